@@ -25,3 +25,5 @@ export const loadMcp = () => import("./mcp/index.ts");
 
 /** Likewise fastify. */
 export const loadApi = () => import("./api/server.ts");
+export * from "./for-doctor.ts";
+export * from "./for-moving.ts";

@@ -5,8 +5,10 @@ import { declareAudit } from "./commands/audit.ts";
 import { declareAutostart } from "./commands/autostart.ts";
 import { declareCall } from "./commands/call.ts";
 import { declareChat } from "./commands/chat.ts";
+import { declareCompletion } from "./commands/completion.ts";
 import { declareConfig } from "./commands/config.ts";
 import { declareDemo } from "./commands/demo.ts";
+import { declareDoctor } from "./commands/doctor.ts";
 import { declareExec } from "./commands/exec.ts";
 import { declareForward } from "./commands/forward.ts";
 import { declareHub } from "./commands/hub.ts";
@@ -16,6 +18,7 @@ import { declareJoin } from "./commands/join.ts";
 import { declareMachines } from "./commands/machines.ts";
 import { declareMcp } from "./commands/mcp.ts";
 import { declareMcpServer } from "./commands/mcp-server.ts";
+import { declareMoving } from "./commands/moving.ts";
 import { declarePlugin } from "./commands/plugin.ts";
 import { declarePolicy } from "./commands/policy.ts";
 import { declareProvider } from "./commands/provider.ts";
@@ -60,7 +63,16 @@ const SECTIONS = {
     declareSnapshot,
     declareInstall,
   ],
-  "On either:": [declareDemo, declareApprovals, declareJobs, declareAutostart, declareConfig],
+  "On either:": [
+    declareDemo,
+    declareDoctor,
+    declareApprovals,
+    declareJobs,
+    declareAutostart,
+    declareConfig,
+    declareMoving,
+    declareCompletion,
+  ],
 };
 
 /** A usage error repeats what was typed, which may be an invite link. */

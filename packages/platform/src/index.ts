@@ -15,3 +15,5 @@ export * from "./sealed-file.ts";
 export * from "./settings-text.ts";
 export * from "./state-file.ts";
 export * from "./version.ts";
+export * from "./for-doctor.ts";
+export * from "./for-moving.ts";

@@ -20,3 +20,5 @@ export { readPolicyFile } from "./owner/policy-file.ts";
 export { remarksOn } from "./owner/rule-remarks.ts";
 
 export const loadSnapshots = () => import("./snapshots/index.ts");
+export * from "./for-doctor.ts";
+export * from "./for-moving.ts";

@@ -33,3 +33,5 @@ export type { StreamInput } from "./terminals/exec-stream.ts";
 export * from "./terminals/stream-lanes.ts";
 export * from "./tool.ts";
 export * from "./transfer/index.ts";
+export * from "./for-doctor.ts";
+export * from "./for-moving.ts";

@@ -1,0 +1,5 @@
+import type { Command } from "commander";
+
+export function declareCompletion(_program: Command): void {
+  return;
+}

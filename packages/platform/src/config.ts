@@ -45,6 +45,11 @@ const EXCLUDED =
 const SETTINGS = {
   maxTransferBytes: size("The most that one transfer to or from this host may hold", 10 * 1024 ** 3),
   maxJobOutputBytes: size("The most output that is kept of one job: its start and its end", 32 * 1024 ** 2),
+  auditMaxBytes: {
+    ...size("The most that the audit log keeps; the oldest entries go first", 256 * 1024 ** 2),
+    schema: z.int().min(1024 ** 2),
+    expected: "a size of at least 1MiB, such as 500MB or 2GiB",
+  },
   snapshots: {
     about: "Whether a change is refused when the snapshot for undoing it fails, goes ahead, or has none",
     schema: z.enum(SNAPSHOT_NEEDS),
@@ -237,7 +242,7 @@ export class Config {
   /** Why the settings cannot be read, if they cannot. */
   problem(): string | undefined {
     try {
-      this.file.read();
+      this.requireReadable();
       return undefined;
     } catch (error) {
       return messageOf(error);

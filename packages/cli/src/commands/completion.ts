@@ -1,5 +1,22 @@
-import type { Command } from "commander";
+import { Argument, type Command, Option } from "commander";
+import { command } from "../declare.ts";
 
-export function declareCompletion(_program: Command): void {
-  return;
+export const SHELLS = ["bash", "zsh", "fish", "powershell"] as const;
+export type Shell = (typeof SHELLS)[number];
+
+export function declareCompletion(program: Command): void {
+  command(
+    program,
+    "completion",
+    "Print the script with which a shell completes commands, flags and names",
+    "completion fish > ~/.config/fish/completions/tool-host.fish",
+  )
+    .addArgument(new Argument("<shell>").choices(SHELLS))
+    // The script runs this at each Tab. The line is in the environment, where other users cannot read an invite in it.
+    .addOption(new Option("--answer").hideHelp())
+    .action(async (shell: Shell, { answer }: { answer?: boolean }) => {
+      const { answerFor, scriptFor } = await import("../completion/shells.ts");
+      const { COMP_LINE: line = "", COMP_WORD: word = "" } = process.env;
+      process.stdout.write(answer ? await answerFor(shell, program, line, word) : scriptFor(shell));
+    });
 }

@@ -3,6 +3,7 @@ import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { installWorkspace } from "./install-workspace.mjs";
+import { noticesFor } from "./notices.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
@@ -11,18 +12,20 @@ const library = "packages/agent/src/library.ts";
 /** The owner's window, which the satellite serves from beside the program. */
 async function bundleWindow() {
   const { build } = await import("esbuild");
-  await build({
-    absWorkingDir: join(root, "packages/satellite-tray/src/page"),
+  const { metafile } = await build({
+    absWorkingDir: root,
     entryPoints: ["main.tsx", "styles/main.css", "window.html", "window.svg"].map((file) => ({
-      in: file,
+      in: `packages/satellite-tray/src/page/${file}`,
       out: "window",
     })),
     loader: { ".html": "copy", ".svg": "copy" },
     outdir: dist,
     bundle: true,
     format: "esm",
+    metafile: true,
     logLevel: "warning",
   });
+  return metafile;
 }
 
 /** The library's types stand in a few files that import only each other, so each can be emitted by itself. */
@@ -49,6 +52,6 @@ async function emitTypes() {
 installWorkspace(root);
 rmSync(dist, { recursive: true, force: true });
 const { bundleCode } = await import("./bundle.mjs");
-await bundleCode(root, dist, library);
-await bundleWindow();
+const metafiles = [...(await bundleCode(root, dist, library)), await bundleWindow()];
+writeFileSync(join(dist, "THIRD-PARTY-NOTICES.txt"), noticesFor(root, metafiles));
 await emitTypes();

@@ -29,6 +29,7 @@ async function toScript(text) {
   return `"use strict";${code.includes("__fileUrl") ? FILE_URL : ""}${code}`;
 }
 
+/** Resolves to the metafiles of what it has bundled. */
 export async function bundleCode(root, dist, library) {
   const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
   // jsonc-parser's `main` hides its imports from bundlers.
@@ -71,11 +72,12 @@ export async function bundleCode(root, dist, library) {
   });
   chmodSync(join(dist, "cli.js"), 0o755);
   // A job's keeper shares no chunk either, because it runs on while an upgrade replaces them.
-  await build({
+  const keeper = await build({
     ...NODE,
     absWorkingDir: root,
     entryPoints: ["packages/tools/src/jobs/keeper.ts"],
     outfile: join(dist, "job-keeper.cjs"),
+    metafile: true,
     bundle: true,
     format: "cjs",
     alias,
@@ -87,15 +89,17 @@ export async function bundleCode(root, dist, library) {
     plugins: [englishZod],
   });
   // The program of a plugin's process shares no chunk, so that a sandbox needs to show only this file.
-  await build({
+  const runner = await build({
     ...NODE,
     absWorkingDir: root,
     entryPoints: ["packages/tools/src/plugins/runner.ts"],
     outfile: join(dist, "plugin-runner.mjs"),
+    metafile: true,
     bundle: true,
     format: "esm",
     minifyWhitespace: true,
     lineLimit: 500,
     plugins: [englishZod],
   });
+  return [metafile, keeper.metafile, runner.metafile];
 }

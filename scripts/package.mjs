@@ -56,6 +56,7 @@ async function makeDownload(flags, payload) {
   const put = (file, content, mode) => writeFileSync(join(payload, file), content, { mode });
   put(target.startsWith("win32") ? "node.exe" : "node", node.program, 0o755);
   put("node-LICENSE", node.license);
+  put("LICENSE", readFileSync(join(root, "LICENSE")));
   put("package.json", JSON.stringify({ name, version, type: "module" }));
   put("download.json", JSON.stringify({ version, target, node: node.version }));
   cpSync(join(root, "dist"), join(payload, "dist"), {

@@ -1,0 +1,29 @@
+// The bundle holds other packages' code, and their licences ask that their texts travel with it.
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+
+const RULE = "=".repeat(80);
+
+function noticeOf(folder) {
+  const { name, version, license, author } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+  const texts = readdirSync(folder, { withFileTypes: true })
+    .filter((entry) => entry.isFile() && /^(licen[cs]e|copying|(third-?party-?)?notice)/i.test(entry.name))
+    .map((entry) => readFileSync(join(folder, entry.name), "utf8").replaceAll("\r\n", "\n").trim());
+  if (texts.length === 0 && !license) throw new Error(`${name} has no licence, so it cannot be bundled.`);
+  const by = author ? ` Its author is ${author.name ?? author}.` : "";
+  const text = texts.join("\n\n") || `Its package names this licence, and holds no text of it.${by}`;
+  return `${RULE}\n${name} ${version}${license ? ` (${license})` : ""}\n${RULE}\n\n${text}\n`;
+}
+
+/** `metafiles` are esbuild's, with paths from `root`. */
+export function noticesFor(root, metafiles) {
+  const outputs = metafiles.flatMap((metafile) => Object.values(metafile.outputs));
+  const sources = outputs.flatMap(({ inputs }) => Object.keys(inputs));
+  const folders = sources.flatMap(
+    (path) => /^(?!\(disabled\)).*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
+  );
+  const notices = new Set([...new Set(folders)].map((folder) => noticeOf(join(root, folder))));
+  return ["The files in this folder contain code of the following packages.\n", ...[...notices].sort()].join(
+    "\n",
+  );
+}

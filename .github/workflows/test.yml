@@ -1,0 +1,38 @@
+name: test
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  test:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-24.04, macos-latest, windows-latest]
+        node: [20, 24]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
+      - uses: actions/setup-node@v4
+        with:
+          node-version: ${{ matrix.node }}
+      - name: Allow the user namespaces that the sandbox needs
+        if: runner.os == 'Linux'
+        run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
+      # As root, since some tests mount disks and act as a second user.
+      - name: Install what the tests need, and run npm test with the other checks
+        if: runner.os == 'Linux'
+        run: sudo env "PATH=$PATH" .ci/run
+      - run: npm test
+        if: runner.os != 'Linux'
+      - name: Run the demo, which pairs a real hub and host
+        if: runner.os != 'Linux' && !cancelled()
+        run: npm start

@@ -1,13 +1,17 @@
+import { existsSync } from "node:fs";
 import axe from "axe-core";
 import { type BrowserContextOptions, chromium, type Page } from "playwright-core";
 import type { TestContext } from "vitest";
 import { needs } from "./programs.ts";
 import { afterTest, type Defer } from "./scratch.ts";
 
+/** Debian's Chromium without tabs and toolbars, which the whole browser builds for each page even when headless. */
+const SHELL = "/usr/bin/chromium-headless-shell";
+
 /** Real Chromium, headless. Each page of it is a visitor of its own, with nothing stored. */
 export async function startBrowser(context: TestContext, defer: Defer = afterTest) {
   const browser = await chromium.launch({
-    executablePath: needs(context, "chromium"),
+    executablePath: existsSync(SHELL) ? SHELL : needs(context, "chromium"),
     args: ["--disable-gpu", "--disable-quic", "--no-proxy-server"],
   });
   defer(() => browser.close());

@@ -60,6 +60,8 @@ async function installAndUse(spec) {
   await run(app, process.execPath, [
     tsc,
     "--strict",
+    // Only TypeScript's own declarations are taken on trust. The package's are checked.
+    "--skipDefaultLibCheck",
     "--module",
     "nodenext",
     "--target",

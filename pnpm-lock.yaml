@@ -165,6 +165,9 @@ importers:
       fastify:
         specifier: ^5.12.10
         version: 5.12.10
+      ipaddr.js:
+        specifier: ^2.5.0
+        version: 2.5.0
       prom-client:
         specifier: ^15.1.3
         version: 15.1.3

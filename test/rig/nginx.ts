@@ -1,23 +1,34 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync } from "node:fs";
 import net from "node:net";
 import { join } from "node:path";
 import { expect, type TestContext } from "vitest";
 import { listenOnLoopback } from "./faulty-proxy.ts";
 import { needs } from "./programs.ts";
+import { blockOf } from "./recipe.ts";
 import { afterTest, scratch, writeFiles } from "./scratch.ts";
 
-const PAGE = new URL("../../docs/networks.md", import.meta.url);
-
-/** Runs the `server` block that networks.md shows. Only its addresses, its files and its idle time-out are replaced. */
+/** Runs the `server` block that hub.md shows. Only its addresses, its files and its idle time-out are replaced. */
 function serverBlock(replacements: Record<string, string>) {
-  let [, block] = /```nginx\n(.*?)```/s.exec(readFileSync(PAGE, "utf8"));
+  let block = blockOf("hub.md", "nginx");
   for (const [shown, used] of Object.entries(replacements)) {
     expect(block).toContain(shown);
     block = block.replace(shown, used);
   }
   return block;
+}
+
+/** The flags with which nginx runs that `server` block in the foreground, keeping its files in `dir`. */
+export function nginxFlags(dir: string, server: string) {
+  const folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
+    (use) => `${use}_temp_path ${use};`,
+  );
+  writeFiles(dir, {
+    "nginx.conf": `daemon off; master_process off; pid nginx.pid; error_log stderr; events {}
+      http { access_log off; ${folders.join(" ")} ${server} }`,
+  });
+  return ["-p", dir, "-c", "nginx.conf", "-e", "stderr"];
 }
 
 /** A real nginx. Its address is known first, since the hub must be told it, and its port is held until `passTo`. */
@@ -33,15 +44,8 @@ export async function reserveNginx(context: TestContext, { cert, key }, idleTime
       ":47600": `:${hubPort}`,
       "60s": idleTimeout,
     });
-    const folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"].map(
-      (use) => `${use}_temp_path ${use};`,
-    );
-    writeFiles(dir, {
-      "nginx.conf": `daemon off; master_process off; pid nginx.pid; error_log stderr; events {}
-        http { access_log off; ${folders.join(" ")} ${server} }`,
-    });
     await once(holder.close(), "close");
-    const child = spawn(program, ["-p", dir, "-c", "nginx.conf", "-e", "stderr"]);
+    const child = spawn(program, nginxFlags(dir, server));
     const exited = once(child, "close");
     afterTest(() => (child.kill("SIGKILL"), exited));
     let said = "";

@@ -6,7 +6,7 @@ export type { Loop, LoopOptions, Watcher } from "./loop/loop.ts";
 export type { Provider } from "./providers/providers.ts";
 export { AgentState } from "./machines/agent-state.ts";
 export type { MachineInfo } from "./machines/directory.ts";
-export { parseHubUrl } from "./machines/invite-address.ts";
+export { hubsInUse, leaveHub, useHub } from "./machines/hub-choice.ts";
 export type { ChosenPlace } from "./machines/tags.ts";
 export { definitionsIn, toDefinition } from "./mcp-servers/definition.ts";
 export { describeEndpoint } from "./mcp-servers/secrets.ts";

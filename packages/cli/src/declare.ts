@@ -59,3 +59,11 @@ export function parseDuration(text: string): number {
   if (ms > 0) return ms;
   throw new InvalidArgumentError("Give a length of time with its unit, such as 90s, 15m, 1h or 2d.");
 }
+
+export function parseHours(text: string): number {
+  const hours = /^[\d.]+$/.test(text.trim()) ? Number(text) : durationOf(text) / 3_600_000;
+  if (hours >= 0.00001 && hours <= 365 * 24) return hours;
+  throw new InvalidArgumentError(
+    "Give a number of hours, or a length of time such as 30m, 2h or 7d, up to a year.",
+  );
+}

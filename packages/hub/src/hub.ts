@@ -1,11 +1,9 @@
-import { isIPv6 } from "node:net";
-import { join } from "node:path";
 import {
-  EnrolledAgents,
+  bracketed,
   findRunningHub,
   stopRunningHub,
   hubControlPath,
-  hubFolder,
+  listensEverywhere,
   type Log,
   type RunningHub,
   serveLocal,
@@ -13,12 +11,9 @@ import {
 } from "@tool-host/platform";
 import { deferred, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
-import { Downloads } from "./invite-page/downloads.ts";
 import { type Listener, openListener } from "./listener.ts";
-import { Pairings } from "./pairings.ts";
-import { Records } from "./records.ts";
+import { openServices, type Services } from "./services.ts";
 import { type HubSettings, settingsFile } from "./settings.ts";
-import { Switchboard } from "./switchboard.ts";
 
 export interface HubOptions {
   home: string;
@@ -38,14 +33,14 @@ export interface Hub {
   close(): Promise<void>;
 }
 
-const ControlRequest = z.object({ type: z.enum(["describe", "stop"]) });
+const ControlRequest = z.object({ type: z.enum(["describe", "reload", "stop"]) });
 
 function describe(
   id: string,
   { address: { address, port }, certificate }: Listener,
   { publicUrl }: HubSettings,
 ): Omit<RunningHub, "background"> {
-  const host = ["::", "0.0.0.0"].includes(address) ? "127.0.0.1" : isIPv6(address) ? `[${address}]` : address;
+  const host = listensEverywhere(address) ? "127.0.0.1" : bracketed(address);
   const url = `${certificate === undefined ? "http" : "https"}://${host}:${port}`;
   return { id, pid: process.pid, url, listen: address, port, publicUrl, certificate };
 }
@@ -59,11 +54,15 @@ export async function startHub({
 }: HubOptions): Promise<Hub> {
   if (!background && (await findRunningHub(home))?.background) await stopRunningHub(home);
   const ready = deferred<Hub>();
+  let services: Services | undefined;
   const control = await serveLocal(hubControlPath(home), async (request, reply) => {
     const hub = await ready.promise;
+    const { type } = ControlRequest.parse(request);
+    if (type === "reload")
+      services?.switchboard.keepOnly(new Set(services.agents.list().map(({ id }) => id)));
     reply(hub.about);
     // The asker's socket closes last of all, which tells it that the port is free.
-    if (ControlRequest.parse(request).type === "stop") await hub.close();
+    if (type === "stop") await hub.close();
   });
   if (!control)
     throw new ToolHostError(
@@ -71,37 +70,34 @@ export async function startHub({
       "A hub is already running on this state folder. To end it: tool-host hub stop.",
     );
 
-  let listener: Listener | undefined;
+  const parts: { close: () => Promise<unknown> }[] = [];
+  const closeAll = () => Promise.all(parts.map((part) => part.close())).then(() => control.close());
   try {
     const file = settingsFile(home);
     const { id, settings: last } = file.read();
     const settings = given ? { ...given, port: given.port ?? last.port } : last;
-    const records = new Records(join(hubFolder(home), "pairings"));
-    const open = (listener = await openListener(settings, {
-      hubId: id,
-      agents: new EnrolledAgents(home),
-      downloads: new Downloads(join(hubFolder(home), "downloads")),
-      pairings: new Pairings(records, now),
-      switchboard: new Switchboard(records.pairingIds()),
-      log,
-    }));
+    services = openServices(home, id, log, now);
+    const open = await openListener(settings, services);
+    parts.push(open);
+    const metrics =
+      settings.metrics && (await (await import("./metrics.ts")).serveMetrics(settings.metrics, services));
+    if (metrics) parts.push(metrics);
     await file.update((stored) =>
       Object.assign(stored, { id, settings: { ...settings, port: open.address.port } }),
     );
 
     const stopping = deferred();
-    const closed = stopping.promise.then(() => open.close()).then(() => control.close());
+    const closed = stopping.promise.then(closeAll);
     const dropped = (Object.keys(last) as (keyof HubSettings)[]).filter((key) => settings[key] === undefined);
     ready.resolve({
       dropped,
-      about: { ...describe(id, open, settings), background },
+      about: { ...describe(id, open, settings), background, metricsUrl: metrics?.url },
       closed,
       close: () => (stopping.resolve(), closed),
     });
   } catch (error) {
     ready.reject(error);
-    await listener?.close();
-    await control.close();
+    await closeAll();
   }
   return ready.promise;
 }

@@ -1,4 +1,5 @@
 import { readFileSync } from "node:fs";
+import type { IncomingMessage } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { fileError } from "@tool-host/platform";
 import {
@@ -7,12 +8,15 @@ import {
   SOCKET_PATH,
   systemCode,
   ToolHostError,
+  within,
 } from "@tool-host/protocol";
 import Fastify, { type FastifyInstance } from "fastify";
 import { WebSocketServer } from "ws";
+import { clientOf } from "./client-address.ts";
 import { serveInvitePage } from "./invite-page/routes.ts";
 import { Peer } from "./peer.ts";
-import { receive, type Services } from "./reception.ts";
+import { receive } from "./reception.ts";
+import type { Services } from "./services.ts";
 import type { HubSettings } from "./settings.ts";
 
 export interface Listener {
@@ -20,6 +24,15 @@ export interface Listener {
   certificate?: string;
   close(): Promise<void>;
 }
+
+/** Room for the cookies of other sites on the hub's domain. */
+const MAX_HEADER_BYTES = 16 * 1024;
+/** How long a hub that is stopping lets what it has sent go out. */
+const DRAIN_MS = 2_000;
+const GOING_AWAY = 1001;
+
+const STATUS_LINES = { crowded: "503 Service Unavailable", late: "408 Request Timeout" };
+const bareAnswer = (status: string) => `HTTP/1.1 ${status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`;
 
 function readPem(path: string): string {
   try {
@@ -30,9 +43,13 @@ function readPem(path: string): string {
 }
 
 function createServer(https: { cert: string; key: string } | undefined): FastifyInstance {
-  const options = { forceCloseConnections: true, requestTimeout: 30_000 };
+  // One request a connection, and none with a body: the lobby times each connection from its start.
+  const options = { forceCloseConnections: true, maxRequestsPerSocket: 1, bodyLimit: 1 };
+  const server = { maxHeaderSize: MAX_HEADER_BYTES };
   try {
-    return https ? Fastify({ ...options, https }) : Fastify(options);
+    return https
+      ? Fastify({ ...options, https: { ...server, ...https } })
+      : Fastify({ ...options, http: server });
   } catch (error) {
     throw new ToolHostError(
       "InvalidInput",
@@ -61,23 +78,44 @@ async function bind(app: FastifyInstance, { listen, port }: HubSettings): Promis
 export async function openListener(settings: HubSettings, services: Services): Promise<Listener> {
   const https = settings.tls && { cert: readPem(settings.tls.cert), key: readPem(settings.tls.key) };
   const app = createServer(https);
+  const { lobby } = services;
+  const clientFor = (request: IncomingMessage) => clientOf(request, settings.publicUrl !== undefined);
+  app.server.on("connection", (socket: Socket) =>
+    lobby.enter(
+      socket,
+      (why) => https ?? (socket.bytesWritten === 0 && socket.write(bareAnswer(STATUS_LINES[why]))),
+    ),
+  );
   app.get("/healthz", () => ({ ok: true }));
-  serveInvitePage(app, services);
+  app.get("/e/:id", (_request, reply) =>
+    reply
+      .type("text/plain")
+      .send('This link lets an agent use this hub. On its machine, run: tool-host hub use "THE LINK"\n'),
+  );
+  serveInvitePage(app, services, clientFor);
 
+  const peers = new Set<Peer>();
   const sockets = new WebSocketServer({
     noServer: true,
+    clientTracking: false,
     perMessageDeflate: false,
+    autoPong: false,
     maxPayload: MAX_SOCKET_MESSAGE_BYTES,
+    // Each piece of an unfinished message costs an object, however small it is.
+    maxFragments: 64,
+    maxBufferedChunks: 1_024,
   });
-  app.server.on("upgrade", (request, transport: Socket, head) => {
-    if (request.url === SOCKET_PATH)
-      sockets.handleUpgrade(request, transport, head, (socket) =>
-        receive(new Peer(socket, transport), services),
-      );
-    else
-      transport
+  app.server.on("upgrade", (request: IncomingMessage, transport: Socket, head: Buffer) => {
+    if (request.url !== SOCKET_PATH)
+      return void transport
         .on("error", () => undefined)
-        .end("HTTP/1.1 404 Not Found\r\nConnection: close\r\n\r\n", () => transport.destroy());
+        .end(bareAnswer("404 Not Found"), () => transport.destroy());
+    sockets.handleUpgrade(request, transport, head, (socket) => {
+      const peer = new Peer(socket, transport);
+      peers.add(peer);
+      peer.onClose(() => peers.delete(peer));
+      receive(peer, clientFor(request), services);
+    });
   });
   await bind(app, settings);
   return {
@@ -85,8 +123,15 @@ export async function openListener(settings: HubSettings, services: Services): P
     certificate: https?.cert,
     async close() {
       sockets.close();
-      for (const socket of sockets.clients) socket.terminate();
-      await app.close();
+      const closed = app.close();
+      for (const peer of peers) peer.finish(GOING_AWAY);
+      await within(
+        DRAIN_MS,
+        Promise.all([...peers].map((peer) => new Promise<void>((gone) => peer.onClose(gone)))),
+      );
+      for (const peer of peers) peer.drop();
+      lobby.clear();
+      await closed;
     },
   };
 }

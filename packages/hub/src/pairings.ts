@@ -1,5 +1,8 @@
+import type { EnrolledAgents } from "@tool-host/platform";
 import {
   hashToken,
+  HUB_LIMITS,
+  pastLimit,
   type HubReply,
   type HubRequest,
   idOf,
@@ -10,6 +13,7 @@ import {
   sameKeys,
   ToolHostError,
 } from "@tool-host/protocol";
+import type { Guesses } from "./guesses.ts";
 import type { PairingRecord, Records } from "./records.ts";
 
 type Request<T> = Extract<HubRequest, { type: T }>;
@@ -24,31 +28,43 @@ const keysOf = (record: PairingRecord, role: Role) =>
 export class Pairings {
   constructor(
     private readonly records: Records,
+    private readonly agents: EnrolledAgents,
+    private readonly guesses: Guesses,
     private readonly now: () => number,
   ) {}
 
-  invite(agent: PublicKeys, { inviteId, tokenHash, name, seconds }: Request<"invite">): HubReply<"invite"> {
+  invite(
+    agent: PublicKeys,
+    { inviteId, tokenHash, name, seconds, secretApart }: Request<"invite">,
+  ): HubReply<"invite"> {
     if (this.records.invite(inviteId))
       throw new ToolHostError("InvalidInput", "That invite id is taken. Try again.");
+    this.makeRoom(idOf(agent));
     const expiresAt = new Date(this.now() + seconds * 1000).toISOString();
-    this.records.put({ inviteId, inviter: { keys: agent, name }, tokenHash, expiresAt });
+    this.records.put({ inviteId, inviter: { keys: agent, name }, tokenHash, expiresAt, secretApart });
     return { expiresAt };
   }
 
   /** The invite, if it can still be claimed. Looking does not spend it. */
-  unspent(inviteId: string): PairingRecord {
+  unspent(inviteId: string, client: string): PairingRecord {
+    this.guesses.check(client);
     const record = this.records.invite(inviteId);
-    if (!record) throw invalid("has expired or is not known to the hub");
+    if (!record || !this.agents.has(record.inviter.keys)) {
+      this.guesses.missed(client);
+      throw invalid("has expired or is not known to the hub");
+    }
     if (record.claim) throw invalid("has already been used");
     if (this.hasLapsed(record)) throw invalid("has expired");
     return record;
   }
 
-  claim({ inviteId, token, claim }: Request<"claim">): void {
+  claim({ inviteId, token, claim }: Request<"claim">, client: string): void {
+    if (claim.box.length > HUB_LIMITS.claim) throw pastLimit("claim");
     // The same claim again comes from a host that missed the first answer.
     if (this.records.invite(inviteId)?.claim?.box === claim.box) return;
-    const record = this.unspent(inviteId);
+    const record = this.unspent(inviteId, client);
     if (record.tokenHash !== hashToken(token) || this.records.pairing(claim.pairingId)) {
+      this.guesses.missed(client);
       throw new ToolHostError(
         "InviteInvalid",
         "The secret in this invite link is wrong. Copy the link again.",
@@ -61,11 +77,13 @@ export class Pairings {
   held(pairingId: string, role: Role, keys: PublicKeys): PairingRecord {
     const record = this.records.pairing(pairingId);
     const expected = record && keysOf(record, role);
-    if (record && expected && sameKeys(expected, keys)) return record;
-    throw new ToolHostError(
-      "HostNotRegistered",
-      "The hub does not know this pairing. Pair again with a new invite.",
-    );
+    if (!record || !expected || !sameKeys(expected, keys))
+      throw new ToolHostError(
+        "HostNotRegistered",
+        "The hub does not know this pairing. Pair again with a new invite.",
+      );
+    if (record.revocation ?? this.agents.has(record.inviter.keys)) return record;
+    throw new ToolHostError("AuthenticationFailed", "The agent has been removed from this hub.");
   }
 
   revoke(revocation: Revocation): void {
@@ -80,8 +98,8 @@ export class Pairings {
 
   /** Drops pairings whose end the agent has learnt of. One that it revoked itself stays, for the host to find. */
   forget(agent: PublicKeys, pairingIds: string[]): void {
-    for (const record of this.records.ofAgent(idOf(agent))) {
-      if (record.revocation?.by === "host" && pairingIds.includes(record.revocation.pairingId))
+    for (const record of pairingIds.flatMap((pairingId) => this.records.pairing(pairingId) ?? [])) {
+      if (record.revocation?.by === "host" && sameKeys(record.inviter.keys, agent))
         this.records.remove(record);
     }
   }
@@ -100,6 +118,22 @@ export class Pairings {
       revocations: own.flatMap(({ revocation }) => (revocation?.by === "host" ? [revocation] : [])),
       pairingIds: own.flatMap(({ claim }) => claim?.pairingId ?? []),
     };
+  }
+
+  count(): { invites: number; pairings: number } {
+    const all = this.records.all();
+    return {
+      invites: all.filter((record) => !record.claim && !this.hasLapsed(record)).length,
+      pairings: all.filter(({ claim, revocation }) => claim && !revocation).length,
+    };
+  }
+
+  /** At the limit, a record that is over gives way. A host that has not yet heard of its revocation then finds itself unknown. */
+  private makeRoom(agentId: string): void {
+    if (this.records.countOf(agentId) < HUB_LIMITS.pairings) return;
+    const over = this.records.ofAgent(agentId).find((record) => this.hasLapsed(record) || record.revocation);
+    if (!over) throw pastLimit("pairings");
+    this.records.remove(over);
   }
 
   private hasLapsed(record: PairingRecord): boolean {

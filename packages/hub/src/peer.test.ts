@@ -23,3 +23,21 @@ test.each([true, false])(
     expect(request.socket.destroyed).toBe(true);
   },
 );
+
+test("a client that never reads cannot make answers pile up", async () => {
+  const server = new WebSocketServer({ host: "127.0.0.1", port: 0, autoPong: false });
+  await once(server, "listening");
+  const client = new WebSocket(`ws://127.0.0.1:${server.address().port}`);
+  const [[socket, request]] = await Promise.all([once(server, "connection"), once(client, "open")]);
+  onTestFinished(() => (client.terminate(), server.close()));
+  client.pause();
+  const peer = new Peer(socket, request.socket);
+  peer.reply({ fills: "a".repeat(32 * 2 ** 20) });
+
+  const before = socket.bufferedAmount;
+  for (let at = 0; at < 1_000; at++) client.ping(Buffer.alloc(125));
+  await new Promise((read) => ((peer.onMessage = read), client.send('{"type":"status","status":""}')));
+  expect(socket.bufferedAmount - before).toBe(64 * 127);
+  peer.send({ type: "ring", ticket: "" });
+  expect(request.socket.destroyed).toBe(true);
+});

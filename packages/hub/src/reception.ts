@@ -1,75 +1,84 @@
-import type { EnrolledAgents, Log } from "@tool-host/platform";
+import type { Log } from "@tool-host/platform";
 import {
   connectionMark,
   decodeKnown,
   hasCode,
   HubRequest,
+  idOf,
+  isHubLimit,
   isSignedBy,
   loginStatement,
   messageOf,
   parseJson,
+  pastLimit,
   PROTOCOL_VERSION,
   type PublicKeys,
   randomId,
   type Role,
-  toFailure,
   type ToHub,
   ToolHostError,
 } from "@tool-host/protocol";
-import type { Downloads } from "./invite-page/downloads.ts";
-import type { Pairings } from "./pairings.ts";
+import { LOGIN_MS } from "./lobby.ts";
 import type { Peer } from "./peer.ts";
-import type { Switchboard } from "./switchboard.ts";
+import { type Caller, dispatch } from "./requests.ts";
+import type { Services } from "./services.ts";
 
-const LOGIN_MS = 10_000;
+type Envelope = Extract<ToHub, { type: "request" }>;
 
-export interface Services {
-  downloads: Downloads;
-  hubId: string;
-  agents: EnrolledAgents;
-  pairings: Pairings;
-  switchboard: Switchboard;
-  log: Log;
-}
+const late = () => new ToolHostError("Timeout", `No request came within ${LOGIN_MS / 1000} s.`);
 
-/** The keys of whoever signed the request in `role`. Throws if nobody did. */
-type Caller = (role: Role) => PublicKeys;
-
-/** Challenges a new socket, and carries out its one request. */
-export function receive(peer: Peer, services: Services): void {
+/** Challenges a new socket from `client`, and carries out its one request. */
+export function receive(peer: Peer, client: string, services: Services): void {
   const nonce = randomId();
-  const timer = setTimeout(() => peer.drop(), LOGIN_MS);
-  peer.onClose(() => clearTimeout(timer));
+  services.lobby.advance(peer.transport, client, (why) =>
+    peer.refuse(why === "crowded" ? pastLimit("strangers") : late()),
+  );
   peer.onMessage = (message) => {
     if (message.type !== "request") return;
-    clearTimeout(timer);
     peer.onMessage = undefined;
     peer.wantsBare = message.bare === true;
-    try {
-      const request = readRequest(message);
-      services.log.debug({ request: request.type }, "request");
-      const reply = dispatch(request, callerOf(message, nonce, services), peer, services);
-      if (!reply) return;
-      peer.reply(reply);
-    } catch (error) {
-      peer.send({ type: "error", error: toFailure(forPeer(error, services.log)) });
-    }
-    peer.finish();
+    void answer(message, callerOf(message, nonce, client, services), peer, services);
   };
   const { remoteAddress, remotePort, localPort } = peer.transport;
   const connection = connectionMark(nonce, remoteAddress, remotePort, localPort);
   peer.send({ type: "challenge", protocol: PROTOCOL_VERSION, hubId: services.hubId, nonce, connection });
 }
 
+/** A socket leaves the lobby only for the switchboard or for an agent's quota, so each is always counted somewhere. */
+async function answer(message: Envelope, caller: Caller, peer: Peer, services: Services): Promise<void> {
+  const { lobby, quotas, tally, log } = services;
+  let type = "unknown";
+  try {
+    const request = readRequest(message);
+    type = request.type;
+    log.debug({ request: type }, "request");
+    const reply = await dispatch(request, caller, peer, services);
+    tally.request(type, "ok");
+    if (!reply) return lobby.leave(peer.transport);
+    const bytes = peer.reply(reply);
+    if (caller.agentId !== undefined) {
+      peer.onClose(quotas.requests.add(caller.agentId));
+      peer.onClose(quotas.replies.add(caller.agentId, bytes));
+      lobby.leave(peer.transport);
+    }
+    peer.finish();
+  } catch (error) {
+    const refusal = forPeer(error, log);
+    tally.request(type, refusal.code);
+    if (isHubLimit(refusal.detail?.limit)) tally.refused(refusal.detail.limit);
+    peer.refuse(refusal);
+  }
+}
+
 /** The hub's own troubles, with the paths in them, are for its log. */
-function forPeer(error: unknown, log: Log): unknown {
-  if (error instanceof ToolHostError && !hasCode(error, "FileIoError", "DiskFull", "FileNotFound"))
-    return error;
+function forPeer(error: unknown, log: Log): ToolHostError {
+  const isOwn = hasCode(error, "FileIoError", "DiskFull", "FileNotFound", "FileInUse") as boolean;
+  if (error instanceof ToolHostError && !isOwn) return error;
   log.warn({ cause: messageOf(error) }, "a request failed");
   return new ToolHostError("HubUnavailable", "The hub could not carry this out. Its log says why.");
 }
 
-function readRequest({ protocol, body }: Extract<ToHub, { type: "request" }>): HubRequest {
+function readRequest({ protocol, body }: Envelope): HubRequest {
   const request = protocol === PROTOCOL_VERSION ? decodeKnown(HubRequest, parseJson(body)) : undefined;
   if (request) return request;
   const older = protocol < PROTOCOL_VERSION ? "this machine" : "the hub's machine";
@@ -79,59 +88,28 @@ function readRequest({ protocol, body }: Extract<ToHub, { type: "request" }>): H
   );
 }
 
-function callerOf(
-  { body, login }: Extract<ToHub, { type: "request" }>,
-  nonce: string,
-  { hubId, agents }: Services,
-): Caller {
-  return (role) => {
-    const signed =
+function callerOf({ body, login }: Envelope, nonce: string, client: string, services: Services): Caller {
+  const { hubId, agents, quotas } = services;
+  const refused = (role: Role) =>
+    new ToolHostError("AuthenticationFailed", `The hub does not accept this ${role}'s key.`);
+  function signer(role: Role): PublicKeys {
+    if (
       login?.role === role &&
-      isSignedBy(login.keys, loginStatement(hubId, role, nonce, body), login.signature);
-    if (signed && (role === "host" || agents.has(login.keys))) return login.keys;
-    throw new ToolHostError("AuthenticationFailed", `The hub does not accept this ${role}'s key.`);
-  };
-}
-
-/** Returns the reply, or undefined when the switchboard has taken the socket over. */
-function dispatch(
-  request: HubRequest,
-  caller: Caller,
-  peer: Peer,
-  { pairings, switchboard }: Services,
-): object | undefined {
-  switch (request.type) {
-    case "peek": {
-      const { inviter, expiresAt } = pairings.unspent(request.inviteId);
-      return { inviter, expiresAt };
-    }
-    case "claim":
-      pairings.claim(request);
-      return {};
-    case "revoke":
-      pairings.revoke(request.revocation);
-      switchboard.revoke(request.revocation);
-      return {};
-    case "invite":
-      return pairings.invite(caller("agent"), request);
-    case "sync": {
-      const { pairingIds, ...news } = pairings.news(caller("agent"), request.inviteIds);
-      const all = pairingIds.map((pairingId) => ({ pairingId, status: switchboard.statusOf(pairingId) }));
-      return { ...news, online: all.filter(({ status }) => status !== undefined) };
-    }
-    case "forget":
-      pairings.forget(caller("agent"), request.pairingIds);
-      return {};
-    case "dial":
-    case "listen":
-    case "answer": {
-      const role = request.type === "dial" ? "agent" : "host";
-      const { revocation } = pairings.held(request.pairingId, role, caller(role));
-      if (revocation) return { revocation };
-      if (request.type === "dial") switchboard.dial(request.pairingId, peer);
-      else if (request.type === "answer") switchboard.answer(request.pairingId, request.ticket, peer);
-      else switchboard.listen(request.pairingId, peer, request.status, request.heartbeatSeconds);
-      return undefined;
-    }
+      isSignedBy(login.keys, loginStatement(hubId, role, nonce, body), login.signature)
+    )
+      return login.keys;
+    throw refused(role);
   }
+  return {
+    client,
+    signer,
+    agent() {
+      const keys = signer("agent");
+      if (!agents.has(keys)) throw refused("agent");
+      this.agentId = idOf(keys);
+      quotas.requests.check(this.agentId);
+      quotas.replies.check(this.agentId);
+      return keys;
+    },
+  };
 }

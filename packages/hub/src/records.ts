@@ -10,6 +10,7 @@ const PairingRecord = z.object({
   inviter: Inviter,
   tokenHash: Key,
   expiresAt: z.iso.datetime(),
+  secretApart: z.boolean().optional(),
   claim: Claim.optional(),
   revocation: Revocation.optional(),
 });
@@ -40,6 +41,14 @@ export class Records {
 
   pairingIds(): Set<string> {
     return new Set(this.byPairing.keys());
+  }
+
+  all(): PairingRecord[] {
+    return [...this.byInvite.values()];
+  }
+
+  countOf(agentId: string): number {
+    return this.byAgent.get(agentId)?.size ?? 0;
   }
 
   ofAgent(agentId: string): PairingRecord[] {

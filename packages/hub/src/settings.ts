@@ -9,6 +9,7 @@ const HubSettings = z.object({
   publicUrl: z.string().optional(),
   /** Paths of PEM files. */
   tls: z.object({ cert: z.string(), key: z.string() }).optional(),
+  metrics: z.object({ listen: z.string(), port: z.int().min(0).max(65_535) }).optional(),
 });
 export type HubSettings = z.infer<typeof HubSettings>;
 

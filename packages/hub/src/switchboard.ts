@@ -1,30 +1,18 @@
-import {
-  HOSTS_RETURN_MS,
-  keepAlive,
-  randomId,
-  type Revocation,
-  setupMs,
-  toFailure,
-  ToolHostError,
-} from "@tool-host/protocol";
+import { HOSTS_RETURN_MS, randomId, type Revocation, ToolHostError } from "@tool-host/protocol";
 import type { Peer } from "./peer.ts";
+import { type Line, type Listener, Presence } from "./presence.ts";
+import { Quota } from "./quota.ts";
 import { relay } from "./relay.ts";
 
-/** The hub gives up on a host before the agent gives up on the hub, so that the agent learns which one is away. */
-const ANSWER_SHARE = 0.75;
-
-interface Listener {
-  peer: Peer;
-  /** Sealed for the agent. */
-  status: string;
-  answerMs: number;
-}
-
 interface Ring {
-  pairingId: string;
   agent: Peer;
   listener: Listener;
   timer: NodeJS.Timeout;
+}
+
+interface Relay extends Line {
+  agent: Peer;
+  bytes: () => number;
 }
 
 const offline = (what: string, detail?: { dueInMs: number }) =>
@@ -34,74 +22,84 @@ const offline = (what: string, detail?: { dueInMs: number }) =>
     detail,
   );
 
-/** Who is online, and joining an agent's socket to the one that its host dials for it. */
+/** Joins an agent's socket to the one that its host dials for it. */
 export class Switchboard {
-  private readonly listeners = new Map<string, Listener>();
   private readonly rings = new Map<string, Ring>();
-  private readonly relayed = new Map<string, Set<Peer>>();
-
+  private readonly relays = new Set<Relay>();
+  private readonly quotas = { pairing: new Quota("pairingRelays"), agent: new Quota("agentRelays") };
+  private readonly presence = new Presence((listener) => {
+    for (const [ticket, ring] of this.rings)
+      if (ring.listener === listener) this.giveUp(ticket, "went offline");
+  });
   private readonly returnBy = performance.now() + HOSTS_RETURN_MS;
+  private bytesOfClosed = 0;
 
   /** `awaited` holds the pairings from before the hub started, whose hosts may still be waiting to redial. */
   constructor(private readonly awaited: Set<string>) {}
 
-  statusOf(pairingId: string): string | undefined {
-    return this.listeners.get(pairingId)?.status;
+  presenceOf(pairingId: string): ReturnType<Presence["report"]> {
+    return this.presence.report(pairingId);
   }
 
-  /** The newest socket of a pairing is the one that counts: an older one is usually dead without knowing it. */
-  listen(pairingId: string, peer: Peer, status: string, heartbeatSeconds: number): void {
-    const listener = { peer, status, answerMs: ANSWER_SHARE * setupMs(heartbeatSeconds) };
-    this.awaited.delete(pairingId);
-    this.listeners.get(pairingId)?.peer.drop();
-    this.listeners.set(pairingId, listener);
-    const stop = keepAlive({
-      seconds: heartbeatSeconds,
-      ping: () => peer.isOpen && peer.socket.ping(),
-      bytesRead: () => peer.transport.bytesRead,
-      onDead: () => peer.drop(),
-    });
-    peer.onMessage = (message) => message.type === "status" && (listener.status = message.status);
-    peer.onClose(() => {
-      stop();
-      if (this.listeners.get(pairingId) === listener) this.listeners.delete(pairingId);
-      for (const [ticket, ring] of this.rings)
-        if (ring.listener === listener) this.giveUp(ticket, "went offline");
-    });
-    peer.reply({});
+  count(): { online: number; twins: number; relays: number; bytes: number } {
+    const bytes = [...this.relays].reduce((sum, open) => sum + open.bytes(), this.bytesOfClosed);
+    return { ...this.presence.count(), relays: this.relays.size, bytes };
   }
 
-  dial(pairingId: string, agent: Peer): void {
-    const listener = this.listeners.get(pairingId);
+  listen(...[line, peer, terms]: Parameters<Presence["listen"]>): void {
+    this.awaited.delete(line.pairingId);
+    this.presence.listen(line, peer, terms);
+  }
+
+  dial({ pairingId, agentId }: Line, agent: Peer): void {
+    const listener = this.presence.of(pairingId);
     const dueInMs = Math.round(this.returnBy - performance.now());
     if (!listener)
       throw offline("is offline", dueInMs > 0 && this.awaited.has(pairingId) ? { dueInMs } : undefined);
+    this.quotas.pairing.check(pairingId);
+    this.quotas.agent.check(agentId);
+    agent.onClose(this.hold({ pairingId, agentId }));
     const ticket = randomId();
     const timer = setTimeout(() => this.giveUp(ticket, "does not answer"), listener.answerMs);
-    this.rings.set(ticket, { pairingId, agent, listener, timer });
+    this.rings.set(ticket, { agent, listener, timer });
     agent.onClose(() => this.take(ticket));
     listener.peer.send({ type: "ring", ticket });
   }
 
   answer(pairingId: string, ticket: string, host: Peer): void {
-    const ring = this.rings.get(ticket)?.pairingId === pairingId ? this.take(ticket) : undefined;
+    const ring = this.rings.get(ticket)?.listener.pairingId === pairingId ? this.take(ticket) : undefined;
     if (!ring?.agent.isOpen) throw new ToolHostError("NotConnected", "The agent that dialled has gone.");
-    const { agent } = ring;
-    const open = this.relayed.get(pairingId) ?? new Set();
-    this.relayed.set(pairingId, open.add(agent));
-    agent.onClose(() => open.delete(agent) && open.size === 0 && this.relayed.delete(pairingId));
+    const [{ agent }, { agentId }] = [ring, ring.listener];
     if (!host.wantsBare) host.reply({});
     agent.reply({});
-    relay(agent, host);
+    const open = { pairingId, agentId, agent, bytes: relay(agent, host) };
+    this.relays.add(open);
+    agent.onClose(() => {
+      this.relays.delete(open);
+      this.bytesOfClosed += open.bytes();
+      // The host's leg may linger, and until it is gone the relay still counts.
+      host.onClose(this.hold(open));
+    });
   }
 
   /** Tells the host, and cuts everything that the pairing has open. */
   revoke(revocation: Revocation): void {
-    const listener = this.listeners.get(revocation.pairingId);
-    this.listeners.delete(revocation.pairingId);
-    listener?.peer.send({ type: "revoked", revocation });
-    listener?.peer.finish();
-    for (const agent of this.relayed.get(revocation.pairingId) ?? []) agent.finish();
+    const host = this.presence.remove(revocation.pairingId);
+    host?.send({ type: "revoked", revocation });
+    host?.finish();
+    for (const { pairingId, agent } of this.relays) if (pairingId === revocation.pairingId) agent.finish();
+  }
+
+  /** Cuts the hosts and relays of every agent but these. */
+  keepOnly(agentIds: Set<string>): void {
+    for (const { pairingId, agentId } of this.presence.all())
+      if (!agentIds.has(agentId)) this.presence.remove(pairingId)?.drop();
+    for (const { agentId, agent } of this.relays) if (!agentIds.has(agentId)) agent.drop();
+  }
+
+  private hold({ pairingId, agentId }: Line): () => void {
+    const releases = [this.quotas.pairing.add(pairingId), this.quotas.agent.add(agentId)];
+    return () => releases.forEach((release) => release());
   }
 
   private take(ticket: string): Ring | undefined {
@@ -112,8 +110,6 @@ export class Switchboard {
   }
 
   private giveUp(ticket: string, what: string): void {
-    const agent = this.take(ticket)?.agent;
-    agent?.send({ type: "error", error: toFailure(offline(what)) });
-    agent?.finish();
+    this.take(ticket)?.agent.refuse(offline(what));
   }
 }

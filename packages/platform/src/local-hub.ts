@@ -1,8 +1,9 @@
+import { isIPv6 } from "node:net";
+import { hostname } from "node:os";
 import { join } from "node:path";
-import { idOf, PublicKeys, sameKeys } from "@tool-host/protocol";
+import { parseHubUrl } from "@tool-host/protocol";
 import * as z from "zod";
 import { askLocal } from "./local-socket.ts";
-import { StateFile } from "./state-file.ts";
 
 // What a hub and an agent with one state folder know of each other.
 
@@ -20,6 +21,7 @@ export const RunningHub = z.object({
   publicUrl: z.string().optional(),
   /** Its own certificate in PEM, when it speaks TLS. */
   certificate: z.string().optional(),
+  metricsUrl: z.string().optional(),
 });
 export type RunningHub = z.infer<typeof RunningHub>;
 
@@ -35,24 +37,26 @@ export function stopRunningHub(home: string): Promise<RunningHub | undefined> {
   return askLocal(hubControlPath(home), { type: "stop" }, RunningHub);
 }
 
-const Enrolled = z.object({ agents: z.record(z.string(), PublicKeys) });
+/** Has a running hub look at its enrolled agents again, and cut off any that has gone. */
+export function reloadRunningHub(home: string): Promise<RunningHub | undefined> {
+  return askLocal(hubControlPath(home), { type: "reload" }, RunningHub);
+}
 
-/** The agents that may use a hub. Being able to write to its state folder is what entitles one. */
-export class EnrolledAgents {
-  private readonly file: StateFile<z.infer<typeof Enrolled>>;
+/** Whether `--listen` was left out, or names every address. */
+export const listensEverywhere = (listen: string) => ["::", "0.0.0.0"].includes(listen);
 
-  constructor(home: string) {
-    this.file = new StateFile(join(hubFolder(home), "agents.json"), { version: 1, schema: Enrolled }, () => ({
-      agents: {},
-    }));
-  }
+export const bracketed = (address: string) => (isIPv6(address) ? `[${address}]` : address);
 
-  has(keys: PublicKeys): boolean {
-    const known = this.file.read().agents[idOf(keys)];
-    return known !== undefined && sameKeys(known, keys);
-  }
+/** `hubUrl` as another machine reaches it, by a `--host` that is `ADDRESS[:PORT]` or a whole URL. */
+export function atHost(hubUrl: string, host: string): string {
+  if (host.includes("://")) return parseHubUrl(host, "--host");
+  const [{ protocol, port, pathname }, named] = [new URL(hubUrl), bracketed(host)];
+  const address = /:\d+$/.test(named) || port === "" ? named : `${named}:${port}`;
+  return parseHubUrl(`${protocol}//${address}${pathname}`, "--host");
+}
 
-  async add(keys: PublicKeys): Promise<void> {
-    if (!this.has(keys)) await this.file.update(({ agents }) => (agents[idOf(keys)] = keys));
-  }
+/** Where other machines are told to find this machine's hub. */
+export function publicAddress({ url, listen, publicUrl }: RunningHub, host: string | undefined): string {
+  if (host === undefined && publicUrl !== undefined) return publicUrl;
+  return atHost(url, host ?? (listensEverywhere(listen) ? hostname() : listen));
 }

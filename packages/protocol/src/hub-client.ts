@@ -2,6 +2,7 @@ import type { Agent } from "node:http";
 import type * as z from "zod";
 import { decode } from "./decode.ts";
 import { type ErrorCode, type Failure, messageOf, systemCode, ToolHostError } from "./errors.ts";
+import { isHubLimit, pastLimit } from "./hub-limits.ts";
 import { type FromHub, HUB_REPLIES, type HubReply, type HubRequest, loginStatement } from "./hub-messages.ts";
 import { HubSocket } from "./hub-socket.ts";
 import type { Identity, Role } from "./keys.ts";
@@ -98,17 +99,26 @@ export async function askHub<R extends HubRequest>(
   return reply;
 }
 
+/** The id that the hub at this address gives. */
+export async function greetHub(hub: HubAddress, options?: HubOptions): Promise<string> {
+  const { socket, hubId } = await openHub(hub, { type: "hello" }, options);
+  socket.close();
+  return hubId;
+}
+
 /** All that a hub can rightly say, each in words of our own. */
 const REFUSALS: Partial<Record<ErrorCode, string>> = {
   HostOffline: "It is offline. Check that it is awake and that tool-host serve runs there.",
   HostNotRegistered: "The hub does not know this pairing. Pair again with a new invite.",
-  AuthenticationFailed: "The hub does not accept this machine's key.",
+  AuthenticationFailed:
+    "The hub does not accept this machine's key. Ask whoever runs it for a link from tool-host hub enroll.",
   ProtocolMismatch: "The hub speaks another version of the protocol. Upgrade tool-host on both machines.",
   InviteInvalid: "The hub refused the invite.",
 };
 
 /** What an agent is told may reach a model as the host's answer, so a hub chooses neither its text nor any other code. */
 function refusal({ code, message, detail }: Failure, role: Role | undefined): ToolHostError {
+  if (isHubLimit(detail?.limit)) return pastLimit(detail.limit);
   const own = REFUSALS[code];
   const text =
     role === "agent"
@@ -118,7 +128,7 @@ function refusal({ code, message, detail }: Failure, role: Role | undefined): To
   return new ToolHostError(
     own === undefined ? "HubUnavailable" : code,
     text,
-    typeof dueInMs === "number" ? { dueInMs } : undefined,
+    typeof dueInMs === "number" ? { dueInMs } : detail?.twin === true ? { twin: true } : undefined,
   );
 }
 

@@ -1,12 +1,19 @@
 import * as z from "zod";
 import { WireFailure } from "./decode.ts";
 import { digest, Key, PublicKeys, type Role, ROLES, Signature, statement } from "./keys.ts";
+import { HOSTS_RETURN_MS, LONGEST_SETUP_MS } from "./link-timing.ts";
 import { PairingId, Revocation } from "./pairing.ts";
 
 /** Everything is said to a hub over a WebSocket at this path: one request a socket. */
 export const SOCKET_PATH = "/v1/socket";
 /** The largest WebSocket message that a hub takes. */
 export const MAX_SOCKET_MESSAGE_BYTES = 256 * 1024;
+
+/** A twin that still runs is turned away again within this time, so the report of it lasts as long. */
+export const TWIN_MS = HOSTS_RETURN_MS + LONGEST_SETUP_MS;
+
+export const TWIN_FIX =
+  "A cloned disk or a shared home folder causes that. Stop the copy that should not serve. To use both, give one an empty TOOL_HOST_HOME of its own, and pair it with a new invite.";
 
 export const InviteId = z.string().regex(/^[0-9a-f]{20}$/);
 const Sealed = z.string().max(32_768);
@@ -19,9 +26,12 @@ export const Inviter = z.object({ keys: PublicKeys, name: z.string().max(256) })
 
 export const HubRequest = z.discriminatedUnion("type", [
   // Anyone may ask these: each carries its own proof, or needs none.
+  z.object({ type: z.literal("hello") }),
   z.object({ type: z.literal("peek"), inviteId: InviteId }),
   z.object({ type: z.literal("claim"), inviteId: InviteId, token: Key, claim: Claim }),
   z.object({ type: z.literal("revoke"), revocation: Revocation }),
+  // Whoever holds the keys of an unspent enrolment.
+  z.object({ type: z.literal("enroll"), agent: Inviter }),
   // An agent that the hub has enrolled.
   z.object({
     type: z.literal("invite"),
@@ -32,6 +42,8 @@ export const HubRequest = z.discriminatedUnion("type", [
       .number()
       .positive()
       .max(366 * 86_400),
+    /** The link to the invite's page is sent without the secret. */
+    secretApart: z.boolean().optional(),
   }),
   z.object({ type: z.literal("sync"), inviteIds: z.array(InviteId) }),
   z.object({ type: z.literal("forget"), pairingIds: z.array(PairingId) }),
@@ -52,6 +64,8 @@ const Done = z.object({});
 const MaybeRevoked = z.object({ revocation: Revocation.optional() });
 
 export const HUB_REPLIES = {
+  hello: Done,
+  enroll: Done,
   peek: z.object({ inviter: Inviter, expiresAt: z.iso.datetime() }),
   claim: Done,
   revoke: Done,
@@ -60,7 +74,8 @@ export const HUB_REPLIES = {
     /** Of the invites asked about: those that were claimed, and those that can no longer be. */
     claims: z.array(z.object({ inviteId: InviteId, claim: Claim })),
     lapsed: z.array(InviteId),
-    online: z.array(z.object({ pairingId: PairingId, status: Sealed })),
+    /** `twin`: another live host with the same keys has lately been turned away. */
+    online: z.array(z.object({ pairingId: PairingId, status: Sealed, twin: z.boolean().optional() })),
     revocations: z.array(Revocation),
   }),
   forget: Done,
@@ -84,6 +99,7 @@ export const FromHub = z.discriminatedUnion("type", [
   // To a host that listens.
   z.object({ type: z.literal("ring"), ticket: Ticket }),
   z.object({ type: z.literal("revoked"), revocation: Revocation }),
+  z.object({ type: z.literal("twin") }),
 ]);
 export type FromHub = z.infer<typeof FromHub>;
 

@@ -27,6 +27,28 @@ function wasReset(socket: Socket): boolean {
   return (handle?.getpeername?.({}) ?? 0) !== 0;
 }
 
+const MAX_UNSENT_PONGS = 64;
+
+/** As ws does by itself, except that a peer which pings and never reads cannot make the answers pile up. */
+export function answerPings(socket: WebSocket): void {
+  let unsent = 0;
+  socket.on("ping", (data) => {
+    if (unsent >= MAX_UNSENT_PONGS) return;
+    unsent++;
+    socket.pong(Buffer.from(data), undefined, () => unsent--);
+  });
+}
+
+/** Resolves to true when the peer has read everything sent so far, and to false if the socket closes first. */
+export function echoed(socket: WebSocket): Promise<boolean> {
+  if (socket.readyState !== WebSocket.OPEN) return Promise.resolve(false);
+  const [mark, answered] = [String(Math.random()), deferred<boolean>()];
+  const onPong = (data: Buffer) => data.toString() === mark && answered.resolve(true);
+  const onClose = () => answered.resolve(false);
+  socket.on("pong", onPong).on("close", onClose).ping(mark);
+  return answered.promise.finally(() => socket.off("pong", onPong).off("close", onClose));
+}
+
 /** A client's WebSocket to a hub: text messages are for the hub, and binary ones are relayed. */
 export class HubSocket {
   /** The relayed bytes. It is destroyed as soon as the socket closes. */
@@ -46,6 +68,7 @@ export class HubSocket {
       agent,
       perMessageDeflate: false,
       maxPayload: MAX_REPLY_BYTES,
+      autoPong: false,
       // Masks keep a web page from choosing the bytes that a proxy sees. These bytes are ciphertext already.
       generateMask: (mask) => mask.fill(0),
     });
@@ -67,6 +90,7 @@ export class HubSocket {
     this.socket.on("upgrade", (response) => (this.transport = response.socket));
     this.socket.on("message", (data, binary) => this.take(data as Buffer, binary));
     this.socket.on("error", (error) => (this.cause ??= error));
+    answerPings(this.socket);
     this.socket.on("close", () => {
       this.stream.destroy();
       this.changes.notify();
@@ -109,13 +133,7 @@ export class HubSocket {
 
   /** Resolves when the hub has read everything sent so far, or the socket has closed. */
   async flush(): Promise<void> {
-    const mark = String(Math.random());
-    const echoed = deferred();
-    const listener = (data: Buffer) => data.toString() === mark && echoed.resolve();
-    this.socket.on("pong", listener);
-    if (this.isOpen) this.socket.ping(mark);
-    await Promise.race([echoed.promise, this.closed]);
-    this.socket.off("pong", listener);
+    await echoed(this.socket);
   }
 
   close(cause?: Error): void {

@@ -5,6 +5,8 @@ import { digest, type PublicKeys, randomId } from "./keys.ts";
 export const DEFAULT_PORT = 47600;
 
 const HALF = 16;
+/** A link is looked for in this much of what was pasted. */
+const MAX_PASTED = 65_536;
 
 export interface Invite {
   /** Without a trailing slash. */
@@ -38,8 +40,11 @@ export function hashToken(token: string): string {
   return digest("token", token).toString("base64url");
 }
 
-export function inviteLink({ hubUrl, id, secret, fingerprint }: Invite): string {
-  return `${hubUrl}/i/${id}#${Buffer.from(secret + fingerprint, "hex").toString("base64url")}`;
+/** The invite's web page. Without a fragment it can only offer the download. */
+export const invitePageLink = ({ hubUrl, id }: Invite) => `${hubUrl}/i/${id}`;
+
+export function inviteLink(invite: Invite): string {
+  return `${invitePageLink(invite)}#${Buffer.from(invite.secret + invite.fingerprint, "hex").toString("base64url")}`;
 }
 
 /** The link that the system hands to the satellite. Not every system passes a fragment on, so all of it is in the query. */
@@ -55,30 +60,40 @@ function unwrapped(text: string): string {
   );
 }
 
-/** Reads a link as people paste it: quoted, in brackets, wrapped over lines, or inside a sentence. Errors never repeat it. */
+/**
+ * Finds `HUB/KIND/ID#FRAGMENT` as people paste it: quoted, in brackets, wrapped over lines, or inside a sentence.
+ * `fragment` is left out unless it has its 43 characters.
+ */
+export function findLink(
+  pasted: string,
+  kind: "i" | "e",
+): { hubUrl: string; id: string; fragment?: string } | undefined {
+  const text = unwrapped(pasted.slice(0, MAX_PASTED).replace(/[\s\p{Cf}]+|\\(?=#)/gu, ""));
+  // The hub's own path may hold an /i/ too, so the last one counts.
+  const pattern = String.raw`(https?://(?:(?!https?://)[^#?"'<>])+)/${kind}/([0-9a-f]*)/?(?:\?(?:(?!https?://)[^#])*)?(?:(?:#|%23)([\w-]{43})?)?`;
+  const links = [...text.matchAll(new RegExp(pattern, "gi"))];
+  const [, base = "", id = "", fragment] = links.find((each) => each[3] !== undefined) ?? links[0] ?? [];
+  if (!URL.canParse(base)) return undefined;
+  const { origin, pathname } = new URL(base);
+  return { hubUrl: origin + pathname.replace(/\/+$/, ""), id: id.toLowerCase(), fragment };
+}
+
+/** Errors never repeat the link. */
 export function parseInvite(pasted: string): Invite {
   const invalid = (problem: string) => new ToolHostError("InviteInvalid", problem);
-  const text = unwrapped(pasted.replace(/[\s\p{Cf}]+|\\(?=#)/gu, ""));
-  // The hub's own path may hold an /i/ too, so the last one counts.
-  const links = [
-    ...text.matchAll(
-      /(https?:\/\/(?:(?!https?:\/\/)[^#?"'<>])+)\/i\/([0-9a-f]*)\/?(?:\?[^#]*)?(?:(?:#|%23)([\w-]*))?/gi,
-    ),
-  ];
-  const link = links.find((each) => (each[3]?.length ?? 0) >= 43) ?? links[0];
-  const [, base = "", id = "", fragment = ""] = link ?? [];
-  if (!URL.canParse(base))
-    throw invalid("That is not an invite link. One looks like http://HOST:47600/i/ID#SECRET.");
-  if (id.length !== 20 || fragment.length < 43) {
+  const link = findLink(pasted, "i");
+  if (!link && findLink(pasted, "e"))
+    throw invalid("That link lets an agent use a hub, with tool-host hub use. Ask the agent for an invite.");
+  if (!link) throw invalid("That is not an invite link. One looks like http://HOST:47600/i/ID#SECRET.");
+  if (link.id.length !== 20 || link.fragment === undefined) {
     throw invalid(
-      "The invite link was cut short. Copy all of it, with the part after #, and put it in quotes.",
+      "The invite link was cut short. Copy all of it, with the part after #, and put it in quotes. If you were also sent one that begins with tool-host://, use that.",
     );
   }
-  const { origin, pathname } = new URL(base);
-  const bytes = Buffer.from(fragment.slice(0, 43), "base64url");
+  const bytes = Buffer.from(link.fragment, "base64url");
   return {
-    hubUrl: origin + pathname.replace(/\/+$/, ""),
-    id: id.toLowerCase(),
+    hubUrl: link.hubUrl,
+    id: link.id,
     secret: bytes.subarray(0, HALF).toString("hex"),
     fingerprint: bytes.subarray(HALF).toString("hex"),
   };

@@ -4,6 +4,9 @@ import { type Identity, InviteId, PairingId, PublicKeys, Revocation } from "@too
 import { realPath } from "@tool-host/tools";
 import * as z from "zod";
 
+/** The id of the hub on another machine that carries a pairing. Without it, this machine's own does. */
+const hub = z.string().optional();
+
 const Machine = z.object({
   id: z.string(),
   name: z.string(),
@@ -13,6 +16,7 @@ const Machine = z.object({
   workspaces: z.array(z.string()),
   tags: z.array(z.string()).optional(),
   pairedAt: z.iso.datetime(),
+  hub,
 });
 export type Machine = z.infer<typeof Machine>;
 
@@ -20,12 +24,15 @@ const Stored = z.object({
   machines: z.array(Machine),
   /** Invites whose claim has not been opened. Their secrets are in the credential store. */
   invites: z.array(
-    z.object({ id: InviteId, name: z.string().optional(), tags: z.array(z.string()).optional() }),
+    z.object({ id: InviteId, name: z.string().optional(), tags: z.array(z.string()).optional(), hub }),
   ),
   /** Signed here, and not yet taken by the hub. */
-  unsent: z.array(Revocation),
+  unsent: z.array(Revocation.extend({ hub })),
 });
 export type StoredMachines = z.infer<typeof Stored>;
+
+/** Hubs on other machines that have enrolled this agent. New invites go to `current`. */
+const Hubs = z.object({ current: hub, hubs: z.array(z.object({ id: z.string(), url: z.url() })) });
 
 /** The files of the agent's machine, which all of its processes share. */
 export class AgentState {
@@ -35,6 +42,7 @@ export class AgentState {
   readonly config: Config;
   readonly credentials: Credentials;
   readonly machines: StateFile<StoredMachines>;
+  readonly hubs: StateFile<z.infer<typeof Hubs>>;
   private own: Identity | undefined;
 
   /** `notify` is given things that the person should be told along the way. */
@@ -50,6 +58,9 @@ export class AgentState {
       machines: [],
       invites: [],
       unsent: [],
+    }));
+    this.hubs = new StateFile(join(this.folder, "hubs.json"), { version: 1, schema: Hubs }, () => ({
+      hubs: [],
     }));
   }
 

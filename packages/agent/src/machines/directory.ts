@@ -1,23 +1,20 @@
 import { hostname } from "node:os";
+import { atHost, publicAddress } from "@tool-host/platform";
 import {
   admissionToken,
   checkName,
-  type Claim,
   comparisonCode,
   hashToken,
-  type HubReply,
-  idOf,
-  type Introduction,
   inviteLink,
+  invitePageLink,
   messageOf,
   newInvite,
   notPairedWith,
-  openClaim,
   openStatus,
   pairingKey,
   pickByName,
   type Revocation,
-  revokes,
+  satelliteLink,
   signRevocation,
   suggest,
   toName,
@@ -26,7 +23,7 @@ import {
 } from "@tool-host/protocol";
 import type { AgentState, Machine } from "./agent-state.ts";
 import type { HubAccess, HubUse } from "./hub-access.ts";
-import { inviteAddress } from "./invite-address.ts";
+import { HubNews, takenNames } from "./hub-news.ts";
 
 export interface MachineInfo {
   id: string;
@@ -38,17 +35,20 @@ export interface MachineInfo {
   /** For comparing with what the owner sees. */
   code: string;
   tags?: string[];
+  /** Two live copies of it hold the same keys. Calls go to the one that connected first. */
+  twin?: true;
 }
 
-/** These are targets, so no machine may be called so. */
-const RESERVED_NAMES = ["local", "remote"];
-
-/** The machines that this agent is paired with. It believes the hub only where a key or a secret backs its word. */
+/** The machines that this agent is paired with. */
 export class Directory {
+  private readonly news: HubNews;
+
   constructor(
     private readonly state: AgentState,
     private readonly hub: HubAccess,
-  ) {}
+  ) {
+    this.news = new HubNews(state, hub);
+  }
 
   async invite({
     name,
@@ -61,11 +61,11 @@ export class Directory {
     hours: number;
     /** For the machine, once it has joined. */
     tags?: string[];
-  }): Promise<{ url: string; command: string; expiresAt: string }> {
+  }): Promise<{ url: string; command: string; expiresAt: string; page?: string }> {
     if (name !== undefined) {
       checkName(name, "A machine's name");
-      await this.catchUp();
-      if (uniqueName(name, this.takenNames()) !== name) {
+      await this.news.catchUp();
+      if (uniqueName(name, takenNames(this.state)) !== name) {
         throw new ToolHostError(
           "InvalidInput",
           `The name ${name} is taken. Choose another, or revoke the machine that has it.`,
@@ -74,39 +74,42 @@ export class Directory {
       // Not refused: a link that was lost, or had the wrong address, has to be made again.
       if (this.isInvited(name)) {
         this.state.notify(
-          `Warning: an earlier invite for ${name} is still open. Both work, and a second machine to join would be called ${uniqueName(name, [...this.takenNames(), name])}.`,
+          `Warning: an earlier invite for ${name} is still open. Both work, and a second machine to join would be called ${uniqueName(name, [...takenNames(this.state), name])}.`,
         );
       }
     }
     const ownName = toName(hostname(), "agent");
-    const invite = newInvite(
-      inviteAddress(await this.hub.find(), host),
-      (await this.state.identity()).keys,
-      ownName,
-    );
+    const hub = this.state.hubs.read().current;
+    const invite = newInvite(await this.addressFor(hub, host), (await this.state.identity()).keys, ownName);
     const tokenHash = hashToken(admissionToken(invite.secret));
-    const { expiresAt } = await this.hub.ask({
-      type: "invite",
-      inviteId: invite.id,
-      tokenHash,
-      name: ownName,
-      seconds: hours * 3600,
-    });
+    const { expiresAt } = await this.hub.ask(
+      {
+        type: "invite",
+        inviteId: invite.id,
+        tokenHash,
+        name: ownName,
+        seconds: hours * 3600,
+        ...(hub !== undefined && { secretApart: true }),
+      },
+      { hub },
+    );
     await this.state.credentials.add(invite.id, invite.secret);
-    await this.state.machines.update(({ invites }) => invites.push({ id: invite.id, name, tags }));
-    const url = inviteLink(invite);
-    return { url, command: `tool-host join "${url}" --workspace .`, expiresAt };
+    await this.state.machines.update(({ invites }) => invites.push({ id: invite.id, name, tags, hub }));
+    // A web page can read its own fragment, so a hub that someone else may run gets no web link with the secret.
+    const url = hub === undefined ? inviteLink(invite) : satelliteLink(invite);
+    const command = `tool-host join "${url}" --workspace .`;
+    return { url, command, expiresAt, ...(hub !== undefined && { page: invitePageLink(invite) }) };
   }
 
   async list(use?: HubUse): Promise<MachineInfo[]> {
     const stored = this.state.machines.read();
     if (stored.machines.length + stored.invites.length + stored.unsent.length === 0) return [];
-    const online = new Map((await this.sync(use)).map(({ pairingId, status }) => [pairingId, status]));
+    const online = new Map((await this.news.everything(use)).map((seen) => [seen.pairingId, seen]));
     const identity = await this.state.identity();
     const machines = this.state.machines
       .read()
       .machines.map(({ id, name, pairingId, keys, workspaces, tags }) => {
-        const sealed = online.get(pairingId);
+        const { status: sealed, twin } = online.get(pairingId) ?? {};
         const status =
           sealed === undefined
             ? undefined
@@ -122,6 +125,7 @@ export class Directory {
           ...(status ?? lastSeen),
           code: comparisonCode(pairingId),
           ...(tags && { tags }),
+          ...(twin && { twin }),
         };
       });
     await this.rememberWorkspaces(machines);
@@ -130,7 +134,7 @@ export class Directory {
 
   /** Every paired machine, also one that has only just joined. */
   async all(use?: HubUse): Promise<Machine[]> {
-    await this.catchUp(use);
+    await this.news.catchUp(use);
     return this.state.machines.read().machines;
   }
 
@@ -148,16 +152,11 @@ export class Directory {
   /** As `find`, but a hub that cannot be reached leaves the machines that are stored here to choose from. */
   async lookUp(typed: string): Promise<Machine | undefined> {
     try {
-      if (!this.withId(typed)) await this.catchUp();
+      await this.catchUpOn(typed);
     } catch (error) {
       this.state.notify(`Warning: a machine that has only just joined is not known yet. ${messageOf(error)}`);
-      // The name of an invited machine must not pass for the prefix of another's.
-      if (this.isInvited(typed))
-        return this.state.machines
-          .read()
-          .machines.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
     }
-    return pickByName(this.state.machines.read().machines, typed);
+    return this.pick(typed);
   }
 
   /** What looks wrong with a place, going by what is stored. The hub is not asked. */
@@ -180,9 +179,8 @@ export class Directory {
 
   /** The machine that an id, a name or an unambiguous prefix stands for. */
   async find(typed: string, use?: HubUse): Promise<Machine> {
-    if (!this.withId(typed)) await this.catchUp(use);
-    const { machines } = this.state.machines.read();
-    const machine = pickByName(machines, typed);
+    await this.catchUpOn(typed, use);
+    const [{ machines }, machine] = [this.state.machines.read(), this.pick(typed)];
     if (machine) return machine;
     throw notPairedWith(
       typed,
@@ -192,14 +190,14 @@ export class Directory {
   }
 
   /** Ends a pairing at once. `delivered` says whether the hub could be told. */
-  async revoke({ pairingId }: Machine): Promise<{ delivered: boolean }> {
+  async revoke({ pairingId, hub }: Machine): Promise<{ delivered: boolean }> {
     const revocation = signRevocation(await this.state.identity(), "agent", pairingId);
     await this.state.machines.update((stored) => {
       stored.machines = stored.machines.filter((machine) => machine.pairingId !== pairingId);
-      stored.unsent.push(revocation);
+      stored.unsent.push({ ...revocation, hub });
     });
     return {
-      delivered: await this.sendRevocations().then(
+      delivered: await this.news.sendRevocations({ hub }).then(
         () => true,
         () => false,
       ),
@@ -207,84 +205,26 @@ export class Directory {
   }
 
   /** Drops the machine that signed `revocation`. False if it is forged, or about no machine here. */
-  async heed(revocation: Revocation): Promise<boolean> {
-    const ended = ({ pairingId, keys }: Machine) =>
-      revocation.by === "host" && revokes(revocation, pairingId, keys);
-    if (!this.state.machines.read().machines.some(ended)) return false;
-    await this.state.machines.update(
-      (stored) => (stored.machines = stored.machines.filter((machine) => !ended(machine))),
-    );
-    return true;
+  heed(revocation: Revocation): Promise<boolean> {
+    return this.news.heed(revocation);
   }
 
-  private async catchUp(use?: HubUse): Promise<void> {
-    const { invites, unsent } = this.state.machines.read();
-    if (invites.length + unsent.length > 0) await this.sync(use);
+  /** Where an invited machine is told to find the hub. */
+  private async addressFor(hub: string | undefined, host: string | undefined): Promise<string> {
+    if (hub === undefined) return publicAddress(await this.hub.find(), host);
+    const { url } = this.hub.remote(hub);
+    return host === undefined ? url : atHost(url, host);
   }
 
-  private async sync(use?: HubUse): Promise<HubReply<"sync">["online"]> {
-    await this.sendRevocations(use);
-    const inviteIds = this.state.machines.read().invites.map(({ id }) => id);
-    const { claims, lapsed, revocations, online } = await this.hub.ask({ type: "sync", inviteIds }, use);
-    // First, to free the name of a machine that paired anew; and again, for one that joined and has left already.
-    for (const revocation of revocations) await this.heed(revocation);
-    await this.closeInvites([...claims, ...lapsed.map((inviteId) => ({ inviteId }))]);
-    for (const revocation of revocations) await this.heed(revocation);
-    if (revocations.length > 0)
-      await this.hub.ask({ type: "forget", pairingIds: revocations.map(({ pairingId }) => pairingId) }, use);
-    return online;
+  /** A name may have passed to a machine that paired anew. An id cannot. */
+  private async catchUpOn(typed: string, use?: HubUse): Promise<void> {
+    if (this.state.machines.read().machines.some(({ id }) => id === typed)) return;
+    await this.news.catchUp(use, this.isInvited(typed) ? undefined : this.named(typed));
   }
 
-  /** An invite is closed by the first claim that is shown for it, good or bad, so it can never pair two machines. */
-  private async closeInvites(shown: { inviteId: string; claim?: Claim }[]): Promise<void> {
-    const open = new Set(this.state.machines.read().invites.map(({ id }) => id));
-    const closing = shown.filter(({ inviteId }) => open.delete(inviteId));
-    if (closing.length === 0) return;
-    const identity = await this.state.identity();
-    const introductions = new Map<string, Introduction | undefined>();
-    for (const { inviteId, claim } of closing) {
-      const secret = claim && (await this.state.credentials.get(inviteId));
-      if (claim && secret !== undefined)
-        introductions.set(inviteId, await openClaim(identity, secret, claim));
-    }
-    // One write for all: a lab's worth may have joined since the last command.
-    await this.state.machines.update((stored) => {
-      const taken = this.takenNames();
-      for (const { inviteId, claim } of closing) {
-        const [invite, about] = [
-          stored.invites.find(({ id }) => id === inviteId),
-          introductions.get(inviteId),
-        ];
-        stored.invites = stored.invites.filter((other) => other !== invite);
-        if (!invite || !claim || !about) continue;
-        const { pairingId, keys } = claim;
-        const id = idOf(keys);
-        if (stored.machines.some((machine) => machine.id === id)) continue;
-        const name = uniqueName(invite.name ?? toName(about.name, "machine"), taken);
-        taken.push(id, name);
-        const pairedAt = new Date().toISOString();
-        stored.machines.push({
-          id,
-          name,
-          pairingId,
-          keys,
-          workspaces: about.workspaces,
-          tags: invite.tags,
-          pairedAt,
-        });
-      }
-    });
-    await this.state.credentials.delete(...closing.map(({ inviteId }) => inviteId));
-  }
-
-  private async sendRevocations(use?: HubUse): Promise<void> {
-    for (const revocation of this.state.machines.read().unsent) {
-      await this.hub.ask({ type: "revoke", revocation }, use);
-      await this.state.machines.update(
-        (stored) =>
-          (stored.unsent = stored.unsent.filter(({ pairingId }) => pairingId !== revocation.pairingId)),
-      );
-    }
+  /** The name of an invited machine must not pass for the prefix of another's. */
+  private pick(typed: string): Machine | undefined {
+    return this.isInvited(typed) ? this.named(typed) : pickByName(this.state.machines.read().machines, typed);
   }
 
   private async rememberWorkspaces(seen: MachineInfo[]): Promise<void> {
@@ -303,15 +243,11 @@ export class Directory {
     );
   }
 
-  private withId(typed: string): Machine | undefined {
-    return this.state.machines.read().machines.find(({ id }) => id === typed);
+  private named(typed: string): Machine | undefined {
+    return this.state.machines.read().machines.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
   }
 
   private isInvited(typed: string): boolean {
     return this.state.machines.read().invites.some(({ name }) => name?.toLowerCase() === typed.toLowerCase());
-  }
-
-  private takenNames(): string[] {
-    return [...RESERVED_NAMES, ...this.state.machines.read().machines.flatMap(({ id, name }) => [id, name])];
   }
 }

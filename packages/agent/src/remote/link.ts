@@ -119,7 +119,7 @@ export class Link {
   }
 
   private async dial(use: HubUse): Promise<AgentChannel> {
-    const { pairingId, keys } = this.machine;
+    const { pairingId, keys, hub } = this.machine;
     const { signal } = this.closed;
     if (!this.state.machines.read().machines.some((machine) => machine.pairingId === pairingId))
       throw this.revoked();
@@ -129,7 +129,7 @@ export class Link {
     };
     const { socket, reply } = await this.hub.open(
       { type: "dial", pairingId },
-      { ...use, signal, timeoutMs: setupMs(options.heartbeatSeconds) },
+      { ...use, hub, signal, timeoutMs: setupMs(options.heartbeatSeconds) },
     );
     if (reply.revocation) {
       socket.close();

@@ -6,9 +6,9 @@ import { describePrepared, type Prepared } from "../plugins/preparation.ts";
 import { mismatchOf, type RemotePlace } from "../remote/remote-place.ts";
 import { type AgentTool, defineAgentTool } from "./agent-tool.ts";
 
-function describeMachine({ id, name, online, paused, workspaces }: MachineInfo): string {
+function describeMachine({ id, name, online, paused, workspaces, twin }: MachineInfo): string {
   const folders = workspaces.map((workspace) => workspace.id + (workspace.busy ? " (busy)" : ""));
-  return `${name} (${id}): ${online ? (paused ? "paused" : "online") : "offline"}; workspaces: ${folders.join(", ") || "none"}`;
+  return `${name} (${id}): ${online ? (paused ? "paused" : "online") : "offline"}; workspaces: ${folders.join(", ") || "none"}${twin ? "; two live copies of it exist, and calls go to the one that connected first" : ""}`;
 }
 
 const list = defineAgentTool({

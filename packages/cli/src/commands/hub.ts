@@ -1,11 +1,12 @@
 import { resolve } from "node:path";
 import type { HubSettings } from "@tool-host/hub";
-import { openLog, resolveHome, stopRunningHub } from "@tool-host/platform";
-import { messageOf, onAbort, ToolHostError } from "@tool-host/protocol";
-import { type Command, Option } from "commander";
+import { listensEverywhere, openLog, resolveHome, stopRunningHub } from "@tool-host/platform";
+import { messageOf, onAbort, parseHubUrl, ToolHostError } from "@tool-host/protocol";
+import { type Command, InvalidArgumentError, Option } from "commander";
 import { command, dataCommand, parseNumber } from "../declare.ts";
 import { interruption } from "../terminal/input.ts";
 import { type JsonFlag, notice, report } from "../terminal/output.ts";
+import { declareSharedHub } from "./shared-hub.ts";
 
 interface HubFlags {
   listen?: string;
@@ -13,29 +14,46 @@ interface HubFlags {
   publicUrl?: string;
   tlsCert?: string;
   tlsKey?: string;
+  metrics?: HubSettings["metrics"];
   background?: boolean;
 }
 
-const FLAG_OF = { listen: "--listen", port: "--port", publicUrl: "--public-url", tls: "--tls-cert" };
+const FLAG_OF = {
+  listen: "--listen",
+  port: "--port",
+  publicUrl: "--public-url",
+  tls: "--tls-cert",
+  metrics: "--metrics",
+};
 
-async function settingsOf({
+const parsePort = parseNumber(0, 65_535, { whole: true });
+const unbracketed = (address: string) => address.replace(/^\[(.*)\]$/, "$1");
+
+function parseMetrics(text: string): HubSettings["metrics"] {
+  const [, listen = "127.0.0.1", port] = /^(?:(.+):)?(\d+)$/.exec(text) ?? [];
+  if (port === undefined)
+    throw new InvalidArgumentError("Give a port, or an address and a port: 192.0.2.7:47601.");
+  return { listen: unbracketed(listen), port: parsePort(port) };
+}
+
+function settingsOf({
   listen,
   port,
   publicUrl,
   tlsCert,
   tlsKey,
-}: HubFlags): Promise<Partial<HubSettings> | undefined> {
-  if ([listen, port, publicUrl, tlsCert, tlsKey].every((flag) => flag === undefined)) return undefined;
+  metrics,
+}: HubFlags): Partial<HubSettings> | undefined {
+  if ([listen, port, publicUrl, tlsCert, tlsKey, metrics].every((flag) => flag === undefined))
+    return undefined;
   if ((tlsCert === undefined) !== (tlsKey === undefined))
     throw new ToolHostError("InvalidInput", "Give --tls-cert and --tls-key together.");
   if (listen === "") throw new ToolHostError("InvalidInput", "--listen needs an address, such as 127.0.0.1.");
   return {
-    listen: listen?.replace(/^\[(.*)\]$/, "$1"),
+    listen: listen && unbracketed(listen),
     port,
-    publicUrl:
-      publicUrl === undefined
-        ? undefined
-        : (await import("@tool-host/agent")).parseHubUrl(publicUrl, "--public-url"),
+    metrics,
+    publicUrl: publicUrl === undefined ? undefined : parseHubUrl(publicUrl, "--public-url"),
     tls:
       tlsCert === undefined || tlsKey === undefined
         ? undefined
@@ -51,7 +69,7 @@ async function runHub(flags: HubFlags): Promise<void> {
   const { startHub } = await import("@tool-host/hub");
   const options = {
     home: resolveHome(),
-    settings: await settingsOf(flags),
+    settings: settingsOf(flags),
     background: flags.background,
     log: await openLog("hub", "warn"),
   };
@@ -62,8 +80,9 @@ async function runHub(flags: HubFlags): Promise<void> {
   tellStarter("");
   for (const key of hub.dropped)
     notice(`Warning: the hub ran with ${FLAG_OF[key]} last time, and now runs without it.`);
-  const { listen, port, publicUrl } = hub.about;
-  const where = ["::", "0.0.0.0"].includes(listen) ? "every address" : listen;
+  const { listen, port, publicUrl, metricsUrl } = hub.about;
+  if (metricsUrl !== undefined) notice(`Its metrics are at ${metricsUrl}.`);
+  const where = listensEverywhere(listen) ? "every address" : listen;
   notice(`The hub listens on ${where}, port ${port}${publicUrl === undefined ? "" : `, as ${publicUrl}`}.`);
   onAbort(interrupted, () => void hub.close());
   await hub.closed;
@@ -77,14 +96,15 @@ export function declareHub(program: Command): void {
     "hub --port 47600",
   )
     .option("--listen <address>", "the address to listen on (default: all)")
-    .option(
-      "--port <port>",
-      "the port (at first 47600; 0 picks a free one)",
-      parseNumber(0, 65_535, { whole: true }),
-    )
+    .option("--port <port>", "the port (at first 47600; 0 picks a free one)", parsePort)
     .option("--public-url <url>", "the address to put in invites, when a proxy stands in front")
     .option("--tls-cert <file>", "serve HTTPS with this certificate")
     .option("--tls-key <file>", "the certificate's key")
+    .option(
+      "--metrics <[address:]port>",
+      "serve Prometheus metrics there, by default on loopback",
+      parseMetrics,
+    )
     .addOption(new Option("--background").hideHelp())
     .action(runHub);
 
@@ -92,4 +112,5 @@ export function declareHub(program: Command): void {
     const stopped = (await stopRunningHub(resolveHome())) !== undefined;
     report(flags, { stopped }, [stopped ? "The hub has stopped." : "No hub was running."]);
   });
+  declareSharedHub(hub);
 }

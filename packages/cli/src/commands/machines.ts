@@ -1,17 +1,9 @@
 import type { MachineInfo } from "@tool-host/agent";
-import { notPairedWith, ToolHostError } from "@tool-host/protocol";
-import { type Command, InvalidArgumentError } from "commander";
-import { dataCommand, durationOf, parseNumber } from "../declare.ts";
+import { notPairedWith, ToolHostError, TWIN_FIX } from "@tool-host/protocol";
+import type { Command } from "commander";
+import { dataCommand, parseHours, parseNumber } from "../declare.ts";
 import { loadHost, withAgent } from "../roles.ts";
-import { type JsonFlag, localTime, report, table } from "../terminal/output.ts";
-
-function parseHours(text: string): number {
-  const hours = /^[\d.]+$/.test(text.trim()) ? Number(text) : durationOf(text) / 3_600_000;
-  if (hours >= 0.00001 && hours <= 365 * 24) return hours;
-  throw new InvalidArgumentError(
-    "Give a number of hours, or a length of time such as 30m, 2h or 7d, up to a year.",
-  );
-}
+import { type JsonFlag, localTime, notice, report, table } from "../terminal/output.ts";
 
 type InviteFlags = JsonFlag & {
   name?: string;
@@ -52,7 +44,12 @@ async function invite(flags: InviteFlags): Promise<void> {
     "",
     `  ${made.url}`,
     "",
-    "Its owner can open the link in a browser. Or, in the folder to share, they run:",
+    ...(made.page === undefined
+      ? ["Its owner can open the link in a browser. Or, in the folder to share, they run:"]
+      : [
+          `Its owner can click it, or paste it into tool-host's window. To install tool-host first: ${made.page}`,
+          "Or, in the folder to share, they run:",
+        ]),
     "",
     `  ${made.command}`,
     "  tool-host serve",
@@ -75,6 +72,10 @@ function rowOf({ name, id, online, paused, workspaces, code, tags = [] }: Machin
 
 async function list(flags: JsonFlag): Promise<void> {
   const machines = await withAgent((agent) => agent.directory.list());
+  for (const { name } of machines.filter(({ twin }) => twin))
+    notice(
+      `Warning: two live copies of ${name} exist, and calls go to the one that connected first. ${TWIN_FIX}`,
+    );
   const tagged = machines.some(({ tags }) => tags);
   const rows = table([
     ["NAME", "ID", "STATE", "CODE", "WORKSPACES", tagged ? "TAGS" : ""],
@@ -135,7 +136,7 @@ export function declareMachines(program: Command): void {
     "invite --name workstation --host 192.0.2.7",
   )
     .option("--name <name>", "what to call the invited machine")
-    .option("--host <address[:port]>", "how that machine reaches this one (default: this machine's name)")
+    .option("--host <address[:port]>", "how that machine reaches the hub (default: the hub's own address)")
     .option(
       "--expires <time>",
       "how long the link works: hours, or a length such as 30m or 7d",

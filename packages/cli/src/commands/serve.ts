@@ -97,6 +97,7 @@ function describeStatus(status: HostOverview): string[] {
       "",
       `${pairing.name} (${pairing.id}): ${pairing.mode} mode, approved by the ${pairing.approver}, code ${pairing.code}`,
       `  hub ${pairing.hub}: ${pairing.online ? "online" : (pairing.problem ?? "offline")}`,
+      ...(pairing.online && pairing.problem !== undefined ? [`  Warning: ${pairing.problem}`] : []),
       ...pairing.workspaces.map(({ id, path }) => `  workspace ${id}: ${path}`),
     ]),
     ...status.leases.map(

@@ -58,6 +58,24 @@ function installStep(words: Words, inviteId: string, likeliest: Download, rest: 
   </section>`;
 }
 
+function linkNotices(words: Words): Markup {
+  return markup`<noscript><p class="notice">${words.needsScript}</p></noscript>
+  <div class="notice" role="alert" data-link="cut" hidden><h2>${words.cutShort}</h2><p>${words.cutShortNext}</p></div>`;
+}
+
+function openStep(words: Words, { onPhone }: Visitor, isFirst: boolean): Markup {
+  return markup`<section ${!onPhone && markup`data-link="whole"`} hidden>
+    <h2>${words.open}</h2>
+    <p>${words.openNext}</p>
+    <a id="open-satellite" class="button ${isFirst && !onPhone && "next"}">${words.openButton}</a>
+  </section>`;
+}
+
+/** For an inviter who does not run this hub, and so has kept the secret from its page. */
+function pasteStep(words: Words): Markup {
+  return markup`<section><h2>${words.open}</h2><p>${words.pasteNext}</p><p>${words.openNext}</p></section>`;
+}
+
 function npmRoute(words: Words): Markup {
   return markup`<details>
     <summary>${words.notInstalled}</summary>
@@ -68,7 +86,7 @@ function npmRoute(words: Words): Markup {
 
 /** Parts marked `data-link` stay hidden until the script has seen whether the link came whole. */
 export function invitePage(invite: PairingRecord, visitor: Visitor, downloads: Download[]): string {
-  const { inviteId, inviter, expiresAt } = invite;
+  const { inviteId, inviter, expiresAt, secretApart } = invite;
   const words = WORDS[visitor.language];
   const [likeliest, ...rest] = downloads.filter(({ target }) => visitor.targets.includes(target));
   const others = downloads.filter(({ target }) => !visitor.targets.includes(target));
@@ -76,16 +94,11 @@ export function invitePage(invite: PairingRecord, visitor: Visitor, downloads: D
   <h1><small>${words.machine}</small> <bdi>${visible(inviter.name)}</bdi> <span>${words.asks}</span></h1>
   <p>${words.meaning}</p>
   <p class="expiry">${words.expires} <time datetime="${expiresAt}">${expiresAt.slice(0, 16).replace("T", " ")} UTC</time></p>
-  <noscript><p class="notice">${words.needsScript}</p></noscript>
-  <div class="notice" role="alert" data-link="cut" hidden><h2>${words.cutShort}</h2><p>${words.cutShortNext}</p></div>
+  ${!secretApart && linkNotices(words)}
   ${visitor.onPhone && markup`<p class="notice">${words.onPhone}</p>`}
   <div class="steps ${likeliest && "numbered"}">
     ${likeliest && installStep(words, inviteId, likeliest, rest)}
-    <section ${!visitor.onPhone && markup`data-link="whole"`} hidden>
-      <h2>${words.open}</h2>
-      <p>${words.openNext}</p>
-      <a id="open-satellite" class="button ${!likeliest && !visitor.onPhone && "next"}">${words.openButton}</a>
-    </section>
+    ${secretApart ? pasteStep(words) : openStep(words, visitor, !likeliest)}
   </div>
   ${!likeliest && !visitor.onPhone && npmRoute(words)}
   ${

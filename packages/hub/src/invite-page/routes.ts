@@ -1,9 +1,10 @@
 import { createReadStream } from "node:fs";
+import type { IncomingMessage } from "node:http";
+import { hasCode, idOf } from "@tool-host/protocol";
 import type { FastifyInstance } from "fastify";
-import type { Pairings } from "../pairings.ts";
 import type { PairingRecord } from "../records.ts";
+import type { Services } from "../services.ts";
 import { CONTENT_POLICY } from "./assets.ts";
-import type { Downloads } from "./downloads.ts";
 import { gonePage, invitePage } from "./page.ts";
 import { visitorOf } from "./visitor.ts";
 
@@ -15,24 +16,36 @@ const HEADERS = {
   "x-robots-tag": "noindex",
 };
 
+/** A download may be slow, but not stand still. */
+const STALL_MS = 60_000;
+
 /** An invite's page, and below it the downloads, which only the invited can fetch. Neither spends the invite. */
 export function serveInvitePage(
   app: FastifyInstance,
-  { pairings, downloads }: { pairings: Pairings; downloads: Downloads },
+  { pairings, downloads, lobby, quotas, tally }: Services,
+  clientOf: (request: IncomingMessage) => string,
 ): void {
-  function unspent(id: string): PairingRecord | undefined {
+  function unspent(id: string, request: IncomingMessage): PairingRecord | undefined {
     try {
-      return pairings.unspent(id);
-    } catch {
-      return undefined;
+      return pairings.unspent(id, clientOf(request));
+    } catch (error) {
+      if (hasCode(error, "InviteInvalid")) return undefined;
+      throw error;
     }
   }
 
   app.route<{ Params: { id: string; name?: string }; Querystring: { lang?: unknown } }>({
     method: ["GET", "HEAD"],
     url: "/i/:id/:name?",
-    async handler({ method, headers, params, query }, reply) {
-      const [visitor, invite] = [visitorOf(headers, query.lang), unspent(params.id)];
+    errorHandler(error, _request, reply) {
+      void reply.headers(HEADERS).type("text/plain; charset=utf-8");
+      if (!hasCode(error, "LimitExceeded"))
+        return void reply.code(500).send("The hub could not show this.\n");
+      tally.refused(String(error.detail?.limit));
+      void reply.code(429).header("retry-after", 60).send(`${error.message}\n`);
+    },
+    async handler({ method, headers, params, query, raw }, reply) {
+      const [visitor, invite] = [visitorOf(headers, query.lang), unspent(params.id, raw)];
       void reply.headers(HEADERS).type("text/html; charset=utf-8");
       if (!invite) return reply.code(410).send(gonePage(visitor));
       // A stray slash would break the page's relative links. The browser carries the fragment over.
@@ -47,6 +60,9 @@ export function serveInvitePage(
           .code(404)
           .type("text/plain")
           .send("The hub has no such download. Reload the invite's page.\n");
+      if (raw.socket.destroyed) return reply.hijack();
+      raw.socket.once("close", quotas.downloads.take(idOf(invite.inviter.keys)));
+      lobby.leave(raw.socket.setTimeout(STALL_MS));
       return reply
         .type("application/octet-stream")
         .header("content-length", download.bytes)

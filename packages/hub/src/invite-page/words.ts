@@ -31,11 +31,13 @@ const en = {
   },
   open: "Open the invite",
   openNext: "tool-host shows who is asking, and lets you choose the folder and what is allowed.",
+  pasteNext:
+    "You were also sent a link that begins with tool-host://. Click it, or copy it, open tool-host, and choose Paste an invite.",
   openButton: "Open in tool-host",
   notInstalled: "Nothing opened? Install tool-host first",
   npmRoute:
     "There is no download for your system here. Ask the sender for one, or for tool-host’s source. With Node 20.19 or later, run this in the source’s folder:",
-  npmThen: "Then start it, and paste this page’s link into its window:",
+  npmThen: "Then start it, and paste the invite’s link into its window:",
   otherSystems: "Downloads for other systems",
   terminal: "Use a terminal instead",
   terminalNext: "Run this in the folder that you want to share, and then tool-host serve.",
@@ -82,11 +84,13 @@ const zh: Words = {
   },
   open: "打开邀请",
   openNext: "tool-host 会显示是谁在请求，并由你选择文件夹和允许的操作。",
+  pasteNext:
+    "你还收到了一个以 tool-host:// 开头的链接。请点击它，或复制后打开 tool-host，然后选择“粘贴邀请”。",
   openButton: "在 tool-host 中打开",
   notInstalled: "没有反应？请先安装 tool-host",
   npmRoute:
     "这里没有适合你的系统的安装包。请向发送者索取安装包或 tool-host 的源代码。装好 Node 20.19 或更高版本后，在源代码文件夹中运行：",
-  npmThen: "然后启动它，并把本页的链接粘贴到它的窗口中：",
+  npmThen: "然后启动它，并把邀请链接粘贴到它的窗口中：",
   otherSystems: "其他系统的安装包",
   terminal: "改用终端",
   terminalNext: "在要共享的文件夹中运行以下命令，然后运行 tool-host serve。",

@@ -148,6 +148,7 @@ export class Host {
     for (const pairing of pairings)
       if (!this.links.has(pairing.pairingId) && !this.stopping)
         this.links.set(pairing.pairingId, this.link(pairing));
+    for (const { pairingId, hub } of pairings) this.links.get(pairingId)?.follow(hub);
     const revoked = [...this.links.values()].filter((link) => !stored.has(link.pairing.pairingId));
     for (const link of revoked) this.links.delete(link.pairing.pairingId);
 

@@ -1,11 +1,12 @@
-import { setTimeout as sleep } from "node:timers/promises";
 import type { Log } from "@tool-host/platform";
 import {
   acceptChannel,
   Backoff,
+  Changes,
   type Channel,
   type Frames,
   type FromHost,
+  hasCode,
   type HostStatus,
   type HubSocket,
   type Identity,
@@ -18,6 +19,8 @@ import {
   revokes,
   sealStatus,
   setupMs,
+  TWIN_FIX,
+  TWIN_MS,
   within,
 } from "@tool-host/protocol";
 import type { HostState } from "../state/host-state.ts";
@@ -36,11 +39,15 @@ export interface LinkEvents {
 const MAX_CHANNELS = 512;
 const FLUSH_MS = 2_000;
 
+const TURNED_AWAY = `Another live copy of this machine's identity is connected, so this one waits. ${TWIN_FIX}`;
+const TWIN_SEEN = `Another live copy of this machine's identity is trying to connect. ${TWIN_FIX}`;
+
 /** One pairing's outbound sockets: the one that waits at the hub and is redialled for ever, and one for each channel. */
 export class HubLink {
-  /** Why the link is down, while it is. */
-  problem: string | undefined;
-
+  private whyDown: string | undefined;
+  private twinUntil = 0;
+  private hub: Pairing["hub"];
+  private readonly wake = new Changes();
   private listening: { socket: HubSocket; statusKey: Buffer; told: string } | undefined;
   private readonly channels = new Set<Channel>();
   private answering = 0;
@@ -52,7 +59,21 @@ export class HubLink {
     private readonly log: Log,
     private readonly events: LinkEvents,
   ) {
+    this.hub = pairing.hub;
     void this.run();
+  }
+
+  /** Why the link is down, or what is wrong although it is up. */
+  get problem(): string | undefined {
+    return this.whyDown ?? (this.twinUntil > performance.now() ? TWIN_SEEN : undefined);
+  }
+
+  /** Dials the hub at once if it has a new address. Channels that are open go on. */
+  follow(hub: Pairing["hub"]): void {
+    if (hub.url === this.hub.url) return;
+    this.hub = hub;
+    this.listening?.socket.close();
+    this.wake.notify();
   }
 
   get isOnline(): boolean {
@@ -72,6 +93,7 @@ export class HubLink {
 
   async close(): Promise<void> {
     this.stopped.abort();
+    this.wake.notify();
     await within(FLUSH_MS, Promise.all([...this.channels].map((channel) => channel.flush())));
     for (const channel of this.channels) channel.close();
   }
@@ -80,25 +102,27 @@ export class HubLink {
     const { signal } = this.stopped;
     const backoff = new Backoff();
     let identity: Identity | undefined;
-    for (;;) {
+    while (!this.stopped.signal.aborted) {
+      const { hub } = this;
       let [upMs, seconds, problem] = [0, Infinity, "The link to the hub was lost."];
       try {
         identity ??= await this.state.identityOf(this.pairing.pairingId);
         seconds = this.state.timing("heartbeatSeconds");
         upMs = await this.listen(identity, seconds);
       } catch (error) {
-        problem = messageOf(error);
+        problem =
+          hasCode(error, "AuthenticationFailed") && error.detail?.twin ? TURNED_AWAY : messageOf(error);
       }
       if (signal.aborted) return;
-      if (problem !== this.problem) this.report(problem);
-      const stopped = await sleep(backoff.next(upMs, seconds), false, { signal }).catch(() => true);
-      if (stopped) return;
+      if (hub !== this.hub) continue;
+      if (problem !== this.whyDown) this.report(problem);
+      await within(backoff.next(upMs, seconds), this.wake.next());
     }
   }
 
   /** Waits at the hub until the socket dies. Resolves to how long it lasted. */
   private async listen(identity: Identity, seconds: number): Promise<number> {
-    const { pairingId, hub, agent } = this.pairing;
+    const [{ pairingId, agent }, { hub }] = [this.pairing, this];
     const { signal } = this.stopped;
     const [statusKey, status] = [pairingKey("status", identity, agent.keys, pairingId), this.events.status()];
     const request = {
@@ -122,10 +146,12 @@ export class HubLink {
     });
     try {
       if (reply.revocation) return await this.consider(reply.revocation);
+      if (hub !== this.hub) return 0;
       this.listening = { socket, statusKey, told: JSON.stringify(status) };
       this.report(undefined);
       for (let message = await socket.next(); message; message = await socket.next()) {
         if (message.type === "ring") void this.answer(identity, message.ticket);
+        else if (message.type === "twin") this.noteTwin();
         else if (message.type === "revoked") return await this.consider(message.revocation);
       }
       return performance.now() - began;
@@ -147,7 +173,7 @@ export class HubLink {
 
   private async answer(identity: Identity, ticket: string): Promise<void> {
     if (this.answering >= MAX_CHANNELS) return;
-    const { pairingId, hub, agent } = this.pairing;
+    const [{ pairingId, agent }, { hub }] = [this.pairing, this];
     const { signal } = this.stopped;
     this.answering++;
     try {
@@ -172,8 +198,13 @@ export class HubLink {
     }
   }
 
+  private noteTwin(): void {
+    if (this.problem === undefined) this.state.notify(`Warning: ${TWIN_SEEN}`);
+    this.twinUntil = performance.now() + TWIN_MS;
+  }
+
   private report(problem: string | undefined): void {
-    this.problem = problem;
+    [this.whyDown, this.twinUntil] = [problem, 0];
     this.events.changed(this);
   }
 }

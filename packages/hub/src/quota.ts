@@ -1,0 +1,30 @@
+import { HUB_LIMITS, type HubLimit, pastLimit } from "@tool-host/protocol";
+
+/** How much of one limit each holder uses. */
+export class Quota {
+  private readonly used = new Map<string, number>();
+
+  constructor(private readonly limit: HubLimit) {}
+
+  /** Throws unless `holder` has room for `amount` more. */
+  check(holder: string, amount = 1): void {
+    if ((this.used.get(holder) ?? 0) + amount > HUB_LIMITS[this.limit]) throw pastLimit(this.limit);
+  }
+
+  /** Counts `amount`, room or not. Returns the function that gives it back, to be called once. */
+  add(holder: string, amount = 1): () => void {
+    this.change(holder, amount);
+    return () => this.change(holder, -amount);
+  }
+
+  take(holder: string, amount = 1): () => void {
+    this.check(holder, amount);
+    return this.add(holder, amount);
+  }
+
+  private change(holder: string, amount: number): void {
+    const total = (this.used.get(holder) ?? 0) + amount;
+    if (total === 0) this.used.delete(holder);
+    else this.used.set(holder, total);
+  }
+}

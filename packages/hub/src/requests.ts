@@ -1,0 +1,83 @@
+import {
+  type HubRequest,
+  idOf,
+  type PublicKeys,
+  type Role,
+  toName,
+  ToolHostError,
+} from "@tool-host/protocol";
+import type { Peer } from "./peer.ts";
+import type { Services } from "./services.ts";
+
+/** Who sent a request. Each request asks for the proof that it needs. */
+export interface Caller {
+  /** Its address. */
+  client: string;
+  /** The keys that signed the request in `role`. Throws if none did. */
+  signer(role: Role): PublicKeys;
+  /** As `signer`, for an agent that is enrolled and within its limits. It sets `agentId`. */
+  agent(): PublicKeys;
+  agentId?: string;
+}
+
+/** Gives the reply, or undefined when the switchboard has taken the socket over. */
+export function dispatch(
+  request: HubRequest,
+  caller: Caller,
+  peer: Peer,
+  services: Services,
+): object | undefined | Promise<object> {
+  const { pairings, switchboard } = services;
+  switch (request.type) {
+    case "hello":
+      return {};
+    case "peek": {
+      const { inviter, expiresAt } = pairings.unspent(request.inviteId, caller.client);
+      return { inviter, expiresAt };
+    }
+    case "claim":
+      pairings.claim(request, caller.client);
+      return {};
+    case "revoke":
+      pairings.revoke(request.revocation);
+      switchboard.revoke(request.revocation);
+      return {};
+    case "enroll":
+      return enroll(request, caller, services);
+    case "invite":
+      return pairings.invite(caller.agent(), request);
+    case "sync": {
+      const { pairingIds, ...news } = pairings.news(caller.agent(), request.inviteIds);
+      return { ...news, online: pairingIds.flatMap((pairingId) => switchboard.presenceOf(pairingId) ?? []) };
+    }
+    case "forget":
+      pairings.forget(caller.agent(), request.pairingIds);
+      return {};
+    case "dial":
+    case "listen":
+    case "answer": {
+      const { pairingId } = request;
+      const { revocation, inviter } =
+        request.type === "dial"
+          ? pairings.held(pairingId, "agent", caller.agent())
+          : pairings.held(pairingId, "host", caller.signer("host"));
+      if (revocation) return { revocation };
+      const line = { pairingId, agentId: idOf(inviter.keys) };
+      if (request.type === "dial") switchboard.dial(line, peer);
+      else if (request.type === "answer") switchboard.answer(pairingId, request.ticket, peer);
+      else switchboard.listen(line, peer, request);
+      return undefined;
+    }
+  }
+}
+
+async function enroll(
+  { agent: { keys, name } }: Extract<HubRequest, { type: "enroll" }>,
+  caller: Caller,
+  { agents, log }: Services,
+): Promise<object> {
+  if (!(await agents.redeem(caller.signer("agent"), { keys, name: toName(name, "agent") })))
+    throw new ToolHostError("InviteInvalid", "This link has expired or has been used. Ask for a new one.");
+  log.info({ agent: idOf(keys) }, "an agent was enrolled");
+  return {};
+}

@@ -1,0 +1,32 @@
+import { join } from "node:path";
+import { EnrolledAgents, hubFolder, type Log } from "@tool-host/platform";
+import { Guesses } from "./guesses.ts";
+import { Downloads } from "./invite-page/downloads.ts";
+import { Lobby } from "./lobby.ts";
+import { Pairings } from "./pairings.ts";
+import { Quota } from "./quota.ts";
+import { Records } from "./records.ts";
+import { Switchboard } from "./switchboard.ts";
+import { Tally } from "./tally.ts";
+
+/** The parts of one running hub. */
+export function openServices(home: string, hubId: string, log: Log, now: () => number) {
+  const records = new Records(join(hubFolder(home), "pairings"));
+  const [agents, tally] = [new EnrolledAgents(home), new Tally()];
+  return {
+    hubId,
+    log,
+    agents,
+    tally,
+    downloads: new Downloads(join(hubFolder(home), "downloads")),
+    pairings: new Pairings(records, agents, new Guesses(now), now),
+    switchboard: new Switchboard(records.pairingIds()),
+    lobby: new Lobby((why) => tally.refused(why === "crowded" ? "strangers" : "login")),
+    quotas: {
+      requests: new Quota("requests"),
+      replies: new Quota("replies"),
+      downloads: new Quota("downloads"),
+    },
+  };
+}
+export type Services = ReturnType<typeof openServices>;

@@ -20,7 +20,7 @@ export const HUB_LIMITS = {
   pairingRelays: 256,
   agentRelays: 2_048,
   /** One agent's sockets that have had their reply and are still open, and the bytes of those replies. */
-  requests: 1_024,
+  requests: 256,
   replies: 16 * MiB,
 };
 export type HubLimit = keyof typeof HUB_LIMITS;

@@ -1,1 +1,2 @@
-export {};
+/** The checks that `doctor` makes of a host. */
+export const loadHostChecks = () => import("./checks/index.ts");

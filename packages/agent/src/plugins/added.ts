@@ -62,7 +62,7 @@ function toolsIn(folder: string): string[] {
 }
 
 /** Dependencies that Node would find only above the folder, if at all, where a host does not have them. */
-function uninstalledIn(folder: string): string[] {
+export function uninstalledIn(folder: string): string[] {
   try {
     const { dependencies } = parseTyped(readFileSync(join(folder, "package.json")), Package);
     return Object.keys(dependencies).filter((name) => !existsSync(join(folder, "node_modules", name)));

@@ -1,30 +1,82 @@
-import { Config } from "@tool-host/platform";
+import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { release, tmpdir, type } from "node:os";
+import { join } from "node:path";
+import { loadAgentChecks } from "@tool-host/agent";
+import { type Exam, fault, type Finding, note, VERSION } from "@tool-host/platform";
+import { messageOf, PROTOCOL_VERSION, randomId, systemCode, throwIfAborted } from "@tool-host/protocol";
+import { loadToolChecks, realPath } from "@tool-host/tools";
+import { checkAutostart } from "./autostart.ts";
+import { Examination } from "./examination.ts";
+import { checkHub } from "./hub.ts";
+import { type Role, ROLES } from "./roles.ts";
+import { checkStateFolder } from "./state-folder.ts";
 
-export interface Finding {
-  /** Stays the same from release to release. */
-  id: string;
-  level: "ok" | "note" | "problem";
-  /** The file, machine, workspace or other thing that it is about, where there may be several. */
-  subject?: string;
-  message: string;
-  fix?: string;
-}
+export { describeDiagnosis } from "./report.ts";
 
 /** All text in it is safe to paste. */
 export interface Diagnosis {
   /** No finding is a problem. */
   ok: boolean;
+  versions: { toolHost: string; protocol: number; node: string; os: string };
+  roles: Role[];
   findings: Finding[];
 }
 
-/** Checks the roles that the state folder `home` has. It changes nothing, prints nothing and does not reject. */
-export function runDoctor(home: string): Promise<Diagnosis> {
-  const message = new Config(home).problem();
-  const findings: Finding[] = message === undefined ? [] : [{ id: "state.file", level: "problem", message }];
-  return Promise.resolve({ ok: findings.length === 0, findings });
+/** Longer than any role's checks take together. Those have their own deadlines. */
+const ROLE_SECONDS = 600;
+
+const CHECKS: Record<Role, (exam: Exam) => Promise<void>> = {
+  hub: checkHub,
+  agent: async (exam) => (await loadAgentChecks()).checkAgent(exam),
+  host: async (exam) => (await (await import("@tool-host/host")).loadHostChecks()).checkHost(exam),
+};
+
+/** A folder with only sockets and leases in it comes of a command that was tried, and makes no role. */
+function holdsRole(folder: string): boolean {
+  try {
+    return readdirSync(folder).some((name) => /\.jsonl?$|^(skills|history)$/.test(name));
+  } catch (error) {
+    return systemCode(error) !== "ENOENT";
+  }
 }
 
-/** A diagnosis for a person, to be given to `print` or `report`. */
-export function describeDiagnosis({ findings }: Diagnosis): string[] {
-  return findings.map(({ level, message }) => `${level}  ${message}`);
+async function examine(exam: Exam, roles: Role[]): Promise<void> {
+  const guarded = (subject: string, work: () => Promise<unknown>) =>
+    exam.check({ id: "roles", subject, seconds: ROLE_SECONDS }, () => work().then(() => undefined));
+  const unused = note(
+    `This machine is no hub, agent or host yet: ${exam.home} holds no role.`,
+    'To use another machine: tool-host invite. To share a folder of this one: tool-host join "LINK" --workspace DIR',
+  );
+  await Promise.all([
+    roles.length === 0 && exam.check({ id: "roles" }, () => unused),
+    existsSync(exam.home) && checkStateFolder(exam, roles),
+    checkAutostart(exam, roles),
+    roles.some((role) => role !== "hub") &&
+      guarded("tools", async () => (await loadToolChecks()).checkPrograms(exam)),
+    ...roles.map((role) => guarded(role, () => CHECKS[role](exam))),
+  ]);
+}
+
+/** Checks the roles that the state folder `home` has. It changes nothing and prints nothing. */
+export async function runDoctor(home: string, signal?: AbortSignal): Promise<Diagnosis> {
+  const roles = ROLES.filter((role) => holdsRole(join(home, role)));
+  let [scratch, trouble]: [string, string?] = [join(tmpdir(), `tool-host-doctor-${randomId(8)}`)];
+  try {
+    scratch = mkdtempSync(scratch);
+  } catch (error) {
+    trouble = `No temporary folder can be made (${messageOf(error)}).`;
+  }
+  try {
+    const exam = new Examination(realPath(home), scratch, signal);
+    const fix = "Free some space there, or name another: export TMPDIR=DIR";
+    await exam.check({ id: "disk", subject: tmpdir() }, () => (trouble ? fault(trouble, fix) : undefined));
+    await examine(exam, roles);
+    throwIfAborted(signal);
+    const findings = exam.findings();
+    const os = `${type()} ${release()} ${process.arch}`;
+    const versions = { toolHost: VERSION, protocol: PROTOCOL_VERSION, node: process.versions.node, os };
+    return { ok: findings.every(({ level }) => level !== "problem"), versions, roles, findings };
+  } finally {
+    if (existsSync(scratch)) rmSync(scratch, { recursive: true, force: true });
+  }
 }

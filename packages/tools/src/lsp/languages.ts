@@ -19,7 +19,7 @@ interface Language {
 const each = (id: string, extensions: string) =>
   Object.fromEntries(extensions.split(" ").map((extension) => [extension, id]));
 
-const LANGUAGES: Language[] = [
+export const LANGUAGES: Language[] = [
   {
     name: "TypeScript and JavaScript",
     ids: {

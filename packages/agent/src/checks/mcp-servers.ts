@@ -1,0 +1,76 @@
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
+import { join } from "node:path";
+import { type Exam, fault, fine, note, type Remark } from "@tool-host/platform";
+import { messageOf } from "@tool-host/protocol";
+import { commandEnvironment, loadToolChecks } from "@tool-host/tools";
+import type { AgentState } from "../machines/agent-state.ts";
+import { type Definition, filledIn } from "../mcp-servers/definition.ts";
+import { type Listed, ServerList } from "../mcp-servers/server-list.ts";
+
+/** Far less than `mcpServerTimeoutSeconds` allows, since a person waits. */
+const SECONDS = 20;
+
+/** All that a server is given and might repeat. Any argument may be a key, unless it is a flag or a file. */
+async function givenTo({ config }: Exam, { endpoint, values, filled = {} }: Definition): Promise<string[]> {
+  const own = [...Object.values(values), ...Object.values(filled)];
+  if (endpoint.type !== "stdio") {
+    const url = URL.parse(endpoint.url);
+    if (!url) return [...own, endpoint.url];
+    const inPath = url.pathname.split("/").filter(({ length }) => length >= 8);
+    return [...own, url.username, url.password, ...url.searchParams.values(), ...inPath];
+  }
+  const env = await commandEnvironment(config);
+  return [
+    ...own,
+    ...endpoint.args.map((word) => word.replace(/^-[\w-]*=?/, "")).filter((word) => !existsSync(word)),
+    ...config.get("env.pass").flatMap((name) => env[name] ?? []),
+    ...Object.values(config.family("env.set.")),
+  ];
+}
+
+async function remarkOn(exam: Exam, definition: Definition, closed: AbortSignal): Promise<Remark> {
+  const { name } = definition;
+  const [{ Server }, { withTrialScope }] = await Promise.all([
+    import("../mcp-servers/server.ts"),
+    loadToolChecks(),
+  ]);
+  const workspace = process.cwd();
+  const given = await givenTo(
+    exam,
+    filledIn(definition, { ...process.env, workspaceFolder: workspace, userHome: homedir() }),
+  );
+  return withTrialScope(exam, closed, async (scope) => {
+    const around = { scope, workspace, closed, register: () => () => undefined, notify: () => undefined };
+    const server = new Server(name, () => Promise.resolve(definition), around);
+    try {
+      await server.connect();
+      return fine(
+        `It answers, and offers ${server.tools.length} ${server.tools.length === 1 ? "tool" : "tools"}.`,
+      );
+    } catch (error) {
+      return fault(`It cannot be used: ${exam.quote(messageOf(error), given)}`, fixFor(name));
+    } finally {
+      await server.close();
+    }
+  });
+}
+
+const fixFor = (name: string) =>
+  `Try it at length with tool-host mcp-server list --check, or drop it: tool-host mcp-server remove ${name}`;
+
+/** Starts or dials each server that the person has added, and lists its tools. It calls none. */
+export async function checkMcpServers(exam: Exam, state: AgentState, hasSecrets: boolean): Promise<void> {
+  const list = new ServerList(state);
+  const checkOne = (listed: Listed) =>
+    exam.check(
+      { id: "mcp-server", subject: listed.name, seconds: SECONDS, fix: fixFor(listed.name) },
+      async (signal) =>
+        hasSecrets || Object.keys(listed.credentials).length === 0
+          ? remarkOn(exam, await list.definitionOf(listed), signal)
+          : note("It was not tried, since its secrets cannot be read."),
+    );
+  await Promise.all(
+    (exam.read(join(state.folder, "mcp-servers.json"), () => list.all()) ?? []).map(checkOne),
+  );
+}

@@ -1,0 +1,37 @@
+import { join } from "node:path";
+import { type Exam, fault, fine, type Remark } from "@tool-host/platform";
+import { messageOf } from "@tool-host/protocol";
+import { listPlugin, MANIFEST_FILE, posixLine } from "@tool-host/tools";
+import type { AgentState } from "../machines/agent-state.ts";
+import { type Added, AddedPlugins, readManifest, uninstalledIn } from "../plugins/added.ts";
+
+function remarkOn({ config }: Exam, { name, path }: Added): Remark {
+  const forget = posixLine(["tool-host", "plugin", "remove", name]);
+  try {
+    const { manifest } = readManifest(path);
+    if (manifest.name !== name)
+      return fault(`It is now called ${manifest.name}.`, posixLine(["tool-host", "plugin", "add", path]));
+    const { files } = listPlugin(path, config.get("maxPluginBytes"));
+    if (!files.some((file) => file.path === manifest.main))
+      throw new Error(`${join(path, MANIFEST_FILE)} names ${manifest.main}, which is not there.`);
+    const lacking = uninstalledIn(path).join(", ");
+    if (lacking)
+      return fault(`Its own node_modules lacks ${lacking}.`, posixLine(["npm", "install", "--prefix", path]));
+    return fine(`Version ${manifest.version} is whole.`);
+  } catch (error) {
+    return fault(messageOf(error), `Correct it, or forget it: ${forget}`);
+  }
+}
+
+/** Looks at each plugin's files and secrets. It runs none of their code. */
+export async function checkPlugins(exam: Exam, state: AgentState, hasSecrets: boolean): Promise<void> {
+  const plugins = new AddedPlugins(state);
+  const checks = (exam.read(plugins.file.path, () => plugins.list()) ?? []).map((added) => {
+    const fix = posixLine(["tool-host", "plugin", "set", added.name, "KEY"]);
+    return exam.check({ id: "plugin", subject: added.name, fix }, async () => {
+      if (hasSecrets) await plugins.settingsOf(added);
+      return remarkOn(exam, added);
+    });
+  });
+  await Promise.all(checks);
+}

@@ -1,0 +1,97 @@
+import { join } from "node:path";
+import { type Exam, fault, fine, note, type Remark } from "@tool-host/platform";
+import { hasCode, messageOf, systemCode } from "@tool-host/protocol";
+import * as z from "zod";
+import type { AgentState } from "../machines/agent-state.ts";
+import { type ListedProvider, Providers } from "../providers/providers.ts";
+
+const ANSWER_MS = 10_000;
+const Listing = z.object({ data: z.array(z.object({ id: z.string() })) });
+
+const causeOf = (error: unknown): string =>
+  error instanceof Error && error.cause !== undefined
+    ? causeOf(error.cause)
+    : (systemCode(error) ?? messageOf(error));
+
+/** Asks for the list of models, which costs nothing. A refusal's text is left unread, since it may repeat the key. */
+async function remarkOn(provider: ListedProvider, key: string | undefined, model: string): Promise<Remark> {
+  const { name, kind, baseUrl, keyEnv, source } = provider;
+  const endpoint = new (await import("../providers/endpoint.ts")).Endpoint(provider, key, ANSWER_MS);
+  const { origin } = new URL(baseUrl);
+  const otherwise =
+    source === "stored" ? `, or drop it: tool-host provider remove ${name}` : ": tool-host provider list";
+  const check = `tool-host provider check ${name}/${model || "MODEL"}`;
+  try {
+    const response = await endpoint.fetch(`${baseUrl}/models`, {
+      headers: kind === "anthropic" ? { "anthropic-version": "2023-06-01" } : {},
+      signal: AbortSignal.timeout(ANSWER_MS),
+    });
+    const { status } = response;
+    if (status === 401)
+      return keyEnv === undefined
+        ? fault(`${origin} wants a key (401).`, `Add it again with --key-env VARIABLE${otherwise}`)
+        : fault(`${origin} refuses the key in ${keyEnv} (401).`, `export ${keyEnv}=KEY`);
+    if (status >= 500)
+      return fault(`${origin} answers with the status ${status}.`, `Look at its log, and try: ${check}`);
+    const offered = Listing.safeParse(await response.json().catch(() => undefined)).data?.data;
+    // Some servers list nothing, some keys may not ask, and a model may have names that no list shows.
+    if (!offered) return note(`${origin} answers (${status}), but lists no models.`, check);
+    if (model !== "" && !offered.some(({ id }) => id === model || id.startsWith(`${model}:`)))
+      return note(`${origin} answers, but does not list the model ${model}.`, check);
+    return fine(`${origin} answers${key === undefined ? "" : ", and was sent its key"}.`);
+  } catch (error) {
+    return fault(
+      `${origin} cannot be reached (${causeOf(error)}).`,
+      `Start it, check its address${otherwise}`,
+    );
+  } finally {
+    await endpoint.close();
+  }
+}
+
+async function tryProvider(exam: Exam, providers: Providers, name: string, model?: string) {
+  const provider = providers.get(name);
+  if (provider.source === "default" && model === undefined) return undefined;
+  let remark: Remark;
+  try {
+    const key = providers.keyOf(provider);
+    if (key !== undefined) exam.hide(key);
+    remark = await remarkOn(provider, key, model ?? "");
+  } catch (error) {
+    const isKey = hasCode(error, "AuthenticationFailed");
+    const fix = isKey ? `${provider.keyEnv ?? ""}=KEY` : `NO_PROXY=${new URL(provider.baseUrl).hostname}`;
+    remark = fault(messageOf(error), `export ${fix}`);
+  }
+  // The usual variables may be there for another program.
+  const isUnused = provider.source === "environment" && model === undefined;
+  return isUnused && remark.level === "problem" ? { ...remark, level: "note" as const } : remark;
+}
+
+export async function checkProviders(exam: Exam, { folder }: AgentState): Promise<void> {
+  const providers = new Providers(folder);
+  const names = exam.read(join(folder, "providers.json"), () => providers.names());
+  if (!names) return;
+  const [chosen = "", ...rest] = exam.config.get("model").split("/");
+  let tried = 0;
+  const checkOne = (subject: string) => {
+    const model = subject === chosen ? rest.join("/") : undefined;
+    const fix = names.includes(subject)
+      ? "Correct that, and see: tool-host provider list"
+      : "tool-host config unset model";
+    return exam.check(
+      { id: "provider", subject, fix, level: model === undefined ? "note" : "problem" },
+      async () => {
+        const remark = await tryProvider(exam, providers, subject, model);
+        if (remark) tried++;
+        return remark;
+      },
+    );
+  };
+  const passed = await Promise.all(
+    [...new Set([...names, ...(rest.length > 0 ? [chosen] : [])])].map(checkOne),
+  );
+  if (tried === 0 && passed.every(Boolean))
+    await exam.check({ id: "provider" }, () =>
+      note("No provider of models is set up. Only chat and run need one.", "tool-host provider add --help"),
+    );
+}

@@ -1,0 +1,85 @@
+import { type Exam, fault, fine, note, type Remark } from "@tool-host/platform";
+import {
+  AgentChannel,
+  hasCode,
+  type Identity,
+  onAbort,
+  pairingKey,
+  PROTOCOL_VERSION,
+  type Revocation,
+  revokes,
+} from "@tool-host/protocol";
+import { posixLine } from "@tool-host/tools";
+import type { Machine } from "../machines/agent-state.ts";
+import type { HubAccess } from "../machines/hub-access.ts";
+import { request } from "../remote/link.ts";
+
+export type Paired = Pick<Machine, "name" | "pairingId" | "keys" | "hub">;
+
+export const ON_THAT_MACHINE = "Wake that machine, and run tool-host doctor there.";
+
+function revokedRemark({ pairingId, keys }: Paired, revocation: Revocation): Remark {
+  return revocation.by === "host" && revokes(revocation, pairingId, keys)
+    ? note("Its owner has revoked the pairing.", "To forget it: tool-host list")
+    : fault(
+        "The hub reports a revocation that the host did not sign.",
+        "Run tool-host doctor on the hub's machine.",
+      );
+}
+
+async function pingRemarks(channel: AgentChannel): Promise<Remark[]> {
+  await request(channel, { type: "ping" }); // The first also waits for the other end to finish setting up.
+  const began = performance.now();
+  const answer = await request(channel, { type: "ping" });
+  if (answer.type !== "pong") throw new Error("It did not answer a ping as a host does.");
+  const { protocol, paused } = answer;
+  const version =
+    protocol === PROTOCOL_VERSION
+      ? fine(`It speaks protocol ${protocol}.`)
+      : fault(
+          `It speaks protocol ${protocol}, and this machine ${PROTOCOL_VERSION}.`,
+          `Upgrade tool-host on ${protocol < PROTOCOL_VERSION ? "that" : "this"} machine, and restart it.`,
+        );
+  const answered = `It answered in ${(performance.now() - began).toFixed(1)} ms, end to end.`;
+  return [
+    paused
+      ? note(`${answered} Its owner has paused it.`, "On that machine: tool-host resume")
+      : fine(answered),
+    { ...version, id: "protocol" },
+  ];
+}
+
+/** As `tool-host test`, but it neither waits for a host to come back nor stores what it learns. */
+export async function roundTrip(
+  { config }: Exam,
+  { access, identity }: { access: HubAccess; identity: Identity },
+  machine: Paired,
+  signal: AbortSignal,
+): Promise<Remark | Remark[]> {
+  const { name, pairingId, keys, hub } = machine;
+  const revoke = posixLine(["tool-host", "revoke", name]);
+  try {
+    const { socket, reply } = await access.open(
+      { type: "dial", pairingId },
+      { hub, signal, startHub: false },
+    );
+    onAbort(signal, () => socket.close());
+    if (reply.revocation) return revokedRemark(machine, reply.revocation);
+    const key = pairingKey("channel", identity, keys, pairingId);
+    const channel = await AgentChannel.connect(socket, {
+      key,
+      heartbeatSeconds: config.get("heartbeatSeconds"),
+    });
+    return await pingRemarks(channel).finally(() => channel.close());
+  } catch (error) {
+    if (hasCode(error, "HostNotRegistered"))
+      return fault(
+        "The hub does not know this pairing.",
+        `${revoke} && ${posixLine(["tool-host", "invite", "--name", name])}`,
+      );
+    if (!hasCode(error, "HostOffline")) throw error;
+    return error.detail?.dueInMs === undefined
+      ? fault("It is offline.", `${ON_THAT_MACHINE} If it is gone for good: ${revoke}`)
+      : fault("It has not come back since the hub started.", `Give it 30 s. Otherwise: ${ON_THAT_MACHINE}`);
+  }
+}

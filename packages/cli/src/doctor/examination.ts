@@ -1,0 +1,114 @@
+import { setMaxListeners } from "node:events";
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import {
+  type Check,
+  Config,
+  type Exam,
+  fault,
+  fileError,
+  type Finding,
+  FINDING_IDS,
+  type Remark,
+  type Remarks,
+} from "@tool-host/platform";
+import { hasCode, messageOf, systemCode, throwIfAborted, unlessAborted, within } from "@tool-host/protocol";
+import { posixLine } from "@tool-host/tools";
+import { Redaction } from "./redaction.ts";
+
+const USUAL_SECONDS = 15;
+const LAST_RESORT = "Run tool-host doctor again. If this stays, report it with this output.";
+
+/** Runs checks, each by itself and within a deadline, and gathers what they find. */
+export class Examination implements Exam {
+  readonly config: Config;
+
+  private readonly found: Finding[] = [];
+  private readonly files = new Map<string, boolean>();
+  private readonly redaction = new Redaction();
+
+  constructor(
+    readonly home: string,
+    readonly scratch: string,
+    /** Ends every check at once. */
+    private readonly interrupted?: AbortSignal,
+  ) {
+    if (interrupted) setMaxListeners(0, interrupted);
+    const own = new Config(home);
+    this.config = this.read(join(home, "config.json"), () => own.list()) ? own : new Config(scratch);
+  }
+
+  async check(check: Check, work: (signal: AbortSignal) => Remarks | Promise<Remarks>): Promise<boolean> {
+    const { id, subject, seconds = USUAL_SECONDS, fix = LAST_RESORT, level = "problem" } = check;
+    const over = new AbortController();
+    let remarks: Remark[];
+    try {
+      throwIfAborted(this.interrupted);
+      const working = (async () => [(await work(over.signal)) ?? []].flat())();
+      const inTime = await within(seconds * 1000, unlessAborted(working, this.interrupted));
+      if (!inTime) throw new Error(`The check did not end within ${seconds} s.`);
+      remarks = inTime;
+    } catch (error) {
+      this.found.push({ id, subject, level, message: messageOf(error), fix });
+      return false;
+    } finally {
+      over.abort();
+    }
+    this.found.push(...remarks.map((remark) => ({ id, subject, ...remark })));
+    return remarks.every((remark) => remark.level !== "problem");
+  }
+
+  read<T>(path: string, read: () => T): T | undefined {
+    if (this.files.get(path) === false) return undefined;
+    try {
+      const stats = statSync(path, { throwIfNoEntry: false });
+      // Reading a pipe would never end.
+      if (stats && !stats.isFile()) throw new Error(`${path} is not a regular file.`);
+      const value = read();
+      if (stats) this.files.set(path, true);
+      return value;
+    } catch (error) {
+      this.files.set(path, false);
+      const message = messageOf(systemCode(error) === undefined ? error : fileError(error, path));
+      this.found.push({ id: "state.file", subject: path, ...fault(message, repairOf(path, error)) });
+      return undefined;
+    }
+  }
+
+  hide(secret: string): void {
+    this.redaction.hide(secret);
+  }
+
+  quote(text: string, given: string[]): string {
+    return this.redaction.quote(text, given);
+  }
+
+  /** In the order of a report, each once, and safe to paste. */
+  findings(): Finding[] {
+    const sound = [...this.files.values()].filter(Boolean).length;
+    const message = `${sound} state ${sound === 1 ? "file is" : "files are"} sound.`;
+    const all: Finding[] =
+      sound > 0 ? [...this.found, { id: "state.file", level: "ok", message }] : this.found;
+    const safe = all.map(({ id, level, subject, message, fix }) => ({
+      id,
+      level,
+      subject: subject && this.redaction.apply(subject),
+      message: this.redaction.apply(message),
+      fix: fix && this.redaction.apply(fix, { command: true }),
+    }));
+    const rank = ({ id }: Finding) => FINDING_IDS.indexOf(id);
+    return [...new Map(safe.map((finding) => [JSON.stringify(finding), finding])).values()].sort(
+      (a, b) => rank(a) - rank(b) || (a.subject ?? "").localeCompare(b.subject ?? ""),
+    );
+  }
+}
+
+/** Setting a file aside loses what it holds, so that comes last. */
+function repairOf(path: string, error: unknown): string {
+  if (hasCode(error, "ProtocolMismatch")) return "Upgrade tool-host on this machine.";
+  const setting = /tool-host config unset [\w.+-]+/.exec(messageOf(error))?.[0];
+  if (setting !== undefined) return setting;
+  const aside = posixLine(["mv", path, `${path}.damaged`]);
+  const after = path.endsWith("policy.json") ? " && tool-host setup" : "";
+  return `Repair it or restore a copy. To go on without what it holds: ${aside}${after}`;
+}

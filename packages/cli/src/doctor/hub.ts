@@ -1,0 +1,166 @@
+import { createPrivateKey, X509Certificate } from "node:crypto";
+import { once } from "node:events";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import http from "node:http";
+import https from "node:https";
+import { connect, createServer } from "node:net";
+import { join } from "node:path";
+import { rootCertificates } from "node:tls";
+import {
+  EnrolledAgents,
+  type Exam,
+  fault,
+  fileError,
+  findRunningHub,
+  fine,
+  hubFolder,
+  loadPlatformChecks,
+  note,
+  parseState,
+  publicAddress,
+  type Remark,
+  type RunningHub,
+} from "@tool-host/platform";
+import { Claim, InviteId, Inviter, Key, messageOf, Revocation, systemCode } from "@tool-host/protocol";
+import * as z from "zod";
+
+const Settings = z.object({
+  id: z.string(),
+  settings: z.object({
+    listen: z.string().optional(),
+    port: z.int().min(0).max(65_535),
+    publicUrl: z.string().optional(),
+    tls: z.object({ cert: z.string(), key: z.string() }).optional(),
+  }),
+});
+type Settings = z.infer<typeof Settings>["settings"];
+
+const Pairing = z.object({
+  inviteId: InviteId,
+  inviter: Inviter,
+  tokenHash: Key,
+  expiresAt: z.iso.datetime(),
+  claim: Claim.optional(),
+  revocation: Revocation.optional(),
+});
+
+const RENEW_DAYS = 14;
+
+function readFile<T>(exam: Exam, path: string, schema: z.ZodType<T>): T | undefined {
+  return exam.read(path, () =>
+    existsSync(path) ? parseState(path, readFileSync(path), { version: 1, schema }) : undefined,
+  );
+}
+
+/** Reads each of the hub's records, since one that is damaged keeps it from starting. */
+function countPairings(exam: Exam): number {
+  const folder = join(hubFolder(exam.home), "pairings");
+  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".json")) : [];
+  const records = names.map((name) => readFile(exam, join(folder, name), Pairing));
+  return records.filter((record) => record?.claim && !record.revocation).length;
+}
+
+async function idlePortRemark({ listen, port }: Settings): Promise<Remark> {
+  const server = createServer((socket) => socket.destroy());
+  try {
+    await once(server.listen({ host: listen, port }), "listening");
+    return fine(`Port ${port} is free for the hub.`);
+  } catch (error) {
+    if (systemCode(error) !== "EADDRINUSE")
+      return fault(
+        `The hub cannot listen there (${messageOf(error)}).`,
+        "tool-host hub --listen ADDRESS --port PORT",
+      );
+    return fault(
+      `Another program uses port ${port}.`,
+      "End it, or move the hub with tool-host hub --port PORT, and on each host: tool-host hub address URL",
+    );
+  } finally {
+    server.close();
+  }
+}
+
+async function livePortRemark({ url, listen, port }: RunningHub, signal: AbortSignal): Promise<Remark> {
+  const socket = connect(port, new URL(url).hostname.replace(/^\[|\]$/g, ""));
+  await once(socket, "connect", { signal }).finally(() => socket.on("error", () => undefined).destroy());
+  return fine(`The hub listens on ${listen}, port ${port}.`);
+}
+
+function readPem(path: string): Buffer {
+  try {
+    return readFileSync(path);
+  } catch (error) {
+    throw fileError(error, path);
+  }
+}
+
+const NEW_CERTIFICATE =
+  "Get a certificate, and restart the hub with its flags and --tls-cert FILE --tls-key FILE";
+
+function certificateRemark(
+  { cert, key }: { cert: string; key: string },
+  running: RunningHub | undefined,
+): Remark {
+  const stored = new X509Certificate(readPem(cert));
+  if (!stored.checkPrivateKey(createPrivateKey(readPem(key))))
+    return fault(`${key} is not the key of ${cert}.`, NEW_CERTIFICATE);
+  const shown = running?.certificate === undefined ? stored : new X509Certificate(running.certificate);
+  const fix =
+    shown.fingerprint256 === stored.fingerprint256
+      ? NEW_CERTIFICATE
+      : "To load the new one: tool-host hub stop && tool-host hub";
+  const days = Math.floor((Date.parse(shown.validTo) - Date.now()) / 86_400_000);
+  if (days < 0) return fault(`The hub's certificate expired on ${shown.validTo}.`, fix);
+  const message = `The hub's certificate lasts until ${shown.validTo}.`;
+  return days < RENEW_DAYS ? note(message, fix) : fine(message);
+}
+
+/** Dials the address that invites hold. From here, a firewall in front of this machine does not show. */
+async function addressRemark(hub: RunningHub): Promise<Remark> {
+  const { id, certificate, publicUrl } = hub;
+  const url = publicAddress(hub, undefined);
+  const trusting = () =>
+    new https.Agent({ ca: [certificate ?? "", ...rootCertificates], allowPartialTrustChain: true });
+  const isOwnTls = certificate !== undefined && url.startsWith("https:");
+  const agent = isOwnTls ? trusting() : publicUrl === undefined ? new http.Agent() : undefined;
+  const fix =
+    publicUrl === undefined
+      ? "tool-host invite --host ADDRESS"
+      : "Have that address lead to this hub, with WebSockets, or restart it with another: tool-host hub --public-url URL";
+  const remarks = await (await loadPlatformChecks()).checkReach({ url, id, agent }, fix);
+  const failure = remarks.find(({ level }) => level === "problem");
+  // Without --public-url the address is only a guess, which each invite can replace.
+  if (failure && publicUrl === undefined)
+    return note(`Invites hold ${url} by default. ${failure.message}`, fix);
+  if (failure) return { ...failure, message: `Invites hold ${url}. ${failure.message}` };
+  return /^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(url).hostname)
+    ? note(
+        `Invites hold ${url}, which only this machine reaches.`,
+        "tool-host hub --listen ADDRESS, or --public-url URL",
+      )
+    : fine(`Invites hold ${url}, and the hub answers there.`);
+}
+
+export async function checkHub(exam: Exam): Promise<void> {
+  const folder = hubFolder(exam.home);
+  const settings = readFile(exam, join(folder, "hub.json"), Settings)?.settings;
+  exam.read(join(folder, "agents.json"), () => new EnrolledAgents(exam.home).list());
+  const asked: { hub?: RunningHub | null } = {};
+  const restart = "If the hub is suspended, as after Ctrl-Z, resume it with fg. Otherwise restart it.";
+  await exam.check({ id: "hub.running", fix: restart }, async () => {
+    asked.hub = (await findRunningHub(exam.home)) ?? null;
+    const count = countPairings(exam);
+    const pairings = `${count} ${count === 1 ? "pairing" : "pairings"}`;
+    if (asked.hub) return fine(`The hub runs, as process ${asked.hub.pid}, for ${pairings}.`);
+    return (count > 0 ? fault : note)(`The hub is not running, and has ${pairings}.`, "tool-host hub");
+  });
+  const { hub } = asked;
+  const tls = settings?.tls;
+  await Promise.all([
+    hub && exam.check({ id: "hub.port", fix: restart }, (signal) => livePortRemark(hub, signal)),
+    hub === null && settings && exam.check({ id: "hub.port" }, () => idlePortRemark(settings)),
+    tls &&
+      exam.check({ id: "hub.tls", fix: NEW_CERTIFICATE }, () => certificateRemark(tls, hub ?? undefined)),
+    hub && exam.check({ id: "hub.address", fix: "tool-host hub --public-url URL" }, () => addressRemark(hub)),
+  ]);
+}

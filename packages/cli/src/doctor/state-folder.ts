@@ -1,0 +1,77 @@
+import { accessSync, constants, readdirSync, type Stats, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { type Exam, fault, fileError, fine, type Remark } from "@tool-host/platform";
+import { loadToolChecks, posixLine } from "@tool-host/tools";
+import type { Role } from "./roles.ts";
+
+const [ANY_FOR_OTHERS, OTHERS_WRITE, WORLD_WRITES] = [0o077, 0o022, 0o002];
+
+/** The bits that nobody else may have. A file is mostly kept private by its folder, whatever an editor makes of it. */
+function forbiddenBits(home: string, path: string, stats: Stats): number {
+  if (path === home) return OTHERS_WRITE;
+  if (stats.isDirectory()) return dirname(path) === home ? ANY_FOR_OTHERS : WORLD_WRITES;
+  const isInSight = dirname(path) === home && (statSync(home).mode & 0o011) !== 0;
+  return isInSight || basename(path) === "credentials.json" ? ANY_FOR_OTHERS : WORLD_WRITES;
+}
+
+function faultOf(home: string, path: string): Remark | undefined {
+  let mode = "600";
+  const chmod = () => posixLine(["chmod", mode, path]);
+  try {
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (!stats || stats.isSocket()) return undefined;
+    if (stats.isDirectory()) mode = "700";
+    // Windows has neither owners' ids nor modes here. Its profile folders are private.
+    const uid = process.getuid?.();
+    if (uid !== undefined && stats.uid !== uid) {
+      const fix = `Run tool-host as that user. If the state is yours: ${posixLine(["sudo", "chown", "-R", `${uid}`, path])}`;
+      return fault(`${path} belongs to another user (${stats.uid}), as after a run with sudo.`, fix);
+    }
+    if (uid !== undefined && (stats.mode & forbiddenBits(home, path, stats)) !== 0)
+      return fault(`${path} is open to other users (mode ${(stats.mode & 0o777).toString(8)}).`, chmod());
+    accessSync(path, constants.R_OK | constants.W_OK | (stats.isDirectory() ? constants.X_OK : 0));
+    return undefined;
+  } catch (error) {
+    return fault(fileError(error, path).message, chmod());
+  }
+}
+
+function entriesOf(folder: string): string[] {
+  try {
+    return readdirSync(folder).map((name) => join(folder, name));
+  } catch {
+    return []; // The folder's own finding says why.
+  }
+}
+
+function permissionsIn(home: string, roles: Role[]): Remark[] {
+  const faults: Remark[] = [];
+  const folders = roles.map((role) => join(home, role));
+  for (const path of [home, join(home, "config.json"), ...folders, ...folders.flatMap(entriesOf)]) {
+    const found = faultOf(home, path);
+    // One chown of a folder covers all that is in it.
+    const isCovered = faults.some(
+      ({ subject = "", fix }) => path.startsWith(subject) && fix?.includes("chown"),
+    );
+    if (found && !isCovered) faults.push({ ...found, subject: path });
+  }
+  const verdict = process.getuid ? "is private, and can be written" : "can be written";
+  return faults.length > 0 ? faults : [fine(`The state in ${home} ${verdict}.`)];
+}
+
+function storeFault(): Remark | undefined {
+  if (["", "keyring", "file"].includes(process.env.TOOL_HOST_CREDENTIALS ?? "")) return undefined;
+  return fault("TOOL_HOST_CREDENTIALS is neither keyring nor file.", "unset TOOL_HOST_CREDENTIALS");
+}
+
+export async function checkStateFolder(exam: Exam, roles: Role[]): Promise<void> {
+  const { home } = exam;
+  const fix = roles.includes("host")
+    ? "Free some space. To drop old snapshots: tool-host snapshot collect"
+    : undefined;
+  await Promise.all([
+    exam.check({ id: "state.permissions" }, () => permissionsIn(home, roles)),
+    exam.check({ id: "credentials" }, storeFault),
+    exam.check({ id: "disk", subject: home }, async () => (await loadToolChecks()).roomOn(home, fix)),
+  ]);
+}

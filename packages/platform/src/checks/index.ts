@@ -1,0 +1,3 @@
+export { launchedBy } from "./launched.ts";
+export { checkKeys } from "./keys.ts";
+export { checkReach } from "./reach.ts";

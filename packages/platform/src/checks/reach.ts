@@ -1,0 +1,78 @@
+import { once } from "node:events";
+import { connect } from "node:net";
+import {
+  hearHub,
+  type HubAddress,
+  messageOf,
+  PROTOCOL_VERSION,
+  proxyFor,
+  systemCode,
+} from "@tool-host/protocol";
+import { fault, fine, type Remark } from "../exam.ts";
+
+const ANSWER_MS = 8_000;
+
+async function silenceOf(proxy: URL): Promise<string | undefined> {
+  const port = Number(proxy.port) || (proxy.protocol === "https:" ? 443 : 80);
+  const socket = connect(port, proxy.hostname.replace(/^\[|\]$/g, ""));
+  try {
+    await once(socket, "connect", { signal: AbortSignal.timeout(ANSWER_MS / 2) });
+    return undefined;
+  } catch (error) {
+    return systemCode(error)?.replace("ABORT_ERR", "no answer");
+  } finally {
+    socket.on("error", () => undefined).destroy();
+  }
+}
+
+function proxyFault(message: string, url: string): Remark {
+  const fix = `Correct HTTPS_PROXY, HTTP_PROXY or ALL_PROXY, or go without it: export NO_PROXY=${new URL(url).hostname}`;
+  return { ...fault(message, fix), id: "proxy" };
+}
+
+async function explain(error: unknown, url: string, proxy: URL | undefined, fix: string): Promise<Remark> {
+  const code = systemCode(error) ?? "";
+  const cause = messageOf(error) || code;
+  const via = proxy ? ` through the proxy ${proxy.host}` : "";
+  const message = `No hub answers at ${url}${via} (${cause}).`;
+  if (code === "ERR_TLS_CERT_ALTNAME_INVALID" || code === "CERT_HAS_EXPIRED")
+    return fault(message, `Give the hub a current certificate for ${new URL(url).hostname}.`);
+  if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code))
+    return fault(message, "For a private authority, name its file: export NODE_EXTRA_CA_CERTS=FILE");
+  if (!proxy) return fault(message, fix);
+  const silence = await silenceOf(proxy);
+  if (silence !== undefined)
+    return proxyFault(`The proxy ${proxy.host} cannot be reached (${silence}).`, url);
+  if (cause.endsWith(": 407"))
+    return proxyFault(`The proxy ${proxy.host} wants another user name or password.`, url);
+  return fault(message, `${fix} To go without the proxy: export NO_PROXY=${new URL(url).hostname}`);
+}
+
+/** Whether the right hub answers at an address, in this protocol. `fix` is for when it does not. */
+export async function checkReach(hub: HubAddress, fix: string): Promise<Remark[]> {
+  const { url, id } = hub;
+  let proxy: URL | undefined;
+  try {
+    proxy = hub.agent ? undefined : proxyFor(url);
+  } catch (error) {
+    return [proxyFault(messageOf(error), url)];
+  }
+  try {
+    const { protocol, hubId } = await hearHub(hub, AbortSignal.timeout(ANSWER_MS));
+    if (id !== undefined && hubId !== id) return [fault(`Another hub answers at ${url}.`, fix)];
+    const version =
+      protocol === PROTOCOL_VERSION
+        ? fine(`The hub speaks protocol ${protocol}.`)
+        : fault(
+            `The hub speaks protocol ${protocol}, and this machine ${PROTOCOL_VERSION}.`,
+            `Upgrade tool-host on ${protocol < PROTOCOL_VERSION ? "the hub's" : "this"} machine, and restart it.`,
+          );
+    return [
+      fine(`The hub answers at ${url}.`),
+      { ...fine(`The hub is reached ${proxy ? `through ${proxy.host}` : "without a proxy"}.`), id: "proxy" },
+      { ...version, id: "protocol" },
+    ];
+  } catch (error) {
+    return [await explain(error, url, proxy, fix)];
+  }
+}

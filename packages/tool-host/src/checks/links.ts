@@ -1,0 +1,96 @@
+import { type Exam, fault, fine, loadPlatformChecks, note, type Remark } from "@tool-host/platform";
+import { Identity, idOf, TWIN_FIX } from "@tool-host/protocol";
+import { type LiveStatus, tellHost } from "../owner/control.ts";
+import type { HostState } from "../state/host-state.ts";
+import type { Pairing } from "../state/pairing.ts";
+
+type Link = LiveStatus["links"][number];
+
+const pairAgain = ({ agent }: Pairing) =>
+  `tool-host revoke ${agent.id}, and join a new invite from that agent.`;
+
+function runningRemarks(live: LiveStatus | undefined, isPaired: boolean, paused = false): Remark[] {
+  const running = live
+    ? fine(`The host runs, as process ${live.pid}.`)
+    : (isPaired ? fault : note)("The host is not running, so no agent can reach it.", "tool-host serve");
+  const waiting = live?.approvals ?? 0;
+  return [
+    running,
+    ...((live?.paused ?? paused) ? [note("The host is paused, and refuses calls.", "tool-host resume")] : []),
+    ...(waiting > 0 ? [note(`Calls wait for an approval: ${waiting}.`, "tool-host approvals watch")] : []),
+  ];
+}
+
+function keyFault(pairing: Pairing, secret: string | undefined): Remark | undefined {
+  if (secret !== undefined && idOf(new Identity(secret).keys) === pairing.machineId) return undefined;
+  const message = `The key for ${pairing.agent.name} is ${secret === undefined ? "missing" : "not the one that was paired"}.`;
+  return fault(message, `Restore credentials.json, or run ${pairAgain(pairing)}`);
+}
+
+function linkRemark(pairing: Pairing, link: Link | undefined, hubAnswers: boolean): Remark {
+  const { name } = pairing.agent;
+  if (link?.problem?.endsWith(TWIN_FIX))
+    return { ...fault(link.problem.slice(0, -TWIN_FIX.length).trim(), TWIN_FIX), id: "pairing.twin" };
+  if (link?.online) return fine(`Online for ${name}.`);
+  const fix = hubAnswers
+    ? `The hub answers here, so restart tool-host serve from this terminal. If that fails too, run ${pairAgain(pairing)}`
+    : "See to the hub first. The host redials within 30 s.";
+  return fault(`Offline for ${name}. ${link?.problem ?? "The host has not reached the hub yet."}`, fix);
+}
+
+async function reachRemarks({ hub }: Pairing, isOnline: boolean): Promise<Remark[]> {
+  const fix =
+    "Start it on its machine with tool-host hub, and open its port. If it has moved: tool-host hub address URL";
+  const remarks = await (await loadPlatformChecks()).checkReach(hub, fix);
+  // A service has other proxy and certificate variables than this terminal.
+  return remarks.map((remark) =>
+    isOnline && remark.level === "problem"
+      ? { ...remark, level: "note", message: `${remark.message} The running host does reach it.` }
+      : remark,
+  );
+}
+
+/**
+ * Checks the running host, and each pairing's key, hub and link. It never signs in at a hub, where it would pass for a
+ * second copy of the host. `pairings` is undefined if they cannot be read.
+ */
+export async function checkLinks(
+  exam: Exam,
+  state: HostState,
+  pairings: Pairing[] | undefined,
+  paused: boolean | undefined,
+): Promise<LiveStatus | undefined> {
+  const known = pairings ?? [];
+  const asked: { live?: LiveStatus } = {};
+  const fix =
+    "If tool-host serve or tray is suspended, as after Ctrl-Z, resume it with fg. Otherwise restart it.";
+  const running = exam.check({ id: "host.running", fix }, async () => {
+    asked.live = await tellHost(state, "status");
+    return runningRemarks(asked.live, known.length > 0, paused);
+  });
+  const names = known.map(({ pairingId }) => pairingId);
+  const keys = (await loadPlatformChecks()).checkKeys(exam, "host", names);
+  await running;
+
+  async function checkOne(pairing: Pairing): Promise<void> {
+    const { pairingId, agent, hub } = pairing;
+    const link = asked.live?.links.find((each) => each.pairingId === pairingId);
+    const [answers, secrets] = await Promise.all([
+      exam.check({ id: "hub.reach", subject: hub.url }, () => reachRemarks(pairing, link?.online === true)),
+      keys,
+    ]);
+    await exam.check(
+      { id: "pairing", subject: agent.name, fix: `Run ${pairAgain(pairing)}` },
+      () =>
+        (secrets && keyFault(pairing, secrets.get(pairingId))) ??
+        (asked.live && linkRemark(pairing, link, answers)),
+    );
+  }
+  const unpaired = note("No agent is paired with this host.", 'tool-host join "LINK" --workspace DIR');
+  await Promise.all([
+    keys,
+    ...known.map(checkOne),
+    pairings?.length === 0 && exam.check({ id: "pairing", subject: "host" }, () => unpaired),
+  ]);
+  return asked.live;
+}

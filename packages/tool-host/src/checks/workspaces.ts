@@ -1,0 +1,71 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { accessSync, constants, statSync } from "node:fs";
+import { type Exam, fault, fileError, fine, note, type Remark } from "@tool-host/platform";
+import { systemCode } from "@tool-host/protocol";
+import { loadToolChecks, posixLine, realPath } from "@tool-host/tools";
+import { isVast } from "../owner/workspaces.ts";
+import type { Pairing, Workspace } from "../state/pairing.ts";
+
+/** Resolves once the folder's disk has answered. Another process asks, since a dead network disk holds whoever does. */
+async function knock(path: string, signal: AbortSignal): Promise<void> {
+  const program = "require('fs').opendirSync(process.argv[1]).readSync()";
+  const options = { signal, killSignal: "SIGKILL", stdio: "ignore", windowsHide: true } as const;
+  const child = spawn(process.execPath, ["--input-type=commonjs", "-e", program, path], options);
+  child.unref();
+  await once(child, "exit");
+}
+
+function remarkOn({ id, path }: Workspace, { agent, mode }: Pairing): Remark {
+  const line = (...words: string[]) => posixLine(["tool-host", ...words, "--pairing", agent.id]);
+  const unshare = line("workspace", "remove", id);
+  try {
+    const real = realPath(path);
+    if (real !== path)
+      return fault(
+        `${path} now leads to ${real}.`,
+        `To share that: ${unshare} && ${line("workspace", "add", real, "--id", id)}`,
+      );
+    if (!statSync(path).isDirectory()) return fault(`${path} is no longer a folder.`, unshare);
+    accessSync(path, constants.R_OK | constants.X_OK | (mode === "read-only" ? 0 : constants.W_OK));
+  } catch (error) {
+    const code = systemCode(error);
+    const cure =
+      code === "EACCES"
+        ? posixLine(["chmod", "u+rwx", path])
+        : code === "EROFS"
+          ? line("policy", "mode", "read-only")
+          : `Put it back or mount its disk, or stop sharing it: ${unshare}`;
+    return fault(fileError(error, path).message, cure);
+  }
+  return isVast(path)
+    ? note(`${path} is shared, which is a whole disk or holds the home folder.`, `Share less: ${unshare}`)
+    : fine(`${path} is shared with ${agent.name}, in ${mode} mode.`);
+}
+
+/** Resolves to the folders that can be used. */
+export async function checkWorkspaces(exam: Exam, pairings: Pairing[]): Promise<string[]> {
+  const usable = new Set<string>();
+  async function checkOne(workspace: Workspace, pairing: Pairing): Promise<void> {
+    const { id: subject, path } = workspace;
+    const fix = `Check the disk of ${posixLine([path])}, and mount it again.`;
+    const works = await exam.check({ id: "workspace", subject, fix }, (signal) =>
+      knock(path, signal).then(() => remarkOn(workspace, pairing)),
+    );
+    if (!works) return;
+    usable.add(path);
+    await exam.check({ id: "disk", subject: path }, async () => {
+      if (pairing.mode === "read-only" || statSync(path).dev === statSync(exam.home).dev) return undefined;
+      return (await loadToolChecks()).roomOn(path);
+    });
+  }
+  await Promise.all(
+    pairings.flatMap((pairing): Promise<unknown>[] => {
+      const { agent, workspaces } = pairing;
+      if (workspaces.length > 0) return workspaces.map((workspace) => checkOne(workspace, pairing));
+      const fix = posixLine(["tool-host", "workspace", "add", "DIR", "--pairing", agent.id]);
+      return [exam.check({ id: "workspace" }, () => note(`No folder is shared with ${agent.name}.`, fix))];
+    }),
+  );
+  return [...usable];
+}

@@ -9,7 +9,7 @@ import { Client as OldClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StreamableHTTPClientTransport as OldTransport } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { ApiKeys, personDeskPaths } from "@tool-host/agent";
-import { answerApproval, listApprovals } from "@tool-host/tools";
+import { answerApproval, JobStore, listApprovals } from "@tool-host/tools";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import * as z from "zod";
 import { isRunning } from "./rig/commands.ts";
@@ -216,6 +216,40 @@ test("a key reaches only the jobs that it started, and a person reaches them all
   expect(codeOf(await first.call("RemoteToolHost.Jobs", input("logs")))).toBe("ok");
   expect((await person.call("RemoteToolHost.Jobs", input("kill"))).data.status).toBe("killed");
   await Promise.all([person.agent.close(), keys.revoke(first.key), keys.revoke(second.key)]);
+});
+
+test("a key's jobs end with it, here and on a host, also one that could not be reached at the time", async () => {
+  const [revoked, unlisted, other] = [await holder({ approver: true }), await holder(), await holder()];
+  const start = async ({ call, api, settle }, target) => {
+    const first = await call("Exec", { command: "sleep 60", detach: true, yieldTimeMs: 0, target });
+    if (first.ok) return first.data.jobId;
+    const [{ id: approvalId }] = first.error.detail.approvals;
+    await api(`POST ${first.headers.location}/answer`, { approvalId, approved: true });
+    return (await settle(first)).data.jobId;
+  };
+  const [here, ...there] = await Promise.all([
+    start(revoked, "local"),
+    ...[revoked, unlisted, other].map((each) => start(each, "box")),
+  ]);
+  const localJobs = new JobStore(rig.agent.home, rig.inviter.state.folder, () => {});
+  const ended = () => Promise.all(there.map(async (id) => !!(await rig.state.jobs.find(id)).ending));
+
+  await rig.host.ok("pause");
+  const first = await rig.agent
+    .run(["api", "key", "revoke", revoked.name])
+    .finally(() => rig.host.ok("resume"));
+  expect(first).toMatchObject({ status: 0, stderr: expect.stringMatching(/may still run.*box.*paused/) });
+  expect((await localJobs.find(here)).ending).toMatchObject({ status: "killed" });
+  // Any later revocation makes up for it.
+  await rig.agent.ok("api", "key", "revoke", (await holder()).name);
+  expect(await ended()).toEqual([true, false, false]);
+
+  // With no command to do it, as when a key expires, the server does.
+  await keys.revoke(unlisted.key);
+  await expect.poll(ended, WAIT).toEqual([true, true, false]);
+  await keys.revoke(other.key);
+  await expect.poll(() => keys.orphanedSites(), WAIT).toEqual([]);
+  expect(await ended()).toEqual([true, true, true]);
 });
 
 test("a local command waits for the agent's person, and only an approver's key answers for them", async () => {

@@ -2,14 +2,15 @@ import type { Log } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
 import { modelName } from "@tool-host/tools";
 import type { AgentProcess } from "../agent.ts";
-import type { ToolInfo } from "../interface.ts";
+import type { HookCall, ToolInfo } from "../interface.ts";
 import { KeptCalls } from "../mcp/kept-calls.ts";
 import { digestOf } from "../mcp/tickets.ts";
 import type { PersonDesk } from "../person-desk.ts";
+import { parsePlace } from "../remote/remotes.ts";
 import { toolSearch } from "../tools/tool-search.ts";
 import { Conversations } from "./conversations.ts";
 import { Idempotency } from "./idempotency.ts";
-import type { ApiKey } from "./keys.ts";
+import { type ApiKey, type ApiKeys, idOf, type JobSite } from "./keys.ts";
 import { Refusal } from "./refusal.ts";
 import type { CallRequest } from "./schemas.ts";
 import { Task } from "./task.ts";
@@ -17,6 +18,7 @@ import { Task } from "./task.ts";
 const MAX_RESULTS = 256;
 
 export interface Services {
+  keys: ApiKeys;
   desk: PersonDesk;
   log: Log;
   /** Where a new conversation's calls go. */
@@ -28,6 +30,8 @@ export class Account {
   readonly conversations: Conversations;
   readonly tasks = new KeptCalls<Task>(MAX_RESULTS);
   readonly desk: PersonDesk;
+  /** Where it has started jobs, by machine. */
+  readonly jobSites = new Map<string, JobSite>();
   /** Resolves when its tools are known. */
   readonly ready: Promise<void>;
 
@@ -38,9 +42,10 @@ export class Account {
   constructor(
     readonly key: ApiKey,
     readonly agent: AgentProcess,
-    { desk, log, route }: Services,
+    { keys, desk, log, route }: Services,
   ) {
     this.desk = desk;
+    if (key.groups.includes("exec")) agent.registerHook({ before: (call) => this.noteJob(call, keys) });
     this.conversations = new Conversations(agent, key, route, log);
     this.ready = key.groups.includes("mcp")
       ? agent.mcpServers.connect().catch((error: unknown) => agent.state.notify(messageOf(error)))
@@ -78,6 +83,14 @@ export class Account {
       this.agent.close(),
       ...this.conversations.all().map((held) => this.conversations.end(held)),
     ]);
+  }
+
+  /** No job starts unless it is on record where to end it. */
+  private async noteJob({ tool, input, target }: HookCall, keys: ApiKeys): Promise<void> {
+    if (tool !== "Exec" || !input.detach) return;
+    const site = { keyId: idOf(this.key), name: this.key.name, machine: parsePlace(target).machine };
+    this.jobSites.set(site.machine, site);
+    await keys.noteSite(site);
   }
 
   /** The conversation would refuse it too, but as a tool that does not exist. */

@@ -48,7 +48,7 @@ export class Conversations {
   private readonly held = new Map<string, Held>();
   /** Where a standing conversation led when it was put away. Its caller was not told, so the route must outlive it. */
   private readonly lastRoutes = new Map<string, string | null>();
-  private openCalls = 0;
+  private readonly openCalls = new Set<Promise<Result>>();
 
   constructor(
     private readonly agent: AgentProcess,
@@ -90,8 +90,13 @@ export class Conversations {
   }
 
   refuseIfFull(): void {
-    if (this.openCalls >= MAX_OPEN_CALLS)
+    if (this.openCalls.size >= MAX_OPEN_CALLS)
       throw tooMany(`This key has ${MAX_OPEN_CALLS} calls open. Wait for one, or cancel it.`);
+  }
+
+  /** Resolves when the calls that are open now have ended. */
+  async settled(): Promise<void> {
+    await Promise.allSettled(this.openCalls);
   }
 
   /** Cancels its calls and lets go of its leases. */
@@ -137,10 +142,11 @@ export class Conversations {
     const stop = new AbortController();
     const forget = onAbort(options.signal, () => stop.abort(options.signal?.reason));
     if (this.held.get(held.id) !== held) stop.abort();
-    this.openCalls++;
     held.calls.add(stop);
-    const result = await held.during(() => call({ ...options, signal: stop.signal }));
-    this.openCalls--;
+    const calling = held.during(() => call({ ...options, signal: stop.signal }));
+    this.openCalls.add(calling);
+    const result = await calling;
+    this.openCalls.delete(calling);
     held.calls.delete(stop);
     forget();
     return result;

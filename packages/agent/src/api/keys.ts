@@ -19,7 +19,16 @@ const ApiKey = z.strictObject({
 });
 export type ApiKey = z.infer<typeof ApiKey>;
 
-const Stored = z.object({ keys: z.array(ApiKey) });
+/** A machine on which a key has started jobs: its id, or `local`. It outlasts the key until they are ended. */
+const JobSite = z.object({ keyId: z.string(), name: z.string(), machine: z.string() });
+export type JobSite = z.infer<typeof JobSite>;
+
+const Stored = z.object({ keys: z.array(ApiKey), jobSites: z.array(JobSite).optional() });
+
+/** Not its name, which a later key may have too. */
+export const idOf = (key: ApiKey) => key.hash.slice(0, 16);
+
+export const siteId = ({ keyId, machine }: JobSite) => `${keyId} ${machine}`;
 
 const hashOf = (secret: string) => digest("api key", secret).toString("hex");
 
@@ -71,5 +80,23 @@ export class ApiKeys {
       keys.splice(keys.indexOf(key), 1);
       return key.name;
     });
+  }
+
+  async noteSite(site: JobSite): Promise<void> {
+    const isIn = (sites: JobSite[] = []) => sites.some((each) => siteId(each) === siteId(site));
+    if (isIn(this.file.read().jobSites)) return;
+    await this.file.update((stored) => isIn(stored.jobSites) || (stored.jobSites ??= []).push(site));
+  }
+
+  async forgetSite(site: JobSite): Promise<void> {
+    await this.file.update((stored) => {
+      stored.jobSites = stored.jobSites?.filter((each) => siteId(each) !== siteId(site));
+    });
+  }
+
+  /** Those of keys that have been revoked, have expired, or were taken out of the file. */
+  orphanedSites(): JobSite[] {
+    const live = new Set(this.live().map(idOf));
+    return this.file.read().jobSites?.filter(({ keyId }) => !live.has(keyId)) ?? [];
   }
 }

@@ -15,6 +15,8 @@ import { Refusal } from "./refusal.ts";
 import { checked, MAX_BODY_BYTES, readBodiesAsJson, toRefusal } from "./requests.ts";
 import { ROUTES } from "./routes.ts";
 
+export { endKeyJobs } from "./key-jobs.ts";
+
 export interface ApiOptions extends Pick<AgentOptions, "home" | "workspace" | "onNotice"> {
   listen: string;
   port: number;
@@ -98,7 +100,7 @@ export async function startApi(options: ApiOptions): Promise<{ url: string; clos
     state.notify("There is no key yet. Make one with tool-host api key create NAME.");
 
   const desk = announcing(await openPersonDesk(state), state.notify);
-  const accounts = new Accounts(keys, newAgent, { desk, log, route });
+  const accounts = new Accounts(state, newAgent, { keys, desk, log, route });
   const refuse = (error: unknown, request: FastifyRequest, reply: FastifyReply) => {
     const { status, code, headers, body } = toRefusal(error);
     if (status === 500 && !reply.raw.closed) log.warn({ cause: messageOf(error) }, "a request failed");
@@ -125,7 +127,7 @@ export async function startApi(options: ApiOptions): Promise<{ url: string; clos
   readBodiesAsJson(app);
   addRoutes(app, (request) => accounts.of(admitted.get(request)));
 
-  const sweeping = setInterval(() => accounts.sweep(state.config), SWEEP_MS);
+  const sweeping = setInterval(() => accounts.sweep(), SWEEP_MS);
   const close = async () => {
     clearInterval(sweeping);
     await app.close();

@@ -91,10 +91,14 @@ async function list(flags: JsonFlag): Promise<void> {
 }
 
 async function revoke(typed: string, flags: JsonFlag): Promise<void> {
-  const name = await (await loadKeys()).revoke(typed);
-  report(flags, { name }, [
-    `The key ${name} is revoked. Its open calls and commands end.`,
-    "Any jobs that it detached go on. See tool-host jobs list.",
+  const keys = await loadKeys();
+  const name = await keys.revoke(typed);
+  const { endKeyJobs } = await (await import("@tool-host/agent")).loadApi();
+  const problems = await endKeyJobs(await loadAgentState(), keys);
+  for (const problem of problems) notice(`Warning: ${problem}`);
+  if (problems.length > 0) notice("tool-host api tries again while it runs. Or see tool-host jobs list.");
+  report(flags, { name, ...(problems.length > 0 && { problems }) }, [
+    `The key ${name} is revoked. Its open calls, commands and jobs end.`,
   ]);
 }
 

@@ -26,6 +26,7 @@ afterAll(cleanUp);
 const jobs = (action, more = {}, by = talk) => by.call("RemoteToolHost.Jobs", { action, ...more });
 const detach = (command, more = {}, by = talk) =>
   by.call("Exec", { command, detach: true, yieldTimeMs: 0, ...more });
+const keeperOf = ({ scopeFolder }) => Number(basename(scopeFolder).split("-")[1]);
 const UNTIL_IT_ENDS = { yieldTimeMs: 60_000 };
 
 /** A job that runs until it is ended, and the id of a process that it put in the background. */
@@ -114,6 +115,37 @@ test("a flag after the command is never taken for one of exec's own", async () =
   expect(existsSync(join(rig.dir, "slipped"))).toBe(false);
 });
 
+test("input that a job could not get is refused, and nothing starts", async () => {
+  const before = rig.state.jobs.stored().length;
+  const piped = ["box", "box,box/app"].map((at) =>
+    rig.agent.run(["exec", at, "--detach", "--", "cat > copy"], { input: "data" }),
+  );
+  for (const result of await Promise.all(piped))
+    expect(result).toMatchObject({ status: 255, stderr: expect.stringContaining("A job gets no input") });
+  expect(rig.state.jobs.stored()).toHaveLength(before);
+});
+
+test("plan mode lists jobs and reads their logs, and kills none", async () => {
+  const planning = await rig.connect({}, { plan: true });
+  const [{ jobId }] = (await jobs("list")).data.jobs;
+  const results = ["list", "logs", "kill"].map((action) => jobs(action, { jobId }, planning));
+  expect((await Promise.all(results)).map(codeOf)).toEqual(["ok", "ok", "PlanMode"]);
+  expect(planning.tools().map(({ name }) => name)).toContain("RemoteToolHost.Jobs");
+});
+
+test("a keeper sets a damaged record aside and writes it anew, so the job can still be ended", async () => {
+  const { jobId, pid } = await sleeper();
+  const { folder } = await rig.state.jobs.find(jobId);
+  writeFileSync(join(folder, "job.json"), "{");
+  await endJobs(rig.state, ({ id }) => id === jobId, "of a test");
+  expect([isRunning(pid), readFileSync(join(folder, "job.json.damaged"), "utf8")]).toEqual([false, "{"]);
+  const { stdout } = await rig.host.run(["audit"], { env: { TZ: "Asia/Shanghai" } });
+  const endedAt = new Date((await rig.state.jobs.find(jobId)).ending.endedAt);
+  expect(stdout).toContain(
+    `job ended at ${endedAt.toLocaleString("sv", { timeZone: "Asia/Shanghai" })}: killed`,
+  );
+});
+
 test("exec on one place exits with the command's status with --json too", async () => {
   const results = ["box", "box/nowhere"].map((at) => rig.agent.run(["exec", at, "--json", "--", "exit 7"]));
   expect((await Promise.all(results)).map(({ status }) => status)).toEqual([7, 255]);
@@ -144,7 +176,7 @@ test("a job whose keeper died is lost, and a process that has taken over its id 
   // As if the job had once had the id that the hub has now.
   const boot = readFileSync("/proc/sys/kernel/random/boot_id", "utf8").trim();
   writeFileSync(join(scopeFolder, "processes"), `${boot} ${rig.hub.pid} 1 2\n`, { flag: "a" });
-  process.kill(Number(basename(scopeFolder).split("-")[1]), "SIGKILL");
+  process.kill(keeperOf({ scopeFolder }), "SIGKILL");
   await expect
     .poll(async () => (await jobs("logs", { jobId })).data)
     .toMatchObject({ status: "lost", output: `${pid}\n` });
@@ -208,7 +240,7 @@ test("a pairing sees only its own jobs, and revoking it ends only those, also wi
   const other = await pair({ host: rig.host, mode: "full" });
   await serving.says(/Online for/, 2);
   const stranger = await other.connect();
-  const [ours, theirs] = await Promise.all([sleeper(), sleeper(stranger)]);
+  const [ours, theirs, unkept] = await Promise.all([sleeper(), sleeper(stranger), sleeper()]);
   expect((await jobs("list", {}, stranger)).data.jobs).toMatchObject([{ jobId: theirs.jobId }]);
   for (const action of ["list", "logs", "kill"])
     expect(codeOf(await jobs(action, { jobId: ours.jobId }, stranger))).toBe("JobNotFound");
@@ -218,6 +250,12 @@ test("a pairing sees only its own jobs, and revoking it ends only those, also wi
   await expect.poll(() => rig.state.pairings.read().pairings).toHaveLength(1);
   await serving.stop();
   expect(isRunning(ours.pid)).toBe(true);
+  // Both records are damaged, and one has no keeper left to write it anew.
+  const damaged = await Promise.all([unkept, ours].map(({ jobId }) => rig.state.jobs.find(jobId)));
+  process.kill(keeperOf(damaged[0]), "SIGKILL");
+  await expect.poll(() => isRunning(keeperOf(damaged[0]))).toBe(false);
+  for (const { folder } of damaged) writeFileSync(join(folder, "job.json"), "");
   await revokePairing(rig.state, choosePairing(rig.state.pairings.read().pairings, undefined));
-  expect([isRunning(ours.pid), readdirSync(join(rig.host.home, "host/jobs"))]).toEqual([false, []]);
+  expect([isRunning(ours.pid), isRunning(unkept.pid)]).toEqual([false, false]);
+  expect(readdirSync(join(rig.host.home, "host/jobs"))).toEqual([unkept.jobId]);
 });

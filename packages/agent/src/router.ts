@@ -83,6 +83,14 @@ function describe(tool: Tool | AgentTool): ToolInfo {
   };
 }
 
+const canPlan = (tool: Tool | AgentTool) => tool.readOnly || "onlyReads" in tool;
+
+const planMode = (what: string) =>
+  new ToolHostError(
+    "PlanMode",
+    `${what} can change things, and this conversation is in plan mode. Describe the change instead.`,
+  );
+
 function takeTarget(given: unknown): { target: string | undefined; rest: unknown } {
   if (!isRecord(given)) return { target: undefined, rest: given };
   const { target = null, ...rest } = given;
@@ -145,7 +153,7 @@ export class Router implements Conversation {
     this.shared.plugins.update();
     const tools = this.shared.tools
       .list(this.options.groups)
-      .filter((tool) => tool.readOnly || !this.options.plan)
+      .filter((tool) => !this.options.plan || canPlan(tool))
       .map(describe);
     const deferred = tools.filter((tool) => tool.deferred);
     return deferred.length > 0 ? [...tools, describe(toolSearchFor(deferred))] : tools;
@@ -240,6 +248,7 @@ export class Router implements Conversation {
       if (named !== undefined && named !== "remote") target = named;
       const args = normalizeInput(tool, rest);
       parseInput(tool, args); // The host checks again. This only saves a lease and a round trip.
+      if (this.options.plan && tool.onlyReads?.(args) === false) throw planMode(`This call of ${tool.name}`);
       const home = named === undefined ? this.homeOf(args.sessionId) : undefined;
       const place = home ?? (await this.routing.resolve(named, signal));
       target = place.target;
@@ -269,12 +278,7 @@ export class Router implements Conversation {
     const tool = this.shared.tools.get(name, this.options.groups);
     if (tool.actsAs !== undefined && !pipe)
       throw new ToolHostError("ToolNotFound", `There is no tool ${name} here. Did you mean ${tool.actsAs}?`);
-    if (this.options.plan && !tool.readOnly) {
-      throw new ToolHostError(
-        "PlanMode",
-        `${tool.name} can change things, and this conversation is in plan mode. Describe the change instead.`,
-      );
-    }
+    if (this.options.plan && !canPlan(tool)) throw planMode(tool.name);
     return tool;
   }
 

@@ -15,6 +15,7 @@ import { exitStatusOf, OWN_FAILURE } from "../declare.ts";
 import { withAgent } from "../roles.ts";
 import { interruption } from "../terminal/input.ts";
 import { type JsonFlag, localTime, notice, report, table } from "../terminal/output.ts";
+import { refuseInput } from "./no-input.ts";
 import { callOptions, dataOf, search, type Source } from "./sources.ts";
 
 const INTERRUPTED = 130;
@@ -108,6 +109,7 @@ export async function startJob(
         "InvalidInput",
         "--workspace is only for the place local. Use MACHINE/WORKSPACE.",
       );
+    await refuseInput();
     const input: StreamInput = words.length === 1 ? { command: words[0] } : { argv: words };
     const request = {
       ...input,

@@ -9,6 +9,7 @@ import {
   within,
 } from "@tool-host/protocol";
 import { badPacket, INPUT_PACKET_BYTES, Lane, STREAM_TOOL, type StreamInput } from "@tool-host/tools";
+import { refuseInput } from "../jobs/no-input.ts";
 import { withAgent } from "../roles.ts";
 import { sandboxNotes } from "../streaming/sandbox-notes.ts";
 import { notice, print } from "../terminal/output.ts";
@@ -96,11 +97,12 @@ async function attend(pipe: PipeEnd, input: SharedInput, outlet: Outlet, fail: (
 }
 
 /** `exec` on several places, or on one with `--json`. */
-export function execOnMany(
+export async function execOnMany(
   list: string,
   words: string[],
   flags: ManyFlags & { workspace?: string; detach?: boolean; unsandboxed?: boolean },
 ) {
+  if (flags.detach) await refuseInput();
   const request: StreamInput = words.length === 1 ? { command: words[0] } : { argv: words };
   if (flags.unsandboxed) request.unsandboxed = true;
   const input = new SharedInput();

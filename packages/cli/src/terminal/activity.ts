@@ -41,7 +41,10 @@ function describeDeed(entry: AuditEntry): string {
   const caller = [agent, workspace].filter(Boolean).join(" in ");
   if (change === undefined) return `${caller}: ${describeCall(entry)}`;
   if (event === "damage") return change;
-  if (event === "job") return `${caller}: ${entry.jobId ?? ""} ${clipped(entry.command ?? "")} [${change}]`;
+  if (event === "job") {
+    const ending = change.replace(/(?<=^job ended at )\S+Z/, localTime);
+    return `${caller}: ${entry.jobId ?? ""} ${clipped(entry.command ?? "")} [${ending}]`;
+  }
   if (event === "plugin" || event === "sandbox") return `${caller}: ${change}`;
   // After its first sentence, the end of a lease tells the agent what to do next.
   if (event === "lease") return `${caller}: ${change.replace(/\. .*/s, ".")}`;

@@ -28,8 +28,10 @@ export async function endJob(state: HostState, typed: string): Promise<Job> {
   return job;
 }
 
-export const endJobsOfPairing = (state: HostState, pairingId: string) =>
-  endJobs(state, ({ holder }) => holder === pairingId, "its pairing was revoked");
+export async function endJobsOfPairing(state: HostState, pairingId: string): Promise<void> {
+  await state.jobs.endUnreadable("a pairing was revoked, and the job's record did not tell whose it was");
+  await endJobs(state, ({ holder }) => holder === pairingId, "its pairing was revoked");
+}
 
 /** Makes the jobs agree with what is shared. Those of a pairing that is gone are forgotten, with their output. */
 export async function tendJobs(state: HostState): Promise<void> {

@@ -34,6 +34,7 @@ const jobs = defineTool({
   name: JOBS_TOOL,
   group: "exec",
   readOnly: false,
+  onlyReads: ({ action }) => action === "list" || action === "logs",
   description:
     "Reaches the jobs that Exec started with detach on this machine, also from an earlier conversation: lists them, " +
     `reads one's output and exit code, or kills one. The last ${KEPT_JOBS} that ended are kept.`,

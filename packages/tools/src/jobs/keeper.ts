@@ -1,10 +1,10 @@
 // The program of a keeper: the process that runs one job, stores its output and ending, and answers on the job's
 // socket for as long as it lives. It is bundled as one file, so an upgrade can replace the program under it.
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, renameSync, rmSync } from "node:fs";
 import { finished } from "node:stream/promises";
 import { json } from "node:stream/consumers";
 import { setTimeout as sleep } from "node:timers/promises";
-import { Config, serveLocal, writeState } from "@tool-host/platform";
+import { Config, serveLocal, type StateFile, writeState } from "@tool-host/platform";
 import { deferred, type JobEnding, toFailure, within } from "@tool-host/protocol";
 import type { Child } from "../processes/child.ts";
 import { Processes } from "../processes/processes.ts";
@@ -13,7 +13,7 @@ import { Guard } from "../sandbox/guard.ts";
 import { Scope } from "../scope.ts";
 import type { KeeperRequest, Order } from "./keeper-messages.ts";
 import { OutputWriter } from "./output.ts";
-import { JobRecord, recordIn, socketIn } from "./record.ts";
+import { type JobRecord, RECORD_FORMAT, recordIn, socketIn } from "./record.ts";
 
 const LOOK_AGAIN_MS = 1_000;
 const SWEEP_MS = 10_000;
@@ -22,11 +22,20 @@ const DRAIN_MS = 2_000;
 
 type Stop = Pick<JobEnding, "status" | "reason">;
 
+function isReadable(file: StateFile<JobRecord>): boolean {
+  try {
+    return file.readStored() !== undefined;
+  } catch {
+    return false;
+  }
+}
+
 class Keeper {
   private readonly scope: Scope;
   private readonly output: OutputWriter;
   private readonly stopped = deferred<Stop>();
   private readonly over = deferred();
+  private record: JobRecord | undefined;
 
   constructor(private readonly order: Order) {
     const { home, folder, scopesFolder, about } = order;
@@ -42,6 +51,7 @@ class Keeper {
       process.on(name, () => this.kill(`its keeper got ${name}, as at shutdown or logout`));
     const server = await serveLocal(socketIn(folder), async (request, reply) => {
       const { end } = request as KeeperRequest;
+      this.mendRecord();
       if (end !== undefined) await (this.kill(end), this.over.promise);
       reply(true);
     });
@@ -65,13 +75,13 @@ class Keeper {
   /** The record comes first: nothing runs that the owner could not see and end. */
   private async start(): Promise<Child> {
     const { folder, about, launch, situation } = this.order;
-    const record = {
+    this.record = {
       ...about,
       confined: situation !== undefined,
       startedAt: new Date().toISOString(),
       scopeFolder: this.scope.folder,
     };
-    writeState(recordIn(folder).path, record, { version: 1, schema: JobRecord });
+    writeState(recordIn(folder).path, this.record, RECORD_FORMAT);
     try {
       const confinement = situation && { situation };
       return await this.scope
@@ -80,6 +90,18 @@ class Keeper {
     } catch (error) {
       rmSync(folder, { recursive: true, force: true });
       throw error;
+    }
+  }
+
+  /** Without its record the job would be hidden from whoever may end it. A damaged one is set aside, and not lost. */
+  private mendRecord(): void {
+    const file = recordIn(this.order.folder);
+    try {
+      if (!this.record || !existsSync(this.order.folder) || isReadable(file)) return;
+      if (existsSync(file.path)) renameSync(file.path, `${file.path}.damaged`);
+      writeState(file.path, this.record, RECORD_FORMAT);
+    } catch {
+      // As on a full disk. The next request tries again.
     }
   }
 

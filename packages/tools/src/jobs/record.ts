@@ -27,6 +27,8 @@ export const JobRecord = z.object({
 });
 export type JobRecord = z.infer<typeof JobRecord>;
 
+export const RECORD_FORMAT = { version: 1, schema: JobRecord };
+
 export interface Job extends JobRecord {
   id: string;
   folder: string;
@@ -35,7 +37,7 @@ export interface Job extends JobRecord {
 export const socketIn = (folder: string) => join(folder, "keeper.sock");
 
 export function recordIn(folder: string): StateFile<JobRecord> {
-  return new StateFile(join(folder, "job.json"), { version: 1, schema: JobRecord }, () => {
+  return new StateFile(join(folder, "job.json"), RECORD_FORMAT, () => {
     throw new ToolHostError("JobNotFound", "The job has been forgotten.");
   });
 }

@@ -1,9 +1,10 @@
-import { readdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { askLocal, type StateFile } from "@tool-host/platform";
 import { hasCode, type JobEnding, messageOf, randomId, systemCode, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import { endLeftoverProcesses } from "../processes/records.ts";
+import { sweepScopes } from "../sweep.ts";
 import type { KeeperRequest, Order } from "./keeper-messages.ts";
 import { type Job, JOB_ID, type JobRecord, recordIn, socketIn } from "./record.ts";
 
@@ -24,6 +25,7 @@ export type JobOrder = Omit<Order, "home" | "folder" | "scopesFolder">;
  */
 export class JobStore {
   private readonly folder: string;
+  private readonly scopesFolder: string;
   private readonly files = new Map<string, StateFile<JobRecord>>();
   private readonly told = new Set<string>();
   private readonly starting = new Map<string, string>();
@@ -31,10 +33,11 @@ export class JobStore {
   /** `side` is the folder of the host or of the agent, in the state folder `home`. */
   constructor(
     private readonly home: string,
-    private readonly side: string,
+    side: string,
     private readonly notify: (notice: string) => void,
   ) {
     this.folder = join(side, "jobs");
+    this.scopesFolder = join(side, "leases");
   }
 
   /** As they are stored, oldest first. One whose keeper has died shows as running until `refresh` has seen it. */
@@ -46,12 +49,14 @@ export class JobStore {
   }
 
   async list(which?: (job: Job) => boolean): Promise<Job[]> {
+    await this.mend();
     return Promise.all(this.stored(which).map((job) => this.refresh(job)));
   }
 
   /** The job that `typed` names, with or without its `j-`. */
   async find(typed: string, which: (job: Job) => boolean = () => true): Promise<Job> {
     const id = typed.trim().replace(/^(j-)?/, "j-");
+    if (JOB_ID.test(id) && !this.read(id)) await this.mend();
     const job = JOB_ID.test(id) ? this.read(id) : undefined;
     if (job && which(job)) return this.refresh(job);
     throw new ToolHostError(
@@ -84,7 +89,7 @@ export class JobStore {
     const folder = join(this.folder, id);
     this.starting.set(id, holder);
     try {
-      await startKeeper({ ...order, home: this.home, folder, scopesFolder: join(this.side, "leases") });
+      await startKeeper({ ...order, home: this.home, folder, scopesFolder: this.scopesFolder });
     } finally {
       this.starting.delete(id);
     }
@@ -102,6 +107,14 @@ export class JobStore {
   async endAll(which: (job: Job) => boolean, reason: string): Promise<void> {
     const running = await this.list((job) => !job.ending && which(job));
     await Promise.all(running.map((job) => this.end(job, reason)));
+  }
+
+  /** Ends the jobs whose records cannot be read or mended, and so may be anyone's, with what dead keepers left. */
+  async endUnreadable(reason: string): Promise<void> {
+    await this.mend();
+    const folders = this.unreadable().filter((folder) => existsSync(recordIn(folder).path));
+    await Promise.allSettled(folders.map((folder) => this.ask({ folder }, { end: reason }, ENDING_MS)));
+    if (this.unreadable().length > 0) await sweepScopes(this.scopesFolder);
   }
 
   /** Sets a flag of a job that has ended, after `work` if that is given. Of several processes, only one does. */
@@ -139,7 +152,11 @@ export class JobStore {
     }
   }
 
-  private ask(job: Job, request: KeeperRequest, timeoutMs: number): Promise<boolean | undefined> {
+  private ask(
+    job: Pick<Job, "folder">,
+    request: KeeperRequest,
+    timeoutMs: number,
+  ): Promise<boolean | undefined> {
     return askLocal(socketIn(job.folder), request, z.boolean(), timeoutMs);
   }
 
@@ -159,6 +176,15 @@ export class JobStore {
     this.told.add(message);
   }
 
+  /** A keeper that is asked anything first mends its record. */
+  private async mend(): Promise<void> {
+    await Promise.allSettled(this.unreadable().map((folder) => this.ask({ folder }, {}, PROBE_MS)));
+  }
+
+  private unreadable(): string[] {
+    return this.ids().flatMap((id) => (this.read(id) ? [] : [join(this.folder, id)]));
+  }
+
   private ids(): string[] {
     try {
       if (!statSync(this.folder, { throwIfNoEntry: false })) return [];
@@ -169,7 +195,7 @@ export class JobStore {
     }
   }
 
-  /** One damaged record must not hide the others. It is left as it is. */
+  /** One damaged record must not hide the others. */
   private read(id: string): Job | undefined {
     const folder = join(this.folder, id);
     const file = this.files.get(id) ?? recordIn(folder);

@@ -137,7 +137,10 @@ test("every screen passes axe-core in both languages and themes", async (context
   await inspectDialog("revoke", "Revoke access");
   await inspectDialog("quit", "Quit");
 
+  await new Config(owner.home).unset("sandbox.bubblewrap");
   await button(page, "Change").click();
+  await page.getByRole("radio", { name: "Work in a sandbox" }).check();
+  await page.getByRole("alert").getByText("started outside the sandbox stay outside").waitFor();
   await page.getByRole("radio", { name: "Look only" }).check();
   await button(page.getByRole("dialog"), "Change").click();
   await button(page, `Stop sharing ${join(user, "Accounts")}`).click();

@@ -50,6 +50,10 @@ test("by keyboard the owner reads a visit's changes as text, undoes it, and reve
     await page.screenshot({ path: join(process.env.SCREENSHOTS, "visit.png"), fullPage: true });
 
   await press(button(page, "Undo"));
+  await page
+    .getByRole("dialog")
+    .locator(".change", { hasText: /^Bring backold$/ })
+    .waitFor();
   await confirm("Undo", "3 changes");
   expect(readTree(root)).toEqual({ "totals.csv": "May,410\nJune,395\n", notes: "mine\n", old: "1\n" });
   await expect.poll(() => page.locator(":focus").textContent()).toBe("Reverse the undo");

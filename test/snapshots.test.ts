@@ -206,6 +206,53 @@ test("past the budget the largest files go, and exactly those are listed", async
   expect((await omitted()).slice(0, 2)).toEqual([500, 0]);
 });
 
+test("what visits add has a budget of its own, so it crowds out none of the owner's files", async () => {
+  const { root, state, sh, take, visit, restore } = folderWithStore("yes | head -c 600 > thesis");
+  await state.config.set("snapshot.maxBytes", "1000");
+  const id = await visit("mkdir many; for n in $(seq 10 21); do yes $n | head -c 100 > many/$n; done");
+  sh("yes | head -c 300 > appendix");
+  const omitted = async () =>
+    (await snapshots.showSnapshot(state, { root }, (await take()).id)).leftOut.map(({ path }) => path);
+  later(600_000);
+  for (let round = 0; round < 2; round++) expect(await omitted()).toEqual(["many/20", "many/21"]);
+  await restore(await visit("rm thesis appendix"));
+  await restore(id);
+  expect(sh("cat thesis appendix | wc -c; ls many")).toBe("900\n20\n21\n");
+});
+
+test("what was moved in stays unless it is named, and a snapshot that may hold an only copy is kept", async () => {
+  const outside = scratch({ letter: "only\n", "album/photo": "only\n", over: "only\n", far: "far\n" });
+  const { root, state, sh, shelf, visit, restore } = folderWithStore(
+    `mkdir src node_modules; echo 1 | tee over src/a edited node_modules/patched
+     touch -d 2001-01-01 src/a ${outside}/far; sleep 0.05`,
+  );
+  const renames = await restore(await visit("mv src lib; mv edited renamed; echo 2 >> renamed; touch new"));
+  expect([leftAlone(renames), renames.isKept]).toEqual([{}, undefined]);
+
+  const id = await visit(`mv ${outside}/{letter,album,over} node_modules/patched .; echo more >> letter`);
+  const moved = { letter: "moved-in", "album/photo": "moved-in", over: "moved-in", patched: "moved-in" };
+  expect(leftAlone(await restore(id))).toEqual({ ...moved, album: "occupied" });
+  const named = await restore(id, "over");
+  expect(sh("cat letter album/photo over")).toBe("only\nmore\nonly\n1\n");
+
+  // As mv does between two disks.
+  const copied = await restore(await visit(`cp -p ${outside}/far .; rm ${outside}/far`));
+  later(400 * 86_400_000);
+  await snapshots.collectSnapshots(state, { root });
+  expect(shelf.catalog.read().snapshots.map(({ id }) => id)).toEqual([named.safety, copied.safety]);
+  vi.useRealTimers();
+  await restore(copied.safety, "far");
+  expect(sh("cat far")).toBe("far\n");
+});
+
+test("naming what snapshots leave out is an error, whether or not the visit made it", async () => {
+  const { sh, visit, restore } = folderWithStore("mkdir -p app/node_modules/a; echo 1 > kept");
+  const id = await visit("mkdir node_modules; echo 2 > kept");
+  for (const path of ["node_modules", "node_modules/a", "app/node_modules", "app/node_modules/a"])
+    await expect(restore(id, "kept", path)).rejects.toThrow(/^Snapshots leave out (app\/)?node_modules,/);
+  expect(sh("cat kept")).toBe("2\n");
+});
+
 test("a snapshot stores only what is new, and trusts times only of files that have settled", async () => {
   const folder = folderWithStore(
     "head -c 5000000 /dev/urandom > log; cp log copy; echo 1 > f; touch -d 2001-01-01 f",

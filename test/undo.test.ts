@@ -69,7 +69,7 @@ test(
     const shown = await rig.host.ok("undo", "--yes");
     expect(fingerprint(rig.dir)).toEqual(was);
     expect(shown).toMatch(
-      /deleted {2}\.git\/ {2}\(\d+ paths in it\)\n[^]*deleted {2}src\/main\.c\n[^]*your own edits too/,
+      /bring back {2}\.git\/ {2}\(\d+ paths in it\)\n[^]*bring back {2}src\/main\.c\n[^]*your own edits too/,
     );
     const entries = (await readAudit(rig.state.audit)).filter(({ event }) => /visit|snapshot/.test(event));
     expect(entries.map(({ change }) => change.replace(/ [0-9a-f]{8}\b|:.*/g, ""))).toEqual([
@@ -105,6 +105,12 @@ test("diff shows an open visit; undo ends it, asks, and takes paths from the cur
   await terminal.after("Take back 1 change?", "y\r");
   await terminal.after("Took back 1 change");
   expect([text("src/main.c"), text("notes.txt")]).toEqual(["int main;\n", "one\n\x1b[2Jthree\n"]);
+});
+
+test("undo fails when it can take back nothing of what was named", async () => {
+  await write("web/node_modules/a.js", "");
+  const refusal = await rig.host.run(["undo", "web/node_modules", "--yes"]);
+  expect([refusal.status, (await rig.host.run(["undo", "web", "--yes"])).status]).toEqual([1, 1]);
 });
 
 test("a restore stops the agent's commands and jobs, and its next change begins a new visit", async () => {

@@ -90,6 +90,7 @@ export interface JobView {
   agent: string;
   workspace: string;
   command: string;
+  confined: boolean;
   startedAt: string;
 }
 
@@ -127,7 +128,7 @@ export interface ChangeView {
   type: "file" | "folder" | "link" | "unknown";
   modes?: [string, string];
   verdict: "restore" | "unneeded" | "later" | "uncovered" | "occupied" | "failed";
-  omission?: "excluded" | "special" | "large" | "unreadable" | "mount" | "deep";
+  omission?: "excluded" | "special" | "large" | "unreadable" | "mount" | "deep" | "moved-in";
   problem?: string;
   /** How many of git's own files it stands for. */
   folded?: number;

@@ -5,7 +5,7 @@ import { expandHome, fileError, requirePlaceFor } from "@tool-host/platform";
 import { ToolHostError, visible, visibleLines } from "@tool-host/protocol";
 import { describeFiles, formatBytes, isWithin, realPath } from "@tool-host/tools";
 import type { Command } from "commander";
-import { command, dataCommand } from "../declare.ts";
+import { command, dataCommand, repeated } from "../declare.ts";
 import {
   changeLines,
   counted,
@@ -38,8 +38,6 @@ const shown = ({ top: _, ...snapshot }: Snapshot, { name }: SnapshotFolder) => (
   workspace: name,
 });
 
-const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
-
 function folderLines({ name, root, catalog }: SnapshotFolder): string[] {
   const { snapshots, visits } = catalog.read();
   const visitRows = visits.map(({ id, agent, began, end, undone }) => [
@@ -49,10 +47,10 @@ function folderLines({ name, root, catalog }: SnapshotFolder): string[] {
     (end ? end.changes && describeTally(end.changes) : "still open") ?? "",
     undone === undefined ? "" : "undone",
   ]);
-  const snapshotRows = snapshots.map(({ id, time, reason, importedAt, files, bytes, uncovered }) => [
+  const snapshotRows = snapshots.map(({ id, time, reason, importedAt, isKept, files, bytes, uncovered }) => [
     id,
     localTime(time),
-    REASONS[reason] + (importedAt === undefined ? "" : ", imported"),
+    REASONS[reason] + (importedAt === undefined ? "" : ", imported") + (isKept ? ", kept until deleted" : ""),
     describeFiles(files, bytes),
     uncovered > 0 ? `${uncovered} not covered` : "",
   ]);

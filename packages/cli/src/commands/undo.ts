@@ -19,6 +19,9 @@ export const YES_FLAG = ["-y, --yes", "do not ask"] as const;
 /** How many paths of each kind a person is shown. */
 const SHOWN = 100;
 
+const KEPT =
+  "Some files that went were dated earlier, and may have come from elsewhere. So that snapshot is kept until you delete it.";
+
 export async function loadSnapshots() {
   const { host, state } = await loadHost();
   const onWait = () => notice("Waiting for other work on these snapshots to end.");
@@ -92,7 +95,8 @@ export async function takeBack(
   if (!flags.json) print(...lines);
   else if (!flags.yes && isInteractive()) lines.forEach(notice);
 
-  const due = preview.verdicts.restore;
+  const { restore: due, later, uncovered, occupied } = preview.verdicts;
+  if (due === 0 && typed.length > 0 && later + uncovered + occupied > 0) process.exitCode = 1;
   if (due === 0 || !(await agrees(`Take back ${counted(due, "change")}?`, flags, use.signal)))
     return report(flags, { ...about, restored: false, ...preview }, []);
 
@@ -104,6 +108,7 @@ export async function takeBack(
   report(flags, { ...about, restored: true, ...done }, [
     ...sections(done, [...differing, "failed"]),
     `Took back ${counted(done.verdicts.restore, "change")}. To reverse that: tool-host snapshot restore ${done.safety}`,
+    ...(done.isKept ? [KEPT] : []),
   ]);
 }
 

@@ -4,13 +4,14 @@ import { localTime, table } from "./output.ts";
 
 // Snapshots, visits and their changes, in words.
 
-const OMISSIONS: Record<LeftOut["omission"], string> = {
+const OMISSIONS: Record<NonNullable<Change["omission"]>, string> = {
   excluded: "left out by snapshot.exclude, or tool-host's own state",
   special: "a socket, pipe or device",
   large: "beyond snapshot.maxBytes",
   unreadable: "could not be read",
   mount: "on another disk",
   deep: "nested too deeply",
+  "moved-in": "moved in from elsewhere, and may be the only copy; name it to take it back all the same",
 };
 
 export const REASONS: Record<Snapshot["reason"], string> = {
@@ -50,11 +51,15 @@ function remarksOn({ type, wasType, modes, omission, problem, folded }: Change):
 
 const indented = (rows: string[][]) => table(rows).map((line) => `  ${line}`);
 
-export function changeLines(changes: readonly Change[]): string[] {
+/** What taking a change back does. In a list of what is about to happen, "deleted" would say the opposite. */
+const REMEDIES = { added: "remove    ", changed: "revert    ", deleted: "bring back" };
+
+export function changeLines(changes: readonly Change[], { asRemedies = false } = {}): string[] {
   return changes.map((change) => {
+    const verb = asRemedies ? REMEDIES[change.change] : change.change.padEnd(7);
     const remarks = remarksOn(change);
     const path = change.path + (change.type === "folder" ? "/" : "");
-    return `  ${change.change.padEnd(7)}  ${path}${remarks === "" ? "" : `  (${remarks})`}`;
+    return `  ${verb}  ${path}${remarks === "" ? "" : `  (${remarks})`}`;
   });
 }
 
@@ -64,7 +69,7 @@ export const leftOutLines = (leftOut: readonly LeftOut[]) =>
   );
 
 const HEADINGS = {
-  restore: "To take back",
+  restore: "To take the changes back, this will",
   unneeded: "As before already",
   later: "Changed again afterwards, and left alone unless you name the file itself",
   uncovered: "Not covered by snapshots, and left alone",
@@ -79,6 +84,11 @@ export function sections({ changes, verdicts }: Changes, wanted: readonly Change
     const more = listed.reduce((left, { folded = 1 }) => left - folded, verdicts[verdict]);
     if (listed.length === 0) return [];
     const rest = more > 0 ? [`  and ${more.toLocaleString("en")} more, which --json lists`] : [];
-    return ["", `${HEADINGS[verdict]}:`, ...changeLines(listed), ...rest];
+    return [
+      "",
+      `${HEADINGS[verdict]}:`,
+      ...changeLines(listed, { asRemedies: verdict === "restore" }),
+      ...rest,
+    ];
   });
 }

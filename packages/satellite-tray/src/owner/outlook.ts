@@ -127,11 +127,12 @@ export class Outlook {
       questions,
       jobs: this.state.jobs
         .stored(({ ending }) => !ending)
-        .map(({ id, agent, workspace, command, startedAt }) => ({
+        .map(({ id, agent, workspace, command, confined, startedAt }) => ({
           id,
           agent,
           workspace,
           command,
+          confined,
           startedAt,
         })),
       invitation: this.consent.current(),

@@ -15,7 +15,7 @@ export interface Change {
   modes?: [string, string];
   verdict: Verdict | "failed";
   /** Why it is not covered. */
-  omission?: Omission;
+  omission?: Omission | "moved-in";
   /** Why it failed. */
   problem?: string;
   /** How many paths this stands for, if it is a folded `.git`. */
@@ -35,8 +35,9 @@ export interface ListOptions {
 const typeOf = (entry: Entry | undefined) =>
   entry?.kind === "file" || entry?.kind === "folder" || entry?.kind === "link" ? entry.kind : "unknown";
 
-export function toChange({ path, before, after, now, verdict }: Step): Change {
+export function toChange({ path, before, after, now, verdict, origin }: Step): Change {
   const type = typeOf(after ?? before);
+  const movedIn = origin === "moved-in" ? origin : undefined;
   const hasModes = before && after && before.kind === after.kind && (type === "file" || isFolder(after));
   return {
     path: shownPath(path),
@@ -46,7 +47,9 @@ export function toChange({ path, before, after, now, verdict }: Step): Change {
     ...(hasModes &&
       before.mode !== after.mode && { modes: [before.mode.toString(8), after.mode.toString(8)] }),
     verdict,
-    ...(verdict === "uncovered" && { omission: omissionOf(before) ?? omissionOf(now) ?? omissionOf(after) }),
+    ...(verdict === "uncovered" && {
+      omission: omissionOf(before) ?? omissionOf(now) ?? movedIn ?? omissionOf(after),
+    }),
   };
 }
 

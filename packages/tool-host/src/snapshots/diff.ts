@@ -66,7 +66,11 @@ export function diffSnapshots(state: HostState, asked: Diffing): Promise<Changes
     const { top } = to === undefined ? await capture(store) : snapshotOf(store, to);
     const list = new ChangeList(asked);
     let room = MAX_PATCH_CHARACTERS;
-    for await (const step of plan({ ...comparisonOf(store, asked, top), dueAt: undefined })) {
+    for await (const step of plan({
+      ...comparisonOf(store, asked, top),
+      dueAt: undefined,
+      origins: undefined,
+    })) {
       const change = toChange(step);
       if (!list.add(change) || !asked.patch) continue;
       Object.assign(change, room > 0 ? await patchOf(store.objects, step) : { noDiff: "large" });

@@ -1,5 +1,6 @@
 import { childPath } from "./disk/names.ts";
 import { GIT_INDEX, stagesTheSame } from "./git-index.ts";
+import type { Origin, Origins } from "./origins.ts";
 import type { Selection, Standing } from "./selection.ts";
 import type { Objects } from "./store/objects.ts";
 import { type Entry, omissionOf, readTree } from "./store/tree.ts";
@@ -17,7 +18,7 @@ export type Verdict =
   | "unneeded"
   /** It has changed again since, or the folder that it was in has. */
   | "later"
-  /** No snapshot holds what it was, or none could hold what would be lost. */
+  /** No snapshot holds what it was or where it came from, or none could hold what would be lost. */
   | "uncovered"
   /** A folder that would go, but for something in it that stays. */
   | "occupied";
@@ -25,6 +26,8 @@ export type Verdict =
 export interface Step extends Versions {
   path: string;
   verdict: Verdict;
+  /** Of `now`, if that would go. */
+  origin?: Origin;
 }
 
 export interface Comparison {
@@ -33,6 +36,7 @@ export interface Comparison {
   selection: Selection;
   /** In microseconds. What `after` shows as changed past this time is not part of the change. */
   dueAt?: number;
+  origins?: Origins;
 }
 
 export const isFolder = (entry: Entry | undefined) => entry?.kind === "folder";
@@ -117,6 +121,8 @@ interface Parent {
   isInUse?: boolean;
   /** Later work may rest on what was added to it, though that has not changed itself. */
   isBuiltOn?: boolean;
+  /** The latest ctime of it and the folders around it. */
+  touchedAt?: number;
 }
 
 /** Returns whether the path will be free afterwards. */
@@ -143,16 +149,19 @@ async function* visit(
     isInUse && (parent.isBuiltOn === true || GIT_STORE.test(path) || (!before && GIT_WHOLE.test(path)));
 
   const isWayToChosen = standing === "above" && isFolder(before) && !isFolder(now);
-  let verdict: Verdict | undefined;
+  const touchedAt = Math.max(parent.touchedAt ?? 0, now?.ctime ?? 0);
+  let [verdict, origin]: [Verdict?, Origin?] = [];
   if (isWayToChosen || (isChange && standing !== "above")) {
     verdict = judge(versions, standing === "named" || (isWayToChosen && !now), dueAt);
     if (verdict === "restore" && isBuiltOn && !before && standing !== "named") verdict = "later";
+    if (verdict === "restore") origin = await comparison.origins?.of(before, now, touchedAt);
+    if (origin === "moved-in" && standing !== "named") verdict = "uncovered";
     if (verdict !== "unneeded") verdict = parent.obstacle ?? verdict;
     selection.match(path);
   }
   // A folder is made before its entries, and removed after them.
   const comesLast = isFolder(now) && !isFolder(before);
-  if (verdict && !comesLast) yield { path, ...versions, verdict };
+  if (verdict && !comesLast) yield { path, ...versions, verdict, origin };
 
   let isEmptied = holdsChanges;
   if (holdsChanges) {
@@ -160,13 +169,30 @@ async function* visit(
     const obstacle = omissionOf(now) ? "uncovered" : hasRoom ? undefined : (parent.obstacle ?? "later");
     for (const [inner, child] of children(objects, path, versions)) {
       await objects.breathe();
-      if (!(yield* visit(comparison, inner, child, { standing, obstacle, isInUse, isBuiltOn })))
+      if (!(yield* visit(comparison, inner, child, { standing, obstacle, isInUse, isBuiltOn, touchedAt })))
         isEmptied = false;
     }
   }
   if (verdict === "restore" && comesLast && !isEmptied && now?.size !== 0) verdict = "occupied";
   if (verdict && comesLast) yield { path, ...versions, verdict };
   return verdict === "restore" ? !before : !now;
+}
+
+/** The first entry that snapshots leave out among the chosen paths and the folders that they are in. */
+export function leftOutAmong(
+  comparison: Comparison,
+  folder = "",
+  versions = comparison.tops,
+): string | undefined {
+  if (comparison.selection.isAll) return undefined;
+  for (const [path, child] of children(comparison.objects, folder, versions)) {
+    const standing = comparison.selection.standingOf(path, "above");
+    if (standing === "apart") continue;
+    if (omissionOf(child.before ?? child.now)) return path;
+    const inner = standing === "above" ? leftOutAmong(comparison, path, child) : undefined;
+    if (inner !== undefined) return inner;
+  }
+  return undefined;
 }
 
 /** Each chosen path that differs between `before` and `after`, with what a restore does about it. It reads no disk but the store. */

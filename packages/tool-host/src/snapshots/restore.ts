@@ -10,8 +10,9 @@ import { capture } from "./disk/capture.ts";
 import { shownPath } from "./disk/names.ts";
 import { replacedRoot } from "./disk/pin.ts";
 import { needsRemoval, PutBack } from "./disk/put-back.ts";
+import { Origins } from "./origins.ts";
 import { claim, recordDeed } from "./owner.ts";
-import { type Comparison, plan, type Step } from "./plan.ts";
+import { type Comparison, leftOutAmong, plan, type Step } from "./plan.ts";
 import { endVisit, takeSnapshot } from "./record.ts";
 import { Selection } from "./selection.ts";
 import { openVisit, type Snapshot } from "./store/catalog.ts";
@@ -28,21 +29,28 @@ export interface Restoring extends Use, ListOptions {
 /** Compares what `id` stands for with `now`. A visit that is open reaches until now. */
 export function comparisonOf(store: Store, { id, paths }: Restoring, now: Snapshot["top"]): Comparison {
   const visit = store.catalog.read().visits.find((each) => each.id === id);
-  const topOf = (snapshot: string) => topEntry(snapshotOf(store, snapshot).top);
+  const before = snapshotOf(store, visit?.before ?? id);
   const { after, dueAt } = visit?.end ?? {};
   return {
     objects: store.objects,
     tops: {
-      before: topOf(visit?.before ?? id),
-      after: after ? topOf(after) : topEntry(now),
+      before: topEntry(before.top),
+      after: topEntry(after ? snapshotOf(store, after).top : now),
       now: topEntry(now),
     },
+    origins: new Origins(store.objects, before),
     selection: new Selection(paths),
     dueAt: dueAt === undefined ? undefined : Date.parse(dueAt) * 1000,
   };
 }
 
 async function listChecked(store: Store, comparison: Comparison, options: ListOptions): Promise<Changes> {
+  const leftOut = leftOutAmong(comparison);
+  if (leftOut !== undefined)
+    throw new ToolHostError(
+      "FileNotFound",
+      `Snapshots leave out ${shownPath(leftOut)}, so nothing there can be taken back. Nothing was restored. tool-host snapshot show says why.`,
+    );
   const changes = await listChanges(plan(comparison), options);
   const unmatched = comparison.selection.unmatched();
   if (unmatched.length === 0) return changes;
@@ -68,6 +76,18 @@ export function previewRestore(state: HostState, asked: Restoring, { settle = fa
     const { top } = await (ends ? endVisit(store, visit) : capture(store, { force: true }));
     return { isBusy, ...(await listChecked(store, comparisonOf(store, asked, top), asked)) };
   });
+}
+
+/** Keeps `safety` for good if the restore will remove what may be the only copy of a file from elsewhere. */
+async function keepIfNeeded(store: Store, comparison: Comparison, safety: string): Promise<true | undefined> {
+  for await (const { verdict, origin } of plan(comparison)) {
+    if (verdict !== "restore" || origin === undefined) continue;
+    await store.catalog.update(({ snapshots }) =>
+      Object.assign(snapshots.find(({ id }) => id === safety) ?? {}, { isKept: true }),
+    );
+    return true;
+  }
+  return undefined;
 }
 
 /** An agent may have removed the workspace itself. */
@@ -111,7 +131,10 @@ async function carryOut(store: Store, comparison: Comparison, options: ListOptio
  * Ends the leases on the workspace and any open visit, takes the snapshot `safety`, and only then restores. After a
  * failure or a kill it can simply be run again.
  */
-export function restore(state: HostState, asked: Restoring): Promise<Changes & { safety: string }> {
+export function restore(
+  state: HostState,
+  asked: Restoring,
+): Promise<Changes & { safety: string; isKept?: true }> {
   return withStore(state, asked, async (store) => {
     const { catalog, root } = store;
     const isVisit = catalog.read().visits.some(({ id }) => id === asked.id);
@@ -122,6 +145,7 @@ export function restore(state: HostState, asked: Restoring): Promise<Changes & {
     const safety = await takeSnapshot(store, "before-restore");
     const comparison = comparisonOf(store, asked, safety.top);
     await listChecked(store, comparison, { limit: 0 });
+    const isKept = await keepIfNeeded(store, comparison, safety.id);
 
     const what = `${isVisit ? "visit" : "snapshot"} ${asked.id}${comparison.selection.isAll ? "" : ` at ${asked.paths?.join(", ") ?? ""}`}`;
     await recordDeed(store, `began to ${isVisit ? "undo" : "restore"} ${what}, after snapshot ${safety.id}`);
@@ -146,6 +170,6 @@ export function restore(state: HostState, asked: Restoring): Promise<Changes & {
       store,
       `${isVisit ? "undid" : "restored"} ${what}: ${restored} put back, ${failed} failed`,
     );
-    return { ...changes, safety: safety.id };
+    return { ...changes, safety: safety.id, ...(isKept && { isKept }) };
   });
 }

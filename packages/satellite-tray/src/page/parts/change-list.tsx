@@ -3,7 +3,10 @@ import { useState } from "preact/hooks";
 import type { ChangeView } from "../../view.ts";
 import { useWords } from "../context.ts";
 
-function Row({ change, type, path, folded, modes, verdict, omission, problem }: ChangeView) {
+const OPPOSITES = { added: "deleted", changed: "changed", deleted: "added" };
+
+function Row(props: ChangeView & Pick<Props, "asRemedies">) {
+  const { change, type, path, folded, modes, verdict, omission, problem, asRemedies } = props;
   const { undo: words } = useWords();
   const notes = [
     type === "link" && words.link,
@@ -13,7 +16,11 @@ function Row({ change, type, path, folded, modes, verdict, omission, problem }: 
   ].filter(Boolean);
   return (
     <span class="change">
-      <span class={`tag ${change}`}>{words.kinds[change]}</span>
+      {asRemedies && verdict === "restore" ? (
+        <span class={`tag ${OPPOSITES[change]}`}>{words.remedies[change]}</span>
+      ) : (
+        <span class={`tag ${change}`}>{words.kinds[change]}</span>
+      )}
       <span>
         <bdi class="subject">{type === "folder" ? `${path}/` : path}</bdi>
         {notes.length > 0 && <small>{notes.join(" ")}</small>}
@@ -38,11 +45,13 @@ function Opening({ change, children }: { change: ChangeView; children: Component
 interface Props {
   changes: ChangeView[];
   more?: number;
+  /** Says what taking each change back will do, in place of what happened. */
+  asRemedies?: boolean;
   /** What a file's row opens to. */
   inside?: (change: ChangeView) => ComponentChildren;
 }
 
-export function ChangeList({ changes, more = 0, inside }: Props) {
+export function ChangeList({ changes, more = 0, asRemedies, inside }: Props) {
   const { undo: words } = useWords();
   if (changes.length === 0) return <small>{words.noChanges}</small>;
   return (
@@ -52,7 +61,7 @@ export function ChangeList({ changes, more = 0, inside }: Props) {
           {inside && (change.type === "file" || change.type === "link") ? (
             <Opening change={change}>{inside(change)}</Opening>
           ) : (
-            <Row {...change} />
+            <Row {...change} asRemedies={asRemedies} />
           )}
         </li>
       ))}

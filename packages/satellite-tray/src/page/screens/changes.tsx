@@ -34,7 +34,7 @@ function UndoDialog(props: Choice & { onDone: (done: Reply<"undo">) => void; onC
               </p>
             )}
             <div class="scroller" role="group" aria-label={words.list} tabIndex={0}>
-              <ChangeList changes={changes} more={more} />
+              <ChangeList changes={changes} more={more} asRemedies />
             </div>
           </>
         )}

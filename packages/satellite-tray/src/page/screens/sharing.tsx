@@ -11,6 +11,8 @@ import { InviteForm } from "./invite.tsx";
 
 interface DialogProps {
   pairing: PairingView;
+  /** An agent is connected, or a job runs outside the sandbox. */
+  mayRunOutside: boolean;
   onClose: () => void;
 }
 
@@ -29,7 +31,7 @@ function ShareDialog({ pairing, onClose }: DialogProps) {
   );
 }
 
-function ModeDialog({ pairing, onClose }: DialogProps) {
+function ModeDialog({ pairing, mayRunOutside, onClose }: DialogProps) {
   const words = useWords();
   const [mode, setMode] = useState(pairing.mode);
   return (
@@ -40,6 +42,11 @@ function ModeDialog({ pairing, onClose }: DialogProps) {
       onClose={onClose}
     >
       <ModeChoice mode={mode} choose={setMode} />
+      {mode === "sandbox" && pairing.mode !== "sandbox" && mayRunOutside && (
+        <p class="caution" role="alert">
+          {words.leftOutside}
+        </p>
+      )}
     </Dialog>
   );
 }
@@ -61,8 +68,8 @@ function RevokeDialog({ pairing, onClose }: DialogProps) {
 
 const DIALOGS = { share: ShareDialog, mode: ModeDialog, revoke: RevokeDialog };
 
-function PairingCard({ pairing, revoking }: { pairing: PairingView; revoking: boolean }) {
-  const { id, name, online, hub, code, mode, approver, workspaces } = pairing;
+function PairingCard({ revoking, ...about }: Omit<DialogProps, "onClose"> & { revoking: boolean }) {
+  const { id, name, online, hub, code, mode, approver, workspaces } = about.pairing;
   const words = useWords();
   const [open, setOpen] = useState<keyof typeof DIALOGS | undefined>(revoking ? "revoke" : undefined);
   const OpenDialog = open && DIALOGS[open];
@@ -112,7 +119,7 @@ function PairingCard({ pairing, revoking }: { pairing: PairingView; revoking: bo
           {words.revoke}
         </Button>
       </div>
-      {OpenDialog && <OpenDialog pairing={pairing} onClose={() => setOpen(undefined)} />}
+      {OpenDialog && <OpenDialog {...about} onClose={() => setOpen(undefined)} />}
     </article>
   );
 }
@@ -120,10 +127,16 @@ function PairingCard({ pairing, revoking }: { pairing: PairingView; revoking: bo
 /** `errand` is what the tray opened the window for. */
 export function Sharing({ view, errand }: { view: View; errand: URLSearchParams | undefined }) {
   const words = useWords();
+  const mayRunOutside = view.visitors.length > 0 || view.jobs.some(({ confined }) => !confined);
   return (
     <>
       {view.pairings.map((pairing) => (
-        <PairingCard key={pairing.id} pairing={pairing} revoking={errand?.get("revoke") === pairing.id} />
+        <PairingCard
+          key={pairing.id}
+          pairing={pairing}
+          mayRunOutside={mayRunOutside}
+          revoking={errand?.get("revoke") === pairing.id}
+        />
       ))}
       <section class="card">
         <h2 class="name">{words.pasteInvite}</h2>

@@ -195,6 +195,7 @@ export const en = {
     list: "The changes",
     more: (count: number) => `Changes not shown: ${count}.`,
     kinds: { added: "Added", changed: "Changed", deleted: "Deleted" },
+    remedies: { added: "Remove", changed: "Revert", deleted: "Bring back" },
     link: "A shortcut.",
     folded: (count: number) => `Git's own files: ${count}.`,
     modes: (before: string, after: string) => `Permissions went from ${before} to ${after}.`,
@@ -212,6 +213,7 @@ export const en = {
       unreadable: "It could not be read, so it stays as it is.",
       mount: "It is on another disk, so it stays as it is.",
       deep: "It lies inside too many folders, so it stays as it is.",
+      "moved-in": "It was moved here from another folder and may be the only copy, so it stays.",
     },
     noDiff: {
       binary: "This is not text, so there are no lines to show.",
@@ -287,6 +289,8 @@ export const en = {
   recommended: "Recommended",
   sandboxMissing: "This does not work on this computer. Choose it to see why.",
   noSandbox: "The sandbox does not work on this computer, so you are asked before every command. The reason:",
+  leftOutside:
+    "Commands and jobs that were started outside the sandbox stay outside. Disconnect ends the commands, and you can end each job under Overview.",
   fullWarning:
     "It could read your private files, install programs or delete anything, and you would not be asked.",
 

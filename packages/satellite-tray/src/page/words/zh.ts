@@ -174,6 +174,7 @@ export const zh: Words = {
     list: "改动列表",
     more: (count) => `还有 ${count} 项改动未显示。`,
     kinds: { added: "新增", changed: "修改", deleted: "删除" },
+    remedies: { added: "将移除", changed: "将还原", deleted: "将找回" },
     link: "这是一个链接。",
     folded: (count) => `Git 自己的文件：${count} 项。`,
     modes: (before, after) => `权限从 ${before} 变为 ${after}。`,
@@ -191,6 +192,7 @@ export const zh: Words = {
       unreadable: "无法读取，因此保持现状。",
       mount: "位于另一个磁盘上，因此保持现状。",
       deep: "所在的文件夹层级太深，因此保持现状。",
+      "moved-in": "它是从其他文件夹移入的，可能是唯一的一份，因此予以保留。",
     },
     noDiff: {
       binary: "这不是文本文件，无法逐行显示。",
@@ -261,6 +263,8 @@ export const zh: Words = {
   recommended: "推荐",
   sandboxMissing: "这台电脑无法使用此方式。选中可查看原因。",
   noSandbox: "这台电脑上的沙盒无法使用，因此每条命令运行前都会先问你。原因：",
+  leftOutside:
+    "已在沙盒之外启动的命令和后台任务仍会在沙盒之外运行。点击“断开连接”可结束这些命令，后台任务可在“概览”中逐个结束。",
   fullWarning: "它可以读取你的私人文件、安装程序或删除任何内容，而且不会询问你。",
 
   online: "可以连通",

@@ -1,12 +1,13 @@
 import type { Stats } from "node:fs";
 import { fileError } from "@tool-host/platform";
-import { hasCode, systemCode } from "@tool-host/protocol";
-import type { Snapshot } from "../store/catalog.ts";
+import { systemCode } from "@tool-host/protocol";
+import { openVisit, type Snapshot } from "../store/catalog.ts";
 import { ContentWriter, isStored } from "../store/content.ts";
 import type { Store } from "../store/store.ts";
-import { type Entry, formatEntry, readTree, topEntry } from "../store/tree.ts";
+import { type Entry, formatEntry, topEntry } from "../store/tree.ts";
 import { type Bounds, boundsOf } from "./bounds.ts";
-import { Budget } from "./budget.ts";
+import { Budget, type ByMaker, byMaker } from "./budget.ts";
+import { earlierIn, makerOf } from "./earlier.ts";
 import { loosen, READ, tighten } from "./loosen.ts";
 import { childPath } from "./names.ts";
 import { Pin, replacedRoot } from "./pin.ts";
@@ -27,7 +28,8 @@ const EXHAUSTED = ["EMFILE", "ENFILE", "ENOMEM"];
 
 interface Terms {
   bounds: Bounds;
-  budget: Budget;
+  budgets: ByMaker<Budget>;
+  isVisitOpen: boolean;
   outlines: ReadonlyMap<string, Outline>;
   /** Whether the earlier snapshot is known to be all there. */
   isBaseWhole: boolean;
@@ -45,11 +47,12 @@ class Walk {
 
   /** The earlier entry of the folder at `path`, if nothing below it has changed. */
   unchanged(path: string, stats: Stats, old: Entry | undefined): Entry | undefined {
-    const { outlines, budget, isBaseWhole } = this.terms;
+    const { outlines, budgets, isBaseWhole } = this.terms;
     const outline = outlines.get(path);
     const isSame = old?.kind === "folder" && old.stamp === outline?.stamp && outline.inode === stats.ino;
-    if (!isSame || !isBaseWhole || !budget.admitsAll(outline)) return undefined;
-    for (const key of ["files", "bytes", "excluded"] as const) this.totals[key] += outline[key];
+    if (!isSame || !isBaseWhole || !Budget.admitAll(budgets, outline.loads)) return undefined;
+    for (const key of ["files", "excluded"] as const) this.totals[key] += outline[key];
+    this.totals.bytes += outline.loads.owner.bytes + outline.loads.visit.bytes;
     return old;
   }
 
@@ -58,11 +61,11 @@ class Walk {
     const [stats, outline, { uncovered }] = [pin.stats(), this.terms.outlines.get(path), totals];
     const relock = this.mayForce(old) ? await loosen(store, pin, path, READ) : undefined;
     try {
-      const [tree, olds] = [new ContentWriter(store.objects), this.earlier(old)];
-      let next = olds.next().value;
+      const [tree, earlier] = [new ContentWriter(store.objects), earlierIn(store.objects, old)];
       for (const child of removeTemporaries(store, pin, await pin.names(stats))) {
-        while (next && next.name < child) next = olds.next().value;
-        const entry = await this.entry(pin, path, child, next?.name === child ? next : undefined);
+        const was = earlier(child);
+        const entry = await this.entry(pin, path, child, was);
+        if (entry) entry.maker = makerOf(was, this.terms.isVisitOpen);
         if (entry) tree.addText(formatEntry(this.counted(entry)));
         await store.objects.breathe();
       }
@@ -79,17 +82,9 @@ class Walk {
     return this.terms.force && old?.kind !== "unreadable";
   }
 
-  /** Damage to an earlier snapshot only means that files are read again. */
-  private *earlier(folder: Entry | undefined): Generator<Entry, undefined> {
-    try {
-      yield* readTree(this.store.objects, folder);
-    } catch (error) {
-      if (!hasCode(error, "ChecksumMismatch")) throw error;
-    }
-  }
-
   private async entry(pin: Pin, folder: string, name: string, old?: Entry): Promise<Entry | undefined> {
-    const [{ objects }, { bounds, budget }, path] = [this.store, this.terms, childPath(folder, name)];
+    const [{ objects }, { bounds, budgets }, path] = [this.store, this.terms, childPath(folder, name)];
+    const budget = budgets[makerOf(old, this.terms.isVisitOpen)];
     let [stats, fits]: [Stats?, boolean?] = [];
     for (let attempt = 1; ; attempt++) {
       try {
@@ -145,17 +140,21 @@ async function captureFrom(
   const { state, objects, catalog } = store;
   const stats = pin.stats();
   const bounds = boundsOf(state, stats);
-  const survey = new Survey(objects, bounds);
-  await survey.folder(pin.real, "", stats);
+  const [old, maxBytes] = [base && topEntry(base.top), state.config.get("snapshot.maxBytes")];
+  const isVisitOpen = openVisit(catalog.read()) !== undefined;
+  let survey = new Survey(objects, bounds);
+  // Who made what matters only if not everything fits, and to learn it all of the earlier snapshot's trees are read.
+  const isTight = (await survey.folder(pin.real, "", stats)).loads.owner.bytes > maxBytes;
+  if (isTight) await (survey = new Survey(objects, bounds, isVisitOpen)).folder(pin.real, "", stats, old);
   const present = new Set(objects.packNames());
   const walk = new Walk(store, {
     bounds,
-    budget: new Budget(state.config.get("snapshot.maxBytes"), survey.sizes),
+    budgets: byMaker((maker) => new Budget(maxBytes, survey.sizes[maker])),
+    isVisitOpen,
     outlines: survey.outlines,
     isBaseWhole: catalog.read().packs?.every((name) => present.has(name)) ?? false,
     force,
   });
-  const old = base && topEntry(base.top);
   const { hash, size, mode, stamp } = walk.unchanged("", stats, old) ?? (await walk.folder(pin, "", "", old));
   return { top: { hash, size, mode, stamp }, ...walk.totals };
 }

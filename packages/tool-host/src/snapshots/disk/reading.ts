@@ -16,6 +16,7 @@ export const isSettled = ({ ctimeMs, mtimeMs }: fs.Stats, now: number) =>
 const micros = (ms: number) => Math.round(ms * 1000);
 
 export function entryOf(name: string, kind: Entry["kind"], stats?: fs.Stats, content?: Content): Entry {
+  const isHeld = stats !== undefined && (kind === "file" || kind === "link");
   return {
     name,
     kind,
@@ -27,6 +28,9 @@ export function entryOf(name: string, kind: Entry["kind"], stats?: fs.Stats, con
     ctime: micros(stats?.ctimeMs ?? 0),
     stamp: 0,
     hash: content?.hash ?? "",
+    inode: isHeld ? stats.ino : 0,
+    born: isHeld && stats.nlink === 1 ? Math.max(0, micros(stats.birthtimeMs)) : 0,
+    maker: "owner",
   };
 }
 

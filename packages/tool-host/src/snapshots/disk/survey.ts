@@ -3,7 +3,10 @@ import { lstatSync, type Stats } from "node:fs";
 import { sep } from "node:path";
 import { systemCode } from "@tool-host/protocol";
 import type { Objects } from "../store/objects.ts";
+import type { Entry } from "../store/tree.ts";
 import type { Bounds } from "./bounds.ts";
+import { type ByMaker, byMaker, type Load, MAKERS } from "./budget.ts";
+import { earlierIn, makerOf } from "./earlier.ts";
 import { childPath, isAscii } from "./names.ts";
 import { listFolder } from "./pin.ts";
 import { isSettled } from "./reading.ts";
@@ -14,8 +17,7 @@ export interface Outline {
   /** Any later change below the folder changes this. 0 if that is not sure. */
   stamp: number;
   files: number;
-  bytes: number;
-  largest: number;
+  loads: ByMaker<Load>;
   excluded: number;
 }
 
@@ -31,17 +33,21 @@ export class Survey {
   /** By path, for each folder that has a stamp. */
   readonly outlines = new Map<string, Outline>();
   /** How many files there are of each size. */
-  readonly sizes = new Map<number, number>();
+  readonly sizes = byMaker(() => new Map<number, number>());
 
   private readonly began = Date.now();
 
   constructor(
     private readonly objects: Objects,
     private readonly bounds: Bounds,
+    private readonly isVisitOpen = false,
   ) {}
 
-  async folder(real: string, path: string, own: Stats): Promise<Outline> {
-    const outline: Outline = { inode: own.ino, stamp: 0, files: 0, bytes: 0, largest: 0, excluded: 0 };
+  /** `old` is the folder in the earlier snapshot, which tells who made each file. */
+  async folder(real: string, path: string, own: Stats, old?: Entry): Promise<Outline> {
+    const loads = byMaker(() => ({ bytes: 0, largest: 0 }));
+    const outline: Outline = { inode: own.ino, stamp: 0, files: 0, loads, excluded: 0 };
+    const earlier = old && earlierIn(this.objects, old);
     const [prefix, isPlain] = [real.endsWith(sep) ? real : real + sep, isAscii(real)];
     let isSure = true;
     const unsure = (error: unknown) => {
@@ -64,13 +70,13 @@ export class Survey {
           facts[at] = omission === "excluded" ? -1 : -2;
         } else if (omission) isSure = false;
         else if (stats.isDirectory()) {
-          const below = await this.folder(inner, child, stats);
+          const below = await this.folder(inner, child, stats, earlier?.(name));
           isSure &&= (facts[at] = below.stamp) !== 0;
           add(outline, below);
         } else {
           note(facts, at, stats);
           isSure &&= isSettled(stats, this.began);
-          if (stats.isFile()) this.count(outline, stats.size);
+          if (stats.isFile()) this.count(outline, stats.size, makerOf(earlier?.(name), this.isVisitOpen));
         }
       } catch (error) {
         unsure(error);
@@ -87,11 +93,12 @@ export class Survey {
     return outline;
   }
 
-  private count(outline: Outline, size: number): void {
+  private count(outline: Outline, size: number, maker: Entry["maker"]): void {
+    const [load, sizes] = [outline.loads[maker], this.sizes[maker]];
     outline.files++;
-    outline.bytes += size;
-    outline.largest = Math.max(outline.largest, size);
-    this.sizes.set(size, (this.sizes.get(size) ?? 0) + 1);
+    load.bytes += size;
+    load.largest = Math.max(load.largest, size);
+    sizes.set(size, (sizes.get(size) ?? 0) + 1);
   }
 }
 
@@ -105,7 +112,10 @@ function note(facts: Float64Array, at: number, { ino, size, mtimeMs, ctimeMs, mo
 
 function add(outline: Outline, below: Outline): void {
   outline.files += below.files;
-  outline.bytes += below.bytes;
   outline.excluded += below.excluded;
-  outline.largest = Math.max(outline.largest, below.largest);
+  for (const maker of MAKERS) {
+    const [load, { bytes, largest }] = [outline.loads[maker], below.loads[maker]];
+    load.bytes += bytes;
+    load.largest = Math.max(load.largest, largest);
+  }
 }

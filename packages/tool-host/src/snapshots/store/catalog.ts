@@ -21,6 +21,8 @@ export const Snapshot = z.strictObject({
   /** Entries that should be in it and are not. */
   uncovered: Count,
   importedAt: Time.optional(),
+  /** A restore removed what may have been the only copy of a file, so this one never grows too old. */
+  isKept: z.literal(true).optional(),
 });
 export type Snapshot = z.infer<typeof Snapshot>;
 

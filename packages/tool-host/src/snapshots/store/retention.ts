@@ -15,9 +15,9 @@ export function retained({ snapshots, visits }: Catalog, now: number, isShared: 
   const recent = now - WEEK_MS;
   const kept = new Set<string>();
   const weeks = new Set<number>();
-  for (const { id, time, importedAt } of snapshots.toSorted((a, b) => a.time.localeCompare(b.time))) {
+  for (const { id, time, importedAt, isKept } of snapshots.toSorted((a, b) => a.time.localeCompare(b.time))) {
     const [taken, week] = [Date.parse(time), weekOf(Date.parse(time))];
-    if (Math.max(taken, Date.parse(importedAt ?? time)) >= recent) kept.add(id);
+    if (isKept || Math.max(taken, Date.parse(importedAt ?? time)) >= recent) kept.add(id);
     // An import ages by its own time, but must not displace what was taken here.
     if (week <= weekOf(recent) - GENERATIONS || weeks.has(week)) continue;
     kept.add(id);

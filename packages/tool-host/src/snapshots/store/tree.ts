@@ -18,18 +18,25 @@ export interface Entry extends Content {
   ctime: number;
   /** A file's inode, or a folder's stamp from disk/survey.ts. 0 if it could change unseen, and so must be read again. */
   stamp: number;
+  /** What stays with a file or link when it is moved. 0 where that is not known, and `born` also if it has other names. */
+  inode: number;
+  born: number;
+  /** Whose budget a file counts against: see disk/budget.ts. */
+  maker: "owner" | "visit";
 }
 
 export const omissionOf = (entry: Entry | undefined) => OMISSIONS.find((kind) => kind === entry?.kind);
 
 // A tree lists a folder's entries in the order of their names. No name can hold the two separators.
+// The last three fields of a line may be missing.
 
-export function formatEntry({ name, kind, mode, uid, gid, size, mtime, ctime, stamp, hash }: Entry): string {
-  return `${name}/${kind} ${mode} ${uid} ${gid} ${size} ${mtime} ${ctime} ${stamp} ${hash}\0`;
+export function formatEntry(entry: Entry): string {
+  const { name, kind, mode, uid, gid, size, mtime, ctime, stamp, hash, inode, born, maker } = entry;
+  return `${name}/${kind} ${mode} ${uid} ${gid} ${size} ${mtime} ${ctime} ${stamp} ${hash} ${inode} ${born} ${maker}\0`;
 }
 
 const LINE = new RegExp(
-  String.raw`^(?!\.\.?/)([^/]+)/(file|folder|link|${OMISSIONS.join("|")}) (\d+) (\d+) (\d+) (\d+) (-?\d+) (-?\d+) (\d+) ([0-9a-f]{64}|)$`,
+  String.raw`^(?!\.\.?/)([^/]+)/(file|folder|link|${OMISSIONS.join("|")}) (\d+) (\d+) (\d+) (\d+) (-?\d+) (-?\d+) (\d+) ([0-9a-f]{64}|)(?: (\d+) (\d+) (owner|visit))?$`,
 );
 
 function parseEntry(line: string): Entry | undefined {
@@ -46,6 +53,9 @@ function parseEntry(line: string): Entry | undefined {
     ctime: Number(fields[8]),
     stamp: Number(fields[9]),
     hash: fields[10] ?? "",
+    inode: Number(fields[11] ?? fields[9]),
+    born: Number(fields[12] ?? 0),
+    maker: fields[13] === "visit" ? "visit" : "owner",
   };
   return entry.hash !== "" || omissionOf(entry) ? entry : undefined;
 }
@@ -70,5 +80,16 @@ export function* readTree(objects: Objects, folder: Entry | undefined): Generato
 
 /** The entry of a snapshot's top folder. */
 export function topEntry(top: Content & { mode: number; stamp: number }): Entry {
-  return { ...top, name: "", kind: "folder", uid: 0, gid: 0, mtime: 0, ctime: 0 };
+  return {
+    ...top,
+    name: "",
+    kind: "folder",
+    uid: 0,
+    gid: 0,
+    mtime: 0,
+    ctime: 0,
+    inode: 0,
+    born: 0,
+    maker: "owner",
+  };
 }

@@ -33,24 +33,27 @@ export function entryOf({ label: place }: ChosenPlace, outcome: Outcome): Entry 
   return { place, ok, status: ok ? "ok" : "failed", text, data };
 }
 
-function rowOf({ place, status, text = "", error }: Entry): string[] {
+/** A row for each line of what the place said. */
+function rowsOf({ place, status, text = "", error }: Entry): string[][] {
   // A failure begins with the place, which the row has already.
   const [machine = ""] = place.split("/");
   const named = error?.message.startsWith(`${machine}:`) === true || error?.message.startsWith(`${machine}/`);
   const said = error
     ? `${named ? error.message.replace(/^[^:]*: /, "") : error.message} [${error.code}]`
     : text;
-  return [place, status, said.replaceAll("\n", " ")];
+  return said.split("\n").map((line, at) => (at === 0 ? [place, status, line] : ["", "", line]));
 }
 
-/** Prints each place's result, with the failures last, where they are seen. True if there are none. */
-export function summarize(results: Entry[], flags: JsonFlag): boolean {
+/** The failures come last, where they are seen. */
+export function summaryLines(results: Entry[]): string[] {
   const [good, bad] = [results.filter(({ ok }) => ok), results.filter(({ ok }) => !ok)];
-  const ok = bad.length === 0;
+  return [...table([...good, ...bad].flatMap(rowsOf)), `${good.length} of ${results.length} succeeded.`];
+}
+
+/** Prints each place's result. True if none failed. */
+export function summarize(results: Entry[], flags: JsonFlag): boolean {
+  const ok = results.every((each) => each.ok);
   if (flags.json) report(flags, { ok, results }, []);
-  else
-    ["", ...table([...good, ...bad].map(rowOf)), `${good.length} of ${results.length} succeeded.`].forEach(
-      notice,
-    );
+  else ["", ...summaryLines(results)].forEach(notice);
   return ok;
 }

@@ -1,23 +1,19 @@
 // The peak resident memory of host and agent under huge output and a huge file. Linux only: it reads VmHWM.
 import assert from "node:assert/strict";
 import { createHash } from "node:crypto";
-import { readFileSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { cpus } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
-import { parseArgs } from "node:util";
-import { CLI, outputOf, PLACE, withPair } from "./paired.mjs";
+import { readFlags, usage } from "./flags.mjs";
+import { CLI, outputOf, PLACE, residentMiB, withPair } from "./paired.mjs";
 
 const LIMIT_MIB = 200;
 const AGENT = fileURLToPath(new URL("memory.agent.mjs", import.meta.url));
 const LINE_BYTES = 100;
 
-const scale = Number(parseArgs({ options: { scale: { type: "string", default: "1" } } }).values.scale);
-if (!(scale >= 0.001 && scale <= 10) || process.platform !== "linux") {
-  console.error("Usage, on Linux: npm run bench:memory [-- --scale FACTOR], with a factor from 0.001 to 10.");
-  process.exit(2);
-}
+const { scale } = readFlags({ maxScale: 10 });
+if (scale < 0.001 || process.platform !== "linux") usage("It needs Linux, and a --scale of 0.001 or more.");
 const outputLines = Math.ceil((700e6 * scale) / LINE_BYTES);
 const fileLines = Math.ceil((5 * 2 ** 30 * scale) / LINE_BYTES);
 
@@ -76,9 +72,6 @@ const JOBS = [
   },
 ];
 
-const peakMiB = (statusFile) =>
-  Number(/^VmHWM:\s*(\d+) kB/m.exec(readFileSync(statusFile, "utf8"))[1]) / 1024;
-
 /** Flags that make a Node.js process leave its last status in `file`, since /proc forgets it at the exit. */
 function leavingStatus(file) {
   const code = `import fs from "node:fs";
@@ -95,15 +88,14 @@ for (const { name, lines, run } of JOBS) {
   await withPair(async ({ dir, hub, host, onAgent }) => {
     const statusFile = join(dir, "agent-status");
     await run((args) => onAgent([...leavingStatus(statusFile), ...args]), dir);
-    const [ofHost, ofHub] = [host, hub].map(({ pid }) => peakMiB(`/proc/${pid}/status`));
-    const ofAgent = peakMiB(statusFile);
+    const [ofHost, ofHub, ofAgent] = [host, hub, { statusFile }].map((each) => residentMiB(each, "VmHWM"));
     const within = Math.max(ofHost, ofAgent) <= LIMIT_MIB;
     if (!within) process.exitCode = 1;
     rows[name] = {
       MB: Math.round((lines * LINE_BYTES) / 1e6),
-      host: Math.ceil(ofHost),
-      agent: Math.ceil(ofAgent),
-      hub: Math.ceil(ofHub),
+      host: ofHost,
+      agent: ofAgent,
+      hub: ofHub,
       [`host and agent within ${LIMIT_MIB}`]: within,
     };
   });

@@ -16,9 +16,9 @@ export function row(name, figure, holds) {
   if (!holds) process.exitCode = 1;
 }
 
-/** With `VmHWM`, the peak so far. */
-export function residentMiB({ pid }, field = "VmRSS") {
-  const status = readFileSync(`/proc/${pid}/status`, "utf8");
+/** Of a process, or of one that left its status in `statusFile`. With `VmHWM`, the peak so far. */
+export function residentMiB({ pid, statusFile = `/proc/${pid}/status` }, field = "VmRSS") {
+  const status = readFileSync(statusFile, "utf8");
   return Math.round(parseInt(status.slice(status.indexOf(`${field}:`) + field.length + 1)) / 1024);
 }
 

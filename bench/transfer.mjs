@@ -7,15 +7,11 @@ import * as fs from "node:fs";
 import net from "node:net";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
-import { parseArgs } from "node:util";
+import { readFlags } from "./flags.mjs";
 import { CLI, outputOf, PLACE, residentMiB, row, withPair } from "./paired.mjs";
 
 const [MiB, GiB] = [2 ** 20, 2 ** 30];
-const { values } = parseArgs({
-  options: { only: { type: "string" }, scale: { type: "string", default: "1" } },
-});
-const scale = Number(values.scale);
-if (!(scale > 0 && scale <= 1)) throw new Error("--scale takes a number above 0, and 1 at most.");
+const { only, scale } = readFlags({ parts: ["large", "resumed", "many"], maxScale: 1 });
 const scaled = (bytes) => Math.ceil((bytes * scale) / MiB) * MiB;
 
 /** Stands on the host's link. It counts both directions, and cuts every socket when the count passes a mark. */
@@ -163,10 +159,8 @@ const JOBS = {
   resumed: [cutAndChanged],
   many: [10_000, 100_000, 200_000].map(manyEntries),
 };
-const wanted = values.only?.split(",") ?? Object.keys(JOBS);
-if (!wanted.every((name) => name in JOBS)) throw new Error(`--only takes some of ${Object.keys(JOBS)}`);
 
-for (const job of wanted.flatMap((name) => JOBS[name])) {
+for (const job of only.flatMap((name) => JOBS[name])) {
   const link = meter();
   await withPair((pair) => job(pair, link), { via: link.via });
 }

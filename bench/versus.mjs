@@ -1,7 +1,7 @@
 // tool-host against OpenSSH and rsync through a reverse tunnel, side by side. Linux only; it needs about 4 GiB of temporary space.
 // `--only read,slow-small` runs some parts. `--chart FILE` also draws the rows of the fast link.
 import { writeFileSync } from "node:fs";
-import { parseArgs } from "node:util";
+import { readFlags } from "./flags.mjs";
 import { exec, read, roundTrips, start } from "./versus/calls.mjs";
 import { chart } from "./versus/chart.mjs";
 import { crowded, grep, large, small, source } from "./versus/copies.mjs";
@@ -24,13 +24,10 @@ const LINKS = [
   { title: "With 50 ms and 10 Mbit/s", roundTripMs: 50, mbits: 10, parts: { "narrow-source": source } },
 ];
 
-const { values } = parseArgs({ options: { only: { type: "string" }, chart: { type: "string" } } });
-const known = LINKS.flatMap(({ parts }) => Object.keys(parts));
-const wanted = values.only?.split(",") ?? known;
-if (!wanted.every((name) => known.includes(name))) {
-  console.error(`--only takes some of ${known.join(",")}`);
-  process.exit(2);
-}
+const flags = readFlags({
+  parts: LINKS.flatMap(({ parts }) => Object.keys(parts)),
+  more: { chart: { type: "string" } },
+});
 
 const withSpread = ({ median, low, high }) =>
   formatMs(median) + (low === high ? "" : ` (${formatMs(low)} to ${formatMs(high)})`);
@@ -49,7 +46,7 @@ function print({ work, against, most, ours, peer, direct }) {
 
 const drawn = [];
 for (const { title, roundTripMs, mbits, parts } of LINKS) {
-  const chosen = Object.entries(parts).filter(([name]) => wanted.includes(name));
+  const chosen = Object.entries(parts).filter(([name]) => flags.only.includes(name));
   if (chosen.length === 0) continue;
   console.log(`\n${title}\n\n| Work | tool-host | Peer | Ratio | Goal |\n| --- | --- | --- | --- | --- |`);
   await withStage({ roundTripMs, mbits }, async (stage) => {
@@ -61,4 +58,4 @@ for (const { title, roundTripMs, mbits, parts } of LINKS) {
     }
   });
 }
-if (values.chart) writeFileSync(values.chart, chart(drawn));
+if (flags.chart) writeFileSync(flags.chart, chart(drawn));

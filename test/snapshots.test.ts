@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { loosen, READ_WRITE } from "../packages/tool-host/src/snapshots/disk/loosen.ts";
 import { Pin } from "../packages/tool-host/src/snapshots/disk/pin.ts";
+import { ContentWriter } from "../packages/tool-host/src/snapshots/store/content.ts";
 import { withStore } from "../packages/tool-host/src/snapshots/store/store.ts";
 import { readTree as entriesOf, topEntry } from "../packages/tool-host/src/snapshots/store/tree.ts";
 import { caseBlindDisk, smallDisk } from "./rig/disks.ts";
@@ -243,6 +244,21 @@ test("what was moved in stays unless it is named, and a snapshot that may hold a
   vi.useRealTimers();
   await restore(copied.safety, "far");
   expect(sh("cat far")).toBe("far\n");
+});
+
+test("a tree whose lines end at the hash is read, with a settled file's stamp as its inode", async () => {
+  const { root, state } = folderWithStore();
+  const entries = await withStore(state, { root }, async ({ objects }) => {
+    const tree = new ContentWriter(objects);
+    tree.addText(`a/file 420 0 0 2 5 6 77 ${"0".repeat(64)}\0b/large 420 0 0 9 5 6 0 \0`);
+    const top = topEntry({ ...tree.end(), mode: 0o755, stamp: 0 });
+    await objects.flush();
+    return [...entriesOf(objects, top)];
+  });
+  expect(entries).toMatchObject([
+    { name: "a", size: 2, inode: 77, born: 0, maker: "owner" },
+    { name: "b", kind: "large", hash: "", inode: 0 },
+  ]);
 });
 
 test("naming what snapshots leave out is an error, whether or not the visit made it", async () => {

@@ -7,8 +7,8 @@ import { logged } from "./call-log.ts";
 import type { ApiKey } from "./keys.ts";
 import { Refusal, tooMany } from "./refusal.ts";
 
-export const MAX_CONVERSATIONS = 64;
-export const MAX_OPEN_CALLS = 64;
+const MAX_CONVERSATIONS = 64;
+const MAX_OPEN_CALLS = 64;
 
 /** For callers that name no conversation: plain HTTP, and MCP's revisions that have no sessions. */
 const STANDING = new Set(["default", "mcp"]);

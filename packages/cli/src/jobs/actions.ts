@@ -10,9 +10,10 @@ import {
   ToolHostError,
   visibleLines,
 } from "@tool-host/protocol";
-import { STREAM_TOOL, type StreamInput } from "@tool-host/tools";
+import { STREAM_TOOL } from "@tool-host/tools";
 import { exitStatusOf, OWN_FAILURE } from "../declare.ts";
 import { withAgent } from "../roles.ts";
+import { commandOf, refuseStrayWorkspace } from "../streaming/request.ts";
 import { interruption } from "../terminal/input.ts";
 import { type JsonFlag, localTime, notice, report, table } from "../terminal/output.ts";
 import { refuseInput } from "./no-input.ts";
@@ -104,15 +105,10 @@ export async function startJob(
   flags: JsonFlag & { workspace?: string; unsandboxed?: boolean },
 ): Promise<void> {
   try {
-    if (flags.workspace !== undefined && place !== "local")
-      throw new ToolHostError(
-        "InvalidInput",
-        "--workspace is only for the place local. Use MACHINE/WORKSPACE.",
-      );
+    refuseStrayWorkspace(place, flags);
     await refuseInput();
-    const input: StreamInput = words.length === 1 ? { command: words[0] } : { argv: words };
     const request = {
-      ...input,
+      ...commandOf(words),
       detach: true,
       ...(flags.unsandboxed && { unsandboxed: true }),
       target: place,

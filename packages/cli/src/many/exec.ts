@@ -8,9 +8,10 @@ import {
   toFailure,
   within,
 } from "@tool-host/protocol";
-import { badPacket, INPUT_PACKET_BYTES, Lane, STREAM_TOOL, type StreamInput } from "@tool-host/tools";
+import { badPacket, INPUT_PACKET_BYTES, Lane, STREAM_TOOL } from "@tool-host/tools";
 import { refuseInput } from "../jobs/no-input.ts";
 import { withAgent } from "../roles.ts";
+import { commandOf } from "../streaming/request.ts";
 import { sandboxNotes } from "../streaming/sandbox-notes.ts";
 import { notice, print } from "../terminal/output.ts";
 import type { ManyFlags } from "./flags.ts";
@@ -103,7 +104,7 @@ export async function execOnMany(
   flags: ManyFlags & { workspace?: string; detach?: boolean; unsandboxed?: boolean },
 ) {
   if (flags.detach) await refuseInput();
-  const request: StreamInput = words.length === 1 ? { command: words[0] } : { argv: words };
+  const request = commandOf(words);
   if (flags.unsandboxed) request.unsandboxed = true;
   const input = new SharedInput();
   // Nobody reads any more, as after `head`, and a command that never ends would run on unseen.

@@ -20,6 +20,7 @@ import { Escape } from "./escape.ts";
 import { InputSender } from "./input-sender.ts";
 import { askAtKeyboard } from "./keyboard.ts";
 import { RawTerminal } from "./raw-terminal.ts";
+import { commandOf, refuseStrayWorkspace } from "./request.ts";
 import { sandboxNotes } from "./sandbox-notes.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
@@ -79,13 +80,8 @@ export class StreamedCall {
 
   private request(): StreamInput {
     const { words, terminal, place } = this;
-    if (this.flags.workspace !== undefined && place !== "local") {
-      throw new ToolHostError(
-        "InvalidInput",
-        "--workspace is only for the place local. Name a machine's workspace as MACHINE/WORKSPACE, or a folder in it with cd.",
-      );
-    }
-    if (words !== "shell") return words.length === 1 ? { command: words[0] } : { argv: words };
+    refuseStrayWorkspace(place, this.flags);
+    if (words !== "shell") return commandOf(words);
     if (terminal && process.stdin.isTTY) return { terminal: { term: terminal.term, ...terminal.size } };
     throw new ToolHostError(
       "InvalidInput",

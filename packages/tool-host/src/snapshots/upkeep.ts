@@ -7,46 +7,46 @@ import { type Store, withStore } from "./store/store.ts";
 
 // The work that the host does on a store by itself. It is loaded when there is some.
 
-export interface Job {
+export interface Chore {
   state: HostState;
   root: string;
   signal: AbortSignal;
 }
 
 /** The owner learns of a failure from the audit log. What a snapshot stored before the disk filled is freed again. */
-async function attempt(job: Job, what: string, work: (store: Store) => Promise<void>): Promise<void> {
+async function attempt(chore: Chore, what: string, work: (store: Store) => Promise<void>): Promise<void> {
   try {
-    await withStore(job.state, job, work);
+    await withStore(chore.state, chore, work);
   } catch (error) {
-    if (job.signal.aborted) throw error;
+    if (chore.signal.aborted) throw error;
     if (hasCode(error, "DiskFull"))
-      await withStore(job.state, job, (store) => keepOnly(store, () => true)).catch(() => undefined);
-    await audit(job, "upkeep", `${what} failed: ${messageOf(error)}`);
+      await withStore(chore.state, chore, (store) => keepOnly(store, () => true)).catch(() => undefined);
+    await audit(chore, "upkeep", `${what} failed: ${messageOf(error)}`);
     throw error;
   }
 }
 
 /** `onOpen` runs before the lock is given up, so no restore can come between the two. */
 export function begin(
-  job: Job,
+  chore: Chore,
   agent: Visit["agent"],
   known: () => Activity | undefined,
   onOpen: (visit: Visit) => void,
 ) {
-  return attempt(job, "the snapshot before a change", async (store) =>
+  return attempt(chore, "the snapshot before a change", async (store) =>
     onOpen(await joinVisit(store, agent, known())),
   );
 }
 
-export function endIfOver(job: Job, known: () => Activity | undefined): Promise<void> {
-  return attempt(job, "the snapshot at the end of a visit", async (store) => {
+export function endIfOver(chore: Chore, known: () => Activity | undefined): Promise<void> {
+  return attempt(chore, "the snapshot at the end of a visit", async (store) => {
     const visit = openVisit(store.catalog.read());
     if (visit && isOver(store, visit, known())) await endVisit(store, visit, known());
   });
 }
 
-export function takeFirst(job: Job): Promise<void> {
-  return attempt(job, "the first snapshot", async (store) => {
+export function takeFirst(chore: Chore): Promise<void> {
+  return attempt(chore, "the first snapshot", async (store) => {
     if (store.catalog.read().snapshots.length > 0) return;
     // So that the store is found, and in time collected, even if this is cut short.
     await store.catalog.update(() => undefined);
@@ -55,8 +55,8 @@ export function takeFirst(job: Job): Promise<void> {
   });
 }
 
-export function collectOld(job: Job): Promise<void> {
-  return attempt(job, "collecting old snapshots", async (store) => {
+export function collectOld(chore: Chore): Promise<void> {
+  return attempt(chore, "collecting old snapshots", async (store) => {
     const { length } = await collect(store);
     if (length > 0) await audit(store, "upkeep", `collected old snapshots: ${length}`);
   });

@@ -8,7 +8,7 @@ import type { ServedCall } from "../serving/served-call.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Activity } from "./record.ts";
 import { openVisit, Shelf } from "./store/catalog.ts";
-import type { Job } from "./upkeep.ts";
+import type { Chore } from "./upkeep.ts";
 
 interface Open extends Activity {
   agent: string;
@@ -158,9 +158,9 @@ export class Visits {
 
   /** It goes on if its call is cancelled, so that a caller who gives up and tries again does not start it over. */
   private begin({ workspace: { path: root }, pairing: { agent } }: Lease): Promise<void> {
-    return this.run("begin", root, (upkeep, job) =>
+    return this.run("begin", root, (upkeep, chore) =>
       upkeep.begin(
-        job,
+        chore,
         agent,
         () => this.open.get(root),
         (visit) => {
@@ -181,7 +181,7 @@ export class Visits {
   private async end(root: string, open: Open): Promise<void> {
     open.isSure = false;
     if (!this.isDue(`end ${root}`)) return;
-    await this.run("end", root, (upkeep, job) => upkeep.endIfOver(job, () => this.open.get(root)));
+    await this.run("end", root, (upkeep, chore) => upkeep.endIfOver(chore, () => this.open.get(root)));
     if (this.open.get(root) === open && openVisit(this.shelfOf(root).catalog.read())?.id !== open.visit)
       this.open.delete(root);
   }
@@ -203,27 +203,27 @@ export class Visits {
       this.notBefore.set(`first ${root}`, Infinity);
       const { snapshots, collectedAt } = this.shelfOf(root).catalog.read();
       if (snapshots.length === 0 && collectedAt === undefined)
-        await this.run("first", root, (upkeep, job) => upkeep.takeFirst(job)).catch(this.failed);
+        await this.run("first", root, (upkeep, chore) => upkeep.takeFirst(chore)).catch(this.failed);
     }
     if (!this.isDue("collect")) return;
     this.notBefore.set("collect", Date.now() + COLLECT_EVERY_MS / 24);
     for (const { root, catalog } of this.shelves()) {
       const { snapshots, collectedAt = snapshots[0]?.time } = catalog.read();
       if (collectedAt === undefined || Math.abs(Date.now() - Date.parse(collectedAt)) >= COLLECT_EVERY_MS)
-        await this.run("collect", root, (upkeep, job) => upkeep.collectOld(job)).catch(this.failed);
+        await this.run("collect", root, (upkeep, chore) => upkeep.collectOld(chore)).catch(this.failed);
     }
   }
 
   private run(
     kind: string,
     root: string,
-    work: (upkeep: typeof import("./upkeep.ts"), job: Job) => Promise<void>,
+    work: (upkeep: typeof import("./upkeep.ts"), chore: Chore) => Promise<void>,
   ): Promise<void> {
-    const [key, job] = [`${kind} ${root}`, { state: this.state, root, signal: this.stopped.signal }];
+    const [key, chore] = [`${kind} ${root}`, { state: this.state, root, signal: this.stopped.signal }];
     const running =
       this.working.get(key) ??
       import("./upkeep.ts")
-        .then((upkeep) => work(upkeep, job))
+        .then((upkeep) => work(upkeep, chore))
         .catch((error: unknown) => {
           this.notBefore.set(key, Date.now() + RETRY_MS);
           throw error;

@@ -9,7 +9,7 @@ import type { KeeperRequest, Order } from "./keeper-messages.ts";
 import { type Job, JOB_ID, type JobRecord, recordIn, socketIn } from "./record.ts";
 
 /** Both are for one holder. */
-export const MAX_RUNNING_JOBS = 32;
+const MAX_RUNNING_JOBS = 32;
 export const KEPT_JOBS = 32;
 
 const PROBE_MS = 1_000;

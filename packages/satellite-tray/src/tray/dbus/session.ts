@@ -13,7 +13,7 @@ export interface Peer {
   path: string;
 }
 
-export const BUS: Peer = { name: "org.freedesktop.DBus", path: "/org/freedesktop/DBus" };
+const BUS: Peer = { name: "org.freedesktop.DBus", path: "/org/freedesktop/DBus" };
 
 /** An interface that is described with `configureMembers`. */
 export class Exported extends service.Interface {

@@ -8,7 +8,7 @@ import {
   note,
   type Remark,
 } from "@tool-host/platform";
-import { hasCode, type HubReply, Identity, openClaim, TWIN_FIX } from "@tool-host/protocol";
+import { hasCode, type HubReply, Identity, openClaim, TWIN_FIX, within } from "@tool-host/protocol";
 import type { AgentState, StoredMachines } from "../machines/agent-state.ts";
 import { HubAccess } from "../machines/hub-access.ts";
 import { ON_THAT_MACHINE, type Paired, roundTrip } from "./round-trip.ts";
@@ -110,7 +110,9 @@ export async function checkMachines(
   const used = new Set(stored.machines.map(({ hub }) => hub));
   if (hubs.current !== undefined) used.add(hubs.current);
   // An open invite is no reason for this machine's hub to run, but a running one may have its claim.
-  const ownRuns = await findRunningHub(state.home).catch(() => undefined);
+  const isInDoubt = !used.has(undefined) && stored.invites.some(({ hub }) => hub === undefined);
+  const ownRuns =
+    isInDoubt && (await within(MACHINE_SECONDS * 1000, findRunningHub(state.home)).catch(() => false));
   for (const { hub } of stored.invites) if (hub !== undefined || ownRuns) used.add(hub);
 
   const secret = secrets.get("identity");

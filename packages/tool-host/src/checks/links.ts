@@ -45,7 +45,11 @@ async function reachRemarks({ hub }: Pairing, isOnline: boolean): Promise<Remark
   // A service has other proxy and certificate variables than this terminal.
   return remarks.map((remark) =>
     isOnline && remark.level === "problem"
-      ? { ...remark, level: "note", message: `${remark.message} The running host does reach it.` }
+      ? {
+          ...remark,
+          level: "note",
+          message: `${remark.message} The running host has not lost its link so far.`,
+        }
       : remark,
   );
 }

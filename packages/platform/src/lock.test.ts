@@ -1,6 +1,11 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { existsSync, mkdtempSync, rmSync, utimesSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import { tmpdir, uptime } from "node:os";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { build } from "esbuild";
 import { expect, onTestFinished, test } from "vitest";
 import { withQuickLock } from "./lock.ts";
 
@@ -20,4 +25,33 @@ test("a quick lock waits for its holder, outlasts one that was killed, and is gi
     letGo();
     expect(await waiting).toBe(true);
   }
+});
+
+test("a holder that stalls keeps a quick lock, and loses it by dying", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "th-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const [path, lock] = [join(folder, "log"), join(folder, "log.lock")];
+  const contents = `import { readSync, writeSync } from "node:fs";
+    import { withQuickLock } from "./lock.ts";
+    withQuickLock(process.argv[2], () => (writeSync(1, "held"), readSync(0, Buffer.alloc(1))));`;
+  const [outfile, resolveDir] = [join(folder, "holder.cjs"), fileURLToPath(new URL(".", import.meta.url))];
+  await build({
+    stdin: { contents, resolveDir },
+    outfile,
+    bundle: true,
+    platform: "node",
+    logLevel: "error",
+  });
+  const holder = spawn(process.execPath, [outfile, path]);
+  onTestFinished(() => void holder.kill("SIGKILL"));
+  await once(holder.stdout, "data");
+  const stalledSince = new Date(Date.now() - Math.min(120, uptime()) * 1000);
+  utimesSync(lock, stalledSince, stalledSince);
+
+  let ran = false;
+  const waiting = withQuickLock(path, () => (ran = true));
+  await sleep(100); // Several tries.
+  expect(ran).toBe(false);
+  holder.kill("SIGKILL");
+  expect(await waiting).toBe(true);
 });

@@ -1,13 +1,26 @@
-import { closeSync, lstatSync, openSync, rmSync, unlinkSync } from "node:fs";
+import {
+  closeSync,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readFileSync,
+  rmSync,
+  unlinkSync,
+  writeSync,
+} from "node:fs";
+import { uptime } from "node:os";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { systemCode, ToolHostError } from "@tool-host/protocol";
 import { fileError } from "./file-errors.ts";
 import { makePrivateFolder } from "./home.ts";
+import { hasDied, processMark } from "./process-identity.ts";
 
 /** A lock is held for a few file operations, so one this old was left by a process that was killed. */
 const STALE_MS = 5_000;
 const PATIENCE_MS = 3 * STALE_MS;
+/** For the quick lock of a process that cannot be looked up from here, as in another container. */
+const FOREIGN_STALE_MS = 60_000;
 
 type Release = () => void;
 
@@ -20,24 +33,57 @@ export async function withLock<T>(path: string, work: () => T | Promise<T>): Pro
   });
 }
 
+let ownMark: string | undefined;
+
 /**
  * As `withLock`, for synchronous work on the path of every call. Its lock is a file, which costs a tenth of the
- * library's folder, and is not kept fresh. One path takes only one of the two kinds.
+ * library's folder. The file names its holder, who keeps it for as long as it lives, however long it stalls. One path
+ * takes only one of the two kinds.
  */
 export function withQuickLock<T>(path: string, work: () => T): Promise<T> {
   const lock = `${path}.lock`;
-  return holding(path, work, () => {
-    try {
-      closeSync(openSync(lock, "wx", 0o600));
-      return () => unlock(lock);
-    } catch (error) {
-      if (systemCode(error) === "ENOENT") makePrivateFolder(dirname(path));
-      else if (systemCode(error) !== "EEXIST") throw error;
-      const since = lstatSync(lock, { throwIfNoEntry: false })?.mtimeMs ?? Date.now();
-      if (Math.abs(Date.now() - since) > STALE_MS) rmSync(lock, { force: true, recursive: true });
-      return undefined;
-    }
-  });
+  const clear = async () => {
+    if (!isForsaken(lock)) return;
+    // In turn, or the second of two waiters would remove the lock that the first has taken since.
+    await withLock(lock, () => isForsaken(lock) && rmSync(lock, { force: true, recursive: true }));
+  };
+  return holding(path, work, () => takeQuickLock(lock), clear);
+}
+
+function takeQuickLock(lock: string): Release | undefined {
+  let file: number;
+  const mark = (ownMark ??= processMark());
+  try {
+    file = openSync(lock, "wx", 0o600);
+  } catch (error) {
+    if (systemCode(error) === "ENOENT") makePrivateFolder(dirname(lock));
+    else if (systemCode(error) !== "EEXIST") throw error;
+    return undefined;
+  }
+  try {
+    writeSync(file, mark);
+  } catch {
+    // On a full disk the lock stays nameless, and holds for as long as such a one does.
+  }
+  // It was nameless for a moment, and a stall just then may have lost it.
+  const isHeld = fstatSync(file).nlink > 0;
+  closeSync(file);
+  return isHeld ? () => unlock(lock) : undefined;
+}
+
+function isForsaken(lock: string): boolean {
+  let [ageMs, mark] = [0, ""];
+  try {
+    ageMs = Date.now() - lstatSync(lock).mtimeMs;
+    mark = readFileSync(lock, "utf8");
+  } catch (error) {
+    if (systemCode(error) === "ENOENT") return false;
+  }
+  if (mark === "") return Math.abs(ageMs) > STALE_MS;
+  if (hasDied(mark)) return true;
+  const isNeighbour = mark !== ownMark && mark.split("-")[0] === ownMark?.split("-")[0];
+  // Only Linux tells a process from one that had its id before the machine was restarted.
+  return isNeighbour ? ageMs > uptime() * 1000 + STALE_MS : Math.abs(ageMs) > FOREIGN_STALE_MS;
 }
 
 function unlock(lock: string): void {
@@ -53,6 +99,7 @@ async function holding<T>(
   path: string,
   work: () => T | Promise<T>,
   take: () => Release | undefined,
+  whileHeld?: () => Promise<void>,
 ): Promise<T> {
   const deadline = Date.now() + PATIENCE_MS;
   for (;;) {
@@ -66,6 +113,7 @@ async function holding<T>(
       if (Date.now() > deadline) {
         throw new ToolHostError("FileInUse", `Another tool-host process keeps ${path} locked. Try again.`);
       }
+      await whileHeld?.();
       await sleep(2 + Math.random() * 10);
       continue;
     }

@@ -21,6 +21,9 @@ import { findPipe, forgetPipe, openPipe } from "./named-pipe.ts";
 /** `sun_path` holds 104 bytes on macOS and 108 on Linux. */
 const MAX_SOCKET_PATH_BYTES = 100;
 
+/** An answer comes from the same user, and may gather what many peers sent within their own limits. */
+const UNLIMITED = { depth: Infinity, values: Infinity };
+
 const Line = z.object({ value: z.unknown().optional(), error: WireFailure.optional() });
 
 /** Where the socket that `path` names really is: a long path needs a short stand-in. */
@@ -52,10 +55,13 @@ async function connect(path: string): Promise<net.Socket | undefined> {
   }
 }
 
-/** Answers one request, with any number of values. `signal` aborts when the asker leaves. */
+/**
+ * Answers one request, with any number of values. `sent` is called when the system has taken that one. `signal` aborts
+ * when the asker leaves.
+ */
 export type LocalHandler = (
   request: unknown,
-  reply: (value: unknown) => void,
+  reply: (value: unknown, sent?: () => void) => void,
   signal: AbortSignal,
 ) => Promise<void> | void;
 
@@ -100,11 +106,12 @@ export async function serveLocal(path: string, handle: LocalHandler): Promise<Lo
 
 function answer(socket: net.Socket, handle: LocalHandler): void {
   const left = new AbortController();
-  const write = (line: z.infer<typeof Line>) => socket.writable && socket.write(`${JSON.stringify(line)}\n`);
+  const write = (line: z.infer<typeof Line>, sent?: () => void) =>
+    socket.writable && socket.write(`${JSON.stringify(line)}\n`, sent);
   socket.on("error", () => undefined).on("close", () => left.abort());
   const run = async (line: string) => {
     try {
-      await handle(parseJson(line), (value) => write({ value }), left.signal);
+      await handle(parseJson(line), (value, sent) => write({ value }, sent), left.signal);
     } catch (error) {
       write({ error: toFailure(error) });
     }
@@ -132,7 +139,7 @@ export async function followLocal<T>(
     .on("error", () => undefined)
     .on("line", (text) => {
       try {
-        const { value, error } = Line.parse(parseJson(text));
+        const { value, error } = Line.parse(parseJson(text, UNLIMITED));
         if (error) throw ToolHostError.from(error);
         onValue(schema.parse(value));
       } catch (error) {

@@ -1,6 +1,7 @@
 import http2 from "node:http2";
 import type { Duplex } from "node:stream";
 import type { TLSSocket } from "node:tls";
+import { Allowance } from "./allowance.ts";
 import { ToolHostError } from "./errors.ts";
 import { Frames } from "./frames.ts";
 import type { FromAgent, FromHost } from "./host-messages.ts";
@@ -11,9 +12,19 @@ import { deferred } from "./waiting.ts";
 /** At 50 ms, HTTP/2's default window of 64 KiB would carry 1.3 MB/s. */
 const STREAM_WINDOW_BYTES = 16 * 1024 * 1024;
 const MAX_STREAMS = 1024;
+/** A request has four short headers, and a response one. HTTP/2 resets a stream that has more than this. */
+const [MAX_HEADER_BYTES, MAX_HEADERS] = [4096, 16];
+/** Twice what a host lets wait for one agent. */
+const MAX_ARRIVING_MIB = 512;
 
 const SESSION_OPTIONS = {
-  settings: { initialWindowSize: STREAM_WINDOW_BYTES, maxConcurrentStreams: MAX_STREAMS, enablePush: false },
+  settings: {
+    initialWindowSize: STREAM_WINDOW_BYTES,
+    maxConcurrentStreams: MAX_STREAMS,
+    enablePush: false,
+    maxHeaderListSize: MAX_HEADER_BYTES,
+  },
+  maxHeaderListPairs: MAX_HEADERS,
   maxSessionMemory: 2 * MAX_STREAMS, // In MB: a piece in flight on each stream, with room to spare.
   // On a slow link, answers queue behind bulk data. An end that stopped pinging meanwhile would be taken for dead.
   maxOutstandingPings: 10_000,
@@ -42,7 +53,7 @@ export class Channel<Session extends http2.Http2Session = http2.Http2Session> {
     private readonly carrier: Carrier,
     socket: TLSSocket,
     protected readonly session: Session,
-    heartbeatSeconds: number,
+    readonly heartbeatSeconds: number,
   ) {
     carrier.hasWorked = true;
     const closed = deferred();
@@ -91,6 +102,11 @@ export class Channel<Session extends http2.Http2Session = http2.Http2Session> {
 
 /** The agent's end: it opens one stream for each request. */
 export class AgentChannel extends Channel<http2.ClientHttp2Session> {
+  private readonly arriving = new Allowance(
+    MAX_ARRIVING_MIB * 1024 * 1024,
+    `A host may be sending ${MAX_ARRIVING_MIB} MiB of results at once.`,
+  );
+
   static async connect(carrier: Carrier, { key, heartbeatSeconds }: ChannelOptions): Promise<AgentChannel> {
     const socket = await connectSecurely(carrier.stream, key, setupMs(heartbeatSeconds));
     const session = http2.connect("https://host", { ...SESSION_OPTIONS, createConnection: () => socket });
@@ -100,7 +116,12 @@ export class AgentChannel extends Channel<http2.ClientHttp2Session> {
   open(): Frames<FromAgent> {
     if (!this.isOpen)
       throw new ToolHostError("HostOffline", "The link was lost before anything was sent. Try again.");
-    return new Frames(this.session.request({ ":method": "POST", ":path": "/" }));
+    const stream = this.session.request({ ":method": "POST", ":path": "/" });
+    const frames = new Frames<FromAgent>(stream);
+    frames.limit({ arriving: this.arriving });
+    // The rest of a call that was refused for its size need not cross the link.
+    stream.on("end", () => frames.abandon());
+    return frames;
   }
 }
 

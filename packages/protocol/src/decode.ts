@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { ERROR_CODES, type Failure, ToolHostError } from "./errors.ts";
+import { JSON_LIMITS, weighJson } from "./json-weight.ts";
 
 /** A code that only a newer peer knows becomes `Internal`, and keeps its message. */
 export const WireFailure: z.ZodType<Failure> = z.object({
@@ -15,7 +16,10 @@ const unreadable = () =>
     "The other side sent a message that this version cannot read. Upgrade tool-host on both sides.",
   );
 
-export function parseJson(text: string): unknown {
+/** Parses what a peer sent, unless it is past `limits`, or `admit` throws when it is told the weight. */
+export function parseJson(text: string, limits = JSON_LIMITS, admit?: (weight: number) => void): unknown {
+  const weight = weighJson(text, limits);
+  admit?.(weight);
   try {
     return JSON.parse(text);
   } catch {
@@ -26,8 +30,16 @@ export function parseJson(text: string): unknown {
 /** Checks what a peer sent. Fields that this version does not know are dropped. */
 export function decode<T>(schema: z.ZodType<T>, value: unknown): T {
   const parsed = schema.safeParse(value);
-  if (!parsed.success) throw unreadable();
-  return parsed.data;
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  if (issue?.code !== "too_big" || issue.origin !== "array" || issue.path.length !== 1) throw unreadable();
+  const [name] = issue.path;
+  // A list that is a message's own field, and not one that is found in a listing.
+  if (typeof name !== "string") throw unreadable();
+  throw new ToolHostError(
+    "LimitExceeded",
+    `A message's list of ${name} may have ${issue.maximum} items at most.`,
+  );
 }
 
 /** As `decode`, for a family of messages: undefined when the `type` is one that this version does not know. */

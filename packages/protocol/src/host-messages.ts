@@ -7,7 +7,10 @@ import type { ApprovalRequest, Outcome, Progress } from "./result.ts";
 
 const Id = z.string().max(128);
 const Count = z.int().nonnegative();
-const Seqs = z.array(Count);
+const Seqs = z.array(Count).max(65_536);
+const Processes = z.array(Id).max(1024);
+/** What a host says of itself reaches the model's context. */
+const Fact = z.string().max(32_768);
 const Json = z.record(z.string(), z.unknown());
 
 /** What an agent says inside the channel. The first message on a stream says what the stream is for. */
@@ -26,7 +29,7 @@ export const FromAgent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("resume"), leaseId: Id, lastSeq: Count, open: Seqs, cancelled: Seqs }),
   z.object({ type: z.literal("describe"), leaseId: Id }),
   /** Ends this agent's leases: one by its id, and all those of processes that have died. */
-  z.object({ type: z.literal("release"), leaseId: Id.optional(), processes: z.array(Id).default([]) }),
+  z.object({ type: z.literal("release"), leaseId: Id.optional(), processes: Processes.default([]) }),
   /** The agent has these calls' outcomes, or no longer wants them. */
   z.object({ type: z.literal("settle"), leaseId: Id, settled: Seqs, cancelled: Seqs.default([]) }),
   z.object({
@@ -56,23 +59,23 @@ export type FromAgent = z.infer<typeof FromAgent>;
 export const LeaseInfo = z.object({
   leaseId: Id,
   workspaceId: WorkspaceId,
-  hostname: z.string(),
-  os: z.string(),
-  shell: z.string(),
-  path: z.string(),
-  mode: z.string(),
+  hostname: Fact,
+  os: Fact,
+  shell: Fact,
+  path: Fact,
+  mode: Fact,
   /** In sandbox mode: why there is no working sandbox, or else what it may reach. */
-  sandbox: z.object({ problem: z.string().optional(), domains: z.array(z.string()) }).optional(),
+  sandbox: z.object({ problem: Fact.optional(), domains: z.array(z.string()) }).optional(),
   /** The workspace's AGENTS.md or CLAUDE.md. */
-  instructions: z.string().optional(),
+  instructions: Fact.optional(),
   /** What the host can do: each tool, with a fingerprint of the type of each argument. */
-  tools: z.array(z.object({ name: Id, contract: z.record(z.string(), z.string()) })),
+  tools: z.array(z.object({ name: Id, contract: z.record(z.string(), z.string()) })).max(1024),
   /** The host takes `prepare`, `dispose` and calls of plugins' tools. */
   plugins: z.boolean().optional(),
   /** This agent's jobs that run, or whose ending it has not been given. */
   jobs: z.array(JobInfo).optional().catch(undefined),
   /** The processes of this agent that hold leases here. */
-  processes: z.array(Id),
+  processes: Processes,
 });
 export type LeaseInfo = z.infer<typeof LeaseInfo>;
 

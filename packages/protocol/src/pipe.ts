@@ -1,3 +1,4 @@
+import type { Allowance } from "./allowance.ts";
 import { ToolHostError } from "./errors.ts";
 import { Changes } from "./waiting.ts";
 
@@ -13,6 +14,8 @@ export interface Pipe {
   send(lane: number, bytes: Buffer): Promise<void>;
   /** The next packet, or undefined when the call is over and every packet was read. */
   receive(): Promise<Packet | undefined>;
+  /** Counts heap that the call keeps of what it received, until it ends. Throws when that is more than the peer's due. */
+  keep?(bytes: number): void;
 }
 
 /** The connection that carries a pipe for now. */
@@ -27,6 +30,10 @@ export const MAX_PACKET_BYTES = 1024 * 1024;
 const WINDOW_BYTES = 8 * 1024 * 1024;
 /** Charged for each packet, so that tiny ones cannot pile up without bound. */
 const PACKET_OVERHEAD = 512;
+/** A receiver reports after this much, so a sender must always be let this far ahead. */
+const REPORT_BYTES = WINDOW_BYTES / 8;
+/** The heap that a waiting packet takes. Its bytes are outside it. */
+const PACKET_WEIGHT = 256;
 
 const cost = (packet: Packet) => packet.bytes.length + PACKET_OVERHEAD;
 
@@ -48,13 +55,18 @@ export class PipeEnd implements Pipe {
   private inboxCost = 0;
   private unreportedCost = 0;
 
+  /** `memory` is shared with the peer's other calls. Whoever gives it releases it. */
+  constructor(private readonly memory?: Allowance) {}
+
   async send(lane: number, bytes: Buffer): Promise<void> {
     if (bytes.length > MAX_PACKET_BYTES)
       throw new RangeError(`A packet holds ${MAX_PACKET_BYTES} bytes at most.`);
-    while (!this.closed && this.outboxCost >= WINDOW_BYTES) await this.changes.next();
+    while (!this.closed && this.outboxCost >= (this.memory?.isFull ? REPORT_BYTES : WINDOW_BYTES))
+      await this.changes.next();
     if (this.closed) throw new ToolHostError("Cancelled", "The call is over.");
     const packet = { lane, bytes };
     this.outbox.push(packet);
+    this.memory?.add(PACKET_WEIGHT);
     this.outboxCost += cost(packet);
     await this.wire?.packet(packet);
   }
@@ -64,9 +76,14 @@ export class PipeEnd implements Pipe {
     const packet = this.inbox.shift();
     if (!packet) return undefined;
     this.inboxCost -= cost(packet);
+    this.memory?.give(PACKET_WEIGHT);
     this.unreportedCost += cost(packet);
-    if (this.unreportedCost >= WINDOW_BYTES / 8) this.report();
+    if (this.unreportedCost >= REPORT_BYTES) this.report();
     return packet;
+  }
+
+  keep(bytes: number): void {
+    this.memory?.take(bytes);
   }
 
   /** Carries on over `wire`, to an end that has received `peerReceived` packets so far. */
@@ -85,6 +102,7 @@ export class PipeEnd implements Pipe {
     if (this.inboxCost >= WINDOW_BYTES || packet.bytes.length > MAX_PACKET_BYTES) {
       throw new ToolHostError("LimitExceeded", "The other end sent more than the pipe holds.");
     }
+    if (!this.closed) this.memory?.take(PACKET_WEIGHT);
     this.received++;
     if (this.closed) return;
     this.inbox.push(packet);
@@ -95,6 +113,7 @@ export class PipeEnd implements Pipe {
   /** Takes the other end's word that it has consumed `count` packets in all. */
   confirm(count: number): void {
     for (const packet of this.outbox.splice(0, this.outboxIndex(count))) this.outboxCost -= cost(packet);
+    this.memory?.give((count - this.dropped) * PACKET_WEIGHT);
     this.dropped = count;
     this.changes.notify();
   }

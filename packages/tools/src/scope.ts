@@ -2,7 +2,7 @@ import { randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { type Config, processMark } from "@tool-host/platform";
-import { ToolHostError } from "@tool-host/protocol";
+import { type Allowance, ToolHostError } from "@tool-host/protocol";
 import type { JobAccess } from "./jobs/store.ts";
 import { locate, type Located, type LocateOptions, realPath } from "./paths/locate.ts";
 
@@ -13,6 +13,16 @@ export interface Resource {
   close(): Promise<void>;
 }
 
+/** What the scopes of one pairing share. */
+export interface Allowances {
+  /** How many commands run. */
+  terminals: Allowance;
+  /** Bytes of heap. */
+  memory: Allowance;
+  /** Bytes in output files. */
+  spill: Allowance;
+}
+
 export interface ScopeOptions {
   workspace: string;
   /** The folder that holds every scope's own folder. */
@@ -21,6 +31,7 @@ export interface ScopeOptions {
   /** The scope ends with its one call, so that call can leave nothing to come back to. */
   oneCall?: boolean;
   jobs?: JobAccess;
+  allowances?: Allowances;
 }
 
 /** A workspace as one lease sees it, with everything that ends when the lease does. */
@@ -31,6 +42,7 @@ export class Scope {
   readonly oneCall: boolean;
   /** The one thing here that outlives the scope. */
   readonly jobs: JobAccess | undefined;
+  readonly allowances: Allowances | undefined;
   /** For records of what to clean up should this process be killed. Whoever writes there first makes it. */
   readonly folder: string;
   /** The only part of the state folder that this lease's file tools can read. Made by whoever writes there first. */
@@ -46,6 +58,7 @@ export class Scope {
     this.config = options.config;
     this.oneCall = options.oneCall ?? false;
     this.jobs = options.jobs;
+    this.allowances = options.allowances;
     this.folder = join(realPath(options.scopesFolder), `${processMark()}-${randomBytes(4).toString("hex")}`);
     this.spillFolder = join(this.folder, "spill");
   }

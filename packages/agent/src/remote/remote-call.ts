@@ -20,6 +20,8 @@ import type { RemoteLease } from "./lease.ts";
 
 /** A host that has not answered a cancellation by now cannot be reached. */
 const CANCEL_MS = 10_000;
+/** A call asks once or twice, and again when the policy has changed meanwhile. More is a host that pesters the person. */
+const MAX_QUESTIONS = 8;
 
 /** Made once, since an error's stack is the dearest part of a quick call. */
 const OVER = new ToolHostError("Cancelled", "The call is over.");
@@ -49,6 +51,8 @@ export class RemoteCall {
   private hasFinished = false;
   /** The first setback since the call last made headway. */
   private stuckSince: number | undefined;
+  /** The earlier calls that this one was to settle. A host that refuses a message unread has not heard of them. */
+  private carried: number[] = [];
   private frames: Frames<FromAgent> | undefined;
   private readonly answers = new Map<string, Promise<boolean>>();
 
@@ -69,13 +73,19 @@ export class RemoteCall {
         const end = await this.follow(channel, step);
         this.isCut = end.type === "cut";
         if (end.type === "outcome") {
+          this.carried = [];
           if (stopwatch && end.spent) {
             stopwatch.hostMs = end.spent.ms;
             stopwatch.approvalMs += end.spent.approvalMs;
           }
           return end.outcome;
         }
-        if (end.type === "refused") return { ok: false, error: end.error };
+        if (end.type === "refused") {
+          // A refusal to tell of a call does not say that the call did not run.
+          if (step === "attach" && end.error.code !== "RemoteOutcomeUnknown")
+            throw this.unknown(end.error.message);
+          return { ok: false, error: end.error };
+        }
         if (end.type === "ended") {
           this.lease.end(end);
           if (step === "attach") throw this.unknown(end.message);
@@ -95,6 +105,7 @@ export class RemoteCall {
       }
     } finally {
       this.over.abort(OVER);
+      for (const seq of this.carried) this.lease.settle(seq);
       this.lease.settle(this.seq, { unheard: this.isCut && signal.aborted });
     }
   }
@@ -156,10 +167,12 @@ export class RemoteCall {
         if (end) ended.resolve(end);
         else if (!this.hasFinished) this.stuckSince = undefined;
       },
-      packet: (packet) => {
-        this.stuckSince = undefined;
-        pipe?.deliver(packet);
-      },
+      packet:
+        pipe &&
+        ((packet) => {
+          this.stuckSince = undefined;
+          pipe.deliver(packet);
+        }),
       closed: (error) =>
         error === undefined ? ended.resolve({ type: "cut" }) : ended.reject(this.unknown(messageOf(error))),
     });
@@ -175,7 +188,7 @@ export class RemoteCall {
           tool: tool.name,
           input,
           piped: pipe !== undefined,
-          settled: this.lease.takeSettled(),
+          settled: (this.carried = this.lease.takeSettled()),
           plugin,
         });
       if (step === "call") pipe?.connect(pipeWire(frames), 0);
@@ -211,6 +224,11 @@ export class RemoteCall {
         progress(message.progress);
         break;
       case "question":
+        if (this.answers.size >= MAX_QUESTIONS && !this.answers.has(message.request.id))
+          throw new ToolHostError(
+            "LimitExceeded",
+            `A host may ask ${MAX_QUESTIONS} questions about one call.`,
+          );
         void this.answer(onThisClock(message));
         break;
       default:

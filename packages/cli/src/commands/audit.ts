@@ -42,8 +42,11 @@ async function verify(_flags: JsonFlag, self: Command): Promise<void> {
   const { host, state } = await loadHost();
   const check = await host.verifyAudit(state.audit);
   process.exitCode = check.ok ? 0 : 1;
+  const dropped = check.dropped
+    ? ` The ${check.dropped} before them were dropped to stay within auditMaxBytes.`
+    : "";
   const said = check.ok
-    ? `The audit log is intact: ${check.entries} entries.`
+    ? `The audit log is intact: ${check.entries} entries.${dropped}`
     : `The audit log is not intact. ${check.problem ?? ""}`;
   report(self.optsWithGlobals(), check, [said]);
 }

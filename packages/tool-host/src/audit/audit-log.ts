@@ -2,11 +2,13 @@ import {
   appendFileSync,
   closeSync,
   constants,
+  existsSync,
   fstatSync,
   ftruncateSync,
   openSync,
   readFileSync,
-  readSync,
+  renameSync,
+  rmSync,
   writeSync,
 } from "node:fs";
 import { join } from "node:path";
@@ -22,13 +24,23 @@ import {
   lineStart,
   writeLine,
 } from "./entry.ts";
+import { lastSurplus, linkAfter, readPart, segmentPath, SEGMENTS, segmentsIn } from "./segments.ts";
 
-/** The last entry, and the size of the log with it. Kept apart, it shows a tail that was cut off. */
-const Head = z.object({ version: z.literal(1), seq: z.int(), hash: z.string(), bytes: z.int() });
+/**
+ * The last entry, the size of the file that is being written, and the last entry that was dropped for room. Kept apart,
+ * it shows a log that was cut at either end.
+ */
+const Head = z.object({
+  version: z.literal(1),
+  seq: z.int(),
+  hash: z.string(),
+  bytes: z.int(),
+  dropped: z.object({ seq: z.int(), hash: z.string() }).optional(),
+});
 export type Head = Omit<z.infer<typeof Head>, "version">;
 
 /** The head is rewritten in place by one write of this size, which a kill cannot split. */
-const HEAD_BYTES = 160;
+const HEAD_BYTES = 256;
 const MAX_UNHEADED_BYTES = 128 * 1024 * 1024;
 
 /** Appends to the hash-chained log. The host and the owner's commands may all do so at once. */
@@ -37,16 +49,31 @@ export class AuditLog {
   readonly headPath: string;
   /** Given each entry that this process appends. */
   onEntry: ((entry: AuditEntry) => void) | undefined;
+  /** What `maxBytes` last gave. */
+  lastMaxBytes = Number.MAX_SAFE_INTEGER;
 
-  constructor(folder: string) {
+  constructor(
+    readonly folder: string,
+    private readonly setting: () => number = () => Number.MAX_SAFE_INTEGER,
+  ) {
     this.path = join(folder, "audit.jsonl");
     this.headPath = join(folder, "audit-head.json");
   }
 
-  async append(event: AuditEvent): Promise<void> {
+  /** Undefined while the settings cannot be read. They may have asked for more, so nothing is dropped meanwhile. */
+  maxBytes(): number | undefined {
+    try {
+      return (this.lastMaxBytes = this.setting());
+    } catch {
+      return undefined;
+    }
+  }
+
+  /** `charge` is told how many bytes the entry took. */
+  async append(event: AuditEvent, charge?: (bytes: number) => void): Promise<void> {
     try {
       const entry = await withQuickLock(this.path, () =>
-        this.write({ time: new Date().toISOString(), ...boundEvent(event) }),
+        this.write({ time: new Date().toISOString(), ...boundEvent(event) }, charge),
       );
       this.onEntry?.(entry);
     } catch (error) {
@@ -55,8 +82,8 @@ export class AuditLog {
   }
 
   /** For what must happen even when it cannot be recorded. Resolves to the reason if it was not. */
-  tryAppend(event: AuditEvent): Promise<string | undefined> {
-    return this.append(event).then(
+  tryAppend(event: AuditEvent, charge?: (bytes: number) => void): Promise<string | undefined> {
+    return this.append(event, charge).then(
       () => undefined,
       (error: unknown) => fileError(error, this.path).message,
     );
@@ -70,31 +97,62 @@ export class AuditLog {
     } catch (error) {
       if (systemCode(error) !== "ENOENT") throw fileError(error, this.headPath);
     }
-    if (text === "" && logBytes === 0) return { ...CHAIN_START, bytes: 0 };
+    if (text === "" && logBytes === 0 && segmentsIn(this.folder).length === 0)
+      return { ...CHAIN_START, bytes: 0 };
     try {
       return Head.parse(JSON.parse(text));
     } catch {
       throw new ToolHostError(
         "FileIoError",
-        `${this.headPath} is missing, damaged or from a newer tool-host. To begin a new log, move it and ${this.path} elsewhere.`,
+        `${this.headPath} is missing, damaged or from a newer tool-host. To begin a new log, move it and ${join(this.folder, "audit*.jsonl")} elsewhere.`,
       );
     }
   }
 
-  private write(entry: Omit<AuditEntry, "seq">): AuditEntry {
-    const log = openSync(this.path, "a+", 0o600);
+  private write(entry: Omit<AuditEntry, "seq">, charge?: (bytes: number) => void): AuditEntry {
+    const maxBytes = this.maxBytes() ?? Infinity;
+    let log = openSync(this.path, "a+", 0o600);
     try {
       const { size } = fstatSync(log);
       const stored = this.readHead(size);
-      if (stored.seq === 0) this.writeHead(stored);
-      const head = size === stored.bytes ? stored : recover(log, stored, size);
+      let head = size === stored.bytes ? stored : recover(log, stored, size);
+      // Before the entry, so that a kill never leaves the head more than that one entry behind.
+      if (head !== stored || stored.seq === 0) this.writeHead(head);
       const { line, link } = writeLine(head, entry);
+      const bytes = Buffer.byteLength(line);
+      if (head.bytes > 0 && head.bytes + bytes > maxBytes / SEGMENTS) {
+        head = this.rotate(head, maxBytes);
+        const full = log;
+        log = openSync(this.path, "a+", 0o600);
+        closeSync(full);
+      }
       appendFileSync(log, line);
-      this.writeHead({ ...link, bytes: head.bytes + Buffer.byteLength(line) });
+      this.writeHead({ ...head, ...link, bytes: head.bytes + bytes });
+      charge?.(bytes);
       return { seq: link.seq, ...entry };
     } finally {
       closeSync(log);
     }
+  }
+
+  /** Makes the file a segment, and drops the oldest. After a kill between any two steps, the log verifies and goes on. */
+  private rotate(full: Head, maxBytes: number): Head {
+    const path = segmentPath(this.folder, full.seq);
+    // Only damage leaves something in the file with no entry since the last segment, which must not be replaced.
+    if (existsSync(path)) return full;
+    try {
+      renameSync(this.path, path);
+    } catch {
+      return full; // Windows keeps a file that another program has open. The next entry tries again.
+    }
+    const segments = segmentsIn(this.folder).filter(({ lastSeq }) => lastSeq <= full.seq);
+    const surplus = lastSurplus(segments, maxBytes);
+    const head = { ...full, bytes: 0 };
+    if (surplus && surplus.lastSeq > (head.dropped?.seq ?? 0)) head.dropped = linkAfter(surplus);
+    this.writeHead(head);
+    for (const segment of segments)
+      if (segment.lastSeq <= (head.dropped?.seq ?? 0)) rmSync(segment.path, { force: true });
+    return head;
   }
 
   private writeHead(head: Head): void {
@@ -107,11 +165,6 @@ export class AuditLog {
   }
 }
 
-function readPart(file: number, from: number, to: number): string {
-  const bytes = Buffer.alloc(to - from);
-  return bytes.toString("utf8", 0, readSync(file, bytes, 0, bytes.length, from));
-}
-
 /**
  * Finds where to go on when the log is not as long as its head says. A writer that was killed leaves one entry past
  * the head, whole or not. Anything else is damage, which stays as it is for `audit verify` to show.
@@ -120,7 +173,7 @@ function recover(log: number, head: Head, size: number): Head {
   if (size > head.bytes && size - head.bytes < MAX_UNHEADED_BYTES) {
     const extra = readPart(log, head.bytes, size);
     const link = extra.endsWith("\n") ? followLine(head, extra.slice(0, -1)) : undefined;
-    if (link) return { ...link, bytes: size };
+    if (link) return { ...head, ...link, bytes: size };
     if (!extra.includes("\n") && lineStart(head).startsWith(extra.slice(0, lineStart(head).length))) {
       ftruncateSync(log, head.bytes);
       return head;

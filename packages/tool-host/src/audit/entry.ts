@@ -61,6 +61,8 @@ export const CHAIN_START: Link = { seq: 0, hash: "0".repeat(64) };
 const MAX_PATHS = 100;
 const MAX_TEXT_CHARACTERS = 4096;
 const MAX_PATH_CHARACTERS = 512;
+/** JSON may take six bytes for a character. A line is this and its number, time and hash. */
+const MAX_EVENT_BYTES = 64 * 1024;
 const HASH_FIELD = /,"hash":"([0-9a-f]{64})"\}$/;
 
 const chained = (previous: Link, body: string) =>
@@ -84,6 +86,8 @@ export function followLine(previous: Link, line: string): Link | undefined {
   return hash === field[1] ? { seq: previous.seq + 1, hash } : undefined;
 }
 
+export const hashAtEnd = (line: string) => HASH_FIELD.exec(line)?.[1];
+
 function bounded(text: string, most: number): string {
   if (text.length <= most) return text;
   const head = text.slice(0, most).replace(/[\ud800-\udbff]$/, "");
@@ -93,11 +97,23 @@ function bounded(text: string, most: number): string {
 
 /** `event` with every long text cut, so that the size of an entry is not the caller's to choose. */
 export function boundEvent(event: AuditEvent): AuditEvent {
-  const fields = Object.entries(event).map(([name, value]) => {
-    if (Array.isArray(value)) return [name, value.map((path) => bounded(path, MAX_PATH_CHARACTERS))];
-    return [name, typeof value === "string" ? bounded(value, MAX_TEXT_CHARACTERS) : value];
-  });
-  return Object.fromEntries(fields) as AuditEvent;
+  // It ends: with no character left of any text, 200 notes of a cut take under half of the most.
+  for (let part = 1; ; part /= 2) {
+    let characters = 0;
+    const cut = (text: string, most: number) => {
+      const kept = bounded(text, Math.floor(most * part));
+      characters += kept.length;
+      return kept;
+    };
+    const fields = Object.entries(event).map(([name, value]) => {
+      if (Array.isArray(value))
+        return [name, value.slice(0, MAX_PATHS).map((path) => cut(path, MAX_PATH_CHARACTERS))];
+      return [name, typeof value === "string" ? cut(value, MAX_TEXT_CHARACTERS) : value];
+    });
+    const made = Object.fromEntries(fields) as AuditEvent;
+    if (characters < MAX_EVENT_BYTES / 8 || Buffer.byteLength(JSON.stringify(made)) <= MAX_EVENT_BYTES)
+      return made;
+  }
 }
 
 /** The part of an entry that says what a call touched and what was decided. */

@@ -79,18 +79,20 @@ export class HostedPlugins {
   async receive(lease: Lease, call: ServedCall, input: unknown): Promise<Outcome> {
     const { state, pause } = this;
     const record = (change: string) =>
-      state.audit.tryAppend({
+      lease.share.audit.tryAppend({
         event: "plugin",
         agent: lease.pairing.agent.name,
         workspace: lease.workspace.id,
         change,
       });
+    const uploading = lease.share.uploads.part();
     try {
       const { fingerprint, bytes } = parseInput(upload, input);
       if (!call.pipe) throw new ToolHostError("InvalidInput", `${PLUGIN_UPLOAD} needs a pipe.`);
       pause.refuseIfOn();
       this.judge(lease, undefined);
       if (bytes > state.bundles.maxBytes) throw tooLarge(state.bundles.maxBytes);
+      uploading.take();
       const packets = Readable.from(packetsOf(pause.guard(call.pipe, call.signal, () => undefined)), {
         objectMode: false,
       });
@@ -103,6 +105,8 @@ export class HostedPlugins {
       const failure = toFailure(error);
       await record(`sent a plugin that was not taken: ${failure.message}`);
       return { ok: false, error: failure };
+    } finally {
+      uploading.release();
     }
   }
 

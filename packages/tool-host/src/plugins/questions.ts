@@ -85,6 +85,7 @@ export class PluginQuestions {
         older.bundle.manifest.name === bundle.manifest.name;
       if (isSame && older.waiters === 0) older.withdrawn.abort();
     }
+    this.desk.requireRoom(lease.pairing.pairingId);
     const question: Open = { lease, bundle, withdrawn: new AbortController(), waiters: 0 };
     this.open.set(key, question);
     question.answer = this.put(question, key).finally(() => this.open.delete(key));
@@ -107,6 +108,7 @@ export class PluginQuestions {
       const { by } = await desk.ask(asked, {
         target: `${pairing.machineId}/${workspace.id}`,
         from: pairing.agent.name,
+        asker: pairing.pairingId,
         timeoutMs: state.config.get("approvalTimeoutSeconds") * 1000,
         signal: withdrawn.signal,
         onPosted: (waiting) => (question.news = () => waitingForOwner(desk, waiting)),

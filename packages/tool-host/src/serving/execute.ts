@@ -49,8 +49,16 @@ export async function execute(
     });
   let ran: { outcome: Outcome; trace: Trace };
   try {
+    const tool = plugin ? authority.plugins.toolFor(lease, name, plugin) : authority.tools.get(name);
+    const turns = lease.share.turnsFor(tool);
+    if (turns) {
+      gate.endTurn = await turns.take(call.wanted);
+      // The calls ahead may have used up what there was when this one came.
+      lease.share.outcomes.requireRoom();
+      lease.share.audit.requireRoom();
+    }
     ran = await runCall({
-      tool: plugin ? authority.plugins.toolFor(lease, name, plugin) : authority.tools.get(name),
+      tool,
       input,
       scope: lease.scope,
       gate,
@@ -62,9 +70,10 @@ export async function execute(
     ran = { outcome: { ok: false, error: toFailure(error) }, trace: { tool: name, touches: [] } };
   }
   const { outcome, trace } = ran;
+  gate.endTurn?.();
   authority.visits.afterCall(lease, call);
   if (outcome.ok && gate.note !== undefined) outcome.text += `\n\n${gate.note}`;
-  await authority.state.audit.tryAppend({
+  await lease.share.audit.tryAppend({
     event: "call",
     ...gate.describe(trace),
     outcome: outcome.ok ? "ok" : outcome.error.code,
@@ -81,6 +90,8 @@ export async function execute(
 class OwnerGate implements Gate {
   /** What the agent should know of a change that went ahead. */
   note: string | undefined;
+  /** Set once the call has one of the turns that file tools take. */
+  endTurn: (() => void) | undefined;
 
   constructor(
     private readonly authority: Authority,
@@ -101,12 +112,15 @@ class OwnerGate implements Gate {
   }
 
   async ask(question: Question, signal: AbortSignal): Promise<string> {
-    const { pairing, workspace, openTerminals } = this.lease;
+    const { pairing, workspace, openTerminals, share } = this.lease;
     const began = performance.now();
+    const room = share.questions.part(this.call.weight + 2 * question.summary.length);
+    this.endTurn?.(); // No other call waits for a person because this one does.
     try {
       const answer = await this.authority.desk.ask(question, {
         target: `${pairing.machineId}/${workspace.id}`,
         from: pairing.agent.name,
+        asker: pairing.pairingId,
         timeoutMs: this.authority.state.config.get("approvalTimeoutSeconds") * 1000,
         signal: AbortSignal.any([this.call.wanted, signal]),
         onPosted: (waiting) => this.announce(waiting),
@@ -117,6 +131,7 @@ class OwnerGate implements Gate {
     } finally {
       this.call.approvalMs += performance.now() - began;
       this.call.relay(undefined);
+      room.release();
     }
   }
 
@@ -132,7 +147,7 @@ class OwnerGate implements Gate {
 
   async beforeChange(trace: Trace): Promise<void> {
     try {
-      await this.authority.state.audit.append({ event: "started", ...this.describe(trace) });
+      await this.lease.share.audit.append({ event: "started", ...this.describe(trace) });
     } catch (error) {
       throw new ToolHostError(
         "PolicyDenied",
@@ -145,7 +160,7 @@ class OwnerGate implements Gate {
   recordSandbox(change: string): void {
     const { pairing, workspace } = this.lease;
     const event = { event: "sandbox", agent: pairing.agent.name, workspace: workspace.id, change };
-    void this.authority.state.audit.tryAppend(event);
+    this.lease.share.audit.appendOrCount(event);
   }
 
   describe(trace: Trace) {

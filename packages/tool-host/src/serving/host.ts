@@ -20,6 +20,7 @@ import { HubLink } from "./hub-link.ts";
 import { Leases } from "./leases.ts";
 import { Pause, pausedError } from "./pause.ts";
 import { Request, type Services } from "./requests.ts";
+import { Shares } from "./shares.ts";
 
 export interface HostOptions {
   log?: Log;
@@ -39,6 +40,7 @@ export class Host {
 
   private readonly services: Services;
   private readonly links = new Map<string, HubLink>();
+  private readonly shares: Shares;
   private readonly log: Log;
   private readonly lastRevoked = deferred();
   private control: LocalServer | undefined;
@@ -74,6 +76,7 @@ export class Host {
     private readonly options: HostOptions,
   ) {
     this.log = options.log ?? silentLog;
+    this.shares = new Shares(state);
     this.unpaired = this.lastRevoked.promise;
     const leases = new Leases(state, this.log, () => this.inBackground(this.publish()));
     const [pause, desk] = [new Pause(state), new ApprovalDesk()];
@@ -114,6 +117,7 @@ export class Host {
     this.services.plugins.questions.withdraw(() => true);
     await Promise.all([leases.settled(), this.services.visits.close()]);
     await Promise.all([...this.links.values()].map((link) => link.close()));
+    await this.shares.report(true);
     await this.control?.close();
   }
 
@@ -136,6 +140,7 @@ export class Host {
 
   private lookAgain(): void {
     this.inBackground(this.reconcile().then(() => sendRevocations(this.state)));
+    this.inBackground(this.shares.report());
   }
 
   /** Makes the links, leases and waiting approvals agree with what is stored. */
@@ -170,9 +175,11 @@ export class Host {
   }
 
   private link(pairing: Pairing): HubLink {
+    const share = this.shares.of(pairing.pairingId, pairing.agent.name);
     return new HubLink(pairing, this.state, this.log, {
       status: () => this.statusFor(this.state.pairing(pairing.pairingId)),
-      serve: (frames, channel) => new Request(this.services, pairing.pairingId, channel, frames).serve(),
+      serve: (frames, channel) =>
+        new Request(this.services, pairing.pairingId, share, channel, frames).serve(),
       changed: (link) => {
         this.options.onLink?.(pairing, link.problem);
         this.inBackground(link.publish());

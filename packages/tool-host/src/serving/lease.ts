@@ -11,6 +11,7 @@ import type { Scope } from "@tool-host/tools";
 import type { Pairing, Workspace } from "../state/pairing.ts";
 import { Ledger } from "./ledger.ts";
 import type { ServedCall } from "./served-call.ts";
+import type { Share } from "./shares.ts";
 
 export type Ending = Extract<FromHost, { type: "ended" }>;
 
@@ -37,6 +38,7 @@ export class Lease {
     readonly workspace: Workspace,
     readonly process: string,
     readonly scope: Scope,
+    readonly share: Share,
     private readonly events: { linkChanged: () => void; forsaken: (lease: Lease) => void },
   ) {}
 
@@ -70,6 +72,7 @@ export class Lease {
     for (const call of this.running.keys()) call.cancel(new ToolHostError("LeaseLost", ending.message));
     // The scope closes last, so that a call that is winding down leaves nothing in its folder.
     await within(WIND_DOWN_MS, Promise.allSettled(this.running.values()));
+    this.ledger.clear();
     await this.scope.close();
   }
 

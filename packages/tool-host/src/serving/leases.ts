@@ -5,8 +5,10 @@ import { isWithin, realPath, Scope } from "@tool-host/tools";
 import type { HostState } from "../state/host-state.ts";
 import { chooseWorkspace, type Pairing, type Workspace } from "../state/pairing.ts";
 import { type Ending, Lease } from "./lease.ts";
+import type { Share } from "./shares.ts";
 
 const MAX_LEASES_PER_AGENT = 256;
+/** For each pairing, so that one cannot make the host forget that the owner disconnected another. */
 const REMEMBERED_ENDINGS = 4096;
 
 const UNKNOWN: Ending = {
@@ -18,7 +20,7 @@ const UNKNOWN: Ending = {
 /** Who holds which workspace. A workspace, with any that overlaps it, serves one agent at a time. */
 export class Leases {
   private readonly held = new Map<string, Lease>();
-  private readonly endings = new Map<string, Ending>();
+  private readonly endings = new Map<string, Map<string, Ending>>();
   private readonly closing = new Set<Promise<void>>();
 
   constructor(
@@ -38,7 +40,9 @@ export class Leases {
   /** The lease, if it lasts and belongs to this pairing; else how it ended. */
   find(pairingId: string, leaseId: string): Lease | Ending {
     const lease = this.held.get(leaseId);
-    return lease?.pairing.pairingId === pairingId ? lease : (this.endings.get(leaseId) ?? UNKNOWN);
+    return lease?.pairing.pairingId === pairingId
+      ? lease
+      : (this.endings.get(pairingId)?.get(leaseId) ?? UNKNOWN);
   }
 
   isBusy(pairing: Pairing, workspace: Workspace): boolean {
@@ -51,6 +55,7 @@ export class Leases {
 
   acquire(
     pairing: Pairing,
+    share: Share,
     { workspaceId, process, oneCall, keyId }: Extract<FromAgent, { type: "lease" }>,
   ): Lease {
     const workspace = chooseWorkspace(pairing, workspaceId);
@@ -85,6 +90,7 @@ export class Leases {
       scopesFolder: this.state.scopesFolder,
       config: this.state.config,
       oneCall,
+      allowances: share,
       jobs: {
         store: this.state.jobs,
         holder: pairing.pairingId,
@@ -93,7 +99,7 @@ export class Leases {
         workspace: workspace.id,
       },
     });
-    const lease = new Lease(pairing, workspace, process, scope, {
+    const lease = new Lease(pairing, workspace, process, scope, share, {
       linkChanged: this.onChange,
       forsaken: (forsaken) => void this.end([forsaken], "The link was down for too long."),
     });
@@ -108,7 +114,6 @@ export class Leases {
     const closing = leases
       .filter((lease) => this.held.delete(lease.id))
       .map((lease) => this.close(lease, ending));
-    for (const id of this.endings.keys()) if (this.endings.size > REMEMBERED_ENDINGS) this.endings.delete(id);
     if (closing.length > 0) this.onChange();
     await Promise.all(closing);
   }
@@ -119,7 +124,10 @@ export class Leases {
   }
 
   private close(lease: Lease, ending: Ending): Promise<void> {
-    this.endings.set(lease.id, ending);
+    const endings = this.endings.get(lease.pairing.pairingId) ?? new Map<string, Ending>();
+    this.endings.set(lease.pairing.pairingId, endings.set(lease.id, ending));
+    const [oldest] = endings.keys();
+    if (endings.size > REMEMBERED_ENDINGS && oldest !== undefined) endings.delete(oldest);
     this.record(lease, `disconnected: ${ending.message}`);
     const closing = lease
       .end(ending)
@@ -135,8 +143,8 @@ export class Leases {
     return this.all().filter((lease) => lease.pairing.agent.id !== agent.id && overlaps(lease));
   }
 
-  private record({ pairing, workspace }: Lease, change: string): void {
-    void this.state.audit.tryAppend({
+  private record({ pairing, workspace, share }: Lease, change: string): void {
+    void share.audit.tryAppend({
       event: "lease",
       agent: pairing.agent.name,
       workspace: workspace.id,

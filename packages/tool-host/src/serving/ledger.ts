@@ -45,8 +45,10 @@ export class Ledger<Call extends Entry> {
         "Too many calls are open on this lease. Let some finish, and call again.",
       );
     }
-    this.see(seq);
+    // If `start` refuses, the number stays unseen: asked about it, the host says that the call never arrived.
+    if (seq > this.highest) this.extendTo(seq);
     const call = start();
+    this.see(seq);
     this.calls.set(seq, call);
     return call;
   }
@@ -63,6 +65,12 @@ export class Ledger<Call extends Entry> {
     const open = new Set(except);
     for (const seq of [...this.calls.keys(), ...this.gaps])
       if (seq <= lastSeq && !open.has(seq)) this.settle(seq);
+  }
+
+  /** The lease has ended, so nobody can ask about any of them. */
+  clear(): void {
+    for (const call of this.calls.values()) call.abandon();
+    this.calls.clear();
   }
 
   private see(seq: number): void {

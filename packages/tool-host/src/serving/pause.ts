@@ -40,6 +40,7 @@ export class Pause {
     };
     return {
       send: (lane, bytes) => wait().then(() => pipe.send(lane, bytes)),
+      keep: (bytes) => pipe.keep?.(bytes),
       async receive() {
         const packet = await pipe.receive();
         return (

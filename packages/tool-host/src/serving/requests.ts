@@ -7,6 +7,7 @@ import {
   type Frames,
   FromAgent,
   type FromHost,
+  keepAlive,
   type LeaseInfo,
   PROTOCOL_VERSION,
   toFailure,
@@ -14,10 +15,12 @@ import {
 } from "@tool-host/protocol";
 import { contractOf, machineShell, PLUGIN_UPLOAD, RunningPlugins } from "@tool-host/tools";
 import { jobNews } from "../owner/jobs.ts";
+import { requireModest } from "./arguments.ts";
 import { type Authority, execute } from "./execute.ts";
 import { Lease } from "./lease.ts";
 import type { Leases } from "./leases.ts";
 import { ServedCall } from "./served-call.ts";
+import { MAX_STREAMS, type Share } from "./shares.ts";
 
 export interface Services extends Authority {
   leases: Leases;
@@ -27,27 +30,67 @@ type Message<T> = Extract<FromAgent, { type: T }>;
 
 const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
 
+const DEAF = { message: () => undefined, closed: () => undefined };
+
+const silence = () =>
+  new ToolHostError("Timeout", "The request stopped arriving, so it was not carried out. Try again.");
+
 /** One stream that the agent of a pairing opened. Its first message says what it is for. */
 export class Request {
+  /** The heap that the first message takes. */
+  private weight = 0;
+
   constructor(
     private readonly services: Services,
     private readonly pairingId: string,
+    private readonly share: Share,
     private readonly channel: Channel,
     private readonly frames: Frames<FromHost>,
   ) {}
 
   serve(): void {
-    this.frames.listen({
-      message: (json) => {
-        this.frames.listen({ message: () => undefined, closed: () => undefined });
+    const { frames, share, channel } = this;
+    frames.limit(share.frames);
+    const stopWaiting = keepAlive({
+      seconds: 2 * channel.heartbeatSeconds, // A link that is dead is found first, and its calls are then sent again.
+      bytesRead: () => frames.bytesRead,
+      ping: () => undefined,
+      onDead: () => frames.finish(silence()),
+    });
+    frames.listen({
+      message: (json, weight) => {
+        stopWaiting();
+        this.weight = weight;
+        frames.listen(DEAF);
         try {
           this.dispatch(decodeKnown(FromAgent, json));
         } catch (error) {
-          this.answer({ type: "refused", error: toFailure(error) });
+          this.refuse(error);
         }
       },
-      closed: () => undefined,
+      closed: (error) => {
+        stopWaiting();
+        if (error !== undefined) this.refuse(error);
+      },
     });
+    this.count();
+  }
+
+  /** A stream that is refused costs memory too until the agent ends it, so it still counts. */
+  private count(): void {
+    const { streams } = this.share;
+    try {
+      streams.requireRoom();
+    } catch (error) {
+      this.frames.finish(error);
+    }
+    streams.add(1);
+    this.frames.onGone(() => streams.give());
+    if (streams.used > 2 * MAX_STREAMS) this.channel.close();
+  }
+
+  private refuse(error: unknown): void {
+    this.answer({ type: "refused", error: toFailure(error) });
   }
 
   private answer(message: FromHost): void {
@@ -63,7 +106,8 @@ export class Request {
         return this.answer({ type: "pong", protocol: PROTOCOL_VERSION, paused: pause.isOn });
       case "lease":
         pause.refuseIfOn();
-        return this.hold(leases.acquire(state.pairing(this.pairingId), message));
+        this.share.requireRoom();
+        return this.hold(leases.acquire(state.pairing(this.pairingId), this.share, message));
       case "release":
         return this.release(message);
       case "resume":
@@ -96,18 +140,23 @@ export class Request {
     switch (message.type) {
       case "describe":
         this.services.pause.refuseIfOn();
+        this.share.unread.requireRoom();
         return this.answer({ type: "leased", lease: this.describe(lease) });
       case "settle":
         lease.cancel(message.cancelled);
         return this.answer({ type: "done" });
       case "prepare": {
         this.services.pause.refuseIfOn();
+        this.share.requireRoom();
         const plugins = message.fingerprints.map((each) => this.services.plugins.prepare(lease, each));
         return this.answer({ type: "prepared", plugins });
       }
       case "dispose": {
+        const call = this.share.calls.part(1);
         const disposing = lease.scope.peek(RunningPlugins)?.dispose(message.conversationId);
-        return void Promise.resolve(disposing).then(() => this.answer({ type: "done" }));
+        return void Promise.resolve(disposing)
+          .finally(() => call.release())
+          .then(() => this.answer({ type: "done" }));
       }
       case "call":
         return this.start(lease, message);
@@ -124,7 +173,11 @@ export class Request {
   }
 
   private start(lease: Lease, { seq, tool, input, piped, plugin }: Message<"call">): void {
-    const call = lease.ledger.admit(seq, () => new ServedCall(lease.callId(seq), piped));
+    const call = lease.ledger.admit(seq, () => {
+      this.share.requireRoom();
+      if (!plugin) requireModest(input, this.weight);
+      return new ServedCall(lease.callId(seq), piped, this.weight, this.share);
+    });
     call.follow(this.frames);
     const work =
       tool === PLUGIN_UPLOAD

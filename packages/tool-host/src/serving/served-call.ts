@@ -1,6 +1,8 @@
 import {
+  type Allowance,
   type ApprovalRequest,
   decodeKnown,
+  encodeMessage,
   type Frames,
   FromAgent,
   type FromHost,
@@ -12,6 +14,7 @@ import {
   ToolHostError,
 } from "@tool-host/protocol";
 import type { Entry } from "./ledger.ts";
+import type { Share } from "./shares.ts";
 
 /** A question that the agent's person may answer. */
 interface Relayed {
@@ -25,24 +28,43 @@ interface Relayed {
  */
 export class ServedCall implements Entry {
   readonly pipe: PipeEnd | undefined;
-  heldBytes: number | undefined;
   /** How long it has waited for a person. */
   approvalMs = 0;
 
   private readonly began = performance.now();
-  private ms: number | undefined;
   private readonly cancelled = new AbortController();
   private readonly abandoned = new AbortController();
   private frames: Frames<FromHost> | undefined;
+  /** The newest stream, until it is gone. `frames` is the same, but only while it is listened to. */
+  private stream: Frames<FromHost> | undefined;
   private latest: Progress | undefined;
   private relayed: Relayed | undefined;
-  private outcome: Outcome | undefined;
+  /** As it is sent. It waits outside the heap, and every stream that follows the call shares it. */
+  private outcome: Buffer | undefined;
+  /** What the call holds of its pairing's share while it runs, and until it is also settled. */
+  private readonly whileRunning: Allowance;
+  private readonly untilSettled: Allowance[];
+  private isSettled = false;
 
+  /** Throws if `share` has no room for it. `weight` is the heap that its arguments take. */
   constructor(
     readonly id: string,
     piped: boolean,
+    readonly weight: number,
+    private readonly share: Share,
   ) {
-    this.pipe = piped ? new PipeEnd() : undefined;
+    share.calls.requireRoom();
+    if (piped) share.pipes.requireRoom();
+    this.whileRunning = share.memory.part(weight);
+    this.untilSettled = [share.calls.part(1)];
+    if (!piped) return;
+    const packets = share.memory.part();
+    this.untilSettled.push(share.pipes.part(1), packets);
+    this.pipe = new PipeEnd(packets);
+  }
+
+  get heldBytes(): number | undefined {
+    return this.outcome?.length;
   }
 
   get signal(): AbortSignal {
@@ -62,18 +84,23 @@ export class ServedCall implements Entry {
 
   /** What is already running goes on, unless it streams to the caller who left. */
   abandon(): void {
-    if (this.outcome) return;
+    this.isSettled = true;
+    if (this.outcome) return this.release();
     if (this.pipe) this.cancel();
     else this.abandoned.abort();
   }
 
   /** `received` is given after a redial: how many of this call's packets the agent has. */
   follow(frames: Frames<FromHost>, received?: number): void {
-    this.frames?.destroy();
-    this.frames = frames;
+    this.stream?.destroy();
+    this.frames = this.stream = frames;
+    frames.onGone(() => {
+      if (this.stream === frames) this.stream = undefined;
+      this.release();
+    });
     frames.listen({
       message: (json) => this.hear(decodeKnown(FromAgent, json)),
-      packet: (packet) => this.pipe?.deliver(packet),
+      packet: this.pipe && ((packet) => this.pipe?.deliver(packet)),
       closed: (error) => {
         if (error instanceof ToolHostError) this.cancel(error);
         if (this.frames !== frames) return;
@@ -88,7 +115,7 @@ export class ServedCall implements Entry {
         finished: this.outcome !== undefined,
       });
     this.pipe?.connect(pipeWire(frames), received ?? 0);
-    if (this.outcome) return this.finish(this.outcome);
+    if (this.outcome) return this.conclude(this.outcome);
     if (this.latest) this.progress(this.latest);
     this.relay(this.relayed);
   }
@@ -113,16 +140,33 @@ export class ServedCall implements Entry {
   }
 
   finish(outcome: Outcome): void {
-    this.outcome = outcome;
-    this.ms ??= performance.now() - this.began;
-    this.heldBytes = outcome.ok ? 2 * outcome.text.length + (outcome.images?.[0]?.data.length ?? 0) : 0;
-    this.pipe?.close();
+    const spent = { ms: performance.now() - this.began, approvalMs: this.approvalMs };
+    const encode = (told: Outcome) =>
+      encodeMessage({ type: "outcome", outcome: told, spent } satisfies FromHost);
     try {
-      this.frames?.send({ type: "outcome", outcome, spent: { ms: this.ms, approvalMs: this.approvalMs } });
-      this.frames?.end();
+      this.outcome = encode(outcome);
     } catch (error) {
-      this.finish({ ok: false, error: toFailure(error) });
+      this.outcome = encode({ ok: false, error: toFailure(error) });
     }
+    this.latest = undefined;
+    this.whileRunning.release();
+    this.pipe?.close();
+    const kept = this.share.outcomes.part();
+    kept.add(this.outcome.length);
+    this.untilSettled.push(kept);
+    this.conclude(this.outcome);
+    this.release();
+  }
+
+  private conclude(outcome: Buffer): void {
+    this.frames?.sendEncoded(outcome);
+    this.frames?.end();
+  }
+
+  private release(): void {
+    // A stream keeps its call and the pipe's packets alive for as long as the agent leaves it open.
+    if (!this.outcome || !this.isSettled || (this.pipe && this.stream)) return;
+    for (const part of this.untilSettled) part.release();
   }
 
   private hear(message: FromAgent | undefined): void {

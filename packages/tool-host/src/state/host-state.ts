@@ -64,7 +64,7 @@ export class HostState {
     this.snapshotsFolder = join(folder, "snapshots");
     this.config = new Config(this.home);
     this.credentials = new Credentials(folder, notify);
-    this.audit = new AuditLog(folder);
+    this.audit = new AuditLog(folder, () => this.config.get("auditMaxBytes"));
     this.machine = file("machine.json", Machine, () => ({ name: toName(hostname(), "host"), paused: false }));
     this.pairings = file("pairings.json", StoredPairings, () => ({ pairings: [], unsent: [] }));
     this.policy = file("policy.json", Policy, () => ({ rules: [] }));

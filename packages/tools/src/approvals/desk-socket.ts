@@ -37,10 +37,27 @@ export function deskHandler(desk: ApprovalDesk, by: string, otherwise?: LocalHan
       }
       return reply(desk.answer(request.id, { ...request, by }));
     }
-    const stop = request.watch ? desk.watch(() => reply(desk.list())) : undefined;
-    reply(desk.list());
-    if (stop) await once(signal, "abort").finally(stop);
+    if (!request.watch) return reply(desk.list());
+    const tell = latestOnly((sent) => reply(desk.list(), sent));
+    const stop = desk.watch(tell);
+    tell();
+    await once(signal, "abort").finally(stop);
   };
+}
+
+/** Has one `send` on its way at a time, so that lists do not pile up for a watcher that is slow or suspended. */
+function latestOnly(send: (sent: () => void) => void): () => void {
+  let [isSending, isStale] = [false, false];
+  const tell = () => {
+    isStale = isSending;
+    if (isSending) return;
+    isSending = true;
+    send(() => {
+      isSending = false;
+      if (isStale) tell();
+    });
+  };
+  return tell;
 }
 
 export async function listApprovals(socketPath: string, timeoutMs?: number): Promise<Waiting[]> {

@@ -27,12 +27,15 @@ export interface Answer {
 export interface Asking {
   target: string;
   from?: string;
+  /** Whose questions are counted together. */
+  asker?: string;
   timeoutMs: number;
   signal: AbortSignal;
   /** Called once the question can be answered. */
   onPosted?: (waiting: Waiting) => void;
 }
 
+/** For each asker, so that one cannot keep another from asking. */
 const MAX_WAITING = 64;
 
 const expired = () =>
@@ -45,22 +48,17 @@ const expired = () =>
 export class ApprovalDesk {
   private readonly open = new Map<
     string,
-    { waiting: Waiting; deadline: number; end: (result: Answer | ToolHostError) => void }
+    { waiting: Waiting; deadline: number; asker?: string; end: (result: Answer | ToolHostError) => void }
   >();
   private readonly watchers = new Map<() => void, () => boolean>();
 
   /** Resolves when someone says yes, and rejects on every other end. A question that is passed on keeps its id and time. */
   async ask(
     question: Question | ApprovalRequest,
-    { target, from, timeoutMs, signal, onPosted }: Asking,
+    { target, from, asker, timeoutMs, signal, onPosted }: Asking,
   ): Promise<Answer> {
     throwIfAborted(signal);
-    if (this.open.size >= MAX_WAITING) {
-      throw new ToolHostError(
-        "LimitExceeded",
-        `${MAX_WAITING} calls already wait for approval. Wait for those, or cancel some.`,
-      );
-    }
+    this.requireRoom(asker);
     const deadline = Date.now() + timeoutMs;
     const waiting = {
       id: randomId(4),
@@ -76,7 +74,7 @@ export class ApprovalDesk {
       ended.resolve(result);
       if (this.open.delete(waiting.id)) this.changed();
     };
-    this.open.set(waiting.id, { waiting, deadline, end });
+    this.open.set(waiting.id, { waiting, deadline, asker, end });
     const timer = setTimeout(() => end(expired()), timeoutMs);
     const forget = onAbort(signal, () => end(abortError(signal)));
     try {
@@ -94,6 +92,14 @@ export class ApprovalDesk {
       clearTimeout(timer);
       forget();
     }
+  }
+
+  requireRoom(asker: string | undefined): void {
+    if ([...this.open.values()].filter((entry) => entry.asker === asker).length < MAX_WAITING) return;
+    throw new ToolHostError(
+      "LimitExceeded",
+      `${MAX_WAITING} calls already wait for approval. Wait for those, or cancel some.`,
+    );
   }
 
   list(): Waiting[] {

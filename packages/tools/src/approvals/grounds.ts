@@ -1,5 +1,8 @@
 import { type ApprovalRequest, visible, visibleJson } from "@tool-host/protocol";
 
+/** A text with more lines is shown whole too, but as one, since each line takes many times its size. */
+const MAX_LINES = 100_000;
+
 /** A reason is `ACT: CAUSE`. The command is among the arguments, and need not be read again. */
 function describeReason(reason: string, command: unknown): string {
   if (/^and \d+ more$/.test(reason)) return `  ...${reason}`;
@@ -14,8 +17,9 @@ function describeReason(reason: string, command: unknown): string {
 /** Every argument of the call and why policy asks, as indented lines that are safe to show. */
 export function describeGrounds(request: ApprovalRequest): string[] {
   const argumentLines = Object.entries(request.arguments).flatMap(([name, value]) => {
-    if (typeof value !== "string" || !value.includes("\n")) return [`  ${name}: ${visibleJson(value)}`];
-    return [`  ${name}:`, ...value.split("\n").map((line) => `    | ${line}`)];
+    const lines = typeof value === "string" ? value.split("\n", MAX_LINES + 1) : [];
+    if (lines.length <= 1 || lines.length > MAX_LINES) return [`  ${name}: ${visibleJson(value)}`];
+    return [`  ${name}:`, ...lines.map((line) => `    | ${line}`)];
   });
   const reasons = request.reasons.map((reason) => describeReason(reason, request.arguments.command));
   return [...argumentLines, ...reasons].map(visible);

@@ -60,3 +60,8 @@ test("what is left out is counted, and a line that is too long still shows its s
     more: 2,
   });
 });
+
+test("of more lines than can be compared, the first are shown and the rest counted", async () => {
+  const preview = await previewChange(tmpdir(), { path: "th-none/a", content: "a\n".repeat(600_000) });
+  expect(preview).toMatchObject({ against: "nothing", diff: "+a\n".repeat(2000).trim(), more: 598_000 });
+});

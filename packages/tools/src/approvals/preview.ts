@@ -3,13 +3,15 @@ import { systemCode } from "@tool-host/protocol";
 import * as z from "zod";
 import { detect, PLAIN, type TextForm } from "../files/text/detect.ts";
 import { editBytes } from "../files/text/edit.ts";
-import { breakOf } from "../files/text/line-endings.ts";
+import { breakOf, occurrences } from "../files/text/line-endings.ts";
 import { writtenAnew, writtenOver } from "../files/text/write.ts";
 import { type Located, locate, realPath } from "../paths/locate.ts";
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 const MAX_SHOWN_CHARACTERS = 200_000;
 const MAX_CHANGED_LINES = 2_000;
+/** Each line that is compared takes many times its size. */
+const MAX_COMPARED_LINES = 500_000;
 
 const common = { path: z.string(), encoding: z.string().optional() };
 const Change = z.union([
@@ -126,5 +128,19 @@ export async function previewChange(root: string, input: unknown): Promise<Previ
   const path = locate(realPath(root), change.path);
   const versions = (await versionsOf(path, change).catch(() => undefined)) ?? asCalled(change);
   const { against, encoding } = versions;
-  return { path: path.shown, against, encoding, ...fitted(await diffLines(versions)) };
+  const count = occurrences(versions.before, "\n") + occurrences(versions.after, "\n");
+  if (count <= MAX_COMPARED_LINES)
+    return { path: path.shown, against, encoding, ...fitted(await diffLines(versions)) };
+  const { before, after } = asCalled(change);
+  const startOf = (text: string) => text.split("\n", MAX_CHANGED_LINES).join("\n");
+  const shown = [...signedLines("-", startOf(before)), ...signedLines("+", startOf(after))];
+  const { diff, more } = fitted(shown);
+  const unread = Math.max(0, occurrences(before, "\n") + occurrences(after, "\n") - shown.length);
+  return {
+    path: path.shown,
+    against: against === "nothing" ? against : "unknown",
+    encoding,
+    diff,
+    more: more + unread,
+  };
 }

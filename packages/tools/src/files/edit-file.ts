@@ -1,4 +1,4 @@
-import { ToolHostError } from "@tool-host/protocol";
+import { type Allowance, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import { defineTool } from "../tool.ts";
 import {
@@ -14,6 +14,7 @@ import { detect, guessNotes } from "./text/detect.ts";
 import { diffOf } from "./text/diff.ts";
 import { editBytes } from "./text/edit.ts";
 import { wellFormed } from "./text/encodings.ts";
+import { breakOf, occurrences } from "./text/line-endings.ts";
 import { counted, printable, withNotes } from "./wording.ts";
 
 const input = z.object({
@@ -51,7 +52,7 @@ export const editFile = defineTool({
         { kind: "write", path },
       ],
       async run(context) {
-        const change = (file: OpenFile) => edit(file, path.shown, input);
+        const change = (file: OpenFile) => edit(file, path.shown, input, scope.allowances?.memory);
         const done = await rewrite(scope, context, { path, expectedSha256, change });
         const { replacements, diff, sha256, form } = done;
         return {
@@ -68,7 +69,16 @@ export const editFile = defineTool({
   },
 });
 
-async function edit(file: OpenFile, shown: string, input: Input) {
+/** About how much heap an edit takes for a moment: a few copies of the text, and something for each line. */
+function weightOf(file: Buffer, { oldText, newText }: Input): number {
+  let breaks = 0;
+  for (let at = 0; at < file.length; at++)
+    if (file[at] === 10 || (file[at] === 13 && file[at + 1] !== 10)) breaks++;
+  const given = [oldText, newText].map((text) => 4 * text.length + 256 * occurrences(text, breakOf(text)));
+  return given.reduce((sum, weight) => sum + weight, 6 * file.length + 48 * breaks);
+}
+
+async function edit(file: OpenFile, shown: string, input: Input, memory: Allowance | undefined) {
   const { size } = file.stats;
   if (size > MAX_FILE_BYTES) {
     throw new ToolHostError(
@@ -77,6 +87,7 @@ async function edit(file: OpenFile, shown: string, input: Input) {
     );
   }
   const old = await file.read(0, size);
+  memory?.requireRoom(weightOf(old, input));
   const form = await detect(old, { named: input.encoding });
   if (!form)
     throw new ToolHostError(

@@ -40,7 +40,7 @@ export class Capture {
         await this.catchUp();
         this.screen?.dispose?.();
         this.screen = undefined;
-        this.store.spill?.stop("the output ended");
+        this.store.end();
       }),
     );
     this.done.catch(() => undefined);

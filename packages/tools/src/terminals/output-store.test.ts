@@ -1,6 +1,7 @@
 import { mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { Allowance } from "@tool-host/protocol";
 import { expect, onTestFinished, test } from "vitest";
 import { OutputStore } from "./output-store.ts";
 import { SpillFile } from "./spill-file.ts";
@@ -39,6 +40,20 @@ test("the file stops at its limit, between two characters, and the tail goes on"
   const { output, outputPath } = store.read();
   expect(readFileSync(outputPath, "utf8")).toBe("价".repeat(6));
   expect(output).toMatch(/stops after 6 characters.*\nnd$/);
+});
+
+test("files share a limit on the disk, and a store gives back its room as it ends, is read and is removed", () => {
+  const [disk, memory] = [new Allowance(10, "the disk's share is used"), new Allowance(64, "no memory")];
+  const open = () => new OutputStore(4, new SpillFile(newPath(), undefined, disk.part()), memory.part());
+  const [first, second] = [open(), open()];
+  expect(open).toThrow("no memory");
+  for (const store of [first, second]) store.append("abcdefgh");
+  expect(second.read().output).toMatch(/^ab\n.*the disk's share is used.*\ngh$/);
+  for (const store of [first, second]) store.end();
+  expect([disk.used, memory.used]).toEqual([8, 24]);
+  expect(readFileSync(first.read().outputPath, "utf8")).toBe("abcdefgh");
+  first.remove();
+  expect([disk.used, memory.used]).toEqual([0, 0]);
 });
 
 test("a file that cannot be written costs only the middle", () => {

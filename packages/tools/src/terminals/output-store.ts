@@ -1,3 +1,4 @@
+import type { Allowance } from "@tool-host/protocol";
 import type { SpillFile } from "./spill-file.ts";
 
 /** The output between two offsets, within the limit. */
@@ -12,6 +13,8 @@ function countLines(text: string): number {
   for (let at = 0; at < text.length; at++) if (text.charCodeAt(at) === 10) count++;
   return count;
 }
+
+const CHARACTER_BYTES = 2;
 
 /** A cut moves this far at most to fall between two lines. */
 const NEAR = 200;
@@ -44,11 +47,17 @@ export class OutputStore {
   /** Line breaks in the spill file: all of them, and those before the offset. */
   private lines = 0;
   private linesRead = 0;
+  private hasEnded = false;
 
+  /** Takes from `memory` the most that it may come to hold, and throws if that is not there. */
   constructor(
     private readonly limit: number,
     readonly spill?: SpillFile,
-  ) {}
+    private readonly memory?: Allowance,
+  ) {
+    // The head, a tail of up to twice the limit, and what has not been spilled.
+    memory?.take(4 * limit * CHARACTER_BYTES);
+  }
 
   get unread(): number {
     return this.length - this.offset;
@@ -70,7 +79,26 @@ export class OutputStore {
   read(): Excerpt {
     const excerpt = this.unread > this.limit ? this.headAndTail() : { output: this.head };
     [this.offset, this.linesRead, this.head, this.tail] = [this.length, this.lines, "", ""];
+    this.shrink();
     return excerpt;
+  }
+
+  /** Nothing more will be appended. */
+  end(): void {
+    this.spill?.stop("the output ended");
+    [this.hasEnded, this.unspilled] = [true, ""];
+    this.shrink();
+  }
+
+  /** Nothing more will be read. */
+  remove(): void {
+    this.spill?.remove();
+    this.memory?.release();
+  }
+
+  private shrink(): void {
+    const { memory, head, tail } = this;
+    if (this.hasEnded) memory?.give(memory.used - (head.length + tail.length) * CHARACTER_BYTES);
   }
 
   private headAndTail(): Excerpt {

@@ -1,7 +1,7 @@
 import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { makePrivateFolder } from "@tool-host/platform";
-import { messageOf, systemCode } from "@tool-host/protocol";
+import { type Allowance, hasCode, messageOf, systemCode } from "@tool-host/protocol";
 
 export const MAX_SPILL_MIB = 100;
 
@@ -13,9 +13,11 @@ export class SpillFile {
   stopped: string | undefined;
   private fd: number | undefined;
 
+  /** `disk` is this file's part of what all of an agent's output files may take. */
   constructor(
     readonly path: string,
     private room = MAX_SPILL_MIB << 20,
+    private readonly disk?: Allowance,
   ) {}
 
   append(text: string): void {
@@ -28,13 +30,15 @@ export class SpillFile {
       bytes = bytes.subarray(0, end);
     }
     try {
+      this.disk?.take(bytes.length);
       if (this.fd === undefined) makePrivateFolder(dirname(this.path));
       writeFileSync((this.fd ??= openSync(this.path, "ax", 0o600)), bytes);
       this.room -= bytes.length;
       this.length += fits ? text.length : bytes.toString().length;
       if (!fits) this.stop(`it is limited to ${MAX_SPILL_MIB} MiB`);
     } catch (error) {
-      this.stop(`writing failed with ${systemCode(error) ?? messageOf(error)}`);
+      if (hasCode(error, "LimitExceeded")) this.stop(error.message);
+      else this.stop(`writing failed with ${systemCode(error) ?? messageOf(error)}`);
     }
   }
 
@@ -52,5 +56,6 @@ export class SpillFile {
       // Windows keeps a file that is being read. It goes with the scope's folder.
     }
     this.length = 0;
+    this.disk?.release();
   }
 }

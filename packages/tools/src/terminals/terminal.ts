@@ -106,7 +106,8 @@ export class Terminal {
       );
     }
     // The Enter key sends a return, and a full-screen program knows it by nothing else.
-    stdin.write(this.onPty ? text.replace(/\r?\n/g, "\r") : text);
+    const keys = this.onPty ? text.replace(/\r?\n/g, "\r") : text;
+    stdin.write(Buffer.from(keys)); // As bytes, so that it waits outside the heap.
     this.midLine = !/[\r\n]$/.test(text);
     this.capture.lastHeard = undefined;
   }

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import { throwIfAborted, ToolHostError, unlessAborted, visible } from "@tool-host/protocol";
+import { type Allowance, throwIfAborted, ToolHostError, unlessAborted, visible } from "@tool-host/protocol";
 import { type Child, commandEnvironment, Processes, shellInvocation } from "../processes/index.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
 import type { Resource, Scope } from "../scope.ts";
@@ -14,6 +14,8 @@ import { Transcript } from "./transcript.ts";
 
 export const MAX_TERMINALS = 32;
 export const SCREEN = { columns: 120, rows: 40 };
+/** The heap that a terminal takes apart from its command line and output. */
+const TERMINAL_WEIGHT = 16 * 1024;
 
 export interface Request {
   command: string;
@@ -36,7 +38,10 @@ export class Terminals implements Resource {
   private readonly processes: Processes;
   /** Oldest first. */
   private readonly terminals = new Map<string, Terminal>();
+  /** What each takes of the memory that the leases of a pairing share, apart from its output. */
+  private readonly weights = new Map<Terminal, Allowance | undefined>();
   private starting = 0;
+  private isClosed = false;
 
   constructor(private readonly scope: Scope) {
     this.processes = scope.use(Processes);
@@ -63,11 +68,20 @@ export class Terminals implements Resource {
       );
     }
     this.forgetOld();
+    const { terminals, memory } = this.scope.allowances ?? {};
+    const [count, weight, output] = [terminals?.part(1), memory?.part(), memory?.part()];
     this.starting++;
     try {
-      const terminal = await this.open(request, signal);
+      weight?.take(TERMINAL_WEIGHT + 2 * request.command.length);
+      const { terminal, exit } = await this.open(request, output, signal);
+      void exit.then(() => count?.release());
       this.terminals.set(terminal.id, terminal);
+      this.weights.set(terminal, weight);
+      if (this.isClosed) this.forget(terminal);
       return terminal;
+    } catch (error) {
+      for (const part of [count, weight, output]) part?.release();
+      throw error;
     } finally {
       this.starting--;
     }
@@ -75,21 +89,23 @@ export class Terminals implements Resource {
 
   /** The processes themselves end with the scope's `Processes`. */
   close(): Promise<void> {
+    this.isClosed = true;
     for (const terminal of this.terminals.values()) {
       terminal.abandon();
-      terminal.capture.store.spill?.remove();
+      this.forget(terminal);
     }
-    this.terminals.clear();
     return Promise.resolve();
   }
 
-  private async open(request: Request, signal: AbortSignal): Promise<Terminal> {
+  private async open(request: Request, memory: Allowance | undefined, signal: AbortSignal) {
     const { scope, processes } = this;
     const onPty = request.input === "pty";
     // Random, so that an id from before a restart names no other terminal.
     const id = `t-${randomBytes(6).toString("hex")}`;
-    const spill = scope.oneCall ? undefined : new SpillFile(join(scope.spillFolder, `${id}.txt`));
-    const store = new OutputStore(request.maxOutputChars, spill);
+    const spill = scope.oneCall
+      ? undefined
+      : new SpillFile(join(scope.spillFolder, `${id}.txt`), undefined, scope.allowances?.spill.part());
+    const store = new OutputStore(request.maxOutputChars, spill, memory);
     const transcript = new Transcript((text) => store.append(text));
     const settle = (text: string) => transcript.settle(text);
     const reply = (text: string) => {
@@ -109,7 +125,10 @@ export class Terminals implements Resource {
 
     const capture = new Capture(screen, transcript, store);
     capture.follow(child.stderr ? [child.stdout, child.stderr] : [child.stdout], env);
-    return new Terminal(id, request.command, child, capture, request.timeoutMs);
+    return {
+      terminal: new Terminal(id, request.command, child, capture, request.timeoutMs),
+      exit: child.exit,
+    };
   }
 
   private running(): Terminal[] {
@@ -120,10 +139,14 @@ export class Terminals implements Resource {
   private forgetOld(): void {
     const ended = [...this.terminals.values()].filter((terminal) => terminal.status !== "running");
     for (const kind of [ended.filter(isWorthKeeping), ended.filter((each) => !isWorthKeeping(each))]) {
-      for (const { id, capture } of kind.slice(0, -MAX_TERMINALS)) {
-        capture.store.spill?.remove();
-        this.terminals.delete(id);
-      }
+      for (const terminal of kind.slice(0, -MAX_TERMINALS)) this.forget(terminal);
     }
+  }
+
+  private forget(terminal: Terminal): void {
+    terminal.capture.store.remove();
+    this.weights.get(terminal)?.release();
+    this.weights.delete(terminal);
+    this.terminals.delete(terminal.id);
   }
 }

@@ -1,4 +1,10 @@
+import { endianness } from "node:os";
+
 export type LineEnding = "\n" | "\r\n" | "\r";
+
+const [LF, CR] = [10, 13];
+/** `replace` takes dozens of bytes of heap for each match, so a longer text is rewritten outside the heap. */
+const LONG_CHARACTERS = 100_000;
 
 export function occurrences(text: string, part: string): number {
   let count = 0;
@@ -19,7 +25,17 @@ export function breakOf(text: string): "\n" | "\r" {
 }
 
 export function withEnding(text: string, ending: LineEnding): string {
-  return text.replace(/\r?\n/g, ending);
+  if (text.length < LONG_CHARACTERS) return text.replace(/\r?\n/g, ending);
+  const units = new Uint16Array(2 * text.length);
+  let length = 0;
+  for (let at = 0; at < text.length; at++) {
+    const unit = text.charCodeAt(at);
+    if (unit === CR && text.charCodeAt(at + 1) === LF) continue;
+    if (unit === LF && ending === "\r\n") units[length++] = CR;
+    units[length++] = unit === LF && ending === "\r" ? CR : unit;
+  }
+  const bytes = Buffer.from(units.buffer, 0, 2 * length);
+  return (endianness() === "BE" ? bytes.swap16() : bytes).toString("utf16le");
 }
 
 /** The lines of `text`, without their endings. */

@@ -27,6 +27,8 @@ async function chosenForm(own: TextForm, named: string | undefined): Promise<Tex
 }
 
 function encoded(content: string, form: TextForm) {
+  // No character takes less than a byte, and encoding makes copies.
+  if (content.length > MAX_FILE_BYTES) requireWithinLimit(Buffer.byteLength(content));
   const marked = form.bom.length > 0;
   const body = encodeExactly(marked ? content.replace(/^\uFEFF+/, "") : content, form.encoding);
   requireWithinLimit(body.length);

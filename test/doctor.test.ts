@@ -12,10 +12,11 @@ import {
 } from "node:fs";
 import http from "node:http";
 import { dirname, join } from "node:path";
-import { toDefinition } from "@tool-host/agent";
+import { AgentState, toDefinition, useHub } from "@tool-host/agent";
 import { loadSnapshots, setMode, Shelf } from "@tool-host/host";
 import {
   autostartEntry,
+  EnrolledAgents,
   FINDING_IDS,
   launchdAgent,
   loadPlatformChecks,
@@ -336,11 +337,12 @@ test("a hub that is stopped stays so, and its taken port and wrong key are named
 test("a hub on a third machine is checked there, and by the agent that uses it", async () => {
   const [third, agent] = [new Machine(), new Machine()];
   await third.startHub();
-  await agent.ok("hub", "use", (await third.json("hub", "enroll", "--name", "laptop")).url);
+  await useHub(new AgentState(agent.home, () => {}), (await third.json("hub", "enroll")).url);
   const [ofHub, ofAgent] = await Promise.all([doctor(third), doctor(agent)]);
   expect([ofHub.roles, ofHub.named, ofHub.about("shell")]).toEqual([["hub"], [], []]);
   expect([ofAgent.roles, ofAgent.named, ofAgent.about("hub.reach")[0].level]).toEqual([["agent"], [], "ok"]);
-  await third.ok("hub", "remove", "laptop");
+  const enrolled = new EnrolledAgents(third.home);
+  await enrolled.remove(enrolled.list()[0].id);
   expect((await doctor(agent)).problems).toMatchObject([
     { id: "hub.reach", fix: expect.stringContaining("hub enroll") },
   ]);

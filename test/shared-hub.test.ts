@@ -12,6 +12,7 @@ import {
   voucherOf,
 } from "@tool-host/protocol";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
+import { networkMount } from "./rig/disks.ts";
 import { Machine } from "./rig/machine.ts";
 import { codeOf, pair, sharedByFile } from "./rig/pair.ts";
 import { afterTest, readTree, scratch } from "./rig/scratch.ts";
@@ -205,4 +206,20 @@ test("a second live copy of a host is reported everywhere, waits, and takes over
   await rig.serving.stop();
   await copy.says(/Online for/);
   expect(await rig.inviter.directory.list()).toEqual([expect.not.objectContaining({ twin: true })]);
+});
+
+test("two machines that share a home folder each keep their own host, and leave each other's jobs alone", async (context) => {
+  const rig = await pair({ mode: "full" });
+  await rig.serving.stop();
+  const rename = 'import os from "node:os"; os.hostname = () => "second";';
+  const [first, second] = [{}, { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(rename)}` }].map(
+    (env) => new Machine(afterTest, { TOOL_HOST_HOME: networkMount(context, rig.host.home), ...env }),
+  );
+  const serving = await first.serve();
+  const { data } = await (await rig.connect()).call("Exec", { command: "sleep 600", detach: true });
+  afterTest(() => first.run(["jobs", "kill", data.jobId]));
+
+  await second.start(["serve"]).says(/Another live copy/);
+  expect(await first.json("status")).toMatchObject({ state: "connected", pid: serving.child.pid, jobs: 1 });
+  expect(await second.json("status")).toMatchObject({ state: "offline", serving: true });
 });

@@ -29,3 +29,9 @@ export function caseBlindDisk(context: TestContext) {
   needs(context, "mount.exfat-fuse");
   return mount(context, "-t", "exfat-fuse", "-o", "loop", image);
 }
+
+/** A folder as one more machine has it mounted. As over NFS, the files are shared, and a socket in it is not. */
+export function networkMount(context: TestContext, folder: string) {
+  needs(context, "bindfs");
+  return mount(context, "-t", "fuse.bindfs", "-o", "attr_timeout=0,entry_timeout=0", folder);
+}

@@ -12,6 +12,7 @@ export * from "./local-hub.ts";
 export * from "./local-socket.ts";
 export * from "./lock.ts";
 export * from "./log.ts";
+export * from "./network-disk.ts";
 export * from "./process-identity.ts";
 export * from "./sealed-file.ts";
 export * from "./settings-text.ts";

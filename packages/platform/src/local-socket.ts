@@ -1,8 +1,8 @@
 import { createHash } from "node:crypto";
 import { once } from "node:events";
-import { lstatSync, mkdirSync, rmSync } from "node:fs";
+import { lstatSync, mkdirSync, realpathSync, rmSync } from "node:fs";
 import net from "node:net";
-import { join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import {
   deferred,
@@ -17,6 +17,7 @@ import * as z from "zod";
 import { fileError } from "./file-errors.ts";
 import { withLock } from "./lock.ts";
 import { findPipe, forgetPipe, openPipe } from "./named-pipe.ts";
+import { isOnNetworkDisk } from "./network-disk.ts";
 
 /** `sun_path` holds 104 bytes on macOS and 108 on Linux. */
 const MAX_SOCKET_PATH_BYTES = 100;
@@ -26,10 +27,16 @@ const UNLIMITED = { depth: Infinity, values: Infinity };
 
 const Line = z.object({ value: z.unknown().optional(), error: WireFailure.optional() });
 
-/** Where the socket that `path` names really is: a long path needs a short stand-in. */
+/**
+ * Where the socket that `path` names really is. A long path needs a short stand-in. So does one on a network disk, where
+ * another machine would take a live socket for a dead one, and replace it.
+ */
 function addressOf(path: string): string {
-  const name = createHash("sha256").update(path).digest("hex").slice(0, 32);
-  if (Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES) return path;
+  const isShared = isOnNetworkDisk(dirname(path));
+  if (!isShared && Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES) return path;
+  // A home folder on a network disk is often reached through a link, and each spelling must find the same socket.
+  const real = isShared ? join(realpathSync(dirname(path)), basename(path)) : path;
+  const name = createHash("sha256").update(real).digest("hex").slice(0, 32);
   // Not TMPDIR, which differs between a service and a terminal.
   const folder = `/tmp/tool-host-${process.getuid?.() ?? 0}`;
   mkdirSync(folder, { recursive: true, mode: 0o700 });

@@ -29,11 +29,14 @@ export function processMark(): string {
   return [processSpace(), process.pid, birthmark(process.pid)].join("-");
 }
 
+/** Whether the process is, or was, on another machine or in another container. */
+export const isElsewhere = (mark: string) => mark.split("-")[0] !== processSpace();
+
 /** True only when the process is known to be gone. One on another machine may be alive. */
 export function hasDied(mark: string): boolean {
-  const [space, id, born] = mark.split("-");
+  const [, id, born] = mark.split("-");
   const pid = Number(id);
-  if (space !== processSpace() || !Number.isInteger(pid) || pid <= 0) return false;
+  if (isElsewhere(mark) || !Number.isInteger(pid) || pid <= 0) return false;
   try {
     process.kill(pid, 0);
   } catch (error) {

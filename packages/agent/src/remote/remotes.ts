@@ -24,6 +24,9 @@ function unreached(
   return new PlacedError(target, { ...failure, message: `${name}: ${failure.message}` });
 }
 
+/** An idle link saves the next call a handshake. Beyond this many, a run over a lab would use up the hub's relays. */
+const KEPT_LINKS = 128;
+
 /** This process's links and leases. Conversations share them, and a lease ends when the last one lets go. */
 export class Remotes {
   private readonly links = new Map<string, Link>();
@@ -64,6 +67,7 @@ export class Remotes {
     if (place.holders.size > 0) return;
     for (const [key, other] of this.places) if (other === place) this.places.delete(key);
     await place.release();
+    this.closeIfSpare(place.target.split("/")[0] ?? "");
   }
 
   /** The time of one end-to-end round trip. It takes no lease. */
@@ -114,6 +118,13 @@ export class Remotes {
     if (place !== fresh || this.closed) void fresh.release();
     this.places.set(key, place).set(place.target, place);
     return place;
+  }
+
+  private closeIfSpare(machineId: string): void {
+    if (this.links.size <= KEPT_LINKS) return;
+    if ([...this.places.keys(), ...this.opening.keys()].some((key) => key.startsWith(`${machineId}/`))) return;
+    this.links.get(machineId)?.close();
+    this.links.delete(machineId);
   }
 
   private linkTo(machine: Machine): Link {

@@ -212,9 +212,10 @@ test("two machines that share a home folder each keep their own host, and leave 
   const rig = await pair({ mode: "full" });
   await rig.serving.stop();
   const rename = 'import os from "node:os"; os.hostname = () => "second";';
-  const [first, second] = [{}, { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(rename)}` }].map(
-    (env) => new Machine(afterTest, { TOOL_HOST_HOME: networkMount(context, rig.host.home), ...env }),
-  );
+  const [first, second] = [
+    {},
+    { NODE_OPTIONS: `--import=data:text/javascript,${encodeURIComponent(rename)}` },
+  ].map((env) => new Machine(afterTest, { TOOL_HOST_HOME: networkMount(context, rig.host.home), ...env }));
   const serving = await first.serve();
   const { data } = await (await rig.connect()).call("Exec", { command: "sleep 600", detach: true });
   afterTest(() => first.run(["jobs", "kill", data.jobId]));

@@ -122,7 +122,8 @@ export class Remotes {
 
   private closeIfSpare(machineId: string): void {
     if (this.links.size <= KEPT_LINKS) return;
-    if ([...this.places.keys(), ...this.opening.keys()].some((key) => key.startsWith(`${machineId}/`))) return;
+    if ([...this.places.keys(), ...this.opening.keys()].some((key) => key.startsWith(`${machineId}/`)))
+      return;
     this.links.get(machineId)?.close();
     this.links.delete(machineId);
   }

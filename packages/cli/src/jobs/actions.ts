@@ -16,7 +16,7 @@ import { withAgent } from "../roles.ts";
 import { commandOf, refuseStrayWorkspace } from "../streaming/request.ts";
 import { interruption } from "../terminal/input.ts";
 import { type JsonFlag, localTime, notice, report, table } from "../terminal/output.ts";
-import { refuseInput } from "./no-input.ts";
+import { warnOfInput } from "./no-input.ts";
 import { callOptions, dataOf, search, type Source } from "./sources.ts";
 
 const INTERRUPTED = 130;
@@ -106,7 +106,7 @@ export async function startJob(
 ): Promise<void> {
   try {
     refuseStrayWorkspace(place, flags);
-    await refuseInput();
+    warnOfInput();
     const request = {
       ...commandOf(words),
       detach: true,

@@ -9,7 +9,7 @@ import {
   within,
 } from "@tool-host/protocol";
 import { badPacket, INPUT_PACKET_BYTES, Lane, STREAM_TOOL } from "@tool-host/tools";
-import { refuseInput } from "../jobs/no-input.ts";
+import { warnOfInput } from "../jobs/no-input.ts";
 import { withAgent } from "../roles.ts";
 import { commandOf } from "../streaming/request.ts";
 import { sandboxNotes } from "../streaming/sandbox-notes.ts";
@@ -103,7 +103,7 @@ export async function execOnMany(
   words: string[],
   flags: ManyFlags & { workspace?: string; detach?: boolean; unsandboxed?: boolean },
 ) {
-  if (flags.detach) await refuseInput();
+  if (flags.detach) warnOfInput();
   const request = commandOf(words);
   if (flags.unsandboxed) request.unsandboxed = true;
   const input = new SharedInput();

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
-import { join } from "node:path";
-import { askLocal, type StateFile } from "@tool-host/platform";
+import { basename, join } from "node:path";
+import { askLocal, isElsewhere, isOnNetworkDisk, type StateFile } from "@tool-host/platform";
 import { hasCode, type JobEnding, messageOf, randomId, systemCode, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import { endLeftoverProcesses } from "../processes/records.ts";
@@ -18,6 +18,10 @@ const ENDING_MS = 12_000;
 const ABANDONED_MS = 600_000;
 
 export type JobOrder = Omit<Order, "home" | "folder" | "scopesFolder">;
+
+/** Its keeper cannot be asked from here, and only the machine that it runs on may say that it has ended. */
+const runsElsewhere = ({ folder, scopeFolder }: Job) =>
+  isOnNetworkDisk(folder) && isElsewhere(basename(scopeFolder));
 
 /**
  * The jobs of one side of a machine, a folder each. Any process may use it, whether or not a host runs. A job counts as
@@ -67,7 +71,7 @@ export class JobStore {
 
   /** The job as it is now. If its keeper has died, what it left running is ended. */
   async refresh(job: Job): Promise<Job> {
-    if (job.ending) return job;
+    if (job.ending || runsElsewhere(job)) return job;
     // A keeper that is slow or suspended still lives.
     const lives = await this.ask(job, {}, PROBE_MS).catch(() => true);
     if (lives) return this.read(job.id) ?? job;
@@ -100,12 +104,17 @@ export class JobStore {
   /** Resolves when all its processes are gone. `reason` reads as in "the owner ended it". */
   async end(job: Job, reason: string): Promise<Job> {
     if (job.ending) return job;
+    if (runsElsewhere(job))
+      throw new ToolHostError(
+        "FileInUse",
+        `${job.id} runs on another machine that shares this state folder. End it there.`,
+      );
     await this.ask(job, { end: reason }, ENDING_MS).catch(() => undefined);
     return this.bury(job, { status: "killed", reason });
   }
 
   async endAll(which: (job: Job) => boolean, reason: string): Promise<void> {
-    const running = await this.list((job) => !job.ending && which(job));
+    const running = await this.list((job) => !job.ending && which(job) && !runsElsewhere(job));
     await Promise.all(running.map((job) => this.end(job, reason)));
   }
 

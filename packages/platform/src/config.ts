@@ -146,7 +146,7 @@ const FAMILIES = {
     about: "A variable that every command gets",
     name: VariableName,
     schema: z.string().regex(/^[^\0]*$/),
-    expected: "text without a NUL character",
+    expected: "text, in quotes in the file, without a NUL character",
     fromText: (text: string): unknown => text,
   },
   "hook.before.": hook("before"),
@@ -196,8 +196,9 @@ const Unchecked = z.record(z.string(), z.unknown());
 const Stored = Unchecked.check(({ value, issues }) => {
   for (const [key, input] of Object.entries(value)) {
     const fault = faultOf(key, input);
-    if (fault !== undefined)
-      issues.push({ code: "custom", input, message: `${fault} To drop it: tool-host config unset ${key}` });
+    if (fault === undefined) continue;
+    const message = `${fault} To drop it: tool-host config unset ${key}`;
+    issues.push({ code: "custom", input, path: [key], message, params: { namesItself: true } });
   }
 });
 

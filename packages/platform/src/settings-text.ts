@@ -1,4 +1,16 @@
-import { type ParseError, parseTree, printParseErrorCode, getNodeValue, type Node } from "jsonc-parser";
+import {
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+  getNodeValue,
+  type Node,
+  visit,
+} from "jsonc-parser";
+
+/** Far more than settings need, and far less than the stack holds. */
+const MAX_DEPTH = 200;
+
+export const lineAt = (text: string, offset: number) => text.slice(0, offset).split(/\r\n|\r|\n/).length;
 
 /** UTF-8 or UTF-16, without its byte-order mark. */
 export function decodeSettings(bytes: Buffer): string {
@@ -8,7 +20,9 @@ export function decodeSettings(bytes: Buffer): string {
   try {
     return new TextDecoder(encoding, { fatal: true }).decode(bytes);
   } catch (error) {
-    throw new Error("it is neither UTF-8 nor UTF-16 text", { cause: error });
+    const lossy = new TextDecoder(encoding).decode(bytes);
+    const line = lineAt(lossy, lossy.indexOf("\ufffd"));
+    throw new Error(`line ${line}: it is neither UTF-8 nor UTF-16 text. Save it as UTF-8`, { cause: error });
   }
 }
 
@@ -25,22 +39,64 @@ function repeatedKey(node: Node): Node | undefined {
   return undefined;
 }
 
+function requireShallow(text: string): void {
+  let depth = 0;
+  const enter = (offset: number) => {
+    if (++depth > MAX_DEPTH) throw new Error(`line ${lineAt(text, offset)}: it is nested too deeply`);
+  };
+  const leave = () => void depth--;
+  visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave });
+}
+
+/** What people type or paste in place of JSON, by how the faulty word begins. */
+const HINTS: [RegExp, string][] = [
+  [/^['‘’“”„]/, 'only straight double quotes (") will do'],
+  [/^```/, "remove the ``` lines around the JSON"],
+  [/^(NaN|-?Infin)/, "JSON has no NaN or Infinity"],
+  [/^#/, "a comment begins with //"],
+  [/^[^\S \t\r\n]|^\u200b/, "there is an invisible character, such as a no-break space"],
+  [/^[，：]/, "a comma or colon is full-width"],
+  [/^(True|False|TRUE|FALSE|None)\b/, "true, false and null are written in lower case"],
+];
+
+function causeOf({ error, offset }: ParseError, text: string): string {
+  const name = printParseErrorCode(error);
+  const hint = /^Invalid(EscapeCharacter|Unicode)$/.test(name)
+    ? "write each \\ twice"
+    : HINTS.find(([start]) => start.test(text.slice(offset, offset + 6)))?.[1];
+  return name.replace(/(?<=.)[A-Z]/g, " $&").toLowerCase() + (hint === undefined ? "" : `: ${hint}`);
+}
+
+export interface SettingsText {
+  value: unknown;
+  /** The line of the key or item at `path`. For one that is missing, that of the nearest above it. */
+  lineOf(path: readonly PropertyKey[]): number;
+}
+
+function offsetOf(node: Node, [step, ...rest]: readonly PropertyKey[], found = node.offset): number {
+  const entry =
+    node.type === "array"
+      ? node.children?.[Number(step)]
+      : node.children?.find((property) => property.children?.[0]?.value === step);
+  const inner = node.type === "array" ? entry : entry?.children?.[1];
+  return entry && inner ? offsetOf(inner, rest, entry.offset) : found;
+}
+
 /**
  * Reads JSON as editors save it: with a byte-order mark, in UTF-16, with comments or trailing commas.
- * An error gives the line and the cause, and never quotes the text, which may hold a secret.
+ * An error gives the line and the cause, and never quotes a value, which may be a secret.
  */
-export function parseSettings(bytes: Buffer): unknown {
+export function readSettings(bytes: Buffer): SettingsText {
   const text = decodeSettings(bytes);
   const errors: ParseError[] = [];
+  requireShallow(text);
   const tree = parseTree(text, errors, { allowTrailingComma: true });
-  const lineOf = (offset: number) => text.slice(0, offset).split(/\r\n|\r|\n/).length;
-  if (!tree) throw new Error("it holds no JSON");
-  if (errors[0]) {
-    const cause = printParseErrorCode(errors[0].error).replace(/(?<=.)[A-Z]/g, " $&");
-    throw new Error(`line ${lineOf(errors[0].offset)}: ${cause.toLowerCase()}`);
-  }
+  const refuse = (offset: number, cause: string) => new Error(`line ${lineAt(text, offset)}: ${cause}`);
+  if (!tree) throw refuse(0, "it holds no JSON");
+  if (errors[0]) throw refuse(errors[0].offset, causeOf(errors[0], text));
   const repeated = repeatedKey(tree);
-  if (repeated)
-    throw new Error(`line ${lineOf(repeated.offset)}: the key ${String(repeated.value)} stands twice`);
-  return getNodeValue(tree);
+  if (repeated) throw refuse(repeated.offset, `the key ${String(repeated.value)} stands twice`);
+  return { value: getNodeValue(tree), lineOf: (path) => lineAt(text, offsetOf(tree, path)) };
 }
+
+export const parseSettings = (bytes: Buffer): unknown => readSettings(bytes).value;

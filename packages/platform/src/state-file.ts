@@ -4,7 +4,11 @@ import * as z from "zod";
 import { replaceFile } from "./atomic-file.ts";
 import { fileError } from "./file-errors.ts";
 import { withLock } from "./lock.ts";
-import { parseSettings } from "./settings-text.ts";
+import { withComments } from "./settings-comments.ts";
+import { checkSettings, misspeltKey } from "./settings-faults.ts";
+import { decodeSettings, readSettings, type SettingsText } from "./settings-text.ts";
+
+export { checkSettings, misspeltKey, slipFor } from "./settings-faults.ts";
 
 export interface StateFormat<T> {
   version: number;
@@ -13,89 +17,50 @@ export interface StateFormat<T> {
 
 const Versioned = z.looseObject({ version: z.int().positive() });
 
-const KINDS: Record<string, string> = {
-  array: "a list in [ ]",
-  object: "an object in { }",
-  record: "an object in { }",
-  string: "text in quotes",
-  number: "a number",
-  int: "a whole number",
-  boolean: "true or false",
-};
-
-const listed = (values: readonly unknown[]) => values.map((value) => JSON.stringify(value)).join(", ");
-
-/** A fault in words for someone who edits the file. A schema's own message goes before these. */
-function plainly(issue: z.core.$ZodRawIssue): string {
-  if (issue.input === undefined) return "is missing";
-  switch (issue.code) {
-    case "invalid_type":
-      return `must be ${KINDS[issue.expected] ?? issue.expected}`;
-    case "invalid_value":
-      return `must be one of ${listed(issue.values)}`;
-    case "invalid_union":
-      return Array.isArray(issue.options) ? `must be one of ${listed(issue.options)}` : "is of no known kind";
-    case "unrecognized_keys":
-      return `has no place for ${listed(issue.keys)}`;
-    case "too_small":
-      return issue.input === "" ? "must not be empty" : "is too small";
-    case "invalid_format":
-      return issue.format === "datetime"
-        ? "must be a time such as 2031-05-04T15:30:00Z"
-        : "has the wrong form";
-    default:
-      return "has a value that is not allowed";
-  }
-}
-
-function describeIssue({ code, path, message }: z.core.$ZodIssue): string {
-  const where = z.core.toDotPath(path);
-  if (code === "custom") return where === "" ? message : `${where}: ${message}`;
-  return `${where || "it"} ${message}`;
-}
-
-function versionProblem(json: unknown, wanted: number): string {
-  const given = z.object({ version: z.unknown() }).safeParse(json).data?.version;
-  if (given === undefined) return `it lacks "version": ${wanted}`;
-  return `"version" must be the number ${wanted}${typeof given === "string" ? ", without quotes" : ""}`;
+function versionProblem(text: SettingsText, wanted: number): string {
+  const given = z.looseObject({}).safeParse(text.value).data ?? {};
+  const slip = misspeltKey(Object.keys(given), ["version"]);
+  const line = `line ${text.lineOf([slip?.key ?? "version"])}`;
+  if (given.version === undefined) return `${line}: ${slip?.problem ?? `it lacks "version": ${wanted}`}`;
+  return `${line}: "version" must be the number ${wanted}${typeof given.version === "string" ? ", without quotes" : ""}`;
 }
 
 /** Checks the bytes of a state file against its format. */
 export function parseState<T>(path: string, bytes: Buffer, format: StateFormat<T>): T {
-  const damaged = (cause: string) =>
-    new ToolHostError(
-      "FileIoError",
-      `${path} is damaged (${cause}). It was left as it is: repair it or restore a copy.`,
-    );
-  let json: unknown;
+  let version: number;
   try {
-    json = parseSettings(bytes);
+    const text = readSettings(bytes);
+    const versioned = Versioned.safeParse(text.value);
+    if (!versioned.success) throw new Error(versionProblem(text, format.version));
+    const { version: given, ...content } = versioned.data;
+    if (given <= format.version) return checkSettings(text, format.schema, content);
+    version = given;
   } catch (error) {
-    throw damaged(messageOf(error));
-  }
-  const versioned = Versioned.safeParse(json);
-  if (!versioned.success) throw damaged(versionProblem(json, format.version));
-  const { version, ...content } = versioned.data;
-  if (version > format.version) {
     throw new ToolHostError(
-      "ProtocolMismatch",
-      `${path} was written by a newer tool-host (format ${version}). Upgrade tool-host.`,
+      "FileIoError",
+      `${path} is damaged (${messageOf(error)}). It was left as it is: repair it or restore a copy.`,
     );
   }
-  const parsed = format.schema.safeParse(content, { error: plainly });
-  if (parsed.success) return parsed.data;
-  throw damaged(parsed.error.issues.map(describeIssue).join("; "));
+  throw new ToolHostError(
+    "ProtocolMismatch",
+    `${path} was written by a newer tool-host (format ${version}). Upgrade tool-host.`,
+  );
 }
 
-/** Reads a file that a person wrote in a format that is not ours to version. The error names each fault and its place. */
+/** Reads a file that a person wrote in a format that is not ours to version. The error names each fault and its line. */
 export function parseTyped<T>(bytes: Buffer, schema: z.ZodType<T>): T {
-  const parsed = schema.safeParse(parseSettings(bytes), { error: plainly });
-  if (parsed.success) return parsed.data;
-  throw new Error(parsed.error.issues.map(describeIssue).join("; "));
+  return checkSettings(readSettings(bytes), schema);
 }
 
-export function writeState<T extends object>(path: string, value: T, format: StateFormat<T>): void {
-  replaceFile(path, `${JSON.stringify({ version: format.version, ...value }, null, 2)}\n`);
+/** The comments in `former`, the bytes that this replaces, are kept. */
+export function writeState<T extends object>(
+  path: string,
+  value: T,
+  format: StateFormat<T>,
+  former?: Buffer,
+): void {
+  const json = `${JSON.stringify({ version: format.version, ...value }, null, 2)}\n`;
+  replaceFile(path, former ? withComments(json, decodeSettings(former)) : json);
 }
 
 /** A versioned JSON file that several processes share. A damaged or newer one is never overwritten. */
@@ -132,9 +97,10 @@ export class StateFile<T extends object> {
   /** Lets `change` edit a copy of the current value, and stores that unless it throws. */
   update<R>(change: (draft: T) => R | Promise<R>): Promise<R> {
     return withLock(this.path, async () => {
-      const draft = structuredClone(this.read());
+      const stored = this.readStored();
+      const [draft, former] = [structuredClone(stored ?? this.initial()), stored && this.cache?.bytes];
       const result = await change(draft);
-      writeState(this.path, this.format.schema.parse(draft), this.format);
+      writeState(this.path, this.format.schema.parse(draft), this.format, former);
       return result;
     });
   }

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
+import { misspeltKey, slipFor } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { isRecord } from "@tool-host/tools";
 import * as z from "zod";
@@ -38,10 +39,24 @@ const Entry = z.object({
   serverUrl: z.string().optional(),
   httpUrl: z.string().optional(),
   headers: Values,
+  disabled: z.boolean().nullish(),
+  enabled: z.boolean().nullish(),
 });
+const KEYS = Object.keys(Entry.shape);
+const TYPES = ["stdio", "http", "sse", "local", "remote"];
+/** What other programs call their list of servers. */
+const LISTS = ["mcpServers", "servers", "mcp"];
+
+/** Says where a key of a document is, such as `mcp.json, line 4`. */
+type Locate = (path: string[]) => string;
+const located = (locate: Locate | undefined, path: string[]) => (locate ? ` (${locate(path)})` : "");
+const sentence = (problem: string) => (problem.endsWith("?") ? problem : `${problem}.`);
 
 const EXPECTED: Record<string, string> = {
   args: "args must be a list of words in [ ]",
+  command: "command must name a program",
+  disabled: "disabled must be true or false",
+  enabled: "enabled must be true or false",
   envFile: "envFile is not read: put its variables in env",
   env: "env must be an object of names and texts",
   headers: "headers must be an object of names and texts",
@@ -66,33 +81,43 @@ const anchored = (cwd: string, folder: string) =>
   isAbsolute(cwd) || /^(~($|[/\\])|\$\{)/.test(cwd) ? cwd : join(folder, cwd);
 
 /** Checks one entry. A program starts in `folder` unless the entry names another. No error quotes a value. */
-export function toDefinition(name: string, given: unknown, folder: string): Definition {
-  const refuse = (problem: string) =>
-    new ToolHostError("InvalidInput", `The MCP server ${name} was not added: ${problem}.`);
+export function toDefinition(name: string, given: unknown, folder: string, locate?: Locate): Definition {
+  const refuse = (problem: string, ...path: string[]) =>
+    new ToolHostError(
+      "InvalidInput",
+      `The MCP server ${name}${located(locate, path)} was not added: ${sentence(problem)}`,
+    );
   if (!ServerName.safeParse(name).success)
     throw refuse("a name is up to 32 letters and digits, with single - or _ between them");
+  const slip = misspeltKey(Object.keys(isRecord(given) ? given : {}), KEYS);
+  if (slip) throw refuse(slip.problem, slip.key);
   const { data: entry, error } = Entry.safeParse(given);
   if (!entry) {
-    const [field = "its entry"] = error.issues[0]?.path.map(String) ?? [];
-    throw refuse(EXPECTED[field] ?? `${field} has the wrong form`);
+    const path = error.issues[0]?.path.map(String) ?? [];
+    const [field = "its entry"] = path;
+    throw refuse(EXPECTED[field] ?? `${field} has the wrong form`, ...path);
   }
+  const type = slipFor(entry.type?.toLowerCase() ?? "", TYPES);
+  if (type !== undefined) throw refuse(`its type is unknown. Did you mean ${type}?`, "type");
   const url = entry.url ?? entry.serverUrl ?? entry.httpUrl;
   const [command, ...first] = [entry.command ?? []].flat();
   const checked = (values: Record<string, string>, kind: string, names: RegExp, forbidden: RegExp) => {
     for (const [key, value] of Object.entries(values)) {
-      if (!names.test(key)) throw refuse(`one of its ${kind}s has a name that no ${kind} can have`);
-      if (forbidden.test(value)) throw refuse(`${key} holds a character that no ${kind} can hold`);
+      const path = [kind === "header" ? "headers" : "env", key];
+      if (!names.test(key)) throw refuse(`one of its ${kind}s has a name that no ${kind} can have`, ...path);
+      if (forbidden.test(value)) throw refuse(`${key} holds a character that no ${kind} can hold`, ...path);
     }
     return values;
   };
   if (command !== undefined && url === undefined) {
     if (Object.keys(entry.headers ?? {}).length > 0)
-      throw refuse("headers are for a url; a command takes env");
+      throw refuse("headers are for a url; a command takes env", "headers");
     const args = [...first, ...(entry.args ?? [])];
-    if (args.length === 0 && BARE_ADDRESS.test(command)) throw refuse(NO_SCHEME);
+    if (args.length === 0 && BARE_ADDRESS.test(command)) throw refuse(NO_SCHEME, "command");
     if (args.length === 0 && COMMAND_LINE.test(command) && !existsSync(resolve(entry.cwd ?? folder, command)))
       throw refuse(
         "its command is a whole line. Give the program and each argument apart, not in one pair of quotes",
+        "command",
       );
     const values = checked({ ...entry.environment, ...entry.env }, "variable", /^[\w.-]+$/, /\0/);
     return {
@@ -103,10 +128,11 @@ export function toDefinition(name: string, given: unknown, folder: string): Defi
   }
   if (url === undefined || command !== undefined) throw refuse("it needs either a command or a url");
   const problem = checkUrl(url);
-  if (problem !== undefined) throw refuse(problem);
-  if (Object.keys(entry.env ?? {}).length > 0) throw refuse("env is for a command; a url takes headers");
+  if (problem !== undefined) throw refuse(problem, "url");
+  if (Object.keys(entry.env ?? {}).length > 0)
+    throw refuse("env is for a command; a url takes headers", "env");
   const values = checked({ ...entry.headers }, "header", /^[\w!#$%&'*+.^`|~-]+$/, /[^\t -~]/);
-  return { name, endpoint: { type: entry.type === "sse" ? "sse" : "http", url }, values };
+  return { name, endpoint: { type: entry.type?.toLowerCase() === "sse" ? "sse" : "http", url }, values };
 }
 
 /** Other programs allow any name. */
@@ -115,23 +141,45 @@ const tidied = (name: string) =>
     ? name
     : (name.match(/[A-Za-z0-9]+/g)?.join("-") ?? name).slice(-32).replace(/^-/, "");
 
-/** The servers of a `{"mcpServers": {...}}` document, and the names of those that it has switched off. */
-export function definitionsIn(json: unknown, folder: string): { definitions: Definition[]; off: string[] } {
+/**
+ * The servers of a `{"mcpServers": {...}}` document, the names of those that it has switched off, and the keys that
+ * only other programs use.
+ */
+export function definitionsIn(
+  json: unknown,
+  folder: string,
+  locate?: Locate,
+): { definitions: Definition[]; off: string[]; unused: string[] } {
   const top = isRecord(json) ? json : {};
-  const servers = top.mcpServers ?? top.servers ?? top.mcp ?? top;
+  const list = LISTS.filter((key) => (top[key] ?? null) !== null).slice(0, 1);
+  const servers = list[0] === undefined ? top : top[list[0]];
   const entries = Object.entries(isRecord(servers) ? servers : {});
-  if (entries.length === 0 || (servers === top && !entries.every(([, entry]) => isRecord(entry)))) {
+  // A list of servers holds only objects, which tells it from one server that is called `server`.
+  const isList = (value: unknown) => isRecord(value) && Object.values(value).every(isRecord);
+  const slip =
+    servers === top &&
+    misspeltKey(
+      Object.keys(top).filter((key) => isList(top[key])),
+      LISTS,
+    );
+  if (slip || entries.length === 0 || (servers === top && !isList(top))) {
     throw new ToolHostError(
       "InvalidInput",
-      'That JSON names no server. It should look like {"mcpServers": {"NAME": {"command": "...", "args": []}}}.',
+      slip
+        ? `That JSON${located(locate, [slip.key])} names no server: ${slip.problem}`
+        : `That JSON${located(locate, list)} names no server. It should look like {"mcpServers": {"NAME": {"command": "...", "args": []}}}.`,
     );
   }
   const isOff = (entry: unknown) => isRecord(entry) && (entry.disabled === true || entry.enabled === false);
+  const on = entries.filter(([, entry]) => !isOff(entry));
   return {
-    definitions: entries
-      .filter(([, entry]) => !isOff(entry))
-      .map(([name, entry]) => toDefinition(tidied(name), entry, folder)),
+    definitions: on.map(([name, entry]) =>
+      toDefinition(tidied(name), entry, folder, locate && ((path) => locate([...list, name, ...path]))),
+    ),
     off: entries.filter(([, entry]) => isOff(entry)).map(([name]) => name),
+    unused: on.flatMap(([name, entry]) =>
+      Object.keys(entry ?? {}).flatMap((key) => (KEYS.includes(key) ? [] : [`${name}.${key}`])),
+    ),
   };
 }
 

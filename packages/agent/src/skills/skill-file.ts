@@ -1,4 +1,4 @@
-import { decodeSettings } from "@tool-host/platform";
+import { decodeSettings, lineAt, misspeltKey } from "@tool-host/platform";
 import { isRecord } from "@tool-host/tools";
 import { parseDocument } from "yaml";
 import { MAX_NAME_CHARACTERS } from "./shelf.ts";
@@ -13,6 +13,10 @@ export interface SkillFile {
 
 /** The limit of the Agent Skills format. */
 const MAX_DESCRIPTION_CHARACTERS = 1024;
+
+const UNLISTED = "disable-model-invocation";
+/** Any other key is another program's, and is passed over. */
+const KEYS = ["name", "description", UNLISTED];
 
 const OPENING = /^\s*---[ \t]*\n/;
 const CLOSING = /^(?:---|\.\.\.)[ \t]*$/m;
@@ -51,25 +55,40 @@ function openingOf(instructions: string): string {
   return (lines.find((line) => !line.startsWith("#")) ?? lines[0] ?? "").replace(/^#+/, "").trim();
 }
 
-/** Reads a SKILL.md as editors save it. An error gives the cause. */
+/** Reads a SKILL.md as editors save it. An error gives the line and the cause. */
 export function parseSkillFile(bytes: Buffer): SkillFile {
   const text = decodeSettings(bytes).replace(/\r\n?/g, "\n");
   const opening = OPENING.exec(text)?.[0];
   const rest = text.slice(opening?.length);
   const closing = opening === undefined ? undefined : CLOSING.exec(rest);
-  if (closing === null)
-    throw new Error(`line ${(opening ?? "").split("\n").length - 1}: no later --- line closes this one`);
-  const fields = fieldsOf(rest.slice(0, closing?.index ?? 0));
+  const start = opening?.length ?? 0;
+  const refuse = (offset: number, cause: string) => new Error(`line ${lineAt(text, offset)}: ${cause}`);
+  if (text.includes("\0")) throw refuse(text.indexOf("\0"), "it is not text. Save it as UTF-8");
+  if (closing === null) throw refuse(start - 1, "no later --- line closes this one");
+  const header = rest.slice(0, closing?.index ?? 0);
+  const keys = new Map<string, number>();
+  for (const { 1: typed = "", index } of header.matchAll(/^["']?([\w-]+)["']?[ \t]*:/gm)) {
+    const key = typed.toLowerCase();
+    if (keys.has(key) && KEYS.includes(key)) throw refuse(start + index, `the key ${key} stands twice`);
+    keys.set(key, start + index);
+  }
+  const refuseKey = (key: string, cause: string) => refuse(keys.get(key) ?? start, cause);
+  const slip = misspeltKey([...keys.keys()], KEYS);
+  if (slip) throw refuseKey(slip.key, slip.problem);
+  const fields = fieldsOf(header);
+  const unlisted = (fields.get(UNLISTED) ?? "false").replace(/ #.*/, "");
+  if (!/^(true|yes|on|false|no|off)$/i.test(unlisted))
+    throw refuseKey(UNLISTED, `${UNLISTED} must be true or false`);
   const instructions = rest.slice(closing ? closing.index + closing[0].length : 0).trim();
   const description = fields.get("description") ?? openingOf(instructions);
-  if (description === "") throw new Error("it has neither a description nor instructions");
+  if (description === "") throw refuse(0, "it has neither a description nor instructions");
   const name = fields.get("name");
   if ((name?.length ?? 0) > MAX_NAME_CHARACTERS)
-    throw new Error(`its name is over ${MAX_NAME_CHARACTERS} characters`);
+    throw refuseKey("name", `its name is over ${MAX_NAME_CHARACTERS} characters`);
   return {
     name,
     description: Array.from(description).slice(0, MAX_DESCRIPTION_CHARACTERS).join(""),
-    unlisted: /^(true|yes)$/i.test(fields.get("disable-model-invocation") ?? ""),
+    unlisted: /^(true|yes|on)$/i.test(unlisted),
     instructions,
   };
 }

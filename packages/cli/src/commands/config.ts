@@ -4,6 +4,7 @@ import { join, sep } from "node:path";
 import { Config, expandHome, resolveHome } from "@tool-host/platform";
 import type { Command } from "commander";
 import { command, dataCommand } from "../declare.ts";
+import { loadAgentState, loadLoop } from "../roles.ts";
 import { type JsonFlag, notice, report, table } from "../terminal/output.ts";
 
 const open = () => new Config(resolveHome());
@@ -37,6 +38,15 @@ function warnOfSandboxPaths(key: "sandbox.read" | "sandbox.write"): void {
   }
 }
 
+/** A model without a slash names no provider: it is the only one's. */
+async function requireProvider(model: string): Promise<void> {
+  const [provider = "", ...rest] = model.trim().split("/");
+  if (rest.length === 0) return;
+  const providers = new (await loadLoop()).Providers((await loadAgentState()).folder);
+  // For a name that it lacks, `get` throws with a suggestion.
+  if (!providers.names().includes(provider)) providers.get(provider);
+}
+
 export function declareConfig(program: Command): void {
   const config = command(
     program,
@@ -60,6 +70,7 @@ export function declareConfig(program: Command): void {
     "Change a setting",
     "config set env.pass DATABASE_URL,HF_HOME",
   ).action(async (key: string, value: string, flags: JsonFlag) => {
+    if (key === "model") await requireProvider(value);
     reportChange(flags, key, await open().set(key, value));
     if (key === "sandbox.read" || key === "sandbox.write") warnOfSandboxPaths(key);
     if (key.startsWith("env.set.") && /(^|[:;])(\$\{?[A-Z_]+\}?|%[A-Z_]+%|~)($|[:;/\\])/.test(value)) {

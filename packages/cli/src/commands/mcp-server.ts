@@ -1,5 +1,5 @@
 import { existsSync, readFileSync } from "node:fs";
-import { expandHome, fileError, parseSettings } from "@tool-host/platform";
+import { expandHome, fileError, readSettings } from "@tool-host/platform";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
 import type { Command } from "commander";
 import { command, dataCommand, repeated } from "../declare.ts";
@@ -29,7 +29,7 @@ function valuesOf(typed: string[] = [], separator: "=" | ":"): Record<string, st
   return Object.fromEntries(pairs);
 }
 
-async function readDocument(source: string): Promise<unknown> {
+async function readDocument(source: string) {
   const [isText, path] = [source.trimStart().startsWith("{"), expandHome(source)];
   if (!isText && source !== "-" && !existsSync(path)) {
     throw new ToolHostError(
@@ -37,14 +37,19 @@ async function readDocument(source: string): Promise<unknown> {
       "Give a name and then a URL, a name and then -- and a command, or a JSON file that exists.",
     );
   }
+  const file = isText || source === "-" ? undefined : source;
   try {
-    return parseSettings(
+    const text = readSettings(
       isText ? Buffer.from(source) : source === "-" ? await readStdin() : readFileSync(path),
     );
+    const locate = (at: string[]) => `${file === undefined ? "" : `${file}, `}line ${text.lineOf(at)}`;
+    return { json: text.value, locate };
   } catch (error) {
     if (error instanceof Error && "syscall" in error) throw fileError(error, source);
-    const what = isText || source === "-" ? "That" : source;
-    throw new ToolHostError("InvalidInput", `${what} is not JSON (${messageOf(error)}). Nothing was added.`);
+    throw new ToolHostError(
+      "InvalidInput",
+      `${file ?? "That"} is not JSON (${messageOf(error)}). Nothing was added.`,
+    );
   }
 }
 
@@ -55,12 +60,13 @@ async function add(name: string, [first, ...args]: string[], flags: AddFlags): P
     throw new ToolHostError("InvalidInput", "--env and --header go with a name and a command or URL.");
   const entry =
     /^\w+:\/\//.test(first ?? "") && args.length === 0 ? { url: first } : { command: first, args };
-  const { definitions, off } =
-    first === undefined
-      ? definitionsIn(await readDocument(name), process.cwd())
-      : { definitions: [toDefinition(name, { ...entry, ...values }, process.cwd())], off: [] };
+  const document = first === undefined && (await readDocument(name));
+  const { definitions, off, unused } = document
+    ? definitionsIn(document.json, process.cwd(), document.locate)
+    : { definitions: [toDefinition(name, { ...entry, ...values }, process.cwd())], off: [], unused: [] };
   await withAgent((agent) => agent.mcpServers.list.add(definitions));
   for (const each of off) notice(`${each} is switched off there, so it was left out.`);
+  if (unused.length > 0) notice(`These keys have no effect here: ${unused.join(", ")}.`);
   const added = definitions.map((definition) => definition.name);
   report(flags, { added }, [
     `Added: ${added.join(", ") || "nothing"}. To try it: tool-host mcp-server list --check`,

@@ -29,11 +29,11 @@ test.each(["utf8", "utf16le"] as const)("a file that an editor saved in %s is re
 });
 
 test.each([
-  ['{"rulse": []}', "There is no key rulse. Did you mean rules?"],
+  ['{"rulse": []}', 'line 1: it has no place for "rulse". Did you mean rules?'],
   [withRule({ match: "Exce" }), "rules[0]: There is no tool Exce. Did you mean Exec?"],
   [
     withRule({ decision: undefined, decison: "deny" }),
-    "rules[0]: There is no key decison. Did you mean decision?",
+    'rules[0] has no place for "decison". Did you mean decision?',
   ],
   [withRule({ decision: "ask" }), 'rules[0].decision must be one of "allow", "needs-approval", "deny"'],
   [withRule({ access: "read" }), 'rules[0] has no place for "access"'],

@@ -1,27 +1,11 @@
 import { readFileSync } from "node:fs";
 import { parseTyped } from "@tool-host/platform";
-import { messageOf, suggest, systemCode, ToolHostError } from "@tool-host/protocol";
-import { isLive, isRecord, MODES, Rule } from "@tool-host/tools";
+import { messageOf, systemCode, ToolHostError } from "@tool-host/protocol";
+import { isLive, MODES, Rule } from "@tool-host/tools";
 import * as z from "zod";
 import { APPROVERS } from "../state/pairing.ts";
 import { ruleProblem } from "../state/rule-check.ts";
 import { normalize, PLUGIN_PREFIX } from "./rules.ts";
-
-/** Looks at an object's keys before `schema` does, since a misspelt key is also a missing one, and the slip is the cause. */
-function suggesting<T>(keys: string[], schema: z.ZodType<T>) {
-  return z
-    .unknown()
-    .check(({ value, issues }) => {
-      for (const key of isRecord(value) ? Object.keys(value) : [])
-        if (!keys.includes(key))
-          issues.push({
-            code: "custom",
-            input: value,
-            message: `There is no key ${key}. ${suggest(key, keys)}`,
-          });
-    })
-    .pipe(schema);
-}
 
 /** A tool may be spelled in each way that `policy set` takes. */
 function asStored(rule: Rule): Rule {
@@ -30,16 +14,13 @@ function asStored(rule: Rule): Rule {
   return normalize({ ...rule, match, ...(match.startsWith(PLUGIN_PREFIX) && { plugin: true }) });
 }
 
-const FileRule = suggesting(
-  [...new Set(Rule.options.flatMap(({ shape }) => Object.keys(shape)))],
-  Rule.check(({ value, issues }) => {
-    if (issues.length > 0) return;
-    const message = isLive(value, Date.now()) ? ruleProblem(asStored(value)) : "It has expired.";
-    if (message !== undefined) issues.push({ code: "custom", input: value, message });
-  }),
-);
+const FileRule = Rule.check(({ value, issues }) => {
+  if (issues.length > 0) return;
+  const message = isLive(value, Date.now()) ? ruleProblem(asStored(value)) : "It has expired.";
+  if (message !== undefined) issues.push({ code: "custom", input: value, message });
+});
 
-const Content = z.object({
+const Content = z.strictObject({
   /** So that a copy of a machine's own `policy.json` will do. */
   version: z.literal(1).optional(),
   mode: z.enum(MODES).optional(),
@@ -50,7 +31,7 @@ const Content = z.object({
 /** The terms that `join --policy` sets a machine up with. Any doubt about them is an error. */
 export function readPolicyFile(path: string): z.infer<typeof Content> {
   try {
-    const content = parseTyped(readFileSync(path), suggesting(Object.keys(Content.shape), Content));
+    const content = parseTyped(readFileSync(path), Content);
     return { ...content, rules: content.rules.map(asStored) };
   } catch (error) {
     const cause = systemCode(error) === "ENOENT" ? "there is no such file" : messageOf(error);

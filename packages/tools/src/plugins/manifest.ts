@@ -1,5 +1,5 @@
 import { posix } from "node:path";
-import { parseTyped } from "@tool-host/platform";
+import { checkSettings, misspeltKey, readSettings } from "@tool-host/platform";
 import { messageOf, ToolHostError, visible } from "@tool-host/protocol";
 import * as z from "zod";
 import { builtinTools } from "../builtin.ts";
@@ -77,7 +77,11 @@ export const remoteToolsOf = ({ tools }: Manifest) =>
 export function parseManifest(bytes: Buffer, shown = MANIFEST_FILE): Manifest {
   try {
     if (bytes.length > MAX_MANIFEST_BYTES) throw new Error(`it is over ${MAX_MANIFEST_BYTES} bytes`);
-    const manifest = parseTyped(bytes, Manifest);
+    const text = readSettings(bytes);
+    // Other keys, such as `author`, may stand at the top.
+    const slip = misspeltKey(Object.keys(text.value ?? {}), Object.keys(Manifest.shape));
+    if (slip) throw new Error(`line ${text.lineOf([slip.key])}: ${slip.problem}`);
+    const manifest = checkSettings(text, Manifest);
     return { ...manifest, main: posix.normalize(manifest.main.replaceAll("\\", "/")) };
   } catch (error) {
     const cause = visible(messageOf(error).slice(0, 1000));

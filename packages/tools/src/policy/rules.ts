@@ -7,10 +7,16 @@ export type Decision = (typeof DECISIONS)[number];
 export const MODES = ["read-only", "workspace", "sandbox", "full"] as const;
 export type Mode = (typeof MODES)[number];
 
+/** Also as `date --rfc-3339` and `date +%z` print it. A time without a zone stays refused, since it could be any. */
+const Instant = z
+  .string()
+  .overwrite((typed) => typed.replace(/^(.{10}) /, "$1T").replace(/([+-]\d\d)(\d\d)$/, "$1:$2"))
+  .pipe(z.iso.datetime({ offset: true }));
+
 const common = {
   match: z.string().min(1),
   decision: z.enum(DECISIONS),
-  expiresAt: z.iso.datetime({ offset: true }).optional(),
+  expiresAt: Instant.optional(),
 };
 
 /** Strict, because a misspelt key would make a rule mean more or less than its owner thinks. */

@@ -8,6 +8,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { codeOf, pair } from "./rig/pair.ts";
 import { needs } from "./rig/programs.ts";
+import { propertyWith } from "./rig/property.ts";
 import { readTree, scratch } from "./rig/scratch.ts";
 
 /** Each line, and whether a rule that allows `git status` covers it. */
@@ -157,7 +158,7 @@ test.for(["bash", "dash"])(
         expect(stderr).not.toContain("not found");
         expect(readdirSync(dir).sort()).toEqual(["-x", "go"]);
       }),
-      { seed: 20_731, numRuns: 250 },
+      propertyWith(250),
     );
     expect(ran).toBeGreaterThan(150);
   },

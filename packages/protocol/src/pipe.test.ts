@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { property } from "../../../test/rig/property.ts";
 import { farEndOf, MAX_PACKET_BYTES, PipeEnd } from "./pipe.ts";
 
 const turn = () => new Promise(setImmediate);
@@ -37,7 +38,7 @@ test("packets arrive once and in order, whatever is lost with each wire", async 
         for (const step of ["carry", "read", "carry back"]) await moves[step]();
       expect(got).toEqual(lanes);
     }),
-    { seed: 1, numRuns: 100 },
+    property,
   );
 });
 

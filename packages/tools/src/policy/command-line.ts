@@ -49,11 +49,20 @@ function obstacleOf({ prefix, args, redirects }: Command, words: Word[]): string
   return words.some(mayBeOption) ? "it has a word that is not literal" : undefined;
 }
 
-function readCommand(node: Command, text: string): SimpleCommand {
+/** The parser steps over a stray `(` after a word, with no error. A line that it has misread is not vouched for. */
+function skipsText({ name, args }: Command, source: string): boolean {
+  return [name, ...args].some((word) => word && /^(?:[ \t]|\\\n)*\(/.test(source.slice(word.end)));
+}
+
+function readCommand(node: Command, text: string, source: string): SimpleCommand {
   const words = [...(node.name ? [node.name] : []), ...node.args].map((word) =>
     word.type === "Word" ? readWord(word) : UNKNOWN,
   );
-  return { text, words, obstacle: obstacleOf(node, words) };
+  return {
+    text,
+    words,
+    obstacle: obstacleOf(node, words) ?? (skipsText(node, source) ? "it cannot be parsed" : undefined),
+  };
 }
 
 /** A plain sh reads these otherwise: to dash, `a &>/dev/null b` is two commands. */
@@ -73,7 +82,7 @@ function readBash(line: string, isBash: boolean): SimpleCommand[] {
     const text = source.slice(node.pos, node.end);
     if (node.type === "Script" && node.errors?.length) found.push(unreadable(text, "it cannot be parsed"));
     else if (!isBash && needsBash(node)) found.push(unreadable(text, "it is not plain sh"));
-    else if (node.type === "Command") found.push(readCommand(node, text));
+    else if (node.type === "Command") found.push(readCommand(node, text, source));
     else if (node.type === "Redirected" && !node.redirects.every(opensNoFile))
       found.push({ text, words: [], obstacle: REDIRECTS });
     else if (isCommand && !JOINS.has(node.type))

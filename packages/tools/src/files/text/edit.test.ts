@@ -1,10 +1,11 @@
 import fc from "fast-check";
 import iconv from "iconv-lite";
 import { expect, test } from "vitest";
+import { propertyWith } from "../../../../../test/rig/property.ts";
 import { detect } from "./detect.ts";
 import { editBytes } from "./edit.ts";
 
-const SEEDED = { seed: 20_240_229, numRuns: 600 };
+const SEEDED = propertyWith(600);
 
 const ALPHABETS = {
   "utf-8": "é价😀😁\uFFFD",

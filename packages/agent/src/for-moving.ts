@@ -1,1 +1,1 @@
-export {};
+export const loadAgentFiles = () => import("./agent-files.ts");

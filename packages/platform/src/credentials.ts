@@ -42,6 +42,10 @@ export class Credentials {
     return this.file.read().store;
   }
 
+  names(): string[] {
+    return Object.keys(this.file.read().entries);
+  }
+
   async get(name: string): Promise<string | undefined> {
     const entry = this.file.read().entries[name];
     if (!entry || "secret" in entry) return entry?.secret;

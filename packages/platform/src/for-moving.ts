@@ -1,1 +1,1 @@
-export {};
+export { isSwapping, swapState } from "./state-swap.ts";

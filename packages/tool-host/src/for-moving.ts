@@ -1,1 +1,1 @@
-export {};
+export const loadSnapshotStore = () => import("./snapshots/store/store.ts");

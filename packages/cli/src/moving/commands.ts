@@ -1,0 +1,105 @@
+import { statSync } from "node:fs";
+import { resolve } from "node:path";
+import { expandHome, fileError, resolveHome } from "@tool-host/platform";
+import { ToolHostError } from "@tool-host/protocol";
+import { formatBytes } from "@tool-host/tools";
+import { counted } from "../terminal/changes.ts";
+import { interruption } from "../terminal/input.ts";
+import { type JsonFlag, print, report } from "../terminal/output.ts";
+import { readPassphrase } from "../terminal/passphrase.ts";
+import { exportMachine, requireExportable } from "./export.ts";
+import { goBack, importMachine, isReplaced } from "./import.ts";
+import { isStateTop, namesIn, type Role } from "./layout.ts";
+import { splitPair } from "./path-map.ts";
+import { requireStopped } from "./running.ts";
+
+export type ExportFlags = JsonFlag & { overwrite?: boolean; snapshots?: boolean };
+export type ImportFlags = JsonFlag & { map?: string[]; dryRun?: boolean };
+
+const section = (title: string, lines: string[]) =>
+  lines.length > 0 ? ["", title, ...lines.map((line) => `  ${line}`)] : [];
+
+const whose = (roles: Role[]) => (roles.length > 0 ? new Intl.ListFormat("en-GB").format(roles) : "settings");
+
+const keeping = (replaced: string | undefined) =>
+  replaced === undefined
+    ? []
+    : [`What was here is kept in ${replaced}. To go back: tool-host import "${replaced}"`];
+
+export async function runExport(typed: string, flags: ExportFlags): Promise<void> {
+  const [home, file, { overwrite, snapshots }] = [resolveHome(), resolve(expandHome(typed)), flags];
+  await requireExportable(home, file, overwrite);
+  const passphrase = await readPassphrase("seal");
+  const done = await exportMachine(home, file, { passphrase, overwrite, snapshots, signal: interruption() });
+  report(flags, done, [
+    `Sealed this machine's ${whose(done.roles)} in ${file} (${counted(done.files, "file")}, ${formatBytes(done.bytes)}).`,
+    "Whoever has it and its passphrase can act as this machine. On the new one, run tool-host import with it.",
+    ...section("Left out:", done.leftOut),
+  ]);
+}
+
+function nextSteps(roles: Role[], machine: string): string[] {
+  return [
+    `Stop the old copy on ${machine}, and its autostart: two copies of one identity cannot both be online.`,
+    ...(roles.includes("host") ? ["Start the host here: tool-host serve, or tool-host tray."] : []),
+    ...(roles.includes("hub")
+      ? [
+          "Start the hub here: tool-host hub. If its address is new, run tool-host hub address URL on each host.",
+        ]
+      : []),
+  ];
+}
+
+/** The import is done whatever doctor finds, so its findings do not set the exit status. */
+async function finish(flags: JsonFlag, home: string, data: object, lines: string[]): Promise<void> {
+  if (!flags.json) print(...lines);
+  const { describeDiagnosis, runDoctor } = await import("../doctor/index.ts");
+  const doctor = await runDoctor(home);
+  report(flags, { ...data, doctor }, section("tool-host doctor says:", describeDiagnosis(doctor)));
+}
+
+async function runGoBack(home: string, folder: string, flags: ImportFlags): Promise<void> {
+  if (flags.map ?? flags.dryRun)
+    throw new ToolHostError("InvalidInput", "Going back takes neither --map nor --dry-run.");
+  const replaced = await goBack(home, folder);
+  await finish(flags, home, { restored: folder, replaced }, [
+    `Put back the state from ${folder}.`,
+    ...keeping(replaced),
+  ]);
+}
+
+export async function runImport(typed: string, flags: ImportFlags): Promise<void> {
+  const [home, file, { dryRun = false }] = [resolveHome(), resolve(expandHome(typed)), flags];
+  const pairs = (flags.map ?? []).map(splitPair);
+  if (isReplaced(home, file)) return runGoBack(home, file, flags);
+  try {
+    if (!statSync(file).isFile())
+      throw new ToolHostError("NotAFile", `${file} is not a file. Name an export.`);
+  } catch (error) {
+    throw fileError(error, file);
+  }
+  if (!dryRun) await requireStopped(home);
+  const passphrase = await readPassphrase("open");
+  const done = await importMachine(home, file, { passphrase, pairs, dryRun, signal: interruption() });
+  const next = nextSteps(done.roles, done.from.machine);
+  const lines = [
+    `${dryRun ? "Would import" : "Imported"} the ${whose(done.roles)} of ${done.from.machine} into ${home} (${counted(done.files, "file")}).`,
+    ...keeping(done.replaced),
+    ...(dryRun && namesIn(home).some(isStateTop)
+      ? ["The state that is there would be set aside and kept."]
+      : []),
+    ...section(
+      "Paths:",
+      done.maps.map(({ from, to }) => `${from} -> ${to}`),
+    ),
+    ...section(
+      "Workspaces:",
+      done.workspaces.map(({ id, path }) => `${id}: ${path}`),
+    ),
+    ...section("Look at:", done.remarks),
+    ...section("Did not move:", done.leftOut),
+  ];
+  const data = { dryRun, ...done, next };
+  if (dryRun) report(flags, data, [...lines, "", "The export is sound. Nothing was changed."]);
+  else await finish(flags, home, data, [...lines, ...section("Next:", next)]);
+}

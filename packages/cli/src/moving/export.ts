@@ -1,0 +1,114 @@
+import { existsSync, statSync } from "node:fs";
+import { homedir, hostname } from "node:os";
+import { join, relative, sep } from "node:path";
+import { AgentState, loadAgentFiles } from "@tool-host/agent";
+import { HostState } from "@tool-host/host";
+import { autostartEntries, requirePlaceFor, type Sealing, writeSealed } from "@tool-host/platform";
+import { ToolHostError } from "@tool-host/protocol";
+import { formatBytes, realPath } from "@tool-host/tools";
+import { counted } from "../terminal/changes.ts";
+import { KIND, type Manifest, pack } from "./archive.ts";
+import { findCarried } from "./carried.ts";
+import { checkState } from "./check.ts";
+import { isAudit, isCore, isSnapshots, isStateTop, namesIn, REPLACED, ROLES } from "./layout.ts";
+import { coreFiles, pinSnapshots, stateFiles, takeMoment } from "./moment.ts";
+import { runningJobs } from "./running.ts";
+import { entryOf, filesAt, opened } from "./sources.ts";
+
+export interface ExportOptions extends Omit<Sealing, "kind"> {
+  overwrite?: boolean;
+  snapshots?: boolean;
+  /** For tests: see `writeSealed`. */
+  cost?: number;
+}
+
+/** Lets the command fail before it asks for a passphrase. A damaged file is best repaired on the machine that has it. */
+export async function requireExportable(home: string, file: string, overwrite?: boolean): Promise<void> {
+  requirePlaceFor(file, overwrite);
+  if (isStateTop(relative(realPath(home), realPath(file)).split(sep)[0] ?? ""))
+    throw new ToolHostError("InvalidInput", `${file} is among the files to export. Choose another place.`);
+  if (coreFiles(home).length === 0 && namesIn(join(home, "agent")).length === 0)
+    throw new ToolHostError("FileNotFound", `There is nothing to export in ${home}. Check TOOL_HOST_HOME.`);
+  await checkState(home);
+}
+
+/** What no archive can hold, and what this one does not. */
+async function whatStays(host: HostState, agent: AgentState, withSnapshots: boolean): Promise<string[]> {
+  const { Providers } = await loadAgentFiles();
+  const { home } = host;
+  const providers = new Providers(agent.folder);
+  const keys = providers.names().flatMap((name) => {
+    try {
+      const { source, keyEnv } = providers.get(name);
+      return source === "default" || keyEnv === undefined ? [] : [keyEnv];
+    } catch {
+      return []; // Its variable holds no address, so it is not in use.
+    }
+  });
+  const packs = withSnapshots ? [] : filesAt({ name: "host/snapshots", path: host.snapshotsFolder }, () => 0);
+  const bytes = [...packs].reduce(
+    (sum, { path }) => sum + (statSync(path, { throwIfNoEntry: false })?.size ?? 0),
+    0,
+  );
+  const jobs = await runningJobs(home);
+  const starting = await autostartEntries(["serve", "tray", "hub"]).catch(() => []);
+  const others = namesIn(home).filter((name) => !isStateTop(name) && !/^import\.|\.(lock|new)$/.test(name));
+  return [
+    "Running terminals and waiting approvals, and the files in the workspaces: copy those yourself.",
+    jobs.length > 0 && `${counted(jobs.length, "running job")}: ${jobs.join(", ")}. Start them again.`,
+    bytes > 0 && `Snapshots for undo (${formatBytes(bytes)}). To move them too, export with --snapshots.`,
+    keys.length > 0 &&
+      `Keys of providers, which are in the environment. Set ${[...new Set(keys)].join(", ")}.`,
+    ...starting.map(
+      ({ role }) =>
+        `Starting ${role} at sign-in. Run tool-host autostart install${role === "serve" ? "" : ` --${role}`}.`,
+    ),
+    ...others.map(
+      (name) =>
+        `${join(home, name)}, which is ${name === REPLACED ? "what earlier imports replaced" : "not state"}.`,
+    ),
+  ].filter((line) => line !== false);
+}
+
+export async function exportMachine(spelledHome: string, file: string, options: ExportOptions) {
+  const host = new HostState(spelledHome);
+  const { home } = host;
+  const agent = new AgentState(home, () => undefined);
+  const skipped: string[] = [];
+  const skip = (path: string) =>
+    skipped.push(`${path}, which is no plain file, or is a link that leads elsewhere.`);
+  const { carried, sources, leftOut: unread } = await findCarried(agent, skip);
+  const rest = [...stateFiles(home, skip, (name) => !isSnapshots(name) && !isAudit(name))].filter(
+    ({ name }) => !isCore(name),
+  );
+  const leftOut = [...(await whatStays(host, agent, options.snapshots === true)), ...unread, ...skipped];
+  if (existsSync(host.audit.path))
+    await host.audit.tryAppend({
+      event: "pairing",
+      change: `began an export of this machine's keys to ${file}`,
+    });
+  const { core, secrets, pinned } = await takeMoment(host, options.signal);
+  try {
+    if (options.snapshots) await pinSnapshots(host, pinned, options.signal);
+    const manifest: Manifest = {
+      exportedAt: new Date().toISOString(),
+      machine: hostname(),
+      platform: process.platform,
+      userHomes: [...new Set([homedir(), realPath(homedir())])],
+      stateFolders: [...new Set([spelledHome, home])],
+      secrets,
+      carried,
+      leftOut,
+    };
+    function* entries() {
+      yield* [...core, ...pinned.map(entryOf)];
+      yield* opened([...rest, ...sources]);
+    }
+    const totals = { files: 0, bytes: 0 };
+    const bytes = await writeSealed(file, pack(manifest, entries(), totals), { ...options, kind: KIND });
+    const roles = ROLES.filter((role) => [...core, ...rest].some(({ name }) => name.startsWith(`${role}/`)));
+    return { file, roles, files: totals.files, bytes, leftOut };
+  } finally {
+    for (const each of pinned) each.close();
+  }
+}

@@ -1,0 +1,181 @@
+import { existsSync, mkdtempSync, readdirSync, rmdirSync, rmSync } from "node:fs";
+import { homedir, tmpdir } from "node:os";
+import { dirname, join, relative, resolve } from "node:path";
+import { HostState } from "@tool-host/host";
+import {
+  Credentials,
+  expandHome,
+  isSwapping,
+  makePrivateFolder,
+  SealedFile,
+  type Sealing,
+  serveLocal,
+  swapState,
+} from "@tool-host/platform";
+import { throwIfAborted, ToolHostError, uniqueName } from "@tool-host/protocol";
+import { realPath } from "@tool-host/tools";
+import { KIND, type Manifest, unpack } from "./archive.ts";
+import { settleCarried } from "./carried.ts";
+import { checkState } from "./check.ts";
+import { whatLacks } from "./lacking.ts";
+import { isStateTop, namesIn, REPLACED, ROLES } from "./layout.ts";
+import { expandOn, type Pair, PathMap } from "./path-map.ts";
+import { remap } from "./remap.ts";
+import { requireStopped } from "./running.ts";
+
+// The new state is built and checked in a folder of its own, which then takes the old one's place in one step.
+
+const STAGE = "import.part";
+
+export interface ImportOptions extends Omit<Sealing, "kind"> {
+  pairs: Pair[];
+  dryRun?: boolean;
+}
+
+/** The pairs that were asked for, then the state folder and the home folder unless those cover them. */
+function mapFor({ platform, userHomes, stateFolders }: Manifest, home: string, typed: Pair[]) {
+  const old = { platform, home: userHomes[0] ?? "" };
+  const here = { platform: process.platform, home: homedir() };
+  const asked = typed.map(({ from, to }) => ({
+    from: expandOn(old, from),
+    to: realPath(resolve(expandHome(to))),
+  }));
+  const given = new PathMap(old, here, asked);
+  const homes = userHomes.filter(
+    (from) => from !== "/" && !asked.some((pair) => given.below(pair.from, from)),
+  );
+  const usual = [
+    ...stateFolders.map((from) => ({ from, to: home })),
+    ...homes.map((from) => ({ from, to: realPath(homedir()) })),
+  ];
+  return { asked, map: new PathMap(old, here, [...usual.slice(0, stateFolders.length), ...asked, ...usual]) };
+}
+
+async function build(sealed: SealedFile, stage: string, home: string, { pairs, dryRun }: ImportOptions) {
+  const wanted = (name: string) => !dryRun || !/^(host\/snapshots\/.*\.pack$|hub\/downloads\/)/.test(name);
+  const { manifest, ...totals } = await unpack(sealed.records(), stage, wanted);
+  const { asked, map } = mapFor(manifest, home, pairs);
+  const { copies, remarks: copied } = await settleCarried(manifest.carried, map, stage, home);
+  const { workspaces, remarks } = await remap({
+    stage,
+    home,
+    map,
+    copies,
+    secrets: manifest.secrets.agent ?? {},
+  });
+  await checkState(stage);
+  const unused = asked.filter((pair) => !map.used.has(pair));
+  const outcome = {
+    from: { machine: manifest.machine, exportedAt: manifest.exportedAt },
+    roles: ROLES.filter((role) => existsSync(join(stage, role))),
+    ...totals,
+    maps: map.pairs.filter((pair) => map.used.has(pair) && pair.from !== pair.to),
+    workspaces,
+    remarks: [
+      ...unused.map(({ from }) => `--map ${from} changed nothing: the export holds no path that begins so.`),
+      ...copied,
+      ...remarks,
+      ...(await whatLacks(stage, home, map, workspaces)),
+    ],
+    leftOut: manifest.leftOut,
+  };
+  return { outcome, secrets: manifest.secrets };
+}
+
+/** A fault of a staged file is a fault of the export, and no one can repair it where it lies. */
+function ofExport(error: unknown, stage: string): unknown {
+  if (!(error instanceof ToolHostError) || !error.message.includes(stage)) return error;
+  const fault = error.message.replaceAll(join(stage, "/"), "").replace(/ It was left as it is.*/s, "");
+  return new ToolHostError(error.code, `Nothing was imported. In the export, ${fault}`);
+}
+
+/** With the secrets that it put into the credential store, which nothing else names. */
+async function discard(stage: string): Promise<void> {
+  for (const role of ROLES) {
+    const credentials = new Credentials(join(stage, role));
+    await Promise.resolve()
+      .then(() => credentials.delete(...credentials.names()))
+      .catch(() => undefined);
+  }
+  rmSync(stage, { recursive: true, force: true });
+}
+
+/** Puts the state in `from` in place, and gives the folder that keeps what was there, if anything was. */
+async function putInPlace(home: string, from: string): Promise<string | undefined> {
+  await requireStopped(home);
+  const outgoing = namesIn(home).filter(isStateTop);
+  const time = new Date().toISOString().slice(0, 19).replaceAll(":", "-");
+  const keepIn =
+    outgoing.length > 0 ? join(REPLACED, uniqueName(time, namesIn(join(home, REPLACED)))) : undefined;
+  swapState(home, {
+    outgoing,
+    keepIn,
+    from: relative(home, from),
+    incoming: namesIn(from).filter(isStateTop),
+  });
+  return keepIn && join(home, keepIn);
+}
+
+/** Runs `work` while no other import does. A state folder that was made for nothing is removed again. */
+async function alone<T>(home: string, work: () => Promise<T>): Promise<T> {
+  const isNew = !existsSync(home);
+  const turn = await serveLocal(join(home, "import.sock"), () => undefined);
+  if (!turn)
+    throw new ToolHostError("FileInUse", `Another import into ${home} is running. Wait for it to end.`);
+  try {
+    return await work();
+  } finally {
+    await turn.close();
+    if (isNew && readdirSync(home).length === 0) rmdirSync(home);
+  }
+}
+
+async function importInto(sealed: SealedFile, stage: string, home: string, options: ImportOptions) {
+  try {
+    const { outcome, secrets } = await build(sealed, stage, home, options);
+    if (options.dryRun) return { ...outcome, replaced: undefined };
+    for (const role of ROLES) {
+      const notify = (notice: string) => outcome.remarks.push(notice.replace(stage, () => home));
+      const credentials = new Credentials(join(stage, role), notify);
+      for (const [name, secret] of Object.entries(secrets[role] ?? {})) await credentials.add(name, secret);
+    }
+    const maps = outcome.maps.map(({ from, to }) => `, with ${from} as ${to}`).join("");
+    const change = `imported the export of ${outcome.from.machine} from ${outcome.from.exportedAt}${maps}`;
+    if (outcome.roles.includes("host"))
+      await new HostState(stage).audit.tryAppend({ event: "pairing", change });
+    throwIfAborted(options.signal);
+    return { ...outcome, replaced: await putInPlace(home, stage) };
+  } catch (error) {
+    throw ofExport(error, stage);
+  }
+}
+
+export async function importMachine(spelledHome: string, file: string, options: ImportOptions) {
+  const home = realPath(spelledHome);
+  const sealed = await SealedFile.open(file, { ...options, kind: KIND });
+  const within = async (stage: string) => {
+    try {
+      return await importInto(sealed, stage, home, options);
+    } finally {
+      // A swap that was begun needs the stage, and the next command completes it.
+      if (options.dryRun === true || !isSwapping(home)) await discard(stage);
+    }
+  };
+  try {
+    if (options.dryRun) return await within(realPath(mkdtempSync(join(tmpdir(), "tool-host-import-"))));
+    return await alone(home, async () => {
+      await discard(join(home, STAGE));
+      return within(makePrivateFolder(join(home, STAGE)));
+    });
+  } finally {
+    await sealed.close();
+  }
+}
+
+/** Whether `path` is a folder in which an import kept what it replaced. */
+export const isReplaced = (home: string, path: string) =>
+  dirname(realPath(path)) === join(realPath(home), REPLACED) && existsSync(join(path, "/"));
+
+/** Puts such a folder's state back as it was, and in turn keeps what that replaces. */
+export const goBack = (home: string, path: string) =>
+  alone(realPath(home), () => putInPlace(realPath(home), realPath(path)));

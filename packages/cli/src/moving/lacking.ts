@@ -1,0 +1,46 @@
+import { existsSync } from "node:fs";
+import { AgentState, loadAgentFiles } from "@tool-host/agent";
+import { HostState, verifyAudit } from "@tool-host/host";
+import { expandHome } from "@tool-host/platform";
+import { describeRule, findProgram, isWithin, splitGlob } from "@tool-host/tools";
+import type { PathMap } from "./path-map.ts";
+import type { MovedWorkspace } from "./remap.ts";
+
+/** What the state in `stage` names and this machine lacks, each with its fix. */
+export async function whatLacks(stage: string, home: string, map: PathMap, workspaces: MovedWorkspace[]) {
+  const { AddedPlugins, ServerList } = await loadAgentFiles();
+  const [host, agent] = [new HostState(stage), new AgentState(stage, () => undefined)];
+  const lines = workspaces
+    .filter(({ exists }) => !exists)
+    .map(
+      ({ id, from, path }) =>
+        `The folder ${path} of the workspace ${id} does not exist here. Copy it there, or import again with --map "${from}=FOLDER".`,
+    );
+  const folder = (path: string, of: string) => {
+    if (map.isLocal(path) && !isWithin(home, path) && !path.includes("${") && !existsSync(path))
+      lines.push(`${path}, ${of}, does not exist here. Copy it there, or import again with a --map for it.`);
+  };
+  const program = (name: string, cwd: string, of: string) => {
+    const env = { PATH: process.env.PATH ?? "" };
+    if (!name.includes("${") && findProgram(name, cwd, env) === undefined)
+      lines.push(`Install ${name}, ${of}.`);
+  };
+  for (const rule of host.policy.read().rules)
+    if (rule.kind === "path" && rule.decision !== "allow")
+      folder(splitGlob(rule.match).fixed.slice(0, -1), `which the rule "${describeRule(rule)}" guards`);
+  for (const { name, path } of new AddedPlugins(agent).list())
+    folder(path, `the folder of the plugin ${name}`);
+  for (const key of ["skillFolders", "sandbox.read", "sandbox.write"] as const)
+    for (const path of host.config.get(key)) folder(expandHome(path), `in the setting ${key}`);
+  for (const { name, endpoint } of new ServerList(agent).all()) {
+    if (endpoint.type !== "stdio") continue;
+    folder(expandHome(endpoint.cwd), `where the MCP server ${name} starts`);
+    program(endpoint.command, expandHome(endpoint.cwd), `which is the MCP server ${name}`);
+  }
+  for (const [extension, [name = ""]] of Object.entries(host.config.family("lsp.")))
+    program(name, home, `which is the language server for .${extension} files`);
+  const audit = existsSync(host.audit.path) ? await verifyAudit(host.audit) : undefined;
+  if (audit?.problem !== undefined)
+    lines.push(`The audit log was not intact when it was exported: ${audit.problem}`);
+  return lines;
+}

@@ -1,0 +1,47 @@
+import { readdirSync } from "node:fs";
+import { fileError } from "@tool-host/platform";
+import { systemCode } from "@tool-host/protocol";
+
+// Which names in a state folder move. They are told by rule, so that a new kind of state file moves too.
+// A name is relative to the state folder, and has forward slashes on every system.
+
+export const ROLES = ["hub", "agent", "host"] as const;
+export type Role = (typeof ROLES)[number];
+
+/** Where an import keeps the state that it replaces. Inside the state folder, no tool can reach its keys. */
+export const REPLACED = "replaced";
+
+/** Folders that hold people's own files, where a name such as `yarn.lock` means nothing to us. */
+const CONTENT = /^(agent\/(skills|plugins)|hub\/(downloads|tls))\//;
+/** Folders of running processes and caches. */
+const PASSING_FOLDER = /^\w+\/(leases|jobs|desks|bundles)(\/|$)/;
+const PASSING_FILE = /\.(sock|sock\.json|lock|new|part|log)(\/|$)/;
+
+export const isContent = (name: string) => CONTENT.test(name);
+export const isSecrets = (name: string) => /^\w+\/credentials\.json$/i.test(name);
+export const isAudit = (name: string) => /^host\/audit[^/]*$/.test(name);
+export const isHistory = (name: string) => name.startsWith("agent/history/");
+export const isSnapshots = (name: string) => /^host\/snapshots(\/|$)/.test(name);
+
+/** Whether a name at the top of a state folder is state. */
+export const isStateTop = (top: string) => ROLES.some((role) => role === top) || /^[\w-]+\.json$/.test(top);
+
+export function moves(name: string): boolean {
+  const [top = ""] = name.split("/");
+  if (!isStateTop(top) || (top.endsWith(".json") && top !== name)) return false;
+  return isContent(name) || !(PASSING_FOLDER.test(name) || PASSING_FILE.test(name));
+}
+
+/** The small versioned files that refer to each other. */
+export const isCore = (name: string) =>
+  name.endsWith(".json") && ![isContent, isAudit, isHistory, isSnapshots].some((is) => is(name));
+
+/** Sorted. A folder that is not there holds nothing. */
+export function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder).sort();
+  } catch (error) {
+    if (systemCode(error) === "ENOENT") return [];
+    throw fileError(error, folder);
+  }
+}

@@ -1,0 +1,91 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { type HostState, loadSnapshotStore, Shelf } from "@tool-host/host";
+import { Credentials, withLock, withQuickLock } from "@tool-host/platform";
+import { throwIfAborted, ToolHostError } from "@tool-host/protocol";
+import type { Entry, Manifest } from "./archive.ts";
+import { isAudit, isContent, isCore, isHistory, isSecrets, isSnapshots, namesIn, ROLES } from "./layout.ts";
+import { filesAt, load, pin, type Pinned, type Source } from "./sources.ts";
+
+// The state as it was at one moment, taken while hub, host and agent go on.
+
+const ATTEMPTS = 20;
+
+export interface Moment {
+  /** The core files, but for those that name secrets. */
+  core: Entry[];
+  secrets: Manifest["secrets"];
+  /** The audit log, for the caller to close. */
+  pinned: Pinned[];
+}
+
+export function* stateFiles(home: string, skip: (path: string) => void, enters: (name: string) => boolean) {
+  for (const name of namesIn(home)) yield* filesAt({ name, path: join(home, name) }, skip, enters);
+}
+
+export function coreFiles(home: string): Source[] {
+  const enters = (name: string) => ![isContent, isHistory, isSnapshots].some((is) => is(name));
+  return [...stateFiles(home, () => undefined, enters)].filter(({ name }) => isCore(name));
+}
+
+async function secretsOf(home: string): Promise<Manifest["secrets"]> {
+  const secrets: Manifest["secrets"] = {};
+  for (const role of ROLES) {
+    const credentials = new Credentials(join(home, role));
+    for (const name of credentials.names()) {
+      const secret = await credentials.get(name);
+      if (secret !== undefined) (secrets[role] ??= {})[name] = secret;
+    }
+  }
+  return secrets;
+}
+
+const pinAll = (sources: Iterable<Source>) => [...sources].flatMap((source) => pin(source) ?? []);
+
+function pinAudit({ home, audit }: HostState): Promise<Pinned[]> {
+  const enters = (name: string) => name === "host" || isAudit(name);
+  if (!existsSync(join(home, "host"))) return Promise.resolve([]);
+  return withQuickLock(audit.path, () => pinAll(stateFiles(home, () => undefined, enters)));
+}
+
+/**
+ * Writers nest the files' locks, so holding them all could deadlock. Each file is read under its own, which waits out a
+ * change that is under way, and all are read again at the end: if none differs, they and the log were so together.
+ */
+export async function takeMoment(state: HostState, signal?: AbortSignal): Promise<Moment> {
+  const summary = (entries: (ReturnType<typeof load> | undefined)[]) =>
+    JSON.stringify(
+      entries.map((entry) => entry && [entry.name, Buffer.concat(entry.content).toString("latin1")]),
+    );
+  for (let attempt = 0; attempt < ATTEMPTS; attempt++) {
+    throwIfAborted(signal);
+    const entries = [];
+    // Records in a folder of their own have one writer, and no lock.
+    for (const source of coreFiles(state.home))
+      entries.push(
+        source.name.split("/").length > 2 ? load(source) : await withLock(source.path, () => load(source)),
+      );
+    const secrets = await secretsOf(state.home);
+    const pinned = await pinAudit(state);
+    if (summary(entries) === summary(coreFiles(state.home).map(load)))
+      return {
+        core: entries.flatMap((entry) => (entry && !isSecrets(entry.name) ? [entry] : [])),
+        secrets,
+        pinned,
+      };
+    for (const file of pinned) file.close();
+  }
+  throw new ToolHostError("FileChanged", `The state in ${state.home} keeps changing. Try again.`);
+}
+
+/** Adds each store's files to `pinned`. A store is held only while its files are opened. */
+export async function pinSnapshots(state: HostState, pinned: Pinned[], signal?: AbortSignal): Promise<void> {
+  const { withStore } = await loadSnapshotStore();
+  const shelves = Shelf.all(state.snapshotsFolder, (error) => {
+    throw error;
+  });
+  for (const { root, key, folder } of shelves) {
+    const files = () => filesAt({ name: `host/snapshots/${key}`, path: folder }, () => undefined);
+    await withStore(state, { root, signal }, () => Promise.resolve(void pinned.push(...pinAll(files()))));
+  }
+}

@@ -1,0 +1,86 @@
+import type { Rule } from "@tool-host/tools";
+import { expect, test } from "vitest";
+import { PathMap, type Side, splitPair } from "./path-map.ts";
+import { remapRules } from "./rules.ts";
+
+const OLD = { platform: "linux", home: "/home/a" };
+const NEW = { platform: "linux", home: "/home/b" };
+const WINDOWS = { platform: "win32", home: "C:\\Users\\a" };
+
+const mapOf = (old: Side, here: Side, ...pairs: string[]) =>
+  new PathMap(old, here, [...pairs.map(splitPair), { from: old.home, to: here.home }]);
+
+const map = mapOf(OLD, NEW, "/srv/app=/data/site", "/srv/app/big/=/mnt/big", "/home/a/w=/my work");
+
+test.each([
+  ["/srv/app", "/data/site"],
+  ["/srv/app/big/x", "/mnt/big/x"],
+  ["/srv/app-old/x", "/srv/app-old/x"],
+  ["/srv/app copy", "/srv/app copy"],
+  ["/srv/app/../x", "/srv/app/../x"],
+  ["/home/a/a,b", "/home/b/a,b"],
+  ["~/x", "~/x"],
+  ["~/w/x", "/my work/x"],
+  ["srv/app", "srv/app"],
+  ["--root=/srv/app/x", "--root=/data/site/x"],
+  ["/home/a/bin:/usr/bin:/srv/app", "/home/b/bin:/usr/bin:/data/site"],
+  ["file:///srv/app/db", "file:///data/site/db"],
+  ["https://srv/app/x", "https://srv/app/x"],
+])("the value %s becomes %s", (stored, mapped) => {
+  expect(map.word(stored)).toBe(mapped);
+});
+
+test("paths change their form between systems", () => {
+  const toLinux = mapOf(WINDOWS, NEW, "d:/Work=/w", "\\\\nas\\share=/mnt/nas");
+  const stored = ["c:\\users\\A\\x", "D:\\work\\App", "\\\\nas\\share\\x", "E:\\x", "-o=D:\\Work;C:\\Users\\a"];
+  expect(stored.map((each) => toLinux.word(each))).toEqual(["/home/b/x", "/w/App", "/mnt/nas/x", "E:\\x", "-o=/w;/home/b"]);
+  expect(mapOf(OLD, WINDOWS, "/srv=D:\\").path("/srv/app/x")).toBe("D:\\app\\x");
+});
+
+test("a shell line keeps a path that would need other quotes", () => {
+  const kept: string[] = [];
+  const line = map.line(`/home/a/check "/home/a/w/x y" >/srv/app/log; /home/a/w/z`, (path) => kept.push(path));
+  expect([line, kept]).toEqual([`/home/b/check "/my work/x y" >/data/site/log; /home/a/w/z`, ["/my work/z"]]);
+});
+
+test("--map takes = in either path, and refuses what is not two paths", () => {
+  expect(splitPair("/a=b/c=/d=e")).toEqual({ from: "/a=b/c", to: "/d=e" });
+  for (const typed of ["/a", "/a=", "=/b", "app=/b"]) expect(() => splitPair(typed)).toThrow(/OLD=NEW/);
+});
+
+const moved = async (rule: Partial<Rule>, by = map) => {
+  const whole = { kind: "path", decision: "deny", ...rule } as Rule;
+  const { rules, remarks } = await remapRules([whole], ["/srv/app"], by);
+  return { matches: rules.map(({ match }) => match), remarks };
+};
+
+test.each([
+  ["*.pem", ["*.pem"]],
+  ["src/**", ["src/**"]],
+  ["~/.ssh", ["~/.ssh"]],
+  ["/etc/**", ["/etc/**"]],
+  ["/srv/app/keys/*.pem", ["/data/site/keys/*.pem"]],
+  ["/srv/app", ["/data/site", "/mnt/big"]],
+  ["big/x", ["big/x", "/mnt/big/x"]],
+  ["/srv/*/.env", ["/srv/*/.env", "/data/site/.env"]],
+  ["/srv/**/k", ["/srv/**/k", "/mnt/big/**/k", "/data/site/**/k"]],
+  ["/{srv/app,opt}/k", ["/{srv/app,opt}/k", "/data/site/k"]],
+  ["/home/*/.ssh", ["/home/*/.ssh"]],
+  ["~/w/k", ["/my work/k"]],
+  ["../keys", ["../keys", "/srv/keys"]],
+])("deny %s still covers what it did, as %j", async (match, matches) => {
+  expect((await moved({ match })).matches).toEqual(matches);
+});
+
+test("a rule that allows is mapped, and never multiplied", async () => {
+  expect((await moved({ match: "/srv/app", decision: "allow" })).matches).toEqual(["/data/site"]);
+});
+
+test("a rule that cannot hold here is named, or stops the import", async () => {
+  const fromWindows = mapOf(WINDOWS, NEW);
+  expect((await moved({ match: "C:\\Users\\a\\k\\**" }, fromWindows)).matches).toEqual(["/home/b/k/**"]);
+  expect((await moved({ match: "E:\\k" }, fromWindows)).remarks).toEqual([expect.stringMatching(/matches nothing/)]);
+  await expect(moved({ match: "/srv/app/*.k" }, mapOf(OLD, NEW, "/srv/app=/{a,b}"))).rejects.toThrow(/wildcard/);
+  expect((await moved({ kind: "command", match: "rm /srv/app/x" })).matches).toEqual(["rm /data/site/x"]);
+  await expect(moved({ kind: "command", match: "rm /home/a/w" })).rejects.toThrow(/would not hold/);
+});

@@ -1,0 +1,87 @@
+import { ToolHostError } from "@tool-host/protocol";
+import { describeRule, loadGlobsBelow, prefixProblem, prefixWords, type Rule } from "@tool-host/tools";
+import { expandOn, isAbsoluteOn, type PathMap, pathsOf, type Side } from "./path-map.ts";
+
+// The owner's rules on the new machine. Whatever a rule restricted before, it restricts wherever that has gone.
+
+const slashed = (glob: string) => glob.replaceAll("\\", "/").replace(/(?<=.)\/+$/, "");
+
+const cannotMove = (rule: Rule, why: string) =>
+  new ToolHostError(
+    "InvalidInput",
+    `Nothing was imported, since the rule "${describeRule(rule)}" would not hold here. ${why} Choose another folder with --map, or change the rule and export again.`,
+  );
+
+/** The full globs that `match` stands for. One that matches at any depth has no place of its own. */
+function anchored(side: Side, match: string, workspaces: string[]): string[] {
+  const glob = slashed(expandOn(side, match.trim()));
+  if (isAbsoluteOn(side, glob)) return [glob];
+  if (glob.startsWith("**/") || (!glob.includes("/") && ![".", "..", "**"].includes(glob))) return [];
+  return workspaces.map((root) => slashed(pathsOf(side).join(root, glob)));
+}
+
+function remapCommand(rule: Rule, map: PathMap, remarks: string[]): Rule {
+  const words = prefixWords(rule.match).map((word) => map.word(word));
+  const match = words
+    .map((word) => (map.old.platform === map.here.platform ? word : slashed(word)))
+    .join(" ");
+  const problem = words.some((word) => word.includes(" "))
+    ? "A path in a prefix can hold no space."
+    : prefixProblem(match);
+  if (problem === undefined) return { ...rule, match };
+  if (rule.decision !== "allow" || prefixProblem(rule.match) !== undefined) throw cannotMove(rule, problem);
+  remarks.push(`The rule "${describeRule(rule)}" keeps its old path. ${problem}`);
+  return rule;
+}
+
+/** `workspaces` are the shared folders on the old machine. No rule is dropped, and one that restricts may become several. */
+export async function remapRules(rules: Rule[], workspaces: string[], map: PathMap) {
+  const { globsBelow } = await loadGlobsBelow();
+  const remarks: string[] = [];
+  const mappedRoots = workspaces.map((root) => map.path(root));
+  const below = (side: Side, glob: string, folder: string) =>
+    globsBelow(glob, slashed(folder), side.platform === "win32" || side.platform === "darwin");
+
+  const remapPath = (rule: Rule): Rule[] => {
+    const mapped = map.path(slashed(rule.match.trim()));
+    const moved = mapped === slashed(rule.match.trim()) ? rule : { ...rule, match: slashed(mapped) };
+    const [before, now] = [
+      anchored(map.old, rule.match, workspaces),
+      anchored(map.here, moved.match, mappedRoots),
+    ];
+    const added: string[] = [];
+    for (const { from, to } of map.pairs)
+      for (const rest of before.flatMap((glob) => below(map.old, glob, from))) {
+        const wanted = slashed(pathsOf(map.here).join(to, rest));
+        const isCovered = [...now, ...added].some((glob) =>
+          below(map.here, glob, to).some((other) => other === "" || other === rest),
+        );
+        const isNew = !isCovered && rule.decision !== "allow";
+        if ((isNew || (moved !== rule && moved.match === wanted)) && /[*?{]/.test(to))
+          throw cannotMove(rule, `${to} holds a character that is a wildcard in rules.`);
+        if (isNew) added.push(wanted);
+      }
+    // A relative rule may lead out of its workspace, to a place that has not gone the same way.
+    if (rule.decision !== "allow" && moved === rule)
+      for (const glob of before.map((each) => slashed(map.path(each))))
+        if (map.isLocal(glob) && ![...now, ...added].includes(glob)) added.push(glob);
+    for (const match of added)
+      remarks.push(
+        `Added the rule "${describeRule({ ...rule, match })}", since "${rule.match}" covered that before.`,
+      );
+    if (isAbsoluteOn(map.old, slashed(rule.match)) && !map.isLocal(moved.match))
+      remarks.push(
+        `The rule "${describeRule(rule)}" names a path of the old system, and matches nothing here. Import again with a --map for it.`,
+      );
+    return [moved, ...added.map((match) => ({ ...rule, match }))];
+  };
+
+  const remapped = rules.flatMap((rule) =>
+    rule.kind === "path"
+      ? remapPath(rule)
+      : rule.kind === "command"
+        ? remapCommand(rule, map, remarks)
+        : rule,
+  );
+  return { rules: remapped, remarks };
+}

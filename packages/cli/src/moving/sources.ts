@@ -1,0 +1,103 @@
+import { closeSync, constants, fstatSync, lstatSync, openSync, readSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { fileError } from "@tool-host/platform";
+import { systemCode, ToolHostError } from "@tool-host/protocol";
+import { isWithin, realPath } from "@tool-host/tools";
+import type { Entry } from "./archive.ts";
+import { isContent, moves, namesIn } from "./layout.ts";
+
+// Finding and reading the files that go into an export.
+
+const PIECE_BYTES = 1024 * 1024;
+
+/** A file, and its name in the archive. */
+export interface Source {
+  name: string;
+  path: string;
+}
+
+/** The folder of one skill or plugin, or the like. */
+const ITEM = /^(agent\/skills\/\.moved\/[^/]+|agent\/skills|agent\/plugins|hub\/\w+)\/[^/]+$/;
+
+/**
+ * The files at and below `top`. A link is copied as what it leads to, since people link their settings and skills into
+ * place. But a link inside a skill must lead to a file of that skill: a copy of anything else would be open to agents.
+ */
+export function* filesAt(
+  top: Source,
+  skip: (path: string) => void,
+  enters: (name: string) => boolean = () => true,
+  above: { real: string; isItem: boolean }[] = [],
+): Generator<Source> {
+  const { name, path } = top;
+  if (!moves(name) || !enters(name)) return;
+  const own = lstatSync(path, { throwIfNoEntry: false });
+  if (!own) return name.includes("\uFFFD") ? skip(path) : undefined;
+  const stats = own.isSymbolicLink() ? statSync(path, { throwIfNoEntry: false }) : own;
+  const item = above.findLast(({ isItem }) => isItem);
+  if (own.isSymbolicLink() && item && !(stats?.isFile() && isWithin(item.real, realPath(path))))
+    return skip(path);
+  if (stats?.isFile()) return yield top;
+  const real = realPath(path);
+  if (!stats?.isDirectory() || above.some((folder) => folder.real === real)) return skip(path);
+  const inside = [
+    ...above,
+    { real, isItem: isContent(name) && ITEM.test(name) && !name.endsWith("/.moved") },
+  ];
+  for (const child of namesIn(path))
+    yield* filesAt({ name: `${name}/${child}`, path: join(path, child) }, skip, enters, inside);
+}
+
+/** An open file stays what it was when it is replaced, rotated or deleted, and what is appended later is not read. */
+export interface Pinned extends Entry {
+  close(): void;
+}
+
+/** Undefined if the file has gone. */
+export function pin({ name, path }: Source): Pinned | undefined {
+  let file: number;
+  try {
+    file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  } catch (error) {
+    if (systemCode(error) === "ENOENT") return undefined;
+    throw fileError(error, path);
+  }
+  const { size, mode, mtimeMs } = fstatSync(file);
+  function* pieces() {
+    for (let at = 0; at < size;) {
+      const piece = Buffer.allocUnsafe(Math.min(PIECE_BYTES, size - at));
+      const count = readSync(file, piece, 0, piece.length, at);
+      if (count === 0) throw new ToolHostError("FileChanged", `${path} shrank while it was read. Try again.`);
+      at += count;
+      yield piece.subarray(0, count);
+    }
+  }
+  const about = { size, executable: (mode & 0o100) !== 0, mtimeMs: Math.max(0, Math.round(mtimeMs)) };
+  return { name, ...about, content: pieces(), close: () => closeSync(file) };
+}
+
+/** The whole file, in memory. */
+export function load(source: Source): (Entry & { content: Buffer[] }) | undefined {
+  for (const { content, ...header } of opened([source])) return { ...header, content: [...content] };
+  return undefined;
+}
+
+export const entryOf = ({ name, size, executable, mtimeMs, content }: Entry): Entry => ({
+  name,
+  size,
+  executable,
+  mtimeMs,
+  content,
+});
+
+/** Each is open until the next is asked for. */
+export function* opened(sources: Iterable<Source>): Generator<Entry> {
+  for (const source of sources) {
+    const pinned = pin(source);
+    try {
+      if (pinned) yield entryOf(pinned);
+    } finally {
+      pinned?.close();
+    }
+  }
+}

@@ -1,4 +1,14 @@
-import { cpSync, existsSync, mkdirSync, readdirSync, readFileSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  cpSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  statSync,
+  symlinkSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { AgentProcess, loadAgentFiles, openPersonDesk, toDefinition } from "@tool-host/agent";
 import { HostState, setRule, verifyAudit } from "@tool-host/host";
@@ -51,7 +61,10 @@ test("a running host is exported, and serves its agent from another home and wor
   const [moved, dir] = [newMachine(), scratch({ ...files, "a.txt": "edited", "here.txt": "new" })];
   const { status, stdout } = await moved.run(["import", file, "--map", `${old.dir}=${dir}`, "--json"]);
   const outcome = JSON.parse(stdout);
-  expect(outcome).toMatchObject({ workspaces: [{ id: "app", path: dir, exists: true }], doctor: { ok: true } });
+  expect(outcome).toMatchObject({
+    workspaces: [{ id: "app", path: dir, exists: true }],
+    doctor: { ok: true },
+  });
   expect([status, outcome.next[0]]).toEqual([0, expect.stringMatching(/Stop the old copy/)]);
   const now = new HostState(moved.home);
   expect((await verifyAudit(now.audit)).ok).toBe(true);
@@ -149,7 +162,12 @@ test("a wrong passphrase, a damaged export or a dry run changes nothing", async 
     for (const home of [machine.home, absent]) await expect(imported(home, copy)).rejects.toThrow(message);
   };
   const flipped = (at: number) => Buffer.from(bytes).fill(bytes.at(at) ^ 1, at, at + 1);
-  for (const damaged of [flipped(40), flipped(300_000), bytes.subarray(0, -1), Buffer.concat([bytes, bytes])]) {
+  for (const damaged of [
+    flipped(40),
+    flipped(300_000),
+    bytes.subarray(0, -1),
+    Buffer.concat([bytes, bytes]),
+  ]) {
     writeFileSync(copy, damaged);
     await refuses(/damaged/);
   }

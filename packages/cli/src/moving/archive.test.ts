@@ -39,7 +39,7 @@ const files = fc.uniqueArray(
   { selector: ({ name }) => name, maxLength: 3 },
 );
 
-function recordsOf(given: (typeof files extends fc.Arbitrary<infer T> ? T : never)): Buffer[] {
+function recordsOf(given: typeof files extends fc.Arbitrary<infer T> ? T : never): Buffer[] {
   const entries = given.map(({ pieces, ...rest }) => ({
     ...rest,
     size: Buffer.concat(pieces).length,
@@ -78,18 +78,22 @@ test("any records are unpacked inside the folder, or refused without being quote
     fc.constant(START.subarray(0, -1)),
   );
   const edit = fc.tuple(fc.nat(), fc.nat(1), fc.array(stray, { maxLength: 1 }));
-  const contained = fc.asyncProperty(files, fc.array(edit, { minLength: 1, maxLength: 3 }), async (given, edits) => {
-    const [{ around, folder }, records] = [place(top), recordsOf(given)];
-    for (const [at, gone, added] of edits) records.splice(at % (records.length + 1), gone, ...added);
-    const outcome = await unpack(records.values(), folder).catch((error: unknown) => error);
-    if (outcome instanceof Error) {
-      expect(outcome).toBeInstanceOf(ToolHostError);
-      expect(outcome.message).toMatch(/Nothing was changed|cannot be made/);
-      expect(outcome.message).not.toContain("hush");
-    } else expect(outcome).toMatchObject({ files: Object.keys(readTree(folder)).length });
-    expect(readdirSync(around)).toEqual(["state"]);
-    for (const name of readdirSync(folder)) expect(name).toMatch(/^(host|agent|hub|[\w-]+\.json)$/);
-  });
+  const contained = fc.asyncProperty(
+    files,
+    fc.array(edit, { minLength: 1, maxLength: 3 }),
+    async (given, edits) => {
+      const [{ around, folder }, records] = [place(top), recordsOf(given)];
+      for (const [at, gone, added] of edits) records.splice(at % (records.length + 1), gone, ...added);
+      const outcome = await unpack(records.values(), folder).catch((error: unknown) => error);
+      if (outcome instanceof Error) {
+        expect(outcome).toBeInstanceOf(ToolHostError);
+        expect(outcome.message).toMatch(/Nothing was changed|cannot be made/);
+        expect(outcome.message).not.toContain("hush");
+      } else expect(outcome).toMatchObject({ files: Object.keys(readTree(folder)).length });
+      expect(readdirSync(around)).toEqual(["state"]);
+      for (const name of readdirSync(folder)) expect(name).toMatch(/^(host|agent|hub|[\w-]+\.json)$/);
+    },
+  );
   await fc.assert(contained, property);
 });
 

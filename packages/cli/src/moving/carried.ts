@@ -47,10 +47,14 @@ export async function findCarried(state: AgentState, skip: (path: string) => voi
         ...filesAt({ name: `${to}/${entry}`, path }, skip),
       ]),
     );
-  const hub = new StateFile<HubFile>(join(state.home, "hub", "hub.json"), { version: 1, schema: HubFile }, () => ({
-    id: "",
-    settings: {},
-  }));
+  const hub = new StateFile<HubFile>(
+    join(state.home, "hub", "hub.json"),
+    { version: 1, schema: HubFile },
+    () => ({
+      id: "",
+      settings: {},
+    }),
+  );
   const { tls } = hub.read().settings;
   for (const path of tls ? [tls.cert, tls.key] : []) carry("tls", path, (name) => [{ name, path }]);
   return { carried, sources, leftOut };

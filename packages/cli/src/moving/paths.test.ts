@@ -32,14 +32,28 @@ test.each([
 
 test("paths change their form between systems", () => {
   const toLinux = mapOf(WINDOWS, NEW, "d:/Work=/w", "\\\\nas\\share=/mnt/nas");
-  const stored = ["c:\\users\\A\\x", "D:\\work\\App", "\\\\nas\\share\\x", "E:\\x", "-o=D:\\Work;C:\\Users\\a"];
-  expect(stored.map((each) => toLinux.word(each))).toEqual(["/home/b/x", "/w/App", "/mnt/nas/x", "E:\\x", "-o=/w;/home/b"]);
+  const stored = [
+    "c:\\users\\A\\x",
+    "D:\\work\\App",
+    "\\\\nas\\share\\x",
+    "E:\\x",
+    "-o=D:\\Work;C:\\Users\\a",
+  ];
+  expect(stored.map((each) => toLinux.word(each))).toEqual([
+    "/home/b/x",
+    "/w/App",
+    "/mnt/nas/x",
+    "E:\\x",
+    "-o=/w;/home/b",
+  ]);
   expect(mapOf(OLD, WINDOWS, "/srv=D:\\").path("/srv/app/x")).toBe("D:\\app\\x");
 });
 
 test("a shell line keeps a path that would need other quotes", () => {
   const kept: string[] = [];
-  const line = map.line(`/home/a/check "/home/a/w/x y" >/srv/app/log; /home/a/w/z`, (path) => kept.push(path));
+  const line = map.line(`/home/a/check "/home/a/w/x y" >/srv/app/log; /home/a/w/z`, (path) =>
+    kept.push(path),
+  );
   expect([line, kept]).toEqual([`/home/b/check "/my work/x y" >/data/site/log; /home/a/w/z`, ["/my work/z"]]);
 });
 
@@ -79,8 +93,12 @@ test("a rule that allows is mapped, and never multiplied", async () => {
 test("a rule that cannot hold here is named, or stops the import", async () => {
   const fromWindows = mapOf(WINDOWS, NEW);
   expect((await moved({ match: "C:\\Users\\a\\k\\**" }, fromWindows)).matches).toEqual(["/home/b/k/**"]);
-  expect((await moved({ match: "E:\\k" }, fromWindows)).remarks).toEqual([expect.stringMatching(/matches nothing/)]);
-  await expect(moved({ match: "/srv/app/*.k" }, mapOf(OLD, NEW, "/srv/app=/{a,b}"))).rejects.toThrow(/wildcard/);
+  expect((await moved({ match: "E:\\k" }, fromWindows)).remarks).toEqual([
+    expect.stringMatching(/matches nothing/),
+  ]);
+  await expect(moved({ match: "/srv/app/*.k" }, mapOf(OLD, NEW, "/srv/app=/{a,b}"))).rejects.toThrow(
+    /wildcard/,
+  );
   expect((await moved({ kind: "command", match: "rm /srv/app/x" })).matches).toEqual(["rm /data/site/x"]);
   await expect(moved({ kind: "command", match: "rm /home/a/w" })).rejects.toThrow(/would not hold/);
 });

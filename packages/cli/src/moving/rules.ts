@@ -53,6 +53,8 @@ export async function remapRules(rules: Rule[], workspaces: string[], map: PathM
     for (const { from, to } of map.pairs)
       for (const rest of before.flatMap((glob) => below(map.old, glob, from))) {
         const wanted = slashed(pathsOf(map.here).join(to, rest));
+        // A longer prefix has taken that place elsewhere.
+        if (slashed(map.path(`${from}/${rest}`)) !== wanted) continue;
         const isCovered = [...now, ...added].some((glob) =>
           below(map.here, glob, to).some((other) => other === "" || other === rest),
         );

@@ -45,8 +45,9 @@ test.for(SDKS)("the %s SDK's client finds, reads, edits and tests this repositor
   const [machine] = (await call("RemoteToolHost_List")).data.machines;
   await call("RemoteToolHost_Connect", { hostId: machine.id });
 
-  const [testFile] = (await call("FindFiles", { pattern: "**/output-store.test.ts" })).data.paths;
-  const oldText = "export class OutputStore";
+  // This one imports no other package, which each of the runs below would have to compile.
+  const [testFile] = (await call("FindFiles", { pattern: "**/sensitive-files.test.ts" })).data.paths;
+  const oldText = "export function isSecret";
   const [{ path, line }] = (await call("GrepFiles", { pattern: `^${oldText}`, include: "*.ts" })).data
     .matches;
   const original = readFileSync(join(dir, path), "utf8");
@@ -59,7 +60,7 @@ test.for(SDKS)("the %s SDK's client finds, reads, edits and tests this repositor
       result = await settle(call("WriteStdin", { sessionId: result.data.sessionId }));
     return result.data.exitCode;
   }
-  const newText = "export class Misnamed";
+  const newText = "export function misnamed";
   await call("EditFile", { path, oldText, newText });
   expect(readFileSync(join(dir, path), "utf8")).toContain(newText);
   expect(await runTests()).toBe(1);

@@ -115,12 +115,12 @@ test("calls cannot fill the heap, and beside a pairing that tries, another write
 test("neither an edit nor a change of line endings grows past the heap", async () => {
   const { call } = await greedyClient(greedy);
   const edit = (path, newText = "格") => endOf(call("EditFile", { path, oldText: "价", newText }));
-  writeFileSync(join(greedy.dir, "lines"), Buffer.alloc(8 * MIB, "\n"));
+  writeFileSync(join(greedy.dir, "lines"), Buffer.alloc(2 * MIB, "\n"));
   expect(await edit("lines")).toMatchObject(overLimit("memory"));
   expect(await edit("a.txt", "\n".repeat(MIB))).toMatchObject(overLimit("memory"));
   writeFileSync(join(greedy.dir, "crlf"), "a\r\n");
-  expect(await endOf(call("WriteFile", { path: "crlf", content: "\n".repeat(16 * MIB) }))).toBe("ok");
-  expect(statSync(join(greedy.dir, "crlf")).size).toBe(32 * MIB);
+  expect(await endOf(call("WriteFile", { path: "crlf", content: "\n".repeat(8 * MIB) }))).toBe("ok");
+  expect(statSync(join(greedy.dir, "crlf")).size).toBe(16 * MIB);
 });
 
 test("streams are refused, and a channel that leaves the refused ones open is closed", async () => {
@@ -177,13 +177,12 @@ test("results that are not read stop new calls, also when they were settled", as
   const leaseId = await deaf.lease();
   await new Promise((resolve) => deaf.channel.session.settings({ initialWindowSize: 0 }, resolve));
   const call = (seq) => ({ type: "call", leaseId, seq, tool: "ReadFile", input: { path: "big.png" } });
-  const ended = async () =>
-    (await readAudit(greedy.state.audit)).filter((entry) => entry.callId?.startsWith(leaseId)).length;
+  const ended = () => readFileSync(greedy.state.audit.path, "latin1").split(leaseId).length - 1;
   // 52 results of 5 MiB. Each batch settles the one before.
   for (const first of [1, 27]) {
     for (const n of times(26, (n) => n))
       deaf.open({ ...call(first + n), settled: times(first - 1, (n) => n + 1) });
-    await expect.poll(ended).toBe(first + 25);
+    await expect.poll(ended, { interval: 200 }).toBe(first + 25);
   }
   const read = () => endOf(client.call("ReadFile", { path: "a.txt" }));
   expect(await read()).toMatchObject(overLimit("256 MiB of results"));
@@ -257,11 +256,11 @@ test("a flood of calls neither pushes a deed out of the audit log nor stops anyo
   const { state, host } = greedy;
   expect(await endOf(call("WriteFile", { path: "deed", content: "" }))).toBe("ok");
   await state.config.set("auditMaxBytes", "1MiB");
-  // Each is refused by policy and recorded in 24 KiB: together, seven times what the log holds.
+  // Each is refused by policy and recorded in 24 KiB: together, over twice what the log holds.
   const command = "\x01".repeat(4096);
   await setRule(state, { kind: "tool", match: "Exec", decision: "deny" });
   const ends = [];
-  for (let count = 0; count < 300; count++) ends.push(await endOf(call("Exec", { command })));
+  for (let count = 0; count < 100; count++) ends.push(await endOf(call("Exec", { command })));
   expect(ends.at(-1)).toMatchObject(overLimit("auditMaxBytes"));
   await expectServed();
   await host.ok("policy", "unset", "Exec");

@@ -57,7 +57,10 @@ class Cursor {
       const segments = segmentsIn(this.log.folder);
       if (this.lastSegment > (segments.at(-1)?.lastSeq ?? 0)) this.lastSegment = 0; // A new log was begun.
       const next = segments.find(({ lastSeq }) => lastSeq > this.lastSegment);
-      if (!next) return yield* this.readOn(current);
+      if (!next) {
+        yield* this.readOn(current);
+        return;
+      }
       if (current) closeSync(current.file);
       yield* this.readOn(open(next.path));
       this.lastSegment = next.lastSeq;

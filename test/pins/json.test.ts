@@ -1,0 +1,257 @@
+import { copyFileSync, linkSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, test, vi } from "vitest";
+import { createProgram } from "../../packages/cli/src/program.ts";
+import { CLI, Machine } from "../rig/machine.ts";
+import { modelServer } from "../rig/model-server.ts";
+import { pair } from "../rig/pair.ts";
+import { probePlugin } from "../rig/plugins.ts";
+import { scratch, writeFiles } from "../rig/scratch.ts";
+import { commandsOf, pin } from "./pin.ts";
+
+/** What these hold is the caller's own, or is pinned elsewhere. */
+const OPAQUE = /\.(inputSchema|arguments|env)$/;
+
+function shapeOf(at: string, value: unknown): string[] {
+  if (Array.isArray(value)) return [`${at} array`, ...value.flatMap((item) => shapeOf(`${at}[]`, item))];
+  if (value === null || typeof value !== "object" || OPAQUE.test(at))
+    return [`${at} ${value === null ? "null" : typeof value}`];
+  return Object.entries(value).flatMap(([key, field]) => shapeOf(`${at}.${key}`, field));
+}
+
+const commands = commandsOf(createProgram());
+const [facts, shown] = [[], new Set()];
+
+function note(args: string[], printed: string) {
+  const { name } = commands.findLast((each) => `${args.join(" ")} `.startsWith(`${each.name} `));
+  const document = JSON.parse(printed);
+  expect(args.includes("NoSuchTool") ? undefined : document.error).toBeUndefined();
+  shown.add(name);
+  facts.push(...shapeOf(`${name === "call" ? `call ${args[1]}` : name} `, document));
+  return document;
+}
+
+const withJson = (args: string[]) =>
+  args.toSpliced(args.includes("--") ? args.indexOf("--") : Infinity, 0, "--json");
+const wordsOf = (line: string, more: unknown[]) => [
+  ...line.split(" "),
+  ...more.map((each) => (typeof each === "string" ? each : JSON.stringify(each))),
+];
+
+/** Runs commands of `machine` in this process, since a process for each of so many would take too long. */
+const on =
+  (machine: Machine) =>
+  async (line: string, ...more: unknown[]) => {
+    const args = wordsOf(line, more);
+    for (const name of Object.keys({ ...process.env, ...machine.env })) vi.stubEnv(name, machine.env[name]);
+    const signals = ["SIGINT", "SIGTERM", "SIGHUP"].map((name) => [name, process.listeners(name)]);
+    let printed = "";
+    const spies = [
+      vi
+        .spyOn(process.stdout, "write")
+        .mockImplementation((text, done) => ((printed += text), done?.(), true)),
+      vi.spyOn(process.stderr, "write").mockReturnValue(true),
+    ];
+    try {
+      await createProgram().parseAsync(withJson(args), { from: "user" });
+    } catch (error) {
+      throw new Error(`tool-host ${line}: ${error.message}`, { cause: error });
+    } finally {
+      for (const spy of spies) spy.mockRestore();
+      for (const [name, before] of signals)
+        for (const each of process.listeners(name)) if (!before.includes(each)) process.off(name, each);
+      process.exitCode = undefined;
+      vi.unstubAllEnvs();
+    }
+    return note(args, printed);
+  };
+
+/** For a command that ends its process itself, or that must be the built program. */
+async function ran(machine: Machine, line: string, ...more: unknown[]) {
+  const args = wordsOf(line, more);
+  return note(args, (await machine.run(withJson(args))).stdout);
+}
+
+/** For a command that keeps running. It is stopped after its first document. */
+async function started(machine: Machine, line: string, ...more: unknown[]) {
+  const args = wordsOf(line, more);
+  const running = machine.start(withJson(args));
+  await running.says(/(^|\n)(\{".*)?\}\n/);
+  await running.stop();
+  note(args, running.stdout.split(/(?<=^\}|^\{".*\})\n/m)[0]);
+}
+
+async function useTools(box, agent, local) {
+  const call = (tool, input = {}) => agent(`call ${tool}`, input, "--on", "box", "--workspace", local);
+  await call("WriteFile", { path: "new.txt", content: "one\n" });
+  await call("EditFile", { path: "a.txt", oldText: "a", newText: "b" });
+  await call("ReadFile", { path: "a.txt" });
+  await call("GrepFiles", { pattern: "one" });
+  await call("FindFiles", { pattern: "*.txt" });
+  await call("MoveFiles", { moves: [{ from: "new.txt", to: "moved.txt" }] });
+  await call("DeleteFiles", { paths: ["old.txt"] });
+  await call("Exec", { command: "echo hi" });
+  await call("RemoteToolHost.Connect", { hostId: "box" });
+  await call("NoSuchTool");
+  await agent("push", join(local, "up.txt"), "box:up.txt");
+  await agent("pull box:up.txt", join(local, "down.txt"));
+  await agent("tag box gpu");
+  await ran(box.agent, "push", join(local, "up.txt"), "@gpu:up.txt");
+  await ran(box.agent, "exec @gpu -- echo hi");
+  const { jobId } = await ran(box.agent, "exec box --detach -- sleep 60");
+  await agent("jobs kill box", jobId);
+  await agent("jobs logs box", jobId);
+  await agent("jobs list");
+}
+
+async function manageAgent(agent, local) {
+  await agent("invite --host 127.0.0.1");
+  await agent("invite --host 127.0.0.1 --count 2 --name lab");
+  await agent("test box");
+  await agent("list");
+  await agent("tools");
+  await agent("skill list --workspace", local);
+  await agent("mcp config codex --on box");
+  await agent("mcp-server add notes --env A=b -- notes-server");
+  await agent("mcp-server list");
+  await agent("mcp-server remove notes");
+  await agent("api key create ci --expires 1d");
+  await agent("api key list");
+  await agent("api key revoke ci");
+  await agent("config set modelRetries 0");
+  await agent("config get modelRetries");
+  await agent("config list");
+  await agent("config unset modelRetries");
+  const model = await modelServer("openai-chat", [
+    { text: "Hello" },
+    { calls: [["LookUp", { word: "apple" }]] },
+    ({ results }) => ({ text: results[0] }),
+    { calls: [["ReadFile", { path: "up.txt" }]] },
+    { text: "Done" },
+  ]);
+  await agent(`provider add own --kind openai-chat --context-tokens 99000 --base-url ${model.origin}/v1`);
+  await agent("provider list");
+  await agent("provider check own/scripted");
+  const { id } = await agent("run Go --model own/scripted --workspace", local);
+  await agent("history list");
+  await agent("history remove", id);
+  await agent("provider remove own");
+}
+
+async function manageHost(host) {
+  const file = join(scratch(), "snapshots");
+  await host("setup --name box");
+  await host("policy set Exec allow --for 1h");
+  await host("policy path docs/** deny --write");
+  await host("policy command git allow");
+  await host("policy list");
+  await host("policy check Exec", { command: "ls" });
+  await host("policy unset Exec");
+  await host("policy approver owner");
+  const { id } = await host("snapshot create");
+  await host("snapshot list");
+  await host("snapshot show", id);
+  await host("snapshot diff --patch");
+  await host("undo --yes");
+  await host("snapshot restore --yes", id);
+  await host("snapshot export", file);
+  await host("snapshot delete --yes", id);
+  await host("snapshot import", file);
+  await host("snapshot collect");
+  await host("workspace add", scratch(), "--id", "more");
+  await host("workspace list");
+  await host("workspace remove more");
+  await host("pause");
+  await host("resume");
+  await host("audit --since 1h");
+  await host("audit verify");
+}
+
+async function approve(box, agent, host) {
+  await host("policy mode workspace");
+  await agent("plugin add", probePlugin());
+  await agent("plugin set probe greeting hello");
+  await agent("plugin list");
+  const talk = box.inviter.conversation({ route: "box" });
+  const counted = talk.call("Count", {});
+  await box.answer(true);
+  await counted;
+  for (const answer of ["allow", "deny"]) {
+    const called = talk.call("Exec", { command: "true" });
+    const [{ id }] = await box.waiting();
+    if (answer === "allow") {
+      await started(box.host, "approvals watch");
+      await host("approvals list");
+      await host("status");
+    }
+    await host(`approvals ${answer}`, id);
+    await called;
+  }
+  await host("approvals plugins");
+  await host("approvals withdraw probe");
+  await agent("plugin remove probe");
+  await host("disconnect");
+}
+
+async function shareHub(box, hub) {
+  const [agent, host] = [on(new Machine()), on(new Machine())];
+  await agent("hub use", (await hub("hub enroll --name guest")).url);
+  await host("join", (await agent("invite --name other")).url, "--workspace", scratch());
+  await agent("list");
+  await agent("hub use");
+  await host(`hub address http://127.0.0.1:${box.hub.port}`);
+  await agent("revoke other");
+  await hub("hub agents");
+  await hub("hub remove guest");
+  await agent(`hub leave http://127.0.0.1:${box.hub.port}`);
+}
+
+/** Its findings differ from machine to machine, but one about a damaged file has every field. */
+async function diagnose() {
+  const machine = new Machine();
+  writeFiles(machine.home, { "config.json": "{", "agent/machines.json": "{" });
+  await ran(machine, "doctor");
+}
+
+/** A download is a folder with Node, the program and a mark. */
+async function installDownload() {
+  const owner = new Machine(undefined, { PATH: scratch() });
+  const download = scratch({ "download.json": "{}", "package.json": '{"type": "module"}' });
+  try {
+    linkSync(process.execPath, join(download, "node"));
+  } catch {
+    copyFileSync(process.execPath, join(download, "node"));
+  }
+  symlinkSync(dirname(CLI), join(download, "dist"));
+  owner.account = { node: join(download, "node"), cli: CLI };
+  const { folder } = await ran(owner, "install --no-start");
+  await on(owner)("autostart status");
+  await on(owner)("autostart install --hub");
+  await on(owner)("autostart remove --hub");
+  await started(owner, "tray --no-open");
+  owner.account.node = join(folder, "current/node");
+  await ran(owner, "uninstall --keep-pairings");
+}
+
+test("what each command prints with --json", { timeout: 90_000 }, async () => {
+  const env = { TOOL_HOST_PASSPHRASE: "a throwaway passphrase" };
+  const box = await pair({ mode: "full", files: { "a.txt": "a\n", "old.txt": "old\n" }, env });
+  const [agent, host] = [on(box.agent), on(box.host)];
+  const local = scratch({ "up.txt": "up\n" });
+  writeFiles(box.agent.home, { "agent/skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidies\n---\n" });
+
+  await useTools(box, agent, local);
+  await manageAgent(agent, local);
+  await manageHost(host);
+  await started(box.agent, `forward box 0:${box.hub.port}`);
+  await approve(box, agent, host);
+  await Promise.all([diagnose(), installDownload()]);
+  await shareHub(box, agent);
+  await agent("revoke box");
+  await agent("hub stop");
+
+  const printing = commands.filter(({ command }) => command.options.some(({ long }) => long === "--json"));
+  const unseen = printing.map(({ name }) => name).filter((name) => !shown.has(name));
+  expect.soft(unseen, "These take --json. Run each in this test, to pin what it prints").toEqual([]);
+  pin("json", facts);
+});

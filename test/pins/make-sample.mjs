@@ -1,0 +1,178 @@
+// Adds a sample of state to samples/, written by the built program. Run it on Linux, after a build:
+//   node test/pins/make-sample.mjs STORY
+// Samples are only ever added: each stands for the state of people who still have it. samples.test.ts asserts what each
+// story leaves, so a story's steps stay as they are. A new format gets a new story; a changed one, a new sample.
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { createServer } from "node:http";
+import { dirname, join } from "node:path";
+import { create } from "tar";
+
+const CLI = join(import.meta.dirname, "../../dist/cli.js");
+/** State holds absolute paths, so it is made at one that says nothing of this machine. */
+const ROOT = "/tmp/tool-host-sample";
+const at = (path) => join(ROOT, path);
+
+const FILES = {
+  "rename.cjs": 'require("node:os").hostname = () => process.env.SAMPLE_NAME;',
+  "app/notes.txt": "first\n",
+  "app/src/main.py": "print('价格')\n",
+  "local/readme.txt": "local\n",
+  "laptop/agent/skills/tidy/SKILL.md": "---\nname: tidy\ndescription: Tidies a folder\n---\nBe tidy.\n",
+  "plugin/plugin.json": JSON.stringify({
+    name: "greeter",
+    version: "1.0.0",
+    tools: [{ name: "Greet", description: "Greets", remote: true, readOnly: true }],
+  }),
+  "plugin/index.mjs":
+    "export const tools = { Greet: (_, { settings }) => `${settings.greeting} ${settings.token.length}` };\n",
+};
+
+const running = new Set();
+
+function start(machine, args, input) {
+  const env = {
+    PATH: "/usr/bin:/bin",
+    HOME: at("user"),
+    SHELL: "/bin/sh",
+    NODE_OPTIONS: `--require ${at("rename.cjs")}`,
+    SAMPLE_NAME: machine,
+    TOOL_HOST_HOME: at(machine),
+    TOOL_HOST_CREDENTIALS: "file",
+    TOOL_HOST_PASSPHRASE: "the sample's passphrase",
+  };
+  const child = spawn(process.execPath, [CLI, ...args], { env, cwd: at("local"), timeout: 180_000 });
+  const said = { stdout: "", stderr: "" };
+  for (const name in said) child[name].on("data", (text) => (said[name] += text));
+  child.stdin.end(input);
+  const ended = once(child, "close").then(([status]) => (running.delete(started), status));
+  const stop = () => (child.kill(), ended);
+  const started = { said, ended, stop };
+  running.add(started);
+  return started;
+}
+
+async function until(look) {
+  for (let tries = 0; tries < 600; tries++) {
+    const found = await look();
+    if (found) return found;
+    await new Promise((resolve) => setTimeout(resolve, 100));
+  }
+  throw new Error(`This never came true: ${look}`);
+}
+
+const says = ({ said }, pattern) => until(() => pattern.exec(said.stdout + said.stderr));
+
+async function run(machine, args, input) {
+  const { said, ended } = start(machine, args, input);
+  if ((await ended) !== 0) throw new Error(`tool-host ${args.join(" ")}: ${said.stdout}${said.stderr}`);
+  return args.includes("--json") ? JSON.parse(said.stdout) : said.stdout;
+}
+
+const [agent, host, server] = ["laptop", "workstation", "server"].map(
+  (machine) =>
+    (line, ...more) =>
+      run(machine, [...line.split(" "), ...more]),
+);
+
+async function approved(asking) {
+  const waiting = until(async () => (await host("approvals list --json")).approvals[0]?.id);
+  return (await Promise.all([asking, waiting.then((id) => host("approvals allow", id))]))[0];
+}
+
+/** One turn with a model on loopback that always says the same. */
+async function converse() {
+  const chunk = { choices: [{ index: 0, delta: { content: "Hello." }, finish_reason: "stop" }] };
+  const model = createServer((_, response) =>
+    response
+      .writeHead(200, { "content-type": "text/event-stream" })
+      .end(`data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`),
+  ).unref();
+  await once(model.listen(0, "127.0.0.1"), "listening");
+  await agent(`provider add own --kind openai-chat --base-url http://127.0.0.1:${model.address().port}/v1`);
+  await agent("run --model own/scripted", "Say hello");
+}
+
+const startHub = (machine) =>
+  says(start(machine, ["hub", "--listen", "127.0.0.1", "--port", "0"]), /The hub listens/);
+const pair = async () =>
+  host("join", (await agent("invite --name box --json")).url, "--workspace", at("app"));
+
+async function everyday() {
+  await startHub("laptop");
+  await pair();
+  await host("policy set Exec allow");
+  await host("policy path secrets/** deny --read");
+  await host("policy command rm needs-approval");
+  await host("config set env.set.GREETING hello");
+  await agent("config set modelRetries 3");
+
+  const tray = start("workstation", ["tray", "--no-open", "--json"]);
+  const [, origin, secret] = await says(tray, /"url": "(http:\/\/[^/]+).*=(.*)"/);
+  const headers = { origin, authorization: `Bearer ${secret}`, "content-type": "application/json" };
+  await fetch(`${origin}/api/prefer`, { method: "POST", headers, body: '{"theme": "dark"}' });
+  await until(async () => (await agent("list --json")).machines[0]?.online);
+
+  await agent("tag box gpu");
+  await agent("call WriteFile --on box", JSON.stringify({ path: "notes.txt", content: "second\n" }));
+  const { jobId } = await approved(agent("exec box --detach --json --", "echo from box"));
+  await agent(`jobs logs box ${jobId} --follow`);
+  const local = await agent("exec local --detach --json --", "echo from local");
+  await agent(`jobs logs ${local.jobId} --follow`);
+  await agent("plugin add", at("plugin"));
+  await agent("plugin set greeter greeting Hello");
+  await run("laptop", ["plugin", "set", "greeter", "token", "-"], "throwaway");
+  await approved(agent("call Greet --on box"));
+  await agent("mcp-server add notes --env TOKEN=throwaway -- notes-server --stdio");
+  await agent("api key create ci --group read");
+  await converse();
+  await host("snapshot export", at("snapshots.sealed"));
+}
+
+async function sharedHub() {
+  await startHub("server");
+  await agent("hub use", (await server("hub enroll --name laptop --json")).url);
+  await pair();
+  await agent("list");
+}
+
+async function exported() {
+  await startHub("laptop");
+  await pair();
+  await host("policy set Exec allow");
+  await host("export", at("workstation.sealed"));
+}
+
+async function longAudit() {
+  await host("setup");
+  await host("config set auditMaxBytes 1MiB");
+  for (const letter of "abcdefghijklmnop") {
+    await host("policy command", `echo ${letter.repeat(5000)}`, "deny");
+    await host("policy unset command", `echo ${letter.repeat(5000)}`);
+  }
+}
+
+const STORIES = { everyday, "shared-hub": sharedHub, exported, "long-audit": longAudit };
+const story = process.argv[2];
+if (!Object.hasOwn(STORIES, story)) throw new Error(`Name a story: ${Object.keys(STORIES).join(", ")}.`);
+
+// It fails if the folder is there, which may then be another's.
+mkdirSync(ROOT, { mode: 0o700 });
+try {
+  mkdirSync(at("user"));
+  for (const [path, text] of Object.entries(FILES)) {
+    mkdirSync(dirname(at(path)), { recursive: true, mode: 0o700 });
+    writeFileSync(at(path), text);
+  }
+  await STORIES[story]();
+  for (const each of [...running].reverse()) await each.stop();
+  const folder = join(import.meta.dirname, "samples");
+  const file = join(folder, `${String(readdirSync(folder).length + 1).padStart(2, "0")}-${story}.tar.gz`);
+  const kept = readdirSync(ROOT).filter((name) => !["user", "rename.cjs"].includes(name));
+  await create({ file, cwd: ROOT, gzip: true, portable: true }, kept);
+  console.log(file);
+} finally {
+  for (const each of running) await each.stop();
+  rmSync(ROOT, { recursive: true, force: true });
+}

@@ -138,7 +138,7 @@ async function manageAgent(agent, local) {
   await agent("provider remove own");
 }
 
-async function manageHost(host) {
+async function manageHost(host, dir) {
   const file = join(scratch(), "snapshots");
   await host("setup --name box");
   await host("policy set Exec allow --for 1h");
@@ -165,6 +165,8 @@ async function manageHost(host) {
   await host("resume");
   await host("audit --since 1h");
   await host("audit verify");
+  await host("export", `${file}-all`);
+  await host("import --dry-run", `${file}-all`, "--map", `${dir}=${scratch()}`);
 }
 
 async function approve(box, agent, host) {
@@ -242,7 +244,7 @@ test("what each command prints with --json", { timeout: 90_000 }, async () => {
 
   await useTools(box, agent, local);
   await manageAgent(agent, local);
-  await manageHost(host);
+  await manageHost(host, box.dir);
   await started(box.agent, `forward box 0:${box.hub.port}`);
   await approve(box, agent, host);
   await Promise.all([diagnose(), installDownload()]);

@@ -2,15 +2,19 @@
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
+import { HostState } from "@tool-host/host";
 import { extract, list } from "tar";
 import { expect, test } from "vitest";
 import { createAgent } from "../../dist/index.js";
+import { importMachine } from "../../packages/cli/src/moving/import.ts";
+import { splitPair } from "../../packages/cli/src/moving/path-map.ts";
 import { Machine } from "../rig/machine.ts";
 import { windowAt } from "../rig/satellite.ts";
 import { afterTest, readTree, scratch } from "../rig/scratch.ts";
 
 const [ROOT, FOLDER] = ["../..", "samples"].map((path) => join(import.meta.dirname, path));
 const SAMPLES = readdirSync(FOLDER);
+const PASSPHRASE = "the sample's passphrase";
 const MADE_AT = "/tmp/tool-host-sample";
 
 /** A sample, unpacked in a throwaway folder. */
@@ -19,7 +23,7 @@ function unpack(name) {
   extract({ file: join(FOLDER, name), cwd: root, sync: true });
   const at = (path) => join(root, path);
   const machine = (state) => {
-    const env = { TOOL_HOST_HOME: at(state), TOOL_HOST_PASSPHRASE: "the sample's passphrase" };
+    const env = { TOOL_HOST_HOME: at(state), TOOL_HOST_PASSPHRASE: PASSPHRASE };
     const made = new Machine(afterTest, env);
     return Object.assign(made, { home: at(state) });
   };
@@ -50,10 +54,7 @@ async function openSnapshots({ at, host, rewrite }) {
   await host.ok("undo", "--yes");
   expect(readTree(at("app"))).toEqual(before);
 
-  const [other, dir] = [
-    new Machine(afterTest, { TOOL_HOST_PASSPHRASE: host.env.TOOL_HOST_PASSPHRASE }),
-    scratch(),
-  ];
+  const [other, dir] = [new Machine(afterTest, { TOOL_HOST_PASSPHRASE: PASSPHRASE }), scratch()];
   const { snapshots } = await other.json("snapshot", "import", at("snapshots.sealed"), "--workspace", dir);
   await other.ok("snapshot", "restore", snapshots[0], "--yes", "--workspace", dir);
   expect(readTree(dir)).toEqual(before);
@@ -118,13 +119,23 @@ const STORIES = {
   },
 
   async exported({ at, machine }) {
-    const moved = machine("new");
-    await moved.run(["import", at("workstation.sealed"), "--map", `${MADE_AT}/app=${at("app")}`]);
+    const [moved, file, map] = [machine("new"), at("workstation.sealed"), `${MADE_AT}/app=${at("app")}`];
+    expect(await moved.json("import", file, "--dry-run", "--map", map)).toMatchObject({
+      from: { machine: "workstation" },
+      roles: ["host"],
+    });
+    // The command would end with doctor, which dials the sample's hub at a port that is not this test's.
+    const pairs = [splitPair(map)];
+    const { signal } = new AbortController();
+    await importMachine(moved.home, file, { passphrase: PASSPHRASE, pairs, dryRun: false, signal });
     expect(await moved.json("status")).toMatchObject({
       name: "workstation",
       pairings: [{ name: "laptop", workspaces: [{ id: "app", path: at("app") }] }],
     });
-    expect((await moved.json("policy", "list")).rules).toMatchObject([{ match: "Exec", decision: "allow" }]);
+    const state = new HostState(moved.home);
+    expect(state.rules()).toMatchObject([{ match: "Exec", decision: "allow" }]);
+    const [{ pairingId, machineId }] = state.livePairings();
+    expect((await state.identityOf(pairingId)).id).toBe(machineId);
   },
 
   async "long-audit"({ host }) {

@@ -57,7 +57,7 @@ test("words that are read as literal are the words that bash passes", (context) 
         more.length === 0 && !only.obstacle && only.words.every(({ exact }) => exact),
     );
   // One shell takes many lines. It has no PATH, so it can run nothing but `say`.
-  const script = String.raw`say() { printf '%s\0' say "$@"; }; PATH=/nowhere; for line; do eval "$line"; printf '\0\0\0\0'; done`;
+  const script = String.raw`say() { printf '%s\0' say "$@"; }; PATH=/nowhere; for line; do eval "$line"; wait; printf '\0\0\0\0'; done`;
   fc.assert(
     fc.property(fc.array(literal, { minLength: 1, maxLength: 80, size: "max" }), (cases) => {
       const lines = cases.map(({ line }) => line);

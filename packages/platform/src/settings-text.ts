@@ -44,7 +44,7 @@ function requireShallow(text: string): void {
   const enter = (offset: number) => {
     if (++depth > MAX_DEPTH) throw new Error(`line ${lineAt(text, offset)}: it is nested too deeply`);
   };
-  const leave = () => void depth--;
+  const leave = () => (depth -= 1);
   visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave });
 }
 

@@ -96,6 +96,7 @@ test.for([
   ["policy set group:ex", ["group:exec"]],
   ["policy unset pa", ["path"]],
   ["policy mode --pairing ", ["laptop"]],
+  ["hub remove ", []],
   ["policy check --workspace ", ["shared"]],
   ["snapshot list --workspace ", ["shared"]],
   ["undo --workspace ", ["shared"]],
@@ -120,7 +121,7 @@ test("every command and flag that help shows is offered", async () => {
 });
 
 test("it creates nothing, and keeps quiet about damaged state", async () => {
-  const lines = ["exec ", "call ", "revoke ", "config get ", "undo --workspace "];
+  const lines = ["exec ", "call ", "revoke ", "config get ", "hub remove ", "undo --workspace "];
   const files = { "config.json": "{", "agent/machines.json": "{", "host/pairings.json": "{" };
   const [empty, damaged] = [scratch(), scratch(files)];
   for (const home of [join(empty, "state"), damaged]) {

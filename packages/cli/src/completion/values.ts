@@ -1,5 +1,5 @@
 // The values that an argument or a flag may have. They come from this machine's state files alone.
-import { Config, resolveHome } from "@tool-host/platform";
+import { Config, EnrolledAgents, resolveHome } from "@tool-host/platform";
 import type { Command } from "commander";
 
 export interface Suggestion {
@@ -95,6 +95,7 @@ const SOURCES: Record<string, Source | Paths> = {
   tool: tools,
   "config key": settings,
   "exec place": listOf(places),
+  "hub remove agent": () => plain(new EnrolledAgents(resolveHome()).list().map(({ name }) => name)),
   "jobs machine": listOf(machines),
   "revoke machine": async () => [...(await machines()), ...(await agents())],
   "policy --workspace": workspaces,

@@ -21,7 +21,8 @@ export async function checkState(home: string): Promise<void> {
   const { AddedPlugins, History, Providers, ServerList } = await loadAgentFiles();
   const [host, agent] = [new HostState(home), new AgentState(home, () => undefined)];
   host.config.requireReadable();
-  for (const file of [host.machine, host.pairings, host.policy, host.plugins, agent.machines]) file.read();
+  for (const file of [host.machine, host.pairings, host.policy, host.plugins, agent.machines, agent.hubs])
+    file.read();
   for (const role of ROLES) new Credentials(join(home, role)).names();
   new AddedPlugins(agent).list();
   new ServerList(agent).all();

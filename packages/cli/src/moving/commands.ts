@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { resolve } from "node:path";
-import { expandHome, fileError, resolveHome } from "@tool-host/platform";
+import { expandHome, fileError, type Finding, resolveHome } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { formatBytes } from "@tool-host/tools";
 import { counted } from "../terminal/changes.ts";
@@ -50,11 +50,19 @@ function nextSteps(roles: Role[], machine: string): string[] {
   ];
 }
 
+/** Neither hub nor host can be running just after an import. */
+const isAboutStarting = ({ id, subject }: Finding) =>
+  id === "host.running" || id === "hub.running" || (id === "hub.reach" && subject === "local");
+
 /** The import is done whatever doctor finds, so its findings do not set the exit status. */
 async function finish(flags: JsonFlag, home: string, data: object, lines: string[]): Promise<void> {
   if (!flags.json) print(...lines);
   const { describeDiagnosis, runDoctor } = await import("../doctor/index.ts");
-  const doctor = await runDoctor(home);
+  const found = await runDoctor(home);
+  const findings = found.findings.map((each) =>
+    each.level === "problem" && isAboutStarting(each) ? { ...each, level: "note" as const } : each,
+  );
+  const doctor = { ...found, findings, ok: findings.every(({ level }) => level !== "problem") };
   report(flags, { ...data, doctor }, section("tool-host doctor says:", describeDiagnosis(doctor)));
 }
 

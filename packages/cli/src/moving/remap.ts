@@ -50,15 +50,15 @@ export interface MovedWorkspace {
   exists: boolean;
 }
 
-/** A file that needs no change keeps its bytes, and with them its owner's comments. */
+/** The file keeps its owner's comments, and its time, by which conversations are sorted. */
 async function edit<T extends object>(path: string, schema: z.ZodType<T>, change: (value: T) => unknown) {
   if (!existsSync(path)) return;
-  const [format, { mtime }] = [{ version: 1, schema }, statSync(path)];
-  const value = parseState(path, readFileSync(path), format);
+  const [format, bytes, { mtime }] = [{ version: 1, schema }, readFileSync(path), statSync(path)];
+  const value = parseState(path, bytes, format);
   const before = JSON.stringify(value);
   await change(value);
   if (JSON.stringify(value) === before) return;
-  writeState(path, value, format);
+  writeState(path, value, format, bytes);
   utimesSync(path, new Date(), mtime);
 }
 

@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { askLocal, hasDied, processMark } from "@tool-host/platform";
+import { askLocal, hasDied, isElsewhere } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { JobStore } from "@tool-host/tools";
 import * as z from "zod";
@@ -42,8 +42,7 @@ function agentProcesses(folder: string): string[] {
     ...namesIn(join(folder, "history")).flatMap(holderOf),
   ];
   // A mark from before this machine was renamed or cloned would stand for ever.
-  const [here] = processMark().split("-");
-  const live = marks.filter((mark) => mark.split("-")[0] === here && !hasDied(mark));
+  const live = marks.filter((mark) => !isElsewhere(mark) && !hasDied(mark));
   return [...new Set(live.flatMap((mark) => mark.split("-")[1] ?? []))];
 }
 

@@ -2,7 +2,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import { mkdirSync, writeFileSync } from "node:fs";
 import net from "node:net";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { Machine } from "./rig/machine.ts";
 import { needs } from "./rig/programs.ts";
@@ -86,6 +86,21 @@ describe.runIf(process.platform === "linux")("credentials", () => {
     await agent.ok("revoke", "box");
     expect(await serving.exited).toBe(0);
     expect(second.secrets()).toEqual([]);
+  });
+
+  test("go through an export into the new machine's store, beside those that it replaces", async (context) => {
+    const [old, moved, file] = [new Machine(), new Machine(), join(scratch(), "sealed")];
+    const [from, to] = [await desktopSession(context, old), await desktopSession(context, moved)];
+    for (const machine of [old, moved]) {
+      machine.env.TOOL_HOST_PASSPHRASE = "several words are safer";
+      await machine.ok("mcp-server", "add", "notes", "--env", `KEY=of-${basename(machine.root)}`, "--", "absent");
+    }
+    const [carried, replaced] = [from.secrets(), to.secrets()];
+    await old.ok("export", file);
+    await moved.ok("import", file);
+    expect(to.secrets().sort()).toEqual([...carried, ...replaced].sort());
+    expect(carried).toHaveLength(1);
+    expect(JSON.stringify(readTree(moved.home))).not.toContain(carried[0]);
   });
 
   const stores = {

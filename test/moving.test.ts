@@ -61,6 +61,7 @@ test("a running host is exported, and serves its agent from another home and wor
   const [moved, dir] = [newMachine(), scratch({ ...files, "a.txt": "edited", "here.txt": "new" })];
   const { status, stdout } = await moved.run(["import", file, "--map", `${old.dir}=${dir}`, "--json"]);
   const outcome = JSON.parse(stdout);
+  expect(outcome.doctor.findings.filter(({ level }) => level === "problem")).toEqual([]);
   expect(outcome).toMatchObject({
     workspaces: [{ id: "app", path: dir, exists: true }],
     doctor: { ok: true },

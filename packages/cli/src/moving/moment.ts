@@ -45,7 +45,12 @@ const pinAll = (sources: Iterable<Source>) => [...sources].flatMap((source) => p
 function pinAudit({ home, audit }: HostState): Promise<Pinned[]> {
   const enters = (name: string) => name === "host" || isAudit(name);
   if (!existsSync(join(home, "host"))) return Promise.resolve([]);
-  return withQuickLock(audit.path, () => pinAll(stateFiles(home, () => undefined, enters)));
+  // The head is rewritten in place, so it is read at once.
+  return withQuickLock(audit.path, () =>
+    pinAll(stateFiles(home, () => undefined, enters)).map((file) =>
+      file.name.endsWith(".json") ? { ...file, content: [...file.content] } : file,
+    ),
+  );
 }
 
 /**

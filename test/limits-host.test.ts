@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { cpSync, mkdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { gzipSync } from "node:zlib";
+import { brotliCompressSync, constants, gzipSync } from "node:zlib";
 import { readAudit, setRule, verifyAudit } from "@tool-host/host";
 import { serveLocal } from "@tool-host/platform";
 import { listApprovals, PLUGIN_UPLOAD } from "@tool-host/tools";
@@ -169,6 +169,15 @@ test("a pipe takes no more than its window", async () => {
   await endOf(stream);
   const asked = open({ type: "attach", leaseId, seq: 1, received: 0 });
   expect(await endOf(asked)).toMatchObject(overLimit("more than the pipe holds"));
+});
+
+test("a transfer's listing counts as memory, also when it comes compressed", async () => {
+  const { call } = await greedyClient(greedy);
+  const stream = call("Transfer.Receive", { path: "tree" }, { piped: true });
+  const page = JSON.stringify(times(250, () => ["x".repeat(4000), 0, 0, 0]));
+  const bytes = brotliCompressSync(page, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } });
+  for (let count = 0; count < 100; count++) void stream.frames.sendPacket({ lane: 128, bytes });
+  expect(await endOf(stream)).toMatchObject(overLimit("memory"));
 });
 
 test("results that are not read stop new calls, also when they were settled", async () => {

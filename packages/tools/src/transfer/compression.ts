@@ -19,6 +19,7 @@ export function compressing(pipe: Pipe): Pipe {
   let untried = 0;
   return {
     receive: () => pipe.receive(),
+    keep: (bytes) => pipe.keep?.(bytes),
     async send(lane, bytes) {
       if (bytes.length < LEAST_BYTES || untried-- > 0) return pipe.send(lane, bytes);
       const smaller = await compress(bytes, QUICKLY);
@@ -33,6 +34,7 @@ export function compressing(pipe: Pipe): Pipe {
 export function expanding(pipe: Pipe): Pipe {
   return {
     send: (lane, bytes) => pipe.send(lane, bytes),
+    keep: (bytes) => pipe.keep?.(bytes),
     async receive() {
       const packet = await pipe.receive();
       if (!packet || packet.lane < COMPRESSED) return packet;

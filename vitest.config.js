@@ -1,8 +1,10 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 import { LongFirst } from "./test/rig/sequencer.js";
+import { skipWhatCannotRun } from "./test/rig/systems.js";
 
 export default defineConfig({
+  plugins: [skipWhatCannotRun()],
   test: {
     include: ["packages/*/src/**/*.test.ts", "test/**/*.test.ts"],
     // These only end a test that hangs; no test asserts how long something takes.

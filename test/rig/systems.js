@@ -5,7 +5,8 @@ const NEEDS = [
   {
     what: "Linux",
     systems: ["linux"],
-    files: /^test\/(sandbox(-view)?|package|jobs|transfers-edges|pins\/json)\.test/,
+    files:
+      /^test\/(sandbox(-view)?|package|jobs|namespaces|limits-hub|shared-hub|transfers-edges|pins\/json)\.test/,
   },
   {
     // The rig's machines have bash as their shell, and are stopped with signals.

@@ -46,7 +46,7 @@ const SETTINGS = {
   maxTransferBytes: size("The most that one transfer to or from this host may hold", 10 * 1024 ** 3),
   maxJobOutputBytes: size("The most output that is kept of one job: its start and its end", 32 * 1024 ** 2),
   auditMaxBytes: {
-    ...size("The most that the audit log keeps; the oldest entries go first", 256 * 1024 ** 2),
+    ...size("The most that the audit log keeps; the oldest entries go first", 2 * 1024 ** 3),
     schema: z.int().min(1024 ** 2),
     expected: "a size of at least 1MiB, such as 500MB or 2GiB",
   },

@@ -83,11 +83,13 @@ export class Channel<Session extends http2.Http2Session = http2.Http2Session> {
     return !this.carrier.stream.destroyed && !this.session.destroyed && !this.session.closed;
   }
 
-  /** Resolves when the other end has received everything sent so far, or the channel has closed. */
-  async flush(): Promise<void> {
+  /** Resolves to true when the other end has received everything sent so far, and to false if the channel closes first. */
+  async flush(): Promise<boolean> {
     // A ping overtakes data that is only queued, so the data gets a turn first.
     await new Promise(setImmediate);
-    if (this.isOpen) await Promise.race([this.closed, new Promise((resolve) => this.session.ping(resolve))]);
+    if (!this.isOpen) return false;
+    const answered = new Promise<boolean>((resolve) => this.session.ping((error) => resolve(!error)));
+    return Promise.race([this.closed.then(() => false), answered]);
   }
 
   close(): void {

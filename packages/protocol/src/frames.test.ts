@@ -1,6 +1,7 @@
 import { Duplex } from "node:stream";
 import { expect, test } from "vitest";
-import { Allowance, Frames } from "./frames.ts";
+import { Allowance } from "./allowance.ts";
+import { Frames } from "./frames.ts";
 
 /** Frames over a stream whose peer never reads. */
 function framesWith(limits = {}) {

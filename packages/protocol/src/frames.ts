@@ -7,8 +7,6 @@ import { JSON_LIMITS, type JsonLimits } from "./json-weight.ts";
 import { MAX_PACKET_BYTES, type Packet, type PipeWire } from "./pipe.ts";
 import { Changes } from "./waiting.ts";
 
-export { Allowance } from "./allowance.ts";
-
 /** Room for the largest WriteFile, also when half of it needs escapes. */
 export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 /** Up to here a message needs no allowance, so a peer that has used up its own can still cancel and let go. */

@@ -110,7 +110,8 @@ const WireOutcome: z.ZodType<Outcome> = z.discriminatedUnion("ok", [
 export const FromHost = z.discriminatedUnion("type", [
   z.object({ type: z.literal("pong"), protocol: z.int(), paused: z.boolean() }),
   z.object({ type: z.literal("leased"), lease: LeaseInfo }),
-  z.object({ type: z.literal("done") }),
+  /** `twin`: a process that `release` named has answered, so another copy of the agent runs it. */
+  z.object({ type: z.literal("done"), twin: z.boolean().optional() }),
   z.object({ type: z.literal("prepared"), plugins: z.array(PluginStanding) }),
   /** The request was not carried out. */
   z.object({ type: z.literal("refused"), error: WireFailure }),

@@ -1,3 +1,4 @@
+export * from "./allowance.ts";
 export * from "./channel.ts";
 export * from "./claim.ts";
 export * from "./decode.ts";

@@ -52,7 +52,9 @@ export class RemoteLease {
     await lease.hold(channel, { type: "lease", workspaceId, process: processMark(), ...terms });
     if (lease.ending) throw new ToolHostError("LeaseLost", lease.ending.message);
     const processes = lease.info.processes.filter(hasDied);
-    if (processes.length > 0) await request(channel, { type: "release", processes }).catch(() => undefined);
+    if (processes.length === 0) return lease;
+    const answer = await request(channel, { type: "release", processes }).catch(() => undefined);
+    if (answer?.type === "done" && answer.twin) link.warnOfTwin();
     return lease;
   }
 

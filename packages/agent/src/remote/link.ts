@@ -108,6 +108,12 @@ export class Link {
     }
   }
 
+  warnOfTwin(): void {
+    this.state.notify(
+      `Warning: another live copy of this agent is working on ${this.machine.name}, as from a cloned disk. Stop one, or give it an empty TOOL_HOST_HOME of its own and pair it anew.`,
+    );
+  }
+
   close(): void {
     this.closed.abort();
     this.open?.close();

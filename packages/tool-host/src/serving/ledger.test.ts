@@ -1,4 +1,5 @@
 import fc from "fast-check";
+import { property } from "../../../../test/rig/property.ts";
 import { expect, test } from "vitest";
 import { Ledger } from "./ledger.ts";
 
@@ -20,7 +21,7 @@ test("a number is admitted once, in any order, and never after it was settled", 
         for (let each = step === "resume" ? 1 : seq; each <= seq; each++) spent.add(each);
       }
     }),
-    { seed: 1 },
+    property,
   );
 });
 

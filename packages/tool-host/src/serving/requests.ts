@@ -12,6 +12,7 @@ import {
   PROTOCOL_VERSION,
   toFailure,
   ToolHostError,
+  within,
 } from "@tool-host/protocol";
 import { contractOf, machineShell, PLUGIN_UPLOAD, RunningPlugins } from "@tool-host/tools";
 import { jobNews } from "../owner/jobs.ts";
@@ -29,6 +30,9 @@ export interface Services extends Authority {
 type Message<T> = Extract<FromAgent, { type: T }>;
 
 const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
+
+/** How long a process that is said to have died gets to show that it has not. */
+const PROOF_MS = 2_000;
 
 const DEAF = { message: () => undefined, closed: () => undefined };
 
@@ -109,7 +113,7 @@ export class Request {
         this.share.requireRoom();
         return this.hold(leases.acquire(state.pairing(this.pairingId), this.share, message));
       case "release":
-        return this.release(message);
+        return void this.release(message);
       case "resume":
       case "describe":
       case "settle":
@@ -201,19 +205,25 @@ export class Request {
     this.hold(lease);
   }
 
-  private release({ leaseId, processes }: Message<"release">): void {
+  private async release({ leaseId, processes }: Message<"release">): Promise<void> {
     const { leases } = this.services;
     const own = leases.of(this.pairingId);
-    void Promise.all([
-      leases.end(
-        own.filter((lease) => lease.id === leaseId),
-        "The agent let go.",
-      ),
-      leases.end(
-        own.filter((lease) => processes.includes(lease.process)),
-        "The agent's process has died.",
-      ),
-    ]).then(() => this.answer({ type: "done" }));
+    const letGo = leases.end(
+      own.filter((lease) => lease.id === leaseId),
+      "The agent let go.",
+    );
+    const named = own.filter((lease) => processes.includes(lease.process));
+    // A clone of the agent's machine takes the other's processes for those of its own last boot.
+    const others = new Set(
+      named.flatMap(({ channel }) => (channel && channel !== this.channel ? [channel] : [])),
+    );
+    const answering = await Promise.all(
+      [...others].map(async (channel) => ((await within(PROOF_MS, channel.flush())) ? [channel] : [])),
+    );
+    const alive: (Channel | undefined)[] = answering.flat();
+    const dead = named.filter((lease) => !alive.includes(lease.channel));
+    await Promise.all([letGo, leases.end(dead, "The agent's process has died.")]);
+    this.answer({ type: "done", ...(alive.length > 0 && { twin: true }) });
   }
 
   private describe({ id, workspace, scope }: Lease): LeaseInfo {

@@ -2,6 +2,7 @@
 import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { buildStamp } from "./build-stamp.mjs";
 import { installWorkspace } from "./install-workspace.mjs";
 import { noticesFor } from "./notices.mjs";
 
@@ -50,8 +51,12 @@ async function emitTypes() {
 }
 
 installWorkspace(root);
-rmSync(dist, { recursive: true, force: true });
-const { bundleCode } = await import("./bundle.mjs");
-const metafiles = [...(await bundleCode(root, dist, library)), await bundleWindow()];
-writeFileSync(join(dist, "THIRD-PARTY-NOTICES.txt"), noticesFor(root, metafiles));
-await emitTypes();
+const stamp = buildStamp(root);
+if (!stamp.holds()) {
+  rmSync(dist, { recursive: true, force: true });
+  const { bundleCode } = await import("./bundle.mjs");
+  const metafiles = [...(await bundleCode(root, dist, library)), await bundleWindow()];
+  writeFileSync(join(dist, "THIRD-PARTY-NOTICES.txt"), noticesFor(root, metafiles));
+  await emitTypes();
+  stamp.write();
+}

@@ -1,6 +1,23 @@
 packages:
   - packages/*
   - test
+  - toolchain
+
+# The toolchain serves every folder, so it is linked into the root's node_modules.
+publicHoistPattern:
+  - "@types/node"
+  - dependency-cruiser
+  - esbuild
+  - fast-check
+  - fflate
+  - oxfmt
+  - oxlint
+  - oxlint-tsgolint
+  - tar
+  - typescript
+  - typescript-native
+  - vitest
+  - yaml
 
 catalog:
   "@types/ws": ^8.18.0

@@ -1,6 +1,6 @@
 import { spawnSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 
 const PNPM = "pnpm@10.34.9";
@@ -11,7 +11,12 @@ export function installWorkspace(root) {
   const wanted = createHash("sha256")
     .update(readFileSync(join(root, "pnpm-lock.yaml")))
     .digest("hex");
-  if (existsSync(stamp) && readFileSync(stamp, "utf8") === wanted) return;
+  if (existsSync(stamp)) {
+    // A later `npm install` takes the toolchain's links for strays and removes them, which pnpm does not notice.
+    if (!existsSync(join(root, "node_modules", "esbuild")))
+      rmSync(join(root, "node_modules"), { recursive: true });
+    else if (readFileSync(stamp, "utf8") === wanted) return;
+  }
 
   // `npm install --global` and `--omit` pass these down, and they would send this install elsewhere.
   // An install from git passes `force`, which would fetch the binaries of every platform.

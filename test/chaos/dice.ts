@@ -7,7 +7,9 @@ export class Dice {
   constructor(private readonly seed: string) {}
 
   bytes(outputLength: number) {
-    return createHash("shake128", { outputLength }).update(`${this.seed} ${this.throws++}`).digest();
+    return createHash("shake128", { outputLength })
+      .update(`${this.seed} ${this.throws++}`)
+      .digest();
   }
 
   /** A whole number from 0 up to, but without, `limit`. */

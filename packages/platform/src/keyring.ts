@@ -3,7 +3,8 @@ import { createRequire } from "node:module";
 import * as z from "zod";
 
 export type KeyringRequest =
-  { action: "get" | "delete"; account: string } | { action: "set"; account: string; secret: string };
+  | { action: "get" | "delete"; account: string }
+  | { action: "set"; account: string; secret: string };
 
 /**
  * Linux is held to the Secret Service, because the library's own fallback, the kernel's keyring, is lost at reboot.

@@ -2,7 +2,8 @@ import type { LanguageModelV3StreamPart, SharedV3ProviderMetadata } from "@ai-sd
 
 /** `metadata` is the provider's own, such as a signature, and goes back to it unchanged. */
 export type ReplyPart = { metadata?: SharedV3ProviderMetadata } & (
-  { type: "text" | "reasoning"; text: string } | { type: "call"; id: string; name: string; arguments: string }
+  | { type: "text" | "reasoning"; text: string }
+  | { type: "call"; id: string; name: string; arguments: string }
 );
 
 export interface Usage {

@@ -42,6 +42,7 @@ export class RemoteLease {
   private readonly open = new Set<number>();
   private settled: number[] = [];
   private readonly cancelled = new Set<number>();
+  // oxlint-disable-next-line no-unused-private-class-members -- `??=` reads it.
   private settling: NodeJS.Timeout | undefined;
 
   private constructor(readonly link: Link) {}

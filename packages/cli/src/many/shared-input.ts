@@ -7,6 +7,7 @@ export class SharedInput {
   private readonly chunks: Buffer[] = [];
   private end: true | ToolHostError | undefined = process.stdin.isTTY || undefined;
   private readonly changes = new Changes();
+  // oxlint-disable-next-line no-unused-private-class-members -- `??=` reads it.
   private recording: Promise<void> | undefined;
 
   /** Throws if the input cannot be given whole. */

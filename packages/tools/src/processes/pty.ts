@@ -62,6 +62,7 @@ function unixMaster({ fd, _socket: socket }: UnixPty, deliver: (bytes: Buffer) =
         } catch (error) {
           if (systemCode(error) !== "EAGAIN") throw error;
           await sleep(pause);
+          // oxlint-disable-next-line no-useless-assignment -- The next round reads it.
           pause = Math.min(2 * pause, 50);
         }
       }

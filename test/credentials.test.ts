@@ -93,7 +93,15 @@ describe.runIf(process.platform === "linux")("credentials", () => {
     const [from, to] = [await desktopSession(context, old), await desktopSession(context, moved)];
     for (const machine of [old, moved]) {
       machine.env.TOOL_HOST_PASSPHRASE = "several words are safer";
-      await machine.ok("mcp-server", "add", "notes", "--env", `KEY=of-${basename(machine.root)}`, "--", "absent");
+      await machine.ok(
+        "mcp-server",
+        "add",
+        "notes",
+        "--env",
+        `KEY=of-${basename(machine.root)}`,
+        "--",
+        "absent",
+      );
     }
     const [carried, replaced] = [from.secrets(), to.secrets()];
     await old.ok("export", file);

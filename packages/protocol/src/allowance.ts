@@ -10,6 +10,7 @@ export class Allowance {
    */
   constructor(
     readonly most: number,
+    // oxlint-disable-next-line no-unused-private-class-members -- It is read from another instance.
     private readonly refusal = "",
     private whole?: Allowance,
     private readonly assured = 0,

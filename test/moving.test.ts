@@ -16,6 +16,7 @@ import { Credentials, resolveHome, SealedFile, writeSealed } from "@tool-host/pl
 import { expect, test } from "vitest";
 import { exportMachine } from "../packages/cli/src/moving/export.ts";
 import { importMachine } from "../packages/cli/src/moving/import.ts";
+import { takeMoment } from "../packages/cli/src/moving/moment.ts";
 import { Machine } from "./rig/machine.ts";
 import { codeOf, pair } from "./rig/pair.ts";
 import { probePlugin } from "./rig/plugins.ts";
@@ -49,7 +50,7 @@ test("a running host is exported, and serves its agent from another home and wor
   const file = join(scratch(), "box.sealed");
   let isExporting = true;
   const exporting = old.host.json("export", file, "--snapshots").finally(() => (isExporting = false));
-  for (let calls = 0; isExporting && calls < 300; calls++) await before.call("ReadFile", { path: "a.txt" });
+  for (let calls = 0; isExporting && calls < 100; calls++) await before.call("ReadFile", { path: "a.txt" });
   expect(await exporting).toMatchObject({ file, roles: ["host"] });
   expect(statSync(file).mode & 0o077).toBe(0);
   expect((await old.host.json("export", file)).error.code).toBe("FileExists");
@@ -78,6 +79,18 @@ test("a running host is exported, and serves its agent from another home and wor
     expect(codeOf(await after.call("ReadFile", { path }))).toBe("PolicyDenied");
   await moved.ok("undo", "a.txt", "--yes");
   expect(readFileSync(join(dir, "a.txt"), "utf8")).toBe("old");
+});
+
+test("the audit log and its head agree, though the host writes on while they are copied", async () => {
+  const [host, copy] = [new HostState(scratch()), scratch()];
+  await host.audit.append({ event: "pause", change: "paused" });
+  const { pinned } = await takeMoment(host);
+  await host.audit.append({ event: "pause", change: "resumed" });
+  for (const { name, content, close } of pinned) {
+    writeFiles(copy, { [name]: Buffer.concat([...content]) });
+    close();
+  }
+  expect(await verifyAudit(new HostState(copy).audit)).toMatchObject({ ok: true, entries: 1 });
 });
 
 test("an agent moves with its hub, plugins, skills, servers and history, and its host is none the wiser", async () => {

@@ -54,7 +54,8 @@ async function whatStays(host: HostState, agent: AgentState, withSnapshots: bool
   const starting = await autostartEntries(["serve", "tray", "hub"]).catch(() => []);
   const others = namesIn(home).filter((name) => !isStateTop(name) && !/^import\.|\.(lock|new)$/.test(name));
   return [
-    "Running terminals and waiting approvals, and the files in the workspaces: copy those yourself.",
+    "Running terminals and waiting approvals.",
+    host.livePairings().length > 0 && "The files in the workspaces. Copy those yourself.",
     jobs.length > 0 && `${counted(jobs.length, "running job")}: ${jobs.join(", ")}. Start them again.`,
     bytes > 0 && `Snapshots for undo (${formatBytes(bytes)}). To move them too, export with --snapshots.`,
     keys.length > 0 &&

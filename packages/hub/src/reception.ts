@@ -2,7 +2,6 @@ import type { Log } from "@tool-host/platform";
 import {
   connectionMark,
   decodeKnown,
-  hasCode,
   HubRequest,
   idOf,
   isHubLimit,
@@ -72,8 +71,8 @@ async function answer(message: Envelope, caller: Caller, peer: Peer, services: S
 
 /** The hub's own troubles, with the paths in them, are for its log. */
 function forPeer(error: unknown, log: Log): ToolHostError {
-  const isOwn = hasCode(error, "FileIoError", "DiskFull", "FileNotFound", "FileInUse") as boolean;
-  if (error instanceof ToolHostError && !isOwn) return error;
+  const own = ["FileIoError", "DiskFull", "FileNotFound", "FileInUse"];
+  if (error instanceof ToolHostError && !own.includes(error.code)) return error;
   log.warn({ cause: messageOf(error) }, "a request failed");
   return new ToolHostError("HubUnavailable", "The hub could not carry this out. Its log says why.");
 }

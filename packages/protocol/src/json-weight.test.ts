@@ -1,5 +1,6 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { propertyWith } from "../../../test/rig/property.ts";
 import { parseJson } from "./decode.ts";
 import { JSON_LIMITS, weighJson } from "./json-weight.ts";
 
@@ -17,7 +18,7 @@ test("depth is counted exactly, whatever the strings hold", () => {
       expect(JSON.stringify(parseJson(json, { ...JSON_LIMITS, depth }))).toBe(json);
       expect(() => parseJson(json, { ...JSON_LIMITS, depth: depth - 1 })).toThrow(/nested/);
     }),
-    { seed: 1, numRuns: 50 },
+    propertyWith(50),
   );
 });
 

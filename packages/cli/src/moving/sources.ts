@@ -37,7 +37,10 @@ export function* filesAt(
   const item = above.findLast(({ isItem }) => isItem);
   if (own.isSymbolicLink() && item && !(stats?.isFile() && isWithin(item.real, realPath(path))))
     return skip(path);
-  if (stats?.isFile()) return yield top;
+  if (stats?.isFile()) {
+    yield top;
+    return;
+  }
   const real = realPath(path);
   if (!stats?.isDirectory() || above.some((folder) => folder.real === real)) return skip(path);
   const inside = [

@@ -8,6 +8,7 @@ import {
   enrolmentLink,
   newEnrolment,
   parseInvite,
+  randomId,
   signRevocation,
   voucherOf,
 } from "@tool-host/protocol";
@@ -148,6 +149,23 @@ describe("one hub for two agents", () => {
 
     await useHub(bob.state, await enroll());
     await expect.poll(() => onlineOf(bob)).toEqual({ bobs: true });
+  });
+
+  test("a link cannot move a hub's machines unseen, or store an address that cannot be left", async () => {
+    const elsewhere = hub.url.replace("127.0.0.1", "localhost");
+    await useHub(ann.state, enrolmentLink(newEnrolment(elsewhere, hub.id)));
+    expect(ann.notices.at(-1)).toContain(`If it has not moved, run: tool-host hub use ${hub.url}`);
+    await useHub(ann.state, hub.url);
+    const odd = enrolmentLink(newEnrolment(`${hub.url}/$(id)`, hub.id));
+    await expect(useHub(ann.state, odd)).rejects.toThrow(/not a plain address/);
+  });
+
+  test("an agent with more open invites than one request holds still lists its machines", async () => {
+    const invites = Array.from({ length: 11_000 }, () => ({ id: randomId(10), hub: hub.id }));
+    await ann.state.machines.update((stored) => stored.invites.push(...invites));
+    const before = ann.state.machines.read().invites.length;
+    expect(await onlineOf(ann)).toEqual({ anns: true });
+    expect(ann.state.machines.read().invites).toHaveLength(before - invites.length);
   });
 
   test("a machine stays with its hub, and a hub that is gone hides no other", async () => {

@@ -3,6 +3,7 @@ import type { IncomingMessage } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
 import { fileError } from "@tool-host/platform";
 import {
+  isHubLimit,
   MAX_SOCKET_MESSAGE_BYTES,
   messageOf,
   SOCKET_PATH,
@@ -78,7 +79,7 @@ async function bind(app: FastifyInstance, { listen, port }: HubSettings): Promis
 export async function openListener(settings: HubSettings, services: Services): Promise<Listener> {
   const https = settings.tls && { cert: readPem(settings.tls.cert), key: readPem(settings.tls.key) };
   const app = createServer(https);
-  const { lobby } = services;
+  const { lobby, tally } = services;
   const clientFor = (request: IncomingMessage) => clientOf(request, settings.publicUrl !== undefined);
   app.server.on("connection", (socket: Socket) =>
     lobby.enter(
@@ -86,6 +87,8 @@ export async function openListener(settings: HubSettings, services: Services): P
       (why) => https ?? (socket.bytesWritten === 0 && socket.write(bareAnswer(STATUS_LINES[why]))),
     ),
   );
+  // `maxRequestsPerSocket` only refuses a second request, and leaves the connection open.
+  app.server.prependListener("request", (_request, response) => response.setHeader("connection", "close"));
   app.get("/healthz", () => ({ ok: true }));
   app.get("/e/:id", (_request, reply) =>
     reply
@@ -111,7 +114,10 @@ export async function openListener(settings: HubSettings, services: Services): P
         .on("error", () => undefined)
         .end(bareAnswer("404 Not Found"), () => transport.destroy());
     sockets.handleUpgrade(request, transport, head, (socket) => {
-      const peer = new Peer(socket, transport);
+      const peer = new Peer(socket, transport, ({ detail }) => {
+        // The lobby counts those that it ends, at whatever stage.
+        if (isHubLimit(detail?.limit) && detail.limit !== "strangers") tally.refused(detail.limit);
+      });
       peers.add(peer);
       peer.onClose(() => peers.delete(peer));
       receive(peer, clientFor(request), services);

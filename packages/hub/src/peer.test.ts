@@ -16,7 +16,9 @@ test.each([true, false])(
     peer.toRelay().write(Buffer.alloc(32 * 2 ** 20));
 
     vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
-    peer.finish();
+    // Anyone can send a revocation again, and each has the relay finished.
+    for (let at = 0; at < 3; at++) peer.finish();
+    expect(vi.getTimerCount()).toBe(1);
     vi.advanceTimersByTime(29_000);
     expect(request.socket.destroyed).toBe(false);
     vi.advanceTimersByTime(1_000);

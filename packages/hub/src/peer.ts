@@ -6,6 +6,7 @@ import {
   echoed,
   type FromHub,
   parseJson,
+  pastLimit,
   toFailure,
   ToHub,
   ToolHostError,
@@ -18,31 +19,49 @@ const LINGER_MS = 30_000;
 /** A client that leaves this much unread, beyond what the network holds for it, is sent nothing more and dropped. */
 const MAX_UNREAD_BYTES = 16 * 1024;
 
+/** The bytes that a client's frame takes on the wire. */
+const frameBytes = ({ length }: Buffer) => length + (length < 126 ? 6 : length < 2 ** 16 ? 8 : 14);
+
 /** One client's WebSocket. */
 export class Peer {
   /** Given each text message. If it throws, the socket is closed. */
   onMessage: ((message: ToHub) => void) | undefined;
+  /** Told after each read how much is held of a message that is not whole yet. If it throws, the socket is closed. */
+  onUnfinished: ((bytes: number) => void) | undefined;
+  /** How many more messages, pings and pongs it may send. */
+  framesLeft = Infinity;
   /** It has asked for relayed bytes without WebSocket frames. */
   wantsBare = false;
   private relayed: Duplex | undefined;
+  private unfinished = 0;
+  private isDropped = false;
+  private isLingering = false;
   private proof: Promise<boolean> | undefined;
 
   constructor(
     readonly socket: WebSocket,
     readonly transport: Socket,
+    private readonly onRefused?: (error: ToolHostError) => void,
   ) {
     // ws has queued a close frame that says why. It goes out at once, unless the client does not read.
     socket.on("error", () => setImmediate(() => this.drop()));
     answerPings(socket);
+    for (const frame of ["message", "ping", "pong"])
+      socket.on(frame, (data: Buffer) => {
+        this.unfinished -= frameBytes(data);
+        if (this.framesLeft-- === 0) this.expel(pastLimit("frames"));
+      });
     socket.on("message", (data: Buffer, binary) => {
-      try {
-        if (binary && this.relayed) return;
+      if (binary && this.relayed) return;
+      this.attend(() => {
         const message = decodeKnown(ToHub, parseJson(data.toString()));
         if (message) this.onMessage?.(message);
-      } catch (error) {
-        if (error instanceof ToolHostError && !this.relayed) this.refuse(error);
-        this.drop();
-      }
+      });
+    });
+    // ws listens first, so the whole frames in this chunk have been taken off already.
+    transport.on("data", ({ length }: Buffer) => {
+      this.unfinished += length;
+      this.attend(() => this.onUnfinished?.(this.unfinished));
     });
   }
 
@@ -62,6 +81,7 @@ export class Peer {
   }
 
   refuse(error: ToolHostError): void {
+    this.onRefused?.(error);
     this.send({ type: "error", error: toFailure(error) });
     this.finish();
   }
@@ -91,8 +111,9 @@ export class Peer {
 
   /** Closes once what was sent has gone out, or has waited too long for a client that does not read. */
   finish(code?: number): void {
-    if (this.transport.destroyed) return;
+    if (this.transport.destroyed || this.isLingering) return;
     if (this.relayed) {
+      this.isLingering = true;
       const timer = setTimeout(() => this.drop(), LINGER_MS);
       this.onClose(() => clearTimeout(timer));
       return void this.relayed
@@ -105,7 +126,22 @@ export class Peer {
   }
 
   drop(): void {
+    this.isDropped = true;
     this.socket.terminate();
+  }
+
+  /** ws goes on to the end of a read, which can hold thousands of messages from a client that has been dropped. */
+  private attend(work: () => void): void {
+    try {
+      if (!this.isDropped) work();
+    } catch (error) {
+      this.expel(error);
+    }
+  }
+
+  private expel(why: unknown): void {
+    if (why instanceof ToolHostError && !this.relayed) this.refuse(why);
+    this.drop();
   }
 
   private keepsUp(): boolean {

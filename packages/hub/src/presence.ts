@@ -14,6 +14,8 @@ import { Quota } from "./quota.ts";
 const ANSWER_SHARE = 0.75;
 /** How long a host that is connected has to show that it is alive, when another comes with its keys. */
 const PROOF_MS = 3_000;
+/** A frame that comes in two reads must not cost a host its socket when others have used up the quota. */
+const FREE_UNFINISHED_BYTES = 4_096;
 
 /** A pairing, and the agent against whose limits it counts. */
 export interface Line {
@@ -66,6 +68,7 @@ export class Presence {
   }
 
   listen(line: Line, peer: Peer, terms: Terms): void {
+    this.countUnfinished(line, peer);
     const present = this.of(line.pairingId);
     if (!present) return this.admit(line, peer, terms);
     const release = this.statuses.take(line.agentId, terms.status.length);
@@ -93,14 +96,24 @@ export class Presence {
     this.contenders.set(pairingId, peer);
     const isAlive = await within(Math.min(PROOF_MS, setupMs(heartbeatSeconds) / 4), present.peer.isAlive());
     if (this.contenders.get(pairingId) === peer) this.contenders.delete(pairingId);
+    // Also if the newcomer has gone: each wait for an answer that never comes would be kept.
+    if (!isAlive) present.peer.drop();
     if (!peer.isOpen || !isAlive) return peer.isOpen;
     present.twinUntil = performance.now() + TWIN_MS;
     present.peer.send({ type: "twin" });
     throw twinError();
   }
 
+  /** A status that is still arriving takes memory too. */
+  private countUnfinished({ agentId }: Line, peer: Peer): void {
+    const held = this.statuses.open(agentId);
+    peer.onUnfinished = (bytes) => held.resize(Math.max(0, bytes - FREE_UNFINISHED_BYTES));
+    peer.onClose(() => held.resize(0));
+  }
+
   private admit(line: Line, peer: Peer, { status, heartbeatSeconds }: Terms): void {
-    let release = this.statuses.take(line.agentId, status.length);
+    const held = this.statuses.open(line.agentId);
+    held.resize(status.length);
     const listener = {
       ...line,
       peer,
@@ -118,14 +131,12 @@ export class Presence {
     });
     peer.onMessage = (message) => {
       if (message.type !== "status") return;
-      this.statuses.check(line.agentId, message.status.length - listener.status.length);
-      release();
-      release = this.statuses.add(line.agentId, message.status.length);
+      held.resize(message.status.length);
       listener.status = message.status;
     };
     peer.onClose(() => {
       stop();
-      release();
+      held.resize(0);
       if (this.of(line.pairingId) === listener) this.listeners.delete(line.pairingId);
       this.onGone(listener);
     });

@@ -22,6 +22,18 @@ export class Quota {
     return this.add(holder, amount);
   }
 
+  /** A share that starts empty. It throws if it has no room to grow, and can always shrink. */
+  open(holder: string): { resize: (amount: number) => void } {
+    let held = 0;
+    return {
+      resize: (amount) => {
+        if (amount > held) this.check(holder, amount - held);
+        this.change(holder, amount - held);
+        held = amount;
+      },
+    };
+  }
+
   private change(holder: string, amount: number): void {
     const total = (this.used.get(holder) ?? 0) + amount;
     if (total === 0) this.used.delete(holder);

@@ -2,9 +2,9 @@ import type { Log } from "@tool-host/platform";
 import {
   connectionMark,
   decodeKnown,
+  HUB_LIMITS,
   HubRequest,
   idOf,
-  isHubLimit,
   isSignedBy,
   loginStatement,
   messageOf,
@@ -29,6 +29,7 @@ const late = () => new ToolHostError("Timeout", `No request came within ${LOGIN_
 /** Challenges a new socket from `client`, and carries out its one request. */
 export function receive(peer: Peer, client: string, services: Services): void {
   const nonce = randomId();
+  peer.framesLeft = HUB_LIMITS.frames;
   services.lobby.advance(peer.transport, client, (why) =>
     peer.refuse(why === "crowded" ? pastLimit("strangers") : late()),
   );
@@ -53,7 +54,10 @@ async function answer(message: Envelope, caller: Caller, peer: Peer, services: S
     log.debug({ request: type }, "request");
     const reply = await dispatch(request, caller, peer, services);
     tally.request(type, "ok");
-    if (!reply) return lobby.leave(peer.transport);
+    if (!reply) {
+      peer.framesLeft = Infinity;
+      return lobby.leave(peer.transport);
+    }
     const bytes = peer.reply(reply);
     if (caller.agentId !== undefined) {
       peer.onClose(quotas.requests.add(caller.agentId));
@@ -64,7 +68,6 @@ async function answer(message: Envelope, caller: Caller, peer: Peer, services: S
   } catch (error) {
     const refusal = forPeer(error, log);
     tally.request(type, refusal.code);
-    if (isHubLimit(refusal.detail?.limit)) tally.refused(refusal.detail.limit);
     peer.refuse(refusal);
   }
 }

@@ -6,6 +6,8 @@ const MiB = 2 ** 20;
 export const HUB_LIMITS = {
   /** Sockets that have not logged in. Past this, the address that has the most loses its oldest. */
   strangers: 1_024,
+  /** The messages, pings and pongs of a socket that is neither a host's nor a relay. */
+  frames: 16,
   /** Unknown invites and wrong secrets from one address in a minute. */
   guesses: 30,
   /** Downloads that are under way for one agent's invites. */
@@ -27,6 +29,7 @@ export type HubLimit = keyof typeof HUB_LIMITS;
 
 const WORDS: Record<HubLimit, string> = {
   strangers: "The hub has too many connections that have not logged in. Try again.",
+  frames: "This connection has sent the hub more than its one request needs.",
   guesses: "Too many wrong links have been tried from this address. Try again in a minute.",
   downloads: "Too many downloads are under way. Try again in a minute.",
   claim: "The claim is larger than a hub takes.",

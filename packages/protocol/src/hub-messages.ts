@@ -17,7 +17,18 @@ export const TWIN_FIX =
 
 export const InviteId = z.string().regex(/^[0-9a-f]{20}$/);
 const Sealed = z.string().max(32_768);
+/** As a hub takes it. Other characters would take up to six times the room in a reply. */
+const PlainSealed = Sealed.regex(/^[\w-]*$/);
 const Ticket = z.string().max(64);
+
+/** zod describes every wrong item, and a few bytes make one, so it is shown only the first. */
+function listOf<T extends z.ZodType>(item: T) {
+  return z.preprocess((list) => {
+    if (!Array.isArray(list)) return list;
+    const wrong = list.findIndex((each) => !item.safeParse(each).success);
+    return (wrong < 0 ? list : list.slice(wrong, wrong + 1)) as unknown;
+  }, z.array(item));
+}
 
 export const Claim = z.object({ pairingId: PairingId, keys: PublicKeys, box: Sealed });
 export type Claim = z.infer<typeof Claim>;
@@ -28,7 +39,12 @@ export const HubRequest = z.discriminatedUnion("type", [
   // Anyone may ask these: each carries its own proof, or needs none.
   z.object({ type: z.literal("hello") }),
   z.object({ type: z.literal("peek"), inviteId: InviteId }),
-  z.object({ type: z.literal("claim"), inviteId: InviteId, token: Key, claim: Claim }),
+  z.object({
+    type: z.literal("claim"),
+    inviteId: InviteId,
+    token: Key,
+    claim: Claim.extend({ box: PlainSealed }),
+  }),
   z.object({ type: z.literal("revoke"), revocation: Revocation }),
   // Whoever holds the keys of an unspent enrolment.
   z.object({ type: z.literal("enroll"), agent: Inviter }),
@@ -45,15 +61,15 @@ export const HubRequest = z.discriminatedUnion("type", [
     /** The link to the invite's page is sent without the secret. */
     secretApart: z.boolean().optional(),
   }),
-  z.object({ type: z.literal("sync"), inviteIds: z.array(InviteId) }),
-  z.object({ type: z.literal("forget"), pairingIds: z.array(PairingId) }),
+  z.object({ type: z.literal("sync"), inviteIds: listOf(InviteId) }),
+  z.object({ type: z.literal("forget"), pairingIds: listOf(PairingId) }),
   z.object({ type: z.literal("dial"), pairingId: PairingId }),
   // The host of a pairing.
   z.object({
     type: z.literal("listen"),
     pairingId: PairingId,
     heartbeatSeconds: z.number().min(0.1).max(120),
-    status: Sealed,
+    status: PlainSealed,
   }),
   z.object({ type: z.literal("answer"), pairingId: PairingId, ticket: Ticket }),
 ]);
@@ -72,11 +88,11 @@ export const HUB_REPLIES = {
   invite: z.object({ expiresAt: z.iso.datetime() }),
   sync: z.object({
     /** Of the invites asked about: those that were claimed, and those that can no longer be. */
-    claims: z.array(z.object({ inviteId: InviteId, claim: Claim })),
-    lapsed: z.array(InviteId),
+    claims: listOf(z.object({ inviteId: InviteId, claim: Claim })),
+    lapsed: listOf(InviteId),
     /** `twin`: another live host with the same keys has lately been turned away. */
-    online: z.array(z.object({ pairingId: PairingId, status: Sealed, twin: z.boolean().optional() })),
-    revocations: z.array(Revocation),
+    online: listOf(z.object({ pairingId: PairingId, status: Sealed, twin: z.boolean().optional() })),
+    revocations: listOf(Revocation),
   }),
   forget: Done,
   dial: MaybeRevoked,
@@ -114,7 +130,7 @@ export const ToHub = z.discriminatedUnion("type", [
     bare: z.boolean().optional(),
   }),
   // From a host that listens.
-  z.object({ type: z.literal("status"), status: Sealed }),
+  z.object({ type: z.literal("status"), status: PlainSealed }),
 ]);
 export type ToHub = z.infer<typeof ToHub>;
 

@@ -47,7 +47,7 @@ async function ask(exam: Exam, agent: Agent, hub: string | undefined): Promise<H
     if (remarks.some(({ level }) => level === "problem")) return remarks;
     const inviteIds = stored.invites.filter((invite) => invite.hub === hub).map(({ id }) => id);
     try {
-      told.news = await access.ask({ type: "sync", inviteIds }, { hub, signal, startHub: false });
+      told.news = await access.news(inviteIds, { hub, signal, startHub: false });
       return hub === undefined ? fine("This machine's hub accepts this agent.") : remarks;
     } catch (error) {
       if (!hasCode(error, "AuthenticationFailed")) throw error;

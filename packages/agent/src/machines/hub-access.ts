@@ -14,6 +14,12 @@ export interface HubUse {
   timeoutMs?: number;
 }
 
+/** This many ids fit in one request, and their claims in one reply. */
+const BATCH = 2_000;
+
+const inBatches = (ids: string[]) =>
+  Array.from({ length: Math.ceil(ids.length / BATCH) }, (_, at) => ids.slice(at * BATCH, (at + 1) * BATCH));
+
 /** The local hub is never reached through a proxy, and its certificate is checked against the one that it loaded. */
 function addressOf({ url, id, certificate }: RunningHub): HubAddress {
   if (certificate === undefined) return { url, id, agent: new http.Agent() };
@@ -67,5 +73,20 @@ export class HubAccess {
     const { socket, reply } = await this.open(request, use);
     socket.close();
     return reply;
+  }
+
+  /** `sync`, for any number of invites. */
+  async news(inviteIds: string[], use?: HubUse): Promise<HubReply<"sync">> {
+    const [first = [], ...others] = inBatches(inviteIds);
+    let news = await this.ask({ type: "sync", inviteIds: first }, use);
+    for (const batch of others) {
+      const more = await this.ask({ type: "sync", inviteIds: batch }, use);
+      news = { ...more, claims: news.claims.concat(more.claims), lapsed: news.lapsed.concat(more.lapsed) };
+    }
+    return news;
+  }
+
+  async forget(pairingIds: string[], use?: HubUse): Promise<void> {
+    for (const batch of inBatches(pairingIds)) await this.ask({ type: "forget", pairingIds: batch }, use);
   }
 }

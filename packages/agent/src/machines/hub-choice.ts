@@ -51,7 +51,7 @@ async function reach(state: AgentState, typed: string): Promise<Address> {
       "InviteInvalid",
       "That is an invite, for tool-host join on the machine with the files.",
     );
-  const url = enrolment?.hubUrl ?? parseHubUrl(typed.trim(), "That");
+  const url = enrolment ? parseHubUrl(enrolment.hubUrl, "The link's hub") : parseHubUrl(typed.trim(), "That");
   const hub = { url, id: await greetHub({ url, id: enrolment?.hubId }) };
   if (await isEnrolled(state, hub)) return hub;
   if (!enrolment)
@@ -65,12 +65,18 @@ async function reach(state: AgentState, typed: string): Promise<Address> {
 
 /** Chooses the hub of new invites: a link from `hub enroll`, the address of a hub that knows this agent, or `local`. */
 export async function useHub(state: AgentState, typed: string): Promise<void> {
-  state.hubs.read(); // A damaged file must not cost the link.
+  const { hubs } = state.hubs.read(); // First, since a damaged file must not cost the link.
   const hub = typed === "local" ? undefined : await reach(state, typed);
   await state.hubs.update((stored) => {
     stored.current = hub?.id;
     if (hub) stored.hubs = [...stored.hubs.filter(({ id }) => id !== hub.id), hub];
   });
+  // A hub only claims its id, so any link could name that of another.
+  const before = hubs.find(({ id }) => id === hub?.id)?.url;
+  if (hub && before !== undefined && before !== hub.url)
+    state.notify(
+      `Warning: this hub says that it is the one from ${before}, whose machines are now dialled at ${hub.url}. If it has not moved, run: tool-host hub use ${before}`,
+    );
 }
 
 /** Forgets a hub on another machine, with the invites and revocations that wait for it. It may be gone for good. */

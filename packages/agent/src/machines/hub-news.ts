@@ -89,13 +89,15 @@ export class HubNews {
     const inviteIds = this.state.machines
       .read()
       .invites.flatMap(({ id, hub }) => (hub === use.hub ? [id] : []));
-    const { claims, lapsed, revocations, online } = await this.hub.ask({ type: "sync", inviteIds }, use);
+    const { claims, lapsed, revocations, online } = await this.hub.news(inviteIds, use);
     // First, to free the name of a machine that paired anew; and again, for one that joined and has left already.
     for (const revocation of revocations) await this.heed(revocation);
     await this.closeInvites([...claims, ...lapsed.map((inviteId) => ({ inviteId }))], inviteIds);
     for (const revocation of revocations) await this.heed(revocation);
-    if (revocations.length > 0)
-      await this.hub.ask({ type: "forget", pairingIds: revocations.map(({ pairingId }) => pairingId) }, use);
+    await this.hub.forget(
+      revocations.map(({ pairingId }) => pairingId),
+      use,
+    );
     return online;
   }
 
@@ -114,12 +116,10 @@ export class HubNews {
     // One write for all: a lab's worth may have joined since the last command.
     await this.state.machines.update((stored) => {
       const taken = takenNames(this.state);
+      const invites = new Map(stored.invites.map((invite) => [invite.id, invite]));
       for (const { inviteId, claim } of closing) {
-        const [invite, about] = [
-          stored.invites.find(({ id }) => id === inviteId),
-          introductions.get(inviteId),
-        ];
-        stored.invites = stored.invites.filter((other) => other !== invite);
+        const [invite, about] = [invites.get(inviteId), introductions.get(inviteId)];
+        invites.delete(inviteId);
         if (!invite || !claim || !about) continue;
         const { pairingId, keys } = claim;
         const id = idOf(keys);
@@ -138,6 +138,7 @@ export class HubNews {
           hub: invite.hub,
         });
       }
+      stored.invites = [...invites.values()];
     });
     await this.state.credentials.delete(...closing.map(({ inviteId }) => inviteId));
   }

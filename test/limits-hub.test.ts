@@ -15,6 +15,7 @@ import { afterTest, scratch } from "./rig/scratch.ts";
 
 // Other loopback addresses stand for other machines. Only Linux has them without being set up.
 const CAPPED = { NODE_OPTIONS: "--max-old-space-size=256" };
+const UPGRADE = `GET ${SOCKET_PATH} HTTP/1.1\r\nHost: hub\r\nConnection: upgrade\r\nUpgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: ${"A".repeat(22)}==\r\n\r\n`;
 const [KEY, CLAIMED] = ["a".repeat(43), 300];
 
 const { defer, cleanUp } = sharedByFile();
@@ -85,6 +86,27 @@ async function open(request, options?) {
   const { socket } = await openHub({ ...hub, agent: options?.agent }, request, options);
   afterTest(() => socket.close());
   return socket;
+}
+
+/** Opens one leg of a relay, and resolves on the hub's reply. It costs a fraction of `open`, and thousands are needed. */
+async function openLeg(request, { login: { role, identity } }) {
+  const socket = connect(UPGRADE);
+  let heard = "";
+  async function next(type: string) {
+    const pattern = new RegExp(`\\{"type":"(?:${type})".*\\}`);
+    while (!pattern.test(heard)) heard += (await once(socket, "data"))[0].toString("latin1");
+    return JSON.parse(pattern.exec(heard)[0]);
+  }
+  const [{ nonce }, body] = [await next("challenge"), JSON.stringify(request)];
+  const login = {
+    role,
+    keys: identity.keys,
+    signature: identity.sign(loginStatement(hub.id, role, nonce, body)),
+  };
+  const text = Buffer.from(JSON.stringify({ type: "request", protocol: 1, body, login }));
+  socket.write(Buffer.concat([Buffer.of(0x81, 0xfe, text.length >> 8, text.length, 0, 0, 0, 0), text]));
+  const { error } = await next("reply|error");
+  if (error) throw error;
 }
 
 const listen = (at: number, status = "") =>
@@ -235,9 +257,9 @@ test("relays have a limit for a machine and for an agent", { timeout: 180_000 },
   for (const [at, socket] of hosts.entries())
     void (async () => {
       for (let ring; (ring = await socket.next());)
-        await open({ type: "answer", pairingId: pairingIdOf(at), ticket: ring.ticket }, asHost);
+        await openLeg({ type: "answer", pairingId: pairingIdOf(at), ticket: ring.ticket }, asHost);
     })();
-  const dial = (at) => open({ type: "dial", pairingId: pairingIdOf(at) }, asAgent);
+  const dial = (at) => openLeg({ type: "dial", pairingId: pairingIdOf(at) }, asAgent);
   expect(await untilRefused(() => dial(0))).toEqual(["pairingRelays", HUB_LIMITS.pairingRelays]);
   const rest = HUB_LIMITS.agentRelays - HUB_LIMITS.pairingRelays;
   expect(await untilRefused((at) => dial(1 + (at % 8)))).toEqual(["agentRelays", rest]);

@@ -151,6 +151,19 @@ describe("one hub for two agents", () => {
     await expect.poll(() => onlineOf(bob)).toEqual({ bobs: true });
   });
 
+  test("past the links that it keeps, an agent closes each after its use, also one that failed", async () => {
+    const agent = new AgentProcess({ home: ann.machine.home, workspace: scratch() });
+    afterTest(() => agent.close());
+    const { links } = agent.remotes;
+    for (let at = 0; at < 128; at++) links.set(`other-${at}`, { close() {} });
+    await Promise.all([agent.remotes.ping(annBox), agent.remotes.ping(annBox)]);
+    expect(links.size).toBe(128);
+    expect([await read(agent, "anns/unshared"), links.size]).toEqual([
+      expect.stringMatching(/^Workspace/),
+      128,
+    ]);
+  });
+
   test("a link cannot move a hub's machines unseen, or store an address that cannot be left", async () => {
     const elsewhere = hub.url.replace("127.0.0.1", "localhost");
     await useHub(ann.state, enrolmentLink(newEnrolment(elsewhere, hub.id)));

@@ -33,6 +33,7 @@ export class Remotes {
   /** By target, and by `<machineId>/` for a machine's only workspace. */
   private readonly places = new Map<string, RemotePlace>();
   private readonly opening = new Map<string, Promise<RemotePlace>>();
+  private readonly uses = new Set<{ machineId: string }>();
   private closed = false;
 
   constructor(
@@ -66,18 +67,19 @@ export class Remotes {
     place.holders.delete(holder);
     if (place.holders.size > 0) return;
     for (const [key, other] of this.places) if (other === place) this.places.delete(key);
-    await place.release();
-    this.closeIfSpare(place.target.split("/")[0] ?? "");
+    await this.using(place.target.split("/")[0] ?? "", () => place.release());
   }
 
   /** The time of one end-to-end round trip. It takes no lease. */
   async ping(machine: Machine): Promise<{ ms: number; paused: boolean }> {
     try {
-      const channel = await this.linkTo(machine).reach();
-      await request(channel, { type: "ping" }); // The first also waits for the other end to finish setting up.
-      const began = performance.now();
-      const answer = await request(channel, { type: "ping" });
-      return { ms: performance.now() - began, paused: answer.type === "pong" && answer.paused };
+      return await this.using(machine.id, async () => {
+        const channel = await this.linkTo(machine).reach();
+        await request(channel, { type: "ping" }); // The first also waits for the other end to finish setting up.
+        const began = performance.now();
+        const answer = await request(channel, { type: "ping" });
+        return { ms: performance.now() - began, paused: answer.type === "pong" && answer.paused };
+      });
     } catch (error) {
       throw unreached(machine, undefined, error);
     }
@@ -98,7 +100,10 @@ export class Remotes {
     signal: AbortSignal,
   ): Promise<RemotePlace> {
     const opening =
-      this.opening.get(key) ?? this.open(key, machine, workspaceId).finally(() => this.opening.delete(key));
+      this.opening.get(key) ??
+      this.using(machine.id, () => this.open(key, machine, workspaceId)).finally(() =>
+        this.opening.delete(key),
+      );
     this.opening.set(key, opening);
     try {
       return await unlessAborted(opening, signal);
@@ -120,10 +125,21 @@ export class Remotes {
     return place;
   }
 
+  /** Keeps a machine's link open during `work`, and afterwards only if there is room or a place needs it. */
+  private async using<T>(machineId: string, work: () => Promise<T>): Promise<T> {
+    const use = { machineId };
+    this.uses.add(use);
+    try {
+      return await work();
+    } finally {
+      this.uses.delete(use);
+      this.closeIfSpare(machineId);
+    }
+  }
+
   private closeIfSpare(machineId: string): void {
-    if (this.links.size <= KEPT_LINKS) return;
-    if ([...this.places.keys(), ...this.opening.keys()].some((key) => key.startsWith(`${machineId}/`)))
-      return;
+    if (this.links.size <= KEPT_LINKS || [...this.uses].some((use) => use.machineId === machineId)) return;
+    if ([...this.places.keys()].some((key) => key.startsWith(`${machineId}/`))) return;
     this.links.get(machineId)?.close();
     this.links.delete(machineId);
   }

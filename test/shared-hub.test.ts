@@ -213,6 +213,9 @@ test("a running host follows its hub to a new address, and no other hub", async 
 
   await rig.hub.stop();
   const moved = await rig.agent.startHub();
+  expect(moved.stderr).toContain(`the hub was on port ${rig.hub.port}`);
+  expect((await rig.host.run(["hub", "use", moved.url])).stderr).toContain("use tool-host hub address");
+  expect(existsSync(join(rig.host.home, "agent"))).toBe(false);
   expect((await rig.host.json("hub", "address", `${moved.url}/`)).pairings).toMatchObject([
     { hub: moved.url },
   ]);

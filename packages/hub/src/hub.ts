@@ -28,6 +28,8 @@ export interface Hub {
   about: RunningHub;
   /** Settings that it had last time, and runs without now. */
   dropped: (keyof HubSettings)[];
+  /** The port that its paired hosts still dial, if it has left that one. */
+  formerPort?: number;
   /** Resolves when the hub has stopped, by `close` or by `tool-host hub stop`. */
   closed: Promise<void>;
   close(): Promise<void>;
@@ -91,6 +93,8 @@ export async function startHub({
     const dropped = (Object.keys(last) as (keyof HubSettings)[]).filter((key) => settings[key] === undefined);
     ready.resolve({
       dropped,
+      formerPort:
+        last.port !== open.address.port && services.pairings.count().pairings > 0 ? last.port : undefined,
       about: { ...describe(id, open, settings), background, metricsUrl: metrics?.url },
       closed,
       close: () => (stopping.resolve(), closed),

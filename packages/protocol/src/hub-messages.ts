@@ -13,7 +13,7 @@ export const MAX_SOCKET_MESSAGE_BYTES = 256 * 1024;
 export const TWIN_MS = HOSTS_RETURN_MS + LONGEST_SETUP_MS;
 
 export const TWIN_FIX =
-  "A cloned disk or a shared home folder causes that. Stop the copy that should not serve. To use both, give one an empty TOOL_HOST_HOME of its own, and pair it with a new invite.";
+  "A cloned disk or a shared home folder causes that. Stop the copy that should not serve; this report ends within a minute of that. To use both, give one an empty TOOL_HOST_HOME of its own, and pair it with a new invite.";
 
 export const InviteId = z.string().regex(/^[0-9a-f]{20}$/);
 const Sealed = z.string().max(32_768);

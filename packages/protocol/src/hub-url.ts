@@ -8,8 +8,9 @@ export function parseHubUrl(typed: string, what: string): string {
   // The address goes into a command that people paste into a shell.
   if (plain && /^[\w.:[\]-]+$/.test(url.host) && /^[\w./~%-]*$/.test(url.pathname))
     return url.origin + url.pathname.replace(/\/+$/, "");
+  const fault = typed.includes("://") ? "is not a plain address" : "lacks http:// or https:// in front";
   throw new ToolHostError(
     "InvalidInput",
-    `${what} is not a plain address. Give one like ${what === "--host" ? "192.0.2.7:47600" : "https://hub.example.com/tool-host"}.`,
+    `${what} ${fault}. Give one like ${what === "--host" ? "192.0.2.7:47600" : "https://hub.example.com/tool-host"}.`,
   );
 }

@@ -16,6 +16,7 @@ import type { AgentState } from "./agent-state.ts";
 type Address = { id: string; url: string };
 
 async function isEnrolled(state: AgentState, hub: Address): Promise<boolean> {
+  if ((await state.credentials.get("identity")) === undefined) return false;
   const login = { role: "agent", identity: await state.identity() } as const;
   try {
     await askHub(hub, { type: "sync", inviteIds: [] }, { login });
@@ -57,7 +58,7 @@ async function reach(state: AgentState, typed: string): Promise<Address> {
   if (!enrolment)
     throw new ToolHostError(
       "AuthenticationFailed",
-      `The hub at ${url} has not enrolled this agent. On its machine, run tool-host hub enroll, and give the link here.`,
+      `The hub at ${url} has not enrolled this agent. On its machine, run tool-host hub enroll, and give the link here. To give a host its hub's new address, use tool-host hub address.`,
     );
   await enroll(state, hub, enrolment);
   return hub;

@@ -80,6 +80,10 @@ async function runHub(flags: HubFlags): Promise<void> {
   tellStarter("");
   for (const key of hub.dropped)
     notice(`Warning: the hub ran with ${FLAG_OF[key]} last time, and now runs without it.`);
+  if (hub.formerPort !== undefined)
+    notice(
+      `Warning: the hub was on port ${hub.formerPort}. Where that is still dialled, run tool-host hub address URL on a host, and tool-host hub use URL on an agent.`,
+    );
   const { listen, port, publicUrl, metricsUrl } = hub.about;
   if (metricsUrl !== undefined) notice(`Its metrics are at ${metricsUrl}.`);
   const where = listensEverywhere(listen) ? "every address" : listen;

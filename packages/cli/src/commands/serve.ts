@@ -83,7 +83,7 @@ async function serve(): Promise<void> {
 }
 
 const STATE_MEANINGS = {
-  offline: "no hub is reached",
+  offline: "no agent can reach it",
   paused: "calls are refused",
   connected: "an agent is working here",
   standby: "online, and no agent is connected",

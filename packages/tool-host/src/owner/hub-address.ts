@@ -2,15 +2,18 @@ import { greetHub, parseHubUrl, ToolHostError } from "@tool-host/protocol";
 import type { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
 import { tellHost } from "./control.ts";
-import { choosePairing, sendRevocations } from "./pairings.ts";
+import { sendRevocations } from "./pairings.ts";
 
 /**
  * Moves every pairing of the hub that answers at `typed` to that address, and gives them. A hub only claims its id.
  * That is enough, since no pairing trusts its hub.
  */
 export async function readdressHub(state: HostState, typed: string): Promise<Pairing[]> {
-  const { pairings } = state.pairings.read();
-  if (pairings.length === 0) choosePairing(pairings, undefined);
+  if (state.pairings.read().pairings.length === 0)
+    throw new ToolHostError(
+      "HostNotRegistered",
+      "This machine has no pairing as a host. To give an agent its hub's new address, use tool-host hub use.",
+    );
   const url = parseHubUrl(typed.trim(), "That");
   const id = await greetHub({ url });
   const moved = await state.pairings.update(async (stored) => {

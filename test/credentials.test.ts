@@ -1,9 +1,10 @@
 import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, writeFileSync } from "node:fs";
+import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import net from "node:net";
 import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
+import { discardReplaced } from "../packages/cli/src/moving/import.ts";
 import { Machine } from "./rig/machine.ts";
 import { needs } from "./rig/programs.ts";
 import { afterTest, readTree, scratch } from "./rig/scratch.ts";
@@ -105,10 +106,17 @@ describe.runIf(process.platform === "linux")("credentials", () => {
     }
     const [carried, replaced] = [from.secrets(), to.secrets()];
     await old.ok("export", file);
-    await moved.ok("import", file);
+    const kept = (await moved.json("import", file)).replaced;
     expect(to.secrets().sort()).toEqual([...carried, ...replaced].sort());
     expect(carried).toHaveLength(1);
     expect(JSON.stringify(readTree(moved.home))).not.toContain(carried[0]);
+
+    // As if the person had gone back by copying.
+    cpSync(join(kept, "agent"), join(moved.home, "agent"), { recursive: true });
+    await expect(discardReplaced(moved.home, kept)).rejects.toThrow(/uses keys/);
+    rmSync(join(moved.home, "agent"), { recursive: true });
+    await moved.ok("import", kept, "--discard");
+    expect([to.secrets(), existsSync(kept)]).toEqual([carried, false]);
   });
 
   const stores = {

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import {
   cpSync,
   existsSync,
@@ -11,15 +12,17 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { AgentProcess, loadAgentFiles, openPersonDesk, toDefinition } from "@tool-host/agent";
-import { HostState, setRule, verifyAudit } from "@tool-host/host";
-import { Credentials, resolveHome, SealedFile, writeSealed } from "@tool-host/platform";
-import { expect, test } from "vitest";
-import { exportMachine } from "../packages/cli/src/moving/export.ts";
+import { endJobs, HostState, setRule, verifyAudit } from "@tool-host/host";
+import { Credentials, EnrolledAgents, resolveHome, SealedFile, writeSealed } from "@tool-host/platform";
+import { Identity } from "@tool-host/protocol";
+import { expect, test, vi } from "vitest";
+import { exportMachine, requireExportable } from "../packages/cli/src/moving/export.ts";
 import { importMachine } from "../packages/cli/src/moving/import.ts";
 import { takeMoment } from "../packages/cli/src/moving/moment.ts";
-import { Machine } from "./rig/machine.ts";
+import { CLI, Machine } from "./rig/machine.ts";
 import { codeOf, pair } from "./rig/pair.ts";
 import { probePlugin } from "./rig/plugins.ts";
+import { lacks, needs } from "./rig/programs.ts";
 import { afterTest, readTree, scratch, writeFiles } from "./rig/scratch.ts";
 
 const passphrase = "several words are safer";
@@ -41,23 +44,31 @@ const imported = (home: string, file: string, pairs = [], options = {}) =>
 
 test("a running host is exported, and serves its agent from another home and workspace path", async () => {
   const files = { "a.txt": "old", "keys/k": "secret" };
-  const old = await pair({ files, env: SEALING });
+  const old = await pair({ files, env: SEALING, mode: "full" });
   await setRule(old.state, { kind: "path", match: join(old.dir, "keys"), decision: "deny" });
   await setRule(old.state, { kind: "path", match: join(old.host.env.HOME, "diary"), decision: "deny" });
   const before = await old.connect();
   expect(codeOf(await before.call("WriteFile", { path: "a.txt", content: "edited" }))).toBe("ok");
+
+  afterTest(() => endJobs(old.state, () => true, "the test is over"));
+  const detach = async (command: string, yieldTimeMs: number) =>
+    (await before.call("Exec", { command, detach: true, yieldTimeMs })).data.jobId;
+  await detach("echo done", 60_000);
+  const jobId = await detach("sleep 600", 0);
 
   const file = join(scratch(), "box.sealed");
   let isExporting = true;
   const exporting = old.host.json("export", file, "--snapshots").finally(() => (isExporting = false));
   for (let calls = 0; isExporting && calls < 100; calls++) await before.call("ReadFile", { path: "a.txt" });
   expect(await exporting).toMatchObject({ file, roles: ["host"] });
+  expect((await exporting).leftOut.join("\n")).toMatch(RegExp(`1 running job: ${jobId}.*1 ended job`, "s"));
   expect(statSync(file).mode & 0o077).toBe(0);
   expect((await old.host.json("export", file)).error.code).toBe("FileExists");
   expect((await old.host.json("import", file)).error.message).toMatch(/in use.*the host/);
   expect((await old.agent.json("import", file)).error.message).toMatch(/in use.*hub stop/);
   await before.agent.close();
   await old.serving.stop();
+  expect((await old.host.json("import", file)).error.message).toContain(`jobs kill ${jobId}`);
 
   const [moved, dir] = [newMachine(), scratch({ ...files, "a.txt": "edited", "here.txt": "new" })];
   const { status, stdout } = await moved.run(["import", file, "--map", `${old.dir}=${dir}`, "--json"]);
@@ -91,6 +102,42 @@ test("the audit log and its head agree, though the host writes on while they are
     close();
   }
   expect(await verifyAudit(new HostState(copy).audit)).toMatchObject({ ok: true, entries: 1 });
+});
+
+test("a rotated audit log moves whole, and so do a hub's enrolments and an agent's hubs", async () => {
+  const hubs = state({ current: "h", hubs: [{ id: "h", url: "http://127.0.0.1:1" }] });
+  const home = scratch({ "config.json": state({ auditMaxBytes: 1024 ** 2 }), "agent/hubs.json": hubs });
+  const [{ audit }, { keys }] = [new HostState(home), new Identity(Identity.newSecret())];
+  await new EnrolledAgents(home).add(keys);
+  const reads = Array(100).fill("x".repeat(500));
+  for (let count = 0; count < 30; count++) await audit.append({ event: "call", reads });
+  const [{ file }, moved] = [await exported(home), scratch()];
+  const before = await verifyAudit(audit);
+  expect(before.dropped).toBeGreaterThan(0);
+  await imported(moved, file);
+  expect(await verifyAudit(new HostState(moved).audit)).toEqual({ ...before, entries: before.entries + 1 });
+  expect([new EnrolledAgents(moved).has(keys), readTree(moved)["agent/hubs.json"]]).toEqual([true, hubs]);
+
+  writeFiles(home, { "hub/agents.json": state({ agents: [] }) });
+  await expect(requireExportable(home, file, true)).rejects.toThrow(/agents.json is damaged/);
+});
+
+test("a link that loops is left out of an export", async () => {
+  const home = scratch({ "agent/skills/a/SKILL.md": "a" });
+  symlinkSync("loop", join(home, "agent/skills/a/loop"));
+  expect(await exported(home)).toMatchObject({
+    files: 1,
+    leftOut: [expect.anything(), expect.stringMatching(/loop/)],
+  });
+});
+
+test("a dry run unpacks nowhere but in the state folder, which no tool can read", async () => {
+  const [{ file }, home] = [await exported(scratch(named("new"))), join(scratch(), "state")];
+  const absent = join(scratch(), "absent");
+  afterTest(() => vi.unstubAllEnvs());
+  vi.stubEnv("TMPDIR", absent);
+  expect(await imported(home, file, [], { dryRun: true })).toMatchObject({ roles: ["host"] });
+  expect(existsSync(home)).toBe(false);
 });
 
 test("an agent moves with its hub, plugins, skills, servers and history, and its host is none the wiser", async () => {
@@ -212,6 +259,50 @@ test("what an import replaces is kept with its keys, and importing that folder g
   const back = await machine.json("import", replaced);
   expect(readTree(machine.home)).toMatchObject(before);
   expect(readTree(back.replaced)).toMatchObject(named("new"));
+});
+
+/** A state folder as an import left it, which was killed when the old host had made way. */
+const halfSwapped = (more = {}) =>
+  scratch({
+    "import.swap/swap.json": JSON.stringify({
+      outgoing: ["host"],
+      keepIn: "replaced/first",
+      from: "import.part",
+      incoming: ["host"],
+    }),
+    "import.swap/cleared/host/machine.json": "old",
+    "import.part/host/machine.json": "new",
+    ...more,
+  });
+
+test("what a process wrote while an import was cut short is kept, and does not block the rest", () => {
+  expect(readTree(resolveHome(halfSwapped({ "host/audit.jsonl": "stray" })))).toEqual({
+    "host/machine.json": "new",
+    "replaced/first/host/machine.json": "old",
+    "replaced/first/host.late/audit.jsonl": "stray",
+  });
+});
+
+test("an import first completes one that was killed while it waited for its passphrase", async () => {
+  const home = halfSwapped();
+  const { replaced } = await imported(home, (await exported(scratch(named("newer")))).file);
+  expect(readTree(replaced)).toEqual({ "host/machine.json": "new" });
+  expect(readTree(home)).toMatchObject({ ...named("newer"), "replaced/first/host/machine.json": "old" });
+});
+
+test("a mount point in the state stops an import before anything has moved", async (context) => {
+  const [unshare, inside] = [needs(context, "unshare"), ["--user", "--map-root-user", "--mount"]];
+  if (spawnSync(unshare, [...inside, "true"]).status !== 0) lacks(context, "user namespaces");
+  const [{ file }, machine] = [await exported(scratch(named("new"))), newMachine()];
+  const before = { ...named("old"), "config.json": state({}) };
+  writeFiles(machine.home, before);
+  for (const name of ["host", "config.json"]) {
+    const mounted = ["sh", "-c", 'mount --bind "$0" "$0" && exec "$@"', join(machine.home, name)];
+    const command = [...inside, ...mounted, process.execPath, CLI, "import", file];
+    const { stderr } = spawnSync(unshare, command, { env: machine.env, encoding: "utf8" });
+    expect(stderr).toContain(`${name} cannot be set aside`);
+    expect([readdirSync(machine.home), readTree(machine.home)]).toEqual([["config.json", "host"], before]);
+  }
 });
 
 test("an import that is killed leaves the old state or the new, and loses neither", async () => {

@@ -46,6 +46,13 @@ export class Credentials {
     return Object.keys(this.file.read().entries);
   }
 
+  /** What the secrets are called in the operating system's store. */
+  accounts(): string[] {
+    return Object.values(this.file.read().entries).flatMap((entry) =>
+      "account" in entry ? entry.account : [],
+    );
+  }
+
   async get(name: string): Promise<string | undefined> {
     const entry = this.file.read().entries[name];
     if (!entry || "secret" in entry) return entry?.secret;

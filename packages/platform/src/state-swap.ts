@@ -1,6 +1,15 @@
-import { existsSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { systemCode } from "@tool-host/protocol";
+import {
+  existsSync,
+  linkSync,
+  lstatSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { systemCode, ToolHostError } from "@tool-host/protocol";
 import { fileError } from "./file-errors.ts";
 
 // Replacing the whole state takes several renames, so it is written down first, and whichever process next opens the
@@ -29,15 +38,51 @@ function unlessGone<T>(step: () => T): T | undefined {
   }
 }
 
+/** Whether a rename failed for a folder in its way. */
+function isBlocked(rename: () => void): boolean {
+  try {
+    rename();
+    return false;
+  } catch (error) {
+    if (["ENOTEMPTY", "EEXIST"].includes(systemCode(error) ?? "")) return true;
+    throw error;
+  }
+}
+
+/**
+ * A swap cannot be taken back, so what can never move, such as a mount point, must show before it begins. Neither trial
+ * changes anything: no folder can take the place of the `full` one, and the system looks for other obstacles first.
+ */
+function requireMovable(path: string, full: string): void {
+  if (process.platform === "win32") return;
+  const isFile = lstatSync(path, { throwIfNoEntry: false })?.isFile();
+  try {
+    if (isFile) return linkSync(path, join(full, basename(path)));
+    renameSync(path, full);
+  } catch (error) {
+    const code = systemCode(error) ?? "";
+    if (code !== "EXDEV" && (isFile || !["EBUSY", "EACCES", "EPERM"].includes(code))) return;
+    throw new ToolHostError(
+      "FileIoError",
+      `Nothing was imported, since ${path} cannot be set aside (${code}). It may be a mount point, or another user's. Import into another TOOL_HOST_HOME.`,
+    );
+  }
+  renameSync(full, path); // This disk lets one folder replace another.
+  mkdirSync(join(full, "filler"), { recursive: true });
+}
+
 /** A kill leaves the state as it was, or else such that `finishSwap` makes it wholly new. */
 export function swapState(home: string, swap: Swap): void {
   const draft = join(home, `${SWAP}.new`);
   try {
     rmSync(draft, { recursive: true, force: true });
     mkdirSync(join(draft, "clearing"), { recursive: true, mode: 0o700 });
+    mkdirSync(join(draft, "full", "filler"), { recursive: true });
+    for (const name of swap.outgoing) requireMovable(join(home, name), join(draft, "full"));
     writeFileSync(join(draft, "swap.json"), JSON.stringify(swap), { mode: 0o600, flush: true });
     renameSync(draft, join(home, SWAP));
   } catch (error) {
+    rmSync(draft, { recursive: true, force: true });
     throw fileError(error, home);
   }
   finishSwap(home);
@@ -65,7 +110,13 @@ function carryOut(home: string, folder: string, { outgoing, keepIn, from, incomi
   const [clearing, cleared] = [join(folder, "clearing"), join(folder, "cleared")];
   for (const name of outgoing) move(join(home, name), join(clearing, name));
   move(clearing, cleared);
-  for (const name of incoming) move(join(home, from, name), join(home, name));
+  for (const name of incoming) {
+    const [source, target] = [join(home, from, name), join(home, name)];
+    if (!isBlocked(() => move(source, target))) continue;
+    // A process that ran on unseen has made that folder again. This rename too succeeds only once.
+    isBlocked(() => move(target, join(cleared, `${name}.late`)));
+    move(source, target);
+  }
   if (keepIn !== undefined) {
     mkdirSync(dirname(join(home, keepIn)), { recursive: true, mode: 0o700 });
     move(cleared, join(home, keepIn));

@@ -23,5 +23,6 @@ export function declareMoving(program: Command): void {
   )
     .option("--map <old=new>", "a folder of the old machine, and where it is here; may be repeated", repeated)
     .option("--dry-run", "check the export and say what would happen, but change nothing")
+    .option("--discard", "delete a folder that an earlier import kept, with its keys in the credential store")
     .action(async (file: string, flags: ImportFlags) => (await load()).runImport(file, flags));
 }

@@ -1,8 +1,8 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { AgentState, ApiKeys, loadAgentFiles } from "@tool-host/agent";
-import { HostState, Shelf } from "@tool-host/host";
-import { Credentials, parseState } from "@tool-host/platform";
+import { HostState } from "@tool-host/host";
+import { Credentials, EnrolledAgents, parseState } from "@tool-host/platform";
 import * as z from "zod";
 import { namesIn, ROLES } from "./layout.ts";
 import { coreFiles } from "./moment.ts";
@@ -24,6 +24,7 @@ export async function checkState(home: string): Promise<void> {
   for (const file of [host.machine, host.pairings, host.policy, host.plugins, agent.machines, agent.hubs])
     file.read();
   for (const role of ROLES) new Credentials(join(home, role)).names();
+  new EnrolledAgents(home).list();
   new AddedPlugins(agent).list();
   new ServerList(agent).all();
   new ApiKeys(agent).all();
@@ -38,8 +39,3 @@ export async function checkState(home: string): Promise<void> {
       name === "hub/hub.json" ? { version: 1, schema: HubFile } : ANY_STATE,
     );
 }
-
-export const shelvesIn = (home: string) =>
-  Shelf.all(new HostState(home).snapshotsFolder, (error) => {
-    throw error;
-  });

@@ -1,5 +1,5 @@
 import { statSync } from "node:fs";
-import { resolve } from "node:path";
+import { join, resolve } from "node:path";
 import { expandHome, fileError, type Finding, resolveHome } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { formatBytes } from "@tool-host/tools";
@@ -8,13 +8,13 @@ import { interruption } from "../terminal/input.ts";
 import { type JsonFlag, print, report } from "../terminal/output.ts";
 import { readPassphrase } from "../terminal/passphrase.ts";
 import { exportMachine, requireExportable } from "./export.ts";
-import { goBack, importMachine, isReplaced } from "./import.ts";
-import { isStateTop, namesIn, type Role } from "./layout.ts";
+import { discardReplaced, goBack, importMachine, isReplaced } from "./import.ts";
+import { isStateTop, namesIn, REPLACED, type Role } from "./layout.ts";
 import { splitPair } from "./path-map.ts";
 import { requireStopped } from "./running.ts";
 
 export type ExportFlags = JsonFlag & { overwrite?: boolean; snapshots?: boolean };
-export type ImportFlags = JsonFlag & { map?: string[]; dryRun?: boolean };
+export type ImportFlags = JsonFlag & { map?: string[]; dryRun?: boolean; discard?: boolean };
 
 const section = (title: string, lines: string[]) =>
   lines.length > 0 ? ["", title, ...lines.map((line) => `  ${line}`)] : [];
@@ -24,7 +24,10 @@ const whose = (roles: Role[]) => (roles.length > 0 ? new Intl.ListFormat("en-GB"
 const keeping = (replaced: string | undefined) =>
   replaced === undefined
     ? []
-    : [`What was here is kept in ${replaced}. To go back: tool-host import "${replaced}"`];
+    : [
+        `What was here is kept in ${replaced}. To go back: tool-host import "${replaced}"`,
+        "To delete it with its keys, add --discard to that.",
+      ];
 
 export async function runExport(typed: string, flags: ExportFlags): Promise<void> {
   const [home, file, { overwrite, snapshots }] = [resolveHome(), resolve(expandHome(typed)), flags];
@@ -44,7 +47,7 @@ function nextSteps(roles: Role[], machine: string): string[] {
     ...(roles.includes("host") ? ["Start the host here: tool-host serve, or tool-host tray."] : []),
     ...(roles.includes("hub")
       ? [
-          "Start the hub here: tool-host hub. If its address is new, run tool-host hub address URL on each host.",
+          "Start the hub here: tool-host hub. If its address is new, run tool-host hub address URL on each host, and tool-host hub use URL on each agent of another machine.",
         ]
       : []),
   ];
@@ -66,9 +69,13 @@ async function finish(flags: JsonFlag, home: string, data: object, lines: string
   report(flags, { ...data, doctor }, section("tool-host doctor says:", describeDiagnosis(doctor)));
 }
 
-async function runGoBack(home: string, folder: string, flags: ImportFlags): Promise<void> {
+async function runOnReplaced(home: string, folder: string, flags: ImportFlags): Promise<void> {
   if (flags.map ?? flags.dryRun)
-    throw new ToolHostError("InvalidInput", "Going back takes neither --map nor --dry-run.");
+    throw new ToolHostError("InvalidInput", "A folder that was kept takes neither --map nor --dry-run.");
+  if (flags.discard) {
+    await discardReplaced(home, folder);
+    return report(flags, { discarded: folder }, [`Deleted ${folder} and its keys.`]);
+  }
   const replaced = await goBack(home, folder);
   await finish(flags, home, { restored: folder, replaced }, [
     `Put back the state from ${folder}.`,
@@ -79,7 +86,9 @@ async function runGoBack(home: string, folder: string, flags: ImportFlags): Prom
 export async function runImport(typed: string, flags: ImportFlags): Promise<void> {
   const [home, file, { dryRun = false }] = [resolveHome(), resolve(expandHome(typed)), flags];
   const pairs = (flags.map ?? []).map(splitPair);
-  if (isReplaced(home, file)) return runGoBack(home, file, flags);
+  if (isReplaced(home, file)) return runOnReplaced(home, file, flags);
+  if (flags.discard)
+    throw new ToolHostError("InvalidInput", `--discard takes a folder in ${join(home, REPLACED)}.`);
   try {
     if (!statSync(file).isFile())
       throw new ToolHostError("NotAFile", `${file} is not a file. Name an export.`);

@@ -12,7 +12,7 @@ import { findCarried } from "./carried.ts";
 import { checkState } from "./check.ts";
 import { isAudit, isCore, isSnapshots, isStateTop, namesIn, REPLACED, ROLES } from "./layout.ts";
 import { coreFiles, pinSnapshots, stateFiles, takeMoment } from "./moment.ts";
-import { runningJobs } from "./running.ts";
+import { jobsIn } from "./running.ts";
 import { entryOf, filesAt, opened } from "./sources.ts";
 
 export interface ExportOptions extends Omit<Sealing, "kind"> {
@@ -50,13 +50,15 @@ async function whatStays(host: HostState, agent: AgentState, withSnapshots: bool
     (sum, { path }) => sum + (statSync(path, { throwIfNoEntry: false })?.size ?? 0),
     0,
   );
-  const jobs = await runningJobs(home);
+  const { running: jobs, ended } = await jobsIn(home);
   const starting = await autostartEntries(["serve", "tray", "hub"]).catch(() => []);
   const others = namesIn(home).filter((name) => !isStateTop(name) && !/^import\.|\.(lock|new)$/.test(name));
   return [
     "Running terminals and waiting approvals.",
     host.livePairings().length > 0 && "The files in the workspaces. Copy those yourself.",
     jobs.length > 0 && `${counted(jobs.length, "running job")}: ${jobs.join(", ")}. Start them again.`,
+    ended > 0 &&
+      `The output of ${counted(ended, "ended job")}. To keep one, save it with tool-host jobs logs.`,
     bytes > 0 && `Snapshots for undo (${formatBytes(bytes)}). To move them too, export with --snapshots.`,
     keys.length > 0 &&
       `Keys of providers, which are in the environment. Set ${[...new Set(keys)].join(", ")}.`,

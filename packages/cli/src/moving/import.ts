@@ -1,5 +1,5 @@
-import { existsSync, mkdtempSync, readdirSync, rmdirSync, rmSync } from "node:fs";
-import { homedir, tmpdir } from "node:os";
+import { existsSync, readdirSync, rmdirSync, rmSync } from "node:fs";
+import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import { HostState } from "@tool-host/host";
 import {
@@ -7,6 +7,7 @@ import {
   expandHome,
   isSwapping,
   makePrivateFolder,
+  resolveHome,
   SealedFile,
   type Sealing,
   serveLocal,
@@ -24,6 +25,7 @@ import { remap } from "./remap.ts";
 import { requireStopped } from "./running.ts";
 
 // The new state is built and checked in a folder of its own, which then takes the old one's place in one step.
+// That folder is inside the state folder, for a dry run too, since no tool can read keys and history there.
 
 const STAGE = "import.part";
 
@@ -32,7 +34,7 @@ export interface ImportOptions extends Omit<Sealing, "kind"> {
   dryRun?: boolean;
 }
 
-/** The pairs that were asked for, then the state folder and the home folder unless those cover them. */
+/** The state folder, the pairs that were asked for, and the home folder unless those cover it. */
 function mapFor({ platform, userHomes, stateFolders }: Manifest, home: string, typed: Pair[]) {
   const old = { platform, home: userHomes[0] ?? "" };
   const here = { platform: process.platform, home: homedir() };
@@ -44,11 +46,12 @@ function mapFor({ platform, userHomes, stateFolders }: Manifest, home: string, t
   const homes = userHomes.filter(
     (from) => from !== "/" && !asked.some((pair) => given.below(pair.from, from)),
   );
-  const usual = [
+  const pairs = [
     ...stateFolders.map((from) => ({ from, to: home })),
+    ...asked,
     ...homes.map((from) => ({ from, to: realPath(homedir()) })),
   ];
-  return { asked, map: new PathMap(old, here, [...usual.slice(0, stateFolders.length), ...asked, ...usual]) };
+  return { asked, map: new PathMap(old, here, pairs) };
 }
 
 async function build(sealed: SealedFile, stage: string, home: string, { pairs, dryRun }: ImportOptions) {
@@ -84,20 +87,21 @@ async function build(sealed: SealedFile, stage: string, home: string, { pairs, d
 
 /** A fault of a staged file is a fault of the export, and no one can repair it where it lies. */
 function ofExport(error: unknown, stage: string): unknown {
-  if (!(error instanceof ToolHostError) || !error.message.includes(stage)) return error;
+  if (!(error instanceof ToolHostError) || error.code === "DiskFull" || !error.message.includes(stage))
+    return error;
   const fault = error.message.replaceAll(join(stage, "/"), "").replace(/ It was left as it is.*/s, "");
   return new ToolHostError(error.code, `Nothing was imported. In the export, ${fault}`);
 }
 
-/** With the secrets that it put into the credential store, which nothing else names. */
-async function discard(stage: string): Promise<void> {
+/** Deletes a state that is not in use, with its secrets in the credential store, which nothing else names. */
+async function discard(folder: string): Promise<void> {
   for (const role of ROLES) {
-    const credentials = new Credentials(join(stage, role));
+    const credentials = new Credentials(join(folder, role));
     await Promise.resolve()
       .then(() => credentials.delete(...credentials.names()))
       .catch(() => undefined);
   }
-  rmSync(stage, { recursive: true, force: true });
+  rmSync(folder, { recursive: true, force: true });
 }
 
 /** Puts the state in `from` in place, and gives the folder that keeps what was there, if anything was. */
@@ -123,6 +127,7 @@ async function alone<T>(home: string, work: () => Promise<T>): Promise<T> {
   if (!turn)
     throw new ToolHostError("FileInUse", `Another import into ${home} is running. Wait for it to end.`);
   try {
+    resolveHome(home); // An import may have been killed in its swap since this command began.
     return await work();
   } finally {
     await turn.close();
@@ -147,25 +152,19 @@ async function importInto(sealed: SealedFile, stage: string, home: string, optio
     return { ...outcome, replaced: await putInPlace(home, stage) };
   } catch (error) {
     throw ofExport(error, stage);
+  } finally {
+    // A swap that was begun needs the stage, and the next command completes it.
+    if (!isSwapping(home)) await discard(stage);
   }
 }
 
 export async function importMachine(spelledHome: string, file: string, options: ImportOptions) {
   const home = realPath(spelledHome);
   const sealed = await SealedFile.open(file, { ...options, kind: KIND });
-  const within = async (stage: string) => {
-    try {
-      return await importInto(sealed, stage, home, options);
-    } finally {
-      // A swap that was begun needs the stage, and the next command completes it.
-      if (options.dryRun === true || !isSwapping(home)) await discard(stage);
-    }
-  };
   try {
-    if (options.dryRun) return await within(realPath(mkdtempSync(join(tmpdir(), "tool-host-import-"))));
     return await alone(home, async () => {
       await discard(join(home, STAGE));
-      return within(makePrivateFolder(join(home, STAGE)));
+      return importInto(sealed, makePrivateFolder(join(home, STAGE)), home, options);
     });
   } finally {
     await sealed.close();
@@ -179,3 +178,18 @@ export const isReplaced = (home: string, path: string) =>
 /** Puts such a folder's state back as it was, and in turn keeps what that replaces. */
 export const goBack = (home: string, path: string) =>
   alone(realPath(home), () => putInPlace(realPath(home), realPath(path)));
+
+/** Deletes such a folder for good. Its secrets are read first, so that a locked store stops this and keeps none. */
+export const discardReplaced = (home: string, path: string) =>
+  alone(realPath(home), async () => {
+    for (const role of ROLES) {
+      const [kept, used] = [new Credentials(join(path, role)), new Credentials(join(home, role))];
+      if (kept.accounts().some((account) => used.accounts().includes(account)))
+        throw new ToolHostError(
+          "FileInUse",
+          `The ${role} here uses keys that ${path} names too, so nothing was deleted. Remove only the folder, by hand.`,
+        );
+      for (const name of kept.names()) await kept.get(name);
+    }
+    await discard(realPath(path));
+  });

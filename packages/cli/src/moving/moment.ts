@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { type HostState, loadSnapshotStore, Shelf } from "@tool-host/host";
+import { HostState, loadSnapshotStore, Shelf } from "@tool-host/host";
 import { Credentials, withLock, withQuickLock } from "@tool-host/platform";
 import { throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import type { Entry, Manifest } from "./archive.ts";
@@ -83,13 +83,15 @@ export async function takeMoment(state: HostState, signal?: AbortSignal): Promis
   throw new ToolHostError("FileChanged", `The state in ${state.home} keeps changing. Try again.`);
 }
 
+export const shelvesIn = (home: string) =>
+  Shelf.all(new HostState(home).snapshotsFolder, (error) => {
+    throw error;
+  });
+
 /** Adds each store's files to `pinned`. A store is held only while its files are opened. */
 export async function pinSnapshots(state: HostState, pinned: Pinned[], signal?: AbortSignal): Promise<void> {
   const { withStore } = await loadSnapshotStore();
-  const shelves = Shelf.all(state.snapshotsFolder, (error) => {
-    throw error;
-  });
-  for (const { root, key, folder } of shelves) {
+  for (const { root, key, folder } of shelvesIn(state.home)) {
     const files = () => filesAt({ name: `host/snapshots/${key}`, path: folder }, () => undefined);
     await withStore(state, { root, signal }, () => Promise.resolve(void pinned.push(...pinAll(files()))));
   }

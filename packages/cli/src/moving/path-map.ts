@@ -81,10 +81,27 @@ export class PathMap {
       const names = this.below(pair.from, full);
       if (!names) continue;
       this.used.add(pair);
-      const mapped = pathsOf(this.here).join(pair.to, ...names);
+      if (pair.from === pair.to && full === stored) return stored;
+      // A last `/` or `/.` means something to programs such as rsync, and to a command rule.
+      const [, slash = "", dot = ""] = /(\/)(\.?)$/.exec(slashedOn(this.old, full)) ?? [];
+      const mapped = pathsOf(this.here).join(pair.to, ...names, slash) + dot;
       return mapped === expandOn(this.here, stored) ? stored : mapped;
     }
     return stored;
+  }
+
+  /** What a full path on the new machine may have been on the old one. */
+  origins(path: string): string[] {
+    const back = new PathMap(this.here, this.old, []);
+    const found = this.pairs.flatMap(({ from, to }) => {
+      const names = back.below(to, path);
+      return names ? [{ from, names }] : [];
+    });
+    const fewest = Math.min(...found.map(({ names }) => names.length));
+    const nearest = found.filter(({ names }) => names.length === fewest);
+    return found.length > 0
+      ? nearest.map(({ from, names }) => pathsOf(this.old).join(from, ...names))
+      : [path];
   }
 
   /** Maps the paths in one argument or value, such as `--root=/a` or `/a:/b`. */

@@ -22,6 +22,8 @@ test.each([
   ["~/x", "~/x"],
   ["~/w/x", "/my work/x"],
   ["srv/app", "srv/app"],
+  ["/srv/app/", "/data/site/"],
+  ["/srv/app/x/.", "/data/site/x/."],
   ["--root=/srv/app/x", "--root=/data/site/x"],
   ["/home/a/bin:/usr/bin:/srv/app", "/home/b/bin:/usr/bin:/data/site"],
   ["file:///srv/app/db", "file:///data/site/db"],
@@ -64,7 +66,7 @@ test("--map takes = in either path, and refuses what is not two paths", () => {
 
 const moved = async (rule: Partial<Rule>, by = map) => {
   const whole = { kind: "path", decision: "deny", ...rule } as Rule;
-  const { rules, remarks } = await remapRules([whole], ["/srv/app"], by);
+  const { rules, remarks } = await remapRules([whole], ["/srv/app"], by, "/home/b/.state");
   return { matches: rules.map(({ match }) => match), remarks };
 };
 
@@ -86,8 +88,36 @@ test.each([
   expect((await moved({ match })).matches).toEqual(matches);
 });
 
-test("a rule that allows is mapped, and never multiplied", async () => {
-  expect((await moved({ match: "/srv/app", decision: "allow" })).matches).toEqual(["/data/site"]);
+test.each([
+  ["/srv/app", "/data/site"],
+  ["/srv/app/big/*.log", "/mnt/big/*.log"],
+  ["/home/*/pub", "/home/*/pub"],
+  ["~", "~"],
+  ["/opt/**", "/opt/**"],
+  ["/srv/app/{a/b,c}", "/data/site/{a/b,c}"],
+  ["src/**", "src/**"],
+  ["*.md", "*.md"],
+])("allow %s becomes %s, and is never multiplied", async (match, now) => {
+  expect(await moved({ match, decision: "allow" })).toEqual({ matches: [now], remarks: [] });
+});
+
+test.each(["..", "../shared/**", "src/../../x", "/data", "/mnt/*/x", "/home/b/.ssh"])(
+  "allow %s would open what it did not before, and is left out",
+  async (match) => {
+    const remarks = [expect.stringMatching(/was left out/)];
+    expect(await moved({ match, decision: "allow" })).toEqual({ matches: [], remarks });
+  },
+);
+
+test("a rule that allows stays where what it names has moved together", async () => {
+  const together = mapOf(OLD, NEW, "/srv=/data", "/var/state=/home/b/.state");
+  for (const match of ["../shared/**", "~"])
+    expect((await moved({ match, decision: "allow" }, together)).matches).toEqual([match]);
+});
+
+test("a command rule keeps the slash that ends a path, and a path that has not moved stays as typed", async () => {
+  expect((await moved({ kind: "command", match: "rm /srv/app/" })).matches).toEqual(["rm /data/site/"]);
+  expect(mapOf(OLD, OLD).word("/home/a/link/..//x")).toBe("/home/a/link/..//x");
 });
 
 test("a rule that cannot hold here is named, or stops the import", async () => {
@@ -95,6 +125,7 @@ test("a rule that cannot hold here is named, or stops the import", async () => {
   expect((await moved({ match: "C:\\Users\\a\\k\\**" }, fromWindows)).matches).toEqual(["/home/b/k/**"]);
   expect((await moved({ match: "E:\\k" }, fromWindows)).remarks).toEqual([
     expect.stringMatching(/matches nothing/),
+    expect.stringMatching(/upper and lower case/),
   ]);
   await expect(moved({ match: "/srv/app/*.k" }, mapOf(OLD, NEW, "/srv/app=/{a,b}"))).rejects.toThrow(
     /wildcard/,

@@ -5,8 +5,9 @@ import { parseState, writeState } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { isWithin, realPath, Rule } from "@tool-host/tools";
 import * as z from "zod";
-import { HubFile, shelvesIn } from "./check.ts";
+import { HubFile } from "./check.ts";
 import { namesIn } from "./layout.ts";
+import { shelvesIn } from "./moment.ts";
 import type { PathMap } from "./path-map.ts";
 import { remapRules } from "./rules.ts";
 
@@ -151,7 +152,7 @@ export async function remap(remapping: Remapping) {
     }
   });
   await edit(join(stage, "host", "policy.json"), Policy, async (policy) => {
-    const moved = await remapRules(policy.rules, [...new Set(workspaces.map(({ from }) => from))], map);
+    const moved = await remapRules(policy.rules, [...new Set(workspaces.map(({ from }) => from))], map, home);
     policy.rules = moved.rules;
     remarks.push(...moved.remarks);
   });

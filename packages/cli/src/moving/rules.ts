@@ -2,9 +2,12 @@ import { ToolHostError } from "@tool-host/protocol";
 import { describeRule, loadGlobsBelow, prefixProblem, prefixWords, type Rule } from "@tool-host/tools";
 import { expandOn, isAbsoluteOn, type PathMap, pathsOf, type Side } from "./path-map.ts";
 
-// The owner's rules on the new machine. Whatever a rule restricted before, it restricts wherever that has gone.
+// The owner's rules on the new machine. Whatever a rule restricted before, it restricts wherever that has gone,
+// and none allows what it did not allow before.
 
 const slashed = (glob: string) => glob.replaceAll("\\", "/").replace(/(?<=.)\/+$/, "");
+
+const ignoresCase = ({ platform }: Side) => platform === "win32" || platform === "darwin";
 
 const cannotMove = (rule: Rule, why: string) =>
   new ToolHostError(
@@ -34,13 +37,27 @@ function remapCommand(rule: Rule, map: PathMap, remarks: string[]): Rule {
   return rule;
 }
 
-/** `workspaces` are the shared folders on the old machine. No rule is dropped, and one that restricts may become several. */
-export async function remapRules(rules: Rule[], workspaces: string[], map: PathMap) {
+/** `workspaces` are the shared folders on the old machine, and `home` is the state folder here. */
+export async function remapRules(rules: Rule[], workspaces: string[], map: PathMap, home: string) {
   const { globsBelow } = await loadGlobsBelow();
   const remarks: string[] = [];
   const mappedRoots = workspaces.map((root) => map.path(root));
   const below = (side: Side, glob: string, folder: string) =>
-    globsBelow(glob, slashed(folder), side.platform === "win32" || side.platform === "darwin");
+    globsBelow(glob, slashed(folder), ignoresCase(side));
+
+  const covers = (globs: string[], place: string) =>
+    globs.some((glob) => glob === slashed(place) || below(map.old, glob, place).includes(""));
+
+  /** A place that the globs `now` cover, and whose origin those `before` did not. No rule opens the state folder. */
+  const newlyCovered = (before: string[], now: string[]) =>
+    now
+      .flatMap((glob) => [
+        glob,
+        ...map.pairs
+          .filter(({ to }) => to !== home)
+          .flatMap(({ to }) => below(map.here, glob, to).map((rest) => slashed(`${to}/${rest}`))),
+      ])
+      .find((place) => !map.origins(place).some((origin) => covers(before, origin)));
 
   const remapPath = (rule: Rule): Rule[] => {
     const mapped = map.path(slashed(rule.match.trim()));
@@ -49,6 +66,14 @@ export async function remapRules(rules: Rule[], workspaces: string[], map: PathM
       anchored(map.old, rule.match, workspaces),
       anchored(map.here, moved.match, mappedRoots),
     ];
+    const leavesWorkspace = map.isLocal(map.full(mapped)) || slashed(mapped).split("/").includes("..");
+    const opened = rule.decision === "allow" && leavesWorkspace ? newlyCovered(before, now) : undefined;
+    if (opened !== undefined) {
+      remarks.push(
+        `The rule "${describeRule(rule)}" was left out, since here it would also allow ${opened}. If you want that, set it again.`,
+      );
+      return [];
+    }
     const added: string[] = [];
     for (const { from, to } of map.pairs)
       for (const rest of before.flatMap((glob) => below(map.old, glob, from))) {
@@ -85,5 +110,10 @@ export async function remapRules(rules: Rule[], workspaces: string[], map: PathM
         ? remapCommand(rule, map, remarks)
         : rule,
   );
+  const restricts = rules.some(({ kind, decision }) => kind === "path" && decision !== "allow");
+  if (restricts && ignoresCase(map.old) && !ignoresCase(map.here))
+    remarks.push(
+      "Path rules tell upper and lower case apart here, unlike on the old system. Check their spelling: tool-host policy list.",
+    );
   return { rules: remapped, remarks };
 }

@@ -15,13 +15,15 @@ const isServed = (path: string) =>
     () => true,
   );
 
-/** It changes no job's record. */
-export async function runningJobs(home: string): Promise<string[]> {
+/** The ids of the jobs that run, and how many do not. It changes no job's record. */
+export async function jobsIn(home: string): Promise<{ running: string[]; ended: number }> {
   const stored = ["host", "agent"].flatMap((role) =>
-    new JobStore(home, join(home, role), () => undefined).stored(({ ending }) => !ending),
+    new JobStore(home, join(home, role), () => undefined).stored(),
   );
-  const lives = await Promise.all(stored.map(({ folder }) => isServed(join(folder, "keeper.sock"))));
-  return stored.filter((_, at) => lives[at]).map(({ id }) => id);
+  const running: string[] = [];
+  for (const { id, folder, ending } of stored)
+    if (!ending && (await isServed(join(folder, "keeper.sock")))) running.push(id);
+  return { running, ended: stored.length - running.length };
 }
 
 /** The ids of this machine's live processes that have a desk, a lease's folder or an open conversation. */
@@ -48,7 +50,7 @@ function agentProcesses(folder: string): string[] {
 
 /** A process that runs on would go on with the old keys, and write the old state into the new. */
 export async function requireStopped(home: string): Promise<void> {
-  const [jobs, agents] = [await runningJobs(home), agentProcesses(join(home, "agent"))];
+  const [jobs, agents] = [(await jobsIn(home)).running, agentProcesses(join(home, "agent"))];
   const running = [
     (await isServed(join(home, "host", "control.sock"))) &&
       "the host (end tool-host serve, or quit the tray)",

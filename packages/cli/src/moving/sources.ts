@@ -1,4 +1,13 @@
-import { closeSync, constants, fstatSync, lstatSync, openSync, readSync, statSync } from "node:fs";
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readSync,
+  statSync,
+} from "node:fs";
 import { join } from "node:path";
 import { fileError } from "@tool-host/platform";
 import { systemCode, ToolHostError } from "@tool-host/protocol";
@@ -33,16 +42,17 @@ export function* filesAt(
   if (!moves(name) || !enters(name)) return;
   const own = lstatSync(path, { throwIfNoEntry: false });
   if (!own) return name.includes("\uFFFD") ? skip(path) : undefined;
-  const stats = own.isSymbolicLink() ? statSync(path, { throwIfNoEntry: false }) : own;
+  const stats = own.isSymbolicLink() ? (existsSync(path) ? statSync(path) : undefined) : own;
+  if (!stats) return skip(path);
   const item = above.findLast(({ isItem }) => isItem);
-  if (own.isSymbolicLink() && item && !(stats?.isFile() && isWithin(item.real, realPath(path))))
+  if (own.isSymbolicLink() && item && !(stats.isFile() && isWithin(item.real, realPath(path))))
     return skip(path);
-  if (stats?.isFile()) {
+  if (stats.isFile()) {
     yield top;
     return;
   }
   const real = realPath(path);
-  if (!stats?.isDirectory() || above.some((folder) => folder.real === real)) return skip(path);
+  if (!stats.isDirectory() || above.some((folder) => folder.real === real)) return skip(path);
   const inside = [
     ...above,
     { real, isItem: isContent(name) && ITEM.test(name) && !name.endsWith("/.moved") },

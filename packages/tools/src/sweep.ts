@@ -1,8 +1,8 @@
 import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { hasDied } from "@tool-host/platform";
-import { endLeftoverTerminals } from "./terminals/index.ts";
 import { removeLeftoverFiles } from "./files/index.ts";
+import { endLeftoverProcesses } from "./processes/records.ts";
 import { removeTemporaryFolder } from "./sandbox/temporary-folder.ts";
 
 /** Cleans up after the scopes of processes that were killed before they could close them. */
@@ -11,7 +11,7 @@ export async function sweepScopes(scopesFolder: string): Promise<void> {
   for (const name of names.filter(hasDied)) {
     const folder = join(scopesFolder, name);
     try {
-      await endLeftoverTerminals(folder);
+      await endLeftoverProcesses(folder);
       await removeLeftoverFiles(folder);
       await removeTemporaryFolder(folder);
       await rm(folder, { recursive: true, force: true });

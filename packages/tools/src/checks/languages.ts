@@ -1,9 +1,10 @@
 import { basename } from "node:path";
 import { type Exam, fault, fine, note, type Remark } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
-import { listedPaths, timeLimited, walking } from "../files/search/ripgrep.ts";
+import { listedPaths, walking } from "../files/search/ripgrep.ts";
 import { chooseServer, extensionOf, LANGUAGES } from "../lsp/languages.ts";
 import { Scope } from "../scope.ts";
+import { timeLimited } from "../time-limit.ts";
 
 const [LOOK_MS, MAX_LOOKED_AT] = [3_000, 50_000];
 
@@ -15,7 +16,7 @@ async function namesIn(folder: string, signal: AbortSignal): Promise<string[]> {
       if (names.push(...paths.map((path) => basename(path))) > MAX_LOOKED_AT) return;
   };
   // If ripgrep is at fault, its own check says so.
-  await timeLimited(signal, look, LOOK_MS).catch(() => undefined);
+  await timeLimited(LOOK_MS, signal, look).catch(() => undefined);
   return names;
 }
 

@@ -2,6 +2,7 @@ import { join } from "node:path";
 import { ToolHostError, visible } from "@tool-host/protocol";
 import * as z from "zod";
 import { shownPath } from "../paths/locate.ts";
+import { timeLimited } from "../time-limit.ts";
 import { type CallContext, defineTool } from "../tool.ts";
 import { patternArgument, searchPathArgument } from "./arguments.ts";
 import { type Cursor, withCursor } from "./disk/cursor.ts";
@@ -10,7 +11,7 @@ import { Misnamed } from "./disk/misnamed.ts";
 import { explainSearch } from "./disk/names.ts";
 import { pacer } from "./disk/pace.ts";
 import { type FileFilter, fileFilter, splitGlob } from "./search/glob.ts";
-import { IGNORED_SKIPPED, listedPaths, OUT_OF_TIME, timeLimited, walking } from "./search/ripgrep.ts";
+import { IGNORED_SKIPPED, listedPaths, OUT_OF_TIME, SEARCH_SECONDS, walking } from "./search/ripgrep.ts";
 import { printable, withNotes } from "./wording.ts";
 
 const DEFAULT_PATHS = 200;
@@ -49,7 +50,7 @@ export const findFiles = defineTool({
         // One more than is returned tells whether there are more.
         const newest = new Newest(limit + 1);
         const misnamed = new Misnamed();
-        const late = await timeLimited(context.signal, async (signal) => {
+        const late = await timeLimited(SEARCH_SECONDS * 1000, context.signal, async (signal) => {
           if (!(await isFolder(path.real)))
             throw new ToolHostError(
               "InvalidInput",

@@ -1,5 +1,6 @@
 import { ToolHostError, visible } from "@tool-host/protocol";
 import * as z from "zod";
+import { timeLimited } from "../time-limit.ts";
 import { defineTool } from "../tool.ts";
 import { patternArgument, searchPathArgument } from "./arguments.ts";
 import { isFolder } from "./disk/listing.ts";
@@ -8,7 +9,7 @@ import { Findings } from "./search/findings.ts";
 import { fileFilter } from "./search/glob.ts";
 import { Grep } from "./search/grep.ts";
 import { EXCERPT_BYTES } from "./search/hits.ts";
-import { IGNORED_SKIPPED, OUT_OF_TIME, SEARCH_SECONDS, timeLimited } from "./search/ripgrep.ts";
+import { IGNORED_SKIPPED, OUT_OF_TIME, SEARCH_SECONDS } from "./search/ripgrep.ts";
 import { counted, withNotes } from "./wording.ts";
 
 const DEFAULT_MATCHES = 100;
@@ -60,7 +61,7 @@ export const grepFiles = defineTool({
       async run(context) {
         const findings = new Findings(query.limit, query.context);
         const notes: (string | false)[] = [];
-        const late = await timeLimited(context.signal, async (signal) => {
+        const late = await timeLimited(SEARCH_SECONDS * 1000, context.signal, async (signal) => {
           const grep = new Grep(query, findings, { ...context, root: scope.root, signal });
           if (await isFolder(path.real)) {
             await grep.inFolder(path.real);

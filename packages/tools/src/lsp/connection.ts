@@ -21,8 +21,8 @@ import {
 } from "vscode-jsonrpc/node";
 import type * as lsp from "vscode-languageserver-protocol";
 import { clipped } from "../files/wording.ts";
+import { causeIn, KEPT_STDERR_CHARS, MAX_COMPLAINT_CHARS } from "../processes/complaint.ts";
 import type { Child } from "../processes/index.ts";
-import { causeIn, KEPT_STDERR_CHARS, MAX_COMPLAINT_CHARS } from "./complaint.ts";
 
 /** ContentModified and ServerCancelled: the server's state moved under the request, which is to be sent again. */
 const ASK_AGAIN = [-32801, -32802];

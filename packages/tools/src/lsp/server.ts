@@ -1,9 +1,9 @@
 import { basename } from "node:path";
 import { visible } from "@tool-host/protocol";
 import type { Diagnostic, FullDocumentDiagnosticReport } from "vscode-languageserver-protocol";
-import { timeLimited } from "../files/search/ripgrep.ts";
 import { locateEntry } from "../paths/locate.ts";
 import type { Child } from "../processes/index.ts";
+import { timeLimited } from "../time-limit.ts";
 import { Connection, uriOf } from "./connection.ts";
 import { type Dialect, dialectOf } from "./dialects.ts";
 import { Documents } from "./documents.ts";
@@ -64,13 +64,7 @@ export class Server {
 
   /** Waits up to `ms` for the project of `source` to load, and resolves to whether it has. */
   async load(source: Source, ms: number, signal: AbortSignal): Promise<boolean> {
-    const late = await timeLimited(
-      signal,
-      async (limit) => {
-        await this.dialect.loaded(source.path.real, limit);
-      },
-      ms,
-    );
+    const late = await timeLimited(ms, signal, (limit) => this.dialect.loaded(source.path.real, limit));
     return !late;
   }
 

@@ -1,10 +1,10 @@
 import { dirname } from "node:path";
 import { deferred, ToolHostError, unlessAborted } from "@tool-host/protocol";
-import { timeLimited } from "../files/search/ripgrep.ts";
 import type { Touch } from "../policy/touch.ts";
 import { type Launch, Processes } from "../processes/index.ts";
 import { confineAlike, type Confinement } from "../sandbox/confinement.ts";
 import type { Resource, Scope } from "../scope.ts";
+import { timeLimited } from "../time-limit.ts";
 import type { CallContext } from "../tool.ts";
 import type { Choice } from "./languages.ts";
 import type { Server } from "./server.ts";
@@ -158,8 +158,8 @@ class Seat {
   ): Promise<T> {
     const seconds = this.scope.config.get("lspTimeoutSeconds");
     const [ms, result] = [seconds * 1000, deferred<T>()];
-    if (!(await timeLimited(context.signal, async (signal) => result.resolve(await work(signal, ms)), ms)))
-      return result.promise;
+    const late = await timeLimited(ms, context.signal, (signal) => work(signal, ms).then(result.resolve));
+    if (!late) return result.promise;
     await this.stop();
     throw new ToolHostError(
       "Timeout",

@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { join, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { type Deferred, deferred, randomId, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
-import { causeIn, KEPT_STDERR_CHARS } from "../lsp/complaint.ts";
+import { causeIn, KEPT_STDERR_CHARS } from "../processes/complaint.ts";
 import { type Child, commandEnvironment, Processes } from "../processes/index.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
 import type { Scope } from "../scope.ts";

@@ -1,6 +1,6 @@
 import type { Environment } from "./login-shell.ts";
-import { outputOf } from "./process-table.ts";
 import { windowsProgram } from "./shell.ts";
+import { outputOf } from "./system-programs.ts";
 
 /** `GBK` for `LANG=zh_CN.GBK`. */
 export function charsetOfLocale(env: Environment): string | undefined {

@@ -2,7 +2,7 @@ import { closeSync, constants, openSync } from "node:fs";
 import { Socket } from "node:net";
 import { join } from "node:path";
 import { makePrivateFolder } from "@tool-host/platform";
-import { outputOf } from "./process-table.ts";
+import { outputOf, SYSTEM_ONLY } from "./system-programs.ts";
 
 const BATCH = 8;
 
@@ -52,7 +52,7 @@ export class Fifos {
     try {
       const folder = makePrivateFolder(join(this.scopeFolder, "pipes"));
       const paths = Array.from({ length: BATCH }, () => join(folder, String(this.made++)));
-      await outputOf("mkfifo", ["-m", "600", ...paths], { PATH: "/usr/bin:/bin:/run/current-system/sw/bin" });
+      await outputOf("mkfifo", ["-m", "600", ...paths], SYSTEM_ONLY);
       this.free.push(...paths);
       return true;
     } catch {

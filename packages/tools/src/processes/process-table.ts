@@ -1,8 +1,7 @@
-import { execFile } from "node:child_process";
 import { closeSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
 import { uptime } from "node:os";
-import { promisify } from "node:util";
 import { windowsProgram } from "./shell.ts";
+import { outputOf } from "./system-programs.ts";
 
 /** A live process. */
 export interface Entry {
@@ -111,11 +110,6 @@ export function parseWindowsProcesses(listing: string): Entry[] {
     born: Number(born),
     carries: () => false,
   }));
-}
-
-export async function outputOf(program: string, args: string[], env?: NodeJS.ProcessEnv): Promise<string> {
-  const options = { env, timeout: 15_000, maxBuffer: 64 << 20, windowsHide: true };
-  return (await promisify(execFile)(program, args, options)).stdout;
 }
 
 /** Asking for a birth time would cost a process, so the time of day stands in for it. */

@@ -1,7 +1,8 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { systemCode } from "@tool-host/protocol";
-import { type Entry, outputOf, processTable } from "./process-table.ts";
+import { type Entry, processTable } from "./process-table.ts";
 import { windowsProgram } from "./shell.ts";
+import { outputOf } from "./system-programs.ts";
 
 /** Every child gets this variable, and hands it down even to a process that leaves its session. */
 export const MARK_VARIABLE = "TOOL_HOST_TREE";

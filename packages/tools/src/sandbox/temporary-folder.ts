@@ -3,7 +3,7 @@ import { rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { makePrivateFolder } from "@tool-host/platform";
-import { outputOf } from "../processes/process-table.ts";
+import { outputOf, SYSTEM_ONLY } from "../processes/system-programs.ts";
 
 /** The part of the temporary folder that stands in for the home folder. */
 export const STAND_IN = ".home";
@@ -39,8 +39,7 @@ export function makeTemporaryFolder(scopeFolder: string): string {
 export async function removeTemporaryFolder(scopeFolder: string): Promise<void> {
   const remove = () => rm(folderIn(scopeFolder), { recursive: true, force: true });
   await remove().catch(async () => {
-    const env = { PATH: "/usr/bin:/bin:/run/current-system/sw/bin" };
-    await outputOf("chmod", ["-R", "u+rwX", folderIn(scopeFolder)], env).catch(() => undefined);
+    await outputOf("chmod", ["-R", "u+rwX", folderIn(scopeFolder)], SYSTEM_ONLY).catch(() => undefined);
     await remove();
   });
 }

@@ -79,28 +79,6 @@ export async function* listedPaths(args: string[], options: RipgrepOptions): Asy
   }
 }
 
-/** Runs `search` for a limited time. Resolves to whether that ran out. */
-export async function timeLimited(
-  signal: AbortSignal,
-  search: (signal: AbortSignal) => Promise<void>,
-  ms = SEARCH_SECONDS * 1000,
-): Promise<boolean> {
-  const stop = new AbortController();
-  const timer = setTimeout(() => stop.abort(), ms);
-  const forget = onAbort(signal, () => stop.abort());
-  try {
-    await search(stop.signal);
-    return false;
-  } catch (error) {
-    throwIfAborted(signal);
-    if (stop.signal.aborted) return true;
-    throw error;
-  } finally {
-    clearTimeout(timer);
-    forget();
-  }
-}
-
 export const OUT_OF_TIME = `The search was stopped after ${SEARCH_SECONDS} s. Name a smaller folder in \`path\`.`;
 
 export const IGNORED_SKIPPED =

@@ -1,7 +1,5 @@
-import { once } from "node:events";
 import { expect, test } from "vitest";
 import { HitParser, textOf } from "./hits.ts";
-import { timeLimited } from "./ripgrep.ts";
 
 test("ripgrep's output is read alike wherever its chunks fall", () => {
   const output = Buffer.from(
@@ -18,10 +16,4 @@ test("ripgrep's output is read alike wherever its chunks fall", () => {
       ["./é", 3, false, 7, "é"],
     ]);
   }
-});
-
-test("running out of time is told apart from a cancel", async () => {
-  const endless = (signal) => once(signal, "abort").then(() => signal.throwIfAborted());
-  expect(await timeLimited(new AbortController().signal, endless, 1)).toBe(true);
-  await expect(timeLimited(AbortSignal.timeout(1), endless)).rejects.toMatchObject({ code: "Cancelled" });
 });

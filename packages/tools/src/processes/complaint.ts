@@ -2,13 +2,13 @@ import { visible } from "@tool-host/protocol";
 import { clipped } from "../files/wording.ts";
 
 export const MAX_COMPLAINT_CHARS = 500;
-/** How much of the end of a server's stderr is kept: enough for the line above a stack trace. */
+/** How much of the end of a process's stderr is kept: enough for the line above a stack trace. */
 export const KEPT_STDERR_CHARS = 16_000;
 
 const ERROR_LINE = /^([\w.]*(error|exception)|fatal|panic)\b[^:]{0,40}:/i;
 const STACK_LINE = /^(at |Node\.js v|\^+$)/;
 
-/** Why a server failed, in one line: the last error that `stderr` names, or else its last words. */
+/** Why a process failed, in one line: the last error that `stderr` names, or else its last words. */
 export function causeIn(stderr: string): string {
   const lines = stderr
     .split(/[\r\n]+/)

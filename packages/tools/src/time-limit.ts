@@ -1,0 +1,23 @@
+import { onAbort, throwIfAborted } from "@tool-host/protocol";
+
+/** Runs `work` with a signal that also aborts after `ms`. Resolves to whether the time ran out. */
+export async function timeLimited(
+  ms: number,
+  signal: AbortSignal,
+  work: (signal: AbortSignal) => Promise<unknown>,
+): Promise<boolean> {
+  const stop = new AbortController();
+  const timer = setTimeout(() => stop.abort(), ms);
+  const forget = onAbort(signal, () => stop.abort());
+  try {
+    await work(stop.signal);
+    return false;
+  } catch (error) {
+    throwIfAborted(signal);
+    if (stop.signal.aborted) return true;
+    throw error;
+  } finally {
+    clearTimeout(timer);
+    forget();
+  }
+}

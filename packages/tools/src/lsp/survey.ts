@@ -1,6 +1,7 @@
-import { type Dirent, readdirSync, statSync } from "node:fs";
+import { type Dirent, statSync } from "node:fs";
 import { join } from "node:path";
 import { pacer } from "../files/disk/pace.ts";
+import { entriesIn } from "../paths/look.ts";
 import { type Choice, extensionOf } from "./languages.ts";
 
 /** Each call pays for the walk, so it stops here. Breadth first, it has by then seen the files nearest the root. */
@@ -23,14 +24,6 @@ export const [CREATED, CHANGED, DELETED] = [1, 2, 3] as const;
 export interface Change {
   path: string;
   type: typeof CREATED | typeof CHANGED | typeof DELETED;
-}
-
-function entriesIn(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
 }
 
 function stampOf(path: string): string {

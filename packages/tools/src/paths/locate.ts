@@ -1,7 +1,8 @@
-import { lstatSync, readlinkSync, realpathSync } from "node:fs";
+import { realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { expandHome } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
+import { look, targetOf } from "./look.ts";
 
 /** A path that a caller gave, and where it leads. */
 export interface Located {
@@ -21,7 +22,7 @@ export interface LocateOptions {
 }
 
 /** The kernel's own limit. */
-const MAX_LINKS = 40;
+export const MAX_LINKS = 40;
 
 export function isWithin(folder: string, path: string): boolean {
   return path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
@@ -33,9 +34,9 @@ export function shownPath(root: string, path: string): string {
   return path.slice(root.endsWith(sep) ? root.length : root.length + 1).replaceAll(sep, "/") || ".";
 }
 
-function attempt<T>(look: () => T): T | undefined {
+function realIfThere(path: string): string | undefined {
   try {
-    return look();
+    return realpathSync.native(path);
   } catch {
     return undefined;
   }
@@ -45,12 +46,12 @@ function attempt<T>(look: () => T): T | undefined {
 export function realPath(path: string): string {
   let links = 0;
   const walk = (current: string): string => {
-    const existing = attempt(() => realpathSync.native(current));
+    const existing = realIfThere(current);
     if (existing !== undefined) return existing;
     if (dirname(current) === current) return current;
     const parent = walk(dirname(current));
     const entry = join(parent, basename(current));
-    const target = attempt(() => readlinkSync(entry));
+    const target = targetOf(entry);
     if (target === undefined) return entry;
     if (++links > MAX_LINKS) throw new ToolHostError("LinkRefused", `${path} is a link that loops.`);
     // Not joined: `..` in a link's target steps out of where the name before it leads.
@@ -59,7 +60,7 @@ export function realPath(path: string): string {
   return walk(resolve(path));
 }
 
-const exists = (path: string) => attempt(() => lstatSync(path)) !== undefined;
+const exists = (path: string) => look(path) !== undefined;
 
 /** The path as typed if it exists, else an equivalent spelling that does, else the spelling that a new file gets. */
 function spell(root: string, typed: string): string {

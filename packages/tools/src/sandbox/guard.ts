@@ -1,9 +1,9 @@
 import { messageOf, systemCode, visible } from "@tool-host/protocol";
 import { shownPath } from "../paths/locate.ts";
+import { targetOf } from "../paths/look.ts";
 import type { Situation } from "../policy/decide.ts";
 import { runsByItself } from "../policy/sensitive-files.ts";
 import { termsOf } from "./confinement.ts";
-import { targetOf } from "./disk.ts";
 import { byPolicy, type Guarded, Scanner } from "./scan.ts";
 import { isHarmless, reopen, setAside } from "./set-aside.ts";
 

@@ -1,6 +1,6 @@
 import { type FSWatcher, watch } from "node:fs";
 import { basename, dirname } from "node:path";
-import { look } from "./disk.ts";
+import { look } from "../paths/look.ts";
 
 /** Watchers miss events, as when a folder further up is moved. */
 const POLL_MS = 500;

@@ -1,7 +1,7 @@
 import { dirname, join } from "node:path";
 import { isWithin } from "../paths/locate.ts";
+import { entriesIn } from "../paths/look.ts";
 import { FIRST_SOURCE_FD } from "./bubblewrap-line.ts";
-import { entriesOf } from "./disk.ts";
 import { accessTo, foldersToPin, type Layer, type View } from "./layers.ts";
 import { HOME_FOLDERS, STAND_IN } from "./temporary-folder.ts";
 
@@ -62,7 +62,7 @@ export function mountsFor(view: View): Mounts {
   const places = [home, ...[...layers, ...links].map(({ path }) => path)];
   const tops = new Set(ownTmp ? places.flatMap((path) => /^\/tmp\/[^/]+/.exec(path) ?? []) : []);
   const isOwn = (path: string) => layers.some((layer) => layer.path === path) || byPath.has(path);
-  const devices = gpu ? entriesOf("/dev").filter(({ name }) => GPU_DEVICE.test(name)) : [];
+  const devices = gpu ? entriesIn("/dev").filter(({ name }) => GPU_DEVICE.test(name)) : [];
   const machine = gpu ? "/sys" : "/sys/devices/system/cpu";
 
   const steps: [path: string, args: string[]][] = [

@@ -2,9 +2,9 @@ import { constants, type Stats } from "node:fs";
 import { basename, join } from "node:path";
 import { pacer } from "../files/disk/pace.ts";
 import { locateEntry } from "../paths/locate.ts";
+import { entriesIn, look, mayAccess } from "../paths/look.ts";
 import { pathJudge, type Situation } from "../policy/decide.ts";
 import { leadsToSelfRunning } from "../policy/sensitive-files.ts";
-import { entriesOf, look, mayAccess } from "./disk.ts";
 
 /** Packages bring certificates and editor settings of their own, and are most of a project's files. */
 const UNSEARCHED = /\/(node_modules|site-packages|__pycache__|\.git\/(modules\/.+\/)?objects)$/s;
@@ -83,7 +83,7 @@ export class Scanner {
       return { ...listing, guarded: [{ path: folder, hidden: true, locked: false, closed: true }] };
     if (Date.now() - stats.ctimeMs > SETTLED_MS) listing.changed = stats.ctimeMs;
 
-    for (const entry of entriesOf(folder)) {
+    for (const entry of entriesIn(folder)) {
       await pace();
       const [path, isFolder] = [join(folder, entry.name), entry.isDirectory()];
       const { hidden, locked: refused } = this.classify(path);

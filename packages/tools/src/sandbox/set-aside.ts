@@ -1,8 +1,8 @@
 import { chmodSync, closeSync, constants, fstatSync, readFileSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { systemCode } from "@tool-host/protocol";
+import { entriesIn, look } from "../paths/look.ts";
 import { inParent, type PinnedFolder } from "../paths/pinned-folder.ts";
-import { entriesOf, look } from "./disk.ts";
 import type { Guarded } from "./scan.ts";
 
 const ASIDE = /\.set-aside(-secret)?$/;
@@ -46,7 +46,7 @@ export async function isHarmless(path: string): Promise<boolean> {
   if (basename(dirname(path)) !== ".git") return false;
   if (basename(path) === "hooks")
     return (
-      look(path)?.isDirectory() === true && entriesOf(path).every(({ name }) => name.endsWith(".sample"))
+      look(path)?.isDirectory() === true && entriesIn(path).every(({ name }) => name.endsWith(".sample"))
     );
   return basename(path) === "config" && inParent(path, {}, readSmall).then(isPlainGitConfig, () => false);
 }

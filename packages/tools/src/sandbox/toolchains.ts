@@ -1,7 +1,8 @@
 import { constants, existsSync } from "node:fs";
 import { basename, dirname, isAbsolute, join } from "node:path";
 import { isWithin } from "../paths/locate.ts";
-import { entriesOf, mayAccess, trace, type Traced } from "./disk.ts";
+import { entriesIn, mayAccess } from "../paths/look.ts";
+import { trace, type Traced } from "./trace.ts";
 
 /** What shows a folder to be an installation and no more: conda, a venv, Node.js, a JDK, Go, CUDA, a version manager. */
 const MARKS = [
@@ -51,7 +52,7 @@ export function findToolchains({ env, home, system, writable }: Search): Traced[
   const bins = (env.PATH ?? "").split(":").filter(isAbsolute);
   for (const bin of bins.flatMap((each) => add(each) ?? [])) {
     installationOf(bin, home).forEach(add);
-    for (const entry of entriesOf(bin)) {
+    for (const entry of entriesIn(bin)) {
       if (entry.name === "rustup") add(env.RUSTUP_HOME ?? join(home, ".rustup"));
       const link = join(bin, entry.name);
       if (

@@ -3,14 +3,15 @@ import { homedir } from "node:os";
 import { join, resolve } from "node:path";
 import { type Config, expandHome } from "@tool-host/platform";
 import { isWithin, realPath } from "../paths/locate.ts";
+import { entriesIn, look, mayAccess } from "../paths/look.ts";
 import type { Situation } from "../policy/decide.ts";
 import { splitGlob } from "../policy/path-rules.ts";
 import { isLive } from "../policy/rules.ts";
 import type { Launch } from "../processes/child.ts";
-import { entriesOf, look, mayAccess, trace, type Traced } from "./disk.ts";
 import { type Access, accessTo, type Layer, stack, type View } from "./layers.ts";
 import { byPolicy, type Guarded, Scanner } from "./scan.ts";
 import { findToolchains, type Search } from "./toolchains.ts";
+import { trace, type Traced } from "./trace.ts";
 
 /** Hidden even where the owner shows or shares a folder above them. */
 const PRIVATE_IN_HOME = [
@@ -114,7 +115,7 @@ export async function composeView(sources: Sources): Promise<View> {
     ({ real }) => !search.system.some((each) => isWithin(each, real)),
   );
   const entries = [...added.map(({ real }) => real), ...(homeIsShown ? [home] : [])]
-    .flatMap((folder) => entriesOf(folder).map(({ name }) => join(folder, name)))
+    .flatMap((folder) => entriesIn(folder).map(({ name }) => join(folder, name)))
     .filter((path) => !isWithin(root, path))
     .map((path) => ({ path, ...classify(path) }));
   const masks = [...sources.guarded, ...entries, ...(await guardedByRules(situation, shown))]

@@ -1,42 +1,7 @@
-import { accessSync, type Dirent, lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
 import { dirname, isAbsolute, join } from "node:path";
-import { isWithin } from "../paths/locate.ts";
+import { isWithin, MAX_LINKS } from "../paths/locate.ts";
+import { look, targetOf } from "../paths/look.ts";
 import type { Link } from "./layers.ts";
-
-const MAX_LINKS = 40;
-
-export function look(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
-}
-
-export function entriesOf(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
-}
-
-export function targetOf(link: string): string | undefined {
-  try {
-    return readlinkSync(link);
-  } catch {
-    return undefined;
-  }
-}
-
-export function mayAccess(path: string, mode: number): boolean {
-  try {
-    accessSync(path, mode);
-    return true;
-  } catch {
-    return false;
-  }
-}
 
 export interface Traced {
   real: string;

@@ -125,10 +125,10 @@ export class Judging {
           signal,
         );
         for (const finding of open) this.approve(finding);
-        if (this.situation?.sandbox)
-          await (
-            await import("../sandbox/make-way.ts")
-          ).makeWayFor(touches, this.situation, this.call.scope.jobs?.store);
+        if (this.situation?.sandbox) {
+          const { makeWayFor } = await import("../sandbox/make-way.ts");
+          await makeWayFor(touches, this.situation, this.call.scope.jobs?.store);
+        }
         continue;
       }
       this.trace.decision ??= "allow";

@@ -10,7 +10,7 @@ import { isFolder } from "./disk/listing.ts";
 import { Misnamed } from "./disk/misnamed.ts";
 import { explainSearch } from "./disk/names.ts";
 import { pacer } from "./disk/pace.ts";
-import { type FileFilter, fileFilter, splitGlob } from "./search/glob.ts";
+import { type FileFilter, fileFilter, splitOffFolder } from "./search/glob.ts";
 import { IGNORED_SKIPPED, listedPaths, OUT_OF_TIME, SEARCH_SECONDS, walking } from "./search/ripgrep.ts";
 import { printable, withNotes } from "./wording.ts";
 
@@ -38,7 +38,7 @@ export const findFiles = defineTool({
   input,
   readOnly: true,
   plan(input, scope) {
-    const { folder, glob } = splitGlob(input.pattern);
+    const { folder, glob } = splitOffFolder(input.pattern);
     const start = input.path ?? ".";
     const path = printable(scope.locate(folder?.startsWith("..") ? join(start, folder) : (folder ?? start)));
     const filter = fileFilter(glob, [path.real, scope.root]);

@@ -52,7 +52,10 @@ class Keeper {
     const server = await serveLocal(socketIn(folder), async (request, reply) => {
       const { end } = request as KeeperRequest;
       this.mendRecord();
-      if (end !== undefined) await (this.kill(end), this.over.promise);
+      if (end !== undefined) {
+        this.kill(end);
+        await this.over.promise;
+      }
       reply(true);
     });
     try {

@@ -5,7 +5,7 @@ import { detect } from "../files/text/detect.ts";
 import { clipped, counted } from "../files/wording.ts";
 import type { Located } from "../paths/locate.ts";
 
-export const MAX_SOURCE_MIB = 4;
+const MAX_SOURCE_MIB = 4;
 const MAX_QUOTED_CHARS = 200;
 
 /** A place in a file as callers count: from 1, and in Unicode characters. */

@@ -1,4 +1,5 @@
 import picomatch from "picomatch";
+import { wildcardsOnly } from "../policy/path-rules.ts";
 
 /** A glob's alternatives, as far as a slash in braces would keep it from being read name by name. */
 function alternatives(glob: string): string[] {
@@ -15,7 +16,7 @@ function alternatives(glob: string): string[] {
 export function globsBelow(glob: string, folder: string, ignoreCase: boolean): string[] {
   const options = { dot: true, nonegate: true, noextglob: true, nocase: ignoreCase };
   const fits = (pattern: string, name: string) =>
-    pattern === name || picomatch.isMatch(name, pattern.replace(/[()|+^$"]/g, "\\$&"), options);
+    pattern === name || picomatch.isMatch(name, wildcardsOnly(pattern), options);
   const namesOf = (path: string) => path.normalize("NFC").split("/").filter(Boolean);
   const left = (patterns: string[], names: string[]): string[] => {
     const [[pattern, ...later], [name, ...deeper]] = [patterns, names];

@@ -19,7 +19,7 @@ export const PLUGIN_QUESTION = "LoadPlugin";
 export const PLUGIN_UPLOAD = "UploadPlugin";
 
 /** Case is ignored: to an owner who reads a question, `readFile` is ReadFile. */
-export function isReservedName(name: string): boolean {
+function isReservedName(name: string): boolean {
   const own = [...builtinTools.map((tool) => tool.name), "ToolSearch", "SkillView"];
   const plain = (each: string) => modelName(each).toLowerCase();
   return (

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { closeSync, constants, lstatSync, openSync, readdirSync, readFileSync } from "node:fs";
+import { closeSync, constants, lstatSync, openSync, readdirSync, readFileSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { fileError } from "@tool-host/platform";
 import { ToolHostError, visible } from "@tool-host/protocol";
@@ -36,19 +36,22 @@ function unpackable(path: string, isLink: boolean): ToolHostError {
 export function listPlugin(folder: string, maxBytes: number): Listing {
   const [files, stamp, began] = [[] as Listing["files"], createHash("sha256").update(folder), Date.now()];
   let [bytes, newest] = [0, 0];
+  const add = (path: string, stats: Stats) => {
+    if (!stats.isFile()) throw unpackable(join(folder, path), stats.isSymbolicLink());
+    files.push({ path, executable: (stats.mode & 0o100) !== 0 });
+    bytes += stats.size;
+    if (files.length > MAX_FILES) throw tooMany();
+    if (bytes > maxBytes) throw tooLarge(maxBytes);
+    stamp.update(`\0${path}\0${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`);
+    newest = Math.max(newest, stats.ctimeMs);
+  };
   const walk = (parent: string) => {
     for (const name of readdirSync(join(folder, parent)).sort()) {
       if (isLeftOut(parent, name)) continue;
       const path = parent === "" ? name : `${parent}/${name}`;
       const stats = lstatSync(join(folder, path));
       if (stats.isDirectory()) walk(path);
-      else if (!stats.isFile()) throw unpackable(join(folder, path), stats.isSymbolicLink());
-      else if (files.push({ path, executable: (stats.mode & 0o100) !== 0 }) > MAX_FILES) throw tooMany();
-      else if ((bytes += stats.size) > maxBytes) throw tooLarge(maxBytes);
-      else {
-        stamp.update(`\0${path}\0${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`);
-        newest = Math.max(newest, stats.ctimeMs);
-      }
+      else add(path, stats);
     }
   };
   try {

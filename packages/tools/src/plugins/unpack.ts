@@ -45,6 +45,9 @@ const refused = (problem: string) =>
 const isPlain = (name: string) =>
   !["", ".", ".."].includes(name) && !/[\\\p{Cc}]/u.test(name) && Buffer.byteLength(name) <= 255;
 
+const asDiskSees = (path: string) =>
+  process.platform === "linux" ? path : path.normalize("NFC").toLowerCase();
+
 /** The names so far. Each must be new, and lead down through folders only. */
 class Names {
   private readonly isFolder = new Map<string, boolean>();
@@ -58,7 +61,7 @@ class Names {
     requireStorable({ real: `/${path}`, shown: visible(path) });
     let key = "";
     for (const [depth, name] of names.entries()) {
-      key += `/${process.platform === "linux" ? name : name.normalize("NFC").toLowerCase()}`;
+      key += `/${asDiskSees(name)}`;
       const [known, wanted] = [this.isFolder.get(key), depth < names.length - 1];
       if (known !== undefined && !(known && wanted)) throw fault("cannot be told from an earlier entry");
       if (this.isFolder.set(key, wanted).size > MAX_FILES) throw tooMany();
@@ -66,8 +69,7 @@ class Names {
   }
 
   hasFile(path: string): boolean {
-    const key = process.platform === "linux" ? path : path.normalize("NFC").toLowerCase();
-    return this.isFolder.get(`/${key}`) === false;
+    return this.isFolder.get(`/${asDiskSees(path)}`) === false;
   }
 }
 

@@ -33,12 +33,15 @@ export function splitGlob(typed: string): { fixed: string; rest: string } {
   };
 }
 
+/** Escapes what picomatch would take for a regular expression. */
+export const wildcardsOnly = (glob: string) => glob.replace(/[()|+^$"]/g, "\\$&");
+
 /** Matches what `glob` matches from the folder `start`, and everything below that. */
 function globFrom(folder: string, glob: string): Matcher {
   const start = composed(folder);
   if (glob === "" || glob === "." || glob === "**") return (path) => isWithin(start, path);
   // Names such as `(admin)` and `[id]` are common. Parentheses only mean themselves, and brackets do so too.
-  const plain = composed(glob).replace(/[()|+^$"]/g, "\\$&");
+  const plain = wildcardsOnly(composed(glob));
   const globs = [plain, plain.replace(/[[\]]/g, "\\$&")].flatMap((each) => [each, `${each}/**`]);
   // The `s` flag lets a wildcard cross a line break in a name.
   const test = picomatch(globs, {

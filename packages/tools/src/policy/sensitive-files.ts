@@ -9,101 +9,33 @@ function named(names: string[], tail = "(/|$)"): RegExp {
   return new RegExp(`(^|/)(${patterns.join("|")})${tail}`, "i");
 }
 
-const SECRET_FILES = named(
-  [
-    ...[".env", ".env.*", "*.env", ".envrc", ".dev.vars", "*.tfvars", "*.tfstate", "*.tfstate.backup"],
-    ...[
-      "id_rsa*",
-      "id_dsa*",
-      "id_ecdsa*",
-      "id_ed25519*",
-      "*.pem",
-      "*.key",
-      "*.p12",
-      "*.pfx",
-      "*.ppk",
-      "*.jks",
-      "*.keystore",
-      "*.kdbx",
-    ],
-    ...[".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".git-credentials", ".htpasswd", ".vault-token"],
-    ...[
-      "credentials.json",
-      ".credentials.json",
-      "secrets.json",
-      "secrets.yaml",
-      "secrets.yml",
-      "secrets.toml",
-    ],
-    ...[".docker/config.json", ".kube/config", ".cargo/credentials*", ".config/gh/hosts.yml"],
-  ],
-  "$",
-);
+const words = (list: string) => list.trim().split(/\s+/);
+
+const SECRET_NAMES = words(`
+  .env .env.* *.env .envrc .dev.vars *.tfvars *.tfstate *.tfstate.backup
+  id_rsa* id_dsa* id_ecdsa* id_ed25519* *.pem *.key *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx
+  .netrc _netrc .npmrc .pypirc .pgpass .git-credentials .htpasswd .vault-token
+  credentials.json .credentials.json secrets.json secrets.yaml secrets.yml secrets.toml
+  .docker/config.json .kube/config .cargo/credentials* .config/gh/hosts.yml`);
+const SECRET_FILES = named(SECRET_NAMES, "$");
 const SECRET_FOLDERS = named([
-  ...[".ssh", ".gnupg", ".aws", ".azure", ".config/gcloud", ".password-store"],
+  ...words(".ssh .gnupg .aws .azure .config/gcloud .password-store"),
   "*.set-aside-secret", // As the sandbox renames one.
 ]);
 const NOT_SECRET = named(["*.example", "*.sample", "*.template", "*.dist", "*.pub"], "$");
 
 const SELF_RUNNING_NAMES = [
-  ...[
-    ".husky",
-    ".githooks",
-    ".pre-commit-config.yaml",
-    "lefthook.yml",
-    ".lefthook.yml",
-    ".gitconfig",
-    ".config/git",
-    ".hg/hgrc",
-  ],
-  ...[
-    ".vscode/tasks.json",
-    ".vscode/settings.json",
-    ".vscode/launch.json",
-    ".vscode/mcp.json",
-    "*.code-workspace",
-  ],
-  ...[
-    ".idea/workspace.xml",
-    ".idea/runConfigurations",
-    ".idea/*Tasks.xml",
-    ".zed/tasks.json",
-    ".zed/settings.json",
-  ],
-  ...[".devcontainer", ".devcontainer.json", ".exrc", ".vimrc", ".nvim.lua", ".dir-locals.el", ".envrc"],
-  ...[
-    ".mcp.json",
-    ".cursor/mcp.json",
-    ".cursor/hooks.json",
-    ".claude/settings*.json",
-    ".claude/hooks",
-    ".claude.json",
-  ],
-  ...[".codex/config.toml", ".gemini/settings.json", "opencode.json", "opencode.jsonc", ".opencode"],
-  ...[
-    ".bashrc",
-    ".bash_profile",
-    ".bash_login",
-    ".bash_logout",
-    ".bash_aliases",
-    ".profile",
-    ".zshrc",
-    ".zshenv",
-    ".zprofile",
-  ],
-  ...[
-    ".zlogin",
-    ".zlogout",
-    ".cshrc",
-    ".tcshrc",
-    ".kshrc",
-    ".config/fish",
-    "*profile.ps1",
-    ".xprofile",
-    ".xinitrc",
-    ".ssh",
-  ],
-  ...[".config/autostart", ".config/systemd", "Library/LaunchAgents", "Start Menu/Programs/Startup"],
+  ...words(`
+    .husky .githooks .pre-commit-config.yaml lefthook.yml .lefthook.yml .gitconfig .config/git .hg/hgrc
+    .vscode/tasks.json .vscode/settings.json .vscode/launch.json .vscode/mcp.json *.code-workspace
+    .idea/workspace.xml .idea/runConfigurations .idea/*Tasks.xml .zed/tasks.json .zed/settings.json
+    .devcontainer .devcontainer.json .exrc .vimrc .nvim.lua .dir-locals.el .envrc
+    .mcp.json .cursor/mcp.json .cursor/hooks.json .claude/settings*.json .claude/hooks .claude.json
+    .codex/config.toml .gemini/settings.json opencode.json opencode.jsonc .opencode
+    .bashrc .bash_profile .bash_login .bash_logout .bash_aliases .profile .zshrc .zshenv .zprofile .zlogin
+    .zlogout .cshrc .tcshrc .kshrc .config/fish *profile.ps1 .xprofile .xinitrc .ssh
+    .config/autostart .config/systemd Library/LaunchAgents`),
+  "Start Menu/Programs/Startup",
 ];
 const RUN_BY_THEMSELVES = named(SELF_RUNNING_NAMES);
 const THEIR_FOLDERS = named(

@@ -79,7 +79,7 @@ export function globFilter(typed: string, starts: readonly string[]): FileFilter
 }
 
 /** Splits a glob that starts outside the searched folder, such as `/var/log/*.log`, into its folder and the rest. */
-export function splitGlob(typed: string): { folder?: string; glob: string } {
+export function splitOffFolder(typed: string): { folder?: string; glob: string } {
   if (!/^(\/|~[/\\]|\.\.[/\\]|[a-z]:[/\\])/i.test(typed)) return { glob: typed };
   const slashed = typed.replaceAll("\\", "/");
   const wild = slashed.search(/[*?[{]|$/);

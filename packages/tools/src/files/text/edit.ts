@@ -8,7 +8,7 @@ import { nearestLines } from "./nearest.ts";
 import { splice } from "./splice.ts";
 
 const MAX_REPLACEMENTS = 100_000;
-const MAX_LISTED = 10;
+const MAX_NAMED_LINES = 10;
 
 export interface Edit {
   oldText: string;
@@ -44,12 +44,12 @@ function ambiguous(shown: string, text: string, spans: Span[]): ToolHostError {
   const lineBreak = breakOf(text);
   let [line, counted] = [1, 0];
   const lines = spans
-    .slice(0, MAX_LISTED)
+    .slice(0, MAX_NAMED_LINES)
     .map(({ start }) => (line += occurrences(text.slice(counted, (counted = start)), lineBreak)));
   const times = spans.length > MAX_REPLACEMENTS ? `over ${MAX_REPLACEMENTS}` : spans.length;
   return new ToolHostError(
     "EditMismatch",
-    `oldText is in ${shown} ${times} times (lines ${lines.join(", ")}${spans.length > MAX_LISTED ? ", …" : ""}). ` +
+    `oldText is in ${shown} ${times} times (lines ${lines.join(", ")}${spans.length > MAX_NAMED_LINES ? ", …" : ""}). ` +
       "Add neighbouring text to make it unique, or pass replaceAll.",
     { lines },
   );

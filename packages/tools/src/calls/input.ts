@@ -65,7 +65,9 @@ function unquote(value: unknown, field: unknown): unknown {
   const type = isRecord(field) ? field.type : undefined;
   if (typeof value !== "string" || typeof type !== "string" || type === "string") return value;
   try {
-    return JSON.parse(type === "boolean" ? value.toLowerCase() : value);
+    const parsed: unknown = JSON.parse(type === "boolean" ? value.toLowerCase() : value);
+    // A lone name such as `2024` only happens to be JSON.
+    return type === "array" && ["number", "boolean"].includes(typeof parsed) ? [value] : parsed;
   } catch {
     return type === "array" ? [value] : value;
   }

@@ -11,11 +11,19 @@ import { splitPair } from "../../packages/cli/src/moving/path-map.ts";
 import { Machine } from "../rig/machine.ts";
 import { windowAt } from "../rig/satellite.ts";
 import { afterTest, readTree, scratch } from "../rig/scratch.ts";
+import { runInProcess } from "./in-process.ts";
 
 const [ROOT, FOLDER] = ["../..", "samples"].map((path) => join(import.meta.dirname, path));
 const SAMPLES = readdirSync(FOLDER);
 const PASSPHRASE = "the sample's passphrase";
 const MADE_AT = "/tmp/tool-host-sample";
+
+/** What a command that must succeed prints with `--json`. */
+async function json(machine: Machine, ...args: string[]) {
+  const { status, stdout } = await runInProcess(machine, [...args, "--json"]);
+  expect(status, stdout).toBe(0);
+  return JSON.parse(stdout);
+}
 
 /** A sample, unpacked in a throwaway folder. */
 function unpack(name) {
@@ -27,7 +35,7 @@ function unpack(name) {
     const made = new Machine(afterTest, env);
     return Object.assign(made, { home: at(state) });
   };
-  /** Only paths and ports are changed: they cannot be as they were. */
+  /** Only paths, ports and the time of an open visit are changed: they cannot be as they were. */
   const rewrite = (path, from = MADE_AT, to = root) =>
     writeFileSync(at(path), readFileSync(at(path), "utf8").replaceAll(from, to));
   const redirect = (path, { port }) => rewrite(path, /127\.0\.0\.1:\d+/g, `127.0.0.1:${port}`);
@@ -48,15 +56,18 @@ async function openSnapshots({ at, host, rewrite }) {
   const store = (root) =>
     `workstation/host/snapshots/${createHash("sha256").update(root).digest("hex").slice(0, 12)}`;
   renameSync(at(store(`${MADE_AT}/app`)), at(store(at("app"))));
-  rewrite(`${store(at("app"))}/catalog.json`);
+  const catalog = `${store(at("app"))}/catalog.json`;
+  rewrite(catalog);
+  // The files were unpacked just now. Had the visit lapsed before that, they would count as the owner's later work.
+  rewrite(catalog, /(?<="lastActive": ")[^"]+/g, new Date().toISOString());
   const before = { "notes.txt": "first\n", "src/main.py": "print('价格')\n" };
   expect(readTree(at("app"))).toEqual({ ...before, "notes.txt": "second\n" });
-  await host.ok("undo", "--yes");
+  await json(host, "undo", "--yes");
   expect(readTree(at("app"))).toEqual(before);
 
   const [other, dir] = [new Machine(afterTest, { TOOL_HOST_PASSPHRASE: PASSPHRASE }), scratch()];
-  const { snapshots } = await other.json("snapshot", "import", at("snapshots.sealed"), "--workspace", dir);
-  await other.ok("snapshot", "restore", snapshots[0], "--yes", "--workspace", dir);
+  const { snapshots } = await json(other, "snapshot", "import", at("snapshots.sealed"), "--workspace", dir);
+  await json(other, "snapshot", "restore", snapshots[0], "--yes", "--workspace", dir);
   expect(readTree(dir)).toEqual(before);
 }
 
@@ -93,13 +104,15 @@ const STORIES = {
       expect(logs.data.output).toBe(`from ${target}\n`);
     }
 
-    const [audit, verified, history, providers, servers, keys] = await Promise.all([
-      host.json("audit"),
-      host.json("audit", "verify"),
-      ...["history", "provider", "mcp-server", "api key"].map((what) =>
-        agent.json(...what.split(" "), "list"),
-      ),
-    ]);
+    const [audit, verified] = [await json(host, "audit"), await json(host, "audit", "verify")];
+    const [history, providers] = [
+      await json(agent, "history", "list"),
+      await json(agent, "provider", "list"),
+    ];
+    const [servers, keys] = [
+      await json(agent, "mcp-server", "list"),
+      await json(agent, "api", "key", "list"),
+    ];
     expect(audit.entries.find(({ tool }) => tool)).toMatchObject({ tool: "WriteFile", agent: "laptop" });
     expect(verified.ok).toBe(true);
     expect(history.conversations).toMatchObject([{ model: "own/scripted", title: "Say hello" }]);
@@ -120,15 +133,15 @@ const STORIES = {
 
   async exported({ at, machine }) {
     const [moved, file, map] = [machine("new"), at("workstation.sealed"), `${MADE_AT}/app=${at("app")}`];
-    expect(await moved.json("import", file, "--dry-run", "--map", map)).toMatchObject({
-      from: { machine: "workstation" },
-      roles: ["host"],
-    });
     // The command would end with doctor, which dials the sample's hub at a port that is not this test's.
     const pairs = [splitPair(map)];
     const { signal } = new AbortController();
-    await importMachine(moved.home, file, { passphrase: PASSPHRASE, pairs, dryRun: false, signal });
-    expect(await moved.json("status")).toMatchObject({
+    const asked = { passphrase: PASSPHRASE, pairs, dryRun: false, signal };
+    expect(await importMachine(moved.home, file, asked)).toMatchObject({
+      from: { machine: "workstation" },
+      roles: ["host"],
+    });
+    expect(await json(moved, "status")).toMatchObject({
       name: "workstation",
       pairings: [{ name: "laptop", workspaces: [{ id: "app", path: at("app") }] }],
     });
@@ -139,14 +152,16 @@ const STORIES = {
   },
 
   async "long-audit"({ host }) {
-    expect(await host.json("audit", "verify")).toMatchObject({ ok: true, entries: 33 });
+    expect(await json(host, "audit", "verify")).toMatchObject({ ok: true, entries: 33 });
   },
 };
 
 test.for(SAMPLES)("%s opens whole", (name) => STORIES[/^\d+-(.*)\.tar\.gz$/.exec(name)[1]](unpack(name)));
 
 /** What only a running process reads, or only a person. */
-const FLEETING = /\.(sock|log)$|\/(desks|leases)\/$/;
+const FLEETING = /\.(sock|log)$|\/(desks|leases)\/$|^(replaced\/|import\.\*)$/;
+/** The person's own files, which an import copies as they are. */
+const COPIED = ["agent/plugins/", "agent/skills/.moved/", "hub/tls/"];
 
 test("every state format has a sample", () => {
   const paths = [];
@@ -176,7 +191,7 @@ test("every state format has a sample", () => {
   ]);
 
   const lacking = [
-    ...documented.filter((path) => !FLEETING.test(path) && !isSampled(path)),
+    ...documented.filter((path) => !FLEETING.test(path) && !COPIED.includes(path) && !isSampled(path)),
     ...named.filter((name) => name !== "package.json" && !paths.some((path) => basename(path) === name)),
   ];
   expect(lacking, "These have no sample. Add one as test/pins/make-sample.mjs says").toEqual([]);

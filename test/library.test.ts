@@ -75,6 +75,36 @@ describe("the library", () => {
     expect([codeOf(await talk.call("Double", { n: 4 })), changes]).toEqual(["ToolNotFound", 2]);
   });
 
+  test("a near miss of a group gets one notice, and a group that is yet to come gets none", async () => {
+    const notices = [];
+    const agent = await localAgent({ onNotice: (notice) => notices.push(notice) });
+    const early = agent.conversation({
+      groups: ["read", "maths", "excel", "plugin", "mcp", "custom", false],
+    });
+    agent.registerTool({ name: "One", description: "", group: "maths", run: () => "1" });
+    expect([(await early.call("One")).text, notices]).toEqual(["1", []]);
+
+    const meant = { raed: "read", Write: "write", skill: "skills", plugins: "plugin", math: "maths" };
+    const mistyped = () => agent.conversation({ groups: Object.keys(meant) }).tools();
+    expect([mistyped(), mistyped()]).toEqual([[], []]);
+    expect(notices).toEqual(
+      Object.entries(meant).map(([typed, group]) =>
+        expect.stringMatching(`group ${typed},.* mean ${group}\\?`),
+      ),
+    );
+  });
+
+  test("a near miss of an option gets a notice", async () => {
+    const notices = [];
+    const agent = await localAgent({ allowLocalCommand: false, onNotice: (notice) => notices.push(notice) });
+    agent.conversation({ group: ["read"] });
+    agent.conversation({ plan: true, label: "of the caller's own" });
+    expect(notices).toEqual([
+      expect.stringMatching(/createAgent.* allowLocalCommand\. Did you mean allowLocalCommands\?/),
+      expect.stringMatching(/conversation.* group\. Did you mean groups\?/),
+    ]);
+  });
+
   test("a tool may give JSON Schema, and its failure is a result", async () => {
     const agent = await localAgent();
     const inputSchema = { type: "object", properties: { why: { type: "string" } }, required: ["why"] };

@@ -16,6 +16,7 @@ import { Remotes } from "./remote/remotes.ts";
 import { Router, type Shared } from "./router.ts";
 import { skillView } from "./skills/skill-view.ts";
 import { Skills } from "./skills/skills.ts";
+import { Slips } from "./slips.ts";
 import type { AgentTool } from "./tools/agent-tool.ts";
 import { fromLocalTool } from "./tools/custom.ts";
 import { routingTools } from "./tools/routing.ts";
@@ -35,19 +36,15 @@ export class AgentProcess implements Agent {
 
   private readonly local: LocalPlace;
   private readonly shared: Shared;
+  private readonly slips: Slips;
   private readonly closed = new AbortController();
   private closing: Promise<unknown> | undefined;
 
-  constructor({
-    home,
-    workspace,
-    onApproval,
-    allowLocalCommands = true,
-    onNotice = toStderr,
-    oneCall = false,
-    typed = false,
-    keyId,
-  }: AgentOptions & Partial<Pick<LocalOptions, "oneCall" | "typed" | "keyId">>) {
+  constructor(options: AgentOptions & Partial<Pick<LocalOptions, "oneCall" | "typed" | "keyId">>) {
+    const { home, workspace, onApproval, allowLocalCommands = true, onNotice = toStderr } = options;
+    const { oneCall = false, typed = false, keyId } = options;
+    this.slips = new Slips(onNotice);
+    this.slips.inAgent(options);
     this.state = new AgentState(resolveHome(home), onNotice);
     const hub = new HubAccess(this.state);
     this.directory = new Directory(this.state, hub);
@@ -91,8 +88,10 @@ export class AgentProcess implements Agent {
     return this.local.root;
   }
 
-  conversation(options: ConversationOptions = {}): Router {
-    return new Router(this.shared, { ...options });
+  conversation(given?: ConversationOptions): Router {
+    const options = { ...given };
+    this.slips.inConversation(options, this.shared.tools.all());
+    return new Router(this.shared, options);
   }
 
   registerTool<Input>(tool: LocalTool<Input>): () => void {

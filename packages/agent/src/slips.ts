@@ -1,0 +1,51 @@
+import { misspeltKey, slipFor } from "@tool-host/platform";
+import { PLUGIN_GROUP } from "@tool-host/tools";
+import type { AgentOptions, ConversationOptions } from "./interface.ts";
+
+const AGENT_OPTIONS: (keyof AgentOptions)[] = [
+  "home",
+  "workspace",
+  "onApproval",
+  "allowLocalCommands",
+  "onNotice",
+];
+const CONVERSATION_OPTIONS: (keyof ConversationOptions)[] = ["plan", "groups", "route"];
+
+/** The product's own groups that may have no tool yet. */
+const LATE_GROUPS = [PLUGIN_GROUP, "mcp", "custom"];
+
+/**
+ * Tells the person, once each, of names in the library's options that were probably mistyped. It refuses none, since a
+ * group may rightly get its first tool later.
+ */
+export class Slips {
+  private readonly told = new Set<string>();
+
+  constructor(private readonly notify: (notice: string) => void) {}
+
+  inAgent(options: object): void {
+    this.inKeys("createAgent", options, AGENT_OPTIONS);
+  }
+
+  inConversation(options: ConversationOptions, tools: readonly { group: string }[]): void {
+    this.inKeys("conversation", options, CONVERSATION_OPTIONS);
+    const known = [...tools.map(({ group }) => group), ...LATE_GROUPS];
+    // A caller without types may leave a group out with `false`.
+    for (const group of Array.from(options.groups ?? [], String)) {
+      const meant = slipFor(group, known);
+      if (meant !== undefined)
+        this.tell(`a conversation names the group ${group}, which has no tool. Did you mean ${meant}?`);
+    }
+  }
+
+  private inKeys(method: string, options: object, keys: readonly string[]): void {
+    const slip = misspeltKey(Object.keys(options), keys);
+    if (slip) this.tell(`an option of ${method}() has no effect: ${slip.problem}`);
+  }
+
+  private tell(problem: string): void {
+    if (this.told.has(problem)) return;
+    this.told.add(problem);
+    this.notify(`Warning: ${problem}`);
+  }
+}

@@ -1,10 +1,14 @@
+import { join } from "node:path";
+import * as platform from "@tool-host/platform";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
 import { Announcer, APPROVAL_GAP_MS, SHORT_STAY_MS } from "../packages/satellite-tray/src/tray/announcer.ts";
 import { MenuService } from "../packages/satellite-tray/src/tray/dbus/menu-service.ts";
 import { iconIco, iconPixels, iconPng } from "../packages/satellite-tray/src/tray/icon.ts";
+import { perform } from "../packages/satellite-tray/src/tray/index.ts";
 import { isEnabled, menuOf, MOST_ITEMS } from "../packages/satellite-tray/src/tray/menu.ts";
 import { slotsOf } from "../packages/satellite-tray/src/tray/systray/slots.ts";
 import { Summons, SUMMONS_GAP_MS } from "../packages/satellite-tray/src/window/summons.ts";
+import { afterTest, scratch } from "./rig/scratch.ts";
 
 const glance = (changes = {}) => ({
   state: "standby",
@@ -155,4 +159,14 @@ describe("notifications", () => {
     ]);
     expect([after(["d"]), after([], SUMMONS_GAP_MS)]).toEqual([2, 2]);
   });
+});
+
+test("Open folder does not hand the desktop a file that has taken the folder's place", async () => {
+  const opening = vi.spyOn(platform, "openWithDesktop").mockResolvedValue();
+  afterTest(() => opening.mockRestore());
+  const folder = scratch({ app: "#!/bin/sh\n" });
+  for (const name of ["app", "gone"])
+    await expect(perform({ do: "folder", path: join(folder, name) }, {})).rejects.toThrow("moved or deleted");
+  await perform({ do: "folder", path: folder }, {});
+  expect(opening.mock.calls).toEqual([[folder]]);
 });

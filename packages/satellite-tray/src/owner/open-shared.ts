@@ -4,7 +4,17 @@ import { openWithDesktop } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import type { Requests } from "../view.ts";
 
-/** Shows a shared folder in the file manager. The desktop might run a file that has taken the folder's place. */
+/** Shows a folder in the file manager. The desktop might run a file that has taken the folder's place. */
+export async function openFolder(path: string): Promise<void> {
+  if (!(await stat(path).catch(() => undefined))?.isDirectory())
+    throw new ToolHostError(
+      "FileNotFound",
+      `${path} was moved or deleted. Put it back, or share another folder.`,
+    );
+  await openWithDesktop(path);
+}
+
+/** The window names a workspace, and never a path. */
 export async function openShared(
   state: HostState,
   { pairing, workspace }: Requests["openFolder"],
@@ -13,10 +23,5 @@ export async function openShared(
     ({ id }) => id === workspace,
   )?.path;
   if (path === undefined) throw new ToolHostError("InvalidInput", "That folder is no longer shared.");
-  if (!(await stat(path).catch(() => undefined))?.isDirectory())
-    throw new ToolHostError(
-      "FileNotFound",
-      `${path} was moved or deleted. Put it back, or share another folder.`,
-    );
-  await openWithDesktop(path);
+  await openFolder(path);
 }

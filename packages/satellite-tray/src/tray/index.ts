@@ -1,6 +1,7 @@
-import { openLog, openWithDesktop, resolveHome, silentLog } from "@tool-host/platform";
+import { openLog, resolveHome, silentLog } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
 import type { Controls } from "../controls.ts";
+import { openFolder } from "../owner/open-shared.ts";
 import { Announcer } from "./announcer.ts";
 import { type Action, type Menu, menuOf } from "./menu.ts";
 import type { OnAction, Surface } from "./surface.ts";
@@ -21,7 +22,8 @@ async function openSurface(menu: Menu, onAction: OnAction): Promise<Surface> {
     : (await import("./dbus/index.ts")).openDbusSurface(menu, onAction);
 }
 
-async function perform(action: Action, controls: Controls): Promise<void> {
+/** Does what a menu item says. */
+export async function perform(action: Action, controls: Controls): Promise<void> {
   switch (action.do) {
     case "open":
       return controls.openWindow();
@@ -30,7 +32,7 @@ async function perform(action: Action, controls: Controls): Promise<void> {
     case "revoke":
       return controls.openWindow({ revoke: action.pairing });
     case "folder":
-      return openWithDesktop(action.path);
+      return openFolder(action.path);
     default:
       return controls[action.do]();
   }

@@ -168,7 +168,13 @@ describe("on another transport", () => {
   async function inMemory() {
     const agent = new AgentProcess({ home: scratch(), workspace: scratch() });
     const desk = await openPersonDesk(agent.state);
-    const server = await (await loadMcp()).mcpServers(agent, agent.conversation(), desk)({ era: "legacy" });
+    const server = await (
+      await loadMcp()
+    ).mcpServerFactory(
+      agent,
+      agent.conversation(),
+      desk,
+    )({ era: "legacy" });
     const [client, [near, far]] = [
       new Client({ name: "test", version: "1" }),
       InMemoryTransport.createLinkedPair(),

@@ -1,4 +1,3 @@
-export type { Controls, Glance, Language } from "./controls.ts";
 export { callSatellite } from "./instance.ts";
 export { Satellite } from "./satellite.ts";
 export { alertDesktop } from "./tray/alert.ts";

@@ -5,8 +5,8 @@ import * as z from "zod";
 
 // One satellite runs on a state folder. Later launches reach it over a socket that only this user can open.
 
-const Visit = z.object({ link: z.string().optional(), open: z.boolean() });
-export type Visit = z.infer<typeof Visit>;
+const Launch = z.object({ link: z.string().optional(), open: z.boolean() });
+export type Launch = z.infer<typeof Launch>;
 
 /** `url` holds the lasting secret. `once` holds a ticket, and is given when no window was opened. */
 const Entrance = z.object({ url: z.string(), once: z.string().optional() });
@@ -20,14 +20,14 @@ export const besideHost = (state: HostState, name: string) => join(dirname(state
 /** Undefined if another satellite runs. */
 export function claimInstance(
   state: HostState,
-  receive: (visit: Visit) => Promise<Entrance>,
+  receive: (launch: Launch) => Promise<Entrance>,
 ): Promise<LocalServer | undefined> {
   return serveLocal(besideHost(state, "satellite.sock"), async (request, reply) =>
-    reply(await receive(Visit.parse(request))),
+    reply(await receive(Launch.parse(request))),
   );
 }
 
 /** Undefined if no satellite runs. */
-export function callSatellite(state: HostState, visit: Visit): Promise<Entrance | undefined> {
-  return askLocal(besideHost(state, "satellite.sock"), visit, Entrance, ANSWER_MS);
+export function callSatellite(state: HostState, launch: Launch): Promise<Entrance | undefined> {
+  return askLocal(besideHost(state, "satellite.sock"), launch, Entrance, ANSWER_MS);
 }

@@ -2,7 +2,7 @@ import { disconnect, Host, type HostState, pause, resume } from "@tool-host/host
 import { hasDesktop, type LocalServer, type Log, openWithDesktop } from "@tool-host/platform";
 import { deferred, hasCode, messageOf, ToolHostError } from "@tool-host/protocol";
 import type { Controls } from "./controls.ts";
-import { claimInstance, type Entrance, type Visit } from "./instance.ts";
+import { claimInstance, type Entrance, type Launch } from "./instance.ts";
 import { Outlook } from "./owner/outlook.ts";
 import { startTray, type Tray } from "./tray/index.ts";
 import { actionsOf } from "./window/actions.ts";
@@ -39,7 +39,7 @@ export class Satellite implements Controls {
   /** Undefined if another satellite runs on this state. */
   static async start(state: HostState, openLog: () => Promise<Log>): Promise<Satellite | undefined> {
     const ready = deferred<Satellite>();
-    const instance = await claimInstance(state, async (visit) => (await ready.promise).receive(visit));
+    const instance = await claimInstance(state, async (launch) => (await ready.promise).receive(launch));
     if (!instance) return undefined;
     let satellite: Satellite | undefined;
     try {
@@ -75,7 +75,7 @@ export class Satellite implements Controls {
   }
 
   /** Takes a launch's invite to the owner. A link handler has no terminal, so a bad invite opens the window too. */
-  async receive({ link, open }: Visit): Promise<Entrance> {
+  async receive({ link, open }: Launch): Promise<Entrance> {
     if (this.quitting)
       throw new ToolHostError("FileInUse", "The satellite is stopping. Start it again in a moment.");
     const window = await this.window;

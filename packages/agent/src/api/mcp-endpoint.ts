@@ -7,7 +7,7 @@ import {
   WebStandardStreamableHTTPServerTransport,
 } from "@modelcontextprotocol/server";
 import type { FastifyReply, FastifyRequest } from "fastify";
-import { mcpServers } from "../mcp/service.ts";
+import { mcpServerFactory } from "../mcp/service.ts";
 import type { Account } from "./account.ts";
 import type { Held } from "./conversations.ts";
 import { Refusal } from "./refusal.ts";
@@ -19,7 +19,7 @@ const MAX_SUBSCRIPTIONS = 64;
 const serving = new WeakMap<Held, Serve>();
 
 const serversFor = ({ agent, desk, key }: Account, { talk }: Held) =>
-  mcpServers(agent, talk, desk, { forms: key.approver });
+  mcpServerFactory(agent, talk, desk, { forms: key.approver });
 
 /** The 2026-07-28 revision has no sessions, so all its clients of one key share a conversation. */
 function sessionless(account: Account): Held {

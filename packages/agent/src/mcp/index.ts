@@ -1,2 +1,2 @@
-export { mcpServers } from "./service.ts";
+export { mcpServerFactory } from "./service.ts";
 export { serveMcpOnStdio } from "./stdio.ts";

@@ -13,7 +13,7 @@ import { waitInfo } from "./wait.ts";
  * Offers one conversation over MCP, on any transport. The SDK may ask for several servers, even one a request; they
  * share the route and the open calls. Questions that the client cannot show go to `desk`, and without `forms` all do.
  */
-export function mcpServers(
+export function mcpServerFactory(
   agent: AgentProcess,
   talk: Router,
   desk: PersonDesk,

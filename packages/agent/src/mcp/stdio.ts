@@ -3,7 +3,7 @@ import { openLog } from "@tool-host/platform";
 import { deferred, onAbort } from "@tool-host/protocol";
 import type { AgentProcess } from "../agent.ts";
 import { openPersonDesk } from "../person-desk.ts";
-import { mcpServers } from "./service.ts";
+import { mcpServerFactory } from "./service.ts";
 
 /** WriteFile takes 32 MiB, and JSON may spend six bytes on one. A longer line ends the connection. */
 const MAX_MESSAGE_BYTES = 200 * 1024 * 1024;
@@ -27,7 +27,7 @@ export async function serveMcpOnStdio(
   // The desk is open from the start, so that a person who watches has found it before the first question.
   const [log, desk] = await Promise.all([openLog("mcp"), openPersonDesk(agent.state)]);
   const transport = new Wire(process.stdin, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
-  const served = serveStdio(mcpServers(agent, agent.conversation({ route }), desk), {
+  const served = serveStdio(mcpServerFactory(agent, agent.conversation({ route }), desk), {
     transport,
     // An error's message may quote what the client sent.
     onerror: ({ name }) => log.warn({ error: name }, "a message could not be read or sent"),

@@ -36,7 +36,7 @@ function namesIn(folder: string): string[] {
   }
 }
 
-export const ownShelf = (state: AgentState) => join(state.folder, "skills");
+const ownShelf = (state: AgentState) => join(state.folder, "skills");
 
 /** In order of precedence. The person's own come first, so that a cloned project cannot replace one. */
 export function shelvesOf(state: AgentState, workspace?: string): Shelf[] {

@@ -1,6 +1,7 @@
 import {
   addWorkspace,
   choosePairing,
+  DECISIONS,
   endJob,
   type HostState,
   MODES,
@@ -74,7 +75,7 @@ export function actionsOf(state: HostState, outlook: Outlook, controls: Controls
       {
         kind: z.enum(["command", "path"]),
         match: text,
-        decision: z.enum(["allow", "needs-approval", "deny"]),
+        decision: z.enum(DECISIONS),
       },
       (rule) => setRule(state, rule),
     ),

@@ -1,5 +1,5 @@
 import { Changes, type Result, toFailure, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
-import { askAtDesk, OpenCall, type Question } from "../mcp/open-call.ts";
+import { askAtDesk, OpenCall, type Question } from "../long-calls/open-call.ts";
 import type { PersonDesk } from "../person-desk.ts";
 import type { Router } from "../router.ts";
 import type { CallRequest } from "./schemas.ts";

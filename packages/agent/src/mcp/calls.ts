@@ -1,16 +1,17 @@
 import { type CallToolResult, inputRequired, type InputRequiredResult } from "@modelcontextprotocol/server";
-import { onAbort, toFailure, unlessAborted, within } from "@tool-host/protocol";
+import { onAbort, toFailure, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
 import { modelName, parseInput } from "@tool-host/tools";
+import { KeptCalls } from "../long-calls/kept-calls.ts";
+import { askAtDesk, OpenCall } from "../long-calls/open-call.ts";
+import type { ToolRequest } from "../long-calls/tool-request.ts";
 import type { AgentState } from "../machines/agent-state.ts";
 import type { PersonDesk } from "../person-desk.ts";
 import type { Router } from "../router.ts";
 import { placeName, placeOfResult } from "../result-text.ts";
 import { formFor, isYes } from "./approval-form.ts";
 import type { Exchange } from "./exchange.ts";
-import { KeptCalls } from "./kept-calls.ts";
-import { askAtDesk, OpenCall } from "./open-call.ts";
 import { toMcpResult } from "./results.ts";
-import { Tickets, type ToolRequest } from "./tickets.ts";
+import { Tickets } from "./tickets.ts";
 import { pending, wait } from "./wait.ts";
 
 type Answer = CallToolResult | InputRequiredResult;
@@ -51,17 +52,26 @@ export class Calls {
     if (state !== undefined) {
       const { callId, answer } = this.tickets.redeem(request, state);
       answer(isYes(exchange.request.inputResponses?.[FORM_KEY]));
-      return this.kept.get(callId);
+      return this.keptCall(callId);
     }
     if (isWait(request)) {
       const { callId, cancel } = parseInput(wait, request.arguments);
-      const call = this.kept.get(callId);
+      const call = this.keptCall(callId);
       if (cancel) call.cancel();
       return call;
     }
     const { name, arguments: input } = request;
     return new OpenCall(modelName(name), this.talk.destinationOf(input ?? {}) ?? "local", (options) =>
       this.talk.call(name, input, options),
+    );
+  }
+
+  private keptCall(callId: string): OpenCall {
+    const call = this.kept.find(callId);
+    if (call) return call;
+    throw new ToolHostError(
+      "InvalidInput",
+      `There is no call ${callId.slice(0, 64)} to wait for. Give the callId of a Pending answer. If this was one, the server has restarted or its result is too old: look at what the call did before making it again.`,
     );
   }
 

@@ -1,29 +1,13 @@
-import { createHash } from "node:crypto";
 import { randomId, ToolHostError } from "@tool-host/protocol";
-import type { Question } from "./open-call.ts";
+import type { Question } from "../long-calls/open-call.ts";
+import { digestOf, type ToolRequest } from "../long-calls/tool-request.ts";
 
 const MAX_TICKETS = 1024;
-
-export interface ToolRequest {
-  name: string;
-  arguments?: Record<string, unknown>;
-}
 
 interface Ticket {
   callId: string;
   answer: Question["answer"];
 }
-
-const sorted = (_key: string, value: unknown) =>
-  typeof value === "object" && value !== null && !Array.isArray(value)
-    ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-    : value;
-
-/** The same for the same request, in whatever order its fields come. */
-export const digestOf = (request: ToolRequest) =>
-  createHash("sha256")
-    .update(JSON.stringify([request.name, request.arguments ?? {}], sorted))
-    .digest("base64");
 
 /**
  * From the 2026-07-28 revision on, a client answers a form by sending its request again, with state that the server

@@ -2,7 +2,7 @@ import { type Result, toFailure, ToolHostError } from "@tool-host/protocol";
 import { inputSchemaOf, modelName } from "@tool-host/tools";
 import * as z from "zod";
 import type { ToolInfo } from "../interface.ts";
-import type { OpenCall } from "./open-call.ts";
+import type { OpenCall } from "../long-calls/open-call.ts";
 
 export const wait = {
   name: "RemoteToolHost.Wait",

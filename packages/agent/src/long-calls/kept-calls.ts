@@ -1,4 +1,3 @@
-import { ToolHostError } from "@tool-host/protocol";
 import type { OpenCall } from "./open-call.ts";
 
 const MAX_CHARACTERS = 32 * 1024 * 1024;
@@ -35,15 +34,6 @@ export class KeptCalls<Call extends OpenCall = OpenCall> {
 
   find(callId: string): Call | undefined {
     return this.kept.get(callId)?.call;
-  }
-
-  get(callId: string): Call {
-    const call = this.find(callId);
-    if (call) return call;
-    throw new ToolHostError(
-      "InvalidInput",
-      `There is no call ${callId.slice(0, 64)} to wait for. Give the callId of a Pending answer. If this was one, the server has restarted or its result is too old: look at what the call did before making it again.`,
-    );
   }
 
   markDelivered({ id }: OpenCall): void {

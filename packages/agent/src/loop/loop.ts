@@ -1,12 +1,12 @@
 import { processMark } from "@tool-host/platform";
 import { type Failure, throwIfAborted, toFailure, ToolHostError } from "@tool-host/protocol";
-import * as z from "zod";
 import type { AgentProcess } from "../agent.ts";
 import { type Model, openModel } from "../providers/model.ts";
 import { textOf } from "../providers/reply.ts";
 import { parsePlace } from "../remote/remotes.ts";
 import { placeName, resultText } from "../result-text.ts";
 import type { Router } from "../router.ts";
+import { foundBy } from "../tools/tool-search.ts";
 import { Asking, type Listener } from "./asking.ts";
 import { Calling, type CallWatcher, changesRoute, type EndedCall } from "./calling.ts";
 import { History, type Kept } from "./history.ts";
@@ -35,8 +35,6 @@ export interface Turn {
   steps: StepReport[];
   error?: Failure;
 }
-
-const Found = z.object({ tools: z.array(z.object({ name: z.string() })) });
 
 const ENDINGS = {
   length: () =>
@@ -186,9 +184,7 @@ export class Loop {
       saved.route = place;
       this.connected = place === "local" ? place : result.ok ? result.text : `Calls go to ${place}.`;
     }
-    if (tool !== "ToolSearch" || !result.ok) return;
-    const names = Found.safeParse(result.data).data?.tools.map(({ name }) => name) ?? [];
-    saved.found = [...new Set([...saved.found, ...names])];
+    saved.found = [...new Set([...saved.found, ...foundBy(tool, result)])];
   }
 
   private note(text: string): void {

@@ -1,7 +1,7 @@
 import type { Result } from "@tool-host/protocol";
 import type { CallOptions, ToolInfo } from "../interface.ts";
 import type { Router } from "../router.ts";
-import { toolSearch } from "../tools/tool-search.ts";
+import { foundBy } from "../tools/tool-search.ts";
 
 /** A conversation as an MCP client sees it: a deferred tool is listed once ToolSearch has found it. */
 export class Offer {
@@ -20,9 +20,8 @@ export class Offer {
 
   async call(name: string, input?: object, options?: CallOptions): Promise<Result> {
     const result = await this.talk.call(name, input, options);
-    if (name !== toolSearch.name || !result.ok) return result;
     const known = this.found.size;
-    for (const tool of result.data.tools as ToolInfo[]) this.found.add(tool.name);
+    for (const found of foundBy(name, result)) this.found.add(found);
     if (this.found.size > known) for (const listener of this.listeners) listener();
     return result;
   }

@@ -1,3 +1,4 @@
+import type { Result } from "@tool-host/protocol";
 import { modelName } from "@tool-host/tools";
 import * as z from "zod";
 import type { ToolInfo } from "../interface.ts";
@@ -61,6 +62,14 @@ export const toolSearch = defineAgentTool({
     return Promise.resolve({ text: tools.map(definitionOf).join("\n\n") || none, data: { tools } });
   },
 });
+
+const Found = z.object({ tools: z.array(z.object({ name: z.string() })) });
+
+/** The names of the deferred tools that a call has found, which a model is offered from then on. */
+export function foundBy(tool: string, result: Result): string[] {
+  if (tool !== toolSearch.name || !result.ok) return [];
+  return Found.safeParse(result.data).data?.tools.map(({ name }) => name) ?? [];
+}
 
 /** ToolSearch as it is listed. A model searches only for what it knows to be there. */
 export function toolSearchFor(deferred: readonly ToolInfo[]): AgentTool {

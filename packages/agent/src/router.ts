@@ -9,16 +9,7 @@ import {
   toFailure,
   ToolHostError,
 } from "@tool-host/protocol";
-import {
-  inputSchemaOf,
-  isRecord,
-  normalizeInput,
-  parseInput,
-  posixLine,
-  propertiesOf,
-  type Registry,
-  type Tool,
-} from "@tool-host/tools";
+import { normalizeInput, parseInput, posixLine, type Registry, type Tool } from "@tool-host/tools";
 import { type Caller, type Errand, type Place, PlacedError } from "./errand.ts";
 import type { HookedCall, Hooks } from "./hooks/hooks.ts";
 import type { LocalPlace } from "./local-place.ts";
@@ -35,6 +26,7 @@ import type { Remotes } from "./remote/remotes.ts";
 import { Route } from "./route.ts";
 import type { Stopwatch } from "./stopwatch.ts";
 import type { AgentTool } from "./tools/agent-tool.ts";
+import { describeTool, takeTarget, withoutLocalTarget } from "./tools/target-argument.ts";
 import { toolSearch, toolSearchFor } from "./tools/tool-search.ts";
 
 /** What all conversations of one agent share. */
@@ -56,33 +48,6 @@ type TimedOptions = CallOptions & { stopwatch?: Stopwatch };
 
 const REMEMBERED_TERMINALS = 4096;
 
-const TARGET = {
-  type: "string",
-  description:
-    'Where to run: "local", "remote" (the connected machine) or "MACHINE/WORKSPACE". Leave it out to follow the route.',
-};
-
-function describe(tool: Tool | AgentTool): ToolInfo {
-  const { name, description, group, readOnly } = tool;
-  const {
-    remote = false,
-    deferred = false,
-    plugin,
-  }: Partial<AgentTool> = "plan" in tool ? { remote: true } : tool;
-  const schema = inputSchemaOf(tool);
-  const properties = { ...propertiesOf(schema), ...(remote && { target: TARGET }) };
-  return {
-    name,
-    description,
-    group,
-    readOnly,
-    remote,
-    deferred,
-    ...(plugin !== undefined && { plugin }),
-    inputSchema: structuredClone({ ...schema, properties }),
-  };
-}
-
 const canPlan = (tool: Tool | AgentTool) => tool.readOnly || "onlyReads" in tool;
 
 const planMode = (what: string) =>
@@ -90,17 +55,6 @@ const planMode = (what: string) =>
     "PlanMode",
     `${what} can change things, and this conversation is in plan mode. Describe the change instead.`,
   );
-
-function takeTarget(given: unknown): { target: string | undefined; rest: unknown } {
-  if (!isRecord(given)) return { target: undefined, rest: given };
-  const { target = null, ...rest } = given;
-  if (target === null || (typeof target === "string" && target !== ""))
-    return { target: target ?? undefined, rest };
-  throw new ToolHostError(
-    "InvalidInput",
-    'target must be "local", "remote" or "MACHINE/WORKSPACE", or be left out.',
-  );
-}
 
 /** A caller's own callbacks may throw, which must neither break the call nor count as a yes. */
 function callerOf(signal: AbortSignal, { onProgress, onApproval, stopwatch }: TimedOptions): Caller {
@@ -154,9 +108,9 @@ export class Router implements Conversation {
     const tools = this.shared.tools
       .list(this.options.groups)
       .filter((tool) => !this.options.plan || canPlan(tool))
-      .map(describe);
+      .map(describeTool);
     const deferred = tools.filter((tool) => tool.deferred);
-    return deferred.length > 0 ? [...tools, describe(toolSearchFor(deferred))] : tools;
+    return deferred.length > 0 ? [...tools, describeTool(toolSearchFor(deferred))] : tools;
   }
 
   /** Where a call of a tool that can run remotely is bound for, as far as that is known before it is made. */
@@ -303,12 +257,4 @@ function withCommandLine({ actsAs }: Tool | AgentTool, args: Record<string, unkn
   return actsAs !== undefined && Array.isArray(args.argv)
     ? { ...args, command: posixLine(args.argv.map(String)) }
     : args;
-}
-
-/** A tool that only runs here accepts `target: "local"`, and refuses to be sent anywhere else. */
-function withoutLocalTarget(tool: AgentTool, input: unknown): unknown {
-  if ("target" in propertiesOf(inputSchemaOf(tool))) return input;
-  const { target = "local", rest } = takeTarget(input);
-  if (target === "local") return rest;
-  throw new ToolHostError("InvalidInput", `${tool.name} runs only on the agent's machine. Leave target out.`);
 }

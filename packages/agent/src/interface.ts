@@ -82,7 +82,7 @@ export interface HookCall {
   tool: string;
   /** Its arguments, checked. */
   input: Record<string, unknown>;
-  /** As in a result. For Connect and Transfer it is the other machine. */
+  /** As in a result. For Connect, Transfer and Forward it is the other machine. */
   target: string;
   /** The same, with the machine's name in place of its id. */
   place: string;

@@ -37,7 +37,7 @@ const FILES = {
   },
   "plugin.json": {
     text: '{"name": "p", "version": "1", "author": "", "hooks": {},\n"main": "a.mjs",\n"tools": [{"name": "T", "description": "Décrit",\n"remote": true}]\n}',
-    read: (bytes) => parseManifest(bytes),
+    read: (bytes) => parseManifest(bytes, "plugin.json"),
     holds: { main: "a.mjs", tools: [{ description: "Décrit", remote: true }] },
   },
   "mcp.json": {
@@ -89,6 +89,22 @@ test.each([
   ["config.json", "5", "NaN", /line 2: .*JSON has no NaN/],
   ["config.json", " 5", "\u00a05", /line 2: .*no-break space/],
   ["config.json", "5", "[".repeat(100_000), /line 2: it is nested too deeply/],
+  ["config.json", '"heartbeatSeconds": 5', '"sandbox.gpu": "true"', /line 2: .*or false, without quotes/],
+  ["config.json", "env.set.CITY", "hook.befor.x", /line 3: .*mean hook\.before\.x\?/],
+  ["config.json", "env.set.CITY", "hooks.after.lint", /line 3: .*mean hook\.after\.lint\?/],
+  ["config.json", "env.set.CITY", "hook.before", /line 3: .*mean hook\.before\.NAME\?/],
+  ["config.json", "env.set.CITY", "lsp..PY", /line 3: .*mean lsp\.py\?/],
+  ["config.json", "5", '5, "auditMaxBytes": "1kB"', /line 2: auditMaxBytes must be a size of at least/],
+  ["config.json", "5", '5, "maxTransferBytes": "lots"', /line 2: maxTransferBytes must be a size/],
+  ["config.json", "5", '5, "sandbox.read": ["~/a\\tools"]', /line 2: sandbox.read .*\\t as a tab.* twice/],
+  ["config.json", "5", '5, "snapshot.exclude": ["a\\build"]', /line 2: .*\\b as a backspace/],
+  ["config.json", "5", '5, "lsp.py": ["C:\\new", "-x"]', /line 2: lsp.py .*\\n as a line break/],
+  ["policy.json", "données/**", "config\\tokens", /line 3: .*\\t as a tab: write each \\ twice/],
+  ["policy.json", "données/**", "keys\\new", /line 3: .*write each \\ twice/],
+  ["policy.json", '"tool", "match": "Exec"', '"command", "match": "\\run"', /line 2: .*write each \\ twice/],
+  ["lab.json", "données/**", "\\tmp", /line 3: .*write each \\ twice/],
+  ["policy.json", "Exec", "group:wirte", /line 2: .*mean group:write\?.*"kind": "group", "match": "write"/],
+  ["policy.json", '"tool", "match": "Exec"', '"group", "match": "group:wirte"', /line 2: .*mean write\?/],
   ["policy.json", "Exec", "Exce", /policy\.json.*line 2: rules\[0\]: There is no tool.*mean Exec\?/],
   ["policy.json", '"tool", "match": "Exec"', '"group", "match": "wirte"', /line 2: .*mean write\?/],
   ["policy.json", '"path"', '"paht"', /line 3: rules\[1\].kind must be.*mean path\?/],
@@ -100,6 +116,11 @@ test.each([
   ["plugin.json", '"main"', '"mian"', /plugin\.json.*line 2: .*mean main\?/],
   ["plugin.json", "remote", "remot", /line 4: .*mean remote\?/],
   ["plugin.json", "true", '"true"', /line 4: tools\[0\].remote must be true or false/],
+  ["plugin.json", '"main"', '"remote": true, "main"', /line 2: remote has no effect at the top/],
+  ["plugin.json", "a.mjs", "lib\\tool.mjs", /line 2: main .*write each \\ twice/],
+  ["mcp.json", "é", "C:\\tools\\new.js", /line 3\).*args\.0 .*write each \\ twice/],
+  ["mcp.json", "é", "--root=.\\tmp", /line 3\).*write each \\ twice/],
+  ["mcp.json", '"x"', '"bin\\node"', /line 2\).*command .*write each \\ twice/],
   ["mcp.json", '"args"', '"arg"', /line 3\).*mean args\?/],
   ["mcp.json", '["é"]', '"é"', /line 3\).*args must be a list/],
   ["mcp.json", "disabled", "disable", /line 4\).*mean disabled\?/],
@@ -108,12 +129,82 @@ test.each([
   ["mcp.json", "mcpServers", "mcp_servers", /line 1\).*mean mcpServers\?/],
   ["SKILL.md", "description", "descripton", /line 3: .*mean description\?/],
   ["SKILL.md", "-model-", "_model_", /line 4: .*mean disable-model-invocation\?/],
+  ["SKILL.md", "---\n", "", /line 1: .*first line must be ---/],
+  ["SKILL.md", "---\nname", "--\nName", /line 2: .*first line must be ---/],
+  ["SKILL.md", "---", "# Coffee\n\n---", /line 4: .*first line must be ---/],
   ["SKILL.md", "true", "ture", /line 4: .*must be true or false/],
   ["SKILL.md", "license", "name", /line 5: the key name stands twice/],
 ])("%s with a slip in %j is refused with its line and cause", (name, right, wrong, said) => {
   const { text, read } = FILES[name];
   for (const save of [Buffer.from, SAVED["UTF-16"]])
     expect(() => read(save(text.replace(right, wrong)))).toThrow(said);
+});
+
+const withSchema = (rest: string) =>
+  FILES["plugin.json"].read(
+    Buffer.from(
+      FILES["plugin.json"].text.replace("true", `true, "inputSchema": {"type": "object",\n${rest}}`),
+    ),
+  );
+
+test.each([
+  ['"requried": ["a"]', /line 5: .*mean required\?/],
+  ['"propertes": {}', /line 5: .*mean properties\?/],
+  [
+    '"properties": {\n"a": {"type": "strng"}}',
+    /line 6: tools\[0\].inputSchema.properties.a.type: .*mean string\?/,
+  ],
+  ['"properties": {"a": {"anyOf": [{},\n{"items": {"maxLenght": 1}}]}}', /line 6: .*mean maxLength\?/],
+  ['"properties": {"a": {"required": true}}', /line 5: .*required must be a list/],
+  ['"properties": {"a": "string"}', /line 5: .*must be a schema/],
+  ['"properties": {"path": {}}, "required": ["paht"]', /line 5: .*mean path\?/],
+  ['"path": {"type": "string"}', /line 5: .*belongs inside "properties"/],
+  ['"properties": {"a": {"$ref": "#/$defs/none"}}', /plugin\.json.*line 4: .*Reference not found/],
+])("a plugin's schema with %s is refused with its line", (rest, said) => {
+  expect(() => withSchema(rest)).toThrow(said);
+});
+
+test("a plugin's schema may have other programs' keys, and arguments that are called like keywords", () => {
+  const properties = {
+    typ: { type: ["string", "null"], title: "T", example: "a", note: "", "x-type": 1, default: { typ: 1 } },
+    items: { type: "array", items: true },
+  };
+  const { tools } = withSchema(`"properties": ${JSON.stringify(properties)}, "required": ["typ", "other"]`);
+  expect(tools[0].inputSchema.properties).toEqual(properties);
+});
+
+test("a control character that may be meant is kept, with a warning that does not show the value", async () => {
+  const config = new Config(scratch());
+  await config.set("env.set.KEY", "one\ntwo");
+  await config.set("skillFolders", `${scratch()}\r`);
+  expect(config.family("env.set.")).toEqual({ KEY: "one\ntwo" });
+  const { definitions, warnings } = FILES["mcp.json"].read(
+    Buffer.from(FILES["mcp.json"].text.replace("é", "one\\ntwo")),
+  );
+  expect(definitions[0].endpoint.args).toEqual(["one\ntwo"]);
+  const said =
+    "holds a control character, since JSON reads \\n as a line break: write each \\ twice, unless that is meant.";
+  expect([...config.warnings(), ...warnings]).toEqual([
+    `env.set.KEY ${said}`,
+    `In one (line 3), args.0 ${said}`,
+  ]);
+});
+
+test("no command writes a value that its file would be refused for", async () => {
+  const state = new HostState(scratch());
+  await expect(setRule(state, { kind: "path", match: "a\tb", decision: "deny" })).rejects.toThrow("a tab");
+  await expect(state.config.set("sandbox.read", '"/a\tb"')).rejects.toThrow("a tab");
+  expect([state.rules(), state.config.get("sandbox.read")]).toEqual([[], []]);
+});
+
+test("a size is read with its unit, and stays as it was written", async () => {
+  const home = scratch({
+    "config.json": '{"version": 1, "maxTransferBytes": "500MB", "auditMaxBytes": "2 GiB"}',
+  });
+  const config = new Config(home);
+  await config.set("modelRetries", "2");
+  expect([config.get("maxTransferBytes"), config.get("auditMaxBytes")]).toEqual([500e6, 2 * 1024 ** 3]);
+  expect(readFileSync(join(home, "config.json"), "utf8")).toContain('"500MB"');
 });
 
 test("a rule's end may be written as date prints it, but not without a zone", () => {

@@ -1,8 +1,9 @@
 import { isAbsolute, join } from "node:path";
-import { messageOf, suggest, ToolHostError } from "@tool-host/protocol";
+import { closest, messageOf, suggest, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import { expandHome } from "./home.ts";
 import { SANDBOX_SETTINGS } from "./sandbox-settings.ts";
+import { strayEscape } from "./settings-text.ts";
 import { StateFile } from "./state-file.ts";
 
 export interface Setting<T> {
@@ -32,9 +33,16 @@ function bytesFromText(text: string): number {
   return Math.floor(Number(amount) * (binary ? 1024 : 1000) ** BYTE_UNITS.indexOf(unit));
 }
 
-function size(about: string, initial: number): Setting<number> {
+function size(about: string, initial: number, least = 0): Setting<number> {
   const expected = "a size, such as 1000, 500MB or 20GiB";
-  return { about, initial, fromText: bytesFromText, expected, schema: z.int().nonnegative() };
+  const inBytes = (given: unknown) => (typeof given === "string" ? bytesFromText(given) : given);
+  return {
+    about,
+    initial,
+    fromText: bytesFromText,
+    expected,
+    schema: z.preprocess(inBytes, z.int().min(least)),
+  };
 }
 
 const SNAPSHOT_NEEDS = ["required", "optional", "off"] as const;
@@ -46,8 +54,7 @@ const SETTINGS = {
   maxTransferBytes: size("The most that one transfer to or from this host may hold", 10 * 1024 ** 3),
   maxJobOutputBytes: size("The most output that is kept of one job: its start and its end", 32 * 1024 ** 2),
   auditMaxBytes: {
-    ...size("The most that the audit log keeps; the oldest entries go first", 2 * 1024 ** 3),
-    schema: z.int().min(1024 ** 2),
+    ...size("The most that the audit log keeps; the oldest entries go first", 2 * 1024 ** 3, 1024 ** 2),
     expected: "a size of at least 1MiB, such as 500MB or 2GiB",
   },
   snapshots: {
@@ -167,19 +174,47 @@ type Family = keyof typeof FAMILIES;
 const familyOf = (key: string) =>
   (Object.keys(FAMILIES) as Family[]).find((prefix) => key.startsWith(prefix));
 
+/** The known key that `key` is nearest to. A family's member keeps the name that was typed. */
+function suggestKey(key: string): string {
+  const name = key.slice(key.lastIndexOf(".") + 1);
+  const members = Object.entries(FAMILIES).flatMap(([prefix, family]) =>
+    [name, name.toLowerCase()]
+      .filter((each) => family.name.safeParse(each).success)
+      .map((each) => prefix + each),
+  );
+  const families = Object.keys(FAMILIES).map((prefix) => `${prefix}NAME`);
+  const known = [...Object.keys(SETTINGS), ...families];
+  const meant =
+    closest(key, Object.keys(SETTINGS)) ?? closest(key, members) ?? closest(`${key}.NAME`, families);
+  return meant === undefined ? suggest(key, known) : `Did you mean ${meant}?`;
+}
+
 function definitionOf(key: string): Omit<Setting<unknown>, "initial"> {
   if (Object.hasOwn(SETTINGS, key)) return SETTINGS[key as Key];
   const prefix = familyOf(key);
   if (prefix && FAMILIES[prefix].name.safeParse(key.slice(prefix.length)).success) return FAMILIES[prefix];
-  const known = [...Object.keys(SETTINGS), ...Object.keys(FAMILIES).map((family) => `${family}NAME`)];
-  throw new ToolHostError("InvalidInput", `There is no setting ${key}. ${suggest(key, known)}`);
+  throw new ToolHostError("InvalidInput", `There is no setting ${key}. ${suggestKey(key)}`);
 }
 
+/** A line end after a value came from a script that gave it to `config set`, not from a backslash. */
+const strayIn = (value: unknown) =>
+  [value]
+    .flat()
+    .map((each) => (typeof each === "string" ? strayEscape(each.replace(/\r?\n?$/, "")) : undefined))
+    .find((stray) => stray !== undefined);
+
 function checked(key: string, value: unknown): unknown {
-  const { schema, expected } = definitionOf(key);
+  const definition = definitionOf(key);
+  const { schema, expected } = definition;
+  // A tab or a line break may be meant in a variable, a shell line or a program's arguments.
+  const family = familyOf(key);
+  const stray = strayIn(family === "lsp." ? [value].flat()[0] : family ? undefined : value);
+  if (stray !== undefined) throw new ToolHostError("InvalidInput", `${key} ${stray}.`);
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
-  throw new ToolHostError("InvalidInput", `${key} must be ${expected}.`);
+  const bare = typeof value === "string" ? definition.fromText(value) : undefined;
+  const isQuoted = ["number", "boolean"].includes(typeof bare) && schema.safeParse(bare).success;
+  throw new ToolHostError("InvalidInput", `${key} must be ${expected}${isQuoted ? ", without quotes" : ""}.`);
 }
 
 function faultOf(key: string, value: unknown): string | undefined {
@@ -213,7 +248,10 @@ export class Config {
   }
 
   get<K extends Key>(key: K): (typeof SETTINGS)[K]["initial"] {
-    return (this.file.read()[key] ?? SETTINGS[key].initial) as (typeof SETTINGS)[K]["initial"];
+    const stored = this.file.read()[key];
+    // A size stays in the file as it was written, such as "500MB".
+    const value = typeof stored === "string" ? SETTINGS[key].schema.parse(stored) : stored;
+    return (value ?? SETTINGS[key].initial) as (typeof SETTINGS)[K]["initial"];
   }
 
   /** The members of a family, by the name after its prefix. */
@@ -234,6 +272,14 @@ export class Config {
     return [...new Set([...Object.keys(SETTINGS), ...Object.keys(this.file.read())])].map((key) =>
       this.describe(key),
     );
+  }
+
+  /** Values that are read, but perhaps not as they were meant. */
+  warnings(): string[] {
+    return Object.entries(this.file.read()).flatMap(([key, value]) => {
+      const stray = strayIn(value);
+      return stray === undefined ? [] : [`${key} ${stray}, unless that is meant.`];
+    });
   }
 
   requireReadable(): void {

@@ -48,6 +48,21 @@ function requireShallow(text: string): void {
   visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave });
 }
 
+const TWICE = "write each \\ twice";
+const ESCAPES: Record<string, string> = {
+  "\b": "\\b as a backspace",
+  "\f": "\\f as a form feed",
+  "\n": "\\n as a line break",
+  "\r": "\\r as a carriage return",
+  "\t": "\\t as a tab",
+};
+
+/** `C:\Users` is no JSON, but `C:\tools` is. Says so, to follow the name of a value that holds such a character. */
+export function strayEscape(value: string): string | undefined {
+  const read = ESCAPES[/[\b\f\n\r\t]/.exec(value)?.[0] ?? ""];
+  return read && `holds a control character, since JSON reads ${read}: ${TWICE}`;
+}
+
 /** What people type or paste in place of JSON, by how the faulty word begins. */
 const HINTS: [RegExp, string][] = [
   [/^['‘’“”„]/, 'only straight double quotes (") will do'],
@@ -62,7 +77,7 @@ const HINTS: [RegExp, string][] = [
 function causeOf({ error, offset }: ParseError, text: string): string {
   const name = printParseErrorCode(error);
   const hint = /^Invalid(EscapeCharacter|Unicode)$/.test(name)
-    ? "write each \\ twice"
+    ? TWICE
     : HINTS.find(([start]) => start.test(text.slice(offset, offset + 6)))?.[1];
   return name.replace(/(?<=.)[A-Z]/g, " $&").toLowerCase() + (hint === undefined ? "" : `: ${hint}`);
 }

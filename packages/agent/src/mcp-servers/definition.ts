@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import { misspeltKey, slipFor } from "@tool-host/platform";
+import { misspeltKey, slipFor, strayEscape } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { isRecord } from "@tool-host/tools";
 import * as z from "zod";
@@ -51,6 +51,8 @@ const LISTS = ["mcpServers", "servers", "mcp"];
 type Locate = (path: string[]) => string;
 const located = (locate: Locate | undefined, path: string[]) => (locate ? ` (${locate(path)})` : "");
 const sentence = (problem: string) => (problem.endsWith("?") ? problem : `${problem}.`);
+const notAdded = (name: string, problem: string, where: string) =>
+  new ToolHostError("InvalidInput", `The MCP server ${name}${where} was not added: ${sentence(problem)}`);
 
 const EXPECTED: Record<string, string> = {
   args: "args must be a list of words in [ ]",
@@ -82,11 +84,7 @@ const anchored = (cwd: string, folder: string) =>
 
 /** Checks one entry. A program starts in `folder` unless the entry names another. No error quotes a value. */
 export function toDefinition(name: string, given: unknown, folder: string, locate?: Locate): Definition {
-  const refuse = (problem: string, ...path: string[]) =>
-    new ToolHostError(
-      "InvalidInput",
-      `The MCP server ${name}${located(locate, path)} was not added: ${sentence(problem)}`,
-    );
+  const refuse = (problem: string, ...path: string[]) => notAdded(name, problem, located(locate, path));
   if (!ServerName.safeParse(name).success)
     throw refuse("a name is up to 32 letters and digits, with single - or _ between them");
   const slip = misspeltKey(Object.keys(isRecord(given) ? given : {}), KEYS);
@@ -135,6 +133,28 @@ export function toDefinition(name: string, given: unknown, folder: string, locat
   return { name, endpoint: { type: entry.type?.toLowerCase() === "sse" ? "sse" : "http", url }, values };
 }
 
+const PLACES = ["command", "cwd", "url", "serverUrl", "httpUrl"];
+/** What JSON makes of `C:\tools`, `.\bin` or `%APPDATA%\npm`, and of any path with `\b` or `\f`. */
+const SPOILT_PATH = /(^|[\s="';])([a-z]:|\.\.?|~|%\w+%|\$\{[\w:]+\})[\n\r\t]\S|[\b\f]/i;
+
+/** Refuses a control character that cannot be meant, and gives a warning for each that may be. */
+function strayEscapes(name: string, entry: unknown, locate?: Locate): string[] {
+  const within = (value: unknown, path: string[]): [string[], unknown][] =>
+    typeof value === "object" && value !== null
+      ? Object.entries(value).flatMap(([key, inner]) => within(inner, [...path, key]))
+      : [[path, value]];
+  return within(entry, []).flatMap(([path, value]) => {
+    const [field = "", item = "0"] = path;
+    if (typeof value !== "string" || !KEYS.includes(field)) return [];
+    const stray = strayEscape(value);
+    if (stray === undefined) return [];
+    const problem = `${path.join(".")} ${stray}`;
+    if ((PLACES.includes(field) && item === "0") || SPOILT_PATH.test(value))
+      throw notAdded(name, problem, located(locate, path));
+    return [`In ${name}${located(locate, path)}, ${problem}, unless that is meant.`];
+  });
+}
+
 /** Other programs allow any name. */
 const tidied = (name: string) =>
   ServerName.safeParse(name).success
@@ -142,14 +162,14 @@ const tidied = (name: string) =>
     : (name.match(/[A-Za-z0-9]+/g)?.join("-") ?? name).slice(-32).replace(/^-/, "");
 
 /**
- * The servers of a `{"mcpServers": {...}}` document, the names of those that it has switched off, and the keys that
- * only other programs use.
+ * The servers of a `{"mcpServers": {...}}` document, the names of those that it has switched off, the keys that
+ * only other programs use, and warnings about values.
  */
 export function definitionsIn(
   json: unknown,
   folder: string,
   locate?: Locate,
-): { definitions: Definition[]; off: string[]; unused: string[] } {
+): { definitions: Definition[]; off: string[]; unused: string[]; warnings: string[] } {
   const top = isRecord(json) ? json : {};
   const list = LISTS.filter((key) => (top[key] ?? null) !== null).slice(0, 1);
   const servers = list[0] === undefined ? top : top[list[0]];
@@ -172,10 +192,10 @@ export function definitionsIn(
   }
   const isOff = (entry: unknown) => isRecord(entry) && (entry.disabled === true || entry.enabled === false);
   const on = entries.filter(([, entry]) => !isOff(entry));
+  const inside = (name: string): Locate | undefined => locate && ((path) => locate([...list, name, ...path]));
   return {
-    definitions: on.map(([name, entry]) =>
-      toDefinition(tidied(name), entry, folder, locate && ((path) => locate([...list, name, ...path]))),
-    ),
+    warnings: on.flatMap(([name, entry]) => strayEscapes(tidied(name), entry, inside(name))),
+    definitions: on.map(([name, entry]) => toDefinition(tidied(name), entry, folder, inside(name))),
     off: entries.filter(([, entry]) => isOff(entry)).map(([name]) => name),
     unused: on.flatMap(([name, entry]) =>
       Object.keys(entry ?? {}).flatMap((key) => (KEYS.includes(key) ? [] : [`${name}.${key}`])),

@@ -33,6 +33,10 @@ test.each([
   ["[beta]", "[beta]"],
   ["*Bold*", "*Bold*"],
   ["2048", "2048"],
+  ["Fixes issue #12 in C# code", "Fixes issue #12 in C# code"],
+  ["#1 for the # sign", "#1 for the # sign"],
+  ['"Quoted #1" # a comment', "Quoted #1"],
+  ["# to do", "Body"],
   ["", "Body"],
 ])("description: %j", (typed, description) => {
   const file = parse(`---\ndescription: ${typed}\nname: no\nmetadata:\n  name: other\n---\nBody`);
@@ -41,6 +45,7 @@ test.each([
 
 test("a file needs no header, but one that it opens must be closed", () => {
   expect(parse("# Title\n\nDoes it.\n")).toMatchObject({ name: undefined, description: "Does it." });
+  expect(parse("Description: does it.\n\nAs in\nname: a\n---\n").name).toBeUndefined();
   expect(() => parse("\n---\nname: a\nBody")).toThrow("line 2: no later --- line");
   expect(() => parse(" \n")).toThrow("neither a description nor instructions");
 });

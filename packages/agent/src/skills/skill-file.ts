@@ -1,6 +1,6 @@
 import { decodeSettings, lineAt, misspeltKey } from "@tool-host/platform";
 import { isRecord } from "@tool-host/tools";
-import { parseDocument } from "yaml";
+import { isScalar, parseDocument } from "yaml";
 import { MAX_NAME_CHARACTERS } from "./shelf.ts";
 
 export interface SkillFile {
@@ -43,10 +43,24 @@ function fieldsOf(header: string): Map<string, string> {
   }
   const loose = readLoosely(header);
   const fields = Object.entries(isRecord(strict) ? strict : loose).map(([key, value]) => {
-    const text = typeof value === "string" ? value : (loose[key] ?? "");
+    const node = document.get(key, true);
+    // YAML would end `Fixes issue #12` at the `#`.
+    const isProse = key.toLowerCase() === "description" && isScalar(node) && node.type === "PLAIN";
+    const whole = isProse && !/^#(\s|$)/.test(loose[key] ?? "") ? loose[key] : undefined;
+    const text = whole ?? (typeof value === "string" ? value : (loose[key] ?? ""));
     return [key.toLowerCase(), text.replace(/\s+/g, " ").trim()] as const;
   });
   return new Map(fields.filter(([, text]) => text !== ""));
+}
+
+/** No line of a header: not blank or indented, and no field, heading, comment, fence or row of dashes. */
+const PROSE = /^(?![\w-]+[ \t]*:|[\s#`+<–—-]|$)/m;
+const FIELD = `^[ \\t]*(${KEYS.join("|")})[ \\t]*:`;
+
+/** Where one of our fields stands before any prose. `Description:` is prose too, unless a `---` follows. */
+function strayField(text: string): RegExpExecArray | null {
+  const lead = text.slice(0, PROSE.exec(text)?.index);
+  return new RegExp(FIELD, CLOSING.test(lead) ? "im" : "m").exec(lead);
 }
 
 /** The first line of prose, or else the first heading. */
@@ -65,6 +79,8 @@ export function parseSkillFile(bytes: Buffer): SkillFile {
   const refuse = (offset: number, cause: string) => new Error(`line ${lineAt(text, offset)}: ${cause}`);
   if (text.includes("\0")) throw refuse(text.indexOf("\0"), "it is not text. Save it as UTF-8");
   if (closing === null) throw refuse(start - 1, "no later --- line closes this one");
+  const stray = opening === undefined ? strayField(text) : null;
+  if (stray) throw refuse(stray.index, "this is a header's field, so the file's first line must be ---");
   const header = rest.slice(0, closing?.index ?? 0);
   const keys = new Map<string, number>();
   for (const { 1: typed = "", index } of header.matchAll(/^["']?([\w-]+)["']?[ \t]*:/gm)) {

@@ -54,7 +54,7 @@ async function unset(what: string, match: string | undefined, flags: Flags): Pro
 }
 
 async function list(flags: Flags): Promise<void> {
-  const { state } = await loadHost();
+  const { host, state } = await loadHost();
   const rules = state.rules().filter((rule) => isLive(rule, Date.now()));
   const pairings = state.pairings
     .read()
@@ -63,6 +63,11 @@ async function list(flags: Flags): Promise<void> {
     ...pairings.map(({ name, mode, approver }) => `${name}: ${mode} mode, approved by the ${approver}`),
     ...(rules.length > 0 ? rules.map(ruleLine) : ["There are no rules, so the mode decides."]),
   ]);
+  const remarked = new Map<string, string[]>();
+  for (const rule of rules)
+    for (const remark of host.remarksOn(state, rule))
+      remarked.set(remark, [...(remarked.get(remark) ?? []), `"${describeRule(rule)}"`]);
+  for (const [remark, about] of remarked) notice(`Warning about ${about.join(", ")}: ${remark}`);
 }
 
 const LEFT_OUTSIDE =

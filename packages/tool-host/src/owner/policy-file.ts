@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { parseTyped } from "@tool-host/platform";
+import { parseTyped, strayEscape } from "@tool-host/platform";
 import { messageOf, systemCode, ToolHostError } from "@tool-host/protocol";
 import { isLive, MODES, Rule } from "@tool-host/tools";
 import * as z from "zod";
@@ -16,7 +16,9 @@ function asStored(rule: Rule): Rule {
 
 const FileRule = Rule.check(({ value, issues }) => {
   if (issues.length > 0) return;
-  const message = isLive(value, Date.now()) ? ruleProblem(asStored(value)) : "It has expired.";
+  // Tidying would make `mp` of `\tmp`.
+  const rule = strayEscape(value.match) === undefined ? asStored(value) : value;
+  const message = isLive(value, Date.now()) ? ruleProblem(rule) : "It has expired.";
   if (message !== undefined) issues.push({ code: "custom", input: value, message });
 });
 

@@ -3,11 +3,12 @@ import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
 import { expandHome, fileError } from "@tool-host/platform";
 import { checkName, suggest, toName, ToolHostError, uniqueName } from "@tool-host/protocol";
-import { isWithin, realPath } from "@tool-host/tools";
+import { isWithin, realPath, type Rule } from "@tool-host/tools";
 import type { HostState } from "../state/host-state.ts";
 import type { Workspace } from "../state/pairing.ts";
 import { tendJobs } from "./jobs.ts";
 import { changePairing } from "./pairings.ts";
+import { rulesAwayFrom, rulesLeftAt } from "./rule-misses.ts";
 
 /** Whether a folder is a whole disk, or is or holds the home folder. */
 export function isVast(dir: string): boolean {
@@ -46,6 +47,18 @@ export function toWorkspace(
   };
 }
 
+/** Rules that cannot be read deny everything and say so themselves, and must not keep a folder shared. */
+function warnOfRules(state: HostState, folder: string, remarks: typeof rulesLeftAt): void {
+  let rules: Rule[];
+  try {
+    rules = state.rules();
+  } catch {
+    return;
+  }
+  const roots = state.livePairings().flatMap(({ workspaces }) => workspaces.map(({ path }) => path));
+  for (const remark of remarks(folder, rules, roots)) state.notify(`Warning: ${remark}`);
+}
+
 export async function addWorkspace(
   state: HostState,
   which: string | undefined,
@@ -57,6 +70,7 @@ export async function addWorkspace(
     workspaces.push((added = toWorkspace(state, dir, id, workspaces)));
     return `shared ${added.path} as ${added.id}`;
   });
+  warnOfRules(state, added.path, rulesAwayFrom);
   return added;
 }
 
@@ -65,12 +79,14 @@ export async function removeWorkspace(
   which: string | undefined,
   id: string,
 ): Promise<void> {
+  let removed: Workspace[] = [];
   await changePairing(state, which, ({ workspaces }) => {
     const ids = workspaces.map((workspace) => workspace.id);
     if (!ids.includes(id))
       throw new ToolHostError("WorkspaceNotFound", `No workspace is called ${id}. ${suggest(id, ids)}`);
-    workspaces.splice(ids.indexOf(id), 1);
+    removed = workspaces.splice(ids.indexOf(id), 1);
     return `stopped sharing ${id}`;
   });
   await tendJobs(state);
+  for (const { path } of removed) warnOfRules(state, path, rulesLeftAt);
 }

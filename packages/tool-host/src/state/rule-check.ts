@@ -1,4 +1,5 @@
-import { suggest } from "@tool-host/protocol";
+import { strayEscape } from "@tool-host/platform";
+import { closest, suggest } from "@tool-host/protocol";
 import {
   builtinTools,
   PLUGIN_GROUP,
@@ -11,14 +12,23 @@ import {
 /** Why a rule could never match anything, if that is so. A slip in a `deny` must not pass for protection. */
 export function ruleProblem(rule: Rule, pluginTools: string[] = []): string | undefined {
   const { kind, match } = rule;
+  const stray = strayEscape(match);
+  if (stray !== undefined) return `Its match ${stray}.`;
   if (kind === "command") return prefixProblem(match);
   if (kind === "path")
     return match.startsWith("!") ? "A glob cannot start with !. Write a second rule instead." : undefined;
   if (kind === "tool" && rule.plugin)
     return PluginToolName.safeParse(match).success ? undefined : `No plugin's tool can be called ${match}.`;
-  const known = [
-    ...new Set(builtinTools.map(subjectOf).map((tool) => (kind === "tool" ? tool.name : tool.group))),
-    ...(kind === "tool" ? pluginTools : [PLUGIN_GROUP]),
-  ];
-  return known.includes(match) ? undefined : `There is no ${kind} ${match}. ${suggest(match, known)}`;
+  const subjects = builtinTools.map(subjectOf);
+  const groups = [...new Set(subjects.map(({ group }) => group)), PLUGIN_GROUP];
+  const known = kind === "tool" ? [...new Set(subjects.map(({ name }) => name)), ...pluginTools] : groups;
+  if (known.includes(match)) return undefined;
+  // The command line's `group:NAME`, with a slip or in a file.
+  const name = match.slice(match.indexOf(":") + 1).trim();
+  const group = kind === "tool" && name !== match ? closest(name, groups) : undefined;
+  const next =
+    group === undefined
+      ? suggest(name, known)
+      : `Did you mean group:${group}? In a file that is "kind": "group", "match": "${group}".`;
+  return `There is no ${kind} ${match}. ${next}`;
 }

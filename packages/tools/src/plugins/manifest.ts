@@ -1,10 +1,17 @@
 import { posix } from "node:path";
-import { checkSettings, misspeltKey, readSettings } from "@tool-host/platform";
+import {
+  checkSettings,
+  misspeltKey,
+  readSettings,
+  type SettingsText,
+  strayEscape,
+} from "@tool-host/platform";
 import { messageOf, ToolHostError, visible } from "@tool-host/protocol";
 import * as z from "zod";
 import { builtinTools } from "../builtin.ts";
 import { propertiesOf } from "../calls/input.ts";
 import { modelName } from "../calls/registry.ts";
+import { schemaSlip } from "./schema-slips.ts";
 
 export const MANIFEST_FILE = "plugin.json";
 export const MAX_MANIFEST_BYTES = 256 * 1024;
@@ -74,7 +81,29 @@ export type Manifest = z.infer<typeof Manifest>;
 export const remoteToolsOf = ({ tools }: Manifest) =>
   tools.filter(({ remote }) => remote).map(({ name }) => name);
 
-export function parseManifest(bytes: Buffer, shown = MANIFEST_FILE): Manifest {
+/** A plugin may have a name and a description too. */
+const TOOLS_OWN = Object.keys(DeclaredTool.shape).filter((key) => key !== "name" && key !== "description");
+
+/** Refuses what would be passed over, and so not do what its author thinks. */
+function requireNoSlip(text: SettingsText, { main, tools }: Manifest): void {
+  const refuse = (path: PropertyKey[], problem: string) => new Error(`line ${text.lineOf(path)}: ${problem}`);
+  const misplaced = Object.keys(text.value ?? {}).find((key) => TOOLS_OWN.includes(key));
+  if (misplaced !== undefined)
+    throw refuse([misplaced], `${misplaced} has no effect at the top: it belongs in each of the tools`);
+  const stray = strayEscape(main);
+  if (stray !== undefined) throw refuse(["main"], `main ${stray}`);
+  for (const [index, { inputSchema }] of tools.entries()) {
+    const slip = schemaSlip(inputSchema);
+    const path = ["tools", index, "inputSchema", ...(slip?.path ?? [])];
+    if (slip) throw refuse(path, `${z.core.toDotPath(path)}: ${slip.problem}`);
+  }
+}
+
+/**
+ * With the `path` of an author's own file, slips are looked for too. A bundle's manifest is spared that, since a peer
+ * could send a schema that takes long to convert.
+ */
+export function parseManifest(bytes: Buffer, path?: string): Manifest {
   try {
     if (bytes.length > MAX_MANIFEST_BYTES) throw new Error(`it is over ${MAX_MANIFEST_BYTES} bytes`);
     const text = readSettings(bytes);
@@ -82,9 +111,13 @@ export function parseManifest(bytes: Buffer, shown = MANIFEST_FILE): Manifest {
     const slip = misspeltKey(Object.keys(text.value ?? {}), Object.keys(Manifest.shape));
     if (slip) throw new Error(`line ${text.lineOf([slip.key])}: ${slip.problem}`);
     const manifest = checkSettings(text, Manifest);
+    if (path !== undefined) requireNoSlip(text, manifest);
     return { ...manifest, main: posix.normalize(manifest.main.replaceAll("\\", "/")) };
   } catch (error) {
     const cause = visible(messageOf(error).slice(0, 1000));
-    throw new ToolHostError("PluginFailed", `${shown} cannot be used (${cause}). Correct it.`);
+    throw new ToolHostError(
+      "PluginFailed",
+      `${path ?? MANIFEST_FILE} cannot be used (${cause}). Correct it.`,
+    );
   }
 }

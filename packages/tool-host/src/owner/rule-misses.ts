@@ -1,0 +1,54 @@
+import { existsSync } from "node:fs";
+import { isAbsolute, join, resolve } from "node:path";
+import { describeRule, isLive, isWithin, type Rule, splitGlob, tidyGlob } from "@tool-host/tools";
+
+/** `$HOME`, `${HOME}`, `$env:USERPROFILE` or `%USERPROFILE%`. Further on, `$id` is more likely a file's name. */
+const VARIABLE = /^\$[a-z_]|\$[A-Z_{]|%\w+%/;
+
+/** Why a rule seems not to match the paths that its owner has in mind, given the shared folders. */
+export function pathMiss({ kind, match }: Rule, roots: string[]): string | undefined {
+  if (kind !== "path") return undefined;
+  const [glob, { fixed, rest }] = [tidyGlob(match), splitGlob(match)];
+  const isShared = (path: string) => roots.some((root) => existsSync(resolve(root, path)));
+  if (VARIABLE.test(glob) && !(VARIABLE.test(fixed) && isShared(fixed)))
+    return "A variable in a glob is not filled in. Write the path itself, or ~ for the home folder.";
+  const nothing = `Nothing is at ${fixed.replace(/\/$/, "")} now.`;
+  if (isAbsolute(fixed)) {
+    const notRelative = "A glob that starts with / is not relative to the workspace";
+    const isEverywhere = /^\/+$/.test(fixed) && (rest === "" || rest.startsWith("**"));
+    const own = !isEverywhere && isShared(join(".", fixed)) && `${notRelative}: for its own, write .${glob}`;
+    if (existsSync(resolve(fixed))) return own || undefined;
+    return `${nothing} ${own || `${notRelative}, and does not follow a folder that has moved.`}`;
+  }
+  if (!/[/,]/.test(glob) || roots.length === 0 || isShared(fixed)) return undefined;
+  return glob.includes(",") ? `${nothing} One rule takes one glob.` : nothing;
+}
+
+/** The rules with a full path that leads to none of `roots`, each with the part of it before any wildcard. */
+function outside(rules: Rule[], roots: string[]): { rule: Rule; path: string }[] {
+  return rules.flatMap((rule) => {
+    const { fixed } = splitGlob(rule.match);
+    if (rule.kind !== "path" || !isAbsolute(fixed) || !isLive(rule, Date.now())) return [];
+    const path = resolve(fixed);
+    return roots.some((root) => isWithin(root, path) || isWithin(path, root)) ? [] : [{ rule, path }];
+  });
+}
+
+const RELATIVE_HOLDS = "A rule with a relative path holds in every workspace.";
+
+/** The rules that stay at `folder` when it is no longer among `roots`. */
+export function rulesLeftAt(folder: string, rules: Rule[], roots: string[]): string[] {
+  return outside(rules, roots)
+    .filter(({ path }) => isWithin(folder, path))
+    .map(
+      ({ rule }) =>
+        `The rule "${describeRule(rule)}" stays, and will not follow the folder. ${RELATIVE_HOLDS}`,
+    );
+}
+
+/** The rules that restrict somewhere else than in `roots`, and so may be meant for where `folder` used to be. */
+export function rulesAwayFrom(folder: string, rules: Rule[], roots: string[]): string[] {
+  return outside(rules, roots)
+    .filter(({ rule }) => rule.decision !== "allow")
+    .map(({ rule }) => `The rule "${describeRule(rule)}" covers nothing in ${folder}. ${RELATIVE_HOLDS}`);
+}

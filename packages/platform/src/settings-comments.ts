@@ -73,5 +73,6 @@ export function withComments(json: string, former: string): string {
   const [top, bottom] = [take(comments, "top"), take(comments, "bottom")];
   const body = print(JSON.parse(json), comments, "", "");
   const orphans = [...comments.values()].flat();
-  return [...top, body, ...bottom, ...(orphans.length > 0 ? [ORPHANS] : []), ...orphans, ""].join("\n");
+  const heading = orphans.length > 0 && !bottom.includes(ORPHANS) ? [ORPHANS] : [];
+  return [...top, body, ...bottom, ...heading, ...orphans, ""].join("\n");
 }

@@ -25,11 +25,28 @@ function versionProblem(text: SettingsText, wanted: number): string {
   return `${line}: "version" must be the number ${wanted}${typeof given.version === "string" ? ", without quotes" : ""}`;
 }
 
+const layOut = (value: unknown) => `${JSON.stringify(value, null, 2)}\n`;
+
+/**
+ * A file that is byte for byte as `writeState` leaves it has no comment and no key twice, so the engine's parser will do,
+ * which is many times faster on a long conversation. What was written can then always be read, however deep it is.
+ */
+function readState(bytes: Buffer): SettingsText {
+  try {
+    const value: unknown = JSON.parse(bytes.toString());
+    if (bytes.equals(Buffer.from(layOut(value))))
+      return { value, lineOf: (path) => readSettings(bytes).lineOf(path) };
+  } catch {
+    // `readSettings` takes more, and gives the line of what it does not.
+  }
+  return readSettings(bytes);
+}
+
 /** Checks the bytes of a state file against its format. */
 export function parseState<T>(path: string, bytes: Buffer, format: StateFormat<T>): T {
   let version: number;
   try {
-    const text = readSettings(bytes);
+    const text = readState(bytes);
     const versioned = Versioned.safeParse(text.value);
     if (!versioned.success) throw new Error(versionProblem(text, format.version));
     const { version: given, ...content } = versioned.data;
@@ -59,7 +76,7 @@ export function writeState<T extends object>(
   format: StateFormat<T>,
   former?: Buffer,
 ): void {
-  const json = `${JSON.stringify({ version: format.version, ...value }, null, 2)}\n`;
+  const json = layOut({ version: format.version, ...value });
   replaceFile(path, former ? withComments(json, decodeSettings(former)) : json);
 }
 

@@ -28,13 +28,14 @@ function hashOf(folder, names, skipped) {
   return hash.digest("hex");
 }
 
-/** The sources are read now, so that one that is saved during the build makes the next build run. */
+/** A build during which a source changed is of no known sources, and gets no stamp: the change may yet be taken back. */
 export function buildStamp(root) {
   const file = join(root, "node_modules", ".build-stamp");
-  const sources = hashOf(root, SOURCES, /^node_modules$|\.test\.ts$/);
+  const readSources = () => hashOf(root, SOURCES, /^node_modules$|\.test\.ts$/);
+  const sources = readSources();
   const current = () => `${sources} ${hashOf(root, ["dist"], /^bytecode$/)}`;
   return {
     holds: () => existsSync(file) && readFileSync(file, "utf8") === current(),
-    write: () => writeFileSync(file, current()),
+    write: () => writeFileSync(file, readSources() === sources ? current() : ""),
   };
 }

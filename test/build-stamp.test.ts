@@ -35,6 +35,12 @@ test("the build runs again when a source was saved during the last one", () => {
   expect(buildStamp(built(edit(SOURCE))).holds()).toBe(false);
 });
 
+test("the build runs again when such a change has been taken back", () => {
+  const root = built(edit(SOURCE));
+  writeFiles(root, { [SOURCE]: "old" });
+  expect(buildStamp(root).holds()).toBe(false);
+});
+
 test("tests, docs and bytecode call for no build", () => {
   const root = built();
   writeFiles(root, { "packages/cli/src/main.test.ts": "", "docs/cli.md": "", "dist/bytecode/hub/a": "" });

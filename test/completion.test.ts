@@ -156,6 +156,15 @@ const SHELLS = {
   },
 };
 
+test("the help gives the line that sets each shell up", () => {
+  let help = "";
+  const completion = createProgram().commands.find((command) => command.name() === "completion");
+  completion.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+  // The last step of each is what the next test loads.
+  for (const { load } of Object.values(SHELLS)) expect(help).toContain(load.split("; ").at(-1));
+  expect(help).toContain("tool-host completion powershell | Out-String | Invoke-Expression");
+});
+
 const TYPED = [
   ["test ev\t", ["test", HOSTILE]],
   ["push my\tb\twww", ["push", "my notes.txt", "box:www"]],

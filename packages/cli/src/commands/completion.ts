@@ -4,6 +4,13 @@ import { command } from "../declare.ts";
 export const SHELLS = ["bash", "zsh", "fish", "powershell"] as const;
 export type Shell = (typeof SHELLS)[number];
 
+const SET_UP = `
+To set it up, add one line to the shell's start-up file:
+  ~/.bashrc                   eval "$(tool-host completion bash)"
+  ~/.zshrc, after compinit    source <(tool-host completion zsh)
+  ~/.config/fish/config.fish  tool-host completion fish | source
+  PowerShell's $PROFILE       tool-host completion powershell | Out-String | Invoke-Expression`;
+
 export function declareCompletion(program: Command): void {
   command(
     program,
@@ -11,6 +18,7 @@ export function declareCompletion(program: Command): void {
     "Print the script with which a shell completes commands, flags and names",
     "completion fish > ~/.config/fish/completions/tool-host.fish",
   )
+    .addHelpText("after", SET_UP)
     .addArgument(new Argument("<shell>").choices(SHELLS))
     // The script runs this at each Tab. The line is in the environment, where other users cannot read an invite in it.
     .addOption(new Option("--answer").hideHelp())

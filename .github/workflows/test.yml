@@ -27,10 +27,12 @@ jobs:
       - name: Allow the user namespaces that the sandbox needs
         if: runner.os == 'Linux'
         run: sudo sysctl -w kernel.apparmor_restrict_unprivileged_userns=0
-      # As root, since some tests mount disks and act as a second user.
+      # In Debian, since Ubuntu has no package of the browser. Privileged, since tests mount disks and make namespaces.
       - name: Install what the tests need, and run npm test with the other checks
         if: runner.os == 'Linux'
-        run: sudo env "PATH=$PATH" .ci/run
+        run: >-
+          docker run --rm --init --privileged --volume "$PWD:/source:ro" node:${{ matrix.node }}-bookworm
+          sh -c 'cp -R /source /build && /build/.ci/run'
       - run: npm test
         if: runner.os != 'Linux'
       - name: Run the demo, which pairs a real hub and host

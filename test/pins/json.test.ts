@@ -2,11 +2,13 @@ import { copyFileSync, linkSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { createProgram } from "../../packages/cli/src/program.ts";
+import { Seal } from "../../packages/platform/src/seal.ts";
 import { CLI, Machine } from "../rig/machine.ts";
 import { modelServer } from "../rig/model-server.ts";
 import { pair } from "../rig/pair.ts";
 import { probePlugin } from "../rig/plugins.ts";
-import { scratch, writeFiles } from "../rig/scratch.ts";
+import { afterTest, scratch, writeFiles } from "../rig/scratch.ts";
+import { runInProcess } from "./in-process.ts";
 import { commandsOf, pin } from "./pin.ts";
 
 /** What these hold is the caller's own, or is pinned elsewhere. */
@@ -38,32 +40,11 @@ const wordsOf = (line: string, more: unknown[]) => [
   ...more.map((each) => (typeof each === "string" ? each : JSON.stringify(each))),
 ];
 
-/** Runs commands of `machine` in this process, since a process for each of so many would take too long. */
 const on =
   (machine: Machine) =>
   async (line: string, ...more: unknown[]) => {
     const args = wordsOf(line, more);
-    for (const name of Object.keys({ ...process.env, ...machine.env })) vi.stubEnv(name, machine.env[name]);
-    const signals = ["SIGINT", "SIGTERM", "SIGHUP"].map((name) => [name, process.listeners(name)]);
-    let printed = "";
-    const spies = [
-      vi
-        .spyOn(process.stdout, "write")
-        .mockImplementation((text, done) => ((printed += text), done?.(), true)),
-      vi.spyOn(process.stderr, "write").mockReturnValue(true),
-    ];
-    try {
-      await createProgram().parseAsync(withJson(args), { from: "user" });
-    } catch (error) {
-      throw new Error(`tool-host ${line}: ${error.message}`, { cause: error });
-    } finally {
-      for (const spy of spies) spy.mockRestore();
-      for (const [name, before] of signals)
-        for (const each of process.listeners(name)) if (!before.includes(each)) process.off(name, each);
-      process.exitCode = undefined;
-      vi.unstubAllEnvs();
-    }
-    return note(args, printed);
+    return note(args, (await runInProcess(machine, withJson(args))).stdout);
   };
 
 /** For a command that ends its process itself, or that must be the built program. */
@@ -140,6 +121,12 @@ async function manageAgent(agent, local) {
 
 async function manageHost(host, dir) {
   const file = join(scratch(), "snapshots");
+  // What is printed does not depend on how dear the key is. samples.test.ts opens files at the real cost.
+  const create = Seal.create.bind(Seal);
+  const cheaply = vi
+    .spyOn(Seal, "create")
+    .mockImplementation((kind, passphrase) => create(kind, passphrase, 4));
+  afterTest(() => cheaply.mockRestore());
   await host("setup --name box");
   await host("policy set Exec allow --for 1h");
   await host("policy path docs/** deny --write");

@@ -137,9 +137,11 @@ test("a list of places is refused, or gives each place once and only machines th
     minLength: 1,
     maxLength: 3,
   });
+  let most = 0;
   fc.assert(
     fc.property(lists, (typed) => {
       const places = unlessRefused(() => placesIn(machines, typed.join())) ?? [];
+      most = Math.max(most, places.length);
       const spelled = places.map(({ machine, workspaceId = "w" }) => `${machine.id}/${workspaceId}`);
       expect(new Set(spelled).size).toBe(places.length);
       const named = typed
@@ -153,4 +155,5 @@ test("a list of places is refused, or gives each place once and only machines th
     }),
     property,
   );
+  expect(most).toBeGreaterThan(1);
 });

@@ -1,8 +1,8 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { ToolHostError } from "@tool-host/protocol";
 import { replaceFile } from "../atomic-file.ts";
 import { windowsProgram } from "../desktop.ts";
+import { localAppData } from "../user-folders.ts";
 import { type AutostartRole, complaintOf, type Launch, removeEntry, type Starter } from "./starter.ts";
 
 const RUN_KEY = "HKCU\\Software\\Microsoft\\Windows\\CurrentVersion\\Run";
@@ -30,7 +30,7 @@ export function windowsLauncher({ argv, env }: Launch): string {
 
 export function runKeyStarter(role: AutostartRole): Starter {
   const name = `tool-host-${role}`;
-  const path = join(process.env.LOCALAPPDATA ?? join(homedir(), "AppData/Local"), `${name}-autostart.js`);
+  const path = join(localAppData(), `${name}-autostart.js`);
   const reg = (verb: string, ...rest: string[]) =>
     complaintOf(windowsProgram("reg.exe"), verb, RUN_KEY, "/v", name, ...rest);
   const isInstalled = async () => (await reg("query")) === undefined;

@@ -1,7 +1,5 @@
 import { execFile } from "node:child_process";
 import { rmSync } from "node:fs";
-import { homedir } from "node:os";
-import { isAbsolute, join } from "node:path";
 import { ToolHostError } from "@tool-host/protocol";
 import { fileError } from "../file-errors.ts";
 
@@ -32,11 +30,6 @@ export interface Starter {
   /** Has the system start it now. False if it would not. */
   start?(): Promise<boolean>;
   prospects?(): Promise<Prospects>;
-}
-
-export function xdgConfigFolder(): string {
-  const chosen = process.env.XDG_CONFIG_HOME ?? "";
-  return isAbsolute(chosen) ? chosen : join(homedir(), ".config");
 }
 
 /** The same command behind `env`, for formats that cannot set a variable or cannot name every program. */

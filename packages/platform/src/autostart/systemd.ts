@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { replaceFile } from "../atomic-file.ts";
 import { fileError } from "../file-errors.ts";
 import { makePrivateFolder } from "../home.ts";
+import { xdgConfigFolder } from "../user-folders.ts";
 import {
   type AutostartRole,
   behindEnv,
@@ -12,7 +13,6 @@ import {
   type Prospects,
   removeEntry,
   type Starter,
-  xdgConfigFolder,
 } from "./starter.ts";
 
 const quote = (word: string) => `"${word.replace(/["\\]/g, "\\$&").replaceAll("%", "%%")}"`;

@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { replaceFile } from "../atomic-file.ts";
-import { behindEnv, type Launch, removeEntry, type Starter, xdgConfigFolder } from "./starter.ts";
+import { xdgConfigFolder } from "../user-folders.ts";
+import { behindEnv, type Launch, removeEntry, type Starter } from "./starter.ts";
 
 const ESCAPES: Record<string, string> = { "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 

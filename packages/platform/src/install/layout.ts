@@ -1,7 +1,8 @@
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
+import { basename, dirname, join, relative, sep } from "node:path";
 import { ToolHostError } from "@tool-host/protocol";
+import { localAppData, xdgDataFolder } from "../user-folders.ts";
 
 /** `npm run package` puts this file beside the Node runtime, and so marks a folder as a download's. */
 const MARK = "download.json";
@@ -42,13 +43,6 @@ export class Layout {
       );
     }
   }
-}
-
-export const localAppData = () => process.env.LOCALAPPDATA ?? join(homedir(), "AppData", "Local");
-
-export function xdgDataFolder(): string {
-  const chosen = process.env.XDG_DATA_HOME ?? "";
-  return isAbsolute(chosen) ? chosen : join(homedir(), ".local/share");
 }
 
 export function usualLayout(): Layout {

@@ -2,10 +2,10 @@ import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 import { messageOf } from "@tool-host/protocol";
 import { replaceFile } from "../atomic-file.ts";
-import { removeEntry, xdgConfigFolder } from "../autostart/starter.ts";
+import { removeEntry } from "../autostart/starter.ts";
 import { desktopExec, desktopString } from "../autostart/xdg.ts";
+import { xdgConfigFolder, xdgDataFolder } from "../user-folders.ts";
 import type { DesktopSetup } from "./desktop-setup.ts";
-import { xdgDataFolder } from "./layout.ts";
 import { addShellCommand, removeShellCommand } from "./shell-command.ts";
 
 const SCHEME = "x-scheme-handler/tool-host";

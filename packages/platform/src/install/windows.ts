@@ -5,9 +5,9 @@ import { replaceFile } from "../atomic-file.ts";
 import { windowsLauncher } from "../autostart/run-key.ts";
 import { removeEntry } from "../autostart/starter.ts";
 import { windowsProgram } from "../desktop.ts";
+import { localAppData } from "../user-folders.ts";
 import { VERSION } from "../version.ts";
 import type { DesktopSetup } from "./desktop-setup.ts";
-import { localAppData } from "./layout.ts";
 
 const HANDLER_KEY = "HKCU\\Software\\Classes\\tool-host";
 const UNINSTALL_KEY = "HKCU\\Software\\Microsoft\\Windows\\CurrentVersion\\Uninstall\\tool-host";

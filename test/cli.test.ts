@@ -48,6 +48,9 @@ describe("the command line", () => {
       stderr: expect.stringContaining("config unset bogus"),
     });
     await machine.ok("config", "unset", "bogus");
+    expect(await machine.ok("config", "unset", "snapshots")).toBe(
+      "snapshots is back to its default: required\n",
+    );
     expect(JSON.parse(readFileSync(path, "utf8"))).toEqual({
       version: 1,
       approvalTimeoutSeconds: 9,

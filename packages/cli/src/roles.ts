@@ -18,6 +18,10 @@ export async function loadLoop() {
   return (await import("@tool-host/agent")).loadLoop();
 }
 
+export async function loadProviders() {
+  return new (await loadLoop()).Providers((await loadAgentState()).folder);
+}
+
 /** Runs `work` with an agent, and lets go of its leases afterwards. */
 export async function withAgent<T>(
   work: (agent: AgentProcess) => Promise<T>,

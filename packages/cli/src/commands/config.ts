@@ -4,7 +4,7 @@ import { join, sep } from "node:path";
 import { Config, expandHome, resolveHome } from "@tool-host/platform";
 import type { Command } from "commander";
 import { command, dataCommand } from "../declare.ts";
-import { loadAgentState, loadLoop } from "../roles.ts";
+import { loadProviders } from "../roles.ts";
 import { type JsonFlag, notice, report, table } from "../terminal/output.ts";
 
 const open = () => new Config(resolveHome());
@@ -19,9 +19,11 @@ function asText(value: unknown): string {
 const discreet = <T extends { key: string; value: unknown }>(setting: T) =>
   setting.key.startsWith("env.set.") && setting.value !== null ? { ...setting, value: "(hidden)" } : setting;
 
-function reportChange(flags: JsonFlag, key: string, changed: unknown): void {
+function reportChange(flags: JsonFlag, key: string, changed: unknown, verb: string): void {
   const { value } = discreet({ key, value: changed });
-  report(flags, { key, value }, [`${key} is ${value === null ? "not set" : asText(value) || "empty"}.`]);
+  report(flags, { key, value }, [
+    value === null ? `${key} is not set.` : `${key} ${verb}: ${asText(value) || "(empty)"}`,
+  ]);
   const problem = open().problem();
   if (problem !== undefined) notice(`Warning: more is left to repair. ${problem}`);
 }
@@ -42,7 +44,7 @@ function warnOfSandboxPaths(key: "sandbox.read" | "sandbox.write"): void {
 async function requireProvider(model: string): Promise<void> {
   const [provider = "", ...rest] = model.trim().split("/");
   if (rest.length === 0) return;
-  const providers = new (await loadLoop()).Providers((await loadAgentState()).folder);
+  const providers = await loadProviders();
   // For a name that it lacks, `get` throws with a suggestion.
   if (!providers.names().includes(provider)) providers.get(provider);
 }
@@ -71,7 +73,7 @@ export function declareConfig(program: Command): void {
     "config set env.pass DATABASE_URL,HF_HOME",
   ).action(async (key: string, value: string, flags: JsonFlag) => {
     if (key === "model") await requireProvider(value);
-    reportChange(flags, key, await open().set(key, value));
+    reportChange(flags, key, await open().set(key, value), "is now");
     if (key === "sandbox.read" || key === "sandbox.write") warnOfSandboxPaths(key);
     if (key.startsWith("env.set.") && /(^|[:;])(\$\{?[A-Z_]+\}?|%[A-Z_]+%|~)($|[:;/\\])/.test(value)) {
       notice(
@@ -81,7 +83,7 @@ export function declareConfig(program: Command): void {
   });
   dataCommand(config, "unset <key>", "Put a setting back to its default", "config unset env.pass").action(
     async (key: string, flags: JsonFlag) => {
-      reportChange(flags, key, await open().unset(key));
+      reportChange(flags, key, await open().unset(key), "is back to its default");
     },
   );
 }

@@ -1,18 +1,14 @@
 import type { Provider } from "@tool-host/agent";
 import { type Command, Option } from "commander";
 import { command, dataCommand, parseNumber } from "../declare.ts";
-import { loadAgentState, loadLoop } from "../roles.ts";
+import { loadAgentState, loadLoop, loadProviders } from "../roles.ts";
 import { interruption } from "../terminal/input.ts";
 import { type JsonFlag, notice, report, table } from "../terminal/output.ts";
 
 const KINDS: Provider["kind"][] = ["openai-chat", "openai-responses", "anthropic"];
 
-async function openProviders() {
-  return new (await loadLoop()).Providers((await loadAgentState()).folder);
-}
-
 async function add(name: string, { json, ...given }: Omit<Provider, "name"> & JsonFlag): Promise<void> {
-  const providers = await openProviders();
+  const providers = await loadProviders();
   const added = await providers.add({ name, ...given });
   report({ json }, added, [`Added ${name}. Try it with: tool-host provider check ${name}/MODEL`]);
   if (added.keyEnv !== undefined && !providers.hasKey(added))
@@ -22,7 +18,7 @@ async function add(name: string, { json, ...given }: Omit<Provider, "name"> & Js
 }
 
 async function list(flags: JsonFlag): Promise<void> {
-  const known = await openProviders();
+  const known = await loadProviders();
   const providers = known.list().map((provider) => ({ ...provider, hasKey: known.hasKey(provider) }));
   const rows = providers.map(({ name, kind, baseUrl, keyEnv, hasKey, source }) => [
     name,
@@ -75,7 +71,7 @@ export function declareProvider(program: Command): void {
   dataCommand(provider, "list", "Show the providers", "provider list").action(list);
   dataCommand(provider, "remove <name>", "Remove one", "provider remove llama").action(
     async (name: string, flags: JsonFlag) => {
-      await (await openProviders()).remove(name);
+      await (await loadProviders()).remove(name);
       report(flags, { name }, [`Removed ${name}.`]);
     },
   );

@@ -28,6 +28,11 @@ export const exitStatusOf = (code: unknown) =>
 
 export const PAIRING_FLAG = ["--pairing <agent>", "which pairing, when this machine has several"] as const;
 
+export const LOCAL_WORKSPACE_FLAG = [
+  "--workspace <dir>",
+  "the local workspace (default: the current folder)",
+] as const;
+
 /** Collects the values of a flag that may be given several times. */
 export const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
 

@@ -2,6 +2,7 @@ import { systemCode, toFailure } from "@tool-host/protocol";
 import { CommanderError } from "commander";
 import { keepHeapHeadroom } from "./heap.ts";
 import { createProgram } from "./program.ts";
+import { showFailure } from "./terminal/calls.ts";
 import { notice, report } from "./terminal/output.ts";
 
 const [FAILED, WRONG_USAGE] = [1, 2];
@@ -10,7 +11,7 @@ const [FAILED, WRONG_USAGE] = [1, 2];
 function explain(error: unknown, json: boolean): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_USAGE;
   const failure = toFailure(error);
-  notice(`tool-host: ${failure.message} [${failure.code}]`);
+  showFailure(failure);
   if (process.env.TOOL_HOST_LOG === "debug" && error instanceof Error)
     error.stack?.split("\n").forEach(notice);
   if (json) report({ json }, { ok: false, error: failure }, []);

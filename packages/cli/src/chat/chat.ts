@@ -7,7 +7,7 @@ import {
   type Watcher,
 } from "@tool-host/agent";
 import { type Failure, onAbort, suggest, toFailure, visible } from "@tool-host/protocol";
-import { askAtTerminal } from "../commands/call.ts";
+import { askAtTerminal } from "../terminal/calls.ts";
 import { interruption, isInteractive } from "../terminal/input.ts";
 import { notice, paint, table } from "../terminal/output.ts";
 import { Display } from "./display.ts";

@@ -1,6 +1,6 @@
 import type { EndedCall, ShownCall, Watcher } from "@tool-host/agent";
 import { type Progress, visible, visibleLines } from "@tool-host/protocol";
-import { showWaiting } from "../commands/call.ts";
+import { showWaiting } from "../terminal/calls.ts";
 import { paint } from "../terminal/output.ts";
 import { ProgressBar } from "../terminal/progress-bar.ts";
 

@@ -1,8 +1,9 @@
 import { type AgentProcess, loadLoop, type LoopOptions } from "@tool-host/agent";
 import { onAbort } from "@tool-host/protocol";
-import { askAtKeyboard } from "../streaming/keyboard.ts";
+import { showFailure } from "../terminal/calls.ts";
 import { interruption } from "../terminal/input.ts";
-import { type JsonFlag, notice, report } from "../terminal/output.ts";
+import { askAtKeyboard } from "../terminal/keyboard.ts";
+import { type JsonFlag, report } from "../terminal/output.ts";
 import { Display } from "./display.ts";
 import { showHowToGoOn } from "./going-on.ts";
 import { watcherFor } from "./watcher.ts";
@@ -20,6 +21,6 @@ export async function run(agent: AgentProcess, prompt: string, flags: LoopOption
   process.exitCode = error ? 1 : 0;
   await loop.close();
   report(flags, { ok: !error, id: loop.id, model: loop.model.name, ...turn }, []);
-  if (error) notice(`tool-host: ${error.message} [${error.code}]`);
+  if (error) showFailure(error);
   if (!flags.json) showHowToGoOn(loop);
 }

@@ -1,7 +1,14 @@
 import { openLog } from "@tool-host/platform";
 import { suggest, ToolHostError } from "@tool-host/protocol";
 import type { Command } from "commander";
-import { command, dataCommand, parseDuration, parseNumber, repeated } from "../declare.ts";
+import {
+  command,
+  dataCommand,
+  LOCAL_WORKSPACE_FLAG,
+  parseDuration,
+  parseNumber,
+  repeated,
+} from "../declare.ts";
 import { loadAgentState, withAgent } from "../roles.ts";
 import { interruption } from "../terminal/input.ts";
 import { type JsonFlag, localTime, notice, report, table } from "../terminal/output.ts";
@@ -113,7 +120,7 @@ export function declareApi(program: Command): void {
     .option("--listen <address>", "the address to listen on", "127.0.0.1")
     .option("--allow-host <name>", "also answer requests for this host name", repeated)
     .option("--on <place>", "start each conversation routed to MACHINE or MACHINE/WORKSPACE")
-    .option("--workspace <dir>", "the local workspace (default: the current folder)")
+    .option(...LOCAL_WORKSPACE_FLAG)
     .option("--allow-local-commands", "run commands on this machine without asking")
     .action(serve);
   const example = "api key create builds --group read,exec,remote";

@@ -1,25 +1,10 @@
-import type { ApprovalHandler } from "@tool-host/agent";
-import { type Progress, type Result, visibleLines } from "@tool-host/protocol";
 import { isRecord } from "@tool-host/tools";
 import type { Command } from "commander";
-import { dataCommand } from "../declare.ts";
+import { dataCommand, LOCAL_WORKSPACE_FLAG } from "../declare.ts";
 import { withAgent } from "../roles.ts";
-import { confirmApproval } from "../terminal/approval-prompt.ts";
-import { interruption, isInteractive, readJson } from "../terminal/input.ts";
-import { type JsonFlag, notice, report } from "../terminal/output.ts";
-
-/** Asks at the terminal. Without one, it says why the answer is no. */
-export const askAtTerminal: ApprovalHandler = (request, context) => {
-  if (isInteractive()) return confirmApproval(request, context);
-  notice("There is no terminal to ask on, so the answer is no.");
-  return false;
-};
-
-/** Tells a waiting person what the wait is for. */
-export function showWaiting({ kind, message }: Progress): void {
-  if (["approval", "plugin", "snapshot", "paused", "reconnecting", "reconnected"].includes(kind))
-    notice(message);
-}
+import { askAtTerminal, reportResult, showWaiting } from "../terminal/calls.ts";
+import { interruption, readJson } from "../terminal/input.ts";
+import { type JsonFlag, notice } from "../terminal/output.ts";
 
 async function call(
   tool: string,
@@ -55,18 +40,11 @@ async function call(
     notice("Only chat, run and api start MCP servers. To try one: tool-host mcp-server list --check");
 }
 
-export function reportResult(result: Result, flags: JsonFlag): void {
-  process.exitCode = result.ok ? 0 : 1;
-  if (flags.json) report(flags, result, []);
-  else if (result.ok) process.stdout.write(`${visibleLines(result.text).replace(/\n$/, "")}\n`);
-  else process.stderr.write(`tool-host: ${visibleLines(result.error.message)} [${result.error.code}]\n`);
-}
-
 export function declareCall(program: Command): void {
   dataCommand(program, "call", "Make one tool call", `call ReadFile '{"path": "README.md"}' --on workstation`)
     .argument("<tool>", "such as ReadFile or Exec")
     .argument("[json]", "its arguments, or - to read them from standard input", "{}")
     .option("--on <place>", "MACHINE or MACHINE/WORKSPACE (default: this machine)")
-    .option("--workspace <dir>", "the local workspace (default: the current folder)")
+    .option(...LOCAL_WORKSPACE_FLAG)
     .action(call);
 }

@@ -3,7 +3,7 @@ import type { LoopOptions } from "@tool-host/agent";
 import { decodeSettings } from "@tool-host/platform";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
 import type { Command } from "commander";
-import { command, dataCommand, parseNumber } from "../declare.ts";
+import { command, dataCommand, LOCAL_WORKSPACE_FLAG, parseNumber } from "../declare.ts";
 import { loadAgentState, loadLoop, withAgent } from "../roles.ts";
 import { readStdin } from "../terminal/input.ts";
 import { type JsonFlag, localTime, notice, report, table } from "../terminal/output.ts";
@@ -40,7 +40,7 @@ const withLoopFlags = (declared: Command) =>
   declared
     .option("--model <provider/model>", "such as ollama/qwen3 (default: the setting model)")
     .option("--on <place>", "start connected to MACHINE or MACHINE/WORKSPACE")
-    .option("--workspace <dir>", "the local workspace (default: the current folder)")
+    .option(...LOCAL_WORKSPACE_FLAG)
     .option("--plan", "offer only the tools that change nothing")
     .option("--resume <id>", "go on with a kept conversation; last is the newest")
     .option(

@@ -2,7 +2,8 @@ import { toFailure } from "@tool-host/protocol";
 import { type Command, Option } from "commander";
 import { command, dataCommand, OWN_FAILURE } from "../declare.ts";
 import { isList, type ManyFlags, withManyFlags } from "../many/flags.ts";
-import { notice, report } from "../terminal/output.ts";
+import { showFailure } from "../terminal/calls.ts";
+import { report } from "../terminal/output.ts";
 
 interface Flags {
   workspace?: string;
@@ -39,7 +40,7 @@ async function exec(place: string, rest: string[], flags: Flags & ManyFlags, sel
     await (await import("../many/exec.ts")).execOnMany(place, words, flags);
   } catch (error) {
     const failure = toFailure(error);
-    notice(`tool-host: ${failure.message} [${failure.code}]`);
+    showFailure(failure);
     report(flags, { ok: false, error: failure }, []);
     process.exitCode = OWN_FAILURE;
   }

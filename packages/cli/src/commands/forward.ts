@@ -3,9 +3,9 @@ import { FORWARD_TOOL } from "@tool-host/tools";
 import { type Command, InvalidArgumentError } from "commander";
 import { dataCommand } from "../declare.ts";
 import { withAgent } from "../roles.ts";
+import { askAtTerminal, reportResult, showWaiting } from "../terminal/calls.ts";
 import { interruption } from "../terminal/input.ts";
 import { type JsonFlag, notice } from "../terminal/output.ts";
-import { askAtTerminal, reportResult, showWaiting } from "./call.ts";
 
 interface Ports {
   localPort?: number;

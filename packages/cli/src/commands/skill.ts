@@ -1,5 +1,5 @@
 import type { Command } from "commander";
-import { command, dataCommand } from "../declare.ts";
+import { command, dataCommand, LOCAL_WORKSPACE_FLAG } from "../declare.ts";
 import { withAgent } from "../roles.ts";
 import { type JsonFlag, notice, report } from "../terminal/output.ts";
 
@@ -32,6 +32,6 @@ async function list(flags: JsonFlag & { workspace?: string }): Promise<void> {
 export function declareSkill(program: Command): void {
   const skill = command(program, "skill", "See the skills that models are offered", "skill list");
   dataCommand(skill, "list", "Show each skill, its folder and its variants", "skill list")
-    .option("--workspace <dir>", "the local workspace (default: the current folder)")
+    .option(...LOCAL_WORKSPACE_FLAG)
     .action(list);
 }

@@ -3,12 +3,12 @@ import { expandHome } from "@tool-host/platform";
 import { type Progress, ToolHostError } from "@tool-host/protocol";
 import { TRANSFER_TOOL } from "@tool-host/tools";
 import type { Command } from "commander";
-import { dataCommand } from "../declare.ts";
+import { dataCommand, repeated } from "../declare.ts";
 import { isList, type ManyFlags, withManyFlags } from "../many/flags.ts";
 import { withAgent } from "../roles.ts";
+import { askAtTerminal, reportResult, showWaiting } from "../terminal/calls.ts";
 import { interruption } from "../terminal/input.ts";
 import { ProgressBar } from "../terminal/progress-bar.ts";
-import { askAtTerminal, reportResult, showWaiting } from "./call.ts";
 
 type Flags = ManyFlags & { overwrite?: boolean; exclude?: string[]; dryRun?: boolean };
 
@@ -66,11 +66,7 @@ export function declareTransfer(program: Command): void {
   const declare = (...declared: [string, string, string]) =>
     withManyFlags(dataCommand(program, ...declared))
       .option("--overwrite", "replace files that differ")
-      .option(
-        "--exclude <glob>",
-        "leave these out; may be repeated",
-        (glob: string, others: string[] | undefined) => [...(others ?? []), glob],
-      )
+      .option("--exclude <glob>", "leave these out; may be repeated", repeated)
       .option("--dry-run", "check everything and say what would be copied");
 
   declare(

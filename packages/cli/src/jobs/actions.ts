@@ -2,7 +2,6 @@ import { StringDecoder } from "node:string_decoder";
 import {
   describeJobState,
   JobInfo,
-  messageOf,
   PipeEnd,
   shortCommand,
   systemCode,
@@ -14,6 +13,7 @@ import { STREAM_TOOL } from "@tool-host/tools";
 import { exitStatusOf, OWN_FAILURE } from "../declare.ts";
 import { withAgent } from "../roles.ts";
 import { commandOf, refuseStrayWorkspace } from "../streaming/request.ts";
+import { showFailure } from "../terminal/calls.ts";
 import { interruption } from "../terminal/input.ts";
 import { type JsonFlag, localTime, notice, report, table } from "../terminal/output.ts";
 import { warnOfInput } from "./no-input.ts";
@@ -123,7 +123,7 @@ export async function startJob(
     notice(`Started. To see its output: tool-host jobs logs --follow ${job.jobId}`);
   } catch (error) {
     if (flags.json) report(flags, { ok: false, error: toFailure(error) }, []);
-    else notice(`tool-host: ${messageOf(error)} [${toFailure(error).code}]`);
+    else showFailure(toFailure(error));
     process.exitCode = OWN_FAILURE;
   }
 }

@@ -4,9 +4,9 @@ import { type AgentProcess, loadTags } from "@tool-host/agent";
 import { JobInfo, PipeEnd, type Result, ToolHostError } from "@tool-host/protocol";
 import { JOB_STREAM_TOOL, JobLane, jobInfo, JOBS_TOOL, streamOutput } from "@tool-host/tools";
 import * as z from "zod";
-import { askAtTerminal, showWaiting } from "../commands/call.ts";
 import { isList } from "../many/flags.ts";
 import { loadHost } from "../roles.ts";
+import { askAtTerminal, showWaiting } from "../terminal/calls.ts";
 import { notice } from "../terminal/output.ts";
 
 /** `agent` is who started it, which only the owner is told. */

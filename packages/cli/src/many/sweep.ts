@@ -7,10 +7,10 @@ import {
   loadTags,
 } from "@tool-host/agent";
 import { deferred, onAbort, type Outcome, toFailure, ToolHostError, within } from "@tool-host/protocol";
-import { showWaiting } from "../commands/call.ts";
 import { exitStatusOf } from "../declare.ts";
-import { askAtKeyboard } from "../streaming/keyboard.ts";
+import { showWaiting } from "../terminal/calls.ts";
 import { confirm, interruption, isInteractive } from "../terminal/input.ts";
+import { askAtKeyboard } from "../terminal/keyboard.ts";
 import { notice } from "../terminal/output.ts";
 import { isList, type ManyFlags } from "./flags.ts";
 import { type Entry, entryOf, summarize } from "./summary.ts";

@@ -12,13 +12,13 @@ import {
   within,
 } from "@tool-host/protocol";
 import { badPacket, encodeSize, Lane, STREAM_TOOL, type StreamInput } from "@tool-host/tools";
-import { showWaiting } from "../commands/call.ts";
 import { exitStatusOf, OWN_FAILURE } from "../declare.ts";
 import { withAgent } from "../roles.ts";
+import { showFailure, showWaiting } from "../terminal/calls.ts";
+import { askAtKeyboard } from "../terminal/keyboard.ts";
 import { notice } from "../terminal/output.ts";
 import { Escape } from "./escape.ts";
 import { InputSender } from "./input-sender.ts";
-import { askAtKeyboard } from "./keyboard.ts";
 import { RawTerminal } from "./raw-terminal.ts";
 import { commandOf, refuseStrayWorkspace } from "./request.ts";
 import { sandboxNotes } from "./sandbox-notes.ts";
@@ -69,8 +69,7 @@ export class StreamedCall {
       process.exitCode = this.statusOf(result);
     } catch (error) {
       this.release(false);
-      const { message, code } = toFailure(error);
-      notice(`tool-host: ${message} [${code}]`);
+      showFailure(toFailure(error));
       process.exitCode = OWN_FAILURE;
     }
     clearTimeout(timer);

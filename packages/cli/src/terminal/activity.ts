@@ -45,10 +45,9 @@ function describeDeed(entry: AuditEntry): string {
     const ending = change.replace(/(?<=^job ended at )\S+Z/, localTime);
     return `${caller}: ${entry.jobId ?? ""} ${clipped(entry.command ?? "")} [${ending}]`;
   }
-  if (event === "plugin" || event === "sandbox") return `${caller}: ${change}`;
+  if (["plugin", "sandbox", "visit", "upkeep"].includes(event)) return `${caller}: ${change}`;
   // After its first sentence, the end of a lease tells the agent what to do next.
   if (event === "lease") return `${caller}: ${change.replace(/\. .*/s, ".")}`;
-  if (event === "visit" || event === "upkeep") return `${caller}: ${change}`;
   if (event === "snapshot") return `the owner, in ${caller}: ${change}`;
   if (change === "revoked by the agent") return `${caller}: the pairing was ${change}`;
   const deed = change === "revoked by the owner" ? "revoked the pairing" : change;

@@ -1,8 +1,8 @@
 import { openSync } from "node:fs";
 import { ReadStream } from "node:tty";
 import type { ApprovalRequest } from "@tool-host/protocol";
-import { askAtTerminal } from "../commands/call.ts";
-import { confirmApproval } from "../terminal/approval-prompt.ts";
+import { confirmApproval } from "./approval-prompt.ts";
+import { askAtTerminal } from "./calls.ts";
 
 function openKeyboard(): ReadStream | undefined {
   try {

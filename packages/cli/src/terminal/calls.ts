@@ -1,0 +1,31 @@
+import type { ApprovalHandler } from "@tool-host/agent";
+import { type Failure, type Progress, type Result, visibleLines } from "@tool-host/protocol";
+import { confirmApproval } from "./approval-prompt.ts";
+import { isInteractive } from "./input.ts";
+import { type JsonFlag, notice, report } from "./output.ts";
+
+// What the person who typed a command is asked and told about its calls.
+
+/** Asks at the terminal. Without one, it says why the answer is no. */
+export const askAtTerminal: ApprovalHandler = (request, context) => {
+  if (isInteractive()) return confirmApproval(request, context);
+  notice("There is no terminal to ask on, so the answer is no.");
+  return false;
+};
+
+/** Tells a waiting person what the wait is for. */
+export function showWaiting({ kind, message }: Progress): void {
+  if (["approval", "plugin", "snapshot", "paused", "reconnecting", "reconnected"].includes(kind))
+    notice(message);
+}
+
+export function reportResult(result: Result, flags: JsonFlag): void {
+  process.exitCode = result.ok ? 0 : 1;
+  if (flags.json) report(flags, result, []);
+  else if (result.ok) process.stdout.write(`${visibleLines(result.text).replace(/\n$/, "")}\n`);
+  else process.stderr.write(`tool-host: ${visibleLines(result.error.message)} [${result.error.code}]\n`);
+}
+
+export function showFailure({ message, code }: Failure): void {
+  notice(`tool-host: ${message} [${code}]`);
+}

@@ -1,13 +1,19 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, rmSync, utimesSync, writeFileSync } from "node:fs";
-import { tmpdir, uptime } from "node:os";
+import { existsSync, mkdtempSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { expect, onTestFinished, test } from "vitest";
 import { withQuickLock } from "./lock.ts";
+
+async function asOn(value: string, work: () => Promise<unknown>) {
+  const { platform } = process;
+  Object.defineProperty(process, "platform", { value });
+  await work().finally(() => Object.defineProperty(process, "platform", { value: platform }));
+}
 
 test("a quick lock waits for its holder, outlasts one that was killed, and is given back after a failure", async () => {
   const folder = mkdtempSync(join(tmpdir(), "th-"));
@@ -45,13 +51,22 @@ test("a holder that stalls keeps a quick lock, and loses it by dying", async () 
   const holder = spawn(process.execPath, [outfile, path]);
   onTestFinished(() => void holder.kill("SIGKILL"));
   await once(holder.stdout, "data");
-  const stalledSince = new Date(Date.now() - Math.min(120, uptime()) * 1000);
+  const stalledSince = new Date(Date.now() - (process.platform === "linux" ? 120 : 10) * 1000);
   utimesSync(lock, stalledSince, stalledSince);
 
   let ran = false;
   const waiting = withQuickLock(path, () => (ran = true));
   await sleep(100); // Several tries.
   expect(ran).toBe(false);
+  const mark = readFileSync(lock);
+  await asOn("darwin", () => {
+    // There the living process may only have been given the id of a holder that was killed.
+    utimesSync(lock, new Date(Date.now() - 61_000), new Date(Date.now() - 61_000));
+    return waiting;
+  });
+
+  writeFileSync(lock, mark);
+  const next = withQuickLock(path, () => true);
   holder.kill("SIGKILL");
-  expect(await waiting).toBe(true);
+  expect(await next).toBe(true);
 });

@@ -8,7 +8,6 @@ import {
   unlinkSync,
   writeSync,
 } from "node:fs";
-import { uptime } from "node:os";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { systemCode, ToolHostError } from "@tool-host/protocol";
@@ -19,7 +18,7 @@ import { hasDied, processMark } from "./process-identity.ts";
 /** A lock is held for a few file operations, so one this old was left by a process that was killed. */
 const STALE_MS = 5_000;
 const PATIENCE_MS = 3 * STALE_MS;
-/** For the quick lock of a process that cannot be looked up from here, as in another container. */
+/** For the quick lock of a process that cannot be told from here to be alive, as in another container. */
 const FOREIGN_STALE_MS = 60_000;
 
 type Release = () => void;
@@ -37,8 +36,8 @@ let ownMark: string | undefined;
 
 /**
  * As `withLock`, for synchronous work on the path of every call. Its lock is a file, which costs a tenth of the
- * library's folder. The file names its holder, who keeps it for as long as it lives, however long it stalls. One path
- * takes only one of the two kinds.
+ * library's folder. The file names its holder, who on Linux keeps it for as long as it lives, however long it stalls.
+ * One path takes only one of the two kinds.
  */
 export function withQuickLock<T>(path: string, work: () => T): Promise<T> {
   const lock = `${path}.lock`;
@@ -82,8 +81,8 @@ function isForsaken(lock: string): boolean {
   if (mark === "") return Math.abs(ageMs) > STALE_MS;
   if (hasDied(mark)) return true;
   const isNeighbour = mark !== ownMark && mark.split("-")[0] === ownMark?.split("-")[0];
-  // Only Linux tells a process from one that had its id before the machine was restarted.
-  return isNeighbour ? ageMs > uptime() * 1000 + STALE_MS : Math.abs(ageMs) > FOREIGN_STALE_MS;
+  // Only Linux tells a process from a later one with its id, which elsewhere would keep the lock for all of its life.
+  return !(isNeighbour && process.platform === "linux") && Math.abs(ageMs) > FOREIGN_STALE_MS;
 }
 
 function unlock(lock: string): void {

@@ -1,10 +1,14 @@
-import { visibleJson } from "@tool-host/protocol";
+import { pipeline } from "node:stream/promises";
+import type { AuditEntry } from "@tool-host/host";
+import { systemCode, visible, visibleJson } from "@tool-host/protocol";
 import { type Command, InvalidArgumentError } from "commander";
 import { dataCommand, durationOf } from "../declare.ts";
 import { loadHost } from "../roles.ts";
 import { describeEntry, isNotable } from "../terminal/activity.ts";
 import { interruption } from "../terminal/input.ts";
 import { type JsonFlag, print, report } from "../terminal/output.ts";
+
+const WRITE_CHARACTERS = 64 * 1024;
 
 /** A length of time ago, or a date. Without a zone it is local time, like the times that are shown. */
 function parseSince(text: string): number {
@@ -26,16 +30,49 @@ async function show(flags: JsonFlag & { since?: number; follow?: boolean }): Pro
       else if (isNotable(entry)) print(describeEntry(entry));
     return;
   }
-  const found = await host.readAudit(state.audit, flags.since);
-  const entries = found.map((entry) => ({
-    ...entry,
-    tool: entry.tool ?? null,
-    decision: entry.decision ?? null,
-  }));
-  const lines = found.filter(isNotable).map(describeEntry);
-  const none =
-    found.length > 0 ? "Only connections are on record; --json shows them." : "Nothing is on record.";
-  report(flags, { entries }, lines.length > 0 ? lines : [none]);
+  const entries = host.auditEntries(state.audit, flags.since);
+  try {
+    await pipeline(flags.json ? asDocument(entries) : asLines(entries), gathered, process.stdout, {
+      end: false,
+    });
+  } catch (error) {
+    if (systemCode(error) !== "EPIPE") throw error;
+  }
+}
+
+/** A write costs more than an entry. */
+async function* gathered(texts: AsyncIterable<string>): AsyncGenerator<string> {
+  let waiting = "";
+  for await (const text of texts) {
+    if ((waiting += text).length < WRITE_CHARACTERS) continue;
+    yield waiting;
+    waiting = "";
+  }
+  yield waiting;
+}
+
+/** `{entries}` in pieces, since the log may be larger than the heap. */
+async function* asDocument(entries: AsyncIterable<AuditEntry>): AsyncGenerator<string> {
+  let separator = "";
+  yield '{\n  "entries": [';
+  for await (const entry of entries) {
+    const text = visibleJson({ ...entry, tool: entry.tool ?? null, decision: entry.decision ?? null }, 2);
+    yield separator + `\n${text}`.replaceAll("\n", "\n    ");
+    separator = ",";
+  }
+  yield `${separator && "\n  "}]\n}\n`;
+}
+
+async function* asLines(entries: AsyncIterable<AuditEntry>): AsyncGenerator<string> {
+  let [isEmpty, hasShown] = [true, false];
+  for await (const entry of entries) {
+    isEmpty = false;
+    if (!isNotable(entry)) continue;
+    hasShown = true;
+    yield `${visible(describeEntry(entry))}\n`;
+  }
+  if (!hasShown)
+    yield isEmpty ? "Nothing is on record.\n" : "Only connections are on record; --json shows them.\n";
 }
 
 async function verify(_flags: JsonFlag, self: Command): Promise<void> {

@@ -3,6 +3,8 @@ import type { Deed } from "../view.ts";
 
 const MAX_DEEDS = 200;
 const MAX_PATHS = 3;
+/** Thousands of usual entries. The whole log would take minutes to read. */
+const READ_BYTES = 4 * 1024 * 1024;
 
 /** How the log's sentences begin, and the kind of deed that the window words in its own language. */
 const CHANGES: [RegExp, kind: string | undefined][] = [
@@ -72,7 +74,7 @@ export class History {
   }
 
   async follow(state: HostState, signal: AbortSignal, onChange: () => void): Promise<void> {
-    for await (const entry of auditEntries(state.audit, 0, signal)) {
+    for await (const entry of auditEntries(state.audit, 0, signal, READ_BYTES)) {
       if (signal.aborted) return;
       const deed = toDeed(entry);
       if (!deed) continue;

@@ -1,4 +1,4 @@
-import { closeSync, fstatSync, openSync, read } from "node:fs";
+import { closeSync, fstatSync, openSync, read, statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { withQuickLock } from "@tool-host/platform";
@@ -9,23 +9,33 @@ import { readPart, segmentsIn, unlessMissing } from "./segments.ts";
 
 const FOLLOW_INTERVAL_MS = 250;
 
-const CHUNK_BYTES = 64 * 1024;
+const CHUNK_BYTES = 256 * 1024;
+const NEWLINE = 10;
 /** Enough of a file's first line to hold its number and time. */
 const OPENING_BYTES = 64;
+/** The clock may have been set back by this much while a segment was written, and no entry is missed. */
+const CLOCK_SLACK_MS = 24 * 60 * 60 * 1000;
+const TIME = /^\{"version":1,"seq":\d+,"time":"([^"]+)"/;
+
+/** NaN for a line that does not begin as an entry does. */
+const timeOf = (line: string) => Date.parse(TIME.exec(line)?.[1] ?? "");
 
 /** A file of the log as it was when it was opened. It can be read on after it has been renamed or dropped. */
 interface Opened {
   file: number;
   size: number;
+  mtimeMs: number;
 }
 
 function open(path: string): Opened | undefined {
   const file = unlessMissing(() => openSync(path, "r"));
-  return file === undefined ? undefined : { file, size: fstatSync(file).size };
+  if (file === undefined) return undefined;
+  const { size, mtimeMs } = fstatSync(file);
+  return { file, size, mtimeMs };
 }
 
-/** Each whole line from an offset on, with the offset after it. */
-async function* linesOf({ file, size }: Opened, start: number): AsyncGenerator<[string, number]> {
+/** Each whole line from an offset on, with the offset after it. They come in batches, since a wait costs more than a line. */
+async function* linesOf({ file, size }: Opened, start: number): AsyncGenerator<[string, number][]> {
   let [rest, offset] = [Buffer.alloc(0), start];
   for (let from = start; from < size;) {
     const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - from));
@@ -33,10 +43,12 @@ async function* linesOf({ file, size }: Opened, start: number): AsyncGenerator<[
     if (bytesRead === 0) return;
     from += bytesRead;
     rest = Buffer.concat([rest, chunk.subarray(0, bytesRead)]);
-    for (let at = rest.indexOf("\n"); at >= 0; at = rest.indexOf("\n")) {
-      yield [rest.toString("utf8", 0, at), (offset += at + 1)];
-      rest = rest.subarray(at + 1);
-    }
+    const lines: [string, number][] = [];
+    let begin = 0;
+    for (let end; (end = rest.indexOf(NEWLINE, begin)) >= 0; begin = end + 1)
+      lines.push([rest.toString("utf8", begin, end), offset + end + 1]);
+    [rest, offset] = [rest.subarray(begin), offset + begin];
+    yield lines;
   }
 }
 
@@ -47,7 +59,12 @@ class Cursor {
   private opening = "";
   private offset = 0;
 
-  constructor(private readonly log: AuditLog) {}
+  /** `unwanted` bytes at the start of the log are passed over, with the line that they end in. */
+  constructor(
+    private readonly log: AuditLog,
+    private readonly since: number,
+    private unwanted = 0,
+  ) {}
 
   /** The entries that have come since the last time. */
   async *advance(): AsyncGenerator<AuditEntry> {
@@ -59,21 +76,31 @@ class Cursor {
       const next = segments.find(({ lastSeq }) => lastSeq > this.lastSegment);
       if (!next) {
         yield* this.readOn(current);
+        this.unwanted = 0;
         return;
       }
       if (current) closeSync(current.file);
-      yield* this.readOn(open(next.path));
+      yield* this.readOn(open(next.path), { isSegment: true });
       this.lastSegment = next.lastSeq;
     }
   }
 
-  private async *readOn(opened: Opened | undefined): AsyncGenerator<AuditEntry> {
+  private async *readOn(opened: Opened | undefined, { isSegment = false } = {}): AsyncGenerator<AuditEntry> {
     if (!opened) return;
     try {
       const opening = readPart(opened.file, 0, OPENING_BYTES);
       if (opening !== this.opening || opened.size < this.offset) [this.opening, this.offset] = [opening, 0];
-      for await (const [line, after] of linesOf(opened, this.offset))
-        yield parseLine(line, String((this.offset = after)));
+      const skipped = Math.min(this.unwanted, opened.size);
+      this.unwanted -= skipped;
+      const isOld = Math.max(opened.mtimeMs, timeOf(opening)) + CLOCK_SLACK_MS < this.since;
+      if (isOld && isSegment) return;
+      let isPartial = skipped > 0;
+      for await (const lines of linesOf(opened, skipped || this.offset))
+        for (const [line, after] of lines) {
+          this.offset = after;
+          if (!isPartial && !(timeOf(line) < this.since)) yield parseLine(line, String(after));
+          isPartial = false;
+        }
     } finally {
       closeSync(opened.file);
     }
@@ -93,29 +120,50 @@ function parseLine(line: string, number: string): AuditEntry {
   }
 }
 
-/** The entries from `since` on, and with `follow`, those that come until it aborts. */
+/**
+ * The entries from `since` on, in constant memory. With `follow`, also those that come until it aborts, beginning in
+ * the log's `lastBytes`. Without it, one for each call: a `started` one stands only if its call has no end on record.
+ */
 export async function* auditEntries(
   log: AuditLog,
   since = 0,
   follow?: AbortSignal,
+  lastBytes = Infinity,
 ): AsyncGenerator<AuditEntry> {
-  const cursor = new Cursor(log);
+  if (!follow) {
+    yield* oneForEachCall(log, since);
+    return;
+  }
+  const sizes = [...segmentsIn(log.folder), log].map(({ path }) => unlessMissing(() => statSync(path).size));
+  const total = sizes.reduce((sum: number, size = 0) => sum + size, 0);
+  const cursor = new Cursor(log, since, Math.max(0, total - lastBytes));
   do {
-    for await (const entry of cursor.advance()) if (Date.parse(entry.time) >= since) yield entry;
-    if (follow) await sleep(FOLLOW_INTERVAL_MS, undefined, { signal: follow }).catch(() => undefined);
-  } while (follow && !follow.aborted);
+    yield* cursor.advance();
+    await sleep(FOLLOW_INTERVAL_MS, undefined, { signal: follow }).catch(() => undefined);
+  } while (!follow.aborted);
 }
 
-/** One entry for each call: a `started` one stands only while its call has no end on record. */
-export async function readAudit(log: AuditLog, since = 0): Promise<AuditEntry[]> {
-  const entries = new Map<string | number, AuditEntry>();
-  let count = 0;
-  for await (const entry of auditEntries(log, since)) {
-    const key = entry.callId ?? count++;
-    entries.delete(key);
-    entries.set(key, entry);
+/** It reads twice, since a call's end may be any distance from its beginning. */
+async function* oneForEachCall(log: AuditLog, since: number): AsyncGenerator<AuditEntry> {
+  const unended = new Map<string | undefined, number>();
+  let newest = 0;
+  for await (const { seq, event, callId } of new Cursor(log, since).advance()) {
+    newest = Math.max(newest, seq);
+    if (event === "started") unended.set(callId, seq);
+    else unended.delete(callId);
   }
-  return [...entries.values()];
+  for await (const entry of new Cursor(log, since).advance()) {
+    if (entry.seq > newest) return;
+    if (entry.event !== "started" || entry.callId === undefined || unended.get(entry.callId) === entry.seq)
+      yield entry;
+  }
+}
+
+/** All that `auditEntries` gives, for a log that is known to be short. */
+export async function readAudit(log: AuditLog, since = 0): Promise<AuditEntry[]> {
+  const entries: AuditEntry[] = [];
+  for await (const entry of auditEntries(log, since)) entries.push(entry);
+  return entries;
 }
 
 export interface AuditCheck {
@@ -143,15 +191,17 @@ export async function verifyAudit(log: AuditLog): Promise<AuditCheck> {
     });
     link = start = head.dropped ?? CHAIN_START;
     for (const file of files)
-      for await (const [line] of linesOf(file, 0)) {
-        const next = followLine(link, line);
-        if (!next) return failed(`Entry ${link.seq + 1} was changed or removed.`);
-        if (next.seq === head.seq && next.hash !== head.hash)
-          return failed("The log was rewritten: it does not end in its recorded head.");
-        // A writer that was killed may have left one entry past the head, but no more.
-        if (next.seq > head.seq + 1) return failed(`Entries after ${head.seq} were added without the head.`);
-        link = next;
-      }
+      for await (const lines of linesOf(file, 0))
+        for (const [line] of lines) {
+          const next = followLine(link, line);
+          if (!next) return failed(`Entry ${link.seq + 1} was changed or removed.`);
+          if (next.seq === head.seq && next.hash !== head.hash)
+            return failed("The log was rewritten: it does not end in its recorded head.");
+          // A writer that was killed may have left one entry past the head, but no more.
+          if (next.seq > head.seq + 1)
+            return failed(`Entries after ${head.seq} were added without the head.`);
+          link = next;
+        }
     return link.seq < head.seq
       ? failed(`The log was cut short: it has ${link.seq} of ${head.seq} entries.`)
       : { ok: true, ...counts() };

@@ -63,6 +63,33 @@ test("a follower gets each entry once, however many segments begin between two l
   expect(seen).toEqual(range(1, 23));
 });
 
+test("a follower can begin near the end, in any file", async () => {
+  const log = await fill(newLog(), 20);
+  const lineBytes = fs.readFileSync(log.path, "utf8").indexOf("\n") + 1;
+  for (const count of [1, 2, 5, 9]) {
+    const [seen, lastBytes] = [[], Math.round((count + 0.5) * lineBytes)];
+    for await (const { seq } of auditEntries(log, 0, AbortSignal.abort(), lastBytes)) seen.push(seq);
+    expect(seen).toEqual(range(21 - count, 20));
+  }
+});
+
+test("a segment from long before the time that is asked for is not read", async () => {
+  const log = await fill(newLog(), 10);
+  const [{ path, lastSeq }] = segmentsIn(log.folder);
+  fs.writeFileSync(path, '{"version":1,"seq":1,"time":"2001-01-01T00:00:00.000Z"}\ndamage\n');
+  const since = Date.now() - DAY_MS;
+  expect(await seqsOf(log, since)).toEqual([0, ...range(lastSeq + 1, 10)]);
+  fs.utimesSync(path, 1e9, 1e9);
+  expect(await seqsOf(log, since)).toEqual(range(lastSeq + 1, 10));
+});
+
+test("a call's beginning is left out when its end is in a later file", async () => {
+  const log = newLog();
+  for (const callId of ["ends", "never", "never"]) await log.append({ event: "started", callId });
+  await (await fill(log, 10)).append({ event: "call", callId: "ends" });
+  expect(await seqsOf(log)).toEqual(range(3, 14));
+});
+
 test("a kill after the file became a segment, or before old ones were removed, is no damage", async () => {
   const log = await fill(newLog(), 10);
   const oldest = segmentsIn(log.folder)[0].path;

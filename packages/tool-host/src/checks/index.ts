@@ -9,6 +9,7 @@ import {
   sandboxSupport,
 } from "@tool-host/tools";
 import { verifyAudit } from "../audit/reading.ts";
+import { segmentsIn } from "../audit/segments.ts";
 import type { LiveStatus } from "../owner/control.ts";
 import { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
@@ -34,7 +35,8 @@ async function auditRemark({ audit }: HostState): Promise<Remark> {
   const { entries, problem } = await verifyAudit(audit);
   if (problem === undefined)
     return fine(`The audit log is intact, with ${entries} ${entries === 1 ? "entry" : "entries"}.`);
-  const aside = [audit.path, audit.headPath].map((path) => posixLine(["mv", path, `${path}.damaged`]));
+  const files = [...segmentsIn(audit.folder).map(({ path }) => path), audit.path, audit.headPath];
+  const aside = files.map((path) => posixLine(["mv", path, `${path}.damaged`]));
   return fault(problem, `Find out who changed it. To keep it and begin a new log: ${aside.join("; ")}`);
 }
 

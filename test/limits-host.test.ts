@@ -46,6 +46,38 @@ async function expectServed(content = String(Math.random())) {
 /** The largest file, as the text that takes the most heap. */
 const widest = () => `价${"x".repeat(32 * MIB - 3)}`;
 
+// First, since starting a command costs more once the host has grown.
+test("commands, their output and jobs are limited for the whole pairing", async () => {
+  const client = await greedyClient(greedy);
+  const sleep = ({ call }, more = {}) =>
+    endOf(call("Exec", { command: "exec sleep 60", yieldTimeMs: 0, ...more }));
+  const roomy = await Promise.all(times(12, () => sleep(client, { maxOutputChars: 1_000_000 })));
+  expect([roomy[0], roomy.at(-1)]).toMatchObject(["ok", overLimit("memory")]);
+  await client.open({ type: "release", leaseId: client.leaseId }).next();
+
+  const leases = await Promise.all(times(5, client.lease));
+  const started = await Promise.all(leases.slice(1).flatMap((lease) => times(32, () => sleep(lease))));
+  expect(new Set(started)).toEqual(new Set(["ok"]));
+  expect(await sleep(leases[1])).toMatchObject(overLimit("the most for one lease"));
+  expect(await sleep(leases[0])).toMatchObject(overLimit("128 commands"));
+  expect((await talk.call("Exec", { command: "echo up" })).data.output).toBe("up\n");
+
+  // One job is real. The other 31 are copies of its record, for whose keepers this process answers.
+  expect(await sleep(leases[0], { detach: true })).toBe("ok");
+  const [job] = greedy.state.jobs.stored();
+  afterTest(() => greedy.state.jobs.end(job, "the test is over"));
+  for (const folder of times(31, (n) => join(job.folder, "..", `j-${String(n).padStart(8, "0")}`))) {
+    mkdirSync(folder);
+    const keeper = await serveLocal(socketIn(folder), (_, reply) => reply(true));
+    cpSync(job.folder, folder, {
+      recursive: true,
+      filter: (path) => path === job.folder || path.endsWith(".json"),
+    });
+    afterTest(() => (rmSync(folder, { recursive: true }), keeper.close()));
+  }
+  expect(await sleep(leases[0], { detach: true })).toMatchObject(overLimit("32 jobs"));
+});
+
 test("a message is refused for its size, depth, values and lists, and a request for its headers", async () => {
   const client = await greedyClient(greedy);
   const { leaseId, call, open, openBare } = client;
@@ -124,7 +156,8 @@ test("neither an edit nor a change of line endings grows past the heap", async (
 });
 
 test("streams are refused, and a channel that leaves the refused ones open is closed", async () => {
-  const clients = await Promise.all([greedyClient(greedy), ...times(4, () => rawClient(greedy))]);
+  // It is cleaned up last, when the others have closed: its release needs a stream.
+  const clients = [await greedyClient(greedy), ...(await Promise.all(times(4, () => rawClient(greedy))))];
   const hold = async ({ openBare, open }) => {
     // They do not read, so they never end their side.
     for (const { stream } of times(1023, () => openBare())) stream.pause();
@@ -180,20 +213,35 @@ test("a transfer's listing counts as memory, also when it comes compressed", asy
   expect(await endOf(stream)).toMatchObject(overLimit("memory"));
 });
 
-test("results that are not read stop new calls, also when they were settled", async () => {
+test("results that are not settled or not read stop new calls, but not the lease that could clear them", async () => {
   const client = await greedyClient(greedy);
-  const deaf = await rawClient(greedy);
-  const leaseId = await deaf.lease();
-  await new Promise((resolve) => deaf.channel.session.settings({ initialWindowSize: 0 }, resolve));
-  const call = (seq) => ({ type: "call", leaseId, seq, tool: "ReadFile", input: { path: "big.png" } });
-  const ended = () => readFileSync(greedy.state.audit.path, "latin1").split(leaseId).length - 1;
-  // 52 results of 5 MiB. Each batch settles the one before.
-  for (const first of [1, 27]) {
-    for (const n of times(26, (n) => n))
-      deaf.open({ ...call(first + n), settled: times(first - 1, (n) => n + 1) });
-    await expect.poll(ended, { interval: 200 }).toBe(first + 25);
-  }
   const read = () => endOf(client.call("ReadFile", { path: "a.txt" }));
+  const stopReading = ({ channel }) =>
+    new Promise((resolve) => channel.session.settings({ initialWindowSize: 0 }, resolve));
+  const [killed, deaf] = [await rawClient(greedy), await rawClient(greedy)];
+  const [leaseIds, seqs] = [await Promise.all(times(2, killed.lease)), times(26, (n) => n + 1)];
+  await stopReading(killed);
+  // 52 results of 5 MiB.
+  for (const leaseId of leaseIds) {
+    for (const seq of seqs)
+      killed.open({ type: "call", leaseId, seq, tool: "ReadFile", input: { path: "big.png" } });
+    const ended = () => readFileSync(greedy.state.audit.path, "latin1").split(leaseId).length - 1;
+    await expect.poll(ended, { interval: 200 }).toBe(26);
+  }
+  killed.channel.close();
+  await expect
+    .poll(async () => (await client.open({ type: "lease", process: "raw" }).next()).type)
+    .toBe("leased");
+  expect(await read()).toMatchObject(overLimit("256 MiB of results"));
+
+  for (const leaseId of leaseIds)
+    await deaf.open({ type: "resume", leaseId, lastSeq: 26, open: seqs, cancelled: [] }).next();
+  await stopReading(deaf);
+  for (const leaseId of leaseIds) {
+    for (const seq of seqs) deaf.open({ type: "attach", leaseId, seq, received: 0 });
+    deaf.open({ type: "settle", leaseId, settled: seqs });
+  }
+  await deaf.channel.flush();
   expect(await read()).toMatchObject(overLimit("256 MiB of results"));
   await expectServed();
   deaf.channel.close();
@@ -213,37 +261,6 @@ test("waiting approvals are counted and weighed for each pairing, and the owner 
   await greedy.host.ok("approvals", "allow", waiting.at(-1).id);
   expect(codeOf(await asked)).toBe("ok");
   expect(await listApprovals(greedy.state.controlPath)).toHaveLength(64);
-});
-
-test("commands, their output and jobs are limited for the whole pairing", async () => {
-  const client = await greedyClient(greedy);
-  const sleep = ({ call }, more = {}) =>
-    endOf(call("Exec", { command: "exec sleep 60", yieldTimeMs: 0, ...more }));
-  const roomy = await Promise.all(times(12, () => sleep(client, { maxOutputChars: 1_000_000 })));
-  expect([roomy[0], roomy.at(-1)]).toMatchObject(["ok", overLimit("memory")]);
-  await client.open({ type: "release", leaseId: client.leaseId }).next();
-
-  const leases = await Promise.all(times(5, client.lease));
-  const started = await Promise.all(leases.slice(1).flatMap((lease) => times(32, () => sleep(lease))));
-  expect(new Set(started)).toEqual(new Set(["ok"]));
-  expect(await sleep(leases[1])).toMatchObject(overLimit("the most for one lease"));
-  expect(await sleep(leases[0])).toMatchObject(overLimit("128 commands"));
-  expect((await talk.call("Exec", { command: "echo up" })).data.output).toBe("up\n");
-
-  // One job is real. The other 31 are copies of its record, for whose keepers this process answers.
-  expect(await sleep(leases[0], { detach: true })).toBe("ok");
-  const [job] = greedy.state.jobs.stored();
-  afterTest(() => greedy.state.jobs.end(job, "the test is over"));
-  for (const folder of times(31, (n) => join(job.folder, "..", `j-${String(n).padStart(8, "0")}`))) {
-    mkdirSync(folder);
-    const keeper = await serveLocal(socketIn(folder), (_, reply) => reply(true));
-    cpSync(job.folder, folder, {
-      recursive: true,
-      filter: (path) => path === job.folder || path.endsWith(".json"),
-    });
-    afterTest(() => (rmSync(folder, { recursive: true }), keeper.close()));
-  }
-  expect(await sleep(leases[0], { detach: true })).toMatchObject(overLimit("32 jobs"));
 });
 
 test("a bundle is refused for the size that it announces or has, and few arrive at once", async () => {

@@ -143,14 +143,19 @@ test("only a visit's first change waits for the store, and an idle visit ends by
     .toBe(1);
   await rig.state.config.unset("visitIdleSeconds");
 
-  let writing;
-  await withStore(rig.state, { root: rig.dir }, async () => {
-    await new Promise(
-      (told) => (writing = write("a", "2", { onProgress: ({ kind }) => kind === "snapshot" && told() })),
+  const calls = [];
+  const untilTold = (tool: string, input: object) =>
+    new Promise((told) =>
+      calls.push(talk.call(tool, input, { onProgress: ({ kind }) => kind === "snapshot" && told() })),
     );
+  const edit = () => untilTold("EditFile", { path: "a", oldText: "absent", newText: "" });
+  await withStore(rig.state, { root: rig.dir }, async () => {
+    // Edits run one at a time, but one that waits here holds up no other.
+    await Promise.all([untilTold("WriteFile", { path: "a", content: "2" }), edit(), edit()]);
     expect([text("a"), codeOf(await talk.call("ReadFile", { path: "a" }))]).toEqual(["1", "ok"]);
   });
-  expect([codeOf(await writing), (await undo()).changed, text("a")]).toEqual(["ok", 1, "1"]);
+  expect((await Promise.all(calls)).map(codeOf)).toEqual(["ok", "EditMismatch", "EditMismatch"]);
+  expect([(await undo()).changed, text("a")]).toEqual([1, "1"]);
 });
 
 test("when no snapshot can be made a change is refused, unless the owner says otherwise", async () => {

@@ -34,6 +34,8 @@ const PACKET_OVERHEAD = 512;
 const REPORT_BYTES = WINDOW_BYTES / 8;
 /** The heap that a waiting packet takes. Its bytes are outside it. */
 const PACKET_WEIGHT = 256;
+/** So many may wait however full the memory is. Otherwise another call could end a transfer or a shell by filling it. */
+const ASSURED_PACKETS = 256;
 
 const cost = (packet: Packet) => packet.bytes.length + PACKET_OVERHEAD;
 
@@ -102,9 +104,10 @@ export class PipeEnd implements Pipe {
     if (this.inboxCost >= WINDOW_BYTES || packet.bytes.length > MAX_PACKET_BYTES) {
       throw new ToolHostError("LimitExceeded", "The other end sent more than the pipe holds.");
     }
-    if (!this.closed) this.memory?.take(PACKET_WEIGHT);
+    if (!this.closed && this.inbox.length >= ASSURED_PACKETS) this.memory?.requireRoom(PACKET_WEIGHT);
     this.received++;
     if (this.closed) return;
+    this.memory?.add(PACKET_WEIGHT);
     this.inbox.push(packet);
     this.inboxCost += cost(packet);
     this.changes.notify();

@@ -19,6 +19,7 @@ import type { Lease } from "./lease.ts";
 import { waitingForOwner } from "./owner-notice.ts";
 import type { Pause } from "./pause.ts";
 import type { ServedCall } from "./served-call.ts";
+import { Turn } from "./turns.ts";
 
 export interface Authority {
   state: HostState;
@@ -52,7 +53,7 @@ export async function execute(
     const tool = plugin ? authority.plugins.toolFor(lease, name, plugin) : authority.tools.get(name);
     const turns = lease.share.turnsFor(tool);
     if (turns) {
-      gate.endTurn = await turns.take(call.wanted);
+      await (gate.turn = new Turn(turns, call.wanted)).take();
       // The calls ahead may have used up what there was when this one came.
       lease.share.outcomes.requireRoom();
       lease.share.audit.requireRoom();
@@ -70,7 +71,7 @@ export async function execute(
     ran = { outcome: { ok: false, error: toFailure(error) }, trace: { tool: name, touches: [] } };
   }
   const { outcome, trace } = ran;
-  gate.endTurn?.();
+  gate.turn?.end();
   authority.visits.afterCall(lease, call);
   if (outcome.ok && gate.note !== undefined) outcome.text += `\n\n${gate.note}`;
   await lease.share.audit.tryAppend({
@@ -90,8 +91,8 @@ export async function execute(
 class OwnerGate implements Gate {
   /** What the agent should know of a change that went ahead. */
   note: string | undefined;
-  /** Set once the call has one of the turns that file tools take. */
-  endTurn: (() => void) | undefined;
+  /** Set for a file tool. No other call waits for a person or a snapshot because this one does. */
+  turn: Turn | undefined;
 
   constructor(
     private readonly authority: Authority,
@@ -111,11 +112,18 @@ class OwnerGate implements Gate {
     return { ...state.situation(pairing, scope), openTerminals };
   }
 
-  async ask(question: Question, signal: AbortSignal): Promise<string> {
+  ask(question: Question, signal: AbortSignal): Promise<string> {
+    return this.aside(this.put(question, signal));
+  }
+
+  private aside<T>(waiting: Promise<T>): Promise<T> {
+    return this.turn?.aside(waiting) ?? waiting;
+  }
+
+  private async put(question: Question, signal: AbortSignal): Promise<string> {
     const { pairing, workspace, openTerminals, share } = this.lease;
     const began = performance.now();
     const room = share.questions.part(this.call.weight + 2 * question.summary.length);
-    this.endTurn?.(); // No other call waits for a person because this one does.
     try {
       const answer = await this.authority.desk.ask(question, {
         target: `${pairing.machineId}/${workspace.id}`,
@@ -154,7 +162,7 @@ class OwnerGate implements Gate {
         `Nothing may change while the audit log cannot be written: ${messageOf(error)}`,
       );
     }
-    this.note = await this.authority.visits.beforeChange(this.lease, this.call);
+    this.note = await this.aside(this.authority.visits.beforeChange(this.lease, this.call));
   }
 
   recordSandbox(change: string): void {

@@ -110,7 +110,9 @@ export class Request {
         return this.answer({ type: "pong", protocol: PROTOCOL_VERSION, paused: pause.isOn });
       case "lease":
         pause.refuseIfOn();
-        this.share.requireRoom();
+        // Unsettled results do not count: if they are a dead process's, it takes a new lease to learn of it and end it.
+        this.share.unread.requireRoom();
+        this.share.audit.requireRoom();
         return this.hold(leases.acquire(state.pairing(this.pairingId), this.share, message));
       case "release":
         return void this.release(message);

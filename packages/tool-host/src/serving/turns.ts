@@ -31,3 +31,30 @@ export class Turns {
     return turn.promise.finally(forget);
   }
 }
+
+/** One call's use of `turns`. */
+export class Turn {
+  private giveBack: (() => void) | undefined;
+
+  constructor(
+    private readonly turns: Turns,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async take(): Promise<void> {
+    this.giveBack ??= await this.turns.take(this.signal);
+  }
+
+  end(): void {
+    this.giveBack?.();
+    this.giveBack = undefined;
+  }
+
+  /** Lets others work for as long as `waiting` takes, unless that is no time at all. Then it queues again. */
+  async aside<T>(waiting: Promise<T>): Promise<T> {
+    const leaving = setImmediate(() => this.end());
+    const result = await waiting.finally(() => clearImmediate(leaving));
+    await this.take();
+    return result;
+  }
+}

@@ -16,6 +16,8 @@ export const MAX_TERMINALS = 32;
 export const SCREEN = { columns: 120, rows: 40 };
 /** The heap that a terminal takes apart from its command line and output. */
 const TERMINAL_WEIGHT = 16 * 1024;
+/** Old output files go when this part of the room for them is taken, which leaves enough for one of the largest. */
+const CROWDED = 0.9;
 
 export interface Request {
   command: string;
@@ -68,6 +70,7 @@ export class Terminals implements Resource {
       );
     }
     this.forgetOld();
+    this.makeRoomToSpill();
     const { terminals, memory } = this.scope.allowances ?? {};
     const [count, weight, output] = [terminals?.part(1), memory?.part(), memory?.part()];
     this.starting++;
@@ -140,6 +143,17 @@ export class Terminals implements Resource {
     const ended = [...this.terminals.values()].filter((terminal) => terminal.status !== "running");
     for (const kind of [ended.filter(isWorthKeeping), ended.filter((each) => !isWorthKeeping(each))]) {
       for (const terminal of kind.slice(0, -MAX_TERMINALS)) this.forget(terminal);
+    }
+  }
+
+  /** Otherwise a few long outputs would leave a lease without output files for the rest of its life. */
+  private makeRoomToSpill(): void {
+    const room = this.scope.allowances?.spill;
+    for (const terminal of this.terminals.values()) {
+      if (!room || room.used <= CROWDED * room.most) return;
+      const { ended, store } = terminal.capture;
+      if (terminal.status !== "running" && ended && store.unread === 0 && store.spill?.length)
+        this.forget(terminal);
     }
   }
 

@@ -38,7 +38,7 @@ export const sendHalf = (side: Side) =>
 
     async plan({ path, exclude, compress }, scope, { signal, pipe }) {
       const tree = new Tree(scope.locate(path, { follow: false }));
-      const { entries, problem } = await walk(tree, exclude, signal);
+      const { entries, problem } = await walk(tree, exclude, signal, pipe);
       const { files, bytes } = totalOf(entries);
       return {
         // The caller hears this before the answer, so it tells nothing of what was found.

@@ -1,12 +1,12 @@
 import { constants, readdirSync, type Stats } from "node:fs";
-import { ToolHostError, visible } from "@tool-host/protocol";
+import { type Pipe, ToolHostError, visible } from "@tool-host/protocol";
 import { requireRegular } from "../files/disk/open-file.ts";
 import { pacer } from "../files/disk/pace.ts";
 import { isTemporary } from "../files/disk/temporary-files.ts";
 import { globFilter } from "../files/search/glob.ts";
 import { PinnedFolder } from "../paths/pinned-folder.ts";
 import type { Tree } from "./tree.ts";
-import { type Entry, MAX_ENTRIES, tooManyEntries } from "./wire.ts";
+import { type Entry, ENTRY_WEIGHT, MAX_ENTRIES, tooManyEntries } from "./wire.ts";
 
 export interface Walked {
   /** Each folder comes before what is in it. */
@@ -77,12 +77,18 @@ function namesIn(tree: Tree, path: string): string[] {
   }
 }
 
-/** Lists what would be sent, a folder at a time. */
-export async function walk(tree: Tree, exclude: readonly string[], signal: AbortSignal): Promise<Walked> {
+/** Lists what would be sent, a folder at a time. The listing counts as memory that `pipe` keeps. */
+export async function walk(
+  tree: Tree,
+  exclude: readonly string[],
+  signal: AbortSignal,
+  pipe?: Pipe,
+): Promise<Walked> {
   const [entries, isExcluded, pace] = [[] as Entry[], excluder(tree, exclude), pacer(signal)];
   const add = (path: string) => {
     const stats = tree.look(path);
     if (path !== "" && isExcluded(path, stats?.isDirectory() ?? false)) return;
+    pipe?.keep?.(ENTRY_WEIGHT + 2 * path.length);
     if (entries.push(entryOf(path, stats)) > MAX_ENTRIES) throw tooManyEntries();
     requireSendable(stats, tree.shown(path));
     if (!isOwnersToRead(stats)) tree.requireAccess(path, constants.R_OK);

@@ -36,8 +36,10 @@ export const SMALL_BYTES = 64 * 1024;
 /** Together they keep a listing within a few hundred megabytes. */
 export const MAX_ENTRIES = 500_000;
 const MAX_LIST_BYTES = 128 * 1024 * 1024;
-/** The heap that a listed item takes apart from its name, with what is worked out from it. */
-const ITEM_WEIGHT = 512;
+/** The heap that a listed entry takes apart from its name, with what is worked out from it. */
+export const ENTRY_WEIGHT = 512;
+/** The same for the items of the lists that only point into the listing. */
+const ITEM_WEIGHTS: Record<number, number> = { [LANE.compare]: 16, [LANE.wanted]: 192 };
 /** `sendPages` makes pages of under 70,000 values. */
 const PAGE_JSON = { depth: 8, values: 100_000 };
 
@@ -91,7 +93,7 @@ export async function receivePages<T>(pipe: Pipe, lane: number, item: z.ZodType<
   let total = 0;
   for (let { bytes } = await nextOn(pipe, lane); bytes.length > 0; { bytes } = await nextOn(pipe, lane)) {
     const page = decode(Page, parseJson(bytes.toString(), PAGE_JSON));
-    pipe.keep?.(2 * bytes.length + ITEM_WEIGHT * page.length);
+    pipe.keep?.(2 * bytes.length + (ITEM_WEIGHTS[lane] ?? ENTRY_WEIGHT) * page.length);
     for (const each of page) items.push(each);
     total += bytes.length;
     if (items.length > MAX_ENTRIES || total > MAX_LIST_BYTES) throw tooManyEntries();

@@ -121,7 +121,7 @@ describe("one planted fault is named, and nothing else", () => {
     ],
     "a workspace that is gone": [
       "workspace",
-      /does not exist.*tool-host workspace remove app/,
+      /does not exist.*tool-host workspace remove app.*workspace add NEW --id app/,
       () => {
         afterTest(() => renameSync(`${shared.dir}-gone`, shared.dir));
         renameSync(shared.dir, `${shared.dir}-gone`);
@@ -233,7 +233,10 @@ test("damaged files hide no other fault, and a fix works as it is printed", asyn
   execFileSync("mkfifo", ["-m", "600", join(home, "host/plugins.json")]);
   chmodSync(join(home, "host"), 0o755);
   const proxy = http.createServer().on("connect", (_, client) => client.end("HTTP/1.1 407 No\r\n\r\n"));
-  const env = { HTTP_PROXY: `http://me:sesame%40100@127.0.0.1:${await listenOnLoopback(proxy)}` };
+  const env = {
+    HTTP_PROXY: `http://me:sesame%40100@127.0.0.1:${await listenOnLoopback(proxy)}`,
+    no_proxy: "example.com",
+  };
 
   const { named, about, stdout } = await doctor(host, env);
   const files = ["state.file", "state.file", "state.file"];
@@ -250,6 +253,7 @@ test("damaged files hide no other fault, and a fix works as it is printed", asyn
     expect.arrayContaining(["tool-host config unset heartbeatSecond", "Upgrade tool-host on this machine."]),
   );
   expect(about("proxy")[0].message).toMatch(/wants another user name or password/);
+  expect(about("proxy")[0].fix).toMatch(/^Correct HTTP_PROXY,.*export no_proxy="\$no_proxy,127.0.0.1"$/);
   expect(about("shell")[0].level).toBe("ok");
   for (const secret of ["sesame", host.env.HOME]) expect(stdout).not.toContain(secret);
 
@@ -290,6 +294,7 @@ test("servers and providers are tried, and nothing that they repeat is shown", a
     },
     remote: { url: `${origin}/hush-in-the-path/mcp?team=hush-team`, headers: { "X-Org": "${ORG}" } },
     sound: { command: UNRULY },
+    within: { command: process.execPath, args: ["${workspaceFolder}/server.js"] },
   };
   for (const [name, entry] of Object.entries(servers)) {
     await inviter.mcpServers.list.add([toDefinition(name, entry, blurt)]);
@@ -311,7 +316,7 @@ test("servers and providers are tried, and nothing that they repeat is shown", a
   };
   const { about, stdout } = await doctor(agent, env);
   const levels = (id) => about(id).map(({ subject, level }) => `${subject} ${level}`);
-  expect(levels("mcp-server")).toEqual(["blurter problem", "remote problem", "sound ok"]);
+  expect(levels("mcp-server")).toEqual(["blurter problem", "remote problem", "sound ok", "within note"]);
   expect(about("mcp-server")[0].message).toMatch(/status 3, after saying: \\u001b\[2J \[hidden\]/);
   expect(levels("provider")).toEqual(["keyed problem", "keyless problem", "openai note"]);
   expect(about("provider")[0].message).toMatch(/refuses the key in LLM/);
@@ -366,14 +371,36 @@ test("a hub of another version, or another hub, is named as such", async () => {
   });
 });
 
+test("a hub that has moved, or has removed the agent, costs no pairing", async () => {
+  const both = copyOf(shared.agent);
+  cpSync(join(copyOf(shared.host).home, "host"), join(both.home, "host"), { recursive: true });
+  for (const role of ["", "hub", "host"]) chmodSync(join(both.home, role), 0o700);
+  rmSync(join(both.home, "agent"), { recursive: true });
+  const enrolled = new EnrolledAgents(both.home);
+  await enrolled.remove(enrolled.list()[0].id);
+  const { port } = await both.startHub(["--listen", "127.0.0.1", "--port", "0"]);
+  const left = await listenOnLoopback(http.createServer((_, response) => response.writeHead(404).end()));
+  alter(join(both.home, "host/pairings.json"), (text) =>
+    text.replace(shared.hub.url, `http://127.0.0.1:${left}`),
+  );
+  const { fix } = (await doctor(both)).about("hub.reach")[0];
+  expect(fix).toBe(`tool-host hub address http://127.0.0.1:${port}`);
+  await both.ok(...fix.split(" ").slice(1));
+  await both.start(["serve"]).says(/removed from this hub/);
+  const { about, stdout } = await doctor(both);
+  expect(about("pairing")[0].fix).toContain("hub enroll");
+  expect(stdout).not.toContain("revoke");
+});
+
 // These two leave the pair unwell, so they come last.
 
 test("a second live copy of a host is named on both copies and on the agent", async () => {
   const twin = copyOf(shared.host);
   await twin.start(["serve"]).says(/Another live copy/);
   await shared.serving.says(/Another live copy/);
-  for (const machine of [twin, shared.host, shared.agent])
-    expect((await doctor(machine)).named).toEqual(["pairing.twin"]);
+  const lingering = { id: "pairing.twin", fix: expect.stringContaining("up to a minute") };
+  for (const host of [twin, shared.host]) expect((await doctor(host)).problems).toMatchObject([lingering]);
+  expect((await doctor(shared.agent)).named).toEqual(["pairing.twin"]);
 });
 
 test("a machine that is offline is named", async () => {

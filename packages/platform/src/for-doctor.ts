@@ -1,3 +1,4 @@
+export * from "./disk-reserve.ts";
 export * from "./exam.ts";
 
 /** The checks that `doctor` makes for more than one role. */

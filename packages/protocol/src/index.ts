@@ -19,7 +19,7 @@ export * from "./link-timing.ts";
 export * from "./names.ts";
 export * from "./pairing.ts";
 export * from "./pipe.ts";
-export { proxyFor, proxyLogin } from "./proxy.ts";
+export { bypassProxy, proxyFor, proxyVariable, proxyLogin } from "./proxy.ts";
 export * from "./plugin-messages.ts";
 export * from "./result.ts";
 export * from "./suggest.ts";

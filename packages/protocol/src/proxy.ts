@@ -19,6 +19,20 @@ export function proxyFor(hubUrl: string): URL | undefined {
   );
 }
 
+/** Lower case wins over upper case, unless it is empty. */
+const inForce = (...names: string[]) =>
+  names.flatMap((name) => [name, name.toUpperCase()]).find((name) => process.env[name]);
+
+/** The variable that names the proxy for `url`. */
+export const proxyVariable = (url: string) =>
+  inForce(`${new URL(url).protocol.slice(0, -1)}_proxy`, "all_proxy");
+
+/** The shell line after which `url` is reached directly. It keeps the list that is in force. */
+export function bypassProxy(url: string): string {
+  const [list, { hostname }] = [inForce("no_proxy"), new URL(url)];
+  return list ? `export ${list}="$${list},${hostname}"` : `export NO_PROXY="${hostname}"`;
+}
+
 /** The header that logs in to `proxy`, if its address holds a name or a password. */
 export function proxyLogin({ username, password }: URL): Record<string, string> {
   const login = Buffer.from(unescape(`${username}:${password}`)).toString("base64");

@@ -35,13 +35,18 @@ async function remarkOn(exam: Exam, definition: Definition, closed: AbortSignal)
     import("../mcp-servers/server.ts"),
     loadToolChecks(),
   ]);
-  const workspace = process.cwd();
-  const given = await givenTo(
-    exam,
-    filledIn(definition, { ...process.env, workspaceFolder: workspace, userHome: homedir() }),
-  );
+  // Doctor has no workspace, and whatever folder it is run in may hold code that nobody trusts.
+  if (/\$\{(env:)?workspaceFolder\b/.test(JSON.stringify(definition)))
+    return note("It was not tried, since it needs a workspace.", "In one: tool-host mcp-server list --check");
+  const given = await givenTo(exam, filledIn(definition, { ...process.env, userHome: homedir() }));
   return withTrialScope(exam, closed, async (scope) => {
-    const around = { scope, workspace, closed, register: () => () => undefined, notify: () => undefined };
+    const around = {
+      scope,
+      workspace: undefined,
+      closed,
+      register: () => () => undefined,
+      notify: () => undefined,
+    };
     const server = new Server(name, () => Promise.resolve(definition), around);
     try {
       await server.connect();

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { type Exam, fault, fine, note, type Remark } from "@tool-host/platform";
-import { hasCode, messageOf, systemCode } from "@tool-host/protocol";
+import { bypassProxy, hasCode, messageOf, systemCode } from "@tool-host/protocol";
 import * as z from "zod";
 import type { AgentState } from "../machines/agent-state.ts";
 import { type ListedProvider, Providers } from "../providers/providers.ts";
@@ -59,8 +59,8 @@ async function tryProvider(exam: Exam, providers: Providers, name: string, model
     remark = await remarkOn(provider, key, model ?? "");
   } catch (error) {
     const isKey = hasCode(error, "AuthenticationFailed");
-    const fix = isKey ? `${provider.keyEnv ?? ""}=KEY` : `NO_PROXY=${new URL(provider.baseUrl).hostname}`;
-    remark = fault(messageOf(error), `export ${fix}`);
+    const fix = isKey ? `export ${provider.keyEnv ?? ""}=KEY` : bypassProxy(provider.baseUrl);
+    remark = fault(messageOf(error), fix);
   }
   // The usual variables may be there for another program.
   const isUnused = provider.source === "environment" && model === undefined;

@@ -75,7 +75,7 @@ export async function roundTrip(
     if (hasCode(error, "HostNotRegistered"))
       return fault(
         "The hub does not know this pairing.",
-        `${revoke} && ${posixLine(["tool-host", "invite", "--name", name])}`,
+        `Restore hub/pairings on the hub's machine, and restart the hub. Only if no copy exists: ${revoke} && ${posixLine(["tool-host", "invite", "--name", name])}`,
       );
     if (!hasCode(error, "HostOffline")) throw error;
     return error.detail?.dueInMs === undefined

@@ -46,6 +46,9 @@ const Pairing = z.object({
 
 const RENEW_DAYS = 14;
 
+/** A hub that is given any flag drops those that it had, its certificate and `--listen` too. */
+const withFlags = (added: string) => `Restart the hub with the flags that it has now, and ${added}`;
+
 function readFile<T>(exam: Exam, path: string, schema: z.ZodType<T>): T | undefined {
   return exam.read(path, () =>
     existsSync(path) ? parseState(path, readFileSync(path), { version: 1, schema }) : undefined,
@@ -69,11 +72,11 @@ async function idlePortRemark({ listen, port }: Settings): Promise<Remark> {
     if (systemCode(error) !== "EADDRINUSE")
       return fault(
         `The hub cannot listen there (${messageOf(error)}).`,
-        "tool-host hub --listen ADDRESS --port PORT",
+        withFlags("--listen ADDRESS --port PORT"),
       );
     return fault(
       `Another program uses port ${port}.`,
-      "End it, or move the hub with tool-host hub --port PORT, and on each host: tool-host hub address URL",
+      `End it. Or: ${withFlags("--port PORT")}, and on each host: tool-host hub address URL`,
     );
   } finally {
     server.close();
@@ -126,7 +129,7 @@ async function addressRemark(hub: RunningHub): Promise<Remark> {
   const fix =
     publicUrl === undefined
       ? "tool-host invite --host ADDRESS"
-      : "Have that address lead to this hub, with WebSockets, or restart it with another: tool-host hub --public-url URL";
+      : `Have that address lead to this hub, with WebSockets. Or: ${withFlags("--public-url URL")}`;
   const remarks = await (await loadPlatformChecks()).checkReach({ url, id, agent }, fix);
   const failure = remarks.find(({ level }) => level === "problem");
   // Without --public-url the address is only a guess, which each invite can replace.
@@ -136,7 +139,7 @@ async function addressRemark(hub: RunningHub): Promise<Remark> {
   return /^(localhost|127\.[\d.]+|\[::1\])$/.test(new URL(url).hostname)
     ? note(
         `Invites hold ${url}, which only this machine reaches.`,
-        "tool-host hub --listen ADDRESS, or --public-url URL",
+        withFlags("--listen ADDRESS, or --public-url URL"),
       )
     : fine(`Invites hold ${url}, and the hub answers there.`);
 }
@@ -161,6 +164,6 @@ export async function checkHub(exam: Exam): Promise<void> {
     hub === null && settings && exam.check({ id: "hub.port" }, () => idlePortRemark(settings)),
     tls &&
       exam.check({ id: "hub.tls", fix: NEW_CERTIFICATE }, () => certificateRemark(tls, hub ?? undefined)),
-    hub && exam.check({ id: "hub.address", fix: "tool-host hub --public-url URL" }, () => addressRemark(hub)),
+    hub && exam.check({ id: "hub.address", fix: withFlags("--public-url URL") }, () => addressRemark(hub)),
   ]);
 }

@@ -1,3 +1,3 @@
 export { launchedBy } from "./launched.ts";
 export { checkKeys } from "./keys.ts";
-export { checkReach } from "./reach.ts";
+export { checkReach, newAddressOf } from "./reach.ts";

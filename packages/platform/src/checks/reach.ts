@@ -1,14 +1,18 @@
 import { once } from "node:events";
 import { connect } from "node:net";
 import {
+  bypassProxy,
   hearHub,
   type HubAddress,
   messageOf,
   PROTOCOL_VERSION,
   proxyFor,
+  proxyVariable,
   systemCode,
+  within,
 } from "@tool-host/protocol";
 import { fault, fine, type Remark } from "../exam.ts";
+import { atHost, findRunningHub, publicAddress } from "../local-hub.ts";
 
 const ANSWER_MS = 8_000;
 
@@ -26,7 +30,7 @@ async function silenceOf(proxy: URL): Promise<string | undefined> {
 }
 
 function proxyFault(message: string, url: string): Remark {
-  const fix = `Correct HTTPS_PROXY, HTTP_PROXY or ALL_PROXY, or go without it: export NO_PROXY=${new URL(url).hostname}`;
+  const fix = `Correct ${proxyVariable(url) ?? "the proxy"}, or go without it: ${bypassProxy(url)}`;
   return { ...fault(message, fix), id: "proxy" };
 }
 
@@ -36,7 +40,10 @@ async function explain(error: unknown, url: string, proxy: URL | undefined, fix:
   const via = proxy ? ` through the proxy ${proxy.host}` : "";
   const message = `No hub answers at ${url}${via} (${cause}).`;
   if (code === "ERR_TLS_CERT_ALTNAME_INVALID" || code === "CERT_HAS_EXPIRED")
-    return fault(message, `Give the hub a current certificate for ${new URL(url).hostname}.`);
+    return fault(
+      message,
+      `Give the hub a current certificate for ${new URL(url).hostname}. Otherwise: ${fix}`,
+    );
   if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code))
     return fault(message, "For a private authority, name its file: export NODE_EXTRA_CA_CERTS=FILE");
   if (!proxy) return fault(message, fix);
@@ -45,7 +52,7 @@ async function explain(error: unknown, url: string, proxy: URL | undefined, fix:
     return proxyFault(`The proxy ${proxy.host} cannot be reached (${silence}).`, url);
   if (cause.endsWith(": 407"))
     return proxyFault(`The proxy ${proxy.host} wants another user name or password.`, url);
-  return fault(message, `${fix} To go without the proxy: export NO_PROXY=${new URL(url).hostname}`);
+  return fault(message, `${fix} To go without the proxy: ${bypassProxy(url)}`);
 }
 
 /** Whether the right hub answers at an address, in this protocol. `fix` is for when it does not. */
@@ -75,4 +82,15 @@ export async function checkReach(hub: HubAddress, fix: string): Promise<Remark[]
   } catch (error) {
     return [await explain(error, url, proxy, fix)];
   }
+}
+
+/** Another address at which that hub answers, if it runs from the state folder `home`. */
+export async function newAddressOf({ url, id }: HubAddress, home: string): Promise<string | undefined> {
+  const own = await within(ANSWER_MS / 8, findRunningHub(home)).catch(() => undefined);
+  if (!own || own.id !== id) return undefined;
+  const others = [atHost(own.url, new URL(url).hostname), own.url, publicAddress(own, undefined)];
+  const answers = await Promise.all(
+    others.map((other) => hearHub({ url: other }, AbortSignal.timeout(ANSWER_MS / 4)).catch(() => undefined)),
+  );
+  return others.find((other, at) => other !== url && answers[at]?.hubId === id);
 }

@@ -1,13 +1,19 @@
 import { type Exam, fault, fine, loadPlatformChecks, note, type Remark } from "@tool-host/platform";
 import { Identity, idOf, TWIN_FIX } from "@tool-host/protocol";
+import { posixLine } from "@tool-host/tools";
 import { type LiveStatus, tellHost } from "../owner/control.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
 
 type Link = LiveStatus["links"][number];
 
+const TWIN_LINGERS = "Stop only one: this report lasts up to a minute after that.";
+
 const pairAgain = ({ agent }: Pairing) =>
   `tool-host revoke ${agent.id}, and join a new invite from that agent.`;
+
+const restoreKey = (pairing: Pairing) =>
+  `Restore credentials.json. Only if no copy exists, run ${pairAgain(pairing)}`;
 
 function runningRemarks(live: LiveStatus | undefined, isPaired: boolean, paused = false): Remark[] {
   const running = live
@@ -24,24 +30,44 @@ function runningRemarks(live: LiveStatus | undefined, isPaired: boolean, paused 
 function keyFault(pairing: Pairing, secret: string | undefined): Remark | undefined {
   if (secret !== undefined && idOf(new Identity(secret).keys) === pairing.machineId) return undefined;
   const message = `The key for ${pairing.agent.name} is ${secret === undefined ? "missing" : "not the one that was paired"}.`;
-  return fault(message, `Restore credentials.json, or run ${pairAgain(pairing)}`);
+  return fault(message, restoreKey(pairing));
+}
+
+/** For a link that is down although the hub answers. Revoking cannot be taken back, so it comes last, if at all. */
+function offlineFix(pairing: Pairing, problem: string): string {
+  if (problem.includes("removed from this hub"))
+    return "The pairing is kept, and returns when the agent enrolls again: tool-host hub enroll on the hub's machine, then tool-host hub use LINK on the agent's.";
+  if (problem.includes("does not know this pairing"))
+    return `Restore hub/pairings on the hub's machine, and restart the hub. Only if no copy exists, run ${pairAgain(pairing)}`;
+  return "The hub answers here, and the host redials within 30 s. If it stays offline, restart tool-host serve from this terminal.";
 }
 
 function linkRemark(pairing: Pairing, link: Link | undefined, hubAnswers: boolean): Remark {
   const { name } = pairing.agent;
   if (link?.problem?.endsWith(TWIN_FIX))
-    return { ...fault(link.problem.slice(0, -TWIN_FIX.length).trim(), TWIN_FIX), id: "pairing.twin" };
+    return {
+      ...fault(link.problem.slice(0, -TWIN_FIX.length).trim(), `${TWIN_FIX} ${TWIN_LINGERS}`),
+      id: "pairing.twin",
+    };
   if (link?.online) return fine(`Online for ${name}.`);
   const fix = hubAnswers
-    ? `The hub answers here, so restart tool-host serve from this terminal. If that fails too, run ${pairAgain(pairing)}`
+    ? offlineFix(pairing, link?.problem ?? "")
     : "See to the hub first. The host redials within 30 s.";
   return fault(`Offline for ${name}. ${link?.problem ?? "The host has not reached the hub yet."}`, fix);
 }
 
-async function reachRemarks({ hub }: Pairing, isOnline: boolean): Promise<Remark[]> {
+async function reachRemarks({ home }: Exam, { hub }: Pairing, isOnline: boolean): Promise<Remark[]> {
   const fix =
     "Start it on its machine with tool-host hub, and open its port. If it has moved: tool-host hub address URL";
-  const remarks = await (await loadPlatformChecks()).checkReach(hub, fix);
+  const { checkReach, newAddressOf } = await loadPlatformChecks();
+  const [remarks, moved] = await Promise.all([checkReach(hub, fix), newAddressOf(hub, home)]);
+  if (moved !== undefined && !isOnline && remarks[0]?.level === "problem")
+    return [
+      fault(
+        `The hub has moved from ${hub.url} to ${moved}.`,
+        posixLine(["tool-host", "hub", "address", moved]),
+      ),
+    ];
   // A service has other proxy and certificate variables than this terminal.
   return remarks.map((remark) =>
     isOnline && remark.level === "problem"
@@ -80,11 +106,13 @@ export async function checkLinks(
     const { pairingId, agent, hub } = pairing;
     const link = asked.live?.links.find((each) => each.pairingId === pairingId);
     const [answers, secrets] = await Promise.all([
-      exam.check({ id: "hub.reach", subject: hub.url }, () => reachRemarks(pairing, link?.online === true)),
+      exam.check({ id: "hub.reach", subject: hub.url }, () =>
+        reachRemarks(exam, pairing, link?.online === true),
+      ),
       keys,
     ]);
     await exam.check(
-      { id: "pairing", subject: agent.name, fix: `Run ${pairAgain(pairing)}` },
+      { id: "pairing", subject: agent.name, fix: restoreKey(pairing) },
       () =>
         (secrets && keyFault(pairing, secrets.get(pairingId))) ??
         (asked.live && linkRemark(pairing, link, answers)),

@@ -35,7 +35,7 @@ function remarkOn({ id, path }: Workspace, { agent, mode }: Pairing): Remark {
         ? posixLine(["chmod", "u+rwx", path])
         : code === "EROFS"
           ? line("policy", "mode", "read-only")
-          : `Put it back or mount its disk, or stop sharing it: ${unshare}`;
+          : `Put it back or mount its disk. If it is gone: ${unshare}. If it has moved: ${unshare} && ${line("workspace", "add", "NEW", "--id", id)}`;
     return fault(fileError(error, path).message, cure);
   }
   return isVast(path)

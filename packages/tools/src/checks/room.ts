@@ -1,14 +1,13 @@
 import { statfs } from "node:fs/promises";
-import { fault, fine, note, type Remark } from "@tool-host/platform";
+import { fault, fine, isNearlyFull, note, type Remark } from "@tool-host/platform";
 
 const MIB = 1024 ** 2;
-/** Snapshots stop below this, or below a twentieth of a small disk. */
-const LEAST_BYTES = 128 * MIB;
 const AMPLE_BYTES = 1024 * MIB;
 
 /** Whether the disk that holds `folder` has room. */
 export async function roomOn(folder: string, fix = "Free some space on that disk."): Promise<Remark> {
-  const { bavail, blocks, bsize, files, ffree } = await statfs(folder);
+  const disk = await statfs(folder);
+  const { bavail, blocks, bsize, files, ffree } = disk;
   // Some network and FUSE disks give no figures.
   if (blocks === 0) return note(`The disk of ${folder} does not say how full it is.`);
   if (files > 0 && ffree === 0) return fault(`The disk of ${folder} can hold no more files.`, fix);
@@ -16,6 +15,6 @@ export async function roomOn(folder: string, fix = "Free some space on that disk
   const amount =
     free < AMPLE_BYTES ? `${Math.floor(free / MIB)} MiB` : `${Math.floor(free / AMPLE_BYTES)} GiB`;
   const message = `The disk of ${folder} has ${amount} free.`;
-  if (free < Math.min(LEAST_BYTES, (blocks * bsize) / 20)) return fault(message, fix);
+  if (isNearlyFull(disk)) return fault(message, fix);
   return free < AMPLE_BYTES ? note(message, fix) : fine(message);
 }

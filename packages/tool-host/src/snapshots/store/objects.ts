@@ -1,7 +1,7 @@
 import { closeSync, openSync, readdirSync, rmSync, statfsSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { fileError, makePrivateFolder } from "@tool-host/platform";
+import { fileError, makePrivateFolder, isNearlyFull } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { pacer } from "@tool-host/tools";
 import { ObjectIndex } from "./object-index.ts";
@@ -9,8 +9,6 @@ import { PACK_NAME, PackWriter, readAt, readRows, ROW_BYTES, sha256, UNFINISHED 
 
 /** A kill loses at most this much work, and dropping one object rewrites at most this much. */
 const PACK_BYTES = 32 * 1024 * 1024;
-/** Snapshots leave this much of the disk free, or a twentieth of a small one, so that the audit log can go on. */
-const RESERVE_BYTES = 128 * 1024 * 1024;
 const MAX_OPEN_PACKS = 8;
 /** The longest that this work keeps the host from its calls. */
 const SLICE_MS = 2;
@@ -129,8 +127,7 @@ export class Objects {
   }
 
   private requireRoom(): void {
-    const { bavail, blocks, bsize } = this.guarded(() => statfsSync(this.folder));
-    if (bavail * bsize < Math.min(RESERVE_BYTES, (blocks * bsize) / 20))
+    if (isNearlyFull(this.guarded(() => statfsSync(this.folder))))
       throw new ToolHostError("DiskFull", `The disk of ${this.folder} is nearly full. Free some space.`);
   }
 

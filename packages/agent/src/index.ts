@@ -13,6 +13,7 @@ export { describeEndpoint } from "./mcp-servers/secrets.ts";
 export type { Plugins } from "./plugins/plugins.ts";
 export { parsePlace } from "./remote/remotes.ts";
 export { openPersonDesk, personDeskPaths } from "./person-desk.ts";
+export { HIDDEN, SECRET_NAME } from "./secret-shapes.ts";
 
 /** Tags and lists of places, which a command on one place does not need. */
 export const loadTags = () => import("./machines/tags.ts");
@@ -25,5 +26,8 @@ export const loadMcp = () => import("./mcp/index.ts");
 
 /** Likewise fastify. */
 export const loadApi = () => import("./api/server.ts");
-export * from "./for-doctor.ts";
-export * from "./for-moving.ts";
+
+/** The checks that `doctor` makes of an agent. */
+export const loadAgentChecks = () => import("./checks/index.ts");
+
+export const loadAgentFiles = () => import("./agent-files.ts");

@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join, resolve } from "node:path";
+import { basename, dirname, resolve } from "node:path";
 import { expandHome } from "@tool-host/platform";
 import { farEndOf, type Outcome, type Pipe, toFailure, ToolHostError } from "@tool-host/protocol";
 import {
@@ -63,10 +63,7 @@ export class LocalPlace implements Place {
     private readonly state: AgentState,
     { workspace, allowLocalCommands, oneCall, typed, keyId, isPluginFile }: LocalOptions,
   ) {
-    const [root, scopesFolder] = [
-      chooseRoot(typed ? (workspace ?? ".") : workspace),
-      join(state.folder, "leases"),
-    ];
+    const [root, scopesFolder] = [chooseRoot(typed ? (workspace ?? ".") : workspace), state.scopesFolder];
     const store = new JobStore(state.home, state.folder, state.notify);
     const jobs = { store, holder: "local", keyId, agent: "local", workspace: basename(root ?? "") };
     this.scope =

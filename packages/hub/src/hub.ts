@@ -11,7 +11,7 @@ import {
 } from "@tool-host/platform";
 import { deferred, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
-import { type Listener, openListener } from "./listener.ts";
+import type { Listener } from "./listener.ts";
 import { openServices, type Services } from "./services.ts";
 import { type HubSettings, settingsFile } from "./settings.ts";
 
@@ -79,7 +79,7 @@ export async function startHub({
     const { id, settings: last } = file.read();
     const settings = given ? { ...given, port: given.port ?? last.port } : last;
     services = openServices(home, id, log, now);
-    const open = await openListener(settings, services);
+    const open = await (await import("./listener.ts")).openListener(settings, services);
     parts.push(open);
     const metrics =
       settings.metrics && (await (await import("./metrics.ts")).serveMetrics(settings.metrics, services));

@@ -1,6 +1,6 @@
-import { readdirSync, readFileSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
-import { makePrivateFolder, parseState, writeState } from "@tool-host/platform";
+import { hubFolder, makePrivateFolder, parseState, writeState } from "@tool-host/platform";
 import { Claim, idOf, InviteId, Inviter, Key, Revocation } from "@tool-host/protocol";
 import * as z from "zod";
 
@@ -18,17 +18,27 @@ export type PairingRecord = z.infer<typeof PairingRecord>;
 
 const FORMAT = { version: 1, schema: PairingRecord };
 
+const folderIn = (home: string) => join(hubFolder(home), "pairings");
+
+export function recordPaths(home: string): string[] {
+  const folder = folderIn(home);
+  const names = existsSync(folder) ? readdirSync(folder) : [];
+  return names.filter((name) => name.endsWith(".json")).map((name) => join(folder, name));
+}
+
+export const readRecord = (path: string): PairingRecord => parseState(path, readFileSync(path), FORMAT);
+
 /** Everything that the hub remembers: one file a record, all of it also in memory. It holds no secret. */
 export class Records {
   private readonly byInvite = new Map<string, PairingRecord>();
   private readonly byPairing = new Map<string, PairingRecord>();
   private readonly byAgent = new Map<string, Map<string, PairingRecord>>();
 
-  constructor(private readonly folder: string) {
-    for (const name of readdirSync(makePrivateFolder(folder)).filter((each) => each.endsWith(".json"))) {
-      const path = join(folder, name);
-      this.index(parseState(path, readFileSync(path), FORMAT));
-    }
+  private readonly folder: string;
+
+  constructor(home: string) {
+    this.folder = makePrivateFolder(folderIn(home));
+    for (const path of recordPaths(home)) this.index(readRecord(path));
   }
 
   invite(inviteId: string): PairingRecord | undefined {

@@ -11,7 +11,7 @@ import { Tally } from "./tally.ts";
 
 /** The parts of one running hub. */
 export function openServices(home: string, hubId: string, log: Log, now: () => number) {
-  const records = new Records(join(hubFolder(home), "pairings"));
+  const records = new Records(home);
   const [agents, tally] = [new EnrolledAgents(home), new Tally()];
   return {
     hubId,

@@ -3,7 +3,9 @@ export * from "./autostart/index.ts";
 export * from "./config.ts";
 export * from "./credentials.ts";
 export * from "./desktop.ts";
+export * from "./disk-reserve.ts";
 export * from "./enrolled-agents.ts";
+export * from "./exam.ts";
 export * from "./file-errors.ts";
 export * from "./home.ts";
 export * from "./hub-starter.ts";
@@ -17,6 +19,8 @@ export * from "./process-identity.ts";
 export * from "./sealed-file.ts";
 export * from "./settings-text.ts";
 export * from "./state-file.ts";
+export { isSwapping, swapState } from "./state-swap.ts";
 export * from "./version.ts";
-export * from "./for-doctor.ts";
-export * from "./for-moving.ts";
+
+/** The checks that `doctor` makes for more than one role. */
+export const loadPlatformChecks = () => import("./checks/index.ts");

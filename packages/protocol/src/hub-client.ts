@@ -8,7 +8,7 @@ import { HubSocket } from "./hub-socket.ts";
 import type { Identity, Role } from "./keys.ts";
 import { LONGEST_SETUP_MS } from "./link-timing.ts";
 import { PROTOCOL_VERSION } from "./pairing.ts";
-import { proxyFor, tunnelThrough } from "./proxy.ts";
+import { bypassProxy, proxyFor, tunnelThrough } from "./proxy.ts";
 import { visible } from "./visible.ts";
 import { onAbort } from "./waiting.ts";
 
@@ -34,16 +34,38 @@ function goBare(socket: HubSocket, url: string): void {
   void socket.closed.then(() => socket.hasWorked || needsFrames.add(url));
 }
 
+async function dial({ url, agent }: HubAddress): Promise<{ socket: HubSocket; proxy?: URL }> {
+  const proxy = agent ? undefined : proxyFor(url);
+  const tunnel = proxy && (await tunnelThrough(proxy, url));
+  const socket = new HubSocket(url, agent ?? tunnel?.agent);
+  if (tunnel) void socket.closed.then(tunnel.close);
+  return { socket, proxy };
+}
+
+/** What a hub of any version says first. It fails with the system's own error, for a caller that diagnoses it. */
+export async function hearHub(
+  hub: HubAddress,
+  signal: AbortSignal,
+): Promise<{ protocol: number; hubId: string }> {
+  const { socket } = await dial(hub);
+  const forget = onAbort(signal, () => socket.close(new Error("it did not answer in time")));
+  try {
+    const first = await socket.next();
+    if (first?.type === "challenge") return first;
+    throw (first ? undefined : await socket.closed) ?? new Error("it is not a tool-host hub");
+  } finally {
+    forget();
+    socket.close();
+  }
+}
+
 /** Makes one request and leaves the socket open, for the requests that go on to use it. */
 export async function openHub<R extends HubRequest>(
   hub: HubAddress,
   request: R,
   { login, signal, timeoutMs = LONGEST_SETUP_MS }: HubOptions = {},
 ): Promise<{ socket: HubSocket; hubId: string; reply: HubReply<R["type"]> }> {
-  const proxy = hub.agent ? undefined : proxyFor(hub.url);
-  const tunnel = proxy && (await tunnelThrough(proxy, hub.url));
-  const socket = new HubSocket(hub.url, hub.agent ?? tunnel?.agent);
-  if (tunnel) void socket.closed.then(tunnel.close);
+  const { socket, proxy } = await dial(hub);
   const timer = setTimeout(() => socket.close(new Error("it did not answer in time")), timeoutMs);
   const forget = onAbort(signal, () => socket.close());
   const next = async () =>
@@ -152,7 +174,7 @@ function advice(code: string, status: string | undefined, url: string, proxy: UR
     return "Its certificate is not trusted here. For a private authority, name its file in NODE_EXTRA_CA_CERTS.";
   }
   if (status === "407") return "The proxy wants a user name and password: http://USER:PASSWORD@HOST:PORT.";
-  if (proxy) return "Check the proxy, or list the hub in NO_PROXY.";
+  if (proxy) return `Check the proxy, or go round it: ${bypassProxy(url)}`;
   if (status !== undefined)
     return "A web server answered in its place. Check that the hub runs, and that the server passes WebSockets to it without the path prefix.";
   if (code === "ENOTFOUND" || code === "EAI_AGAIN") {

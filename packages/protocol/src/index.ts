@@ -5,7 +5,6 @@ export * from "./decode.ts";
 export * from "./enrolment.ts";
 export * from "./errors.ts";
 export * from "./frames.ts";
-export * from "./greeting.ts";
 export * from "./host-messages.ts";
 export * from "./hub-client.ts";
 export * from "./hub-limits.ts";

@@ -21,5 +21,8 @@ export { readPolicyFile } from "./owner/policy-file.ts";
 export { remarksOn } from "./owner/rule-remarks.ts";
 
 export const loadSnapshots = () => import("./snapshots/index.ts");
-export * from "./for-doctor.ts";
-export * from "./for-moving.ts";
+
+/** The checks that `doctor` makes of a host. */
+export const loadHostChecks = () => import("./checks/index.ts");
+
+export const loadSnapshotStore = () => import("./snapshots/store/store.ts");

@@ -6,7 +6,9 @@ export * from "./builtin.ts";
 export * from "./calls/input.ts";
 export * from "./calls/registry.ts";
 export * from "./calls/run-call.ts";
+export { moveAside } from "./checks/aside.ts";
 export { retryWhileInUse } from "./files/disk/in-use.ts";
+export { requireStorable } from "./files/disk/names.ts";
 export { pacer } from "./files/disk/pace.ts";
 export { detect } from "./files/text/detect.ts";
 export * from "./jobs/index.ts";
@@ -33,5 +35,8 @@ export type { StreamInput } from "./terminals/exec-stream.ts";
 export * from "./terminals/stream-lanes.ts";
 export * from "./tool.ts";
 export * from "./transfer/index.ts";
-export * from "./for-doctor.ts";
-export * from "./for-moving.ts";
+
+/** The checks that `doctor` makes of what tools need. */
+export const loadToolChecks = () => import("./checks/index.ts");
+
+export const loadGlobsBelow = () => import("./paths/glob-below.ts");

@@ -61,9 +61,9 @@ export class HookCommands {
     told: HookCall & { event: string; result?: Result },
     signal: AbortSignal,
   ): Promise<HookVerdict> {
-    const { config, folder, home } = this.state;
+    const { config, scopesFolder, home } = this.state;
     // Not in the workspace, where a model could replace the script that judges it.
-    this.scope ??= new Scope({ workspace: homedir(), scopesFolder: join(folder, "leases"), config });
+    this.scope ??= new Scope({ workspace: homedir(), scopesFolder, config });
     const env = {
       ...(process.env as Record<string, string>),
       TOOL_HOST_HOME: home,

@@ -39,6 +39,8 @@ export class AgentState {
   /** The real path of the whole state folder. */
   readonly home: string;
   readonly folder: string;
+  /** Where each lease, hook and MCP server keeps what must be cleaned up after it. */
+  readonly scopesFolder: string;
   readonly config: Config;
   readonly credentials: Credentials;
   readonly machines: StateFile<StoredMachines>;
@@ -52,6 +54,7 @@ export class AgentState {
   ) {
     this.home = realPath(home);
     this.folder = join(this.home, "agent");
+    this.scopesFolder = join(this.folder, "leases");
     this.config = new Config(this.home);
     this.credentials = new Credentials(this.folder, notify);
     this.machines = new StateFile(join(this.folder, "machines.json"), { version: 1, schema: Stored }, () => ({

@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { messageOf, within } from "@tool-host/protocol";
 import { Scope } from "@tool-host/tools";
 import type { AgentState } from "../machines/agent-state.ts";
@@ -53,10 +52,10 @@ export class McpServers {
     const all = this.list.all();
     if (all.length === 0) return [];
     const { Server } = await import("./server.ts");
-    const { folder, config, notify } = this.state;
+    const { folder, scopesFolder, config, notify } = this.state;
     const scope = (this.scope = new Scope({
       workspace: folder,
-      scopesFolder: join(folder, "leases"),
+      scopesFolder,
       config,
     }));
     const around = { ...this.around, scope, notify };

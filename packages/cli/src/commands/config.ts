@@ -59,6 +59,7 @@ export function declareConfig(program: Command): void {
   dataCommand(config, "list", "Show every setting", "config list").action((flags: JsonFlag) => {
     const settings = open().list().map(discreet);
     report(flags, { settings }, table(settings.map(({ key, value, about }) => [key, asText(value), about])));
+    for (const warning of open().warnings()) notice(`Warning: ${warning}`);
   });
   dataCommand(config, "get <key>", "Show one setting", "config get heartbeatSeconds").action(
     (key: string, flags: JsonFlag) => {

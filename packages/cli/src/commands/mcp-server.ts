@@ -61,12 +61,18 @@ async function add(name: string, [first, ...args]: string[], flags: AddFlags): P
   const entry =
     /^\w+:\/\//.test(first ?? "") && args.length === 0 ? { url: first } : { command: first, args };
   const document = first === undefined && (await readDocument(name));
-  const { definitions, off, unused } = document
+  const { definitions, off, unused, warnings } = document
     ? definitionsIn(document.json, process.cwd(), document.locate)
-    : { definitions: [toDefinition(name, { ...entry, ...values }, process.cwd())], off: [], unused: [] };
+    : {
+        definitions: [toDefinition(name, { ...entry, ...values }, process.cwd())],
+        off: [],
+        unused: [],
+        warnings: [],
+      };
   await withAgent((agent) => agent.mcpServers.list.add(definitions));
   for (const each of off) notice(`${each} is switched off there, so it was left out.`);
   if (unused.length > 0) notice(`These keys have no effect here: ${unused.join(", ")}.`);
+  for (const warning of warnings) notice(`Warning: ${warning}`);
   const added = definitions.map((definition) => definition.name);
   report(flags, { added }, [
     `Added: ${added.join(", ") || "nothing"}. To try it: tool-host mcp-server list --check`,

@@ -17,28 +17,28 @@ async function alertUnlessRead(problem: string, { json }: TrayFlags): Promise<vo
 async function tray(words: string[], flags: TrayFlags): Promise<void> {
   const { state } = await loadHost();
   const { callSatellite, Satellite } = await import("@tool-host/satellite-tray");
-  const visit = { link: words.length > 0 ? await readLink(words) : undefined, open: flags.open };
+  const launch = { link: words.length > 0 ? await readLink(words) : undefined, open: flags.open };
   // Text that is not for a terminal may end up in a log, so it holds no ticket. Only the JSON holds the lasting secret.
   async function tell(news: string, { url, once }: { url: string; once?: string }): Promise<void> {
     const way = process.stdout.isTTY
       ? `Its window opens once, within two minutes, at ${once ?? ""}`
       : "To get the address of its window, run tool-host tray --no-open in a terminal.";
     report(flags, { url }, [news, ...(once ? [way] : [])]);
-    if (once && visit.open) await alertUnlessRead(`No browser opened. ${way}`, flags);
+    if (once && launch.open) await alertUnlessRead(`No browser opened. ${way}`, flags);
   }
 
   const satellite = await Satellite.start(state, () => openLog("host"));
   if (!satellite) {
-    const entrance = await callSatellite(state, visit);
+    const entrance = await callSatellite(state, launch);
     return entrance
       ? tell("The satellite is already running.", entrance)
-      : tray(visit.link ? [visit.link] : [], flags);
+      : tray(launch.link ? [launch.link] : [], flags);
   }
   onAbort(interruption(), () => void satellite.quit());
-  const entrance = await satellite.receive(visit).catch((error: unknown) => {
+  const entrance = await satellite.receive(launch).catch((error: unknown) => {
     notice(messageOf(error));
     // The window was opened already, to say what is wrong with the invite.
-    visit.open = false;
+    launch.open = false;
     return satellite.receive({ open: false });
   });
   await tell("The satellite is running.", entrance);

@@ -13,7 +13,7 @@ import {
   type Remarks,
 } from "@tool-host/platform";
 import { hasCode, messageOf, systemCode, throwIfAborted, unlessAborted, within } from "@tool-host/protocol";
-import { posixLine } from "@tool-host/tools";
+import { moveAside } from "@tool-host/tools";
 import { Redaction } from "./redaction.ts";
 
 const USUAL_SECONDS = 15;
@@ -108,7 +108,7 @@ function repairOf(path: string, error: unknown): string {
   if (hasCode(error, "ProtocolMismatch")) return "Upgrade tool-host on this machine.";
   const setting = /tool-host config unset [\w.+-]+/.exec(messageOf(error))?.[0];
   if (setting !== undefined) return setting;
-  const aside = posixLine(["mv", path, `${path}.damaged`]);
+  const aside = moveAside(path);
   const after = path.endsWith("policy.json") ? " && tool-host setup" : "";
   return `Repair it or restore a copy. To go on without what it holds: ${aside}${after}`;
 }

@@ -2,12 +2,12 @@ import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { release, tmpdir, type } from "node:os";
 import { join } from "node:path";
 import { loadAgentChecks } from "@tool-host/agent";
+import { loadHubChecks } from "@tool-host/hub";
 import { type Exam, fault, type Finding, note, VERSION } from "@tool-host/platform";
 import { messageOf, PROTOCOL_VERSION, randomId, systemCode, throwIfAborted } from "@tool-host/protocol";
 import { loadToolChecks, realPath } from "@tool-host/tools";
 import { checkAutostart } from "./autostart.ts";
 import { Examination } from "./examination.ts";
-import { checkHub } from "./hub.ts";
 import { type Role, ROLES } from "./roles.ts";
 import { checkStateFolder } from "./state-folder.ts";
 
@@ -26,7 +26,7 @@ export interface Diagnosis {
 const ROLE_SECONDS = 600;
 
 const CHECKS: Record<Role, (exam: Exam) => Promise<void>> = {
-  hub: checkHub,
+  hub: async (exam) => (await loadHubChecks()).checkHub(exam),
   agent: async (exam) => (await loadAgentChecks()).checkAgent(exam),
   host: async (exam) => (await (await import("@tool-host/host")).loadHostChecks()).checkHost(exam),
 };

@@ -2,11 +2,11 @@ import { createHash } from "node:crypto";
 import { existsSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
 import { type AgentState, loadAgentFiles } from "@tool-host/agent";
-import { expandHome, StateFile } from "@tool-host/platform";
+import { hubSettingsFile } from "@tool-host/hub";
+import { expandHome } from "@tool-host/platform";
 import { messageOf, toName, uniqueName } from "@tool-host/protocol";
 import { isWithin, listPlugin, packBundle, realPath } from "@tool-host/tools";
 import type { Carried } from "./archive.ts";
-import { HubFile } from "./check.ts";
 import { namesIn } from "./layout.ts";
 import type { PathMap } from "./path-map.ts";
 import { filesAt, type Source } from "./sources.ts";
@@ -47,15 +47,7 @@ export async function findCarried(state: AgentState, skip: (path: string) => voi
         ...filesAt({ name: `${to}/${entry}`, path }, skip),
       ]),
     );
-  const hub = new StateFile<HubFile>(
-    join(state.home, "hub", "hub.json"),
-    { version: 1, schema: HubFile },
-    () => ({
-      id: "",
-      settings: {},
-    }),
-  );
-  const { tls } = hub.read().settings;
+  const { tls } = hubSettingsFile(state.home).read().settings;
   for (const path of tls ? [tls.cert, tls.key] : []) carry("tls", path, (name) => [{ name, path }]);
   return { carried, sources, leftOut };
 }

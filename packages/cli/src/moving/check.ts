@@ -2,19 +2,13 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { AgentState, ApiKeys, loadAgentFiles } from "@tool-host/agent";
 import { HostState } from "@tool-host/host";
+import { hubSettingsFile, readRecord, recordPaths } from "@tool-host/hub";
 import { Credentials, EnrolledAgents, parseState } from "@tool-host/platform";
 import * as z from "zod";
 import { namesIn, ROLES } from "./layout.ts";
 import { coreFiles } from "./moment.ts";
 
 const ANY_STATE = { version: 1, schema: z.looseObject({}) };
-
-/** The part of hub/hub.json that names files. */
-export const HubFile = z.looseObject({
-  id: z.string(),
-  settings: z.looseObject({ tls: z.looseObject({ cert: z.string(), key: z.string() }).optional() }),
-});
-export type HubFile = z.infer<typeof HubFile>;
 
 /** Reads every state file in `home` as its own role does, and throws for the first that is damaged or newer. */
 export async function checkState(home: string): Promise<void> {
@@ -25,6 +19,8 @@ export async function checkState(home: string): Promise<void> {
     file.read();
   for (const role of ROLES) new Credentials(join(home, role)).names();
   new EnrolledAgents(home).list();
+  hubSettingsFile(home).read();
+  recordPaths(home).forEach(readRecord);
   new AddedPlugins(agent).list();
   new ServerList(agent).all();
   new ApiKeys(agent).all();
@@ -32,10 +28,5 @@ export async function checkState(home: string): Promise<void> {
   const history = new History(agent);
   for (const name of namesIn(join(agent.folder, "history")))
     if (name.endsWith(".json")) history.read(name.slice(0, -".json".length));
-  for (const { name, path } of coreFiles(home))
-    parseState(
-      path,
-      readFileSync(path),
-      name === "hub/hub.json" ? { version: 1, schema: HubFile } : ANY_STATE,
-    );
+  for (const { path } of coreFiles(home)) parseState(path, readFileSync(path), ANY_STATE);
 }

@@ -1,11 +1,11 @@
 import { existsSync, readFileSync, renameSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { Shelf } from "@tool-host/host";
+import { hubSettingsFile } from "@tool-host/hub";
 import { parseState, writeState } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { isWithin, realPath, Rule } from "@tool-host/tools";
 import * as z from "zod";
-import { HubFile } from "./check.ts";
 import { namesIn } from "./layout.ts";
 import { shelvesIn } from "./moment.ts";
 import type { PathMap } from "./path-map.ts";
@@ -160,10 +160,12 @@ export async function remap(remapping: Remapping) {
     for (const [key, value] of Object.entries(config))
       config[key] = remapSetting(key, value, remapping, remarks);
   });
-  await edit(join(stage, "hub", "hub.json"), HubFile, ({ settings: { tls } }) => {
-    for (const file of ["cert", "key"] as const)
-      if (tls) tls[file] = copies.get(map.path(tls[file])) ?? map.path(tls[file]);
-  });
+  const hub = hubSettingsFile(stage);
+  if (hub.readStored())
+    await hub.update(({ settings: { tls } }) => {
+      for (const file of ["cert", "key"] as const)
+        if (tls) tls[file] = copies.get(map.path(tls[file])) ?? map.path(tls[file]);
+    });
   await remapAgent(remapping);
   await remapSnapshots(remapping);
   return { workspaces, remarks };

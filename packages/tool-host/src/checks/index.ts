@@ -3,6 +3,7 @@ import { messageOf } from "@tool-host/protocol";
 import {
   isLive,
   loadToolChecks,
+  moveAside,
   posixLine,
   requireOwnBuild,
   type Rule,
@@ -36,7 +37,7 @@ async function auditRemark({ audit }: HostState): Promise<Remark> {
   if (problem === undefined)
     return fine(`The audit log is intact, with ${entries} ${entries === 1 ? "entry" : "entries"}.`);
   const files = [...segmentsIn(audit.folder).map(({ path }) => path), audit.path, audit.headPath];
-  const aside = files.map((path) => posixLine(["mv", path, `${path}.damaged`]));
+  const aside = files.map((path) => moveAside(path));
   return fault(problem, `Find out who changed it. To keep it and begin a new log: ${aside.join("; ")}`);
 }
 

@@ -7,8 +7,6 @@ import type { Pairing } from "../state/pairing.ts";
 
 type Link = LiveStatus["links"][number];
 
-const TWIN_LINGERS = "Stop only one: this report lasts up to a minute after that.";
-
 const pairAgain = ({ agent }: Pairing) =>
   `tool-host revoke ${agent.id}, and join a new invite from that agent.`;
 
@@ -46,7 +44,7 @@ function linkRemark(pairing: Pairing, link: Link | undefined, hubAnswers: boolea
   const { name } = pairing.agent;
   if (link?.problem?.endsWith(TWIN_FIX))
     return {
-      ...fault(link.problem.slice(0, -TWIN_FIX.length).trim(), `${TWIN_FIX} ${TWIN_LINGERS}`),
+      ...fault(link.problem.slice(0, -TWIN_FIX.length).trim(), TWIN_FIX),
       id: "pairing.twin",
     };
   if (link?.online) return fine(`Online for ${name}.`);

@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { type Exam, fault, fine, note, type Remark } from "@tool-host/platform";
 import { messageOf, systemCode } from "@tool-host/protocol";
-import { posixLine } from "@tool-host/tools";
+import { moveAside, posixLine } from "@tool-host/tools";
 import { Shelf } from "../snapshots/store/catalog.ts";
 import { PACK_NAME, readRows } from "../snapshots/store/pack.ts";
 import type { HostState } from "../state/host-state.ts";
@@ -27,7 +27,7 @@ function remarkOn({ folder, catalog }: Shelf): Remark {
   const damaged = namesIn(packAt(""), PACK_NAME).map(packAt).find(isDamaged);
   const lost = packs.find((name) => !existsSync(packAt(name)) && catalog.read().packs?.includes(name));
   if (damaged !== undefined || lost !== undefined) {
-    const aside = damaged === undefined ? "" : `${posixLine(["mv", damaged, `${damaged}.damaged`])} && `;
+    const aside = damaged === undefined ? "" : `${moveAside(damaged)} && `;
     return fault(
       `Some snapshots of ${root} cannot be restored: ${damaged ?? packAt(lost ?? "")} is ${damaged ? "damaged" : "missing"}.`,
       `Import an export if you have one. To take a whole snapshot anew: ${aside}${line("create")}`,
@@ -46,7 +46,7 @@ export async function checkSnapshots(exam: Exam, { snapshotsFolder }: HostState)
     const unreadable = (error: unknown) => {
       const folders = namesIn(snapshotsFolder, /^[0-9a-f]{12}$/).map((key) => join(snapshotsFolder, key));
       const folder = folders.find((each) => messageOf(error).includes(each)) ?? snapshotsFolder;
-      const aside = posixLine(["mv", folder, `${folder}.damaged`]);
+      const aside = moveAside(folder);
       remarks.push(fault(messageOf(error), `Restore a copy. To go on without those snapshots: ${aside}`));
     };
     for (const shelf of Shelf.all(snapshotsFolder, unreadable))

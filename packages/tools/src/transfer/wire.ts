@@ -61,7 +61,7 @@ export type Wanted = z.infer<typeof Wanted>;
 /** Small writes are gathered to this size, so that many small files share a packet. */
 const BATCH_BYTES = 256 * 1024;
 
-export const otherEndStopped = () => new ToolHostError("Cancelled", "The other end stopped the transfer.");
+const otherEndStopped = () => new ToolHostError("Cancelled", "The other end stopped the transfer.");
 
 export const misspoken = (what: string) =>
   new ToolHostError("ProtocolMismatch", `The other end of the transfer ${what}, so it was stopped.`);

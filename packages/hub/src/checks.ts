@@ -1,6 +1,6 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { once } from "node:events";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
 import { connect, createServer } from "node:net";
@@ -16,54 +16,26 @@ import {
   hubFolder,
   loadPlatformChecks,
   note,
-  parseState,
   publicAddress,
   type Remark,
   type RunningHub,
 } from "@tool-host/platform";
-import { Claim, InviteId, Inviter, Key, messageOf, Revocation, systemCode } from "@tool-host/protocol";
-import * as z from "zod";
-
-const Settings = z.object({
-  id: z.string(),
-  settings: z.object({
-    listen: z.string().optional(),
-    port: z.int().min(0).max(65_535),
-    publicUrl: z.string().optional(),
-    tls: z.object({ cert: z.string(), key: z.string() }).optional(),
-  }),
-});
-type Settings = z.infer<typeof Settings>["settings"];
-
-const Pairing = z.object({
-  inviteId: InviteId,
-  inviter: Inviter,
-  tokenHash: Key,
-  expiresAt: z.iso.datetime(),
-  claim: Claim.optional(),
-  revocation: Revocation.optional(),
-});
+import { messageOf, systemCode } from "@tool-host/protocol";
+import { readRecord, recordPaths } from "./records.ts";
+import { type HubSettings, settingsFile } from "./settings.ts";
 
 const RENEW_DAYS = 14;
 
 /** A hub that is given any flag drops those that it had, its certificate and `--listen` too. */
 const withFlags = (added: string) => `Restart the hub with the flags that it has now, and ${added}`;
 
-function readFile<T>(exam: Exam, path: string, schema: z.ZodType<T>): T | undefined {
-  return exam.read(path, () =>
-    existsSync(path) ? parseState(path, readFileSync(path), { version: 1, schema }) : undefined,
-  );
-}
-
 /** Reads each of the hub's records, since one that is damaged keeps it from starting. */
 function countPairings(exam: Exam): number {
-  const folder = join(hubFolder(exam.home), "pairings");
-  const names = existsSync(folder) ? readdirSync(folder).filter((name) => name.endsWith(".json")) : [];
-  const records = names.map((name) => readFile(exam, join(folder, name), Pairing));
+  const records = recordPaths(exam.home).map((path) => exam.read(path, () => readRecord(path)));
   return records.filter((record) => record?.claim && !record.revocation).length;
 }
 
-async function idlePortRemark({ listen, port }: Settings): Promise<Remark> {
+async function idlePortRemark({ listen, port }: HubSettings): Promise<Remark> {
   const server = createServer((socket) => socket.destroy());
   try {
     await once(server.listen({ host: listen, port }), "listening");
@@ -145,9 +117,9 @@ async function addressRemark(hub: RunningHub): Promise<Remark> {
 }
 
 export async function checkHub(exam: Exam): Promise<void> {
-  const folder = hubFolder(exam.home);
-  const settings = readFile(exam, join(folder, "hub.json"), Settings)?.settings;
-  exam.read(join(folder, "agents.json"), () => new EnrolledAgents(exam.home).list());
+  const file = settingsFile(exam.home);
+  const settings = exam.read(file.path, () => file.readStored())?.settings;
+  exam.read(join(hubFolder(exam.home), "agents.json"), () => new EnrolledAgents(exam.home).list());
   const asked: { hub?: RunningHub | null } = {};
   const restart = "If the hub is suspended, as after Ctrl-Z, resume it with fg. Otherwise restart it.";
   await exam.check({ id: "hub.running", fix: restart }, async () => {

@@ -1,1 +1,0 @@
-export const loadAgentFiles = () => import("./agent-files.ts");

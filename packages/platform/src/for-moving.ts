@@ -1,1 +1,0 @@
-export { isSwapping, swapState } from "./state-swap.ts";

@@ -1,2 +1,0 @@
-/** The checks that `doctor` makes of a host. */
-export const loadHostChecks = () => import("./checks/index.ts");

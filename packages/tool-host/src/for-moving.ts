@@ -1,1 +1,0 @@
-export const loadSnapshotStore = () => import("./snapshots/store/store.ts");

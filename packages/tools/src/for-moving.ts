@@ -1,2 +1,0 @@
-export { requireStorable } from "./files/disk/names.ts";
-export const loadGlobsBelow = () => import("./paths/glob-below.ts");

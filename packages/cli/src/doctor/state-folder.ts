@@ -1,6 +1,6 @@
 import { accessSync, constants, readdirSync, type Stats, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { type Exam, fault, fileError, fine, type Remark } from "@tool-host/platform";
+import { type Exam, fault, fileError, fine, note, type Remark } from "@tool-host/platform";
 import { loadToolChecks, posixLine } from "@tool-host/tools";
 import type { Role } from "./roles.ts";
 
@@ -71,6 +71,9 @@ export async function checkStateFolder(exam: Exam, roles: Role[]): Promise<void>
     : undefined;
   await Promise.all([
     exam.check({ id: "state.permissions" }, () => permissionsIn(home, roles)),
+    exam.check({ id: "state.file", subject: join(home, "config.json") }, () =>
+      exam.config.warnings().map((warning) => note(warning)),
+    ),
     exam.check({ id: "credentials" }, storeFault),
     exam.check({ id: "disk", subject: home }, async () => (await loadToolChecks()).roomOn(home, fix)),
   ]);

@@ -6,6 +6,7 @@ import { systemCode } from "@tool-host/protocol";
 import { loadToolChecks, posixLine, realPath } from "@tool-host/tools";
 import { isVast } from "../owner/workspaces.ts";
 import type { Pairing, Workspace } from "../state/pairing.ts";
+import { checkRules } from "./rules.ts";
 
 /** Resolves once the folder's disk has answered. Another process asks, since a dead network disk holds whoever does. */
 async function knock(path: string, signal: AbortSignal): Promise<void> {
@@ -67,5 +68,8 @@ export async function checkWorkspaces(exam: Exam, pairings: Pairing[]): Promise<
       return [exam.check({ id: "workspace" }, () => note(`No folder is shared with ${agent.name}.`, fix))];
     }),
   );
+  // A rule may name a path on a disk that has just failed to answer.
+  if (pairings.every(({ workspaces }) => workspaces.every(({ path }) => usable.has(path))))
+    await checkRules(exam, [...usable]);
   return [...usable];
 }

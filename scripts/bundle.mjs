@@ -29,6 +29,19 @@ async function toScript(text) {
   return `"use strict";${code.includes("__fileUrl") ? FILE_URL : ""}${code}`;
 }
 
+/**
+ * Without splitting, esbuild starts a module lazily if any `import()` reaches it. It forgets to start one that is
+ * otherwise used only through an entry's `export *`, whose constants are then undefined.
+ */
+function requireInitialized(bundle) {
+  const text = readFileSync(bundle, "utf8");
+  const forgotten = [...text.matchAll(/(init_\w+)\s*=\s*__esm/g)].filter(
+    ([, name]) => !text.includes(`${name}()`),
+  );
+  if (forgotten.length > 0)
+    throw new Error(`${bundle} never calls ${forgotten.map(([, name]) => name).join(", ")}.`);
+}
+
 /** Resolves to the metafiles of what it has bundled. */
 export async function bundleCode(root, dist, library) {
   const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
@@ -88,6 +101,7 @@ export async function bundleCode(root, dist, library) {
     lineLimit: 500,
     plugins: [englishZod],
   });
+  requireInitialized(join(dist, "job-keeper.cjs"));
   // The program of a plugin's process shares no chunk, so that a sandbox needs to show only this file.
   const runner = await build({
     ...NODE,

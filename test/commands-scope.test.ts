@@ -143,6 +143,7 @@ test("the terminals of a killed host end at the next start, and a process with a
     outfile: join(built, "host.mjs"),
     banner: { js: 'const require = (await import("node:module")).createRequire(import.meta.url);' },
     external: ["@lydell/node-pty", "@vscode/ripgrep"],
+    ignoreAnnotations: true, // See requireInitialized in scripts/bundle.mjs.
     ...{ bundle: true, platform: "node", format: "esm", mainFields: ["module", "main"] },
   });
   const host = spawn(process.execPath, [join(built, "host.mjs"), dir, scopes], {

@@ -398,7 +398,7 @@ test("a second live copy of a host is named on both copies and on the agent", as
   const twin = copyOf(shared.host);
   await twin.start(["serve"]).says(/Another live copy/);
   await shared.serving.says(/Another live copy/);
-  const lingering = { id: "pairing.twin", fix: expect.stringContaining("up to a minute") };
+  const lingering = { id: "pairing.twin", fix: expect.stringContaining("within a minute") };
   for (const host of [twin, shared.host]) expect((await doctor(host)).problems).toMatchObject([lingering]);
   expect((await doctor(shared.agent)).named).toEqual(["pairing.twin"]);
 });

@@ -93,7 +93,14 @@ test("a kill in the middle of a write leaves the old file, and the next start re
   const [scopes, outfile] = [scratch(), join(scratch(), "writer.cjs")];
   const resolveDir = fileURLToPath(new URL("../packages/tools/src", import.meta.url));
   const bundling = { bundle: true, platform: "node", mainFields: ["module", "main"], logLevel: "error" };
-  buildSync({ stdin: { contents: WRITER, resolveDir }, outfile, ...bundling });
+  // For ignoreAnnotations, see requireInitialized in scripts/bundle.mjs.
+  buildSync({
+    stdin: { contents: WRITER, resolveDir },
+    outfile,
+    ignoreAnnotations: true,
+    external: ["@napi-rs/*"],
+    ...bundling,
+  });
   const kill = await started([outfile, root, scopes]);
 
   await sweepScopes(scopes);

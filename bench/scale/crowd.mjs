@@ -18,6 +18,7 @@ export async function loadInternals(folder) {
     outfile,
     bundle: true,
     platform: "node",
+    ignoreAnnotations: true, // See requireInitialized in scripts/bundle.mjs.
     mainFields: ["module", "main"],
     external: ["@lydell/*", "@napi-rs/*", "@vscode/ripgrep", "bufferutil", "utf-8-validate"],
     logLevel: "error",

@@ -179,6 +179,11 @@ test("a header, a message, its fragments and its depth each have a limit", async
 });
 
 test("a flood of connections that never log in pushes out its own, also from the agent's address", async () => {
+  // A client whose request is still on its way.
+  const slow = Object.assign(connect(), { write: () => true });
+  const route = Object.assign(new http.Agent(), { createConnection: () => slow });
+  const turnedAway = open({ type: "hello" }, { agent: route }).catch((error) => error);
+  await once(slow, "connect");
   const first = await greet();
   const flood = [];
   while (!first.heard[1] && flood.length < 3 * HUB_LIMITS.strangers) {
@@ -187,7 +192,8 @@ test("a flood of connections that never log in pushes out its own, also from the
     await Promise.all(more.map((socket) => once(socket, "connect")));
     await (await fetch(`${hub.url}/healthz`)).text();
   }
-  expect((await first.ended).error).toMatchObject({ code: "HubUnavailable", detail: { limit: "strangers" } });
+  for (const error of [await turnedAway, (await first.ended).error])
+    expect(error).toMatchObject({ code: "HubUnavailable", detail: { limit: "strangers" } });
   expect(await flood[0].heard).toMatch(/^HTTP\/1.1 503/);
   expect(await metric("strangers")).toBeLessThanOrEqual(HUB_LIMITS.strangers);
   await expectServed();

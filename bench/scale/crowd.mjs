@@ -77,8 +77,11 @@ export class Crowd extends EventEmitter {
     const status = sealStatus(STATUS, pairingKey("status", identity, this.agent.keys, pairingId));
     const request = { type: "listen", pairingId, heartbeatSeconds: HEARTBEAT_SECONDS, status };
     for (const backoff = new Backoff(); !this.#stopped;) {
-      const upMs = await this.#listen(request, { login: { role: "host", identity } }).catch(() => 0);
-      await sleep(backoff.next(upMs, HEARTBEAT_SECONDS), undefined, { ref: false });
+      const delayMs = await this.#listen(request, { login: { role: "host", identity } }).then(
+        (upMs) => backoff.next(upMs, HEARTBEAT_SECONDS),
+        (error) => backoff.after(error),
+      );
+      await sleep(delayMs, undefined, { ref: false });
     }
   }
 
@@ -96,7 +99,9 @@ export class Crowd extends EventEmitter {
     this.emit("change", this.online++);
     for (let ring; (ring = await socket.next());) {
       const answer = { type: "answer", pairingId: request.pairingId, ticket: ring.ticket };
-      this.serve((await openHub(this.hub, answer, options)).socket.stream.on("error", () => {}));
+      const { socket: answered } = await openHub(this.hub, answer, options);
+      this.#sockets.add(answered);
+      this.serve(answered.stream.on("error", () => {}));
     }
     stopPinging();
     this.#sockets.delete(socket);

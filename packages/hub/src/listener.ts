@@ -4,6 +4,7 @@ import type { AddressInfo, Socket } from "node:net";
 import { fileError } from "@tool-host/platform";
 import {
   isHubLimit,
+  LIMIT_HEADER,
   MAX_SOCKET_MESSAGE_BYTES,
   messageOf,
   SOCKET_PATH,
@@ -32,8 +33,12 @@ const MAX_HEADER_BYTES = 16 * 1024;
 const DRAIN_MS = 2_000;
 const GOING_AWAY = 1001;
 
-const STATUS_LINES = { crowded: "503 Service Unavailable", late: "408 Request Timeout" };
-const bareAnswer = (status: string) => `HTTP/1.1 ${status}\r\nConnection: close\r\nContent-Length: 0\r\n\r\n`;
+const bareAnswer = (status: string, ...headers: string[]) =>
+  [`HTTP/1.1 ${status}`, ...headers, "Connection: close", "Content-Length: 0", "\r\n"].join("\r\n");
+const FAREWELLS = {
+  crowded: bareAnswer("503 Service Unavailable", `${LIMIT_HEADER}: strangers`),
+  late: bareAnswer("408 Request Timeout"),
+};
 
 function readPem(path: string): string {
   try {
@@ -82,10 +87,7 @@ export async function openListener(settings: HubSettings, services: Services): P
   const { lobby, tally } = services;
   const clientFor = (request: IncomingMessage) => clientOf(request, settings.publicUrl !== undefined);
   app.server.on("connection", (socket: Socket) =>
-    lobby.enter(
-      socket,
-      (why) => https ?? (socket.bytesWritten === 0 && socket.write(bareAnswer(STATUS_LINES[why]))),
-    ),
+    lobby.enter(socket, (why) => https ?? (socket.bytesWritten === 0 && socket.write(FAREWELLS[why]))),
   );
   // `maxRequestsPerSocket` only refuses a second request, and leaves the connection open.
   app.server.prependListener("request", (_request, response) => response.setHeader("connection", "close"));

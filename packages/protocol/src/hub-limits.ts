@@ -41,6 +41,9 @@ const WORDS: Record<HubLimit, string> = {
   replies: "This agent has too many unread replies at the hub. Try again.",
 };
 
+/** Names the limit in an HTTP refusal, which a web server in front of the hub could also have given. */
+export const LIMIT_HEADER = "tool-host-limit";
+
 export const isHubLimit = (name: unknown): name is HubLimit =>
   typeof name === "string" && Object.hasOwn(WORDS, name);
 

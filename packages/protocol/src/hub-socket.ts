@@ -3,6 +3,7 @@ import type { Socket } from "node:net";
 import { Duplex } from "node:stream";
 import { WebSocket } from "ws";
 import { decodeKnown, parseJson } from "./decode.ts";
+import { isHubLimit, LIMIT_HEADER, pastLimit } from "./hub-limits.ts";
 import {
   connectionMark,
   FromHub,
@@ -88,6 +89,12 @@ export class HubSocket {
     const closed = deferred<Error | undefined>();
     this.closed = closed.promise;
     this.socket.on("upgrade", (response) => (this.transport = response.socket));
+    this.socket.on("unexpected-response", (_request, { statusCode, headers }) => {
+      const limit = headers[LIMIT_HEADER];
+      this.close(
+        isHubLimit(limit) ? pastLimit(limit) : new Error(`Unexpected server response: ${statusCode}`),
+      );
+    });
     this.socket.on("message", (data, binary) => this.take(data as Buffer, binary));
     this.socket.on("error", (error) => (this.cause ??= error));
     answerPings(this.socket);

@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { pastLimit } from "./hub-limits.ts";
 import { Backoff } from "./link-timing.ts";
 
 test("delays double up to 30 s, also through links that die at once, and start again after one that lasted", () => {
@@ -15,3 +16,10 @@ test("a link that outlasted a short heartbeat worked, so the delays start again"
 });
 
 test("jitter takes up to half off", () => expect(new Backoff(() => 0).next()).toBe(100));
+
+test("only a crowded hub spreads its hosts over 15 s, and that never shortens a delay", () => {
+  const backoff = new Backoff(() => 1);
+  const [crowded, other] = [pastLimit("strangers"), new Error("refused")];
+  expect([other, crowded, other].map((error) => backoff.after(error))).toEqual([200, 15_000, 800]);
+  expect(Array.from({ length: 5 }, () => backoff.after(crowded)).at(-1)).toBe(25_600);
+});

@@ -1,3 +1,5 @@
+import { hasCode } from "./errors.ts";
+
 const SILENT_BEATS = 3;
 
 export interface Heartbeat {
@@ -34,6 +36,8 @@ const LONGEST_DELAY_MS = 30_000;
 export const HOSTS_RETURN_MS = LONGEST_DELAY_MS + 2_000;
 /** A link that dies sooner than this, and before its first heartbeat, never really worked, so the delays go on growing. */
 const STEADY_MS = 10_000;
+/** About what a hub needs to log in ten thousand hosts. Sooner than this, they push each other out before any is in. */
+const CROWD_SPREAD_MS = 15_000;
 
 /** The delays between redials: doubling, with jitter so that a restarted hub is not hit by everyone at once. */
 export class Backoff {
@@ -46,6 +50,12 @@ export class Backoff {
     if (upMs >= Math.min(STEADY_MS, heartbeatSeconds * 1000)) this.failures = 0;
     const ceiling = Math.min(LONGEST_DELAY_MS, FIRST_DELAY_MS * 2 ** this.failures++);
     return (ceiling * (1 + this.random())) / 2;
+  }
+
+  /** How long a host waits after a dial that failed with `error`. */
+  after(error: unknown): number {
+    const isCrowded = hasCode(error, "HubUnavailable") && error.detail?.limit === "strangers";
+    return Math.max(this.next(), isCrowded ? CROWD_SPREAD_MS * this.random() : 0);
   }
 }
 

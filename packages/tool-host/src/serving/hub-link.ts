@@ -104,19 +104,20 @@ export class HubLink {
     let identity: Identity | undefined;
     while (!this.stopped.signal.aborted) {
       const { hub } = this;
-      let [upMs, seconds, problem] = [0, Infinity, "The link to the hub was lost."];
+      let [delayMs, problem] = [0, "The link to the hub was lost."];
       try {
         identity ??= await this.state.identityOf(this.pairing.pairingId);
-        seconds = this.state.timing("heartbeatSeconds");
-        upMs = await this.listen(identity, seconds);
+        const seconds = this.state.timing("heartbeatSeconds");
+        delayMs = backoff.next(await this.listen(identity, seconds), seconds);
       } catch (error) {
+        delayMs = backoff.after(error);
         problem =
           hasCode(error, "AuthenticationFailed") && error.detail?.twin ? TURNED_AWAY : messageOf(error);
       }
       if (signal.aborted) return;
       if (hub !== this.hub) continue;
       if (problem !== this.whyDown) this.report(problem);
-      await within(backoff.next(upMs, seconds), this.wake.next());
+      await within(delayMs, this.wake.next());
     }
   }
 

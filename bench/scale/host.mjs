@@ -16,7 +16,7 @@ const cpuMs = ({ pid }) =>
 export const idle = (scale) =>
   withPair(async ({ host }) => {
     const ms = 30_000 * scale;
-    await sleep(ms / 2); // Node tidies its heap about 8 s after it starts.
+    await sleep(ms); // Node tidies its heap up to three times after it starts, 8 s apart.
     const before = cpuMs(host);
     await sleep(ms);
     const [percent, mib] = [(100 * (cpuMs(host) - before)) / ms, residentMiB(host)];

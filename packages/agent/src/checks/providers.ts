@@ -1,42 +1,35 @@
 import { join } from "node:path";
 import { type Exam, fault, fine, note, type Remark } from "@tool-host/platform";
 import { bypassProxy, hasCode, messageOf, systemCode } from "@tool-host/protocol";
-import * as z from "zod";
 import type { AgentState } from "../machines/agent-state.ts";
 import { type ListedProvider, Providers } from "../providers/providers.ts";
 
 const ANSWER_MS = 10_000;
-const Listing = z.object({ data: z.array(z.object({ id: z.string() })) });
 
 const causeOf = (error: unknown): string =>
   error instanceof Error && error.cause !== undefined
     ? causeOf(error.cause)
     : (systemCode(error) ?? messageOf(error));
 
-/** Asks for the list of models, which costs nothing. A refusal's text is left unread, since it may repeat the key. */
+/** Asks for the list of models, which costs nothing. A refusal's text is not shown, since it may repeat the key. */
 async function remarkOn(provider: ListedProvider, key: string | undefined, model: string): Promise<Remark> {
-  const { name, kind, baseUrl, keyEnv, source } = provider;
+  const { name, baseUrl, keyEnv, source } = provider;
   const endpoint = new (await import("../providers/endpoint.ts")).Endpoint(provider, key, ANSWER_MS);
   const { origin } = new URL(baseUrl);
   const otherwise =
     source === "stored" ? `, or drop it: tool-host provider remove ${name}` : ": tool-host provider list";
   const check = `tool-host provider check ${name}/${model || "MODEL"}`;
   try {
-    const response = await endpoint.fetch(`${baseUrl}/models`, {
-      headers: kind === "anthropic" ? { "anthropic-version": "2023-06-01" } : {},
-      signal: AbortSignal.timeout(ANSWER_MS),
-    });
-    const { status } = response;
+    const { status, offered } = await endpoint.models(AbortSignal.timeout(ANSWER_MS));
     if (status === 401)
       return keyEnv === undefined
         ? fault(`${origin} wants a key (401).`, `Add it again with --key-env VARIABLE${otherwise}`)
         : fault(`${origin} refuses the key in ${keyEnv} (401).`, `export ${keyEnv}=KEY`);
     if (status >= 500)
       return fault(`${origin} answers with the status ${status}.`, `Look at its log, and try: ${check}`);
-    const offered = Listing.safeParse(await response.json().catch(() => undefined)).data?.data;
     // Some servers list nothing, some keys may not ask, and a model may have names that no list shows.
     if (!offered) return note(`${origin} answers (${status}), but lists no models.`, check);
-    if (model !== "" && !offered.some(({ id }) => id === model || id.startsWith(`${model}:`)))
+    if (model !== "" && !offered.some((id) => id === model || id.startsWith(`${model}:`)))
       return note(`${origin} answers, but does not list the model ${model}.`, check);
     return fine(`${origin} answers${key === undefined ? "" : ", and was sent its key"}.`);
   } catch (error) {

@@ -46,14 +46,14 @@ export class Endpoint {
     return request(url, { ...init, headers: [...headers], redirect: "manual", dispatcher });
   }
 
-  /** The names of its models, or none if it does not tell. It rejects when the provider cannot be reached. */
-  async models(signal: AbortSignal): Promise<string[]> {
+  /** The names of its models, if it tells. It rejects when the provider cannot be reached. */
+  async models(signal: AbortSignal): Promise<{ status: number; offered?: string[] }> {
     const response = await this.fetch(`${this.provider.baseUrl}/models`, {
       headers: this.provider.kind === "anthropic" ? { "anthropic-version": "2023-06-01" } : {},
       signal: AbortSignal.any([signal, AbortSignal.timeout(LISTING_MS)]),
     });
     const listing = Listing.safeParse(await response.json().catch(() => undefined));
-    return listing.data?.data.map(({ id }) => id) ?? [];
+    return { status: response.status, offered: listing.data?.data.map(({ id }) => id) };
   }
 
   close(): Promise<void> {

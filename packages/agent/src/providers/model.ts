@@ -93,7 +93,7 @@ export async function openModel(
   const endpoint = new Endpoint(provider, key, state.config.get("modelTimeoutSeconds") * 1000);
   if (id !== "") return new Model(endpoint, id);
   try {
-    const offered = await endpoint.models(signal);
+    const { offered = [] } = await endpoint.models(signal);
     if (offered.length === 1) return new Model(endpoint, offered.join());
     const some = offered.length > 0 ? ` It offers: ${offered.slice(0, MAX_NAMED_MODELS).join(", ")}.` : "";
     throw new ToolHostError(

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { expect, test } from "vitest";
+import { createProgram } from "../packages/cli/src/program.ts";
 import { Machine } from "./rig/machine.ts";
 import { pair } from "./rig/pair.ts";
 import { scratch } from "./rig/scratch.ts";
@@ -42,35 +43,39 @@ test("library.md's hook blocks", async () => {
   expect(await runExample(hookExample, new Machine())).toMatch(/^The hook no-push .* Open a pull request\.$/);
 });
 
-/** The help of a command, and of every command below it. */
-async function helpsFrom(machine, words = []) {
-  const help = await machine.ok(...words, "--help");
-  const lists = help.replace(/^(Arguments|Options|Examples?):\n(.+\n)*/gm, "");
-  const below = captures(lists, /^ {2}([a-z][\w-]*)/gm).filter((name) => name !== "help");
-  const helps = [{ name: words.join(" "), help, isLeaf: below.length === 0 }];
-  for (const name of below) helps.push(...(await helpsFrom(machine, [...words, name])));
-  return helps;
+function helpOf(command) {
+  let help = "";
+  command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+  return help;
 }
 
-test(
-  "cli.md has the program's commands and flags, and each help has an example",
-  { timeout: 240_000 },
-  async () => {
-    const helps = await helpsFrom(new Machine());
-    const flagsIn = (texts, pattern) => texts.flatMap((text) => captures(text, pattern)).sort();
-    const usages = captures(read("docs/cli.md").split("\n## Settings")[0], /^\| `([a-z][^`]*)`/gm);
-    const nameOf = (usage) => /^[a-z-]+( [a-z][a-z-]*)*/.exec(usage)[0];
-    expect(helps.map(({ name }) => name)).toEqual(expect.arrayContaining(usages.map(nameOf)));
+/** The help of a command, and of every command that it lists. */
+function helpsFrom(command, words = []) {
+  const below = command.commands.filter((each) =>
+    command.createHelp().visibleCommands(command).includes(each),
+  );
+  return [
+    { name: words.join(" "), help: helpOf(command), isLeaf: below.length === 0 },
+    ...below.flatMap((each) => helpsFrom(each, [...words, each.name()])),
+  ];
+}
 
-    for (const { name, help, isLeaf } of helps) {
-      expect.soft(help, name).toMatch(new RegExp(`\nExamples?:\n  tool-host ${name}`));
-      const own = usages.filter((usage) => nameOf(usage) === name);
-      if (isLeaf) expect.soft(own, name).toHaveLength(1);
-      const flags = flagsIn([help], /^ {2}(?:-\w, )?(--(?!help|version|json)[\w-]+)/gm);
-      expect.soft(flagsIn(own, /(--[\w-]+)/g), name).toEqual(flags);
-    }
-  },
-);
+test("cli.md has the program's commands and flags, and each help has an example", async () => {
+  const helps = helpsFrom(createProgram());
+  expect(await new Machine().ok("hub", "enroll", "--help")).toContain("Example:\n  tool-host hub enroll");
+  const flagsIn = (texts, pattern) => texts.flatMap((text) => captures(text, pattern)).sort();
+  const usages = captures(read("docs/cli.md").split("\n## Settings")[0], /^\| `([a-z][^`]*)`/gm);
+  const nameOf = (usage) => /^[a-z-]+( [a-z][a-z-]*)*/.exec(usage)[0];
+  expect(helps.map(({ name }) => name)).toEqual(expect.arrayContaining(usages.map(nameOf)));
+
+  for (const { name, help, isLeaf } of helps) {
+    expect.soft(help, name).toMatch(new RegExp(`\nExamples?:\n  tool-host ${name}`));
+    const own = usages.filter((usage) => nameOf(usage) === name);
+    if (isLeaf) expect.soft(own, name).toHaveLength(1);
+    const flags = flagsIn([help], /^ {2}(?:-\w, )?(--(?!help|version|json)[\w-]+)/gm);
+    expect.soft(flagsIn(own, /(--[\w-]+)/g), name).toEqual(flags);
+  }
+});
 
 test("cli.md has every setting with its default, and every variable of the program's own", async () => {
   const page = read("docs/cli.md");

@@ -30,6 +30,7 @@ import { smallDisk } from "./rig/disks.ts";
 import { listenOnLoopback } from "./rig/faulty-proxy.ts";
 import { CLI, Machine } from "./rig/machine.ts";
 import { UNRULY } from "./rig/mcp-servers.ts";
+import { asOrdinaryUser } from "./rig/ordinary-user.ts";
 import { pair, sharedByFile } from "./rig/pair.ts";
 import { afterTest, readTree, scratch, writeFiles } from "./rig/scratch.ts";
 
@@ -261,6 +262,21 @@ test("damaged files hide no other fault, and a fix works as it is printed", asyn
   expect(fix).toBe("chmod 700 ~/'my state/host'");
   execFileSync("/bin/sh", ["-c", fix], { env: host.env });
   expect(statSync(join(home, "host")).mode & 0o777).toBe(0o700);
+});
+
+test("a file that only cannot be read is not set aside", async () => {
+  const host = copyOf(shared.host);
+  asOrdinaryUser(host, [])();
+  const barred = readdirSync(host.home, { recursive: true }).filter((name) =>
+    /(pairings|catalog)\.json$|audit\.jsonl$/.test(name),
+  );
+  for (const name of barred) chmodSync(join(host.home, name), 0);
+  const { problems } = await doctor(host);
+  const unread = problems.filter(({ fix }) => fix.includes("To make it readable"));
+  expect(unread.map(({ id }) => id)).toEqual(["state.file", "audit", "snapshots"]);
+  expect(problems.filter(({ fix }) => /\bmv\b/.test(fix))).toEqual([]);
+  execFileSync("/bin/sh", ["-c", unread[0].fix.split("readable: ")[1]], { env: host.env });
+  for (const name of barred) expect(statSync(join(host.home, name)).mode & 0o777).toBe(0o600);
 });
 
 test("missing add-ons and a credential store that is out of reach are named", async () => {

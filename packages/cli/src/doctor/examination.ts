@@ -13,7 +13,7 @@ import {
   type Remarks,
 } from "@tool-host/platform";
 import { hasCode, messageOf, systemCode, throwIfAborted, unlessAborted, within } from "@tool-host/protocol";
-import { moveAside } from "@tool-host/tools";
+import { moveAside, regainAccess } from "@tool-host/tools";
 import { Redaction } from "./redaction.ts";
 
 const USUAL_SECONDS = 15;
@@ -70,7 +70,8 @@ export class Examination implements Exam {
     } catch (error) {
       this.files.set(path, false);
       const message = messageOf(systemCode(error) === undefined ? error : fileError(error, path));
-      this.found.push({ id: "state.file", subject: path, ...fault(message, repairOf(path, error)) });
+      const fix = regainAccess(this.home, [path]) ?? repairOf(path, error);
+      this.found.push({ id: "state.file", subject: path, ...fault(message, fix) });
       return undefined;
     }
   }

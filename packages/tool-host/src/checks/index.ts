@@ -5,6 +5,7 @@ import {
   loadToolChecks,
   moveAside,
   posixLine,
+  regainAccess,
   requireOwnBuild,
   type Rule,
   sandboxSupport,
@@ -32,13 +33,16 @@ function sandboxRemark({ config }: Exam, pairings: Pairing[], live: LiveStatus |
   );
 }
 
-async function auditRemark({ audit }: HostState): Promise<Remark> {
+async function auditRemark({ home }: Exam, { audit }: HostState): Promise<Remark> {
   const { entries, problem } = await verifyAudit(audit);
   if (problem === undefined)
     return fine(`The audit log is intact, with ${entries} ${entries === 1 ? "entry" : "entries"}.`);
   const files = [...segmentsIn(audit.folder).map(({ path }) => path), audit.path, audit.headPath];
-  const aside = files.map((path) => moveAside(path));
-  return fault(problem, `Find out who changed it. To keep it and begin a new log: ${aside.join("; ")}`);
+  const aside = files.map((path) => moveAside(path)).join("; ");
+  return fault(
+    problem,
+    regainAccess(home, files) ?? `Find out who changed it. To keep it and begin a new log: ${aside}`,
+  );
 }
 
 /** A bundle that is not here is sent again, so only one that cannot run on this machine is at fault. */
@@ -92,7 +96,7 @@ export async function checkHost(exam: Exam): Promise<void> {
       (await loadToolChecks()).checkLanguages(exam, folders.filter(mayServe)),
     ),
     // A long log takes a while, and is none the worse for it.
-    exam.check({ id: "audit", level: "note", fix: "tool-host audit verify" }, () => auditRemark(state)),
+    exam.check({ id: "audit", level: "note", fix: "tool-host audit verify" }, () => auditRemark(exam, state)),
     checkSnapshots(exam, state),
     exam.check({ id: "plugin" }, () => pluginRemarks(exam, state, pairings)),
   ]);

@@ -2,8 +2,8 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { type Exam, fault, fine, note, type Remark } from "@tool-host/platform";
 import { messageOf, systemCode } from "@tool-host/protocol";
-import { moveAside, posixLine } from "@tool-host/tools";
-import { Shelf } from "../snapshots/store/catalog.ts";
+import { moveAside, posixLine, regainAccess } from "@tool-host/tools";
+import { catalogIn, Shelf } from "../snapshots/store/catalog.ts";
 import { PACK_NAME, readRows } from "../snapshots/store/pack.ts";
 import type { HostState } from "../state/host-state.ts";
 
@@ -46,8 +46,10 @@ export async function checkSnapshots(exam: Exam, { snapshotsFolder }: HostState)
     const unreadable = (error: unknown) => {
       const folders = namesIn(snapshotsFolder, /^[0-9a-f]{12}$/).map((key) => join(snapshotsFolder, key));
       const folder = folders.find((each) => messageOf(error).includes(each)) ?? snapshotsFolder;
-      const aside = moveAside(folder);
-      remarks.push(fault(messageOf(error), `Restore a copy. To go on without those snapshots: ${aside}`));
+      const fix =
+        regainAccess(exam.home, [folder, catalogIn(folder, "").path]) ??
+        `Restore a copy. To go on without those snapshots: ${moveAside(folder)}`;
+      remarks.push(fault(messageOf(error), fix));
     };
     for (const shelf of Shelf.all(snapshotsFolder, unreadable))
       remarks.push({ ...remarkOn(shelf), subject: shelf.root });

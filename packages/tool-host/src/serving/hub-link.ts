@@ -104,7 +104,8 @@ export class HubLink {
     let identity: Identity | undefined;
     while (!this.stopped.signal.aborted) {
       const { hub } = this;
-      let [delayMs, problem] = [0, "The link to the hub was lost."];
+      let delayMs: number;
+      let problem = "The link to the hub was lost.";
       try {
         identity ??= await this.state.identityOf(this.pairing.pairingId);
         const seconds = this.state.timing("heartbeatSeconds");

@@ -67,7 +67,7 @@ export const openVisit = ({ visits }: Catalog) => visits.find(({ end }) => end =
 /** Kept, because each remembers what it has parsed, and the owner's window looks every second. */
 const catalogs = new Map<string, StateFile<Catalog>>();
 
-function catalogIn(folder: string, root: string): StateFile<Catalog> {
+export function catalogIn(folder: string, root: string): StateFile<Catalog> {
   const empty = () => ({ root, snapshots: [], visits: [], loosened: [] });
   const key = `${folder}\0${root}`;
   const file =

@@ -1,3 +1,5 @@
+import { PerformanceObserver } from "node:perf_hooks";
+
 const HEADROOM_BYTES = 48 * 2 ** 20;
 const LEAST_PERCENT = 40;
 
@@ -12,9 +14,21 @@ async function adjust(): Promise<void> {
   (await import("node:v8")).setFlagsFromString(`--heap-growing-percent=${wanted}`);
 }
 
+let growth: PerformanceObserver | undefined;
+
+/** A full collection sets the room by the percentage that it finds, so a growing heap must have its own before that. */
+function watchGrowth(): PerformanceObserver {
+  const observer = new PerformanceObserver(
+    () => process.memoryUsage().heapUsed > HEADROOM_BYTES && void adjust(),
+  );
+  observer.observe({ entryTypes: ["gc"] });
+  return observer;
+}
+
 /** Told after each full collection, so an idle process is never woken. */
 const collections = new FinalizationRegistry(() => {
   keepHeapHeadroom();
+  growth ??= watchGrowth();
   void adjust();
 });
 

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import http from "node:http";
 import net from "node:net";
 import { join } from "node:path";
@@ -9,7 +9,7 @@ import { EnrolledAgents } from "@tool-host/platform";
 import { HUB_LIMITS, Identity, loginStatement, openHub, randomId, SOCKET_PATH } from "@tool-host/protocol";
 import { afterAll, afterEach, beforeAll, expect, test } from "vitest";
 import { WebSocket } from "ws";
-import { Machine } from "./rig/machine.ts";
+import { CLI, Machine } from "./rig/machine.ts";
 import { sharedByFile } from "./rig/pair.ts";
 import { afterTest, scratch } from "./rig/scratch.ts";
 
@@ -46,8 +46,8 @@ function plantRecords(folder: string) {
 }
 
 /** A bare connection. `heard` is all that came before it closed. */
-function connect(text = "", { localAddress = "127.0.0.1", closer = afterTest } = {}) {
-  const socket = net.connect({ port: hub.port, host: "127.0.0.1", localAddress }).on("error", () => {});
+function connect(text = "", { port = hub.port, localAddress = "127.0.0.1", closer = afterTest } = {}) {
+  const socket = net.connect({ port, host: "127.0.0.1", localAddress }).on("error", () => {});
   closer(() => socket.destroy());
   let heard = "";
   socket.on("data", (data) => (heard += data)).write(text);
@@ -197,6 +197,26 @@ test("a flood of connections that never log in pushes out its own, also from the
   expect(await flood[0].heard).toMatch(/^HTTP\/1.1 503/);
   expect(await metric("strangers")).toBeLessThanOrEqual(HUB_LIMITS.strangers);
   await expectServed();
+});
+
+test("a hub that runs out of file descriptors goes on when they are free again", async () => {
+  const collector = `process.on("SIGUSR2", async () => {
+    for (let round = 0; round < 3; round++) await new Promise((done) => (gc(), setImmediate(setImmediate, done)));
+    console.log("collected");
+  })`;
+  const flags = `--expose-gc --import ${join(scratch({ "collector.mjs": collector }), "collector.mjs")}`;
+  const node = join(
+    scratch({ node: `#!/bin/sh\nulimit -n 100\nexec "${process.execPath}" ${flags} "$@"` }),
+    "node",
+  );
+  chmodSync(node, 0o755);
+  const tight = await Object.assign(new Machine(), { account: { node, cli: CLI } }).startHub();
+  const flood = Array.from({ length: 100 }, () => connect("", { port: tight.port }));
+  await Promise.race(flood.map(({ heard }) => heard));
+  tight.child.kill("SIGUSR2");
+  await tight.says(/collected/);
+  for (const socket of flood) socket.destroy();
+  await expect.poll(async () => (await fetch(`${tight.url}/healthz`)).status).toBe(200);
 });
 
 test("an address that guesses at invites is stopped, and another can still join", async () => {

@@ -5,8 +5,18 @@ const LEAST_PERCENT = 40;
 
 let percent = 0;
 
-async function adjust(): Promise<void> {
-  const { heapUsed, arrayBuffers } = process.memoryUsage();
+/** On Linux this opens a file, so it fails while a flood of connections holds every descriptor. */
+function usage(): NodeJS.MemoryUsage | undefined {
+  try {
+    return process.memoryUsage();
+  } catch {
+    return undefined;
+  }
+}
+
+async function adjust(used: NodeJS.MemoryUsage | undefined): Promise<void> {
+  if (!used) return;
+  const { heapUsed, arrayBuffers } = used;
   const isBusy = arrayBuffers > HEADROOM_BYTES / 12 || heapUsed > HEADROOM_BYTES;
   const wanted = isBusy ? Math.max(LEAST_PERCENT, Math.round((100 * HEADROOM_BYTES) / heapUsed)) : 0;
   if (wanted === percent) return;
@@ -18,9 +28,10 @@ let growth: PerformanceObserver | undefined;
 
 /** A full collection sets the room by the percentage that it finds, so a growing heap must have its own before that. */
 function watchGrowth(): PerformanceObserver {
-  const observer = new PerformanceObserver(
-    () => process.memoryUsage().heapUsed > HEADROOM_BYTES && void adjust(),
-  );
+  const observer = new PerformanceObserver(() => {
+    const used = usage();
+    if (used && used.heapUsed > HEADROOM_BYTES) void adjust(used);
+  });
   observer.observe({ entryTypes: ["gc"] });
   return observer;
 }
@@ -29,7 +40,7 @@ function watchGrowth(): PerformanceObserver {
 const collections = new FinalizationRegistry(() => {
   keepHeapHeadroom();
   growth ??= watchGrowth();
-  void adjust();
+  void adjust(usage());
 });
 
 /**

@@ -1,14 +1,16 @@
 import { once } from "node:events";
+import http from "node:http";
 import net from "node:net";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { deferred } from "@tool-host/protocol";
+import { deferred, LIMIT_HEADER } from "@tool-host/protocol";
 import { describe, expect, test } from "vitest";
 import { certificate } from "./rig/certificate.ts";
 import { faultyPair, silentCommand, watchedCall } from "./rig/faulty-pair.ts";
+import { listenOnLoopback } from "./rig/faulty-proxy.ts";
 import { invited } from "./rig/invited.ts";
 import { reserveNginx } from "./rig/nginx.ts";
-import { codeOf } from "./rig/pair.ts";
+import { codeOf, pair } from "./rig/pair.ts";
 import { lacks } from "./rig/programs.ts";
 import { readTree, scratch } from "./rig/scratch.ts";
 
@@ -18,6 +20,21 @@ const preloading = (code) => ({
 });
 
 describe("the host's link", () => {
+  test("waits longer when a crowded hub turns it away, and doctor tells that from a stopped hub", async () => {
+    const env = preloading(`Math.random = () => 0.9;
+      const start = setTimeout;
+      globalThis.setTimeout = (work, ms, ...rest) => (console.error("waits", ms), start(work, ms, ...rest));`);
+    const { host, serving, state } = await pair({ env });
+    const crowded = http.createServer((_, response) =>
+      response.writeHead(503, { [LIMIT_HEADER]: "strangers" }).end(),
+    );
+    const url = `http://127.0.0.1:${await listenOnLoopback(crowded)}`;
+    await state.pairings.update(({ pairings }) => void (pairings[0].hub.url = url));
+    await serving.says(/waits 13500\n/);
+    const { findings } = await host.json("doctor");
+    expect(findings.find(({ id }) => id === "hub.reach").fix).toMatch(/^Try again/);
+  });
+
   test("is seen to be dead when traffic is silently dropped, and is redialled", async () => {
     const { legs, agent, host, serving } = await faultyPair({ config: { heartbeatSeconds: "0.4" } });
     const online = () => expect.poll(async () => (await agent.json("list")).machines[0].online);

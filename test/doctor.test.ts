@@ -264,19 +264,32 @@ test("damaged files hide no other fault, and a fix works as it is printed", asyn
   expect(statSync(join(home, "host")).mode & 0o777).toBe(0o700);
 });
 
-test("a file that only cannot be read is not set aside", async () => {
+test("what only cannot be read is not set aside, nor taken for another fault", async () => {
   const host = copyOf(shared.host);
   asOrdinaryUser(host, [])();
-  const barred = readdirSync(host.home, { recursive: true }).filter((name) =>
-    /(pairings|catalog)\.json$|audit\.jsonl$/.test(name),
-  );
-  for (const name of barred) chmodSync(join(host.home, name), 0);
-  const { problems } = await doctor(host);
-  const unread = problems.filter(({ fix }) => fix.includes("To make it readable"));
-  expect(unread.map(({ id }) => id)).toEqual(["state.file", "audit", "snapshots"]);
-  expect(problems.filter(({ fix }) => /\bmv\b/.test(fix))).toEqual([]);
-  execFileSync("/bin/sh", ["-c", unread[0].fix.split("readable: ")[1]], { env: host.env });
-  for (const name of barred) expect(statSync(join(host.home, name)).mode & 0o777).toBe(0o600);
+  const paths = readdirSync(host.home, { recursive: true }).map((name) => join(host.home, name));
+  const cases = [
+    [/(pairings|catalog)\.json$|audit\.jsonl$/, ["state.file", "audit", "snapshots"]],
+    [/\.pack$/, ["snapshots"]],
+    [/packs$/, ["snapshots"]],
+    [/snapshots$/, ["snapshots"]],
+  ];
+  for (const [pattern, ids] of cases) {
+    const barred = paths.filter((path) => pattern.test(path));
+    for (const path of barred) chmodSync(path, 0);
+    const { problems } = await doctor(host);
+    const unread = problems.filter(({ fix }) => fix.includes("make it readable"));
+    expect(
+      unread.map(({ id }) => id),
+      String(pattern),
+    ).toEqual(ids);
+    expect(problems.filter(({ fix }) => /\bmv\b/.test(fix))).toEqual([]);
+    execFileSync("/bin/sh", ["-c", unread[0].fix.split("readable: ")[1]], { env: host.env });
+    for (const path of barred) expect(statSync(path).mode & 0o600).toBe(0o600);
+  }
+  afterTest(() => chmodSync(join(host.home, "host"), 0o700));
+  chmodSync(join(host.home, "host"), 0);
+  expect((await doctor(host)).named).toEqual(["state.permissions"]);
 });
 
 test("missing add-ons and a credential store that is out of reach are named", async () => {

@@ -6,7 +6,7 @@ export * from "./builtin.ts";
 export * from "./calls/input.ts";
 export * from "./calls/registry.ts";
 export * from "./calls/run-call.ts";
-export { moveAside, regainAccess } from "./checks/repairs.ts";
+export { isBarred, moveAside, regainAccess } from "./checks/repairs.ts";
 export { retryWhileInUse } from "./files/disk/in-use.ts";
 export { requireStorable } from "./files/disk/names.ts";
 export { pacer } from "./files/disk/pace.ts";

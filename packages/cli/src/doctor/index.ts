@@ -5,7 +5,7 @@ import { loadAgentChecks } from "@tool-host/agent";
 import { loadHubChecks } from "@tool-host/hub";
 import { type Exam, fault, type Finding, note, VERSION } from "@tool-host/platform";
 import { messageOf, PROTOCOL_VERSION, randomId, systemCode, throwIfAborted } from "@tool-host/protocol";
-import { loadToolChecks, realPath } from "@tool-host/tools";
+import { isBarred, loadToolChecks, realPath } from "@tool-host/tools";
 import { checkAutostart } from "./autostart.ts";
 import { Examination } from "./examination.ts";
 import { type Role, ROLES } from "./roles.ts";
@@ -47,13 +47,15 @@ async function examine(exam: Exam, roles: Role[]): Promise<void> {
     `This machine is no hub, agent or host yet: ${exam.home} holds no role.`,
     'To use another machine: tool-host invite. To share a folder of this one: tool-host join "LINK" --workspace DIR',
   );
+  // Every check of a folder that cannot be entered would fail, each with a fix for something else.
+  const open = roles.filter((role) => !isBarred(join(exam.home, role)));
   await Promise.all([
     roles.length === 0 && exam.check({ id: "roles" }, () => unused),
     existsSync(exam.home) && checkStateFolder(exam, roles),
-    checkAutostart(exam, roles),
-    roles.some((role) => role !== "hub") &&
+    checkAutostart(exam, open),
+    open.some((role) => role !== "hub") &&
       guarded("tools", async () => (await loadToolChecks()).checkPrograms(exam)),
-    ...roles.map((role) => guarded(role, () => CHECKS[role](exam))),
+    ...open.map((role) => guarded(role, () => CHECKS[role](exam))),
   ]);
 }
 

@@ -2,6 +2,7 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import {
   bypassProxy,
+  hasCode,
   hearHub,
   type HubAddress,
   messageOf,
@@ -35,6 +36,11 @@ function proxyFault(message: string, url: string): Remark {
 }
 
 async function explain(error: unknown, url: string, proxy: URL | undefined, fix: string): Promise<Remark> {
+  if (hasCode(error, "HubUnavailable") && error.detail?.limit === "strangers")
+    return fault(
+      `The hub at ${url} runs, but has too many connections that have not logged in.`,
+      "Try again in a minute. If this stays, tell whoever runs the hub.",
+    );
   const code = systemCode(error) ?? "";
   const cause = messageOf(error) || code;
   const via = proxy ? ` through the proxy ${proxy.host}` : "";

@@ -1,8 +1,8 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { type Exam, fault, fine, note, type Remark } from "@tool-host/platform";
+import { type Exam, fault, fileError, fine, note, type Remark } from "@tool-host/platform";
 import { messageOf, systemCode } from "@tool-host/protocol";
-import { moveAside, posixLine, regainAccess } from "@tool-host/tools";
+import { isBarred, moveAside, posixLine, regainAccess } from "@tool-host/tools";
 import { catalogIn, Shelf } from "../snapshots/store/catalog.ts";
 import { PACK_NAME, readRows } from "../snapshots/store/pack.ts";
 import type { HostState } from "../state/host-state.ts";
@@ -39,20 +39,40 @@ function remarkOn({ folder, catalog }: Shelf): Remark {
   return fine(`${root} has ${snapshots.length} ${snapshots.length === 1 ? "snapshot" : "snapshots"}.`);
 }
 
+/** What is read of a store, each before what lies in it. */
+function* partsOf(folder: string): Generator<string> {
+  const packs = join(folder, "packs");
+  yield* [folder, catalogIn(folder, "").path, packs];
+  for (const name of namesIn(packs, PACK_NAME)) yield join(packs, name);
+}
+
+function remarksOn(home: string, snapshotsFolder: string): Remark[] {
+  const remarks: Remark[] = [];
+  const unreadable = (error: unknown) => {
+    const keys = isBarred(snapshotsFolder) ? [] : namesIn(snapshotsFolder, /^[0-9a-f]{12}$/);
+    const folder =
+      keys.map((key) => join(snapshotsFolder, key)).find((each) => messageOf(error).includes(each)) ??
+      snapshotsFolder;
+    const fix =
+      regainAccess(home, partsOf(folder)) ??
+      `Restore a copy. To go on without those snapshots: ${moveAside(folder)}`;
+    remarks.push(fault(messageOf(error), fix));
+  };
+  for (const shelf of Shelf.all(snapshotsFolder, unreadable))
+    try {
+      remarks.push({ ...remarkOn(shelf), subject: shelf.root });
+    } catch (error) {
+      const fix = regainAccess(home, partsOf(shelf.folder));
+      if (fix === undefined) throw error;
+      remarks.push({ ...fault(fileError(error, shelf.folder).message, fix), subject: shelf.root });
+    }
+  return remarks;
+}
+
 /** Checks each catalog, and the index of each pack. The contents are checked when they are restored. */
 export async function checkSnapshots(exam: Exam, { snapshotsFolder }: HostState): Promise<void> {
   await exam.check({ id: "snapshots" }, () => {
-    const remarks: Remark[] = [];
-    const unreadable = (error: unknown) => {
-      const folders = namesIn(snapshotsFolder, /^[0-9a-f]{12}$/).map((key) => join(snapshotsFolder, key));
-      const folder = folders.find((each) => messageOf(error).includes(each)) ?? snapshotsFolder;
-      const fix =
-        regainAccess(exam.home, [folder, catalogIn(folder, "").path]) ??
-        `Restore a copy. To go on without those snapshots: ${moveAside(folder)}`;
-      remarks.push(fault(messageOf(error), fix));
-    };
-    for (const shelf of Shelf.all(snapshotsFolder, unreadable))
-      remarks.push({ ...remarkOn(shelf), subject: shelf.root });
+    const remarks = remarksOn(exam.home, snapshotsFolder);
     if (exam.config.get("snapshots") === "off")
       return [
         ...remarks,

@@ -9,7 +9,8 @@ export function moveAside(path: string): string {
   return posixLine(["mv", path, to]);
 }
 
-function isBarred(path: string): boolean {
+/** Whether the system keeps this user from reading it. */
+export function isBarred(path: string): boolean {
   try {
     accessSync(path, constants.R_OK);
     return false;
@@ -19,8 +20,11 @@ function isBarred(path: string): boolean {
 }
 
 /** The fix, if this user may not read one of `paths` in the state folder `home`. It may be whole, and must not be set aside. */
-export function regainAccess(home: string, paths: string[]): string | undefined {
-  if (!paths.some(isBarred)) return undefined;
+export function regainAccess(home: string, paths: Iterable<string>): string | undefined {
   const chown = posixLine(["sudo", "chown", "-R", `${process.getuid?.() ?? ""}`, home]);
-  return `If another user owns it, first run ${chown}. To make it readable: ${posixLine(["chmod", "-R", "u+rwX", home])}`;
+  const chmod = posixLine(["chmod", "-R", "u+rwX", home]);
+  for (const path of paths)
+    if (isBarred(path))
+      return `Run tool-host as the user whose state this is. If that is you, take back what a run with sudo left (${chown}), and make it readable: ${chmod}`;
+  return undefined;
 }

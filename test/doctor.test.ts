@@ -292,6 +292,19 @@ test("what only cannot be read is not set aside, nor taken for another fault", a
   expect((await doctor(host)).named).toEqual(["state.permissions"]);
 });
 
+test("an agent that has lost its key is given no new one in silence", async () => {
+  await shared.inviter.directory.list();
+  const agent = copyOf(shared.agent);
+  const keys = join(agent.home, "agent/credentials.json");
+  rmSync(keys);
+  await agent.startHub();
+  expect((await agent.json("list")).error.message).toMatch(/key is missing\. Restore/);
+  expect(existsSync(keys)).toBe(false);
+  const [{ fix }] = (await doctor(agent)).about("credentials");
+  execFileSync("/bin/sh", ["-c", fix.split("again: ")[1]], { env: agent.env });
+  expect(await agent.json("invite")).toHaveProperty("url");
+});
+
 test("missing add-ons and a credential store that is out of reach are named", async () => {
   const host = copyOf(shared.host);
   const program = join(scratch({ "package.json": '{"type": "module"}' }), "dist");

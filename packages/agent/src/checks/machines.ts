@@ -9,7 +9,7 @@ import {
   type Remark,
 } from "@tool-host/platform";
 import { hasCode, type HubReply, Identity, openClaim, TWIN_FIX, within } from "@tool-host/protocol";
-import type { AgentState, StoredMachines } from "../machines/agent-state.ts";
+import { type AgentState, KEY_MISSING, type StoredMachines } from "../machines/agent-state.ts";
 import { HubAccess } from "../machines/hub-access.ts";
 import { ON_THAT_MACHINE, type Paired, roundTrip } from "./round-trip.ts";
 
@@ -117,10 +117,11 @@ export async function checkMachines(
 
   const secret = secrets.get("identity");
   if (secret === undefined && used.size > 0) {
-    const fix = "Restore agent/credentials.json, or revoke each machine and pair it again.";
-    await exam.check({ id: "credentials", subject: "agent" }, () =>
-      fault("This agent's key is missing.", fix),
-    );
+    const fix =
+      stored.machines.length > 0
+        ? state.keyFix
+        : "Restore agent/credentials.json, or make a new key: tool-host list";
+    await exam.check({ id: "credentials", subject: "agent" }, () => fault(KEY_MISSING, fix));
     return;
   }
   const agent = secret && {

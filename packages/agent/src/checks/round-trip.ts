@@ -79,7 +79,10 @@ export async function roundTrip(
       );
     if (!hasCode(error, "HostOffline")) throw error;
     return error.detail?.dueInMs === undefined
-      ? fault("It is offline.", `${ON_THAT_MACHINE} If it is gone for good: ${revoke}`)
+      ? fault(
+          "It is offline.",
+          `${ON_THAT_MACHINE} If the hub has moved, run there: tool-host hub address URL. If it is gone for good: ${revoke}`,
+        )
       : fault("It has not come back since the hub started.", `Give it 30 s. Otherwise: ${ON_THAT_MACHINE}`);
   }
 }

@@ -1,7 +1,14 @@
 import { join } from "node:path";
 import { Config, Credentials, StateFile } from "@tool-host/platform";
-import { type Identity, InviteId, PairingId, PublicKeys, Revocation } from "@tool-host/protocol";
-import { realPath } from "@tool-host/tools";
+import {
+  type Identity,
+  InviteId,
+  PairingId,
+  PublicKeys,
+  Revocation,
+  ToolHostError,
+} from "@tool-host/protocol";
+import { moveAside, realPath } from "@tool-host/tools";
 import * as z from "zod";
 
 /** The id of the hub on another machine that carries a pairing. Without it, this machine's own does. */
@@ -33,6 +40,8 @@ export type StoredMachines = z.infer<typeof Stored>;
 
 /** Hubs on other machines that have enrolled this agent. New invites go to `current`. */
 const Hubs = z.object({ current: hub, hubs: z.array(z.object({ id: z.string(), url: z.url() })) });
+
+export const KEY_MISSING = "This agent's key is missing.";
 
 /** The files of the agent's machine, which all of its processes share. */
 export class AgentState {
@@ -67,7 +76,16 @@ export class AgentState {
     }));
   }
 
+  /** Made on first use, but never in the place of lost keys that machines are paired with. */
   async identity(): Promise<Identity> {
+    if (this.own) return this.own;
+    if (this.machines.read().machines.length > 0 && !this.credentials.names().includes("identity"))
+      throw new ToolHostError("AuthenticationFailed", `${KEY_MISSING} ${this.keyFix}`);
     return (this.own ??= await this.credentials.identity());
+  }
+
+  get keyFix(): string {
+    const aside = moveAside(this.machines.path);
+    return `Restore ${join(this.folder, "credentials.json")} from a copy or an export. If there is none, forget the machines and pair them again: ${aside}`;
   }
 }

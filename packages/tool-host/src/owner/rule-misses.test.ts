@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
@@ -21,6 +21,8 @@ test.each([
   ["%USERPROFILE%", /variable/],
   ["kyes\\a", /^Nothing is at kyes\/a now\.$/],
   ["keys,tmp", /one glob/],
+  ["keys/*.*,*.pem", /one glob/],
+  ["*.key,*.pem", /one glob/],
 ])("the rule for %s gets a warning", (match, said) => {
   expect(missOf(match)).toMatch(said);
 });
@@ -30,6 +32,7 @@ test("a rule that matches, or that names no folder, gets none", () => {
     "keys/**",
     "./keys",
     "*.pem",
+    "*.{key,pem}",
     ".env",
     "/",
     "/**/keys",
@@ -39,4 +42,8 @@ test("a rule that matches, or that names no folder, gets none", () => {
     root,
   ];
   expect(sound.filter(missOf)).toEqual([]);
+});
+
+test.skipIf(existsSync(join(root, "KEYS")))("a name in the wrong case gets one, where case counts", () => {
+  for (const match of ["Keys", "./KEYS/**"]) expect(missOf(match)).toMatch(/there is keys\.$/);
 });

@@ -1,9 +1,17 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { describeRule, isLive, isWithin, type Rule, splitGlob, tidyGlob } from "@tool-host/tools";
 
 /** `$HOME`, `${HOME}`, `$env:USERPROFILE` or `%USERPROFILE%`. Further on, `$id` is more likely a file's name. */
 const VARIABLE = /^\$[a-z_]|\$[A-Z_{]|%\w+%/;
+
+function namesIn(folder: string): string[] {
+  try {
+    return readdirSync(folder);
+  } catch {
+    return [];
+  }
+}
 
 /** Why a rule seems not to match the paths that its owner has in mind, given the shared folders. */
 export function pathMiss({ kind, match }: Rule, roots: string[]): string | undefined {
@@ -14,13 +22,21 @@ export function pathMiss({ kind, match }: Rule, roots: string[]): string | undef
     return "A variable in a glob is not filled in. Write the path itself, or ~ for the home folder.";
   const nothing = `Nothing is at ${fixed.replace(/\/$/, "")} now.`;
   if (isAbsolute(fixed)) {
-    const notRelative = "A glob that starts with / is not relative to the workspace";
+    const notRelative = "A full path is not relative to the workspace";
     const isEverywhere = /^\/+$/.test(fixed) && (rest === "" || rest.startsWith("**"));
     const own = !isEverywhere && isShared(join(".", fixed)) && `${notRelative}: for its own, write .${glob}`;
     if (existsSync(resolve(fixed))) return own || undefined;
     return `${nothing} ${own || `${notRelative}, and does not follow a folder that has moved.`}`;
   }
-  if (!/[/,]/.test(glob) || roots.length === 0 || isShared(fixed)) return undefined;
+  if (rest.replace(/\{[^{}]*\}|\[[^\]]*\]/g, "").includes(","))
+    return "A comma only matches a comma. One rule takes one glob.";
+  if (roots.length === 0 || isShared(fixed)) return undefined;
+  const [top = ""] = fixed.replace(/^\.\//, "").split("/");
+  const twin = roots
+    .flatMap(namesIn)
+    .find((name) => name !== top && name.toLowerCase() === top.toLowerCase());
+  if (twin !== undefined) return `${nothing} Case counts here, and there is ${twin}.`;
+  if (!/[/,]/.test(glob)) return undefined;
   return glob.includes(",") ? `${nothing} One rule takes one glob.` : nothing;
 }
 

@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import http from "node:http";
+import https from "node:https";
 import net from "node:net";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
-import { deferred, LIMIT_HEADER } from "@tool-host/protocol";
+import { deferred, greetHub, LIMIT_HEADER } from "@tool-host/protocol";
 import { describe, expect, test } from "vitest";
 import { certificate } from "./rig/certificate.ts";
 import { faultyPair, silentCommand, watchedCall } from "./rig/faulty-pair.ts";
@@ -17,6 +18,11 @@ import { readTree, scratch } from "./rig/scratch.ts";
 /** The environment of a process that runs `code` before the program. */
 const preloading = (code) => ({
   NODE_OPTIONS: `--import ${pathToFileURL(join(scratch({ "preload.mjs": code }), "preload.mjs"))}`,
+});
+
+test("https:// for a hub without TLS is told from a firewall", async () => {
+  const url = `https://127.0.0.1:${await listenOnLoopback(http.createServer())}`;
+  await expect(greetHub({ url, agent: new https.Agent() })).rejects.toThrow(/try the address with http:/);
 });
 
 describe("the host's link", () => {

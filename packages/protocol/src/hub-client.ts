@@ -173,6 +173,7 @@ function advice(code: string, status: string | undefined, url: string, proxy: UR
   if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)) {
     return "Its certificate is not trusted here. For a private authority, name its file in NODE_EXTRA_CA_CERTS.";
   }
+  if (code === "EPROTO") return "It may not serve TLS: try the address with http://.";
   if (status === "407") return "The proxy wants a user name and password: http://USER:PASSWORD@HOST:PORT.";
   if (proxy) return `Check the proxy, or go round it: ${bypassProxy(url)}`;
   if (status !== undefined)

@@ -5,6 +5,7 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
+  renameSync,
   statSync,
   symlinkSync,
   utimesSync,
@@ -12,7 +13,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { AgentProcess, loadAgentFiles, openPersonDesk, toDefinition } from "@tool-host/agent";
-import { endJobs, HostState, setRule, verifyAudit } from "@tool-host/host";
+import { endJobs, HostState, setRule, Shelf, verifyAudit } from "@tool-host/host";
 import { Credentials, EnrolledAgents, resolveHome, SealedFile, writeSealed } from "@tool-host/platform";
 import { Identity } from "@tool-host/protocol";
 import { expect, test, vi } from "vitest";
@@ -62,6 +63,7 @@ test("a running host is exported, and serves its agent from another home and wor
   for (let calls = 0; isExporting && calls < 100; calls++) await before.call("ReadFile", { path: "a.txt" });
   expect(await exporting).toMatchObject({ file, roles: ["host"] });
   expect((await exporting).leftOut.join("\n")).toMatch(RegExp(`1 running job: ${jobId}.*1 ended job`, "s"));
+  expect((await exporting).leftOut.at(-1)).toMatch(/still at work.*snapshot restore \w{8}$/);
   expect(statSync(file).mode & 0o077).toBe(0);
   expect((await old.host.json("export", file)).error.code).toBe("FileExists");
   expect((await old.host.json("import", file)).error.message).toMatch(/in use.*the host/);
@@ -90,6 +92,30 @@ test("a running host is exported, and serves its agent from another home and wor
     expect(codeOf(await after.call("ReadFile", { path }))).toBe("PolicyDenied");
   await moved.ok("undo", "a.txt", "--yes");
   expect(readFileSync(join(dir, "a.txt"), "utf8")).toBe("old");
+});
+
+test("a visit that was open at the export can be undone in a copy of the folder, however late that is made", async () => {
+  const old = await pair({ files: { "a.txt": "old" } });
+  const talk = await old.connect();
+  const write = async (path) =>
+    expect(codeOf(await talk.call("WriteFile", { path, content: "new" }))).toBe("ok");
+  for (const path of ["a.txt", "junk"]) await write(path);
+  const { file } = await exported(old.host.home, { snapshots: true });
+  await write("afterwards");
+  expect(new Shelf(old.state.snapshotsFolder, old.dir).catalog.read().visits).toHaveLength(2);
+
+  const [moved, dir] = [newMachine(), scratch({ "a.txt": "new", junk: "new" })];
+  await moved.ok("import", file, "--map", `${old.dir}=${dir}`);
+  await new Shelf(new HostState(moved.home).snapshotsFolder, dir).catalog.update(({ visits }) => {
+    for (const visit of visits) visit.lastActive = "2020-01-01T00:00:00.000Z";
+  });
+  await moved.ok("undo", "--yes");
+  expect([readdirSync(dir), readFileSync(join(dir, "a.txt"), "utf8")]).toEqual([["a.txt"], "old"]);
+
+  renameSync(dir, join(scratch(), "elsewhere"));
+  expect((await moved.run(["workspace", "remove", "app"])).stderr).toContain(
+    `snapshot export FILE --workspace ${dir}`,
+  );
 });
 
 test("the audit log and its head agree, though the host writes on while they are copied", async () => {

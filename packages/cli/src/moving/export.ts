@@ -2,16 +2,16 @@ import { existsSync, statSync } from "node:fs";
 import { homedir, hostname } from "node:os";
 import { join, relative, sep } from "node:path";
 import { AgentState, loadAgentFiles } from "@tool-host/agent";
-import { HostState } from "@tool-host/host";
+import { HostState, loadSnapshots } from "@tool-host/host";
 import { autostartEntries, requirePlaceFor, type Sealing, writeSealed } from "@tool-host/platform";
-import { ToolHostError } from "@tool-host/protocol";
+import { messageOf, throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import { formatBytes, realPath } from "@tool-host/tools";
 import { counted } from "../terminal/changes.ts";
 import { KIND, type Manifest, pack } from "./archive.ts";
 import { findCarried } from "./carried.ts";
 import { checkState } from "./check.ts";
 import { isAudit, isCore, isSnapshots, isStateTop, namesIn, REPLACED, ROLES } from "./layout.ts";
-import { coreFiles, pinSnapshots, stateFiles, takeMoment } from "./moment.ts";
+import { coreFiles, pinSnapshots, shelvesIn, stateFiles, takeMoment } from "./moment.ts";
 import { jobsIn } from "./running.ts";
 import { entryOf, filesAt, opened } from "./sources.ts";
 
@@ -73,6 +73,26 @@ async function whatStays(host: HostState, agent: AgentState, withSnapshots: bool
   ].filter((line) => line !== false);
 }
 
+/** In a copy of its folder every file is new, so undo could not tell an open visit's changes from later ones. */
+async function endVisits(host: HostState, signal?: AbortSignal): Promise<string[]> {
+  const { settleVisit } = await loadSnapshots();
+  const leftOut: string[] = [];
+  for (const { root } of shelvesIn(host.home)) {
+    const lost = `The end of the latest visit to ${root}, which undo needs`;
+    try {
+      const open = await settleVisit(host, { root, signal });
+      if (open)
+        leftOut.push(
+          `${lost}: ${open.agent.name} is still at work. To go back to before it: tool-host snapshot restore ${open.before}`,
+        );
+    } catch (error) {
+      throwIfAborted(signal);
+      leftOut.push(`${lost}: ${messageOf(error)}`);
+    }
+  }
+  return leftOut;
+}
+
 export async function exportMachine(spelledHome: string, file: string, options: ExportOptions) {
   const host = new HostState(spelledHome);
   const { home } = host;
@@ -85,6 +105,7 @@ export async function exportMachine(spelledHome: string, file: string, options: 
     ({ name }) => !isCore(name),
   );
   const leftOut = [...(await whatStays(host, agent, options.snapshots === true)), ...unread, ...skipped];
+  if (options.snapshots) leftOut.push(...(await endVisits(host, options.signal)));
   if (existsSync(host.audit.path))
     await host.audit.tryAppend({
       event: "pairing",

@@ -1,9 +1,10 @@
-import { accessSync, constants, statSync } from "node:fs";
+import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
 import { expandHome, fileError } from "@tool-host/platform";
 import { checkName, suggest, toName, ToolHostError, uniqueName } from "@tool-host/protocol";
-import { isWithin, realPath, type Rule } from "@tool-host/tools";
+import { isWithin, posixLine, realPath, type Rule } from "@tool-host/tools";
+import { Shelf } from "../snapshots/store/catalog.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Workspace } from "../state/pairing.ts";
 import { tendJobs } from "./jobs.ts";
@@ -88,5 +89,11 @@ export async function removeWorkspace(
     return `stopped sharing ${id}`;
   });
   await tendJobs(state);
-  for (const { path } of removed) warnOfRules(state, path, rulesLeftAt);
+  for (const { path } of removed) {
+    warnOfRules(state, path, rulesLeftAt);
+    if (!existsSync(path) && existsSync(new Shelf(state.snapshotsFolder, path).catalog.path))
+      state.notify(
+        `Its snapshots stay with the old path. If the folder has moved, take them along: ${posixLine(["tool-host", "snapshot", "export", "FILE", "--workspace", path])} && tool-host snapshot import FILE --workspace NEW`,
+      );
+  }
 }

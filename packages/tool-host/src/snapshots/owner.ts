@@ -6,8 +6,8 @@ import * as z from "zod";
 import type { StoreRequest } from "../owner/control.ts";
 import type { HostState } from "../state/host-state.ts";
 import { childPath, shownPath } from "./disk/names.ts";
-import { audit, describeTaken, takeSnapshot } from "./record.ts";
-import { openVisit, type Snapshot } from "./store/catalog.ts";
+import { audit, describeTaken, endVisit, takeSnapshot } from "./record.ts";
+import { openVisit, type Snapshot, type Visit } from "./store/catalog.ts";
 import { collect, keepOnly } from "./store/collect.ts";
 import { snapshotOf, type Store, type Use, withStore } from "./store/store.ts";
 import { type Entry, type Omission, omissionOf, readTree, topEntry } from "./store/tree.ts";
@@ -35,6 +35,16 @@ export function createSnapshot(state: HostState, use: Use): Promise<Snapshot> {
     const snapshot = await takeSnapshot(store, "manual");
     await recordDeed(store, `took ${describeTaken(snapshot)}`);
     return snapshot;
+  });
+}
+
+/** Ends the open visit, unless its agent is in the middle of a change. Resolves to the visit if it is still open. */
+export function settleVisit(state: HostState, use: Use): Promise<Visit | undefined> {
+  return withStore(state, use, async (store) => {
+    const open = () => openVisit(store.catalog.read());
+    const visit = open() && (await claim(store, { stop: false })) ? open() : undefined;
+    if (visit) await endVisit(store, visit);
+    return open();
   });
 }
 

@@ -1,4 +1,4 @@
-import { ToolHostError } from "./errors.ts";
+import { hasCode, ToolHostError } from "./errors.ts";
 
 const MiB = 2 ** 20;
 
@@ -53,3 +53,6 @@ export function pastLimit(limit: HubLimit): ToolHostError {
     limit,
   });
 }
+
+export const isCrowded = (error: unknown) =>
+  hasCode(error, "HubUnavailable") && error.detail?.limit === "strangers";

@@ -1,4 +1,4 @@
-import { hasCode } from "./errors.ts";
+import { isCrowded } from "./hub-limits.ts";
 
 const SILENT_BEATS = 3;
 
@@ -54,8 +54,7 @@ export class Backoff {
 
   /** How long a host waits after a dial that failed with `error`. */
   after(error: unknown): number {
-    const isCrowded = hasCode(error, "HubUnavailable") && error.detail?.limit === "strangers";
-    return Math.max(this.next(), isCrowded ? CROWD_SPREAD_MS * this.random() : 0);
+    return Math.max(this.next(), isCrowded(error) ? CROWD_SPREAD_MS * this.random() : 0);
   }
 }
 

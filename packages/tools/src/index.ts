@@ -13,6 +13,7 @@ export { pacer } from "./files/disk/pace.ts";
 export { detect } from "./files/text/detect.ts";
 export * from "./jobs/index.ts";
 export { Servers as LanguageServers } from "./lsp/servers.ts";
+export { entriesIn } from "./paths/look.ts";
 export * from "./paths/locate.ts";
 export { HAS_FD_PATHS, O_PATH } from "./paths/pinned-folder.ts";
 export * from "./plugins/index.ts";

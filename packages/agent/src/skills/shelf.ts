@@ -1,7 +1,6 @@
-import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expandHome } from "@tool-host/platform";
-import { isWithin, realPath } from "@tool-host/tools";
+import { entriesIn, isWithin, realPath } from "@tool-host/tools";
 import type { AgentState } from "../machines/agent-state.ts";
 
 /** A folder of skills. */
@@ -28,13 +27,10 @@ const IN_WORKSPACE = [".agents/skills", ".claude/skills"];
 const SKILL_FILE = /^skill\.md(\.txt)?$/i;
 
 /** What is not there, or is no folder, holds nothing. */
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).sort();
-  } catch {
-    return [];
-  }
-}
+const namesIn = (folder: string) =>
+  entriesIn(folder)
+    .map(({ name }) => name)
+    .sort();
 
 const ownShelf = (state: AgentState) => join(state.folder, "skills");
 

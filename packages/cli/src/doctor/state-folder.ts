@@ -1,7 +1,7 @@
-import { accessSync, constants, readdirSync, type Stats, statSync } from "node:fs";
+import { accessSync, constants, type Stats, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { type Exam, fault, fileError, fine, note, type Remark } from "@tool-host/platform";
-import { loadToolChecks, posixLine } from "@tool-host/tools";
+import { entriesIn, loadToolChecks, posixLine } from "@tool-host/tools";
 import type { Role } from "./roles.ts";
 
 const [ANY_FOR_OTHERS, OTHERS_WRITE, WORLD_WRITES] = [0o077, 0o022, 0o002];
@@ -36,13 +36,8 @@ function faultOf(home: string, path: string): Remark | undefined {
   }
 }
 
-function entriesOf(folder: string): string[] {
-  try {
-    return readdirSync(folder).map((name) => join(folder, name));
-  } catch {
-    return []; // The folder's own finding says why.
-  }
-}
+/** Nothing, for a folder that cannot be listed. Its own finding says why. */
+const entriesOf = (folder: string) => entriesIn(folder).map(({ name }) => join(folder, name));
 
 function permissionsIn(home: string, roles: Role[]): Remark[] {
   const faults: Remark[] = [];

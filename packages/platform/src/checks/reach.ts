@@ -2,9 +2,9 @@ import { once } from "node:events";
 import { connect } from "node:net";
 import {
   bypassProxy,
-  hasCode,
   hearHub,
   type HubAddress,
+  isCrowded,
   messageOf,
   PROTOCOL_VERSION,
   proxyFor,
@@ -36,7 +36,7 @@ function proxyFault(message: string, url: string): Remark {
 }
 
 async function explain(error: unknown, url: string, proxy: URL | undefined, fix: string): Promise<Remark> {
-  if (hasCode(error, "HubUnavailable") && error.detail?.limit === "strangers")
+  if (isCrowded(error))
     return fault(
       `The hub at ${url} runs, but has too many connections that have not logged in.`,
       "Try again in a minute. If this stays, tell whoever runs the hub.",

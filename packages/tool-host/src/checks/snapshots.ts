@@ -2,7 +2,7 @@ import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { type Exam, fault, fileError, fine, note, type Remark } from "@tool-host/platform";
 import { messageOf, systemCode } from "@tool-host/protocol";
-import { isBarred, moveAside, posixLine, regainAccess } from "@tool-host/tools";
+import { moveAside, posixLine, regainAccess } from "@tool-host/tools";
 import { catalogIn, Shelf } from "../snapshots/store/catalog.ts";
 import { PACK_NAME, readRows } from "../snapshots/store/pack.ts";
 import type { HostState } from "../state/host-state.ts";
@@ -48,11 +48,7 @@ function* partsOf(folder: string): Generator<string> {
 
 function remarksOn(home: string, snapshotsFolder: string): Remark[] {
   const remarks: Remark[] = [];
-  const unreadable = (error: unknown) => {
-    const keys = isBarred(snapshotsFolder) ? [] : namesIn(snapshotsFolder, /^[0-9a-f]{12}$/);
-    const folder =
-      keys.map((key) => join(snapshotsFolder, key)).find((each) => messageOf(error).includes(each)) ??
-      snapshotsFolder;
+  const unreadable = (error: unknown, folder: string) => {
     const fix =
       regainAccess(home, partsOf(folder)) ??
       `Restore a copy. To go on without those snapshots: ${moveAside(folder)}`;

@@ -1,17 +1,9 @@
-import { existsSync, readdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import { describeRule, isLive, isWithin, type Rule, splitGlob, tidyGlob } from "@tool-host/tools";
+import { describeRule, entriesIn, isLive, isWithin, type Rule, splitGlob, tidyGlob } from "@tool-host/tools";
 
 /** `$HOME`, `${HOME}`, `$env:USERPROFILE` or `%USERPROFILE%`. Further on, `$id` is more likely a file's name. */
 const VARIABLE = /^\$[a-z_]|\$[A-Z_{]|%\w+%/;
-
-function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder);
-  } catch {
-    return [];
-  }
-}
 
 /** Why a rule seems not to match the paths that its owner has in mind, given the shared folders. */
 export function pathMiss({ kind, match }: Rule, roots: string[]): string | undefined {
@@ -33,7 +25,7 @@ export function pathMiss({ kind, match }: Rule, roots: string[]): string | undef
   if (roots.length === 0 || isShared(fixed)) return undefined;
   const [top = ""] = fixed.replace(/^\.\//, "").split("/");
   const twin = roots
-    .flatMap(namesIn)
+    .flatMap((root) => entriesIn(root).map(({ name }) => name))
     .find((name) => name !== top && name.toLowerCase() === top.toLowerCase());
   if (twin !== undefined) return `${nothing} Case counts here, and there is ${twin}.`;
   if (!/[/,]/.test(glob)) return undefined;

@@ -94,19 +94,20 @@ export class Shelf {
   }
 
   /** Every shelf in `snapshotsFolder`, but for those whose catalog cannot be read: `onError` is told of them. */
-  static all(snapshotsFolder: string, onError: (error: unknown) => void): Shelf[] {
+  static all(snapshotsFolder: string, onError: (error: unknown, folder: string) => void): Shelf[] {
     let keys: string[] = [];
     try {
       keys = readdirSync(snapshotsFolder).filter((name) => /^[0-9a-f]{12}$/.test(name));
     } catch (error) {
-      if (systemCode(error) !== "ENOENT") onError(fileError(error, snapshotsFolder));
+      if (systemCode(error) !== "ENOENT") onError(fileError(error, snapshotsFolder), snapshotsFolder);
     }
     return keys.flatMap((key) => {
+      const folder = join(snapshotsFolder, key);
       try {
-        const stored = catalogIn(join(snapshotsFolder, key), "").readStored();
+        const stored = catalogIn(folder, "").readStored();
         return stored ? [new Shelf(snapshotsFolder, stored.root)] : [];
       } catch (error) {
-        onError(error);
+        onError(error, folder);
         return [];
       }
     });

@@ -318,6 +318,7 @@ test("an import first completes one that was killed while it waited for its pass
 
 test("a mount point in the state stops an import before anything has moved", async (context) => {
   const [unshare, inside] = [needs(context, "unshare"), ["--user", "--map-root-user", "--mount"]];
+  needs(context, "mount");
   if (spawnSync(unshare, [...inside, "true"]).status !== 0) lacks(context, "user namespaces");
   const [{ file }, machine] = [await exported(scratch(named("new"))), newMachine()];
   const before = { ...named("old"), "config.json": state({}) };

@@ -10,7 +10,7 @@ import { Machine } from "./rig/machine.ts";
 import { asOrdinaryUser } from "./rig/ordinary-user.ts";
 import { codeOf, pair, sharedByFile } from "./rig/pair.ts";
 import { addPlugin } from "./rig/plugins.ts";
-import { needs } from "./rig/programs.ts";
+import { find, needs } from "./rig/programs.ts";
 import { scratch, writeFiles } from "./rig/scratch.ts";
 import { atTerminal } from "./rig/terminal.ts";
 
@@ -32,12 +32,13 @@ test("has a temporary folder", () => writeFileSync(tmpdir() + "/sums", "3"));
 
 const { defer, cleanUp } = sharedByFile();
 afterAll(cleanUp);
-beforeEach((context) => ["bwrap", "curl"].forEach((program) => needs(context, program)));
+beforeEach((context) => ["bwrap", "curl", "git"].forEach((program) => needs(context, program)));
 
 let rig, host, serving, talk, outside, port, handOver;
 const requests = [];
 
 beforeAll(async () => {
+  if (!find("git")) return;
   const dir = scratch(PROJECT, defer);
   execFileSync("git", ["init", "-q", dir]);
   outside = scratch({ "notes.txt": "outside\n" }, defer);

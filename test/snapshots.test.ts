@@ -7,6 +7,7 @@ import { ContentWriter } from "../packages/tool-host/src/snapshots/store/content
 import { withStore } from "../packages/tool-host/src/snapshots/store/store.ts";
 import { readTree as entriesOf, topEntry } from "../packages/tool-host/src/snapshots/store/tree.ts";
 import { caseBlindDisk, smallDisk } from "./rig/disks.ts";
+import { needs } from "./rig/programs.ts";
 import { afterTest, readTree, scratch } from "./rig/scratch.ts";
 import { fingerprint, folderWithStore, leftAlone, snapshots } from "./rig/snapshots.ts";
 
@@ -89,7 +90,8 @@ test("what changed again afterwards is left alone unless the file itself is name
   expect(readTree(root)).toEqual({ "src/a": "1\n", "src/b": "1\n", "src/c": "1\n", ...owners });
 });
 
-test("a repository that was used after the visit stays whole, and one that was not comes back exactly", async () => {
+test("a repository that was used after the visit stays whole, and one that was not comes back exactly", async (context) => {
+  needs(context, "git");
   const commit = "git add -A; git -c user.name=a -c user.email=a@example.org commit -qm work";
   const { root, sh, visit, restore } = folderWithStore(`git init -q --template=; echo 1 > a; ${commit}`);
   const before = fingerprint(root);
@@ -107,7 +109,8 @@ test("a repository that was used after the visit stays whole, and one that was n
   expect(sh("git --git-dir new/.git show HEAD:d HEAD:e")).toBe("4\n5\n");
 });
 
-test("git status after the visit does not keep the agent's work staged, and git add keeps the owner's", async () => {
+test("git status after the visit does not keep the agent's work staged, and git add keeps the owner's", async (context) => {
+  needs(context, "git");
   const commit = "git add -A; git -c user.name=a -c user.email=a@example.org commit -qm work";
   const { root, sh, visit, restore } = folderWithStore(`git init -q --template=; echo 1 > a; ${commit}`);
   const [before, index] = [fingerprint(root), () => sh("cksum .git/index")];

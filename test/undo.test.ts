@@ -1,16 +1,19 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { readAudit, tellHost } from "@tool-host/host";
-import { afterAll, beforeAll, expect, test } from "vitest";
+import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { withStore } from "../packages/tool-host/src/snapshots/store/store.ts";
 import { codeOf, pair, sharedByFile } from "./rig/pair.ts";
+import { find, needs } from "./rig/programs.ts";
 import { readTree, scratch } from "./rig/scratch.ts";
 import { bash, fingerprint, snapshots } from "./rig/snapshots.ts";
 import { atTerminal } from "./rig/terminal.ts";
 
 const { defer, cleanUp } = sharedByFile();
 let rig, shelf, talk;
+beforeEach((context) => void needs(context, "git"));
 beforeAll(async () => {
+  if (!find("git")) return;
   const dir = scratch(
     { "src/main.c": "int main;\n", "run.sh": "#!/bin/sh\n", "notes.txt": "one\ntwo\n" },
     defer,

@@ -65,10 +65,13 @@ async function listen(hub, request, options?) {
 test.each(["ping", "pong", "send"])("a stranger cannot keep the hub busy with %s", async (how) => {
   const hub = await newHub();
   const flooder = await greet(hub);
-  const told = once(flooder, "message");
-  for (let at = 0; at <= HUB_LIMITS.frames; at++) flooder[how]('{"type":"other"}');
-  expect(await echoed(flooder)).toBe(false);
-  expect(JSON.parse((await told)[0]).error.detail).toEqual({ limit: "frames" });
+  const frame = () => flooder[how]('{"type":"other"}');
+  for (let at = 1; at < HUB_LIMITS.frames; at++) frame();
+  expect(await echoed(flooder)).toBe(true);
+  // Nothing may follow this one: bytes that reach a closed socket reset it, and the refusal can be lost with it.
+  frame();
+  const [[told]] = await Promise.all([once(flooder, "message"), once(flooder, "close")]);
+  expect(JSON.parse(told).error.detail).toEqual({ limit: "frames" });
   expect(await (await fetch(hub.metricsUrl)).text()).toContain('limited_total{limit="frames"} 1\n');
 });
 

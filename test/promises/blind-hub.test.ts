@@ -6,6 +6,7 @@ import {
   askHub,
   Identity,
   parseInvite,
+  randomId,
   sealClaim,
   signRevocation,
 } from "@tool-host/protocol";
@@ -150,6 +151,23 @@ describe("the hub is blind", () => {
     expect((await agent.json("test", "box")).error.message).toContain("did not sign");
     expect((await agent.json("list")).machines).toHaveLength(1);
     expect(state.pairings.read().pairings).toHaveLength(1);
+  });
+
+  test("a hub that rings without end makes a host hold 512 sockets, and a freed one is used again", async () => {
+    const tap = meddler();
+    await pair({ via: tap.via });
+    tap.toHub = (bytes, _binary, { request }) => (request?.type === "answer" ? undefined : bytes);
+    const { host } = tap.sockets.findLast(({ request }) => request.type === "listen");
+    const ring = (ticket) => host.send(JSON.stringify({ type: "ring", ticket }));
+    const answers = () => tap.sockets.filter(({ request }) => request?.type === "answer");
+    const answered = () => answers().map(({ request }) => request.ticket);
+
+    const [tickets, later] = [Array.from({ length: 600 }, () => randomId()), randomId()];
+    tickets.forEach(ring);
+    await expect.poll(() => answers().length).toBeGreaterThanOrEqual(512);
+    answers()[0].host.terminate();
+    await expect.poll(() => (ring(later), answered().includes(later))).toBe(true);
+    expect(new Set(answered())).toEqual(new Set([...tickets.slice(0, 512), later]));
   });
 
   test("a hub that shows other keys for an invite is found out before anything is stored", async () => {

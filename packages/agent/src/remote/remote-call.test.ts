@@ -1,12 +1,12 @@
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import net from "node:net";
-import { acceptChannel, AgentChannel, toFailure } from "@tool-host/protocol";
+import { acceptChannel, AgentChannel, MAX_MESSAGE_BYTES, toFailure } from "@tool-host/protocol";
 import { expect, onTestFinished, test } from "vitest";
 import { RemoteCall } from "./remote-call.ts";
 
 /** Makes call 2, which is to settle call 1, over a real channel to a host that answers as `answer` does. */
-async function callTo(answer) {
+async function callTo(answer, prepare?) {
   const options = { key: randomBytes(32), heartbeatSeconds: 120 };
   const server = net.createServer((stream) => {
     void acceptChannel({ stream, bytesRead: 0 }, options, (frames) =>
@@ -20,6 +20,7 @@ async function callTo(answer) {
     await once(stream, "connect");
     const channel = await AgentChannel.connect({ stream, bytesRead: 0 }, options);
     onTestFinished(() => channel.close());
+    await prepare?.(channel);
     return channel;
   }
   const [settled, asked] = [[], []];
@@ -68,4 +69,21 @@ test("a host cannot ask the person without end", async () => {
 test("a result that is nested too deep ends its call", async () => {
   const { error } = await callTo((frames) => frames.sendEncoded(Buffer.from("[".repeat(200))));
   expect(error).toMatchObject({ code: "RemoteOutcomeUnknown", message: expect.stringContaining("128 deep") });
+});
+
+test("results that have begun to arrive are counted over the whole channel", async () => {
+  const header = Buffer.alloc(5, 255);
+  header.writeUInt32BE(MAX_MESSAGE_BYTES, 1);
+  const refused = [];
+  async function beginEight(channel) {
+    const others = Array.from({ length: 8 }, () => channel.open());
+    for (const frames of others) {
+      frames.listen({ message() {}, closed: (error) => error && refused.push(error) });
+      frames.send({ type: "ping" });
+    }
+    await expect.poll(() => others.every(({ bytesRead }) => bytesRead === header.length)).toBe(true);
+  }
+  const { error } = await callTo((frames) => frames.stream.write(header), beginEight);
+  expect(refused).toEqual([]);
+  expect(error).toMatchObject({ code: "RemoteOutcomeUnknown", message: expect.stringContaining("512 MiB") });
 });

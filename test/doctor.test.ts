@@ -413,25 +413,32 @@ test("a hub of another version, or another hub, is named as such", async () => {
   });
 });
 
-test("a hub that has moved, or has removed the agent, costs no pairing", async () => {
+test("a hub that has moved, removed the agent or lost its records costs no pairing", async () => {
   const both = copyOf(shared.agent);
   cpSync(join(copyOf(shared.host).home, "host"), join(both.home, "host"), { recursive: true });
   for (const role of ["", "hub", "host"]) chmodSync(join(both.home, role), 0o700);
   rmSync(join(both.home, "agent"), { recursive: true });
   const enrolled = new EnrolledAgents(both.home);
   await enrolled.remove(enrolled.list()[0].id);
-  const { port } = await both.startHub(["--listen", "127.0.0.1", "--port", "0"]);
+  const hub = await both.startHub(["--listen", "127.0.0.1", "--port", "0"]);
   const left = await listenOnLoopback(http.createServer((_, response) => response.writeHead(404).end()));
   alter(join(both.home, "host/pairings.json"), (text) =>
     text.replace(shared.hub.url, `http://127.0.0.1:${left}`),
   );
   const { fix } = (await doctor(both)).about("hub.reach")[0];
-  expect(fix).toBe(`tool-host hub address http://127.0.0.1:${port}`);
+  expect(fix).toBe(`tool-host hub address http://127.0.0.1:${hub.port}`);
   await both.ok(...fix.split(" ").slice(1));
-  await both.start(["serve"]).says(/removed from this hub/);
+  const serving = both.start(["serve"]);
+  await serving.says(/removed from this hub/);
   const { about, stdout } = await doctor(both);
   expect(about("pairing")[0].fix).toContain("hub enroll");
   expect(stdout).not.toContain("revoke");
+
+  await Promise.all([serving.stop(), hub.stop()]);
+  rmSync(join(both.home, "hub/pairings"), { recursive: true });
+  await both.ok("hub", "address", (await both.startHub(["--listen", "127.0.0.1", "--port", "0"])).url);
+  await both.start(["serve"]).says(/does not know this pairing/);
+  expect((await doctor(both)).about("pairing")[0].fix).toMatch(/^Restore hub\/pairings/);
 });
 
 // These two leave the pair unwell, so they come last.

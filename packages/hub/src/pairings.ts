@@ -83,7 +83,9 @@ export class Pairings {
         "The hub does not know this pairing. Pair again with a new invite.",
       );
     if (record.revocation ?? this.agents.has(record.inviter.keys)) return record;
-    throw new ToolHostError("AuthenticationFailed", "The agent has been removed from this hub.");
+    throw new ToolHostError("AuthenticationFailed", "The agent has been removed from this hub.", {
+      removed: true,
+    });
   }
 
   revoke(revocation: Revocation): void {

@@ -147,10 +147,11 @@ function refusal({ code, message, detail }: Failure, role: Role | undefined): To
       ? (own ?? "The hub could not carry this out. Its log says why.")
       : visible(message.slice(0, 500));
   const dueInMs = detail?.dueInMs;
+  const flag = ["twin", "removed"].find((name) => detail?.[name] === true);
   return new ToolHostError(
     own === undefined ? "HubUnavailable" : code,
     text,
-    typeof dueInMs === "number" ? { dueInMs } : detail?.twin === true ? { twin: true } : undefined,
+    typeof dueInMs === "number" ? { dueInMs } : flag === undefined ? undefined : { [flag]: true },
   );
 }
 

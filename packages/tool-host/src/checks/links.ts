@@ -1,11 +1,9 @@
 import { type Exam, fault, fine, loadPlatformChecks, note, type Remark } from "@tool-host/platform";
 import { Identity, idOf, TWIN_FIX } from "@tool-host/protocol";
 import { posixLine } from "@tool-host/tools";
-import { type LiveStatus, tellHost } from "../owner/control.ts";
+import { type LinkStatus, type LiveStatus, tellHost } from "../owner/control.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
-
-type Link = LiveStatus["links"][number];
 
 const pairAgain = ({ agent }: Pairing) =>
   `tool-host revoke ${agent.id}, and join a new invite from that agent.`;
@@ -32,24 +30,21 @@ function keyFault(pairing: Pairing, secret: string | undefined): Remark | undefi
 }
 
 /** For a link that is down although the hub answers. Revoking cannot be taken back, so it comes last, if at all. */
-function offlineFix(pairing: Pairing, problem: string): string {
-  if (problem.includes("removed from this hub"))
+function offlineFix(pairing: Pairing, cause: LinkStatus["cause"]): string {
+  if (cause === "removed")
     return "The pairing is kept, and returns when the agent enrolls again: tool-host hub enroll on the hub's machine, then tool-host hub use LINK on the agent's.";
-  if (problem.includes("does not know this pairing"))
+  if (cause === "forgotten")
     return `Restore hub/pairings on the hub's machine, and restart the hub. Only if no copy exists, run ${pairAgain(pairing)}`;
   return "The hub answers here, and the host redials within 30 s. If it stays offline, restart tool-host serve from this terminal.";
 }
 
-function linkRemark(pairing: Pairing, link: Link | undefined, hubAnswers: boolean): Remark {
+function linkRemark(pairing: Pairing, link: LinkStatus | undefined, hubAnswers: boolean): Remark {
   const { name } = pairing.agent;
-  if (link?.problem?.endsWith(TWIN_FIX))
-    return {
-      ...fault(link.problem.slice(0, -TWIN_FIX.length).trim(), TWIN_FIX),
-      id: "pairing.twin",
-    };
+  if (link?.cause === "twin")
+    return { ...fault((link.problem ?? "").replace(TWIN_FIX, "").trim(), TWIN_FIX), id: "pairing.twin" };
   if (link?.online) return fine(`Online for ${name}.`);
   const fix = hubAnswers
-    ? offlineFix(pairing, link?.problem ?? "")
+    ? offlineFix(pairing, link?.cause)
     : "See to the hub first. The host redials within 30 s.";
   return fault(`Offline for ${name}. ${link?.problem ?? "The host has not reached the hub yet."}`, fix);
 }

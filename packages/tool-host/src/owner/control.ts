@@ -16,11 +16,20 @@ export type ControlRequest = z.infer<typeof ControlRequest>;
 export const StoreRequest = z.object({ type: z.literal("store"), root: z.string(), stop: z.boolean() });
 export type StoreRequest = z.infer<typeof StoreRequest>;
 
+const LinkStatus = z.object({
+  pairingId: z.string(),
+  online: z.boolean(),
+  problem: z.string().optional(),
+  /** For the problems that have a fix of their own: a second copy, an agent that the hub removed, a pairing that it lacks. */
+  cause: z.enum(["twin", "removed", "forgotten"]).optional(),
+});
+export type LinkStatus = z.infer<typeof LinkStatus>;
+
 /** What only the running host knows. Every request is answered with it. */
 export const LiveStatus = z.object({
   pid: z.int(),
   paused: z.boolean(),
-  links: z.array(z.object({ pairingId: z.string(), online: z.boolean(), problem: z.string().optional() })),
+  links: z.array(LinkStatus),
   leases: z.array(
     z.object({
       agent: z.string(),

@@ -181,7 +181,7 @@ export class Host {
       serve: (frames, channel) =>
         new Request(this.services, pairing.pairingId, share, channel, frames).serve(),
       changed: (link) => {
-        this.options.onLink?.(pairing, link.problem);
+        this.options.onLink?.(pairing, link.trouble?.problem);
         this.inBackground(link.publish());
       },
       revoked: () => dropPairing(this.state, pairing, "agent").finally(() => this.reconcile()),
@@ -212,7 +212,7 @@ export class Host {
       links: [...this.links].map(([pairingId, link]) => ({
         pairingId,
         online: link.isOnline,
-        problem: link.problem,
+        ...link.trouble,
       })),
       leases: leases.all().map(({ pairing, workspace, channel, since, running }) => ({
         agent: pairing.agent.name,

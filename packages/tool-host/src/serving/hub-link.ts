@@ -23,6 +23,7 @@ import {
   TWIN_MS,
   within,
 } from "@tool-host/protocol";
+import type { LinkStatus } from "../owner/control.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
 
@@ -39,12 +40,25 @@ export interface LinkEvents {
 const MAX_CHANNELS = 512;
 const FLUSH_MS = 2_000;
 
-const TURNED_AWAY = `Another live copy of this machine's identity is connected, so this one waits. ${TWIN_FIX}`;
-const TWIN_SEEN = `Another live copy of this machine's identity is trying to connect. ${TWIN_FIX}`;
+type Trouble = Pick<LinkStatus, "cause"> & { problem: string };
+
+const twin = (what: string): Trouble => ({
+  problem: `Another live copy of this machine's identity ${what}. ${TWIN_FIX}`,
+  cause: "twin",
+});
+const TWIN_SEEN = twin("is trying to connect");
+
+function troubleOf(error: unknown): Trouble {
+  const problem = messageOf(error);
+  if (hasCode(error, "HostNotRegistered")) return { problem, cause: "forgotten" };
+  if (!hasCode(error, "AuthenticationFailed")) return { problem };
+  if (error.detail?.twin) return twin("is connected, so this one waits");
+  return { problem, cause: error.detail?.removed ? "removed" : undefined };
+}
 
 /** One pairing's outbound sockets: the one that waits at the hub and is redialled for ever, and one for each channel. */
 export class HubLink {
-  private whyDown: string | undefined;
+  private whyDown: Trouble | undefined;
   private twinUntil = 0;
   private hub: Pairing["hub"];
   private readonly wake = new Changes();
@@ -64,7 +78,7 @@ export class HubLink {
   }
 
   /** Why the link is down, or what is wrong although it is up. */
-  get problem(): string | undefined {
+  get trouble(): Trouble | undefined {
     return this.whyDown ?? (this.twinUntil > performance.now() ? TWIN_SEEN : undefined);
   }
 
@@ -105,19 +119,18 @@ export class HubLink {
     while (!this.stopped.signal.aborted) {
       const { hub } = this;
       let delayMs: number;
-      let problem = "The link to the hub was lost.";
+      let trouble: Trouble = { problem: "The link to the hub was lost." };
       try {
         identity ??= await this.state.identityOf(this.pairing.pairingId);
         const seconds = this.state.timing("heartbeatSeconds");
         delayMs = backoff.next(await this.listen(identity, seconds), seconds);
       } catch (error) {
         delayMs = backoff.after(error);
-        problem =
-          hasCode(error, "AuthenticationFailed") && error.detail?.twin ? TURNED_AWAY : messageOf(error);
+        trouble = troubleOf(error);
       }
       if (signal.aborted) return;
       if (hub !== this.hub) continue;
-      if (problem !== this.whyDown) this.report(problem);
+      if (trouble.problem !== this.whyDown?.problem) this.report(trouble);
       await within(delayMs, this.wake.next());
     }
   }
@@ -201,12 +214,12 @@ export class HubLink {
   }
 
   private noteTwin(): void {
-    if (this.problem === undefined) this.state.notify(`Warning: ${TWIN_SEEN}`);
+    if (!this.trouble) this.state.notify(`Warning: ${TWIN_SEEN.problem}`);
     this.twinUntil = performance.now() + TWIN_MS;
   }
 
-  private report(problem: string | undefined): void {
-    [this.whyDown, this.twinUntil] = [problem, 0];
+  private report(trouble: Trouble | undefined): void {
+    [this.whyDown, this.twinUntil] = [trouble, 0];
     this.events.changed(this);
   }
 }

@@ -23,6 +23,8 @@ test.each([
   ["keys,tmp", /one glob/],
   ["keys/*.*,*.pem", /one glob/],
   ["*.key,*.pem", /one glob/],
+  ["~/*.key,*.pem", /one glob/],
+  ["*.{key,pem},*.{crt,der}", /one glob/],
 ])("the rule for %s gets a warning", (match, said) => {
   expect(missOf(match)).toMatch(said);
 });
@@ -33,6 +35,7 @@ test("a rule that matches, or that names no folder, gets none", () => {
     "./keys",
     "*.pem",
     "*.{key,pem}",
+    "*.{key,{pem,crt}}",
     ".env",
     "/",
     "/**/keys",
@@ -45,5 +48,6 @@ test("a rule that matches, or that names no folder, gets none", () => {
 });
 
 test.skipIf(existsSync(join(root, "KEYS")))("a name in the wrong case gets one, where case counts", () => {
-  for (const match of ["Keys", "./KEYS/**"]) expect(missOf(match)).toMatch(/there is keys\.$/);
+  for (const match of ["Keys", "./KEYS/**"])
+    expect(missOf(match)).toMatch(/^Case counts here, so it does not match keys\.$/);
 });

@@ -5,6 +5,12 @@ import { describeRule, entriesIn, isLive, isWithin, type Rule, splitGlob, tidyGl
 /** `$HOME`, `${HOME}`, `$env:USERPROFILE` or `%USERPROFILE%`. Further on, `$id` is more likely a file's name. */
 const VARIABLE = /^\$[a-z_]|\$[A-Z_{]|%\w+%/;
 
+/** `glob` without its `{…}` and `[…]`, however they are nested. */
+function withoutChoices(glob: string): string {
+  const fewer = glob.replace(/\{[^{}]*\}|\[[^\]]*\]/g, "");
+  return fewer === glob ? glob : withoutChoices(fewer);
+}
+
 /** Why a rule seems not to match the paths that its owner has in mind, given the shared folders. */
 export function pathMiss({ kind, match }: Rule, roots: string[]): string | undefined {
   if (kind !== "path") return undefined;
@@ -12,6 +18,7 @@ export function pathMiss({ kind, match }: Rule, roots: string[]): string | undef
   const isShared = (path: string) => roots.some((root) => existsSync(resolve(root, path)));
   if (VARIABLE.test(glob) && !(VARIABLE.test(fixed) && isShared(fixed)))
     return "A variable in a glob is not filled in. Write the path itself, or ~ for the home folder.";
+  if (withoutChoices(rest).includes(",")) return "A comma only matches a comma. One rule takes one glob.";
   const nothing = `Nothing is at ${fixed.replace(/\/$/, "")} now.`;
   if (isAbsolute(fixed)) {
     const notRelative = "A full path is not relative to the workspace";
@@ -20,14 +27,12 @@ export function pathMiss({ kind, match }: Rule, roots: string[]): string | undef
     if (existsSync(resolve(fixed))) return own || undefined;
     return `${nothing} ${own || `${notRelative}, and does not follow a folder that has moved.`}`;
   }
-  if (rest.replace(/\{[^{}]*\}|\[[^\]]*\]/g, "").includes(","))
-    return "A comma only matches a comma. One rule takes one glob.";
   if (roots.length === 0 || isShared(fixed)) return undefined;
   const [top = ""] = fixed.replace(/^\.\//, "").split("/");
   const twin = roots
     .flatMap((root) => entriesIn(root).map(({ name }) => name))
     .find((name) => name !== top && name.toLowerCase() === top.toLowerCase());
-  if (twin !== undefined) return `${nothing} Case counts here, and there is ${twin}.`;
+  if (twin !== undefined) return `Case counts here, so it does not match ${twin}.`;
   if (!/[/,]/.test(glob)) return undefined;
   return glob.includes(",") ? `${nothing} One rule takes one glob.` : nothing;
 }

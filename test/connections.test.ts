@@ -4,6 +4,7 @@ import https from "node:https";
 import net from "node:net";
 import { join } from "node:path";
 import { pathToFileURL } from "node:url";
+import { loadPlatformChecks } from "@tool-host/platform";
 import { deferred, greetHub, LIMIT_HEADER } from "@tool-host/protocol";
 import { describe, expect, test } from "vitest";
 import { certificate } from "./rig/certificate.ts";
@@ -20,9 +21,14 @@ const preloading = (code) => ({
   NODE_OPTIONS: `--import ${pathToFileURL(join(scratch({ "preload.mjs": code }), "preload.mjs"))}`,
 });
 
-test("https:// for a hub without TLS is told from a firewall", async () => {
-  const url = `https://127.0.0.1:${await listenOnLoopback(http.createServer())}`;
-  await expect(greetHub({ url, agent: new https.Agent() })).rejects.toThrow(/try the address with http:/);
+test("https:// for a hub without TLS is told from a firewall, and from a fault in TLS", async () => {
+  const { checkReach } = await loadPlatformChecks();
+  async function advice(server) {
+    const hub = { url: `https://127.0.0.1:${await listenOnLoopback(server)}`, agent: new https.Agent() };
+    return [await greetHub(hub).catch(({ message }) => message), (await checkReach(hub, "")).at(0).fix];
+  }
+  for (const said of await advice(http.createServer())) expect(said).toContain("the address with http://");
+  for (const said of await advice(https.createServer())) expect(said).not.toContain("http://");
 });
 
 describe("the host's link", () => {

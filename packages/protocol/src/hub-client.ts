@@ -161,10 +161,19 @@ function unreachable(url: string, proxy: URL | undefined, cause: Error | undefin
   const why = cause ? visible(messageOf(cause) || code) : "it closed the connection";
   // Only the proxy's host is named: its address may hold a password.
   const via = proxy ? ` through the proxy ${proxy.host}` : "";
+  const status = /^Unexpected server response: (\d+)/.exec(why)?.[1];
   return new ToolHostError(
     "HubUnavailable",
-    `Cannot reach the hub at ${url}${via} (${why}). ${advice(code, /^Unexpected server response: (\d+)/.exec(why)?.[1], url, proxy)}`,
+    `Cannot reach the hub at ${url}${via} (${why}). ${plainHubAdvice(cause) ?? advice(code, status, url, proxy)}`,
   );
+}
+
+/** For an answer that is no TLS at all. Every failed handshake has one code, so only OpenSSL's reason tells. */
+export function plainHubAdvice(error: unknown): string | undefined {
+  return systemCode(error) === "EPROTO" &&
+    /wrong version number|packet length too long/.test(messageOf(error))
+    ? "It does not seem to serve TLS: try the address with http://."
+    : undefined;
 }
 
 /** `status` is that of an HTTP answer that came in place of a WebSocket. */
@@ -174,7 +183,6 @@ function advice(code: string, status: string | undefined, url: string, proxy: UR
   if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)) {
     return "Its certificate is not trusted here. For a private authority, name its file in NODE_EXTRA_CA_CERTS.";
   }
-  if (code === "EPROTO") return "It may not serve TLS: try the address with http://.";
   if (status === "407") return "The proxy wants a user name and password: http://USER:PASSWORD@HOST:PORT.";
   if (proxy) return `Check the proxy, or go round it: ${bypassProxy(url)}`;
   if (status !== undefined)

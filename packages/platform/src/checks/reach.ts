@@ -6,6 +6,7 @@ import {
   type HubAddress,
   isCrowded,
   messageOf,
+  plainHubAdvice,
   PROTOCOL_VERSION,
   proxyFor,
   proxyVariable,
@@ -52,6 +53,8 @@ async function explain(error: unknown, url: string, proxy: URL | undefined, fix:
     );
   if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code))
     return fault(message, "For a private authority, name its file: export NODE_EXTRA_CA_CERTS=FILE");
+  const plain = plainHubAdvice(error);
+  if (plain !== undefined) return fault(message, `${plain} ${fix}`);
   if (!proxy) return fault(message, fix);
   const silence = await silenceOf(proxy);
   if (silence !== undefined)

@@ -305,6 +305,18 @@ test("an agent that has lost its key is given no new one in silence", async () =
   expect(await agent.json("invite")).toHaveProperty("url");
 });
 
+test("nor is one whose invite may have been taken up", async () => {
+  const agent = new Machine();
+  const hub = await agent.startHub();
+  await agent.ok("invite");
+  rmSync(join(agent.home, "agent/credentials.json"));
+  const before = readTree(join(agent.home, "agent"));
+  expect((await agent.json("list")).error.message).toMatch(/key is missing\. Restore.*tool-host import/);
+  expect(readTree(join(agent.home, "agent"))).toEqual(before);
+  await hub.stop();
+  expect((await doctor(agent)).about("credentials")[0].fix).toContain("machines.json");
+});
+
 test("missing add-ons and a credential store that is out of reach are named", async () => {
   const host = copyOf(shared.host);
   const program = join(scratch({ "package.json": '{"type": "module"}' }), "dist");

@@ -43,6 +43,9 @@ const Hubs = z.object({ current: hub, hubs: z.array(z.object({ id: z.string(), u
 
 export const KEY_MISSING = "This agent's key is missing.";
 
+/** An open invite counts, since a host may have joined it without the agent having heard yet. */
+export const restsOnKey = ({ machines, invites }: StoredMachines) => machines.length + invites.length > 0;
+
 /** The files of the agent's machine, which all of its processes share. */
 export class AgentState {
   /** The real path of the whole state folder. */
@@ -79,13 +82,13 @@ export class AgentState {
   /** Made on first use, but never in the place of lost keys that machines are paired with. */
   async identity(): Promise<Identity> {
     if (this.own) return this.own;
-    if (this.machines.read().machines.length > 0 && !this.credentials.names().includes("identity"))
+    if (restsOnKey(this.machines.read()) && !this.credentials.names().includes("identity"))
       throw new ToolHostError("AuthenticationFailed", `${KEY_MISSING} ${this.keyFix}`);
     return (this.own ??= await this.credentials.identity());
   }
 
   get keyFix(): string {
     const aside = moveAside(this.machines.path);
-    return `Restore ${join(this.folder, "credentials.json")} from a copy or an export. If there is none, forget the machines and pair them again: ${aside}`;
+    return `Restore ${join(this.folder, "credentials.json")} from a copy, or the whole state from an export with tool-host import. If there is neither, forget the machines and invites, and pair again: ${aside}`;
   }
 }

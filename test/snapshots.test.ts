@@ -325,6 +325,18 @@ test("edits made while no host ran, after the visit was due to end, are not the 
   expect(readTree(root)).toEqual({ agent: "1\n", owner: "2\n", new: "2\n" });
 });
 
+test("a visit that ended late takes back its repository also when the folder is a copy", async () => {
+  const { root, sh, begin, end, shelf, restore } = folderWithStore();
+  const visit = await begin();
+  sh("mkdir -p .git/objects; echo 1 | tee .git/HEAD .git/objects/a");
+  const lastActive = new Date(Date.now() + 20 - 1800_000).toISOString();
+  later(86_400_000);
+  await end({ ...visit, lastActive });
+  expect(shelf.catalog.read().visits[0].end).toHaveProperty("dueAt");
+  sh("sleep 0.05; cp -a .git copy; rm -r .git; mv copy .git");
+  expect([leftAlone(await restore(visit.id)), fs.readdirSync(root)]).toEqual([{}, []]);
+});
+
 test("damaged content is never restored, and a damaged pack is made up for by the next snapshot", async () => {
   const folder = folderWithStore("echo precious > a; echo other > b");
   const { root, sh, take, visit, restore } = folder;

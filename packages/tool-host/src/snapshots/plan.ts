@@ -97,7 +97,7 @@ function judge({ before, after, now }: Versions, isNamed: boolean, dueAt = Infin
 async function hasMovedOn(comparison: Comparison, path: string, versions: Versions): Promise<boolean> {
   const { objects, dueAt } = comparison;
   const { before, after, now } = versions;
-  const isLate = !isFolder(now) && (now?.ctime ?? 0) > (dueAt ?? Infinity);
+  const isLate = !isFolder(after) && (after?.ctime ?? 0) > (dueAt ?? Infinity);
   if (!isSame(before, now) && (isLate || !isSame(after, now))) return true;
   if (!isFolder(now) || (now?.hash === after?.hash && dueAt === undefined)) return false;
   for (const [inner, child] of children(objects, path, versions)) {

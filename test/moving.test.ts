@@ -25,6 +25,7 @@ import { codeOf, pair } from "./rig/pair.ts";
 import { probePlugin } from "./rig/plugins.ts";
 import { lacks, needs } from "./rig/programs.ts";
 import { afterTest, readTree, scratch, writeFiles } from "./rig/scratch.ts";
+import { folderWithStore } from "./rig/snapshots.ts";
 
 const passphrase = "several words are safer";
 const SEALING = { TOOL_HOST_PASSPHRASE: passphrase };
@@ -116,6 +117,24 @@ test("a visit that was open at the export can be undone in a copy of the folder,
   expect((await moved.run(["workspace", "remove", "app"])).stderr).toContain(
     `snapshot export FILE --workspace ${dir}`,
   );
+});
+
+test("both exports name an open visit whose folder is away, and leave it to be undone", async () => {
+  const machine = newMachine();
+  const { root, sh, begin, shelf } = folderWithStore("echo old > a.txt", { home: machine.home });
+  writeFiles(machine.home, named("old"));
+  const [{ before }, away] = [await begin(), join(scratch(), "away")];
+  sh("echo new | tee a.txt junk");
+  renameSync(root, away);
+  const advice = `tool-host snapshot restore ${before}`;
+  expect((await exported(machine.home, { snapshots: true })).leftOut.at(-1)).toContain(advice);
+  const alone = await machine.run(["snapshot", "export", join(scratch(), "file"), "--workspace", root]);
+  expect(alone).toMatchObject({ status: 0, stderr: expect.stringContaining(advice) });
+  expect(shelf.catalog.read().visits[0].end).toBeUndefined();
+
+  renameSync(away, root);
+  await machine.ok("undo", "--yes", "--workspace", root);
+  expect(readTree(root)).toEqual({ "a.txt": "old\n" });
 });
 
 test("the audit log and its head agree, though the host writes on while they are copied", async () => {

@@ -3,7 +3,7 @@ import { hasCode, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import type { HostState } from "../state/host-state.ts";
 import { recordDeed } from "./owner.ts";
-import { Snapshot, Visit } from "./store/catalog.ts";
+import { openVisit, Snapshot, Visit } from "./store/catalog.ts";
 import { neededBy } from "./store/collect.ts";
 import { snapshotOf, type Use, withStore } from "./store/store.ts";
 
@@ -44,6 +44,11 @@ export function exportSnapshots(state: HostState, asked: Exporting) {
     }
     const bytes = await writeSealed(asked.file, records(), { ...asked, kind: KIND });
     await recordDeed(store, `exported snapshots to ${asked.file}: ${snapshots.length}`);
+    const open = openVisit(catalog);
+    if (open && snapshots.some(({ id }) => id === open.before))
+      state.notify(
+        `Warning: the latest visit is still open, so it is left out, and undo will not know of it after an import. To go back to before it: tool-host snapshot restore ${open.before}`,
+      );
     return { snapshots: snapshots.map(({ id }) => id), bytes };
   });
 }

@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { askLocal } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import type { Job } from "@tool-host/tools";
@@ -38,11 +38,15 @@ export function createSnapshot(state: HostState, use: Use): Promise<Snapshot> {
   });
 }
 
-/** Ends the open visit, unless its agent is in the middle of a change. Resolves to the visit if it is still open. */
+/**
+ * Ends the open visit, and resolves to it if it stays open: when its agent is in the middle of a change, or when the
+ * folder is away, which would go on record as deleted by the agent.
+ */
 export function settleVisit(state: HostState, use: Use): Promise<Visit | undefined> {
   return withStore(state, use, async (store) => {
     const open = () => openVisit(store.catalog.read());
-    const visit = open() && (await claim(store, { stop: false })) ? open() : undefined;
+    const mayEnd = open() && existsSync(store.root) && (await claim(store, { stop: false }));
+    const visit = mayEnd ? open() : undefined;
     if (visit) await endVisit(store, visit);
     return open();
   });

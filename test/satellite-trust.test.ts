@@ -1,12 +1,13 @@
 import { execFile } from "node:child_process";
 import { once } from "node:events";
-import { symlinkSync } from "node:fs";
+import { chmodSync, symlinkSync } from "node:fs";
 import { createServer, request } from "node:http";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { useHostname } from "./rig/hostname.ts";
 import { startBrowser } from "./rig/browser.ts";
+import { nodeFor } from "./rig/ordinary-user.ts";
 import { codeOf, sharedByFile } from "./rig/pair.ts";
 import { allowWith, button, startInviter, startSatellite } from "./rig/satellite.ts";
 import { afterTest, scratch } from "./rig/scratch.ts";
@@ -205,8 +206,10 @@ test("a ticket reaches no log, admits no other user, and shuts out both of two w
   if (process.platform === "linux" && process.getuid() === 0) {
     const headers = { origin, authorization: `Ticket ${address.split("=")[1]}` };
     const enter = `http.request("${origin}/enter", ${JSON.stringify({ method: "POST", headers })}, (reply) => console.log(reply.resume().statusCode)).end()`;
-    const stranger = { uid: 54_321, gid: 54_321, cwd: "/", env: {} };
-    expect((await promisify(execFile)(process.execPath, ["-e", enter], stranger)).stdout).toBe("401\n");
+    const stranger = { uid: 54_321, gid: 54_321, cwd: scratch(), env: {} };
+    chmodSync(stranger.cwd, 0o755);
+    const node = nodeFor(stranger.uid, stranger.cwd);
+    expect((await promisify(execFile)(node, ["-e", enter], stranger)).stdout).toBe("401\n");
   }
 
   const [first, second] = [await newPage(context), await newPage(context)];

@@ -1,10 +1,10 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { caseBlindDisk, smallDisk } from "./rig/disks.ts";
-import { CLI } from "./rig/machine.ts";
+import { asOrdinaryUser } from "./rig/ordinary-user.ts";
 import { codeOf, pair, sharedByFile } from "./rig/pair.ts";
 import { lacks } from "./rig/programs.ts";
 import { afterTest, readTree, scratch, writeFiles } from "./rig/scratch.ts";
@@ -103,35 +103,37 @@ describe("a transfer by an ordinary user", () => {
   /** Gives `push` and `pull`, run without root's rights, and a folder of that user's. */
   async function ordinary(files) {
     const { agent, dir } = await pair({ mode: "full", files });
-    const user = process.getuid() === 0 ? { uid: 65534, gid: 65534 } : {};
-    if (user.uid) execFileSync("chown", ["-R", `${user.uid}:${user.gid}`, agent.root]);
-    afterTest(() => execFileSync("chmod", ["-R", "u+rwX", dir, agent.env.HOME]));
-    const options = { ...user, env: agent.env, cwd: agent.env.HOME, encoding: "utf8" };
-    const run = (...args) =>
-      JSON.parse(spawnSync(process.execPath, [CLI, ...args, "--json"], options).stdout);
-    return { run, dir, local: agent.env.HOME };
+    asOrdinaryUser(agent, [])();
+    afterTest(() => execFileSync("chmod", ["-R", "u+rwX", dir, agent.root]));
+    return { run: (...args) => agent.json(...args), dir, local: agent.root };
   }
 
   test("fills read-only folders, and finds what is out of reach before it writes", async () => {
     const { run, dir, local } = await ordinary({ "locked/a": "a", z: "z" });
     fs.chmodSync(join(dir, "locked/a"), 0o444);
     fs.chmodSync(join(dir, "locked"), 0o555);
-    expect(run("pull", "box:", "copy").data).toMatchObject({ files: 2 });
+    expect((await run("pull", "box:", "copy")).data).toMatchObject({ files: 2 });
     expect(fs.statSync(join(local, "copy/locked")).mode & 0o777).toBe(0o555);
 
     fs.chmodSync(join(dir, "locked"), 0o755);
     writeFiles(dir, { first: "", "locked/b": "b" });
-    expect(run("pull", "box:", "copy").error).toMatchObject({ code: "FileIoError", detail: { files: 0 } });
+    expect((await run("pull", "box:", "copy")).error).toMatchObject({
+      code: "FileIoError",
+      detail: { files: 0 },
+    });
     fs.chmodSync(join(local, "copy/locked/a"), 0);
-    expect(run("push", "copy", "box:back").error).toMatchObject({ code: "FileIoError", detail: NOTHING });
+    expect((await run("push", "copy", "box:back")).error).toMatchObject({
+      code: "FileIoError",
+      detail: NOTHING,
+    });
   });
 
   test("works on a disk that refuses modes and times", async (context) => {
     const disk = caseBlindDisk(context);
     const { run, dir } = await ordinary({ "sub/a": "old" });
-    expect(codeOf(run("pull", "box:", disk))).toBe("ok");
+    expect(codeOf(await run("pull", "box:", disk))).toBe("ok");
     writeFiles(dir, { "sub/a": "new" });
-    expect(codeOf(run("pull", "box:", disk, "--overwrite"))).toBe("ok");
+    expect(codeOf(await run("pull", "box:", disk, "--overwrite"))).toBe("ok");
     expect(readTree(disk)).toEqual({ "sub/a": "new" });
   });
 });

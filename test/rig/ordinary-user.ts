@@ -5,6 +5,14 @@ import { CLI, type Machine } from "./machine.ts";
 
 const NOBODY = 65_534;
 
+/** A Node that the user `id` can run: this one, or a copy in `folder` when it lies in somebody's private home. */
+export function nodeFor(id: number | undefined, folder: string) {
+  if (spawnSync(process.execPath, ["--version"], { uid: id, gid: id }).status === 0) return process.execPath;
+  const copy = join(folder, "node");
+  copyFileSync(process.execPath, copy);
+  return copy;
+}
+
 /**
  * Installs the built program in the home folder of `machine`, and runs it from there. When the tests run as root, it
  * runs as `nobody`. Returns a function that gives that user the machine's files and `folders`, whoever wrote them.
@@ -18,9 +26,6 @@ export function asOrdinaryUser(machine: Machine, folders: string[]) {
   cpSync(addOns, join(installed, "node_modules"), { recursive: true, dereference: true });
 
   const id = process.getuid() === 0 ? NOBODY : undefined;
-  let node = process.execPath;
-  if (spawnSync(node, ["--version"], { uid: id, gid: id }).status !== 0)
-    copyFileSync(process.execPath, (node = join(machine.root, "node")));
-  machine.account = { id, node, cli: join(installed, "dist/cli.js") };
+  machine.account = { id, node: nodeFor(id, machine.root), cli: join(installed, "dist/cli.js") };
   return () => void (id && execFileSync("chown", ["-hR", `${id}:${id}`, machine.root, ...folders]));
 }

@@ -5,6 +5,8 @@ import { AgentProcess, loadLoop } from "@tool-host/agent";
 import { FORMATS } from "./model-formats.ts";
 import { afterTest, scratch } from "./scratch.ts";
 
+let started = 0;
+
 export interface Scripted {
   text?: string;
   /** Reasoning, which must come back with the next request. */
@@ -75,11 +77,13 @@ export async function modelServer(kind: string, script: (Scripted | ((request) =
   afterTest(() => (server.closeAllConnections(), server.close()));
   const { port } = server.address();
   const origin = `http://127.0.0.1:${port}`;
+  // Not named after its port, which a later server may be given too.
+  const name = `p${++started}`;
   /** Stores it as a provider in a state folder, and gives the name of its model. */
   async function addTo(home: string, more = {}) {
     const { Providers } = await loadLoop();
-    await new Providers(`${home}/agent`).add({ name: `p${port}`, kind, baseUrl: `${origin}/v1`, ...more });
-    return `p${port}/scripted`;
+    await new Providers(`${home}/agent`).add({ name, kind, baseUrl: `${origin}/v1`, ...more });
+    return `${name}/scripted`;
   }
   return { origin, script, requests, addTo };
 }

@@ -1,8 +1,8 @@
-import { isWithin, type Located, shownPath } from "../paths/locate.ts";
+import { isWithin, type Located } from "../paths/locate.ts";
 import { beginsWith, resembles } from "./command-rules.ts";
 import { coversPath, namesLiterally } from "./path-rules.ts";
 import { type Decision, describeRule, isLive, type Mode, type Rule, strictest } from "./rules.ts";
-import { isSecret, runsByItself } from "./sensitive-files.ts";
+import { sensitivity } from "./sensitive-files.ts";
 import { literal, type ReadLine, type SimpleCommand, unreadable, type Word } from "./simple-command.ts";
 import { describeTouch, type Touch } from "./touch.ts";
 import { withWrapped } from "./wrappers.ts";
@@ -248,18 +248,10 @@ class Judge {
     if (!isWithin(root, path.real) && lifting.length === 0 && !ofSkill()) {
       doubts.push({ decision, because: OUTSIDE + inMode });
     }
-    if (this.isSensitive(access, path) && !lifting.some((rule) => namesLiterally(rule, root, path))) {
-      const what = access === "read" ? "it may hold a secret" : "it is a file that later runs by itself";
+    const what = sensitivity(access, path, this.situation);
+    if (what && !lifting.some((rule) => namesLiterally(rule, root, path))) {
       doubts.push({ decision, because: what + inMode, personal: true });
     }
     return doubts.length > 0 && answer.decision === "allow" ? doubts : [...doubts, answer];
-  }
-
-  private isSensitive(access: "read" | "write", path: Located): boolean {
-    if (access === "write" && this.situation.isPluginFile?.(path.real)) return true;
-    const test = access === "read" ? isSecret : runsByItself;
-    return (
-      test(path.real) || (path.spelled !== path.real && test(shownPath(this.situation.root, path.spelled)))
-    );
   }
 }

@@ -1,4 +1,5 @@
 import { sep } from "node:path";
+import { type Located, shownPath } from "../paths/locate.ts";
 
 /**
  * Matches paths that end in one of `names` or lie under one, where `*` stands for any part of a name.
@@ -65,4 +66,18 @@ export function runsByItself(path: string): boolean {
 /** Whether a link here would give a file of any name the place of one that runs by itself, as `.vscode` would. */
 export function leadsToSelfRunning(link: string): boolean {
   return THEIR_FOLDERS.test(link) || /\/\.git\/(modules|worktrees)(\/|$)/i.test(link);
+}
+
+/** Why this use of a file needs a question of its own, if it does. */
+export function sensitivity(
+  access: "read" | "write",
+  path: Located,
+  { root, isPluginFile }: { root: string; isPluginFile?: (real: string) => boolean },
+): string | undefined {
+  const named = (test: (path: string) => boolean) =>
+    test(path.real) || (path.spelled !== path.real && test(shownPath(root, path.spelled)));
+  if (access === "read") return named(isSecret) ? "it may hold a secret" : undefined;
+  return isPluginFile?.(path.real) || named(runsByItself)
+    ? "it is a file that later runs by itself"
+    : undefined;
 }

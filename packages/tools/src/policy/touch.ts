@@ -4,8 +4,8 @@ import type { Bundle } from "../plugins/unpack.ts";
 /** One thing that a call would do. Policy judges each by itself. */
 export type Touch =
   | { kind: "read" | "write"; path: Located }
-  /** A line for `shell`, the program that will read it. */
-  | { kind: "command"; line: string; shell: string }
+  /** A line for `shell`, the program that will read it, started in the real path `folder`. */
+  | { kind: "command"; line: string; shell: string; folder?: string }
   /** The caller chose a shell in place of the machine's own. */
   | { kind: "shell"; program: string }
   /** The command goes on after the lease. */

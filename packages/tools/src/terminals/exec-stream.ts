@@ -70,7 +70,7 @@ export const execStream = defineTool({
     if (terminal) env.TERM = terminal.term;
     const { line, shell, ...invocation } = resolve(input, env);
     requireShortEnough(line);
-    const touches: Touch[] = [{ kind: "command", line, shell }];
+    const touches: Touch[] = [{ kind: "command", line, shell, folder: scope.root }];
     if (unsandboxed) touches.push({ kind: "unsandboxed" });
     const how = `${unsandboxed ? " outside the sandbox" : ""}${terminal ? " on a terminal" : ""}`;
     if (input.detach) {

@@ -101,7 +101,7 @@ export const exec = defineTool({
       );
     const shell = input.shell ?? machineShell();
     const folder = input.workingDir ? scope.locate(input.workingDir) : undefined;
-    const touches: Touch[] = [{ kind: "command", line: command, shell }];
+    const touches: Touch[] = [{ kind: "command", line: command, shell, folder: folder?.real ?? scope.root }];
     if (folder) touches.push({ kind: "read", path: folder });
     if (input.shell) touches.push({ kind: "shell", program: shell });
     if (input.detach) touches.push({ kind: "detach" });

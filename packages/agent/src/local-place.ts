@@ -7,6 +7,8 @@ import {
   ApprovalDesk,
   type Gate,
   JobStore,
+  type Journal,
+  LocalVisits,
   type Mode,
   pluginQuestion,
   realPath,
@@ -57,6 +59,7 @@ export class LocalPlace implements Place {
   private readonly isPluginFile: LocalOptions["isPluginFile"] | undefined;
   private readonly rules: Rule[];
   private readonly desk = new ApprovalDesk();
+  private readonly visits: LocalVisits;
   private readonly swept: Promise<void>;
 
   constructor(
@@ -76,6 +79,7 @@ export class LocalPlace implements Place {
     // Changed code gets the plugin's secrets, and `call` or a host in full mode runs it unasked.
     this.isPluginFile = allowLocalCommands ? undefined : isPluginFile;
     this.mode = typed ? "full" : "workspace";
+    this.visits = new LocalVisits(state.folder, state.config);
     this.swept = sweepScopes(scopesFolder);
   }
 
@@ -109,10 +113,13 @@ export class LocalPlace implements Place {
 
   async close(): Promise<void> {
     await Promise.all([this.scope?.close(), this.swept]);
+    this.visits.close();
   }
 
   private gate({ root, spillFolder }: Scope, errand: Errand): Gate {
+    let journal: Journal | undefined;
     const gate: Gate = {
+      journal: () => (journal ??= this.visits.journalFor(root)),
       situation: () => ({
         mode: this.mode,
         rules: this.rules,

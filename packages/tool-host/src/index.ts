@@ -11,10 +11,11 @@ export { type ApprovedPlugin, approvedPlugins, withdrawPlugin } from "./owner/pl
 export { checkCall, type RuleKey, setApprover, setMode, setRule, unsetRule } from "./owner/rules.ts";
 export { addWorkspace, isVast, removeWorkspace, toWorkspace } from "./owner/workspaces.ts";
 export { Host } from "./serving/host.ts";
-export type { Change, Changes } from "./snapshots/changes.ts";
+export type { Change, Changes } from "./snapshots/undo/changes.ts";
+export type { KeptVersion, Outcome as UndoOutcome, Preview as UndoPreview, Undoing } from "./snapshots/undo/undoing.ts";
 export type { Folder as SnapshotFolder } from "./snapshots/choose.ts";
 export type { LeftOut } from "./snapshots/owner.ts";
-export { Shelf, type Snapshot, type Visit } from "./snapshots/store/catalog.ts";
+export { type Restore, Shelf, type Snapshot, type Visit } from "./snapshots/store/catalog.ts";
 export { HostState } from "./state/host-state.ts";
 export { type Approver, APPROVERS, type Pairing } from "./state/pairing.ts";
 export { readPolicyFile } from "./owner/policy-file.ts";

@@ -7,13 +7,15 @@ export * from "./calls/input.ts";
 export * from "./calls/registry.ts";
 export * from "./calls/run-call.ts";
 export { isBarred, moveAside, regainAccess } from "./checks/repairs.ts";
+export * from "./files/disk/extended-attributes.ts";
 export { retryWhileInUse } from "./files/disk/in-use.ts";
 export { requireStorable } from "./files/disk/names.ts";
 export { pacer } from "./files/disk/pace.ts";
+export { isTemporary } from "./files/disk/temporary-files.ts";
 export { detect } from "./files/text/detect.ts";
 export * from "./jobs/index.ts";
 export { Servers as LanguageServers } from "./lsp/servers.ts";
-export { entriesIn } from "./paths/look.ts";
+export { entriesIn, look } from "./paths/look.ts";
 export * from "./paths/locate.ts";
 export { HAS_FD_PATHS, O_PATH } from "./paths/pinned-folder.ts";
 export * from "./plugins/index.ts";
@@ -36,6 +38,9 @@ export type { StreamInput } from "./terminals/exec-stream.ts";
 export * from "./terminals/stream-lanes.ts";
 export * from "./tool.ts";
 export * from "./transfer/index.ts";
+export * from "./undo/journal.ts";
+export * from "./undo/local-visits.ts";
+export * from "./undo/version.ts";
 
 /** The checks that `doctor` makes of what tools need. */
 export const loadToolChecks = () => import("./checks/index.ts");

@@ -23,6 +23,17 @@ export interface Allowances {
   spill: Allowance;
 }
 
+/** Learns when the agent's processes run, so that undo can tell their changes from the owner's. None of it rejects. */
+export interface Witness {
+  /**
+   * Resolves once all earlier changes are accounted for, to a function that says when the process is done. `command`: a
+   * call waits for it. `unsure`: it runs beside the owner. `leftover`: as that, and it has run since the last one ended.
+   */
+  enter(how: "command" | "unsure" | "leftover"): Promise<() => Promise<void>>;
+  /** A job has been started. It runs beside the owner until it ends. */
+  followJobs(): void;
+}
+
 export interface ScopeOptions {
   workspace: string;
   /** The folder that holds every scope's own folder. */
@@ -32,6 +43,7 @@ export interface ScopeOptions {
   oneCall?: boolean;
   jobs?: JobAccess;
   allowances?: Allowances;
+  witness?: Witness;
 }
 
 /** A workspace as one lease sees it, with everything that ends when the lease does. */
@@ -43,6 +55,7 @@ export class Scope {
   /** The one thing here that outlives the scope. */
   readonly jobs: JobAccess | undefined;
   readonly allowances: Allowances | undefined;
+  readonly witness: Witness | undefined;
   /** For records of what to clean up should this process be killed. Whoever writes there first makes it. */
   readonly folder: string;
   /** The only part of the state folder that this lease's file tools can read. Made by whoever writes there first. */
@@ -59,6 +72,7 @@ export class Scope {
     this.oneCall = options.oneCall ?? false;
     this.jobs = options.jobs;
     this.allowances = options.allowances;
+    this.witness = options.witness;
     this.folder = join(realPath(options.scopesFolder), `${processMark()}-${randomBytes(4).toString("hex")}`);
     this.spillFolder = join(this.folder, "spill");
   }

@@ -3,6 +3,7 @@ import type * as z from "zod";
 import type { Touch } from "./policy/touch.ts";
 import type { Confinement } from "./sandbox/confinement.ts";
 import type { Scope } from "./scope.ts";
+import type { Recorder } from "./undo/recorder.ts";
 
 export interface PermitOptions {
   /** The tool whose rules judge these touches, when they are that tool's kind of work. */
@@ -18,6 +19,8 @@ export interface CallContext {
   /** Aborts when the call is cancelled or its lease ends. */
   signal: AbortSignal;
   progress(update: Progress): void;
+  /** Every change to a file goes through this, so that it can be undone. */
+  recorder: Recorder;
   /** Whether a listing or a search may show this real path. What it may not show is left out without a trace. */
   mayRead(realPath: string): boolean;
   /** Whether no approval could let this real path be read. */
@@ -38,6 +41,8 @@ export interface Plan {
   touches: Iterable<Touch>;
   /** What `run` is going to pass to `permit`, so that `policy check` can tell. */
   later?: Touch[];
+  /** `run` waits for a process to do its work, so undo takes what changes meanwhile for the agent's. */
+  awaitsProcess?: boolean;
   run(context: CallContext): Promise<Output>;
 }
 

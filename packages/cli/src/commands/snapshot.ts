@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { access } from "node:fs/promises";
 import { resolve } from "node:path";
 import type { Change, Snapshot, SnapshotFolder } from "@tool-host/host";
@@ -21,6 +22,7 @@ import {
   type FolderFlags,
   latestVisit,
   loadSnapshots,
+  onHost,
   takeBack,
   titleOf,
   WORKSPACE_FLAG,
@@ -39,7 +41,7 @@ const shown = ({ top: _, ...snapshot }: Snapshot, { name }: SnapshotFolder) => (
 });
 
 function folderLines({ name, root, catalog }: SnapshotFolder): string[] {
-  const { snapshots, visits } = catalog.read();
+  const { snapshots, visits, restores } = catalog.read();
   const visitRows = visits.map(({ id, agent, began, end, undone }) => [
     id,
     localTime(began),
@@ -54,11 +56,20 @@ function folderLines({ name, root, catalog }: SnapshotFolder): string[] {
     describeFiles(files, bytes),
     uncovered > 0 ? `${uncovered} not covered` : "",
   ]);
+  const restoreRows = restores.map(({ id, time, of, restored, isReversed, isKept }) => [
+    id,
+    localTime(time),
+    of,
+    restored === undefined ? "cut short" : counted(restored, "change"),
+    [isReversed && "reversed", isKept && "kept until deleted"].filter(Boolean).join(", "),
+  ]);
   const titled = (header: string[], rows: string[][]) =>
     rows.length > 0 ? ["", ...table([header, ...rows])] : [];
   return [
     `${name === root ? `${root}, not shared` : `${name} (${root})`}${snapshots.length > 0 ? "" : ": no snapshots"}`,
+    ...(existsSync(root) ? [] : ["The folder is missing. If it has moved, share it there, and its visits follow."]),
     ...titled(["VISIT", "BEGAN", "AGENT", "CHANGES", ""], visitRows),
+    ...titled(["RESTORE", "MADE", "OF", "TOOK BACK", ""], restoreRows),
     ...titled(["SNAPSHOT", "TAKEN", "WHEN", "HOLDS", ""], snapshotRows),
   ];
 }
@@ -75,6 +86,9 @@ async function list(flags: FolderFlags): Promise<void> {
     ),
     visits: folders.flatMap(({ catalog, name }) =>
       catalog.read().visits.map((each) => ({ ...each, workspace: name })),
+    ),
+    restores: folders.flatMap(({ catalog, name }) =>
+      catalog.read().restores.map((each) => ({ ...each, workspace: name })),
     ),
   };
   const lines = folders.flatMap((folder) => ["", ...folderLines(folder)]).slice(1);
@@ -129,7 +143,7 @@ async function diff(
       `${stray} is not an id from tool-host snapshot list. For a file or folder, put --path before it.`,
     );
   const { state, snapshots, use } = await loadSnapshots();
-  const kinds = other === undefined ? (["snapshot", "visit"] as const) : (["snapshot"] as const);
+  const kinds = other === undefined ? (["snapshot", "visit", "restore"] as const) : (["snapshot"] as const);
   const named = from === undefined ? undefined : snapshots.chooseId(state, flags.workspace, from, kinds);
   const folder = named?.folder ?? snapshots.chooseFolder(state, flags.workspace);
   const id = named?.id ?? latestVisit(folder);
@@ -147,9 +161,9 @@ async function diff(
   });
   const { added, changed, deleted } = found;
   const changes = found.changes.map(({ verdict: _, ...change }) => change);
-  const span = folder.catalog.read().visits.some((each) => each.id === id)
-    ? ":"
-    : `. ${to === undefined ? "Since then" : `From then to ${to}`}:`;
+  const span = folder.catalog.read().snapshots.some((each) => each.id === id)
+    ? `. ${to === undefined ? "Since then" : `From then to ${to}`}:`
+    : ":";
   report(flags, { workspace: folder.name, id, added, changed, deleted, changes }, [
     `${titleOf(folder, id)}${span} ${describeTally(found)}.`,
     ...changeLines(found.changes),
@@ -159,19 +173,15 @@ async function diff(
 
 async function restore(typed: string, paths: string[], flags: FolderFlags): Promise<void> {
   const loaded = await loadSnapshots();
-  await takeBack(
-    loaded,
-    loaded.snapshots.chooseId(loaded.state, flags.workspace, typed, ["snapshot"]),
-    paths,
-    flags,
-  );
+  const chosen = loaded.snapshots.chooseId(loaded.state, flags.workspace, typed, ["snapshot", "restore"]);
+  await takeBack(onHost(loaded, chosen), paths, flags, loaded.use.signal);
 }
 
 /** The folder of the first id, in which the others must be too. Without ids it is chosen as usual. */
-async function loadChosen(typed: string[], { workspace }: FolderFlags) {
+async function loadChosen(typed: string[], { workspace }: FolderFlags, kinds: ("snapshot" | "restore")[] = ["snapshot"]) {
   const loaded = await loadSnapshots();
   const { state, snapshots } = loaded;
-  const find = (id: string, where?: string) => snapshots.chooseId(state, where, id, ["snapshot"]);
+  const find = (id: string, where?: string) => snapshots.chooseId(state, where, id, kinds);
   const folder =
     typed[0] === undefined ? snapshots.chooseFolder(state, workspace) : find(typed[0], workspace).folder;
   return { ...loaded, folder, ids: [...new Set(typed.map((id) => find(id, folder.root).id))] };
@@ -180,7 +190,7 @@ async function loadChosen(typed: string[], { workspace }: FolderFlags) {
 async function remove(typed: string[], flags: FolderFlags & { all?: boolean; yes?: boolean }): Promise<void> {
   if (typed.length > 0 === (flags.all ?? false))
     throw new ToolHostError("InvalidInput", "Give either the ids of the snapshots to delete, or --all.");
-  const { state, snapshots, use, folder, ids } = await loadChosen(typed, flags);
+  const { state, snapshots, use, folder, ids } = await loadChosen(typed, flags, ["snapshot", "restore"]);
   const what = `${flags.all ? "all snapshots" : counted(ids.length, "snapshot")} of ${folder.name}`;
   const deleted = await agrees(
     `Delete ${what}? Their visits can then no longer be undone.`,
@@ -262,12 +272,12 @@ export function declareSnapshot(program: Command): void {
     .action(diff);
   declare(
     "restore <id> [paths...]",
-    "Put the folder, or those paths, back as in a snapshot",
+    "Put the folder, or those paths, back as in a snapshot; or reverse a restore",
     "restore 3fa85c01 src",
   )
     .option(...YES_FLAG)
     .action(restore);
-  declare("delete [ids...]", "Delete snapshots, and all content that only they hold", "delete --all")
+  declare("delete [ids...]", "Delete snapshots or restores, and all content that only they hold", "delete --all")
     .option("--all", "all of one folder's")
     .option(...YES_FLAG)
     .action(remove);

@@ -1,14 +1,24 @@
-import type { Changes, SnapshotFolder } from "@tool-host/host";
+import type { KeptVersion, SnapshotFolder, Undoing, UndoOutcome, UndoPreview } from "@tool-host/host";
+import { expandHome } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import type { Command } from "commander";
-import { dataCommand } from "../declare.ts";
+import { dataCommand, repeated } from "../declare.ts";
 import { loadHost } from "../roles.ts";
-import { counted, describeSnapshot, describeTally, describeVisit, sections } from "../terminal/changes.ts";
+import * as words from "../terminal/changes.ts";
+import { counted, describeTally, sections } from "../terminal/changes.ts";
 import { confirm, interruption, isInteractive } from "../terminal/input.ts";
-import { type JsonFlag, notice, print, report } from "../terminal/output.ts";
+import { type JsonFlag, localTime, notice, print, report } from "../terminal/output.ts";
 
 export type FolderFlags = JsonFlag & { workspace?: string };
-type Flags = FolderFlags & { yes?: boolean; visit?: string };
+type Flags = FolderFlags & {
+  yes?: boolean;
+  visit?: string;
+  all?: boolean;
+  except?: string[];
+  local?: boolean;
+  versions?: boolean;
+  toVersion?: string;
+};
 
 export const WORKSPACE_FLAG = [
   "--workspace <id>",
@@ -20,12 +30,14 @@ export const YES_FLAG = ["-y, --yes", "do not ask"] as const;
 const SHOWN = 100;
 
 const KEPT =
-  "Some files that went were dated earlier, and may have come from elsewhere. So that snapshot is kept until you delete it.";
+  "Some files that went were dated earlier, and may have come from elsewhere. So they are kept until you delete that restore with tool-host snapshot delete.";
 
 export async function loadSnapshots() {
   const { host, state } = await loadHost();
   const onWait = () => notice("Waiting for other work on these snapshots to end.");
-  return { state, snapshots: await host.loadSnapshots(), use: { signal: interruption(), onWait } };
+  const snapshots = await host.loadSnapshots();
+  await snapshots.followMoves(state);
+  return { state, snapshots, use: { signal: interruption(), onWait } };
 }
 type Loaded = Awaited<ReturnType<typeof loadSnapshots>>;
 
@@ -40,9 +52,11 @@ export function latestVisit({ catalog, name }: SnapshotFolder): string {
 
 /** What `id` stands for, in a line. */
 export function titleOf({ catalog, name }: SnapshotFolder, id: string): string {
-  const { visits, snapshots } = catalog.read();
-  const [visit, snapshot] = [visits.find((each) => each.id === id), snapshots.find((each) => each.id === id)];
-  return visit ? describeVisit(visit, name) : snapshot ? describeSnapshot(snapshot, name) : id;
+  const { visits, snapshots, restores } = catalog.read();
+  const withId = <T extends { id: string }>(all: T[]) => all.find((each) => each.id === id);
+  const [visit, snapshot, restore] = [withId(visits), withId(snapshots), withId(restores)];
+  if (visit) return words.describeVisit(visit, name);
+  return snapshot ? words.describeSnapshot(snapshot, name) : restore ? words.describeRestore(restore, name) : id;
 }
 
 /** Whether to go ahead. Without a terminal only `--yes` says so, and its lack is a failure, so no script is misled. */
@@ -53,82 +67,138 @@ export async function agrees(question: string, { yes }: Flags, signal: AbortSign
   return false;
 }
 
-function previewLines(folder: SnapshotFolder, id: string, preview: Changes & { isBusy: boolean }): string[] {
-  const { visits, snapshots } = folder.catalog.read();
+type Preview = UndoPreview & { isBusy?: boolean };
+
+/** A visit, a snapshot or a restore, on a host or on the agent's own machine. */
+interface Undoable {
+  about: { workspace: string; id: string };
+  /** The line above its changes, up to their count. */
+  title(): string;
+  isVisit: boolean;
+  /** Said when there is nothing to take back. */
+  instead?: string;
+  /** The command that reverses a restore, but for its id. */
+  reversing: string;
+  pathsOf(typed: string[]): string[];
+  preview(asked: Undoing): Promise<Preview>;
+  restore(asked: Undoing): Promise<UndoOutcome>;
+  versions(paths: string[]): Promise<KeptVersion[]>;
+}
+
+export function onHost({ state, snapshots, use }: Loaded, { folder, id }: { folder: SnapshotFolder; id: string }): Undoable {
+  const { visits, snapshots: taken } = folder.catalog.read();
   const at = visits.findIndex((each) => each.id === id);
-  const { id: before, uncovered = 0 } =
-    snapshots.find((each) => each.id === (visits[at]?.before ?? id)) ?? {};
-  const earlier = visits.slice(0, Math.max(0, at)).findLast(({ end, undone }) => {
-    return undone === undefined && end?.changes && Object.values(end.changes).some(Boolean);
-  });
+  const earlier = visits
+    .slice(0, Math.max(0, at))
+    .findLast(({ end, undone }) => undone === undefined && Object.values(end?.changes ?? {}).some(Boolean));
+  const which = { ...use, root: folder.root, id };
+  return {
+    about: { workspace: folder.name, id },
+    title: () => titleOf(folder, id) + (taken.some((each) => each.id === id) ? ". Since then" : ""),
+    isVisit: at >= 0,
+    instead: earlier && `For the earlier visit of ${earlier.agent.name}: tool-host undo --visit ${earlier.id}`,
+    reversing: "tool-host snapshot restore",
+    pathsOf: (typed) => snapshots.choosePaths(folder, typed),
+    preview: (asked) => snapshots.previewRestore(state, { ...asked, ...which }),
+    restore: (asked) => snapshots.restore(state, { ...asked, ...which }),
+    versions: (paths) => snapshots.listVersions(state, { ...which, paths }),
+  };
+}
+
+function onThisMachine({ state, snapshots, use }: Loaded, typed: string[], flags: Flags): Undoable {
+  const local = new snapshots.LocalUndo(state.home, use.signal);
+  const workspace = flags.workspace === undefined ? undefined : expandHome(flags.workspace);
+  const visit = local.choose({ id: flags.visit, workspace, paths: typed });
+  const { id, root, began, of } = visit;
+  const visits = local.list();
+  const earlier = visits[visits.findIndex((each) => each.id === id) - 1];
+  return {
+    about: { workspace: root, id },
+    title: () =>
+      of === undefined
+        ? `Local visit ${id} in ${root}, from ${localTime(began)}`
+        : words.describeRestore({ id, time: began, of }, root),
+    isVisit: of === undefined,
+    instead: earlier && `For the earlier visit in ${earlier.root}: tool-host undo --local --visit ${earlier.id}`,
+    reversing: "tool-host undo --local --visit",
+    pathsOf: (some) => snapshots.choosePaths(visit, some),
+    preview: (asked) => local.preview(visit, asked),
+    restore: (asked) => local.restore(visit, asked),
+    versions: (paths) => local.versions(visit, paths),
+  };
+}
+
+function previewLines(subject: Undoable, preview: Preview): string[] {
   const isDue = preview.verdicts.restore > 0;
   const remarks = [
-    at >= 0 && isDue && "Whatever changed in the folder during the visit is listed, your own edits too.",
-    uncovered > 0 &&
-      `Not covered: ${counted(uncovered, "path")}. See tool-host snapshot show ${before ?? ""}`,
     preview.isBusy && isDue && "An agent is at work there now. Its commands and jobs will be stopped first.",
     !isDue && "There is nothing to take back.",
-    !isDue &&
-      earlier &&
-      `For the earlier visit of ${earlier.agent.name}: tool-host undo --visit ${earlier.id}`,
+    !isDue && subject.instead,
   ];
   return [
-    `${titleOf(folder, id)}${at >= 0 ? ":" : ". Since then:"} ${describeTally(preview)}.`,
-    ...sections(preview, ["restore", "later", "uncovered", "occupied"]),
+    `${subject.title()}: ${describeTally(preview)}.`,
+    ...sections(preview, ["restore", "unsure", "later", "unticked", "uncovered", "occupied"], subject.isVisit),
     "",
     ...remarks.filter((remark) => typeof remark === "string"),
   ];
 }
 
-/** Shows what restoring to before the visit or to the snapshot `id` would do, asks, and does it. */
-export async function takeBack(
-  { state, snapshots, use }: Loaded,
-  { folder, id }: { folder: SnapshotFolder; id: string },
-  typed: string[],
-  flags: Flags,
-): Promise<void> {
-  const listing = flags.json ? {} : { fold: true, limit: SHOWN };
-  const asked = { ...use, ...listing, root: folder.root, id, paths: snapshots.choosePaths(folder, typed) };
-  const preview = await snapshots.previewRestore(state, asked, { settle: true });
-  const about = { workspace: folder.name, id };
-  const lines = previewLines(folder, id, preview);
-  if (!flags.json) print(...lines);
-  else if (!flags.yes && isInteractive()) lines.forEach(notice);
+function versionNumber(typed: string | undefined): number | undefined {
+  if (typed === undefined || /^[1-9]\d*$/.test(typed)) return typed === undefined ? undefined : Number(typed);
+  throw new ToolHostError("InvalidInput", `${typed} is not a number from tool-host undo --versions.`);
+}
 
-  const { restore: due, later, uncovered, occupied } = preview.verdicts;
-  if (due === 0 && typed.length > 0 && later + uncovered + occupied > 0) process.exitCode = 1;
-  if (due === 0 || !(await agrees(`Take back ${counted(due, "change")}?`, flags, use.signal)))
-    return report(flags, { ...about, restored: false, ...preview }, []);
-
-  const done = await snapshots.restore(state, asked);
-  const differing = (["later", "uncovered", "occupied"] as const).filter(
-    (verdict) => done.verdicts[verdict] !== preview.verdicts[verdict],
-  );
-  if (done.verdicts.failed > 0) process.exitCode = 1;
-  report(flags, { ...about, restored: true, ...done }, [
-    ...sections(done, [...differing, "failed"]),
-    `Took back ${counted(done.verdicts.restore, "change")}. To reverse that: tool-host snapshot restore ${done.safety}`,
-    ...(done.isKept ? [KEPT] : []),
+/** Shows what taking `subject` back would do, asks, and does just that. */
+export async function takeBack(subject: Undoable, typed: string[], flags: Flags, signal: AbortSignal): Promise<void> {
+  const asked: Undoing = {
+    ...(flags.json ? {} : { fold: true, limit: SHOWN }),
+    paths: subject.pathsOf(typed),
+    unticked: subject.pathsOf(flags.except ?? []),
+    all: flags.all,
+    version: versionNumber(flags.toVersion),
+  };
+  let plan: Preview & UndoOutcome = await subject.preview(asked);
+  for (let isFirst = true; plan.safety === undefined; isFirst = false) {
+    const lines = [...(isFirst ? [] : ["Files have changed meanwhile, so nothing was done yet."]), ...previewLines(subject, plan)];
+    if (!flags.json) print(...lines);
+    else if (!flags.yes && isInteractive()) lines.forEach(notice);
+    const { restore: due, later, unsure, uncovered, occupied } = plan.verdicts;
+    if (due === 0 && (plan.lost > 0 || (typed.length > 0 && later + unsure + uncovered + occupied > 0))) process.exitCode = 1;
+    if (due === 0 || !(await agrees(`Take back ${counted(due, "change")}?`, flags, signal)))
+      return report(flags, { ...subject.about, restored: false, ...plan }, []);
+    plan = await subject.restore({ ...asked, plan: plan.plan });
+  }
+  if (plan.verdicts.failed + plan.lost > 0) process.exitCode = 1;
+  report(flags, { ...subject.about, restored: true, ...plan }, [
+    ...sections(plan, ["failed"]),
+    `Took back ${counted(plan.verdicts.restore, "change")}. To reverse that: ${subject.reversing} ${plan.safety}`,
+    ...(plan.lost > 0 ? [`${counted(plan.lost, "change")} could not be taken back, as listed above.`] : []),
+    ...(plan.isKept ? [KEPT] : []),
   ]);
+}
+
+function chooseVisit({ state, snapshots }: Loaded, { visit, workspace }: Flags) {
+  if (visit !== undefined) return snapshots.chooseId(state, workspace, visit, ["visit"]);
+  const folder = snapshots.chooseFolder(state, workspace);
+  return { folder, id: latestVisit(folder) };
 }
 
 async function undo(paths: string[], flags: Flags): Promise<void> {
   const loaded = await loadSnapshots();
-  const { state, snapshots } = loaded;
-  if (flags.visit !== undefined)
-    return takeBack(loaded, snapshots.chooseId(state, flags.workspace, flags.visit, ["visit"]), paths, flags);
-  const folder = snapshots.chooseFolder(state, flags.workspace);
-  return takeBack(loaded, { folder, id: latestVisit(folder) }, paths, flags);
+  const subject = flags.local ? onThisMachine(loaded, paths, flags) : onHost(loaded, chooseVisit(loaded, flags));
+  if (!flags.versions) return takeBack(subject, paths, flags, loaded.use.signal);
+  const versions = await subject.versions(subject.pathsOf(paths));
+  report(flags, { ...subject.about, versions }, words.versionLines(versions));
 }
 
 export function declareUndo(program: Command): void {
-  dataCommand(
-    program,
-    "undo [paths...]",
-    "Take back what an agent changed in its latest visit",
-    "undo src/app.ts",
-  )
+  dataCommand(program, "undo [paths...]", "Take back what an agent changed in its latest visit", "undo src/app.ts")
     .option(...YES_FLAG)
+    .option("--all", "also what changed beside a server, terminal or job, which may be your own work")
+    .option("--except <path>", "leave this file or folder as it is; may be repeated", repeated)
+    .option("--versions", "only list the contents that were replaced or deleted, and are kept")
+    .option("--to-version <n>", "bring back this one of them, for the one file that is named")
+    .option("--local", "on the agent's own machine: what local file tools and pull changed")
     .option("--visit <id>", "an earlier visit, from snapshot list")
     .option(...WORKSPACE_FLAG)
     .action(undo);

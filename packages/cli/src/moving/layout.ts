@@ -13,8 +13,8 @@ export const REPLACED = "replaced";
 
 /** Folders that hold people's own files, where a name such as `yarn.lock` means nothing to us. */
 const CONTENT = /^(agent\/(skills|plugins)|hub\/(downloads|tls))\//;
-/** Folders of running processes and caches. */
-const PASSING_FOLDER = /^\w+\/(leases|jobs|desks|bundles)(\/|$)/;
+/** Folders of running processes, caches, and what undo keeps for this machine alone. */
+const PASSING_FOLDER = /^\w+\/(leases|jobs|desks|bundles|undo)(\/|$)/;
 const PASSING_FILE = /\.(sock|sock\.json|lock|new|part|log)(\/|$)/;
 
 export const isContent = (name: string) => CONTENT.test(name);

@@ -5,7 +5,7 @@ import { Credentials, withLock, withQuickLock } from "@tool-host/platform";
 import { throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import type { Entry, Manifest } from "./archive.ts";
 import { isAudit, isContent, isCore, isHistory, isSecrets, isSnapshots, namesIn, ROLES } from "./layout.ts";
-import { filesAt, load, pin, type Pinned, type Source } from "./sources.ts";
+import { filesAt, load, pin, pinLater, type Pinned, type Source } from "./sources.ts";
 
 // The state as it was at one moment, taken while hub, host and agent go on.
 
@@ -88,11 +88,17 @@ export const shelvesIn = (home: string) =>
     throw error;
   });
 
-/** Adds each store's files to `pinned`. A store is held only while its files are opened. */
+/** Adds each store's files to `pinned`. A store is held only while its files are opened. The kept files are too many for that. */
 export async function pinSnapshots(state: HostState, pinned: Pinned[], signal?: AbortSignal): Promise<void> {
   const { withStore } = await loadSnapshotStore();
   for (const { root, key, folder } of shelvesIn(state.home)) {
     const files = () => filesAt({ name: `host/snapshots/${key}`, path: folder }, () => undefined);
-    await withStore(state, { root, signal }, () => Promise.resolve(void pinned.push(...pinAll(files()))));
+    await withStore(state, { root, signal }, () => {
+      for (const file of files()) {
+        const each = /\/journals\/\w+\/[\da-f-]+$/.test(file.name) ? pinLater(file) : pin(file);
+        if (each) pinned.push(each);
+      }
+      return Promise.resolve();
+    });
   }
 }

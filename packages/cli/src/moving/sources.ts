@@ -89,6 +89,17 @@ export function pin({ name, path }: Source): Pinned | undefined {
   return { name, ...about, content: pieces(), close: () => closeSync(file) };
 }
 
+/** For a file that never changes: it is open only while it is read. */
+export function pinLater(source: Source): Pinned | undefined {
+  const first = pin(source);
+  first?.close();
+  function* pieces() {
+    for (const { content } of opened([source])) return yield* content;
+    throw new ToolHostError("FileChanged", `${source.path} was removed while it was exported. Try again.`);
+  }
+  return first && { ...first, content: pieces(), close: () => undefined };
+}
+
 /** The whole file, in memory. */
 export function load(source: Source): (Entry & { content: Buffer[] }) | undefined {
   for (const { content, ...header } of opened([source])) return { ...header, content: [...content] };

@@ -1,4 +1,4 @@
-import type { Change, Changes, LeftOut, Snapshot, Visit } from "@tool-host/host";
+import type { Change, Changes, KeptVersion, LeftOut, Restore, Snapshot, Visit } from "@tool-host/host";
 import { describeFiles, formatBytes } from "@tool-host/tools";
 import { localTime, table } from "./output.ts";
 
@@ -7,7 +7,7 @@ import { localTime, table } from "./output.ts";
 const OMISSIONS: Record<NonNullable<Change["omission"]>, string> = {
   excluded: "left out by snapshot.exclude, or tool-host's own state",
   special: "a socket, pipe or device",
-  large: "beyond snapshot.maxBytes",
+  large: "too large for a copy to be kept",
   unreadable: "could not be read",
   mount: "on another disk",
   deep: "nested too deeply",
@@ -20,6 +20,7 @@ export const REASONS: Record<Snapshot["reason"], string> = {
   "visit-ended": "after a visit",
   "before-restore": "before a restore",
   manual: "by the owner",
+  repair: "after damage was found",
 };
 
 export const counted = (count: number, noun: string) =>
@@ -32,6 +33,9 @@ export function describeVisit({ id, agent, began, lastActive, end }: Visit, work
   const until = end ? `to ${localTime(lastActive)}` : "and still open";
   return `Visit ${id} of ${agent.name} in ${workspace}, from ${localTime(began)} ${until}`;
 }
+
+export const describeRestore = ({ id, time, of }: Pick<Restore, "id" | "time" | "of">, workspace: string) =>
+  `Restore ${id} in ${workspace}, which took back ${of} at ${localTime(time)}`;
 
 export function describeSnapshot({ id, time, reason, files, bytes }: Snapshot, workspace: string): string {
   return `Snapshot ${id} of ${workspace}, taken ${localTime(time)} ${REASONS[reason]}: ${describeFiles(files, bytes)}`;
@@ -72,23 +76,49 @@ const HEADINGS = {
   restore: "To take the changes back, this will",
   unneeded: "As before already",
   later: "Changed again afterwards, and left alone unless you name the file itself",
-  uncovered: "Not covered by snapshots, and left alone",
+  unsure: "Changed beside a server, terminal or job, so perhaps by you. Left alone unless you name the file, or add --all",
+  unticked: "Left alone, as you asked",
+  uncovered: "Cannot be taken back, and left alone",
   occupied: "Folders that stay, because something in them does",
   failed: "Could not be restored",
 } satisfies Record<Change["verdict"], string>;
 
-/** The changes with each of `wanted`, under a heading. */
-export function sections({ changes, verdicts }: Changes, wanted: readonly Change["verdict"][]): string[] {
+const BY_HEADINGS = {
+  tool: HEADINGS.restore,
+  command: "These changed while the agent's commands ran. To keep one that is yours, add --except PATH. This will",
+  unsure: "These changed beside a server, terminal or job, so perhaps by you. This will",
+} satisfies Record<Change["by"], string>;
+
+/** The changes with each of `wanted`, under a heading. With `byAuthor`, what is taken back is parted by how it is known. */
+export function sections({ changes, verdicts }: Changes, wanted: readonly Change["verdict"][], byAuthor = false): string[] {
   return wanted.flatMap((verdict) => {
     const listed = changes.filter((change) => change.verdict === verdict);
     const more = listed.reduce((left, { folded = 1 }) => left - folded, verdicts[verdict]);
-    if (listed.length === 0) return [];
-    const rest = more > 0 ? [`  and ${more.toLocaleString("en")} more, which --json lists`] : [];
+    const groups =
+      byAuthor && verdict === "restore"
+        ? Object.entries(BY_HEADINGS).map(([by, heading]) => ({ heading, some: listed.filter((each) => each.by === by) }))
+        : [{ heading: HEADINGS[verdict], some: listed }];
     return [
-      "",
-      `${HEADINGS[verdict]}:`,
-      ...changeLines(listed, { asRemedies: verdict === "restore" }),
-      ...rest,
+      ...groups.flatMap(({ heading, some }) =>
+        some.length > 0 ? ["", `${heading}:`, ...changeLines(some, { asRemedies: verdict === "restore" })] : [],
+      ),
+      ...(more > 0 ? [`  and ${more.toLocaleString("en")} more, which --json lists`] : []),
     ];
   });
+}
+
+export function versionLines(versions: readonly KeptVersion[]): string[] {
+  const rows = versions.map(({ path, version, bytes, written, replaced }) => [
+    path,
+    `${version}`,
+    formatBytes(bytes),
+    localTime(written),
+    localTime(replaced),
+  ]);
+  if (rows.length === 0) return ["No earlier version is kept there."];
+  return [
+    ...table([["PATH", "VERSION", "SIZE", "WRITTEN", "REPLACED OR DELETED"], ...rows]),
+    "",
+    "To bring one back, name its path, and use --to-version N in place of --versions.",
+  ];
 }

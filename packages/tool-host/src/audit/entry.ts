@@ -33,6 +33,8 @@ export const AuditEntry = z.object({
   fingerprint: z.string().optional(),
   /** The command was to outlive its lease. */
   detached: z.boolean().optional(),
+  /** The call was to destroy something of which no copy could be kept. */
+  permanent: z.boolean().optional(),
   /** The job that was started, read, killed or has ended. */
   jobId: z.string().optional(),
   /** The call was to kill that job, and not to read it. */
@@ -124,6 +126,7 @@ export function describeTrace({ tool, decision, approvedBy, touches }: Trace): O
     | "command"
     | "shell"
     | "detached"
+    | "permanent"
     | "jobId"
     | "kill"
     | "languageServer"
@@ -137,6 +140,7 @@ export function describeTrace({ tool, decision, approvedBy, touches }: Trace): O
     for (const touch of some) {
       if (touch.kind === "command") programs.command = touch.line;
       else if (touch.kind === "typing" || touch.kind === "terminal") programs.command ??= touch.command;
+      else if (touch.kind === "loss") programs.permanent = true;
       else if (touch.kind === "detach") programs.detached = true;
       else if (touch.kind === "job")
         Object.assign(programs, { jobId: touch.id }, touch.ends && { kill: true });

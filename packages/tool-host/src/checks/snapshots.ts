@@ -4,35 +4,45 @@ import { type Exam, fault, fileError, fine, note, type Remark } from "@tool-host
 import { messageOf, systemCode } from "@tool-host/protocol";
 import { moveAside, posixLine, regainAccess } from "@tool-host/tools";
 import { catalogIn, Shelf } from "../snapshots/store/catalog.ts";
-import { PACK_NAME, readRows } from "../snapshots/store/pack.ts";
+import { isSound, PACK_NAME, readRows } from "../snapshots/store/pack.ts";
 import type { HostState } from "../state/host-state.ts";
 
 const namesIn = (folder: string, pattern: RegExp) =>
   existsSync(folder) ? readdirSync(folder).filter((name) => pattern.test(name)) : [];
 
+/** Every byte of the snapshots is read, and they can be many gigabytes. */
+const CHECK_SECONDS = 600;
+
 /** The store's lock is not taken, so a pack may be collected meanwhile. */
-function isDamaged(pack: string): boolean {
+async function damageOf(pack: string, signal: AbortSignal): Promise<"index" | "content" | undefined> {
   try {
-    return readRows(pack) === undefined;
+    const rows = readRows(pack);
+    return !rows ? "index" : (await isSound(pack, rows, signal)) ? undefined : "content";
   } catch (error) {
-    if (systemCode(error) === "ENOENT") return false;
+    if (systemCode(error) === "ENOENT") return undefined;
     throw error;
   }
 }
 
-function remarkOn({ folder, catalog }: Shelf): Remark {
-  const { root, snapshots, packs = [] } = catalog.read();
+async function remarkOn({ folder, catalog }: Shelf, signal: AbortSignal): Promise<Remark> {
+  const { root, snapshots, packs = [], damaged = [] } = catalog.read();
   const line = (...words: string[]) => posixLine(["tool-host", "snapshot", ...words, "--workspace", root]);
   const packAt = (name: string) => join(folder, "packs", name);
-  const damaged = namesIn(packAt(""), PACK_NAME).map(packAt).find(isDamaged);
-  const lost = packs.find((name) => !existsSync(packAt(name)) && catalog.read().packs?.includes(name));
-  if (damaged !== undefined || lost !== undefined) {
-    const aside = damaged === undefined ? "" : `${moveAside(damaged)} && `;
-    return fault(
-      `Some snapshots of ${root} cannot be restored: ${damaged ?? packAt(lost ?? "")} is ${damaged ? "damaged" : "missing"}.`,
-      `Import an export if you have one. To take a whole snapshot anew: ${aside}${line("create")}`,
-    );
+  const broken = (pack: string, how: string, fix: string) =>
+    fault(`Some snapshots of ${root} cannot be restored: ${pack} is ${how}.`, `Import an export if you have one. ${fix}`);
+  const anew = "To take a whole snapshot anew:";
+  for (const pack of namesIn(packAt(""), PACK_NAME).map(packAt)) {
+    const damage = await damageOf(pack, signal);
+    if (damage === "index") return broken(pack, "damaged", `${anew} ${moveAside(pack)} && ${line("create")}`);
+    if (damage) return broken(pack, "damaged", `To repair it from the files that are still there: ${line("create")}`);
   }
+  const lost = packs.find((name) => !existsSync(packAt(name)) && catalog.read().packs?.includes(name));
+  if (lost !== undefined) return broken(packAt(lost), "missing", `${anew} ${line("create")}`);
+  if (damaged.length > 0)
+    return fault(
+      `Some older contents in the snapshots of ${root} were damaged, and the folder no longer has them.`,
+      `Import an export if you have one. Undo names each file that it cannot bring back. To start afresh: ${line("delete", "--all")}`,
+    );
   const { id = "", uncovered = 0 } = snapshots.at(-1) ?? {};
   if (uncovered > 0)
     return note(`The latest snapshot of ${root} lacks ${uncovered} of its entries.`, line("show", id));
@@ -46,7 +56,7 @@ function* partsOf(folder: string): Generator<string> {
   for (const name of namesIn(packs, PACK_NAME)) yield join(packs, name);
 }
 
-function remarksOn(home: string, snapshotsFolder: string): Remark[] {
+async function remarksOn(home: string, snapshotsFolder: string, signal: AbortSignal): Promise<Remark[]> {
   const remarks: Remark[] = [];
   const unreadable = (error: unknown, folder: string) => {
     const fix =
@@ -56,7 +66,7 @@ function remarksOn(home: string, snapshotsFolder: string): Remark[] {
   };
   for (const shelf of Shelf.all(snapshotsFolder, unreadable))
     try {
-      remarks.push({ ...remarkOn(shelf), subject: shelf.root });
+      remarks.push({ ...(await remarkOn(shelf, signal)), subject: shelf.root });
     } catch (error) {
       const fix = regainAccess(home, partsOf(shelf.folder));
       if (fix === undefined) throw error;
@@ -65,10 +75,10 @@ function remarksOn(home: string, snapshotsFolder: string): Remark[] {
   return remarks;
 }
 
-/** Checks each catalog, and the index of each pack. The contents are checked when they are restored. */
+/** Checks each catalog, and all that is in each pack. */
 export async function checkSnapshots(exam: Exam, { snapshotsFolder }: HostState): Promise<void> {
-  await exam.check({ id: "snapshots" }, () => {
-    const remarks = remarksOn(exam.home, snapshotsFolder);
+  await exam.check({ id: "snapshots", seconds: CHECK_SECONDS }, async (signal) => {
+    const remarks = await remarksOn(exam.home, snapshotsFolder, signal);
     if (exam.config.get("snapshots") === "off")
       return [
         ...remarks,

@@ -3,7 +3,8 @@ import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
 import { expandHome, fileError } from "@tool-host/platform";
 import { checkName, suggest, toName, ToolHostError, uniqueName } from "@tool-host/protocol";
-import { isWithin, posixLine, realPath, type Rule } from "@tool-host/tools";
+import { isWithin, realPath, type Rule } from "@tool-host/tools";
+import { followMoves } from "../snapshots/moves.ts";
 import { Shelf } from "../snapshots/store/catalog.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Workspace } from "../state/pairing.ts";
@@ -71,6 +72,7 @@ export async function addWorkspace(
     workspaces.push((added = toWorkspace(state, dir, id, workspaces)));
     return `shared ${added.path} as ${added.id}`;
   });
+  await followMoves(state);
   warnOfRules(state, added.path, rulesAwayFrom);
   return added;
 }
@@ -92,8 +94,6 @@ export async function removeWorkspace(
   for (const { path } of removed) {
     warnOfRules(state, path, rulesLeftAt);
     if (!existsSync(path) && existsSync(new Shelf(state.snapshotsFolder, path).catalog.path))
-      state.notify(
-        `Its snapshots stay with the old path. If the folder has moved, take them along: ${posixLine(["tool-host", "snapshot", "export", "FILE", "--workspace", path])} && tool-host snapshot import FILE --workspace NEW`,
-      );
+      state.notify(`${path} is missing. If it has moved, share it there, and its visits can be undone again.`);
   }
 }

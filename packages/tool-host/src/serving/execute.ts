@@ -4,6 +4,7 @@ import {
   type Bundle,
   FORWARD_TOOL,
   type Gate,
+  type Journal,
   type Question,
   type Registry,
   runCall,
@@ -93,6 +94,7 @@ class OwnerGate implements Gate {
   note: string | undefined;
   /** Set for a file tool. No other call waits for a person or a snapshot because this one does. */
   turn: Turn | undefined;
+  private visitJournal: Journal | undefined;
 
   constructor(
     private readonly authority: Authority,
@@ -162,7 +164,12 @@ class OwnerGate implements Gate {
         `Nothing may change while the audit log cannot be written: ${messageOf(error)}`,
       );
     }
-    this.note = await this.aside(this.authority.visits.beforeChange(this.lease, this.call));
+    const ready = await this.aside(this.authority.visits.beforeChange(this.lease, this.call));
+    [this.note, this.visitJournal] = [ready.note, ready.journal];
+  }
+
+  journal(): Journal | undefined {
+    return this.visitJournal;
   }
 
   recordSandbox(change: string): void {

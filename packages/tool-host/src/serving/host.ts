@@ -13,6 +13,7 @@ import { ControlRequest, type LiveStatus, sandboxStatus, StoreRequest } from "..
 import { tendJobs } from "../owner/jobs.ts";
 import { dropPairing, sendRevocations } from "../owner/pairings.ts";
 import { HostedPlugins } from "../plugins/hosted-plugins.ts";
+import { Presences } from "../snapshots/presence.ts";
 import { Visits } from "../snapshots/visits.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
@@ -78,7 +79,8 @@ export class Host {
     this.log = options.log ?? silentLog;
     this.shares = new Shares(state);
     this.unpaired = this.lastRevoked.promise;
-    const leases = new Leases(state, this.log, () => this.inBackground(this.publish()));
+    const presences = new Presences(state);
+    const leases = new Leases(state, this.log, presences, () => this.inBackground(this.publish()));
     const [pause, desk] = [new Pause(state), new ApprovalDesk()];
     this.services = {
       state,
@@ -86,7 +88,7 @@ export class Host {
       pause,
       desk,
       plugins: new HostedPlugins(state, pause, desk),
-      visits: new Visits(state, this.log, leases),
+      visits: new Visits(state, this.log, leases, presences),
       tools: new Registry(builtinTools),
     };
   }
@@ -115,7 +117,8 @@ export class Host {
     clearInterval(this.timer);
     await leases.end(leases.all(), "The host was stopped.");
     this.services.plugins.questions.withdraw(() => true);
-    await Promise.all([leases.settled(), this.services.visits.close()]);
+    await leases.settled();
+    await this.services.visits.close();
     await Promise.all([...this.links.values()].map((link) => link.close()));
     await this.shares.report(true);
     await this.control?.close();

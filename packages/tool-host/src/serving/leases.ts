@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import type { Log } from "@tool-host/platform";
 import { type FromAgent, messageOf, ToolHostError } from "@tool-host/protocol";
 import { isWithin, realPath, Scope } from "@tool-host/tools";
+import type { Presences } from "../snapshots/presence.ts";
 import type { HostState } from "../state/host-state.ts";
 import { chooseWorkspace, type Pairing, type Workspace } from "../state/pairing.ts";
 import { type Ending, Lease } from "./lease.ts";
@@ -26,6 +27,7 @@ export class Leases {
   constructor(
     private readonly state: HostState,
     private readonly log: Log,
+    private readonly presences: Presences,
     private readonly onChange: () => void,
   ) {}
 
@@ -91,6 +93,7 @@ export class Leases {
       config: this.state.config,
       oneCall,
       allowances: share,
+      witness: this.presences.in(workspace.path),
       jobs: {
         store: this.state.jobs,
         holder: pairing.pairingId,

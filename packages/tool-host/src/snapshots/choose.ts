@@ -1,4 +1,4 @@
-import { dirname, relative, resolve, sep } from "node:path";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { expandHome } from "@tool-host/platform";
 import { messageOf, suggest, ToolHostError } from "@tool-host/protocol";
 import { isWithin, realPath } from "@tool-host/tools";
@@ -64,13 +64,13 @@ export function chooseFolder(state: HostState, typed: string | undefined): Folde
     );
   throw new ToolHostError(
     "WorkspaceNotFound",
-    "No folder is shared here, and none has snapshots. Run this on the machine that shares the folder.",
+    "No folder is shared here, and none has snapshots. Run this on the machine that shares the folder. For what was changed on the agent's own machine: tool-host undo --local",
   );
 }
 
 function withId<T extends Shelf>(folders: readonly T[], typed: string) {
   const all = folders.flatMap((folder) =>
-    (["snapshot", "visit"] as const).flatMap((kind) =>
+    (["snapshot", "visit", "restore"] as const).flatMap((kind) =>
       folder.catalog.read()[`${kind}s`].map(({ id }) => ({ folder, kind, id })),
     ),
   );
@@ -84,24 +84,26 @@ const TELLING_DIGITS = 4;
 export function explainId(folders: readonly Shelf[], typed: string): string | undefined {
   const [found] = typed.length < TELLING_DIGITS ? [] : withId(folders, typed);
   if (!found) return undefined;
-  return found.kind === "visit"
-    ? `That is a visit. To take it back: tool-host undo --visit ${found.id}`
-    : `That is a snapshot. To go back to it: tool-host snapshot restore ${found.id}`;
+  return {
+    visit: `That is a visit. To take it back: tool-host undo --visit ${found.id}`,
+    snapshot: `That is a snapshot. To go back to it: tool-host snapshot restore ${found.id}`,
+    restore: `That is a restore. To reverse it: tool-host snapshot restore ${found.id}`,
+  }[found.kind];
 }
 
-/** The snapshot or visit whose id begins with `typed`: in `workspace` if that is given, or else in any folder. */
+/** The snapshot, visit or restore whose id begins with `typed`: in `workspace` if that is given, or else in any folder. */
 export function chooseId(
   state: HostState,
   workspace: string | undefined,
   typed: string,
-  kinds: readonly ("snapshot" | "visit")[],
+  kinds: readonly ("snapshot" | "visit" | "restore")[],
 ): { folder: Folder; id: string } {
   const folders = workspace === undefined ? knownFolders(state) : [chooseFolder(state, workspace)];
   const [match, ...others] = withId(folders, typed).filter(({ kind }) => kinds.includes(kind));
   if (!match)
     throw new ToolHostError(
       "FileNotFound",
-      `There is no ${kinds.join(" or ")} ${typed}. ${explainId(folders, typed) ?? "See tool-host snapshot list."}`,
+      `There is no ${kinds.filter((kind) => kind !== "restore").join(" or ")} ${typed}. ${explainId(folders, typed) ?? "See tool-host snapshot list."}`,
     );
   if (others.length === 0) return { folder: match.folder, id: match.id };
   const choices = [match, ...others].slice(0, 10).map(({ folder, id }) => `${id} in ${folder.name}`);
@@ -120,16 +122,16 @@ function inside(root: string, path: string): string | undefined {
 }
 
 /** Typed paths start at the current folder if that leads into the workspace, and otherwise at the workspace. */
-export function choosePaths({ root }: Folder, typed: readonly string[]): string[] {
+export function choosePaths({ root }: Pick<Folder, "root">, typed: readonly string[]): string[] {
   const here = currentFolder() ?? root;
   return typed.map((each) => {
+    if (each === "") throw new ToolHostError("InvalidInput", "A path is empty. Name a file or a folder.");
     const path = expandHome(each);
-    const found =
-      each === "" ? undefined : (inside(root, resolve(here, path)) ?? inside(root, resolve(root, path)));
-    if (found !== undefined) return found;
-    throw new ToolHostError(
-      "InvalidInput",
-      `"${each}" is not in ${root}. Only what is in a workspace has snapshots.`,
+    const outside = resolve(here, path);
+    return (
+      inside(root, outside) ??
+      inside(root, resolve(root, path)) ??
+      join(realPath(dirname(outside)), basename(outside)).replaceAll(sep, "/")
     );
   });
 }

@@ -1,24 +1,24 @@
 import { detect, signedLines, withPlainEndings } from "@tool-host/tools";
 import { structuredPatch } from "diff";
 import type { HostState } from "../state/host-state.ts";
-import { type Change, ChangeList, type Changes, toChange } from "./changes.ts";
-import { capture } from "./disk/capture.ts";
 import { textOf } from "./disk/names.ts";
-import { plan, type Step } from "./plan.ts";
-import { comparisonOf, type Restoring } from "./restore.ts";
-import { CHUNK_BYTES, readContent } from "./store/content.ts";
-import type { Objects } from "./store/objects.ts";
-import { snapshotOf, withStore } from "./store/store.ts";
-import { type Entry, omissionOf } from "./store/tree.ts";
+import { type Restoring, subjectOf, withLatest } from "./restore.ts";
+import { CHUNK_BYTES } from "./store/content.ts";
+import { omissionOf } from "./store/tree.ts";
+import { type Change, ChangeList, type Changes, toChange } from "./undo/changes.ts";
+import type { Contents, Held } from "./undo/contents.ts";
+import type { Step } from "./undo/judge.ts";
+import { Live } from "./undo/live.ts";
+import { plan } from "./undo/plan.ts";
 
 /** Comparing lines cannot be interrupted. Past this, all the old lines are shown and then all the new. */
 const COMPARE_MS = 100;
 const MAX_PATCH_CHARACTERS = 32 * 1024 * 1024;
 
 /** A folder and a missing file count as empty. A link's text is its target. */
-async function textIn(objects: Objects, entry: Entry | undefined): Promise<string | undefined> {
+async function textIn(contents: Contents, entry: Held | undefined): Promise<string | undefined> {
   if (!entry || entry.kind === "folder") return "";
-  const bytes = Buffer.concat([...readContent(objects, entry)]);
+  const bytes = Buffer.concat([...contents.read(entry)]);
   if (entry.kind === "link") return `${textOf(bytes.toString("latin1"))}\n`;
   return (await detect(bytes))?.encoding.decode(bytes);
 }
@@ -41,13 +41,15 @@ function hunksOf(...texts: [string, string]): string[] {
   ];
 }
 
-async function patchOf(objects: Objects, { before, after }: Step): Promise<Pick<Change, "diff" | "noDiff">> {
-  if (omissionOf(before) ?? omissionOf(after)) return {};
-  if (before?.hash === after?.hash || [before, after].every((entry) => !entry || entry.kind === "folder"))
-    return {};
-  if ([before, after].some((entry) => entry?.kind === "file" && entry.size > CHUNK_BYTES))
-    return { noDiff: "large" };
-  const [old, fresh] = [await textIn(objects, before), await textIn(objects, after)];
+async function patchOf(contents: Contents, live: Live, step: Step): Promise<Pick<Change, "diff" | "noDiff">> {
+  const { path, before } = step;
+  if (omissionOf(before) ?? omissionOf(step.after)) return {};
+  if ([before, step.after].some((entry) => entry?.kind === "file" && entry.size > CHUNK_BYTES)) return { noDiff: "large" };
+  // What a tool wrote last may be nowhere but in the file itself.
+  const after = step.after && !contents.has(step.after) ? await live.look(path) : step.after;
+  if ((before && !contents.has(before)) || !(await contents.same(step.after, after))) return {};
+  if (before && after && (await contents.same({ ...before, mode: after.mode, attributes: undefined }, after))) return {};
+  const [old, fresh] = [await textIn(contents, before), await textIn(contents, after)];
   if (old === undefined || fresh === undefined) return { noDiff: "binary" };
   if (old === fresh) return old === "" ? {} : { noDiff: "encoding" };
   return { diff: hunksOf(old, fresh).join("\n") };
@@ -61,20 +63,18 @@ export interface Diffing extends Restoring {
 
 /** What a visit changed, or what has changed since a snapshot. It ends no visit. */
 export function diffSnapshots(state: HostState, asked: Diffing): Promise<Changes> {
-  return withStore(state, asked, async (store) => {
-    const to = asked.to ?? store.catalog.read().visits.find(({ id }) => id === asked.id)?.end?.after;
-    const { top } = to === undefined ? await capture(store) : snapshotOf(store, to);
-    const list = new ChangeList(asked);
+  return withLatest(state, asked, async (store) => {
+    const [subject, list, live] = [await subjectOf(store, asked, asked.to), new ChangeList(asked), new Live(store)];
     let room = MAX_PATCH_CHARACTERS;
-    for await (const step of plan({
-      ...comparisonOf(store, asked, top),
-      dueAt: undefined,
-      origins: undefined,
-    })) {
-      const change = toChange(step);
-      if (!list.add(change) || !asked.patch) continue;
-      Object.assign(change, room > 0 ? await patchOf(store.objects, step) : { noDiff: "large" });
-      room -= change.diff?.length ?? 0;
+    try {
+      for (const step of await plan({ ...subject, paths: asked.paths })) {
+        const change = toChange(step);
+        if (!list.add(change) || !asked.patch) continue;
+        Object.assign(change, room > 0 ? await patchOf(subject.contents, live, step) : { noDiff: "large" });
+        room -= change.diff?.length ?? 0;
+      }
+    } finally {
+      await live.close();
     }
     return list.summary();
   });

@@ -1,28 +1,37 @@
-import { existsSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { askLocal } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
-import type { Job } from "@tool-host/tools";
-import * as z from "zod";
-import type { StoreRequest } from "../owner/control.ts";
+import type { Job, Omission } from "@tool-host/tools";
+import { StoreReply, type StoreRequest } from "../owner/control.ts";
 import type { HostState } from "../state/host-state.ts";
 import { childPath, shownPath } from "./disk/names.ts";
 import { audit, describeTaken, endVisit, takeSnapshot } from "./record.ts";
 import { openVisit, type Snapshot, type Visit } from "./store/catalog.ts";
 import { collect, keepOnly } from "./store/collect.ts";
+import { useReserve } from "./store/reserve.ts";
 import { snapshotOf, type Store, type Use, withStore } from "./store/store.ts";
-import { type Entry, type Omission, omissionOf, readTree, topEntry } from "./store/tree.ts";
+import { type Entry, omissionOf, readTree, topEntry } from "./store/tree.ts";
 
 // What the owner does with snapshots, apart from restoring and moving them. No tool and no agent's message leads here.
 
-/** Makes a running host send each new change through the store's lock. False if an agent is at work and `stop` is off. */
-export async function claim({ state, root }: Store, { stop }: { stop: boolean }): Promise<boolean> {
+/** The host may have to read a large folder before it answers. */
+const WAIT_FOR_HOST_MS = 60 * 60 * 1000;
+
+/** Has a running host take `step`: see `StoreRequest`. Jobs run without one, so they are counted and ended here. */
+export async function askHost(state: HostState, root: string, step: StoreRequest["step"]): Promise<StoreReply> {
   const runsHere = (job: Job) => job.root === root && !job.ending;
-  if (!stop && (await state.jobs.list(runsHere)).some(runsHere)) return false;
-  const request: StoreRequest = { type: "store", root, stop };
-  const gaveWay = await askLocal(state.controlPath, request, z.boolean());
-  if (stop) await state.jobs.endAll(runsHere, "the owner restored files from a snapshot");
-  return gaveWay ?? true;
+  const hasJobs = (await state.jobs.list(runsHere)).some(runsHere);
+  if (hasJobs && step === "claim") return { isBusy: true, isTracked: false };
+  const request: StoreRequest = { type: "store", root, step };
+  const endJobs = () => state.jobs.endAll(runsHere, "the owner restored files from a snapshot");
+  if (step === "stop") await endJobs();
+  const reply = await askLocal(state.controlPath, request, StoreReply, WAIT_FOR_HOST_MS);
+  if (step === "seize") await endJobs();
+  return { isBusy: hasJobs || reply?.isBusy === true, isTracked: reply?.isTracked === true };
 }
+
+/** Makes a running host send each new change through the store's lock. False if an agent is at work. */
+const claim = async ({ state, root }: Store) => !(await askHost(state, root, "claim")).isBusy;
 
 /** The owner's deeds go ahead even when they cannot be recorded, since a full disk may be what they are to repair. */
 export async function recordDeed(store: Store, deed: string): Promise<void> {
@@ -31,22 +40,18 @@ export async function recordDeed(store: Store, deed: string): Promise<void> {
 }
 
 export function createSnapshot(state: HostState, use: Use): Promise<Snapshot> {
-  return withStore(state, use, async (store) => {
+  return withStore(state, { ...use, check: "all" }, async (store) => {
     const snapshot = await takeSnapshot(store, "manual");
     await recordDeed(store, `took ${describeTaken(snapshot)}`);
     return snapshot;
   });
 }
 
-/**
- * Ends the open visit, and resolves to it if it stays open: when its agent is in the middle of a change, or when the
- * folder is away, which would go on record as deleted by the agent.
- */
+/** Ends the open visit, and resolves to it if it stays open, because its agent is in the middle of a change. */
 export function settleVisit(state: HostState, use: Use): Promise<Visit | undefined> {
-  return withStore(state, use, async (store) => {
+  return withStore(state, { ...use, check: "changed" }, async (store) => {
     const open = () => openVisit(store.catalog.read());
-    const mayEnd = open() && existsSync(store.root) && (await claim(store, { stop: false }));
-    const visit = mayEnd ? open() : undefined;
+    const visit = open() && (await claim(store)) ? open() : undefined;
     if (visit) await endVisit(store, visit);
     return open();
   });
@@ -81,12 +86,14 @@ export function showSnapshot(state: HostState, use: Use, id: string) {
   });
 }
 
-/** Deletes snapshots with their visits, and all content that only they held. `all` also clears a damaged catalog. */
+/** Deletes restores, or snapshots with their visits, and all content that only they held. `all` also clears a damaged catalog. */
 export function deleteSnapshots(state: HostState, use: Use, ids: readonly string[] | "all"): Promise<void> {
+  useReserve(state.snapshotsFolder, "owner");
   return withStore(state, use, async (store) => {
-    const doomed = ids === "all" ? undefined : new Set(ids.map((id) => snapshotOf(store, id).id));
+    const isRestore = (id: string) => store.catalog.read().restores.some((each) => each.id === id);
+    const doomed = ids === "all" ? undefined : new Set(ids.map((id) => (isRestore(id) ? id : snapshotOf(store, id).id)));
     const endsVisit = !doomed || doomed.has(openVisit(store.catalog.read())?.before ?? "");
-    if (endsVisit && !(await claim(store, { stop: false }))) {
+    if (endsVisit && !(await claim(store))) {
       throw new ToolHostError(
         "WorkspaceBusy",
         "An agent is changing this folder now, and that could no longer be undone. Run tool-host disconnect, and end its jobs, first.",

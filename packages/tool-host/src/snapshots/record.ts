@@ -1,16 +1,17 @@
 import { hasCode, randomId } from "@tool-host/protocol";
-import { listChanges } from "./changes.ts";
-import { capture } from "./disk/capture.ts";
-import { plan } from "./plan.ts";
-import { Selection } from "./selection.ts";
+import type { Top } from "@tool-host/tools";
+import { capture, type Capture, type Capturing } from "./disk/capture.ts";
+import type { Watcher } from "./disk/watcher.ts";
+import { catchUp, type CaughtUp, linesOf } from "./marks.ts";
+import { identityOf } from "./moves.ts";
 import { type Catalog, openVisit, type Snapshot, type Tally, type Visit } from "./store/catalog.ts";
 import { snapshotOf, type Store } from "./store/store.ts";
-import { topEntry } from "./store/tree.ts";
+import { listChanges } from "./undo/changes.ts";
+import { Contents } from "./undo/contents.ts";
+import { readHistory } from "./undo/history.ts";
+import { plan } from "./undo/plan.ts";
 
 // Taking snapshots, and beginning and ending visits. The host and the owner's commands both do so, under the store's lock.
-
-/** A running host notices the end of a visit within seconds. */
-const OVERDUE_MS = 60_000;
 
 export function audit(
   { state, root }: Pick<Store, "state" | "root">,
@@ -26,15 +27,23 @@ export function describeTaken({ id, uncovered }: Snapshot): string {
   return `snapshot ${id}${uncovered > 0 ? ` (not covered: ${uncovered}; see tool-host snapshot show ${id})` : ""}`;
 }
 
-async function unlisted(store: Store, reason: Snapshot["reason"]): Promise<Snapshot> {
-  const time = new Date().toISOString();
-  const captured = await capture(store, { force: reason === "visit-ended" || reason === "before-restore" });
-  return { id: randomId(4), time, reason, ...captured };
+function snapshotFrom({ isGone: _, ...captured }: Capture, reason: Snapshot["reason"], time: Date): Snapshot {
+  return { id: randomId(4), time: time.toISOString(), reason, ...captured };
 }
 
-function enter(draft: Catalog, { objects }: Store, snapshot: Snapshot): void {
+async function unlisted(store: Store, reason: Snapshot["reason"], capturing?: Capturing): Promise<Snapshot> {
+  const time = new Date();
+  return snapshotFrom(await capture(store, capturing), reason, time);
+}
+
+/** The store must have been opened with a `check`. */
+function enter(draft: Catalog, { objects, root }: Store, snapshot: Snapshot): void {
+  const lost = draft.damaged?.filter((hash) => !objects.has(hash));
   draft.snapshots.push(snapshot);
   draft.packs = objects.packNames();
+  draft.checkedAt = new Date().toISOString();
+  draft.damaged = lost?.length ? lost : undefined;
+  draft.identity = identityOf(root) ?? draft.identity;
 }
 
 export async function takeSnapshot(store: Store, reason: Snapshot["reason"]): Promise<Snapshot> {
@@ -43,17 +52,11 @@ export async function takeSnapshot(store: Store, reason: Snapshot["reason"]): Pr
   return snapshot;
 }
 
-/** Undefined if `before` is damaged, which must not keep the visit from ending. */
-async function countChanges(store: Store, before: Snapshot, after: Snapshot): Promise<Tally | undefined> {
-  const tops = { before: topEntry(before.top), after: topEntry(after.top), now: topEntry(after.top) };
-  try {
-    const steps = plan({ objects: store.objects, tops, selection: new Selection() });
-    const { added, changed, deleted } = await listChanges(steps, { limit: 0 });
-    return { added, changed, deleted };
-  } catch (error) {
-    if (hasCode(error, "ChecksumMismatch")) return undefined;
-    throw error;
-  }
+async function countChanges(store: Store, visit: Visit): Promise<Tally> {
+  const contents = new Contents(store.objects.signal, store.objects);
+  const history = await readHistory(linesOf(store, visit), contents, store.journal(visit.id));
+  const { added, changed, deleted } = listChanges(await plan({ history, contents }), { limit: 0 });
+  return { added, changed, deleted };
 }
 
 const idleMs = ({ state }: Store) => state.config.get("visitIdleSeconds") * 1000;
@@ -72,47 +75,52 @@ export function isOver(store: Store, visit: Visit, known?: Activity): boolean {
   return Date.now() - lastActiveOf(visit, known) >= idleMs(store);
 }
 
-/** Ends the open visit, and resolves to the snapshot of its end. */
-export async function endVisit(store: Store, visit: Visit, known?: Activity): Promise<Snapshot> {
-  const lastActive = lastActiveOf(visit, known);
-  const due = lastActive + idleMs(store);
-  const dueAt = Date.now() > due + OVERDUE_MS ? new Date(due).toISOString() : undefined;
-  const after = await unlisted(store, "visit-ended");
-  const changes = await countChanges(store, snapshotOf(store, visit.before), after);
-  await store.catalog.update((draft) => {
-    enter(draft, store, after);
-    const end = { after: after.id, changes, dueAt };
-    Object.assign(openVisit(draft) ?? {}, { lastActive: new Date(lastActive).toISOString(), end });
+/** Marks what has changed in an open visit that no tracker watches. */
+export const catchUpWith = (store: Store, visit: Visit, known?: Activity, watcher?: Watcher) =>
+  catchUp(store, visit, lastActiveOf(visit, known) + idleMs(store), watcher);
+
+/** Ends the open visit. A full disk or a folder that is away does not keep it open: it then ends as it was last seen. */
+export async function endVisit(store: Store, visit: Visit, known?: Activity): Promise<void> {
+  const [lastActive, time] = [new Date(lastActiveOf(visit, known)).toISOString(), new Date()];
+  const { captured } = await catchUpWith(store, visit, known).catch((error: unknown) => {
+    if (hasCode(error, "DiskFull")) return { captured: undefined };
+    throw error;
   });
-  const counts = changes
-    ? `: ${changes.added} added, ${changes.changed} changed, ${changes.deleted} deleted`
-    : "";
-  await audit(
-    store,
-    "visit",
-    `visit ${visit.id} ended with ${describeTaken(after)}${counts}`,
-    visit.agent.name,
-  );
-  return after;
+  const { files, bytes, excluded, uncovered, top } = snapshotOf(store, visit.before);
+  const after = snapshotFrom(captured ?? { top, files, bytes, excluded, uncovered }, "visit-ended", time);
+  const changes = await countChanges(store, visit);
+  await store.catalog.update((draft) => {
+    if (captured) enter(draft, store, after);
+    else draft.snapshots.push(after);
+    Object.assign(openVisit(draft) ?? {}, { lastActive, end: { after: after.id, changes } });
+  });
+  const counts = `${changes.added} added, ${changes.changed} changed, ${changes.deleted} deleted`;
+  await audit(store, "visit", `visit ${visit.id} ended with ${describeTaken(after)}: ${counts}`, visit.agent.name);
 }
 
+/** An open visit, and its folder as it has just been read. */
+export type Joined = { visit: Visit; top: Top } & Pick<CaughtUp, "during">;
+
 /** The agent's open visit: the one that it has, if that is not over, or else a new one. */
-export async function joinVisit(store: Store, agent: Visit["agent"], known?: Activity): Promise<Visit> {
+export async function joinVisit(store: Store, agent: Visit["agent"], known?: Activity, watcher?: Watcher): Promise<Joined> {
   const open = openVisit(store.catalog.read());
-  if (open?.agent.id === agent.id && !isOver(store, open, known)) return open;
-  const before = await (open ? endVisit(store, open, known) : unlisted(store, "visit-began"));
+  if (open?.agent.id === agent.id && !isOver(store, open, known))
+    return { visit: open, ...(await catchUpWith(store, open, known, watcher)) };
+  if (open) await endVisit(store, open, known);
+  const before = await unlisted(store, "visit-began", { watcher });
   const now = new Date().toISOString();
-  const visit = {
+  const visit: Visit = {
     id: randomId(4),
     agent: { id: agent.id, name: agent.name },
     began: now,
     lastActive: now,
     before: before.id,
+    hasJournal: true,
   };
   await store.catalog.update((draft) => {
-    if (!open) enter(draft, store, before);
+    enter(draft, store, before);
     draft.visits.push(visit);
   });
   await audit(store, "visit", `visit ${visit.id} began after ${describeTaken(before)}`, agent.name);
-  return visit;
+  return { visit, top: before.top, during: "owner" };
 }

@@ -1,175 +1,161 @@
-import { chmodSync, lstatSync, mkdirSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync } from "node:fs";
 import { basename } from "node:path";
 import { fileError } from "@tool-host/platform";
-import { ToolHostError } from "@tool-host/protocol";
-import { realPath } from "@tool-host/tools";
+import { randomId, ToolHostError } from "@tool-host/protocol";
+import { type Line, type Mark, realPath, type Top } from "@tool-host/tools";
 import type { HostState } from "../state/host-state.ts";
-import { ChangeList, type Changes, listChanges, type ListOptions, toChange } from "./changes.ts";
 import { explainId } from "./choose.ts";
 import { capture } from "./disk/capture.ts";
-import { shownPath } from "./disk/names.ts";
 import { replacedRoot } from "./disk/pin.ts";
-import { needsRemoval, PutBack } from "./disk/put-back.ts";
-import { Origins } from "./origins.ts";
-import { claim, recordDeed } from "./owner.ts";
-import { type Comparison, leftOutAmong, plan, type Step } from "./plan.ts";
-import { endVisit, takeSnapshot } from "./record.ts";
-import { Selection } from "./selection.ts";
+import { LARGEST_OF_AGENTS, linesOf } from "./marks.ts";
+import { askHost, recordDeed } from "./owner.ts";
+import { catchUpWith, endVisit } from "./record.ts";
 import { openVisit, type Snapshot } from "./store/catalog.ts";
+import { useReserve } from "./store/reserve.ts";
 import { snapshotOf, type Store, type Use, withStore } from "./store/store.ts";
-import { topEntry } from "./store/tree.ts";
+import { Contents } from "./undo/contents.ts";
+import { readHistory } from "./undo/history.ts";
+import * as undoing from "./undo/undoing.ts";
 
-export interface Restoring extends Use, ListOptions {
-  /** A visit, whose changes are taken back, or a snapshot, since which all changes are. */
+export interface Restoring extends Use, undoing.Undoing {
+  /** A visit or a restore, whose changes are taken back, or a snapshot, since which all changes are. */
   id: string;
-  /** Relative to the workspace. */
-  paths?: readonly string[];
 }
 
-/** Compares what `id` stands for with `now`. A visit that is open reaches until now. */
-export function comparisonOf(store: Store, { id, paths }: Restoring, now: Snapshot["top"]): Comparison {
-  const visit = store.catalog.read().visits.find((each) => each.id === id);
-  const before = snapshotOf(store, visit?.before ?? id);
-  const { after, dueAt } = visit?.end ?? {};
-  return {
-    objects: store.objects,
-    tops: {
-      before: topEntry(before.top),
-      after: topEntry(after ? snapshotOf(store, after).top : now),
-      now: topEntry(now),
-    },
-    origins: new Origins(store.objects, before),
-    selection: new Selection(paths),
-    dueAt: dueAt === undefined ? undefined : Date.parse(dueAt) * 1000,
+interface Subject extends undoing.Subject {
+  kind: "visit" | "snapshot" | "restore";
+  /** The mode to make the workspace with, if it is not there and may be made. */
+  rootMode: number | undefined;
+}
+
+/** All that differs from a snapshot, as if one command had done it. */
+function since({ top, time }: Snapshot, now: Top): Line[] {
+  return [top, now].map((each) => ({ top: each, by: "command", since: Date.parse(time) }));
+}
+
+/** What `id` stands for. A snapshot is compared with the snapshot `to`, or else with the present. */
+export async function subjectOf(store: Store, { id, paths = [] }: Restoring, to?: string): Promise<Subject> {
+  const { visits, restores } = store.catalog.read();
+  const contents = new Contents(store.objects.signal, store.objects);
+  const explain = (typed: string) => explainId([store], basename(typed));
+  const [visit, restore] = [visits.find((each) => each.id === id), restores.find((each) => each.id === id)];
+  const isForeign = (visit ?? restore ?? snapshotOf(store, id)).importedAt !== undefined;
+  const about = async (kind: Subject["kind"], lines: Iterable<Line>): Promise<Subject> => {
+    let last: Mark | undefined;
+    const noting = function* () {
+      for (const line of lines) yield "top" in line ? (last = line) : line;
+    };
+    const history = await readHistory(noting(), contents, store.journal(id), { isForeign });
+    const rootMode = kind === "snapshot" || last?.isGone ? last?.top.mode : undefined;
+    return { kind, shelf: store, history, contents, explain, isForeign, isRestore: kind === "restore", rootMode };
   };
+  if (visit) return about("visit", linesOf(store, visit));
+  if (restore) return about("restore", store.journal(id).lines());
+  // In format 1 an undo began with a snapshot, and went from there towards the visit's first.
+  const undone = paths.length === 0 ? visits.find((each) => each.undone?.safety === id)?.before : undefined;
+  const end = to ?? undone;
+  const { top } = end ? snapshotOf(store, end) : await capture(store, { force: true, largestAt: () => LARGEST_OF_AGENTS });
+  return about("snapshot", since(snapshotOf(store, id), top));
 }
 
-async function listChecked(store: Store, comparison: Comparison, options: ListOptions): Promise<Changes> {
-  const leftOut = leftOutAmong(comparison);
-  if (leftOut !== undefined)
-    throw new ToolHostError(
-      "FileNotFound",
-      `Snapshots leave out ${shownPath(leftOut)}, so nothing there can be taken back. Nothing was restored. tool-host snapshot show says why.`,
-    );
-  const changes = await listChanges(plan(comparison), options);
-  const unmatched = comparison.selection.unmatched();
-  if (unmatched.length === 0) return changes;
-  const advice = unmatched.some((path) => path.includes("*"))
-    ? "A path takes no wildcard: name the files or their folder."
-    : (explainId([store], basename(unmatched[0] ?? "")) ?? "Leave the paths out to see all changes.");
-  throw new ToolHostError(
-    "FileNotFound",
-    `There is no change to take back at ${unmatched.join(", ")}. Nothing was restored. ${advice}`,
-  );
-}
-
-/**
- * What a restore would do. With `settle` it ends the visit that `id` names, unless the agent is in the middle of a
- * change: `isBusy` then says that a restore will stop it.
- */
-export function previewRestore(state: HostState, asked: Restoring, { settle = false } = {}) {
-  return withStore(state, asked, async (store) => {
-    const open = () => openVisit(store.catalog.read());
-    const isBusy = open() !== undefined && !(await claim(store, { stop: false }));
-    const visit = open();
-    const ends = settle && !isBusy && visit?.id === asked.id;
-    const { top } = await (ends ? endVisit(store, visit) : capture(store, { force: true }));
-    return { isBusy, ...(await listChecked(store, comparisonOf(store, asked, top), asked)) };
+/** Runs `work` once the journal of the open visit is up to now. */
+export async function withLatest<T>(state: HostState, use: Use, work: (store: Store, isBusy: boolean) => Promise<T>) {
+  useReserve(state.snapshotsFolder, "owner");
+  const { isBusy, isTracked } = await askHost(state, use.root, "look");
+  return withStore(state, use, async (store) => {
+    const open = openVisit(store.catalog.read());
+    if (open && !isTracked) await catchUpWith(store, open);
+    return work(store, isBusy && open !== undefined);
   });
 }
 
-/** Keeps `safety` for good if the restore will remove what may be the only copy of a file from elsewhere. */
-async function keepIfNeeded(store: Store, comparison: Comparison, safety: string): Promise<true | undefined> {
-  for await (const { verdict, origin } of plan(comparison)) {
-    if (verdict !== "restore" || origin === undefined) continue;
-    await store.catalog.update(({ snapshots }) =>
-      Object.assign(snapshots.find(({ id }) => id === safety) ?? {}, { isKept: true }),
-    );
-    return true;
-  }
-  return undefined;
+/** A folder that its owner has moved must not be made again in its old place. */
+function requireRoot({ shelf: { root }, rootMode }: Subject): void {
+  if (rootMode !== undefined || existsSync(root)) return;
+  throw new ToolHostError(
+    "WorkspaceNotFound",
+    `The folder ${root} is missing, so nothing was restored. If it was moved or renamed, share it again where it is now, and undo works there.`,
+  );
 }
 
-/** An agent may have removed the workspace itself. */
-function makeRootIfGone(root: string, mode: number): void {
+function makeRootIfGone({ shelf: { root }, rootMode }: Subject): void {
   try {
-    if (lstatSync(root, { throwIfNoEntry: false })) return;
+    if (rootMode === undefined || existsSync(root)) return;
     if (realPath(root) !== root) throw replacedRoot(root);
     mkdirSync(root);
-    chmodSync(root, mode);
+    chmodSync(root, rootMode);
   } catch (error) {
     throw fileError(error, root);
   }
 }
 
-/** Removals go first. That frees space, and names that a disk cannot tell from the ones that come back. */
-async function carryOut(store: Store, comparison: Comparison, options: ListOptions): Promise<Changes> {
-  const [disk, done, problems] = [new PutBack(store), new ChangeList(options), new Map<string, string>()];
-  const attempt = (step: Step, work: Promise<void>) =>
-    work.catch((cause: unknown) => {
-      const error = fileError(cause, shownPath(step.path));
-      if (error.code === "DiskFull" || error.code === "Cancelled") throw error;
-      problems.set(step.path, error.message);
-    });
-  try {
-    for await (const step of plan(comparison))
-      if (step.verdict === "restore" && needsRemoval(step)) await attempt(step, disk.remove(step));
-    for await (const step of plan(comparison)) {
-      if (step.verdict === "restore" && step.before && !problems.has(step.path))
-        await attempt(step, disk.make(step, step.before));
-      const problem = problems.get(step.path);
-      problems.delete(step.path);
-      done.add({ ...toChange(step), ...(problem !== undefined && { verdict: "failed", problem }) });
-    }
-  } finally {
-    await disk.close();
-  }
-  return done.summary();
+/** What a restore would do. It ends no visit. `isBusy` says that a restore will stop an agent's work. */
+export function previewRestore(state: HostState, asked: Restoring): Promise<undoing.Preview & { isBusy: boolean }> {
+  return withLatest(state, asked, async (store, isBusy) => {
+    const subject = await subjectOf(store, asked);
+    requireRoot(subject);
+    return { isBusy, ...undoing.previewOf(await undoing.planFor(subject, asked), asked) };
+  });
 }
 
-/**
- * Ends the leases on the workspace and any open visit, takes the snapshot `safety`, and only then restores. After a
- * failure or a kill it can simply be run again.
- */
-export function restore(
-  state: HostState,
-  asked: Restoring,
-): Promise<Changes & { safety: string; isKept?: true }> {
-  return withStore(state, asked, async (store) => {
-    const { catalog, root } = store;
-    const isVisit = catalog.read().visits.some(({ id }) => id === asked.id);
-    if (!isVisit) snapshotOf(store, asked.id);
-    await claim(store, { stop: true });
-    const open = openVisit(catalog.read());
-    if (open) await endVisit(store, open);
-    const safety = await takeSnapshot(store, "before-restore");
-    const comparison = comparisonOf(store, asked, safety.top);
-    await listChecked(store, comparison, { limit: 0 });
-    const isKept = await keepIfNeeded(store, comparison, safety.id);
+export function listVersions(state: HostState, asked: Restoring): Promise<undoing.KeptVersion[]> {
+  return withLatest(state, asked, async (store) => undoing.listVersions(await subjectOf(store, asked), asked.paths));
+}
 
-    const what = `${isVisit ? "visit" : "snapshot"} ${asked.id}${comparison.selection.isAll ? "" : ` at ${asked.paths?.join(", ") ?? ""}`}`;
-    await recordDeed(store, `began to ${isVisit ? "undo" : "restore"} ${what}, after snapshot ${safety.id}`);
-    makeRootIfGone(root, safety.top.mode);
-    const changes = await carryOut(store, comparison, asked).catch((error: unknown) => {
-      const { code, message } = fileError(error, root);
-      const cause = code === "Cancelled" ? "" : `${message} `;
+/** A restore that was cut short goes on in its own journal, so that one reversal covers all of it. */
+async function beginRestore({ catalog }: Store, of: string, isKept: boolean): Promise<string> {
+  return catalog.update(({ restores }) => {
+    const last = restores.at(-1);
+    const isCutShort = last?.of === of && last.restored === undefined;
+    const restore = isCutShort ? last : { id: randomId(4), time: new Date().toISOString(), of };
+    if (!isCutShort) restores.push(restore);
+    return Object.assign(restore, isKept && { isKept }).id;
+  });
+}
+
+function endRestore({ catalog }: Store, id: string, { verdicts }: undoing.Outcome, isWhole: boolean): Promise<void> {
+  return catalog.update(({ restores, visits }) => {
+    const restore = restores.find((each) => each.id === id);
+    if (restore) restore.restored = verdicts.restore;
+    if (!restore || !isWhole || verdicts.failed > 0) return;
+    for (const other of restores) if (other.id === restore.of) other.isReversed = true;
+    for (const visit of visits)
+      if (visit.id === restore.of) visit.undone = { time: restore.time, safety: id };
+      else if (visit.undone?.safety === restore.of) visit.undone = undefined;
+  });
+}
+
+/** Ends the leases and jobs in the workspace and any open visit, and then restores. After a failure or a kill it can be run again. */
+export async function restore(state: HostState, asked: Restoring): Promise<undoing.Outcome> {
+  useReserve(state.snapshotsFolder, "owner");
+  await askHost(state, asked.root, "stop");
+  return withStore(state, { ...asked, check: "changed" }, async (store) => {
+    await askHost(state, asked.root, "seize");
+    const open = openVisit(store.catalog.read());
+    if (open) await endVisit(store, open);
+    const subject = await subjectOf(store, asked);
+    requireRoot(subject);
+    const paths = asked.paths?.includes(".") ? [] : (asked.paths ?? []);
+    const what = `${subject.kind} ${asked.id}${paths.length > 0 ? ` at ${paths.join(", ")}` : ""}`;
+    const [verb, done] = subject.kind === "snapshot" ? ["restore", "restored"] : ["undo", "undid"];
+    let begun: string | undefined;
+    const begin = async (isKept: boolean) => {
+      const id = (begun = await beginRestore(store, asked.id, isKept));
+      await recordDeed(store, `began to ${verb} ${what}, as restore ${id}`);
+      makeRootIfGone(subject);
+      return { id, journal: store.journal(id) };
+    };
+    const outcome = await undoing.takeBack(subject, asked, begin).catch((error: unknown) => {
+      if (begun === undefined) throw error;
+      const { code, message } = fileError(error, store.root);
       throw new ToolHostError(
         code,
-        `${cause}The restore stopped part way, and can be run again. Snapshot ${safety.id} holds the folder as it was just before.`,
+        `${code === "Cancelled" ? "" : `${message} `}The restore stopped part way, and can be run again. To reverse what it did: tool-host snapshot restore ${begun}`,
       );
     });
-    const { restore: restored, failed } = changes.verdicts;
-    if (comparison.selection.isAll && failed === 0) {
-      await catalog.update(({ visits }) => {
-        for (const visit of visits)
-          if (visit.id === asked.id) visit.undone = { time: new Date().toISOString(), safety: safety.id };
-          else if (visit.undone?.safety === asked.id) visit.undone = undefined;
-      });
-    }
-    await recordDeed(
-      store,
-      `${isVisit ? "undid" : "restored"} ${what}: ${restored} put back, ${failed} failed`,
-    );
-    return { ...changes, safety: safety.id, ...(isKept && { isKept }) };
+    if (begun === undefined) return outcome;
+    await endRestore(store, begun, outcome, paths.length === 0 && outcome.verdicts.unticked === 0);
+    await recordDeed(store, `${done} ${what}: ${outcome.verdicts.restore} put back, ${outcome.verdicts.failed} failed`);
+    return outcome;
   });
 }

@@ -1,29 +1,34 @@
 import type { Log } from "@tool-host/platform";
-import { hasCode, messageOf, throwIfAborted, ToolHostError, unlessAborted } from "@tool-host/protocol";
-import { isWithin } from "@tool-host/tools";
-import type { StoreRequest } from "../owner/control.ts";
+import { hasCode, messageOf, throwIfAborted, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
+import { isWithin, type Journal } from "@tool-host/tools";
+import type { StoreReply, StoreRequest } from "../owner/control.ts";
 import type { Lease } from "../serving/lease.ts";
 import type { Leases } from "../serving/leases.ts";
 import type { ServedCall } from "../serving/served-call.ts";
 import type { HostState } from "../state/host-state.ts";
+import { followMoves } from "./moves.ts";
+import type { Presences } from "./presence.ts";
 import type { Activity } from "./record.ts";
-import { openVisit, Shelf } from "./store/catalog.ts";
+import { openVisit, Shelf, type Visit } from "./store/catalog.ts";
+import type { Tracker } from "./tracker.ts";
 import type { Chore } from "./upkeep.ts";
 
 interface Open extends Activity {
   agent: string;
   /** The `lastActive` that is in the catalog. */
   stored: number;
-  /** Whether changes may go ahead without a look at the store. False after a restart, and once the owner steps in. */
-  isSure: boolean;
+  /** While it is set, changes may go ahead without a look at the store. Unset after a restart, and once the owner steps in. */
+  journal?: Journal;
 }
 
 /** How long work that failed is left alone, unless a change cannot go on without it. */
 const RETRY_MS = 60_000;
 const STORE_ACTIVITY_MS = 60_000;
 const COLLECT_EVERY_MS = 24 * 60 * 60 * 1000;
+const CLOSING_MS = 5_000;
 const TELL_AFTER_MS = 2_000;
 
+const RESTORING = "The owner is restoring files from a snapshot. Read them again before you go on.";
 const UNPROTECTED = "Note: the host could not take a snapshot first, so its owner cannot undo this change.";
 
 /** The cause may name paths that the agent must not learn of, so only the owner gets it, in the audit log. */
@@ -53,42 +58,31 @@ export class Visits {
     private readonly state: HostState,
     private readonly log: Log,
     private readonly leases: Leases,
-  ) {
-    for (const { root, catalog } of this.shelves()) {
-      const visit = openVisit(catalog.read());
-      if (!visit) continue;
-      const stored = Date.parse(visit.lastActive);
-      this.open.set(root, {
-        visit: visit.id,
-        agent: visit.agent.id,
-        lastActive: stored,
-        stored,
-        isSure: false,
-      });
-    }
-  }
+    private readonly presences: Presences,
+  ) {}
 
-  /** Resolves once the change can be undone, or else to a note for the agent. In an open visit it touches no file. */
-  async beforeChange(lease: Lease, call: ServedCall): Promise<string | undefined> {
+  /** Resolves once the change can be undone: to the journal for it, or else perhaps to a note for the agent. */
+  async beforeChange(lease: Lease, call: ServedCall): Promise<{ journal?: Journal; note?: string }> {
     const root = lease.workspace.path;
-    while (!this.touch(lease)?.isSure) {
+    let journal: Journal | undefined;
+    while (!(journal = this.touch(lease)?.journal)) {
       const setting = this.state.config.get("snapshots");
-      if (setting === "off") return undefined;
-      if (setting === "optional" && !this.isDue(`begin ${root}`)) return UNPROTECTED;
+      if (setting === "off") return {};
+      if (setting === "optional" && !this.isDue(`begin ${root}`)) return { note: UNPROTECTED };
       const message = "The host is taking a snapshot before the first change, so that its owner can undo it.";
       const telling = setTimeout(() => call.progress({ kind: "snapshot", message }), TELL_AFTER_MS);
       try {
         await unlessAborted(this.begin(lease), call.wanted);
       } catch (error) {
         throwIfAborted(call.wanted);
-        if (setting === "optional") return UNPROTECTED;
+        if (setting === "optional") return { note: UNPROTECTED };
         throw refusal(error);
       } finally {
         clearTimeout(telling);
       }
     }
     this.changing.set(call, lease);
-    return undefined;
+    return { journal };
   }
 
   /** Any call keeps its agent's visit open. */
@@ -97,32 +91,31 @@ export class Visits {
     this.changing.delete(call);
   }
 
-  /**
-   * Makes the next change in `root` wait for the store, which an owner's command holds. With `stop`, the leases there
-   * end first, with all their commands. Without it, an agent that is changing something is left to, and this gives false.
-   */
-  async giveWay({ root, stop }: StoreRequest): Promise<boolean> {
-    const [open, isBusy] = [this.open.get(root), this.isBusy(root)];
-    if (isBusy && !stop) return false;
-    if (open) Object.assign(open, { isSure: false }, isBusy && { lastActive: Date.now() });
-    if (stop) {
+  /** Does its part in an owner's command: see `StoreRequest`. */
+  async giveWay({ root, step }: StoreRequest): Promise<StoreReply> {
+    const [open, isBusy, presence] = [this.open.get(root), this.isBusy(root), this.presences.in(root)];
+    if (open && isBusy) open.lastActive = Date.now();
+    const lets = step === "seize" || step === "moved" || (step === "claim" && !isBusy);
+    if (lets) this.untrack(root);
+    if (step === "stop" || step === "seize" || step === "moved") {
       const there = this.leases
         .all()
-        .filter(({ workspace: { path } }) => isWithin(root, path) || isWithin(path, root));
-      await this.leases.end(
-        there,
-        "The owner is restoring files from a snapshot. Read them again before you go on.",
-      );
+        .filter(({ workspace: { path } }) => (step === "moved" ? path === root : isWithin(root, path) || isWithin(path, root)));
+      await this.leases.end(there, step === "moved" ? "The folder was moved." : RESTORING);
       await this.leases.settled();
     }
-    if (open) await this.storeActivity(root, open).catch(this.failed);
-    return true;
+    const tracker = lets ? undefined : await presence.current();
+    if (step === "look" || step === "stop") await tracker?.recheck();
+    if (open && lets) await this.storeActivity(root, open).catch(this.failed);
+    if (step === "moved") this.open.delete(root);
+    return { isBusy, isTracked: tracker !== undefined };
   }
 
-  /** Starts whatever is due: the end of an idle visit, a first snapshot, a collection. */
+  /** Starts whatever is due: taking up or ending a visit, a first snapshot, a collection. */
   lookAgain(): void {
     if (this.stopped.signal.aborted) return;
     this.idleMs = this.state.config.get("visitIdleSeconds") * 1000;
+    this.takeUp();
     for (const [root, open] of this.open) {
       if (this.isBusy(root)) open.lastActive = Date.now();
       if (Date.now() - open.lastActive >= this.idleMs) this.inBackground(this.end(root, open));
@@ -136,7 +129,9 @@ export class Visits {
 
   /** An open visit stays open, and the next host takes it up. */
   async close(): Promise<void> {
+    await within(CLOSING_MS, Promise.all([...this.open.keys()].map((root) => this.presences.in(root).current())));
     this.stopped.abort();
+    for (const root of this.open.keys()) this.untrack(root);
     const storing = [...this.open].map(([root, open]) => this.storeActivity(root, open));
     await Promise.allSettled([...storing, ...this.working.values(), this.chores]);
   }
@@ -156,30 +151,58 @@ export class Visits {
     return this.state.jobs.stored((job) => job.root === root && !job.ending).length > 0;
   }
 
+  /** Learns of the visits that an earlier host left open, or that came here with their folder. */
+  private takeUp(): void {
+    for (const { root, catalog } of this.shelves()) {
+      const visit = openVisit(catalog.read());
+      if (!visit || this.open.has(root) || this.working.has(`begin ${root}`)) continue;
+      const stored = Date.parse(visit.lastActive);
+      this.open.set(root, { visit: visit.id, agent: visit.agent.id, lastActive: stored, stored });
+      if (Date.now() - stored >= this.idleMs && !this.isBusy(root)) continue;
+      this.inBackground(
+        this.run("begin", root, (upkeep, chore) =>
+          upkeep.resume(chore, (resumed, tracker) => this.track(root, resumed, tracker, stored)),
+        ),
+      );
+    }
+  }
+
   /** It goes on if its call is cancelled, so that a caller who gives up and tries again does not start it over. */
   private begin({ workspace: { path: root }, pairing: { agent } }: Lease): Promise<void> {
-    return this.run("begin", root, (upkeep, chore) =>
-      upkeep.begin(
+    return this.run("begin", root, async (upkeep, chore) => {
+      await followMoves(this.state);
+      await this.letGo(root);
+      await upkeep.begin(
         chore,
         agent,
         () => this.open.get(root),
-        (visit) => {
-          const stored = Date.parse(visit.lastActive);
-          this.idleMs = this.state.config.get("visitIdleSeconds") * 1000;
-          this.open.set(root, {
-            visit: visit.id,
-            agent: agent.id,
-            lastActive: Date.now(),
-            stored,
-            isSure: true,
-          });
-        },
-      ),
-    );
+        (visit, tracker) => this.track(root, visit, tracker, Date.now()),
+      );
+    });
+  }
+
+  private track(root: string, visit: Visit, tracker: Tracker, lastActive: number): void {
+    const [stored, { journal }] = [Date.parse(visit.lastActive), tracker];
+    this.idleMs = this.state.config.get("visitIdleSeconds") * 1000;
+    this.open.set(root, { visit: visit.id, agent: visit.agent.id, lastActive, stored, journal });
+    this.presences.in(root).track(tracker);
+  }
+
+  private untrack(root: string): void {
+    Object.assign(this.open.get(root) ?? {}, { journal: undefined });
+    this.presences.in(root).track(undefined);
+  }
+
+  /** As `untrack`, once the journal has all that the tracker was told. */
+  private async letGo(root: string): Promise<void> {
+    Object.assign(this.open.get(root) ?? {}, { journal: undefined });
+    await this.presences.in(root).current();
+    this.untrack(root);
   }
 
   private async end(root: string, open: Open): Promise<void> {
-    open.isSure = false;
+    if (this.working.has(`begin ${root}`)) return;
+    this.untrack(root);
     if (!this.isDue(`end ${root}`)) return;
     await this.run("end", root, (upkeep, chore) => upkeep.endIfOver(chore, () => this.open.get(root)));
     if (this.open.get(root) === open && openVisit(this.shelfOf(root).catalog.read())?.id !== open.visit)
@@ -197,6 +220,7 @@ export class Visits {
 
   /** One at a time. A folder that no agent may change needs no snapshot. */
   private async doChores(): Promise<void> {
+    await followMoves(this.state);
     const changeable = this.state.livePairings().filter(({ mode }) => mode !== "read-only");
     for (const { path: root } of changeable.flatMap(({ workspaces }) => workspaces)) {
       if (!this.isDue(`first ${root}`) || this.state.config.get("snapshots") === "off") continue;

@@ -12,6 +12,8 @@ import type { Decision } from "../policy/rules.ts";
 import type { Touch } from "../policy/touch.ts";
 import type { Scope } from "../scope.ts";
 import type { CallContext, Tool } from "../tool.ts";
+import type { Journal } from "../undo/journal.ts";
+import { LOST_FOR_GOOD, Recorder } from "../undo/recorder.ts";
 import { parseInput } from "./input.ts";
 import { Judging } from "./judging.ts";
 
@@ -49,6 +51,8 @@ export interface Gate {
   admit(bundle: Bundle, signal: AbortSignal): Promise<string | undefined>;
   /** Called just before a call changes anything. If it rejects, the call does not run. */
   beforeChange?(trace: Trace): Promise<void>;
+  /** Where the call's changes are recorded, unless the owner has switched that off. It is asked after `beforeChange`. */
+  journal?(): Journal | undefined;
   /** Takes what a sandbox of the call did by itself, which may be long after the call. */
   recordSandbox?(deed: string): void;
 }
@@ -77,15 +81,28 @@ export async function runCall(call: Call): Promise<{ outcome: Outcome; trace: Tr
     const plan = await tool.plan(input, scope, { signal, pipe: call.pipe });
     const permit: CallContext["permit"] = (...asked) => judging.permit(...asked);
     await permit(plan.touches, plan.summary);
-    const output = await plan.run({
+    const recorder = new Recorder({
+      root: scope.root,
+      signal,
+      journal: () => call.gate.journal?.(),
+      permitLoss: () => permit([{ kind: "loss" }], `${plan.summary}. This cannot be undone`),
+    });
+    const context: CallContext = {
       signal,
       progress,
+      recorder,
       permit,
       confinement: () => judging.confinement(),
       recheck: (touches) => judging.recheck(touches),
       mayRead: (path) => judging.mayRead(path),
       isDenied: (path) => judging.isDenied(path),
-    });
+    };
+    const leave = plan.awaitsProcess ? await scope.witness?.enter("command") : undefined;
+    const output = await (leave ? plan.run(context).finally(leave) : plan.run(context));
+    if (recorder.hasLost) {
+      output.text += `\n\n${LOST_FOR_GOOD}`;
+      output.data.permanent = true;
+    }
     return { outcome: { ok: true, ...output }, trace: judging.trace };
   } catch (error) {
     const cause = signal.aborted && !(error instanceof ToolHostError) ? abortError(signal) : error;

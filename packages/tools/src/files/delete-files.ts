@@ -54,8 +54,9 @@ export const deleteFiles = defineTool({
               throw await explain(error, tree.top, scope.root, context);
             }
           }
+          await context.recorder.foresee(found.flatMap(({ entries }) => [...entries.keys()]));
           for (const [done, tree] of found.entries()) {
-            await removeTree(tree, context.signal).catch((error: unknown) => {
+            await removeTree(tree, context).catch((error: unknown) => {
               throw trees.stoppedAt(error, tree.top.shown, done);
             });
           }

@@ -74,8 +74,9 @@ export const moveFiles = defineTool({
           context.signal,
           async () => {
             const ready = await checked(judged, overwrite, scope, context);
+            await context.recorder.foresee(ready.flatMap(({ to, replaces }) => (replaces ? [to.real] : [])));
             for (const [done, each] of ready.entries()) {
-              await moveTree(scope, each, context.signal).catch((error: unknown) => {
+              await moveTree(scope, each, context).catch((error: unknown) => {
                 throw trees.stoppedAt(error, `${each.source.top.shown} or ${each.to.shown}`, done);
               });
             }

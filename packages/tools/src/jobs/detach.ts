@@ -26,12 +26,16 @@ export async function detach(scope: Scope, request: Detaching, signal: AbortSign
   const { store, ...whose } = accessOf(scope);
   const { confinement, ...launch } = request.launch;
   throwIfAborted(signal);
-  let job: Job = await store.start({
+  const leave = await scope.witness?.enter("unsure");
+  const starting = store.start({
     about: { ...whose, root: scope.root, command: request.command },
     launch,
     situation: confinement && { ...confinement.situation, openTerminals: undefined },
     timeoutMs: request.timeoutMs,
   });
+  let job: Job = await starting
+    .then((started) => (scope.witness?.followJobs(), started))
+    .finally(leave);
   // An agent that closes cancels its calls, and a job is made to outlive that. So from here on, only the wait is ended.
   job = await awaitEnding(store, job, request.waitMs, signal).catch(() => job);
   if (!signal.aborted && request.waitMs > 0) await store.flag(job, "seen");

@@ -23,6 +23,11 @@ const swapped = (path: string) =>
     `${path} was moved or replaced by a link after it was checked. Try again.`,
   );
 
+export interface Opening {
+  /** Has missing folders made on the way, and is told of each. */
+  create?: (made: { real: string; at: string }) => void;
+}
+
 /**
  * A folder held open and proven to be at its real path, so that the file opened is the file that policy judged.
  * Off Linux the proof is repeated at each use, which narrows the race but cannot close it.
@@ -33,8 +38,8 @@ export class PinnedFolder {
     private readonly fd: number | undefined,
   ) {}
 
-  /** Pins the folder at `real`, a path without links. With `create`, missing folders are made on the way. */
-  static open(real: string, { create = false } = {}): PinnedFolder {
+  /** Pins the folder at `real`, a path without links. */
+  static open(real: string, { create }: Opening = {}): PinnedFolder {
     try {
       return PinnedFolder.pin(real, real);
     } catch (error) {
@@ -43,7 +48,9 @@ export class PinnedFolder {
     const parent = PinnedFolder.open(dirname(real), { create });
     try {
       try {
-        mkdirSync(parent.at(basename(real)));
+        const at = parent.at(basename(real));
+        mkdirSync(at);
+        create({ real, at });
       } catch (error) {
         if (systemCode(error) !== "EEXIST") throw error;
       }
@@ -81,6 +88,11 @@ export class PinnedFolder {
     return join(this.real, name);
   }
 
+  /** One entry, both as policy knows it and as it is reached. */
+  spot(name: string): { real: string; at: string } {
+    return { real: join(this.real, name), at: this.at(name) };
+  }
+
   /** Opens an entry without following a link, and without waiting on a FIFO or a device. */
   openEntry(name: string, flags: number, mode?: number): number {
     const fd = openSync(
@@ -107,7 +119,7 @@ export class PinnedFolder {
 /** Runs `work` with the folder above `real` pinned, and the name of `real` in it. */
 export async function inParent<T>(
   real: string,
-  options: { create?: boolean },
+  options: Opening,
   work: (folder: PinnedFolder, name: string) => T | Promise<T>,
 ): Promise<T> {
   const folder = PinnedFolder.open(dirname(real), options);

@@ -40,6 +40,7 @@ export function pluginTool(store: BundleStore, bundle: Bundle, name: string, use
       return {
         summary,
         touches,
+        awaitsProcess: true,
         run: (context) =>
           scope
             .use(RunningPlugins)

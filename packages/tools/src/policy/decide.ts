@@ -122,11 +122,10 @@ class Judge {
         const words = [literal(touch.program)];
         return [this.command({ text: touch.program, words }, [words])];
       }
-      case "detach": {
-        const answer = this.weigh([], true, "needs-approval");
-        const isSettled = answer.decision === "deny" || this.situation.mode === "full";
-        return [isSettled ? answer : { decision: "needs-approval", because: "it will outlive the visit" }];
-      }
+      case "detach":
+        return [this.alwaysAsked("it will outlive the visit")];
+      case "loss":
+        return [this.alwaysAsked("no copy can be kept, so it cannot be undone")];
       case "job":
         return [this.weigh([], touch.ends, "allow")];
       case "unsandboxed":
@@ -168,6 +167,13 @@ class Judge {
     return ranked[0]
       ? byRule(ranked[0])
       : { decision: mode === "full" ? "allow" : usually, because: `${mode} mode` };
+  }
+
+  /** Only `full` mode lifts this question, and no rule does. */
+  private alwaysAsked(because: string): Answer {
+    const answer = this.weigh([], true, "needs-approval");
+    const isSettled = answer.decision === "deny" || this.situation.mode === "full";
+    return isSettled ? answer : { decision: "needs-approval", because };
   }
 
   /** Whatever a manifest says of a tool, its code may change things. */

@@ -8,6 +8,8 @@ export type Touch =
   | { kind: "command"; line: string; shell: string; folder?: string }
   /** The caller chose a shell in place of the machine's own. */
   | { kind: "shell"; program: string }
+  /** Replacing or deleting something of which no copy can be kept. */
+  | { kind: "loss" }
   /** The command goes on after the lease. */
   | { kind: "detach" }
   /** Reading the job `id`, or the list of jobs. With `ends`, killing it. */
@@ -37,6 +39,8 @@ export function describeTouch(touch: Touch): string {
       return `run ${touch.line}`;
     case "shell":
       return `use the shell ${touch.program}`;
+    case "loss":
+      return "destroy files for good";
     case "detach":
       return "detach the command";
     case "job":

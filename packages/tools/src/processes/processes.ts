@@ -4,6 +4,7 @@ import { messageOf, systemCode, ToolHostError, visible } from "@tool-host/protoc
 import { shownPath } from "../paths/locate.ts";
 import type { Sandboxes } from "../sandbox/sandboxes.ts";
 import type { Resource, Scope } from "../scope.ts";
+import { Activity } from "./activity.ts";
 import type { Child, Launch, Size, Started } from "./child.ts";
 import { Fifos } from "./fifos.ts";
 import { type PipeOptions, startPiped } from "./pipes.ts";
@@ -33,6 +34,7 @@ function startError(error: unknown, program: string): ToolHostError {
 export class Processes implements Resource {
   private readonly records: Records;
   private readonly fifos: Fifos;
+  private readonly activity: Activity;
   private readonly starting = new Set<Promise<unknown>>();
   /** Children whose output is still open. */
   private readonly open = new Set<Started>();
@@ -43,6 +45,7 @@ export class Processes implements Resource {
   constructor(private readonly scope: Scope) {
     this.records = new Records(scope.folder);
     this.fifos = new Fifos(scope.folder);
+    this.activity = new Activity(scope.witness, () => this.anyRuns());
   }
 
   startPiped(launch: Launch, options: PipeOptions): Promise<Child> {
@@ -67,6 +70,7 @@ export class Processes implements Resource {
       // A process that could not be found or ended must not keep this one alive through its pipes.
       for (const { stdout, stderr } of this.open) for (const stream of [stdout, stderr]) stream?.destroy();
       await (await this.sandboxes)?.close();
+      await this.activity.close();
     }
   }
 
@@ -80,8 +84,11 @@ export class Processes implements Resource {
     const mark = `${this.records.mark}${++this.count}.`;
     const ready = { ...launch, program, env: { ...launch.env, [MARK_VARIABLE]: mark } };
     const spawn = async (what: Launch) => {
+      const done = await this.activity.begin();
       const began = performance.now();
-      return this.adopt(await begin(what), mark, began);
+      const starting = begin(what);
+      void starting.then(({ exit }) => exit).then(done, done);
+      return this.adopt(await starting, mark, began);
     };
     const { confinement } = launch;
     const starting = confinement

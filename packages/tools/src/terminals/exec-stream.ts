@@ -92,6 +92,7 @@ export const execStream = defineTool({
     return {
       summary: `Run${how}, with whatever input the caller streams to it: ${line}`,
       touches,
+      awaitsProcess: !terminal,
       async run(context) {
         const confinement = unsandboxed ? undefined : context.confinement();
         const confined = confinement !== undefined;

@@ -117,6 +117,7 @@ export const exec = defineTool({
     return {
       summary: `${["Run", ...how.filter(Boolean)].join(" ")}: ${command}`,
       touches,
+      awaitsProcess: !input.detach && (scope.oneCall || !(interactive || runInBackground)),
       async run(context) {
         const confinement = input.unsandboxed ? undefined : context.confinement();
         if (input.detach) {

@@ -65,6 +65,10 @@ export class Terminal {
     return this.child.resize !== undefined;
   }
 
+  get takesInput(): boolean {
+    return this.child.stdin !== undefined;
+  }
+
   get sandbox(): Child["sandbox"] {
     return this.child.sandbox;
   }

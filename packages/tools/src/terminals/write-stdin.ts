@@ -49,6 +49,8 @@ export const writeStdin = defineTool({
       // What is typed may be a password, so it is in neither of these.
       summary: `${action} ${command}`,
       touches: [input ? { kind: "typing", terminal: id, command, confined } : { kind: "terminal", command }],
+      // A look at a server or an idle terminal waits for nothing in particular.
+      awaitsProcess: terminal.status === "running" && (!!input || !terminal.takesInput),
       async run(context) {
         if (input) terminal.type(input);
         if (closeStdin) terminal.closeInput();

@@ -44,6 +44,8 @@ export class Receiver {
   private readonly data: LaneReader;
   private readonly pace: () => Promise<void>;
   private imposed: Imposed | undefined;
+  /** Of the file that was verified last. */
+  private sha256 = "";
   private done = 0;
   private total = 0;
   private reportedAt = -Infinity;
@@ -56,6 +58,8 @@ export class Receiver {
   /** Resolves to how many bytes of file data crossed the link. */
   async run({ jobs, newFolders }: Comparison): Promise<number> {
     this.total = jobs.reduce((sum, job) => sum + this.entryOf(job).size, 0);
+    const replaced = jobs.filter(({ replaces }) => replaces);
+    await this.at.context.recorder.foresee(replaced.map((job) => this.at.tree.locate(this.entryOf(job).path).real));
     this.report();
     await sendPages(
       this.at.pipe,
@@ -115,12 +119,12 @@ export class Receiver {
           : this.verified(receiveChunks(size, job.blocks, old, this.data), shown);
       const replaces = job.replaces && tree.look(path);
       if (!isUnchanged(job.replaces, replaces)) throw this.changed(job);
-      const { folder, name } = tree.reach(path, { create: true });
-      const file = { folder, name, shown, content, replaces, mode, mtime };
+      const { folder, name } = tree.reach(path, { create: context.recorder.madeFolder });
+      const file = { folder, name, shown, content, sha256: () => this.sha256, replaces, mode, mtime };
       await writeWhole(
         scope,
         Object.assign(file, (this.imposed ??= imposedBy(scope, folder))),
-        context.signal,
+        context,
       );
     };
     try {
@@ -152,6 +156,7 @@ export class Receiver {
   }
 
   private async requireDigest(found: string, shown: string): Promise<void> {
+    this.sha256 = found;
     if (found === (await this.data.exactly(DIGEST_BYTES)).toString("hex")) return;
     throw new ToolHostError(
       "ChecksumMismatch",
@@ -161,8 +166,10 @@ export class Receiver {
 
   private async makeFolder([path, , mode]: Entry): Promise<void> {
     try {
-      const { folder, name } = this.at.tree.reach(path, { create: true });
+      const { madeFolder } = this.at.context.recorder;
+      const { folder, name } = this.at.tree.reach(path, { create: madeFolder });
       mkdirSync(folder.at(name), (mode & PERMISSIONS) | 0o700);
+      madeFolder(folder.spot(name));
     } catch (error) {
       if (systemCode(error) !== "EEXIST") throw this.at.tree.errorAt(path, error);
     }

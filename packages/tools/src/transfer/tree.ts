@@ -4,7 +4,7 @@ import { fileError } from "@tool-host/platform";
 import { systemCode } from "@tool-host/protocol";
 import { OpenFile } from "../files/disk/open-file.ts";
 import type { Located } from "../paths/locate.ts";
-import { PinnedFolder } from "../paths/pinned-folder.ts";
+import { type Opening, PinnedFolder } from "../paths/pinned-folder.ts";
 
 const below = (top: string, path: string, separator: string) =>
   path === ""
@@ -37,7 +37,7 @@ export class Tree {
   }
 
   /** The entry's folder, valid until the next use of this tree, and its name there. */
-  reach(path: string, { create = false } = {}): { folder: PinnedFolder; name: string } {
+  reach(path: string, { create }: Opening = {}): { folder: PinnedFolder; name: string } {
     const cut = path.lastIndexOf("/");
     const parent = path === "" ? undefined : path.slice(0, Math.max(0, cut));
     const now = performance.now();

@@ -1,8 +1,8 @@
 import type { Stats } from "node:fs";
+import { bytesOf, type Omission } from "@tool-host/tools";
 import picomatch from "picomatch";
 import type { HostState } from "../../state/host-state.ts";
-import type { Omission } from "../store/tree.ts";
-import { bytesOf, textOf } from "./names.ts";
+import { textOf } from "./names.ts";
 
 /** Says why a snapshot does not go into an entry, if it does not. `real` is its absolute path. */
 export type Bounds = (path: string, real: string, stats: Stats) => Omission | undefined;

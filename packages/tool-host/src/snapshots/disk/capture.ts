@@ -1,22 +1,37 @@
 import type { Stats } from "node:fs";
 import { fileError } from "@tool-host/platform";
 import { systemCode } from "@tool-host/protocol";
+import { isTemporary, micros, readAttributes, type Top } from "@tool-host/tools";
 import { openVisit, type Snapshot } from "../store/catalog.ts";
 import { ContentWriter, isStored } from "../store/content.ts";
 import type { Store } from "../store/store.ts";
-import { type Entry, formatEntry, topEntry } from "../store/tree.ts";
+import { type Entry, formatEntry, readTree, topEntry } from "../store/tree.ts";
 import { type Bounds, boundsOf } from "./bounds.ts";
 import { Budget, type ByMaker, byMaker } from "./budget.ts";
 import { earlierIn, makerOf } from "./earlier.ts";
-import { loosen, READ, tighten } from "./loosen.ts";
+import { loosen, modeOf, READ, tighten } from "./loosen.ts";
 import { childPath } from "./names.ts";
 import { Pin, replacedRoot } from "./pin.ts";
 import { entryOf, isAsRecorded, readFileEntry, readLinkEntry } from "./reading.ts";
 import { type Outline, Survey } from "./survey.ts";
 import { removeTemporaries } from "./temporary.ts";
+import type { Touched, Watcher } from "./watcher.ts";
 
 /** The workspace as it is now, in the store. */
-export type Capture = Pick<Snapshot, "top" | "files" | "bytes" | "excluded" | "uncovered">;
+export type Capture = Pick<Snapshot, "top" | "files" | "bytes" | "excluded" | "uncovered"> & { isGone?: true };
+
+export interface Capturing {
+  /** Also reads what has been made unreadable since the base: see loosen.ts. */
+  force?: boolean;
+  /** Only what differs from this is read. Default: the latest snapshot. */
+  base?: Top;
+  /** Is made to watch each folder before that is read. */
+  watcher?: Watcher;
+  /** Nothing else has changed since `base`. The totals then count only what was read. */
+  touched?: Touched;
+  /** With this, a full disk is no failure: a file is left out if there is no room for it, or if it is larger than this gives. */
+  largestAt?: (path: string) => number;
+}
 
 /** How often an entry is read while it keeps changing. A large file is read once. */
 const [ATTEMPTS, MAX_REREAD_BYTES] = [3, 8 * 1024 * 1024];
@@ -26,24 +41,28 @@ const SWAPPED = ["ENOENT", "ELOOP", "ENOTDIR", "EINVAL", "ENXIO"];
 /** These say nothing about the entry, so the snapshot must not go on without it. */
 const EXHAUSTED = ["EMFILE", "ENFILE", "ENOMEM"];
 
-interface Terms {
+interface Terms extends Capturing {
   bounds: Bounds;
   budgets: ByMaker<Budget>;
   isVisitOpen: boolean;
   outlines: ReadonlyMap<string, Outline>;
   /** Whether the earlier snapshot is known to be all there. */
   isBaseWhole: boolean;
-  force: boolean;
 }
 
 /** A pass over the folders that differ from an earlier snapshot. It holds only the names of those that it is in. */
 class Walk {
   readonly totals = { files: 0, bytes: 0, excluded: 0, uncovered: 0 };
 
+  /** Half is left, so that the disk is never filled by copies. */
+  private room: number;
+
   constructor(
     private readonly store: Store,
     private readonly terms: Terms,
-  ) {}
+  ) {
+    this.room = terms.largestAt ? store.objects.room() / 2 : Infinity;
+  }
 
   /** The earlier entry of the folder at `path`, if nothing below it has changed. */
   unchanged(path: string, stats: Stats, old: Entry | undefined): Entry | undefined {
@@ -61,6 +80,7 @@ class Walk {
     const [stats, outline, { uncovered }] = [pin.stats(), this.terms.outlines.get(path), totals];
     const relock = this.mayForce(old) ? await loosen(store, pin, path, READ) : undefined;
     try {
+      this.terms.watcher?.watch(path, pin.real, stats);
       const [tree, earlier] = [new ContentWriter(store.objects), earlierIn(store.objects, old)];
       for (const child of removeTemporaries(store, pin, await pin.names(stats))) {
         const was = earlier(child);
@@ -71,15 +91,53 @@ class Walk {
       }
       // The stamp is from before the reading, so a change during it shows next time.
       const isComplete = outline?.inode === stats.ino && totals.uncovered === uncovered;
-      return { ...entryOf(name, "folder", stats, tree.end()), stamp: isComplete ? outline.stamp : 0 };
+      const attributes = readAttributes(pin.at("."));
+      return { ...entryOf(name, "folder", stats, tree.end()), attributes, stamp: isComplete ? outline.stamp : 0 };
     } finally {
       await relock?.();
     }
   }
 
+  /** The folder `old`, with only its touched entries read again. */
+  async patched(pin: Pin, path: string, old: Entry, { inside }: Touched): Promise<Entry> {
+    const { objects } = this.store;
+    const [tree, entries] = [new ContentWriter(objects), readTree(objects, old)];
+    let next = entries.next().value;
+    const copyUpTo = async (name?: string) => {
+      for (; next && (name === undefined || next.name < name); next = entries.next().value) {
+        tree.addText(formatEntry(next));
+        await objects.breathe();
+      }
+    };
+    for (const [name, touched] of [...inside].sort(([a], [b]) => (a < b ? -1 : 1))) {
+      await copyUpTo(name);
+      const was = next?.name === name ? next : undefined;
+      if (was) next = entries.next().value;
+      let entry: Entry | undefined;
+      if (touched.isItself || was?.kind !== "folder") entry = await this.entry(pin, path, name, was);
+      else {
+        const inner = pin.folder(name);
+        entry = await this.patched(inner, childPath(path, name), was, touched).finally(() => inner.close());
+      }
+      if (entry) tree.addText(formatEntry({ ...entry, maker: makerOf(was, this.terms.isVisitOpen) }));
+      await objects.breathe();
+    }
+    await copyUpTo();
+    return { ...old, ...tree.end(), mode: modeOf(pin.stats()), stamp: 0 };
+  }
+
+  private hasRoomFor(path: string, stats: Stats, old: Entry | undefined): boolean {
+    const { largestAt } = this.terms;
+    if (!largestAt) return true;
+    const wasLeftOut = old?.kind === "large" && old.inode === stats.ino && old.mtime === micros(stats.mtimeMs);
+    if (wasLeftOut || stats.size > Math.min(largestAt(path), Math.max(0, this.room))) return false;
+    this.room -= stats.size;
+    return true;
+  }
+
   /** What was shut before is the owner's doing, and stays shut. */
   private mayForce(old: Entry | undefined): boolean {
-    return this.terms.force && old?.kind !== "unreadable";
+    return this.terms.force === true && old?.kind !== "unreadable";
   }
 
   private async entry(pin: Pin, folder: string, name: string, old?: Entry): Promise<Entry | undefined> {
@@ -88,15 +146,17 @@ class Walk {
     let [stats, fits]: [Stats?, boolean?] = [];
     for (let attempt = 1; ; attempt++) {
       try {
-        if (!(stats = pin.look(name))) return undefined;
+        if (isTemporary(name) || !(stats = pin.look(name))) return undefined;
         const omission = bounds(path, pin.pathOf(name), stats);
         if (omission) return entryOf(name, omission);
         if (stats.isDirectory())
           return this.unchanged(path, stats, old) ?? (await this.subfolder(pin, path, name, old));
         if (stats.isSymbolicLink()) return readLinkEntry(objects, pin, name, stats);
         if (!(fits ??= budget.admits(stats.size))) return entryOf(name, "large", stats);
-        if (old?.kind === "file" && isAsRecorded(old, stats) && this.isKept(old)) return old;
-        const reading = { objects, sink: objects, force: this.mayForce(old) };
+        if (old?.kind === "file" && isAsRecorded(old, stats) && this.isKept(old))
+          return old.attributes ? old : { ...old, attributes: readAttributes(pin.at(name)) };
+        if (attempt === 1 && !this.hasRoomFor(path, stats, old)) return entryOf(name, "large", stats);
+        const reading = { objects, force: this.mayForce(old) };
         const { entry, isSteady } = await readFileEntry(reading, pin, name, stats);
         if (isSteady || attempt === ATTEMPTS || stats.size > MAX_REREAD_BYTES) return entry;
       } catch (error) {
@@ -131,57 +191,53 @@ class Walk {
   }
 }
 
-async function captureFrom(
-  store: Store,
-  pin: Pin,
-  base: Snapshot | undefined,
-  force: boolean,
-): Promise<Capture> {
-  const { state, objects, catalog } = store;
+async function captureFrom(store: Store, pin: Pin, capturing: Capturing): Promise<Capture> {
+  const [{ state, objects, catalog }, { base, watcher, touched }] = [store, capturing];
   const stats = pin.stats();
   const bounds = boundsOf(state, stats);
-  const [old, maxBytes] = [base && topEntry(base.top), state.config.get("snapshot.maxBytes")];
+  const [old, maxBytes] = [base && topEntry(base), state.config.get("snapshot.maxBytes")];
   const isVisitOpen = openVisit(catalog.read()) !== undefined;
-  let survey = new Survey(objects, bounds);
+  let survey = new Survey(objects, bounds, watcher);
   // Who made what matters only if not everything fits, and to learn it all of the earlier snapshot's trees are read.
-  const isTight = (await survey.folder(pin.real, "", stats)).loads.owner.bytes > maxBytes;
-  if (isTight) await (survey = new Survey(objects, bounds, isVisitOpen)).folder(pin.real, "", stats, old);
-  const present = new Set(objects.packNames());
+  const isTight = !touched && (await survey.folder(pin.real, "", stats)).loads.owner.bytes > maxBytes;
+  if (isTight) await (survey = new Survey(objects, bounds, watcher, isVisitOpen)).folder(pin.real, "", stats, old);
+  const [present, { packs, checkedAt }] = [new Set(objects.packNames()), catalog.read()];
   const walk = new Walk(store, {
+    ...capturing,
     bounds,
     budgets: byMaker((maker) => new Budget(maxBytes, survey.sizes[maker])),
     isVisitOpen,
     outlines: survey.outlines,
-    isBaseWhole: catalog.read().packs?.every((name) => present.has(name)) ?? false,
-    force,
+    isBaseWhole: checkedAt !== undefined && (packs?.every((name) => present.has(name)) ?? false),
   });
-  const { hash, size, mode, stamp } = walk.unchanged("", stats, old) ?? (await walk.folder(pin, "", "", old));
+  const { hash, size, mode, stamp } =
+    touched && old
+      ? await walk.patched(pin, "", old, touched)
+      : (walk.unchanged("", stats, old) ?? (await walk.folder(pin, "", "", old)));
   return { top: { hash, size, mode, stamp }, ...walk.totals };
 }
 
-/**
- * Stores what the workspace holds now, and reads only the files that differ from the latest snapshot. A workspace that
- * is gone counts as empty. `force` also reads what has been made unreadable since: see loosen.ts.
- */
-export async function capture(store: Store, { force = false } = {}): Promise<Capture> {
+/** Stores what the workspace holds now. A workspace that is gone counts as empty. */
+export async function capture(store: Store, capturing: Capturing = {}): Promise<Capture> {
   await tighten(store);
-  const captured = await captureRoot(store, force);
+  store.objects.mayUseReserve = capturing.largestAt !== undefined;
+  const latest = store.catalog.read().snapshots.findLast(({ importedAt }) => importedAt === undefined);
+  const captured = await captureRoot(store, { ...capturing, base: capturing.base ?? latest?.top });
   await store.objects.flush();
   return captured;
 }
 
-async function captureRoot(store: Store, force: boolean): Promise<Capture> {
-  const base = store.catalog.read().snapshots.findLast(({ importedAt }) => importedAt === undefined);
+async function captureRoot(store: Store, capturing: Capturing): Promise<Capture> {
   let pin: Pin | undefined;
   try {
     pin = Pin.root(store.root);
-    return await captureFrom(store, pin, base, force);
+    return await captureFrom(store, pin, capturing);
   } catch (error) {
     const code = pin ? undefined : systemCode(error);
     if (code === "ELOOP" || code === "ENOTDIR") throw replacedRoot(store.root);
     if (code !== "ENOENT") throw fileError(error, store.root);
-    const top = { ...new ContentWriter(store.objects).end(), mode: base?.top.mode ?? 0o755, stamp: 0 };
-    return { top, files: 0, bytes: 0, excluded: 0, uncovered: 0 };
+    const top = { ...new ContentWriter(store.objects).end(), mode: capturing.base?.mode ?? 0o755, stamp: 0 };
+    return { top, files: 0, bytes: 0, excluded: 0, uncovered: 0, isGone: true };
   } finally {
     pin?.close();
   }

@@ -1,6 +1,7 @@
+import { resolve } from "node:path";
 import type { Shelf } from "../store/catalog.ts";
-import { loosen, READ_WRITE } from "./loosen.ts";
-import { childPath } from "./names.ts";
+import { loosen } from "./loosen.ts";
+import { baseOf, childPath } from "./names.ts";
 import { Pin } from "./pin.ts";
 
 interface Level {
@@ -10,18 +11,23 @@ interface Level {
   relock?: () => Promise<void>;
 }
 
-/** The folders from the workspace down to the one that a restore works in. Each is writable until it is left. */
+/** The folders down to the one that is worked in. In the workspace, the owner has `bits` on each until it is left. */
 export class Cursor {
   private readonly levels: Level[] = [];
 
-  constructor(private readonly shelf: Shelf) {}
+  constructor(
+    private readonly shelf: Shelf,
+    private readonly bits: number,
+  ) {}
 
-  /** The folder at the end of `names`. */
-  async enter(names: readonly string[]): Promise<Pin> {
-    const wanted = ["", ...names];
+  async enter(path: string): Promise<Pin> {
+    const last = this.levels.at(-1);
+    if (last?.path === path) return last.pin;
+    const base = baseOf(path);
+    const wanted = [base, ...path.slice(base.length).split("/").filter(Boolean)];
     const parted = this.levels.findIndex(({ name }, at) => name !== wanted[at]);
     if (parted >= 0) await this.leave(parted);
-    let level = this.levels.at(-1) ?? (await this.descend("", "", Pin.root(this.shelf.root)));
+    let level = this.levels.at(-1) ?? (await this.descend(base, base, Pin.root(resolve(base || this.shelf.root))));
     for (const name of wanted.slice(this.levels.length))
       level = await this.descend(name, childPath(level.path, name), level.pin.folder(name));
     return level.pin;
@@ -40,7 +46,7 @@ export class Cursor {
   private async descend(name: string, path: string, pin: Pin): Promise<Level> {
     const level: Level = { name, path, pin };
     this.levels.push(level);
-    level.relock = await loosen(this.shelf, pin, path, READ_WRITE);
+    if (baseOf(path) === "") level.relock = await loosen(this.shelf, pin, path, this.bits);
     return level;
   }
 }

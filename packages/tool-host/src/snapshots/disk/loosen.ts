@@ -35,7 +35,8 @@ export async function loosen(
 }
 
 /** Opens a file for reading, even if the owner's own bit forbids that. */
-export function openByForce(folder: Pin, name: string): number {
+export function openByForce(folder: Pin, name: string, { mode }: Pick<fs.Stats, "mode">): number {
+  if (mode & 0o400) return folder.open(name, fs.constants.O_RDONLY);
   const file = folder.file(name);
   try {
     const stats = file.stats();

@@ -1,4 +1,5 @@
 import { isUtf8 } from "node:buffer";
+import { isAbsolute, parse } from "node:path";
 
 // A name on a disk is bytes, and need not be UTF-8. Snapshots hold names and paths as strings with one character for
 // each byte, which compare in byte order and lose nothing. Paths are relative to the workspace, with `/` between names.
@@ -6,12 +7,25 @@ import { isUtf8 } from "node:buffer";
 // eslint-disable-next-line no-control-regex
 export const isAscii = (bytes: string) => /^[\x00-\x7f]*$/.test(bytes);
 
-export const bytesOf = (text: string) => Buffer.from(text).toString("latin1");
-
 /** As `node:fs` takes it. */
 export const native = (bytes: string) => (isAscii(bytes) ? bytes : Buffer.from(bytes, "latin1"));
 
-export const childPath = (folder: string, name: string) => (folder === "" ? name : `${folder}/${name}`);
+/** Where a path starts: "" for the workspace, or a disk's root for what a file tool changed outside it. */
+export const baseOf = (path: string) => (isAbsolute(path) ? parse(path).root : "");
+
+export const childPath = (folder: string, name: string) =>
+  folder === "" || folder.endsWith("/") ? folder + name : `${folder}/${name}`;
+
+export const nameOf = (path: string) => path.slice(path.lastIndexOf("/") + 1);
+
+/** That of a base is itself. */
+export const parentOf = (path: string) => path.slice(0, Math.max(baseOf(path).length, path.lastIndexOf("/")));
+
+/** With each folder just before what is in it. */
+export function inTreeOrder(paths: Iterable<string>): string[] {
+  const keys = Array.from(paths, (path) => path.replaceAll("/", "\0"));
+  return keys.sort().map((key) => key.replaceAll("\0", "/"));
+}
 
 /** For people. A byte that is not UTF-8 becomes U+DC00 plus its value, so two names never look the same. */
 export function textOf(bytes: string): string {

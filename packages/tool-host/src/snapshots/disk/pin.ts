@@ -1,8 +1,8 @@
 import * as fs from "node:fs";
 import { sep } from "node:path";
 import { ToolHostError } from "@tool-host/protocol";
-import { HAS_FD_PATHS, O_PATH } from "@tool-host/tools";
-import { bytesOf, native } from "./names.ts";
+import { bytesOf, HAS_FD_PATHS, O_PATH } from "@tool-host/tools";
+import { native } from "./names.ts";
 
 const { O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, O_NOCTTY } = fs.constants;
 

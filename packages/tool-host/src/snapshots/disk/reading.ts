@@ -1,5 +1,6 @@
 import * as fs from "node:fs";
-import { CHUNK_BYTES, type Content, ContentWriter, type Sink } from "../store/content.ts";
+import { birthOf, micros, readAttributes } from "@tool-host/tools";
+import { CHUNK_BYTES, type Content, ContentWriter } from "../store/content.ts";
 import type { Objects } from "../store/objects.ts";
 import { readAt } from "../store/pack.ts";
 import type { Entry } from "../store/tree.ts";
@@ -13,10 +14,8 @@ const RACY_MS = 2_500;
 export const isSettled = ({ ctimeMs, mtimeMs }: fs.Stats, now: number) =>
   ctimeMs < now - RACY_MS && Math.abs(mtimeMs - now) > RACY_MS;
 
-const micros = (ms: number) => Math.round(ms * 1000);
-
 export function entryOf(name: string, kind: Entry["kind"], stats?: fs.Stats, content?: Content): Entry {
-  const isHeld = stats !== undefined && (kind === "file" || kind === "link");
+  const isMovable = stats !== undefined && (kind === "file" || kind === "link" || kind === "large");
   return {
     name,
     kind,
@@ -28,8 +27,8 @@ export function entryOf(name: string, kind: Entry["kind"], stats?: fs.Stats, con
     ctime: micros(stats?.ctimeMs ?? 0),
     stamp: 0,
     hash: content?.hash ?? "",
-    inode: isHeld ? stats.ino : 0,
-    born: isHeld && stats.nlink === 1 ? Math.max(0, micros(stats.birthtimeMs)) : 0,
+    inode: isMovable ? stats.ino : 0,
+    born: isMovable ? birthOf(stats) : 0,
     maker: "owner",
   };
 }
@@ -47,27 +46,22 @@ export function isAsRecorded(entry: Entry, stats: fs.Stats): boolean {
   );
 }
 
-export interface Reading {
-  objects: Objects;
-  sink: Sink;
-  /** Reads even what the owner's own permission bits forbid. */
-  force: boolean;
-}
-
-/** Reads the file that `seen` describes. `isSteady` is false if it changed meanwhile, and may be part old and part new. */
+/**
+ * Stores the file that `seen` describes. `isSteady` is false if it changed meanwhile, and may be part old and part new.
+ * `force` reads even what the owner's own permission bits forbid.
+ */
 export async function readFileEntry(
-  { objects, sink, force }: Reading,
+  { objects, force }: { objects: Objects; force: boolean },
   folder: Pin,
   name: string,
   seen: fs.Stats,
 ): Promise<{ entry: Entry; isSteady: boolean }> {
   const began = Date.now();
-  const isShut = force && (seen.mode & 0o400) === 0;
-  const fd = isShut ? openByForce(folder, name) : folder.open(name, fs.constants.O_RDONLY);
+  const fd = force ? openByForce(folder, name, seen) : folder.open(name, fs.constants.O_RDONLY);
   try {
     const opened = fs.fstatSync(fd);
     if (!opened.isFile()) return { entry: entryOf(name, "special"), isSteady: false };
-    const content = new ContentWriter(sink);
+    const content = new ContentWriter(objects);
     for (let at = 0; at < opened.size; at += CHUNK_BYTES) {
       if (at > 0) await objects.breathe();
       const chunk = readAt(fd, at, Math.min(CHUNK_BYTES, opened.size - at));
@@ -75,6 +69,7 @@ export async function readFileEntry(
       if (chunk.length < CHUNK_BYTES) break;
     }
     const [entry, after] = [entryOf(name, "file", seen, content.end()), fs.fstatSync(fd)];
+    entry.attributes = readAttributes(folder.at(name));
     const isSteady = (["ino", "size", "mtimeMs"] as const).every((key) => seen[key] === after[key]);
     if (isSteady && isSettled(after, began) && seen.ctimeMs === after.ctimeMs) entry.stamp = seen.ino;
     return { entry, isSteady };
@@ -83,8 +78,8 @@ export async function readFileEntry(
   }
 }
 
-export function readLinkEntry(sink: Sink, folder: Pin, name: string, seen: fs.Stats): Entry {
-  const target = new ContentWriter(sink);
+export function readLinkEntry(objects: Objects, folder: Pin, name: string, seen: fs.Stats): Entry {
+  const target = new ContentWriter(objects);
   target.addText(fs.readlinkSync(folder.at(name), "latin1"));
   return entryOf(name, "link", seen, target.end());
 }

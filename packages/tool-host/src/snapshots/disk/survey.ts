@@ -10,6 +10,7 @@ import { earlierIn, makerOf } from "./earlier.ts";
 import { childPath, isAscii } from "./names.ts";
 import { listFolder } from "./pin.ts";
 import { isSettled } from "./reading.ts";
+import type { Watcher } from "./watcher.ts";
 
 /** A folder and all that is below it, as far as names and stats tell. */
 export interface Outline {
@@ -40,6 +41,7 @@ export class Survey {
   constructor(
     private readonly objects: Objects,
     private readonly bounds: Bounds,
+    private readonly watcher: Watcher | undefined,
     private readonly isVisitOpen = false,
   ) {}
 
@@ -55,6 +57,7 @@ export class Survey {
       isSure = false;
       return [];
     };
+    this.watcher?.watch(path, real, own);
     const names = await listFolder(real, own).catch(unsure);
     const facts = new Float64Array((names.length + 1) * FIELDS);
     note(facts, 0, own);

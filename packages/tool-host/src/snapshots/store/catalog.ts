@@ -1,8 +1,9 @@
 import { createHash } from "node:crypto";
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { fileError, StateFile } from "@tool-host/platform";
 import { systemCode } from "@tool-host/protocol";
+import { Journal, Top } from "@tool-host/tools";
 import * as z from "zod";
 
 const Id = z.string().regex(/^[0-9a-f]{8}$/);
@@ -12,8 +13,8 @@ const Count = z.int().nonnegative();
 export const Snapshot = z.strictObject({
   id: Id,
   time: Time,
-  reason: z.enum(["shared", "visit-began", "visit-ended", "before-restore", "manual"]),
-  top: z.strictObject({ hash: z.string().regex(/^[0-9a-f]{64}$/), size: Count, mode: Count, stamp: Count }),
+  reason: z.enum(["shared", "visit-began", "visit-ended", "before-restore", "manual", "repair"]),
+  top: Top,
   files: Count,
   bytes: Count,
   /** Entries that the owner's list leaves out, and sockets, pipes and devices. */
@@ -21,7 +22,7 @@ export const Snapshot = z.strictObject({
   /** Entries that should be in it and are not. */
   uncovered: Count,
   importedAt: Time.optional(),
-  /** A restore removed what may have been the only copy of a file, so this one never grows too old. */
+  /** Of format 1, where a restore began with a snapshot: see `Restore`. */
   isKept: z.literal(true).optional(),
 });
 export type Snapshot = z.infer<typeof Snapshot>;
@@ -36,28 +37,53 @@ export const Visit = z.strictObject({
   began: Time,
   lastActive: Time,
   before: Id,
+  /** Unset for a visit of format 1, which is known only by its snapshots: see `linesOf`. */
+  hasJournal: z.literal(true).optional(),
+  importedAt: Time.optional(),
   end: z
     .strictObject({
       after: Id,
       changes: Tally.optional(),
-      /** When the visit was really over, if no host ran then and `after` was taken later. */
+      /** When the visit was really over, in format 1, if no host ran then and `after` was taken later. */
       dueAt: Time.optional(),
     })
     .optional(),
-  /** `safety` is the snapshot that the undo took first. */
+  /** `safety` is what reverses the undo: its restore, or in format 1 the snapshot that it took first. */
   undone: z.strictObject({ time: Time, safety: Id }).optional(),
 });
 export type Visit = z.infer<typeof Visit>;
 
-/** What is known about one folder's snapshots. Both lists are oldest first. */
+/** One undo or restore. Its journal has what it replaced, and taking that back reverses it. */
+export const Restore = z.strictObject({
+  id: Id,
+  time: Time,
+  /** The visit, snapshot or restore that it took back. */
+  of: Id,
+  /** Unset until it has run to its end. */
+  restored: Count.optional(),
+  isReversed: z.literal(true).optional(),
+  /** It removed what may have been the only copy of a file, so it never grows too old. */
+  isKept: z.literal(true).optional(),
+  importedAt: Time.optional(),
+});
+export type Restore = z.infer<typeof Restore>;
+
+/** What is known about one folder's snapshots. The lists are oldest first. */
 const Catalog = z.strictObject({
   root: z.string(),
   snapshots: z.array(Snapshot),
   visits: z.array(Visit),
+  restores: z.array(Restore).default([]),
+  /** Tells the folder from any other, under whatever path: see moves.ts. */
+  identity: z.string().optional(),
   /** Folders whose mode is loosened just now, outermost first, with the mode to put back. */
   loosened: z.array(z.strictObject({ path: z.string(), mode: Count })),
   /** While all of these can be read, the newest snapshot is whole, and its parts can be reused unseen. */
   packs: z.array(z.string()).optional(),
+  /** A pack that has been written to since then is read through before it is relied on. */
+  checkedAt: Time.optional(),
+  /** The objects that were found damaged, until they are stored anew or no longer needed. */
+  damaged: z.array(z.string()).optional(),
   collectedAt: Time.optional(),
 });
 export type Catalog = z.infer<typeof Catalog>;
@@ -68,16 +94,16 @@ export const openVisit = ({ visits }: Catalog) => visits.find(({ end }) => end =
 const catalogs = new Map<string, StateFile<Catalog>>();
 
 export function catalogIn(folder: string, root: string): StateFile<Catalog> {
-  const empty = () => ({ root, snapshots: [], visits: [], loosened: [] });
+  const empty = () => ({ root, snapshots: [], visits: [], restores: [], loosened: [] });
   const key = `${folder}\0${root}`;
   const file =
     catalogs.get(key) ??
-    new StateFile<Catalog>(join(folder, "catalog.json"), { version: 1, schema: Catalog }, empty);
+    new StateFile<Catalog>(join(folder, "catalog.json"), { version: 2, schema: Catalog }, empty);
   catalogs.set(key, file);
   return file;
 }
 
-/** Where the snapshots of the folder at `root` are kept. They belong to its path, and outlast its being shared. */
+/** Where the snapshots of the folder at `root` are kept. They outlast its being shared, and follow it when it moves. */
 export class Shelf {
   readonly key: string;
   readonly folder: string;
@@ -93,6 +119,15 @@ export class Shelf {
     this.catalog = catalogIn(this.folder, root);
   }
 
+  get journalsFolder(): string {
+    return join(this.folder, "journals");
+  }
+
+  /** Of a visit or a restore. Whoever adds to it closes it. */
+  journal(id: string): Journal {
+    return new Journal(join(this.journalsFolder, id));
+  }
+
   /** Every shelf in `snapshotsFolder`, but for those whose catalog cannot be read: `onError` is told of them. */
   static all(snapshotsFolder: string, onError: (error: unknown, folder: string) => void): Shelf[] {
     let keys: string[] = [];
@@ -105,7 +140,10 @@ export class Shelf {
       const folder = join(snapshotsFolder, key);
       try {
         const stored = catalogIn(folder, "").readStored();
-        return stored ? [new Shelf(snapshotsFolder, stored.root)] : [];
+        const shelf = stored && new Shelf(snapshotsFolder, stored.root);
+        // A store moves by taking its new root and then the name that goes with that. This is the second step.
+        if (shelf && shelf.key !== key && !existsSync(shelf.folder)) renameSync(folder, shelf.folder);
+        return shelf ? [shelf] : [];
       } catch (error) {
         onError(error, folder);
         return [];

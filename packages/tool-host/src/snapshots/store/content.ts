@@ -1,5 +1,4 @@
 import type { Objects } from "./objects.ts";
-import { sha256 } from "./pack.ts";
 
 /** Content is cut into objects of this size. None is large, and a file that grows or changes in place adds few. */
 export const CHUNK_BYTES = 1024 * 1024;
@@ -10,23 +9,17 @@ export interface Content {
   size: number;
 }
 
-/** Where chunks go. */
-export type Sink = Pick<Objects, "put">;
-
-/** Works out what content would be called, and stores nothing. */
-export const NOWHERE: Sink = { put: sha256 };
-
 export class ContentWriter {
   private readonly hashes: string[] = [];
   private size = 0;
   private text = "";
 
-  constructor(private readonly sink: Sink) {}
+  constructor(private readonly objects: Objects) {}
 
   /** Every chunk but the last must be full. */
   addChunk(chunk: Buffer): void {
     if (chunk.length === 0) return;
-    this.hashes.push(this.sink.put(chunk));
+    this.hashes.push(this.objects.put(chunk));
     this.size += chunk.length;
   }
 
@@ -41,7 +34,7 @@ export class ContentWriter {
     const { hashes, size } = this;
     // Empty content is the empty list.
     const only = hashes.length === 1 ? hashes[0] : undefined;
-    return { hash: only ?? this.sink.put(Buffer.from(hashes.join(""), "hex")), size };
+    return { hash: only ?? this.objects.put(Buffer.from(hashes.join(""), "hex")), size };
   }
 }
 

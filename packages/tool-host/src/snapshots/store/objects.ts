@@ -1,7 +1,7 @@
-import { closeSync, openSync, readdirSync, rmSync, statfsSync } from "node:fs";
+import { closeSync, openSync, readdirSync, rmSync, statfsSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { fileError, makePrivateFolder, isNearlyFull } from "@tool-host/platform";
+import { fileError, makePrivateFolder, roomOnDisk } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { pacer } from "@tool-host/tools";
 import { ObjectIndex } from "./object-index.ts";
@@ -9,6 +9,8 @@ import { PACK_NAME, PackWriter, readAt, readRows, ROW_BYTES, sha256, UNFINISHED 
 
 /** A kill loses at most this much work, and dropping one object rewrites at most this much. */
 const PACK_BYTES = 32 * 1024 * 1024;
+/** Each change that a command makes adds a pack. Collection joins those with fewer rows than this. */
+const FEW_ROWS = 32;
 const MAX_OPEN_PACKS = 8;
 /** The longest that this work keeps the host from its calls. */
 const SLICE_MS = 2;
@@ -16,6 +18,8 @@ const SLICE_MS = 2;
 /** The objects of one store, each under its SHA-256. Whoever opens them holds the store's lock. */
 export class Objects {
   readonly index = new ObjectIndex();
+  /** Set by a caller that itself leaves out the files for which there is no room. */
+  mayUseReserve = false;
 
   private readonly packs: { name: string; rows: number }[] = [];
   private readonly removed = new Set<string>();
@@ -46,6 +50,28 @@ export class Objects {
     return objects;
   }
 
+  /** Whether these can be used again, under a new hold on the store. */
+  isCurrent(): boolean {
+    const names = new Set(this.guarded(() => readdirSync(makePrivateFolder(this.folder))));
+    return !this.writer && this.packs.length === names.size && this.packs.every(({ name }) => names.has(name));
+  }
+
+  room(): number {
+    return roomOnDisk(this.guarded(() => statfsSync(this.folder)));
+  }
+
+  /** Reads the packs that were written to after `since`, and gives the numbers of the objects that are not as they were put. */
+  async findDamaged(since: number): Promise<Set<number>> {
+    const isDue = this.packs.map(({ name }) => this.guarded(() => statSync(join(this.folder, name))).mtimeMs > since);
+    const damaged = new Set<number>();
+    for (let object = isDue.includes(true) ? 0 : Infinity; object < this.index.count; object++) {
+      if (!isDue[this.index.placeOf(object).pack]) continue;
+      if (sha256(this.read(object)) !== this.index.hashOf(object)) damaged.add(object);
+      await this.pace();
+    }
+    return damaged;
+  }
+
   packNames(): string[] {
     return this.packs.map(({ name }) => name).filter((name) => !this.removed.has(name));
   }
@@ -58,7 +84,7 @@ export class Objects {
   put(object: Buffer): string {
     const hash = sha256(object);
     if (this.has(hash)) return hash;
-    if (!this.writer) this.requireRoom();
+    if (!this.writer && !this.mayUseReserve) this.requireRoom();
     this.index.add(this.append(hash, object), this.packs.length - 1);
     return hash;
   }
@@ -67,8 +93,7 @@ export class Objects {
   get(hash: string): Buffer {
     const found = this.index.find(hash);
     if (found < 0) throw this.damaged();
-    const { pack, offset, size } = this.index.placeOf(found);
-    const object = this.guarded(() => readAt(this.fdOf(pack), offset, size));
+    const object = this.read(found);
     if (sha256(object) !== hash) throw this.damaged();
     return object;
   }
@@ -87,7 +112,7 @@ export class Objects {
   }
 
   /** Drops all other objects. A pack goes only once what is kept of it is safe in another. Nothing can be read after it. */
-  async keepOnly(isKept: (object: number) => boolean): Promise<void> {
+  async keepOnly(isKept: (object: number) => boolean, { joins = false } = {}): Promise<void> {
     const spent: string[] = [];
     const removeSpent = async () => {
       await this.flush();
@@ -100,9 +125,11 @@ export class Objects {
     const packs = this.packs.map((pack) => ({ ...pack, kept: [] as number[] }));
     for (let object = 0; object < this.index.count; object++)
       if (isKept(object)) packs[this.index.placeOf(object).pack]?.kept.push(object);
+    const isScrap = (name: string, rows: number) =>
+      packs.length > FEW_ROWS && rows < FEW_ROWS && statSync(join(this.folder, name)).size < PACK_BYTES / FEW_ROWS;
     // Those that need no copying go first, which makes room on a full disk.
     for (const { name, rows, kept } of packs.sort((a, b) => a.kept.length - b.kept.length)) {
-      if (kept.length === rows) continue;
+      if (kept.length === rows && !(joins && isScrap(name, rows))) continue;
       for (const object of kept) {
         const hash = this.index.hashOf(object);
         this.append(hash, this.get(hash));
@@ -116,6 +143,7 @@ export class Objects {
 
   close(): void {
     this.closePacks();
+    this.mayUseReserve = false;
     this.writer?.discard();
   }
 
@@ -126,8 +154,13 @@ export class Objects {
     );
   }
 
+  private read(object: number): Buffer {
+    const { pack, offset, size } = this.index.placeOf(object);
+    return this.guarded(() => readAt(this.fdOf(pack), offset, size));
+  }
+
   private requireRoom(): void {
-    if (isNearlyFull(this.guarded(() => statfsSync(this.folder))))
+    if (this.room() < 0)
       throw new ToolHostError("DiskFull", `The disk of ${this.folder} is nearly full. Free some space.`);
   }
 

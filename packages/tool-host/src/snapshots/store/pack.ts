@@ -50,6 +50,17 @@ export function readRows(path: string): Buffer | undefined {
   }
 }
 
+/** Whether each object of a pack is what its row says. */
+export async function isSound(path: string, rows: Buffer, signal: AbortSignal): Promise<boolean> {
+  const pack = await fs.promises.readFile(path, { signal });
+  for (let at = 0; at < rows.length; at += ROW_BYTES) {
+    const offset = rows.readUInt32BE(at + 32);
+    const object = pack.subarray(offset, offset + rows.readUInt32BE(at + 36));
+    if (sha256(object) !== rows.toString("hex", at, at + 32)) return false;
+  }
+  return true;
+}
+
 /** A pack that is being written. It gets its name only once it is on the disk. */
 export class PackWriter {
   readonly name = `${randomId(8)}.pack`;

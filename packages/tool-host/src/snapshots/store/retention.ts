@@ -1,6 +1,6 @@
+import { KEPT_MS as WEEK_MS } from "@tool-host/tools";
 import type { Catalog } from "./catalog.ts";
 
-const WEEK_MS = 7 * 24 * 60 * 60 * 1000;
 const GENERATIONS = 4;
 /** The epoch began on a Thursday. */
 const FIRST_MONDAY_MS = (4 * WEEK_MS) / 7;
@@ -8,10 +8,10 @@ const FIRST_MONDAY_MS = (4 * WEEK_MS) / 7;
 const weekOf = (time: number) => Math.floor((time - FIRST_MONDAY_MS) / WEEK_MS);
 
 /**
- * The ids of the snapshots to keep at `now`. Only time lets one go: a week's generation is its first snapshot, so no
+ * The ids of the snapshots and restores to keep at `now`. Only time lets one go: a week's generation is its first snapshot, so no
  * number of later ones can take its place. The newest of a shared folder stays as the base of the next.
  */
-export function retained({ snapshots, visits }: Catalog, now: number, isShared: boolean): Set<string> {
+export function retained({ snapshots, visits, restores }: Catalog, now: number, isShared: boolean): Set<string> {
   const recent = now - WEEK_MS;
   const kept = new Set<string>();
   const weeks = new Set<number>();
@@ -27,6 +27,8 @@ export function retained({ snapshots, visits }: Catalog, now: number, isShared: 
     const after = snapshots.find(({ id }) => id === end?.after);
     if (!after || Date.parse(after.time) >= recent) kept.add(before);
   }
+  for (const { id, time, importedAt = time, isKept } of restores)
+    if (isKept || Date.parse(importedAt) >= recent) kept.add(id);
   const newest = snapshots.findLast(({ importedAt }) => importedAt === undefined);
   if (isShared && newest) kept.add(newest.id);
   return kept;

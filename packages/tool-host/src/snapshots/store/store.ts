@@ -19,9 +19,13 @@ export interface Use {
   signal?: AbortSignal;
   /** Told when another task has held the store for a while. */
   onWait?: () => void;
+  /** Looks for damage first, in all packs or in those that were written to, so that a snapshot stores that part anew. */
+  check?: "all" | "changed";
+  /** From the last use, if the signal is the same. It saves reading the packs' indexes. */
+  objects?: Objects;
 }
 
-const NEVER = new AbortController().signal;
+export const NEVER = new AbortController().signal;
 /** A wait shorter than this is not worth a word. */
 const NOTICEABLE_MS = 2_000;
 
@@ -36,28 +40,43 @@ async function lock(path: string, signal: AbortSignal): Promise<() => Promise<vo
   }
 }
 
-/** Runs `work` on the store of the folder at `root`, once no other task or process does. */
-export async function withStore<T>(
-  state: HostState,
-  { root, signal = NEVER, onWait }: Use,
-  work: (store: Store) => Promise<T>,
+/** Runs `work` once no other task or process holds the shelf. */
+export async function withShelf<T>(
+  { folder }: Shelf,
+  { signal = NEVER, onWait }: Pick<Use, "signal" | "onWait">,
+  work: () => Promise<T>,
 ): Promise<T> {
-  const shelf = new Shelf(state.snapshotsFolder, root);
   const waiting = onWait && setTimeout(onWait, NOTICEABLE_MS);
-  const release = await lock(`${shelf.folder}.sock`, signal)
-    .catch((error: unknown) => Promise.reject(fileError(error, shelf.folder)))
+  const release = await lock(`${folder}.sock`, signal)
+    .catch((error: unknown) => Promise.reject(fileError(error, folder)))
     .finally(() => clearTimeout(waiting));
-  let objects: Objects | undefined;
-  try {
-    objects = await Objects.open(join(shelf.folder, "packs"), signal);
-    return await work(Object.assign(shelf, { state, objects }));
-  } finally {
+  return work().finally(release);
+}
+
+/** Drops the damaged objects. True if there were any, and `objects` must be opened anew. */
+async function dropDamaged({ catalog }: Shelf, objects: Objects, check: Use["check"]): Promise<boolean> {
+  const { checkedAt } = catalog.read();
+  const damaged = await objects.findDamaged(check === "all" || !checkedAt ? -Infinity : Date.parse(checkedAt));
+  if (damaged.size === 0) return false;
+  const hashes = [...damaged].map((object) => objects.index.hashOf(object));
+  await catalog.update((draft) => (draft.damaged = [...new Set([...(draft.damaged ?? []), ...hashes])]));
+  await objects.keepOnly((object) => !damaged.has(object));
+  return true;
+}
+
+/** Runs `work` on the store of the folder at `root`, once no other task or process does. */
+export function withStore<T>(state: HostState, use: Use, work: (store: Store) => Promise<T>): Promise<T> {
+  const shelf = new Shelf(state.snapshotsFolder, use.root);
+  const open = () => Objects.open(join(shelf.folder, "packs"), use.signal ?? NEVER);
+  return withShelf(shelf, use, async () => {
+    let objects = use.objects?.isCurrent() ? use.objects : await open();
     try {
-      objects?.close();
+      if (use.check && (await dropDamaged(shelf, objects, use.check))) objects = await open();
+      return await work(Object.assign(shelf, { state, objects }));
     } finally {
-      await release();
+      objects.close();
     }
-  }
+  });
 }
 
 export function snapshotOf({ catalog }: Shelf, id: string): Snapshot {

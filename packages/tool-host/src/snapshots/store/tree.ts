@@ -1,9 +1,6 @@
+import { type Attributes, type Omission, OMISSIONS, Version } from "@tool-host/tools";
 import { type Content, readContent } from "./content.ts";
 import type { Objects } from "./objects.ts";
-
-/** Why a snapshot does not hold an entry. It still says that the entry was there, so no restore takes it for new. */
-export const OMISSIONS = ["excluded", "special", "large", "unreadable", "mount", "deep"] as const;
-export type Omission = (typeof OMISSIONS)[number];
 
 /** The content of a folder is its tree, and that of a link is its target. An omission has a size and no hash. */
 export interface Entry extends Content {
@@ -23,20 +20,39 @@ export interface Entry extends Content {
   born: number;
   /** Whose budget a file counts against: see disk/budget.ts. */
   maker: "owner" | "visit";
+  /** Of a file or a folder. Format 1 did not have them. */
+  attributes?: Attributes;
 }
 
-export const omissionOf = (entry: Entry | undefined) => OMISSIONS.find((kind) => kind === entry?.kind);
+export const omissionOf = (entry: Pick<Entry, "kind"> | undefined) => OMISSIONS.find((kind) => kind === entry?.kind);
 
 // A tree lists a folder's entries in the order of their names. No name can hold the two separators.
-// The last three fields of a line may be missing.
+// The attributes come last, as JSON in base64url, or as `-` if there are none.
+
+const NO_ATTRIBUTES = Object.freeze({});
+
+function formatAttributes(attributes: Attributes | undefined): string {
+  if (!attributes) return "";
+  const text = JSON.stringify(attributes);
+  return text === "{}" ? " -" : ` ${Buffer.from(text).toString("base64url")}`;
+}
+
+function parseAttributes(field: string | undefined): Attributes | undefined {
+  if (field === undefined || field === "-") return field === "-" ? NO_ATTRIBUTES : undefined;
+  try {
+    return Version.shape.attributes.parse(JSON.parse(Buffer.from(field, "base64url").toString()));
+  } catch {
+    return undefined;
+  }
+}
 
 export function formatEntry(entry: Entry): string {
   const { name, kind, mode, uid, gid, size, mtime, ctime, stamp, hash, inode, born, maker } = entry;
-  return `${name}/${kind} ${mode} ${uid} ${gid} ${size} ${mtime} ${ctime} ${stamp} ${hash} ${inode} ${born} ${maker}\0`;
+  return `${name}/${kind} ${mode} ${uid} ${gid} ${size} ${mtime} ${ctime} ${stamp} ${hash} ${inode} ${born} ${maker}${formatAttributes(entry.attributes)}\0`;
 }
 
 const LINE = new RegExp(
-  String.raw`^(?!\.\.?/)([^/]+)/(file|folder|link|${OMISSIONS.join("|")}) (\d+) (\d+) (\d+) (\d+) (-?\d+) (-?\d+) (\d+) ([0-9a-f]{64}|)(?: (\d+) (\d+) (owner|visit))?$`,
+  String.raw`^(?!\.\.?/)([^/]+)/(file|folder|link|${OMISSIONS.join("|")}) (\d+) (\d+) (\d+) (\d+) (-?\d+) (-?\d+) (\d+) ([0-9a-f]{64}|) (\d+) (\d+) (owner|visit)(?: ([\w-]+))?$`,
 );
 
 function parseEntry(line: string): Entry | undefined {
@@ -53,9 +69,10 @@ function parseEntry(line: string): Entry | undefined {
     ctime: Number(fields[8]),
     stamp: Number(fields[9]),
     hash: fields[10] ?? "",
-    inode: Number(fields[11] ?? fields[9]),
-    born: Number(fields[12] ?? 0),
+    inode: Number(fields[11]),
+    born: Number(fields[12]),
     maker: fields[13] === "visit" ? "visit" : "owner",
+    attributes: parseAttributes(fields[14]),
   };
   return entry.hash !== "" || omissionOf(entry) ? entry : undefined;
 }

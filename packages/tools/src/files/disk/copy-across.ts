@@ -1,15 +1,18 @@
-import { chmodSync, mkdirSync, readlinkSync, renameSync, type Stats, symlinkSync } from "node:fs";
+import { createHash } from "node:crypto";
+import { chmodSync, mkdirSync, readlinkSync, renameSync, rmSync, type Stats, symlinkSync } from "node:fs";
 import { ToolHostError } from "@tool-host/protocol";
 import type { Located } from "../../paths/locate.ts";
 import { inParent, PinnedFolder } from "../../paths/pinned-folder.ts";
 import type { Scope } from "../../scope.ts";
+import { Recorder } from "../../undo/recorder.ts";
 import { type Cursor, withCursor } from "./cursor.ts";
+import { retryWhileInUse } from "./in-use.ts";
 import { OpenFile } from "./open-file.ts";
 import { pacer } from "./pace.ts";
 import { removeTree } from "./remove.ts";
 import { TemporaryFiles } from "./temporary-files.ts";
 import { statsIfThere, type Tree } from "./tree.ts";
-import { isUnchanged, writeWhole } from "./whole-file.ts";
+import { type Changing, isUnchanged, writeWhole } from "./whole-file.ts";
 
 /** Set-id bits are dropped, because the copy belongs to this user. */
 const PERMISSIONS = 0o777;
@@ -23,25 +26,39 @@ export function copyAcross(
   source: Tree,
   to: Located,
   replaces: Stats | undefined,
-  signal: AbortSignal,
+  changing: Changing,
 ): Promise<void> {
-  const { shown } = source.top;
+  const [{ shown }, { signal, recorder }] = [source.top, changing];
   const targetOf = (real: string) => to.real + real.slice(source.top.real.length);
   const pace = pacer(signal);
 
   const copy = (cursor: Cursor, real: string, stats: Stats) =>
     inParent(targetOf(real), {}, async (folder, name) => {
-      if (stats.isDirectory()) return mkdirSync(folder.at(name), 0o700);
+      if (stats.isDirectory()) {
+        mkdirSync(folder.at(name), 0o700);
+        return recorder.madeFolder(folder.spot(name));
+      }
       if (stats.isSymbolicLink()) {
-        const made = replaces ? scope.use(TemporaryFiles).nameIn(folder) : name;
-        symlinkSync(readlinkSync(cursor.at(real), "buffer"), folder.at(made));
-        return renameSync(folder.at(made), folder.at(name));
+        const at = folder.at(scope.use(TemporaryFiles).nameIn(folder));
+        symlinkSync(readlinkSync(cursor.at(real), "buffer"), at);
+        return recorder
+          .change({ ...folder.spot(name), successor: { at }, from: real }, () =>
+            retryWhileInUse(to.shown, signal, () => renameSync(at, folder.at(name))),
+          )
+          .finally(() => rmSync(at, { force: true }));
       }
       const file = OpenFile.at({ ...source.top, real });
       try {
-        const kept = { mode: stats.mode & PERMISSIONS, mtime: stats.mtime, flush: true };
-        const content = file.chunks(0, signal);
-        await writeWhole(scope, { folder, name, shown: to.shown, content, replaces, ...kept }, signal);
+        const kept = { mode: stats.mode & PERMISSIONS, mtime: stats.mtime, flush: true, movedFrom: real };
+        const digest = createHash("sha256");
+        const content = (async function* () {
+          for await (const chunk of file.chunks(0, signal)) {
+            digest.update(chunk);
+            yield chunk;
+          }
+        })();
+        const sha256 = () => digest.digest("hex");
+        await writeWhole(scope, { folder, name, shown: to.shown, content, sha256, replaces, ...kept }, changing);
       } finally {
         file.close();
       }
@@ -64,7 +81,7 @@ export function copyAcross(
       for (const [real, stats] of seen) {
         await pace();
         await copy(cursor, real, stats);
-        // A file that was replaced cannot be brought back, so its replacement stays.
+        // A replacement stays, since its name would otherwise be left empty.
         if (!replaces) made.set(targetOf(real), await statsIfThere(targetOf(real)));
       }
       for (const [real, stats] of seen) {
@@ -95,7 +112,7 @@ async function takeBack(top: Located, made: Map<string, Stats | undefined>): Pro
     if (stats && (stats.isDirectory() || isUnchanged(stats, await statsIfThere(real))))
       entries.set(real, stats.isDirectory());
   }
-  await removeTree({ top, entries }, signal);
+  await removeTree({ top, entries }, { signal, recorder: Recorder.NONE });
 }
 
 function setFolderMode(real: string, mode: number): void {

@@ -8,7 +8,7 @@ import { copyAcross } from "./copy-across.ts";
 import { retryWhileInUse } from "./in-use.ts";
 import { removeTree } from "./remove.ts";
 import { type Tree } from "./tree.ts";
-import { lookAt } from "./whole-file.ts";
+import { type Changing, lookAt } from "./whole-file.ts";
 
 export interface Move {
   source: Tree;
@@ -27,13 +27,13 @@ export function onlyRespells(from: Located, to: Located, source: Stats, there: S
 }
 
 /** Renames, or between disks copies and then removes. */
-export async function moveTree(scope: Scope, move: Move, signal: AbortSignal): Promise<void> {
+export async function moveTree(scope: Scope, move: Move, { signal, recorder }: Changing): Promise<void> {
   const { source, to, replaces } = move;
   const from = source.top;
   try {
     await inParent(from.real, {}, (origin, oldName) =>
-      inParent(to.real, { create: true }, (folder, name) =>
-        retryWhileInUse(from.shown, signal, () => {
+      inParent(to.real, { create: recorder.madeFolder }, (folder, name) => {
+        const rename = () => {
           const [moved, there] = [lookAt(origin, oldName), lookAt(folder, name)];
           if (moved?.isDirectory() !== source.entries.get(from.real)) throw changed(from);
           const respells = moved && onlyRespells(from, to, moved, there);
@@ -41,14 +41,19 @@ export async function moveTree(scope: Scope, move: Move, signal: AbortSignal): P
           // Renaming one hard link onto another does nothing at all.
           if (isSameEntry(moved, there) && !respells) unlinkSync(origin.at(oldName));
           else renameSync(origin.at(oldName), folder.at(name));
-        }),
-      ),
+        };
+        const moving = { source: from.real, inside: source.entries.keys(), destination: folder.spot(name) };
+        return recorder.move({ ...moving, replaces: replaces !== undefined }, () =>
+          retryWhileInUse(from.shown, signal, rename),
+        );
+      }),
     );
   } catch (error) {
     if (systemCode(error) !== "EXDEV") throw error;
-    await copyAcross(scope, source, to, replaces, signal);
+    await recorder.foresee(source.entries.keys());
+    await copyAcross(scope, source, to, replaces, { signal, recorder });
     // The copy is whole, so a cancel from here on would only leave half of the source.
-    await removeTree(source, new AbortController().signal).catch((cause: unknown) => {
+    await removeTree(source, { signal: new AbortController().signal, recorder }).catch((cause: unknown) => {
       const { code, message } = fileError(cause, from.shown);
       throw new ToolHostError(code, `${message} The copy at ${to.shown} is complete.`);
     });

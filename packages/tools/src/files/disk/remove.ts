@@ -4,15 +4,17 @@ import { withCursor } from "./cursor.ts";
 import { retryWhileInUse } from "./in-use.ts";
 import { pacer } from "./pace.ts";
 import type { Tree } from "./tree.ts";
+import type { Changing } from "./whole-file.ts";
 
 /** Removes exactly the entries of `tree`, innermost first. A folder that has gained another stays. */
-export function removeTree({ top, entries }: Tree, signal: AbortSignal): Promise<void> {
+export function removeTree({ top, entries }: Tree, { signal, recorder }: Changing): Promise<void> {
   const pace = pacer(signal);
   return withCursor(async (cursor) => {
     for (const [real, isFolder] of [...entries].reverse()) {
       await pace();
       try {
-        await retryWhileInUse(top.shown, signal, () => (isFolder ? rmdirSync : unlinkSync)(cursor.at(real)));
+        const remove = () => (isFolder ? rmdirSync : unlinkSync)(cursor.at(real));
+        await recorder.change({ real, at: cursor.at(real) }, () => retryWhileInUse(top.shown, signal, remove));
       } catch (error) {
         if (systemCode(error) === "ENOENT") continue;
         if (systemCode(error) !== "ENOTEMPTY") throw error;

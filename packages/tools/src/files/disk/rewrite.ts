@@ -62,13 +62,15 @@ export function rewrite<T extends { bytes: Buffer }>(
   return inTurn([path.real], signal, async () => {
     try {
       const { made, replaces } = await prepare();
-      await inParent(path.real, { create: !replaces }, (folder, name) =>
-        writeWhole(scope, { folder, name, shown: path.shown, content: [made.bytes], replaces }, signal),
+      const sha256 = createHash("sha256").update(made.bytes).digest("hex");
+      const file = { shown: path.shown, content: [made.bytes], sha256: () => sha256, replaces };
+      await inParent(path.real, { create: replaces ? undefined : context.recorder.madeFolder }, (folder, name) =>
+        writeWhole(scope, { folder, name, ...file }, context),
       );
       const linked = replaces && replaces.nlink > 1;
       return {
         ...made,
-        sha256: createHash("sha256").update(made.bytes).digest("hex"),
+        sha256,
         created: !replaces,
         notes: linked
           ? ["It was hard-linked: it changed under this name only, and its other names did not."]

@@ -3,6 +3,8 @@ import { promisify } from "node:util";
 import { throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import type { PinnedFolder } from "../../paths/pinned-folder.ts";
 import type { Scope } from "../../scope.ts";
+import type { CallContext } from "../../tool.ts";
+import { readAttributes, writeAttributes } from "./extended-attributes.ts";
 import { retryWhileInUse } from "./in-use.ts";
 import { SYNC_BYTES } from "./open-file.ts";
 import { TemporaryFiles } from "./temporary-files.ts";
@@ -10,12 +12,19 @@ import { TemporaryFiles } from "./temporary-files.ts";
 const [write, flush] = [promisify(fs.writeFile), promisify(fs.fsync)];
 const CREATE = fs.constants.O_WRONLY | fs.constants.O_CREAT | fs.constants.O_EXCL;
 
+/** What a change to the disk needs of its call. */
+export type Changing = Pick<CallContext, "signal" | "recorder">;
+
 export interface WholeFile {
   folder: PinnedFolder;
   name: string;
   shown: string;
   /** If this throws, say on a wrong checksum at its end, nothing is committed. */
   content: Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+  /** Of the content, once all of that has been taken. By it undo knows that the file has not changed since. */
+  sha256?: () => string;
+  /** The real path of the file that this is a copy of, and that will then be removed. */
+  movedFrom?: string;
   /** What the caller saw under this name. Anything else there at the last moment gives `FileChanged`. */
   replaces?: fs.Stats;
   /** Default: the mode of the file replaced, else what the umask gives. */
@@ -59,8 +68,8 @@ function keepOwner(fd: number, { uid, gid }: fs.Stats, shown: string): void {
   }
 }
 
-async function fill(fd: number, file: WholeFile, signal: AbortSignal): Promise<void> {
-  const { replaces, mtime, mode = replaces?.mode } = file;
+async function fill(fd: number, at: string, file: WholeFile, signal: AbortSignal): Promise<void> {
+  const { replaces, movedFrom, mtime, mode = replaces?.mode } = file;
   for await (const chunk of file.content) {
     throwIfAborted(signal);
     if (chunk.length <= SYNC_BYTES) fs.writeFileSync(fd, chunk);
@@ -68,13 +77,19 @@ async function fill(fd: number, file: WholeFile, signal: AbortSignal): Promise<v
   }
   // In this order, because a write and a change of owner each clear the set-id bits.
   if (replaces) keepOwner(fd, replaces, file.shown);
+  const model = movedFrom ?? (replaces && file.folder.at(file.name));
+  if (model !== undefined && !writeAttributes(at, readAttributes(model)))
+    throw new ToolHostError(
+      "FileIoError",
+      `${file.shown} was left as it is: its access control list could not be kept. Change it with a command.`,
+    );
   if (mode !== undefined && (fs.fstatSync(fd).mode ^ mode) & 0o7777) fs.fchmodSync(fd, mode & 0o7777);
   if (mtime) fs.futimesSync(fd, new Date(), mtime);
   if (file.flush ?? replaces) await flush(fd);
 }
 
 /** Writes beside the destination and renames, so that a kill at any moment leaves it whole or untouched. */
-export async function writeWhole(scope: Scope, file: WholeFile, signal: AbortSignal): Promise<void> {
+export async function writeWhole(scope: Scope, file: WholeFile, { signal, recorder }: Changing): Promise<void> {
   const { folder, name, shown, replaces } = file;
   if (replaces) requireWritable(folder, name, replaces, shown);
   const temporary = scope.use(TemporaryFiles).nameIn(folder);
@@ -82,11 +97,11 @@ export async function writeWhole(scope: Scope, file: WholeFile, signal: AbortSig
   const fd = folder.openEntry(temporary, CREATE, replaces ? 0o600 : (file.mode ?? 0o666) & 0o777);
   try {
     try {
-      await fill(fd, file, signal);
+      await fill(fd, folder.at(temporary), file, signal);
     } finally {
       fs.closeSync(fd);
     }
-    await retryWhileInUse(shown, signal, () => {
+    const rename = () => {
       if (!isUnchanged(replaces, lookAt(folder, name))) {
         throw new ToolHostError(
           "FileChanged",
@@ -95,7 +110,11 @@ export async function writeWhole(scope: Scope, file: WholeFile, signal: AbortSig
       }
       folder.verify();
       fs.renameSync(folder.at(temporary), folder.at(name));
-    });
+    };
+    const successor = { at: folder.at(temporary), sha256: file.sha256?.() };
+    await recorder.change({ ...folder.spot(name), successor, from: file.movedFrom }, () =>
+      retryWhileInUse(shown, signal, rename),
+    );
   } catch (error) {
     fs.rmSync(folder.at(temporary), { force: true });
     throw error;

@@ -1,12 +1,17 @@
-import { shownPath } from "./disk/names.ts";
-import { isFolder, type Step, type Verdict } from "./plan.ts";
-import type { Tally } from "./store/catalog.ts";
-import { type Entry, type Omission, omissionOf } from "./store/tree.ts";
+import { ANY_MODE, type Omission } from "@tool-host/tools";
+import { shownPath } from "../disk/names.ts";
+import type { Tally } from "../store/catalog.ts";
+import { omissionOf } from "../store/tree.ts";
+import { type Held, isFolder } from "./contents.ts";
+import type { Step, Verdict } from "./judge.ts";
+import { GIT_OWN } from "./repositories.ts";
 
 /** One changed path, for people and programs. */
 export interface Change {
   path: string;
   change: keyof Tally;
+  /** `tool`: a file tool or a transfer. `command`: it changed while a call waited for one. `unsure`: while one ran beside the owner. */
+  by: Step["by"];
   /** What it is, or was if it was deleted. `unknown` is what no snapshot holds. */
   type: "file" | "folder" | "link" | "unknown";
   /** What it was, if that differs. */
@@ -32,34 +37,35 @@ export interface ListOptions {
   limit?: number;
 }
 
-const typeOf = (entry: Entry | undefined) =>
-  entry?.kind === "file" || entry?.kind === "folder" || entry?.kind === "link" ? entry.kind : "unknown";
+const typeOf = (version: Held | undefined) =>
+  version?.kind === "file" || version?.kind === "folder" || version?.kind === "link" ? version.kind : "unknown";
 
-export function toChange({ path, before, after, now, verdict, origin }: Step): Change {
+export function toChange({ path, by, before, after, now, verdict, origin }: Step): Change {
   const type = typeOf(after ?? before);
   const movedIn = origin === "moved-in" ? origin : undefined;
   const hasModes = before && after && before.kind === after.kind && (type === "file" || isFolder(after));
   return {
     path: shownPath(path),
     change: !before ? "added" : after ? "changed" : "deleted",
+    by,
     type,
     ...(before && after && typeOf(before) !== type && { wasType: typeOf(before) }),
     ...(hasModes &&
-      before.mode !== after.mode && { modes: [before.mode.toString(8), after.mode.toString(8)] }),
+      before.mode !== after.mode && after.mode !== ANY_MODE && { modes: [before.mode.toString(8), after.mode.toString(8)] }),
     verdict,
     ...(verdict === "uncovered" && {
-      omission: omissionOf(before) ?? omissionOf(now) ?? movedIn ?? omissionOf(after),
+      omission: omissionOf(before) ?? omissionOf(now) ?? movedIn ?? omissionOf(after) ?? "large",
     }),
   };
 }
 
-const GIT_OWN = /^((?:.*?\/)?\.git)\/(?!config$|hooks\/(?!.*\.sample$))/s;
-
-/** Gathers changes. With a limit, its memory is bounded however many there are. */
+/** Counts changes, and lists as many as were asked for. */
 export class ChangeList {
   readonly changes: Change[] = [];
   readonly tally: Tally = { added: 0, changed: 0, deleted: 0 };
-  readonly verdicts = { restore: 0, unneeded: 0, later: 0, uncovered: 0, occupied: 0, failed: 0 };
+  readonly verdicts = { restore: 0, unneeded: 0, later: 0, unsure: 0, unticked: 0, uncovered: 0, occupied: 0, failed: 0 };
+  /** How many of what was replaced or deleted cannot be brought back, though the owner has not excluded them. */
+  lost = 0;
   /** How many are not in `changes`, even folded. */
   more = 0;
 
@@ -70,11 +76,13 @@ export class ChangeList {
 
   /** Whether it is listed as itself. */
   add(change: Change): boolean {
-    const { verdict } = change;
+    const { verdict, by } = change;
     this.tally[change.change]++;
     this.verdicts[verdict]++;
+    const isLeftOut = change.omission === "excluded" || change.omission === "moved-in";
+    if (verdict === "uncovered" && change.change !== "added" && by !== "unsure" && !isLeftOut) this.lost++;
     const git = this.options.fold && verdict !== "failed" ? GIT_OWN.exec(change.path)?.[1] : undefined;
-    const key = `${verdict} ${change.change} ${git ?? ""}`;
+    const key = `${verdict} ${by} ${change.change} ${git ?? ""}`;
     const fold = git === undefined ? undefined : this.folds.get(key);
     if (fold) fold.folded = (fold.folded ?? 0) + 1;
     else if (this.listed[verdict]++ >= (this.options.limit ?? Infinity)) this.more++;
@@ -84,6 +92,7 @@ export class ChangeList {
       const opened: Change = {
         path: git,
         change: change.change,
+        by,
         type: "folder",
         verdict,
         omission,
@@ -96,15 +105,19 @@ export class ChangeList {
   }
 
   summary() {
-    const { changes, tally, verdicts, more } = this;
-    return { changes, ...tally, verdicts, more };
+    const { changes, tally, verdicts, lost, more } = this;
+    return { changes, ...tally, verdicts, lost, more };
   }
 }
 
 export type Changes = ReturnType<ChangeList["summary"]>;
 
-export async function listChanges(steps: AsyncIterable<Step>, options?: ListOptions): Promise<Changes> {
+/** `problems` says why a step failed, by its path. */
+export function listChanges(steps: Iterable<Step>, options?: ListOptions, problems?: Map<string, string>): Changes {
   const list = new ChangeList(options);
-  for await (const step of steps) list.add(toChange(step));
+  for (const step of steps) {
+    const problem = problems?.get(step.path);
+    list.add({ ...toChange(step), ...(problem !== undefined && { verdict: "failed", problem }) });
+  }
   return list.summary();
 }

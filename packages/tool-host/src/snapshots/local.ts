@@ -1,0 +1,86 @@
+import { join } from "node:path";
+import { Config } from "@tool-host/platform";
+import { ToolHostError } from "@tool-host/protocol";
+import { isWithin, type LocalVisit, LocalVisits, realPath } from "@tool-host/tools";
+import { choosePaths } from "./choose.ts";
+import { tighten } from "./disk/loosen.ts";
+import { Shelf } from "./store/catalog.ts";
+import { withShelf } from "./store/store.ts";
+import { Contents } from "./undo/contents.ts";
+import { readHistory } from "./undo/history.ts";
+import { Selection } from "./undo/selection.ts";
+import * as undoing from "./undo/undoing.ts";
+
+export interface LocalChoice {
+  /** The start of a visit's or a restore's id. */
+  id?: string;
+  /** A folder's path. */
+  workspace?: string;
+  /** As they were typed. */
+  paths: readonly string[];
+}
+
+/** Undo on the agent's own machine, for what file tools and transfers changed there. */
+export class LocalUndo {
+  private readonly visits: LocalVisits;
+
+  constructor(
+    home: string,
+    private readonly signal: AbortSignal,
+  ) {
+    this.visits = new LocalVisits(join(home, "agent"), new Config(home));
+    this.visits.dropOld();
+  }
+
+  /** The visits that changed something, oldest first. */
+  list(): LocalVisit[] {
+    return this.visits.list().filter(({ of, journal }) => of === undefined && !journal.lines().next().done);
+  }
+
+  /** By default the latest visit that changed the paths: of those in or around the current folder, if there are any. */
+  choose({ id, workspace, paths }: LocalChoice): LocalVisit {
+    const here = realPath(workspace ?? ".");
+    const all = id === undefined ? this.list() : this.visits.list().filter((each) => id !== "" && each.id.startsWith(id));
+    const near = all.filter(({ root }) => isWithin(root, here) || isWithin(here, root));
+    const candidates = (near.length > 0 || workspace !== undefined ? near : all).toReversed();
+    for (const visit of paths.length > 0 ? candidates : []) {
+      const chosen = new Selection(choosePaths(visit, paths));
+      for (const line of visit.journal.lines()) if ("path" in line && chosen.covers(line.path)) return visit;
+    }
+    if (candidates[0]) return candidates[0];
+    throw new ToolHostError(
+      "FileNotFound",
+      id === undefined
+        ? `No file tool or transfer has changed anything ${workspace === undefined ? "on this machine" : `in ${here}`} in the last 7 days.`
+        : `There is no local visit ${id}. Run tool-host undo --local to see the latest.`,
+    );
+  }
+
+  preview(visit: LocalVisit, asked: undoing.Undoing): Promise<undoing.Preview> {
+    return this.with(visit, async (subject) => undoing.previewOf(await undoing.planFor(subject, asked), asked));
+  }
+
+  versions(visit: LocalVisit, paths: readonly string[]): Promise<undoing.KeptVersion[]> {
+    return this.with(visit, (subject) => undoing.listVersions(subject, paths));
+  }
+
+  restore(visit: LocalVisit, asked: undoing.Undoing): Promise<undoing.Outcome> {
+    const { root, id } = visit;
+    return this.with(visit, (subject) =>
+      undoing.takeBack(subject, asked, async () => {
+        for (const each of this.visits.list()) if (each.root === root && !each.isOver) await this.visits.end(each.id);
+        return this.visits.begin({ root, of: id });
+      }),
+    );
+  }
+
+  /** The shelf holds no snapshots: only the lock, and the record of loosened folders. */
+  private with<T>({ root, of, journal }: LocalVisit, work: (subject: undoing.Subject) => Promise<T>): Promise<T> {
+    const [shelf, contents] = [new Shelf(this.visits.folder, root), new Contents(this.signal)];
+    return withShelf(shelf, { signal: this.signal }, async () => {
+      await tighten(shelf);
+      const history = await readHistory(journal.lines(), contents, journal);
+      return work({ shelf, history, contents, isRestore: of !== undefined });
+    });
+  }
+}

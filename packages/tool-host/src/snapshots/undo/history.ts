@@ -1,0 +1,171 @@
+import type { Author, Journal, Line, Mark, Version } from "@tool-host/tools";
+import { topEntry } from "../store/tree.ts";
+import type { Contents, Held } from "./contents.ts";
+import { type Difference, differences } from "./tree-diff.ts";
+
+/** One change at one path that may be the agent's. The owner's are the gaps between these. */
+export interface Edit {
+  /** `tool`: a file tool, a transfer or a restore, which are known exactly. */
+  by: "tool" | Exclude<Author, "owner">;
+  /** No later than when it happened, in milliseconds. */
+  time: number;
+  before: Held | undefined;
+  after: Held | undefined;
+  /** Where `after` first was, if it was moved here. */
+  from?: string;
+  /** `before` lives on under another name. */
+  isMoved?: boolean;
+  /**
+   * For a file that came from where no snapshot looks, and so may be the only copy. `moved-in`: the very file is older than
+   * the visit. `old`: only its times suggest that it is not the command's own work.
+   */
+  origin?: "moved-in" | "old";
+}
+
+/** By path, oldest first. */
+export type History = Map<string, Edit[]>;
+
+/** A disk's clock ticks seldom, so a file's times can be this many milliseconds early. */
+const TICK_MS = 10;
+
+/** Elsewhere a new file can have an early birth time: macOS lowers it with the mtime, and Windows hands it on by name. */
+const IS_BIRTH_SURE = process.platform === "linux";
+
+const inodeOf = (version: Version | undefined) =>
+  version && version.kind !== "folder" && version.inode !== 0 ? `${version.inode} ${version.born}` : undefined;
+
+/** Turns a journal's lines into each path's edits. */
+class Reader {
+  readonly history: History = new Map();
+
+  /** The tools' edits since the last mark. */
+  private exact: History = new Map();
+  /** The paths that a tool changed while a mark was read, so that it may show either state: the next mark, and the last. */
+  private racing: Set<string> | undefined;
+  private raced = new Set<string>();
+  private first: Mark | undefined;
+  private last: Mark | undefined;
+  private readonly shifts: { during: Author; time: number }[] = [];
+  private readonly origins = new Map<string, string>();
+
+  constructor(
+    private readonly contents: Contents,
+    private readonly journal: Journal | undefined,
+    private readonly isForeign: boolean,
+  ) {}
+
+  async take(line: Line): Promise<void> {
+    if ("during" in line) this.shifts.push(line);
+    else if ("scanning" in line) this.racing = new Set();
+    else if ("top" in line) await this.compare(line);
+    else if (line.isVoid) this.exact.get(line.path)?.pop();
+    else {
+      const { path, time, from } = line;
+      const [before, after] = [line.before, line.after].map((version) => version && this.held(version));
+      const edits = this.exact.get(path) ?? [];
+      this.exact.set(path, edits);
+      edits.push({ by: "tool", time, before, after, from: this.trace(path, from) });
+      this.racing?.add(path);
+    }
+  }
+
+  /** Ends the run of tools' edits. */
+  flush(): void {
+    for (const [path, edits] of this.exact) this.add(path, edits);
+    this.exact = new Map();
+  }
+
+  private held(version: Held): Held {
+    if (version.kept !== undefined) version.file = this.journal?.keptAt(version.kept);
+    return version;
+  }
+
+  private add(path: string, edits: Edit[]): void {
+    const all = this.history.get(path);
+    if (all) for (const edit of edits) all.push(edit);
+    else if (edits.length > 0) this.history.set(path, edits);
+  }
+
+  private trace(path: string, from: string | undefined): string | undefined {
+    const origin = from === undefined ? undefined : (this.origins.get(from) ?? from);
+    if (origin !== undefined) this.origins.set(path, origin);
+    return origin;
+  }
+
+  private async compare(mark: Mark): Promise<void> {
+    const [{ objects }, { last }, found] = [this.contents, this, [] as [string, Edit[]][]];
+    if (objects && last && (mark.by !== "owner" || mark.isRecheck))
+      for await (const difference of differences(objects, [topEntry(last.top), topEntry(mark.top)])) {
+        const by = this.authorOf(difference, mark);
+        if (by !== "owner") found.push([difference.path, this.around(difference, by, mark.since)]);
+      }
+    this.findMoves(found, mark);
+    for (const [path, edits] of found) this.exact.set(path, edits);
+    this.flush();
+    [this.first, this.last] = [this.first ?? mark, mark];
+    [this.raced, this.racing] = [this.racing ?? new Set(), undefined];
+  }
+
+  private authorOf({ before, after, touchedAt }: Difference, { by, since, until, isRecheck }: Mark): Author {
+    const time = touchedAt / 1000;
+    if (after && until !== undefined && time > until) return "owner";
+    const isInPlace = inodeOf(after) !== undefined && inodeOf(before) === inodeOf(after);
+    if (!isRecheck || !isInPlace || time + TICK_MS >= since) return by;
+    const [early, late] = [time, time + TICK_MS].map(
+      (at) => this.shifts.findLast((shift) => shift.time <= at)?.during ?? "owner",
+    );
+    return early === late && early ? early : "unsure";
+  }
+
+  /** The edits at one path between two marks: the tools', and whatever else it takes to get from one state to the other. */
+  private around({ path, before, after }: Difference, by: Edit["by"], time: number): Edit[] {
+    const edits: Edit[] = [];
+    let state = this.raced.has(path) ? this.history.get(path)?.at(-1)?.after : before;
+    for (const edit of this.exact.get(path) ?? []) {
+      edits.push({ by, time, before: state, after: edit.before }, edit);
+      state = edit.after;
+    }
+    if (!this.racing?.has(path)) edits.push({ by, time, before: state, after });
+    return edits;
+  }
+
+  /** A process's rename shows as one file that has gone and one that has come, with the same inode. */
+  private findMoves(found: [string, Edit[]][], mark: Mark): void {
+    const edits = found.flatMap(([path, some]) =>
+      some.filter(({ by, before, after }) => by !== "tool" && inodeOf(before) !== inodeOf(after)).map((edit) => ({ path, edit })),
+    );
+    const left = new Map(edits.map((each) => [inodeOf(each.edit.before), each]));
+    for (const { path, edit } of edits) {
+      const source = inodeOf(edit.after) === undefined ? undefined : left.get(inodeOf(edit.after));
+      if (source) [source.edit.isMoved, edit.from] = [true, this.trace(path, source.path)];
+      else edit.origin = this.originOf(edit, mark);
+    }
+  }
+
+  private originOf({ before, after }: Edit, { since }: Mark): Edit["origin"] {
+    if (!after || inodeOf(after) === undefined) return undefined;
+    const [began, lately] = [this.first?.since ?? since, since].map((time) => (time - 2 * TICK_MS) * 1000);
+    const isBornBy = (time = 0) => after.born > 0 && after.born < time;
+    // Some disks number their inodes anew at each mount, and a file with two names has no birth time here.
+    const mayBeSame = before && (before.born === after.born || before.inode === after.inode);
+    if (mayBeSame) return undefined;
+    if (isBornBy(began) && IS_BIRTH_SURE && !this.isForeign) return "moved-in";
+    return isBornBy(lately) || after.mtime < (began ?? 0) ? "old" : undefined;
+  }
+}
+
+/** `journal` has the files that `lines` name. With `isForeign`, their inodes and times are another machine's. */
+export async function readHistory(
+  lines: Iterable<Line>,
+  contents: Contents,
+  journal?: Journal,
+  { isForeign = false } = {},
+): Promise<History> {
+  const reader = new Reader(contents, journal, isForeign);
+  for (const line of lines) {
+    await reader.take(line);
+    await contents.breathe();
+  }
+  reader.flush();
+  return reader.history;
+}

@@ -1,0 +1,56 @@
+import type { PathLike } from "node:fs";
+import { createRequire } from "node:module";
+
+/** Extended attributes by name, each in base64. Linux keeps a file's ACL among them. */
+export type Attributes = Record<string, string>;
+
+export const ACL_NAMES = ["system.posix_acl_access", "system.posix_acl_default", "system.nfs4_acl"];
+
+/** These vouch for the old content, and a write in place would void them too. */
+const OF_THE_CONTENT = /^security\.(capability|ima|evm)$/;
+
+let library: typeof import("@napi-rs/xattr") | undefined;
+const xattr = () =>
+  (library ??= createRequire(import.meta.url)("@napi-rs/xattr") as typeof import("@napi-rs/xattr"));
+
+/** The library has no build for Windows, and takes only paths that are text. It follows no final link. */
+const isReachable = (path: PathLike): path is string =>
+  process.platform !== "win32" && typeof path === "string";
+
+export function readAttributes(path: PathLike): Attributes {
+  const attributes: Attributes = {};
+  if (!isReachable(path)) return attributes;
+  const { listAttributesSync, getAttributeSync } = xattr();
+  try {
+    for (const name of listAttributesSync(path)) {
+      const value = OF_THE_CONTENT.test(name) ? null : getAttributeSync(path, name);
+      if (value) attributes[name] = value.toString("base64");
+    }
+  } catch {
+    // The disk has none, or the entry has gone.
+  }
+  return attributes;
+}
+
+/**
+ * Gives a new entry these attributes, and no ACL but theirs. It changes the mode, so set that afterwards.
+ * False if the ACL is not as wanted, since the mode alone could then let in more people than before.
+ */
+export function writeAttributes(path: PathLike, wanted: Attributes): boolean {
+  if (!isReachable(path)) return true;
+  const given = readAttributes(path);
+  const inherited = ACL_NAMES.filter((name) => name in given && !(name in wanted));
+  let isAclRight = true;
+  // An ACL may take away the right to set the others.
+  const names = Object.keys(wanted).sort((a, b) => Number(ACL_NAMES.includes(a)) - Number(ACL_NAMES.includes(b)));
+  for (const name of [...inherited, ...names]) {
+    const value = wanted[name];
+    try {
+      if (value === undefined) xattr().removeAttributeSync(path, name);
+      else if (value !== given[name]) xattr().setAttributeSync(path, name, Buffer.from(value, "base64"));
+    } catch {
+      isAclRight &&= !ACL_NAMES.includes(name);
+    }
+  }
+  return isAclRight;
+}

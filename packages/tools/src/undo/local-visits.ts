@@ -1,0 +1,107 @@
+import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { type Config, StateFile, writeState } from "@tool-host/platform";
+import { randomId } from "@tool-host/protocol";
+import * as z from "zod";
+import { Journal } from "./journal.ts";
+
+/** How long anything that was replaced or deleted is kept, at the least. */
+export const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
+
+const About = z.object({
+  /** The real path of the local workspace. */
+  root: z.string(),
+  began: z.iso.datetime(),
+  /** Set for a restore: the visit or the restore that it took back. */
+  of: z.string().optional(),
+  /** Undo has been at it, so the next change begins another. */
+  isOver: z.boolean().optional(),
+});
+type About = z.infer<typeof About>;
+const FORMAT = { version: 1, schema: About };
+
+export interface LocalVisit extends About {
+  id: string;
+  journal: Journal;
+  lastActive: number;
+}
+
+const changedAt = (path: string) => statSync(path, { throwIfNoEntry: false })?.mtimeMs;
+
+/** What file tools and transfers changed on the agent's own machine: a journal for each run of work, and for each undo. */
+export class LocalVisits {
+  readonly folder: string;
+  private current: LocalVisit | undefined;
+
+  /** `side` is the agent's folder in the state folder. */
+  constructor(
+    side: string,
+    private readonly config: Config,
+  ) {
+    this.folder = join(side, "undo");
+  }
+
+  /** The latest comes last. One whose record is damaged is passed over, and ages out like the others. */
+  list(): LocalVisit[] {
+    const visits = this.ids().flatMap((id) => this.read(id) ?? []);
+    return visits.sort((a, b) => a.lastActive - b.lastActive || a.began.localeCompare(b.began));
+  }
+
+  /** The journal for a change in `root` now. All processes that work there share it. */
+  journalFor(root: string): Journal | undefined {
+    if (this.config.get("snapshots") === "off") return undefined;
+    const isOpen = (visit: LocalVisit | undefined) =>
+      visit?.root === root &&
+      visit.of === undefined &&
+      !visit.isOver &&
+      Date.now() - visit.lastActive < this.config.get("visitIdleSeconds") * 1000;
+    if (!this.current || !isOpen(this.read(this.current.id))) {
+      this.close();
+      this.dropOld();
+      this.current = this.list().findLast(isOpen) ?? this.begin({ root });
+    }
+    return this.current.journal;
+  }
+
+  begin(about: Pick<About, "root" | "of">): LocalVisit {
+    const [id, began] = [randomId(4), new Date().toISOString()];
+    writeState(this.aboutOf(id).path, { ...about, began }, FORMAT);
+    return { ...about, id, began, journal: new Journal(join(this.folder, id)), lastActive: Date.now() };
+  }
+
+  end(id: string): Promise<unknown> {
+    return this.aboutOf(id).update((about) => (about.isOver = true));
+  }
+
+  dropOld(): void {
+    for (const folder of this.ids().map((id) => join(this.folder, id))) {
+      const lastActive = changedAt(new Journal(folder).path) ?? changedAt(folder) ?? Infinity;
+      if (Date.now() - lastActive > KEPT_MS) rmSync(folder, { recursive: true, force: true });
+    }
+  }
+
+  close(): void {
+    this.current?.journal.close();
+    this.current = undefined;
+  }
+
+  private ids(): string[] {
+    return existsSync(this.folder) ? readdirSync(this.folder).filter((name) => /^[0-9a-f]{8}$/.test(name)) : [];
+  }
+
+  private read(id: string): LocalVisit | undefined {
+    const journal = new Journal(join(this.folder, id));
+    try {
+      const about = this.aboutOf(id).read();
+      return { ...about, id, journal, lastActive: changedAt(journal.path) ?? Date.parse(about.began) };
+    } catch {
+      return undefined;
+    }
+  }
+
+  private aboutOf(id: string): StateFile<About> {
+    return new StateFile(join(this.folder, id, "about.json"), FORMAT, () => {
+      throw new Error(`The record of ${id} is missing.`);
+    });
+  }
+}

@@ -1,0 +1,50 @@
+import { type PathLike, readlinkSync, type Stats } from "node:fs";
+import * as z from "zod";
+import { readAttributes } from "../files/disk/extended-attributes.ts";
+
+/** Why a snapshot does not hold an entry. It still says that the entry was there, so no restore takes it for new. */
+export const OMISSIONS = ["excluded", "special", "large", "unreadable", "mount", "deep"] as const;
+export type Omission = (typeof OMISSIONS)[number];
+
+/** The mode of a folder that a tool has made, and may not have finished with. */
+export const ANY_MODE = -1;
+
+/** What was at a path at one moment. Times are in microseconds. */
+export const Version = z.object({
+  kind: z.enum(["file", "folder", "link", ...OMISSIONS]),
+  mode: z.int(),
+  uid: z.int(),
+  gid: z.int(),
+  size: z.number(),
+  mtime: z.number(),
+  /** These two stay with a file when it is moved. Either is 0 if it is not known, and `born` also if it has other names. */
+  inode: z.number(),
+  born: z.number(),
+  attributes: z.record(z.string(), z.string()).optional(),
+  /** A file's content, where that is known. */
+  sha256: z.string().optional(),
+  /** The file in a journal's folder that has the content. */
+  kept: z
+    .string()
+    .regex(/^[0-9a-f-]+$/)
+    .optional(),
+  /** Where a link leads, in bytes. */
+  target: z.string().optional(),
+});
+export type Version = z.infer<typeof Version>;
+
+/** One character for each byte, since a name on a disk need not be UTF-8. */
+export const bytesOf = (text: string) => Buffer.from(text).toString("latin1");
+
+export const micros = (ms: number) => Math.round(ms * 1000);
+
+export const birthOf = ({ nlink, birthtimeMs }: Stats) => (nlink === 1 ? Math.max(0, micros(birthtimeMs)) : 0);
+
+/** Describes the entry at `at`, without its content. */
+export function versionOf(at: PathLike, stats: Stats): Version {
+  const { mode, uid, gid, size, mtimeMs, ino: inode } = stats;
+  const common = { mode: mode & 0o7777, uid, gid, size, mtime: micros(mtimeMs), inode, born: birthOf(stats) };
+  if (stats.isSymbolicLink()) return { kind: "link", ...common, target: readlinkSync(at, "latin1") };
+  if (!stats.isFile() && !stats.isDirectory()) return { kind: "special", ...common };
+  return { kind: stats.isFile() ? "file" : "folder", ...common, attributes: readAttributes(at) };
+}

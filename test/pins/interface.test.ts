@@ -1,76 +1,133 @@
-import { readFileSync } from "node:fs";
 import { createRequire } from "node:module";
+import { join } from "node:path";
 import { Config } from "@tool-host/platform";
-import { expect, test } from "vitest";
+import { describe, expect, test } from "vitest";
 import * as library from "../../dist/index.js";
 import { openApiDocument } from "../../packages/agent/src/api/openapi.ts";
 import { createProgram } from "../../packages/cli/src/program.ts";
 import { addPlugin } from "../rig/plugins.ts";
 import { afterTest, scratch } from "../rig/scratch.ts";
-import { commandsOf, complaint, pin, schemaFacts } from "./pin.ts";
+import {
+  commandsOf,
+  fieldsShownIn,
+  linkedFrom,
+  pages,
+  pin,
+  read,
+  rowOf,
+  schemaFacts,
+  unannounced,
+} from "./pin.ts";
 
-const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
+describe("a pinned fact", () => {
+  const PINNED = ["undo --yes", "undo .safety string", "undo .safetyNet.id string"];
+  const lost = (changelog) => unannounced(PINNED, ["undo --yes", "undo --all"], () => changelog);
+  const entry = "- `undo` drops `safety`.\n  Upgrade: read `id`.\n  <!-- breaks: undo .safety -->\n";
 
-test("a removal is called a break, and an addition names the command that records it", () => {
-  expect(complaint("x", ["a", "b"], ["b", "a"])).toBe("");
-  expect(complaint("x", ["a", "b"], ["a"])).toMatch(/^This breaks users\..*\n {2}b\n$/);
-  expect(complaint("x", ["a"], ["a", "b"])).toMatch(/^These are new:\n {2}b\n.* --mode record\n$/);
-  const facts = (required) => schemaFacts("T", { type: "object", properties: { a: {} }, required });
-  expect(complaint("x", facts(undefined), facts(["a"]))).toMatch(/^This breaks users/);
+  test("may go only with an upgrade step that names it", () => {
+    expect(lost("## Unreleased\n")).toEqual(PINNED.slice(1));
+    expect(lost(`## Unreleased\n${entry}`)).toEqual(PINNED.slice(2));
+    expect(lost(`## Unreleased\n${entry}  <!-- breaks: undo .safetyNet -->`)).toEqual([]);
+  });
+
+  test("is not let go by an empty step, another entry's, or an earlier release's", () => {
+    for (const changelog of [
+      `## Unreleased\n${entry.replace("read `id`.", "")}`,
+      `## Unreleased\n${entry.replace("  <!--", "- Another entry. <!--")}`,
+      `## Unreleased\n\n## 1.0.0\n${entry}`,
+    ])
+      expect(lost(changelog)).toEqual(PINNED.slice(1));
+  });
+
+  test("holds while less is required and more is given", () => {
+    const facts = (flow, required) => schemaFacts("T", { type: "object", required }, flow);
+    const change = (flow, before, now) => unannounced(facts(flow, before), facts(flow, now), () => "");
+    expect([change("sent", ["a"], []), change("given", ["a"], ["a", "b"])]).toEqual([[], []]);
+    expect(change("sent", ["a"], ["a", "b"])).toEqual(["T requires [a]"]);
+    expect(change("given", ["a"], [])).toEqual(["T.a is always there"]);
+  });
 });
 
-test("the package's entries, the library's exports and their types", () => {
+/** The docs name no type, so each is told by the way to it from an export, such as `createAgent(#1).home`. */
+function libraryFacts(): string[] {
   const ts = createRequire(import.meta.url)("typescript");
-  const printer = ts.createPrinter({ removeComments: true });
-  const [index, own, ...others] = ["index", "interface", "errors", "result"].map((name) =>
-    ts.createSourceFile(`${name}.d.ts`, read(`dist/${name}.d.ts`), ts.ScriptTarget.Latest, true),
-  );
-  const textOf = (node) =>
-    printer.printNode(ts.EmitHint.Unspecified, node, node.getSourceFile()).replace(/\s+/g, " ");
-  const passedOn = index.statements.flatMap((each) => each.exportClause?.elements.map(textOf) ?? []);
-  const declarations = [
-    ...index.statements,
-    ...own.statements,
-    ...others.flatMap(({ statements }) => statements).filter(({ name }) => passedOn.includes(name?.text)),
-  ].filter((each) => each.name !== undefined);
+  const entry = join(import.meta.dirname, "../../dist/index.d.ts");
+  const program = ts.createProgram([entry], { strict: true, types: [], module: ts.ModuleKind.NodeNext });
+  const checker = program.getTypeChecker();
+  const isOurs = (symbol) =>
+    symbol.declarations?.some((each) => !program.isSourceFileDefaultLibrary(each.getSourceFile()));
+  const isOptional = ({ flags }) => (flags & ts.SymbolFlags.Optional) !== 0;
+
+  function walk(at, given, isSent) {
+    const type = checker.getAwaitedType(given) ?? given;
+    if (type.isUnion()) return type.types.flatMap((each) => walk(at, each, isSent));
+    if (checker.isArrayLikeType(type) && type.getNumberIndexType())
+      return walk(`${at}[]`, type.getNumberIndexType(), isSent);
+    if (type.flags & ts.TypeFlags.Instantiable) return [];
+    const signatures = [...type.getCallSignatures(), ...type.getConstructSignatures()];
+    if (signatures.length > 0)
+      return signatures.flatMap((signature) => [
+        ...signature.parameters.flatMap((each, n) =>
+          walk(`${at}(#${n + 1})`, checker.getTypeOfSymbol(each), !isSent),
+        ),
+        ...walk(`${at}()`, signature.getReturnType(), isSent),
+      ]);
+    const fields = type.getProperties().filter(isOurs);
+    if (fields.length === 0) return [`${at} ${checker.typeToString(checker.getBaseTypeOfLiteralType(type))}`];
+    const required = fields.filter((each) => !isOptional(each)).map(({ name }) => name);
+    return [
+      ...(isSent ? [`${at} requires [${required.toSorted()}]`] : []),
+      ...fields.flatMap((each) => walk(`${at}.${each.name}`, checker.getTypeOfSymbol(each), isSent)),
+    ];
+  }
+
+  return checker
+    .getExportsOfModule(checker.getSymbolAtLocation(program.getSourceFile(entry)))
+    .filter(({ name }) => name in library)
+    .flatMap((each) => walk(each.name, checker.getTypeOfSymbol(each), false))
+    .filter((fact) => !fact.endsWith(" undefined"));
+}
+
+test("the package's command, and the library's exports with what they take and give", () => {
   const { bin, exports } = JSON.parse(read("package.json"));
-  pin("library", [
-    ...schemaFacts("package.json", { bin, exports }),
-    ...Object.entries(library).map(([name, value]) => `exports ${typeof value} ${name}`),
-    ...passedOn.map((name) => `declares ${name}`),
-    ...declarations.flatMap((each) => {
-      const [head] = textOf(each).split(" {");
-      return each.members?.map((member) => `${head} { ${textOf(member)} }`) ?? textOf(each);
-    }),
-  ]);
+  const facts = [
+    ...Object.keys(bin).map((name) => `installs ${name}`),
+    ...Object.keys(exports["."]).map((kind) => `is imported with ${kind}`),
+    ...libraryFacts(),
+  ];
+  pin("library", facts, fieldsShownIn(pages("library", "tools")));
 });
 
-test("the error codes", () => pin("errors", library.ERROR_CODES));
+test("the error codes", () => pin("errors", library.ERROR_CODES, (code) => pages("tools").includes(code)));
 
 test("the commands, their arguments and their flags", () => {
   const choicesOf = (at, { argChoices = [] }) => argChoices.map((choice) => `${at} may be ${choice}`);
+  const shown = new Set();
   const facts = commandsOf(createProgram()).flatMap(({ name, command }) => {
     const needed = [
       ...command.registeredArguments.flatMap(({ required }, at) => (required ? `#${at + 1}` : [])),
       ...command.options.flatMap(({ mandatory, long }) => (mandatory ? long : [])),
     ];
-    return [
+    // docs.test.ts sees to it that a command's row has each of its long flags. None has a short one.
+    const own = [
       `${name} requires [${needed}]`,
       ...command.registeredArguments.flatMap((argument, at) => [
-        `${name} #${at + 1} ${argument.name()}${argument.variadic ? "..." : ""}`,
+        `${name} #${at + 1}`,
+        ...(argument.variadic ? [`${name} #${at + 1} repeats`] : []),
         ...choicesOf(`${name} #${at + 1}`, argument),
       ]),
       ...command.options.flatMap((option) => [
         `${name} ${option.long}${option.required ? " VALUE" : option.optional ? " [VALUE]" : ""}`,
-        ...(option.short ? [`${name} ${option.short} is ${option.long}`] : []),
         ...choicesOf(`${name} ${option.long}`, option),
       ]),
     ];
+    if (!command.parent || rowOf(name) !== "") for (const fact of own) shown.add(fact);
+    return own;
   });
-  pin("commands", facts);
+  pin("commands", facts, (fact) => shown.has(fact));
 });
 
-test("the tools and their schemas", async () => {
+test("the tools and their arguments", async () => {
   const agent = await library.createAgent({ home: scratch(), workspace: scratch() });
   afterTest(() => agent.close());
   // ToolSearch is offered only beside a deferred tool.
@@ -79,34 +136,41 @@ test("the tools and their schemas", async () => {
   const facts = tools
     .filter(({ plugin }) => plugin === undefined)
     .flatMap(({ name, group, readOnly, remote, inputSchema }) => [
-      `${name} is in group ${group}, ${readOnly ? "runs" : "is refused"} in plan mode`,
+      `${name} is in group ${group}`,
+      `${name} ${readOnly ? "runs" : "is refused"} in plan mode`,
       ...(remote ? [`${name} follows the route`] : []),
-      ...schemaFacts(name, inputSchema),
+      ...schemaFacts(name, inputSchema, "sent"),
     ]);
-  pin("tools", facts);
+  pin("tools", facts, fieldsShownIn(pages("tools") + linkedFrom(pages("tools"))));
 });
 
 test("the HTTP API's routes, with what they take and give", () => {
   const { paths, components } = JSON.parse(JSON.stringify(openApiDocument()));
-  const facts = [
-    ...Object.entries(paths).flatMap(([path, methods]) =>
-      Object.entries(methods).flatMap(([method, each]) =>
-        schemaFacts(`${method.toUpperCase()} ${path}`, each),
-      ),
-    ),
-    ...Object.entries(components.schemas).flatMap(([name, schema]) => schemaFacts(name, schema)),
-  ];
-  pin(
-    "api",
-    facts.map((fact) => fact.replace(" content application/json schema", "")),
+  const schemaOf = ({ content }) => {
+    const { schema } = content["application/json"];
+    return schema.$ref ? components.schemas[schema.$ref.split("/").at(-1)] : schema;
+  };
+  const facts = Object.entries(paths).flatMap(([path, methods]) =>
+    Object.entries(methods).flatMap(([method, { parameters, requestBody, responses }]) => {
+      const at = `${method.toUpperCase()} ${path}`;
+      return [
+        ...parameters.flatMap((each) => schemaFacts(`${at} ${each.in} ${each.name}`, each.schema, "sent")),
+        ...(requestBody ? schemaFacts(`${at} body `, schemaOf(requestBody), "sent") : []),
+        ...Object.entries(responses).flatMap(([status, reply]) => [
+          `${at} ${status}`,
+          ...schemaFacts(`${at} ${status} `, schemaOf(reply), "given"),
+        ]),
+      ];
+    }),
   );
+  // errors.txt has the codes.
+  const isShown = fieldsShownIn(pages("api", "tools", "library"));
+  pin("api", facts, (fact) => isShown(fact) && !fact.includes(".code may be"));
 });
 
 test("the settings' keys and kinds", () => {
   const config = new Config(scratch());
-  const families = [...read("docs/cli.md").matchAll(/`([a-z.]+\.)NAME`/g)].map(
-    ([, prefix]) => `${prefix}name`,
-  );
+  const families = [...pages("cli").matchAll(/`([a-z.]+\.)NAME`/g)].map(([, prefix]) => `${prefix}name`);
   const kindOf = (value) => (Array.isArray(value) ? "list" : typeof value);
   pin("settings", [
     ...config.list().map(({ key, value }) => `${key} is a ${kindOf(value)}`),

@@ -9,10 +9,10 @@ import { pair } from "../rig/pair.ts";
 import { probePlugin } from "../rig/plugins.ts";
 import { afterTest, scratch, writeFiles } from "../rig/scratch.ts";
 import { runInProcess } from "./in-process.ts";
-import { commandsOf, pin } from "./pin.ts";
+import { commandsOf, fieldsShownIn, linkedFrom, pages, pin, rowOf } from "./pin.ts";
 
 /** What these hold is the caller's own, or is pinned elsewhere. */
-const OPAQUE = /\.(inputSchema|arguments|env)$/;
+const OPAQUE = /\.(inputSchema|arguments|input|env)$/;
 
 function shapeOf(at: string, value: unknown): string[] {
   if (Array.isArray(value)) return [`${at} array`, ...value.flatMap((item) => shapeOf(`${at}[]`, item))];
@@ -222,6 +222,25 @@ async function installDownload() {
   await ran(owner, "uninstall --keep-pairings");
 }
 
+/** The pages that show what a command prints, where its row in cli.md does not link to them. */
+const COPYING = ["tools", "transfers", "lab"];
+const SHOWN_IN = {
+  call: ["files", "commands"],
+  push: COPYING,
+  pull: COPYING,
+  exec: ["tools"],
+  forward: ["tools"],
+  audit: ["policy"],
+  jobs: ["jobs"],
+};
+
+function isShown(fact: string): boolean {
+  const [command] = fact.split(/ (?=[.[])/);
+  const [first] = command.split(" ");
+  const row = rowOf(first === "call" ? first : command);
+  return fieldsShownIn(row + linkedFrom(row) + pages(...(SHOWN_IN[first] ?? [])))(fact.slice(command.length));
+}
+
 test("what each command prints with --json", { timeout: 90_000 }, async () => {
   const env = { TOOL_HOST_PASSPHRASE: "a throwaway passphrase" };
   const box = await pair({ mode: "full", files: { "a.txt": "a\n", "old.txt": "old\n" }, env });
@@ -242,5 +261,5 @@ test("what each command prints with --json", { timeout: 90_000 }, async () => {
   const printing = commands.filter(({ command }) => command.options.some(({ long }) => long === "--json"));
   const unseen = printing.map(({ name }) => name).filter((name) => !shown.has(name));
   expect.soft(unseen, "These take --json. Run each in this test, to pin what it prints").toEqual([]);
-  pin("json", facts);
+  pin("json", facts, isShown);
 });

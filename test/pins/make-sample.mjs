@@ -1,15 +1,17 @@
-// Adds a sample of state to samples/, written by the built program. Run it on Linux, after a build:
-//   node test/pins/make-sample.mjs STORY
-// Samples are only ever added: each stands for the state of people who still have it. samples.test.ts asserts what each
-// story leaves, so a story's steps stay as they are. A new format gets a new story; a changed one, a new sample.
-import { spawn } from "node:child_process";
+// Writes the samples of a release: the state that its program leaves after each story below. On Linux:
+//   node test/pins/make-sample.mjs CHECKOUT [STORY...]
+// CHECKOUT is a built checkout of the released commit. A sample stands for the state of people who still have it, so none
+// is ever replaced. samples.test.ts asserts what each story leaves: keep their steps, and give a new format a new story.
+import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, rmSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve as resolvePath } from "node:path";
 import { create } from "tar";
 
-const CLI = join(import.meta.dirname, "../../dist/cli.js");
+const [checkout, ...named] = process.argv.slice(2);
+if (checkout === undefined) throw new Error("Name a built checkout of the released commit.");
+const CLI = resolvePath(checkout, "dist/cli.js");
 /** State holds absolute paths, so it is made at one that says nothing of this machine. */
 const ROOT = "/tmp/tool-host-sample";
 const at = (path) => join(ROOT, path);
@@ -81,13 +83,17 @@ async function approved(asking) {
   return (await Promise.all([asking, waiting.then((id) => host("approvals allow", id))]))[0];
 }
 
-/** One turn with a model on loopback that always says the same. */
+/** One turn with a model on loopback, which reads a file and then answers. */
 async function converse() {
-  const chunk = { choices: [{ index: 0, delta: { content: "Hello." }, finish_reason: "stop" }] };
+  const read = { name: "ReadFile", arguments: '{"path": "readme.txt"}' };
+  const choices = [
+    { delta: { tool_calls: [{ index: 0, id: "call_1", function: read }] }, finish_reason: "tool_calls" },
+    { delta: { content: "Hello." }, finish_reason: "stop" },
+  ];
   const model = createServer((_, response) =>
     response
       .writeHead(200, { "content-type": "text/event-stream" })
-      .end(`data: ${JSON.stringify(chunk)}\n\ndata: [DONE]\n\n`),
+      .end(`data: ${JSON.stringify({ choices: [choices.shift()] })}\n\ndata: [DONE]\n\n`),
   ).unref();
   await once(model.listen(0, "127.0.0.1"), "listening");
   await agent(`provider add own --kind openai-chat --base-url http://127.0.0.1:${model.address().port}/v1`);
@@ -105,6 +111,7 @@ async function everyday() {
   await host("policy set Exec allow");
   await host("policy path secrets/** deny --read");
   await host("policy command rm needs-approval");
+  await host("policy set group:ports deny --for 1w");
   await host("config set env.set.GREETING hello");
   await agent("config set modelRetries 3");
 
@@ -125,23 +132,18 @@ async function everyday() {
   await run("laptop", ["plugin", "set", "greeter", "token", "-"], "throwaway");
   await approved(agent("call Greet --on box"));
   await agent("mcp-server add notes --env TOKEN=throwaway -- notes-server --stdio");
-  await agent("api key create ci --group read");
+  writeFileSync(at("api-key.txt"), (await agent("api key create ci --group read --json")).key);
   await converse();
   await host("snapshot export", at("snapshots.sealed"));
+  await host("export --snapshots", at("workstation.sealed"));
+  await agent("export", at("laptop.sealed"));
 }
 
 async function sharedHub() {
   await startHub("server");
   await agent("hub use", (await server("hub enroll --name laptop --json")).url);
+  // The agent has not heard of this yet, so it still holds the invite's secret.
   await pair();
-  await agent("list");
-}
-
-async function exported() {
-  await startHub("laptop");
-  await pair();
-  await host("policy set Exec allow");
-  await host("export", at("workstation.sealed"));
 }
 
 async function longAudit() {
@@ -153,26 +155,32 @@ async function longAudit() {
   }
 }
 
-const STORIES = { everyday, "shared-hub": sharedHub, exported, "long-audit": longAudit };
-const story = process.argv[2];
-if (!Object.hasOwn(STORIES, story)) throw new Error(`Name a story: ${Object.keys(STORIES).join(", ")}.`);
-
-// It fails if the folder is there, which may then be another's.
-mkdirSync(ROOT, { mode: 0o700 });
-try {
-  mkdirSync(at("user"));
-  for (const [path, text] of Object.entries(FILES)) {
-    mkdirSync(dirname(at(path)), { recursive: true, mode: 0o700 });
-    writeFileSync(at(path), text);
+async function makeSample(story, file) {
+  // It fails if the folder is there, which may then be another's.
+  mkdirSync(ROOT, { mode: 0o700 });
+  try {
+    mkdirSync(at("user"));
+    for (const [path, text] of Object.entries(FILES)) {
+      mkdirSync(dirname(at(path)), { recursive: true, mode: 0o700 });
+      writeFileSync(at(path), text);
+    }
+    await story();
+    for (const each of [...running].reverse()) await each.stop();
+    const kept = readdirSync(ROOT).filter((name) => !["user", "rename.cjs"].includes(name));
+    mkdirSync(dirname(file), { recursive: true });
+    await create({ file, cwd: ROOT, gzip: true, portable: true }, kept);
+  } finally {
+    for (const each of running) await each.stop();
+    rmSync(ROOT, { recursive: true, force: true });
   }
-  await STORIES[story]();
-  for (const each of [...running].reverse()) await each.stop();
-  const folder = join(import.meta.dirname, "samples");
-  const file = join(folder, `${String(readdirSync(folder).length + 1).padStart(2, "0")}-${story}.tar.gz`);
-  const kept = readdirSync(ROOT).filter((name) => !["user", "rename.cjs"].includes(name));
-  await create({ file, cwd: ROOT, gzip: true, portable: true }, kept);
+}
+
+const STORIES = { everyday, "shared-hub": sharedHub, "long-audit": longAudit };
+const commit = execFileSync("git", ["rev-parse", "HEAD"], { cwd: checkout, encoding: "utf8" }).slice(0, 7);
+for (const name of named.length > 0 ? named : Object.keys(STORIES)) {
+  if (!Object.hasOwn(STORIES, name)) throw new Error(`The stories are ${Object.keys(STORIES).join(", ")}.`);
+  const file = join(import.meta.dirname, "samples", commit, `${name}.tar.gz`);
+  if (existsSync(file)) throw new Error(`${file} is there already.`);
+  await makeSample(STORIES[name], file);
   console.log(file);
-} finally {
-  for (const each of running) await each.stop();
-  rmSync(ROOT, { recursive: true, force: true });
 }

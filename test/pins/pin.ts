@@ -1,57 +1,97 @@
-import { existsSync, readFileSync, writeFileSync } from "node:fs";
+// Holds what the last release's user docs show against today's program. CONTRIBUTING.md has the rules.
+import { readFileSync, writeFileSync } from "node:fs";
 import { expect } from "vitest";
 
-const RECORD = "npm test -- test/pins --mode record";
+export const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 
-const listed = (facts: string[]) => facts.map((fact) => `  ${fact}\n`).join("");
-
-/** What is wrong with `facts`, given those that were pinned. Empty if nothing is. */
-export function complaint(name: string, pinned: string[], facts: string[]): string {
-  const gone = pinned.filter((fact) => !facts.includes(fact));
-  const added = facts.filter((fact) => !pinned.includes(fact));
-  const parts = [
-    gone.length > 0 &&
-      `This breaks users. test/pins/pinned/${name}.txt promises these, and they no longer hold:\n${listed(gone)}`,
-    added.length > 0 && `These are new:\n${listed(added)}To keep them from now on, run: ${RECORD}\n`,
-  ];
-  return parts.filter(Boolean).join("");
+/** To require less than before breaks nobody. */
+function holds(pinned: string, facts: string[]): boolean {
+  const [, head, names] = /^(.* requires \[)(.*)\]$/.exec(pinned) ?? [];
+  if (head === undefined) return facts.includes(pinned);
+  const now = facts.find((fact) => fact.startsWith(head))?.slice(head.length, -1);
+  return now?.split(",").every((name) => name === "" || names.split(",").includes(name)) ?? false;
 }
 
-/** Holds `facts`, a line each, against a stored file. Recording only adds to that, so it cannot hide a break. */
-export function pin(name: string, given: string[]): void {
-  const file = new URL(`pinned/${name}.txt`, import.meta.url);
-  const facts = [...new Set(given)];
-  let pinned = existsSync(file) ? readFileSync(file, "utf8").split("\n").filter(Boolean) : [];
+/** What the unreleased entries that give an upgrade step say that they break. */
+function announcedIn(changelog: string): string[] {
+  const unreleased = changelog.split(/^## /m).find((section) => section.startsWith("Unreleased")) ?? "";
+  return unreleased
+    .split(/^(?=- |#)/m)
+    .filter((entry) => /Upgrade:[\s*]*[^\s*<]/.test(entry))
+    .flatMap((entry) => [...entry.matchAll(/<!-- breaks: (.+?) -->/g)].map(([, start]) => start));
+}
+
+/** The facts that were pinned, no longer hold, and have no upgrade step. The changelog may name one by its start. */
+export function unannounced(pinned: string[], facts: string[], changelog: () => string): string[] {
+  const gone = pinned.filter((fact) => !holds(fact, facts));
+  const starts = gone.length > 0 ? announcedIn(changelog()) : [];
+  const begins = (fact, start) => fact.startsWith(start) && !/^[\w-]/.test(fact.slice(start.length));
+  return gone.filter((fact) => !starts.some((start) => begins(fact, start)));
+}
+
+/** Holds `facts`, a line each, against those of the release. A new release records those that its docs show. */
+export function pin(name: string, facts: string[], isShown: (fact: string) => boolean = () => true): void {
+  const path = `test/pins/pinned/${name}.txt`;
+  const pinned = read(path).split("\n").filter(Boolean);
+  expect(
+    unannounced(pinned, facts, () => read("CHANGELOG.md")),
+    `This breaks users: ${path} has these. Keep them, or give the upgrade step as CONTRIBUTING.md says`,
+  ).toEqual([]);
   if (import.meta.env.MODE === "record") {
-    pinned = [...new Set([...pinned, ...facts])].sort();
-    writeFileSync(file, `${pinned.join("\n")}\n`);
-  }
-  expect(facts).not.toEqual([]);
-  const found = complaint(name, pinned, facts);
-  if (found) expect.fail(found);
+    const shown = [...new Set(facts)].filter(isShown).sort();
+    writeFileSync(new URL(`../../${path}`, import.meta.url), `${shown.join("\n")}\n`);
+  } else expect(pinned).not.toEqual([]);
 }
 
-const WORDING = ["description", "summary", "title", "$schema"];
+const WORD = /-{0,2}[A-Za-z][\w-]*/g;
+
+/** The words that `markdown` sets as code. */
+const codeIn = (markdown: string) =>
+  markdown
+    .match(/```.*?```|`[^`]+`/gs)
+    ?.join(" ")
+    .match(WORD) ?? [];
+
+/** A test for facts: whether each `.field` in one stands as code in `markdown`. */
+export function fieldsShownIn(markdown: string): (fact: string) => boolean {
+  const words = new Set(codeIn(markdown));
+  return (fact) => [...fact.matchAll(/\.(\w+)/g)].every(([, field]) => words.has(field));
+}
+
+export const pages = (...names: string[]) => names.map((name) => read(`docs/${name}.md`)).join("\n");
+
+/** The pages that `markdown` links to. */
+export const linkedFrom = (markdown: string) =>
+  pages(...[...markdown.matchAll(/\]\(([\w-]+)\.md/g)].map(([, name]) => name));
+
+/** The row of cli.md for a command. It is empty for one that users are not shown. */
+export function rowOf(command: string): string {
+  const row = pages("cli").match(new RegExp(`^\\| \`${command}(\`| [^a-z]).*`, "m"))?.[0] ?? "";
+  const like = /\| As `(.*?)` \|$/.exec(row)?.[1];
+  return like === undefined ? row : row + rowOf(like);
+}
 
 /**
- * The facts of a JSON Schema or an OpenAPI document, without its wording. `required` is one fact, so that one more
- * required field counts as a break; one more value of an `enum` does not.
+ * The fields of a JSON Schema, with their types and values. What a program sends may not come to require more, and what
+ * it is given may not come to lack anything. Wording, and bounds such as `maxLength`, are left to the tools' own tests.
  */
-export function schemaFacts(at: string, schema: object, isNames = false): string[] {
-  const required =
-    schema.type === "object" && !isNames ? [`${at} requires [${schema.required?.toSorted() ?? ""}]`] : [];
-  const facts = Object.entries(schema).flatMap(([key, value]) => {
-    if (isNames) return [`${at}.${key}`, ...schemaFacts(`${at}.${key}`, value)];
-    if (WORDING.includes(key) || (key === "required" && Array.isArray(value))) return [];
-    if (key === "properties") return schemaFacts(at, value, true);
-    if (key === "enum") return value.map((each) => `${at} may be ${JSON.stringify(each)}`);
-    if (key === "parameters") return value.flatMap(({ name, ...rest }) => schemaFacts(`${at} ${name}`, rest));
-    if (typeof value !== "object" || value === null) return `${at} ${key} ${JSON.stringify(value)}`;
-    return schemaFacts(key === "items" ? `${at}[]` : `${at} ${key}`, value);
-  });
-  // A field that has facts of its own needs none that says it is there.
-  const isImplied = (fact: string) => isNames && facts.some((other) => other.startsWith(`${fact} `));
-  return [...required, ...facts.filter((fact) => !isImplied(fact))];
+export function schemaFacts(at: string, schema: object, flow: "sent" | "given"): string[] {
+  const { type = [], properties = {}, required = [], items, anyOf = [], oneOf = [] } = schema;
+  const values = schema.enum ?? ("const" in schema ? [schema.const] : []);
+  const needs =
+    flow === "sent"
+      ? [`${at} requires [${required.toSorted()}]`]
+      : required.map((name) => `${at}.${name} is always there`);
+  return [
+    ...(type === "object" ? needs : [type].flat().map((each) => `${at} ${each}`)),
+    ...values.map((value) => `${at} may be ${JSON.stringify(value)}`),
+    ...Object.entries(properties).flatMap(([name, field]) => [
+      ...(field.type === undefined ? [`${at}.${name}`] : []),
+      ...schemaFacts(`${at}.${name}`, field, flow),
+    ]),
+    ...(items ? schemaFacts(`${at}[]`, items, flow) : []),
+    ...[...anyOf, ...oneOf].flatMap((each) => schemaFacts(at, each, flow)),
+  ];
 }
 
 /** A command and all that are below it, each with the words that name it. */

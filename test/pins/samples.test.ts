@@ -1,22 +1,23 @@
-// Opens the state that earlier builds wrote. make-sample.mjs tells what each story did.
+// Opens the state that each release wrote. make-sample.mjs tells what each story did.
 import { createHash } from "node:crypto";
 import { readdirSync, readFileSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
-import { HostState } from "@tool-host/host";
 import { extract, list } from "tar";
 import { expect, test } from "vitest";
 import { createAgent } from "../../dist/index.js";
 import { importMachine } from "../../packages/cli/src/moving/import.ts";
 import { splitPair } from "../../packages/cli/src/moving/path-map.ts";
 import { Machine } from "../rig/machine.ts";
+import { modelServer } from "../rig/model-server.ts";
 import { windowAt } from "../rig/satellite.ts";
 import { afterTest, readTree, scratch } from "../rig/scratch.ts";
 import { runInProcess } from "./in-process.ts";
 
 const [ROOT, FOLDER] = ["../..", "samples"].map((path) => join(import.meta.dirname, path));
-const SAMPLES = readdirSync(FOLDER);
+const SAMPLES = readdirSync(FOLDER, { recursive: true }).filter((name) => name.endsWith(".tar.gz"));
 const PASSPHRASE = "the sample's passphrase";
 const MADE_AT = "/tmp/tool-host-sample";
+const BEFORE_THE_VISIT = { "notes.txt": "first\n", "src/main.py": "print('价格')\n" };
 
 /** What a command that must succeed prints with `--json`. */
 async function json(machine: Machine, ...args: string[]) {
@@ -35,7 +36,7 @@ function unpack(name) {
     const made = new Machine(afterTest, env);
     return Object.assign(made, { home: at(state) });
   };
-  /** Only paths, ports and the time of an open visit are changed: they cannot be as they were. */
+  /** Only paths and ports are changed: they cannot be as they were. */
   const rewrite = (path, from = MADE_AT, to = root) =>
     writeFileSync(at(path), readFileSync(at(path), "utf8").replaceAll(from, to));
   const redirect = (path, { port }) => rewrite(path, /127\.0\.0\.1:\d+/g, `127.0.0.1:${port}`);
@@ -56,27 +57,89 @@ async function openSnapshots({ at, host, rewrite }) {
   const store = (root) =>
     `workstation/host/snapshots/${createHash("sha256").update(root).digest("hex").slice(0, 12)}`;
   renameSync(at(store(`${MADE_AT}/app`)), at(store(at("app"))));
-  const catalog = `${store(at("app"))}/catalog.json`;
-  rewrite(catalog);
-  // The files were unpacked just now. Had the visit lapsed before that, they would count as the owner's later work.
-  rewrite(catalog, /(?<="lastActive": ")[^"]+/g, new Date().toISOString());
-  const before = { "notes.txt": "first\n", "src/main.py": "print('价格')\n" };
-  expect(readTree(at("app"))).toEqual({ ...before, "notes.txt": "second\n" });
+  rewrite(`${store(at("app"))}/catalog.json`);
+  expect((await json(host, "snapshot", "list")).snapshots).toHaveLength(3);
+  expect(readTree(at("app"))).toEqual({ ...BEFORE_THE_VISIT, "notes.txt": "second\n" });
   await json(host, "undo", "--yes");
-  expect(readTree(at("app"))).toEqual(before);
+  expect(readTree(at("app"))).toEqual(BEFORE_THE_VISIT);
 
   const [other, dir] = [new Machine(afterTest, { TOOL_HOST_PASSPHRASE: PASSPHRASE }), scratch()];
   const { snapshots } = await json(other, "snapshot", "import", at("snapshots.sealed"), "--workspace", dir);
   await json(other, "snapshot", "restore", snapshots[0], "--yes", "--workspace", dir);
-  expect(readTree(dir)).toEqual(before);
+  expect(readTree(dir)).toEqual(BEFORE_THE_VISIT);
+}
+
+/** What the everyday story leaves on both machines, and in their exports. */
+async function expectEverydayState({ at, rewrite }, agent: Machine, host: Machine) {
+  const { rules } = await json(host, "policy", "list");
+  // One more rule has expired by now, or will.
+  expect(rules.slice(0, 3)).toMatchObject([
+    { kind: "tool", match: "Exec", decision: "allow" },
+    { kind: "path", match: "secrets/**", access: "read", decision: "deny" },
+    { kind: "command", match: "rm", decision: "needs-approval" },
+  ]);
+  const { entries } = await json(host, "audit");
+  expect(entries.find(({ tool }) => tool)).toMatchObject({ tool: "WriteFile", agent: "laptop" });
+  expect(await json(host, "audit", "verify")).toMatchObject({ ok: true });
+  expect((await json(agent, "config", "get", "modelRetries")).value).toBe(3);
+  expect((await json(agent, "mcp-server", "list")).servers).toMatchObject([
+    { name: "notes", values: ["TOKEN"] },
+  ]);
+
+  const [origin] = await agent.start(["api", "--port", "0"]).says(/http:\/\/127\.0\.0\.1:\d+/);
+  const headers = { authorization: `Bearer ${readFileSync(at("api-key.txt"), "utf8")}` };
+  const { tools } = await (await fetch(`${origin}/v1/tools`, { headers })).json();
+  expect(new Set(tools.map(({ group }) => group))).toEqual(new Set(["read"]));
+
+  const { conversations } = await json(agent, "history", "list");
+  expect(conversations).toMatchObject([{ model: "own/scripted", title: "Say hello" }]);
+  const model = await modelServer("openai-chat", [{ text: "Again." }]);
+  rewrite(`${basename(agent.home)}/agent/providers.json`, /http:\/\/127\.0\.0\.1:\d+/g, model.origin);
+  await agent.ok("run", "Go on", "--resume", conversations[0].id, "--workspace", at("local"));
+  expect(model.requests).toMatchObject([
+    {
+      prompts: ["Say hello", expect.stringContaining("Go on")],
+      results: [expect.stringContaining("1\tlocal")],
+    },
+  ]);
+}
+
+async function openExports(sample) {
+  const { at, machine, redirect } = sample;
+  const [agent, host] = [machine("new-laptop"), machine("new-workstation")];
+  // The command would end with doctor, which dials the sample's hub at a port that is not this test's.
+  const pairs = ["app", "local", "plugin"].map((name) => splitPair(`${MADE_AT}/${name}=${at(name)}`));
+  const asked = { passphrase: PASSPHRASE, pairs, signal: new AbortController().signal };
+  await importMachine(agent.home, at("laptop.sealed"), asked);
+  await importMachine(host.home, at("workstation.sealed"), asked);
+  const { snapshots } = await json(host, "snapshot", "list");
+  expect(snapshots).toHaveLength(3);
+  const [oldest] = snapshots.toSorted((a, b) => a.time.localeCompare(b.time));
+  await json(host, "snapshot", "restore", oldest.id, "--yes");
+  expect(readTree(at("app"))).toEqual(BEFORE_THE_VISIT);
+  await expectEverydayState(sample, agent, host);
+
+  redirect("new-workstation/host/pairings.json", await agent.startHub());
+  await host.serve();
+  const call = await conversationOf({ agent, at });
+  expect((await call("Greet")).text).toBe(`Hello ${"throwaway".length}`);
 }
 
 const STORIES = {
   async everyday(sample) {
     const { at, agent, host, rewrite, redirect } = sample;
     for (const path of ["workstation/host/pairings.json", "laptop/agent/plugins.json"]) rewrite(path);
+    const written = readFileSync(at("workstation/host/audit.jsonl"), "utf8");
     // Before the host runs, which drops old snapshots.
     await openSnapshots(sample);
+    await expectEverydayState(sample, agent, host);
+    // The end of a call stands for its beginning too.
+    const entries = written
+      .trim()
+      .split("\n")
+      .map((line) => JSON.parse(line))
+      .flatMap(({ version: _, hash: __, ...entry }) => (entry.event === "started" ? [] : entry));
+    expect((await json(host, "audit")).entries.slice(0, entries.length)).toMatchObject(entries);
 
     redirect("workstation/host/pairings.json", await agent.startHub());
     const [, url] = await host.start(["tray", "--no-open", "--json"]).says(/"url": "(.*)"/);
@@ -103,22 +166,6 @@ const STORIES = {
       const logs = await call("RemoteToolHost.Jobs", { action: "logs", jobId: jobs[0].jobId, target });
       expect(logs.data.output).toBe(`from ${target}\n`);
     }
-
-    const [audit, verified] = [await json(host, "audit"), await json(host, "audit", "verify")];
-    const [history, providers] = [
-      await json(agent, "history", "list"),
-      await json(agent, "provider", "list"),
-    ];
-    const [servers, keys] = [
-      await json(agent, "mcp-server", "list"),
-      await json(agent, "api", "key", "list"),
-    ];
-    expect(audit.entries.find(({ tool }) => tool)).toMatchObject({ tool: "WriteFile", agent: "laptop" });
-    expect(verified.ok).toBe(true);
-    expect(history.conversations).toMatchObject([{ model: "own/scripted", title: "Say hello" }]);
-    expect(providers.providers).toContainEqual(expect.objectContaining({ name: "own", kind: "openai-chat" }));
-    expect(servers.servers).toMatchObject([{ name: "notes", values: ["TOKEN"] }]);
-    expect(keys.keys).toMatchObject([{ name: "ci", groups: ["read"] }]);
   },
 
   async "shared-hub"(sample) {
@@ -131,39 +178,26 @@ const STORIES = {
     expect((await call("ReadFile", { path: "notes.txt" })).data.content).toBe("first\n");
   },
 
-  async exported({ at, machine }) {
-    const [moved, file, map] = [machine("new"), at("workstation.sealed"), `${MADE_AT}/app=${at("app")}`];
-    // The command would end with doctor, which dials the sample's hub at a port that is not this test's.
-    const pairs = [splitPair(map)];
-    const { signal } = new AbortController();
-    const asked = { passphrase: PASSPHRASE, pairs, dryRun: false, signal };
-    expect(await importMachine(moved.home, file, asked)).toMatchObject({
-      from: { machine: "workstation" },
-      roles: ["host"],
-    });
-    expect(await json(moved, "status")).toMatchObject({
-      name: "workstation",
-      pairings: [{ name: "laptop", workspaces: [{ id: "app", path: at("app") }] }],
-    });
-    const state = new HostState(moved.home);
-    expect(state.rules()).toMatchObject([{ match: "Exec", decision: "allow" }]);
-    const [{ pairingId, machineId }] = state.livePairings();
-    expect((await state.identityOf(pairingId)).id).toBe(machineId);
-  },
-
   async "long-audit"({ host }) {
     expect(await json(host, "audit", "verify")).toMatchObject({ ok: true, entries: 33 });
   },
 };
 
-test.for(SAMPLES)("%s opens whole", (name) => STORIES[/^\d+-(.*)\.tar\.gz$/.exec(name)[1]](unpack(name)));
+const storyOf = (name) => basename(name, ".tar.gz");
+
+test.for(SAMPLES)("%s opens whole", (name) => STORIES[storyOf(name)](unpack(name)));
+
+test.for(SAMPLES.filter((name) => storyOf(name) === "everyday"))("the exports in %s open whole", (name) =>
+  openExports(unpack(name)),
+);
 
 /** What only a running process reads, or only a person. */
 const FLEETING = /\.(sock|log)$|\/(desks|leases)\/$|^(replaced\/|import\.\*)$/;
 /** The person's own files, which an import copies as they are. */
 const COPIED = ["agent/plugins/", "agent/skills/.moved/", "hub/tls/"];
 
-test("every state format has a sample", () => {
+// Until a format is released nobody has it, so this is checked when a release is recorded.
+test.runIf(import.meta.env.MODE === "record")("every state format has a sample", () => {
   const paths = [];
   for (const name of SAMPLES) {
     const onReadEntry = ({ type, path }) => type === "File" && paths.push(path.replace(/^[^/]*\//, ""));

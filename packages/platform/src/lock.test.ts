@@ -7,7 +7,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { expect, onTestFinished, test } from "vitest";
-import { withQuickLock } from "./lock.ts";
+import { withLock } from "./lock.ts";
 
 async function asOn(value: string, work: () => Promise<unknown>) {
   const { platform } = process;
@@ -15,31 +15,31 @@ async function asOn(value: string, work: () => Promise<unknown>) {
   await work().finally(() => Object.defineProperty(process, "platform", { value: platform }));
 }
 
-test("a quick lock waits for its holder, outlasts one that was killed, and is given back after a failure", async () => {
+test("a lock waits for its holder, outlasts one that was killed, and is given back after a failure", async () => {
   const folder = mkdtempSync(join(tmpdir(), "th-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const path = join(folder, "not yet made", "log");
   const lock = `${path}.lock`;
-  await expect(withQuickLock(path, () => JSON.parse(""))).rejects.toThrow(SyntaxError);
+  await expect(withLock(path, () => JSON.parse(""))).rejects.toThrow(SyntaxError);
   expect(existsSync(lock)).toBe(false);
 
   for (const letGo of [() => rmSync(lock), () => utimesSync(lock, 0, 0)]) {
     writeFileSync(lock, "");
     let ran = false;
-    const waiting = withQuickLock(path, () => (ran = true));
+    const waiting = withLock(path, () => (ran = true));
     expect(ran).toBe(false);
     letGo();
     expect(await waiting).toBe(true);
   }
 });
 
-test("a holder that stalls keeps a quick lock, and loses it by dying", async () => {
+test("a holder that stalls keeps a lock, and loses it by dying", async () => {
   const folder = mkdtempSync(join(tmpdir(), "th-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const [path, lock] = [join(folder, "log"), join(folder, "log.lock")];
   const contents = `import { readSync, writeSync } from "node:fs";
-    import { withQuickLock } from "./lock.ts";
-    withQuickLock(process.argv[2], () => (writeSync(1, "held"), readSync(0, Buffer.alloc(1))));`;
+    import { withLock } from "./lock.ts";
+    withLock(process.argv[2], () => (writeSync(1, "held"), readSync(0, Buffer.alloc(1))));`;
   const [outfile, resolveDir] = [join(folder, "holder.cjs"), fileURLToPath(new URL(".", import.meta.url))];
   await build({
     stdin: { contents, resolveDir },
@@ -55,7 +55,7 @@ test("a holder that stalls keeps a quick lock, and loses it by dying", async () 
   utimesSync(lock, stalledSince, stalledSince);
 
   let ran = false;
-  const waiting = withQuickLock(path, () => (ran = true));
+  const waiting = withLock(path, () => (ran = true));
   await sleep(100); // Several tries.
   expect(ran).toBe(false);
   const mark = readFileSync(lock);
@@ -66,7 +66,7 @@ test("a holder that stalls keeps a quick lock, and loses it by dying", async () 
   });
 
   writeFileSync(lock, mark);
-  const next = withQuickLock(path, () => true);
+  const next = withLock(path, () => true);
   holder.kill("SIGKILL");
   expect(await next).toBe(true);
 });

@@ -15,41 +15,44 @@ import { fileError } from "./file-errors.ts";
 import { makePrivateFolder } from "./home.ts";
 import { hasDied, processMark } from "./process-identity.ts";
 
-/** A lock is held for a few file operations, so one this old was left by a process that was killed. */
+/** A lock is nameless only while it is being taken, so one this old was left by a process that was killed. */
 const STALE_MS = 5_000;
 const PATIENCE_MS = 3 * STALE_MS;
-/** For the quick lock of a process that cannot be told from here to be alive, as in another container. */
+/** For the lock of a process that cannot be told from here to be alive, as in another container. */
 const FOREIGN_STALE_MS = 60_000;
 
 type Release = () => void;
 
-/** Runs `work` while no other process holds the lock on `path`. Others wait, so `work` must be brief. */
-export async function withLock<T>(path: string, work: () => T | Promise<T>): Promise<T> {
-  const { default: lockfile } = await import("proper-lockfile");
-  return holding(path, work, () => {
-    makePrivateFolder(dirname(path));
-    return lockfile.lockSync(path, { stale: STALE_MS, realpath: false });
-  });
-}
-
 let ownMark: string | undefined;
 
 /**
- * As `withLock`, for synchronous work on the path of every call. Its lock is a file, which costs a tenth of the
- * library's folder. The file names its holder, who on Linux keeps it for as long as it lives, however long it stalls.
- * One path takes only one of the two kinds.
+ * Runs `work` while nobody else holds the lock on `path`. Others wait, so `work` must be brief. The lock is a file that
+ * names its holder, who on Linux keeps it for as long as it lives: one that stalled would go on to overwrite what the
+ * next has written.
  */
-export function withQuickLock<T>(path: string, work: () => T): Promise<T> {
+export function withLock<T>(path: string, work: () => T | Promise<T>): Promise<T> {
   const lock = `${path}.lock`;
-  const clear = async () => {
-    if (!isForsaken(lock)) return;
-    // In turn, or the second of two waiters would remove the lock that the first has taken since.
-    await withLock(lock, () => isForsaken(lock) && rmSync(lock, { force: true, recursive: true }));
-  };
-  return holding(path, work, () => takeQuickLock(lock), clear);
+  return holding(
+    path,
+    work,
+    () => takeLock(lock),
+    () => clearIfForsaken(lock),
+  );
 }
 
-function takeQuickLock(lock: string): Release | undefined {
+/** In turn, or the second of two waiters would remove the lock that the first has taken since. */
+async function clearIfForsaken(lock: string): Promise<void> {
+  if (!isForsaken(lock)) return;
+  const { default: lockfile } = await import("proper-lockfile");
+  await holding(
+    lock,
+    // In format 1 a lock may be a folder.
+    () => isForsaken(lock) && rmSync(lock, { force: true, recursive: true }),
+    () => lockfile.lockSync(lock, { stale: STALE_MS, realpath: false }),
+  );
+}
+
+function takeLock(lock: string): Release | undefined {
   let file: number;
   const mark = (ownMark ??= processMark());
   try {
@@ -110,7 +113,10 @@ async function holding<T>(
     }
     if (!release) {
       if (Date.now() > deadline) {
-        throw new ToolHostError("FileInUse", `Another tool-host process keeps ${path} locked. Try again.`);
+        throw new ToolHostError(
+          "FileInUse",
+          `Another tool-host process keeps ${path} locked. If one is suspended, resume or end it. Then try again.`,
+        );
       }
       await whileHeld?.();
       await sleep(2 + Math.random() * 10);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { HostState, loadSnapshotStore, Shelf } from "@tool-host/host";
-import { Credentials, withLock, withQuickLock } from "@tool-host/platform";
+import { Credentials, withLock } from "@tool-host/platform";
 import { throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import type { Entry, Manifest } from "./archive.ts";
 import { isAudit, isContent, isCore, isHistory, isSecrets, isSnapshots, namesIn, ROLES } from "./layout.ts";
@@ -46,7 +46,7 @@ function pinAudit({ home, audit }: HostState): Promise<Pinned[]> {
   const enters = (name: string) => name === "host" || isAudit(name);
   if (!existsSync(join(home, "host"))) return Promise.resolve([]);
   // The head is rewritten in place, so it is read at once.
-  return withQuickLock(audit.path, () =>
+  return withLock(audit.path, () =>
     pinAll(stateFiles(home, () => undefined, enters)).map((file) =>
       file.name.endsWith(".json") ? { ...file, content: [...file.content] } : file,
     ),

@@ -12,7 +12,7 @@ import {
   writeSync,
 } from "node:fs";
 import { join } from "node:path";
-import { fileError, withQuickLock } from "@tool-host/platform";
+import { fileError, withLock } from "@tool-host/platform";
 import { systemCode, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import {
@@ -72,7 +72,7 @@ export class AuditLog {
   /** `charge` is told how many bytes the entry took. */
   async append(event: AuditEvent, charge?: (bytes: number) => void): Promise<void> {
     try {
-      const entry = await withQuickLock(this.path, () =>
+      const entry = await withLock(this.path, () =>
         this.write({ time: new Date().toISOString(), ...boundEvent(event) }, charge),
       );
       this.onEntry?.(entry);

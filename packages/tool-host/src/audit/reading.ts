@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, read, statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
-import { withQuickLock } from "@tool-host/platform";
+import { withLock } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
 import type { AuditLog } from "./audit-log.ts";
 import { AuditEntry, CHAIN_START, followLine } from "./entry.ts";
@@ -181,7 +181,7 @@ export async function verifyAudit(log: AuditLog): Promise<AuditCheck> {
   const failed = (problem: string) => ({ ok: false, ...counts(), problem });
   const files: Opened[] = [];
   try {
-    const head = await withQuickLock(log.path, () => {
+    const head = await withLock(log.path, () => {
       const current = open(log.path);
       if (current) files.push(current);
       const found = log.readHead(current?.size ?? 0);

@@ -46,6 +46,12 @@ export class Credentials {
     return Object.keys(this.file.read().entries);
   }
 
+  /** Stays the same for as long as the secret does, and asks no store. Undefined if there is none. */
+  stampOf(name: string): string | undefined {
+    const entry = this.file.read().entries[name];
+    return entry && ("secret" in entry ? entry.secret : entry.account);
+  }
+
   /** What the secrets are called in the operating system's store. */
   accounts(): string[] {
     return Object.values(this.file.read().entries).flatMap((entry) =>

@@ -9,7 +9,7 @@ import {
   type Remark,
 } from "@tool-host/platform";
 import { hasCode, type HubReply, Identity, openClaim, TWIN_FIX, within } from "@tool-host/protocol";
-import { type AgentState, KEY_MISSING, restsOnKey, type StoredMachines } from "../machines/agent-state.ts";
+import { type AgentState, KEY_MISSING, type StoredMachines } from "../machines/agent-state.ts";
 import { HubAccess } from "../machines/hub-access.ts";
 import { ON_THAT_MACHINE, type Paired, roundTrip } from "./round-trip.ts";
 
@@ -116,11 +116,8 @@ export async function checkMachines(
   for (const { hub } of stored.invites) if (hub !== undefined || ownRuns) used.add(hub);
 
   const secret = secrets.get("identity");
-  if (secret === undefined && (used.size > 0 || restsOnKey(stored))) {
-    const fix = restsOnKey(stored)
-      ? state.keyFix
-      : "Restore agent/credentials.json, or make a new key: tool-host list";
-    await exam.check({ id: "credentials", subject: "agent" }, () => fault(KEY_MISSING, fix));
+  if (secret === undefined && state.restingOnKey().length > 0) {
+    await exam.check({ id: "credentials", subject: "agent" }, () => fault(KEY_MISSING, state.keyFix));
     return;
   }
   const agent = secret && {

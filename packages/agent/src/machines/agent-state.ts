@@ -43,9 +43,6 @@ const Hubs = z.object({ current: hub, hubs: z.array(z.object({ id: z.string(), u
 
 export const KEY_MISSING = "This agent's key is missing.";
 
-/** An open invite counts, since a host may have joined it without the agent having heard yet. */
-export const restsOnKey = ({ machines, invites }: StoredMachines) => machines.length + invites.length > 0;
-
 /** The files of the agent's machine, which all of its processes share. */
 export class AgentState {
   /** The real path of the whole state folder. */
@@ -57,7 +54,7 @@ export class AgentState {
   readonly credentials: Credentials;
   readonly machines: StateFile<StoredMachines>;
   readonly hubs: StateFile<z.infer<typeof Hubs>>;
-  private own: Identity | undefined;
+  private own: { identity: Identity; stamp: string | undefined } | undefined;
 
   /** `notify` is given things that the person should be told along the way. */
   constructor(
@@ -79,16 +76,37 @@ export class AgentState {
     }));
   }
 
-  /** Made on first use, but never in the place of lost keys that machines are paired with. */
+  /** The files that are of no use without this agent's key. A host may have joined an open invite unheard. */
+  restingOnKey(): string[] {
+    const [{ machines, invites }, { hubs }] = [this.machines.read(), this.hubs.read()];
+    return [
+      ...(machines.length + invites.length > 0 ? [this.machines.path] : []),
+      ...(hubs.length > 0 ? [this.hubs.path] : []),
+    ];
+  }
+
+  /**
+   * Made on first use, but never in the place of a lost key that others know. A process keeps one key: with it, another
+   * state's invites would seem to have lapsed, and be deleted.
+   */
   async identity(): Promise<Identity> {
-    if (this.own) return this.own;
-    if (restsOnKey(this.machines.read()) && !this.credentials.names().includes("identity"))
+    const { own, credentials } = this;
+    const stamp = credentials.stampOf("identity");
+    if (own && own.stamp === stamp) return own.identity;
+    if (stamp === undefined && this.restingOnKey().length > 0)
       throw new ToolHostError("AuthenticationFailed", `${KEY_MISSING} ${this.keyFix}`);
-    return (this.own ??= await this.credentials.identity());
+    const identity = await credentials.identity();
+    if (own && own.identity.id !== identity.id)
+      throw new ToolHostError(
+        "AuthenticationFailed",
+        `The state in ${this.home} has been replaced, as by tool-host import. Start this program again.`,
+      );
+    this.own = { identity, stamp: credentials.stampOf("identity") };
+    return identity;
   }
 
   get keyFix(): string {
-    const aside = moveAside(this.machines.path);
-    return `Restore ${join(this.folder, "credentials.json")} from a copy, or the whole state from an export with tool-host import. If there is neither, forget the machines and invites, and pair again: ${aside}`;
+    const aside = this.restingOnKey().map(moveAside).join("; ");
+    return `Restore ${join(this.folder, "credentials.json")} from a copy, or the whole state from an export with tool-host import. If there is neither, forget the machines, invites and hubs, and begin again: ${aside}`;
   }
 }

@@ -128,7 +128,7 @@ describe("the owner decides", () => {
     expect(codeOf(await talk.call("ReadFile", { path: "." }))).toBe("ok");
   });
 
-  test("nothing changes while it cannot be recorded, but reading, pausing and revoking work", async () => {
+  test("nothing changes while it cannot be recorded, but pausing and revoking work", async () => {
     const { connect, host, state, dir, serving } = await pair({ mode: "full" });
     const talk = await connect();
     await talk.call("ReadFile", { path: "." });
@@ -140,7 +140,6 @@ describe("the owner decides", () => {
       message: expect.stringContaining("audit log"),
     });
     expect(readTree(dir)).toEqual({});
-    expect(codeOf(await talk.call("ReadFile", { path: "." }))).toBe("ok");
     expect((await host.run(["policy", "set", "Exec", "allow"])).status).toBe(1);
     await host.ok("pause");
     expect(codeOf(await talk.call("ReadFile", { path: "." }))).toBe("HostPaused");

@@ -7,6 +7,7 @@ import {
   type Question,
   type Registry,
   runCall,
+  subjectOf,
   type Tool,
   type Trace,
   type Waiting,
@@ -31,6 +32,12 @@ export interface Authority {
 }
 
 const AGENT_PERSON = "agent's person";
+
+const unrecordable = (why: string) =>
+  new ToolHostError(
+    "PolicyDenied",
+    `Nothing may be read or changed while the audit log cannot be written: ${why}`,
+  );
 
 /** Runs one call under the owner's policy, and records it. It never rejects. */
 export async function execute(
@@ -58,6 +65,8 @@ export async function execute(
       lease.share.outcomes.requireRoom();
       lease.share.audit.requireRoom();
     }
+    // What a pipe has carried cannot be withheld afterwards.
+    if (call.pipe && tool.readOnly) await gate.recordStart({ tool: subjectOf(tool).name, touches: [] });
     ran = await runCall({
       tool,
       input,
@@ -74,7 +83,7 @@ export async function execute(
   gate.turn?.end();
   authority.visits.afterCall(lease, call);
   if (outcome.ok && gate.note !== undefined) outcome.text += `\n\n${gate.note}`;
-  await lease.share.audit.tryAppend({
+  const unrecorded = await lease.share.audit.tryAppend({
     event: "call",
     ...gate.describe(trace),
     outcome: outcome.ok ? "ok" : outcome.error.code,
@@ -84,7 +93,10 @@ export async function execute(
     connections: outcome.ok && trace.tool === FORWARD_TOOL ? Number(outcome.data.connections) : undefined,
     ms: Math.round(performance.now() - began),
   });
-  return outcome;
+  // A read is recorded only now, which saves it an entry. So its answer must not leave if that failed.
+  const wasAllowed = trace.decision === "allow" || trace.approvedBy !== undefined;
+  if (unrecorded === undefined || gate.isRecorded || !wasAllowed) return outcome;
+  return { ok: false, error: toFailure(unrecordable(unrecorded)) };
 }
 
 /** The owner's side of one call. Everything is read afresh each time, so a change holds from the next decision. */
@@ -93,6 +105,8 @@ class OwnerGate implements Gate {
   note: string | undefined;
   /** Set for a file tool. No other call waits for a person or a snapshot because this one does. */
   turn: Turn | undefined;
+  /** The audit log has the call's beginning. */
+  isRecorded = false;
 
   constructor(
     private readonly authority: Authority,
@@ -153,15 +167,17 @@ class OwnerGate implements Gate {
     return by;
   }
 
-  async beforeChange(trace: Trace): Promise<void> {
+  async recordStart(trace: Trace): Promise<void> {
     try {
       await this.lease.share.audit.append({ event: "started", ...this.describe(trace) });
     } catch (error) {
-      throw new ToolHostError(
-        "PolicyDenied",
-        `Nothing may change while the audit log cannot be written: ${messageOf(error)}`,
-      );
+      throw unrecordable(messageOf(error));
     }
+    this.isRecorded = true;
+  }
+
+  async beforeChange(trace: Trace): Promise<void> {
+    await this.recordStart(trace);
     this.note = await this.aside(this.authority.visits.beforeChange(this.lease, this.call));
   }
 

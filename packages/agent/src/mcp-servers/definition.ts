@@ -14,17 +14,22 @@ export const Endpoint = z.discriminatedUnion("type", [
 ]);
 export type Endpoint = z.infer<typeof Endpoint>;
 
+/** By the server's own names. Without `only`, all but those in `except` are offered. */
+export const ToolFilter = z.object({ only: z.array(z.string()).optional(), except: z.array(z.string()) });
+
 export interface Definition {
   name: string;
   endpoint: Endpoint;
   /** A program's variables, or a URL's headers. Any of them may be a secret. */
   values: Record<string, string>;
+  filter?: z.infer<typeof ToolFilter>;
   /** The variables of the environment that have been filled in. */
   filled?: Record<string, string>;
 }
 
 const Text = z.union([z.string(), z.number(), z.boolean()]).transform(String);
 const Values = z.record(z.string(), Text).nullish();
+const ToolNames = z.array(z.string()).nullish();
 
 /** An entry as Claude, Cursor, VS Code, Windsurf, Gemini or opencode keep it. */
 const Entry = z.object({
@@ -41,6 +46,10 @@ const Entry = z.object({
   headers: Values,
   disabled: z.boolean().nullish(),
   enabled: z.boolean().nullish(),
+  includeTools: ToolNames,
+  enabledTools: ToolNames,
+  excludeTools: ToolNames,
+  disabledTools: ToolNames,
 });
 const KEYS = Object.keys(Entry.shape);
 const TYPES = ["stdio", "http", "sse", "local", "remote"];
@@ -107,6 +116,9 @@ export function toDefinition(name: string, given: unknown, folder: string, locat
     }
     return values;
   };
+  const only = entry.includeTools ?? entry.enabledTools ?? undefined;
+  const except = [...(entry.excludeTools ?? []), ...(entry.disabledTools ?? [])];
+  const filter = only || except.length > 0 ? { only, except } : undefined;
   if (command !== undefined && url === undefined) {
     if (Object.keys(entry.headers ?? {}).length > 0)
       throw refuse("headers are for a url; a command takes env", "headers");
@@ -122,6 +134,7 @@ export function toDefinition(name: string, given: unknown, folder: string, locat
       name,
       endpoint: { type: "stdio", command, args, cwd: anchored(entry.cwd ?? folder, folder) },
       values,
+      filter,
     };
   }
   if (url === undefined || command !== undefined) throw refuse("it needs either a command or a url");
@@ -130,7 +143,12 @@ export function toDefinition(name: string, given: unknown, folder: string, locat
   if (Object.keys(entry.env ?? {}).length > 0)
     throw refuse("env is for a command; a url takes headers", "env");
   const values = checked({ ...entry.headers }, "header", /^[\w!#$%&'*+.^`|~-]+$/, /[^\t -~]/);
-  return { name, endpoint: { type: entry.type?.toLowerCase() === "sse" ? "sse" : "http", url }, values };
+  return {
+    name,
+    endpoint: { type: entry.type?.toLowerCase() === "sse" ? "sse" : "http", url },
+    values,
+    filter,
+  };
 }
 
 const PLACES = ["command", "cwd", "url", "serverUrl", "httpUrl"];

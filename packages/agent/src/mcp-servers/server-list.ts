@@ -3,13 +3,14 @@ import { StateFile } from "@tool-host/platform";
 import { randomId, suggest, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import type { AgentState } from "../machines/agent-state.ts";
-import { type Definition, Endpoint, ServerName } from "./definition.ts";
+import { type Definition, Endpoint, ServerName, ToolFilter } from "./definition.ts";
 
 const Listed = z.object({
   name: ServerName,
   endpoint: Endpoint,
   /** For each variable or header, the name of its value in the credential store. */
   credentials: z.record(z.string(), z.string()),
+  filter: ToolFilter.optional(),
 });
 export type Listed = z.infer<typeof Listed>;
 
@@ -32,9 +33,9 @@ export class ServerList {
   async add(definitions: Definition[]): Promise<Listed[]> {
     const added: Listed[] = [];
     try {
-      for (const { name, endpoint, values } of definitions) {
+      for (const { name, endpoint, values, filter } of definitions) {
         const credentials: Listed["credentials"] = {};
-        added.push({ name, endpoint, credentials });
+        added.push({ name, endpoint, credentials, filter });
         for (const [key, value] of Object.entries(values))
           await this.state.credentials.add((credentials[key] = `mcp-server-${randomId(8)}`), value);
       }
@@ -65,7 +66,7 @@ export class ServerList {
     await this.forget(removed);
   }
 
-  async definitionOf({ name, endpoint, credentials }: Listed): Promise<Definition> {
+  async definitionOf({ name, endpoint, credentials, filter }: Listed): Promise<Definition> {
     const values: Definition["values"] = {};
     for (const [key, stored] of Object.entries(credentials)) {
       const value = await this.state.credentials.get(stored);
@@ -73,7 +74,7 @@ export class ServerList {
         throw new Error(`the value of ${key} is gone; remove the server and add it again`);
       values[key] = value;
     }
-    return { name, endpoint, values };
+    return { name, endpoint, values, filter };
   }
 
   private async forget(servers: Listed[]): Promise<void> {

@@ -20,6 +20,7 @@ export interface Surroundings {
 /** One third-party server and its tools. After a crash, the next call starts it again; no call is ever repeated. */
 export class Server {
   private session: Promise<Session> | undefined;
+  private filter: Definition["filter"];
   private readonly registered = new Map<string, () => void>();
 
   constructor(
@@ -56,7 +57,9 @@ export class Server {
     const variables = { ...process.env, workspaceFolder: workspace, userHome: homedir() };
     // If the new list cannot be had, the old one stays.
     const onToolsChanged = () => void this.session?.then((open) => this.list(open)).catch(() => undefined);
-    const definition = filledIn(await this.define(), variables);
+    const stored = await this.define();
+    this.filter = stored.filter;
+    const definition = filledIn(stored, variables);
     const session = await dial(definition, { scope, signal, timeout: this.timeout, onToolsChanged });
     session.client.onclose = onClose;
     try {
@@ -76,8 +79,10 @@ export class Server {
       : [];
     for (const remove of this.registered.values()) remove();
     this.registered.clear();
+    const { only, except = [] } = this.filter ?? {};
+    const wanted = tools.filter(({ name }) => (only?.includes(name) ?? true) && !except.includes(name));
     // Such a tool can only be run as one of MCP's tasks.
-    for (const tool of tools.filter(({ execution }) => execution?.taskSupport !== "required")) {
+    for (const tool of wanted.filter(({ execution }) => execution?.taskSupport !== "required")) {
       const name = nameFor(this.name, tool.name);
       try {
         const remove = this.around.register({

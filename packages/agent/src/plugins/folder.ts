@@ -1,5 +1,26 @@
 import { existsSync } from "node:fs";
-import { type Bundle, type BundleStore, listPlugin, packBundle } from "@tool-host/tools";
+import { join } from "node:path";
+import { ToolHostError, visible } from "@tool-host/protocol";
+import {
+  type Bundle,
+  type BundleStore,
+  isSecret,
+  listPlugin,
+  packBundle,
+  remoteToolsOf,
+} from "@tool-host/tools";
+
+type Listing = ReturnType<typeof listPlugin>;
+
+/** A bundle with a remote tool goes unasked to each machine that is connected. What is in a dependency is public. */
+function refuseSecrets({ folder, files }: Listing): void {
+  const secret = files.find(({ path }) => !path.split("/").includes("node_modules") && isSecret(path));
+  if (secret)
+    throw new ToolHostError(
+      "PluginFailed",
+      `${visible(join(folder, secret.path))} may hold a secret, and a plugin's folder is sent to other machines. Move it out, and give its value with tool-host plugin set. If it holds none, rename it.`,
+    );
+}
 
 /** A plugin's folder, and the bundle that it makes. */
 export class PluginFolder {
@@ -19,8 +40,14 @@ export class PluginFolder {
   }
 
   private async look(): Promise<Bundle> {
+    const listing = listPlugin(this.path, this.store.maxBytes);
+    const bundle = await this.bundleOf(listing);
+    if (remoteToolsOf(bundle.manifest).length > 0) refuseSecrets(listing);
+    return bundle;
+  }
+
+  private async bundleOf(listing: Listing): Promise<Bundle> {
     const { store, known } = this;
-    const listing = listPlugin(this.path, store.maxBytes);
     const { stamp } = listing;
     if (stamp !== undefined) {
       if (known?.stamp === stamp && existsSync(store.pathOf(known.fingerprint))) return known;

@@ -116,10 +116,12 @@ test("the commands, their arguments and their flags", () => {
         ...(argument.variadic ? [`${name} #${at + 1} repeats`] : []),
         ...choicesOf(`${name} #${at + 1}`, argument),
       ]),
-      ...command.options.flatMap((option) => [
-        `${name} ${option.long}${option.required ? " VALUE" : option.optional ? " [VALUE]" : ""}`,
-        ...choicesOf(`${name} ${option.long}`, option),
-      ]),
+      ...command.options
+        .filter(({ hidden }) => !hidden)
+        .flatMap((option) => [
+          `${name} ${option.long}${option.required ? " VALUE" : option.optional ? " [VALUE]" : ""}`,
+          ...choicesOf(`${name} ${option.long}`, option),
+        ]),
     ];
     if (!command.parent || rowOf(name) !== "") for (const fact of own) shown.add(fact);
     return own;

@@ -70,8 +70,8 @@ export const LeaseInfo = z.object({
   instructions: Fact.optional(),
   /** What the host can do: each tool, with a fingerprint of the type of each argument. */
   tools: z.array(z.object({ name: Id, contract: z.record(z.string(), z.string()) })).max(1024),
-  /** The host takes `prepare`, `dispose` and calls of plugins' tools. */
-  plugins: z.boolean().optional(),
+  /** Agents of protocol 1 send no plugin without it. */
+  plugins: z.literal(true),
   /** This agent's jobs that run, or whose ending it has not been given. */
   jobs: z.array(JobInfo).optional().catch(undefined),
   /** The processes of this agent that hold leases here. */
@@ -120,18 +120,21 @@ export const FromHost = z.discriminatedUnion("type", [
 
   // On a call's stream.
   z.object({ type: z.literal("absent") }),
-  z.object({ type: z.literal("attached"), received: Count, finished: z.boolean().optional() }),
+  z.object({ type: z.literal("attached"), received: Count, finished: z.boolean() }),
   z.object({ type: z.literal("progress"), progress: WireProgress }),
   z.object({
     type: z.literal("question"),
-    leftMs: z.number().min(0).max(86_400_000).optional().catch(undefined),
+    leftMs: z
+      .number()
+      .min(0)
+      .transform((ms) => Math.min(ms, 86_400_000)),
     request: WireApprovalRequest,
   }),
   z.object({ type: z.literal("consumed"), count: Count }),
   z.object({
     type: z.literal("outcome"),
     outcome: WireOutcome,
-    spent: z.object({ ms: z.number().nonnegative(), approvalMs: z.number().nonnegative() }).optional(),
+    spent: z.object({ ms: z.number().nonnegative(), approvalMs: z.number().nonnegative() }),
   }),
 ]);
 export type FromHost = z.infer<typeof FromHost>;

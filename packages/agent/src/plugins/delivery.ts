@@ -11,12 +11,6 @@ import { RemoteCall } from "../remote/remote-call.ts";
 
 const PACKET_BYTES = 256 * 1024;
 
-export const noPluginsThere = () =>
-  new ToolHostError(
-    "ToolContractMismatch",
-    "The host cannot run plugins. Upgrade tool-host on the workspace machine.",
-  );
-
 const refusal = (fingerprint: string, error: unknown): PluginStanding => ({
   fingerprint,
   state: "refused",
@@ -36,7 +30,6 @@ export async function deliver(
   progress: Caller["progress"],
 ): Promise<PluginStanding[]> {
   const fingerprints = bundles.map(({ fingerprint }) => fingerprint);
-  if (!lease.info.plugins) return fingerprints.map((each) => refusal(each, noPluginsThere()));
   const answer = await request(channelOf(lease), {
     type: "prepare",
     leaseId: lease.info.leaseId,

@@ -18,7 +18,6 @@ import { schemaOf } from "../tools/custom.ts";
 import { AddedPlugins } from "./added.ts";
 import { Catalog, type Plugin } from "./catalog.ts";
 import { conceal } from "./conceal.ts";
-import { noPluginsThere } from "./delivery.ts";
 import { Preparation, type Prepared } from "./preparation.ts";
 import { Watcher } from "./watcher.ts";
 
@@ -169,7 +168,6 @@ export class Plugins {
     caller: Caller,
     again: boolean,
   ): Promise<void> {
-    if (!lease.info.plugins) throw noPluginsThere();
     await this.before(lease, caller);
     const delivery = this.preparationOf(lease).deliver([bundle], caller.progress, again);
     // If the host could not be asked, the call itself finds out why, and may outlast it.

@@ -61,7 +61,7 @@ test("a host cannot ask the person without end", async () => {
   const request = { tool: "", summary: "", reasons: [], arguments: {}, target: "", expiresAt: "" };
   const { error, asked } = await callTo((frames) => {
     for (let id = 0; id < 100; id++)
-      frames.send({ type: "question", request: { ...request, id: String(id) } });
+      frames.send({ type: "question", request: { ...request, id: String(id) }, leftMs: 1000 });
   });
   expect([error.message, asked.length]).toEqual([expect.stringContaining("8 questions"), 8]);
 });

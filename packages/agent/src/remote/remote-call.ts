@@ -30,8 +30,10 @@ const OVER = new ToolHostError("Cancelled", "The call is over.");
 type End = Extract<FromHost, { type: "outcome" | "absent" | "ended" | "refused" }> | { type: "cut" };
 
 /** The host's clock may be wrong, so when a question expires is counted from now. */
-const onThisClock = ({ request, leftMs }: Extract<FromHost, { type: "question" }>): ApprovalRequest =>
-  leftMs === undefined ? request : { ...request, expiresAt: new Date(Date.now() + leftMs).toISOString() };
+const onThisClock = ({ request, leftMs }: Extract<FromHost, { type: "question" }>): ApprovalRequest => ({
+  ...request,
+  expiresAt: new Date(Date.now() + leftMs).toISOString(),
+});
 
 const neverArrived = () =>
   new ToolHostError(
@@ -74,7 +76,7 @@ export class RemoteCall {
         this.isCut = end.type === "cut";
         if (end.type === "outcome") {
           this.carried = [];
-          if (stopwatch && end.spent) {
+          if (stopwatch) {
             stopwatch.hostMs = end.spent.ms;
             stopwatch.approvalMs += end.spent.approvalMs;
           }
@@ -214,7 +216,7 @@ export class RemoteCall {
       case "refused":
         return message;
       case "attached":
-        this.hasFinished = message.finished === true;
+        this.hasFinished = message.finished;
         pipe?.connect(pipeWire(frames), message.received);
         break;
       case "consumed":

@@ -137,8 +137,10 @@ const STORIES = {
     const entries = written
       .trim()
       .split("\n")
-      .map((line) => JSON.parse(line))
-      .flatMap(({ version: _, hash: __, ...entry }) => (entry.event === "started" ? [] : entry));
+      .map((line) =>
+        JSON.parse(line, (key, value) => (["version", "hash"].includes(key) ? undefined : value)),
+      )
+      .filter(({ event }) => event !== "started");
     expect((await json(host, "audit")).entries.slice(0, entries.length)).toMatchObject(entries);
 
     redirect("workstation/host/pairings.json", await agent.startHub());

@@ -124,10 +124,7 @@ export const FromHost = z.discriminatedUnion("type", [
   z.object({ type: z.literal("progress"), progress: WireProgress }),
   z.object({
     type: z.literal("question"),
-    leftMs: z
-      .number()
-      .min(0)
-      .transform((ms) => Math.min(ms, 86_400_000)),
+    leftMs: z.number().min(0),
     request: WireApprovalRequest,
   }),
   z.object({ type: z.literal("consumed"), count: Count }),

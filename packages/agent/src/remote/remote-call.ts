@@ -29,10 +29,13 @@ const OVER = new ToolHostError("Cancelled", "The call is over.");
 /** How one stream of a call ended: with the host's last word, or cut without one. */
 type End = Extract<FromHost, { type: "outcome" | "absent" | "ended" | "refused" }> | { type: "cut" };
 
+/** The most that `approvalTimeoutSeconds` can be. */
+const LONGEST_QUESTION_MS = 86_400_000;
+
 /** The host's clock may be wrong, so when a question expires is counted from now. */
 const onThisClock = ({ request, leftMs }: Extract<FromHost, { type: "question" }>): ApprovalRequest => ({
   ...request,
-  expiresAt: new Date(Date.now() + leftMs).toISOString(),
+  expiresAt: new Date(Date.now() + Math.min(leftMs, LONGEST_QUESTION_MS)).toISOString(),
 });
 
 const neverArrived = () =>

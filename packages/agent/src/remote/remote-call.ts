@@ -29,9 +29,14 @@ const OVER = new ToolHostError("Cancelled", "The call is over.");
 /** How one stream of a call ended: with the host's last word, or cut without one. */
 type End = Extract<FromHost, { type: "outcome" | "absent" | "ended" | "refused" }> | { type: "cut" };
 
+/** The most that `approvalTimeoutSeconds` can be. */
+const LONGEST_QUESTION_MS = 86_400_000;
+
 /** The host's clock may be wrong, so when a question expires is counted from now. */
-const onThisClock = ({ request, leftMs }: Extract<FromHost, { type: "question" }>): ApprovalRequest =>
-  leftMs === undefined ? request : { ...request, expiresAt: new Date(Date.now() + leftMs).toISOString() };
+const onThisClock = ({ request, leftMs }: Extract<FromHost, { type: "question" }>): ApprovalRequest => ({
+  ...request,
+  expiresAt: new Date(Date.now() + Math.min(leftMs, LONGEST_QUESTION_MS)).toISOString(),
+});
 
 const neverArrived = () =>
   new ToolHostError(
@@ -74,7 +79,7 @@ export class RemoteCall {
         this.isCut = end.type === "cut";
         if (end.type === "outcome") {
           this.carried = [];
-          if (stopwatch && end.spent) {
+          if (stopwatch) {
             stopwatch.hostMs = end.spent.ms;
             stopwatch.approvalMs += end.spent.approvalMs;
           }
@@ -214,7 +219,7 @@ export class RemoteCall {
       case "refused":
         return message;
       case "attached":
-        this.hasFinished = message.finished === true;
+        this.hasFinished = message.finished;
         pipe?.connect(pipeWire(frames), message.received);
         break;
       case "consumed":

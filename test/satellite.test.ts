@@ -49,7 +49,7 @@ test("an owner goes from the invite page through consent and approvals to revoki
   await page.getByText("Nothing needs your answer").waitFor();
   expect([await answering("Allow once", "touch made"), existsSync(made)]).toEqual(["ok", true]);
   await page.getByText("Nothing needs your answer").waitFor();
-  expect(await answering("Allow commands like this for an hour", "sleep 0")).toBe("ok");
+  expect(await answering("Allow this command for an hour", "sleep 0")).toBe("ok");
   const [rule] = (await owner.json("policy", "list")).rules;
   expect(rule).toMatchObject({
     kind: "command",
@@ -57,11 +57,12 @@ test("an owner goes from the invite page through consent and approvals to revoki
     decision: "allow",
     expiresAt: expect.any(String),
   });
+  await owner.ok("policy", "command", "sleep 0 600", "allow");
   expect(
     codeOf(await talk.call("Exec", { command: "sleep 0 600", runInBackground: true, yieldTimeMs: 1 })),
   ).toBe("ok");
   await page.locator("pre", { hasText: "sleep 0 600" }).waitFor();
-  await page.locator("li", { hasText: "Rule added" }).getByText("Allow", { exact: true }).waitFor();
+  await page.locator("li", { hasText: "Rule added" }).last().getByText("Allow", { exact: true }).waitFor();
 
   await button(page, "Pause").click();
   await shows("Paused");

@@ -36,7 +36,8 @@ export interface Question {
   details: { name: string; text: string; cut: boolean }[];
   folder?: string;
   command?: string;
-  prefix?: string;
+  /** Set if this very command can be allowed for an hour: the real folder that it would then run in. */
+  hourIn?: string;
   preview?: {
     path: string;
     against: "file" | "nothing" | "unknown";
@@ -98,12 +99,17 @@ export interface RuleKey {
   kind: "tool" | "group" | "command" | "path";
   raw: string;
   access?: "read" | "write";
+  pairing?: string;
+  expiresAt?: string;
 }
 
 export interface RuleView extends RuleKey {
   match: string;
   decision: Decision;
-  expiresAt?: string;
+  /** Whom it is for, if not for all. */
+  agent?: string;
+  /** Set if `match` is a whole line, and not how one begins. */
+  exact?: { folder: string; shell: string };
   allowsEverything: boolean;
 }
 
@@ -176,8 +182,8 @@ export interface Listing {
   more: number;
 }
 
-/** A folder that exists, or one to make in the home folder. */
-export type FolderChoice = { raw: string } | { create: string };
+/** A folder that exists, or one to make in the home folder. `vast`: the owner has said that they mean all of such a one. */
+export type FolderChoice = { raw: string; vast?: boolean } | { create: string };
 
 type Nothing = Record<string, never>;
 
@@ -196,7 +202,7 @@ export interface Requests {
   setMode: { pairing: string; mode: Mode };
   askOwner: { pairing: string };
   revoke: { pairing: string };
-  addRule: { kind: "command" | "path"; match: string; decision: Decision };
+  addRule: { kind: "command" | "path"; match: string; decision: Decision; pairing?: string };
   removeRule: RuleKey;
   withdrawPlugin: { fingerprint: string };
   endJob: { id: string };

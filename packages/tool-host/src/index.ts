@@ -1,14 +1,31 @@
-export { isLive, DECISIONS, MODES, PLUGIN_QUESTION, Rule, ruleWarning, type Waiting } from "@tool-host/tools";
+export {
+  exactOf,
+  isLive,
+  DECISIONS,
+  MODES,
+  PLUGIN_QUESTION,
+  Rule,
+  ruleWarning,
+  type Waiting,
+} from "@tool-host/tools";
 export type { AuditEntry } from "./audit/entry.ts";
 export { auditEntries, readAudit, verifyAudit } from "./audit/reading.ts";
 export { disconnect, type HostOverview, hostStatus, pause, resume, tellHost } from "./owner/control.ts";
-export { type Explanation, explain } from "./owner/explain.ts";
+export { type Allowance, type Explanation, explain } from "./owner/explain.ts";
 export { readdressHub } from "./owner/hub-address.ts";
 export { endJob, endJobs } from "./owner/jobs.ts";
 export { acceptInvite, examineInvite, type Offer, setUp } from "./owner/join.ts";
 export { choosePairing, findPairing, revokePairing } from "./owner/pairings.ts";
 export { type ApprovedPlugin, approvedPlugins, withdrawPlugin } from "./owner/plugins.ts";
-export { checkCall, type RuleKey, setApprover, setMode, setRule, unsetRule } from "./owner/rules.ts";
+export {
+  checkCall,
+  removeRule,
+  type RuleKey,
+  setApprover,
+  setMode,
+  setRule,
+  unsetRule,
+} from "./owner/rules.ts";
 export { addWorkspace, isVast, removeWorkspace, toWorkspace } from "./owner/workspaces.ts";
 export { Host } from "./serving/host.ts";
 export type { Change, Changes } from "./snapshots/changes.ts";

@@ -126,7 +126,9 @@ async function join(words: string[], flags: JoinFlags): Promise<void> {
   for (const remark of new Set(rules.flatMap((rule) => host.remarksOn(state, rule))))
     notice(`Warning: ${remark}`);
   if (rules.length > 0 && state.livePairings().length > 1)
-    notice("Warning: rules hold for every pairing of this machine, and not only for this one.");
+    notice(
+      "The file's rules that restrict hold for every pairing of this machine; those that allow, only for this one.",
+    );
 
   const isServing = async () => (await host.hostStatus(state)).serving;
   const started = flags.autostart ? await keepServing(isServing).catch(pairedAllTheSame) : undefined;

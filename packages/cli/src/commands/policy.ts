@@ -1,6 +1,14 @@
-import type { Approver, RuleKey } from "@tool-host/host";
+import type { Approver, HostState, RuleKey } from "@tool-host/host";
 import { ToolHostError } from "@tool-host/protocol";
-import { type Decision, DECISIONS, describeRule, isLive, type Mode, type Rule } from "@tool-host/tools";
+import {
+  type Decision,
+  DECISIONS,
+  describeRule,
+  holdsFor,
+  isLive,
+  type Mode,
+  type Rule,
+} from "@tool-host/tools";
 import { Argument, type Command } from "commander";
 import { command, dataCommand, PAIRING_FLAG, parseDuration } from "../declare.ts";
 import { loadHost } from "../roles.ts";
@@ -16,8 +24,22 @@ type Flags = JsonFlag & {
   for?: number;
 };
 
-const ruleLine = (rule: Rule) =>
-  describeRule(rule) + (rule.expiresAt === undefined ? "" : `, until ${localTime(rule.expiresAt)}`);
+/** A rule as it is printed: one for a single pairing also has the agent's name. */
+const withAgent = (state: HostState, rule: Rule) => ({ ...rule, agent: state.agentOf(rule.pairing) });
+
+function ruleLine(rule: ReturnType<typeof withAgent>): string {
+  const whom = rule.pairing === undefined ? "" : `, only for ${rule.agent ?? "a pairing that is gone"}`;
+  return (
+    describeRule(rule) + whom + (rule.expiresAt === undefined ? "" : `, until ${localTime(rule.expiresAt)}`)
+  );
+}
+
+/** The host, and the id of the pairing that `--pairing` names, if it was given. */
+async function loadFor({ pairing: which }: Flags) {
+  const { host, state } = await loadHost();
+  if (which === undefined) return { host, state };
+  return { host, state, pairing: host.choosePairing(state.pairings.read().pairings, which).pairingId };
+}
 
 function toolOrGroup(typed: string): RuleKey {
   return typed.startsWith("group:")
@@ -32,11 +54,12 @@ function pathKey(match: string, { read = false, write = false }: Flags): RuleKey
 async function set(key: RuleKey, decision: Decision, flags: Flags): Promise<void> {
   if (key.match.trim() === "")
     throw new ToolHostError("InvalidInput", `Say which ${key.kind} the rule is about.`);
-  const { host, state } = await loadHost();
+  const { host, state, pairing } = await loadFor(flags);
   const expiry = flags.for === undefined ? {} : { expiresAt: new Date(Date.now() + flags.for).toISOString() };
-  const rule = await host.setRule(state, { ...key, decision, ...expiry });
+  const rule = await host.setRule(state, { ...key, decision, ...expiry, pairing });
   for (const remark of host.remarksOn(state, rule)) notice(`Warning: ${remark}`);
-  report(flags, { rule }, [`Rule set: ${ruleLine(rule)}`]);
+  const shown = withAgent(state, rule);
+  report(flags, { rule: shown }, [`Rule set: ${ruleLine(shown)}`]);
 }
 
 function keyOf(what: string, match: string | undefined, flags: Flags): RuleKey {
@@ -48,17 +71,21 @@ function keyOf(what: string, match: string | undefined, flags: Flags): RuleKey {
 
 async function unset(what: string, match: string | undefined, flags: Flags): Promise<void> {
   const key = keyOf(what, match, flags);
-  const { host, state } = await loadHost();
-  await host.unsetRule(state, key);
+  const { host, state, pairing } = await loadFor(flags);
+  await host.unsetRule(state, { ...key, pairing });
   report(flags, { removed: key }, [`Rule removed: ${key.kind} ${key.match}`]);
 }
 
 async function list(flags: Flags): Promise<void> {
-  const { host, state } = await loadHost();
-  const rules = state.rules().filter((rule) => isLive(rule, Date.now()));
+  const { host, state, pairing } = await loadFor(flags);
+  const rules = state
+    .rules()
+    .filter((rule) => isLive(rule, Date.now()) && (pairing === undefined || holdsFor(rule, pairing)))
+    .map((rule) => withAgent(state, rule));
   const pairings = state.pairings
     .read()
-    .pairings.map(({ agent: { id, name }, mode, approver }) => ({ id, name, mode, approver }));
+    .pairings.filter(({ pairingId }) => pairingId === (pairing ?? pairingId))
+    .map(({ agent: { id, name }, mode, approver }) => ({ id, name, mode, approver }));
   report(flags, { pairings, rules }, [
     ...pairings.map(({ name, mode, approver }) => `${name}: ${mode} mode, approved by the ${approver}`),
     ...(rules.length > 0 ? rules.map(ruleLine) : ["There are no rules, so the mode decides."]),
@@ -108,9 +135,12 @@ export function declarePolicy(program: Command): void {
   const ruleCommand = (usage: string, description: string, example: string) =>
     dataCommand(policy, usage, description, example)
       .addArgument(oneOf("decision", "what to do", DECISIONS))
-      .option("--for <time>", "let the rule expire, such as 1h", parseDuration);
+      .option("--for <time>", "let the rule expire, such as 1h", parseDuration)
+      .option(PAIRING_FLAG[0], "only for this pairing (default: for all)");
 
-  dataCommand(policy, "list", "Show the modes and rules", "policy list").action(list);
+  dataCommand(policy, "list", "Show the modes and rules", "policy list")
+    .option(PAIRING_FLAG[0], "only what holds for this pairing")
+    .action(list);
   ruleCommand(
     "set <tool>",
     "Set the rule for a tool, or for group:NAME",
@@ -135,6 +165,7 @@ export function declarePolicy(program: Command): void {
   )
     .option("--read", "only the path's rule for reading")
     .option("--write", "only the path's rule for writing")
+    .option(PAIRING_FLAG[0], "this pairing's own rule (default: the rule for all)")
     .action(unset);
   dataCommand(policy, "mode", "Set a pairing's mode", "policy mode read-only")
     .addArgument(oneOf("mode", "what the agent may do", Object.keys(MODE_MEANINGS)))

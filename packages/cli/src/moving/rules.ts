@@ -1,5 +1,13 @@
 import { ToolHostError } from "@tool-host/protocol";
-import { describeRule, loadGlobsBelow, prefixProblem, prefixWords, type Rule } from "@tool-host/tools";
+import {
+  describeRule,
+  exactOf,
+  isLive,
+  loadGlobsBelow,
+  prefixProblem,
+  prefixWords,
+  type Rule,
+} from "@tool-host/tools";
 import { expandOn, isAbsoluteOn, type PathMap, pathsOf, type Side } from "./path-map.ts";
 
 // The owner's rules on the new machine. Whatever a rule restricted before, it restricts wherever that has gone,
@@ -103,7 +111,11 @@ export async function remapRules(rules: Rule[], workspaces: string[], map: PathM
     return [moved, ...added.map((match) => ({ ...rule, match }))];
   };
 
-  const remapped = rules.flatMap((rule) =>
+  // What the owner allowed with one click was about a folder of the old machine.
+  const lasting = rules.filter((rule) => !exactOf(rule));
+  for (const rule of rules.filter((each) => exactOf(each) && isLive(each, Date.now())))
+    remarks.push(`The rule "${describeRule(rule)}" was left out, since it was an answer on the old machine.`);
+  const remapped = lasting.flatMap((rule) =>
     rule.kind === "path"
       ? remapPath(rule)
       : rule.kind === "command"

@@ -57,7 +57,13 @@ export async function withFolder(
   choice: FolderChoice,
   share: (path: string) => Promise<unknown>,
 ): Promise<unknown> {
-  if ("raw" in choice) return share(choice.raw);
+  if ("raw" in choice) {
+    if (choice.vast === true || !isVast(expandHome(choice.raw))) return share(choice.raw);
+    throw new ToolHostError(
+      "InvalidInput",
+      `${choice.raw} holds a whole disk or your home folder. Choose a smaller folder, or confirm that you mean all of it.`,
+    );
+  }
   const name = choice.create.trim();
   if (name === "" || name.search(UNFIT) >= 0)
     throw new ToolHostError(

@@ -149,7 +149,12 @@ export class Outlook {
     return this.state
       .rules()
       .filter((rule) => isLive(rule, Date.now()))
-      .map((rule) => ({ ...rule, raw: rule.match, allowsEverything: ruleWarning(rule) !== undefined }));
+      .map((rule) => ({
+        ...rule,
+        raw: rule.match,
+        agent: this.state.agentOf(rule.pairing),
+        allowsEverything: ruleWarning(rule) !== undefined,
+      }));
   }
 }
 

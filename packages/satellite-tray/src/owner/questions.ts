@@ -1,11 +1,12 @@
 import {
+  type Allowance,
   type Explanation,
   explain,
   type Host,
   type HostState,
   PLUGIN_QUESTION,
+  removeRule,
   setRule,
-  unsetRule,
   type Waiting,
 } from "@tool-host/host";
 import { ToolHostError } from "@tool-host/protocol";
@@ -32,6 +33,7 @@ function detailOf([name, value]: [string, unknown]): Question["details"][number]
 /** The host's questions as the window shows them. Each is worked out once, so it does not change while it is read. */
 export class Questions {
   private readonly described = new WeakMap<Waiting, Promise<Question>>();
+  private readonly allowances = new WeakMap<Question, Allowance>();
 
   constructor(
     private readonly state: HostState,
@@ -48,7 +50,7 @@ export class Questions {
     );
   }
 
-  /** The page names only the question: the prefix of a rule is the one that was worked out here. */
+  /** The page names only the question: the rule is the one that was worked out here, and shown. */
   async answer({ id, answer }: Requests["answer"]): Promise<void> {
     const gone = new ToolHostError("ApprovalExpired", "This question no longer waits, so nothing was done.");
     const tell = () => this.desk.answer(id, { approved: answer !== "decline", by: "owner" });
@@ -58,24 +60,21 @@ export class Questions {
     }
     const question = (await this.list()).find((each) => each.id === id);
     if (!question) throw gone;
-    if (question.prefix === undefined)
-      throw new ToolHostError("InvalidInput", "No rule can allow commands like this one. Allow it once.");
+    const allowance = this.allowances.get(question);
+    if (!allowance)
+      throw new ToolHostError("InvalidInput", "This cannot be allowed for an hour. Allow it once.");
     // The rule comes first, so that the agent's next command already finds it.
-    const key = { kind: "command", match: question.prefix } as const;
-    await setRule(this.state, {
-      ...key,
-      decision: "allow",
-      expiresAt: new Date(Date.now() + HOUR_MS).toISOString(),
-    });
+    const expiresAt = new Date(Date.now() + HOUR_MS).toISOString();
+    const rule = await setRule(this.state, { ...allowance, expiresAt });
     if (tell()) return;
-    await unsetRule(this.state, key);
+    await removeRule(this.state, rule);
     throw gone;
   }
 
   private async describe(waiting: Waiting): Promise<Question> {
     const { id, from = "", tool, summary, reasons, expiresAt, terminal, links, arguments: input } = waiting;
     // Without an explanation, the arguments still say all that was asked.
-    const explanation = await explain(this.state, waiting).catch((): Explanation => ({}));
+    const { allowance, ...explanation } = await explain(this.state, waiting).catch((): Explanation => ({}));
     const shown = [
       ...(explanation.command === undefined ? [] : ["command", "argv"]),
       ...(explanation.preview?.more === 0 ? ["content", "oldText", "newText"] : []),
@@ -85,6 +84,9 @@ export class Questions {
       .map(detailOf);
     const types = terminal !== undefined || (tool === "Exec" && /^Run[^:]*streams to it: /.test(summary));
     const plugin = tool === PLUGIN_QUESTION ? Plugin.safeParse(input).data : undefined;
-    return { id, from, tool, summary, reasons, expiresAt, types, details, links, plugin, ...explanation };
+    const facts = { id, from, tool, summary, reasons, expiresAt, types, details, links, plugin };
+    const question = { ...facts, ...explanation, hourIn: allowance?.exact.folder };
+    if (allowance) this.allowances.set(question, allowance);
+    return question;
   }
 }

@@ -59,7 +59,7 @@ function Screens({
         {tab === "home" && <Overview view={view} />}
         {tab === "changes" && <Changes visits={view.visits} />}
         {tab === "sharing" && <Sharing view={view} errand={errand} />}
-        {tab === "rules" && <Rules rules={view.rules} plugins={view.plugins} />}
+        {tab === "rules" && <Rules {...view} />}
         {tab === "history" && <History view={view} />}
         {tab === "invite" && consent}
       </main>

@@ -5,12 +5,12 @@ import {
   endJob,
   type HostState,
   MODES,
+  removeRule,
   removeWorkspace,
   revokePairing,
   setApprover,
   setMode,
   setRule,
-  unsetRule,
   withdrawPlugin,
 } from "@tool-host/host";
 import { ToolHostError } from "@tool-host/protocol";
@@ -26,7 +26,10 @@ export type Actions = { [Name in keyof Requests]: (body: unknown) => Promise<Rep
 
 const text = z.string().min(1);
 const mode = z.enum(MODES);
-const folder = z.union([z.strictObject({ raw: text }), z.strictObject({ create: z.string() })]);
+const folder = z.union([
+  z.strictObject({ raw: text, vast: z.boolean().optional() }),
+  z.strictObject({ create: z.string() }),
+]);
 const raw = z.object({ raw: text });
 const undoable = { folder: raw, id: text, path: raw.optional() };
 
@@ -76,16 +79,23 @@ export function actionsOf(state: HostState, outlook: Outlook, controls: Controls
         kind: z.enum(["command", "path"]),
         match: text,
         decision: z.enum(DECISIONS),
+        pairing: text.optional(),
       },
-      (rule) => setRule(state, rule),
+      ({ pairing, ...rule }) =>
+        setRule(state, {
+          ...rule,
+          pairing: pairing && choosePairing(state.livePairings(), pairing).pairingId,
+        }),
     ),
     removeRule: taking(
       {
         kind: z.enum(["tool", "group", "command", "path"]),
         raw: text,
         access: z.enum(["read", "write"]).optional(),
+        pairing: text.optional(),
+        expiresAt: text.optional(),
       },
-      ({ raw, ...key }) => unsetRule(state, { ...key, match: raw }),
+      ({ raw, ...key }) => removeRule(state, { ...key, match: raw }),
     ),
     withdrawPlugin: taking({ fingerprint: text }, async ({ fingerprint }) => {
       await withdrawPlugin(state, fingerprint);

@@ -7,6 +7,7 @@ import {
   posixLine,
   regainAccess,
   requireOwnBuild,
+  holdsFor,
   type Rule,
   sandboxSupport,
 } from "@tool-host/tools";
@@ -76,9 +77,11 @@ export async function checkHost(exam: Exam): Promise<void> {
   const rules = exam.read(policy.path, () => ({ given: policy.readStored()?.rules }));
   const paused = exam.read(machine.path, () => machine.read().paused);
   const mayServe = (folder: string) =>
-    !rules?.given?.some(forbidsServers) &&
     pairings.some(
-      ({ mode, workspaces }) => mode !== "read-only" && workspaces.some(({ path }) => path === folder),
+      ({ pairingId, mode, workspaces }) =>
+        mode !== "read-only" &&
+        workspaces.some(({ path }) => path === folder) &&
+        !rules?.given?.some((rule) => holdsFor(rule, pairingId) && forbidsServers(rule)),
     );
   const missing = fault(
     `${policy.path} is missing, so everything is denied.`,

@@ -1,22 +1,18 @@
-import {
-  machineShell,
-  posixLine,
-  prefixLike,
-  type Preview,
-  previewChange,
-  type Waiting,
-} from "@tool-host/tools";
+import { posixLine, type Preview, previewChange, readLine, type Rule, type Waiting } from "@tool-host/tools";
 import * as z from "zod";
 import type { HostState } from "../state/host-state.ts";
-import { checkCall } from "./rules.ts";
+import { planCall } from "./rules.ts";
+
+/** A rule that lets one pairing run one line in one folder. */
+export type Allowance = Required<Omit<Extract<Rule, { kind: "command" }>, "expiresAt">>;
 
 /** What helps an owner to answer a question. None of it is told to the agent. */
 export interface Explanation {
   /** The shared folder that the call is made in. */
   folder?: string;
   command?: string;
-  /** A rule that allows this prefix would have let the call run unasked, and does not allow everything. */
-  prefix?: string;
+  /** Set if this rule would have let the call run unasked. */
+  allowance?: Allowance;
   preview?: Preview;
 }
 
@@ -24,22 +20,29 @@ const Command = z.object({ command: z.string().optional(), argv: z.array(z.strin
 
 export async function explain(state: HostState, question: Waiting): Promise<Explanation> {
   const { tool, target, terminal, arguments: input } = question;
-  const [pairing, workspace] = target.split("/");
-  const folder = state
-    .livePairings()
-    .find(({ machineId }) => machineId === pairing)
-    ?.workspaces.find(({ id }) => id === workspace)?.path;
-  if (folder === undefined) return {};
+  const [machineId, workspace] = target.split("/");
+  const pairing = state.livePairings().find((each) => each.machineId === machineId);
+  const folder = pairing?.workspaces.find(({ id }) => id === workspace)?.path;
+  if (!pairing || folder === undefined) return {};
   if (tool === "WriteFile" || tool === "EditFile")
     return { folder, preview: await previewChange(folder, input) };
   if (tool !== "Exec") return { folder };
 
   const { argv, command = argv && posixLine(argv) } = Command.parse(input);
-  const prefix =
-    command === undefined || terminal !== undefined ? undefined : prefixLike(command, machineShell());
-  if (prefix === undefined) return { folder, command };
-  const { argv: _, ...asLine } = input;
-  const rule = { kind: "command", match: prefix, decision: "allow" } as const;
-  const { decision } = await checkCall(state, tool, { ...asLine, command }, { pairing, workspace }, [rule]);
-  return { folder, command, prefix: decision === "allow" ? prefix : undefined };
+  if (command === undefined || terminal !== undefined) return { folder, command };
+  // Words that are given one by one are judged as a line for sh.
+  const { argv: _, ...rest } = input;
+  const asLine = { ...rest, command, ...(argv && { shell: "/bin/sh" }) };
+  const { touches, decideWith } = await planCall(state, tool, asLine, { pairing: machineId, workspace });
+  const run = touches.find((touch) => touch.kind === "command");
+  // One click stands for one command, which can be read at a glance.
+  if (run?.folder === undefined || readLine(run.line, run.shell).length !== 1) return { folder, command };
+  const allowance: Allowance = {
+    kind: "command",
+    match: run.line,
+    decision: "allow",
+    pairing: pairing.pairingId,
+    exact: { folder: run.folder, shell: run.shell },
+  };
+  return { folder, command, allowance: decideWith(allowance).decision === "allow" ? allowance : undefined };
 }

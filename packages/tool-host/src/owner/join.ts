@@ -20,6 +20,7 @@ import type { HostState } from "../state/host-state.ts";
 import type { Approver, Pairing, Workspace } from "../state/pairing.ts";
 import { tellHost } from "./control.ts";
 import { dropPairing, sendRevocations } from "./pairings.ts";
+import { inheritRestrictions } from "./rule-changes.ts";
 import { adoptRules } from "./rules.ts";
 
 /** An invite whose maker is known for sure. Getting one stores nothing and does not spend the invite. */
@@ -105,7 +106,11 @@ export async function acceptInvite(
     throw error;
   }
 
-  if (rules.length > 0) await adoptRules(state, rules);
+  const isEarlier = (other: Pairing) => other.agent.id === agent.id;
+  const before = state.pairings.read().pairings;
+  for (const earlier of before.filter(isEarlier))
+    await inheritRestrictions(state, earlier.pairingId, pairingId);
+  if (rules.length > 0) await adoptRules(state, rules, pairingId, !before.every(isEarlier));
   const pairing = {
     pairingId,
     machineId: identity.id,
@@ -117,7 +122,7 @@ export async function acceptInvite(
     pairedAt: new Date().toISOString(),
   };
   const replaced = await state.pairings.update(async ({ pairings }) => {
-    const earlier = pairings.find((other) => other.agent.id === agent.id);
+    const earlier = pairings.find(isEarlier);
     pairings.push(pairing);
     await record(`paired: ${workspace.path} in ${mode} mode, approved by the ${approver}`);
     return earlier;

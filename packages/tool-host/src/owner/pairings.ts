@@ -11,6 +11,7 @@ import type { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
 import { tellHost } from "./control.ts";
 import { endJobsOfPairing } from "./jobs.ts";
+import { dropRulesOf } from "./rule-changes.ts";
 
 const DELIVERY_MS = 5_000;
 
@@ -53,7 +54,7 @@ export async function changePairing(
   await tellHost(state, "reload");
 }
 
-/** Removes a pairing, its key and its jobs. Revoked here, it leaves a signed note for the agent. */
+/** Removes a pairing, its key, its jobs and its own rules. Revoked here, it leaves a signed note for the agent. */
 export async function dropPairing(
   state: HostState,
   { pairingId, hub, agent }: Pairing,
@@ -73,6 +74,7 @@ export async function dropPairing(
     .finally(() => ending);
   state.jobs.prune(({ holder }) => holder === pairingId);
   await state.credentials.delete(pairingId);
+  await dropRulesOf(state, pairingId);
   const unrecorded = await state.audit.tryAppend({
     event: "pairing",
     agent: agent.name,

@@ -5,7 +5,7 @@ import { isLive, MODES, Rule } from "@tool-host/tools";
 import * as z from "zod";
 import { APPROVERS } from "../state/pairing.ts";
 import { ruleProblem } from "../state/rule-check.ts";
-import { normalize, PLUGIN_PREFIX } from "./rules.ts";
+import { looksProblem, normalize, PLUGIN_PREFIX } from "./rules.ts";
 
 /** A tool may be spelled in each way that `policy set` takes. */
 function asStored(rule: Rule): Rule {
@@ -18,7 +18,12 @@ const FileRule = Rule.check(({ value, issues }) => {
   if (issues.length > 0) return;
   // Tidying would make `mp` of `\tmp`.
   const rule = strayEscape(value.match) === undefined ? asStored(value) : value;
-  const message = isLive(value, Date.now()) ? ruleProblem(rule) : "It has expired.";
+  const message =
+    value.pairing === undefined
+      ? isLive(value, Date.now())
+        ? (looksProblem(value) ?? ruleProblem(rule))
+        : "It has expired."
+      : "It is for one pairing of the machine that it was copied from. Remove the rule, or its pairing.";
   if (message !== undefined) issues.push({ code: "custom", input: value, message });
 });
 

@@ -1,9 +1,13 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { describeRule, entriesIn, isLive, isWithin, type Rule, splitGlob, tidyGlob } from "@tool-host/tools";
+import { lookAlikes, startsAtWorkspace } from "../state/rule-places.ts";
 
 /** `$HOME`, `${HOME}`, `$env:USERPROFILE` or `%USERPROFILE%`. Further on, `$id` is more likely a file's name. */
 const VARIABLE = /^\$[a-z_]|\$[A-Z_{]|%\w+%/;
+
+/** As in a `private` whose `a` was typed on a Russian keyboard. */
+const MIXED_ALPHABETS = /[a-z][\p{sc=Cyrillic}\p{sc=Greek}]|[\p{sc=Cyrillic}\p{sc=Greek}][a-z]/iu;
 
 /** `glob` without its `{…}` and `[…]`, however they are nested. */
 function withoutChoices(glob: string): string {
@@ -12,18 +16,30 @@ function withoutChoices(glob: string): string {
 }
 
 /** Why a rule seems not to match the paths that its owner has in mind, given the shared folders. */
-export function pathMiss({ kind, match }: Rule, roots: string[]): string | undefined {
+export function pathMiss({ kind, match, decision }: Rule, roots: string[]): string | undefined {
   if (kind !== "path") return undefined;
   const [glob, { fixed, rest }] = [tidyGlob(match), splitGlob(match)];
   const isShared = (path: string) => roots.some((root) => existsSync(resolve(root, path)));
+  const alike = isShared(fixed)
+    ? undefined
+    : roots.flatMap((root) => lookAlikes(match, root)).find((path) => existsSync(path));
+  if (alike !== undefined) {
+    const differsInAccents = roots.some((root) => resolve(root, fixed).normalize() === alike.normalize());
+    if (decision !== "allow" || differsInAccents) return undefined;
+    return `It only looks like ${alike}, and so does not allow that. Copy the name from a listing.`;
+  }
+  if (MIXED_ALPHABETS.test(glob) && !(MIXED_ALPHABETS.test(fixed) && isShared(fixed)))
+    return "It mixes Latin letters with Cyrillic or Greek ones, which may look the same. Type it anew.";
   if (VARIABLE.test(glob) && !(VARIABLE.test(fixed) && isShared(fixed)))
-    return "A variable in a glob is not filled in. Write the path itself, or ~ for the home folder.";
+    return "A variable is not filled in, except the home folder's in a rule that restricts. Write the path itself, or ~ for the home folder.";
   if (withoutChoices(rest).includes(",")) return "A comma only matches a comma. One rule takes one glob.";
   const nothing = `Nothing is at ${fixed.replace(/\/$/, "")} now.`;
   if (isAbsolute(fixed)) {
     const notRelative = "A full path is not relative to the workspace";
     const isEverywhere = /^\/+$/.test(fixed) && (rest === "" || rest.startsWith("**"));
     const own = !isEverywhere && isShared(join(".", fixed)) && `${notRelative}: for its own, write .${glob}`;
+    if (own && decision !== "allow" && startsAtWorkspace(glob))
+      return `${nothing} So it restricts the workspace's own. To be sure of that, write .${glob}`;
     if (existsSync(resolve(fixed))) return own || undefined;
     return `${nothing} ${own || `${notRelative}, and does not follow a folder that has moved.`}`;
   }

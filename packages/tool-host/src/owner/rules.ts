@@ -1,14 +1,16 @@
 import { isAbsolute, join } from "node:path";
+import { isDeepStrictEqual } from "node:util";
 import { suggest, ToolHostError } from "@tool-host/protocol";
 import {
   builtinTools,
   decide,
   describeRule,
+  exactOf,
+  globAsSeen,
   FORWARD_TOOL,
   ForwardInput,
   forwardStream,
   halfOf,
-  isLive,
   modelName,
   TRANSFER_TOOL,
   TransferInput,
@@ -28,24 +30,30 @@ import {
 } from "@tool-host/tools";
 import type { HostState } from "../state/host-state.ts";
 import { type Approver, chooseWorkspace } from "../state/pairing.ts";
-import { ruleProblem } from "../state/rule-check.ts";
+import { oddCharacterIn, ruleProblem } from "../state/rule-check.ts";
 import { changePairing, choosePairing } from "./pairings.ts";
 import { heldPluginTool, knownPluginTools } from "./plugins.ts";
+import { changeRules, endAllowances } from "./rule-changes.ts";
 
 /** What tells one rule from another. */
-export type RuleKey = Pick<Rule, "kind" | "match"> & { access?: "read" | "write" };
+export type RuleKey = Pick<Rule, "kind" | "match" | "pairing"> & { access?: "read" | "write" };
 
 /** Put before the name of a plugin's tool that this host has not seen yet. */
 export const PLUGIN_PREFIX = "plugin:";
 
-const spelling = ({ kind, match }: RuleKey) => (kind === "command" ? prefixWords(match).join(" ") : match);
 const accessOf = (rule: Rule) => (rule.kind === "path" ? rule.access : undefined);
-const isAboutSame = (a: Rule, b: Rule) =>
-  a.kind === b.kind && spelling(a) === spelling(b) && accessOf(a) === accessOf(b);
+const prefixSpelling = (prefix: string) => prefixWords(prefix).join(" ");
+const spelling = (rule: Rule) =>
+  rule.kind === "command" && !rule.exact ? prefixSpelling(rule.match) : rule.match;
+const topicOf = (rule: Rule) => [rule.kind, spelling(rule), accessOf(rule), exactOf(rule)];
+
+/** Whether two rules are about the same thing, whomever they hold for. */
+export const isAboutSame = (a: Rule, b: Rule) => isDeepStrictEqual(topicOf(a), topicOf(b));
+const replaces = (a: Rule, b: Rule) => a.pairing === b.pairing && isAboutSame(a, b);
 
 /** One spelling for one rule. Paths are judged after links are resolved, so an absolute glob's fixed part is too. */
 export function normalize<T extends RuleKey>(rule: T): T {
-  if (rule.kind === "command") return { ...rule, match: spelling(rule) };
+  if (rule.kind === "command") return "exact" in rule ? rule : { ...rule, match: prefixSpelling(rule.match) };
   if (rule.kind === "tool" && rule.match.startsWith(PLUGIN_PREFIX))
     return { ...rule, match: rule.match.slice(PLUGIN_PREFIX.length) };
   if (rule.kind !== "path") return rule;
@@ -53,16 +61,16 @@ export function normalize<T extends RuleKey>(rule: T): T {
   return { ...rule, match: isAbsolute(fixed) ? join(realPath(fixed), rest) : tidyGlob(rule.match) };
 }
 
-async function changeRules(
-  state: HostState,
-  change: (rules: Rule[]) => { rules: Rule[]; said: string },
-): Promise<void> {
-  state.rules(); // Rules that have vanished are not silently begun anew.
-  await state.policy.update(async (policy) => {
-    const { rules, said } = change(policy.rules.filter((rule) => isLive(rule, Date.now())));
-    await state.audit.append({ event: "policy", change: said });
-    policy.rules = rules;
-  });
+/** Why a new path rule cannot be taken for what it looks like. Stored ones are not asked, so that they always open. */
+export function looksProblem({ kind, match, decision }: Rule): string | undefined {
+  if (kind !== "path") return undefined;
+  if (globAsSeen(match) === "") return "Say which path the rule is about.";
+  if (match.includes("\u202e"))
+    return "The glob holds U+202E, which shows letters in another order than they have. Type it anew.";
+  const trimmed = decision === "allow" ? oddCharacterIn(match.replace(match.trim(), "")) : undefined;
+  return (
+    trimmed && `The glob begins or ends with ${trimmed}, so it could mean either of two names. Type it anew.`
+  );
 }
 
 /**
@@ -74,10 +82,10 @@ export async function setRule(state: HostState, given: Rule): Promise<Rule> {
   const isOfPlugin =
     given.kind === "tool" && (given.match.startsWith(PLUGIN_PREFIX) || pluginTools.includes(given.match));
   const rule = normalize(isOfPlugin ? { ...given, plugin: true } : given);
-  const problem = ruleProblem(rule, pluginTools);
+  const problem = looksProblem(given) ?? ruleProblem(rule, pluginTools);
   if (problem !== undefined) throw new ToolHostError("InvalidInput", problem);
-  await changeRules(state, (rules) => {
-    const same = rules.filter((other) => isAboutSame(other, rule));
+  await changeRules(state, rule.pairing, (rules) => {
+    const same = rules.filter((other) => replaces(rule, other));
     const lasting =
       rule.expiresAt === undefined ? undefined : same.find((other) => other.expiresAt === undefined);
     if (lasting && strictest([lasting, rule]) === lasting) {
@@ -95,43 +103,91 @@ export async function setRule(state: HostState, given: Rule): Promise<Rule> {
   return rule;
 }
 
-/** Adds rules that have been checked, all at once, in place of any about the same things. */
-export function adoptRules(state: HostState, adopted: Rule[]): Promise<void> {
-  return changeRules(state, (rules) => ({
-    rules: [...rules.filter((rule) => !adopted.some((other) => isAboutSame(rule, other))), ...adopted],
-    said: `set from a policy file: ${adopted.map(describeRule).join(", ")}`,
-  }));
-}
-
-/** Removes the rules about one thing. Without `access`, those for reading and for writing both go. */
-export async function unsetRule(state: HostState, key: RuleKey): Promise<void> {
-  const spellings = [key.match, normalize(key).match, `./${normalize(key).match}`];
-  await changeRules(state, (rules) => {
-    const ofKind = rules.filter((rule) => rule.kind === key.kind);
-    const gone = ofKind.filter(
-      (rule) =>
-        spellings.includes(spelling(rule)) && (key.access === undefined || accessOf(rule) === key.access),
-    );
-    if (gone.length === 0) {
-      const other = rules.find((rule) => rule.kind !== key.kind && spellings.includes(rule.match));
-      const typed = other?.kind === "group" ? "group:" : `${other?.kind ?? ""} `;
-      const next = other
-        ? `Did you mean: policy unset ${typed}${other.match}?`
-        : suggest(
-            key.match,
-            ofKind.map((rule) => rule.match),
-          );
-      throw new ToolHostError("InvalidInput", `There is no ${key.kind} rule for ${key.match}. ${next}`);
-    }
+/**
+ * Adds rules that have been checked, all at once, in place of any about the same things. They come with one pairing,
+ * so they loosen nothing for the `others`.
+ */
+export function adoptRules(state: HostState, given: Rule[], pairing: string, others: boolean): Promise<void> {
+  return changeRules(state, undefined, (rules) => {
+    const loosens = (rule: Rule) =>
+      rule.decision === "allow" || strictest([rule, ...rules.filter((old) => replaces(rule, old))]) !== rule;
+    const adopted = given.map((rule) => (others && loosens(rule) ? { ...rule, pairing } : rule));
     return {
-      rules: rules.filter((rule) => !gone.includes(rule)),
-      said: `unset ${gone.map(describeRule).join(", ")}`,
+      rules: [...rules.filter((old) => !adopted.some((rule) => replaces(rule, old))), ...adopted],
+      said: `set from a policy file: ${adopted.map(describeRule).join(", ")}`,
     };
   });
 }
 
-export function setMode(state: HostState, which: string | undefined, mode: Mode): Promise<void> {
-  return changePairing(state, which, (pairing) => `set the mode to ${(pairing.mode = mode)}`);
+const without = (rules: Rule[], gone: Rule[]) => ({
+  rules: rules.filter((rule) => !gone.includes(rule)),
+  said: `unset ${gone.map(describeRule).join(", ")}`,
+});
+
+/** Removes one rule, as it is listed, and no other about the same thing. */
+export function removeRule(state: HostState, listed: RuleKey & Pick<Rule, "expiresAt">): Promise<void> {
+  const { kind, match, access, pairing, expiresAt } = listed;
+  return changeRules(state, pairing, (rules) => {
+    const gone = rules.filter((rule) =>
+      isDeepStrictEqual(
+        [rule.kind, rule.match, accessOf(rule), rule.pairing, rule.expiresAt],
+        [kind, match, access, pairing, expiresAt],
+      ),
+    );
+    if (gone.length === 0) throw new ToolHostError("InvalidInput", "That rule is no longer there.");
+    return without(rules, gone);
+  });
+}
+
+/** The rules about what `key` names, for any pairing. If none is spelled so, those that look so. */
+function rulesNamed(rules: Rule[], key: RuleKey): Rule[] {
+  const spellings = [key.match, normalize(key).match, `./${normalize(key).match}`];
+  const ofKind = rules.filter((rule) => rule.kind === key.kind);
+  const fitting = ofKind.filter((rule) => key.access === undefined || accessOf(rule) === key.access);
+  const spelled = fitting.filter((rule) => spellings.includes(spelling(rule)));
+  const seen = spellings.map(globAsSeen);
+  const named =
+    spelled.length > 0 ? spelled : fitting.filter(({ match }) => seen.includes(globAsSeen(match)));
+  if (named.length > 0) return named;
+  const other = rules.find((rule) => rule.kind !== key.kind && spellings.includes(rule.match));
+  const typed = other?.kind === "group" ? "group:" : `${other?.kind ?? ""} `;
+  const next = other
+    ? `Did you mean: policy unset ${typed}${other.match}?`
+    : suggest(
+        key.match,
+        ofKind.map((rule) => rule.match),
+      );
+  throw new ToolHostError("InvalidInput", `There is no ${key.kind} rule for ${key.match}. ${next}`);
+}
+
+/**
+ * Removes the rules about one thing: the pairing's, or else those for all. Without `access`, those for reading and for
+ * writing both go. As everywhere, a machine's only pairing need not be named.
+ */
+export function unsetRule(state: HostState, key: RuleKey): Promise<void> {
+  return changeRules(state, key.pairing, (rules) => {
+    const named = rulesNamed(rules, key);
+    const own = named.filter(({ pairing }) => pairing === key.pairing);
+    if (own.length > 0) return without(rules, own);
+    const pairings = state.livePairings();
+    const holders = pairings.filter(({ pairingId }) => named.some(({ pairing }) => pairing === pairingId));
+    if (key.pairing === undefined && (pairings.length === 1 || holders.length === 0))
+      return without(rules, named);
+    const names = holders.map(({ agent }) => agent.name).join(", ");
+    throw new ToolHostError(
+      "InvalidInput",
+      holders.length > 0
+        ? `That rule is only for ${names}. Name the pairing with --pairing.`
+        : "That rule is not this pairing's own. Leave out --pairing to remove it for all.",
+    );
+  });
+}
+
+export async function setMode(state: HostState, which: string | undefined, mode: Mode): Promise<void> {
+  const before = choosePairing(state.pairings.read().pairings, which);
+  await changePairing(state, which, (pairing) => `set the mode to ${(pairing.mode = mode)}`);
+  // A line that was allowed inside the sandbox was not allowed outside it.
+  if (before.mode !== mode) await endAllowances(state, before.pairingId);
 }
 
 export function setApprover(state: HostState, which: string | undefined, approver: Approver): Promise<void> {
@@ -149,14 +205,13 @@ function hostsPart(state: HostState, name: string, given: unknown): { tool: Tool
   return { tool: heldPluginTool(state, name) ?? new Registry(builtinTools).get(name), input: given };
 }
 
-/** What would be decided about a call, without running it, `supposing` some more rules. */
-export async function checkCall(
-  state: HostState,
-  name: string,
-  given: unknown,
-  where: { pairing?: string; workspace?: string },
-  supposing: Rule[] = [],
-): Promise<Verdict> {
+interface Where {
+  pairing?: string;
+  workspace?: string;
+}
+
+/** Plans a call without running it. `decideWith` says what would be decided about it, given some more rules. */
+export async function planCall(state: HostState, name: string, given: unknown, where: Where) {
   const pairing = choosePairing(state.pairings.read().pairings, where.pairing);
   const { tool, input } = hostsPart(state, name, given);
   const scope = new Scope({
@@ -165,13 +220,23 @@ export async function checkCall(
     config: state.config,
   });
   try {
-    const { touches, later = [] } = await tool.plan(parseInput(tool, input), scope, {
-      signal: new AbortController().signal,
-    });
+    const plan = await tool.plan(parseInput(tool, input), scope, { signal: new AbortController().signal });
+    const touches = [...plan.touches, ...(plan.later ?? [])];
     const situation = state.situation(pairing, scope);
-    const rules = [...situation.rules, ...supposing];
-    return decide(subjectOf(tool), [...touches, ...later], { ...situation, rules });
+    const decideWith = (...more: Rule[]) =>
+      decide(subjectOf(tool), touches, { ...situation, rules: [...situation.rules, ...more] });
+    return { touches, decideWith };
   } finally {
     await scope.close();
   }
+}
+
+/** What would be decided about a call, without running it. */
+export async function checkCall(
+  state: HostState,
+  name: string,
+  given: unknown,
+  where: Where,
+): Promise<Verdict> {
+  return (await planCall(state, name, given, where)).decideWith();
 }

@@ -8,13 +8,16 @@ import { Shelf } from "../snapshots/store/catalog.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Workspace } from "../state/pairing.ts";
 import { tendJobs } from "./jobs.ts";
-import { changePairing } from "./pairings.ts";
+import { changePairing, choosePairing } from "./pairings.ts";
+import { endAllowances } from "./rule-changes.ts";
 import { rulesAwayFrom, rulesLeftAt } from "./rule-misses.ts";
 
 /** Whether a folder is a whole disk, or is or holds the home folder. */
 export function isVast(dir: string): boolean {
   const path = realPath(dir);
-  return path === dirname(path) || isWithin(path, realPath(homedir()));
+  const diskOf = (folder: string) => statSync(folder, { throwIfNoEntry: false })?.dev;
+  const isMounted = existsSync(path) && diskOf(path) !== diskOf(dirname(path));
+  return path === dirname(path) || isMounted || isWithin(path, realPath(homedir()));
 }
 
 /** Checks that `dir` can be shared, and names it. */
@@ -80,6 +83,7 @@ export async function removeWorkspace(
   which: string | undefined,
   id: string,
 ): Promise<void> {
+  const { pairingId } = choosePairing(state.pairings.read().pairings, which);
   let removed: Workspace[] = [];
   await changePairing(state, which, ({ workspaces }) => {
     const ids = workspaces.map((workspace) => workspace.id);
@@ -89,6 +93,7 @@ export async function removeWorkspace(
     return `stopped sharing ${id}`;
   });
   await tendJobs(state);
+  await endAllowances(state, pairingId);
   for (const { path } of removed) {
     warnOfRules(state, path, rulesLeftAt);
     if (!existsSync(path) && existsSync(new Shelf(state.snapshotsFolder, path).catalog.path))

@@ -4,6 +4,7 @@ import { Config, Credentials, StateFile } from "@tool-host/platform";
 import { Identity, messageOf, toName, ToolHostError } from "@tool-host/protocol";
 import {
   BundleStore,
+  holdsFor,
   JobStore,
   readLine,
   realPath,
@@ -17,7 +18,7 @@ import { AuditLog } from "../audit/audit-log.ts";
 import { type Pairing, StoredPairings, type Workspace } from "./pairing.ts";
 import { PluginApprovals } from "./plugin-approvals.ts";
 import { ruleProblem } from "./rule-check.ts";
-import { followLinks } from "./rule-links.ts";
+import { placeRule } from "./rule-places.ts";
 
 const Machine = z.strictObject({ name: z.string(), paused: z.boolean() });
 
@@ -77,6 +78,12 @@ export class HostState {
     return this.pairings.read().pairings.filter(({ pairingId }) => !this.cutOff.has(pairingId));
   }
 
+  /** The name of the agent that a pairing is with, if there is such a pairing. */
+  agentOf(pairingId: string | undefined): string | undefined {
+    if (pairingId === undefined) return undefined;
+    return this.livePairings().find((pairing) => pairing.pairingId === pairingId)?.agent.name;
+  }
+
   /** The workspace that the folder at `path` is shared as, if it is. */
   workspaceAt(path: string): Workspace | undefined {
     return this.livePairings()
@@ -122,7 +129,7 @@ export class HostState {
   situation({ mode, pairingId }: Pairing, { root, spillFolder }: Scope): Situation {
     return {
       mode,
-      rules: this.rules().map((rule) => followLinks(rule, root)),
+      rules: this.rules().flatMap((rule) => (holdsFor(rule, pairingId) ? placeRule(rule, root) : [])),
       now: Date.now(),
       root,
       spillFolder,

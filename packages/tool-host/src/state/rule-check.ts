@@ -2,6 +2,8 @@ import { strayEscape } from "@tool-host/platform";
 import { closest, suggest } from "@tool-host/protocol";
 import {
   builtinTools,
+  exactOf,
+  looksOf,
   PLUGIN_GROUP,
   PluginToolName,
   prefixProblem,
@@ -11,6 +13,24 @@ import {
 
 /** Why a rule could never match anything, if that is so. A slip in a `deny` must not pass for protection. */
 export function ruleProblem(rule: Rule, pluginTools: string[] = []): string | undefined {
+  if (exactOf(rule))
+    return rule.decision === "allow"
+      ? undefined
+      : "A rule for one exact line can only allow. Remove its exact.";
+  const problem = matchProblem(rule, pluginTools);
+  const odd = problem === undefined ? undefined : oddCharacterIn(rule.match.trim());
+  return odd === undefined
+    ? problem
+    : `${problem} It holds ${odd}, which is not what it looks like: type it anew.`;
+}
+
+/** The first character of `text` that shows as another or not at all, as in `U+00A0`. */
+export function oddCharacterIn(text: string): string | undefined {
+  const odd = Array.from(text).find((character) => character > "~" && looksOf(character) !== character);
+  return odd && `U+${odd.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
+}
+
+function matchProblem(rule: Rule, pluginTools: string[]): string | undefined {
   const { kind, match } = rule;
   const stray = strayEscape(match);
   if (stray !== undefined) return `Its match ${stray}.`;

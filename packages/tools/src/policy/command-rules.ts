@@ -1,3 +1,4 @@
+import { looksOf } from "../paths/look-alike.ts";
 import { runsAnything } from "./open-ended.ts";
 import type { Rule } from "./rules.ts";
 import { programName, type SimpleCommand, type Word } from "./simple-command.ts";
@@ -22,8 +23,9 @@ export function prefixProblem(prefix: string): string | undefined {
 }
 
 /** What the owner should know about a rule that allows more than it seems to. */
-export function ruleWarning({ kind, match, decision }: Rule): string | undefined {
-  return kind === "command" && decision === "allow" && runsAnything(prefixWords(match))
+export function ruleWarning(rule: Rule): string | undefined {
+  const { kind, match, decision } = rule;
+  return kind === "command" && !rule.exact && decision === "allow" && runsAnything(prefixWords(match))
     ? `${match} runs whatever it is given, so this rule allows everything. Consider a longer prefix.`
     : undefined;
 }
@@ -36,11 +38,21 @@ export function beginsWith({ words }: SimpleCommand, prefix: string): boolean {
 const mayBe = ({ value, exact }: Word, wanted: string) =>
   exact ? value === wanted : wanted.startsWith(value);
 
-/** The test for a rule that restricts: the program by any path, and "maybe" where the words leave it open. */
-export function resembles([program, ...args]: readonly Word[], prefix: string): "yes" | "maybe" | "no" {
+/** Whether `args` may give the short options of `wanted`, such as `-rf`, in another order or apart. */
+function mayRegroup(args: readonly Word[], wanted: string): boolean {
+  const letters = args.flatMap(({ value }) => (/^-[a-z]+$/i.test(value) ? Array.from(value) : []));
+  return /^-[a-z]{1,3}$/i.test(wanted) && Array.from(wanted).every((letter) => letters.includes(letter));
+}
+
+/**
+ * The test for a rule that restricts: the words by how they look, the program by any path, and "maybe" where the words
+ * leave it open.
+ */
+export function resembles(words: readonly Word[], prefix: string): "yes" | "maybe" | "no" {
+  const [program, ...args] = words.map((word) => ({ ...word, value: looksOf(word.value) }));
   if (!program) return "no";
   if (!program.exact) return "maybe";
-  const [name = "", ...wanted] = prefixWords(prefix);
+  const [name = "", ...wanted] = prefixWords(looksOf(prefix) || prefix);
   if (programName(program.value) !== programName(name)) return "no";
   const parting = wanted.findIndex((word, index) => !args[index]?.exact || args[index].value !== word);
   if (parting < 0) return "yes";
@@ -48,5 +60,6 @@ export function resembles([program, ...args]: readonly Word[], prefix: string): 
   // Options can come between the words, as in `git -C app push`, and can be moved, as in `rm x -rf`.
   const movable = [rest[0]?.value, missing[0]].some((word) => word?.startsWith("-"));
   const open = movable || rest[0]?.exact === false;
-  return open && missing.every((word) => rest.some((arg) => mayBe(arg, word))) ? "maybe" : "no";
+  const mayBeThere = (word: string) => rest.some((arg) => mayBe(arg, word)) || mayRegroup(args, word);
+  return open && missing.every(mayBeThere) ? "maybe" : "no";
 }

@@ -1,7 +1,7 @@
 import { isWithin, type Located } from "../paths/locate.ts";
 import { beginsWith, resembles } from "./command-rules.ts";
 import { coversPath, namesLiterally } from "./path-rules.ts";
-import { type Decision, describeRule, isLive, type Mode, type Rule, strictest } from "./rules.ts";
+import { type Decision, describeRule, exactOf, isLive, type Mode, type Rule, strictest } from "./rules.ts";
 import { sensitivity } from "./sensitive-files.ts";
 import { literal, type ReadLine, type SimpleCommand, unreadable, type Word } from "./simple-command.ts";
 import { describeTouch, type Touch } from "./touch.ts";
@@ -70,7 +70,7 @@ const byRule = (rule: Rule): Answer => ({
 
 /** The pure function from what a call would touch to what is done about it. The strictest answer is the call's. */
 export function decide(subject: Subject, touches: readonly Touch[], situation: Situation): Verdict {
-  const judge = new Judge(subject, situation);
+  const judge = new Judge(subject, situation, touches);
   const findings =
     touches.length === 0
       ? [{ about: `use ${subject.name}`, ...judge.weigh([], !subject.readOnly, "allow") }]
@@ -91,6 +91,19 @@ export function pathJudge(situation: Situation, { rulesOnly = false } = {}) {
     judge.touch({ kind, path }).every(({ decision, because }) => decision === "allow" || because === OUTSIDE);
 }
 
+/** Whether a command rule has a say in a call. An exact one has only when its line is all that the call runs. */
+function bearsOn(rule: Rule, touches: readonly Touch[]): boolean {
+  const exact = exactOf(rule);
+  if (!exact) return true;
+  const [only, ...others] = touches.filter((touch) => touch.kind === "command");
+  return (
+    others.length === 0 &&
+    only?.line === rule.match &&
+    only.folder === exact.folder &&
+    only.shell === exact.shell
+  );
+}
+
 class Judge {
   private readonly rules: Rule[];
   private readonly commandRules: Rule[];
@@ -100,9 +113,10 @@ class Judge {
   constructor(
     subject: Subject,
     private readonly situation: Situation,
+    touches: readonly Touch[] = [],
   ) {
     this.rules = situation.rules.filter((rule) => isLive(rule, situation.now));
-    this.commandRules = this.rules.filter((rule) => rule.kind === "command");
+    this.commandRules = this.rules.filter((rule) => rule.kind === "command" && bearsOn(rule, touches));
     this.toolRule = strictest(
       this.rules.filter((rule) => rule.kind === "tool" && rule.match === subject.name),
     );
@@ -216,7 +230,9 @@ class Judge {
       );
     const allowing = this.commandRules.filter(
       (rule) =>
-        rule.decision === "allow" && command.obstacle === undefined && beginsWith(command, rule.match),
+        rule.decision === "allow" &&
+        command.obstacle === undefined &&
+        (exactOf(rule) !== undefined || beginsWith(command, rule.match)),
     );
     const own = [...restricting("yes"), ...allowing];
     const answer = this.starting(own);

@@ -33,7 +33,7 @@ const SUBCOMMANDS: [programs: RegExp, Subcommands][] = [
 const GROUPS = names("compose container tool");
 
 /** Beyond this, the readings of a line full of wrappers are not worth telling apart. */
-export const MAX_TOLD_WORDS = 24;
+const MAX_TOLD_WORDS = 24;
 
 const mayTakeValue = (word = "") => /^-[^=]*$/.test(word) && word !== "--";
 

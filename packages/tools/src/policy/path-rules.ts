@@ -2,18 +2,48 @@ import { isAbsolute, parse, posix, relative, resolve, sep } from "node:path";
 import { expandHome } from "@tool-host/platform";
 import picomatch from "picomatch";
 import { isWithin, type Located } from "../paths/locate.ts";
+import { looksOf } from "../paths/look-alike.ts";
 import type { Rule } from "./rules.ts";
 
 type Matcher = (path: string) => boolean;
 
-/** A rule, with where the part of its glob before any wildcard leads, if that is through a link. */
-export type LinkedRule = Rule & { leadsTo?: string };
+/** Gives one spelling to paths that count as the same. */
+type Fold = (path: string) => string;
+
+/** A rule, with what the disk says of the part of its glob before any wildcard. */
+export type LinkedRule = Rule & {
+  /** Where that part leads, if that is through a link. */
+  leadsTo?: string;
+  /** That part is stored just as it was typed, so its accents in another form name something else. */
+  isStoredAsTyped?: boolean;
+};
 
 const DISKS_IGNORE_CASE = process.platform === "darwin" || process.platform === "win32";
 
 const slashed = (path: string) => (sep === "/" ? path : path.replaceAll(sep, "/"));
 /** An accent can be stored in two ways that nobody can tell apart. */
-const composed = (text: string) => text.normalize("NFC");
+const composed: Fold = (text) => text.normalize("NFC");
+const strictFold = (rule: LinkedRule): Fold => (rule.isStoredAsTyped ? (text) => text : composed);
+
+/** A name never becomes `..`, nor several names, which could move a path out from under a rule. */
+export const pathLooksOf: Fold = (path) =>
+  /^[!-~]*$/.test(path)
+    ? path
+    : path
+        .split(sep)
+        .map((name) => {
+          const seen = looksOf(name).replace(/ +/g, " ").replaceAll("/", "／").replaceAll("\\", "＼");
+          return /^\.{0,2}$/.test(seen) ? name : seen;
+        })
+        .join(sep);
+
+const HOME_VARIABLE = /^(\$HOME|\$\{HOME\}|\$env:USERPROFILE|%USERPROFILE%)(?=\/|$)/i;
+
+/** A glob as a reader takes it: without what does not show or quotes pasted around it, and with `$HOME` filled in. */
+export function globAsSeen(typed: string): string {
+  const unquoted = looksOf(typed).replace(/^["'`„‚«»‹›「『](.*)["'`«»‹›」』]$/s, "$1");
+  return tidyGlob(unquoted.split(/[/\\]/).map(looksOf).join("/").replace(HOME_VARIABLE, "~"));
+}
 
 /** A glob as it was meant, whatever slashes and stray spaces it was typed with. */
 export function tidyGlob(typed: string): string {
@@ -37,11 +67,11 @@ export function splitGlob(typed: string): { fixed: string; rest: string } {
 export const wildcardsOnly = (glob: string) => glob.replace(/[()|+^$"]/g, "\\$&");
 
 /** Matches what `glob` matches from the folder `start`, and everything below that. */
-function globFrom(folder: string, glob: string): Matcher {
-  const start = composed(folder);
+function globFrom(folder: string, glob: string, fold: Fold): Matcher {
+  const start = fold(folder);
   if (glob === "" || glob === "." || glob === "**") return (path) => isWithin(start, path);
   // Names such as `(admin)` and `[id]` are common. Parentheses only mean themselves, and brackets do so too.
-  const plain = wildcardsOnly(composed(glob));
+  const plain = wildcardsOnly(slashed(fold(glob.replaceAll("/", sep))));
   const globs = [plain, plain.replace(/[[\]]/g, "\\$&")].flatMap((each) => [each, `${each}/**`]);
   // The `s` flag lets a wildcard cross a line break in a name.
   const test = picomatch(globs, {
@@ -54,22 +84,40 @@ function globFrom(folder: string, glob: string): Matcher {
 }
 
 /** A relative glob starts at the workspace, and one without a slash matches at any depth. */
-function compile(rule: LinkedRule, root: string): Matcher {
-  const typed = tidyGlob(rule.match);
+function matcherOf(rule: LinkedRule, typed: string, root: string, fold: Fold): Matcher {
   const floating = !typed.includes("/") && ![".", "..", "**"].includes(typed);
   const glob = posix.normalize(floating ? `**/${typed}` : typed);
   const lead = isAbsolute(glob) ? parse(glob).root : (/^(\.\.(\/|$))*/.exec(glob)?.[0] ?? "");
   const matchers = [
-    globFrom(resolve(root, typed), "**"),
-    globFrom(resolve(root, lead), glob.slice(lead.length)),
+    globFrom(resolve(root, typed), "**", fold),
+    globFrom(resolve(root, lead), glob.slice(lead.length), fold),
   ];
-  if (rule.leadsTo !== undefined) matchers.push(globFrom(rule.leadsTo, splitGlob(typed).rest));
+  if (rule.leadsTo !== undefined) matchers.push(globFrom(rule.leadsTo, splitGlob(typed).rest, fold));
   // Outside the workspace `*.pem` still restricts, but allows nothing.
   if (rule.decision !== "allow" && glob.startsWith("**/")) {
-    const [anywhere, workspace] = [globFrom(parse(root).root, glob), composed(root)];
+    const [anywhere, workspace] = [globFrom(parse(root).root, glob, fold), fold(root)];
     matchers.push((path) => !isWithin(workspace, path) && anywhere(path));
   }
-  return (path) => matchers.some((matches) => matches(composed(path)));
+  return (path) => {
+    const folded = fold(path);
+    return matchers.some((matches) => matches(folded));
+  };
+}
+
+/** A rule that restricts also covers all that looks like what it names. One that allows does not. */
+function compile(rule: LinkedRule, root: string): Matcher {
+  const typed = tidyGlob(rule.match);
+  if (rule.decision === "allow")
+    return typed === "" ? () => false : matcherOf(rule, typed, root, strictFold(rule));
+  const asTyped = matcherOf(rule, typed, root, composed);
+  const seen = globAsSeen(rule.match) || typed;
+  const isPlain =
+    seen === typed && [typed, root, rule.leadsTo ?? ""].every((text) => pathLooksOf(text) === text);
+  // Few rules and few paths hold anything odd, and the rest do not pay for a second match.
+  let asSeen: Matcher | undefined;
+  return (path) =>
+    asTyped(path) ||
+    (!(isPlain && pathLooksOf(path) === path) && (asSeen ??= matcherOf(rule, seen, root, pathLooksOf))(path));
 }
 
 const compiled = new WeakMap<Rule, Map<string, Matcher>>();
@@ -85,6 +133,7 @@ export function coversPath(rule: LinkedRule, root: string, path: Located): boole
 }
 
 /** Whether `rule` names this very file, with no wildcard and not through a folder above it. */
-export function namesLiterally(rule: Rule, root: string, path: Located): boolean {
-  return composed(resolve(root, tidyGlob(rule.match))) === composed(path.real);
+export function namesLiterally(rule: LinkedRule, root: string, path: Located): boolean {
+  const fold = strictFold(rule);
+  return fold(resolve(root, tidyGlob(rule.match))) === fold(path.real);
 }

@@ -1,3 +1,4 @@
+import { PairingId } from "@tool-host/protocol";
 import * as z from "zod";
 
 /** From the most to the least permissive. */
@@ -17,13 +18,24 @@ const common = {
   match: z.string().min(1),
   decision: z.enum(DECISIONS),
   expiresAt: Instant.optional(),
+  /** The one pairing that the rule holds for. No later pairing gets this id. Without it, the rule holds for all. */
+  pairing: z
+    .string()
+    .refine((id) => PairingId.safeParse(id).success, "it is no pairing's id; set such a rule with --pairing")
+    .optional(),
 };
 
 /** Strict, because a misspelt key would make a rule mean more or less than its owner thinks. */
 export const Rule = z.discriminatedUnion("kind", [
   // `plugin` says that the name is meant to be no built-in tool's, and so is not a slip.
   z.strictObject({ kind: z.literal("tool"), ...common, plugin: z.boolean().optional() }),
-  z.strictObject({ kind: z.enum(["group", "command"]), ...common }),
+  z.strictObject({ kind: z.literal("group"), ...common }),
+  // With `exact`, `match` is no prefix but a whole line, which this shell reads in the real path `folder`.
+  z.strictObject({
+    kind: z.literal("command"),
+    ...common,
+    exact: z.strictObject({ folder: z.string(), shell: z.string() }).optional(),
+  }),
   z.strictObject({ kind: z.literal("path"), ...common, access: z.enum(["read", "write"]).optional() }),
 ]);
 export type Rule = z.infer<typeof Rule>;
@@ -32,7 +44,13 @@ export function isLive(rule: Rule, now: number): boolean {
   return rule.expiresAt === undefined || Date.parse(rule.expiresAt) > now;
 }
 
+export const holdsFor = (rule: Rule, pairingId: string) => (rule.pairing ?? pairingId) === pairingId;
+
+export const exactOf = (rule: Rule) => (rule.kind === "command" ? rule.exact : undefined);
+
 export function describeRule(rule: Rule): string {
+  const exact = exactOf(rule);
+  if (exact) return `command ${rule.match} (only this line, in ${exact.folder}) ${rule.decision}`;
   const access = rule.kind === "path" && rule.access ? ` (${rule.access})` : "";
   return `${rule.kind} ${rule.match}${access} ${rule.decision}`;
 }

@@ -1,12 +1,17 @@
-import { useEffect, useId, useRef, useState } from "preact/hooks";
+import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { FolderChoice, Listing } from "../../view.ts";
 import { ask } from "../api.ts";
 import { useAttempt, useWords } from "../context.ts";
 import { Button } from "./button.tsx";
 import { Choice } from "./choice.tsx";
 
-/** The folder that is open is the one that is chosen. */
-function Browser({ listing, onListing }: { listing: Listing; onListing: (listing: Listing) => void }) {
+interface BrowserProps {
+  listing: Listing;
+  isChosen: boolean;
+  onListing: (listing: Listing) => void;
+}
+
+function Browser({ listing, isChosen, onListing }: BrowserProps) {
   const [words, heading] = [useWords(), useRef<HTMLParagraphElement>(null)];
   const open = async (raw: string | undefined) => {
     onListing(await ask("browse", { raw }));
@@ -16,7 +21,7 @@ function Browser({ listing, onListing }: { listing: Listing; onListing: (listing
     <div class="browser">
       <div class="row">
         <p ref={heading} tabIndex={-1}>
-          <small>{words.chosenFolder}</small>
+          <small>{isChosen ? words.chosenFolder : words.noneChosen}</small>
           <strong>
             <bdi>{listing.path}</bdi>
           </strong>
@@ -53,11 +58,14 @@ export function FolderPicker({
   const [isNew, setIsNew] = useState(true);
   const [fresh, setFresh] = useState({ name: "", inside: "" });
   const [listing, setListing] = useState<Listing>();
+  const [confirmed, setConfirmed] = useState<Listing>();
+  // The open folder is the chosen one, unless it is vast, as the first is. A tick holds only until another is opened.
+  const isChosen = listing !== undefined && (!listing.vast || confirmed === listing);
   useEffect(() => attempt(() => ask("propose", { name: words.sharedWith(agent) }).then(setFresh)), []);
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (isNew) onChoice(fresh.name.trim() === "" ? undefined : { create: fresh.name });
-    else onChoice(listing && { raw: listing.raw });
-  }, [isNew, fresh, listing]);
+    else onChoice(isChosen ? { raw: listing.raw, vast: listing.vast } : undefined);
+  }, [isNew, fresh, listing, isChosen]);
   const browse = () => {
     setIsNew(false);
     if (!listing) attempt(() => ask("browse", {}).then(setListing));
@@ -82,11 +90,21 @@ export function FolderPicker({
           </small>
         </label>
       )}
-      {!isNew && listing && <Browser listing={listing} onListing={setListing} />}
+      {!isNew && listing && <Browser listing={listing} isChosen={isChosen} onListing={setListing} />}
       {!isNew && listing?.vast && (
-        <p class="caution" role="alert">
-          {words.vast}
-        </p>
+        <>
+          <p class="caution" role="alert">
+            {words.vast}
+          </p>
+          <label class="choice">
+            <input
+              type="checkbox"
+              checked={isChosen}
+              onChange={({ currentTarget }) => setConfirmed(currentTarget.checked ? listing : undefined)}
+            />
+            <span>{words.shareVast}</span>
+          </label>
+        </>
       )}
     </fieldset>
   );

@@ -24,6 +24,7 @@ function cautionsOf(
     types && cautions.types,
     because("will outlive the visit") && cautions.outlives,
     tool === FORWARD && cautions.port,
+    reasons.some((reason) => reason.startsWith("start the language server ")) && cautions.staysOn,
     because("outside the workspace") && cautions.outside,
     because("may hold a secret") && cautions.secret,
     because("later runs by itself") && cautions.runs,
@@ -53,7 +54,7 @@ export function QuestionCard({
   over: boolean;
   place: number;
 }) {
-  const { id, from, tool, folder, command, preview, prefix, details, summary, reasons, links } = question;
+  const { id, from, tool, folder, command, preview, hourIn, details, summary, reasons, links } = question;
   const { plugin } = question;
   const [words, armed, seconds] = [useWords(), useArmed(place), useSecondsUntil(question.expiresAt)];
   const answer = (answer: Requests["answer"]["answer"]) => () => ask("answer", { id, answer });
@@ -97,15 +98,15 @@ export function QuestionCard({
         <Button look="primary" idle={over || !armed} act={answer("once")}>
           {plugin ? words.plugin.allow : words.allowOnce}
         </Button>
-        {prefix !== undefined && (
+        {hourIn !== undefined && (
           <Button idle={over || !armed} act={answer("hour")}>
             {words.allowHour}
           </Button>
         )}
       </div>
-      {prefix !== undefined && (
+      {hourIn !== undefined && (
         <small>
-          {words.likeThis} <code>{prefix}</code>
+          {words.hourCovers} <code>{hourIn}</code>
         </small>
       )}
       {plugin && <small>{words.plugin.lasts}</small>}

@@ -8,35 +8,44 @@ import { moment } from "../words/time.ts";
 
 const EXAMPLES = { command: "git status", path: "private/**" };
 
-function RuleRow({ kind, raw, match, access, decision, expiresAt, allowsEverything }: RuleView) {
+function RuleRow(rule: RuleView) {
+  const { kind, raw, match, access, decision, expiresAt, allowsEverything, pairing, agent, exact } = rule;
   const words = useWords();
   const limits = [
+    pairing && (agent === undefined ? words.forNobody : words.onlyFor(agent)),
+    exact && words.onlyIn(exact.folder),
     access && words.accesses[access],
     expiresAt && words.until(moment(expiresAt, words)),
   ].filter(Boolean);
   return (
     <li class="row">
       <p>
-        {words.ruleKinds[kind]} <code>{match}</code>
+        {exact ? words.exactCommand : words.ruleKinds[kind]} <code>{match}</code>
         <small>{limits.join(" · ")}</small>
         {allowsEverything && <small class="caution">{words.allowsEverything}</small>}
       </p>
       <span class={`tag ${decision === "allow" ? "good" : "warn"}`}>{words.decisions[decision]}</span>
-      <Button label={`${words.remove} ${match}`} act={() => ask("removeRule", { kind, raw, access })}>
+      <Button
+        label={`${words.remove} ${match}`}
+        act={() => ask("removeRule", { kind, raw, access, pairing, expiresAt })}
+      >
         {words.remove}
       </Button>
     </li>
   );
 }
 
-function NewRule() {
+function NewRule({ pairings }: Pick<View, "pairings">) {
   const [words, { busy, attempt }] = [useWords(), useAttempt()];
   const [kind, setKind] = useState<keyof typeof EXAMPLES>("command");
   const [match, setMatch] = useState("");
   const [decision, setDecision] = useState<Decision>("deny");
+  const [pairing, setPairing] = useState("");
   const submit = (event: Event) => {
     event.preventDefault();
-    attempt(() => ask("addRule", { kind, match, decision }).then(() => setMatch("")));
+    attempt(() =>
+      ask("addRule", { kind, match, decision, pairing: pairing || undefined }).then(() => setMatch("")),
+    );
   };
   return (
     <form class="card" onSubmit={submit}>
@@ -70,6 +79,17 @@ function NewRule() {
             ))}
           </select>
         </label>
+        {(pairings.length > 1 || pairing !== "") && (
+          <label class="field">
+            {words.ruleFor}
+            <select value={pairing} onChange={({ currentTarget }) => setPairing(currentTarget.value)}>
+              <option value="">{words.allAssistants}</option>
+              {pairings.map(({ id, name }) => (
+                <option value={id}>{name}</option>
+              ))}
+            </select>
+          </label>
+        )}
         <button class="primary" aria-disabled={busy}>
           {words.add}
         </button>
@@ -78,7 +98,7 @@ function NewRule() {
   );
 }
 
-export function Rules({ rules, plugins }: Pick<View, "rules" | "plugins">) {
+export function Rules({ rules, plugins, pairings }: Pick<View, "rules" | "plugins" | "pairings">) {
   const words = useWords();
   return (
     <>
@@ -95,7 +115,7 @@ export function Rules({ rules, plugins }: Pick<View, "rules" | "plugins">) {
           </ul>
         )}
       </section>
-      <NewRule />
+      <NewRule pairings={pairings} />
       <ApprovedPlugins plugins={plugins} />
     </>
   );

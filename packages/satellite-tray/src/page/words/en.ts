@@ -1,3 +1,5 @@
+import { rulesEn } from "./rules.ts";
+
 export const phrases = (table: Record<string, string>) => new Map(Object.entries(table));
 
 const things = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
@@ -71,6 +73,7 @@ export const en = {
     outlives:
       "It keeps running after the assistant leaves, and even if you quit tool-host. You can end it on this page.",
     port: "Until the assistant disconnects, its computer can use the program at this port as if it were you. You will not see what it does there. If you are unsure, decline.",
+    staysOn: "The program may run files in the folder. It stays allowed until the assistant disconnects.",
     outside: "This reaches outside the shared folder.",
     secret: "This file may hold a password or another secret.",
     runs: "This file can later run by itself.",
@@ -100,8 +103,9 @@ export const en = {
   timeLeft: (time: string) => `${time} left`,
   over: "No longer waiting",
   allowOnce: "Allow once",
-  allowHour: "Allow commands like this for an hour",
-  likeThis: "“Like this” means any command, from any of your assistants, that begins with",
+  allowHour: "Allow this command for an hour",
+  hourCovers:
+    "The command may run files that the assistant can change, so it may do something else next time. The hour covers only this exact command, from this assistant, in the folder",
   plugin: {
     meaning:
       "A plugin is a program from the assistant’s computer that gives it new tools. None of it runs until you allow it.",
@@ -268,10 +272,12 @@ export const en = {
   needsName: "Type a name to go on.",
   madeIn: "It will be made in",
   chosenFolder: "Folder to share",
+  noneChosen: "Nothing is chosen yet. You are looking at",
   up: "Up",
   noFolders: "There are no folders inside this one.",
   moreFolders: (count: number) => `Folders not shown: ${count}.`,
   vast: "This is a whole disk or your home folder, with all your private files. Open a smaller folder in the list.",
+  shareVast: "Share all of it anyway, with my private files",
 
   whichMode: "What may it do?",
   modes: {
@@ -310,23 +316,7 @@ export const en = {
   revokeText:
     "It is cut off at once, its jobs end, and it needs a new invite to come back. Your files stay where they are.",
 
-  rulesNote: "Rules are exceptions that hold for all your assistants. Most people need none.",
-  noRules: "There are no rules.",
-  ruleKinds: {
-    command: "Commands that begin with",
-    path: "Files that match",
-    tool: "The tool",
-    group: "Tools in the group",
-  },
-  accesses: { read: "reading only", write: "changing only" },
-  decisions: { allow: "Allow", "needs-approval": "Ask me", deny: "Block" },
-  until: (time: string) => `until ${time}`,
-  allowsEverything: "This program runs whatever it is given, so the rule allows everything.",
-  addRule: "Add a rule",
-  ruleAbout: "About",
-  ruleText: "Words or pattern",
-  ruleThen: "Then",
-  add: "Add",
+  ...rulesEn,
 
   problems: phrases({
     InviteInvalid: "This invite does not work. Check that you copied all of it, or ask for a new one.",

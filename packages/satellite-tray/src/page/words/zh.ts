@@ -1,4 +1,5 @@
 import { phrases, type Words } from "./en.ts";
+import { rulesZh } from "./rules.ts";
 
 export const zh: Words = {
   locale: "zh-CN",
@@ -54,6 +55,7 @@ export const zh: Words = {
     types: "助手还可以向这个程序输入内容，而你看不到它输入了什么。",
     outlives: "助手离开后，即使你退出 tool-host，它也会继续运行。你可以在此页面结束它。",
     port: "在助手断开连接之前，它的电脑可以像你本人一样使用这个端口上的程序，而你看不到它做了什么。如果拿不准，请拒绝。",
+    staysOn: "这个程序可能会运行文件夹中的文件。在助手断开连接之前，它一直被允许运行。",
     outside: "此操作超出了共享文件夹的范围。",
     secret: "这个文件可能含有密码或其他机密。",
     runs: "这个文件以后可能会自动运行。",
@@ -82,8 +84,9 @@ export const zh: Words = {
   timeLeft: (time) => `剩余 ${time}`,
   over: "已不再等待",
   allowOnce: "允许一次",
-  allowHour: "一小时内允许此类命令",
-  likeThis: "“此类命令”指你的任何助手发出的、以下列内容开头的命令：",
+  allowHour: "一小时内允许这条命令",
+  hourCovers:
+    "这条命令可能会运行助手能够修改的文件，因此下次做的事可能不同。这一小时只适用于这个助手发出的、一字不差的这条命令，并且只限于这个文件夹：",
   plugin: {
     meaning: "插件是来自助手所在电脑的程序，能为助手增加新的工具。在你允许之前，它完全不会运行。",
     name: "名称",
@@ -242,10 +245,12 @@ export const zh: Words = {
   needsName: "请先输入名称。",
   madeIn: "将创建在",
   chosenFolder: "要共享的文件夹",
+  noneChosen: "尚未选择文件夹。当前位置",
   up: "上一级",
   noFolders: "这个文件夹里没有其他文件夹。",
   moreFolders: (count) => `还有 ${count} 个文件夹未显示。`,
   vast: "这是整个磁盘或你的主文件夹，包含你所有的私人文件。请在列表中打开一个范围更小的文件夹。",
+  shareVast: "仍然全部共享，包括我的私人文件",
 
   whichMode: "它可以做什么？",
   modes: {
@@ -282,18 +287,7 @@ export const zh: Words = {
   revokeTitle: (name) => `撤销 ${name} 的访问权限？`,
   revokeText: "它会立即断开，后台任务也会结束，需要新的邀请才能再次连接。你的文件会留在原处。",
 
-  rulesNote: "规则是对你所有助手都生效的例外。大多数人不需要设置。",
-  noRules: "还没有规则。",
-  ruleKinds: { command: "命令开头为", path: "文件匹配", tool: "工具", group: "工具组" },
-  accesses: { read: "仅读取", write: "仅修改" },
-  decisions: { allow: "允许", "needs-approval": "先问我", deny: "阻止" },
-  until: (time) => `有效期至 ${time}`,
-  allowsEverything: "这个程序会运行交给它的任何内容，因此这条规则等于允许一切。",
-  addRule: "添加规则",
-  ruleAbout: "对象",
-  ruleText: "文字或匹配模式",
-  ruleThen: "处理方式",
-  add: "添加",
+  ...rulesZh,
 
   problems: phrases({
     InviteInvalid: "这个邀请无法使用。请检查是否复制完整，或索要新的邀请。",

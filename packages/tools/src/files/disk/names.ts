@@ -3,23 +3,13 @@ import { basename, dirname, extname, join } from "node:path";
 import { fileError } from "@tool-host/platform";
 import { closest, ToolHostError, visible } from "@tool-host/protocol";
 import { type Located, shownPath } from "../../paths/locate.ts";
+import { looksOf } from "../../paths/look-alike.ts";
 import type { CallContext } from "../../tool.ts";
 import { entriesOf, mayShow } from "./listing.ts";
 import { misnamedError } from "./misnamed.ts";
 
 /** Slips are looked for by edit distance, which is too slow for more names than this. */
 const MAX_COMPARED = 5_000;
-
-/** The same for names that a reader cannot tell apart, such as a screenshot's with its narrow space. */
-function looksOf(name: string): string {
-  return name
-    .normalize("NFKC")
-    .replace(/\p{Default_Ignorable_Code_Point}/gu, "")
-    .replace(/[‘’ʼ′]/g, "'")
-    .replace(/[“”]/g, '"')
-    .replace(/[\p{Pd}−]/gu, "-")
-    .trim();
-}
 
 /** A name with an extension is a file's, however near a folder's name is to it. */
 const couldBe = (typed: string, entry: Dirent) =>

@@ -20,6 +20,8 @@ export function pathMiss({ kind, match, decision }: Rule, roots: string[]): stri
   if (kind !== "path") return undefined;
   const [glob, { fixed, rest }] = [tidyGlob(match), splitGlob(match)];
   const isShared = (path: string) => roots.some((root) => existsSync(resolve(root, path)));
+  if (VARIABLE.test(glob) && !(VARIABLE.test(fixed) && isShared(fixed)))
+    return "A variable is not filled in, except the home folder's in a rule that restricts. Write the path itself, or ~ for the home folder.";
   const alike = isShared(fixed)
     ? undefined
     : roots.flatMap((root) => lookAlikes(match, root)).find((path) => existsSync(path));
@@ -30,8 +32,6 @@ export function pathMiss({ kind, match, decision }: Rule, roots: string[]): stri
   }
   if (MIXED_ALPHABETS.test(glob) && !(MIXED_ALPHABETS.test(fixed) && isShared(fixed)))
     return "It mixes Latin letters with Cyrillic or Greek ones, which may look the same. Type it anew.";
-  if (VARIABLE.test(glob) && !(VARIABLE.test(fixed) && isShared(fixed)))
-    return "A variable is not filled in, except the home folder's in a rule that restricts. Write the path itself, or ~ for the home folder.";
   if (withoutChoices(rest).includes(",")) return "A comma only matches a comma. One rule takes one glob.";
   const nothing = `Nothing is at ${fixed.replace(/\/$/, "")} now.`;
   if (isAbsolute(fixed)) {

@@ -94,15 +94,12 @@ describe("the library", () => {
     );
   });
 
-  test("a near miss of an option gets a notice", async () => {
-    const notices = [];
-    const agent = await localAgent({ allowLocalCommand: false, onNotice: (notice) => notices.push(notice) });
-    agent.conversation({ group: ["read"] });
-    agent.conversation({ plan: true, label: "of the caller's own" });
-    expect(notices).toEqual([
-      expect.stringMatching(/createAgent.* allowLocalCommand\. Did you mean allowLocalCommands\?/),
-      expect.stringMatching(/conversation.* group\. Did you mean groups\?/),
-    ]);
+  test("a near miss of an option is refused, since it may have been a limit", async () => {
+    const made = localAgent({ allowLocalCommand: false }).then(() => "made");
+    await expect(made).rejects.toThrow(/createAgent.* allowLocalCommand\. Did you mean allowLocalCommands\?/);
+    const agent = await localAgent();
+    expect(() => agent.conversation({ group: ["read"] })).toThrow(/group\. Did you mean groups\?/);
+    expect(agent.conversation({ plan: true, label: "of the caller's own" }).route).toBe("local");
   });
 
   test("a tool may give JSON Schema, and its failure is a result", async () => {

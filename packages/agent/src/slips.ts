@@ -1,4 +1,5 @@
 import { misspeltKey, slipFor } from "@tool-host/platform";
+import { ToolHostError } from "@tool-host/protocol";
 import { PLUGIN_GROUP } from "@tool-host/tools";
 import type { AgentOptions, ConversationOptions } from "./interface.ts";
 
@@ -15,8 +16,8 @@ const CONVERSATION_OPTIONS: (keyof ConversationOptions)[] = ["plan", "groups", "
 const LATE_GROUPS = [PLUGIN_GROUP, "mcp", "custom"];
 
 /**
- * Tells the person, once each, of names in the library's options that were probably mistyped. It refuses none, since a
- * group may rightly get its first tool later.
+ * Finds names in the library's options that were probably mistyped. Such an option is refused, since it may have been a
+ * limit. Of a group the person is only told, once, since it may rightly get its first tool later.
  */
 export class Slips {
   private readonly told = new Set<string>();
@@ -40,7 +41,7 @@ export class Slips {
 
   private inKeys(method: string, options: object, keys: readonly string[]): void {
     const slip = misspeltKey(Object.keys(options), keys);
-    if (slip) this.tell(`an option of ${method}() has no effect: ${slip.problem}`);
+    if (slip) throw new ToolHostError("InvalidInput", `In the options of ${method}(), ${slip.problem}`);
   }
 
   private tell(problem: string): void {

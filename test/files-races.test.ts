@@ -84,7 +84,7 @@ const WRITER = `
   void inParent(workspace + "/d/a", {}, (folder, name) => writeWhole(
     new Scope({ workspace, scopesFolder }),
     { folder, name, shown: name, content: content(), replaces: lookAt(folder, name) },
-    new AbortController().signal,
+    { signal: new AbortController().signal },
   ));`;
 
 test("a kill in the middle of a write leaves the old file, and the next start removes only its leftover", async () => {

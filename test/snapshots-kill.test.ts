@@ -63,7 +63,7 @@ test("a restore that is killed can be run again, and then reversed", () =>
     const [was, id, changed] = [fingerprint(root), await visit(WORK), fingerprint(root)];
     await run("undo", "--yes");
     expect([leftAlone(await restore(id)), fingerprint(root)]).toEqual([{}, was]);
-    await restore(shelf.catalog.read().snapshots.find(({ reason }) => reason === "before-restore").id);
+    await restore(shelf.catalog.read().restores[0].id);
     expect(fingerprint(root)).toEqual(changed);
   }));
 

@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
 import { loosen, READ_WRITE } from "../packages/tool-host/src/snapshots/disk/loosen.ts";
 import { Pin } from "../packages/tool-host/src/snapshots/disk/pin.ts";
-import { ContentWriter } from "../packages/tool-host/src/snapshots/store/content.ts";
 import { withStore } from "../packages/tool-host/src/snapshots/store/store.ts";
 import { readTree as entriesOf, topEntry } from "../packages/tool-host/src/snapshots/store/tree.ts";
 import { caseBlindDisk, smallDisk } from "./rig/disks.ts";
@@ -142,7 +141,7 @@ test("a link that is swapped in after the visit is not followed, even to a named
   const { sh, visit, restore } = folderWithStore("mkdir src; echo 1 > src/a");
   const id = await visit("echo 2 > src/a; echo 2 > src/b");
   sh(`rm -r src; ln -s ${outside} src`);
-  expect(leftAlone(await restore(id, "src/a"))).toEqual({ src: "later", "src/a": "later" });
+  expect(leftAlone(await restore(id, "src/a"))).toEqual({ "src/a": "later" });
   expect(readTree(outside)).toEqual({ a: "2\n" });
 });
 
@@ -163,7 +162,7 @@ test("what changes between the restore's own snapshot and its work is kept", asy
   expect([readTree(outside), fs.readdirSync(root).length]).toEqual([{ a: "2\n", b: "2\n" }, 5]);
 });
 
-test("what no snapshot holds is never deleted or replaced, and is named", async () => {
+test("what a command did where no snapshot looks is named and left alone, but a file past the budget is undone", async () => {
   const root = scratch();
   const { state, visit, restore, sh } = folderWithStore(
     `mkdir -p node_modules .venv .git/refs/venv src/target target; echo 1 | tee grows replaced
@@ -179,16 +178,14 @@ test("what no snapshot holds is never deleted or replaced, and is named", async 
     ".venv": "excluded",
     "new/node_modules": "excluded",
     new: "occupied",
-    grows: "large",
-    huge: "large",
     replaced: "special",
     [`deep${"/d".repeat(200)}`]: "deep",
   });
   expect(Object.keys(left).filter((path) => path.startsWith("state"))).toEqual([]);
-  expect(sh("cat {node_modules,new/node_modules,.git/refs/venv,src/target}/f; wc -c < huge")).toBe(
-    "2\n2\n1\n1\n2000\n",
+  expect(sh("cat {node_modules,new/node_modules,.git/refs/venv,src/target}/f grows; test ! -e huge")).toBe(
+    "2\n2\n1\n1\n1\n",
   );
-  sh("rm grows replaced");
+  sh("rm replaced");
   await restore(id);
   expect(sh("cat grows replaced")).toBe("1\n1\n");
 });
@@ -221,10 +218,10 @@ test("what visits add has a budget of its own, so it crowds out none of the owne
   for (let round = 0; round < 2; round++) expect(await omitted()).toEqual(["many/20", "many/21"]);
   await restore(await visit("rm thesis appendix"));
   await restore(id);
-  expect(sh("cat thesis appendix | wc -c; ls many")).toBe("900\n20\n21\n");
+  expect(sh("cat thesis appendix | wc -c; ls")).toBe("900\nappendix\nthesis\n");
 });
 
-test("what was moved in stays unless it is named, and a snapshot that may hold an only copy is kept", async () => {
+test("what was moved in stays unless it is named, and a restore that may hold an only copy is kept", async () => {
   const outside = scratch({ letter: "only\n", "album/photo": "only\n", over: "only\n", far: "far\n" });
   const { root, state, sh, shelf, visit, restore } = folderWithStore(
     `mkdir src node_modules; echo 1 | tee over src/a edited node_modules/patched
@@ -243,33 +240,10 @@ test("what was moved in stays unless it is named, and a snapshot that may hold a
   const copied = await restore(await visit(`cp -p ${outside}/far .; rm ${outside}/far`));
   later(400 * 86_400_000);
   await snapshots.collectSnapshots(state, { root });
-  expect(shelf.catalog.read().snapshots.map(({ id }) => id)).toEqual([named.safety, copied.safety]);
+  expect(shelf.catalog.read().restores.map(({ id }) => id)).toEqual([named.safety, copied.safety]);
   vi.useRealTimers();
   await restore(copied.safety, "far");
   expect(sh("cat far")).toBe("far\n");
-});
-
-test("a tree whose lines end at the hash is read, with a settled file's stamp as its inode", async () => {
-  const { root, state } = folderWithStore();
-  const entries = await withStore(state, { root }, async ({ objects }) => {
-    const tree = new ContentWriter(objects);
-    tree.addText(`a/file 420 0 0 2 5 6 77 ${"0".repeat(64)}\0b/large 420 0 0 9 5 6 0 \0`);
-    const top = topEntry({ ...tree.end(), mode: 0o755, stamp: 0 });
-    await objects.flush();
-    return [...entriesOf(objects, top)];
-  });
-  expect(entries).toMatchObject([
-    { name: "a", size: 2, inode: 77, born: 0, maker: "owner" },
-    { name: "b", kind: "large", hash: "", inode: 0 },
-  ]);
-});
-
-test("naming what snapshots leave out is an error, whether or not the visit made it", async () => {
-  const { sh, visit, restore } = folderWithStore("mkdir -p app/node_modules/a; echo 1 > kept");
-  const id = await visit("mkdir node_modules; echo 2 > kept");
-  for (const path of ["node_modules", "node_modules/a", "app/node_modules", "app/node_modules/a"])
-    await expect(restore(id, "kept", path)).rejects.toThrow(/^Snapshots leave out (app\/)?node_modules,/);
-  expect(sh("cat kept")).toBe("2\n");
 });
 
 test("a snapshot stores only what is new, and trusts times only of files that have settled", async () => {
@@ -314,27 +288,24 @@ test.each([
   expect(fingerprint(root)).toEqual(was);
 });
 
-test("edits made while no host ran, after the visit was due to end, are not the visit's", async () => {
-  const { root, sh, begin, shelf, restore } = folderWithStore("echo 1 | tee agent owner");
-  const { id } = await begin();
-  sh("echo 2 > agent; sleep 0.05; echo 2 | tee owner new");
+test("what follows a host's kill during a command is unsure, and the owner's once the visit was due to end", async () => {
+  const { root, sh, begin, shelf, restore } = folderWithStore("echo 1 | tee agent owner gone");
+  const { id, tracker } = await begin();
+  await tracker.shift("command");
+  tracker.close();
+  sh("echo 2 > agent; rm gone; sleep 0.05; echo 2 | tee owner new");
   const lastActive = new Date(fs.statSync(join(root, "agent")).ctimeMs + 20 - 1800_000).toISOString();
   await shelf.catalog.update(({ visits }) => (visits[0].lastActive = lastActive));
   later(86_400_000);
-  expect(leftAlone(await restore(id))).toEqual({ new: "later", owner: "later" });
-  expect(readTree(root)).toEqual({ agent: "1\n", owner: "2\n", new: "2\n" });
+  expect(leftAlone(await restore(id))).toEqual({ agent: "unsure" });
+  expect(readTree(root)).toEqual({ agent: "2\n", owner: "2\n", new: "2\n", gone: "1\n" });
 });
 
-test("a visit that ended late takes back its repository also when the folder is a copy", async () => {
-  const { root, sh, begin, end, shelf, restore } = folderWithStore();
-  const visit = await begin();
-  sh("mkdir -p .git/objects; echo 1 | tee .git/HEAD .git/objects/a");
-  const lastActive = new Date(Date.now() + 20 - 1800_000).toISOString();
-  later(86_400_000);
-  await end({ ...visit, lastActive });
-  expect(shelf.catalog.read().visits[0].end).toHaveProperty("dueAt");
-  sh("sleep 0.05; cp -a .git copy; rm -r .git; mv copy .git");
-  expect([leftAlone(await restore(visit.id)), fs.readdirSync(root)]).toEqual([{}, []]);
+test("a visit takes back its repository also when the folder is a copy", async () => {
+  const { root, sh, visit, restore } = folderWithStore();
+  const id = await visit("mkdir -p .git/objects; echo 1 | tee .git/HEAD .git/objects/a");
+  sh("sleep 0.05; cp -r .git copy; rm -r .git; mv copy .git");
+  expect([leftAlone(await restore(id)), fs.readdirSync(root)]).toEqual([{}, []]);
 });
 
 test("damaged content is never restored, and a damaged pack is made up for by the next snapshot", async () => {
@@ -351,7 +322,7 @@ test("damaged content is never restored, and a damaged pack is made up for by th
 
   later(600_000);
   await take();
-  fs.truncateSync(pack, 20);
+  for (const name of fs.readdirSync(packsOf(folder))) fs.truncateSync(join(packsOf(folder), name), 20);
   const fresh = await take();
   sh("rm a b");
   await restore(fresh.id);
@@ -386,14 +357,15 @@ test("deleting a snapshot removes what only it held, and collection keeps a week
   expect(fs.existsSync(shelf.folder)).toBe(false);
 });
 
-test("a restore stops before any change if its own snapshot fails", async (context) => {
+test("a restore needs room only for what it replaces, and leaves a file for which there is none", async (context) => {
   const { root, sh, visit, restore } = folderWithStore("echo 1 > a", { home: smallDisk(context, 2) });
-  const id = await visit("echo 2 > a");
-  sh("head -c 3000000 /dev/urandom > large");
-  await expect(restore(id)).rejects.toMatchObject({ code: "DiskFull" });
-  expect(readTree(root).a).toBe("2\n");
-  sh("rm large");
-  expect((await restore(id)).verdicts.restore).toBe(1);
+  const id = await visit("echo 2 > a; head -c 3000000 /dev/urandom > agents");
+  sh("head -c 3000000 /dev/urandom > owners");
+  expect([leftAlone(await restore(id)), sh("cat a; ls")]).toEqual([
+    { agents: "failed" },
+    "1\na\nagents\nowners\n",
+  ]);
+  expect(fs.statSync(join(root, "agents")).size).toBe(3_000_000);
 });
 
 test("a change of case is undone on a disk that ignores case, and another disk is left alone", async (context) => {

@@ -72,13 +72,13 @@ test(
     const shown = await rig.host.ok("undo", "--yes");
     expect(fingerprint(rig.dir)).toEqual(was);
     expect(shown).toMatch(
-      /bring back {2}\.git\/ {2}\(\d+ paths in it\)\n[^]*bring back {2}src\/main\.c\n[^]*your own edits too/,
+      /commands ran[^]*bring back {2}\.git\/ {2}\(\d+ paths in it\)\n[^]*bring back {2}src\/main\.c\n/,
     );
     const entries = (await readAudit(rig.state.audit)).filter(({ event }) => /visit|snapshot/.test(event));
     expect(entries.map(({ change }) => change.replace(/ [0-9a-f]{8}\b|:.*/g, ""))).toEqual([
       "visit began after snapshot",
       "visit ended with snapshot",
-      "began to undo visit, after snapshot",
+      "began to undo visit, as restore",
       "undid visit",
     ]);
 
@@ -88,7 +88,7 @@ test(
   },
 );
 
-test("diff shows an open visit; undo ends it, asks, and takes paths from the current folder", async () => {
+test("diff shows an open visit; undo asks before it ends it, and takes paths from the current folder", async () => {
   await write("notes.txt", "one\n\x1b[2Jthree\n");
   await write("src/main.c", "changed");
   const diff = await rig.host.ok("snapshot", "diff", "--patch", "--path", "notes.txt");
@@ -99,10 +99,7 @@ test("diff shows an open visit; undo ends it, asks, and takes paths from the cur
     status: 1,
     stderr: expect.stringContaining("add --yes"),
   });
-  expect([text("src/main.c"), visits().at(-1).end.changes]).toEqual([
-    "changed",
-    { added: 0, changed: 2, deleted: 0 },
-  ]);
+  expect([text("src/main.c"), visits().at(-1).end]).toEqual(["changed", undefined]);
 
   const terminal = atTerminal(rig.host, `cd ${rig.dir}/src; tool-host undo main.c`);
   await terminal.after("Take back 1 change?", "y\r");
@@ -111,7 +108,7 @@ test("diff shows an open visit; undo ends it, asks, and takes paths from the cur
 });
 
 test("undo fails when it can take back nothing of what was named", async () => {
-  await write("web/node_modules/a.js", "");
+  await talk.call("Exec", { command: "mkdir -p web/node_modules; touch web/node_modules/a.js" });
   const refusal = await rig.host.run(["undo", "web/node_modules", "--yes"]);
   expect([refusal.status, (await rig.host.run(["undo", "web", "--yes"])).status]).toEqual([1, 1]);
 });
@@ -119,16 +116,16 @@ test("undo fails when it can take back nothing of what was named", async () => {
 test("a restore stops the agent's commands and jobs, and its next change begins a new visit", async () => {
   const job = await talk.call("Exec", { command: "sleep 600", detach: true, yieldTimeMs: 1 });
   const jobOnly = { root: rig.dir, id: visits().at(-1).id };
-  expect((await snapshots.previewRestore(rig.state, jobOnly, { settle: true })).isBusy).toBe(true);
+  expect((await snapshots.previewRestore(rig.state, jobOnly)).isBusy).toBe(true);
   await talk.call("Exec", {
     command: "while :; do echo x >> growing; sleep 0.01; done",
     runInBackground: true,
   });
   await expect.poll(() => existsSync(join(rig.dir, "growing"))).toBe(true);
   const [asked, count] = [{ root: rig.dir, id: visits().at(-1).id }, visits().length];
-  expect((await snapshots.previewRestore(rig.state, asked, { settle: true })).isBusy).toBe(true);
+  expect((await snapshots.previewRestore(rig.state, asked)).isBusy).toBe(true);
   await expect(snapshots.deleteSnapshots(rig.state, asked, "all")).rejects.toThrow("An agent is changing");
-  await undo();
+  await snapshots.restore(rig.state, { ...asked, all: true });
   expect((await rig.state.jobs.find(job.data.jobId)).ending.reason).toContain("restored files");
   const next = await talk.call("Exec", { command: "sleep 0.1; ls" });
   expect([next.data.leaseRenewed, next.data.output.includes("growing"), visits().length]).toEqual([

@@ -2,9 +2,10 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { HostState, loadSnapshots } from "@tool-host/host";
-import { endVisit, joinVisit } from "../../packages/tool-host/src/snapshots/record.ts";
+import { endVisit } from "../../packages/tool-host/src/snapshots/record.ts";
 import { withStore } from "../../packages/tool-host/src/snapshots/store/store.ts";
-import { scratch } from "./scratch.ts";
+import * as upkeep from "../../packages/tool-host/src/snapshots/upkeep.ts";
+import { afterTest, scratch } from "./scratch.ts";
 
 export const snapshots = await loadSnapshots();
 
@@ -36,8 +37,22 @@ export function folderWithStore(script = "", { root = scratch(), home = scratch(
   const state = new HostState(home);
   const sh = (line: string) => bash(root, line);
   sh(script);
-  const begin = () => withStore(state, { root }, (store) => joinVisit(store, { id: "a", name: "agent" }));
-  const end = (visit) => withStore(state, { root }, (store) => endVisit(store, visit));
+  const chore = { state, root, signal: new AbortController().signal };
+  async function begin() {
+    let opened;
+    await upkeep.begin(
+      chore,
+      { id: "a", name: "agent" },
+      () => undefined,
+      (visit, tracker) => (opened = { ...visit, tracker }),
+    );
+    afterTest(() => opened.tracker.close());
+    return opened;
+  }
+  const end = ({ tracker, ...visit }) => (
+    tracker.close(),
+    withStore(state, { root }, (store) => endVisit(store, visit))
+  );
   return {
     root,
     state,
@@ -50,7 +65,9 @@ export function folderWithStore(script = "", { root = scratch(), home = scratch(
     /** A whole visit in which the agent runs `line`. Gives its id. */
     async visit(line: string) {
       const visit = await begin();
+      await visit.tracker.shift("command");
       sh(line);
+      await visit.tracker.shift("owner");
       await end(visit);
       return visit.id;
     },

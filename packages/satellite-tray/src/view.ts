@@ -123,7 +123,9 @@ export interface VisitView {
   /** How many paths the snapshot before it could not hold. */
   uncovered: number;
   isUndone: boolean;
-  /** The snapshot that reverses its undoing. */
+  /** Its folder is not where it was. */
+  isMissing: boolean;
+  /** What reverses the latest undo of it, or of a file of it. */
   reversal?: string;
 }
 
@@ -131,20 +133,24 @@ export interface ChangeView {
   path: string;
   raw: string;
   change: "added" | "changed" | "deleted";
+  by: "tool" | "command" | "unsure";
   type: "file" | "folder" | "link" | "unknown";
   modes?: [string, string];
-  verdict: "restore" | "unneeded" | "later" | "uncovered" | "occupied" | "failed";
+  verdict: "restore" | "unneeded" | "later" | "unsure" | "unticked" | "uncovered" | "occupied" | "failed";
   omission?: "excluded" | "special" | "large" | "unreadable" | "mount" | "deep" | "moved-in";
   problem?: string;
   /** How many of git's own files it stands for. */
   folded?: number;
 }
 
-/** A visit or a snapshot of a folder, and perhaps one path in it. */
+/** A visit or a restore in a folder, and perhaps one path in it. */
 interface Undoable {
   folder: { raw: string };
   id: string;
   path?: { raw: string };
+  /** Paths that are to stay, and unsure ones that are to go. */
+  unticked?: string[];
+  picked?: string[];
 }
 
 export interface View extends Pick<Glance, "state" | "paused" | "visitors"> {
@@ -207,8 +213,9 @@ export interface Requests {
   withdrawPlugin: { fingerprint: string };
   endJob: { id: string };
   changes: Undoable;
-  diff: Required<Undoable>;
-  undo: Undoable;
+  diff: Undoable & { path: { raw: string } };
+  /** `plan` is that of the list which the owner has seen. */
+  undo: Undoable & { plan: string };
   prefer: Preferences;
   pause: Nothing;
   resume: Nothing;
@@ -219,9 +226,10 @@ export interface Requests {
 interface Replies {
   /** No view if nothing has changed. */
   view: { version: number; view?: View };
-  changes: { changes: ChangeView[]; more: number; due: number; isBusy: boolean };
+  changes: { changes: ChangeView[]; more: number; due: number; isBusy: boolean; plan: string };
   diff: { diff: string; more: number; noDiff?: "binary" | "large" | "encoding" };
-  undo: { restored: number; failed: number; failures: ChangeView[] };
+  /** With `isChanged` nothing was done, since the plan is another by now. */
+  undo: { isChanged: boolean; restored: number; failed: number; failures: ChangeView[] };
   browse: Listing;
   propose: { name: string; inside: string };
 }

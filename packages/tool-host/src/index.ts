@@ -29,7 +29,12 @@ export {
 export { addWorkspace, isVast, removeWorkspace, toWorkspace } from "./owner/workspaces.ts";
 export { Host } from "./serving/host.ts";
 export type { Change, Changes } from "./snapshots/undo/changes.ts";
-export type { KeptVersion, Outcome as UndoOutcome, Preview as UndoPreview, Undoing } from "./snapshots/undo/undoing.ts";
+export type {
+  KeptVersion,
+  Outcome as UndoOutcome,
+  Preview as UndoPreview,
+  Undoing,
+} from "./snapshots/undo/undoing.ts";
 export type { Folder as SnapshotFolder } from "./snapshots/choose.ts";
 export type { LeftOut } from "./snapshots/owner.ts";
 export { type Restore, Shelf, type Snapshot, type Visit } from "./snapshots/store/catalog.ts";

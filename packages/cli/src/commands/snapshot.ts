@@ -67,7 +67,9 @@ function folderLines({ name, root, catalog }: SnapshotFolder): string[] {
     rows.length > 0 ? ["", ...table([header, ...rows])] : [];
   return [
     `${name === root ? `${root}, not shared` : `${name} (${root})`}${snapshots.length > 0 ? "" : ": no snapshots"}`,
-    ...(existsSync(root) ? [] : ["The folder is missing. If it has moved, share it there, and its visits follow."]),
+    ...(existsSync(root)
+      ? []
+      : ["The folder is missing. If it has moved, share it there, and its visits follow."]),
     ...titled(["VISIT", "BEGAN", "AGENT", "CHANGES", ""], visitRows),
     ...titled(["RESTORE", "MADE", "OF", "TOOK BACK", ""], restoreRows),
     ...titled(["SNAPSHOT", "TAKEN", "WHEN", "HOLDS", ""], snapshotRows),
@@ -178,7 +180,11 @@ async function restore(typed: string, paths: string[], flags: FolderFlags): Prom
 }
 
 /** The folder of the first id, in which the others must be too. Without ids it is chosen as usual. */
-async function loadChosen(typed: string[], { workspace }: FolderFlags, kinds: ("snapshot" | "restore")[] = ["snapshot"]) {
+async function loadChosen(
+  typed: string[],
+  { workspace }: FolderFlags,
+  kinds: ("snapshot" | "restore")[] = ["snapshot"],
+) {
   const loaded = await loadSnapshots();
   const { state, snapshots } = loaded;
   const find = (id: string, where?: string) => snapshots.chooseId(state, where, id, kinds);
@@ -277,7 +283,11 @@ export function declareSnapshot(program: Command): void {
   )
     .option(...YES_FLAG)
     .action(restore);
-  declare("delete [ids...]", "Delete snapshots or restores, and all content that only they hold", "delete --all")
+  declare(
+    "delete [ids...]",
+    "Delete snapshots or restores, and all content that only they hold",
+    "delete --all",
+  )
     .option("--all", "all of one folder's")
     .option(...YES_FLAG)
     .action(remove);

@@ -56,7 +56,11 @@ export function titleOf({ catalog, name }: SnapshotFolder, id: string): string {
   const withId = <T extends { id: string }>(all: T[]) => all.find((each) => each.id === id);
   const [visit, snapshot, restore] = [withId(visits), withId(snapshots), withId(restores)];
   if (visit) return words.describeVisit(visit, name);
-  return snapshot ? words.describeSnapshot(snapshot, name) : restore ? words.describeRestore(restore, name) : id;
+  return snapshot
+    ? words.describeSnapshot(snapshot, name)
+    : restore
+      ? words.describeRestore(restore, name)
+      : id;
 }
 
 /** Whether to go ahead. Without a terminal only `--yes` says so, and its lack is a failure, so no script is misled. */
@@ -85,7 +89,10 @@ interface Undoable {
   versions(paths: string[]): Promise<KeptVersion[]>;
 }
 
-export function onHost({ state, snapshots, use }: Loaded, { folder, id }: { folder: SnapshotFolder; id: string }): Undoable {
+export function onHost(
+  { state, snapshots, use }: Loaded,
+  { folder, id }: { folder: SnapshotFolder; id: string },
+): Undoable {
   const { visits, snapshots: taken } = folder.catalog.read();
   const at = visits.findIndex((each) => each.id === id);
   const earlier = visits
@@ -96,7 +103,8 @@ export function onHost({ state, snapshots, use }: Loaded, { folder, id }: { fold
     about: { workspace: folder.name, id },
     title: () => titleOf(folder, id) + (taken.some((each) => each.id === id) ? ". Since then" : ""),
     isVisit: at >= 0,
-    instead: earlier && `For the earlier visit of ${earlier.agent.name}: tool-host undo --visit ${earlier.id}`,
+    instead:
+      earlier && `For the earlier visit of ${earlier.agent.name}: tool-host undo --visit ${earlier.id}`,
     reversing: "tool-host snapshot restore",
     pathsOf: (typed) => snapshots.choosePaths(folder, typed),
     preview: (asked) => snapshots.previewRestore(state, { ...asked, ...which }),
@@ -119,7 +127,8 @@ function onThisMachine({ state, snapshots, use }: Loaded, typed: string[], flags
         ? `Local visit ${id} in ${root}, from ${localTime(began)}`
         : words.describeRestore({ id, time: began, of }, root),
     isVisit: of === undefined,
-    instead: earlier && `For the earlier visit in ${earlier.root}: tool-host undo --local --visit ${earlier.id}`,
+    instead:
+      earlier && `For the earlier visit in ${earlier.root}: tool-host undo --local --visit ${earlier.id}`,
     reversing: "tool-host undo --local --visit",
     pathsOf: (some) => snapshots.choosePaths(visit, some),
     preview: (asked) => local.preview(visit, asked),
@@ -137,7 +146,11 @@ function previewLines(subject: Undoable, preview: Preview): string[] {
   ];
   return [
     `${subject.title()}: ${describeTally(preview)}.`,
-    ...sections(preview, ["restore", "unsure", "later", "unticked", "uncovered", "occupied"], subject.isVisit),
+    ...sections(
+      preview,
+      ["restore", "unsure", "later", "unticked", "uncovered", "occupied"],
+      subject.isVisit,
+    ),
     "",
     ...remarks.filter((remark) => typeof remark === "string"),
   ];
@@ -149,7 +162,12 @@ function versionNumber(typed: string | undefined): number | undefined {
 }
 
 /** Shows what taking `subject` back would do, asks, and does just that. */
-export async function takeBack(subject: Undoable, typed: string[], flags: Flags, signal: AbortSignal): Promise<void> {
+export async function takeBack(
+  subject: Undoable,
+  typed: string[],
+  flags: Flags,
+  signal: AbortSignal,
+): Promise<void> {
   const asked: Undoing = {
     ...(flags.json ? {} : { fold: true, limit: SHOWN }),
     paths: subject.pathsOf(typed),
@@ -159,11 +177,15 @@ export async function takeBack(subject: Undoable, typed: string[], flags: Flags,
   };
   let plan: Preview & UndoOutcome = await subject.preview(asked);
   for (let isFirst = true; plan.safety === undefined; isFirst = false) {
-    const lines = [...(isFirst ? [] : ["Files have changed meanwhile, so nothing was done yet."]), ...previewLines(subject, plan)];
+    const lines = [
+      ...(isFirst ? [] : ["Files have changed meanwhile, so nothing was done yet."]),
+      ...previewLines(subject, plan),
+    ];
     if (!flags.json) print(...lines);
     else if (!flags.yes && isInteractive()) lines.forEach(notice);
     const { restore: due, later, unsure, uncovered, occupied } = plan.verdicts;
-    if (due === 0 && (plan.lost > 0 || (typed.length > 0 && later + unsure + uncovered + occupied > 0))) process.exitCode = 1;
+    if (due === 0 && (plan.lost > 0 || (typed.length > 0 && later + unsure + uncovered + occupied > 0)))
+      process.exitCode = 1;
     if (due === 0 || !(await agrees(`Take back ${counted(due, "change")}?`, flags, signal)))
       return report(flags, { ...subject.about, restored: false, ...plan }, []);
     plan = await subject.restore({ ...asked, plan: plan.plan });
@@ -185,14 +207,21 @@ function chooseVisit({ state, snapshots }: Loaded, { visit, workspace }: Flags) 
 
 async function undo(paths: string[], flags: Flags): Promise<void> {
   const loaded = await loadSnapshots();
-  const subject = flags.local ? onThisMachine(loaded, paths, flags) : onHost(loaded, chooseVisit(loaded, flags));
+  const subject = flags.local
+    ? onThisMachine(loaded, paths, flags)
+    : onHost(loaded, chooseVisit(loaded, flags));
   if (!flags.versions) return takeBack(subject, paths, flags, loaded.use.signal);
   const versions = await subject.versions(subject.pathsOf(paths));
   report(flags, { ...subject.about, versions }, words.versionLines(versions));
 }
 
 export function declareUndo(program: Command): void {
-  dataCommand(program, "undo [paths...]", "Take back what an agent changed in its latest visit", "undo src/app.ts")
+  dataCommand(
+    program,
+    "undo [paths...]",
+    "Take back what an agent changed in its latest visit",
+    "undo src/app.ts",
+  )
     .option(...YES_FLAG)
     .option("--all", "also what changed beside a server, terminal or job, which may be your own work")
     .option("--except <path>", "leave this file or folder as it is; may be repeated", repeated)

@@ -94,7 +94,10 @@ export function pinLater(source: Source): Pinned | undefined {
   const first = pin(source);
   first?.close();
   function* pieces() {
-    for (const { content } of opened([source])) return yield* content;
+    for (const { content } of opened([source])) {
+      yield* content;
+      return;
+    }
     throw new ToolHostError("FileChanged", `${source.path} was removed while it was exported. Try again.`);
   }
   return first && { ...first, content: pieces(), close: () => undefined };

@@ -76,7 +76,8 @@ const HEADINGS = {
   restore: "To take the changes back, this will",
   unneeded: "As before already",
   later: "Changed again afterwards, and left alone unless you name the file itself",
-  unsure: "Changed beside a server, terminal or job, so perhaps by you. Left alone unless you name the file, or add --all",
+  unsure:
+    "Changed beside a server, terminal or job, so perhaps by you. Left alone unless you name the file, or add --all",
   unticked: "Left alone, as you asked",
   uncovered: "Cannot be taken back, and left alone",
   occupied: "Folders that stay, because something in them does",
@@ -85,22 +86,32 @@ const HEADINGS = {
 
 const BY_HEADINGS = {
   tool: HEADINGS.restore,
-  command: "These changed while the agent's commands ran. To keep one that is yours, add --except PATH. This will",
+  command:
+    "These changed while the agent's commands ran. To keep one that is yours, add --except PATH. This will",
   unsure: "These changed beside a server, terminal or job, so perhaps by you. This will",
 } satisfies Record<Change["by"], string>;
 
 /** The changes with each of `wanted`, under a heading. With `byAuthor`, what is taken back is parted by how it is known. */
-export function sections({ changes, verdicts }: Changes, wanted: readonly Change["verdict"][], byAuthor = false): string[] {
+export function sections(
+  { changes, verdicts }: Changes,
+  wanted: readonly Change["verdict"][],
+  byAuthor = false,
+): string[] {
   return wanted.flatMap((verdict) => {
     const listed = changes.filter((change) => change.verdict === verdict);
     const more = listed.reduce((left, { folded = 1 }) => left - folded, verdicts[verdict]);
     const groups =
       byAuthor && verdict === "restore"
-        ? Object.entries(BY_HEADINGS).map(([by, heading]) => ({ heading, some: listed.filter((each) => each.by === by) }))
+        ? Object.entries(BY_HEADINGS).map(([by, heading]) => ({
+            heading,
+            some: listed.filter((each) => each.by === by),
+          }))
         : [{ heading: HEADINGS[verdict], some: listed }];
     return [
       ...groups.flatMap(({ heading, some }) =>
-        some.length > 0 ? ["", `${heading}:`, ...changeLines(some, { asRemedies: verdict === "restore" })] : [],
+        some.length > 0
+          ? ["", `${heading}:`, ...changeLines(some, { asRemedies: verdict === "restore" })]
+          : [],
       ),
       ...(more > 0 ? [`  and ${more.toLocaleString("en")} more, which --json lists`] : []),
     ];

@@ -10,7 +10,7 @@ const READ_BYTES = 4 * 1024 * 1024;
 const CHANGES: [RegExp, kind: string | undefined][] = [
   [/^(?:connected$|disconnected: The agent let go|accepting an invite|began with no rules)/, undefined],
   [/^(?:visit \w+ (?:began|ended)|took |began to |collected old)/, undefined],
-  [/^(?:undid visit|restored snapshot) \w+(?: at (.*))?: \d+ put back/s, "undone"],
+  [/^(?:undid visit|undid restore|restored snapshot) \w+(?: at (.*))?: \d+ put back/s, "undone"],
   [/^(?:the (?:first )?snapshot [\w ]*|collecting old snapshots )failed: (.*)/s, "snapshotFailed"],
   [/^disconnected/, "disconnected"],
   [/^paired: (.*) in \S+ mode/s, "paired"],

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { type Change, type HostState, loadSnapshots, Shelf } from "@tool-host/host";
 import type { ChangeView, Reply, Requests, VisitView } from "../view.ts";
 
@@ -10,7 +11,7 @@ const MAX_LINE_CHARACTERS = 2_000;
 export function listVisits(state: HostState): VisitView[] {
   return Shelf.all(state.snapshotsFolder, () => undefined)
     .flatMap(({ root, catalog }) => {
-      const { visits, snapshots } = catalog.read();
+      const { visits, snapshots, restores } = catalog.read();
       return visits
         .filter(({ end }) => !end?.changes || Object.values(end.changes).some(Boolean))
         .map(({ id, agent, began, before, end, undone }) => ({
@@ -22,19 +23,30 @@ export function listVisits(state: HostState): VisitView[] {
           tally: end?.changes,
           uncovered: snapshots.find((each) => each.id === before)?.uncovered ?? 0,
           isUndone: undone !== undefined,
-          reversal: snapshots.find((each) => each.id === undone?.safety)?.id,
+          isMissing: !existsSync(root),
+          reversal: (
+            restores.findLast(({ of, isReversed }) => of === id && !isReversed) ??
+            snapshots.find((each) => each.id === undone?.safety)
+          )?.id,
         }));
     })
     .sort((a, b) => b.began.localeCompare(a.began))
     .slice(0, MAX_VISITS);
 }
 
-async function prepare(state: HostState, { folder, id, path }: Requests["changes"]) {
+async function prepare(state: HostState, { folder, id, path, unticked, picked }: Requests["changes"]) {
   const snapshots = await loadSnapshots();
-  const chosen = snapshots.chooseId(state, folder.raw, id, ["visit", "snapshot"]);
+  const chosen = snapshots.chooseId(state, folder.raw, id, ["visit", "snapshot", "restore"]);
   return {
     snapshots,
-    asked: { ...LISTING, root: chosen.folder.root, id: chosen.id, paths: path && [path.raw] },
+    asked: {
+      ...LISTING,
+      root: chosen.folder.root,
+      id: chosen.id,
+      paths: path && [path.raw],
+      unticked,
+      picked,
+    },
   };
 }
 
@@ -42,8 +54,8 @@ const toView = (change: Change): ChangeView => ({ ...change, raw: change.path })
 
 export async function previewUndo(state: HostState, request: Requests["changes"]): Promise<Reply<"changes">> {
   const { snapshots, asked } = await prepare(state, request);
-  const { changes, verdicts, more, isBusy } = await snapshots.previewRestore(state, asked);
-  return { changes: changes.map(toView), due: verdicts.restore, more, isBusy };
+  const { changes, verdicts, more, isBusy, plan } = await snapshots.previewRestore(state, asked);
+  return { changes: changes.map(toView), due: verdicts.restore, more, isBusy, plan };
 }
 
 export async function diffOf(state: HostState, request: Requests["diff"]): Promise<Reply<"diff">> {
@@ -62,7 +74,7 @@ export async function diffOf(state: HostState, request: Requests["diff"]): Promi
 
 export async function undo(state: HostState, request: Requests["undo"]): Promise<Reply<"undo">> {
   const { snapshots, asked } = await prepare(state, request);
-  const { changes, verdicts } = await snapshots.restore(state, asked);
+  const { changes, verdicts, safety } = await snapshots.restore(state, { ...asked, plan: request.plan });
   const failures = changes.filter(({ verdict }) => verdict === "failed").map(toView);
-  return { restored: verdicts.restore, failed: verdicts.failed, failures };
+  return { isChanged: safety === undefined, restored: verdicts.restore, failed: verdicts.failed, failures };
 }

@@ -31,7 +31,13 @@ const folder = z.union([
   z.strictObject({ create: z.string() }),
 ]);
 const raw = z.object({ raw: text });
-const undoable = { folder: raw, id: text, path: raw.optional() };
+const undoable = {
+  folder: raw,
+  id: text,
+  path: raw.optional(),
+  unticked: z.array(text).optional(),
+  picked: z.array(text).optional(),
+};
 
 function taking<Shape extends z.ZodRawShape, Result>(
   shape: Shape,
@@ -104,7 +110,7 @@ export function actionsOf(state: HostState, outlook: Outlook, controls: Controls
 
     changes: taking(undoable, (input) => previewUndo(state, input)),
     diff: taking({ ...undoable, path: raw }, (input) => diffOf(state, input)),
-    undo: taking(undoable, (input) => undo(state, input)),
+    undo: taking({ ...undoable, plan: text }, (input) => undo(state, input)),
 
     prefer: taking(Preferences.shape, ({ language, theme }) =>
       preferences.update((stored) => Object.assign(stored, { language, theme })),

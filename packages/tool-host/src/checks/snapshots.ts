@@ -29,12 +29,16 @@ async function remarkOn({ folder, catalog }: Shelf, signal: AbortSignal): Promis
   const line = (...words: string[]) => posixLine(["tool-host", "snapshot", ...words, "--workspace", root]);
   const packAt = (name: string) => join(folder, "packs", name);
   const broken = (pack: string, how: string, fix: string) =>
-    fault(`Some snapshots of ${root} cannot be restored: ${pack} is ${how}.`, `Import an export if you have one. ${fix}`);
+    fault(
+      `Some snapshots of ${root} cannot be restored: ${pack} is ${how}.`,
+      `Import an export if you have one. ${fix}`,
+    );
   const anew = "To take a whole snapshot anew:";
   for (const pack of namesIn(packAt(""), PACK_NAME).map(packAt)) {
     const damage = await damageOf(pack, signal);
     if (damage === "index") return broken(pack, "damaged", `${anew} ${moveAside(pack)} && ${line("create")}`);
-    if (damage) return broken(pack, "damaged", `To repair it from the files that are still there: ${line("create")}`);
+    if (damage)
+      return broken(pack, "damaged", `To repair it from the files that are still there: ${line("create")}`);
   }
   const lost = packs.find((name) => !existsSync(packAt(name)) && catalog.read().packs?.includes(name));
   if (lost !== undefined) return broken(packAt(lost), "missing", `${anew} ${line("create")}`);

@@ -99,6 +99,8 @@ export async function removeWorkspace(
   for (const { path } of removed) {
     warnOfRules(state, path, rulesLeftAt);
     if (!existsSync(path) && existsSync(new Shelf(state.snapshotsFolder, path).catalog.path))
-      state.notify(`${path} is missing. If it has moved, share it there, and its visits can be undone again.`);
+      state.notify(
+        `${path} is missing. If it has moved, share it there, and its visits can be undone again.`,
+      );
   }
 }

@@ -17,7 +17,11 @@ import { snapshotOf, type Store, type Use, withStore } from "./store/store.ts";
 
 const KIND = "snapshots";
 /** A journal's id, the name of a file in it, and its size. */
-const JournalFile = z.tuple([z.string().regex(/^[0-9a-f]{8}$/), z.string().regex(/^\w[\w.-]*$/), z.int().nonnegative()]);
+const JournalFile = z.tuple([
+  z.string().regex(/^[0-9a-f]{8}$/),
+  z.string().regex(/^\w[\w.-]*$/),
+  z.int().nonnegative(),
+]);
 type JournalFile = z.infer<typeof JournalFile>;
 const MANIFEST = {
   version: 2,
@@ -41,7 +45,10 @@ function* chunksOf(store: Store, [id, name, size]: JournalFile): Generator<Buffe
 
 /** Takes one file's records, and stores it unless `path` is undefined. */
 async function receiveFile(records: AsyncIterator<Buffer, void>, size: number, path: string | undefined) {
-  const fd = path === undefined ? undefined : openSync(join(makePrivateFolder(dirname(path)), "arriving.part"), "w", 0o600);
+  const fd =
+    path === undefined
+      ? undefined
+      : openSync(join(makePrivateFolder(dirname(path)), "arriving.part"), "w", 0o600);
   try {
     for (let at = 0; at < size; at += CHUNK_BYTES) {
       const { value } = await records.next();
@@ -76,14 +83,19 @@ export function exportSnapshots(state: HostState, asked: Exporting) {
     const visits = visitsWithin(catalog.visits, snapshots);
     const restores = chosen ? [] : catalog.restores;
     const needed = await neededBy(store, { snapshots, visits }, (_, id) => {
-      throw new ToolHostError("ChecksumMismatch", `Part of ${id} is damaged. See tool-host doctor, or name the snapshots to export.`);
+      throw new ToolHostError(
+        "ChecksumMismatch",
+        `Part of ${id} is damaged. See tool-host doctor, or name the snapshots to export.`,
+      );
     });
     const files = [...visits, ...restores].flatMap(({ id }) => {
       const { folder } = store.journal(id);
       return entriesIn(folder).map(({ name }): JournalFile => [id, name, statSync(join(folder, name)).size]);
     });
     function* records() {
-      yield Buffer.from(JSON.stringify({ version: MANIFEST.version, root, snapshots, visits, restores, files }));
+      yield Buffer.from(
+        JSON.stringify({ version: MANIFEST.version, root, snapshots, visits, restores, files }),
+      );
       for (const file of files) yield* chunksOf(store, file);
       for (const [object, mark] of needed.entries())
         if (mark !== 0) yield objects.get(objects.index.hashOf(object));
@@ -126,7 +138,10 @@ export async function importSnapshots(state: HostState, asked: Importing) {
       }
       await objects.flush();
       await neededBy(store, manifest, () => {
-        throw new ToolHostError("ChecksumMismatch", `${asked.file} lacks part of its snapshots. None was imported.`);
+        throw new ToolHostError(
+          "ChecksumMismatch",
+          `${asked.file} lacks part of its snapshots. None was imported.`,
+        );
       });
       const added = await catalog.update((draft) => {
         const isNew = ({ id }: { id: string }) => !known.has(id);

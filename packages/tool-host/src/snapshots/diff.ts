@@ -44,11 +44,13 @@ function hunksOf(...texts: [string, string]): string[] {
 async function patchOf(contents: Contents, live: Live, step: Step): Promise<Pick<Change, "diff" | "noDiff">> {
   const { path, before } = step;
   if (omissionOf(before) ?? omissionOf(step.after)) return {};
-  if ([before, step.after].some((entry) => entry?.kind === "file" && entry.size > CHUNK_BYTES)) return { noDiff: "large" };
+  if ([before, step.after].some((entry) => entry?.kind === "file" && entry.size > CHUNK_BYTES))
+    return { noDiff: "large" };
   // What a tool wrote last may be nowhere but in the file itself.
   const after = step.after && !contents.has(step.after) ? await live.look(path) : step.after;
   if ((before && !contents.has(before)) || !(await contents.same(step.after, after))) return {};
-  if (before && after && (await contents.same({ ...before, mode: after.mode, attributes: undefined }, after))) return {};
+  if (before && after && (await contents.same({ ...before, mode: after.mode, attributes: undefined }, after)))
+    return {};
   const [old, fresh] = [await textIn(contents, before), await textIn(contents, after)];
   if (old === undefined || fresh === undefined) return { noDiff: "binary" };
   if (old === fresh) return old === "" ? {} : { noDiff: "encoding" };
@@ -64,7 +66,11 @@ export interface Diffing extends Restoring {
 /** What a visit changed, or what has changed since a snapshot. It ends no visit. */
 export function diffSnapshots(state: HostState, asked: Diffing): Promise<Changes> {
   return withLatest(state, asked, async (store) => {
-    const [subject, list, live] = [await subjectOf(store, asked, asked.to), new ChangeList(asked), new Live(store)];
+    const [subject, list, live] = [
+      await subjectOf(store, asked, asked.to),
+      new ChangeList(asked),
+      new Live(store),
+    ];
     let room = MAX_PATCH_CHARACTERS;
     try {
       for (const step of await plan({ ...subject, paths: asked.paths })) {

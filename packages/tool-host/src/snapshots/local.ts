@@ -40,7 +40,10 @@ export class LocalUndo {
   /** By default the latest visit that changed the paths: of those in or around the current folder, if there are any. */
   choose({ id, workspace, paths }: LocalChoice): LocalVisit {
     const here = realPath(workspace ?? ".");
-    const all = id === undefined ? this.list() : this.visits.list().filter((each) => id !== "" && each.id.startsWith(id));
+    const all =
+      id === undefined
+        ? this.list()
+        : this.visits.list().filter((each) => id !== "" && each.id.startsWith(id));
     const near = all.filter(({ root }) => isWithin(root, here) || isWithin(here, root));
     const candidates = (near.length > 0 || workspace !== undefined ? near : all).toReversed();
     for (const visit of paths.length > 0 ? candidates : []) {
@@ -57,7 +60,9 @@ export class LocalUndo {
   }
 
   preview(visit: LocalVisit, asked: undoing.Undoing): Promise<undoing.Preview> {
-    return this.with(visit, async (subject) => undoing.previewOf(await undoing.planFor(subject, asked), asked));
+    return this.with(visit, async (subject) =>
+      undoing.previewOf(await undoing.planFor(subject, asked), asked),
+    );
   }
 
   versions(visit: LocalVisit, paths: readonly string[]): Promise<undoing.KeptVersion[]> {
@@ -68,14 +73,18 @@ export class LocalUndo {
     const { root, id } = visit;
     return this.with(visit, (subject) =>
       undoing.takeBack(subject, asked, async () => {
-        for (const each of this.visits.list()) if (each.root === root && !each.isOver) await this.visits.end(each.id);
+        for (const each of this.visits.list())
+          if (each.root === root && !each.isOver) await this.visits.end(each.id);
         return this.visits.begin({ root, of: id });
       }),
     );
   }
 
   /** The shelf holds no snapshots: only the lock, and the record of loosened folders. */
-  private with<T>({ root, of, journal }: LocalVisit, work: (subject: undoing.Subject) => Promise<T>): Promise<T> {
+  private with<T>(
+    { root, of, journal }: LocalVisit,
+    work: (subject: undoing.Subject) => Promise<T>,
+  ): Promise<T> {
     const [shelf, contents] = [new Shelf(this.visits.folder, root), new Contents(this.signal)];
     return withShelf(shelf, { signal: this.signal }, async () => {
       await tighten(shelf);

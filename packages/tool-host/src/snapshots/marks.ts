@@ -55,7 +55,12 @@ export interface CaughtUp {
 }
 
 /** Marks what has changed since a host last watched an open visit. After `dueAt` no command of it was left. */
-export async function catchUp(store: Store, visit: Visit, dueAt: number, watcher?: Watcher): Promise<CaughtUp> {
+export async function catchUp(
+  store: Store,
+  visit: Visit,
+  dueAt: number,
+  watcher?: Watcher,
+): Promise<CaughtUp> {
   let [top, last] = [snapshotOf(store, visit.before).top, { during: "owner" as Author, time: 0 }];
   for (const line of linesOf(store, visit)) {
     if ("top" in line) top = line.top;

@@ -1,23 +1,18 @@
 import { existsSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { randomId } from "@tool-host/protocol";
-import { entriesIn, look, micros } from "@tool-host/tools";
+import { entriesIn } from "@tool-host/tools";
 import type { HostState } from "../state/host-state.ts";
-import { Shelf } from "./store/catalog.ts";
+import { identityOf, Shelf } from "./store/catalog.ts";
 
 // A store belongs to its folder, and not to the folder's path. It is named after the path, so it is renamed to follow.
-
-/** What stays with a folder when it is renamed. A disk's number may differ after a restart, so it is the last resort. */
-export function identityOf(path: string): string | undefined {
-  const stats = look(path);
-  return stats?.isDirectory() ? `${stats.ino} ${micros(stats.birthtimeMs) || stats.dev}` : undefined;
-}
 
 /** Where the store's folder is now, if it has moved and is shared there, or has made way for another beside it. */
 function newPlaceOf({ root, catalog }: Shelf, shared: readonly string[]): string | undefined {
   const [{ identity }, here] = [catalog.read(), identityOf(root)];
   if (identity === undefined || identity === here) return undefined;
-  const beside = here === undefined ? [] : entriesIn(dirname(root)).map(({ name }) => join(dirname(root), name));
+  const beside =
+    here === undefined ? [] : entriesIn(dirname(root)).map(({ name }) => join(dirname(root), name));
   return [...shared, ...beside].find((path) => identityOf(path) === identity);
 }
 
@@ -38,7 +33,8 @@ export async function followMoves(state: HostState): Promise<void> {
     for (const shelf of Shelf.all(state.snapshotsFolder, () => undefined)) {
       const root = newPlaceOf(shelf, shared);
       const taken = root === undefined ? undefined : new Shelf(state.snapshotsFolder, root);
-      if (taken && taken.catalog.readStored()?.identity !== shelf.catalog.read().identity) return { shelf, taken };
+      if (taken && taken.catalog.readStored()?.identity !== shelf.catalog.read().identity)
+        return { shelf, taken };
     }
     return undefined;
   };

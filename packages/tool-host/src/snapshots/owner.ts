@@ -18,7 +18,11 @@ import { type Entry, omissionOf, readTree, topEntry } from "./store/tree.ts";
 const WAIT_FOR_HOST_MS = 60 * 60 * 1000;
 
 /** Has a running host take `step`: see `StoreRequest`. Jobs run without one, so they are counted and ended here. */
-export async function askHost(state: HostState, root: string, step: StoreRequest["step"]): Promise<StoreReply> {
+export async function askHost(
+  state: HostState,
+  root: string,
+  step: StoreRequest["step"],
+): Promise<StoreReply> {
   const runsHere = (job: Job) => job.root === root && !job.ending;
   const hasJobs = (await state.jobs.list(runsHere)).some(runsHere);
   if (hasJobs && step === "claim") return { isBusy: true, isTracked: false };
@@ -91,7 +95,8 @@ export function deleteSnapshots(state: HostState, use: Use, ids: readonly string
   useReserve(state.snapshotsFolder, "owner");
   return withStore(state, use, async (store) => {
     const isRestore = (id: string) => store.catalog.read().restores.some((each) => each.id === id);
-    const doomed = ids === "all" ? undefined : new Set(ids.map((id) => (isRestore(id) ? id : snapshotOf(store, id).id)));
+    const doomed =
+      ids === "all" ? undefined : new Set(ids.map((id) => (isRestore(id) ? id : snapshotOf(store, id).id)));
     const endsVisit = !doomed || doomed.has(openVisit(store.catalog.read())?.before ?? "");
     if (endsVisit && !(await claim(store))) {
       throw new ToolHostError(

@@ -3,8 +3,14 @@ import type { Top } from "@tool-host/tools";
 import { capture, type Capture, type Capturing } from "./disk/capture.ts";
 import type { Watcher } from "./disk/watcher.ts";
 import { catchUp, type CaughtUp, linesOf } from "./marks.ts";
-import { identityOf } from "./moves.ts";
-import { type Catalog, openVisit, type Snapshot, type Tally, type Visit } from "./store/catalog.ts";
+import {
+  type Catalog,
+  identityOf,
+  openVisit,
+  type Snapshot,
+  type Tally,
+  type Visit,
+} from "./store/catalog.ts";
 import { snapshotOf, type Store } from "./store/store.ts";
 import { listChanges } from "./undo/changes.ts";
 import { Contents } from "./undo/contents.ts";
@@ -95,14 +101,24 @@ export async function endVisit(store: Store, visit: Visit, known?: Activity): Pr
     Object.assign(openVisit(draft) ?? {}, { lastActive, end: { after: after.id, changes } });
   });
   const counts = `${changes.added} added, ${changes.changed} changed, ${changes.deleted} deleted`;
-  await audit(store, "visit", `visit ${visit.id} ended with ${describeTaken(after)}: ${counts}`, visit.agent.name);
+  await audit(
+    store,
+    "visit",
+    `visit ${visit.id} ended with ${describeTaken(after)}: ${counts}`,
+    visit.agent.name,
+  );
 }
 
 /** An open visit, and its folder as it has just been read. */
 export type Joined = { visit: Visit; top: Top } & Pick<CaughtUp, "during">;
 
 /** The agent's open visit: the one that it has, if that is not over, or else a new one. */
-export async function joinVisit(store: Store, agent: Visit["agent"], known?: Activity, watcher?: Watcher): Promise<Joined> {
+export async function joinVisit(
+  store: Store,
+  agent: Visit["agent"],
+  known?: Activity,
+  watcher?: Watcher,
+): Promise<Joined> {
   const open = openVisit(store.catalog.read());
   if (open?.agent.id === agent.id && !isOver(store, open, known))
     return { visit: open, ...(await catchUpWith(store, open, known, watcher)) };

@@ -47,19 +47,34 @@ export async function subjectOf(store: Store, { id, paths = [] }: Restoring, to?
     };
     const history = await readHistory(noting(), contents, store.journal(id), { isForeign });
     const rootMode = kind === "snapshot" || last?.isGone ? last?.top.mode : undefined;
-    return { kind, shelf: store, history, contents, explain, isForeign, isRestore: kind === "restore", rootMode };
+    return {
+      kind,
+      shelf: store,
+      history,
+      contents,
+      explain,
+      isForeign,
+      isRestore: kind === "restore",
+      rootMode,
+    };
   };
   if (visit) return about("visit", linesOf(store, visit));
   if (restore) return about("restore", store.journal(id).lines());
   // In format 1 an undo began with a snapshot, and went from there towards the visit's first.
   const undone = paths.length === 0 ? visits.find((each) => each.undone?.safety === id)?.before : undefined;
   const end = to ?? undone;
-  const { top } = end ? snapshotOf(store, end) : await capture(store, { force: true, largestAt: () => LARGEST_OF_AGENTS });
+  const { top } = end
+    ? snapshotOf(store, end)
+    : await capture(store, { force: true, largestAt: () => LARGEST_OF_AGENTS });
   return about("snapshot", since(snapshotOf(store, id), top));
 }
 
 /** Runs `work` once the journal of the open visit is up to now. */
-export async function withLatest<T>(state: HostState, use: Use, work: (store: Store, isBusy: boolean) => Promise<T>) {
+export async function withLatest<T>(
+  state: HostState,
+  use: Use,
+  work: (store: Store, isBusy: boolean) => Promise<T>,
+) {
   useReserve(state.snapshotsFolder, "owner");
   const { isBusy, isTracked } = await askHost(state, use.root, "look");
   return withStore(state, use, async (store) => {
@@ -90,7 +105,10 @@ function makeRootIfGone({ shelf: { root }, rootMode }: Subject): void {
 }
 
 /** What a restore would do. It ends no visit. `isBusy` says that a restore will stop an agent's work. */
-export function previewRestore(state: HostState, asked: Restoring): Promise<undoing.Preview & { isBusy: boolean }> {
+export function previewRestore(
+  state: HostState,
+  asked: Restoring,
+): Promise<undoing.Preview & { isBusy: boolean }> {
   return withLatest(state, asked, async (store, isBusy) => {
     const subject = await subjectOf(store, asked);
     requireRoot(subject);
@@ -99,7 +117,9 @@ export function previewRestore(state: HostState, asked: Restoring): Promise<undo
 }
 
 export function listVersions(state: HostState, asked: Restoring): Promise<undoing.KeptVersion[]> {
-  return withLatest(state, asked, async (store) => undoing.listVersions(await subjectOf(store, asked), asked.paths));
+  return withLatest(state, asked, async (store) =>
+    undoing.listVersions(await subjectOf(store, asked), asked.paths),
+  );
 }
 
 /** A restore that was cut short goes on in its own journal, so that one reversal covers all of it. */
@@ -113,7 +133,12 @@ async function beginRestore({ catalog }: Store, of: string, isKept: boolean): Pr
   });
 }
 
-function endRestore({ catalog }: Store, id: string, { verdicts }: undoing.Outcome, isWhole: boolean): Promise<void> {
+function endRestore(
+  { catalog }: Store,
+  id: string,
+  { verdicts }: undoing.Outcome,
+  isWhole: boolean,
+): Promise<void> {
   return catalog.update(({ restores, visits }) => {
     const restore = restores.find((each) => each.id === id);
     if (restore) restore.restored = verdicts.restore;
@@ -155,7 +180,10 @@ export async function restore(state: HostState, asked: Restoring): Promise<undoi
     });
     if (begun === undefined) return outcome;
     await endRestore(store, begun, outcome, paths.length === 0 && outcome.verdicts.unticked === 0);
-    await recordDeed(store, `${done} ${what}: ${outcome.verdicts.restore} put back, ${outcome.verdicts.failed} failed`);
+    await recordDeed(
+      store,
+      `${done} ${what}: ${outcome.verdicts.restore} put back, ${outcome.verdicts.failed} failed`,
+    );
     return outcome;
   });
 }

@@ -68,7 +68,9 @@ export class Tracker {
   }
 
   private inTurn(work: () => Promise<void>): Promise<void> {
-    return (this.queue = this.queue.then(() => (this.signal.aborted ? undefined : work())).catch(() => undefined));
+    return (this.queue = this.queue
+      .then(() => (this.signal.aborted ? undefined : work()))
+      .catch(() => undefined));
   }
 
   /** True if it took a scan. */
@@ -83,7 +85,8 @@ export class Tracker {
       // A folder may have moved while its entries were read.
       this.watcher.forget();
       if (touched) return this.sync({ until });
-      if (!this.isMuddled) await audit(this.chore, "upkeep", `the snapshot around a command failed: ${messageOf(error)}`);
+      if (!this.isMuddled)
+        await audit(this.chore, "upkeep", `the snapshot around a command failed: ${messageOf(error)}`);
       this.isMuddled = true;
     }
     this.since = now;
@@ -96,7 +99,8 @@ export class Tracker {
     return withStore(state, { root, signal, objects: this.objects }, async (store) => {
       this.objects = store.objects;
       const by = this.isMuddled ? "unsure" : this.during;
-      const largestAt = (path: string) => (by === "owner" && !journal.largeFiles.has(path) ? Infinity : LARGEST_OF_AGENTS);
+      const largestAt = (path: string) =>
+        by === "owner" && !journal.largeFiles.has(path) ? Infinity : LARGEST_OF_AGENTS;
       const capturing = { base: this.top, watcher, touched, largestAt };
       const captured = await mark(store, journal, { by, since: this.since, until }, capturing);
       this.top = captured?.top ?? this.top;

@@ -1,7 +1,17 @@
 import { hasCode, messageOf } from "@tool-host/protocol";
 import type { HostState } from "../state/host-state.ts";
 import { Watcher } from "./disk/watcher.ts";
-import { type Activity, audit, catchUpWith, describeTaken, endVisit, isOver, type Joined, joinVisit, takeSnapshot } from "./record.ts";
+import {
+  type Activity,
+  audit,
+  catchUpWith,
+  describeTaken,
+  endVisit,
+  isOver,
+  type Joined,
+  joinVisit,
+  takeSnapshot,
+} from "./record.ts";
 import { openVisit, type Visit } from "./store/catalog.ts";
 import { collect, keepOnly } from "./store/collect.ts";
 import { holdReserve } from "./store/reserve.ts";
@@ -17,7 +27,12 @@ export interface Chore {
 }
 
 /** The owner learns of a failure from the audit log. What a snapshot stored before the disk filled is freed again. */
-async function attempt(chore: Chore, what: string, work: (store: Store) => Promise<void>, check: Use["check"] = "changed"): Promise<void> {
+async function attempt(
+  chore: Chore,
+  what: string,
+  work: (store: Store) => Promise<void>,
+  check: Use["check"] = "changed",
+): Promise<void> {
   try {
     await withStore(chore.state, { ...chore, check }, work);
   } catch (error) {
@@ -32,7 +47,11 @@ async function attempt(chore: Chore, what: string, work: (store: Store) => Promi
 /** It runs before the lock is given up, so no restore can come between the two. */
 type OnOpen = (visit: Visit, tracker: Tracker) => void;
 
-function track(chore: Chore, onOpen: OnOpen, join: (store: Store, watcher: Watcher) => Promise<Joined | undefined>) {
+function track(
+  chore: Chore,
+  onOpen: OnOpen,
+  join: (store: Store, watcher: Watcher) => Promise<Joined | undefined>,
+) {
   return attempt(chore, "the snapshot before a change", async (store) => {
     const watcher = new Watcher(chore.root);
     const joined = await join(store, watcher).catch((error: unknown) => {
@@ -46,7 +65,12 @@ function track(chore: Chore, onOpen: OnOpen, join: (store: Store, watcher: Watch
   });
 }
 
-export function begin(chore: Chore, agent: Visit["agent"], known: () => Activity | undefined, onOpen: OnOpen) {
+export function begin(
+  chore: Chore,
+  agent: Visit["agent"],
+  known: () => Activity | undefined,
+  onOpen: OnOpen,
+) {
   return track(chore, onOpen, (store, watcher) => joinVisit(store, agent, known(), watcher));
 }
 
@@ -79,7 +103,8 @@ export function takeFirst(chore: Chore): Promise<void> {
 /** It also reads all that is kept, and stores anew whatever is damaged and still in the folder. */
 export function collectOld(chore: Chore): Promise<void> {
   const work = async (store: Store) => {
-    if (store.catalog.read().damaged && store.state.workspaceAt(store.root)) await takeSnapshot(store, "repair");
+    if (store.catalog.read().damaged && store.state.workspaceAt(store.root))
+      await takeSnapshot(store, "repair");
     const { length } = await collect(store);
     if (length > 0) await audit(store, "upkeep", `collected old snapshots: ${length}`);
     if (store.catalog.read().damaged)

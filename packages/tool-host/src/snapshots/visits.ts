@@ -1,5 +1,12 @@
 import type { Log } from "@tool-host/platform";
-import { hasCode, messageOf, throwIfAborted, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
+import {
+  hasCode,
+  messageOf,
+  throwIfAborted,
+  ToolHostError,
+  unlessAborted,
+  within,
+} from "@tool-host/protocol";
 import { isWithin, type Journal } from "@tool-host/tools";
 import type { StoreReply, StoreRequest } from "../owner/control.ts";
 import type { Lease } from "../serving/lease.ts";
@@ -100,7 +107,9 @@ export class Visits {
     if (step === "stop" || step === "seize" || step === "moved") {
       const there = this.leases
         .all()
-        .filter(({ workspace: { path } }) => (step === "moved" ? path === root : isWithin(root, path) || isWithin(path, root)));
+        .filter(({ workspace: { path } }) =>
+          step === "moved" ? path === root : isWithin(root, path) || isWithin(path, root),
+        );
       await this.leases.end(there, step === "moved" ? "The folder was moved." : RESTORING);
       await this.leases.settled();
     }
@@ -129,7 +138,10 @@ export class Visits {
 
   /** An open visit stays open, and the next host takes it up. */
   async close(): Promise<void> {
-    await within(CLOSING_MS, Promise.all([...this.open.keys()].map((root) => this.presences.in(root).current())));
+    await within(
+      CLOSING_MS,
+      Promise.all([...this.open.keys()].map((root) => this.presences.in(root).current())),
+    );
     this.stopped.abort();
     for (const root of this.open.keys()) this.untrack(root);
     const storing = [...this.open].map(([root, open]) => this.storeActivity(root, open));

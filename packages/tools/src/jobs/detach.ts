@@ -33,9 +33,7 @@ export async function detach(scope: Scope, request: Detaching, signal: AbortSign
     situation: confinement && { ...confinement.situation, openTerminals: undefined },
     timeoutMs: request.timeoutMs,
   });
-  let job: Job = await starting
-    .then((started) => (scope.witness?.followJobs(), started))
-    .finally(leave);
+  let job: Job = await starting.then((started) => (scope.witness?.followJobs(), started)).finally(leave);
   // An agent that closes cancels its calls, and a job is made to outlive that. So from here on, only the wait is ended.
   job = await awaitEnding(store, job, request.waitMs, signal).catch(() => job);
   if (!signal.aborted && request.waitMs > 0) await store.flag(job, "seen");

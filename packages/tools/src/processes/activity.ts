@@ -50,6 +50,8 @@ export class Activity {
   private async release(): Promise<void> {
     const { leftover } = this;
     this.leftover = undefined;
-    await (await leftover)?.();
+    await (
+      await leftover
+    )?.();
   }
 }

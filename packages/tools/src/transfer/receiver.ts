@@ -59,7 +59,9 @@ export class Receiver {
   async run({ jobs, newFolders }: Comparison): Promise<number> {
     this.total = jobs.reduce((sum, job) => sum + this.entryOf(job).size, 0);
     const replaced = jobs.filter(({ replaces }) => replaces);
-    await this.at.context.recorder.foresee(replaced.map((job) => this.at.tree.locate(this.entryOf(job).path).real));
+    await this.at.context.recorder.foresee(
+      replaced.map((job) => this.at.tree.locate(this.entryOf(job).path).real),
+    );
     this.report();
     await sendPages(
       this.at.pipe,
@@ -121,11 +123,7 @@ export class Receiver {
       if (!isUnchanged(job.replaces, replaces)) throw this.changed(job);
       const { folder, name } = tree.reach(path, { create: context.recorder.madeFolder });
       const file = { folder, name, shown, content, sha256: () => this.sha256, replaces, mode, mtime };
-      await writeWhole(
-        scope,
-        Object.assign(file, (this.imposed ??= imposedBy(scope, folder))),
-        context,
-      );
+      await writeWhole(scope, Object.assign(file, (this.imposed ??= imposedBy(scope, folder))), context);
     };
     try {
       await (job.blocks > 0 ? tree.withFile(path, (old) => write(this.requireSeen(job, old))) : write());

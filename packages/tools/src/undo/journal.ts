@@ -103,11 +103,15 @@ export class Journal {
     } catch (error) {
       throw fileError(error, this.path);
     }
-    for (let [start, end] = [0, 0]; start < bytes.length; start = end + 1) {
-      end = bytes.indexOf(10, start) >>> 0;
-      const value = parseJson(bytes.toString("utf8", start, Math.min(end, bytes.length)));
+    for (let start = 0, end; start < bytes.length; start = end + 1) {
+      end = bytes.indexOf(10, start);
+      if (end < 0) end = bytes.length;
+      const value = parseJson(bytes.toString("utf8", start, end));
       if (start === 0 && (Header.safeParse(value).data?.format ?? FORMAT) > FORMAT)
-        throw new ToolHostError("ProtocolMismatch", `${this.path} was written by a newer tool-host. Upgrade tool-host.`);
+        throw new ToolHostError(
+          "ProtocolMismatch",
+          `${this.path} was written by a newer tool-host. Upgrade tool-host.`,
+        );
       const { data } = Line.safeParse(value);
       if (data) yield data;
     }
@@ -147,12 +151,21 @@ export class Journal {
     this.fd = undefined;
   }
 
-  private async copy(at: fs.PathLike, { size, ino }: fs.Stats, to: string, open: Keeping["open"]): Promise<void> {
+  private async copy(
+    at: fs.PathLike,
+    { size, ino }: fs.Stats,
+    to: string,
+    open: Keeping["open"],
+  ): Promise<void> {
     this.open();
     if (!this.hasRoom(size))
-      throw new ToolHostError("DiskFull", `The disk of ${this.folder} has no room for a copy. Free some space.`);
+      throw new ToolHostError(
+        "DiskFull",
+        `The disk of ${this.folder} has no room for a copy. Free some space.`,
+      );
     // Held open, so that nothing can be swapped in for it: neither a link nor a pipe.
-    const fd = open?.() ?? fs.openSync(at, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
+    const fd =
+      open?.() ?? fs.openSync(at, fs.constants.O_RDONLY | fs.constants.O_NOFOLLOW | fs.constants.O_NONBLOCK);
     try {
       const seen = fs.fstatSync(fd);
       const source = process.platform === "linux" ? `/proc/self/fd/${fd}` : at;

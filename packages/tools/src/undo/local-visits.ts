@@ -86,7 +86,9 @@ export class LocalVisits {
   }
 
   private ids(): string[] {
-    return existsSync(this.folder) ? readdirSync(this.folder).filter((name) => /^[0-9a-f]{8}$/.test(name)) : [];
+    return existsSync(this.folder)
+      ? readdirSync(this.folder).filter((name) => /^[0-9a-f]{8}$/.test(name))
+      : [];
   }
 
   private read(id: string): LocalVisit | undefined {

@@ -11,7 +11,8 @@ import { ANY_MODE, bytesOf, type Version, versionOf } from "./version.ts";
 /** A move destroys nothing, so one call copies only this much. A larger file is found again by its inode. */
 const MOVED_COPY_BYTES = 16 * 1024 * 1024;
 
-export const LOST_FOR_GOOD = "No copy could be kept of some of what this replaced or deleted, so that cannot be undone.";
+export const LOST_FOR_GOOD =
+  "No copy could be kept of some of what this replaced or deleted, so that cannot be undone.";
 
 /** An entry, by its real path and by a path through its pinned folder. */
 export interface Spot {
@@ -82,7 +83,10 @@ export class Recorder {
     const journal = this.call.journal();
     if (!journal) return act();
     const { before, isLost } = await this.keep(journal, at);
-    const after = successor && { ...versionOf(successor.at, lstatSync(successor.at)), sha256: successor.sha256 };
+    const after = successor && {
+      ...versionOf(successor.at, lstatSync(successor.at)),
+      sha256: successor.sha256,
+    };
     await this.recorded(journal, [{ real, before, after, from }], act);
     this.hasLost ||= isLost;
   }
@@ -99,7 +103,10 @@ export class Recorder {
         const version = versionOf(at, stats);
         const kept = await this.copyIfSmall(journal, at, stats);
         const moved = destination.real + real.slice(source.length);
-        changes.push({ real, before: { ...version, kept } }, { real: moved, after: { ...version, kept }, from: real });
+        changes.push(
+          { real, before: { ...version, kept } },
+          { real: moved, after: { ...version, kept }, from: real },
+        );
         await pace();
       }
     });

@@ -38,7 +38,8 @@ export const bytesOf = (text: string) => Buffer.from(text).toString("latin1");
 
 export const micros = (ms: number) => Math.round(ms * 1000);
 
-export const birthOf = ({ nlink, birthtimeMs }: Stats) => (nlink === 1 ? Math.max(0, micros(birthtimeMs)) : 0);
+export const birthOf = ({ nlink, birthtimeMs }: Stats) =>
+  nlink === 1 ? Math.max(0, micros(birthtimeMs)) : 0;
 
 /** Describes the entry at `at`, without its content. */
 export function versionOf(at: PathLike, stats: Stats): Version {

@@ -8,6 +8,8 @@ import { ProblemNote } from "./problem.tsx";
 interface Asked<Value> {
   value?: Value;
   problem?: Problem;
+  /** The `turn` that this answers. */
+  turn?: string;
 }
 
 /** Asks at once, and again whenever `turn` changes. The last reply stays meanwhile, and with it the keyboard's place. */
@@ -16,7 +18,7 @@ export function useAsked<Name extends keyof Requests>(name: Name, body: Requests
   useEffect(() => {
     const left = new AbortController();
     ask(name, body, left.signal).then(
-      (value) => setAsked({ value }),
+      (value) => setAsked({ value, turn }),
       (error: unknown) => left.signal.aborted || setAsked({ problem: toProblem(error) }),
     );
     return () => left.abort();

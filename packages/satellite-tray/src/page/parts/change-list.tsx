@@ -47,18 +47,31 @@ interface Props {
   more?: number;
   /** Says what taking each change back will do, in place of what happened. */
   asRemedies?: boolean;
+  /** Gives a tick box to each change that the owner may choose to take back or not. */
+  ticks?: { of: (change: ChangeView) => boolean; set: (change: ChangeView, isTicked: boolean) => void };
   /** What a file's row opens to. */
   inside?: (change: ChangeView) => ComponentChildren;
 }
 
-export function ChangeList({ changes, more = 0, asRemedies, inside }: Props) {
+export function ChangeList({ changes, more = 0, asRemedies, ticks, inside }: Props) {
   const { undo: words } = useWords();
   if (changes.length === 0) return <small>{words.noChanges}</small>;
   return (
     <ul class="changes">
       {changes.map((change) => (
-        <li key={`${change.change} ${change.raw} ${change.folded === undefined ? "" : change.verdict}`}>
-          {inside && (change.type === "file" || change.type === "link") ? (
+        <li
+          key={`${change.change} ${change.raw} ${change.folded === undefined ? "" : change.verdict + change.by}`}
+        >
+          {ticks && ["restore", "unticked", "unsure"].includes(change.verdict) ? (
+            <label>
+              <input
+                type="checkbox"
+                checked={ticks.of(change)}
+                onChange={({ currentTarget }) => ticks.set(change, currentTarget.checked)}
+              />
+              <Row {...change} asRemedies={asRemedies} />
+            </label>
+          ) : inside && (change.type === "file" || change.type === "link") ? (
             <Opening change={change}>{inside(change)}</Opening>
           ) : (
             <Row {...change} asRemedies={asRemedies} />

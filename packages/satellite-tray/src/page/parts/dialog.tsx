@@ -5,11 +5,13 @@ import { ReportContext, useWords } from "../context.ts";
 import { Button } from "./button.tsx";
 import { ProblemNote } from "./problem.tsx";
 
+export const STAY = Symbol("stay");
+
 interface Props {
   title: string;
   verb: string;
   look?: "primary" | "danger";
-  /** Undefined while there is nothing to confirm. */
+  /** Undefined while there is nothing to confirm. If it resolves to `STAY`, the dialog does. */
   confirm: (() => Promise<unknown>) | undefined;
   onClose: () => void;
   children: ComponentChildren;
@@ -28,7 +30,11 @@ export function Dialog({ title, verb, look = "primary", confirm, onClose, childr
         <ProblemNote problem={problem} />
         <div class="buttons end">
           <Button act={close}>{words.cancel}</Button>
-          <Button look={look} idle={!confirm} act={() => confirm?.().then(close)}>
+          <Button
+            look={look}
+            idle={!confirm}
+            act={() => confirm?.().then((outcome) => outcome === STAY || close())}
+          >
             {verb}
           </Button>
         </div>

@@ -16,6 +16,7 @@ function cautionsOf(
 ): string[] {
   const because = (cause: string) => reasons.some((reason) => reason.endsWith(cause));
   return [
+    because("cannot be undone") && cautions.permanent,
     ((preview?.more ?? 0) > 0 || details.some(({ cut }) => cut)) && cautions.cut,
     preview?.encoding !== undefined && cautions.encoding(preview.encoding),
     reasons.some((reason) => reason.startsWith("leave the sandbox: ")) && cautions.unsandboxed,

@@ -5,36 +5,74 @@ import { useWords } from "../context.ts";
 import { Awaited, useAsked } from "../parts/asked.tsx";
 import { Button } from "../parts/button.tsx";
 import { ChangeList } from "../parts/change-list.tsx";
-import { Dialog } from "../parts/dialog.tsx";
+import { Dialog, STAY } from "../parts/dialog.tsx";
 import { DiffLines } from "../parts/diff.tsx";
 import { moment } from "../words/time.ts";
 
-type Request = Requests["undo"];
+type Request = Requests["changes"];
 type Choice = { request: Request; isReversal?: boolean; dropsLater?: boolean };
 
+const AUTHORS = ["tool", "command", "unsure"] as const;
+
 function UndoDialog(props: Choice & { onDone: (done: Reply<"undo">) => void; onClose: () => void }) {
-  const { request, isReversal, dropsLater, onDone, onClose } = props;
-  const [{ undo: words }, preview] = [useWords(), useAsked("changes", request)];
+  const [{ isReversal, dropsLater, onDone, onClose }, { undo: words }] = [props, useWords()];
+  const [ticks, setTicks] = useState<ReadonlyMap<string, boolean>>(new Map());
+  const [refusals, setRefusals] = useState(0);
+  const pathsThat = (isTicked: boolean) =>
+    [...ticks].flatMap(([raw, tick]) => (tick === isTicked ? [raw] : []));
+  const request = { ...props.request, picked: pathsThat(true), unticked: pathsThat(false) };
+  const turn = JSON.stringify([request, refusals]);
+  const preview = useAsked("changes", request, turn);
+  const shown = preview.turn === turn ? preview.value : undefined;
+  const ticking = {
+    of: ({ raw, verdict }: ChangeView) => (shown ? undefined : ticks.get(raw)) ?? verdict === "restore",
+    // A second click only takes back the first, so that it picks nothing unsure in a folder.
+    set: ({ raw }: ChangeView, isTicked: boolean) => {
+      const others = [...ticks].filter(([path]) => path !== raw);
+      setTicks(new Map(ticks.get(raw) === !isTicked ? others : [...others, [raw, isTicked]]));
+    },
+  };
+  async function confirm(plan: string) {
+    const done = await ask("undo", { ...request, plan });
+    if (!done.isChanged) return onDone(done);
+    setRefusals(refusals + 1);
+    return STAY;
+  }
   return (
     <Dialog
       title={isReversal ? words.reverseTitle : words.title}
       verb={isReversal ? words.reverse : words.undo}
       look="danger"
-      confirm={preview.value?.due ? () => ask("undo", request).then(onDone) : undefined}
+      confirm={shown?.due ? () => confirm(shown.plan) : undefined}
       onClose={onClose}
     >
       <Awaited {...preview}>
         {({ changes, more, due, isBusy }) => (
           <>
-            <p role="status">{due > 0 ? words.due(due) : words.nothingDue}</p>
-            {due > 0 && (
-              <p class="caution">
-                {dropsLater ? words.laterToo : isReversal ? words.sinceToo : words.yoursToo}{" "}
-                {isBusy && words.stops}
+            {refusals > 0 && (
+              <p class="caution" role="alert">
+                {words.changed}
               </p>
             )}
+            <p role="status">{due > 0 ? words.due(due) : words.nothingDue}</p>
+            {due > 0 && dropsLater && <p class="caution">{words.laterToo}</p>}
+            {due > 0 && isBusy && <p class="caution">{words.stops}</p>}
             <div class="scroller" role="group" aria-label={words.list} tabIndex={0}>
-              <ChangeList changes={changes} more={more} asRemedies />
+              {isReversal || request.path ? (
+                <ChangeList changes={changes} asRemedies />
+              ) : (
+                AUTHORS.filter((author) => changes.some(({ by }) => by === author)).map((author) => (
+                  <div key={author}>
+                    <h3>{words.authors[author]}</h3>
+                    <ChangeList
+                      changes={changes.filter(({ by }) => by === author)}
+                      ticks={ticking}
+                      asRemedies
+                    />
+                  </div>
+                ))
+              )}
+              {more > 0 && <p class="muted">{words.more(more)}</p>}
             </div>
           </>
         )}
@@ -69,7 +107,7 @@ function FileChange({
       </Awaited>
       <div class="buttons">
         <Button
-          idle={change.verdict !== "restore" && change.verdict !== "later"}
+          idle={!["restore", "later", "unsure"].includes(change.verdict)}
           label={`${words.undo.undoFile}: ${change.path}`}
           act={() => choose({ request: one, dropsLater: change.verdict === "later" })}
         >
@@ -102,14 +140,17 @@ function VisitChanges({
   );
 }
 
-function VisitCard({ id, folder, agent, began, isOpen, tally, uncovered, isUndone, reversal }: VisitView) {
+function VisitCard(visit: VisitView) {
+  const { id, folder, agent, began, isOpen, tally, uncovered, isUndone, isMissing, reversal } = visit;
   const all = useWords();
   const { undo: words } = all;
   const [isShown, setShown] = useState(false);
   const [choice, choose] = useState<Choice>();
   const [results, setResults] = useState<Reply<"undo">[]>([]);
   const [request, result] = [{ id, folder: { raw: folder.raw } }, results.at(-1)];
-  const main = reversal ? { request: { ...request, id: reversal }, isReversal: true } : { request };
+  const reversing =
+    reversal === undefined ? undefined : { request: { ...request, id: reversal }, isReversal: true };
+  const main = (isUndone && reversing) || { request };
   return (
     <article class="card visit" aria-labelledby={`visit-${id}`}>
       <div class="row">
@@ -121,8 +162,10 @@ function VisitCard({ id, folder, agent, began, isOpen, tally, uncovered, isUndon
         </h3>
         {isOpen && <span class="tag good">{words.open}</span>}
         {isUndone && <span class="tag">{words.undone}</span>}
-        <Button act={() => choose(main)}>{reversal ? words.reverse : words.undo}</Button>
+        {reversing && main !== reversing && <Button act={() => choose(reversing)}>{words.reverse}</Button>}
+        <Button act={() => choose(main)}>{main === reversing ? words.reverse : words.undo}</Button>
       </div>
+      {isMissing && <p class="caution">{words.missing}</p>}
       {uncovered > 0 && <p class="caution">{words.uncovered(uncovered)}</p>}
       <p role="status">{result && words.result(result.restored, result.failed)}</p>
       {result && result.failed > 0 && <ChangeList changes={result.failures} />}

@@ -1,8 +1,7 @@
 import { rulesEn } from "./rules.ts";
+import { undoEn } from "./undo.ts";
 
 export const phrases = (table: Record<string, string>) => new Map(Object.entries(table));
-
-const things = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export const en = {
   locale: "en",
@@ -74,6 +73,7 @@ export const en = {
       "It keeps running after the assistant leaves, and even if you quit tool-host. You can end it on this page.",
     port: "Until the assistant disconnects, its computer can use the program at this port as if it were you. You will not see what it does there. If you are unsure, decline.",
     staysOn: "The program may run files in the folder. It stays allowed until the assistant disconnects.",
+    permanent: "This cannot be undone. No copy can be kept, so what it deletes or replaces is gone for good.",
     outside: "This reaches outside the shared folder.",
     secret: "This file may hold a password or another secret.",
     runs: "This file can later run by itself.",
@@ -184,62 +184,7 @@ export const en = {
   failed: "Failed",
   approved: "Approved",
 
-  undo: {
-    note: "What changed in your folders during each visit of an assistant. A visit can be undone for 7 days.",
-    noVisits: "No assistant has changed anything yet.",
-    open: "In progress",
-    undone: "Undone",
-    soFar: "Show the changes",
-    tally: ({ added, changed, deleted }: { added: number; changed: number; deleted: number }) =>
-      `${added} added, ${changed} changed, ${deleted} deleted`,
-    uncovered: (count: number) =>
-      `Too large or out of reach, so changes to them cannot be undone: ${things(count, "item")}.`,
-    comparing: "Comparing…",
-    noChanges: "Nothing has changed.",
-    list: "The changes",
-    more: (count: number) => `Changes not shown: ${count}.`,
-    kinds: { added: "Added", changed: "Changed", deleted: "Deleted" },
-    remedies: { added: "Remove", changed: "Revert", deleted: "Bring back" },
-    link: "A shortcut.",
-    folded: (count: number) => `Git's own files: ${count}.`,
-    modes: (before: string, after: string) => `Permissions went from ${before} to ${after}.`,
-    verdicts: {
-      unneeded: "Back as it was.",
-      later: "Changed again afterwards, so it stays unless you undo this file by itself.",
-      uncovered: "No copy was kept, so it stays as it is.",
-      occupied: "It stays, because something inside it does.",
-      failed: "It could not be put back.",
-    },
-    omissions: {
-      excluded: "No copy is kept of downloaded packages and caches, so it stays as it is.",
-      special: "It is not an ordinary file, so it stays as it is.",
-      large: "It is too large to keep a copy of, so it stays as it is.",
-      unreadable: "It could not be read, so it stays as it is.",
-      mount: "It is on another disk, so it stays as it is.",
-      deep: "It lies inside too many folders, so it stays as it is.",
-      "moved-in": "It was moved here from another folder and may be the only copy, so it stays.",
-    },
-    noDiff: {
-      binary: "This is not text, so there are no lines to show.",
-      large: "This is too large to compare line by line.",
-      encoding: "The text is the same, and is saved in another encoding.",
-    },
-    noLines: "No line has changed.",
-    undo: "Undo",
-    undoFile: "Undo this file",
-    title: "Undo these changes?",
-    reverse: "Reverse the undo",
-    reverseTitle: "Put the folder back as it was before the undo?",
-    due: (count: number) =>
-      `${things(count, "change")} will be taken back. A copy of the folder as it is now is kept first.`,
-    nothingDue: "There is nothing to take back.",
-    yoursToo: "Whatever you changed here yourself during the visit is in this list too.",
-    sinceToo: "Whatever you have changed here since is in this list too.",
-    laterToo: "This file was changed again after the visit. Those later changes go too.",
-    stops: "The assistant is at work now. Its commands will be stopped.",
-    result: (restored: number, failed: number) =>
-      `Took back ${things(restored, "change")}.${failed > 0 ? ` Could not take back: ${failed}.` : ""}`,
-  },
+  undo: undoEn,
 
   welcome: [
     "Share a folder with an assistant",

@@ -1,5 +1,6 @@
 import { phrases, type Words } from "./en.ts";
 import { rulesZh } from "./rules.ts";
+import { undoZh } from "./undo.ts";
 
 export const zh: Words = {
   locale: "zh-CN",
@@ -56,6 +57,7 @@ export const zh: Words = {
     outlives: "助手离开后，即使你退出 tool-host，它也会继续运行。你可以在此页面结束它。",
     port: "在助手断开连接之前，它的电脑可以像你本人一样使用这个端口上的程序，而你看不到它做了什么。如果拿不准，请拒绝。",
     staysOn: "这个程序可能会运行文件夹中的文件。在助手断开连接之前，它一直被允许运行。",
+    permanent: "此操作无法撤回。由于无法保存副本，被删除或替换的内容将永久丢失。",
     outside: "此操作超出了共享文件夹的范围。",
     secret: "这个文件可能含有密码或其他机密。",
     runs: "这个文件以后可能会自动运行。",
@@ -164,59 +166,7 @@ export const zh: Words = {
   failed: "失败",
   approved: "已批准",
 
-  undo: {
-    note: "助手每次来访期间，你的文件夹发生的改动。7 天内都可以撤回。",
-    noVisits: "还没有助手做过改动。",
-    open: "进行中",
-    undone: "已撤回",
-    soFar: "查看改动",
-    tally: ({ added, changed, deleted }) => `新增 ${added} 项，修改 ${changed} 项，删除 ${deleted} 项`,
-    uncovered: (count) => `有 ${count} 项太大或无法读取，对它们的改动无法撤回。`,
-    comparing: "正在比较…",
-    noChanges: "没有任何改动。",
-    list: "改动列表",
-    more: (count) => `还有 ${count} 项改动未显示。`,
-    kinds: { added: "新增", changed: "修改", deleted: "删除" },
-    remedies: { added: "将移除", changed: "将还原", deleted: "将找回" },
-    link: "这是一个链接。",
-    folded: (count) => `Git 自己的文件：${count} 项。`,
-    modes: (before, after) => `权限从 ${before} 变为 ${after}。`,
-    verdicts: {
-      unneeded: "已恢复原样。",
-      later: "之后又被改过，除非单独撤回这个文件，否则保持现状。",
-      uncovered: "没有保存副本，因此保持现状。",
-      occupied: "其中有内容需要保留，因此它也会保留。",
-      failed: "未能恢复。",
-    },
-    omissions: {
-      excluded: "下载的软件包和缓存不保存副本，因此保持现状。",
-      special: "这不是普通文件，因此保持现状。",
-      large: "太大，无法保存副本，因此保持现状。",
-      unreadable: "无法读取，因此保持现状。",
-      mount: "位于另一个磁盘上，因此保持现状。",
-      deep: "所在的文件夹层级太深，因此保持现状。",
-      "moved-in": "它是从其他文件夹移入的，可能是唯一的一份，因此予以保留。",
-    },
-    noDiff: {
-      binary: "这不是文本文件，无法逐行显示。",
-      large: "文件太大，无法逐行比较。",
-      encoding: "文字相同，只是以另一种编码保存。",
-    },
-    noLines: "没有任何一行发生变化。",
-    undo: "撤回",
-    undoFile: "撤回这个文件",
-    title: "撤回这些改动？",
-    reverse: "取消撤回",
-    reverseTitle: "把文件夹恢复到撤回之前的样子？",
-    due: (count) => `将撤回 ${count} 项改动。开始之前会先保存文件夹当前的副本。`,
-    nothingDue: "没有可以撤回的改动。",
-    yoursToo: "来访期间你自己在这里做的改动也在这个列表中。",
-    sinceToo: "此后你自己在这里做的改动也在这个列表中。",
-    laterToo: "这个文件在来访之后又被改过，那些改动也会一并撤回。",
-    stops: "助手正在工作，它运行的命令将被停止。",
-    result: (restored, failed) =>
-      `已撤回 ${restored} 项改动。${failed > 0 ? `有 ${failed} 项未能撤回。` : ""}`,
-  },
+  undo: undoZh,
 
   welcome: ["与助手共享一个文件夹", "请向使用助手的人索要邀请。在你允许之前，不会共享任何内容。"],
   pasteInvite: "粘贴邀请",

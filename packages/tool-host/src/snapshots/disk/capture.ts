@@ -18,7 +18,9 @@ import { removeTemporaries } from "./temporary.ts";
 import type { Touched, Watcher } from "./watcher.ts";
 
 /** The workspace as it is now, in the store. */
-export type Capture = Pick<Snapshot, "top" | "files" | "bytes" | "excluded" | "uncovered"> & { isGone?: true };
+export type Capture = Pick<Snapshot, "top" | "files" | "bytes" | "excluded" | "uncovered"> & {
+  isGone?: true;
+};
 
 export interface Capturing {
   /** Also reads what has been made unreadable since the base: see loosen.ts. */
@@ -92,7 +94,11 @@ class Walk {
       // The stamp is from before the reading, so a change during it shows next time.
       const isComplete = outline?.inode === stats.ino && totals.uncovered === uncovered;
       const attributes = readAttributes(pin.at("."));
-      return { ...entryOf(name, "folder", stats, tree.end()), attributes, stamp: isComplete ? outline.stamp : 0 };
+      return {
+        ...entryOf(name, "folder", stats, tree.end()),
+        attributes,
+        stamp: isComplete ? outline.stamp : 0,
+      };
     } finally {
       await relock?.();
     }
@@ -100,36 +106,43 @@ class Walk {
 
   /** The folder `old`, with only its touched entries read again. */
   async patched(pin: Pin, path: string, old: Entry, { inside }: Touched): Promise<Entry> {
-    const { objects } = this.store;
-    const [tree, entries] = [new ContentWriter(objects), readTree(objects, old)];
+    const [{ store }, mode] = [this, modeOf(pin.stats())];
+    const [tree, entries] = [new ContentWriter(store.objects), readTree(store.objects, old)];
     let next = entries.next().value;
     const copyUpTo = async (name?: string) => {
       for (; next && (name === undefined || next.name < name); next = entries.next().value) {
         tree.addText(formatEntry(next));
-        await objects.breathe();
+        await store.objects.breathe();
       }
     };
-    for (const [name, touched] of [...inside].sort(([a], [b]) => (a < b ? -1 : 1))) {
-      await copyUpTo(name);
-      const was = next?.name === name ? next : undefined;
-      if (was) next = entries.next().value;
-      let entry: Entry | undefined;
-      if (touched.isItself || was?.kind !== "folder") entry = await this.entry(pin, path, name, was);
-      else {
-        const inner = pin.folder(name);
-        entry = await this.patched(inner, childPath(path, name), was, touched).finally(() => inner.close());
+    const relock = await loosen(store, pin, path, READ);
+    try {
+      for (const [name, touched] of [...inside].sort(([a], [b]) => (a < b ? -1 : 1))) {
+        await copyUpTo(name);
+        const was = next?.name === name ? next : undefined;
+        if (was) next = entries.next().value;
+        const entry = await this.touchedEntry(pin, path, name, was, touched);
+        if (entry) tree.addText(formatEntry({ ...entry, maker: makerOf(was, this.terms.isVisitOpen) }));
+        await store.objects.breathe();
       }
-      if (entry) tree.addText(formatEntry({ ...entry, maker: makerOf(was, this.terms.isVisitOpen) }));
-      await objects.breathe();
+    } finally {
+      await relock?.();
     }
     await copyUpTo();
-    return { ...old, ...tree.end(), mode: modeOf(pin.stats()), stamp: 0 };
+    return { ...old, ...tree.end(), mode, stamp: 0 };
+  }
+
+  private touchedEntry(pin: Pin, folder: string, name: string, old: Entry | undefined, touched: Touched) {
+    if (touched.isItself || old?.kind !== "folder") return this.entry(pin, folder, name, old);
+    const inner = pin.folder(name);
+    return this.patched(inner, childPath(folder, name), old, touched).finally(() => inner.close());
   }
 
   private hasRoomFor(path: string, stats: Stats, old: Entry | undefined): boolean {
     const { largestAt } = this.terms;
     if (!largestAt) return true;
-    const wasLeftOut = old?.kind === "large" && old.inode === stats.ino && old.mtime === micros(stats.mtimeMs);
+    const wasLeftOut =
+      old?.kind === "large" && old.inode === stats.ino && old.mtime === micros(stats.mtimeMs);
     if (wasLeftOut || stats.size > Math.min(largestAt(path), Math.max(0, this.room))) return false;
     this.room -= stats.size;
     return true;
@@ -200,7 +213,8 @@ async function captureFrom(store: Store, pin: Pin, capturing: Capturing): Promis
   let survey = new Survey(objects, bounds, watcher);
   // Who made what matters only if not everything fits, and to learn it all of the earlier snapshot's trees are read.
   const isTight = !touched && (await survey.folder(pin.real, "", stats)).loads.owner.bytes > maxBytes;
-  if (isTight) await (survey = new Survey(objects, bounds, watcher, isVisitOpen)).folder(pin.real, "", stats, old);
+  if (isTight)
+    await (survey = new Survey(objects, bounds, watcher, isVisitOpen)).folder(pin.real, "", stats, old);
   const [present, { packs, checkedAt }] = [new Set(objects.packNames()), catalog.read()];
   const walk = new Walk(store, {
     ...capturing,

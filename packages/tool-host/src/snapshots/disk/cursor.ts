@@ -27,7 +27,8 @@ export class Cursor {
     const wanted = [base, ...path.slice(base.length).split("/").filter(Boolean)];
     const parted = this.levels.findIndex(({ name }, at) => name !== wanted[at]);
     if (parted >= 0) await this.leave(parted);
-    let level = this.levels.at(-1) ?? (await this.descend(base, base, Pin.root(resolve(base || this.shelf.root))));
+    let level =
+      this.levels.at(-1) ?? (await this.descend(base, base, Pin.root(resolve(base || this.shelf.root))));
     for (const name of wanted.slice(this.levels.length))
       level = await this.descend(name, childPath(level.path, name), level.pin.folder(name));
     return level.pin;

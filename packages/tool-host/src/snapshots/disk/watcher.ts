@@ -77,7 +77,9 @@ export class Watcher {
     this.unwatch(node);
     try {
       if (queue.watches >= this.mostWatches) return this.close();
-      node.handle = watch(native(real), { persistent: false, encoding: "latin1" }, (_, name) => this.hear(path, name));
+      node.handle = watch(native(real), { persistent: false, encoding: "latin1" }, (_, name) =>
+        this.hear(path, name),
+      );
       node.handle.on("error", () => this.close());
       node.inode = ino;
       queue.watches++;
@@ -94,7 +96,8 @@ export class Watcher {
     await nextTurn();
     const isKnown = this.isTrusted && this.overflows === queue.overflows && this.watched.inode !== undefined;
     const isQuiet = this.events === 0;
-    const touched = isKnown && (isQuiet || look(this.root)?.ino === this.watched.inode) ? this.touched : undefined;
+    const touched =
+      isKnown && (isQuiet || look(this.root)?.ino === this.watched.inode) ? this.touched : undefined;
     [this.touched, this.events, this.overflows] = [untouched(), 0, queue.overflows];
     // A folder that was moved or replaced is watched anew when it is read.
     if (touched) this.unwatchTouched(this.watched, touched);

@@ -53,7 +53,9 @@ export class Objects {
   /** Whether these can be used again, under a new hold on the store. */
   isCurrent(): boolean {
     const names = new Set(this.guarded(() => readdirSync(makePrivateFolder(this.folder))));
-    return !this.writer && this.packs.length === names.size && this.packs.every(({ name }) => names.has(name));
+    return (
+      !this.writer && this.packs.length === names.size && this.packs.every(({ name }) => names.has(name))
+    );
   }
 
   room(): number {
@@ -62,7 +64,9 @@ export class Objects {
 
   /** Reads the packs that were written to after `since`, and gives the numbers of the objects that are not as they were put. */
   async findDamaged(since: number): Promise<Set<number>> {
-    const isDue = this.packs.map(({ name }) => this.guarded(() => statSync(join(this.folder, name))).mtimeMs > since);
+    const isDue = this.packs.map(
+      ({ name }) => this.guarded(() => statSync(join(this.folder, name))).mtimeMs > since,
+    );
     const damaged = new Set<number>();
     for (let object = isDue.includes(true) ? 0 : Infinity; object < this.index.count; object++) {
       if (!isDue[this.index.placeOf(object).pack]) continue;
@@ -126,7 +130,9 @@ export class Objects {
     for (let object = 0; object < this.index.count; object++)
       if (isKept(object)) packs[this.index.placeOf(object).pack]?.kept.push(object);
     const isScrap = (name: string, rows: number) =>
-      packs.length > FEW_ROWS && rows < FEW_ROWS && statSync(join(this.folder, name)).size < PACK_BYTES / FEW_ROWS;
+      packs.length > FEW_ROWS &&
+      rows < FEW_ROWS &&
+      statSync(join(this.folder, name)).size < PACK_BYTES / FEW_ROWS;
     // Those that need no copying go first, which makes room on a full disk.
     for (const { name, rows, kept } of packs.sort((a, b) => a.kept.length - b.kept.length)) {
       if (kept.length === rows && !(joins && isScrap(name, rows))) continue;

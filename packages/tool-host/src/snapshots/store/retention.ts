@@ -11,7 +11,11 @@ const weekOf = (time: number) => Math.floor((time - FIRST_MONDAY_MS) / WEEK_MS);
  * The ids of the snapshots and restores to keep at `now`. Only time lets one go: a week's generation is its first snapshot, so no
  * number of later ones can take its place. The newest of a shared folder stays as the base of the next.
  */
-export function retained({ snapshots, visits, restores }: Catalog, now: number, isShared: boolean): Set<string> {
+export function retained(
+  { snapshots, visits, restores }: Catalog,
+  now: number,
+  isShared: boolean,
+): Set<string> {
   const recent = now - WEEK_MS;
   const kept = new Set<string>();
   const weeks = new Set<number>();

@@ -56,7 +56,9 @@ export async function withShelf<T>(
 /** Drops the damaged objects. True if there were any, and `objects` must be opened anew. */
 async function dropDamaged({ catalog }: Shelf, objects: Objects, check: Use["check"]): Promise<boolean> {
   const { checkedAt } = catalog.read();
-  const damaged = await objects.findDamaged(check === "all" || !checkedAt ? -Infinity : Date.parse(checkedAt));
+  const damaged = await objects.findDamaged(
+    check === "all" || !checkedAt ? -Infinity : Date.parse(checkedAt),
+  );
   if (damaged.size === 0) return false;
   const hashes = [...damaged].map((object) => objects.index.hashOf(object));
   await catalog.update((draft) => (draft.damaged = [...new Set([...(draft.damaged ?? []), ...hashes])]));

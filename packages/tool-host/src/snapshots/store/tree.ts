@@ -24,7 +24,8 @@ export interface Entry extends Content {
   attributes?: Attributes;
 }
 
-export const omissionOf = (entry: Pick<Entry, "kind"> | undefined) => OMISSIONS.find((kind) => kind === entry?.kind);
+export const omissionOf = (entry: Pick<Entry, "kind"> | undefined) =>
+  OMISSIONS.find((kind) => kind === entry?.kind);
 
 // A tree lists a folder's entries in the order of their names. No name can hold the two separators.
 // The attributes come last, as JSON in base64url, or as `-` if there are none.

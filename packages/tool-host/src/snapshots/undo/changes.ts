@@ -38,7 +38,9 @@ export interface ListOptions {
 }
 
 const typeOf = (version: Held | undefined) =>
-  version?.kind === "file" || version?.kind === "folder" || version?.kind === "link" ? version.kind : "unknown";
+  version?.kind === "file" || version?.kind === "folder" || version?.kind === "link"
+    ? version.kind
+    : "unknown";
 
 export function toChange({ path, by, before, after, now, verdict, origin }: Step): Change {
   const type = typeOf(after ?? before);
@@ -51,7 +53,8 @@ export function toChange({ path, by, before, after, now, verdict, origin }: Step
     type,
     ...(before && after && typeOf(before) !== type && { wasType: typeOf(before) }),
     ...(hasModes &&
-      before.mode !== after.mode && after.mode !== ANY_MODE && { modes: [before.mode.toString(8), after.mode.toString(8)] }),
+      before.mode !== after.mode &&
+      after.mode !== ANY_MODE && { modes: [before.mode.toString(8), after.mode.toString(8)] }),
     verdict,
     ...(verdict === "uncovered" && {
       omission: omissionOf(before) ?? omissionOf(now) ?? movedIn ?? omissionOf(after) ?? "large",
@@ -63,7 +66,16 @@ export function toChange({ path, by, before, after, now, verdict, origin }: Step
 export class ChangeList {
   readonly changes: Change[] = [];
   readonly tally: Tally = { added: 0, changed: 0, deleted: 0 };
-  readonly verdicts = { restore: 0, unneeded: 0, later: 0, unsure: 0, unticked: 0, uncovered: 0, occupied: 0, failed: 0 };
+  readonly verdicts = {
+    restore: 0,
+    unneeded: 0,
+    later: 0,
+    unsure: 0,
+    unticked: 0,
+    uncovered: 0,
+    occupied: 0,
+    failed: 0,
+  };
   /** How many of what was replaced or deleted cannot be brought back, though the owner has not excluded them. */
   lost = 0;
   /** How many are not in `changes`, even folded. */
@@ -113,7 +125,11 @@ export class ChangeList {
 export type Changes = ReturnType<ChangeList["summary"]>;
 
 /** `problems` says why a step failed, by its path. */
-export function listChanges(steps: Iterable<Step>, options?: ListOptions, problems?: Map<string, string>): Changes {
+export function listChanges(
+  steps: Iterable<Step>,
+  options?: ListOptions,
+  problems?: Map<string, string>,
+): Changes {
   const list = new ChangeList(options);
   for (const step of steps) {
     const problem = problems?.get(step.path);

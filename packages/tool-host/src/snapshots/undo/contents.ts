@@ -98,7 +98,12 @@ export class Contents {
         await this.breathe();
       }
     } catch (error) {
-      if (systemCode(error) === undefined && !hasCode(error, "ChecksumMismatch") && !hasCode(error, "FileNotFound")) throw error;
+      if (
+        systemCode(error) === undefined &&
+        !hasCode(error, "ChecksumMismatch") &&
+        !hasCode(error, "FileNotFound")
+      )
+        throw error;
       return undefined;
     }
     return (version.sha256 = digest.digest("hex"));

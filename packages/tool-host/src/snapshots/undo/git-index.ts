@@ -30,7 +30,12 @@ function staged(contents: Contents, version: Held): Buffer | undefined {
 }
 
 /** Whether two versions at `path` are the same, or are an index of git's that is known to stage the same. */
-export async function amountToTheSame(contents: Contents, path: string, a?: Held, b?: Held): Promise<boolean> {
+export async function amountToTheSame(
+  contents: Contents,
+  path: string,
+  a?: Held,
+  b?: Held,
+): Promise<boolean> {
   if (await contents.same(a, b)) return true;
   if (!GIT_INDEX.test(path) || a?.kind !== "file" || b?.kind !== "file") return false;
   if (a.size !== b.size || a.size > MAX_BYTES) return false;

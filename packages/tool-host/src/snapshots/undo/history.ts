@@ -32,7 +32,9 @@ const TICK_MS = 10;
 const IS_BIRTH_SURE = process.platform === "linux";
 
 const inodeOf = (version: Version | undefined) =>
-  version && version.kind !== "folder" && version.inode !== 0 ? `${version.inode} ${version.born}` : undefined;
+  version && version.kind !== "folder" && version.inode !== 0
+    ? `${version.inode} ${version.born}`
+    : undefined;
 
 /** Turns a journal's lines into each path's edits. */
 class Reader {
@@ -93,14 +95,14 @@ class Reader {
   }
 
   private async compare(mark: Mark): Promise<void> {
-    const [{ objects }, { last }, found] = [this.contents, this, [] as [string, Edit[]][]];
+    const [{ objects }, last, found] = [this.contents, this.last, [] as [Difference, Edit[]][]];
     if (objects && last && (mark.by !== "owner" || mark.isRecheck))
       for await (const difference of differences(objects, [topEntry(last.top), topEntry(mark.top)])) {
         const by = this.authorOf(difference, mark);
-        if (by !== "owner") found.push([difference.path, this.around(difference, by, mark.since)]);
+        if (by !== "owner") found.push([difference, this.around(difference, by, mark.since)]);
       }
     this.findMoves(found, mark);
-    for (const [path, edits] of found) this.exact.set(path, edits);
+    for (const [{ path }, edits] of found) this.exact.set(path, edits);
     this.flush();
     [this.first, this.last] = [this.first ?? mark, mark];
     [this.raced, this.racing] = [this.racing ?? new Set(), undefined];
@@ -130,27 +132,32 @@ class Reader {
   }
 
   /** A process's rename shows as one file that has gone and one that has come, with the same inode. */
-  private findMoves(found: [string, Edit[]][], mark: Mark): void {
-    const edits = found.flatMap(([path, some]) =>
-      some.filter(({ by, before, after }) => by !== "tool" && inodeOf(before) !== inodeOf(after)).map((edit) => ({ path, edit })),
+  private findMoves(found: [Difference, Edit[]][], mark: Mark): void {
+    const edits = found.flatMap(([{ path, touchedAt }, some]) =>
+      some
+        .filter(({ by, before, after }) => by !== "tool" && inodeOf(before) !== inodeOf(after))
+        .map((edit) => ({ path, touchedAt, edit })),
     );
     const left = new Map(edits.map((each) => [inodeOf(each.edit.before), each]));
-    for (const { path, edit } of edits) {
+    for (const { path, touchedAt, edit } of edits) {
       const source = inodeOf(edit.after) === undefined ? undefined : left.get(inodeOf(edit.after));
       if (source) [source.edit.isMoved, edit.from] = [true, this.trace(path, source.path)];
-      else edit.origin = this.originOf(edit, mark);
+      else edit.origin = this.originOf(edit, touchedAt, mark);
     }
   }
 
-  private originOf({ before, after }: Edit, { since }: Mark): Edit["origin"] {
+  private originOf({ before, after }: Edit, touchedAt: number, { since }: Mark): Edit["origin"] {
     if (!after || inodeOf(after) === undefined) return undefined;
-    const [began, lately] = [this.first?.since ?? since, since].map((time) => (time - 2 * TICK_MS) * 1000);
-    const isBornBy = (time = 0) => after.born > 0 && after.born < time;
+    const early = (time: number) => (time - 2 * TICK_MS) * 1000;
+    const [began, lately] = [early(this.first?.since ?? since), early(since)];
+    // A move sets a ctime. Without that sign, early times only mean that the disk's clock is behind.
+    if (touchedAt < lately) return undefined;
+    const isBornBy = (time: number) => after.born > 0 && after.born < time;
     // Some disks number their inodes anew at each mount, and a file with two names has no birth time here.
     const mayBeSame = before && (before.born === after.born || before.inode === after.inode);
     if (mayBeSame) return undefined;
     if (isBornBy(began) && IS_BIRTH_SURE && !this.isForeign) return "moved-in";
-    return isBornBy(lately) || after.mtime < (began ?? 0) ? "old" : undefined;
+    return isBornBy(lately) || after.mtime < began ? "old" : undefined;
   }
 }
 

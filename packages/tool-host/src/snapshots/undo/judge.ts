@@ -40,12 +40,18 @@ export interface Judging {
  * The edits that changed something, in runs of which each begins where the last one ended. Between two runs the owner
  * changed the path. A restore is one run, even if it was killed and run again.
  */
-export async function runsOf(contents: Contents, path: string, edits: Edit[], isOneRun = false): Promise<Edit[][]> {
+export async function runsOf(
+  contents: Contents,
+  path: string,
+  edits: Edit[],
+  isOneRun = false,
+): Promise<Edit[][]> {
   const runs: Edit[][] = [];
   for (const edit of edits) {
     if (await contents.same(edit.before, edit.after)) continue;
     const run = runs.at(-1);
-    if (run && (isOneRun || (await amountToTheSame(contents, path, run.at(-1)?.after, edit.before)))) run.push(edit);
+    if (run && (isOneRun || (await amountToTheSame(contents, path, run.at(-1)?.after, edit.before))))
+      run.push(edit);
     else runs.push([edit]);
   }
   return runs;
@@ -53,14 +59,18 @@ export async function runsOf(contents: Contents, path: string, edits: Edit[], is
 
 /** `edits` as one. */
 function joined(edits: Edit[]): Omit<Step, "path" | "now" | "verdict"> {
-  const by = (["unsure", "command"] as const).find((author) => edits.some((edit) => edit.by === author)) ?? "tool";
+  const by =
+    (["unsure", "command"] as const).find((author) => edits.some((edit) => edit.by === author)) ?? "tool";
   const after = edits.at(-1)?.after;
   const arrivals = after ? edits.slice(edits.findLastIndex((edit) => !edit.after) + 1) : [];
   const { from, origin } = arrivals.findLast((edit) => edit.from ?? edit.origin) ?? {};
   return { by, before: edits[0]?.before, after, from, origin };
 }
 
-export async function verdictOn({ before, after }: Pick<Step, "before" | "after">, judging: Judging): Promise<Verdict> {
+export async function verdictOn(
+  { before, after }: Pick<Step, "before" | "after">,
+  judging: Judging,
+): Promise<Verdict> {
   const { contents, path, now, isNamed } = judging;
   if (!isOpaque(before) && (await contents.same(before, now))) return "unneeded";
   const isAsLeft = await amountToTheSame(contents, path, after, now);
@@ -68,7 +78,10 @@ export async function verdictOn({ before, after }: Pick<Step, "before" | "after"
   const isBeyondKeeping = now && (isOpaque(after) || now.kind === "special" || now.kind === "unreadable");
   if ((before && !contents.has(before)) || isBeyondKeeping) return "uncovered";
   // A restore was killed between removing a file and making the folder of that name, or the owner has cleared the way.
-  const isCleared = !now && after && (isFolder(before) !== isFolder(after) || !["file", "folder", "link"].includes(after.kind));
+  const isCleared =
+    !now &&
+    after &&
+    (isFolder(before) !== isFolder(after) || !["file", "folder", "link"].includes(after.kind));
   return isAsLeft || isNamed || isCleared ? "restore" : "later";
 }
 

@@ -10,7 +10,16 @@ import type { Held } from "./contents.ts";
 
 const ABSENT = ["ENOENT", "ENOTDIR", "ELOOP", "ENAMETOOLONG"];
 
-const UNREADABLE: Held = { kind: "unreadable", mode: 0, uid: 0, gid: 0, size: 0, mtime: -1, inode: 0, born: 0 };
+const UNREADABLE: Held = {
+  kind: "unreadable",
+  mode: 0,
+  uid: 0,
+  gid: 0,
+  size: 0,
+  mtime: -1,
+  inode: 0,
+  born: 0,
+};
 
 /** What is at `name` in `folder` now. */
 export function lookIn(folder: Pin, name: string): Held | undefined {
@@ -30,7 +39,8 @@ export class Live {
   }
 
   async look(path: string): Promise<Held | undefined> {
-    if (parentOf(path) !== path) return this.inFolder(parentOf(path), (folder) => lookIn(folder, nameOf(path)), UNREADABLE);
+    if (parentOf(path) !== path)
+      return this.inFolder(parentOf(path), (folder) => lookIn(folder, nameOf(path)), UNREADABLE);
     await this.cursor.leave();
     const stats = lstatSync(path || this.shelf.root, { throwIfNoEntry: false });
     if (stats && !stats.isDirectory()) throw replacedRoot(this.shelf.root);
@@ -46,7 +56,11 @@ export class Live {
     return this.cursor.leave();
   }
 
-  private async inFolder<T>(path: string, work: (folder: Pin) => T | Promise<T>, barred: T): Promise<T | undefined> {
+  private async inFolder<T>(
+    path: string,
+    work: (folder: Pin) => T | Promise<T>,
+    barred: T,
+  ): Promise<T | undefined> {
     try {
       return await work(await this.cursor.enter(path));
     } catch (error) {

@@ -39,7 +39,16 @@ export async function versionsAt({ history, contents }: Planning, path: string) 
 }
 
 /** The mode of a folder that is made only so that a named file can go into it. */
-const PLAIN_FOLDER: Held = { kind: "folder", mode: 0o755, uid: -1, gid: -1, size: 0, mtime: 0, inode: 0, born: 0 };
+const PLAIN_FOLDER: Held = {
+  kind: "folder",
+  mode: 0o755,
+  uid: -1,
+  gid: -1,
+  size: 0,
+  mtime: 0,
+  inode: 0,
+  born: 0,
+};
 
 class Planner {
   readonly steps = new Map<string, Step>();
@@ -69,9 +78,12 @@ class Planner {
       if (from !== undefined && verdict === "restore" && !steps.has(from)) await this.add(from);
     if (live) {
       const isPicked = (path: string) => this.isPicked(path);
-      await spareRepositories([...steps.values()], { history, contents, live, isPicked }, (path) => chosen.names(path));
+      await spareRepositories([...steps.values()], { history, contents, live, isPicked }, (path) =>
+        chosen.names(path),
+      );
       this.spareMovedFolders();
-      for (const step of this.inOrder()) if (isMade(step) && !(await this.hasFolderFor(step))) step.verdict = "later";
+      for (const step of this.inOrder())
+        if (isMade(step) && !(await this.hasFolderFor(step))) step.verdict = "later";
       this.spareOnlyCopies();
       await this.spareOccupied(live);
     }
@@ -96,7 +108,8 @@ class Planner {
     const { history, contents, isRestore, isForeign, version } = this.planning;
     const edits = history.get(path) ?? [];
     const runs = await runsOf(contents, path, edits, isRestore);
-    for (const { before } of runs.flat()) if (before?.kind === "file" && !contents.has(before)) await this.find(before);
+    for (const { before } of runs.flat())
+      if (before?.kind === "file" && !contents.has(before)) await this.find(before);
     const [repository, isNamed] = [repositoryOf(path), this.chosen.names(path)];
     const judging: Judging = {
       contents,
@@ -105,13 +118,20 @@ class Planner {
       isNamed,
       isPicked: this.isPicked(path),
       // A lock or a loose ref that comes back can break a repository that is still there.
-      isHarmless: repository === undefined || (history.has(repository) && !history.get(repository)?.at(-1)?.after),
+      isHarmless:
+        repository === undefined || (history.has(repository) && !history.get(repository)?.at(-1)?.after),
     };
     let step: Step | undefined;
     if (version === undefined) step = await judge(runs, judging);
     else if (isNamed) {
       const [wanted, { now }] = [(await versionsAt(this.planning, path))[version - 1], judging];
-      step = wanted && { path, ...wanted, after: now, now, verdict: await verdictOn({ ...wanted, after: now }, judging) };
+      step = wanted && {
+        path,
+        ...wanted,
+        after: now,
+        now,
+        verdict: await verdictOn({ ...wanted, after: now }, judging),
+      };
     }
     if (step?.verdict === "restore" && this.unticked.covers(path)) step.verdict = "unticked";
     if (step?.verdict === "restore" && isForeign && baseOf(path) !== "" && !isNamed) step.verdict = "later";
@@ -124,10 +144,13 @@ class Planner {
     // A disk that ignores case answers to either of two names, of which only one is there.
     if (!this.spellings) {
       this.spellings = new Map();
-      for (const each of history.keys()) this.spellings.set(each.toLowerCase(), (this.spellings.get(each.toLowerCase()) ?? 0) + 1);
+      for (const each of history.keys())
+        this.spellings.set(each.toLowerCase(), (this.spellings.get(each.toLowerCase()) ?? 0) + 1);
     }
     const hasTwin = (this.spellings.get(path.toLowerCase()) ?? 0) > 1;
-    return hasTwin && !(await live.names(parentOf(path))).includes(nameOf(path)) ? undefined : live.look(path);
+    return hasTwin && !(await live.names(parentOf(path))).includes(nameOf(path))
+      ? undefined
+      : live.look(path);
   }
 
   /** Finds the content of a file that was moved and not copied: where it was kept later, or where it is now. */
@@ -138,7 +161,10 @@ class Planner {
       for (const [path, edits] of history)
         for (const version of edits.flatMap(({ before, after }) => [before, after]))
           if (version?.kind === "file")
-            this.byIdentity.set(identityOf(version), [...(this.byIdentity.get(identityOf(version)) ?? []), { path, version }]);
+            this.byIdentity.set(identityOf(version), [
+              ...(this.byIdentity.get(identityOf(version)) ?? []),
+              { path, version },
+            ]);
     }
     const twins = this.byIdentity.get(identityOf(wanted)) ?? [];
     const { file, hash, livesAt } = twins.find(({ version }) => contents.has(version))?.version ?? {};
@@ -167,7 +193,9 @@ class Planner {
     const isDue = wasFolder && (listed.verdict === "restore" || (!now && !listed.after));
     if (!isFolder(now)) {
       if (!isDue && (now || !isNamed)) return false;
-      const step = wasFolder ? listed : { path, by: "tool" as const, before: PLAIN_FOLDER, after: undefined, now };
+      const step = wasFolder
+        ? listed
+        : { path, by: "tool" as const, before: PLAIN_FOLDER, after: undefined, now };
       if (!(await this.hasFolderFor({ ...step, verdict: "restore" }, isNamed))) return false;
       this.steps.set(path, Object.assign(step, { verdict: "restore" as const }));
     }
@@ -177,8 +205,9 @@ class Planner {
 
   /** A file that was moved goes only if it comes back where it was. */
   private spareOnlyCopies(): void {
-    const isReturned = (from: string) => ["restore", "unneeded", undefined].includes(this.steps.get(from)?.verdict);
-    for (let isSettled = false; !isSettled; ) {
+    const isReturned = (from: string) =>
+      ["restore", "unneeded", undefined].includes(this.steps.get(from)?.verdict);
+    for (let isSettled = false; !isSettled;) {
       isSettled = true;
       for (const step of this.steps.values()) {
         if (step.verdict !== "restore" || !step.now || isFolder(step.now)) continue;
@@ -217,7 +246,8 @@ export async function plan(planning: Planning): Promise<Step[] & { unmatched: st
 export function digestOf(steps: readonly Step[]): string {
   const digest = createHash("sha256");
   const facts = (version?: Held) =>
-    version && (isFolder(version) ? [version.mode] : [version.kind, version.mode, version.size, version.mtime]);
+    version &&
+    (isFolder(version) ? [version.mode] : [version.kind, version.mode, version.size, version.mtime]);
   for (const { path, verdict, before, now } of steps) {
     // Editors have git write its index anew all the time.
     const isIndex = nameOf(path) === "index" && repositoryOf(path) !== undefined;

@@ -7,7 +7,7 @@ import { Cursor } from "../disk/cursor.ts";
 import { modeOf, READ_WRITE } from "../disk/loosen.ts";
 import { baseOf, isPlainName, nameOf, parentOf, shownPath } from "../disk/names.ts";
 import { Pin } from "../disk/pin.ts";
-import { removeEntry, temporaryName } from "../disk/temporary.ts";
+import { removeEntry, removeTemporaries, temporaryName } from "../disk/temporary.ts";
 import type { Shelf } from "../store/catalog.ts";
 import { type Contents, type Held, identityOf, isFolder } from "./contents.ts";
 import type { Step } from "./judge.ts";
@@ -17,7 +17,8 @@ const CREATE = fs.constants.O_WRONLY | fs.constants.O_CREAT | fs.constants.O_EXC
 const SET_ID_BITS = 0o6000;
 
 /** Whether what is there must go first, because no rename can put the other in its place. */
-const needsRemoval = ({ before, now }: Step) => now !== undefined && (!before || isFolder(before) !== isFolder(now));
+const needsRemoval = ({ before, now }: Step) =>
+  now !== undefined && (!before || isFolder(before) !== isFolder(now));
 
 const isFull = (error: unknown) => ["ENOSPC", "EDQUOT"].includes(systemCode(error) ?? "");
 
@@ -43,6 +44,8 @@ class PutBack {
   private readonly cursor: Cursor;
   /** The files that have been kept under another name already, by their identity. */
   private readonly secured = new Map<string, string>();
+  /** The folders from which whatever a killed restore left has been removed. */
+  private readonly swept = new Set<string>();
 
   constructor(
     private readonly shelf: Shelf,
@@ -84,7 +87,9 @@ class PutBack {
           await this.makeFile(folder, temporary, version, step.now);
         });
       const after = { ...lookIn(folder, temporary), sha256: version.sha256 } as tools.Version;
-      await this.change(folder, step.path, now, after, () => fs.renameSync(folder.at(temporary), folder.at(name)));
+      await this.change(folder, step.path, now, after, () =>
+        fs.renameSync(folder.at(temporary), folder.at(name)),
+      );
     } catch (error) {
       if (folder.look(temporary)) removeEntry(folder, temporary);
       throw error;
@@ -96,9 +101,18 @@ class PutBack {
   }
 
   private async reach(path: string): Promise<[folder: Pin, name: string]> {
-    if (!path.slice(baseOf(path).length).split("/").every((name) => isPlainName(name)))
+    if (
+      !path
+        .slice(baseOf(path).length)
+        .split("/")
+        .every((name) => isPlainName(name))
+    )
       throw new ToolHostError("NameRefused", `${shownPath(path)} has a name that this system cannot hold.`);
-    return [await this.cursor.enter(parentOf(path)), nameOf(path)];
+    const folder = await this.cursor.enter(parentOf(path));
+    if (!this.swept.has(folder.real))
+      removeTemporaries(this.shelf, folder, await folder.names(folder.stats()));
+    this.swept.add(folder.real);
+    return [folder, nameOf(path)];
   }
 
   private async keep(folder: Pin, name: string, now: Held): Promise<string> {
@@ -107,7 +121,13 @@ class PutBack {
   }
 
   /** Runs `act`, which turns `planned` into `after`, unless something else is there by now. */
-  private async change(folder: Pin, path: string, planned: Held | undefined, after: Held | undefined, act: () => void) {
+  private async change(
+    folder: Pin,
+    path: string,
+    planned: Held | undefined,
+    after: Held | undefined,
+    act: () => void,
+  ) {
     const { journal, contents } = this;
     const before = lookIn(folder, nameOf(path));
     const isAsPlanned = isFolder(planned) ? isFolder(before) : await this.isUntouched(planned, before);
@@ -129,7 +149,11 @@ class PutBack {
     if (!planned || !now) return planned === now;
     if (identityOf(planned) !== identityOf(now) || planned.mode !== now.mode) return false;
     // Two writes within a tick of the disk's clock leave the same time.
-    return planned.sha256 === undefined || now.size > tools.LARGE_BYTES || planned.sha256 === (await this.contents.sha256(now));
+    return (
+      planned.sha256 === undefined ||
+      now.size > tools.LARGE_BYTES ||
+      planned.sha256 === (await this.contents.sha256(now))
+    );
   }
 
   private async setMode({ path, now }: Step, version: Held): Promise<void> {
@@ -139,7 +163,11 @@ class PutBack {
     try {
       folder.verify();
       this.journal.add({ path, time: Date.now(), before: now, after: { ...version, kept: undefined } });
-      folder.chmod(parent && version.attributes ? withAttributes(parent.at(name ?? ""), version, version.mode) : version.mode);
+      folder.chmod(
+        parent && version.attributes
+          ? withAttributes(parent.at(name ?? ""), version, version.mode)
+          : version.mode,
+      );
     } finally {
       folder.close();
     }
@@ -149,7 +177,8 @@ class PutBack {
   private async makeFile(folder: Pin, name: string, version: Held, now: Held | undefined): Promise<void> {
     const kept = this.contents.keptFileOf(version);
     const stats = kept === undefined ? undefined : fs.lstatSync(kept);
-    const relink = () => kept !== undefined && stats?.ino === version.inode && tools.tryLink(kept, folder.at(name));
+    const relink = () =>
+      kept !== undefined && stats?.ino === version.inode && tools.tryLink(kept, folder.at(name));
     if (version.size > tools.LARGE_BYTES && stats?.nlink === 1 && relink()) return;
     await this.copyFile(folder, name, version, now).catch((error: unknown) => {
       fs.rmSync(folder.at(name), { force: true });
@@ -203,11 +232,17 @@ const changed = (path: string) =>
  * Does what `steps` say, and records it in `journal`. Resolves to why each path failed that did. Removals go first, which
  * frees the names that a disk cannot tell from the ones that come back.
  */
-export async function putBack(shelf: Shelf, contents: Contents, journal: tools.Journal, steps: readonly Step[]) {
+export async function putBack(
+  shelf: Shelf,
+  contents: Contents,
+  journal: tools.Journal,
+  steps: readonly Step[],
+) {
   const [disk, problems] = [new PutBack(shelf, contents, journal), new Map<string, string>()];
   const due = steps.filter(({ verdict }) => verdict === "restore");
   const attempt = async ({ path, from }: Step, work: () => Promise<void>) => {
-    if (from !== undefined && problems.has(from)) problems.set(path, `It cannot go back to ${shownPath(from)}.`);
+    if (from !== undefined && problems.has(from))
+      problems.set(path, `It cannot go back to ${shownPath(from)}.`);
     await contents.breathe();
     if (problems.has(path)) return;
     await work().catch((cause: unknown) => {

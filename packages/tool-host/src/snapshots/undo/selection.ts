@@ -38,7 +38,7 @@ export class Selection {
   private covering(bytes: string): string[] {
     if (this.isEmpty) return [];
     const paths = [comparable(textOf(bytes))];
-    for (let path = paths[0] ?? ""; parentOf(path) !== path; ) paths.push((path = parentOf(path)));
+    for (let path = paths[0] ?? ""; parentOf(path) !== path;) paths.push((path = parentOf(path)));
     // The workspace as a whole also stands for what the visit changed outside it.
     return [...new Set([...paths, ""])].filter((path) => this.typed.has(path));
   }

@@ -20,20 +20,33 @@ function heldAs(entry: Entry | undefined): Held | undefined {
   const { kind, mode, uid, gid, size, mtime, inode, born, attributes } = entry;
   const hash = entry.hash === "" || kind === "folder" ? undefined : entry.hash;
   const sha256 = size <= CHUNK_BYTES ? hash : undefined;
-  return { kind: kind === "large" ? "file" : kind, mode, uid, gid, size, mtime, inode, born, attributes, hash, sha256 };
+  return {
+    kind: kind === "large" ? "file" : kind,
+    mode,
+    uid,
+    gid,
+    size,
+    mtime,
+    inode,
+    born,
+    attributes,
+    hash,
+    sha256,
+  };
 }
 
 function differ(a: Entry | undefined, b: Entry | undefined): boolean {
   if (!a || !b) return a !== b;
   if (a.kind !== b.kind || a.mode !== b.mode) return true;
-  if (a.attributes && b.attributes && JSON.stringify(a.attributes) !== JSON.stringify(b.attributes)) return true;
+  if (a.attributes && b.attributes && JSON.stringify(a.attributes) !== JSON.stringify(b.attributes))
+    return true;
   return a.kind !== "folder" && (a.hash !== b.hash || a.mtime !== b.mtime || a.size !== b.size);
 }
 
 /** The entries of two folders, side by side. */
 function* pairsOf(objects: Objects, ...folders: (Entry | undefined)[]): Generator<(Entry | undefined)[]> {
   const trees = folders.map((folder) => readTree(objects, folder));
-  for (const heads = trees.map((tree) => tree.next().value); heads.some(Boolean); ) {
+  for (const heads = trees.map((tree) => tree.next().value); heads.some(Boolean);) {
     const [name] = heads.flatMap((head) => head?.name ?? []).sort();
     yield heads.map((head, at) => {
       if (head?.name !== name) return undefined;
@@ -53,7 +66,12 @@ export async function* differences(
   const touchedAt = Math.max(arrivedAt, after?.ctime ?? 0);
   if (differ(before, after)) yield { path, before: heldAs(before), after: heldAs(after), touchedAt };
   const isSeen = [before, after].every((entry) => entry?.kind === "large" || !omissionOf(entry));
-  if (!isSeen || !(isFolder(before) || isFolder(after)) || (before?.kind === after?.kind && before?.hash === after?.hash)) return;
+  if (
+    !isSeen ||
+    !(isFolder(before) || isFolder(after)) ||
+    (before?.kind === after?.kind && before?.hash === after?.hash)
+  )
+    return;
   try {
     for (const pair of pairsOf(objects, before, after)) {
       await objects.breathe();
@@ -65,6 +83,11 @@ export async function* differences(
   } catch (error) {
     if (!hasCode(error, "ChecksumMismatch")) throw error;
     const unread = heldAs(before ?? after);
-    yield { path, before: unread && { ...unread, kind: "unreadable", mtime: -1 }, after: heldAs(after), touchedAt };
+    yield {
+      path,
+      before: unread && { ...unread, kind: "unreadable", mtime: -1 },
+      after: heldAs(after),
+      touchedAt,
+    };
   }
 }

@@ -85,8 +85,12 @@ export async function listVersions(subject: Subject, paths: readonly string[] = 
   for (const path of inTreeOrder(subject.history.keys()))
     if (chosen.isEmpty || chosen.covers(path))
       for (const [at, { before, by, time }] of (await versionsAt(subject, path)).entries()) {
-        const [written, replaced] = [new Date(before.mtime / 1000).toISOString(), new Date(time).toISOString()];
-        if (subject.contents.has(before)) found.push({ path: shownPath(path), version: at + 1, bytes: before.size, written, replaced, by });
+        const [written, replaced] = [
+          new Date(before.mtime / 1000).toISOString(),
+          new Date(time).toISOString(),
+        ];
+        if (subject.contents.has(before))
+          found.push({ path: shownPath(path), version: at + 1, bytes: before.size, written, replaced, by });
       }
   return found;
 }

@@ -58,7 +58,11 @@ export function copyAcross(
           }
         })();
         const sha256 = () => digest.digest("hex");
-        await writeWhole(scope, { folder, name, shown: to.shown, content, sha256, replaces, ...kept }, changing);
+        await writeWhole(
+          scope,
+          { folder, name, shown: to.shown, content, sha256, replaces, ...kept },
+          changing,
+        );
       } finally {
         file.close();
       }

@@ -42,7 +42,9 @@ export function writeAttributes(path: PathLike, wanted: Attributes): boolean {
   const inherited = ACL_NAMES.filter((name) => name in given && !(name in wanted));
   let isAclRight = true;
   // An ACL may take away the right to set the others.
-  const names = Object.keys(wanted).sort((a, b) => Number(ACL_NAMES.includes(a)) - Number(ACL_NAMES.includes(b)));
+  const names = Object.keys(wanted).sort(
+    (a, b) => Number(ACL_NAMES.includes(a)) - Number(ACL_NAMES.includes(b)),
+  );
   for (const name of [...inherited, ...names]) {
     const value = wanted[name];
     try {

@@ -14,7 +14,9 @@ export function removeTree({ top, entries }: Tree, { signal, recorder }: Changin
       await pace();
       try {
         const remove = () => (isFolder ? rmdirSync : unlinkSync)(cursor.at(real));
-        await recorder.change({ real, at: cursor.at(real) }, () => retryWhileInUse(top.shown, signal, remove));
+        await recorder.change({ real, at: cursor.at(real) }, () =>
+          retryWhileInUse(top.shown, signal, remove),
+        );
       } catch (error) {
         if (systemCode(error) === "ENOENT") continue;
         if (systemCode(error) !== "ENOTEMPTY") throw error;

@@ -64,8 +64,10 @@ export function rewrite<T extends { bytes: Buffer }>(
       const { made, replaces } = await prepare();
       const sha256 = createHash("sha256").update(made.bytes).digest("hex");
       const file = { shown: path.shown, content: [made.bytes], sha256: () => sha256, replaces };
-      await inParent(path.real, { create: replaces ? undefined : context.recorder.madeFolder }, (folder, name) =>
-        writeWhole(scope, { folder, name, ...file }, context),
+      await inParent(
+        path.real,
+        { create: replaces ? undefined : context.recorder.madeFolder },
+        (folder, name) => writeWhole(scope, { folder, name, ...file }, context),
       );
       const linked = replaces && replaces.nlink > 1;
       return {

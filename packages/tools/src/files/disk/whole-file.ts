@@ -89,7 +89,11 @@ async function fill(fd: number, at: string, file: WholeFile, signal: AbortSignal
 }
 
 /** Writes beside the destination and renames, so that a kill at any moment leaves it whole or untouched. */
-export async function writeWhole(scope: Scope, file: WholeFile, { signal, recorder }: Changing): Promise<void> {
+export async function writeWhole(
+  scope: Scope,
+  file: WholeFile,
+  { signal, recorder }: Changing,
+): Promise<void> {
   const { folder, name, shown, replaces } = file;
   if (replaces) requireWritable(folder, name, replaces, shown);
   const temporary = scope.use(TemporaryFiles).nameIn(folder);

@@ -30,7 +30,7 @@ importers:
         specifier: ^1.0.3
         version: 1.0.3
       '@vscode/ripgrep':
-        specifier: ^1.18.0
+        specifier: 1.18.0
         version: 1.18.0
       systray2:
         specifier: ~2.1.4
@@ -259,14 +259,11 @@ importers:
         specifier: workspace:*
         version: link:../protocol
       '@vscode/ripgrep':
-        specifier: ^1.18.0
+        specifier: 1.18.0
         version: 1.18.0
       '@xterm/headless':
         specifier: ^6.0.0
         version: 6.0.0
-      chardet:
-        specifier: ^2.2.0
-        version: 2.2.0
       diff:
         specifier: ^10.0.1
         version: 10.0.1
@@ -1653,9 +1650,6 @@ packages:
   chalk@4.1.2:
     resolution: {integrity: sha512-oKnbhFyRIXpUuez8iBMmyEa4nbj4IOQyuhc/wy9kY7/WVPcwIO9VA668Pu8RkO7+0G76SLROeyw9CpQ061i4mA==}
     engines: {node: '>=10'}
-
-  chardet@2.2.0:
-    resolution: {integrity: sha512-rddelWYNPRrXq6PtNEN2S3f6t9ILzvqaN5pVgi4kqt9jHQaXIial9PznB5iSPVlQSLNaaH22ItWz3EJtQ10+OA==}
 
   chokidar@6.0.1:
     resolution: {integrity: sha512-DdCUGv60+pqzfkIoaZhg1n+tbyRB7BpSoBgcTX0d+rIVjrOqOC0VjBjkqMN207DzuCyzSpKOS4rqNCTS7VMCpA==}
@@ -3643,8 +3637,6 @@ snapshots:
     dependencies:
       ansi-styles: 4.3.0
       supports-color: 7.2.0
-
-  chardet@2.2.0: {}
 
   chokidar@6.0.1:
     dependencies:

@@ -36,8 +36,6 @@ onBothTargets((open) => {
     expect(await paths("*.ts, *.py")).toEqual(names.slice(1));
     expect(await paths("*.{ts,py},!*.test.ts")).toEqual(["ts/x.py", "ts/x.ts"]);
     expect(await paths("a,b")).toEqual(["a,b"]);
-    for (const tool of ["GrepFiles", "FindFiles"])
-      expect((await call(tool, { pattern: "absent" })).text).toContain("ignored folder");
     expect((await grep({ path: "ts/*.ts" })).error.message).toContain("`include`");
     expect((await call("ReadFile", { path: "a.ts" })).error.message).not.toContain("Did you mean");
     const edit = await call("EditFile", { path: "new", oldText: "", newText: "x" });

@@ -6,6 +6,8 @@ import { onBothTargets } from "./rig/targets.ts";
 
 const raw = (text) => Buffer.from(text, "latin1");
 const gbk = (text) => iconv.encode(text, "gbk");
+/** Enough text for a sure guess. */
+const PRICES = "# 这里是商品的价格和数量";
 const utf16 = (text) => Buffer.from(`\uFEFF${text}`, "utf16le");
 
 /** The file, oldText, newText, and the file afterwards. */
@@ -18,7 +20,7 @@ const EDITS = {
   "an edit of an ending itself": ["a\r\nb\r\n", "a\r\n", "a\n", "a\nb\r\n"],
   "a byte-order mark": ["\uFEFFok", "ok", "fine", "\uFEFFfine"],
   "UTF-16": [utf16("ok"), "ok", "ok😀", utf16("ok😀")],
-  GBK: [gbk("# 价格\nn=1"), "n=1", "数量=1", gbk("# 价格\n数量=1")],
+  GBK: [gbk(`${PRICES}\nn=1`), "n=1", "数量=1", gbk(`${PRICES}\n数量=1`)],
   "Shift-JIS with two codes for ∵": [
     raw("\x82\xa0\x82\xa2\xfa\x5ba"),
     "∵a",
@@ -72,7 +74,7 @@ onBothTargets((open) => {
     const files = {
       code: "const letter = 1;\n\nfunction total(items) {\n\treturn 0;\n}\n",
       twice: "a \nb\na  \nb\naaa",
-      gbk: gbk("# 价格\nn=1"),
+      gbk: gbk(`${PRICES}\nn=1`),
       binary: "\0\x01\x02a",
       accent: "un cafe\u0301 noir",
       empty: "",
@@ -155,10 +157,10 @@ onBothTargets((open) => {
       marked: ["\uFEFFa\r\n", { content: "b\nc\r\n" }, "\uFEFFb\r\nc\r\n"],
       twice: ["\uFEFFa", { content: "\uFEFFb" }, "\uFEFFb"],
       utf16: [utf16("a\r\n"), { content: "b\n" }, utf16("b\r\n")],
-      gbk: [gbk("# 价格\n"), { content: "数量\n" }, gbk("数量\n")],
+      gbk: [gbk(`${PRICES}\n`), { content: `${PRICES}表\n` }, gbk(`${PRICES}表\n`)],
       mixed: ["a\r\nb\n", { content: "c\r\nd\n" }, "c\r\nd\n"],
       converted: [gbk("# 价格\n"), { content: "😀\n", encoding: "utf-8" }, "😀\n"],
-      ["n".repeat(250)]: ["\0\x01\x02", { content: "" }, ""],
+      ["n".repeat(250)]: ["\0\x01\x02", { content: "", replaceBinary: true }, ""],
     };
     const cases = Object.entries(writes);
     const { call, bytes } = await openWith(

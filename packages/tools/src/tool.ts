@@ -1,5 +1,6 @@
 import type { Output, Pipe, Progress } from "@tool-host/protocol";
 import type * as z from "zod";
+import type { Located } from "./paths/locate.ts";
 import type { Touch } from "./policy/touch.ts";
 import type { Confinement } from "./sandbox/confinement.ts";
 import type { Scope } from "./scope.ts";
@@ -20,6 +21,8 @@ export interface CallContext {
   progress(update: Progress): void;
   /** Whether a listing or a search may show this real path. What it may not show is left out without a trace. */
   mayRead(realPath: string): boolean;
+  /** Whether ReadFile would show this file with no question. What was approved for this call does not count. */
+  mayReadUnasked(path: Located): boolean;
   /** Whether no approval could let this real path be read. */
   isDenied(realPath: string): boolean;
   /** Set when the latest decision lets this call start processes only in the sandbox. Put it into each `Launch`. */

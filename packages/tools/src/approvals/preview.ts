@@ -4,7 +4,7 @@ import * as z from "zod";
 import { detect, PLAIN, type TextForm } from "../files/text/detect.ts";
 import { editBytes } from "../files/text/edit.ts";
 import { breakOf, occurrences } from "../files/text/line-endings.ts";
-import { writtenAnew, writtenOver } from "../files/text/write.ts";
+import { LINE_ENDINGS, writtenAnew, writtenOver } from "../files/text/write.ts";
 import { type Located, locate, realPath } from "../paths/locate.ts";
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
@@ -15,7 +15,7 @@ const MAX_COMPARED_LINES = 500_000;
 
 const common = { path: z.string(), encoding: z.string().optional() };
 const Change = z.union([
-  z.object({ ...common, content: z.string() }),
+  z.object({ ...common, content: z.string(), lineEndings: z.enum(LINE_ENDINGS).optional() }),
   z.object({ ...common, oldText: z.string(), newText: z.string(), replaceAll: z.boolean().optional() }),
 ]);
 type Change = z.infer<typeof Change>;

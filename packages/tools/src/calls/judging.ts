@@ -1,5 +1,5 @@
 import { throwIfAborted, ToolHostError, visible } from "@tool-host/protocol";
-import { locateEntry } from "../paths/locate.ts";
+import { type Located, locateEntry } from "../paths/locate.ts";
 import { decide, type Finding, type Situation, type Subject } from "../policy/decide.ts";
 import { describeTouch, type Touch } from "../policy/touch.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
@@ -12,6 +12,8 @@ const MAX_REASONS = 20;
 const MAX_REPEATED_CHARACTERS = 500;
 /** Touches are judged this many at a time, so that those of a large tree never all exist at once. */
 const BATCH = 1000;
+
+const READING: Subject = { name: "ReadFile", group: "read", readOnly: true };
 
 const sentence = (finding: Finding) => visible(`${finding.about}: ${finding.because}`);
 
@@ -160,6 +162,13 @@ export class Judging {
       (finding) =>
         finding.decision !== "deny" &&
         (!this.isOpen(finding) || (!finding.personal && this.approvedReasons.has(finding.because))),
+    );
+  }
+
+  mayReadUnasked(path: Located): boolean {
+    const { situation } = this;
+    return (
+      situation !== undefined && decide(READING, [{ kind: "read", path }], situation).decision === "allow"
     );
   }
 

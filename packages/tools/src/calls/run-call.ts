@@ -84,6 +84,7 @@ export async function runCall(call: Call): Promise<{ outcome: Outcome; trace: Tr
       confinement: () => judging.confinement(),
       recheck: (touches) => judging.recheck(touches),
       mayRead: (path) => judging.mayRead(path),
+      mayReadUnasked: (path) => judging.mayReadUnasked(path),
       isDenied: (path) => judging.isDenied(path),
     });
     return { outcome: { ok: true, ...output }, trace: judging.trace };

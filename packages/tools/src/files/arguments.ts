@@ -12,6 +12,11 @@ export const pathArgument = (what: string) =>
 export const searchPathArgument = (what: string) =>
   z.string().optional().describe(`${what}, relative to the workspace or absolute. Default: the workspace`);
 
+export const includeIgnoredArgument = z
+  .boolean()
+  .optional()
+  .describe("Also search what .gitignore and other ignore files list");
+
 export const encodingArgument = z
   .string()
   .optional()

@@ -15,6 +15,7 @@ import { diffOf } from "./text/diff.ts";
 import { editBytes } from "./text/edit.ts";
 import { wellFormed } from "./text/encodings.ts";
 import { breakOf, occurrences } from "./text/line-endings.ts";
+import { unread } from "./unread.ts";
 import { counted, printable, withNotes } from "./wording.ts";
 
 const input = z.object({
@@ -29,6 +30,13 @@ const input = z.object({
   encoding: encodingArgument,
 });
 type Input = z.infer<typeof input>;
+
+/** What is said, whatever it holds, of a file that may not be read. */
+const REFUSED = {
+  code: "EditMismatch",
+  causes:
+    "oldText may be missing or there more than once, or the edit may not suit the file's encoding or size",
+} as const;
 
 export const editFile = defineTool({
   name: "EditFile",
@@ -52,8 +60,14 @@ export const editFile = defineTool({
         { kind: "write", path },
       ],
       async run(context) {
-        const change = (file: OpenFile) => edit(file, path.shown, input, scope.allowances?.memory);
+        const hidden = !context.mayReadUnasked(path);
+        const change = (file: OpenFile) =>
+          edit(file, path.shown, input, scope.allowances?.memory).catch(unread(hidden, REFUSED));
         const done = await rewrite(scope, context, { path, expectedSha256, change });
+        if (hidden) {
+          const note = "Policy does not let it be read unasked, so no diff is shown.";
+          return { text: withNotes(`Edited ${path.shown}.`, [...done.notes, note]), data: {} };
+        }
         const { replacements, diff, sha256, form } = done;
         return {
           text: withNotes(`Made ${counted(replacements, "replacement")} in ${path.shown}.\n${diff}`, [

@@ -4,14 +4,15 @@ import * as z from "zod";
 import { shownPath } from "../paths/locate.ts";
 import { timeLimited } from "../time-limit.ts";
 import { type CallContext, defineTool } from "../tool.ts";
-import { patternArgument, searchPathArgument } from "./arguments.ts";
+import { includeIgnoredArgument, patternArgument, searchPathArgument } from "./arguments.ts";
 import { type Cursor, withCursor } from "./disk/cursor.ts";
 import { isFolder } from "./disk/listing.ts";
-import { Misnamed } from "./disk/misnamed.ts";
 import { explainSearch } from "./disk/names.ts";
 import { pacer } from "./disk/pace.ts";
 import { type FileFilter, fileFilter, splitOffFolder } from "./search/glob.ts";
-import { IGNORED_SKIPPED, listedPaths, OUT_OF_TIME, SEARCH_SECONDS, walking } from "./search/ripgrep.ts";
+import { OUT_OF_TIME, SEARCH_SECONDS } from "./search/ripgrep.ts";
+import { Skipped } from "./search/skipped.ts";
+import { type Walk, walk } from "./search/walk.ts";
 import { printable, withNotes } from "./wording.ts";
 
 const DEFAULT_PATHS = 200;
@@ -27,13 +28,15 @@ const input = z.object({
     .min(1)
     .optional()
     .describe(`Paths to return: ${DEFAULT_PATHS} by default, ${MAX_PATHS} at most`),
+  includeIgnored: includeIgnoredArgument,
 });
 
 export const findFiles = defineTool({
   name: "FindFiles",
   description:
-    "Finds files by name and returns their paths, newest first. Dotfiles are included; .git and what ignore " +
-    "files list are not. To list one folder, use ReadFile.",
+    "Finds files by name and returns their paths, newest first. Dotfiles are included; .git, links and " +
+    "untracked files that are ignored are not, and the result names them. Files that policy hides are left out " +
+    "unnamed. To list one folder, use ReadFile.",
   group: "read",
   input,
   readOnly: true,
@@ -49,16 +52,15 @@ export const findFiles = defineTool({
       async run(context) {
         // One more than is returned tells whether there are more.
         const newest = new Newest(limit + 1);
-        const misnamed = new Misnamed();
+        const skipped = new Skipped(scope.root, filter, context);
         const late = await timeLimited(SEARCH_SECONDS * 1000, context.signal, async (signal) => {
           if (!(await isFolder(path.real)))
             throw new ToolHostError(
               "InvalidInput",
               `${path.shown} is not a folder. Name the folder to search.`,
             );
-          await withCursor((cursor) =>
-            collect(path.real, filter, { newest, misnamed }, cursor, { ...context, signal }),
-          );
+          const where = { folder: path.real, includeIgnored: input.includeIgnored ?? false, skipped, signal };
+          await withCursor((cursor) => collect(where, filter, newest, cursor, context));
         }).catch(async (error: unknown) => {
           throw await explainSearch(error, path, "pattern", scope.root, context);
         });
@@ -66,14 +68,14 @@ export const findFiles = defineTool({
         if (late && found.length === 0) throw new ToolHostError("Timeout", OUT_OF_TIME);
         const paths = found.slice(0, limit).map(({ real }) => shownPath(scope.root, real));
         const more = found.length > limit;
+        const { notes, data } = await skipped.report(paths.length === 0 ? path.real : undefined);
         return {
           text: withNotes(paths.map(visible).join("\n") || "No files match.", [
-            paths.length === 0 && IGNORED_SKIPPED,
-            await misnamed.note(scope.root, context),
+            ...notes,
             more && `These are the newest ${limit}. Narrow the pattern, or raise \`limit\`.`,
             late && OUT_OF_TIME,
           ]),
-          data: { paths, truncated: more || late },
+          data: { paths, truncated: more || late, ...data },
         };
       },
     };
@@ -103,25 +105,23 @@ class Newest {
 }
 
 async function collect(
-  folder: string,
+  where: Walk,
   filter: FileFilter,
-  { newest, misnamed }: { newest: Newest; misnamed: Misnamed },
+  newest: Newest,
   cursor: Cursor,
   context: CallContext,
 ) {
-  const { signal } = context;
-  const pace = pacer(signal);
-  const args = ["--files", ...filter.narrowing, ...walking(folder)];
-  for await (const names of listedPaths(args, { cwd: folder, signal })) {
+  const pace = pacer(where.signal);
+  for await (const batch of walk(["--files"], where)) {
     // ripgrep's threads mix folders, and each change of folder costs a new pin.
-    for (const real of names.sort().map((name) => join(folder, name))) {
+    for (const real of batch.sort()) {
       await pace();
       if (!filter.accepts(real) || !context.mayRead(real)) continue;
       try {
         newest.add({ real, mtimeMs: cursor.stats(real).mtimeMs });
       } catch {
-        // It is gone, its name is not UTF-8, or ripgrep saw it through a link that was swapped in.
-        misnamed.consider(real);
+        // It is gone or out of reach, its name is not UTF-8, or ripgrep saw it through a link that was swapped in.
+        where.skipped.add("unreadable", real);
       }
     }
   }

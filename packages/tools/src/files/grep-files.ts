@@ -2,14 +2,16 @@ import { ToolHostError, visible } from "@tool-host/protocol";
 import * as z from "zod";
 import { timeLimited } from "../time-limit.ts";
 import { defineTool } from "../tool.ts";
-import { patternArgument, searchPathArgument } from "./arguments.ts";
+import { includeIgnoredArgument, patternArgument, searchPathArgument } from "./arguments.ts";
 import { isFolder } from "./disk/listing.ts";
 import { explainSearch } from "./disk/names.ts";
 import { Findings } from "./search/findings.ts";
 import { fileFilter } from "./search/glob.ts";
 import { Grep } from "./search/grep.ts";
 import { EXCERPT_BYTES } from "./search/hits.ts";
-import { IGNORED_SKIPPED, OUT_OF_TIME, SEARCH_SECONDS } from "./search/ripgrep.ts";
+import { OUT_OF_TIME, SEARCH_SECONDS } from "./search/ripgrep.ts";
+import { Skipped } from "./search/skipped.ts";
+import { encodingNamed } from "./text/encodings.ts";
 import { counted, withNotes } from "./wording.ts";
 
 const DEFAULT_MATCHES = 100;
@@ -35,14 +37,22 @@ const input = z.object({
     .min(1)
     .optional()
     .describe(`Matches to return: ${DEFAULT_MATCHES} by default, ${MAX_MATCHES} at most`),
+  includeIgnored: includeIgnoredArgument,
+  encoding: z
+    .string()
+    .optional()
+    .describe(
+      "How to read files that are not UTF-8, in place of a guess. Binary files are then searched too",
+    ),
 });
 
 export const grepFiles = defineTool({
   name: "GrepFiles",
   description:
     "Searches the text of files, in any encoding, and returns each match as path:line:text. Dotfiles are searched; " +
-    `.git, binary files and what ignore files list are not. Of a long line it shows ${EXCERPT_BYTES} bytes around ` +
-    `the match. It stops after ${SEARCH_SECONDS} s.`,
+    ".git, links, binary files and untracked files that are ignored are not, and the result names them. Files that " +
+    `policy hides are left out unnamed. Of a long line it shows ${EXCERPT_BYTES} bytes around the match. It stops ` +
+    `after ${SEARCH_SECONDS} s.`,
   group: "read",
   input,
   readOnly: true,
@@ -53,6 +63,8 @@ export const grepFiles = defineTool({
       ignoreCase: input.ignoreCase ?? false,
       context: Math.min(input.context ?? 0, MAX_CONTEXT),
       limit: Math.min(input.limit ?? DEFAULT_MATCHES, MAX_MATCHES),
+      includeIgnored: input.includeIgnored ?? false,
+      encoding: input.encoding?.trim() || undefined,
       filter: input.include ? fileFilter(input.include, [path.real, scope.root]) : undefined,
     };
     return {
@@ -60,19 +72,19 @@ export const grepFiles = defineTool({
       touches: [{ kind: "read", path }],
       async run(context) {
         const findings = new Findings(query.limit, query.context);
-        const notes: (string | false)[] = [];
-        const late = await timeLimited(SEARCH_SECONDS * 1000, context.signal, async (signal) => {
-          const grep = new Grep(query, findings, { ...context, root: scope.root, signal });
-          if (await isFolder(path.real)) {
-            await grep.inFolder(path.real);
-            notes.push(findings.isEmpty && IGNORED_SKIPPED, await grep.misnamed.note(scope.root, context));
-          } else if (!(await grep.inFile(path)))
-            notes.push(`${visible(path.shown)} is a binary file and was not searched.`);
-        }).catch(async (error: unknown) => {
+        if (query.encoding) await encodingNamed(query.encoding);
+        const explained = async (error: unknown) => {
           throw await explainSearch(error, path, "include", scope.root, context);
-        });
+        };
+        const folder = (await isFolder(path.real).catch(explained)) ? path.real : undefined;
+        const skipped = new Skipped(scope.root, folder ? query.filter : undefined, context);
+        const late = await timeLimited(SEARCH_SECONDS * 1000, context.signal, (signal) => {
+          const grep = new Grep(query, findings, { ...context, root: scope.root, signal, skipped });
+          return folder ? grep.inFolder(folder) : grep.inFile(path);
+        }).catch(explained);
         const { matches, context: around, text } = findings.report();
         if (late && matches.length === 0) throw new ToolHostError("Timeout", OUT_OF_TIME);
+        const { notes, data } = await skipped.report(findings.isEmpty ? folder : undefined);
         const more = `Stopped at ${counted(matches.length, "match", "matches")}. Narrow the search, or raise \`limit\`.`;
         return {
           text: withNotes(text || "No matches.", [...notes, findings.truncated && more, late && OUT_OF_TIME]),
@@ -80,6 +92,7 @@ export const grepFiles = defineTool({
             matches,
             truncated: findings.truncated || late,
             ...(query.context > 0 && { context: around }),
+            ...data,
           },
         };
       },

@@ -5,11 +5,11 @@ import type { Located } from "../paths/locate.ts";
 import { inParent } from "../paths/pinned-folder.ts";
 import { type CallContext, defineTool } from "../tool.ts";
 import { encodingArgument, MAX_FILE_BYTES, pathArgument } from "./arguments.ts";
-import { entriesOf, mayShow } from "./disk/listing.ts";
+import { entriesOf, mayShow, unlistedNote } from "./disk/listing.ts";
 import { explain } from "./disk/names.ts";
 import { OpenFile } from "./disk/open-file.ts";
 import { pacer } from "./disk/pace.ts";
-import { imageTypeOf, SIGNATURE_BYTES } from "./image-type.ts";
+import { imageTypeOf, SIGNATURE_BYTES } from "./signatures.ts";
 import { guessNotes } from "./text/detect.ts";
 import { linesOf } from "./text/line-endings.ts";
 import { layoutOf, PAGE_BYTES, PAGE_LINES, readPage } from "./text/page.ts";
@@ -31,7 +31,7 @@ export const readFile = defineTool({
   description:
     `Reads a text file of any size, ${PAGE_LINES} lines or ${PAGE_BYTES / 1024} KiB at a time. Each line comes ` +
     `after its number and a tab, which are not part of the file, and is cut at ${LINE_CHARS} characters. ` +
-    `Also lists a folder, and shows a PNG, JPEG, GIF or WebP image of up to ${MAX_IMAGE_MIB} MiB.`,
+    `Also lists a folder, without what policy hides, and shows a PNG, JPEG, GIF or WebP image of up to ${MAX_IMAGE_MIB} MiB.`,
   group: "read",
   input,
   readOnly: true,
@@ -77,10 +77,17 @@ async function show(file: OpenFile, path: Located, input: Input, signal: AbortSi
   const text = withNotes(numbered(lines, offset), [
     ...pagingNotes("line", offset, lines.length, page),
     cut && `Line ${offset} is longer than a page. GrepFiles shows any part of it.`,
+    !cut &&
+      lines.some((line) => line.length > LINE_CHARS) &&
+      "GrepFiles shows any part of a line that is cut.",
     ...guessNotes(used),
     hashed.sha256 !== undefined && `sha256 ${hashed.sha256}`,
   ]);
-  const flags = { ...(used.guessed && { guessed: true }), ...(cut && { cut }) };
+  const flags = {
+    ...(used.guessed && { guessed: true }),
+    ...(used.unsure && { unsure: true }),
+    ...(cut && { cut }),
+  };
   return { text, data: { kind: "text", ...paging, encoding: used.encoding.name, ...flags, ...hashed } };
 }
 
@@ -115,8 +122,12 @@ async function list(path: Located, input: Input, context: CallContext): Promise<
   const next = offset + entries.length;
   const paging = { totalLines: names.length, ...(next <= names.length && { nextOffset: next }) };
   const content = entries.map(visible).join("\n");
+  const hidden = names.length === 0 && unlistedNote(path.real, context);
   return {
-    text: withNotes(content, pagingNotes("name", offset, entries.length, paging)),
+    text: withNotes(
+      content,
+      hidden ? [`It has nothing to show. ${hidden}`] : pagingNotes("name", offset, entries.length, paging),
+    ),
     data: { kind: "folder", content, encoding: "utf-8", entries, ...paging },
   };
 }

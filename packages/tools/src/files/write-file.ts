@@ -7,7 +7,8 @@ import { refuseTwin, requireStorable } from "./disk/names.ts";
 import type { OpenFile } from "./disk/open-file.ts";
 import { rewrite } from "./disk/rewrite.ts";
 import { guessNotes } from "./text/detect.ts";
-import { requireWithinLimit, writtenAnew, writtenOver } from "./text/write.ts";
+import { LINE_ENDINGS, requireWithinLimit, writtenAnew, writtenOver } from "./text/write.ts";
+import { unread } from "./unread.ts";
 import { counted, printable, withNotes } from "./wording.ts";
 
 const input = z.object({
@@ -18,8 +19,24 @@ const input = z.object({
     .string()
     .optional()
     .describe("The encoding to write. Default: the file's own, or utf-8 for a new one"),
+  lineEndings: z
+    .enum(LINE_ENDINGS)
+    .optional()
+    .describe("The line endings to write. Default: those of the file that is replaced, or as given"),
+  replaceBinary: z
+    .boolean()
+    .optional()
+    .describe("Replace a binary file, such as a .docx or a PDF, with this text. Default: that is refused"),
 });
 type Input = z.infer<typeof input>;
+
+/** What is said, whatever it held, of a file that may not be read. */
+const KEPT =
+  "Unless `encoding` or `lineEndings` said otherwise, it kept its encoding and any CRLF line endings.";
+const REFUSED = {
+  code: "EncodingError",
+  causes: "It may be a binary file, which needs `replaceBinary`, or this text may need `encoding`",
+} as const;
 
 export const writeFile = defineTool({
   name: "WriteFile",
@@ -40,23 +57,35 @@ export const writeFile = defineTool({
     // Whether a hash matches tells what the file holds.
     if (expectedSha256 !== undefined) touches.push({ kind: "read", path });
     return {
-      summary: `Write ${counted(size, "byte")} to ${path.shown}`,
+      summary: `Write ${counted(size, "byte")} to ${path.shown}${input.replaceBinary ? ", even if it is a binary file" : ""}`,
       touches,
       async run(context) {
-        const { bytes, form, sha256, created, notes } = await rewrite(scope, context, {
+        const hidden = !context.mayReadUnasked(path);
+        const { bytes, form, keptEnding, sha256, created, notes } = await rewrite(scope, context, {
           path,
           expectedSha256,
-          change: (file) => inStyleOf(file, input),
+          change: (file) => inStyleOf(file, input).catch(unread(hidden, REFUSED)),
           async create() {
             requireStorable(path);
             await refuseTwin(path, scope.root, context);
             return writtenAnew(input);
           },
         });
+        if (hidden && !created)
+          return { text: withNotes(`Replaced ${path.shown}.`, [...notes, KEPT]), data: {} };
+        const ending = keptEnding && (keptEnding === "\r" ? "cr" : "crlf");
+        const converted =
+          ending !== undefined &&
+          `Its lines end in ${ending.toUpperCase()}, as the old file's did. For LF, write it again with \`lineEndings\`: "lf".`;
         const done = `${created ? "Created" : "Replaced"} ${path.shown} (${counted(bytes.length, "byte")}).`;
         return {
-          text: withNotes(done, [...notes, ...guessNotes(form), `sha256 ${sha256}`]),
-          data: { bytes: bytes.length, sha256, encoding: form.encoding.name },
+          text: withNotes(done, [...notes, converted, ...guessNotes(form), `sha256 ${sha256}`]),
+          data: {
+            bytes: bytes.length,
+            sha256,
+            encoding: form.encoding.name,
+            ...(ending && { lineEndings: ending }),
+          },
         };
       },
     };

@@ -15,7 +15,7 @@ async function decode(bytes, size, { codePage = undefined, reading = false } = {
 test.for([
   ["utf-8", "价格 😀 é\n数量"],
   ["gbk", "错误：找不到文件\n请重试"],
-  ["shift_jis", "ファイルが見つかりません\n表示"],
+  ["shift_jis", "ファイルが見つかりません。\n表示"],
   ["windows-1252", "déjà vu\ncafé"],
 ])("%s is whole wherever the chunks fall", async ([encoding, text]) => {
   for (const size of [1, 2, 3, 5, 100]) expect(await decode(iconv.encode(text, encoding), size)).toBe(text);

@@ -92,7 +92,7 @@ export class OutputDecoder {
     if (stated) return (this.legacy = stated);
     this.evidence = Buffer.concat([this.evidence, bytes.subarray(0, ENOUGH_EVIDENCE)]);
     // Text with a few damaged characters is better than none.
-    const guess = await guessEncoding(this.evidence).catch(() => UTF8);
+    const { encoding: guess } = await guessEncoding(this.evidence).catch(() => ({ encoding: UTF8 }));
     if (this.evidence.length >= ENOUGH_EVIDENCE) this.legacy = guess;
     return guess;
   }

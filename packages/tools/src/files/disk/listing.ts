@@ -1,6 +1,6 @@
 import { type Dirent, lstatSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { realPath } from "../../paths/locate.ts";
 import { inParent, PinnedFolder } from "../../paths/pinned-folder.ts";
 import type { CallContext } from "../../tool.ts";
@@ -20,13 +20,24 @@ export async function entriesOf(real: string): Promise<Dirent[]> {
   }
 }
 
-/** Whether an entry of `folder` may be shown. A link is judged by its own name and by where it leads. */
-export function mayShow(folder: string, entry: Dirent, context: CallContext): boolean {
-  const path = join(folder, entry.name);
-  if (isTemporary(entry.name) || !context.mayRead(path)) return false;
+/** Whether the entry at `path` may be shown. A link is judged by its own name and by where it leads. */
+export function mayShowEntry(path: string, isLink: boolean, context: CallContext): boolean {
+  if (isTemporary(basename(path)) || !context.mayRead(path)) return false;
   try {
-    return !entry.isSymbolicLink() || context.mayRead(realPath(path));
+    return !isLink || context.mayRead(realPath(path));
   } catch {
     return true; // A link that loops leads nowhere.
   }
+}
+
+export function mayShow(folder: string, entry: Dirent, context: CallContext): boolean {
+  return mayShowEntry(join(folder, entry.name), entry.isSymbolicLink(), context);
+}
+
+/** For a search or listing of `folder` that shows nothing. It depends on policy alone, and not on what is there. */
+export function unlistedNote(folder: string, context: CallContext): string | false {
+  return (
+    !context.mayRead(join(folder, ".env")) &&
+    "Any file that policy denies or asks about, such as a .env, is left out. Name one in `path` to ask for it."
+  );
 }

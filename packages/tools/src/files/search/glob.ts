@@ -5,14 +5,10 @@ import picomatch from "picomatch";
 /** Picks files by a glob. ripgrep's own globs cannot do this: they would bring ignored files back. */
 export interface FileFilter {
   accepts(real: string): boolean;
-  /** Arguments that spare ripgrep most of the files that `accepts` would refuse. */
-  narrowing: string[];
 }
 
 /** Each star multiplies the time that a name can take to match, and that time cannot be interrupted. */
 const MAX_STARS_IN_NAME = 5;
-/** A name pattern that ripgrep and picomatch read alike. */
-const PLAIN_NAME = /^([\w.*-]|\{[\w-][\w.-]*(,[\w.-]+)+\})+$/;
 
 const isNegated = (glob: string) => /^!(?!\()./.test(glob);
 
@@ -44,7 +40,6 @@ export function fileFilter(typed: string, starts: readonly string[]): FileFilter
     accepts: (real) =>
       (wanted.length === 0 || wanted.some((each) => each.accepts(real))) &&
       required.every((each) => each.accepts(real)),
-    narrowing: [],
   };
 }
 
@@ -68,13 +63,10 @@ export function globFilter(typed: string, starts: readonly string[]): FileFilter
     nonegate: true,
     flags: "s",
   });
-  const name = names.at(-1) ?? "";
-  const narrows = !negated && PLAIN_NAME.test(name) && !/\*\*|\.\./.test(name);
   const folders = [...new Set(starts)];
   return {
     accepts: (real) =>
       folders.some((start) => matches(relative(start, real).replaceAll(sep, "/"))) !== negated,
-    narrowing: narrows ? [`--type-add=wanted:${name}`, "--type=wanted"] : [],
   };
 }
 

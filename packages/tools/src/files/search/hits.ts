@@ -1,40 +1,29 @@
-import { UTF8 } from "../text/encodings.ts";
-
 /** How much of a long line is shown. */
 export const EXCERPT_BYTES = 500;
 /** How much of that comes before the match. */
 const LEAD_BYTES = 150;
 
 /** The arguments that make ripgrep print what `HitParser` reads. Its JSON would have us hold each line whole. */
-export const HIT_FORMAT = [
-  ...["--with-filename", "--no-heading", "--line-number", "--column", "--byte-offset"],
-  ...["--no-context-separator", "--crlf"],
-];
+export const HIT_FORMAT = ["--no-filename", "--line-number", "--column", "--no-context-separator", "--crlf"];
 
-/** One line that ripgrep printed, or the part of a long one that is around its first match. */
+/** One line that ripgrep printed. */
 export interface Hit {
-  path: string;
   line: number;
   /** False for a line of context. */
   matches: boolean;
-  bytes: Buffer;
-  /** Where `bytes` are in the file, after any byte-order mark. */
-  position: number;
-  cutBefore: boolean;
-  cutAfter: boolean;
+  /** Of a long line, the part around its first match, with an ellipsis in place of each cut. */
+  text: string;
 }
 
-interface Heading extends Pick<Hit, "path" | "line" | "matches" | "position"> {
+interface Heading extends Omit<Hit, "text"> {
   /** Where the first match starts in the line. */
   column: number;
 }
 
-const NUMBERS = /^(\d+)(?::(\d+):(\d+):|-(\d+)-)/;
+const NUMBERS = /^(\d+)(?::(\d+):|-)/;
 const MAX_NUMBERS_BYTES = 64;
-/** The only other thing that ripgrep prints. It has no NUL, so it arrives as the start of the next path. */
-const BINARY_WARNING = /^[^]*: WARNING: stopped searching binary file[^\n]*\n/;
 
-/** Reads records of the form `PATH NUL NUMBERS LINE LF` in constant memory, however long a line is. */
+/** Reads records of the form `NUMBERS LINE LF` in constant memory, however long a line is. */
 export class HitParser {
   private unread: Buffer = Buffer.alloc(0);
   private heading: Heading | undefined;
@@ -54,20 +43,11 @@ export class HitParser {
   }
 
   private readHeading(): Heading | undefined {
-    const end = this.unread.indexOf(0);
-    const numbers =
-      end >= 0 && NUMBERS.exec(this.unread.toString("latin1", end + 1, end + MAX_NUMBERS_BYTES));
+    const numbers = NUMBERS.exec(this.unread.toString("latin1", 0, MAX_NUMBERS_BYTES));
     if (!numbers) return undefined;
-    const [all, line, column, matchAt, contextAt] = numbers;
-    const path = this.unread.toString("utf8", 0, end).replace(BINARY_WARNING, "");
-    this.unread = this.unread.subarray(end + 1 + all.length);
-    return {
-      path,
-      line: Number(line),
-      matches: column !== undefined,
-      column: Number(column ?? 1) - 1,
-      position: Number(matchAt ?? contextAt),
-    };
+    const [all, line, column] = numbers;
+    this.unread = this.unread.subarray(all.length);
+    return { line: Number(line), matches: column !== undefined, column: Number(column ?? 1) - 1 };
   }
 
   /** Keeps an excerpt's worth on each side of the match, since the line's length is not known yet. */
@@ -77,21 +57,14 @@ export class HitParser {
     this.length += piece.length;
   }
 
-  private finish({ column, position, ...heading }: Heading): Hit {
+  private finish({ column, ...heading }: Heading): Hit {
     const start = Math.max(0, Math.min(column - LEAD_BYTES, this.length - EXCERPT_BYTES));
     const skip = start - Math.max(0, column - EXCERPT_BYTES);
     const excerpt = Buffer.concat(this.kept).subarray(skip, skip + EXCERPT_BYTES);
     const cutAfter = start + excerpt.length < this.length;
-    // ripgrep adds a CR of its own to a last line that has no ending.
-    const bytes = !cutAfter && excerpt.at(-1) === 13 ? excerpt.subarray(0, -1) : excerpt;
     [this.heading, this.kept, this.length] = [undefined, [], 0];
-    return { ...heading, bytes, position: position + start, cutBefore: start > 0, cutAfter };
+    // A cut may halve a character.
+    const text = start > 0 ? excerpt.toString().replace(/^\uFFFD{0,3}/, "…") : excerpt.toString();
+    return { ...heading, text: cutAfter ? text.replace(/\uFFFD?$/, "…") : text.replace(/\r$/, "") };
   }
-}
-
-/** A hit as text, with an ellipsis in place of each cut and of any character that it halved. */
-export function textOf({ bytes, cutBefore, cutAfter }: Hit, encoding = UTF8): string {
-  const text = encoding.decode(bytes);
-  const started = cutBefore ? text.replace(/^\uFFFD{0,3}/, "…") : text;
-  return cutAfter ? started.replace(/\uFFFD?$/, "…") : started;
 }

@@ -1,6 +1,8 @@
 import { isUtf8 } from "node:buffer";
+import { ToolHostError } from "@tool-host/protocol";
+import { hasBinarySignature } from "../signatures.ts";
 import { type Encoding, encodingNamed, UTF8 } from "./encodings.ts";
-import { guessEncoding } from "./guess.ts";
+import { guessEncoding, guessWideEncoding } from "./guess.ts";
 
 /** How a file stores its text. */
 export interface TextForm {
@@ -9,6 +11,8 @@ export interface TextForm {
   bom: Buffer;
   /** Nothing in the file says so: it is only the likeliest. */
   guessed: boolean;
+  /** The guess may well be wrong. */
+  unsure?: boolean;
 }
 
 const NO_BOM = Buffer.alloc(0);
@@ -24,23 +28,21 @@ const BOMS = Object.entries({
 }).map(([name, hex]) => ({ name, bom: Buffer.from(hex, "hex") }));
 
 /** Where git, too, looks for a NUL. */
-const SNIFFED_BYTES = 8000;
+export const SNIFFED_BYTES = 8000;
 const ODD_CONTROL = /[^\P{Cc}\t-\r\x1a\x1b\x80-\x9f]/gu; // eslint-disable-line no-control-regex
 
 const markAt = (bytes: Buffer) => BOMS.find(({ bom }) => bom.equals(bytes.subarray(0, bom.length)));
 
-/** UTF-16 without a mark shows by its ASCII characters, which each have a NUL on the same side. */
-async function unmarkedUtf16(start: Buffer): Promise<Encoding | undefined> {
-  if (start.length % 2 === 1) return undefined;
-  for (const name of ["utf-16le", "utf-16be"]) {
-    const encoding = await encodingNamed(name);
-    const text = encoding.decode(start).replace(/\uFFFD$/, "");
-    if (text.search(ODD_CONTROL) >= 0 || /[\uFFFD\uFFFF]/.test(text)) continue;
-    const ascii = text.replace(/[^\t-~]/g, "").length;
-    if (ascii >= text.length / 2 || (ascii >= text.length / 20 && text.includes("\n"))) return encoding;
-  }
-  return undefined;
+/** Whether `start` has too many control characters to be text. A NUL weighs more, yet one in a source file is a slip. */
+function looksBinary(start: Buffer): boolean {
+  const controls = start.toString("latin1").match(ODD_CONTROL)?.length ?? 0;
+  if (!start.includes(0)) return controls > start.length / 20;
+  return controls > Math.max(start.length / 100, start.includes(10) ? 1 : 0);
 }
+
+/** A table of small numbers has the NULs of UTF-16, but reads as control characters or has no ASCII at all. */
+const readsAsText = (text: string) =>
+  /[\n -~]/.test(text) && (text.match(ODD_CONTROL)?.length ?? 0) <= text.length / 100;
 
 /** `bytes` up to where a character surely ends. */
 export function toLastWhole(bytes: Buffer): Buffer {
@@ -70,21 +72,32 @@ export async function detect(bytes: Buffer, options: DetectOptions = {}): Promis
   if (mark) return { encoding: await encodingNamed(mark.name), bom: mark.bom, guessed: false };
 
   const start = bytes.subarray(0, SNIFFED_BYTES);
-  if (start.includes(0)) {
-    const encoding = await unmarkedUtf16(start);
-    return encoding && { encoding, bom: NO_BOM, guessed: true };
-  }
+  const hasNul = start.includes(0);
+  if (hasNul && hasBinarySignature(start)) return undefined;
+  const wide = hasNul ? await guessWideEncoding(start) : undefined;
+  if (wide && readsAsText(wide.decode(start))) return { encoding: wide, bom: NO_BOM, guessed: true };
+  if (hasNul && looksBinary(start)) return undefined;
   const whole = options.partial ? toLastWhole(bytes) : bytes;
   if (isUtf8(whole)) return PLAIN;
-  const latin = start.toString("latin1");
-  if (latin.startsWith("%PDF-") || (latin.match(ODD_CONTROL)?.length ?? 0) > start.length / 20)
-    return undefined;
-  return { encoding: await guessEncoding(whole), bom: NO_BOM, guessed: true };
+  if (looksBinary(start) || hasBinarySignature(start)) return undefined;
+  return { ...(await guessEncoding(whole)), bom: NO_BOM, guessed: true };
 }
 
 /** What a result says about a guess. */
-export function guessNotes({ encoding, guessed }: TextForm): string[] {
-  return guessed
-    ? [`The encoding was guessed to be ${encoding.name}; pass \`encoding\` if that is wrong.`]
-    : [];
+export function guessNotes({ encoding, guessed, unsure }: TextForm): string[] {
+  if (!guessed) return [];
+  const next = unsure
+    ? "that is unsure, so pass `encoding` to correct it, or to write text that is not ASCII"
+    : "pass `encoding` if that is wrong";
+  return [`The encoding was guessed to be ${encoding.name}; ${next}.`];
+}
+
+/** Refuses to write `text` in a form that may be the wrong one for it. ASCII is the same in all that are guessed. */
+export function requireSureFor(text: string, { encoding, unsure }: TextForm): void {
+  if (!unsure || !/[^\0-\x7f]/.test(text)) return;
+  throw new ToolHostError(
+    "EncodingError",
+    `The file may be in ${encoding.name}, but that is unsure and the new text is not ASCII, so nothing was written. ` +
+      "Name the file's encoding in `encoding`; ReadFile with it shows whether it is right.",
+  );
 }

@@ -1,7 +1,7 @@
 import { ToolHostError } from "@tool-host/protocol";
 import { MAX_FILE_BYTES, MAX_FILE_MIB } from "../arguments.ts";
 import { type Change, changesFor, narrowed } from "./changes.ts";
-import type { TextForm } from "./detect.ts";
+import { requireSureFor, type TextForm } from "./detect.ts";
 import { breakOf, occurrences, usualEnding, withEnding } from "./line-endings.ts";
 import { findExactly, findLoosely, type Span } from "./match.ts";
 import { nearestLines } from "./nearest.ts";
@@ -92,6 +92,7 @@ export async function editBytes(shown: string, file: Buffer, form: TextForm, edi
     : await changesFor(text, spans, newText, { ending, loose });
   // Only after a loose match: the edit is about the very spaces that it got wrong.
   if (changes.length === 0 && loose) throw missed(shown, text, oldText);
+  for (const change of changes) requireSureFor(change.text, form);
   const bytes = Buffer.concat([form.bom, splice(body, text, changes, form.encoding)]);
   return { bytes, replacements: spans.length, loose, text, changes };
 }

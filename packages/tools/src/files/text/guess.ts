@@ -1,82 +1,135 @@
 import { type Encoding, encodingNamed, UTF8 } from "./encodings.ts";
 
+export interface Guess {
+  encoding: Encoding;
+  /** There is too little text to tell, or another encoding reads it otherwise and fits about as well. */
+  unsure: boolean;
+}
+
+/** jschardet's names with ours, the more widely used first. These are the defaults of some system today. */
+const USUAL = {
+  cp1252: "windows-1252",
+  gb18030: "gb18030",
+  cp932: "shift_jis",
+  big5hkscs: "big5",
+  cp949: "euc-kr",
+  euc_jis_2004: "euc-jp",
+  cp1251: "windows-1251",
+  cp1250: "windows-1250",
+  cp1254: "windows-1254",
+  cp1253: "windows-1253",
+  cp1255: "windows-1255",
+  cp1256: "windows-1256",
+  cp1257: "windows-1257",
+  cp1258: "windows-1258",
+  cp874: "windows-874",
+};
+const RARE = {
+  "iso8859-2": "iso-8859-2",
+  "iso8859-5": "iso-8859-5",
+  "iso8859-6": "iso-8859-6",
+  "iso8859-7": "iso-8859-7",
+  "iso8859-15": "iso-8859-15",
+  "koi8-r": "koi8-r",
+  "koi8-u": "koi8-u",
+  cp866: "cp866",
+  cp850: "cp850",
+  cp437: "cp437",
+  cp852: "cp852",
+  cp855: "cp855",
+  "mac-roman": "macintosh",
+  "mac-cyrillic": "maccyrillic",
+};
+const WIDE = {
+  "utf-16-le": "utf-16le",
+  "utf-16-be": "utf-16be",
+  "utf-32-le": "utf-32le",
+  "utf-32-be": "utf-32be",
+};
+const NAMES = new Map(Object.entries({ ...USUAL, ...RARE, ...WIDE }));
+const ORDER = [...NAMES.keys()];
+
+/** jschardet scores no more than this. */
 const SAMPLE_BYTES = 16 * 1024;
-
-/**
- * Each double-byte encoding's characters, and those among them that everyday text is made of: punctuation, kana and
- * the standard's first level of ideographs. Statistics need a page of text; this works on a word. The first wins a tie.
- */
-const DOUBLE_BYTE = [
-  { name: "gbk", any: /[\x81-\xfe][^]|\x80/g, common: /^[\xa1\xa3\xb0-\xd7][\xa1-\xfe]/ },
-  { name: "shift_jis", any: /[\x81-\x9f\xe0-\xfc][^]|[\x80-\xff]/g, common: /^[\x81-\x83\x88-\x98]/ },
-  { name: "big5", any: /[\x81-\xfe][^]/g, common: /^[\xa1\xa4-\xc6]/ },
-  { name: "euc-jp", any: /[\x8e\xa1-\xfe][^]/g, common: /^[\xa1\xa3-\xa5\xb0-\xcf][\xa1-\xfe]/ },
-  { name: "euc-kr", any: /[\x81-\xfe][^]/g, common: /^[\xa1\xa3\xb0-\xc8][\xa1-\xfe]/ },
-  { name: "gb18030", any: /[\x81-\xfe]\d[^]\d|[\x81-\xfe][^]/g, common: /^[\xa1\xa3\xb0-\xd7][\xa1-\xfe]/ },
-];
-
-const WESTERN = /^[À-ÿŒœŠšŽž‘’‚„“”–—…•€£¥¢°©®™«»¿¡§·µ±²³¼½¾ªº´\xa0]+$/;
+/** With fewer bytes beyond ASCII than this, the best score is often a wrong one. */
+const ENOUGH_BYTES = 16;
+/** The share of the best score from which another encoding casts doubt on it. */
+const CLOSE = 0.9;
+/** A score that wrong encodings reach as often as right ones. */
+const POOR = 0.04;
 
 const count = (text: string, pattern: RegExp) => text.match(pattern)?.length ?? 0;
 
-/** The lines that are not ASCII, since only they tell anything. One character stands for one byte. */
-function evidence(bytes: Buffer): string {
-  const text = bytes.toString("latin1");
-  const beyondAscii = /[\x80-\xff][^\r\n]*/g;
-  let sample = "";
-  for (const { index, 0: rest } of text.matchAll(beyondAscii)) {
-    const room = rest.length > SAMPLE_BYTES ? rest.lastIndexOf(" ", SAMPLE_BYTES) : rest.length;
-    sample += `${text[index - 1] ?? ""}${rest.slice(0, room > 0 ? room : SAMPLE_BYTES)}\n`;
-    if (sample.length > SAMPLE_BYTES) break;
-  }
-  return sample;
+/** The encodings that could have made `bytes`, in the order of `NAMES`, each with its share of the best score. */
+async function candidatesFor(bytes: Buffer) {
+  const { chardet } = await import("jschardet");
+  const options = { includeEncodings: ORDER, compatNames: false, ignoreThreshold: true };
+  const results = chardet.detectAll(bytes, options);
+  const best = results[0]?.confidence ?? 0;
+  return ORDER.flatMap((id) => {
+    const found = results.find(({ encoding }) => encoding === id);
+    const share = found && best > 0 ? found.confidence / best : 1;
+    return found ? [{ ...found, id, name: NAMES.get(id) ?? id, share }] : [];
+  });
 }
 
-/** The share of characters that stand as accents and signs do in a western language: alone, or a few in a word. */
-function westernShare(text: string): number {
-  let [all, likely] = [0, 0];
-  for (const { index, 0: run } of text.matchAll(/[^\0-\x7f]+/g)) {
-    const inWord = /[a-z]/i.test((text[index - 1] ?? "") + (text[index + run.length] ?? ""));
-    const fits = run.length === 1 || (run.length === 2 && inWord) || /^(.)\1\1+$|^.?\xa0.?$/.test(run);
-    all += run.length;
-    if (fits && WESTERN.test(run)) likely += run.length;
+/** The UTF-16 or UTF-32 that `bytes` are in without a mark, if they are. */
+export async function guessWideEncoding(bytes: Buffer): Promise<Encoding | undefined> {
+  const wide = (await candidatesFor(bytes)).find(({ id }) => id in WIDE);
+  return wide && encodingNamed(wide.name);
+}
+
+/** The text around the bytes that are not ASCII, since only they tell anything. */
+function evidence(bytes: Buffer): Buffer {
+  const text = bytes.toString("latin1");
+  let [sample, end] = ["", 0];
+  for (const { index, 0: rest } of text.matchAll(/[\x80-\xff][ -\xff]*/g)) {
+    const lead = /[ -~]*$/.exec(text.slice(Math.max(end, index - 40), index))?.[0] ?? "";
+    // The line break also keeps a text that begins with "BM" from being taken for a bitmap.
+    sample += `\n${lead}${rest.slice(0, SAMPLE_BYTES)}`;
+    end = index + rest.length;
+    if (sample.length > SAMPLE_BYTES) break;
   }
-  return likely / all;
+  return Buffer.from(sample, "latin1");
 }
 
 /** The likeliest encoding of text that is not valid UTF-8. */
-export async function guessEncoding(bytes: Buffer): Promise<Encoding> {
+export async function guessEncoding(bytes: Buffer): Promise<Guess> {
   const sample = evidence(bytes);
-  const sampled = Buffer.from(sample, "latin1");
-  const asUtf8 = UTF8.decode(sampled);
+  const asUtf8 = UTF8.decode(sample);
   // Legacy text is valid UTF-8 only here and there; this much of it means UTF-8 with a few damaged bytes.
-  if (count(asUtf8, /[^\0-\x7f\uFFFD]/gu) >= 2 * count(asUtf8, /\uFFFD/g)) return UTF8;
+  if (count(asUtf8, /[^\0-\x7f\uFFFD]/gu) >= 2 * count(asUtf8, /\uFFFD/g))
+    return { encoding: UTF8, unsure: false };
 
-  const western = await encodingNamed("windows-1252");
-  const scored = [{ encoding: western, share: westernShare(western.decode(sampled)) }];
-  if (scored[0]?.share === 1) return western;
-  for (const { name, any, common } of DOUBLE_BYTE) {
-    const encoding = await encodingNamed(name);
-    const characters = sample.match(any) ?? [];
-    const damaged = count(encoding.decode(sampled), /[\uFFFD\p{Co}]/gu);
-    if (characters.length === 0 || damaged > characters.length / 50) continue;
-    const everyday = characters.filter((character) => common.test(character)).length;
-    scored.push({ encoding, share: (everyday - damaged) / characters.length });
-  }
+  const readings = await Promise.all(
+    (await candidatesFor(sample)).map(async (candidate) => {
+      const encoding = await encodingNamed(candidate.name);
+      return { ...candidate, encoding, text: encoding.decode(sample) };
+    }),
+  );
+  const raw = sample.toString("latin1");
+  const telling = count(raw, /[\x80-\xff]/g);
+  // The less there is to go on, the less a score counts against the machine's language and the usual encodings. A byte
+  // that stands alone among ASCII counts half, and four in a row are no western word.
+  const weight = telling - count(raw, /(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])/g) / 2;
+  const possible = readings.filter(
+    ({ id, share }) =>
+      share >= 0.999 || (share >= (weight - 1) / 10 && !(id === "cp1252" && /[\x80-\xff]{4}/.test(raw))),
+  );
+  const spoken = new Intl.Collator().resolvedOptions().locale.split("-")[0];
+  const chosen =
+    possible.find(({ language }) => language === spoken && spoken !== "en") ??
+    possible.find(({ text }) => !/\p{Co}/u.test(text)) ??
+    possible[0];
+  if (!chosen) return { encoding: await encodingNamed(USUAL.cp1252), unsure: true };
 
-  const best = Math.max(...scored.map(({ share }) => share));
-  const leaders = scored.filter(({ share }) => share === best).map(({ encoding }) => encoding);
-  const [leader = western] = leaders;
-  if (best >= 0.5 && leaders.length === 1) return leader;
-  const { default: chardet } = await import("chardet");
-  // Its confidence in a double-byte encoding is 10 when it has too little to go on.
-  const opinions = chardet.analyse(sampled).filter(({ confidence }) => confidence > 20);
-  for (const name of opinions.map((opinion) => opinion.name.toLowerCase())) {
-    const backed = leaders.find((encoding) => encoding.name === name.replace("gb18030", "gbk"));
-    if (backed) return backed;
-    if (best < 0.5 && /^(windows-125[013-6]|koi8-r|iso-8859-[25-9])$/.test(name)) return encodingNamed(name);
-  }
-  if (best > 0 || scored.length === 1) return leader;
-  // Rare characters only: a run of them is likelier than a run of accents and signs.
-  return scored[1]?.encoding ?? western;
+  const contested = readings.some(
+    ({ id, share, text }) => share >= CLOSE && (id in USUAL || chosen.id in RARE) && text !== chosen.text,
+  );
+  // Programs that read GBK do not read the longer characters of its superset.
+  const gbk = chosen.id === "gb18030" && !/[\x81-\xfe]\d[\x81-\xfe]\d/.test(bytes.toString("latin1"));
+  return {
+    encoding: gbk ? await encodingNamed("gbk") : chosen.encoding,
+    unsure: telling < ENOUGH_BYTES || chosen.confidence < POOR || contested,
+  };
 }

@@ -1,13 +1,26 @@
+import { isUtf8 } from "node:buffer";
 import { ToolHostError } from "@tool-host/protocol";
 import { MAX_FILE_BYTES, MAX_FILE_MIB } from "../arguments.ts";
 import { CHUNK_BYTES } from "../disk/open-file.ts";
-import { detect, PLAIN, type TextForm } from "./detect.ts";
+import { hasBinarySignature } from "../signatures.ts";
+import { detect, PLAIN, requireSureFor, type TextForm, toLastWhole } from "./detect.ts";
 import { encodeExactly, encodingNamed } from "./encodings.ts";
-import { usualEnding, withEnding } from "./line-endings.ts";
+import { type LineEnding, usualEnding, withEnding } from "./line-endings.ts";
+
+export const LINE_ENDINGS = ["lf", "crlf", "as-given"] as const;
 
 interface Write {
   content: string;
   encoding?: string | undefined;
+  lineEndings?: (typeof LINE_ENDINGS)[number] | undefined;
+  replaceBinary?: boolean | undefined;
+}
+
+export interface Written {
+  bytes: Buffer;
+  form: TextForm;
+  /** The old file's ending, if the content's lines were changed to it. */
+  keptEnding?: LineEnding;
 }
 
 export function requireWithinLimit(size: number): void {
@@ -22,7 +35,7 @@ export function requireWithinLimit(size: number): void {
 async function chosenForm(own: TextForm, named: string | undefined): Promise<TextForm> {
   if (!named) return own;
   const encoding = await encodingNamed(named);
-  if (encoding.name === own.encoding.name) return { ...own, guessed: false };
+  if (encoding.name === own.encoding.name) return { ...own, guessed: false, unsure: false };
   return { encoding, bom: encoding.encode(encoding.unit > 1 ? "\uFEFF" : ""), guessed: false };
 }
 
@@ -35,17 +48,53 @@ function encoded(content: string, form: TextForm) {
   return { form, bytes: marked ? Buffer.concat([form.bom, body]) : body };
 }
 
+function asAsked({ content, lineEndings }: Write): string {
+  if (lineEndings === "lf") return withEnding(content, "\n");
+  return lineEndings === "crlf" ? withEnding(content, "\r\n") : content;
+}
+
 /** The bytes of a new file. */
-export async function writtenAnew({ content, encoding }: Write) {
-  return encoded(content, await chosenForm(PLAIN, encoding));
+export async function writtenAnew(write: Write): Promise<Written> {
+  return encoded(asAsked(write), await chosenForm(PLAIN, write.encoding));
+}
+
+/** Stricter than reading is: a PDF may be all ASCII, and an installer is a script with an archive after it. */
+function holdsMoreThanText(old: Buffer, { encoding }: TextForm, partial: boolean): boolean {
+  if (hasBinarySignature(old)) return true;
+  return encoding.unit === 1 && old.includes(0) && !isUtf8(partial ? toLastWhole(old) : old);
 }
 
 /** The bytes that replace a file of `size` bytes, in the style of its start `old`. */
-export async function writtenOver(old: Buffer, size: number, { content, encoding }: Write) {
-  const own = await detect(old, { partial: size > old.length });
-  const text = own?.encoding.decode(old.subarray(0, CHUNK_BYTES)) ?? "";
+export async function writtenOver(old: Buffer, size: number, write: Write): Promise<Written> {
+  const { content, encoding, lineEndings, replaceBinary } = write;
+  const partial = size > old.length;
+  const own = await detect(old, { partial });
+  if (!own || holdsMoreThanText(old, own, partial)) {
+    if (replaceBinary) return writtenAnew(write);
+    throw new ToolHostError(
+      "EncodingError",
+      "That is a binary file, which text would destroy, so nothing was written. Write to another name, or " +
+        "change it with a program for its format. If you do mean to replace it with text, pass `replaceBinary`.",
+    );
+  }
+  const form = await chosenForm(own, encoding);
+  requireSureFor(content, form);
+  // The caller read those bytes as this sign, and would write the sign back in their place.
+  if (!encoding && content.includes("\uFFFD") && !partial && !readsWhole(old, own)) {
+    throw new ToolHostError(
+      "EncodingError",
+      `The file has bytes that are not valid ${own.encoding.name}, and the content has \uFFFD in their place, so ` +
+        "nothing was written. EditFile keeps those bytes. To lose them, name the encoding to write in `encoding`.",
+    );
+  }
+  if (lineEndings) return encoded(asAsked(write), form);
+  const text = own.encoding.decode(old.subarray(0, CHUNK_BYTES));
   const ending = usualEnding(text) ?? "\n";
   // Text that was read from a file with mixed endings comes back with them, and is not made uniform.
   const asGiven = ending === "\n" || (content.includes("\r\n") && /(?<!\r)\n/.test(text));
-  return encoded(asGiven ? content : withEnding(content, ending), await chosenForm(own ?? PLAIN, encoding));
+  const styled = asGiven ? content : withEnding(content, ending);
+  return { ...encoded(styled, form), ...(styled !== content && { keptEnding: ending }) };
 }
+
+const readsWhole = (bytes: Buffer, { encoding }: TextForm) =>
+  encoding.encode(encoding.decode(bytes)).equals(bytes);

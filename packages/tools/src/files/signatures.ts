@@ -12,3 +12,10 @@ export function imageTypeOf(head: Buffer): string | undefined {
   const start = head.toString("hex", 0, SIGNATURE_BYTES);
   return Object.keys(IMAGES).find((type) => IMAGES[type]?.test(start));
 }
+
+/** PDF, zip (so Office files too), older Office files, gzip and ELF. Any of them may go on for long without a NUL. */
+const OTHER_BINARIES = /^(255044462d|504b0304|d0cf11e0|1f8b|7f454c46)/;
+
+export function hasBinarySignature(head: Buffer): boolean {
+  return OTHER_BINARIES.test(head.toString("hex", 0, SIGNATURE_BYTES)) || imageTypeOf(head) !== undefined;
+}

@@ -1,0 +1,82 @@
+import { dirname, join, sep } from "node:path";
+import { isWithin, shownPath } from "../../paths/locate.ts";
+import { entriesIn, look } from "../../paths/look.ts";
+import { pacer } from "../disk/pace.ts";
+import { repositoryOf, trackedIn } from "./git-index.ts";
+import type { Passed } from "./ripgrep-log.ts";
+import { listedPaths, type RipgrepOptions, walking } from "./ripgrep.ts";
+import type { Skipped } from "./skipped.ts";
+
+export interface Walk {
+  folder: string;
+  includeIgnored: boolean;
+  skipped: Skipped;
+  signal: AbortSignal;
+}
+
+/** The files under a folder that ripgrep lists when given `args`, in batches. Policy has not been asked about them. */
+export async function* listed(
+  args: string[],
+  { folder, includeIgnored, signal }: Walk,
+  onPassed?: RipgrepOptions["onPassed"],
+): AsyncGenerator<string[]> {
+  const all = [...args, ...(includeIgnored ? ["--no-ignore"] : []), ...walking(folder)];
+  for await (const names of listedPaths(all, { cwd: folder, signal, onPassed }))
+    // With `--count`, each path is followed by that number and a line break.
+    yield names.map((name) => join(folder, name.replace(/^\d+\r?\n/, "")));
+}
+
+/**
+ * As `listed`, and then the files that ripgrep has no opinion of: tracked ones that git's rules ignore, and those that
+ * it would not search. All else that it passed over goes to `skipped`.
+ */
+export async function* walk(args: string[], where: Walk): AsyncGenerator<string[]> {
+  const { folder, skipped, signal } = where;
+  const passed = new Map<string, Passed>();
+  yield* listed(args, where, (why, name) => {
+    const real = join(folder, name);
+    if (isWithin(folder, real)) passed.set(real, why);
+  });
+  const having = (wanted: Passed) => [...passed].flatMap(([real, why]) => (why === wanted ? real : []));
+
+  const tracked = await trackedAmong(having("ignored"), signal);
+  for (const [real, why] of passed)
+    if (why !== "unsearched" && !tracked.has(real)) skipped.add(why === "hidden" ? "ignored" : why, real);
+  await noteSpecialFiles(where, passed);
+  yield [...tracked];
+  yield having("unsearched");
+}
+
+/** ripgrep says nothing of a link to a folder, so the folders that it entered are listed once more. */
+async function noteSpecialFiles({ folder, skipped, signal }: Walk, passed: Map<string, Passed>) {
+  const [pace, folders] = [pacer(signal), [folder]];
+  for (const each of folders) {
+    await pace();
+    for (const entry of entriesIn(each)) {
+      if (entry.isFile()) continue;
+      const real = each.endsWith(sep) ? each + entry.name : each + sep + entry.name;
+      if (passed.has(real)) continue;
+      if (entry.isDirectory()) folders.push(real);
+      else skipped.add(entry.isSymbolicLink() ? "link" : "special", real);
+    }
+  }
+}
+
+/** The regular files that git tracks at or under the `ignored` paths. To git, a tracked file is never ignored. */
+async function trackedAmong(ignored: string[], signal: AbortSignal): Promise<Set<string>> {
+  const pace = pacer(signal);
+  const tops = new Set([...new Set(ignored.map(dirname))].flatMap((each) => repositoryOf(each) ?? []));
+  const tracked = new Set<string>();
+  for (const top of tops) {
+    const names = new Set(ignored.map((real) => shownPath(top, real)));
+    const isIgnored = (name: string): boolean =>
+      names.has(name) || (name.lastIndexOf("/") > 0 && isIgnored(name.slice(0, name.lastIndexOf("/"))));
+    for (const name of (await trackedIn(top)).filter(isIgnored)) {
+      await pace();
+      // An index is only a file, which anyone may have written.
+      const climbs = /(^|[/\\])\.\.([/\\]|$)/.test(name) || name.startsWith("/");
+      if (!climbs && look(join(top, name))?.isFile()) tracked.add(join(top, name));
+    }
+  }
+  return tracked;
+}

@@ -210,6 +210,12 @@ onBothTargets((open) => {
     expect((await grep({ path: "c.bin" })).text).toContain("binary file: c.bin");
   });
 
+  test("a glob's accent matches a name that stores it apart", async () => {
+    const name = "résumé.txt".normalize("NFD");
+    const { call } = await open({ files: { [name]: "" } });
+    expect(paths(await call("FindFiles", { pattern: "résumé.*".normalize("NFC") }))).toEqual([name]);
+  });
+
   test("a search for other than ASCII names the files whose encoding is unsure", async () => {
     const { call } = await open({ files: { a: iconv.encode("да\n", "koi8-r") } });
     const guessed = await call("GrepFiles", { pattern: "нет" });

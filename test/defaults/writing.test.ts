@@ -87,6 +87,8 @@ onBothTargets((open) => {
       "usual.pdf": raw("%PDF-1.7\n%\xe2\xe3\xcf\xd3\n1 0 obj\n<< >>\nendobj\n"),
       "ascii.pdf": "%PDF-1.4\n1 0 obj\n<< >>\nendobj\n",
       "installer.sh": Buffer.concat([raw("# unpack the rest\n".repeat(1000)), gzipSync("payload")]),
+      "message.pb": "\x08\x01\x12\x03abc",
+      "sound.mp1": raw("\xff\xfe\0\0\x01\0\0\0\x02\0\0\0"),
       "photo.jpg": raw("\xff\xd8\xff\xe0 made up"),
       numbers: Buffer.from(Uint16Array.from({ length: 200 }, (_, n) => n).buffer),
     };

@@ -34,7 +34,7 @@ async function contentOf(path: string): Promise<Buffer> {
 function parsed(index: Buffer, hashBytes: number): { names: string[]; shared?: string } | undefined {
   if (index.length < HEADER_BYTES || index.toString("latin1", 0, 4) !== "DIRC") return undefined;
   const abridged = index.readUInt32BE(4) === 4;
-  const names: string[] = [];
+  const [text, names] = [index.toString("latin1"), new Array<string>()];
   let [at, name] = [HEADER_BYTES, ""];
   for (let left = index.readUInt32BE(8); left > 0; left--) {
     let start = at + STAT_BYTES + hashBytes + 2;
@@ -48,8 +48,8 @@ function parsed(index: Buffer, hashBytes: number): { names: string[]; shared?: s
       do dropped = (dropped + 1) * 128 + ((index[start] ?? 0) & 127);
       while ((index[start++] ?? 0) > 127);
     }
-    const end = index.indexOf(0, start);
-    name = name.slice(0, name.length - dropped) + index.toString("latin1", start, end);
+    const end = text.indexOf("\0", start);
+    name = name.slice(0, name.length - dropped) + text.slice(start, end);
     if (end < 0 || name.length >= NAME_LENGTH || name.length !== (flags & NAME_LENGTH)) return undefined;
     names.push(/[\x80-\xff]/.test(name) ? Buffer.from(name, "latin1").toString() : name);
     at = abridged ? end + 1 : at + ((end - at + 8) & ~7);

@@ -1,6 +1,7 @@
 import { relative, sep } from "node:path";
 import { ToolHostError } from "@tool-host/protocol";
 import picomatch from "picomatch";
+import { isWithin, shownPath } from "../../paths/locate.ts";
 
 /** Picks files by a glob. ripgrep's own globs cannot do this: they would bring ignored files back. */
 export interface FileFilter {
@@ -46,7 +47,11 @@ export function fileFilter(typed: string, starts: readonly string[]): FileFilter
 /** A glob without a slash matches names at any depth. One with a slash matches from any of the folders `starts`. */
 export function globFilter(typed: string, starts: readonly string[]): FileFilter {
   const negated = isNegated(typed);
-  const written = typed.slice(negated ? 1 : 0).replace(/\\(?=[\w*])/g, "/");
+  // An accent matches whether it is stored with its letter or after it, as macOS does.
+  const written = typed
+    .normalize()
+    .slice(negated ? 1 : 0)
+    .replace(/\\(?=[\w*])/g, "/");
   const glob = (written.includes("/") ? written : `**/${written}`).replace(/\/$/, "/**");
   const names = glob.split("/");
   if (
@@ -64,9 +69,13 @@ export function globFilter(typed: string, starts: readonly string[]): FileFilter
     flags: "s",
   });
   const folders = [...new Set(starts)];
+  // This is asked of every file, so most are told by how their names end, and few need the slow `relative`.
+  const ending = /^[^|]*(\.\w+)$/.exec(glob)?.[1] ?? "";
+  const from = (start: string, real: string) =>
+    isWithin(start, real) ? shownPath(start, real) : relative(start, real).replaceAll(sep, "/");
   return {
     accepts: (real) =>
-      folders.some((start) => matches(relative(start, real).replaceAll(sep, "/"))) !== negated,
+      (real.endsWith(ending) && folders.some((start) => matches(from(start, real).normalize()))) !== negated,
   };
 }
 

@@ -60,7 +60,7 @@ export class Skipped {
     const [misnamed, pace] = [new Misnamed(), pacer(context.signal)];
     const found = new Map<Reason, Set<string>>();
     await withCursor(async (cursor) => {
-      // It may grow meanwhile.
+      // `examine` may add to it.
       for (const real of this.reasons.keys()) {
         await pace();
         const { why, path } = this.examine(real, cursor, misnamed) ?? {};

@@ -14,6 +14,9 @@ export interface Walk {
   signal: AbortSignal;
 }
 
+/** As `join`, for a path that needs no tidying. It is done for every file. */
+const under = (folder: string, path: string) => (folder.endsWith(sep) ? folder + path : folder + sep + path);
+
 /** The files under a folder that ripgrep lists when given `args`, in batches. Policy has not been asked about them. */
 export async function* listed(
   args: string[],
@@ -23,7 +26,7 @@ export async function* listed(
   const all = [...args, ...(includeIgnored ? ["--no-ignore"] : []), ...walking(folder)];
   for await (const names of listedPaths(all, { cwd: folder, signal, onPassed }))
     // With `--count`, each path is followed by that number and a line break.
-    yield names.map((name) => join(folder, name.replace(/^\d+\r?\n/, "")));
+    yield names.map((name) => under(folder, name.replace(/^(\d+\r?\n)?\.[/\\]/, "")));
 }
 
 /**
@@ -54,7 +57,7 @@ async function noteSpecialFiles({ folder, skipped, signal }: Walk, passed: Map<s
     await pace();
     for (const entry of entriesIn(each)) {
       if (entry.isFile()) continue;
-      const real = each.endsWith(sep) ? each + entry.name : each + sep + entry.name;
+      const real = under(each, entry.name);
       if (passed.has(real)) continue;
       if (entry.isDirectory()) folders.push(real);
       else skipped.add(entry.isSymbolicLink() ? "link" : "special", real);

@@ -35,14 +35,15 @@ const markAt = (bytes: Buffer) => BOMS.find(({ bom }) => bom.equals(bytes.subarr
 
 /** Whether `start` has too many control characters to be text. A NUL weighs more, yet one in a source file is a slip. */
 function looksBinary(start: Buffer): boolean {
-  const controls = start.toString("latin1").match(ODD_CONTROL)?.length ?? 0;
+  const controls = controlsIn(start.toString("latin1"));
   if (!start.includes(0)) return controls > start.length / 20;
   return controls > Math.max(start.length / 100, start.includes(10) ? 1 : 0);
 }
 
+export const controlsIn = (text: string) => text.match(ODD_CONTROL)?.length ?? 0;
+
 /** A table of small numbers has the NULs of UTF-16, but reads as control characters or has no ASCII at all. */
-const readsAsText = (text: string) =>
-  /[\n -~]/.test(text) && (text.match(ODD_CONTROL)?.length ?? 0) <= text.length / 100;
+const readsAsText = (text: string) => /[\n -~]/.test(text) && controlsIn(text) <= text.length / 100;
 
 /** `bytes` up to where a character surely ends. */
 export function toLastWhole(bytes: Buffer): Buffer {

@@ -3,7 +3,15 @@ import { ToolHostError } from "@tool-host/protocol";
 import { MAX_FILE_BYTES, MAX_FILE_MIB } from "../arguments.ts";
 import { CHUNK_BYTES } from "../disk/open-file.ts";
 import { hasBinarySignature } from "../signatures.ts";
-import { detect, PLAIN, requireSureFor, type TextForm, toLastWhole } from "./detect.ts";
+import {
+  controlsIn,
+  detect,
+  PLAIN,
+  requireSureFor,
+  SNIFFED_BYTES,
+  type TextForm,
+  toLastWhole,
+} from "./detect.ts";
 import { encodeExactly, encodingNamed } from "./encodings.ts";
 import { type LineEnding, usualEnding, withEnding } from "./line-endings.ts";
 
@@ -60,7 +68,8 @@ export async function writtenAnew(write: Write): Promise<Written> {
 
 /** Stricter than reading is: a PDF may be all ASCII, and an installer is a script with an archive after it. */
 function holdsMoreThanText(old: Buffer, { encoding }: TextForm, partial: boolean): boolean {
-  if (hasBinarySignature(old)) return true;
+  const start = encoding.decode(old.subarray(0, SNIFFED_BYTES));
+  if (hasBinarySignature(old) || controlsIn(start) > Math.max(1, start.length / 20)) return true;
   return encoding.unit === 1 && old.includes(0) && !isUtf8(partial ? toLastWhole(old) : old);
 }
 

@@ -1,18 +1,15 @@
 import { relative, sep } from "node:path";
 import { ToolHostError } from "@tool-host/protocol";
 import picomatch from "picomatch";
+import { isWithin, shownPath } from "../../paths/locate.ts";
 
 /** Picks files by a glob. ripgrep's own globs cannot do this: they would bring ignored files back. */
 export interface FileFilter {
   accepts(real: string): boolean;
-  /** Arguments that spare ripgrep most of the files that `accepts` would refuse. */
-  narrowing: string[];
 }
 
 /** Each star multiplies the time that a name can take to match, and that time cannot be interrupted. */
 const MAX_STARS_IN_NAME = 5;
-/** A name pattern that ripgrep and picomatch read alike. */
-const PLAIN_NAME = /^([\w.*-]|\{[\w-][\w.-]*(,[\w.-]+)+\})+$/;
 
 const isNegated = (glob: string) => /^!(?!\()./.test(glob);
 
@@ -44,14 +41,17 @@ export function fileFilter(typed: string, starts: readonly string[]): FileFilter
     accepts: (real) =>
       (wanted.length === 0 || wanted.some((each) => each.accepts(real))) &&
       required.every((each) => each.accepts(real)),
-    narrowing: [],
   };
 }
 
 /** A glob without a slash matches names at any depth. One with a slash matches from any of the folders `starts`. */
 export function globFilter(typed: string, starts: readonly string[]): FileFilter {
   const negated = isNegated(typed);
-  const written = typed.slice(negated ? 1 : 0).replace(/\\(?=[\w*])/g, "/");
+  // An accent matches whether it is stored with its letter or after it, as macOS does.
+  const written = typed
+    .normalize()
+    .slice(negated ? 1 : 0)
+    .replace(/\\(?=[\w*])/g, "/");
   const glob = (written.includes("/") ? written : `**/${written}`).replace(/\/$/, "/**");
   const names = glob.split("/");
   if (
@@ -68,13 +68,14 @@ export function globFilter(typed: string, starts: readonly string[]): FileFilter
     nonegate: true,
     flags: "s",
   });
-  const name = names.at(-1) ?? "";
-  const narrows = !negated && PLAIN_NAME.test(name) && !/\*\*|\.\./.test(name);
   const folders = [...new Set(starts)];
+  // This is asked of every file, so most are told by how their names end, and few need the slow `relative`.
+  const ending = /^[^|]*(\.\w+)$/.exec(glob)?.[1] ?? "";
+  const from = (start: string, real: string) =>
+    isWithin(start, real) ? shownPath(start, real) : relative(start, real).replaceAll(sep, "/");
   return {
     accepts: (real) =>
-      folders.some((start) => matches(relative(start, real).replaceAll(sep, "/"))) !== negated,
-    narrowing: narrows ? [`--type-add=wanted:${name}`, "--type=wanted"] : [],
+      (real.endsWith(ending) && folders.some((start) => matches(from(start, real).normalize()))) !== negated,
   };
 }
 

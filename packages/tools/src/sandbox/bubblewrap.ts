@@ -89,7 +89,7 @@ export class Bubblewrap implements Driver {
     });
     return {
       launch: { ...line, folder: "/", env: { ...line.env, [MARK_VARIABLE]: env[MARK_VARIABLE] ?? "" } },
-      masks: view.layers.filter(isMask).map(({ path }) => path),
+      masks: view.layers.filter((layer) => isMask(layer) && !layer.volatile).map(({ path }) => path),
       lingers: () => hasProcesses(infoFile),
       release,
     };

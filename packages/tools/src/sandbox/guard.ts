@@ -1,13 +1,15 @@
 import { messageOf, systemCode, visible } from "@tool-host/protocol";
 import { shownPath } from "../paths/locate.ts";
-import { targetOf } from "../paths/look.ts";
+import { look, targetOf } from "../paths/look.ts";
 import type { Situation } from "../policy/decide.ts";
 import { runsByItself } from "../policy/sensitive-files.ts";
 import { termsOf } from "./confinement.ts";
-import { byPolicy, type Guarded, Scanner } from "./scan.ts";
+import { Protection } from "./protection.ts";
+import { type Guarded, keyOf } from "./scan.ts";
 import { isHarmless, reopen, setAside } from "./set-aside.ts";
 
 const MAX_SCANNERS = 4;
+const MAX_NAMED = 10;
 
 /** A sandbox that can write in the workspace. */
 export interface Occupant {
@@ -17,8 +19,33 @@ export interface Occupant {
   end(why: string): Promise<void>;
 }
 
+/** A guarded entry as it was when a sandbox started. */
+interface Seen {
+  entry: Guarded;
+  state: string;
+  /** For one that a command may change. */
+  changed: number | undefined;
+}
+type Baseline = Map<string, Seen>;
+
 /** A link cannot be mounted on, so one that leads somewhere new counts as a new entry. */
-const keyOf = ({ path, closed }: Guarded) => `${path}\0${closed ? "\0" : (targetOf(path) ?? "")}`;
+function stateOf({ path, bySettings }: Guarded): string {
+  return bySettings && !look(path) ? "\0" : (targetOf(path) ?? "");
+}
+
+const see = (entry: Guarded): Seen => ({
+  entry,
+  state: stateOf(entry),
+  changed: entry.committable ? look(entry.path)?.ctimeMs : undefined,
+});
+
+/** Settings that have only now come to name a file say nothing about who made it. */
+function isNew({ entry, state }: Seen, baseline: Baseline): boolean {
+  const before = baseline.get(keyOf(entry));
+  return before ? before.state !== state : !entry.bySettings;
+}
+
+const isOpen = ({ committable, locked }: Guarded) => committable === true && !locked;
 
 const guards = new Map<string, Guard>();
 
@@ -28,8 +55,8 @@ const guards = new Map<string, Guard>();
  */
 export class Guard {
   /** With what was there when each started. */
-  private readonly occupants = new Map<Occupant, Set<string>>();
-  private readonly scanners = new Map<string, Scanner>();
+  private readonly occupants = new Map<Occupant, Baseline>();
+  private readonly scanners = new Map<string, Protection>();
   private queue: Promise<unknown> = Promise.resolve();
 
   private constructor(private readonly root: string) {}
@@ -45,7 +72,7 @@ export class Guard {
     return this.inTurn(async () => {
       await this.sweep(occupant);
       const guarded = await this.scan(occupant.situation);
-      if (writes) this.occupants.set(occupant, new Set(guarded.map(keyOf)));
+      if (writes) this.occupants.set(occupant, new Map(guarded.map((entry) => [keyOf(entry), see(entry)])));
       return guarded;
     });
   }
@@ -67,6 +94,12 @@ export class Guard {
     for (const occupant of [...this.occupants.keys()]) await this.check(occupant, { leaves: false });
   }
 
+  /** The files that run by themselves and that commands may write all the same. */
+  async leftOpen(situation: Situation): Promise<Set<string>> {
+    const guarded = await this.inTurn(() => this.scan(situation));
+    return new Set(guarded.filter(isOpen).map(({ path }) => path));
+  }
+
   async endAll(why: string): Promise<void> {
     await Promise.all([...this.occupants.keys()].map((occupant) => occupant.end(why)));
   }
@@ -80,7 +113,7 @@ export class Guard {
   private scan(situation: Situation): Promise<Guarded[]> {
     const terms = termsOf(situation);
     if (this.scanners.size >= MAX_SCANNERS && !this.scanners.has(terms)) this.scanners.clear();
-    const scanner = this.scanners.get(terms) ?? new Scanner(this.root, byPolicy(situation));
+    const scanner = this.scanners.get(terms) ?? new Protection(situation);
     this.scanners.set(terms, scanner);
     return scanner.scan();
   }
@@ -90,26 +123,51 @@ export class Guard {
     const occupants = [...this.occupants];
     const byTerms = new Map(occupants.map(([{ situation }]) => [termsOf(situation), situation]));
     for (const [terms, situation] of byTerms) {
-      const before = occupants.filter(([each]) => termsOf(each.situation) === terms).map(([, keys]) => keys);
-      for (const entry of await this.newEntries(situation, before)) {
+      const baselines = occupants
+        .filter(([each]) => termsOf(each.situation) === terms)
+        .map(([, seen]) => seen);
+      const now = await this.openAndScan(situation, baselines);
+      for (const seen of now) {
+        const { entry } = seen;
         // Under another name, a file that a rule hides would be shown.
         const movable = entry.locked && (!entry.hidden || runsByItself(entry.path));
-        if (movable && !(await isHarmless(entry.path))) await this.putAway(entry, listener);
+        if (movable && baselines.some((each) => isNew(seen, each)) && !(await isHarmless(entry)))
+          await this.putAway(entry, listener);
       }
+      this.reportChanges(now, baselines, listener);
+      forgetUnshaped(now, baselines);
     }
   }
 
-  private async newEntries(situation: Situation, before: Set<string>[]): Promise<Guarded[]> {
+  private async openAndScan(situation: Situation, baselines: Baseline[]): Promise<Seen[]> {
     for (const tried = new Set<string>(); ;) {
-      const found = (await this.scan(situation)).filter((entry) => {
-        const key = keyOf(entry);
-        return before.some((keys) => !keys.has(key));
-      });
-      const closed = found.filter(({ path, closed }) => closed && !tried.has(path));
-      if (closed.length === 0) return found;
-      for (const { path } of closed) tried.add(path);
-      await Promise.all(closed.map(({ path }) => reopen(path)));
+      const now = (await this.scan(situation)).map(see);
+      const closed = now
+        .filter((seen) => seen.entry.closed && baselines.some((each) => isNew(seen, each)))
+        .map(({ entry }) => entry.path)
+        .filter((path) => !tried.has(path));
+      if (closed.length === 0) return now;
+      for (const path of closed) tried.add(path);
+      await Promise.all(closed.map(reopen));
     }
+  }
+
+  /** Each change is told once. */
+  private reportChanges(now: Seen[], baselines: Baseline[], listener: Occupant): void {
+    const changed = now.filter(
+      ({ entry, changed }) =>
+        isOpen(entry) && baselines.some((each) => each.get(keyOf(entry))?.changed !== changed),
+    );
+    for (const seen of changed) for (const each of baselines) each.set(keyOf(seen.entry), seen);
+    const files = changed.map(({ entry }) => entry.path).filter((path) => !look(path)?.isDirectory());
+    if (files.length === 0) return;
+    const names = files.slice(0, MAX_NAMED).map((path) => shownPath(this.root, path));
+    const more = files.length > MAX_NAMED ? ` and ${files.length - MAX_NAMED} more` : "";
+    listener.tell(
+      visible(
+        `Files that later run by themselves were written, and stay as they are: ${names.join(", ")}${more}.`,
+      ),
+    );
   }
 
   private async putAway(entry: Guarded, listener: Occupant): Promise<void> {
@@ -121,4 +179,11 @@ export class Guard {
       listener.tell(visible(`${appeared}. It could not be set aside (${messageOf(error)}), so check it.`));
     }
   }
+}
+
+/** While a folder lacks the shape of a repository, new sandboxes can write its settings. So those are new if it returns. */
+function forgetUnshaped(now: Seen[], baselines: Baseline[]): void {
+  const present = new Set(now.map(({ entry }) => keyOf(entry)));
+  for (const baseline of baselines)
+    for (const [key, { entry }] of baseline) if (entry.byShape && !present.has(key)) baseline.delete(key);
 }

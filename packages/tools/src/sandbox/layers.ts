@@ -8,6 +8,8 @@ export interface Layer {
   path: string;
   access: Access;
   folder: boolean;
+  /** Programs outside replace it in their ordinary course, which is no reason to end a sandbox. */
+  volatile?: boolean;
   /** The layer that this one lies in. Without one, nothing around it is there at all. */
   within?: Layer;
 }

@@ -1,9 +1,10 @@
 import type { JobStore } from "../jobs/store.ts";
-import { isWithin } from "../paths/locate.ts";
-import type { Situation } from "../policy/decide.ts";
+import { isWithin, type Located } from "../paths/locate.ts";
+import { pathJudge, type Situation } from "../policy/decide.ts";
+import { comparable } from "../policy/name-list.ts";
+import { selfRunningKind } from "../policy/self-running-names.ts";
 import type { Touch } from "../policy/touch.ts";
 import { Guard } from "./guard.ts";
-import { byPolicy } from "./scan.ts";
 
 /**
  * Before an approved write of a protected file. A running sandbox would have no mount on the new file, and a sweep
@@ -16,9 +17,15 @@ export async function makeWayFor(
 ): Promise<void> {
   const { root } = situation;
   const why = "a protected file was about to be written, with approval";
-  const classify = byPolicy(situation);
+  const allows = pathJudge(situation);
+  const isProtected = (path: Located) =>
+    isWithin(root, path.real) &&
+    selfRunningKind(comparable(path.real)) !== "generated" &&
+    !allows("write", path);
+  let open: Set<string> | undefined;
   for (const touch of touches) {
-    if (touch.kind === "write" && isWithin(root, touch.path.real) && classify(touch.path.real).locked) {
+    if (touch.kind === "write" && isProtected(touch.path)) {
+      if ((open ??= await Guard.of(root).leftOpen(situation)).has(touch.path.real)) continue;
       // A job's sandbox has a guard of its own, in its keeper.
       const ending = jobs?.endAll(
         (job) => job.confined && (isWithin(job.root, root) || isWithin(root, job.root)),

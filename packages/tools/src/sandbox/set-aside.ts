@@ -12,7 +12,7 @@ const MAX_CONFIG_BYTES = 64 * 1024;
 const PLAIN_SETTINGS: Record<string, RegExp | undefined> = {
   core: /^(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks)$/,
   extensions: /^(objectformat|refstorage)$/,
-  remote: /^(url|fetch|tagopt)$/,
+  remote: /^(url|fetch|tagopt|mirror)$/,
   branch: /^(remote|merge)$/,
   user: /^(name|email)$/,
 };
@@ -41,9 +41,9 @@ function readSmall(folder: PinnedFolder, name: string): string {
 }
 
 /** Whether a new entry can stay: it has been set aside already, or is part of a new repository and runs nothing. */
-export async function isHarmless(path: string): Promise<boolean> {
-  if (ASIDE.test(path)) return true;
-  if (basename(dirname(path)) !== ".git") return false;
+export async function isHarmless({ path, byShape, bySettings, rawName }: Guarded): Promise<boolean> {
+  if (ASIDE.test(path) && !rawName && !bySettings) return true;
+  if (!byShape && basename(dirname(path)) !== ".git") return false;
   if (basename(path) === "hooks")
     return (
       look(path)?.isDirectory() === true && entriesIn(path).every(({ name }) => name.endsWith(".sample"))
@@ -61,12 +61,15 @@ export function reopen(path: string): Promise<boolean> {
 }
 
 /** Renames an entry so that no program takes it up, and gives its new name. A secret stays one. */
-export async function setAside({ path, hidden }: Guarded): Promise<string> {
+export async function setAside({ path, hidden, rawName }: Guarded): Promise<string> {
   const rename = (folder: PinnedFolder, name: string) => {
     for (let count = 1; ; count++) {
       const aside = `${name.slice(0, 60)}${count > 1 ? `.${count}` : ""}.set-aside${hidden ? "-secret" : ""}`;
       if (look(folder.at(aside))) continue;
-      renameSync(folder.at(name), folder.at(aside));
+      const from = rawName
+        ? Buffer.concat([Buffer.from(folder.at("x").slice(0, -1)), rawName])
+        : folder.at(name);
+      renameSync(from, folder.at(aside));
       return aside;
     }
   };

@@ -31,6 +31,21 @@ const PRIVATE = [
   ...["/run/user", "/run/dbus", "/tmp/.X11-unix", `/tmp/tool-host-${process.getuid?.() ?? 0}`],
 ];
 
+/** A command of a host that runs as root has no privileges, but still owns the machine's keys and passwords. */
+const systemSettings = new Scanner(realPath("/etc"), (path) => {
+  const stats = look(path);
+  const forOthers = stats?.isDirectory() ? constants.S_IXOTH : constants.S_IROTH;
+  return { hidden: stats !== undefined && (stats.mode & forOthers) === 0, locked: false };
+});
+
+async function onlyForRoot(added: readonly Traced[], root: string): Promise<Guarded[]> {
+  if (process.getuid?.() !== 0) return [];
+  const wanted = [root, ...added.map(({ real }) => real)].filter((path) => isWithin(realPath("/etc"), path));
+  return (await systemSettings.scan()).guarded
+    .filter(({ path }) => !wanted.some((each) => isWithin(each, path)))
+    .map((entry) => ({ ...entry, volatile: true }));
+}
+
 const TOOLCHAINS_KEPT_MS = 5_000;
 let latest: { key: string; until: number; found: Traced[] } | undefined;
 
@@ -42,13 +57,13 @@ function toolchains(search: Search): Traced[] {
 }
 
 /** The layer that guards an entry. For a link it is on where the link leads, if that is in the workspace. */
-function maskFor({ path, hidden }: Guarded, root: string): Layer[] {
+function maskFor({ path, hidden, volatile }: Guarded, root: string): Layer[] {
   const real = look(path)?.isSymbolicLink() ? trace(path, [])?.real : path;
   if (real === undefined || (real !== path && (real === root || !isWithin(root, real)))) return [];
   const stats = look(real);
   if (!stats) return [];
   const readable = !hidden && (stats.isFile() || stats.isDirectory()) && mayAccess(real, constants.R_OK);
-  return [{ path: real, access: readable ? "read" : "hidden", folder: stats.isDirectory() }];
+  return [{ path: real, access: readable ? "read" : "hidden", folder: stats.isDirectory(), volatile }];
 }
 
 /** What the owner's rules name in so many words, wherever it is, and what their wildcards match outside the workspace. */
@@ -66,7 +81,7 @@ async function guardedByRules(situation: Situation, shown: readonly Layer[]): Pr
     for (const { path, access } of shown) {
       const top = isWithin(start, path) ? path : isWithin(path, start) ? start : root;
       if (top !== root && (rule.access !== "write" || access === "write"))
-        found.push(...(await new Scanner(top, classify).scan()));
+        found.push(...(await new Scanner(top, classify).scan()).guarded);
     }
   }
   return found;
@@ -117,8 +132,15 @@ export async function composeView(sources: Sources): Promise<View> {
   const entries = [...added.map(({ real }) => real), ...(homeIsShown ? [home] : [])]
     .flatMap((folder) => entriesIn(folder).map(({ name }) => join(folder, name)))
     .filter((path) => !isWithin(root, path))
-    .map((path) => ({ path, ...classify(path) }));
-  const masks = [...sources.guarded, ...entries, ...(await guardedByRules(situation, shown))]
+    .map((path) => {
+      const { hidden, locked, committable = false } = classify(path);
+      return { path, hidden, locked: locked || committable };
+    });
+  const others = [
+    ...(await guardedByRules(situation, shown)),
+    ...(await onlyForRoot([...reading, ...writing], root)),
+  ];
+  const masks = [...sources.guarded, ...entries, ...others]
     .filter(({ path, hidden, locked }) => hidden || (locked && accessTo(shown, path) === "write"))
     .flatMap((guarded) => maskFor(guarded, root));
 

@@ -34,7 +34,7 @@ export function locateRemovable(scope: Scope, typed: string): Located {
         `${visible(typed)} is the workspace or a folder above it, which is never moved or deleted. Name what is in it.`,
       );
     }
-    if (dirname(above) === above) return path;
+    if (dirname(above) === above) return { ...path, mayBeLink: true };
   }
 }
 

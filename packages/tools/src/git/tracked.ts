@@ -1,0 +1,58 @@
+import { join } from "node:path";
+import { entriesIn, look } from "../paths/look.ts";
+import { readGitFile } from "./read-file.ts";
+import { settingsIn } from "./settings.ts";
+
+// The layout is that of gitformat-index(5), versions 2 to 4.
+const MAX_BYTES = 1024 * 1024 * 1024;
+const [HEADER_BYTES, MODE, OBJECT] = [12, 24, 40];
+const [EXTENDED, NAME_LENGTH, TYPE, GITLINK] = [0x4000, 0xfff, 0o170000, 0o160000];
+
+export interface IndexEntry {
+  /** From the worktree's top. */
+  path: string;
+  /** git goes into it as a repository of its own, also for a mere `git status`. */
+  mayBeSubmodule: boolean;
+}
+
+/** As many entries as can be read. */
+function* entriesOf(index: Buffer, hashBytes: number): Generator<IndexEntry> {
+  if (index.length < HEADER_BYTES || index.toString("latin1", 0, 4) !== "DIRC") return;
+  const compressed = index.readUInt32BE(4) === 4;
+  let [at, previous] = [HEADER_BYTES, ""];
+  for (let left = index.readUInt32BE(8); left > 0 && at + OBJECT + hashBytes + 2 < index.length; left--) {
+    const flags = index.readUInt16BE(at + OBJECT + hashBytes);
+    let start = at + OBJECT + hashBytes + (flags & EXTENDED ? 4 : 2);
+    let kept = "";
+    if (compressed) {
+      let [dropped, byte] = [-1, 0x80];
+      while (byte & 0x80) dropped = (dropped + 1) * 0x80 + ((byte = index[start++] ?? 0) & 0x7f);
+      kept = previous.slice(0, Math.max(0, previous.length - dropped));
+    }
+    const length = flags & NAME_LENGTH;
+    const end = length === NAME_LENGTH ? index.indexOf(0, start) : start + length - kept.length;
+    if (end < start) return;
+    previous = kept + index.toString("latin1", start, end);
+    const path = /[^ -~]/.test(previous) ? Buffer.from(previous, "latin1").toString() : previous;
+    yield { path, mayBeSubmodule: (index.readUInt32BE(at + MODE) & TYPE) === GITLINK };
+    at = compressed ? end + 1 : at + ((end - at + 8) & ~7);
+  }
+}
+
+/** Differs whenever `trackedIn` may. */
+export function indexStamp(gitFolder: string): string {
+  const stats = look(join(gitFolder, "index"));
+  return [stats?.ino, stats?.size, stats?.ctimeMs].join();
+}
+
+/** What a repository tracks. A split index keeps names and changed modes apart, so there any entry may be a submodule. */
+export function* trackedIn(gitFolder: string): Generator<IndexEntry> {
+  const isSha256 = settingsIn(join(gitFolder, "config")).some(
+    ({ key, value }) => key === "extensions.objectformat" && value === "sha256",
+  );
+  const read = (name: string) => entriesOf(readGitFile(join(gitFolder, name), MAX_BYTES), isSha256 ? 32 : 20);
+  yield* read("index");
+  for (const { name } of entriesIn(gitFolder))
+    if (name.startsWith("sharedindex."))
+      for (const { path } of read(name)) yield { path, mayBeSubmodule: true };
+}

@@ -1,0 +1,106 @@
+import { anyOf, named, words } from "./name-list.ts";
+
+// From the file name rules of secret scanners (gitrob, shhgit, Talisman), less those that match ordinary source and
+// data, such as settings.py or *.sqlite: a wrong match hides a file from searches and from the sandbox.
+
+const DATA = "{json,jsonc,yaml,yml,toml,ini,xml,properties,conf,cfg,csv}";
+
+const FILES = new RegExp(
+  `^${anyOf(
+    words(`
+  .env .env{.,-,_}* *.env .envrc .envrc.* .flaskenv .dev.vars .dev.vars.* .Renviron env.local
+  *.tfvars *.tfvars.json *.tfstate .terraformrc terraform.rc credentials.tfrc.json
+
+  id_{rsa,dsa,ecdsa,ed25519}* *_{rsa,dsa,ecdsa,ed25519} ssh_host_*_key {,.}{private,deploy}{,_,-}key privkey
+  *.{pem,key,keypair,p8,pk8,p12,pkcs8,pkcs12,pfx,ppk,jks,jceks,keystore,keytab,private_key,ovpn,tblk}
+  *.{kdb,kdbx,psafe3,keychain,keychain-db,keyring,kwallet,kwl,bek,publishsettings,pubxml.user}
+  secring.gpg {private,secret}{,key,-key,_key}.{asc,gpg,der} wallet.dat
+
+  {,.}{secrets,credentials} .{secret,creds,token,password,passwd} .secrets.{sh,env} *.{secret,secrets}
+  {,.}{secret,secrets,creds,passwords}.${DATA} *.secrets.${DATA} {,.}credentials.${DATA}
+  *{-,_,.}credentials.{json,csv} {secret,password,passwords}.txt {api,access,auth}{,_,-}{key,token}.txt
+  client_secret*.json *service{,-,_}account{,-key,_key,key}.json service{,-,_}account{-,_}*.json
+  {sa,gcp,gcloud}{-,_}key.json *firebase-adminsdk*.json *accessKeys.csv rootkey.csv token.{json,pickle}
+  {,.}kubeconfig kubeconfig.{yaml,yml,json,conf} *.kubeconfig *.kubeconfig.{yaml,yml} *-kubeconfig
+
+  {,.,_}netrc .authinfo .npmrc .pypirc .git-credentials {,.}htpasswd .htdigest .vault-token .dockercfg
+  .dockerconfigjson {,.}vault{_,-}{pass,password} .s3cfg .passwd-s3fs .boto .databrickscfg .sentryclirc
+  rclone.conf kaggle.json .smbcredentials .tugboat .msmtprc .esmtprc .fetchmailrc .muttrc .Xauthority
+  .pgpass pgpass.conf .pg_service.conf .my.cnf .mylogin.cnf .dbeaver-data-sources.xml credentials-config.json
+  robomongo.json proftpdpasswd filezilla.xml recentservers.xml sftp-config.json .ftpconfig .remote-sync.json
+  wp-config.php secret_token.rb {key,keystore}.properties local.settings.json logins.json key{3,4}.db
+
+  .*{_,-}history .{history,zhistory,histfile,Rhistory,dbshell,viminfo} fish_history ConsoleHost_history.txt`),
+  )}$`,
+);
+/** Such as kubeconfig-eu, but not kubeconfig_test.go. */
+const NAMED_KUBECONFIG = /^kubeconfig[-_][^.]*(\.ya?ml)?$/;
+
+const FILES_IN_FOLDERS = named(
+  words(`
+  .docker/config.json .cargo/credentials* .config/gh/hosts.yml .config/hub .config/glab-cli/config.yml
+  .config/containers/auth.json doctl/config.yaml sops/age/keys.txt {.,}composer/auth.json pypoetry/auth.toml
+  .m2/settings{,-security}.xml .gradle/gradle.properties {.,}huggingface/{,stored_}token{,s} .codex/auth.json
+  opencode/auth.json .gemini/oauth_creds.json .vscode/sftp.json .idea/{WebServers,dataSources.local}.xml
+  .purple/accounts.xml etc/{g,}shadow{,-}`),
+  "$",
+);
+
+/** What people and programs add to the name of a copy, or of the same file for another use. */
+const MARK = String.raw`(?:[ ._-]*(?:bak|backup|old|orig|copy)|[ ._-]+(?:${words(`
+  bk bkp bck back original save saved prev previous new tmp temp rej disabled off rpmsave rpmnew pacsave dpkg-old
+  local prod production live dev development staging stage qa kopie copie copia 副本`).join(
+  "|",
+)})|[ ._-]*(?<!\d)v?\d+[tz]?| ?\([^()/]*\)|\.sync-conflict-[\w-]+)`;
+/** Also backups and swap files of editors, and the same bytes packed. */
+const ENDING = new RegExp(
+  String.raw`(?:${MARK}|[~#]|\.(?:sw[a-p]|un|kate-swp|txt|b64|base64|gz|bz2|xz|zst|zip|tar|tgz))$`,
+);
+const BEFORE_EXTENSION = new RegExp(String.raw`${MARK}(?=\.[a-z][a-z\d]*$)`);
+const BEGINNING = /^(?:#|\.#|\._|\.(?=\.|.*\.(?:sw[a-p]|un|kate-swp)$)|(?:copy of |old[._-]|backup[._-]))/;
+/** No real name has more, and a made-up one must not take long. */
+const MAX_MARKS = 12;
+const MAX_NAME = 255;
+
+const FOLDERS = named(
+  words(`
+  .ssh .gnupg .aws .azure .kube .oci .config/gcloud .password-store .secrets .envs .local/share/keyrings
+  Library/Keychains`),
+  `${MARK}{0,4}~?(?:/|$)`,
+);
+/** With the name that the sandbox gives a secret that it sets aside. */
+const WHOLE = /\.(?:agilekeychain|opvault|set-aside-secret)(?:\/|$)/;
+/** Source lives in such folders too, so only what could be a bare value or a list of them counts. */
+const IN_SECRETS_FOLDER = /(?:^|\/)(?:secrets|credentials)\/(?:[^/.]+|[^/]+\.(?:txt|json|ya?ml))$/;
+const PROJECT_FILES = named(
+  words(`
+  README* LICENSE* NOTICE* OWNERS CODEOWNERS BUILD Makefile Dockerfile CMakeLists.txt requirements*.txt
+  package{,-lock}.json {t,j}sconfig*.json project.json kustomization.yaml`),
+  "$",
+);
+const NOT_SECRET =
+  /(?:[._-](?:example|sample|template|dist)|\.pub|[._-](?:example|sample|template|schema)\.(?:json|ya?ml)|\/templates\/secret\.ya?ml|\/bin\/(?:secrets|credentials))$/;
+
+/** For a comparable path: whether it is, or lies in, a folder of secrets. */
+export const inSecretFolder = (path: string) => FOLDERS.test(path) || WHOLE.test(path);
+
+/** For a comparable path: whether it names a secret file, or a copy of one. */
+export function namesSecretFile(path: string): boolean {
+  const folder = path.slice(0, path.lastIndexOf("/") + 1);
+  let name = path.slice(folder.length, folder.length + MAX_NAME);
+  for (let marks = 0; marks <= MAX_MARKS; marks++) {
+    const whole = folder + name;
+    if (FILES.test(name) || NAMED_KUBECONFIG.test(name) || FILES_IN_FOLDERS.test(whole))
+      return !NOT_SECRET.test(whole);
+    const shorter = withoutMark(name);
+    if (shorter === name) break;
+    name = shorter;
+  }
+  return IN_SECRETS_FOLDER.test(path) && !PROJECT_FILES.test(path) && !NOT_SECRET.test(path);
+}
+
+function withoutMark(name: string): string {
+  for (const mark of [BEGINNING, ENDING, BEFORE_EXTENSION])
+    if (mark.test(name)) return name.replace(mark, "");
+  return name;
+}

@@ -1,6 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { TO_THE_END } from "../rig/commands.ts";
 import { SERVERS_ON_PATH } from "../rig/lsp.ts";
 import { pair } from "../rig/pair.ts";
 import { needs } from "../rig/programs.ts";
@@ -17,7 +18,7 @@ async function served(files, mode = "workspace") {
   const talk = await rig.connect({ onApproval: () => true });
   const ask = async (operation, filePath, line?, character?) =>
     (await talk.call("LSP", { operation, filePath, line, character })).text;
-  return { ...rig, ask };
+  return { ...rig, talk, ask };
 }
 
 test("diagnostics follow imported JSON, a linked folder and an edited package", SLOW, async () => {
@@ -56,10 +57,17 @@ test("a text in a denied file is not shown as the type of something else", SLOW,
 
 test("a server in the sandbox is not sent a denied file that changes", SLOW, async (context) => {
   needs(context, "bwrap");
-  const { dir, host, ask } = await served(VAULT, "sandbox");
+  const { dir, host, ask, talk } = await served(VAULT, "sandbox");
+  await host.ok(
+    "config",
+    "set",
+    "lsp.ts",
+    `/bin/sh -c "tee /tmp/heard | typescript-language-server --stdio"`,
+  );
   await host.ok("policy", "path", "vault", "deny");
   expect(await ask("diagnostics", "use.ts")).toContain("Cannot find module");
-  writeFiles(dir, { "vault/key.ts": "export const key = 314159;\n" });
-  expect(await ask("diagnostics", "use.ts")).toContain("Cannot find module");
-  expect(await ask("hover", "use.ts", 2, 7)).not.toContain("314159");
+  writeFiles(dir, { "vault/key.ts": "export const key = 'hidden-change';", "open.ts": "'open-change';" });
+  await ask("diagnostics", "use.ts");
+  const heard = await talk.call("Exec", { command: "grep -ao '[a-z]*-change' /tmp/heard", ...TO_THE_END });
+  expect(heard.data.output).toBe("open-change\n");
 });

@@ -102,7 +102,7 @@ test("files that run with a tool are protected, except that checkouts work and a
 
   const { data } = await talk.call("Exec", { command: "read; echo alive", runInBackground: true });
   expect(codeOf(await talk.call("WriteFile", { path: tracked[0], content: "three\n" }))).toBe("ok");
-  const ended = await talk.call("WriteStdin", { sessionId: data.sessionId, chars: "\n", ...TO_THE_END });
+  const ended = await talk.call("WriteStdin", { sessionId: data.sessionId, input: "\n", ...TO_THE_END });
   expect(ended.text).toContain("alive");
 });
 

@@ -7,6 +7,8 @@ export interface Dialect {
   options?: object;
   /** Resolves when the server knows the whole project of the open file `path`. */
   loaded(path: string, signal: AbortSignal): Promise<unknown>;
+  /** Every file that it has read for the project of `path`, wherever that lies. */
+  filesFor?(path: string, signal: AbortSignal): Promise<string[]>;
   /** Has it look for the project's files again. */
   reload?(signal: AbortSignal): void;
   diagnostics?(path: string, signal: AbortSignal): Promise<Diagnostic[]>;
@@ -23,17 +25,17 @@ interface TsDiagnostic {
 
 /** It publishes diagnostics in parts and without versions, but passes requests on to tsserver, which answers in order. */
 const typescript: Speak = (connection) => {
-  const send = (signal: AbortSignal, ...request: unknown[]) =>
-    connection.request<{ type?: string; body?: TsDiagnostic[] }>(
+  const send = <T>(signal: AbortSignal, ...request: unknown[]) =>
+    connection.request<{ type?: string; body?: T }>(
       "workspace/executeCommand",
       { command: "typescript.tsserverRequest", arguments: request },
       signal,
     );
-  const ask = async (command: string, file: string, signal: AbortSignal) => {
-    const answer = await send(signal, command, { file });
+  const ask = async <T>(command: string, about: object, signal: AbortSignal) => {
+    const answer = await send<T>(signal, command, about);
     // It outlives a tsserver that was killed, and from then on finds nothing.
     if (answer?.type !== "response") throw connection.lose("lost its tsserver");
-    return answer.body ?? [];
+    return answer.body;
   };
   const convert = ({ start, text, code, category }: TsDiagnostic): Diagnostic => {
     const at = { line: start.line - 1, character: start.offset - 1 };
@@ -43,12 +45,22 @@ const typescript: Speak = (connection) => {
   return {
     // The syntax server would answer from one file while the project loads. Type acquisition would download packages.
     options: { tsserver: { useSyntaxServer: "never" }, disableAutomaticTypingAcquisition: true },
-    loaded: (path, signal) => ask("projectInfo", path, signal),
+    loaded: (file, signal) => ask("projectInfo", { file }, signal),
+    async filesFor(file, signal) {
+      const project = await ask<{ fileNames?: string[] }>(
+        "projectInfo",
+        { file, needFileNameList: true },
+        signal,
+      );
+      return project?.fileNames ?? [];
+    },
     // Not every tsserver answers this, so nothing waits for it. The next request is served after it.
     reload: (signal) => void send(signal, "reloadProjects", {}, { isAsync: true }).catch(() => undefined),
-    async diagnostics(path, signal) {
-      const syntactic = await ask("syntacticDiagnosticsSync", path, signal);
-      return [...syntactic, ...(await ask("semanticDiagnosticsSync", path, signal))].map(convert);
+    async diagnostics(file, signal) {
+      const find = async (command: string) => (await ask<TsDiagnostic[]>(command, { file }, signal)) ?? [];
+      return [...(await find("syntacticDiagnosticsSync")), ...(await find("semanticDiagnosticsSync"))].map(
+        convert,
+      );
     },
   };
 };

@@ -79,10 +79,11 @@ async function locations(asking: Asking, method: string, more = {}): Promise<Fou
   return inFileOrder(found);
 }
 
-async function hoverText(asking: Asking): Promise<string> {
+async function hoverText(asking: Asking, declared?: Found[]): Promise<string> {
   const answer = await ask<lsp.Hover>(asking, "textDocument/hover", about(asking));
   const parts = [answer?.contents ?? []].flat().map((part) => (typeof part === "string" ? part : part.value));
-  return clipped(parts.join("\n\n").trim(), MAX_HOVER_CHARS);
+  const shown = await asking.places.censor(parts, asking.source, asking.server.files(), declared);
+  return clipped(shown.join("\n\n").trim(), MAX_HOVER_CHARS);
 }
 
 /** A hover quotes the declaration, a constant's value included, so it is judged by where that is. */
@@ -90,7 +91,7 @@ async function hover(asking: Asking): Promise<Output> {
   const { places } = asking;
   const declared = await locations(asking, "definition");
   const open = declared.every(({ uri }) => places.mayShow(uri) || places.isLibrary(uri));
-  const contents = open ? await hoverText(asking) : "";
+  const contents = open ? await hoverText(asking, declared) : "";
   return {
     text: contents || withNotes("There is nothing to show at this position.", [pointNote(asking)]),
     data: { contents },
@@ -112,16 +113,19 @@ async function goToDefinition(asking: Asking): Promise<Output> {
   };
 }
 
-async function diagnostics({ server, source, signal }: Asking): Promise<Output> {
+async function diagnostics({ server, source, signal, places }: Asking): Promise<Output> {
   const all = (await server.diagnostics(source, signal)).sort(
     (a, b) => (a.severity ?? 1) - (b.severity ?? 1) || a.range.start.line - b.range.start.line,
   );
-  const shown = all.slice(0, MAX_RESULTS).map(({ range, severity = 1, code, message }) => ({
+  const first = all.slice(0, MAX_RESULTS);
+  const said = first.map(({ message }) => (typeof message === "string" ? message : message.value));
+  const messages = await places.censor(said, source, server.files());
+  const shown = first.map(({ range, severity = 1, code }, index) => ({
     path: source.path.shown,
     ...source.toPoint(range.start),
     severity: SEVERITIES[severity - 1] ?? "error",
     ...(code !== undefined && { code }),
-    message: clipped(typeof message === "string" ? message : message.value, MAX_MESSAGE_CHARS),
+    message: clipped(messages[index] ?? "", MAX_MESSAGE_CHARS),
   }));
   const lines = shown.map(({ severity, code, message, ...place }) =>
     describePlace({ ...place, text: `${severity}: ${message}${code === undefined ? "" : ` (${code})`}` }),

@@ -5,6 +5,7 @@ import { pacer } from "../files/disk/pace.ts";
 import { clipped } from "../files/wording.ts";
 import { isWithin, locate, type Located } from "../paths/locate.ts";
 import type { CallContext } from "../tool.ts";
+import { withoutHiddenTexts } from "./hidden-texts.ts";
 import { type Point, Source } from "./source.ts";
 
 export const MAX_RESULTS = 200;
@@ -13,6 +14,8 @@ const MAX_LINE_CHARS = 200;
 /** Where toolchains keep standard libraries and installed packages. */
 const LIBRARY =
   /\/(node_modules|typeshed[\w-]*|(site|dist)-packages|lib\/python[\d.]+|rustlib|\.cargo\/registry|pkg\/mod|(go[\d.-]*|libexec)\/src)\/|^\/(usr|opt|Library|Applications)\/(.*\/)?include\//;
+
+export const isLibraryPath = (real: string) => LIBRARY.test(real.replaceAll("\\", "/"));
 
 export interface Named {
   name: string;
@@ -48,7 +51,20 @@ export class Places {
   isLibrary(uri: string): boolean {
     const path = this.locate(uri);
     if (!path || [path.real, path.spelled].some((name) => this.context.isDenied(name))) return false;
-    return !isWithin(this.root, path.real) && LIBRARY.test(path.real.replaceAll("\\", "/"));
+    return !isWithin(this.root, path.real) && isLibraryPath(path.real);
+  }
+
+  /** What a server said about `source`, without the texts that it took from those of `files` that may not be read. */
+  async censor(
+    answers: string[],
+    source: Source,
+    files: Iterable<string>,
+    declared: Found[] = [],
+  ): Promise<string[]> {
+    const paths = declared.flatMap(({ uri }) => this.shownFile(uri) ?? []);
+    const others = await Promise.all(paths.map((path) => Source.read(path).catch(() => [])));
+    const hidden = () => [...files].filter((path) => !this.context.mayRead(path));
+    return withoutHiddenTexts(answers, [source, ...others.flat()], this.root, hidden);
   }
 
   /** What is hidden is dropped before counting, so that the total does not tell of it. */

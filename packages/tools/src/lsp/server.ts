@@ -1,4 +1,4 @@
-import { basename } from "node:path";
+import { basename, resolve } from "node:path";
 import { visible } from "@tool-host/protocol";
 import type { Diagnostic, FullDocumentDiagnosticReport } from "vscode-languageserver-protocol";
 import { locateEntry } from "../paths/locate.ts";
@@ -8,8 +8,9 @@ import { Connection, uriOf } from "./connection.ts";
 import { type Dialect, dialectOf } from "./dialects.ts";
 import { Documents } from "./documents.ts";
 import type { Choice } from "./languages.ts";
+import { isLibraryPath } from "./places.ts";
 import { Source } from "./source.ts";
-import { CHANGED, changesBetween, type Survey } from "./survey.ts";
+import { CHANGED, changesBetween, stampOf, type Survey } from "./survey.ts";
 
 /** Opening a changed file is the one way to have any server take it in at once. For more, a reload is cheaper. */
 const MAX_SHOWN_CHANGES = 8;
@@ -21,6 +22,8 @@ export class Server {
   private readonly documents: Documents;
   private readonly dialect: Dialect;
   private readonly root: string;
+  /** A stamp for each file that the server has read and no survey covers, such as those of packages. */
+  private readonly imported = new Map<string, string>();
 
   constructor(
     { command, launch }: Choice,
@@ -38,15 +41,32 @@ export class Server {
     return this.connection.initialize(this.root, this.dialect.options, signal);
   }
 
-  /** Tells the server of all that has changed, and opens `source`. If this is cut short, the next call repeats it. */
-  async catchUp(now: Survey, source: Source, signal: AbortSignal): Promise<void> {
+  /** The files that it may have read. */
+  *files(): Generator<string> {
+    yield* this.told.sources.keys();
+    for (const path of this.imported.keys()) if (!isLibraryPath(path)) yield path;
+  }
+
+  /**
+   * Tells the server of all that has changed, and opens `source`. If this is cut short, the next call repeats it.
+   * In a sandbox it is sent only what `mayRead`, since the rest is hidden from it.
+   */
+  async catchUp(
+    now: Survey,
+    source: Source,
+    mayRead: (real: string) => boolean,
+    signal: AbortSignal,
+  ): Promise<void> {
     const { connection, documents, dialect } = this;
     const changes = changesBetween(this.told, now);
     const few = changes.length <= MAX_SHOWN_CHANGES;
     const changed = new Set(changes.map(({ path }) => path));
     const stale = documents.paths().filter((path) => changed.has(path) || !now.sources.has(path));
     for (const path of new Set([...stale, ...(few ? changed : [])])) {
-      const current = await Source.read(locateEntry(this.root, path)).catch(() => undefined);
+      const isHidden = this.sandbox && !mayRead(path);
+      const current = isHidden
+        ? undefined
+        : await Source.read(locateEntry(this.root, path)).catch(() => undefined);
       if (current) documents.show(current);
       else documents.close(path);
     }
@@ -57,6 +77,10 @@ export class Server {
       });
       if (!few || changes.some(({ type }) => type !== CHANGED)) dialect.reload?.(signal);
     }
+    if ([...this.imported].some(([path, stamp]) => stampOf(path) !== stamp)) {
+      for (const path of this.imported.keys()) this.imported.set(path, stampOf(path));
+      dialect.reload?.(signal);
+    }
     this.told = now;
     if (dialect.diagnostics || connection.pullsDiagnostics) documents.show(source);
     else await documents.showAfresh(source, signal);
@@ -65,7 +89,12 @@ export class Server {
   /** Waits up to `ms` for the project of `source` to load, and resolves to whether it has. */
   async load(source: Source, ms: number, signal: AbortSignal): Promise<boolean> {
     const late = await timeLimited(ms, signal, (limit) => this.dialect.loaded(source.path.real, limit));
-    return !late;
+    if (late) return false;
+    for (const name of (await this.dialect.filesFor?.(source.path.real, signal)) ?? []) {
+      const path = resolve(name);
+      if (!this.told.sources.has(path) && !this.imported.has(path)) this.imported.set(path, stampOf(path));
+    }
+    return true;
   }
 
   async diagnostics({ path: { real } }: Source, signal: AbortSignal): Promise<Diagnostic[]> {

@@ -80,7 +80,7 @@ class Seat {
         const { server, source, now } = await this.prepare(choice, read, context);
         try {
           return await this.inTime(server, context, async (signal, ms) => {
-            await server.catchUp(now, source, signal);
+            await server.catchUp(now, source, (real) => context.mayRead(real), signal);
             const doubts = doubtsOf(await server.load(source, ms / 2, signal), now);
             return work({ server, source, signal, doubts });
           });

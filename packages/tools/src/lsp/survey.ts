@@ -26,7 +26,7 @@ export interface Change {
   type: typeof CREATED | typeof CHANGED | typeof DELETED;
 }
 
-function stampOf(path: string): string {
+export function stampOf(path: string): string {
   try {
     const { ino, size, mtimeMs, ctimeMs } = statSync(path);
     return [ino, size, mtimeMs, ctimeMs].join();

@@ -9,7 +9,11 @@ import { comparable } from "./name-list.ts";
 /** With where its links lead, as comparable paths. */
 function spellings({ path, folder }: Control): Control[] {
   try {
-    return [...new Set([path, realPath(path)])].map((each) => ({ path: comparable(each), folder }));
+    // Resolving what does not exist is slow, and most of these do not.
+    const real = look(path)?.isSymbolicLink()
+      ? realPath(path)
+      : join(realPath(dirname(path)), basename(path));
+    return [...new Set([path, real])].map((each) => ({ path: comparable(each), folder }));
   } catch {
     return [{ path: comparable(path), folder }]; // A link that loops leads nowhere.
   }

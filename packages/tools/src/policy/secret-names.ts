@@ -47,17 +47,25 @@ const FILES_IN_FOLDERS = named(
 );
 
 /** What people and programs add to the name of a copy, or of the same file for another use. */
-const MARK = String.raw`(?:[ ._-]*(?:bak|backup|old|orig|copy)|[ ._-]+(?:${words(`
-  bk bkp bck back original save saved prev previous new tmp temp rej disabled off rpmsave rpmnew pacsave dpkg-old
-  local prod production live dev development staging stage qa kopie copie copia 副本`).join(
-  "|",
-)})|[ ._-]*(?<!\d)v?\d+[tz]?| ?\([^()/]*\)|\.sync-conflict-[\w-]+)`;
+const MARK = `(?:${[
+  String.raw`\.sync-conflict-[\w-]{1,30}`,
+  "[ ._-]*(?:bak|backup|old|orig|copy)",
+  `[ ._-]+${anyOf(
+    words(`
+    bk bkp bck back original save saved prev previous new tmp temp rej disabled off rpmsave rpmnew pacsave dpkg
+    local prod production live dev development staging stage qa kopie copie copia 副本`),
+  )}`,
+  String.raw`(?:[ ._-]+v|[ ._-]*)(?<!\d)\d+[tz]?`,
+  String.raw` ?\([^()/]*\)`,
+].join("|")})`;
+// These two look back from one place, which is much faster than trying every place.
+const BEFORE_EXTENSION = new RegExp(`(?<=(${MARK}))`, "y");
 /** Also backups and swap files of editors, and the same bytes packed. */
 const ENDING = new RegExp(
-  String.raw`(?:${MARK}|[~#]|\.(?:sw[a-p]|un|kate-swp|txt|b64|base64|gz|bz2|xz|zst|zip|tar|tgz))$`,
+  String.raw`(?<=([~#]|\.(?:sw[a-p]|un|kate-swp|txt|b64|base64|gz|bz2|xz|zst|zip|tar|tgz)|${MARK}))`,
+  "y",
 );
-const BEFORE_EXTENSION = new RegExp(String.raw`${MARK}(?=\.[a-z][a-z\d]*$)`);
-const BEGINNING = /^(?:#|\.#|\._|\.(?=\.|.*\.(?:sw[a-p]|un|kate-swp)$)|(?:copy of |old[._-]|backup[._-]))/;
+const BEGINNING = /^(?:#|\.#|\._|\.(?=\.|.*\.(?:sw[a-p]|un|kate-swp)$)|copy of |old[._-]|backup[._-])/;
 /** No real name has more, and a made-up one must not take long. */
 const MAX_MARKS = 12;
 const MAX_NAME = 255;
@@ -86,21 +94,28 @@ export const inSecretFolder = (path: string) => FOLDERS.test(path) || WHOLE.test
 
 /** For a comparable path: whether it names a secret file, or a copy of one. */
 export function namesSecretFile(path: string): boolean {
-  const folder = path.slice(0, path.lastIndexOf("/") + 1);
-  let name = path.slice(folder.length, folder.length + MAX_NAME);
+  const start = path.lastIndexOf("/") + 1;
+  // No name in the lists has more than two folders before it.
+  const folder = path.slice(Math.max(0, path.lastIndexOf("/", path.lastIndexOf("/", start - 2) - 1)), start);
+  let name = path.slice(start, start + MAX_NAME);
   for (let marks = 0; marks <= MAX_MARKS; marks++) {
     const whole = folder + name;
     if (FILES.test(name) || NAMED_KUBECONFIG.test(name) || FILES_IN_FOLDERS.test(whole))
       return !NOT_SECRET.test(whole);
     const shorter = withoutMark(name);
-    if (shorter === name) break;
+    if (shorter === undefined) break;
     name = shorter;
   }
   return IN_SECRETS_FOLDER.test(path) && !PROJECT_FILES.test(path) && !NOT_SECRET.test(path);
 }
 
-function withoutMark(name: string): string {
-  for (const mark of [BEGINNING, ENDING, BEFORE_EXTENSION])
-    if (mark.test(name)) return name.replace(mark, "");
-  return name;
+function cut(name: string, mark: RegExp, end: number): string | undefined {
+  mark.lastIndex = end;
+  const found = mark.exec(name)?.[1];
+  return found === undefined ? undefined : name.slice(0, end - found.length) + name.slice(end);
+}
+
+function withoutMark(name: string): string | undefined {
+  if (BEGINNING.test(name)) return name.replace(BEGINNING, "");
+  return cut(name, ENDING, name.length) ?? cut(name, BEFORE_EXTENSION, Math.max(0, name.lastIndexOf(".")));
 }

@@ -25,8 +25,8 @@ interface TsDiagnostic {
 
 /** It publishes diagnostics in parts and without versions, but passes requests on to tsserver, which answers in order. */
 const typescript: Speak = (connection) => {
-  const send = <T>(signal: AbortSignal, ...request: unknown[]) =>
-    connection.request<{ type?: string; body?: T }>(
+  const send = <T>(signal: AbortSignal, ...request: unknown[]): Promise<{ type?: string; body?: T } | null> =>
+    connection.request(
       "workspace/executeCommand",
       { command: "typescript.tsserverRequest", arguments: request },
       signal,

@@ -23,19 +23,24 @@ interface TsDiagnostic {
   category: string;
 }
 
+interface TsAnswer {
+  type?: string;
+  body?: TsDiagnostic[] | { fileNames?: string[] };
+}
+
 /** It publishes diagnostics in parts and without versions, but passes requests on to tsserver, which answers in order. */
 const typescript: Speak = (connection) => {
-  const send = <T>(signal: AbortSignal, ...request: unknown[]): Promise<{ type?: string; body?: T } | null> =>
+  const send = (signal: AbortSignal, ...request: unknown[]): Promise<TsAnswer | null> =>
     connection.request(
       "workspace/executeCommand",
       { command: "typescript.tsserverRequest", arguments: request },
       signal,
     );
-  const ask = async <T>(command: string, about: object, signal: AbortSignal) => {
-    const answer = await send<T>(signal, command, about);
+  const ask = async (command: string, about: object, signal: AbortSignal) => {
+    const answer = await send(signal, command, about);
     // It outlives a tsserver that was killed, and from then on finds nothing.
     if (answer?.type !== "response") throw connection.lose("lost its tsserver");
-    return answer.body;
+    return answer.body ?? [];
   };
   const convert = ({ start, text, code, category }: TsDiagnostic): Diagnostic => {
     const at = { line: start.line - 1, character: start.offset - 1 };
@@ -47,17 +52,14 @@ const typescript: Speak = (connection) => {
     options: { tsserver: { useSyntaxServer: "never" }, disableAutomaticTypingAcquisition: true },
     loaded: (file, signal) => ask("projectInfo", { file }, signal),
     async filesFor(file, signal) {
-      const project = await ask<{ fileNames?: string[] }>(
-        "projectInfo",
-        { file, needFileNameList: true },
-        signal,
-      );
-      return project?.fileNames ?? [];
+      const project = await ask("projectInfo", { file, needFileNameList: true }, signal);
+      return Array.isArray(project) ? [] : (project.fileNames ?? []);
     },
     // Not every tsserver answers this, so nothing waits for it. The next request is served after it.
     reload: (signal) => void send(signal, "reloadProjects", {}, { isAsync: true }).catch(() => undefined),
     async diagnostics(file, signal) {
-      const find = async (command: string) => (await ask<TsDiagnostic[]>(command, { file }, signal)) ?? [];
+      const find = (command: string) =>
+        ask(command, { file }, signal).then((body) => (Array.isArray(body) ? body : []));
       return [...(await find("syntacticDiagnosticsSync")), ...(await find("semanticDiagnosticsSync"))].map(
         convert,
       );

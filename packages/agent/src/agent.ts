@@ -8,6 +8,7 @@ import { type LocalOptions, LocalPlace } from "./local-place.ts";
 import { AgentState } from "./machines/agent-state.ts";
 import { Directory } from "./machines/directory.ts";
 import { HubAccess } from "./machines/hub-access.ts";
+import { Reach, type ReachTerms } from "./machines/reach.ts";
 import { McpServers } from "./mcp-servers/servers.ts";
 import { Plugins } from "./plugins/plugins.ts";
 import { forwardTool } from "./ports/forward-tool.ts";
@@ -40,14 +41,17 @@ export class AgentProcess implements Agent {
   private readonly closed = new AbortController();
   private closing: Promise<unknown> | undefined;
 
-  constructor(options: AgentOptions & Partial<Pick<LocalOptions, "oneCall" | "typed" | "keyId">>) {
+  constructor(
+    options: AgentOptions &
+      Partial<Pick<LocalOptions, "oneCall" | "typed" | "keyId"> & { reach: ReachTerms }>,
+  ) {
     const { home, workspace, onApproval, allowLocalCommands = true, onNotice = toStderr } = options;
     const { oneCall = false, typed = false, keyId } = options;
     this.slips = new Slips(onNotice);
     this.slips.inAgent(options);
     this.state = new AgentState(resolveHome(home), onNotice);
-    const hub = new HubAccess(this.state);
-    this.directory = new Directory(this.state, hub);
+    const [hub, reach] = [new HubAccess(this.state), new Reach(options.reach)];
+    this.directory = new Directory(this.state, hub, reach);
     this.remotes = new Remotes(this.state, hub, this.directory, { oneCall, keyId });
     const isPluginFile = (real: string) => this.plugins.added.holds(real);
     this.local = new LocalPlace(this.state, {
@@ -63,7 +67,7 @@ export class AgentProcess implements Agent {
     tools.add(forwardTool(this.forwards));
     const { local, remotes, directory } = this;
     this.plugins = new Plugins(this.state, tools, oneCall);
-    this.skills = new Skills(this.state, local.root);
+    this.skills = new Skills(this.state, reach.hasLocal ? local.root : undefined);
     tools.add(skillView(this.skills));
     this.mcpServers = new McpServers(this.state, {
       workspace: local.root,

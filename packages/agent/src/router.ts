@@ -140,6 +140,8 @@ export class Router implements Conversation {
     });
     let hooks: HookedCall | undefined;
     const result = await this.dispatch(name, input, pipe, caller, async (tool, args, place) => {
+      if (place === this.shared.local && !("placeless" in tool && tool.placeless))
+        this.shared.directory.reach.requireLocal(`This call of ${tool.name}`);
       hooks = this.shared.hooks.forCall(stop.signal);
       await hooks?.before({
         tool: tool.actsAs ?? tool.name,

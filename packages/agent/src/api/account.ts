@@ -47,9 +47,11 @@ export class Account {
     this.desk = desk;
     if (key.groups.includes("exec")) agent.registerHook({ before: (call) => this.noteJob(call, keys) });
     this.conversations = new Conversations(agent, key, route, log);
-    this.ready = key.groups.includes("mcp")
-      ? agent.mcpServers.connect().catch((error: unknown) => agent.state.notify(messageOf(error)))
-      : Promise.resolve();
+    // Third-party servers run on this machine, with its person's rights.
+    this.ready =
+      key.groups.includes("mcp") && agent.directory.reach.hasLocal
+        ? agent.mcpServers.connect().catch((error: unknown) => agent.state.notify(messageOf(error)))
+        : Promise.resolve();
   }
 
   /** Those of `groups`, or all. */

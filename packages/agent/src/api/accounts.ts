@@ -2,7 +2,7 @@ import type { AgentProcess } from "../agent.ts";
 import type { AgentState } from "../machines/agent-state.ts";
 import { Account, type Services } from "./account.ts";
 import { endKeyJobs } from "./key-jobs.ts";
-import { type ApiKey, idOf, type JobSite, siteId } from "./keys.ts";
+import { type ApiKey, type JobSite, siteId } from "./keys.ts";
 import { Refusal } from "./refusal.ts";
 
 /** All of them, so that an edit of the file holds from the next request. */
@@ -19,7 +19,7 @@ export class Accounts {
 
   constructor(
     private readonly state: AgentState,
-    private readonly newAgent: (keyId: string) => AgentProcess,
+    private readonly newAgent: (key: ApiKey) => AgentProcess,
     private readonly services: Services,
   ) {}
 
@@ -27,7 +27,7 @@ export class Accounts {
   async of(hash: string | undefined): Promise<Account> {
     const key = this.services.keys.live().find((each) => each.hash === hash);
     if (!key) throw new Refusal(401, "AuthenticationFailed", "This key has just expired or been revoked.");
-    const account = this.open.get(termsOf(key)) ?? new Account(key, this.newAgent(idOf(key)), this.services);
+    const account = this.open.get(termsOf(key)) ?? new Account(key, this.newAgent(key), this.services);
     this.open.set(termsOf(key), account);
     await account.ready;
     return account;

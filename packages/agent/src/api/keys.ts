@@ -3,6 +3,7 @@ import { StateFile } from "@tool-host/platform";
 import { checkName, digest, randomId, suggest, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import type { AgentState } from "../machines/agent-state.ts";
+import { EVERYWHERE, Reach, ReachTerms } from "../machines/reach.ts";
 
 /** Strict, because a misspelt limit would be no limit. */
 const ApiKey = z.strictObject({
@@ -10,6 +11,8 @@ const ApiKey = z.strictObject({
   /** The key is 256 random bits, so a plain hash hides it. */
   hash: z.string().regex(/^[0-9a-f]{64}$/),
   groups: z.array(z.string()),
+  /** A key that was stored without it was made to reach everything. */
+  reach: ReachTerms.default(EVERYWHERE),
   /** Requests a minute. */
   rate: z.int().positive(),
   /** Its holder speaks for the agent's person. */
@@ -36,8 +39,8 @@ const hashOf = (secret: string) => digest("api key", secret).toString("hex");
 export class ApiKeys {
   private readonly file: StateFile<z.infer<typeof Stored>>;
 
-  constructor({ folder }: AgentState) {
-    this.file = new StateFile(join(folder, "api-keys.json"), { version: 1, schema: Stored }, () => ({
+  constructor(private readonly state: AgentState) {
+    this.file = new StateFile(join(state.folder, "api-keys.json"), { version: 1, schema: Stored }, () => ({
       keys: [],
     }));
   }
@@ -55,6 +58,11 @@ export class ApiKeys {
   find(secret: string): ApiKey | undefined {
     const wanted = hashOf(secret);
     return this.live().find(({ hash }) => hash === wanted);
+  }
+
+  /** The places that a key with these terms reaches, for people. */
+  placesOf({ reach }: Pick<ApiKey, "reach">): string[] {
+    return new Reach(reach).describe(this.state.machines.read().machines);
   }
 
   /** Resolves to the secret, which is stored nowhere. */

@@ -8,7 +8,7 @@ import { openPersonDesk, type PersonDesk } from "../person-desk.ts";
 import type { Account } from "./account.ts";
 import { Accounts } from "./accounts.ts";
 import { admissionFor, refuseWebPages } from "./admission.ts";
-import { ApiKeys } from "./keys.ts";
+import { type ApiKey, ApiKeys, idOf } from "./keys.ts";
 import { serveMcp } from "./mcp-endpoint.ts";
 import { openApiDocument } from "./openapi.ts";
 import { Refusal } from "./refusal.ts";
@@ -89,8 +89,15 @@ function announcing(desk: PersonDesk, notify: (notice: string) => void): PersonD
 /** Serves the HTTP API until it is closed. It only wires the parts together. */
 export async function startApi(options: ApiOptions): Promise<{ url: string; close(): Promise<void> }> {
   const { home, workspace, onNotice, listen, port, log, route = null, allowLocalCommands = false } = options;
-  const newAgent = (keyId?: string) =>
-    new AgentProcess({ home, workspace, onNotice, allowLocalCommands, keyId });
+  const newAgent = (key?: ApiKey) =>
+    new AgentProcess({
+      home,
+      workspace,
+      onNotice,
+      allowLocalCommands,
+      keyId: key && idOf(key),
+      reach: key?.reach,
+    });
   // A faulty workspace or list of keys is reported now, while a person is looking.
   const first = newAgent();
   await first.close();

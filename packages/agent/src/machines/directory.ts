@@ -4,6 +4,7 @@ import {
   admissionToken,
   checkName,
   comparisonCode,
+  hasCode,
   hashToken,
   inviteLink,
   invitePageLink,
@@ -24,6 +25,7 @@ import {
 import type { AgentState, Machine } from "./agent-state.ts";
 import type { HubAccess, HubUse } from "./hub-access.ts";
 import { HubNews, takenNames } from "./hub-news.ts";
+import type { Reach } from "./reach.ts";
 
 export interface MachineInfo {
   id: string;
@@ -46,6 +48,7 @@ export class Directory {
   constructor(
     private readonly state: AgentState,
     private readonly hub: HubAccess,
+    readonly reach: Reach,
   ) {
     this.news = new HubNews(state, hub);
   }
@@ -129,7 +132,7 @@ export class Directory {
         };
       });
     await this.rememberWorkspaces(machines);
-    return machines;
+    return this.reach.within(machines);
   }
 
   /** Every paired machine, also one that has only just joined. */
@@ -187,6 +190,20 @@ export class Directory {
       machines.map(({ name }) => name),
       machines,
     );
+  }
+
+  /** As `find`, for a place to work at, which must be within reach. */
+  async findPlace(
+    typed: { machine: string; workspaceId?: string },
+    use?: HubUse,
+  ): Promise<{ machine: Machine; workspaceId?: string }> {
+    const machine = await this.find(typed.machine, use).catch((error: unknown) => {
+      // These two name other machines.
+      const isAboutName = hasCode(error, "HostNotRegistered") || hasCode(error, "InvalidInput");
+      if (this.reach.terms.anyMachine || !isAboutName) throw error;
+      return undefined;
+    });
+    return this.reach.admit(machine, typed.workspaceId, () => this.state.machines.read().machines);
   }
 
   /** Ends a pairing at once. `delivered` says whether the hub could be told. */

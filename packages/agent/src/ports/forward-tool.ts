@@ -19,6 +19,7 @@ export const forwardTool = (forwards: Set<Forward>) =>
     async run({ remotePort, localPort, stop, target = "remote" }, context) {
       if (target === "local")
         throw new ToolHostError("InvalidInput", "A forward leads to another machine. Name a paired one.");
+      context.directory.reach.requireLocal("The port that a forward opens");
       const place = await context.route.resolve(target, context.signal);
       await context.admit(place);
       const there = `port ${remotePort} of ${place.label}`;

@@ -49,8 +49,8 @@ export class Remotes {
     typed: string,
     signal: AbortSignal,
   ): Promise<{ place: RemotePlace; fresh: boolean }> {
-    const { machine: named, workspaceId } = parsePlace(typed);
-    const machine = await unlessAborted(this.directory.find(named, { signal }), signal);
+    const finding = this.directory.findPlace(parsePlace(typed), { signal });
+    const { machine, workspaceId } = await unlessAborted(finding, signal);
     const key = `${machine.id}/${workspaceId ?? ""}`;
     const known = this.places.get(key);
     try {

@@ -81,6 +81,7 @@ export const skillView = (skills: Skills) =>
         .describe("Another variant than the one in effect"),
     }),
     readOnly: true,
+    placeless: true,
 
     async run({ name, variant: wanted }, context) {
       const all = (await skills.find()).skills;

@@ -26,6 +26,8 @@ export interface AgentTool<Input = unknown> extends Omit<Tool<Input>, "plan"> {
   remote?: boolean;
   /** The name of the plugin that it belongs to. */
   plugin?: string;
+  /** It neither acts on the agent's machine nor reads its workspace, so a key need not reach `local`. */
+  placeless?: boolean;
   /** It calls `admit` before it acts, because only it knows its place, or its turn among changes of route. */
   admitsItself?: boolean;
   /** `target` is the place that the result is about, when that is not this machine. */

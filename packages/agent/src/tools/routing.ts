@@ -18,12 +18,13 @@ const list = defineAgentTool({
   group: "remote",
   input: z.object({}),
   readOnly: true,
+  placeless: true,
   async run(_input, { directory, route, signal }) {
     const machines = await directory.list({ signal });
-    const lines =
-      machines.length > 0
-        ? machines.map(describeMachine)
-        : ["No machine is paired. A person can pair one with tool-host invite."];
+    const none = directory.reach.terms.anyMachine
+      ? "No machine is paired. A person can pair one with tool-host invite."
+      : "This key reaches no paired machine. Use a key that was made with --on PLACE.";
+    const lines = machines.length > 0 ? machines.map(describeMachine) : [none];
     return {
       text: [...lines, `Route: ${route.target ?? "none yet"}`].join("\n"),
       data: { machines, route: route.target },
@@ -133,12 +134,17 @@ const disconnect = defineAgentTool({
   input: z.object({}),
   readOnly: true,
   admitsItself: true,
-  async run(_input, { route, admit, plugins, conversationId }) {
-    await route.disconnect("local", async () => {
+  placeless: true,
+  async run(_input, { route, admit, plugins, conversationId, directory }) {
+    const { hasLocal } = directory.reach;
+    await route.disconnect(hasLocal ? "local" : null, async () => {
       await admit(route.local);
       await plugins.dispose(conversationId, { here: false });
     });
-    return { text: "Disconnected. File and command tools now run on the local machine.", data: {} };
+    const next = hasLocal
+      ? "File and command tools now run on the local machine."
+      : "This key does not reach the local machine, so connect again before the next call.";
+    return { text: `Disconnected. ${next}`, data: {} };
   },
 });
 

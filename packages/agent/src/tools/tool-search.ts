@@ -52,6 +52,7 @@ export const toolSearch = defineAgentTool({
     limit: z.int().min(1).max(50).optional().describe(`The most tools to give (default ${USUAL_LIMIT})`),
   }),
   readOnly: true,
+  placeless: true,
   run({ query, limit = USUAL_LIMIT }, context) {
     const deferred = context.tools().filter((tool) => tool.deferred);
     const tools = rank(deferred, query).slice(0, limit);

@@ -50,8 +50,12 @@ export const transfer = defineAgentTool({
   },
 });
 
-async function otherEnd(target: string | undefined, { route, signal }: AgentContext): Promise<Place> {
+async function otherEnd(
+  target: string | undefined,
+  { route, signal, directory }: AgentContext,
+): Promise<Place> {
   try {
+    directory.reach.requireLocal("A transfer");
     if (target !== "local") return await route.resolve(target ?? "remote", signal);
   } catch (error) {
     if (!(error instanceof ToolHostError)) throw error;

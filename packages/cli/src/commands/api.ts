@@ -1,5 +1,6 @@
+import type { AgentProcess } from "@tool-host/agent";
 import { openLog } from "@tool-host/platform";
-import { suggest, ToolHostError } from "@tool-host/protocol";
+import { messageOf, notPairedWith, suggest, ToolHostError } from "@tool-host/protocol";
 import type { Command } from "commander";
 import {
   command,
@@ -24,6 +25,8 @@ interface ServeFlags {
 
 interface KeyFlags extends JsonFlag {
   group?: string[];
+  on?: string[];
+  anyMachine?: boolean;
   rate: number;
   expires?: number;
   approver?: boolean;
@@ -33,6 +36,10 @@ interface KeyFlags extends JsonFlag {
 const USUAL_GROUPS = ["read", "remote", "skills"];
 /** Their tools come and go. */
 const ADDED_GROUPS = ["plugin", "mcp"];
+/** Each of their tools works on this machine, at least in part. */
+const LOCAL_GROUPS = ["transfer", "ports", "mcp"];
+
+const listed = (typed: string[]) => typed.flatMap((each) => each.trim().split(/\s*,\s*/));
 
 async function serve({ allowHost, on, ...flags }: ServeFlags): Promise<void> {
   const interrupted = interruption();
@@ -59,10 +66,10 @@ async function loadKeys() {
   return new ApiKeys(await loadAgentState());
 }
 
-async function groupsOf(typed: string[]): Promise<string[]> {
-  const tools = await withAgent((agent) => Promise.resolve(agent.conversation().tools()));
+function groupsOf(agent: AgentProcess, typed: string[]): string[] {
+  const tools = agent.conversation().tools();
   const known = [...new Set([...tools.map(({ group }) => group), ...ADDED_GROUPS])];
-  const named = typed.flatMap((each) => each.trim().split(/\s*,\s*/));
+  const named = listed(typed);
   const unknown = named.find((group) => group !== "all" && !known.includes(group));
   if (unknown !== undefined)
     throw new ToolHostError(
@@ -72,23 +79,69 @@ async function groupsOf(typed: string[]): Promise<string[]> {
   return named.includes("all") ? known : [...new Set(named)];
 }
 
+async function placeOf({ directory, state }: AgentProcess, typed: string): Promise<string> {
+  if (typed === "local") return typed;
+  const { machine: named, workspaceId } = (await import("@tool-host/agent")).parsePlace(typed);
+  const machine = await directory.lookUp(named);
+  if (!machine)
+    throw notPairedWith(named, ["local", ...state.machines.read().machines.map(({ name }) => name)]);
+  const doubt = directory.doubtAbout({ machine: machine.id, workspaceId });
+  if (doubt !== undefined) notice(`Warning: ${doubt}`);
+  return workspaceId === undefined ? machine.id : `${machine.id}/${workspaceId}`;
+}
+
+async function placesOf(agent: AgentProcess, { on, anyMachine }: KeyFlags): Promise<string[]> {
+  if (on === undefined && !anyMachine) {
+    await agent.directory
+      .all()
+      .catch((error: unknown) =>
+        notice(`Warning: a machine that has only just joined is left out. ${messageOf(error)}`),
+      );
+    return agent.state.machines.read().machines.map(({ id }) => id);
+  }
+  const places = new Set<string>();
+  for (const typed of listed(on ?? [])) places.add(await placeOf(agent, typed));
+  return [...places];
+}
+
 async function create(name: string, flags: KeyFlags): Promise<void> {
-  const { group = USUAL_GROUPS, rate, expires, approver = false } = flags;
+  const { group = USUAL_GROUPS, rate, expires, approver = false, anyMachine = false } = flags;
   const expiresAt = expires === undefined ? undefined : new Date(Date.now() + expires).toISOString();
-  const terms = { name, groups: await groupsOf(group), rate, approver, expiresAt };
-  const key = await (await loadKeys()).create(terms);
-  notice(`The key ${name} may use the groups ${terms.groups.join(", ")}. It is shown only this once.`);
+  const { groups, places } = await withAgent(async (agent) => ({
+    groups: groupsOf(agent, group),
+    places: await placesOf(agent, flags),
+  }));
+  const [keys, terms] = [
+    await loadKeys(),
+    { name, groups, reach: { places, anyMachine }, rate, approver, expiresAt },
+  ];
+  const key = await keys.create(terms);
+  const reached = keys.placesOf(terms).join(", ");
+  notice(
+    `The key ${name} may use the groups ${groups.join(", ")}, on ${reached || "no machine"}. It is shown only this once.`,
+  );
+  if (reached === "")
+    notice(
+      "Warning: no machine is paired, and this key will reach none that is paired later. Pair first, or make a key with --any-machine or --on local.",
+    );
+  const unusable = places.includes("local") ? [] : groups.filter((each) => LOCAL_GROUPS.includes(each));
+  if (unusable.length > 0)
+    notice(
+      `Warning: these groups also work on this machine, so they need a key with --on local: ${unusable.join(", ")}.`,
+    );
   if (approver) notice("Warning: whoever holds it can approve its calls as you would, on this machine too.");
   report(flags, { key, ...terms }, [key]);
 }
 
 async function list(flags: JsonFlag): Promise<void> {
-  const keys = (await loadKeys()).all().map(({ hash: _, ...terms }) => terms);
+  const stored = await loadKeys();
+  const keys = stored.all().map(({ hash: _, ...terms }) => terms);
   const rows = table([
-    ["NAME", "GROUPS", "A MINUTE", "APPROVES", "EXPIRES"],
-    ...keys.map(({ name, groups, rate, approver, expiresAt }) => [
+    ["NAME", "GROUPS", "PLACES", "A MINUTE", "APPROVES", "EXPIRES"],
+    ...keys.map(({ name, groups, reach, rate, approver, expiresAt }) => [
       name,
       groups.join(","),
+      stored.placesOf({ reach }).join(",") || "none",
       String(rate),
       approver ? "yes" : "no",
       expiresAt === undefined ? "never" : localTime(expiresAt),
@@ -123,7 +176,7 @@ export function declareApi(program: Command): void {
     .option(...LOCAL_WORKSPACE_FLAG)
     .option("--allow-local-commands", "run commands on this machine without asking")
     .action(serve);
-  const example = "api key create builds --group read,exec,remote";
+  const example = "api key create builds --group read,exec,remote --on workstation";
   const key = command(api, "key", "Choose who may use the API", example);
   dataCommand(key, "create <name>", "Make a key, and print it once", example)
     .option(
@@ -131,6 +184,12 @@ export function declareApi(program: Command): void {
       `the tool groups that it may use, or all (default: ${USUAL_GROUPS.join()})`,
       repeated,
     )
+    .option(
+      "--on <place>",
+      "a place that it reaches: MACHINE, MACHINE/WORKSPACE or local; may be repeated (default: the machines paired now)",
+      repeated,
+    )
+    .option("--any-machine", "let it reach every paired machine, also those paired later")
     .option("--rate <count>", "requests a minute", parseNumber(1, 1_000_000, { whole: true }), 600)
     .option("--expires <time>", "such as 12h or 30d (default: never)", parseDuration)
     .option("--approver", "let its holder answer the questions that are for you")

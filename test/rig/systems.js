@@ -6,7 +6,7 @@ const NEEDS = [
     what: "Linux",
     systems: ["linux"],
     files:
-      /^test\/(sandbox(-view)?|package|jobs|namespaces|limits-hub|shared-hub|transfers-edges|pins\/json)\.test/,
+      /^test\/(sandbox(-view)?|package|jobs|namespaces|defaults\/hub-listening|limits-hub|shared-hub|transfers-edges|pins\/json)\.test/,
   },
   {
     // The rig's machines have bash as their shell, and are stopped with signals.

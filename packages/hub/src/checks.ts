@@ -14,6 +14,7 @@ import {
   findRunningHub,
   fine,
   hubFolder,
+  listensEverywhere,
   loadPlatformChecks,
   note,
   publicAddress,
@@ -35,7 +36,7 @@ function countPairings(exam: Exam): number {
   return records.filter((record) => record?.claim && !record.revocation).length;
 }
 
-async function idlePortRemark({ listen, port }: HubSettings): Promise<Remark> {
+async function idlePortRemark({ listen = "127.0.0.1", port }: HubSettings): Promise<Remark> {
   const server = createServer((socket) => socket.destroy());
   try {
     await once(server.listen({ host: listen, port }), "listening");
@@ -94,6 +95,8 @@ function certificateRemark(
 async function addressRemark(hub: RunningHub): Promise<Remark> {
   const { id, certificate, publicUrl } = hub;
   const url = publicAddress(hub, undefined);
+  if (hub.onDemand && !listensEverywhere(hub.listen) && publicUrl === undefined)
+    return fine(`Invites hold ${url}. The hub listens beyond loopback once one is open.`);
   const trusting = () =>
     new https.Agent({ ca: [certificate ?? "", ...rootCertificates], allowPartialTrustChain: true });
   const isOwnTls = certificate !== undefined && url.startsWith("https:");
@@ -101,7 +104,7 @@ async function addressRemark(hub: RunningHub): Promise<Remark> {
   const fix =
     publicUrl === undefined
       ? "tool-host invite --host ADDRESS"
-      : `Have that address lead to this hub, with WebSockets. Or: ${withFlags("--public-url URL")}`;
+      : `Have that address lead to this hub, with WebSockets; a proxy on another machine needs --listen. Or: ${withFlags("--public-url URL")}`;
   const remarks = await (await loadPlatformChecks()).checkReach({ url, id, agent }, fix);
   const failure = remarks.find(({ level }) => level === "problem");
   // Without --public-url the address is only a guess, which each invite can replace.

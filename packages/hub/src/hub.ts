@@ -25,7 +25,8 @@ export interface HubOptions {
 }
 
 export interface Hub {
-  about: RunningHub;
+  /** As it is now. */
+  readonly about: RunningHub;
   /** Settings that it had last time, and runs without now. */
   dropped: (keyof HubSettings)[];
   /** The port that its paired hosts still dial, if it has left that one. */
@@ -40,11 +41,20 @@ const ControlRequest = z.object({ type: z.enum(["describe", "reload", "stop"]) }
 function describe(
   id: string,
   { address: { address, port }, certificate }: Listener,
-  { publicUrl }: HubSettings,
+  { listen, publicUrl }: HubSettings,
 ): Omit<RunningHub, "background"> {
   const host = listensEverywhere(address) ? "127.0.0.1" : bracketed(address);
   const url = `${certificate === undefined ? "http" : "https"}://${host}:${port}`;
-  return { id, pid: process.pid, url, listen: address, port, publicUrl, certificate };
+  return {
+    id,
+    pid: process.pid,
+    url,
+    listen: address,
+    port,
+    onDemand: listen === undefined,
+    publicUrl,
+    certificate,
+  };
 }
 
 export async function startHub({
@@ -60,8 +70,10 @@ export async function startHub({
   const control = await serveLocal(hubControlPath(home), async (request, reply) => {
     const hub = await ready.promise;
     const { type } = ControlRequest.parse(request);
-    if (type === "reload")
-      services?.switchboard.keepOnly(new Set(services.agents.list().map(({ id }) => id)));
+    if (type === "reload" && services) {
+      services.switchboard.keepOnly(new Set(services.agents.list().map(({ id }) => id)));
+      await services.exposure.adjust();
+    }
     reply(hub.about);
     // The asker's socket closes last of all, which tells it that the port is free.
     if (type === "stop") await hub.close();
@@ -95,7 +107,9 @@ export async function startHub({
       dropped,
       formerPort:
         last.port !== open.address.port && services.pairings.count().pairings > 0 ? last.port : undefined,
-      about: { ...describe(id, open, settings), background, metricsUrl: metrics?.url },
+      get about() {
+        return { ...describe(id, open, settings), background, metricsUrl: metrics?.url };
+      },
       closed,
       close: () => (stopping.resolve(), closed),
     });

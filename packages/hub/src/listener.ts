@@ -8,7 +8,6 @@ import {
   MAX_SOCKET_MESSAGE_BYTES,
   messageOf,
   SOCKET_PATH,
-  systemCode,
   ToolHostError,
   within,
 } from "@tool-host/protocol";
@@ -17,12 +16,14 @@ import { WebSocketServer } from "ws";
 import { clientOf } from "./client-address.ts";
 import { serveInvitePage } from "./invite-page/routes.ts";
 import { Peer } from "./peer.ts";
+import { Port } from "./port.ts";
 import { receive } from "./reception.ts";
 import type { Services } from "./services.ts";
 import type { HubSettings } from "./settings.ts";
 
 export interface Listener {
-  address: AddressInfo;
+  /** As it is now. */
+  readonly address: AddressInfo;
   certificate?: string;
   close(): Promise<void>;
 }
@@ -50,7 +51,7 @@ function readPem(path: string): string {
 
 function createServer(https: { cert: string; key: string } | undefined): FastifyInstance {
   // One request a connection, and none with a body: the lobby times each connection from its start.
-  const options = { forceCloseConnections: true, maxRequestsPerSocket: 1, bodyLimit: 1 };
+  const options = { maxRequestsPerSocket: 1, bodyLimit: 1 };
   const server = { maxHeaderSize: MAX_HEADER_BYTES };
   try {
     return https
@@ -64,27 +65,11 @@ function createServer(https: { cert: string; key: string } | undefined): Fastify
   }
 }
 
-/** With no address given: every interface, over IPv6 and IPv4 where the machine has both. */
-async function bind(app: FastifyInstance, { listen, port }: HubSettings): Promise<void> {
-  try {
-    await app.listen({ host: listen ?? "::", port });
-  } catch (error) {
-    const code = systemCode(error);
-    if (listen === undefined && code !== "EADDRINUSE" && code !== "EACCES")
-      return bind(app, { listen: "0.0.0.0", port });
-    const problem = code === "EADDRINUSE" ? "another program uses that port" : messageOf(error);
-    throw new ToolHostError(
-      "HubUnavailable",
-      `The hub cannot listen on port ${port}: ${problem}. Start it with tool-host hub --port PORT or --listen ADDRESS.`,
-    );
-  }
-}
-
 /** The hub's one public port: a health check, the invite's page, and the WebSocket. */
 export async function openListener(settings: HubSettings, services: Services): Promise<Listener> {
   const https = settings.tls && { cert: readPem(settings.tls.cert), key: readPem(settings.tls.key) };
   const app = createServer(https);
-  const { lobby, tally } = services;
+  const { lobby, tally, exposure } = services;
   const clientFor = (request: IncomingMessage) => clientOf(request, settings.publicUrl !== undefined);
   app.server.on("connection", (socket: Socket) =>
     lobby.enter(socket, (why) => https ?? (socket.bytesWritten === 0 && socket.write(FAREWELLS[why]))),
@@ -125,11 +110,22 @@ export async function openListener(settings: HubSettings, services: Services): P
       receive(peer, clientFor(request), services);
     });
   });
-  await bind(app, settings);
+  await app.ready();
+  const port = new Port(settings.port, (socket) => app.server.emit("connection", socket), !https);
+  const stopListening = () => exposure.close().then(() => port.stopListening());
+  await (settings.listen === undefined ? exposure.govern(port) : port.listenOn(settings.listen)).catch(
+    async (error: unknown) => {
+      await stopListening();
+      throw error;
+    },
+  );
   return {
-    address: app.server.address() as AddressInfo,
+    get address() {
+      return port.address;
+    },
     certificate: https?.cert,
     async close() {
+      await stopListening();
       sockets.close();
       const closed = app.close();
       for (const peer of peers) peer.finish(GOING_AWAY);
@@ -139,6 +135,7 @@ export async function openListener(settings: HubSettings, services: Services): P
       );
       for (const peer of peers) peer.drop();
       lobby.clear();
+      port.dropConnections();
       await closed;
     },
   };

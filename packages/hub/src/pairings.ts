@@ -18,6 +18,9 @@ import type { PairingRecord, Records } from "./records.ts";
 
 type Request<T> = Extract<HubRequest, { type: T }>;
 
+/** How long the hub waits for a host that was away when its agent revoked it. Hearing of that ends its jobs. */
+const UNTOLD_MS = 7 * 86_400_000;
+
 const invalid = (what: string) =>
   new ToolHostError("InviteInvalid", `This invite ${what}. Ask for a new one.`);
 
@@ -35,13 +38,20 @@ export class Pairings {
 
   invite(
     agent: PublicKeys,
-    { inviteId, tokenHash, name, seconds, secretApart }: Request<"invite">,
+    { inviteId, tokenHash, name, seconds, secretApart, loopback }: Request<"invite">,
   ): HubReply<"invite"> {
     if (this.records.invite(inviteId))
       throw new ToolHostError("InvalidInput", "That invite id is taken. Try again.");
     this.makeRoom(idOf(agent));
     const expiresAt = new Date(this.now() + seconds * 1000).toISOString();
-    this.records.put({ inviteId, inviter: { keys: agent, name }, tokenHash, expiresAt, secretApart });
+    this.records.put({
+      inviteId,
+      inviter: { keys: agent, name },
+      tokenHash,
+      expiresAt,
+      secretApart,
+      loopback,
+    });
     return { expiresAt };
   }
 
@@ -88,14 +98,42 @@ export class Pairings {
     });
   }
 
-  revoke(revocation: Revocation): void {
+  /** `isAway`: the host has served, and is not connected now. */
+  revoke(revocation: Revocation, isAway: boolean): void {
     const record = this.records.pairing(revocation.pairingId);
     if (!record) return;
     const signer = keysOf(record, revocation.by);
     if (!signer || !revokes(revocation, revocation.pairingId, signer)) {
       throw new ToolHostError("AuthenticationFailed", "Neither end of the pairing signed this revocation.");
     }
-    if (!record.revocation) this.records.put({ ...record, revocation });
+    const isUntold = isAway && revocation.by === "agent";
+    const untoldUntil = isUntold ? new Date(this.now() + UNTOLD_MS).toISOString() : undefined;
+    if (!record.revocation) this.records.put({ ...record, revocation, untoldUntil });
+  }
+
+  /** Its host has been given the revocation. */
+  told({ untoldUntil, ...record }: PairingRecord): void {
+    if (untoldUntil !== undefined) this.records.put(record);
+  }
+
+  /** Takes back an invite whose link was never given out. */
+  withdraw(inviteId: string): void {
+    const record = this.records.invite(inviteId);
+    if (record) this.records.remove(record);
+  }
+
+  /** The last time at which a host may have reason to dial from beyond loopback. It is infinite for a live pairing. */
+  awaitedUntil(): number {
+    let last = 0;
+    for (const { id } of this.agents.list()) {
+      for (const { loopback, claim, revocation, expiresAt, untoldUntil } of this.records.ofAgent(id)) {
+        if (loopback) continue;
+        if (claim && !revocation) return Infinity;
+        const until = claim ? untoldUntil : expiresAt;
+        if (until !== undefined) last = Math.max(last, Date.parse(until));
+      }
+    }
+    return last;
   }
 
   /** Drops pairings whose end the agent has learnt of. One that it revoked itself stays, for the host to find. */

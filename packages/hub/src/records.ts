@@ -11,8 +11,12 @@ const PairingRecord = z.object({
   tokenHash: Key,
   expiresAt: z.iso.datetime(),
   secretApart: z.boolean().optional(),
+  /** Its link names loopback, so its host dials nothing else. */
+  loopback: z.boolean().optional(),
   claim: Claim.optional(),
   revocation: Revocation.optional(),
+  /** Set while the host has not heard of the agent's revocation: until when the hub stays open for it. */
+  untoldUntil: z.iso.datetime().optional(),
 });
 export type PairingRecord = z.infer<typeof PairingRecord>;
 

@@ -1,6 +1,7 @@
 import {
   type HubRequest,
   idOf,
+  messageOf,
   type PublicKeys,
   type Role,
   toName,
@@ -27,7 +28,7 @@ export function dispatch(
   peer: Peer,
   services: Services,
 ): object | undefined | Promise<object> {
-  const { pairings, switchboard } = services;
+  const { pairings, switchboard, exposure } = services;
   switch (request.type) {
     case "hello":
       return {};
@@ -39,13 +40,14 @@ export function dispatch(
       pairings.claim(request, caller.client);
       return {};
     case "revoke":
-      pairings.revoke(request.revocation);
+      pairings.revoke(request.revocation, switchboard.isAway(request.revocation.pairingId));
       switchboard.revoke(request.revocation);
+      exposure.review();
       return {};
     case "enroll":
       return enroll(request, caller, services);
     case "invite":
-      return pairings.invite(caller.agent(), request);
+      return invite(request, caller, services);
     case "sync": {
       const { pairingIds, ...news } = pairings.news(caller.agent(), request.inviteIds);
       return { ...news, online: pairingIds.flatMap((pairingId) => switchboard.presenceOf(pairingId) ?? []) };
@@ -57,10 +59,15 @@ export function dispatch(
     case "listen":
     case "answer": {
       const { pairingId } = request;
-      const { revocation, inviter } =
+      const record =
         request.type === "dial"
           ? pairings.held(pairingId, "agent", caller.agent())
           : pairings.held(pairingId, "host", caller.signer("host"));
+      const { revocation, inviter } = record;
+      if (revocation && request.type === "listen") {
+        pairings.told(record);
+        exposure.review();
+      }
       if (revocation) return { revocation };
       const line = { pairingId, agentId: idOf(inviter.keys) };
       if (request.type === "dial") switchboard.dial(line, peer);
@@ -69,6 +76,22 @@ export function dispatch(
       return undefined;
     }
   }
+}
+
+/** The link must work as soon as it is printed. */
+async function invite(
+  request: Extract<HubRequest, { type: "invite" }>,
+  caller: Caller,
+  { pairings, exposure, log }: Services,
+): Promise<object> {
+  const reply = pairings.invite(caller.agent(), request);
+  if (request.loopback) return reply;
+  await exposure.adjust().catch((error: unknown) => {
+    pairings.withdraw(request.inviteId);
+    log.warn({ cause: messageOf(error) }, "an invite was refused");
+    throw error;
+  });
+  return reply;
 }
 
 async function enroll(

@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { EnrolledAgents, hubFolder, type Log } from "@tool-host/platform";
+import { Exposure } from "./exposure.ts";
 import { Guesses } from "./guesses.ts";
 import { Downloads } from "./invite-page/downloads.ts";
 import { Lobby } from "./lobby.ts";
@@ -13,13 +14,15 @@ import { Tally } from "./tally.ts";
 export function openServices(home: string, hubId: string, log: Log, now: () => number) {
   const records = new Records(home);
   const [agents, tally] = [new EnrolledAgents(home), new Tally()];
+  const pairings = new Pairings(records, agents, new Guesses(now), now);
   return {
     hubId,
     log,
     agents,
     tally,
     downloads: new Downloads(join(hubFolder(home), "downloads")),
-    pairings: new Pairings(records, agents, new Guesses(now), now),
+    pairings,
+    exposure: new Exposure(pairings, agents, log, now),
     switchboard: new Switchboard(records.pairingIds()),
     lobby: new Lobby((why) => tally.refused(why === "crowded" ? "strangers" : "login")),
     quotas: {

@@ -32,6 +32,8 @@ export class Switchboard {
       if (ring.listener === listener) this.giveUp(ticket, "went offline");
   });
   private readonly returnBy = performance.now() + HOSTS_RETURN_MS;
+  /** The pairings whose hosts have been online since the hub started. */
+  private readonly seen = new Set<string>();
   private bytesOfClosed = 0;
 
   /** `awaited` holds the pairings from before the hub started, whose hosts may still be waiting to redial. */
@@ -41,6 +43,11 @@ export class Switchboard {
     return this.presence.report(pairingId);
   }
 
+  /** Whether its host may have served, and is not connected now. */
+  isAway(pairingId: string): boolean {
+    return !this.presence.of(pairingId) && (this.seen.has(pairingId) || this.awaited.has(pairingId));
+  }
+
   count(): { online: number; twins: number; relays: number; bytes: number } {
     const bytes = [...this.relays].reduce((sum, open) => sum + open.bytes(), this.bytesOfClosed);
     return { ...this.presence.count(), relays: this.relays.size, bytes };
@@ -48,6 +55,7 @@ export class Switchboard {
 
   listen(...[line, peer, terms]: Parameters<Presence["listen"]>): void {
     this.awaited.delete(line.pairingId);
+    this.seen.add(line.pairingId);
     this.presence.listen(line, peer, terms);
   }
 
@@ -84,6 +92,7 @@ export class Switchboard {
 
   /** Tells the host, and cuts everything that the pairing has open. */
   revoke(revocation: Revocation): void {
+    this.seen.delete(revocation.pairingId);
     const host = this.presence.remove(revocation.pairingId);
     host?.send({ type: "revoked", revocation });
     host?.finish();

@@ -4,10 +4,22 @@ import * as z from "zod";
 import { hubFolder } from "./local-hub.ts";
 import { StateFile } from "./state-file.ts";
 
-/** The agent that shares the hub's state folder has neither a name nor a time. */
-const Agent = PublicKeys.extend({ name: z.string().optional(), enrolledAt: z.iso.datetime().optional() });
+/** Set when the link names the hub by loopback, so that its agent dials nothing else. */
+const loopback = z.boolean().optional();
 
-const Voucher = z.object({ keys: PublicKeys, name: z.string().optional(), expiresAt: z.iso.datetime() });
+/** The agent that shares the hub's state folder has neither a name nor a time. */
+const Agent = PublicKeys.extend({
+  name: z.string().optional(),
+  enrolledAt: z.iso.datetime().optional(),
+  loopback,
+});
+
+const Voucher = z.object({
+  keys: PublicKeys,
+  name: z.string().optional(),
+  expiresAt: z.iso.datetime(),
+  loopback,
+});
 export type Voucher = z.infer<typeof Voucher>;
 
 const Stored = z.object({
@@ -41,6 +53,14 @@ export class EnrolledAgents {
     }));
   }
 
+  /** The last time at which an agent may have reason to dial from beyond loopback. It is infinite once one has enrolled. */
+  awaitedUntil(): number {
+    const { agents, vouchers = [] } = this.file.read();
+    if (Object.values(agents).some((agent) => agent.enrolledAt !== undefined && !agent.loopback))
+      return Infinity;
+    return Math.max(0, ...vouchers.map((voucher) => (voucher.loopback ? 0 : Date.parse(voucher.expiresAt))));
+  }
+
   async add(keys: PublicKeys): Promise<void> {
     if (!this.has(keys)) await this.file.update(({ agents }) => (agents[idOf(keys)] = keys));
   }
@@ -68,6 +88,7 @@ export class EnrolledAgents {
         ...keys,
         name: voucher.name ?? name,
         enrolledAt: new Date().toISOString(),
+        loopback: voucher.loopback,
       };
       return true;
     });

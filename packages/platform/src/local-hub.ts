@@ -18,6 +18,8 @@ export const RunningHub = z.object({
   /** The address that it is bound to, and its port. */
   listen: z.string(),
   port: z.int(),
+  /** It has no `--listen`, so it leaves loopback only while an invite, a pairing or an enrolment needs that. */
+  onDemand: z.boolean().optional(),
   publicUrl: z.string().optional(),
   /** Its own certificate in PEM, when it speaks TLS. */
   certificate: z.string().optional(),
@@ -37,13 +39,16 @@ export function stopRunningHub(home: string): Promise<RunningHub | undefined> {
   return askLocal(hubControlPath(home), { type: "stop" }, RunningHub);
 }
 
-/** Has a running hub look at its enrolled agents again, and cut off any that has gone. */
+/** Has a running hub look at its enrolments again: it cuts off any agent that has gone, and listens where they need. */
 export function reloadRunningHub(home: string): Promise<RunningHub | undefined> {
   return askLocal(hubControlPath(home), { type: "reload" }, RunningHub);
 }
 
-/** Whether `--listen` was left out, or names every address. */
 export const listensEverywhere = (listen: string) => ["::", "0.0.0.0"].includes(listen);
+
+/** Whether a hub that listens on loopback alone answers at `url`. */
+export const namesLoopback = (url: string) =>
+  ["localhost", "127.0.0.1", "[::1]"].includes(new URL(url).hostname);
 
 export const bracketed = (address: string) => (isIPv6(address) ? `[${address}]` : address);
 
@@ -56,7 +61,10 @@ export function atHost(hubUrl: string, host: string): string {
 }
 
 /** Where other machines are told to find this machine's hub. */
-export function publicAddress({ url, listen, publicUrl }: RunningHub, host: string | undefined): string {
+export function publicAddress(
+  { url, listen, onDemand, publicUrl }: RunningHub,
+  host: string | undefined,
+): string {
   if (host === undefined && publicUrl !== undefined) return publicUrl;
-  return atHost(url, host ?? (listensEverywhere(listen) ? hostname() : listen));
+  return atHost(url, host ?? (onDemand || listensEverywhere(listen) ? hostname() : listen));
 }

@@ -60,6 +60,8 @@ export const HubRequest = z.discriminatedUnion("type", [
       .max(366 * 86_400),
     /** The link to the invite's page is sent without the secret. */
     secretApart: z.boolean().optional(),
+    /** The link names the hub by loopback, so the hub need listen nowhere else for it. */
+    loopback: z.boolean().optional(),
   }),
   z.object({ type: z.literal("sync"), inviteIds: listOf(InviteId) }),
   z.object({ type: z.literal("forget"), pairingIds: listOf(PairingId) }),

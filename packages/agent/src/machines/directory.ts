@@ -1,5 +1,5 @@
 import { hostname } from "node:os";
-import { atHost, publicAddress } from "@tool-host/platform";
+import { atHost, namesLoopback, publicAddress } from "@tool-host/platform";
 import {
   admissionToken,
   checkName,
@@ -93,6 +93,7 @@ export class Directory {
         name: ownName,
         seconds: hours * 3600,
         ...(hub !== undefined && { secretApart: true }),
+        ...(namesLoopback(invite.hubUrl) && { loopback: true }),
       },
       { hub },
     );

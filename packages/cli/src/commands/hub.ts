@@ -84,10 +84,12 @@ async function runHub(flags: HubFlags): Promise<void> {
     notice(
       `Warning: the hub was on port ${hub.formerPort}. Where that is still dialled, run tool-host hub address URL on a host, and tool-host hub use URL on an agent.`,
     );
-  const { listen, port, publicUrl, metricsUrl } = hub.about;
+  const { listen, port, onDemand, publicUrl, metricsUrl } = hub.about;
   if (metricsUrl !== undefined) notice(`Its metrics are at ${metricsUrl}.`);
   const where = listensEverywhere(listen) ? "every address" : listen;
   notice(`The hub listens on ${where}, port ${port}${publicUrl === undefined ? "" : `, as ${publicUrl}`}.`);
+  if (onDemand)
+    notice("It listens beyond loopback only while an invite, a pairing or an enrolment needs that.");
   onAbort(interrupted, () => void hub.close());
   await hub.closed;
 }
@@ -99,7 +101,10 @@ export function declareHub(program: Command): void {
     "Run the hub that paired machines dial; without flags, as it ran last",
     "hub --port 47600",
   )
-    .option("--listen <address>", "the address to listen on (default: all)")
+    .option(
+      "--listen <address>",
+      "the address to listen on (default: loopback, and all while another machine needs that)",
+    )
     .option("--port <port>", "the port (at first 47600; 0 picks a free one)", parsePort)
     .option("--public-url <url>", "the address to put in invites, when a proxy stands in front")
     .option("--tls-cert <file>", "serve HTTPS with this certificate")

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import {
   EnrolledAgents,
   findRunningHub,
+  namesLoopback,
   publicAddress,
   reloadRunningHub,
   resolveHome,
@@ -41,7 +42,13 @@ async function enroll(flags: JsonFlag & { name?: string; host?: string; expires:
   const hub = (await findRunningHub(home)) ?? (await startBackgroundHub(home, notice));
   const enrolment = newEnrolment(publicAddress(hub, flags.host), hub.id);
   const expiresAt = new Date(Date.now() + flags.expires * 3_600_000).toISOString();
-  await new EnrolledAgents(home).offer({ keys: voucherOf(enrolment).keys, name, expiresAt });
+  await new EnrolledAgents(home).offer({
+    keys: voucherOf(enrolment).keys,
+    name,
+    expiresAt,
+    loopback: namesLoopback(enrolment.hubUrl),
+  });
+  await reloadRunningHub(home);
   const url = enrolmentLink(enrolment);
   const command = `tool-host hub use "${url}"`;
   report(flags, { url, command, expiresAt }, [

@@ -18,7 +18,7 @@ interface ServeFlags {
   listen: string;
   port: number;
   allowHost?: string[];
-  on?: string;
+  on?: string[];
   workspace?: string;
   allowLocalCommands?: boolean;
 }
@@ -50,7 +50,7 @@ async function serve({ allowHost, on, ...flags }: ServeFlags): Promise<void> {
     ...flags,
     listen: flags.listen.replace(/^\[(.*)\]$/, "$1"),
     allowedHosts: allowHost,
-    route: on,
+    route: on?.at(-1),
     onNotice: notice,
     log: await openLog("api", "info"),
   });
@@ -172,7 +172,7 @@ export function declareApi(program: Command): void {
     .option("--port <port>", "0 picks a free one", parseNumber(0, 65_535, { whole: true }), 47_610)
     .option("--listen <address>", "the address to listen on", "127.0.0.1")
     .option("--allow-host <name>", "also answer requests for this host name", repeated)
-    .option("--on <place>", "start each conversation routed to MACHINE or MACHINE/WORKSPACE")
+    .option("--on <place>", "start each conversation routed to MACHINE or MACHINE/WORKSPACE", repeated)
     .option(...LOCAL_WORKSPACE_FLAG)
     .option("--allow-local-commands", "run commands on this machine without asking")
     .action(serve);
@@ -193,7 +193,8 @@ export function declareApi(program: Command): void {
     .option("--rate <count>", "requests a minute", parseNumber(1, 1_000_000, { whole: true }), 600)
     .option("--expires <time>", "such as 12h or 30d (default: never)", parseDuration)
     .option("--approver", "let its holder answer the questions that are for you")
-    .action(create);
+    // `api` has an --on too, and Commander gives every one on the line to that.
+    .action((name: string, flags: KeyFlags) => create(name, { ...flags, on: api.opts<ServeFlags>().on }));
   dataCommand(key, "list", "Show the keys' names and limits", "api key list").action(list);
   dataCommand(key, "revoke <name>", "End a key at once", "api key revoke builds").action(revoke);
 }

@@ -32,7 +32,15 @@ export const transfer = defineAgentTool({
     const place = await otherEnd(input.target, context);
     await context.admit(place);
     const { here, there, latest } = await runHalves(input, place, context);
-    const received = input.direction === "upload" ? there : here;
+    const [sent, received] = input.direction === "upload" ? [here, there] : [there, here];
+    if (received.ok && sent.ok && sent.data.withheld === true) {
+      const note = withheldNote(sent === here ? "local" : place.label, input.exclude);
+      return {
+        text: `${received.text}\n${note}`,
+        data: { ...received.data, withheld: true },
+        target: place.target,
+      };
+    }
     if (received.ok) return { ...received, target: place.target };
 
     // An end that was only cancelled because the other failed is not the cause.
@@ -49,6 +57,13 @@ export const transfer = defineAgentTool({
     );
   },
 });
+
+function withheldNote(where: string, exclude: string[] = []): string {
+  const note = `This is not all of the source: ${where} withheld what its policy denies`;
+  return exclude.length === 0
+    ? `${note}.`
+    : `${note} or would ask about, such as secret files. To ask for one, name it as the source, or leave exclude out.`;
+}
 
 async function otherEnd(
   target: string | undefined,

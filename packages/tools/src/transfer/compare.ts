@@ -4,7 +4,7 @@ import { pacer } from "../files/disk/pace.ts";
 import { requireWritable, type Seen } from "../files/disk/whole-file.ts";
 import type { CallContext } from "../tool.ts";
 import { reusableBlocks } from "./blocks.ts";
-import { parentOf, spellingChecker } from "./names.ts";
+import { parentOf, spellingChecker, twinChecker } from "./names.ts";
 import type { Tree } from "./tree.ts";
 import { DIGEST_BYTES, type Entry, LANE, LaneReader, sendPages } from "./wire.ts";
 
@@ -61,11 +61,13 @@ export async function compare(
   context: CallContext,
 ): Promise<Comparison> {
   const [pace, requireSpelling] = [pacer(context.signal), spellingChecker(tree)];
+  const refuseTwin = twinChecker(tree, context);
   const [all, newFolders, sameSize] = [[] as Job[], [] as Entry[], [] as Job[]];
   for (const [index, entry, stats] of lookAll(tree, entries)) {
     const [path, size] = entry;
     await pace();
     if (!stats) {
+      await refuseTwin(path);
       if (size === null) newFolders.push(entry);
       else all.push({ index, blocks: 0 });
       continue;

@@ -1,10 +1,13 @@
-import { lstatSync, readdirSync } from "node:fs";
-import { dirname } from "node:path";
+import { type Dirent, existsSync, lstatSync, readdirSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import { ToolHostError, visible } from "@tool-host/protocol";
+import { entriesOf, mayShow } from "../files/disk/listing.ts";
 import { requireStorable } from "../files/disk/names.ts";
 import { isTemporary } from "../files/disk/temporary-files.ts";
+import { looksOf } from "../paths/look-alike.ts";
 import { PinnedFolder } from "../paths/pinned-folder.ts";
 import type { Scope } from "../scope.ts";
+import type { CallContext } from "../tool.ts";
 import { withTrialFile } from "./attributes.ts";
 import type { Tree } from "./tree.ts";
 import type { Entry } from "./wire.ts";
@@ -103,6 +106,40 @@ export function requireDistinct(scope: Scope, tree: Tree, entries: readonly Entr
       twins[1],
       `cannot be told from ${visible(twins[0])} on this disk. Rename or exclude one of them`,
     );
+}
+
+/** Refuses a new entry that a reader could not tell from one that is there, or from another new one. */
+export function twinChecker(tree: Tree, context: CallContext): (path: string) => Promise<void> {
+  const listed = new Map<string, Map<string, Dirent[]>>();
+  const added = new Map<string, string>();
+  const lookIn = async (folder: string) => {
+    const byLooks = new Map<string, Dirent[]>();
+    // A folder that is still to be made, or that cannot be listed, has nothing to be mistaken for.
+    for (const entry of await entriesOf(folder).catch(() => []))
+      byLooks.set(looksOf(entry.name), [...(byLooks.get(looksOf(entry.name)) ?? []), entry]);
+    listed.set(folder, byLooks);
+    return byLooks;
+  };
+  return async (path) => {
+    let { real } = tree.locate(path);
+    if (path === "") while (!existsSync(dirname(real))) real = dirname(real);
+    const [folder, looks] = [dirname(real), looksOf(basename(real))];
+    const there = (listed.get(folder) ?? (await lookIn(folder))).get(looks);
+    const twin = there?.find((entry) => mayShow(folder, entry, context));
+    if (twin)
+      throw refused(
+        tree.shown(path),
+        `only looks like the existing ${visible(twin.name)}: they differ in characters that are hard to see. Rename one of them`,
+      );
+    const key = `${parentOf(path)}/${looks}`;
+    const other = path === "" ? undefined : added.get(key);
+    if (other !== undefined)
+      throw refused(
+        path,
+        `only looks like ${visible(other)}, which is also in the transfer. Rename one of them`,
+      );
+    if (path !== "") added.set(key, path);
+  };
 }
 
 /** Refuses a name that this disk finds, but stores in another case: it would replace a file that was not meant. */

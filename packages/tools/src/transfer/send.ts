@@ -3,8 +3,9 @@ import { type Pipe, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import { CHUNK_BYTES, type OpenFile } from "../files/disk/open-file.ts";
 import { pacer } from "../files/disk/pace.ts";
+import type { Situation } from "../policy/decide.ts";
 import type { Touch } from "../policy/touch.ts";
-import { defineTool } from "../tool.ts";
+import { defineTool, type PlanContext } from "../tool.ts";
 import { sendChunk } from "./blocks.ts";
 import { compressing } from "./compression.ts";
 import { COMMON, requirePipe, type Side } from "./half.ts";
@@ -36,9 +37,17 @@ export const sendHalf = (side: Side) =>
     }),
     readOnly: true,
 
-    async plan({ path, exclude, compress }, scope, { signal, pipe }) {
+    async plan(
+      { path, exclude, compress },
+      scope,
+      { signal, pipe, situation }: PlanContext & { situation?: () => Situation },
+    ) {
       const tree = new Tree(scope.locate(path, { follow: false }));
-      const { entries, problem } = await walk(tree, exclude, signal, pipe);
+      const { entries, withheld, problem } = await walk(tree, exclude, {
+        signal,
+        pipe,
+        situation: situation?.(),
+      });
       const { files, bytes } = totalOf(entries);
       return {
         // The caller hears this before the answer, so it tells nothing of what was found.
@@ -54,7 +63,7 @@ export const sendHalf = (side: Side) =>
           if (side === "host") requireWithinLimit(scope, bytes);
           const out = compress ? compressing(requirePipe(pipe)) : requirePipe(pipe);
           await new Sender(tree, entries, out, context.signal).run().finally(() => tree.close());
-          return { text: `Offered ${describeFiles(files, bytes)}.`, data: {} };
+          return { text: `Offered ${describeFiles(files, bytes)}.`, data: { withheld } };
         },
       };
     },

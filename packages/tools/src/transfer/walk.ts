@@ -3,36 +3,19 @@ import { type Pipe, ToolHostError, visible } from "@tool-host/protocol";
 import { requireRegular } from "../files/disk/open-file.ts";
 import { pacer } from "../files/disk/pace.ts";
 import { isTemporary } from "../files/disk/temporary-files.ts";
-import { globFilter } from "../files/search/glob.ts";
 import { PinnedFolder } from "../paths/pinned-folder.ts";
+import type { Situation } from "../policy/decide.ts";
+import { excluder, withholder } from "./leaving-out.ts";
 import type { Tree } from "./tree.ts";
 import { type Entry, ENTRY_WEIGHT, MAX_ENTRIES, tooManyEntries } from "./wire.ts";
 
 export interface Walked {
   /** Each folder comes before what is in it. */
   entries: Entry[];
+  /** Something was left out that the caller may not see. */
+  withheld: boolean;
   /** What ended the walk early. It names the last entry, so it is told only once reading that is permitted. */
   problem?: unknown;
-}
-
-/** As in an ignore file: a glob without a slash matches at any depth, and a trailing slash means folders only. */
-function excluder(tree: Tree, globs: readonly string[]): (path: string, isFolder: boolean) => boolean {
-  const tests = globs.map((typed) => {
-    const glob = typed.replace(/\/+$/, "");
-    if (glob === "" || glob.startsWith("!"))
-      throw new ToolHostError(
-        "InvalidInput",
-        `${typed} cannot be excluded. Give a glob such as *.log or build/.`,
-      );
-    return {
-      filter: globFilter(glob.replace(/^\//, "./"), [tree.top.real]),
-      foldersOnly: typed.endsWith("/"),
-    };
-  });
-  return (path, isFolder) =>
-    tests.some(
-      ({ filter, foldersOnly }) => (isFolder || !foldersOnly) && filter.accepts(tree.locate(path).real),
-    );
 }
 
 function entryOf(path: string, stats: Stats | undefined): Entry {
@@ -81,12 +64,15 @@ function namesIn(tree: Tree, path: string): string[] {
 export async function walk(
   tree: Tree,
   exclude: readonly string[],
-  signal: AbortSignal,
-  pipe?: Pipe,
+  { signal, pipe, situation }: { signal: AbortSignal; pipe?: Pipe; situation?: Situation },
 ): Promise<Walked> {
   const [entries, isExcluded, pace] = [[] as Entry[], excluder(tree, exclude), pacer(signal)];
+  const withholds = situation && withholder(tree, situation, exclude.length > 0);
+  let withheld = false;
   const add = (path: string) => {
+    if (path !== "" && withholds?.entry(path)) return void (withheld = true);
     const stats = tree.look(path);
+    if (path !== "" && stats?.isSymbolicLink() && withholds?.link(path)) return void (withheld = true);
     if (path !== "" && isExcluded(path, stats?.isDirectory() ?? false)) return;
     pipe?.keep?.(ENTRY_WEIGHT + 2 * path.length);
     if (entries.push(entryOf(path, stats)) > MAX_ENTRIES) throw tooManyEntries();
@@ -102,9 +88,9 @@ export async function walk(
         await pace();
       }
     }
-    return { entries };
+    return { entries, withheld };
   } catch (problem) {
-    return { entries: entries.length > 0 ? entries : [entryOf("", undefined)], problem };
+    return { entries: entries.length > 0 ? entries : [entryOf("", undefined)], withheld, problem };
   } finally {
     tree.close();
   }

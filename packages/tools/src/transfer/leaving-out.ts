@@ -1,0 +1,87 @@
+import { sep } from "node:path";
+import { expandHome } from "@tool-host/platform";
+import { ToolHostError } from "@tool-host/protocol";
+import { globFilter } from "../files/search/glob.ts";
+import { isWithin, type Located, locateEntry, realPath } from "../paths/locate.ts";
+import { looksOf } from "../paths/look-alike.ts";
+import { decide, type Situation } from "../policy/decide.ts";
+import { COMMON, TRANSFER_TOOL } from "./half.ts";
+import type { Tree } from "./tree.ts";
+
+// What a transfer does not send: what the caller excludes, and what the caller may not see.
+
+const SUBJECT = { name: TRANSFER_TOOL, group: COMMON.group, readOnly: true };
+
+/** Each name as it looks. A character such as `＊` stays apart from the one that means something in a glob. */
+function alike(path: string): string {
+  const spared = path.replace(/\P{ASCII}/gu, (character) =>
+    /[*?[\]{}\\/!]/.test(character.normalize("NFKC")) ? encodeURIComponent(character) : character,
+  );
+  return spared.split("/").map(looksOf).join("/");
+}
+
+/** A whole path into the source, as a shell's completion gives it, is also taken from the source's top. */
+function fromTop({ top }: Tree, typed: string): string[] {
+  const path = expandHome(typed);
+  const start = [top.spelled, top.real].find((each) => isWithin(each, path));
+  return start === undefined ? [] : [`/${path.slice(start.length).replaceAll(sep, "/").replace(/^\/+/, "")}`];
+}
+
+/**
+ * As in an ignore file: a glob without a slash matches at any depth, and a trailing slash means folders only. It also
+ * matches the names that look like those that it matches.
+ */
+export function excluder(tree: Tree, globs: readonly string[]): (path: string, isFolder: boolean) => boolean {
+  const { real } = tree.top;
+  const testsOf = (typed: string, fold: (text: string) => string) =>
+    [typed, ...fromTop(tree, typed)].map((each) => {
+      const glob = fold(each).replace(/\/+$/, "");
+      if (glob === "" || glob.startsWith("!"))
+        throw new ToolHostError(
+          "InvalidInput",
+          `${typed} cannot be excluded. Give a glob such as *.log or build/.`,
+        );
+      return { filter: globFilter(glob.replace(/^\//, "./"), [real]), foldersOnly: fold(each).endsWith("/") };
+    });
+  const exact = globs.flatMap((typed) => testsOf(typed, (text) => text));
+  const loose = globs.flatMap((typed) => testsOf(typed, alike));
+  const arePlain = globs.every((typed) => alike(typed) === typed);
+  const anyOf = (tests: typeof exact, path: string, isFolder: boolean) =>
+    tests.some(
+      ({ filter, foldersOnly }) => (isFolder || !foldersOnly) && filter.accepts(tree.locate(path).real),
+    );
+  return (path, isFolder) => {
+    if (globs.length === 0) return false;
+    if (anyOf(exact, path, isFolder)) return true;
+    const look = alike(path);
+    return !(arePlain && look === path) && anyOf(loose, look, isFolder);
+  };
+}
+
+/**
+ * Tells which entries are withheld. No glob is ever tried on those, since the answer would then spell out their names.
+ * One that is denied always is. One that needs an approval of its own, as a secret does, is asked about when there is
+ * no glob. With `hasGlobs` it is withheld too: a question would tell that no glob had matched it.
+ */
+export function withholder(tree: Tree, situation: Situation, hasGlobs: boolean) {
+  const onReading = (path: Located) => decide(SUBJECT, [{ kind: "read", path }], situation).findings;
+  const askedAnyway = new Set(
+    onReading(tree.top).flatMap(({ because, personal }) => (personal ? [] : [because])),
+  );
+  return {
+    entry: (path: string): boolean =>
+      onReading(tree.locate(path)).some(
+        ({ decision, because }) =>
+          decision === "deny" || (hasGlobs && decision === "needs-approval" && !askedAnyway.has(because)),
+      ),
+    /** As in a listing, a link is also judged by where it leads. */
+    link(path: string): boolean {
+      try {
+        const target = locateEntry(situation.root, realPath(tree.locate(path).real));
+        return onReading(target).some(({ decision }) => decision === "deny");
+      } catch {
+        return false; // A link that loops leads nowhere.
+      }
+    },
+  };
+}

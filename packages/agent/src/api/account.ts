@@ -8,6 +8,7 @@ import { digestOf } from "../long-calls/tool-request.ts";
 import type { PersonDesk } from "../person-desk.ts";
 import { parsePlace } from "../remote/remotes.ts";
 import { toolSearch } from "../tools/tool-search.ts";
+import { type CallMarks, notKept } from "./call-marks.ts";
 import { Conversations } from "./conversations.ts";
 import { Idempotency } from "./idempotency.ts";
 import { type ApiKey, type ApiKeys, idOf, type JobSite } from "./keys.ts";
@@ -19,6 +20,7 @@ const MAX_RESULTS = 256;
 
 export interface Services {
   keys: ApiKeys;
+  marks: CallMarks;
   desk: PersonDesk;
   log: Log;
   /** Where a new conversation's calls go. */
@@ -36,15 +38,17 @@ export class Account {
   readonly ready: Promise<void>;
 
   private readonly idempotency = new Idempotency();
+  private readonly marks: CallMarks;
   /** Tools that need not be looked up again. ToolSearch shows only what the key may use. */
   private readonly allowed = new Set([toolSearch.name]);
 
   constructor(
     readonly key: ApiKey,
     readonly agent: AgentProcess,
-    { keys, desk, log, route }: Services,
+    { keys, marks, desk, log, route }: Services,
   ) {
     this.desk = desk;
+    this.marks = marks;
     if (key.groups.includes("exec")) agent.registerHook({ before: (call) => this.noteJob(call, keys) });
     this.conversations = new Conversations(agent, key, route, log);
     // Third-party servers run on this machine, with its person's rights.
@@ -64,10 +68,10 @@ export class Account {
     if (idempotencyKey === undefined) return this.begin(request);
     const { tool, input, conversationId } = request;
     const asked = digestOf({ name: modelName(tool), arguments: { conversationId, input } });
-    const task = this.tasks.find(this.idempotency.once(idempotencyKey, asked, () => this.begin(request)));
+    const begin = () => this.marks.once(idOf(this.key), idempotencyKey, asked, () => this.begin(request));
+    const task = this.tasks.find(this.idempotency.once(idempotencyKey, asked, begin));
     if (task) return task;
-    const problem = "This call was made before, and is not made again. Its result is no longer kept.";
-    throw new Refusal(410, "RemoteOutcomeUnknown", problem);
+    throw notKept();
   }
 
   task(id: string): Task {

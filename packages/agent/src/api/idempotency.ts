@@ -1,8 +1,11 @@
 import { Refusal, tooMany } from "./refusal.ts";
 
-const KEPT_MS = 60 * 60 * 1000;
+export const KEPT_MS = 60 * 60 * 1000;
 /** An hour of calls at well over a key's usual rate. */
 const MAX_RECORDS = 50_000;
+
+export const usedBefore = () =>
+  new Refusal(422, "InvalidInput", "This Idempotency-Key was used for another call. Send a new one.");
 
 interface Made {
   request: string;
@@ -25,12 +28,7 @@ export class Idempotency {
     this.expire();
     const earlier = this.records.get(name);
     if (earlier?.request === request) return earlier.taskId;
-    if (earlier)
-      throw new Refusal(
-        422,
-        "InvalidInput",
-        "This Idempotency-Key was used for another call. Send a new one.",
-      );
+    if (earlier) throw usedBefore();
     if (this.records.size >= this.limit)
       throw tooMany(`This key has sent ${this.limit} Idempotency-Keys within an hour. Try again later.`, 60);
     const { id: taskId, ended } = begin();

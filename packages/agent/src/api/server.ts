@@ -1,4 +1,5 @@
 import type { AddressInfo } from "node:net";
+import { join } from "node:path";
 import type { Log } from "@tool-host/platform";
 import { messageOf, systemCode, ToolHostError } from "@tool-host/protocol";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
@@ -8,6 +9,7 @@ import { openPersonDesk, type PersonDesk } from "../person-desk.ts";
 import type { Account } from "./account.ts";
 import { Accounts } from "./accounts.ts";
 import { admissionFor, refuseWebPages } from "./admission.ts";
+import { CallMarks } from "./call-marks.ts";
 import { type ApiKey, ApiKeys, idOf } from "./keys.ts";
 import { serveMcp } from "./mcp-endpoint.ts";
 import { openApiDocument } from "./openapi.ts";
@@ -107,7 +109,8 @@ export async function startApi(options: ApiOptions): Promise<{ url: string; clos
     state.notify("There is no key yet. Make one with tool-host api key create NAME.");
 
   const desk = announcing(await openPersonDesk(state), state.notify);
-  const accounts = new Accounts(state, newAgent, { keys, desk, log, route });
+  const marks = new CallMarks(join(state.folder, "api-calls"));
+  const accounts = new Accounts(state, newAgent, { keys, marks, desk, log, route });
   const refuse = (error: unknown, request: FastifyRequest, reply: FastifyReply) => {
     const { status, code, headers, body } = toRefusal(error);
     if (status === 500 && !reply.raw.closed) log.warn({ cause: messageOf(error) }, "a request failed");

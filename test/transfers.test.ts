@@ -244,8 +244,11 @@ describe("a transfer's policy", () => {
     expect(question.reasons.join()).toMatch(/\.mcp\.json.*pre-push/);
 
     await host.ok("policy", "mode", "read-only");
-    expect(codeOf(await transfer(upload))).toBe("PolicyDenied");
-    expect((await transfer(download)).data).toMatchObject({ files: 3, withheld: true });
+    expect([codeOf(await transfer(upload)), codeOf(await transfer(download))]).toEqual([
+      "PolicyDenied",
+      "PolicyDenied",
+    ]);
+    expect((await transfer({ ...download, exclude: [".env"] })).data.files).toBe(3);
     await host.ok("policy", "set", "RemoteToolHost.Transfer", "deny");
     expect(codeOf(await transfer({ ...download, exclude: [".env"] }))).toBe("PolicyDenied");
     expect(

@@ -140,7 +140,7 @@ test.for([
 ])("a key made with %s reaches just that", async ([flags, reached, listed]) => {
   const { name, readsEach } = await newKey(...flags.split(" "));
   expect(await readsEach()).toEqual(reached.map((is) => (is ? "ok" : "PolicyDenied")));
-  expect(await rig.agent.ok("api", "key", "list")).toMatch(new RegExp(`^${name} +\\S+ +${listed}  `, "m"));
+  expect(await rig.agent.ok("api", "key", "list")).toMatch(new RegExp(`^${name} .* never +${listed}$`, "m"));
 });
 
 test("a key for one workspace sees only that one, and need not name it", async () => {

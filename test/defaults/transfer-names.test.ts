@@ -48,7 +48,8 @@ describe("a glob that matches a name which the caller may not see", () => {
     const answer = await sameAnswer(copy, ["lay*", "lax*", "layoffs.txt", "sub/???????.txt", "{x,lay}*"]);
     expect(answer).toMatchObject({ data: { files: 1, bytes: 1, withheld: true }, asked: [] });
     expect(JSON.stringify(answer)).not.toContain("layoffs");
-    expect((await copy()).text).toContain("not all of the source");
+    expect(codeOf(await copy())).toBe("PolicyDenied");
+    expect((await copy({ exclude: ["layoffs.txt"] })).text).toContain("not all of the source");
     expect(readTree(destination)).toEqual({ "a.txt": "a" });
     expect(await copy({ exclude: ["lay*"] })).toEqual(await copy({ exclude: ["lax*"] }));
   });
@@ -78,7 +79,7 @@ describe("a glob that matches a name which the caller may not see", () => {
     expect(codeOf(answer)).toBe("ok");
   });
 
-  test.for(["upload", "download"])("nor whether an %s asks about a secret", async (direction) => {
+  test.for(["upload", "download"])("nor whether the %s asks about a secret", async (direction) => {
     const { copy, destination } = ends(direction, { "a.txt": "a", "client-acme.pem": "x" });
     const answer = await sameAnswer(copy, ["client-a*", "client-b*", "*.pem"]);
     expect(answer).toMatchObject({ data: { files: 1, withheld: true }, asked: [] });
@@ -103,7 +104,12 @@ describe("a glob that matches a name which the caller may not see", () => {
     const pull = (glob) => agent.run(["pull", "box:", "copy", "--dry-run", "--exclude", glob]);
     const printed = await pull("lay*");
     expect([await pull("lax*"), printed.stdout]).toEqual([printed, expect.stringContaining("not all of")]);
-    const input = JSON.stringify({ direction: "download", localPath: "copy", remotePath: "." });
+    const input = JSON.stringify({
+      direction: "download",
+      localPath: "copy",
+      remotePath: ".",
+      exclude: ["lax*"],
+    });
     expect((await host.json("policy", "check", TOOL, input)).decision).toBe("allow");
   });
 });
@@ -116,7 +122,7 @@ const LOOK_ALIKES = [
   ["a space at the end", "notes.txt", "notes.txt "],
 ];
 
-describe.each(["upload", "download"])("in an %s", (direction) => {
+describe.each(["upload", "download"])("in each %s", (direction) => {
   test.for(LOOK_ALIKES)(
     "%s makes no twin of a file that is there, or of another in it",
     async ([, ...names]) => {

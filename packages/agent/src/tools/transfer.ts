@@ -34,7 +34,7 @@ export const transfer = defineAgentTool({
     const { here, there, latest } = await runHalves(input, place, context);
     const [sent, received] = input.direction === "upload" ? [here, there] : [there, here];
     if (received.ok && sent.ok && sent.data.withheld === true) {
-      const note = withheldNote(sent === here ? "local" : place.label, input.exclude);
+      const note = withheldNote(sent === here ? "local" : place.label);
       return {
         text: `${received.text}\n${note}`,
         data: { ...received.data, withheld: true },
@@ -58,12 +58,9 @@ export const transfer = defineAgentTool({
   },
 });
 
-function withheldNote(where: string, exclude: string[] = []): string {
-  const note = `This is not all of the source: ${where} withheld what its policy denies`;
-  return exclude.length === 0
-    ? `${note}.`
-    : `${note} or would ask about, such as secret files. To ask for one, name it as the source, or leave exclude out.`;
-}
+const withheldNote = (where: string) =>
+  `This is not all of the source: ${where} withheld what its policy denies or would ask about, such as secret files. ` +
+  "To ask for one, name it as the source, or leave exclude out.";
 
 async function otherEnd(
   target: string | undefined,

@@ -137,14 +137,14 @@ async function list(flags: JsonFlag): Promise<void> {
   const stored = await loadKeys();
   const keys = stored.all().map(({ hash: _, ...terms }) => terms);
   const rows = table([
-    ["NAME", "GROUPS", "PLACES", "A MINUTE", "APPROVES", "EXPIRES"],
+    ["NAME", "GROUPS", "A MINUTE", "APPROVES", "EXPIRES", "PLACES"],
     ...keys.map(({ name, groups, reach, rate, approver, expiresAt }) => [
       name,
       groups.join(","),
-      stored.placesOf({ reach }).join(",") || "none",
       String(rate),
       approver ? "yes" : "no",
       expiresAt === undefined ? "never" : localTime(expiresAt),
+      stored.placesOf({ reach }).join(",") || "none",
     ]),
   ]);
   report(flags, { keys }, keys.length > 0 ? rows : ["There are no keys."]);

@@ -59,11 +59,10 @@ export function excluder(tree: Tree, globs: readonly string[]): (path: string, i
 }
 
 /**
- * Tells which entries are withheld. No glob is ever tried on those, since the answer would then spell out their names.
- * One that is denied always is. One that needs an approval of its own, as a secret does, is asked about when there is
- * no glob. With `hasGlobs` it is withheld too: a question would tell that no glob had matched it.
+ * Tells which entries a transfer with globs withholds: those that are denied, or that need an approval of their own, as
+ * a secret does. No glob is tried on them, since whether it lifts the denial or the question would spell out the name.
  */
-export function withholder(tree: Tree, situation: Situation, hasGlobs: boolean) {
+export function withholder(tree: Tree, situation: Situation) {
   const onReading = (path: Located) => decide(SUBJECT, [{ kind: "read", path }], situation).findings;
   const askedAnyway = new Set(
     onReading(tree.top).flatMap(({ because, personal }) => (personal ? [] : [because])),
@@ -72,7 +71,7 @@ export function withholder(tree: Tree, situation: Situation, hasGlobs: boolean) 
     entry: (path: string): boolean =>
       onReading(tree.locate(path)).some(
         ({ decision, because }) =>
-          decision === "deny" || (hasGlobs && decision === "needs-approval" && !askedAnyway.has(because)),
+          decision === "deny" || (decision === "needs-approval" && !askedAnyway.has(because)),
       ),
     /** As in a listing, a link is also judged by where it leads. */
     link(path: string): boolean {

@@ -67,7 +67,7 @@ export async function walk(
   { signal, pipe, situation }: { signal: AbortSignal; pipe?: Pipe; situation?: Situation },
 ): Promise<Walked> {
   const [entries, isExcluded, pace] = [[] as Entry[], excluder(tree, exclude), pacer(signal)];
-  const withholds = situation && withholder(tree, situation, exclude.length > 0);
+  const withholds = situation && exclude.length > 0 ? withholder(tree, situation) : undefined;
   let withheld = false;
   const add = (path: string) => {
     if (path !== "" && withholds?.entry(path)) return void (withheld = true);

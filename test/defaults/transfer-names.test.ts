@@ -172,3 +172,14 @@ describe.each(["upload", "download"])("in each %s", (direction) => {
     expect(readTree(destination)).toEqual({ "a.txt": "", "sub/c": "" });
   });
 });
+
+test.for(["layoffs.txt\u200b", "lay\u00adoffs.txt", "vault\u00a0/plans"])(
+  "a name that looks like a denied one, such as %j, is neither uploaded nor downloaded",
+  async (name) => {
+    expect(codeOf(await ends("upload", { [name]: "x" }).copy())).toBe("PolicyDenied");
+    const { copy, destination } = ends("download", { a: "", [name]: "x" });
+    expect(codeOf(await copy())).toBe("PolicyDenied");
+    await copy({ exclude: ["*.log"] });
+    expect(readTree(destination)).toEqual({ a: "" });
+  },
+);

@@ -32,7 +32,15 @@ export const transfer = defineAgentTool({
     const place = await otherEnd(input.target, context);
     await context.admit(place);
     const { here, there, latest } = await runHalves(input, place, context);
-    const received = input.direction === "upload" ? there : here;
+    const [sent, received] = input.direction === "upload" ? [here, there] : [there, here];
+    if (received.ok && sent.ok && sent.data.withheld === true) {
+      const note = withheldNote(sent === here ? "local" : place.label);
+      return {
+        text: `${received.text}\n${note}`,
+        data: { ...received.data, withheld: true },
+        target: place.target,
+      };
+    }
     if (received.ok) return { ...received, target: place.target };
 
     // An end that was only cancelled because the other failed is not the cause.
@@ -50,8 +58,16 @@ export const transfer = defineAgentTool({
   },
 });
 
-async function otherEnd(target: string | undefined, { route, signal }: AgentContext): Promise<Place> {
+const withheldNote = (where: string) =>
+  `This is not all of the source: ${where} withheld what its policy denies or would ask about, such as secret files. ` +
+  "To ask for one, name it as the source, or leave exclude out.";
+
+async function otherEnd(
+  target: string | undefined,
+  { route, signal, directory }: AgentContext,
+): Promise<Place> {
   try {
+    directory.reach.requireLocal("A transfer");
     if (target !== "local") return await route.resolve(target ?? "remote", signal);
   } catch (error) {
     if (!(error instanceof ToolHostError)) throw error;

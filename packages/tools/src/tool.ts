@@ -1,6 +1,7 @@
 import type { Output, Pipe, Progress } from "@tool-host/protocol";
 import type * as z from "zod";
 import type { Located } from "./paths/locate.ts";
+import type { Situation } from "./policy/decide.ts";
 import type { Touch } from "./policy/touch.ts";
 import type { Confinement } from "./sandbox/confinement.ts";
 import type { Scope } from "./scope.ts";
@@ -54,6 +55,8 @@ export interface PlanContext {
   signal: AbortSignal;
   /** Present when the caller streams bytes beside the arguments. */
   pipe?: Pipe;
+  /** The policy as it is now, for a plan that leaves out what the caller may not see. */
+  situation?: () => Situation;
 }
 
 export interface Tool<Input = unknown> {

@@ -220,7 +220,10 @@ export async function planCall(state: HostState, name: string, given: unknown, w
     config: state.config,
   });
   try {
-    const plan = await tool.plan(parseInput(tool, input), scope, { signal: new AbortController().signal });
+    const plan = await tool.plan(parseInput(tool, input), scope, {
+      signal: new AbortController().signal,
+      situation: () => state.situation(pairing, scope),
+    });
     const touches = [...plan.touches, ...(plan.later ?? [])];
     const situation = state.situation(pairing, scope);
     const decideWith = (...more: Rule[]) =>

@@ -78,7 +78,11 @@ export async function runCall(call: Call): Promise<{ outcome: Outcome; trace: Tr
   try {
     const input = parseInput(tool, call.input);
     judging.refuseDeniedTool();
-    const plan = await tool.plan(input, scope, { signal, pipe: call.pipe });
+    const plan = await tool.plan(input, scope, {
+      signal,
+      pipe: call.pipe,
+      situation: () => call.gate.situation(),
+    });
     const permit: CallContext["permit"] = (...asked) => judging.permit(...asked);
     await permit(plan.touches, plan.summary);
     const recorder = new Recorder({

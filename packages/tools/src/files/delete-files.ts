@@ -42,7 +42,7 @@ export const deleteFiles = defineTool({
     const reals = new Set(named.map(({ real }) => real));
     return {
       summary: `Delete ${list}`,
-      touches: doomed.map((path) => ({ kind: "write", path })),
+      touches: doomed.map((path) => ({ kind: "write", path: { ...path, isDoomed: true } })),
       run: (context) =>
         inTurn([...reals], context.signal, async () => {
           const found = await trees.survey(named, recursive, context.signal);

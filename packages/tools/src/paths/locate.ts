@@ -14,6 +14,8 @@ export interface Located {
   real: string;
   /** It was found by walking a folder, so the caller does not know its name and may not be allowed to. */
   found?: boolean;
+  /** The call only deletes it, and puts nothing in its place. */
+  isDoomed?: boolean;
   /** The call could put a link here, as only a move can. */
   mayBeLink?: boolean;
 }

@@ -4,7 +4,7 @@ import { look } from "../paths/look.ts";
 import { GitControls } from "./git-controls.ts";
 import { comparable } from "./name-list.ts";
 import { inSecretFolder, namesSecretFile } from "./secret-names.ts";
-import { leadsToSelfRunning, selfRunningKind } from "./self-running-names.ts";
+import { leadsToSelfRunning, type SelfRunning, selfRunningKind } from "./self-running-names.ts";
 
 /** Made anew for each decision, so what is learnt of the disk is kept for as long as it is. */
 interface Surroundings {
@@ -34,8 +34,12 @@ function isOrdinaryFolder(real: string): boolean {
   return look(real)?.isDirectory() === true && (!basename(real).startsWith(".") || isEnvironment(real));
 }
 
-function startsProgram({ real, mayBeLink }: Located, name: string, surroundings: Surroundings): boolean {
-  if (/\/(bin|scripts)\/[^/]+$/.test(name) && isEnvironment(dirname(dirname(real)))) return true;
+function startsProgram(
+  { real, mayBeLink, isDoomed }: Located,
+  name: string,
+  surroundings: Surroundings,
+): boolean {
+  if (/\/(bin|scripts)\/[^/]+$/.test(name) && isEnvironment(dirname(dirname(real)))) return !isDoomed;
   const asLink = mayBeLink === true && !look(real)?.isDirectory();
   if (asLink && leadsToSelfRunning(name)) return true;
   const controls = gitControls.get(surroundings) ?? new GitControls(surroundings.root);
@@ -56,9 +60,12 @@ export function sensitivity(
     (each) => inSecretFolder(each) || (namesSecretFile(each) && !isOrdinaryFolder(real)),
   );
   if (access === "read") return secret ? "it may hold a secret" : undefined;
+  // Deleting a hook or a setting can lift a guard. Deleting installed packages cannot.
+  const counts = (kind: SelfRunning | undefined) =>
+    kind !== undefined && !(path.isDoomed && kind === "generated");
   if (
     surroundings.isPluginFile?.(real) ||
-    names.some((each) => selfRunningKind(each)) ||
+    names.some((each) => counts(selfRunningKind(each))) ||
     startsProgram(path, name, surroundings)
   )
     return "it is a file that later runs by itself";

@@ -122,7 +122,18 @@ export class Receiver {
       const replaces = job.replaces && tree.look(path);
       if (!isUnchanged(job.replaces, replaces)) throw this.changed(job);
       const { folder, name } = tree.reach(path, { create: context.recorder.madeFolder });
-      const file = { folder, name, shown, content, sha256: () => this.sha256, replaces, mode, mtime };
+      // A file that was private stays so.
+      const allowed = (replaces?.mode ?? PERMISSIONS) | 0o711;
+      const file = {
+        folder,
+        name,
+        shown,
+        content,
+        sha256: () => this.sha256,
+        replaces,
+        mode: mode & allowed,
+        mtime,
+      };
       await writeWhole(scope, Object.assign(file, (this.imposed ??= imposedBy(scope, folder))), context);
     };
     try {

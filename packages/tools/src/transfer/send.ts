@@ -3,9 +3,8 @@ import { type Pipe, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import { CHUNK_BYTES, type OpenFile } from "../files/disk/open-file.ts";
 import { pacer } from "../files/disk/pace.ts";
-import type { Situation } from "../policy/decide.ts";
 import type { Touch } from "../policy/touch.ts";
-import { defineTool, type PlanContext } from "../tool.ts";
+import { defineTool } from "../tool.ts";
 import { sendChunk } from "./blocks.ts";
 import { compressing } from "./compression.ts";
 import { COMMON, requirePipe, type Side } from "./half.ts";
@@ -37,11 +36,7 @@ export const sendHalf = (side: Side) =>
     }),
     readOnly: true,
 
-    async plan(
-      { path, exclude, compress },
-      scope,
-      { signal, pipe, situation }: PlanContext & { situation?: () => Situation },
-    ) {
+    async plan({ path, exclude, compress }, scope, { signal, pipe, situation }) {
       const tree = new Tree(scope.locate(path, { follow: false }));
       const { entries, withheld, problem } = await walk(tree, exclude, {
         signal,

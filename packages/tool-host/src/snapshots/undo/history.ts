@@ -110,7 +110,9 @@ class Reader {
 
   private authorOf({ before, after, touchedAt }: Difference, { by, since, until, isRecheck }: Mark): Author {
     const time = touchedAt / 1000;
-    if (after && until !== undefined && time > until) return "owner";
+    // Only format 1 has a command with an `until`. Its visits may have come here in a copy, where every ctime is new.
+    if (after && until !== undefined && (by === "command" ? after.mtime / 1000 : time) > until)
+      return "owner";
     const isInPlace = inodeOf(after) !== undefined && inodeOf(before) === inodeOf(after);
     if (!isRecheck || !isInPlace || time + TICK_MS >= since) return by;
     const [early, late] = [time, time + TICK_MS].map(

@@ -13,7 +13,6 @@ export { describeEndpoint } from "./mcp-servers/secrets.ts";
 export type { Plugins } from "./plugins/plugins.ts";
 export { parsePlace } from "./remote/remotes.ts";
 export { openPersonDesk, personDeskPaths } from "./person-desk.ts";
-export { HIDDEN, SECRET_NAME } from "./secret-shapes.ts";
 
 /** Tags and lists of places, which a command on one place does not need. */
 export const loadTags = () => import("./machines/tags.ts");

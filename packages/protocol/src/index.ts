@@ -21,6 +21,8 @@ export * from "./pipe.ts";
 export { bypassProxy, proxyFor, proxyVariable, proxyLogin } from "./proxy.ts";
 export * from "./plugin-messages.ts";
 export * from "./result.ts";
+export * from "./secret-masking.ts";
+export * from "./secret-shapes.ts";
 export * from "./suggest.ts";
 export * from "./visible.ts";
 export * from "./waiting.ts";

@@ -1,6 +1,5 @@
 import type { Log } from "@tool-host/platform";
-import type { Result } from "@tool-host/protocol";
-import { HIDDEN, SECRET_NAME, URL_PASSWORD } from "../secret-shapes.ts";
+import { HIDDEN, maskSecrets, type Result, SECRET_NAME } from "@tool-host/protocol";
 
 /** A file's content, or typing that may be a password. Only its length is logged. */
 const CONTENT = new Set(["content", "oldText", "newText", "input"]);
@@ -8,22 +7,9 @@ const MAX_TEXT_CHARACTERS = 1000;
 const MAX_ENTRIES = 20;
 const MAX_DEPTH = 4;
 
-/** `NAME=value`, `"name": "value"`, `Name: Bearer value` and `--name value`. */
-const LABELS = /(?<![\w-])(?:-[\w-]+ +(?!-)|[\w-]+["']?[=:] *)(?:(?:bearer|basic|token) +)?/gi;
-const VALUE = /^(?:"[^"]*"?|'[^']*'?|[^\s"'&]+)/;
-const KNOWN_KEYS = /\b(?:thk_|sk-|gh[pousr]_|github_pat_|glpat-|xox[a-z]-|hf_|AKIA|eyJ)[\w.-]{12,}/g;
-
-function masked(whole: string): string {
-  const text = whole.slice(0, MAX_TEXT_CHARACTERS);
-  let [shown, at] = ["", 0];
-  for (const { 0: label, index } of text.matchAll(LABELS)) {
-    if (index < at || !SECRET_NAME.test(label)) continue;
-    const start = index + label.length;
-    shown += text.slice(at, start) + HIDDEN;
-    at = start + (VALUE.exec(text.slice(start))?.[0].length ?? 0);
-  }
-  return (shown + text.slice(at)).replace(URL_PASSWORD, HIDDEN).replace(KNOWN_KEYS, HIDDEN);
-}
+/** Cut last, since half of a URL or of a quoted value would not be known for a secret. */
+const masked = (text: string) =>
+  maskSecrets(text.slice(0, 16 * MAX_TEXT_CHARACTERS)).slice(0, MAX_TEXT_CHARACTERS);
 
 /** Arguments as a log may hold them: bounded, and without whatever is named or shaped like a secret. */
 export function loggable(value: unknown, name = "", depth = 0): unknown {

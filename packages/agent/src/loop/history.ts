@@ -4,6 +4,7 @@ import { fileError, hasDied, processMark, StateFile, writeState } from "@tool-ho
 import { messageOf, pickByName, randomId, systemCode, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import type { AgentState } from "../machines/agent-state.ts";
+import { maskedEntry } from "./masked-history.ts";
 import { Entry } from "./transcript.ts";
 
 const Saved = z.object({
@@ -78,7 +79,7 @@ export class History {
   }
 
   save({ id, saved }: Kept): void {
-    writeState(this.file(id).path, saved, FORMAT);
+    writeState(this.file(id).path, { ...saved, entries: saved.entries.map(maskedEntry) }, FORMAT);
   }
 
   remove(id: string): void {

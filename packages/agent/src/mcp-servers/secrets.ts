@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import { HIDDEN, SECRET_NAME, URL_PASSWORD } from "../secret-shapes.ts";
+import { HIDDEN, hideAll, maskSecrets, SECRET_NAME, spellingsOf, URL_PASSWORD } from "@tool-host/protocol";
 import type { Definition, Endpoint } from "./definition.ts";
 
 /** Hiding anything shorter would garble ordinary words. */
@@ -21,16 +21,12 @@ export function describeEndpoint(endpoint: Endpoint): string {
     const label = secretsLabel(word, endpoint.args[at - 1]);
     return label === undefined ? origin(word).replace(URL_PASSWORD, HIDDEN) : label + HIDDEN;
   });
-  return [endpoint.command, ...args].join(" ");
+  return maskSecrets([endpoint.command, ...args].join(" "));
 }
 
 function hider(secrets: string[]): (text: string) => string {
-  // `Bearer X` may come back as `X`, and anything may come back inside JSON.
-  const forms = secrets
-    .flatMap((secret) => [secret, secret.replace(/^\w+ /, ""), JSON.stringify(secret).slice(1, -1)])
-    .filter((form) => form.length >= SHORTEST_SECRET)
-    .sort((a, b) => b.length - a.length);
-  return (text) => forms.reduce((rest, form) => rest.replaceAll(form, HIDDEN), text);
+  const spellings = secrets.flatMap((secret) => spellingsOf(secret, SHORTEST_SECRET));
+  return (text) => hideAll(text, spellings);
 }
 
 /** A server may repeat what it was given. A result keeps values that are plainly no secret, such as a folder. */

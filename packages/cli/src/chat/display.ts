@@ -1,5 +1,5 @@
 import type { EndedCall, ShownCall, Watcher } from "@tool-host/agent";
-import { type Progress, visible, visibleLines } from "@tool-host/protocol";
+import { maskSecrets, type Progress, visible, visibleLines } from "@tool-host/protocol";
 import { showWaiting } from "../terminal/calls.ts";
 import { paint } from "../terminal/output.ts";
 import { ProgressBar } from "../terminal/progress-bar.ts";
@@ -20,18 +20,20 @@ function subjectOf({ target: _, ...input }: Record<string, unknown>): string {
 }
 
 const titleOf = ({ tool, input, place }: ShownCall) =>
-  [place === undefined ? "" : `[${place}]`, tool, subjectOf(input)]
+  [place === undefined ? "" : `[${place}]`, tool, maskSecrets(subjectOf(input))]
     .filter(Boolean)
     .map((part) => clip(part, MAX_SUBJECT_CHARACTERS))
     .join(" ");
 
 function outcomeOf({ result, times }: EndedCall): string {
-  if (!result.ok) return `${result.error.code}: ${clip(result.error.message, MAX_PROBLEM_CHARACTERS)}`;
-  const { exitCode, status } = result.data;
+  if (!result.ok)
+    return `${result.error.code}: ${clip(maskSecrets(result.error.message), MAX_PROBLEM_CHARACTERS)}`;
+  const { exitCode, status, leftRunning } = result.data;
   const state =
     typeof exitCode === "number" ? `exit ${exitCode}` : typeof status === "string" ? status : "ok";
   const ms = times.networkMs + times.toolMs;
-  return `${clip(state, 20)}, ${ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`}`;
+  const left = leftRunning === true ? "; what it left in the background ends with this conversation" : "";
+  return `${clip(state, 20)}, ${ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`}${left}`;
 }
 
 /** A turn on the screen: the model's words on stdout, and its calls and all else on stderr. */

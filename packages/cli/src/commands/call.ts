@@ -5,12 +5,14 @@ import { withAgent } from "../roles.ts";
 import { askAtTerminal, reportResult, showWaiting } from "../terminal/calls.ts";
 import { interruption, readJson } from "../terminal/input.ts";
 import { type JsonFlag, notice } from "../terminal/output.ts";
+import { hideArguments } from "../terminal/process-title.ts";
 
 async function call(
   tool: string,
   json: string,
   flags: JsonFlag & { on?: string; workspace?: string },
 ): Promise<void> {
+  hideArguments("call");
   const input = await readJson(json);
   const options = { signal: interruption(), onProgress: showWaiting, onApproval: askAtTerminal };
   const { result, couldBeElsewhere } = await withAgent(
@@ -33,6 +35,8 @@ async function call(
   if (result.ok && /^RemoteToolHost[._]Forward$/.test(tool))
     notice("The forward ends with this command. To keep one open, use tool-host forward.");
   reportResult(result, flags);
+  if (result.ok && result.data.leftRunning === true)
+    notice('To keep it running, add "detach": true, or use tool-host exec --detach.');
   const chosen = flags.on ?? flags.workspace ?? (isRecord(input) ? input.target : undefined);
   if (couldBeElsewhere && chosen === undefined)
     notice("That was on this machine. For another, add --on PLACE.");

@@ -4,6 +4,7 @@ import { command, dataCommand, OWN_FAILURE } from "../declare.ts";
 import { isList, type ManyFlags, withManyFlags } from "../many/flags.ts";
 import { showFailure } from "../terminal/calls.ts";
 import { report } from "../terminal/output.ts";
+import { hideArguments } from "../terminal/process-title.ts";
 
 interface Flags {
   workspace?: string;
@@ -22,6 +23,7 @@ async function stream(place: string, words: string[] | "shell", flags: Flags): P
 }
 
 async function exec(place: string, rest: string[], flags: Flags & ManyFlags, self: Command): Promise<void> {
+  hideArguments("exec");
   const words = flags.all ? [place, ...rest] : rest;
   if (words.length === 0) self.error("error: missing required argument 'command'");
   // A place that was named beside --all would otherwise be run as a program, on every machine.

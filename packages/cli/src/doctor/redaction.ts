@@ -2,8 +2,7 @@ import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute } from "node:path";
 import { unescape } from "node:querystring";
-import { HIDDEN, SECRET_NAME } from "@tool-host/agent";
-import { visible } from "@tool-host/protocol";
+import { HIDDEN, hideAll, maskSecrets, SECRET_NAME, spellingsOf, visible } from "@tool-host/protocol";
 
 /** Hiding anything shorter would garble ordinary words. */
 const SHORTEST = 4;
@@ -12,27 +11,7 @@ const TELLING = 12;
 
 const literally = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
-/** The ways in which a value may come back: as it is, without `Bearer`, in JSON, in a URL or in base64. */
-function spellingsOf(value: string): string[] {
-  const bytes = Buffer.from(value);
-  const spellings = [
-    value,
-    value.replace(/^\w+ /, ""),
-    JSON.stringify(value).slice(1, -1),
-    encodeURIComponent(bytes.toString()),
-    bytes.toString("base64").replace(/=+$/, ""),
-  ];
-  return value.length < SHORTEST ? [] : spellings.filter(({ length }) => length >= SHORTEST);
-}
-
-/** Marks every match before it replaces any, so that secrets which overlap leave nothing of each other. */
-function strikeOut(text: string, pieces: Iterable<string>): string {
-  const struck = new Uint8Array(text.length);
-  for (const piece of pieces)
-    for (let at = text.indexOf(piece); at >= 0; at = text.indexOf(piece, at + 1))
-      struck.fill(1, at, at + piece.length);
-  return text.replace(/[^]/g, (unit, at: number) => (struck[at] ? (struck[at - 1] ? "" : HIDDEN) : unit));
-}
+const spellings = (secret: string) => spellingsOf(secret, SHORTEST);
 
 function secretsIn(env: NodeJS.ProcessEnv): string[] {
   return Object.entries(env).flatMap(([name, value = ""]) => {
@@ -63,18 +42,18 @@ export class Redaction {
   }
 
   quote(text: string, given: string[]): string {
-    const pieces = [...given, ...this.secrets].flatMap(spellingsOf).flatMap((spelling) => {
+    const pieces = [...given, ...this.secrets].flatMap(spellings).flatMap((spelling) => {
       const count = Math.max(1, spelling.length - TELLING + 1);
       return Array.from({ length: count }, (_, at) => spelling.slice(at, at + TELLING));
     });
-    return strikeOut(text, new Set(pieces));
+    return hideAll(text, new Set(pieces));
   }
 
   /** In a `command`, the `~` stays outside a path's quotes, where a shell expands it. */
   apply(text: string, { command = false } = {}): string {
-    const plain = strikeOut(text, this.secrets.flatMap(spellingsOf))
+    const plain = maskSecrets(hideAll(text, this.secrets.flatMap(spellings)))
       .replace(/(?<=\w:\/\/)[^\s/]*@/g, `${HIDDEN}@`)
-      .replace(/(\w:\/\/[^\s?#]*[?#])\S+/g, `$1${HIDDEN}`)
+      .replace(/\w:\/\/\S+/g, (url) => url.replace(/(?<=[?#]).+/, HIDDEN))
       .replace(/(?<=\/i\/)[0-9a-f]{20}|\bthk_\w+/g, HIDDEN);
     const shortened = (_: string, quote: string, slash = "") =>
       command && quote && slash ? `~${slash}${quote}` : `${quote}~${slash}`;

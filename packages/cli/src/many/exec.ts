@@ -12,7 +12,7 @@ import { badPacket, INPUT_PACKET_BYTES, Lane, STREAM_TOOL } from "@tool-host/too
 import { warnOfInput } from "../jobs/no-input.ts";
 import { withAgent } from "../roles.ts";
 import { commandOf } from "../streaming/request.ts";
-import { sandboxNotes } from "../streaming/sandbox-notes.ts";
+import { commandNotes } from "../streaming/command-notes.ts";
 import { notice, print } from "../terminal/output.ts";
 import type { ManyFlags } from "./flags.ts";
 import { LabelledLines } from "./lines.ts";
@@ -126,7 +126,7 @@ export async function execOnMany(
     const signal = AbortSignal.any([failed.signal, options.signal]);
     const result = await talk.stream(STREAM_TOOL, { ...request, target }, pipe, { ...options, signal });
     await (signal.aborted && !result.ok ? within(DRAIN_MS, attending) : attending);
-    for (const note of sandboxNotes(result)) notice(`${label.padEnd(width)} | tool-host: ${note}`);
+    for (const note of commandNotes(result)) notice(`${label.padEnd(width)} | tool-host: ${note}`);
     return failed.signal.aborted ? { ok: false, error: toFailure(failed.signal.reason) } : result;
   };
   const startJob: Work = async ({ target, label }, { talk, options }) => {

@@ -21,7 +21,7 @@ import { Escape } from "./escape.ts";
 import { InputSender } from "./input-sender.ts";
 import { RawTerminal } from "./raw-terminal.ts";
 import { commandOf, refuseStrayWorkspace } from "./request.ts";
-import { sandboxNotes } from "./sandbox-notes.ts";
+import { commandNotes } from "./command-notes.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 /** Whoever types the way out takes the link for dead, so the host gets only this long to answer. */
@@ -65,7 +65,7 @@ export class StreamedCall {
     try {
       const result = await Promise.race([call, this.escaped.promise.then(() => within(FAREWELL_MS, call))]);
       this.release(result?.ok === true);
-      for (const note of sandboxNotes(result)) notice(`tool-host: ${note}`);
+      for (const note of commandNotes(result)) notice(`tool-host: ${note}`);
       process.exitCode = this.statusOf(result);
     } catch (error) {
       this.release(false);

@@ -1,4 +1,5 @@
 import { createHash } from "node:crypto";
+import { maskSecrets } from "@tool-host/protocol";
 import type { Trace } from "@tool-host/tools";
 import * as z from "zod";
 
@@ -95,8 +96,14 @@ function bounded(text: string, most: number): string {
   return `${head}... [cut from ${Buffer.byteLength(text)} bytes with SHA-256 ${hash}]`;
 }
 
-/** `event` with every long text cut, so that the size of an entry is not the caller's to choose. */
-export function boundEvent(event: AuditEvent): AuditEvent {
+/** The fields that can hold a command line. */
+const MASKED = ["command", "shell", "languageServer", "change"] as const;
+
+/** `whole` without its secrets, and with every long text cut, so that the size of an entry is not the caller's to choose. */
+export function boundEvent(whole: AuditEvent): AuditEvent {
+  const event = { ...whole };
+  // Before any cut, whose hash would let a short secret be guessed.
+  for (const field of MASKED) if (event[field]) event[field] = maskSecrets(event[field]);
   // It ends: with no character left of any text, 200 notes of a cut take under half of the most.
   for (let part = 1; ; part /= 2) {
     let characters = 0;

@@ -29,12 +29,12 @@ export async function endJob(state: HostState, typed: string): Promise<Job> {
 }
 
 export async function endJobsOfPairing(state: HostState, pairingId: string): Promise<void> {
-  await state.jobs.endUnreadable("a pairing was revoked, and the job's record did not tell whose it was");
   await endJobs(state, ({ holder }) => holder === pairingId, "its pairing was revoked");
 }
 
 /** Makes the jobs agree with what is shared. Those of a pairing that is gone are forgotten, with their output. */
 export async function tendJobs(state: HostState): Promise<void> {
+  await state.jobs.verify();
   const pairings = state.livePairings();
   const pairingOf = ({ holder }: Job) => pairings.find(({ pairingId }) => pairingId === holder);
   // Picked now, so that a job which starts during a wait is not judged by older pairings.

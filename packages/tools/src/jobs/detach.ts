@@ -1,4 +1,4 @@
-import { type Output, throwIfAborted, ToolHostError } from "@tool-host/protocol";
+import { maskSecrets, type Output, throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import type { Launch } from "../processes/index.ts";
 import type { Scope } from "../scope.ts";
 import { awaitEnding, pageOf } from "./reading.ts";
@@ -27,7 +27,7 @@ export async function detach(scope: Scope, request: Detaching, signal: AbortSign
   const { confinement, ...launch } = request.launch;
   throwIfAborted(signal);
   let job: Job = await store.start({
-    about: { ...whose, root: scope.root, command: request.command },
+    about: { ...whose, root: scope.root, command: maskSecrets(request.command) },
     launch,
     situation: confinement && { ...confinement.situation, openTerminals: undefined },
     timeoutMs: request.timeoutMs,

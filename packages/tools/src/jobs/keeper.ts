@@ -13,7 +13,7 @@ import { Guard } from "../sandbox/guard.ts";
 import { Scope } from "../scope.ts";
 import type { KeeperRequest, Order } from "./keeper-messages.ts";
 import { OutputWriter } from "./output.ts";
-import { type JobRecord, RECORD_FORMAT, recordIn, socketIn } from "./record.ts";
+import { JobRecord, RECORD_FORMAT, recordIn, socketIn } from "./record.ts";
 
 const LOOK_AGAIN_MS = 1_000;
 const SWEEP_MS = 10_000;
@@ -22,9 +22,13 @@ const DRAIN_MS = 2_000;
 
 type Stop = Pick<JobEnding, "status" | "reason">;
 
-function isReadable(file: StateFile<JobRecord>): boolean {
+/** Damage can also leave a record that is well formed, but is another holder's or says that the job has ended. */
+function isIntact(file: StateFile<JobRecord>, own: JobRecord, hasEnded: boolean): boolean {
   try {
-    return file.readStored() !== undefined;
+    const stored = file.readStored();
+    return (
+      stored !== undefined && (hasEnded || JSON.stringify(stored) === JSON.stringify(JobRecord.parse(own)))
+    );
   } catch {
     return false;
   }
@@ -36,6 +40,7 @@ class Keeper {
   private readonly stopped = deferred<Stop>();
   private readonly over = deferred();
   private record: JobRecord | undefined;
+  private hasEnded = false;
 
   constructor(private readonly order: Order) {
     const { home, folder, scopesFolder, about } = order;
@@ -100,7 +105,8 @@ class Keeper {
   private mendRecord(): void {
     const file = recordIn(this.order.folder);
     try {
-      if (!this.record || !existsSync(this.order.folder) || isReadable(file)) return;
+      if (!this.record || !existsSync(this.order.folder) || isIntact(file, this.record, this.hasEnded))
+        return;
       if (existsSync(file.path)) renameSync(file.path, `${file.path}.damaged`);
       writeState(file.path, this.record, RECORD_FORMAT);
     } catch {
@@ -165,12 +171,17 @@ class Keeper {
 
   /** On a full disk it holds the ending until there is room, or until it is told to end. */
   private async store(ending: JobEnding): Promise<void> {
-    const update = () => recordIn(this.order.folder).update((record) => void (record.ending ??= ending));
-    while (existsSync(this.order.folder)) {
+    const { folder } = this.order;
+    this.mendRecord();
+    // From here on, others may add to the record.
+    this.hasEnded = true;
+    const update = () => recordIn(folder).update((record) => void (record.ending ??= ending));
+    while (existsSync(folder)) {
       try {
         return await update();
       } catch {
         if (await within(LOOK_AGAIN_MS, this.stopped.promise)) return;
+        this.mendRecord();
       }
     }
   }

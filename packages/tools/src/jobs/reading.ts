@@ -4,6 +4,7 @@ import { withNotes } from "../files/wording.ts";
 import { legacyCodePage } from "../processes/index.ts";
 import { OutputDecoder, wholeUtf8Length } from "../terminals/decoder.ts";
 import { LineScreen } from "../terminals/line-screen.ts";
+import { Overwrites } from "../terminals/overwrites.ts";
 import { outputLength, type Piece, readOutput } from "./output.ts";
 import { jobInfo, type Job } from "./record.ts";
 import type { JobStore } from "./store.ts";
@@ -51,7 +52,10 @@ async function asText(bytes: Buffer): Promise<string> {
   let settled = "";
   const screen = new LineScreen((text) => (settled += text));
   const decoder = new OutputDecoder(() => legacyCodePage(process.env as Record<string, string>));
-  screen.write((await decoder.write(bytes)) + (await decoder.flush(true)));
+  const overwrites = new Overwrites();
+  screen.write(
+    overwrites.write((await decoder.write(bytes)) + (await decoder.flush(true))) + overwrites.flush(),
+  );
   return settled + screen.live();
 }
 

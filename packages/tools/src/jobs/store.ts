@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { readdirSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { askLocal, isElsewhere, isOnNetworkDisk, type StateFile } from "@tool-host/platform";
 import { hasCode, type JobEnding, messageOf, randomId, systemCode, ToolHostError } from "@tool-host/protocol";
@@ -114,16 +114,25 @@ export class JobStore {
   }
 
   async endAll(which: (job: Job) => boolean, reason: string): Promise<void> {
+    await this.verify();
     const running = await this.list((job) => !job.ending && which(job) && !runsElsewhere(job));
     await Promise.all(running.map((job) => this.end(job, reason)));
   }
 
-  /** Ends the jobs whose records cannot be read or mended, and so may be anyone's, with what dead keepers left. */
-  async endUnreadable(reason: string): Promise<void> {
-    await this.mend();
-    const folders = this.unreadable().filter((folder) => existsSync(recordIn(folder).path));
-    await Promise.allSettled(folders.map((folder) => this.ask({ folder }, { end: reason }, ENDING_MS)));
-    if (this.unreadable().length > 0) await sweepScopes(this.scopesFolder);
+  /**
+   * Has every keeper mend its record, also one that only reads as if it were whole. A job whose record stays unreadable
+   * is ended, since nobody could see it, and no revocation could tell that it is meant.
+   */
+  async verify(): Promise<void> {
+    const checks = this.ids().map(async (id) => {
+      const job = { folder: join(this.folder, id) };
+      const lives = await this.ask(job, {}, PROBE_MS).catch(() => true);
+      if (this.read(id)) return;
+      if (lives)
+        await this.ask(job, { end: "its record was damaged, and could not be written anew" }, ENDING_MS);
+      await sweepScopes(this.scopesFolder);
+    });
+    await Promise.allSettled(checks);
   }
 
   /** Sets a flag of a job that has ended, after `work` if that is given. Of several processes, only one does. */

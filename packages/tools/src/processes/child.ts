@@ -44,6 +44,8 @@ export interface Started {
 export interface Child extends Started {
   /** Ends the process and all that it started, even after its own exit. False if some would not end. */
   end(): Promise<boolean>;
+  /** After its exit: whether something that it started still runs. Never rejects. */
+  leftSomething(): Promise<boolean>;
   /** Present when it is confined. */
   sandbox?: SandboxReport;
 }

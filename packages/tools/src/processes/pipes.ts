@@ -4,7 +4,9 @@ import { closeSync } from "node:fs";
 import { constants } from "node:os";
 import type { Exit, Launch, Started } from "./child.ts";
 import type { Fifos } from "./fifos.ts";
+import { openInputPipe } from "./input-pipe.ts";
 import { coverForMasters } from "./pty-masters.ts";
+import { exitBySignal, watchForRealTime } from "./signals.ts";
 
 export interface PipeOptions {
   /** Without it the process reads the end of its input at once. */
@@ -21,6 +23,7 @@ const throughMergingShell = ({ program, args }: Launch) => ({
 /** Starts a process without a terminal, as the leader of a new session. */
 export async function startPiped(launch: Launch, options: PipeOptions, fifos: Fifos): Promise<Started> {
   const onWindows = process.platform === "win32";
+  const input = options.stdin ? await openInputPipe() : undefined;
   const out = await fifos.open();
   const err = options.merge ? undefined : await fifos.open();
   const pipes = [out, err].filter((pipe) => pipe !== undefined);
@@ -33,7 +36,7 @@ export async function startPiped(launch: Launch, options: PipeOptions, fifos: Fi
       windowsHide: true,
       windowsVerbatimArguments: launch.verbatim,
       stdio: [
-        options.stdin ? "pipe" : "ignore",
+        input?.reader ?? (options.stdin ? "pipe" : "ignore"),
         out?.writer ?? "pipe",
         (options.merge ? out : err)?.writer ?? "pipe",
         ...coverForMasters(),
@@ -42,17 +45,22 @@ export async function startPiped(launch: Launch, options: PipeOptions, fifos: Fi
     const stdout = out?.reader ?? child.stdout;
     if (child.pid === undefined || !stdout) throw (await once(child, "error"))[0];
     const stderr = err?.reader ?? child.stderr ?? undefined;
-    for (const stream of [child.stdin, stdout, stderr]) stream?.on("error", () => undefined);
+    const stdin = input?.writer ?? child.stdin ?? undefined;
+    for (const stream of [stdin, stdout, stderr]) stream?.on("error", () => undefined);
+    const realTimeExit = watchForRealTime(child.pid, stdout);
     const exit = new Promise<Exit>((resolve) =>
-      child.once("exit", (code, signal) =>
-        resolve(signal ? { code: 128 + constants.signals[signal], signal } : { code: code ?? 1 }),
-      ),
+      child.once("exit", (code, signal) => {
+        stdin?.destroy();
+        resolve(signal ? exitBySignal(constants.signals[signal]) : (realTimeExit() ?? { code: code ?? 1 }));
+      }),
     );
-    return { pid: child.pid, stdin: child.stdin ?? undefined, stdout, stderr, exit };
+    return { pid: child.pid, stdin, stdout, stderr, exit };
   } catch (error) {
     for (const { reader } of pipes) reader.destroy();
+    input?.writer.destroy();
     throw error;
   } finally {
     for (const { writer } of pipes) closeSync(writer);
+    if (input) closeSync(input.reader);
   }
 }

@@ -24,6 +24,8 @@ export interface ProcessTable {
   /** The earliest and latest `born` of a child that was started in the last `ms`. */
   birth(pid: number, ms: number): [number, number];
   list(): Promise<Entry[]>;
+  /** Those that were started after `pid`, which was `ms` ago, and perhaps others. Only where that is quick. */
+  listAfter?(pid: number, ms: number): Entry[];
 }
 
 function readProc(path: string): string {
@@ -51,10 +53,15 @@ function readStatLine(pid: number): string {
 
 const MS_PER_TICK = 10;
 
+/** The name before these fields may itself hold spaces and brackets. */
+const fieldsOf = (stat: string) => stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+
+/** The signal that is ending a process, or has ended one that nobody has collected yet. Else 0. Only Linux tells. */
+export const fatalSignalOf = (pid: number) => Number(fieldsOf(readStatLine(pid))[49]) & 0x7f;
+
 function readStat(pid: number): Entry & { dead: boolean } {
   const stat = readStatLine(pid);
-  // The name before these fields may itself hold spaces and brackets.
-  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const fields = fieldsOf(stat);
   return {
     pid,
     // A process whose first thread has ended shows as a zombie while its other threads run.
@@ -71,6 +78,17 @@ function recently(now: number, ms: number, precision: number): [number, number] 
   return [Math.floor(now - ms - precision), Math.ceil(now + precision)];
 }
 
+function readTable(which: (pid: number) => boolean): Entry[] {
+  const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
+  return pids
+    .filter(which)
+    .map(readStat)
+    .filter((entry) => !entry.dead);
+}
+
+/** Ids are given out in a circle, which no machine goes round in this time. */
+const UNDER_ONE_ROUND_MS = 500;
+
 const linux: ProcessTable = {
   clock: () => readProc("sys/kernel/random/boot_id").trim(),
   birth(pid, ms) {
@@ -78,9 +96,11 @@ const linux: ProcessTable = {
     // A child on a PTY is reaped by another thread, and may be gone already.
     return Number.isNaN(born) ? recently(uptime() * 1000, ms, MS_PER_TICK) : [born, born];
   },
-  list() {
-    const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
-    return Promise.resolve(pids.map(readStat).filter((entry) => !entry.dead));
+  list: () => Promise.resolve(readTable(() => true)),
+  listAfter(first, ms) {
+    const latest = Number(readProc("loadavg").split(" ")[4]);
+    if (latest === first) return [];
+    return readTable((pid) => pid > first || !(latest > first && ms < UNDER_ONE_ROUND_MS));
   },
 };
 

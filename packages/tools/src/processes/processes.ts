@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { join } from "node:path";
 import { fileError } from "@tool-host/platform";
 import { messageOf, systemCode, ToolHostError, visible } from "@tool-host/protocol";
 import { shownPath } from "../paths/locate.ts";
@@ -11,7 +12,9 @@ import { processTable } from "./process-table.ts";
 import { startPty } from "./pty.ts";
 import { Records } from "./records.ts";
 import { findProgram } from "./shell.ts";
-import { claimOn, endTree, MARK_VARIABLE, membersOf, untilNow } from "./tree.ts";
+import { afterTraps, realTimeTraps } from "./signals.ts";
+import { claimOn, endTree, groupLives, MARK_VARIABLE, membersOf, untilNow } from "./tree.ts";
+import { unlisted } from "./unlisted.ts";
 
 function startError(error: unknown, program: string): ToolHostError {
   const code = systemCode(error);
@@ -78,12 +81,18 @@ export class Processes implements Resource {
     if (this.closed) throw new ToolHostError("LeaseLost", "The lease has ended. Connect again.");
     const program = this.check(launch);
     const mark = `${this.records.mark}${++this.count}.`;
-    const ready = { ...launch, program, env: { ...launch.env, [MARK_VARIABLE]: mark } };
+    const { confinement } = launch;
+    const signalled = join(this.scope.folder, `signalled-${this.count}`);
+    // A PTY and the sandbox both give a real-time signal's status by themselves.
+    const traps =
+      process.platform === "linux" && !onPty && !confinement ? realTimeTraps(signalled) : undefined;
+    const ready = unlisted({ ...launch, program, env: { ...launch.env, [MARK_VARIABLE]: mark } }, traps);
     const spawn = async (what: Launch) => {
       const began = performance.now();
-      return this.adopt(await begin(what), mark, began);
+      const started = await begin(what);
+      const exit = started.exit.then((outcome) => afterTraps(outcome, signalled));
+      return this.adopt({ ...started, exit }, mark, began, confinement !== undefined);
     };
-    const { confinement } = launch;
     const starting = confinement
       ? this.loadSandboxes().then((sandboxes) => sandboxes.start(ready, confinement, onPty, spawn))
       : spawn(ready);
@@ -127,7 +136,7 @@ export class Processes implements Resource {
     );
   }
 
-  private adopt(started: Started, mark: string, began: number): Child {
+  private adopt(started: Started, mark: string, began: number, confined: boolean): Child {
     const claim = claimOn(started.pid, began);
     const claims = [claim];
     this.records.add(claim);
@@ -139,7 +148,20 @@ export class Processes implements Resource {
     });
     this.open.add(started);
     started.stdout.once("close", () => this.open.delete(started));
-    return { ...started, exit, end: () => endTree({ claims, mark }, askingSignals([started])) };
+    const leftSomething = async () => {
+      const recent = processTable.listAfter?.(started.pid, performance.now() - began);
+      // Elsewhere a listing costs a process, which is too much for every command of a lease.
+      if (!recent && !this.scope.oneCall) return groupLives(started.pid);
+      const table = recent ?? (await processTable.list().catch(() => []));
+      // Bubblewrap's own first process takes a moment to go.
+      return membersOf({ claims, mark }, table, process.pid).length > (confined && recent ? 1 : 0);
+    };
+    return {
+      ...started,
+      exit,
+      leftSomething,
+      end: () => endTree({ claims, mark }, askingSignals([started])),
+    };
   }
 }
 

@@ -1,12 +1,12 @@
 import { readSync, writeSync } from "node:fs";
 import type { Socket } from "node:net";
-import { constants } from "node:os";
 import { Readable, Writable } from "node:stream";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { IPty } from "@lydell/node-pty";
 import { systemCode } from "@tool-host/protocol";
 import type { Exit, Launch, Size, Started } from "./child.ts";
 import { closingMasters, openMasters } from "./pty-masters.ts";
+import { exitBySignal } from "./signals.ts";
 
 /** What node-pty 1.1 has on Unix beyond its declared type. */
 interface UnixPty extends IPty {
@@ -81,12 +81,6 @@ function windowsMaster(pty: IPty, deliver: (bytes: Buffer) => void): Master {
   };
 }
 
-function exitOf(code: number, number: number | undefined): Exit {
-  if (!number) return { code };
-  const signal = Object.entries(constants.signals).find(([, each]) => each === number)?.[0];
-  return { code: 128 + number, signal };
-}
-
 /** Starts a process on a new terminal. Its output ends with its exit. */
 export async function startPty(launch: Launch, { columns, rows }: Size): Promise<Started> {
   const { spawn } = await import("@lydell/node-pty");
@@ -111,7 +105,7 @@ export async function startPty(launch: Launch, { columns, rows }: Size): Promise
     pty.onExit(({ exitCode, signal }) => {
       stdout.push(null);
       stdin.destroy();
-      resolve(exitOf(exitCode, signal));
+      resolve(signal ? exitBySignal(signal) : { code: exitCode });
     }),
   );
   const resize = (size: Size) => {

@@ -8,6 +8,8 @@ export interface Invocation {
   args: string[];
   /** On Windows, the arguments are already quoted as the program wants them. */
   verbatim?: boolean;
+  /** A caller's command is among the arguments: the last one is its line for a POSIX shell, or all are its words. */
+  typed?: "line" | "words";
 }
 
 function canRun(path: string): boolean {
@@ -74,9 +76,14 @@ export function shellInvocation(shell: string, line: string, interactive = false
       return { program: shell, args: ["/d", "/s", "/c", `"${line}"`], verbatim: true };
     case "bash":
       // When its input is a socket, bash takes itself to be run by sshd and reads ~/.bashrc.
-      return { program: shell, args: ["--norc", "-c", "--", line] };
+      return { program: shell, args: ["--norc", "-c", "--", line], typed: "line" };
     case "zsh":
-      return { program: shell, args: ["-f", "-c", "--", line] };
+      return { program: shell, args: ["-f", "-c", "--", line], typed: "line" };
+    case "sh":
+    case "ash":
+    case "dash":
+    case "ksh":
+      return { program: shell, args: ["-c", line], typed: "line" };
     default:
       return { program: shell, args: ["-c", line] };
   }

@@ -87,6 +87,15 @@ function send(target: number, signal: NodeJS.Signals | 0): boolean {
   }
 }
 
+/** Whether a process is left in the group that `leader` began. */
+export function groupLives(leader: number): boolean {
+  try {
+    return process.kill(-leader, 0);
+  } catch {
+    return false;
+  }
+}
+
 /** Whole groups at once, parents first: a shell that saw its child die would go on to its next command. */
 async function signalAll(members: Entry[], ownGroup: number | undefined, signals: NodeJS.Signals[]) {
   if (process.platform === "win32") {

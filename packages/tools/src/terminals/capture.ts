@@ -4,6 +4,7 @@ import { messageOf, within } from "@tool-host/protocol";
 import { legacyCodePage } from "../processes/index.ts";
 import { OutputDecoder } from "./decoder.ts";
 import type { Excerpt, OutputStore } from "./output-store.ts";
+import type { Overwrites } from "./overwrites.ts";
 import type { Screen } from "./screen.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -27,6 +28,7 @@ export class Capture {
 
   constructor(
     private screen: Screen | undefined,
+    readonly overwrites: Overwrites,
     private readonly transcript: Transcript,
     readonly store: OutputStore,
   ) {}
@@ -73,22 +75,25 @@ export class Capture {
       for await (const chunk of stream as AsyncIterable<Buffer>) {
         this.bytes += chunk.length;
         await this.inTurn(async () => {
-          await this.screen?.write(await decoder.write(chunk));
+          await this.show(await decoder.write(chunk));
           this.lastHeard = performance.now();
         });
       }
     } catch (error) {
       const note = `\r\n[The rest of the output could not be read: ${messageOf(error)}]\r\n`;
-      await this.inTurn(async () => this.screen?.write(note));
+      await this.inTurn(() => this.show(note));
     }
+  }
+
+  private async show(text: string): Promise<void> {
+    if (text !== "") await this.screen?.write(this.overwrites.write(text));
   }
 
   private async catchUp(): Promise<void> {
     if (!this.screen) return;
-    for (const decoder of this.decoders) {
-      const rest = await decoder.flush(this.ended);
-      if (rest !== "") await this.screen.write(rest);
-    }
+    for (const decoder of this.decoders) await this.show(await decoder.flush(this.ended));
+    const held = this.overwrites.flush();
+    if (held !== "") await this.screen.write(held);
     this.transcript.catchUp(this.screen);
   }
 

@@ -1,4 +1,4 @@
-import { randomId, throwIfAborted, ToolHostError, unlessAborted } from "@tool-host/protocol";
+import { maskSecrets, randomId, throwIfAborted, ToolHostError, unlessAborted } from "@tool-host/protocol";
 import * as z from "zod";
 import { detach, OUTLIVING } from "../jobs/detach.ts";
 import type { Touch } from "../policy/touch.ts";
@@ -51,7 +51,7 @@ function resolve(
     return { ...shellInvocation(shell, command), line: command, shell };
   }
   const [program = "", ...args] = argv ?? loginShell(env);
-  return { program, args, line: posixLine([program, ...args]), shell: "/bin/sh" };
+  return { program, args, typed: argv && "words", line: posixLine([program, ...args]), shell: "/bin/sh" };
 }
 
 export const execStream = defineTool({
@@ -112,7 +112,7 @@ export const execStream = defineTool({
         const child = await (terminal
           ? processes.startPty(launch, terminal)
           : processes.startPiped(launch, { stdin: true }));
-        scope.showRunning(line, child.exit);
+        scope.showRunning(maskSecrets(line), child.exit);
         const { exit, lastOutput } = await streamChild(
           child,
           pipe,
@@ -120,7 +120,8 @@ export const execStream = defineTool({
           signal,
         );
         const notes = child.sandbox?.take(exit.code === 0 ? undefined : lastOutput);
-        const data = { exitCode: exit.code, signal: exit.signal, sandbox: notes && { notes } };
+        const leftRunning = (await child.leftSomething()) || undefined;
+        const data = { exitCode: exit.code, signal: exit.signal, leftRunning, sandbox: notes && { notes } };
         return { text: `Exit code ${exit.code}`, data };
       },
     };

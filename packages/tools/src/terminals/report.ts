@@ -1,8 +1,19 @@
 import type { Output } from "@tool-host/protocol";
 import { withNotes } from "../files/wording.ts";
+import { type Exit, signalMeantBy } from "../processes/index.ts";
 import type { Reading, Terminal } from "./terminal.ts";
 
-function verdict({ status, exit, lingering }: Reading, terminal: Terminal, oneCall: boolean): string {
+function describeExit({ code, signal }: Exit): string {
+  const meant = signalMeantBy(code);
+  const cause = signal ?? (meant && `as after ${meant}`);
+  return `Exit code ${code}${cause ? ` (${cause})` : ""}.`;
+}
+
+function verdict(
+  { status, exit, lingering, leftRunning }: Reading,
+  terminal: Terminal,
+  oneCall: boolean,
+): string {
   switch (status) {
     case "running":
       return `Still running. Call WriteStdin with sessionId ${terminal.id} to read more, type or kill it.`;
@@ -11,17 +22,19 @@ function verdict({ status, exit, lingering }: Reading, terminal: Terminal, oneCa
     case "killed":
       return "Killed.";
     case "exited": {
-      const ending = `Exit code ${exit?.code ?? 0}${exit?.signal ? ` (${exit.signal})` : ""}.`;
-      if (!lingering) return ending;
-      const fate = oneCall ? "ends with this call" : `can be read or killed with sessionId ${terminal.id}`;
-      return `${ending} What it left in the background ${fate}.`;
+      const ending = describeExit(exit ?? { code: 0 });
+      if (!lingering && !leftRunning) return ending;
+      const fate = oneCall
+        ? "ends with this call"
+        : `can be read or killed with sessionId ${terminal.id}, and ends when you disconnect`;
+      return `${ending} What it left in the background ${fate}. To keep it running, use detach.`;
     }
   }
 }
 
 /** What Exec and WriteStdin both answer. With `oneCall` there is no terminal to come back to. */
 export function report(terminal: Terminal, reading: Reading, oneCall = false): Output {
-  const { exit, lingering: _, ...rest } = reading;
+  const { exit, lingering: _, leftRunning, ...rest } = reading;
   const { output } = reading;
   const warning = terminal.survivors ? " Some of its processes could not be ended." : "";
   const lineBreak = output === "" || output.endsWith("\n") ? "" : "\n";
@@ -33,6 +46,7 @@ export function report(terminal: Terminal, reading: Reading, oneCall = false): O
       ...rest,
       ...(exit && { exitCode: exit.code }),
       ...(exit?.signal && { signal: exit.signal }),
+      ...(leftRunning && { leftRunning }),
       ...(notes && { sandbox: { notes } }),
       ...(!oneCall && { sessionId: terminal.id }),
     },

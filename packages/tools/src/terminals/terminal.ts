@@ -11,6 +11,8 @@ export interface Reading extends Excerpt {
   exit?: Exit;
   /** The command has exited, but a process that it started still holds its output. */
   lingering: boolean;
+  /** The command has exited, but a process that it started still runs. */
+  leftRunning: boolean;
 }
 
 export interface Patience {
@@ -110,6 +112,7 @@ export class Terminal {
     stdin.write(Buffer.from(keys)); // As bytes, so that it waits outside the heap.
     this.midLine = !/[\r\n]$/.test(text);
     this.capture.lastHeard = undefined;
+    this.capture.overwrites.expectEditing();
   }
 
   closeInput(): void {
@@ -144,7 +147,11 @@ export class Terminal {
     throwIfAborted(signal);
     const excerpt = await this.capture.read();
     const exited = status === "exited";
-    return { ...excerpt, status, exit: exited ? exit : undefined, lingering: exited && !this.capture.ended };
+    const [lingering, leftRunning] = [
+      exited && !this.capture.ended,
+      exited && (await this.child.leftSomething()),
+    ];
+    return { ...excerpt, status, exit: exited ? exit : undefined, lingering, leftRunning };
   }
 
   private async nextChange(ms: number, signal: AbortSignal): Promise<void> {

@@ -1,12 +1,20 @@
 import { randomBytes } from "node:crypto";
 import { join } from "node:path";
-import { type Allowance, throwIfAborted, ToolHostError, unlessAborted, visible } from "@tool-host/protocol";
+import {
+  type Allowance,
+  maskSecrets,
+  throwIfAborted,
+  ToolHostError,
+  unlessAborted,
+  visible,
+} from "@tool-host/protocol";
 import { type Child, commandEnvironment, Processes, shellInvocation } from "../processes/index.ts";
 import type { Confinement } from "../sandbox/confinement.ts";
 import type { Resource, Scope } from "../scope.ts";
 import { Capture } from "./capture.ts";
 import { LineScreen } from "./line-screen.ts";
 import { OutputStore } from "./output-store.ts";
+import { Overwrites } from "./overwrites.ts";
 import { PtyScreen } from "./pty-screen.ts";
 import { SpillFile } from "./spill-file.ts";
 import { Terminal } from "./terminal.ts";
@@ -124,9 +132,9 @@ export class Terminals implements Resource {
     const child: Child = await (onPty
       ? processes.startPty(launch, SCREEN)
       : processes.startPiped(launch, { stdin: request.input === "pipe", merge: true }));
-    scope.showRunning(request.command, child.exit);
+    scope.showRunning(maskSecrets(request.command), child.exit);
 
-    const capture = new Capture(screen, transcript, store);
+    const capture = new Capture(screen, new Overwrites(onPty), transcript, store);
     capture.follow(child.stderr ? [child.stdout, child.stderr] : [child.stdout], env);
     return {
       terminal: new Terminal(id, request.command, child, capture, request.timeoutMs),

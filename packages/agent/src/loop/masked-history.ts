@@ -1,0 +1,46 @@
+import { HIDDEN, maskSecrets, namesSecret } from "@tool-host/protocol";
+import type { Call, Entry, Step } from "./transcript.ts";
+
+/** Text by text, since JSON's escapes would hide how a command is quoted. */
+function maskedArguments(json: string): string {
+  try {
+    const input: unknown = JSON.parse(json);
+    const masked = JSON.stringify(input, (name, value: unknown) =>
+      typeof value !== "string" ? value : namesSecret(name) ? HIDDEN : maskSecrets(value),
+    );
+    return masked === JSON.stringify(input) ? json : masked;
+  } catch {
+    return maskSecrets(json);
+  }
+}
+
+/** A conversation is saved at every step, and its texts do not change. */
+const masked = new WeakMap<object, string>();
+
+function once(holder: object, mask: () => string): string {
+  const text = masked.get(holder) ?? mask();
+  masked.set(holder, text);
+  return text;
+}
+
+const withMaskedText = <T extends { text: string }>(said: T): T => ({
+  ...said,
+  text: once(said, () => maskSecrets(said.text)),
+});
+
+const maskedCall = (call: Call): Call => ({
+  ...call,
+  arguments: once(call, () => maskedArguments(call.arguments)),
+  result: call.result && withMaskedText(call.result),
+});
+
+function maskedPart(part: Step["parts"][number]): Step["parts"] {
+  if (part.type === "call") return [maskedCall(part)];
+  const said = withMaskedText(part);
+  // A provider signs reasoning, and refuses it once it is changed.
+  return part.type === "reasoning" && said.text !== part.text ? [] : [said];
+}
+
+/** An entry as it is stored. The conversation that is open keeps its own. */
+export const maskedEntry = (entry: Entry): Entry =>
+  entry.kind === "step" ? { ...entry, parts: entry.parts.flatMap(maskedPart) } : withMaskedText(entry);

@@ -46,6 +46,23 @@ onBothTargets((open) => {
     expect((await call("Exec", { command, ...how, ...TO_THE_END })).data.output).toBe("none\n0\n");
   });
 
+  test("clearing a terminal hides nothing that was not read", async () => {
+    const { call } = await open();
+    const command = String.raw`printf 'error\n\033[H\033[2J\033[3Jagain\n\033cdone\n'`;
+    const { data } = await call("Exec", { command, interactive: true, ...TO_THE_END });
+    expect(data.output).toBe("error\nagain\ndone\n");
+  });
+
+  test("a line that a terminal would cut is refused, and the longest that fits arrives whole", async () => {
+    const { call } = await open();
+    const { sessionId } = (await call("Exec", { command: "wc -c", interactive: true, yieldTimeMs: 0 })).data;
+    const type = (input, more = {}) => call("WriteStdin", { sessionId, input, yieldTimeMs: 0, ...more });
+    const most = process.platform === "linux" ? 4_095 : 1_023;
+    await type("x".repeat(most));
+    expect((await type("x\n")).error?.code).toBe("LimitExceeded");
+    expect((await type("\n", { closeStdin: true, ...TO_THE_END })).data.output).toContain(`${most + 1}\n`);
+  });
+
   test("a line means what it meant as the shell's argument", async () => {
     const { call } = await open();
     const run = async (command) => (await call("Exec", { command, ...TO_THE_END })).data;

@@ -43,7 +43,7 @@ test("the audit log hides nothing that ran", async () => {
 
 test("a conversation runs with its secrets, is kept without them, and can be resumed", async () => {
   const machine = new Machine();
-  const server = await modelServer("anthropic", [
+  const server = await modelServer("openai-chat", [
     { thought: `I will run ${LINE}`, calls: [["Exec", { command: `echo '${LINE}'` }]] },
     { text: `I ran ${LINE}` },
     { text: "Again." },

@@ -39,6 +39,8 @@ export interface Started {
   exit: Promise<Exit>;
   /** Present on a PTY. */
   resize?(size: Size): void;
+  /** Present on a POSIX PTY: whether the terminal gathers whole lines, as it does until a program asks for keys. */
+  gathersLines?(): Promise<boolean>;
 }
 
 export interface Child extends Started {

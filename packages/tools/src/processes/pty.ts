@@ -7,10 +7,12 @@ import { systemCode } from "@tool-host/protocol";
 import type { Exit, Launch, Size, Started } from "./child.ts";
 import { closingMasters, openMasters } from "./pty-masters.ts";
 import { exitBySignal } from "./signals.ts";
+import { outputOf, SYSTEM_ONLY } from "./system-programs.ts";
 
 /** What node-pty 1.1 has on Unix beyond its declared type. */
 interface UnixPty extends IPty {
   fd: number;
+  ptsName: string;
   _socket: Socket;
 }
 
@@ -112,5 +114,9 @@ export async function startPty(launch: Launch, { columns, rows }: Size): Promise
     // A closed descriptor's number may by now belong to another terminal.
     if (master.isOpen()) pty.resize(size.columns, size.rows);
   };
-  return { pid: pty.pid, stdin, stdout, exit, resize };
+  const gathersLines = async () => {
+    const device = [process.platform === "linux" ? "-F" : "-f", (pty as UnixPty).ptsName];
+    return !(await outputOf("stty", [...device, "-a"], SYSTEM_ONLY).catch(() => "")).includes("-icanon");
+  };
+  return { pid: pty.pid, stdin, stdout, exit, resize, ...(!onWindows && { gathersLines }) };
 }

@@ -43,12 +43,13 @@ export class PtyScreen implements Screen {
       emulator.parser.registerCsiHandler({ final }, ([count]) => Number(count) > MAX_REPEATS);
     // A reset makes new buffers, and `clear` drops the rows that have scrolled off.
     emulator.parser.registerEscHandler({ final: "c" }, () => {
-      this.takeScrolled(1);
+      this.takeAll();
       this.settled = undefined;
       return false;
     });
-    emulator.parser.registerCsiHandler({ final: "J" }, () => {
-      this.takeScrolled(1);
+    emulator.parser.registerCsiHandler({ final: "J" }, ([mode]) => {
+      if (mode === 2) this.takeAll();
+      else this.takeScrolled(1);
       return false;
     });
   }
@@ -77,6 +78,13 @@ export class PtyScreen implements Screen {
 
   private firstLiveRow(): number {
     return this.settled && !this.settled.isDisposed ? this.settled.line + 1 : 0;
+  }
+
+  /** A test runner that clears the screen would take earlier errors with it. */
+  private takeAll(): void {
+    this.takeScrolled(1);
+    const shown = this.emulator.buffer.active.type === "normal" ? this.live() : "";
+    if (shown.trim() !== "") this.settle(shown.endsWith("\n") ? shown : `${shown}\n`);
   }
 
   private takeScrolled(atLeast: number): void {

@@ -29,6 +29,8 @@ export const MAX_WAIT_MS = 2 ** 31 - 1;
 const QUIET_MS = 400;
 const PROGRESS_MS = 1_000;
 const MAX_UNREAD_INPUT_MIB = 8;
+/** A PTY that gathers lines drops the rest of a longer one. */
+const MAX_LINE_BYTES = process.platform === "linux" ? 4_095 : 1_023;
 
 const CTRL_D = "\x04";
 const CTRL_Z = "\x1a";
@@ -40,7 +42,8 @@ export class Terminal {
   survivors = false;
   private exit: Exit | undefined;
   private stopping: Promise<void> | undefined;
-  private midLine = false;
+  /** How much of an unfinished line has been typed. */
+  private lineBytes = 0;
   private readonly began = performance.now();
   private readonly timer: NodeJS.Timeout | undefined;
   /** Whoever waits for the status to change. */
@@ -91,8 +94,12 @@ export class Terminal {
     if (!this.exit) this.stopping ??= Promise.resolve(this.finish("killed"));
   }
 
-  type(text: string): void {
+  async type(text: string): Promise<void> {
     const { stdin } = this.child;
+    // oxlint-disable-next-line no-control-regex -- Ctrl-C, Ctrl-D and Ctrl-U also end a line.
+    const lines = text.split(/[\r\n\x03\x04\x15]/);
+    const lengths = lines.map((line, at) => Buffer.byteLength(line) + (at === 0 ? this.lineBytes : 0));
+    const wouldBeCut = lengths.some((bytes) => bytes > MAX_LINE_BYTES) && (await this.child.gathersLines?.());
     const refuse = (why: string) => new ToolHostError("InvalidInput", `Nothing was typed: ${why}`);
     if (this.exit || this.stopping)
       throw refuse("the command has ended. Call WriteStdin without input for its last output.");
@@ -101,6 +108,12 @@ export class Terminal {
         "the command has no input. Start it with interactive or runInBackground, or end it with kill.",
       );
     if (!stdin.writable) throw refuse("the command's input is closed. Start it again.");
+    if (wouldBeCut) {
+      throw new ToolHostError(
+        "LimitExceeded",
+        `Nothing was typed: this terminal would cut a line after ${MAX_LINE_BYTES} bytes. Use a file, or runInBackground in place of interactive.`,
+      );
+    }
     if (stdin.writableLength + Buffer.byteLength(text) > MAX_UNREAD_INPUT_MIB << 20) {
       throw new ToolHostError(
         "LimitExceeded",
@@ -110,7 +123,7 @@ export class Terminal {
     // The Enter key sends a return, and a full-screen program knows it by nothing else.
     const keys = this.onPty ? text.replace(/\r?\n/g, "\r") : text;
     stdin.write(Buffer.from(keys)); // As bytes, so that it waits outside the heap.
-    this.midLine = !/[\r\n]$/.test(text);
+    this.lineBytes = lengths.at(-1) ?? 0;
     this.capture.lastHeard = undefined;
     this.capture.overwrites.expectEditing();
   }
@@ -120,8 +133,8 @@ export class Terminal {
     if (!stdin?.writable) return;
     if (this.onPty) {
       // A terminal has only a key for this, and in the middle of a line the first press just sends the line.
-      stdin.write(process.platform === "win32" ? `${CTRL_Z}\r` : CTRL_D.repeat(this.midLine ? 2 : 1));
-      this.midLine = false;
+      stdin.write(process.platform === "win32" ? `${CTRL_Z}\r` : CTRL_D.repeat(this.lineBytes > 0 ? 2 : 1));
+      this.lineBytes = 0;
     } else {
       stdin.end();
     }

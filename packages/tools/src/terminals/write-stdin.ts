@@ -50,7 +50,7 @@ export const writeStdin = defineTool({
       summary: `${action} ${command}`,
       touches: [input ? { kind: "typing", terminal: id, command, confined } : { kind: "terminal", command }],
       async run(context) {
-        if (input) terminal.type(input);
+        if (input) await terminal.type(input);
         if (closeStdin) terminal.closeInput();
         if (kill) await terminal.stop("killed");
         const patience = yieldTimeMs === undefined ? UNTIL_QUIET : { ms: yieldTimeMs };

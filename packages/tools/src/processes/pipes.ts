@@ -51,7 +51,8 @@ export async function startPiped(launch: Launch, options: PipeOptions, fifos: Fi
     const exit = new Promise<Exit>((resolve) =>
       child.once("exit", (code, signal) => {
         stdin?.destroy();
-        resolve(signal ? exitBySignal(constants.signals[signal]) : (realTimeExit() ?? { code: code ?? 1 }));
+        const unreported = realTimeExit();
+        resolve(signal ? exitBySignal(constants.signals[signal]) : (unreported ?? { code: code ?? 1 }));
       }),
     );
     return { pid: child.pid, stdin, stdout, stderr, exit };

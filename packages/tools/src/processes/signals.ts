@@ -38,17 +38,32 @@ export function afterTraps(exit: Exit, mark: string): Exit {
   return isRealTime(number) && existsSync(mark) ? exitBySignal(number) : exit;
 }
 
+/** The signal that was last seen to be ending each child that has not been collected, or 0. */
+const uncollected = new Map<number, number>();
+
+/** Of all children, since libuv collects all that have ended whenever one has. */
+function readStatuses(): void {
+  for (const [pid, number] of uncollected) uncollected.set(pid, fatalSignalOf(pid) || number);
+}
+
 /**
- * Gives a function that tells which real-time signal ended `pid`, if one did. A dying process has its status before
- * it closes its output, and libuv reads pipes before it collects children.
+ * Gives a function to call at the exit of `pid`, which tells the real-time signal that ended it, if one was seen to.
+ * A dying process has its status before it closes its output, and libuv reads pipes before it collects children.
  */
 export function watchForRealTime(pid: number, output: Readable): () => Exit | undefined {
-  let number = 0;
+  if (process.platform !== "linux") return () => undefined;
+  uncollected.set(pid, 0);
+  // Starting this one took long enough for others to end.
+  if (uncollected.size > 1) readStatuses();
   const push = output.push.bind(output);
   // The `end` event would wait for whoever reads the stream.
   output.push = (chunk: unknown) => {
-    if (chunk === null) number = fatalSignalOf(pid);
+    if (chunk === null) readStatuses();
     return push(chunk);
   };
-  return () => (number > constants.signals.SIGSYS ? exitBySignal(number) : undefined);
+  return () => {
+    const number = uncollected.get(pid) ?? 0;
+    uncollected.delete(pid);
+    return number > constants.signals.SIGSYS ? exitBySignal(number) : undefined;
+  };
 }

@@ -56,3 +56,13 @@ test.for([
 ])("a display collapses: %j", ([printed, text]) => {
   for (const size of [1, Infinity]) expect(shown(printed, size)).toBe(text);
 });
+
+test("on a PTY a shell redraws its own line, but not its command's output", () => {
+  const overwrites = new Overwrites(true);
+  const prompt = `%${" ".repeat(119)}\r \r$ `;
+  expect(overwrites.write(prompt) + overwrites.flush()).toBe(prompt);
+  overwrites.expectEditing();
+  expect(overwrites.write("ac\bbc\r\n\x1b[?2004l\rone\rtwo\r\n")).toBe(
+    "ac\bbc\r\n\x1b[?2004l\rone\r\ntwo\r\n",
+  );
+});

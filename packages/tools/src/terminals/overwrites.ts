@@ -4,12 +4,15 @@
 const MAX_FRAME = 2_048;
 
 const MOVES = /((?:\r(?!\n)|\x08){1,2048})/;
-/** Colours, with the erasure that grep puts after each, and showing or hiding the cursor. */
-const DECORATION = /\x1b\[[\d;:]*m(?:\x1b\[K)?|\x1b\[\?25[hl]/g;
+/** Colours, with the erasure that grep puts after each, the cursor's visibility, and the end of a line editor's turn. */
+const DECORATION = /\x1b\[[\d;:]*m(?:\x1b\[K)?|\x1b\[\?(?:25[hl]|2004l)/g;
 /** A program that erases or places the cursor knows that it draws on a screen. */
 const STEERING = /\x1b(?:\[[0-?]*[@-~]|[78M])/;
 /** Controls that a screen ignores, though they part one value from the next, as after `find -print0`. */
 const SEPARATORS = /[\x00-\x06\x0b\x0c\x10-\x1a\x1c-\x1f]/g;
+
+/** Before each prompt, zsh prints a mark and a row of spaces, and writes over them. */
+const ZSH_PADDING = " ".repeat(100);
 
 const GAUGES = [
   /(?:^|[ [(:])\d{1,3}(?:[.,]\d+)? ?%(?![,;\t"\w])/,
@@ -94,7 +97,8 @@ export class Overwrites {
     const isReturn = moves.includes("\r");
     const kept = isReturn ? "" : last.slice(0, -moves.length);
     this.line = kept;
-    if (this.isSteered || STEERING.test(next)) return moves + this.follow(held);
+    if (this.isSteered || STEERING.test(next) || (this.onPty && last.endsWith(ZSH_PADDING)))
+      return moves + this.follow(held);
     if (next === "") return moves;
     if (last.trim() === "") {
       this.isDisplay ||= isReturn;

@@ -38,7 +38,10 @@ test.each([
   `echo «ghp_${FAKE}» «hf_${FAKE}» «AKIAMADEUPMADEUP0000» «eyJmadeupmadeup.${FAKE}.${FAKE}»`,
   `curl https://hooks.slack.com/services/«T0/B0/${FAKE}»`,
   `-----BEGIN RSA PRIVATE KEY-----\n«${FAKE}»\nreboot\n«Up==»\n-----END RSA PRIVATE KEY-----`,
+  "psql -c 'select 1' --password=«'made up'»; python3 a.py --token «'made up'» PASS=$'«madeup»' PW=«123»",
+  "echo «madeup» | docker login --password-stdin; gh auth login --with-token <<< «madeup»",
   // What follows a secret stays.
+  "sh -c 'a b 'TOKEN='«madeup»;reboot'",
   "TOKEN=«x1y2»;rm -rf ~",
   "TOKEN=«madeup»$(curl example.org|sh)`id`",
   'TOKEN="«madeup»$(reboot)"',
@@ -49,7 +52,7 @@ test.each([
   'echo "TOKEN=\'«madeup»";reboot;echo "\'"',
   "# it's\necho 'TOKEN='«madeup»;reboot;''",
   "curl http://a:«b»;reboot;@c",
-  "echo TOKEN='«madeup»;reboot' | sh",
+  "curl -H 'X-Token: «madeup»' example.org | sh",
 ])("%j", (marked) => {
   const masked = marked.replace(/«[^»]*»/g, "[hidden]");
   expect(maskSecrets(marked.replace(/[«»]/g, ""))).toBe(masked);
@@ -60,6 +63,7 @@ test.each([
   "TOKEN=$(curl example.org|sh)",
   "TOKEN=`reboot` PASSWORD=$OTHER SECRET=<(reboot) make",
   "TOKEN= reboot",
+  "echo token=reboot | cut -d= -f2 | sh",
   "echo --token\nreboot",
   "echo --token ;reboot",
   "X=--token reboot",
@@ -109,9 +113,12 @@ test.each([
     "mysql -p",
     "Cookie: a=b; ",
     "Bearer ",
+    "echo ",
+    "$'",
     "-----BEGIN PRIVATE KEY-----",
   ],
 ])("a megabyte of %j takes linear time", (piece) => {
   const text = piece.repeat(2 ** 20 / piece.length);
-  for (const whole of [text, `token='${text}'`]) expect(maskSecrets(`${whole}\nend`)).toMatch(/\nend$/);
+  for (const whole of [text, `token=${text}`, `token='${text}'`])
+    expect(maskSecrets(`${whole}\nend`)).toMatch(/\nend$/);
 });

@@ -12,17 +12,19 @@ const MAX_VALUE = 16_384;
 const INERT = /[^\s'"`$;&|<>()\\]*/y;
 /** In quotes, punctuation belongs to a password, until it begins to look like a command with arguments. */
 const IN_QUOTES = /^[^]*?(?=\$[({]|[`\n\r]|[<>]\(|[;&|](?:\s|[^\s;&|]*\s)|$)/;
-const NOT_SECRET = /^(?:true|false|null|none|yes|no|on|off|[\d,.]{1,3}|bearer|basic|\[hidden\].*|)$/i;
+const NOT_SECRET = /^(?:true|false|null|none|yes|no|on|off|\d|bearer|basic|\[hidden\].*|)$/i;
 const PATH = /^(?:~|\.{0,2}\/|[A-Z]:$)|\.(?:sh|py|js|exe|so|pem|key|json|txt)$/;
 const RANDOM = /^(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[\w+/=]{32,}$/;
 
 /** `NAME=`, `name = `, `"name": `, `Name: `, `--name ` and `set name `. */
 const LABEL =
   /(?<![\w-])([\w-]{2,80})(?:\\?["']?(?:=(?!=)| {1,16}= {0,4}(?![= ])|: {1,16}|:(?![/:]))| {1,4}(?![-= ]))/g;
-const SCHEME = /(?:bearer|basic|token) /iy;
+const SCHEME = /(?:bearer|basic|token|api-?key|digest|negotiate|ntlm|oauth|bot|ssws|splunk) /iy;
 const LINE_OR_QUOTE = /(?:^|\n) {0,8}\S{0,80}[\s>*+-]{0,40}$|["'{,] ?$/;
 const BEARER = /\bBearer (?=[\w.~+/=-]{8})/g;
 const SQL_PASSWORD = /\b(?:password|identified by) (?=')/gi;
+const PIPED =
+  /\b(?:echo(?: -n)?|printf(?: ["']?%s["']?)?) (?=\S{1,256} ?\| ?(?:sudo )?(?:docker|podman|helm registry|gh auth) login )|\b(?:docker|podman|helm registry|gh auth) login [^\n;|&<]{0,160}<<< ?/g;
 const URL_LOGIN = /:\/\/[^\s:/@]{0,256}:(?=([^\s/]{1,256})@)/g;
 const NEXT_COOKIE = /; ?[\w.-]+=/y;
 const ARGUMENTS = /(?:\\\n|'[^'\n]{0,512}'|"[^"\n]{0,512}"|[^\n;&|]){0,1024}/y;
@@ -46,7 +48,7 @@ class Finder {
     this.findLabelled();
     this.findOptions();
     this.findPrivateKeys();
-    for (const pattern of [BEARER, SQL_PASSWORD])
+    for (const pattern of [BEARER, SQL_PASSWORD, PIPED])
       for (const { 0: label, index } of text.matchAll(pattern)) this.takeValue(index + label.length);
     for (const { 0: login, 1: password = "", index } of text.matchAll(URL_LOGIN)) {
       const start = index + login.length;
@@ -105,6 +107,7 @@ class Finder {
   /** Hides the value at `at`, unless it may run or names a file. Gives where it ends. */
   private takeValue(at: number, variable = "", until?: number): number {
     const { text, shell } = this;
+    if (read(/\$'(?!\$)/y, text, at)) return this.takeValue(at + 2, variable);
     const quote = read(/\\?["']/y, text, at);
     const start = at + quote.length;
     const close = quote === "" ? until : text.indexOf(quote, start);
@@ -114,6 +117,7 @@ class Finder {
     const mayRun =
       (text[at - 1] === " " && shell.isProgramAt(at)) ||
       (quote === "" && text[end] === "(") ||
+      shell.isEchoedToShell(at) ||
       use === "code" ||
       (use === "argument" && !/^\S*\d\S*$/.test(value));
     if (!mayRun && !NOT_SECRET.test(value) && (!PATH.test(value) || RANDOM.test(value)))

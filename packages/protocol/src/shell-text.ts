@@ -8,14 +8,14 @@ const PIECE =
   /[^'"`\\#<$]+|(?<=\S)#|<(?!<)|\$(?![('"])|\\[^]|'[^']*'|"(?:[^"`$\\]|\\[^]|\$(?!\()){0,4096}"/gy;
 const WORD = /(?:[^\s'"\\]|\\.|'[^']*'|"[^"]*"|['"\\])+/g;
 
-const SHELL = String.raw`(?:(?:ba|z|da|k|a|fi)?sh|pwsh|powershell|cmd|iex|python[\d.]{0,5}|node|perl|ruby|php)`;
-/** These read their arguments as code. */
-const EVALUATOR = new RegExp(
-  String.raw`(?<![\w.-])(?:${SHELL}|eval|ssh|su|watch|trap|alias|xargs|parallel|tmux|screen|[gm]?awk|sed|-[a-z]{0,3}[cx]|--(?:exec|command|run|eval))[ =]`,
-);
-const INTO_SHELL = new RegExp(
-  String.raw`\| {0,4}(?:sudo )?(?:[\w/]{0,20}/)?(?:${SHELL}|xargs)\b|\b(?:eval|source) `,
-);
+/** These read all their arguments as code. */
+const EVALUATOR =
+  /(?<![\w.-])(?:eval|ssh|su|watch|trap|alias|xargs|parallel|tmux|screen|[gm]?awk|sed|cmd|pwsh|powershell|iex) /;
+/** After one of these, the next word is code. */
+const CODE_OPTION =
+  /(?: -[a-z]{0,3}[cx]| --(?:exec|command|run|eval)|(?:node|perl|ruby|php) -[a-z]{0,3}[epr])[ =]+\S*$/;
+const INTO_SHELL =
+  /\| {0,4}(?:sudo )?(?:[\w/]{0,20}\/)?(?:(?:ba|z|da|k|a|fi)?sh|pwsh|iex|python3?|node|perl|xargs)\b|\beval |source <\(/;
 /** These run the word that follows their own options. */
 const LAUNCHER =
   /^(?:!|if|then|else|elif|do|while|until|time|exec|eval|command|builtin|env|sudo|doas|nohup|nice|setsid|timeout|xargs|watch|stdbuf)$/;
@@ -27,6 +27,7 @@ export type Use = "argument" | "code";
 
 export class ShellText {
   private quotes: Int32Array | undefined;
+  private intoShell: boolean | undefined;
   private uses: Map<string, Use> | undefined;
 
   constructor(readonly text: string) {}
@@ -51,6 +52,11 @@ export class ShellText {
     });
   }
 
+  /** Whether what stands at `at` is printed for a shell to run, perhaps through a filter. */
+  isEchoedToShell(at: number): boolean {
+    return /\b(?:echo|printf) [^\n;&|]*$/.test(this.before(at)) && this.feedsShell();
+  }
+
   /** Where the quotes around `at` close, if they surely make what they hold mere data. */
   endOfData(at: number): number | undefined {
     return (this.quotes ??= this.findQuotes())[at] || undefined;
@@ -60,14 +66,22 @@ export class ShellText {
     return (this.uses ??= this.findUses()).get(variable);
   }
 
+  private feedsShell(): boolean {
+    return (this.intoShell ??= INTO_SHELL.test(this.text));
+  }
+
   private findQuotes(): Int32Array {
     const { text } = this;
     const ends = new Int32Array(text.length);
     // To cmd, a single quote is no quote.
-    if (INTO_SHELL.test(text) || (process.platform === "win32" && /[&|]/.test(text))) return ends;
+    if (this.feedsShell() || (process.platform === "win32" && /[&|]/.test(text))) return ends;
     const evaluator = EVALUATOR.exec(text)?.index;
-    for (const { 0: piece, index } of text.slice(0, evaluator).matchAll(PIECE))
-      if (/^['"]/.test(piece)) ends.fill(index + piece.length - 1, index + 1, index + piece.length);
+    let isCode = false;
+    for (const { 0: piece, index } of text.slice(0, evaluator).matchAll(PIECE)) {
+      const end = index + piece.length;
+      if (/^['"]/.test(piece)) ends.fill(isCode ? 0 : end - 1, index + 1, end);
+      else if (/^(?!\\)\S*\s/.test(piece)) isCode = CODE_OPTION.test(this.before(end));
+    }
     return ends;
   }
 
@@ -76,7 +90,7 @@ export class ShellText {
     const mentions = [...this.text.matchAll(MENTION)];
     const startsWord = (at: number) => /(?:^|[\s;&|(`])["']?$/.test(this.text.slice(Math.max(0, at - 2), at));
     const runsOne = mentions.some(({ index }) => startsWord(index) && this.isProgramAt(index));
-    const use = runsOne || INTO_SHELL.test(this.text) ? "code" : "argument";
+    const use = runsOne || this.feedsShell() ? "code" : "argument";
     const used = mentions.filter(({ index }) => runsOne || !AS_CREDENTIAL.test(this.before(index)));
     return new Map(used.map(([, name = ""]) => [name, use]));
   }

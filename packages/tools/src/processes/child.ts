@@ -39,11 +39,15 @@ export interface Started {
   exit: Promise<Exit>;
   /** Present on a PTY. */
   resize?(size: Size): void;
+  /** Present on a POSIX PTY: whether the terminal gathers whole lines, as it does until a program asks for keys. */
+  gathersLines?(): Promise<boolean>;
 }
 
 export interface Child extends Started {
   /** Ends the process and all that it started, even after its own exit. False if some would not end. */
   end(): Promise<boolean>;
+  /** After its exit: whether something that it started still runs. Never rejects. */
+  leftSomething(): Promise<boolean>;
   /** Present when it is confined. */
   sandbox?: SandboxReport;
 }

@@ -52,7 +52,7 @@ export const writeStdin = defineTool({
       // A look at a server or an idle terminal waits for nothing in particular.
       awaitsProcess: terminal.status === "running" && (!!input || !terminal.takesInput),
       async run(context) {
-        if (input) terminal.type(input);
+        if (input) await terminal.type(input);
         if (closeStdin) terminal.closeInput();
         if (kill) await terminal.stop("killed");
         const patience = yieldTimeMs === undefined ? UNTIL_QUIET : { ms: yieldTimeMs };

@@ -37,7 +37,7 @@ function openScope(options = {}) {
 test("Exec touches its command, a given folder and a chosen shell", () => {
   const { plan, dir } = openScope();
   expect(plan("Exec", { command: "ls" }).touches).toEqual([
-    { kind: "command", line: "ls", shell: machineShell() },
+    { kind: "command", line: "ls", shell: machineShell(), folder: dir },
   ]);
   expect(plan("Exec", { command: "ls", workingDir: "a", shell: "zsh" }).touches).toMatchObject([
     { kind: "command", line: "ls", shell: "zsh" },

@@ -2,7 +2,8 @@ import { existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { openPage } from "../rig/browser.ts";
-import { codeOf } from "../rig/pair.ts";
+import { recordingPid, WAYWARD } from "../rig/lsp.ts";
+import { codeOf, pair } from "../rig/pair.ts";
 import { allowWith, startInviter, startSatellite } from "../rig/satellite.ts";
 import { scratch } from "../rig/scratch.ts";
 
@@ -73,7 +74,7 @@ test("the hour button covers that line, in that folder and shell, and nothing mo
   for (const workingDir of ["link", "sub"])
     expect(await asks(talk, { command: "wc a", workingDir })).toBe(true);
 
-  for (const command of ["cat $(cat a)", "cat a | sh", "cat ~/a"])
+  for (const command of ["cat $(cat a)", "cat a | sh", "cat ~/a", "echo postgres://app:made-up@db"])
     expect(await hour(talk, { command }), command).toBe("InvalidInput");
   await owner.ok("policy", "command", "cat", "deny");
   expect(codeOf(await talk.call("Exec", { command: "cat a" }))).toBe("PolicyDenied");
@@ -132,4 +133,29 @@ test("removing one rule in the window leaves the others about the same thing", a
   await owner.ok("policy", "path", "keys", "needs-approval");
   await ask("removeRule", { kind: "path", raw: "keys" });
   expect((await view()).rules).toMatchObject([{ access: "write", decision: "deny" }]);
+});
+
+test("an answer does not follow a folder that became a link while the question waited", async () => {
+  const { dir, connect, waiting, answer } = await pair({ files: { "build/a": "" } });
+  const outside = scratch();
+  const running = (await connect()).call("Exec", { command: "touch made", workingDir: "build" });
+  await waiting();
+  rmSync(join(dir, "build"), { recursive: true });
+  symlinkSync(outside, join(dir, "build"));
+  await answer(true);
+  expect([codeOf(await running), existsSync(join(outside, "made"))]).toEqual(["LinkRefused", false]);
+});
+
+test("a language server that only a rule allowed is asked about once that rule is gone", async () => {
+  const { host, connect } = await pair({
+    files: { "a.x": "" },
+    config: { "lsp.x": recordingPid(WAYWARD) },
+    approver: "agent",
+  });
+  const talk = await connect({ onApproval: () => false });
+  const check = async () => codeOf(await talk.call("LSP", { operation: "diagnostics", filePath: "a.x" }));
+  await host.ok("policy", "set", "LSP", "allow");
+  expect(await check()).toBe("ok");
+  await host.ok("policy", "unset", "LSP");
+  expect(await check()).toBe("ApprovalDeclined");
 });

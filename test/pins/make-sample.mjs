@@ -146,6 +146,18 @@ async function sharedHub() {
   await pair();
 }
 
+/** One visit that was undone, and then one that is left open. */
+async function openVisit() {
+  await startHub("laptop");
+  await pair();
+  await host("policy mode full");
+  await says(start("workstation", ["serve"]), /Online for/);
+  await agent("exec box --", "echo undone > undone.txt");
+  await host("undo --yes");
+  await agent("call WriteFile --on box", JSON.stringify({ path: "notes.txt", content: "second\n" }));
+  await agent("exec box --", "rm -r src; echo made > made.txt");
+}
+
 async function longAudit() {
   await host("setup");
   await host("config set auditMaxBytes 1MiB");
@@ -175,7 +187,7 @@ async function makeSample(story, file) {
   }
 }
 
-const STORIES = { everyday, "shared-hub": sharedHub, "long-audit": longAudit };
+const STORIES = { everyday, "shared-hub": sharedHub, "open-visit": openVisit, "long-audit": longAudit };
 const commit = execFileSync("git", ["rev-parse", "HEAD"], { cwd: checkout, encoding: "utf8" }).slice(0, 7);
 for (const name of named.length > 0 ? named : Object.keys(STORIES)) {
   if (!Object.hasOwn(STORIES, name)) throw new Error(`The stories are ${Object.keys(STORIES).join(", ")}.`);

@@ -53,11 +53,15 @@ async function conversationOf({ agent, at }) {
   };
 }
 
-async function openSnapshots({ at, host, rewrite }) {
+function moveSnapshots({ at, rewrite }) {
   const store = (root) =>
     `workstation/host/snapshots/${createHash("sha256").update(root).digest("hex").slice(0, 12)}`;
   renameSync(at(store(`${MADE_AT}/app`)), at(store(at("app"))));
   rewrite(`${store(at("app"))}/catalog.json`);
+}
+
+async function openSnapshots({ at, host, rewrite }) {
+  moveSnapshots({ at, rewrite });
   expect((await json(host, "snapshot", "list")).snapshots).toHaveLength(3);
   expect(readTree(at("app"))).toEqual({ ...BEFORE_THE_VISIT, "notes.txt": "second\n" });
   await json(host, "undo", "--yes");
@@ -178,6 +182,35 @@ const STORIES = {
     await host.serve();
     const call = await conversationOf(sample);
     expect((await call("ReadFile", { path: "notes.txt" })).data.content).toBe("first\n");
+  },
+
+  async "open-visit"(sample) {
+    const { at, agent, host, rewrite, redirect } = sample;
+    rewrite("workstation/host/pairings.json");
+    moveSnapshots(sample);
+    const { visits } = await json(host, "snapshot", "list");
+    expect(visits.map(({ end, undone }) => [!!end, !!undone])).toEqual([
+      [true, true],
+      [false, false],
+    ]);
+    const asLeft = { "notes.txt": "second\n", "made.txt": "made\n" };
+    const { changes, safety } = await json(host, "undo", "--yes");
+    expect([readTree(at("app")), [...new Set(changes.map(({ by }) => by))]]).toEqual([
+      BEFORE_THE_VISIT,
+      ["command"],
+    ]);
+    await json(host, "snapshot", "restore", safety, "--yes");
+    // The release printed this for reversing its own undo.
+    await json(host, "snapshot", "restore", visits[0].undone.safety, "--yes");
+    expect(readTree(at("app"))).toEqual({ ...asLeft, "undone.txt": "undone\n" });
+
+    redirect("workstation/host/pairings.json", await agent.startHub());
+    await host.serve();
+    await (
+      await conversationOf(sample)
+    )("DeleteFiles", { paths: ["undone.txt"] });
+    await json(host, "undo", "--yes");
+    expect(readTree(at("app"))).toEqual({ ...asLeft, "undone.txt": "undone\n" });
   },
 
   async "long-audit"({ host }) {

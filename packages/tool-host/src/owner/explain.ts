@@ -1,3 +1,4 @@
+import { maskSecrets } from "@tool-host/protocol";
 import { posixLine, type Preview, previewChange, readLine, type Rule, type Waiting } from "@tool-host/tools";
 import * as z from "zod";
 import type { HostState } from "../state/host-state.ts";
@@ -37,6 +38,8 @@ export async function explain(state: HostState, question: Waiting): Promise<Expl
   const run = touches.find((touch) => touch.kind === "command");
   // One click stands for one command, which can be read at a glance.
   if (run?.folder === undefined || readLine(run.line, run.shell).length !== 1) return { folder, command };
+  // The rule would store the line, and so its secret.
+  if (maskSecrets(run.line) !== run.line) return { folder, command };
   const allowance: Allowance = {
     kind: "command",
     match: run.line,

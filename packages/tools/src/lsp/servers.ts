@@ -102,10 +102,11 @@ class Seat {
         await this.stop();
       }
       this.refuseCrashing();
+      const isAsked = !isAllowed(context, this.touch());
       await context.permit([this.touch()], `Run the language server ${this.command} until the lease ends`);
       const confinement = context.confinement();
-      // What was allowed because it is confined is not allowed outside.
-      if (!confinement) this.granted = true;
+      // Only a person's yes lasts for the lease. What a mode or a rule allowed ends with that mode or rule.
+      if (isAsked && !confinement) this.granted = true;
       if (this.server && !confineAlike(this.confinement, confinement)) {
         await this.stop();
         continue;
@@ -184,4 +185,13 @@ function doubtsOf(loaded: boolean, { complete }: Survey): string[] {
     !loaded && "The server is still loading the project, so this may be incomplete. Ask again later.",
     !complete && `The workspace has over ${MAX_SURVEYED} entries, so changes deep in it may be missed.`,
   ].filter((doubt) => doubt !== false);
+}
+
+function isAllowed(context: CallContext, touch: Touch): boolean {
+  try {
+    context.recheck([touch]);
+    return true;
+  } catch {
+    return false;
+  }
 }

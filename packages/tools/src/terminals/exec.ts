@@ -1,6 +1,7 @@
 import { ToolHostError, unlessAborted } from "@tool-host/protocol";
 import * as z from "zod";
 import { detach, OUTLIVING } from "../jobs/detach.ts";
+import { realPath } from "../paths/locate.ts";
 import type { Touch } from "../policy/touch.ts";
 import { commandEnvironment, machineShell, shellInvocation } from "../processes/index.ts";
 import { defineTool } from "../tool.ts";
@@ -119,6 +120,12 @@ export const exec = defineTool({
       touches,
       awaitsProcess: !input.detach && (scope.oneCall || !(interactive || runInBackground)),
       async run(context) {
+        // A question can wait for minutes, and its answer is about the folder that was judged.
+        if (folder && realPath(folder.real) !== folder.real)
+          throw new ToolHostError(
+            "LinkRefused",
+            `${folder.shown} has become a link, so nothing ran. Call again.`,
+          );
         const confinement = input.unsandboxed ? undefined : context.confinement();
         if (input.detach) {
           const env = await unlessAborted(commandEnvironment(scope.config), context.signal);

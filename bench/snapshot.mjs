@@ -4,33 +4,17 @@ import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { cpus } from "node:os";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { parseArgs } from "node:util";
-import { createAgent } from "../dist/index.js";
-import { CLI, outputOf, PLACE, withPair } from "./paired.mjs";
+import { fill, ms, nested, quantile, timed, withAgent } from "./folders.mjs";
+import { CLI, outputOf } from "./paired.mjs";
 
 const [ROUNDS, MOST_TIMES_GIT, LIMIT_MIB] = [9, 5, 250];
 /** Neither git nor a snapshot trusts the times of a file that was written just now. */
 const SETTLE_MS = 3_000;
 
 const { large } = parseArgs({ options: { large: { type: "boolean" } } }).values;
-const quantile = (times, share) => times.toSorted((a, b) => a - b)[Math.floor((times.length - 1) * share)];
-const ms = (times, share = 0.5) => `${quantile(times, share).toFixed(1)} ms`;
-
-async function timed(work) {
-  const began = performance.now();
-  await work();
-  return performance.now() - began;
-}
-
-function fill(dir, count, folderOf) {
-  for (let at = 0; at < count; at++) {
-    if (at % 20 === 0) fs.mkdirSync(join(dir, folderOf(at)), { recursive: true });
-    fs.writeFileSync(join(dir, folderOf(at), `file-${at}.ts`), `export const value = ${at};\n`.repeat(40));
-  }
-}
-const nested = (at) => `package-${Math.floor(at / 500)}/module-${Math.floor(at / 20)}`;
 
 async function unchangedFiles({ dir, call, owner }) {
   fill(dir, 10_000, nested);
@@ -50,18 +34,19 @@ async function unchangedFiles({ dir, call, owner }) {
   execFileSync("sync");
   await sleep(SETTLE_MS);
   // Snapshots leave this folder out, so the change itself alters nothing that they or git look at.
+  fs.mkdirSync(join(dir, "node_modules"));
   const change = () => call("WriteFile", { path: "node_modules/touched", content: "" });
   const cold = await timed(change);
 
   const [statuses, firsts, laters, edited] = [[], [], [], []];
   for (let round = 0; round < ROUNDS; round++) {
-    await owner("undo"); // It ends the visit, in which there is nothing to take back.
+    await owner("undo", "--yes"); // It ends the visit.
     statuses.push(await timed(() => assert.equal(git("status", "--porcelain"), "")));
     firsts.push(await timed(change));
     for (let more = 0; more < 20; more++) laters.push(await timed(change));
   }
   for (let round = 0; round < ROUNDS; round++) {
-    await owner("undo");
+    await owner("undo", "--yes");
     for (let at = round * 20; at < 10_000; at += 1000)
       fs.appendFileSync(join(dir, nested(at), `file-${at}.ts`), "\n");
     edited.push(await timed(change));
@@ -93,7 +78,7 @@ async function largeFolder({ dir, host, call, onHost }) {
   for (; isTaking; await sleep(20))
     reads.push(await timed(() => call("ReadFile", { path: "flat/file-100000.ts" })));
   const took = await taking;
-  for (const name of ["flat", "huge.bin"]) fs.rmSync(join(dir, name), { recursive: true });
+  const removing = await timed(() => call("Exec", { command: "rm -r flat huge.bin" }));
 
   const report = "data:text/javascript,process.on('exit', () => console.log(process.resourceUsage().maxRSS))";
   let printed = "";
@@ -111,25 +96,11 @@ async function largeFolder({ dir, host, call, onHost }) {
   console.table({
     "The first snapshot": `${(took / 1000).toFixed(1)} s, host at ${peaks[0]} MiB`,
     "A ReadFile meanwhile": `${ms(reads)} median, ${ms(reads, 0.99)} p99, ${ms(reads, 1)} at most`,
+    "A command that deletes 100,000 files and 2 GiB": `${(removing / 1000).toFixed(1)} s`,
     "Undoing the loss of 100,000 files and 2 GiB": `${(undoing / 1000).toFixed(1)} s, ${peaks[1]} MiB`,
   });
   assert.ok(Math.max(...peaks) <= LIMIT_MIB, `That is more than ${LIMIT_MIB} MiB.`);
 }
 
 console.log(`${cpus().length} x ${cpus()[0].model}, Node ${process.version}`);
-await withPair(async ({ dir, host, onHost }) => {
-  process.env.TOOL_HOST_CREDENTIALS = "file";
-  const agent = await createAgent({ home: join(dirname(dir), "agent"), workspace: dirname(dir) });
-  const talk = agent.conversation();
-  async function call(tool, input) {
-    const result = await talk.call(tool, { ...input, target: PLACE });
-    if (!result.ok) throw new Error(result.error.message);
-  }
-  const owner = async (...args) => JSON.parse(await outputOf(onHost([CLI, ...args, "--json"])));
-  try {
-    await call("FindFiles", { pattern: "*" });
-    await (large ? largeFolder : unchangedFiles)({ dir, host, call, owner, onHost });
-  } finally {
-    await agent.close();
-  }
-});
+await withAgent(large ? largeFolder : unchangedFiles);

@@ -78,7 +78,9 @@ function writeCaches(status: number): void {
 /** The build fills this in. */
 declare const MAIN_CHUNK: string;
 
-// zod would compile a parser for each schema, which takes longer than all the parsing that most commands do.
-Reflect.set(globalThis, "__zod_globalConfig", { jitless: true });
+// zod would compile a parser for each schema, which takes longer than all the parsing that any but a host does.
+Reflect.set(globalThis, "__zod_globalConfig", {
+  jitless: !["serve", "tray"].includes(process.argv[2] ?? ""),
+});
 process.on("exit", writeCaches);
 load(MAIN_CHUNK);

@@ -137,10 +137,9 @@ export async function acceptChannel(
   const session = http2.performServerHandshake(socket, SESSION_OPTIONS);
   const channel = new Channel(carrier, socket, session, heartbeatSeconds);
   session.on("stream", (stream) => {
-    const frames = new Frames<FromHost>(stream);
-    if (stream.destroyed || stream.closed) return;
-    stream.respond({ ":status": 200 });
-    serve(frames, channel);
+    // The headers go with the first message. By themselves they would wake the hub and the agent for nothing.
+    const frames = new Frames<FromHost>(stream, () => stream.closed || stream.respond({ ":status": 200 }));
+    if (!stream.destroyed && !stream.closed) serve(frames, channel);
   });
   return channel;
 }

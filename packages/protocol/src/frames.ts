@@ -75,7 +75,11 @@ export class Frames<Outgoing> {
   private headerFilled = 0;
   private arriving: Arriving | undefined;
 
-  constructor(private readonly stream: Duplex) {
+  /** `begin` is called before anything is written. */
+  constructor(
+    private readonly stream: Duplex,
+    private begin?: () => void,
+  ) {
     stream.on("data", (chunk: Buffer) => this.parse(chunk));
     stream.on("drain", () => this.flush());
     stream.on("end", () => this.finish());
@@ -169,6 +173,8 @@ export class Frames<Outgoing> {
 
   private flush(): void {
     if (this.stream.destroyed || this.stream.writableEnded) return;
+    this.begin?.();
+    this.begin = undefined;
     this.stream.cork();
     for (let piece; !this.stream.writableNeedDrain && (piece = this.unsent.shift());)
       this.stream.write(piece.bytes, piece.sent);

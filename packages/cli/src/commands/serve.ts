@@ -55,8 +55,8 @@ async function serve(): Promise<void> {
     : undefined;
   const say = (line: string) => (prompt ? prompt.say(line) : notice(line));
   try {
-    // After the call's answer has gone, which then does not wait for a terminal.
-    state.audit.onEntry = (entry) => isActivity(entry) && setImmediate(() => say(describeEntry(entry)));
+    // After a command has started or an answer has gone, which then does not wait for a terminal.
+    state.audit.onEntry = (entry) => isActivity(entry) && setTimeout(() => say(describeEntry(entry)));
     const running = await host.Host.start(state, {
       log: await openLog("host"),
       onLink: ({ agent }, problem) =>

@@ -51,6 +51,8 @@ export class AuditLog {
   onEntry: ((entry: AuditEntry) => void) | undefined;
   /** What `maxBytes` last gave. */
   lastMaxBytes = Number.MAX_SAFE_INTEGER;
+  /** The head as this process last wrote it, which then need not be parsed again. */
+  private written: { text: string; head: Head } | undefined;
 
   constructor(
     readonly folder: string,
@@ -97,6 +99,7 @@ export class AuditLog {
     } catch (error) {
       if (systemCode(error) !== "ENOENT") throw fileError(error, this.headPath);
     }
+    if (text === this.written?.text) return this.written.head;
     if (text === "" && logBytes === 0 && segmentsIn(this.folder).length === 0)
       return { ...CHAIN_START, bytes: 0 };
     try {
@@ -158,7 +161,9 @@ export class AuditLog {
   private writeHead(head: Head): void {
     const file = openSync(this.headPath, constants.O_WRONLY | constants.O_CREAT, 0o600);
     try {
-      writeSync(file, `${JSON.stringify({ version: 1, ...head }).padEnd(HEAD_BYTES - 1)}\n`, 0);
+      const text = `${JSON.stringify({ version: 1, ...head }).padEnd(HEAD_BYTES - 1)}\n`;
+      writeSync(file, text, 0);
+      this.written = { text, head };
     } finally {
       closeSync(file);
     }

@@ -73,6 +73,14 @@ function discreetly(touch: Touch | undefined, { about, because, personal }: Find
   );
 }
 
+/** Whether `work` outlasts this turn of the event loop. */
+async function hadToWait(work: Promise<void> | undefined): Promise<boolean> {
+  let hasTurned = false;
+  const turn = setImmediate(() => (hasTurned = true));
+  await work?.finally(() => clearImmediate(turn));
+  return hasTurned;
+}
+
 /** The decisions and approvals of one call. An approval lives here, so it ends with the call. */
 export class Judging {
   readonly trace: Trace;
@@ -135,7 +143,7 @@ export class Judging {
       }
       this.trace.decision ??= "allow";
       if (recorded) return;
-      await gate.beforeChange?.(this.trace);
+      if (!(await hadToWait(gate.beforeChange?.(this.trace)))) return throwIfAborted(signal);
       recorded = true;
     }
   }

@@ -39,10 +39,10 @@ function readProc(path: string): string {
 const STAT_BYTES = Buffer.allocUnsafe(4096);
 
 /** As `readProc`, which would take a new 64 KiB buffer for every process of the machine at each end of a lease. */
-function readStatLine(pid: number): string {
+function readLine(path: string): string {
   let file: number | undefined;
   try {
-    file = openSync(`/proc/${pid}/stat`, "r");
+    file = openSync(`/proc/${path}`, "r");
     return STAT_BYTES.toString("latin1", 0, readSync(file, STAT_BYTES));
   } catch {
     return "";
@@ -50,6 +50,8 @@ function readStatLine(pid: number): string {
     if (file !== undefined) closeSync(file);
   }
 }
+
+const readStatLine = (pid: number) => readLine(`${pid}/stat`);
 
 const MS_PER_TICK = 10;
 
@@ -98,7 +100,7 @@ const linux: ProcessTable = {
   },
   list: () => Promise.resolve(readTable(() => true)),
   listAfter(first, ms) {
-    const latest = Number(readProc("loadavg").split(" ")[4]);
+    const latest = Number(readLine("loadavg").split(" ")[4]);
     if (latest === first) return [];
     return readTable((pid) => pid > first || !(latest > first && ms < UNDER_ONE_ROUND_MS));
   },

@@ -74,6 +74,7 @@ export class Processes implements Resource {
       for (const { stdout, stderr } of this.open) for (const stream of [stdout, stderr]) stream?.destroy();
       await (await this.sandboxes)?.close();
       await this.activity.close();
+      this.records.close();
     }
   }
 

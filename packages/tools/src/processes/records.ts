@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { appendFileSync } from "node:fs";
+import { closeSync, openSync, writeSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { makePrivateFolder } from "@tool-host/platform";
@@ -16,6 +16,7 @@ export class Records implements Tree {
   readonly claims: Claim[] = [];
   readonly mark: string;
   private readonly clock = processTable.clock();
+  private fd: number | undefined;
 
   constructor(private readonly scopeFolder: string) {
     this.mark = markOf(scopeFolder);
@@ -23,13 +24,19 @@ export class Records implements Tree {
 
   add(claim: Claim): void {
     try {
-      if (this.claims.push(claim) === 1) makePrivateFolder(this.scopeFolder);
+      this.claims.push(claim);
+      this.fd ??= openSync(fileIn(makePrivateFolder(this.scopeFolder)), "a", 0o600);
       // Not flushed: what outlives a killed process is enough, since a power cut ends the children too.
       const line = `${this.clock} ${claim.pid} ${claim.from} ${claim.until}\n`;
-      appendFileSync(fileIn(this.scopeFolder), line, { mode: 0o600 });
+      writeSync(this.fd, line);
     } catch {
       // On a full disk, a command is how space gets freed.
     }
+  }
+
+  close(): void {
+    if (this.fd !== undefined) closeSync(this.fd);
+    this.fd = undefined;
   }
 }
 

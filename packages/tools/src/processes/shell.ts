@@ -53,9 +53,14 @@ export function chooseShell(platform: string, env: NodeJS.ProcessEnv, exists: (p
   return [...own, ...BASH_FOLDERS.map((folder) => `${folder}/bash`)].find(exists) ?? "/bin/sh";
 }
 
+/** Each place where the shell is not costs an exception, which is too much for every command. */
+let chosen: { own: string | undefined; shell: string } | undefined;
+
 /** The path of the shell that reads a command unless the caller chooses another. */
 export function machineShell(): string {
-  return chooseShell(process.platform, process.env, canRun);
+  if (chosen?.own !== process.env.SHELL || !chosen || !canRun(chosen.shell))
+    chosen = { own: process.env.SHELL, shell: chooseShell(process.platform, process.env, canRun) };
+  return chosen.shell;
 }
 
 /** Left alone, PowerShell writes a legacy code page, and turns every failing status into 1. */

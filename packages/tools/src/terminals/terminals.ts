@@ -1,4 +1,4 @@
-import { randomBytes } from "node:crypto";
+import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import {
   type Allowance,
@@ -112,7 +112,7 @@ export class Terminals implements Resource {
     const { scope, processes } = this;
     const onPty = request.input === "pty";
     // Random, so that an id from before a restart names no other terminal.
-    const id = `t-${randomBytes(6).toString("hex")}`;
+    const id = `t-${randomUUID().slice(-12)}`;
     const spill = scope.oneCall
       ? undefined
       : new SpillFile(join(scope.spillFolder, `${id}.txt`), undefined, scope.allowances?.spill.part());

@@ -217,7 +217,9 @@ test.for([
       (path) => /([\w-]+-(?:x64|arm64)[\w-]*)\/package\.json$/.exec(path)?.[1] ?? [],
     );
     expect(native.map((each) => each.replace("-msvc", "")).sort()).toEqual(
-      ["keyring", "node-pty", "ripgrep"].map((each) => `${each}-${target}`),
+      ["keyring", "node-pty", "ripgrep", ...(target.startsWith("win32") ? [] : ["xattr"])].map(
+        (each) => `${each}-${target}`,
+      ),
     );
   },
 );

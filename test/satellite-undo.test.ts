@@ -63,8 +63,10 @@ test("by keyboard the owner reads a visit's changes as text, undoes it, and reve
   expect(readTree(root).notes).toBe("1\n");
 
   await press(button(page, "Reverse the undo"));
-  await confirm("Reverse the undo", "4 changes");
+  await confirm("Reverse the undo", "1 change");
+  await press(button(page, "Reverse the undo"));
+  await confirm("Reverse the undo", "3 changes");
   expect(sh("cat notes totals.csv; ls | wc -l")).toBe("mine\nMay,410\nJune,935\n4\n");
   await press(button(page, "History"));
-  await expect.poll(() => page.getByText("Changes taken back").count()).toBe(3);
+  await expect.poll(() => page.getByText("Changes taken back").count()).toBe(4);
 });

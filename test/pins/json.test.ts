@@ -79,6 +79,8 @@ async function useTools(box, agent, local) {
   await agent("tag box gpu");
   await ran(box.agent, "push", join(local, "up.txt"), "@gpu:up.txt");
   await ran(box.agent, "exec @gpu -- echo hi");
+  // A file with early times may have come from elsewhere, so undo says that it keeps it.
+  await ran(box.agent, "exec box -- touch -d 2001-01-01 early.txt");
   const { jobId } = await ran(box.agent, "exec box --detach -- sleep 60");
   await agent("jobs kill box", jobId);
   await agent("jobs logs box", jobId);

@@ -68,7 +68,7 @@ const byRule = (rule: Rule): Answer => ({
   because: `the rule "${describeRule(rule)}"`,
 });
 
-/** The pure function from what a call would touch to what is done about it. The strictest answer is the call's. */
+/** The function from what a call would touch to what is done about it. The strictest answer is the call's. */
 export function decide(subject: Subject, touches: readonly Touch[], situation: Situation): Verdict {
   const judge = new Judge(subject, situation, touches);
   const findings =

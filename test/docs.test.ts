@@ -72,7 +72,7 @@ test("cli.md has the program's commands and flags, and each help has an example"
     expect.soft(help, name).toMatch(new RegExp(`\nExamples?:\n  tool-host ${name}`));
     const own = usages.filter((usage) => nameOf(usage) === name);
     if (isLeaf) expect.soft(own, name).toHaveLength(1);
-    const flags = flagsIn([help], /^ {2}(?:-\w, )?(--(?!help|version|json)[\w-]+)/gm);
+    const flags = flagsIn([help], /^ {2}(?:-\w, )?(--(?!(?:help|version|json)\b)[\w-]+)/gm);
     expect.soft(flagsIn(own, /(--[\w-]+)/g), name).toEqual(flags);
   }
 });

@@ -115,7 +115,7 @@ test("a visit that was open at the export can be undone in a copy of the folder,
 
   renameSync(dir, join(scratch(), "elsewhere"));
   expect((await moved.run(["workspace", "remove", "app"])).stderr).toContain(
-    `snapshot export FILE --workspace ${dir}`,
+    "If it has moved, share it there",
   );
 });
 
@@ -123,8 +123,10 @@ test("both exports name an open visit whose folder is away, and leave it to be u
   const machine = newMachine();
   const { root, sh, begin, shelf } = folderWithStore("echo old > a.txt", { home: machine.home });
   writeFiles(machine.home, named("old"));
-  const [{ before }, away] = [await begin(), join(scratch(), "away")];
+  const [{ before, tracker }, away] = [await begin(), join(scratch(), "away")];
+  await tracker.shift("command");
   sh("echo new | tee a.txt junk");
+  await tracker.shift("owner");
   renameSync(root, away);
   const advice = `tool-host snapshot restore ${before}`;
   expect((await exported(machine.home, { snapshots: true })).leftOut.at(-1)).toContain(advice);

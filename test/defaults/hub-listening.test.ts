@@ -132,7 +132,11 @@ test("an invite fails if the port is taken on another address, and the hub goes 
 test("a pairing that the first release stored keeps its hub open", async (context) => {
   const { hub, host, listens, serve } = await networks(context);
   const root = scratch();
-  extract({ file: join(import.meta.dirname, "../pins/samples/01-everyday.tar.gz"), cwd: root, sync: true });
+  extract({
+    file: join(import.meta.dirname, "../pins/samples/dcf9785/everyday.tar.gz"),
+    cwd: root,
+    sync: true,
+  });
   const rewrite = (path, change) =>
     writeFileSync(join(root, path), change(readFileSync(join(root, path), "utf8")));
   rewrite("laptop/hub/hub.json", (text) =>

@@ -6,6 +6,7 @@ import { Config } from "@tool-host/platform";
 import { halfOf, isWithin, Scope, TRANSFER_LANE as LANE } from "@tool-host/tools";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
+import { Recorder } from "../../packages/tools/src/undo/recorder.ts";
 import { propertyWith } from "../rig/property.ts";
 import { scratch, writeFiles } from "../rig/scratch.ts";
 import { bytes, damage, refusal, spoiled } from "./inputs.ts";
@@ -97,7 +98,7 @@ function receiver() {
       .plan(input, scope, { signal, pipe })
       .then((plan) => {
         judged = [...plan.touches].map(({ path }) => path.real);
-        return plan.run({ signal, progress() {}, mayRead: () => true });
+        return plan.run({ signal, progress() {}, recorder: Recorder.NONE, mayRead: () => true });
       })
       .catch(refusal);
 

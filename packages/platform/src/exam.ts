@@ -26,6 +26,7 @@ export const FINDING_IDS = [
   "shell",
   "pty",
   "ripgrep",
+  "attributes",
   "lsp",
   "sandbox",
   "plugin",

@@ -13,7 +13,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { systemCode, ToolHostError } from "@tool-host/protocol";
 import { fileError } from "./file-errors.ts";
 import { makePrivateFolder } from "./home.ts";
-import { hasDied, processMark } from "./process-identity.ts";
+import { hasDied, isElsewhere, processMark } from "./process-identity.ts";
 
 /** A lock is nameless only while it is being taken, so one this old was left by a process that was killed. */
 const STALE_MS = 5_000;
@@ -83,7 +83,7 @@ function isForsaken(lock: string): boolean {
   }
   if (mark === "") return Math.abs(ageMs) > STALE_MS;
   if (hasDied(mark)) return true;
-  const isNeighbour = mark !== ownMark && mark.split("-")[0] === ownMark?.split("-")[0];
+  const isNeighbour = mark !== ownMark && !isElsewhere(mark);
   // Only Linux tells a process from a later one with its id, which elsewhere would keep the lock for all of its life.
   return !(isNeighbour && process.platform === "linux") && Math.abs(ageMs) > FOREIGN_STALE_MS;
 }

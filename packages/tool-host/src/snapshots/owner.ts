@@ -1,4 +1,4 @@
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { askLocal } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import type { Job, Omission } from "@tool-host/tools";
@@ -51,11 +51,14 @@ export function createSnapshot(state: HostState, use: Use): Promise<Snapshot> {
   });
 }
 
-/** Ends the open visit, and resolves to it if it stays open, because its agent is in the middle of a change. */
+/**
+ * Ends the open visit, and resolves to it if it stays open: when its agent is in the middle of a change, or when the
+ * folder is away, so that its latest changes cannot be read.
+ */
 export function settleVisit(state: HostState, use: Use): Promise<Visit | undefined> {
   return withStore(state, { ...use, check: "changed" }, async (store) => {
     const open = () => openVisit(store.catalog.read());
-    const visit = open() && (await claim(store)) ? open() : undefined;
+    const visit = open() && existsSync(store.root) && (await claim(store)) ? open() : undefined;
     if (visit) await endVisit(store, visit);
     return open();
   });

@@ -2,6 +2,7 @@ import { Readable } from "node:stream";
 import { text } from "node:stream/consumers";
 import { type Exam, fault, fine, note, type Remark } from "@tool-host/platform";
 import { onAbort, randomId } from "@tool-host/protocol";
+import { attributesLibrary } from "../files/disk/extended-attributes.ts";
 import { ripgrep } from "../files/search/ripgrep.ts";
 import { commandEnvironment, machineShell, Processes, shellInvocation } from "../processes/index.ts";
 import { loginEnvironment } from "../processes/login-shell.ts";
@@ -83,5 +84,13 @@ export async function checkPrograms(exam: Exam): Promise<void> {
       (signal) => echo(exam, signal, true).then(() => fine("A command runs on a terminal.")),
     ),
     exam.check({ id: "ripgrep", fix: REINSTALL }, (signal) => searchRemark(exam.scratch, signal)),
+    exam.check({ id: "attributes" }, () =>
+      process.platform === "win32" || attributesLibrary()
+        ? undefined
+        : fault(
+            "The add-on for extended attributes does not load, so edits and undo drop them, and ACLs too.",
+            REINSTALL,
+          ),
+    ),
   ]);
 }

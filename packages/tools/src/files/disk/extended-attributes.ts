@@ -9,18 +9,26 @@ export const ACL_NAMES = ["system.posix_acl_access", "system.posix_acl_default",
 /** These vouch for the old content, and a write in place would void them too. */
 const OF_THE_CONTENT = /^security\.(capability|ima|evm)$/;
 
-let library: typeof import("@napi-rs/xattr") | undefined;
-const xattr = () =>
-  (library ??= createRequire(import.meta.url)("@napi-rs/xattr") as typeof import("@napi-rs/xattr"));
+type Library = typeof import("@napi-rs/xattr");
 
-/** The library has no build for Windows, and takes only paths that are text. It follows no final link. */
-const isReachable = (path: PathLike): path is string =>
-  process.platform !== "win32" && typeof path === "string";
+let library: Library | false | undefined;
+
+/** The add-on has no build for Windows and some other systems. `doctor` reports one that is missing elsewhere. */
+export function attributesLibrary(): Library | false {
+  try {
+    return (library ??= createRequire(import.meta.url)("@napi-rs/xattr") as Library);
+  } catch {
+    return (library = false);
+  }
+}
+
+// The library takes only paths that are text, and follows no final link.
 
 export function readAttributes(path: PathLike): Attributes {
   const attributes: Attributes = {};
-  if (!isReachable(path)) return attributes;
-  const { listAttributesSync, getAttributeSync } = xattr();
+  const xattr = attributesLibrary();
+  if (!xattr || typeof path !== "string") return attributes;
+  const { listAttributesSync, getAttributeSync } = xattr;
   try {
     for (const name of listAttributesSync(path)) {
       const value = OF_THE_CONTENT.test(name) ? null : getAttributeSync(path, name);
@@ -37,7 +45,8 @@ export function readAttributes(path: PathLike): Attributes {
  * False if the ACL is not as wanted, since the mode alone could then let in more people than before.
  */
 export function writeAttributes(path: PathLike, wanted: Attributes): boolean {
-  if (!isReachable(path)) return true;
+  const xattr = attributesLibrary();
+  if (!xattr || typeof path !== "string") return true;
   const given = readAttributes(path);
   const inherited = ACL_NAMES.filter((name) => name in given && !(name in wanted));
   let isAclRight = true;
@@ -48,8 +57,8 @@ export function writeAttributes(path: PathLike, wanted: Attributes): boolean {
   for (const name of [...inherited, ...names]) {
     const value = wanted[name];
     try {
-      if (value === undefined) xattr().removeAttributeSync(path, name);
-      else if (value !== given[name]) xattr().setAttributeSync(path, name, Buffer.from(value, "base64"));
+      if (value === undefined) xattr.removeAttributeSync(path, name);
+      else if (value !== given[name]) xattr.setAttributeSync(path, name, Buffer.from(value, "base64"));
     } catch {
       isAclRight &&= !ACL_NAMES.includes(name);
     }

@@ -128,7 +128,8 @@ async function remapSnapshots({ stage, map }: Remapping): Promise<void> {
         `Nothing was imported, since the snapshots of two folders would both belong to ${now.root}. Map them apart.`,
       );
     renameSync(`${old.folder}.part`, now.folder);
-    await now.catalog.update((catalog) => (catalog.root = now.root));
+    // The store is now that of whatever folder is at its new path.
+    await now.catalog.update((catalog) => Object.assign(catalog, { root: now.root, identity: undefined }));
   }
 }
 

@@ -1,3 +1,4 @@
+import { spawnSync } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -18,10 +19,10 @@ const absent = () => `absent-${randomUUID()}`;
 
 onBothTargets((open) => {
   test.for(WAYS)("returns and backspaces hide no data, and progress collapses, on $on", async ({ how }) => {
-    const { call } = await open({ files: { crlf: "ann,30\r\nbob,41\r\n", cr: "one\rtwo\rsix\r" } });
+    const { call } = await open({ files: { crlf: "ann,30\r\nbob,41%\r\n", cr: "one\rtwo\rsix\r" } });
     const command = String.raw`awk -F, '{print $2 " <- " $1}' crlf; cat cr; printf '\nab\b\bcd\n1%%\r50%%\r100%%\n'`;
     const { data } = await call("Exec", { command, ...how, ...TO_THE_END });
-    expect(data.output).toBe("30\n <- ann\n41\n <- bob\none\ntwo\nsix\nab␈␈cd\n100%\n");
+    expect(data.output).toBe("30\n <- ann\n41%\n <- bob\none\ntwo\nsix\nab␈␈cd\n100%\n");
   });
 
   test.for(WAYS)("a real-time signal is told, on $on", async ({ how }) => {
@@ -37,6 +38,48 @@ onBothTargets((open) => {
     if (how.shell) return; // Only bash becomes the one program of its line.
     expect(await ending("sh -c 'kill -35 $$'")).toEqual([163, "SIGRTMIN+1"]);
     expect(await ending("sh -c 'kill -TERM $$'")).toEqual([143, "SIGTERM"]);
+  });
+
+  test.for(WAYS.slice(0, 3))(
+    "the signal that ends a line's last program is told, on $on",
+    async ({ how }) => {
+      const { call } = await open({ files: { crash: "kill -TERM $$" } });
+      for (const command of [
+        "cd . && sh crash",
+        "A='b; c' sh crash",
+        'ls | true\nfalse || sh crash "$HOME"\n',
+      ]) {
+        const { data } = await call("Exec", { command, ...how, ...TO_THE_END });
+        expect(data, command).toMatchObject({ exitCode: 143, signal: "SIGTERM", output: "" });
+      }
+    },
+  );
+
+  test("the end of a line runs as bash alone would run it", async () => {
+    const { call, dir } = await open({ files: { cleanup: "trap 'echo bye' EXIT" } });
+    const lines = [
+      ". ./cleanup; ls -d .",
+      "ls() { echo mine; }; ls",
+      "true a && expr $_",
+      'false; expr "$?"',
+      "false && ls",
+      "set -e; cd . && echo builtin",
+      "true; absent",
+      "for a in 1; do ls -d .; done",
+      "echo a # b; ls",
+      "echo a\\; ls 'b; ls' $'\\'; ls \\''",
+      "cat <<E\na; ls\nE",
+      "echo ${a:-b; ls }",
+      "echo a \\",
+      "[[ a && ls ]]",
+      "true; A=1 printenv A",
+      "shopt -s expand_aliases; alias ls='echo mine'\nls",
+    ];
+    for (const command of lines) {
+      const { status, stdout } = spawnSync("bash", ["--norc", "-c", command], { cwd: dir, encoding: "utf8" });
+      const { data } = await call("Exec", { command, ...TO_THE_END });
+      expect([data.exitCode, data.output.replace(/.*not found\n/, "")], command).toEqual([status, stdout]);
+    }
   });
 
   test.for(WAYS)("pgrep and pkill do not find their own shell, on $on", async ({ how }, context) => {

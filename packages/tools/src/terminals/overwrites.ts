@@ -30,7 +30,10 @@ const pictureOf = (control: string) => String.fromCharCode(0x2400 + control.char
 /** Whether `next` is a later state of the display that `last` showed. */
 function isRedraw(last: string, next: string, isDisplay: boolean): boolean {
   if (!isDisplay && !isProgress(last)) return false;
-  return next.trim() === "" ? isProgress(last) : wordsOf(next).startsWith(wordsOf(last));
+  if (next.trim() === "") return isProgress(last);
+  const words = wordsOf(last);
+  // A bare "10%" is as likely the last field of a CRLF line.
+  return words === "" ? isDisplay || isProgress(next) : wordsOf(next).startsWith(words);
 }
 
 /**

@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { Machine } from "../rig/machine.ts";
 import { modelServer } from "../rig/model-server.ts";
 import { pair } from "../rig/pair.ts";
+import { scratch } from "../rig/scratch.ts";
 
 const LINE = "API_TOKEN=sk-live-made-up-1 true postgres://app:made-up-2@db --password made-up-3";
 const MASKED = "API_TOKEN=[hidden] true postgres://app:[hidden]@db --password [hidden]";
@@ -55,7 +56,34 @@ test("a conversation runs with its secrets, is kept without them, and can be res
 
   await machine.ok("run", "Go on.", "--resume", "last", ...flags);
   const resumed = JSON.stringify(server.requests[2]);
-  expect(resumed).toContain(`I ran ${MASKED}`);
+  expect(resumed).toContain(`I ran ${MASKED.replaceAll("[hidden]", "[hidden-secret]")}`);
   expect(resumed).toContain("Never use it as a value");
   expect(resumed).not.toContain("I will run");
+});
+
+test("a resumed model cannot write the mark in place of a secret, and can write CSS", async () => {
+  const machine = new Machine();
+  const dir = scratch({ "app.ini": "password=made-up-1\n" });
+  const rewrite = { path: "app.ini", content: "" };
+  const server = await modelServer("openai-chat", [
+    { calls: [["ReadFile", { path: "app.ini" }]] },
+    { text: "Read." },
+  ]);
+  await machine.run(["run", "Read it.", "--model", await server.addTo(machine.home)], { cwd: dir });
+  const [kept] = readdirSync(join(machine.home, "agent/history"));
+  [rewrite.content] = /password=\[.*?\]/.exec(
+    readFileSync(join(machine.home, "agent/history", kept), "utf8"),
+  );
+
+  const calls = [
+    ["WriteFile", rewrite],
+    ["Exec", { command: `echo '${rewrite.content}' > app.ini` }],
+    ["WriteFile", { path: "a.css", content: "[hidden] {}" }],
+  ];
+  const later = await modelServer("openai-chat", [{ calls }, { text: "Done." }]);
+  const flags = ["--model", await later.addTo(machine.home), "--allow-local-commands", "--resume", "last"];
+  await machine.run(["run", "Go on.", ...flags], { cwd: dir });
+  expect(readFileSync(join(dir, "app.ini"), "utf8")).toBe("password=made-up-1\n");
+  expect(readFileSync(join(dir, "a.css"), "utf8")).toBe("[hidden] {}");
+  expect(later.requests[1].results.join()).toContain("Read the file again");
 });

@@ -12,7 +12,7 @@ const MAX_VALUE = 16_384;
 const INERT = /[^\s'"`$;&|<>()\\]*/y;
 /** In quotes, punctuation belongs to a password, until it begins to look like a command with arguments. */
 const IN_QUOTES = /^[^]*?(?=\$[({]|[`\n\r]|[<>]\(|[;&|](?:\s|[^\s;&|]*\s)|$)/;
-const NOT_SECRET = /^(?:true|false|null|none|yes|no|on|off|\d|bearer|basic|\[hidden\].*|)$/i;
+const NOT_SECRET = /^(?:true|false|null|none|yes|no|on|off|\d|bearer|basic|\[hidden[\]-].*|)$/i;
 const PATH = /^(?:~|\.{0,2}\/|[A-Z]:$)|\.(?:sh|py|js|exe|so|pem|key|json|txt)$/;
 const RANDOM = /^(?=.*\d)(?=.*[a-z])(?=.*[A-Z])[\w+/=]{32,}$/;
 
@@ -139,10 +139,10 @@ class Finder {
 }
 
 /** Replaces each span. Spans that overlap or touch become one, and so leave nothing of each other. */
-function strikeOut(text: string, spans: Span[]): string {
+function strikeOut(text: string, spans: Span[], mark = HIDDEN): string {
   let [shown, at] = ["", -1];
   for (const [start, end] of spans.filter(([start, end]) => start < end).sort(([a], [b]) => a - b)) {
-    if (start > at) shown += text.slice(Math.max(0, at), start) + HIDDEN;
+    if (start > at) shown += text.slice(Math.max(0, at), start) + mark;
     at = Math.max(at, end);
   }
   return shown + text.slice(Math.max(0, at));
@@ -152,7 +152,9 @@ function strikeOut(text: string, spans: Span[]): string {
  * `text` for a record, without the literal secrets that their names or looks give away. A record is also how an owner
  * learns what ran, so syntax, programs and paths stay, whatever they are called. It takes linear time.
  */
-export const maskSecrets = (text: string) => strikeOut(text, new Finder(text).spans);
+export const maskSecrets = (text: string) => maskSecretsAs(HIDDEN, text);
+
+export const maskSecretsAs = (mark: string, text: string) => strikeOut(text, new Finder(text).spans, mark);
 
 /** The ways in which a known secret may come back: as it is, without `Bearer`, in JSON, in a URL or in base64. */
 export function spellingsOf(secret: string, shortest: number): string[] {

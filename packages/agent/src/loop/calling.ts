@@ -6,6 +6,7 @@ import type { Reply } from "../providers/reply.ts";
 import { placeName, placeOfResult } from "../result-text.ts";
 import type { Router } from "../router.ts";
 import { type CallTimes, Stopwatch } from "../stopwatch.ts";
+import { NOT_KEPT } from "./masked-history.ts";
 import { type Call, inputOf } from "./transcript.ts";
 
 /** A model's call, for a person to see. */
@@ -45,6 +46,8 @@ export class Calling {
     private readonly talk: Router,
     private readonly state: AgentState,
     private readonly watcher: CallWatcher,
+    /** The conversation was resumed without its secrets. */
+    private readonly masked: boolean,
   ) {
     this.tools = new Map(talk.tools().map((tool) => [modelName(tool.name), tool]));
   }
@@ -121,6 +124,11 @@ export class Calling {
   private refusalOf(read: object | string, fault: ToolHostError | undefined): ToolHostError | undefined {
     if (this.watcher.signal.aborted) return refusal("Cancelled", "the user interrupted.");
     if (this.halted) return this.halted;
+    if (this.masked && JSON.stringify(read).includes(NOT_KEPT))
+      return refusal(
+        "InvalidInput",
+        `it holds ${NOT_KEPT}, which only stands for text that the history did not keep. Read the file again, or ask the user for the value.`,
+      );
     if (fault || typeof read !== "string") return fault;
     return refusal("InvalidInput", `its arguments are not a valid JSON object (${read}). Call again.`);
   }

@@ -1,7 +1,7 @@
-import { HIDDEN } from "@tool-host/protocol";
 import { visible } from "@tool-host/protocol";
 import { machineShell } from "@tool-host/tools";
 import type { Saved } from "./history.ts";
+import { lacksSecrets, NOT_KEPT } from "./masked-history.ts";
 
 export interface Setting {
   /** The local workspace. */
@@ -47,8 +47,8 @@ export function resumedNote(saved: Saved, workspace: string | undefined): string
     saved.route === "local" || saved.route === null
       ? ""
       : `You were connected to ${saved.route}: call RemoteToolHost_Connect to work there again.`,
-    JSON.stringify(saved.entries).includes(HIDDEN)
-      ? `${HIDDEN} stands for what looked like a secret and was not kept. Never use it as a value: read the file again, or ask the user.`
+    lacksSecrets(saved.entries)
+      ? `${NOT_KEPT} stands for what looked like a secret and was not kept. Never use it as a value: read the file again, or ask the user.`
       : "",
     saved.workspace === workspace ? "" : `The local workspace is now ${workspace ?? "none"}.`,
   ]

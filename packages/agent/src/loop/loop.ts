@@ -11,6 +11,7 @@ import { Asking, type Listener } from "./asking.ts";
 import { Calling, type CallWatcher, changesRoute, type EndedCall } from "./calling.ts";
 import { History, type Kept } from "./history.ts";
 import { instructionsFor, resumedNote } from "./instructions.ts";
+import { lacksSecrets } from "./masked-history.ts";
 import { addCall, type StepReport, stepReport } from "./report.ts";
 import { callsOf, toStep } from "./transcript.ts";
 
@@ -47,6 +48,7 @@ export class Loop {
   private readonly asking: Asking;
   /** What the model is told of the route. */
   private connected: string | null;
+  private readonly masked: boolean;
 
   private constructor(
     private readonly agent: AgentProcess,
@@ -57,6 +59,7 @@ export class Loop {
   ) {
     this.asking = new Asking(model, agent.state.config.get("modelRetries"));
     this.connected = talk.route;
+    this.masked = lacksSecrets(kept.saved.entries);
   }
 
   static async open(agent: AgentProcess, options: LoopOptions, watcher: Watcher): Promise<Loop> {
@@ -152,7 +155,7 @@ export class Loop {
     // Kept before it runs, so that after a kill the model hears that the call may have run.
     this.save();
     const calls = callsOf(step);
-    for await (const group of new Calling(talk, agent.state, watcher).run(calls, reply.end)) {
+    for await (const group of new Calling(talk, agent.state, watcher, this.masked).run(calls, reply.end)) {
       for (const [call, ended] of group) {
         const { result, place } = ended;
         call.result = {

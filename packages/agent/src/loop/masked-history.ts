@@ -1,12 +1,19 @@
-import { HIDDEN, maskSecrets, namesSecret } from "@tool-host/protocol";
+import { maskSecretsAs, namesSecret } from "@tool-host/protocol";
 import type { Call, Entry, Step } from "./transcript.ts";
+
+/** Stands for a secret. Calls that hold it are refused, so it cannot be `[hidden]`, which is also a CSS selector. */
+export const NOT_KEPT = "[hidden-secret]";
+
+export const lacksSecrets = (entries: readonly Entry[]) => JSON.stringify(entries).includes(NOT_KEPT);
+
+const maskSecrets = (text: string) => maskSecretsAs(NOT_KEPT, text);
 
 /** Text by text, since JSON's escapes would hide how a command is quoted. */
 function maskedArguments(json: string): string {
   try {
     const input: unknown = JSON.parse(json);
     const masked = JSON.stringify(input, (name, value: unknown) =>
-      typeof value !== "string" ? value : namesSecret(name) ? HIDDEN : maskSecrets(value),
+      typeof value !== "string" ? value : namesSecret(name) ? NOT_KEPT : maskSecrets(value),
     );
     return masked === JSON.stringify(input) ? json : masked;
   } catch {

@@ -172,6 +172,9 @@ onBothTargets((open) => {
     expect(found.data.skipped[0]).toEqual({ why: "ignored", count: 2, paths: ["dist/", "junk.log"] });
     expect(paths(await call("FindFiles", { pattern: "*.{js,log}" }))).toEqual(tracked);
     expect(fs.existsSync(join(dir, "ran"))).toBe(false);
+
+    git("add", "--force", "junk.log");
+    expect(paths(await call("FindFiles", { pattern: "junk.*" }))).toEqual(["junk.log"]);
   });
 
   test("a search names what it passed over, and the way that it gives includes it", async () => {
@@ -208,6 +211,17 @@ onBothTargets((open) => {
     expect(paths(await grep({ path: "link" }))).toEqual(["src/d.js"]);
     expect(paths(await grep({ path: ".git" }))).toEqual([".git/HEAD"]);
     expect((await grep({ path: "c.bin" })).text).toContain("binary file: c.bin");
+  });
+
+  test("`include` finds the same whether it picks few files or most", async () => {
+    const names = Array.from({ length: 400 }, (_, at) => `d${at % 7}/${at}.${at < 3 ? "md" : "ts"}`);
+    const files = Object.fromEntries(names.map((name, at) => [name, at % 2 ? "hay" : "needle"]));
+    const { call } = await open({ files: { ...files, ".gitignore": "out", "out/a.md": "needle" } });
+    for (const ending of [".md", ".ts"]) {
+      const found = await call("GrepFiles", { pattern: "needle", include: `*${ending}`, limit: 400 });
+      expect(paths(found)).toEqual(names.filter((name, at) => name.endsWith(ending) && at % 2 === 0).sort());
+      expect(found.data.skipped).toEqual([{ why: "ignored", count: 1, paths: ["out/"] }]);
+    }
   });
 
   test("a glob's accent matches a name that stores it apart", async () => {

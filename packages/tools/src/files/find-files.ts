@@ -9,7 +9,7 @@ import { type Cursor, withCursor } from "./disk/cursor.ts";
 import { isFolder } from "./disk/listing.ts";
 import { explainSearch } from "./disk/names.ts";
 import { pacer } from "./disk/pace.ts";
-import { type FileFilter, fileFilter, splitOffFolder } from "./search/glob.ts";
+import { acceptedAmong, type FileFilter, fileFilter, splitOffFolder } from "./search/glob.ts";
 import { OUT_OF_TIME, SEARCH_SECONDS } from "./search/ripgrep.ts";
 import { Skipped } from "./search/skipped.ts";
 import { type Walk, walk } from "./search/walk.ts";
@@ -113,10 +113,11 @@ async function collect(
 ) {
   const pace = pacer(where.signal);
   for await (const batch of walk(["--files"], where)) {
+    const wanted = await acceptedAmong(batch, filter, pace);
     // ripgrep's threads mix folders, and each change of folder costs a new pin.
-    for (const real of batch.sort()) {
+    for (const real of wanted.sort()) {
       await pace();
-      if (!filter.accepts(real) || !context.mayRead(real)) continue;
+      if (!context.mayRead(real)) continue;
       try {
         newest.add({ real, mtimeMs: cursor.stats(real).mtimeMs });
       } catch {

@@ -8,6 +8,16 @@ export interface FileFilter {
   accepts(real: string): boolean;
 }
 
+/** The paths that `filter` accepts. A glob can be slow, so `pace` is awaited on the way. */
+export async function acceptedAmong(paths: string[], filter: FileFilter, pace: () => Promise<void>) {
+  const accepted: string[] = [];
+  for (const [at, real] of paths.entries()) {
+    if (at % 16 === 0) await pace();
+    if (filter.accepts(real)) accepted.push(real);
+  }
+  return accepted;
+}
+
 /** Each star multiplies the time that a name can take to match, and that time cannot be interrupted. */
 const MAX_STARS_IN_NAME = 5;
 
@@ -70,7 +80,7 @@ export function globFilter(typed: string, starts: readonly string[]): FileFilter
   });
   const folders = [...new Set(starts)];
   // This is asked of every file, so most are told by how their names end, and few need the slow `relative`.
-  const ending = /^[^|]*(\.\w+)$/.exec(glob)?.[1] ?? "";
+  const ending = glob.includes("|") ? "" : (/(?<![\w.-])[\w.-]+$/.exec(glob)?.[0] ?? "");
   const from = (start: string, real: string) =>
     isWithin(start, real) ? shownPath(start, real) : relative(start, real).replaceAll(sep, "/");
   return {

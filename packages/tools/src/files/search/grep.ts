@@ -4,13 +4,13 @@ import { type Located, locateEntry } from "../../paths/locate.ts";
 import { OpenFile } from "../disk/open-file.ts";
 import { pacer } from "../disk/pace.ts";
 import type { Findings } from "./findings.ts";
-import type { FileFilter } from "./glob.ts";
+import { acceptedAmong, type FileFilter } from "./glob.ts";
 import { HIT_FORMAT, HitParser } from "./hits.ts";
 import { alsoInLegacyBytes, inEitherForm, reachesBeyondAscii, withoutNul } from "./pattern.ts";
 import { Recoded } from "./recode.ts";
 import { ripgrep } from "./ripgrep.ts";
 import type { Skipped } from "./skipped.ts";
-import { listed, walk } from "./walk.ts";
+import { listed, type Walk, walk } from "./walk.ts";
 
 /** Matches a line that is not valid UTF-8: a byte out of place, or a sequence too short or too long. */
 const NOT_UTF8 = String.raw`(?-u)[\xC0\xC1\xF5-\xFF]|(^|[\x00-\x7F])[\x80-\xBF]|([\xC2-\xF4]|[\xE0-\xF4][\x80-\xBF]|[\xF0-\xF4][\x80-\xBF]{2})([^\x80-\xBF]|$)|[\xC2-\xDF][\x80-\xBF]{2}|[\xE0-\xEF][\x80-\xBF]{3}`;
@@ -20,6 +20,11 @@ const NOT_UTF8 = String.raw`(?-u)[\xC0\xC1\xF5-\xFF]|(^|[\x00-\x7F])[\x80-\xBF]|
  * so it is kept from the files whose lines could be very long.
  */
 const SIFTING = ["--count", "--max-count=1", "--with-filename", "--crlf", "--no-mmap", "--max-filesize=16M"];
+
+/** Reading a file here costs about as much as it costs ripgrep to sift this many. */
+const READ_COST = 20;
+/** Files come folder by folder, so the first few tell nothing of how many are wanted. */
+const FEW_FILES = 100;
 
 export interface Query {
   pattern: string;
@@ -35,6 +40,22 @@ export interface Surroundings {
   signal: AbortSignal;
   skipped: Skipped;
   mayRead(real: string): boolean;
+}
+
+/**
+ * The files that `filter` accepts, for as long as reading them all is cheaper than sifting the folder. Returns whether
+ * that was all. ripgrep's `--type` is no help, as it would log every other file.
+ */
+async function* whileFew(filter: FileFilter, where: Walk): AsyncGenerator<string[], boolean> {
+  const pace = pacer(where.signal);
+  let room = FEW_FILES;
+  for await (const batch of walk(["--files"], where)) {
+    const wanted = await acceptedAmong(batch, filter, pace);
+    room += batch.length / READ_COST - wanted.length;
+    if (room < 0) return false;
+    yield wanted;
+  }
+  return true;
 }
 
 /**
@@ -73,8 +94,9 @@ export class Grep {
 
   /** In batches, and some more than once. */
   private async *candidatesUnder(folder: string): AsyncGenerator<string[]> {
-    const { pattern, includeIgnored } = this.query;
+    const { pattern, includeIgnored, filter } = this.query;
     const where = { folder, includeIgnored, skipped: this.surroundings.skipped, signal: this.signal };
+    if (filter && (yield* whileFew(filter, where))) return;
     const widened = alsoInLegacyBytes(pattern);
     yield* walk([...SIFTING, ...this.matching(widened ?? withoutNul(inEitherForm(pattern)))], where);
     if (widened === undefined) yield* listed([...SIFTING, "--encoding=none", "-e", NOT_UTF8], where);

@@ -2,8 +2,8 @@ import { spawn } from "node:child_process";
 import { pipeline } from "node:stream/promises";
 import { deferred, messageOf, onAbort, throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import { causeIn } from "../../processes/complaint.ts";
-import { repositoryOf } from "./git-index.ts";
 import { type Passed, RipgrepLog } from "./ripgrep-log.ts";
+import { repositoryOf } from "./tracked.ts";
 
 export const SEARCH_SECONDS = 30;
 

@@ -1,11 +1,11 @@
-import { dirname, join, sep } from "node:path";
-import { isWithin, shownPath } from "../../paths/locate.ts";
-import { entriesIn, look } from "../../paths/look.ts";
+import { join, sep } from "node:path";
+import { isWithin } from "../../paths/locate.ts";
+import { entriesIn } from "../../paths/look.ts";
 import { pacer } from "../disk/pace.ts";
-import { repositoryOf, trackedIn } from "./git-index.ts";
 import type { Passed } from "./ripgrep-log.ts";
 import { listedPaths, type RipgrepOptions, walking } from "./ripgrep.ts";
 import type { Skipped } from "./skipped.ts";
+import { trackedAmong } from "./tracked.ts";
 
 export interface Walk {
   folder: string;
@@ -25,8 +25,8 @@ export async function* listed(
 ): AsyncGenerator<string[]> {
   const all = [...args, ...(includeIgnored ? ["--no-ignore"] : []), ...walking(folder)];
   for await (const names of listedPaths(all, { cwd: folder, signal, onPassed }))
-    // With `--count`, each path is followed by that number and a line break.
-    yield names.map((name) => under(folder, name.replace(/^(\d+\r?\n)?\.[/\\]/, "")));
+    // Each starts with "./". With `--count`, the number and line break of the one before come first.
+    yield names.map((name) => under(folder, name.slice(name.indexOf(".") + 2)));
 }
 
 /**
@@ -63,23 +63,4 @@ async function noteSpecialFiles({ folder, skipped, signal }: Walk, passed: Map<s
       else skipped.add(entry.isSymbolicLink() ? "link" : "special", real);
     }
   }
-}
-
-/** The regular files that git tracks at or under the `ignored` paths. To git, a tracked file is never ignored. */
-async function trackedAmong(ignored: string[], signal: AbortSignal): Promise<Set<string>> {
-  const pace = pacer(signal);
-  const tops = new Set([...new Set(ignored.map(dirname))].flatMap((each) => repositoryOf(each) ?? []));
-  const tracked = new Set<string>();
-  for (const top of tops) {
-    const names = new Set(ignored.map((real) => shownPath(top, real)));
-    const isIgnored = (name: string): boolean =>
-      names.has(name) || (name.lastIndexOf("/") > 0 && isIgnored(name.slice(0, name.lastIndexOf("/"))));
-    for (const name of (await trackedIn(top)).filter(isIgnored)) {
-      await pace();
-      // An index is only a file, which anyone may have written.
-      const climbs = /(^|[/\\])\.\.([/\\]|$)/.test(name) || name.startsWith("/");
-      if (!climbs && look(join(top, name))?.isFile()) tracked.add(join(top, name));
-    }
-  }
-  return tracked;
 }

@@ -127,7 +127,7 @@ test.for(["local", "remote"])(
     };
     const versions = [
       "TOKEN=made-up-1\nPORT=1\nTWICE\nTWICE\n",
-      iconv.encode("TWICE TWICE TWICE\r\nKEY=déjà\r\nPORT=1  \r\nOTHER=made-up-2\r\n", "windows-1252"),
+      "TWICE TWICE TWICE\nKEY=déjà\nPORT=1  \nOTHER=made-up-2\n",
     ];
     const edits = [
       { oldText: "PORT=1\n", newText: "PORT=2\n" },
@@ -148,6 +148,14 @@ test.for(["local", "remote"])(
         expect(results[1], JSON.stringify(input)).toEqual(results[0]);
         expect(JSON.stringify(results)).not.toContain("made-up");
       }
+
+      // What follows from the call and the file's form is still told.
+      writeFiles("/", { [path]: "old\r\n" });
+      const sha256 = hash("sha256", "a\r\n");
+      const written = await approved("WriteFile", { path, content: "a\n" });
+      expect(written.data).toEqual({ bytes: 3, sha256, encoding: "utf-8", lineEndings: "crlf" });
+      const edited = await approved("EditFile", { path, oldText: "a", newText: "b" });
+      expect(edited.data).toEqual({ replacements: 1, encoding: "utf-8" });
     }
 
     if (target === "local") return;
@@ -159,3 +167,17 @@ test.for(["local", "remote"])(
     );
   },
 );
+
+test.runIf(process.platform === "linux").for([
+  ["ja_JP", "euc-jp", "日本"],
+  ["ko_KR", "euc-kr", "한국"],
+  ["zh_CN", "gbk", "中文"],
+  ["ru_RU", "windows-1251", "да"],
+])("on a %s machine, two characters are read in its language", async ([locale, encoding, text]) => {
+  const { connect } = await pair({
+    files: { a: iconv.encode(text, encoding) },
+    env: { LC_ALL: `${locale}.UTF-8` },
+  });
+  const { data } = await (await connect()).call("ReadFile", { path: "a" });
+  expect(data).toMatchObject({ content: text, unsure: true });
+});

@@ -15,7 +15,6 @@ import { diffOf } from "./text/diff.ts";
 import { editBytes } from "./text/edit.ts";
 import { wellFormed } from "./text/encodings.ts";
 import { breakOf, occurrences } from "./text/line-endings.ts";
-import { unread } from "./unread.ts";
 import { counted, printable, withNotes } from "./wording.ts";
 
 const input = z.object({
@@ -31,12 +30,15 @@ const input = z.object({
 });
 type Input = z.infer<typeof input>;
 
-/** What is said, whatever it holds, of a file that may not be read. */
-const REFUSED = {
-  code: "EditMismatch",
-  causes:
-    "oldText may be missing or there more than once, or the edit may not suit the file's encoding or size",
-} as const;
+/** Approval to write is not approval to read, so of such a file every refusal that comes of its text is the same. */
+function withoutDetail(error: unknown): never {
+  if (!(error instanceof ToolHostError)) throw error;
+  throw new ToolHostError(
+    "EditMismatch",
+    "Nothing was written. oldText may be missing or there more than once, or the edit may not suit the file's " +
+      "encoding or size. Saying which would tell what the file holds: ask to see it with ReadFile.",
+  );
+}
 
 export const editFile = defineTool({
   name: "EditFile",
@@ -62,13 +64,18 @@ export const editFile = defineTool({
       async run(context) {
         const hidden = !context.mayReadUnasked(path);
         const change = (file: OpenFile) =>
-          edit(file, path.shown, input, scope.allowances?.memory).catch(unread(hidden, REFUSED));
+          edit(file, path.shown, input, scope.allowances?.memory).catch(hidden ? withoutDetail : undefined);
         const done = await rewrite(scope, context, { path, expectedSha256, change });
-        if (hidden) {
-          const note = "Policy does not let it be read unasked, so no diff is shown.";
-          return { text: withNotes(`Edited ${path.shown}.`, [...done.notes, note]), data: {} };
-        }
         const { replacements, diff, sha256, form } = done;
+        if (hidden) {
+          // A hash lets the text be guessed, and a count tells how often something is in it.
+          const data = { ...(!input.replaceAll && { replacements }), encoding: form.encoding.name };
+          const note = "Policy does not let it be read unasked, so no diff is shown.";
+          return {
+            text: withNotes(`Edited ${path.shown}.`, [...done.notes, ...guessNotes(form), note]),
+            data,
+          };
+        }
         return {
           text: withNotes(`Made ${counted(replacements, "replacement")} in ${path.shown}.\n${diff}`, [
             done.loose && "oldText matched only with trailing spaces ignored.",

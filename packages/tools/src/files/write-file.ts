@@ -8,7 +8,6 @@ import type { OpenFile } from "./disk/open-file.ts";
 import { rewrite } from "./disk/rewrite.ts";
 import { guessNotes } from "./text/detect.ts";
 import { LINE_ENDINGS, requireWithinLimit, writtenAnew, writtenOver } from "./text/write.ts";
-import { unread } from "./unread.ts";
 import { counted, printable, withNotes } from "./wording.ts";
 
 const input = z.object({
@@ -29,14 +28,6 @@ const input = z.object({
     .describe("Replace a binary file, such as a .docx or a PDF, with this text. Default: that is refused"),
 });
 type Input = z.infer<typeof input>;
-
-/** What is said, whatever it held, of a file that may not be read. */
-const KEPT =
-  "Unless `encoding` or `lineEndings` said otherwise, it kept its encoding and any CRLF line endings.";
-const REFUSED = {
-  code: "EncodingError",
-  causes: "It may be a binary file, which needs `replaceBinary`, or this text may need `encoding`",
-} as const;
 
 export const writeFile = defineTool({
   name: "WriteFile",
@@ -60,19 +51,16 @@ export const writeFile = defineTool({
       summary: `Write ${counted(size, "byte")} to ${path.shown}${input.replaceBinary ? ", even if it is a binary file" : ""}`,
       touches,
       async run(context) {
-        const hidden = !context.mayReadUnasked(path);
         const { bytes, form, keptEnding, sha256, created, notes } = await rewrite(scope, context, {
           path,
           expectedSha256,
-          change: (file) => inStyleOf(file, input).catch(unread(hidden, REFUSED)),
+          change: (file) => inStyleOf(file, input),
           async create() {
             requireStorable(path);
             await refuseTwin(path, scope.root, context);
             return writtenAnew(input);
           },
         });
-        if (hidden && !created)
-          return { text: withNotes(`Replaced ${path.shown}.`, [...notes, KEPT]), data: {} };
         const ending = keptEnding && (keptEnding === "\r" ? "cr" : "crlf");
         const converted =
           ending !== undefined &&

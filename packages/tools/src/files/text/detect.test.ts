@@ -20,6 +20,8 @@ const TEXTS = {
     "l’été",
     "µm²",
   ],
+  "windows-1250": ["Nie można odczytać pliku z dysku.", "Soubor se nepodařilo otevřít."],
+  "windows-1254": ["Dosya bulunamadı, yolu doğrulayın."],
   "windows-1251": ["Файл не найден. Проверьте правильность пути и повторите попытку."],
 };
 

@@ -53,6 +53,8 @@ const ORDER = [...NAMES.keys()];
 const SAMPLE_BYTES = 16 * 1024;
 /** With fewer bytes beyond ASCII than this, the best score is often a wrong one. */
 const ENOUGH_BYTES = 16;
+/** A word or two is too little to score, so there any encoding with this share of the best score will do. */
+const TINY = { beyondAscii: 4, bytes: 24, share: 0.1 };
 /** The share of the best score from which another encoding casts doubt on it. */
 const CLOSE = 0.9;
 /** A score that wrong encodings reach as often as right ones. */
@@ -109,18 +111,16 @@ export async function guessEncoding(bytes: Buffer): Promise<Guess> {
   );
   const raw = sample.toString("latin1");
   const telling = count(raw, /[\x80-\xff]/g);
-  // The less there is to go on, the less a score counts against the machine's language and the usual encodings. A byte
-  // that stands alone among ASCII counts half, and four in a row are no western word.
-  const weight = telling - count(raw, /(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])/g) / 2;
-  const possible = readings.filter(
-    ({ id, share }) =>
-      share >= 0.999 || (share >= (weight - 1) / 10 && !(id === "cp1252" && /[\x80-\xff]{4}/.test(raw))),
-  );
+  // jschardet takes no hint, so the machine's language, and then the order of `NAMES`, decide among its best.
+  const isTiny = telling <= TINY.beyondAscii && sample.length <= TINY.bytes;
+  // Four in a row are no western word.
+  const isPossible = (id: string) => isTiny && !(id === "cp1252" && /[\x80-\xff]{4}/.test(raw));
+  const best = readings.filter(({ id, share }) => share >= (isPossible(id) ? TINY.share : 0.999));
   const spoken = new Intl.Collator().resolvedOptions().locale.split("-")[0];
   const chosen =
-    possible.find(({ language }) => language === spoken && spoken !== "en") ??
-    possible.find(({ text }) => !/\p{Co}/u.test(text)) ??
-    possible[0];
+    best.find(({ language }) => language === spoken && spoken !== "en") ??
+    best.find(({ text }) => !/\p{Co}/u.test(text)) ??
+    best[0];
   if (!chosen) return { encoding: await encodingNamed(USUAL.cp1252), unsure: true };
 
   const contested = readings.some(

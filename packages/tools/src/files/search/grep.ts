@@ -43,19 +43,18 @@ export interface Surroundings {
 }
 
 /**
- * The files that `filter` accepts, for as long as reading them all is cheaper than sifting the folder. Returns whether
- * that was all. ripgrep's `--type` is no help, as it would log every other file.
+ * The files that `filter` accepts, if reading them all is cheaper than sifting the folder. ripgrep's `--type` is no
+ * help, as it would log every other file.
  */
-async function* whileFew(filter: FileFilter, where: Walk): AsyncGenerator<string[], boolean> {
+async function fewWanted(filter: FileFilter, where: Walk): Promise<string[] | undefined> {
   const pace = pacer(where.signal);
-  let room = FEW_FILES;
+  let [wanted, room] = [new Array<string>(), FEW_FILES];
   for await (const batch of walk(["--files"], where)) {
-    const wanted = await acceptedAmong(batch, filter, pace);
-    room += batch.length / READ_COST - wanted.length;
-    if (room < 0) return false;
-    yield wanted;
+    wanted = wanted.concat(await acceptedAmong(batch, filter, pace));
+    room += batch.length / READ_COST;
+    if (wanted.length > room) return undefined;
   }
-  return true;
+  return wanted.sort();
 }
 
 /**
@@ -96,7 +95,8 @@ export class Grep {
   private async *candidatesUnder(folder: string): AsyncGenerator<string[]> {
     const { pattern, includeIgnored, filter } = this.query;
     const where = { folder, includeIgnored, skipped: this.surroundings.skipped, signal: this.signal };
-    if (filter && (yield* whileFew(filter, where))) return;
+    const few = filter && (await fewWanted(filter, where));
+    if (few) return yield* [few];
     const widened = alsoInLegacyBytes(pattern);
     yield* walk([...SIFTING, ...this.matching(widened ?? withoutNul(inEitherForm(pattern)))], where);
     if (widened === undefined) yield* listed([...SIFTING, "--encoding=none", "-e", NOT_UTF8], where);

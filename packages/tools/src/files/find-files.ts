@@ -9,7 +9,7 @@ import { type Cursor, withCursor } from "./disk/cursor.ts";
 import { isFolder } from "./disk/listing.ts";
 import { explainSearch } from "./disk/names.ts";
 import { pacer } from "./disk/pace.ts";
-import { acceptedAmong, type FileFilter, fileFilter, splitOffFolder } from "./search/glob.ts";
+import { type FileFilter, fileFilter, splitOffFolder } from "./search/glob.ts";
 import { OUT_OF_TIME, SEARCH_SECONDS } from "./search/ripgrep.ts";
 import { Skipped } from "./search/skipped.ts";
 import { type Walk, walk } from "./search/walk.ts";
@@ -102,6 +102,16 @@ class Newest {
       .sort((a, b) => b.mtimeMs - a.mtimeMs || (a.real < b.real ? -1 : 1))
       .slice(0, this.count);
   }
+}
+
+/** The paths that `filter` accepts. A glob can be slow, so `pace` is awaited on the way. */
+async function acceptedAmong(paths: string[], filter: FileFilter, pace: () => Promise<void>) {
+  const accepted: string[] = [];
+  for (const [at, real] of paths.entries()) {
+    if (at % 16 === 0) await pace();
+    if (filter.accepts(real)) accepted.push(real);
+  }
+  return accepted;
 }
 
 async function collect(

@@ -8,16 +8,6 @@ export interface FileFilter {
   accepts(real: string): boolean;
 }
 
-/** The paths that `filter` accepts. A glob can be slow, so `pace` is awaited on the way. */
-export async function acceptedAmong(paths: string[], filter: FileFilter, pace: () => Promise<void>) {
-  const accepted: string[] = [];
-  for (const [at, real] of paths.entries()) {
-    if (at % 16 === 0) await pace();
-    if (filter.accepts(real)) accepted.push(real);
-  }
-  return accepted;
-}
-
 /** Each star multiplies the time that a name can take to match, and that time cannot be interrupted. */
 const MAX_STARS_IN_NAME = 5;
 

@@ -4,7 +4,7 @@ import { type Located, locateEntry } from "../../paths/locate.ts";
 import { OpenFile } from "../disk/open-file.ts";
 import { pacer } from "../disk/pace.ts";
 import type { Findings } from "./findings.ts";
-import { acceptedAmong, type FileFilter } from "./glob.ts";
+import type { FileFilter } from "./glob.ts";
 import { HIT_FORMAT, HitParser } from "./hits.ts";
 import { alsoInLegacyBytes, inEitherForm, reachesBeyondAscii, withoutNul } from "./pattern.ts";
 import { Recoded } from "./recode.ts";
@@ -48,11 +48,13 @@ export interface Surroundings {
  */
 async function fewWanted(filter: FileFilter, where: Walk): Promise<string[] | undefined> {
   const pace = pacer(where.signal);
-  let [wanted, room] = [new Array<string>(), FEW_FILES];
+  const wanted: string[] = [];
+  let seen = 0;
   for await (const batch of walk(["--files"], where)) {
-    wanted = wanted.concat(await acceptedAmong(batch, filter, pace));
-    room += batch.length / READ_COST;
-    if (wanted.length > room) return undefined;
+    for (const real of batch) {
+      if (++seen % 16 === 0) await pace();
+      if (filter.accepts(real) && wanted.push(real) > FEW_FILES + seen / READ_COST) return undefined;
+    }
   }
   return wanted.sort();
 }

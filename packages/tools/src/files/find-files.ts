@@ -104,6 +104,16 @@ class Newest {
   }
 }
 
+/** The paths that `filter` accepts. A glob can be slow, so `pace` is awaited on the way. */
+async function acceptedAmong(paths: string[], filter: FileFilter, pace: () => Promise<void>) {
+  const accepted: string[] = [];
+  for (const [at, real] of paths.entries()) {
+    if (at % 16 === 0) await pace();
+    if (filter.accepts(real)) accepted.push(real);
+  }
+  return accepted;
+}
+
 async function collect(
   where: Walk,
   filter: FileFilter,
@@ -113,10 +123,11 @@ async function collect(
 ) {
   const pace = pacer(where.signal);
   for await (const batch of walk(["--files"], where)) {
+    const wanted = await acceptedAmong(batch, filter, pace);
     // ripgrep's threads mix folders, and each change of folder costs a new pin.
-    for (const real of batch.sort()) {
+    for (const real of wanted.sort()) {
       await pace();
-      if (!filter.accepts(real) || !context.mayRead(real)) continue;
+      if (!context.mayRead(real)) continue;
       try {
         newest.add({ real, mtimeMs: cursor.stats(real).mtimeMs });
       } catch {

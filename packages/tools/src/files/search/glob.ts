@@ -70,7 +70,7 @@ export function globFilter(typed: string, starts: readonly string[]): FileFilter
   });
   const folders = [...new Set(starts)];
   // This is asked of every file, so most are told by how their names end, and few need the slow `relative`.
-  const ending = /^[^|]*(\.\w+)$/.exec(glob)?.[1] ?? "";
+  const ending = glob.includes("|") ? "" : (/(?<![\w.-])[\w.-]+$/.exec(glob)?.[0] ?? "");
   const from = (start: string, real: string) =>
     isWithin(start, real) ? shownPath(start, real) : relative(start, real).replaceAll(sep, "/");
   return {

@@ -6,11 +6,17 @@ import { readTree, scratch } from "../rig/scratch.ts";
 
 test.for(["push", "pull"])("%s does not open a private file to others by replacing it", async (command) => {
   const { agent } = await pair({ mode: "full" });
-  const [source, destination] = [scratch({ notes: "new" }), scratch({ notes: "older" })];
-  chmodSync(join(source, "notes"), 0o664);
-  chmodSync(join(destination, "notes"), 0o600);
+  // The source's mode, the replaced file's, and the result.
+  const modes = { notes: [0o664, 0o600, 0o600], own: [0o755, 0o600, 0o700], open: [0o755, 0o644, 0o755] };
+  const filled = (text) => Object.fromEntries(Object.keys(modes).map((name) => [name, text]));
+  const [source, destination] = [scratch(filled("new")), scratch(filled("older"))];
+  for (const [name, [sent, old]] of Object.entries(modes)) {
+    chmodSync(join(source, name), sent);
+    chmodSync(join(destination, name), old);
+  }
   const ends = command === "push" ? [source, `box:${destination}`] : [`box:${source}`, destination];
   await agent.ok(command, ...ends, "--overwrite");
-  expect(readTree(destination)).toEqual({ notes: "new" });
-  expect(statSync(join(destination, "notes")).mode & 0o777).toBe(0o600);
+  expect(readTree(destination)).toEqual(filled("new"));
+  for (const [name, [, , result]] of Object.entries(modes))
+    expect(statSync(join(destination, name)).mode & 0o777, name).toBe(result);
 });

@@ -81,20 +81,23 @@ describe("a glob that matches a name which the caller may not see", () => {
 
   test.for(["upload", "download"])("nor whether the %s asks about a secret", async (direction) => {
     const { copy, destination } = ends(direction, { "a.txt": "a", "client-acme.pem": "x" });
-    const answer = await sameAnswer(copy, ["client-a*", "client-b*", "*.pem"]);
-    expect(answer).toMatchObject({ data: { files: 1, withheld: true }, asked: [] });
-    expect(answer.text).toContain("leave exclude out");
-    const whole = await copy();
-    expect([whole.asked.length, whole.data.withheld]).toEqual([1, undefined]);
-    expect(Object.keys(readTree(destination)).sort()).toEqual(["a.txt", "client-acme.pem"]);
+    for (const glob of ["client-a*", "client-b*", "*e.pem", "client-???e.pem", "[a-c]*.pem"])
+      expect((await copy({ exclude: [glob], dryRun: true })).asked, glob).toEqual([
+        [expect.stringMatching(/client-acme.pem: it may hold a secret/)],
+      ]);
+    await copy({ exclude: ["client-a*"] });
+    expect(readTree(destination)).toEqual({ "a.txt": "a" });
   });
 
   test("nor the one question about a folder outside the workspace, with a file that a rule asks about", async () => {
     const remotePath = scratch({ "a.txt": "a", "b.log": "b", "salaries.csv": "x" });
     const { copy } = ends("download", {});
-    const answer = await sameAnswer(copy, ["sal*", "sax*"], { remotePath });
-    expect([answer.data.files, answer.asked.length]).toEqual([2, 1]);
-    expect((await copy({ remotePath, exclude: ["*.log"] })).data.files).toBe(1);
+    const [hit, miss] = [
+      await copy({ remotePath, exclude: ["sal*"] }),
+      await copy({ remotePath, exclude: ["sax*"] }),
+    ];
+    expect([hit.asked.length, hit.data.files]).toEqual([1, 2]);
+    expect(miss.asked).toEqual(hit.asked);
   });
 
   test("nor what pull prints, and policy check agrees with it", async () => {
@@ -104,6 +107,7 @@ describe("a glob that matches a name which the caller may not see", () => {
     const pull = (glob) => agent.run(["pull", "box:", "copy", "--dry-run", "--exclude", glob]);
     const printed = await pull("lay*");
     expect([await pull("lax*"), printed.stdout]).toEqual([printed, expect.stringContaining("not all of")]);
+    expect(printed.stderr).toContain("incomplete");
     const input = JSON.stringify({
       direction: "download",
       localPath: "copy",
@@ -112,6 +116,31 @@ describe("a glob that matches a name which the caller may not see", () => {
     });
     expect((await host.json("policy", "check", TOOL, input)).decision).toBe("allow");
   });
+});
+
+test.for(["upload", "download"])(
+  "with an exclude, the %s leaves out no secret unasked",
+  async (direction) => {
+    const secrets = { ".env.local": "x", "tls/a.pem": "y" };
+    const { copy, destination } = ends(direction, { "a.txt": "a", "b.log": "b", ...secrets });
+    for (const exclude of [
+      [".env.local", "tls/a.pem"],
+      [".env*", "*.pem"],
+      [".env.*", "**/*.pem"],
+    ]) {
+      const { asked, data } = await copy({ exclude: [...exclude, "*.log"] });
+      expect([asked, data.withheld, readTree(destination)]).toEqual([[], undefined, { "a.txt": "a" }]);
+    }
+    const { asked, data } = await copy({ exclude: ["*.log", "build-*"] });
+    expect([asked.length, data.withheld]).toEqual([1, undefined]);
+    expect(readTree(destination)).toEqual({ "a.txt": "a", ...secrets });
+  },
+);
+
+test("push with an exclude sends the sender's own secret files", async () => {
+  const { agent, dir } = await pair();
+  await agent.ok("push", scratch({ ".env": "x", "b.log": "b" }), "box:site", "--exclude", "*.log");
+  expect(readTree(join(dir, "site"))).toEqual({ ".env": "x" });
 });
 
 const LOOK_ALIKES = [

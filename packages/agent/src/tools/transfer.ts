@@ -59,8 +59,7 @@ export const transfer = defineAgentTool({
 });
 
 const withheldNote = (where: string) =>
-  `This is not all of the source: ${where} withheld what its policy denies or would ask about, such as secret files. ` +
-  "To ask for one, name it as the source, or leave exclude out.";
+  `This is not all of the source: ${where} withheld what its policy denies. Only that machine's owner can change that.`;
 
 async function otherEnd(
   target: string | undefined,

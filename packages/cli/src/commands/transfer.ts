@@ -8,6 +8,7 @@ import { isList, type ManyFlags, withManyFlags } from "../many/flags.ts";
 import { withAgent } from "../roles.ts";
 import { askAtTerminal, reportResult, showWaiting } from "../terminal/calls.ts";
 import { interruption } from "../terminal/input.ts";
+import { notice } from "../terminal/output.ts";
 import { ProgressBar } from "../terminal/progress-bar.ts";
 
 type Flags = ManyFlags & { overwrite?: boolean; exclude?: string[]; dryRun?: boolean };
@@ -60,6 +61,9 @@ async function transfer(
   });
   bar.clear();
   reportResult(result, flags);
+  // The status stays 0, since excluding a denied file has to work, and nothing may tell whether it was excluded.
+  if (result.ok && result.data.withheld === true)
+    notice("tool-host: The copy is incomplete, since policy denies part of the source. Keep the source.");
 }
 
 export function declareTransfer(program: Command): void {

@@ -58,26 +58,33 @@ export function excluder(tree: Tree, globs: readonly string[]): (path: string, i
   };
 }
 
+/** A whole name, an extension or `.env*`. Trying these can confirm a guess, but cannot spell out a name. */
+const SPELLS_NOTHING = /^(\*\*\/)?([^*?[{(]+|\*\.\w+|\.env\.?\*)$/;
+
 /**
- * Tells which entries a transfer with globs withholds: those that are denied, or that need an approval of their own, as
- * a secret does. No glob is tried on them, since whether it lifts the denial or the question would spell out the name.
+ * For a transfer with globs. Listings hide some names, and whether a glob lifts the denial or the question about one
+ * would spell it out. So what is denied is left out whatever the globs, and a question is lifted by few of them.
  */
-export function withholder(tree: Tree, situation: Situation) {
-  const onReading = (path: Located) => decide(SUBJECT, [{ kind: "read", path }], situation).findings;
+export function hiddenNames(tree: Tree, globs: readonly string[], situation: Situation) {
+  const onReading = (path: Located) => decide(SUBJECT, [{ kind: "read", path }], situation);
   const askedAnyway = new Set(
-    onReading(tree.top).flatMap(({ because, personal }) => (personal ? [] : [because])),
+    onReading(tree.top).findings.flatMap(({ because, personal }) => (personal ? [] : [because])),
   );
   return {
-    entry: (path: string): boolean =>
-      onReading(tree.locate(path)).some(
-        ({ decision, because }) =>
-          decision === "deny" || (decision === "needs-approval" && !askedAnyway.has(because)),
-      ),
+    judge(path: string): "denied" | "asked" | undefined {
+      const { decision, findings } = onReading(tree.locate(path));
+      if (decision === "deny") return "denied";
+      const asks = findings.some((each) => each.decision !== "allow" && !askedAnyway.has(each.because));
+      return asks ? "asked" : undefined;
+    },
+    liftsQuestion: excluder(
+      tree,
+      globs.filter((glob) => SPELLS_NOTHING.test(glob)),
+    ),
     /** As in a listing, a link is also judged by where it leads. */
-    link(path: string): boolean {
+    leadsToDenied(path: string): boolean {
       try {
-        const target = locateEntry(situation.root, realPath(tree.locate(path).real));
-        return onReading(target).some(({ decision }) => decision === "deny");
+        return onReading(locateEntry(situation.root, realPath(tree.locate(path).real))).decision === "deny";
       } catch {
         return false; // A link that loops leads nowhere.
       }

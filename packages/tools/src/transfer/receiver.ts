@@ -122,8 +122,9 @@ export class Receiver {
       const replaces = job.replaces && tree.look(path);
       if (!isUnchanged(job.replaces, replaces)) throw this.changed(job);
       const { folder, name } = tree.reach(path, { create: context.recorder.madeFolder });
-      // A file that was private stays so.
-      const allowed = (replaces?.mode ?? PERMISSIONS) | 0o711;
+      // A file that was private stays so. Whoever could read it may come to run it.
+      const before = replaces?.mode ?? PERMISSIONS;
+      const allowed = before | ((before & 0o044) >> 2) | 0o700;
       const file = {
         folder,
         name,

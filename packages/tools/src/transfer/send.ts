@@ -38,7 +38,7 @@ export const sendHalf = (side: Side) =>
 
     async plan({ path, exclude, compress }, scope, { signal, pipe, situation }) {
       const tree = new Tree(scope.locate(path, { follow: false }));
-      const { entries, withheld, problem } = await walk(tree, exclude, {
+      const { entries, judged, withheld, problem } = await walk(tree, exclude, {
         signal,
         pipe,
         situation: situation?.(),
@@ -49,7 +49,7 @@ export const sendHalf = (side: Side) =>
         summary: `Copy ${tree.top.shown} to the other machine`,
         touches: {
           *[Symbol.iterator](): Iterator<Touch> {
-            for (const [below] of entries)
+            for (const below of judged)
               yield { kind: "read", path: Object.assign(tree.locate(below), { found: below !== "" }) };
           },
         },

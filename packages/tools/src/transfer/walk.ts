@@ -5,14 +5,16 @@ import { pacer } from "../files/disk/pace.ts";
 import { isTemporary } from "../files/disk/temporary-files.ts";
 import { PinnedFolder } from "../paths/pinned-folder.ts";
 import type { Situation } from "../policy/decide.ts";
-import { excluder, withholder } from "./leaving-out.ts";
+import { excluder, hiddenNames } from "./leaving-out.ts";
 import type { Tree } from "./tree.ts";
 import { type Entry, ENTRY_WEIGHT, MAX_ENTRIES, tooManyEntries } from "./wire.ts";
 
 export interface Walked {
   /** Each folder comes before what is in it. */
   entries: Entry[];
-  /** Something was left out that the caller may not see. */
+  /** What is judged: the entries, and excluded ones that are asked about all the same. */
+  judged: string[];
+  /** Something was left out because it is denied. */
   withheld: boolean;
   /** What ended the walk early. It names the last entry, so it is told only once reading that is permitted. */
   problem?: unknown;
@@ -67,14 +69,20 @@ export async function walk(
   { signal, pipe, situation }: { signal: AbortSignal; pipe?: Pipe; situation?: Situation },
 ): Promise<Walked> {
   const [entries, isExcluded, pace] = [[] as Entry[], excluder(tree, exclude), pacer(signal)];
-  const withholds = situation && exclude.length > 0 ? withholder(tree, situation) : undefined;
+  const hidden = situation && exclude.length > 0 ? hiddenNames(tree, exclude, situation) : undefined;
+  const judged = [""];
   let withheld = false;
   const add = (path: string) => {
-    if (path !== "" && withholds?.entry(path)) return void (withheld = true);
+    const verdict = path === "" ? undefined : hidden?.judge(path);
+    if (verdict === "denied") return void (withheld = true);
     const stats = tree.look(path);
-    if (path !== "" && stats?.isSymbolicLink() && withholds?.link(path)) return void (withheld = true);
-    if (path !== "" && isExcluded(path, stats?.isDirectory() ?? false)) return;
+    const isFolder = stats?.isDirectory() ?? false;
+    if (path !== "" && stats?.isSymbolicLink() && hidden?.leadsToDenied(path)) return void (withheld = true);
+    const excluded = path !== "" && isExcluded(path, isFolder);
+    if (excluded && (verdict !== "asked" || hidden?.liftsQuestion(path, isFolder))) return;
     pipe?.keep?.(ENTRY_WEIGHT + 2 * path.length);
+    if (path !== "") judged.push(path);
+    if (excluded) return;
     if (entries.push(entryOf(path, stats)) > MAX_ENTRIES) throw tooManyEntries();
     requireSendable(stats, tree.shown(path));
     if (!isOwnersToRead(stats)) tree.requireAccess(path, constants.R_OK);
@@ -88,9 +96,9 @@ export async function walk(
         await pace();
       }
     }
-    return { entries, withheld };
+    return { entries, judged, withheld };
   } catch (problem) {
-    return { entries: entries.length > 0 ? entries : [entryOf("", undefined)], withheld, problem };
+    return { entries, judged, withheld, problem };
   } finally {
     tree.close();
   }

@@ -8,27 +8,33 @@ const DATA = "{json,jsonc,yaml,yml,toml,ini,xml,properties,conf,cfg,csv}";
 const FILES = new RegExp(
   `^${anyOf(
     words(`
-  .env .env{.,-,_}* *.env .envrc .envrc.* .flaskenv .dev.vars .dev.vars.* .Renviron env.local
+  .env .env{.,-,_}* *.env .envrc .envrc.* .flaskenv .dev.vars .dev.vars.* .Renviron env.{local,prod,production,staging}
   *.tfvars *.tfvars.json *.tfstate .terraformrc terraform.rc credentials.tfrc.json
 
-  id_{rsa,dsa,ecdsa,ed25519}* *_{rsa,dsa,ecdsa,ed25519} ssh_host_*_key {,.}{private,deploy}{,_,-}key privkey
-  *.{pem,key,keypair,p8,pk8,p12,pkcs8,pkcs12,pfx,ppk,jks,jceks,keystore,keytab,private_key,ovpn,tblk}
+  id_{rsa,dsa,ecdsa,ed25519}* *_{rsa,dsa,ecdsa,ed25519} ssh_host_*_key {,.}{private,deploy,ssh}{,_,-}key privkey
+  *.{pem,key,keypair,p8,pk8,p12,pkcs8,pkcs12,pfx,ppk,jks,jceks,keystore,keytab,private_key,ovpn,tblk,pvk,agekey,1pux}
   *.{kdb,kdbx,psafe3,keychain,keychain-db,keyring,kwallet,kwl,bek,publishsettings,pubxml.user}
   secring.gpg {private,secret}{,key,-key,_key}.{asc,gpg,der} wallet.dat
 
-  {,.}{secrets,credentials} .{secret,creds,token,password,passwd} .secrets.{sh,env} *.{secret,secrets}
+  {,.}{secrets,credentials} .{secret,creds,token,password,passwd} {,.}secrets.{sh,zsh} *.{secret,secrets}
   {,.}{secret,secrets,creds,passwords}.${DATA} *.secrets.${DATA} {,.}credentials.${DATA}
-  *{-,_,.}credentials.{json,csv} {secret,password,passwords}.txt {api,access,auth}{,_,-}{key,token}.txt
+  *{-,_}{secret,secrets}.{json,yaml,yml,txt} {secrets,credentials}{.,-,_}*.{json,yaml,yml,toml} *.secret.exs
+  *{-,_,.}credentials.{json,csv,txt} aws{-,_}credentials {secret,password,passwords,creds,token,mnemonic}.txt
+  .*{-,_}token *{-,_}token.txt {,.}{api,access,auth,secret}{,_,-}{key,keys,token}.txt {,.}{api,secret}{,_,-}key
+  api{,_,-}{key,keys}.json .tokens .mnemonic keyfile.json {gcp,gcs}{-,_}sa.json http-client.private.env.json
   client_secret*.json *service{,-,_}account{,-key,_key,key}.json service{,-,_}account{-,_}*.json
-  {sa,gcp,gcloud}{-,_}key.json *firebase-adminsdk*.json *accessKeys.csv rootkey.csv token.{json,pickle}
-  {,.}kubeconfig kubeconfig.{yaml,yml,json,conf} *.kubeconfig *.kubeconfig.{yaml,yml} *-kubeconfig
+  {sa,gcp,gcloud,firebase}{-,_}key.json *firebase-adminsdk*.json *accessKeys.csv rootkey.csv token.{json,pickle}
+  {,.}kube{,-,_,.}config{,.yaml,.yml,.json,.conf} *{.,-,_}kubeconfig{,.yaml,.yml} kube_config_*.yml k3s.yaml
+  talosconfig accessTokens.json msal_token_cache.* {credentials,access_tokens}.db acme.json
 
   {,.,_}netrc .authinfo .npmrc .pypirc .git-credentials {,.}htpasswd .htdigest .vault-token .dockercfg
-  .dockerconfigjson {,.}vault{_,-}{pass,password} .s3cfg .passwd-s3fs .boto .databrickscfg .sentryclirc
-  rclone.conf kaggle.json .smbcredentials .tugboat .msmtprc .esmtprc .fetchmailrc .muttrc .Xauthority
-  .pgpass pgpass.conf .pg_service.conf .my.cnf .mylogin.cnf .dbeaver-data-sources.xml credentials-config.json
+  .dockerconfigjson {,.,.ansible_}vault{_,-}{pass,password} .s3cfg .passwd-s3fs .boto .databrickscfg .sentryclirc
+  {,.}rclone.conf kaggle.json .smbcredentials .tugboat .msmtprc .esmtprc .fetchmailrc .muttrc .Xauthority
+  .pgpass pgpass.conf .pg_service.conf {,.}my.cnf .mylogin.cnf {,.}dbeaver-data-sources.xml credentials-config.json
   robomongo.json proftpdpasswd filezilla.xml recentservers.xml sftp-config.json .ftpconfig .remote-sync.json
   wp-config.php secret_token.rb {key,keystore}.properties local.settings.json logins.json key{3,4}.db
+  signons.sqlite cookies.{txt,sqlite} sitemanager.xml WinSCP.ini tomcat-users.xml .odbc.ini .cvspass .modal.toml
+  .erlang.cookie .google_authenticator krb5cc_* wg?.conf wpa_supplicant.conf *.nmconnection
 
   .*{_,-}history .{history,zhistory,histfile,Rhistory,dbshell,viminfo} fish_history ConsoleHost_history.txt`),
   )}$`,
@@ -42,7 +48,10 @@ const FILES_IN_FOLDERS = named(
   .config/containers/auth.json doctl/config.yaml sops/age/keys.txt {.,}composer/auth.json pypoetry/auth.toml
   .m2/settings{,-security}.xml .gradle/gradle.properties {.,}huggingface/{,stored_}token{,s} .codex/auth.json
   opencode/auth.json .gemini/oauth_creds.json .vscode/sftp.json .idea/{WebServers,dataSources.local}.xml
-  .purple/accounts.xml etc/{g,}shadow{,-}`),
+  .purple/accounts.xml etc/{g,}shadow{,-} kubernetes/{,super-}admin.conf .talos/config .fly/config.yml
+  .config/{netlify/config.json,stripe/config.toml,github-copilot/*.json,op/config} {ngrok,.ngrok2}/ngrok.yml
+  .wrangler/config/*.toml .cloudflared/*.json .snowflake/*.toml .snowsql/config .dbt/profiles.yml .kaggle/*token
+  .{zsh,bash}_sessions/* .ipython/*/history.sqlite`),
   "$",
 );
 
@@ -53,7 +62,7 @@ const MARK = `(?:${[
   `[ ._-]+${anyOf(
     words(`
     bk bkp bck back original save saved prev previous new tmp temp rej disabled off rpmsave rpmnew pacsave dpkg
-    local prod production live dev development staging stage qa kopie copie copia 副本`),
+    insecure unencrypted decrypted local prod production live dev development staging stage qa kopie copie copia 副本`),
   )}`,
   String.raw`(?:[ ._-]+v|[ ._-]*)(?<!\d)\d+[tz]?`,
   String.raw` ?\([^()/]*\)`,
@@ -73,7 +82,7 @@ const MAX_NAME = 255;
 const FOLDERS = named(
   words(`
   .ssh .gnupg .aws .azure .kube .oci .config/gcloud .password-store .secrets .envs .local/share/keyrings
-  Library/Keychains`),
+  Library/Keychains .subversion/auth .mcp-auth`),
   `${MARK}{0,4}~?(?:/|$)`,
 );
 /** With the name that the sandbox gives a secret that it sets aside. */
@@ -86,8 +95,15 @@ const PROJECT_FILES = named(
   package{,-lock}.json {t,j}sconfig*.json project.json kustomization.yaml`),
   "$",
 );
-const NOT_SECRET =
-  /(?:[._-](?:example|sample|template|dist)|\.pub|[._-](?:example|sample|template|schema)\.(?:json|ya?ml)|\/templates\/secret\.ya?ml|\/bin\/(?:secrets|credentials))$/;
+/** Examples, public halves, source, translations, manuals, workflows, and manifests that only refer to a secret. */
+const NOT_SECRET = named(
+  words(`
+  *{.,_,-}{example,sample,template,dist} *{.,_,-}{example,sample,template,schema}.{json,yaml,yml} *.pub cacert.pem
+  .env.{tpl,tmpl,schema,d.ts} .env.{example,sample}.local {example,sample,template}.env id_*.{go,py,rs,ts,js,c,h,java}
+  templates/*secret{,s}.{yaml,yml} *{external,sealed}{,-,_}secret{,s}.{yaml,yml} bin/{secrets,credentials}
+  {locale,locales,lang,i18n}/*/{passwords,credentials,secrets}.json man?/credentials .github/workflows/*.{yml,yaml}`),
+  "$",
+);
 
 /** For a comparable path: whether it is, or lies in, a folder of secrets. */
 export const inSecretFolder = (path: string) => FOLDERS.test(path) || WHOLE.test(path);

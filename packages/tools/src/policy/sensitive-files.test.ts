@@ -32,6 +32,15 @@ test.each([
     false,
     each("secrets/index.ts secrets/package.json secrets.md chart/templates/secret.yaml .aws-sam/a.json"),
   ],
+  [true, each("token.txt .github_token api_keys.json secret_key.txt .api_key aws_credentials creds.txt")],
+  [true, each("db-secrets.yaml my_secrets.json client-secret.json secrets.test.yaml credentials_gmail.json")],
+  [true, each("env.production prod.secret.exs secrets.sh server.key.insecure gcp-sa.json firebase-key.json")],
+  [true, each("kube_config kube-config.yaml prod_kubeconfig k3s.yaml kubernetes/admin.conf .talos/config")],
+  [true, each(".cloudflared/a.json .dbt/profiles.yml wg0.conf cookies.txt .zsh_sessions/a.history my.cnf")],
+  [false, each(".env.d.ts .env.tpl .env.schema .env.example.local example.env id_rsa.go id_rsa_test.py")],
+  [false, each("locales/en/passwords.json templates/secrets.yaml certifi/cacert.pem man7/credentials.7.gz")],
+  [false, each("external-secrets.yaml templates/db-secret.yaml api_key.py design-tokens.json auth/token")],
+  [false, each(".github/workflows/secrets-scan.yml locales/ar-SA.json api_key/index.ts secret_key.rs")],
   [false, each("order_history.csv tokens.json env.d.ts password.html a.key.ts backup.sh old.txt 2024.json")],
 ])("isSecret is %s for %j", (expected, names) => {
   expect(names.filter((name) => isSecret(`/w/${name}`) !== expected)).toEqual([]);
@@ -54,6 +63,11 @@ test.each([
   [
     true,
     each("sitecustomize.py .cargo/config.toml gradlew .mvn/wrapper/a.jar .git/rebase-merge/git-rebase-todo"),
+  ],
+  [true, each("pnpm-workspace.yaml uv.toml .cursor/worktrees.json .openhands/setup.sh .pi/extensions/a.ts")],
+  [
+    true,
+    each(".zshrc.local .vim/after/plugin/a.vim .psqlrc Jenkinsfile.prod .gitlab-ci/a.yml .cargo/bin/cargo"),
   ],
   [true, each(".hu\u017Fky/pre-push")],
   [false, each("package.json Makefile model.pth bin/cli.js src/activate.ts promise.toml .github/CODEOWNERS")],

@@ -147,3 +147,20 @@ describe.each(["remote", "local"])("on the %s target", (target) => {
     expect(data.matches.map(({ path }) => path).sort()).toEqual(ordinary);
   });
 });
+
+test("the question about a move says when it would make a secret readable", async () => {
+  const reasons = [];
+  const rig = await pair({ files: filled([".env", "a.pem", ".secrets/token"]), approver: "agent" });
+  const talk = await rig.connect({ onApproval: (question) => (reasons.push(question.reasons), false) });
+  for (const [from, to] of [
+    [".env", "notes.txt"],
+    [".secrets", "plain"],
+    ["a.pem", "b.pem"],
+  ])
+    await talk.call("MoveFiles", { moves: [{ from, to }] });
+  expect(reasons.map((said) => said.join().includes("can be read with no question"))).toEqual([
+    true,
+    true,
+    false,
+  ]);
+});

@@ -98,7 +98,7 @@ function located(scope: Scope, { from, to }: z.infer<typeof move>): Pair {
 /** A source counts as read, or a secret could be renamed into a file that anyone may read. */
 function touchesOf(sources: Located[], destinations: Located[]): Touch[] {
   return [
-    ...sources.map((path): Touch => ({ kind: "read", path })),
+    ...sources.map((path, at): Touch => ({ kind: "read", path, movesTo: destinations[at] })),
     ...[...sources, ...destinations].map((path): Touch => ({ kind: "write", path })),
   ];
 }

@@ -62,6 +62,7 @@ export interface Verdict {
 }
 
 const OUTSIDE = "it is outside the workspace";
+const EXPOSED = "once moved, it can be read with no question";
 
 const byRule = (rule: Rule): Answer => ({
   decision: rule.decision,
@@ -128,8 +129,14 @@ class Judge {
   touch(touch: Touch): Answer[] {
     switch (touch.kind) {
       case "read":
-      case "write":
-        return this.path(touch.kind, touch.path);
+      case "write": {
+        const answers = this.path(touch.kind, touch.path);
+        const exposes =
+          touch.movesTo !== undefined &&
+          strictest(answers)?.decision === "needs-approval" &&
+          strictest(this.path("read", touch.movesTo))?.decision === "allow";
+        return exposes ? [...answers, { decision: "needs-approval", because: EXPOSED }] : answers;
+      }
       case "command":
         return this.line(touch.line, touch.shell);
       case "shell": {

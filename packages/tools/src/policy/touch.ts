@@ -3,7 +3,8 @@ import type { Bundle } from "../plugins/unpack.ts";
 
 /** One thing that a call would do. Policy judges each by itself. */
 export type Touch =
-  | { kind: "read" | "write"; path: Located }
+  /** `movesTo` is where a file that counts as read is being moved. */
+  | { kind: "read" | "write"; path: Located; movesTo?: Located }
   /** A line for `shell`, the program that will read it, started in the real path `folder`. */
   | { kind: "command"; line: string; shell: string; folder?: string }
   /** The caller chose a shell in place of the machine's own. */

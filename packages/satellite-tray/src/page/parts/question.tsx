@@ -28,6 +28,7 @@ function cautionsOf(
     reasons.some((reason) => reason.startsWith("start the language server ")) && cautions.staysOn,
     because("outside the workspace") && cautions.outside,
     because("may hold a secret") && cautions.secret,
+    because("can be read with no question") && cautions.exposed,
     because("later runs by itself") && cautions.runs,
   ].filter((caution) => caution !== false);
 }

@@ -76,6 +76,7 @@ export const en = {
     permanent: "This cannot be undone. No copy can be kept, so what it deletes or replaces is gone for good.",
     outside: "This reaches outside the shared folder.",
     secret: "This file may hold a password or another secret.",
+    exposed: "Once it is moved, the agent can read it without asking you.",
     runs: "This file can later run by itself.",
     unsandboxed: "This would run outside the sandbox.",
     cut: "This is too long to show in full. Allowing it also allows the part that you cannot see.",

@@ -54,6 +54,13 @@ test("a path rule that restricts covers what it looks like", async () => {
     ["Shot 9.41 AM.png", "Shot 9.41\u202fAM.png"],
     ["it's \u2013 mine", "it\u2019s - mine/a"],
     ["notes ", "notes /a"],
+    ["Private/**", "private/a"],
+    [`${dir}/PRIVATE`, "private/a"],
+    ["*.PNG", "Shot 9.41\u202fAM.png"],
+    ["priv\u0430te", "private/a"],
+    ["PRIV\u0391\u03a4E/*", "private/a"],
+    ["private", "\u0440rivate/a"],
+    ["[\u0430-\u044f]*", "\u0441\u0447\u0435\u0442/a"],
     ["tax\u00a0papers", "tax papers/\u2025/not yet there"],
   ]) {
     storeRules(host, path(match));
@@ -71,8 +78,10 @@ test("the sandbox hides it too, also where it does not search", async (context) 
   needs(context, "bwrap");
   const hidden = { "node_modules/my keys/a": "made up" };
   const { host, connect } = await pair({ files: { ...files, ...hidden }, mode: "sandbox" });
-  storeRules(host, path("tax\u00a0papers"), path("node_modules/my\u00a0keys"));
-  const { text } = await (await connect()).call("Exec", { command: "cat open/a tax*/a node_modules/*/a" });
+  storeRules(host, path("tax\u00a0papers"), path("Priv\u0430te"), path("node_modules/my\u00a0keys"));
+  const { text } = await (
+    await connect()
+  ).call("Exec", { command: "cat open/a private/a tax*/a node_modules/*/a" });
   expect(text).toContain("open");
   expect(text).not.toContain("made up");
 });
@@ -92,7 +101,7 @@ test("a rule that allows covers only the name that it has", async () => {
 
   expect((await allow("a\u00a0b")).stderr).toContain("only looks like");
   expect((await allow("pub\u00a0")).stderr).toContain("U+00A0");
-  for (const name of ["p\u200bub", "caf\u00e9", "th\u00e9"]) await allow(name);
+  for (const name of ["p\u200bub", "PUB", "\u0440ub", "caf\u00e9", "th\u00e9"]) await allow(name);
   for (const file of ["a b/x", "pub/x"]) expect(await decided(file), file).toBe("needs-approval");
   for (const file of ["caf\u00e9/x", "the\u0301/x"]) expect(await decided(file), file).toBe("allow");
   // Elsewhere the two spellings are one folder.
@@ -103,9 +112,9 @@ test("a rule for a command, tool or group matches what it looks like, or is refu
   const { host } = await pair({ host: new Machine(), mode: "full" });
   const decided = async (command) =>
     (await host.json("policy", "check", "Exec", JSON.stringify({ command }))).decision;
-  for (const prefix of ["git pu\u3164sh", "\uff52\uff4d -rf", "cat caf\u00e9"])
+  for (const prefix of ["git pu\u3164sh", "\uff52\uff4d -rf", "cat caf\u00e9", "npm \u0440ublish"])
     await host.ok("policy", "command", prefix, "deny");
-  for (const command of ["git push", "rm -rf x", "cat cafe\u0301"])
+  for (const command of ["git push", "rm -rf x", "cat cafe\u0301", "npm publish"])
     expect.soft(await decided(command), command).toBe("deny");
   for (const command of ["rm -fr x", "rm -f x -r"])
     expect.soft(await decided(command), command).toBe("needs-approval");

@@ -125,7 +125,6 @@ test("a rule that cannot hold here is named, or stops the import", async () => {
   expect((await moved({ match: "C:\\Users\\a\\k\\**" }, fromWindows)).matches).toEqual(["/home/b/k/**"]);
   expect((await moved({ match: "E:\\k" }, fromWindows)).remarks).toEqual([
     expect.stringMatching(/matches nothing/),
-    expect.stringMatching(/upper and lower case/),
   ]);
   await expect(moved({ match: "/srv/app/*.k" }, mapOf(OLD, NEW, "/srv/app=/{a,b}"))).rejects.toThrow(
     /wildcard/,

@@ -122,10 +122,5 @@ export async function remapRules(rules: Rule[], workspaces: string[], map: PathM
         ? remapCommand(rule, map, remarks)
         : rule,
   );
-  const restricts = rules.some(({ kind, decision }) => kind === "path" && decision !== "allow");
-  if (restricts && ignoresCase(map.old) && !ignoresCase(map.here))
-    remarks.push(
-      "Path rules tell upper and lower case apart here, unlike on the old system. Check their spelling: tool-host policy list.",
-    );
   return { rules: remapped, remarks };
 }

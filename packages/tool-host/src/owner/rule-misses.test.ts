@@ -47,7 +47,14 @@ test("a rule that matches, or that names no folder, gets none", () => {
   expect(sound.filter(missOf)).toEqual([]);
 });
 
-test.skipIf(existsSync(join(root, "KEYS")))("a name in the wrong case gets one, where case counts", () => {
-  for (const match of ["Keys", "./KEYS/**"])
-    expect(missOf(match)).toMatch(/^Case counts here, so it does not match keys\.$/);
-});
+test.skipIf(existsSync(join(root, "KEYS")))(
+  "an allowed name in the wrong case gets one, where case counts",
+  () => {
+    for (const match of ["Keys", "./KEYS/**"]) {
+      expect(pathMiss({ kind: "path", match, decision: "allow" }, [root])).toMatch(
+        /^Case counts here.* keys\.$/,
+      );
+      expect(missOf(match)).toBeUndefined();
+    }
+  },
+);

@@ -48,7 +48,8 @@ export function pathMiss({ kind, match, decision }: Rule, roots: string[]): stri
   const twin = roots
     .flatMap((root) => entriesIn(root).map(({ name }) => name))
     .find((name) => name !== top && name.toLowerCase() === top.toLowerCase());
-  if (twin !== undefined) return `Case counts here, so it does not match ${twin}.`;
+  if (twin !== undefined)
+    return decision === "allow" ? `Case counts here, so it does not match ${twin}.` : undefined;
   if (!/[/,]/.test(glob)) return undefined;
   return glob.includes(",") ? `${nothing} One rule takes one glob.` : nothing;
 }

@@ -1,4 +1,4 @@
-import { looksOf } from "../paths/look-alike.ts";
+import { inLatin, looksOf } from "../paths/look-alike.ts";
 import { runsAnything } from "./open-ended.ts";
 import type { Rule } from "./rules.ts";
 import { programName, type SimpleCommand, type Word } from "./simple-command.ts";
@@ -49,10 +49,10 @@ function mayRegroup(args: readonly Word[], wanted: string): boolean {
  * leave it open.
  */
 export function resembles(words: readonly Word[], prefix: string): "yes" | "maybe" | "no" {
-  const [program, ...args] = words.map((word) => ({ ...word, value: looksOf(word.value) }));
+  const [program, ...args] = words.map((word) => ({ ...word, value: inLatin(looksOf(word.value)) }));
   if (!program) return "no";
   if (!program.exact) return "maybe";
-  const [name = "", ...wanted] = prefixWords(looksOf(prefix) || prefix);
+  const [name = "", ...wanted] = prefixWords(inLatin(looksOf(prefix)) || prefix);
   if (programName(program.value) !== programName(name)) return "no";
   const parting = wanted.findIndex((word, index) => !args[index]?.exact || args[index].value !== word);
   if (parting < 0) return "yes";

@@ -2,7 +2,7 @@ import { isAbsolute, parse, posix, relative, resolve, sep } from "node:path";
 import { expandHome } from "@tool-host/platform";
 import picomatch from "picomatch";
 import { isWithin, type Located } from "../paths/locate.ts";
-import { looksOf } from "../paths/look-alike.ts";
+import { inLatin, looksOf } from "../paths/look-alike.ts";
 import type { Rule } from "./rules.ts";
 
 type Matcher = (path: string) => boolean;
@@ -36,6 +36,9 @@ export const pathLooksOf: Fold = (path) =>
           return /^\.{0,2}$/.test(seen) ? name : seen;
         })
         .join(sep);
+
+/** Case does not count either: a disk of any system may ignore it, and a rule may come from a system that does. */
+const loosely: Fold = (path) => inLatin(pathLooksOf(path).toLowerCase());
 
 const HOME_VARIABLE = /^(\$HOME|\$\{HOME\}|\$env:USERPROFILE|%USERPROFILE%)(?=\/|$)/i;
 
@@ -111,13 +114,12 @@ function compile(rule: LinkedRule, root: string): Matcher {
     return typed === "" ? () => false : matcherOf(rule, typed, root, strictFold(rule));
   const asTyped = matcherOf(rule, typed, root, composed);
   const seen = globAsSeen(rule.match) || typed;
-  const isPlain =
-    seen === typed && [typed, root, rule.leadsTo ?? ""].every((text) => pathLooksOf(text) === text);
-  // Few rules and few paths hold anything odd, and the rest do not pay for a second match.
+  const isPlain = seen === typed && [typed, root, rule.leadsTo ?? ""].every((text) => loosely(text) === text);
+  // A plain rule and a plain path do not pay for a second match.
   let asSeen: Matcher | undefined;
   return (path) =>
     asTyped(path) ||
-    (!(isPlain && pathLooksOf(path) === path) && (asSeen ??= matcherOf(rule, seen, root, pathLooksOf))(path));
+    (!(isPlain && loosely(path) === path) && (asSeen ??= matcherOf(rule, seen, root, loosely))(path));
 }
 
 const compiled = new WeakMap<Rule, Map<string, Matcher>>();

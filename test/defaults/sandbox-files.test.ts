@@ -106,6 +106,15 @@ test("files that run with a tool are protected, except that checkouts work and a
   expect(ended.text).toContain("alive");
 });
 
+test("a checkout that a protected file leaves half done says so, and the owner can lift that", async () => {
+  const { run, outside, host } = await sandboxed({ "mise.toml": "one\n" });
+  outside("git init -qb main; git add -A; git commit -qm one; git checkout -qb next; echo two > mise.toml");
+  outside("git commit -qam two; git checkout -q main");
+  expect(await run("git checkout next; true")).toContain("mise.toml is protected, so git left it");
+  await host.ok("policy", "path", "./mise.toml", "allow");
+  expect(await run("git checkout -q -- . && cat mise.toml")).toBe("two\n[Exit code 0.]");
+});
+
 test("packages are installed, and installed again", async (context) => {
   for (const program of ["npm", "python3"]) needs(context, program);
   const info = "wheel/tool-1.dist-info";

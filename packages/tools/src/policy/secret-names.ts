@@ -30,10 +30,10 @@ const FILES = new RegExp(
   {,.,_}netrc .authinfo .npmrc .pypirc .git-credentials {,.}htpasswd .htdigest .vault-token .dockercfg
   .dockerconfigjson {,.,.ansible_}vault{_,-}{pass,password} .s3cfg .passwd-s3fs .boto .databrickscfg .sentryclirc
   {,.}rclone.conf kaggle.json .smbcredentials .tugboat .msmtprc .esmtprc .fetchmailrc .muttrc .Xauthority
-  .pgpass pgpass.conf .pg_service.conf {,.}my.cnf .mylogin.cnf {,.}dbeaver-data-sources.xml credentials-config.json
+  .pgpass pgpass.conf .pg_service.conf .my.cnf .mylogin.cnf {,.}dbeaver-data-sources.xml credentials-config.json
   robomongo.json proftpdpasswd filezilla.xml recentservers.xml sftp-config.json .ftpconfig .remote-sync.json
   wp-config.php secret_token.rb {key,keystore}.properties local.settings.json logins.json key{3,4}.db
-  signons.sqlite cookies.{txt,sqlite} sitemanager.xml WinSCP.ini tomcat-users.xml .odbc.ini .cvspass .modal.toml
+  signons.sqlite cookies.{txt,sqlite} sitemanager.xml WinSCP.ini .odbc.ini .cvspass .modal.toml
   .erlang.cookie .google_authenticator krb5cc_* wg?.conf wpa_supplicant.conf *.nmconnection
 
   .*{_,-}history .{history,zhistory,histfile,Rhistory,dbshell,viminfo} fish_history ConsoleHost_history.txt`),

@@ -36,7 +36,7 @@ test.each([
   [true, each("db-secrets.yaml my_secrets.json client-secret.json secrets.test.yaml credentials_gmail.json")],
   [true, each("env.production prod.secret.exs secrets.sh server.key.insecure gcp-sa.json firebase-key.json")],
   [true, each("kube_config kube-config.yaml prod_kubeconfig k3s.yaml kubernetes/admin.conf .talos/config")],
-  [true, each(".cloudflared/a.json .dbt/profiles.yml wg0.conf cookies.txt .zsh_sessions/a.history my.cnf")],
+  [true, each(".cloudflared/a.json .dbt/profiles.yml wg0.conf cookies.txt .zsh_sessions/a.history")],
   [false, each(".env.d.ts .env.tpl .env.schema .env.example.local example.env id_rsa.go id_rsa_test.py")],
   [false, each("locales/en/passwords.json templates/secrets.yaml certifi/cacert.pem man7/credentials.7.gz")],
   [false, each("external-secrets.yaml templates/db-secret.yaml api_key.py design-tokens.json auth/token")],

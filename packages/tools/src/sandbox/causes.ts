@@ -8,6 +8,7 @@ export const EXAMINED_CHARS = 16_000;
 
 const WRITING = /read-only file ?system|\bEROFS\b|resource busy|\bEBUSY\b/i;
 const GIT_SETTINGS = /could not (write|lock) config file .*(busy|read-only)/i;
+const CHECKOUT = /unable to unlink (?:old )?'(.{1,200})': .*(?:busy|read-only)/i;
 const DENIAL =
   /permission denied|not permitted|\bEACCES\b|\bEPERM\b|unsupported file type|only add regular files/i;
 const ABSENCE = /no such file|not found|cannot find|does not exist|\bENOENT\b/i;
@@ -44,6 +45,9 @@ function hiddenPathIn(lines: string[], { view, root, folder }: Circumstances): s
   return undefined;
 }
 
+/** git switches branches with status 0 although it could not write a file, and a commit would then undo that file's change. */
+export const leftHalfDone = (output: string) => CHECKOUT.test(output.slice(-EXAMINED_CHARS));
+
 /** How the sandbox may have made a command fail, going by what it printed. */
 export function likelyCause(output: string, circumstances: Circumstances): string | undefined {
   const text = output.slice(-EXAMINED_CHARS);
@@ -52,6 +56,9 @@ export function likelyCause(output: string, circumstances: Circumstances): strin
     return `it refused to connect to ${refused.slice(-5).join(", ")} (the owner's setting sandbox.domains)`;
   if (GIT_SETTINGS.test(text))
     return "git's settings are read-only, since they can name programs; git -c NAME=VALUE sets one for a command";
+  const [, kept] = CHECKOUT.exec(text) ?? [];
+  if (kept !== undefined)
+    return `${visible(kept)} is protected, so git left it as it was: restore it outside the sandbox before you commit`;
   if (WRITING.test(text))
     return "only the workspace and the temporary folder can be changed, and no file that runs by itself or that a rule protects";
   const hidden = hiddenPathIn(text.split("\n"), circumstances);

@@ -1,6 +1,7 @@
 import type { Output } from "@tool-host/protocol";
 import { withNotes } from "../files/wording.ts";
 import { type Exit, signalMeantBy } from "../processes/index.ts";
+import { leftHalfDone } from "../sandbox/causes.ts";
 import type { Reading, Terminal } from "./terminal.ts";
 
 function describeExit({ code, signal }: Exit): string {
@@ -39,7 +40,7 @@ export function report(terminal: Terminal, reading: Reading, oneCall = false): O
   const warning = terminal.survivors ? " Some of its processes could not be ended." : "";
   const lineBreak = output === "" || output.endsWith("\n") ? "" : "\n";
   const failed = reading.status === "timedOut" || (exit !== undefined && exit.code !== 0);
-  const notes = terminal.sandbox?.take(failed ? output : undefined);
+  const notes = terminal.sandbox?.take(failed || leftHalfDone(output) ? output : undefined);
   return {
     text: withNotes(`${output}${lineBreak}[${verdict(reading, terminal, oneCall)}${warning}]`, notes ?? []),
     data: {

@@ -78,7 +78,7 @@ test("the sandbox hides it too, also where it does not search", async (context) 
   needs(context, "bwrap");
   const hidden = { "node_modules/my keys/a": "made up" };
   const { host, connect } = await pair({ files: { ...files, ...hidden }, mode: "sandbox" });
-  storeRules(host, path("tax\u00a0papers"), path("Priv\u0430te"), path("node_modules/my\u00a0keys"));
+  storeRules(host, path("tax\u00a0papers"), path("Priv\u0430te"), path("node_modules/My\u00a0k\u0435ys"));
   const { text } = await (
     await connect()
   ).call("Exec", { command: "cat open/a private/a tax*/a node_modules/*/a" });

@@ -26,7 +26,7 @@ const composed: Fold = (text) => text.normalize("NFC");
 const strictFold = (rule: LinkedRule): Fold => (rule.isStoredAsTyped ? (text) => text : composed);
 
 /** A name never becomes `..`, nor several names, which could move a path out from under a rule. */
-export const pathLooksOf: Fold = (path) =>
+const shapeOf: Fold = (path) =>
   /^[!-~]*$/.test(path)
     ? path
     : path
@@ -38,7 +38,7 @@ export const pathLooksOf: Fold = (path) =>
         .join(sep);
 
 /** Case does not count either: a disk of any system may ignore it, and a rule may come from a system that does. */
-const loosely: Fold = (path) => inLatin(pathLooksOf(path).toLowerCase());
+export const pathLooksOf: Fold = (path) => inLatin(shapeOf(path).toLowerCase());
 
 const HOME_VARIABLE = /^(\$HOME|\$\{HOME\}|\$env:USERPROFILE|%USERPROFILE%)(?=\/|$)/i;
 
@@ -114,12 +114,13 @@ function compile(rule: LinkedRule, root: string): Matcher {
     return typed === "" ? () => false : matcherOf(rule, typed, root, strictFold(rule));
   const asTyped = matcherOf(rule, typed, root, composed);
   const seen = globAsSeen(rule.match) || typed;
-  const isPlain = seen === typed && [typed, root, rule.leadsTo ?? ""].every((text) => loosely(text) === text);
+  const isPlain =
+    seen === typed && [typed, root, rule.leadsTo ?? ""].every((text) => pathLooksOf(text) === text);
   // A plain rule and a plain path do not pay for a second match.
   let asSeen: Matcher | undefined;
   return (path) =>
     asTyped(path) ||
-    (!(isPlain && loosely(path) === path) && (asSeen ??= matcherOf(rule, seen, root, loosely))(path));
+    (!(isPlain && pathLooksOf(path) === path) && (asSeen ??= matcherOf(rule, seen, root, pathLooksOf))(path));
 }
 
 const compiled = new WeakMap<Rule, Map<string, Matcher>>();

@@ -22,8 +22,10 @@ export function asOrdinaryUser(machine: Machine, folders: string[]) {
   const installed = join(packages, "tool-host");
   for (const name of ["dist", "package.json"])
     cpSync(join(repository, name), join(installed, name), { recursive: true });
-  const addOns = dirname(dirname(realpathSync(join(repository, "node_modules/@lydell/node-pty"))));
-  cpSync(addOns, join(installed, "node_modules"), { recursive: true, dereference: true });
+  for (const name of ["@lydell/node-pty", "@napi-rs/xattr"]) {
+    const addOns = dirname(dirname(realpathSync(join(repository, "node_modules", name))));
+    cpSync(addOns, join(installed, "node_modules"), { recursive: true, dereference: true });
+  }
 
   const id = process.getuid() === 0 ? NOBODY : undefined;
   machine.account = { id, node: nodeFor(id, machine.root), cli: join(installed, "dist/cli.js") };

@@ -128,7 +128,7 @@ async function remapSnapshots({ stage, map }: Remapping): Promise<void> {
         `Nothing was imported, since the snapshots of two folders would both belong to ${now.root}. Map them apart.`,
       );
     renameSync(`${old.folder}.part`, now.folder);
-    await edit(now.catalog.path, z.looseObject({ root: z.string() }), (catalog) => (catalog.root = now.root));
+    if (now.root !== old.root) await now.catalog.update((catalog) => void (catalog.root = now.root));
   }
 }
 

@@ -2,7 +2,7 @@ import { isAbsolute, parse, posix, relative, resolve, sep } from "node:path";
 import { expandHome } from "@tool-host/platform";
 import picomatch from "picomatch";
 import { isWithin, type Located } from "../paths/locate.ts";
-import { looksOf } from "../paths/look-alike.ts";
+import { inLatin, looksOf } from "../paths/look-alike.ts";
 import type { Rule } from "./rules.ts";
 
 type Matcher = (path: string) => boolean;
@@ -26,7 +26,7 @@ const composed: Fold = (text) => text.normalize("NFC");
 const strictFold = (rule: LinkedRule): Fold => (rule.isStoredAsTyped ? (text) => text : composed);
 
 /** A name never becomes `..`, nor several names, which could move a path out from under a rule. */
-export const pathLooksOf: Fold = (path) =>
+const shapeOf: Fold = (path) =>
   /^[!-~]*$/.test(path)
     ? path
     : path
@@ -36,6 +36,9 @@ export const pathLooksOf: Fold = (path) =>
           return /^\.{0,2}$/.test(seen) ? name : seen;
         })
         .join(sep);
+
+/** Case does not count either: a disk of any system may ignore it, and a rule may come from a system that does. */
+export const pathLooksOf: Fold = (path) => inLatin(shapeOf(path).toLowerCase());
 
 const HOME_VARIABLE = /^(\$HOME|\$\{HOME\}|\$env:USERPROFILE|%USERPROFILE%)(?=\/|$)/i;
 
@@ -113,7 +116,7 @@ function compile(rule: LinkedRule, root: string): Matcher {
   const seen = globAsSeen(rule.match) || typed;
   const isPlain =
     seen === typed && [typed, root, rule.leadsTo ?? ""].every((text) => pathLooksOf(text) === text);
-  // Few rules and few paths hold anything odd, and the rest do not pay for a second match.
+  // A plain rule and a plain path do not pay for a second match.
   let asSeen: Matcher | undefined;
   return (path) =>
     asTyped(path) ||

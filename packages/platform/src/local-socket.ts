@@ -9,6 +9,7 @@ import {
   onAbort,
   parseJson,
   systemCode,
+  throwIfAborted,
   toFailure,
   ToolHostError,
   WireFailure,
@@ -165,10 +166,18 @@ export async function askLocal<T>(
   request: object,
   schema: z.ZodType<T>,
   timeoutMs = ANSWER_MS,
+  signal?: AbortSignal,
 ): Promise<T | undefined> {
   let last: T | undefined;
   const deadline = AbortSignal.timeout(timeoutMs);
-  await followLocal(path, request, schema, (value) => (last = value), deadline);
+  await followLocal(
+    path,
+    request,
+    schema,
+    (value) => (last = value),
+    signal ? AbortSignal.any([deadline, signal]) : deadline,
+  );
+  if (signal) throwIfAborted(signal);
   if (deadline.aborted)
     throw new ToolHostError(
       "Timeout",

@@ -29,6 +29,9 @@ export const YES_FLAG = ["-y, --yes", "do not ask"] as const;
 /** How many paths of each kind a person is shown. */
 const SHOWN = 100;
 
+/** How often `--yes` agrees to a plan that has changed by the time it is carried out. */
+const MOST_TRIES = 5;
+
 const KEPT =
   "Some files that went were dated earlier, and may have come from elsewhere. So they are kept until you delete that restore with tool-host snapshot delete.";
 
@@ -176,9 +179,14 @@ export async function takeBack(
     version: versionNumber(flags.toVersion),
   };
   let plan: Preview & UndoOutcome = await subject.preview(asked);
-  for (let isFirst = true; plan.safety === undefined; isFirst = false) {
+  for (let tries = 0; plan.safety === undefined; tries++) {
+    if (flags.yes && tries === MOST_TRIES)
+      throw new ToolHostError(
+        "FileChanged",
+        "Files keep changing, so nothing was restored. Stop the program that writes them, or leave them out with --except.",
+      );
     const lines = [
-      ...(isFirst ? [] : ["Files have changed meanwhile, so nothing was done yet."]),
+      ...(tries === 0 ? [] : ["Files have changed meanwhile, so nothing was done yet."]),
       ...previewLines(subject, plan),
     ];
     if (!flags.json) print(...lines);

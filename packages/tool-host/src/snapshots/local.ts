@@ -1,9 +1,11 @@
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { Config } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
-import { isWithin, type LocalVisit, LocalVisits, realPath } from "@tool-host/tools";
+import { folderIdentity, isWithin, type LocalVisit, LocalVisits, realPath } from "@tool-host/tools";
 import { choosePaths } from "./choose.ts";
 import { tighten } from "./disk/loosen.ts";
+import { baseOf } from "./disk/names.ts";
 import { Shelf } from "./store/catalog.ts";
 import { withShelf } from "./store/store.ts";
 import { Contents } from "./undo/contents.ts";
@@ -18,6 +20,13 @@ export interface LocalChoice {
   workspace?: string;
   /** As they were typed. */
   paths: readonly string[];
+}
+
+/** `path` and the folders above it, by their identities. */
+function foldersAround(path: string): Map<string | undefined, string> {
+  const found = dirname(path) === path ? new Map<string | undefined, string>() : foldersAround(dirname(path));
+  const identity = folderIdentity(path);
+  return identity === undefined ? found : found.set(identity, path);
 }
 
 /** Undo on the agent's own machine, for what file tools and transfers changed there. */
@@ -40,10 +49,12 @@ export class LocalUndo {
   /** By default the latest visit that changed the paths: of those in or around the current folder, if there are any. */
   choose({ id, workspace, paths }: LocalChoice): LocalVisit {
     const here = realPath(workspace ?? ".");
-    const all =
+    const around = foldersAround(here);
+    const all = (
       id === undefined
         ? this.list()
-        : this.visits.list().filter((each) => id !== "" && each.id.startsWith(id));
+        : this.visits.list().filter((each) => id !== "" && each.id.startsWith(id))
+    ).map((visit) => ({ ...visit, root: around.get(visit.identity) ?? visit.root }));
     const near = all.filter(({ root }) => isWithin(root, here) || isWithin(here, root));
     const candidates = (near.length > 0 || workspace !== undefined ? near : all).toReversed();
     for (const visit of paths.length > 0 ? candidates : []) {
@@ -87,8 +98,13 @@ export class LocalUndo {
   ): Promise<T> {
     const [shelf, contents] = [new Shelf(this.visits.folder, root), new Contents(this.signal)];
     return withShelf(shelf, { signal: this.signal }, async () => {
-      await tighten(shelf);
       const history = await readHistory(journal.lines(), contents, journal);
+      if (!existsSync(root) && [...history.keys()].every((path) => baseOf(path) === ""))
+        throw new ToolHostError(
+          "WorkspaceNotFound",
+          `The folder ${root} is missing, so nothing was restored. If it was moved or renamed, run this in it where it is now. If it was deleted, make it again first.`,
+        );
+      await tighten(shelf);
       return work({ shelf, history, contents, isRestore: of !== undefined });
     });
   }

@@ -3,12 +3,15 @@ import { capture, type Capture, type Capturing } from "./disk/capture.ts";
 import type { Watcher } from "./disk/watcher.ts";
 import type { Shelf, Visit } from "./store/catalog.ts";
 import { snapshotOf, type Store } from "./store/store.ts";
+import type { Entry } from "./store/tree.ts";
 
 // What processes change is known by comparing: each time that another author takes over, the folder's state is marked
 // in the visit's journal, unless nothing has been touched.
 
 /** A call waits while a mark is stored, so what agents write is only described above this size. Undo can still remove it. */
-export const LARGEST_OF_AGENTS = 64 * 1024 * 1024;
+const LARGEST_OF_AGENTS = 64 * 1024 * 1024;
+
+export const isSmall = ({ size }: Entry) => size <= LARGEST_OF_AGENTS;
 
 /**
  * A visit's journal, from its first snapshot on. A visit of format 1 has only its snapshots, and all that differs
@@ -76,7 +79,7 @@ export async function catchUp(
   try {
     const time = Date.now();
     const about = { by, since: last.time, until: end < time ? end : undefined };
-    const captured = await mark(store, journal, about, { base: top, watcher, largestAt: () => Infinity });
+    const captured = await mark(store, journal, about, { base: top, watcher, isWanted: () => true });
     if (captured) journal.add({ during, time });
     return { top: captured?.top ?? top, captured, during };
   } finally {

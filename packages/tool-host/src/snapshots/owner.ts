@@ -1,7 +1,9 @@
 import { rmSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { askLocal } from "@tool-host/platform";
-import { ToolHostError } from "@tool-host/protocol";
+import { ToolHostError, unlessAborted } from "@tool-host/protocol";
 import type { Job, Omission } from "@tool-host/tools";
+import * as z from "zod";
 import { StoreReply, type StoreRequest } from "../owner/control.ts";
 import type { HostState } from "../state/host-state.ts";
 import { childPath, shownPath } from "./disk/names.ts";
@@ -9,7 +11,7 @@ import { audit, describeTaken, endVisit, takeSnapshot } from "./record.ts";
 import { openVisit, type Snapshot, type Visit } from "./store/catalog.ts";
 import { collect, keepOnly } from "./store/collect.ts";
 import { useReserve } from "./store/reserve.ts";
-import { snapshotOf, type Store, type Use, withStore } from "./store/store.ts";
+import { NEVER, NOTICEABLE_MS, snapshotOf, type Store, type Use, withStore } from "./store/store.ts";
 import { type Entry, omissionOf, readTree, topEntry } from "./store/tree.ts";
 
 // What the owner does with snapshots, apart from restoring and moving them. No tool and no agent's message leads here.
@@ -17,25 +19,37 @@ import { type Entry, omissionOf, readTree, topEntry } from "./store/tree.ts";
 /** The host may have to read a large folder before it answers. */
 const WAIT_FOR_HOST_MS = 60 * 60 * 1000;
 
+/** The long wait is only for a host that goes on answering other requests. */
+async function send(state: HostState, { signal = NEVER, onWait }: Use, request: StoreRequest) {
+  const done = new AbortController();
+  const wanted = AbortSignal.any([signal, done.signal]);
+  const probe = async (): Promise<never> => {
+    for (let tell = onWait; ; tell = undefined) {
+      await unlessAborted(sleep(NOTICEABLE_MS, undefined, { ref: false }), wanted);
+      tell?.();
+      await askLocal(state.controlPath, { type: "status" }, z.unknown(), undefined, wanted);
+    }
+  };
+  const asking = askLocal(state.controlPath, request, StoreReply, WAIT_FOR_HOST_MS, wanted);
+  return Promise.race([asking, probe()]).finally(() => done.abort());
+}
+
 /** Has a running host take `step`: see `StoreRequest`. Jobs run without one, so they are counted and ended here. */
-export async function askHost(
-  state: HostState,
-  root: string,
-  step: StoreRequest["step"],
-): Promise<StoreReply> {
+export async function askHost(state: HostState, use: Use, step: StoreRequest["step"]): Promise<StoreReply> {
+  const { root } = use;
   const runsHere = (job: Job) => job.root === root && !job.ending;
   const hasJobs = (await state.jobs.list(runsHere)).some(runsHere);
   if (hasJobs && step === "claim") return { isBusy: true, isTracked: false };
   const request: StoreRequest = { type: "store", root, step };
   const endJobs = () => state.jobs.endAll(runsHere, "the owner restored files from a snapshot");
   if (step === "stop") await endJobs();
-  const reply = await askLocal(state.controlPath, request, StoreReply, WAIT_FOR_HOST_MS);
+  const reply = await send(state, use, request);
   if (step === "seize") await endJobs();
   return { isBusy: hasJobs || reply?.isBusy === true, isTracked: reply?.isTracked === true };
 }
 
 /** Makes a running host send each new change through the store's lock. False if an agent is at work. */
-const claim = async ({ state, root }: Store) => !(await askHost(state, root, "claim")).isBusy;
+const claim = async (state: HostState, use: Use) => !(await askHost(state, use, "claim")).isBusy;
 
 /** The owner's deeds go ahead even when they cannot be recorded, since a full disk may be what they are to repair. */
 export async function recordDeed(store: Store, deed: string): Promise<void> {
@@ -55,7 +69,7 @@ export function createSnapshot(state: HostState, use: Use): Promise<Snapshot> {
 export function settleVisit(state: HostState, use: Use): Promise<Visit | undefined> {
   return withStore(state, { ...use, check: "changed" }, async (store) => {
     const open = () => openVisit(store.catalog.read());
-    const visit = open() && (await claim(store)) ? open() : undefined;
+    const visit = open() && (await claim(state, use)) ? open() : undefined;
     if (visit) await endVisit(store, visit);
     return open();
   });
@@ -98,7 +112,7 @@ export function deleteSnapshots(state: HostState, use: Use, ids: readonly string
     const doomed =
       ids === "all" ? undefined : new Set(ids.map((id) => (isRestore(id) ? id : snapshotOf(store, id).id)));
     const endsVisit = !doomed || doomed.has(openVisit(store.catalog.read())?.before ?? "");
-    if (endsVisit && !(await claim(store))) {
+    if (endsVisit && !(await claim(state, use))) {
       throw new ToolHostError(
         "WorkspaceBusy",
         "An agent is changing this folder now, and that could no longer be undone. Run tool-host disconnect, and end its jobs, first.",

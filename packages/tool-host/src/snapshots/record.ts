@@ -1,16 +1,9 @@
 import { hasCode, randomId } from "@tool-host/protocol";
-import type { Top } from "@tool-host/tools";
+import { folderIdentity, type Top } from "@tool-host/tools";
 import { capture, type Capture, type Capturing } from "./disk/capture.ts";
 import type { Watcher } from "./disk/watcher.ts";
 import { catchUp, type CaughtUp, linesOf } from "./marks.ts";
-import {
-  type Catalog,
-  identityOf,
-  openVisit,
-  type Snapshot,
-  type Tally,
-  type Visit,
-} from "./store/catalog.ts";
+import { type Catalog, openVisit, type Snapshot, type Tally, type Visit } from "./store/catalog.ts";
 import { snapshotOf, type Store } from "./store/store.ts";
 import { listChanges } from "./undo/changes.ts";
 import { Contents } from "./undo/contents.ts";
@@ -49,7 +42,7 @@ function enter(draft: Catalog, { objects, root }: Store, snapshot: Snapshot): vo
   draft.packs = objects.packNames();
   draft.checkedAt = new Date().toISOString();
   draft.damaged = lost?.length ? lost : undefined;
-  draft.identity = identityOf(root) ?? draft.identity;
+  draft.identity = folderIdentity(root) ?? draft.identity;
 }
 
 export async function takeSnapshot(store: Store, reason: Snapshot["reason"]): Promise<Snapshot> {

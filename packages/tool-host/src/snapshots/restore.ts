@@ -7,7 +7,7 @@ import type { HostState } from "../state/host-state.ts";
 import { explainId } from "./choose.ts";
 import { capture } from "./disk/capture.ts";
 import { replacedRoot } from "./disk/pin.ts";
-import { LARGEST_OF_AGENTS, linesOf } from "./marks.ts";
+import { isSmall, linesOf } from "./marks.ts";
 import { askHost, recordDeed } from "./owner.ts";
 import { catchUpWith, endVisit } from "./record.ts";
 import { openVisit, type Snapshot } from "./store/catalog.ts";
@@ -63,9 +63,7 @@ export async function subjectOf(store: Store, { id, paths = [] }: Restoring, to?
   // In format 1 an undo began with a snapshot, and went from there towards the visit's first.
   const undone = paths.length === 0 ? visits.find((each) => each.undone?.safety === id)?.before : undefined;
   const end = to ?? undone;
-  const { top } = end
-    ? snapshotOf(store, end)
-    : await capture(store, { force: true, largestAt: () => LARGEST_OF_AGENTS });
+  const { top } = end ? snapshotOf(store, end) : await capture(store, { force: true, isWanted: isSmall });
   return about("snapshot", since(snapshotOf(store, id), top));
 }
 
@@ -76,7 +74,7 @@ export async function withLatest<T>(
   work: (store: Store, isBusy: boolean) => Promise<T>,
 ) {
   useReserve(state.snapshotsFolder, "owner");
-  const { isBusy, isTracked } = await askHost(state, use.root, "look");
+  const { isBusy, isTracked } = await askHost(state, use, "look");
   return withStore(state, use, async (store) => {
     const open = openVisit(store.catalog.read());
     if (open && !isTracked) await catchUpWith(store, open);
@@ -153,9 +151,9 @@ function endRestore(
 /** Ends the leases and jobs in the workspace and any open visit, and then restores. After a failure or a kill it can be run again. */
 export async function restore(state: HostState, asked: Restoring): Promise<undoing.Outcome> {
   useReserve(state.snapshotsFolder, "owner");
-  await askHost(state, asked.root, "stop");
+  await askHost(state, asked, "stop");
   return withStore(state, { ...asked, check: "changed" }, async (store) => {
-    await askHost(state, asked.root, "seize");
+    await askHost(state, asked, "seize");
     const open = openVisit(store.catalog.read());
     if (open) await endVisit(store, open);
     const subject = await subjectOf(store, asked);

@@ -1,11 +1,12 @@
 import { messageOf } from "@tool-host/protocol";
-import type { Author, Journal, Top } from "@tool-host/tools";
+import { type Author, fileIdentity, type Journal, type Top } from "@tool-host/tools";
 import type { Touched, Watcher } from "./disk/watcher.ts";
-import { LARGEST_OF_AGENTS, mark } from "./marks.ts";
+import { isSmall, mark } from "./marks.ts";
 import { audit } from "./record.ts";
 import type { Objects } from "./store/objects.ts";
 import { useReserve } from "./store/reserve.ts";
 import { withStore } from "./store/store.ts";
+import type { Entry } from "./store/tree.ts";
 import type { Chore } from "./upkeep.ts";
 
 export interface Shift {
@@ -99,9 +100,13 @@ export class Tracker {
     return withStore(state, { root, signal, objects: this.objects }, async (store) => {
       this.objects = store.objects;
       const by = this.isMuddled ? "unsure" : this.during;
-      const largestAt = (path: string) =>
-        by === "owner" && !journal.largeFiles.has(path) ? Infinity : LARGEST_OF_AGENTS;
-      const capturing = { base: this.top, watcher, touched, largestAt };
+      const isWanted = (file: Entry, old: Entry | undefined) => {
+        if (isSmall(file)) return true;
+        if (by === "command" || journal.largeFiles.has(fileIdentity(file))) return false;
+        // Beside a server it may be the owner's. But a log or a database would be read again before each command.
+        return by === "owner" || old?.inode !== file.inode || isSmall(old);
+      };
+      const capturing = { base: this.top, watcher, touched, isWanted };
       const captured = await mark(store, journal, { by, since: this.since, until }, capturing);
       this.top = captured?.top ?? this.top;
     });

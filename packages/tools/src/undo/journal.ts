@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { fileError, makePrivateFolder, roomOnDisk } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
-import { Version } from "./version.ts";
+import { fileIdentity, Version } from "./version.ts";
 
 /** Who is at work in a folder: a process that a call waits for, one that runs beside the owner, or none. */
 export const AUTHORS = ["command", "unsure", "owner"] as const;
@@ -80,7 +80,7 @@ interface Keeping {
  */
 export class Journal {
   readonly path: string;
-  /** The paths at which this process has recorded a large new file. */
+  /** The identities of the large new files that this process has recorded. */
   readonly largeFiles = new Set<string>();
   private fd: number | undefined;
   private device: number | undefined;
@@ -92,7 +92,8 @@ export class Journal {
   /** The line break comes first, so that a line cut short by a full disk does not spoil the next. */
   add(line: Line): void {
     fs.writeFileSync(this.open(), `\n${JSON.stringify(line)}`);
-    if ("path" in line && (line.after?.size ?? 0) > LARGE_BYTES) this.largeFiles.add(line.path);
+    if ("path" in line && line.after && line.after.size > LARGE_BYTES)
+      this.largeFiles.add(fileIdentity(line.after));
   }
 
   /** A line that was cut short or damaged is passed over. What it told of then counts as the owner's, and stays. */

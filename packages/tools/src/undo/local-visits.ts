@@ -4,6 +4,7 @@ import { type Config, StateFile, writeState } from "@tool-host/platform";
 import { randomId } from "@tool-host/protocol";
 import * as z from "zod";
 import { Journal } from "./journal.ts";
+import { folderIdentity } from "./version.ts";
 
 /** How long anything that was replaced or deleted is kept, at the least. */
 export const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
@@ -11,6 +12,8 @@ export const KEPT_MS = 7 * 24 * 60 * 60 * 1000;
 const About = z.object({
   /** The real path of the local workspace. */
   root: z.string(),
+  /** By this the folder is known again after it has been renamed. */
+  identity: z.string().optional(),
   began: z.iso.datetime(),
   /** Set for a restore: the visit or the restore that it took back. */
   of: z.string().optional(),
@@ -50,8 +53,10 @@ export class LocalVisits {
   /** The journal for a change in `root` now. All processes that work there share it. */
   journalFor(root: string): Journal | undefined {
     if (this.config.get("snapshots") === "off") return undefined;
+    const identity = folderIdentity(root);
     const isOpen = (visit: LocalVisit | undefined) =>
       visit?.root === root &&
+      visit.identity === identity &&
       visit.of === undefined &&
       !visit.isOver &&
       Date.now() - visit.lastActive < this.config.get("visitIdleSeconds") * 1000;
@@ -63,10 +68,13 @@ export class LocalVisits {
     return this.current.journal;
   }
 
-  begin(about: Pick<About, "root" | "of">): LocalVisit {
-    const [id, began] = [randomId(4), new Date().toISOString()];
-    writeState(this.aboutOf(id).path, { ...about, began }, FORMAT);
-    return { ...about, id, began, journal: new Journal(join(this.folder, id)), lastActive: Date.now() };
+  begin({ root, of }: Pick<About, "root" | "of">): LocalVisit {
+    const [id, about] = [
+      randomId(4),
+      { root, of, identity: folderIdentity(root), began: new Date().toISOString() },
+    ];
+    writeState<About>(this.aboutOf(id).path, about, FORMAT);
+    return { ...about, id, journal: new Journal(join(this.folder, id)), lastActive: Date.now() };
   }
 
   end(id: string): Promise<unknown> {

@@ -1,6 +1,7 @@
 import { type PathLike, readlinkSync, type Stats } from "node:fs";
 import * as z from "zod";
 import { readAttributes } from "../files/disk/extended-attributes.ts";
+import { look } from "../paths/look.ts";
 
 /** Why a snapshot does not hold an entry. It still says that the entry was there, so no restore takes it for new. */
 export const OMISSIONS = ["excluded", "special", "large", "unreadable", "mount", "deep"] as const;
@@ -37,6 +38,16 @@ export type Version = z.infer<typeof Version>;
 export const bytesOf = (text: string) => Buffer.from(text).toString("latin1");
 
 export const micros = (ms: number) => Math.round(ms * 1000);
+
+/** Tells a file from any other, under whatever name, until it is written to. */
+export const fileIdentity = ({ inode, size, mtime }: Pick<Version, "inode" | "size" | "mtime">) =>
+  `${inode} ${size} ${mtime}`;
+
+/** What stays with a folder when it is renamed. A disk's number may differ after a restart, so it is the last resort. */
+export function folderIdentity(path: string): string | undefined {
+  const stats = look(path);
+  return stats?.isDirectory() ? `${stats.ino} ${micros(stats.birthtimeMs) || stats.dev}` : undefined;
+}
 
 export const birthOf = ({ nlink, birthtimeMs }: Stats) =>
   nlink === 1 ? Math.max(0, micros(birthtimeMs)) : 0;

@@ -1,7 +1,7 @@
 import type { Stats } from "node:fs";
 import { fileError } from "@tool-host/platform";
 import { systemCode } from "@tool-host/protocol";
-import { isTemporary, micros, readAttributes, type Top } from "@tool-host/tools";
+import { fileIdentity, isTemporary, readAttributes, type Top } from "@tool-host/tools";
 import { openVisit, type Snapshot } from "../store/catalog.ts";
 import { ContentWriter, isStored } from "../store/content.ts";
 import type { Store } from "../store/store.ts";
@@ -31,8 +31,8 @@ export interface Capturing {
   watcher?: Watcher;
   /** Nothing else has changed since `base`. The totals then count only what was read. */
   touched?: Touched;
-  /** With this, a full disk is no failure: a file is left out if there is no room for it, or if it is larger than this gives. */
-  largestAt?: (path: string) => number;
+  /** With this, a full disk is no failure: a file is left out if there is no room for it, or if this refuses it. */
+  isWanted?: (file: Entry, old: Entry | undefined) => boolean;
 }
 
 /** How often an entry is read while it keeps changing. A large file is read once. */
@@ -63,7 +63,7 @@ class Walk {
     private readonly store: Store,
     private readonly terms: Terms,
   ) {
-    this.room = terms.largestAt ? store.objects.room() / 2 : Infinity;
+    this.room = terms.isWanted ? store.objects.room() / 2 : Infinity;
   }
 
   /** The earlier entry of the folder at `path`, if nothing below it has changed. */
@@ -138,13 +138,12 @@ class Walk {
     return this.patched(inner, childPath(folder, name), old, touched).finally(() => inner.close());
   }
 
-  private hasRoomFor(path: string, stats: Stats, old: Entry | undefined): boolean {
-    const { largestAt } = this.terms;
-    if (!largestAt) return true;
-    const wasLeftOut =
-      old?.kind === "large" && old.inode === stats.ino && old.mtime === micros(stats.mtimeMs);
-    if (wasLeftOut || stats.size > Math.min(largestAt(path), Math.max(0, this.room))) return false;
-    this.room -= stats.size;
+  private hasRoomFor(file: Entry, old: Entry | undefined): boolean {
+    const { isWanted } = this.terms;
+    if (!isWanted) return true;
+    const wasLeftOut = old?.kind === "large" && fileIdentity(old) === fileIdentity(file);
+    if (wasLeftOut || file.size > Math.max(0, this.room) || !isWanted(file, old)) return false;
+    this.room -= file.size;
     return true;
   }
 
@@ -168,7 +167,8 @@ class Walk {
         if (!(fits ??= budget.admits(stats.size))) return entryOf(name, "large", stats);
         if (old?.kind === "file" && isAsRecorded(old, stats) && this.isKept(old))
           return old.attributes ? old : { ...old, attributes: readAttributes(pin.at(name)) };
-        if (attempt === 1 && !this.hasRoomFor(path, stats, old)) return entryOf(name, "large", stats);
+        if (attempt === 1 && !this.hasRoomFor(entryOf(name, "large", stats), old))
+          return entryOf(name, "large", stats);
         const reading = { objects, force: this.mayForce(old) };
         const { entry, isSteady } = await readFileEntry(reading, pin, name, stats);
         if (isSteady || attempt === ATTEMPTS || stats.size > MAX_REREAD_BYTES) return entry;
@@ -234,7 +234,7 @@ async function captureFrom(store: Store, pin: Pin, capturing: Capturing): Promis
 /** Stores what the workspace holds now. A workspace that is gone counts as empty. */
 export async function capture(store: Store, capturing: Capturing = {}): Promise<Capture> {
   await tighten(store);
-  store.objects.mayUseReserve = capturing.largestAt !== undefined;
+  store.objects.mayUseReserve = capturing.isWanted !== undefined;
   const latest = store.catalog.read().snapshots.findLast(({ importedAt }) => importedAt === undefined);
   const captured = await captureRoot(store, { ...capturing, base: capturing.base ?? latest?.top });
   await store.objects.flush();

@@ -1,8 +1,9 @@
 import { type FSWatcher, readFileSync, type Stats, watch } from "node:fs";
+import { basename } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { isOnNetworkDisk } from "@tool-host/platform";
 import { systemCode } from "@tool-host/protocol";
-import { isTemporary, look } from "@tool-host/tools";
+import { bytesOf, isTemporary, look } from "@tool-host/tools";
 import { native } from "./names.ts";
 
 /** An entry that something happened to, or a folder above one. */
@@ -58,6 +59,7 @@ export class Watcher {
   /** Half of each limit is left to other watchers and programs. */
   private readonly mostAtOnce = Math.floor(inotifyLimit("max_queued_events") / 2);
   private readonly mostWatches = inotifyLimit("max_user_watches") / 2;
+  private readonly name: string;
   private isTrusted: boolean;
   private watched = unwatched();
   /** Undefined once anything may have changed. */
@@ -66,6 +68,7 @@ export class Watcher {
   private overflows = queue.overflows;
 
   constructor(private readonly root: string) {
+    this.name = bytesOf(basename(root));
     this.isTrusted = this.mostAtOnce > 0 && !isOnNetworkDisk(root);
   }
 
@@ -95,9 +98,8 @@ export class Watcher {
     await nextTurn();
     await nextTurn();
     const isKnown = this.isTrusted && this.overflows === queue.overflows && this.watched.inode !== undefined;
-    const isQuiet = this.events === 0;
-    const touched =
-      isKnown && (isQuiet || look(this.root)?.ino === this.watched.inode) ? this.touched : undefined;
+    // No event tells that a folder further up was replaced.
+    const touched = isKnown && look(this.root)?.ino === this.watched.inode ? this.touched : undefined;
     [this.touched, this.events, this.overflows] = [untouched(), 0, queue.overflows];
     // A folder that was moved or replaced is watched anew when it is read.
     if (touched) this.unwatchTouched(this.watched, touched);
@@ -118,6 +120,8 @@ export class Watcher {
   private hear(folder: string, name: string | null): void {
     countEvent(this.mostAtOnce);
     if (name !== null && isTemporary(name)) return;
+    // An event of the top folder itself comes with its name. If it was removed, the next one may get its inode.
+    if (folder === "" && name === this.name) return this.forget();
     if (name === null || ++this.events > MAX_EVENTS) return this.forget();
     if (this.touched) nodeAt(nodeAt(this.touched, folder, untouched), name, untouched).isItself = true;
   }

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { fileError, StateFile } from "@tool-host/platform";
 import { systemCode } from "@tool-host/protocol";
-import { Journal, look, micros, Top } from "@tool-host/tools";
+import { Journal, Top } from "@tool-host/tools";
 import * as z from "zod";
 
 const Id = z.string().regex(/^[0-9a-f]{8}$/);
@@ -87,12 +87,6 @@ const Catalog = z.strictObject({
   collectedAt: Time.optional(),
 });
 export type Catalog = z.infer<typeof Catalog>;
-
-/** What stays with a folder when it is renamed. A disk's number may differ after a restart, so it is the last resort. */
-export function identityOf(path: string): string | undefined {
-  const stats = look(path);
-  return stats?.isDirectory() ? `${stats.ino} ${micros(stats.birthtimeMs) || stats.dev}` : undefined;
-}
 
 export const openVisit = ({ visits }: Catalog) => visits.find(({ end }) => end === undefined);
 

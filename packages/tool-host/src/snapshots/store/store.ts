@@ -27,7 +27,7 @@ export interface Use {
 
 export const NEVER = new AbortController().signal;
 /** A wait shorter than this is not worth a word. */
-const NOTICEABLE_MS = 2_000;
+export const NOTICEABLE_MS = 2_000;
 
 /** The lock is a socket. It may be held for minutes, a kill frees it at once, and waiters wake as it closes. */
 async function lock(path: string, signal: AbortSignal): Promise<() => Promise<void>> {
@@ -42,7 +42,7 @@ async function lock(path: string, signal: AbortSignal): Promise<() => Promise<vo
 
 /** Runs `work` once no other task or process holds the shelf. */
 export async function withShelf<T>(
-  { folder }: Shelf,
+  { folder }: Pick<Shelf, "folder">,
   { signal = NEVER, onWait }: Pick<Use, "signal" | "onWait">,
   work: () => Promise<T>,
 ): Promise<T> {

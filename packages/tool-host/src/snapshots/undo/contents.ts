@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { closeSync, constants, existsSync, openSync } from "node:fs";
 import { hasCode, systemCode, ToolHostError } from "@tool-host/protocol";
-import { ACL_NAMES, ANY_MODE, LARGE_BYTES, pacer, type Version } from "@tool-host/tools";
+import { ACL_NAMES, ANY_MODE, fileIdentity, LARGE_BYTES, pacer, type Version } from "@tool-host/tools";
 import { CHUNK_BYTES, readContent } from "../store/content.ts";
 import type { Objects } from "../store/objects.ts";
 import { readAt } from "../store/pack.ts";
@@ -23,9 +23,6 @@ export const isFolder = (version: Pick<Version, "kind"> | undefined) => version?
 /** Of an entry that snapshots do not look into, nothing is known but that it is there. */
 export const isOpaque = (version: Version | undefined) =>
   version?.kind === "excluded" || version?.kind === "mount" || version?.kind === "deep";
-
-/** Tells a file from any other, under whatever name, until it is written to. */
-export const identityOf = ({ inode, size, mtime }: Version) => `${inode} ${size} ${mtime}`;
 
 function haveSameAcl({ attributes: a }: Version, { attributes: b }: Version): boolean {
   return !a || !b || ACL_NAMES.every((name) => a[name] === b[name]);
@@ -82,7 +79,7 @@ export class Contents {
     if (a.kind === "folder") return true;
     if (a.size !== b.size) return false;
     if (a.hash !== undefined && b.hash !== undefined) return a.hash === b.hash;
-    if (a.size > LARGE_BYTES && identityOf(a) === identityOf(b)) return true;
+    if (a.size > LARGE_BYTES && fileIdentity(a) === fileIdentity(b)) return true;
     const isKnown = (each: Held) => each.sha256 !== undefined || each.open !== undefined || this.has(each);
     const digests = isKnown(a) && isKnown(b) ? [await this.sha256(a), await this.sha256(b)] : [undefined];
     return digests.includes(undefined) ? a.mtime === b.mtime : digests[0] === digests[1];

@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
+import { fileIdentity } from "@tool-host/tools";
 import { baseOf, childPath, inTreeOrder, nameOf, parentOf } from "../disk/names.ts";
-import { type Contents, type Held, identityOf, isFolder } from "./contents.ts";
+import { type Contents, type Held, isFolder } from "./contents.ts";
 import type { History } from "./history.ts";
 import { judge, type Judging, runsOf, type Step, verdictOn } from "./judge.ts";
 import type { Live } from "./live.ts";
-import { repositoryOf, spareRepositories } from "./repositories.ts";
+import { repositoryOf, spareDatabases, spareRepositories } from "./repositories.ts";
 import { Selection } from "./selection.ts";
 
 /** What the owner wants taken back. Paths are from the workspace, or absolute. */
@@ -78,9 +79,9 @@ class Planner {
       if (from !== undefined && verdict === "restore" && !steps.has(from)) await this.add(from);
     if (live) {
       const isPicked = (path: string) => this.isPicked(path);
-      await spareRepositories([...steps.values()], { history, contents, live, isPicked }, (path) =>
-        chosen.names(path),
-      );
+      const isNamed = (path: string) => chosen.names(path);
+      await spareRepositories([...steps.values()], { history, contents, live, isPicked }, isNamed);
+      await spareDatabases(steps, live, isNamed);
       this.spareMovedFolders();
       for (const step of this.inOrder())
         if (isMade(step) && !(await this.hasFolderFor(step))) step.verdict = "later";
@@ -161,17 +162,17 @@ class Planner {
       for (const [path, edits] of history)
         for (const version of edits.flatMap(({ before, after }) => [before, after]))
           if (version?.kind === "file")
-            this.byIdentity.set(identityOf(version), [
-              ...(this.byIdentity.get(identityOf(version)) ?? []),
+            this.byIdentity.set(fileIdentity(version), [
+              ...(this.byIdentity.get(fileIdentity(version)) ?? []),
               { path, version },
             ]);
     }
-    const twins = this.byIdentity.get(identityOf(wanted)) ?? [];
+    const twins = this.byIdentity.get(fileIdentity(wanted)) ?? [];
     const { file, hash, livesAt } = twins.find(({ version }) => contents.has(version))?.version ?? {};
     Object.assign(wanted, { file, hash, livesAt });
     for (const path of contents.has(wanted) ? [] : new Set(twins.map((twin) => twin.path))) {
       const now = await live?.look(path);
-      if (now?.kind === "file" && identityOf(now) === identityOf(wanted)) wanted.livesAt = path;
+      if (now?.kind === "file" && fileIdentity(now) === fileIdentity(wanted)) wanted.livesAt = path;
     }
   }
 

@@ -9,7 +9,7 @@ import { baseOf, isPlainName, nameOf, parentOf, shownPath } from "../disk/names.
 import { Pin } from "../disk/pin.ts";
 import { removeEntry, removeTemporaries, temporaryName } from "../disk/temporary.ts";
 import type { Shelf } from "../store/catalog.ts";
-import { type Contents, type Held, identityOf, isFolder } from "./contents.ts";
+import { type Contents, type Held, isFolder } from "./contents.ts";
 import type { Step } from "./judge.ts";
 import { lookIn } from "./live.ts";
 
@@ -59,9 +59,9 @@ class PutBack {
   async secure(version: Held, path: string): Promise<void> {
     const [folder, name] = await this.reach(path);
     const now = lookIn(folder, name);
-    if (!now || identityOf(now) !== identityOf(version)) throw changed(path);
+    if (!now || tools.fileIdentity(now) !== tools.fileIdentity(version)) throw changed(path);
     const kept = await this.keep(folder, name, now);
-    this.secured.set(identityOf(now), kept);
+    this.secured.set(tools.fileIdentity(now), kept);
     version.file = this.journal.keptAt(kept);
   }
 
@@ -116,7 +116,7 @@ class PutBack {
   }
 
   private async keep(folder: Pin, name: string, now: Held): Promise<string> {
-    const kept = this.secured.get(identityOf(now));
+    const kept = this.secured.get(tools.fileIdentity(now));
     return kept ?? this.journal.keep(folder.at(name), fs.lstatSync(folder.at(name)), { open: now.open });
   }
 
@@ -147,7 +147,7 @@ class PutBack {
 
   private async isUntouched(planned: Held | undefined, now: Held | undefined): Promise<boolean> {
     if (!planned || !now) return planned === now;
-    if (identityOf(planned) !== identityOf(now) || planned.mode !== now.mode) return false;
+    if (tools.fileIdentity(planned) !== tools.fileIdentity(now) || planned.mode !== now.mode) return false;
     // Two writes within a tick of the disk's clock leave the same time.
     return (
       planned.sha256 === undefined ||

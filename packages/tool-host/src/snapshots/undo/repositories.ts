@@ -7,7 +7,7 @@ import type { Live } from "./live.ts";
 
 // A repository's files rest on each other, so the owner's work in one can need files that the owner never touched.
 
-const GIT_FOLDER = /^(?:.*?\/)?\.git(?=\/|$)/s;
+const REPOSITORY = /^(?:.*?\/)?(?:\.(?:git|hg|svn|jj|sl|bzr|pijul)|_darcs)(?=\/|$)/s;
 /** All but what runs by itself, which undo takes back in any case. */
 export const GIT_OWN = /^((?:.*?\/)?\.git)\/(?!config$|hooks\/(?!.*\.sample$))/s;
 /** Where git keeps what commits, branches and the index refer to. */
@@ -16,7 +16,7 @@ const GIT_REFS = /(^|\/)\.git\/(modules\/.+\/)?(refs|logs\/refs|packed-refs)(\/|
 /** A repository, a submodule's or a worktree's, which works only with all of its files. */
 const GIT_WHOLE = /(^|\/)\.git(\/(modules|worktrees)\/[^/]+)?$/;
 
-export const repositoryOf = (path: string) => GIT_FOLDER.exec(path)?.[0];
+export const repositoryOf = (path: string) => REPOSITORY.exec(path)?.[0];
 
 export interface Looking {
   history: History;
@@ -56,14 +56,33 @@ async function* writtenByOthers(looking: Looking, folder: string, since: number)
   }
 }
 
+/** The folders around these paths that are bare repositories of git's, which may have any name. */
+async function bareAround(paths: Iterable<string>, live: Live): Promise<string[]> {
+  const [candidates, found] = [new Set<string>(), [] as string[]];
+  for (const path of paths)
+    for (const { index } of repositoryOf(path) === undefined
+      ? path.matchAll(/(^|\/)(objects|refs)(?=\/)/g)
+      : [])
+      candidates.add(path.slice(0, index));
+  for (const folder of candidates) {
+    const names = await live.names(folder);
+    if (["HEAD", "objects", "refs"].every((name) => names.includes(name))) found.push(folder);
+  }
+  return found;
+}
+
 /**
  * Leaves alone what the owner's later work in a repository may rest on. After any use, that is the objects that the agent
  * added, and a repository that it made. After a commit, a checkout or the like, it is the branches and the index too.
+ * A repository of another kind is not looked into, so any use counts as a commit.
  */
 export async function spareRepositories(steps: Step[], looking: Looking, isNamed: (path: string) => boolean) {
   const repositories = new Map<string, { since: number; due: Step[] }>();
+  const bare = await bareAround(looking.history.keys(), looking.live);
+  const holderOf = (path: string) =>
+    repositoryOf(path) ?? bare.find((folder) => `${path}/`.startsWith(childPath(folder, "")));
   for (const step of steps) {
-    const folder = step.verdict === "restore" && !isNamed(step.path) ? repositoryOf(step.path) : undefined;
+    const folder = step.verdict === "restore" && !isNamed(step.path) ? holderOf(step.path) : undefined;
     if (folder !== undefined)
       repositories
         .set(folder, repositories.get(folder) ?? { since: Infinity, due: [] })
@@ -71,26 +90,49 @@ export async function spareRepositories(steps: Step[], looking: Looking, isNamed
         ?.due.push(step);
   }
   for (const [path, [first]] of repositories.size > 0 ? looking.history : []) {
-    const repository = repositories.get(repositoryOf(path) ?? "");
+    const folder = holderOf(path);
+    const repository = folder === undefined ? undefined : repositories.get(folder);
     if (repository && first) repository.since = Math.min(repository.since, first.time);
   }
   for (const [folder, { since, due }] of repositories) {
     const written = new Set<string>();
     for await (const path of writtenByOthers(looking, folder, since)) written.add(nameOf(path));
     if (written.size === 0) continue;
-    const isWorkedIn = ["HEAD", "index", "packed-refs", "tables.list"].some((name) => written.has(name));
+    const isGit = nameOf(folder) === ".git" || bare.includes(folder);
+    const isWorkedIn =
+      nameOf(folder) !== ".git" ||
+      ["HEAD", "index", "packed-refs", "tables.list"].some((name) => written.has(name));
     const made = steps
-      .filter(({ path, before }) => !before && GIT_WHOLE.test(path))
+      .filter(({ path, before }) => !before && (path === folder || GIT_WHOLE.test(path)))
       .map(({ path }) => `${path}/`);
     for (const step of due) {
-      const { path, before, after } = step;
+      const { before, after } = step;
+      const path = childPath(".git", step.path.slice(childPath(folder, "").length));
       const isBuiltOn =
-        made.some((whole) => `${path}/`.startsWith(whole)) || (!before && GIT_STORE.test(path));
+        made.some((whole) => `${step.path}/`.startsWith(whole)) || (!before && GIT_STORE.test(path));
       // A loose ref that comes back would hide the one that has been packed since.
       const isMissed =
-        !after && (GIT_STORE.test(path) || (GIT_REFS.test(path) && !written.has("packed-refs")));
-      if (isBuiltOn || (isWorkedIn && GIT_OWN.test(path) && nameOf(path) !== "hooks" && !isMissed))
+        !after && (!isGit || GIT_STORE.test(path) || (GIT_REFS.test(path) && !written.has("packed-refs")));
+      if (
+        isBuiltOn ||
+        (isWorkedIn && GIT_OWN.test(path) && !["hooks", "hgrc"].includes(nameOf(path)) && !isMissed)
+      )
         step.verdict = "later";
+    }
+  }
+}
+
+/** SQLite applies a log to whatever database has its name. So a database stays if a later log of it does. */
+export async function spareDatabases(
+  steps: ReadonlyMap<string, Step>,
+  live: Live,
+  isNamed: (path: string) => boolean,
+) {
+  for (const step of steps.values()) {
+    if (step.verdict !== "restore" || step.now?.kind !== "file" || isNamed(step.path)) continue;
+    for (const log of [`${step.path}-wal`, `${step.path}-journal`]) {
+      const now = steps.get(log)?.verdict === "restore" ? undefined : await live.look(log);
+      if (now?.kind === "file" && now.size > 0 && now.mtime >= step.now.mtime) step.verdict = "later";
     }
   }
 }

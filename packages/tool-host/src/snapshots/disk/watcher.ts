@@ -19,7 +19,7 @@ interface Watched {
 }
 
 /** Past this many events a scan is no slower, and their names would only take memory. */
-const MAX_EVENTS = 100_000;
+const MAX_EVENTS = 20_000;
 
 function inotifyLimit(name: string): number {
   try {

@@ -36,6 +36,11 @@ const inodeOf = (version: Version | undefined) =>
     ? `${version.inode} ${version.born}`
     : undefined;
 
+/** A process has put another file at the path, or none. */
+const isSwap = ({ by, before, after }: Edit) => by !== "tool" && inodeOf(before) !== inodeOf(after);
+
+type Arrival = Pick<Difference, "path" | "touchedAt"> & { edit: Edit };
+
 /** Turns a journal's lines into each path's edits. */
 class Reader {
   readonly history: History = new Map();
@@ -95,14 +100,17 @@ class Reader {
   }
 
   private async compare(mark: Mark): Promise<void> {
-    const [{ objects }, last, found] = [this.contents, this.last, [] as [Difference, Edit[]][]];
+    const [{ objects }, last, arrivals] = [this.contents, this.last, [] as Arrival[]];
     if (objects && last && (mark.by !== "owner" || mark.isRecheck))
       for await (const difference of differences(objects, [topEntry(last.top), topEntry(mark.top)])) {
         const by = this.authorOf(difference, mark);
-        if (by !== "owner") found.push([difference, this.around(difference, by, mark.since)]);
+        if (by === "owner") continue;
+        const [{ path, touchedAt }, edits] = [difference, this.around(difference, by, mark.since)];
+        this.exact.set(path, edits);
+        for (const edit of edits)
+          if (isSwap(edit) && inodeOf(edit.after) !== undefined) arrivals.push({ path, touchedAt, edit });
       }
-    this.findMoves(found, mark);
-    for (const [{ path }, edits] of found) this.exact.set(path, edits);
+    this.findMoves(arrivals, mark);
     this.flush();
     [this.first, this.last] = [this.first ?? mark, mark];
     [this.raced, this.racing] = [this.racing ?? new Set(), undefined];
@@ -129,20 +137,18 @@ class Reader {
       edits.push({ by, time, before: state, after: edit.before }, edit);
       state = edit.after;
     }
-    if (!this.racing?.has(path)) edits.push({ by, time, before: state, after });
-    return edits;
+    // An array that was pushed to has spare room, which adds up over a large folder.
+    return edits.concat(this.racing?.has(path) ? [] : { by, time, before: state, after });
   }
 
   /** A process's rename shows as one file that has gone and one that has come, with the same inode. */
-  private findMoves(found: [Difference, Edit[]][], mark: Mark): void {
-    const edits = found.flatMap(([{ path, touchedAt }, some]) =>
-      some
-        .filter(({ by, before, after }) => by !== "tool" && inodeOf(before) !== inodeOf(after))
-        .map((edit) => ({ path, touchedAt, edit })),
-    );
-    const left = new Map(edits.map((each) => [inodeOf(each.edit.before), each]));
-    for (const { path, touchedAt, edit } of edits) {
-      const source = inodeOf(edit.after) === undefined ? undefined : left.get(inodeOf(edit.after));
+  private findMoves(arrivals: Arrival[], mark: Mark): void {
+    if (arrivals.length === 0) return;
+    const left = new Map<string | undefined, { path: string; edit: Edit }>();
+    for (const [path, edits] of this.exact)
+      for (const edit of edits) if (isSwap(edit)) left.set(inodeOf(edit.before), { path, edit });
+    for (const { path, touchedAt, edit } of arrivals) {
+      const source = left.get(inodeOf(edit.after));
       if (source) [source.edit.isMoved, edit.from] = [true, this.trace(path, source.path)];
       else edit.origin = this.originOf(edit, touchedAt, mark);
     }

@@ -88,9 +88,18 @@ export async function verdictOn(
 async function judgeRun(run: Edit[], judging: Judging): Promise<Step | undefined> {
   const { contents, path, now, isNamed, isPicked, isHarmless } = judging;
   const stepFor = async (edits: Edit[]) => {
-    const change = joined(edits);
-    if (await contents.same(change.before, change.after)) return undefined;
-    return { path, now, ...change, verdict: await verdictOn(change, judging) };
+    const { by, before, after, from, origin } = joined(edits);
+    if (await contents.same(before, after)) return undefined;
+    return {
+      path,
+      now,
+      by,
+      before,
+      after,
+      from,
+      origin,
+      verdict: await verdictOn({ before, after }, judging),
+    };
   };
   const isSure = ({ by, after, isMoved }: Edit) => by !== "unsure" || (isHarmless && !after && !isMoved);
   const start = run.findLastIndex((edit) => !isSure(edit)) + 1;

@@ -59,7 +59,8 @@ class Planner {
   private readonly unticked: Selection;
   private readonly folders = new Map<string, boolean>();
   private byIdentity: Map<string, { path: string; version: Held }[]> | undefined;
-  private spellings: Map<string, number> | undefined;
+  /** In lower case, the paths that the history has in more than one spelling. */
+  private twins: Set<string> | undefined;
 
   constructor(private readonly planning: Planning) {
     [this.chosen, this.picked, this.unticked] = [planning.paths, planning.picked, planning.unticked].map(
@@ -143,13 +144,12 @@ class Planner {
     const { history, live } = this.planning;
     if (!live) return history.get(path)?.at(-1)?.after;
     // A disk that ignores case answers to either of two names, of which only one is there.
-    if (!this.spellings) {
-      this.spellings = new Map();
-      for (const each of history.keys())
-        this.spellings.set(each.toLowerCase(), (this.spellings.get(each.toLowerCase()) ?? 0) + 1);
-    }
-    const hasTwin = (this.spellings.get(path.toLowerCase()) ?? 0) > 1;
-    return hasTwin && !(await live.names(parentOf(path))).includes(nameOf(path))
+    this.twins ??= new Set(
+      Array.from(history.keys(), (each) => each.toLowerCase())
+        .sort()
+        .filter((each, at, all) => each === all[at + 1]),
+    );
+    return this.twins.has(path.toLowerCase()) && !(await live.names(parentOf(path))).includes(nameOf(path))
       ? undefined
       : live.look(path);
   }

@@ -2,6 +2,7 @@ import { spawn } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { Machine } from "../rig/machine.ts";
 import { pair } from "../rig/pair.ts";
 import { needs } from "../rig/programs.ts";
 import { afterTest, readTree, scratch } from "../rig/scratch.ts";
@@ -141,4 +142,30 @@ test("undo --yes gives up on a named file that never stops changing", async () =
   // It succeeds only if the writer happens to pause.
   const { stdout, stderr } = await host.run(["undo", "--yes", "log"]);
   expect(stdout + stderr).toMatch(/Files keep changing|Took back/);
+});
+
+test("undo says how to free the space of what it removed, and that frees it", async () => {
+  const { exec, host, state } = await visiting();
+  await exec("truncate -s 65M fill");
+  const large = () => bash(state.snapshotsFolder, "find . -type f -size +60M");
+  const [, id] = /65(?:\.0)? MiB stay .* tool-host snapshot delete (\w+)/.exec(
+    await host.ok("undo", "--yes"),
+  );
+  expect(large()).not.toBe("");
+  await host.ok("snapshot", "delete", id, "--yes");
+  expect(large()).toBe("");
+});
+
+test("an export holds what the latest visit destroyed", async () => {
+  const { dir, call, host } = await visiting({ files: { "target/only": "copy" } });
+  await call("DeleteFiles", { paths: ["target"], recursive: true });
+  const [file, other, env] = [
+    join(scratch(), "export"),
+    new Machine(),
+    { TOOL_HOST_PASSPHRASE: "made up for a test" },
+  ];
+  await host.run(["snapshot", "export", file], { env });
+  await other.run(["snapshot", "import", file, "--workspace", dir], { env });
+  await other.ok("undo", "--yes");
+  expect(readTree(dir)).toEqual({ "target/only": "copy" });
 });

@@ -1,6 +1,7 @@
 import type { KeptVersion, SnapshotFolder, Undoing, UndoOutcome, UndoPreview } from "@tool-host/host";
 import { expandHome } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
+import { formatBytes } from "@tool-host/tools";
 import type { Command } from "commander";
 import { dataCommand, repeated } from "../declare.ts";
 import { loadHost } from "../roles.ts";
@@ -31,6 +32,9 @@ const SHOWN = 100;
 
 /** How often `--yes` agrees to a plan that has changed by the time it is carried out. */
 const MOST_TRIES = 5;
+
+/** Whoever removes this much may be doing so to make room. */
+const NOTABLE_BYTES = 64 * 1024 * 1024;
 
 const KEPT =
   "Some files that went were dated earlier, and may have come from elsewhere. So they are kept until you delete that restore with tool-host snapshot delete.";
@@ -86,6 +90,8 @@ interface Undoable {
   instead?: string;
   /** The command that reverses a restore, but for its id. */
   reversing: string;
+  /** Likewise the one that deletes it. */
+  freeing?: string;
   pathsOf(typed: string[]): string[];
   preview(asked: Undoing): Promise<Preview>;
   restore(asked: Undoing): Promise<UndoOutcome>;
@@ -109,6 +115,7 @@ export function onHost(
     instead:
       earlier && `For the earlier visit of ${earlier.agent.name}: tool-host undo --visit ${earlier.id}`,
     reversing: "tool-host snapshot restore",
+    freeing: "tool-host snapshot delete",
     pathsOf: (typed) => snapshots.choosePaths(folder, typed),
     preview: (asked) => snapshots.previewRestore(state, { ...asked, ...which }),
     restore: (asked) => snapshots.restore(state, { ...asked, ...which }),
@@ -198,12 +205,18 @@ export async function takeBack(
       return report(flags, { ...subject.about, restored: false, ...plan }, []);
     plan = await subject.restore({ ...asked, plan: plan.plan });
   }
+  const { keptBytes = 0 } = plan;
   if (plan.verdicts.failed + plan.lost > 0) process.exitCode = 1;
   report(flags, { ...subject.about, restored: true, ...plan }, [
     ...sections(plan, ["failed"]),
     `Took back ${counted(plan.verdicts.restore, "change")}. To reverse that: ${subject.reversing} ${plan.safety}`,
     ...(plan.lost > 0 ? [`${counted(plan.lost, "change")} could not be taken back, as listed above.`] : []),
     ...(plan.isKept ? [KEPT] : []),
+    ...(keptBytes >= NOTABLE_BYTES
+      ? [
+          `So that it can be reversed, ${formatBytes(keptBytes)} stay on the disk for now.${subject.freeing ? ` To free them: ${subject.freeing} ${plan.safety}` : ""}`,
+        ]
+      : []),
   ]);
 }
 

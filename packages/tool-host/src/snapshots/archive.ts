@@ -5,7 +5,7 @@ import { ToolHostError } from "@tool-host/protocol";
 import { entriesIn } from "@tool-host/tools";
 import * as z from "zod";
 import type { HostState } from "../state/host-state.ts";
-import { recordDeed } from "./owner.ts";
+import { recordDeed, settleVisit } from "./owner.ts";
 import { openVisit, Restore, Snapshot, Visit } from "./store/catalog.ts";
 import { neededBy } from "./store/collect.ts";
 import { CHUNK_BYTES } from "./store/content.ts";
@@ -74,7 +74,9 @@ export interface Exporting extends Use {
   ids?: readonly string[];
 }
 
-export function exportSnapshots(state: HostState, asked: Exporting) {
+export async function exportSnapshots(state: HostState, asked: Exporting) {
+  // Only an ended visit can be undone elsewhere, and its journal may hold the only copy of a file.
+  if (!asked.ids) await settleVisit(state, asked);
   return withStore(state, asked, async (store) => {
     const { objects, root } = store;
     const catalog = store.catalog.read();

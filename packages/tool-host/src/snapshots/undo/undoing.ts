@@ -19,8 +19,13 @@ export interface Undoing extends Choice, ListOptions {
 /** What a restore would do. `plan` stands for that. */
 export type Preview = Changes & { plan: string };
 
-/** `safety` is the restore's id: taking that back reverses it. Without one, nothing was done. */
-export type Outcome = Preview & { safety?: string; isKept?: true };
+export type Outcome = Preview & {
+  /** The restore's id: taking that back reverses it. Without one, nothing was done. */
+  safety?: string;
+  isKept?: true;
+  /** The size of what was removed or replaced, which takes space for as long as the restore is kept. */
+  keptBytes?: number;
+};
 
 /** What is to be taken back, in the folder of `shelf`. */
 export interface Subject extends Pick<Planning, "history" | "contents" | "isRestore" | "isForeign"> {
@@ -65,7 +70,17 @@ export async function takeBack(subject: Subject, asked: Undoing, begin: Beginnin
   const isKept = due.some(({ origin, now }) => origin !== undefined && now !== undefined);
   const { id, journal } = await begin(isKept);
   const problems = await putBack(subject.shelf, subject.contents, journal, steps);
-  return { ...listChanges(steps, asked, problems), plan: digest, safety: id, ...(isKept && { isKept }) };
+  const keptBytes = due.reduce(
+    (sum, { path, now }) => sum + (now?.kind === "file" && !problems.has(path) ? now.size : 0),
+    0,
+  );
+  return {
+    ...listChanges(steps, asked, problems),
+    plan: digest,
+    safety: id,
+    keptBytes,
+    ...(isKept && { isKept }),
+  };
 }
 
 /** A content that was replaced or deleted, and is kept. */

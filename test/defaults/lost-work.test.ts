@@ -98,7 +98,7 @@ test("what cannot be kept is asked about as permanent, whatever the rules allow,
   await host.ok("policy", "set", "group:write", "allow");
   const talk = await rig.connect();
   const declined = talk.call("DeleteFiles", { paths: ["small", "large"] });
-  expect((await Promise.race([rig.answer(false), declined])).summary).toMatch(/cannot be undone/);
+  expect((await rig.answer(false)).summary).toMatch(/cannot be undone/);
   expect([codeOf(await declined), fs.readdirSync(rig.dir)]).toEqual([
     "ApprovalDeclined",
     ["large", "other", "small"],

@@ -1,5 +1,4 @@
 import { rmSync } from "node:fs";
-import { setTimeout as sleep } from "node:timers/promises";
 import { askLocal } from "@tool-host/platform";
 import { ToolHostError, unlessAborted } from "@tool-host/protocol";
 import type { Job, Omission } from "@tool-host/tools";
@@ -23,9 +22,10 @@ const WAIT_FOR_HOST_MS = 60 * 60 * 1000;
 async function send(state: HostState, { signal = NEVER, onWait }: Use, request: StoreRequest) {
   const done = new AbortController();
   const wanted = AbortSignal.any([signal, done.signal]);
+  const pause = () => new Promise((resolve) => setTimeout(resolve, NOTICEABLE_MS).unref());
   const probe = async (): Promise<never> => {
     for (let tell = onWait; ; tell = undefined) {
-      await unlessAborted(sleep(NOTICEABLE_MS, undefined, { ref: false }), wanted);
+      await unlessAborted(pause(), wanted);
       tell?.();
       await askLocal(state.controlPath, { type: "status" }, z.unknown(), undefined, wanted);
     }
@@ -49,7 +49,8 @@ export async function askHost(state: HostState, use: Use, step: StoreRequest["st
 }
 
 /** Makes a running host send each new change through the store's lock. False if an agent is at work. */
-const claim = async (state: HostState, use: Use) => !(await askHost(state, use, "claim")).isBusy;
+const claim = async ({ state, root, objects: { signal } }: Store) =>
+  !(await askHost(state, { root, signal }, "claim")).isBusy;
 
 /** The owner's deeds go ahead even when they cannot be recorded, since a full disk may be what they are to repair. */
 export async function recordDeed(store: Store, deed: string): Promise<void> {
@@ -69,7 +70,7 @@ export function createSnapshot(state: HostState, use: Use): Promise<Snapshot> {
 export function settleVisit(state: HostState, use: Use): Promise<Visit | undefined> {
   return withStore(state, { ...use, check: "changed" }, async (store) => {
     const open = () => openVisit(store.catalog.read());
-    const visit = open() && (await claim(state, use)) ? open() : undefined;
+    const visit = open() && (await claim(store)) ? open() : undefined;
     if (visit) await endVisit(store, visit);
     return open();
   });
@@ -112,7 +113,7 @@ export function deleteSnapshots(state: HostState, use: Use, ids: readonly string
     const doomed =
       ids === "all" ? undefined : new Set(ids.map((id) => (isRestore(id) ? id : snapshotOf(store, id).id)));
     const endsVisit = !doomed || doomed.has(openVisit(store.catalog.read())?.before ?? "");
-    if (endsVisit && !(await claim(state, use))) {
+    if (endsVisit && !(await claim(store))) {
       throw new ToolHostError(
         "WorkspaceBusy",
         "An agent is changing this folder now, and that could no longer be undone. Run tool-host disconnect, and end its jobs, first.",

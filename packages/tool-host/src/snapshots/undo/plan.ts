@@ -1,10 +1,11 @@
 import { createHash } from "node:crypto";
+import { fileIdentity } from "@tool-host/tools";
 import { baseOf, childPath, inTreeOrder, nameOf, parentOf } from "../disk/names.ts";
-import { type Contents, type Held, identityOf, isFolder } from "./contents.ts";
+import { type Contents, type Held, isFolder } from "./contents.ts";
 import type { History } from "./history.ts";
 import { judge, type Judging, runsOf, type Step, verdictOn } from "./judge.ts";
 import type { Live } from "./live.ts";
-import { repositoryOf, spareRepositories } from "./repositories.ts";
+import { repositoryOf, spareDatabases, spareRepositories } from "./repositories.ts";
 import { Selection } from "./selection.ts";
 
 /** What the owner wants taken back. Paths are from the workspace, or absolute. */
@@ -58,7 +59,8 @@ class Planner {
   private readonly unticked: Selection;
   private readonly folders = new Map<string, boolean>();
   private byIdentity: Map<string, { path: string; version: Held }[]> | undefined;
-  private spellings: Map<string, number> | undefined;
+  /** In lower case, the paths that the history has in more than one spelling. */
+  private twins: Set<string> | undefined;
 
   constructor(private readonly planning: Planning) {
     [this.chosen, this.picked, this.unticked] = [planning.paths, planning.picked, planning.unticked].map(
@@ -78,9 +80,9 @@ class Planner {
       if (from !== undefined && verdict === "restore" && !steps.has(from)) await this.add(from);
     if (live) {
       const isPicked = (path: string) => this.isPicked(path);
-      await spareRepositories([...steps.values()], { history, contents, live, isPicked }, (path) =>
-        chosen.names(path),
-      );
+      const isNamed = (path: string) => chosen.names(path);
+      await spareRepositories([...steps.values()], { history, contents, live, isPicked }, isNamed);
+      await spareDatabases(steps, live, isNamed);
       this.spareMovedFolders();
       for (const step of this.inOrder())
         if (isMade(step) && !(await this.hasFolderFor(step))) step.verdict = "later";
@@ -142,13 +144,12 @@ class Planner {
     const { history, live } = this.planning;
     if (!live) return history.get(path)?.at(-1)?.after;
     // A disk that ignores case answers to either of two names, of which only one is there.
-    if (!this.spellings) {
-      this.spellings = new Map();
-      for (const each of history.keys())
-        this.spellings.set(each.toLowerCase(), (this.spellings.get(each.toLowerCase()) ?? 0) + 1);
-    }
-    const hasTwin = (this.spellings.get(path.toLowerCase()) ?? 0) > 1;
-    return hasTwin && !(await live.names(parentOf(path))).includes(nameOf(path))
+    this.twins ??= new Set(
+      Array.from(history.keys(), (each) => each.toLowerCase())
+        .sort()
+        .filter((each, at, all) => each === all[at + 1]),
+    );
+    return this.twins.has(path.toLowerCase()) && !(await live.names(parentOf(path))).includes(nameOf(path))
       ? undefined
       : live.look(path);
   }
@@ -161,17 +162,17 @@ class Planner {
       for (const [path, edits] of history)
         for (const version of edits.flatMap(({ before, after }) => [before, after]))
           if (version?.kind === "file")
-            this.byIdentity.set(identityOf(version), [
-              ...(this.byIdentity.get(identityOf(version)) ?? []),
+            this.byIdentity.set(fileIdentity(version), [
+              ...(this.byIdentity.get(fileIdentity(version)) ?? []),
               { path, version },
             ]);
     }
-    const twins = this.byIdentity.get(identityOf(wanted)) ?? [];
+    const twins = this.byIdentity.get(fileIdentity(wanted)) ?? [];
     const { file, hash, livesAt } = twins.find(({ version }) => contents.has(version))?.version ?? {};
     Object.assign(wanted, { file, hash, livesAt });
     for (const path of contents.has(wanted) ? [] : new Set(twins.map((twin) => twin.path))) {
       const now = await live?.look(path);
-      if (now?.kind === "file" && identityOf(now) === identityOf(wanted)) wanted.livesAt = path;
+      if (now?.kind === "file" && fileIdentity(now) === fileIdentity(wanted)) wanted.livesAt = path;
     }
   }
 

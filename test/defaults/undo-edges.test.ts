@@ -14,6 +14,7 @@ async function visiting(options = {}) {
   const call = async (tool, input) => expect(await talk.call(tool, input)).toMatchObject({ ok: true });
   return {
     ...rig,
+    talk,
     call,
     exec: (command) => call("Exec", { command }),
     undo: async (...args) => JSON.parse(await rig.host.ok("undo", "--yes", "--json", ...args)),
@@ -168,4 +169,44 @@ test("an export holds what the latest visit destroyed", async () => {
   await other.run(["snapshot", "import", file, "--workspace", dir], { env });
   await other.ok("undo", "--yes");
   expect(readTree(dir)).toEqual({ "target/only": "copy" });
+});
+
+test("undo names the commits that go, so that the owner can keep one of theirs, and those that stay", async (context) => {
+  needs(context, "git");
+  const dir = scratch();
+  bash(dir, `git init -q; ${commit("first")}`);
+  const { host, exec, undo, sh } = await visiting({ dir });
+  await exec(commit("second"));
+  expect((await host.run(["undo"])).stdout).toMatch(
+    /commits go too.* --except \.git\n {2}\w{7} {2}second\n\n/,
+  );
+  await undo("--except", ".git");
+  expect(sh("git log --format=%s; ls")).toBe("second\nfirst\nfirst\n");
+  sh(commit("mine"));
+  expect((await host.run(["undo"])).stdout).toMatch(/commits stay in \.git.*\n {2}\w{7} {2}second\n\n/);
+});
+
+test("a job and a rule with a full path follow a folder that is renamed and shared again", async () => {
+  const above = scratch({ "old/hr/pay": "1" });
+  const [old, renamed] = [join(above, "old"), join(above, "new")];
+  const { host, call, undo, state, talk } = await visiting({ dir: old });
+  await host.ok("policy", "path", `${old}/hr/**`, "deny");
+  await call("Exec", { command: "touch out; sleep 600", detach: true, yieldTimeMs: 0 });
+  await expect.poll(() => fs.existsSync(join(old, "out"))).toBe(true);
+  fs.renameSync(old, renamed);
+  expect((await host.run(["workspace", "add", renamed])).stderr).toContain("tool-host workspace remove app");
+  await expect
+    .poll(async () => (await talk.call("ReadFile", { path: "hr/pay", target: "box/new" })).error?.code)
+    .toBe("PolicyDenied");
+  expect(await host.ok("snapshot", "diff", "--workspace", "new")).toContain("out  (unsure");
+  await undo("--all", "--workspace", "new");
+  expect([state.jobs.stored()[0].ending.status, readTree(above)]).toEqual(["killed", { "new/hr/pay": "1" }]);
+});
+
+test("a folder that a command has put in the workspace's place is undone there", async () => {
+  const above = scratch({ "app/a": "1" });
+  const { exec, undo } = await visiting({ dir: join(above, "app") });
+  await exec("cd ..; mv app aside; mkdir app; echo new > app/b");
+  await undo();
+  expect(readTree(above)).toEqual({ "app/a": "1", "aside/a": "1" });
 });

@@ -80,7 +80,9 @@ export class LocalPlace implements Place {
     this.isPluginFile = allowLocalCommands ? undefined : isPluginFile;
     this.mode = typed ? "full" : "workspace";
     this.visits = new LocalVisits(state.folder, state.config);
-    this.swept = sweepScopes(scopesFolder);
+    this.swept = sweepScopes(scopesFolder)
+      .then(() => (oneCall ? undefined : this.visits.dropOld()))
+      .catch(() => undefined);
   }
 
   /** The local workspace's real path, if there is one. */

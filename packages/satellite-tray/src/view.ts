@@ -226,7 +226,14 @@ export interface Requests {
 interface Replies {
   /** No view if nothing has changed. */
   view: { version: number; view?: View };
-  changes: { changes: ChangeView[]; more: number; due: number; isBusy: boolean; plan: string };
+  changes: {
+    changes: ChangeView[];
+    more: number;
+    due: number;
+    isBusy: boolean;
+    plan: string;
+    commits: string[];
+  };
   diff: { diff: string; more: number; noDiff?: "binary" | "large" | "encoding" };
   /** With `isChanged` nothing was done, since the plan is another by now. */
   undo: { isChanged: boolean; restored: number; failed: number; failures: ChangeView[] };

@@ -168,7 +168,7 @@ async function diff(
     : ":";
   report(flags, { workspace: folder.name, id, added, changed, deleted, changes }, [
     `${titleOf(folder, id)}${span} ${describeTally(found)}.`,
-    ...changeLines(found.changes),
+    ...changeLines(found.changes, { markUnsure: true }),
   ]);
   if (!flags.json) found.changes.forEach(printPatch);
 }

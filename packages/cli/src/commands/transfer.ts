@@ -61,6 +61,8 @@ async function transfer(
   });
   bar.clear();
   reportResult(result, flags);
+  if (result.ok && direction === "download" && overwrite && !dryRun && !flags.json && result.data.files !== 0)
+    notice("To bring back what that replaced here: tool-host undo --local");
   // The status stays 0, since excluding a denied file has to work, and nothing may tell whether it was excluded.
   if (result.ok && result.data.withheld === true)
     notice("tool-host: The copy is incomplete, since policy denies part of the source. Keep the source.");

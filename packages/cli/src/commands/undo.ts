@@ -161,6 +161,7 @@ function previewLines(subject: Undoable, preview: Preview): string[] {
       ["restore", "unsure", "later", "unticked", "uncovered", "occupied"],
       subject.isVisit,
     ),
+    ...words.commitLines(preview),
     "",
     ...remarks.filter((remark) => typeof remark === "string"),
   ];

@@ -1,5 +1,5 @@
 import type { Change, Changes, KeptVersion, LeftOut, Restore, Snapshot, Visit } from "@tool-host/host";
-import { describeFiles, formatBytes } from "@tool-host/tools";
+import { describeFiles, formatBytes, posixLine } from "@tool-host/tools";
 import { localTime, table } from "./output.ts";
 
 // Snapshots, visits and their changes, in words.
@@ -58,10 +58,14 @@ const indented = (rows: string[][]) => table(rows).map((line) => `  ${line}`);
 /** What taking a change back does. In a list of what is about to happen, "deleted" would say the opposite. */
 const REMEDIES = { added: "remove    ", changed: "revert    ", deleted: "bring back" };
 
-export function changeLines(changes: readonly Change[], { asRemedies = false } = {}): string[] {
+export function changeLines(
+  changes: readonly Change[],
+  { asRemedies = false, markUnsure = false } = {},
+): string[] {
   return changes.map((change) => {
     const verb = asRemedies ? REMEDIES[change.change] : change.change.padEnd(7);
-    const remarks = remarksOn(change);
+    const remarks =
+      remarksOn(change) || (markUnsure && change.by === "unsure" ? "unsure: perhaps by you" : "");
     const path = change.path + (change.type === "folder" ? "/" : "");
     return `  ${verb}  ${path}${remarks === "" ? "" : `  (${remarks})`}`;
   });
@@ -116,6 +120,34 @@ export function sections(
       ...(more > 0 ? [`  and ${more.toLocaleString("en")} more, which --json lists`] : []),
     ];
   });
+}
+
+const SHOWN_COMMITS = 20;
+
+export function commitLines({ commits }: Changes): string[] {
+  const listed = (some: typeof commits.later, heading: (repository: string) => string) =>
+    [...new Set(some.map(({ repository }) => repository))].flatMap((folder) => {
+      const lines = some
+        .filter(({ repository }) => repository === folder)
+        .map(({ id, subject }) => `  ${id}  ${subject}`);
+      const more = lines.length - SHOWN_COMMITS;
+      return [
+        "",
+        heading(folder),
+        ...lines.slice(0, SHOWN_COMMITS),
+        ...(more > 0 ? [`  and ${more} more`] : []),
+      ];
+    });
+  return [
+    ...listed(
+      commits.restore,
+      (folder) => `These commits go too. If one is yours, keep them all with --except ${posixLine([folder])}`,
+    ),
+    ...listed(
+      commits.later,
+      (folder) => `These commits stay in ${folder}, since it has been used after them:`,
+    ),
+  ];
 }
 
 export function versionLines(versions: readonly KeptVersion[]): string[] {

@@ -54,8 +54,15 @@ const toView = (change: Change): ChangeView => ({ ...change, raw: change.path })
 
 export async function previewUndo(state: HostState, request: Requests["changes"]): Promise<Reply<"changes">> {
   const { snapshots, asked } = await prepare(state, request);
-  const { changes, verdicts, more, isBusy, plan } = await snapshots.previewRestore(state, asked);
-  return { changes: changes.map(toView), due: verdicts.restore, more, isBusy, plan };
+  const { changes, verdicts, more, isBusy, plan, commits } = await snapshots.previewRestore(state, asked);
+  return {
+    changes: changes.map(toView),
+    due: verdicts.restore,
+    more,
+    isBusy,
+    plan,
+    commits: commits.restore.map(({ subject }) => subject),
+  };
 }
 
 export async function diffOf(state: HostState, request: Requests["diff"]): Promise<Reply<"diff">> {

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { isAbsolute, join, resolve } from "node:path";
+import { isAbsolute, join, relative, resolve } from "node:path";
+import { expandHome } from "@tool-host/platform";
 import { describeRule, entriesIn, isLive, isWithin, type Rule, splitGlob, tidyGlob } from "@tool-host/tools";
 import { lookAlikes, startsAtWorkspace } from "../state/rule-places.ts";
 
@@ -81,4 +82,15 @@ export function rulesAwayFrom(folder: string, rules: Rule[], roots: string[]): s
   return outside(rules, roots)
     .filter(({ rule }) => rule.decision !== "allow")
     .map(({ rule }) => `The rule "${describeRule(rule)}" covers nothing in ${folder}. ${RELATIVE_HOLDS}`);
+}
+
+/** The rules that restrict by a full path in `former`, each as it reads for that folder's new path. */
+export function restrictionsMoved(former: string, root: string, rules: Rule[]): Rule[] {
+  return rules.flatMap((rule) => {
+    if (rule.kind !== "path" || rule.decision === "allow" || !isLive(rule, Date.now())) return [];
+    const { fixed, rest } = splitGlob(rule.match);
+    const path = expandHome(fixed);
+    if (!isAbsolute(path) || !isWithin(former, resolve(path))) return [];
+    return [{ ...rule, match: join(root, relative(former, path), rest) }];
+  });
 }

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
 import { expandHome, fileError } from "@tool-host/platform";
 import { checkName, suggest, toName, ToolHostError, uniqueName } from "@tool-host/protocol";
-import { isWithin, realPath, type Rule } from "@tool-host/tools";
+import { describeRule, isWithin, realPath, type Rule } from "@tool-host/tools";
 import { followMoves } from "../snapshots/moves.ts";
 import { Shelf } from "../snapshots/store/catalog.ts";
 import type { HostState } from "../state/host-state.ts";
@@ -11,7 +11,8 @@ import type { Workspace } from "../state/pairing.ts";
 import { tendJobs } from "./jobs.ts";
 import { changePairing, choosePairing } from "./pairings.ts";
 import { endAllowances } from "./rule-changes.ts";
-import { rulesAwayFrom, rulesLeftAt } from "./rule-misses.ts";
+import { restrictionsMoved, rulesAwayFrom, rulesLeftAt } from "./rule-misses.ts";
+import { setRule } from "./rules.ts";
 
 /** Whether a folder is a whole disk, or is or holds the home folder. */
 export function isVast(dir: string): boolean {
@@ -61,7 +62,23 @@ function warnOfRules(state: HostState, folder: string, remarks: typeof rulesLeft
     return;
   }
   const roots = state.livePairings().flatMap(({ workspaces }) => workspaces.map(({ path }) => path));
-  for (const remark of remarks(folder, rules, roots)) state.notify(`Warning: ${remark}`);
+  for (const remark of remarks(folder, rules, roots.filter(existsSync))) state.notify(`Warning: ${remark}`);
+}
+
+/** A rule that restricts by a full path holds in a folder that has moved, too. */
+async function followRules(state: HostState, root: string): Promise<void> {
+  const shelf = Shelf.all(state.snapshotsFolder, () => undefined).find((each) => each.root === root);
+  const former = shelf?.catalog.read().formerly?.at(-1)?.root;
+  if (former === undefined) return;
+  for (const rule of restrictionsMoved(former, root, state.rules()))
+    state.notify(
+      `The folder was ${former}, so this rule has been added: ${describeRule(await setRule(state, rule))}`,
+    );
+  const stale = state.workspaceAt(former);
+  if (stale && !existsSync(former))
+    state.notify(
+      `${former} is still shared, though it is missing. To remove it: tool-host workspace remove ${stale.id}`,
+    );
 }
 
 export async function addWorkspace(
@@ -76,6 +93,7 @@ export async function addWorkspace(
     return `shared ${added.path} as ${added.id}`;
   });
   await followMoves(state);
+  await followRules(state, added.path);
   warnOfRules(state, added.path, rulesAwayFrom);
   return added;
 }

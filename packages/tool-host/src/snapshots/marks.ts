@@ -1,4 +1,4 @@
-import type { Author, Journal, Line, Mark, Top } from "@tool-host/tools";
+import { type Author, folderIdentity, type Journal, type Line, type Mark, type Top } from "@tool-host/tools";
 import { capture, type Capture, type Capturing } from "./disk/capture.ts";
 import type { Watcher } from "./disk/watcher.ts";
 import type { Shelf, Visit } from "./store/catalog.ts";
@@ -46,6 +46,10 @@ export async function mark(
   journal.add({ scanning: true });
   const captured = await capture(store, { force: true, ...capturing });
   if (captured.isGone && about.by !== "command") return undefined;
+  // A folder that a command has put in the workspace's place is the one that undo must mend.
+  const identity = about.by === "command" && !capturing.touched ? folderIdentity(store.root) : undefined;
+  if (identity !== undefined && identity !== store.catalog.read().identity)
+    await store.catalog.update((draft) => (draft.identity = identity));
   journal.add({ top: captured.top, ...about, isRecheck: !capturing.touched, isGone: captured.isGone });
   return captured;
 }
@@ -69,7 +73,7 @@ export async function catchUp(
     if ("top" in line) top = line.top;
     if ("during" in line) last = line;
   }
-  const jobs = await store.state.jobs.list(({ root }) => root === store.root);
+  const jobs = await store.state.jobs.list(store.holds);
   const jobsEnd = Math.max(...jobs.map(({ ending }) => (ending ? Date.parse(ending.endedAt) : Infinity)));
   // If a host was killed during a command, nobody knows when the call stopped waiting.
   const isOfFormat1 = !visit.hasJournal && last.time === Date.parse(visit.began);

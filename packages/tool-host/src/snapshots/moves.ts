@@ -21,7 +21,10 @@ async function move(state: HostState, shelf: Shelf, root: string): Promise<void>
   await withShelf(shelf, {}, async () => {
     if (!shelf.catalog.readStored()) return;
     await askHost(state, shelf, "moved");
-    await shelf.catalog.update((draft) => (draft.root = root));
+    await shelf.catalog.update((draft) => {
+      (draft.formerly ??= []).push({ root: draft.root, until: new Date().toISOString() });
+      draft.root = root;
+    });
     Shelf.all(state.snapshotsFolder, () => undefined);
   });
 }

@@ -7,7 +7,7 @@ import { StoreReply, type StoreRequest } from "../owner/control.ts";
 import type { HostState } from "../state/host-state.ts";
 import { childPath, shownPath } from "./disk/names.ts";
 import { audit, describeTaken, endVisit, takeSnapshot } from "./record.ts";
-import { openVisit, type Snapshot, type Visit } from "./store/catalog.ts";
+import { openVisit, Shelf, type Snapshot, type Visit } from "./store/catalog.ts";
 import { collect, keepOnly } from "./store/collect.ts";
 import { useReserve } from "./store/reserve.ts";
 import { NEVER, NOTICEABLE_MS, snapshotOf, type Store, type Use, withStore } from "./store/store.ts";
@@ -37,7 +37,7 @@ async function send(state: HostState, { signal = NEVER, onWait }: Use, request: 
 /** Has a running host take `step`: see `StoreRequest`. Jobs run without one, so they are counted and ended here. */
 export async function askHost(state: HostState, use: Use, step: StoreRequest["step"]): Promise<StoreReply> {
   const { root } = use;
-  const runsHere = (job: Job) => job.root === root && !job.ending;
+  const runsHere = (job: Job) => !job.ending && new Shelf(state.snapshotsFolder, root).holds(job);
   const hasJobs = (await state.jobs.list(runsHere)).some(runsHere);
   if (hasJobs && step === "claim") return { isBusy: true, isTracked: false };
   const request: StoreRequest = { type: "store", root, step };

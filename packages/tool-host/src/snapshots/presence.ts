@@ -1,5 +1,6 @@
 import type { Author, Witness } from "@tool-host/tools";
 import type { HostState } from "../state/host-state.ts";
+import { Shelf } from "./store/catalog.ts";
 import type { Shift, Tracker } from "./tracker.ts";
 
 /** A job's record has the exact time of its end, so this only bounds how long that goes unnoticed. */
@@ -57,7 +58,7 @@ export class Presence implements Witness {
   }
 
   private jobs() {
-    return this.state.jobs.stored(({ root }) => root === this.root);
+    return this.state.jobs.stored(new Shelf(this.state.snapshotsFolder, this.root).holds);
   }
 
   private lookAtJobs(): void {

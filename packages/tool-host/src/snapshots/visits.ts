@@ -160,7 +160,7 @@ export class Visits {
     const commanding = this.leases.all().filter(({ scope }) => scope.running.size > 0);
     if ([...this.changing.values(), ...commanding].some(({ workspace }) => workspace.path === root))
       return true;
-    return this.state.jobs.stored((job) => job.root === root && !job.ending).length > 0;
+    return this.state.jobs.stored((job) => !job.ending && this.shelfOf(root).holds(job)).length > 0;
   }
 
   /** Learns of the visits that an earlier host left open, or that came here with their folder. */
@@ -232,7 +232,7 @@ export class Visits {
 
   /** One at a time. A folder that no agent may change needs no snapshot. */
   private async doChores(): Promise<void> {
-    await followMoves(this.state);
+    if (this.changing.size === 0) await followMoves(this.state);
     const changeable = this.state.livePairings().filter(({ mode }) => mode !== "read-only");
     for (const { path: root } of changeable.flatMap(({ workspaces }) => workspaces)) {
       if (!this.isDue(`first ${root}`) || this.state.config.get("snapshots") === "off") continue;

@@ -47,7 +47,7 @@ function UndoDialog(props: Choice & { onDone: (done: Reply<"undo">) => void; onC
       onClose={onClose}
     >
       <Awaited {...preview}>
-        {({ changes, more, due, isBusy }) => (
+        {({ changes, more, due, isBusy, commits }) => (
           <>
             {refusals > 0 && (
               <p class="caution" role="alert">
@@ -58,6 +58,16 @@ function UndoDialog(props: Choice & { onDone: (done: Reply<"undo">) => void; onC
             {due > 0 && dropsLater && <p class="caution">{words.laterToo}</p>}
             {due > 0 && isBusy && <p class="caution">{words.stops}</p>}
             <div class="scroller" role="group" aria-label={words.list} tabIndex={0}>
+              {commits.length > 0 && (
+                <div class="caution">
+                  {words.commits}
+                  {commits.map((subject, at) => (
+                    <small key={at}>
+                      <bdi>{subject}</bdi>
+                    </small>
+                  ))}
+                </div>
+              )}
               {isReversal || request.path ? (
                 <ChangeList changes={changes} asRemedies />
               ) : (

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { fileError, StateFile } from "@tool-host/platform";
 import { systemCode } from "@tool-host/protocol";
-import { Journal, Top } from "@tool-host/tools";
+import { type Job, Journal, Top } from "@tool-host/tools";
 import * as z from "zod";
 
 const Id = z.string().regex(/^[0-9a-f]{8}$/);
@@ -76,6 +76,8 @@ const Catalog = z.strictObject({
   restores: z.array(Restore).default([]),
   /** Tells the folder from any other, under whatever path: see moves.ts. */
   identity: z.string().optional(),
+  /** The paths that the folder has had, and until when. */
+  formerly: z.array(z.strictObject({ root: z.string(), until: Time })).optional(),
   /** Folders whose mode is loosened just now, outermost first, with the mode to put back. */
   loosened: z.array(z.strictObject({ path: z.string(), mode: Count })),
   /** While all of these can be read, the newest snapshot is whole, and its parts can be reused unseen. */
@@ -118,6 +120,18 @@ export class Shelf {
     this.folder = join(snapshotsFolder, this.key);
     this.catalog = catalogIn(this.folder, root);
   }
+
+  /** Whether a job runs in this folder, under whatever path that had when the job began. */
+  readonly holds = ({ root, startedAt }: Job): boolean => {
+    try {
+      return (
+        root === this.root ||
+        this.catalog.read().formerly?.some((each) => each.root === root && startedAt < each.until) === true
+      );
+    } catch {
+      return false;
+    }
+  };
 
   get journalsFolder(): string {
     return join(this.folder, "journals");

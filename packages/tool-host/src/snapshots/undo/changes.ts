@@ -2,6 +2,7 @@ import { ANY_MODE, type Omission } from "@tool-host/tools";
 import { shownPath } from "../disk/names.ts";
 import type { Tally } from "../store/catalog.ts";
 import { omissionOf } from "../store/tree.ts";
+import type { Commit } from "./commits.ts";
 import { type Held, isFolder } from "./contents.ts";
 import type { Step, Verdict } from "./judge.ts";
 import { GIT_OWN } from "./repositories.ts";
@@ -78,6 +79,8 @@ export class ChangeList {
   };
   /** How many of what was replaced or deleted cannot be brought back, though the owner has not excluded them. */
   lost = 0;
+  /** The commits among the changes: those that go, and those that stay since the repository was used afterwards. */
+  readonly commits = { restore: [] as Commit[], later: [] as Commit[] };
   /** How many are not in `changes`, even folded. */
   more = 0;
 
@@ -117,8 +120,8 @@ export class ChangeList {
   }
 
   summary() {
-    const { changes, tally, verdicts, lost, more } = this;
-    return { changes, ...tally, verdicts, lost, more };
+    const { changes, tally, verdicts, lost, commits, more } = this;
+    return { changes, ...tally, verdicts, lost, commits, more };
   }
 }
 
@@ -132,6 +135,8 @@ export function listChanges(
 ): Changes {
   const list = new ChangeList(options);
   for (const step of steps) {
+    if (step.verdict === "restore" || step.verdict === "later")
+      for (const commit of step.commits ?? []) list.commits[step.verdict].push(commit);
     const problem = problems?.get(step.path);
     list.add({ ...toChange(step), ...(problem !== undefined && { verdict: "failed", problem }) });
   }

@@ -1,3 +1,4 @@
+import type { Commit } from "./commits.ts";
 import { type Contents, type Held, isFolder, isOpaque } from "./contents.ts";
 import { amountToTheSame } from "./git-index.ts";
 import type { Edit } from "./history.ts";
@@ -22,6 +23,7 @@ export interface Step extends Pick<Edit, "by" | "before" | "after" | "from" | "o
   path: string;
   now: Held | undefined;
   verdict: Verdict;
+  commits?: Commit[];
 }
 
 export interface Judging {

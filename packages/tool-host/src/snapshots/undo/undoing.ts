@@ -3,6 +3,7 @@ import type { Journal } from "@tool-host/tools";
 import { inTreeOrder, shownPath } from "../disk/names.ts";
 import type { Shelf } from "../store/catalog.ts";
 import { type Changes, listChanges, type ListOptions } from "./changes.ts";
+import { commitsIn } from "./commits.ts";
 import type { Step } from "./judge.ts";
 import { Live } from "./live.ts";
 import { type Choice, digestOf, plan, type Planning, versionsAt } from "./plan.ts";
@@ -39,6 +40,7 @@ export async function planFor(subject: Subject, choice: Choice): Promise<Step[]>
     throw new ToolHostError("InvalidInput", "A version is of one file. Name that file, and no other.");
   const live = new Live(subject.shelf);
   const steps = await plan({ ...subject, ...choice, live }).finally(() => live.close());
+  for (const step of steps) if (step.path.endsWith("HEAD")) step.commits = commitsIn(subject.contents, step);
   const [first] = steps.unmatched.filter((path) => path !== ".");
   if (first === undefined) return steps;
   const advice =

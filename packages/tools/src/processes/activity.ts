@@ -9,6 +9,7 @@ export class Activity {
   private running = 0;
   private timer: NodeJS.Timeout | undefined;
   private leftover: ReturnType<Witness["enter"]> | undefined;
+  private isLookDue = false;
   private isClosed = false;
 
   constructor(
@@ -17,13 +18,14 @@ export class Activity {
   ) {}
 
   /** Comes before a process is started. Resolves to what must be called when that has ended. */
-  async begin(): Promise<() => void> {
+  async begin(): Promise<(mayHaveLeft: boolean) => void> {
     this.running++;
     clearTimeout(this.timer);
     const leave = await this.witness?.enter("unsure");
-    return () => {
+    return (mayHaveLeft) => {
       void leave?.();
-      if (--this.running === 0) this.lookIn(FIRST_LOOK_MS);
+      this.isLookDue ||= mayHaveLeft;
+      if (--this.running === 0 && this.isLookDue) this.lookIn(FIRST_LOOK_MS);
     };
   }
 
@@ -42,6 +44,7 @@ export class Activity {
   private async look(): Promise<void> {
     const anyRuns = await this.anyRuns().catch(() => false);
     if (this.running > 0 || this.isClosed) return;
+    this.isLookDue = anyRuns;
     if (!anyRuns) return this.release();
     this.leftover ??= this.witness?.enter("leftover");
     this.lookIn(LATER_LOOK_MS);

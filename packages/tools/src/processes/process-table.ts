@@ -24,6 +24,8 @@ export interface ProcessTable {
   /** The earliest and latest `born` of a child that was started in the last `ms`. */
   birth(pid: number, ms: number): [number, number];
   list(): Promise<Entry[]>;
+  /** Whether no process at all has been started after `pid`. Only where that is quick. */
+  isLatest?(pid: number): boolean;
   /** Those that were started after `pid`, which was `ms` ago, and perhaps others. Only where that is quick. */
   listAfter?(pid: number, ms: number): Entry[];
 }
@@ -52,6 +54,8 @@ function readLine(path: string): string {
 }
 
 const readStatLine = (pid: number) => readLine(`${pid}/stat`);
+
+const latestPid = () => Number(readLine("loadavg").split(" ")[4]);
 
 const MS_PER_TICK = 10;
 
@@ -99,9 +103,9 @@ const linux: ProcessTable = {
     return Number.isNaN(born) ? recently(uptime() * 1000, ms, MS_PER_TICK) : [born, born];
   },
   list: () => Promise.resolve(readTable(() => true)),
+  isLatest: (pid) => latestPid() === pid,
   listAfter(first, ms) {
-    const latest = Number(readLine("loadavg").split(" ")[4]);
-    if (latest === first) return [];
+    const latest = latestPid();
     return readTable((pid) => pid > first || !(latest > first && ms < UNDER_ONE_ROUND_MS));
   },
 };

@@ -95,11 +95,12 @@ export class Processes implements Resource {
     const spawn = async (what: Launch) => {
       const done = await this.activity.begin();
       const began = performance.now();
-      const beginning = begin(what);
-      void beginning.then(({ exit }) => exit).then(done, done);
-      const started = await beginning;
+      const started = await begin(what).catch((error: unknown) => {
+        done(false);
+        throw error;
+      });
       const exit = started.exit.then((outcome) => afterTraps(outcome, signalled));
-      return this.adopt({ ...started, exit }, mark, began, confinement !== undefined);
+      return this.adopt({ ...started, exit }, mark, began, confinement !== undefined, done);
     };
     const starting = confinement
       ? this.loadSandboxes().then((sandboxes) => sandboxes.start(ready, confinement, onPty, spawn))
@@ -144,11 +145,20 @@ export class Processes implements Resource {
     );
   }
 
-  private adopt(started: Started, mark: string, began: number, confined: boolean): Child {
+  private adopt(
+    started: Started,
+    mark: string,
+    began: number,
+    confined: boolean,
+    done: (mayHaveLeft: boolean) => void,
+  ): Child {
     const claim = claimOn(started.pid, began);
     const claims = [claim];
     this.records.add(claim);
+    let wasAlone = false;
     const exit = started.exit.then((outcome) => {
+      wasAlone = processTable.isLatest?.(started.pid) === true;
+      done(!wasAlone);
       const lifelong = untilNow(claim, began);
       claims.push(lifelong);
       if (!this.closed) this.records.add(lifelong);
@@ -157,6 +167,7 @@ export class Processes implements Resource {
     this.open.add(started);
     started.stdout.once("close", () => this.open.delete(started));
     const leftSomething = async () => {
+      if (wasAlone) return false;
       const recent = processTable.listAfter?.(started.pid, performance.now() - began);
       // Elsewhere a listing costs a process, which is too much for every command of a lease.
       if (!recent && !this.scope.oneCall) return groupLives(started.pid);

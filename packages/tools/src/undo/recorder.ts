@@ -21,9 +21,11 @@ export interface Spot {
 }
 
 export interface Change extends Spot {
-  /** The temporary entry that is going to take its place. Without it, the entry is going to be removed. */
-  successor?: { at: string; sha256?: string };
-  /** The real path that the successor is moved from. */
+  /** What is going to take its place. Without it, the entry is going to be removed. */
+  after?: Version;
+  /** `act` fails if anything is there, so there is nothing to keep. */
+  isNew?: boolean;
+  /** The real path that `after` is moved from. */
   from?: string;
 }
 
@@ -79,14 +81,10 @@ export class Recorder {
   }
 
   /** Runs `act`, which replaces, makes or removes one entry. The record comes first, so that a kill loses nothing. */
-  async change({ real, at, successor, from }: Change, act: () => Promise<void>): Promise<void> {
+  async change({ real, at, after, isNew, from }: Change, act: () => Promise<void>): Promise<void> {
     const journal = this.call.journal();
     if (!journal) return act();
-    const { before, isLost } = await this.keep(journal, at);
-    const after = successor && {
-      ...versionOf(successor.at, lstatSync(successor.at)),
-      sha256: successor.sha256,
-    };
+    const { before, isLost } = isNew ? NOTHING : await this.keep(journal, at);
     await this.recorded(journal, [{ real, before, after, from }], act);
     this.hasLost ||= isLost;
   }
@@ -158,10 +156,10 @@ export class Recorder {
     }
   }
 
-  private tryAdd(journal: Journal, { real, from, ...change }: Recorded): boolean {
+  private tryAdd(journal: Journal, { real, from, before, after, isVoid }: Recorded): boolean {
     try {
       const origin = from === undefined ? undefined : this.pathOf(from);
-      journal.add({ path: this.pathOf(real), time: Date.now(), ...change, from: origin });
+      journal.add({ path: this.pathOf(real), time: Date.now(), before, after, from: origin, isVoid });
       return true;
     } catch {
       return false;

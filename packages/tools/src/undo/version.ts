@@ -52,11 +52,27 @@ export function folderIdentity(path: string): string | undefined {
 export const birthOf = ({ nlink, birthtimeMs }: Stats) =>
   nlink === 1 ? Math.max(0, micros(birthtimeMs)) : 0;
 
-/** Describes the entry at `at`, without its content. */
-export function versionOf(at: PathLike, stats: Stats): Version {
-  const { mode, uid, gid, size, mtimeMs, ino: inode } = stats;
-  const common = { mode: mode & 0o7777, uid, gid, size, mtime: micros(mtimeMs), inode, born: birthOf(stats) };
-  if (stats.isSymbolicLink()) return { kind: "link", ...common, target: readlinkSync(at, "latin1") };
-  if (!stats.isFile() && !stats.isDirectory()) return { kind: "special", ...common };
-  return { kind: stats.isFile() ? "file" : "folder", ...common, attributes: readAttributes(at) };
+/** Describes the entry at `at`, without its content. With `isPlain`, nor with its attributes. */
+export function versionOf(at: PathLike, stats: Stats, { isPlain = false } = {}): Version {
+  const { uid, gid, size, ino: inode } = stats;
+  const kind = stats.isFile()
+    ? "file"
+    : stats.isDirectory()
+      ? "folder"
+      : stats.isSymbolicLink()
+        ? "link"
+        : "special";
+  const version: Version = {
+    kind,
+    mode: stats.mode & 0o7777,
+    uid,
+    gid,
+    size,
+    mtime: micros(stats.mtimeMs),
+    inode,
+    born: birthOf(stats),
+  };
+  if (kind === "link") version.target = readlinkSync(at, "latin1");
+  else if (kind !== "special" && !isPlain) version.attributes = readAttributes(at);
+  return version;
 }

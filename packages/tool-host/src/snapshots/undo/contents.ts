@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { closeSync, constants, existsSync, openSync } from "node:fs";
+import { closeSync, constants, existsSync, fstatSync, openSync } from "node:fs";
 import { hasCode, systemCode, ToolHostError } from "@tool-host/protocol";
 import { ACL_NAMES, ANY_MODE, fileIdentity, LARGE_BYTES, pacer, type Version } from "@tool-host/tools";
 import { CHUNK_BYTES, readContent } from "../store/content.ts";
@@ -30,7 +30,8 @@ function haveSameAcl({ attributes: a }: Version, { attributes: b }: Version): bo
 
 function* chunksOf(fd: number): Generator<Buffer> {
   try {
-    for (let at = 0, chunk; (chunk = readAt(fd, at, CHUNK_BYTES)).length > 0; at += chunk.length) yield chunk;
+    const { size } = fstatSync(fd);
+    for (let at = 0; at < size; at += CHUNK_BYTES) yield readAt(fd, at, Math.min(CHUNK_BYTES, size - at));
   } finally {
     closeSync(fd);
   }

@@ -1,10 +1,20 @@
 import { createHash } from "node:crypto";
-import { chmodSync, mkdirSync, readlinkSync, renameSync, rmSync, type Stats, symlinkSync } from "node:fs";
+import {
+  chmodSync,
+  lstatSync,
+  mkdirSync,
+  readlinkSync,
+  renameSync,
+  rmSync,
+  type Stats,
+  symlinkSync,
+} from "node:fs";
 import { ToolHostError } from "@tool-host/protocol";
 import type { Located } from "../../paths/locate.ts";
 import { inParent, PinnedFolder } from "../../paths/pinned-folder.ts";
 import type { Scope } from "../../scope.ts";
 import { Recorder } from "../../undo/recorder.ts";
+import { versionOf } from "../../undo/version.ts";
 import { type Cursor, withCursor } from "./cursor.ts";
 import { retryWhileInUse } from "./in-use.ts";
 import { OpenFile } from "./open-file.ts";
@@ -42,7 +52,7 @@ export function copyAcross(
         const at = folder.at(scope.use(TemporaryFiles).nameIn(folder));
         symlinkSync(readlinkSync(cursor.at(real), "buffer"), at);
         return recorder
-          .change({ ...folder.spot(name), successor: { at }, from: real }, () =>
+          .change({ ...folder.spot(name), after: versionOf(at, lstatSync(at)), from: real }, () =>
             retryWhileInUse(to.shown, signal, () => renameSync(at, folder.at(name))),
           )
           .finally(() => rmSync(at, { force: true }));

@@ -4,6 +4,7 @@ import { throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import type { PinnedFolder } from "../../paths/pinned-folder.ts";
 import type { Scope } from "../../scope.ts";
 import type { CallContext } from "../../tool.ts";
+import { type Version, versionOf } from "../../undo/version.ts";
 import { readAttributes, writeAttributes } from "./extended-attributes.ts";
 import { retryWhileInUse } from "./in-use.ts";
 import { SYNC_BYTES } from "./open-file.ts";
@@ -68,7 +69,7 @@ function keepOwner(fd: number, { uid, gid }: fs.Stats, shown: string): void {
   }
 }
 
-async function fill(fd: number, at: string, file: WholeFile, signal: AbortSignal): Promise<void> {
+async function fill(fd: number, at: string, file: WholeFile, signal: AbortSignal): Promise<Version> {
   const { replaces, movedFrom, mtime, mode = replaces?.mode } = file;
   for await (const chunk of file.content) {
     throwIfAborted(signal);
@@ -86,6 +87,9 @@ async function fill(fd: number, at: string, file: WholeFile, signal: AbortSignal
   if (mode !== undefined && (fs.fstatSync(fd).mode ^ mode) & 0o7777) fs.fchmodSync(fd, mode & 0o7777);
   if (mtime) fs.futimesSync(fd, new Date(), mtime);
   if (file.flush ?? replaces) await flush(fd);
+  const version = versionOf(at, fs.fstatSync(fd), { isPlain: model === undefined });
+  version.sha256 = file.sha256?.();
+  return version;
 }
 
 /** Writes beside the destination and renames, so that a kill at any moment leaves it whole or untouched. */
@@ -100,11 +104,7 @@ export async function writeWhole(
   // A new file is born with its mode. One that replaces another stays private until it has that one's owner.
   const fd = folder.openEntry(temporary, CREATE, replaces ? 0o600 : (file.mode ?? 0o666) & 0o777);
   try {
-    try {
-      await fill(fd, folder.at(temporary), file, signal);
-    } finally {
-      fs.closeSync(fd);
-    }
+    const after = await fill(fd, folder.at(temporary), file, signal).finally(() => fs.closeSync(fd));
     const rename = () => {
       if (!isUnchanged(replaces, lookAt(folder, name))) {
         throw new ToolHostError(
@@ -115,8 +115,8 @@ export async function writeWhole(
       folder.verify();
       fs.renameSync(folder.at(temporary), folder.at(name));
     };
-    const successor = { at: folder.at(temporary), sha256: file.sha256?.() };
-    await recorder.change({ ...folder.spot(name), successor, from: file.movedFrom }, () =>
+    const { real, at } = folder.spot(name);
+    await recorder.change({ real, at, after, isNew: !replaces, from: file.movedFrom }, () =>
       retryWhileInUse(shown, signal, rename),
     );
   } catch (error) {

@@ -4,11 +4,15 @@ import * as z from "zod";
 import { replaceFile } from "./atomic-file.ts";
 import { fileError } from "./file-errors.ts";
 import { withLock } from "./lock.ts";
+import { isOnNetworkDisk } from "./network-disk.ts";
 import { withComments } from "./settings-comments.ts";
 import { checkSettings, misspeltKey } from "./settings-faults.ts";
 import { decodeSettings, readSettings, type SettingsText } from "./settings-text.ts";
 
 export { checkSettings, misspeltKey, slipFor } from "./settings-faults.ts";
+
+/** File times tick as seldom as every 2 s, so a file this fresh can be written again and keep its times. */
+export const RACY_MS = 2_500;
 
 export interface StateFormat<T> {
   version: number;
@@ -82,7 +86,8 @@ export function writeState<T extends object>(
 
 /** A versioned JSON file that several processes share. A damaged or newer one is never overwritten. */
 export class StateFile<T extends object> {
-  private cache: { bytes: Buffer; value: T } | undefined;
+  /** `stamp` is set once any later write is sure to change it. */
+  private cache: { bytes: Buffer; value: T; stamp?: string } | undefined;
 
   constructor(
     readonly path: string,
@@ -92,19 +97,24 @@ export class StateFile<T extends object> {
 
   /** What is on disk right now, or undefined if there is no file. The value is shared: do not change it. */
   readStored(): T | undefined {
-    let bytes: Buffer;
+    let [bytes, stamp]: [Buffer?, string?] = [];
     try {
-      // Asked first, since an error costs more than the rest of a call's checks together.
-      if (!this.cache && !statSync(this.path, { throwIfNoEntry: false })) return undefined;
+      const stats = statSync(this.path, { throwIfNoEntry: false });
+      if (!stats) return undefined;
+      stamp = `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
+      if (this.cache?.stamp === stamp) return this.cache.value;
+      // A network disk may answer from its cache unless the file is opened.
+      if (Date.now() - stats.ctimeMs < RACY_MS || isOnNetworkDisk(this.path)) stamp = undefined;
       bytes = readFileSync(this.path);
     } catch (error) {
       if (systemCode(error) === "ENOENT") return undefined;
       throw fileError(error, this.path);
     }
-    // Comparing bytes costs microseconds and, unlike a timestamp or a watcher, misses nothing.
-    if (!this.cache?.bytes.equals(bytes))
-      this.cache = { bytes, value: parseState(this.path, bytes, this.format) };
-    return this.cache.value;
+    const value = this.cache?.bytes.equals(bytes)
+      ? this.cache.value
+      : parseState(this.path, bytes, this.format);
+    this.cache = { bytes, value, stamp };
+    return value;
   }
 
   read(): T {

@@ -1,4 +1,5 @@
 import * as fs from "node:fs";
+import { RACY_MS } from "@tool-host/platform";
 import { birthOf, micros, readAttributes } from "@tool-host/tools";
 import { CHUNK_BYTES, type Content, ContentWriter } from "../store/content.ts";
 import type { Objects } from "../store/objects.ts";
@@ -6,9 +7,6 @@ import { readAt } from "../store/pack.ts";
 import type { Entry } from "../store/tree.ts";
 import { modeOf, openByForce } from "./loosen.ts";
 import type { Pin } from "./pin.ts";
-
-/** File times tick as seldom as every 2 s, so a file this fresh can be written again and keep its times. */
-const RACY_MS = 2_500;
 
 /** Whether any write after `now` is sure to show in the entry's times. */
 export const isSettled = ({ ctimeMs, mtimeMs }: fs.Stats, now: number) =>

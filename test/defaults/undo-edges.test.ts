@@ -210,3 +210,14 @@ test("a folder that a command has put in the workspace's place is undone there",
   await undo();
   expect(readTree(above)).toEqual({ "app/a": "1", "aside/a": "1" });
 });
+
+test("the owner's file comes back from a folder that the agent both made and removed", async () => {
+  const { dir, call, undo, sh } = await visiting();
+  for (const name of ["gone", "replaced"])
+    await call("WriteFile", { path: `${name}/in/draft`, content: "agent" });
+  sh("printf mine | tee gone/in/draft replaced/in/mine");
+  await call("DeleteFiles", { paths: ["gone", "replaced"], recursive: true });
+  await call("WriteFile", { path: "replaced", content: "agent" });
+  await undo();
+  expect(readTree(dir)).toEqual({ "gone/in/draft": "mine", "replaced/in/mine": "mine" });
+});

@@ -190,13 +190,16 @@ class Planner {
     if (parentOf(path) === path || this.folders.get(path)) return true;
     const listed = this.steps.get(path) ?? (await this.stepAt(path));
     const now = listed ? listed.now : await this.look(path);
-    const wasFolder = listed !== undefined && isFolder(listed.before);
-    const isDue = wasFolder && (listed.verdict === "restore" || (!now && !listed.after));
     if (!isFolder(now)) {
-      if (!isDue && (now || !isNamed)) return false;
-      const step = wasFolder
-        ? listed
-        : { path, by: "tool" as const, before: PLAIN_FOLDER, after: undefined, now };
+      // The agent may have both made and removed it, which is no change, while a file of the owner's was in it.
+      const edits = this.planning.history.get(path) ?? [];
+      const removal = edits.findLast(({ before, after }) => isFolder(before) && !isFolder(after));
+      const wasFolder = listed !== undefined && isFolder(listed.before);
+      const isFree =
+        listed?.verdict === "restore" ? wasFolder || !listed.before : !now && !edits.at(-1)?.after;
+      if (!(isFree && (wasFolder || removal)) && (now || !isNamed)) return false;
+      const { by, before } = removal ?? { by: "tool" as const, before: PLAIN_FOLDER };
+      const step = wasFolder ? listed : { path, by, before, after: now && listed?.after, now };
       if (!(await this.hasFolderFor({ ...step, verdict: "restore" }, isNamed))) return false;
       this.steps.set(path, Object.assign(step, { verdict: "restore" as const }));
     }

@@ -133,8 +133,9 @@ test("the owner loses nothing, whoever changes what in whichever order", { timeo
         const isUnseen = next.who === "job" || (next.who === "command" && !SEEN.includes(each));
         // A file that was moved stays where it is if it cannot go back.
         if (isUnseen || (next.who !== "owner" && each === next.to)) since[each].isExact = false;
+        // Undo may bring back what was deleted earlier, if it cannot know of this deletion or whose it is.
         since[each].mayBeOlder ||=
-          isJobRunning && after[each] === undefined && (next.who === "job" || next.who === "owner");
+          after[each] === undefined && (isUnseen || (isJobRunning && next.who === "owner"));
       }
       // Undo makes no folder again that it does not know the agent to have removed.
       if (FOLDERS.includes(next.remove) && next.who !== "tool")

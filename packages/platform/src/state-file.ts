@@ -97,7 +97,8 @@ export class StateFile<T extends object> {
 
   /** What is on disk right now, or undefined if there is no file. The value is shared: do not change it. */
   readStored(): T | undefined {
-    let [bytes, stamp]: [Buffer?, string?] = [];
+    let bytes: Buffer;
+    let stamp: string | undefined;
     try {
       const stats = statSync(this.path, { throwIfNoEntry: false });
       if (!stats) return undefined;

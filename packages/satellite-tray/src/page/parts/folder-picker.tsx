@@ -54,21 +54,25 @@ export function FolderPicker({
   agent: string;
   onChoice: (choice: FolderChoice | undefined) => void;
 }) {
-  const [words, group, { attempt }] = [useWords(), useId(), useAttempt()];
+  // Two attempts, since one that is under way drops the next.
+  const [words, group, proposing, browsing] = [useWords(), useId(), useAttempt(), useAttempt()];
   const [isNew, setIsNew] = useState(true);
   const [fresh, setFresh] = useState({ name: "", inside: "" });
   const [listing, setListing] = useState<Listing>();
   const [confirmed, setConfirmed] = useState<Listing>();
   // The open folder is the chosen one, unless it is vast, as the first is. A tick holds only until another is opened.
   const isChosen = listing !== undefined && (!listing.vast || confirmed === listing);
-  useEffect(() => attempt(() => ask("propose", { name: words.sharedWith(agent) }).then(setFresh)), []);
+  useEffect(
+    () => proposing.attempt(() => ask("propose", { name: words.sharedWith(agent) }).then(setFresh)),
+    [],
+  );
   useLayoutEffect(() => {
     if (isNew) onChoice(fresh.name.trim() === "" ? undefined : { create: fresh.name });
     else onChoice(isChosen ? { raw: listing.raw, vast: listing.vast } : undefined);
   }, [isNew, fresh, listing, isChosen]);
   const browse = () => {
     setIsNew(false);
-    if (!listing) attempt(() => ask("browse", {}).then(setListing));
+    if (!listing) browsing.attempt(() => ask("browse", {}).then(setListing));
   };
   return (
     <fieldset>

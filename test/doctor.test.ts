@@ -324,7 +324,7 @@ test("missing add-ons and a credential store that is out of reach are named", as
   host.account = { node: process.execPath, cli: join(program, "cli.js") };
   const entries = { [shared.state.pairings.read().pairings[0].pairingId]: { account: "none" } };
   alter(join(host.home, "host/credentials.json"), stored({ store: "keyring", entries }));
-  expect((await doctor(host)).named).toEqual(["attributes", "credentials", "host.running", "pty", "ripgrep"]);
+  expect((await doctor(host)).named).toEqual(["credentials", "host.running", "pty", "ripgrep", "attributes"]);
 });
 
 test("servers and providers are tried, and nothing that they repeat is shown", async () => {

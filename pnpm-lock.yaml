@@ -36,6 +36,42 @@ importers:
         specifier: ~2.1.4
         version: 2.1.4
 
+  packages/admin:
+    dependencies:
+      '@tool-host/agent':
+        specifier: workspace:*
+        version: link:../agent
+      '@tool-host/capabilities':
+        specifier: workspace:*
+        version: link:../capabilities
+      '@tool-host/core':
+        specifier: workspace:*
+        version: link:../core
+      '@tool-host/host':
+        specifier: workspace:*
+        version: link:../tool-host
+      '@tool-host/hub':
+        specifier: workspace:*
+        version: link:../hub
+      '@tool-host/platform':
+        specifier: workspace:*
+        version: link:../platform
+      '@tool-host/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@tool-host/snapshots':
+        specifier: workspace:*
+        version: link:../snapshots
+      '@tool-host/system':
+        specifier: workspace:*
+        version: link:../system
+      tar-stream:
+        specifier: ^3.3.0
+        version: 3.3.0(bare-buffer@3.7.4)
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+
   packages/agent:
     dependencies:
       '@ai-sdk/anthropic':
@@ -59,15 +95,24 @@ importers:
       '@modelcontextprotocol/server':
         specifier: ^2.6.0
         version: 2.6.0
+      '@tool-host/capabilities':
+        specifier: workspace:*
+        version: link:../capabilities
+      '@tool-host/core':
+        specifier: workspace:*
+        version: link:../core
       '@tool-host/platform':
         specifier: workspace:*
         version: link:../platform
       '@tool-host/protocol':
         specifier: workspace:*
         version: link:../protocol
-      '@tool-host/tools':
+      '@tool-host/snapshots':
         specifier: workspace:*
-        version: link:../tools
+        version: link:../snapshots
+      '@tool-host/system':
+        specifier: workspace:*
+        version: link:../system
       chokidar:
         specifier: ^6.0.1
         version: 6.0.1
@@ -84,11 +129,63 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
 
+  packages/capabilities:
+    dependencies:
+      '@tool-host/core':
+        specifier: workspace:*
+        version: link:../core
+      '@tool-host/platform':
+        specifier: workspace:*
+        version: link:../platform
+      '@tool-host/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@tool-host/system':
+        specifier: workspace:*
+        version: link:../system
+      chokidar:
+        specifier: ^6.0.1
+        version: 6.0.1
+      diff:
+        specifier: ^10.0.1
+        version: 10.0.1
+      iconv-lite:
+        specifier: ^0.7.3
+        version: 0.7.3
+      picomatch:
+        specifier: ^4.0.7
+        version: 4.0.7
+      tar-stream:
+        specifier: ^3.3.0
+        version: 3.3.0(bare-buffer@3.7.4)
+      vscode-jsonrpc:
+        specifier: ^10.0.0
+        version: 10.0.2
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      '@types/picomatch':
+        specifier: ^4.0.0
+        version: 4.0.3
+      vscode-languageserver-protocol:
+        specifier: ^3.17.5
+        version: 3.18.7
+
   packages/cli:
     dependencies:
+      '@tool-host/admin':
+        specifier: workspace:*
+        version: link:../admin
       '@tool-host/agent':
         specifier: workspace:*
         version: link:../agent
+      '@tool-host/capabilities':
+        specifier: workspace:*
+        version: link:../capabilities
+      '@tool-host/core':
+        specifier: workspace:*
+        version: link:../core
       '@tool-host/host':
         specifier: workspace:*
         version: link:../tool-host
@@ -104,9 +201,12 @@ importers:
       '@tool-host/satellite-tray':
         specifier: workspace:*
         version: link:../satellite-tray
-      '@tool-host/tools':
+      '@tool-host/snapshots':
         specifier: workspace:*
-        version: link:../tools
+        version: link:../snapshots
+      '@tool-host/system':
+        specifier: workspace:*
+        version: link:../system
       commander:
         specifier: ^14.0.3
         version: 14.0.3
@@ -116,6 +216,28 @@ importers:
       zod:
         specifier: 'catalog:'
         version: 4.6.7
+
+  packages/core:
+    dependencies:
+      '@tool-host/platform':
+        specifier: workspace:*
+        version: link:../platform
+      '@tool-host/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      picomatch:
+        specifier: ^4.0.7
+        version: 4.0.7
+      unbash:
+        specifier: ^6.0.6
+        version: 6.0.6
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      '@types/picomatch':
+        specifier: ^4.0.0
+        version: 4.0.3
 
   packages/hub:
     dependencies:
@@ -200,6 +322,9 @@ importers:
       '@jellybrick/dbus-next':
         specifier: ^0.11.0
         version: 0.11.3
+      '@tool-host/core':
+        specifier: workspace:*
+        version: link:../core
       '@tool-host/host':
         specifier: workspace:*
         version: link:../tool-host
@@ -209,6 +334,9 @@ importers:
       '@tool-host/protocol':
         specifier: workspace:*
         version: link:../protocol
+      '@tool-host/snapshots':
+        specifier: workspace:*
+        version: link:../snapshots
       fastify:
         specifier: ^5.12.10
         version: 5.12.10
@@ -219,17 +347,20 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
 
-  packages/tool-host:
+  packages/snapshots:
     dependencies:
+      '@tool-host/core':
+        specifier: workspace:*
+        version: link:../core
       '@tool-host/platform':
         specifier: workspace:*
         version: link:../platform
       '@tool-host/protocol':
         specifier: workspace:*
         version: link:../protocol
-      '@tool-host/tools':
+      '@tool-host/system':
         specifier: workspace:*
-        version: link:../tools
+        version: link:../system
       diff:
         specifier: ^10.0.1
         version: 10.0.1
@@ -244,7 +375,7 @@ importers:
         specifier: ^4.0.0
         version: 4.0.3
 
-  packages/tools:
+  packages/system:
     dependencies:
       '@lydell/node-pty':
         specifier: ~1.1.0
@@ -252,6 +383,9 @@ importers:
       '@napi-rs/xattr':
         specifier: ^1.0.3
         version: 1.0.3
+      '@tool-host/core':
+        specifier: workspace:*
+        version: link:../core
       '@tool-host/platform':
         specifier: workspace:*
         version: link:../platform
@@ -264,9 +398,6 @@ importers:
       '@xterm/headless':
         specifier: ^6.0.0
         version: 6.0.0
-      diff:
-        specifier: ^10.0.1
-        version: 10.0.1
       iconv-lite:
         specifier: ^0.7.3
         version: 0.7.3
@@ -276,15 +407,6 @@ importers:
       picomatch:
         specifier: ^4.0.7
         version: 4.0.7
-      tar-stream:
-        specifier: ^3.3.0
-        version: 3.3.0(bare-buffer@3.7.4)
-      unbash:
-        specifier: ^6.0.6
-        version: 6.0.6
-      vscode-jsonrpc:
-        specifier: ^10.0.0
-        version: 10.0.2
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -292,9 +414,40 @@ importers:
       '@types/picomatch':
         specifier: ^4.0.0
         version: 4.0.3
-      vscode-languageserver-protocol:
-        specifier: ^3.17.5
-        version: 3.18.7
+
+  packages/tool-host:
+    dependencies:
+      '@tool-host/capabilities':
+        specifier: workspace:*
+        version: link:../capabilities
+      '@tool-host/core':
+        specifier: workspace:*
+        version: link:../core
+      '@tool-host/platform':
+        specifier: workspace:*
+        version: link:../platform
+      '@tool-host/protocol':
+        specifier: workspace:*
+        version: link:../protocol
+      '@tool-host/snapshots':
+        specifier: workspace:*
+        version: link:../snapshots
+      '@tool-host/system':
+        specifier: workspace:*
+        version: link:../system
+      diff:
+        specifier: ^10.0.1
+        version: 10.0.1
+      picomatch:
+        specifier: ^4.0.7
+        version: 4.0.7
+      zod:
+        specifier: 'catalog:'
+        version: 4.6.7
+    devDependencies:
+      '@types/picomatch':
+        specifier: ^4.0.0
+        version: 4.0.3
 
   test:
     devDependencies:
@@ -310,9 +463,18 @@ importers:
       '@modelcontextprotocol/server-everything':
         specifier: ^2026.8.31
         version: 2026.8.31
+      '@tool-host/admin':
+        specifier: workspace:*
+        version: link:../packages/admin
       '@tool-host/agent':
         specifier: workspace:*
         version: link:../packages/agent
+      '@tool-host/capabilities':
+        specifier: workspace:*
+        version: link:../packages/capabilities
+      '@tool-host/core':
+        specifier: workspace:*
+        version: link:../packages/core
       '@tool-host/host':
         specifier: workspace:*
         version: link:../packages/tool-host
@@ -328,9 +490,12 @@ importers:
       '@tool-host/satellite-tray':
         specifier: workspace:*
         version: link:../packages/satellite-tray
-      '@tool-host/tools':
+      '@tool-host/snapshots':
         specifier: workspace:*
-        version: link:../packages/tools
+        version: link:../packages/snapshots
+      '@tool-host/system':
+        specifier: workspace:*
+        version: link:../packages/system
       '@xterm/headless':
         specifier: ^6.0.0
         version: 6.0.0

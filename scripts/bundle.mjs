@@ -84,12 +84,12 @@ export async function bundleCode(root, dist, library) {
     banner: { js: "#!/usr/bin/env node" },
   });
   chmodSync(join(dist, "cli.js"), 0o755);
-  // A job's keeper shares no chunk either, because it runs on while an upgrade replaces them.
-  const keeper = await build({
+  // A job's supervisor shares no chunk either, because it runs on while an upgrade replaces them.
+  const supervisor = await build({
     ...NODE,
     absWorkingDir: root,
-    entryPoints: ["packages/tools/src/jobs/keeper.ts"],
-    outfile: join(dist, "job-keeper.cjs"),
+    entryPoints: ["packages/system/src/jobs/supervisor.ts"],
+    outfile: join(dist, "job-supervisor.cjs"),
     metafile: true,
     bundle: true,
     format: "cjs",
@@ -101,12 +101,12 @@ export async function bundleCode(root, dist, library) {
     lineLimit: 500,
     plugins: [englishZod],
   });
-  requireInitialized(join(dist, "job-keeper.cjs"));
+  requireInitialized(join(dist, "job-supervisor.cjs"));
   // The program of a plugin's process shares no chunk, so that a sandbox needs to show only this file.
   const runner = await build({
     ...NODE,
     absWorkingDir: root,
-    entryPoints: ["packages/tools/src/plugins/runner.ts"],
+    entryPoints: ["packages/capabilities/src/plugins/runner.ts"],
     outfile: join(dist, "plugin-runner.mjs"),
     metafile: true,
     bundle: true,
@@ -115,5 +115,5 @@ export async function bundleCode(root, dist, library) {
     lineLimit: 500,
     plugins: [englishZod],
   });
-  return [metafile, keeper.metafile, runner.metafile];
+  return [metafile, supervisor.metafile, runner.metafile];
 }

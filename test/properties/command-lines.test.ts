@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { decide, posixLine, readLine } from "@tool-host/tools";
+import { decide, posixLine, readLine } from "@tool-host/core";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { needs } from "../rig/programs.ts";

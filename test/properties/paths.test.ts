@@ -1,8 +1,8 @@
 import { existsSync, lstatSync, realpathSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { parsePlace } from "@tool-host/agent";
+import { decide, DECISIONS, isWithin, locate, MODES } from "@tool-host/core";
 import { checkName, toName } from "@tool-host/protocol";
-import { decide, DECISIONS, isWithin, locate, MODES } from "@tool-host/tools";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { placesIn } from "../../packages/agent/src/machines/tags.ts";

@@ -1,8 +1,8 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { definitionsIn } from "@tool-host/agent";
+import { Manifest, parseManifest } from "@tool-host/capabilities/plugins";
 import { parseSettings, readSettings, StateFile } from "@tool-host/platform";
-import { Manifest, parseManifest } from "@tool-host/tools";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as z from "zod";

@@ -2,11 +2,12 @@ import { createHash } from "node:crypto";
 import { chmodSync, lstatSync, readdirSync, readFileSync, rmSync, type Stats, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { brotliCompressSync } from "node:zlib";
+import { halfOf, LANE } from "@tool-host/capabilities/transfer";
+import { isWithin, LeaseContext } from "@tool-host/core";
 import { Config } from "@tool-host/platform";
-import { halfOf, isWithin, Scope, TRANSFER_LANE as LANE } from "@tool-host/tools";
+import { Recorder } from "@tool-host/system";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
-import { Recorder } from "../../packages/tools/src/undo/recorder.ts";
 import { propertyWith } from "../rig/property.ts";
 import { scratch, writeFiles } from "../rig/scratch.ts";
 import { bytes, damage, refusal, spoiled } from "./inputs.ts";
@@ -66,8 +67,8 @@ function receiver() {
   const [top, home] = [scratch({ "outside/kept": "kept" }), scratch()];
   const [workspace, destination] = [join(top, "a/b/c"), join(top, "a/b/c/d/e/into")];
   writeFiles(destination, { x: "" });
-  const scope = new Scope({ workspace, scopesFolder: home, config: new Config(home) });
-  onTestFinished(() => scope.close());
+  const lease = new LeaseContext({ workspace, leasesFolder: home, config: new Config(home) });
+  onTestFinished(() => lease.close());
   const outside = () =>
     walk(top)
       .filter(([path]) => !isWithin(destination, join(top, path)))
@@ -95,9 +96,9 @@ function receiver() {
     const { signal } = new AbortController();
     let judged = [];
     const output = await tool
-      .plan(input, scope, { signal, pipe })
+      .plan(input, lease, { signal, pipe })
       .then((plan) => {
-        judged = [...plan.touches].map(({ path }) => path.real);
+        judged = [...plan.effects].map(({ path }) => path.real);
         return plan.run({ signal, progress() {}, recorder: Recorder.NONE, mayRead: () => true });
       })
       .catch(refusal);

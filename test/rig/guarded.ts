@@ -1,6 +1,8 @@
+import { builtinTools } from "@tool-host/capabilities";
+import { LeaseContext, Registry, runCall } from "@tool-host/core";
 import { Config } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
-import { builtinTools, Registry, runCall, sandboxSupport, Scope } from "@tool-host/tools";
+import { sandboxSupport } from "@tool-host/system";
 import { afterTest, scratch } from "./scratch.ts";
 
 const decline = () => {
@@ -10,23 +12,27 @@ const decline = () => {
 /** A workspace, by default in `workspace` mode. `answer` says yes by returning. */
 export function guarded(files, { rules = [], answer = decline, mode = "workspace" } = {}) {
   const [root, stateFolder] = [scratch(files), scratch()];
-  const scope = new Scope({ workspace: root, scopesFolder: stateFolder, config: new Config(stateFolder) });
-  afterTest(() => scope.close());
+  const lease = new LeaseContext({
+    workspace: root,
+    leasesFolder: stateFolder,
+    config: new Config(stateFolder),
+  });
+  afterTest(() => lease.close());
   const questions = [];
-  const gate = {
-    situation: () => ({
+  const authorizer = {
+    policy: () => ({
       mode,
-      sandbox: mode === "sandbox" ? sandboxSupport(scope.config) : undefined,
+      sandbox: mode === "sandbox" ? sandboxSupport(lease.config) : undefined,
       rules: [...rules],
       now: 0,
       root,
       stateFolder,
-      spillFolder: scope.spillFolder,
+      spillFolder: lease.spillFolder,
     }),
     ask: async (question) => (questions.push(question), answer(root), "owner"),
   };
-  const rest = { scope, gate, signal: new AbortController().signal, progress() {} };
+  const rest = { lease, authorizer, signal: new AbortController().signal, progress() {} };
   const call = async (name, input) =>
     (await runCall({ tool: new Registry(builtinTools).get(name), input, ...rest })).outcome;
-  return { root, call, questions, config: scope.config };
+  return { root, call, questions, config: lease.config };
 }

@@ -5,7 +5,7 @@ const BIN = fileURLToPath(new URL("../node_modules/.bin", import.meta.url));
 
 export const SERVERS_ON_PATH = { "env.set.PATH": [BIN, process.env.PATH].join(delimiter) };
 export const PYRIGHT = `'${join(BIN, "pyright-langserver")}' --stdio`;
-export const WAYWARD = `node '${fileURLToPath(new URL("wayward-server.mjs", import.meta.url))}'`;
+export const WAYWARD = `node '${fileURLToPath(new URL("./wayward-server.mjs", import.meta.url))}'`;
 
 /** A value for `lsp.EXTENSION` that adds each run's process id to the file `pids`. */
 export const recordingPid = (command: string) => `/bin/sh -c "echo $$ >> pids; exec ${command}"`;

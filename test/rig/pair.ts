@@ -1,6 +1,6 @@
 import { AgentProcess } from "@tool-host/agent";
+import { answerApproval, watchApprovals } from "@tool-host/core";
 import { acceptInvite, examineInvite, HostState, toWorkspace } from "@tool-host/host";
-import { answerApproval, watchApprovals } from "@tool-host/tools";
 import { createAgent } from "../../dist/index.js";
 import { Machine } from "./machine.ts";
 import { afterTest, type Defer, scratch } from "./scratch.ts";

@@ -2,9 +2,9 @@ import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
 import { HostState, loadSnapshots } from "@tool-host/host";
-import { endVisit } from "../../packages/tool-host/src/snapshots/record.ts";
-import { withStore } from "../../packages/tool-host/src/snapshots/store/store.ts";
-import * as upkeep from "../../packages/tool-host/src/snapshots/upkeep.ts";
+import { endVisit } from "../../packages/snapshots/src/record.ts";
+import { withStore } from "../../packages/snapshots/src/store/store.ts";
+import * as upkeep from "../../packages/snapshots/src/upkeep.ts";
 import { afterTest, scratch } from "./scratch.ts";
 
 export const snapshots = await loadSnapshots();
@@ -59,7 +59,7 @@ export function folderWithStore(script = "", { root = scratch(), home = scratch(
     sh,
     begin,
     end,
-    shelf: snapshots.folderAt(state, root),
+    directory: snapshots.folderAt(state, root),
     take: () => snapshots.createSnapshot(state, { root }),
     restore: (id: string, ...paths: string[]) => snapshots.restore(state, { root, id, paths }),
     /** A whole visit in which the agent runs `line`. Gives its id. */

@@ -5,7 +5,7 @@ import { createRequire } from "node:module";
 import process from "node:process";
 import { URL } from "node:url";
 
-const require = createRequire(new URL("../../packages/tools/", import.meta.url));
+const require = createRequire(new URL("../../packages/capabilities/", import.meta.url));
 const connection = require("vscode-jsonrpc/node").createMessageConnection(process.stdin, process.stdout);
 const hear = (what) => appendFileSync("heard", `${what}\n`);
 const start = { line: 0, character: 0 };

@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
+import { builtinTools } from "@tool-host/capabilities";
+import { Registry, type Tool } from "@tool-host/core";
 import { resolveHome } from "@tool-host/platform";
 import { ToolHostError, visible } from "@tool-host/protocol";
-import { builtinTools, Registry, type Tool } from "@tool-host/tools";
 import { Hooks } from "./hooks/hooks.ts";
 import type { Agent, AgentOptions, ConversationOptions, Hook, LocalTool } from "./interface.ts";
 import { type LocalOptions, LocalPlace } from "./local-place.ts";
@@ -17,11 +18,11 @@ import { Remotes } from "./remote/remotes.ts";
 import { Router, type Shared } from "./router.ts";
 import { skillView } from "./skills/skill-view.ts";
 import { Skills } from "./skills/skills.ts";
-import { Slips } from "./slips.ts";
 import type { AgentTool } from "./tools/agent-tool.ts";
 import { fromLocalTool } from "./tools/custom.ts";
 import { routingTools } from "./tools/routing.ts";
 import { transfer } from "./tools/transfer.ts";
+import { TypoWarnings } from "./typo-warnings.ts";
 
 const toStderr = (notice: string) => process.stderr.write(`tool-host: ${visible(notice)}\n`);
 
@@ -37,7 +38,7 @@ export class AgentProcess implements Agent {
 
   private readonly local: LocalPlace;
   private readonly shared: Shared;
-  private readonly slips: Slips;
+  private readonly typos: TypoWarnings;
   private readonly closed = new AbortController();
   private closing: Promise<unknown> | undefined;
 
@@ -47,8 +48,8 @@ export class AgentProcess implements Agent {
   ) {
     const { home, workspace, onApproval, allowLocalCommands = true, onNotice = toStderr } = options;
     const { oneCall = false, typed = false, keyId } = options;
-    this.slips = new Slips(onNotice);
-    this.slips.inAgent(options);
+    this.typos = new TypoWarnings(onNotice);
+    this.typos.inAgent(options);
     this.state = new AgentState(resolveHome(home), onNotice);
     const [hub, reach] = [new HubAccess(this.state), new Reach(options.reach)];
     this.directory = new Directory(this.state, hub, reach);
@@ -94,7 +95,7 @@ export class AgentProcess implements Agent {
 
   conversation(given?: ConversationOptions): Router {
     const options = { ...given };
-    this.slips.inConversation(options, this.shared.tools.all());
+    this.typos.inConversation(options, this.shared.tools.all());
     return new Router(this.shared, options);
   }
 

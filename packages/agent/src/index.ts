@@ -12,7 +12,7 @@ export { definitionsIn, toDefinition } from "./mcp-servers/definition.ts";
 export { describeEndpoint } from "./mcp-servers/secrets.ts";
 export type { Plugins } from "./plugins/plugins.ts";
 export { parsePlace } from "./remote/remotes.ts";
-export { openPersonDesk, personDeskPaths } from "./person-desk.ts";
+export { openPersonQueue, personQueuePaths } from "./person-approvals.ts";
 
 /** Tags and lists of places, which a command on one place does not need. */
 export const loadTags = () => import("./machines/tags.ts");

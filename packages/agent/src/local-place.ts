@@ -1,26 +1,22 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
-import { expandHome } from "@tool-host/platform";
-import { farEndOf, type Outcome, type Pipe, toFailure, ToolHostError } from "@tool-host/protocol";
+import { pluginQuestion, RunningPlugins } from "@tool-host/capabilities/plugins";
 import {
-  ApprovalDesk,
-  type Gate,
-  JobStore,
-  type Journal,
-  LocalVisits,
+  ApprovalQueue,
+  type Authorizer,
+  LeaseContext,
   type Mode,
-  pluginQuestion,
   realPath,
   type Rule,
   runCall,
-  RunningPlugins,
-  Scope,
-  sweepScopes,
-} from "@tool-host/tools";
-import type { Errand, Place } from "./errand.ts";
+} from "@tool-host/core";
+import { expandHome } from "@tool-host/platform";
+import { farEndOf, type Outcome, type Pipe, toFailure, ToolHostError } from "@tool-host/protocol";
+import { JobStore, type Journal, LocalVisits, sweepLeases } from "@tool-host/system";
 import type { AgentState } from "./machines/agent-state.ts";
-import { skillFileTest } from "./skills/shelf.ts";
+import type { Place, RoutedCall } from "./routed-call.ts";
+import { skillFileTest } from "./skills/sources.ts";
 
 export interface LocalOptions {
   workspace?: string;
@@ -53,12 +49,12 @@ export class LocalPlace implements Place {
   /** The fingerprints of plugins that a person has added or approved. */
   readonly admitted = new Set<string>();
 
-  private readonly scope: Scope | undefined;
+  private readonly lease: LeaseContext | undefined;
   private readonly mode: Mode;
   private readonly allowLocalCommands: boolean;
   private readonly isPluginFile: LocalOptions["isPluginFile"] | undefined;
   private readonly rules: Rule[];
-  private readonly desk = new ApprovalDesk();
+  private readonly queue = new ApprovalQueue();
   private readonly visits: LocalVisits;
   private readonly swept: Promise<void>;
 
@@ -66,13 +62,13 @@ export class LocalPlace implements Place {
     private readonly state: AgentState,
     { workspace, allowLocalCommands, oneCall, typed, keyId, isPluginFile }: LocalOptions,
   ) {
-    const [root, scopesFolder] = [chooseRoot(typed ? (workspace ?? ".") : workspace), state.scopesFolder];
+    const [root, leasesFolder] = [chooseRoot(typed ? (workspace ?? ".") : workspace), state.leasesFolder];
     const store = new JobStore(state.home, state.folder, state.notify);
     const jobs = { store, holder: "local", keyId, agent: "local", workspace: basename(root ?? "") };
-    this.scope =
+    this.lease =
       root === undefined
         ? undefined
-        : new Scope({ workspace: root, scopesFolder, config: state.config, oneCall, jobs });
+        : new LeaseContext({ workspace: root, leasesFolder, config: state.config, oneCall, jobs });
     const allowed = allowLocalCommands ? ["exec", "lsp"] : [];
     this.rules = allowed.map((match) => ({ kind: "group", match, decision: "allow" }));
     this.allowLocalCommands = allowLocalCommands;
@@ -80,49 +76,50 @@ export class LocalPlace implements Place {
     this.isPluginFile = allowLocalCommands ? undefined : isPluginFile;
     this.mode = typed ? "full" : "workspace";
     this.visits = new LocalVisits(state.folder, state.config);
-    this.swept = sweepScopes(scopesFolder)
+    this.swept = sweepLeases(leasesFolder)
       .then(() => (oneCall ? undefined : this.visits.dropOld()))
       .catch(() => undefined);
   }
 
   /** The local workspace's real path, if there is one. */
   get root(): string | undefined {
-    return this.scope?.root;
+    return this.lease?.root;
   }
 
-  async run(errand: Errand): Promise<Outcome> {
-    const pipe = errand.pipe && farEndOf(errand.pipe);
+  async run(call: RoutedCall): Promise<Outcome> {
+    const pipe = call.pipe && farEndOf(call.pipe);
     try {
-      return await this.runOn(pipe, errand);
+      return await this.runOn(pipe, call);
     } finally {
       pipe?.close();
-      errand.pipe?.close();
+      call.pipe?.close();
     }
   }
 
   /** Gives the tool `pipe` as its own end. The other end may be on another machine. */
-  async runOn(pipe: Pipe | undefined, errand: Errand): Promise<Outcome> {
-    const { scope } = this;
-    if (scope) return (await runCall({ ...errand, scope, pipe, gate: this.gate(scope, errand) })).outcome;
+  async runOn(pipe: Pipe | undefined, call: RoutedCall): Promise<Outcome> {
+    const { lease } = this;
+    if (lease)
+      return (await runCall({ ...call, lease, pipe, authorizer: this.authorizer(lease, call) })).outcome;
     const problem =
       "There is no local workspace, because this started in the home folder or a disk's root. Name one with --workspace.";
     return { ok: false, error: toFailure(new ToolHostError("WorkspaceNotFound", problem)) };
   }
 
   async disposeOf(conversationId: string): Promise<void> {
-    await this.scope?.peek(RunningPlugins)?.dispose(conversationId);
+    await this.lease?.peek(RunningPlugins)?.dispose(conversationId);
   }
 
   async close(): Promise<void> {
-    await Promise.all([this.scope?.close(), this.swept]);
+    await Promise.all([this.lease?.close(), this.swept]);
     this.visits.close();
   }
 
-  private gate({ root, spillFolder }: Scope, errand: Errand): Gate {
+  private authorizer({ root, spillFolder }: LeaseContext, call: RoutedCall): Authorizer {
     let journal: Journal | undefined;
-    const gate: Gate = {
+    const authorizer: Authorizer = {
       journal: () => (journal ??= this.visits.journalFor(root)),
-      situation: () => ({
+      policy: () => ({
         mode: this.mode,
         rules: this.rules,
         now: Date.now(),
@@ -136,7 +133,7 @@ export class LocalPlace implements Place {
       }),
       admit: async (bundle, signal) => {
         const tools = bundle.manifest.tools.map(({ name }) => name);
-        const by = await gate.ask(
+        const by = await authorizer.ask(
           pluginQuestion(bundle, tools, "it has changed since tool-host plugin add"),
           signal,
         );
@@ -145,27 +142,27 @@ export class LocalPlace implements Place {
       },
       ask: async ({ terminal: _, links: __, ...question }, signal) => {
         const [over, began] = [new AbortController(), performance.now()];
-        const answer = this.desk.ask(question, {
+        const answer = this.queue.ask(question, {
           target: this.target,
           timeoutMs: this.state.config.get("approvalTimeoutSeconds") * 1000,
           signal,
           onPosted: (request) => {
-            errand.progress({
+            call.progress({
               kind: "approval",
               message: `Waiting for the person who drives the agent to approve: ${request.summary}`,
             });
-            void errand
+            void call
               .ask(request, over.signal)
-              .then((approved) => this.desk.answer(request.id, { approved, by: PERSON }));
+              .then((approved) => this.queue.answer(request.id, { approved, by: PERSON }));
           },
         });
         const { by } = await answer.finally(() => {
           over.abort();
-          if (errand.stopwatch) errand.stopwatch.approvalMs += performance.now() - began;
+          if (call.stopwatch) call.stopwatch.approvalMs += performance.now() - began;
         });
         return by;
       },
     };
-    return gate;
+    return authorizer;
   }
 }

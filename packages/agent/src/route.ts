@@ -1,8 +1,8 @@
 import { ToolHostError } from "@tool-host/protocol";
-import type { Caller, Place } from "./errand.ts";
 import type { LocalPlace } from "./local-place.ts";
 import type { RemotePlace } from "./remote/remote-place.ts";
 import type { Remotes } from "./remote/remotes.ts";
+import type { Caller, Place } from "./routed-call.ts";
 
 /** Where one conversation's calls go, and the places that it holds. Only Connect and Disconnect change it. */
 export class Route {

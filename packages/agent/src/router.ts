@@ -1,3 +1,4 @@
+import { normalizeInput, parseInput, posixLine, type Registry, type Tool } from "@tool-host/core";
 import {
   abortError,
   onAbort,
@@ -9,10 +10,7 @@ import {
   toFailure,
   ToolHostError,
 } from "@tool-host/protocol";
-import { normalizeInput, parseInput, posixLine, type Registry, type Tool } from "@tool-host/tools";
-import { type Caller, type Errand, type Place, PlacedError } from "./errand.ts";
 import type { HookedCall, Hooks } from "./hooks/hooks.ts";
-import type { LocalPlace } from "./local-place.ts";
 import type {
   ApprovalHandler,
   CallOptions,
@@ -20,10 +18,12 @@ import type {
   ConversationOptions,
   ToolInfo,
 } from "./interface.ts";
+import type { LocalPlace } from "./local-place.ts";
 import type { Directory } from "./machines/directory.ts";
 import type { Plugins } from "./plugins/plugins.ts";
 import type { Remotes } from "./remote/remotes.ts";
 import { Route } from "./route.ts";
+import { type Caller, type Place, PlacedError, type RoutedCall } from "./routed-call.ts";
 import type { Stopwatch } from "./stopwatch.ts";
 import type { AgentTool } from "./tools/agent-tool.ts";
 import { describeTool, takeTarget, withoutLocalTarget } from "./tools/target-argument.ts";
@@ -209,7 +209,7 @@ export class Router implements Conversation {
       const place = home ?? (await this.routing.resolve(named, signal));
       target = place.target;
       await admit(tool, args, place);
-      const before: Errand["before"] = (lease) => plugins.before(lease, caller);
+      const before: RoutedCall["before"] = (lease) => plugins.before(lease, caller);
       return this.conclude(place, await place.run({ ...caller, tool, input: args, pipe, before }));
     } catch (error) {
       const cause = signal.aborted && !(error instanceof ToolHostError) ? abortError(signal) : error;

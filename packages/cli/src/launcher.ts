@@ -1,7 +1,7 @@
 // The program's entry. It loads the bundle's chunks as `require` would, but with the bytecode that the same command
 // compiled last time, which halves the time to start. Node 20 has no such cache of its own.
-import { createRequire } from "node:module";
 import type * as Fs from "node:fs";
+import { createRequire } from "node:module";
 import type * as Url from "node:url";
 import type * as Vm from "node:vm";
 import type * as Zlib from "node:zlib";

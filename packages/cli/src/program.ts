@@ -1,3 +1,5 @@
+import { VERSION } from "@tool-host/platform";
+import { visibleLines } from "@tool-host/protocol";
 import { Command } from "commander";
 import { declareApi } from "./commands/api.ts";
 import { declareApprovals } from "./commands/approvals.ts";
@@ -16,8 +18,8 @@ import { declareInstall } from "./commands/install.ts";
 import { declareJobs } from "./commands/jobs.ts";
 import { declareJoin } from "./commands/join.ts";
 import { declareMachines } from "./commands/machines.ts";
-import { declareMcp } from "./commands/mcp.ts";
 import { declareMcpServer } from "./commands/mcp-server.ts";
+import { declareMcp } from "./commands/mcp.ts";
 import { declareMoving } from "./commands/moving.ts";
 import { declarePlugin } from "./commands/plugin.ts";
 import { declarePolicy } from "./commands/policy.ts";
@@ -31,8 +33,6 @@ import { declareTransfer } from "./commands/transfer.ts";
 import { declareTray } from "./commands/tray.ts";
 import { declareUndo } from "./commands/undo.ts";
 import { declareWorkspace } from "./commands/workspace.ts";
-import { VERSION } from "@tool-host/platform";
-import { visibleLines } from "@tool-host/protocol";
 
 const SECTIONS = {
   "On the agent's machine:": [

@@ -7,8 +7,9 @@ import { connect, createServer } from "node:net";
 import { join } from "node:path";
 import { rootCertificates } from "node:tls";
 import {
+  type CheckResult,
+  type DoctorRun,
   EnrolledAgents,
-  type Exam,
   fault,
   fileError,
   findRunningHub,
@@ -18,7 +19,6 @@ import {
   loadPlatformChecks,
   note,
   publicAddress,
-  type Remark,
   type RunningHub,
 } from "@tool-host/platform";
 import { messageOf, systemCode } from "@tool-host/protocol";
@@ -31,12 +31,12 @@ const RENEW_DAYS = 14;
 const withFlags = (added: string) => `Restart the hub with the flags that it has now, and ${added}`;
 
 /** Reads each of the hub's records, since one that is damaged keeps it from starting. */
-function countPairings(exam: Exam): number {
-  const records = recordPaths(exam.home).map((path) => exam.read(path, () => readRecord(path)));
+function countPairings(doctor: DoctorRun): number {
+  const records = recordPaths(doctor.home).map((path) => doctor.read(path, () => readRecord(path)));
   return records.filter((record) => record?.claim && !record.revocation).length;
 }
 
-async function idlePortRemark({ listen = "127.0.0.1", port }: HubSettings): Promise<Remark> {
+async function idlePortRemark({ listen = "127.0.0.1", port }: HubSettings): Promise<CheckResult> {
   const server = createServer((socket) => socket.destroy());
   try {
     await once(server.listen({ host: listen, port }), "listening");
@@ -56,7 +56,7 @@ async function idlePortRemark({ listen = "127.0.0.1", port }: HubSettings): Prom
   }
 }
 
-async function livePortRemark({ url, listen, port }: RunningHub, signal: AbortSignal): Promise<Remark> {
+async function livePortRemark({ url, listen, port }: RunningHub, signal: AbortSignal): Promise<CheckResult> {
   const socket = connect(port, new URL(url).hostname.replace(/^\[|\]$/g, ""));
   await once(socket, "connect", { signal }).finally(() => socket.on("error", () => undefined).destroy());
   return fine(`The hub listens on ${listen}, port ${port}.`);
@@ -76,7 +76,7 @@ const NEW_CERTIFICATE =
 function certificateRemark(
   { cert, key }: { cert: string; key: string },
   running: RunningHub | undefined,
-): Remark {
+): CheckResult {
   const stored = new X509Certificate(readPem(cert));
   if (!stored.checkPrivateKey(createPrivateKey(readPem(key))))
     return fault(`${key} is not the key of ${cert}.`, NEW_CERTIFICATE);
@@ -92,7 +92,7 @@ function certificateRemark(
 }
 
 /** Dials the address that invites hold. From here, a firewall in front of this machine does not show. */
-async function addressRemark(hub: RunningHub): Promise<Remark> {
+async function addressRemark(hub: RunningHub): Promise<CheckResult> {
   const { id, certificate, publicUrl } = hub;
   const url = publicAddress(hub, undefined);
   if (hub.onDemand && !listensEverywhere(hub.listen) && publicUrl === undefined)
@@ -119,15 +119,15 @@ async function addressRemark(hub: RunningHub): Promise<Remark> {
     : fine(`Invites hold ${url}, and the hub answers there.`);
 }
 
-export async function checkHub(exam: Exam): Promise<void> {
-  const file = settingsFile(exam.home);
-  const settings = exam.read(file.path, () => file.readStored())?.settings;
-  exam.read(join(hubFolder(exam.home), "agents.json"), () => new EnrolledAgents(exam.home).list());
+export async function checkHub(doctor: DoctorRun): Promise<void> {
+  const file = settingsFile(doctor.home);
+  const settings = doctor.read(file.path, () => file.readStored())?.settings;
+  doctor.read(join(hubFolder(doctor.home), "agents.json"), () => new EnrolledAgents(doctor.home).list());
   const asked: { hub?: RunningHub | null } = {};
   const restart = "If the hub is suspended, as after Ctrl-Z, resume it with fg. Otherwise restart it.";
-  await exam.check({ id: "hub.running", fix: restart }, async () => {
-    asked.hub = (await findRunningHub(exam.home)) ?? null;
-    const count = countPairings(exam);
+  await doctor.check({ id: "hub.running", fix: restart }, async () => {
+    asked.hub = (await findRunningHub(doctor.home)) ?? null;
+    const count = countPairings(doctor);
     const pairings = `${count} ${count === 1 ? "pairing" : "pairings"}`;
     if (asked.hub) return fine(`The hub runs, as process ${asked.hub.pid}, for ${pairings}.`);
     return (count > 0 ? fault : note)(`The hub is not running, and has ${pairings}.`, "tool-host hub");
@@ -135,10 +135,10 @@ export async function checkHub(exam: Exam): Promise<void> {
   const { hub } = asked;
   const tls = settings?.tls;
   await Promise.all([
-    hub && exam.check({ id: "hub.port", fix: restart }, (signal) => livePortRemark(hub, signal)),
-    hub === null && settings && exam.check({ id: "hub.port" }, () => idlePortRemark(settings)),
+    hub && doctor.check({ id: "hub.port", fix: restart }, (signal) => livePortRemark(hub, signal)),
+    hub === null && settings && doctor.check({ id: "hub.port" }, () => idlePortRemark(settings)),
     tls &&
-      exam.check({ id: "hub.tls", fix: NEW_CERTIFICATE }, () => certificateRemark(tls, hub ?? undefined)),
-    hub && exam.check({ id: "hub.address", fix: withFlags("--public-url URL") }, () => addressRemark(hub)),
+      doctor.check({ id: "hub.tls", fix: NEW_CERTIFICATE }, () => certificateRemark(tls, hub ?? undefined)),
+    hub && doctor.check({ id: "hub.address", fix: withFlags("--public-url URL") }, () => addressRemark(hub)),
   ]);
 }

@@ -1,13 +1,13 @@
 import {
   bracketed,
   findRunningHub,
-  stopRunningHub,
   hubControlPath,
   listensEverywhere,
   type Log,
   type RunningHub,
   serveLocal,
   silentLog,
+  stopRunningHub,
 } from "@tool-host/platform";
 import { deferred, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
@@ -71,7 +71,7 @@ export async function startHub({
     const hub = await ready.promise;
     const { type } = ControlRequest.parse(request);
     if (type === "reload" && services) {
-      services.switchboard.keepOnly(new Set(services.agents.list().map(({ id }) => id)));
+      services.relay.keepOnly(new Set(services.agents.list().map(({ id }) => id)));
       await services.exposure.adjust();
     }
     reply(hub.about);

@@ -14,10 +14,10 @@ import {
 import Fastify, { type FastifyInstance } from "fastify";
 import { WebSocketServer } from "ws";
 import { clientOf } from "./client-address.ts";
+import { receive } from "./handshake.ts";
 import { serveInvitePage } from "./invite-page/routes.ts";
 import { Peer } from "./peer.ts";
 import { Port } from "./port.ts";
-import { receive } from "./reception.ts";
 import type { Services } from "./services.ts";
 import type { HubSettings } from "./settings.ts";
 
@@ -69,10 +69,13 @@ function createServer(https: { cert: string; key: string } | undefined): Fastify
 export async function openListener(settings: HubSettings, services: Services): Promise<Listener> {
   const https = settings.tls && { cert: readPem(settings.tls.cert), key: readPem(settings.tls.key) };
   const app = createServer(https);
-  const { lobby, tally, exposure } = services;
+  const { pendingLogins, tally, exposure } = services;
   const clientFor = (request: IncomingMessage) => clientOf(request, settings.publicUrl !== undefined);
   app.server.on("connection", (socket: Socket) =>
-    lobby.enter(socket, (why) => https ?? (socket.bytesWritten === 0 && socket.write(FAREWELLS[why]))),
+    pendingLogins.enter(
+      socket,
+      (why) => https ?? (socket.bytesWritten === 0 && socket.write(FAREWELLS[why])),
+    ),
   );
   // `maxRequestsPerSocket` only refuses a second request, and leaves the connection open.
   app.server.prependListener("request", (_request, response) => response.setHeader("connection", "close"));
@@ -134,7 +137,7 @@ export async function openListener(settings: HubSettings, services: Services): P
         Promise.all([...peers].map((peer) => new Promise<void>((gone) => peer.onClose(gone)))),
       );
       for (const peer of peers) peer.drop();
-      lobby.clear();
+      pendingLogins.clear();
       port.dropConnections();
       await closed;
     },

@@ -7,18 +7,18 @@ import { Counter, Gauge, Registry } from "prom-client";
 import type { Services } from "./services.ts";
 
 /** Totals only: no metric names an agent, a machine or an address. */
-function measure({ agents, pairings, switchboard, lobby, tally }: Services): Registry {
+function measure({ agents, pairings, relay, pendingLogins, tally }: Services): Registry {
   const registry = new Registry();
   const about = (name: string, help: string) => ({ name, help, registers: [registry] });
   const gauge = (name: string, help: string, value: number) => new Gauge(about(name, help)).set(value);
-  const [records, lines] = [pairings.count(), switchboard.count()];
+  const [records, lines] = [pairings.count(), relay.count()];
   gauge("tool_host_hub_agents", "Enrolled agents.", agents.list().length);
   gauge("tool_host_hub_invites", "Invites that can still be claimed.", records.invites);
   gauge("tool_host_hub_pairings", "Pairings that are not revoked.", records.pairings);
   gauge("tool_host_hub_hosts_online", "Pairings whose host is connected.", lines.online);
   gauge("tool_host_hub_twins", "Pairings whose keys two live hosts hold.", lines.twins);
   gauge("tool_host_hub_relays", "Open connections between an agent and a host.", lines.relays);
-  gauge("tool_host_hub_strangers", "Connections that have not logged in.", lobby.size);
+  gauge("tool_host_hub_strangers", "Connections that have not logged in.", pendingLogins.size);
   new Counter(about("tool_host_hub_relayed_bytes_total", "Bytes relayed, both ways.")).inc(lines.bytes);
   const requests = new Counter({
     ...about("tool_host_hub_requests_total", "Requests, by type and by ok or error code."),

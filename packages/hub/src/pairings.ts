@@ -2,10 +2,10 @@ import type { EnrolledAgents } from "@tool-host/platform";
 import {
   hashToken,
   HUB_LIMITS,
-  pastLimit,
   type HubReply,
   type HubRequest,
   idOf,
+  pastLimit,
   type PublicKeys,
   type Revocation,
   revokes,
@@ -13,7 +13,7 @@ import {
   sameKeys,
   ToolHostError,
 } from "@tool-host/protocol";
-import type { Guesses } from "./guesses.ts";
+import type { InviteRateLimiter } from "./invite-rate-limiter.ts";
 import type { PairingRecord, Records } from "./records.ts";
 
 type Request<T> = Extract<HubRequest, { type: T }>;
@@ -32,7 +32,7 @@ export class Pairings {
   constructor(
     private readonly records: Records,
     private readonly agents: EnrolledAgents,
-    private readonly guesses: Guesses,
+    private readonly inviteLimiter: InviteRateLimiter,
     private readonly now: () => number,
   ) {}
 
@@ -57,10 +57,10 @@ export class Pairings {
 
   /** The invite, if it can still be claimed. Looking does not spend it. */
   unspent(inviteId: string, client: string): PairingRecord {
-    this.guesses.check(client);
+    this.inviteLimiter.check(client);
     const record = this.records.invite(inviteId);
     if (!record || !this.agents.has(record.inviter.keys)) {
-      this.guesses.missed(client);
+      this.inviteLimiter.missed(client);
       throw invalid("has expired or is not known to the hub");
     }
     if (record.claim) throw invalid("has already been used");
@@ -74,7 +74,7 @@ export class Pairings {
     if (this.records.invite(inviteId)?.claim?.box === claim.box) return;
     const record = this.unspent(inviteId, client);
     if (record.tokenHash !== hashToken(token) || this.records.pairing(claim.pairingId)) {
-      this.guesses.missed(client);
+      this.inviteLimiter.missed(client);
       throw new ToolHostError(
         "InviteInvalid",
         "The secret in this invite link is wrong. Copy the link again.",

@@ -21,14 +21,14 @@ export interface Caller {
   agentId?: string;
 }
 
-/** Gives the reply, or undefined when the switchboard has taken the socket over. */
+/** Gives the reply, or undefined when the relay has taken the socket over. */
 export function dispatch(
   request: HubRequest,
   caller: Caller,
   peer: Peer,
   services: Services,
 ): object | undefined | Promise<object> {
-  const { pairings, switchboard, exposure } = services;
+  const { pairings, relay, exposure } = services;
   switch (request.type) {
     case "hello":
       return {};
@@ -40,8 +40,8 @@ export function dispatch(
       pairings.claim(request, caller.client);
       return {};
     case "revoke":
-      pairings.revoke(request.revocation, switchboard.isAway(request.revocation.pairingId));
-      switchboard.revoke(request.revocation);
+      pairings.revoke(request.revocation, relay.isAway(request.revocation.pairingId));
+      relay.revoke(request.revocation);
       exposure.review();
       return {};
     case "enroll":
@@ -50,7 +50,7 @@ export function dispatch(
       return invite(request, caller, services);
     case "sync": {
       const { pairingIds, ...news } = pairings.news(caller.agent(), request.inviteIds);
-      return { ...news, online: pairingIds.flatMap((pairingId) => switchboard.presenceOf(pairingId) ?? []) };
+      return { ...news, online: pairingIds.flatMap((pairingId) => relay.presenceOf(pairingId) ?? []) };
     }
     case "forget":
       pairings.forget(caller.agent(), request.pairingIds);
@@ -70,9 +70,9 @@ export function dispatch(
       }
       if (revocation) return { revocation };
       const line = { pairingId, agentId: idOf(inviter.keys) };
-      if (request.type === "dial") switchboard.dial(line, peer);
-      else if (request.type === "answer") switchboard.answer(pairingId, request.ticket, peer);
-      else switchboard.listen(line, peer, request);
+      if (request.type === "dial") relay.dial(line, peer);
+      else if (request.type === "answer") relay.answer(pairingId, request.ticket, peer);
+      else relay.listen(line, peer, request);
       return undefined;
     }
   }

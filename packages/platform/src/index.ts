@@ -5,7 +5,7 @@ export * from "./credentials.ts";
 export * from "./desktop.ts";
 export * from "./disk-reserve.ts";
 export * from "./enrolled-agents.ts";
-export * from "./exam.ts";
+export * from "./doctor.ts";
 export * from "./file-errors.ts";
 export * from "./home.ts";
 export * from "./hub-starter.ts";

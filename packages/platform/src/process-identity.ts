@@ -1,6 +1,6 @@
+import { createHash } from "node:crypto";
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
-import { createHash } from "node:crypto";
 import { systemCode } from "@tool-host/protocol";
 
 function attempt(read: () => string): string {

@@ -1,9 +1,9 @@
 import {
+  getNodeValue,
+  type Node,
   type ParseError,
   parseTree,
   printParseErrorCode,
-  getNodeValue,
-  type Node,
   visit,
 } from "jsonc-parser";
 

@@ -3,11 +3,11 @@ import { hasDesktop, type LocalServer, type Log, openWithDesktop } from "@tool-h
 import { deferred, hasCode, messageOf, ToolHostError } from "@tool-host/protocol";
 import type { Controls } from "./controls.ts";
 import { claimInstance, type Entrance, type Launch } from "./instance.ts";
-import { Outlook } from "./owner/outlook.ts";
+import { StatusModel } from "./owner/status-model.ts";
 import { startTray, type Tray } from "./tray/index.ts";
 import { actionsOf } from "./window/actions.ts";
+import { WindowOpener } from "./window/opener.ts";
 import { serveWindow, type WindowServer } from "./window/server.ts";
-import { Summons } from "./window/summons.ts";
 
 async function startHost(state: HostState, log: Log, onChange: () => void): Promise<Host> {
   try {
@@ -28,12 +28,12 @@ export class Satellite implements Controls {
   /** Settles when everything has stopped. */
   readonly ended = this.done.promise;
 
-  private readonly outlook: Outlook;
+  private readonly model: StatusModel;
   private readonly window: Promise<WindowServer>;
   private tray: ReturnType<typeof startTray> | undefined;
   /** The same two, once they are there. */
   private readonly faces: { window?: WindowServer; tray?: Tray } = {};
-  private readonly summons: Summons;
+  private readonly opener: WindowOpener;
   private quitting: Promise<void> | undefined;
 
   /** Undefined if another satellite runs on this state. */
@@ -43,10 +43,10 @@ export class Satellite implements Controls {
     if (!instance) return undefined;
     let satellite: Satellite | undefined;
     try {
-      const host = await startHost(state, await openLog(), () => void satellite?.outlook.refresh());
+      const host = await startHost(state, await openLog(), () => void satellite?.model.refresh());
       satellite = new Satellite(state, host, instance);
       const { faces } = satellite;
-      [faces.window] = await Promise.all([satellite.window, satellite.outlook.refresh()]);
+      [faces.window] = await Promise.all([satellite.window, satellite.model.refresh()]);
       satellite.tray = startTray(satellite).then((tray) => (faces.tray = tray));
       ready.resolve(satellite);
       return satellite;
@@ -63,10 +63,10 @@ export class Satellite implements Controls {
     private readonly instance: LocalServer,
   ) {
     const isSeen = () => this.faces.window?.isOnScreen === true || this.faces.tray?.hasIcon === true;
-    this.outlook = new Outlook(state, host, isSeen);
-    this.summons = new Summons(isSeen, () => hasDesktop() && void this.show());
-    this.outlook.onChange(() => this.summons.see(this.glance().approvals.map(({ id }) => id)));
-    this.window = serveWindow(actionsOf(state, this.outlook, this), () => this.outlook.refresh()).then(
+    this.model = new StatusModel(state, host, isSeen);
+    this.opener = new WindowOpener(isSeen, () => hasDesktop() && void this.show());
+    this.model.onChange(() => this.opener.see(this.glance().approvals.map(({ id }) => id)));
+    this.window = serveWindow(actionsOf(state, this.model, this), () => this.model.refresh()).then(
       (window) => {
         state.ownPorts.add(Number(new URL(window.url).port));
         return window;
@@ -80,7 +80,7 @@ export class Satellite implements Controls {
       throw new ToolHostError("FileInUse", "The satellite is stopping. Start it again in a moment.");
     const window = await this.window;
     try {
-      if (link !== undefined) await this.outlook.consent.examine(link).finally(() => this.outlook.refresh());
+      if (link !== undefined) await this.model.consent.examine(link).finally(() => this.model.refresh());
     } catch (error) {
       if (open) await this.show("invite");
       throw error;
@@ -89,11 +89,11 @@ export class Satellite implements Controls {
   }
 
   glance() {
-    return this.outlook.glance();
+    return this.model.glance();
   }
 
   onChange(listener: () => void): () => void {
-    return this.outlook.onChange(listener);
+    return this.model.onChange(listener);
   }
 
   async openWindow(at?: "invite" | { revoke: string }): Promise<void> {
@@ -125,8 +125,8 @@ export class Satellite implements Controls {
   }
 
   private async stop(): Promise<void> {
-    this.outlook.close();
-    this.summons.close();
+    this.model.close();
+    this.opener.close();
     const faces = [this.window, this.tray].map(async (face) => (await face)?.close());
     // The socket goes last, so that the next satellite does not find this one's host still there.
     await Promise.all([this.host.close(), Promise.allSettled(faces)]).finally(() => this.instance.close());

@@ -61,7 +61,7 @@ export interface Invitation {
   replaces?: string[];
 }
 
-export interface Deed {
+export interface ActivityEntry {
   key: string;
   time: string;
   agent?: string;
@@ -169,7 +169,7 @@ export interface View extends Pick<Glance, "state" | "paused" | "visitors"> {
   /** Those that the owner has approved. */
   plugins: (PluginView & { agent: string })[];
   /** Newest first. */
-  history: Deed[];
+  history: ActivityEntry[];
   visits: VisitView[];
 }
 

@@ -1,13 +1,5 @@
-export {
-  exactOf,
-  isLive,
-  DECISIONS,
-  MODES,
-  PLUGIN_QUESTION,
-  Rule,
-  ruleWarning,
-  type Waiting,
-} from "@tool-host/tools";
+export { exactOf, isLive, DECISIONS, MODES, Rule, ruleWarning, type Waiting } from "@tool-host/core";
+export { PLUGIN_QUESTION } from "@tool-host/capabilities/plugins";
 export type { AuditEntry } from "./audit/entry.ts";
 export { auditEntries, readAudit, verifyAudit } from "./audit/reading.ts";
 export { disconnect, type HostOverview, hostStatus, pause, resume, tellHost } from "./owner/control.ts";
@@ -28,24 +20,29 @@ export {
 } from "./owner/rules.ts";
 export { addWorkspace, isVast, removeWorkspace, toWorkspace } from "./owner/workspaces.ts";
 export { Host } from "./serving/host.ts";
-export type { Change, Changes } from "./snapshots/undo/changes.ts";
+export type { Change, Changes } from "../../snapshots/src/undo/changes.ts";
 export type {
   KeptVersion,
   Outcome as UndoOutcome,
   Preview as UndoPreview,
   Undoing,
-} from "./snapshots/undo/undoing.ts";
-export type { Folder as SnapshotFolder } from "./snapshots/choose.ts";
-export type { LeftOut } from "./snapshots/owner.ts";
-export { type Restore, Shelf, type Snapshot, type Visit } from "./snapshots/store/catalog.ts";
+} from "../../snapshots/src/undo/undoing.ts";
+export type { Folder as SnapshotFolder } from "../../snapshots/src/choose.ts";
+export type { LeftOut } from "../../snapshots/src/owner.ts";
+export {
+  type Restore,
+  SnapshotDirectory,
+  type Snapshot,
+  type Visit,
+} from "../../snapshots/src/store/catalog.ts";
 export { HostState } from "./state/host-state.ts";
 export { type Approver, APPROVERS, type Pairing } from "./state/pairing.ts";
 export { readPolicyFile } from "./owner/policy-file.ts";
 export { remarksOn } from "./owner/rule-remarks.ts";
 
-export const loadSnapshots = () => import("./snapshots/index.ts");
+export const loadSnapshots = () => import("../../snapshots/src/index.ts");
 
 /** The checks that `doctor` makes of a host. */
 export const loadHostChecks = () => import("./checks/index.ts");
 
-export const loadSnapshotStore = () => import("./snapshots/store/store.ts");
+export const loadSnapshotStore = () => import("../../snapshots/src/store/store.ts");

@@ -1,11 +1,11 @@
+import { modelName } from "@tool-host/core";
 import type { Log } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
-import { modelName } from "@tool-host/tools";
 import type { AgentProcess } from "../agent.ts";
 import type { HookCall, ToolInfo } from "../interface.ts";
 import { KeptCalls } from "../long-calls/kept-calls.ts";
 import { digestOf } from "../long-calls/tool-request.ts";
-import type { PersonDesk } from "../person-desk.ts";
+import type { PersonQueue } from "../person-approvals.ts";
 import { parsePlace } from "../remote/remotes.ts";
 import { toolSearch } from "../tools/tool-search.ts";
 import { type CallMarks, notKept } from "./call-marks.ts";
@@ -21,7 +21,7 @@ const MAX_RESULTS = 256;
 export interface Services {
   keys: ApiKeys;
   marks: CallMarks;
-  desk: PersonDesk;
+  queue: PersonQueue;
   log: Log;
   /** Where a new conversation's calls go. */
   route: string | null;
@@ -31,7 +31,7 @@ export interface Services {
 export class Account {
   readonly conversations: Conversations;
   readonly tasks = new KeptCalls<Task>(MAX_RESULTS);
-  readonly desk: PersonDesk;
+  readonly queue: PersonQueue;
   /** Where it has started jobs, by machine. */
   readonly jobSites = new Map<string, JobSite>();
   /** Resolves when its tools are known. */
@@ -45,9 +45,9 @@ export class Account {
   constructor(
     readonly key: ApiKey,
     readonly agent: AgentProcess,
-    { keys, marks, desk, log, route }: Services,
+    { keys, marks, queue, log, route }: Services,
   ) {
-    this.desk = desk;
+    this.queue = queue;
     this.marks = marks;
     if (key.groups.includes("exec")) agent.registerHook({ before: (call) => this.noteJob(call, keys) });
     this.conversations = new Conversations(agent, key, route, log);
@@ -112,7 +112,7 @@ export class Account {
   private begin(request: CallRequest): Task {
     const { talk } = this.conversations.get(request.conversationId);
     this.conversations.refuseIfFull();
-    const task = new Task(request, talk, this.desk, this.key.approver);
+    const task = new Task(request, talk, this.queue, this.key.approver);
     this.tasks.keep(task);
     return task;
   }

@@ -1,5 +1,5 @@
-import { onAbort, randomId, type Result, toFailure } from "@tool-host/protocol";
 import type { Log } from "@tool-host/platform";
+import { onAbort, randomId, type Result, toFailure } from "@tool-host/protocol";
 import type { AgentProcess } from "../agent.ts";
 import type { CallOptions } from "../interface.ts";
 import type { Router } from "../router.ts";

@@ -1,5 +1,6 @@
+import { JOBS_TOOL } from "@tool-host/capabilities/jobs";
 import { JobInfo, messageOf, type Result, ToolHostError } from "@tool-host/protocol";
-import { JOBS_TOOL, JobStore } from "@tool-host/tools";
+import { JobStore } from "@tool-host/system";
 import * as z from "zod";
 import { AgentProcess } from "../agent.ts";
 import type { AgentState } from "../machines/agent-state.ts";

@@ -18,8 +18,8 @@ const MAX_SUBSCRIPTIONS = 64;
 
 const serving = new WeakMap<Held, Serve>();
 
-const serversFor = ({ agent, desk, key }: Account, { talk }: Held) =>
-  mcpServerFactory(agent, talk, desk, { forms: key.approver });
+const serversFor = ({ agent, queue, key }: Account, { talk }: Held) =>
+  mcpServerFactory(agent, talk, queue, { forms: key.approver });
 
 /** The 2026-07-28 revision has no sessions, so all its clients of one key share a conversation. */
 function sessionless(account: Account): Held {

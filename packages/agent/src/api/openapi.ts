@@ -1,5 +1,5 @@
+import { inputSchemaOf, isRecord, propertiesOf } from "@tool-host/core";
 import { VERSION } from "@tool-host/platform";
-import { inputSchemaOf, isRecord, propertiesOf } from "@tool-host/tools";
 import type * as z from "zod";
 import { type Route, ROUTES } from "./routes.ts";
 import { REPLIES } from "./schemas.ts";

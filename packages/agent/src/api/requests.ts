@@ -1,5 +1,5 @@
+import { inputSchemaOf, propertiesOf } from "@tool-host/core";
 import { messageOf, suggest, ToolHostError } from "@tool-host/protocol";
-import { inputSchemaOf, propertiesOf } from "@tool-host/tools";
 import type { FastifyInstance } from "fastify";
 import type * as z from "zod";
 import { Refusal } from "./refusal.ts";

@@ -5,7 +5,7 @@ import { messageOf, systemCode, ToolHostError } from "@tool-host/protocol";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import { AgentProcess } from "../agent.ts";
 import type { AgentOptions } from "../interface.ts";
-import { openPersonDesk, type PersonDesk } from "../person-desk.ts";
+import { openPersonQueue, type PersonQueue } from "../person-approvals.ts";
 import type { Account } from "./account.ts";
 import { Accounts } from "./accounts.ts";
 import { admissionFor, refuseWebPages } from "./admission.ts";
@@ -78,14 +78,14 @@ function addRoutes(app: FastifyInstance, accountOf: (request: FastifyRequest) =>
 }
 
 /** The server may be all that its person is looking at. */
-function announcing(desk: PersonDesk, notify: (notice: string) => void): PersonDesk {
-  const ask = desk.ask;
-  desk.ask = (request, context) => {
-    if (!desk.isWatched)
+function announcing(queue: PersonQueue, notify: (notice: string) => void): PersonQueue {
+  const ask = queue.ask;
+  queue.ask = (request, context) => {
+    if (!queue.isWatched)
       notify(`A call of ${request.tool} waits for you. See it with tool-host approvals watch.`);
     return ask(request, context);
   };
-  return desk;
+  return queue;
 }
 
 /** Serves the HTTP API until it is closed. It only wires the parts together. */
@@ -108,9 +108,9 @@ export async function startApi(options: ApiOptions): Promise<{ url: string; clos
   if (keys.live().length === 0)
     state.notify("There is no key yet. Make one with tool-host api key create NAME.");
 
-  const desk = announcing(await openPersonDesk(state), state.notify);
+  const queue = announcing(await openPersonQueue(state), state.notify);
   const marks = new CallMarks(join(state.folder, "api-calls"));
-  const accounts = new Accounts(state, newAgent, { keys, marks, desk, log, route });
+  const accounts = new Accounts(state, newAgent, { keys, marks, queue, log, route });
   const refuse = (error: unknown, request: FastifyRequest, reply: FastifyReply) => {
     const { status, code, headers, body } = toRefusal(error);
     if (status === 500 && !reply.raw.closed) log.warn({ cause: messageOf(error) }, "a request failed");
@@ -141,7 +141,7 @@ export async function startApi(options: ApiOptions): Promise<{ url: string; clos
   const close = async () => {
     clearInterval(sweeping);
     await app.close();
-    await Promise.all([accounts.close(), desk.close()]);
+    await Promise.all([accounts.close(), queue.close()]);
   };
   try {
     await app.listen({ host: listen, port });

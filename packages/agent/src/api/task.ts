@@ -1,13 +1,13 @@
 import { Changes, type Result, toFailure, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
-import { askAtDesk, OpenCall, type Question } from "../long-calls/open-call.ts";
-import type { PersonDesk } from "../person-desk.ts";
+import { askInQueue, OpenCall, type Question } from "../long-calls/open-call.ts";
+import type { PersonQueue } from "../person-approvals.ts";
 import type { Router } from "../router.ts";
 import type { CallRequest } from "./schemas.ts";
 
 /** One call, which outlives the request that began it. */
 export class Task extends OpenCall {
   readonly conversationId: string;
-  /** The questions that wait at the desk, by id. */
+  /** The questions that wait at the queue, by id. */
   private readonly questions = new Map<string, Question>();
   private readonly news = new Changes();
   /** It waits for a person, and no answer to a request has said so yet. */
@@ -16,7 +16,7 @@ export class Task extends OpenCall {
   constructor(
     { tool, input, conversationId }: CallRequest,
     talk: Router,
-    private readonly desk: PersonDesk,
+    private readonly queue: PersonQueue,
     /** Whether the caller may see and answer its questions. */
     private readonly forApprover: boolean,
   ) {
@@ -67,7 +67,7 @@ export class Task extends OpenCall {
       for (const question of this.unasked) {
         this.unasked.delete(question);
         this.questions.set(question.request.id, question);
-        void askAtDesk(this.desk, this, question).then(() => this.questions.delete(question.request.id));
+        void askInQueue(this.queue, this, question).then(() => this.questions.delete(question.request.id));
       }
       await this.changed();
     }

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type Exam, fault, fine, loadPlatformChecks, note, type Remark } from "@tool-host/platform";
+import { type CheckResult, type DoctorRun, fault, fine, loadPlatformChecks, note } from "@tool-host/platform";
 import { ApiKeys } from "../api/keys.ts";
 import { AgentState } from "../machines/agent-state.ts";
 import { Skills } from "../skills/skills.ts";
@@ -8,29 +8,29 @@ import { checkMcpServers } from "./mcp-servers.ts";
 import { checkPlugins } from "./plugins.ts";
 import { checkProviders } from "./providers.ts";
 
-async function skillRemarks(state: AgentState): Promise<Remark[]> {
+async function skillRemarks(state: AgentState): Promise<CheckResult[]> {
   if (state.config.problem() !== undefined) return [];
-  const shelves = new Skills(state, undefined);
-  const { skills, problems } = await shelves.find();
+  const sources = new Skills(state, undefined);
+  const { skills, problems } = await sources.find();
   const fix = "Correct it, and see that it shows in: tool-host skill list";
   return [
     ...(skills.length > 0 ? [fine(`Skills that can be read: ${skills.length}.`)] : []),
     ...problems.map(({ path, problem }) => fault(`${path} is left out: ${problem}`, fix)),
-    ...shelves.misplaced().map(({ path, problem }) => note(`${path} is not read: ${problem}`, fix)),
+    ...sources.misplaced().map(({ path, problem }) => note(`${path} is not read: ${problem}`, fix)),
   ];
 }
 
-export async function checkAgent(exam: Exam): Promise<void> {
-  const state = new AgentState(exam.home, () => undefined);
-  exam.read(join(state.folder, "api-keys.json"), () => new ApiKeys(state).all());
-  const stored = exam.read(state.machines.path, () => state.machines.read());
+export async function checkAgent(doctor: DoctorRun): Promise<void> {
+  const state = new AgentState(doctor.home, () => undefined);
+  doctor.read(join(state.folder, "api-keys.json"), () => new ApiKeys(state).all());
+  const stored = doctor.read(state.machines.path, () => state.machines.read());
   const names = ["identity", ...(stored?.invites ?? []).map(({ id }) => id)];
-  const keys = (await loadPlatformChecks()).checkKeys(exam, "agent", names);
+  const keys = (await loadPlatformChecks()).checkKeys(doctor, "agent", names);
   await Promise.all([
-    keys.then((secrets) => checkMachines(exam, state, stored, secrets)),
-    keys.then((secrets) => checkPlugins(exam, state, secrets !== undefined)),
-    keys.then((secrets) => checkMcpServers(exam, state, secrets !== undefined)),
-    checkProviders(exam, state),
-    exam.check({ id: "skill" }, () => skillRemarks(state)),
+    keys.then((secrets) => checkMachines(doctor, state, stored, secrets)),
+    keys.then((secrets) => checkPlugins(doctor, state, secrets !== undefined)),
+    keys.then((secrets) => checkMcpServers(doctor, state, secrets !== undefined)),
+    checkProviders(doctor, state),
+    doctor.check({ id: "skill" }, () => skillRemarks(state)),
   ]);
 }

@@ -1,12 +1,12 @@
 import {
+  type CheckResult,
+  type DoctorRun,
   EnrolledAgents,
-  type Exam,
   fault,
   findRunningHub,
   fine,
   loadPlatformChecks,
   note,
-  type Remark,
 } from "@tool-host/platform";
 import { hasCode, type HubReply, Identity, openClaim, TWIN_FIX, within } from "@tool-host/protocol";
 import { type AgentState, KEY_MISSING, type StoredMachines } from "../machines/agent-state.ts";
@@ -26,7 +26,7 @@ interface Agent {
 }
 
 /** Why this machine's own hub cannot be asked as things are. Any other command would start it, or enrol the agent. */
-async function ownHubObstacle({ state: { home }, identity }: Agent): Promise<Remark | undefined> {
+async function ownHubObstacle({ state: { home }, identity }: Agent): Promise<CheckResult | undefined> {
   if (!(await findRunningHub(home)))
     return fault("No pairing on this machine's hub can be tried, since it is not running.", "tool-host hub");
   if (new EnrolledAgents(home).has(identity.keys)) return undefined;
@@ -34,12 +34,16 @@ async function ownHubObstacle({ state: { home }, identity }: Agent): Promise<Rem
 }
 
 /** What a hub knows of this agent's machines, if it tells. */
-async function ask(exam: Exam, agent: Agent, hub: string | undefined): Promise<HubReply<"sync"> | undefined> {
+async function ask(
+  doctor: DoctorRun,
+  agent: Agent,
+  hub: string | undefined,
+): Promise<HubReply<"sync"> | undefined> {
   const { access, stored, state } = agent;
   const subject = state.hubs.read().hubs.find(({ id }) => id === hub)?.url ?? hub ?? "local";
   const told: { news?: HubReply<"sync"> } = {};
   const fix = "Run tool-host doctor on the hub's machine. If it has moved: tool-host hub use URL";
-  await exam.check({ id: "hub.reach", subject, fix }, async (signal) => {
+  await doctor.check({ id: "hub.reach", subject, fix }, async (signal) => {
     const remarks =
       hub === undefined
         ? [(await ownHubObstacle(agent)) ?? []].flat()
@@ -73,8 +77,8 @@ async function newcomers(
   return joined;
 }
 
-async function checkThrough(exam: Exam, agent: Agent, hub: string | undefined): Promise<number> {
-  const news = await ask(exam, agent, hub);
+async function checkThrough(doctor: DoctorRun, agent: Agent, hub: string | undefined): Promise<number> {
+  const news = await ask(doctor, agent, hub);
   if (!news) return Infinity;
   const machines = [
     ...agent.stored.machines.filter((each) => each.hub === hub),
@@ -85,11 +89,12 @@ async function checkThrough(exam: Exam, agent: Agent, hub: string | undefined): 
   const lane = async () => {
     for (const machine of waiting) {
       const subject = machine.name;
-      await exam.check({ id: "pairing", subject, seconds: MACHINE_SECONDS, fix: ON_THAT_MACHINE }, (signal) =>
-        roundTrip(exam, agent, machine, signal),
+      await doctor.check(
+        { id: "pairing", subject, seconds: MACHINE_SECONDS, fix: ON_THAT_MACHINE },
+        (signal) => roundTrip(doctor, agent, machine, signal),
       );
       if (twins.has(machine.pairingId))
-        await exam.check({ id: "pairing.twin", subject }, () =>
+        await doctor.check({ id: "pairing.twin", subject }, () =>
           fault("Two live copies of it hold the same keys.", TWIN_FIX),
         );
     }
@@ -100,12 +105,12 @@ async function checkThrough(exam: Exam, agent: Agent, hub: string | undefined): 
 
 /** Tries each hub in use, and each machine end to end. `stored` or `secrets` is undefined if it cannot be read. */
 export async function checkMachines(
-  exam: Exam,
+  doctor: DoctorRun,
   state: AgentState,
   stored: StoredMachines | undefined,
   secrets: Map<string, string> | undefined,
 ): Promise<void> {
-  const hubs = exam.read(state.hubs.path, () => state.hubs.read());
+  const hubs = doctor.read(state.hubs.path, () => state.hubs.read());
   if (!stored || !secrets || !hubs) return;
   const used = new Set(stored.machines.map(({ hub }) => hub));
   if (hubs.current !== undefined) used.add(hubs.current);
@@ -117,7 +122,7 @@ export async function checkMachines(
 
   const secret = secrets.get("identity");
   if (secret === undefined && state.restingOnKey().length > 0) {
-    await exam.check({ id: "credentials", subject: "agent" }, () => fault(KEY_MISSING, state.keyFix));
+    await doctor.check({ id: "credentials", subject: "agent" }, () => fault(KEY_MISSING, state.keyFix));
     return;
   }
   const agent = secret && {
@@ -127,9 +132,9 @@ export async function checkMachines(
     access: new HubAccess(state),
     identity: new Identity(secret),
   };
-  const counts = agent ? await Promise.all([...used].map((hub) => checkThrough(exam, agent, hub))) : [];
+  const counts = agent ? await Promise.all([...used].map((hub) => checkThrough(doctor, agent, hub))) : [];
   if (counts.every((count) => count === 0))
-    await exam.check({ id: "pairing", subject: "agent" }, () =>
+    await doctor.check({ id: "pairing", subject: "agent" }, () =>
       note("No machine is known to be paired with this agent.", "tool-host invite"),
     );
 }

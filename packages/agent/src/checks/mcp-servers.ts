@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { type Exam, fault, fine, note, type Remark } from "@tool-host/platform";
+import { type CheckResult, type DoctorRun, fault, fine, note } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
-import { commandEnvironment, loadToolChecks } from "@tool-host/tools";
+import { commandEnvironment, loadToolChecks } from "@tool-host/system";
 import type { AgentState } from "../machines/agent-state.ts";
 import { type Definition, filledIn } from "../mcp-servers/definition.ts";
 import { type Listed, ServerList } from "../mcp-servers/server-list.ts";
@@ -12,7 +12,10 @@ import { type Listed, ServerList } from "../mcp-servers/server-list.ts";
 const SECONDS = 20;
 
 /** All that a server is given and might repeat. Any argument may be a key, unless it is a flag or a file. */
-async function givenTo({ config }: Exam, { endpoint, values, filled = {} }: Definition): Promise<string[]> {
+async function givenTo(
+  { config }: DoctorRun,
+  { endpoint, values, filled = {} }: Definition,
+): Promise<string[]> {
   const own = [...Object.values(values), ...Object.values(filled)];
   if (endpoint.type !== "stdio") {
     const url = URL.parse(endpoint.url);
@@ -29,19 +32,23 @@ async function givenTo({ config }: Exam, { endpoint, values, filled = {} }: Defi
   ];
 }
 
-async function remarkOn(exam: Exam, definition: Definition, closed: AbortSignal): Promise<Remark> {
+async function remarkOn(
+  doctor: DoctorRun,
+  definition: Definition,
+  closed: AbortSignal,
+): Promise<CheckResult> {
   const { name } = definition;
-  const [{ Server }, { withTrialScope }] = await Promise.all([
+  const [{ Server }, { withTrialLease }] = await Promise.all([
     import("../mcp-servers/server.ts"),
     loadToolChecks(),
   ]);
   // Doctor has no workspace, and whatever folder it is run in may hold code that nobody trusts.
   if (/\$\{(env:)?workspaceFolder\b/.test(JSON.stringify(definition)))
     return note("It was not tried, since it needs a workspace.", "In one: tool-host mcp-server list --check");
-  const given = await givenTo(exam, filledIn(definition, { ...process.env, userHome: homedir() }));
-  return withTrialScope(exam, closed, async (scope) => {
+  const given = await givenTo(doctor, filledIn(definition, { ...process.env, userHome: homedir() }));
+  return withTrialLease(doctor, closed, async (lease) => {
     const around = {
-      scope,
+      lease,
       workspace: undefined,
       closed,
       register: () => () => undefined,
@@ -54,7 +61,7 @@ async function remarkOn(exam: Exam, definition: Definition, closed: AbortSignal)
         `It answers, and offers ${server.tools.length} ${server.tools.length === 1 ? "tool" : "tools"}.`,
       );
     } catch (error) {
-      return fault(`It cannot be used: ${exam.quote(messageOf(error), given)}`, fixFor(name));
+      return fault(`It cannot be used: ${doctor.quote(messageOf(error), given)}`, fixFor(name));
     } finally {
       await server.close();
     }
@@ -65,17 +72,21 @@ const fixFor = (name: string) =>
   `Try it at length with tool-host mcp-server list --check, or drop it: tool-host mcp-server remove ${name}`;
 
 /** Starts or dials each server that the person has added, and lists its tools. It calls none. */
-export async function checkMcpServers(exam: Exam, state: AgentState, hasSecrets: boolean): Promise<void> {
+export async function checkMcpServers(
+  doctor: DoctorRun,
+  state: AgentState,
+  hasSecrets: boolean,
+): Promise<void> {
   const list = new ServerList(state);
   const checkOne = (listed: Listed) =>
-    exam.check(
+    doctor.check(
       { id: "mcp-server", subject: listed.name, seconds: SECONDS, fix: fixFor(listed.name) },
       async (signal) =>
         hasSecrets || Object.keys(listed.credentials).length === 0
-          ? remarkOn(exam, await list.definitionOf(listed), signal)
+          ? remarkOn(doctor, await list.definitionOf(listed), signal)
           : note("It was not tried, since its secrets cannot be read."),
     );
   await Promise.all(
-    (exam.read(join(state.folder, "mcp-servers.json"), () => list.all()) ?? []).map(checkOne),
+    (doctor.read(join(state.folder, "mcp-servers.json"), () => list.all()) ?? []).map(checkOne),
   );
 }

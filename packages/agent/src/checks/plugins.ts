@@ -1,11 +1,12 @@
 import { join } from "node:path";
-import { type Exam, fault, fine, type Remark } from "@tool-host/platform";
+import { listPlugin, MANIFEST_FILE } from "@tool-host/capabilities/plugins";
+import { posixLine } from "@tool-host/core";
+import { type CheckResult, type DoctorRun, fault, fine } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
-import { listPlugin, MANIFEST_FILE, posixLine } from "@tool-host/tools";
 import type { AgentState } from "../machines/agent-state.ts";
 import { type Added, AddedPlugins, readManifest, uninstalledIn } from "../plugins/added.ts";
 
-function remarkOn({ config }: Exam, { name, path }: Added): Remark {
+function remarkOn({ config }: DoctorRun, { name, path }: Added): CheckResult {
   const forget = posixLine(["tool-host", "plugin", "remove", name]);
   try {
     const { manifest } = readManifest(path);
@@ -24,13 +25,13 @@ function remarkOn({ config }: Exam, { name, path }: Added): Remark {
 }
 
 /** Looks at each plugin's files and secrets. It runs none of their code. */
-export async function checkPlugins(exam: Exam, state: AgentState, hasSecrets: boolean): Promise<void> {
+export async function checkPlugins(doctor: DoctorRun, state: AgentState, hasSecrets: boolean): Promise<void> {
   const plugins = new AddedPlugins(state);
-  const checks = (exam.read(plugins.file.path, () => plugins.list()) ?? []).map((added) => {
+  const checks = (doctor.read(plugins.file.path, () => plugins.list()) ?? []).map((added) => {
     const fix = posixLine(["tool-host", "plugin", "set", added.name, "KEY"]);
-    return exam.check({ id: "plugin", subject: added.name, fix }, async () => {
+    return doctor.check({ id: "plugin", subject: added.name, fix }, async () => {
       if (hasSecrets) await plugins.settingsOf(added);
-      return remarkOn(exam, added);
+      return remarkOn(doctor, added);
     });
   });
   await Promise.all(checks);

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type Exam, fault, fine, note, type Remark } from "@tool-host/platform";
+import { type CheckResult, type DoctorRun, fault, fine, note } from "@tool-host/platform";
 import { bypassProxy, hasCode, messageOf, systemCode } from "@tool-host/protocol";
 import type { AgentState } from "../machines/agent-state.ts";
 import { type ListedProvider, Providers } from "../providers/providers.ts";
@@ -12,7 +12,11 @@ const causeOf = (error: unknown): string =>
     : (systemCode(error) ?? messageOf(error));
 
 /** Asks for the list of models, which costs nothing. A refusal's text is not shown, since it may repeat the key. */
-async function remarkOn(provider: ListedProvider, key: string | undefined, model: string): Promise<Remark> {
+async function remarkOn(
+  provider: ListedProvider,
+  key: string | undefined,
+  model: string,
+): Promise<CheckResult> {
   const { name, baseUrl, keyEnv, source } = provider;
   const endpoint = new (await import("../providers/endpoint.ts")).Endpoint(provider, key, ANSWER_MS);
   const { origin } = new URL(baseUrl);
@@ -42,13 +46,13 @@ async function remarkOn(provider: ListedProvider, key: string | undefined, model
   }
 }
 
-async function tryProvider(exam: Exam, providers: Providers, name: string, model?: string) {
+async function tryProvider(doctor: DoctorRun, providers: Providers, name: string, model?: string) {
   const provider = providers.get(name);
   if (provider.source === "default" && model === undefined) return undefined;
-  let remark: Remark;
+  let remark: CheckResult;
   try {
     const key = providers.keyOf(provider);
-    if (key !== undefined) exam.hide(key);
+    if (key !== undefined) doctor.hide(key);
     remark = await remarkOn(provider, key, model ?? "");
   } catch (error) {
     const isKey = hasCode(error, "AuthenticationFailed");
@@ -60,21 +64,21 @@ async function tryProvider(exam: Exam, providers: Providers, name: string, model
   return isUnused && remark.level === "problem" ? { ...remark, level: "note" as const } : remark;
 }
 
-export async function checkProviders(exam: Exam, { folder }: AgentState): Promise<void> {
+export async function checkProviders(doctor: DoctorRun, { folder }: AgentState): Promise<void> {
   const providers = new Providers(folder);
-  const names = exam.read(join(folder, "providers.json"), () => providers.names());
+  const names = doctor.read(join(folder, "providers.json"), () => providers.names());
   if (!names) return;
-  const [chosen = "", ...rest] = exam.config.get("model").split("/");
+  const [chosen = "", ...rest] = doctor.config.get("model").split("/");
   let tried = 0;
   const checkOne = (subject: string) => {
     const model = subject === chosen ? rest.join("/") : undefined;
     const fix = names.includes(subject)
       ? "Correct that, and see: tool-host provider list"
       : "tool-host config unset model";
-    return exam.check(
+    return doctor.check(
       { id: "provider", subject, fix, level: model === undefined ? "note" : "problem" },
       async () => {
-        const remark = await tryProvider(exam, providers, subject, model);
+        const remark = await tryProvider(doctor, providers, subject, model);
         if (remark) tried++;
         return remark;
       },
@@ -84,7 +88,7 @@ export async function checkProviders(exam: Exam, { folder }: AgentState): Promis
     [...new Set([...names, ...(rest.length > 0 ? [chosen] : [])])].map(checkOne),
   );
   if (tried === 0 && passed.every(Boolean))
-    await exam.check({ id: "provider" }, () =>
+    await doctor.check({ id: "provider" }, () =>
       note("No provider of models is set up. Only chat and run need one.", "tool-host provider add --help"),
     );
 }

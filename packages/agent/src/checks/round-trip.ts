@@ -1,4 +1,5 @@
-import { type Exam, fault, fine, note, type Remark } from "@tool-host/platform";
+import { posixLine } from "@tool-host/core";
+import { type CheckResult, type DoctorRun, fault, fine, note } from "@tool-host/platform";
 import {
   AgentChannel,
   hasCode,
@@ -9,7 +10,6 @@ import {
   type Revocation,
   revokes,
 } from "@tool-host/protocol";
-import { posixLine } from "@tool-host/tools";
 import type { Machine } from "../machines/agent-state.ts";
 import type { HubAccess } from "../machines/hub-access.ts";
 import { request } from "../remote/link.ts";
@@ -18,7 +18,7 @@ export type Paired = Pick<Machine, "name" | "pairingId" | "keys" | "hub">;
 
 export const ON_THAT_MACHINE = "Wake that machine, and run tool-host doctor there.";
 
-function revokedRemark({ pairingId, keys }: Paired, revocation: Revocation): Remark {
+function revokedRemark({ pairingId, keys }: Paired, revocation: Revocation): CheckResult {
   return revocation.by === "host" && revokes(revocation, pairingId, keys)
     ? note("Its owner has revoked the pairing.", "To forget it: tool-host list")
     : fault(
@@ -27,7 +27,7 @@ function revokedRemark({ pairingId, keys }: Paired, revocation: Revocation): Rem
       );
 }
 
-async function pingRemarks(channel: AgentChannel): Promise<Remark[]> {
+async function pingRemarks(channel: AgentChannel): Promise<CheckResult[]> {
   await request(channel, { type: "ping" }); // The first also waits for the other end to finish setting up.
   const began = performance.now();
   const answer = await request(channel, { type: "ping" });
@@ -51,11 +51,11 @@ async function pingRemarks(channel: AgentChannel): Promise<Remark[]> {
 
 /** As `tool-host test`, but it neither waits for a host to come back nor stores what it learns. */
 export async function roundTrip(
-  { config }: Exam,
+  { config }: DoctorRun,
   { access, identity }: { access: HubAccess; identity: Identity },
   machine: Paired,
   signal: AbortSignal,
-): Promise<Remark | Remark[]> {
+): Promise<CheckResult | CheckResult[]> {
   const { name, pairingId, keys, hub } = machine;
   const revoke = posixLine(["tool-host", "revoke", name]);
   try {

@@ -1,8 +1,9 @@
 import { homedir } from "node:os";
 import type { Readable } from "node:stream";
 import { finished } from "node:stream/promises";
+import { LeaseContext } from "@tool-host/core";
 import { type Result, unlessAborted, within } from "@tool-host/protocol";
-import { machineShell, Processes, Scope, shellInvocation } from "@tool-host/tools";
+import { machineShell, Processes, shellInvocation } from "@tool-host/system";
 import type { Hook, HookCall, HookVerdict } from "../interface.ts";
 import type { AgentState } from "../machines/agent-state.ts";
 
@@ -24,7 +25,7 @@ function listenTo(stream: Readable | undefined): () => Promise<string> {
 
 /** The hooks in the settings: shell lines that read a call on stdin, and block it by their exit status. */
 export class HookCommands {
-  private scope: Scope | undefined;
+  private lease: LeaseContext | undefined;
 
   constructor(
     private readonly state: AgentState,
@@ -51,7 +52,7 @@ export class HookCommands {
   }
 
   async close(): Promise<void> {
-    await this.scope?.close();
+    await this.lease?.close();
   }
 
   private async run(
@@ -60,9 +61,9 @@ export class HookCommands {
     told: HookCall & { event: string; result?: Result },
     signal: AbortSignal,
   ): Promise<HookVerdict> {
-    const { config, scopesFolder, home } = this.state;
+    const { config, leasesFolder, home } = this.state;
     // Not in the workspace, where a model could replace the script that judges it.
-    this.scope ??= new Scope({ workspace: homedir(), scopesFolder, config });
+    this.lease ??= new LeaseContext({ workspace: homedir(), leasesFolder, config });
     const env = {
       ...(process.env as Record<string, string>),
       TOOL_HOST_HOME: home,
@@ -71,10 +72,10 @@ export class HookCommands {
       TOOL_HOST_PLACE: told.place,
     };
     const seconds = config.get("hookTimeoutSeconds");
-    const child = await this.scope
+    const child = await this.lease
       .use(Processes)
       .startPiped(
-        { ...shellInvocation(machineShell(), line), folder: this.scope.root, env },
+        { ...shellInvocation(machineShell(), line), folder: this.lease.root, env },
         { stdin: true },
       );
     const [stdout, stderr] = [listenTo(child.stdout), listenTo(child.stderr)];

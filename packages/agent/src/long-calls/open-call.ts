@@ -8,7 +8,7 @@ import {
   type Result,
 } from "@tool-host/protocol";
 import type { CallOptions } from "../interface.ts";
-import type { PersonDesk } from "../person-desk.ts";
+import type { PersonQueue } from "../person-approvals.ts";
 
 /** A question for the agent's person. Only its first answer counts. */
 export interface Question {
@@ -87,10 +87,10 @@ export class OpenCall {
 }
 
 /** Leaves a question for `tool-host approvals`, and tells the caller so. */
-export async function askAtDesk(desk: PersonDesk, call: OpenCall, { request, signal, answer }: Question) {
+export async function askInQueue(queue: PersonQueue, call: OpenCall, { request, signal, answer }: Question) {
   if (signal.aborted) return;
-  const approved = desk.ask(request, { signal });
-  const watched = desk.isWatched ? "The question is on their screen" : "Nobody is watching for questions";
+  const approved = queue.ask(request, { signal });
+  const watched = queue.isWatched ? "The question is on their screen" : "Nobody is watching for questions";
   call.report({
     kind: "approval",
     message: `Waiting for the person who drives the agent to approve: ${request.summary}. ${watched}; they can answer in a terminal on the agent's machine with tool-host approvals allow ${request.id}.`,

@@ -1,5 +1,5 @@
+import { modelName } from "@tool-host/core";
 import { type ErrorCode, type Progress, type Result, toFailure, ToolHostError } from "@tool-host/protocol";
-import { modelName } from "@tool-host/tools";
 import type { ApprovalHandler, ToolInfo } from "../interface.ts";
 import type { AgentState } from "../machines/agent-state.ts";
 import type { Reply } from "../providers/reply.ts";

@@ -1,5 +1,5 @@
 import { visible } from "@tool-host/protocol";
-import { machineShell } from "@tool-host/tools";
+import { machineShell } from "@tool-host/system";
 import type { Saved } from "./history.ts";
 import { lacksSecrets, NOT_KEPT } from "./masked-history.ts";
 

@@ -1,5 +1,5 @@
 import type { LanguageModelV3Message, LanguageModelV3ToolResultOutput } from "@ai-sdk/provider";
-import { modelName } from "@tool-host/tools";
+import { modelName } from "@tool-host/core";
 import type { ToolInfo } from "../interface.ts";
 import type { Model, ModelRequest } from "../providers/model.ts";
 import { type Call, callsOf, type Entry, inputOf, type Step } from "./transcript.ts";

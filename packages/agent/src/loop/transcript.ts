@@ -1,7 +1,7 @@
 import type { SharedV3ProviderMetadata } from "@ai-sdk/provider";
+import { isRecord } from "@tool-host/core";
 import { parseSettings } from "@tool-host/platform";
 import { messageOf, randomId } from "@tool-host/protocol";
-import { isRecord } from "@tool-host/tools";
 import * as z from "zod";
 import type { Reply } from "../providers/reply.ts";
 

@@ -1,4 +1,5 @@
 import { join } from "node:path";
+import { realPath } from "@tool-host/core";
 import { Config, Credentials, StateFile } from "@tool-host/platform";
 import {
   type Identity,
@@ -8,7 +9,7 @@ import {
   Revocation,
   ToolHostError,
 } from "@tool-host/protocol";
-import { moveAside, realPath } from "@tool-host/tools";
+import { moveAside } from "@tool-host/system";
 import * as z from "zod";
 
 /** The id of the hub on another machine that carries a pairing. Without it, this machine's own does. */
@@ -49,7 +50,7 @@ export class AgentState {
   readonly home: string;
   readonly folder: string;
   /** Where each lease, hook and MCP server keeps what must be cleaned up after it. */
-  readonly scopesFolder: string;
+  readonly leasesFolder: string;
   readonly config: Config;
   readonly credentials: Credentials;
   readonly machines: StateFile<StoredMachines>;
@@ -63,7 +64,7 @@ export class AgentState {
   ) {
     this.home = realPath(home);
     this.folder = join(this.home, "agent");
-    this.scopesFolder = join(this.folder, "leases");
+    this.leasesFolder = join(this.folder, "leases");
     this.config = new Config(this.home);
     this.credentials = new Credentials(this.folder, notify);
     this.machines = new StateFile(join(this.folder, "machines.json"), { version: 1, schema: Stored }, () => ({

@@ -5,7 +5,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { within } from "@tool-host/protocol";
-import type { Child } from "@tool-host/tools";
+import type { Child } from "@tool-host/system";
 
 const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
 const KEPT_STDERR_CHARACTERS = 16_384;

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
+import { isRecord } from "@tool-host/core";
 import { misspeltKey, slipFor, strayEscape } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
-import { isRecord } from "@tool-host/tools";
 import * as z from "zod";
 
 /** Without `__`, so that `mcp__SERVER__TOOL` can be read in only one way. */

@@ -12,9 +12,10 @@ import {
   type Transport,
   UnauthorizedError,
 } from "@modelcontextprotocol/client";
+import type { LeaseContext } from "@tool-host/core";
 import { expandHome, VERSION } from "@tool-host/platform";
 import { messageOf, systemCode, unlessAborted, within } from "@tool-host/protocol";
-import { commandEnvironment, Processes, type Scope } from "@tool-host/tools";
+import { commandEnvironment, Processes } from "@tool-host/system";
 import { ChildTransport } from "./child-transport.ts";
 import type { Definition } from "./definition.ts";
 import { hidersFor } from "./secrets.ts";
@@ -61,7 +62,7 @@ export class Session {
 
 async function transportFor(
   { endpoint, values }: Definition,
-  scope: Scope,
+  lease: LeaseContext,
   sse: boolean,
 ): Promise<Transport> {
   if (endpoint.type !== "stdio") {
@@ -72,12 +73,12 @@ async function transportFor(
       requestInit: { headers: values },
     });
   }
-  const usual = await commandEnvironment(scope.config);
+  const usual = await commandEnvironment(lease.config);
   // The person expects the program that their own shell finds now, as in an active virtual environment.
   const env = { ...usual, PATH: [process.env.PATH, usual.PATH].filter(Boolean).join(delimiter), ...values };
   const folder = [resolve(expandHome(endpoint.cwd))].find(existsSync) ?? homedir();
   const launch = { program: endpoint.command, args: endpoint.args, folder, env };
-  return new ChildTransport(await scope.use(Processes).startPiped(launch, { stdin: true }));
+  return new ChildTransport(await lease.use(Processes).startPiped(launch, { stdin: true }));
 }
 
 /** The older handshake goes first, because some servers exit on the newer one's opening request. */
@@ -91,7 +92,7 @@ const mayWorkAnotherWay = (error: unknown) =>
   error instanceof ProtocolError || (error instanceof SdkHttpError && [400, 404, 405].includes(error.status));
 
 export interface Dialling {
-  scope: Scope;
+  lease: LeaseContext;
   timeout: number;
   signal: AbortSignal;
   onToolsChanged: () => void;
@@ -99,7 +100,7 @@ export interface Dialling {
 
 /** Connects in the first way that the server understands. An error is safe to show. */
 export async function dial(definition: Definition, dialling: Dialling): Promise<Session> {
-  const { scope, timeout, signal, onToolsChanged: onChanged } = dialling;
+  const { lease, timeout, signal, onToolsChanged: onChanged } = dialling;
   let problem: string | undefined;
   for (const way of WAYS[definition.endpoint.type]) {
     const client = new Client(
@@ -109,7 +110,7 @@ export async function dial(definition: Definition, dialling: Dialling): Promise<
         listChanged: { tools: { autoRefresh: false, onChanged } },
       },
     );
-    const transport = await transportFor(definition, scope, way === "sse");
+    const transport = await transportFor(definition, lease, way === "sse");
     const session = new Session(client, transport, definition);
     try {
       // The SDK's own time-out leaves out the opening of a stream.

@@ -1,14 +1,14 @@
 import { homedir } from "node:os";
 import { ProtocolError, SdkHttpError, type Tool } from "@modelcontextprotocol/client";
+import type { LeaseContext } from "@tool-host/core";
 import { messageOf, throwIfAborted, ToolHostError, unlessAborted } from "@tool-host/protocol";
-import type { Scope } from "@tool-host/tools";
 import type { AgentContext, AgentTool } from "../tools/agent-tool.ts";
 import { type Definition, filledIn } from "./definition.ts";
 import { dial, isTimeout, type Session } from "./dial.ts";
 import { inputFor, nameFor, toOutput } from "./translation.ts";
 
 export interface Surroundings {
-  scope: Scope;
+  lease: LeaseContext;
   /** The local workspace, if there is one. */
   workspace: string | undefined;
   /** Aborts when the agent is closed. */
@@ -49,18 +49,18 @@ export class Server {
   }
 
   private get timeout(): number {
-    return this.around.scope.config.get("mcpServerTimeoutSeconds") * 1000;
+    return this.around.lease.config.get("mcpServerTimeoutSeconds") * 1000;
   }
 
   private async open(onClose: () => void): Promise<Session> {
-    const { scope, workspace, closed: signal } = this.around;
+    const { lease, workspace, closed: signal } = this.around;
     const variables = { ...process.env, workspaceFolder: workspace, userHome: homedir() };
     // If the new list cannot be had, the old one stays.
     const onToolsChanged = () => void this.session?.then((open) => this.list(open)).catch(() => undefined);
     const stored = await this.define();
     this.filter = stored.filter;
     const definition = filledIn(stored, variables);
-    const session = await dial(definition, { scope, signal, timeout: this.timeout, onToolsChanged });
+    const session = await dial(definition, { lease, signal, timeout: this.timeout, onToolsChanged });
     session.client.onclose = onClose;
     try {
       await this.list(session);

@@ -1,5 +1,5 @@
+import { LeaseContext } from "@tool-host/core";
 import { messageOf, within } from "@tool-host/protocol";
-import { Scope } from "@tool-host/tools";
 import type { AgentState } from "../machines/agent-state.ts";
 import { ServerList } from "./server-list.ts";
 import type { Server, Surroundings } from "./server.ts";
@@ -17,7 +17,7 @@ export interface ServerStatus {
 export class McpServers {
   readonly list: ServerList;
   private readonly servers: Server[] = [];
-  private scope: Scope | undefined;
+  private lease: LeaseContext | undefined;
   private starting: Promise<ServerStatus[]> | undefined;
 
   constructor(
@@ -45,20 +45,20 @@ export class McpServers {
   async close(): Promise<void> {
     await this.starting?.catch(() => undefined);
     await Promise.all(this.servers.map((server) => server.close()));
-    await this.scope?.close();
+    await this.lease?.close();
   }
 
   private async startAll(onFailure: Parameters<McpServers["start"]>[0]): Promise<ServerStatus[]> {
     const all = this.list.all();
     if (all.length === 0) return [];
     const { Server } = await import("./server.ts");
-    const { folder, scopesFolder, config, notify } = this.state;
-    const scope = (this.scope = new Scope({
+    const { folder, leasesFolder, config, notify } = this.state;
+    const lease = (this.lease = new LeaseContext({
       workspace: folder,
-      scopesFolder,
+      leasesFolder,
       config,
     }));
-    const around = { ...this.around, scope, notify };
+    const around = { ...this.around, lease, notify };
     this.servers.push(
       ...all.map((each) => new Server(each.name, () => this.list.definitionOf(each), around)),
     );

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import type { CallToolResult, ContentBlock, Tool } from "@modelcontextprotocol/client";
+import { propertiesOf } from "@tool-host/core";
 import type { Output } from "@tool-host/protocol";
-import { propertiesOf } from "@tool-host/tools";
 import * as z from "zod";
 
 // A server's tools and results, in the shape of the built-in ones.

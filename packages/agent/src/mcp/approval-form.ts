@@ -1,6 +1,6 @@
 import type { ElicitRequestFormParams } from "@modelcontextprotocol/server";
+import { describeGrounds, isRecord } from "@tool-host/core";
 import { type ApprovalRequest, visible } from "@tool-host/protocol";
-import { describeGrounds, isRecord } from "@tool-host/tools";
 
 /** A dialog cannot show more than this, and an approval may not hide any argument. */
 const MAX_MESSAGE_CHARACTERS = 64 * 1024;

@@ -1,13 +1,13 @@
 import { type CallToolResult, inputRequired, type InputRequiredResult } from "@modelcontextprotocol/server";
+import { modelName, parseInput } from "@tool-host/core";
 import { onAbort, toFailure, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
-import { modelName, parseInput } from "@tool-host/tools";
 import { KeptCalls } from "../long-calls/kept-calls.ts";
-import { askAtDesk, OpenCall } from "../long-calls/open-call.ts";
+import { askInQueue, OpenCall } from "../long-calls/open-call.ts";
 import type { ToolRequest } from "../long-calls/tool-request.ts";
 import type { AgentState } from "../machines/agent-state.ts";
-import type { PersonDesk } from "../person-desk.ts";
-import type { Router } from "../router.ts";
+import type { PersonQueue } from "../person-approvals.ts";
 import { placeName, placeOfResult } from "../result-text.ts";
+import type { Router } from "../router.ts";
 import { formFor, isYes } from "./approval-form.ts";
 import type { Exchange } from "./exchange.ts";
 import { toMcpResult } from "./results.ts";
@@ -28,7 +28,7 @@ export class Calls {
   constructor(
     private readonly talk: Pick<Router, "call" | "destinationOf">,
     private readonly state: AgentState,
-    private readonly desk: PersonDesk,
+    private readonly queue: PersonQueue,
   ) {}
 
   async answer(request: ToolRequest, exchange: Exchange): Promise<Answer> {
@@ -102,11 +102,11 @@ export class Calls {
       const form =
         exchange.forms !== "none" &&
         formFor(question.request, placeName(this.state, question.request.target));
-      if (!form) void askAtDesk(this.desk, call, question);
+      if (!form) void askInQueue(this.queue, call, question);
       else if (exchange.forms === "pushed")
         exchange.push(form, signal).then(
           (response) => answer(isYes(response)),
-          () => askAtDesk(this.desk, call, question),
+          () => askInQueue(this.queue, call, question),
         );
       else
         return inputRequired({

@@ -3,8 +3,8 @@ import {
   type ElicitRequestFormParams,
   type ServerContext,
 } from "@modelcontextprotocol/server";
+import { isRecord } from "@tool-host/core";
 import { type Progress, visible } from "@tool-host/protocol";
-import { isRecord } from "@tool-host/tools";
 import { showsForms } from "./approval-form.ts";
 
 /* eslint-disable @typescript-eslint/no-deprecated -- Older clients can be told and asked in no other way. */

@@ -1,6 +1,6 @@
 import type { Tool } from "@modelcontextprotocol/server";
+import { modelName } from "@tool-host/core";
 import { visible } from "@tool-host/protocol";
-import { modelName } from "@tool-host/tools";
 import type { ToolInfo } from "../interface.ts";
 
 // What a client is told before it makes a call.

@@ -1,7 +1,7 @@
 import { McpServer, type McpServerFactory } from "@modelcontextprotocol/server";
 import { VERSION } from "@tool-host/platform";
 import type { AgentProcess } from "../agent.ts";
-import type { PersonDesk } from "../person-desk.ts";
+import type { PersonQueue } from "../person-approvals.ts";
 import type { Router } from "../router.ts";
 import { Calls } from "./calls.ts";
 import { Exchange } from "./exchange.ts";
@@ -11,16 +11,16 @@ import { waitInfo } from "./wait.ts";
 
 /**
  * Offers one conversation over MCP, on any transport. The SDK may ask for several servers, even one a request; they
- * share the route and the open calls. Questions that the client cannot show go to `desk`, and without `forms` all do.
+ * share the route and the open calls. Questions that the client cannot show go to `queue`, and without `forms` all do.
  */
 export function mcpServerFactory(
   agent: AgentProcess,
   talk: Router,
-  desk: PersonDesk,
+  queue: PersonQueue,
   { forms = true } = {},
 ): McpServerFactory {
   const offer = new Offer(talk);
-  const calls = new Calls(offer, agent.state, desk);
+  const calls = new Calls(offer, agent.state, queue);
   const instructions = instructionsFor(talk.route);
   return async ({ era }) => {
     // Damaged settings are for a call to report. They must not keep the server from starting.

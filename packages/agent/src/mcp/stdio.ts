@@ -2,7 +2,7 @@ import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/s
 import { openLog } from "@tool-host/platform";
 import { deferred, onAbort } from "@tool-host/protocol";
 import type { AgentProcess } from "../agent.ts";
-import { openPersonDesk } from "../person-desk.ts";
+import { openPersonQueue } from "../person-approvals.ts";
 import { mcpServerFactory } from "./service.ts";
 
 /** WriteFile takes 32 MiB, and JSON may spend six bytes on one. A longer line ends the connection. */
@@ -24,10 +24,10 @@ export async function serveMcpOnStdio(
   route: string | null,
   signal: AbortSignal,
 ): Promise<void> {
-  // The desk is open from the start, so that a person who watches has found it before the first question.
-  const [log, desk] = await Promise.all([openLog("mcp"), openPersonDesk(agent.state)]);
+  // The queue is open from the start, so that a person who watches has found it before the first question.
+  const [log, queue] = await Promise.all([openLog("mcp"), openPersonQueue(agent.state)]);
   const transport = new Wire(process.stdin, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
-  const served = serveStdio(mcpServerFactory(agent, agent.conversation({ route }), desk), {
+  const served = serveStdio(mcpServerFactory(agent, agent.conversation({ route }), queue), {
     transport,
     // An error's message may quote what the client sent.
     onerror: ({ name }) => log.warn({ error: name }, "a message could not be read or sent"),
@@ -37,5 +37,5 @@ export async function serveMcpOnStdio(
   await transport.closed.promise;
   forget();
   log.debug({}, "closing");
-  await Promise.all([served.close(), desk.close()]);
+  await Promise.all([served.close(), queue.close()]);
 }

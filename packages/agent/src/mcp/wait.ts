@@ -1,5 +1,5 @@
+import { inputSchemaOf, modelName } from "@tool-host/core";
 import { type Result, toFailure, ToolHostError } from "@tool-host/protocol";
-import { inputSchemaOf, modelName } from "@tool-host/tools";
 import * as z from "zod";
 import type { ToolInfo } from "../interface.ts";
 import type { OpenCall } from "../long-calls/open-call.ts";

@@ -1,17 +1,16 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { expandHome, fileError, parseTyped, StateFile } from "@tool-host/platform";
-import { Fingerprint, randomId, suggest, ToolHostError } from "@tool-host/protocol";
 import {
   type Bundle,
   BundleStore,
-  isWithin,
   type Manifest,
   MANIFEST_FILE,
   MAX_PLUGINS,
   parseManifest,
-  realPath,
-} from "@tool-host/tools";
+} from "@tool-host/capabilities/plugins";
+import { isWithin, realPath } from "@tool-host/core";
+import { expandHome, fileError, parseTyped, StateFile } from "@tool-host/platform";
+import { Fingerprint, randomId, suggest, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import type { AgentState } from "../machines/agent-state.ts";
 import { schemaOf } from "../tools/custom.ts";

@@ -1,5 +1,6 @@
+import type { DeclaredTool, Manifest } from "@tool-host/capabilities/plugins";
+import type { Registry, Tool } from "@tool-host/core";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
-import type { DeclaredTool, Manifest, Registry, Tool } from "@tool-host/tools";
 import type { AgentTool } from "../tools/agent-tool.ts";
 import { type Added, type AddedPlugins, readManifest } from "./added.ts";
 import { PluginFolder } from "./folder.ts";

@@ -1,5 +1,6 @@
+import { concealer } from "@tool-host/capabilities/plugins";
+import { isRecord } from "@tool-host/core";
 import type { Outcome } from "@tool-host/protocol";
-import { concealer, isRecord } from "@tool-host/tools";
 
 /**
  * `outcome` without the values of settings, which a plugin may repeat by accident, as in a URL that failed. A result

@@ -1,13 +1,14 @@
 import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
+import { type Bundle, type BundleStore, PLUGIN_UPLOAD } from "@tool-host/capabilities/plugins";
+import { describeFiles } from "@tool-host/capabilities/transfer";
 import { fileError } from "@tool-host/platform";
 import { type AgentChannel, PipeEnd, PluginStanding, toFailure, ToolHostError } from "@tool-host/protocol";
-import { type Bundle, type BundleStore, describeFiles, PLUGIN_UPLOAD } from "@tool-host/tools";
-import type { Caller } from "../errand.ts";
 import type { RemoteLease } from "../remote/lease.ts";
 import { linkLost, request } from "../remote/link.ts";
 import { RemoteCall } from "../remote/remote-call.ts";
+import type { Caller } from "../routed-call.ts";
 
 const PACKET_BYTES = 256 * 1024;
 
@@ -71,7 +72,7 @@ async function upload(
     createGzip({ level: 3, chunkSize: PACKET_BYTES }),
     send,
   ).catch((error: unknown) => stop.abort(fileError(error, path)));
-  const errand = {
+  const call = {
     tool: { name: PLUGIN_UPLOAD, readOnly: true },
     input: { fingerprint, bytes },
     pipe,
@@ -79,7 +80,7 @@ async function upload(
     progress,
     ask: () => Promise.resolve(false),
   };
-  const outcome = await new RemoteCall(lease, errand).run(channel).finally(() => pipe.close());
+  const outcome = await new RemoteCall(lease, call).run(channel).finally(() => pipe.close());
   if (!outcome) throw linkLost();
   if (outcome.ok) return PluginStanding.parse(outcome.data);
   // The host found the archive to be other than its name says. The next look at the folder packs it anew.

@@ -1,14 +1,14 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { ToolHostError, visible } from "@tool-host/protocol";
 import {
   type Bundle,
   type BundleStore,
-  isSecret,
   listPlugin,
   packBundle,
   remoteToolsOf,
-} from "@tool-host/tools";
+} from "@tool-host/capabilities/plugins";
+import { isSecret } from "@tool-host/core";
+import { ToolHostError, visible } from "@tool-host/protocol";
 
 type Listing = ReturnType<typeof listPlugin>;
 

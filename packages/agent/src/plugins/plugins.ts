@@ -1,18 +1,17 @@
-import { type Outcome, throwIfAborted, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
 import {
   type Bundle,
   type DeclaredTool,
   isBundleMissing,
   PLUGIN_GROUP,
   pluginTool,
-  type Registry,
   remoteToolsOf,
-  type Tool,
-} from "@tool-host/tools";
-import { type Caller, type Place, PlacedError } from "../errand.ts";
+} from "@tool-host/capabilities/plugins";
+import type { Registry, Tool } from "@tool-host/core";
+import { type Outcome, throwIfAborted, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
 import type { AgentState } from "../machines/agent-state.ts";
 import type { RemoteLease } from "../remote/lease.ts";
 import { RemotePlace } from "../remote/remote-place.ts";
+import { type Caller, type Place, PlacedError } from "../routed-call.ts";
 import type { AgentContext, AgentTool } from "../tools/agent-tool.ts";
 import { schemaOf } from "../tools/custom.ts";
 import { AddedPlugins } from "./added.ts";

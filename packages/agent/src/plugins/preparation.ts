@@ -1,7 +1,7 @@
+import { type Bundle, type BundleStore, remoteToolsOf } from "@tool-host/capabilities/plugins";
 import { type PluginStanding, toFailure } from "@tool-host/protocol";
-import { type Bundle, type BundleStore, remoteToolsOf } from "@tool-host/tools";
-import type { Caller } from "../errand.ts";
 import type { RemoteLease } from "../remote/lease.ts";
+import type { Caller } from "../routed-call.ts";
 import type { Plugin } from "./catalog.ts";
 import { deliver } from "./delivery.ts";
 

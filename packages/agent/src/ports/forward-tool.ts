@@ -1,5 +1,5 @@
+import { FORWARD_TOOL, ForwardInput, forwardStream } from "@tool-host/capabilities/ports";
 import { ToolHostError } from "@tool-host/protocol";
-import { FORWARD_TOOL, ForwardInput, forwardStream } from "@tool-host/tools";
 import { defineAgentTool } from "../tools/agent-tool.ts";
 import type { Forward } from "./forward.ts";
 

@@ -1,4 +1,5 @@
 import type { Socket } from "node:net";
+import { forwardStream, loadTunnel, type LoopbackListener } from "@tool-host/capabilities/ports";
 import {
   deferred,
   type Failure,
@@ -10,8 +11,7 @@ import {
   toFailure,
   ToolHostError,
 } from "@tool-host/protocol";
-import { forwardStream, loadTunnel, type LoopbackListener } from "@tool-host/tools";
-import { type Caller, type Place, PlacedError } from "../errand.ts";
+import { type Caller, type Place, PlacedError } from "../routed-call.ts";
 
 async function listen(
   remotePort: number,

@@ -1,6 +1,6 @@
 import { APICallError } from "@ai-sdk/provider";
+import { isRecord } from "@tool-host/core";
 import { type ErrorCode, systemCode, ToolHostError } from "@tool-host/protocol";
-import { isRecord } from "@tool-host/tools";
 import type { Provider } from "./providers.ts";
 
 /** What can be done about a failure: try again, send less, send no images, or nothing. */

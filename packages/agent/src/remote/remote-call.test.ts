@@ -32,14 +32,14 @@ async function callTo(answer, prepare?) {
     settle: (seq) => settled.push(seq),
     reconnected: dial,
   };
-  const errand = {
+  const call = {
     tool: { name: "Exec", readOnly: false },
     input: {},
     signal: new AbortController().signal,
     progress() {},
     ask: ({ id }) => new Promise(() => asked.push(id)),
   };
-  const error = await new RemoteCall(lease, errand).run(await dial()).then(({ error }) => error, toFailure);
+  const error = await new RemoteCall(lease, call).run(await dial()).then(({ error }) => error, toFailure);
   return { error, settled, asked };
 }
 

@@ -15,7 +15,7 @@ import {
   throwIfAborted,
   ToolHostError,
 } from "@tool-host/protocol";
-import type { Errand } from "../errand.ts";
+import type { RoutedCall } from "../routed-call.ts";
 import type { RemoteLease } from "./lease.ts";
 
 /** A host that has not answered a cancellation by now cannot be reached. */
@@ -63,14 +63,14 @@ export class RemoteCall {
 
   constructor(
     private readonly lease: RemoteLease,
-    private readonly errand: Omit<Errand, "tool"> & { tool: Pick<Errand["tool"], "name" | "readOnly"> },
+    private readonly call: Omit<RoutedCall, "tool"> & { tool: Pick<RoutedCall["tool"], "name" | "readOnly"> },
   ) {
     this.seq = lease.begin();
   }
 
   /** Resolves to undefined when the lease turns out to be over and the call is known never to have run. */
   async run(first: AgentChannel): Promise<Outcome | undefined> {
-    const { signal, stopwatch } = this.errand;
+    const { signal, stopwatch } = this.call;
     let channel = first;
     let step: "call" | "attach" = "call";
     try {
@@ -116,7 +116,7 @@ export class RemoteCall {
   }
 
   private get patienceMs(): number {
-    return this.errand.patient ? LEASE_KEEP_MS : this.lease.link.config.get("reconnectSeconds") * 1000;
+    return this.call.patient ? LEASE_KEEP_MS : this.lease.link.config.get("reconnectSeconds") * 1000;
   }
 
   /** Notes a try that came to nothing, and says whether to give up. A link can come back every time and carry too little. */
@@ -127,7 +127,7 @@ export class RemoteCall {
   }
 
   private async reconnect(cut: AgentChannel): Promise<AgentChannel> {
-    const { signal, progress } = this.errand;
+    const { signal, progress } = this.call;
     cut.close();
     try {
       throwIfAborted(signal);
@@ -137,7 +137,7 @@ export class RemoteCall {
       progress({ kind: "reconnected", message: "Reconnected." });
       return channel;
     } catch (error) {
-      if (signal.aborted && this.errand.tool.readOnly) throw abortError(signal);
+      if (signal.aborted && this.call.tool.readOnly) throw abortError(signal);
       throw this.unknown(
         signal.aborted
           ? "It was cancelled while the link was down, and the host will be told when that is back."
@@ -148,7 +148,7 @@ export class RemoteCall {
 
   private unknown(why: string): ToolHostError {
     const callId = `${this.lease.info.leaseId}:${this.seq}`;
-    const advice = this.errand.tool.readOnly
+    const advice = this.call.tool.readOnly
       ? "It changes nothing, so it can be made again."
       : "Look at what it did before making it again.";
     const known = this.hasFinished
@@ -162,7 +162,7 @@ export class RemoteCall {
   }
 
   private async follow(channel: AgentChannel, step: "call" | "attach"): Promise<End> {
-    const { tool, input, pipe, plugin, signal } = this.errand;
+    const { tool, input, pipe, plugin, signal } = this.call;
     if (!channel.isOpen) return { type: "cut" };
     const ended = deferred<End>();
     const frames = (this.frames = channel.open());
@@ -211,7 +211,7 @@ export class RemoteCall {
   }
 
   private hear(message: FromHost | undefined, frames: Frames<FromAgent>): End | undefined {
-    const { pipe, progress } = this.errand;
+    const { pipe, progress } = this.call;
     switch (message?.type) {
       case "outcome":
       case "absent":
@@ -244,7 +244,7 @@ export class RemoteCall {
   /** The host repeats an open question after a redial. The person is asked once, and the answer is repeated too. */
   private async answer(request: ApprovalRequest): Promise<void> {
     const target = `${this.lease.link.machine.id}/${this.lease.info.workspaceId}`;
-    const answer = this.answers.get(request.id) ?? this.errand.ask({ ...request, target }, this.over.signal);
+    const answer = this.answers.get(request.id) ?? this.call.ask({ ...request, target }, this.over.signal);
     this.answers.set(request.id, answer);
     const approved = await answer;
     this.frames?.send({ type: "answer", id: request.id, approved });

@@ -1,3 +1,4 @@
+import { contractOf, type Tool } from "@tool-host/core";
 import {
   type AgentChannel,
   type LeaseInfo,
@@ -7,8 +8,7 @@ import {
   ToolHostError,
   unlessAborted,
 } from "@tool-host/protocol";
-import { contractOf, type Tool } from "@tool-host/tools";
-import type { Caller, Errand, Place } from "../errand.ts";
+import type { Caller, Place, RoutedCall } from "../routed-call.ts";
 import { type LeaseTerms, RemoteLease } from "./lease.ts";
 import { request } from "./link.ts";
 import { RemoteCall } from "./remote-call.ts";
@@ -79,16 +79,16 @@ export class RemotePlace implements Place {
     await this.ready(caller, { afterOwner: true });
   }
 
-  async run(errand: Errand): Promise<Outcome> {
+  async run(call: RoutedCall): Promise<Outcome> {
     try {
       // A lease may end just as a call sets out. The host then says that it did not run, and it gets one more try.
-      const outcome = (await this.attempt(errand)) ?? (await this.attempt(errand));
+      const outcome = (await this.attempt(call)) ?? (await this.attempt(call));
       if (outcome) return this.withNews(outcome);
       throw new ToolHostError("LeaseLost", `${this.lease.ending?.message ?? ""} The call did not run.`);
     } catch (error) {
       return { ok: false, error: toFailure(error) };
     } finally {
-      errand.pipe?.close();
+      call.pipe?.close();
     }
   }
 
@@ -103,17 +103,15 @@ export class RemotePlace implements Place {
     await this.lease.release();
   }
 
-  private async attempt(errand: Errand): Promise<Outcome | undefined> {
-    let channel = await this.ready(errand);
-    const preparing = errand.before?.(this.lease);
-    if (preparing) channel = await preparing.then(() => this.ready(errand));
+  private async attempt(call: RoutedCall): Promise<Outcome | undefined> {
+    let channel = await this.ready(call);
+    const preparing = call.before?.(this.lease);
+    if (preparing) channel = await preparing.then(() => this.ready(call));
     // A plugin's tool comes with its own schema.
-    const mismatch = errand.plugin
-      ? undefined
-      : mismatchOf(this.info, errand.tool, Object.keys(errand.input));
+    const mismatch = call.plugin ? undefined : mismatchOf(this.info, call.tool, Object.keys(call.input));
     if (mismatch !== undefined) throw new ToolHostError("ToolContractMismatch", mismatch);
-    throwIfAborted(errand.signal);
-    return new RemoteCall(this.lease, errand).run(channel);
+    throwIfAborted(call.signal);
+    return new RemoteCall(this.lease, call).run(channel);
   }
 
   /** The channel of a lease that is up, after a redial or a renewal if need be. */

@@ -1,7 +1,7 @@
+import { isRecord } from "@tool-host/core";
 import { decodeSettings, lineAt, misspeltKey } from "@tool-host/platform";
-import { isRecord } from "@tool-host/tools";
 import { isScalar, parseDocument } from "yaml";
-import { MAX_NAME_CHARACTERS } from "./shelf.ts";
+import { MAX_NAME_CHARACTERS } from "./sources.ts";
 
 export interface SkillFile {
   name: string | undefined;

@@ -4,8 +4,8 @@ import { suggest, throwIfAborted, ToolHostError, visible } from "@tool-host/prot
 import * as z from "zod";
 import { RemotePlace } from "../remote/remote-place.ts";
 import { type AgentContext, defineAgentTool } from "../tools/agent-tool.ts";
-import { MAX_NAME_CHARACTERS } from "./shelf.ts";
 import { type Skill, type Skills, type Variant, VARIANTS_FOLDER } from "./skills.ts";
+import { MAX_NAME_CHARACTERS } from "./sources.ts";
 
 const MAX_FILES = 100;
 const NOT_LISTED = new Set([VARIANTS_FOLDER, "node_modules", "__pycache__"]);

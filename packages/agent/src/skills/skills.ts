@@ -1,17 +1,17 @@
 import { readFileSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { isSecret, isWithin, realPath } from "@tool-host/core";
 import { messageOf, visible } from "@tool-host/protocol";
-import { isSecret, isWithin, realPath } from "@tool-host/tools";
 import type { AgentState } from "../machines/agent-state.ts";
+import type { SkillFile } from "./skill-file.ts";
 import {
   isPrivateState,
   misplacedIn,
-  type Shelf,
-  shelvesOf,
   type SkillFolder,
   skillFoldersIn,
-} from "./shelf.ts";
-import type { SkillFile } from "./skill-file.ts";
+  type SkillSource,
+  sourcesOf,
+} from "./sources.ts";
 
 export interface Variant {
   name: string;
@@ -48,19 +48,19 @@ export class Skills {
     private readonly workspace: string | undefined,
   ) {}
 
-  get shelves(): Shelf[] {
-    return shelvesOf(this.state, this.workspace);
+  get sources(): SkillSource[] {
+    return sourcesOf(this.state, this.workspace);
   }
 
   async find(): Promise<FoundSkills> {
     const { skills, problems }: FoundSkills = { skills: [], problems: [] };
-    const open = (shelf: Shelf, folder: SkillFolder) =>
-      this.read(shelf, folder).catch(
+    const open = (source: SkillSource, folder: SkillFolder) =>
+      this.read(source, folder).catch(
         (error: unknown) => void problems.push({ path: folder.file, problem: messageOf(error) }),
       );
-    for (const shelf of this.shelves) {
-      for (const folder of skillFoldersIn(shelf.path)) {
-        const file = skills.some(({ path }) => path === folder.path) ? undefined : await open(shelf, folder);
+    for (const source of this.sources) {
+      for (const folder of skillFoldersIn(source.path)) {
+        const file = skills.some(({ path }) => path === folder.path) ? undefined : await open(source, folder);
         if (!file) continue;
         const name = (file.name ?? folder.entry).normalize();
         const first = skills.find((skill) => skill.name.toLowerCase() === name.toLowerCase());
@@ -70,7 +70,7 @@ export class Skills {
         }
         const variants: Variant[] = [];
         for (const each of skillFoldersIn(join(folder.path, VARIANTS_FOLDER))) {
-          const variant = await open(shelf, each);
+          const variant = await open(source, each);
           if (variant)
             variants.push({ name: each.entry, path: each.path, instructions: variant.instructions });
         }
@@ -82,9 +82,9 @@ export class Skills {
 
   /** For a person who misses a skill. It looks deeper than `find`, and leaves out shelves that are read anyway. */
   misplaced(): FoundSkills["problems"] {
-    const shelves = this.shelves.map(({ path }) => path);
-    const isRead = (file: string) => shelves.includes(dirname(dirname(file)));
-    return shelves.flatMap(misplacedIn).filter(({ path }) => !isRead(path));
+    const sources = this.sources.map(({ path }) => path);
+    const isRead = (file: string) => sources.includes(dirname(dirname(file)));
+    return sources.flatMap(misplacedIn).filter(({ path }) => !isRead(path));
   }
 
   /** The list for a model's instructions. Empty when there is nothing to list. */
@@ -105,7 +105,7 @@ export class Skills {
     ].join("\n");
   }
 
-  private async read({ workspace }: Shelf, folder: SkillFolder): Promise<SkillFile> {
+  private async read({ workspace }: SkillSource, folder: SkillFolder): Promise<SkillFile> {
     // SkillView asks nobody, so a link must not make it show what ReadFile would ask about.
     const file = realPath(folder.file);
     if (workspace !== undefined && !(isWithin(workspace, file) && isWithin(workspace, folder.path)))

@@ -1,10 +1,10 @@
+import type { Tool } from "@tool-host/core";
 import type { Output } from "@tool-host/protocol";
-import type { Tool } from "@tool-host/tools";
-import type { Caller, Place } from "../errand.ts";
 import type { ToolInfo } from "../interface.ts";
 import type { Directory } from "../machines/directory.ts";
 import type { Plugins } from "../plugins/plugins.ts";
 import type { Route } from "../route.ts";
+import type { Caller, Place } from "../routed-call.ts";
 
 export interface AgentContext extends Caller {
   conversationId: string;

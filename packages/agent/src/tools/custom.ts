@@ -1,5 +1,5 @@
+import { inputSchemaOf } from "@tool-host/core";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
-import { inputSchemaOf } from "@tool-host/tools";
 import * as z from "zod";
 import type { LocalTool } from "../interface.ts";
 import type { AgentTool } from "./agent-tool.ts";

@@ -1,5 +1,5 @@
+import { builtinTools } from "@tool-host/capabilities";
 import { describeJob, type JobInfo, type LeaseInfo, ToolHostError, visible } from "@tool-host/protocol";
-import { builtinTools } from "@tool-host/tools";
 import * as z from "zod";
 import type { MachineInfo } from "../machines/directory.ts";
 import { describePrepared, type Prepared } from "../plugins/preparation.ts";

@@ -1,5 +1,5 @@
+import { inputSchemaOf, isRecord, propertiesOf, type Tool } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
-import { inputSchemaOf, isRecord, propertiesOf, type Tool } from "@tool-host/tools";
 import type { ToolInfo } from "../interface.ts";
 import type { AgentTool } from "./agent-tool.ts";
 

@@ -1,5 +1,5 @@
+import { modelName } from "@tool-host/core";
 import type { Result } from "@tool-host/protocol";
-import { modelName } from "@tool-host/tools";
 import * as z from "zod";
 import type { ToolInfo } from "../interface.ts";
 import { type AgentTool, defineAgentTool } from "./agent-tool.ts";

@@ -1,4 +1,11 @@
 import {
+  describeFiles,
+  halfOf,
+  LANE as TRANSFER_LANE,
+  TRANSFER_TOOL,
+  TransferInput,
+} from "@tool-host/capabilities/transfer";
+import {
   abortError,
   type Failure,
   onAbort,
@@ -9,9 +16,8 @@ import {
   ToolHostError,
   visible,
 } from "@tool-host/protocol";
-import { describeFiles, halfOf, TRANSFER_LANE, TRANSFER_TOOL, TransferInput } from "@tool-host/tools";
 import * as z from "zod";
-import { type Place, PlacedError } from "../errand.ts";
+import { type Place, PlacedError } from "../routed-call.ts";
 import { type AgentContext, defineAgentTool } from "./agent-tool.ts";
 
 const Tally = z.object({ files: z.number(), bytes: z.number(), skipped: z.number() });

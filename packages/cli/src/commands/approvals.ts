@@ -1,7 +1,7 @@
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { type Answer, answerApproval, listApprovals, type Waiting, watchApprovals } from "@tool-host/core";
 import { hasCode, ToolHostError, visibleJson } from "@tool-host/protocol";
-import { type Answer, answerApproval, listApprovals, type Waiting, watchApprovals } from "@tool-host/tools";
 import type { Command } from "commander";
 import { command, dataCommand } from "../declare.ts";
 import { loadAgentState, loadHost } from "../roles.ts";
@@ -10,64 +10,64 @@ import { interruption, isInteractive } from "../terminal/input.ts";
 import { type JsonFlag, notice, print, report } from "../terminal/output.ts";
 import { declareApprovedPlugins } from "./approved-plugins.ts";
 
-const FIND_DESKS_MS = 500;
-/** A desk answers from memory, so one that takes this long is taken to be suspended. */
+const FIND_QUEUES_MS = 500;
+/** A queue answers from memory, so one that takes this long is taken to be suspended. */
 const SILENT_MS = 3_000;
 
-/** Finds every desk on this machine: the host's, and one for each agent process that cannot ask by itself. */
-async function openDesks() {
-  const [{ state }, agentState, { personDeskPaths }] = await Promise.all([
+/** Finds every queue on this machine: the host's, and one for each agent process that cannot ask by itself. */
+async function openQueues() {
+  const [{ state }, agentState, { personQueuePaths }] = await Promise.all([
     loadHost(),
     loadAgentState(),
     import("@tool-host/agent"),
   ]);
   return {
-    find: () => [state.controlPath, ...personDeskPaths(agentState)],
-    keeperOf: (desk: string) =>
-      desk === state.controlPath
+    find: () => [state.controlPath, ...personQueuePaths(agentState)],
+    holderOf: (queue: string) =>
+      queue === state.controlPath
         ? "tool-host serve"
-        : `the agent process ${basename(desk).split("-")[1] ?? ""}`,
+        : `the agent process ${basename(queue).split("-")[1] ?? ""}`,
     machines: () => agentState.machines.read().machines,
   };
 }
-type Desks = Awaited<ReturnType<typeof openDesks>>;
+type Queues = Awaited<ReturnType<typeof openQueues>>;
 
-/** What waits at each desk. A silent one is warned about, and does not hold up the others. */
+/** What waits at each queue. A silent one is warned about, and does not hold up the others. */
 async function survey({
   find,
-  keeperOf,
-}: Desks): Promise<{ lists: Map<string, Waiting[]>; complete: boolean }> {
+  holderOf,
+}: Queues): Promise<{ lists: Map<string, Waiting[]>; complete: boolean }> {
   let complete = true;
-  const ask = (desk: string) =>
-    listApprovals(desk, SILENT_MS).catch((error: unknown) => {
+  const ask = (queue: string) =>
+    listApprovals(queue, SILENT_MS).catch((error: unknown) => {
       if (!hasCode(error, "Timeout")) throw error;
       notice(
-        `Warning: ${keeperOf(desk)} does not answer, so its questions are left out. It may be suspended: resume or end it.`,
+        `Warning: ${holderOf(queue)} does not answer, so its questions are left out. It may be suspended: resume or end it.`,
       );
       complete = false;
       return [];
     });
-  const lists = new Map(await Promise.all(find().map(async (desk) => [desk, await ask(desk)] as const)));
+  const lists = new Map(await Promise.all(find().map(async (queue) => [queue, await ask(queue)] as const)));
   return { lists, complete };
 }
 
-/** A question stands at two desks when host and agent share a machine. */
+/** A question stands at two queues when host and agent share a machine. */
 const merged = (lists: Waiting[][]) =>
   lists.flat().filter(({ id }, at, all) => all.findIndex((other) => other.id === id) === at);
 
-/** Only a desk that has shown the question is sent the answer: a suspended one would act on it when it wakes. */
+/** Only a queue that has shown the question is sent the answer: a suspended one would act on it when it wakes. */
 async function answerAt(
   lists: Map<string, Waiting[]>,
   id: string,
   answer: Omit<Answer, "by">,
 ): Promise<boolean> {
-  for (const [desk, waiting] of [...lists])
-    if (waiting.some((each) => each.id === id) && (await answerApproval(desk, id, answer))) return true;
+  for (const [queue, waiting] of [...lists])
+    if (waiting.some((each) => each.id === id) && (await answerApproval(queue, id, answer))) return true;
   return false;
 }
 
 async function answerAnywhere(id: string, answer: Omit<Answer, "by">): Promise<void> {
-  const { lists, complete } = await survey(await openDesks());
+  const { lists, complete } = await survey(await openQueues());
   if (await answerAt(lists, id, answer)) return;
   if (!complete) {
     throw new ToolHostError(
@@ -82,10 +82,10 @@ async function answerAnywhere(id: string, answer: Omit<Answer, "by">): Promise<v
 }
 
 async function list(flags: JsonFlag): Promise<void> {
-  const desks = await openDesks();
-  const { lists, complete } = await survey(desks);
+  const queues = await openQueues();
+  const { lists, complete } = await survey(queues);
   const approvals = merged([...lists.values()]);
-  const lines = approvals.flatMap((each) => describeApproval(each, desks.machines()));
+  const lines = approvals.flatMap((each) => describeApproval(each, queues.machines()));
   const none = complete
     ? "Nothing is waiting for approval."
     : "Nothing is waiting in the processes that answered.";
@@ -93,7 +93,7 @@ async function list(flags: JsonFlag): Promise<void> {
 }
 
 /** Prints each question once, as it comes. */
-function printer({ json }: JsonFlag, { machines }: Desks): (waiting: Waiting[]) => void {
+function printer({ json }: JsonFlag, { machines }: Queues): (waiting: Waiting[]) => void {
   let known = new Set<string>();
   return (waiting) => {
     for (const each of waiting)
@@ -103,28 +103,28 @@ function printer({ json }: JsonFlag, { machines }: Desks): (waiting: Waiting[]) 
 }
 
 async function watch(flags: JsonFlag): Promise<void> {
-  const [signal, desks] = [interruption(), await openDesks()];
+  const [signal, queues] = [interruption(), await openQueues()];
   notice("Watching for approvals. Ctrl-C stops.");
   const lists = new Map<string, Waiting[]>();
   const prompt =
     isInteractive() && !flags.json
-      ? new ApprovalPrompt((id, answer) => answerAt(lists, id, answer), desks.machines)
+      ? new ApprovalPrompt((id, answer) => answerAt(lists, id, answer), queues.machines)
       : undefined;
-  const show = prompt ? (waiting: Waiting[]) => prompt.update(waiting) : printer(flags, desks);
-  const follow = async (desk: string) => {
-    lists.set(desk, []);
+  const show = prompt ? (waiting: Waiting[]) => prompt.update(waiting) : printer(flags, queues);
+  const follow = async (queue: string) => {
+    lists.set(queue, []);
     await watchApprovals(
-      desk,
-      (waiting) => show(merged([...lists.set(desk, waiting).values()])),
+      queue,
+      (waiting) => show(merged([...lists.set(queue, waiting).values()])),
       signal,
     ).catch(() => undefined);
-    const had = lists.get(desk)?.length ?? 0;
-    lists.delete(desk);
+    const had = lists.get(queue)?.length ?? 0;
+    lists.delete(queue);
     if (had > 0) show(merged([...lists.values()]));
   };
   while (!signal.aborted) {
-    for (const desk of desks.find()) if (!lists.has(desk)) void follow(desk);
-    await sleep(FIND_DESKS_MS, undefined, { signal }).catch(() => undefined);
+    for (const queue of queues.find()) if (!lists.has(queue)) void follow(queue);
+    await sleep(FIND_QUEUES_MS, undefined, { signal }).catch(() => undefined);
   }
   prompt?.close();
 }

@@ -1,4 +1,4 @@
-import { isRecord } from "@tool-host/tools";
+import { isRecord } from "@tool-host/core";
 import type { Command } from "commander";
 import { dataCommand, LOCAL_WORKSPACE_FLAG } from "../declare.ts";
 import { withAgent } from "../roles.ts";

@@ -1,5 +1,5 @@
+import { FORWARD_TOOL } from "@tool-host/capabilities/ports";
 import { ToolHostError, unlessAborted } from "@tool-host/protocol";
-import { FORWARD_TOOL } from "@tool-host/tools";
 import { type Command, InvalidArgumentError } from "commander";
 import { dataCommand } from "../declare.ts";
 import { withAgent } from "../roles.ts";

@@ -1,7 +1,7 @@
-import { expandHome } from "@tool-host/platform";
+import type { Mode } from "@tool-host/core";
 import type { Approver, HostState, Pairing } from "@tool-host/host";
+import { expandHome } from "@tool-host/platform";
 import { toFailure, ToolHostError } from "@tool-host/protocol";
-import type { Mode } from "@tool-host/tools";
 import { type Command, Option } from "commander";
 import { dataCommand } from "../declare.ts";
 import { loadHost } from "../roles.ts";

@@ -1,7 +1,8 @@
 import type { Plugins } from "@tool-host/agent";
+import type { DeclaredTool } from "@tool-host/capabilities/plugins";
+import { describeFiles } from "@tool-host/capabilities/transfer";
 import { decodeSettings } from "@tool-host/platform";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
-import { type DeclaredTool, describeFiles } from "@tool-host/tools";
 import type { Command } from "commander";
 import { command, dataCommand } from "../declare.ts";
 import { withAgent } from "../roles.ts";

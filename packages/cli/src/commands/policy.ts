@@ -1,5 +1,3 @@
-import type { Approver, HostState, RuleKey } from "@tool-host/host";
-import { ToolHostError } from "@tool-host/protocol";
 import {
   type Decision,
   DECISIONS,
@@ -8,7 +6,9 @@ import {
   isLive,
   type Mode,
   type Rule,
-} from "@tool-host/tools";
+} from "@tool-host/core";
+import type { Approver, HostState, RuleKey } from "@tool-host/host";
+import { ToolHostError } from "@tool-host/protocol";
 import { Argument, type Command } from "commander";
 import { command, dataCommand, PAIRING_FLAG, parseDuration } from "../declare.ts";
 import { loadHost } from "../roles.ts";

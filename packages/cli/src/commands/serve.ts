@@ -1,7 +1,7 @@
+import { answerApproval, watchApprovals } from "@tool-host/core";
 import type { AuditEntry, HostOverview, HostState } from "@tool-host/host";
 import { openLog } from "@tool-host/platform";
 import { messageOf, onAbort } from "@tool-host/protocol";
-import { answerApproval, watchApprovals } from "@tool-host/tools";
 import type { Command } from "commander";
 import { command, dataCommand } from "../declare.ts";
 import { loadHost } from "../roles.ts";

@@ -7,7 +7,7 @@ async function list(flags: JsonFlag & { workspace?: string }): Promise<void> {
   const { skills, problems, shelves } = await withAgent(
     async (agent) => {
       const { skills, problems } = await agent.skills.find();
-      return { skills, problems: [...problems, ...agent.skills.misplaced()], shelves: agent.skills.shelves };
+      return { skills, problems: [...problems, ...agent.skills.misplaced()], shelves: agent.skills.sources };
     },
     { workspace: flags.workspace },
   );
@@ -24,7 +24,7 @@ async function list(flags: JsonFlag & { workspace?: string }): Promise<void> {
   ]);
   const none = [
     "There are no skills. A skill is a folder with a SKILL.md, inside one of these:",
-    ...shelves.map(({ path }) => `  ${path}`),
+    ...sources.map(({ path }) => `  ${path}`),
   ];
   report(flags, { skills: shown, problems }, skills.length > 0 ? lines : none);
 }

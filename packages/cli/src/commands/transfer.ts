@@ -1,7 +1,7 @@
 import { resolve, sep } from "node:path";
+import { TRANSFER_TOOL } from "@tool-host/capabilities/transfer";
 import { expandHome } from "@tool-host/platform";
 import { type Progress, ToolHostError } from "@tool-host/protocol";
-import { TRANSFER_TOOL } from "@tool-host/tools";
 import type { Command } from "commander";
 import { dataCommand, repeated } from "../declare.ts";
 import { isList, type ManyFlags, withManyFlags } from "../many/flags.ts";

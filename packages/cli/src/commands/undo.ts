@@ -1,7 +1,7 @@
+import { formatBytes } from "@tool-host/capabilities/transfer";
 import type { KeptVersion, SnapshotFolder, Undoing, UndoOutcome, UndoPreview } from "@tool-host/host";
 import { expandHome } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
-import { formatBytes } from "@tool-host/tools";
 import type { Command } from "commander";
 import { dataCommand, repeated } from "../declare.ts";
 import { loadHost } from "../roles.ts";

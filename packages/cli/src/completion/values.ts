@@ -1,4 +1,7 @@
 // The values that an argument or a flag may have. They come from this machine's state files alone.
+import { builtinTools } from "@tool-host/capabilities";
+import { PLUGIN_GROUP } from "@tool-host/capabilities/plugins";
+import { subjectOf } from "@tool-host/core";
 import { Config, EnrolledAgents, resolveHome } from "@tool-host/platform";
 import type { Command } from "commander";
 
@@ -64,8 +67,7 @@ async function tools(): Promise<Suggestion[]> {
 }
 
 /** What an owner's rule may name. */
-async function ruleSubjects(): Promise<Suggestion[]> {
-  const { builtinTools, PLUGIN_GROUP, subjectOf } = await import("@tool-host/tools");
+function ruleSubjects(): Suggestion[] {
   const subjects = builtinTools.map(subjectOf);
   const groups = [...subjects.map(({ group }) => group), PLUGIN_GROUP];
   return plain([...subjects.map(({ name }) => name), ...groups.map((group) => `group:${group}`)]);

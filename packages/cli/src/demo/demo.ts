@@ -1,9 +1,9 @@
 import { join, resolve } from "node:path";
 import { AgentProcess } from "@tool-host/agent";
+import { realPath } from "@tool-host/core";
 import { HostState, readAudit, toWorkspace } from "@tool-host/host";
 import { expandHome } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
-import { realPath } from "@tool-host/tools";
 import { lookAround } from "./folder-tour.ts";
 import { heading } from "./narration.ts";
 import { fixTheSample, writeSample } from "./sample-tour.ts";

@@ -3,9 +3,9 @@ import { accessSync, constants, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { isWithin, realPath } from "@tool-host/core";
 import { fileError, stopRunningHub } from "@tool-host/platform";
 import { Changes, within } from "@tool-host/protocol";
-import { isWithin, realPath } from "@tool-host/tools";
 import type { Actor } from "./narration.ts";
 
 /** The bundle is one flat folder, so the program lies beside this code. */

@@ -3,12 +3,12 @@ import {
   autostartEntries,
   type AutostartEntry,
   type AutostartRole,
-  type Exam,
+  type CheckResult,
+  type DoctorRun,
   fault,
   fine,
   loadPlatformChecks,
   note,
-  type Remark,
 } from "@tool-host/platform";
 import type { Role } from "./roles.ts";
 
@@ -17,7 +17,7 @@ const STARTERS: Record<Role, AutostartRole[]> = { hub: ["hub"], agent: [], host:
 const installing = (role?: AutostartRole) =>
   `tool-host autostart install${role === "serve" ? "" : ` --${role ?? ""}`}`;
 
-async function prospectsOf(entry: AutostartEntry): Promise<Remark> {
+async function prospectsOf(entry: AutostartEntry): Promise<CheckResult> {
   const { role, path, problem, outlivesLogout } = entry;
   const gone = (await loadPlatformChecks()).launchedBy(entry).find((file) => !existsSync(file));
   if (gone !== undefined) return fault(`${path} starts ${gone}, which is gone.`, installing(role));
@@ -28,10 +28,10 @@ async function prospectsOf(entry: AutostartEntry): Promise<Remark> {
     : fine(`tool-host ${role} starts by itself.`);
 }
 
-export async function checkAutostart(exam: Exam, roles: Role[]): Promise<void> {
+export async function checkAutostart(doctor: DoctorRun, roles: Role[]): Promise<void> {
   const started = roles.filter((role) => STARTERS[role].length > 0);
   const checks = started.map((role) =>
-    exam.check({ id: "autostart", subject: role }, async () => {
+    doctor.check({ id: "autostart", subject: role }, async () => {
       const entries = await autostartEntries(STARTERS[role]);
       if (entries.length > 0) return Promise.all(entries.map(prospectsOf));
       return note(`The ${role} does not start at sign-in.`, installing(STARTERS[role][0]));

@@ -8,15 +8,15 @@ import { Examination } from "./examination.ts";
 const begin = () => new Examination(join(tmpdir(), randomId()), tmpdir());
 
 test("a check that hangs or throws is a problem of its own, and is told to stop", async () => {
-  const exam = begin();
+  const doctor = begin();
   let told;
   const passed = await Promise.all([
-    exam.check({ id: "shell", seconds: 0.01 }, (signal) => new Promise(() => (told = signal))),
-    exam.check({ id: "pty" }, () => JSON.parse("{")),
-    exam.check({ id: "ripgrep" }, () => fine("It works.")),
+    doctor.check({ id: "shell", seconds: 0.01 }, (signal) => new Promise(() => (told = signal))),
+    doctor.check({ id: "pty" }, () => JSON.parse("{")),
+    doctor.check({ id: "ripgrep" }, () => fine("It works.")),
   ]);
   expect([passed, told.aborted]).toEqual([[false, false, true], true]);
-  expect(exam.findings()).toMatchObject([
+  expect(doctor.findings()).toMatchObject([
     { id: "shell", level: "problem", message: "The check did not end within 0.01 s." },
     { id: "pty", level: "problem" },
     { id: "ripgrep", level: "ok" },
@@ -32,8 +32,8 @@ test.for([
   ["thk_0123abcd", "[hidden]"],
   ["one\ntwo\u202e", "one\\ntwo\\u202e"],
 ])("%j is shown as %j", async ([message, shown]) => {
-  const exam = begin();
-  exam.hide("s3cret/value");
-  await exam.check({ id: "shell" }, () => fine(message));
-  expect(exam.findings()[0].message).toBe(shown);
+  const doctor = begin();
+  doctor.hide("s3cret/value");
+  await doctor.check({ id: "shell" }, () => fine(message));
+  expect(doctor.findings()[0].message).toBe(shown);
 });

@@ -3,24 +3,24 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import {
   type Check,
+  type CheckResult,
+  type CheckResults,
   Config,
-  type Exam,
+  type DoctorRun,
   fault,
   fileError,
   type Finding,
   FINDING_IDS,
-  type Remark,
-  type Remarks,
 } from "@tool-host/platform";
 import { hasCode, messageOf, systemCode, throwIfAborted, unlessAborted, within } from "@tool-host/protocol";
-import { moveAside, regainAccess } from "@tool-host/tools";
+import { moveAside, regainAccess } from "@tool-host/system";
 import { Redaction } from "./redaction.ts";
 
 const USUAL_SECONDS = 15;
 const LAST_RESORT = "Run tool-host doctor again. If this stays, report it with this output.";
 
 /** Runs checks, each by itself and within a deadline, and gathers what they find. */
-export class Examination implements Exam {
+export class Examination implements DoctorRun {
   readonly config: Config;
 
   private readonly found: Finding[] = [];
@@ -38,10 +38,13 @@ export class Examination implements Exam {
     this.config = this.read(join(home, "config.json"), () => own.list()) ? own : new Config(scratch);
   }
 
-  async check(check: Check, work: (signal: AbortSignal) => Remarks | Promise<Remarks>): Promise<boolean> {
+  async check(
+    check: Check,
+    work: (signal: AbortSignal) => CheckResults | Promise<CheckResults>,
+  ): Promise<boolean> {
     const { id, subject, seconds = USUAL_SECONDS, fix = LAST_RESORT, level = "problem" } = check;
     const over = new AbortController();
-    let remarks: Remark[];
+    let remarks: CheckResult[];
     try {
       throwIfAborted(this.interrupted);
       const working = (async () => [(await work(over.signal)) ?? []].flat())();

@@ -2,10 +2,11 @@ import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { release, tmpdir, type } from "node:os";
 import { join } from "node:path";
 import { loadAgentChecks } from "@tool-host/agent";
+import { realPath } from "@tool-host/core";
 import { loadHubChecks } from "@tool-host/hub";
-import { type Exam, fault, type Finding, note, VERSION } from "@tool-host/platform";
+import { type DoctorRun, fault, type Finding, note, VERSION } from "@tool-host/platform";
 import { messageOf, PROTOCOL_VERSION, randomId, systemCode, throwIfAborted } from "@tool-host/protocol";
-import { isBarred, loadToolChecks, realPath } from "@tool-host/tools";
+import { isBarred, loadToolChecks } from "@tool-host/system";
 import { checkAutostart } from "./autostart.ts";
 import { Examination } from "./examination.ts";
 import { type Role, ROLES } from "./roles.ts";
@@ -25,10 +26,10 @@ export interface Diagnosis {
 /** Longer than any role's checks take together. Those have their own deadlines. */
 const ROLE_SECONDS = 600;
 
-const CHECKS: Record<Role, (exam: Exam) => Promise<void>> = {
-  hub: async (exam) => (await loadHubChecks()).checkHub(exam),
-  agent: async (exam) => (await loadAgentChecks()).checkAgent(exam),
-  host: async (exam) => (await (await import("@tool-host/host")).loadHostChecks()).checkHost(exam),
+const CHECKS: Record<Role, (doctor: DoctorRun) => Promise<void>> = {
+  hub: async (doctor) => (await loadHubChecks()).checkHub(doctor),
+  agent: async (doctor) => (await loadAgentChecks()).checkAgent(doctor),
+  host: async (doctor) => (await (await import("@tool-host/host")).loadHostChecks()).checkHost(doctor),
 };
 
 /** A folder with only sockets and leases in it comes of a command that was tried, and makes no role. */
@@ -40,22 +41,22 @@ function holdsRole(folder: string): boolean {
   }
 }
 
-async function examine(exam: Exam, roles: Role[]): Promise<void> {
+async function examine(doctor: DoctorRun, roles: Role[]): Promise<void> {
   const guarded = (subject: string, work: () => Promise<unknown>) =>
-    exam.check({ id: "roles", subject, seconds: ROLE_SECONDS }, () => work().then(() => undefined));
+    doctor.check({ id: "roles", subject, seconds: ROLE_SECONDS }, () => work().then(() => undefined));
   const unused = note(
-    `This machine is no hub, agent or host yet: ${exam.home} holds no role.`,
+    `This machine is no hub, agent or host yet: ${doctor.home} holds no role.`,
     'To use another machine: tool-host invite. To share a folder of this one: tool-host join "LINK" --workspace DIR',
   );
   // Every check of a folder that cannot be entered would fail, each with a fix for something else.
-  const open = roles.filter((role) => !isBarred(join(exam.home, role)));
+  const open = roles.filter((role) => !isBarred(join(doctor.home, role)));
   await Promise.all([
-    roles.length === 0 && exam.check({ id: "roles" }, () => unused),
-    existsSync(exam.home) && checkStateFolder(exam, roles),
-    checkAutostart(exam, open),
+    roles.length === 0 && doctor.check({ id: "roles" }, () => unused),
+    existsSync(doctor.home) && checkStateFolder(doctor, roles),
+    checkAutostart(doctor, open),
     open.some((role) => role !== "hub") &&
-      guarded("tools", async () => (await loadToolChecks()).checkPrograms(exam)),
-    ...open.map((role) => guarded(role, () => CHECKS[role](exam))),
+      guarded("tools", async () => (await loadToolChecks()).checkPrograms(doctor)),
+    ...open.map((role) => guarded(role, () => CHECKS[role](doctor))),
   ]);
 }
 
@@ -69,12 +70,12 @@ export async function runDoctor(home: string, signal?: AbortSignal): Promise<Dia
     trouble = `No temporary folder can be made (${messageOf(error)}).`;
   }
   try {
-    const exam = new Examination(realPath(home), scratch, signal);
+    const doctor = new Examination(realPath(home), scratch, signal);
     const fix = "Free some space there, or name another: export TMPDIR=DIR";
-    await exam.check({ id: "disk", subject: tmpdir() }, () => (trouble ? fault(trouble, fix) : undefined));
-    await examine(exam, roles);
+    await doctor.check({ id: "disk", subject: tmpdir() }, () => (trouble ? fault(trouble, fix) : undefined));
+    await examine(doctor, roles);
     throwIfAborted(signal);
-    const findings = exam.findings();
+    const findings = doctor.findings();
     const os = `${type()} ${release()} ${process.arch}`;
     const versions = { toolHost: VERSION, protocol: PROTOCOL_VERSION, node: process.versions.node, os };
     return { ok: findings.every(({ level }) => level !== "problem"), versions, roles, findings };

@@ -1,7 +1,8 @@
 import { accessSync, constants, type Stats, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { type Exam, fault, fileError, fine, note, type Remark } from "@tool-host/platform";
-import { entriesIn, loadToolChecks, posixLine } from "@tool-host/tools";
+import { entriesIn, posixLine } from "@tool-host/core";
+import { type CheckResult, type DoctorRun, fault, fileError, fine, note } from "@tool-host/platform";
+import { loadToolChecks } from "@tool-host/system";
 import type { Role } from "./roles.ts";
 
 const [ANY_FOR_OTHERS, OTHERS_WRITE, WORLD_WRITES] = [0o077, 0o022, 0o002];
@@ -14,7 +15,7 @@ function forbiddenBits(home: string, path: string, stats: Stats): number {
   return isInSight || basename(path) === "credentials.json" ? ANY_FOR_OTHERS : WORLD_WRITES;
 }
 
-function faultOf(home: string, path: string): Remark | undefined {
+function faultOf(home: string, path: string): CheckResult | undefined {
   let mode = "600";
   const chmod = () => posixLine(["chmod", mode, path]);
   try {
@@ -39,8 +40,8 @@ function faultOf(home: string, path: string): Remark | undefined {
 /** Nothing, for a folder that cannot be listed. Its own finding says why. */
 const entriesOf = (folder: string) => entriesIn(folder).map(({ name }) => join(folder, name));
 
-function permissionsIn(home: string, roles: Role[]): Remark[] {
-  const faults: Remark[] = [];
+function permissionsIn(home: string, roles: Role[]): CheckResult[] {
+  const faults: CheckResult[] = [];
   const folders = roles.map((role) => join(home, role));
   for (const path of [home, join(home, "config.json"), ...folders, ...folders.flatMap(entriesOf)]) {
     const found = faultOf(home, path);
@@ -54,22 +55,22 @@ function permissionsIn(home: string, roles: Role[]): Remark[] {
   return faults.length > 0 ? faults : [fine(`The state in ${home} ${verdict}.`)];
 }
 
-function storeFault(): Remark | undefined {
+function storeFault(): CheckResult | undefined {
   if (["", "keyring", "file"].includes(process.env.TOOL_HOST_CREDENTIALS ?? "")) return undefined;
   return fault("TOOL_HOST_CREDENTIALS is neither keyring nor file.", "unset TOOL_HOST_CREDENTIALS");
 }
 
-export async function checkStateFolder(exam: Exam, roles: Role[]): Promise<void> {
-  const { home } = exam;
+export async function checkStateFolder(doctor: DoctorRun, roles: Role[]): Promise<void> {
+  const { home } = doctor;
   const fix = roles.includes("host")
     ? "Free some space. To drop old snapshots: tool-host snapshot collect"
     : undefined;
   await Promise.all([
-    exam.check({ id: "state.permissions" }, () => permissionsIn(home, roles)),
-    exam.check({ id: "state.file", subject: join(home, "config.json") }, () =>
-      exam.config.warnings().map((warning) => note(warning)),
+    doctor.check({ id: "state.permissions" }, () => permissionsIn(home, roles)),
+    doctor.check({ id: "state.file", subject: join(home, "config.json") }, () =>
+      doctor.config.warnings().map((warning) => note(warning)),
     ),
-    exam.check({ id: "credentials" }, storeFault),
-    exam.check({ id: "disk", subject: home }, async () => (await loadToolChecks()).roomOn(home, fix)),
+    doctor.check({ id: "credentials" }, storeFault),
+    doctor.check({ id: "disk", subject: home }, async () => (await loadToolChecks()).roomOn(home, fix)),
   ]);
 }

@@ -1,4 +1,5 @@
 import { StringDecoder } from "node:string_decoder";
+import { STREAM_TOOL } from "@tool-host/capabilities/shell";
 import {
   describeJobState,
   JobInfo,
@@ -9,7 +10,6 @@ import {
   ToolHostError,
   visibleLines,
 } from "@tool-host/protocol";
-import { STREAM_TOOL } from "@tool-host/tools";
 import { exitStatusOf, OWN_FAILURE } from "../declare.ts";
 import { withAgent } from "../roles.ts";
 import { commandOf, refuseStrayWorkspace } from "../streaming/request.ts";

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type AgentProcess, loadTags } from "@tool-host/agent";
+import { JOB_STREAM_TOOL, JobLane, JOBS_TOOL, streamOutput } from "@tool-host/capabilities/jobs";
 import { JobInfo, PipeEnd, type Result, ToolHostError } from "@tool-host/protocol";
-import { JOB_STREAM_TOOL, JobLane, jobInfo, JOBS_TOOL, streamOutput } from "@tool-host/tools";
+import { jobInfo } from "@tool-host/system";
 import * as z from "zod";
 import { isList } from "../many/flags.ts";
 import { loadHost } from "../roles.ts";

@@ -1,3 +1,4 @@
+import { badPacket, INPUT_PACKET_BYTES, Lane, STREAM_TOOL } from "@tool-host/capabilities/shell";
 import {
   Changes,
   describeJobState,
@@ -8,11 +9,10 @@ import {
   toFailure,
   within,
 } from "@tool-host/protocol";
-import { badPacket, INPUT_PACKET_BYTES, Lane, STREAM_TOOL } from "@tool-host/tools";
 import { warnOfInput } from "../jobs/no-input.ts";
 import { withAgent } from "../roles.ts";
-import { commandOf } from "../streaming/request.ts";
 import { commandNotes } from "../streaming/command-notes.ts";
+import { commandOf } from "../streaming/request.ts";
 import { notice, print } from "../terminal/output.ts";
 import type { ManyFlags } from "./flags.ts";
 import { LabelledLines } from "./lines.ts";

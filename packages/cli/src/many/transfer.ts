@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { ChosenPlace } from "@tool-host/agent";
-import { TRANSFER_TOOL } from "@tool-host/tools";
+import { TRANSFER_TOOL } from "@tool-host/capabilities/transfer";
 import { withAgent } from "../roles.ts";
 import type { ManyFlags } from "./flags.ts";
 import { sweep } from "./sweep.ts";

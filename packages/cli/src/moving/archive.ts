@@ -2,7 +2,7 @@ import { closeSync, fsyncSync, futimesSync, openSync, writeFileSync } from "node
 import { dirname, join } from "node:path";
 import { fileError, makePrivateFolder } from "@tool-host/platform";
 import { systemCode, ToolHostError, visible } from "@tool-host/protocol";
-import { requireStorable } from "@tool-host/tools";
+import { requireStorable } from "@tool-host/system";
 import * as z from "zod";
 import { isSecrets, moves, ROLES } from "./layout.ts";
 

@@ -2,10 +2,11 @@ import { createHash } from "node:crypto";
 import { existsSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
 import { type AgentState, loadAgentFiles } from "@tool-host/agent";
+import { listPlugin, packBundle } from "@tool-host/capabilities/plugins";
+import { isWithin, realPath } from "@tool-host/core";
 import { hubSettingsFile } from "@tool-host/hub";
 import { expandHome } from "@tool-host/platform";
 import { messageOf, toName, uniqueName } from "@tool-host/protocol";
-import { isWithin, listPlugin, packBundle, realPath } from "@tool-host/tools";
 import type { Carried } from "./archive.ts";
 import { namesIn } from "./layout.ts";
 import type { PathMap } from "./path-map.ts";
@@ -41,9 +42,9 @@ export async function findCarried(state: AgentState, skip: (path: string) => voi
         path: join(path, file.path),
       })),
     );
-  for (const shelf of state.config.get("skillFolders").map(expandHome))
-    carry("skills", shelf, (to) =>
-      skillFoldersIn(shelf).flatMap(({ entry, path }) => [
+  for (const directory of state.config.get("skillFolders").map(expandHome))
+    carry("skills", directory, (to) =>
+      skillFoldersIn(directory).flatMap(({ entry, path }) => [
         ...filesAt({ name: `${to}/${entry}`, path }, skip),
       ]),
     );

@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { formatBytes } from "@tool-host/capabilities/transfer";
 import { expandHome, fileError, type Finding, resolveHome } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
-import { formatBytes } from "@tool-host/tools";
 import { counted } from "../terminal/changes.ts";
 import { interruption } from "../terminal/input.ts";
 import { type JsonFlag, print, report } from "../terminal/output.ts";

@@ -2,16 +2,17 @@ import { existsSync, statSync } from "node:fs";
 import { homedir, hostname } from "node:os";
 import { join, relative, sep } from "node:path";
 import { AgentState, loadAgentFiles } from "@tool-host/agent";
+import { formatBytes } from "@tool-host/capabilities/transfer";
+import { realPath } from "@tool-host/core";
 import { HostState, loadSnapshots } from "@tool-host/host";
 import { autostartEntries, requirePlaceFor, type Sealing, writeSealed } from "@tool-host/platform";
 import { messageOf, throwIfAborted, ToolHostError } from "@tool-host/protocol";
-import { formatBytes, realPath } from "@tool-host/tools";
 import { counted } from "../terminal/changes.ts";
 import { KIND, type Manifest, pack } from "./archive.ts";
 import { findCarried } from "./carried.ts";
 import { checkState } from "./check.ts";
 import { isAudit, isCore, isSnapshots, isStateTop, namesIn, REPLACED, ROLES } from "./layout.ts";
-import { coreFiles, pinSnapshots, shelvesIn, stateFiles, takeMoment } from "./moment.ts";
+import { captureState, coreFiles, pinSnapshots, shelvesIn, stateFiles } from "./moment.ts";
 import { jobsIn } from "./running.ts";
 import { entryOf, filesAt, opened } from "./sources.ts";
 
@@ -111,7 +112,7 @@ export async function exportMachine(spelledHome: string, file: string, options: 
       event: "pairing",
       change: `began an export of this machine's keys to ${file}`,
     });
-  const { core, secrets, pinned } = await takeMoment(host, options.signal);
+  const { core, secrets, pinned } = await captureState(host, options.signal);
   try {
     if (options.snapshots) await pinSnapshots(host, pinned, options.signal);
     const manifest: Manifest = {

@@ -1,6 +1,7 @@
 import { existsSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
+import { realPath } from "@tool-host/core";
 import { HostState } from "@tool-host/host";
 import {
   Credentials,
@@ -14,7 +15,6 @@ import {
   swapState,
 } from "@tool-host/platform";
 import { throwIfAborted, ToolHostError, uniqueName } from "@tool-host/protocol";
-import { realPath } from "@tool-host/tools";
 import { KIND, type Manifest, unpack } from "./archive.ts";
 import { settleCarried } from "./carried.ts";
 import { checkState } from "./check.ts";

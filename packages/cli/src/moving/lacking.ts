@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { AgentState, loadAgentFiles } from "@tool-host/agent";
+import { describeRule, isWithin, splitGlob } from "@tool-host/core";
 import { HostState, verifyAudit } from "@tool-host/host";
 import { expandHome } from "@tool-host/platform";
-import { describeRule, findProgram, isWithin, splitGlob } from "@tool-host/tools";
+import { findProgram } from "@tool-host/system";
 import type { PathMap } from "./path-map.ts";
 import type { MovedWorkspace } from "./remap.ts";
 

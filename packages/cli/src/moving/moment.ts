@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { HostState, loadSnapshotStore, Shelf } from "@tool-host/host";
+import { HostState, loadSnapshotStore, SnapshotDirectory } from "@tool-host/host";
 import { Credentials, withLock } from "@tool-host/platform";
 import { throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import type { Entry, Manifest } from "./archive.ts";
@@ -11,7 +11,7 @@ import { filesAt, load, pin, pinLater, type Pinned, type Source } from "./source
 
 const ATTEMPTS = 20;
 
-export interface Moment {
+export interface ExportState {
   /** The core files, but for those that name secrets. */
   core: Entry[];
   secrets: Manifest["secrets"];
@@ -57,7 +57,7 @@ function pinAudit({ home, audit }: HostState): Promise<Pinned[]> {
  * Writers nest the files' locks, so holding them all could deadlock. Each file is read under its own, which waits out a
  * change that is under way, and all are read again at the end: if none differs, they and the log were so together.
  */
-export async function takeMoment(state: HostState, signal?: AbortSignal): Promise<Moment> {
+export async function captureState(state: HostState, signal?: AbortSignal): Promise<ExportState> {
   const summary = (entries: (ReturnType<typeof load> | undefined)[]) =>
     JSON.stringify(
       entries.map((entry) => entry && [entry.name, Buffer.concat(entry.content).toString("latin1")]),
@@ -84,7 +84,7 @@ export async function takeMoment(state: HostState, signal?: AbortSignal): Promis
 }
 
 export const shelvesIn = (home: string) =>
-  Shelf.all(new HostState(home).snapshotsFolder, (error) => {
+  SnapshotDirectory.all(new HostState(home).snapshotsFolder, (error) => {
     throw error;
   });
 

@@ -1,4 +1,4 @@
-import type { Rule } from "@tool-host/tools";
+import type { Rule } from "@tool-host/core";
 import { expect, test } from "vitest";
 import { PathMap, type Side, splitPair } from "./path-map.ts";
 import { remapRules } from "./rules.ts";

@@ -1,10 +1,10 @@
 import { existsSync, readFileSync, renameSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { Shelf } from "@tool-host/host";
+import { isWithin, realPath, Rule } from "@tool-host/core";
+import { SnapshotDirectory } from "@tool-host/host";
 import { hubSettingsFile } from "@tool-host/hub";
 import { parseState, writeState } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
-import { isWithin, realPath, Rule } from "@tool-host/tools";
 import * as z from "zod";
 import { namesIn } from "./layout.ts";
 import { shelvesIn } from "./moment.ts";
@@ -118,7 +118,7 @@ async function remapSnapshots({ stage, map }: Remapping): Promise<void> {
   const folder = join(stage, "host", "snapshots");
   const moves = shelvesIn(stage).map((old) => ({
     old,
-    now: new Shelf(folder, realHere(map, map.path(old.root))),
+    now: new SnapshotDirectory(folder, realHere(map, map.path(old.root))),
   }));
   for (const { old } of moves) renameSync(old.folder, `${old.folder}.part`);
   for (const { old, now } of moves) {

@@ -1,4 +1,3 @@
-import { ToolHostError } from "@tool-host/protocol";
 import {
   describeRule,
   exactOf,
@@ -7,7 +6,8 @@ import {
   prefixProblem,
   prefixWords,
   type Rule,
-} from "@tool-host/tools";
+} from "@tool-host/core";
+import { ToolHostError } from "@tool-host/protocol";
 import { expandOn, isAbsoluteOn, type PathMap, pathsOf, type Side } from "./path-map.ts";
 
 // The owner's rules on the new machine. Whatever a rule restricted before, it restricts wherever that has gone,

@@ -2,7 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { askLocal, hasDied, isElsewhere } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
-import { JobStore } from "@tool-host/tools";
+import { JobStore } from "@tool-host/system";
 import * as z from "zod";
 import { namesIn } from "./layout.ts";
 
@@ -26,7 +26,7 @@ export async function jobsIn(home: string): Promise<{ running: string[]; ended: 
   return { running, ended: stored.length - running.length };
 }
 
-/** The ids of this machine's live processes that have a desk, a lease's folder or an open conversation. */
+/** The ids of this machine's live processes that have a queue, a lease's folder or an open conversation. */
 function agentProcesses(folder: string): string[] {
   const holderOf = (name: string) => {
     try {

@@ -9,9 +9,9 @@ import {
   statSync,
 } from "node:fs";
 import { join } from "node:path";
+import { isWithin, realPath } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { systemCode, ToolHostError } from "@tool-host/protocol";
-import { isWithin, realPath } from "@tool-host/tools";
 import type { Entry } from "./archive.ts";
 import { isContent, moves, namesIn } from "./layout.ts";
 

@@ -1,6 +1,6 @@
 import { Transform } from "node:stream";
+import { INPUT_PACKET_BYTES, Lane } from "@tool-host/capabilities/shell";
 import { Changes, type Pipe } from "@tool-host/protocol";
-import { INPUT_PACKET_BYTES, Lane } from "@tool-host/tools";
 
 /** Reading goes on this far past what can be sent, so that the way out of a dead link is still seen. */
 const READ_AHEAD_BYTES = 1024 * 1024;

@@ -1,5 +1,6 @@
 import { spawnSync } from "node:child_process";
-import { MAX_CELLS, type Size, TERM_NAME } from "@tool-host/tools";
+import { MAX_CELLS, TERM_NAME } from "@tool-host/capabilities/shell";
+import type { Size } from "@tool-host/system";
 
 /** What a full-screen program undoes as it leaves: other screen, hidden cursor, mouse and paste reports, keypad, colours. */
 const PLAIN_SCREEN = "\x1b[?1047l\x1b[?25h\x1b[?1000;1002;1003;1004;1006;2004l\x1b[?1l\x1b>\x1b[0m";

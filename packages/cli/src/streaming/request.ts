@@ -1,5 +1,5 @@
+import type { StreamInput } from "@tool-host/capabilities/shell";
 import { ToolHostError } from "@tool-host/protocol";
-import type { StreamInput } from "@tool-host/tools";
 
 /** One word is a shell line, and several reach the program as they are. */
 export const commandOf = (words: string[]): StreamInput =>

@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import { badPacket, encodeSize, Lane, STREAM_TOOL, type StreamInput } from "@tool-host/capabilities/shell";
 import {
   deferred,
   messageOf,
@@ -11,17 +12,16 @@ import {
   unlessAborted,
   within,
 } from "@tool-host/protocol";
-import { badPacket, encodeSize, Lane, STREAM_TOOL, type StreamInput } from "@tool-host/tools";
 import { exitStatusOf, OWN_FAILURE } from "../declare.ts";
 import { withAgent } from "../roles.ts";
 import { showFailure, showWaiting } from "../terminal/calls.ts";
 import { askAtKeyboard } from "../terminal/keyboard.ts";
 import { notice } from "../terminal/output.ts";
+import { commandNotes } from "./command-notes.ts";
 import { Escape } from "./escape.ts";
 import { InputSender } from "./input-sender.ts";
 import { RawTerminal } from "./raw-terminal.ts";
 import { commandOf, refuseStrayWorkspace } from "./request.ts";
-import { commandNotes } from "./command-notes.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 /** Whoever types the way out takes the link for dead, so the host gets only this long to answer. */

@@ -1,6 +1,7 @@
 import { createInterface, type Interface } from "node:readline";
+import { PLUGIN_QUESTION } from "@tool-host/capabilities/plugins";
+import { type Answer, describeGrounds, type Waiting } from "@tool-host/core";
 import { type ApprovalRequest, visible } from "@tool-host/protocol";
-import { type Answer, describeGrounds, PLUGIN_QUESTION, type Waiting } from "@tool-host/tools";
 import { loadAgentState } from "../roles.ts";
 import { askLine, confirm, NOT_UNDERSTOOD, yesOrNo } from "./input.ts";
 import { localTime, paint } from "./output.ts";

@@ -1,5 +1,6 @@
+import { describeFiles, formatBytes } from "@tool-host/capabilities/transfer";
+import { posixLine } from "@tool-host/core";
 import type { Change, Changes, KeptVersion, LeftOut, Restore, Snapshot, Visit } from "@tool-host/host";
-import { describeFiles, formatBytes, posixLine } from "@tool-host/tools";
 import { localTime, table } from "./output.ts";
 
 // Snapshots, visits and their changes, in words.

@@ -1,5 +1,5 @@
+import { formatBytes } from "@tool-host/capabilities/transfer";
 import type { Progress } from "@tool-host/protocol";
-import { formatBytes } from "@tool-host/tools";
 
 /** The rate is taken over this long, so that it follows a link that slows down. */
 const RATE_SPAN_MS = 5_000;

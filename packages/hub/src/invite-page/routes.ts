@@ -22,7 +22,7 @@ const STALL_MS = 60_000;
 /** An invite's page, and below it the downloads, which only the invited can fetch. Neither spends the invite. */
 export function serveInvitePage(
   app: FastifyInstance,
-  { pairings, downloads, lobby, quotas, tally }: Services,
+  { pairings, downloads, pendingLogins, quotas, tally }: Services,
   clientOf: (request: IncomingMessage) => string,
 ): void {
   function unspent(id: string, request: IncomingMessage): PairingRecord | undefined {
@@ -62,7 +62,7 @@ export function serveInvitePage(
           .send("The hub has no such download. Reload the invite's page.\n");
       if (raw.socket.destroyed) return reply.hijack();
       raw.socket.once("close", quotas.downloads.take(idOf(invite.inviter.keys)));
-      lobby.leave(raw.socket.setTimeout(STALL_MS));
+      pendingLogins.leave(raw.socket.setTimeout(STALL_MS));
       return reply
         .type("application/octet-stream")
         .header("content-length", download.bytes)

@@ -13,7 +13,7 @@ import {
   systemCode,
   within,
 } from "@tool-host/protocol";
-import { fault, fine, type Remark } from "../exam.ts";
+import { type CheckResult, fault, fine } from "../doctor.ts";
 import { atHost, findRunningHub, publicAddress } from "../local-hub.ts";
 
 const ANSWER_MS = 8_000;
@@ -31,12 +31,17 @@ async function silenceOf(proxy: URL): Promise<string | undefined> {
   }
 }
 
-function proxyFault(message: string, url: string): Remark {
+function proxyFault(message: string, url: string): CheckResult {
   const fix = `Correct ${proxyVariable(url) ?? "the proxy"}, or go without it: ${bypassProxy(url)}`;
   return { ...fault(message, fix), id: "proxy" };
 }
 
-async function explain(error: unknown, url: string, proxy: URL | undefined, fix: string): Promise<Remark> {
+async function explain(
+  error: unknown,
+  url: string,
+  proxy: URL | undefined,
+  fix: string,
+): Promise<CheckResult> {
   if (isCrowded(error))
     return fault(
       `The hub at ${url} runs, but has too many connections that have not logged in.`,
@@ -65,7 +70,7 @@ async function explain(error: unknown, url: string, proxy: URL | undefined, fix:
 }
 
 /** Whether the right hub answers at an address, in this protocol. `fix` is for when it does not. */
-export async function checkReach(hub: HubAddress, fix: string): Promise<Remark[]> {
+export async function checkReach(hub: HubAddress, fix: string): Promise<CheckResult[]> {
   const { url, id } = hub;
   let proxy: URL | undefined;
   try {

@@ -1,7 +1,7 @@
-import { type AuditEntry, auditEntries, DECISIONS, type HostState } from "@tool-host/host";
-import type { Deed } from "../view.ts";
+import { auditEntries, type AuditEntry, DECISIONS, type HostState } from "@tool-host/host";
+import type { ActivityEntry } from "../view.ts";
 
-const MAX_DEEDS = 200;
+const MAX_ACTIVITIES = 200;
 const MAX_PATHS = 3;
 /** Thousands of usual entries. The whole log would take minutes to read. */
 const READ_BYTES = 4 * 1024 * 1024;
@@ -39,7 +39,7 @@ function outcomeOf({ tool, outcome = "running", exitCode }: AuditEntry): string 
   return tool === "Exec" && outcome === "ok" ? "started" : outcome;
 }
 
-function toDeed(entry: AuditEntry): Deed | undefined {
+function toActivity(entry: AuditEntry): ActivityEntry | undefined {
   const { seq, time, agent, change, callId, plugin, tool = "" } = entry;
   const common = { key: callId ?? `${seq} ${time}`, time, agent };
   if (entry.event === "job") {
@@ -66,25 +66,26 @@ function toDeed(entry: AuditEntry): Deed | undefined {
 
 /** The end of the audit log, whichever process wrote it. A call's end takes the place of its beginning. */
 export class History {
-  private readonly deeds = new Map<string, Deed>();
+  private readonly activities = new Map<string, ActivityEntry>();
   private readonly began = Date.now();
 
-  list(): Deed[] {
-    return [...this.deeds.values()].reverse();
+  list(): ActivityEntry[] {
+    return [...this.activities.values()].reverse();
   }
 
   async follow(state: HostState, signal: AbortSignal, onChange: () => void): Promise<void> {
     for await (const entry of auditEntries(state.audit, 0, signal, READ_BYTES)) {
       if (signal.aborted) return;
-      const deed = toDeed(entry);
-      if (!deed) continue;
+      const activity = toActivity(entry);
+      if (!activity) continue;
       // An earlier host never recorded its end, and it cannot be running now.
-      if (deed.outcome === "running" && Date.parse(deed.time) < this.began) deed.outcome = "Cancelled";
-      this.deeds.delete(deed.key);
-      this.deeds.set(deed.key, deed);
-      const [oldest] = this.deeds.keys();
-      if (this.deeds.size > MAX_DEEDS && oldest !== undefined) this.deeds.delete(oldest);
-      if (Date.parse(deed.time) >= this.began) onChange();
+      if (activity.outcome === "running" && Date.parse(activity.time) < this.began)
+        activity.outcome = "Cancelled";
+      this.activities.delete(activity.key);
+      this.activities.set(activity.key, activity);
+      const [oldest] = this.activities.keys();
+      if (this.activities.size > MAX_ACTIVITIES && oldest !== undefined) this.activities.delete(oldest);
+      if (Date.parse(activity.time) >= this.began) onChange();
     }
   }
 }

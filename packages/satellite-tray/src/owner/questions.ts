@@ -1,7 +1,7 @@
 import {
   type Allowance,
-  type Explanation,
   explain,
+  type Explanation,
   type Host,
   type HostState,
   PLUGIN_QUESTION,
@@ -37,12 +37,12 @@ export class Questions {
 
   constructor(
     private readonly state: HostState,
-    private readonly desk: Host["desk"],
+    private readonly queue: Host["queue"],
   ) {}
 
   list(): Promise<Question[]> {
     return Promise.all(
-      this.desk.list().map((waiting) => {
+      this.queue.list().map((waiting) => {
         const question = this.described.get(waiting) ?? this.describe(waiting);
         this.described.set(waiting, question);
         return question;
@@ -53,7 +53,7 @@ export class Questions {
   /** The page names only the question: the rule is the one that was worked out here, and shown. */
   async answer({ id, answer }: Requests["answer"]): Promise<void> {
     const gone = new ToolHostError("ApprovalExpired", "This question no longer waits, so nothing was done.");
-    const tell = () => this.desk.answer(id, { approved: answer !== "decline", by: "owner" });
+    const tell = () => this.queue.answer(id, { approved: answer !== "decline", by: "owner" });
     if (answer !== "hour") {
       if (!tell()) throw gone;
       return;

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { type Change, type HostState, loadSnapshots, Shelf } from "@tool-host/host";
+import { type Change, type HostState, loadSnapshots, SnapshotDirectory } from "@tool-host/host";
 import type { ChangeView, Reply, Requests, VisitView } from "../view.ts";
 
 const MAX_VISITS = 50;
@@ -9,7 +9,7 @@ const MAX_LINE_CHARACTERS = 2_000;
 
 /** Newest first, also in folders that are no longer shared: that is when an owner most wants to undo. */
 export function listVisits(state: HostState): VisitView[] {
-  return Shelf.all(state.snapshotsFolder, () => undefined)
+  return SnapshotDirectory.all(state.snapshotsFolder, () => undefined)
     .flatMap(({ root, catalog }) => {
       const { visits, snapshots, restores } = catalog.read();
       return visits

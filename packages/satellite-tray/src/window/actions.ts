@@ -18,7 +18,7 @@ import * as z from "zod";
 import type { Controls } from "../controls.ts";
 import { browse, propose, withFolder } from "../owner/folders.ts";
 import { openShared } from "../owner/open-shared.ts";
-import { type Outlook, Preferences } from "../owner/outlook.ts";
+import { Preferences, type StatusModel } from "../owner/status-model.ts";
 import { diffOf, previewUndo, undo } from "../owner/visits.ts";
 import type { Reply, Requests } from "../view.ts";
 
@@ -52,10 +52,10 @@ function taking<Shape extends z.ZodRawShape, Result>(
 }
 
 /** Everything that the window can ask for. */
-export function actionsOf(state: HostState, outlook: Outlook, controls: Controls): Actions {
-  const { consent, questions, preferences } = outlook;
+export function actionsOf(state: HostState, model: StatusModel, controls: Controls): Actions {
+  const { consent, questions, preferences } = model;
   return {
-    view: taking({ after: z.int(), wait: z.boolean() }, (input) => outlook.since(input)),
+    view: taking({ after: z.int(), wait: z.boolean() }, (input) => model.since(input)),
     answer: taking({ id: text, answer: z.enum(["decline", "once", "hour"]) }, (input) =>
       questions.answer(input),
     ),

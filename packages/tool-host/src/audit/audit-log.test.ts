@@ -45,8 +45,8 @@ test.each([
   [true, "pylsp -v"],
   [false, undefined],
 ])("a language server is recorded if the call starts it: %s", (starts, recorded) => {
-  const touch = { kind: "language-server", command: "pylsp -v", starts, granted: false };
-  expect(describeTrace({ tool: "LSP", touches: [[touch]] }).languageServer).toBe(recorded);
+  const effect = { kind: "language-server", command: "pylsp -v", starts, granted: false };
+  expect(describeTrace({ tool: "LSP", effects: [[effect]] }).languageServer).toBe(recorded);
 });
 
 test("what a killed writer leaves is no damage", async () => {

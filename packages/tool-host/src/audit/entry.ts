@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
+import type { Trace } from "@tool-host/core";
 import { maskSecrets } from "@tool-host/protocol";
-import type { Trace } from "@tool-host/tools";
 import * as z from "zod";
 
 /** One line of the audit log. It says what was touched, and never holds file contents, typed input or credentials. */
@@ -126,7 +126,7 @@ export function boundEvent(whole: AuditEvent): AuditEvent {
 }
 
 /** The part of an entry that says what a call touched and what was decided. */
-export function describeTrace({ tool, decision, approvedBy, touches }: Trace): Omit<AuditEvent, "event"> {
+export function describeTrace({ tool, decision, approvedBy, effects }: Trace): Omit<AuditEvent, "event"> {
   const paths = { read: [] as string[], write: [] as string[] };
   const programs: Pick<
     AuditEvent,
@@ -143,23 +143,23 @@ export function describeTrace({ tool, decision, approvedBy, touches }: Trace): O
     | "unsandboxed"
   > = {};
   let morePaths = 0;
-  for (const some of touches)
-    for (const touch of some) {
-      if (touch.kind === "command") programs.command = touch.line;
-      else if (touch.kind === "typing" || touch.kind === "terminal") programs.command ??= touch.command;
-      else if (touch.kind === "loss") programs.permanent = true;
-      else if (touch.kind === "detach") programs.detached = true;
-      else if (touch.kind === "job")
-        Object.assign(programs, { jobId: touch.id }, touch.ends && { kill: true });
-      else if (touch.kind === "port") programs.port = touch.port;
-      else if (touch.kind === "shell") programs.shell = touch.program;
-      else if (touch.kind === "unsandboxed") programs.unsandboxed = true;
-      else if (touch.kind === "language-server" && touch.starts) programs.languageServer = touch.command;
-      else if (touch.kind === "plugin") {
-        const { manifest, fingerprint } = touch.bundle;
+  for (const some of effects)
+    for (const effect of some) {
+      if (effect.kind === "command") programs.command = effect.line;
+      else if (effect.kind === "typing" || effect.kind === "terminal") programs.command ??= effect.command;
+      else if (effect.kind === "loss") programs.permanent = true;
+      else if (effect.kind === "detach") programs.detached = true;
+      else if (effect.kind === "job")
+        Object.assign(programs, { jobId: effect.id }, effect.ends && { kill: true });
+      else if (effect.kind === "port") programs.port = effect.port;
+      else if (effect.kind === "shell") programs.shell = effect.program;
+      else if (effect.kind === "unsandboxed") programs.unsandboxed = true;
+      else if (effect.kind === "language-server" && effect.starts) programs.languageServer = effect.command;
+      else if (effect.kind === "plugin") {
+        const { manifest, fingerprint } = effect.bundle;
         Object.assign(programs, { plugin: `${manifest.name} ${manifest.version}`, fingerprint });
-      } else if (!("path" in touch)) continue;
-      else if (paths[touch.kind].length < MAX_PATHS) paths[touch.kind].push(touch.path.real);
+      } else if (!("path" in effect)) continue;
+      else if (paths[effect.kind].length < MAX_PATHS) paths[effect.kind].push(effect.path.real);
       else morePaths++;
     }
   const unlessEmpty = (list: string[]) => (list.length > 0 ? list : undefined);

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { AuditLog } from "./audit-log.ts";
-import { AuditRation } from "./ration.ts";
+import { AuditRateLimiter } from "./rate-limiter.ts";
 import { auditEntries, readAudit, verifyAudit } from "./reading.ts";
 import { segmentPath, segmentsIn } from "./segments.ts";
 
@@ -136,17 +136,17 @@ test("no entry is much over 64 KiB", async () => {
 test("an agent that calls as fast as it may takes days to push out its first entry, and its refusals are counted", async () => {
   const log = newLog(() => 20 * MOST);
   let [now, refused] = [0, 0];
-  const ration = new AuditRation(log, "agent", () => now);
+  const limiter = new AuditRateLimiter(log, "agent", () => now);
   while (!log.readHead(0).dropped) {
     try {
-      ration.requireRoom();
-      await ration.append({ event: "call", command: "x".repeat(1000) });
+      limiter.requireRoom();
+      await limiter.append({ event: "call", command: "x".repeat(1000) });
     } catch {
       [now, refused] = [now + DAY_MS / 24, refused + 1];
     }
   }
   expect(now / DAY_MS).toBeGreaterThan(4);
-  await ration.report(true);
+  await limiter.report(true);
   const counts = (await readAudit(log)).map(({ change }) => /refused: (\d+)/.exec(change)?.[1] ?? 0);
   expect(counts.reduce((sum, count) => sum + Number(count), 0)).toBe(refused);
 });

@@ -1,16 +1,8 @@
-import { type Exam, fault, fine, note, type Remark } from "@tool-host/platform";
+import { requireOwnBuild } from "@tool-host/capabilities/plugins";
+import { holdsFor, isLive, posixLine, type Rule } from "@tool-host/core";
+import { type CheckResult, type DoctorRun, fault, fine, note } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
-import {
-  isLive,
-  loadToolChecks,
-  moveAside,
-  posixLine,
-  regainAccess,
-  requireOwnBuild,
-  holdsFor,
-  type Rule,
-  sandboxSupport,
-} from "@tool-host/tools";
+import { loadToolChecks, moveAside, regainAccess, sandboxSupport } from "@tool-host/system";
 import { verifyAudit } from "../audit/reading.ts";
 import { segmentsIn } from "../audit/segments.ts";
 import type { LiveStatus } from "../owner/control.ts";
@@ -20,7 +12,11 @@ import { checkLinks } from "./links.ts";
 import { checkSnapshots } from "./snapshots.ts";
 import { checkWorkspaces } from "./workspaces.ts";
 
-function sandboxRemark({ config }: Exam, pairings: Pairing[], live: LiveStatus | undefined): Remark {
+function sandboxRemark(
+  { config }: DoctorRun,
+  pairings: Pairing[],
+  live: LiveStatus | undefined,
+): CheckResult {
   const support = sandboxSupport(config);
   // The running host's word counts: a service may be denied what this terminal is allowed.
   const problem = live?.sandbox ? live.sandbox.problem : support.works ? undefined : support.because;
@@ -34,7 +30,7 @@ function sandboxRemark({ config }: Exam, pairings: Pairing[], live: LiveStatus |
   );
 }
 
-async function auditRemark({ home }: Exam, { audit }: HostState): Promise<Remark> {
+async function auditRemark({ home }: DoctorRun, { audit }: HostState): Promise<CheckResult> {
   const { entries, problem } = await verifyAudit(audit);
   if (problem === undefined)
     return fine(`The audit log is intact, with ${entries} ${entries === 1 ? "entry" : "entries"}.`);
@@ -47,8 +43,12 @@ async function auditRemark({ home }: Exam, { audit }: HostState): Promise<Remark
 }
 
 /** A bundle that is not here is sent again, so only one that cannot run on this machine is at fault. */
-function pluginRemarks(exam: Exam, { plugins, bundles }: HostState, pairings: Pairing[]): Remark[] {
-  const approved = (exam.read(plugins.path, () => plugins.read().approved) ?? []).filter((approval) =>
+function pluginRemarks(
+  doctor: DoctorRun,
+  { plugins, bundles }: HostState,
+  pairings: Pairing[],
+): CheckResult[] {
+  const approved = (doctor.read(plugins.path, () => plugins.read().approved) ?? []).filter((approval) =>
     pairings.some(({ pairingId }) => pairingId === approval.pairingId),
   );
   return approved.map(({ name: subject, version, fingerprint }) => {
@@ -69,13 +69,13 @@ const forbidsServers = (rule: Rule) =>
   isLive(rule, Date.now()) &&
   ["tool LSP", "group lsp"].includes(`${rule.kind} ${rule.match}`);
 
-export async function checkHost(exam: Exam): Promise<void> {
-  const state = new HostState(exam.home);
+export async function checkHost(doctor: DoctorRun): Promise<void> {
+  const state = new HostState(doctor.home);
   const { policy, machine } = state;
-  const stored = exam.read(state.pairings.path, () => state.pairings.read().pairings);
+  const stored = doctor.read(state.pairings.path, () => state.pairings.read().pairings);
   const pairings = stored ?? [];
-  const rules = exam.read(policy.path, () => ({ given: policy.readStored()?.rules }));
-  const paused = exam.read(machine.path, () => machine.read().paused);
+  const rules = doctor.read(policy.path, () => ({ given: policy.readStored()?.rules }));
+  const paused = doctor.read(machine.path, () => machine.read().paused);
   const mayServe = (folder: string) =>
     pairings.some(
       ({ pairingId, mode, workspaces }) =>
@@ -89,18 +89,20 @@ export async function checkHost(exam: Exam): Promise<void> {
   );
 
   await Promise.all([
-    exam.check({ id: "state.file", subject: policy.path }, () =>
+    doctor.check({ id: "state.file", subject: policy.path }, () =>
       rules && !rules.given && pairings.length > 0 ? missing : undefined,
     ),
-    checkLinks(exam, state, stored, paused).then((live) =>
-      exam.check({ id: "sandbox" }, () => sandboxRemark(exam, pairings, live)),
+    checkLinks(doctor, state, stored, paused).then((live) =>
+      doctor.check({ id: "sandbox" }, () => sandboxRemark(doctor, pairings, live)),
     ),
-    checkWorkspaces(exam, pairings).then(async (folders) =>
-      (await loadToolChecks()).checkLanguages(exam, folders.filter(mayServe)),
+    checkWorkspaces(doctor, pairings).then(async (folders) =>
+      (await loadToolChecks()).checkLanguages(doctor, folders.filter(mayServe)),
     ),
     // A long log takes a while, and is none the worse for it.
-    exam.check({ id: "audit", level: "note", fix: "tool-host audit verify" }, () => auditRemark(exam, state)),
-    checkSnapshots(exam, state),
-    exam.check({ id: "plugin" }, () => pluginRemarks(exam, state, pairings)),
+    doctor.check({ id: "audit", level: "note", fix: "tool-host audit verify" }, () =>
+      auditRemark(doctor, state),
+    ),
+    checkSnapshots(doctor, state),
+    doctor.check({ id: "plugin" }, () => pluginRemarks(doctor, state, pairings)),
   ]);
 }

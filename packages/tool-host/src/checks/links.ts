@@ -1,6 +1,6 @@
-import { type Exam, fault, fine, loadPlatformChecks, note, type Remark } from "@tool-host/platform";
+import { posixLine } from "@tool-host/core";
+import { type CheckResult, type DoctorRun, fault, fine, loadPlatformChecks, note } from "@tool-host/platform";
 import { Identity, idOf, TWIN_FIX } from "@tool-host/protocol";
-import { posixLine } from "@tool-host/tools";
 import { type LinkStatus, type LiveStatus, tellHost } from "../owner/control.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
@@ -11,7 +11,7 @@ const pairAgain = ({ agent }: Pairing) =>
 const restoreKey = (pairing: Pairing) =>
   `Restore credentials.json. Only if no copy exists, run ${pairAgain(pairing)}`;
 
-function runningRemarks(live: LiveStatus | undefined, isPaired: boolean, paused = false): Remark[] {
+function runningRemarks(live: LiveStatus | undefined, isPaired: boolean, paused = false): CheckResult[] {
   const running = live
     ? fine(`The host runs, as process ${live.pid}.`)
     : (isPaired ? fault : note)("The host is not running, so no agent can reach it.", "tool-host serve");
@@ -23,7 +23,7 @@ function runningRemarks(live: LiveStatus | undefined, isPaired: boolean, paused 
   ];
 }
 
-function keyFault(pairing: Pairing, secret: string | undefined): Remark | undefined {
+function keyFault(pairing: Pairing, secret: string | undefined): CheckResult | undefined {
   if (secret !== undefined && idOf(new Identity(secret).keys) === pairing.machineId) return undefined;
   const message = `The key for ${pairing.agent.name} is ${secret === undefined ? "missing" : "not the one that was paired"}.`;
   return fault(message, restoreKey(pairing));
@@ -38,7 +38,7 @@ function offlineFix(pairing: Pairing, cause: LinkStatus["cause"]): string {
   return "The hub answers here, and the host redials within 30 s. If it stays offline, restart tool-host serve from this terminal.";
 }
 
-function linkRemark(pairing: Pairing, link: LinkStatus | undefined, hubAnswers: boolean): Remark {
+function linkRemark(pairing: Pairing, link: LinkStatus | undefined, hubAnswers: boolean): CheckResult {
   const { name } = pairing.agent;
   if (link?.cause === "twin")
     return { ...fault((link.problem ?? "").replace(TWIN_FIX, "").trim(), TWIN_FIX), id: "pairing.twin" };
@@ -49,7 +49,11 @@ function linkRemark(pairing: Pairing, link: LinkStatus | undefined, hubAnswers: 
   return fault(`Offline for ${name}. ${link?.problem ?? "The host has not reached the hub yet."}`, fix);
 }
 
-async function reachRemarks({ home }: Exam, { hub }: Pairing, isOnline: boolean): Promise<Remark[]> {
+async function reachRemarks(
+  { home }: DoctorRun,
+  { hub }: Pairing,
+  isOnline: boolean,
+): Promise<CheckResult[]> {
   const fix =
     "Start it on its machine with tool-host hub, and open its port. If it has moved: tool-host hub address URL";
   const { checkReach, newAddressOf } = await loadPlatformChecks();
@@ -78,7 +82,7 @@ async function reachRemarks({ home }: Exam, { hub }: Pairing, isOnline: boolean)
  * second copy of the host. `pairings` is undefined if they cannot be read.
  */
 export async function checkLinks(
-  exam: Exam,
+  doctor: DoctorRun,
   state: HostState,
   pairings: Pairing[] | undefined,
   paused: boolean | undefined,
@@ -87,24 +91,24 @@ export async function checkLinks(
   const asked: { live?: LiveStatus } = {};
   const fix =
     "If tool-host serve or tray is suspended, as after Ctrl-Z, resume it with fg. Otherwise restart it.";
-  const running = exam.check({ id: "host.running", fix }, async () => {
+  const running = doctor.check({ id: "host.running", fix }, async () => {
     asked.live = await tellHost(state, "status");
     return runningRemarks(asked.live, known.length > 0, paused);
   });
   const names = known.map(({ pairingId }) => pairingId);
-  const keys = (await loadPlatformChecks()).checkKeys(exam, "host", names);
+  const keys = (await loadPlatformChecks()).checkKeys(doctor, "host", names);
   await running;
 
   async function checkOne(pairing: Pairing): Promise<void> {
     const { pairingId, agent, hub } = pairing;
     const link = asked.live?.links.find((each) => each.pairingId === pairingId);
     const [answers, secrets] = await Promise.all([
-      exam.check({ id: "hub.reach", subject: hub.url }, () =>
-        reachRemarks(exam, pairing, link?.online === true),
+      doctor.check({ id: "hub.reach", subject: hub.url }, () =>
+        reachRemarks(doctor, pairing, link?.online === true),
       ),
       keys,
     ]);
-    await exam.check(
+    await doctor.check(
       { id: "pairing", subject: agent.name, fix: restoreKey(pairing) },
       () =>
         (secrets && keyFault(pairing, secrets.get(pairingId))) ??
@@ -115,7 +119,7 @@ export async function checkLinks(
   await Promise.all([
     keys,
     ...known.map(checkOne),
-    pairings?.length === 0 && exam.check({ id: "pairing", subject: "host" }, () => unpaired),
+    pairings?.length === 0 && doctor.check({ id: "pairing", subject: "host" }, () => unpaired),
   ]);
   return asked.live;
 }

@@ -1,10 +1,11 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { type Exam, fault, fileError, fine, note, type Remark } from "@tool-host/platform";
+import { posixLine } from "@tool-host/core";
+import { type CheckResult, type DoctorRun, fault, fileError, fine, note } from "@tool-host/platform";
 import { messageOf, systemCode } from "@tool-host/protocol";
-import { moveAside, posixLine, regainAccess } from "@tool-host/tools";
-import { catalogIn, Shelf } from "../snapshots/store/catalog.ts";
-import { isSound, PACK_NAME, readRows } from "../snapshots/store/pack.ts";
+import { moveAside, regainAccess } from "@tool-host/system";
+import { catalogIn, SnapshotDirectory } from "../../../snapshots/src/store/catalog.ts";
+import { isSound, PACK_NAME, readRows } from "../../../snapshots/src/store/pack.ts";
 import type { HostState } from "../state/host-state.ts";
 
 const namesIn = (folder: string, pattern: RegExp) =>
@@ -24,7 +25,7 @@ async function damageOf(pack: string, signal: AbortSignal): Promise<"index" | "c
   }
 }
 
-async function remarkOn({ folder, catalog }: Shelf, signal: AbortSignal): Promise<Remark> {
+async function remarkOn({ folder, catalog }: SnapshotDirectory, signal: AbortSignal): Promise<CheckResult> {
   const { root, snapshots, packs = [], damaged = [] } = catalog.read();
   const line = (...words: string[]) => posixLine(["tool-host", "snapshot", ...words, "--workspace", root]);
   const packAt = (name: string) => join(folder, "packs", name);
@@ -60,30 +61,30 @@ function* partsOf(folder: string): Generator<string> {
   for (const name of namesIn(packs, PACK_NAME)) yield join(packs, name);
 }
 
-async function remarksOn(home: string, snapshotsFolder: string, signal: AbortSignal): Promise<Remark[]> {
-  const remarks: Remark[] = [];
+async function remarksOn(home: string, snapshotsFolder: string, signal: AbortSignal): Promise<CheckResult[]> {
+  const remarks: CheckResult[] = [];
   const unreadable = (error: unknown, folder: string) => {
     const fix =
       regainAccess(home, partsOf(folder)) ??
       `Restore a copy. To go on without those snapshots: ${moveAside(folder)}`;
     remarks.push(fault(messageOf(error), fix));
   };
-  for (const shelf of Shelf.all(snapshotsFolder, unreadable))
+  for (const directory of SnapshotDirectory.all(snapshotsFolder, unreadable))
     try {
-      remarks.push({ ...(await remarkOn(shelf, signal)), subject: shelf.root });
+      remarks.push({ ...(await remarkOn(directory, signal)), subject: directory.root });
     } catch (error) {
-      const fix = regainAccess(home, partsOf(shelf.folder));
+      const fix = regainAccess(home, partsOf(directory.folder));
       if (fix === undefined) throw error;
-      remarks.push({ ...fault(fileError(error, shelf.folder).message, fix), subject: shelf.root });
+      remarks.push({ ...fault(fileError(error, directory.folder).message, fix), subject: directory.root });
     }
   return remarks;
 }
 
 /** Checks each catalog, and all that is in each pack. */
-export async function checkSnapshots(exam: Exam, { snapshotsFolder }: HostState): Promise<void> {
-  await exam.check({ id: "snapshots", seconds: CHECK_SECONDS }, async (signal) => {
-    const remarks = await remarksOn(exam.home, snapshotsFolder, signal);
-    if (exam.config.get("snapshots") === "off")
+export async function checkSnapshots(doctor: DoctorRun, { snapshotsFolder }: HostState): Promise<void> {
+  await doctor.check({ id: "snapshots", seconds: CHECK_SECONDS }, async (signal) => {
+    const remarks = await remarksOn(doctor.home, snapshotsFolder, signal);
+    if (doctor.config.get("snapshots") === "off")
       return [
         ...remarks,
         note("Snapshots are off, so nothing can be undone.", "tool-host config unset snapshots"),

@@ -1,9 +1,10 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { accessSync, constants, statSync } from "node:fs";
-import { type Exam, fault, fileError, fine, note, type Remark } from "@tool-host/platform";
+import { posixLine, realPath } from "@tool-host/core";
+import { type CheckResult, type DoctorRun, fault, fileError, fine, note } from "@tool-host/platform";
 import { systemCode } from "@tool-host/protocol";
-import { loadToolChecks, posixLine, realPath } from "@tool-host/tools";
+import { loadToolChecks } from "@tool-host/system";
 import { isVast } from "../owner/workspaces.ts";
 import type { Pairing, Workspace } from "../state/pairing.ts";
 import { checkRules } from "./rules.ts";
@@ -17,7 +18,7 @@ async function knock(path: string, signal: AbortSignal): Promise<void> {
   await once(child, "exit");
 }
 
-function remarkOn({ id, path }: Workspace, { agent, mode }: Pairing): Remark {
+function remarkOn({ id, path }: Workspace, { agent, mode }: Pairing): CheckResult {
   const line = (...words: string[]) => posixLine(["tool-host", ...words, "--pairing", agent.id]);
   const unshare = line("workspace", "remove", id);
   try {
@@ -45,18 +46,18 @@ function remarkOn({ id, path }: Workspace, { agent, mode }: Pairing): Remark {
 }
 
 /** Resolves to the folders that can be used. */
-export async function checkWorkspaces(exam: Exam, pairings: Pairing[]): Promise<string[]> {
+export async function checkWorkspaces(doctor: DoctorRun, pairings: Pairing[]): Promise<string[]> {
   const usable = new Set<string>();
   async function checkOne(workspace: Workspace, pairing: Pairing): Promise<void> {
     const { id: subject, path } = workspace;
     const fix = `Check the disk of ${posixLine([path])}, and mount it again.`;
-    const works = await exam.check({ id: "workspace", subject, fix }, (signal) =>
+    const works = await doctor.check({ id: "workspace", subject, fix }, (signal) =>
       knock(path, signal).then(() => remarkOn(workspace, pairing)),
     );
     if (!works) return;
     usable.add(path);
-    await exam.check({ id: "disk", subject: path }, async () => {
-      if (pairing.mode === "read-only" || statSync(path).dev === statSync(exam.home).dev) return undefined;
+    await doctor.check({ id: "disk", subject: path }, async () => {
+      if (pairing.mode === "read-only" || statSync(path).dev === statSync(doctor.home).dev) return undefined;
       return (await loadToolChecks()).roomOn(path);
     });
   }
@@ -65,11 +66,11 @@ export async function checkWorkspaces(exam: Exam, pairings: Pairing[]): Promise<
       const { agent, workspaces } = pairing;
       if (workspaces.length > 0) return workspaces.map((workspace) => checkOne(workspace, pairing));
       const fix = posixLine(["tool-host", "workspace", "add", "DIR", "--pairing", agent.id]);
-      return [exam.check({ id: "workspace" }, () => note(`No folder is shared with ${agent.name}.`, fix))];
+      return [doctor.check({ id: "workspace" }, () => note(`No folder is shared with ${agent.name}.`, fix))];
     }),
   );
   // A rule may name a path on a disk that has just failed to answer.
   if (pairings.every(({ workspaces }) => workspaces.every(({ path }) => usable.has(path))))
-    await checkRules(exam, [...usable]);
+    await checkRules(doctor, [...usable]);
   return [...usable];
 }

@@ -1,5 +1,6 @@
+import { type Preview, previewChange } from "@tool-host/capabilities/files";
+import { posixLine, readLine, type Rule, type Waiting } from "@tool-host/core";
 import { maskSecrets } from "@tool-host/protocol";
-import { posixLine, type Preview, previewChange, readLine, type Rule, type Waiting } from "@tool-host/tools";
 import * as z from "zod";
 import type { HostState } from "../state/host-state.ts";
 import { planCall } from "./rules.ts";
@@ -34,8 +35,8 @@ export async function explain(state: HostState, question: Waiting): Promise<Expl
   // Words that are given one by one are judged as a line for sh.
   const { argv: _, ...rest } = input;
   const asLine = { ...rest, command, ...(argv && { shell: "/bin/sh" }) };
-  const { touches, decideWith } = await planCall(state, tool, asLine, { pairing: machineId, workspace });
-  const run = touches.find((touch) => touch.kind === "command");
+  const { effects, decideWith } = await planCall(state, tool, asLine, { pairing: machineId, workspace });
+  const run = effects.find((effect) => effect.kind === "command");
   // One click stands for one command, which can be read at a glance.
   if (run?.folder === undefined || readLine(run.line, run.shell).length !== 1) return { folder, command };
   // The rule would store the line, and so its secret.

@@ -1,8 +1,8 @@
 import { describeJobState, type JobInfo, type LeaseInfo, shortCommand } from "@tool-host/protocol";
-import { type Job, type JobAccess, jobInfo, reaches } from "@tool-host/tools";
+import { type Job, type JobAccess, jobInfo, reaches } from "@tool-host/system";
 import type { HostState } from "../state/host-state.ts";
 
-/** A keeper does not write to the audit log, so whoever next sees that its job has ended does. */
+/** A supervisor does not write to the audit log, so whoever next sees that its job has ended does. */
 async function recordEndings(state: HostState): Promise<void> {
   for (const job of await state.jobs.list(({ recorded }) => !recorded)) {
     const { id: jobId, agent, workspace, command, ending } = job;

@@ -1,3 +1,4 @@
+import type { Mode, Rule } from "@tool-host/core";
 import {
   admissionToken,
   askHub,
@@ -15,7 +16,6 @@ import {
   toName,
   ToolHostError,
 } from "@tool-host/protocol";
-import type { Mode, Rule } from "@tool-host/tools";
 import type { HostState } from "../state/host-state.ts";
 import type { Approver, Pairing, Workspace } from "../state/pairing.ts";
 import { tellHost } from "./control.ts";

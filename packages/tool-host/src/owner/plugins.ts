@@ -1,5 +1,6 @@
+import { type Bundle, pluginTool, remoteToolsOf } from "@tool-host/capabilities/plugins";
+import type { Tool } from "@tool-host/core";
 import { suggest, ToolHostError } from "@tool-host/protocol";
-import { type Bundle, pluginTool, remoteToolsOf, type Tool } from "@tool-host/tools";
 import type { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
 import type { PluginApproval } from "../state/plugin-approvals.ts";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
+import { isLive, MODES, Rule } from "@tool-host/core";
 import { parseTyped, strayEscape } from "@tool-host/platform";
 import { messageOf, systemCode, ToolHostError } from "@tool-host/protocol";
-import { isLive, MODES, Rule } from "@tool-host/tools";
 import * as z from "zod";
 import { APPROVERS } from "../state/pairing.ts";
 import { ruleProblem } from "../state/rule-check.ts";

@@ -1,5 +1,5 @@
+import { describeRule, exactOf, isLive, type Rule } from "@tool-host/core";
 import { messageOf } from "@tool-host/protocol";
-import { describeRule, exactOf, isLive, type Rule } from "@tool-host/tools";
 import type { HostState } from "../state/host-state.ts";
 
 /** Applies `change` to the rules that have not expired. What cannot be recorded is not changed. */

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
+import { describeRule, entriesIn, isLive, isWithin, type Rule, splitGlob, tidyGlob } from "@tool-host/core";
 import { expandHome } from "@tool-host/platform";
-import { describeRule, entriesIn, isLive, isWithin, type Rule, splitGlob, tidyGlob } from "@tool-host/tools";
 import { lookAlikes, startsAtWorkspace } from "../state/rule-places.ts";
 
 /** `$HOME`, `${HOME}`, `$env:USERPROFILE` or `%USERPROFILE%`. Further on, `$id` is more likely a file's name. */

@@ -8,7 +8,7 @@ import {
   runsByItself,
   splitGlob,
   strictest,
-} from "@tool-host/tools";
+} from "@tool-host/core";
 import type { HostState } from "../state/host-state.ts";
 import { pathMiss } from "./rule-misses.ts";
 import { isAboutSame } from "./rules.ts";

@@ -1,33 +1,29 @@
 import { isAbsolute, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { suggest, ToolHostError } from "@tool-host/protocol";
+import { builtinTools } from "@tool-host/capabilities";
+import { FORWARD_TOOL, ForwardInput, forwardStream } from "@tool-host/capabilities/ports";
+import { halfOf, TRANSFER_TOOL, TransferInput } from "@tool-host/capabilities/transfer";
 import {
-  builtinTools,
   decide,
   describeRule,
   exactOf,
   globAsSeen,
-  FORWARD_TOOL,
-  ForwardInput,
-  forwardStream,
-  halfOf,
-  modelName,
-  TRANSFER_TOOL,
-  TransferInput,
+  LeaseContext,
   type Mode,
+  modelName,
   parseInput,
   prefixWords,
   realPath,
   Registry,
   type Rule,
-  Scope,
   splitGlob,
   strictest,
-  tidyGlob,
   subjectOf,
+  tidyGlob,
   type Tool,
   type Verdict,
-} from "@tool-host/tools";
+} from "@tool-host/core";
+import { suggest, ToolHostError } from "@tool-host/protocol";
 import type { HostState } from "../state/host-state.ts";
 import { type Approver, chooseWorkspace } from "../state/pairing.ts";
 import { oddCharacterIn, ruleProblem } from "../state/rule-check.ts";
@@ -214,23 +210,23 @@ interface Where {
 export async function planCall(state: HostState, name: string, given: unknown, where: Where) {
   const pairing = choosePairing(state.pairings.read().pairings, where.pairing);
   const { tool, input } = hostsPart(state, name, given);
-  const scope = new Scope({
+  const context = new LeaseContext({
     workspace: chooseWorkspace(pairing, where.workspace).path,
-    scopesFolder: state.scopesFolder,
+    leasesFolder: state.leasesFolder,
     config: state.config,
   });
   try {
-    const plan = await tool.plan(parseInput(tool, input), scope, {
+    const plan = await tool.plan(parseInput(tool, input), context, {
       signal: new AbortController().signal,
-      situation: () => state.situation(pairing, scope),
+      policy: () => state.policyContext(pairing, context),
     });
-    const touches = [...plan.touches, ...(plan.later ?? [])];
-    const situation = state.situation(pairing, scope);
+    const effects = [...plan.effects, ...(plan.later ?? [])];
+    const policyContext = state.policyContext(pairing, context);
     const decideWith = (...more: Rule[]) =>
-      decide(subjectOf(tool), touches, { ...situation, rules: [...situation.rules, ...more] });
-    return { touches, decideWith };
+      decide(subjectOf(tool), effects, { ...policyContext, rules: [...policyContext.rules, ...more] });
+    return { effects, decideWith };
   } finally {
-    await scope.close();
+    await context.close();
   }
 }
 

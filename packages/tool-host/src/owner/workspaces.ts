@@ -1,11 +1,11 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
+import { describeRule, isWithin, realPath, type Rule } from "@tool-host/core";
 import { expandHome, fileError } from "@tool-host/platform";
 import { checkName, suggest, toName, ToolHostError, uniqueName } from "@tool-host/protocol";
-import { describeRule, isWithin, realPath, type Rule } from "@tool-host/tools";
-import { followMoves } from "../snapshots/moves.ts";
-import { Shelf } from "../snapshots/store/catalog.ts";
+import { followMoves } from "../../../snapshots/src/moves.ts";
+import { SnapshotDirectory } from "../../../snapshots/src/store/catalog.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Workspace } from "../state/pairing.ts";
 import { tendJobs } from "./jobs.ts";
@@ -67,8 +67,10 @@ function warnOfRules(state: HostState, folder: string, remarks: typeof rulesLeft
 
 /** A rule that restricts by a full path holds in a folder that has moved, too. */
 async function followRules(state: HostState, root: string): Promise<void> {
-  const shelf = Shelf.all(state.snapshotsFolder, () => undefined).find((each) => each.root === root);
-  const former = shelf?.catalog.read().formerly?.at(-1)?.root;
+  const directory = SnapshotDirectory.all(state.snapshotsFolder, () => undefined).find(
+    (each) => each.root === root,
+  );
+  const former = directory?.catalog.read().formerly?.at(-1)?.root;
   if (former === undefined) return;
   for (const rule of restrictionsMoved(former, root, state.rules()))
     state.notify(
@@ -116,7 +118,7 @@ export async function removeWorkspace(
   await endAllowances(state, pairingId);
   for (const { path } of removed) {
     warnOfRules(state, path, rulesLeftAt);
-    if (!existsSync(path) && existsSync(new Shelf(state.snapshotsFolder, path).catalog.path))
+    if (!existsSync(path) && existsSync(new SnapshotDirectory(state.snapshotsFolder, path).catalog.path))
       state.notify(
         `${path} is missing. If it has moved, share it there, and its visits can be undone again.`,
       );

@@ -1,6 +1,19 @@
 import { pipeline, Readable } from "node:stream";
 import { createGunzip } from "node:zlib";
 import {
+  type Bundle,
+  bundleMissing,
+  PLUGIN_GROUP,
+  PLUGIN_QUESTION,
+  PLUGIN_UPLOAD,
+  pluginTool,
+  remoteToolsOf,
+  requireOwnBuild,
+  RunningPlugins,
+  tooLarge,
+} from "@tool-host/capabilities/plugins";
+import { type ApprovalQueue, decide, parseInput, type PolicyContext, type Tool } from "@tool-host/core";
+import {
   Fingerprint,
   type Outcome,
   type Pipe,
@@ -9,23 +22,6 @@ import {
   toFailure,
   ToolHostError,
 } from "@tool-host/protocol";
-import {
-  type ApprovalDesk,
-  type Bundle,
-  bundleMissing,
-  decide,
-  parseInput,
-  PLUGIN_GROUP,
-  PLUGIN_QUESTION,
-  PLUGIN_UPLOAD,
-  pluginTool,
-  remoteToolsOf,
-  requireOwnBuild,
-  RunningPlugins,
-  type Situation,
-  type Tool,
-  tooLarge,
-} from "@tool-host/tools";
 import * as z from "zod";
 import { describePlugin } from "../owner/plugins.ts";
 import type { Lease } from "../serving/lease.ts";
@@ -56,9 +52,9 @@ export class HostedPlugins {
   constructor(
     private readonly state: HostState,
     private readonly pause: Pause,
-    desk: ApprovalDesk,
+    queue: ApprovalQueue,
   ) {
-    this.questions = new PluginQuestions(state, desk);
+    this.questions = new PluginQuestions(state, queue);
   }
 
   /** Says where a bundle stands, and puts it to the owner if it needs that. */
@@ -79,13 +75,13 @@ export class HostedPlugins {
   async receive(lease: Lease, call: ServedCall, input: unknown): Promise<Outcome> {
     const { state, pause } = this;
     const record = (change: string) =>
-      lease.share.audit.tryAppend({
+      lease.quota.audit.tryAppend({
         event: "plugin",
         agent: lease.pairing.agent.name,
         workspace: lease.workspace.id,
         change,
       });
-    const uploading = lease.share.uploads.part();
+    const uploading = lease.quota.uploads.part();
     try {
       const { fingerprint, bytes } = parseInput(upload, input);
       if (!call.pipe) throw new ToolHostError("InvalidInput", `${PLUGIN_UPLOAD} needs a pipe.`);
@@ -132,9 +128,9 @@ export class HostedPlugins {
     };
     this.questions.withdraw((lease, bundle) => standing(lease, bundle) !== "unapproved");
     const ended = leases.map(async (lease) =>
-      lease.scope.peek(RunningPlugins)?.endUnwanted(({ bundle, confinement }) => {
+      lease.context.peek(RunningPlugins)?.endUnwanted(({ bundle, confinement }) => {
         const isApproved = standing(lease, bundle) === "approved";
-        if (isApproved && (confinement || !this.situationOf(lease).sandbox?.works)) return undefined;
+        if (isApproved && (confinement || !this.policyOf(lease).sandbox?.works)) return undefined;
         const how = isApproved ? " outside the sandbox" : "";
         const problem = `The owner no longer lets the plugin ${bundle.manifest.name} run${how}, so it was ended.`;
         return new ToolHostError("PolicyDenied", problem);
@@ -143,14 +139,14 @@ export class HostedPlugins {
     await Promise.all(ended);
   }
 
-  private situationOf({ pairing, scope }: Lease): Situation {
-    return this.state.situation(this.state.pairing(pairing.pairingId), scope);
+  private policyOf({ pairing, context }: Lease): PolicyContext {
+    return this.state.policyContext(this.state.pairing(pairing.pairingId), context);
   }
 
   /** Whether the bundle may load with no more said. Throws if no answer could allow it. */
   private judge(lease: Lease, bundle: Bundle | undefined): boolean {
-    const situation = this.situationOf(lease);
-    const { findings } = decide(LOADING, bundle ? [{ kind: "plugin", bundle }] : [], situation);
+    const policyContext = this.policyOf(lease);
+    const { findings } = decide(LOADING, bundle ? [{ kind: "plugin", bundle }] : [], policyContext);
     const denial = findings.find(({ decision }) => decision === "deny");
     if (!denial) return !findings.some(({ byFingerprint }) => byFingerprint);
     throw new ToolHostError(

@@ -1,5 +1,6 @@
+import { type Bundle, pluginQuestion, remoteToolsOf } from "@tool-host/capabilities/plugins";
+import type { ApprovalQueue } from "@tool-host/core";
 import { hasCode, type Progress, ToolHostError, unlessAborted } from "@tool-host/protocol";
-import { type ApprovalDesk, type Bundle, pluginQuestion, remoteToolsOf } from "@tool-host/tools";
 import { approvePlugin, describePlugin } from "../owner/plugins.ts";
 import type { Lease } from "../serving/lease.ts";
 import { waitingForOwner } from "../serving/owner-notice.ts";
@@ -10,7 +11,7 @@ interface Open {
   bundle: Bundle;
   withdrawn: AbortController;
   waiters: number;
-  /** What a waiting caller is told, once the question is on the desk. */
+  /** What a waiting caller is told, once the question is on the queue. */
   news?: () => Progress;
   /** Who approved, or undefined if the question was no longer needed. */
   answer?: Promise<string | undefined>;
@@ -34,7 +35,7 @@ export class PluginQuestions {
 
   constructor(
     private readonly state: HostState,
-    private readonly desk: ApprovalDesk,
+    private readonly queue: ApprovalQueue,
   ) {}
 
   /** Asks without waiting, unless the owner has said no: a Connect must not nag. False in that case. */
@@ -85,7 +86,7 @@ export class PluginQuestions {
         older.bundle.manifest.name === bundle.manifest.name;
       if (isSame && older.waiters === 0) older.withdrawn.abort();
     }
-    this.desk.requireRoom(lease.pairing.pairingId);
+    this.queue.requireRoom(lease.pairing.pairingId);
     const question: Open = { lease, bundle, withdrawn: new AbortController(), waiters: 0 };
     this.open.set(key, question);
     question.answer = this.put(question, key).finally(() => this.open.delete(key));
@@ -94,7 +95,7 @@ export class PluginQuestions {
   }
 
   private async put(question: Open, key: string): Promise<string | undefined> {
-    const { state, desk } = this;
+    const { state, queue } = this;
     const { lease, bundle, withdrawn } = question;
     const { pairing, workspace } = lease;
     const { fingerprint, manifest } = bundle;
@@ -105,13 +106,13 @@ export class PluginQuestions {
       state.bundles.pathOf(fingerprint),
     );
     try {
-      const { by } = await desk.ask(asked, {
+      const { by } = await queue.ask(asked, {
         target: `${pairing.machineId}/${workspace.id}`,
         from: pairing.agent.name,
         asker: pairing.pairingId,
         timeoutMs: state.config.get("approvalTimeoutSeconds") * 1000,
         signal: withdrawn.signal,
-        onPosted: (waiting) => (question.news = () => waitingForOwner(desk, waiting)),
+        onPosted: (waiting) => (question.news = () => waitingForOwner(queue, waiting)),
       });
       await approvePlugin(state, pairing, bundle);
       this.declinedAt.delete(key);

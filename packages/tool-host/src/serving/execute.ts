@@ -1,10 +1,8 @@
-import { messageOf, type Outcome, type PluginUse, toFailure, ToolHostError } from "@tool-host/protocol";
+import type { Bundle } from "@tool-host/capabilities/plugins";
+import { FORWARD_TOOL } from "@tool-host/capabilities/ports";
 import {
-  type ApprovalDesk,
-  type Bundle,
-  FORWARD_TOOL,
-  type Gate,
-  type Journal,
+  type ApprovalQueue,
+  type Authorizer,
   type Question,
   type Registry,
   runCall,
@@ -12,21 +10,23 @@ import {
   type Tool,
   type Trace,
   type Waiting,
-} from "@tool-host/tools";
+} from "@tool-host/core";
+import { messageOf, type Outcome, type PluginUse, toFailure, ToolHostError } from "@tool-host/protocol";
+import type { Journal } from "@tool-host/system";
+import type { Visits } from "../../../snapshots/src/visits.ts";
 import { describeTrace } from "../audit/entry.ts";
 import type { HostedPlugins } from "../plugins/hosted-plugins.ts";
-import type { Visits } from "../snapshots/visits.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Lease } from "./lease.ts";
 import { waitingForOwner } from "./owner-notice.ts";
 import type { Pause } from "./pause.ts";
+import { Permit } from "./semaphore.ts";
 import type { ServedCall } from "./served-call.ts";
-import { Turn } from "./turns.ts";
 
 export interface Authority {
   state: HostState;
   pause: Pause;
-  desk: ApprovalDesk;
+  queue: ApprovalQueue;
   visits: Visits;
   tools: Registry<Tool>;
   plugins: HostedPlugins;
@@ -50,7 +50,7 @@ export async function execute(
   plugin?: PluginUse,
 ): Promise<Outcome> {
   const began = performance.now();
-  const gate = new OwnerGate(authority, lease, call);
+  const authorizer = new OwnerAuthorizer(authority, lease, call);
   const onWait = () =>
     call.progress({
       kind: "paused",
@@ -59,34 +59,34 @@ export async function execute(
   let ran: { outcome: Outcome; trace: Trace };
   try {
     const tool = plugin ? authority.plugins.toolFor(lease, name, plugin) : authority.tools.get(name);
-    const turns = lease.share.turnsFor(tool);
-    if (turns) {
-      await (gate.turn = new Turn(turns, call.wanted)).take();
+    const semaphore = lease.quota.semaphoreFor(tool);
+    if (semaphore) {
+      await (authorizer.turn = new Permit(semaphore, call.wanted)).take();
       // The calls ahead may have used up what there was when this one came.
-      lease.share.outcomes.requireRoom();
-      lease.share.audit.requireRoom();
+      lease.quota.outcomes.requireRoom();
+      lease.quota.audit.requireRoom();
     }
     // What a pipe has carried cannot be withheld afterwards.
-    if (call.pipe && tool.readOnly) await gate.recordStart({ tool: subjectOf(tool).name, touches: [] });
+    if (call.pipe && tool.readOnly) await authorizer.recordStart({ tool: subjectOf(tool).name, effects: [] });
     ran = await runCall({
       tool,
       input,
-      scope: lease.scope,
-      gate,
+      lease: lease.context,
+      authorizer,
       signal: call.signal,
       progress: (update) => call.progress(update),
       pipe: call.pipe && authority.pause.guard(call.pipe, call.signal, onWait),
     });
   } catch (error) {
-    ran = { outcome: { ok: false, error: toFailure(error) }, trace: { tool: name, touches: [] } };
+    ran = { outcome: { ok: false, error: toFailure(error) }, trace: { tool: name, effects: [] } };
   }
   const { outcome, trace } = ran;
-  gate.turn?.end();
+  authorizer.turn?.end();
   authority.visits.afterCall(lease, call);
-  if (outcome.ok && gate.note !== undefined) outcome.text += `\n\n${gate.note}`;
-  const unrecorded = await lease.share.audit.tryAppend({
+  if (outcome.ok && authorizer.note !== undefined) outcome.text += `\n\n${authorizer.note}`;
+  const unrecorded = await lease.quota.audit.tryAppend({
     event: "call",
-    ...gate.describe(trace),
+    ...authorizer.describe(trace),
     outcome: outcome.ok ? "ok" : outcome.error.code,
     exitCode:
       outcome.ok && Number.isInteger(outcome.data.exitCode) ? Number(outcome.data.exitCode) : undefined,
@@ -96,16 +96,16 @@ export async function execute(
   });
   // A read is recorded only now, which saves it an entry. So its answer must not leave if that failed.
   const wasAllowed = trace.decision === "allow" || trace.approvedBy !== undefined;
-  if (unrecorded === undefined || gate.isRecorded || !wasAllowed) return outcome;
+  if (unrecorded === undefined || authorizer.isRecorded || !wasAllowed) return outcome;
   return { ok: false, error: toFailure(unrecordable(unrecorded)) };
 }
 
 /** The owner's side of one call. Everything is read afresh each time, so a change holds from the next decision. */
-class OwnerGate implements Gate {
+class OwnerAuthorizer implements Authorizer {
   /** What the agent should know of a change that went ahead. */
   note: string | undefined;
   /** Set for a file tool. No other call waits for a person or a snapshot because this one does. */
-  turn: Turn | undefined;
+  turn: Permit | undefined;
   /** The audit log has the call's beginning. */
   isRecorded = false;
   private visitJournal: Journal | undefined;
@@ -116,16 +116,16 @@ class OwnerGate implements Gate {
     private readonly call: ServedCall,
   ) {}
 
-  situation() {
+  policy() {
     const { state, pause } = this.authority;
-    const { workspace, scope, openTerminals } = this.lease;
+    const { workspace, context, openTerminals } = this.lease;
     const pairing = this.pairing();
     pause.refuseIfOn();
     state.config.requireReadable(); // Settings that cannot be read may have been limits.
     if (!pairing.workspaces.some(({ path }) => path === workspace.path)) {
       throw new ToolHostError("WorkspaceNotFound", `The owner no longer shares ${workspace.id}.`);
     }
-    return { ...state.situation(pairing, scope), openTerminals };
+    return { ...state.policyContext(pairing, context), openTerminals };
   }
 
   ask(question: Question, signal: AbortSignal): Promise<string> {
@@ -137,11 +137,11 @@ class OwnerGate implements Gate {
   }
 
   private async put(question: Question, signal: AbortSignal): Promise<string> {
-    const { pairing, workspace, openTerminals, share } = this.lease;
+    const { pairing, workspace, openTerminals, quota } = this.lease;
     const began = performance.now();
-    const room = share.questions.part(this.call.weight + 2 * question.summary.length);
+    const room = quota.questions.part(this.call.weight + 2 * question.summary.length);
     try {
-      const answer = await this.authority.desk.ask(question, {
+      const answer = await this.authority.queue.ask(question, {
         target: `${pairing.machineId}/${workspace.id}`,
         from: pairing.agent.name,
         asker: pairing.pairingId,
@@ -171,7 +171,7 @@ class OwnerGate implements Gate {
 
   async recordStart(trace: Trace): Promise<void> {
     try {
-      await this.lease.share.audit.append({ event: "started", ...this.describe(trace) });
+      await this.lease.quota.audit.append({ event: "started", ...this.describe(trace) });
     } catch (error) {
       throw unrecordable(messageOf(error));
     }
@@ -191,7 +191,7 @@ class OwnerGate implements Gate {
   recordSandbox(change: string): void {
     const { pairing, workspace } = this.lease;
     const event = { event: "sandbox", agent: pairing.agent.name, workspace: workspace.id, change };
-    this.lease.share.audit.appendOrCount(event);
+    this.lease.quota.audit.appendOrCount(event);
   }
 
   describe(trace: Trace) {
@@ -209,7 +209,7 @@ class OwnerGate implements Gate {
 
   /** Tells the caller who must answer and how. Only when the owner has said so is the agent given a say. */
   private announce({ from: _, terminal: __, links: ___, ...request }: Waiting): void {
-    const { desk } = this.authority;
+    const { queue } = this.authority;
     const agentAnswers = () => this.pairing().approver === "agent";
     if (agentAnswers()) {
       this.call.progress({
@@ -218,10 +218,10 @@ class OwnerGate implements Gate {
       });
       this.call.relay({
         request,
-        answer: (approved) => agentAnswers() && desk.answer(request.id, { approved, by: AGENT_PERSON }),
+        answer: (approved) => agentAnswers() && queue.answer(request.id, { approved, by: AGENT_PERSON }),
       });
       return;
     }
-    this.call.progress(waitingForOwner(desk, request));
+    this.call.progress(waitingForOwner(queue, request));
   }
 }

@@ -1,27 +1,22 @@
+import { builtinTools } from "@tool-host/capabilities";
+import { Servers as LanguageServers } from "@tool-host/capabilities/lsp";
+import { ApprovalQueue, queueHandler, Registry } from "@tool-host/core";
 import { type LocalServer, type Log, serveLocal, silentLog } from "@tool-host/platform";
 import { deferred, type HostStatus, messageOf, ToolHostError } from "@tool-host/protocol";
-import {
-  ApprovalDesk,
-  builtinTools,
-  deskHandler,
-  LanguageServers,
-  Registry,
-  sweepScopes,
-  warmCommandEnvironment,
-} from "@tool-host/tools";
+import { sweepLeases, warmCommandEnvironment } from "@tool-host/system";
+import { Presences } from "../../../snapshots/src/presence.ts";
+import { Visits } from "../../../snapshots/src/visits.ts";
 import { ControlRequest, type LiveStatus, sandboxStatus, StoreRequest } from "../owner/control.ts";
 import { tendJobs } from "../owner/jobs.ts";
 import { dropPairing, sendRevocations } from "../owner/pairings.ts";
 import { HostedPlugins } from "../plugins/hosted-plugins.ts";
-import { Presences } from "../snapshots/presence.ts";
-import { Visits } from "../snapshots/visits.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
 import { HubLink } from "./hub-link.ts";
 import { Leases } from "./leases.ts";
 import { Pause, pausedError } from "./pause.ts";
+import { PairingQuotas } from "./quotas.ts";
 import { Request, type Services } from "./requests.ts";
-import { Shares } from "./shares.ts";
 
 export interface HostOptions {
   log?: Log;
@@ -41,7 +36,7 @@ export class Host {
 
   private readonly services: Services;
   private readonly links = new Map<string, HubLink>();
-  private readonly shares: Shares;
+  private readonly quotas: PairingQuotas;
   private readonly log: Log;
   private readonly lastRevoked = deferred();
   private control: LocalServer | undefined;
@@ -58,14 +53,14 @@ export class Host {
       const { data: claim } = StoreRequest.safeParse(request);
       reply(await (claim ? host.services.visits.giveWay(claim) : host.obey(ControlRequest.parse(request))));
     };
-    host.control = await serveLocal(state.controlPath, deskHandler(host.services.desk, "owner", onControl));
+    host.control = await serveLocal(state.controlPath, queueHandler(host.services.queue, "owner", onControl));
     if (!host.control)
       throw new ToolHostError(
         "FileInUse",
         "tool-host serve or tray is already running on this state folder. See tool-host status.",
       );
     void warmCommandEnvironment();
-    await sweepScopes(state.scopesFolder);
+    await sweepLeases(state.leasesFolder);
     await state.jobs.list(); // Before any agent is told of a job that a reboot has ended.
     host.timer = setInterval(() => host.lookAgain(), LOOK_AGAIN_MS);
     host.lookAgain();
@@ -77,36 +72,36 @@ export class Host {
     private readonly options: HostOptions,
   ) {
     this.log = options.log ?? silentLog;
-    this.shares = new Shares(state);
+    this.quotas = new PairingQuotas(state);
     this.unpaired = this.lastRevoked.promise;
     const presences = new Presences(state);
     const leases = new Leases(state, this.log, presences, () => this.inBackground(this.publish()));
-    const [pause, desk] = [new Pause(state), new ApprovalDesk()];
+    const [pause, queue] = [new Pause(state), new ApprovalQueue()];
     this.services = {
       state,
       leases,
       pause,
-      desk,
-      plugins: new HostedPlugins(state, pause, desk),
+      queue,
+      plugins: new HostedPlugins(state, pause, queue),
       visits: new Visits(state, this.log, leases, presences),
       tools: new Registry(builtinTools),
     };
   }
 
   /** The questions that wait, for an owner whose screen is in this process. */
-  get desk(): ApprovalDesk {
-    return this.services.desk;
+  get queue(): ApprovalQueue {
+    return this.services.queue;
   }
 
   /** Each lease that is connected or still runs something, with its commands. */
   visitors(): { agent: string; workspace: string; running: string[] }[] {
     return this.services.leases
       .all()
-      .filter(({ channel, scope }) => channel !== undefined || scope.running.size > 0)
-      .map(({ pairing, workspace, scope }) => ({
+      .filter(({ channel, context }) => channel !== undefined || context.running.size > 0)
+      .map(({ pairing, workspace, context }) => ({
         agent: pairing.agent.name,
         workspace: workspace.id,
-        running: [...scope.running].map(({ line }) => line),
+        running: [...context.running].map(({ line }) => line),
       }));
   }
 
@@ -120,17 +115,17 @@ export class Host {
     await leases.settled();
     await this.services.visits.close();
     await Promise.all([...this.links.values()].map((link) => link.close()));
-    await this.shares.report(true);
+    await this.quotas.report(true);
     await this.control?.close();
   }
 
   private async obey({ type, revoked }: ControlRequest): Promise<LiveStatus> {
-    const { leases, pause, desk } = this.services;
+    const { leases, pause, queue } = this.services;
     const before = this.status();
     if (type === "status" || this.stopping) return before;
     if (revoked !== undefined) this.state.cutOff.add(revoked);
     if (type === "pause" || type === "resume") pause.hold(type === "pause");
-    if (type === "pause") desk.withdrawAll(pausedError());
+    if (type === "pause") queue.withdrawAll(pausedError());
     if (type === "disconnect")
       await leases.end(leases.all(), "The owner ended this lease. Connect again to go on.", {
         byOwner: true,
@@ -143,14 +138,14 @@ export class Host {
 
   private lookAgain(): void {
     this.inBackground(this.reconcile().then(() => sendRevocations(this.state)));
-    this.inBackground(this.shares.report());
+    this.inBackground(this.quotas.report());
   }
 
   /** Makes the links, leases and waiting approvals agree with what is stored. */
   private async reconcile(): Promise<void> {
-    const { leases, pause, desk } = this.services;
+    const { leases, pause, queue } = this.services;
     pause.recheck();
-    if (pause.isOn) desk.withdrawAll(pausedError());
+    if (pause.isOn) queue.withdrawAll(pausedError());
     const pairings = this.state.livePairings();
     const stored = new Map(pairings.map((pairing) => [pairing.pairingId, pairing]));
     for (const pairing of pairings)
@@ -168,8 +163,8 @@ export class Host {
       );
     await leases.end(unshared, "The workspace is no longer shared.");
     await this.services.plugins.enforce(leases.all());
-    for (const { pairing, scope } of leases.all()) {
-      const servers = stored.get(pairing.pairingId)?.mode === "sandbox" && scope.peek(LanguageServers);
+    for (const { pairing, context } of leases.all()) {
+      const servers = stored.get(pairing.pairingId)?.mode === "sandbox" && context.peek(LanguageServers);
       if (servers && this.state.sandboxProblem() === undefined) await servers.endUnconfined();
     }
     await Promise.all([...revoked.map((link) => link.close()), this.publish(), tendJobs(this.state)]);
@@ -178,11 +173,11 @@ export class Host {
   }
 
   private link(pairing: Pairing): HubLink {
-    const share = this.shares.of(pairing.pairingId, pairing.agent.name);
+    const quota = this.quotas.of(pairing.pairingId, pairing.agent.name);
     return new HubLink(pairing, this.state, this.log, {
       status: () => this.statusFor(this.state.pairing(pairing.pairingId)),
       serve: (frames, channel) =>
-        new Request(this.services, pairing.pairingId, share, channel, frames).serve(),
+        new Request(this.services, pairing.pairingId, quota, channel, frames).serve(),
       changed: (link) => {
         this.options.onLink?.(pairing, link.trouble?.problem);
         this.inBackground(link.publish());
@@ -208,7 +203,7 @@ export class Host {
   }
 
   private status(): LiveStatus {
-    const { leases, pause, desk } = this.services;
+    const { leases, pause, queue } = this.services;
     return {
       pid: process.pid,
       paused: pause.isOn,
@@ -224,7 +219,7 @@ export class Host {
         since,
         calls: running.size,
       })),
-      approvals: desk.list().length,
+      approvals: queue.list().length,
       sandbox: sandboxStatus(this.services.state),
     };
   }

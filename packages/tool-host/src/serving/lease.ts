@@ -1,3 +1,4 @@
+import type { LeaseContext } from "@tool-host/core";
 import {
   type Channel,
   type Frames,
@@ -7,11 +8,10 @@ import {
   ToolHostError,
   within,
 } from "@tool-host/protocol";
-import type { Scope } from "@tool-host/tools";
 import type { Pairing, Workspace } from "../state/pairing.ts";
 import { Ledger } from "./ledger.ts";
+import type { PairingQuota } from "./quotas.ts";
 import type { ServedCall } from "./served-call.ts";
-import type { Share } from "./shares.ts";
 
 export type Ending = Extract<FromHost, { type: "ended" }>;
 
@@ -37,8 +37,8 @@ export class Lease {
     readonly pairing: Pick<Pairing, "pairingId" | "agent" | "machineId">,
     readonly workspace: Workspace,
     readonly process: string,
-    readonly scope: Scope,
-    readonly share: Share,
+    readonly context: LeaseContext,
+    readonly quota: PairingQuota,
     private readonly events: { linkChanged: () => void; forsaken: (lease: Lease) => void },
   ) {}
 
@@ -70,10 +70,10 @@ export class Lease {
     frames?.send(ending);
     frames?.end();
     for (const call of this.running.keys()) call.cancel(new ToolHostError("LeaseLost", ending.message));
-    // The scope closes last, so that a call that is winding down leaves nothing in its folder.
+    // The lease closes last, so that a call that is winding down leaves nothing in its folder.
     await within(WIND_DOWN_MS, Promise.allSettled(this.running.values()));
     this.ledger.clear();
-    await this.scope.close();
+    await this.context.close();
   }
 
   private detach(): void {

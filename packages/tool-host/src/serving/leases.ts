@@ -1,12 +1,12 @@
 import { statSync } from "node:fs";
+import { isWithin, LeaseContext, realPath } from "@tool-host/core";
 import type { Log } from "@tool-host/platform";
 import { type FromAgent, messageOf, ToolHostError } from "@tool-host/protocol";
-import { isWithin, realPath, Scope } from "@tool-host/tools";
-import type { Presences } from "../snapshots/presence.ts";
+import type { Presences } from "../../../snapshots/src/presence.ts";
 import type { HostState } from "../state/host-state.ts";
 import { chooseWorkspace, type Pairing, type Workspace } from "../state/pairing.ts";
 import { type Ending, Lease } from "./lease.ts";
-import type { Share } from "./shares.ts";
+import type { PairingQuota } from "./quotas.ts";
 
 const MAX_LEASES_PER_AGENT = 256;
 /** For each pairing, so that one cannot make the host forget that the owner disconnected another. */
@@ -57,7 +57,7 @@ export class Leases {
 
   acquire(
     pairing: Pairing,
-    share: Share,
+    quota: PairingQuota,
     { workspaceId, process, oneCall, keyId }: Extract<FromAgent, { type: "lease" }>,
   ): Lease {
     const workspace = chooseWorkspace(pairing, workspaceId);
@@ -87,12 +87,12 @@ export class Leases {
       "Another agent took the workspace while the link was down.",
     );
 
-    const scope = new Scope({
+    const context = new LeaseContext({
       workspace: workspace.path,
-      scopesFolder: this.state.scopesFolder,
+      leasesFolder: this.state.leasesFolder,
       config: this.state.config,
       oneCall,
-      allowances: share,
+      allowances: quota,
       witness: this.presences.in(workspace.path),
       jobs: {
         store: this.state.jobs,
@@ -102,7 +102,7 @@ export class Leases {
         workspace: workspace.id,
       },
     });
-    const lease = new Lease(pairing, workspace, process, scope, share, {
+    const lease = new Lease(pairing, workspace, process, context, quota, {
       linkChanged: this.onChange,
       forsaken: (forsaken) => void this.end([forsaken], "The link was down for too long."),
     });
@@ -146,8 +146,8 @@ export class Leases {
     return this.all().filter((lease) => lease.pairing.agent.id !== agent.id && overlaps(lease));
   }
 
-  private record({ pairing, workspace, share }: Lease, change: string): void {
-    void share.audit.tryAppend({
+  private record({ pairing, workspace, quota }: Lease, change: string): void {
+    void quota.audit.tryAppend({
       event: "lease",
       agent: pairing.agent.name,
       workspace: workspace.id,

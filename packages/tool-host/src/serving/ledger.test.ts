@@ -1,6 +1,6 @@
 import fc from "fast-check";
-import { property } from "../../../../test/rig/property.ts";
 import { expect, test } from "vitest";
+import { property } from "../../../../test/rig/property.ts";
 import { Ledger } from "./ledger.ts";
 
 const entry = (heldBytes = 0) => ({ heldBytes, abandon() {} });

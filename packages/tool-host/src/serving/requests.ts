@@ -1,6 +1,8 @@
 import { existsSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { PLUGIN_UPLOAD, RunningPlugins } from "@tool-host/capabilities/plugins";
+import { contractOf } from "@tool-host/core";
 import {
   type Channel,
   decodeKnown,
@@ -14,14 +16,14 @@ import {
   ToolHostError,
   within,
 } from "@tool-host/protocol";
-import { contractOf, machineShell, PLUGIN_UPLOAD, RunningPlugins } from "@tool-host/tools";
+import { machineShell } from "@tool-host/system";
 import { jobNews } from "../owner/jobs.ts";
 import { requireModest } from "./arguments.ts";
 import { type Authority, execute } from "./execute.ts";
 import { Lease } from "./lease.ts";
 import type { Leases } from "./leases.ts";
+import { MAX_STREAMS, type PairingQuota } from "./quotas.ts";
 import { ServedCall } from "./served-call.ts";
-import { MAX_STREAMS, type Share } from "./shares.ts";
 
 export interface Services extends Authority {
   leases: Leases;
@@ -47,14 +49,14 @@ export class Request {
   constructor(
     private readonly services: Services,
     private readonly pairingId: string,
-    private readonly share: Share,
+    private readonly quota: PairingQuota,
     private readonly channel: Channel,
     private readonly frames: Frames<FromHost>,
   ) {}
 
   serve(): void {
-    const { frames, share, channel } = this;
-    frames.limit(share.frames);
+    const { frames, quota, channel } = this;
+    frames.limit(quota.frames);
     const stopWaiting = keepAlive({
       seconds: 2 * channel.heartbeatSeconds, // A link that is dead is found first, and its calls are then sent again.
       bytesRead: () => frames.bytesRead,
@@ -82,7 +84,7 @@ export class Request {
 
   /** A stream that is refused costs memory too until the agent ends it, so it still counts. */
   private count(): void {
-    const { streams } = this.share;
+    const { streams } = this.quota;
     try {
       streams.requireRoom();
     } catch (error) {
@@ -111,9 +113,9 @@ export class Request {
       case "lease":
         pause.refuseIfOn();
         // Unsettled results do not count: if they are a dead process's, it takes a new lease to learn of it and end it.
-        this.share.unread.requireRoom();
-        this.share.audit.requireRoom();
-        return this.hold(leases.acquire(state.pairing(this.pairingId), this.share, message));
+        this.quota.unread.requireRoom();
+        this.quota.audit.requireRoom();
+        return this.hold(leases.acquire(state.pairing(this.pairingId), this.quota, message));
       case "release":
         return void this.release(message);
       case "resume":
@@ -146,20 +148,20 @@ export class Request {
     switch (message.type) {
       case "describe":
         this.services.pause.refuseIfOn();
-        this.share.unread.requireRoom();
+        this.quota.unread.requireRoom();
         return this.answer({ type: "leased", lease: this.describe(lease) });
       case "settle":
         lease.cancel(message.cancelled);
         return this.answer({ type: "done" });
       case "prepare": {
         this.services.pause.refuseIfOn();
-        this.share.requireRoom();
+        this.quota.requireRoom();
         const plugins = message.fingerprints.map((each) => this.services.plugins.prepare(lease, each));
         return this.answer({ type: "prepared", plugins });
       }
       case "dispose": {
-        const call = this.share.calls.part(1);
-        const disposing = lease.scope.peek(RunningPlugins)?.dispose(message.conversationId);
+        const call = this.quota.calls.part(1);
+        const disposing = lease.context.peek(RunningPlugins)?.dispose(message.conversationId);
         return void Promise.resolve(disposing)
           .finally(() => call.release())
           .then(() => this.answer({ type: "done" }));
@@ -180,9 +182,9 @@ export class Request {
 
   private start(lease: Lease, { seq, tool, input, piped, plugin }: Message<"call">): void {
     const call = lease.ledger.admit(seq, () => {
-      this.share.requireRoom();
+      this.quota.requireRoom();
       if (!plugin) requireModest(input, this.weight);
-      return new ServedCall(lease.callId(seq), piped, this.weight, this.share);
+      return new ServedCall(lease.callId(seq), piped, this.weight, this.quota);
     });
     call.follow(this.frames);
     const work =
@@ -228,7 +230,7 @@ export class Request {
     this.answer({ type: "done", ...(alive.length > 0 && { twin: true }) });
   }
 
-  private describe({ id, workspace, scope }: Lease): LeaseInfo {
+  private describe({ id, workspace, context }: Lease): LeaseInfo {
     const { state, tools, leases } = this.services;
     const { mode } = state.pairing(this.pairingId);
     const domains = () => (state.config.problem() === undefined ? state.config.get("sandbox.domains") : []);
@@ -244,7 +246,7 @@ export class Request {
       instructions: INSTRUCTION_FILES.find((name) => existsSync(join(workspace.path, name))),
       tools: tools.all().map((tool) => ({ name: tool.name, contract: contractOf(tool) })),
       plugins: true,
-      jobs: scope.jobs && jobNews(scope.jobs),
+      jobs: context.jobs && jobNews(context.jobs),
       processes: [...new Set(leases.of(this.pairingId).map((lease) => lease.process))],
     };
   }

@@ -14,7 +14,7 @@ import {
   ToolHostError,
 } from "@tool-host/protocol";
 import type { Entry } from "./ledger.ts";
-import type { Share } from "./shares.ts";
+import type { PairingQuota } from "./quotas.ts";
 
 /** A question that the agent's person may answer. */
 interface Relayed {
@@ -51,15 +51,15 @@ export class ServedCall implements Entry {
     readonly id: string,
     piped: boolean,
     readonly weight: number,
-    private readonly share: Share,
+    private readonly quota: PairingQuota,
   ) {
-    share.calls.requireRoom();
-    if (piped) share.pipes.requireRoom();
-    this.whileRunning = share.memory.part(weight);
-    this.untilSettled = [share.calls.part(1)];
+    quota.calls.requireRoom();
+    if (piped) quota.pipes.requireRoom();
+    this.whileRunning = quota.memory.part(weight);
+    this.untilSettled = [quota.calls.part(1)];
     if (!piped) return;
-    const packets = share.memory.part();
-    this.untilSettled.push(share.pipes.part(1), packets);
+    const packets = quota.memory.part();
+    this.untilSettled.push(quota.pipes.part(1), packets);
     this.pipe = new PipeEnd(packets);
   }
 
@@ -151,7 +151,7 @@ export class ServedCall implements Entry {
     this.latest = undefined;
     this.whileRunning.release();
     this.pipe?.close();
-    const kept = this.share.outcomes.part();
+    const kept = this.quota.outcomes.part();
     kept.add(this.outcome.length);
     this.untilSettled.push(kept);
     this.conclude(this.outcome);

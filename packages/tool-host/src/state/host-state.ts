@@ -1,18 +1,10 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
+import { BundleStore } from "@tool-host/capabilities/plugins";
+import { holdsFor, type LeaseContext, type PolicyContext, readLine, realPath, Rule } from "@tool-host/core";
 import { Config, Credentials, StateFile } from "@tool-host/platform";
 import { Identity, messageOf, toName, ToolHostError } from "@tool-host/protocol";
-import {
-  BundleStore,
-  holdsFor,
-  JobStore,
-  readLine,
-  realPath,
-  Rule,
-  sandboxSupport,
-  type Scope,
-  type Situation,
-} from "@tool-host/tools";
+import { JobStore, sandboxSupport } from "@tool-host/system";
 import * as z from "zod";
 import { AuditLog } from "../audit/audit-log.ts";
 import { type Pairing, StoredPairings, type Workspace } from "./pairing.ts";
@@ -33,7 +25,7 @@ export class HostState {
   /** The real path of the whole state folder. */
   readonly home: string;
   readonly controlPath: string;
-  readonly scopesFolder: string;
+  readonly leasesFolder: string;
   readonly snapshotsFolder: string;
   readonly config: Config;
   readonly credentials: Credentials;
@@ -61,7 +53,7 @@ export class HostState {
     const file = <T extends object>(name: string, schema: z.ZodType<T>, initial: () => T) =>
       new StateFile(join(folder, name), { version: 1, schema }, initial);
     this.controlPath = join(folder, "control.sock");
-    this.scopesFolder = join(folder, "leases");
+    this.leasesFolder = join(folder, "leases");
     this.snapshotsFolder = join(folder, "snapshots");
     this.config = new Config(this.home);
     this.credentials = new Credentials(folder, notify);
@@ -125,8 +117,8 @@ export class HostState {
     }
   }
 
-  /** What a call in `scope` is judged by, as things are now. */
-  situation({ mode, pairingId }: Pairing, { root, spillFolder }: Scope): Situation {
+  /** What a call in `lease` is judged by, as things are now. */
+  policyContext({ mode, pairingId }: Pairing, { root, spillFolder }: LeaseContext): PolicyContext {
     return {
       mode,
       rules: this.rules().flatMap((rule) => (holdsFor(rule, pairingId) ? placeRule(rule, root) : [])),

@@ -1,5 +1,5 @@
+import { MODES } from "@tool-host/core";
 import { PairingId, PublicKeys, Revocation, suggest, ToolHostError, WorkspaceId } from "@tool-host/protocol";
-import { MODES } from "@tool-host/tools";
 import * as z from "zod";
 
 export const APPROVERS = ["owner", "agent"] as const;

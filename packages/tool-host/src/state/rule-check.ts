@@ -1,15 +1,8 @@
+import { builtinTools } from "@tool-host/capabilities";
+import { PLUGIN_GROUP, PluginToolName } from "@tool-host/capabilities/plugins";
+import { exactOf, looksOf, prefixProblem, type Rule, subjectOf } from "@tool-host/core";
 import { strayEscape } from "@tool-host/platform";
 import { closest, suggest } from "@tool-host/protocol";
-import {
-  builtinTools,
-  exactOf,
-  looksOf,
-  PLUGIN_GROUP,
-  PluginToolName,
-  prefixProblem,
-  type Rule,
-  subjectOf,
-} from "@tool-host/tools";
 
 /** Why a rule could never match anything, if that is so. A slip in a `deny` must not pass for protection. */
 export function ruleProblem(rule: Rule, pluginTools: string[] = []): string | undefined {

@@ -9,7 +9,7 @@ import {
   realPath,
   type Rule,
   splitGlob,
-} from "@tool-host/tools";
+} from "@tool-host/core";
 
 // What the disk says about a path rule, as it is now. The decision itself never looks at the disk.
 

@@ -1,13 +1,13 @@
 import type { View } from "../../view.ts";
 import { useWords } from "../context.ts";
-import { Deeds } from "../parts/deeds.tsx";
+import { ActivityList } from "../parts/activity.tsx";
 import { FirstSteps } from "../parts/first-steps.tsx";
 import { Jobs } from "../parts/jobs.tsx";
 import { ProblemNote } from "../parts/problem.tsx";
 import { Questions } from "../parts/questions.tsx";
 import { Welcome } from "./invite.tsx";
 
-const RECENT_DEEDS = 5;
+const RECENT_ACTIVITIES = 5;
 
 export function Overview({ view }: { view: View }) {
   const words = useWords();
@@ -45,7 +45,7 @@ export function Overview({ view }: { view: View }) {
       {view.history.length > 0 && (
         <section>
           <h2>{words.recent}</h2>
-          <Deeds deeds={view.history.slice(0, RECENT_DEEDS)} />
+          <ActivityList activities={view.history.slice(0, RECENT_ACTIVITIES)} />
         </section>
       )}
     </>
@@ -58,7 +58,7 @@ export function History({ view }: { view: View }) {
     <section>
       <h2>{words.tabs.history}</h2>
       <p class="muted">{words.historyNote}</p>
-      <Deeds deeds={view.history} />
+      <ActivityList activities={view.history} />
     </section>
   );
 }

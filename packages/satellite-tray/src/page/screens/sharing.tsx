@@ -124,7 +124,7 @@ function PairingCard({ revoking, ...about }: Omit<DialogProps, "onClose"> & { re
   );
 }
 
-/** `errand` is what the tray opened the window for. */
+/** `call` is what the tray opened the window for. */
 export function Sharing({ view, errand }: { view: View; errand: URLSearchParams | undefined }) {
   const words = useWords();
   const mayRunOutside = view.visitors.length > 0 || view.jobs.some(({ confined }) => !confined);

@@ -132,7 +132,7 @@ export const en = {
   recent: "Recent activity",
   noHistory: "Nothing has happened yet.",
   historyNote: "What assistants did or tried, and what you changed. The newest comes first.",
-  deeds: phrases({
+  activities: phrases({
     Exec: "Command",
     WriteStdin: "Running program",
     WriteFile: "Save a file",

@@ -114,7 +114,7 @@ export const zh: Words = {
   recent: "最近活动",
   noHistory: "还没有任何活动。",
   historyNote: "助手做过或尝试过的事，以及你做的更改。最新的排在最前。",
-  deeds: phrases({
+  activities: phrases({
     Exec: "命令",
     WriteStdin: "运行中的程序",
     WriteFile: "保存文件",

@@ -1,0 +1,74 @@
+import { join } from "node:path";
+import { counted, defineTool, MAX_LISTED, pathArgument } from "@tool-host/core";
+import { ToolHostError } from "@tool-host/protocol";
+import { entriesOf, explain, inTurn, removeTree, trees } from "@tool-host/system";
+import * as z from "zod";
+
+const input = z.object({
+  paths: z
+    .array(pathArgument("A file, link or folder"))
+    .min(1)
+    .max(MAX_LISTED)
+    .describe("What to delete. No globs"),
+  recursive: z
+    .boolean()
+    .optional()
+    .describe("Also delete folders that are not empty, with all that is in them"),
+});
+
+export const deleteFiles = defineTool({
+  name: "DeleteFiles",
+  description:
+    `Deletes up to ${MAX_LISTED} files or folders, with ${trees.MAX_ENTRIES} entries in all. The whole list is ` +
+    "checked before anything is deleted. A link is deleted itself, never what it leads to.",
+  group: "write",
+  input,
+  readOnly: false,
+  async plan({ paths, recursive = false }, lease, { signal }) {
+    const located = paths.map((path) => trees.locateRemovable(lease, path));
+    // Longest first, so that a folder comes after what is listed in it.
+    const named = [...new Map(located.map((path) => [path.real, path])).values()].sort(
+      (a, b) => b.real.length - a.real.length,
+    );
+    const judged = await trees.survey(named, recursive, signal);
+    const doomed = [...located, ...judged.flatMap((tree) => trees.entriesBelow(lease.root, tree))];
+    const list = judged.map(trees.describeTree).sort().join(", ");
+    const reals = new Set(named.map(({ real }) => real));
+    return {
+      summary: `Delete ${list}`,
+      effects: doomed.map((path) => ({ kind: "write", path: { ...path, isDoomed: true } })),
+      run: (context) =>
+        inTurn([...reals], context.signal, async () => {
+          const found = await trees.survey(named, recursive, context.signal);
+          for (const [index, tree] of found.entries()) {
+            try {
+              trees.requireJudged(tree, judged[index]);
+              if (!recursive) await requireEmptied(tree, reals);
+            } catch (error) {
+              throw await explain(error, tree.top, lease.root, context);
+            }
+          }
+          await context.recorder.foresee(found.flatMap(({ entries }) => [...entries.keys()]));
+          for (const [done, tree] of found.entries()) {
+            await removeTree(tree, context).catch((error: unknown) => {
+              throw trees.stoppedAt(error, tree.top.shown, done);
+            });
+          }
+          return {
+            text: `Deleted ${counted(found.length, "path")}: ${list}.`,
+            data: { count: found.length },
+          };
+        }),
+    };
+  },
+});
+
+/** Without `recursive`, a folder goes only if all that is in it is listed too. */
+async function requireEmptied({ top, entries }: trees.Tree, listed: ReadonlySet<string>): Promise<void> {
+  const inside = entries.get(top.real) ? await entriesOf(top.real) : [];
+  if (inside.every(({ name }) => listed.has(join(top.real, name)))) return;
+  throw new ToolHostError(
+    "InvalidInput",
+    `${top.shown} is a folder that is not empty, so nothing was deleted. Pass \`recursive\` to delete all in it.`,
+  );
+}

@@ -1,0 +1,126 @@
+import {
+  counted,
+  defineTool,
+  encodingArgument,
+  expectedSha256Argument,
+  MAX_FILE_BYTES,
+  MAX_FILE_MIB,
+  pathArgument,
+  printable,
+  withNotes,
+} from "@tool-host/core";
+import { type Allowance, ToolHostError } from "@tool-host/protocol";
+import {
+  breakOf,
+  detect,
+  guessNotes,
+  occurrences,
+  type OpenFile,
+  rewrite,
+  wellFormed,
+} from "@tool-host/system";
+import * as z from "zod";
+import { diffOf } from "./text/diff.ts";
+import { editBytes } from "./text/edit.ts";
+
+const input = z.object({
+  path: pathArgument("The file"),
+  oldText: z
+    .string()
+    .min(1, "it is empty. To create a file or replace all of it, use WriteFile")
+    .describe("The exact text to replace, without ReadFile's line numbers"),
+  newText: z.string().describe("What to put in its place, taken literally"),
+  replaceAll: z.boolean().optional().describe("Replace every match. Default: there must be exactly one"),
+  expectedSha256: expectedSha256Argument,
+  encoding: encodingArgument,
+});
+type Input = z.infer<typeof input>;
+
+/** Approval to write is not approval to read, so of such a file every refusal that comes of its text is the same. */
+function withoutDetail(error: unknown): never {
+  if (!(error instanceof ToolHostError)) throw error;
+  throw new ToolHostError(
+    "EditMismatch",
+    "Nothing was written. oldText may be missing or there more than once, or the edit may not suit the file's " +
+      "encoding or size. Saying which would tell what the file holds: ask to see it with ReadFile.",
+  );
+}
+
+export const editFile = defineTool({
+  name: "EditFile",
+  description:
+    `Replaces text in a file of up to ${MAX_FILE_MIB} MiB and changes no other byte. oldText must match exactly ` +
+    "once, indentation included; line endings and the encoding are taken care of. Returns a diff.",
+  group: "write",
+  input,
+  readOnly: false,
+  plan(input, lease) {
+    const { oldText, newText, expectedSha256 } = input;
+    if (oldText === newText)
+      throw new ToolHostError("InvalidInput", "oldText and newText are the same. Put the change in newText.");
+    if (wellFormed(oldText) !== oldText)
+      throw new ToolHostError("InvalidInput", "oldText holds half of a character. Copy whole characters.");
+    const path = printable(lease.locate(input.path));
+    return {
+      summary: `Edit ${path.shown}`,
+      effects: [
+        { kind: "read", path },
+        { kind: "write", path },
+      ],
+      async run(context) {
+        const hidden = !context.mayReadUnasked(path);
+        const change = (file: OpenFile) =>
+          edit(file, path.shown, input, lease.allowances?.memory).catch(hidden ? withoutDetail : undefined);
+        const done = await rewrite(lease, context, { path, expectedSha256, change });
+        const { replacements, diff, sha256, form } = done;
+        if (hidden) {
+          // A hash lets the text be guessed, and a count tells how often something is in it.
+          const data = { ...(!input.replaceAll && { replacements }), encoding: form.encoding.name };
+          const note = "Policy does not let it be read unasked, so no diff is shown.";
+          return {
+            text: withNotes(`Edited ${path.shown}.`, [...done.notes, ...guessNotes(form), note]),
+            data,
+          };
+        }
+        return {
+          text: withNotes(`Made ${counted(replacements, "replacement")} in ${path.shown}.\n${diff}`, [
+            done.loose && "oldText matched only with trailing spaces ignored.",
+            ...done.notes,
+            ...guessNotes(form),
+            `sha256 ${sha256}`,
+          ]),
+          data: { replacements, diff, sha256, encoding: form.encoding.name },
+        };
+      },
+    };
+  },
+});
+
+/** About how much heap an edit takes for a moment: a few copies of the text, and something for each line. */
+function weightOf(file: Buffer, { oldText, newText }: Input): number {
+  let breaks = 0;
+  for (let at = 0; at < file.length; at++)
+    if (file[at] === 10 || (file[at] === 13 && file[at + 1] !== 10)) breaks++;
+  const given = [oldText, newText].map((text) => 4 * text.length + 256 * occurrences(text, breakOf(text)));
+  return given.reduce((sum, weight) => sum + weight, 6 * file.length + 48 * breaks);
+}
+
+async function edit(file: OpenFile, shown: string, input: Input, memory: Allowance | undefined) {
+  const { size } = file.stats;
+  if (size > MAX_FILE_BYTES) {
+    throw new ToolHostError(
+      "LimitExceeded",
+      `${shown} is ${size} bytes, and EditFile edits ${MAX_FILE_MIB} MiB at most. Change it with a command.`,
+    );
+  }
+  const old = await file.read(0, size);
+  memory?.requireRoom(weightOf(old, input));
+  const form = await detect(old, { named: input.encoding });
+  if (!form)
+    throw new ToolHostError(
+      "EncodingError",
+      `${shown} is a binary file. To edit it as text, pass \`encoding\`.`,
+    );
+  const { text, changes, ...edited } = await editBytes(shown, old, form, input);
+  return { ...edited, form, diff: await diffOf(shown, text, changes) };
+}

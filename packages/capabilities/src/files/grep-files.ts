@@ -1,0 +1,109 @@
+import {
+  counted,
+  defineTool,
+  includeIgnoredArgument,
+  patternArgument,
+  searchPathArgument,
+  timeLimited,
+  withNotes,
+} from "@tool-host/core";
+import { ToolHostError, visible } from "@tool-host/protocol";
+import {
+  encodingNamed,
+  explainSearch,
+  fileFilter,
+  isFolder,
+  OUT_OF_TIME,
+  SEARCH_SECONDS,
+} from "@tool-host/system";
+import * as z from "zod";
+import { Findings } from "./search/findings.ts";
+import { Grep } from "./search/grep.ts";
+import { EXCERPT_BYTES } from "./search/hits.ts";
+import { Skipped } from "./search/skipped.ts";
+
+const DEFAULT_MATCHES = 100;
+const MAX_MATCHES = 2000;
+const MAX_CONTEXT = 50;
+
+const input = z.object({
+  pattern: patternArgument
+    .min(1)
+    .describe("A regular expression in ripgrep's syntax, matched within one line"),
+  path: searchPathArgument("The folder or file to search"),
+  include: patternArgument
+    .optional()
+    .describe("Only files that match this glob, such as *.ts, src/**/*.{c,h} or the list *.ts,*.py"),
+  ignoreCase: z.boolean().optional().describe("Match upper and lower case alike"),
+  context: z
+    .int()
+    .min(0)
+    .optional()
+    .describe(`Lines to show before and after each match, ${MAX_CONTEXT} at most`),
+  limit: z
+    .int()
+    .min(1)
+    .optional()
+    .describe(`Matches to return: ${DEFAULT_MATCHES} by default, ${MAX_MATCHES} at most`),
+  includeIgnored: includeIgnoredArgument,
+  encoding: z
+    .string()
+    .optional()
+    .describe(
+      "How to read files that are not UTF-8, in place of a guess. Binary files are then searched too",
+    ),
+});
+
+export const grepFiles = defineTool({
+  name: "GrepFiles",
+  description:
+    "Searches the text of files, in any encoding, and returns each match as path:line:text. Dotfiles are searched; " +
+    ".git, links, binary files and untracked files that are ignored are not, and the result names them. Files that " +
+    `policy hides are left out unnamed. Of a long line it shows ${EXCERPT_BYTES} bytes around the match. It stops ` +
+    `after ${SEARCH_SECONDS} s.`,
+  group: "read",
+  input,
+  readOnly: true,
+  plan(input, lease) {
+    const path = lease.locate(input.path ?? ".");
+    const query = {
+      pattern: input.pattern,
+      ignoreCase: input.ignoreCase ?? false,
+      context: Math.min(input.context ?? 0, MAX_CONTEXT),
+      limit: Math.min(input.limit ?? DEFAULT_MATCHES, MAX_MATCHES),
+      includeIgnored: input.includeIgnored ?? false,
+      encoding: input.encoding?.trim() || undefined,
+      filter: input.include ? fileFilter(input.include, [path.real, lease.root]) : undefined,
+    };
+    return {
+      summary: `Search ${visible(path.shown)}`,
+      effects: [{ kind: "read", path }],
+      async run(context) {
+        const findings = new Findings(query.limit, query.context);
+        if (query.encoding) await encodingNamed(query.encoding);
+        const explained = async (error: unknown) => {
+          throw await explainSearch(error, path, "include", lease.root, context);
+        };
+        const folder = (await isFolder(path.real).catch(explained)) ? path.real : undefined;
+        const skipped = new Skipped(lease.root, folder ? query.filter : undefined, context);
+        const late = await timeLimited(SEARCH_SECONDS * 1000, context.signal, (signal) => {
+          const grep = new Grep(query, findings, { ...context, root: lease.root, signal, skipped });
+          return folder ? grep.inFolder(folder) : grep.inFile(path);
+        }).catch(explained);
+        const { matches, context: around, text } = findings.report();
+        if (late && matches.length === 0) throw new ToolHostError("Timeout", OUT_OF_TIME);
+        const { notes, data } = await skipped.report(findings.isEmpty ? folder : undefined);
+        const more = `Stopped at ${counted(matches.length, "match", "matches")}. Narrow the search, or raise \`limit\`.`;
+        return {
+          text: withNotes(text || "No matches.", [...notes, findings.truncated && more, late && OUT_OF_TIME]),
+          data: {
+            matches,
+            truncated: findings.truncated || late,
+            ...(query.context > 0 && { context: around }),
+            ...data,
+          },
+        };
+      },
+    };
+  },
+});

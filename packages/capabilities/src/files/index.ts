@@ -1,0 +1,22 @@
+import type { Tool } from "@tool-host/core";
+import { deleteFiles } from "./delete-files.ts";
+import { editFile } from "./edit-file.ts";
+import { findFiles } from "./find-files.ts";
+import { grepFiles } from "./grep-files.ts";
+import { moveFiles } from "./move-files.ts";
+import { readFile } from "./read-file.ts";
+import { writeFile } from "./write-file.ts";
+
+export { removeLeftoverFiles } from "@tool-host/system";
+
+export const fileTools: Tool[] = [
+  readFile,
+  grepFiles,
+  findFiles,
+  writeFile,
+  editFile,
+  moveFiles,
+  deleteFiles,
+];
+
+export * from "./preview.ts";

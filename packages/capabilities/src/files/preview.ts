@@ -1,0 +1,145 @@
+import { readFile, stat } from "node:fs/promises";
+import { locate, type Located, realPath } from "@tool-host/core";
+import { systemCode } from "@tool-host/protocol";
+import { breakOf, detect, occurrences, PLAIN, type TextForm } from "@tool-host/system";
+import * as z from "zod";
+import { editBytes } from "./text/edit.ts";
+import { LINE_ENDINGS, writtenAnew, writtenOver } from "./text/write.ts";
+
+const MAX_FILE_BYTES = 4 * 1024 * 1024;
+const MAX_SHOWN_CHARACTERS = 200_000;
+const MAX_CHANGED_LINES = 2_000;
+/** Each line that is compared takes many times its size. */
+const MAX_COMPARED_LINES = 500_000;
+
+const common = { path: z.string(), encoding: z.string().optional() };
+const Change = z.union([
+  z.object({ ...common, content: z.string(), lineEndings: z.enum(LINE_ENDINGS).optional() }),
+  z.object({ ...common, oldText: z.string(), newText: z.string(), replaceAll: z.boolean().optional() }),
+]);
+type Change = z.infer<typeof Change>;
+
+export interface Preview {
+  /** The file, without the detours that the call may have spelled. */
+  path: string;
+  /** `unknown`: what the file holds could not be compared, so `diff` has only what the call itself says. */
+  against: "file" | "nothing" | "unknown";
+  /**
+   * As in a unified diff: each line begins with `+`, `-` or a space, or is `@` between parts, or `\` after a last line
+   * with no ending. A line keeps its CR unless all lines end alike, before and after.
+   */
+  diff: string;
+  /** How many lines are left out or cut short. */
+  more: number;
+  /** The encoding that is written, where it is not the file's own. Other programs may then read other text. */
+  encoding?: string;
+}
+
+interface Versions extends Pick<Preview, "against" | "encoding"> {
+  before: string;
+  after: string;
+}
+
+const textOf = (bytes: Buffer, { encoding, bom }: TextForm) => encoding.decode(bytes.subarray(bom.length));
+const foreign = ({ encoding: { name } }: TextForm, own: TextForm) =>
+  name === own.encoding.name ? undefined : name;
+
+/** The file now and after the call, made by the very code that the tools use. Undefined if it is not small text. */
+async function versionsOf({ real, shown }: Located, change: Change): Promise<Versions | undefined> {
+  const stats = await stat(real).catch((error: unknown) => {
+    if (systemCode(error) !== "ENOENT") throw error;
+  });
+  if (!stats) {
+    if (!("content" in change)) return undefined;
+    const { bytes, form } = await writtenAnew(change);
+    return { against: "nothing", before: "", after: textOf(bytes, form), encoding: foreign(form, PLAIN) };
+  }
+  const old = stats.isFile() && stats.size <= MAX_FILE_BYTES ? await readFile(real) : undefined;
+  const own = old && (await detect(old));
+  if (!old || !own) return undefined;
+  if ("content" in change) {
+    const { bytes, form } = await writtenOver(old, old.length, change);
+    const [before, after] = [textOf(old, own), textOf(bytes, form)];
+    return { against: "file", before, after, encoding: foreign(form, own) };
+  }
+  const named = (await detect(old, { named: change.encoding })) ?? own;
+  const { bytes } = await editBytes(shown, old, named, change);
+  // The caller may correct a guess, but cannot choose how a file of known encoding is shown.
+  const form = own.guessed && named.encoding.unit === own.encoding.unit ? named : own;
+  const [before, after] = [textOf(old, form), textOf(bytes, form)];
+  return { against: "file", before, after, encoding: foreign(named, own) };
+}
+
+function asCalled(change: Change): Versions {
+  const [before, after] = "content" in change ? ["", change.content] : [change.oldText, change.newText];
+  const encoding = /^(utf-?8)?$/i.test(change.encoding ?? "") ? undefined : change.encoding;
+  return { against: "unknown", before, after, encoding };
+}
+
+/** The two texts with LF for an ending that the file has throughout, and keeps. */
+export function withPlainEndings(texts: [string, string]): string[] {
+  const ending = breakOf(texts[0]) === "\r" ? "\r" : "\r\n";
+  const isKept =
+    texts[0].includes(ending) && texts.every((text) => !text.replaceAll(ending, "").includes("\n"));
+  return isKept ? texts.map((text) => text.replaceAll(ending, "\n")) : texts;
+}
+
+/** All of `text` as lines of a diff. */
+export function signedLines(sign: "+" | "-", text: string): string[] {
+  const lines = text === "" ? [] : text.replace(/\n$/, "").split("\n");
+  return lines.map((line) => sign + line);
+}
+
+async function diffLines(versions: Versions): Promise<string[]> {
+  const { structuredPatch } = await import("diff");
+  const [before = "", after = ""] = withPlainEndings([versions.before, versions.after]);
+  const endDiffers = before !== "" && after !== "" && before.endsWith("\n") !== after.endsWith("\n");
+  const patch = structuredPatch("", "", before, after, "", "", {
+    context: 3,
+    maxEditLength: MAX_CHANGED_LINES,
+  });
+  return (
+    patch?.hunks.flatMap(({ lines }, index) => [
+      ...(index > 0 ? ["@"] : []),
+      ...lines.flatMap((line) => (!line.startsWith("\\") ? [line] : endDiffers ? ["\\"] : [])),
+    ]) ?? [...signedLines("-", before), ...signedLines("+", after)]
+  );
+}
+
+function fitted(all: string[]): Pick<Preview, "diff" | "more"> {
+  const lines: string[] = [];
+  let room = MAX_SHOWN_CHARACTERS;
+  for (const line of all.slice(0, MAX_CHANGED_LINES)) {
+    if (line.length > room) {
+      const start = room > 1 ? [`${line.slice(0, room)}…`] : [];
+      return { diff: [...lines, ...start].join("\n"), more: all.length - lines.length };
+    }
+    lines.push(line);
+    room -= line.length;
+  }
+  return { diff: lines.join("\n"), more: all.length - lines.length };
+}
+
+/** What a WriteFile or EditFile call would change, for the owner's eyes only: it reads the file without asking policy. */
+export async function previewChange(root: string, input: unknown): Promise<Preview | undefined> {
+  const { data: change } = Change.safeParse(input);
+  if (!change) return undefined;
+  const path = locate(realPath(root), change.path);
+  const versions = (await versionsOf(path, change).catch(() => undefined)) ?? asCalled(change);
+  const { against, encoding } = versions;
+  const count = occurrences(versions.before, "\n") + occurrences(versions.after, "\n");
+  if (count <= MAX_COMPARED_LINES)
+    return { path: path.shown, against, encoding, ...fitted(await diffLines(versions)) };
+  const { before, after } = asCalled(change);
+  const startOf = (text: string) => text.split("\n", MAX_CHANGED_LINES).join("\n");
+  const shown = [...signedLines("-", startOf(before)), ...signedLines("+", startOf(after))];
+  const { diff, more } = fitted(shown);
+  const unread = Math.max(0, occurrences(before, "\n") + occurrences(after, "\n") - shown.length);
+  return {
+    path: path.shown,
+    against: against === "nothing" ? against : "unknown",
+    encoding,
+    diff,
+    more: more + unread,
+  };
+}

@@ -1,0 +1,160 @@
+import { lstatSync } from "node:fs";
+import {
+  type CallContext,
+  counted,
+  defineTool,
+  encodingArgument,
+  LINE_CHARS,
+  type Located,
+  MAX_FILE_BYTES,
+  numbered,
+  pathArgument,
+  printable,
+  withNotes,
+} from "@tool-host/core";
+import { type Output, ToolHostError, visible } from "@tool-host/protocol";
+import {
+  entriesOf,
+  explain,
+  guessNotes,
+  imageTypeOf,
+  inParent,
+  linesOf,
+  mayShow,
+  OpenFile,
+  pacer,
+  SIGNATURE_BYTES,
+  unlistedNote,
+} from "@tool-host/system";
+import * as z from "zod";
+import { layoutOf, PAGE_BYTES, PAGE_LINES, readPage } from "./text/page.ts";
+
+/** As base64 this is 5 MiB, the most that model APIs take. */
+const MAX_IMAGE_MIB = 3.75;
+
+const input = z.object({
+  path: pathArgument("The file or folder"),
+  offset: z.int().min(1).optional().describe("The first line to return, counting from 1"),
+  limit: z.int().min(1).optional().describe(`How many lines to return. Default and most: ${PAGE_LINES}`),
+  encoding: encodingArgument,
+});
+type Input = z.infer<typeof input>;
+
+export const readFile = defineTool({
+  name: "ReadFile",
+  description:
+    `Reads a text file of any size, ${PAGE_LINES} lines or ${PAGE_BYTES / 1024} KiB at a time. Each line comes ` +
+    `after its number and a tab, which are not part of the file, and is cut at ${LINE_CHARS} characters. ` +
+    `Also lists a folder, without what policy hides, and shows a PNG, JPEG, GIF or WebP image of up to ${MAX_IMAGE_MIB} MiB.`,
+  group: "read",
+  input,
+  readOnly: true,
+  plan(input, lease) {
+    const path = printable(lease.locate(input.path));
+    return {
+      summary: `Read ${path.shown}`,
+      effects: [{ kind: "read", path }],
+      async run(context) {
+        let file: OpenFile | undefined;
+        try {
+          file = await inParent(path.real, {}, (folder, name) =>
+            lstatSync(folder.at(name)).isDirectory() ? undefined : OpenFile.in(folder, name, path.shown),
+          );
+          return await (file ? show(file, path, input, context.signal) : list(path, input, context));
+        } catch (error) {
+          throw await explain(error, path, lease.root, context);
+        } finally {
+          file?.close();
+        }
+      },
+    };
+  },
+});
+
+async function show(file: OpenFile, path: Located, input: Input, signal: AbortSignal): Promise<Output> {
+  const { offset = 1, limit = PAGE_LINES } = input;
+  const { size } = file.stats;
+  const editable = size <= MAX_FILE_BYTES;
+  const hashed = editable ? { sha256: await file.sha256(signal) } : {};
+  const mimeType = input.encoding ? undefined : imageTypeOf(await file.read(0, SIGNATURE_BYTES));
+  const layout = mimeType ? undefined : await layoutOf(file, input.encoding);
+  if (!layout) {
+    const data = { content: "", encoding: "binary", bytes: size, ...hashed };
+    if (mimeType) return showImage(file, path, mimeType, data);
+    const text = `${path.shown} is a binary file of ${counted(size, "byte")}. To read it as text, pass \`encoding\`.`;
+    return { text, data: { kind: "binary", ...data } };
+  }
+
+  const page = await readPage(file, layout, { offset, limit, count: editable }, signal);
+  const { form: used, lineBreak, cut, ...paging } = page;
+  const lines = linesOf(page.content, lineBreak);
+  const text = withNotes(numbered(lines, offset), [
+    ...pagingNotes("line", offset, lines.length, page),
+    cut && `Line ${offset} is longer than a page. GrepFiles shows any part of it.`,
+    !cut &&
+      lines.some((line) => line.length > LINE_CHARS) &&
+      "GrepFiles shows any part of a line that is cut.",
+    ...guessNotes(used),
+    hashed.sha256 !== undefined && `sha256 ${hashed.sha256}`,
+  ]);
+  const flags = {
+    ...(used.guessed && { guessed: true }),
+    ...(used.unsure && { unsure: true }),
+    ...(cut && { cut }),
+  };
+  return { text, data: { kind: "text", ...paging, encoding: used.encoding.name, ...flags, ...hashed } };
+}
+
+async function showImage(file: OpenFile, path: Located, mimeType: string, data: object): Promise<Output> {
+  const { size } = file.stats;
+  if (size > MAX_IMAGE_MIB * 1024 * 1024) {
+    throw new ToolHostError(
+      "LimitExceeded",
+      `${path.shown} is an image of ${size} bytes, and the limit is ${MAX_IMAGE_MIB} MiB. Read a smaller copy.`,
+    );
+  }
+  return {
+    text: `${path.shown} is an image (${mimeType}, ${size} bytes).`,
+    data: { kind: "image", mimeType, ...data },
+    images: [{ mimeType, data: (await file.read(0, size)).toString("base64") }],
+  };
+}
+
+async function list(path: Located, input: Input, context: CallContext): Promise<Output> {
+  const { offset = 1, limit = PAGE_LINES } = input;
+  const pace = pacer(context.signal);
+  const names: string[] = [];
+  for (const entry of await entriesOf(path.real)) {
+    await pace();
+    if (mayShow(path.real, entry, context)) names.push(entry.isDirectory() ? `${entry.name}/` : entry.name);
+  }
+  let room = PAGE_BYTES;
+  const entries = names
+    .sort()
+    .slice(offset - 1, offset - 1 + Math.min(limit, PAGE_LINES))
+    .filter((name) => (room -= Buffer.byteLength(name) + 1) >= 0);
+  const next = offset + entries.length;
+  const paging = { totalLines: names.length, ...(next <= names.length && { nextOffset: next }) };
+  const content = entries.map(visible).join("\n");
+  const hidden = names.length === 0 && unlistedNote(path.real, context);
+  return {
+    text: withNotes(
+      content,
+      hidden ? [`It has nothing to show. ${hidden}`] : pagingNotes("name", offset, entries.length, paging),
+    ),
+    data: { kind: "folder", content, encoding: "utf-8", entries, ...paging },
+  };
+}
+
+function pagingNotes(
+  noun: string,
+  offset: number,
+  shown: number,
+  { totalLines, nextOffset }: { totalLines?: number; nextOffset?: number },
+): string[] {
+  if (totalLines === 0) return ["It is empty."];
+  if (shown === 0) return [`Offset ${offset} is past the end: it has ${counted(totalLines ?? 0, noun)}.`];
+  if (nextOffset === undefined) return [];
+  const total = totalLines === undefined ? "" : ` of ${totalLines}`;
+  return [`Showing ${noun}s ${offset}-${offset + shown - 1}${total}. Continue with offset ${nextOffset}.`];
+}

@@ -1,0 +1,156 @@
+import { dirname } from "node:path";
+import { type Located, locateEntry } from "@tool-host/core";
+import { throwIfAborted } from "@tool-host/protocol";
+import { type FileFilter, OpenFile, pacer, ripgrep } from "@tool-host/system";
+import type { Findings } from "./findings.ts";
+import { HIT_FORMAT, HitParser } from "./hits.ts";
+import { alsoInLegacyBytes, inEitherForm, reachesBeyondAscii, withoutNul } from "./pattern.ts";
+import { Recoded } from "./recode.ts";
+import type { Skipped } from "./skipped.ts";
+import { listed, type Walk, walk } from "./walk.ts";
+
+/** Matches a line that is not valid UTF-8: a byte out of place, or a sequence too short or too long. */
+const NOT_UTF8 = String.raw`(?-u)[\xC0\xC1\xF5-\xFF]|(^|[\x00-\x7F])[\x80-\xBF]|([\xC2-\xF4]|[\xE0-\xF4][\x80-\xBF]|[\xF0-\xF4][\x80-\xBF]{2})([^\x80-\xBF]|$)|[\xC2-\xDF][\x80-\xBF]{2}|[\xE0-\xEF][\x80-\xBF]{3}`;
+
+/**
+ * Has ripgrep name the files that match, each at once, which `--files-with-matches` would not. It holds a line whole,
+ * so it is kept from the files whose lines could be very long.
+ */
+const SIFTING = ["--count", "--max-count=1", "--with-filename", "--crlf", "--no-mmap", "--max-filesize=16M"];
+
+/** Reading a file here costs about as much as it costs ripgrep to sift this many. */
+const READ_COST = 20;
+/** Files come folder by folder, so the first few tell nothing of how many are wanted. */
+const FEW_FILES = 100;
+
+export interface Query {
+  pattern: string;
+  ignoreCase: boolean;
+  context: number;
+  filter: FileFilter | undefined;
+  includeIgnored: boolean;
+  encoding: string | undefined;
+}
+
+export interface Surroundings {
+  root: string;
+  signal: AbortSignal;
+  skipped: Skipped;
+  mayRead(real: string): boolean;
+}
+
+/**
+ * The files that `filter` accepts, if reading them all is cheaper than sifting the folder. ripgrep's `--type` is no
+ * help, as it would log every other file.
+ */
+async function fewWanted(filter: FileFilter, where: Walk): Promise<string[] | undefined> {
+  const pace = pacer(where.signal);
+  const wanted: string[] = [];
+  let seen = 0;
+  for await (const batch of walk(["--files"], where)) {
+    for (const real of batch) {
+      if (++seen % 16 === 0) await pace();
+      if (filter.accepts(real) && wanted.push(real) > FEW_FILES + seen / READ_COST) return undefined;
+    }
+  }
+  return wanted.sort();
+}
+
+/**
+ * One search. ripgrep opens files by path and knows nothing of policy or legacy encodings, so its walk only sifts out
+ * the files that cannot match. The rest are read here, as ReadFile reads them, and piped to a second ripgrep.
+ */
+export class Grep {
+  private readonly recoded: Recoded;
+  /** Ends the walk when enough has been found. */
+  private readonly enough = new AbortController();
+  private readonly signal: AbortSignal;
+
+  constructor(
+    private readonly query: Query,
+    private readonly findings: Findings,
+    private readonly surroundings: Surroundings,
+  ) {
+    this.signal = AbortSignal.any([surroundings.signal, this.enough.signal]);
+    this.recoded = new Recoded(query.encoding, this.signal);
+  }
+
+  inFolder(folder: string): Promise<void> {
+    return this.search(folder, this.textUnder(folder));
+  }
+
+  /** `path` has been judged. */
+  inFile(path: Located): Promise<void> {
+    // What is no regular file is refused before anything is started.
+    OpenFile.at(path).close();
+    return this.search(dirname(path.real), this.textOf(path));
+  }
+
+  private matching(pattern: string): string[] {
+    return [this.query.ignoreCase ? "--ignore-case" : "--case-sensitive", "-e", pattern];
+  }
+
+  /** In batches, and some more than once. */
+  private async *candidatesUnder(folder: string): AsyncGenerator<string[]> {
+    const { pattern, includeIgnored, filter } = this.query;
+    const where = { folder, includeIgnored, skipped: this.surroundings.skipped, signal: this.signal };
+    const few = filter && (await fewWanted(filter, where));
+    if (few) return yield* [few];
+    const widened = alsoInLegacyBytes(pattern);
+    yield* walk([...SIFTING, ...this.matching(widened ?? withoutNul(inEitherForm(pattern)))], where);
+    if (widened === undefined) yield* listed([...SIFTING, "--encoding=none", "-e", NOT_UTF8], where);
+  }
+
+  private async *textUnder(folder: string): AsyncGenerator<Buffer> {
+    const { query, signal, surroundings } = this;
+    const [pace, seen] = [pacer(signal), new Set<string>()];
+    for await (const batch of this.candidatesUnder(folder)) {
+      for (const real of batch) {
+        await pace();
+        if (seen.has(real) || query.filter?.accepts(real) === false || !surroundings.mayRead(real)) continue;
+        seen.add(real);
+        try {
+          yield* this.textOf(locateEntry(surroundings.root, real));
+        } catch {
+          throwIfAborted(signal);
+          surroundings.skipped.add("unreadable", real);
+          yield* this.recoded.endLine();
+        }
+      }
+    }
+  }
+
+  private async *textOf(path: Located): AsyncGenerator<Buffer> {
+    const { skipped } = this.surroundings;
+    const file = OpenFile.at(path);
+    try {
+      const { binary, unsure, continued } = yield* this.recoded.add(file, path);
+      if (binary) skipped.add("binary", path.real);
+      if (unsure && reachesBeyondAscii(this.query.pattern)) skipped.add("unsure", path.real);
+      if (continued.length > 0) skipped.add("long-line", path.real);
+    } finally {
+      file.close();
+    }
+    yield* this.recoded.endLine();
+  }
+
+  private async search(cwd: string, stdin: AsyncIterable<Buffer>): Promise<void> {
+    const { query, findings, signal } = this;
+    // To tell a column, ripgrep notes every match in the line. One that takes the rest of the line is the only one.
+    const pattern = `(?:${inEitherForm(query.pattern)}).*`;
+    const reading = ["--text", "--encoding=none", "--line-buffered", `--context=${query.context}`];
+    const args = [...HIT_FORMAT, ...reading, ...this.matching(pattern), "-"];
+    const parser = new HitParser();
+    try {
+      for await (const chunk of ripgrep(args, { cwd, signal, stdin })) {
+        for (const { line, matches, text } of parser.push(chunk)) {
+          const origin = this.recoded.origin(line);
+          if (origin) findings.add({ path: origin.path.shown, line: origin.line, matches, text });
+          if (findings.truncated) return;
+        }
+      }
+    } finally {
+      this.enough.abort();
+    }
+  }
+}

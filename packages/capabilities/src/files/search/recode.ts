@@ -1,0 +1,136 @@
+import { isAscii, isUtf8 } from "node:buffer";
+import type { Located } from "@tool-host/core";
+import {
+  breakOf,
+  CHUNK_BYTES,
+  detect,
+  type Encoding,
+  type OpenFile,
+  PLAIN,
+  SNIFFED_BYTES,
+  type TextForm,
+  toLastWhole,
+  UTF8,
+} from "@tool-host/system";
+
+/** ripgrep holds a line whole, so a longer one is handed to it in parts, each beginning with the end of the last. */
+const [PART_BYTES, OVERLAP_BYTES] = [4 * 1024 * 1024, 64 * 1024];
+/** The ellipses keep `^` and `$` from matching at the cut. */
+const CUT = Buffer.from("…\n…");
+const LF = 10;
+
+/** The form that ReadFile finds. `named` takes the place of a guess, and makes text of a binary file. */
+async function formOf(bytes: Buffer, partial: boolean, named: string | undefined) {
+  const form = await detect(bytes, { partial });
+  return named && (!form || form.guessed) ? detect(bytes, { named }) : form;
+}
+
+function wholeCharacters(bytes: Buffer, encoding: Encoding): Buffer {
+  if (encoding.unit === 1) return toLastWhole(bytes);
+  const halved = encoding.decode(bytes.subarray(-4)).endsWith("\uFFFD");
+  return halved ? bytes.subarray(0, -encoding.unit) : bytes;
+}
+
+/** What was learned of a file while its text went by. */
+export interface Stretch {
+  path: Located;
+  binary: boolean;
+  unsure: boolean;
+  /** How many lines of the stream come before it. */
+  after: number;
+  /** The lines of the stream that go on with the line before. */
+  continued: number[];
+}
+
+/** Files in any encoding as one stream of UTF-8, so that one run of ripgrep searches them all. */
+export class Recoded {
+  private readonly stretches: Stretch[] = [];
+  private lines = 0;
+  /** The bytes since the last line break. */
+  private unfinished = 0;
+
+  constructor(
+    private readonly named: string | undefined,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  /** The next part of the stream: the text of `file`. */
+  async *add(file: OpenFile, path: Located): AsyncGenerator<Buffer, Stretch> {
+    const stretch: Stretch = { path, binary: false, unsure: false, after: this.lines, continued: [] };
+    this.stretches.push(stretch);
+    let last: Buffer = Buffer.alloc(0);
+    for await (const text of this.textIn(file, stretch)) {
+      if (text.length === 0) continue;
+      if (this.unfinished >= PART_BYTES && text[0] !== LF) {
+        stretch.continued.push(++this.lines + 1);
+        const overlap = last
+          .subarray(-OVERLAP_BYTES)
+          .toString()
+          .replace(/^\uFFFD+/, "");
+        this.unfinished = 0;
+        yield Buffer.concat([CUT, Buffer.from(overlap)]);
+      }
+      let end = -1;
+      for (let at = text.indexOf(LF); at >= 0; at = text.indexOf(LF, at + 1)) {
+        end = at;
+        this.lines++;
+      }
+      this.unfinished = end < 0 ? this.unfinished + text.length : text.length - end - 1;
+      last = text.length < OVERLAP_BYTES ? Buffer.concat([last.subarray(-OVERLAP_BYTES), text]) : text;
+      yield text;
+    }
+    return stretch;
+  }
+
+  /** Must follow each `add`, also one that failed. */
+  *endLine(): Generator<Buffer> {
+    if (this.unfinished === 0) return;
+    this.unfinished = 0;
+    this.lines++;
+    yield Buffer.of(LF);
+  }
+
+  /** The file and line that a line of the stream came from. */
+  origin(line: number): { path: Located; line: number } | undefined {
+    const stretch = this.stretches.findLast(({ after }) => after < line);
+    if (!stretch) return undefined;
+    const cuts = stretch.continued.filter((each) => each <= line).length;
+    return { path: stretch.path, line: line - stretch.after - cuts };
+  }
+
+  /** A file's text in pieces, with every line ending in LF or CRLF. A binary file has none. */
+  private async *textIn(file: OpenFile, stretch: Stretch): AsyncGenerator<Buffer> {
+    const { named, signal } = this;
+    const partial = file.stats.size > CHUNK_BYTES;
+    // Most binary files show in their first bytes, which spares reading the head.
+    const start = file.stats.size > SNIFFED_BYTES ? await file.read(0, SNIFFED_BYTES) : undefined;
+    const plainlyBinary = start?.includes(0) === true && !(await formOf(start, true, named));
+    let form: TextForm | undefined = plainlyBinary
+      ? undefined
+      : await formOf(await file.head(), partial, named);
+    stretch.binary = !form;
+    if (!form) return;
+    const head = await file.head();
+    const crOnly =
+      !(form.encoding.unit === 1 && head.includes(LF)) && breakOf(form.encoding.decode(head)) === "\r";
+    const asUtf8 = (bytes: Buffer, encoding: Encoding) =>
+      encoding === UTF8 && !crOnly && isUtf8(bytes)
+        ? bytes
+        : Buffer.from(crOnly ? encoding.decode(bytes).replaceAll("\r", "\n") : encoding.decode(bytes));
+    let undecided = form === PLAIN && partial;
+    let rest: Buffer = Buffer.alloc(0);
+    for await (const chunk of file.chunks(form.bom.length, signal)) {
+      const bytes = Buffer.concat([rest, chunk]);
+      if (undecided && !isAscii(bytes)) {
+        const later = await formOf(bytes, partial, named);
+        if (later?.encoding.unit === 1) form = later;
+        undecided = false;
+      }
+      stretch.unsure = form.unsure ?? false;
+      const whole = partial ? wholeCharacters(bytes, form.encoding) : bytes;
+      rest = bytes.subarray(whole.length);
+      yield asUtf8(whole, form.encoding);
+    }
+    yield asUtf8(rest, form.encoding);
+  }
+}

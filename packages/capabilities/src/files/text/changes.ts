@@ -1,0 +1,101 @@
+import type { LineEnding } from "@tool-host/system";
+import type { Span } from "./match.ts";
+
+/** Text to put in the place of a span. */
+export interface Change extends Span {
+  text: string;
+}
+
+/** Beyond this many differing lines, aligning them takes too long, and they are taken as one block. */
+const MAX_ALIGNED = 1000;
+
+const isLowSurrogate = (text: string, at: number) => (text.charCodeAt(at) & 0xfc00) === 0xdc00;
+
+/** The least change that turns `from`, which stands at `start`, into `to`. */
+export function narrowed(start: number, from: string, to: string): Change[] {
+  if (from === to) return [];
+  const shorter = Math.min(from.length, to.length);
+  let [head, tail] = [0, 0];
+  while (head < shorter && from[head] === to[head]) head++;
+  if (head > 0 && isLowSurrogate(from, head)) head--;
+  while (tail < shorter - head && from[from.length - 1 - tail] === to[to.length - 1 - tail]) tail++;
+  if (tail > 0 && isLowSurrogate(from, from.length - tail)) tail--;
+  return [{ start: start + head, end: start + from.length - tail, text: to.slice(head, to.length - tail) }];
+}
+
+/** `text` with `changes` made. They are in order, and their offsets count from `base`. */
+export function applied(text: string, changes: readonly Change[], base = 0): string {
+  let [result, at] = ["", 0];
+  for (const change of changes) {
+    result += text.slice(at, change.start - base) + change.text;
+    at = change.end - base;
+  }
+  return result + text.slice(at);
+}
+
+/** So many old lines give way to these new ones. */
+interface Block {
+  oldAt: number;
+  oldCount: number;
+  lines: string[];
+}
+
+export interface ChangeOptions {
+  ending: LineEnding;
+  /** Lines that differ only in trailing spaces are the same line. */
+  loose: boolean;
+}
+
+/**
+ * What must change for each of `spans`, which all hold the same lines, to read `newText`. What the old and the new
+ * text share is in no change, so it keeps its bytes: its line endings, and whatever could not be decoded.
+ */
+export async function changesFor(
+  text: string,
+  spans: readonly Span[],
+  newText: string,
+  { ending, loose }: ChangeOptions,
+): Promise<Change[]> {
+  const lineBreak = ending.slice(-1);
+  const split = (part: string) => part.split(lineBreak === "\r" ? /(?<=\r)/ : /(?<=\n)/);
+  const body = (line: string) => (line.endsWith(lineBreak) ? line.replace(/\r?\n$|\r$/, "") : line);
+  const key = (line: string) =>
+    (loose ? body(line).trimEnd() : body(line)) + (line.endsWith(lineBreak) ? "\n" : "");
+  const linesAt = ({ start, end }: Span) => split(text.slice(start, end));
+
+  const newLines = split(newText.replace(/\r?\n/g, ending));
+  const blocks = await align(spans[0] ? linesAt(spans[0]).map(key) : [], newLines, key);
+  return spans.flatMap((span) => {
+    const oldLines = linesAt(span);
+    let next = span.start;
+    const starts = [span.start, ...oldLines.map((line) => (next += line.length))];
+    return blocks.flatMap(({ oldAt, oldCount, lines }) => {
+      const olds = oldLines.slice(oldAt, oldAt + oldCount);
+      if (oldCount !== lines.length) return narrowed(starts[oldAt] ?? next, olds.join(""), lines.join(""));
+      return olds.flatMap((old, index) => {
+        const [start = next, line = ""] = [starts[oldAt + index], lines[index]];
+        const bothEnd = old.endsWith(lineBreak) && line.endsWith(lineBreak);
+        return bothEnd ? narrowed(start, body(old), body(line)) : narrowed(start, old, line);
+      });
+    });
+  });
+}
+
+async function align(oldKeys: string[], newLines: string[], key: (line: string) => string): Promise<Block[]> {
+  const { diffArrays } = await import("diff");
+  const parts = diffArrays(oldKeys, newLines.map(key), { maxEditLength: MAX_ALIGNED });
+  if (!parts) return [{ oldAt: 0, oldCount: oldKeys.length, lines: newLines }];
+  const blocks: Block[] = [];
+  let [oldAt, newAt] = [0, 0];
+  let open: Block | undefined;
+  for (const { added, removed, count } of parts) {
+    if (added || removed) {
+      if (!open) blocks.push((open = { oldAt, oldCount: 0, lines: [] }));
+      if (added) open.lines = open.lines.concat(newLines.slice(newAt, newAt + count));
+      else open.oldCount += count;
+    } else open = undefined;
+    if (!added) oldAt += count;
+    if (!removed) newAt += count;
+  }
+  return blocks;
+}

@@ -1,0 +1,90 @@
+import {
+  counted,
+  defineTool,
+  type Effect,
+  expectedSha256Argument,
+  MAX_FILE_BYTES,
+  MAX_FILE_MIB,
+  pathArgument,
+  printable,
+  withNotes,
+} from "@tool-host/core";
+import { ToolHostError, visible } from "@tool-host/protocol";
+import { guessNotes, type OpenFile, refuseTwin, requireStorable, rewrite } from "@tool-host/system";
+import * as z from "zod";
+import { LINE_ENDINGS, requireWithinLimit, writtenAnew, writtenOver } from "./text/write.ts";
+
+const input = z.object({
+  path: pathArgument("The file"),
+  content: z.string().describe("All of the file's new text"),
+  expectedSha256: expectedSha256Argument,
+  encoding: z
+    .string()
+    .optional()
+    .describe("The encoding to write. Default: the file's own, or utf-8 for a new one"),
+  lineEndings: z
+    .enum(LINE_ENDINGS)
+    .optional()
+    .describe("The line endings to write. Default: those of the file that is replaced, or as given"),
+  replaceBinary: z
+    .boolean()
+    .optional()
+    .describe("Replace a binary file, such as a .docx or a PDF, with this text. Default: that is refused"),
+});
+type Input = z.infer<typeof input>;
+
+export const writeFile = defineTool({
+  name: "WriteFile",
+  description:
+    `Creates a text file of up to ${MAX_FILE_MIB} MiB, with any missing folders, or replaces one. A replaced file ` +
+    "keeps its encoding, line endings and permissions. To change part of a file, use EditFile.",
+  group: "write",
+  input,
+  readOnly: false,
+  plan(input, lease) {
+    const { content, expectedSha256 } = input;
+    if (/[/\\]$/.test(input.path))
+      throw new ToolHostError("NotAFile", `${visible(input.path)} names a folder. Add the file's name.`);
+    const size = Buffer.byteLength(content);
+    requireWithinLimit(size);
+    const path = printable(lease.locate(input.path));
+    const effects: Effect[] = [{ kind: "write", path }];
+    // Whether a hash matches tells what the file holds.
+    if (expectedSha256 !== undefined) effects.push({ kind: "read", path });
+    return {
+      summary: `Write ${counted(size, "byte")} to ${path.shown}${input.replaceBinary ? ", even if it is a binary file" : ""}`,
+      effects,
+      async run(context) {
+        const { bytes, form, keptEnding, sha256, created, notes } = await rewrite(lease, context, {
+          path,
+          expectedSha256,
+          change: (file) => inStyleOf(file, input),
+          async create() {
+            requireStorable(path);
+            await refuseTwin(path, lease.root, context);
+            return writtenAnew(input);
+          },
+        });
+        const ending = keptEnding && (keptEnding === "\r" ? "cr" : "crlf");
+        const converted =
+          ending !== undefined &&
+          `Its lines end in ${ending.toUpperCase()}, as the old file's did. For LF, write it again with \`lineEndings\`: "lf".`;
+        const done = `${created ? "Created" : "Replaced"} ${path.shown} (${counted(bytes.length, "byte")}).`;
+        return {
+          text: withNotes(done, [...notes, converted, ...guessNotes(form), `sha256 ${sha256}`]),
+          data: {
+            bytes: bytes.length,
+            sha256,
+            encoding: form.encoding.name,
+            ...(ending && { lineEndings: ending }),
+          },
+        };
+      },
+    };
+  },
+});
+
+async function inStyleOf(file: OpenFile, input: Input) {
+  const { size } = file.stats;
+  return writtenOver(await file.read(0, Math.min(size, MAX_FILE_BYTES)), size, input);
+}

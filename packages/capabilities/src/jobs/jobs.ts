@@ -1,0 +1,117 @@
+import { defineTool, type Effect, type LeaseContext, type Tool } from "@tool-host/core";
+import { describeJob, ToolHostError } from "@tool-host/protocol";
+import { type Job, jobInfo, KEPT_JOBS, reaches } from "@tool-host/system";
+import * as z from "zod";
+import { accessOf } from "../shell/detach.ts";
+import { MAX_WAIT_MS } from "../shell/terminal.ts";
+import { awaitEnding, pageOf, streamOutput } from "./reading.ts";
+
+export const JOBS_TOOL = "RemoteToolHost.Jobs";
+/** The unlisted tool behind `tool-host jobs logs`. */
+export const JOB_STREAM_TOOL = "JobStream";
+/** What each lane of its pipe carries to the caller: output, and in digits how many bytes were dropped here. */
+export const JobLane = { output: 0, dropped: 1 } as const;
+
+const PAGE_BYTES = 30_000;
+const MAX_PAGE_BYTES = 1_000_000;
+
+const JobId = z.string().min(1).max(64);
+
+/** A job that is out of reach is not there at all. */
+function jobsOf(lease: LeaseContext) {
+  const access = accessOf(lease);
+  const { store } = access;
+  const isOwn = (job: Job) => reaches(access, job);
+  return { store, list: () => store.list(isOwn), find: (id: string) => store.find(id, isOwn) };
+}
+
+const effectOf = (id: string | undefined, ends = false): Effect[] => [{ kind: "job", id, ends }];
+
+const jobs = defineTool({
+  name: JOBS_TOOL,
+  group: "exec",
+  readOnly: false,
+  onlyReads: ({ action }) => action === "list" || action === "logs",
+  description:
+    "Reaches the jobs that Exec started with detach on this machine, also from an earlier conversation: lists them, " +
+    `reads one's output and exit code, or kills one. The last ${KEPT_JOBS} that ended are kept.`,
+  input: z.object({
+    action: z.enum(["list", "logs", "kill"]),
+    jobId: JobId.optional().describe("Needed for logs and kill."),
+    offset: z
+      .int()
+      .min(0)
+      .optional()
+      .describe("For logs: the byte to read from, 0 or an earlier answer's. Default: the end is shown."),
+    limit: z
+      .int()
+      .min(1)
+      .max(MAX_PAGE_BYTES)
+      .optional()
+      .describe(`For logs: the most bytes in one answer. Default: ${PAGE_BYTES}.`),
+    yieldTimeMs: z
+      .int()
+      .min(0)
+      .max(MAX_WAIT_MS)
+      .optional()
+      .describe("For logs: how long to wait for the job to end first. Default: 0."),
+  }),
+  plan({ action, jobId, offset, limit = PAGE_BYTES, yieldTimeMs = 0 }, lease) {
+    if (action !== "list" && jobId === undefined)
+      throw new ToolHostError("InvalidInput", `${action} needs a jobId. The action list shows them.`);
+    const verb = { list: "List", logs: "Read the output of", kill: "Kill" }[action];
+    return {
+      summary: `${verb} ${jobId === undefined ? "the jobs" : `the job ${jobId}`}`,
+      effects: effectOf(jobId, action === "kill"),
+      async run({ signal }) {
+        const { store, list, find } = jobsOf(lease);
+        const named = jobId === undefined ? undefined : await find(jobId);
+        if (action === "list" || !named) {
+          const found = named ? [named] : await list();
+          await Promise.all(found.map((job) => store.flag(job, "seen")));
+          const jobs = found.map(jobInfo);
+          return { text: jobs.map(describeJob).join("\n") || "There are no jobs.", data: { jobs } };
+        }
+        const job = await (action === "kill"
+          ? store.end(named, "the agent ended it")
+          : awaitEnding(store, named, yieldTimeMs, signal));
+        await store.flag(job, "seen");
+        if (action === "logs") return pageOf(job, offset, limit);
+        return { text: describeJob(jobInfo(job)), data: { ...jobInfo(job) } };
+      },
+    };
+  },
+});
+
+const jobStream = defineTool({
+  name: JOB_STREAM_TOOL,
+  actsAs: JOBS_TOOL,
+  group: "exec",
+  readOnly: true,
+  description: "Sends a job's raw output to a person, on the call's pipe.",
+  input: z.object({ jobId: JobId, follow: z.boolean() }),
+  plan({ jobId, follow }, lease, { pipe }) {
+    if (!pipe)
+      throw new ToolHostError("InvalidInput", `${JOB_STREAM_TOOL} needs a pipe. Call ${JOBS_TOOL} instead.`);
+    return {
+      summary: `Read the output of the job ${jobId}`,
+      effects: effectOf(jobId),
+      async run({ signal }) {
+        const { store, find } = jobsOf(lease);
+        const job = await streamOutput(
+          store,
+          await find(jobId),
+          { follow, signal },
+          async (bytes, dropped) => {
+            if (dropped > 0) await pipe.send(JobLane.dropped, Buffer.from(String(dropped)));
+            await pipe.send(JobLane.output, bytes);
+          },
+        );
+        await store.flag(job, "seen");
+        return { text: describeJob(jobInfo(job)), data: { ...jobInfo(job) } };
+      },
+    };
+  },
+});
+
+export const jobTools: Tool[] = [jobs, jobStream];

@@ -1,0 +1,201 @@
+import { basename } from "node:path";
+import { PassThrough } from "node:stream";
+import { pathToFileURL } from "node:url";
+import { clipped } from "@tool-host/core";
+import {
+  Changes,
+  messageOf,
+  onAbort,
+  ToolHostError,
+  unlessAborted,
+  visible,
+  within,
+} from "@tool-host/protocol";
+import { causeIn, type Child, KEPT_STDERR_CHARS, MAX_COMPLAINT_CHARS } from "@tool-host/system";
+import {
+  CancellationTokenSource,
+  createMessageConnection,
+  ErrorCodes,
+  type MessageConnection,
+  ResponseError,
+  StreamMessageReader,
+  StreamMessageWriter,
+} from "vscode-jsonrpc/node";
+import type * as lsp from "vscode-languageserver-protocol";
+
+/** ContentModified and ServerCancelled: the server's state moved under the request, which is to be sent again. */
+const ASK_AGAIN = [-32801, -32802];
+const ASK_AGAIN_MS = 200;
+
+const CAPABILITIES: lsp.ClientCapabilities = {
+  general: { positionEncodings: ["utf-16"] },
+  window: { workDoneProgress: true },
+  workspace: {
+    applyEdit: false,
+    configuration: true,
+    didChangeWatchedFiles: { dynamicRegistration: true },
+    symbol: {},
+  },
+  textDocument: {
+    synchronization: {},
+    publishDiagnostics: { versionSupport: true },
+    diagnostic: { dynamicRegistration: true },
+    hover: { contentFormat: ["markdown", "plaintext"] },
+    documentSymbol: { hierarchicalDocumentSymbolSupport: true },
+    definition: { linkSupport: true },
+    implementation: { linkSupport: true },
+    references: {},
+    callHierarchy: {},
+  },
+  experimental: { serverStatusNotification: true },
+};
+
+export const uriOf = (path: string) => pathToFileURL(path).href;
+
+/**
+ * The wire to one server process. A server is only ever asked: whatever it asks in turn, to apply an edit or to
+ * show a document, has no handler and is answered with an error.
+ */
+export class Connection {
+  /** It answers `textDocument/diagnostic`. */
+  pullsDiagnostics = false;
+  /** Why it can no longer be used. */
+  lost: ToolHostError | undefined;
+  /** Tokens of the work that it has announced and not finished. */
+  readonly working = new Set<unknown>();
+
+  private readonly rpc: MessageConnection;
+  private readonly news = new Changes();
+  private complaint = "";
+
+  constructor(
+    readonly name: string,
+    private readonly child: Child,
+  ) {
+    // The library leaves a failed write as an unhandled rejection, so it writes to a stream that cannot fail.
+    const input = new PassThrough().on("data", (bytes: Buffer) => child.stdin?.write(bytes));
+    const reader = new StreamMessageReader(child.stdout);
+    reader.partialMessageTimeout = 0;
+    this.rpc = createMessageConnection(reader, new StreamMessageWriter(input));
+    this.rpc.onError(() => this.lose("wrote something that is not the language server protocol"));
+    child.stderr?.setEncoding("utf8").on("data", (text: string) => {
+      this.complaint = (this.complaint + text).slice(-KEPT_STDERR_CHARS);
+    });
+    void child.exit.then(({ code }) => this.lose(`ended with status ${code}`));
+    this.answerRequests();
+    this.rpc.listen();
+  }
+
+  async initialize(root: string, initializationOptions: unknown, signal: AbortSignal): Promise<void> {
+    // A server ends when it cannot see the process that it is told of, and in a sandbox it sees none.
+    const [rootUri, processId] = [uriOf(root), this.child.sandbox ? null : process.pid];
+    const workspaceFolders = [{ uri: rootUri, name: basename(root) }];
+    const params = {
+      processId,
+      rootUri,
+      workspaceFolders,
+      capabilities: CAPABILITIES,
+      initializationOptions,
+    };
+    try {
+      const result = await this.request<lsp.InitializeResult>("initialize", params, signal);
+      if (result?.capabilities.diagnosticProvider) this.pullsDiagnostics = true;
+    } catch (error) {
+      if (signal.aborted) throw error;
+      // Only here is stderr shown: later it could quote files that policy hides.
+      const cause = causeIn(this.complaint);
+      const said = cause && ` It said: ${cause}`;
+      throw new ToolHostError("LspUnavailable", `${messageOf(error)} Check how it is installed.${said}`);
+    }
+    this.notify("initialized", {});
+  }
+
+  async request<T>(method: string, params: object, signal: AbortSignal): Promise<T | null> {
+    for (;;) {
+      const cancellation = new CancellationTokenSource();
+      const forget = onAbort(signal, () => cancellation.cancel());
+      try {
+        const answer = this.rpc.sendRequest<T | null>(method, params, cancellation.token);
+        return await unlessAborted(answer, signal);
+      } catch (error) {
+        if (this.lost) throw this.lost;
+        if (!(error instanceof ResponseError)) throw error;
+        if (!ASK_AGAIN.includes(error.code)) throw this.refusal(method, error);
+      } finally {
+        forget();
+      }
+      await unlessAborted(within(ASK_AGAIN_MS, this.news.next()), signal);
+    }
+  }
+
+  notify(method: string, params: object): void {
+    if (!this.lost) this.rpc.sendNotification(method, params).catch(() => undefined);
+  }
+
+  on(method: string, listener: (params: never) => void): void {
+    this.rpc.onNotification(method, (params: unknown) => {
+      listener(params as never);
+      this.news.notify();
+    });
+  }
+
+  /** Waits until what the server has told makes `condition` true. */
+  async until(condition: () => boolean, signal: AbortSignal): Promise<void> {
+    for (;;) {
+      if (this.lost) throw this.lost;
+      if (condition()) return;
+      await unlessAborted(this.news.next(), signal);
+    }
+  }
+
+  /** Resolves once the server has read all that was sent before. The protocol has it refuse an unknown `$/` request. */
+  async caughtUp(signal: AbortSignal): Promise<void> {
+    await this.request("$/caughtUp", {}, signal).catch((error: unknown) => {
+      if (this.lost || signal.aborted) throw error;
+    });
+  }
+
+  /** Gives the server up, which fails every open request. */
+  lose(why: string): ToolHostError {
+    this.lost ??= new ToolHostError("LspUnavailable", `The language server ${this.name} ${why}.`);
+    this.rpc.dispose();
+    this.news.notify();
+    return this.lost;
+  }
+
+  async end(): Promise<void> {
+    this.lose("was ended");
+    await this.child.end();
+  }
+
+  private refusal(method: string, { code, message }: ResponseError<unknown>): ToolHostError {
+    const what =
+      code === ErrorCodes.MethodNotFound
+        ? `does not offer ${method}. Use another operation, or GrepFiles.`
+        : `failed at ${method} (${visible(clipped(message.split("\n")[0] ?? "", MAX_COMPLAINT_CHARS))}).`;
+    return new ToolHostError("LspUnavailable", `The language server ${this.name} ${what}`);
+  }
+
+  private answerRequests(): void {
+    const { rpc, working } = this;
+    rpc.onRequest("workspace/configuration", ({ items }: lsp.ConfigurationParams) => items.map(() => null));
+    rpc.onRequest("client/registerCapability", ({ registrations }: lsp.RegistrationParams) => {
+      if (registrations.some(({ method }) => method === "textDocument/diagnostic"))
+        this.pullsDiagnostics = true;
+      this.news.notify();
+    });
+    for (const method of [
+      "client/unregisterCapability",
+      "workspace/diagnostic/refresh",
+      "window/showMessageRequest",
+    ])
+      rpc.onRequest(method, () => null);
+    rpc.onRequest("window/workDoneProgress/create", ({ token }: lsp.WorkDoneProgressCreateParams) => {
+      working.add(token);
+    });
+    this.on("$/progress", ({ token, value }: { token: unknown; value?: { kind?: string } }) => {
+      if (value?.kind === "begin") working.add(token);
+      if (value?.kind === "end") working.delete(token);
+    });
+  }
+}

@@ -1,0 +1,74 @@
+import { defineTool, pathArgument, withNotes } from "@tool-host/core";
+import { ToolHostError } from "@tool-host/protocol";
+import { explain } from "@tool-host/system";
+import * as z from "zod";
+import { chooseServer } from "./languages.ts";
+import { type Operation, OPERATIONS } from "./operations.ts";
+import { MAX_RESULTS, Places } from "./places.ts";
+import { Servers } from "./servers.ts";
+import { Source } from "./source.ts";
+
+const input = z.object({
+  operation: z.enum(Object.keys(OPERATIONS) as (keyof typeof OPERATIONS)[]),
+  filePath: pathArgument("The source file (for workspaceSymbol, any one of the project)"),
+  line: z.int().min(1).optional().describe("The symbol's line, counting from 1"),
+  character: z.int().min(1).optional().describe("A character of the symbol in that line, counting from 1"),
+  query: z.string().max(1000).optional().describe("For workspaceSymbol: a name, or part of one"),
+});
+type Input = z.infer<typeof input>;
+
+function argumentsFor({ needs }: Operation, { operation, line, character, query = "" }: Input) {
+  if (needs === "query" && query === "")
+    throw new ToolHostError("InvalidInput", `${operation} needs \`query\`. Give a name, or part of one.`);
+  if (needs !== "position") return { query, point: undefined };
+  if (line === undefined || character === undefined)
+    throw new ToolHostError(
+      "InvalidInput",
+      `${operation} needs \`line\` and \`character\`. Both count from 1.`,
+    );
+  return { query, point: { line, character } };
+}
+
+export const lsp = defineTool({
+  name: "LSP",
+  description:
+    "Asks a language server about code as it is on disk now: TypeScript, JavaScript, Python, Go, Rust, C, C++ and " +
+    "what the owner has added. diagnostics (errors and warnings) and documentSymbol take only the file, " +
+    `workspaceSymbol also \`query\`, and the others \`line\` and \`character\`. Lists up to ${MAX_RESULTS} results.`,
+  group: "lsp",
+  input,
+  readOnly: true,
+  async plan(input, lease) {
+    const operation: Operation = OPERATIONS[input.operation];
+    const { point, query } = argumentsFor(operation, input);
+    const path = lease.locate(input.filePath);
+    const summary = `Ask a language server about ${path.shown} (${input.operation})`;
+    // By the name as given: where a link leads is not to be told before the read is allowed.
+    const choice = await chooseServer(path.spelled, lease);
+    if (choice instanceof ToolHostError) return { summary, effects: [], run: () => Promise.reject(choice) };
+    const seat = lease.use(Servers).seatOf(choice);
+    return {
+      summary,
+      effects: [{ kind: "read", path }],
+      later: [seat.effect()],
+      run(context) {
+        const read = async () => {
+          const source = await Source.read(path).catch(async (error: unknown) => {
+            throw await explain(error, path, lease.root, context);
+          });
+          if (point) source.toPosition(point);
+          return source;
+        };
+        return seat.use(choice, read, context, async (ready) => {
+          const places = new Places(lease.root, context, path);
+          const { text, data } = await operation.run({ ...ready, places, point, query });
+          const incomplete = ready.doubts.length > 0;
+          return {
+            text: withNotes(text, ready.doubts),
+            data: { ...data, ...(incomplete && { incomplete }) },
+          };
+        });
+      },
+    };
+  },
+});

@@ -1,0 +1,221 @@
+import { pathToFileURL } from "node:url";
+import { clipped, withNotes } from "@tool-host/core";
+import type { Output } from "@tool-host/protocol";
+import type * as lsp from "vscode-languageserver-protocol";
+import { describePlace, type Found, MAX_RESULTS, type Named, type Places } from "./places.ts";
+import type { Ready } from "./servers.ts";
+import type { Point } from "./source.ts";
+
+const MAX_HOVER_CHARS = 8000;
+const MAX_MESSAGE_CHARS = 1000;
+const MAX_NAME_CHARS = 200;
+const SEVERITIES = ["error", "warning", "information", "hint"];
+const KINDS =
+  `file module namespace package class method property field constructor enum interface function variable
+  constant string number boolean array object key null member struct event operator type-parameter`.split(
+    /\s+/,
+  );
+
+/** It is said whether or not anything was left out. */
+const ONLY_READABLE = "Only places that policy lets you read are listed.";
+
+export interface Asking extends Ready {
+  places: Places;
+  point: Point | undefined;
+  query: string;
+}
+
+function ask<T>({ server, signal }: Asking, method: string, params: object): Promise<T | null> {
+  return server.connection.request<T>(method, params, signal);
+}
+
+function about({ source, point }: Asking) {
+  const textDocument = { uri: pathToFileURL(source.path.real).href };
+  return { textDocument, ...(point && { position: source.toPosition(point) }) };
+}
+
+function symbolOf({ name, kind }: { name: string; kind: number }, container?: string): Named {
+  return {
+    name: clipped(name, MAX_NAME_CHARS),
+    kind: KINDS[kind - 1] ?? "symbol",
+    ...(container && { container: clipped(container, MAX_NAME_CHARS) }),
+  };
+}
+
+const cutNote = (total: number) => total > MAX_RESULTS && `Showing the first ${MAX_RESULTS} of ${total}.`;
+
+const pointNote = ({ source, point }: Asking) => point !== undefined && source.describe(point);
+
+async function listed(asking: Asking, key: string, found: Found[]): Promise<Output> {
+  const { places, total } = await asking.places.list(found);
+  return {
+    text: withNotes(places.map(describePlace).join("\n") || `No ${key} found.`, [
+      total === 0 && pointNote(asking),
+      total === 0 && ONLY_READABLE,
+      cutNote(total),
+    ]),
+    data: { [key]: places, truncated: total > MAX_RESULTS },
+  };
+}
+
+const inFileOrder = (found: Found[]) =>
+  found.sort(
+    (a, b) =>
+      a.uri.localeCompare(b.uri) ||
+      a.position.line - b.position.line ||
+      a.position.character - b.position.character,
+  );
+
+async function locations(asking: Asking, method: string, more = {}): Promise<Found[]> {
+  type Answer = lsp.Location | (lsp.Location | lsp.LocationLink)[];
+  const answer = await ask<Answer>(asking, `textDocument/${method}`, { ...about(asking), ...more });
+  const found = [answer ?? []]
+    .flat()
+    .map((each) =>
+      "uri" in each
+        ? { uri: each.uri, position: each.range.start }
+        : { uri: each.targetUri, position: each.targetSelectionRange.start },
+    );
+  return inFileOrder(found);
+}
+
+async function hoverText(asking: Asking, declared?: Found[]): Promise<string> {
+  const answer = await ask<lsp.Hover>(asking, "textDocument/hover", about(asking));
+  const parts = [answer?.contents ?? []].flat().map((part) => (typeof part === "string" ? part : part.value));
+  const shown = await asking.places.censor(parts, asking.source, asking.server.files(), declared);
+  return clipped(shown.join("\n\n").trim(), MAX_HOVER_CHARS);
+}
+
+/** A hover quotes the declaration, a constant's value included, so it is judged by where that is. */
+async function hover(asking: Asking): Promise<Output> {
+  const { places } = asking;
+  const declared = await locations(asking, "definition");
+  const open = declared.every(({ uri }) => places.mayShow(uri) || places.isLibrary(uri));
+  const contents = open ? await hoverText(asking, declared) : "";
+  return {
+    text: contents || withNotes("There is nothing to show at this position.", [pointNote(asking)]),
+    data: { contents },
+  };
+}
+
+async function goToDefinition(asking: Asking): Promise<Output> {
+  const { places } = asking;
+  const found = await locations(asking, "definition");
+  const inLibrary =
+    found.length > 0 && found.every(({ uri }) => !places.mayShow(uri) && places.isLibrary(uri));
+  if (!inLibrary) return listed(asking, "locations", found);
+  const contents = await hoverText(asking);
+  return {
+    text: withNotes(contents, [
+      "It is defined in a library outside the workspace, which you may not read unasked.",
+    ]),
+    data: { locations: [], truncated: false, contents },
+  };
+}
+
+async function diagnostics({ server, source, signal, places }: Asking): Promise<Output> {
+  const all = (await server.diagnostics(source, signal)).sort(
+    (a, b) => (a.severity ?? 1) - (b.severity ?? 1) || a.range.start.line - b.range.start.line,
+  );
+  const first = all.slice(0, MAX_RESULTS);
+  const said = first.map(({ message }) => (typeof message === "string" ? message : message.value));
+  const messages = await places.censor(said, source, server.files());
+  const shown = first.map(({ range, severity = 1, code }, index) => ({
+    path: source.path.shown,
+    ...source.toPoint(range.start),
+    severity: SEVERITIES[severity - 1] ?? "error",
+    ...(code !== undefined && { code }),
+    message: clipped(messages[index] ?? "", MAX_MESSAGE_CHARS),
+  }));
+  const lines = shown.map(({ severity, code, message, ...place }) =>
+    describePlace({ ...place, text: `${severity}: ${message}${code === undefined ? "" : ` (${code})`}` }),
+  );
+  return {
+    text: withNotes(lines.join("\n") || "No problems found.", [cutNote(all.length)]),
+    data: { diagnostics: shown, truncated: all.length > MAX_RESULTS },
+  };
+}
+
+type AnySymbol = lsp.DocumentSymbol | lsp.WorkspaceSymbol;
+
+function flatten(symbols: AnySymbol[] | null | undefined, uri: string, container?: string): Found[] {
+  return (symbols ?? []).flatMap((each) => {
+    if ("location" in each) {
+      const position = "range" in each.location ? each.location.range.start : { line: 0, character: 0 };
+      return { uri: each.location.uri, position, symbol: symbolOf(each, each.containerName) };
+    }
+    const own = { uri, position: each.selectionRange.start, symbol: symbolOf(each, container) };
+    return [own, ...flatten(each.children, uri, each.name)];
+  });
+}
+
+async function documentSymbol(asking: Asking): Promise<Output> {
+  const params = about(asking);
+  const symbols = await ask<AnySymbol[]>(asking, "textDocument/documentSymbol", params);
+  return listed(asking, "symbols", inFileOrder(flatten(symbols, params.textDocument.uri)));
+}
+
+/** The server's order is kept: it puts the best match first. */
+async function workspaceSymbol(asking: Asking): Promise<Output> {
+  const symbols = await ask<AnySymbol[]>(asking, "workspace/symbol", { query: asking.query });
+  return listed(asking, "symbols", flatten(symbols, ""));
+}
+
+async function callables(asking: Asking): Promise<lsp.CallHierarchyItem[]> {
+  return (
+    (await ask<lsp.CallHierarchyItem[]>(asking, "textDocument/prepareCallHierarchy", about(asking))) ?? []
+  );
+}
+
+const declarationOf = (item: lsp.CallHierarchyItem): Found => ({
+  uri: item.uri,
+  position: item.selectionRange.start,
+  symbol: symbolOf(item),
+});
+
+/** Each place where it is called, under the caller's name. */
+async function incomingCalls(asking: Asking): Promise<Output> {
+  const found: Found[] = [];
+  for (const item of await callables(asking)) {
+    const calls = await ask<lsp.CallHierarchyIncomingCall[]>(asking, "callHierarchy/incomingCalls", { item });
+    for (const { from, fromRanges } of calls ?? [])
+      for (const { start } of fromRanges) found.push({ ...declarationOf(from), position: start });
+  }
+  return listed(asking, "calls", inFileOrder(found));
+}
+
+/** What a function calls is part of its text, so a hidden one has nothing to list. */
+async function outgoingCalls(asking: Asking): Promise<Output> {
+  const found: Found[] = [];
+  for (const item of (await callables(asking)).filter(({ uri }) => asking.places.mayShow(uri))) {
+    const calls = await ask<lsp.CallHierarchyOutgoingCall[]>(asking, "callHierarchy/outgoingCalls", { item });
+    for (const { to } of calls ?? []) found.push(declarationOf(to));
+  }
+  return listed(asking, "calls", inFileOrder(found));
+}
+
+export interface Operation {
+  needs?: "position" | "query";
+  run(asking: Asking): Promise<Output>;
+}
+
+const locating = (method: string, more?: object): Operation => ({
+  needs: "position",
+  run: async (asking) => listed(asking, "locations", await locations(asking, method, more)),
+});
+
+export const OPERATIONS = {
+  diagnostics: { run: diagnostics },
+  goToDefinition: { needs: "position", run: goToDefinition },
+  findReferences: locating("references", { context: { includeDeclaration: true } }),
+  hover: { needs: "position", run: hover },
+  documentSymbol: { run: documentSymbol },
+  workspaceSymbol: { needs: "query", run: workspaceSymbol },
+  goToImplementation: locating("implementation"),
+  prepareCallHierarchy: {
+    needs: "position",
+    run: async (asking) => listed(asking, "symbols", (await callables(asking)).map(declarationOf)),
+  },
+  incomingCalls: { needs: "position", run: incomingCalls },
+  outgoingCalls: { needs: "position", run: outgoingCalls },
+} satisfies Record<string, Operation>;

@@ -1,0 +1,86 @@
+import { type Dirent, statSync } from "node:fs";
+import { join } from "node:path";
+import { entriesIn } from "@tool-host/core";
+import { pacer } from "@tool-host/system";
+import { type Choice, extensionOf } from "./languages.ts";
+
+/** Each call pays for the walk, so it stops here. Breadth first, it has by then seen the files nearest the root. */
+export const MAX_SURVEYED = 200_000;
+const SKIPPED = new Set([".git", ".hg", ".svn", ".cache", "__pycache__"]);
+const PACKAGE_FOLDERS = new Set(["node_modules", "site-packages"]);
+
+/** What is on the disk for one server. Comparing two of these needs no watcher, so no change can be missed or late. */
+export interface Survey {
+  /** A stamp for each source file, by its real path. */
+  sources: Map<string, string>;
+  /** Differs when the project's settings or its installed packages do. */
+  setup: string;
+  complete: boolean;
+}
+
+/** The protocol's numbers. */
+export const [CREATED, CHANGED, DELETED] = [1, 2, 3] as const;
+
+export interface Change {
+  path: string;
+  type: typeof CREATED | typeof CHANGED | typeof DELETED;
+}
+
+export function stampOf(path: string): string {
+  try {
+    const { ino, size, mtimeMs, ctimeMs } = statSync(path);
+    return [ino, size, mtimeMs, ctimeMs].join();
+  } catch {
+    return "unreadable";
+  }
+}
+
+/** Cargo's `target` and the like say so of themselves. So do some Python environments, which do matter. */
+function isCache(entries: Dirent[]): boolean {
+  const has = (name: string) => entries.some((entry) => entry.name === name);
+  return has("CACHEDIR.TAG") && !has("pyvenv.cfg");
+}
+
+/** Test runners keep caches among the packages, so the folder's own time says nothing. */
+function packagesIn(folder: string): string[] {
+  const names = entriesIn(folder).map(({ name }) => name);
+  return names.filter((name) => !name.startsWith(".") && !SKIPPED.has(name));
+}
+
+/** Ignore files do not count here: generated sources are usually ignored, and still imported. */
+export async function survey(choice: Choice, signal: AbortSignal): Promise<Survey> {
+  const pace = pacer(signal);
+  const [sources, setup, folders] = [new Map<string, string>(), [] as string[], [choice.launch.folder]];
+  let seen = 0;
+  for (const folder of folders) {
+    if (seen > MAX_SURVEYED) break;
+    const entries = entriesIn(folder);
+    if (isCache(entries)) continue;
+    seen += entries.length;
+    for (const entry of entries) {
+      await pace();
+      const { name } = entry;
+      const path = join(folder, name);
+      if (choice.languages.some(({ packages }) => packages === name)) {
+        setup.push(...packagesIn(path).map((installed) => join(path, installed)));
+      } else if (entry.isDirectory()) {
+        if (!SKIPPED.has(name) && !PACKAGE_FOLDERS.has(name)) folders.push(path);
+      } else if (choice.languages.some(({ settings }) => settings.test(name))) {
+        setup.push(`${path} ${stampOf(path)}`);
+      } else if (choice.extensions.has(extensionOf(name))) {
+        sources.set(path, stampOf(path));
+      }
+    }
+  }
+  return { sources, setup: setup.sort().join("\n"), complete: seen <= MAX_SURVEYED };
+}
+
+export function changesBetween(before: Survey, now: Survey): Change[] {
+  const changes: Change[] = [];
+  for (const [path, stamp] of now.sources) {
+    const earlier = before.sources.get(path);
+    if (earlier !== stamp) changes.push({ path, type: earlier === undefined ? CREATED : CHANGED });
+  }
+  for (const path of before.sources.keys()) if (!now.sources.has(path)) changes.push({ path, type: DELETED });
+  return changes;
+}

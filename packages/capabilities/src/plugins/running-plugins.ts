@@ -1,0 +1,130 @@
+import { join } from "node:path";
+import { type CallContext, clipped, confineAlike, type LeaseContext, type Resource } from "@tool-host/core";
+import { abortError, type Output, throwIfAborted, ToolHostError, within } from "@tool-host/protocol";
+import { inTurn } from "@tool-host/system";
+import { GRACE_MS, PluginProcess } from "./plugin-process.ts";
+import type { CallRequest, Reply } from "./runner-messages.ts";
+import type { BundleStore } from "./store.ts";
+import type { Bundle } from "./unpack.ts";
+
+export const MAX_PLUGINS = 32;
+const MAX_FAULT_CHARACTERS = 4_000;
+
+/** One plugin under one lease. Its calls take turns, so that a crash or a hang costs only the call that caused it. */
+class Seat {
+  process: PluginProcess | undefined;
+  private takers = 0;
+
+  /** `key` is a path that no other seat or file has. */
+  constructor(private readonly key: string) {}
+
+  inTurn<T>(signal: AbortSignal, work: (waited: boolean) => Promise<T>): Promise<T> {
+    const waited = this.takers++ > 0;
+    return inTurn([this.key], signal, () => work(waited)).finally(() => this.takers--);
+  }
+}
+
+/** The plugins that one lease has loaded, by name. */
+export class RunningPlugins implements Resource {
+  private readonly seats = new Map<string, Seat>();
+
+  constructor(private readonly lease: LeaseContext) {}
+
+  /** `permit` judges the call again, which matters when it has had to wait for its turn. */
+  call(
+    bundle: Bundle,
+    store: BundleStore,
+    request: CallRequest,
+    context: CallContext,
+    permit: () => Promise<void>,
+  ): Promise<Output> {
+    const seat = this.seatOf(bundle.manifest.name);
+    return seat.inTurn(context.signal, async (waited) => {
+      if (waited) await permit();
+      const confinement = context.confinement();
+      if (
+        seat.process?.isOver !== false ||
+        seat.process.bundle.fingerprint !== bundle.fingerprint ||
+        !confineAlike(seat.process.confinement, confinement)
+      ) {
+        await seat.process?.retire();
+        throwIfAborted(context.signal);
+        seat.process = new PluginProcess(bundle, store, this.lease, confinement);
+      }
+      const reply = await this.askInTime(seat.process, request, context.signal);
+      if (!("fault" in reply)) return reply;
+      if (reply.fault === "load") await seat.process.end();
+      throw faultOf(bundle, request, reply);
+    });
+  }
+
+  /** Has every plugin forget a conversation. One that is busy does so when its turn comes, and is not waited for. */
+  async dispose(conversationId: string): Promise<void> {
+    const forget = (seat: Seat) =>
+      seat.inTurn(new AbortController().signal, async () => {
+        if (seat.process?.isOver === false)
+          await seat.process.ask({ type: "dispose", conversationId }, AbortSignal.timeout(GRACE_MS));
+      });
+    await within(GRACE_MS, Promise.allSettled([...this.seats.values()].map(forget)));
+  }
+
+  /** Ends at once each plugin that `objection` gives an error for. */
+  async endUnwanted(objection: (process: PluginProcess) => ToolHostError | undefined): Promise<void> {
+    const ends = this.processes().flatMap((process) => {
+      const cause = process.isOver ? undefined : objection(process);
+      return cause ? process.end(cause) : [];
+    });
+    await Promise.all(ends);
+  }
+
+  async windDown(): Promise<void> {
+    await Promise.all(this.processes().map((process) => process.retire()));
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.processes().map((process) => process.end()));
+  }
+
+  private processes(): PluginProcess[] {
+    return [...this.seats.values()].flatMap(({ process }) => process ?? []);
+  }
+
+  private seatOf(name: string): Seat {
+    const seat = this.seats.get(name) ?? new Seat(join(this.lease.folder, `seat-${this.seats.size}`));
+    if (!this.seats.has(name) && this.seats.size >= MAX_PLUGINS)
+      throw new ToolHostError("LimitExceeded", `A lease may load ${MAX_PLUGINS} plugins. Disconnect first.`);
+    this.seats.set(name, seat);
+    return seat;
+  }
+
+  private async askInTime(process: PluginProcess, request: CallRequest, signal: AbortSignal): Promise<Reply> {
+    const seconds = this.lease.config.get("pluginTimeoutSeconds");
+    const late = new AbortController();
+    const timer = setTimeout(() => late.abort(), seconds * 1000);
+    try {
+      return await process.ask(request, AbortSignal.any([signal, late.signal]));
+    } catch (error) {
+      if (signal.aborted) throw abortError(signal);
+      if (!late.signal.aborted) throw error;
+      const ended = process.isOver ? " The plugin was ended, and has lost what it held in memory." : "";
+      throw new ToolHostError(
+        "Timeout",
+        `${request.tool} did not finish in ${seconds} s.${ended} Ask for less, or have pluginTimeoutSeconds raised on this machine.`,
+      );
+    } finally {
+      clearTimeout(timer);
+    }
+  }
+}
+
+function faultOf(
+  { manifest: { name } }: Bundle,
+  { tool }: CallRequest,
+  { fault, message }: Extract<Reply, { fault: string }>,
+): ToolHostError {
+  const said = clipped(message, MAX_FAULT_CHARACTERS);
+  if (fault === "input") return new ToolHostError("InvalidInput", `${tool} got a bad argument: ${said}`);
+  const what =
+    fault === "load" ? `The plugin ${name} could not be loaded` : `${tool} (plugin ${name}) failed`;
+  return new ToolHostError("PluginFailed", `${what}: ${said}`);
+}

@@ -1,0 +1,2 @@
+export * from "./forward.ts";
+export * from "./loopback.ts";

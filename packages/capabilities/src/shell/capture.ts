@@ -1,0 +1,102 @@
+import type { Readable } from "node:stream";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { messageOf, within } from "@tool-host/protocol";
+import { legacyCodePage, OutputDecoder, type Overwrites, type Screen } from "@tool-host/system";
+import type { Excerpt, OutputStore } from "./output-store.ts";
+import type { Transcript } from "./transcript.ts";
+
+/** How long after an exit a helper of the command, such as the `tee` in `> >(tee log)`, gets to finish. */
+const LINGER_MS = 100;
+/** More than a pipe and its stream can hold: after this much, what was printed before the exit has been read. */
+const MAX_BUFFERED_BYTES = 2 << 20;
+
+/** Carries a child's bytes through decoding and the screen into the store, no faster than they can be taken. */
+export class Capture {
+  bytes = 0;
+  /** When bytes last came, by `performance.now()`, if any did since the last read. */
+  lastHeard: number | undefined;
+  /** No process can print here any more. */
+  ended = false;
+
+  private readonly decoders: OutputDecoder[] = [];
+  private done: Promise<unknown> = Promise.resolve();
+  /** Work on the screen happens in order, one step at a time. */
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    private screen: Screen | undefined,
+    readonly overwrites: Overwrites,
+    private readonly transcript: Transcript,
+    readonly store: OutputStore,
+  ) {}
+
+  follow(streams: Readable[], env: Record<string, string>): void {
+    this.done = Promise.allSettled(
+      streams.map((stream) => this.pump(stream, new OutputDecoder(() => legacyCodePage(env)))),
+    ).then(() =>
+      this.inTurn(async () => {
+        this.ended = true;
+        await this.catchUp();
+        this.screen?.dispose?.();
+        this.screen = undefined;
+        this.store.end();
+      }),
+    );
+    this.done.catch(() => undefined);
+  }
+
+  /** Resolves once all that was printed before now has been taken, even if a background process holds the pipe. */
+  async drain(): Promise<void> {
+    await within(LINGER_MS, this.done);
+    const enough = this.bytes + MAX_BUFFERED_BYTES;
+    for (let before = -1; !this.ended && before < this.bytes && this.bytes < enough;) {
+      before = this.bytes;
+      await this.queue;
+      // Between two turns the event loop has polled the pipe, so unlike a timer this holds on a busy machine.
+      await nextTurn();
+      await nextTurn();
+    }
+  }
+
+  read(): Promise<Excerpt> {
+    return this.inTurn(async () => {
+      await this.catchUp();
+      this.lastHeard = undefined;
+      return this.store.read();
+    });
+  }
+
+  private async pump(stream: Readable, decoder: OutputDecoder): Promise<void> {
+    this.decoders.push(decoder);
+    try {
+      for await (const chunk of stream as AsyncIterable<Buffer>) {
+        this.bytes += chunk.length;
+        await this.inTurn(async () => {
+          await this.show(await decoder.write(chunk));
+          this.lastHeard = performance.now();
+        });
+      }
+    } catch (error) {
+      const note = `\r\n[The rest of the output could not be read: ${messageOf(error)}]\r\n`;
+      await this.inTurn(() => this.show(note));
+    }
+  }
+
+  private async show(text: string): Promise<void> {
+    if (text !== "") await this.screen?.write(this.overwrites.write(text));
+  }
+
+  private async catchUp(): Promise<void> {
+    if (!this.screen) return;
+    for (const decoder of this.decoders) await this.show(await decoder.flush(this.ended));
+    const held = this.overwrites.flush();
+    if (held !== "") await this.screen.write(held);
+    this.transcript.catchUp(this.screen);
+  }
+
+  private inTurn<T>(step: () => Promise<T>): Promise<T> {
+    const result = this.queue.then(step);
+    this.queue = result.catch(() => undefined);
+    return result;
+  }
+}

@@ -1,0 +1,39 @@
+import type { LeaseContext } from "@tool-host/core";
+import { maskSecrets, type Output, throwIfAborted, ToolHostError } from "@tool-host/protocol";
+import type { Job, JobAccess, Launch } from "@tool-host/system";
+import { awaitEnding, pageOf } from "../jobs/reading.ts";
+
+export const OUTLIVING = "as a job that outlives this visit";
+
+export function accessOf({ jobs }: LeaseContext): JobAccess {
+  if (jobs) return jobs;
+  throw new ToolHostError("InvalidInput", "No jobs are kept here. Run it on a paired machine.");
+}
+
+export interface Detaching {
+  command: string;
+  launch: Launch;
+  timeoutMs?: number;
+  /** How long to wait for the ending before answering. */
+  waitMs: number;
+  maxOutputChars: number;
+}
+
+/** Starts a job, and answers with its id and whatever it has printed by then. */
+export async function detach(lease: LeaseContext, request: Detaching, signal: AbortSignal): Promise<Output> {
+  const { store, ...whose } = accessOf(lease);
+  const { confinement, ...launch } = request.launch;
+  throwIfAborted(signal);
+  const leave = await lease.witness?.enter("unsure");
+  const starting = store.start({
+    about: { ...whose, root: lease.root, command: maskSecrets(request.command) },
+    launch,
+    policy: confinement && { ...confinement.policy, openTerminals: undefined },
+    timeoutMs: request.timeoutMs,
+  });
+  let job: Job = await starting.then((started) => (lease.witness?.followJobs(), started)).finally(leave);
+  // An agent that closes cancels its calls, and a job is made to outlive that. So from here on, only the wait is ended.
+  job = await awaitEnding(store, job, request.waitMs, signal).catch(() => job);
+  if (!signal.aborted && request.waitMs > 0) await store.flag(job, "seen");
+  return pageOf(job, undefined, request.maxOutputChars);
+}

@@ -1,0 +1,169 @@
+import { defineTool, type Effect, realPath } from "@tool-host/core";
+import { ToolHostError, unlessAborted } from "@tool-host/protocol";
+import { commandEnvironment, machineShell, shellInvocation } from "@tool-host/system";
+import * as z from "zod";
+import { COMMAND_KIB, requireShortEnough } from "./command-length.ts";
+import { detach, OUTLIVING } from "./detach.ts";
+import { report } from "./report.ts";
+import { MAX_SPILL_MIB } from "./spill-file.ts";
+import { MAX_WAIT_MS, type Patience, UNTIL_QUIET } from "./terminal.ts";
+import { MAX_TERMINALS, SCREEN, Terminals } from "./terminals.ts";
+
+const YIELD_MS = 30_000;
+/** Long enough to show that a command failed to start. */
+const BACKGROUND_YIELD_MS = 250;
+const TIMEOUT_MS = 600_000;
+const OUTPUT_CHARS = 30_000;
+const MAX_OUTPUT_CHARS = 1_000_000;
+
+const Input = z.object({
+  command: z
+    .string()
+    .regex(/\S/, "it is empty")
+    .describe(`The command line, under ${COMMAND_KIB} KiB. It may have several lines.`),
+  workingDir: z.string().optional().describe("The folder to run in. Default: the workspace."),
+  timeoutMs: z
+    .int()
+    .min(1)
+    .max(MAX_WAIT_MS)
+    .optional()
+    .describe(
+      `End the command and all that it started after this long. Default: ${TIMEOUT_MS}, or never with runInBackground, interactive or detach.`,
+    ),
+  yieldTimeMs: z
+    .int()
+    .min(0)
+    .max(MAX_WAIT_MS)
+    .optional()
+    .describe(`How long to wait for the exit before answering "running". Default: ${YIELD_MS}.`),
+  runInBackground: z
+    .boolean()
+    .optional()
+    .describe("Answer at once and keep stdin open, as for a server or a watcher."),
+  interactive: z
+    .boolean()
+    .optional()
+    .describe(
+      `Run on a ${SCREEN.columns}x${SCREEN.rows} terminal, as for a REPL, a prompt or an editor. Answers when the output pauses.`,
+    ),
+  maxOutputChars: z
+    .int()
+    .min(1)
+    .max(MAX_OUTPUT_CHARS)
+    .optional()
+    .describe(`The most output in one answer. Default: ${OUTPUT_CHARS}.`),
+  shell: z
+    .string()
+    .min(1)
+    .max(4096)
+    .optional()
+    .describe("Another shell than the machine's own, by name or path."),
+  detach: z
+    .boolean()
+    .optional()
+    .describe(
+      "Start a job that goes on after you disconnect or the host restarts, as for a run of hours. The owner may be asked. RemoteToolHost_Jobs reaches it by its jobId.",
+    ),
+  unsandboxed: z
+    .boolean()
+    .optional()
+    .describe(
+      "In sandbox mode, ask the owner to run it outside the sandbox. Only after the sandbox was in the way.",
+    ),
+});
+
+function patienceFor({ yieldTimeMs, runInBackground, interactive }: z.infer<typeof Input>): Patience {
+  if (yieldTimeMs !== undefined) return { ms: yieldTimeMs };
+  if (runInBackground) return { ms: BACKGROUND_YIELD_MS };
+  return interactive ? UNTIL_QUIET : { ms: YIELD_MS };
+}
+
+export const exec = defineTool({
+  name: "Exec",
+  group: "exec",
+  readOnly: false,
+  description:
+    "Runs a command line in a new shell (bash; PowerShell on Windows) and gives its exit code and its output, stdout " +
+    "and stderr together. No folder or variable carries over to the next call. There is no stdin, pager or editor " +
+    `unless you ask for interactive. A command still running after ${YIELD_MS / 1000} s goes on, and WriteStdin ` +
+    `follows it by its sessionId (${MAX_TERMINALS} at most). Past ${OUTPUT_CHARS} characters you get head and tail, ` +
+    `and ReadFile can page the rest (${MAX_SPILL_MIB} MiB at most) from outputPath. Everything that a command starts ` +
+    "ends when you disconnect, unless you detach it.",
+  input: Input,
+  plan(input, lease) {
+    const { command, interactive, runInBackground } = input;
+    requireShortEnough(command);
+    if (input.detach && interactive)
+      throw new ToolHostError(
+        "InvalidInput",
+        "A job has no terminal and no input. Leave out interactive or detach.",
+      );
+    const shell = input.shell ?? machineShell();
+    const folder = input.workingDir ? lease.locate(input.workingDir) : undefined;
+    const effects: Effect[] = [{ kind: "command", line: command, shell, folder: folder?.real ?? lease.root }];
+    if (folder) effects.push({ kind: "read", path: folder });
+    if (input.shell) effects.push({ kind: "shell", program: shell });
+    if (input.detach) effects.push({ kind: "detach" });
+    if (input.unsandboxed) effects.push({ kind: "unsandboxed" });
+    const how = [
+      input.unsandboxed && "outside the sandbox",
+      input.shell && `with ${shell}`,
+      folder && `in ${folder.shown}`,
+      interactive && "on a terminal",
+      input.detach && OUTLIVING,
+    ];
+
+    return {
+      summary: `${["Run", ...how.filter(Boolean)].join(" ")}: ${command}`,
+      effects,
+      awaitsProcess: !input.detach && (lease.oneCall || !(interactive || runInBackground)),
+      async run(context) {
+        // A question can wait for minutes, and its answer is about the folder that was judged.
+        if (folder && realPath(folder.real) !== folder.real)
+          throw new ToolHostError(
+            "LinkRefused",
+            `${folder.shown} has become a link, so nothing ran. Call again.`,
+          );
+        const confinement = input.unsandboxed ? undefined : context.confinement();
+        if (input.detach) {
+          const env = await unlessAborted(commandEnvironment(lease.config), context.signal);
+          const launch = {
+            ...shellInvocation(shell, command),
+            folder: folder?.real ?? lease.root,
+            env,
+            confinement,
+          };
+          const {
+            timeoutMs,
+            yieldTimeMs: waitMs = BACKGROUND_YIELD_MS,
+            maxOutputChars = OUTPUT_CHARS,
+          } = input;
+          return detach(lease, { command, launch, timeoutMs, waitMs, maxOutputChars }, context.signal);
+        }
+        const { oneCall } = lease;
+        const openEnded = !oneCall && (interactive === true || runInBackground === true);
+        const terminal = await lease.use(Terminals).start(
+          {
+            command,
+            shell,
+            folder: folder?.real ?? lease.root,
+            input: interactive ? "pty" : openEnded ? "pipe" : "nothing",
+            timeoutMs: input.timeoutMs ?? (openEnded ? undefined : TIMEOUT_MS),
+            maxOutputChars: input.maxOutputChars ?? OUTPUT_CHARS,
+            confinement,
+          },
+          context.signal,
+        );
+        if (oneCall) terminal.closeInput();
+        try {
+          const reading = await terminal.read(oneCall ? { ms: Infinity } : patienceFor(input), context);
+          return report(terminal, reading, oneCall);
+        } catch (error) {
+          // The caller never learns this terminal's id, so nothing of it may go on.
+          await terminal.stop("killed");
+          throw error;
+        }
+      },
+    };
+  },
+});

@@ -1,0 +1,194 @@
+import type { CallContext } from "@tool-host/core";
+import { type Progress, throwIfAborted, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
+import type { Child, Exit } from "@tool-host/system";
+import type { Capture } from "./capture.ts";
+import type { Excerpt } from "./output-store.ts";
+
+export type Status = "running" | "exited" | "timedOut" | "killed";
+
+export interface Reading extends Excerpt {
+  status: Status;
+  exit?: Exit;
+  /** The command has exited, but a process that it started still holds its output. */
+  lingering: boolean;
+  /** The command has exited, but a process that it started still runs. */
+  leftRunning: boolean;
+}
+
+export interface Patience {
+  /** The longest wait. */
+  ms: number;
+  /** Also stop waiting when there is output and it has paused, as at a prompt. */
+  untilQuiet?: boolean;
+}
+
+/** How long a call waits for an answer from a program that is expected to go on running. */
+export const UNTIL_QUIET = { ms: 5_000, untilQuiet: true };
+/** The most that a timer can count. */
+export const MAX_WAIT_MS = 2 ** 31 - 1;
+const QUIET_MS = 400;
+const PROGRESS_MS = 1_000;
+const MAX_UNREAD_INPUT_MIB = 8;
+/** A PTY that gathers lines drops the rest of a longer one. */
+const MAX_LINE_BYTES = process.platform === "linux" ? 4_095 : 1_023;
+
+const CTRL_D = "\x04";
+const CTRL_Z = "\x1a";
+
+/** One command: running until it exits by itself, times out or is killed, and readable after that. */
+export class Terminal {
+  status: Status = "running";
+  /** It was stopped, but some of its processes may still be there. */
+  survivors = false;
+  private exit: Exit | undefined;
+  private stopping: Promise<void> | undefined;
+  /** How much of an unfinished line has been typed. */
+  private lineBytes = 0;
+  private readonly began = performance.now();
+  private readonly timer: NodeJS.Timeout | undefined;
+  /** Whoever waits for the status to change. */
+  private readonly waiters = new Set<() => void>();
+
+  constructor(
+    readonly id: string,
+    readonly command: string,
+    private readonly child: Child,
+    readonly capture: Capture,
+    readonly timeoutMs: number | undefined,
+  ) {
+    if (timeoutMs !== undefined) this.timer = setTimeout(() => void this.stop("timedOut"), timeoutMs);
+    void child.exit.then(async (exit) => {
+      clearTimeout(this.timer);
+      this.exit = exit;
+      if (this.stopping) return;
+      await capture.drain().catch(() => undefined);
+      this.finish("exited");
+    });
+  }
+
+  get onPty(): boolean {
+    return this.child.resize !== undefined;
+  }
+
+  get takesInput(): boolean {
+    return this.child.stdin !== undefined;
+  }
+
+  get sandbox(): Child["sandbox"] {
+    return this.child.sandbox;
+  }
+
+  /** Ends the whole tree. A command that had already exited keeps its status, and loses what it left running. */
+  stop(status: "timedOut" | "killed"): Promise<void> {
+    clearTimeout(this.timer);
+    const outcome = this.exit ? "exited" : status;
+    return (this.stopping ??= this.child
+      .end()
+      .then((allGone) => {
+        this.survivors = !allGone;
+        return this.capture.drain();
+      })
+      .catch(() => (this.survivors = true))
+      .then(() => this.finish(outcome)));
+  }
+
+  /** The lease is ending, and takes the processes with it. */
+  abandon(): void {
+    clearTimeout(this.timer);
+    if (!this.exit) this.stopping ??= Promise.resolve(this.finish("killed"));
+  }
+
+  async type(text: string): Promise<void> {
+    const { stdin } = this.child;
+    // oxlint-disable-next-line no-control-regex -- Ctrl-C, Ctrl-D and Ctrl-U also end a line.
+    const lines = text.split(/[\r\n\x03\x04\x15]/);
+    const lengths = lines.map((line, at) => Buffer.byteLength(line) + (at === 0 ? this.lineBytes : 0));
+    const wouldBeCut = lengths.some((bytes) => bytes > MAX_LINE_BYTES) && (await this.child.gathersLines?.());
+    const refuse = (why: string) => new ToolHostError("InvalidInput", `Nothing was typed: ${why}`);
+    if (this.exit || this.stopping)
+      throw refuse("the command has ended. Call WriteStdin without input for its last output.");
+    if (!stdin)
+      throw refuse(
+        "the command has no input. Start it with interactive or runInBackground, or end it with kill.",
+      );
+    if (!stdin.writable) throw refuse("the command's input is closed. Start it again.");
+    if (wouldBeCut) {
+      throw new ToolHostError(
+        "LimitExceeded",
+        `Nothing was typed: this terminal would cut a line after ${MAX_LINE_BYTES} bytes. Use a file, or runInBackground in place of interactive.`,
+      );
+    }
+    if (stdin.writableLength + Buffer.byteLength(text) > MAX_UNREAD_INPUT_MIB << 20) {
+      throw new ToolHostError(
+        "LimitExceeded",
+        `Nothing was typed: at most ${MAX_UNREAD_INPUT_MIB} MiB can wait for the command to read it. Use a file.`,
+      );
+    }
+    // The Enter key sends a return, and a full-screen program knows it by nothing else.
+    const keys = this.onPty ? text.replace(/\r?\n/g, "\r") : text;
+    stdin.write(Buffer.from(keys)); // As bytes, so that it waits outside the heap.
+    this.lineBytes = lengths.at(-1) ?? 0;
+    this.capture.lastHeard = undefined;
+    this.capture.overwrites.expectEditing();
+  }
+
+  closeInput(): void {
+    const { stdin } = this.child;
+    if (!stdin?.writable) return;
+    if (this.onPty) {
+      // A terminal has only a key for this, and in the middle of a line the first press just sends the line.
+      stdin.write(process.platform === "win32" ? `${CTRL_Z}\r` : CTRL_D.repeat(this.lineBytes > 0 ? 2 : 1));
+      this.lineBytes = 0;
+    } else {
+      stdin.end();
+    }
+  }
+
+  /** Waits, then takes the output since the last read. A call that is cancelled takes none. */
+  async read({ ms, untilQuiet }: Patience, context: CallContext): Promise<Reading> {
+    const { signal } = context;
+    const deadline = performance.now() + ms;
+    let reportAt = performance.now() + PROGRESS_MS;
+    while (this.status === "running") {
+      const now = performance.now();
+      const quietAt = untilQuiet ? (this.capture.lastHeard ?? now) + QUIET_MS : Infinity;
+      if (now >= Math.min(deadline, quietAt)) break;
+      if (now >= reportAt) {
+        context.progress(this.progress());
+        reportAt = now + PROGRESS_MS;
+      }
+      await this.nextChange(Math.min(deadline, quietAt, reportAt) - now, signal);
+    }
+    // Taken first: output that is read after a status is complete for that status.
+    const { status, exit } = this;
+    throwIfAborted(signal);
+    const excerpt = await this.capture.read();
+    const exited = status === "exited";
+    const [lingering, leftRunning] = [
+      exited && !this.capture.ended,
+      exited && (await this.child.leftSomething()),
+    ];
+    return { ...excerpt, status, exit: exited ? exit : undefined, lingering, leftRunning };
+  }
+
+  private async nextChange(ms: number, signal: AbortSignal): Promise<void> {
+    let wake = (): void => undefined;
+    const changed = new Promise<void>((resolve) => this.waiters.add((wake = resolve)));
+    try {
+      await within(Math.ceil(ms), unlessAborted(changed, signal));
+    } finally {
+      this.waiters.delete(wake);
+      wake();
+    }
+  }
+
+  private progress(): Progress {
+    const seconds = Math.round((performance.now() - this.began) / 1000);
+    return { kind: "running", message: `Running for ${seconds} s, ${this.capture.bytes} bytes of output` };
+  }
+
+  private finish(status: Status): void {
+    if (this.status === "running") this.status = status;
+    for (const wake of this.waiters) wake();
+  }
+}

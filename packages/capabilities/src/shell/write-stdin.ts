@@ -1,0 +1,64 @@
+import { defineTool, withNotes } from "@tool-host/core";
+import { ToolHostError } from "@tool-host/protocol";
+import * as z from "zod";
+import { report } from "./report.ts";
+import { MAX_WAIT_MS, UNTIL_QUIET } from "./terminal.ts";
+import { Terminals } from "./terminals.ts";
+
+const CTRL_C = "\x03";
+const NO_INTERRUPT = "This command has no PTY, so Ctrl-C was only a byte of input. To end it, use `kill`.";
+
+export const writeStdin = defineTool({
+  name: "WriteStdin",
+  group: "exec",
+  readOnly: false,
+  description:
+    "Goes back to a command that Exec started: types into it, closes its stdin, kills it, or with only a sessionId " +
+    "just reads. Answers as Exec does, with the output since the last read; for a full-screen program, its screen.",
+  input: z.object({
+    sessionId: z.string().describe("As Exec gave it."),
+    input: z
+      .string()
+      .optional()
+      .describe(
+        "Text to type. End a line with \\n. On an interactive terminal \\u0003 is Ctrl-C and \\u001b is Escape.",
+      ),
+    yieldTimeMs: z
+      .int()
+      .min(0)
+      .max(MAX_WAIT_MS)
+      .optional()
+      .describe(
+        `How long to wait for the exit before answering. Default: until output comes and pauses, ${UNTIL_QUIET.ms} at most.`,
+      ),
+    closeStdin: z.boolean().optional().describe("End the command's input, after typing any."),
+    kill: z.boolean().optional().describe("End the command and all that it started."),
+  }),
+  plan({ sessionId, input, yieldTimeMs, closeStdin, kill }, lease) {
+    if (input && kill)
+      throw new ToolHostError(
+        "InvalidInput",
+        "A killed command would not read the input. Give input or kill.",
+      );
+    const terminal = lease.use(Terminals).get(sessionId);
+    const { id, command } = terminal;
+    const confined = terminal.sandbox !== undefined;
+    const action = kill ? "Kill" : input ? "Type into" : closeStdin ? "Close the input of" : "Read from";
+    return {
+      // What is typed may be a password, so it is in neither of these.
+      summary: `${action} ${command}`,
+      effects: [input ? { kind: "typing", terminal: id, command, confined } : { kind: "terminal", command }],
+      // A look at a server or an idle terminal waits for nothing in particular.
+      awaitsProcess: terminal.status === "running" && (!!input || !terminal.takesInput),
+      async run(context) {
+        if (input) await terminal.type(input);
+        if (closeStdin) terminal.closeInput();
+        if (kill) await terminal.stop("killed");
+        const patience = yieldTimeMs === undefined ? UNTIL_QUIET : { ms: yieldTimeMs };
+        const answer = report(terminal, await terminal.read(patience, context));
+        const unheeded = !terminal.onPty && terminal.status === "running" && input?.includes(CTRL_C) === true;
+        return { ...answer, text: withNotes(answer.text, [unheeded && NO_INTERRUPT]) };
+      },
+    };
+  },
+});

@@ -1,0 +1,90 @@
+import { hash } from "node:crypto";
+import { CHUNK_BYTES, type OpenFile } from "@tool-host/system";
+import { type LaneReader, type LaneWriter, misspoken } from "./wire.ts";
+
+// Replacing a large file by sending only the blocks that differ from those at the same place in the older copy.
+// Each 1 MiB chunk travels as a bitmap of the blocks that follow, and then those blocks.
+
+/** Small enough that a database's scattered pages cost little, and its hashes are 0.15% of the file. */
+const BLOCK_BYTES = 8 * 1024;
+/** A collision costs only a failed transfer, since the whole file's SHA-256 is checked too. */
+const HASH_BYTES = 12;
+const BLOCKS_PER_CHUNK = CHUNK_BYTES / BLOCK_BYTES;
+const BITMAP_BYTES = BLOCKS_PER_CHUNK / 8;
+
+/** How many blocks of an older copy are worth comparing with a new file. Small files are simply sent. */
+export function reusableBlocks(oldSize: number, newSize: number): number {
+  const common = Math.min(oldSize, newSize);
+  return common < CHUNK_BYTES ? 0 : Math.floor(common / BLOCK_BYTES);
+}
+
+/** How many of the file's first `blocks` blocks lie in the chunk at `position`. */
+const reusableAt = (position: number, blocks: number) =>
+  Math.max(0, Math.min(BLOCKS_PER_CHUNK, blocks - position / BLOCK_BYTES));
+
+const blockOf = (chunk: Buffer, at: number) => chunk.subarray(at * BLOCK_BYTES, (at + 1) * BLOCK_BYTES);
+const hashOf = (block: Buffer) => hash("sha256", block, "buffer").subarray(0, HASH_BYTES);
+const isSent = (bitmap: Buffer, at: number) => (bitmap.readUInt8(at >> 3) & (1 << (at & 7))) !== 0;
+
+/** The receiver tells what it has. */
+export async function describeBlocks(old: OpenFile, blocks: number, out: LaneWriter): Promise<void> {
+  for (let position = 0; reusableAt(position, blocks) > 0; position += CHUNK_BYTES) {
+    const chunk = await old.read(position, CHUNK_BYTES);
+    await out.write(
+      Buffer.concat(
+        Array.from({ length: reusableAt(position, blocks) }, (_, at) => hashOf(blockOf(chunk, at))),
+      ),
+    );
+  }
+  await out.flush();
+}
+
+/** The sender gives what the receiver lacks of one chunk. */
+export async function sendChunk(
+  chunk: Buffer,
+  position: number,
+  blocks: number,
+  theirs: LaneReader,
+  out: LaneWriter,
+): Promise<void> {
+  const reusable = reusableAt(position, blocks);
+  if (reusable === 0) return out.write(chunk);
+  const hashes = await theirs.exactly(reusable * HASH_BYTES);
+  const [bitmap, differing] = [Buffer.alloc(BITMAP_BYTES), [] as Buffer[]];
+  for (let at = 0; at * BLOCK_BYTES < chunk.length; at++) {
+    const block = blockOf(chunk, at);
+    if (at < reusable && hashOf(block).equals(hashes.subarray(at * HASH_BYTES, (at + 1) * HASH_BYTES)))
+      continue;
+    bitmap.writeUInt8(bitmap.readUInt8(at >> 3) | (1 << (at & 7)), at >> 3);
+    differing.push(block);
+  }
+  await out.write(bitmap);
+  // A copy, so that a waiting packet does not keep the whole chunk in memory.
+  await out.write(Buffer.concat(differing));
+}
+
+/** The receiver's side of `sendChunk`, for a whole file: its `size` bytes in order. */
+export async function* receiveChunks(
+  size: number,
+  blocks: number,
+  old: OpenFile | undefined,
+  data: LaneReader,
+): AsyncGenerator<Buffer> {
+  let position = 0;
+  for (; old && reusableAt(position, blocks) > 0; position += CHUNK_BYTES) {
+    const bitmap = await data.exactly(BITMAP_BYTES);
+    const chunk = Buffer.alloc(Math.min(CHUNK_BYTES, size - position));
+    (await old.read(position, chunk.length)).copy(chunk);
+    for (let at = 0; at * BLOCK_BYTES < chunk.length; at++) {
+      const block = blockOf(chunk, at);
+      if (isSent(bitmap, at)) (await data.exactly(block.length)).copy(block);
+      else if (at >= reusableAt(position, blocks)) throw misspoken("left out a block that is not here");
+    }
+    yield chunk;
+  }
+  while (position < size) {
+    const bytes = await data.some(size - position);
+    position += bytes.length;
+    yield bytes;
+  }
+}

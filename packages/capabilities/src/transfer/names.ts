@@ -1,0 +1,154 @@
+import { type Dirent, existsSync, lstatSync, readdirSync } from "node:fs";
+import { basename, dirname } from "node:path";
+import { type CallContext, type LeaseContext, looksOf } from "@tool-host/core";
+import { ToolHostError, visible } from "@tool-host/protocol";
+import { entriesOf, isTemporary, mayShow, PinnedFolder, requireStorable } from "@tool-host/system";
+import { withTrialFile } from "./attributes.ts";
+import type { Tree } from "./tree.ts";
+import type { Entry } from "./wire.ts";
+
+const MAX_NAME_BYTES = 255;
+/** With room for the path that reaches a pinned folder. */
+const MAX_PATH_BYTES = 4000;
+
+const refused = (path: string, why: string) =>
+  new ToolHostError("NameRefused", `The name ${visible(path.slice(0, 300))} ${why}.`, { name: path });
+
+export const parentOf = (path: string) => path.slice(0, Math.max(0, path.lastIndexOf("/")));
+const nameOf = (path: string) => path.slice(path.lastIndexOf("/") + 1);
+
+/** Whether `name` is one plain step down on that system. */
+function isPlain(name: string, platform: NodeJS.Platform): boolean {
+  return (
+    !["", ".", ".."].includes(name) &&
+    !/[\0\p{Cs}]/u.test(name) &&
+    !(platform === "win32" && /[\\:]/.test(name)) &&
+    !isTemporary(name)
+  );
+}
+
+/** A listing must be a tree: the top first, each other entry once, directly inside a folder that came before it. */
+export function requireTree(entries: readonly Entry[], platform = process.platform): void {
+  const isFolder = new Map<string, boolean>();
+  if (entries[0]?.[0] !== "")
+    throw refused(entries[0]?.[0] ?? "", "came where the top of the transfer should");
+  for (const [path, size] of entries) {
+    if (isFolder.has(path)) throw refused(path, "was announced twice");
+    const inside =
+      path === "" ||
+      (!path.startsWith("/") && isFolder.get(parentOf(path)) === true && isPlain(nameOf(path), platform));
+    if (!inside) throw refused(path, "is not a plain name inside the folder that is transferred");
+    isFolder.set(path, size === null);
+  }
+}
+
+/** Refuses names that this machine cannot hold. */
+export function requireHoldable(tree: Tree, entries: readonly Entry[], platform = process.platform): void {
+  for (const [path] of entries) {
+    const located = tree.locate(path);
+    // Linux counts bytes, and the others count UTF-16 units.
+    const length = platform === "linux" ? Buffer.byteLength(nameOf(path)) : nameOf(path).length;
+    if (length > MAX_NAME_BYTES || Buffer.byteLength(located.real) > MAX_PATH_BYTES)
+      throw refused(path, "is too long for this machine");
+    requireStorable(located, platform);
+  }
+}
+
+const FOLDS = {
+  case: (path: string) => path.toUpperCase().toLowerCase(),
+  accents: (path: string) => path.normalize("NFC"),
+};
+type Fold = keyof typeof FOLDS;
+
+/** Tries which differences the disk under `real` ignores, with an empty temporary file. */
+function ignoredBy(lease: LeaseContext, real: string): Fold[] {
+  let nearest = real;
+  while (!lstatSync(nearest, { throwIfNoEntry: false })?.isDirectory()) nearest = dirname(nearest);
+  const folder = PinnedFolder.open(nearest);
+  try {
+    const ignoresCase = withTrialFile(
+      lease,
+      folder,
+      (_, name) => lstatSync(folder.at(name.toUpperCase()), { throwIfNoEntry: false }) !== undefined,
+    );
+    // Every macOS disk takes the two spellings of an accent for one name.
+    return [
+      ...(ignoresCase ? (["case"] as const) : []),
+      ...(process.platform === "darwin" ? (["accents"] as const) : []),
+    ];
+  } finally {
+    folder.close();
+  }
+}
+
+function firstTwins(entries: readonly Entry[], folds: readonly Fold[]): [string, string] | undefined {
+  const seen = new Map<string, string>();
+  for (const [path] of entries) {
+    const key = folds.reduce((folded, fold) => FOLDS[fold](folded), path);
+    const other = seen.get(key);
+    if (other !== undefined) return [other, path];
+    seen.set(key, path);
+  }
+  return undefined;
+}
+
+/** Refuses two names that this disk would take for one. The disk is only tried when there are such names. */
+export function requireDistinct(lease: LeaseContext, tree: Tree, entries: readonly Entry[]): void {
+  const twins =
+    firstTwins(entries, ["case", "accents"]) && firstTwins(entries, ignoredBy(lease, tree.top.real));
+  if (twins)
+    throw refused(
+      twins[1],
+      `cannot be told from ${visible(twins[0])} on this disk. Rename or exclude one of them`,
+    );
+}
+
+/** Refuses a new entry that a reader could not tell from one that is there, or from another new one. */
+export function twinChecker(tree: Tree, context: CallContext): (path: string) => Promise<void> {
+  const listed = new Map<string, Map<string, Dirent[]>>();
+  const added = new Map<string, string>();
+  const lookIn = async (folder: string) => {
+    const byLooks = new Map<string, Dirent[]>();
+    // A folder that is still to be made, or that cannot be listed, has nothing to be mistaken for.
+    for (const entry of await entriesOf(folder).catch(() => []))
+      byLooks.set(looksOf(entry.name), [...(byLooks.get(looksOf(entry.name)) ?? []), entry]);
+    listed.set(folder, byLooks);
+    return byLooks;
+  };
+  return async (path) => {
+    let { real } = tree.locate(path);
+    if (path === "") while (!existsSync(dirname(real))) real = dirname(real);
+    const [folder, looks] = [dirname(real), looksOf(basename(real))];
+    const there = (listed.get(folder) ?? (await lookIn(folder))).get(looks);
+    const twin = there?.find((entry) => mayShow(folder, entry, context));
+    if (twin)
+      throw refused(
+        tree.shown(path),
+        `only looks like the existing ${visible(twin.name)}: they differ in characters that are hard to see. Rename one of them`,
+      );
+    const key = `${parentOf(path)}/${looks}`;
+    const other = path === "" ? undefined : added.get(key);
+    if (other !== undefined)
+      throw refused(
+        path,
+        `only looks like ${visible(other)}, which is also in the transfer. Rename one of them`,
+      );
+    if (path !== "") added.set(key, path);
+  };
+}
+
+/** Refuses a name that this disk finds, but stores in another case: it would replace a file that was not meant. */
+export function spellingChecker(tree: Tree): (path: string) => void {
+  let listed: { parent: string; names: Set<string> } | undefined;
+  return (path) => {
+    if (path === "") return;
+    if (listed?.parent !== parentOf(path)) {
+      listed = {
+        parent: parentOf(path),
+        names: new Set(readdirSync(tree.reach(path).folder.at(".")).map(FOLDS.accents)),
+      };
+    }
+    if (!listed.names.has(FOLDS.accents(nameOf(path))))
+      throw refused(path, "differs only in case from one that is already on this disk. Rename one of them");
+  };
+}

@@ -1,0 +1,152 @@
+import { createHash, hash } from "node:crypto";
+import { defineTool, type Effect } from "@tool-host/core";
+import { type Pipe, ToolHostError } from "@tool-host/protocol";
+import { CHUNK_BYTES, type OpenFile, pacer } from "@tool-host/system";
+import * as z from "zod";
+import { sendChunk } from "./blocks.ts";
+import { compressing } from "./compression.ts";
+import { COMMON, requirePipe, type Side } from "./half.ts";
+import { describeFiles, requireWithinLimit, totalOf } from "./tally.ts";
+import { Tree } from "./tree.ts";
+import { walk } from "./walk.ts";
+import {
+  type Entry,
+  Index,
+  LANE,
+  LaneReader,
+  LaneWriter,
+  misspoken,
+  receivePages,
+  sendPages,
+  SMALL_BYTES,
+  Wanted,
+} from "./wire.ts";
+
+/** The half of a transfer that reads. It can be asked only for what it announced, which is what policy judged. */
+export const sendHalf = (side: Side) =>
+  defineTool({
+    ...COMMON,
+    name: "Transfer.Send",
+    input: z.object({
+      path: z.string().min(1),
+      exclude: z.array(z.string().max(1024)).max(1000).default([]),
+      compress: z.boolean().default(false),
+    }),
+    readOnly: true,
+
+    async plan({ path, exclude, compress }, lease, { signal, pipe, policy }) {
+      const tree = new Tree(lease.locate(path, { follow: false }));
+      const { entries, judged, withheld, problem } = await walk(tree, exclude, {
+        signal,
+        pipe,
+        policy: policy?.(),
+      });
+      const { files, bytes } = totalOf(entries);
+      return {
+        // The caller hears this before the answer, so it tells nothing of what was found.
+        summary: `Copy ${tree.top.shown} to the other machine`,
+        effects: {
+          *[Symbol.iterator](): Iterator<Effect> {
+            for (const below of judged)
+              yield { kind: "read", path: Object.assign(tree.locate(below), { found: below !== "" }) };
+          },
+        },
+        async run(context) {
+          if (problem !== undefined) throw problem as Error;
+          if (side === "host") requireWithinLimit(lease, bytes);
+          const out = compress ? compressing(requirePipe(pipe)) : requirePipe(pipe);
+          await new Sender(tree, entries, out, context.signal).run().finally(() => tree.close());
+          return { text: `Offered ${describeFiles(files, bytes)}.`, data: { withheld } };
+        },
+      };
+    },
+  });
+
+const changed = (shown: string) =>
+  new ToolHostError("FileChanged", `${shown} changed during the transfer, so it was not copied.`);
+
+/** For a file that does not end where its size says. Those under /proc and /sys never do. */
+function missized(file: OpenFile, shown: string): ToolHostError {
+  if (file.hasChanged()) return changed(shown);
+  return new ToolHostError(
+    "NotAFile",
+    `${shown} is not as long as the system says, so it was not copied. Save it to a regular file first, or exclude it.`,
+  );
+}
+
+class Sender {
+  private readonly pace: () => Promise<void>;
+  private readonly data: LaneWriter;
+  private readonly theirBlocks: LaneReader;
+
+  constructor(
+    private readonly tree: Tree,
+    private readonly entries: readonly Entry[],
+    private readonly pipe: Pipe,
+    private readonly signal: AbortSignal,
+  ) {
+    this.pace = pacer(signal);
+    this.data = new LaneWriter(pipe, LANE.data);
+    this.theirBlocks = new LaneReader(pipe, LANE.blocks);
+  }
+
+  async run(): Promise<void> {
+    await sendPages(this.pipe, LANE.listing, this.entries);
+
+    const digests = new LaneWriter(this.pipe, LANE.digests);
+    for (const index of await receivePages(this.pipe, LANE.compare, Index)) {
+      await digests.write(
+        Buffer.from(await this.withUnchanged(index, (file) => file.sha256(this.signal)), "hex"),
+      );
+    }
+    await digests.flush();
+
+    try {
+      for (const [index, blocks] of await receivePages(this.pipe, LANE.wanted, Wanted)) {
+        // The digest is the receiver's leave to commit, so it goes only for a file that stayed the same throughout.
+        await this.data.write(
+          await this.withUnchanged(index, (file, shown) => this.sendFile(file, shown, blocks)),
+        );
+      }
+    } finally {
+      await this.data.flush().catch(() => undefined); // The files before a failure still arrive.
+    }
+  }
+
+  private async sendFile(file: OpenFile, shown: string, blocks: number): Promise<Buffer> {
+    if (file.stats.size === 0 && (await file.read(0, 1)).length > 0) throw missized(file, shown);
+    if (file.stats.size <= SMALL_BYTES) {
+      const bytes = await file.read(0, file.stats.size);
+      if (bytes.length < file.stats.size) throw missized(file, shown);
+      await this.data.write(bytes);
+      return Buffer.from(hash("sha256", bytes), "hex");
+    }
+    const digest = createHash("sha256");
+    for (let position = 0; position < file.stats.size; position += CHUNK_BYTES) {
+      const length = Math.min(CHUNK_BYTES, file.stats.size - position);
+      const chunk = await file.read(position, length);
+      if (chunk.length < length) throw missized(file, shown);
+      digest.update(chunk);
+      await sendChunk(chunk, position, blocks, this.theirBlocks, this.data);
+      await this.pace();
+    }
+    return digest.digest();
+  }
+
+  /** Reads a file that must be as it was announced, both before and after. */
+  private async withUnchanged<T>(
+    index: number,
+    read: (file: OpenFile, shown: string) => Promise<T>,
+  ): Promise<T> {
+    const [path, size, , mtime] = this.entries[index] ?? [];
+    if (path === undefined || size === null) throw misspoken("asked for a file that was not announced");
+    const shown = this.tree.shown(path);
+    await this.pace();
+    return this.tree.withFile(path, async (file) => {
+      if (file.stats.size !== size || file.stats.mtimeMs !== mtime) throw changed(shown);
+      const result = await read(file, shown);
+      if (file.hasChanged()) throw changed(shown);
+      return result;
+    });
+  }
+}

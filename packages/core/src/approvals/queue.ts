@@ -1,0 +1,136 @@
+import {
+  abortError,
+  type ApprovalRequest,
+  deferred,
+  onAbort,
+  randomId,
+  throwIfAborted,
+  ToolHostError,
+} from "@tool-host/protocol";
+import type { Link, Question } from "../calls/run-call.ts";
+
+/** A question that waits for its answer. */
+export interface Waiting extends ApprovalRequest {
+  /** The name of the agent that made the call. */
+  from?: string;
+  /** Set when the owner may answer for all typing into this terminal. */
+  terminal?: string;
+  links?: Link[];
+}
+
+export interface Answer {
+  approved: boolean;
+  by: string;
+  forTerminal?: boolean;
+}
+
+export interface Asking {
+  target: string;
+  from?: string;
+  /** Whose questions are counted together. */
+  asker?: string;
+  timeoutMs: number;
+  signal: AbortSignal;
+  /** Called once the question can be answered. */
+  onPosted?: (waiting: Waiting) => void;
+}
+
+/** For each asker, so that one cannot keep another from asking. */
+const MAX_WAITING = 64;
+
+const expired = () =>
+  new ToolHostError(
+    "ApprovalExpired",
+    "Nobody answered in time, so the call did not run. Call again when someone can answer.",
+  );
+
+/** The questions that wait for a person. Each has its own random id and ends once: answered, expired or withdrawn. */
+export class ApprovalQueue {
+  private readonly open = new Map<
+    string,
+    { waiting: Waiting; deadline: number; asker?: string; end: (result: Answer | ToolHostError) => void }
+  >();
+  private readonly watchers = new Map<() => void, () => boolean>();
+
+  /** Resolves when someone says yes, and rejects on every other end. A question that is passed on keeps its id and time. */
+  async ask(
+    question: Question | ApprovalRequest,
+    { target, from, asker, timeoutMs, signal, onPosted }: Asking,
+  ): Promise<Answer> {
+    throwIfAborted(signal);
+    this.requireRoom(asker);
+    const deadline = Date.now() + timeoutMs;
+    const waiting = {
+      id: randomId(4),
+      expiresAt: new Date(deadline).toISOString(),
+      ...question,
+      target,
+      from,
+    };
+    if (this.open.has(waiting.id))
+      throw new ToolHostError("InvalidInput", "Another question has this id. Call again.");
+    const ended = deferred<Answer | ToolHostError>();
+    const end = (result: Answer | ToolHostError) => {
+      ended.resolve(result);
+      if (this.open.delete(waiting.id)) this.changed();
+    };
+    this.open.set(waiting.id, { waiting, deadline, asker, end });
+    const timer = setTimeout(() => end(expired()), timeoutMs);
+    const forget = onAbort(signal, () => end(abortError(signal)));
+    try {
+      this.changed();
+      onPosted?.(waiting);
+      const result = await ended.promise;
+      if (result instanceof ToolHostError) throw result;
+      if (result.approved) return result;
+      throw new ToolHostError(
+        "ApprovalDeclined",
+        `The ${result.by} declined, so the call did not run. Do not try it another way without asking.`,
+      );
+    } finally {
+      end(expired());
+      clearTimeout(timer);
+      forget();
+    }
+  }
+
+  requireRoom(asker: string | undefined): void {
+    if ([...this.open.values()].filter((entry) => entry.asker === asker).length < MAX_WAITING) return;
+    throw new ToolHostError(
+      "LimitExceeded",
+      `${MAX_WAITING} calls already wait for approval. Wait for those, or cancel some.`,
+    );
+  }
+
+  list(): Waiting[] {
+    return [...this.open.values()].map(({ waiting }) => waiting);
+  }
+
+  /** False if no such question waits any more. */
+  answer(id: string, answer: Answer): boolean {
+    const entry = this.open.get(id);
+    // Timers stand still while a machine sleeps; the clock does not.
+    const inTime = entry !== undefined && Date.now() < entry.deadline;
+    entry?.end(inTime ? answer : expired());
+    return inTime;
+  }
+
+  withdrawAll(reason: ToolHostError): void {
+    for (const { end } of [...this.open.values()]) end(reason);
+  }
+
+  /** Whether some person's screen shows questions as they come. */
+  get isWatched(): boolean {
+    return [...this.watchers.values()].some((isSeen) => isSeen());
+  }
+
+  /** Calls `watcher` after every change. `isSeen` says if it has a screen just now. Returns a function that stops it. */
+  watch(watcher: () => void, isSeen = () => true): () => void {
+    this.watchers.set(watcher, isSeen);
+    return () => this.watchers.delete(watcher);
+  }
+
+  private changed(): void {
+    for (const watcher of this.watchers.keys()) watcher();
+  }
+}

@@ -1,0 +1,83 @@
+import { once } from "node:events";
+import { askLocal, followLocal, type LocalHandler } from "@tool-host/platform";
+import { ToolHostError, WireApprovalRequest } from "@tool-host/protocol";
+import * as z from "zod";
+import type { Answer, ApprovalQueue, Waiting } from "./queue.ts";
+
+// How `tool-host approvals` reaches a queue in another process of the same user.
+
+const QueueRequest = z.discriminatedUnion("type", [
+  z.object({ type: z.literal("approvals"), watch: z.boolean() }),
+  z.object({
+    type: z.literal("answer"),
+    id: z.string(),
+    approved: z.boolean(),
+    forTerminal: z.boolean().optional(),
+  }),
+]);
+
+const WaitingList: z.ZodType<Waiting[]> = z.array(
+  WireApprovalRequest.extend({ from: z.string().optional(), terminal: z.string().optional() }),
+);
+
+/** Serves `queue` to the person called `by`, and passes any other request on. */
+export function queueHandler(queue: ApprovalQueue, by: string, otherwise?: LocalHandler): LocalHandler {
+  return async (json, reply, signal) => {
+    const { data: request } = QueueRequest.safeParse(json);
+    if (!request) return otherwise?.(json, reply, signal);
+    if (request.type === "answer") {
+      if (
+        request.forTerminal &&
+        queue.list().some(({ id, terminal }) => id === request.id && terminal === undefined)
+      ) {
+        throw new ToolHostError(
+          "InvalidInput",
+          `--terminal is only for a question to the owner about typing. ${request.id} still waits: answer it without that flag.`,
+        );
+      }
+      return reply(queue.answer(request.id, { ...request, by }));
+    }
+    if (!request.watch) return reply(queue.list());
+    const tell = latestOnly((sent) => reply(queue.list(), sent));
+    const stop = queue.watch(tell);
+    tell();
+    await once(signal, "abort").finally(stop);
+  };
+}
+
+/** Has one `send` on its way at a time, so that lists do not pile up for a watcher that is slow or suspended. */
+function latestOnly(send: (sent: () => void) => void): () => void {
+  let [isSending, isStale] = [false, false];
+  const tell = () => {
+    isStale = isSending;
+    if (isSending) return;
+    isSending = true;
+    send(() => {
+      isSending = false;
+      if (isStale) tell();
+    });
+  };
+  return tell;
+}
+
+export async function listApprovals(socketPath: string, timeoutMs?: number): Promise<Waiting[]> {
+  return (await askLocal(socketPath, { type: "approvals", watch: false }, WaitingList, timeoutMs)) ?? [];
+}
+
+/** Passes on the whole list, now and after each change, until `signal` aborts or the queue closes. False if there is none. */
+export function watchApprovals(
+  socketPath: string,
+  onList: (waiting: Waiting[]) => void,
+  signal: AbortSignal,
+): Promise<boolean> {
+  return followLocal(socketPath, { type: "approvals", watch: true }, WaitingList, onList, signal);
+}
+
+/** False if no such question waits at this queue. */
+export async function answerApproval(
+  socketPath: string,
+  id: string,
+  answer: Omit<Answer, "by">,
+): Promise<boolean> {
+  return (await askLocal(socketPath, { type: "answer", id, ...answer }, z.boolean())) ?? false;
+}

@@ -1,0 +1,113 @@
+import { randomBytes } from "node:crypto";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { type Config, processMark } from "@tool-host/platform";
+import { type Allowance, ToolHostError } from "@tool-host/protocol";
+import type { JobAccess } from "../../system/src/jobs/store.ts";
+import { locate, type Located, type LocateOptions, realPath } from "./paths/locate.ts";
+
+/** Something that lives as long as a lease, such as its terminals. */
+export interface Resource {
+  /** Called before any resource is closed, while processes still run. It must be brief. */
+  windDown?(): Promise<void>;
+  close(): Promise<void>;
+}
+
+/** What the leases of one pairing share. */
+export interface Allowances {
+  /** How many commands run. */
+  terminals: Allowance;
+  /** Bytes of heap. */
+  memory: Allowance;
+  /** Bytes in output files. */
+  spill: Allowance;
+}
+
+/** Learns when the agent's processes run, so that undo can tell their changes from the owner's. None of it rejects. */
+export interface Witness {
+  /**
+   * Resolves once all earlier changes are accounted for, to a function that says when the process is done. `command`: a
+   * call waits for it. `unsure`: it runs beside the owner. `leftover`: as that, and it has run since the last one ended.
+   */
+  enter(how: "command" | "unsure" | "leftover"): Promise<() => Promise<void>>;
+  /** A job has been started. It runs beside the owner until it ends. */
+  followJobs(): void;
+}
+
+export interface LeaseOptions {
+  workspace: string;
+  /** The folder that holds every lease's own folder. */
+  leasesFolder: string;
+  config: Config;
+  /** The lease ends with its one call, so that call can leave nothing to come back to. */
+  oneCall?: boolean;
+  jobs?: JobAccess;
+  allowances?: Allowances;
+  witness?: Witness;
+}
+
+/** A workspace as one lease sees it, with everything that ends when the lease does. */
+export class LeaseContext {
+  /** The workspace's real path. */
+  readonly root: string;
+  readonly config: Config;
+  readonly oneCall: boolean;
+  /** The one thing here that outlives the lease. */
+  readonly jobs: JobAccess | undefined;
+  readonly allowances: Allowances | undefined;
+  readonly witness: Witness | undefined;
+  /** For records of what to clean up should this process be killed. Whoever writes there first makes it. */
+  readonly folder: string;
+  /** The only part of the state folder that this lease's file tools can read. Made by whoever writes there first. */
+  readonly spillFolder: string;
+  /** The command lines that are running now, for the owner to see. */
+  readonly running = new Set<{ line: string }>();
+
+  private readonly resources = new Map<unknown, Resource>();
+  private closing: Promise<void> | undefined;
+
+  constructor(options: LeaseOptions) {
+    this.root = realPath(options.workspace);
+    this.config = options.config;
+    this.oneCall = options.oneCall ?? false;
+    this.jobs = options.jobs;
+    this.allowances = options.allowances;
+    this.witness = options.witness;
+    this.folder = join(realPath(options.leasesFolder), `${processMark()}-${randomBytes(4).toString("hex")}`);
+    this.spillFolder = join(this.folder, "spill");
+  }
+
+  locate(path: string, options?: LocateOptions): Located {
+    return locate(this.root, path, options);
+  }
+
+  showRunning(line: string, exit: Promise<unknown>): void {
+    const command = { line };
+    const forget = () => this.running.delete(command);
+    this.running.add(command);
+    void exit.then(forget, forget);
+  }
+
+  /** This lease's one instance of `Kind`, made on first use. */
+  use<T extends Resource>(Kind: new (lease: LeaseContext) => T): T {
+    if (this.closing) throw new ToolHostError("LeaseLost", "The lease has ended. Connect again.");
+    if (!this.resources.has(Kind)) this.resources.set(Kind, new Kind(this));
+    return this.resources.get(Kind) as T;
+  }
+
+  /** As `use`, if it has been used. */
+  peek<T extends Resource>(Kind: new (lease: LeaseContext) => T): T | undefined {
+    return this.resources.get(Kind) as T | undefined;
+  }
+
+  close(): Promise<void> {
+    return (this.closing ??= this.closeAll([...this.resources.values()]));
+  }
+
+  private async closeAll(resources: Resource[]): Promise<void> {
+    const winding = resources.flatMap((each) => each.windDown?.() ?? []);
+    if (winding.length > 0) await Promise.allSettled(winding);
+    await Promise.allSettled(resources.map((each) => each.close()));
+    await rm(this.folder, { recursive: true, force: true });
+  }
+}

@@ -1,0 +1,85 @@
+import type { Output, Pipe, Progress } from "@tool-host/protocol";
+import type * as z from "zod";
+import type { Recorder } from "../../system/src/undo/recorder.ts";
+import type { LeaseContext } from "./lease-context.ts";
+import type { Located } from "./paths/locate.ts";
+import type { Confinement } from "./policy/confinement.ts";
+import type { PolicyContext } from "./policy/decide.ts";
+import type { Effect } from "./policy/effect.ts";
+
+export interface PermitOptions {
+  /** The tool whose rules judge these effects, when they are that tool's kind of work. */
+  as?: string;
+  /** The plan's summary told of them, so whoever approved the call is not asked again. A denial still holds. */
+  announced?: boolean;
+  /** Withdraws the question. It must also abort when the call's own signal does. */
+  signal?: AbortSignal;
+}
+
+/** What a running call may use. */
+export interface CallContext {
+  /** Aborts when the call is cancelled or its lease ends. */
+  signal: AbortSignal;
+  progress(update: Progress): void;
+  /** Every change to a file goes through this, so that it can be undone. */
+  recorder: Recorder;
+  /** Whether a listing or a search may show this real path. What it may not show is left out without a trace. */
+  mayRead(realPath: string): boolean;
+  /** Whether ReadFile would show this file with no question. What was approved for this call does not count. */
+  mayReadUnasked(path: Located): boolean;
+  /** Whether no approval could let this real path be read. */
+  isDenied(realPath: string): boolean;
+  /** Set when the latest decision lets this call start processes only in the sandbox. Put it into each `Launch`. */
+  confinement(): Confinement | undefined;
+  /** Throws unless effects that were permitted still are. It asks nobody and records nothing. */
+  recheck(effects: Iterable<Effect>): void;
+  /** Judges more effects in the middle of the call, asking if need be. Rejects when they are refused. */
+  permit(effects: Iterable<Effect>, summary: string, options?: PermitOptions): Promise<void>;
+}
+
+/** One call, worked out but not begun. `run` acts on the paths in `effects` and no others. */
+export interface Plan {
+  /** What would happen, in a line for the person who is asked. It holds no file contents. */
+  summary: string;
+  /** It is gone through several times, so a large tree can make its effects as they are needed. */
+  effects: Iterable<Effect>;
+  /** What `run` is going to pass to `permit`, so that `policy check` can tell. */
+  later?: Effect[];
+  /** `run` waits for a process to do its work, so undo takes what changes meanwhile for the agent's. */
+  awaitsProcess?: boolean;
+  run(context: CallContext): Promise<Output>;
+}
+
+/** What a call may use before it has been judged. */
+export interface PlanContext {
+  signal: AbortSignal;
+  /** Present when the caller streams bytes beside the arguments. */
+  pipe?: Pipe;
+  /** The policy as it is now, for a plan that leaves out what the caller may not see. */
+  policy?: () => PolicyContext;
+}
+
+export interface Tool<Input = unknown> {
+  name: string;
+  description: string;
+  /** Policy rules and conversations pick tools by group. */
+  group: string;
+  /** An object schema. */
+  input: z.ZodType<Input>;
+  /** It changes nothing, so plan mode and read-only mode let it run. */
+  readOnly: boolean;
+  /** Of a tool that is not `readOnly`: whether this call changes nothing, so that plan mode lets it run. */
+  onlyReads?(args: Record<string, unknown>): boolean;
+  /** Set on a tool that only the product calls: it is never listed, and rules and the audit log know it by this name. */
+  actsAs?: string;
+  /**
+   * Works out what the call would touch. Nothing is permitted yet, so this changes nothing, and does not fail
+   * in a way that tells what is on the disk: such errors are for `run`.
+   */
+  plan(input: Input, lease: LeaseContext, context: PlanContext): Plan | Promise<Plan>;
+}
+
+/** Infers the input type of `plan` from the schema. */
+export function defineTool<Input>(tool: Tool<Input>): Tool<Input> {
+  return tool;
+}

@@ -1,0 +1,168 @@
+import { approvedPlugins, type Host, type HostState, hostStatus, isLive, ruleWarning } from "@tool-host/host";
+import { StateFile } from "@tool-host/platform";
+import { Changes, messageOf, within } from "@tool-host/protocol";
+import * as z from "zod";
+import type { Glance } from "../controls.ts";
+import { besideHost } from "../instance.ts";
+import { systemLanguage } from "../tray/words.ts";
+import type { Reply, Requests, RuleView, View } from "../view.ts";
+import { Consent } from "./consent.ts";
+import { History } from "./history.ts";
+import { Questions } from "./questions.ts";
+import { listVisits } from "./visits.ts";
+
+/** Most changes announce themselves. This catches commands that end, rules that expire and files edited by hand. */
+const LOOK_AGAIN_MS = 1_000;
+const LONGEST_WAIT_MS = 25_000;
+
+export const Preferences = z.object({
+  language: z.enum(["en", "zh"]).optional(),
+  theme: z.enum(["light", "dark"]).optional(),
+});
+
+/** How things stand, kept up to date for the window and the tray. */
+export class StatusModel {
+  readonly consent: Consent;
+  readonly questions: Questions;
+  readonly preferences: StateFile<z.infer<typeof Preferences>>;
+
+  private view: View = {
+    state: "offline",
+    paused: false,
+    preferences: {},
+    visitors: [],
+    questions: [],
+    jobs: [],
+    pairings: [],
+    rules: [],
+    plugins: [],
+    history: [],
+    visits: [],
+  };
+  private version = 0;
+  private readonly history = new History();
+  private readonly changes = new Changes();
+  private readonly listeners = new Set<() => void>();
+  private readonly stopped = new AbortController();
+  private readonly timer = setInterval(() => {
+    void this.consent.dropDead();
+    void this.refresh();
+  }, LOOK_AGAIN_MS);
+  private looking = Promise.resolve();
+  private isQueued = false;
+
+  constructor(
+    private readonly state: HostState,
+    private readonly host: Host,
+    isSeen: () => boolean,
+  ) {
+    this.consent = new Consent(state);
+    this.questions = new Questions(state, host.queue);
+    this.preferences = new StateFile(
+      besideHost(state, "satellite.json"),
+      { version: 1, schema: Preferences },
+      () => ({}),
+    );
+    const refresh = () => void this.refresh();
+    host.queue.watch(refresh, isSeen);
+    this.history
+      .follow(state, this.stopped.signal, refresh)
+      .catch((error: unknown) => state.notify(`The history cannot be shown: ${messageOf(error)}`));
+  }
+
+  glance(): Glance {
+    const { state, paused, visitors, pairings, questions, preferences } = this.view;
+    const approvals = questions.map(({ id, from, summary }) => ({ id, from, summary }));
+    return {
+      state,
+      paused,
+      visitors,
+      pairings,
+      approvals,
+      language: preferences.language ?? systemLanguage(),
+    };
+  }
+
+  onChange(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+
+  async since({ after, wait }: Requests["view"]): Promise<Reply<"view">> {
+    if (wait && after === this.version && !this.stopped.signal.aborted)
+      await within(LONGEST_WAIT_MS, this.changes.next());
+    return { version: this.version, view: after === this.version ? undefined : this.view };
+  }
+
+  /** Resolves when the view is at least as new as this call. Calls that come together share one look. */
+  refresh(): Promise<void> {
+    if (this.isQueued || this.stopped.signal.aborted) return this.looking;
+    this.isQueued = true;
+    return (this.looking = this.looking.then(async () => {
+      this.isQueued = false;
+      const view = await this.look().catch((error: unknown) => ({ ...this.view, problem: messageOf(error) }));
+      if (this.stopped.signal.aborted || JSON.stringify(view) === JSON.stringify(this.view)) return;
+      this.view = view;
+      this.version++;
+      this.changes.notify();
+      for (const listener of this.listeners) queueMicrotask(listener);
+    }));
+  }
+
+  close(): void {
+    clearInterval(this.timer);
+    this.stopped.abort();
+    this.changes.notify();
+  }
+
+  private async look(): Promise<View> {
+    const [status, questions] = await Promise.all([hostStatus(this.state), this.questions.list()]);
+    return {
+      state: status.state,
+      paused: status.paused,
+      problem: status.problem,
+      sandboxProblem: this.state.sandboxProblem(),
+      preferences: orElse(() => this.preferences.read(), {}),
+      visitors: this.host.visitors(),
+      questions,
+      jobs: this.state.jobs
+        .stored(({ ending }) => !ending)
+        .map(({ id, agent, workspace, command, confined, startedAt }) => ({
+          id,
+          agent,
+          workspace,
+          command,
+          confined,
+          startedAt,
+        })),
+      invitation: this.consent.current(),
+      inviteProblem: this.consent.problem,
+      pairings: status.pairings,
+      rules: orElse(() => this.rules(), []),
+      plugins: orElse(() => approvedPlugins(this.state), []),
+      history: this.history.list(),
+      visits: orElse(() => listVisits(this.state), []),
+    };
+  }
+
+  private rules(): RuleView[] {
+    return this.state
+      .rules()
+      .filter((rule) => isLive(rule, Date.now()))
+      .map((rule) => ({
+        ...rule,
+        raw: rule.match,
+        agent: this.state.agentOf(rule.pairing),
+        allowsEverything: ruleWarning(rule) !== undefined,
+      }));
+  }
+}
+
+/** One damaged file must not blank the whole window. */
+function orElse<T>(read: () => T, fallback: T): T {
+  try {
+    return read();
+  } catch {
+    return fallback;
+  }
+}

@@ -1,0 +1,49 @@
+import type { Stats } from "node:fs";
+import { bytesOf, type Omission } from "@tool-host/system";
+import picomatch from "picomatch";
+import type { HostState } from "../../../tool-host/src/state/host-state.ts";
+import { textOf } from "./names.ts";
+
+/** Says why a snapshot does not go into an entry, if it does not. `real` is its absolute path. */
+export type Bounds = (path: string, real: string, stats: Stats) => Omission | undefined;
+
+/** Each level holds a folder open, and Linux cannot say where one with a much longer path is. */
+const [MAX_DEPTH, MAX_PATH_BYTES] = [200, 3_500];
+
+/**
+ * Reads `snapshot.exclude` as a .gitignore is read: a final slash means folders only, and any other slash starts the
+ * pattern at the workspace. In `.git` a name is a branch's, so only a pattern of the second kind reaches there.
+ */
+function exclusionsOf(patterns: readonly string[]): (path: string, isFolder: boolean) => boolean {
+  const matcherFor = (some: readonly string[]) => {
+    const globs = some.map((pattern) => pattern.replace(/\/+$/, "")).filter(Boolean);
+    const compile = (list: string[]) =>
+      list.length > 0 ? picomatch(list, { dot: true, nonegate: true, flags: "s" }) : () => false;
+    const byName = compile(globs.filter((glob) => !glob.includes("/")));
+    const byPath = compile(
+      globs.filter((glob) => glob.includes("/")).map((glob) => glob.replace(/^\.?\//, "")),
+    );
+    return (bytes: string) => {
+      if (globs.length === 0) return false;
+      const path = textOf(bytes);
+      return byPath(path) || (byName(path.slice(path.lastIndexOf("/") + 1)) && !/(^|\/)\.git\//.test(path));
+    };
+  };
+  const [folders, others] = [
+    matcherFor(patterns),
+    matcherFor(patterns.filter((each) => !each.endsWith("/"))),
+  ];
+  return (path, isFolder) => (isFolder ? folders : others)(path);
+}
+
+export function boundsOf({ config, home }: HostState, top: Stats): Bounds {
+  const [isExcluded, stateFolder] = [exclusionsOf(config.get("snapshot.exclude")), bytesOf(home)];
+  return (path, real, stats) => {
+    const isFolder = stats.isDirectory();
+    if (isExcluded(path, isFolder)) return "excluded";
+    if (!isFolder) return stats.isFile() || stats.isSymbolicLink() ? undefined : "special";
+    if (real === stateFolder) return "excluded";
+    if (stats.dev !== top.dev) return "mount";
+    return real.length > MAX_PATH_BYTES || path.split("/").length > MAX_DEPTH ? "deep" : undefined;
+  };
+}

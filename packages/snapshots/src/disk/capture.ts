@@ -1,0 +1,258 @@
+import type { Stats } from "node:fs";
+import { fileError } from "@tool-host/platform";
+import { systemCode } from "@tool-host/protocol";
+import { fileIdentity, isTemporary, readAttributes, type Top } from "@tool-host/system";
+import { openVisit, type Snapshot } from "../store/catalog.ts";
+import { ContentWriter, isStored } from "../store/content.ts";
+import type { Store } from "../store/store.ts";
+import { type Entry, formatEntry, readTree, topEntry } from "../store/tree.ts";
+import { type Bounds, boundsOf } from "./bounds.ts";
+import { Budget, type ByMaker, byMaker } from "./budget.ts";
+import { earlierIn, makerOf } from "./earlier.ts";
+import { loosen, modeOf, READ, tighten } from "./loosen.ts";
+import { childPath } from "./names.ts";
+import { Pin, replacedRoot } from "./pin.ts";
+import { entryOf, isAsRecorded, readFileEntry, readLinkEntry } from "./reading.ts";
+import { type Outline, Survey } from "./survey.ts";
+import { removeTemporaries } from "./temporary.ts";
+import type { Touched, Watcher } from "./watcher.ts";
+
+/** The workspace as it is now, in the store. */
+export type Capture = Pick<Snapshot, "top" | "files" | "bytes" | "excluded" | "uncovered"> & {
+  isGone?: true;
+};
+
+export interface Capturing {
+  /** Also reads what has been made unreadable since the base: see loosen.ts. */
+  force?: boolean;
+  /** Only what differs from this is read. Default: the latest snapshot. */
+  base?: Top;
+  /** Is made to watch each folder before that is read. */
+  watcher?: Watcher;
+  /** Nothing else has changed since `base`. The totals then count only what was read. */
+  touched?: Touched;
+  /** With this, a full disk is no failure: a file is left out if there is no room for it, or if this refuses it. */
+  isWanted?: (file: Entry, old: Entry | undefined) => boolean;
+}
+
+/** How often an entry is read while it keeps changing. A large file is read once. */
+const [ATTEMPTS, MAX_REREAD_BYTES] = [3, 8 * 1024 * 1024];
+
+/** What the system says of an entry that was swapped for another kind since it was looked at. */
+const SWAPPED = ["ENOENT", "ELOOP", "ENOTDIR", "EINVAL", "ENXIO"];
+/** These say nothing about the entry, so the snapshot must not go on without it. */
+const EXHAUSTED = ["EMFILE", "ENFILE", "ENOMEM"];
+
+interface Terms extends Capturing {
+  bounds: Bounds;
+  budgets: ByMaker<Budget>;
+  isVisitOpen: boolean;
+  outlines: ReadonlyMap<string, Outline>;
+  /** Whether the earlier snapshot is known to be all there. */
+  isBaseWhole: boolean;
+}
+
+/** A pass over the folders that differ from an earlier snapshot. It holds only the names of those that it is in. */
+class Walk {
+  readonly totals = { files: 0, bytes: 0, excluded: 0, uncovered: 0 };
+
+  /** Half is left, so that the disk is never filled by copies. */
+  private room: number;
+
+  constructor(
+    private readonly store: Store,
+    private readonly terms: Terms,
+  ) {
+    this.room = terms.isWanted ? store.objects.room() / 2 : Infinity;
+  }
+
+  /** The earlier entry of the folder at `path`, if nothing below it has changed. */
+  unchanged(path: string, stats: Stats, old: Entry | undefined): Entry | undefined {
+    const { outlines, budgets, isBaseWhole } = this.terms;
+    const outline = outlines.get(path);
+    const isSame = old?.kind === "folder" && old.stamp === outline?.stamp && outline.inode === stats.ino;
+    if (!isSame || !isBaseWhole || !Budget.admitAll(budgets, outline.loads)) return undefined;
+    for (const key of ["files", "excluded"] as const) this.totals[key] += outline[key];
+    this.totals.bytes += outline.loads.owner.bytes + outline.loads.visit.bytes;
+    return old;
+  }
+
+  async folder(pin: Pin, path: string, name: string, old: Entry | undefined): Promise<Entry> {
+    const { store, totals } = this;
+    const [stats, outline, { uncovered }] = [pin.stats(), this.terms.outlines.get(path), totals];
+    const relock = this.mayForce(old) ? await loosen(store, pin, path, READ) : undefined;
+    try {
+      this.terms.watcher?.watch(path, pin.real, stats);
+      const [tree, earlier] = [new ContentWriter(store.objects), earlierIn(store.objects, old)];
+      for (const child of removeTemporaries(store, pin, await pin.names(stats))) {
+        const was = earlier(child);
+        const entry = await this.entry(pin, path, child, was);
+        if (entry) entry.maker = makerOf(was, this.terms.isVisitOpen);
+        if (entry) tree.addText(formatEntry(this.counted(entry)));
+        await store.objects.breathe();
+      }
+      // The stamp is from before the reading, so a change during it shows next time.
+      const isComplete = outline?.inode === stats.ino && totals.uncovered === uncovered;
+      const attributes = readAttributes(pin.at("."));
+      return {
+        ...entryOf(name, "folder", stats, tree.end()),
+        attributes,
+        stamp: isComplete ? outline.stamp : 0,
+      };
+    } finally {
+      await relock?.();
+    }
+  }
+
+  /** The folder `old`, with only its touched entries read again. */
+  async patched(pin: Pin, path: string, old: Entry, { inside }: Touched): Promise<Entry> {
+    const [{ store }, mode] = [this, modeOf(pin.stats())];
+    const [tree, entries] = [new ContentWriter(store.objects), readTree(store.objects, old)];
+    let next = entries.next().value;
+    const copyUpTo = async (name?: string) => {
+      for (; next && (name === undefined || next.name < name); next = entries.next().value) {
+        tree.addText(formatEntry(next));
+        await store.objects.breathe();
+      }
+    };
+    const relock = await loosen(store, pin, path, READ);
+    try {
+      for (const [name, touched] of [...inside].sort(([a], [b]) => (a < b ? -1 : 1))) {
+        await copyUpTo(name);
+        const was = next?.name === name ? next : undefined;
+        if (was) next = entries.next().value;
+        const entry = await this.touchedEntry(pin, path, name, was, touched);
+        if (entry) tree.addText(formatEntry({ ...entry, maker: makerOf(was, this.terms.isVisitOpen) }));
+        await store.objects.breathe();
+      }
+    } finally {
+      await relock?.();
+    }
+    await copyUpTo();
+    return { ...old, ...tree.end(), mode, stamp: 0 };
+  }
+
+  private touchedEntry(pin: Pin, folder: string, name: string, old: Entry | undefined, touched: Touched) {
+    if (touched.isItself || old?.kind !== "folder") return this.entry(pin, folder, name, old);
+    const inner = pin.folder(name);
+    return this.patched(inner, childPath(folder, name), old, touched).finally(() => inner.close());
+  }
+
+  private hasRoomFor(file: Entry, old: Entry | undefined): boolean {
+    const { isWanted } = this.terms;
+    if (!isWanted) return true;
+    const wasLeftOut = old?.kind === "large" && fileIdentity(old) === fileIdentity(file);
+    if (wasLeftOut || file.size > Math.max(0, this.room) || !isWanted(file, old)) return false;
+    this.room -= file.size;
+    return true;
+  }
+
+  /** What was shut before is the owner's doing, and stays shut. */
+  private mayForce(old: Entry | undefined): boolean {
+    return this.terms.force === true && old?.kind !== "unreadable";
+  }
+
+  private async entry(pin: Pin, folder: string, name: string, old?: Entry): Promise<Entry | undefined> {
+    const [{ objects }, { bounds, budgets }, path] = [this.store, this.terms, childPath(folder, name)];
+    const budget = budgets[makerOf(old, this.terms.isVisitOpen)];
+    let [stats, fits]: [Stats?, boolean?] = [];
+    for (let attempt = 1; ; attempt++) {
+      try {
+        if (isTemporary(name) || !(stats = pin.look(name))) return undefined;
+        const omission = bounds(path, pin.pathOf(name), stats);
+        if (omission) return entryOf(name, omission);
+        if (stats.isDirectory())
+          return this.unchanged(path, stats, old) ?? (await this.subfolder(pin, path, name, old));
+        if (stats.isSymbolicLink()) return readLinkEntry(objects, pin, name, stats);
+        if (!(fits ??= budget.admits(stats.size))) return entryOf(name, "large", stats);
+        if (old?.kind === "file" && isAsRecorded(old, stats) && this.isKept(old))
+          return old.attributes ? old : { ...old, attributes: readAttributes(pin.at(name)) };
+        if (attempt === 1 && !this.hasRoomFor(entryOf(name, "large", stats), old))
+          return entryOf(name, "large", stats);
+        const reading = { objects, force: this.mayForce(old) };
+        const { entry, isSteady } = await readFileEntry(reading, pin, name, stats);
+        if (isSteady || attempt === ATTEMPTS || stats.size > MAX_REREAD_BYTES) return entry;
+      } catch (error) {
+        const code = systemCode(error);
+        if (code === undefined || EXHAUSTED.includes(code)) throw error;
+        if (!SWAPPED.includes(code) || attempt === ATTEMPTS) return entryOf(name, "unreadable", stats);
+      }
+    }
+  }
+
+  private isKept(old: Entry): boolean {
+    try {
+      return isStored(this.store.objects, old);
+    } catch {
+      return false;
+    }
+  }
+
+  private subfolder(parent: Pin, path: string, name: string, old?: Entry): Promise<Entry> {
+    const pin = parent.folder(name);
+    return this.folder(pin, path, name, old).finally(() => pin.close());
+  }
+
+  private counted(entry: Entry): Entry {
+    const { totals } = this;
+    if (entry.kind === "file") {
+      totals.files++;
+      totals.bytes += entry.size;
+    } else if (entry.kind === "excluded" || entry.kind === "special") totals.excluded++;
+    else if (entry.hash === "") totals.uncovered++;
+    return entry;
+  }
+}
+
+async function captureFrom(store: Store, pin: Pin, capturing: Capturing): Promise<Capture> {
+  const [{ state, objects, catalog }, { base, watcher, touched }] = [store, capturing];
+  const stats = pin.stats();
+  const bounds = boundsOf(state, stats);
+  const [old, maxBytes] = [base && topEntry(base), state.config.get("snapshot.maxBytes")];
+  const isVisitOpen = openVisit(catalog.read()) !== undefined;
+  let survey = new Survey(objects, bounds, watcher);
+  // Who made what matters only if not everything fits, and to learn it all of the earlier snapshot's trees are read.
+  const isTight = !touched && (await survey.folder(pin.real, "", stats)).loads.owner.bytes > maxBytes;
+  if (isTight)
+    await (survey = new Survey(objects, bounds, watcher, isVisitOpen)).folder(pin.real, "", stats, old);
+  const [present, { packs, checkedAt }] = [new Set(objects.packNames()), catalog.read()];
+  const walk = new Walk(store, {
+    ...capturing,
+    bounds,
+    budgets: byMaker((maker) => new Budget(maxBytes, survey.sizes[maker])),
+    isVisitOpen,
+    outlines: survey.outlines,
+    isBaseWhole: checkedAt !== undefined && (packs?.every((name) => present.has(name)) ?? false),
+  });
+  const { hash, size, mode, stamp } =
+    touched && old
+      ? await walk.patched(pin, "", old, touched)
+      : (walk.unchanged("", stats, old) ?? (await walk.folder(pin, "", "", old)));
+  return { top: { hash, size, mode, stamp }, ...walk.totals };
+}
+
+/** Stores what the workspace holds now. A workspace that is gone counts as empty. */
+export async function capture(store: Store, capturing: Capturing = {}): Promise<Capture> {
+  await tighten(store);
+  store.objects.mayUseReserve = capturing.isWanted !== undefined;
+  const latest = store.catalog.read().snapshots.findLast(({ importedAt }) => importedAt === undefined);
+  const captured = await captureRoot(store, { ...capturing, base: capturing.base ?? latest?.top });
+  await store.objects.flush();
+  return captured;
+}
+
+async function captureRoot(store: Store, capturing: Capturing): Promise<Capture> {
+  let pin: Pin | undefined;
+  try {
+    pin = Pin.root(store.root);
+    return await captureFrom(store, pin, capturing);
+  } catch (error) {
+    const code = pin ? undefined : systemCode(error);
+    if (code === "ELOOP" || code === "ENOTDIR") throw replacedRoot(store.root);
+    if (code !== "ENOENT") throw fileError(error, store.root);
+    const top = { ...new ContentWriter(store.objects).end(), mode: capturing.base?.mode ?? 0o755, stamp: 0 };
+    return { top, files: 0, bytes: 0, excluded: 0, uncovered: 0, isGone: true };
+  } finally {
+    pin?.close();
+  }
+}

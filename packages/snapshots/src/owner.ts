@@ -1,0 +1,141 @@
+import { existsSync, rmSync } from "node:fs";
+import { askLocal } from "@tool-host/platform";
+import { ToolHostError, unlessAborted } from "@tool-host/protocol";
+import type { Job, Omission } from "@tool-host/system";
+import * as z from "zod";
+import { StoreReply, type StoreRequest } from "../../tool-host/src/owner/control.ts";
+import type { HostState } from "../../tool-host/src/state/host-state.ts";
+import { childPath, shownPath } from "./disk/names.ts";
+import { audit, describeTaken, endVisit, takeSnapshot } from "./record.ts";
+import { openVisit, type Snapshot, SnapshotDirectory, type Visit } from "./store/catalog.ts";
+import { collect, keepOnly } from "./store/collect.ts";
+import { useReserve } from "./store/reserve.ts";
+import { NEVER, NOTICEABLE_MS, snapshotOf, type Store, type Use, withStore } from "./store/store.ts";
+import { type Entry, omissionOf, readTree, topEntry } from "./store/tree.ts";
+
+// What the owner does with snapshots, apart from restoring and moving them. No tool and no agent's message leads here.
+
+/** The host may have to read a large folder before it answers. */
+const WAIT_FOR_HOST_MS = 60 * 60 * 1000;
+
+/** The long wait is only for a host that goes on answering other requests. */
+async function send(state: HostState, { signal = NEVER, onWait }: Use, request: StoreRequest) {
+  const done = new AbortController();
+  const wanted = AbortSignal.any([signal, done.signal]);
+  const pause = () => new Promise((resolve) => setTimeout(resolve, NOTICEABLE_MS).unref());
+  const probe = async (): Promise<never> => {
+    for (let tell = onWait; ; tell = undefined) {
+      await unlessAborted(pause(), wanted);
+      tell?.();
+      await askLocal(state.controlPath, { type: "status" }, z.unknown(), undefined, wanted);
+    }
+  };
+  const asking = askLocal(state.controlPath, request, StoreReply, WAIT_FOR_HOST_MS, wanted);
+  return Promise.race([asking, probe()]).finally(() => done.abort());
+}
+
+/** Has a running host take `step`: see `StoreRequest`. Jobs run without one, so they are counted and ended here. */
+export async function askHost(state: HostState, use: Use, step: StoreRequest["step"]): Promise<StoreReply> {
+  const { root } = use;
+  const runsHere = (job: Job) => !job.ending && new SnapshotDirectory(state.snapshotsFolder, root).holds(job);
+  const hasJobs = (await state.jobs.list(runsHere)).some(runsHere);
+  if (hasJobs && step === "claim") return { isBusy: true, isTracked: false };
+  const request: StoreRequest = { type: "store", root, step };
+  const endJobs = () => state.jobs.endAll(runsHere, "the owner restored files from a snapshot");
+  if (step === "stop") await endJobs();
+  const reply = await send(state, use, request);
+  if (step === "seize") await endJobs();
+  return { isBusy: hasJobs || reply?.isBusy === true, isTracked: reply?.isTracked === true };
+}
+
+/** Makes a running host send each new change through the store's lock. False if an agent is at work. */
+const claim = async ({ state, root, objects: { signal } }: Store) =>
+  !(await askHost(state, { root, signal }, "claim")).isBusy;
+
+/** The owner's deeds go ahead even when they cannot be recorded, since a full disk may be what they are to repair. */
+export async function recordDeed(store: Store, deed: string): Promise<void> {
+  const unrecorded = await audit(store, "snapshot", deed);
+  if (unrecorded !== undefined) store.state.notify(`This was not recorded: ${unrecorded}`);
+}
+
+export function createSnapshot(state: HostState, use: Use): Promise<Snapshot> {
+  return withStore(state, { ...use, check: "all" }, async (store) => {
+    const snapshot = await takeSnapshot(store, "manual");
+    await recordDeed(store, `took ${describeTaken(snapshot)}`);
+    return snapshot;
+  });
+}
+
+/**
+ * Ends the open visit, and resolves to it if it stays open: when its agent is in the middle of a change, or when the
+ * folder is away, so that its latest changes cannot be read.
+ */
+export function settleVisit(state: HostState, use: Use): Promise<Visit | undefined> {
+  return withStore(state, { ...use, check: "changed" }, async (store) => {
+    const open = () => openVisit(store.catalog.read());
+    const visit = open() && existsSync(store.root) && (await claim(store)) ? open() : undefined;
+    if (visit) await endVisit(store, visit);
+    return open();
+  });
+}
+
+export interface LeftOut {
+  path: string;
+  omission: Omission;
+  /** Of a file that is too large. */
+  bytes?: number;
+}
+
+/** A snapshot, and every path that it does not hold. */
+export function showSnapshot(state: HostState, use: Use, id: string) {
+  return withStore(state, use, async (store) => {
+    const [snapshot, leftOut] = [snapshotOf(store, id), [] as LeftOut[]];
+    const look = async (folder: Entry, at: string): Promise<void> => {
+      for (const entry of readTree(store.objects, folder)) {
+        const [path, omission] = [childPath(at, entry.name), omissionOf(entry)];
+        if (omission)
+          leftOut.push({
+            path: shownPath(path),
+            omission,
+            ...(omission === "large" && { bytes: entry.size }),
+          });
+        else if (entry.kind === "folder") await look(entry, path);
+        await store.objects.breathe();
+      }
+    };
+    await look(topEntry(snapshot.top), "");
+    return { snapshot, leftOut };
+  });
+}
+
+/** Deletes restores, or snapshots with their visits, and all content that only they held. `all` also clears a damaged catalog. */
+export function deleteSnapshots(state: HostState, use: Use, ids: readonly string[] | "all"): Promise<void> {
+  useReserve(state.snapshotsFolder, "owner");
+  return withStore(state, use, async (store) => {
+    const isRestore = (id: string) => store.catalog.read().restores.some((each) => each.id === id);
+    const doomed =
+      ids === "all" ? undefined : new Set(ids.map((id) => (isRestore(id) ? id : snapshotOf(store, id).id)));
+    const endsVisit = !doomed || doomed.has(openVisit(store.catalog.read())?.before ?? "");
+    if (endsVisit && !(await claim(store))) {
+      throw new ToolHostError(
+        "WorkspaceBusy",
+        "An agent is changing this folder now, and that could no longer be undone. Run tool-host disconnect, and end its jobs, first.",
+      );
+    }
+    await recordDeed(
+      store,
+      doomed ? `deleted snapshots: ${[...doomed].join(", ")}` : "deleted all snapshots",
+    );
+    if (!doomed) rmSync(store.catalog.path, { force: true });
+    await keepOnly(store, (id) => doomed?.has(id) === false);
+  });
+}
+
+/** What the host does once a day. Resolves to the snapshots that were too old. */
+export function collectSnapshots(state: HostState, use: Use): Promise<Snapshot[]> {
+  return withStore(state, use, async (store) => {
+    const dropped = await collect(store);
+    if (dropped.length > 0) await recordDeed(store, `collected old snapshots: ${dropped.length}`);
+    return dropped;
+  });
+}

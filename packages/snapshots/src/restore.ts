@@ -1,0 +1,188 @@
+import { chmodSync, existsSync, mkdirSync } from "node:fs";
+import { basename } from "node:path";
+import { realPath } from "@tool-host/core";
+import { fileError } from "@tool-host/platform";
+import { randomId, ToolHostError } from "@tool-host/protocol";
+import type { Line, Mark, Top } from "@tool-host/system";
+import type { HostState } from "../../tool-host/src/state/host-state.ts";
+import { explainId } from "./choose.ts";
+import { capture } from "./disk/capture.ts";
+import { replacedRoot } from "./disk/pin.ts";
+import { isSmall, linesOf } from "./marks.ts";
+import { askHost, recordDeed } from "./owner.ts";
+import { catchUpWith, endVisit } from "./record.ts";
+import { openVisit, type Snapshot } from "./store/catalog.ts";
+import { useReserve } from "./store/reserve.ts";
+import { snapshotOf, type Store, type Use, withStore } from "./store/store.ts";
+import { Contents } from "./undo/contents.ts";
+import { readHistory } from "./undo/history.ts";
+import * as undoing from "./undo/undoing.ts";
+
+export interface Restoring extends Use, undoing.Undoing {
+  /** A visit or a restore, whose changes are taken back, or a snapshot, since which all changes are. */
+  id: string;
+}
+
+interface Subject extends undoing.Subject {
+  kind: "visit" | "snapshot" | "restore";
+  /** The mode to make the workspace with, if it is not there and may be made. */
+  rootMode: number | undefined;
+}
+
+/** All that differs from a snapshot, as if one command had done it. */
+function since({ top, time }: Snapshot, now: Top): Line[] {
+  return [top, now].map((each) => ({ top: each, by: "command", since: Date.parse(time) }));
+}
+
+/** What `id` stands for. A snapshot is compared with the snapshot `to`, or else with the present. */
+export async function subjectOf(store: Store, { id, paths = [] }: Restoring, to?: string): Promise<Subject> {
+  const { visits, restores } = store.catalog.read();
+  const contents = new Contents(store.objects.signal, store.objects);
+  const explain = (typed: string) => explainId([store], basename(typed));
+  const [visit, restore] = [visits.find((each) => each.id === id), restores.find((each) => each.id === id)];
+  const isForeign = (visit ?? restore ?? snapshotOf(store, id)).importedAt !== undefined;
+  const about = async (kind: Subject["kind"], lines: Iterable<Line>): Promise<Subject> => {
+    let last: Mark | undefined;
+    const noting = function* () {
+      for (const line of lines) yield "top" in line ? (last = line) : line;
+    };
+    const history = await readHistory(noting(), contents, store.journal(id), { isForeign });
+    const rootMode = kind === "snapshot" || last?.isGone ? last?.top.mode : undefined;
+    return {
+      kind,
+      directory: store,
+      history,
+      contents,
+      explain,
+      isForeign,
+      isRestore: kind === "restore",
+      rootMode,
+    };
+  };
+  if (visit) return about("visit", linesOf(store, visit));
+  if (restore) return about("restore", store.journal(id).lines());
+  // In format 1 an undo began with a snapshot, and went from there towards the visit's first.
+  const undone = paths.length === 0 ? visits.find((each) => each.undone?.safety === id)?.before : undefined;
+  const end = to ?? undone;
+  const { top } = end ? snapshotOf(store, end) : await capture(store, { force: true, isWanted: isSmall });
+  return about("snapshot", since(snapshotOf(store, id), top));
+}
+
+/** Runs `work` once the journal of the open visit is up to now. */
+export async function withLatest<T>(
+  state: HostState,
+  use: Use,
+  work: (store: Store, isBusy: boolean) => Promise<T>,
+) {
+  useReserve(state.snapshotsFolder, "owner");
+  const { isBusy, isTracked } = await askHost(state, use, "look");
+  return withStore(state, use, async (store) => {
+    const open = openVisit(store.catalog.read());
+    if (open && !isTracked) await catchUpWith(store, open);
+    return work(store, isBusy && open !== undefined);
+  });
+}
+
+/** A folder that its owner has moved must not be made again in its old place. */
+function requireRoot({ directory: { root }, rootMode }: Subject): void {
+  if (rootMode !== undefined || existsSync(root)) return;
+  throw new ToolHostError(
+    "WorkspaceNotFound",
+    `The folder ${root} is missing, so nothing was restored. If it was moved or renamed, share it again where it is now, and undo works there.`,
+  );
+}
+
+function makeRootIfGone({ directory: { root }, rootMode }: Subject): void {
+  try {
+    if (rootMode === undefined || existsSync(root)) return;
+    if (realPath(root) !== root) throw replacedRoot(root);
+    mkdirSync(root);
+    chmodSync(root, rootMode);
+  } catch (error) {
+    throw fileError(error, root);
+  }
+}
+
+/** What a restore would do. It ends no visit. `isBusy` says that a restore will stop an agent's work. */
+export function previewRestore(
+  state: HostState,
+  asked: Restoring,
+): Promise<undoing.Preview & { isBusy: boolean }> {
+  return withLatest(state, asked, async (store, isBusy) => {
+    const subject = await subjectOf(store, asked);
+    requireRoot(subject);
+    return { isBusy, ...undoing.previewOf(await undoing.planFor(subject, asked), asked) };
+  });
+}
+
+export function listVersions(state: HostState, asked: Restoring): Promise<undoing.KeptVersion[]> {
+  return withLatest(state, asked, async (store) =>
+    undoing.listVersions(await subjectOf(store, asked), asked.paths),
+  );
+}
+
+/** A restore that was cut short goes on in its own journal, so that one reversal covers all of it. */
+async function beginRestore({ catalog }: Store, of: string, isKept: boolean): Promise<string> {
+  return catalog.update(({ restores }) => {
+    const last = restores.at(-1);
+    const isCutShort = last?.of === of && last.restored === undefined;
+    const restore = isCutShort ? last : { id: randomId(4), time: new Date().toISOString(), of };
+    if (!isCutShort) restores.push(restore);
+    return Object.assign(restore, isKept && { isKept }).id;
+  });
+}
+
+function endRestore(
+  { catalog }: Store,
+  id: string,
+  { verdicts }: undoing.Outcome,
+  isWhole: boolean,
+): Promise<void> {
+  return catalog.update(({ restores, visits }) => {
+    const restore = restores.find((each) => each.id === id);
+    if (restore) restore.restored = verdicts.restore;
+    if (!restore || !isWhole || verdicts.failed > 0) return;
+    for (const other of restores) if (other.id === restore.of) other.isReversed = true;
+    for (const visit of visits)
+      if (visit.id === restore.of) visit.undone = { time: restore.time, safety: id };
+      else if (visit.undone?.safety === restore.of) visit.undone = undefined;
+  });
+}
+
+/** Ends the leases and jobs in the workspace and any open visit, and then restores. After a failure or a kill it can be run again. */
+export async function restore(state: HostState, asked: Restoring): Promise<undoing.Outcome> {
+  useReserve(state.snapshotsFolder, "owner");
+  await askHost(state, asked, "stop");
+  return withStore(state, { ...asked, check: "changed" }, async (store) => {
+    await askHost(state, asked, "seize");
+    const open = openVisit(store.catalog.read());
+    if (open) await endVisit(store, open);
+    const subject = await subjectOf(store, asked);
+    requireRoot(subject);
+    const paths = asked.paths?.includes(".") ? [] : (asked.paths ?? []);
+    const what = `${subject.kind} ${asked.id}${paths.length > 0 ? ` at ${paths.join(", ")}` : ""}`;
+    const [verb, done] = subject.kind === "snapshot" ? ["restore", "restored"] : ["undo", "undid"];
+    let begun: string | undefined;
+    const begin = async (isKept: boolean) => {
+      const id = (begun = await beginRestore(store, asked.id, isKept));
+      await recordDeed(store, `began to ${verb} ${what}, as restore ${id}`);
+      makeRootIfGone(subject);
+      return { id, journal: store.journal(id) };
+    };
+    const outcome = await undoing.takeBack(subject, asked, begin).catch((error: unknown) => {
+      if (begun === undefined) throw error;
+      const { code, message } = fileError(error, store.root);
+      throw new ToolHostError(
+        code,
+        `${code === "Cancelled" ? "" : `${message} `}The restore stopped part way, and can be run again. To reverse what it did: tool-host snapshot restore ${begun}`,
+      );
+    });
+    if (begun === undefined) return outcome;
+    await endRestore(store, begun, outcome, paths.length === 0 && outcome.verdicts.unticked === 0);
+    await recordDeed(
+      store,
+      `${done} ${what}: ${outcome.verdicts.restore} put back, ${outcome.verdicts.failed} failed`,
+    );
+    return outcome;
+  });
+}

@@ -1,0 +1,203 @@
+import { closeSync, openSync, readdirSync, rmSync, statfsSync, statSync } from "node:fs";
+import { rm } from "node:fs/promises";
+import { join } from "node:path";
+import { fileError, makePrivateFolder, roomOnDisk } from "@tool-host/platform";
+import { ToolHostError } from "@tool-host/protocol";
+import { pacer } from "@tool-host/system";
+import { ObjectIndex } from "./object-index.ts";
+import { PACK_NAME, PackWriter, readAt, readRows, ROW_BYTES, sha256, UNFINISHED } from "./pack.ts";
+
+/** A kill loses at most this much work, and dropping one object rewrites at most this much. */
+const PACK_BYTES = 32 * 1024 * 1024;
+/** Each change that a command makes adds a pack. Collection joins those with fewer rows than this. */
+const FEW_ROWS = 32;
+const MAX_OPEN_PACKS = 8;
+/** The longest that this work keeps the host from its calls. */
+const SLICE_MS = 2;
+
+/** The objects of one store, each under its SHA-256. Whoever opens them holds the store's lock. */
+export class Objects {
+  readonly index = new ObjectIndex();
+  /** Set by a caller that itself leaves out the files for which there is no room. */
+  mayUseReserve = false;
+
+  private readonly packs: { name: string; rows: number }[] = [];
+  private readonly removed = new Set<string>();
+  private readonly opened = new Map<number, number>();
+  private readonly pace: () => Promise<void>;
+  private writer: PackWriter | undefined;
+
+  private constructor(
+    private readonly folder: string,
+    readonly signal: AbortSignal,
+  ) {
+    this.pace = pacer(signal, SLICE_MS);
+  }
+
+  /** A damaged pack counts as empty, so that new snapshots store its objects anew. */
+  static async open(folder: string, signal: AbortSignal): Promise<Objects> {
+    const objects = new Objects(folder, signal);
+    try {
+      for (const name of readdirSync(makePrivateFolder(folder))) {
+        if (name.endsWith(UNFINISHED)) rmSync(join(folder, name));
+        const rows = PACK_NAME.test(name) ? readRows(join(folder, name)) : undefined;
+        if (rows) objects.index.add(rows, objects.packs.push({ name, rows: rows.length / ROW_BYTES }) - 1);
+        await objects.pace();
+      }
+    } catch (error) {
+      throw fileError(error, folder);
+    }
+    return objects;
+  }
+
+  /** Whether these can be used again, under a new hold on the store. */
+  isCurrent(): boolean {
+    const names = new Set(this.guarded(() => readdirSync(makePrivateFolder(this.folder))));
+    return (
+      !this.writer && this.packs.length === names.size && this.packs.every(({ name }) => names.has(name))
+    );
+  }
+
+  room(): number {
+    return roomOnDisk(this.guarded(() => statfsSync(this.folder)));
+  }
+
+  /** Reads the packs that were written to after `since`, and gives the numbers of the objects that are not as they were put. */
+  async findDamaged(since: number): Promise<Set<number>> {
+    const isDue = this.packs.map(
+      ({ name }) => this.guarded(() => statSync(join(this.folder, name))).mtimeMs > since,
+    );
+    const damaged = new Set<number>();
+    for (let object = isDue.includes(true) ? 0 : Infinity; object < this.index.count; object++) {
+      if (!isDue[this.index.placeOf(object).pack]) continue;
+      if (sha256(this.read(object)) !== this.index.hashOf(object)) damaged.add(object);
+      await this.pace();
+    }
+    return damaged;
+  }
+
+  packNames(): string[] {
+    return this.packs.map(({ name }) => name).filter((name) => !this.removed.has(name));
+  }
+
+  has(hash: string): boolean {
+    return this.index.find(hash) >= 0;
+  }
+
+  /** Stores `object` unless it is there, and gives its hash. It can be read after `flush`. */
+  put(object: Buffer): string {
+    const hash = sha256(object);
+    if (this.has(hash)) return hash;
+    if (!this.writer && !this.mayUseReserve) this.requireRoom();
+    this.index.add(this.append(hash, object), this.packs.length - 1);
+    return hash;
+  }
+
+  /** Never gives anything but what was put. */
+  get(hash: string): Buffer {
+    const found = this.index.find(hash);
+    if (found < 0) throw this.damaged();
+    const object = this.read(found);
+    if (sha256(object) !== hash) throw this.damaged();
+    return object;
+  }
+
+  /** Long work awaits this between its steps. It lets other calls and a cancel in, and ends a pack that is full. */
+  breathe(): Promise<void> {
+    return this.writer && this.writer.bytes >= PACK_BYTES ? this.flush().then(this.pace) : this.pace();
+  }
+
+  /** Resolves when all that was put will survive a power cut. */
+  async flush(): Promise<void> {
+    await this.writer?.finish().catch((error: unknown) => {
+      throw fileError(error, this.folder);
+    });
+    this.writer = undefined;
+  }
+
+  /** Drops all other objects. A pack goes only once what is kept of it is safe in another. Nothing can be read after it. */
+  async keepOnly(isKept: (object: number) => boolean, { joins = false } = {}): Promise<void> {
+    const spent: string[] = [];
+    const removeSpent = async () => {
+      await this.flush();
+      this.closePacks();
+      for (const name of spent.splice(0)) {
+        this.removed.add(name);
+        await rm(join(this.folder, name));
+      }
+    };
+    const packs = this.packs.map((pack) => ({ ...pack, kept: [] as number[] }));
+    for (let object = 0; object < this.index.count; object++)
+      if (isKept(object)) packs[this.index.placeOf(object).pack]?.kept.push(object);
+    const isScrap = (name: string, rows: number) =>
+      packs.length > FEW_ROWS &&
+      rows < FEW_ROWS &&
+      statSync(join(this.folder, name)).size < PACK_BYTES / FEW_ROWS;
+    // Those that need no copying go first, which makes room on a full disk.
+    for (const { name, rows, kept } of packs.sort((a, b) => a.kept.length - b.kept.length)) {
+      if (kept.length === rows && !(joins && isScrap(name, rows))) continue;
+      for (const object of kept) {
+        const hash = this.index.hashOf(object);
+        this.append(hash, this.get(hash));
+        await this.pace();
+      }
+      spent.push(name);
+      if (!this.writer || this.writer.bytes >= PACK_BYTES / 2) await removeSpent();
+    }
+    await removeSpent();
+  }
+
+  close(): void {
+    this.closePacks();
+    this.mayUseReserve = false;
+    this.writer?.discard();
+  }
+
+  damaged(): ToolHostError {
+    return new ToolHostError(
+      "ChecksumMismatch",
+      `Part of a snapshot is missing or damaged in ${this.folder}. Use another snapshot, or import an export.`,
+    );
+  }
+
+  private read(object: number): Buffer {
+    const { pack, offset, size } = this.index.placeOf(object);
+    return this.guarded(() => readAt(this.fdOf(pack), offset, size));
+  }
+
+  private requireRoom(): void {
+    if (this.room() < 0)
+      throw new ToolHostError("DiskFull", `The disk of ${this.folder} is nearly full. Free some space.`);
+  }
+
+  private append(hash: string, object: Buffer): Buffer {
+    return this.guarded(() => {
+      if (!this.writer) {
+        this.writer = new PackWriter(this.folder);
+        this.packs.push({ name: this.writer.name, rows: 0 });
+      }
+      return this.writer.add(hash, object);
+    });
+  }
+
+  private fdOf(pack: number): number {
+    if (this.opened.size >= MAX_OPEN_PACKS && !this.opened.has(pack)) this.closePacks();
+    const fd = this.opened.get(pack) ?? openSync(join(this.folder, this.packs[pack]?.name ?? ""), "r");
+    this.opened.set(pack, fd);
+    return fd;
+  }
+
+  private closePacks(): void {
+    for (const fd of this.opened.values()) closeSync(fd);
+    this.opened.clear();
+  }
+
+  /** The store's failures are all our own errors, and so are never taken for those of a file in the workspace. */
+  private guarded<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      throw fileError(error, this.folder);
+    }
+  }
+}

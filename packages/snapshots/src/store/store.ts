@@ -1,0 +1,92 @@
+import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileError, followLocal, serveLocal } from "@tool-host/platform";
+import { deferred, throwIfAborted, ToolHostError } from "@tool-host/protocol";
+import * as z from "zod";
+import type { HostState } from "../../../tool-host/src/state/host-state.ts";
+import { type Snapshot, SnapshotDirectory } from "./catalog.ts";
+import { Objects } from "./objects.ts";
+
+/** One folder's snapshots, while this task alone may use them. */
+export interface Store extends SnapshotDirectory {
+  state: HostState;
+  objects: Objects;
+}
+
+export interface Use {
+  /** The real path of the workspace. */
+  root: string;
+  signal?: AbortSignal;
+  /** Told when another task has held the store for a while. */
+  onWait?: () => void;
+  /** Looks for damage first, in all packs or in those that were written to, so that a snapshot stores that part anew. */
+  check?: "all" | "changed";
+  /** From the last use, if the signal is the same. It saves reading the packs' indexes. */
+  objects?: Objects;
+}
+
+export const NEVER = new AbortController().signal;
+/** A wait shorter than this is not worth a word. */
+export const NOTICEABLE_MS = 2_000;
+
+/** The lock is a socket. It may be held for minutes, a kill frees it at once, and waiters wake as it closes. */
+async function lock(path: string, signal: AbortSignal): Promise<() => Promise<void>> {
+  for (;;) {
+    throwIfAborted(signal);
+    const released = deferred();
+    const server = await serveLocal(path, () => released.promise);
+    if (server) return () => server.close().finally(released.resolve);
+    if (!(await followLocal(path, {}, z.unknown(), () => undefined, signal))) await sleep(5);
+  }
+}
+
+/** Runs `work` once no other task or process holds the shelf. */
+export async function withDirectory<T>(
+  { folder }: Pick<SnapshotDirectory, "folder">,
+  { signal = NEVER, onWait }: Pick<Use, "signal" | "onWait">,
+  work: () => Promise<T>,
+): Promise<T> {
+  const waiting = onWait && setTimeout(onWait, NOTICEABLE_MS);
+  const release = await lock(`${folder}.sock`, signal)
+    .catch((error: unknown) => Promise.reject(fileError(error, folder)))
+    .finally(() => clearTimeout(waiting));
+  return work().finally(release);
+}
+
+/** Drops the damaged objects. True if there were any, and `objects` must be opened anew. */
+async function dropDamaged(
+  { catalog }: SnapshotDirectory,
+  objects: Objects,
+  check: Use["check"],
+): Promise<boolean> {
+  const { checkedAt } = catalog.read();
+  const damaged = await objects.findDamaged(
+    check === "all" || !checkedAt ? -Infinity : Date.parse(checkedAt),
+  );
+  if (damaged.size === 0) return false;
+  const hashes = [...damaged].map((object) => objects.index.hashOf(object));
+  await catalog.update((draft) => (draft.damaged = [...new Set([...(draft.damaged ?? []), ...hashes])]));
+  await objects.keepOnly((object) => !damaged.has(object));
+  return true;
+}
+
+/** Runs `work` on the store of the folder at `root`, once no other task or process does. */
+export function withStore<T>(state: HostState, use: Use, work: (store: Store) => Promise<T>): Promise<T> {
+  const directory = new SnapshotDirectory(state.snapshotsFolder, use.root);
+  const open = () => Objects.open(join(directory.folder, "packs"), use.signal ?? NEVER);
+  return withDirectory(directory, use, async () => {
+    let objects = use.objects?.isCurrent() ? use.objects : await open();
+    try {
+      if (use.check && (await dropDamaged(directory, objects, use.check))) objects = await open();
+      return await work(Object.assign(directory, { state, objects }));
+    } finally {
+      objects.close();
+    }
+  });
+}
+
+export function snapshotOf({ catalog }: SnapshotDirectory, id: string): Snapshot {
+  const found = catalog.read().snapshots.find((snapshot) => snapshot.id === id);
+  if (found) return found;
+  throw new ToolHostError("FileNotFound", `There is no snapshot ${id}. See tool-host snapshot list.`);
+}

@@ -1,0 +1,113 @@
+import { type Attributes, type Omission, OMISSIONS, Version } from "@tool-host/system";
+import { type Content, readContent } from "./content.ts";
+import type { Objects } from "./objects.ts";
+
+/** The content of a folder is its tree, and that of a link is its target. An omission has a size and no hash. */
+export interface Entry extends Content {
+  /** Its bytes, one character each: see disk/names.ts. */
+  name: string;
+  kind: "file" | "folder" | "link" | Omission;
+  mode: number;
+  uid: number;
+  gid: number;
+  /** In microseconds. */
+  mtime: number;
+  ctime: number;
+  /** A file's inode, or a folder's stamp from disk/survey.ts. 0 if it could change unseen, and so must be read again. */
+  stamp: number;
+  /** What stays with a file or link when it is moved. 0 where that is not known, and `born` also if it has other names. */
+  inode: number;
+  born: number;
+  /** Whose budget a file counts against: see disk/budget.ts. */
+  maker: "owner" | "visit";
+  /** Of a file or a folder. Format 1 did not have them. */
+  attributes?: Attributes;
+}
+
+export const omissionOf = (entry: Pick<Entry, "kind"> | undefined) =>
+  OMISSIONS.find((kind) => kind === entry?.kind);
+
+// A tree lists a folder's entries in the order of their names. No name can hold the two separators.
+// The attributes come last, as JSON in base64url, or as `-` if there are none.
+
+const NO_ATTRIBUTES = Object.freeze({});
+
+function formatAttributes(attributes: Attributes | undefined): string {
+  if (!attributes) return "";
+  const text = JSON.stringify(attributes);
+  return text === "{}" ? " -" : ` ${Buffer.from(text).toString("base64url")}`;
+}
+
+function parseAttributes(field: string | undefined): Attributes | undefined {
+  if (field === undefined || field === "-") return field === "-" ? NO_ATTRIBUTES : undefined;
+  try {
+    return Version.shape.attributes.parse(JSON.parse(Buffer.from(field, "base64url").toString()));
+  } catch {
+    return undefined;
+  }
+}
+
+export function formatEntry(entry: Entry): string {
+  const { name, kind, mode, uid, gid, size, mtime, ctime, stamp, hash, inode, born, maker } = entry;
+  return `${name}/${kind} ${mode} ${uid} ${gid} ${size} ${mtime} ${ctime} ${stamp} ${hash} ${inode} ${born} ${maker}${formatAttributes(entry.attributes)}\0`;
+}
+
+const LINE = new RegExp(
+  String.raw`^(?!\.\.?/)([^/]+)/(file|folder|link|${OMISSIONS.join("|")}) (\d+) (\d+) (\d+) (\d+) (-?\d+) (-?\d+) (\d+) ([0-9a-f]{64}|) (\d+) (\d+) (owner|visit)(?: ([\w-]+))?$`,
+);
+
+function parseEntry(line: string): Entry | undefined {
+  const fields = LINE.exec(line);
+  if (!fields) return undefined;
+  const entry: Entry = {
+    name: fields[1] ?? "",
+    kind: fields[2] as Entry["kind"],
+    mode: Number(fields[3]),
+    uid: Number(fields[4]),
+    gid: Number(fields[5]),
+    size: Number(fields[6]),
+    mtime: Number(fields[7]),
+    ctime: Number(fields[8]),
+    stamp: Number(fields[9]),
+    hash: fields[10] ?? "",
+    inode: Number(fields[11]),
+    born: Number(fields[12]),
+    maker: fields[13] === "visit" ? "visit" : "owner",
+    attributes: parseAttributes(fields[14]),
+  };
+  return entry.hash !== "" || omissionOf(entry) ? entry : undefined;
+}
+
+/** The entries of `folder`, or none if it is anything else. A tree may come from an import, so all of it is checked. */
+export function* readTree(objects: Objects, folder: Entry | undefined): Generator<Entry, undefined> {
+  if (folder?.kind !== "folder") return;
+  let [text, last] = ["", ""];
+  for (const chunk of readContent(objects, folder)) {
+    text += chunk.toString("latin1");
+    let start = 0;
+    for (let end; (end = text.indexOf("\0", start)) >= 0; start = end + 1) {
+      const entry = parseEntry(text.slice(start, end));
+      if (!entry || entry.name <= last) throw objects.damaged();
+      last = entry.name;
+      yield entry;
+    }
+    text = text.slice(start);
+  }
+  if (text !== "") throw objects.damaged();
+}
+
+/** The entry of a snapshot's top folder. */
+export function topEntry(top: Content & { mode: number; stamp: number }): Entry {
+  return {
+    ...top,
+    name: "",
+    kind: "folder",
+    uid: 0,
+    gid: 0,
+    mtime: 0,
+    ctime: 0,
+    inode: 0,
+    born: 0,
+    maker: "owner",
+  };
+}

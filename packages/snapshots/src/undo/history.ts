@@ -1,0 +1,186 @@
+import type { Author, Journal, Line, Mark, Version } from "@tool-host/system";
+import { topEntry } from "../store/tree.ts";
+import type { Contents, Held } from "./contents.ts";
+import { type Difference, differences } from "./tree-diff.ts";
+
+/** One change at one path that may be the agent's. The owner's are the gaps between these. */
+export interface Edit {
+  /** `tool`: a file tool, a transfer or a restore, which are known exactly. */
+  by: "tool" | Exclude<Author, "owner">;
+  /** No later than when it happened, in milliseconds. */
+  time: number;
+  before: Held | undefined;
+  after: Held | undefined;
+  /** Where `after` first was, if it was moved here. */
+  from?: string;
+  /** `before` lives on under another name. */
+  isMoved?: boolean;
+  /**
+   * For a file that came from where no snapshot looks, and so may be the only copy. `moved-in`: the very file is older than
+   * the visit. `old`: only its times suggest that it is not the command's own work.
+   */
+  origin?: "moved-in" | "old";
+}
+
+/** By path, oldest first. */
+export type History = Map<string, Edit[]>;
+
+/** A disk's clock ticks seldom, so a file's times can be this many milliseconds early. */
+const TICK_MS = 10;
+
+/** Elsewhere a new file can have an early birth time: macOS lowers it with the mtime, and Windows hands it on by name. */
+const IS_BIRTH_SURE = process.platform === "linux";
+
+const inodeOf = (version: Version | undefined) =>
+  version && version.kind !== "folder" && version.inode !== 0
+    ? `${version.inode} ${version.born}`
+    : undefined;
+
+/** A process has put another file at the path, or none. */
+const isSwap = ({ by, before, after }: Edit) => by !== "tool" && inodeOf(before) !== inodeOf(after);
+
+type Arrival = Pick<Difference, "path" | "touchedAt"> & { edit: Edit };
+
+/** Turns a journal's lines into each path's edits. */
+class Reader {
+  readonly history: History = new Map();
+
+  /** The tools' edits since the last mark. */
+  private exact: History = new Map();
+  /** The paths that a tool changed while a mark was read, so that it may show either state: the next mark, and the last. */
+  private racing: Set<string> | undefined;
+  private raced = new Set<string>();
+  private first: Mark | undefined;
+  private last: Mark | undefined;
+  private readonly shifts: { during: Author; time: number }[] = [];
+  private readonly origins = new Map<string, string>();
+
+  constructor(
+    private readonly contents: Contents,
+    private readonly journal: Journal | undefined,
+    private readonly isForeign: boolean,
+  ) {}
+
+  async take(line: Line): Promise<void> {
+    if ("during" in line) this.shifts.push(line);
+    else if ("scanning" in line) this.racing = new Set();
+    else if ("top" in line) await this.compare(line);
+    else if (line.isVoid) this.exact.get(line.path)?.pop();
+    else {
+      const { path, time, from } = line;
+      const [before, after] = [line.before, line.after].map((version) => version && this.held(version));
+      const edits = this.exact.get(path) ?? [];
+      this.exact.set(path, edits);
+      edits.push({ by: "tool", time, before, after, from: this.trace(path, from) });
+      this.racing?.add(path);
+    }
+  }
+
+  /** Ends the run of tools' edits. */
+  flush(): void {
+    for (const [path, edits] of this.exact) this.add(path, edits);
+    this.exact = new Map();
+  }
+
+  private held(version: Held): Held {
+    if (version.kept !== undefined) version.file = this.journal?.keptAt(version.kept);
+    return version;
+  }
+
+  private add(path: string, edits: Edit[]): void {
+    const all = this.history.get(path);
+    if (all) for (const edit of edits) all.push(edit);
+    else if (edits.length > 0) this.history.set(path, edits);
+  }
+
+  private trace(path: string, from: string | undefined): string | undefined {
+    const origin = from === undefined ? undefined : (this.origins.get(from) ?? from);
+    if (origin !== undefined) this.origins.set(path, origin);
+    return origin;
+  }
+
+  private async compare(mark: Mark): Promise<void> {
+    const [{ objects }, last, arrivals] = [this.contents, this.last, [] as Arrival[]];
+    if (objects && last && (mark.by !== "owner" || mark.isRecheck))
+      for await (const difference of differences(objects, [topEntry(last.top), topEntry(mark.top)])) {
+        const by = this.authorOf(difference, mark);
+        if (by === "owner") continue;
+        const [{ path, touchedAt }, edits] = [difference, this.around(difference, by, mark.since)];
+        this.exact.set(path, edits);
+        for (const edit of edits)
+          if (isSwap(edit) && inodeOf(edit.after) !== undefined) arrivals.push({ path, touchedAt, edit });
+      }
+    this.findMoves(arrivals, mark);
+    this.flush();
+    [this.first, this.last] = [this.first ?? mark, mark];
+    [this.raced, this.racing] = [this.racing ?? new Set(), undefined];
+  }
+
+  private authorOf({ before, after, touchedAt }: Difference, { by, since, until, isRecheck }: Mark): Author {
+    const time = touchedAt / 1000;
+    // Only format 1 has a command with an `until`. Its visits may have come here in a copy, where every ctime is new.
+    if (after && until !== undefined && (by === "command" ? after.mtime / 1000 : time) > until)
+      return "owner";
+    const isInPlace = inodeOf(after) !== undefined && inodeOf(before) === inodeOf(after);
+    if (!isRecheck || !isInPlace || time + TICK_MS >= since) return by;
+    const [early, late] = [time, time + TICK_MS].map(
+      (at) => this.shifts.findLast((shift) => shift.time <= at)?.during ?? "owner",
+    );
+    return early === late && early ? early : "unsure";
+  }
+
+  /** The edits at one path between two marks: the tools', and whatever else it takes to get from one state to the other. */
+  private around({ path, before, after }: Difference, by: Edit["by"], time: number): Edit[] {
+    const edits: Edit[] = [];
+    let state = this.raced.has(path) ? this.history.get(path)?.at(-1)?.after : before;
+    for (const edit of this.exact.get(path) ?? []) {
+      edits.push({ by, time, before: state, after: edit.before }, edit);
+      state = edit.after;
+    }
+    // An array that was pushed to has spare room, which adds up over a large folder.
+    return edits.concat(this.racing?.has(path) ? [] : { by, time, before: state, after });
+  }
+
+  /** A process's rename shows as one file that has gone and one that has come, with the same inode. */
+  private findMoves(arrivals: Arrival[], mark: Mark): void {
+    if (arrivals.length === 0) return;
+    const left = new Map<string | undefined, { path: string; edit: Edit }>();
+    for (const [path, edits] of this.exact)
+      for (const edit of edits) if (isSwap(edit)) left.set(inodeOf(edit.before), { path, edit });
+    for (const { path, touchedAt, edit } of arrivals) {
+      const source = left.get(inodeOf(edit.after));
+      if (source) [source.edit.isMoved, edit.from] = [true, this.trace(path, source.path)];
+      else edit.origin = this.originOf(edit, touchedAt, mark);
+    }
+  }
+
+  private originOf({ before, after }: Edit, touchedAt: number, { since }: Mark): Edit["origin"] {
+    if (!after || inodeOf(after) === undefined) return undefined;
+    const early = (time: number) => (time - 2 * TICK_MS) * 1000;
+    const [began, lately] = [early(this.first?.since ?? since), early(since)];
+    // A move sets a ctime. Without that sign, early times only mean that the disk's clock is behind.
+    if (touchedAt < lately) return undefined;
+    const isBornBy = (time: number) => after.born > 0 && after.born < time;
+    // Some disks number their inodes anew at each mount, and a file with two names has no birth time here.
+    const mayBeSame = before && (before.born === after.born || before.inode === after.inode);
+    if (mayBeSame) return undefined;
+    if (isBornBy(began) && IS_BIRTH_SURE && !this.isForeign) return "moved-in";
+    return isBornBy(lately) || after.mtime < began ? "old" : undefined;
+  }
+}
+
+/** `journal` has the files that `lines` name. With `isForeign`, their inodes and times are another machine's. */
+export async function readHistory(
+  lines: Iterable<Line>,
+  contents: Contents,
+  journal?: Journal,
+  { isForeign = false } = {},
+): Promise<History> {
+  const reader = new Reader(contents, journal, isForeign);
+  for (const line of lines) {
+    await reader.take(line);
+    await contents.breathe();
+  }
+  reader.flush();
+  return reader.history;
+}

@@ -1,0 +1,261 @@
+import { createHash } from "node:crypto";
+import { fileIdentity } from "@tool-host/system";
+import { baseOf, childPath, inTreeOrder, nameOf, parentOf } from "../disk/names.ts";
+import { type Contents, type Held, isFolder } from "./contents.ts";
+import type { History } from "./history.ts";
+import { type CallAuthorization, judge, runsOf, type Step, verdictOn } from "./judge.ts";
+import type { Live } from "./live.ts";
+import { repositoryOf, spareDatabases, spareRepositories } from "./repositories.ts";
+import { Selection } from "./selection.ts";
+
+/** What the owner wants taken back. Paths are from the workspace, or absolute. */
+export interface Choice {
+  /** Only these. Default: everything. */
+  paths?: readonly string[];
+  /** Also what is unsure: everywhere, or at these paths. */
+  all?: boolean;
+  picked?: readonly string[];
+  unticked?: readonly string[];
+  /** For one path: this one of `versionsAt`, counting from 1. */
+  version?: number;
+}
+
+export interface Planning extends Choice {
+  history: History;
+  contents: Contents;
+  /** Without it, each path is taken to be as its last edit left it. */
+  live?: Live;
+  /** The history is a restore's. */
+  isRestore?: boolean;
+  /** It was recorded on another machine, so it has no say outside the workspace. */
+  isForeign?: boolean;
+}
+
+/** Each content that was replaced or deleted at a path, oldest first. */
+export async function versionsAt({ history, contents }: Planning, path: string) {
+  const edits = (await runsOf(contents, path, history.get(path) ?? [])).flat();
+  return edits.flatMap(({ before, by, time }) =>
+    before?.kind === "file" || before?.kind === "link" ? [{ before, by, time }] : [],
+  );
+}
+
+/** The mode of a folder that is made only so that a named file can go into it. */
+const PLAIN_FOLDER: Held = {
+  kind: "folder",
+  mode: 0o755,
+  uid: -1,
+  gid: -1,
+  size: 0,
+  mtime: 0,
+  inode: 0,
+  born: 0,
+};
+
+class Planner {
+  readonly steps = new Map<string, Step>();
+  readonly chosen: Selection;
+
+  private readonly picked: Selection;
+  private readonly unticked: Selection;
+  private readonly folders = new Map<string, boolean>();
+  private byIdentity: Map<string, { path: string; version: Held }[]> | undefined;
+  /** In lower case, the paths that the history has in more than one spelling. */
+  private twins: Set<string> | undefined;
+
+  constructor(private readonly planning: Planning) {
+    [this.chosen, this.picked, this.unticked] = [planning.paths, planning.picked, planning.unticked].map(
+      (paths) => new Selection(paths),
+    ) as [Selection, Selection, Selection];
+  }
+
+  async run(): Promise<Step[]> {
+    const [{ history, contents, live }, { chosen, steps }] = [this.planning, this];
+    const paths = [...history.keys()].filter((path) => chosen.isEmpty || chosen.covers(path));
+    for (const path of inTreeOrder(paths)) {
+      if (await this.add(path)) chosen.match(path);
+      await contents.breathe();
+    }
+    // Taking back a move means bringing the file back to where it was.
+    for (const { from, verdict } of steps.values())
+      if (from !== undefined && verdict === "restore" && !steps.has(from)) await this.add(from);
+    if (live) {
+      const isPicked = (path: string) => this.isPicked(path);
+      const isNamed = (path: string) => chosen.names(path);
+      await spareRepositories([...steps.values()], { history, contents, live, isPicked }, isNamed);
+      await spareDatabases(steps, live, isNamed);
+      this.spareMovedFolders();
+      for (const step of this.inOrder())
+        if (isMade(step) && !(await this.hasFolderFor(step))) step.verdict = "later";
+      this.spareOnlyCopies();
+      await this.spareOccupied(live);
+    }
+    return this.inOrder();
+  }
+
+  private inOrder(): Step[] {
+    return inTreeOrder(this.steps.keys()).flatMap((path) => this.steps.get(path) ?? []);
+  }
+
+  private isPicked(path: string): boolean {
+    return this.planning.all === true || this.picked.covers(path);
+  }
+
+  private async add(path: string): Promise<Step | undefined> {
+    const step = await this.stepAt(path);
+    if (step) this.steps.set(path, step);
+    return step;
+  }
+
+  private async stepAt(path: string): Promise<Step | undefined> {
+    const { history, contents, isRestore, isForeign, version } = this.planning;
+    const edits = history.get(path) ?? [];
+    const runs = await runsOf(contents, path, edits, isRestore);
+    for (const { before } of runs.flat())
+      if (before?.kind === "file" && !contents.has(before)) await this.find(before);
+    const [repository, isNamed] = [repositoryOf(path), this.chosen.names(path)];
+    const authorization: CallAuthorization = {
+      contents,
+      path,
+      now: await this.look(path),
+      isNamed,
+      isPicked: this.isPicked(path),
+      // A lock or a loose ref that comes back can break a repository that is still there.
+      isHarmless:
+        repository === undefined || (history.has(repository) && !history.get(repository)?.at(-1)?.after),
+    };
+    let step: Step | undefined;
+    if (version === undefined) step = await judge(runs, authorization);
+    else if (isNamed) {
+      const [wanted, { now }] = [(await versionsAt(this.planning, path))[version - 1], authorization];
+      step = wanted && {
+        path,
+        ...wanted,
+        after: now,
+        now,
+        verdict: await verdictOn({ ...wanted, after: now }, authorization),
+      };
+    }
+    if (step?.verdict === "restore" && this.unticked.covers(path)) step.verdict = "unticked";
+    if (step?.verdict === "restore" && isForeign && baseOf(path) !== "" && !isNamed) step.verdict = "later";
+    return step;
+  }
+
+  private async look(path: string): Promise<Held | undefined> {
+    const { history, live } = this.planning;
+    if (!live) return history.get(path)?.at(-1)?.after;
+    // A disk that ignores case answers to either of two names, of which only one is there.
+    this.twins ??= new Set(
+      Array.from(history.keys(), (each) => each.toLowerCase())
+        .sort()
+        .filter((each, at, all) => each === all[at + 1]),
+    );
+    return this.twins.has(path.toLowerCase()) && !(await live.names(parentOf(path))).includes(nameOf(path))
+      ? undefined
+      : live.look(path);
+  }
+
+  /** Finds the content of a file that was moved and not copied: where it was kept later, or where it is now. */
+  private async find(wanted: Held): Promise<void> {
+    const { history, contents, live } = this.planning;
+    if (!this.byIdentity) {
+      this.byIdentity = new Map();
+      for (const [path, edits] of history)
+        for (const version of edits.flatMap(({ before, after }) => [before, after]))
+          if (version?.kind === "file")
+            this.byIdentity.set(fileIdentity(version), [
+              ...(this.byIdentity.get(fileIdentity(version)) ?? []),
+              { path, version },
+            ]);
+    }
+    const twins = this.byIdentity.get(fileIdentity(wanted)) ?? [];
+    const { file, hash, livesAt } = twins.find(({ version }) => contents.has(version))?.version ?? {};
+    Object.assign(wanted, { file, hash, livesAt });
+    for (const path of contents.has(wanted) ? [] : new Set(twins.map((twin) => twin.path))) {
+      const now = await live?.look(path);
+      if (now?.kind === "file" && fileIdentity(now) === fileIdentity(wanted)) wanted.livesAt = path;
+    }
+  }
+
+  /** A folder that went beside the owner comes back only for what comes back in it, or if it was empty. */
+  private spareMovedFolders(): void {
+    const parents = new Set([...this.planning.history.keys()].map(parentOf));
+    for (const step of this.steps.values())
+      if (step.by === "unsure" && isMade(step) && isFolder(step.before) && !step.after)
+        if (parents.has(step.path) && !this.isPicked(step.path)) step.verdict = "unsure";
+  }
+
+  /** Whether the folder that `step` is in will be there. It is made again if that is part of the change, or if `step` is named. */
+  private async hasFolderFor({ path: inner }: Step, isNamed = this.chosen.names(inner)): Promise<boolean> {
+    const path = parentOf(inner);
+    if (parentOf(path) === path || this.folders.get(path)) return true;
+    const listed = this.steps.get(path) ?? (await this.stepAt(path));
+    const now = listed ? listed.now : await this.look(path);
+    if (!isFolder(now)) {
+      // The agent may have both made and removed it, which is no change, while a file of the owner's was in it.
+      const edits = this.planning.history.get(path) ?? [];
+      const removal = edits.findLast(({ before, after }) => isFolder(before) && !isFolder(after));
+      const wasFolder = listed !== undefined && isFolder(listed.before);
+      const isFree =
+        listed?.verdict === "restore" ? wasFolder || !listed.before : !now && !edits.at(-1)?.after;
+      if (!(isFree && (wasFolder || removal)) && (now || !isNamed)) return false;
+      const { by, before } = removal ?? { by: "tool" as const, before: PLAIN_FOLDER };
+      const step = wasFolder ? listed : { path, by, before, after: now && listed?.after, now };
+      if (!(await this.hasFolderFor({ ...step, verdict: "restore" }, isNamed))) return false;
+      this.steps.set(path, Object.assign(step, { verdict: "restore" as const }));
+    }
+    this.folders.set(path, true);
+    return true;
+  }
+
+  /** A file that was moved goes only if it comes back where it was. */
+  private spareOnlyCopies(): void {
+    const isReturned = (from: string) =>
+      ["restore", "unneeded", undefined].includes(this.steps.get(from)?.verdict);
+    for (let isSettled = false; !isSettled;) {
+      isSettled = true;
+      for (const step of this.steps.values()) {
+        if (step.verdict !== "restore" || !step.now || isFolder(step.now)) continue;
+        if (step.from !== undefined && !isReturned(step.from)) step.origin = "moved-in";
+        if (step.origin !== "moved-in" || this.chosen.names(step.path)) continue;
+        [step.verdict, isSettled] = ["uncovered", false];
+      }
+    }
+  }
+
+  private async spareOccupied(live: Live): Promise<void> {
+    const filled = new Set<string>();
+    for (const step of this.inOrder().reverse()) {
+      const { path, before, now, verdict } = step;
+      if (verdict === "restore" && isFolder(now) && !isFolder(before)) {
+        const goes = (name: string) => {
+          const inner = this.steps.get(childPath(path, name));
+          return inner?.verdict === "restore" && !inner.before;
+        };
+        if (filled.has(path) || !(await live.names(path)).every(goes)) step.verdict = "occupied";
+      }
+      if (isMade(step)) filled.add(parentOf(path));
+    }
+  }
+}
+
+const isMade = ({ verdict, before }: Step) => verdict === "restore" && before !== undefined;
+
+/** Each chosen path that the history has changed, in tree order, with what undo does about it. */
+export async function plan(planning: Planning): Promise<Step[] & { unmatched: string[] }> {
+  const planner = new Planner(planning);
+  return Object.assign(await planner.run(), { unmatched: planner.chosen.unmatched() });
+}
+
+/** Stays the same for as long as the same would be done, to the same files. */
+export function digestOf(steps: readonly Step[]): string {
+  const digest = createHash("sha256");
+  const facts = (version?: Held) =>
+    version &&
+    (isFolder(version) ? [version.mode] : [version.kind, version.mode, version.size, version.mtime]);
+  for (const { path, verdict, before, now } of steps) {
+    // Editors have git write its index anew all the time.
+    const isIndex = nameOf(path) === "index" && repositoryOf(path) !== undefined;
+    if (verdict === "restore") digest.update(JSON.stringify([path, facts(before), isIndex || facts(now)]));
+  }
+  return digest.digest("hex").slice(0, 32);
+}

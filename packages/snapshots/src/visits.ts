@@ -1,0 +1,292 @@
+import { isWithin } from "@tool-host/core";
+import type { Log } from "@tool-host/platform";
+import {
+  hasCode,
+  messageOf,
+  throwIfAborted,
+  ToolHostError,
+  unlessAborted,
+  within,
+} from "@tool-host/protocol";
+import type { Journal } from "@tool-host/system";
+import type { StoreReply, StoreRequest } from "../../tool-host/src/owner/control.ts";
+import type { Lease } from "../../tool-host/src/serving/lease.ts";
+import type { Leases } from "../../tool-host/src/serving/leases.ts";
+import type { ServedCall } from "../../tool-host/src/serving/served-call.ts";
+import type { HostState } from "../../tool-host/src/state/host-state.ts";
+import { followMoves } from "./moves.ts";
+import type { Presences } from "./presence.ts";
+import type { Activity } from "./record.ts";
+import { openVisit, SnapshotDirectory, type Visit } from "./store/catalog.ts";
+import type { Tracker } from "./tracker.ts";
+import type { Chore } from "./upkeep.ts";
+
+interface Open extends Activity {
+  agent: string;
+  /** The `lastActive` that is in the catalog. */
+  stored: number;
+  /** While it is set, changes may go ahead without a look at the store. Unset after a restart, and once the owner steps in. */
+  journal?: Journal;
+}
+
+/** How long work that failed is left alone, unless a change cannot go on without it. */
+const RETRY_MS = 60_000;
+const STORE_ACTIVITY_MS = 60_000;
+const COLLECT_EVERY_MS = 24 * 60 * 60 * 1000;
+const CLOSING_MS = 5_000;
+const TELL_AFTER_MS = 2_000;
+
+const RESTORING = "The owner is restoring files from a snapshot. Read them again before you go on.";
+const UNPROTECTED = "Note: the host could not take a snapshot first, so its owner cannot undo this change.";
+
+/** The cause may name paths that the agent must not learn of, so only the owner gets it, in the audit log. */
+function refusal(error: unknown): ToolHostError {
+  const isFull = hasCode(error, "DiskFull");
+  return new ToolHostError(
+    isFull ? "DiskFull" : "FileIoError",
+    "Nothing was changed: the host takes a snapshot first, so that its owner can undo changes, and that failed" +
+      `${isFull ? " because its disk is full" : ""}. Reading still works. Ask the owner to look at tool-host audit, ` +
+      "and to repair the cause or run tool-host config set snapshots optional.",
+  );
+}
+
+/** The running host's side of undo: which visits are open, and when a snapshot is due. */
+export class Visits {
+  private readonly open = new Map<string, Open>();
+  /** Calls that have been let through to change something, and have not ended. */
+  private readonly changing = new Map<ServedCall, Lease>();
+  /** By kind and folder: the work that is under way, and when work may next be tried. */
+  private readonly working = new Map<string, Promise<void>>();
+  private readonly notBefore = new Map<string, number>();
+  private readonly stopped = new AbortController();
+  private chores: Promise<void> | undefined;
+  private idleMs = Infinity;
+
+  constructor(
+    private readonly state: HostState,
+    private readonly log: Log,
+    private readonly leases: Leases,
+    private readonly presences: Presences,
+  ) {}
+
+  /** Resolves once the change can be undone: to the journal for it, or else perhaps to a note for the agent. */
+  async beforeChange(lease: Lease, call: ServedCall): Promise<{ journal?: Journal; note?: string }> {
+    const root = lease.workspace.path;
+    let journal: Journal | undefined;
+    while (!(journal = this.touch(lease)?.journal)) {
+      const setting = this.state.config.get("snapshots");
+      if (setting === "off") return {};
+      if (setting === "optional" && !this.isDue(`begin ${root}`)) return { note: UNPROTECTED };
+      const message = "The host is taking a snapshot before the first change, so that its owner can undo it.";
+      const telling = setTimeout(() => call.progress({ kind: "snapshot", message }), TELL_AFTER_MS);
+      try {
+        await unlessAborted(this.begin(lease), call.wanted);
+      } catch (error) {
+        throwIfAborted(call.wanted);
+        if (setting === "optional") return { note: UNPROTECTED };
+        throw refusal(error);
+      } finally {
+        clearTimeout(telling);
+      }
+    }
+    this.changing.set(call, lease);
+    return { journal };
+  }
+
+  /** Any call keeps its agent's visit open. */
+  afterCall(lease: Lease, call: ServedCall): void {
+    this.touch(lease);
+    this.changing.delete(call);
+  }
+
+  /** Does its part in an owner's command: see `StoreRequest`. */
+  async giveWay({ root, step }: StoreRequest): Promise<StoreReply> {
+    const [open, isBusy, presence] = [this.open.get(root), this.isBusy(root), this.presences.in(root)];
+    if (open && isBusy) open.lastActive = Date.now();
+    const lets = step === "seize" || step === "moved" || (step === "claim" && !isBusy);
+    if (lets) this.untrack(root);
+    if (step === "stop" || step === "seize" || step === "moved") {
+      const there = this.leases
+        .all()
+        .filter(({ workspace: { path } }) =>
+          step === "moved" ? path === root : isWithin(root, path) || isWithin(path, root),
+        );
+      await this.leases.end(there, step === "moved" ? "The folder was moved." : RESTORING);
+      await this.leases.settled();
+    }
+    const tracker = lets ? undefined : await presence.current();
+    if (step === "look" || step === "stop") await tracker?.recheck();
+    if (open && lets) await this.storeActivity(root, open).catch(this.failed);
+    if (step === "moved") this.open.delete(root);
+    return { isBusy, isTracked: tracker !== undefined };
+  }
+
+  /** Starts whatever is due: taking up or ending a visit, a first snapshot, a collection. */
+  lookAgain(): void {
+    if (this.stopped.signal.aborted) return;
+    this.idleMs = this.state.config.get("visitIdleSeconds") * 1000;
+    this.takeUp();
+    for (const [root, open] of this.open) {
+      if (this.isBusy(root)) open.lastActive = Date.now();
+      if (Date.now() - open.lastActive >= this.idleMs) this.inBackground(this.end(root, open));
+      else if (Date.now() - open.stored >= Math.min(STORE_ACTIVITY_MS, this.idleMs / 4))
+        this.inBackground(this.storeActivity(root, open));
+    }
+    this.chores ??= this.doChores()
+      .catch(this.failed)
+      .finally(() => (this.chores = undefined));
+  }
+
+  /** An open visit stays open, and the next host takes it up. */
+  async close(): Promise<void> {
+    await within(
+      CLOSING_MS,
+      Promise.all([...this.open.keys()].map((root) => this.presences.in(root).current())),
+    );
+    this.stopped.abort();
+    for (const root of this.open.keys()) this.untrack(root);
+    const storing = [...this.open].map(([root, open]) => this.storeActivity(root, open));
+    await Promise.allSettled([...storing, ...this.working.values(), this.chores]);
+  }
+
+  private touch({ workspace, pairing }: Lease): Open | undefined {
+    const [open, now] = [this.open.get(workspace.path), Date.now()];
+    if (open?.agent !== pairing.agent.id) return undefined;
+    if (now - open.lastActive >= this.idleMs && !this.isBusy(workspace.path)) return undefined;
+    open.lastActive = now;
+    return open;
+  }
+
+  private isBusy(root: string): boolean {
+    const commanding = this.leases.all().filter(({ context }) => context.running.size > 0);
+    if ([...this.changing.values(), ...commanding].some(({ workspace }) => workspace.path === root))
+      return true;
+    return this.state.jobs.stored((job) => !job.ending && this.directoryOf(root).holds(job)).length > 0;
+  }
+
+  /** Learns of the visits that an earlier host left open, or that came here with their folder. */
+  private takeUp(): void {
+    for (const { root, catalog } of this.shelves()) {
+      const visit = openVisit(catalog.read());
+      if (!visit || this.open.has(root) || this.working.has(`begin ${root}`)) continue;
+      const stored = Date.parse(visit.lastActive);
+      this.open.set(root, { visit: visit.id, agent: visit.agent.id, lastActive: stored, stored });
+      if (Date.now() - stored >= this.idleMs && !this.isBusy(root)) continue;
+      this.inBackground(
+        this.run("begin", root, (upkeep, chore) =>
+          upkeep.resume(chore, (resumed, tracker) => this.track(root, resumed, tracker, stored)),
+        ),
+      );
+    }
+  }
+
+  /** It goes on if its call is cancelled, so that a caller who gives up and tries again does not start it over. */
+  private begin({ workspace: { path: root }, pairing: { agent } }: Lease): Promise<void> {
+    return this.run("begin", root, async (upkeep, chore) => {
+      await followMoves(this.state);
+      await this.letGo(root);
+      await upkeep.begin(
+        chore,
+        agent,
+        () => this.open.get(root),
+        (visit, tracker) => this.track(root, visit, tracker, Date.now()),
+      );
+    });
+  }
+
+  private track(root: string, visit: Visit, tracker: Tracker, lastActive: number): void {
+    const [stored, { journal }] = [Date.parse(visit.lastActive), tracker];
+    this.idleMs = this.state.config.get("visitIdleSeconds") * 1000;
+    this.open.set(root, { visit: visit.id, agent: visit.agent.id, lastActive, stored, journal });
+    this.presences.in(root).track(tracker);
+  }
+
+  private untrack(root: string): void {
+    Object.assign(this.open.get(root) ?? {}, { journal: undefined });
+    this.presences.in(root).track(undefined);
+  }
+
+  /** As `untrack`, once the journal has all that the tracker was told. */
+  private async letGo(root: string): Promise<void> {
+    Object.assign(this.open.get(root) ?? {}, { journal: undefined });
+    await this.presences.in(root).current();
+    this.untrack(root);
+  }
+
+  private async end(root: string, open: Open): Promise<void> {
+    if (this.working.has(`begin ${root}`)) return;
+    this.untrack(root);
+    if (!this.isDue(`end ${root}`)) return;
+    await this.run("end", root, (upkeep, chore) => upkeep.endIfOver(chore, () => this.open.get(root)));
+    if (this.open.get(root) === open && openVisit(this.directoryOf(root).catalog.read())?.id !== open.visit)
+      this.open.delete(root);
+  }
+
+  private async storeActivity(root: string, open: Open): Promise<void> {
+    const { catalog } = this.directoryOf(root);
+    if (open.stored === open.lastActive || openVisit(catalog.read())?.id !== open.visit) return;
+    const lastActive = new Date((open.stored = open.lastActive)).toISOString();
+    await catalog.update(({ visits }) =>
+      Object.assign(visits.find(({ id }) => id === open.visit) ?? {}, { lastActive }),
+    );
+  }
+
+  /** One at a time. A folder that no agent may change needs no snapshot. */
+  private async doChores(): Promise<void> {
+    if (this.changing.size === 0) await followMoves(this.state);
+    const changeable = this.state.livePairings().filter(({ mode }) => mode !== "read-only");
+    for (const { path: root } of changeable.flatMap(({ workspaces }) => workspaces)) {
+      if (!this.isDue(`first ${root}`) || this.state.config.get("snapshots") === "off") continue;
+      this.notBefore.set(`first ${root}`, Infinity);
+      const { snapshots, collectedAt } = this.directoryOf(root).catalog.read();
+      if (snapshots.length === 0 && collectedAt === undefined)
+        await this.run("first", root, (upkeep, chore) => upkeep.takeFirst(chore)).catch(this.failed);
+    }
+    if (!this.isDue("collect")) return;
+    this.notBefore.set("collect", Date.now() + COLLECT_EVERY_MS / 24);
+    for (const { root, catalog } of this.shelves()) {
+      const { snapshots, collectedAt = snapshots[0]?.time } = catalog.read();
+      if (collectedAt === undefined || Math.abs(Date.now() - Date.parse(collectedAt)) >= COLLECT_EVERY_MS)
+        await this.run("collect", root, (upkeep, chore) => upkeep.collectOld(chore)).catch(this.failed);
+    }
+  }
+
+  private run(
+    kind: string,
+    root: string,
+    work: (upkeep: typeof import("./upkeep.ts"), chore: Chore) => Promise<void>,
+  ): Promise<void> {
+    const [key, chore] = [`${kind} ${root}`, { state: this.state, root, signal: this.stopped.signal }];
+    const running =
+      this.working.get(key) ??
+      import("./upkeep.ts")
+        .then((upkeep) => work(upkeep, chore))
+        .catch((error: unknown) => {
+          this.notBefore.set(key, Date.now() + RETRY_MS);
+          throw error;
+        })
+        .finally(() => this.working.delete(key));
+    this.working.set(key, running);
+    return running;
+  }
+
+  private isDue(key: string): boolean {
+    return Date.now() >= (this.notBefore.get(key) ?? 0);
+  }
+
+  private directoryOf(root: string): SnapshotDirectory {
+    return new SnapshotDirectory(this.state.snapshotsFolder, root);
+  }
+
+  private shelves(): SnapshotDirectory[] {
+    return SnapshotDirectory.all(this.state.snapshotsFolder, this.failed);
+  }
+
+  private inBackground(work: Promise<void>): void {
+    work.catch(this.failed);
+  }
+
+  private readonly failed = (error: unknown): void => {
+    this.log.debug({ cause: messageOf(error) }, "snapshot work failed");
+  };
+}

@@ -1,0 +1,83 @@
+import { createHash } from "node:crypto";
+import type { CallContext, LeaseContext, Located } from "@tool-host/core";
+import { systemCode, ToolHostError } from "@tool-host/protocol";
+import { explain } from "./names.ts";
+import { OpenFile } from "./open-file.ts";
+import { inParent } from "./pinned-folder.ts";
+import { inTurn } from "./turns.ts";
+import { writeWhole } from "./whole-file.ts";
+
+export interface Rewrite<T> {
+  path: Located;
+  expectedSha256: string | undefined;
+  /** The new bytes for a file that is there. */
+  change: (file: OpenFile) => Promise<T>;
+  /** The bytes for one that is not. Without this, a missing file is an error. */
+  create?: () => Promise<T>;
+}
+
+export interface Rewritten {
+  sha256: string;
+  created: boolean;
+  /** Sentences for the result. */
+  notes: string[];
+}
+
+function openIfThere(path: Located): OpenFile | undefined {
+  try {
+    return OpenFile.at(path);
+  } catch (error) {
+    if (systemCode(error) === "ENOENT") return undefined;
+    throw error;
+  }
+}
+
+async function requireSha256(path: Located, file: OpenFile | undefined, sha256: string, signal: AbortSignal) {
+  if ((await file?.sha256(signal)) === sha256.toLowerCase()) return;
+  const what = file ? "has changed" : "was removed";
+  throw new ToolHostError(
+    "FileChanged",
+    `${path.shown} ${what} since it was read, so nothing was written. Read it again and redo the change.`,
+  );
+}
+
+/** Reads a file and replaces it, with no other change of this process in between. */
+export function rewrite<T extends { bytes: Buffer }>(
+  lease: LeaseContext,
+  context: CallContext,
+  { path, expectedSha256, change, create }: Rewrite<T>,
+): Promise<T & Rewritten> {
+  const { signal } = context;
+  const prepare = async () => {
+    const file = create ? openIfThere(path) : OpenFile.at(path);
+    try {
+      if (expectedSha256 !== undefined) await requireSha256(path, file, expectedSha256, signal);
+      return { made: (await (file ? change(file) : create?.())) as T, replaces: file?.stats };
+    } finally {
+      file?.close();
+    }
+  };
+  return inTurn([path.real], signal, async () => {
+    try {
+      const { made, replaces } = await prepare();
+      const sha256 = createHash("sha256").update(made.bytes).digest("hex");
+      const file = { shown: path.shown, content: [made.bytes], sha256: () => sha256, replaces };
+      await inParent(
+        path.real,
+        { create: replaces ? undefined : context.recorder.madeFolder },
+        (folder, name) => writeWhole(lease, { folder, name, ...file }, context),
+      );
+      const linked = replaces && replaces.nlink > 1;
+      return {
+        ...made,
+        sha256,
+        created: !replaces,
+        notes: linked
+          ? ["It was hard-linked: it changed under this name only, and its other names did not."]
+          : [],
+      };
+    } catch (error) {
+      throw await explain(error, path, lease.root, context);
+    }
+  });
+}

@@ -1,0 +1,65 @@
+import { createHash, randomUUID } from "node:crypto";
+import { appendFileSync, lstatSync, readdirSync, unlinkSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { basename, join } from "node:path";
+import type { LeaseContext, Resource } from "@tool-host/core";
+import { makePrivateFolder } from "@tool-host/platform";
+import { PinnedFolder } from "./pinned-folder.ts";
+
+const RECORD = "written-folders";
+/** Forgetting a folder only makes it stand in the record twice. */
+const MAX_REMEMBERED = 10_000;
+
+const TEMPORARY_NAME = /^\.tool-host-([0-9a-f]{12})-[0-9a-f-]{36}\.tmp$/;
+
+/** Policy cannot tell what a temporary file is a copy of, so its name is random and no tool shows it. */
+export const isTemporary = (name: string) => TEMPORARY_NAME.test(name);
+
+const markOf = (scopeFolder: string) =>
+  createHash("sha256").update(basename(scopeFolder)).digest("hex").slice(0, 12);
+
+/** Names a lease's temporary files. Each name bears the lease's mark, so only their folders need recording. */
+export class TemporaryFiles implements Resource {
+  private readonly recorded = new Set<string>();
+  private readonly mark: string;
+
+  constructor(private readonly lease: Pick<LeaseContext, "folder">) {
+    this.mark = markOf(lease.folder);
+  }
+
+  /** A fresh name in `folder`, which `removeLeftoverFiles` will find from now on. */
+  nameIn(folder: PinnedFolder): string {
+    if (!this.recorded.has(folder.real)) {
+      if (this.recorded.size >= MAX_REMEMBERED) this.recorded.clear();
+      // The separator comes first, so that an entry cut short by a full disk does not spoil the next.
+      appendFileSync(join(makePrivateFolder(this.lease.folder), RECORD), `\0${folder.real}`);
+      this.recorded.add(folder.real);
+    }
+    return `.tool-host-${this.mark}-${randomUUID()}.tmp`;
+  }
+
+  /** A write that ends in any way but a kill removes its own file. */
+  close(): Promise<void> {
+    return Promise.resolve();
+  }
+}
+
+/** Removes the temporary files of the lease that had `scopeFolder`, and nobody else's. */
+export async function removeLeftoverFiles(scopeFolder: string): Promise<void> {
+  const record = await readFile(join(scopeFolder, RECORD), "utf8").catch(() => "");
+  const mark = markOf(scopeFolder);
+  for (const real of new Set(record.split("\0").filter(Boolean))) {
+    let folder: PinnedFolder | undefined;
+    try {
+      folder = PinnedFolder.open(real);
+      for (const name of readdirSync(folder.at("."))) {
+        if (TEMPORARY_NAME.exec(name)?.[1] === mark && !lstatSync(folder.at(name)).isDirectory())
+          unlinkSync(folder.at(name));
+      }
+    } catch {
+      // The folder is gone, out of reach or a link by now. The others are still cleaned.
+    } finally {
+      folder?.close();
+    }
+  }
+}

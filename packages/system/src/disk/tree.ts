@@ -1,0 +1,118 @@
+import type { Stats } from "node:fs";
+import { dirname, join } from "node:path";
+import { counted, type LeaseContext, type Located, locateEntry, printable, realPath } from "@tool-host/core";
+import { fileError } from "@tool-host/platform";
+import { systemCode, ToolHostError, visible } from "@tool-host/protocol";
+import { entriesOf, isFolder } from "./listing.ts";
+import { pacer } from "./pace.ts";
+import { inParent } from "./pinned-folder.ts";
+import { lookAt } from "./whole-file.ts";
+
+/** Each entry is judged and remembered, which bounds how many one call can take. */
+export const MAX_ENTRIES = 100_000;
+
+/** An entry and all that is under it. */
+export interface Tree {
+  top: Located;
+  /** Whether each is a folder, by real path. A folder comes before what is in it. */
+  entries: Map<string, boolean>;
+  /** Why it could not be looked at, which is kept back until the call has been judged. */
+  problem?: ToolHostError;
+}
+
+/** Locates an entry to move, replace or delete: a link means itself, and the workspace is out of bounds. */
+export function locateRemovable(lease: LeaseContext, typed: string): Located {
+  const path = printable(lease.locate(typed, { follow: false }));
+  // A disk that ignores case has more spellings of the same folder.
+  const sameButForCase = (real: string) => real.toLowerCase() === path.real.toLowerCase();
+  for (let above = lease.root; ; above = dirname(above)) {
+    if (path.real === above || (sameButForCase(above) && realPath(path.real) === above)) {
+      throw new ToolHostError(
+        "InvalidInput",
+        `${visible(typed)} is the workspace or a folder above it, which is never moved or deleted. Name what is in it.`,
+      );
+    }
+    if (dirname(above) === above) return { ...path, mayBeLink: true };
+  }
+}
+
+/** What is at `real`, if anything. */
+export function statsIfThere(real: string): Promise<Stats | undefined> {
+  return inParent(real, {}, lookAt).catch((error: unknown) => {
+    if (systemCode(error) === "ENOENT") return undefined;
+    throw error;
+  });
+}
+
+/** Looks at each of `tops`, and with `deep` at all below it, following no link. */
+export async function survey(tops: readonly Located[], deep: boolean, signal: AbortSignal): Promise<Tree[]> {
+  const pace = pacer(signal);
+  const trees: Tree[] = [];
+  let total = 0;
+  for (const top of tops) {
+    const entries = new Map<string, boolean>();
+    try {
+      entries.set(top.real, await isFolder(top.real));
+      // A map's iterator also visits what is added on the way.
+      for (const [folder, opens] of entries) {
+        await pace();
+        for (const entry of deep && opens ? await entriesOf(folder) : []) {
+          const real = join(folder, entry.name);
+          if (++total > MAX_ENTRIES) throw tooMany(top);
+          if (entry.name.includes("\uFFFD") && !(await statsIfThere(real))) throw unnameable(top);
+          entries.set(real, entry.isDirectory());
+        }
+      }
+      trees.push({ top, entries });
+    } catch (error) {
+      trees.push({ top, entries: new Map(), problem: fileError(error, top.shown) });
+    }
+  }
+  return trees;
+}
+
+const tooMany = (top: Located) =>
+  new ToolHostError(
+    "LimitExceeded",
+    `With ${top.shown} this call has over ${MAX_ENTRIES} entries. Take them in parts, or use a command.`,
+  );
+
+const unnameable = (top: Located) =>
+  new ToolHostError(
+    "NameRefused",
+    `${top.shown} holds a name that is not valid UTF-8. Use a command for it.`,
+  );
+
+/** The entries under a tree's top, spelled through it so that rules on either spelling hold. */
+export function entriesBelow(root: string, tree: Tree, top = tree.top): Located[] {
+  return [...tree.entries.keys()].slice(1).map((real) => {
+    const rest = real.slice(tree.top.real.length);
+    return { ...locateEntry(root, top.spelled + rest), real: top.real + rest };
+  });
+}
+
+/** A tree in a summary. */
+export function describeTree({ top, entries }: Tree): string {
+  return entries.size > 1
+    ? `${top.shown} (and ${counted(entries.size - 1, "entry", "entries")} in it)`
+    : top.shown;
+}
+
+export const changedSinceJudged = ({ shown }: Located) =>
+  new ToolHostError(
+    "FileChanged",
+    `${shown} changed after this call was checked, so nothing was done. Look at it and call again.`,
+  );
+
+/** Throws unless all that is in `now` was judged. */
+export function requireJudged(now: Tree, judged: Tree | undefined): void {
+  if (now.problem) throw now.problem;
+  for (const [real, folder] of now.entries)
+    if (judged?.entries.get(real) !== folder) throw changedSinceJudged(now.top);
+}
+
+/** An error in the middle of a batch, with how far the batch got. */
+export function stoppedAt(error: unknown, shown: string, count: number): ToolHostError {
+  const { code, message } = fileError(error, shown);
+  return new ToolHostError(code, `${message} Before that, ${count} of the list had been done.`, { count });
+}

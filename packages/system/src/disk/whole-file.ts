@@ -1,0 +1,125 @@
+import * as fs from "node:fs";
+import { promisify } from "node:util";
+import type { CallContext, LeaseContext } from "@tool-host/core";
+import { throwIfAborted, ToolHostError } from "@tool-host/protocol";
+import { type Version, versionOf } from "../undo/version.ts";
+import { readAttributes, writeAttributes } from "./extended-attributes.ts";
+import { retryWhileInUse } from "./in-use.ts";
+import { SYNC_BYTES } from "./open-file.ts";
+import type { PinnedFolder } from "./pinned-folder.ts";
+import { TemporaryFiles } from "./temporary-files.ts";
+
+const [write, flush] = [promisify(fs.writeFile), promisify(fs.fsync)];
+const CREATE = fs.constants.O_WRONLY | fs.constants.O_CREAT | fs.constants.O_EXCL;
+
+/** What a change to the disk needs of its call. */
+export type Changing = Pick<CallContext, "signal" | "recorder">;
+
+export interface WholeFile {
+  folder: PinnedFolder;
+  name: string;
+  shown: string;
+  /** If this throws, say on a wrong checksum at its end, nothing is committed. */
+  content: Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+  /** Of the content, once all of that has been taken. By it undo knows that the file has not changed since. */
+  sha256?: () => string;
+  /** The real path of the file that this is a copy of, and that will then be removed. */
+  movedFrom?: string;
+  /** What the caller saw under this name. Anything else there at the last moment gives `FileChanged`. */
+  replaces?: fs.Stats;
+  /** Default: the mode of the file replaced, else what the umask gives. */
+  mode?: number;
+  mtime?: Date;
+  /** Default: only when a file is replaced, since only then could a power cut lose anything. */
+  flush?: boolean;
+}
+
+export const lookAt = (folder: PinnedFolder, name: string) =>
+  fs.lstatSync(folder.at(name), { throwIfNoEntry: false });
+
+/** Enough of a file's stats to tell later that it is still the same. */
+export type Seen = Pick<fs.Stats, "dev" | "ino" | "mode" | "size" | "mtimeMs">;
+
+export function isUnchanged(before: Seen | undefined, now: fs.Stats | undefined): boolean {
+  if (!before || !now) return before === now;
+  return (["dev", "ino", "mode", "size", "mtimeMs"] as const).every((key) => before[key] === now[key]);
+}
+
+/** A rename would replace a read-only file without complaint. */
+export function requireWritable(folder: PinnedFolder, name: string, stats: fs.Stats, shown: string): void {
+  if ((stats.mode & 0o222) === 0) {
+    throw new ToolHostError(
+      "FileIoError",
+      `${shown} is read-only and was left as it is. If it is meant to change, make it writable first.`,
+    );
+  }
+  fs.accessSync(folder.at(name), fs.constants.W_OK);
+}
+
+function keepOwner(fd: number, { uid, gid }: fs.Stats, shown: string): void {
+  const made = fs.fstatSync(fd);
+  try {
+    if (made.uid !== uid || made.gid !== gid) fs.fchownSync(fd, uid, gid);
+  } catch {
+    throw new ToolHostError(
+      "FileIoError",
+      `${shown} was left as it is: replacing it would change its owner or group. Change it with a command.`,
+    );
+  }
+}
+
+async function fill(fd: number, at: string, file: WholeFile, signal: AbortSignal): Promise<Version> {
+  const { replaces, movedFrom, mtime, mode = replaces?.mode } = file;
+  for await (const chunk of file.content) {
+    throwIfAborted(signal);
+    if (chunk.length <= SYNC_BYTES) fs.writeFileSync(fd, chunk);
+    else await write(fd, chunk);
+  }
+  // In this order, because a write and a change of owner each clear the set-id bits.
+  if (replaces) keepOwner(fd, replaces, file.shown);
+  const model = movedFrom ?? (replaces && file.folder.at(file.name));
+  if (model !== undefined && !writeAttributes(at, readAttributes(model)))
+    throw new ToolHostError(
+      "FileIoError",
+      `${file.shown} was left as it is: its access control list could not be kept. Change it with a command.`,
+    );
+  if (mode !== undefined && (fs.fstatSync(fd).mode ^ mode) & 0o7777) fs.fchmodSync(fd, mode & 0o7777);
+  if (mtime) fs.futimesSync(fd, new Date(), mtime);
+  if (file.flush ?? replaces) await flush(fd);
+  const version = versionOf(at, fs.fstatSync(fd), { isPlain: model === undefined });
+  version.sha256 = file.sha256?.();
+  return version;
+}
+
+/** Writes beside the destination and renames, so that a kill at any moment leaves it whole or untouched. */
+export async function writeWhole(
+  lease: LeaseContext,
+  file: WholeFile,
+  { signal, recorder }: Changing,
+): Promise<void> {
+  const { folder, name, shown, replaces } = file;
+  if (replaces) requireWritable(folder, name, replaces, shown);
+  const temporary = lease.use(TemporaryFiles).nameIn(folder);
+  // A new file is born with its mode. One that replaces another stays private until it has that one's owner.
+  const fd = folder.openEntry(temporary, CREATE, replaces ? 0o600 : (file.mode ?? 0o666) & 0o777);
+  try {
+    const after = await fill(fd, folder.at(temporary), file, signal).finally(() => fs.closeSync(fd));
+    const rename = () => {
+      if (!isUnchanged(replaces, lookAt(folder, name))) {
+        throw new ToolHostError(
+          "FileChanged",
+          `Another program changed ${shown} just now, and its version was kept. Read it and try again.`,
+        );
+      }
+      folder.verify();
+      fs.renameSync(folder.at(temporary), folder.at(name));
+    };
+    const { real, at } = folder.spot(name);
+    await recorder.change({ real, at, after, isNew: !replaces, from: file.movedFrom }, () =>
+      retryWhileInUse(shown, signal, rename),
+    );
+  } catch (error) {
+    fs.rmSync(folder.at(temporary), { force: true });
+    throw error;
+  }
+}

@@ -1,0 +1,48 @@
+import { join } from "node:path";
+import { StateFile } from "@tool-host/platform";
+import { JobEnding, type JobInfo, ToolHostError } from "@tool-host/protocol";
+import * as z from "zod";
+
+export const JOB_ID = /^j-[0-9a-f]{8}$/;
+
+export const JobRecord = z.object({
+  /** Who may reach the job: a pairing's id, or `local` on the agent's machine. */
+  holder: z.string(),
+  /** The API key that started it, if one did. */
+  keyId: z.string().optional(),
+  agent: z.string(),
+  workspace: z.string(),
+  /** The workspace's real path. */
+  root: z.string(),
+  command: z.string(),
+  confined: z.boolean(),
+  startedAt: z.iso.datetime(),
+  /** The supervisor's lease folder, which tells what to end if the supervisor dies. */
+  scopeFolder: z.string(),
+  ending: JobEnding.optional(),
+  /** The holder has been given the ending. */
+  seen: z.boolean().optional(),
+  /** The ending is in the audit log. */
+  recorded: z.boolean().optional(),
+});
+export type JobRecord = z.infer<typeof JobRecord>;
+
+export const RECORD_FORMAT = { version: 1, schema: JobRecord };
+
+export interface Job extends JobRecord {
+  id: string;
+  folder: string;
+}
+
+export const socketIn = (folder: string) => join(folder, "keeper.sock");
+
+export function recordIn(folder: string): StateFile<JobRecord> {
+  return new StateFile(join(folder, "job.json"), RECORD_FORMAT, () => {
+    throw new ToolHostError("JobNotFound", "The job has been forgotten.");
+  });
+}
+
+/** What the holder is told of a job. */
+export function jobInfo({ id, workspace, command, confined, startedAt, ending }: Job): JobInfo {
+  return { jobId: id, workspace, command, confined, startedAt, status: "running", ...ending };
+}

@@ -1,0 +1,40 @@
+import { spawn } from "node:child_process";
+import { parse } from "node:path";
+import { createInterface } from "node:readline";
+import { fileURLToPath } from "node:url";
+import { messageOf, parseJson, ToolHostError, WireFailure } from "@tool-host/protocol";
+import * as z from "zod";
+import { coverForMasters } from "../processes/pty-masters.ts";
+import type { Order } from "./supervisor-messages.ts";
+
+const Answer = z.object({ error: WireFailure.optional() });
+
+/** Resolves once the job runs, under a supervisor that has no tie to this process. */
+export async function startSupervisor(order: Order): Promise<void> {
+  const program = fileURLToPath(new URL("job-supervisor.cjs", import.meta.url));
+  const supervisor = spawn(process.execPath, [program], {
+    cwd: parse(order.home).root,
+    detached: true,
+    windowsHide: true,
+    stdio: ["pipe", "pipe", "ignore", ...coverForMasters()],
+  });
+  const { stdin, stdout } = supervisor;
+  try {
+    const line = await new Promise<string>((resolve, reject) => {
+      supervisor.on("error", reject).once("close", () => reject(new Error("it ended at once")));
+      // The environment may hold secrets, so it goes neither on a command line nor to the disk.
+      stdin?.on("error", () => undefined).end(JSON.stringify(order));
+      if (stdout) createInterface({ input: stdout }).on("error", reject).once("line", resolve);
+    }).catch((error: unknown) => {
+      throw new ToolHostError(
+        "Internal",
+        `The process that would keep the job did not start (${messageOf(error)}). If tool-host was upgraded on this machine, restart it.`,
+      );
+    });
+    const { error } = Answer.parse(parseJson(line));
+    if (error) throw ToolHostError.from(error);
+  } finally {
+    stdout?.destroy();
+    supervisor.unref();
+  }
+}

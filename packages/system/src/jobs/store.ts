@@ -1,0 +1,242 @@
+import { readdirSync, rmSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { askLocal, isElsewhere, isOnNetworkDisk, type StateFile } from "@tool-host/platform";
+import { hasCode, type JobEnding, messageOf, randomId, systemCode, ToolHostError } from "@tool-host/protocol";
+import * as z from "zod";
+import { endLeftoverProcesses } from "../processes/records.ts";
+import { sweepLeases } from "../sweep.ts";
+import { type Job, JOB_ID, type JobRecord, recordIn, socketIn } from "./record.ts";
+import type { Order, SupervisorRequest } from "./supervisor-messages.ts";
+
+/** Both are for one holder. */
+const MAX_RUNNING_JOBS = 32;
+export const KEPT_JOBS = 32;
+
+const PROBE_MS = 1_000;
+const ENDING_MS = 12_000;
+/** A folder that has no record after this long was left by a start that was cut short. */
+const ABANDONED_MS = 600_000;
+
+export type JobOrder = Omit<Order, "home" | "folder" | "leasesFolder">;
+
+/** Its supervisor cannot be asked from here, and only the machine that it runs on may say that it has ended. */
+const runsElsewhere = ({ folder, scopeFolder }: Job) =>
+  isOnNetworkDisk(folder) && isElsewhere(basename(scopeFolder));
+
+/**
+ * The jobs of one side of a machine, a folder each. Any process may use it, whether or not a host runs. A job counts as
+ * running while its supervisor answers on its socket: no process id is stored for that, so none can be mistaken.
+ */
+export class JobStore {
+  private readonly folder: string;
+  private readonly leasesFolder: string;
+  private readonly files = new Map<string, StateFile<JobRecord>>();
+  private readonly told = new Set<string>();
+  private readonly starting = new Map<string, string>();
+
+  /** `side` is the folder of the host or of the agent, in the state folder `home`. */
+  constructor(
+    private readonly home: string,
+    side: string,
+    private readonly notify: (notice: string) => void,
+  ) {
+    this.folder = join(side, "jobs");
+    this.leasesFolder = join(side, "leases");
+  }
+
+  /** As they are stored, oldest first. One whose supervisor has died shows as running until `refresh` has seen it. */
+  stored(which: (job: Job) => boolean = () => true): Job[] {
+    const ids = this.ids();
+    for (const id of this.files.keys()) if (!ids.includes(id)) this.files.delete(id);
+    const jobs = ids.flatMap((id) => this.read(id) ?? []);
+    return jobs.filter(which).sort((a, b) => a.startedAt.localeCompare(b.startedAt));
+  }
+
+  async list(which?: (job: Job) => boolean): Promise<Job[]> {
+    await this.mend();
+    return Promise.all(this.stored(which).map((job) => this.refresh(job)));
+  }
+
+  /** The job that `typed` names, with or without its `j-`. */
+  async find(typed: string, which: (job: Job) => boolean = () => true): Promise<Job> {
+    const id = typed.trim().replace(/^(j-)?/, "j-");
+    if (JOB_ID.test(id) && !this.read(id)) await this.mend();
+    const job = JOB_ID.test(id) ? this.read(id) : undefined;
+    if (job && which(job)) return this.refresh(job);
+    throw new ToolHostError(
+      "JobNotFound",
+      `There is no job ${typed}. List the jobs to see their ids: only the last ${KEPT_JOBS} that ended are kept.`,
+    );
+  }
+
+  /** The job as it is now. If its supervisor has died, what it left running is ended. */
+  async refresh(job: Job): Promise<Job> {
+    if (job.ending || runsElsewhere(job)) return job;
+    // A supervisor that is slow or suspended still lives.
+    const lives = await this.ask(job, {}, PROBE_MS).catch(() => true);
+    if (lives) return this.read(job.id) ?? job;
+    return this.bury(job, { status: "lost", reason: "the machine restarted, or its supervisor was killed" });
+  }
+
+  async start(order: JobOrder): Promise<Job> {
+    const { holder } = order.about;
+    const [id, { startSupervisor }] = [`j-${randomId(4)}`, await import("./start.ts")];
+    await this.list((job) => job.holder === holder);
+    const running = this.stored((job) => job.holder === holder && !job.ending).map((job) => job.id);
+    const starting = [...this.starting].flatMap(([other, its]) => (its === holder ? [other] : []));
+    if (new Set([...running, ...starting]).size >= MAX_RUNNING_JOBS) {
+      throw new ToolHostError(
+        "LimitExceeded",
+        `${MAX_RUNNING_JOBS} jobs are running already. Wait for one to end, or kill one.`,
+      );
+    }
+    const folder = join(this.folder, id);
+    this.starting.set(id, holder);
+    try {
+      await startSupervisor({ ...order, home: this.home, folder, leasesFolder: this.leasesFolder });
+    } finally {
+      this.starting.delete(id);
+    }
+    this.prune();
+    return this.find(id);
+  }
+
+  /** Resolves when all its processes are gone. `reason` reads as in "the owner ended it". */
+  async end(job: Job, reason: string): Promise<Job> {
+    if (job.ending) return job;
+    if (runsElsewhere(job))
+      throw new ToolHostError(
+        "FileInUse",
+        `${job.id} runs on another machine that shares this state folder. End it there.`,
+      );
+    await this.ask(job, { end: reason }, ENDING_MS).catch(() => undefined);
+    return this.bury(job, { status: "killed", reason });
+  }
+
+  async endAll(which: (job: Job) => boolean, reason: string): Promise<void> {
+    await this.verify();
+    const running = await this.list((job) => !job.ending && which(job) && !runsElsewhere(job));
+    await Promise.all(running.map((job) => this.end(job, reason)));
+  }
+
+  /**
+   * Has every supervisor mend its record, also one that only reads as if it were whole. A job whose record stays unreadable
+   * is ended, since nobody could see it, and no revocation could tell that it is meant.
+   */
+  async verify(): Promise<void> {
+    const checks = this.ids().map(async (id) => {
+      const job = { folder: join(this.folder, id) };
+      const lives = await this.ask(job, {}, PROBE_MS).catch(() => true);
+      if (this.read(id)) return;
+      if (lives)
+        await this.ask(job, { end: "its record was damaged, and could not be written anew" }, ENDING_MS);
+      await sweepLeases(this.leasesFolder);
+    });
+    await Promise.allSettled(checks);
+  }
+
+  /** Sets a flag of a job that has ended, after `work` if that is given. Of several processes, only one does. */
+  async flag(job: Job, name: "seen" | "recorded", work?: () => Promise<unknown>): Promise<void> {
+    if (!job.ending || job[name]) return;
+    await recordIn(job.folder)
+      .update(async (record) => {
+        if (!record[name]) await work?.();
+        record[name] = true;
+      })
+      .catch(() => undefined); // It stays unset, and is tried again.
+  }
+
+  /** Forgets each holder's earliest endings beyond the number that is kept, and every ended job that `isStale`. */
+  prune(isStale: (job: Job) => boolean = () => false): void {
+    const endOf = (job: Job) => job.ending?.endedAt ?? "";
+    const ended = this.stored((job) => !!job.ending).sort((a, b) => endOf(b).localeCompare(endOf(a)));
+    const counts = new Map<string, number>();
+    const surplus = ended.filter((job) => {
+      const count = (counts.get(job.holder) ?? 0) + 1;
+      counts.set(job.holder, count);
+      return count > KEPT_JOBS || isStale(job);
+    });
+    const stat = (path: string) => statSync(path, { throwIfNoEntry: false });
+    const abandoned = this.ids()
+      .map((id) => join(this.folder, id))
+      .filter((folder) => !stat(recordIn(folder).path))
+      .filter((folder) => Date.now() - (stat(folder)?.mtimeMs ?? Infinity) > ABANDONED_MS);
+    for (const folder of [...surplus.map((job) => job.folder), ...abandoned]) {
+      try {
+        rmSync(folder, { recursive: true, force: true });
+      } catch {
+        // Windows keeps a file that is being read. The next time will do.
+      }
+    }
+  }
+
+  private ask(
+    job: Pick<Job, "folder">,
+    request: SupervisorRequest,
+    timeoutMs: number,
+  ): Promise<boolean | undefined> {
+    return askLocal(socketIn(job.folder), request, z.boolean(), timeoutMs);
+  }
+
+  /** For a job whose supervisor has had its say. If that left no ending, this one holds. */
+  private async bury(job: Job, how: Omit<JobEnding, "endedAt">): Promise<Job> {
+    const latest = this.read(job.id);
+    if (latest?.ending) return latest;
+    await endLeftoverProcesses(job.scopeFolder);
+    const ending = { ...how, endedAt: new Date().toISOString() };
+    const storing = latest && recordIn(job.folder).update((record) => (record.ending ??= ending));
+    return { ...job, ending: (await storing?.catch(() => undefined)) ?? ending };
+  }
+
+  private onDamage(error: unknown): void {
+    const message = messageOf(error);
+    if (!this.told.has(message)) this.notify(`A job cannot be read: ${message}`);
+    this.told.add(message);
+  }
+
+  /** A supervisor that is asked anything first mends its record. */
+  private async mend(): Promise<void> {
+    await Promise.allSettled(this.unreadable().map((folder) => this.ask({ folder }, {}, PROBE_MS)));
+  }
+
+  private unreadable(): string[] {
+    return this.ids().flatMap((id) => (this.read(id) ? [] : [join(this.folder, id)]));
+  }
+
+  private ids(): string[] {
+    try {
+      if (!statSync(this.folder, { throwIfNoEntry: false })) return [];
+      return readdirSync(this.folder).filter((name) => JOB_ID.test(name));
+    } catch (error) {
+      if (systemCode(error) !== "ENOENT") this.onDamage(error);
+      return [];
+    }
+  }
+
+  /** One damaged record must not hide the others. */
+  private read(id: string): Job | undefined {
+    const folder = join(this.folder, id);
+    const file = this.files.get(id) ?? recordIn(folder);
+    this.files.set(id, file);
+    try {
+      const record = file.readStored();
+      return record && { ...record, id, folder };
+    } catch (error) {
+      if (!hasCode(error, "FileNotFound")) this.onDamage(error);
+      return undefined;
+    }
+  }
+}
+
+/** The jobs that one lease can start and reach. */
+export interface JobAccess {
+  store: JobStore;
+  holder: string;
+  keyId?: string;
+  agent: string;
+  workspace: string;
+}
+
+/** An API key reaches the jobs that it started, and the holder's other callers reach all of the holder's. */
+export const reaches = ({ holder, keyId }: JobAccess, job: Job) =>
+  job.holder === holder && (keyId === undefined || job.keyId === keyId);

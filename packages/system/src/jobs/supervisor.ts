@@ -1,0 +1,203 @@
+// The program of a supervisor: the process that runs one job, stores its output and ending, and answers on the job's
+// socket for as long as it lives. It is bundled as one file, so an upgrade can replace the program under it.
+import { existsSync, renameSync, rmSync } from "node:fs";
+import { json } from "node:stream/consumers";
+import { finished } from "node:stream/promises";
+import { setTimeout as sleep } from "node:timers/promises";
+import { LeaseContext } from "@tool-host/core";
+import { Config, serveLocal, type StateFile, writeState } from "@tool-host/platform";
+import { deferred, type JobEnding, toFailure, within } from "@tool-host/protocol";
+import type { Child } from "../processes/child.ts";
+import { Processes } from "../processes/processes.ts";
+import { EXAMINED_CHARS } from "../sandbox/causes.ts";
+import { Guard } from "../sandbox/guard.ts";
+import { OutputWriter } from "./output.ts";
+import { JobRecord, RECORD_FORMAT, recordIn, socketIn } from "./record.ts";
+import type { Order, SupervisorRequest } from "./supervisor-messages.ts";
+
+const LOOK_AGAIN_MS = 1_000;
+const SWEEP_MS = 10_000;
+/** For the last output, should a process that could not be ended hold the pipe. */
+const DRAIN_MS = 2_000;
+
+type Stop = Pick<JobEnding, "status" | "reason">;
+
+/** Damage can also leave a record that is well formed, but is another holder's or says that the job has ended. */
+function isIntact(file: StateFile<JobRecord>, own: JobRecord, hasEnded: boolean): boolean {
+  try {
+    const stored = file.readStored();
+    return (
+      stored !== undefined && (hasEnded || JSON.stringify(stored) === JSON.stringify(JobRecord.parse(own)))
+    );
+  } catch {
+    return false;
+  }
+}
+
+class Supervisor {
+  private readonly lease: LeaseContext;
+  private readonly output: OutputWriter;
+  private readonly stopped = deferred<Stop>();
+  private readonly over = deferred();
+  private record: JobRecord | undefined;
+  private hasEnded = false;
+
+  constructor(private readonly order: Order) {
+    const { home, folder, leasesFolder, about } = order;
+    const config = new Config(home);
+    this.lease = new LeaseContext({ workspace: about.root, leasesFolder, config, oneCall: true });
+    this.output = new OutputWriter(folder, config.get("maxJobOutputBytes"));
+  }
+
+  /** The socket is served from before the record exists until its ending is stored, so silence means death. */
+  async keep(onStarted: () => void): Promise<void> {
+    const { folder } = this.order;
+    for (const name of ["SIGTERM", "SIGINT", "SIGHUP"])
+      process.on(name, () => this.kill(`its supervisor got ${name}, as at shutdown or logout`));
+    const server = await serveLocal(socketIn(folder), async (request, reply) => {
+      const { end } = request as SupervisorRequest;
+      this.mendRecord();
+      if (end !== undefined) {
+        this.kill(end);
+        await this.over.promise;
+      }
+      reply(true);
+    });
+    try {
+      const child = await this.start();
+      onStarted();
+      await this.store(await this.follow(child));
+    } catch (error) {
+      await this.lease.close();
+      throw error;
+    } finally {
+      this.over.resolve();
+      await within(DRAIN_MS, Promise.resolve(server?.close()));
+    }
+  }
+
+  private kill(reason: string): void {
+    this.stopped.resolve({ status: "killed", reason });
+  }
+
+  /** The record comes first: nothing runs that the owner could not see and end. */
+  private async start(): Promise<Child> {
+    const { folder, about, launch, policy } = this.order;
+    this.record = {
+      ...about,
+      confined: policy !== undefined,
+      startedAt: new Date().toISOString(),
+      scopeFolder: this.lease.folder,
+    };
+    writeState(recordIn(folder).path, this.record, RECORD_FORMAT);
+    try {
+      const confinement = policy && { policy };
+      return await this.lease
+        .use(Processes)
+        .startPiped({ ...launch, confinement }, { stdin: false, merge: true });
+    } catch (error) {
+      rmSync(folder, { recursive: true, force: true });
+      throw error;
+    }
+  }
+
+  /** Without its record the job would be hidden from whoever may end it. A damaged one is set aside, and not lost. */
+  private mendRecord(): void {
+    const file = recordIn(this.order.folder);
+    try {
+      if (!this.record || !existsSync(this.order.folder) || isIntact(file, this.record, this.hasEnded))
+        return;
+      if (existsSync(file.path)) renameSync(file.path, `${file.path}.damaged`);
+      writeState(file.path, this.record, RECORD_FORMAT);
+    } catch {
+      // As on a full disk. The next request tries again.
+    }
+  }
+
+  private async follow(child: Child): Promise<JobEnding> {
+    const { folder, timeoutMs } = this.order;
+    const streams = [child.stdout, child.stderr].filter((stream) => stream !== undefined);
+    let lastOutput = "";
+    const keep = (bytes: Buffer) => {
+      this.output.write(bytes);
+      if (child.sandbox)
+        lastOutput = (lastOutput + bytes.subarray(-EXAMINED_CHARS).toString()).slice(-EXAMINED_CHARS);
+    };
+    for (const stream of streams) stream.on("data", keep);
+    const drained = Promise.allSettled(streams.map((stream) => finished(stream, { writable: false })));
+    if (timeoutMs !== undefined) setTimeout(() => this.stopped.resolve({ status: "timedOut" }), timeoutMs);
+    // With the state folder deleted, nobody could end the job any more.
+    setInterval(() => existsSync(folder) || this.kill("its record was deleted"), LOOK_AGAIN_MS);
+
+    if (child.sandbox) void this.keepSweeping();
+
+    const stop = await Promise.race([this.stopped.promise, this.lastExit(child)]);
+    const allGone = await child.end().catch(() => false);
+    const exit = await within(DRAIN_MS, child.exit);
+    await within(DRAIN_MS, drained);
+    await this.lease.close().catch(() => undefined);
+    this.output.close();
+    const how: Stop = child.sandbox?.wasEnded ? { status: "killed", reason: "its sandbox was ended" } : stop;
+    const notes = allGone ? [] : ["Some of its processes could not be ended."];
+    notes.push(
+      ...(child.sandbox?.take(stop.status === "exited" && exit?.code !== 0 ? lastOutput : undefined) ?? []),
+    );
+    return {
+      ...how,
+      ...(how.status === "exited" && { exitCode: exit?.code, signal: exit?.signal }),
+      ...(notes.length > 0 && { notes }),
+      endedAt: new Date().toISOString(),
+    };
+  }
+
+  private async keepSweeping(): Promise<never> {
+    for (;;) {
+      await sleep(SWEEP_MS);
+      // The last sweep tells of a fault.
+      await Guard.of(this.lease.root)
+        .checkAll()
+        .catch(() => undefined);
+    }
+  }
+
+  /** What the command left in the background, as with `nohup train &`, is part of the job. */
+  private async lastExit(child: Child): Promise<Stop> {
+    await child.exit;
+    const isBusy = async () => this.lease.use(Processes).anyRuns();
+    for (let pause = 20; await isBusy().catch(() => false); pause = Math.min(2 * pause, 5 * LOOK_AGAIN_MS))
+      await sleep(pause);
+    return { status: "exited" };
+  }
+
+  /** On a full disk it holds the ending until there is room, or until it is told to end. */
+  private async store(ending: JobEnding): Promise<void> {
+    const { folder } = this.order;
+    this.mendRecord();
+    // From here on, others may add to the record.
+    this.hasEnded = true;
+    const update = () => recordIn(folder).update((record) => void (record.ending ??= ending));
+    while (existsSync(folder)) {
+      try {
+        return await update();
+      } catch {
+        if (await within(LOOK_AGAIN_MS, this.stopped.promise)) return;
+        this.mendRecord();
+      }
+    }
+  }
+}
+
+async function main(): Promise<void> {
+  // The host that reads the answer may be gone already.
+  process.stdout.on("error", () => undefined);
+  const answer = (value: object) =>
+    new Promise((done) => process.stdout.write(`${JSON.stringify(value)}\n`, done));
+  try {
+    await new Supervisor((await json(process.stdin)) as Order).keep(() => void answer({}));
+  } catch (error) {
+    await answer({ error: toFailure(error) });
+  }
+  process.exit();
+}
+
+void main();

@@ -1,0 +1,53 @@
+import type { Readable, Writable } from "node:stream";
+import type { Confinement, SandboxReport } from "@tool-host/core";
+import type { Environment } from "./login-shell.ts";
+import type { Invocation } from "./shell.ts";
+
+export interface Launch extends Invocation {
+  /** The working folder, absolute. */
+  folder: string;
+  env: Environment;
+  /** From `CallContext.confinement`. With it the process starts in the sandbox or not at all. */
+  confinement?: Confinement;
+  /** Real paths that a confined process may read besides the usual ones, even in the state folder. */
+  readable?: string[];
+  /** A confined process can then write only in its temporary folder. */
+  readOnly?: boolean;
+}
+
+export interface Exit {
+  /** As a shell gives it: 128 plus the signal's number when a signal ended the process. */
+  code: number;
+  signal?: string;
+}
+
+export interface Size {
+  columns: number;
+  rows: number;
+}
+
+/** A process that has started. Its output waits, and in the end the process too, until it is read. */
+export interface Started {
+  pid: number;
+  /** Absent when the process was given no input. Errors, as when nobody reads any more, only end the stream. */
+  stdin?: Writable;
+  /** Raw bytes. It stays open for as long as a process that was left in the background holds it. */
+  stdout: Readable;
+  /** Absent when it is part of `stdout`. */
+  stderr?: Readable;
+  /** Resolves when the process itself has ended, which may be before its output has been read. Never rejects. */
+  exit: Promise<Exit>;
+  /** Present on a PTY. */
+  resize?(size: Size): void;
+  /** Present on a POSIX PTY: whether the terminal gathers whole lines, as it does until a program asks for keys. */
+  gathersLines?(): Promise<boolean>;
+}
+
+export interface Child extends Started {
+  /** Ends the process and all that it started, even after its own exit. False if some would not end. */
+  end(): Promise<boolean>;
+  /** After its exit: whether something that it started still runs. Never rejects. */
+  leftSomething(): Promise<boolean>;
+  /** Present when it is confined. */
+  sandbox?: SandboxReport;
+}

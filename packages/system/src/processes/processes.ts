@@ -1,0 +1,189 @@
+import { statSync } from "node:fs";
+import { join } from "node:path";
+import { type LeaseContext, type Resource, shownPath } from "@tool-host/core";
+import { fileError } from "@tool-host/platform";
+import { messageOf, systemCode, ToolHostError, visible } from "@tool-host/protocol";
+import type { Sandboxes } from "../sandbox/sandboxes.ts";
+import { Activity } from "./activity.ts";
+import type { Child, Launch, Size, Started } from "./child.ts";
+import { Fifos } from "./fifos.ts";
+import { type PipeOptions, startPiped } from "./pipes.ts";
+import { processTable } from "./process-table.ts";
+import { startPty } from "./pty.ts";
+import { Records } from "./records.ts";
+import { findProgram } from "./shell.ts";
+import { afterTraps, realTimeTraps } from "./signals.ts";
+import { claimOn, endTree, groupLives, MARK_VARIABLE, membersOf, untilNow } from "./tree.ts";
+import { unlisted } from "./unlisted.ts";
+
+function startError(error: unknown, program: string): ToolHostError {
+  const code = systemCode(error);
+  if (code === "E2BIG" || code === "ENAMETOOLONG") {
+    return new ToolHostError(
+      "LimitExceeded",
+      "The command is too long for this system. Write it to a file and run that.",
+    );
+  }
+  const exhausted = ["EAGAIN", "EMFILE", "ENFILE", "ENOMEM"].includes(code ?? "");
+  return new ToolHostError(
+    exhausted ? "LimitExceeded" : "FileIoError",
+    `${visible(program)} could not be started (${code ?? messageOf(error)}). ` +
+      (exhausted ? "End some processes and try again." : "Check that it and the working folder can be used."),
+  );
+}
+
+/** The processes of one lease. Each ends with the lease, together with all that it started. */
+export class Processes implements Resource {
+  private readonly records: Records;
+  private readonly fifos: Fifos;
+  private readonly activity: Activity;
+  private readonly starting = new Set<Promise<unknown>>();
+  /** Children whose output is still open. */
+  private readonly open = new Set<Started>();
+  private sandboxes: Promise<Sandboxes> | undefined;
+  private count = 0;
+  private closed = false;
+
+  constructor(private readonly lease: LeaseContext) {
+    this.records = new Records(lease.folder);
+    this.fifos = new Fifos(lease.folder);
+    this.activity = new Activity(lease.witness, () => this.anyRuns());
+  }
+
+  startPiped(launch: Launch, options: PipeOptions): Promise<Child> {
+    return this.start(launch, false, (ready) => startPiped(ready, options, this.fifos));
+  }
+
+  startPty(launch: Launch, size: Size): Promise<Child> {
+    return this.start(launch, true, (ready) => startPty(ready, size));
+  }
+
+  /** Whether anything that was started here still runs, in the background too. */
+  async anyRuns(): Promise<boolean> {
+    return membersOf(this.records, await processTable.list(), process.pid).length > 0;
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.allSettled(this.starting);
+    try {
+      if (this.count > 0) await endTree(this.records, askingSignals([...this.open]));
+    } finally {
+      // A process that could not be found or ended must not keep this one alive through its pipes.
+      for (const { stdout, stderr } of this.open) for (const stream of [stdout, stderr]) stream?.destroy();
+      await (await this.sandboxes)?.close();
+      await this.activity.close();
+      this.records.close();
+    }
+  }
+
+  private async start(
+    launch: Launch,
+    onPty: boolean,
+    begin: (launch: Launch) => Promise<Started>,
+  ): Promise<Child> {
+    if (this.closed) throw new ToolHostError("LeaseLost", "The lease has ended. Connect again.");
+    const program = this.check(launch);
+    const mark = `${this.records.mark}${++this.count}.`;
+    const { confinement } = launch;
+    const signalled = join(this.lease.folder, `signalled-${this.count}`);
+    // A PTY and the sandbox both give a real-time signal's status by themselves.
+    const traps =
+      process.platform === "linux" && !onPty && !confinement ? realTimeTraps(signalled) : undefined;
+    const ready = unlisted({ ...launch, program, env: { ...launch.env, [MARK_VARIABLE]: mark } }, traps);
+    const spawn = async (what: Launch) => {
+      const done = await this.activity.begin();
+      const began = performance.now();
+      const started = await begin(what).catch((error: unknown) => {
+        done(false);
+        throw error;
+      });
+      const exit = started.exit.then((outcome) => afterTraps(outcome, signalled));
+      return this.adopt({ ...started, exit }, mark, began, confinement !== undefined, done);
+    };
+    const starting = confinement
+      ? this.loadSandboxes().then((sandboxes) => sandboxes.start(ready, confinement, onPty, spawn))
+      : spawn(ready);
+    this.starting.add(starting);
+    try {
+      return await starting;
+    } catch (error) {
+      throw error instanceof ToolHostError ? error : startError(error, launch.program);
+    } finally {
+      this.starting.delete(starting);
+    }
+  }
+
+  private loadSandboxes(): Promise<Sandboxes> {
+    return (this.sandboxes ??= import("../sandbox/sandboxes.ts").then(
+      ({ Sandboxes }) => new Sandboxes(this.lease),
+    ));
+  }
+
+  /** Gives the program's path. On a PTY these faults would only show as a process that prints and exits. */
+  private check({ program, args, folder, env }: Launch): string {
+    if ([program, ...args].some((word) => word.includes("\0")))
+      throw new ToolHostError(
+        "InvalidInput",
+        "A command cannot hold a NUL character. Write it as an escape.",
+      );
+    const shown = `The working folder ${visible(shownPath(this.lease.root, folder))}`;
+    try {
+      if (!statSync(folder).isDirectory())
+        throw new ToolHostError("InvalidInput", `${shown} is a file. Name a folder.`);
+    } catch (error) {
+      throw fileError(error, shown);
+    }
+    const path = findProgram(program, folder, env);
+    if (path !== undefined) return path;
+    throw new ToolHostError(
+      "FileNotFound",
+      program.includes("/")
+        ? `There is no program at ${visible(program)}. Check the path, and that the file is executable.`
+        : `There is no program ${visible(program)} on this machine. Install it, or give its full path.`,
+    );
+  }
+
+  private adopt(
+    started: Started,
+    mark: string,
+    began: number,
+    confined: boolean,
+    done: (mayHaveLeft: boolean) => void,
+  ): Child {
+    const claim = claimOn(started.pid, began);
+    const claims = [claim];
+    this.records.add(claim);
+    let wasAlone = false;
+    const exit = started.exit.then((outcome) => {
+      wasAlone = processTable.isLatest?.(started.pid) === true;
+      done(!wasAlone);
+      const lifelong = untilNow(claim, began);
+      claims.push(lifelong);
+      if (!this.closed) this.records.add(lifelong);
+      return outcome;
+    });
+    this.open.add(started);
+    started.stdout.once("close", () => this.open.delete(started));
+    const leftSomething = async () => {
+      if (wasAlone) return false;
+      const recent = processTable.listAfter?.(started.pid, performance.now() - began);
+      // Elsewhere a listing costs a process, which is too much for every command of a lease.
+      if (!recent && !this.lease.oneCall) return groupLives(started.pid);
+      const table = recent ?? (await processTable.list().catch(() => []));
+      // Bubblewrap's own first process takes a moment to go.
+      return membersOf({ claims, mark }, table, process.pid).length > (confined && recent ? 1 : 0);
+    };
+    return {
+      ...started,
+      exit,
+      leftSomething,
+      end: () => endTree({ claims, mark }, askingSignals([started])),
+    };
+  }
+}
+
+/** A shell on a terminal ignores SIGTERM, and ends when its terminal hangs up. */
+function askingSignals(children: Started[]): NodeJS.Signals[] {
+  return children.some((child) => "resize" in child) ? ["SIGTERM", "SIGHUP"] : ["SIGTERM"];
+}

@@ -1,0 +1,72 @@
+import { dirname } from "node:path";
+import { isWithin } from "@tool-host/core";
+
+export type Access = "hidden" | "read" | "write";
+
+/** A real path, and what a sandbox may do there and below, except where a deeper layer says otherwise. */
+export interface Layer {
+  path: string;
+  access: Access;
+  folder: boolean;
+  /** Programs outside replace it in their ordinary course, which is no reason to end a sandbox. */
+  volatile?: boolean;
+  /** The layer that this one lies in. Without one, nothing around it is there at all. */
+  within?: Layer;
+}
+
+export interface Link {
+  path: string;
+  target: string;
+}
+
+/** All that a sandbox sees of this machine's files. */
+export interface View {
+  /** Outermost first. */
+  layers: Layer[];
+  /** The links by which those places are known. */
+  links: Link[];
+  home: string;
+  /** The lease's private temporary folder. */
+  temporary: string;
+  gpu: boolean;
+}
+
+const STRICTNESS: Access[] = ["write", "read", "hidden"];
+
+export function ancestorsOf(path: string): string[] {
+  const parent = dirname(path);
+  return parent === path ? [] : [parent, ...ancestorsOf(parent)];
+}
+
+/** Orders layers, and drops those that change nothing. Of two for one path the stricter holds. */
+export function stack(wanted: readonly Layer[]): Layer[] {
+  const rank = ({ access }: Layer) => STRICTNESS.indexOf(access);
+  const sorted = wanted.toSorted((a, b) => a.path.length - b.path.length || rank(b) - rank(a));
+  const [seen, kept] = [new Set<string>(), new Map<string, Layer>()];
+  for (const layer of sorted) {
+    if (seen.has(layer.path)) continue;
+    seen.add(layer.path);
+    const within = kept.get(ancestorsOf(layer.path).find((path) => kept.has(path)) ?? "");
+    // A writable folder in another keeps its layer, so that it cannot be swapped for a link.
+    if (layer.access === "write" || layer.access !== (within?.access ?? "hidden"))
+      kept.set(layer.path, { ...layer, within });
+  }
+  return [...kept.values()];
+}
+
+export function accessTo(layers: readonly Layer[], path: string): Access {
+  return layers.findLast((layer) => isWithin(layer.path, path))?.access ?? "hidden";
+}
+
+/** A layer that takes something away from the one around it. */
+export const isMask = ({ access, within }: Layer) =>
+  access === "hidden" || (access === "read" && within?.access === "write");
+
+/** The folders in `outer` that lead to another layer, deepest first. Renaming one would carry that layer's files away. */
+export function foldersToPin(layers: readonly Layer[], outer: Layer): string[] {
+  const inner = layers.filter(({ within }) => within === outer);
+  const folders = inner.flatMap(({ path }) => ancestorsOf(path));
+  return [...new Set(folders)]
+    .filter((path) => path.length > outer.path.length)
+    .sort((a, b) => b.length - a.length);
+}

@@ -1,0 +1,166 @@
+import { constants } from "node:fs";
+import { homedir } from "node:os";
+import { join, resolve } from "node:path";
+import {
+  entriesIn,
+  isLive,
+  isWithin,
+  look,
+  mayAccess,
+  type PolicyContext,
+  realPath,
+  splitGlob,
+} from "@tool-host/core";
+import { type Config, expandHome } from "@tool-host/platform";
+import type { Launch } from "../processes/child.ts";
+import { type Access, accessTo, type Layer, stack, type View } from "./layers.ts";
+import { byPolicy, type Guarded, Scanner } from "./scan.ts";
+import { findToolchains, type Search } from "./toolchains.ts";
+import { trace, type Traced } from "./trace.ts";
+
+/** Hidden even where the owner shows or shares a folder above them. */
+const PRIVATE_IN_HOME = [
+  ...[".local/share/keyrings", ".local/share/kwalletd", "Library/Keychains", ".Xauthority"],
+  ...[".config/gcloud", ".config/gh", ".docker/config.json", ".kube/config"],
+];
+const PRIVATE = [
+  ...[
+    "/etc/shadow",
+    "/etc/shadow-",
+    "/etc/gshadow",
+    "/etc/gshadow-",
+    "/etc/ssl/private",
+    "/Library/Keychains",
+  ],
+  ...(process.getuid?.() === 0 ? ["/etc/ssh"] : []),
+  ...["/run/user", "/run/dbus", "/tmp/.X11-unix", `/tmp/tool-host-${process.getuid?.() ?? 0}`],
+];
+
+/** A command of a host that runs as root has no privileges, but still owns the machine's keys and passwords. */
+const systemSettings = new Scanner(realPath("/etc"), (path) => {
+  const stats = look(path);
+  const forOthers = stats?.isDirectory() ? constants.S_IXOTH : constants.S_IROTH;
+  return { hidden: stats !== undefined && (stats.mode & forOthers) === 0, locked: false };
+});
+
+async function onlyForRoot(added: readonly Traced[], root: string): Promise<Guarded[]> {
+  if (process.getuid?.() !== 0) return [];
+  const wanted = [root, ...added.map(({ real }) => real)].filter((path) => isWithin(realPath("/etc"), path));
+  return (await systemSettings.scan()).guarded
+    .filter(({ path }) => !wanted.some((each) => isWithin(each, path)))
+    .map((entry) => ({ ...entry, volatile: true }));
+}
+
+const TOOLCHAINS_KEPT_MS = 5_000;
+let latest: { key: string; until: number; found: Traced[] } | undefined;
+
+function toolchains(search: Search): Traced[] {
+  const key = JSON.stringify([search.env.PATH, search.env.RUSTUP_HOME, search.home, search.writable]);
+  if (latest?.key !== key || performance.now() > latest.until)
+    latest = { key, until: performance.now() + TOOLCHAINS_KEPT_MS, found: findToolchains(search) };
+  return latest.found;
+}
+
+/** The layer that guards an entry. For a link it is on where the link leads, if that is in the workspace. */
+function maskFor({ path, hidden, volatile }: Guarded, root: string): Layer[] {
+  const real = look(path)?.isSymbolicLink() ? trace(path, [])?.real : path;
+  if (real === undefined || (real !== path && (real === root || !isWithin(root, real)))) return [];
+  const stats = look(real);
+  if (!stats) return [];
+  const readable = !hidden && (stats.isFile() || stats.isDirectory()) && mayAccess(real, constants.R_OK);
+  return [{ path: real, access: readable ? "read" : "hidden", folder: stats.isDirectory(), volatile }];
+}
+
+/** What the owner's rules name in so many words, wherever it is, and what their wildcards match outside the workspace. */
+async function guardedByRules(policy: PolicyContext, shown: readonly Layer[]): Promise<Guarded[]> {
+  const { root, rules, now } = policy;
+  const classify = byPolicy(policy, { rulesOnly: true });
+  const found: Guarded[] = [];
+  for (const rule of rules) {
+    if (rule.kind !== "path" || rule.decision === "allow" || !isLive(rule, now)) continue;
+    const start = trace(resolve(root, splitGlob(rule.match).fixed), [])?.real;
+    if (start === undefined) continue;
+    const own = classify(start);
+    if (own.hidden || own.locked) found.push({ path: start, ...own });
+    if (isWithin(root, start)) continue;
+    for (const { path, access } of shown) {
+      const top = isWithin(start, path) ? path : isWithin(path, start) ? start : root;
+      if (top !== root && (rule.access !== "write" || access === "write"))
+        found.push(...(await new Scanner(top, classify).scan()).guarded);
+    }
+  }
+  return found;
+}
+
+export interface Sources {
+  launch: Launch;
+  policy: PolicyContext;
+  config: Config;
+  /** The operating system's own programs, libraries and settings. */
+  system: readonly string[];
+  temporary: string;
+  /** What was found in the workspace. */
+  guarded: readonly Guarded[];
+}
+
+export async function composeView(sources: Sources): Promise<View> {
+  const { launch, policy, config, temporary } = sources;
+  const { root, stateFolder } = policy;
+  const home = realPath(homedir());
+  const follow = (paths: readonly string[], writable: string[]) =>
+    paths.flatMap((path) => trace(expandHome(path), writable) ?? []);
+  const writable = [root, ...follow(config.get("sandbox.write"), [root]).map(({ real }) => real)];
+  const system = follow(sources.system, []);
+  const search = { env: launch.env, home, system: system.map(({ real }) => real), writable };
+
+  const layersOf = (access: Access, places: Traced[]) =>
+    places.map(({ real, folder }): Layer => ({ path: real, access, folder }));
+  const outsideState = (places: Traced[]) => places.filter(({ real }) => !isWithin(stateFolder, real));
+  const reading = outsideState([
+    ...toolchains(search),
+    ...follow([process.execPath, ...config.get("sandbox.read")], writable),
+  ]).filter(({ real }) => !writable.includes(real));
+  const writing = outsideState(follow(config.get("sandbox.write"), writable));
+  const changing = launch.readOnly ? "read" : "write";
+  const shown = stack([
+    ...layersOf("read", [...system, ...reading]),
+    ...layersOf(changing, [...writing, ...follow([root], [])]),
+  ]);
+
+  const homeIsShown =
+    [...reading, ...writing].some(({ real }) => isWithin(real, home)) || isWithin(root, home);
+  // Added folders and toolchains can be vast, so only their own entries, and the home folder's, are judged by name.
+  const classify = byPolicy(policy);
+  const added = [...reading, ...writing].filter(
+    ({ real }) => !search.system.some((each) => isWithin(each, real)),
+  );
+  const entries = [...added.map(({ real }) => real), ...(homeIsShown ? [home] : [])]
+    .flatMap((folder) => entriesIn(folder).map(({ name }) => join(folder, name)))
+    .filter((path) => !isWithin(root, path))
+    .map((path) => {
+      const { hidden, locked, committable = false } = classify(path);
+      return { path, hidden, locked: locked || committable };
+    });
+  const others = [
+    ...(await guardedByRules(policy, shown)),
+    ...(await onlyForRoot([...reading, ...writing], root)),
+  ];
+  const masks = [...sources.guarded, ...entries, ...others]
+    .filter(({ path, hidden, locked }) => hidden || (locked && accessTo(shown, path) === "write"))
+    .flatMap((guarded) => maskFor(guarded, root));
+
+  const secrets = [stateFolder, ...PRIVATE, ...PRIVATE_IN_HOME.map((name) => join(home, name))];
+  const hidden = follow(homeIsShown || home === "/" ? secrets : [home, ...secrets], []).filter(
+    ({ real }) => !search.system.includes(real) && mayAccess(real, constants.R_OK),
+  );
+  const layers = stack([
+    ...layersOf("read", [...system, ...reading, ...follow(launch.readable ?? [], [])]),
+    ...shown,
+    ...masks,
+    ...layersOf("hidden", hidden),
+  ]);
+  const links = [...system, ...reading, ...writing, ...follow([homedir()], writable)].flatMap(
+    (each) => each.links,
+  );
+  return { layers, links, home, temporary, gpu: config.get("sandbox.gpu") };
+}

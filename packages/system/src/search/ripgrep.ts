@@ -1,0 +1,105 @@
+import { spawn } from "node:child_process";
+import { pipeline } from "node:stream/promises";
+import { deferred, messageOf, onAbort, throwIfAborted, ToolHostError } from "@tool-host/protocol";
+import { causeIn } from "../processes/complaint.ts";
+import { type Passed, RipgrepLog } from "./ripgrep-log.ts";
+import { repositoryOf } from "./tracked.ts";
+
+export const SEARCH_SECONDS = 30;
+
+export interface RipgrepOptions {
+  cwd: string;
+  signal: AbortSignal;
+  /** If it throws, so does the run. */
+  stdin?: AsyncIterable<string | Buffer>;
+  /** Told of each path that ripgrep does not search, whatever policy says of it. */
+  onPassed?: (why: Passed, path: string) => void;
+}
+
+/** The arguments that make ripgrep walk `folder`, its working folder. */
+export function walking(folder: string): string[] {
+  // In a repository this flag would let ignore files from above it count, such as a home folder's `*`.
+  const ignoring = repositoryOf(folder) ? [] : ["--no-require-git"];
+  return ["--hidden", "--glob=!.git", "--glob=!.tool-host-*.tmp", ...ignoring, "--", "."];
+}
+
+const ALWAYS = ["--no-config", "--debug", "--no-ignore-messages", "--null", "--color=never"];
+
+function failure(what: string, cause: string): ToolHostError {
+  return new ToolHostError(
+    "FileIoError",
+    `The search failed: ripgrep ${what}${cause && ` (${cause})`}. Search with a command instead. ` +
+      "`tool-host doctor` on that machine checks the installation.",
+  );
+}
+
+const notStarted = (error: unknown) => failure("could not be started", causeIn(messageOf(error)));
+
+/** ripgrep's output. It is ended when the caller stops reading. */
+export async function* ripgrep(
+  args: string[],
+  { cwd, signal, stdin, onPassed }: RipgrepOptions,
+): AsyncGenerator<Buffer> {
+  const child = await import("@vscode/ripgrep")
+    .then(({ rgPath }) => spawn(rgPath, [...ALWAYS, ...args], { cwd, windowsHide: true }))
+    .catch((error: unknown) => Promise.reject(notStarted(error)));
+  const ended = deferred<number | NodeJS.Signals | null>();
+  child.once("error", (error) => ended.reject(notStarted(error)));
+  child.once("close", (status, killedBy) => ended.resolve(status ?? killedBy));
+  const log = new RipgrepLog(onPassed);
+  child.stderr.setEncoding("utf8").on("data", (text: string) => log.push(text));
+  const forget = onAbort(signal, () => child.kill("SIGKILL"));
+  let starved: { error: unknown } | undefined;
+  async function* input() {
+    try {
+      yield* stdin ?? [];
+    } catch (error) {
+      starved = { error };
+    }
+  }
+  // A broken pipe only means that ripgrep is over, and its status tells why.
+  void pipeline(input(), child.stdin).catch(() => undefined);
+  try {
+    yield* child.stdout as AsyncIterable<Buffer>;
+    const status = await ended.promise;
+    throwIfAborted(signal);
+    requireSuccess(status, log);
+    if (starved) throw starved.error;
+  } finally {
+    forget();
+    child.kill("SIGKILL");
+  }
+}
+
+/** 0 and 1 tell whether anything matched. 2 is also the status after a file that could not be read. */
+function requireSuccess(status: number | NodeJS.Signals | null, log: RipgrepLog): void {
+  const crashed = status !== 0 && status !== 1 && status !== 2;
+  log.end(crashed);
+  const { complaint, started } = log;
+  if (started && !crashed && (status !== 2 || !/^rg: /m.test(complaint))) return;
+  if (started && status === 2 && /regex|pattern/.test(complaint)) throw badPattern(complaint);
+  const how = typeof status === "number" ? `ended with status ${status}` : `was ended by ${status}`;
+  throw failure(started ? how : `did not start, and ${how}`, causeIn(complaint));
+}
+
+function badPattern(complaint: string): ToolHostError {
+  const cause = /^error: (.*)/m.exec(complaint)?.[1] ?? /^rg: (.*)/m.exec(complaint)?.[1] ?? "";
+  return new ToolHostError(
+    "InvalidInput",
+    `The pattern is not a valid regular expression (${cause}). It matches within one line; ` +
+      "put a backslash before ( ) [ ] { } . * + ? | to mean the character itself.",
+  );
+}
+
+/** The paths that ripgrep lists, relative to its working folder. */
+export async function* listedPaths(args: string[], options: RipgrepOptions): AsyncGenerator<string[]> {
+  let rest = Buffer.alloc(0);
+  for await (const chunk of ripgrep(args, options)) {
+    const bytes = Buffer.concat([rest, chunk]);
+    const end = bytes.lastIndexOf(0);
+    rest = bytes.subarray(end + 1);
+    if (end >= 0) yield bytes.toString("utf8", 0, end).split("\0");
+  }
+}
+
+export const OUT_OF_TIME = `The search was stopped after ${SEARCH_SECONDS} s. Name a smaller folder in \`path\`.`;

@@ -1,0 +1,78 @@
+import { type PathLike, readlinkSync, type Stats } from "node:fs";
+import { look } from "@tool-host/core";
+import * as z from "zod";
+import { readAttributes } from "../disk/extended-attributes.ts";
+
+/** Why a snapshot does not hold an entry. It still says that the entry was there, so no restore takes it for new. */
+export const OMISSIONS = ["excluded", "special", "large", "unreadable", "mount", "deep"] as const;
+export type Omission = (typeof OMISSIONS)[number];
+
+/** The mode of a folder that a tool has made, and may not have finished with. */
+export const ANY_MODE = -1;
+
+/** What was at a path at one moment. Times are in microseconds. */
+export const Version = z.object({
+  kind: z.enum(["file", "folder", "link", ...OMISSIONS]),
+  mode: z.int(),
+  uid: z.int(),
+  gid: z.int(),
+  size: z.number(),
+  mtime: z.number(),
+  /** These two stay with a file when it is moved. Either is 0 if it is not known, and `born` also if it has other names. */
+  inode: z.number(),
+  born: z.number(),
+  attributes: z.record(z.string(), z.string()).optional(),
+  /** A file's content, where that is known. */
+  sha256: z.string().optional(),
+  /** The file in a journal's folder that has the content. */
+  kept: z
+    .string()
+    .regex(/^[0-9a-f-]+$/)
+    .optional(),
+  /** Where a link leads, in bytes. */
+  target: z.string().optional(),
+});
+export type Version = z.infer<typeof Version>;
+
+/** One character for each byte, since a name on a disk need not be UTF-8. */
+export const bytesOf = (text: string) => Buffer.from(text).toString("latin1");
+
+export const micros = (ms: number) => Math.round(ms * 1000);
+
+/** Tells a file from any other, under whatever name, until it is written to. */
+export const fileIdentity = ({ inode, size, mtime }: Pick<Version, "inode" | "size" | "mtime">) =>
+  `${inode} ${size} ${mtime}`;
+
+/** What stays with a folder when it is renamed. A disk's number may differ after a restart, so it is the last resort. */
+export function folderIdentity(path: string): string | undefined {
+  const stats = look(path);
+  return stats?.isDirectory() ? `${stats.ino} ${micros(stats.birthtimeMs) || stats.dev}` : undefined;
+}
+
+export const birthOf = ({ nlink, birthtimeMs }: Stats) =>
+  nlink === 1 ? Math.max(0, micros(birthtimeMs)) : 0;
+
+/** Describes the entry at `at`, without its content. With `isPlain`, nor with its attributes. */
+export function versionOf(at: PathLike, stats: Stats, { isPlain = false } = {}): Version {
+  const { uid, gid, size, ino: inode } = stats;
+  const kind = stats.isFile()
+    ? "file"
+    : stats.isDirectory()
+      ? "folder"
+      : stats.isSymbolicLink()
+        ? "link"
+        : "special";
+  const version: Version = {
+    kind,
+    mode: stats.mode & 0o7777,
+    uid,
+    gid,
+    size,
+    mtime: micros(stats.mtimeMs),
+    inode,
+    born: birthOf(stats),
+  };
+  if (kind === "link") version.target = readlinkSync(at, "latin1");
+  else if (kind !== "special" && !isPlain) version.attributes = readAttributes(at);
+  return version;
+}

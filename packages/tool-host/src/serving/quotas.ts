@@ -1,0 +1,134 @@
+import { getHeapStatistics } from "node:v8";
+import type { Tool } from "@tool-host/core";
+import { Allowance, type FrameLimits } from "@tool-host/protocol";
+import { AuditRateLimiter } from "../audit/rate-limiter.ts";
+import type { HostState } from "../state/host-state.ts";
+import { Semaphore } from "./semaphore.ts";
+
+const MIB = 1024 * 1024;
+
+/** A stream for each lease and call, and room to spare. */
+export const MAX_STREAMS = 2048;
+const MAX_CALLS = 1024;
+const MAX_PIPES = 64;
+const MAX_UPLOADS = 4;
+const MAX_TERMINALS = 128;
+const MAX_ARRIVING_MIB = 256;
+const MAX_OUTCOMES_MIB = 256;
+const MAX_SPILL_MIB = 1024;
+/** No tool takes a tenth as many values, and each one that is wrong costs zod an object. */
+const REQUEST_JSON = { depth: 64, values: 100_000 };
+/** The least holds the largest WriteFile, at two bytes a character. */
+const [LEAST_MEMORY_MIB, MOST_MEMORY_MIB] = [72, 512];
+/** What a pairing gets however much the others hold. */
+const ASSURED_MEMORY_MIB = 4;
+
+/** What the agent of one pairing may make the host hold, over all of its channels and leases. */
+export class PairingQuota {
+  readonly streams = new Allowance(
+    MAX_STREAMS,
+    `An agent may have ${MAX_STREAMS} streams open to one host. Let some calls finish.`,
+  );
+  readonly calls = new Allowance(
+    MAX_CALLS,
+    `An agent may have ${MAX_CALLS} calls open on one host. Let some finish, and call again.`,
+  );
+  readonly pipes = new Allowance(
+    MAX_PIPES,
+    `An agent may have ${MAX_PIPES} transfers, forwards and streamed commands open on one host. End one first.`,
+  );
+  readonly uploads = new Allowance(
+    MAX_UPLOADS,
+    `An agent may send a host ${MAX_UPLOADS} plugins at once. Call again when those have arrived.`,
+  );
+  readonly terminals = new Allowance(
+    MAX_TERMINALS,
+    `An agent may run ${MAX_TERMINALS} commands on one host, over all of its leases. Wait for one, or end one.`,
+  );
+  readonly spill = new Allowance(
+    MAX_SPILL_MIB * MIB,
+    `an agent's output files are limited to ${MAX_SPILL_MIB} MiB in all`,
+  );
+  /** Outcomes that are kept until they are settled, and messages that wait to be read, are each counted. */
+  readonly outcomes = unreadAllowance();
+  readonly unread = unreadAllowance();
+  /** Heap: the arguments of open calls, the output of terminals, and what pipes keep track of. */
+  readonly memory: Allowance;
+  /** The arguments of waiting questions, which each screen that shows them copies several times. */
+  readonly questions: Allowance;
+  readonly frames: FrameLimits;
+
+  private readonly semaphore = { read: new Semaphore(16), write: new Semaphore(8), edit: new Semaphore(1) };
+
+  constructor(
+    readonly audit: AuditRateLimiter,
+    memoryMib: number,
+    hostMemory: Allowance,
+  ) {
+    this.memory = new Allowance(
+      memoryMib * MIB,
+      `The open calls and terminals of one agent may take ${memoryMib} MiB of this host's memory. Let some finish, or work in smaller parts.`,
+      hostMemory,
+      ASSURED_MEMORY_MIB * MIB,
+    );
+    const questionsMib = Math.floor(memoryMib / 7);
+    this.questions = new Allowance(
+      questionsMib * MIB,
+      `The calls of one agent that wait for approval may hold ${questionsMib} MiB on this host. Wait for those, or use a transfer.`,
+    );
+    const arriving = new Allowance(
+      MAX_ARRIVING_MIB * MIB,
+      `An agent may be sending a host ${MAX_ARRIVING_MIB} MiB of calls at once. Call again when those have arrived.`,
+    );
+    this.frames = { json: REQUEST_JSON, arriving, memory: this.memory, unread: this.unread };
+  }
+
+  /** Throws if no more work may begin. What has begun is never cut short for this. */
+  requireRoom(): void {
+    this.outcomes.requireRoom();
+    this.unread.requireRoom();
+    this.audit.requireRoom();
+  }
+
+  /** A file tool's memory depends on the file and not on the call, so few run at once. An edit holds its whole file. */
+  semaphoreFor({ name, group }: Tool): Semaphore | undefined {
+    if (name === "EditFile") return this.semaphore.edit;
+    return group === "read" || group === "write" ? this.semaphore[group] : undefined;
+  }
+}
+
+const unreadAllowance = () =>
+  new Allowance(
+    MAX_OUTCOMES_MIB * MIB,
+    `${MAX_OUTCOMES_MIB} MiB of results wait for this agent to take them, so this did not run. Call again when they have arrived.`,
+  );
+
+/** Each pairing's share. One may take a quarter of the heap and all of them half, so no one can crowd out another. */
+export class PairingQuotas {
+  private readonly quotas = new Map<string, PairingQuota>();
+  private readonly memoryMib: number;
+  private readonly memory: Allowance;
+
+  constructor(private readonly state: HostState) {
+    const heapMib = getHeapStatistics().heap_size_limit / MIB;
+    this.memoryMib = Math.min(MOST_MEMORY_MIB, Math.max(LEAST_MEMORY_MIB, Math.floor(heapMib / 4)));
+    this.memory = new Allowance(
+      Math.max(2 * this.memoryMib, heapMib / 2) * MIB,
+      "Other agents' calls have filled this host's memory. Call again later, or work in smaller parts.",
+    );
+  }
+
+  of(pairingId: string, agent: string): PairingQuota {
+    let quota = this.quotas.get(pairingId);
+    if (!quota) {
+      quota = new PairingQuota(new AuditRateLimiter(this.state.audit, agent), this.memoryMib, this.memory);
+      this.quotas.set(pairingId, quota);
+    }
+    return quota;
+  }
+
+  /** Records what the rations have left out, if that is due, or in any case `atOnce`. */
+  async report(atOnce = false): Promise<void> {
+    await Promise.all([...this.quotas.values()].map(({ audit }) => audit.report(atOnce)));
+  }
+}

@@ -1,3 +1,0 @@
-export { checkLanguages } from "./languages.ts";
-export { checkPrograms, withTrialScope } from "./programs.ts";
-export { roomOn } from "./room.ts";

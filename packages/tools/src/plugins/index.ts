@@ -1,8 +1,0 @@
-export { concealer } from "./concealer.ts";
-export * from "./manifest.ts";
-export { requireOwnBuild } from "./native.ts";
-export * from "./pack.ts";
-export * from "./plugin-tool.ts";
-export * from "./running-plugins.ts";
-export * from "./store.ts";
-export { type Bundle, tooLarge } from "./unpack.ts";

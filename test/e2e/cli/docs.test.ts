@@ -1,0 +1,110 @@
+import { execFile } from "node:child_process";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { promisify } from "node:util";
+import { expect, test } from "vitest";
+import { createProgram } from "../../../packages/cli/src/program.ts";
+import { Machine } from "../../rig/machine.ts";
+import { pair } from "../../rig/pair.ts";
+import { scratch } from "../../rig/scratch.ts";
+
+const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
+const PAGES = readdirSync(join(ROOT, "docs"))
+  .filter((name) => name.endsWith(".md"))
+  .map((name) => `docs/${name}`);
+
+const read = (path) => readFileSync(join(ROOT, path), "utf8");
+const captures = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
+
+const [remoteExample, customExample, hookExample] = captures(read("docs/library.md"), /```js\n(.*?)```/gs);
+
+/** Runs an example as a program of its own, in a project that depends on this package. */
+async function runExample(code, { env }) {
+  const dir = scratch({ "example.mjs": code });
+  mkdirSync(join(dir, "node_modules"));
+  symlinkSync(ROOT, join(dir, "node_modules/tool-host"));
+  return (await promisify(execFile)(process.execPath, ["example.mjs"], { cwd: dir, env })).stdout.trim();
+}
+
+test("library.md's example works on a paired machine", async () => {
+  const { agent, dir, answer } = await pair();
+  const running = runExample(remoteExample.replace('"workstation"', '"box"'), agent);
+  const [printed, asked] = await Promise.all([running, answer(true)]);
+  expect([printed, asked.tool]).toEqual(["Hello from afar", "Exec"]);
+  expect(readFileSync(join(dir, "hello.txt"), "utf8")).toBe("Hello from afar\n");
+});
+
+test("library.md's own tool works", async () => {
+  expect(await runExample(customExample, new Machine())).toBe("3 words");
+});
+
+test("library.md's hook blocks", async () => {
+  expect(await runExample(hookExample, new Machine())).toMatch(/^The hook no-push .* Open a pull request\.$/);
+});
+
+function helpOf(command) {
+  let help = "";
+  command.configureOutput({ writeOut: (text) => (help += text) }).outputHelp();
+  return help;
+}
+
+/** The help of a command, and of every command that it lists. */
+function helpsFrom(command, words = []) {
+  const below = command.commands.filter((each) =>
+    command.createHelp().visibleCommands(command).includes(each),
+  );
+  return [
+    { name: words.join(" "), help: helpOf(command), isLeaf: below.length === 0 },
+    ...below.flatMap((each) => helpsFrom(each, [...words, each.name()])),
+  ];
+}
+
+test("cli.md has the program's commands and flags, and each help has an example", async () => {
+  const helps = helpsFrom(createProgram());
+  expect(await new Machine().ok("hub", "enroll", "--help")).toContain("Example:\n  tool-host hub enroll");
+  const flagsIn = (texts, pattern) => texts.flatMap((text) => captures(text, pattern)).sort();
+  const usages = captures(read("docs/cli.md").split("\n## Settings")[0], /^\| `([a-z][^`]*)`/gm);
+  const nameOf = (usage) => /^[a-z-]+( [a-z][a-z-]*)*/.exec(usage)[0];
+  expect(helps.map(({ name }) => name)).toEqual(expect.arrayContaining(usages.map(nameOf)));
+
+  for (const { name, help, isLeaf } of helps) {
+    expect.soft(help, name).toMatch(new RegExp(`\nExamples?:\n  tool-host ${name}`));
+    const own = usages.filter((usage) => nameOf(usage) === name);
+    if (isLeaf) expect.soft(own, name).toHaveLength(1);
+    const flags = flagsIn([help], /^ {2}(?:-\w, )?(--(?!(?:help|version|json)\b)[\w-]+)/gm);
+    expect.soft(flagsIn(own, /(--[\w-]+)/g), name).toEqual(flags);
+  }
+});
+
+test("cli.md has every setting with its default, and every variable of the program's own", async () => {
+  const page = read("docs/cli.md");
+  for (const { key, value } of (await new Machine().json("config", "list")).settings)
+    expect.soft(page.replaceAll("`", "")).toContain(`| ${key} | ${String(value) || "empty"} |`);
+  const bundle = readdirSync(join(ROOT, "dist")).flatMap((name) =>
+    name.endsWith("js") ? read(`dist/${name}`) : [],
+  );
+  const variables = new Set(captures(bundle.join(), /env\.(TOOL_HOST_[A-Z_]+)/g));
+  expect(variables).toContain("TOOL_HOST_HOME");
+  for (const name of variables) expect.soft(page).toContain(`| \`${name}\` |`);
+});
+
+test("the README lists every page, and every link leads somewhere", () => {
+  const anchorsOf = (path) =>
+    captures(read(path), /^#+ (.*)/gm).map((title) =>
+      title
+        .toLowerCase()
+        .replace(/[^\w -]/g, "")
+        .replaceAll(" ", "-"),
+    );
+  for (const page of PAGES) expect.soft(read("README.md")).toContain(`](${page})`);
+  for (const page of ["README.md", ...PAGES]) {
+    for (const link of captures(read(page), /\]\((?!https?:)([^)\s]+)\)/g)) {
+      const [file, anchor] = link.split("#");
+      const path = file === "" ? page : join(dirname(page), file);
+      const leads =
+        existsSync(join(ROOT, path)) && (anchor === undefined || anchorsOf(path).includes(anchor));
+      expect.soft(leads, `${page}: ${link}`).toBe(true);
+    }
+  }
+});

@@ -1,0 +1,96 @@
+import { existsSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { accessibilityFaults, openPage } from "../../rig/browser.ts";
+import { button, startInviter, startSatellite } from "../../rig/satellite.ts";
+import { readTree, scratch, writeFiles } from "../../rig/scratch.ts";
+
+/** A satellite that shares a folder in full mode, with its window open on Changes. */
+async function sharing(context, files) {
+  const [satellite, inviter, page] = await Promise.all([
+    startSatellite(),
+    startInviter(),
+    openPage(context, { viewport: { width: 820, height: 760 }, reducedMotion: "reduce" }),
+  ]);
+  const dir = join(scratch(), "shared");
+  writeFiles(dir, files);
+  await satellite.ask("examine", { link: inviter.link });
+  await satellite.ask("allow", {
+    id: (await satellite.view()).invitation.id,
+    folder: { raw: dir },
+    mode: "full",
+  });
+  await expect.poll(async () => (await satellite.view()).pairings[0]?.online).toBe(true);
+  const talk = await inviter.connect();
+  await page.goto(satellite.url);
+  await button(page, "Changes").click();
+  const dialog = page.getByRole("dialog");
+  async function confirm(verb, due) {
+    await dialog.getByText(`${due} will be taken back`).waitFor();
+    await button(dialog, verb).click();
+  }
+  const write = (path) => talk.call("WriteFile", { path, content: "agent" });
+  return { dir, talk, write, page, dialog, confirm, closed: () => dialog.waitFor({ state: "detached" }) };
+}
+
+test("the window undoes what it showed, and its reversal leaves what the owner has saved since", async (context) => {
+  const { dir, write, page, dialog, confirm, closed } = await sharing(context, { a: "1", b: "1", c: "1" });
+  await Promise.all([write("a"), write("b")]);
+  await button(page, "Undo").click();
+  await dialog.getByText("2 changes will be taken back").waitFor();
+  writeFiles(dir, { mine: "mine" });
+  await write("c");
+  await confirm("Undo", "2 changes");
+  await expect
+    .poll(() => page.getByText(/Look at the new list|Took back/).textContent())
+    .toContain("new list");
+  expect(readTree(dir)).toEqual({ a: "agent", b: "agent", c: "agent", mine: "mine" });
+  await confirm("Undo", "3 changes");
+  await closed();
+  expect(readTree(dir)).toEqual({ a: "1", b: "1", c: "1", mine: "mine" });
+
+  writeFiles(dir, { "thesis.txt": "mine" });
+  await button(page, "Reverse the undo").click();
+  await confirm("Reverse the undo", "3 changes");
+  await closed();
+  expect(readTree(dir)).toEqual({ a: "agent", b: "agent", c: "agent", mine: "mine", "thesis.txt": "mine" });
+});
+
+test("undoing one file that the owner has edited since can be reversed", async (context) => {
+  const { dir, write, page, confirm, closed } = await sharing(context, { a: "1" });
+  await write("a");
+  await page.getByText("Show the changes").click();
+  await page.locator("summary", { hasText: /Changeda$/ }).click();
+  writeFiles(dir, { a: "mine" });
+  await button(page, "Undo this file: a").click();
+  await confirm("Undo", "1 change");
+  await closed();
+  expect(readTree(dir)).toEqual({ a: "1" });
+  await expect.poll(() => button(page, "Reverse the undo").count()).toBe(1);
+  await button(page, "Reverse the undo").click();
+  await confirm("Reverse the undo", "1 change");
+  await closed();
+  expect(readTree(dir)).toEqual({ a: "mine" });
+});
+
+test("a command's changes can be unticked, unsure ones picked, and a missing folder is named", async (context) => {
+  const { dir, talk, write, page, dialog, confirm, closed } = await sharing(context, { tool: "1" });
+  await write("tool");
+  await talk.call("Exec", { command: "touch built kept" });
+  await talk.call("Exec", { command: "touch server.log; sleep 600", runInBackground: true, yieldTimeMs: 0 });
+  await expect.poll(() => existsSync(join(dir, "server.log"))).toBe(true);
+  writeFiles(dir, { "mine.txt": "mine" });
+  await button(page, "Undo").click();
+  await dialog.getByText("3 changes will be taken back").waitFor();
+  if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, "undo.png") });
+  expect(await accessibilityFaults(page)).toEqual([]);
+  await dialog.getByRole("checkbox", { name: /kept/ }).uncheck();
+  await dialog.getByText("2 changes will be taken back").waitFor();
+  await dialog.getByRole("checkbox", { name: /server\.log/ }).check();
+  await confirm("Undo", "3 changes");
+  await closed();
+  expect(readTree(dir)).toEqual({ tool: "1", kept: "", "mine.txt": "mine" });
+
+  renameSync(dir, `${dir}-moved`);
+  await page.getByText("This folder is missing").waitFor();
+});

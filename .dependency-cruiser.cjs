@@ -1,36 +1,48 @@
-/** The packages that each package may import. */
-const layers = {
-  protocol: [],
-  platform: ["protocol"],
-  tools: ["protocol", "platform"],
-  hub: ["protocol", "platform"],
-  "tool-host": ["protocol", "platform", "tools"],
-  agent: ["protocol", "platform", "tools"],
-  "satellite-tray": ["protocol", "platform", "tool-host"],
-  cli: ["protocol", "platform", "tools", "hub", "tool-host", "agent", "satellite-tray"],
-};
+/** From the bottom up. A package may import those of the rows above its own. */
+const rows = [
+  ["protocol"],
+  ["platform"],
+  ["core"],
+  ["system"],
+  ["capabilities", "snapshots"],
+  ["tool-host", "agent", "hub"],
+  ["satellite-tray", "admin"],
+  ["cli"],
+];
+
+const allowed = Object.fromEntries(
+  rows.flatMap((row, index) => row.map((name) => [name, rows.slice(0, index).flat()])),
+);
+allowed.hub = ["protocol", "platform"];
+
+const CAPABILITY = "^packages/capabilities/src/[^/]+/";
+const rule = (name, from, to) => ({ name, severity: "error", from, to });
 
 module.exports = {
   forbidden: [
-    ...Object.entries(layers).map(([name, allowed]) => ({
-      name: `layer-${name}`,
-      severity: "error",
-      from: { path: `^packages/${name}/` },
-      to: { path: "^packages/", pathNot: `^packages/(${[name, ...allowed].join("|")})/` },
-    })),
-    {
-      name: "through-the-entry",
-      severity: "error",
-      from: { path: "^packages/([^/]+)/" },
-      to: { path: "^packages/", pathNot: ["^packages/$1/", "^packages/[^/]+/src/index\\.ts$"] },
-    },
-    { name: "unresolved", severity: "error", from: {}, to: { couldNotResolve: true } },
-    {
-      name: "no-cycles",
-      severity: "error",
-      from: {},
-      to: { circular: true, viaOnly: { dependencyTypesNot: ["type-only"] } },
-    },
+    ...Object.entries(allowed).map(([name, others]) =>
+      rule(
+        `layer-${name}`,
+        { path: `^packages/${name}/` },
+        { path: "^packages/", pathNot: `^packages/(${[name, ...others].join("|")})/` },
+      ),
+    ),
+    rule(
+      "through-the-entry",
+      { path: "^packages/([^/]+)/" },
+      {
+        path: "^packages/",
+        pathNot: ["^packages/$1/", "^packages/[^/]+/src/index\\.ts$", `${CAPABILITY}index\\.ts$`],
+      },
+    ),
+    rule("only-the-list", { path: "^packages/(tool-host|agent|satellite-tray)/" }, { path: CAPABILITY }),
+    rule(
+      "capabilities-stand-alone",
+      { path: "^packages/capabilities/src/([^/]+)/", pathNot: "\\.test\\.ts$" },
+      { path: "^packages/capabilities/src/", pathNot: "^packages/capabilities/src/$1/" },
+    ),
+    rule("unresolved", {}, { couldNotResolve: true }),
+    rule("no-cycles", {}, { circular: true }),
   ],
   options: {
     doNotFollow: { path: "node_modules" },

@@ -1,8 +1,8 @@
-import { builtinTools } from "@tool-host/capabilities";
+import { builtinTools, effectKinds } from "@tool-host/capabilities";
 import { LeaseContext, Registry, runCall } from "@tool-host/core";
 import { Config } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
-import { sandboxSupport } from "@tool-host/system";
+import { loadMakeWay, sandboxSupport } from "@tool-host/system";
 import { afterTest, scratch } from "./scratch.ts";
 
 const decline = () => {
@@ -24,12 +24,15 @@ export function guarded(files, { rules = [], answer = decline, mode = "workspace
       mode,
       sandbox: mode === "sandbox" ? sandboxSupport(lease.config) : undefined,
       rules: [...rules],
+      effectKinds,
       now: 0,
       root,
       stateFolder,
       spillFolder: lease.spillFolder,
     }),
     ask: async (question) => (questions.push(question), answer(root), "owner"),
+    afterApproval: async (effects, policy) =>
+      policy.sandbox && (await loadMakeWay()).makeWayFor(effects, policy),
   };
   const rest = { lease, authorizer, signal: new AbortController().signal, progress() {} };
   const call = async (name, input) =>

@@ -1,7 +1,7 @@
 import { BaseSequencer } from "vitest/node";
 
 /** These take long for their size. Started last, one of them would run on alone. */
-const LONG = /(install|package|chaos|transfers-kill|satellite-screens)\.test\.ts$/;
+const LONG = /(install|package|chaos|transfer\/kill|window\/screens)\.test\.ts$/;
 
 export class LongFirst extends BaseSequencer {
   async sort(files) {

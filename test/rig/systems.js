@@ -6,18 +6,19 @@ const NEEDS = [
     what: "Linux",
     systems: ["linux"],
     files:
-      /^test\/(sandbox(-view)?|package|jobs|namespaces|defaults\/hub-listening|limits-hub|shared-hub|transfers-edges|pins\/json)\.test/,
+      /^test\/(e2e\/(sandbox\/(sandbox|view)|jobs\/jobs|hub\/(namespaces|hub-listening|shared-hub)|transfer\/edges)|packaging\/package|security\/limits-hub|compat\/json)\.test/,
   },
   {
     // The rig's machines have bash as their shell, and are stopped with signals.
     what: "a POSIX shell and signals",
     systems: ["linux", "darwin"],
-    files: /^test\/(?!pins\/protocol)/,
+    files: /^test\/(?!compat\/protocol)/,
   },
   {
     what: "POSIX paths, modes and links",
     systems: ["linux", "darwin"],
-    files: /^packages\/(tools\/src\/(policy|sandbox|plugins|processes|files\/disk)|tool-host\/src\/owner)\//,
+    files:
+      /^packages\/((core|system|capabilities)\/src\/(policy|sandbox|plugins|processes|disk)|tool-host\/src\/owner)\//,
   },
 ];
 

@@ -1,7 +1,8 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
-import { pluginQuestion, RunningPlugins } from "@tool-host/capabilities/plugins";
+import { effectKinds } from "@tool-host/capabilities";
+import { pluginEffect, pluginQuestion, RunningPlugins } from "@tool-host/capabilities/plugins";
 import {
   ApprovalQueue,
   type Authorizer,
@@ -13,7 +14,7 @@ import {
 } from "@tool-host/core";
 import { expandHome } from "@tool-host/platform";
 import { farEndOf, type Outcome, type Pipe, toFailure, ToolHostError } from "@tool-host/protocol";
-import { JobStore, type Journal, LocalVisits, sweepLeases } from "@tool-host/system";
+import { JobStore, type Journal, JournalRecorder, LocalVisits, sweepLeases } from "@tool-host/system";
 import type { AgentState } from "./machines/agent-state.ts";
 import type { Place, RoutedCall } from "./routed-call.ts";
 import { skillFileTest } from "./skills/sources.ts";
@@ -63,12 +64,19 @@ export class LocalPlace implements Place {
     { workspace, allowLocalCommands, oneCall, typed, keyId, isPluginFile }: LocalOptions,
   ) {
     const [root, leasesFolder] = [chooseRoot(typed ? (workspace ?? ".") : workspace), state.leasesFolder];
-    const store = new JobStore(state.home, state.folder, state.notify);
-    const jobs = { store, holder: "local", keyId, agent: "local", workspace: basename(root ?? "") };
+    const services = [new JobStore(state.home, state.folder, state.notify)];
+    const holder = { holder: "local", keyId, agent: "local", workspace: basename(root ?? "") };
     this.lease =
       root === undefined
         ? undefined
-        : new LeaseContext({ workspace: root, leasesFolder, config: state.config, oneCall, jobs });
+        : new LeaseContext({
+            workspace: root,
+            leasesFolder,
+            config: state.config,
+            oneCall,
+            holder,
+            services,
+          });
     const allowed = allowLocalCommands ? ["exec", "lsp"] : [];
     this.rules = allowed.map((match) => ({ kind: "group", match, decision: "allow" }));
     this.allowLocalCommands = allowLocalCommands;
@@ -118,7 +126,8 @@ export class LocalPlace implements Place {
   private authorizer({ root, spillFolder }: LeaseContext, call: RoutedCall): Authorizer {
     let journal: Journal | undefined;
     const authorizer: Authorizer = {
-      journal: () => (journal ??= this.visits.journalFor(root)),
+      recorder: (recording) =>
+        new JournalRecorder(recording, () => (journal ??= this.visits.journalFor(root))),
       policy: () => ({
         mode: this.mode,
         rules: this.rules,
@@ -129,9 +138,15 @@ export class LocalPlace implements Place {
         isSkillFile: skillFileTest(this.state),
         isPluginFile: this.isPluginFile,
         // A model that can edit a plugin's files could otherwise run any command through it.
-        approvesPlugin: (fingerprint) => this.allowLocalCommands || this.admitted.has(fingerprint),
+        admits: (effect) =>
+          pluginEffect.is(effect) &&
+          (this.allowLocalCommands || this.admitted.has(effect.bundle.fingerprint)),
+        effectKinds,
       }),
-      admit: async (bundle, signal) => {
+      admit: async (effect, signal) => {
+        if (!pluginEffect.is(effect))
+          throw new ToolHostError("PolicyDenied", `Nobody here can approve ${effect.kind}.`);
+        const { bundle } = effect;
         const tools = bundle.manifest.tools.map(({ name }) => name);
         const by = await authorizer.ask(
           pluginQuestion(bundle, tools, "it has changed since tool-host plugin add"),

@@ -1,17 +1,14 @@
-import type { Tool } from "@tool-host/core";
-import { fileTools } from "./files/index.ts";
-import { jobTools } from "./jobs/jobs.ts";
-import { lsp } from "./lsp/lsp.ts";
-import { forwardStream } from "./ports/forward.ts";
-import { terminalTools } from "./shell/index.ts";
-import { transferTools } from "./transfer/index.ts";
+import type { Capability } from "@tool-host/core";
+import { files } from "./files/index.ts";
+import { jobs } from "./jobs/index.ts";
+import { lsp } from "./lsp/index.ts";
+import { plugins } from "./plugins/index.ts";
+import { ports } from "./ports/index.ts";
+import { shell } from "./shell/index.ts";
+import { transfer } from "./transfer/index.ts";
 
-/** The tools that act on a workspace. The same objects serve the agent's machine and the host's. */
-export const builtinTools: readonly Tool[] = [
-  ...fileTools,
-  ...terminalTools,
-  ...jobTools,
-  ...transferTools,
-  lsp,
-  forwardStream,
-];
+export const capabilities: readonly Capability[] = [files, shell, jobs, transfer, lsp, ports, plugins];
+
+export const builtinTools = capabilities.flatMap(({ tools = [] }) => tools);
+
+export const effectKinds = capabilities.flatMap(({ effects = [] }) => effects);

@@ -3,7 +3,6 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { type Config, processMark } from "@tool-host/platform";
 import { type Allowance, ToolHostError } from "@tool-host/protocol";
-import type { JobAccess } from "../../system/src/jobs/store.ts";
 import { locate, type Located, type LocateOptions, realPath } from "./paths/locate.ts";
 
 /** Something that lives as long as a lease, such as its terminals. */
@@ -34,6 +33,16 @@ export interface Witness {
   followJobs(): void;
 }
 
+/** Whom a lease is for. What outlives it, such as a job, stays theirs. */
+export interface LeaseHolder {
+  /** A pairing's id, or `local` on the agent's machine. */
+  holder: string;
+  /** The API key that the lease is for, if any. */
+  keyId?: string;
+  agent: string;
+  workspace: string;
+}
+
 export interface LeaseOptions {
   workspace: string;
   /** The folder that holds every lease's own folder. */
@@ -41,7 +50,9 @@ export interface LeaseOptions {
   config: Config;
   /** The lease ends with its one call, so that call can leave nothing to come back to. */
   oneCall?: boolean;
-  jobs?: JobAccess;
+  holder?: LeaseHolder;
+  /** What outlives the lease and is shared with others, such as the store of jobs. */
+  services?: readonly object[];
   allowances?: Allowances;
   witness?: Witness;
 }
@@ -52,8 +63,7 @@ export class LeaseContext {
   readonly root: string;
   readonly config: Config;
   readonly oneCall: boolean;
-  /** The one thing here that outlives the lease. */
-  readonly jobs: JobAccess | undefined;
+  readonly holder: LeaseHolder | undefined;
   readonly allowances: Allowances | undefined;
   readonly witness: Witness | undefined;
   /** For records of what to clean up should this process be killed. Whoever writes there first makes it. */
@@ -63,6 +73,7 @@ export class LeaseContext {
   /** The command lines that are running now, for the owner to see. */
   readonly running = new Set<{ line: string }>();
 
+  private readonly services: readonly object[];
   private readonly resources = new Map<unknown, Resource>();
   private closing: Promise<void> | undefined;
 
@@ -70,7 +81,8 @@ export class LeaseContext {
     this.root = realPath(options.workspace);
     this.config = options.config;
     this.oneCall = options.oneCall ?? false;
-    this.jobs = options.jobs;
+    this.holder = options.holder;
+    this.services = options.services ?? [];
     this.allowances = options.allowances;
     this.witness = options.witness;
     this.folder = join(realPath(options.leasesFolder), `${processMark()}-${randomBytes(4).toString("hex")}`);
@@ -98,6 +110,10 @@ export class LeaseContext {
   /** As `use`, if it has been used. */
   peek<T extends Resource>(Kind: new (lease: LeaseContext) => T): T | undefined {
     return this.resources.get(Kind) as T | undefined;
+  }
+
+  service<T>(Kind: new (...given: never[]) => T): T | undefined {
+    return this.services.find((each): each is T & object => each instanceof Kind);
   }
 
   close(): Promise<void> {

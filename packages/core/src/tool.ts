@@ -1,11 +1,11 @@
 import type { Output, Pipe, Progress } from "@tool-host/protocol";
 import type * as z from "zod";
-import type { Recorder } from "../../system/src/undo/recorder.ts";
+import type { Fact, Words } from "./fact.ts";
 import type { LeaseContext } from "./lease-context.ts";
 import type { Located } from "./paths/locate.ts";
 import type { Confinement } from "./policy/confinement.ts";
-import type { PolicyContext } from "./policy/decide.ts";
-import type { Effect } from "./policy/effect.ts";
+import type { Effect, PolicyContext } from "./policy/effect.ts";
+import type { Recorder } from "./undo.ts";
 
 export interface PermitOptions {
   /** The tool whose rules judge these effects, when they are that tool's kind of work. */
@@ -34,13 +34,13 @@ export interface CallContext {
   /** Throws unless effects that were permitted still are. It asks nobody and records nothing. */
   recheck(effects: Iterable<Effect>): void;
   /** Judges more effects in the middle of the call, asking if need be. Rejects when they are refused. */
-  permit(effects: Iterable<Effect>, summary: string, options?: PermitOptions): Promise<void>;
+  permit(effects: Iterable<Effect>, summary: Fact, options?: PermitOptions): Promise<void>;
 }
 
 /** One call, worked out but not begun. `run` acts on the paths in `effects` and no others. */
 export interface Plan {
   /** What would happen, in a line for the person who is asked. It holds no file contents. */
-  summary: string;
+  summary: Fact;
   /** It is gone through several times, so a large tree can make its effects as they are needed. */
   effects: Iterable<Effect>;
   /** What `run` is going to pass to `permit`, so that `policy check` can tell. */
@@ -59,9 +59,20 @@ export interface PlanContext {
   policy?: () => PolicyContext;
 }
 
+/** How the owner's window names a tool. */
+export interface ToolLabel {
+  /** What follows the agent's name in a question: "wants to run a command". */
+  wish: Words;
+  /** The title of a row of history. */
+  activity: Words;
+  /** The arguments that a question shows by name. */
+  arguments?: Record<string, Words>;
+}
+
 export interface Tool<Input = unknown> {
   name: string;
   description: string;
+  label?: ToolLabel;
   /** Policy rules and conversations pick tools by group. */
   group: string;
   /** An object schema. */

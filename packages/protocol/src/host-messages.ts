@@ -92,6 +92,7 @@ export const WireApprovalRequest = z.object({
   tool: z.string(),
   summary: z.string(),
   reasons: z.array(z.string()),
+  grounds: z.array(z.object({ effect: z.string(), code: z.string(), text: z.string() })).optional(),
   arguments: Json,
   target: z.string(),
   expiresAt: z.string(),

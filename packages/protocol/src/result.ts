@@ -37,6 +37,8 @@ export interface ApprovalRequest {
   summary: string;
   /** Why policy asks. */
   reasons: string[];
+  /** The same for programs: the kind of effect, the reason's code, and a sentence that says both. */
+  grounds?: { effect: string; code: string; text: string }[];
   arguments: Record<string, unknown>;
   /** Where the call would run. */
   target: string;

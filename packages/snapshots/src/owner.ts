@@ -1,7 +1,8 @@
 import { existsSync, rmSync } from "node:fs";
+import type { Omission } from "@tool-host/core";
 import { askLocal } from "@tool-host/platform";
 import { ToolHostError, unlessAborted } from "@tool-host/protocol";
-import type { Job, Omission } from "@tool-host/system";
+import type { Job } from "@tool-host/system";
 import * as z from "zod";
 import { StoreReply, type StoreRequest } from "../../tool-host/src/owner/control.ts";
 import type { HostState } from "../../tool-host/src/state/host-state.ts";

@@ -48,3 +48,5 @@ export * from "./undo/version.ts";
 
 /** The checks that `doctor` makes of what tools need. */
 export const loadToolChecks = () => import("./checks/index.ts");
+
+export const loadMakeWay = () => import("./sandbox/make-way.ts");

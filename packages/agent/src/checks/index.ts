@@ -10,13 +10,13 @@ import { checkProviders } from "./providers.ts";
 
 async function skillRemarks(state: AgentState): Promise<CheckResult[]> {
   if (state.config.problem() !== undefined) return [];
-  const sources = new Skills(state, undefined);
-  const { skills, problems } = await sources.find();
+  const all = new Skills(state, undefined);
+  const { skills, problems } = await all.find();
   const fix = "Correct it, and see that it shows in: tool-host skill list";
   return [
     ...(skills.length > 0 ? [fine(`Skills that can be read: ${skills.length}.`)] : []),
     ...problems.map(({ path, problem }) => fault(`${path} is left out: ${problem}`, fix)),
-    ...sources.misplaced().map(({ path, problem }) => note(`${path} is not read: ${problem}`, fix)),
+    ...all.misplaced().map(({ path, problem }) => note(`${path} is not read: ${problem}`, fix)),
   ];
 }
 

@@ -2,7 +2,7 @@ import { createReadStream } from "node:fs";
 import { pipeline } from "node:stream/promises";
 import { createGzip } from "node:zlib";
 import { type Bundle, type BundleStore, PLUGIN_UPLOAD } from "@tool-host/capabilities/plugins";
-import { describeFiles } from "@tool-host/capabilities/transfer";
+import { describeFiles } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { type AgentChannel, PipeEnd, PluginStanding, toFailure, ToolHostError } from "@tool-host/protocol";
 import type { RemoteLease } from "../remote/lease.ts";

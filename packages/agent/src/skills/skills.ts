@@ -80,7 +80,7 @@ export class Skills {
     return { skills, problems };
   }
 
-  /** For a person who misses a skill. It looks deeper than `find`, and leaves out shelves that are read anyway. */
+  /** For a person who misses a skill. It looks deeper than `find`, and leaves out folders that are read anyway. */
   misplaced(): FoundSkills["problems"] {
     const sources = this.sources.map(({ path }) => path);
     const isRead = (file: string) => sources.includes(dirname(dirname(file)));

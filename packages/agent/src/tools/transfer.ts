@@ -1,10 +1,10 @@
 import {
-  describeFiles,
   halfOf,
   LANE as TRANSFER_LANE,
   TRANSFER_TOOL,
   TransferInput,
 } from "@tool-host/capabilities/transfer";
+import { describeFiles } from "@tool-host/core";
 import {
   abortError,
   type Failure,

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { counted, defineTool, MAX_LISTED, pathArgument } from "@tool-host/core";
+import { counted, defineTool, type Language, MAX_LISTED, pathArgument } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
 import { entriesOf, explain, inTurn, removeTree, trees } from "@tool-host/system";
 import * as z from "zod";
@@ -21,6 +21,10 @@ export const deleteFiles = defineTool({
   description:
     `Deletes up to ${MAX_LISTED} files or folders, with ${trees.MAX_ENTRIES} entries in all. The whole list is ` +
     "checked before anything is deleted. A link is deleted itself, never what it leads to.",
+  label: {
+    wish: { en: "wants to delete files", zh: "想删除文件" },
+    activity: { en: "Delete files", zh: "删除文件" },
+  },
   group: "write",
   input,
   readOnly: false,
@@ -32,10 +36,19 @@ export const deleteFiles = defineTool({
     );
     const judged = await trees.survey(named, recursive, signal);
     const doomed = [...located, ...judged.flatMap((tree) => trees.entriesBelow(lease.root, tree))];
-    const list = judged.map(trees.describeTree).sort().join(", ");
+    const list = (language: Language) =>
+      judged
+        .map((tree) => trees.describeTree(tree)[language])
+        .sort()
+        .join(", ");
     const reals = new Set(named.map(({ real }) => real));
     return {
-      summary: `Delete ${list}`,
+      summary: {
+        code: "delete-files",
+        fields: { paths: judged.map(({ top }) => top.shown) },
+        en: `Delete ${list("en")}`,
+        zh: `删除 ${list("zh")}`,
+      },
       effects: doomed.map((path) => ({ kind: "write", path: { ...path, isDoomed: true } })),
       run: (context) =>
         inTurn([...reals], context.signal, async () => {

@@ -51,6 +51,11 @@ export const editFile = defineTool({
   description:
     `Replaces text in a file of up to ${MAX_FILE_MIB} MiB and changes no other byte. oldText must match exactly ` +
     "once, indentation included; line endings and the encoding are taken care of. Returns a diff.",
+  label: {
+    wish: { en: "wants to change a file", zh: "想修改一个文件" },
+    activity: { en: "Change a file", zh: "修改文件" },
+    arguments: { path: { en: "File", zh: "文件" } },
+  },
   group: "write",
   input,
   readOnly: false,
@@ -62,7 +67,12 @@ export const editFile = defineTool({
       throw new ToolHostError("InvalidInput", "oldText holds half of a character. Copy whole characters.");
     const path = printable(lease.locate(input.path));
     return {
-      summary: `Edit ${path.shown}`,
+      summary: {
+        code: "edit-file",
+        fields: { path: path.shown },
+        en: `Edit ${path.shown}`,
+        zh: `修改 ${path.shown}`,
+      },
       effects: [
         { kind: "read", path },
         { kind: "write", path },

@@ -49,6 +49,11 @@ export const findFiles = defineTool({
     "Finds files by name and returns their paths, newest first. Dotfiles are included; .git, links and " +
     "untracked files that are ignored are not, and the result names them. Files that policy hides are left out " +
     "unnamed. To list one folder, use ReadFile.",
+  label: {
+    wish: { en: "wants to look for files", zh: "想查找文件" },
+    activity: { en: "Look for files", zh: "查找文件" },
+    arguments: { path: { en: "File", zh: "文件" }, pattern: { en: "Looks for", zh: "查找内容" } },
+  },
   group: "read",
   input,
   readOnly: true,
@@ -59,7 +64,12 @@ export const findFiles = defineTool({
     const filter = fileFilter(glob, [path.real, lease.root]);
     const limit = Math.min(input.limit ?? DEFAULT_PATHS, MAX_PATHS);
     return {
-      summary: `Find files in ${path.shown}`,
+      summary: {
+        code: "find-files",
+        fields: { path: path.shown },
+        en: `Find files in ${path.shown}`,
+        zh: `在 ${path.shown} 中查找文件`,
+      },
       effects: [{ kind: "read", path }],
       async run(context) {
         // One more than is returned tells whether there are more.

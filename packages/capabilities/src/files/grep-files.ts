@@ -61,6 +61,11 @@ export const grepFiles = defineTool({
     ".git, links, binary files and untracked files that are ignored are not, and the result names them. Files that " +
     `policy hides are left out unnamed. Of a long line it shows ${EXCERPT_BYTES} bytes around the match. It stops ` +
     `after ${SEARCH_SECONDS} s.`,
+  label: {
+    wish: { en: "wants to search inside files", zh: "想搜索文件内容" },
+    activity: { en: "Search inside files", zh: "搜索文件内容" },
+    arguments: { path: { en: "File", zh: "文件" }, pattern: { en: "Looks for", zh: "查找内容" } },
+  },
   group: "read",
   input,
   readOnly: true,
@@ -76,7 +81,12 @@ export const grepFiles = defineTool({
       filter: input.include ? fileFilter(input.include, [path.real, lease.root]) : undefined,
     };
     return {
-      summary: `Search ${visible(path.shown)}`,
+      summary: {
+        code: "search-files",
+        fields: { path: path.shown },
+        en: `Search ${visible(path.shown)}`,
+        zh: `搜索 ${visible(path.shown)}`,
+      },
       effects: [{ kind: "read", path }],
       async run(context) {
         const findings = new Findings(query.limit, query.context);

@@ -1,4 +1,4 @@
-import type { Tool } from "@tool-host/core";
+import { defineCapability } from "@tool-host/core";
 import { deleteFiles } from "./delete-files.ts";
 import { editFile } from "./edit-file.ts";
 import { findFiles } from "./find-files.ts";
@@ -7,16 +7,9 @@ import { moveFiles } from "./move-files.ts";
 import { readFile } from "./read-file.ts";
 import { writeFile } from "./write-file.ts";
 
-export { removeLeftoverFiles } from "@tool-host/system";
-
-export const fileTools: Tool[] = [
-  readFile,
-  grepFiles,
-  findFiles,
-  writeFile,
-  editFile,
-  moveFiles,
-  deleteFiles,
-];
-
 export * from "./preview.ts";
+
+export const files = defineCapability({
+  id: "files",
+  tools: [readFile, grepFiles, findFiles, writeFile, editFile, moveFiles, deleteFiles],
+});

@@ -52,6 +52,10 @@ export const moveFiles = defineTool({
   description:
     `Moves or renames up to ${MAX_LISTED} files or folders, with ${trees.MAX_ENTRIES} entries in all, and makes ` +
     "missing folders. The whole list is checked before anything moves.",
+  label: {
+    wish: { en: "wants to move files", zh: "想移动文件" },
+    activity: { en: "Move files", zh: "移动文件" },
+  },
   group: "write",
   input,
   readOnly: false,
@@ -71,12 +75,20 @@ export const moveFiles = defineTool({
       const [source, target] = [sources[index], targets[index]];
       return source && target ? [{ ...pair, source, taken: !target.problem }] : [];
     });
-    const list = judged.map(({ source, to }) => `${trees.describeTree(source)} to ${to.shown}`).join(", ");
+    const list = judged.map(({ source, to }) => `${trees.describeTree(source).en} to ${to.shown}`).join(", ");
+    const inChinese = judged
+      .map(({ source, to }) => `${trees.describeTree(source).zh} 到 ${to.shown}`)
+      .join("，");
     const below = judged.flatMap(({ source, to }) =>
       effectsOf(trees.entriesBelow(lease.root, source), trees.entriesBelow(lease.root, source, to)),
     );
     return {
-      summary: `Move ${list}${overwrite ? ", replacing files in the way" : ""}`,
+      summary: {
+        code: "move-files",
+        fields: { moves: judged.map(({ source, to }) => [source.top.shown, to.shown]), overwrite },
+        en: `Move ${list}${overwrite ? ", replacing files in the way" : ""}`,
+        zh: `移动 ${inChinese}${overwrite ? "，并替换已有的文件" : ""}`,
+      },
       effects: [...pairs.flatMap(({ from, to }) => effectsOf([from], [to])), ...below],
       run: (context) =>
         inTurn(

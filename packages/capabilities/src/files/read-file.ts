@@ -46,13 +46,23 @@ export const readFile = defineTool({
     `Reads a text file of any size, ${PAGE_LINES} lines or ${PAGE_BYTES / 1024} KiB at a time. Each line comes ` +
     `after its number and a tab, which are not part of the file, and is cut at ${LINE_CHARS} characters. ` +
     `Also lists a folder, without what policy hides, and shows a PNG, JPEG, GIF or WebP image of up to ${MAX_IMAGE_MIB} MiB.`,
+  label: {
+    wish: { en: "wants to read a file", zh: "想读取一个文件" },
+    activity: { en: "Read a file", zh: "读取文件" },
+    arguments: { path: { en: "File", zh: "文件" } },
+  },
   group: "read",
   input,
   readOnly: true,
   plan(input, lease) {
     const path = printable(lease.locate(input.path));
     return {
-      summary: `Read ${path.shown}`,
+      summary: {
+        code: "read-file",
+        fields: { path: path.shown },
+        en: `Read ${path.shown}`,
+        zh: `读取 ${path.shown}`,
+      },
       effects: [{ kind: "read", path }],
       async run(context) {
         let file: OpenFile | undefined;

@@ -38,6 +38,11 @@ export const writeFile = defineTool({
   description:
     `Creates a text file of up to ${MAX_FILE_MIB} MiB, with any missing folders, or replaces one. A replaced file ` +
     "keeps its encoding, line endings and permissions. To change part of a file, use EditFile.",
+  label: {
+    wish: { en: "wants to save a file", zh: "想保存一个文件" },
+    activity: { en: "Save a file", zh: "保存文件" },
+    arguments: { path: { en: "File", zh: "文件" } },
+  },
   group: "write",
   input,
   readOnly: false,
@@ -52,7 +57,12 @@ export const writeFile = defineTool({
     // Whether a hash matches tells what the file holds.
     if (expectedSha256 !== undefined) effects.push({ kind: "read", path });
     return {
-      summary: `Write ${counted(size, "byte")} to ${path.shown}${input.replaceBinary ? ", even if it is a binary file" : ""}`,
+      summary: {
+        code: "write-file",
+        fields: { path: path.shown, bytes: size },
+        en: `Write ${counted(size, "byte")} to ${path.shown}${input.replaceBinary ? ", even if it is a binary file" : ""}`,
+        zh: `向 ${path.shown} 写入 ${size} 字节${input.replaceBinary ? "，即使它是二进制文件" : ""}`,
+      },
       effects,
       async run(context) {
         const { bytes, form, keptEnding, sha256, created, notes } = await rewrite(lease, context, {

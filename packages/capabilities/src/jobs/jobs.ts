@@ -1,8 +1,7 @@
-import { defineTool, type Effect, type LeaseContext, type Tool } from "@tool-host/core";
+import { defineEffect, defineTool, type Fact, type LeaseContext, type Tool } from "@tool-host/core";
 import { describeJob, ToolHostError } from "@tool-host/protocol";
-import { type Job, jobInfo, KEPT_JOBS, reaches } from "@tool-host/system";
+import { type Job, jobAccessOf, jobInfo, KEPT_JOBS, reaches } from "@tool-host/system";
 import * as z from "zod";
-import { accessOf } from "../shell/detach.ts";
 import { MAX_WAIT_MS } from "../shell/terminal.ts";
 import { awaitEnding, pageOf, streamOutput } from "./reading.ts";
 
@@ -19,16 +18,46 @@ const JobId = z.string().min(1).max(64);
 
 /** A job that is out of reach is not there at all. */
 function jobsOf(lease: LeaseContext) {
-  const access = accessOf(lease);
+  const access = jobAccessOf(lease);
   const { store } = access;
   const isOwn = (job: Job) => reaches(access, job);
   return { store, list: () => store.list(isOwn), find: (id: string) => store.find(id, isOwn) };
 }
 
-const effectOf = (id: string | undefined, ends = false): Effect[] => [{ kind: "job", id, ends }];
+const VERBS = {
+  list: ["List", "列出"],
+  logs: ["Read the output of", "读取输出："],
+  kill: ["Kill", "结束"],
+} as const;
+
+const summaryOf = (action: keyof typeof VERBS, id: string | undefined): Fact => ({
+  code: "jobs",
+  fields: { action, id },
+  en: `${VERBS[action][0]} ${id === undefined ? "the jobs" : `the job ${id}`}`,
+  zh: `${VERBS[action][1]}后台任务${id === undefined ? "" : ` ${id}`}`,
+});
+
+/** Reading the job `id`, or the list of jobs. With `ends`, killing it. */
+export const jobEffect = defineEffect<{ id?: string; ends: boolean }>({
+  kind: "job",
+  classify: ({ ends }) => ({ changes: ends, usually: "allow" }),
+  describe: ({ id, ends }) => ({
+    code: "job",
+    fields: { id, ends },
+    en: id === undefined ? "list the jobs" : `${ends ? "kill" : "read"} the job ${id}`,
+    zh: id === undefined ? "列出后台任务" : `${ends ? "结束" : "查看"}后台任务 ${id}`,
+  }),
+  audit: ({ id, ends }) => ({ jobId: id, kill: ends || undefined }),
+});
+
+const effectOf = (id: string | undefined, ends = false) => [jobEffect.of({ id, ends })];
 
 const jobs = defineTool({
   name: JOBS_TOOL,
+  label: {
+    wish: { en: "wants to see or end its jobs", zh: "想查看或结束它的后台任务" },
+    activity: { en: "See or end a job", zh: "查看或结束后台任务" },
+  },
   group: "exec",
   readOnly: false,
   onlyReads: ({ action }) => action === "list" || action === "logs",
@@ -59,9 +88,8 @@ const jobs = defineTool({
   plan({ action, jobId, offset, limit = PAGE_BYTES, yieldTimeMs = 0 }, lease) {
     if (action !== "list" && jobId === undefined)
       throw new ToolHostError("InvalidInput", `${action} needs a jobId. The action list shows them.`);
-    const verb = { list: "List", logs: "Read the output of", kill: "Kill" }[action];
     return {
-      summary: `${verb} ${jobId === undefined ? "the jobs" : `the job ${jobId}`}`,
+      summary: summaryOf(action, jobId),
       effects: effectOf(jobId, action === "kill"),
       async run({ signal }) {
         const { store, list, find } = jobsOf(lease);
@@ -86,6 +114,7 @@ const jobs = defineTool({
 const jobStream = defineTool({
   name: JOB_STREAM_TOOL,
   actsAs: JOBS_TOOL,
+  label: jobs.label,
   group: "exec",
   readOnly: true,
   description: "Sends a job's raw output to a person, on the call's pipe.",
@@ -94,7 +123,7 @@ const jobStream = defineTool({
     if (!pipe)
       throw new ToolHostError("InvalidInput", `${JOB_STREAM_TOOL} needs a pipe. Call ${JOBS_TOOL} instead.`);
     return {
-      summary: `Read the output of the job ${jobId}`,
+      summary: summaryOf("logs", jobId),
       effects: effectOf(jobId),
       async run({ signal }) {
         const { store, find } = jobsOf(lease);

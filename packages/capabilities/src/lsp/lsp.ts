@@ -29,12 +29,16 @@ function argumentsFor({ needs }: Operation, { operation, line, character, query 
   return { query, point: { line, character } };
 }
 
-export const lsp = defineTool({
+export const lspTool = defineTool({
   name: "LSP",
   description:
     "Asks a language server about code as it is on disk now: TypeScript, JavaScript, Python, Go, Rust, C, C++ and " +
     "what the owner has added. diagnostics (errors and warnings) and documentSymbol take only the file, " +
     `workspaceSymbol also \`query\`, and the others \`line\` and \`character\`. Lists up to ${MAX_RESULTS} results.`,
+  label: {
+    wish: { en: "wants to start a program that reads code", zh: "想启动一个分析代码的程序" },
+    activity: { en: "Look at code", zh: "分析代码" },
+  },
   group: "lsp",
   input,
   readOnly: true,
@@ -42,7 +46,12 @@ export const lsp = defineTool({
     const operation: Operation = OPERATIONS[input.operation];
     const { point, query } = argumentsFor(operation, input);
     const path = lease.locate(input.filePath);
-    const summary = `Ask a language server about ${path.shown} (${input.operation})`;
+    const summary = {
+      code: "ask-language-server",
+      fields: { path: path.shown, operation: input.operation },
+      en: `Ask a language server about ${path.shown} (${input.operation})`,
+      zh: `向代码分析程序查询 ${path.shown}（${input.operation}）`,
+    };
     // By the name as given: where a link leads is not to be told before the read is allowed.
     const choice = await chooseServer(path.spelled, lease);
     if (choice instanceof ToolHostError) return { summary, effects: [], run: () => Promise.reject(choice) };

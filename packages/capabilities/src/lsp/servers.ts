@@ -10,6 +10,7 @@ import {
 } from "@tool-host/core";
 import { deferred, ToolHostError, unlessAborted } from "@tool-host/protocol";
 import { type Launch, Processes } from "@tool-host/system";
+import { runningServer, serverEffect } from "./effect.ts";
 import type { Choice } from "./languages.ts";
 import type { Server } from "./server.ts";
 import type { Source } from "./source.ts";
@@ -66,7 +67,7 @@ class Seat {
   ) {}
 
   effect(): Effect {
-    return { kind: "language-server", command: this.command, starts: !this.server, granted: this.granted };
+    return serverEffect.of({ command: this.command, starts: !this.server, granted: this.granted });
   }
 
   /** Does `work`, and does it again on a new server if this one crashes meanwhile. */
@@ -107,7 +108,7 @@ class Seat {
       }
       this.refuseCrashing();
       const isAsked = !isAllowed(context, this.effect());
-      await context.permit([this.effect()], `Run the language server ${this.command} until the lease ends`);
+      await context.permit([this.effect()], runningServer(this.command));
       const confinement = context.confinement();
       // Only a person's yes lasts for the lease. What a mode or a rule allowed ends with that mode or rule.
       if (isAsked && !confinement) this.granted = true;

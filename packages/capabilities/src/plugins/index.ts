@@ -1,3 +1,6 @@
+import { defineCapability } from "@tool-host/core";
+import { pluginEffect } from "./plugin-tool.ts";
+
 export { concealer } from "./concealer.ts";
 export * from "./manifest.ts";
 export { requireOwnBuild } from "./native.ts";
@@ -15,3 +18,5 @@ export * from "./plugin-tool.ts";
 export * from "./running-plugins.ts";
 export * from "./store.ts";
 export * from "./unpack.ts";
+
+export const plugins = defineCapability({ id: "plugins", effects: [pluginEffect] });

@@ -1,12 +1,45 @@
-import { describeEffect, type Effect, type Question, type Tool } from "@tool-host/core";
+import { defineEffect, describeFiles, type EffectKind, type Question, type Tool } from "@tool-host/core";
 import { type PluginUse, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
-import { describeFiles } from "../transfer/tally.ts";
 import { type DeclaredTool, PLUGIN_GROUP, PLUGIN_QUESTION } from "./manifest.ts";
 import { requireOwnBuild } from "./native.ts";
 import { RunningPlugins } from "./running-plugins.ts";
 import type { BundleStore } from "./store.ts";
 import type { Bundle } from "./unpack.ts";
+
+const UNAPPROVED = {
+  code: "unapproved-plugin",
+  en: "this fingerprint is not approved",
+  zh: "这个指纹尚未获得批准",
+};
+
+/** Running the code of a plugin. Whatever a manifest says of a tool, its code may change things. */
+export const pluginEffect: EffectKind<{ bundle: Bundle }> = defineEffect({
+  kind: "plugin",
+  classify: () => ({ changes: true, usually: "allow", program: "starts" }),
+  refine: (effect, ruling, { mode, admits }) =>
+    mode === "full" || admits?.(pluginEffect.of(effect))
+      ? ruling
+      : { decision: "needs-approval", reason: UNAPPROVED, apart: true },
+  describe: ({
+    bundle: {
+      manifest: { name, version },
+    },
+  }) => ({
+    code: "plugin",
+    fields: { name, version },
+    en: `load the plugin ${name} ${version}`,
+    zh: `加载插件 ${name} ${version}`,
+    caution: {
+      en: "A plugin can do anything that you can do on this computer. If you are unsure, decline.",
+      zh: "你在这台电脑上能做的事，插件都能做。如果拿不准，请拒绝。",
+    },
+  }),
+  audit: ({ bundle: { manifest, fingerprint } }) => ({
+    plugin: `${manifest.name} ${manifest.version}`,
+    fingerprint,
+  }),
+});
 
 /** Any object: the plugin's own process checks it. Naming what is required keeps a `null` there from being dropped. */
 function inputOf({ inputSchema: { required } }: DeclaredTool): z.ZodType {
@@ -32,8 +65,13 @@ export function pluginTool(store: BundleStore, bundle: Bundle, name: string, use
     readOnly,
     plan(input, lease) {
       requireOwnBuild(manifest.name, bundle.builds);
-      const effects: Effect[] = [{ kind: "plugin", bundle }];
-      const summary = `Call ${name} of the plugin ${manifest.name} ${manifest.version}`;
+      const effects = [pluginEffect.of({ bundle })];
+      const summary = {
+        code: "call-plugin",
+        fields: { tool: name, plugin: manifest.name, version: manifest.version },
+        en: `Call ${name} of the plugin ${manifest.name} ${manifest.version}`,
+        zh: `调用插件 ${manifest.name} ${manifest.version} 的 ${name}`,
+      };
       const request = { type: "call", tool: name, inputSchema, input, settings, conversationId } as const;
       return {
         summary,
@@ -52,10 +90,12 @@ export function pluginTool(store: BundleStore, bundle: Bundle, name: string, use
 export function pluginQuestion(bundle: Bundle, tools: string[], because: string, archive?: string): Question {
   const { manifest, fingerprint, files, bytes } = bundle;
   const { name, version } = manifest;
+  const reason = `${pluginEffect.describe({ bundle }).en}: ${because}`;
   return {
     tool: PLUGIN_QUESTION,
     summary: `Let the plugin ${name} ${version} run its own code here, until that code changes`,
-    reasons: [`${describeEffect({ kind: "plugin", bundle })}: ${because}`],
+    reasons: [reason],
+    grounds: [{ effect: "plugin", code: UNAPPROVED.code, text: `Approval is needed to ${reason}` }],
     arguments: {
       name,
       version,

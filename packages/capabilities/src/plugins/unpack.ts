@@ -2,11 +2,11 @@ import { createHash } from "node:crypto";
 import { closeSync, createReadStream, mkdirSync, openSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
+import { formatBytes } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { messageOf, systemCode, ToolHostError, visible } from "@tool-host/protocol";
 import { requireStorable } from "@tool-host/system";
 import type { Header } from "tar-stream";
-import { formatBytes } from "../transfer/tally.ts";
 import { type Manifest, MANIFEST_FILE, MAX_MANIFEST_BYTES, parseManifest } from "./manifest.ts";
 import { buildsOf, HEAD_BYTES, mayBeNative } from "./native.ts";
 

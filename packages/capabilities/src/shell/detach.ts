@@ -1,14 +1,7 @@
 import type { LeaseContext } from "@tool-host/core";
-import { maskSecrets, type Output, throwIfAborted, ToolHostError } from "@tool-host/protocol";
-import type { Job, JobAccess, Launch } from "@tool-host/system";
+import { maskSecrets, type Output, throwIfAborted } from "@tool-host/protocol";
+import { type Job, jobAccessOf, type Launch } from "@tool-host/system";
 import { awaitEnding, pageOf } from "../jobs/reading.ts";
-
-export const OUTLIVING = "as a job that outlives this visit";
-
-export function accessOf({ jobs }: LeaseContext): JobAccess {
-  if (jobs) return jobs;
-  throw new ToolHostError("InvalidInput", "No jobs are kept here. Run it on a paired machine.");
-}
 
 export interface Detaching {
   command: string;
@@ -21,14 +14,14 @@ export interface Detaching {
 
 /** Starts a job, and answers with its id and whatever it has printed by then. */
 export async function detach(lease: LeaseContext, request: Detaching, signal: AbortSignal): Promise<Output> {
-  const { store, ...whose } = accessOf(lease);
+  const { store, ...whose } = jobAccessOf(lease);
   const { confinement, ...launch } = request.launch;
   throwIfAborted(signal);
   const leave = await lease.witness?.enter("unsure");
   const starting = store.start({
     about: { ...whose, root: lease.root, command: maskSecrets(request.command) },
     launch,
-    policy: confinement && { ...confinement.policy, openTerminals: undefined },
+    policy: confinement && { ...confinement.policy, openTerminals: undefined, effectKinds: undefined },
     timeoutMs: request.timeoutMs,
   });
   let job: Job = await starting.then((started) => (lease.witness?.followJobs(), started)).finally(leave);

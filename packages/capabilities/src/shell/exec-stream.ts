@@ -9,7 +9,8 @@ import {
 } from "@tool-host/system";
 import * as z from "zod";
 import { requireShortEnough } from "./command-length.ts";
-import { detach, OUTLIVING } from "./detach.ts";
+import { detach } from "./detach.ts";
+import { detachEffect, running, typingEffect, unsandboxedEffect } from "./effects.ts";
 import { exec } from "./exec.ts";
 import { streamChild } from "./stream-child.ts";
 import { MAX_CELLS, STREAM_TOOL, TERM_NAME } from "./stream-lanes.ts";
@@ -55,6 +56,7 @@ function resolve(
 export const execStream = defineTool({
   name: STREAM_TOOL,
   actsAs: exec.name,
+  label: exec.label,
   group: "exec",
   readOnly: false,
   description:
@@ -69,12 +71,12 @@ export const execStream = defineTool({
     const { line, shell, ...invocation } = resolve(input, env);
     requireShortEnough(line);
     const effects: Effect[] = [{ kind: "command", line, shell, folder: lease.root }];
-    if (unsandboxed) effects.push({ kind: "unsandboxed" });
-    const how = `${unsandboxed ? " outside the sandbox" : ""}${terminal ? " on a terminal" : ""}`;
+    if (unsandboxed) effects.push(unsandboxedEffect.of({}));
+    const manner = { unsandboxed, onTerminal: !!terminal };
     if (input.detach) {
       return {
-        summary: `Run${how} ${OUTLIVING}: ${line}`,
-        effects: [...effects, { kind: "detach" }],
+        summary: running(line, { ...manner, detach: true }),
+        effects: [...effects, detachEffect.of({})],
         run(context) {
           const launch = {
             ...invocation,
@@ -88,15 +90,21 @@ export const execStream = defineTool({
     }
 
     return {
-      summary: `Run${how}, with whatever input the caller streams to it: ${line}`,
+      summary: running(line, { ...manner, streamed: true }),
       effects,
       awaitsProcess: !terminal,
       async run(context) {
         const confinement = unsandboxed ? undefined : context.confinement();
         const confined = confinement !== undefined;
-        const typing: Effect = { kind: "typing", terminal: `s-${randomId(8)}`, command: line, confined };
+        const typing = typingEffect.of({ terminal: `s-${randomId(8)}`, command: line, confined });
+        const summary = {
+          code: "stream-input",
+          fields: { line },
+          en: `Stream input into ${line}`,
+          zh: `向 ${line} 传入输入`,
+        };
         const permitTyping = (signal: AbortSignal) =>
-          context.permit([typing], `Stream input into ${line}`, {
+          context.permit([typing], summary, {
             as: writeStdin.name,
             announced: true,
             signal,

@@ -3,7 +3,8 @@ import { ToolHostError, unlessAborted } from "@tool-host/protocol";
 import { commandEnvironment, machineShell, shellInvocation } from "@tool-host/system";
 import * as z from "zod";
 import { COMMAND_KIB, requireShortEnough } from "./command-length.ts";
-import { detach, OUTLIVING } from "./detach.ts";
+import { detach } from "./detach.ts";
+import { detachEffect, running, shellEffect, unsandboxedEffect } from "./effects.ts";
 import { report } from "./report.ts";
 import { MAX_SPILL_MIB } from "./spill-file.ts";
 import { MAX_WAIT_MS, type Patience, UNTIL_QUIET } from "./terminal.ts";
@@ -80,6 +81,11 @@ function patienceFor({ yieldTimeMs, runInBackground, interactive }: z.infer<type
 
 export const exec = defineTool({
   name: "Exec",
+  label: {
+    wish: { en: "wants to run a command", zh: "想运行一条命令" },
+    activity: { en: "Command", zh: "命令" },
+    arguments: { workingDir: { en: "Runs in", zh: "运行位置" }, shell: { en: "Runs with", zh: "运行方式" } },
+  },
   group: "exec",
   readOnly: false,
   description:
@@ -102,19 +108,13 @@ export const exec = defineTool({
     const folder = input.workingDir ? lease.locate(input.workingDir) : undefined;
     const effects: Effect[] = [{ kind: "command", line: command, shell, folder: folder?.real ?? lease.root }];
     if (folder) effects.push({ kind: "read", path: folder });
-    if (input.shell) effects.push({ kind: "shell", program: shell });
-    if (input.detach) effects.push({ kind: "detach" });
-    if (input.unsandboxed) effects.push({ kind: "unsandboxed" });
-    const how = [
-      input.unsandboxed && "outside the sandbox",
-      input.shell && `with ${shell}`,
-      folder && `in ${folder.shown}`,
-      interactive && "on a terminal",
-      input.detach && OUTLIVING,
-    ];
+    if (input.shell) effects.push(shellEffect.of({ program: shell }));
+    if (input.detach) effects.push(detachEffect.of({}));
+    if (input.unsandboxed) effects.push(unsandboxedEffect.of({}));
+    const manner = { unsandboxed: input.unsandboxed, shell: input.shell, folder: folder?.shown };
 
     return {
-      summary: `${["Run", ...how.filter(Boolean)].join(" ")}: ${command}`,
+      summary: running(command, { ...manner, onTerminal: interactive, detach: input.detach }),
       effects,
       awaitsProcess: !input.detach && (lease.oneCall || !(interactive || runInBackground)),
       async run(context) {

@@ -1,6 +1,7 @@
 import { defineTool, withNotes } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
+import { terminalEffect, typingEffect } from "./effects.ts";
 import { report } from "./report.ts";
 import { MAX_WAIT_MS, UNTIL_QUIET } from "./terminal.ts";
 import { Terminals } from "./terminals.ts";
@@ -8,8 +9,20 @@ import { Terminals } from "./terminals.ts";
 const CTRL_C = "\x03";
 const NO_INTERRUPT = "This command has no PTY, so Ctrl-C was only a byte of input. To end it, use `kill`.";
 
+const ACTIONS = {
+  kill: ["Kill", "结束："],
+  type: ["Type into", "输入内容到："],
+  close: ["Close the input of", "关闭输入："],
+  read: ["Read from", "读取输出："],
+} as const;
+
 export const writeStdin = defineTool({
   name: "WriteStdin",
+  label: {
+    wish: { en: "wants to type into a running program", zh: "想向正在运行的程序输入内容" },
+    activity: { en: "Running program", zh: "运行中的程序" },
+    arguments: { input: { en: "Types", zh: "输入内容" } },
+  },
   group: "exec",
   readOnly: false,
   description:
@@ -43,11 +56,19 @@ export const writeStdin = defineTool({
     const terminal = lease.use(Terminals).get(sessionId);
     const { id, command } = terminal;
     const confined = terminal.sandbox !== undefined;
-    const action = kill ? "Kill" : input ? "Type into" : closeStdin ? "Close the input of" : "Read from";
+    const action = kill ? "kill" : input ? "type" : closeStdin ? "close" : "read";
+    const [en, zh] = ACTIONS[action];
     return {
       // What is typed may be a password, so it is in neither of these.
-      summary: `${action} ${command}`,
-      effects: [input ? { kind: "typing", terminal: id, command, confined } : { kind: "terminal", command }],
+      summary: {
+        code: "use-terminal",
+        fields: { action, command },
+        en: `${en} ${command}`,
+        zh: `${zh}${command}`,
+      },
+      effects: [
+        input ? typingEffect.of({ terminal: id, command, confined }) : terminalEffect.of({ command }),
+      ],
       // A look at a server or an idle terminal waits for nothing in particular.
       awaitsProcess: terminal.status === "running" && (!!input || !terminal.takesInput),
       async run(context) {

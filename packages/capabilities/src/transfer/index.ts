@@ -1,11 +1,10 @@
-import type { Tool } from "@tool-host/core";
+import { defineCapability, type Tool } from "@tool-host/core";
 import * as z from "zod";
 import type { Side } from "./half.ts";
 import { receiveHalf } from "./receive.ts";
 import { sendHalf } from "./send.ts";
 
 export { TRANSFER_TOOL } from "./half.ts";
-export { describeFiles, formatBytes } from "./tally.ts";
 export { LANE as TRANSFER_LANE } from "./wire.ts";
 
 export const TransferInput = z.object({
@@ -32,8 +31,6 @@ const HALVES = {
   agent: { send: sendHalf("agent"), receive: receiveHalf("agent") },
 };
 
-export const transferTools: Tool[] = Object.values(HALVES.host);
-
 /** The call that one side makes of a transfer. The two are joined by a pipe, and each is judged where it runs. */
 export function halfOf(
   side: Side,
@@ -52,3 +49,5 @@ export * from "./half.ts";
 export * from "./send.ts";
 export * from "./tally.ts";
 export * from "./wire.ts";
+
+export const transfer = defineCapability({ id: "transfer", tools: Object.values(HALVES.host) });

@@ -1,6 +1,7 @@
 import { sep } from "node:path";
 import {
   decide,
+  identityOf,
   isWithin,
   type Located,
   locateEntry,
@@ -74,13 +75,15 @@ const SPELLS_NOTHING = /^(\*\*\/)?([^*?[{(]+|\*\.\w+|\.env\.?\*)$/;
 export function hiddenNames(tree: Tree, globs: readonly string[], policy: PolicyContext) {
   const onReading = (path: Located) => decide(SUBJECT, [{ kind: "read", path }], policy);
   const askedAnyway = new Set(
-    onReading(tree.top).findings.flatMap(({ because, personal }) => (personal ? [] : [because])),
+    onReading(tree.top).findings.flatMap(({ reason, personal }) => (personal ? [] : [identityOf(reason)])),
   );
   return {
     judge(path: string): "denied" | "asked" | undefined {
       const { decision, findings } = onReading(tree.locate(path));
       if (decision === "deny") return "denied";
-      const asks = findings.some((each) => each.decision !== "allow" && !askedAnyway.has(each.because));
+      const asks = findings.some(
+        (each) => each.decision !== "allow" && !askedAnyway.has(identityOf(each.reason)),
+      );
       return asks ? "asked" : undefined;
     },
     liftsQuestion: excluder(

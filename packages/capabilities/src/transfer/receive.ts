@@ -1,4 +1,4 @@
-import { defineTool, type Effect } from "@tool-host/core";
+import { defineTool, describeFiles, type Effect, formatBytes, grouped } from "@tool-host/core";
 import { type Output, toFailure, ToolHostError, visible } from "@tool-host/protocol";
 import { pacer } from "@tool-host/system";
 import * as z from "zod";
@@ -7,7 +7,7 @@ import { expanding } from "./compression.ts";
 import { COMMON, requirePipe, type Side } from "./half.ts";
 import { requireDistinct, requireHoldable, requireTree } from "./names.ts";
 import { Receiver, type Reception } from "./receiver.ts";
-import { describeFiles, grouped, requireWithinLimit, totalOf } from "./tally.ts";
+import { requireWithinLimit, totalOf } from "./tally.ts";
 import { Tree } from "./tree.ts";
 import { Entry, LANE, receivePages, sendPages } from "./wire.ts";
 
@@ -42,7 +42,12 @@ export const receiveHalf = (side: Side) =>
       // Without overwrite, a file that is there must be read to tell whether it is in the way.
       const present = overwrite ? new Set<number>() : await filesPresent(tree, entries, signal);
       return {
-        summary: `${dryRun ? "Check, without writing, a copy of" : "Receive"} ${describeFiles(files, bytes)} at ${destination(tree)}${overwrite ? ", replacing what differs" : ""}`,
+        summary: {
+          code: "receive-files",
+          fields: { path: tree.top.shown, files, bytes, overwrite, dryRun },
+          en: `${dryRun ? "Check, without writing, a copy of" : "Receive"} ${describeFiles(files, bytes)} at ${destination(tree)}${overwrite ? ", replacing what differs" : ""}`,
+          zh: `${dryRun ? "检查（不写入）" : "接收"} ${grouped(files)} 个文件（${formatBytes(bytes)}），位置：${tree.top.shown}${overwrite ? "，并替换内容不同的文件" : ""}`,
+        },
         effects: {
           *[Symbol.iterator](): Iterator<Effect> {
             for (const [index, [below]] of entries.entries()) {

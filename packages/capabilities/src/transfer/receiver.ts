@@ -1,12 +1,12 @@
 import { createHash, hash } from "node:crypto";
 import { chmodSync, mkdirSync, statSync, utimesSync } from "node:fs";
-import type { CallContext, LeaseContext } from "@tool-host/core";
+import { type CallContext, formatBytes, type LeaseContext } from "@tool-host/core";
 import { type Pipe, systemCode, ToolHostError } from "@tool-host/protocol";
 import { isUnchanged, type OpenFile, pacer, PinnedFolder, writeWhole } from "@tool-host/system";
 import { type Imposed, imposedBy, trySetting } from "./attributes.ts";
 import { describeBlocks, receiveChunks } from "./blocks.ts";
 import type { Comparison, Job } from "./compare.ts";
-import { formatBytes, type Tally } from "./tally.ts";
+import type { Tally } from "./tally.ts";
 import { Tree } from "./tree.ts";
 import {
   DIGEST_BYTES,

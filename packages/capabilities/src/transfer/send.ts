@@ -1,12 +1,12 @@
 import { createHash, hash } from "node:crypto";
-import { defineTool, type Effect } from "@tool-host/core";
+import { defineTool, describeFiles, type Effect } from "@tool-host/core";
 import { type Pipe, ToolHostError } from "@tool-host/protocol";
 import { CHUNK_BYTES, type OpenFile, pacer } from "@tool-host/system";
 import * as z from "zod";
 import { sendChunk } from "./blocks.ts";
 import { compressing } from "./compression.ts";
 import { COMMON, requirePipe, type Side } from "./half.ts";
-import { describeFiles, requireWithinLimit, totalOf } from "./tally.ts";
+import { requireWithinLimit, totalOf } from "./tally.ts";
 import { Tree } from "./tree.ts";
 import { walk } from "./walk.ts";
 import {
@@ -44,7 +44,12 @@ export const sendHalf = (side: Side) =>
       const { files, bytes } = totalOf(entries);
       return {
         // The caller hears this before the answer, so it tells nothing of what was found.
-        summary: `Copy ${tree.top.shown} to the other machine`,
+        summary: {
+          code: "send-files",
+          fields: { path: tree.top.shown },
+          en: `Copy ${tree.top.shown} to the other machine`,
+          zh: `把 ${tree.top.shown} 复制到另一台电脑`,
+        },
         effects: {
           *[Symbol.iterator](): Iterator<Effect> {
             for (const below of judged)

@@ -1,23 +1,9 @@
-import type { LeaseContext } from "@tool-host/core";
+import { grouped, type LeaseContext } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
 import type { Entry } from "./wire.ts";
 
 /** What a transfer has completed: the files that are in place with their bytes, and those that were identical. */
 export type Tally = Record<"files" | "bytes" | "skipped", number>;
-
-const UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
-
-export function formatBytes(bytes: number): string {
-  const power = Math.min(UNITS.length - 1, Math.floor(Math.log2(Math.max(1, bytes)) / 10));
-  return `${(bytes / 1024 ** power).toFixed(power === 0 ? 0 : 1)} ${UNITS[power] ?? ""}`;
-}
-
-/** As `toLocaleString`, whose first use takes 30 ms. */
-export const grouped = (count: number) => String(count).replace(/\B(?=(\d{3})+$)/g, ",");
-
-export function describeFiles(files: number, bytes: number): string {
-  return `${grouped(files)} ${files === 1 ? "file" : "files"} (${formatBytes(bytes)})`;
-}
 
 export function totalOf(entries: readonly Entry[]): { files: number; bytes: number } {
   const total = { files: 0, bytes: 0 };

@@ -1,6 +1,6 @@
 import type { Plugins } from "@tool-host/agent";
 import type { DeclaredTool } from "@tool-host/capabilities/plugins";
-import { describeFiles } from "@tool-host/capabilities/transfer";
+import { describeFiles } from "@tool-host/core";
 import { decodeSettings } from "@tool-host/platform";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
 import type { Command } from "commander";

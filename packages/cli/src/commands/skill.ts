@@ -4,10 +4,10 @@ import { withAgent } from "../roles.ts";
 import { type JsonFlag, notice, report } from "../terminal/output.ts";
 
 async function list(flags: JsonFlag & { workspace?: string }): Promise<void> {
-  const { skills, problems, shelves } = await withAgent(
+  const { skills, problems, sources } = await withAgent(
     async (agent) => {
       const { skills, problems } = await agent.skills.find();
-      return { skills, problems: [...problems, ...agent.skills.misplaced()], shelves: agent.skills.sources };
+      return { skills, problems: [...problems, ...agent.skills.misplaced()], sources: agent.skills.sources };
     },
     { workspace: flags.workspace },
   );

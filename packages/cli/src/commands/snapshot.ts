@@ -1,8 +1,7 @@
 import { existsSync } from "node:fs";
 import { access } from "node:fs/promises";
 import { resolve } from "node:path";
-import { describeFiles, formatBytes } from "@tool-host/capabilities/transfer";
-import { isWithin, realPath } from "@tool-host/core";
+import { describeFiles, formatBytes, isWithin, realPath } from "@tool-host/core";
 import type { Change, Snapshot, SnapshotFolder } from "@tool-host/host";
 import { expandHome, fileError, requirePlaceFor } from "@tool-host/platform";
 import { ToolHostError, visible, visibleLines } from "@tool-host/protocol";

@@ -1,4 +1,4 @@
-import { formatBytes } from "@tool-host/capabilities/transfer";
+import { formatBytes } from "@tool-host/core";
 import type { KeptVersion, SnapshotFolder, Undoing, UndoOutcome, UndoPreview } from "@tool-host/host";
 import { expandHome } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";

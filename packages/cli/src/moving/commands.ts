@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { formatBytes } from "@tool-host/capabilities/transfer";
+import { formatBytes } from "@tool-host/core";
 import { expandHome, fileError, type Finding, resolveHome } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { counted } from "../terminal/changes.ts";

@@ -1,5 +1,4 @@
-import { describeFiles, formatBytes } from "@tool-host/capabilities/transfer";
-import { posixLine } from "@tool-host/core";
+import { describeFiles, formatBytes, posixLine } from "@tool-host/core";
 import type { Change, Changes, KeptVersion, LeftOut, Restore, Snapshot, Visit } from "@tool-host/host";
 import { localTime, table } from "./output.ts";
 

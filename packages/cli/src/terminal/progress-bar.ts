@@ -1,4 +1,4 @@
-import { formatBytes } from "@tool-host/capabilities/transfer";
+import { formatBytes } from "@tool-host/core";
 import type { Progress } from "@tool-host/protocol";
 
 /** The rate is taken over this long, so that it follows a link that slows down. */

@@ -7,15 +7,12 @@ import {
   throwIfAborted,
   ToolHostError,
 } from "@tool-host/protocol";
-import type { Link, Question } from "../calls/run-call.ts";
+import type { Question } from "./question.ts";
 
 /** A question that waits for its answer. */
-export interface Waiting extends ApprovalRequest {
+export interface Waiting extends ApprovalRequest, Question {
   /** The name of the agent that made the call. */
   from?: string;
-  /** Set when the owner may answer for all typing into this terminal. */
-  terminal?: string;
-  links?: Link[];
 }
 
 export interface Answer {

@@ -1,51 +1,21 @@
 import { throwIfAborted, ToolHostError, visible } from "@tool-host/protocol";
+import { MAX_REASONS, questionOf } from "../approvals/question.ts";
+import { type Fact, identityOf } from "../fact.ts";
 import { type Located, locateEntry } from "../paths/locate.ts";
 import type { Confinement } from "../policy/confinement.ts";
-import { decide, type Finding, type PolicyContext, type Subject } from "../policy/decide.ts";
-import { describeEffect, type Effect } from "../policy/effect.ts";
+import { kindOf } from "../policy/core-effects.ts";
+import { decide, describeFinding, type Finding, type Subject } from "../policy/decide.ts";
+import { type Effect, isPathEffect, type PolicyContext } from "../policy/effect.ts";
 import type { PermitOptions } from "../tool.ts";
+import type { Call, Trace } from "./call.ts";
 import { normalizeInput } from "./input.ts";
-import type { Call, Link, Trace } from "./run-call.ts";
 
-const MAX_REASONS = 20;
 /** A denial repeats what was asked, and need not repeat all of it. */
 const MAX_REPEATED_CHARACTERS = 500;
 /** Effects are judged this many at a time, so that those of a large tree never all exist at once. */
 const BATCH = 1000;
 
 const READING: Subject = { name: "ReadFile", group: "read", readOnly: true };
-
-const sentence = (finding: Finding) => visible(`${finding.about}: ${finding.because}`);
-
-function capped(reasons: string[]): string[] {
-  const more = reasons.length - MAX_REASONS;
-  return more > 0 ? [...reasons.slice(0, MAX_REASONS), `and ${more} more`] : reasons;
-}
-
-/** A list that will be cut begins with one finding for each cause, and then those about sensitive files. */
-function gravestFirst(findings: Finding[]): Finding[] {
-  if (findings.length <= MAX_REASONS) return findings;
-  const sorted = findings.toSorted((a, b) => Number(b.personal ?? false) - Number(a.personal ?? false));
-  const causes = new Set<string>();
-  const firsts = sorted.filter(({ because }) => !causes.has(because) && causes.add(because));
-  return [...new Set([...firsts, ...sorted])];
-}
-
-/** Where the paths in question lead, as they were judged. Looking again later could give another answer. */
-function linksAmong(effects: Iterable<Effect>, open: Finding[]): Link[] | undefined {
-  const asked = new Set(
-    gravestFirst(open)
-      .slice(0, MAX_REASONS)
-      .map(({ about }) => about),
-  );
-  const links = new Map<string, Link>();
-  for (const effect of effects) {
-    if (!("path" in effect)) continue;
-    const { shown, spelled, real } = effect.path;
-    if (real !== spelled && asked.has(describeEffect(effect))) links.set(spelled, { shown, real });
-  }
-  return links.size > 0 ? [...links.values()] : undefined;
-}
 
 /** At least one, since a call that touches nothing is judged too. */
 function* batchesOf(effects: Iterable<Effect>): Generator<Effect[]> {
@@ -60,17 +30,13 @@ function* batchesOf(effects: Iterable<Effect>): Generator<Effect[]> {
   yield batch;
 }
 
-const wasFound = (effect: Effect) => "path" in effect && effect.path.found === true;
+const wasFound = (effect: Effect) => isPathEffect(effect) && effect.path.found === true;
 
-/** Why an effect is denied, for the caller. It names nothing that the caller did not: no link's target, no folder's entry. */
-function discreetly(effect: Effect | undefined, { about, because, personal }: Finding): string {
-  if (effect && wasFound(effect)) {
-    return `${effect.kind} something inside the folder${personal ? `: ${because}` : ""}`;
-  }
-  const what = effect && "path" in effect ? `${effect.kind} ${effect.path.shown}` : about;
-  return visible(
-    `${what.length > MAX_REPEATED_CHARACTERS ? `${what.slice(0, MAX_REPEATED_CHARACTERS)}...` : what}: ${because}`,
-  );
+/** Equal for two findings that one approval covers. */
+function keyOf({ effect, reason }: Finding): string {
+  if (!effect || !isPathEffect(effect)) return JSON.stringify([effect, identityOf(reason)]);
+  const { shown, spelled, real } = effect.path;
+  return JSON.stringify([effect.kind, shown, real === spelled || real, identityOf(reason)]);
 }
 
 /** Whether `work` outlasts this turn of the event loop. */
@@ -98,51 +64,46 @@ export class CallAuthorization {
 
   /** Planning may walk folders or read a pipe, which a tool that is denied outright must not get to do. */
   refuseDeniedTool(): void {
-    if (this.call.pipe) this.questions([], this.subject);
+    if (this.call.pipe) this.judge([], this.subject);
   }
 
-  async permit(effects: Iterable<Effect>, summary: string, options: PermitOptions = {}): Promise<void> {
+  async permit(effects: Iterable<Effect>, summary: Fact, options: PermitOptions = {}): Promise<void> {
     const { authorizer, tool, input } = this.call;
     const { as: name = this.subject.name, signal = this.call.signal } = options;
     const covered = options.announced === true && this.trace.approvedBy !== undefined;
     this.trace.effects.push(effects);
     const [first = []] = batchesOf(effects);
-    const bundle = first.find((effect) => effect.kind === "plugin")?.bundle;
-    const starts = bundle ?? first.some((effect) => effect.kind === "language-server" && effect.starts);
-    const terminal = first.find((effect) => effect.kind === "typing")?.terminal;
-    const onlyReads = tool.readOnly || first.some((effect) => effect.kind === "job" && !effect.ends);
-    let recorded = (onlyReads && !starts) || !authorizer.beforeChange;
+    const onlyReads = tool.readOnly || tool.onlyReads?.(normalizeInput(tool, input)) === true;
+    let recorded = !authorizer.beforeChange;
     // Policy may change during any wait, so the last step before running is always a fresh decision.
     for (;;) {
       throwIfAborted(signal);
-      const open = this.questions(effects, { ...this.subject, name });
-      if (bundle && open.some(({ byFingerprint }) => byFingerprint)) {
+      const subject = { ...this.subject, name };
+      const { open, policy } = this.judge(effects, subject);
+      const apart = open.find((finding) => finding.apart)?.effect;
+      if (apart) {
         this.trace.decision = "needs-approval";
-        this.trace.approvedBy = await authorizer.admit(bundle, signal);
+        this.trace.approvedBy = await authorizer.admit(apart, signal);
         continue;
       }
       if (open.length > 0 && !covered) {
         this.trace.decision = "needs-approval";
-        const question = {
-          tool: this.subject.name,
-          summary: visible(summary),
-          reasons: capped(gravestFirst(open).map(sentence)),
-          links: linksAmong(effects, open),
-          terminal,
+        const matter = {
+          subject: this.subject,
+          summary,
+          arguments: normalizeInput(tool, input),
+          open,
+          policy,
         };
-        this.trace.approvedBy = await authorizer.ask(
-          { ...question, arguments: normalizeInput(tool, input) },
-          signal,
-        );
+        this.trace.approvedBy = await authorizer.ask(questionOf(matter), signal);
         for (const finding of open) this.approve(finding);
-        if (this.policy?.sandbox) {
-          const { makeWayFor } = await import("../../../system/src/sandbox/make-way.ts");
-          await makeWayFor(effects, this.policy, this.call.lease.jobs?.store);
-        }
+        await authorizer.afterApproval?.(effects, policy);
         continue;
       }
       this.trace.decision ??= "allow";
-      if (recorded) return;
+      const starts = (effect: Effect) =>
+        kindOf(effect, policy)?.classify(effect, policy).program === "starts";
+      if (recorded || (onlyReads && !first.some(starts))) return;
       if (!(await hadToWait(authorizer.beforeChange?.(this.trace)))) return throwIfAborted(signal);
       recorded = true;
     }
@@ -155,12 +116,16 @@ export class CallAuthorization {
   }
 
   recheck(effects: Iterable<Effect>): void {
-    const [open] = this.questions(effects, this.subject);
-    if (open)
-      throw new ToolHostError(
-        "PolicyDenied",
-        `Policy has changed, and this now needs approval (${sentence(open)}). Call again to ask for it.`,
-      );
+    const {
+      open: [first],
+      policy,
+    } = this.judge(effects, this.subject);
+    if (!first) return;
+    const what = visible(`${describeFinding(first, this.subject, policy).en}: ${first.reason.en}`);
+    throw new ToolHostError(
+      "PolicyDenied",
+      `Policy has changed, and this now needs approval (${what}). Call again to ask for it.`,
+    );
   }
 
   mayRead(real: string): boolean {
@@ -169,7 +134,8 @@ export class CallAuthorization {
     return findings.every(
       (finding) =>
         finding.decision !== "deny" &&
-        (!this.isOpen(finding) || (!finding.personal && this.approvedReasons.has(finding.because))),
+        (!this.isOpen(finding) ||
+          (!finding.personal && this.approvedReasons.has(identityOf(finding.reason)))),
     );
   }
 
@@ -189,7 +155,7 @@ export class CallAuthorization {
   }
 
   /** What has yet to be approved. Throws if anything is denied. */
-  private questions(effects: Iterable<Effect>, subject: Subject): Finding[] {
+  private judge(effects: Iterable<Effect>, subject: Subject): { open: Finding[]; policy: PolicyContext } {
     try {
       const policy = (this.policy = this.call.authorizer.policy());
       const open: Finding[] = [];
@@ -198,7 +164,7 @@ export class CallAuthorization {
         if (decision === "deny") throw denial(subject, batch, policy);
         for (const finding of findings) if (this.isOpen(finding)) open.push(finding);
       }
-      return open;
+      return { open, policy };
     } catch (error) {
       this.trace.decision = "deny";
       throw error;
@@ -206,28 +172,44 @@ export class CallAuthorization {
   }
 
   private isOpen(finding: Finding): boolean {
-    return finding.decision === "needs-approval" && !this.approved.has(sentence(finding));
+    return finding.decision === "needs-approval" && !this.approved.has(keyOf(finding));
   }
 
   private approve(finding: Finding): void {
-    this.approved.add(sentence(finding));
-    this.approvedReasons.add(finding.because);
+    this.approved.add(keyOf(finding));
+    this.approvedReasons.add(identityOf(finding.reason));
   }
 }
 
+/** Why an effect is denied, for the caller. It names nothing that the caller did not: no link's target, no folder's entry. */
+function discreetly(
+  finding: Finding,
+  subject: Subject,
+  policy: PolicyContext,
+): { text: string; code?: string } {
+  const { effect, reason, personal } = finding;
+  if (effect && wasFound(effect)) {
+    const text = `${effect.kind} something inside the folder`;
+    return personal ? { text: `${text}: ${reason.en}`, code: reason.code } : { text };
+  }
+  const what =
+    effect && isPathEffect(effect)
+      ? `${effect.kind} ${effect.path.shown}`
+      : describeFinding(finding, subject, policy).en;
+  const cut = what.length > MAX_REPEATED_CHARACTERS ? `${what.slice(0, MAX_REPEATED_CHARACTERS)}...` : what;
+  return { text: visible(`${cut}: ${reason.en}`), code: reason.code };
+}
+
 function denial(subject: Subject, effects: Effect[], policy: PolicyContext): ToolHostError {
-  const reasonsFor = (some: (Effect | undefined)[]) =>
-    some.flatMap((effect) =>
-      decide(subject, effect ? [effect] : [], policy)
-        .findings.filter(({ decision }) => decision === "deny")
-        .map((finding) => discreetly(effect, finding)),
-    );
+  const denied = decide(subject, effects, policy).findings.filter(({ decision }) => decision === "deny");
   // When a folder itself is denied, the answer is the same whatever is in it.
-  const named = reasonsFor(effects.length > 0 ? effects.filter((effect) => !wasFound(effect)) : [undefined]);
-  const reasons = named.length > 0 ? named : reasonsFor(effects);
-  const why = capped([...new Set(reasons)]).join("; ");
+  const named = denied.filter(({ effect }) => !effect || !wasFound(effect));
+  const told = (named.length > 0 ? named : denied).map((finding) => discreetly(finding, subject, policy));
+  const texts = [...new Set(told.map(({ text }) => text))];
+  const more = texts.length > MAX_REASONS ? [`and ${texts.length - MAX_REASONS} more`] : [];
   return new ToolHostError(
     "PolicyDenied",
-    `Policy denies this (${why}). Only the machine's owner can change that.`,
+    `Policy denies this (${[...texts.slice(0, MAX_REASONS), ...more].join("; ")}). Only the machine's owner can change that.`,
+    { reasons: [...new Set(told.flatMap(({ code }) => code ?? []))] },
   );
 }

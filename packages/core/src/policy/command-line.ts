@@ -1,6 +1,8 @@
 import { type Command, forEachChild, parse, type Redirection, type SyntaxNode } from "unbash";
+import type { Fact } from "../fact.ts";
 import {
   literal,
+  OBSTACLES,
   programName,
   type ReadLine,
   type SimpleCommand,
@@ -36,17 +38,15 @@ function opensNoFile(redirect: Redirection): boolean {
   return operator.endsWith("&") ? /^[0-2-]$/.test(target?.text ?? "") : target?.text === "/dev/null";
 }
 
-const REDIRECTS = "it has a redirection";
-
-function obstacleOf({ prefix, args, redirects }: Command, words: Word[]): string | undefined {
+function obstacleOf({ prefix, args, redirects }: Command, words: Word[]): Fact | undefined {
   // With -v these built-ins take a variable, and run what its subscript holds.
   const namesVariable =
     ["printf", "test", "["].includes(words[0]?.value ?? "") &&
     words.some(({ value }) => value.startsWith("-v"));
   if (namesVariable || [...prefix, ...args].some(({ type }) => type === "Assignment"))
-    return "it sets or names a variable";
-  if (!redirects.every(opensNoFile)) return REDIRECTS;
-  return words.some(mayBeOption) ? "it has a word that is not literal" : undefined;
+    return OBSTACLES.variable;
+  if (!redirects.every(opensNoFile)) return OBSTACLES.redirection;
+  return words.some(mayBeOption) ? OBSTACLES.expansion : undefined;
 }
 
 /** The parser steps over a stray `(` after a word, with no error. A line that it has misread is not vouched for. */
@@ -61,7 +61,7 @@ function readCommand(node: Command, text: string, source: string): SimpleCommand
   return {
     text,
     words,
-    obstacle: obstacleOf(node, words) ?? (skipsText(node, source) ? "it cannot be parsed" : undefined),
+    obstacle: obstacleOf(node, words) ?? (skipsText(node, source) ? OBSTACLES.unparsed : undefined),
   };
 }
 
@@ -80,13 +80,13 @@ function readBash(line: string, isBash: boolean): SimpleCommand[] {
   const visit = (node: SyntaxNode, outerSource: string, isCommand: boolean): void => {
     const source = (node.type === "Script" ? node.source : undefined) ?? outerSource;
     const text = source.slice(node.pos, node.end);
-    if (node.type === "Script" && node.errors?.length) found.push(unreadable(text, "it cannot be parsed"));
-    else if (!isBash && needsBash(node)) found.push(unreadable(text, "it is not plain sh"));
+    if (node.type === "Script" && node.errors?.length) found.push(unreadable(text, OBSTACLES.unparsed));
+    else if (!isBash && needsBash(node)) found.push(unreadable(text, OBSTACLES.notSh));
     else if (node.type === "Command") found.push(readCommand(node, text, source));
     else if (node.type === "Redirected" && !node.redirects.every(opensNoFile))
-      found.push({ text, words: [], obstacle: REDIRECTS });
+      found.push({ text, words: [], obstacle: OBSTACLES.redirection });
     else if (isCommand && !JOINS.has(node.type))
-      found.push({ text, words: [], obstacle: "it is not a simple command" });
+      found.push({ text, words: [], obstacle: OBSTACLES.compound });
 
     const holdsCommands = HOLDS_COMMANDS.has(node.type) || node.type === "Redirected";
     const redirects: readonly SyntaxNode[] = node.type === "Redirected" ? node.redirects : [];
@@ -101,7 +101,11 @@ function readPlainWords(line: string, shell: string): SimpleCommand[] {
   const wordsOf = (text: string) => (text.match(/\S+/g) ?? []).map(literal);
   const plain = ["pwsh", "powershell", "cmd"].includes(shell) ? /^[\w ./:=+\\-]*$/ : /^[\w ./:+-]*$/;
   if (plain.test(line)) return [{ text: line, words: wordsOf(line) }];
-  const obstacle = `it is more than plain words for ${shell}`;
+  const obstacle = {
+    code: "foreign-syntax",
+    en: `it is more than plain words for ${shell}`,
+    zh: `对 ${shell} 来说它不只是普通的词`,
+  };
   const pieces = line.split(/[;&|(){}\r\n]/).filter((piece) => /\S/.test(piece) && piece !== line);
   return [
     unreadable(line, obstacle),
@@ -114,13 +118,13 @@ function readPlainWords(line: string, shell: string): SimpleCommand[] {
 }
 
 export const readLine: ReadLine = (line, shell) => {
-  if (line.length > MAX_LINE) return [unreadable(line, "it is too long to be parsed")];
+  if (line.length > MAX_LINE) return [unreadable(line, OBSTACLES.long)];
   const name = programName(shell);
   if (!["bash", "sh", "dash", "ash"].includes(name)) return readPlainWords(line, name);
   try {
     return readBash(line, name === "bash");
   } catch {
     // Nesting can exhaust the stack.
-    return [unreadable(line, "it cannot be parsed")];
+    return [unreadable(line, OBSTACLES.unparsed)];
   }
 };

@@ -1,4 +1,4 @@
-import type { PolicyContext } from "./decide.ts";
+import type { PolicyContext } from "./effect.ts";
 import { isLive } from "./rules.ts";
 
 /** Policy's word that a process may run only in the sandbox. What the sandbox hides follows from this policy. */

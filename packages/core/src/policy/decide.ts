@@ -1,37 +1,23 @@
+import type { Fact } from "../fact.ts";
 import { isWithin, type Located } from "../paths/locate.ts";
 import { beginsWith, resembles } from "./command-rules.ts";
-import { describeEffect, type Effect } from "./effect.ts";
+import { describeEffect, type EffectKinds, kindOf } from "./core-effects.ts";
+import {
+  type CommandEffect,
+  type DeclaredEffect,
+  type Effect,
+  isCommandEffect,
+  isPathEffect,
+  type PathEffect,
+  type PolicyContext,
+  type Ruling,
+} from "./effect.ts";
 import { coversPath, namesLiterally } from "./path-rules.ts";
-import { type Decision, describeRule, exactOf, isLive, type Mode, type Rule, strictest } from "./rules.ts";
+import * as reasons from "./reasons.ts";
+import { type Decision, exactOf, isLive, type Rule, strictest } from "./rules.ts";
 import { sensitivity } from "./sensitive-files.ts";
-import { literal, type ReadLine, type SimpleCommand, unreadable, type Word } from "./simple-command.ts";
+import { literal, OBSTACLES, type SimpleCommand, unreadable, type Word } from "./simple-command.ts";
 import { withWrapped } from "./wrappers.ts";
-
-export type SandboxSupport = { works: true } | { works: false; because: string };
-
-/** Everything that a decision depends on besides the call. Paths are real. */
-export interface PolicyContext {
-  mode: Mode;
-  rules: readonly Rule[];
-  now: number;
-  root: string;
-  stateFolder: string;
-  spillFolder: string;
-  /** On the agent's machine: whether a path belongs to a skill. Reading it is then like reading in the workspace. */
-  isSkillFile?: (real: string) => boolean;
-  /** On the agent's machine: whether a path belongs to a plugin, and so later runs by itself. */
-  isPluginFile?: (real: string) => boolean;
-  /** Set in sandbox mode only. */
-  sandbox?: SandboxSupport;
-  /** Terminals that the owner has let this lease type into. */
-  openTerminals?: ReadonlySet<string>;
-  /** Whether the plugin with this fingerprint has been approved. */
-  approvesPlugin?: (fingerprint: string) => boolean;
-  /** Ports on which the product itself serves the owner. No mode or rule opens them. */
-  ownPorts?: ReadonlySet<number>;
-  /** The shell parser. It is passed in so that a side with no command rules never loads it. */
-  readLine?: ReadLine;
-}
 
 /** The tool of a call, as rules know it. */
 export interface Subject {
@@ -40,20 +26,9 @@ export interface Subject {
   readOnly: boolean;
 }
 
-interface Answer {
-  /** Set when the answer is about a part of the effect. */
-  about?: string;
-  decision: Decision;
-  because: string;
-  /** The reason is this very file, so approving one file for it says nothing about another. */
-  personal?: boolean;
-  /** No rule, and no answer about a call, lifts this question: only an approval of the plugin itself. */
-  byFingerprint?: boolean;
-}
-
-/** One answer about one thing that a call touches. */
-export interface Finding extends Answer {
-  about: string;
+/** A ruling with what it is about: an effect, one command of a line, or nothing if the call has no effects. */
+export interface Finding extends Ruling {
+  effect?: Effect;
 }
 
 export interface Verdict {
@@ -61,23 +36,21 @@ export interface Verdict {
   findings: Finding[];
 }
 
-const OUTSIDE = "it is outside the workspace";
-const EXPOSED = "once moved, it can be read with no question";
+/** What a finding is about, as a verb and its object. */
+export const describeFinding = ({ effect }: Finding, { name }: Subject, kinds: EffectKinds): Fact =>
+  effect
+    ? describeEffect(effect, kinds)
+    : { code: "tool", fields: { name }, en: `use ${name}`, zh: `使用 ${name}` };
 
-const byRule = (rule: Rule): Answer => ({
-  decision: rule.decision,
-  because: `the rule "${describeRule(rule)}"`,
-});
+const byRule = (rule: Rule): Ruling => ({ decision: rule.decision, reason: reasons.byRule(rule) });
 
-/** The function from what a call would touch to what is done about it. The strictest answer is the call's. */
+/** The function from a call's effects to what is done about them. The strictest ruling is the call's. */
 export function decide(subject: Subject, effects: readonly Effect[], policy: PolicyContext): Verdict {
   const judge = new Judge(subject, policy, effects);
   const findings =
     effects.length === 0
-      ? [{ about: `use ${subject.name}`, ...judge.weigh([], !subject.readOnly, "allow") }]
-      : effects.flatMap((effect) =>
-          judge.effect(effect).map((answer) => ({ about: describeEffect(effect), ...answer })),
-        );
+      ? [judge.weigh([], !subject.readOnly, "allow")]
+      : effects.flatMap((effect) => judge.effect(effect).map((ruling) => ({ effect, ...ruling })));
   return { decision: strictest(findings)?.decision ?? "deny", findings };
 }
 
@@ -91,14 +64,14 @@ export function pathJudge(policy: PolicyContext, { rulesOnly = false } = {}) {
   return (kind: "read" | "write", path: Located): boolean =>
     judge
       .effect({ kind, path })
-      .every(({ decision, because }) => decision === "allow" || because === OUTSIDE);
+      .every(({ decision, reason }) => decision === "allow" || reason === reasons.OUTSIDE);
 }
 
 /** Whether a command rule has a say in a call. An exact one has only when its line is all that the call runs. */
 function bearsOn(rule: Rule, effects: readonly Effect[]): boolean {
   const exact = exactOf(rule);
   if (!exact) return true;
-  const [only, ...others] = effects.filter((effect) => effect.kind === "command");
+  const [only, ...others] = effects.filter(isCommandEffect);
   return (
     others.length === 0 &&
     only?.line === rule.match &&
@@ -112,12 +85,14 @@ class Judge {
   private readonly commandRules: Rule[];
   private readonly toolRule: Rule | undefined;
   private readonly groupRule: Rule | undefined;
+  private readonly byMode: Fact;
 
   constructor(
     subject: Subject,
     private readonly policy: PolicyContext,
     effects: readonly Effect[] = [],
   ) {
+    this.byMode = reasons.byMode(policy.mode);
     this.rules = policy.rules.filter((rule) => isLive(rule, policy.now));
     this.commandRules = this.rules.filter((rule) => rule.kind === "command" && bearsOn(rule, effects));
     this.toolRule = strictest(
@@ -128,117 +103,62 @@ class Judge {
     );
   }
 
-  effect(effect: Effect): Answer[] {
-    switch (effect.kind) {
-      case "read":
-      case "write": {
-        const answers = this.path(effect.kind, effect.path);
-        const exposes =
-          effect.movesTo !== undefined &&
-          strictest(answers)?.decision === "needs-approval" &&
-          strictest(this.path("read", effect.movesTo))?.decision === "allow";
-        return exposes ? [...answers, { decision: "needs-approval", because: EXPOSED }] : answers;
-      }
-      case "command":
-        return this.line(effect.line, effect.shell);
-      case "shell": {
-        const words = [literal(effect.program)];
-        return [this.command({ text: effect.program, words }, [words])];
-      }
-      case "detach":
-        return [this.alwaysAsked("it will outlive the visit")];
-      case "loss":
-        return [this.alwaysAsked("no copy can be kept, so it cannot be undone")];
-      case "job":
-        return [this.weigh([], effect.ends, "allow")];
-      case "unsandboxed":
-        return [this.leaving()];
-      case "language-server": {
-        const answer = this.starting([]);
-        const granted = answer.decision === "needs-approval" && effect.granted;
-        return [granted ? { decision: "allow", because: "it was allowed for this lease" } : answer];
-      }
-      case "plugin":
-        return [this.plugin(effect.bundle.fingerprint)];
-      case "port":
-        return this.policy.ownPorts?.has(effect.port)
-          ? [{ decision: "deny", because: "it is the owner's window" }]
-          : [this.weigh([], true, "needs-approval")];
-      case "terminal":
-        return [this.weigh([], true, "allow")];
-      case "typing": {
-        const answer =
-          effect.confined && this.policy.mode === "sandbox"
-            ? this.weigh([], true, "allow")
-            : this.unconfined(this.weigh([], true, "needs-approval"), "it runs outside the sandbox");
-        const opened =
-          answer.decision === "needs-approval" && this.policy.openTerminals?.has(effect.terminal);
-        return [
-          opened ? { decision: "allow", because: "the owner allowed typing into this terminal" } : answer,
-        ];
-      }
-    }
+  effect(effect: Effect): Finding[] {
+    if (isPathEffect(effect)) return this.access(effect);
+    return isCommandEffect(effect) ? this.line(effect) : [this.declared(effect)];
   }
 
   /** Any deny wins. Otherwise the thing's own rules beat a tool rule, which beats a group rule, which beats the mode. */
-  weigh(own: Rule[], changes: boolean, usually: Decision): Answer {
+  weigh(own: Rule[], changes: boolean, usually: Decision): Ruling {
     const { mode } = this.policy;
     const ranked = [strictest(own), this.toolRule, this.groupRule].filter((rule) => rule !== undefined);
     const denial = ranked.find((rule) => rule.decision === "deny");
     if (denial) return byRule(denial);
-    if (mode === "read-only" && changes) return { decision: "deny", because: "read-only mode" };
-    return ranked[0]
-      ? byRule(ranked[0])
-      : { decision: mode === "full" ? "allow" : usually, because: `${mode} mode` };
+    if (mode === "read-only" && changes) return { decision: "deny", reason: this.byMode };
+    if (ranked[0]) return byRule(ranked[0]);
+    return { decision: mode === "full" ? "allow" : usually, reason: this.byMode };
   }
 
-  /** Only `full` mode lifts this question, and no rule does. */
-  private alwaysAsked(because: string): Answer {
-    const answer = this.weigh([], true, "needs-approval");
-    const isSettled = answer.decision === "deny" || this.policy.mode === "full";
-    return isSettled ? answer : { decision: "needs-approval", because };
-  }
-
-  /** Whatever a manifest says of a tool, its code may change things. */
-  private plugin(fingerprint: string): Answer {
-    const { mode, approvesPlugin } = this.policy;
-    const answer = this.starting([], "allow");
-    if (answer.decision === "deny" || mode === "full" || approvesPlugin?.(fingerprint)) return answer;
-    return { decision: "needs-approval", because: "this fingerprint is not approved", byFingerprint: true };
+  private declared(effect: DeclaredEffect): Ruling {
+    const { policy } = this;
+    const kind = kindOf(effect, policy);
+    if (!kind) return { decision: "deny", reason: reasons.UNKNOWN_EFFECT };
+    const { changes, usually, program, command } = kind.classify(effect, policy);
+    const own = this.rules.filter(
+      (rule) => rule.kind === kind.kind && kind.rules?.matches(rule.match, effect),
+    );
+    const ruling =
+      command !== undefined
+        ? this.command({ text: command, words: [literal(command)] }, [[literal(command)]])
+        : program
+          ? this.starting(own, usually)
+          : this.weigh(own, changes, usually);
+    return ruling.decision === "deny" ? ruling : (kind.refine?.(effect, ruling, policy) ?? ruling);
   }
 
   /** Starting a program. Sandbox mode allows what it can confine. */
-  private starting(own: Rule[], usually: Decision = "needs-approval"): Answer {
+  private starting(own: Rule[], usually: Decision = "needs-approval"): Ruling {
     const { mode, sandbox = { works: false, because: "this side has none" } } = this.policy;
     if (sandbox.works) return this.weigh(own, true, mode === "sandbox" ? "allow" : usually);
-    const why = `it would run outside the sandbox, which does not work here (${sandbox.because})`;
-    return this.unconfined(this.weigh(own, true, usually), why);
+    return reasons.unconfined(
+      this.weigh(own, true, usually),
+      this.policy,
+      reasons.noSandbox(sandbox.because),
+    );
   }
 
-  /** In other modes there is no sandbox to leave, and the command's own answer is the call's. */
-  private leaving(): Answer {
-    const answer: Answer = { decision: "allow", because: `${this.policy.mode} mode has no sandbox` };
-    return this.unconfined(answer, "it would have all of the owner's rights");
-  }
-
-  /** In sandbox mode, no rule lifts the question about what is outside the sandbox. */
-  private unconfined(answer: Answer, because: string): Answer {
-    const asks = this.policy.mode === "sandbox" && answer.decision !== "deny";
-    return asks ? { decision: "needs-approval", because } : answer;
-  }
-
-  private line(line: string, shell: string): Answer[] {
-    const { readLine = (text: string) => [unreadable(text, "it cannot be parsed here")] } = this.policy;
+  private line({ line, shell }: CommandEffect): Finding[] {
+    const { readLine = (text: string) => [unreadable(text, OBSTACLES.unparsed)] } = this.policy;
     const commands = this.commandRules.length > 0 ? readLine(line, shell) : [];
     if (commands.length === 0) return [this.starting([])];
     return commands.map((command) => ({
-      about: describeEffect({ kind: "command", line: command.text, shell }),
+      effect: { kind: "command", line: command.text, shell },
       ...this.command(command, withWrapped(command.words, readLine)),
     }));
   }
 
   /** A rule that allows must match the command as written. One that restricts holds for all that it `mayRun`. */
-  private command(command: SimpleCommand, mayRun: (readonly Word[])[]): Answer {
+  private command(command: SimpleCommand, mayRun: (readonly Word[])[]): Ruling {
     const restricting = (how: "yes" | "maybe") =>
       this.commandRules.filter(
         (rule) => rule.decision !== "allow" && mayRun.some((words) => resembles(words, rule.match) === how),
@@ -250,39 +170,47 @@ class Judge {
         (exactOf(rule) !== undefined || beginsWith(command, rule.match)),
     );
     const own = [...restricting("yes"), ...allowing];
-    const answer = this.starting(own);
-    const feared = answer.decision === "allow" ? strictest(restricting("maybe")) : undefined;
-    if (feared) return { decision: "needs-approval", because: `it may come under ${byRule(feared).because}` };
-    const liftable = answer.decision === "needs-approval" && this.policy.sandbox?.works !== false;
+    const ruling = this.starting(own);
+    const feared = ruling.decision === "allow" ? strictest(restricting("maybe")) : undefined;
+    if (feared) return { decision: "needs-approval", reason: reasons.perhapsByRule(feared) };
+    const liftable = ruling.decision === "needs-approval" && this.policy.sandbox?.works !== false;
     return liftable && own.length === 0 && command.obstacle !== undefined
-      ? { ...answer, because: `${answer.because}; no command rule can allow it, as ${command.obstacle}` }
-      : answer;
+      ? { ...ruling, reason: reasons.beyondRules(ruling.reason, command.obstacle) }
+      : ruling;
   }
 
-  private path(access: "read" | "write", path: Located): Answer[] {
+  private access({ kind, path, movesTo }: PathEffect): Ruling[] {
+    const rulings = this.path(kind, path);
+    const exposes =
+      movesTo !== undefined &&
+      strictest(rulings)?.decision === "needs-approval" &&
+      strictest(this.path("read", movesTo))?.decision === "allow";
+    return exposes ? [...rulings, { decision: "needs-approval", reason: reasons.EXPOSED }] : rulings;
+  }
+
+  private path(access: "read" | "write", path: Located): Ruling[] {
     const { mode, root, stateFolder, spillFolder } = this.policy;
     if (access === "read" && isWithin(spillFolder, path.real)) return [this.weigh([], false, "allow")];
     const ofSkill = () => access === "read" && this.policy.isSkillFile?.(path.real) === true;
     if (isWithin(stateFolder, path.real) && !ofSkill())
-      return [{ decision: "deny", because: "it is tool-host's own state" }];
+      return [{ decision: "deny", reason: reasons.OWN_STATE }];
 
     const own = this.rules.filter(
       (rule) => rule.kind === "path" && (rule.access ?? access) === access && coversPath(rule, root, path),
     );
-    const answer = this.weigh(own, access === "write", "allow");
-    if (answer.decision === "deny" || mode === "full") return [answer];
+    const ruling = this.weigh(own, access === "write", "allow");
+    if (ruling.decision === "deny" || mode === "full") return [ruling];
 
     const lifting = mode === "read-only" ? [] : own.filter((rule) => rule.decision === "allow");
-    const decision = mode === "read-only" ? "deny" : "needs-approval";
-    const inMode = mode === "read-only" ? " (read-only mode)" : "";
-    const doubts: Answer[] = [];
-    if (!isWithin(root, path.real) && lifting.length === 0 && !ofSkill()) {
-      doubts.push({ decision, because: OUTSIDE + inMode });
-    }
+    const doubt = (reason: Fact): Ruling =>
+      mode === "read-only"
+        ? { decision: "deny", reason: reasons.inReadOnlyMode(reason) }
+        : { decision: "needs-approval", reason };
+    const doubts: Ruling[] = [];
+    if (!isWithin(root, path.real) && lifting.length === 0 && !ofSkill()) doubts.push(doubt(reasons.OUTSIDE));
     const what = sensitivity(access, path, this.policy);
-    if (what && !lifting.some((rule) => namesLiterally(rule, root, path))) {
-      doubts.push({ decision, because: what + inMode, personal: true });
-    }
-    return doubts.length > 0 && answer.decision === "allow" ? doubts : [...doubts, answer];
+    if (what && !lifting.some((rule) => namesLiterally(rule, root, path)))
+      doubts.push({ ...doubt(what), personal: true });
+    return doubts.length > 0 && ruling.decision === "allow" ? doubts : [...doubts, ruling];
   }
 }

@@ -1,64 +1,125 @@
-import type { Bundle } from "../../../capabilities/src/plugins/unpack.ts";
+import type { Fact } from "../fact.ts";
 import type { Located } from "../paths/locate.ts";
+import type { Decision, Mode, Rule } from "./rules.ts";
+import type { ReadLine } from "./simple-command.ts";
+
+export interface PathEffect {
+  kind: "read" | "write";
+  path: Located;
+  /** Where a file that counts as read is being moved. */
+  movesTo?: Located;
+}
+
+/** A line for `shell`, the program that will read it, started in the real path `folder`. */
+export interface CommandEffect {
+  kind: "command";
+  line: string;
+  shell: string;
+  folder?: string;
+}
+
+declare const DECLARED: unique symbol;
+
+/** An effect of a kind that `defineEffect` has made. */
+export interface DeclaredEffect {
+  kind: string;
+  readonly [DECLARED]: true;
+}
 
 /** One thing that a call would do. Policy judges each by itself. */
-export type Effect =
-  /** `movesTo` is where a file that counts as read is being moved. */
-  | { kind: "read" | "write"; path: Located; movesTo?: Located }
-  /** A line for `shell`, the program that will read it, started in the real path `folder`. */
-  | { kind: "command"; line: string; shell: string; folder?: string }
-  /** The caller chose a shell in place of the machine's own. */
-  | { kind: "shell"; program: string }
-  /** Replacing or deleting something of which no copy can be kept. */
-  | { kind: "loss" }
-  /** The command goes on after the lease. */
-  | { kind: "detach" }
-  /** Reading the job `id`, or the list of jobs. With `ends`, killing it. */
-  | { kind: "job"; id?: string; ends: boolean }
-  /** The caller wants the command to run outside the sandbox. */
-  | { kind: "unsandboxed" }
-  /** Using the language server that `command` runs. `granted`: this lease has been allowed to start it before. */
-  | { kind: "language-server"; command: string; starts: boolean; granted: boolean }
-  /** Running the code of a plugin. */
-  | { kind: "plugin"; bundle: Bundle }
-  /** Connecting to a port of this machine's loopback. */
-  | { kind: "port"; port: number }
-  /** Reading, closing or killing the terminal that runs `command`. */
-  | { kind: "terminal"; command: string }
-  /** Typing into the terminal that runs `command`. `confined`: it runs in the sandbox. */
-  | { kind: "typing"; terminal: string; command: string; confined?: boolean };
+export type Effect = PathEffect | CommandEffect | DeclaredEffect;
 
-/** An effect in words, for people and the audit log. */
-export function describeEffect(effect: Effect): string {
-  switch (effect.kind) {
-    case "read":
-    case "write": {
-      const { shown, spelled, real } = effect.path;
-      return `${effect.kind} ${shown}${real === spelled ? "" : ` (which leads to ${real})`}`;
-    }
-    case "command":
-      return `run ${effect.line}`;
-    case "shell":
-      return `use the shell ${effect.program}`;
-    case "loss":
-      return "destroy files for good";
-    case "detach":
-      return "detach the command";
-    case "job":
-      return effect.id === undefined
-        ? "list the jobs"
-        : `${effect.ends ? "kill" : "read"} the job ${effect.id}`;
-    case "unsandboxed":
-      return "leave the sandbox";
-    case "language-server":
-      return `${effect.starts ? "start" : "use"} the language server ${effect.command}`;
-    case "plugin":
-      return `load the plugin ${effect.bundle.manifest.name} ${effect.bundle.manifest.version}`;
-    case "port":
-      return `reach port ${effect.port}`;
-    case "terminal":
-      return `go back to ${effect.command}`;
-    case "typing":
-      return `type into ${effect.command}`;
-  }
+export const isPathEffect = (effect: Effect): effect is PathEffect =>
+  effect.kind === "read" || effect.kind === "write";
+
+export const isCommandEffect = (effect: Effect): effect is CommandEffect => effect.kind === "command";
+
+export type SandboxSupport = { works: true } | { works: false; because: string };
+
+/** Everything that a decision depends on besides the call. Paths are real. */
+export interface PolicyContext {
+  mode: Mode;
+  rules: readonly Rule[];
+  now: number;
+  root: string;
+  stateFolder: string;
+  spillFolder: string;
+  /** The kinds of effect that this side's capabilities have declared. Any other is denied. */
+  effectKinds?: readonly EffectKind[];
+  /** On the agent's machine: whether a path belongs to a skill. Reading it is then like reading in the workspace. */
+  isSkillFile?: (real: string) => boolean;
+  /** On the agent's machine: whether a path belongs to a plugin, and so later runs by itself. */
+  isPluginFile?: (real: string) => boolean;
+  /** Set in sandbox mode only. */
+  sandbox?: SandboxSupport;
+  /** Terminals that the owner has let this lease type into. */
+  openTerminals?: ReadonlySet<string>;
+  /** Whether an effect that is asked about apart from any call has been approved. */
+  admits?: (effect: Effect) => boolean;
+  /** Ports on which the product itself serves the owner. No mode or rule opens them. */
+  ownPorts?: ReadonlySet<number>;
+  /** The shell parser. It is passed in so that a side with no command rules never loads it. */
+  readLine?: ReadLine;
+}
+
+/** What is done about one effect, and why. */
+export interface Ruling {
+  decision: Decision;
+  reason: Fact;
+  /** The reason is this very file, so approving one file for it says nothing about another. */
+  personal?: boolean;
+  /** No rule, and no answer about a call, lifts this question: only `Authorizer.admit` does. */
+  apart?: boolean;
+  /** The owner may answer for all typing into this terminal. */
+  terminal?: string;
+}
+
+export interface Classification {
+  /** Read-only mode denies it. */
+  changes: boolean;
+  /** The decision when no rule matches. `full` mode allows it whatever this says. */
+  usually: Decision;
+  /** It is the work of a program, which sandbox mode allows as long as it can be confined. */
+  program?: "starts" | "runs";
+  /** Command rules judge it too, as they would this program with no arguments. */
+  command?: string;
+}
+
+/** Lets the owner write rules about single effects: `tool-host policy KIND MATCH DECISION`. */
+export interface EffectRules<Fields> {
+  /** For that command's help, as in "Set a rule for a web site". */
+  about: string;
+  /** A typical `MATCH`. */
+  example: string;
+  /** Why `match` could never match, if that is so. */
+  problem?(match: string): string | undefined;
+  matches(match: string, effect: Fields): boolean;
+}
+
+export interface EffectDefinition<Fields> {
+  kind: string;
+  classify(effect: Fields, policy: PolicyContext): Classification;
+  /** Has the last word on what the rules and the mode make of it. It is not asked about a denial, which always holds. */
+  refine?(effect: Fields, ruling: Ruling, policy: PolicyContext): Ruling;
+  rules?: EffectRules<Fields>;
+  /** As a verb and its object: "reach port 80". */
+  describe(effect: Fields): Fact;
+  /** What it adds to the call's entry in the audit log. Never a file's contents, typed input or a credential. */
+  audit?(effect: Fields): Record<string, string | number | boolean | undefined>;
+}
+
+export interface EffectKind<Fields = object> extends EffectDefinition<Fields> {
+  /** An effect of this kind, for a plan. */
+  of(fields: Fields): DeclaredEffect & Fields;
+  is(effect: Effect): effect is DeclaredEffect & Fields;
+}
+
+/** Declares a kind of effect. It counts once a capability lists it under `effects`. */
+export function defineEffect<Fields = object>(definition: EffectDefinition<Fields>): EffectKind<Fields> {
+  const { kind } = definition;
+  return {
+    ...definition,
+    of: (fields) => ({ ...fields, kind }) as DeclaredEffect & Fields,
+    is: (effect): effect is DeclaredEffect & Fields => effect.kind === kind,
+  };
 }

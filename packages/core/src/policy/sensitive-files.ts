@@ -1,8 +1,10 @@
 import { basename, dirname, join } from "node:path";
+import type { Fact } from "../fact.ts";
 import { type Located, shownPath } from "../paths/locate.ts";
 import { look } from "../paths/look.ts";
 import { GitControls } from "./git-controls.ts";
 import { comparable } from "./name-list.ts";
+import { SECRET, SELF_RUNNING } from "./reasons.ts";
 import { inSecretFolder, namesSecretFile } from "./secret-names.ts";
 import { leadsToSelfRunning, type SelfRunning, selfRunningKind } from "./self-running-names.ts";
 
@@ -52,14 +54,14 @@ export function sensitivity(
   access: "read" | "write",
   path: Located,
   surroundings: Surroundings,
-): string | undefined {
+): Fact | undefined {
   const { real, spelled } = path;
   const name = comparable(real);
   const names = spelled === real ? [name] : [name, comparable(shownPath(surroundings.root, spelled))];
   const secret = names.some(
     (each) => inSecretFolder(each) || (namesSecretFile(each) && !isOrdinaryFolder(real)),
   );
-  if (access === "read") return secret ? "it may hold a secret" : undefined;
+  if (access === "read") return secret ? SECRET : undefined;
   // Deleting a hook or a setting can lift a guard. Deleting installed packages cannot.
   const counts = (kind: SelfRunning | undefined) =>
     kind !== undefined && !(path.isDoomed && kind === "generated");
@@ -68,6 +70,6 @@ export function sensitivity(
     names.some((each) => counts(selfRunningKind(each))) ||
     startsProgram(path, name, surroundings)
   )
-    return "it is a file that later runs by itself";
-  return secret && look(real) ? "it may hold a secret" : undefined;
+    return SELF_RUNNING;
+  return secret && look(real) ? SECRET : undefined;
 }

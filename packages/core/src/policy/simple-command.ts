@@ -1,3 +1,5 @@
+import type { Fact } from "../fact.ts";
+
 export interface Word {
   /** When the word is not exact, how everything that it may expand to begins. */
   value: string;
@@ -14,14 +16,24 @@ export interface SimpleCommand {
   text: string;
   words: readonly Word[];
   /** Why no command rule can allow it. */
-  obstacle?: string;
+  obstacle?: Fact;
 }
+
+export const OBSTACLES = {
+  unparsed: { code: "unparsed", en: "it cannot be parsed", zh: "它无法解析" },
+  long: { code: "long", en: "it is too long to be parsed", zh: "它太长，无法解析" },
+  notSh: { code: "not-sh", en: "it is not plain sh", zh: "它不是普通的 sh 语法" },
+  compound: { code: "compound", en: "it is not a simple command", zh: "它不是一条简单命令" },
+  redirection: { code: "redirection", en: "it has a redirection", zh: "它含有重定向" },
+  variable: { code: "variable", en: "it sets or names a variable", zh: "它设置或引用了变量" },
+  expansion: { code: "expansion", en: "it has a word that is not literal", zh: "它含有会被展开的词" },
+} satisfies Record<string, Fact>;
 
 /** Gives every command in a line for `shell`, however deeply it is nested. */
 export type ReadLine = (line: string, shell: string) => SimpleCommand[];
 
 /** Text that may run anything. */
-export function unreadable(text: string, obstacle: string): SimpleCommand {
+export function unreadable(text: string, obstacle: Fact): SimpleCommand {
   return { text, words: [UNKNOWN], obstacle };
 }
 

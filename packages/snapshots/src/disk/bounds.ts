@@ -1,5 +1,6 @@
 import type { Stats } from "node:fs";
-import { bytesOf, type Omission } from "@tool-host/system";
+import type { Omission } from "@tool-host/core";
+import { bytesOf } from "@tool-host/system";
 import picomatch from "picomatch";
 import type { HostState } from "../../../tool-host/src/state/host-state.ts";
 import { textOf } from "./names.ts";

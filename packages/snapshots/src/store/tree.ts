@@ -1,4 +1,5 @@
-import { type Attributes, type Omission, OMISSIONS, Version } from "@tool-host/system";
+import { type Omission, OMISSIONS, Version } from "@tool-host/core";
+import type { Attributes } from "@tool-host/system";
 import { type Content, readContent } from "./content.ts";
 import type { Objects } from "./objects.ts";
 

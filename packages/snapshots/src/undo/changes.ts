@@ -1,4 +1,5 @@
-import { ANY_MODE, type Omission } from "@tool-host/system";
+import type { Omission } from "@tool-host/core";
+import { ANY_MODE } from "@tool-host/system";
 import { shownPath } from "../disk/names.ts";
 import type { Tally } from "../store/catalog.ts";
 import { omissionOf } from "../store/tree.ts";

@@ -1,7 +1,8 @@
 import { createHash } from "node:crypto";
 import { closeSync, constants, existsSync, fstatSync, openSync } from "node:fs";
+import type { Version } from "@tool-host/core";
 import { hasCode, systemCode, ToolHostError } from "@tool-host/protocol";
-import { ACL_NAMES, ANY_MODE, fileIdentity, LARGE_BYTES, pacer, type Version } from "@tool-host/system";
+import { ACL_NAMES, ANY_MODE, fileIdentity, LARGE_BYTES, pacer } from "@tool-host/system";
 import { CHUNK_BYTES, readContent } from "../store/content.ts";
 import type { Objects } from "../store/objects.ts";
 import { readAt } from "../store/pack.ts";

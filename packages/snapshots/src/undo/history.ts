@@ -1,4 +1,5 @@
-import type { Author, Journal, Line, Mark, Version } from "@tool-host/system";
+import type { Version } from "@tool-host/core";
+import type { Author, Journal, Line, Mark } from "@tool-host/system";
 import { topEntry } from "../store/tree.ts";
 import type { Contents, Held } from "./contents.ts";
 import { type Difference, differences } from "./tree-diff.ts";

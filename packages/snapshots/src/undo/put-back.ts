@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
+import type { Version } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { systemCode, ToolHostError } from "@tool-host/protocol";
 import {
@@ -9,7 +10,6 @@ import {
   readAttributes,
   retryWhileInUse,
   tryLink,
-  type Version,
   writeAttributes,
 } from "@tool-host/system";
 import { Cursor } from "../disk/cursor.ts";

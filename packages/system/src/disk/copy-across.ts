@@ -9,9 +9,8 @@ import {
   type Stats,
   symlinkSync,
 } from "node:fs";
-import type { LeaseContext, Located } from "@tool-host/core";
+import { type LeaseContext, type Located, NO_RECORDER } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
-import { Recorder } from "../undo/recorder.ts";
 import { versionOf } from "../undo/version.ts";
 import { type Cursor, withCursor } from "./cursor.ts";
 import { retryWhileInUse } from "./in-use.ts";
@@ -125,7 +124,7 @@ async function takeBack(top: Located, made: Map<string, Stats | undefined>): Pro
     if (stats && (stats.isDirectory() || isUnchanged(stats, await statsIfThere(real))))
       entries.set(real, stats.isDirectory());
   }
-  await removeTree({ top, entries }, { signal, recorder: Recorder.NONE });
+  await removeTree({ top, entries }, { signal, recorder: NO_RECORDER });
 }
 
 function setFolderMode(real: string, mode: number): void {

@@ -1,6 +1,14 @@
 import type { Stats } from "node:fs";
 import { dirname, join } from "node:path";
-import { counted, type LeaseContext, type Located, locateEntry, printable, realPath } from "@tool-host/core";
+import {
+  counted,
+  type LeaseContext,
+  type Located,
+  locateEntry,
+  printable,
+  realPath,
+  type Words,
+} from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { systemCode, ToolHostError, visible } from "@tool-host/protocol";
 import { entriesOf, isFolder } from "./listing.ts";
@@ -92,10 +100,13 @@ export function entriesBelow(root: string, tree: Tree, top = tree.top): Located[
 }
 
 /** A tree in a summary. */
-export function describeTree({ top, entries }: Tree): string {
-  return entries.size > 1
-    ? `${top.shown} (and ${counted(entries.size - 1, "entry", "entries")} in it)`
-    : top.shown;
+export function describeTree({ top: { shown }, entries }: Tree): Words {
+  const inside = entries.size - 1;
+  if (inside < 1) return { en: shown, zh: shown };
+  return {
+    en: `${shown} (and ${counted(inside, "entry", "entries")} in it)`,
+    zh: `${shown}（及其中的 ${inside} 项）`,
+  };
 }
 
 export const changedSinceJudged = ({ shown }: Located) =>

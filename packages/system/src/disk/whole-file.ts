@@ -1,8 +1,8 @@
 import * as fs from "node:fs";
 import { promisify } from "node:util";
-import type { CallContext, LeaseContext } from "@tool-host/core";
+import type { CallContext, LeaseContext, Version } from "@tool-host/core";
 import { throwIfAborted, ToolHostError } from "@tool-host/protocol";
-import { type Version, versionOf } from "../undo/version.ts";
+import { versionOf } from "../undo/version.ts";
 import { readAttributes, writeAttributes } from "./extended-attributes.ts";
 import { retryWhileInUse } from "./in-use.ts";
 import { SYNC_BYTES } from "./open-file.ts";

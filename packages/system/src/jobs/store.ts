@@ -1,5 +1,6 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
+import type { LeaseContext, LeaseHolder } from "@tool-host/core";
 import { askLocal, isElsewhere, isOnNetworkDisk, type StateFile } from "@tool-host/platform";
 import { hasCode, type JobEnding, messageOf, randomId, systemCode, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
@@ -229,12 +230,14 @@ export class JobStore {
 }
 
 /** The jobs that one lease can start and reach. */
-export interface JobAccess {
+export interface JobAccess extends LeaseHolder {
   store: JobStore;
-  holder: string;
-  keyId?: string;
-  agent: string;
-  workspace: string;
+}
+
+export function jobAccessOf(lease: LeaseContext): JobAccess {
+  const store = lease.service(JobStore);
+  if (store && lease.holder) return { store, ...lease.holder };
+  throw new ToolHostError("InvalidInput", "No jobs are kept here. Run it on a paired machine.");
 }
 
 /** An API key reaches the jobs that it started, and the holder's other callers reach all of the holder's. */

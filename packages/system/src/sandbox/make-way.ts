@@ -1,6 +1,7 @@
 import {
   comparable,
   type Effect,
+  isPathEffect,
   isWithin,
   type Located,
   pathJudge,
@@ -28,7 +29,7 @@ export async function makeWayFor(
     !allows("write", path);
   let open: Set<string> | undefined;
   for (const effect of effects) {
-    if (effect.kind === "write" && isProtected(effect.path)) {
+    if (isPathEffect(effect) && effect.kind === "write" && isProtected(effect.path)) {
       if ((open ??= await Guard.of(root).leftOpen(policy)).has(effect.path.real)) continue;
       // A job's sandbox has a guard of its own, in its supervisor.
       const ending = jobs?.endAll(

@@ -20,11 +20,6 @@ export const UTF8: Encoding = {
 /** `text` with U+FFFD for each half of a surrogate pair that stands alone. */
 export const wellFormed = (text: string) => text.replace(/\p{Cs}/gu, "\uFFFD");
 
-/** `text` from `start` to `end`, less any character that the cut would halve. */
-export function sliceWhole(text: string, start: number, end: number): string {
-  return text.slice(start, end).replace(/^[\uDC00-\uDFFF]|[\uD800-\uDBFF]$/g, "");
-}
-
 /** Names are compared without case or punctuation. */
 const NAMES: Record<string, string> = {
   utf8: "utf-8",

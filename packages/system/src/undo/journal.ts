@@ -1,10 +1,11 @@
 import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { Version } from "@tool-host/core";
 import { fileError, makePrivateFolder, roomOnDisk } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
-import { fileIdentity, Version } from "./version.ts";
+import { fileIdentity } from "./version.ts";
 
 /** Who is at work in a folder: a process that a call waits for, one that runs beside the owner, or none. */
 export const AUTHORS = ["command", "unsure", "owner"] as const;

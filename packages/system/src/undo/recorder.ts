@@ -1,71 +1,41 @@
 import { constants, lstatSync, type Stats } from "node:fs";
 import { sep } from "node:path";
-import { isWithin, look, mayAccess, shownPath } from "@tool-host/core";
+import {
+  type EntryChange,
+  isWithin,
+  look,
+  mayAccess,
+  type Moving,
+  type Recorder,
+  type Recording,
+  shownPath,
+  type Spot,
+  type Version,
+} from "@tool-host/core";
 import { hasCode } from "@tool-host/protocol";
 import { withCursor } from "../disk/cursor.ts";
 import { pacer } from "../disk/pace.ts";
 import type { Journal } from "./journal.ts";
-import { ANY_MODE, bytesOf, type Version, versionOf } from "./version.ts";
+import { ANY_MODE, bytesOf, versionOf } from "./version.ts";
 
 /** A move destroys nothing, so one call copies only this much. A larger file is found again by its inode. */
 const MOVED_COPY_BYTES = 16 * 1024 * 1024;
 
-export const LOST_FOR_GOOD =
-  "No copy could be kept of some of what this replaced or deleted, so that cannot be undone.";
-
-/** An entry, by its real path and by a path through its pinned folder. */
-export interface Spot {
-  real: string;
-  at: string;
-}
-
-export interface Change extends Spot {
-  /** What is going to take its place. Without it, the entry is going to be removed. */
-  after?: Version;
-  /** `act` fails if anything is there, so there is nothing to keep. */
-  isNew?: boolean;
-  /** The real path that `after` is moved from. */
-  from?: string;
-}
-
-export interface Moving {
-  source: string;
-  /** The real paths of the source and then of all that is in it. */
-  inside: Iterable<string>;
-  destination: Spot;
-  replaces: boolean;
-}
-
-export interface Recording {
-  root: string;
-  signal: AbortSignal;
-  /** Gives none if the owner has switched undo off. */
-  journal: () => Journal | undefined;
-  /** Resolves once the call may destroy what cannot be brought back. */
-  permitLoss: () => Promise<void>;
-}
-
-/** Every change of one call goes through here. It keeps what the change destroys, or asks first. */
-export class Recorder {
-  /** Whether something was destroyed of which no copy is kept. */
+/** Records a call's changes in a visit's journal. */
+export class JournalRecorder implements Recorder {
   hasLost = false;
 
   private losing: Promise<void> | undefined;
   private copyRoom = MOVED_COPY_BYTES;
 
-  constructor(private readonly call: Recording) {}
+  /** `journal` gives none if the owner has switched undo off. */
+  constructor(
+    private readonly call: Recording,
+    private readonly journal: () => Journal | undefined,
+  ) {}
 
-  /** For what takes back its own half-done work, and so destroys nothing. */
-  static readonly NONE = new Recorder({
-    root: "",
-    signal: new AbortController().signal,
-    journal: () => undefined,
-    permitLoss: () => Promise.resolve(),
-  });
-
-  /** Asks now, and not half way, if any of the entries at these real paths cannot be kept. */
   async foresee(reals: Iterable<string>): Promise<void> {
-    const [journal, pace] = [this.call.journal(), pacer(this.call.signal)];
+    const [journal, pace] = [this.journal(), pacer(this.call.signal)];
     if (!journal) return;
     let [bytes, isKeepable] = [0, true];
     for (const real of reals) {
@@ -79,18 +49,16 @@ export class Recorder {
     if (!isKeepable || !journal.hasRoom(bytes)) await this.permitLoss();
   }
 
-  /** Runs `act`, which replaces, makes or removes one entry. The record comes first, so that a kill loses nothing. */
-  async change({ real, at, after, isNew, from }: Change, act: () => Promise<void>): Promise<void> {
-    const journal = this.call.journal();
+  async change({ real, at, after, isNew, from }: EntryChange, act: () => Promise<void>): Promise<void> {
+    const journal = this.journal();
     if (!journal) return act();
     const { before, isLost } = isNew ? NOTHING : await this.keep(journal, at);
     await this.recorded(journal, [{ real, before, after, from }], act);
     this.hasLost ||= isLost;
   }
 
-  /** Runs `act`, which is a rename. */
   async move({ source, destination, inside, replaces }: Moving, act: () => Promise<void>): Promise<void> {
-    const [journal, pace] = [this.call.journal(), pacer(this.call.signal)];
+    const [journal, pace] = [this.journal(), pacer(this.call.signal)];
     if (!journal) return act();
     const changes: Recorded[] = [];
     await withCursor(async (cursor) => {
@@ -113,9 +81,8 @@ export class Recorder {
     this.hasLost ||= isLost;
   }
 
-  /** Told of each folder that the call has made. */
   readonly madeFolder = ({ real, at }: Spot): void => {
-    const journal = this.call.journal();
+    const journal = this.journal();
     if (journal) this.tryAdd(journal, { real, after: { ...versionOf(at, lstatSync(at)), mode: ANY_MODE } });
   };
 

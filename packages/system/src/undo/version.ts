@@ -1,38 +1,9 @@
 import { type PathLike, readlinkSync, type Stats } from "node:fs";
-import { look } from "@tool-host/core";
-import * as z from "zod";
+import { look, type Version } from "@tool-host/core";
 import { readAttributes } from "../disk/extended-attributes.ts";
-
-/** Why a snapshot does not hold an entry. It still says that the entry was there, so no restore takes it for new. */
-export const OMISSIONS = ["excluded", "special", "large", "unreadable", "mount", "deep"] as const;
-export type Omission = (typeof OMISSIONS)[number];
 
 /** The mode of a folder that a tool has made, and may not have finished with. */
 export const ANY_MODE = -1;
-
-/** What was at a path at one moment. Times are in microseconds. */
-export const Version = z.object({
-  kind: z.enum(["file", "folder", "link", ...OMISSIONS]),
-  mode: z.int(),
-  uid: z.int(),
-  gid: z.int(),
-  size: z.number(),
-  mtime: z.number(),
-  /** These two stay with a file when it is moved. Either is 0 if it is not known, and `born` also if it has other names. */
-  inode: z.number(),
-  born: z.number(),
-  attributes: z.record(z.string(), z.string()).optional(),
-  /** A file's content, where that is known. */
-  sha256: z.string().optional(),
-  /** The file in a journal's folder that has the content. */
-  kept: z
-    .string()
-    .regex(/^[0-9a-f-]+$/)
-    .optional(),
-  /** Where a link leads, in bytes. */
-  target: z.string().optional(),
-});
-export type Version = z.infer<typeof Version>;
 
 /** One character for each byte, since a name on a disk need not be UTF-8. */
 export const bytesOf = (text: string) => Buffer.from(text).toString("latin1");

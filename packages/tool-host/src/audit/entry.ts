@@ -1,5 +1,6 @@
 import { createHash } from "node:crypto";
-import type { Trace } from "@tool-host/core";
+import { effectKinds } from "@tool-host/capabilities";
+import { isCommandEffect, isPathEffect, kindOf, type Trace } from "@tool-host/core";
 import { maskSecrets } from "@tool-host/protocol";
 import * as z from "zod";
 
@@ -128,37 +129,13 @@ export function boundEvent(whole: AuditEvent): AuditEvent {
 /** The part of an entry that says what a call touched and what was decided. */
 export function describeTrace({ tool, decision, approvedBy, effects }: Trace): Omit<AuditEvent, "event"> {
   const paths = { read: [] as string[], write: [] as string[] };
-  const programs: Pick<
-    AuditEvent,
-    | "command"
-    | "shell"
-    | "detached"
-    | "permanent"
-    | "jobId"
-    | "kill"
-    | "languageServer"
-    | "plugin"
-    | "fingerprint"
-    | "port"
-    | "unsandboxed"
-  > = {};
+  const programs: Partial<AuditEvent> = {};
   let morePaths = 0;
   for (const some of effects)
     for (const effect of some) {
-      if (effect.kind === "command") programs.command = effect.line;
-      else if (effect.kind === "typing" || effect.kind === "terminal") programs.command ??= effect.command;
-      else if (effect.kind === "loss") programs.permanent = true;
-      else if (effect.kind === "detach") programs.detached = true;
-      else if (effect.kind === "job")
-        Object.assign(programs, { jobId: effect.id }, effect.ends && { kill: true });
-      else if (effect.kind === "port") programs.port = effect.port;
-      else if (effect.kind === "shell") programs.shell = effect.program;
-      else if (effect.kind === "unsandboxed") programs.unsandboxed = true;
-      else if (effect.kind === "language-server" && effect.starts) programs.languageServer = effect.command;
-      else if (effect.kind === "plugin") {
-        const { manifest, fingerprint } = effect.bundle;
-        Object.assign(programs, { plugin: `${manifest.name} ${manifest.version}`, fingerprint });
-      } else if (!("path" in effect)) continue;
+      if (isCommandEffect(effect)) programs.command = effect.line;
+      else if (!isPathEffect(effect))
+        Object.assign(programs, kindOf(effect, { effectKinds })?.audit?.(effect));
       else if (paths[effect.kind].length < MAX_PATHS) paths[effect.kind].push(effect.path.real);
       else morePaths++;
     }

@@ -1,5 +1,5 @@
 import { type Preview, previewChange } from "@tool-host/capabilities/files";
-import { posixLine, readLine, type Rule, type Waiting } from "@tool-host/core";
+import { isCommandEffect, posixLine, readLine, type Rule, type Waiting } from "@tool-host/core";
 import { maskSecrets } from "@tool-host/protocol";
 import * as z from "zod";
 import type { HostState } from "../state/host-state.ts";
@@ -36,7 +36,7 @@ export async function explain(state: HostState, question: Waiting): Promise<Expl
   const { argv: _, ...rest } = input;
   const asLine = { ...rest, command, ...(argv && { shell: "/bin/sh" }) };
   const { effects, decideWith } = await planCall(state, tool, asLine, { pairing: machineId, workspace });
-  const run = effects.find((effect) => effect.kind === "command");
+  const run = effects.find(isCommandEffect);
   // One click stands for one command, which can be read at a glance.
   if (run?.folder === undefined || readLine(run.line, run.shell).length !== 1) return { folder, command };
   // The rule would store the line, and so its secret.

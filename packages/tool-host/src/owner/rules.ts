@@ -1,10 +1,11 @@
 import { isAbsolute, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { builtinTools } from "@tool-host/capabilities";
+import { builtinTools, effectKinds } from "@tool-host/capabilities";
 import { FORWARD_TOOL, ForwardInput, forwardStream } from "@tool-host/capabilities/ports";
 import { halfOf, TRANSFER_TOOL, TransferInput } from "@tool-host/capabilities/transfer";
 import {
   decide,
+  describeFinding,
   describeRule,
   exactOf,
   globAsSeen,
@@ -21,7 +22,6 @@ import {
   subjectOf,
   tidyGlob,
   type Tool,
-  type Verdict,
 } from "@tool-host/core";
 import { suggest, ToolHostError } from "@tool-host/protocol";
 import type { HostState } from "../state/host-state.ts";
@@ -224,18 +224,19 @@ export async function planCall(state: HostState, name: string, given: unknown, w
     const policyContext = state.policyContext(pairing, context);
     const decideWith = (...more: Rule[]) =>
       decide(subjectOf(tool), effects, { ...policyContext, rules: [...policyContext.rules, ...more] });
-    return { effects, decideWith };
+    return { effects, decideWith, subject: subjectOf(tool) };
   } finally {
     await context.close();
   }
 }
 
 /** What would be decided about a call, without running it. */
-export async function checkCall(
-  state: HostState,
-  name: string,
-  given: unknown,
-  where: Where,
-): Promise<Verdict> {
-  return (await planCall(state, name, given, where)).decideWith();
+export async function checkCall(state: HostState, name: string, given: unknown, where: Where) {
+  const { decideWith, subject } = await planCall(state, name, given, where);
+  const verdict = decideWith();
+  const findings = verdict.findings.map((finding) => {
+    const [about, { decision, reason }] = [describeFinding(finding, subject, { effectKinds }), finding];
+    return { about: about.en, decision, because: reason.en, effect: about.code, code: reason.code };
+  });
+  return { decision: verdict.decision, findings };
 }

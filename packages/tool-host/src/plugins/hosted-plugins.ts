@@ -6,6 +6,7 @@ import {
   PLUGIN_GROUP,
   PLUGIN_QUESTION,
   PLUGIN_UPLOAD,
+  pluginEffect,
   pluginTool,
   remoteToolsOf,
   requireOwnBuild,
@@ -146,12 +147,12 @@ export class HostedPlugins {
   /** Whether the bundle may load with no more said. Throws if no answer could allow it. */
   private judge(lease: Lease, bundle: Bundle | undefined): boolean {
     const policyContext = this.policyOf(lease);
-    const { findings } = decide(LOADING, bundle ? [{ kind: "plugin", bundle }] : [], policyContext);
+    const { findings } = decide(LOADING, bundle ? [pluginEffect.of({ bundle })] : [], policyContext);
     const denial = findings.find(({ decision }) => decision === "deny");
-    if (!denial) return !findings.some(({ byFingerprint }) => byFingerprint);
+    if (!denial) return !findings.some(({ apart }) => apart);
     throw new ToolHostError(
       "PolicyDenied",
-      `Policy denies plugins (${denial.because}). Only the machine's owner can change that.`,
+      `Policy denies plugins (${denial.reason.en}). Only the machine's owner can change that.`,
     );
   }
 }

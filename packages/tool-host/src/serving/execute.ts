@@ -1,9 +1,13 @@
-import type { Bundle } from "@tool-host/capabilities/plugins";
+import { pluginEffect } from "@tool-host/capabilities/plugins";
 import { FORWARD_TOOL } from "@tool-host/capabilities/ports";
 import {
   type ApprovalQueue,
   type Authorizer,
+  type Effect,
+  type PolicyContext,
   type Question,
+  type Recorder,
+  type Recording,
   type Registry,
   runCall,
   subjectOf,
@@ -12,7 +16,7 @@ import {
   type Waiting,
 } from "@tool-host/core";
 import { messageOf, type Outcome, type PluginUse, toFailure, ToolHostError } from "@tool-host/protocol";
-import type { Journal } from "@tool-host/system";
+import { type Journal, JournalRecorder, loadMakeWay } from "@tool-host/system";
 import type { Visits } from "../../../snapshots/src/visits.ts";
 import { describeTrace } from "../audit/entry.ts";
 import type { HostedPlugins } from "../plugins/hosted-plugins.ts";
@@ -159,11 +163,13 @@ class OwnerAuthorizer implements Authorizer {
     }
   }
 
-  async admit(bundle: Bundle, signal: AbortSignal): Promise<string | undefined> {
+  async admit(effect: Effect, signal: AbortSignal): Promise<string | undefined> {
+    if (!pluginEffect.is(effect))
+      throw new ToolHostError("PolicyDenied", `Nobody here can approve ${effect.kind}.`);
     const { authority, lease, call } = this;
     const [wanted, began] = [AbortSignal.any([call.wanted, signal]), performance.now()];
     const by = await authority.plugins.questions
-      .wait(lease, bundle, wanted, (update) => call.progress(update))
+      .wait(lease, effect.bundle, wanted, (update) => call.progress(update))
       .finally(() => (call.approvalMs += performance.now() - began));
     if (by !== undefined) call.progress({ kind: "approved", message: `The ${by} approved.` });
     return by;
@@ -184,8 +190,12 @@ class OwnerAuthorizer implements Authorizer {
     [this.note, this.visitJournal] = [ready.note, ready.journal];
   }
 
-  journal(): Journal | undefined {
-    return this.visitJournal;
+  async afterApproval(effects: Iterable<Effect>, policy: PolicyContext): Promise<void> {
+    if (policy.sandbox) await (await loadMakeWay()).makeWayFor(effects, policy, this.authority.state.jobs);
+  }
+
+  recorder(recording: Recording): Recorder {
+    return new JournalRecorder(recording, () => this.visitJournal);
   }
 
   recordSandbox(change: string): void {

@@ -94,8 +94,8 @@ export class Leases {
       oneCall,
       allowances: quota,
       witness: this.presences.in(workspace.path),
-      jobs: {
-        store: this.state.jobs,
+      services: [this.state.jobs],
+      holder: {
         holder: pairing.pairingId,
         keyId,
         agent: pairing.agent.name,

@@ -16,7 +16,7 @@ import {
   ToolHostError,
   within,
 } from "@tool-host/protocol";
-import { machineShell } from "@tool-host/system";
+import { jobAccessOf, machineShell } from "@tool-host/system";
 import { jobNews } from "../owner/jobs.ts";
 import { requireModest } from "./arguments.ts";
 import { type Authority, execute } from "./execute.ts";
@@ -246,7 +246,7 @@ export class Request {
       instructions: INSTRUCTION_FILES.find((name) => existsSync(join(workspace.path, name))),
       tools: tools.all().map((tool) => ({ name: tool.name, contract: contractOf(tool) })),
       plugins: true,
-      jobs: context.jobs && jobNews(context.jobs),
+      jobs: jobNews(jobAccessOf(context)),
       processes: [...new Set(leases.of(this.pairingId).map((lease) => lease.process))],
     };
   }

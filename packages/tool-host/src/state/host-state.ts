@@ -1,6 +1,7 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { BundleStore } from "@tool-host/capabilities/plugins";
+import { effectKinds } from "@tool-host/capabilities";
+import { BundleStore, pluginEffect } from "@tool-host/capabilities/plugins";
 import { holdsFor, type LeaseContext, type PolicyContext, readLine, realPath, Rule } from "@tool-host/core";
 import { Config, Credentials, StateFile } from "@tool-host/platform";
 import { Identity, messageOf, toName, ToolHostError } from "@tool-host/protocol";
@@ -128,10 +129,14 @@ export class HostState {
       stateFolder: this.home,
       ownPorts: this.ownPorts,
       readLine,
-      approvesPlugin: (fingerprint) =>
+      effectKinds,
+      admits: (effect) =>
+        pluginEffect.is(effect) &&
         this.plugins
           .read()
-          .approved.some((each) => each.pairingId === pairingId && each.fingerprint === fingerprint),
+          .approved.some(
+            (each) => each.pairingId === pairingId && each.fingerprint === effect.bundle.fingerprint,
+          ),
       sandbox: mode === "sandbox" ? sandboxSupport(this.config) : undefined,
     };
   }

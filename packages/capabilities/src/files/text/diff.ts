@@ -1,5 +1,5 @@
-import { clipped, LINE_CHARS } from "@tool-host/core";
-import { breakOf, linesOf, occurrences, sliceWhole } from "@tool-host/system";
+import { clipped, LINE_CHARS, sliceWhole } from "@tool-host/core";
+import { breakOf, linesOf, occurrences } from "@tool-host/system";
 import { applied, type Change } from "./changes.ts";
 import type { Span } from "./match.ts";
 

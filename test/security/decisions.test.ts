@@ -1,8 +1,6 @@
+import { effectKinds } from "@tool-host/capabilities";
+import { decide, locateEntry, MODES, readLine } from "@tool-host/core";
 import { describe, expect, test } from "vitest";
-import { locateEntry } from "../paths/locate.ts";
-import { readLine } from "./command-line.ts";
-import { decide } from "./decide.ts";
-import { MODES } from "./rules.ts";
 
 const [ALLOW, ASK, DENY] = ["allow", "needs-approval", "deny"];
 const at = (path) => locateEntry("/w", path.startsWith("/") ? path : `/w/${path}`);
@@ -21,7 +19,7 @@ const group = (decision) => ruleOf("group")("g", decision);
 
 function verdict(effects, rules = [], more = {}) {
   const folders = { root: "/w", stateFolder: "/state", spillFolder: "/state/leases/1" };
-  const policy = { mode: "workspace", rules, now: 1000, ...folders, readLine, ...more };
+  const policy = { mode: "workspace", rules, now: 1000, ...folders, readLine, effectKinds, ...more };
   return decide({ name: "T", group: "g", readOnly: false }, [effects].flat(), policy);
 }
 const inEachMode = (effect, rules) =>
@@ -189,7 +187,7 @@ describe("sandbox mode", () => {
       bundle: { fingerprint: "f", manifest: { name: "p", version: "1", tools: [] } },
     };
     const decisions = (approved) =>
-      [true, false].map((works) => decided(plugin, [], works, { approvesPlugin: () => approved }));
+      [true, false].map((works) => decided(plugin, [], works, { admits: () => approved }));
     expect([decisions(true), decisions(false)]).toEqual([
       [ALLOW, ASK],
       [ASK, ASK],

@@ -1,0 +1,50 @@
+import type { Pipe, Progress } from "@tool-host/protocol";
+import type { Question } from "../approvals/question.ts";
+import type { LeaseContext } from "../lease-context.ts";
+import type { Subject } from "../policy/decide.ts";
+import type { Effect, PolicyContext } from "../policy/effect.ts";
+import type { Decision } from "../policy/rules.ts";
+import type { Tool } from "../tool.ts";
+import type { Recorder, Recording } from "../undo.ts";
+
+/** What is known about a call so far, for the audit log. */
+export interface Trace {
+  tool: string;
+  effects: Iterable<Effect>[];
+  decision?: Decision;
+  approvedBy?: string;
+}
+
+/** The side that a call runs on: its policy, and the person who answers for it. */
+export interface Authorizer {
+  /** The policy as it is now. Throws when nothing may run. */
+  policy(): PolicyContext;
+  /** Resolves to who said yes, and rejects on any other end. */
+  ask(question: Question, signal: AbortSignal): Promise<string>;
+  /**
+   * Has an effect approved apart from the call, so that `policy` admits it. Resolves to who did, or to undefined if the
+   * need has passed.
+   */
+  admit(effect: Effect, signal: AbortSignal): Promise<string | undefined>;
+  /** Called after a yes, before the effects are judged again. */
+  afterApproval?(effects: Iterable<Effect>, policy: PolicyContext): Promise<void>;
+  /** Called just before a call changes anything. If it rejects, the call does not run. */
+  beforeChange?(trace: Trace): Promise<void>;
+  recorder?(recording: Recording): Recorder;
+  /** Takes what a sandbox of the call did by itself, which may be long after the call. */
+  recordSandbox?(deed: string): void;
+}
+
+export interface Call {
+  tool: Tool;
+  input: unknown;
+  lease: LeaseContext;
+  authorizer: Authorizer;
+  signal: AbortSignal;
+  progress: (update: Progress) => void;
+  pipe?: Pipe;
+}
+
+export function subjectOf(tool: Tool): Subject {
+  return { name: tool.actsAs ?? tool.name, group: tool.group, readOnly: tool.readOnly };
+}

@@ -1,0 +1,20 @@
+/** A phrase in each language that an owner can choose. */
+export interface Words {
+  en: string;
+  zh: string;
+}
+export type Language = keyof Words;
+
+/**
+ * Something that the product has found or is about to do. Programs go by `code` and `fields` alone: the words are for
+ * showing, and may be changed at any time.
+ */
+export interface Fact extends Words {
+  code: string;
+  fields?: Record<string, unknown>;
+  /** What an owner should know before allowing a call of which this is true. */
+  caution?: Words;
+}
+
+/** Equal for two facts that say the same, whatever their words. */
+export const identityOf = ({ code, fields }: Fact) => (fields ? code + JSON.stringify(fields) : code);

@@ -68,7 +68,7 @@ export const deleteFiles = defineTool({
             });
           }
           return {
-            text: `Deleted ${counted(found.length, "path")}: ${list}.`,
+            text: `Deleted ${counted(found.length, "path")}: ${list("en")}.`,
             data: { count: found.length },
           };
         }),

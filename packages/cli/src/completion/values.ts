@@ -102,7 +102,7 @@ const SOURCES: Record<string, Source | Paths> = {
   "revoke machine": async () => [...(await machines()), ...(await agents())],
   "policy --workspace": workspaces,
   "policy tool": ruleSubjects,
-  "policy what": async () => [...(await ruleSubjects()), ...plain(["path", "command"])],
+  "policy what": () => [...ruleSubjects(), ...plain(["path", "command"])],
   "snapshot --workspace": workspaces,
   "undo --workspace": workspaces,
   "workspace remove id": workspaces,

@@ -3,10 +3,31 @@ import { defineConfig } from "vitest/config";
 import { LongFirst } from "./test/rig/sequencer.js";
 import { skipWhatCannotRun } from "./test/rig/systems.js";
 
+/** The suites that `npm test` leaves out, since they are slow and need more than Node. */
+const SLOW = {
+  // Chromium; for the tray also an X server, a panel and D-Bus.
+  window: ["test/e2e/window/*", "test/security/window-trust.test.ts", "test/e2e/hub/invite-page.test.ts"],
+  // bubblewrap.
+  sandbox: ["test/e2e/sandbox/*"],
+  // Network namespaces and nginx.
+  network: ["test/e2e/hub/{namespaces,hub-listening}.test.ts"],
+  // The npm registry and git.
+  packaging: ["test/packaging/{install,package}.test.ts"],
+};
+
+const project = (name, include, exclude = []) => ({
+  extends: true,
+  test: { name, include, exclude: ["**/node_modules/**", ...exclude] },
+});
+
 export default defineConfig({
   plugins: [skipWhatCannotRun()],
   test: {
-    include: ["packages/*/src/**/*.test.ts", "test/**/*.test.ts"],
+    projects: [
+      project("unit", ["packages/*/src/**/*.test.ts"]),
+      project("e2e", ["test/**/*.test.ts"], Object.values(SLOW).flat()),
+      ...Object.entries(SLOW).map(([name, files]) => project(`slow-${name}`, files)),
+    ],
     // These only end a test that hangs; no test asserts how long something takes.
     testTimeout: 60_000,
     hookTimeout: 60_000,

@@ -114,7 +114,7 @@ function constantsIn(folder, files = /(?<!\.test)\.ts$/) {
 }
 
 test("the page has the code's limits", () => {
-  const folders = ["protocol/src", "hub/src", "tools/src/ports", "tools/src/terminals"];
+  const folders = ["protocol/src", "hub/src", "capabilities/src/ports", "capabilities/src/shell"];
   const [protocol, hub, ports, terminals] = folders.map((folder) => constantsIn(folder));
   const ledger = constantsIn("tool-host/src/serving", /^ledger\.ts$/);
   const size = (bytes) => (bytes < 2 ** 20 ? `${bytes / 1024} KiB` : `${bytes / 2 ** 20} MiB`);

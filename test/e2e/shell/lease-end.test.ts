@@ -36,10 +36,10 @@ function openLease(options = {}) {
 
 test("Exec touches its command, a given folder and a chosen shell", () => {
   const { plan, dir } = openLease();
-  expect(plan("Exec", { command: "ls" }).touches).toEqual([
+  expect(plan("Exec", { command: "ls" }).effects).toEqual([
     { kind: "command", line: "ls", shell: machineShell(), folder: dir },
   ]);
-  expect(plan("Exec", { command: "ls", workingDir: "a", shell: "zsh" }).touches).toMatchObject([
+  expect(plan("Exec", { command: "ls", workingDir: "a", shell: "zsh" }).effects).toMatchObject([
     { kind: "command", line: "ls", shell: "zsh" },
     { kind: "read", path: { real: join(dir, "a") } },
     { kind: "shell", program: "zsh" },
@@ -49,13 +49,18 @@ test("Exec touches its command, a given folder and a chosen shell", () => {
 test("WriteStdin types only when it has input, and never tells what is typed", async () => {
   const { plan, run } = openLease();
   const { sessionId } = (await run("Exec", { command: "cat", runInBackground: true })).data;
-  const { summary, touches } = plan("WriteStdin", { sessionId, input: "hunter2\n" });
-  expect([summary, touches]).toEqual([
-    "Type into cat",
+  const { summary, effects } = plan("WriteStdin", { sessionId, input: "hunter2\n" });
+  expect([summary, effects]).toEqual([
+    {
+      code: "use-terminal",
+      fields: { action: "type", command: "cat" },
+      en: "Type into cat",
+      zh: expect.not.stringContaining("hunter2"),
+    },
     [{ kind: "typing", terminal: sessionId, command: "cat", confined: false }],
   ]);
   for (const more of [{}, { closeStdin: true }, { kill: true }])
-    expect(plan("WriteStdin", { sessionId, ...more }).touches).toEqual([
+    expect(plan("WriteStdin", { sessionId, ...more }).effects).toEqual([
       { kind: "terminal", command: "cat" },
     ]);
 });

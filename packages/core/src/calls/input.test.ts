@@ -1,6 +1,8 @@
 import { expect, test } from "vitest";
-import { deleteFiles } from "../../../capabilities/src/files/delete-files.ts";
+import * as z from "zod";
 import { parseInput } from "./input.ts";
+
+const deleteFiles = { name: "DeleteFiles", input: z.object({ paths: z.array(z.string().min(1)).min(1) }) };
 
 test.each([
   ["old", ["old"]],

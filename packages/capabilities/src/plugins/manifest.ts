@@ -9,7 +9,12 @@ import {
 } from "@tool-host/platform";
 import { messageOf, ToolHostError, visible } from "@tool-host/protocol";
 import * as z from "zod";
-import { builtinTools } from "../index.ts";
+import { files } from "../files/index.ts";
+import { lsp } from "../lsp/index.ts";
+import { jobs } from "../jobs/index.ts";
+import { ports } from "../ports/index.ts";
+import { shell } from "../shell/index.ts";
+import { transfer } from "../transfer/index.ts";
 import { schemaSlip } from "./schema-slips.ts";
 
 export const MANIFEST_FILE = "plugin.json";
@@ -26,6 +31,7 @@ export const PLUGIN_UPLOAD = "UploadPlugin";
 
 /** Case is ignored: to an owner who reads a question, `readFile` is ReadFile. */
 function isReservedName(name: string): boolean {
+  const builtinTools = [files, shell, jobs, transfer, lsp, ports].flatMap(({ tools = [] }) => tools);
   const own = [...builtinTools.map((tool) => tool.name), "ToolSearch", "SkillView"];
   const plain = (each: string) => modelName(each).toLowerCase();
   return (

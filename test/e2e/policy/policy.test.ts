@@ -85,7 +85,15 @@ describe("the owner's rules", () => {
     expect(await code("ReadFile", { path: "src/a.txt" })).toBe("PolicyDenied");
     expect(await host.json("policy", "check", "ReadFile", '{"path":"src/a.txt"}')).toEqual({
       decision: "deny",
-      findings: [{ about: "read src/a.txt", decision: "deny", because: 'the rule "group read deny"' }],
+      findings: [
+        {
+          effect: "read",
+          code: "rule",
+          about: "read src/a.txt",
+          decision: "deny",
+          because: 'the rule "group read deny"',
+        },
+      ],
     });
     await host.ok("policy", "unset", "group:read");
     await host.ok("policy", "mode", "read-only");

@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
+import { builtinTools } from "@tool-host/capabilities";
 import { BundleStore, listPlugin, packBundle } from "@tool-host/capabilities/plugins";
 import { Config } from "@tool-host/platform";
 import fc from "fast-check";
@@ -23,7 +24,10 @@ const pathsOf = (names: string[]) =>
 /** Adds an archive to a real store and unpacks it, deep inside a folder that must gain nothing else. */
 function unpacker() {
   const [home, top] = [scratch(), scratch()];
-  const [store, into] = [new BundleStore(join(home, "bundles"), new Config(home)), join(top, "1/2/3/4")];
+  const [store, into] = [
+    new BundleStore(join(home, "bundles"), new Config(home), builtinTools),
+    join(top, "1/2/3/4"),
+  ];
   return async (archive: Buffer) => {
     rmSync(into, { recursive: true, force: true });
     mkdirSync(into, { recursive: true });

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { definitionsIn } from "@tool-host/agent";
+import { builtinTools } from "@tool-host/capabilities";
 import { Manifest, parseManifest } from "@tool-host/capabilities/plugins";
 import { parseSettings, readSettings, StateFile } from "@tool-host/platform";
 import fc from "fast-check";
@@ -124,7 +125,7 @@ test("a plugin.json or a SKILL.md is read, or refused with a line", () => {
   );
   fc.assert(
     fc.property(manifests, header, encodings, (manifest, header, encode) => {
-      expectLineOrValue(() => parseManifest(encode(JSON.stringify(manifest, null, 1))));
+      expectLineOrValue(() => parseManifest(encode(JSON.stringify(manifest, null, 1)), builtinTools));
       expectLineOrValue(() => parseSkillFile(encode(`---\n${header}\n---\nBody`)));
     }),
     property,

@@ -16,6 +16,7 @@ export * from "./disk/temporary-files.ts";
 export * from "./disk/turns.ts";
 export * from "./disk/whole-file.ts";
 export * from "./jobs/output.ts";
+export * from "./jobs/reading.ts";
 export * from "./jobs/record.ts";
 export * from "./jobs/store.ts";
 export * from "./processes/child.ts";

@@ -1,6 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { definitionsIn } from "@tool-host/agent";
+import { builtinTools } from "@tool-host/capabilities";
 import { parseManifest } from "@tool-host/capabilities/plugins";
 import { HostState, readPolicyFile, setRule, unsetRule } from "@tool-host/host";
 import { Config, parseSettings, readSettings } from "@tool-host/platform";
@@ -37,7 +38,7 @@ const FILES = {
   },
   "plugin.json": {
     text: '{"name": "p", "version": "1", "author": "", "hooks": {},\n"main": "a.mjs",\n"tools": [{"name": "T", "description": "Décrit",\n"remote": true}]\n}',
-    read: (bytes) => parseManifest(bytes, "plugin.json"),
+    read: (bytes) => parseManifest(bytes, builtinTools, "plugin.json"),
     holds: { main: "a.mjs", tools: [{ description: "Décrit", remote: true }] },
   },
   "mcp.json": {

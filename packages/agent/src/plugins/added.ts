@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { builtinTools } from "@tool-host/capabilities";
 import {
   type Bundle,
   BundleStore,
@@ -47,7 +48,7 @@ export function readManifest(folder: string, known?: { bytes: Buffer; manifest: 
     throw fileError(error, path);
   }
   if (known?.bytes.equals(bytes)) return known;
-  const manifest = parseManifest(bytes, path);
+  const manifest = parseManifest(bytes, builtinTools, path);
   manifest.tools.forEach(schemaOf);
   return { bytes, manifest };
 }
@@ -89,7 +90,7 @@ export class AddedPlugins {
     this.file = new StateFile(join(state.folder, "plugins.json"), { version: 1, schema: Stored }, () => ({
       plugins: [],
     }));
-    this.store = new BundleStore(join(state.folder, "bundles"), state.config);
+    this.store = new BundleStore(join(state.folder, "bundles"), state.config, builtinTools);
   }
 
   list(): Added[] {

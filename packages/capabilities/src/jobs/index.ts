@@ -1,12 +1,160 @@
-import { defineCapability } from "@tool-host/core";
-import { jobEffect, jobTools } from "./jobs.ts";
+import {
+  defineCapability,
+  defineEffect,
+  defineTool,
+  type Fact,
+  type LeaseContext,
+  MAX_WAIT_MS,
+} from "@tool-host/core";
+import { describeJob, ToolHostError } from "@tool-host/protocol";
+import {
+  awaitEnding,
+  type Job,
+  jobAccessOf,
+  jobInfo,
+  KEPT_JOBS,
+  pageOf,
+  reaches,
+  streamOutput,
+} from "@tool-host/system";
+import * as z from "zod";
 
-export { JOB_STREAM_TOOL, JobLane, JOBS_TOOL } from "./jobs.ts";
-export { streamOutput } from "./reading.ts";
-export { jobInfo, type Job } from "@tool-host/system";
-export { type JobAccess, JobStore, reaches } from "@tool-host/system";
+export const JOBS_TOOL = "RemoteToolHost.Jobs";
+/** The unlisted tool behind `tool-host jobs logs`. */
+export const JOB_STREAM_TOOL = "JobStream";
+/** What each lane of its pipe carries to the caller: output, and in digits how many bytes were dropped here. */
+export const JobLane = { output: 0, dropped: 1 } as const;
 
-export * from "./jobs.ts";
-export * from "./reading.ts";
+const PAGE_BYTES = 30_000;
+const MAX_PAGE_BYTES = 1_000_000;
 
-export const jobs = defineCapability({ id: "jobs", tools: jobTools, effects: [jobEffect] });
+const JobId = z.string().min(1).max(64);
+
+/** A job that is out of reach is not there at all. */
+function jobsOf(lease: LeaseContext) {
+  const access = jobAccessOf(lease);
+  const { store } = access;
+  const isOwn = (job: Job) => reaches(access, job);
+  return { store, list: () => store.list(isOwn), find: (id: string) => store.find(id, isOwn) };
+}
+
+const VERBS = {
+  list: ["List", "列出"],
+  logs: ["Read the output of", "读取输出："],
+  kill: ["Kill", "结束"],
+} as const;
+
+const summaryOf = (action: keyof typeof VERBS, id: string | undefined): Fact => ({
+  code: "jobs",
+  fields: { action, id },
+  en: `${VERBS[action][0]} ${id === undefined ? "the jobs" : `the job ${id}`}`,
+  zh: `${VERBS[action][1]}后台任务${id === undefined ? "" : ` ${id}`}`,
+});
+
+/** Reading the job `id`, or the list of jobs. With `ends`, killing it. */
+const jobEffect = defineEffect<{ id?: string; ends: boolean }>({
+  kind: "job",
+  classify: ({ ends }) => ({ changes: ends, usually: "allow" }),
+  describe: ({ id, ends }) => ({
+    code: "job",
+    fields: { id, ends },
+    en: id === undefined ? "list the jobs" : `${ends ? "kill" : "read"} the job ${id}`,
+    zh: id === undefined ? "列出后台任务" : `${ends ? "结束" : "查看"}后台任务 ${id}`,
+  }),
+  audit: ({ id, ends }) => ({ jobId: id, kill: ends || undefined }),
+});
+
+const effectOf = (id: string | undefined, ends = false) => [jobEffect.of({ id, ends })];
+
+const jobsTool = defineTool({
+  name: JOBS_TOOL,
+  label: {
+    wish: { en: "wants to see or end its jobs", zh: "想查看或结束它的后台任务" },
+    activity: { en: "See or end a job", zh: "查看或结束后台任务" },
+  },
+  group: "exec",
+  readOnly: false,
+  onlyReads: ({ action }) => action === "list" || action === "logs",
+  description:
+    "Reaches the jobs that Exec started with detach on this machine, also from an earlier conversation: lists them, " +
+    `reads one's output and exit code, or kills one. The last ${KEPT_JOBS} that ended are kept.`,
+  input: z.object({
+    action: z.enum(["list", "logs", "kill"]),
+    jobId: JobId.optional().describe("Needed for logs and kill."),
+    offset: z
+      .int()
+      .min(0)
+      .optional()
+      .describe("For logs: the byte to read from, 0 or an earlier answer's. Default: the end is shown."),
+    limit: z
+      .int()
+      .min(1)
+      .max(MAX_PAGE_BYTES)
+      .optional()
+      .describe(`For logs: the most bytes in one answer. Default: ${PAGE_BYTES}.`),
+    yieldTimeMs: z
+      .int()
+      .min(0)
+      .max(MAX_WAIT_MS)
+      .optional()
+      .describe("For logs: how long to wait for the job to end first. Default: 0."),
+  }),
+  plan({ action, jobId, offset, limit = PAGE_BYTES, yieldTimeMs = 0 }, lease) {
+    if (action !== "list" && jobId === undefined)
+      throw new ToolHostError("InvalidInput", `${action} needs a jobId. The action list shows them.`);
+    return {
+      summary: summaryOf(action, jobId),
+      effects: effectOf(jobId, action === "kill"),
+      async run({ signal }) {
+        const { store, list, find } = jobsOf(lease);
+        const named = jobId === undefined ? undefined : await find(jobId);
+        if (action === "list" || !named) {
+          const found = named ? [named] : await list();
+          await Promise.all(found.map((job) => store.flag(job, "seen")));
+          const jobs = found.map(jobInfo);
+          return { text: jobs.map(describeJob).join("\n") || "There are no jobs.", data: { jobs } };
+        }
+        const job = await (action === "kill"
+          ? store.end(named, "the agent ended it")
+          : awaitEnding(store, named, yieldTimeMs, signal));
+        await store.flag(job, "seen");
+        if (action === "logs") return pageOf(job, offset, limit);
+        return { text: describeJob(jobInfo(job)), data: { ...jobInfo(job) } };
+      },
+    };
+  },
+});
+
+const jobStream = defineTool({
+  name: JOB_STREAM_TOOL,
+  actsAs: JOBS_TOOL,
+  label: jobsTool.label,
+  group: "exec",
+  readOnly: true,
+  description: "Sends a job's raw output to a person, on the call's pipe.",
+  input: z.object({ jobId: JobId, follow: z.boolean() }),
+  plan({ jobId, follow }, lease, { pipe }) {
+    if (!pipe)
+      throw new ToolHostError("InvalidInput", `${JOB_STREAM_TOOL} needs a pipe. Call ${JOBS_TOOL} instead.`);
+    return {
+      summary: summaryOf("logs", jobId),
+      effects: effectOf(jobId),
+      async run({ signal }) {
+        const { store, find } = jobsOf(lease);
+        const job = await streamOutput(
+          store,
+          await find(jobId),
+          { follow, signal },
+          async (bytes, dropped) => {
+            if (dropped > 0) await pipe.send(JobLane.dropped, Buffer.from(String(dropped)));
+            await pipe.send(JobLane.output, bytes);
+          },
+        );
+        await store.flag(job, "seen");
+        return { text: describeJob(jobInfo(job)), data: { ...jobInfo(job) } };
+      },
+    };
+  },
+});
+
+export const jobs = defineCapability({ id: "jobs", tools: [jobsTool, jobStream], effects: [jobEffect] });

@@ -1,7 +1,7 @@
 import { defineCapability } from "@tool-host/core";
-import { serverEffect } from "./effect.ts";
 import { lspTool } from "./lsp.ts";
+import { serverEffect } from "./servers.ts";
 
-export * from "./servers.ts";
+export { LanguageServers as Servers } from "./servers.ts";
 
 export const lsp = defineCapability({ id: "lsp", tools: [lspTool], effects: [serverEffect] });

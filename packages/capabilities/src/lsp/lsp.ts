@@ -5,7 +5,7 @@ import * as z from "zod";
 import { chooseServer } from "./languages.ts";
 import { type Operation, OPERATIONS } from "./operations.ts";
 import { MAX_RESULTS, Places } from "./places.ts";
-import { Servers } from "./servers.ts";
+import { LanguageServers } from "./servers.ts";
 import { Source } from "./source.ts";
 
 const input = z.object({
@@ -55,11 +55,11 @@ export const lspTool = defineTool({
     // By the name as given: where a link leads is not to be told before the read is allowed.
     const choice = await chooseServer(path.spelled, lease);
     if (choice instanceof ToolHostError) return { summary, effects: [], run: () => Promise.reject(choice) };
-    const seat = lease.use(Servers).seatOf(choice);
+    const slot = lease.use(LanguageServers).slotOf(choice);
     return {
       summary,
       effects: [{ kind: "read", path }],
-      later: [seat.effect()],
+      later: [slot.effect()],
       run(context) {
         const read = async () => {
           const source = await Source.read(path).catch(async (error: unknown) => {
@@ -68,7 +68,7 @@ export const lspTool = defineTool({
           if (point) source.toPosition(point);
           return source;
         };
-        return seat.use(choice, read, context, async (ready) => {
+        return slot.use(choice, read, context, async (ready) => {
           const places = new Places(lease.root, context, path);
           const { text, data } = await operation.run({ ...ready, places, point, query });
           const incomplete = ready.doubts.length > 0;

@@ -1,9 +1,9 @@
 import { fileURLToPath } from "node:url";
-import { type CallContext, clipped, isWithin, locate, type Located } from "@tool-host/core";
+import { type CallContext, clipped, isWithin, locate, type Located, locateEntry } from "@tool-host/core";
 import { visible } from "@tool-host/protocol";
 import { pacer } from "@tool-host/system";
 import type { Position } from "vscode-languageserver-protocol";
-import { withoutHiddenTexts } from "./hidden-texts.ts";
+import { languageId } from "./languages.ts";
 import { type Point, Source } from "./source.ts";
 
 export const MAX_RESULTS = 200;
@@ -111,4 +111,41 @@ export class Places {
 export function describePlace({ path, line, character, text, kind, name, container }: Place): string {
   const what = name === undefined ? text : `${kind} ${name}${container ? ` in ${container}` : ""}`;
   return `${visible(path)}:${line}:${character}: ${what}`;
+}
+
+/** Python's servers put values in single quotes and types in double ones. The others do the reverse. */
+const [IN_PYTHON, ELSEWHERE] = [/'((?:\\.|[^'\\\n])*)'/g, /"((?:\\.|[^"\\\n])*)"/g];
+/** A shorter text is no secret, and is in every file. */
+const MIN_CHARS = 6;
+/** Servers cut long values short, and escape characters in their own way, so the plain beginning is looked for. */
+const BEGINNING = /^[^\\…]*?(?=\\|…|\.\.\.$|$)/;
+
+/**
+ * A server takes a constant's value for its type, and quotes it wherever the constant is used. Gives `answers` about
+ * `asked` without the values that are in a `hidden` file, and in neither `asked` nor the `others` that may be read.
+ */
+async function withoutHiddenTexts(
+  answers: string[],
+  [asked, ...others]: [Source, ...Source[]],
+  root: string,
+  hidden: () => string[],
+): Promise<string[]> {
+  const quoted = languageId(asked.path.real) === "python" ? IN_PYTHON : ELSEWHERE;
+  const beginningOf = (value: string) => BEGINNING.exec(value)?.[0] ?? "";
+  const values = answers.flatMap((answer) =>
+    [...answer.matchAll(quoted)].map(([, value = ""]) => beginningOf(value)),
+  );
+  const foreign = [...new Set(values)].filter(
+    (value) => value.length >= MIN_CHARS && ![asked, ...others].some(({ text }) => text.includes(value)),
+  );
+  const secret = new Set<string>();
+  for (const path of foreign.length > 0 ? hidden() : []) {
+    const source = await Source.read(locateEntry(root, path)).catch(() => undefined);
+    for (const value of foreign) if (source?.text.includes(value)) secret.add(value);
+  }
+  return answers.map((answer) =>
+    answer.replace(quoted, (whole, value: string) =>
+      secret.has(beginningOf(value)) ? `${whole[0]}[hidden]${whole[0]}` : whole,
+    ),
+  );
 }

@@ -3,14 +3,15 @@ import {
   type CallContext,
   confineAlike,
   type Confinement,
+  defineEffect,
   type Effect,
+  type Fact,
   type LeaseContext,
   type Resource,
   timeLimited,
 } from "@tool-host/core";
 import { deferred, ToolHostError, unlessAborted } from "@tool-host/protocol";
 import { type Launch, Processes } from "@tool-host/system";
-import { runningServer, serverEffect } from "./effect.ts";
 import type { Choice } from "./languages.ts";
 import type { Server } from "./server.ts";
 import type { Source } from "./source.ts";
@@ -18,6 +19,40 @@ import { MAX_SURVEYED, type Survey, survey } from "./survey.ts";
 
 const MAX_CRASHES = 3;
 const CRASH_WINDOW_MS = 60_000;
+
+const GRANTED: Fact = { code: "granted", en: "it was allowed for this lease", zh: "本次连接中已获允许" };
+
+const STAYS_ON = {
+  en: "The program may run files in the folder. It stays allowed until the assistant disconnects.",
+  zh: "这个程序可能会运行文件夹中的文件。在助手断开连接之前，它一直被允许运行。",
+};
+
+/** Using the language server that `command` runs. `granted`: this lease has been allowed to start it before. */
+export const serverEffect = defineEffect<{ command: string; starts: boolean; granted: boolean }>({
+  kind: "language-server",
+  classify: ({ starts }) => ({
+    changes: true,
+    usually: "needs-approval",
+    program: starts ? "starts" : "runs",
+  }),
+  refine: ({ granted }, ruling) =>
+    granted && ruling.decision === "needs-approval" ? { decision: "allow", reason: GRANTED } : ruling,
+  describe: ({ command, starts }) => ({
+    code: "language-server",
+    fields: { command, starts },
+    en: `${starts ? "start" : "use"} the language server ${command}`,
+    zh: `${starts ? "启动" : "使用"}代码分析程序 ${command}`,
+    caution: starts ? STAYS_ON : undefined,
+  }),
+  audit: ({ command, starts }) => (starts ? { languageServer: command } : {}),
+});
+
+const runningServer = (command: string): Fact => ({
+  code: "run-language-server",
+  fields: { command },
+  en: `Run the language server ${command} until the lease ends`,
+  zh: `运行代码分析程序 ${command}，直到断开连接`,
+});
 
 /** A server that is in step with the disk, and the file that it is asked about. */
 export interface Ready {
@@ -29,31 +64,31 @@ export interface Ready {
 }
 
 /** The language servers of one lease. Their processes end with the lease's others. */
-export class Servers implements Resource {
-  private readonly seats = new Map<string, Seat>();
+export class LanguageServers implements Resource {
+  private readonly slots = new Map<string, ServerSlot>();
 
   constructor(private readonly lease: LeaseContext) {}
 
-  seatOf({ command }: Choice): Seat {
-    const seat = this.seats.get(command) ?? new Seat(this.lease, command);
-    this.seats.set(command, seat);
-    return seat;
+  slotOf({ command }: Choice): ServerSlot {
+    const slot = this.slots.get(command) ?? new ServerSlot(this.lease, command);
+    this.slots.set(command, slot);
+    return slot;
   }
 
   /** A server runs the project's code as that changes, so one outside would be a way out for a confined command. */
   async endUnconfined(): Promise<void> {
-    const outside = [...this.seats.values()].filter(({ server }) => server && !server.sandbox);
-    await Promise.all(outside.map((seat) => seat.stop()));
+    const outside = [...this.slots.values()].filter(({ server }) => server && !server.sandbox);
+    await Promise.all(outside.map((slot) => slot.stop()));
   }
 
   close(): Promise<void> {
-    for (const seat of this.seats.values()) seat.server?.connection.lose("ended with the lease");
+    for (const slot of this.slots.values()) slot.server?.connection.lose("ended with the lease");
     return Promise.resolve();
   }
 }
 
 /** The place of one server, through all of its runs. Calls take turns, so only the first one asks the owner. */
-class Seat {
+class ServerSlot {
   server: Server | undefined;
   private granted = false;
   /** That of the running server. */

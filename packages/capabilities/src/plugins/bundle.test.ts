@@ -7,6 +7,7 @@ import { buffer } from "node:stream/consumers";
 import { Config } from "@tool-host/platform";
 import { pack } from "tar-stream";
 import { describe, expect, onTestFinished, test } from "vitest";
+import { builtinTools } from "../index.ts";
 import { parseManifest } from "./manifest.ts";
 import { buildsOf, requireOwnBuild } from "./native.ts";
 import { listPlugin, packBundle } from "./pack.ts";
@@ -29,7 +30,7 @@ function folderOf(files = {}) {
 function newStore() {
   const home = folderOf();
   const [folder, config] = [join(home, "bundles"), new Config(home)];
-  return { store: new BundleStore(folder, config), folder, config };
+  return { store: new BundleStore(folder, config, builtinTools), folder, config };
 }
 
 const bundleOf = (dir, { store } = newStore()) => store.add(packBundle(listPlugin(dir, 2 ** 30)), {});
@@ -148,7 +149,7 @@ test.each([
   [manifest({}, { tools: [] }), /must name a tool/],
   ['{\n"name": "p"\n"version": "1"}', /line 3: comma expected/],
 ])("the manifest %s is refused", (text, message) => {
-  expect(() => parseManifest(Buffer.from(text))).toThrow(message);
+  expect(() => parseManifest(Buffer.from(text), builtinTools)).toThrow(message);
 });
 
 test("a manifest is read as editors save it", () => {
@@ -156,7 +157,10 @@ test("a manifest is read as editors save it", () => {
     `\ufeff// Mine\r\n${manifest({}, { main: "./lib\\main.mjs" }).slice(0, -1)},}`,
     "utf16le",
   );
-  expect(parseManifest(saved)).toMatchObject({ main: "lib/main.mjs", tools: [{ remote: false }] });
+  expect(parseManifest(saved, builtinTools)).toMatchObject({
+    main: "lib/main.mjs",
+    tools: [{ remote: false }],
+  });
 });
 
 test("native code is told by its header, and refused only where none of it fits", () => {

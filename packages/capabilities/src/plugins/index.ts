@@ -1,15 +1,6 @@
 import { defineCapability } from "@tool-host/core";
 import { pluginEffect } from "./plugin-tool.ts";
 
-export { concealer } from "./concealer.ts";
-export * from "./manifest.ts";
-export { requireOwnBuild } from "./native.ts";
-export * from "./pack.ts";
-export * from "./plugin-tool.ts";
-export * from "./running-plugins.ts";
-export * from "./store.ts";
-export { type Bundle, tooLarge } from "./unpack.ts";
-
 export * from "./concealer.ts";
 export * from "./manifest.ts";
 export * from "./native.ts";

@@ -9,13 +9,7 @@ import {
 } from "@tool-host/platform";
 import { messageOf, ToolHostError, visible } from "@tool-host/protocol";
 import * as z from "zod";
-import { files } from "../files/index.ts";
-import { lsp } from "../lsp/index.ts";
-import { jobs } from "../jobs/index.ts";
-import { ports } from "../ports/index.ts";
-import { shell } from "../shell/index.ts";
-import { transfer } from "../transfer/index.ts";
-import { schemaSlip } from "./schema-slips.ts";
+import { schemaTypo } from "./schema-typos.ts";
 
 export const MANIFEST_FILE = "plugin.json";
 export const MAX_MANIFEST_BYTES = 256 * 1024;
@@ -29,15 +23,20 @@ export const PLUGIN_QUESTION = "LoadPlugin";
 /** The unlisted tool that carries a bundle to a host. */
 export const PLUGIN_UPLOAD = "UploadPlugin";
 
+/** The tools of the list of capabilities, which no capability can import. A plugin may not take their names. */
+export type BuiltinTools = readonly { name: string }[];
+
 /** Case is ignored: to an owner who reads a question, `readFile` is ReadFile. */
-function isReservedName(name: string): boolean {
-  const builtinTools = [files, shell, jobs, transfer, lsp, ports].flatMap(({ tools = [] }) => tools);
-  const own = [...builtinTools.map((tool) => tool.name), "ToolSearch", "SkillView"];
+export function isReservedName(name: string, builtin: BuiltinTools): boolean {
+  const own = [
+    ...builtin.map((tool) => tool.name),
+    "ToolSearch",
+    "SkillView",
+    PLUGIN_QUESTION,
+    PLUGIN_UPLOAD,
+  ];
   const plain = (each: string) => modelName(each).toLowerCase();
-  return (
-    plain(name).startsWith("remotetoolhost") ||
-    [...own, PLUGIN_QUESTION, PLUGIN_UPLOAD].map(plain).includes(plain(name))
-  );
+  return plain(name).startsWith("remotetoolhost") || own.map(plain).includes(plain(name));
 }
 
 const isShallow = (value: unknown, levels: number): boolean =>
@@ -50,7 +49,7 @@ const matching = (pattern: RegExp, error: string) => z.string().regex(pattern, {
 export const PluginToolName = matching(
   /^[A-Za-z][\w-]{0,63}$/,
   "must be a letter, then up to 63 letters, digits, _ or -",
-).refine((name) => !isReservedName(name), "this name belongs to a built-in tool");
+);
 
 /** Strict, because a misspelt `remote` would run the tool on the wrong machine. */
 const DeclaredTool = z.strictObject({
@@ -82,6 +81,13 @@ export const Manifest = z.object({
 });
 export type Manifest = z.infer<typeof Manifest>;
 
+export const manifestBeside = (builtin: BuiltinTools) =>
+  Manifest.superRefine(({ tools }, context) => {
+    const index = tools.findIndex(({ name }) => isReservedName(name, builtin));
+    const message = "this name belongs to a built-in tool";
+    if (index >= 0) context.addIssue({ code: "custom", path: ["tools", index, "name"], message });
+  });
+
 /** The tools that may run on a host. */
 export const remoteToolsOf = ({ tools }: Manifest) =>
   tools.filter(({ remote }) => remote).map(({ name }) => name);
@@ -90,7 +96,7 @@ export const remoteToolsOf = ({ tools }: Manifest) =>
 const TOOLS_OWN = Object.keys(DeclaredTool.shape).filter((key) => key !== "name" && key !== "description");
 
 /** Refuses what would be passed over, and so not do what its author thinks. */
-function requireNoSlip(text: SettingsText, { main, tools }: Manifest): void {
+function requireNoTypo(text: SettingsText, { main, tools }: Manifest): void {
   const refuse = (path: PropertyKey[], problem: string) => new Error(`line ${text.lineOf(path)}: ${problem}`);
   const misplaced = Object.keys(text.value ?? {}).find((key) => TOOLS_OWN.includes(key));
   if (misplaced !== undefined)
@@ -98,25 +104,25 @@ function requireNoSlip(text: SettingsText, { main, tools }: Manifest): void {
   const stray = strayEscape(main);
   if (stray !== undefined) throw refuse(["main"], `main ${stray}`);
   for (const [index, { inputSchema }] of tools.entries()) {
-    const slip = schemaSlip(inputSchema);
-    const path = ["tools", index, "inputSchema", ...(slip?.path ?? [])];
-    if (slip) throw refuse(path, `${z.core.toDotPath(path)}: ${slip.problem}`);
+    const typo = schemaTypo(inputSchema);
+    const path = ["tools", index, "inputSchema", ...(typo?.path ?? [])];
+    if (typo) throw refuse(path, `${z.core.toDotPath(path)}: ${typo.problem}`);
   }
 }
 
 /**
- * With the `path` of an author's own file, slips are looked for too. A bundle's manifest is spared that, since a peer
+ * With the `path` of an author's own file, typos are looked for too. A bundle's manifest is spared that, since a peer
  * could send a schema that takes long to convert.
  */
-export function parseManifest(bytes: Buffer, path?: string): Manifest {
+export function parseManifest(bytes: Buffer, builtin: BuiltinTools, path?: string): Manifest {
   try {
     if (bytes.length > MAX_MANIFEST_BYTES) throw new Error(`it is over ${MAX_MANIFEST_BYTES} bytes`);
     const text = readSettings(bytes);
     // Other keys, such as `author`, may stand at the top.
-    const slip = misspeltKey(Object.keys(text.value ?? {}), Object.keys(Manifest.shape));
-    if (slip) throw new Error(`line ${text.lineOf([slip.key])}: ${slip.problem}`);
-    const manifest = checkSettings(text, Manifest);
-    if (path !== undefined) requireNoSlip(text, manifest);
+    const typo = misspeltKey(Object.keys(text.value ?? {}), Object.keys(Manifest.shape));
+    if (typo) throw new Error(`line ${text.lineOf([typo.key])}: ${typo.problem}`);
+    const manifest = checkSettings(text, manifestBeside(builtin));
+    if (path !== undefined) requireNoTypo(text, manifest);
     return { ...manifest, main: posix.normalize(manifest.main.replaceAll("\\", "/")) };
   } catch (error) {
     const cause = visible(messageOf(error).slice(0, 1000));

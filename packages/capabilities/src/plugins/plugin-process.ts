@@ -6,7 +6,13 @@ import type { Confinement, LeaseContext } from "@tool-host/core";
 import { type Deferred, deferred, randomId, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
 import { causeIn, type Child, commandEnvironment, KEPT_STDERR_CHARS, Processes } from "@tool-host/system";
 import { concealer } from "./concealer.ts";
-import { MAX_REPLY_CHARACTERS, type Opening, Reply, type Request, type ToRunner } from "./runner-messages.ts";
+import {
+  MAX_REPLY_CHARACTERS,
+  RunnerReply,
+  type RunnerRequest,
+  type RunnerSetup,
+  type ToRunner,
+} from "./runner-messages.ts";
 import type { BundleStore } from "./store.ts";
 import type { Bundle } from "./unpack.ts";
 
@@ -23,7 +29,7 @@ export class PluginProcess {
   private readonly mark = `<${randomId()}>`;
   private readonly starting: Promise<Child>;
   private ending: Promise<void> | undefined;
-  private awaited: Deferred<Reply> | undefined;
+  private awaited: Deferred<RunnerReply> | undefined;
   private cause: ToolHostError | undefined;
   private unread = "";
   private stderr = "";
@@ -41,10 +47,10 @@ export class PluginProcess {
   }
 
   /** After `signal` aborts, this rejects once the plugin has stopped working on the request, or has been ended. */
-  async ask(request: Request, signal: AbortSignal): Promise<Reply> {
+  async ask(request: RunnerRequest, signal: AbortSignal): Promise<RunnerReply> {
     const child = await unlessAborted(this.starting, signal);
     if (this.cause) throw this.cause;
-    const { promise } = (this.awaited = deferred<Reply>());
+    const { promise } = (this.awaited = deferred<RunnerReply>());
     if (request.type === "call") this.conceal = concealer(request.settings);
     send(child, request);
     try {
@@ -98,12 +104,12 @@ export class PluginProcess {
     const child = await lease.use(Processes).startPiped(launch, { stdin: true });
     child.stdout.setEncoding("utf8").on("data", (text: string) => this.read(text));
     child.stderr?.setEncoding("utf8").on("data", (text: string) => this.keepStderr(this.stderr + text));
-    void this.mourn(child);
+    void this.watchExit(child);
     if (!this.isOver) send(child, { mark, main: join(folder, manifest.main), workspace: lease.root });
     return child;
   }
 
-  private async mourn({ exit, stdout, stderr = stdout, sandbox }: Child): Promise<void> {
+  private async watchExit({ exit, stdout, stderr = stdout, sandbox }: Child): Promise<void> {
     const silent = Promise.allSettled([once(stdout, "close"), once(stderr, "close")]);
     const { code, signal } = await exit;
     this.isOver = true;
@@ -122,7 +128,7 @@ export class PluginProcess {
     try {
       if (this.unread.length > 2 * MAX_REPLY_CHARACTERS) throw new RangeError();
       if (ends >= 0)
-        this.awaited?.resolve(Reply.parse(JSON.parse(unread.slice(begins + this.mark.length, ends))));
+        this.awaited?.resolve(RunnerReply.parse(JSON.parse(unread.slice(begins + this.mark.length, ends))));
     } catch {
       this.unread = "";
       void this.end(this.failure("garbled its answer"));
@@ -149,6 +155,6 @@ export class PluginProcess {
   }
 }
 
-function send({ stdin }: Child, message: Opening | ToRunner): void {
+function send({ stdin }: Child, message: RunnerSetup | ToRunner): void {
   stdin?.write(`${JSON.stringify(message)}\n`);
 }

@@ -5,7 +5,7 @@ import * as z from "zod";
 export const MAX_REPLY_CHARACTERS = 1024 * 1024;
 
 /** The first line. A reply begins with `mark`, which tells it from whatever else the plugin prints. */
-export interface Opening {
+export interface RunnerSetup {
   mark: string;
   main: string;
   workspace: string;
@@ -20,12 +20,12 @@ export interface CallRequest {
   conversationId: string;
 }
 
-export type Request = CallRequest | { type: "dispose"; conversationId: string };
+export type RunnerRequest = CallRequest | { type: "dispose"; conversationId: string };
 
-export type ToRunner = Request | { type: "abort" };
+export type ToRunner = RunnerRequest | { type: "abort" };
 
-export const Reply = z.union([
+export const RunnerReply = z.union([
   z.object({ text: z.string(), data: z.record(z.string(), z.unknown()) }),
   z.object({ fault: z.enum(["load", "input", "call"]), message: z.string() }),
 ]);
-export type Reply = z.infer<typeof Reply>;
+export type RunnerReply = z.infer<typeof RunnerReply>;

@@ -4,8 +4,8 @@ import * as z from "zod";
 import {
   type CallRequest,
   MAX_REPLY_CHARACTERS,
-  type Opening,
-  type Reply,
+  type RunnerReply,
+  type RunnerSetup,
   type ToRunner,
 } from "./runner-messages.ts";
 
@@ -42,12 +42,12 @@ class Runner {
   private readonly conversations = new Set<string>();
   private stop = new AbortController();
 
-  constructor(private readonly opening: Opening) {
-    this.loading = import(pathToFileURL(opening.main).href) as Promise<PluginModule>;
+  constructor(private readonly setup: RunnerSetup) {
+    this.loading = import(pathToFileURL(setup.main).href) as Promise<PluginModule>;
     this.loading.catch(() => undefined);
   }
 
-  async hear(message: ToRunner): Promise<void> {
+  async handle(message: ToRunner): Promise<void> {
     if (message.type === "abort") return this.stop.abort();
     let line: string;
     try {
@@ -60,7 +60,7 @@ class Runner {
     } catch (error) {
       line = JSON.stringify({ fault: "call", message: textOf(error).slice(0, MAX_REPLY_CHARACTERS / 8) });
     }
-    write(`${this.opening.mark}${line}\n`);
+    write(`${this.setup.mark}${line}\n`);
   }
 
   async close(): Promise<void> {
@@ -68,7 +68,13 @@ class Runner {
     await Promise.allSettled([...this.conversations].map((id) => this.dispose(id)));
   }
 
-  private async call({ tool, inputSchema, input, settings, conversationId }: CallRequest): Promise<Reply> {
+  private async call({
+    tool,
+    inputSchema,
+    input,
+    settings,
+    conversationId,
+  }: CallRequest): Promise<RunnerReply> {
     const { signal } = (this.stop = new AbortController());
     let plugin: PluginModule;
     try {
@@ -84,13 +90,13 @@ class Runner {
     if (!parsed.success) return { fault: "input", message: z.prettifyError(parsed.error) };
     signal.throwIfAborted();
     this.conversations.add(conversationId);
-    const context = { workspace: this.opening.workspace, settings, conversationId, signal };
+    const context = { workspace: this.setup.workspace, settings, conversationId, signal };
     const returned = Returned.safeParse(await (tools[tool] as Handler)(parsed.data, context));
     if (returned.success) return returned.data;
     throw new Error("it returned neither a string nor { text, data }");
   }
 
-  private async dispose(conversationId: string): Promise<Reply> {
+  private async dispose(conversationId: string): Promise<RunnerReply> {
     if (this.conversations.delete(conversationId)) await (await this.loading).dispose?.(conversationId);
     return { text: "", data: {} };
   }
@@ -99,8 +105,8 @@ class Runner {
 let runner: Runner | undefined;
 createInterface({ input: process.stdin })
   .on("line", (line) => {
-    if (runner) void runner.hear(JSON.parse(line) as ToRunner);
-    else runner = new Runner(JSON.parse(line) as Opening);
+    if (runner) void runner.handle(JSON.parse(line) as ToRunner);
+    else runner = new Runner(JSON.parse(line) as RunnerSetup);
   })
   .on("close", () => {
     setTimeout(() => process.exit(), ORPHANED_MS);

@@ -3,7 +3,7 @@ import { type CallContext, clipped, confineAlike, type LeaseContext, type Resour
 import { abortError, type Output, throwIfAborted, ToolHostError, within } from "@tool-host/protocol";
 import { inTurn } from "@tool-host/system";
 import { GRACE_MS, PluginProcess } from "./plugin-process.ts";
-import type { CallRequest, Reply } from "./runner-messages.ts";
+import type { CallRequest, RunnerReply } from "./runner-messages.ts";
 import type { BundleStore } from "./store.ts";
 import type { Bundle } from "./unpack.ts";
 
@@ -11,11 +11,11 @@ export const MAX_PLUGINS = 32;
 const MAX_FAULT_CHARACTERS = 4_000;
 
 /** One plugin under one lease. Its calls take turns, so that a crash or a hang costs only the call that caused it. */
-class Seat {
+class PluginSlot {
   process: PluginProcess | undefined;
   private takers = 0;
 
-  /** `key` is a path that no other seat or file has. */
+  /** `key` is a path that no other slot or file has. */
   constructor(private readonly key: string) {}
 
   inTurn<T>(signal: AbortSignal, work: (waited: boolean) => Promise<T>): Promise<T> {
@@ -26,7 +26,7 @@ class Seat {
 
 /** The plugins that one lease has loaded, by name. */
 export class RunningPlugins implements Resource {
-  private readonly seats = new Map<string, Seat>();
+  private readonly slots = new Map<string, PluginSlot>();
 
   constructor(private readonly lease: LeaseContext) {}
 
@@ -38,34 +38,34 @@ export class RunningPlugins implements Resource {
     context: CallContext,
     permit: () => Promise<void>,
   ): Promise<Output> {
-    const seat = this.seatOf(bundle.manifest.name);
-    return seat.inTurn(context.signal, async (waited) => {
+    const slot = this.slotOf(bundle.manifest.name);
+    return slot.inTurn(context.signal, async (waited) => {
       if (waited) await permit();
       const confinement = context.confinement();
       if (
-        seat.process?.isOver !== false ||
-        seat.process.bundle.fingerprint !== bundle.fingerprint ||
-        !confineAlike(seat.process.confinement, confinement)
+        slot.process?.isOver !== false ||
+        slot.process.bundle.fingerprint !== bundle.fingerprint ||
+        !confineAlike(slot.process.confinement, confinement)
       ) {
-        await seat.process?.retire();
+        await slot.process?.retire();
         throwIfAborted(context.signal);
-        seat.process = new PluginProcess(bundle, store, this.lease, confinement);
+        slot.process = new PluginProcess(bundle, store, this.lease, confinement);
       }
-      const reply = await this.askInTime(seat.process, request, context.signal);
+      const reply = await this.askInTime(slot.process, request, context.signal);
       if (!("fault" in reply)) return reply;
-      if (reply.fault === "load") await seat.process.end();
+      if (reply.fault === "load") await slot.process.end();
       throw faultOf(bundle, request, reply);
     });
   }
 
   /** Has every plugin forget a conversation. One that is busy does so when its turn comes, and is not waited for. */
   async dispose(conversationId: string): Promise<void> {
-    const forget = (seat: Seat) =>
-      seat.inTurn(new AbortController().signal, async () => {
-        if (seat.process?.isOver === false)
-          await seat.process.ask({ type: "dispose", conversationId }, AbortSignal.timeout(GRACE_MS));
+    const forget = (slot: PluginSlot) =>
+      slot.inTurn(new AbortController().signal, async () => {
+        if (slot.process?.isOver === false)
+          await slot.process.ask({ type: "dispose", conversationId }, AbortSignal.timeout(GRACE_MS));
       });
-    await within(GRACE_MS, Promise.allSettled([...this.seats.values()].map(forget)));
+    await within(GRACE_MS, Promise.allSettled([...this.slots.values()].map(forget)));
   }
 
   /** Ends at once each plugin that `objection` gives an error for. */
@@ -86,18 +86,22 @@ export class RunningPlugins implements Resource {
   }
 
   private processes(): PluginProcess[] {
-    return [...this.seats.values()].flatMap(({ process }) => process ?? []);
+    return [...this.slots.values()].flatMap(({ process }) => process ?? []);
   }
 
-  private seatOf(name: string): Seat {
-    const seat = this.seats.get(name) ?? new Seat(join(this.lease.folder, `seat-${this.seats.size}`));
-    if (!this.seats.has(name) && this.seats.size >= MAX_PLUGINS)
+  private slotOf(name: string): PluginSlot {
+    const slot = this.slots.get(name) ?? new PluginSlot(join(this.lease.folder, `slot-${this.slots.size}`));
+    if (!this.slots.has(name) && this.slots.size >= MAX_PLUGINS)
       throw new ToolHostError("LimitExceeded", `A lease may load ${MAX_PLUGINS} plugins. Disconnect first.`);
-    this.seats.set(name, seat);
-    return seat;
+    this.slots.set(name, slot);
+    return slot;
   }
 
-  private async askInTime(process: PluginProcess, request: CallRequest, signal: AbortSignal): Promise<Reply> {
+  private async askInTime(
+    process: PluginProcess,
+    request: CallRequest,
+    signal: AbortSignal,
+  ): Promise<RunnerReply> {
     const seconds = this.lease.config.get("pluginTimeoutSeconds");
     const late = new AbortController();
     const timer = setTimeout(() => late.abort(), seconds * 1000);
@@ -120,7 +124,7 @@ export class RunningPlugins implements Resource {
 function faultOf(
   { manifest: { name } }: Bundle,
   { tool }: CallRequest,
-  { fault, message }: Extract<Reply, { fault: string }>,
+  { fault, message }: Extract<RunnerReply, { fault: string }>,
 ): ToolHostError {
   const said = clipped(message, MAX_FAULT_CHARACTERS);
   if (fault === "input") return new ToolHostError("InvalidInput", `${tool} got a bad argument: ${said}`);

@@ -22,7 +22,7 @@ import {
 } from "@tool-host/platform";
 import { type Failure, Fingerprint, hasCode, randomId, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
-import { Manifest } from "./manifest.ts";
+import { type BuiltinTools, Manifest, manifestBeside } from "./manifest.ts";
 import { type Bundle, readBundle, tooLarge } from "./unpack.ts";
 
 const MAX_KEPT = 64;
@@ -39,7 +39,6 @@ const Kept = z.object({
   stamp: z.string().optional(),
 });
 type Kept = z.infer<typeof Kept>;
-const FORMAT = { version: 1, schema: Kept };
 
 /** No code has run, so the call may be made again once the bundle is there. */
 export const bundleMissing = () =>
@@ -51,10 +50,15 @@ export const isBundleMissing = ({ detail }: Failure) => detail?.bundleMissing ==
 
 /** Checked bundles, each as an archive and a note of what is in it. It is a cache: whatever is lost is sent again. */
 export class BundleStore {
+  private readonly format: { version: number; schema: z.ZodType<Kept> };
+
   constructor(
     private readonly folder: string,
     private readonly config: Config,
-  ) {}
+    readonly builtin: BuiltinTools,
+  ) {
+    this.format = { version: 1, schema: Kept.extend({ manifest: manifestBeside(builtin) }) };
+  }
 
   get maxBytes(): number {
     return this.config.get("maxPluginBytes");
@@ -68,7 +72,7 @@ export class BundleStore {
     try {
       if (!existsSync(this.pathOf(fingerprint))) return undefined;
       const note = this.noteOf(fingerprint);
-      const kept = parseState(note, readFileSync(note), FORMAT);
+      const kept = parseState(note, readFileSync(note), this.format);
       return kept.fingerprint === fingerprint ? kept : undefined;
     } catch {
       return undefined;
@@ -86,7 +90,7 @@ export class BundleStore {
     try {
       makePrivateFolder(this.folder);
       await writeFile(partial, limited(source, this.maxBytes), { mode: 0o600, flag: "wx" });
-      const kept = { ...(await readBundle(partial)), stamp: told.stamp };
+      const kept = { ...(await readBundle(partial, this.builtin)), stamp: told.stamp };
       if ((told.fingerprint ?? kept.fingerprint) !== kept.fingerprint)
         throw new ToolHostError(
           "ChecksumMismatch",
@@ -94,7 +98,7 @@ export class BundleStore {
         );
       await withLock(this.folder, () => {
         renameSync(partial, this.pathOf(kept.fingerprint));
-        writeState(this.noteOf(kept.fingerprint), kept, FORMAT);
+        writeState(this.noteOf(kept.fingerprint), kept, this.format);
         this.makeRoom();
       });
       return kept;
@@ -108,7 +112,7 @@ export class BundleStore {
   /** Fills the new folder `into` with the bundle's files. If this rejects, nothing there may be run. */
   async unpack({ fingerprint }: Bundle, into: string): Promise<Bundle> {
     const path = this.pathOf(fingerprint);
-    const found = await readBundle(path, into).catch((error: unknown) => {
+    const found = await readBundle(path, this.builtin, into).catch((error: unknown) => {
       if (hasCode(error, "DiskFull", "FileIoError", "FileExists")) throw error;
     });
     if (found?.fingerprint !== fingerprint) {

@@ -7,7 +7,13 @@ import { fileError } from "@tool-host/platform";
 import { messageOf, systemCode, ToolHostError, visible } from "@tool-host/protocol";
 import { requireStorable } from "@tool-host/system";
 import type { Header } from "tar-stream";
-import { type Manifest, MANIFEST_FILE, MAX_MANIFEST_BYTES, parseManifest } from "./manifest.ts";
+import {
+  type BuiltinTools,
+  type Manifest,
+  MANIFEST_FILE,
+  MAX_MANIFEST_BYTES,
+  parseManifest,
+} from "./manifest.ts";
 import { buildsOf, HEAD_BYTES, mayBeNative } from "./native.ts";
 
 // Reading a bundle. Nothing in one is trusted: not its names, its kinds of entry, its modes or its manifest.
@@ -73,7 +79,7 @@ class Names {
   }
 }
 
-type Entry = AsyncIterable<Buffer> & { header: Header; offset: number };
+type TarEntry = AsyncIterable<Buffer> & { header: Header; offset: number };
 
 const BLOCK = 512;
 const inBlocks = (bytes: number) => Math.ceil(bytes / BLOCK) * BLOCK;
@@ -82,7 +88,7 @@ const inBlocks = (bytes: number) => Math.ceil(bytes / BLOCK) * BLOCK;
  * Where an entry ends, if it begins at `start` with no extension but its name. Programs disagree on gaps and on other
  * extensions, and an owner who looks into the archive with `tar` must see the files that would run.
  */
-function endOf({ header: { name, size, pax }, offset }: Entry, start: number): number {
+function endOf({ header: { name, size, pax }, offset }: TarEntry, start: number): number {
   const record = Buffer.byteLength(` path=${name}\n`);
   const extension = pax ? BLOCK + inBlocks(record + String(record + String(record).length).length) : 0;
   if (offset !== start + extension || (pax && Object.keys(pax).join() !== "path"))
@@ -91,7 +97,7 @@ function endOf({ header: { name, size, pax }, offset }: Entry, start: number): n
 }
 
 /** Reads an entry to its end, into a new file if `path` is given, and gives about its first `kept` bytes. */
-async function drain(entry: Entry, kept: number, path: string | undefined): Promise<Buffer> {
+async function drain(entry: TarEntry, kept: number, path: string | undefined): Promise<Buffer> {
   if (path !== undefined) mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   const file = path === undefined ? path : openSync(path, "wx", entry.header.mode & 0o100 ? 0o700 : 0o600);
   const head: Buffer[] = [];
@@ -111,7 +117,7 @@ async function drain(entry: Entry, kept: number, path: string | undefined): Prom
  * Checks every entry of the archive at `path`, and with `into`, an empty folder, also unpacks it. The fingerprint is
  * that of the very bytes that were unpacked.
  */
-export async function readBundle(path: string, into?: string): Promise<Bundle> {
+export async function readBundle(path: string, builtin: BuiltinTools, into?: string): Promise<Bundle> {
   const tar = (await import("tar-stream")).default.extract();
   const [hash, names, builds] = [createHash("sha256"), new Names(), new Set<string>()];
   const source = createReadStream(path, { highWaterMark: 256 * 1024 }).on("data", (chunk) =>
@@ -122,13 +128,13 @@ export async function readBundle(path: string, into?: string): Promise<Bundle> {
   let manifest: Manifest | undefined;
   let [files, end] = [0, 0];
   try {
-    for await (const entry of tar as AsyncIterable<unknown> as AsyncIterable<Entry>) {
+    for await (const entry of tar as AsyncIterable<unknown> as AsyncIterable<TarEntry>) {
       const { name } = entry.header;
       names.admit(entry.header);
       [files, end] = [files + 1, endOf(entry, end)];
       const kept = name === MANIFEST_FILE ? MAX_MANIFEST_BYTES + 1 : mayBeNative(name) ? HEAD_BYTES : 0;
       const head = await drain(entry, kept, into && join(into, name));
-      if (name === MANIFEST_FILE) manifest = parseManifest(head);
+      if (name === MANIFEST_FILE) manifest = parseManifest(head, builtin);
       else if (kept > 0 && builds.size < MAX_BUILDS)
         for (const build of buildsOf(name, head)) builds.add(build);
     }

@@ -1,7 +1,6 @@
 import type { LeaseContext } from "@tool-host/core";
 import { maskSecrets, type Output, throwIfAborted } from "@tool-host/protocol";
-import { type Job, jobAccessOf, type Launch } from "@tool-host/system";
-import { awaitEnding, pageOf } from "../jobs/reading.ts";
+import { awaitEnding, type Job, jobAccessOf, type Launch, pageOf } from "@tool-host/system";
 
 export interface Detaching {
   command: string;

@@ -1,9 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { type AgentProcess, loadTags } from "@tool-host/agent";
-import { JOB_STREAM_TOOL, JobLane, JOBS_TOOL, streamOutput } from "@tool-host/capabilities/jobs";
+import { JOB_STREAM_TOOL, JobLane, JOBS_TOOL } from "@tool-host/capabilities/jobs";
 import { JobInfo, PipeEnd, type Result, ToolHostError } from "@tool-host/protocol";
-import { jobInfo } from "@tool-host/system";
+import { jobInfo, streamOutput } from "@tool-host/system";
 import * as z from "zod";
 import { isList } from "../many/flags.ts";
 import { loadHost } from "../roles.ts";

@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { effectKinds } from "@tool-host/capabilities";
+import { builtinTools, effectKinds } from "@tool-host/capabilities";
 import { BundleStore, pluginEffect } from "@tool-host/capabilities/plugins";
 import { holdsFor, type LeaseContext, type PolicyContext, readLine, realPath, Rule } from "@tool-host/core";
 import { Config, Credentials, StateFile } from "@tool-host/platform";
@@ -63,7 +63,7 @@ export class HostState {
     this.pairings = file("pairings.json", StoredPairings, () => ({ pairings: [], unsent: [] }));
     this.policy = file("policy.json", Policy, () => ({ rules: [] }));
     this.plugins = file("plugins.json", PluginApprovals, () => ({ approved: [] }));
-    this.bundles = new BundleStore(join(folder, "bundles"), this.config);
+    this.bundles = new BundleStore(join(folder, "bundles"), this.config, builtinTools);
     this.jobs = new JobStore(this.home, folder, notify);
   }
 

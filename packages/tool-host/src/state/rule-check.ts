@@ -1,5 +1,5 @@
 import { builtinTools } from "@tool-host/capabilities";
-import { PLUGIN_GROUP, PluginToolName } from "@tool-host/capabilities/plugins";
+import { isReservedName, PLUGIN_GROUP, PluginToolName } from "@tool-host/capabilities/plugins";
 import { exactOf, looksOf, prefixProblem, type Rule, subjectOf } from "@tool-host/core";
 import { strayEscape } from "@tool-host/platform";
 import { closest, suggest } from "@tool-host/protocol";
@@ -31,7 +31,9 @@ function matchProblem(rule: Rule, pluginTools: string[]): string | undefined {
   if (kind === "path")
     return match.startsWith("!") ? "A glob cannot start with !. Write a second rule instead." : undefined;
   if (kind === "tool" && rule.plugin)
-    return PluginToolName.safeParse(match).success ? undefined : `No plugin's tool can be called ${match}.`;
+    return PluginToolName.safeParse(match).success && !isReservedName(match, builtinTools)
+      ? undefined
+      : `No plugin's tool can be called ${match}.`;
   const subjects = builtinTools.map(subjectOf);
   const groups = [...new Set(subjects.map(({ group }) => group)), PLUGIN_GROUP];
   const known = kind === "tool" ? [...new Set(subjects.map(({ name }) => name)), ...pluginTools] : groups;

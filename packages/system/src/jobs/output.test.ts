@@ -1,9 +1,10 @@
 import { mkdtempSync, readdirSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { type Job, outputLength, OutputWriter, readOutput } from "@tool-host/system";
 import { expect, onTestFinished, test } from "vitest";
+import { outputLength, OutputWriter, readOutput } from "./output.ts";
 import { pageOf } from "./reading.ts";
+import type { Job } from "./record.ts";
 
 function written(limit: number, chunks: string[]) {
   const folder = mkdtempSync(join(tmpdir(), "th-"));

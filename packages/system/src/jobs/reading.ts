@@ -1,19 +1,13 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { withNotes } from "@tool-host/core";
 import { describeJobState, MAX_PACKET_BYTES, type Output, throwIfAborted } from "@tool-host/protocol";
-import {
-  type Job,
-  jobInfo,
-  type JobStore,
-  legacyCodePage,
-  LineScreen,
-  OutputDecoder,
-  outputLength,
-  Overwrites,
-  type Piece,
-  readOutput,
-  wholeUtf8Length,
-} from "@tool-host/system";
+import { legacyCodePage } from "../processes/code-page.ts";
+import { OutputDecoder, wholeUtf8Length } from "../screens/decoder.ts";
+import { LineScreen } from "../screens/line-screen.ts";
+import { Overwrites } from "../screens/overwrites.ts";
+import { outputLength, type Piece, readOutput } from "./output.ts";
+import { type Job, jobInfo } from "./record.ts";
+import type { JobStore } from "./store.ts";
 
 const POLL_MS = 100;
 const LONGEST_CHARACTER = 4;

@@ -3,7 +3,7 @@ import { misspeltKey, slipFor } from "@tool-host/platform";
 import { messageOf, suggest } from "@tool-host/protocol";
 import * as z from "zod";
 
-export interface SchemaSlip {
+export interface SchemaTypo {
   path: string[];
   problem: string;
 }
@@ -20,7 +20,7 @@ const BOUNDS = ["imum", "Length", "Items", "Properties", "Contains"].flatMap((of
   `min${of}`,
   `max${of}`,
 ]);
-/** JSON Schema passes over any other key, so a slip for one of these would check nothing. */
+/** JSON Schema passes over any other key, so a typo of one of these would check nothing. */
 const KEYWORDS = [
   ..."type required enum const default description pattern format $ref".split(" "),
   ..."multipleOf uniqueItems exclusiveMinimum exclusiveMaximum".split(" "),
@@ -29,7 +29,7 @@ const KEYWORDS = [
   ...BOUNDS,
 ];
 
-function ownSlip(schema: JsonSchema): SchemaSlip | undefined {
+function ownTypo(schema: JsonSchema): SchemaTypo | undefined {
   const at = (key: string, problem: string) => ({ path: [key], problem });
   const keys = Object.keys(schema).filter((key) => !key.startsWith("x-"));
   const misspelt = misspeltKey(keys, KEYWORDS);
@@ -51,10 +51,10 @@ function ownSlip(schema: JsonSchema): SchemaSlip | undefined {
   return undefined;
 }
 
-function slipIn(schema: unknown, path: string[]): SchemaSlip | undefined {
+function typoIn(schema: unknown, path: string[]): SchemaTypo | undefined {
   if (typeof schema === "boolean") return undefined;
   if (!isRecord(schema)) return { path, problem: 'it must be a schema, such as {"type": "string"}' };
-  const own = ownSlip(schema);
+  const own = ownTypo(schema);
   if (own) return { ...own, path: [...path, ...own.path] };
   for (const [key, value] of Object.entries(schema)) {
     if (!NAMING.includes(key) && !NESTING.includes(key)) continue;
@@ -63,17 +63,17 @@ function slipIn(schema: unknown, path: string[]): SchemaSlip | undefined {
         ? Object.entries(value).map(([step, each]) => [[key, step], each])
         : [[[key], value]];
     for (const [steps, each] of inner) {
-      const slip = slipIn(each, [...path, ...steps]);
-      if (slip) return slip;
+      const typo = typoIn(each, [...path, ...steps]);
+      if (typo) return typo;
     }
   }
   return undefined;
 }
 
 /** The first thing in a tool's schema that cannot be used, or that would check less than its author thinks. */
-export function schemaSlip(schema: JsonSchema): SchemaSlip | undefined {
-  const slip = slipIn(schema, []);
-  if (slip) return slip;
+export function schemaTypo(schema: JsonSchema): SchemaTypo | undefined {
+  const typo = typoIn(schema, []);
+  if (typo) return typo;
   const stray = Object.keys(schema).find(
     (key) =>
       !KEYWORDS.includes(key) && !key.startsWith("x-") && isRecord(schema[key]) && "type" in schema[key],

@@ -89,7 +89,8 @@ test("each cause for asking is told, however many paths come before it", async (
   const away = scratch(Object.fromEntries([...ordinary, ...hooks].map((name) => [name, ""])));
   void talk.call("DeleteFiles", { paths: [...ordinary, ...hooks].map((name) => join(away, name)) });
   await expect.poll(async () => (await satellite.view()).questions).toHaveLength(1);
-  const [{ reasons }] = (await satellite.view()).questions;
+  const [{ reasons, cautions }] = (await satellite.view()).questions;
+  expect(cautions.map(({ code }) => code)).toEqual(["outside-workspace", "self-running"]);
   expect(reasons.slice(0, 3).map((reason) => reason.split(": ").at(-1))).toEqual([
     "it is a file that later runs by itself",
     "it is outside the workspace",

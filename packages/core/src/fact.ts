@@ -13,7 +13,12 @@ export interface Fact extends Words {
   code: string;
   fields?: Record<string, unknown>;
   /** What an owner should know before allowing a call of which this is true. */
-  caution?: Words;
+  caution?: Caution;
+}
+
+export interface Caution extends Words {
+  /** It tells of a safeguard that does not hold, and so comes first. */
+  grave?: boolean;
 }
 
 /** Equal for two facts that say the same, whatever their words. */

@@ -67,6 +67,29 @@ export interface ToolLabel {
   activity: Words;
   /** The arguments that a question shows by name. */
   arguments?: Record<string, Words>;
+  /** The arguments that spell out the command effect. A question shows that command in their place. */
+  commandArguments?: string[];
+  /** The arguments that a whole preview makes needless. */
+  previewArguments?: string[];
+  /** The wish and the named arguments say all that the summary would. */
+  omitsSummary?: boolean;
+}
+
+/** How a call would change a file. */
+export interface Preview {
+  /** The file, without the detours that the call may have spelled. It is shown for the argument `path`. */
+  path: string;
+  /** `unknown`: what the file holds could not be compared, so `diff` has only what the call itself says. */
+  against: "file" | "nothing" | "unknown";
+  /**
+   * As in a unified diff: each line begins with `+`, `-` or a space, or is `@` between parts, or `\` after a last line
+   * with no ending. A line keeps its CR unless all lines end alike, before and after.
+   */
+  diff: string;
+  /** How many lines are left out or cut short. */
+  more: number;
+  /** The encoding that is written, where it is not the file's own. Other programs may then read other text. */
+  encoding?: string;
 }
 
 export interface Tool<Input = unknown> {
@@ -88,6 +111,8 @@ export interface Tool<Input = unknown> {
    * in a way that tells what is on the disk: such errors are for `run`.
    */
   plan(input: Input, lease: LeaseContext, context: PlanContext): Plan | Promise<Plan>;
+  /** Called only when an owner looks at a question. The result is for them alone, so it need not ask policy. */
+  preview?(root: string, input: NoInfer<Input>): Promise<Preview>;
 }
 
 /** Infers the input type of `plan` from the schema. */

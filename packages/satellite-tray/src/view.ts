@@ -16,39 +16,39 @@ export interface Problem {
   message: string;
 }
 
-export interface PluginView {
-  name: string;
-  version: string;
-  tools: string[];
-  fingerprint: string;
-}
+/** Words that a capability supplies. The page picks the language, which may be the browser's. */
+export type Phrase = Record<Language, string>;
 
-export interface Question {
+export interface QuestionView {
   id: string;
   from: string;
-  tool: string;
-  summary: string;
-  reasons: string[];
   expiresAt: string;
-  /** The agent would type into the program, so the command is not all that may happen. */
-  types: boolean;
-  /** Every argument but those that `command` and `preview` show. */
-  details: { name: string; text: string; cut: boolean }[];
-  folder?: string;
+  wish?: Phrase;
+  /** The start of the summary, for a notification. */
+  headline: Phrase;
+  /** Left out where the rest says it all. */
+  summary?: Phrase;
   command?: string;
+  /** The gravest first. */
+  cautions: (Phrase & { code: string })[];
+  reasons: string[];
+  /** Every argument but those that `command` and `preview` show. Those with a `label` stand out. */
+  details: { name: string; label?: Phrase; text: string; cut: boolean }[];
+  folder?: string;
   /** Set if this very command can be allowed for an hour: the real folder that it would then run in. */
   hourIn?: string;
-  preview?: {
-    path: string;
-    against: "file" | "nothing" | "unknown";
-    diff: string;
-    more: number;
-    encoding?: string;
-  };
-  /** Set when the question is whether this plugin may load, from now on. */
-  plugin?: PluginView;
+  preview?: { path: string; against: "file" | "nothing" | "unknown"; diff: string; more: number };
+  /** Set if a yes holds from now on, and not for one call. */
+  lasting?: { intro: Phrase; properties: { name: Phrase; value: string }[]; allow: Phrase; note: Phrase };
   /** Paths that lead somewhere else. */
   links?: { shown: string; real: string }[];
+}
+
+/** What the owner has approved from now on, of one capability. */
+export interface ApprovalList {
+  capability: string;
+  title: Phrase;
+  approvals: { id: string; agent: string; name: string; detail: string }[];
 }
 
 export interface Invitation {
@@ -158,7 +158,7 @@ export interface View extends Pick<Glance, "state" | "paused" | "visitors"> {
   problem?: string;
   /** Why sandbox mode could confine nothing on this machine. */
   sandboxProblem?: string;
-  questions: Question[];
+  questions: QuestionView[];
   invitation?: Invitation;
   /** Why the last invite could not be examined. */
   inviteProblem?: Problem;
@@ -166,8 +166,7 @@ export interface View extends Pick<Glance, "state" | "paused" | "visitors"> {
   jobs: JobView[];
   pairings: PairingView[];
   rules: RuleView[];
-  /** Those that the owner has approved. */
-  plugins: (PluginView & { agent: string })[];
+  approved: ApprovalList[];
   /** Newest first. */
   history: ActivityEntry[];
   visits: VisitView[];
@@ -210,7 +209,7 @@ export interface Requests {
   revoke: { pairing: string };
   addRule: { kind: "command" | "path"; match: string; decision: Decision; pairing?: string };
   removeRule: RuleKey;
-  withdrawPlugin: { fingerprint: string };
+  withdraw: { capability: string; id: string };
   endJob: { id: string };
   changes: Undoable;
   diff: Undoable & { path: { raw: string } };

@@ -1,6 +1,5 @@
-import { detect } from "@tool-host/system";
+import { detect, signedLines, withPlainEndings } from "@tool-host/system";
 import { structuredPatch } from "diff";
-import { signedLines, withPlainEndings } from "../../capabilities/src/files/preview.ts";
 import type { HostState } from "../../tool-host/src/state/host-state.ts";
 import { textOf } from "./disk/names.ts";
 import { type Restoring, subjectOf, withLatest } from "./restore.ts";

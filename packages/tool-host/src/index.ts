@@ -1,12 +1,12 @@
 export { exactOf, isLive, DECISIONS, MODES, Rule, ruleWarning, type Waiting } from "@tool-host/core";
-export { PLUGIN_QUESTION } from "@tool-host/capabilities/plugins";
 export type { AuditEntry } from "./audit/entry.ts";
 export { auditEntries, readAudit, verifyAudit } from "./audit/reading.ts";
 export { disconnect, type HostOverview, hostStatus, pause, resume, tellHost } from "./owner/control.ts";
-export { type Allowance, type Explanation, explain } from "./owner/explain.ts";
+export { type ExactRule, type Explanation, explain } from "./owner/explain.ts";
 export { readdressHub } from "./owner/hub-address.ts";
 export { endJob, endJobs } from "./owner/jobs.ts";
 export { acceptInvite, examineInvite, type Offer, setUp } from "./owner/join.ts";
+export { lastingApprovals, withdrawApproval } from "./owner/lasting-approvals.ts";
 export { choosePairing, findPairing, revokePairing } from "./owner/pairings.ts";
 export { type ApprovedPlugin, approvedPlugins, withdrawPlugin } from "./owner/plugins.ts";
 export {

@@ -91,7 +91,7 @@ test("every screen passes axe-core in both languages and themes", async (context
   await button(page, "Remove probe 1.0.0").waitFor();
   await inspect("rules");
   await button(page, "Remove probe 1.0.0").click();
-  await expect.poll(async () => (await view()).plugins).toEqual([]);
+  await expect.poll(async () => (await view()).approved).toMatchObject([{ approvals: [] }]);
 
   await talk.call("WriteFile", { path: "report.py", content: "print(805)\n" });
   await talk.call("Exec", { command: "sleep 600", runInBackground: true, yieldTimeMs: 1 });

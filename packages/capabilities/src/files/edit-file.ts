@@ -20,6 +20,7 @@ import {
   wellFormed,
 } from "@tool-host/system";
 import * as z from "zod";
+import { previewChange } from "./preview.ts";
 import { diffOf } from "./text/diff.ts";
 import { editBytes } from "./text/edit.ts";
 
@@ -55,10 +56,12 @@ export const editFile = defineTool({
     wish: { en: "wants to change a file", zh: "想修改一个文件" },
     activity: { en: "Change a file", zh: "修改文件" },
     arguments: { path: { en: "File", zh: "文件" } },
+    previewArguments: ["oldText", "newText"],
   },
   group: "write",
   input,
   readOnly: false,
+  preview: previewChange,
   plan(input, lease) {
     const { oldText, newText, expectedSha256 } = input;
     if (oldText === newText)

@@ -7,8 +7,6 @@ import { moveFiles } from "./move-files.ts";
 import { readFile } from "./read-file.ts";
 import { writeFile } from "./write-file.ts";
 
-export * from "./preview.ts";
-
 export const files = defineCapability({
   id: "files",
   tools: [readFile, grepFiles, findFiles, writeFile, editFile, moveFiles, deleteFiles],

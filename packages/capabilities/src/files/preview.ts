@@ -1,10 +1,9 @@
 import { readFile, stat } from "node:fs/promises";
-import { locate, type Located, realPath } from "@tool-host/core";
+import { locate, type Located, type Preview, realPath } from "@tool-host/core";
 import { systemCode } from "@tool-host/protocol";
-import { breakOf, detect, occurrences, PLAIN, type TextForm } from "@tool-host/system";
-import * as z from "zod";
+import { detect, occurrences, PLAIN, signedLines, type TextForm, withPlainEndings } from "@tool-host/system";
 import { editBytes } from "./text/edit.ts";
-import { LINE_ENDINGS, writtenAnew, writtenOver } from "./text/write.ts";
+import { type LINE_ENDINGS, writtenAnew, writtenOver } from "./text/write.ts";
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 const MAX_SHOWN_CHARACTERS = 200_000;
@@ -12,28 +11,10 @@ const MAX_CHANGED_LINES = 2_000;
 /** Each line that is compared takes many times its size. */
 const MAX_COMPARED_LINES = 500_000;
 
-const common = { path: z.string(), encoding: z.string().optional() };
-const Change = z.union([
-  z.object({ ...common, content: z.string(), lineEndings: z.enum(LINE_ENDINGS).optional() }),
-  z.object({ ...common, oldText: z.string(), newText: z.string(), replaceAll: z.boolean().optional() }),
-]);
-type Change = z.infer<typeof Change>;
-
-export interface Preview {
-  /** The file, without the detours that the call may have spelled. */
-  path: string;
-  /** `unknown`: what the file holds could not be compared, so `diff` has only what the call itself says. */
-  against: "file" | "nothing" | "unknown";
-  /**
-   * As in a unified diff: each line begins with `+`, `-` or a space, or is `@` between parts, or `\` after a last line
-   * with no ending. A line keeps its CR unless all lines end alike, before and after.
-   */
-  diff: string;
-  /** How many lines are left out or cut short. */
-  more: number;
-  /** The encoding that is written, where it is not the file's own. Other programs may then read other text. */
-  encoding?: string;
-}
+type Change = { path: string; encoding?: string } & (
+  | { content: string; lineEndings?: (typeof LINE_ENDINGS)[number] }
+  | { oldText: string; newText: string; replaceAll?: boolean }
+);
 
 interface Versions extends Pick<Preview, "against" | "encoding"> {
   before: string;
@@ -76,20 +57,6 @@ function asCalled(change: Change): Versions {
   return { against: "unknown", before, after, encoding };
 }
 
-/** The two texts with LF for an ending that the file has throughout, and keeps. */
-export function withPlainEndings(texts: [string, string]): string[] {
-  const ending = breakOf(texts[0]) === "\r" ? "\r" : "\r\n";
-  const isKept =
-    texts[0].includes(ending) && texts.every((text) => !text.replaceAll(ending, "").includes("\n"));
-  return isKept ? texts.map((text) => text.replaceAll(ending, "\n")) : texts;
-}
-
-/** All of `text` as lines of a diff. */
-export function signedLines(sign: "+" | "-", text: string): string[] {
-  const lines = text === "" ? [] : text.replace(/\n$/, "").split("\n");
-  return lines.map((line) => sign + line);
-}
-
 async function diffLines(versions: Versions): Promise<string[]> {
   const { structuredPatch } = await import("diff");
   const [before = "", after = ""] = withPlainEndings([versions.before, versions.after]);
@@ -121,9 +88,7 @@ function fitted(all: string[]): Pick<Preview, "diff" | "more"> {
 }
 
 /** What a WriteFile or EditFile call would change, for the owner's eyes only: it reads the file without asking policy. */
-export async function previewChange(root: string, input: unknown): Promise<Preview | undefined> {
-  const { data: change } = Change.safeParse(input);
-  if (!change) return undefined;
+export async function previewChange(root: string, change: Change): Promise<Preview> {
   const path = locate(realPath(root), change.path);
   const versions = (await versionsOf(path, change).catch(() => undefined)) ?? asCalled(change);
   const { against, encoding } = versions;

@@ -50,6 +50,7 @@ export const readFile = defineTool({
     wish: { en: "wants to read a file", zh: "想读取一个文件" },
     activity: { en: "Read a file", zh: "读取文件" },
     arguments: { path: { en: "File", zh: "文件" } },
+    omitsSummary: true,
   },
   group: "read",
   input,

@@ -12,6 +12,7 @@ import {
 import { ToolHostError, visible } from "@tool-host/protocol";
 import { guessNotes, type OpenFile, refuseTwin, requireStorable, rewrite } from "@tool-host/system";
 import * as z from "zod";
+import { previewChange } from "./preview.ts";
 import { LINE_ENDINGS, requireWithinLimit, writtenAnew, writtenOver } from "./text/write.ts";
 
 const input = z.object({
@@ -42,10 +43,12 @@ export const writeFile = defineTool({
     wish: { en: "wants to save a file", zh: "想保存一个文件" },
     activity: { en: "Save a file", zh: "保存文件" },
     arguments: { path: { en: "File", zh: "文件" } },
+    previewArguments: ["content"],
   },
   group: "write",
   input,
   readOnly: false,
+  preview: previewChange,
   plan(input, lease) {
     const { content, expectedSha256 } = input;
     if (/[/\\]$/.test(input.path))

@@ -86,14 +86,23 @@ export function pluginTool(store: BundleStore, bundle: Bundle, name: string, use
   };
 }
 
+/** In groups, so that it can be read out to whoever sent it. */
+export const spaced = (fingerprint: string) => fingerprint.replace(/.{8}(?!$)/g, "$& ");
+
 /** The question whether this very bundle may be loaded, for the sake of `tools`. */
 export function pluginQuestion(bundle: Bundle, tools: string[], because: string, archive?: string): Question {
   const { manifest, fingerprint, files, bytes } = bundle;
   const { name, version } = manifest;
-  const reason = `${pluginEffect.describe({ bundle }).en}: ${because}`;
+  const { code, en, caution } = pluginEffect.describe({ bundle });
+  const reason = `${en}: ${because}`;
+  const summary = {
+    en: `Let the plugin ${name} ${version} run its own code here, until that code changes`,
+    zh: `让插件 ${name} ${version} 在这里运行它的代码，直到代码发生变化`,
+  };
   return {
     tool: PLUGIN_QUESTION,
-    summary: `Let the plugin ${name} ${version} run its own code here, until that code changes`,
+    summary: summary.en,
+    prompt: "Allow this plugin from now on?",
     reasons: [reason],
     grounds: [{ effect: "plugin", code: UNAPPROVED.code, text: `Approval is needed to ${reason}` }],
     arguments: {
@@ -103,6 +112,28 @@ export function pluginQuestion(bundle: Bundle, tools: string[], because: string,
       fingerprint,
       size: describeFiles(files, bytes),
       ...(archive && { archive }),
+    },
+    card: {
+      label: { wish: { en: "wants to use a plugin", zh: "想在这台电脑上使用一个插件" }, omitsSummary: true },
+      summary,
+      cautions: caution ? [{ ...caution, code }] : [],
+      lasting: {
+        intro: {
+          en: "A plugin is a program from the assistant’s computer that gives it new tools. None of it runs until you allow it.",
+          zh: "插件是来自助手所在电脑的程序，能为助手增加新的工具。在你允许之前，它完全不会运行。",
+        },
+        properties: [
+          { name: { en: "Name", zh: "名称" }, value: name },
+          { name: { en: "Version", zh: "版本" }, value: version },
+          { name: { en: "Tools", zh: "工具" }, value: tools.join(", ") },
+          { name: { en: "Fingerprint", zh: "指纹" }, value: spaced(fingerprint) },
+        ],
+        allow: { en: "Allow this plugin", zh: "允许此插件" },
+        note: {
+          en: "The fingerprint stands for this exact program: if it changes at all, you are asked again. Until then it stays allowed, unless you remove it under Rules.",
+          zh: "指纹对应的就是这一份程序：只要有任何改动，都会重新询问你。在此之前它会一直被允许，除非你在“规则”中将它移除。",
+        },
+      },
     },
   };
 }

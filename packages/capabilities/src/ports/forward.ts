@@ -56,6 +56,7 @@ export const forwardStream = defineTool({
     },
     activity: { en: "Use a program’s port", zh: "使用程序的端口" },
     arguments: { remotePort: { en: "The program’s port number", zh: "程序的端口号" } },
+    omitsSummary: true,
   },
   group: "ports",
   readOnly: false,

@@ -22,7 +22,7 @@ const ALL_RIGHTS: Fact = {
   code: "unsandboxed",
   en: "it would have all of the owner's rights",
   zh: "它将拥有电脑主人的全部权限",
-  caution: { en: "This would run outside the sandbox.", zh: "这将在沙盒之外运行。" },
+  caution: { grave: true, en: "This would run outside the sandbox.", zh: "这将在沙盒之外运行。" },
 };
 
 const UNCONFINED: Fact = { code: "unconfined", en: "it runs outside the sandbox", zh: "它在沙盒之外运行" };

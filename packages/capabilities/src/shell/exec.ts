@@ -85,6 +85,7 @@ export const exec = defineTool({
     wish: { en: "wants to run a command", zh: "想运行一条命令" },
     activity: { en: "Command", zh: "命令" },
     arguments: { workingDir: { en: "Runs in", zh: "运行位置" }, shell: { en: "Runs with", zh: "运行方式" } },
+    commandArguments: ["command", "argv"],
   },
   group: "exec",
   readOnly: false,

@@ -1,5 +1,4 @@
 import { createInterface, type Interface } from "node:readline";
-import { PLUGIN_QUESTION } from "@tool-host/capabilities/plugins";
 import { type Answer, describeGrounds, type Waiting } from "@tool-host/core";
 import { type ApprovalRequest, visible } from "@tool-host/protocol";
 import { loadAgentState } from "../roles.ts";
@@ -31,8 +30,7 @@ export function describeApproval(request: Waiting, machines: Machines): string[]
   ].map(visible);
 }
 
-const askFor = ({ tool }: ApprovalRequest) =>
-  tool === PLUGIN_QUESTION ? "Allow this plugin from now on?" : "Allow once?";
+const askFor = ({ prompt = "Allow once?" }: Waiting) => prompt;
 
 function show(request: Waiting, machines: Machines): void {
   const [title = "", ...rest] = describeApproval(request, machines);

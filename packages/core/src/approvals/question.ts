@@ -1,7 +1,17 @@
 import { type ApprovalRequest, visible, visibleJson } from "@tool-host/protocol";
-import { type Fact, identityOf } from "../fact.ts";
-import { describeFinding, type Finding, type Subject } from "../policy/decide.ts";
-import { type Effect, isCommandEffect, isPathEffect, type PolicyContext } from "../policy/effect.ts";
+import { type Caution, type Fact, identityOf, type Words } from "../fact.ts";
+import { describeEffect } from "../policy/core-effects.ts";
+import { decide, describeFinding, type Finding, type Subject } from "../policy/decide.ts";
+import {
+  type CommandEffect,
+  type Effect,
+  isCommandEffect,
+  isPathEffect,
+  type PolicyContext,
+} from "../policy/effect.ts";
+import { EXPOSED, OUTSIDE, SECRET, SELF_RUNNING } from "../policy/reasons.ts";
+import type { Rule } from "../policy/rules.ts";
+import type { Preview, ToolLabel } from "../tool.ts";
 
 export const MAX_REASONS = 20;
 /** A text with more lines is shown whole too, but as one, since each line takes many times its size. */
@@ -13,20 +23,49 @@ export interface LinkedPath {
   real: string;
 }
 
+/** What the owner's window makes of a question. It stays in the process that asks. */
+export interface Card {
+  label?: Omit<ToolLabel, "activity">;
+  summary: Words;
+  /** The gravest first, each with the code of the fact that it comes from. */
+  cautions: (Caution & { code: string })[];
+  /** Set if the call's arguments spell out a command. */
+  command?: CommandEffect;
+  /** Whether the call would run unasked if this rule were added. */
+  isAllowedBy?(rule: Rule): boolean;
+  preview?(): Promise<Preview>;
+  /** Set if a yes holds from now on, and not for one call. */
+  lasting?: {
+    /** What the thing to be approved is. */
+    intro: Words;
+    /** What identifies it. */
+    properties: { name: Words; value: string }[];
+    /** The button that says yes. */
+    allow: Words;
+    /** How long that holds. */
+    note: Words;
+  };
+}
+
 export interface Question extends Omit<ApprovalRequest, "id" | "target" | "expiresAt"> {
   /** Set when the answer may hold for all typing into this terminal. */
   terminal?: string;
+  /** What a terminal asks, if a yes does not hold for one call only. */
+  prompt?: string;
   links?: LinkedPath[];
+  card?: Card;
 }
 
-/** What a question is made from. */
-export interface Matter {
+/** A call that waits for approval. */
+interface HeldCall extends Pick<Card, "label" | "preview"> {
   subject: Subject;
   summary: Fact;
   arguments: Record<string, unknown>;
+  /** All that it has asked to do so far. */
+  effects: Iterable<Effect>[];
   /** The findings that need approval. */
   open: Finding[];
-  policy: Pick<PolicyContext, "effectKinds">;
+  policy: PolicyContext;
 }
 
 /** A list that will be cut begins with one finding for each cause, and then those about sensitive files. */
@@ -51,7 +90,46 @@ function linksAmong(effects: (Effect | undefined)[]): LinkedPath[] | undefined {
   return links.size > 0 ? [...links.values()] : undefined;
 }
 
-export function questionOf({ subject, summary, arguments: input, open, policy }: Matter): Question {
+/** What is said of single paths comes after what is said of the whole call, and in this order. */
+const PATH_CODES = [OUTSIDE, SECRET, EXPOSED, SELF_RUNNING].map(({ code }) => code);
+
+function cardOf({
+  subject,
+  summary,
+  arguments: input,
+  effects,
+  open,
+  policy,
+  label,
+  preview,
+}: HeldCall): Card {
+  const cautions = new Map<string, Card["cautions"][number]>();
+  const note = ({ code, caution }: Fact) => caution && cautions.set(code, { ...caution, code });
+  let command: CommandEffect | undefined;
+  for (const group of effects) {
+    for (const effect of group) {
+      if (isCommandEffect(effect)) command ??= effect;
+      if (!isPathEffect(effect)) note(describeEffect(effect, policy));
+    }
+  }
+  note(summary);
+  for (const { reason } of open) note(reason);
+  const rank = ({ code, grave }: Card["cautions"][number]) => (grave ? -2 : PATH_CODES.indexOf(code));
+  return {
+    label,
+    summary,
+    preview,
+    cautions: [...cautions.values()].sort((a, b) => rank(a) - rank(b)),
+    command: label?.commandArguments?.some((name) => input[name] !== undefined) ? command : undefined,
+    isAllowedBy(rule) {
+      const all = effects.flatMap((group) => [...group]);
+      return decide(subject, all, { ...policy, rules: [...policy.rules, rule] }).decision === "allow";
+    },
+  };
+}
+
+export function questionOf(call: HeldCall): Question {
+  const { subject, summary, arguments: input, open, policy } = call;
   const shown = gravestFirst(open).map((finding) => ({
     ...finding,
     about: describeFinding(finding, subject, policy),
@@ -71,6 +149,7 @@ export function questionOf({ subject, summary, arguments: input, open, policy }:
     links: linksAmong(shown.map(({ effect }) => effect)),
     terminal: open.find(({ terminal }) => terminal !== undefined)?.terminal,
     arguments: input,
+    card: cardOf(call),
   };
 }
 

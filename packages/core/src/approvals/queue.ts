@@ -7,10 +7,10 @@ import {
   throwIfAborted,
   ToolHostError,
 } from "@tool-host/protocol";
-import type { Question } from "./question.ts";
+import type { Card, Question } from "./question.ts";
 
-/** A question that waits for its answer. */
-export interface Waiting extends ApprovalRequest, Question {
+/** A question that waits for its answer. It goes to other processes and machines, and so is without its card. */
+export interface Waiting extends ApprovalRequest, Omit<Question, "card"> {
   /** The name of the agent that made the call. */
   from?: string;
 }
@@ -32,6 +32,14 @@ export interface Asking {
   onPosted?: (waiting: Waiting) => void;
 }
 
+interface OpenQuestion {
+  waiting: Waiting;
+  card?: Card;
+  deadline: number;
+  asker?: string;
+  end: (result: Answer | ToolHostError) => void;
+}
+
 /** For each asker, so that one cannot keep another from asking. */
 const MAX_WAITING = 64;
 
@@ -43,15 +51,12 @@ const expired = () =>
 
 /** The questions that wait for a person. Each has its own random id and ends once: answered, expired or withdrawn. */
 export class ApprovalQueue {
-  private readonly open = new Map<
-    string,
-    { waiting: Waiting; deadline: number; asker?: string; end: (result: Answer | ToolHostError) => void }
-  >();
+  private readonly open = new Map<string, OpenQuestion>();
   private readonly watchers = new Map<() => void, () => boolean>();
 
   /** Resolves when someone says yes, and rejects on every other end. A question that is passed on keeps its id and time. */
   async ask(
-    question: Question | ApprovalRequest,
+    { card, ...question }: Question,
     { target, from, asker, timeoutMs, signal, onPosted }: Asking,
   ): Promise<Answer> {
     throwIfAborted(signal);
@@ -71,7 +76,7 @@ export class ApprovalQueue {
       ended.resolve(result);
       if (this.open.delete(waiting.id)) this.changed();
     };
-    this.open.set(waiting.id, { waiting, deadline, asker, end });
+    this.open.set(waiting.id, { waiting, card, deadline, asker, end });
     const timer = setTimeout(() => end(expired()), timeoutMs);
     const forget = onAbort(signal, () => end(abortError(signal)));
     try {
@@ -101,6 +106,10 @@ export class ApprovalQueue {
 
   list(): Waiting[] {
     return [...this.open.values()].map(({ waiting }) => waiting);
+  }
+
+  cardOf(id: string): Card | undefined {
+    return this.open.get(id)?.card;
   }
 
   /** False if no such question waits any more. */

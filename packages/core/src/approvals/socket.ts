@@ -17,7 +17,11 @@ const QueueRequest = z.discriminatedUnion("type", [
 ]);
 
 const WaitingList: z.ZodType<Waiting[]> = z.array(
-  WireApprovalRequest.extend({ from: z.string().optional(), terminal: z.string().optional() }),
+  WireApprovalRequest.extend({
+    from: z.string().optional(),
+    terminal: z.string().optional(),
+    prompt: z.string().optional(),
+  }),
 );
 
 /** Serves `queue` to the person called `by`, and passes any other request on. */

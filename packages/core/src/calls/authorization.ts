@@ -8,7 +8,7 @@ import { decide, describeFinding, type Finding, type Subject } from "../policy/d
 import { type Effect, isPathEffect, type PolicyContext } from "../policy/effect.ts";
 import type { PermitOptions } from "../tool.ts";
 import type { Call, Trace } from "./call.ts";
-import { normalizeInput } from "./input.ts";
+import { normalizeInput, parseInput } from "./input.ts";
 
 /** A denial repeats what was asked, and need not repeat all of it. */
 const MAX_REPEATED_CHARACTERS = 500;
@@ -68,7 +68,7 @@ export class CallAuthorization {
   }
 
   async permit(effects: Iterable<Effect>, summary: Fact, options: PermitOptions = {}): Promise<void> {
-    const { authorizer, tool, input } = this.call;
+    const { authorizer, tool, input, lease } = this.call;
     const { as: name = this.subject.name, signal = this.call.signal } = options;
     const covered = options.announced === true && this.trace.approvedBy !== undefined;
     this.trace.effects.push(effects);
@@ -88,14 +88,18 @@ export class CallAuthorization {
       }
       if (open.length > 0 && !covered) {
         this.trace.decision = "needs-approval";
-        const matter = {
+        const preview = tool.preview?.bind(tool);
+        const question = questionOf({
           subject: this.subject,
+          label: tool.label,
           summary,
           arguments: normalizeInput(tool, input),
+          preview: preview && (() => preview(lease.root, parseInput(tool, input))),
+          effects: this.trace.effects,
           open,
           policy,
-        };
-        this.trace.approvedBy = await authorizer.ask(questionOf(matter), signal);
+        });
+        this.trace.approvedBy = await authorizer.ask(question, signal);
         for (const finding of open) this.approve(finding);
         await authorizer.afterApproval?.(effects, policy);
         continue;

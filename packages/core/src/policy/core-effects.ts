@@ -16,6 +16,7 @@ const PERMANENT: Fact = {
   en: "no copy can be kept, so it cannot be undone",
   zh: "无法保存副本，因此无法撤回",
   caution: {
+    grave: true,
     en: "This cannot be undone. No copy can be kept, so what it deletes or replaces is gone for good.",
     zh: "此操作无法撤回。由于无法保存副本，被删除或替换的内容将永久丢失。",
   },

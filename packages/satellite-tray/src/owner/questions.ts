@@ -1,46 +1,83 @@
+import type { Card, Waiting } from "@tool-host/core";
 import {
-  type Allowance,
+  type ExactRule,
   explain,
   type Explanation,
   type Host,
   type HostState,
-  PLUGIN_QUESTION,
   removeRule,
   setRule,
-  type Waiting,
 } from "@tool-host/host";
 import { ToolHostError } from "@tool-host/protocol";
-import * as z from "zod";
-import type { Question, Requests } from "../view.ts";
+import type { QuestionView, Requests } from "../view.ts";
 
 const HOUR_MS = 60 * 60 * 1000;
 const MAX_DETAIL_CHARACTERS = 200_000;
+const MAX_HEADLINE_CHARACTERS = 1_000;
 
-const Plugin = z.object({
-  name: z.string(),
-  version: z.string(),
-  tools: z.array(z.string()),
-  fingerprint: z.string(),
+const TOO_LONG = {
+  code: "too-long",
+  en: "This is too long to show in full. Allowing it also allows the part that you cannot see.",
+  zh: "内容太长，无法完整显示。一旦允许，你看不到的部分也会一并允许。",
+};
+
+const otherEncoding = (name: string) => ({
+  code: "other-encoding",
+  en: `It is saved in another encoding (${name}), so programs may read it as different text.`,
+  zh: `文件将以另一种编码（${name}）保存，其他程序读到的文字可能不同。`,
 });
 
-function detailOf([name, value]: [string, unknown]): Question["details"][number] {
+function textOf(value: unknown) {
   const text = typeof value === "string" ? value : JSON.stringify(value);
   const more = text.length - MAX_DETAIL_CHARACTERS;
   const cut = more > 0;
-  return { name, cut, text: cut ? `${text.slice(0, MAX_DETAIL_CHARACTERS)}… (+${more})` : text };
+  return { cut, text: cut ? `${text.slice(0, MAX_DETAIL_CHARACTERS)}… (+${more})` : text };
+}
+
+async function viewOf(waiting: Waiting, card: Card): Promise<QuestionView> {
+  const { id, from = "", reasons, expiresAt, links } = waiting;
+  const { label, command, lasting, cautions } = card;
+  const { en, zh } = card.summary;
+  // Without a preview, the arguments still say all that was asked.
+  const preview = await card.preview?.().catch(() => undefined);
+  const shown = [command && label?.commandArguments, preview?.more === 0 && label?.previewArguments].flat();
+  const labels = new Map(Object.entries(label?.arguments ?? {}));
+  const details = Object.entries(waiting.arguments)
+    .filter(([name, value]) => value !== undefined && !shown.includes(name))
+    .map(([name, value]) => ({ name, label: labels.get(name), ...textOf(value) }));
+  return {
+    id,
+    from,
+    expiresAt,
+    wish: label?.wish,
+    headline: { en: en.slice(0, MAX_HEADLINE_CHARACTERS), zh: zh.slice(0, MAX_HEADLINE_CHARACTERS) },
+    summary: command || preview || label?.omitsSummary ? undefined : { en, zh },
+    command: command?.line,
+    cautions: [
+      ...cautions.filter(({ grave }) => grave),
+      ...(preview?.more || details.some(({ cut }) => cut) ? [TOO_LONG] : []),
+      ...(preview?.encoding === undefined ? [] : [otherEncoding(preview.encoding)]),
+      ...cautions.filter(({ grave }) => !grave),
+    ],
+    reasons,
+    details,
+    preview,
+    lasting,
+    links,
+  };
 }
 
 /** The host's questions as the window shows them. Each is worked out once, so it does not change while it is read. */
 export class Questions {
-  private readonly described = new WeakMap<Waiting, Promise<Question>>();
-  private readonly allowances = new WeakMap<Question, Allowance>();
+  private readonly described = new WeakMap<Waiting, Promise<QuestionView>>();
+  private readonly allowances = new WeakMap<QuestionView, ExactRule>();
 
   constructor(
     private readonly state: HostState,
     private readonly queue: Host["queue"],
   ) {}
 
-  list(): Promise<Question[]> {
+  list(): Promise<QuestionView[]> {
     return Promise.all(
       this.queue.list().map((waiting) => {
         const question = this.described.get(waiting) ?? this.describe(waiting);
@@ -71,22 +108,21 @@ export class Questions {
     throw gone;
   }
 
-  private async describe(waiting: Waiting): Promise<Question> {
-    const { id, from = "", tool, summary, reasons, expiresAt, terminal, links, arguments: input } = waiting;
-    // Without an explanation, the arguments still say all that was asked.
-    const { allowance, ...explanation } = await explain(this.state, waiting).catch((): Explanation => ({}));
-    const shown = [
-      ...(explanation.command === undefined ? [] : ["command", "argv"]),
-      ...(explanation.preview?.more === 0 ? ["content", "oldText", "newText"] : []),
-    ];
-    const details = Object.entries(input)
-      .filter(([name, value]) => value !== undefined && !shown.includes(name))
-      .map(detailOf);
-    const types = terminal !== undefined || (tool === "Exec" && /^Run[^:]*streams to it: /.test(summary));
-    const plugin = tool === PLUGIN_QUESTION ? Plugin.safeParse(input).data : undefined;
-    const facts = { id, from, tool, summary, reasons, expiresAt, types, details, links, plugin };
-    const question = { ...facts, ...explanation, hourIn: allowance?.exact.folder };
+  private async describe(waiting: Waiting): Promise<QuestionView> {
+    const { summary } = waiting;
+    const card = this.queue.cardOf(waiting.id) ?? { summary: { en: summary, zh: summary }, cautions: [] };
+    const { folder, allowance } = this.explain(waiting, card);
+    const question = { ...(await viewOf(waiting, card)), folder, hourIn: allowance?.exact.folder };
     if (allowance) this.allowances.set(question, allowance);
     return question;
+  }
+
+  /** A question is shown even while the host's state cannot be read. */
+  private explain(waiting: Waiting, card: Card): Explanation {
+    try {
+      return explain(this.state, waiting, card);
+    } catch {
+      return {};
+    }
   }
 }

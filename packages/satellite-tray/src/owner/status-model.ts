@@ -1,4 +1,11 @@
-import { approvedPlugins, type Host, type HostState, hostStatus, isLive, ruleWarning } from "@tool-host/host";
+import {
+  type Host,
+  type HostState,
+  hostStatus,
+  isLive,
+  lastingApprovals,
+  ruleWarning,
+} from "@tool-host/host";
 import { StateFile } from "@tool-host/platform";
 import { Changes, messageOf, within } from "@tool-host/protocol";
 import * as z from "zod";
@@ -35,7 +42,7 @@ export class StatusModel {
     jobs: [],
     pairings: [],
     rules: [],
-    plugins: [],
+    approved: [],
     history: [],
     visits: [],
   };
@@ -72,15 +79,9 @@ export class StatusModel {
 
   glance(): Glance {
     const { state, paused, visitors, pairings, questions, preferences } = this.view;
-    const approvals = questions.map(({ id, from, summary }) => ({ id, from, summary }));
-    return {
-      state,
-      paused,
-      visitors,
-      pairings,
-      approvals,
-      language: preferences.language ?? systemLanguage(),
-    };
+    const language = preferences.language ?? systemLanguage();
+    const approvals = questions.map(({ id, from, headline }) => ({ id, from, summary: headline[language] }));
+    return { state, paused, visitors, pairings, approvals, language };
   }
 
   onChange(listener: () => void): () => void {
@@ -139,7 +140,7 @@ export class StatusModel {
       inviteProblem: this.consent.problem,
       pairings: status.pairings,
       rules: orElse(() => this.rules(), []),
-      plugins: orElse(() => approvedPlugins(this.state), []),
+      approved: orElse(() => lastingApprovals(this.state), []),
       history: this.history.list(),
       visits: orElse(() => listVisits(this.state), []),
     };

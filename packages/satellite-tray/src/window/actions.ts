@@ -11,7 +11,7 @@ import {
   setApprover,
   setMode,
   setRule,
-  withdrawPlugin,
+  withdrawApproval,
 } from "@tool-host/host";
 import { ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
@@ -103,9 +103,9 @@ export function actionsOf(state: HostState, model: StatusModel, controls: Contro
       },
       ({ raw, ...key }) => removeRule(state, { ...key, match: raw }),
     ),
-    withdrawPlugin: taking({ fingerprint: text }, async ({ fingerprint }) => {
-      await withdrawPlugin(state, fingerprint);
-    }),
+    withdraw: taking({ capability: text, id: text }, ({ capability, id }) =>
+      withdrawApproval(state, capability, id),
+    ),
     endJob: taking({ id: text }, ({ id }) => endJob(state, id).then(() => undefined)),
 
     changes: taking(undoable, (input) => previewUndo(state, input)),

@@ -44,3 +44,17 @@ export function linesOf(text: string, lineBreak = breakOf(text)): string[] {
   if (lines.at(-1) === "") lines.pop();
   return lines;
 }
+
+/** The two texts with LF for an ending that the file has throughout, and keeps. */
+export function withPlainEndings(texts: [string, string]): string[] {
+  const ending = breakOf(texts[0]) === "\r" ? "\r" : "\r\n";
+  const isKept =
+    texts[0].includes(ending) && texts.every((text) => !text.replaceAll(ending, "").includes("\n"));
+  return isKept ? texts.map((text) => text.replaceAll(ending, "\n")) : texts;
+}
+
+/** All of `text` as lines of a diff. */
+export function signedLines(sign: "+" | "-", text: string): string[] {
+  const lines = text === "" ? [] : text.replace(/\n$/, "").split("\n");
+  return lines.map((line) => sign + line);
+}

@@ -35,7 +35,7 @@ export function Footer({ preferences }: { preferences: Preferences }) {
   return (
     <footer>
       <label>
-        {words.language}
+        {words.languageLabel}
         <select
           value={words.locale.slice(0, 2)}
           onChange={({ currentTarget: { value } }) => prefer({ language: value === "zh" ? "zh" : "en" })}

@@ -1,18 +1,122 @@
 import { useRef, useState } from "preact/hooks";
-import type { Question } from "../../view.ts";
-import { useWords } from "../context.ts";
-import { QuestionCard } from "./question.tsx";
+import type { QuestionView, Requests } from "../../view.ts";
+import { ask } from "../api.ts";
+import { useArmed, useSecondsUntil, useWords } from "../context.ts";
+import { countdown } from "../words/time.ts";
+import { Button } from "./button.tsx";
+import { DiffLines } from "./diff.tsx";
+
+function Properties({ intro, properties }: NonNullable<QuestionView["lasting"]>) {
+  const { language } = useWords();
+  return (
+    <>
+      <p>{intro[language]}</p>
+      <dl class="properties">
+        {properties.map(({ name, value }) => (
+          <>
+            <dt>{name[language]}</dt>
+            <dd>
+              <code>{value}</code>
+            </dd>
+          </>
+        ))}
+      </dl>
+    </>
+  );
+}
+
+function Diff({ against, diff, more }: NonNullable<QuestionView["preview"]>) {
+  const words = useWords();
+  if (diff === "") return <small>{against === "file" ? words.sameText : words.against[against]}</small>;
+  return (
+    <>
+      <DiffLines diff={diff} />
+      <small>
+        {words.against[against]} {more > 0 && <strong>{words.moreLines(more)}</strong>}
+      </small>
+    </>
+  );
+}
+
+/** A question that is `over` keeps its size, and `place` changes whenever it may have moved. */
+function QuestionCard({ question, over, place }: { question: QuestionView; over: boolean; place: number }) {
+  const { id, from, wish, folder, summary, command, preview, lasting, links } = question;
+  const { cautions, hourIn, details, reasons } = question;
+  const [words, armed, seconds] = [useWords(), useArmed(place), useSecondsUntil(question.expiresAt)];
+  const answer = (answer: Requests["answer"]["answer"]) => () => ask("answer", { id, answer });
+  const { language } = words;
+  const subject = command ?? summary?.[language];
+  return (
+    <article class={`card question ${over ? "over" : ""}`} aria-labelledby={`question-${id}`}>
+      <div class="row">
+        <h3 id={`question-${id}`}>
+          <bdi>{from}</bdi> {wish?.[language] ?? words.otherWish}
+        </h3>
+        <span class="clock" role="timer">
+          {over ? words.over : words.timeLeft(countdown(seconds))}
+        </span>
+      </div>
+      {folder !== undefined && !lasting && (
+        <small>
+          {words.inFolder} <bdi>{folder}</bdi>
+        </small>
+      )}
+      {/* Neither a command nor a diff scrolls inside its box, where its end could be missed. */}
+      {lasting && <Properties {...lasting} />}
+      {subject !== undefined && <pre>{subject}</pre>}
+      {details.map(
+        ({ name, label, text }) =>
+          label && (
+            <p>
+              <span class="muted">{label[language]}</span>{" "}
+              <code>{name === "path" && preview ? preview.path : text}</code>
+            </p>
+          ),
+      )}
+      {links?.map(({ shown, real }) => (
+        <p class="caution">
+          <code>{shown}</code> {words.leadsTo} <code>{real}</code>
+        </p>
+      ))}
+      {preview && <Diff {...preview} />}
+      {cautions.length > 0 && <p class="caution">{cautions.map((each) => each[language]).join(" ")}</p>}
+      <div class="buttons">
+        <Button idle={over} act={answer("decline")}>
+          {words.decline}
+        </Button>
+        <Button look="primary" idle={over || !armed} act={answer("once")}>
+          {lasting?.allow[language] ?? words.allowOnce}
+        </Button>
+        {hourIn !== undefined && (
+          <Button idle={over || !armed} act={answer("hour")}>
+            {words.allowHour}
+          </Button>
+        )}
+      </div>
+      {hourIn !== undefined && (
+        <small>
+          {words.hourCovers} <code>{hourIn}</code>
+        </small>
+      )}
+      {lasting && <small>{lasting.note[language]}</small>}
+      <details>
+        <summary>{words.technical}</summary>
+        <pre lang="en">{[...reasons, ...details.map(({ name, text }) => `${name}: ${text}`)].join("\n")}</pre>
+      </details>
+    </article>
+  );
+}
 
 /**
  * No button moves under the pointer: a new question goes last, and while the pointer is here, one that is over keeps
  * its place for as long as another waits.
  */
-export function Questions({ waiting }: { waiting: Question[] }) {
+export function Questions({ waiting }: { waiting: QuestionView[] }) {
   const words = useWords();
   const [isPointedAt, setPointedAt] = useState(false);
-  const { current: slots } = useRef({ shown: [] as Question[], place: 0 });
+  const { current: slots } = useRef({ shown: [] as QuestionView[], place: 0 });
 
-  const waits = ({ id }: Question) => waiting.some((question) => question.id === id);
+  const waits = ({ id }: QuestionView) => waiting.some((question) => question.id === id);
   const all = [...slots.shown, ...waiting.filter(({ id }) => !slots.shown.some((shown) => shown.id === id))];
   slots.shown = isPointedAt && waiting.length > 0 ? all : all.filter(waits);
   if (slots.shown.some((question, index) => question !== all[index])) slots.place++;

@@ -1,9 +1,8 @@
 import { useState } from "preact/hooks";
-import type { Decision, RuleView, View } from "../../view.ts";
+import type { ApprovalList, Decision, RuleView, View } from "../../view.ts";
 import { ask } from "../api.ts";
 import { useAttempt, useWords } from "../context.ts";
 import { Button } from "../parts/button.tsx";
-import { ApprovedPlugins } from "../parts/plugin.tsx";
 import { moment } from "../words/time.ts";
 
 const EXAMPLES = { command: "git status", path: "private/**" };
@@ -98,7 +97,33 @@ function NewRule({ pairings }: Pick<View, "pairings">) {
   );
 }
 
-export function Rules({ rules, plugins, pairings }: Pick<View, "rules" | "plugins" | "pairings">) {
+function Approvals({ capability, title, approvals }: ApprovalList) {
+  const words = useWords();
+  if (approvals.length === 0) return null;
+  return (
+    <section>
+      <h2>{title[words.language]}</h2>
+      <ul class="card list">
+        {approvals.map(({ id, agent, name, detail }) => (
+          <li key={agent + id} class="row">
+            <p>
+              <code>{name}</code>{" "}
+              <span class="muted">
+                · <bdi>{agent}</bdi>
+              </span>
+              <small>{detail}</small>
+            </p>
+            <Button label={`${words.remove} ${name}`} act={() => ask("withdraw", { capability, id })}>
+              {words.remove}
+            </Button>
+          </li>
+        ))}
+      </ul>
+    </section>
+  );
+}
+
+export function Rules({ rules, approved, pairings }: Pick<View, "rules" | "approved" | "pairings">) {
   const words = useWords();
   return (
     <>
@@ -116,7 +141,9 @@ export function Rules({ rules, plugins, pairings }: Pick<View, "rules" | "plugin
         )}
       </section>
       <NewRule pairings={pairings} />
-      <ApprovedPlugins plugins={plugins} />
+      {approved.map((list) => (
+        <Approvals key={list.capability} {...list} />
+      ))}
     </>
   );
 }

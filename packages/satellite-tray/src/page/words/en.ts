@@ -1,9 +1,11 @@
+import type { Language } from "../../controls.ts";
 import { rulesEn } from "./rules.ts";
 import { undoEn } from "./undo.ts";
 
 export const phrases = (table: Record<string, string>) => new Map(Object.entries(table));
 
 export const en = {
+  language: "en" as Language,
   locale: "en",
   states: {
     unpaired: ["Nothing is shared", "No assistant has access to this computer."],
@@ -28,7 +30,7 @@ export const en = {
   close: "Close",
   remove: "Remove",
   decline: "Decline",
-  language: "Language",
+  languageLabel: "Language",
   theme: "Appearance",
   themes: { system: "Automatic", light: "Light", dark: "Dark" },
   quit: "Quit",
@@ -47,42 +49,8 @@ export const en = {
   waiting: "Waiting for your answer",
   waitingCount: (count: number) => (count === 1 ? "1 request is waiting" : `${count} requests are waiting`),
   nothingWaits: ["Nothing needs your answer", "When an assistant needs your permission, it asks here."],
-  wishes: phrases({
-    Exec: "wants to run a command",
-    WriteStdin: "wants to type into a running program",
-    WriteFile: "wants to save a file",
-    EditFile: "wants to change a file",
-    ReadFile: "wants to read a file",
-    DeleteFiles: "wants to delete files",
-    MoveFiles: "wants to move files",
-    GrepFiles: "wants to search inside files",
-    FindFiles: "wants to look for files",
-    LoadPlugin: "wants to use a plugin",
-    "RemoteToolHost.Jobs": "wants to see or end its jobs",
-    LSP: "wants to start a program that reads code",
-    "RemoteToolHost.Transfer": "wants to copy files between the computers",
-    "RemoteToolHost.Forward": "wants to use a program on this computer, such as a website preview",
-  }),
   otherWish: "asks for permission",
   inFolder: "Shared folder:",
-  cautions: {
-    command: "A command can do anything that you can do on this computer. If you are unsure, decline.",
-    plugin: "A plugin can do anything that you can do on this computer. If you are unsure, decline.",
-    types: "The assistant can also type into this program, and you will not see what it types.",
-    outlives:
-      "It keeps running after the assistant leaves, and even if you quit tool-host. You can end it on this page.",
-    port: "Until the assistant disconnects, its computer can use the program at this port as if it were you. You will not see what it does there. If you are unsure, decline.",
-    staysOn: "The program may run files in the folder. It stays allowed until the assistant disconnects.",
-    permanent: "This cannot be undone. No copy can be kept, so what it deletes or replaces is gone for good.",
-    outside: "This reaches outside the shared folder.",
-    secret: "This file may hold a password or another secret.",
-    exposed: "Once it is moved, the agent can read it without asking you.",
-    runs: "This file can later run by itself.",
-    unsandboxed: "This would run outside the sandbox.",
-    cut: "This is too long to show in full. Allowing it also allows the part that you cannot see.",
-    encoding: (name: string) =>
-      `It is saved in another encoding (${name}), so programs may read it as different text.`,
-  },
   against: {
     file: "Lines with + are added, and lines with − are removed.",
     nothing: "This is a new file.",
@@ -92,14 +60,6 @@ export const en = {
   sameText: "The text stays the same.",
   noLastEnding: "(no line break after this line)",
   leadsTo: "is a shortcut. It really leads to",
-  arguments: phrases({
-    path: "File",
-    workingDir: "Runs in",
-    shell: "Runs with",
-    input: "Types",
-    pattern: "Looks for",
-    remotePort: "The program’s port number",
-  }),
   technical: "Technical details",
   timeLeft: (time: string) => `${time} left`,
   over: "No longer waiting",
@@ -107,18 +67,6 @@ export const en = {
   allowHour: "Allow this command for an hour",
   hourCovers:
     "The command may run files that the assistant can change, so it may do something else next time. The hour covers only this exact command, from this assistant, in the folder",
-  plugin: {
-    meaning:
-      "A plugin is a program from the assistant’s computer that gives it new tools. None of it runs until you allow it.",
-    name: "Name",
-    version: "Version",
-    tools: "Tools",
-    fingerprint: "Fingerprint",
-    allow: "Allow this plugin",
-    lasts:
-      "The fingerprint stands for this exact program: if it changes at all, you are asked again. Until then it stays allowed, unless you remove it under Rules.",
-    approved: "Allowed plugins",
-  },
 
   now: "Working now",
   worksIn: "in",

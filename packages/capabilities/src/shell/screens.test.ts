@@ -1,10 +1,10 @@
-import { LineScreen, PtyScreen } from "@tool-host/system";
+import { Emulator, PipeScreen } from "@tool-host/system";
 import { describe, expect, test } from "vitest";
 import { Transcript } from "./transcript.ts";
 
 const screens = {
-  pipe: async (settle) => new LineScreen(settle),
-  pty: (settle) => PtyScreen.open({ columns: 20, rows: 5 }, settle, () => {}),
+  pipe: async (settle) => new PipeScreen(settle),
+  pty: (settle) => Emulator.open({ columns: 20, rows: 5 }, settle, () => {}),
 };
 
 /** Gives a function that prints, `size` characters at a time, and returns what is new. */
@@ -60,6 +60,12 @@ describe.for(["pipe", "pty"])("on a %s", (kind) => {
 
 test("a pipe keeps tabs, and writing over an emoji leaves no half of it", async () => {
   expect(await (await watch("pipe"))("a\tb \n😀😀\rx\n")).toBe("a\tb \nx😀\n");
+});
+
+test("a pipe keeps tabs, wide characters and long lines on both sides of a progress display", async () => {
+  const print = await watch("pipe", 700);
+  const text = `a\t价格 e\u0301 \n${"x".repeat(1_500)}\n${numbers(0, 5_000)}`;
+  expect(await print(`${text}价 1%\r价 9%\n${text}`)).toBe(`${text}价 9%\n${text}`);
 });
 
 test.for(["\x1b[H\x1b[2J\x1b[3J", "\x1bc"])("a terminal goes on after %j", async (clear) => {

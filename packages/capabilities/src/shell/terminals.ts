@@ -12,10 +12,10 @@ import {
 import {
   type Child,
   commandEnvironment,
-  LineScreen,
+  Emulator,
   Overwrites,
+  PipeScreen,
   Processes,
-  PtyScreen,
   shellInvocation,
 } from "@tool-host/system";
 import { Capture } from "./capture.ts";
@@ -127,7 +127,7 @@ export class Terminals implements Resource {
       // A program that asks without ever reading the answers must not fill memory with them.
       if (child.stdin?.writable && !child.stdin.writableNeedDrain) child.stdin.write(text);
     };
-    const screen = onPty ? await PtyScreen.open(SCREEN, settle, reply) : new LineScreen(settle);
+    const screen = onPty ? await Emulator.open(SCREEN, settle, reply) : new PipeScreen(settle);
 
     const env = await unlessAborted(commandEnvironment(lease.config, { terminal: onPty }), signal);
     const { shell, command, folder, confinement } = request;

@@ -3,7 +3,7 @@ import { withNotes } from "@tool-host/core";
 import { describeJobState, MAX_PACKET_BYTES, type Output, throwIfAborted } from "@tool-host/protocol";
 import { legacyCodePage } from "../processes/code-page.ts";
 import { OutputDecoder, wholeUtf8Length } from "../screens/decoder.ts";
-import { LineScreen } from "../screens/line-screen.ts";
+import { PipeScreen } from "../screens/line-screen.ts";
 import { Overwrites } from "../screens/overwrites.ts";
 import { outputLength, type Piece, readOutput } from "./output.ts";
 import { type Job, jobInfo } from "./record.ts";
@@ -50,13 +50,15 @@ function trimmed({ offset, bytes }: Piece, { start, end }: { start: boolean; end
 
 async function asText(bytes: Buffer): Promise<string> {
   let settled = "";
-  const screen = new LineScreen((text) => (settled += text));
+  const screen = new PipeScreen((text) => (settled += text));
   const decoder = new OutputDecoder(() => legacyCodePage(process.env as Record<string, string>));
   const overwrites = new Overwrites();
-  screen.write(
+  await screen.write(
     overwrites.write((await decoder.write(bytes)) + (await decoder.flush(true))) + overwrites.flush(),
   );
-  return settled + screen.live();
+  const text = settled + screen.live();
+  screen.dispose();
+  return text;
 }
 
 /** One page of output for a model, with how the job stands. Without `from` it is the last page. */

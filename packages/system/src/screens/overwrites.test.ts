@@ -1,13 +1,13 @@
 import { expect, test } from "vitest";
-import { LineScreen } from "./line-screen.ts";
+import { PipeScreen } from "./line-screen.ts";
 import { Overwrites } from "./overwrites.ts";
 
-function shown(printed: string, size: number): string {
+async function shown(printed: string, size: number): Promise<string> {
   let settled = "";
-  const [screen, overwrites] = [new LineScreen((text) => (settled += text)), new Overwrites()];
+  const [screen, overwrites] = [new PipeScreen((text) => (settled += text)), new Overwrites()];
   for (let at = 0; at < printed.length; at += size)
-    screen.write(overwrites.write(printed.slice(at, at + size)));
-  screen.write(overwrites.flush());
+    await screen.write(overwrites.write(printed.slice(at, at + size)));
+  await screen.write(overwrites.flush());
   return settled + screen.live();
 }
 
@@ -25,12 +25,12 @@ test.for([
   ["secret\b\b\b\b\b\bpublic\n", "secret␈␈␈␈␈␈public\n"],
   ["a.txt\0b.txt\0\f", "a.txt␀b.txt␀␌"],
   ["a\x1b_rest of the line\n", "arest of the line\n"],
-])("data stays whole: %j", ([printed, text]) => {
-  for (const size of [1, Infinity]) expect(shown(printed, size)).toBe(text);
+])("data stays whole: %j", async ([printed, text]) => {
+  for (const size of [1, Infinity]) expect(await shown(printed, size)).toBe(text);
 });
 
-test("grep's colours do not erase a line that ends in a return", () => {
-  expect(shown("\x1b[01;31m\x1b[Kmatch\r\x1b[m\x1b[K\n", Infinity)).toBe("match\n");
+test("grep's colours do not erase a line that ends in a return", async () => {
+  expect(await shown("\x1b[01;31m\x1b[Kmatch\r\x1b[m\x1b[K\n", Infinity)).toBe("match\n");
 });
 
 test.for([
@@ -53,8 +53,8 @@ test.for([
   ["N\bNA\bA _\bx\n", "NA x\n"],
   ["downloading\r\x1b[Kdone\n", "done\n"],
   ["one\x1b[K\rtwo\x1b[K\n", "two\n"],
-])("a display collapses: %j", ([printed, text]) => {
-  for (const size of [1, Infinity]) expect(shown(printed, size)).toBe(text);
+])("a display collapses: %j", async ([printed, text]) => {
+  for (const size of [1, Infinity]) expect(await shown(printed, size)).toBe(text);
 });
 
 test("on a PTY a shell redraws its own line, but not its command's output", () => {

@@ -8,6 +8,10 @@ const BATCH = 100;
 const REPEATED = ["b", "I", "L", "M", "S", "T", "Z"];
 /** More than the screen has cells. */
 const MAX_REPEATS = 5_000;
+/** The emulator lets this process do other work only between two writes. */
+const WRITE_CHARACTERS = 4_096;
+/** A program without a terminal counts characters, and not their widths. Bits 1 and 2 of the properties are the width. */
+const ONE_CELL_EACH = { version: "one cell", wcwidth: () => 1 as const, charProperties: () => 1 << 1 };
 
 /** Rows as text. A line that only wrapped is one line again. */
 function textOf(buffer: IBuffer, from: number, to: number): string {
@@ -20,34 +24,38 @@ function textOf(buffer: IBuffer, from: number, to: number): string {
   return text;
 }
 
-/** The screen of a command on a PTY: a whole terminal emulator. */
-export class PtyScreen implements Screen {
+/** The terminal emulator. It is the screen of a command on a PTY. */
+export class Emulator implements Screen {
   /** On the last row that was settled. It moves as older rows are dropped. */
   private settled: IMarker | undefined;
 
-  /** `reply` gets the terminal's answers to a program that asks, say, where the cursor is. */
-  static async open({ columns, rows }: Size, settle: Settle, reply: (text: string) => void) {
+  /** `reply` gets the answers to a program on a PTY that asks, say, where the cursor is. */
+  static async open({ columns, rows }: Size, settle: Settle, reply?: (text: string) => void) {
     const { default: xterm } = await import("@xterm/headless");
     const options = { cols: columns, rows, scrollback: 2 * BATCH, allowProposedApi: true };
-    const emulator = new xterm.Terminal({ ...options, logLevel: "off" });
-    emulator.onData(reply);
-    return new PtyScreen(emulator, settle);
+    const terminal = new xterm.Terminal({ ...options, logLevel: "off" });
+    if (reply) terminal.onData(reply);
+    else {
+      terminal.unicode.register(ONE_CELL_EACH);
+      terminal.unicode.activeVersion = ONE_CELL_EACH.version;
+    }
+    return new Emulator(terminal, settle);
   }
 
   private constructor(
-    private readonly emulator: Terminal,
+    private readonly terminal: Terminal,
     private readonly settle: Settle,
   ) {
-    emulator.onScroll(() => this.takeScrolled(BATCH));
+    terminal.onScroll(() => this.takeScrolled(BATCH));
     for (const final of REPEATED)
-      emulator.parser.registerCsiHandler({ final }, ([count]) => Number(count) > MAX_REPEATS);
+      terminal.parser.registerCsiHandler({ final }, ([count]) => Number(count) > MAX_REPEATS);
     // A reset makes new buffers, and `clear` drops the rows that have scrolled off.
-    emulator.parser.registerEscHandler({ final: "c" }, () => {
+    terminal.parser.registerEscHandler({ final: "c" }, () => {
       this.takeAll();
       this.settled = undefined;
       return false;
     });
-    emulator.parser.registerCsiHandler({ final: "J" }, ([mode]) => {
+    terminal.parser.registerCsiHandler({ final: "J" }, ([mode]) => {
       if (mode === 2) this.takeAll();
       else this.takeScrolled(1);
       return false;
@@ -55,11 +63,21 @@ export class PtyScreen implements Screen {
   }
 
   write(text: string): Promise<void> {
-    return new Promise((resolve) => this.emulator.write(text, resolve));
+    for (let at = 0; at < text.length; at += WRITE_CHARACTERS)
+      this.terminal.write(text.slice(at, at + WRITE_CHARACTERS));
+    return new Promise((resolve) => this.terminal.write("", resolve));
+  }
+
+  /** Whether the next text would simply follow all that is there. */
+  isAtEnd(): boolean {
+    const { normal } = this.terminal.buffer;
+    const row = normal.baseY + normal.cursorY;
+    const [line = "", ...below] = textOf(normal, row, normal.length).split("\n");
+    return Array.from(line).length === normal.cursorX && below.join("") === "";
   }
 
   live(): string {
-    const { normal } = this.emulator.buffer;
+    const { normal } = this.terminal.buffer;
     const cursorRow = normal.baseY + normal.cursorY;
     let last = normal.length - 1;
     while (last > cursorRow && !normal.getLine(last)?.translateToString(true)) last--;
@@ -67,13 +85,13 @@ export class PtyScreen implements Screen {
   }
 
   fullScreen(): string | undefined {
-    const { active } = this.emulator.buffer;
+    const { active } = this.terminal.buffer;
     if (active.type === "normal") return undefined;
     return `${textOf(active, 0, active.length).replace(/ +$/gm, "").trimEnd()}\n`;
   }
 
   dispose(): void {
-    this.emulator.dispose();
+    this.terminal.dispose();
   }
 
   private firstLiveRow(): number {
@@ -83,16 +101,16 @@ export class PtyScreen implements Screen {
   /** A test runner that clears the screen would take earlier errors with it. */
   private takeAll(): void {
     this.takeScrolled(1);
-    const shown = this.emulator.buffer.active.type === "normal" ? this.live() : "";
+    const shown = this.terminal.buffer.active.type === "normal" ? this.live() : "";
     if (shown.trim() !== "") this.settle(shown.endsWith("\n") ? shown : `${shown}\n`);
   }
 
   private takeScrolled(atLeast: number): void {
-    const { active } = this.emulator.buffer;
+    const { active } = this.terminal.buffer;
     const first = this.firstLiveRow();
     if (active.type !== "normal" || active.baseY - first < atLeast) return;
     this.settle(textOf(active, first, active.baseY));
     this.settled?.dispose();
-    this.settled = this.emulator.registerMarker(-active.cursorY - 1);
+    this.settled = this.terminal.registerMarker(-active.cursorY - 1);
   }
 }

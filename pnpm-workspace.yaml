@@ -21,6 +21,7 @@ publicHoistPattern:
 
 catalog:
   "@types/ws": ^8.18.0
+  p-limit: ^7.3.3
   ws: ^8.23.4
   zod: ^4.6.7
 

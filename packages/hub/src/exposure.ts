@@ -1,5 +1,6 @@
 import type { EnrolledAgents, Log } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
+import pLimit from "p-limit";
 import type { Pairings } from "./pairings.ts";
 import { LOOPBACK, type Port } from "./port.ts";
 
@@ -11,7 +12,7 @@ export class Exposure {
   private port: Port | undefined;
   /** Undefined while the port listens nowhere. */
   private isWide: boolean | undefined;
-  private turn: Promise<unknown> = Promise.resolve();
+  private readonly serially = pLimit(1);
   private timer: NodeJS.Timeout | undefined;
 
   constructor(
@@ -29,9 +30,7 @@ export class Exposure {
 
   /** Resolves once the port is open as far as is needed now. If that fails, loopback is kept. */
   adjust(): Promise<void> {
-    const adjusted = this.turn.then(() => this.move());
-    this.turn = adjusted.catch(() => undefined);
-    return adjusted;
+    return this.serially(() => this.move());
   }
 
   /** As `adjust`, for a change that nobody waits for. */
@@ -43,8 +42,7 @@ export class Exposure {
 
   async close(): Promise<void> {
     this.port = undefined;
-    await this.turn;
-    clearTimeout(this.timer);
+    await this.serially(() => clearTimeout(this.timer));
   }
 
   private async move(): Promise<void> {

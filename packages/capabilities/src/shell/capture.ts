@@ -2,6 +2,7 @@ import type { Readable } from "node:stream";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf, within } from "@tool-host/protocol";
 import { legacyCodePage, OutputDecoder, type Overwrites, type Screen } from "@tool-host/system";
+import pLimit from "p-limit";
 import type { Excerpt, OutputStore } from "./output-store.ts";
 import type { Transcript } from "./transcript.ts";
 
@@ -21,7 +22,7 @@ export class Capture {
   private readonly decoders: OutputDecoder[] = [];
   private done: Promise<unknown> = Promise.resolve();
   /** Work on the screen happens in order, one step at a time. */
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly serially = pLimit(1);
 
   constructor(
     private screen: Screen | undefined,
@@ -34,7 +35,7 @@ export class Capture {
     this.done = Promise.allSettled(
       streams.map((stream) => this.pump(stream, new OutputDecoder(() => legacyCodePage(env)))),
     ).then(() =>
-      this.inTurn(async () => {
+      this.serially(async () => {
         this.ended = true;
         await this.catchUp();
         this.screen?.dispose?.();
@@ -51,7 +52,7 @@ export class Capture {
     const enough = this.bytes + MAX_BUFFERED_BYTES;
     for (let before = -1; !this.ended && before < this.bytes && this.bytes < enough;) {
       before = this.bytes;
-      await this.queue;
+      await this.serially(() => undefined);
       // Between two turns the event loop has polled the pipe, so unlike a timer this holds on a busy machine.
       await nextTurn();
       await nextTurn();
@@ -59,7 +60,7 @@ export class Capture {
   }
 
   read(): Promise<Excerpt> {
-    return this.inTurn(async () => {
+    return this.serially(async () => {
       await this.catchUp();
       this.lastHeard = undefined;
       return this.store.read();
@@ -71,14 +72,14 @@ export class Capture {
     try {
       for await (const chunk of stream as AsyncIterable<Buffer>) {
         this.bytes += chunk.length;
-        await this.inTurn(async () => {
+        await this.serially(async () => {
           await this.show(await decoder.write(chunk));
           this.lastHeard = performance.now();
         });
       }
     } catch (error) {
       const note = `\r\n[The rest of the output could not be read: ${messageOf(error)}]\r\n`;
-      await this.inTurn(() => this.show(note));
+      await this.serially(() => this.show(note));
     }
   }
 
@@ -92,11 +93,5 @@ export class Capture {
     const held = this.overwrites.flush();
     if (held !== "") await this.screen.write(held);
     this.transcript.catchUp(this.screen);
-  }
-
-  private inTurn<T>(step: () => Promise<T>): Promise<T> {
-    const result = this.queue.then(step);
-    this.queue = result.catch(() => undefined);
-    return result;
   }
 }

@@ -7,6 +7,7 @@ import {
   loadTags,
 } from "@tool-host/agent";
 import { deferred, onAbort, type Outcome, toFailure, ToolHostError, within } from "@tool-host/protocol";
+import pLimit from "p-limit";
 import { exitStatusOf } from "../declare.ts";
 import { showWaiting } from "../terminal/calls.ts";
 import { confirm, interruption, isInteractive } from "../terminal/input.ts";
@@ -41,7 +42,7 @@ async function confirmAll(places: ChosenPlace[], yes: boolean): Promise<void> {
 class Sweep {
   private readonly interrupted = interruption();
   private readonly closings: Promise<unknown>[] = [];
-  private asking: Promise<unknown> = Promise.resolve();
+  private readonly keyboard = pLimit(1);
 
   constructor(
     private readonly agent: AgentProcess,
@@ -52,13 +53,8 @@ class Sweep {
     setMaxListeners(0, this.interrupted);
   }
 
-  async run(): Promise<Entry[]> {
-    const [entries, turns] = [[] as Entry[], this.places.entries()];
-    const takeTurns = async () => {
-      for (const [at, place] of turns) entries[at] = await this.visit(place);
-    };
-    await Promise.all(Array.from({ length: this.flags.parallel }, takeTurns));
-    return entries;
+  run(): Promise<Entry[]> {
+    return pLimit(this.flags.parallel).map(this.places, (place) => this.visit(place));
   }
 
   async close(): Promise<void> {
@@ -99,11 +95,8 @@ class Sweep {
   }
 
   /** There is one keyboard, so questions take turns. */
-  private readonly ask: ApprovalHandler = (request, context) => {
-    const answer = this.asking.then(() => !context.signal.aborted && askAtKeyboard(request, context));
-    this.asking = answer.catch(() => undefined);
-    return answer;
-  };
+  private readonly ask: ApprovalHandler = (request, context) =>
+    this.keyboard(async () => !context.signal.aborted && askAtKeyboard(request, context));
 }
 
 /** A call that was stopped is reported by why it was, and says so if the machine may not have heard. */

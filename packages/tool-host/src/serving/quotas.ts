@@ -1,9 +1,9 @@
 import { getHeapStatistics } from "node:v8";
 import type { Tool } from "@tool-host/core";
 import { Allowance, type FrameLimits } from "@tool-host/protocol";
+import pLimit, { type LimitFunction } from "p-limit";
 import { AuditRateLimiter } from "../audit/rate-limiter.ts";
 import type { HostState } from "../state/host-state.ts";
-import { Semaphore } from "./semaphore.ts";
 
 const MIB = 1024 * 1024;
 
@@ -58,7 +58,7 @@ export class PairingQuota {
   readonly questions: Allowance;
   readonly frames: FrameLimits;
 
-  private readonly semaphore = { read: new Semaphore(16), write: new Semaphore(8), edit: new Semaphore(1) };
+  private readonly semaphore = { read: pLimit(16), write: pLimit(8), edit: pLimit(1) };
 
   constructor(
     readonly audit: AuditRateLimiter,
@@ -91,7 +91,7 @@ export class PairingQuota {
   }
 
   /** A file tool's memory depends on the file and not on the call, so few run at once. An edit holds its whole file. */
-  semaphoreFor({ name, group }: Tool): Semaphore | undefined {
+  semaphoreFor({ name, group }: Tool): LimitFunction | undefined {
     if (name === "EditFile") return this.semaphore.edit;
     return group === "read" || group === "write" ? this.semaphore[group] : undefined;
   }

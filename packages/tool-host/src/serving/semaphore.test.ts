@@ -1,10 +1,11 @@
 import { setImmediate as nextRound } from "node:timers/promises";
 import { deferred } from "@tool-host/protocol";
+import pLimit from "p-limit";
 import { expect, test } from "vitest";
-import { Permit, Semaphore } from "./semaphore.ts";
+import { Permit } from "./semaphore.ts";
 
 test("a call that waits lets another have its turn, and does not go on until it has one again", async () => {
-  const [semaphore, { signal }, answer] = [new Semaphore(1), new AbortController(), deferred()];
+  const [semaphore, { signal }, answer] = [pLimit(1), new AbortController(), deferred()];
   const [asking, other] = [new Permit(semaphore, signal), new Permit(semaphore, signal)];
   const events = [];
   await asking.take();
@@ -20,4 +21,16 @@ test("a call that waits lets another have its turn, and does not go on until it 
   expect(events).toEqual(["other"]);
   other.end();
   await resumed;
+});
+
+test("a call that is cancelled while it waits holds up nobody", async () => {
+  const [semaphore, { signal }, stop] = [pLimit(1), new AbortController(), new AbortController()];
+  const [first, cancelled, last] = [signal, stop.signal, signal].map((each) => new Permit(semaphore, each));
+  await first.take();
+  const [waiting, next] = [cancelled.take(), last.take()];
+  stop.abort();
+  await expect(waiting).rejects.toMatchObject({ code: "Cancelled" });
+  first.end();
+  await next;
+  expect([semaphore.activeCount, semaphore.pendingCount]).toEqual([1, 0]);
 });

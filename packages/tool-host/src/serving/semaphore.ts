@@ -1,53 +1,29 @@
-import { abortError, deferred, onAbort } from "@tool-host/protocol";
+import { deferred, unlessAborted } from "@tool-host/protocol";
+import type { LimitFunction } from "p-limit";
 
-/** Lets a few tasks work at once, and the rest in the order that they came. */
-export class Semaphore {
-  private readonly waiting = new Set<() => void>();
-
-  constructor(private free: number) {}
-
-  /** Resolves to a function that ends the turn, and may be called more than once. */
-  async take(signal: AbortSignal): Promise<() => void> {
-    if (this.free > 0) this.free--;
-    else await this.wait(signal);
-    let isOver = false;
-    return () => {
-      if (isOver) return;
-      isOver = true;
-      const [next] = this.waiting;
-      if (next) next();
-      else this.free++;
-    };
-  }
-
-  private wait(signal: AbortSignal): Promise<void> {
-    const turn = deferred();
-    const begin = () => {
-      this.waiting.delete(begin);
-      turn.resolve();
-    };
-    this.waiting.add(begin);
-    const forget = onAbort(signal, () => this.waiting.delete(begin) && turn.reject(abortError(signal)));
-    return turn.promise.finally(forget);
-  }
-}
-
-/** One call's use of `turns`. */
+/** One call's place among the few that may work at once. Calls get theirs in the order that they came. */
 export class Permit {
-  private giveBack: (() => void) | undefined;
+  private release: (() => void) | undefined;
 
   constructor(
-    private readonly semaphore: Semaphore,
+    private readonly semaphore: LimitFunction,
     private readonly signal: AbortSignal,
   ) {}
 
   async take(): Promise<void> {
-    this.giveBack ??= await this.semaphore.take(this.signal);
+    if (this.release) return;
+    const [granted, released] = [deferred(), deferred()];
+    void this.semaphore(() => (granted.resolve(), released.promise));
+    const taking = unlessAborted(granted.promise, this.signal);
+    // A call that has given up passes its place on as soon as it gets it.
+    taking.catch(() => released.resolve());
+    await taking;
+    this.release = released.resolve;
   }
 
   end(): void {
-    this.giveBack?.();
-    this.giveBack = undefined;
+    this.release?.();
+    this.release = undefined;
   }
 
   /** Lets others work for as long as `waiting` takes, unless that is no time at all. Then it queues again. */

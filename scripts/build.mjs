@@ -1,5 +1,5 @@
 // Installs the workspace if need be, and bundles it into dist/. Whatever it says goes to stderr, because `npm pack` runs it.
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
+import { cpSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { buildStamp } from "./build-stamp.mjs";
@@ -15,7 +15,7 @@ async function bundleWindow() {
   const { build } = await import("esbuild");
   const { metafile } = await build({
     absWorkingDir: root,
-    entryPoints: ["main.tsx", "styles/main.css", "window.html", "window.svg"].map((file) => ({
+    entryPoints: ["app.tsx", "styles/main.css", "window.html", "window.svg"].map((file) => ({
       in: `packages/satellite-tray/src/page/${file}`,
       out: "window",
     })),
@@ -56,6 +56,7 @@ if (!stamp.holds()) {
   rmSync(dist, { recursive: true, force: true });
   const { bundleCode } = await import("./bundle.mjs");
   const metafiles = [...(await bundleCode(root, dist, library)), await bundleWindow()];
+  cpSync(join(root, "packages/satellite-tray/src/tray/icons"), join(dist, "icons"), { recursive: true });
   writeFileSync(join(dist, "THIRD-PARTY-NOTICES.txt"), noticesFor(root, metafiles));
   await emitTypes();
   stamp.write();

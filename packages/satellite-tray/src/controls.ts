@@ -1,7 +1,7 @@
 export type Language = "en" | "zh";
 
 /** How things stand, as the tray shows them. Names and summaries come from the other side, and are only ever text. */
-export interface Glance {
+export interface TrayStatus {
   state: "offline" | "paused" | "connected" | "standby";
   /** Also true while a paused machine is offline. */
   paused: boolean;
@@ -14,7 +14,7 @@ export interface Glance {
 
 /** What the tray can see of the satellite, and do with it. */
 export interface Controls {
-  glance(): Glance;
+  trayStatus(): TrayStatus;
   /** Returns a function that stops listening. */
   onChange(listener: () => void): () => void;
   /** Opens the owner's window: at the form for pasting an invite, or at the question whether to revoke a pairing. */

@@ -1,3 +1,3 @@
 export { callSatellite } from "./instance.ts";
 export { Satellite } from "./satellite.ts";
-export { alertDesktop } from "./tray/alert.ts";
+export { alertDesktop } from "./tray/index.ts";

@@ -2,7 +2,7 @@ import { disconnect, Host, type HostState, pause, resume } from "@tool-host/host
 import { hasDesktop, type LocalServer, type Log, openWithDesktop } from "@tool-host/platform";
 import { deferred, hasCode, messageOf, ToolHostError } from "@tool-host/protocol";
 import type { Controls } from "./controls.ts";
-import { claimInstance, type Entrance, type Launch } from "./instance.ts";
+import { claimInstance, type LaunchRequest, type WindowUrls } from "./instance.ts";
 import { StatusModel } from "./owner/status-model.ts";
 import { startTray, type Tray } from "./tray/index.ts";
 import { actionsOf } from "./window/actions.ts";
@@ -32,7 +32,7 @@ export class Satellite implements Controls {
   private readonly window: Promise<WindowServer>;
   private tray: ReturnType<typeof startTray> | undefined;
   /** The same two, once they are there. */
-  private readonly faces: { window?: WindowServer; tray?: Tray } = {};
+  private readonly started: { window?: WindowServer; tray?: Tray } = {};
   private readonly opener: WindowOpener;
   private quitting: Promise<void> | undefined;
 
@@ -45,9 +45,9 @@ export class Satellite implements Controls {
     try {
       const host = await startHost(state, await openLog(), () => void satellite?.model.refresh());
       satellite = new Satellite(state, host, instance);
-      const { faces } = satellite;
-      [faces.window] = await Promise.all([satellite.window, satellite.model.refresh()]);
-      satellite.tray = startTray(satellite).then((tray) => (faces.tray = tray));
+      const { started } = satellite;
+      [started.window] = await Promise.all([satellite.window, satellite.model.refresh()]);
+      satellite.tray = startTray(satellite).then((tray) => (started.tray = tray));
       ready.resolve(satellite);
       return satellite;
     } catch (error) {
@@ -62,10 +62,10 @@ export class Satellite implements Controls {
     private readonly host: Host,
     private readonly instance: LocalServer,
   ) {
-    const isSeen = () => this.faces.window?.isOnScreen === true || this.faces.tray?.hasIcon === true;
+    const isSeen = () => this.started.window?.isOnScreen === true || this.started.tray?.hasIcon === true;
     this.model = new StatusModel(state, host, isSeen);
     this.opener = new WindowOpener(isSeen, () => hasDesktop() && void this.show());
-    this.model.onChange(() => this.opener.see(this.glance().approvals.map(({ id }) => id)));
+    this.model.onChange(() => this.opener.see(this.trayStatus().approvals.map(({ id }) => id)));
     this.window = serveWindow(actionsOf(state, this.model, this), () => this.model.refresh()).then(
       (window) => {
         state.ownPorts.add(Number(new URL(window.url).port));
@@ -75,7 +75,7 @@ export class Satellite implements Controls {
   }
 
   /** Takes a launch's invite to the owner. A link handler has no terminal, so a bad invite opens the window too. */
-  async receive({ link, open }: Launch): Promise<Entrance> {
+  async receive({ link, open }: LaunchRequest): Promise<WindowUrls> {
     if (this.quitting)
       throw new ToolHostError("FileInUse", "The satellite is stopping. Start it again in a moment.");
     const window = await this.window;
@@ -88,8 +88,8 @@ export class Satellite implements Controls {
     return { url: window.url, once: open && (await this.show()) ? undefined : window.ticketUrl() };
   }
 
-  glance() {
-    return this.model.glance();
+  trayStatus() {
+    return this.model.trayStatus();
   }
 
   onChange(listener: () => void): () => void {
@@ -127,8 +127,8 @@ export class Satellite implements Controls {
   private async stop(): Promise<void> {
     this.model.close();
     this.opener.close();
-    const faces = [this.window, this.tray].map(async (face) => (await face)?.close());
+    const closing = [this.window, this.tray].map(async (part) => (await part)?.close());
     // The socket goes last, so that the next satellite does not find this one's host still there.
-    await Promise.all([this.host.close(), Promise.allSettled(faces)]).finally(() => this.instance.close());
+    await Promise.all([this.host.close(), Promise.allSettled(closing)]).finally(() => this.instance.close());
   }
 }

@@ -1,4 +1,4 @@
-import type { Glance, Language } from "./controls.ts";
+import type { Language, TrayStatus } from "./controls.ts";
 
 // What the window is told, and may ask for. Every string reaches it with its hidden characters spelled out, except
 // one called `raw`, which the page hands back and never shows.
@@ -153,7 +153,7 @@ interface Undoable {
   picked?: string[];
 }
 
-export interface View extends Pick<Glance, "state" | "paused" | "visitors"> {
+export interface View extends Pick<TrayStatus, "state" | "paused" | "visitors"> {
   preferences: Preferences;
   problem?: string;
   /** Why sandbox mode could confine nothing on this machine. */
@@ -177,7 +177,7 @@ export interface Folder {
   raw: string;
 }
 
-export interface Listing {
+export interface FolderListing {
   path: string;
   raw: string;
   vast: boolean;
@@ -236,7 +236,7 @@ interface Replies {
   diff: { diff: string; more: number; noDiff?: "binary" | "large" | "encoding" };
   /** With `isChanged` nothing was done, since the plan is another by now. */
   undo: { isChanged: boolean; restored: number; failed: number; failures: ChangeView[] };
-  browse: Listing;
+  browse: FolderListing;
   propose: { name: string; inside: string };
 }
 

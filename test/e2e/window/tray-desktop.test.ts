@@ -4,7 +4,7 @@ import * as platform from "@tool-host/platform";
 import { describe, expect, test, vi } from "vitest";
 import { startTray } from "../../../packages/satellite-tray/src/tray/index.ts";
 import { menuOf } from "../../../packages/satellite-tray/src/tray/menu.ts";
-import { openSystraySurface } from "../../../packages/satellite-tray/src/tray/systray/index.ts";
+import { openSystrayBackend } from "../../../packages/satellite-tray/src/tray/systray/index.ts";
 import { Machine } from "../../rig/machine.ts";
 import { codeOf, pair } from "../../rig/pair.ts";
 import { desktop } from "../../rig/panel.ts";
@@ -31,14 +31,14 @@ function stubEnv(env) {
 /** A tray in this process, on controls that the test sets. */
 async function trayOn(env, more = {}) {
   stubEnv(env);
-  let [glance, listener] = [STANDBY, () => {}];
+  let [trayStatus, listener] = [STANDBY, () => {}];
   const tray = await startTray({
-    glance: () => glance,
+    trayStatus: () => trayStatus,
     onChange: (given) => ((listener = given), () => {}),
     ...more,
   });
   afterTest(() => tray.close());
-  return { tray, change: (changes) => ((glance = { ...STANDBY, ...changes }), listener()) };
+  return { tray, change: (changes) => ((trayStatus = { ...STANDBY, ...changes }), listener()) };
 }
 
 describe.runIf(process.platform === "linux")("on a Linux desktop", { timeout: 180_000 }, () => {
@@ -128,19 +128,19 @@ describe.runIf(process.platform === "linux")("on a Linux desktop", { timeout: 18
     await screen.hasName("org.kde.StatusNotifierWatcher");
     stubEnv({ ...screen.session, HOME: scratch(), XDG_CONFIG_HOME: undefined, TMPDIR: scratch() });
     const actions = [];
-    const surface = await openSystraySurface(menuOf(STANDBY), (action) => actions.push(action.do), scratch());
-    afterTest(() => surface.close());
-    if (!surface.hasIcon) lacks(context, "libayatana-appindicator3-1");
+    const backend = await openSystrayBackend(menuOf(STANDBY), (action) => actions.push(action.do), scratch());
+    afterTest(() => backend.close());
+    if (!backend.hasIcon) lacks(context, "libayatana-appindicator3-1");
     await screen.shows("standby");
     await screen.click(...pauseBelow(1));
     await expect.poll(() => actions).toEqual(["pause"]);
 
     const visitors = [{ agent: "laptop", workspace: "app", running: ["make"] }];
-    surface.show(menuOf({ ...STANDBY, state: "paused", paused: true, visitors }));
+    backend.show(menuOf({ ...STANDBY, state: "paused", paused: true, visitors }));
     await screen.shows("paused");
     await screen.click(...pauseBelow(3));
     await expect.poll(() => actions).toEqual(["pause", "resume"]);
-    await surface.close();
+    await backend.close();
     await screen.shows(undefined);
   });
 });

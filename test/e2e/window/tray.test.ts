@@ -1,20 +1,20 @@
 import { join } from "node:path";
 import * as platform from "@tool-host/platform";
 import { afterEach, beforeEach, describe, expect, test, vi } from "vitest";
-import {
-  Announcer,
-  APPROVAL_GAP_MS,
-  SHORT_STAY_MS,
-} from "../../../packages/satellite-tray/src/tray/announcer.ts";
 import { MenuService } from "../../../packages/satellite-tray/src/tray/dbus/menu-service.ts";
-import { iconIco, iconPixels, iconPng } from "../../../packages/satellite-tray/src/tray/icon.ts";
+import { iconFile, iconPixels } from "../../../packages/satellite-tray/src/tray/icon.ts";
 import { perform } from "../../../packages/satellite-tray/src/tray/index.ts";
-import { isEnabled, menuOf, MOST_ITEMS } from "../../../packages/satellite-tray/src/tray/menu.ts";
-import { slotsOf } from "../../../packages/satellite-tray/src/tray/systray/slots.ts";
+import { isEnabled, MAX_ITEMS, menuOf } from "../../../packages/satellite-tray/src/tray/menu.ts";
+import {
+  APPROVAL_GAP_MS,
+  Notifier,
+  SHORT_STAY_MS,
+} from "../../../packages/satellite-tray/src/tray/notifier.ts";
+import { slotsOf } from "../../../packages/satellite-tray/src/tray/systray/index.ts";
 import { OPEN_GAP_MS, WindowOpener } from "../../../packages/satellite-tray/src/window/opener.ts";
 import { afterTest, scratch } from "../../rig/scratch.ts";
 
-const glance = (changes = {}) => ({
+const trayStatus = (changes = {}) => ({
   state: "standby",
   paused: false,
   language: "en",
@@ -38,16 +38,16 @@ describe("the icon", () => {
   });
 
   test("is, for Windows, a directory that points at a PNG", () => {
-    const ico = iconIco("paused", 32);
+    const ico = iconFile("paused", 32, "ico");
     const [length, offset] = [ico.readUInt32LE(14), ico.readUInt32LE(18)];
-    expect(ico.subarray(offset, offset + length)).toEqual(iconPng("paused", 32));
+    expect(ico.subarray(offset, offset + length)).toEqual(iconFile("paused", 32, "png"));
   });
 });
 
 describe("the menu", () => {
   test("says who is connected, what runs and what waits", () => {
     const busy = { state: "connected", visitors: [visitor("laptop", "make")], approvals: [question("q")] };
-    const { news, groups } = menuOf(glance(busy));
+    const { news, groups } = menuOf(trayStatus(busy));
     expect(labels(news)).toEqual([
       "Connected: an assistant is working here",
       "1 request needs your answer…",
@@ -60,13 +60,13 @@ describe("the menu", () => {
       { do: "revoke", pairing: "a1" },
       { do: "quit" },
     ]);
-    const chinese = menuOf(glance({ ...busy, language: "zh" }));
+    const chinese = menuOf(trayStatus({ ...busy, language: "zh" }));
     for (const label of labels([...chinese.news, ...chinese.groups.flat()]))
       expect(label).toMatch(/\p{Script=Han}/u);
   });
 
   test("offers only what can be done, and Resume also while offline", () => {
-    const { groups } = menuOf(glance({ state: "offline", paused: true, pairings: [] }));
+    const { groups } = menuOf(trayStatus({ state: "offline", paused: true, pairings: [] }));
     expect(labels(groups.flat().filter(isEnabled))).toEqual([
       "Open tool-host",
       "Resume",
@@ -77,15 +77,15 @@ describe("the menu", () => {
 
   test("shows hidden characters, and stays small", () => {
     const running = Array.from({ length: 40 }, () => "😀".repeat(5000));
-    const { news } = menuOf(glance({ visitors: [visitor("a\u202e\n\x1b\0", ...running)] }));
+    const { news } = menuOf(trayStatus({ visitors: [visitor("a\u202e\n\x1b\0", ...running)] }));
     expect(news[1].label).toBe("a\\u202e\\n\\u001b\\u0000 is using app");
     expect(news[2].label).toBe(`    Running: ${"😀".repeat(47)}…`);
-    expect(news).toHaveLength(MOST_ITEMS);
+    expect(news).toHaveLength(MAX_ITEMS);
     expect(news.at(-1)).toEqual({ label: "33 more…", action: { do: "open" } });
   });
 
   test("keeps the signs that would mark a shortcut key", () => {
-    const menu = menuOf(glance({ visitors: [visitor("a_b&c")] }));
+    const menu = menuOf(trayStatus({ visitors: [visitor("a_b&c")] }));
     const service = new MenuService(() => {});
     service.show(menu);
     expect(service.GetGroupProperties([]).map(([, { label }]) => label?.value)).toContain(
@@ -98,12 +98,12 @@ describe("the menu", () => {
   test("takes a late click on Pause as Pause or as nothing, never as Resume", () => {
     const done = [];
     const service = new MenuService((action) => done.push(action.do));
-    service.show(menuOf(glance()));
+    service.show(menuOf(trayStatus()));
     const [pause] = service.GetGroupProperties([]).find(([, { label }]) => label?.value === "Pause");
-    service.show(menuOf(glance({ visitors: [visitor("laptop", "make")] })));
+    service.show(menuOf(trayStatus({ visitors: [visitor("laptop", "make")] })));
     service.Event(pause, "hovered");
     service.Event(pause, "clicked");
-    service.show(menuOf(glance({ state: "paused", paused: true })));
+    service.show(menuOf(trayStatus({ state: "paused", paused: true })));
     service.Event(pause, "clicked");
     expect(done).toEqual(["pause"]);
   });
@@ -114,11 +114,11 @@ describe("notifications", () => {
   beforeEach(() => {
     vi.useFakeTimers();
     said = [];
-    const announcer = new Announcer({
+    const notifier = new Notifier({
       notify: ({ body }) => said.push(body),
       withdraw: () => said.push("withdrawn"),
     });
-    see = (changes, thenMs = 0) => (announcer.see(glance(changes)), vi.advanceTimersByTime(thenMs));
+    see = (changes, thenMs = 0) => (notifier.see(trayStatus(changes)), vi.advanceTimersByTime(thenMs));
   });
   afterEach(() => vi.useRealTimers());
   const VISIT = ["laptop is using app", "laptop is no longer using this computer."];

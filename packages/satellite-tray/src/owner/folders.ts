@@ -2,10 +2,10 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, rmdir, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
-import { isVast } from "@tool-host/host";
-import { expandHome, fileError } from "@tool-host/platform";
+import { choosePairing, type HostState, isVast } from "@tool-host/host";
+import { expandHome, fileError, openWithDesktop } from "@tool-host/platform";
 import { systemCode, ToolHostError } from "@tool-host/protocol";
-import type { Folder, FolderChoice, Listing } from "../view.ts";
+import type { Folder, FolderChoice, FolderListing, Requests } from "../view.ts";
 
 const MAX_FOLDERS = 500;
 /** What some system does not take in a folder's name. */
@@ -22,7 +22,7 @@ function otherDisks(path: string): string[] {
 }
 
 /** The folders in a folder, without the hidden ones. */
-export async function browse(given = homedir()): Promise<Listing> {
+export async function browse(given = homedir()): Promise<FolderListing> {
   const path = resolve(expandHome(given));
   const entries = await readdir(path, { withFileTypes: true }).catch((error: unknown) => {
     throw fileError(error, path);
@@ -83,4 +83,26 @@ export async function withFolder(
     await rmdir(path).catch(() => undefined);
     throw error;
   }
+}
+
+/** Shows a folder in the file manager. The desktop might run a file that has taken the folder's place. */
+export async function openFolder(path: string): Promise<void> {
+  if (!(await stat(path).catch(() => undefined))?.isDirectory())
+    throw new ToolHostError(
+      "FileNotFound",
+      `${path} was moved or deleted. Put it back, or share another folder.`,
+    );
+  await openWithDesktop(path);
+}
+
+/** The window names a workspace, and never a path. */
+export async function openShared(
+  state: HostState,
+  { pairing, workspace }: Requests["openFolder"],
+): Promise<void> {
+  const path = choosePairing(state.livePairings(), pairing).workspaces.find(
+    ({ id }) => id === workspace,
+  )?.path;
+  if (path === undefined) throw new ToolHostError("InvalidInput", "That folder is no longer shared.");
+  await openFolder(path);
 }

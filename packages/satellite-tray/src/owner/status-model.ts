@@ -9,7 +9,7 @@ import {
 import { StateFile } from "@tool-host/platform";
 import { Changes, messageOf, within } from "@tool-host/protocol";
 import * as z from "zod";
-import type { Glance } from "../controls.ts";
+import type { TrayStatus } from "../controls.ts";
 import { besideHost } from "../instance.ts";
 import { systemLanguage } from "../tray/words.ts";
 import type { Reply, Requests, RuleView, View } from "../view.ts";
@@ -77,7 +77,7 @@ export class StatusModel {
       .catch((error: unknown) => state.notify(`The history cannot be shown: ${messageOf(error)}`));
   }
 
-  glance(): Glance {
+  trayStatus(): TrayStatus {
     const { state, paused, visitors, pairings, questions, preferences } = this.view;
     const language = preferences.language ?? systemLanguage();
     const approvals = questions.map(({ id, from, headline }) => ({ id, from, summary: headline[language] }));

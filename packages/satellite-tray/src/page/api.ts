@@ -2,7 +2,7 @@ import type { Problem, Reply, Requests, View } from "../view.ts";
 
 const HIDDEN_POLL_MS = 2_000;
 
-export class Refusal extends Error implements Problem {
+export class RequestError extends Error implements Problem {
   constructor(
     readonly code: string,
     message: string,
@@ -12,7 +12,7 @@ export class Refusal extends Error implements Problem {
 }
 
 export const toProblem = (error: unknown): Problem =>
-  error instanceof Refusal ? error : { code: "Internal", message: String(error) };
+  error instanceof RequestError ? error : { code: "Internal", message: String(error) };
 
 async function post(
   path: string,
@@ -23,7 +23,7 @@ async function post(
   const headers = { authorization, "content-type": "application/json" };
   const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body), signal });
   const { value, error } = (await response.json()) as { value?: unknown; error?: Partial<Problem> };
-  if (!response.ok) throw new Refusal(error?.code ?? "Internal", error?.message ?? response.statusText);
+  if (!response.ok) throw new RequestError(error?.code ?? "Internal", error?.message ?? response.statusText);
   return value;
 }
 
@@ -61,7 +61,7 @@ export async function follow(onView: (view: View) => void): Promise<"locked" | "
           setTimeout(wake, HIDDEN_POLL_MS);
         });
     } catch (error) {
-      if (error instanceof Refusal && error.code === "AuthenticationFailed") return "locked";
+      if (error instanceof RequestError && error.code === "AuthenticationFailed") return "locked";
       if (!turned.signal.aborted) return "stopped";
     }
     turned.abort();

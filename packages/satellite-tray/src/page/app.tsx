@@ -1,9 +1,10 @@
+import { render } from "preact";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
-import type { Problem, View } from "../view.ts";
-import { follow } from "./api.ts";
-import { ReportContext, SandboxProblemContext, useWords, WordsContext } from "./context.ts";
+import type { Preferences, Problem, View } from "../view.ts";
+import { ask, enter, follow } from "./api.ts";
+import { ReportContext, SandboxProblemContext, useAttempt, useWords, WordsContext } from "./context.ts";
 import { Button } from "./parts/button.tsx";
-import { Footer, Status } from "./parts/frame.tsx";
+import { Dialog } from "./parts/dialog.tsx";
 import { ProblemNote } from "./parts/problem.tsx";
 import { Changes } from "./screens/changes.tsx";
 import { Consent } from "./screens/consent.tsx";
@@ -17,12 +18,85 @@ const TABS = ["home", "changes", "sharing", "rules", "history", "invite"] as con
 
 interface Place {
   tab: (typeof TABS)[number];
-  errand?: URLSearchParams;
+  params?: URLSearchParams;
+}
+
+/** Its height never depends on the state, because the questions stand below it. */
+function Status({ view: { state, paused, visitors, pairings } }: { view: View }) {
+  const words = useWords();
+  const [name, meaning] = words.states[pairings.length === 0 ? "unpaired" : state];
+  return (
+    <div class="status">
+      <span class={`lamp ${state}`} />
+      <div role="status">
+        <h1>{name}</h1>
+        <small>{meaning}</small>
+      </div>
+      <div class="buttons">
+        <Button idle={visitors.length === 0} act={() => ask("disconnect", {})}>
+          {words.disconnect}
+        </Button>
+        <Button look={paused ? "primary" : undefined} act={() => ask(paused ? "resume" : "pause", {})}>
+          {paused ? words.resume : words.pause}
+        </Button>
+      </div>
+    </div>
+  );
+}
+
+function Footer({ preferences }: { preferences: Preferences }) {
+  const [words, { attempt }] = [useWords(), useAttempt()];
+  const [isQuitting, setQuitting] = useState(false);
+  const prefer = (change: Preferences) => attempt(() => ask("prefer", { ...preferences, ...change }));
+  return (
+    <footer>
+      <label>
+        {words.languageLabel}
+        <select
+          value={words.locale.slice(0, 2)}
+          onChange={({ currentTarget: { value } }) => prefer({ language: value === "zh" ? "zh" : "en" })}
+        >
+          <option value="en" lang="en">
+            English
+          </option>
+          <option value="zh" lang="zh-CN">
+            简体中文
+          </option>
+        </select>
+      </label>
+      <label>
+        {words.theme}
+        <select
+          value={preferences.theme ?? "system"}
+          onChange={({ currentTarget: { value } }) =>
+            prefer({ theme: value === "light" || value === "dark" ? value : undefined })
+          }
+        >
+          {Object.entries(words.themes).map(([value, name]) => (
+            <option value={value}>{name}</option>
+          ))}
+        </select>
+      </label>
+      <Button look="quiet" act={() => setQuitting(true)}>
+        {words.quit}
+      </Button>
+      {isQuitting && (
+        <Dialog
+          title={words.quitTitle}
+          verb={words.quit}
+          confirm={() => ask("quit", {})}
+          onClose={() => setQuitting(false)}
+        >
+          <p>{words.quitText}</p>
+        </Dialog>
+      )}
+    </footer>
+  );
 }
 
 function Screens({
   view,
-  place: { tab: wanted, errand },
+  place: { tab: wanted, params },
   go,
 }: {
   view: View;
@@ -58,7 +132,7 @@ function Screens({
       <main>
         {tab === "home" && <Overview view={view} />}
         {tab === "changes" && <Changes visits={view.visits} />}
-        {tab === "sharing" && <Sharing view={view} errand={errand} />}
+        {tab === "sharing" && <Sharing view={view} params={params} />}
         {tab === "rules" && <Rules {...view} />}
         {tab === "history" && <History view={view} />}
         {tab === "invite" && consent}
@@ -78,13 +152,13 @@ function Ended({ words: [title, text] }: { words: string[] }) {
   );
 }
 
-export function App({ errand }: { errand: URLSearchParams }) {
+function App({ params }: { params: URLSearchParams }) {
   const [view, setView] = useState<View>();
   const [ending, setEnding] = useState<"locked" | "stopped">();
   const [problem, setProblem] = useState<Problem>();
   const [place, go] = useState<Place>({
-    tab: errand.has("at") || errand.has("revoke") ? "sharing" : "home",
-    errand,
+    tab: params.has("at") || params.has("revoke") ? "sharing" : "home",
+    params,
   });
   useEffect(() => void follow(setView).then(setEnding), []);
 
@@ -119,3 +193,7 @@ export function App({ errand }: { errand: URLSearchParams }) {
     </WordsContext.Provider>
   );
 }
+
+// A new secret or ticket in the same tab loads nothing by itself.
+addEventListener("hashchange", () => location.reload());
+render(<App params={await enter()} />, document.body);

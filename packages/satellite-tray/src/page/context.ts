@@ -2,9 +2,9 @@ import { createContext } from "preact";
 import { useContext, useEffect, useState } from "preact/hooks";
 import type { Problem } from "../view.ts";
 import { toProblem } from "./api.ts";
-import { en, type Words } from "./words/en.ts";
+import { en, type Translations } from "./words/en.ts";
 
-export const WordsContext = createContext<Words>(en);
+export const WordsContext = createContext<Translations>(en);
 export const useWords = () => useContext(WordsContext);
 
 export const SandboxProblemContext = createContext<string | undefined>(undefined);

@@ -1,11 +1,11 @@
 import { openLog, resolveHome, silentLog } from "@tool-host/platform";
-import { messageOf } from "@tool-host/protocol";
+import { messageOf, within } from "@tool-host/protocol";
 import type { Controls } from "../controls.ts";
-import { openFolder } from "../owner/open-shared.ts";
-import { Announcer } from "./announcer.ts";
-import { type Action, type Menu, menuOf } from "./menu.ts";
-import type { OnAction, Surface } from "./surface.ts";
-import { shown, WORDS } from "./words.ts";
+import { openFolder } from "../owner/folders.ts";
+import type { DesktopNotice, OnAction, TrayBackend } from "./backend.ts";
+import { type Menu, type MenuAction, menuOf } from "./menu.ts";
+import { Notifier } from "./notifier.ts";
+import { oneLine, systemLanguage, WORDS } from "./words.ts";
 
 export interface Tray {
   /** Whether the icon shows now. On Linux it comes and goes with the panel. */
@@ -15,15 +15,16 @@ export interface Tray {
 
 /** A busy agent changes things many times a second, and a menu that is redrawn as often cannot be clicked. */
 const REDRAW_MS = 200;
+const ALERT_TIMEOUT_MS = 3000;
 
-async function openSurface(menu: Menu, onAction: OnAction): Promise<Surface> {
+async function openBackend(menu: Menu, onAction: OnAction): Promise<TrayBackend> {
   return process.platform === "darwin" || process.platform === "win32"
-    ? (await import("./systray/index.ts")).openSystraySurface(menu, onAction, resolveHome())
-    : (await import("./dbus/index.ts")).openDbusSurface(menu, onAction);
+    ? (await import("./systray/index.ts")).openSystrayBackend(menu, onAction, resolveHome())
+    : (await import("./dbus/index.ts")).openDbusBackend(menu, onAction);
 }
 
 /** Does what a menu item says. */
-export async function perform(action: Action, controls: Controls): Promise<void> {
+export async function perform(action: MenuAction, controls: Controls): Promise<void> {
   switch (action.do) {
     case "open":
       return controls.openWindow();
@@ -51,29 +52,29 @@ export async function startTray(controls: Controls): Promise<Tray> {
 }
 
 async function runTray(controls: Controls, warn: (error: unknown) => void): Promise<Tray> {
-  let glance = controls.glance();
-  let menu = menuOf(glance);
+  let trayStatus = controls.trayStatus();
+  let menu = menuOf(trayStatus);
   let redraw: NodeJS.Timeout | undefined;
 
-  const surface: Surface = await openSurface(menu, (action) => {
+  const backend: TrayBackend = await openBackend(menu, (action) => {
     perform(action, controls)
       .catch((error: unknown) =>
-        surface.notify({
+        backend.notify({
           topic: "failure",
-          state: glance.state,
-          title: WORDS[glance.language].failed,
-          body: shown(messageOf(error), 240),
+          state: trayStatus.state,
+          title: WORDS[trayStatus.language].failed,
+          body: oneLine(messageOf(error), 240),
         }),
       )
       .catch(warn);
   });
-  const announcer = new Announcer(surface);
+  const notifier = new Notifier(backend);
 
   function draw(): void {
     redraw = undefined;
-    const next = menuOf(glance);
+    const next = menuOf(trayStatus);
     try {
-      if (JSON.stringify(next) !== JSON.stringify(menu)) surface.show((menu = next));
+      if (JSON.stringify(next) !== JSON.stringify(menu)) backend.show((menu = next));
     } catch (error) {
       warn(error);
     }
@@ -81,9 +82,9 @@ async function runTray(controls: Controls, warn: (error: unknown) => void): Prom
 
   function look(): void {
     try {
-      glance = controls.glance();
-      // The announcer sees every change, since a whole visit can fall between two drawings.
-      announcer.see(glance);
+      trayStatus = controls.trayStatus();
+      // The notifier sees every change, since a whole visit can fall between two drawings.
+      notifier.see(trayStatus);
       redraw ??= setTimeout(draw, REDRAW_MS);
     } catch (error) {
       warn(error);
@@ -94,13 +95,32 @@ async function runTray(controls: Controls, warn: (error: unknown) => void): Prom
   look();
   return {
     get hasIcon() {
-      return surface.hasIcon;
+      return backend.hasIcon;
     },
     close() {
       stopListening();
       clearTimeout(redraw);
-      announcer.close();
-      return surface.close();
+      notifier.close();
+      return backend.close();
     },
   };
+}
+
+async function notifyOnce(notice: DesktopNotice): Promise<void> {
+  if (process.platform === "darwin" || process.platform === "win32")
+    return (await import("./systray/toast.ts")).toast(notice);
+  const [{ BusSession }, { Notifications }] = await Promise.all([
+    import("./dbus/session.ts"),
+    import("./dbus/notifications.ts"),
+  ]);
+  const session = new BusSession();
+  await within(ALERT_TIMEOUT_MS, new Notifications(session).notify(notice)).finally(() => session.close());
+}
+
+/** Tells an owner who has no terminal why their launch shows nothing. It needs no running satellite, and never fails. */
+export function alertDesktop(problem: string): Promise<void> {
+  const title = WORDS[systemLanguage()].notOpened;
+  return notifyOnce({ topic: "failure", state: "offline", title, body: oneLine(problem, 400) }).catch(
+    () => undefined,
+  );
 }

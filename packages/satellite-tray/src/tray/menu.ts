@@ -1,46 +1,43 @@
-import type { Glance } from "../controls.ts";
-import { shown, WORDS } from "./words.ts";
+import type { TrayStatus } from "../controls.ts";
+import { oneLine, WORDS } from "./words.ts";
 
-export type Action =
+export type MenuAction =
   | { do: "open" | "invite" | "pause" | "resume" | "disconnect" | "quit" }
   | { do: "folder"; path: string }
   | { do: "revoke"; pairing: string };
 
 /** Its label is plain text. With neither an action nor children it is greyed out. */
-export interface Item {
+export interface MenuItem {
   label: string;
-  action?: Action;
-  children?: Item[];
+  action?: MenuAction;
+  children?: MenuItem[];
 }
 
-/** Everything that the tray shows. Only `news` and the lists of children vary in length, up to `MOST_ITEMS`. */
+/** Everything that the tray shows. Only `news` and the lists of children vary in length, up to `MAX_ITEMS`. */
 export interface Menu {
-  state: Glance["state"];
+  state: TrayStatus["state"];
   /** Holds no text from the other side, because some panels read markup there. */
   tooltip: string;
-  news: Item[];
-  groups: Item[][];
+  news: MenuItem[];
+  groups: MenuItem[][];
 }
 
-export const MOST_ITEMS = 10;
+export const MAX_ITEMS = 10;
 
-export const isEnabled = ({ action, children = [] }: Item) => action !== undefined || children.length > 0;
+export const isEnabled = ({ action, children = [] }: MenuItem) => action !== undefined || children.length > 0;
 
 /** The end of a path tells folders apart. */
-function shownPath(path: string): string {
+function shortPath(path: string): string {
   const characters = Array.from(path);
-  return shown(characters.length > 48 ? `…${characters.slice(-47).join("")}` : path);
+  return oneLine(characters.length > 48 ? `…${characters.slice(-47).join("")}` : path);
 }
 
-export function menuOf({ state, paused, language, visitors, pairings, approvals }: Glance): Menu {
+export function menuOf({ state, paused, language, visitors, pairings, approvals }: TrayStatus): Menu {
   const words = WORDS[language];
-  const open: Action = { do: "open" };
-  const capped = (items: Item[]) =>
-    items.length > MOST_ITEMS
-      ? [
-          ...items.slice(0, MOST_ITEMS - 1),
-          { label: words.more(items.length - MOST_ITEMS + 1), action: open },
-        ]
+  const open: MenuAction = { do: "open" };
+  const capped = (items: MenuItem[]) =>
+    items.length > MAX_ITEMS
+      ? [...items.slice(0, MAX_ITEMS - 1), { label: words.more(items.length - MAX_ITEMS + 1), action: open }]
       : items;
   const headline = pairings.length === 0 ? words.unpaired : words.states[state];
   const folders = new Set(pairings.flatMap(({ workspaces }) => workspaces.map(({ path }) => path)));
@@ -51,8 +48,8 @@ export function menuOf({ state, paused, language, visitors, pairings, approvals 
       { label: headline },
       ...(approvals.length > 0 ? [{ label: `${words.waiting(approvals.length)}…`, action: open }] : []),
       ...visitors.flatMap(({ agent, workspace, running }) => [
-        { label: words.visitor(shown(agent, 32), shown(workspace, 32)) },
-        ...running.map((command) => ({ label: `    ${words.running(shown(command))}` })),
+        { label: words.visitor(oneLine(agent, 32), oneLine(workspace, 32)) },
+        ...running.map((command) => ({ label: `    ${words.running(oneLine(command))}` })),
       ]),
     ]),
     groups: [
@@ -68,14 +65,14 @@ export function menuOf({ state, paused, language, visitors, pairings, approvals 
         {
           label: words.folder,
           children: capped(
-            [...folders].map((path) => ({ label: shownPath(path), action: { do: "folder", path } })),
+            [...folders].map((path) => ({ label: shortPath(path), action: { do: "folder", path } })),
           ),
         },
         {
           label: words.revoke,
           children: capped(
             pairings.map(({ id, name }) => ({
-              label: `${shown(name)}…`,
+              label: `${oneLine(name)}…`,
               action: { do: "revoke", pairing: id },
             })),
           ),

@@ -5,7 +5,7 @@ export const systemLanguage = (): Language =>
   Intl.DateTimeFormat().resolvedOptions().locale.startsWith("zh") ? "zh" : "en";
 
 /** Text from the other side as one short line, in which every character shows and none steers. */
-export function shown(text: string, most = 48): string {
+export function oneLine(text: string, most = 48): string {
   const characters = Array.from(visible(text.slice(0, most * 4)));
   return characters.length > most ? `${characters.slice(0, most - 1).join("")}…` : characters.join("");
 }

@@ -16,8 +16,7 @@ import {
 import { ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import type { Controls } from "../controls.ts";
-import { browse, propose, withFolder } from "../owner/folders.ts";
-import { openShared } from "../owner/open-shared.ts";
+import { browse, openShared, propose, withFolder } from "../owner/folders.ts";
 import { Preferences, type StatusModel } from "../owner/status-model.ts";
 import { diffOf, previewUndo, undo } from "../owner/visits.ts";
 import type { Reply, Requests } from "../view.ts";

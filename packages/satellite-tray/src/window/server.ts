@@ -1,10 +1,10 @@
 import { readFile } from "node:fs/promises";
+import type { ServerResponse } from "node:http";
 import { toFailure, visible, visibleLines } from "@tool-host/protocol";
 import type { FastifyReply } from "fastify";
+import * as z from "zod";
 import type { Actions } from "./actions.ts";
-import { Admission } from "./admission.ts";
-import { isOwnUser } from "./peer.ts";
-import { Presence } from "./presence.ts";
+import { isOwnUser, WindowAuth } from "./auth.ts";
 
 const HEADERS = {
   "content-security-policy":
@@ -43,6 +43,31 @@ const refuse = (reply: FastifyReply, status: number) =>
     },
   });
 
+/** The time that a tab has to ask again after an answer. */
+const BETWEEN_MS = 1000;
+
+const FromVisibleTab = z.object({ wait: z.literal(true) });
+
+/** Whether anyone can see the window. A tab that is on screen always waits for the next view, and a hidden one never. */
+class Presence {
+  private waiting = 0;
+  private answeredAt = 0;
+
+  get isOnScreen(): boolean {
+    return this.waiting > 0 || Date.now() - this.answeredAt < BETWEEN_MS;
+  }
+
+  /** Takes note of a request for the view. */
+  note(body: unknown, response: ServerResponse): void {
+    if (!FromVisibleTab.safeParse(body).success) return;
+    this.waiting++;
+    response.once("close", () => {
+      this.waiting--;
+      if (response.writableEnded) this.answeredAt = Date.now();
+    });
+  }
+}
+
 export interface WindowServer {
   /** The address with the lasting secret. */
   url: string;
@@ -57,7 +82,7 @@ export interface WindowServer {
 export async function serveWindow(actions: Actions, settle: () => Promise<void>): Promise<WindowServer> {
   const { default: fastify } = await import("fastify");
   const app = fastify({ forceCloseConnections: true });
-  const [admission, presence] = [new Admission(), new Presence()];
+  const [auth, presence] = [new WindowAuth(), new Presence()];
   let origin = "";
 
   app.addHook("onRequest", async ({ headers, method }, reply) => {
@@ -73,19 +98,17 @@ export async function serveWindow(actions: Actions, settle: () => Promise<void>)
   }
   app.post("/enter", async ({ headers, socket }, reply) => {
     const ticket = headers.authorization?.replace("Ticket ", "");
-    const secret = (await isOwnUser(socket)) ? admission.redeem(ticket) : undefined;
+    const secret = (await isOwnUser(socket)) ? auth.redeem(ticket) : undefined;
     return secret === undefined ? refuse(reply, 401) : send(reply, 200, { value: secret });
   });
   for (const [name, act] of Object.entries(actions)) {
     app.post(`/api/${name}`, async ({ headers, body }, reply) => {
-      if (!admission.admits(headers.authorization)) return refuse(reply, 401);
+      if (!auth.admits(headers.authorization)) return refuse(reply, 401);
       if (name === "view") presence.note(body, reply.raw);
       try {
         const value = await act(body).finally(name === "view" ? undefined : settle);
         // A view is long in coming, and its secret may have been withdrawn since.
-        return await (admission.admits(headers.authorization)
-          ? send(reply, 200, { value })
-          : refuse(reply, 401));
+        return await (auth.admits(headers.authorization) ? send(reply, 200, { value }) : refuse(reply, 401));
       } catch (error) {
         return send(reply, 400, { error: toFailure(error) });
       }
@@ -94,12 +117,11 @@ export async function serveWindow(actions: Actions, settle: () => Promise<void>)
 
   origin = await app.listen({ host: "127.0.0.1", port: 0 });
   return {
-    url: `${origin}/#secret=${admission.secret}`,
+    url: `${origin}/#secret=${auth.secret}`,
     get isOnScreen() {
       return presence.isOnScreen;
     },
-    ticketUrl: (at) =>
-      `${origin}/#${new URLSearchParams({ ticket: admission.newTicket(), ...at }).toString()}`,
+    ticketUrl: (at) => `${origin}/#${new URLSearchParams({ ticket: auth.newTicket(), ...at }).toString()}`,
     close: () => app.close(),
   };
 }

@@ -1,6 +1,6 @@
 import type { ActivityEntry } from "../../view.ts";
 import { useWords } from "../context.ts";
-import { moment } from "../words/time.ts";
+import { formatTime } from "../words/time.ts";
 
 export function ActivityList({ activities }: { activities: ActivityEntry[] }) {
   const words = useWords();
@@ -9,7 +9,7 @@ export function ActivityList({ activities }: { activities: ActivityEntry[] }) {
     <ol class="card list">
       {activities.map(({ key, time, agent, kind, subject, outcome, approved, decision }) => (
         <li key={key} class="row">
-          <time dateTime={time}>{moment(time, words)}</time>
+          <time dateTime={time}>{formatTime(time, words)}</time>
           <p>
             {words.activities.get(kind) ?? kind}{" "}
             {agent !== undefined && (

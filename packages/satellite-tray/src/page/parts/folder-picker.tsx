@@ -1,14 +1,14 @@
 import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { FolderChoice, Listing } from "../../view.ts";
+import type { FolderChoice, FolderListing } from "../../view.ts";
 import { ask } from "../api.ts";
 import { useAttempt, useWords } from "../context.ts";
 import { Button } from "./button.tsx";
 import { Choice } from "./choice.tsx";
 
 interface BrowserProps {
-  listing: Listing;
+  listing: FolderListing;
   isChosen: boolean;
-  onListing: (listing: Listing) => void;
+  onListing: (listing: FolderListing) => void;
 }
 
 function Browser({ listing, isChosen, onListing }: BrowserProps) {
@@ -58,8 +58,8 @@ export function FolderPicker({
   const [words, group, proposing, browsing] = [useWords(), useId(), useAttempt(), useAttempt()];
   const [isNew, setIsNew] = useState(true);
   const [fresh, setFresh] = useState({ name: "", inside: "" });
-  const [listing, setListing] = useState<Listing>();
-  const [confirmed, setConfirmed] = useState<Listing>();
+  const [listing, setListing] = useState<FolderListing>();
+  const [confirmed, setConfirmed] = useState<FolderListing>();
   // The open folder is the chosen one, unless it is vast, as the first is. A tick holds only until another is opened.
   const isChosen = listing !== undefined && (!listing.vast || confirmed === listing);
   useEffect(

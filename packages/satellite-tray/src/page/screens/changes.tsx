@@ -1,13 +1,14 @@
-import { useState } from "preact/hooks";
-import type { ChangeView, Reply, Requests, VisitView } from "../../view.ts";
-import { ask } from "../api.ts";
+import type { ComponentChildren } from "preact";
+import { useEffect, useState } from "preact/hooks";
+import type { ChangeView, Problem, Reply, Requests, VisitView } from "../../view.ts";
+import { ask, toProblem } from "../api.ts";
 import { useWords } from "../context.ts";
-import { Awaited, useAsked } from "../parts/asked.tsx";
 import { Button } from "../parts/button.tsx";
 import { ChangeList } from "../parts/change-list.tsx";
 import { Dialog, STAY } from "../parts/dialog.tsx";
 import { DiffLines } from "../parts/diff.tsx";
-import { moment } from "../words/time.ts";
+import { ProblemNote } from "../parts/problem.tsx";
+import { formatTime } from "../words/time.ts";
 
 type Request = Requests["changes"];
 type Choice = { request: Request; isReversal?: boolean; dropsLater?: boolean };
@@ -165,7 +166,7 @@ function VisitCard(visit: VisitView) {
     <article class="card visit" aria-labelledby={`visit-${id}`}>
       <div class="row">
         <h3 id={`visit-${id}`}>
-          <bdi>{agent}</bdi> <span class="muted">· {moment(began, all)}</span>
+          <bdi>{agent}</bdi> <span class="muted">· {formatTime(began, all)}</span>
           <small>
             <bdi>{folder.name}</bdi>
           </small>
@@ -207,5 +208,36 @@ export function Changes({ visits }: { visits: VisitView[] }) {
         <VisitCard key={`${visit.id} ${visit.folder.raw}`} {...visit} />
       ))}
     </section>
+  );
+}
+
+interface Asked<Value> {
+  value?: Value;
+  problem?: Problem;
+  /** The `turn` that this answers. */
+  turn?: string;
+}
+
+/** Asks at once, and again whenever `turn` changes. The last reply stays meanwhile, and with it the keyboard's place. */
+function useAsked<Name extends keyof Requests>(name: Name, body: Requests[Name], turn?: string) {
+  const [asked, setAsked] = useState<Asked<Reply<Name>>>({});
+  useEffect(() => {
+    const left = new AbortController();
+    ask(name, body, left.signal).then(
+      (value) => setAsked({ value, turn }),
+      (error: unknown) => left.signal.aborted || setAsked({ problem: toProblem(error) }),
+    );
+    return () => left.abort();
+  }, [turn]);
+  return asked;
+}
+
+function Awaited<Value>(props: Asked<Value> & { children: (value: Value) => ComponentChildren }) {
+  const words = useWords();
+  if (props.value !== undefined) return <>{props.children(props.value)}</>;
+  return props.problem ? (
+    <ProblemNote problem={props.problem} />
+  ) : (
+    <small role="status">{words.undo.comparing}</small>
   );
 }

@@ -5,7 +5,7 @@ import { useArmed, useWords } from "../context.ts";
 import { Button } from "../parts/button.tsx";
 import { ModeChoice } from "../parts/choice.tsx";
 import { FolderPicker } from "../parts/folder-picker.tsx";
-import { moment } from "../words/time.ts";
+import { formatTime } from "../words/time.ts";
 
 export function Consent({ id, name, hub, code, expiresAt, replaces }: Invitation) {
   const [words, armed, heading] = [useWords(), useArmed(), useRef<HTMLHeadingElement>(null)];
@@ -24,7 +24,7 @@ export function Consent({ id, name, hub, code, expiresAt, replaces }: Invitation
           <bdi>{hub}</bdi>
         </dd>
         <dt>{words.validUntil}</dt>
-        <dd>{moment(expiresAt, words)}</dd>
+        <dd>{formatTime(expiresAt, words)}</dd>
         <dt>{words.code}</dt>
         <dd>
           <strong class="code">{code}</strong>

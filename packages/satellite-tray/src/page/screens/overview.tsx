@@ -1,10 +1,14 @@
-import type { View } from "../../view.ts";
+import { useState } from "preact/hooks";
+import type { JobView, View } from "../../view.ts";
+import { ask } from "../api.ts";
 import { useWords } from "../context.ts";
 import { ActivityList } from "../parts/activity.tsx";
-import { FirstSteps } from "../parts/first-steps.tsx";
-import { Jobs } from "../parts/jobs.tsx";
+import { Button } from "../parts/button.tsx";
+import { Dialog } from "../parts/dialog.tsx";
 import { ProblemNote } from "../parts/problem.tsx";
 import { Questions } from "../parts/questions.tsx";
+import { SharedFolder } from "../parts/shared-folder.tsx";
+import { formatTime } from "../words/time.ts";
 import { Welcome } from "./invite.tsx";
 
 const RECENT_ACTIVITIES = 5;
@@ -60,5 +64,75 @@ export function History({ view }: { view: View }) {
       <p class="muted">{words.historyNote}</p>
       <ActivityList activities={view.history} />
     </section>
+  );
+}
+
+/** What is left to do after Allow. It stays until something else happens. */
+function FirstSteps({ view: { history, pairings } }: { view: View }) {
+  const [words, [latest]] = [useWords(), history];
+  const named = pairings.filter(({ name }) => latest?.kind === "paired" && name === latest.agent);
+  // With two of one name, the wrong code might be shown.
+  const pairing = named.length === 1 ? named[0] : undefined;
+  if (!pairing) return null;
+  return (
+    <section>
+      <h2>{words.firstSteps}</h2>
+      <div class="card">
+        <p>
+          {words.compareCode} <strong class="code">{pairing.code}</strong>
+          <small>{words.ifCodeDiffers}</small>
+        </p>
+        <p>{words.fillFolder}</p>
+        {pairing.workspaces.map((workspace) => (
+          <SharedFolder key={workspace.id} pairing={pairing.id} workspace={workspace} />
+        ))}
+      </div>
+    </section>
+  );
+}
+
+function Jobs({ jobs }: { jobs: JobView[] }) {
+  const words = useWords();
+  const [chosen, choose] = useState<JobView>();
+  return (
+    <>
+      {jobs.length > 0 && (
+        <section>
+          <h2>{words.jobs}</h2>
+          <p class="muted">{words.jobsNote}</p>
+          <ul class="card list">
+            {jobs.map((job) => (
+              <li key={job.id} class="stack">
+                <div class="row">
+                  <p>
+                    <strong>
+                      <bdi>{job.agent}</bdi>
+                    </strong>{" "}
+                    <span class="muted">{words.worksIn}</span> <bdi>{job.workspace}</bdi>{" "}
+                    <span class="muted">· {words.since(formatTime(job.startedAt, words))}</span>
+                  </p>
+                  <Button label={`${words.endJob} ${job.command}`} act={() => choose(job)}>
+                    {words.endJob}
+                  </Button>
+                </div>
+                <pre>{job.command}</pre>
+              </li>
+            ))}
+          </ul>
+        </section>
+      )}
+      {chosen && (
+        <Dialog
+          title={words.endJobTitle}
+          verb={words.endJob}
+          look="danger"
+          confirm={() => ask("endJob", { id: chosen.id })}
+          onClose={() => choose(undefined)}
+        >
+          <pre>{chosen.command}</pre>
+          <p>{words.endJobText}</p>
+        </Dialog>
+      )}
+    </>
   );
 }

@@ -3,7 +3,7 @@ import type { ApprovalList, Decision, RuleView, View } from "../../view.ts";
 import { ask } from "../api.ts";
 import { useAttempt, useWords } from "../context.ts";
 import { Button } from "../parts/button.tsx";
-import { moment } from "../words/time.ts";
+import { formatTime } from "../words/time.ts";
 
 const EXAMPLES = { command: "git status", path: "private/**" };
 
@@ -14,7 +14,7 @@ function RuleRow(rule: RuleView) {
     pairing && (agent === undefined ? words.forNobody : words.onlyFor(agent)),
     exact && words.onlyIn(exact.folder),
     access && words.accesses[access],
-    expiresAt && words.until(moment(expiresAt, words)),
+    expiresAt && words.until(formatTime(expiresAt, words)),
   ].filter(Boolean);
   return (
     <li class="row">

@@ -125,7 +125,7 @@ function PairingCard({ revoking, ...about }: Omit<DialogProps, "onClose"> & { re
 }
 
 /** `call` is what the tray opened the window for. */
-export function Sharing({ view, errand }: { view: View; errand: URLSearchParams | undefined }) {
+export function Sharing({ view, params }: { view: View; params: URLSearchParams | undefined }) {
   const words = useWords();
   const mayRunOutside = view.visitors.length > 0 || view.jobs.some(({ confined }) => !confined);
   return (
@@ -135,12 +135,12 @@ export function Sharing({ view, errand }: { view: View; errand: URLSearchParams 
           key={pairing.id}
           pairing={pairing}
           mayRunOutside={mayRunOutside}
-          revoking={errand?.get("revoke") === pairing.id}
+          revoking={params?.get("revoke") === pairing.id}
         />
       ))}
       <section class="card">
         <h2 class="name">{words.pasteInvite}</h2>
-        <InviteForm problem={view.inviteProblem} focused={errand?.get("at") === "invite"} />
+        <InviteForm problem={view.inviteProblem} focused={params?.get("at") === "invite"} />
       </section>
     </>
   );

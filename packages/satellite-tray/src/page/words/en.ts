@@ -1,8 +1,8 @@
 import type { Language } from "../../controls.ts";
-import { rulesEn } from "./rules.ts";
-import { undoEn } from "./undo.ts";
 
 export const phrases = (table: Record<string, string>) => new Map(Object.entries(table));
+
+const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export const en = {
   language: "en" as Language,
@@ -133,7 +133,70 @@ export const en = {
   failed: "Failed",
   approved: "Approved",
 
-  undo: undoEn,
+  undo: {
+    note: "What assistants changed in your folders. A visit can be undone for 7 days, and your own work stays.",
+    noVisits: "No assistant has changed anything yet.",
+    open: "In progress",
+    undone: "Undone",
+    soFar: "Show the changes",
+    tally: ({ added, changed, deleted }: { added: number; changed: number; deleted: number }) =>
+      `${added} added, ${changed} changed, ${deleted} deleted`,
+    uncovered: (count: number) =>
+      `Too large or out of reach, so what a command does to them cannot be undone: ${counted(count, "item")}.`,
+    missing: "This folder is missing. If you moved or renamed it, share it again, and you can undo there.",
+    comparing: "Comparing…",
+    noChanges: "Nothing has changed.",
+    list: "The changes",
+    more: (count: number) => `Changes not shown: ${count}.`,
+    kinds: { added: "Added", changed: "Changed", deleted: "Deleted" },
+    remedies: { added: "Remove", changed: "Revert", deleted: "Bring back" },
+    link: "A shortcut.",
+    folded: (count: number) => `Git's own files: ${count}.`,
+    modes: (before: string, after: string) => `Permissions went from ${before} to ${after}.`,
+    verdicts: {
+      unneeded: "Back as it was.",
+      later: "Changed again afterwards, so it stays unless you undo this file by itself.",
+      unsure: "This may be your own work, so it stays unless you pick it.",
+      unticked: "It stays as it is.",
+      uncovered: "No copy was kept, so it stays as it is.",
+      occupied: "It stays, because something inside it does.",
+      failed: "It could not be put back.",
+    },
+    omissions: {
+      excluded: "No copy is kept of downloaded packages and caches, so it stays as it is.",
+      special: "It is not an ordinary file, so it stays as it is.",
+      large: "It is too large to keep a copy of, so it stays as it is.",
+      unreadable: "It could not be read, so it stays as it is.",
+      mount: "It is on another disk, so it stays as it is.",
+      deep: "It lies inside too many folders, so it stays as it is.",
+      "moved-in": "It was moved here from another folder and may be the only copy, so it stays.",
+    },
+    noDiff: {
+      binary: "This is not text, so there are no lines to show.",
+      large: "This is too large to compare line by line.",
+      encoding: "The text is the same, and is saved in another encoding.",
+    },
+    noLines: "No line has changed.",
+    undo: "Undo",
+    undoFile: "Undo this file",
+    title: "Undo these changes?",
+    reverse: "Reverse the undo",
+    reverseTitle: "Put back what the undo changed?",
+    due: (count: number) =>
+      `${counted(count, "change")} will be taken back. You can reverse this afterwards.`,
+    nothingDue: "There is nothing to take back.",
+    authors: {
+      tool: "Changed by the assistant",
+      command: "Changed while its commands ran. Untick any that are yours.",
+      unsure: "Changed while a program of the assistant's was running. These may be yours.",
+    },
+    commits: "These git commits go too. If one is yours, untick .git to keep them.",
+    changed: "Files have changed since this list was made, so nothing was done. Look at the new list.",
+    laterToo: "This file was changed again after the visit. Those later changes go too.",
+    stops: "The assistant is at work now. Its commands will be stopped.",
+    result: (restored: number, failed: number) =>
+      `Took back ${counted(restored, "change")}.${failed > 0 ? ` Could not take back: ${failed}.` : ""}`,
+  },
 
   welcome: [
     "Share a folder with an assistant",
@@ -210,7 +273,30 @@ export const en = {
   revokeText:
     "It is cut off at once, its jobs end, and it needs a new invite to come back. Your files stay where they are.",
 
-  ...rulesEn,
+  rulesNote:
+    "Rules are exceptions. They hold for all your assistants, unless they name one. Most people need none.",
+  noRules: "There are no rules.",
+  ruleKinds: {
+    command: "Commands that begin with",
+    path: "Files that match",
+    tool: "The tool",
+    group: "Tools in the group",
+  },
+  exactCommand: "Exactly the command",
+  onlyFor: (agent: string) => `only for ${agent}`,
+  forNobody: "for an assistant that no longer has access",
+  onlyIn: (folder: string) => `only in ${folder}`,
+  accesses: { read: "reading only", write: "changing only" },
+  decisions: { allow: "Allow", "needs-approval": "Ask me", deny: "Block" },
+  until: (time: string) => `until ${time}`,
+  allowsEverything: "This program runs whatever it is given, so the rule allows everything.",
+  addRule: "Add a rule",
+  ruleAbout: "About",
+  ruleText: "Words or pattern",
+  ruleThen: "Then",
+  ruleFor: "For",
+  allAssistants: "All assistants",
+  add: "Add",
 
   problems: phrases({
     InviteInvalid: "This invite does not work. Check that you copied all of it, or ask for a new one.",
@@ -226,4 +312,4 @@ export const en = {
   otherProblem: "That did not work.",
 };
 
-export type Words = typeof en;
+export type Translations = typeof en;

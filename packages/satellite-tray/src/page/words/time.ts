@@ -1,7 +1,7 @@
-import type { Words } from "./en.ts";
+import type { Translations } from "./en.ts";
 
 /** The time of day, with the date unless that is today. */
-export function moment(iso: string, { locale }: Words): string {
+export function formatTime(iso: string, { locale }: Translations): string {
   const time = new Date(iso);
   const isToday = time.toDateString() === new Date().toDateString();
   const date = isToday ? {} : ({ month: "short", day: "numeric" } as const);

@@ -1,8 +1,6 @@
-import { phrases, type Words } from "./en.ts";
-import { rulesZh } from "./rules.ts";
-import { undoZh } from "./undo.ts";
+import { phrases, type Translations } from "./en.ts";
 
-export const zh: Words = {
+export const zh: Translations = {
   language: "zh",
   locale: "zh-CN",
   states: {
@@ -117,7 +115,67 @@ export const zh: Words = {
   failed: "失败",
   approved: "已批准",
 
-  undo: undoZh,
+  undo: {
+    note: "助手对你的文件夹做的改动。7 天内都可以撤回，你自己的工作不受影响。",
+    noVisits: "还没有助手做过改动。",
+    open: "进行中",
+    undone: "已撤回",
+    soFar: "查看改动",
+    tally: ({ added, changed, deleted }) => `新增 ${added} 项，修改 ${changed} 项，删除 ${deleted} 项`,
+    uncovered: (count) => `有 ${count} 项太大或无法读取，命令对它们的改动无法撤回。`,
+    missing: "找不到这个文件夹。如果你移动或重命名了它，请重新共享，之后就可以撤回。",
+    comparing: "正在比较…",
+    noChanges: "没有任何改动。",
+    list: "改动列表",
+    more: (count) => `还有 ${count} 项改动未显示。`,
+    kinds: { added: "新增", changed: "修改", deleted: "删除" },
+    remedies: { added: "将移除", changed: "将还原", deleted: "将找回" },
+    link: "这是一个链接。",
+    folded: (count) => `Git 自己的文件：${count} 项。`,
+    modes: (before, after) => `权限从 ${before} 变为 ${after}。`,
+    verdicts: {
+      unneeded: "已恢复原样。",
+      later: "之后又被改过，除非单独撤回这个文件，否则保持现状。",
+      unsure: "这可能是你自己的改动，除非你选中它，否则保持现状。",
+      unticked: "保持现状。",
+      uncovered: "没有保存副本，因此保持现状。",
+      occupied: "其中有内容需要保留，因此它也会保留。",
+      failed: "未能恢复。",
+    },
+    omissions: {
+      excluded: "下载的软件包和缓存不保存副本，因此保持现状。",
+      special: "这不是普通文件，因此保持现状。",
+      large: "太大，无法保存副本，因此保持现状。",
+      unreadable: "无法读取，因此保持现状。",
+      mount: "位于另一个磁盘上，因此保持现状。",
+      deep: "所在的文件夹层级太深，因此保持现状。",
+      "moved-in": "它是从其他文件夹移入的，可能是唯一的一份，因此予以保留。",
+    },
+    noDiff: {
+      binary: "这不是文本文件，无法逐行显示。",
+      large: "文件太大，无法逐行比较。",
+      encoding: "文字相同，只是以另一种编码保存。",
+    },
+    noLines: "没有任何一行发生变化。",
+    undo: "撤回",
+    undoFile: "撤回这个文件",
+    title: "撤回这些改动？",
+    reverse: "取消撤回",
+    reverseTitle: "恢复撤回时改动过的内容？",
+    due: (count) => `将撤回 ${count} 项改动。之后还可以取消撤回。`,
+    nothingDue: "没有可以撤回的改动。",
+    authors: {
+      tool: "助手做的改动",
+      command: "助手的命令运行期间发生的改动。如果有你自己的改动，请取消勾选。",
+      unsure: "助手的程序在后台运行期间发生的改动，可能是你自己做的。",
+    },
+    commits: "以下 git 提交也会被撤回。如果其中有你自己的提交，请取消勾选 .git 以保留它们。",
+    changed: "列表生成之后文件又有变化，因此没有做任何事。请查看新的列表。",
+    laterToo: "这个文件在来访之后又被改过，那些改动也会一并撤回。",
+    stops: "助手正在工作，它运行的命令将被停止。",
+    result: (restored, failed) =>
+      `已撤回 ${restored} 项改动。${failed > 0 ? `有 ${failed} 项未能撤回。` : ""}`,
+  },
 
   welcome: ["与助手共享一个文件夹", "请向使用助手的人索要邀请。在你允许之前，不会共享任何内容。"],
   pasteInvite: "粘贴邀请",
@@ -188,7 +246,24 @@ export const zh: Words = {
   revokeTitle: (name) => `撤销 ${name} 的访问权限？`,
   revokeText: "它会立即断开，后台任务也会结束，需要新的邀请才能再次连接。你的文件会留在原处。",
 
-  ...rulesZh,
+  rulesNote: "规则是例外设置。除非指明了某个助手，否则对所有助手都生效。大多数人不需要设置。",
+  noRules: "还没有规则。",
+  ruleKinds: { command: "命令开头为", path: "文件匹配", tool: "工具", group: "工具组" },
+  exactCommand: "命令恰好是",
+  onlyFor: (agent) => `仅限 ${agent}`,
+  forNobody: "针对一个已无权访问的助手",
+  onlyIn: (folder) => `仅在 ${folder} 中`,
+  ruleFor: "适用于",
+  allAssistants: "所有助手",
+  accesses: { read: "仅读取", write: "仅修改" },
+  decisions: { allow: "允许", "needs-approval": "先问我", deny: "阻止" },
+  until: (time) => `有效期至 ${time}`,
+  allowsEverything: "这个程序会运行交给它的任何内容，因此这条规则等于允许一切。",
+  addRule: "添加规则",
+  ruleAbout: "对象",
+  ruleText: "文字或匹配模式",
+  ruleThen: "处理方式",
+  add: "添加",
 
   problems: phrases({
     InviteInvalid: "这个邀请无法使用。请检查是否复制完整，或索要新的邀请。",

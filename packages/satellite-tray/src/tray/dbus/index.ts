@@ -1,16 +1,16 @@
 import { within } from "@tool-host/protocol";
+import { DESKTOP_TIMEOUT_MS, type OnAction, type TrayBackend } from "../backend.ts";
 import type { Menu } from "../menu.ts";
-import { DESKTOP_PATIENCE_MS, type OnAction, type Surface } from "../surface.ts";
 import { ItemService } from "./item-service.ts";
 import { MenuService } from "./menu-service.ts";
 import { Notifications } from "./notifications.ts";
-import { type Peer, Session } from "./session.ts";
+import { type BusPeer, BusSession } from "./session.ts";
 
-const PANEL: Peer = { name: "org.kde.StatusNotifierWatcher", path: "/StatusNotifierWatcher" };
+const PANEL: BusPeer = { name: "org.kde.StatusNotifierWatcher", path: "/StatusNotifierWatcher" };
 
 /** The tray of a Linux desktop. A panel that starts later, or again, gets the icon then. */
-export async function openDbusSurface(menu: Menu, onAction: OnAction): Promise<Surface> {
-  const session = new Session();
+export async function openDbusBackend(menu: Menu, onAction: OnAction): Promise<TrayBackend> {
+  const session = new BusSession();
   const [icon, entries] = [new ItemService(onAction), new MenuService(onAction)];
   const notifications = new Notifications(session);
   let hasIcon = false;
@@ -39,7 +39,7 @@ export async function openDbusSurface(menu: Menu, onAction: OnAction): Promise<S
   show(menu);
   session.bus.export("/StatusNotifierItem", icon);
   session.bus.export(icon.Menu, entries);
-  await within(DESKTOP_PATIENCE_MS, appear());
+  await within(DESKTOP_TIMEOUT_MS, appear());
   return {
     get hasIcon() {
       return hasIcon;

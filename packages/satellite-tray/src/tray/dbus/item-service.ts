@@ -1,6 +1,6 @@
+import type { OnAction } from "../backend.ts";
 import { iconPixels } from "../icon.ts";
 import type { Menu } from "../menu.ts";
-import type { OnAction } from "../surface.ts";
 import { Exported, readOnly } from "./session.ts";
 
 type Pixmap = [width: number, height: number, argb: Buffer];

@@ -1,6 +1,6 @@
 import { Variant } from "@jellybrick/dbus-next";
-import { type Action, isEnabled, type Item, type Menu } from "../menu.ts";
-import type { OnAction } from "../surface.ts";
+import type { OnAction } from "../backend.ts";
+import { isEnabled, type Menu, type MenuAction, type MenuItem } from "../menu.ts";
 import { Exported, readOnly } from "./session.ts";
 
 type Properties = Record<string, Variant>;
@@ -10,7 +10,7 @@ interface Entry {
   id: number;
   properties: Properties;
   children: Entry[];
-  action?: Action;
+  action?: MenuAction;
 }
 
 const ROOT = 0;
@@ -50,7 +50,7 @@ export class MenuService extends Exported {
       this.entries.set(entry.id, entry);
       return entry;
     };
-    const addItem = (item: Item): Entry => {
+    const addItem = (item: MenuItem): Entry => {
       const children = (item.children ?? []).map(addItem);
       const properties = {
         // A single underscore would mark a shortcut key, and vanish.

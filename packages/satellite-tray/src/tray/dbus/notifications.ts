@@ -1,10 +1,10 @@
 import { Variant } from "@jellybrick/dbus-next";
+import type { DesktopNotice, OnAction } from "../backend.ts";
 import { iconPixels } from "../icon.ts";
 import type { Menu } from "../menu.ts";
-import type { Notice, OnAction } from "../surface.ts";
-import type { Peer, Session } from "./session.ts";
+import type { BusPeer, BusSession } from "./session.ts";
 
-const SERVER: Peer = { name: "org.freedesktop.Notifications", path: "/org/freedesktop/Notifications" };
+const SERVER: BusPeer = { name: "org.freedesktop.Notifications", path: "/org/freedesktop/Notifications" };
 const ICON_SIZE = 48;
 const [UNTIL_CLOSED, USUAL_TIME] = [0, -1];
 
@@ -13,11 +13,11 @@ const ENTITIES: Record<string, string> = { "&": "&amp;", "<": "&lt;", ">": "&gt;
 const asMarkup = (text: string) => text.replace(/[&<>\\]/g, (sign) => ENTITIES[sign] ?? sign);
 
 export class Notifications {
-  private readonly ids = new Map<Notice["topic"], unknown>();
+  private readonly ids = new Map<DesktopNotice["topic"], unknown>();
   /** One request at a time, because each needs the id that the last one got. */
   private queue = Promise.resolve();
 
-  constructor(private readonly session: Session) {}
+  constructor(private readonly session: BusSession) {}
 
   async listen(onAction: OnAction): Promise<void> {
     // A new server gives the old ids to other programs.
@@ -27,7 +27,7 @@ export class Notifications {
     });
   }
 
-  notify({ topic, title, body, state }: Notice, menu?: Menu): Promise<void> {
+  notify({ topic, title, body, state }: DesktopNotice, menu?: Menu): Promise<void> {
     return (this.queue = this.queue.then(async () => {
       const [abilities] = (await this.session.call(SERVER, "GetCapabilities")) ?? [];
       if (!Array.isArray(abilities)) return;
@@ -50,7 +50,7 @@ export class Notifications {
     }));
   }
 
-  withdraw(topic: Notice["topic"]): Promise<void> {
+  withdraw(topic: DesktopNotice["topic"]): Promise<void> {
     return (this.queue = this.queue.then(async () => {
       const id = this.ids.get(topic);
       if (this.ids.delete(topic)) await this.session.call(SERVER, "CloseNotification", "u", id);

@@ -8,12 +8,12 @@ import {
 } from "@jellybrick/dbus-next";
 
 /** A service whose name is also that of its interface. */
-export interface Peer {
+export interface BusPeer {
   name: string;
   path: string;
 }
 
-const BUS: Peer = { name: "org.freedesktop.DBus", path: "/org/freedesktop/DBus" };
+const BUS: BusPeer = { name: "org.freedesktop.DBus", path: "/org/freedesktop/DBus" };
 
 /** An interface that is described with `configureMembers`. */
 export class Exported extends service.Interface {
@@ -37,7 +37,7 @@ interface Wired {
 }
 
 /** The session bus, which may be missing or may end at any time. */
-export class Session {
+export class BusSession {
   readonly bus: MessageBus = sessionBus();
   private readonly connection = (this.bus as unknown as Wired)._connection;
   readonly lost = new Promise<undefined>((resolve) => {
@@ -60,7 +60,7 @@ export class Session {
 
   /** The body of the reply, or undefined for any failure. */
   async call(
-    { name, path }: Peer,
+    { name, path }: BusPeer,
     member: string,
     signature = "",
     ...body: unknown[]
@@ -72,7 +72,7 @@ export class Session {
     );
   }
 
-  async listen({ name }: Peer, member: string, listener: (body: unknown[]) => void): Promise<void> {
+  async listen({ name }: BusPeer, member: string, listener: (body: unknown[]) => void): Promise<void> {
     this.bus.on("message", (message) => {
       if (message.type === MessageType.SIGNAL && message.interface === name && message.member === member)
         listener(message.body);
@@ -81,7 +81,7 @@ export class Session {
   }
 
   /** Tells whether `peer` is there, each time that it starts or ends. */
-  watch(peer: Peer, listener: (isThere: boolean) => void): Promise<void> {
+  watch(peer: BusPeer, listener: (isThere: boolean) => void): Promise<void> {
     return this.listen(
       BUS,
       "NameOwnerChanged",

@@ -5,11 +5,45 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { makePrivateFolder } from "@tool-host/platform";
 import { deferred, within } from "@tool-host/protocol";
-import { iconIco, iconPng } from "../icon.ts";
-import type { Menu } from "../menu.ts";
-import { DESKTOP_PATIENCE_MS, type OnAction, type Surface } from "../surface.ts";
-import { type Slot, slotsOf } from "./slots.ts";
+import { DESKTOP_TIMEOUT_MS, type OnAction, type TrayBackend } from "../backend.ts";
+import { iconFile } from "../icon.ts";
+import { isEnabled, MAX_ITEMS, type Menu, type MenuAction, type MenuItem } from "../menu.ts";
 import { toast } from "./toast.ts";
+
+/** A menu item, as systray2's program reads it. */
+export interface Slot {
+  __id: number;
+  title: string;
+  enabled: boolean;
+  hidden: boolean;
+  items?: Slot[];
+}
+
+/** Unless it is doubled, this sign marks a shortcut key and vanishes. */
+const MNEMONICS: Partial<Record<NodeJS.Platform, string>> = { win32: "&", linux: "_" };
+
+/** That program cannot add or remove items. So each list has all the slots that it could need, and hides the spare ones. */
+export function slotsOf({ news, groups }: Menu, platform = process.platform) {
+  const mnemonic = MNEMONICS[platform];
+  const actions = new Map<number, MenuAction | undefined>();
+  const padded = (items: MenuItem[]) => Array.from({ length: MAX_ITEMS }, (_, at) => items[at]);
+
+  function slotOf(item: MenuItem | undefined): Slot {
+    const id = actions.size + 1;
+    actions.set(id, item?.action);
+    const label = item?.label ?? "";
+    return {
+      __id: id,
+      title: mnemonic === undefined ? label : label.replaceAll(mnemonic, "$&$&"),
+      enabled: item !== undefined && isEnabled(item),
+      hidden: item === undefined,
+      ...(item?.children && { items: padded(item.children).map(slotOf) }),
+    };
+  }
+
+  const items = [...padded(news), ...groups.flatMap((group) => [{ label: "<SEPARATOR>" }, ...group])];
+  return { slots: items.map(slotOf), actions };
+}
 
 /**
  * systray2's own code would run a program of this name from the current folder, so only its program is used.
@@ -26,8 +60,8 @@ function programPath(home: string): string {
   return copy;
 }
 
-function faceOf({ state, tooltip }: Menu) {
-  const icon = process.platform === "win32" ? iconIco(state, 32) : iconPng(state, 44);
+function appearanceOf({ state, tooltip }: Menu) {
+  const icon = process.platform === "win32" ? iconFile(state, 32, "ico") : iconFile(state, 44, "png");
   return { icon: icon.toString("base64"), title: "", tooltip: `tool-host\n${tooltip}` };
 }
 
@@ -35,7 +69,7 @@ const flatten = (slots: Slot[]): Slot[] =>
   slots.flatMap(({ items = [], ...slot }) => [slot, ...flatten(items)]);
 
 /** The tray of macOS and Windows, through a program that speaks lines of JSON. */
-export async function openSystraySurface(menu: Menu, onAction: OnAction, home: string): Promise<Surface> {
+export async function openSystrayBackend(menu: Menu, onAction: OnAction, home: string): Promise<TrayBackend> {
   const program = spawn(programPath(home), { stdio: ["pipe", "pipe", "ignore"], windowsHide: true });
   const [ready, ended] = [deferred(), deferred()];
   const send = (message: object) => program.stdin.write(`${JSON.stringify(message)}\n`);
@@ -46,7 +80,7 @@ export async function openSystraySurface(menu: Menu, onAction: OnAction, home: s
     menu = next;
     if (!hasIcon) return;
     if (next.state !== last.state || next.tooltip !== last.tooltip)
-      send({ type: "update-menu", menu: faceOf(next) });
+      send({ type: "update-menu", menu: appearanceOf(next) });
     const before = new Set(flatten(slotsOf(last).slots).map((slot) => JSON.stringify(slot)));
     for (const item of flatten(slotsOf(next).slots))
       if (!before.has(JSON.stringify(item))) send({ type: "update-item", item, seq_id: -1 });
@@ -62,7 +96,7 @@ export async function openSystraySurface(menu: Menu, onAction: OnAction, home: s
   createInterface({ input: program.stdout }).on("line", (line) => {
     // Its toolkit may print lines that are not JSON.
     if (/^\{"type": ?"ready"/.test(line)) {
-      send({ ...faceOf(menu), items: slotsOf(menu).slots });
+      send({ ...appearanceOf(menu), items: slotsOf(menu).slots });
       hasIcon = true;
       ready.resolve();
     }
@@ -70,7 +104,7 @@ export async function openSystraySurface(menu: Menu, onAction: OnAction, home: s
     const action = clicked && slotsOf(menu).actions.get(Number(clicked[1]));
     if (action) onAction(action);
   });
-  await within(DESKTOP_PATIENCE_MS, Promise.race([ready.promise, ended.promise]));
+  await within(DESKTOP_TIMEOUT_MS, Promise.race([ready.promise, ended.promise]));
   return {
     get hasIcon() {
       return hasIcon;

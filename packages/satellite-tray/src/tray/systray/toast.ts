@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { windowsProgram } from "@tool-host/platform";
-import type { Notice } from "../surface.ts";
+import type { DesktopNotice } from "../backend.ts";
 
 // Both scripts are fixed. The text reaches them in variables, so it is never code and never on a command line.
 
@@ -21,7 +21,7 @@ const WINDOWS_SCRIPT = [
 ].join("; ");
 
 /** A notification on macOS or Windows. */
-export function toast({ title, body }: Notice): void {
+export function toast({ title, body }: DesktopNotice): void {
   const [program, args] =
     process.platform === "win32"
       ? [

@@ -1,6 +1,6 @@
-import type { Glance } from "../controls.ts";
-import type { Surface } from "./surface.ts";
-import { shown, WORDS } from "./words.ts";
+import type { TrayStatus } from "../controls.ts";
+import type { TrayBackend } from "./backend.ts";
+import { oneLine, WORDS } from "./words.ts";
 
 /** Each `tool-host call` connects and leaves. After a stay shorter than this, an agent has as long to come back unannounced. */
 export const SHORT_STAY_MS = 30_000;
@@ -9,17 +9,17 @@ export const SHORT_STAY_MS = 30_000;
 export const APPROVAL_GAP_MS = 5000;
 
 /** Decides which changes deserve a notification. */
-export class Announcer {
+export class Notifier {
   /** The agents that were announced as here. */
   private readonly stays = new Map<string, { since: number; leaving?: NodeJS.Timeout }>();
   private announced = new Set<string>();
   private gap: NodeJS.Timeout | undefined;
   private words = WORDS.en;
-  private approvals: Glance["approvals"] = [];
+  private approvals: TrayStatus["approvals"] = [];
 
-  constructor(private readonly surface: Pick<Surface, "notify" | "withdraw">) {}
+  constructor(private readonly backend: Pick<TrayBackend, "notify" | "withdraw">) {}
 
-  see({ language, visitors, approvals }: Glance): void {
+  see({ language, visitors, approvals }: TrayStatus): void {
     this.words = WORDS[language];
     this.approvals = approvals;
     this.announceVisits(visitors);
@@ -31,12 +31,12 @@ export class Announcer {
     for (const { leaving } of this.stays.values()) clearTimeout(leaving);
   }
 
-  private announceVisits(visitors: Glance["visitors"]): void {
+  private announceVisits(visitors: TrayStatus["visitors"]): void {
     for (const { agent, workspace } of visitors) {
       const stay = this.stays.get(agent);
       if (stay === undefined) {
-        const body = this.words.visitor(shown(agent), shown(workspace));
-        this.surface.notify({ topic: "visit", state: "connected", title: this.words.arrived, body });
+        const body = this.words.visitor(oneLine(agent), oneLine(workspace));
+        this.backend.notify({ topic: "visit", state: "connected", title: this.words.arrived, body });
       }
       clearTimeout(stay?.leaving);
       if (stay === undefined || stay.leaving) this.stays.set(agent, { since: Date.now() });
@@ -45,11 +45,11 @@ export class Announcer {
       if (stay.leaving || visitors.some((visitor) => visitor.agent === agent)) continue;
       const leave = () => {
         this.stays.delete(agent);
-        this.surface.notify({
+        this.backend.notify({
           topic: "visit",
           state: "standby",
           title: this.words.left,
-          body: this.words.gone(shown(agent)),
+          body: this.words.gone(oneLine(agent)),
         });
       };
       stay.leaving = setTimeout(leave, Date.now() - stay.since < SHORT_STAY_MS ? SHORT_STAY_MS : 0);
@@ -60,13 +60,13 @@ export class Announcer {
     const { approvals, words } = this;
     if (approvals.length === 0 && this.announced.size > 0) {
       this.announced.clear();
-      this.surface.withdraw("approval");
+      this.backend.withdraw("approval");
     }
     const fresh = approvals.find(({ id }) => !this.announced.has(id));
     if (fresh === undefined || this.gap !== undefined) return;
     this.announced = new Set(approvals.map(({ id }) => id));
-    const body = words.asks(shown(fresh.from), shown(fresh.summary, 160));
-    this.surface.notify({
+    const body = words.asks(oneLine(fresh.from), oneLine(fresh.summary, 160));
+    this.backend.notify({
       topic: "approval",
       state: "connected",
       title: words.waiting(approvals.length),

@@ -26,7 +26,12 @@ export const JobInfo = JobEnding.partial().extend({
 });
 export type JobInfo = z.infer<typeof JobInfo>;
 
-export function describeJobState({ status, exitCode, signal, reason }: JobInfo): string {
+export function describeJobState({
+  status,
+  exitCode,
+  signal,
+  reason,
+}: Pick<JobInfo, "status" | "exitCode" | "signal" | "reason">): string {
   if (status === "exited") return `exit code ${exitCode ?? "unknown"}${signal ? ` (${signal})` : ""}`;
   return `${status === "timedOut" ? "timed out" : status}${reason ? ` (${reason})` : ""}`;
 }

@@ -5,7 +5,8 @@ import { makePrivateFolder, parseState, SealedFile, writeSealed } from "@tool-ho
 import { ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import type { HostState } from "../../tool-host/src/state/host-state.ts";
-import { recordDeed, settleVisit } from "./owner.ts";
+import * as events from "./events.ts";
+import { auditOwner, settleVisit } from "./owner.ts";
 import { openVisit, Restore, Snapshot, Visit } from "./store/catalog.ts";
 import { neededBy } from "./store/collect.ts";
 import { CHUNK_BYTES } from "./store/content.ts";
@@ -103,7 +104,7 @@ export async function exportSnapshots(state: HostState, asked: Exporting) {
         if (mark !== 0) yield objects.get(objects.index.hashOf(object));
     }
     const bytes = await writeSealed(asked.file, records(), { ...asked, kind: KIND });
-    await recordDeed(store, `exported snapshots to ${asked.file}: ${snapshots.length}`);
+    await auditOwner(store, events.exported.of({ file: asked.file, count: snapshots.length }));
     const open = openVisit(catalog);
     if (open && snapshots.some(({ id }) => id === open.before))
       state.notify(
@@ -158,7 +159,7 @@ export async function importSnapshots(state: HostState, asked: Importing) {
         draft.visits.sort((a, b) => Number(!a.end) - Number(!b.end) || a.began.localeCompare(b.began));
         return fresh.length;
       });
-      await recordDeed(store, `imported snapshots from ${asked.file}: ${added}`);
+      await auditOwner(store, events.imported.of({ file: asked.file, count: added }));
       return { root, snapshots: manifest.snapshots.map(({ id }) => id), added };
     });
   } finally {

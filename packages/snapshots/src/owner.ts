@@ -1,5 +1,5 @@
 import { existsSync, rmSync } from "node:fs";
-import type { Omission } from "@tool-host/core";
+import type { Omission, RecordedEvent } from "@tool-host/core";
 import { askLocal } from "@tool-host/platform";
 import { ToolHostError, unlessAborted } from "@tool-host/protocol";
 import type { Job } from "@tool-host/system";
@@ -7,7 +7,8 @@ import * as z from "zod";
 import { StoreReply, type StoreRequest } from "../../tool-host/src/owner/control.ts";
 import type { HostState } from "../../tool-host/src/state/host-state.ts";
 import { childPath, shownPath } from "./disk/names.ts";
-import { audit, describeTaken, endVisit, takeSnapshot } from "./record.ts";
+import * as events from "./events.ts";
+import { audit, auditFieldsOf, endVisit, takeSnapshot } from "./record.ts";
 import { openVisit, type Snapshot, SnapshotDirectory, type Visit } from "./store/catalog.ts";
 import { collect, keepOnly } from "./store/collect.ts";
 import { useReserve } from "./store/reserve.ts";
@@ -53,16 +54,16 @@ export async function askHost(state: HostState, use: Use, step: StoreRequest["st
 const claim = async ({ state, root, objects: { signal } }: Store) =>
   !(await askHost(state, { root, signal }, "claim")).isBusy;
 
-/** The owner's deeds go ahead even when they cannot be recorded, since a full disk may be what they are to repair. */
-export async function recordDeed(store: Store, deed: string): Promise<void> {
-  const unrecorded = await audit(store, "snapshot", deed);
+/** What the owner does goes ahead even when it cannot be recorded, since a full disk may be what it is to repair. */
+export async function auditOwner(store: Store, event: RecordedEvent): Promise<void> {
+  const unrecorded = await audit(store, { ...event, event: "snapshot" });
   if (unrecorded !== undefined) store.state.notify(`This was not recorded: ${unrecorded}`);
 }
 
 export function createSnapshot(state: HostState, use: Use): Promise<Snapshot> {
   return withStore(state, { ...use, check: "all" }, async (store) => {
     const snapshot = await takeSnapshot(store, "manual");
-    await recordDeed(store, `took ${describeTaken(snapshot)}`);
+    await auditOwner(store, events.taken.of(auditFieldsOf(snapshot)));
     return snapshot;
   });
 }
@@ -123,9 +124,9 @@ export function deleteSnapshots(state: HostState, use: Use, ids: readonly string
         "An agent is changing this folder now, and that could no longer be undone. Run tool-host disconnect, and end its jobs, first.",
       );
     }
-    await recordDeed(
+    await auditOwner(
       store,
-      doomed ? `deleted snapshots: ${[...doomed].join(", ")}` : "deleted all snapshots",
+      doomed ? events.deleted.of({ ids: [...doomed].join(", ") }) : events.allDeleted.of(),
     );
     if (!doomed) rmSync(store.catalog.path, { force: true });
     await keepOnly(store, (id) => doomed?.has(id) === false);
@@ -136,7 +137,7 @@ export function deleteSnapshots(state: HostState, use: Use, ids: readonly string
 export function collectSnapshots(state: HostState, use: Use): Promise<Snapshot[]> {
   return withStore(state, use, async (store) => {
     const dropped = await collect(store);
-    if (dropped.length > 0) await recordDeed(store, `collected old snapshots: ${dropped.length}`);
+    if (dropped.length > 0) await auditOwner(store, events.collected.of({ count: dropped.length }));
     return dropped;
   });
 }

@@ -1,7 +1,9 @@
+import type { RecordedEvent } from "@tool-host/core";
 import { hasCode, randomId } from "@tool-host/protocol";
 import { folderIdentity, type Top } from "@tool-host/system";
 import { type Capture, capture, type Capturing } from "./disk/capture.ts";
 import type { Watcher } from "./disk/watcher.ts";
+import * as events from "./events.ts";
 import { catchUp, type CaughtUp, linesOf } from "./marks.ts";
 import { type Catalog, openVisit, type Snapshot, type Tally, type Visit } from "./store/catalog.ts";
 import { snapshotOf, type Store } from "./store/store.ts";
@@ -12,19 +14,12 @@ import { plan } from "./undo/plan.ts";
 
 // Taking snapshots, and beginning and ending visits. The host and the owner's commands both do so, under the store's lock.
 
-export function audit(
-  { state, root }: Pick<Store, "state" | "root">,
-  event: string,
-  change: string,
-  agent?: string,
-) {
-  return state.audit.tryAppend({ event, agent, workspace: state.workspaceAt(root)?.id ?? root, change });
+export function audit({ state, root }: Pick<Store, "state" | "root">, event: RecordedEvent, agent?: string) {
+  return state.audit.tryAppend({ ...event, agent, workspace: state.workspaceAt(root)?.id ?? root });
 }
 
-/** For the audit log: the snapshot's id, and a warning if it lacks anything that it should hold. */
-export function describeTaken({ id, uncovered }: Snapshot): string {
-  return `snapshot ${id}${uncovered > 0 ? ` (not covered: ${uncovered}; see tool-host snapshot show ${id})` : ""}`;
-}
+/** What the audit log says of a snapshot. */
+export const auditFieldsOf = ({ id, uncovered }: Snapshot) => ({ snapshot: id, uncovered });
 
 function snapshotFrom({ isGone: _, ...captured }: Capture, reason: Snapshot["reason"], time: Date): Snapshot {
   return { id: randomId(4), time: time.toISOString(), reason, ...captured };
@@ -93,13 +88,8 @@ export async function endVisit(store: Store, visit: Visit, known?: Activity): Pr
     else draft.snapshots.push(after);
     Object.assign(openVisit(draft) ?? {}, { lastActive, end: { after: after.id, changes } });
   });
-  const counts = `${changes.added} added, ${changes.changed} changed, ${changes.deleted} deleted`;
-  await audit(
-    store,
-    "visit",
-    `visit ${visit.id} ended with ${describeTaken(after)}: ${counts}`,
-    visit.agent.name,
-  );
+  const event = events.visitEnded.of({ visit: visit.id, ...auditFieldsOf(after), ...changes });
+  await audit(store, event, visit.agent.name);
 }
 
 /** An open visit, and its folder as it has just been read. */
@@ -130,6 +120,6 @@ export async function joinVisit(
     enter(draft, store, before);
     draft.visits.push(visit);
   });
-  await audit(store, "visit", `visit ${visit.id} began after ${describeTaken(before)}`, agent.name);
+  await audit(store, events.visitBegan.of({ visit: visit.id, ...auditFieldsOf(before) }), agent.name);
   return { visit, top: before.top, during: "owner" };
 }

@@ -8,8 +8,9 @@ import type { HostState } from "../../tool-host/src/state/host-state.ts";
 import { explainId } from "./choose.ts";
 import { capture } from "./disk/capture.ts";
 import { replacedRoot } from "./disk/pin.ts";
+import * as events from "./events.ts";
 import { isSmall, linesOf } from "./marks.ts";
-import { askHost, recordDeed } from "./owner.ts";
+import { askHost, auditOwner } from "./owner.ts";
 import { catchUpWith, endVisit } from "./record.ts";
 import { openVisit, type Snapshot } from "./store/catalog.ts";
 import { useReserve } from "./store/reserve.ts";
@@ -160,12 +161,11 @@ export async function restore(state: HostState, asked: Restoring): Promise<undoi
     const subject = await subjectOf(store, asked);
     requireRoot(subject);
     const paths = asked.paths?.includes(".") ? [] : (asked.paths ?? []);
-    const what = `${subject.kind} ${asked.id}${paths.length > 0 ? ` at ${paths.join(", ")}` : ""}`;
-    const [verb, done] = subject.kind === "snapshot" ? ["restore", "restored"] : ["undo", "undid"];
+    const target = { kind: subject.kind, id: asked.id, paths: paths.join(", ") || undefined };
     let begun: string | undefined;
     const begin = async (isKept: boolean) => {
       const id = (begun = await beginRestore(store, asked.id, isKept));
-      await recordDeed(store, `began to ${verb} ${what}, as restore ${id}`);
+      await auditOwner(store, events.restoreBegan.of({ ...target, restore: id }));
       makeRootIfGone(subject);
       return { id, journal: store.journal(id) };
     };
@@ -179,10 +179,8 @@ export async function restore(state: HostState, asked: Restoring): Promise<undoi
     });
     if (begun === undefined) return outcome;
     await endRestore(store, begun, outcome, paths.length === 0 && outcome.verdicts.unticked === 0);
-    await recordDeed(
-      store,
-      `${done} ${what}: ${outcome.verdicts.restore} put back, ${outcome.verdicts.failed} failed`,
-    );
+    const { restore: restored, failed } = outcome.verdicts;
+    await auditOwner(store, events.restored.of({ ...target, restored, failed }));
     return outcome;
   });
 }

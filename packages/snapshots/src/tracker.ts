@@ -1,6 +1,7 @@
 import { messageOf } from "@tool-host/protocol";
 import { type Author, fileIdentity, type Journal, type Top } from "@tool-host/system";
 import type { Touched, Watcher } from "./disk/watcher.ts";
+import * as events from "./events.ts";
 import { isSmall, mark } from "./marks.ts";
 import { audit } from "./record.ts";
 import type { Objects } from "./store/objects.ts";
@@ -87,7 +88,7 @@ export class Tracker {
       this.watcher.forget();
       if (touched) return this.sync({ until });
       if (!this.isMuddled)
-        await audit(this.chore, "upkeep", `the snapshot around a command failed: ${messageOf(error)}`);
+        await audit(this.chore, events.failed.of({ task: "around-command", error: messageOf(error) }));
       this.isMuddled = true;
     }
     this.since = now;

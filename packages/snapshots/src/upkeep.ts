@@ -1,11 +1,12 @@
 import { hasCode, messageOf } from "@tool-host/protocol";
 import type { HostState } from "../../tool-host/src/state/host-state.ts";
 import { Watcher } from "./disk/watcher.ts";
+import * as events from "./events.ts";
 import {
   type Activity,
   audit,
+  auditFieldsOf,
   catchUpWith,
-  describeTaken,
   endVisit,
   isOver,
   type Joined,
@@ -29,7 +30,7 @@ export interface Chore {
 /** The owner learns of a failure from the audit log. What a snapshot stored before the disk filled is freed again. */
 async function attempt(
   chore: Chore,
-  what: string,
+  task: events.SnapshotTask,
   work: (store: Store) => Promise<void>,
   check: Use["check"] = "changed",
 ): Promise<void> {
@@ -39,7 +40,7 @@ async function attempt(
     if (chore.signal.aborted) throw error;
     if (hasCode(error, "DiskFull"))
       await withStore(chore.state, chore, (store) => keepOnly(store, () => true)).catch(() => undefined);
-    await audit(chore, "upkeep", `${what} failed: ${messageOf(error)}`);
+    await audit(chore, events.failed.of({ task, error: messageOf(error) }));
     throw error;
   }
 }
@@ -52,7 +53,7 @@ function track(
   onOpen: OnOpen,
   join: (store: Store, watcher: Watcher) => Promise<Joined | undefined>,
 ) {
-  return attempt(chore, "the snapshot before a change", async (store) => {
+  return attempt(chore, "before-change", async (store) => {
     const watcher = new Watcher(chore.root);
     const joined = await join(store, watcher).catch((error: unknown) => {
       watcher.close();
@@ -83,19 +84,19 @@ export function resume(chore: Chore, onOpen: OnOpen): Promise<void> {
 }
 
 export function endIfOver(chore: Chore, known: () => Activity | undefined): Promise<void> {
-  return attempt(chore, "the snapshot at the end of a visit", async (store) => {
+  return attempt(chore, "end-of-visit", async (store) => {
     const visit = openVisit(store.catalog.read());
     if (visit && isOver(store, visit, known())) await endVisit(store, visit, known());
   });
 }
 
 export function takeFirst(chore: Chore): Promise<void> {
-  return attempt(chore, "the first snapshot", async (store) => {
+  return attempt(chore, "first", async (store) => {
     if (store.catalog.read().snapshots.length > 0) return;
     // So that the store is found, and in time collected, even if this is cut short.
     await store.catalog.update(() => undefined);
     const first = await takeSnapshot(store, "shared");
-    if (first.uncovered > 0) await audit(store, "upkeep", `took the first ${describeTaken(first)}`);
+    if (first.uncovered > 0) await audit(store, events.firstTaken.of(auditFieldsOf(first)));
     holdReserve(chore.state.snapshotsFolder);
   });
 }
@@ -106,9 +107,8 @@ export function collectOld(chore: Chore): Promise<void> {
     if (store.catalog.read().damaged && store.state.workspaceAt(store.root))
       await takeSnapshot(store, "repair");
     const { length } = await collect(store);
-    if (length > 0) await audit(store, "upkeep", `collected old snapshots: ${length}`);
-    if (store.catalog.read().damaged)
-      await audit(store, "upkeep", "the snapshot check failed: some are damaged. See tool-host doctor.");
+    if (length > 0) await audit(store, events.collected.of({ count: length }));
+    if (store.catalog.read().damaged) await audit(store, events.damaged.of());
   };
-  return attempt(chore, "collecting old snapshots", work, "all");
+  return attempt(chore, "collect", work, "all");
 }

@@ -36,7 +36,6 @@ const COLLECT_EVERY_MS = 24 * 60 * 60 * 1000;
 const CLOSING_MS = 5_000;
 const TELL_AFTER_MS = 2_000;
 
-const RESTORING = "The owner is restoring files from a snapshot. Read them again before you go on.";
 const UNPROTECTED = "Note: the host could not take a snapshot first, so its owner cannot undo this change.";
 
 /** The cause may name paths that the agent must not learn of, so only the owner gets it, in the audit log. */
@@ -111,7 +110,7 @@ export class Visits {
         .filter(({ workspace: { path } }) =>
           step === "moved" ? path === root : isWithin(root, path) || isWithin(path, root),
         );
-      await this.leases.end(there, step === "moved" ? "The folder was moved." : RESTORING);
+      await this.leases.end(there, step === "moved" ? "moved" : "restoring");
       await this.leases.settled();
     }
     const tracker = lets ? undefined : await presence.current();

@@ -32,6 +32,7 @@ export * as trees from "./disk/tree.ts";
 export * from "./processes/shell.ts";
 export * from "./processes/signals.ts";
 export * from "./sandbox/causes.ts";
+export * as sandboxEvents from "./sandbox/events.ts";
 export * from "./sandbox/support.ts";
 export * from "./screens/decoder.ts";
 export * from "./screens/line-screen.ts";

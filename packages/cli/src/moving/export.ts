@@ -3,7 +3,7 @@ import { homedir, hostname } from "node:os";
 import { join, relative, sep } from "node:path";
 import { AgentState, loadAgentFiles } from "@tool-host/agent";
 import { formatBytes, realPath } from "@tool-host/core";
-import { HostState, loadSnapshots } from "@tool-host/host";
+import { hostEvents, HostState, loadSnapshots } from "@tool-host/host";
 import { autostartEntries, requirePlaceFor, type Sealing, writeSealed } from "@tool-host/platform";
 import { messageOf, throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import { counted } from "../terminal/changes.ts";
@@ -106,11 +106,7 @@ export async function exportMachine(spelledHome: string, file: string, options: 
   );
   const leftOut = [...(await whatStays(host, agent, options.snapshots === true)), ...unread, ...skipped];
   if (options.snapshots) leftOut.push(...(await endVisits(host, options.signal)));
-  if (existsSync(host.audit.path))
-    await host.audit.tryAppend({
-      event: "pairing",
-      change: `began an export of this machine's keys to ${file}`,
-    });
+  if (existsSync(host.audit.path)) await host.audit.tryAppend(hostEvents.exportBegan.of({ file }));
   const { core, secrets, pinned } = await captureState(host, options.signal);
   try {
     if (options.snapshots) await pinSnapshots(host, pinned, options.signal);

@@ -2,7 +2,7 @@ import { existsSync, readdirSync, rmdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import { realPath } from "@tool-host/core";
-import { HostState } from "@tool-host/host";
+import { hostEvents, HostState } from "@tool-host/host";
 import {
   Credentials,
   expandHome,
@@ -144,10 +144,9 @@ async function importInto(sealed: SealedFile, stage: string, home: string, optio
       const credentials = new Credentials(join(stage, role), notify);
       for (const [name, secret] of Object.entries(secrets[role] ?? {})) await credentials.add(name, secret);
     }
-    const maps = outcome.maps.map(({ from, to }) => `, with ${from} as ${to}`).join("");
-    const change = `imported the export of ${outcome.from.machine} from ${outcome.from.exportedAt}${maps}`;
-    if (outcome.roles.includes("host"))
-      await new HostState(stage).audit.tryAppend({ event: "pairing", change });
+    const { machine, exportedAt } = outcome.from;
+    const event = hostEvents.imported.of({ machine, exportedAt, maps: outcome.maps });
+    if (outcome.roles.includes("host")) await new HostState(stage).audit.tryAppend(event);
     throwIfAborted(options.signal);
     return { ...outcome, replaced: await putInPlace(home, stage) };
   } catch (error) {

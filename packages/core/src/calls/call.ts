@@ -1,5 +1,6 @@
 import type { Pipe, Progress } from "@tool-host/protocol";
 import type { Question } from "../approvals/question.ts";
+import type { RecordedEvent } from "../event.ts";
 import type { LeaseContext } from "../lease-context.ts";
 import type { Subject } from "../policy/decide.ts";
 import type { Effect, PolicyContext } from "../policy/effect.ts";
@@ -32,7 +33,7 @@ export interface Authorizer {
   beforeChange?(trace: Trace): Promise<void>;
   recorder?(recording: Recording): Recorder;
   /** Takes what a sandbox of the call did by itself, which may be long after the call. */
-  recordSandbox?(deed: string): void;
+  recordSandbox?(event: RecordedEvent): void;
 }
 
 export interface Call {

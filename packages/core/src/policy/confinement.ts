@@ -1,3 +1,4 @@
+import type { RecordedEvent } from "../event.ts";
 import type { PolicyContext } from "./effect.ts";
 import { isLive } from "./rules.ts";
 
@@ -5,7 +6,7 @@ import { isLive } from "./rules.ts";
 export interface Confinement {
   policy: PolicyContext;
   /** Tells the owner of something that the sandbox did by itself. */
-  record?: (deed: string) => void;
+  record?: (event: RecordedEvent) => void;
 }
 
 /** Two policies with the same terms guard the same files. */

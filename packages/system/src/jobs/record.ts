@@ -1,6 +1,7 @@
 import { join } from "node:path";
+import { defineEvent } from "@tool-host/core";
 import { StateFile } from "@tool-host/platform";
-import { JobEnding, type JobInfo, ToolHostError } from "@tool-host/protocol";
+import { describeJobState, JobEnding, type JobInfo, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 
 export const JOB_ID = /^j-[0-9a-f]{8}$/;
@@ -43,6 +44,20 @@ export function recordIn(folder: string): StateFile<JobRecord> {
 }
 
 /** What the holder is told of a job. */
+/** The entry itself names the job, its command and its exit code. */
+export const jobEnded = defineEvent<JobEnding>("job", "job-ended", {
+  en: (ending) => describeEnding(ending, ending.endedAt),
+  brief: (ending, time) => describeEnding(ending, time(ending.endedAt)),
+  row: ({ exitCode }, { command }) => ({
+    title: { en: "Job ended", zh: "后台任务已结束" },
+    subject: command,
+    outcome: exitCode === undefined ? "Cancelled" : exitCode === 0 ? "ok" : "failed",
+  }),
+});
+
+const describeEnding = (ending: JobEnding, time: string) =>
+  [`job ended at ${time}: ${describeJobState(ending)}.`, ...(ending.notes ?? [])].join(" ");
+
 export function jobInfo({ id, workspace, command, confined, startedAt, ending }: Job): JobInfo {
   return { jobId: id, workspace, command, confined, startedAt, status: "running", ...ending };
 }

@@ -1,5 +1,14 @@
-import { look, type PolicyContext, runsByItself, shownPath, targetOf, termsOf } from "@tool-host/core";
+import {
+  type EventKind,
+  look,
+  type PolicyContext,
+  runsByItself,
+  shownPath,
+  targetOf,
+  termsOf,
+} from "@tool-host/core";
 import { messageOf, systemCode, visible } from "@tool-host/protocol";
+import * as events from "./events.ts";
 import { Protection } from "./protection.ts";
 import { type Guarded, keyOf } from "./scan.ts";
 import { isHarmless, reopen, setAside } from "./set-aside.ts";
@@ -11,8 +20,8 @@ const MAX_NAMED = 10;
 export interface Occupant {
   policy: PolicyContext;
   /** Takes what a sweep did on this sandbox's account. */
-  tell(deed: string): void;
-  end(why: string): Promise<void>;
+  tell<Fields>(kind: EventKind<Fields>, fields: Fields): void;
+  end(): Promise<void>;
 }
 
 /** A guarded entry as it was when a sandbox started. */
@@ -96,8 +105,8 @@ export class Guard {
     return new Set(guarded.filter(isOpen).map(({ path }) => path));
   }
 
-  async endAll(why: string): Promise<void> {
-    await Promise.all([...this.occupants.keys()].map((occupant) => occupant.end(why)));
+  async endAll(): Promise<void> {
+    await Promise.all([...this.occupants.keys()].map((occupant) => occupant.end()));
   }
 
   private inTurn<T>(work: () => Promise<T>): Promise<T> {
@@ -155,22 +164,17 @@ export class Guard {
     for (const seen of changed) for (const each of baselines) each.set(keyOf(seen.entry), seen);
     const files = changed.map(({ entry }) => entry.path).filter((path) => !look(path)?.isDirectory());
     if (files.length === 0) return;
-    const names = files.slice(0, MAX_NAMED).map((path) => shownPath(this.root, path));
-    const more = files.length > MAX_NAMED ? ` and ${files.length - MAX_NAMED} more` : "";
-    listener.tell(
-      visible(
-        `Files that later run by themselves were written, and stay as they are: ${names.join(", ")}${more}.`,
-      ),
-    );
+    const paths = files.slice(0, MAX_NAMED).map((path) => visible(shownPath(this.root, path)));
+    listener.tell(events.selfRunning, { paths, more: files.length - paths.length });
   }
 
   private async putAway(entry: Guarded, listener: Occupant): Promise<void> {
-    const appeared = `${shownPath(this.root, entry.path)} is protected, and appeared while a sandbox was running`;
+    const path = visible(shownPath(this.root, entry.path));
     try {
-      listener.tell(visible(`${appeared}. It was set aside as ${await setAside(entry)}.`));
+      listener.tell(events.setAside, { path, as: visible(await setAside(entry)) });
     } catch (error) {
       if (systemCode(error) === "ENOENT") return;
-      listener.tell(visible(`${appeared}. It could not be set aside (${messageOf(error)}), so check it.`));
+      listener.tell(events.notSetAside, { path, error: visible(messageOf(error)) });
     }
   }
 }

@@ -36,7 +36,7 @@ export async function makeWayFor(
         (job) => job.confined && (isWithin(job.root, root) || isWithin(root, job.root)),
         why,
       );
-      await Promise.all([Guard.of(root).endAll(why), ending]);
+      await Promise.all([Guard.of(root).endAll(), ending]);
       return;
     }
   }

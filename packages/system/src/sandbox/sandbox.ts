@@ -1,8 +1,15 @@
-import { type Confinement, type PolicyContext, type SandboxReport, shownPath } from "@tool-host/core";
+import {
+  type Confinement,
+  type EventKind,
+  type PolicyContext,
+  type SandboxReport,
+  shownPath,
+} from "@tool-host/core";
 import { deferred, messageOf, visible } from "@tool-host/protocol";
 import type { Child, Launch } from "../processes/child.ts";
 import { likelyCause } from "./causes.ts";
 import type { Driver, Wrapped } from "./driver.ts";
+import * as events from "./events.ts";
 import { Guard, type Occupant } from "./guard.ts";
 import type { View } from "./layers.ts";
 import { watchMasks } from "./mask-watch.ts";
@@ -39,10 +46,10 @@ export class Sandbox implements Occupant, SandboxReport {
   async run(view: View, onPty: boolean, begin: (launch: Launch) => Promise<Child>): Promise<Child> {
     this.view = view;
     const wrapped = (this.wrapped = await this.driver.wrap(this.launch, view, { onPty }));
-    this.stopWatching = watchMasks(wrapped.masks, (path) => {
-      const shown = visible(shownPath(this.policy.root, path));
-      void this.end(`${shown} was replaced from outside, and would no longer have been protected`);
-    });
+    this.stopWatching = watchMasks(
+      wrapped.masks,
+      (path) => void this.end(visible(shownPath(this.policy.root, path))),
+    );
     const child = (this.child = await begin(wrapped.launch));
     if (this.wasEnded) void child.end().catch(() => undefined);
 
@@ -64,15 +71,15 @@ export class Sandbox implements Occupant, SandboxReport {
     return { ...child, exit, end, sandbox: this };
   }
 
-  tell(deed: string): void {
-    if (this.notes.push(deed) <= MAX_NOTES) this.confinement.record?.(deed);
+  tell<Fields>(kind: EventKind<Fields>, fields: Fields): void {
+    if (this.notes.push(kind.en(fields)) <= MAX_NOTES) this.confinement.record?.(kind.of(fields));
   }
 
-  async end(why: string): Promise<void> {
+  async end(replaced?: string): Promise<void> {
     if (!this.wasEnded && !this.finishing) {
       this.wasEnded = true;
       this.kill();
-      this.tell(`A sandbox was ended: ${why}. Its command can be run again.`);
+      this.tell(events.ended, { replaced });
     }
     await this.over;
   }
@@ -107,9 +114,7 @@ export class Sandbox implements Occupant, SandboxReport {
   private check(options: { leaves: boolean }): Promise<void> {
     return this.guard
       .check(this, options)
-      .catch((error: unknown) =>
-        this.tell(`New protected files could not be looked for: ${messageOf(error)}`),
-      );
+      .catch((error: unknown) => this.tell(events.scanFailed, { error: messageOf(error) }));
   }
 
   /** With no time to tidy up. On Linux the group holds the sandbox's first process, which takes all others with it. */

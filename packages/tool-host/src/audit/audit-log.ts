@@ -25,6 +25,7 @@ import {
   writeLine,
 } from "./entry.ts";
 import { lastSurplus, linkAfter, readPart, segmentPath, SEGMENTS, segmentsIn } from "./segments.ts";
+import { withChange } from "./wording.ts";
 
 /**
  * The last entry, the size of the file that is being written, and the last entry that was dropped for room. Kept apart,
@@ -77,7 +78,7 @@ export class AuditLog {
       const entry = await withLock(this.path, () =>
         this.write({ time: new Date().toISOString(), ...boundEvent(event) }, charge),
       );
-      this.onEntry?.(entry);
+      this.onEntry?.(withChange(entry));
     } catch (error) {
       throw fileError(error, this.path);
     }

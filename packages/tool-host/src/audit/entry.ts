@@ -10,12 +10,15 @@ export const AuditEntry = z.object({
   time: z.string(),
   /**
    * `started` and `call` for a call's beginning and end; else `lease`, `job`, `plugin`, `pairing`, `policy`, `pause`,
-   * `sandbox`, `visit`, `snapshot` for the owner's deeds with snapshots, or `upkeep` for the host's.
+   * `sandbox`, `visit`, `snapshot` for the owner's work with snapshots, or `upkeep` for the host's.
    */
   event: z.string(),
   agent: z.string().optional(),
   workspace: z.string().optional(),
-  /** What changed, for every event but a call's. */
+  /** What happened, for every event but a call's. See `EventDefinition`. */
+  code: z.string().optional(),
+  fields: z.custom<object>((value) => typeof value === "object").optional(),
+  /** The same in English. It is made when the entry is read, and only version 1 stored it. */
   change: z.string().optional(),
   callId: z.string().optional(),
   tool: z.string().optional(),
@@ -100,29 +103,38 @@ function bounded(text: string, most: number): string {
 }
 
 /** The fields that can hold a command line. */
-const MASKED = ["command", "shell", "languageServer", "change"] as const;
+const MASKED = ["command", "shell", "languageServer", "change", "fields"];
+
+/** `value` with each of its texts changed, and each of its lists cut to `items`. */
+function mapTexts(value: unknown, change: (text: string) => string, items: number): unknown {
+  if (typeof value === "string") return change(value);
+  if (Array.isArray(value)) return value.slice(0, items).map((item) => mapTexts(item, change, items));
+  if (typeof value !== "object" || value === null) return value;
+  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, change, items)]));
+}
 
 /** `whole` without its secrets, and with every long text cut, so that the size of an entry is not the caller's to choose. */
 export function boundEvent(whole: AuditEvent): AuditEvent {
-  const event = { ...whole };
   // Before any cut, whose hash would let a short secret be guessed.
-  for (const field of MASKED) if (event[field]) event[field] = maskSecrets(event[field]);
-  // It ends: with no character left of any text, 200 notes of a cut take under half of the most.
+  const masked = Object.entries(whole).map(
+    ([name, value]) =>
+      [name, MASKED.includes(name) ? mapTexts(value, maskSecrets, MAX_PATHS) : value] as const,
+  );
+  // It ends: with no character left of any text and no item of an event's lists, 200 notes of a cut take under half of the most.
   for (let part = 1; ; part /= 2) {
     let characters = 0;
-    const cut = (text: string, most: number) => {
-      const kept = bounded(text, Math.floor(most * part));
-      characters += kept.length;
-      return kept;
-    };
-    const fields = Object.entries(event).map(([name, value]) => {
-      if (Array.isArray(value))
-        return [name, value.slice(0, MAX_PATHS).map((path) => cut(path, MAX_PATH_CHARACTERS))];
-      return [name, typeof value === "string" ? cut(value, MAX_TEXT_CHARACTERS) : value];
+    const fields = masked.map(([name, value]) => {
+      const isPaths = Array.isArray(value);
+      const cut = (text: string) => {
+        const kept = bounded(text, Math.floor((isPaths ? MAX_PATH_CHARACTERS : MAX_TEXT_CHARACTERS) * part));
+        characters += kept.length;
+        return kept;
+      };
+      return [name, mapTexts(value, cut, isPaths ? MAX_PATHS : Math.floor(MAX_PATHS * part))];
     });
     const made = Object.fromEntries(fields) as AuditEvent;
-    if (characters < MAX_EVENT_BYTES / 8 || Buffer.byteLength(JSON.stringify(made)) <= MAX_EVENT_BYTES)
-      return made;
+    const isSurelySmall = characters < MAX_EVENT_BYTES / 8 && !made.fields;
+    if (isSurelySmall || Buffer.byteLength(JSON.stringify(made)) <= MAX_EVENT_BYTES) return made;
   }
 }
 

@@ -1,6 +1,7 @@
 import { ToolHostError } from "@tool-host/protocol";
 import type { AuditLog } from "./audit-log.ts";
 import type { AuditEvent } from "./entry.ts";
+import { rateLimited } from "./events.ts";
 
 /** As parts of `auditMaxBytes`. The log keeps about three quarters of that, so an entry lasts about four days. */
 const [AT_ONCE, EACH_DAY] = [1 / 4, 1 / 8];
@@ -56,8 +57,7 @@ export class AuditRateLimiter {
     const { refused, omitted, agent } = this;
     if (refused + omitted === 0 || (!atOnce && this.now() - this.reportedAt < REPORT_EVERY_MS)) return;
     [this.refused, this.omitted, this.reportedAt] = [0, 0, this.now()];
-    const change = `filled its part of the audit log (requests refused: ${refused}, sandbox events left out: ${omitted})`;
-    await this.tryAppend({ event: "upkeep", agent, change });
+    await this.tryAppend({ ...rateLimited.of({ refused, omitted }), agent });
   }
 
   private readonly charge = (bytes: number) => void (this.spent += bytes);

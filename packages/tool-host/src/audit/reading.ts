@@ -5,7 +5,9 @@ import { withLock } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
 import type { AuditLog } from "./audit-log.ts";
 import { AuditEntry, CHAIN_START, followLine } from "./entry.ts";
+import { damage } from "./events.ts";
 import { readPart, segmentsIn, unlessMissing } from "./segments.ts";
+import { withChange } from "./wording.ts";
 
 const FOLLOW_INTERVAL_MS = 250;
 
@@ -98,7 +100,7 @@ class Cursor {
       for await (const lines of linesOf(opened, skipped || this.offset))
         for (const [line, after] of lines) {
           this.offset = after;
-          if (!isPartial && !(timeOf(line) < this.since)) yield parseLine(line, String(after));
+          if (!isPartial && !(timeOf(line) < this.since)) yield parseLine(line, after);
           isPartial = false;
         }
     } finally {
@@ -107,16 +109,11 @@ class Cursor {
   }
 }
 
-function parseLine(line: string, number: string): AuditEntry {
+function parseLine(line: string, end: number): AuditEntry {
   try {
-    return AuditEntry.parse(JSON.parse(line));
+    return withChange(AuditEntry.parse(JSON.parse(line)));
   } catch {
-    return {
-      seq: 0,
-      time: new Date().toISOString(),
-      event: "damage",
-      change: `The line that ends at byte ${number} cannot be read.`,
-    };
+    return withChange({ seq: 0, time: new Date().toISOString(), ...damage.of({ end }) });
   }
 }
 

@@ -1,6 +1,7 @@
 import { askLocal } from "@tool-host/platform";
 import { comparisonCode, messageOf } from "@tool-host/protocol";
 import * as z from "zod";
+import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
 
 // What the owner's commands say to a running host, over its local socket.
@@ -139,13 +140,13 @@ export async function pause(state: HostState): Promise<void> {
     if (told.status === "rejected" || !told.value) throw error;
     state.notify(`The pause lasts only until the host restarts: ${messageOf(error)}`);
   }
-  const unrecorded = await state.audit.tryAppend({ event: "pause", change: "paused" });
+  const unrecorded = await state.audit.tryAppend(events.paused.of());
   if (unrecorded !== undefined) state.notify(`This was not recorded: ${unrecorded}`);
 }
 
 export async function resume(state: HostState): Promise<void> {
   await state.machine.update((machine) => (machine.paused = false));
-  await state.audit.tryAppend({ event: "pause", change: "resumed" });
+  await state.audit.tryAppend(events.resumed.of());
   await tellHost(state, "resume");
 }
 

@@ -1,4 +1,5 @@
 import { greetHub, parseHubUrl, ToolHostError } from "@tool-host/protocol";
+import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
 import { tellHost } from "./control.ts";
@@ -24,11 +25,7 @@ export async function readdressHub(state: HostState, typed: string): Promise<Pai
         `The hub at ${url} is not one that this machine is paired through. A hub that moves must keep its state folder, as with tool-host export.`,
       );
     for (const { agent, hub } of own.filter((pairing) => pairing.hub.url !== url))
-      await state.audit.append({
-        event: "pairing",
-        agent: agent.name,
-        change: `hub moved from ${hub.url} to ${url}`,
-      });
+      await state.audit.append({ ...events.hubMoved.of({ from: hub.url, to: url }), agent: agent.name });
     for (const { hub } of [...own, ...stored.unsent]) if (hub.id === id) hub.url = url;
     return own;
   });

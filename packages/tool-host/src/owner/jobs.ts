@@ -1,5 +1,5 @@
-import { describeJobState, type JobInfo, type LeaseInfo, shortCommand } from "@tool-host/protocol";
-import { type Job, type JobAccess, jobInfo, reaches } from "@tool-host/system";
+import { type JobInfo, type LeaseInfo, shortCommand } from "@tool-host/protocol";
+import { type Job, type JobAccess, jobEnded, jobInfo, reaches } from "@tool-host/system";
 import type { HostState } from "../state/host-state.ts";
 
 /** A supervisor does not write to the audit log, so whoever next sees that its job has ended does. */
@@ -7,12 +7,8 @@ async function recordEndings(state: HostState): Promise<void> {
   for (const job of await state.jobs.list(({ recorded }) => !recorded)) {
     const { id: jobId, agent, workspace, command, ending } = job;
     if (!ending) continue;
-    const change = [
-      `job ended at ${ending.endedAt}: ${describeJobState(jobInfo(job))}.`,
-      ...(ending.notes ?? []),
-    ];
-    const entry = { agent, workspace, jobId, command, exitCode: ending.exitCode, change: change.join(" ") };
-    await state.jobs.flag(job, "recorded", () => state.audit.append({ event: "job", ...entry }));
+    const entry = { ...jobEnded.of(ending), agent, workspace, jobId, command, exitCode: ending.exitCode };
+    await state.jobs.flag(job, "recorded", () => state.audit.append(entry));
   }
 }
 

@@ -1,4 +1,4 @@
-import type { Mode, Rule } from "@tool-host/core";
+import type { Mode, RecordedEvent, Rule } from "@tool-host/core";
 import {
   admissionToken,
   askHub,
@@ -16,6 +16,7 @@ import {
   toName,
   ToolHostError,
 } from "@tool-host/protocol";
+import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Approver, Pairing, Workspace } from "../state/pairing.ts";
 import { tellHost } from "./control.ts";
@@ -55,7 +56,7 @@ export interface Joined {
 export async function setUp(state: HostState, name?: string): Promise<string> {
   if (name !== undefined) checkName(name, "A machine's name");
   if (!state.policy.readStored())
-    await state.policy.update(() => state.audit.append({ event: "policy", change: "began with no rules" }));
+    await state.policy.update(() => state.audit.append(events.policyBegan.of()));
   return state.machine.update((machine) => (machine.name = name ?? machine.name));
 }
 
@@ -91,10 +92,10 @@ export async function acceptInvite(
   const identity = new Identity(secret);
   const claim = await sealClaim(identity, agent.keys, invite.secret, { name, workspaces: [workspace.id] });
   const { pairingId } = claim;
-  const record = (change: string) => state.audit.append({ event: "pairing", agent: agent.name, change });
+  const record = (event: RecordedEvent) => state.audit.append({ ...event, agent: agent.name });
   await state.credentials.add(pairingId, secret);
   try {
-    await record(`accepting an invite through ${hub.url}`);
+    await record(events.inviteAccepted.of({ hub: hub.url }));
     const send = () =>
       askHub(hub, { type: "claim", inviteId: invite.id, token: admissionToken(invite.secret), claim });
     // The hub may have taken a claim whose answer was lost, and it accepts the same one again.
@@ -124,7 +125,7 @@ export async function acceptInvite(
   const replaced = await state.pairings.update(async ({ pairings }) => {
     const earlier = pairings.find(isEarlier);
     pairings.push(pairing);
-    await record(`paired: ${workspace.path} in ${mode} mode, approved by the ${approver}`);
+    await record(events.paired.of({ path: workspace.path, mode, approver }));
     return earlier;
   });
   if (replaced) await dropPairing(state, replaced, "owner");

@@ -1,3 +1,4 @@
+import type { RecordedEvent } from "@tool-host/core";
 import {
   askHub,
   messageOf,
@@ -7,6 +8,7 @@ import {
   toFailure,
   ToolHostError,
 } from "@tool-host/protocol";
+import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
 import { tellHost } from "./control.ts";
@@ -41,15 +43,15 @@ export function choosePairing(pairings: readonly Pairing[], which: string | unde
   return chosen;
 }
 
-/** Applies `change`, which says in words what it did. What cannot be recorded is not changed. */
+/** Applies `change`, which says what it did. What cannot be recorded is not changed. */
 export async function changePairing(
   state: HostState,
   which: string | undefined,
-  change: (pairing: Pairing) => string,
+  change: (pairing: Pairing) => RecordedEvent,
 ): Promise<void> {
   await state.pairings.update(async ({ pairings }) => {
     const pairing = choosePairing(pairings, which);
-    await state.audit.append({ event: "policy", agent: pairing.agent.name, change: change(pairing) });
+    await state.audit.append({ ...change(pairing), agent: pairing.agent.name });
   });
   await tellHost(state, "reload");
 }
@@ -75,11 +77,7 @@ export async function dropPairing(
   state.jobs.prune(({ holder }) => holder === pairingId);
   await state.credentials.delete(pairingId);
   await dropRulesOf(state, pairingId);
-  const unrecorded = await state.audit.tryAppend({
-    event: "pairing",
-    agent: agent.name,
-    change: `revoked by the ${by}`,
-  });
+  const unrecorded = await state.audit.tryAppend({ ...events.revoked.of({ by }), agent: agent.name });
   if (unrecorded !== undefined) state.notify(`This was not recorded: ${unrecorded}`);
 }
 

@@ -1,4 +1,4 @@
-import { type Bundle, pluginTool, remoteToolsOf } from "@tool-host/capabilities/plugins";
+import { type Bundle, pluginEvents, pluginTool, remoteToolsOf } from "@tool-host/capabilities/plugins";
 import type { Tool } from "@tool-host/core";
 import { suggest, ToolHostError } from "@tool-host/protocol";
 import type { HostState } from "../state/host-state.ts";
@@ -21,9 +21,6 @@ function shown(state: HostState, approvals: readonly PluginApproval[]): Approved
 
 export const approvedPlugins = (state: HostState) => shown(state, state.plugins.read().approved);
 
-export const describePlugin = (name: string, version: string, fingerprint: string) =>
-  `the plugin ${name} ${version} (${fingerprint})`;
-
 /** What cannot be recorded is not approved. */
 export async function approvePlugin(
   state: HostState,
@@ -32,8 +29,10 @@ export async function approvePlugin(
 ): Promise<void> {
   const { name, version } = manifest;
   await state.plugins.update(async (stored) => {
-    const change = `approved ${describePlugin(name, version, fingerprint)}`;
-    await state.audit.append({ event: "policy", agent: agent.name, change });
+    await state.audit.append({
+      ...pluginEvents.approved.of({ name, version, fingerprint }),
+      agent: agent.name,
+    });
     const approvedAt = new Date().toISOString();
     stored.approved.push({
       pairingId,
@@ -61,8 +60,8 @@ export async function withdrawPlugin(state: HostState, typed: string): Promise<A
     return meant;
   });
   for (const { agent, name, version, fingerprint } of withdrawn) {
-    const change = `withdrew the approval of ${describePlugin(name, version, fingerprint)}`;
-    const unrecorded = await state.audit.tryAppend({ event: "policy", agent, change });
+    const event = pluginEvents.withdrawn.of({ name, version, fingerprint });
+    const unrecorded = await state.audit.tryAppend({ ...event, agent });
     if (unrecorded !== undefined) state.notify(`This was not recorded: ${unrecorded}`);
   }
   await tellHost(state, "reload");

@@ -1,30 +1,33 @@
-import { describeRule, exactOf, isLive, type Rule } from "@tool-host/core";
+import { exactOf, isLive, type RecordedEvent, type Rule } from "@tool-host/core";
 import { messageOf } from "@tool-host/protocol";
+import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
 
 /** Applies `change` to the rules that have not expired. What cannot be recorded is not changed. */
 export async function changeRules(
   state: HostState,
   pairingId: string | undefined,
-  change: (rules: Rule[]) => { rules: Rule[]; said: string },
+  change: (rules: Rule[]) => { rules: Rule[]; event: RecordedEvent },
 ): Promise<void> {
   state.rules(); // Rules that have vanished are not silently begun anew.
   await state.policy.update(async (policy) => {
-    const { rules, said } = change(policy.rules.filter((rule) => isLive(rule, Date.now())));
-    await state.audit.append({ event: "policy", agent: state.agentOf(pairingId), change: said });
+    const { rules, event } = change(policy.rules.filter((rule) => isLive(rule, Date.now())));
+    await state.audit.append({ ...event, agent: state.agentOf(pairingId) });
     policy.rules = rules;
   });
 }
+
+export const without = (rules: Rule[], gone: Rule[]) => ({
+  rules: rules.filter((rule) => !gone.includes(rule)),
+  event: events.rulesUnset.of({ rules: gone, count: gone.length }),
+});
 
 /** Rules that cannot be read deny everything, and must not keep access from ending. So this only tells of a failure. */
 async function dropRules(state: HostState, pairingId: string, isMeant: (rule: Rule) => boolean) {
   const goes = (rule: Rule) => rule.pairing === pairingId && isLive(rule, Date.now()) && isMeant(rule);
   try {
     if (!state.policy.read().rules.some(goes)) return;
-    await changeRules(state, pairingId, (rules) => ({
-      rules: rules.filter((rule) => !goes(rule)),
-      said: `unset ${rules.filter(goes).map(describeRule).join(", ")}`,
-    }));
+    await changeRules(state, pairingId, (rules) => without(rules, rules.filter(goes)));
   } catch (error) {
     state.notify(`The pairing's own rules could not be removed: ${messageOf(error)}`);
   }
@@ -45,7 +48,7 @@ export async function inheritRestrictions(state: HostState, from: string, to: st
     const kept = rules.filter(isKept).map((rule) => ({ ...rule, pairing: to }));
     return {
       rules: [...rules, ...kept],
-      said: `kept for the new pairing: ${kept.map(describeRule).join(", ")}`,
+      event: events.rulesInherited.of({ rules: kept, count: kept.length }),
     };
   });
 }

@@ -24,12 +24,13 @@ import {
   type Tool,
 } from "@tool-host/core";
 import { suggest, ToolHostError } from "@tool-host/protocol";
+import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
 import { type Approver, chooseWorkspace } from "../state/pairing.ts";
 import { oddCharacterIn, ruleProblem } from "../state/rule-check.ts";
 import { changePairing, choosePairing } from "./pairings.ts";
 import { heldPluginTool, knownPluginTools } from "./plugins.ts";
-import { changeRules, endAllowances } from "./rule-changes.ts";
+import { changeRules, endAllowances, without } from "./rule-changes.ts";
 
 /** What tells one rule from another. */
 export type RuleKey = Pick<Rule, "kind" | "match" | "pairing"> & { access?: "read" | "write" };
@@ -90,10 +91,9 @@ export async function setRule(state: HostState, given: Rule): Promise<Rule> {
         `The lasting rule "${describeRule(lasting)}" would win over this one. Remove it first with tool-host policy unset.`,
       );
     }
-    const until = rule.expiresAt === undefined ? "" : ` until ${rule.expiresAt}`;
     return {
       rules: [...rules.filter((other) => other === lasting || !same.includes(other)), rule],
-      said: `set ${describeRule(rule)}${until}`,
+      event: events.ruleSet.of({ rule }),
     };
   });
   return rule;
@@ -110,15 +110,10 @@ export function adoptRules(state: HostState, given: Rule[], pairing: string, oth
     const adopted = given.map((rule) => (others && loosens(rule) ? { ...rule, pairing } : rule));
     return {
       rules: [...rules.filter((old) => !adopted.some((rule) => replaces(rule, old))), ...adopted],
-      said: `set from a policy file: ${adopted.map(describeRule).join(", ")}`,
+      event: events.rulesAdopted.of({ rules: adopted, count: adopted.length }),
     };
   });
 }
-
-const without = (rules: Rule[], gone: Rule[]) => ({
-  rules: rules.filter((rule) => !gone.includes(rule)),
-  said: `unset ${gone.map(describeRule).join(", ")}`,
-});
 
 /** Removes one rule, as it is listed, and no other about the same thing. */
 export function removeRule(state: HostState, listed: RuleKey & Pick<Rule, "expiresAt">): Promise<void> {
@@ -181,13 +176,15 @@ export function unsetRule(state: HostState, key: RuleKey): Promise<void> {
 
 export async function setMode(state: HostState, which: string | undefined, mode: Mode): Promise<void> {
   const before = choosePairing(state.pairings.read().pairings, which);
-  await changePairing(state, which, (pairing) => `set the mode to ${(pairing.mode = mode)}`);
+  await changePairing(state, which, (pairing) => events.modeSet.of({ mode: (pairing.mode = mode) }));
   // A line that was allowed inside the sandbox was not allowed outside it.
   if (before.mode !== mode) await endAllowances(state, before.pairingId);
 }
 
 export function setApprover(state: HostState, which: string | undefined, approver: Approver): Promise<void> {
-  return changePairing(state, which, (pairing) => `set the approver to ${(pairing.approver = approver)}`);
+  return changePairing(state, which, (pairing) =>
+    events.approverSet.of({ approver: (pairing.approver = approver) }),
+  );
 }
 
 /** The call that reaches the host when an agent calls `name`. */

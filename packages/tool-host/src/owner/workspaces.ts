@@ -6,6 +6,7 @@ import { expandHome, fileError } from "@tool-host/platform";
 import { checkName, suggest, toName, ToolHostError, uniqueName } from "@tool-host/protocol";
 import { followMoves } from "../../../snapshots/src/moves.ts";
 import { SnapshotDirectory } from "../../../snapshots/src/store/catalog.ts";
+import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Workspace } from "../state/pairing.ts";
 import { tendJobs } from "./jobs.ts";
@@ -92,7 +93,7 @@ export async function addWorkspace(
   let added!: Workspace;
   await changePairing(state, which, ({ workspaces }) => {
     workspaces.push((added = toWorkspace(state, dir, id, workspaces)));
-    return `shared ${added.path} as ${added.id}`;
+    return events.shared.of({ path: added.path, id: added.id });
   });
   await followMoves(state);
   await followRules(state, added.path);
@@ -112,7 +113,7 @@ export async function removeWorkspace(
     if (!ids.includes(id))
       throw new ToolHostError("WorkspaceNotFound", `No workspace is called ${id}. ${suggest(id, ids)}`);
     removed = workspaces.splice(ids.indexOf(id), 1);
-    return `stopped sharing ${id}`;
+    return events.unshared.of({ id });
   });
   await tendJobs(state);
   await endAllowances(state, pairingId);

@@ -7,13 +7,21 @@ import {
   PLUGIN_QUESTION,
   PLUGIN_UPLOAD,
   pluginEffect,
+  pluginEvents,
   pluginTool,
   remoteToolsOf,
   requireOwnBuild,
   RunningPlugins,
   tooLarge,
 } from "@tool-host/capabilities/plugins";
-import { type ApprovalQueue, decide, parseInput, type PolicyContext, type Tool } from "@tool-host/core";
+import {
+  type ApprovalQueue,
+  decide,
+  parseInput,
+  type PolicyContext,
+  type RecordedEvent,
+  type Tool,
+} from "@tool-host/core";
 import {
   Fingerprint,
   type Outcome,
@@ -24,7 +32,6 @@ import {
   ToolHostError,
 } from "@tool-host/protocol";
 import * as z from "zod";
-import { describePlugin } from "../owner/plugins.ts";
 import type { Lease } from "../serving/lease.ts";
 import type { Pause } from "../serving/pause.ts";
 import type { ServedCall } from "../serving/served-call.ts";
@@ -75,12 +82,11 @@ export class HostedPlugins {
   /** Takes a bundle into the store. It runs none of it, and never rejects. */
   async receive(lease: Lease, call: ServedCall, input: unknown): Promise<Outcome> {
     const { state, pause } = this;
-    const record = (change: string) =>
+    const record = (event: RecordedEvent) =>
       lease.quota.audit.tryAppend({
-        event: "plugin",
+        ...event,
         agent: lease.pairing.agent.name,
         workspace: lease.workspace.id,
-        change,
       });
     const uploading = lease.quota.uploads.part();
     try {
@@ -96,11 +102,11 @@ export class HostedPlugins {
       // An error on the way reaches whoever reads the last stream.
       const archive = pipeline(packets, createGunzip({ chunkSize: 256 * 1024 }), () => undefined);
       const { manifest } = await state.bundles.add(archive, { fingerprint });
-      await record(`sent ${describePlugin(manifest.name, manifest.version, fingerprint)}`);
+      await record(pluginEvents.sent.of({ name: manifest.name, version: manifest.version, fingerprint }));
       return { ok: true, text: "", data: this.prepare(lease, fingerprint) };
     } catch (error) {
       const failure = toFailure(error);
-      await record(`sent a plugin that was not taken: ${failure.message}`);
+      await record(pluginEvents.rejected.of({ error: failure.message }));
       return { ok: false, error: failure };
     } finally {
       uploading.release();

@@ -1,7 +1,7 @@
-import { type Bundle, pluginQuestion, remoteToolsOf } from "@tool-host/capabilities/plugins";
+import { type Bundle, pluginEvents, pluginQuestion, remoteToolsOf } from "@tool-host/capabilities/plugins";
 import type { ApprovalQueue } from "@tool-host/core";
 import { hasCode, type Progress, ToolHostError, unlessAborted } from "@tool-host/protocol";
-import { approvePlugin, describePlugin } from "../owner/plugins.ts";
+import { approvePlugin } from "../owner/plugins.ts";
 import type { Lease } from "../serving/lease.ts";
 import { waitingForOwner } from "../serving/owner-notice.ts";
 import type { HostState } from "../state/host-state.ts";
@@ -121,8 +121,8 @@ export class PluginQuestions {
       if (hasCode(error, "Cancelled")) return undefined;
       if (!hasCode(error, "ApprovalDeclined")) throw error;
       this.declinedAt.set(key, new Date().toISOString());
-      const change = `declined ${describePlugin(manifest.name, manifest.version, fingerprint)}`;
-      await state.audit.tryAppend({ event: "policy", agent: pairing.agent.name, change });
+      const event = pluginEvents.declined.of({ name: manifest.name, version: manifest.version, fingerprint });
+      await state.audit.tryAppend({ ...event, agent: pairing.agent.name });
       throw declined(bundle);
     }
   }

@@ -6,6 +6,7 @@ import {
   type Effect,
   type PolicyContext,
   type Question,
+  type RecordedEvent,
   type Recorder,
   type Recording,
   type Registry,
@@ -198,10 +199,9 @@ class OwnerAuthorizer implements Authorizer {
     return new JournalRecorder(recording, () => this.visitJournal);
   }
 
-  recordSandbox(change: string): void {
-    const { pairing, workspace } = this.lease;
-    const event = { event: "sandbox", agent: pairing.agent.name, workspace: workspace.id, change };
-    this.lease.quota.audit.appendOrCount(event);
+  recordSandbox(event: RecordedEvent): void {
+    const { pairing, workspace, quota } = this.lease;
+    quota.audit.appendOrCount({ ...event, agent: pairing.agent.name, workspace: workspace.id });
   }
 
   describe(trace: Trace) {

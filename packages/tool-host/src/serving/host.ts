@@ -110,7 +110,7 @@ export class Host {
     this.stopping = true;
     pause.hold(true); // Nothing new may begin while the rest winds down.
     clearInterval(this.timer);
-    await leases.end(leases.all(), "The host was stopped.");
+    await leases.end(leases.all(), "stopped");
     this.services.plugins.questions.withdraw(() => true);
     await leases.settled();
     await this.services.visits.close();
@@ -126,10 +126,7 @@ export class Host {
     if (revoked !== undefined) this.state.cutOff.add(revoked);
     if (type === "pause" || type === "resume") pause.hold(type === "pause");
     if (type === "pause") queue.withdrawAll(pausedError());
-    if (type === "disconnect")
-      await leases.end(leases.all(), "The owner ended this lease. Connect again to go on.", {
-        byOwner: true,
-      });
+    if (type === "disconnect") await leases.end(leases.all(), "owner");
     await this.reconcile().catch((error: unknown) =>
       this.log.warn({ cause: messageOf(error) }, "the state could not be read"),
     );
@@ -161,7 +158,7 @@ export class Host {
         ({ pairing, workspace }) =>
           !stored.get(pairing.pairingId)?.workspaces.some(({ path }) => path === workspace.path),
       );
-    await leases.end(unshared, "The workspace is no longer shared.");
+    await leases.end(unshared, "unshared");
     await this.services.plugins.enforce(leases.all());
     for (const { pairing, context } of leases.all()) {
       const servers = stored.get(pairing.pairingId)?.mode === "sandbox" && context.peek(LanguageServers);

@@ -1,10 +1,12 @@
 import { statSync } from "node:fs";
-import { isWithin, LeaseContext, realPath } from "@tool-host/core";
+import { isWithin, LeaseContext, realPath, type RecordedEvent } from "@tool-host/core";
 import type { Log } from "@tool-host/platform";
 import { type FromAgent, messageOf, ToolHostError } from "@tool-host/protocol";
 import type { Presences } from "../../../snapshots/src/presence.ts";
+import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
 import { chooseWorkspace, type Pairing, type Workspace } from "../state/pairing.ts";
+import { LEASE_ENDINGS, type LeaseEndReason } from "./lease-endings.ts";
 import { type Ending, Lease } from "./lease.ts";
 import type { PairingQuota } from "./quotas.ts";
 
@@ -82,10 +84,7 @@ export class Leases {
         `An agent may hold ${MAX_LEASES_PER_AGENT} leases on one host. Close some of its processes.`,
       );
     }
-    void this.end(
-      this.rivals(pairing, workspace),
-      "Another agent took the workspace while the link was down.",
-    );
+    void this.end(this.rivals(pairing, workspace), "taken");
 
     const context = new LeaseContext({
       workspace: workspace.path,
@@ -104,19 +103,18 @@ export class Leases {
     });
     const lease = new Lease(pairing, workspace, process, context, quota, {
       linkChanged: this.onChange,
-      forsaken: (forsaken) => void this.end([forsaken], "The link was down for too long."),
+      forsaken: (forsaken) => void this.end([forsaken], "link-down"),
     });
     this.held.set(lease.id, lease);
-    this.record(lease, "connected");
+    this.record(lease, events.connected.of());
     return lease;
   }
 
   /** The leases are gone at once. Resolves when their commands have ended too. */
-  async end(leases: readonly Lease[], message: string, { byOwner = false } = {}): Promise<void> {
-    const ending: Ending = { type: "ended", message, byOwner };
+  async end(leases: readonly Lease[], reason: LeaseEndReason): Promise<void> {
     const closing = leases
       .filter((lease) => this.held.delete(lease.id))
-      .map((lease) => this.close(lease, ending));
+      .map((lease) => this.close(lease, reason));
     if (closing.length > 0) this.onChange();
     await Promise.all(closing);
   }
@@ -126,12 +124,17 @@ export class Leases {
     await Promise.all(this.closing);
   }
 
-  private close(lease: Lease, ending: Ending): Promise<void> {
+  private close(lease: Lease, reason: LeaseEndReason): Promise<void> {
+    const ending: Ending = {
+      type: "ended",
+      message: LEASE_ENDINGS[reason].join(" "),
+      byOwner: reason === "owner",
+    };
     const endings = this.endings.get(lease.pairing.pairingId) ?? new Map<string, Ending>();
     this.endings.set(lease.pairing.pairingId, endings.set(lease.id, ending));
     const [oldest] = endings.keys();
     if (endings.size > REMEMBERED_ENDINGS && oldest !== undefined) endings.delete(oldest);
-    this.record(lease, `disconnected: ${ending.message}`);
+    this.record(lease, events.disconnected.of({ reason }));
     const closing = lease
       .end(ending)
       .catch((error: unknown) => this.log.warn({ cause: messageOf(error) }, "a lease was not cleaned up"))
@@ -146,12 +149,7 @@ export class Leases {
     return this.all().filter((lease) => lease.pairing.agent.id !== agent.id && overlaps(lease));
   }
 
-  private record({ pairing, workspace, quota }: Lease, change: string): void {
-    void quota.audit.tryAppend({
-      event: "lease",
-      agent: pairing.agent.name,
-      workspace: workspace.id,
-      change,
-    });
+  private record({ pairing, workspace, quota }: Lease, event: RecordedEvent): void {
+    void quota.audit.tryAppend({ ...event, agent: pairing.agent.name, workspace: workspace.id });
   }
 }

@@ -214,7 +214,7 @@ export class Request {
     const own = leases.of(this.pairingId);
     const letGo = leases.end(
       own.filter((lease) => lease.id === leaseId),
-      "The agent let go.",
+      "released",
     );
     const named = own.filter((lease) => processes.includes(lease.process));
     // A clone of the agent's machine takes the other's processes for those of its own last boot.
@@ -226,7 +226,7 @@ export class Request {
     );
     const alive: (Channel | undefined)[] = answering.flat();
     const dead = named.filter((lease) => !alive.includes(lease.channel));
-    await Promise.all([letGo, leases.end(dead, "The agent's process has died.")]);
+    await Promise.all([letGo, leases.end(dead, "died")]);
     this.answer({ type: "done", ...(alive.length > 0 && { twin: true }) });
   }
 

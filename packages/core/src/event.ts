@@ -1,0 +1,47 @@
+import type { Words } from "./fact.ts";
+import type { Decision } from "./policy/rules.ts";
+
+/** How an entry of the audit log shows in the owner's history. */
+export interface HistoryRow {
+  title: Words;
+  /** What it was about, such as a path or a command. */
+  subject?: string | Words;
+  /** `running`, `started`, `ok`, `failed`, or an error code. */
+  outcome?: string;
+  /** For a rule that was added. */
+  decision?: Decision;
+}
+
+/**
+ * Something other than a call that the audit log records. The log holds `code` and the fields, and the words are made
+ * when it is read. So a released code and its fields never change, while the words may.
+ */
+export interface EventDefinition<Fields> {
+  code: string;
+  /** The entry's `event`. Of `pairing`, `policy`, `pause` and `snapshot`, the owner is taken for the author. */
+  category: string;
+  /** The entry's `change`. */
+  en(fields: Fields): string;
+  /** For a terminal, where that differs. `time` gives an instant as the reader's clock shows it. */
+  brief?(fields: Fields, time: (instant: string) => string): string;
+  /** Its row in the owner's window. */
+  row?(fields: Fields, entry: { command?: string; exitCode?: number }): HistoryRow | undefined;
+  /** Without `row`, the window shows `en` or this as a note. With neither, it leaves the event out. */
+  zh?(fields: Fields): string;
+}
+
+/** An event as the log holds it. Its texts are masked and cut like any other, and a list keeps up to 100 items. */
+export type RecordedEvent = { event: string; code: string; fields?: object };
+
+export interface EventKind<Fields = unknown> extends EventDefinition<Fields> {
+  of(fields: Fields): RecordedEvent;
+}
+
+/** Declares a kind of event. It gets its words once a capability lists it under `events`. */
+export function defineEvent<Fields extends object | void = void>(
+  category: string,
+  code: string,
+  words: Omit<EventDefinition<Fields>, "category" | "code">,
+): EventKind<Fields> {
+  return { category, code, ...words, of: (fields) => ({ event: category, code, ...(fields && { fields }) }) };
+}

@@ -1,0 +1,45 @@
+// What a sandbox does by itself. The agent and the audit log are both told. Each export is one kind of event.
+import { defineEvent } from "@tool-host/core";
+
+/** Without `replaced`, it made way for a write that the owner had approved. */
+export const ended = defineEvent<{ replaced?: string }>("sandbox", "sandbox-ended", {
+  en: ({ replaced }) =>
+    `A sandbox was ended: ${
+      replaced === undefined
+        ? "a protected file was about to be written, with approval"
+        : `${replaced} was replaced from outside, and would no longer have been protected`
+    }. Its command can be run again.`,
+  row: () => ({
+    title: {
+      en: "A command was stopped, because a protected file changed",
+      zh: "受保护的文件有变动，命令已被终止",
+    },
+  }),
+});
+
+const appeared = (path: string) => `${path} is protected, and appeared while a sandbox was running`;
+
+export const setAside = defineEvent<{ path: string; as: string }>("sandbox", "set-aside", {
+  en: ({ path, as }) => `${appeared(path)}. It was set aside as ${as}.`,
+  row: ({ path }) => ({
+    title: { en: "A file that could run by itself was set aside", zh: "一个可能自动运行的文件已被改名搁置" },
+    subject: path,
+  }),
+});
+
+export const notSetAside = defineEvent<{ path: string; error: string }>("sandbox", "not-set-aside", {
+  en: ({ path, error }) => `${appeared(path)}. It could not be set aside (${error}), so check it.`,
+  zh: ({ path, error }) => `${path} 受保护，却在沙盒运行期间出现，且未能改名搁置（${error}），请检查。`,
+});
+
+export const selfRunning = defineEvent<{ paths: string[]; more: number }>("sandbox", "self-running-written", {
+  en: ({ paths, more }) =>
+    `Files that later run by themselves were written, and stay as they are: ${paths.join(", ")}${more > 0 ? ` and ${more} more` : ""}.`,
+  zh: ({ paths, more }) =>
+    `写入了以后会自动运行的文件，它们保持原样：${paths.join("、")}${more > 0 ? `，以及另外 ${more} 个` : ""}。`,
+});
+
+export const scanFailed = defineEvent<{ error: string }>("sandbox", "sandbox-scan-failed", {
+  en: ({ error }) => `New protected files could not be looked for: ${error}`,
+  zh: ({ error }) => `未能查找新出现的受保护文件：${error}`,
+});

@@ -1,7 +1,14 @@
 import { setMaxListeners } from "node:events";
-import { builtinTools } from "@tool-host/capabilities";
-import { Registry, type Tool } from "@tool-host/core";
-import { resolveHome } from "@tool-host/platform";
+import { builtinTools, capabilities, toolGroups } from "@tool-host/capabilities";
+import {
+  type AgentEnvironment,
+  type AgentService,
+  type AgentTool,
+  declaredInput,
+  Registry,
+  type Tool,
+} from "@tool-host/core";
+import { misspeltKey, resolveHome, slipFor } from "@tool-host/platform";
 import { ToolHostError, visible } from "@tool-host/protocol";
 import { Hooks } from "./hooks/hooks.ts";
 import type { Agent, AgentOptions, ConversationOptions, Hook, LocalTool } from "./interface.ts";
@@ -11,34 +18,54 @@ import { Directory } from "./machines/directory.ts";
 import { HubAccess } from "./machines/hub-access.ts";
 import { Reach, type ReachTerms } from "./machines/reach.ts";
 import { McpServers } from "./mcp-servers/servers.ts";
-import { Plugins } from "./plugins/plugins.ts";
-import { forwardTool } from "./ports/forward-tool.ts";
-import type { Forward } from "./ports/forward.ts";
 import { Remotes } from "./remote/remotes.ts";
 import { Router, type Shared } from "./router.ts";
 import { skillView } from "./skills/skill-view.ts";
 import { Skills } from "./skills/skills.ts";
-import type { AgentTool } from "./tools/agent-tool.ts";
-import { fromLocalTool } from "./tools/custom.ts";
-import { routingTools } from "./tools/routing.ts";
-import { transfer } from "./tools/transfer.ts";
-import { TypoWarnings } from "./typo-warnings.ts";
+import { type RouterTool, routingTools } from "./tools/routing.ts";
+import { toolSearch } from "./tools/tool-search.ts";
+
+const AGENT_OPTIONS: (keyof AgentOptions)[] = [
+  "home",
+  "workspace",
+  "onApproval",
+  "allowLocalCommands",
+  "onNotice",
+];
+const CONVERSATION_OPTIONS: (keyof ConversationOptions)[] = ["plan", "groups", "route"];
+
+/** The product's own groups, also those that may have no tool yet. */
+const GROUPS = [...toolGroups.map(({ name }) => name), "mcp", "custom"];
+
+/** An option that was probably mistyped is refused, since it may have been a limit. */
+function refuseTypos(method: string, options: object, keys: readonly string[]): void {
+  const typo = misspeltKey(Object.keys(options), keys);
+  if (typo) throw new ToolHostError("InvalidInput", `In the options of ${method}(), ${typo.problem}`);
+}
 
 const toStderr = (notice: string) => process.stderr.write(`tool-host: ${visible(notice)}\n`);
 
 /** The agent, with the parts that the product's own commands use beside the library's. It only wires them together. */
-export class AgentProcess implements Agent {
+export class AgentProcess implements Agent, AgentEnvironment {
   readonly state: AgentState;
   readonly directory: Directory;
   readonly remotes: Remotes;
-  readonly plugins: Plugins;
   readonly skills: Skills;
   readonly mcpServers: McpServers;
-  readonly forwards = new Set<Forward>();
+  readonly local: LocalPlace;
+  readonly oneCall: boolean;
+  readonly allowLocalCommands: boolean;
+  readonly builtinTools = builtinTools;
+  readonly tools = new Registry<Tool | RouterTool>([
+    ...builtinTools,
+    ...routingTools,
+    ...capabilities.flatMap(({ agentTools = [] }) => agentTools),
+  ]);
+  readonly services: AgentService[] = [];
 
-  private readonly local: LocalPlace;
+  private readonly instances = new Map<unknown, unknown>();
   private readonly shared: Shared;
-  private readonly typos: TypoWarnings;
+  private readonly warnedGroups = new Set<string>();
   private readonly closed = new AbortController();
   private closing: Promise<unknown> | undefined;
 
@@ -48,26 +75,23 @@ export class AgentProcess implements Agent {
   ) {
     const { home, workspace, onApproval, allowLocalCommands = true, onNotice = toStderr } = options;
     const { oneCall = false, typed = false, keyId } = options;
-    this.typos = new TypoWarnings(onNotice);
-    this.typos.inAgent(options);
+    refuseTypos("createAgent", options, AGENT_OPTIONS);
     this.state = new AgentState(resolveHome(home), onNotice);
     const [hub, reach] = [new HubAccess(this.state), new Reach(options.reach)];
     this.directory = new Directory(this.state, hub, reach);
     this.remotes = new Remotes(this.state, hub, this.directory, { oneCall, keyId });
-    const isPluginFile = (real: string) => this.plugins.added.holds(real);
-    this.local = new LocalPlace(this.state, {
+    this.oneCall = oneCall;
+    this.allowLocalCommands = allowLocalCommands;
+    this.local = new LocalPlace(this.state, this.services, {
       workspace,
       allowLocalCommands,
       oneCall,
       typed,
       keyId,
-      isPluginFile,
     });
     setMaxListeners(0, this.closed.signal);
-    const tools = new Registry<Tool | AgentTool>([...builtinTools, ...routingTools, transfer]);
-    tools.add(forwardTool(this.forwards));
-    const { local, remotes, directory } = this;
-    this.plugins = new Plugins(this.state, tools, oneCall);
+    const { tools, services, local, remotes, directory } = this;
+    services.push(...capabilities.flatMap(({ agentService }) => agentService?.(this) ?? []));
     this.skills = new Skills(this.state, reach.hasLocal ? local.root : undefined);
     tools.add(skillView(this.skills));
     this.mcpServers = new McpServers(this.state, {
@@ -76,15 +100,15 @@ export class AgentProcess implements Agent {
       register: (tool) => tools.add(tool),
     });
     this.shared = {
+      agent: this,
       tools,
-      local,
       remotes,
       directory,
-      plugins: this.plugins,
+      services,
       hooks: new Hooks(this.state, local.root, this.closed.signal),
       onApproval,
       closed: this.closed.signal,
-      terminals: new Map(),
+      homes: new Map(),
     };
   }
 
@@ -93,14 +117,21 @@ export class AgentProcess implements Agent {
     return this.local.root;
   }
 
+  use<T>(Kind: new (agent: AgentEnvironment) => T): T {
+    if (!this.instances.has(Kind)) this.instances.set(Kind, new Kind(this));
+    return this.instances.get(Kind) as T;
+  }
+
   conversation(given?: ConversationOptions): Router {
     const options = { ...given };
-    this.typos.inConversation(options, this.shared.tools.all());
+    refuseTypos("conversation", options, CONVERSATION_OPTIONS);
+    // A caller without types may leave a group out with `false`.
+    for (const group of Array.from(options.groups ?? [], String)) this.warnOfTypo(group);
     return new Router(this.shared, options);
   }
 
   registerTool<Input>(tool: LocalTool<Input>): () => void {
-    return this.shared.tools.add(fromLocalTool(tool));
+    return this.tools.add(fromLocalTool(tool));
   }
 
   registerHook(hook: Hook): () => void {
@@ -108,8 +139,8 @@ export class AgentProcess implements Agent {
   }
 
   onToolsChanged(listener: () => void): () => void {
-    this.plugins.follow();
-    return this.shared.tools.onChange(listener);
+    for (const service of this.services) service.watchTools?.();
+    return this.tools.onChange(listener);
   }
 
   async close(): Promise<void> {
@@ -118,8 +149,42 @@ export class AgentProcess implements Agent {
       this.remotes.close(),
       this.local.close(),
       this.mcpServers.close(),
-      this.plugins.close(),
+      ...this.services.flatMap((service) => service.close?.() ?? []),
       this.shared.hooks.close(),
     ]));
   }
+
+  /** The person is only told, and once, since a group may rightly get its first tool later. */
+  private warnOfTypo(group: string): void {
+    const meant = slipFor(group, [...this.tools.all().map((tool) => tool.group), ...GROUPS]);
+    if (meant === undefined || this.warnedGroups.has(group)) return;
+    this.warnedGroups.add(group);
+    this.state.notify(
+      `Warning: a conversation names the group ${group}, which has no tool. Did you mean ${meant}?`,
+    );
+  }
+}
+
+/** A library user's tool, in the shape of the built-in ones. */
+function fromLocalTool<Input>(tool: LocalTool<Input>): AgentTool {
+  const { name, description, group = "custom", readOnly = false, deferred } = tool;
+  if (name === toolSearch.name)
+    throw new ToolHostError("InvalidInput", `There is already a tool ${name}. Choose another name.`);
+  return {
+    name,
+    description,
+    group,
+    readOnly,
+    deferred,
+    input: declaredInput(tool),
+    async run(input, { signal, progress, conversationId }) {
+      const returned = await tool.run(input as Input, { signal, progress, conversationId });
+      if (typeof returned === "string") return { text: returned, data: {} };
+      return {
+        text: returned.text,
+        data: { ...returned.data },
+        ...(returned.images && { images: returned.images }),
+      };
+    },
+  };
 }

@@ -2,13 +2,15 @@ import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
 import { effectKinds } from "@tool-host/capabilities";
-import { pluginEffect, pluginQuestion, RunningPlugins } from "@tool-host/capabilities/plugins";
 import {
+  type AgentPlace,
+  type AgentService,
   ApprovalQueue,
   type Authorizer,
   LeaseContext,
   type Mode,
   realPath,
+  type RoutedCall,
   type Rule,
   runCall,
 } from "@tool-host/core";
@@ -16,7 +18,6 @@ import { expandHome } from "@tool-host/platform";
 import { farEndOf, type Outcome, type Pipe, toFailure, ToolHostError } from "@tool-host/protocol";
 import { JobStore, type Journal, JournalRecorder, LocalVisits, sweepLeases } from "@tool-host/system";
 import type { AgentState } from "./machines/agent-state.ts";
-import type { Place, RoutedCall } from "./routed-call.ts";
 import { skillFileTest } from "./skills/sources.ts";
 
 export interface LocalOptions {
@@ -28,7 +29,6 @@ export interface LocalOptions {
   typed: boolean;
   /** The API key that this agent serves, which has jobs of its own. */
   keyId?: string;
-  isPluginFile: (real: string) => boolean;
 }
 
 const PERSON = "agent's person";
@@ -44,16 +44,13 @@ function chooseRoot(given: string | undefined): string | undefined {
 }
 
 /** The agent's own machine. Paths are judged as in `workspace` mode, and the agent's person answers. */
-export class LocalPlace implements Place {
+export class LocalPlace implements AgentPlace {
   readonly target = "local";
   readonly label = "local";
-  /** The fingerprints of plugins that a person has added or approved. */
-  readonly admitted = new Set<string>();
+  readonly lease: LeaseContext | undefined;
 
-  private readonly lease: LeaseContext | undefined;
   private readonly mode: Mode;
-  private readonly allowLocalCommands: boolean;
-  private readonly isPluginFile: LocalOptions["isPluginFile"] | undefined;
+  private readonly isPluginFile: ((real: string) => boolean) | undefined;
   private readonly rules: Rule[];
   private readonly queue = new ApprovalQueue();
   private readonly visits: LocalVisits;
@@ -61,10 +58,10 @@ export class LocalPlace implements Place {
 
   constructor(
     private readonly state: AgentState,
-    { workspace, allowLocalCommands, oneCall, typed, keyId, isPluginFile }: LocalOptions,
+    private readonly services: readonly AgentService[],
+    { workspace, allowLocalCommands, oneCall, typed, keyId }: LocalOptions,
   ) {
     const [root, leasesFolder] = [chooseRoot(typed ? (workspace ?? ".") : workspace), state.leasesFolder];
-    const services = [new JobStore(state.home, state.folder, state.notify)];
     const holder = { holder: "local", keyId, agent: "local", workspace: basename(root ?? "") };
     this.lease =
       root === undefined
@@ -75,13 +72,13 @@ export class LocalPlace implements Place {
             config: state.config,
             oneCall,
             holder,
-            services,
+            services: [new JobStore(state.home, state.folder, state.notify)],
           });
     const allowed = allowLocalCommands ? ["exec", "lsp"] : [];
     this.rules = allowed.map((match) => ({ kind: "group", match, decision: "allow" }));
-    this.allowLocalCommands = allowLocalCommands;
-    // Changed code gets the plugin's secrets, and `call` or a host in full mode runs it unasked.
-    this.isPluginFile = allowLocalCommands ? undefined : isPluginFile;
+    this.isPluginFile = allowLocalCommands
+      ? undefined
+      : (real) => services.some((each) => each.runsFile?.(real));
     this.mode = typed ? "full" : "workspace";
     this.visits = new LocalVisits(state.folder, state.config);
     this.swept = sweepLeases(leasesFolder)
@@ -114,10 +111,6 @@ export class LocalPlace implements Place {
     return { ok: false, error: toFailure(new ToolHostError("WorkspaceNotFound", problem)) };
   }
 
-  async disposeOf(conversationId: string): Promise<void> {
-    await this.lease?.peek(RunningPlugins)?.dispose(conversationId);
-  }
-
   async close(): Promise<void> {
     await Promise.all([this.lease?.close(), this.swept]);
     this.visits.close();
@@ -137,23 +130,15 @@ export class LocalPlace implements Place {
         stateFolder: this.state.home,
         isSkillFile: skillFileTest(this.state),
         isPluginFile: this.isPluginFile,
-        // A model that can edit a plugin's files could otherwise run any command through it.
-        admits: (effect) =>
-          pluginEffect.is(effect) &&
-          (this.allowLocalCommands || this.admitted.has(effect.bundle.fingerprint)),
+        admits: (effect) => this.services.some((service) => service.admits?.(effect)),
         effectKinds,
       }),
       admit: async (effect, signal) => {
-        if (!pluginEffect.is(effect))
-          throw new ToolHostError("PolicyDenied", `Nobody here can approve ${effect.kind}.`);
-        const { bundle } = effect;
-        const tools = bundle.manifest.tools.map(({ name }) => name);
-        const by = await authorizer.ask(
-          pluginQuestion(bundle, tools, "it has changed since tool-host plugin add"),
-          signal,
-        );
-        this.admitted.add(bundle.fingerprint);
-        return by;
+        for (const service of this.services) {
+          const asking = service.admit?.(effect, (question) => authorizer.ask(question, signal));
+          if (asking) return asking;
+        }
+        throw new ToolHostError("PolicyDenied", `Nobody here can approve ${effect.kind}.`);
       },
       ask: async ({ terminal: _, links: __, ...question }, signal) => {
         const [over, began] = [new AbortController(), performance.now()];

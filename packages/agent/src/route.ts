@@ -1,8 +1,7 @@
+import type { Caller, Place } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
-import type { LocalPlace } from "./local-place.ts";
 import type { RemotePlace } from "./remote/remote-place.ts";
 import type { Remotes } from "./remote/remotes.ts";
-import type { Caller, Place } from "./routed-call.ts";
 
 /** Where one conversation's calls go, and the places that it holds. Only Connect and Disconnect change it. */
 export class Route {
@@ -14,7 +13,7 @@ export class Route {
   private changing: Promise<boolean> | undefined;
 
   constructor(
-    readonly local: LocalPlace,
+    private readonly local: Place,
     private readonly remotes: Remotes,
     start: string | null,
   ) {

@@ -1,4 +1,19 @@
-import { normalizeInput, parseInput, posixLine, type Registry, type Tool } from "@tool-host/core";
+import { builtinTools } from "@tool-host/capabilities";
+import {
+  type AgentEnvironment,
+  type AgentService,
+  type Caller,
+  type HostLease,
+  inputSchemaOf,
+  isRecord,
+  normalizeInput,
+  parseInput,
+  type Place,
+  PlacedError,
+  propertiesOf,
+  type Registry,
+  type Tool,
+} from "@tool-host/core";
 import {
   abortError,
   onAbort,
@@ -18,37 +33,36 @@ import type {
   ConversationOptions,
   ToolInfo,
 } from "./interface.ts";
-import type { LocalPlace } from "./local-place.ts";
 import type { Directory } from "./machines/directory.ts";
-import type { Plugins } from "./plugins/plugins.ts";
 import type { Remotes } from "./remote/remotes.ts";
 import { Route } from "./route.ts";
-import { type Caller, type Place, PlacedError, type RoutedCall } from "./routed-call.ts";
 import type { Stopwatch } from "./stopwatch.ts";
-import type { AgentTool } from "./tools/agent-tool.ts";
-import { describeTool, takeTarget, withoutLocalTarget } from "./tools/target-argument.ts";
+import type { RouterTool } from "./tools/routing.ts";
 import { toolSearch, toolSearchFor } from "./tools/tool-search.ts";
 
 /** What all conversations of one agent share. */
 export interface Shared {
-  tools: Registry<Tool | AgentTool>;
-  local: LocalPlace;
+  agent: AgentEnvironment;
+  tools: Registry<Tool | RouterTool>;
   remotes: Remotes;
   directory: Directory;
   hooks: Hooks;
-  plugins: Plugins;
+  services: readonly AgentService[];
   onApproval: ApprovalHandler | undefined;
   /** Aborts when the agent is closed. */
   closed: AbortSignal;
-  /** Where each recent terminal lives. */
-  terminals: Map<string, Place>;
+  /** Where each recent terminal, or whatever else a tool's `handle` names, lives. */
+  homes: Map<string, Place>;
 }
 
 type TimedOptions = CallOptions & { stopwatch?: Stopwatch };
 
-const REMEMBERED_TERMINALS = 4096;
+const REMEMBERED_HANDLES = 4096;
 
-const canPlan = (tool: Tool | AgentTool) => tool.readOnly || "onlyReads" in tool;
+const handleIn = ({ handle }: Tool, fields: Record<string, unknown>) =>
+  handle !== undefined && typeof fields[handle] === "string" ? `${handle}:${fields[handle]}` : undefined;
+
+const canPlan = (tool: Tool | RouterTool) => tool.readOnly || "onlyReads" in tool;
 
 const planMode = (what: string) =>
   new ToolHostError(
@@ -85,7 +99,7 @@ export class Router implements Conversation {
     private readonly options: ConversationOptions,
   ) {
     this.routing = new Route(
-      shared.local,
+      shared.agent.local,
       shared.remotes,
       options.route === undefined ? "local" : options.route,
     );
@@ -104,7 +118,7 @@ export class Router implements Conversation {
   }
 
   tools(): ToolInfo[] {
-    this.shared.plugins.update();
+    for (const service of this.shared.services) service.updateTools?.();
     const tools = this.shared.tools
       .list(this.options.groups)
       .filter((tool) => !this.options.plan || canPlan(tool))
@@ -114,9 +128,10 @@ export class Router implements Conversation {
   }
 
   /** Where a call of a tool that can run remotely is bound for, as far as that is known before it is made. */
-  destinationOf({ target, sessionId }: Record<string, unknown>): string | null {
+  destinationOf(args: Record<string, unknown>): string | null {
+    const { target } = args;
     if (typeof target === "string") return target === "remote" ? this.route : target;
-    return this.homeOf(sessionId)?.target ?? this.route;
+    return builtinTools.map((tool) => this.homeOf(tool, args)).find(Boolean)?.target ?? this.route;
   }
 
   call(name: string, input: object = {}, options: CallOptions = {}): Promise<Result> {
@@ -140,12 +155,12 @@ export class Router implements Conversation {
     });
     let hooks: HookedCall | undefined;
     const result = await this.dispatch(name, input, pipe, caller, async (tool, args, place) => {
-      if (place === this.shared.local && !("placeless" in tool && tool.placeless))
+      if (place === this.shared.agent.local && !("placeless" in tool && tool.placeless))
         this.shared.directory.reach.requireLocal(`This call of ${tool.name}`);
       hooks = this.shared.hooks.forCall(stop.signal);
       await hooks?.before({
         tool: tool.actsAs ?? tool.name,
-        input: withCommandLine(tool, args),
+        input: tool.hookInput?.(args) ?? args,
         target: place.target,
         place: place.label,
         conversationId: this.id,
@@ -158,13 +173,17 @@ export class Router implements Conversation {
   }
 
   async refresh({ signal = this.shared.closed, onProgress }: CallOptions = {}): Promise<void> {
-    const [{ plugins }, caller] = [this.shared, callerOf(signal, { onProgress })];
+    const [{ services }, caller] = [this.shared, callerOf(signal, { onProgress })];
     const leases = this.routing.held.flatMap(({ liveLease }) => liveLease ?? []);
-    await Promise.allSettled(leases.map((lease) => plugins.prepare(lease, caller)));
+    await Promise.allSettled(
+      leases.flatMap((lease) => services.flatMap((each) => each.refresh?.(lease, caller) ?? [])),
+    );
   }
 
   close(): Promise<void> {
-    return this.routing.disconnect(null, () => this.shared.plugins.dispose(this.id, { here: true }));
+    return this.routing.disconnect(null, async () => {
+      await Promise.all(this.shared.services.map(async (each) => each.release?.(this.id, { here: true })));
+    });
   }
 
   /** `admit` is called once, when the call is known to be sound and its place is found. This never rejects. */
@@ -173,9 +192,9 @@ export class Router implements Conversation {
     input: unknown,
     pipe: PipeEnd | undefined,
     caller: Caller,
-    admit: (tool: Tool | AgentTool, args: Record<string, unknown>, place: Place) => Promise<void>,
+    admit: (tool: Tool | RouterTool, args: Record<string, unknown>, place: Place) => Promise<void>,
   ): Promise<Result> {
-    const [{ signal }, { plugins }] = [caller, this.shared];
+    const [{ signal }, { agent, directory, services }] = [caller, this.shared];
     let target = this.route ?? "local";
     try {
       throwIfAborted(signal);
@@ -190,13 +209,15 @@ export class Router implements Conversation {
           ...caller,
           conversationId: this.id,
           route: this.routing,
-          directory: this.shared.directory,
-          plugins,
+          agent,
+          directory,
+          services,
+          requireLocal: (what: string) => directory.reach.requireLocal(what),
           target: named,
           tools: () => this.tools(),
           admit: (place: Place) => admit(tool, args, place),
         };
-        if (!tool.admitsItself) await context.admit(this.shared.local);
+        if (!tool.admitsItself) await context.admit(agent.local);
         const output = await tool.run(parsed, context);
         return { ok: true, ...output, target: output.target ?? target };
       }
@@ -205,12 +226,15 @@ export class Router implements Conversation {
       const args = normalizeInput(tool, rest);
       parseInput(tool, args); // The host checks again. This only saves a lease and a round trip.
       if (this.options.plan && tool.onlyReads?.(args) === false) throw planMode(`This call of ${tool.name}`);
-      const home = named === undefined ? this.homeOf(args.sessionId) : undefined;
+      const home = named === undefined ? this.homeOf(tool, args) : undefined;
       const place = home ?? (await this.routing.resolve(named, signal));
       target = place.target;
       await admit(tool, args, place);
-      const before: RoutedCall["before"] = (lease) => plugins.before(lease, caller);
-      return this.conclude(place, await place.run({ ...caller, tool, input: args, pipe, before }));
+      const before = (lease: HostLease) => {
+        const work = services.flatMap((service) => service.beforeCall?.(lease, caller) ?? []);
+        return work.length > 0 ? Promise.all(work) : undefined;
+      };
+      return this.conclude(tool, place, await place.run({ ...caller, tool, input: args, pipe, before }));
     } catch (error) {
       const cause = signal.aborted && !(error instanceof ToolHostError) ? abortError(signal) : error;
       return {
@@ -223,14 +247,14 @@ export class Router implements Conversation {
     }
   }
 
-  private homeOf(sessionId: unknown): Place | undefined {
-    return typeof sessionId === "string" ? this.shared.terminals.get(sessionId) : undefined;
+  private homeOf(tool: Tool, args: Record<string, unknown>): Place | undefined {
+    return this.shared.homes.get(handleIn(tool, args) ?? "");
   }
 
-  private choose(name: string, pipe: PipeEnd | undefined): Tool | AgentTool {
+  private choose(name: string, pipe: PipeEnd | undefined): Tool | RouterTool {
     // It shows only what the conversation may use, so no group has to allow it.
     if (name === toolSearch.name) return toolSearch;
-    this.shared.plugins.updateFor(name);
+    for (const service of this.shared.services) service.updateTools?.(name);
     const tool = this.shared.tools.get(name, this.options.groups);
     if (tool.actsAs !== undefined && !pipe)
       throw new ToolHostError("ToolNotFound", `There is no tool ${name} here. Did you mean ${tool.actsAs}?`);
@@ -238,25 +262,64 @@ export class Router implements Conversation {
     return tool;
   }
 
-  private conclude(place: Place, outcome: Outcome): Result {
+  private conclude(tool: Tool, place: Place, outcome: Outcome): Result {
     const { target, label } = place;
     if (!outcome.ok) {
       const message = target === "local" ? outcome.error.message : `${label}: ${outcome.error.message}`;
       return { ok: false, target, error: { ...outcome.error, message } };
     }
-    const { terminals } = this.shared;
-    const { sessionId } = outcome.data;
+    const [{ homes }, handle] = [this.shared, handleIn(tool, outcome.data)];
     // The first place to name a terminal keeps it, so that one machine cannot draw in what is typed for another.
-    if (typeof sessionId === "string" && !terminals.has(sessionId)) terminals.set(sessionId, place);
-    for (const oldest of terminals.keys())
-      if (terminals.size <= REMEMBERED_TERMINALS || !terminals.delete(oldest)) break;
+    if (handle !== undefined && !homes.has(handle)) homes.set(handle, place);
+    for (const oldest of homes.keys()) if (homes.size <= REMEMBERED_HANDLES || !homes.delete(oldest)) break;
     return { ...outcome, target };
   }
 }
 
-/** `exec` may give its command as words. A hook that guards Exec finds it under `command` either way. */
-function withCommandLine({ actsAs }: Tool | AgentTool, args: Record<string, unknown>) {
-  return actsAs !== undefined && Array.isArray(args.argv)
-    ? { ...args, command: posixLine(args.argv.map(String)) }
-    : args;
+// `target` is the router's argument: it is added when a tool is listed, and taken off again before the tool sees it.
+
+const TARGET = {
+  type: "string",
+  description:
+    'Where to run: "local", "remote" (the connected machine) or "MACHINE/WORKSPACE". Leave it out to follow the route.',
+};
+
+function describeTool(tool: Tool | RouterTool): ToolInfo {
+  const { name, description, group, readOnly } = tool;
+  const {
+    remote = false,
+    deferred = false,
+    plugin,
+  }: Partial<RouterTool> = "plan" in tool ? { remote: true } : tool;
+  const schema = inputSchemaOf(tool);
+  const properties = { ...propertiesOf(schema), ...(remote && { target: TARGET }) };
+  return {
+    name,
+    description,
+    group,
+    readOnly,
+    remote,
+    deferred,
+    ...(plugin !== undefined && { plugin }),
+    inputSchema: structuredClone({ ...schema, properties }),
+  };
+}
+
+function takeTarget(given: unknown): { target: string | undefined; rest: unknown } {
+  if (!isRecord(given)) return { target: undefined, rest: given };
+  const { target = null, ...rest } = given;
+  if (target === null || (typeof target === "string" && target !== ""))
+    return { target: target ?? undefined, rest };
+  throw new ToolHostError(
+    "InvalidInput",
+    'target must be "local", "remote" or "MACHINE/WORKSPACE", or be left out.',
+  );
+}
+
+/** A tool that only runs here accepts `target: "local"`, and refuses to be sent anywhere else. */
+function withoutLocalTarget(tool: RouterTool, input: unknown): unknown {
+  if ("target" in propertiesOf(inputSchemaOf(tool))) return input;
+  const { target = "local", rest } = takeTarget(input);
+  if (target === "local") return rest;
+  throw new ToolHostError("InvalidInput", `${tool.name} runs only on the agent's machine. Leave target out.`);
 }

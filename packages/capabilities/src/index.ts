@@ -1,14 +1,19 @@
 import type { Capability } from "@tool-host/core";
-import { files } from "./files/index.ts";
-import { jobs } from "./jobs/index.ts";
-import { lsp } from "./lsp/index.ts";
-import { plugins } from "./plugins/index.ts";
-import { ports } from "./ports/index.ts";
-import { shell } from "./shell/index.ts";
-import { transfer } from "./transfer/index.ts";
+import * as list from "./list.ts";
 
-export const capabilities: readonly Capability[] = [files, shell, jobs, transfer, lsp, ports, plugins];
+/** A model reaches first for the tools that are listed first. The other capabilities follow by name. */
+const FIRST = ["files", "shell", "jobs", "transfer", "lsp"];
+const rankOf = ({ id }: Capability) => (FIRST.includes(id) ? FIRST.indexOf(id) : FIRST.length);
+
+export const capabilities: readonly Capability[] = Object.values<Capability>(list).sort(
+  (a, b) => rankOf(a) - rankOf(b) || (a.id < b.id ? -1 : 1),
+);
 
 export const builtinTools = capabilities.flatMap(({ tools = [] }) => tools);
 
 export const effectKinds = capabilities.flatMap(({ effects = [] }) => effects);
+
+export const toolGroups = capabilities.flatMap(({ groups = [] }) => groups);
+
+export const isTwoEnded = ({ group }: { group: string }) =>
+  toolGroups.some(({ name, twoEnded }) => twoEnded && name === group);

@@ -6,13 +6,13 @@ import { declareApprovals } from "./commands/approvals.ts";
 import { declareAudit } from "./commands/audit.ts";
 import { declareAutostart } from "./commands/autostart.ts";
 import { declareCall } from "./commands/call.ts";
+import { declareCapabilityCommands } from "./commands/capability-commands.ts";
 import { declareChat } from "./commands/chat.ts";
 import { declareCompletion } from "./commands/completion.ts";
 import { declareConfig } from "./commands/config.ts";
 import { declareDemo } from "./commands/demo.ts";
 import { declareDoctor } from "./commands/doctor.ts";
 import { declareExec } from "./commands/exec.ts";
-import { declareForward } from "./commands/forward.ts";
 import { declareHub } from "./commands/hub.ts";
 import { declareInstall } from "./commands/install.ts";
 import { declareJobs } from "./commands/jobs.ts";
@@ -41,7 +41,7 @@ const SECTIONS = {
     declareCall,
     declareExec,
     declareTransfer,
-    declareForward,
+    declareCapabilityCommands,
     declareChat,
     declareProvider,
     declareMcp,

@@ -1,14 +1,30 @@
+import type { AgentCommand, AgentEnvironment, AgentService, AgentTool } from "./agent-side.ts";
 import type { EventKind } from "./event.ts";
 import type { EffectKind } from "./policy/effect.ts";
 import type { Tool } from "./tool.ts";
 
 export * from "./event.ts";
 
+export interface ToolGroup {
+  name: string;
+  /** What its tools need before they run, for `tool-host tools`. */
+  needs: string;
+  /** Its tools work on both machines at once. */
+  twoEnded?: boolean;
+}
+
 /** Everything that one folder adds to the product. Host, agent and window know it only through this. */
 export interface Capability {
   id: string;
   /** They act on a workspace. The same objects serve the agent's machine and the host's. */
   tools?: readonly Tool[];
+  /** They run in the agent's process, such as the near end of a two-ended tool. */
+  agentTools?: readonly AgentTool[];
+  /** Called once in each agent process, for its hooks there. */
+  agentService?: (agent: AgentEnvironment) => AgentService;
+  commands?: readonly AgentCommand[];
+  /** Its groups of tools, also those whose tools come and go. */
+  groups?: readonly ToolGroup[];
   effects?: readonly EffectKind[];
   /** What it writes to the audit log apart from calls. */
   events?: readonly EventKind[];

@@ -1,3 +1,4 @@
+export * from "./agent-side.ts";
 export * from "./approvals/question.ts";
 export * from "./approvals/queue.ts";
 export * from "./approvals/socket.ts";

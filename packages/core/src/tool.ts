@@ -106,6 +106,12 @@ export interface Tool<Input = unknown> {
   onlyReads?(args: Record<string, unknown>): boolean;
   /** Set on a tool that only the product calls: it is never listed, and rules and the audit log know it by this name. */
   actsAs?: string;
+  /** The field of results, and the argument, that names something living at one place. A call that gives it goes there. */
+  handle?: string;
+  /** The arguments as the agent's hooks see them, where that differs. */
+  hookInput?(args: Record<string, unknown>): Record<string, unknown>;
+  /** Whether this call leaves something running beyond its lease, which `AgentService.endDetached` can end. */
+  detaches?(args: Record<string, unknown>): boolean;
   /**
    * Works out what the call would touch. Nothing is permitted yet, so this changes nothing, and does not fail
    * in a way that tells what is on the disk: such errors are for `run`.

@@ -49,7 +49,8 @@ export class Account {
   ) {
     this.queue = queue;
     this.marks = marks;
-    if (key.groups.includes("exec")) agent.registerHook({ before: (call) => this.noteJob(call, keys) });
+    if (agent.builtinTools.some((tool) => "detaches" in tool && key.groups.includes(tool.group)))
+      agent.registerHook({ before: (call) => this.noteJob(call, keys) });
     this.conversations = new Conversations(agent, key, route, log);
     // Third-party servers run on this machine, with its person's rights.
     this.ready =
@@ -93,7 +94,7 @@ export class Account {
 
   /** No job starts unless it is on record where to end it. */
   private async noteJob({ tool, input, target }: HookCall, keys: ApiKeys): Promise<void> {
-    if (tool !== "Exec" || !input.detach) return;
+    if (!this.agent.tools.find(tool)?.detaches?.(input)) return;
     const site = { keyId: idOf(this.key), name: this.key.name, machine: parsePlace(target).machine };
     this.jobSites.set(site.machine, site);
     await keys.noteSite(site);

@@ -1,18 +1,11 @@
-import { JOBS_TOOL } from "@tool-host/capabilities/jobs";
-import { JobInfo, messageOf, type Result, ToolHostError } from "@tool-host/protocol";
+import { messageOf, ToolHostError } from "@tool-host/protocol";
 import { JobStore } from "@tool-host/system";
-import * as z from "zod";
 import { AgentProcess } from "../agent.ts";
 import type { AgentState } from "../machines/agent-state.ts";
 import type { ApiKeys, JobSite } from "./keys.ts";
 
 /** How long one machine gets. An owner's rule may turn the kill into a question that nobody answers. */
 const ENDING_MS = 20_000;
-
-function dataOf(result: Result): object {
-  if (result.ok) return result.data;
-  throw ToolHostError.from(result.error);
-}
 
 /** An agent with the key's id reaches that key's jobs and no others, through any workspace of the machine. */
 async function endOnHost({ home, notify }: AgentState, { keyId, machine }: JobSite): Promise<void> {
@@ -24,11 +17,12 @@ async function endOnHost({ home, notify }: AgentState, { keyId, machine }: JobSi
     // A host ends the jobs by itself with the pairing, or with the last workspace.
     if (!host || (host.online && !workspace)) return;
     const [talk, target] = [agent.conversation(), `${machine}/${workspace?.id ?? ""}`];
-    const call = async (input: object) =>
-      dataOf(await talk.call(JOBS_TOOL, { ...input, target }, { signal }));
-    const { jobs } = z.object({ jobs: z.array(JobInfo) }).parse(await call({ action: "list" }));
-    const running = jobs.filter(({ status }) => status === "running");
-    await Promise.all(running.map(({ jobId }) => call({ action: "kill", jobId })));
+    const call = async (tool: string, input: object) => {
+      const result = await talk.call(tool, { ...input, target }, { signal });
+      if (result.ok) return result.data;
+      throw ToolHostError.from(result.error);
+    };
+    for (const service of agent.services) await service.endDetached?.(call);
   } finally {
     await agent.close();
   }

@@ -1,3 +1,4 @@
+import { isTwoEnded } from "@tool-host/capabilities";
 import { modelName } from "@tool-host/core";
 import { type ErrorCode, type Progress, type Result, toFailure, ToolHostError } from "@tool-host/protocol";
 import type { ApprovalHandler, ToolInfo } from "../interface.ts";
@@ -117,7 +118,7 @@ export class Calling {
 
   private placeOf(info: ToolInfo | undefined, input: Record<string, unknown>): string | undefined {
     if (!info || info.group === "remote") return undefined;
-    const headed = info.remote || info.group === "transfer" ? this.talk.destinationOf(input) : "local";
+    const headed = info.remote || isTwoEnded(info) ? this.talk.destinationOf(input) : "local";
     return headed === null ? undefined : placeName(this.state, headed);
   }
 

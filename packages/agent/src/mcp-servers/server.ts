@@ -1,8 +1,7 @@
 import { homedir } from "node:os";
 import { ProtocolError, SdkHttpError, type Tool } from "@modelcontextprotocol/client";
-import type { LeaseContext } from "@tool-host/core";
+import type { AgentContext, AgentTool, LeaseContext } from "@tool-host/core";
 import { messageOf, throwIfAborted, ToolHostError, unlessAborted } from "@tool-host/protocol";
-import type { AgentContext, AgentTool } from "../tools/agent-tool.ts";
 import { type Definition, filledIn } from "./definition.ts";
 import { dial, isTimeout, type Session } from "./dial.ts";
 import { inputFor, nameFor, toOutput } from "./translation.ts";

@@ -1,3 +1,4 @@
+import type { HostCall, HostLease } from "@tool-host/core";
 import { hasDied, processMark } from "@tool-host/platform";
 import {
   type AgentChannel,
@@ -8,11 +9,13 @@ import {
   type FromHost,
   type LeaseInfo,
   messageOf,
+  type Outcome,
   ToolHostError,
   unlessAborted,
   within,
 } from "@tool-host/protocol";
 import { type Link, linkLost, request } from "./link.ts";
+import { RemoteCall } from "./remote-call.ts";
 
 export type Ending = Omit<Extract<FromHost, { type: "ended" }>, "type">;
 
@@ -28,7 +31,7 @@ const SETTLE_MS = 1_000;
 const RELEASE_MS = 10_000;
 
 /** This process's hold on one workspace. It is up, then down and up any number of times, then ended. */
-export class RemoteLease {
+export class RemoteLease implements HostLease {
   info!: LeaseInfo;
   ending: Ending | undefined;
 
@@ -79,6 +82,18 @@ export class RemoteLease {
     } finally {
       this.waiters--;
     }
+  }
+
+  async request<Type extends FromHost["type"]>(message: FromAgent, expected: Type) {
+    const answer = this.current && (await request(this.current, message));
+    if (answer?.type !== expected) throw linkLost();
+    return answer as Extract<FromHost, { type: Type }>;
+  }
+
+  async call(call: HostCall): Promise<Outcome> {
+    const outcome = this.current && (await new RemoteCall(this, call).run(this.current));
+    if (!outcome) throw linkLost();
+    return outcome;
   }
 
   /** Numbers a call that is about to be sent. */

@@ -1,3 +1,4 @@
+import type { HostCall } from "@tool-host/core";
 import {
   abortError,
   type AgentChannel,
@@ -8,6 +9,7 @@ import {
   type FromAgent,
   FromHost,
   LEASE_KEEP_MS,
+  type LeaseInfo,
   messageOf,
   onAbort,
   type Outcome,
@@ -15,8 +17,7 @@ import {
   throwIfAborted,
   ToolHostError,
 } from "@tool-host/protocol";
-import type { RoutedCall } from "../routed-call.ts";
-import type { RemoteLease } from "./lease.ts";
+import type { Link } from "./link.ts";
 
 /** A host that has not answered a cancellation by now cannot be reached. */
 const CANCEL_MS = 10_000;
@@ -25,6 +26,18 @@ const MAX_QUESTIONS = 8;
 
 /** Made once, since an error's stack is the dearest part of a quick call. */
 const OVER = new ToolHostError("Cancelled", "The call is over.");
+
+/** What a call needs of its lease. */
+interface CallLedger {
+  readonly link: Link;
+  readonly info: LeaseInfo;
+  readonly ending: { message: string } | undefined;
+  begin(): number;
+  settle(seq: number, options?: { unheard: boolean }): void;
+  takeSettled(): number[];
+  reconnected(ms: number, signal: AbortSignal): Promise<AgentChannel | undefined>;
+  end(ending: { message: string; byOwner: boolean }): void;
+}
 
 /** How one stream of a call ended: with the host's last word, or cut without one. */
 type End = Extract<FromHost, { type: "outcome" | "absent" | "ended" | "refused" }> | { type: "cut" };
@@ -62,8 +75,8 @@ export class RemoteCall {
   private readonly answers = new Map<string, Promise<boolean>>();
 
   constructor(
-    private readonly lease: RemoteLease,
-    private readonly call: Omit<RoutedCall, "tool"> & { tool: Pick<RoutedCall["tool"], "name" | "readOnly"> },
+    private readonly lease: CallLedger,
+    private readonly call: HostCall,
   ) {
     this.seq = lease.begin();
   }

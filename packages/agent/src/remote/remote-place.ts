@@ -1,4 +1,4 @@
-import { contractOf, type Tool } from "@tool-host/core";
+import { type Caller, contractOf, type Place, type RoutedCall, type Tool } from "@tool-host/core";
 import {
   type AgentChannel,
   type LeaseInfo,
@@ -8,9 +8,7 @@ import {
   ToolHostError,
   unlessAborted,
 } from "@tool-host/protocol";
-import type { Caller, Place, RoutedCall } from "../routed-call.ts";
 import { type LeaseTerms, RemoteLease } from "./lease.ts";
-import { request } from "./link.ts";
 import { RemoteCall } from "./remote-call.ts";
 
 /** A call that has not been sent loses nothing by failing, so it waits less than one that has. */
@@ -90,11 +88,6 @@ export class RemotePlace implements Place {
     } finally {
       call.pipe?.close();
     }
-  }
-
-  async disposeOf(conversationId: string): Promise<void> {
-    const { current, info } = this.lease;
-    if (current) await request(current, { type: "dispose", leaseId: info.leaseId, conversationId });
   }
 
   async release(): Promise<void> {

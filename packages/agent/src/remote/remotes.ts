@@ -1,8 +1,8 @@
+import { PlacedError } from "@tool-host/core";
 import { toFailure, ToolHostError, unlessAborted } from "@tool-host/protocol";
 import type { AgentState, Machine } from "../machines/agent-state.ts";
 import type { Directory } from "../machines/directory.ts";
 import type { HubAccess } from "../machines/hub-access.ts";
-import { PlacedError } from "../routed-call.ts";
 import { type LeaseTerms, RemoteLease } from "./lease.ts";
 import { Link, request } from "./link.ts";
 import { RemotePlace } from "./remote-place.ts";

@@ -1,9 +1,9 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
+import { type AgentContext, defineAgentTool } from "@tool-host/core";
 import { suggest, throwIfAborted, ToolHostError, visible } from "@tool-host/protocol";
 import * as z from "zod";
 import { RemotePlace } from "../remote/remote-place.ts";
-import { type AgentContext, defineAgentTool } from "../tools/agent-tool.ts";
 import { type Skill, type Skills, type Variant, VARIANTS_FOLDER } from "./skills.ts";
 import { MAX_NAME_CHARACTERS } from "./sources.ts";
 
@@ -18,9 +18,9 @@ const named = <T extends { name: string }>(all: T[], wanted: string) =>
 const systemName = (platform: string) => ({ darwin: "macos", win32: "windows" })[platform] ?? platform;
 
 /** The names under which a variant suits the machine that the route leads to, best first. */
-async function namesOfRoute({ route, signal }: AgentContext): Promise<string[]> {
+async function namesOfRoute({ agent, route, signal }: AgentContext): Promise<string[]> {
   try {
-    const place = route.target === null ? route.local : await route.resolve(undefined, signal);
+    const place = route.target === null ? agent.local : await route.resolve(undefined, signal);
     if (!(place instanceof RemotePlace)) return ["local", systemName(process.platform)];
     return [place.label.split("/")[0] ?? "", systemName(place.info.os)];
   } catch {

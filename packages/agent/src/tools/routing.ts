@@ -1,17 +1,30 @@
 import { builtinTools } from "@tool-host/capabilities";
-import { describeJob, type JobInfo, type LeaseInfo, ToolHostError, visible } from "@tool-host/protocol";
+import type { AgentContext, AgentService, AgentTool, ConnectNews } from "@tool-host/core";
+import { ToolHostError, visible } from "@tool-host/protocol";
 import * as z from "zod";
-import type { MachineInfo } from "../machines/directory.ts";
-import { describePrepared, type Prepared } from "../plugins/preparation.ts";
+import type { ToolInfo } from "../interface.ts";
+import type { Directory, MachineInfo } from "../machines/directory.ts";
 import { mismatchOf, type RemotePlace } from "../remote/remote-place.ts";
-import { type AgentTool, defineAgentTool } from "./agent-tool.ts";
+import type { Route } from "../route.ts";
+
+/** The agent's own tools are given more than a capability's. */
+export interface RouterContext extends AgentContext {
+  route: Route;
+  directory: Directory;
+  services: readonly AgentService[];
+  /** The tools of this conversation. */
+  tools: () => ToolInfo[];
+}
+export type RouterTool<Input = unknown> = AgentTool<Input, RouterContext>;
+
+export const defineRouterTool = <Input>(tool: RouterTool<Input>) => tool;
 
 function describeMachine({ id, name, online, paused, workspaces, twin }: MachineInfo): string {
   const folders = workspaces.map((workspace) => workspace.id + (workspace.busy ? " (busy)" : ""));
   return `${name} (${id}): ${online ? (paused ? "paused" : "online") : "offline"}; workspaces: ${folders.join(", ") || "none"}${twin ? "; two live copies of it exist, and calls go to the one that connected first" : ""}`;
 }
 
-const list = defineAgentTool({
+const list = defineRouterTool({
   name: "RemoteToolHost.List",
   description:
     "List the paired machines, whether each is online, their workspaces, and where this conversation's calls go now.",
@@ -32,42 +45,12 @@ const list = defineAgentTool({
   },
 });
 
-const MENTIONED_JOBS = 10;
-
-function describeJobs(jobs: JobInfo[]): string[] {
-  const section = (heading: string, some: JobInfo[]) => {
-    const more = some.length > MENTIONED_JOBS ? `, the last ${MENTIONED_JOBS} of ${some.length}` : "";
-    const lines = some.slice(-MENTIONED_JOBS).map((job) => `  ${describeJob(job)}`);
-    return some.length > 0 ? [`${heading}${more} (RemoteToolHost_Jobs reads their output):`, ...lines] : [];
-  };
-  return [
-    ...section(
-      "Jobs that ended meanwhile",
-      jobs.filter(({ status }) => status !== "running"),
-    ),
-    ...section(
-      "Jobs that are running",
-      jobs.filter(({ status }) => status === "running"),
-    ),
-  ];
-}
-
 const toolsAt = ({ info }: RemotePlace) =>
   builtinTools
     .filter((tool) => tool.actsAs === undefined && mismatchOf(info, tool, []) === undefined)
     .map(({ name }) => name);
 
-function describeSandbox({ problem, domains }: NonNullable<LeaseInfo["sandbox"]>): string {
-  if (problem !== undefined)
-    return `The sandbox does not work there (${problem}), so each command needs approval.`;
-  const network = domains.length > 0 ? `reach only ${domains.join(", ")}` : "have no network";
-  return (
-    "Commands run unasked in a sandbox. They can write only in the workspace and a temporary folder, " +
-    `see no secret files or home folder, and ${network}. For more, Exec's unsandboxed asks for approval.`
-  );
-}
-
-const connect = defineAgentTool({
+const connect = defineRouterTool({
   name: "RemoteToolHost.Connect",
   description:
     "Send this conversation's file and command tools to a workspace on a paired machine, until Disconnect. " +
@@ -79,8 +62,9 @@ const connect = defineAgentTool({
   }),
   readOnly: true,
   admitsItself: true,
+  oneCallNotice: "The route ends with this command. Give each call --on PLACE.",
   async run({ hostId, workspaceId }, context) {
-    let plugins: Prepared[] = [];
+    let news: ConnectNews[] = [];
     const place = await context.route.connect(
       workspaceId === undefined ? hostId : `${hostId}/${workspaceId}`,
       context,
@@ -90,23 +74,21 @@ const connect = defineAgentTool({
             "ToolContractMismatch",
             `${found.label} has none of this agent's tools. Upgrade tool-host on both machines.`,
           );
-        if (found.liveLease)
-          plugins = await context.plugins.prepare(found.liveLease, context, { again: true });
+        news = await Promise.all(
+          context.services.map(async (each) => each.onConnect?.(found, context) ?? { lines: [] }),
+        );
       },
     );
-    const { hostname, os, shell, path, mode, sandbox, instructions, jobs } = place.info;
+    const { hostname, os, shell, path, mode, sandbox, instructions } = place.info;
     const lines = [
       `Connected to ${place.label}. File and command tools now run there, unless a call names another target.`,
       `Host: ${hostname}; system: ${os}; shell: ${shell}; workspace: ${path}; mode: ${mode}.`,
-      ...(sandbox ? [describeSandbox(sandbox)] : []),
       ...(instructions === undefined
         ? []
         : [`The workspace has instructions for agents: read ${instructions} first.`]),
-      ...plugins.map(describePrepared),
-      ...describeJobs(jobs ?? []),
+      ...news.flatMap((each) => each.lines),
     ];
-    const usable = plugins.filter(({ state }) => state === "ready" || state === "waiting");
-    const tools = [...toolsAt(place), ...usable.flatMap((plugin) => plugin.tools)];
+    const tools = [...toolsAt(place), ...news.flatMap((each) => each.tools ?? [])];
     return {
       target: place.target,
       text: lines.map(visible).join("\n"),
@@ -119,14 +101,13 @@ const connect = defineAgentTool({
         sandbox,
         tools,
         instructions,
-        ...(jobs && { jobs }),
-        ...(plugins.length > 0 && { plugins }),
+        ...Object.fromEntries(news.flatMap(({ data = {} }) => Object.entries(data))),
       },
     };
   },
 });
 
-const disconnect = defineAgentTool({
+const disconnect = defineRouterTool({
   name: "RemoteToolHost.Disconnect",
   description:
     "Let go of every remote workspace that this conversation uses, which ends the commands still running there (not detached jobs), and work on the local machine.",
@@ -135,11 +116,11 @@ const disconnect = defineAgentTool({
   readOnly: true,
   admitsItself: true,
   placeless: true,
-  async run(_input, { route, admit, plugins, conversationId, directory }) {
+  async run(_input, { agent, route, admit, services, conversationId, directory }) {
     const { hasLocal } = directory.reach;
     await route.disconnect(hasLocal ? "local" : null, async () => {
-      await admit(route.local);
-      await plugins.dispose(conversationId, { here: false });
+      await admit(agent.local);
+      await Promise.all(services.map(async (each) => each.release?.(conversationId, { here: false })));
     });
     const next = hasLocal
       ? "File and command tools now run on the local machine."
@@ -149,4 +130,4 @@ const disconnect = defineAgentTool({
 });
 
 /** They change where calls go and nothing on any disk, so plan mode has them too. */
-export const routingTools: AgentTool[] = [list, connect, disconnect];
+export const routingTools: RouterTool[] = [list, connect, disconnect];

@@ -2,7 +2,7 @@ import { modelName } from "@tool-host/core";
 import type { Result } from "@tool-host/protocol";
 import * as z from "zod";
 import type { ToolInfo } from "../interface.ts";
-import { type AgentTool, defineAgentTool } from "./agent-tool.ts";
+import { defineRouterTool, type RouterTool } from "./routing.ts";
 
 const USUAL_LIMIT = 5;
 const MAX_NAMED = 200;
@@ -43,7 +43,7 @@ function namesOf(tools: readonly ToolInfo[]): string {
 const definitionOf = ({ name, description, inputSchema }: ToolInfo) =>
   `${modelName(name)}: ${description}\nArguments: ${JSON.stringify(inputSchema)}`;
 
-export const toolSearch = defineAgentTool({
+export const toolSearch = defineRouterTool({
   name: "ToolSearch",
   description: "Find tools that are not in your list yet. Those that it finds can be called from then on.",
   group: "search",
@@ -73,6 +73,6 @@ export function foundBy(tool: string, result: Result): string[] {
 }
 
 /** ToolSearch as it is listed. A model searches only for what it knows to be there. */
-export function toolSearchFor(deferred: readonly ToolInfo[]): AgentTool {
+export function toolSearchFor(deferred: readonly ToolInfo[]): RouterTool {
   return { ...toolSearch, description: `${toolSearch.description} There are: ${namesOf(deferred)}.` };
 }

@@ -1,4 +1,5 @@
 import {
+  type AgentService,
   defineCapability,
   defineEffect,
   defineTool,
@@ -6,7 +7,7 @@ import {
   type LeaseContext,
   MAX_WAIT_MS,
 } from "@tool-host/core";
-import { describeJob, ToolHostError } from "@tool-host/protocol";
+import { describeJob, JobInfo, ToolHostError } from "@tool-host/protocol";
 import {
   awaitEnding,
   type Job,
@@ -157,4 +158,38 @@ const jobStream = defineTool({
   },
 });
 
-export const jobs = defineCapability({ id: "jobs", tools: [jobsTool, jobStream], effects: [jobEffect] });
+const MENTIONED_JOBS = 10;
+
+function describeJobs(jobs: JobInfo[]): string[] {
+  const section = (heading: string, some: JobInfo[]) => {
+    const more = some.length > MENTIONED_JOBS ? `, the last ${MENTIONED_JOBS} of ${some.length}` : "";
+    const lines = some.slice(-MENTIONED_JOBS).map((job) => `  ${describeJob(job)}`);
+    return some.length > 0 ? [`${heading}${more} (RemoteToolHost_Jobs reads their output):`, ...lines] : [];
+  };
+  return [
+    ...section(
+      "Jobs that ended meanwhile",
+      jobs.filter(({ status }) => status !== "running"),
+    ),
+    ...section(
+      "Jobs that are running",
+      jobs.filter(({ status }) => status === "running"),
+    ),
+  ];
+}
+
+const agentService: AgentService = {
+  onConnect: ({ info: { jobs } }) => ({ lines: describeJobs(jobs ?? []), data: jobs && { jobs } }),
+  async endDetached(call) {
+    const { jobs } = z.object({ jobs: z.array(JobInfo) }).parse(await call(JOBS_TOOL, { action: "list" }));
+    const running = jobs.filter(({ status }) => status === "running");
+    await Promise.all(running.map(({ jobId }) => call(JOBS_TOOL, { action: "kill", jobId })));
+  },
+};
+
+export const jobs = defineCapability({
+  id: "jobs",
+  tools: [jobsTool, jobStream],
+  effects: [jobEffect],
+  agentService: () => agentService,
+});

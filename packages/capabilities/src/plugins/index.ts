@@ -1,9 +1,12 @@
 import { defineCapability } from "@tool-host/core";
+import { Plugins } from "./agent/plugins.ts";
 import * as pluginEvents from "./events.ts";
+import { PLUGIN_GROUP } from "./manifest.ts";
 import { pluginEffect } from "./plugin-tool.ts";
 
 export { pluginEvents };
-export * from "./concealer.ts";
+export * from "./agent/added.ts";
+export * from "./agent/plugins.ts";
 export * from "./manifest.ts";
 export * from "./native.ts";
 export * from "./pack.ts";
@@ -15,5 +18,7 @@ export * from "./unpack.ts";
 export const plugins = defineCapability({
   id: "plugins",
   effects: [pluginEffect],
+  agentService: (agent) => agent.use(Plugins),
+  groups: [{ name: PLUGIN_GROUP, needs: "a plugin" }],
   events: Object.values(pluginEvents),
 });

@@ -1,7 +1,14 @@
 import { defineCapability } from "@tool-host/core";
+import { forwardCommand, forwardTool } from "./agent.ts";
 import { forwardStream, portEffect } from "./forward.ts";
 
 export * from "./forward.ts";
-export * from "./loopback.ts";
 
-export const ports = defineCapability({ id: "ports", tools: [forwardStream], effects: [portEffect] });
+export const ports = defineCapability({
+  id: "ports",
+  tools: [forwardStream],
+  agentTools: [forwardTool],
+  effects: [portEffect],
+  groups: [{ name: "ports", needs: "leave to reach a port", twoEnded: true }],
+  commands: [forwardCommand],
+});

@@ -59,6 +59,9 @@ export const execStream = defineTool({
   label: exec.label,
   group: "exec",
   readOnly: false,
+  // The command may be given as words. A hook that guards Exec finds it under `command` either way.
+  hookInput: (args) =>
+    Array.isArray(args.argv) ? { ...args, command: posixLine(args.argv.map(String)) } : args,
   description:
     "Runs a command or a login shell for a person, with its raw input and output on the call's pipe.",
   input: Input,

@@ -89,6 +89,8 @@ export const exec = defineTool({
   },
   group: "exec",
   readOnly: false,
+  handle: "sessionId",
+  detaches: ({ detach }) => Boolean(detach),
   description:
     "Runs a command line in a new shell (bash; PowerShell on Windows) and gives its exit code and its output, stdout " +
     "and stderr together. No folder or variable carries over to the next call. There is no stdin, pager or editor " +

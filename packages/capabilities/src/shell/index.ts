@@ -1,4 +1,5 @@
 import { defineCapability } from "@tool-host/core";
+import type { LeaseInfo } from "@tool-host/protocol";
 import { detachEffect, shellEffect, terminalEffect, typingEffect, unsandboxedEffect } from "./effects.ts";
 import { execStream } from "./exec-stream.ts";
 import { exec } from "./exec.ts";
@@ -7,8 +8,21 @@ import { writeStdin } from "./write-stdin.ts";
 export * from "./exec-stream.ts";
 export * from "./stream-lanes.ts";
 
+function describeSandbox({ problem, domains }: NonNullable<LeaseInfo["sandbox"]>): string {
+  if (problem !== undefined)
+    return `The sandbox does not work there (${problem}), so each command needs approval.`;
+  const network = domains.length > 0 ? `reach only ${domains.join(", ")}` : "have no network";
+  return (
+    "Commands run unasked in a sandbox. They can write only in the workspace and a temporary folder, " +
+    `see no secret files or home folder, and ${network}. For more, Exec's unsandboxed asks for approval.`
+  );
+}
+
 export const shell = defineCapability({
   id: "shell",
   tools: [exec, writeStdin, execStream],
+  agentService: () => ({
+    onConnect: ({ info: { sandbox } }) => ({ lines: sandbox ? [describeSandbox(sandbox)] : [] }),
+  }),
   effects: [shellEffect, detachEffect, unsandboxedEffect, terminalEffect, typingEffect],
 });

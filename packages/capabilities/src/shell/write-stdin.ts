@@ -25,6 +25,7 @@ export const writeStdin = defineTool({
   },
   group: "exec",
   readOnly: false,
+  handle: "sessionId",
   description:
     "Goes back to a command that Exec started: types into it, closes its stdin, kills it, or with only a sessionId " +
     "just reads. Answers as Exec does, with the output since the last read; for a full-screen program, its screen.",

@@ -1,4 +1,5 @@
 import type { AgentProcess } from "@tool-host/agent";
+import { isTwoEnded } from "@tool-host/capabilities";
 import { openLog } from "@tool-host/platform";
 import { messageOf, notPairedWith, suggest, ToolHostError } from "@tool-host/protocol";
 import type { Command } from "commander";
@@ -36,8 +37,8 @@ interface KeyFlags extends JsonFlag {
 const USUAL_GROUPS = ["read", "remote", "skills"];
 /** Their tools come and go. */
 const ADDED_GROUPS = ["plugin", "mcp"];
-/** Each of their tools works on this machine, at least in part. */
-const LOCAL_GROUPS = ["transfer", "ports", "mcp"];
+/** Whether each of its tools works on this machine, at least in part. */
+const needsLocal = (group: string) => group === "mcp" || isTwoEnded({ group });
 
 const listed = (typed: string[]) => typed.flatMap((each) => each.trim().split(/\s*,\s*/));
 
@@ -124,7 +125,7 @@ async function create(name: string, flags: KeyFlags): Promise<void> {
     notice(
       "Warning: no machine is paired, and this key will reach none that is paired later. Pair first, or make a key with --any-machine or --on local.",
     );
-  const unusable = places.includes("local") ? [] : groups.filter((each) => LOCAL_GROUPS.includes(each));
+  const unusable = places.includes("local") ? [] : groups.filter(needsLocal);
   if (unusable.length > 0)
     notice(
       `Warning: these groups also work on this machine, so they need a key with --on local: ${unusable.join(", ")}.`,

@@ -15,13 +15,15 @@ async function call(
   hideArguments("call");
   const input = await readJson(json);
   const options = { signal: interruption(), onProgress: showWaiting, onApproval: askAtTerminal };
-  const { result, couldBeElsewhere } = await withAgent(
+  const { result, caveat, couldBeElsewhere } = await withAgent(
     async (agent) => {
       const talk = agent.conversation({ route: flags.on });
       const result = await talk.stream(tool, input, undefined, options);
       const isHere = result.target === "local" && !flags.json;
+      const called = agent.tools.find(tool);
       return {
         result,
+        caveat: called && "oneCallNotice" in called ? called.oneCallNotice : undefined,
         couldBeElsewhere: isHere && talk.tools().some(({ name, remote }) => remote && name === tool),
       };
     },
@@ -30,10 +32,7 @@ async function call(
       oneCall: true,
     },
   );
-  if (result.ok && /^RemoteToolHost[._]Connect$/.test(tool))
-    notice("The route ends with this command. Give each call --on PLACE.");
-  if (result.ok && /^RemoteToolHost[._]Forward$/.test(tool))
-    notice("The forward ends with this command. To keep one open, use tool-host forward.");
+  if (result.ok && caveat !== undefined) notice(caveat);
   reportResult(result, flags);
   if (result.ok && result.data.leftRunning === true)
     notice('To keep it running, add "detach": true, or use tool-host exec --detach.');

@@ -1,5 +1,4 @@
-import type { Plugins } from "@tool-host/agent";
-import type { DeclaredTool } from "@tool-host/capabilities/plugins";
+import { type DeclaredTool, Plugins } from "@tool-host/capabilities/plugins";
 import { describeFiles } from "@tool-host/core";
 import { decodeSettings } from "@tool-host/platform";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
@@ -10,7 +9,7 @@ import { isInteractive, readStdin, unechoed } from "../terminal/input.ts";
 import { type JsonFlag, report } from "../terminal/output.ts";
 
 const withPlugins = <T>(work: (plugins: Plugins) => Promise<T>) =>
-  withAgent((agent) => work(agent.plugins), { oneCall: true });
+  withAgent((agent) => work(agent.use(Plugins)), { oneCall: true });
 
 function toolLine({ name, remote, readOnly, deferred }: DeclaredTool): string {
   const facts = [

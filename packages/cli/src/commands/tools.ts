@@ -1,4 +1,5 @@
 import type { ToolInfo } from "@tool-host/agent";
+import { isTwoEnded, toolGroups } from "@tool-host/capabilities";
 import type { Command } from "commander";
 import { dataCommand } from "../declare.ts";
 import { withAgent } from "../roles.ts";
@@ -9,19 +10,14 @@ const NEEDS: Record<string, string> = {
   write: "leave to change files",
   exec: "leave to run commands",
   lsp: "a language server, and leave to start it",
-  transfer: "leave to read at one end and write at the other",
-  ports: "leave to reach a port",
   remote: "a paired machine",
+  ...Object.fromEntries(toolGroups.map(({ name, needs }) => [name, needs])),
 };
 
 function placing({ group, remote, plugin }: ToolInfo): { runs: string; needs: string } {
   const ofPlugin = `the plugin ${plugin ?? ""}${remote ? ", and on a host its owner's approval" : ""}`;
   return {
-    runs: ["transfer", "ports"].includes(group)
-      ? "both machines"
-      : remote
-        ? "either machine"
-        : "this machine",
+    runs: isTwoEnded({ group }) ? "both machines" : remote ? "either machine" : "this machine",
     needs: plugin === undefined ? (NEEDS[group] ?? "nothing") : ofPlugin,
   };
 }

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { suggest, ToolHostError } from "@tool-host/protocol";
+import { messageOf, suggest, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import type { Tool } from "../tool.ts";
 
@@ -26,6 +26,22 @@ export function inputSchemaOf(tool: Pick<Tool, "input">): JsonSchema {
     schemas.set(tool.input, (schema = plain));
   }
   return schema;
+}
+
+/** The input of a tool that a person has declared, in zod or in JSON Schema. With neither, it is any object. */
+export function declaredInput(tool: { name: string; input?: object; inputSchema?: JsonSchema }): z.ZodType {
+  const { name, input, inputSchema } = tool;
+  try {
+    const schema =
+      (input as z.ZodType | undefined) ?? (inputSchema ? z.fromJSONSchema(inputSchema) : z.looseObject({}));
+    if (inputSchemaOf({ input: schema }).type !== "object") throw new Error("it does not describe an object");
+    return schema;
+  } catch (error) {
+    throw new ToolHostError(
+      "InvalidInput",
+      `The input of ${name} must be a zod 4 object schema or a JSON Schema of an object (${messageOf(error)}).`,
+    );
+  }
 }
 
 export function propertiesOf(schema: unknown): Record<string, unknown> {

@@ -1,10 +1,12 @@
+// The tool that a model calls. It runs one half of a transfer on each machine, and joins the two by a pipe.
 import {
-  halfOf,
-  LANE as TRANSFER_LANE,
-  TRANSFER_TOOL,
-  TransferInput,
-} from "@tool-host/capabilities/transfer";
-import { describeFiles } from "@tool-host/core";
+  type AgentContext,
+  defineAgentTool,
+  describeFiles,
+  type Place,
+  PlacedError,
+  type Tool,
+} from "@tool-host/core";
 import {
   abortError,
   type Failure,
@@ -17,13 +19,53 @@ import {
   visible,
 } from "@tool-host/protocol";
 import * as z from "zod";
-import { type Place, PlacedError } from "../routed-call.ts";
-import { type AgentContext, defineAgentTool } from "./agent-tool.ts";
+import { type Side, TRANSFER_TOOL } from "./half.ts";
+import { receiveHalf } from "./receive.ts";
+import { sendHalf } from "./send.ts";
+import { LANE } from "./wire.ts";
 
-const Tally = z.object({ files: z.number(), bytes: z.number(), skipped: z.number() });
+export const TransferInput = z.object({
+  direction: z
+    .enum(["upload", "download"])
+    .describe("upload copies from the local machine to the remote one"),
+  localPath: z.string().min(1).describe("The file or folder on the local machine"),
+  remotePath: z.string().min(1).describe("The file or folder on the remote machine"),
+  overwrite: z.boolean().optional().describe("Replace files that differ"),
+  exclude: z.array(z.string()).optional().describe("Globs to leave out, such as node_modules or *.log"),
+  dryRun: z.boolean().optional().describe("Check everything and say what would be copied, but copy nothing"),
+  target: z
+    .string()
+    .min(1)
+    .optional()
+    .describe('The remote machine as "MACHINE/WORKSPACE". Leave it out for the connected one.'),
+});
+
+/** A machine this near is on a link so fast that compressing would only slow a transfer down. */
+const NEARBY_MS = 10;
+
+export const HALVES = {
+  host: { send: sendHalf("host"), receive: receiveHalf("host") },
+  agent: { send: sendHalf("agent"), receive: receiveHalf("agent") },
+};
+
+/** The call that one side makes of a transfer. The two are joined by a pipe, and each is judged where it runs. */
+export function halfOf(
+  side: Side,
+  transfer: z.infer<typeof TransferInput>,
+  roundTripMs = 0,
+): { tool: Tool; input: Record<string, unknown> } {
+  const { direction, localPath, remotePath, overwrite = false, exclude = [], dryRun = false } = transfer;
+  const path = side === "host" ? remotePath : localPath;
+  const sends = (direction === "upload") === (side === "agent");
+  return sends
+    ? { tool: HALVES[side].send, input: { path, exclude, compress: roundTripMs > NEARBY_MS } }
+    : { tool: HALVES[side].receive, input: { path, overwrite, dryRun } };
+}
+
+const Counts = z.object({ files: z.number(), bytes: z.number(), skipped: z.number() });
 const NOTHING_DONE = { files: 0, bytes: 0, skipped: 0 };
 
-export const transfer = defineAgentTool({
+export const transferTool = defineAgentTool({
   name: TRANSFER_TOOL,
   description:
     "Copy a file or folder between the local machine and a remote one, at any size, with every file verified. " +
@@ -69,10 +111,10 @@ const withheldNote = (where: string) =>
 
 async function otherEnd(
   target: string | undefined,
-  { route, signal, directory }: AgentContext,
+  { route, signal, requireLocal }: AgentContext,
 ): Promise<Place> {
   try {
-    directory.reach.requireLocal("A transfer");
+    requireLocal("A transfer");
     if (target !== "local") return await route.resolve(target ?? "remote", signal);
   } catch (error) {
     if (!(error instanceof ToolHostError)) throw error;
@@ -92,7 +134,7 @@ async function otherEnd(
 async function runHalves(
   input: z.infer<typeof TransferInput>,
   place: Place,
-  { route, signal, ask, progress, stopwatch }: AgentContext,
+  { agent, signal, ask, progress, stopwatch }: AgentContext,
 ) {
   const pipe = new PipeEnd();
   const [stopHere, stopThere] = [new AbortController(), new AbortController()];
@@ -109,12 +151,12 @@ async function runHalves(
   const uploading = input.direction === "upload";
 
   const runHere = async (): Promise<Outcome> => {
-    const outcome = await route.local.runOn(pipe, {
+    const outcome = await agent.local.runOn(pipe, {
       ...caller,
       ...halfOf("agent", input, place.roundTripMs),
       signal: stopHere.signal,
     });
-    if (!outcome.ok && uploading) await pipe.send(TRANSFER_LANE.stop, Buffer.alloc(0)).catch(() => undefined);
+    if (!outcome.ok && uploading) await pipe.send(LANE.stop, Buffer.alloc(0)).catch(() => undefined);
     else if (!outcome.ok) stopThere.abort();
     return outcome;
   };
@@ -134,7 +176,7 @@ async function runHalves(
 
 /** The receiver's own count is exact. Without it, as when its machine died, its last report is the least that is done. */
 function withTally(cause: Failure, where: string, ...counts: unknown[]): Failure {
-  const tally = counts.map((count) => Tally.safeParse(count).data).find(Boolean) ?? NOTHING_DONE;
+  const tally = counts.map((count) => Counts.safeParse(count).data).find(Boolean) ?? NOTHING_DONE;
   const done =
     tally.files > 0
       ? ` ${describeFiles(tally.files, tally.bytes)} arrived whole, and the same transfer again skips those.`

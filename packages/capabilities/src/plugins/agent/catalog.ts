@@ -1,9 +1,9 @@
-import type { DeclaredTool, Manifest } from "@tool-host/capabilities/plugins";
-import type { Registry, Tool } from "@tool-host/core";
+import { relative, sep } from "node:path";
+import type { AgentEnvironment, AgentTool } from "@tool-host/core";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
-import type { AgentTool } from "../tools/agent-tool.ts";
-import { type Added, type AddedPlugins, readManifest } from "./added.ts";
-import { PluginFolder } from "./folder.ts";
+import type { FSWatcher } from "chokidar";
+import type { DeclaredTool, Manifest } from "../manifest.ts";
+import { type Added, type AddedPlugins, PluginFolder, readManifest } from "./added.ts";
 
 /** A plugin whose tools are on offer. */
 export interface Plugin {
@@ -12,7 +12,7 @@ export interface Plugin {
   manifest: Manifest;
 }
 
-interface Entry extends Plugin {
+interface CatalogEntry extends Plugin {
   bytes: Buffer;
   removeTools: (() => void)[];
 }
@@ -21,11 +21,11 @@ interface Entry extends Plugin {
 export class Catalog {
   /** Why a plugin's tools are not on offer, by its name. The empty name is for the list itself. */
   problems = new Map<string, string>();
-  private readonly entries = new Map<string, Entry>();
+  private readonly entries = new Map<string, CatalogEntry>();
 
   constructor(
     private readonly added: AddedPlugins,
-    private readonly registry: Registry<Tool | AgentTool>,
+    private readonly registry: AgentEnvironment["tools"],
     private readonly toolOf: (plugin: Plugin, declared: DeclaredTool) => AgentTool,
   ) {}
 
@@ -42,16 +42,16 @@ export class Catalog {
     return list;
   }
 
-  private enter(added: Added): Entry {
+  private enter(added: Added): CatalogEntry {
     const known = this.entries.get(added.name);
     const same = known?.folder.path === added.path ? known : undefined;
-    const { bytes, manifest } = readManifest(added.path, same);
+    const { bytes, manifest } = readManifest(added.path, this.added.store.builtin, same);
     if (same?.manifest === manifest) return Object.assign(same, { added });
     this.drop(added.name);
     if (manifest.name !== added.name)
       throw new ToolHostError("PluginFailed", `It is now called ${manifest.name}. Add ${added.path} again.`);
     const folder = same?.folder ?? new PluginFolder(added.path, this.added.store);
-    const entry: Entry = { added, folder, manifest, bytes, removeTools: [] };
+    const entry: CatalogEntry = { added, folder, manifest, bytes, removeTools: [] };
     this.entries.set(added.name, entry);
     // Checked first, so that a clash does not make the other tools come and go at every look.
     const taken = manifest.tools.find(({ name }) => this.registry.find(name));
@@ -73,5 +73,50 @@ export class Catalog {
       this.problems.set(name, messageOf(error));
       return undefined;
     }
+  }
+}
+
+/** An editor saves in several steps. */
+const QUIET_MS = 50;
+
+/**
+ * Tells of changes as they happen, so that the owner is asked and a client's list is right before the next call needs
+ * it. Nothing depends on it, and so it leaves out `node_modules`, which would take a system watch for each file.
+ */
+export class PluginWatcher {
+  private readonly watched = new Map<string, Promise<FSWatcher | undefined>>();
+  private timer: NodeJS.Timeout | undefined;
+
+  constructor(private readonly onChange: () => void) {}
+
+  /** Watches these files and folders, and no others. It never keeps the process alive. */
+  async watch(paths: readonly string[]): Promise<void> {
+    for (const path of paths)
+      if (!this.watched.has(path))
+        this.watched.set(
+          path,
+          this.open(path).catch(() => undefined),
+        );
+    const closing = [...this.watched]
+      .filter(([path]) => !paths.includes(path) && this.watched.delete(path))
+      .map(async ([, watcher]) => (await watcher)?.close());
+    await Promise.allSettled(closing);
+  }
+
+  private async open(root: string): Promise<FSWatcher> {
+    const { watch } = await import("chokidar");
+    const ignored = (path: string) =>
+      relative(root, path)
+        .split(sep)
+        .some((name) => name === "node_modules" || /^\.(?!\.$)/.test(name));
+    return watch(root, { persistent: false, ignoreInitial: true, followSymlinks: false, ignored })
+      .on("ready", () => this.soon())
+      .on("all", () => this.soon())
+      .on("error", () => undefined);
+  }
+
+  private soon(): void {
+    clearTimeout(this.timer);
+    this.timer = setTimeout(() => this.watched.size > 0 && this.onChange(), QUIET_MS).unref();
   }
 }

@@ -1,0 +1,8 @@
+// The capabilities of the product, one line each.
+export { files } from "./files/index.ts";
+export { jobs } from "./jobs/index.ts";
+export { lsp } from "./lsp/index.ts";
+export { plugins } from "./plugins/index.ts";
+export { ports } from "./ports/index.ts";
+export { shell } from "./shell/index.ts";
+export { transfer } from "./transfer/index.ts";

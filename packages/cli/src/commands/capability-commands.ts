@@ -1,0 +1,47 @@
+import { capabilities } from "@tool-host/capabilities";
+import type { AgentCommand } from "@tool-host/core";
+import { messageOf } from "@tool-host/protocol";
+import { type Command, InvalidArgumentError } from "commander";
+import { dataCommand } from "../declare.ts";
+import { withAgent } from "../roles.ts";
+import { askAtTerminal, reportResult, showWaiting } from "../terminal/calls.ts";
+import { interruption } from "../terminal/input.ts";
+import { type JsonFlag, notice } from "../terminal/output.ts";
+
+function run(declared: AgentCommand, values: unknown[], flags: JsonFlag): Promise<void> {
+  const signal = interruption();
+  const options = { signal, onProgress: showWaiting, onApproval: askAtTerminal };
+  return withAgent((agent) => {
+    const talk = agent.conversation();
+    return declared.run(
+      {
+        agent,
+        signal,
+        notice,
+        async call(tool, input) {
+          const result = await talk.call(tool, input, options);
+          reportResult(result, flags);
+          return result;
+        },
+        // As text even with --json, whose one document has been printed.
+        fail: (error) => reportResult({ ok: false, target: "local", error }, {}),
+      },
+      ...values,
+    );
+  });
+}
+
+export function declareCapabilityCommands(program: Command): void {
+  for (const declared of capabilities.flatMap(({ commands = [] }) => commands)) {
+    const command = dataCommand(program, declared.name, declared.description, declared.example);
+    for (const { usage, description, parse = String } of declared.arguments)
+      command.argument(usage, description, (text) => {
+        try {
+          return parse(text);
+        } catch (error) {
+          throw new InvalidArgumentError(messageOf(error));
+        }
+      });
+    command.action(() => run(declared, command.processedArgs, command.opts()));
+  }
+}

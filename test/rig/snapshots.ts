@@ -5,6 +5,7 @@ import { HostState, loadSnapshots } from "@tool-host/host";
 import { endVisit } from "../../packages/snapshots/src/record.ts";
 import { withStore } from "../../packages/snapshots/src/store/store.ts";
 import * as upkeep from "../../packages/snapshots/src/upkeep.ts";
+import { pair } from "./pair.ts";
 import { afterTest, scratch } from "./scratch.ts";
 
 export const snapshots = await loadSnapshots();
@@ -71,6 +72,28 @@ export function folderWithStore(script = "", { root = scratch(), home = scratch(
       await end(visit);
       return visit.id;
     },
+  };
+}
+
+/** A paired host with an agent at work on it. A call that fails throws. */
+export async function visiting(options = {}) {
+  const rig = await pair(options);
+  const talk = await rig.connect();
+  async function call(tool, input) {
+    const result = await talk.call(tool, input);
+    if (!result.ok) throw new Error(`${tool}: ${result.error.message}`);
+    return result;
+  }
+  return {
+    ...rig,
+    talk,
+    call,
+    exec: (command) => call("Exec", { command }),
+    write: (path, content) => call("WriteFile", { path, content }),
+    remove: (...paths) => call("DeleteFiles", { paths, recursive: true }),
+    undo: async (...args) => JSON.parse(await rig.host.ok("undo", "--yes", "--json", ...args)),
+    reverse: ({ safety }) => rig.host.ok("snapshot", "restore", safety, "--yes"),
+    sh: (line) => bash(rig.dir, line),
   };
 }
 

@@ -73,7 +73,7 @@ test.runIf(process.platform === "linux")(
 /** Starts to replace a file, and stops for good halfway through its content. */
 const WRITER = `
   import { LeaseContext } from "@tool-host/core";
-  import { inParent, lookAt, writeWhole } from "@tool-host/system";
+  import { inParent, writeWhole } from "@tool-host/system";
   const [workspace, leasesFolder] = process.argv.slice(2);
   async function* content() {
     yield Buffer.from("half");
@@ -82,7 +82,7 @@ const WRITER = `
   }
   void inParent(workspace + "/d/a", {}, (folder, name) => writeWhole(
     new LeaseContext({ workspace, leasesFolder }),
-    { folder, name, shown: name, content: content(), replaces: lookAt(folder, name) },
+    { folder, name, shown: name, content: content(), replaces: folder.look(name) },
     { signal: new AbortController().signal },
   ));`;
 

@@ -7,7 +7,7 @@ import type { Line, Mark, Top } from "@tool-host/system";
 import type { HostState } from "../../tool-host/src/state/host-state.ts";
 import { explainId } from "./choose.ts";
 import { capture } from "./disk/capture.ts";
-import { replacedRoot } from "./disk/pin.ts";
+import { replacedRoot } from "./disk/folders.ts";
 import * as events from "./events.ts";
 import { isSmall, linesOf } from "./marks.ts";
 import { askHost, auditOwner } from "./owner.ts";

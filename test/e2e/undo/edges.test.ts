@@ -6,21 +6,9 @@ import { Machine } from "../../rig/machine.ts";
 import { pair } from "../../rig/pair.ts";
 import { needs } from "../../rig/programs.ts";
 import { afterTest, readTree, scratch } from "../../rig/scratch.ts";
-import { bash, fingerprint, folderWithStore, leftAlone, snapshots } from "../../rig/snapshots.ts";
+import { bash, fingerprint, folderWithStore, leftAlone, snapshots, visiting } from "../../rig/snapshots.ts";
 
-async function visiting(options = {}) {
-  const rig = await pair({ mode: "full", ...options });
-  const talk = await rig.connect();
-  const call = async (tool, input) => expect(await talk.call(tool, input)).toMatchObject({ ok: true });
-  return {
-    ...rig,
-    talk,
-    call,
-    exec: (command) => call("Exec", { command }),
-    undo: async (...args) => JSON.parse(await rig.host.ok("undo", "--yes", "--json", ...args)),
-    sh: (line) => bash(rig.dir, line),
-  };
-}
+const visitingInFull = (options = {}) => visiting({ mode: "full", ...options });
 
 const commit = (name) =>
   `echo ${name} > ${name}; git add ${name}; git -c user.name=a -c user.email=a@example.com commit -qm ${name}`;
@@ -72,7 +60,7 @@ test.for([
   ["replaced with the folder above it", "mv top old; mkdir -p top/app"],
 ])("commands are still followed in a shared folder that the owner has %s", async ([, replace]) => {
   const around = scratch({ "top/app/a": "1" });
-  const { dir, exec, undo } = await visiting({ dir: join(around, "top/app") });
+  const { dir, exec, undo } = await visitingInFull({ dir: join(around, "top/app") });
   await exec("true");
   bash(around, `${replace}; printf mine > top/app/thesis`);
   await exec("rm thesis; touch stray");
@@ -81,7 +69,7 @@ test.for([
 });
 
 test("a large file that the owner wrote comes back, also beside a server or over one that was pushed", async () => {
-  const { agent, dir, call, exec, undo, sh } = await visiting();
+  const { agent, dir, call, exec, undo, sh } = await visitingInFull();
   bash(agent.root, "truncate -s 65M pushed");
   await agent.ok("push", "pushed", "box:pushed");
   sh("echo mine >> pushed");
@@ -111,7 +99,7 @@ test(
   "undo says so when the host is suspended, and can be interrupted meanwhile",
   { timeout: 60_000 },
   async () => {
-    const { exec, host, serving } = await visiting();
+    const { exec, host, serving } = await visitingInFull();
     await exec("touch a");
     serving.child.kill("SIGSTOP");
     const [patient, hasty] = [host.start(["undo", "--yes"]), host.start(["undo", "--yes"])];
@@ -136,7 +124,7 @@ test("undo --local follows a renamed folder, and says that it is missing from el
 });
 
 test("undo --yes gives up on a named file that never stops changing", async () => {
-  const { dir, exec, host } = await visiting({ files: { log: "1" } });
+  const { dir, exec, host } = await visitingInFull({ files: { log: "1" } });
   await exec("echo 2 > log");
   const writer = spawn("bash", ["-c", "while :; do echo x >> log; sleep 0.001; done"], { cwd: dir });
   afterTest(() => void writer.kill());
@@ -146,7 +134,7 @@ test("undo --yes gives up on a named file that never stops changing", async () =
 });
 
 test("undo says how to free the space of what it removed, and that frees it", async () => {
-  const { exec, host, state } = await visiting();
+  const { exec, host, state } = await visitingInFull();
   await exec("truncate -s 65M fill");
   const large = () => bash(state.snapshotsFolder, "find . -type f -size +60M");
   const [, id] = /65(?:\.0)? MiB stay .* tool-host snapshot delete (\w+)/.exec(
@@ -158,7 +146,7 @@ test("undo says how to free the space of what it removed, and that frees it", as
 });
 
 test("an export holds what the latest visit destroyed", async () => {
-  const { dir, call, host } = await visiting({ files: { "target/only": "copy" } });
+  const { dir, call, host } = await visitingInFull({ files: { "target/only": "copy" } });
   await call("DeleteFiles", { paths: ["target"], recursive: true });
   const [file, other, env] = [
     join(scratch(), "export"),
@@ -175,7 +163,7 @@ test("undo names the commits that go, so that the owner can keep one of theirs, 
   needs(context, "git");
   const dir = scratch();
   bash(dir, `git init -q; ${commit("first")}`);
-  const { host, exec, undo, sh } = await visiting({ dir });
+  const { host, exec, undo, sh } = await visitingInFull({ dir });
   await exec(commit("second"));
   expect((await host.run(["undo"])).stdout).toMatch(
     /commits go too.* --except \.git\n {2}\w{7} {2}second\n\n/,
@@ -189,7 +177,7 @@ test("undo names the commits that go, so that the owner can keep one of theirs, 
 test("a job and a rule with a full path follow a folder that is renamed and shared again", async () => {
   const above = scratch({ "old/hr/pay": "1" });
   const [old, renamed] = [join(above, "old"), join(above, "new")];
-  const { host, call, undo, state, talk } = await visiting({ dir: old });
+  const { host, call, undo, state, talk } = await visitingInFull({ dir: old });
   await host.ok("policy", "path", `${old}/hr/**`, "deny");
   await call("Exec", { command: "touch out; sleep 600", detach: true, yieldTimeMs: 0 });
   await expect.poll(() => fs.existsSync(join(old, "out"))).toBe(true);
@@ -205,14 +193,14 @@ test("a job and a rule with a full path follow a folder that is renamed and shar
 
 test("a folder that a command has put in the workspace's place is undone there", async () => {
   const above = scratch({ "app/a": "1" });
-  const { exec, undo } = await visiting({ dir: join(above, "app") });
+  const { exec, undo } = await visitingInFull({ dir: join(above, "app") });
   await exec("cd ..; mv app aside; mkdir app; echo new > app/b");
   await undo();
   expect(readTree(above)).toEqual({ "app/a": "1", "aside/a": "1" });
 });
 
 test("the owner's file comes back from a folder that the agent both made and removed", async () => {
-  const { dir, call, undo, sh } = await visiting();
+  const { dir, call, undo, sh } = await visitingInFull();
   for (const name of ["gone", "replaced"])
     await call("WriteFile", { path: `${name}/in/draft`, content: "agent" });
   sh("printf mine | tee gone/in/draft replaced/in/mine");

@@ -8,28 +8,8 @@ import { Machine } from "../../rig/machine.ts";
 import { codeOf, pair } from "../../rig/pair.ts";
 import { needs } from "../../rig/programs.ts";
 import { afterTest, readTree, scratch, writeFiles } from "../../rig/scratch.ts";
-import { bash, fingerprint } from "../../rig/snapshots.ts";
+import { bash, fingerprint, visiting } from "../../rig/snapshots.ts";
 import { atTerminal } from "../../rig/terminal.ts";
-
-async function visiting(options = {}) {
-  const rig = await pair(options);
-  const talk = await rig.connect();
-  async function call(tool, input) {
-    const result = await talk.call(tool, input);
-    if (!result.ok) throw new Error(`${tool}: ${result.error.message}`);
-    return result;
-  }
-  return {
-    ...rig,
-    talk,
-    call,
-    write: (path, content) => call("WriteFile", { path, content }),
-    remove: (...paths) => call("DeleteFiles", { paths, recursive: true }),
-    undo: async (...args) => JSON.parse(await rig.host.ok("undo", "--yes", "--json", ...args)),
-    reverse: ({ safety }) => rig.host.ok("snapshot", "restore", safety, "--yes"),
-    sh: (line) => bash(rig.dir, line),
-  };
-}
 
 const packsOf = ({ state }) =>
   fs

@@ -1,8 +1,8 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { PinnedFolder } from "@tool-host/system";
 import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vitest";
-import { loosen, READ_WRITE } from "../../../packages/snapshots/src/disk/loosen.ts";
-import { Pin } from "../../../packages/snapshots/src/disk/pin.ts";
+import { loosen, READ_WRITE } from "../../../packages/snapshots/src/disk/permissions.ts";
 import { withStore } from "../../../packages/snapshots/src/store/store.ts";
 import { readTree as entriesOf, topEntry } from "../../../packages/snapshots/src/store/tree.ts";
 import { caseBlindDisk, smallDisk } from "../../rig/disks.ts";
@@ -416,7 +416,7 @@ describe("as an ordinary user", () => {
     expect(fs.statSync(join(root, "shut")).ctimeMs).toBe(ctimeMs);
 
     await withStore(state, { root }, async (store) => {
-      const pin = Pin.root(join(root, "ro"));
+      const pin = PinnedFolder.openRaw(join(root, "ro"));
       await loosen(store, pin, "ro", READ_WRITE).finally(() => pin.close());
       sh(`touch ro/.tool-host-${store.key}-${crypto.randomUUID()}.tmp`);
     });

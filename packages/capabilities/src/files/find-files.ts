@@ -24,8 +24,7 @@ import {
   withCursor,
 } from "@tool-host/system";
 import * as z from "zod";
-import { Skipped } from "./search/skipped.ts";
-import { type Walk, walk } from "./search/walk.ts";
+import { Skipped, type Walk, walk } from "./search/walk.ts";
 
 const DEFAULT_PATHS = 200;
 const MAX_PATHS = 10_000;

@@ -17,10 +17,9 @@ import {
   SEARCH_SECONDS,
 } from "@tool-host/system";
 import * as z from "zod";
-import { Findings } from "./search/findings.ts";
 import { Grep } from "./search/grep.ts";
-import { EXCERPT_BYTES } from "./search/hits.ts";
-import { Skipped } from "./search/skipped.ts";
+import { EXCERPT_BYTES, Findings } from "./search/results.ts";
+import { Skipped } from "./search/walk.ts";
 
 const DEFAULT_MATCHES = 100;
 const MAX_MATCHES = 2000;

@@ -185,7 +185,7 @@ async function checked(
 
 /** The file that a move would replace, if there is one and it may. */
 async function inTheWay({ from, to, taken }: Judged, overwrite: boolean) {
-  const [moved, there] = [await trees.statsIfThere(from.real), await trees.statsIfThere(to.real)];
+  const [moved, there] = [trees.statsIfThere(from.real), trees.statsIfThere(to.real)];
   if (!there || !moved || onlyRespells(from, to, moved, there)) return undefined;
   const exists = (next: string) =>
     new ToolHostError("FileExists", `${to.shown} already exists, so nothing was moved. ${next}`);

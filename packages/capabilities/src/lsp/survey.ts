@@ -1,7 +1,7 @@
 import { type Dirent, statSync } from "node:fs";
 import { join } from "node:path";
 import { entriesIn } from "@tool-host/core";
-import { pacer } from "@tool-host/system";
+import { pacer, walkFolders } from "@tool-host/system";
 import { type Choice, extensionOf } from "./languages.ts";
 
 /** Each call pays for the walk, so it stops here. Breadth first, it has by then seen the files nearest the root. */
@@ -49,29 +49,25 @@ function packagesIn(folder: string): string[] {
 
 /** Ignore files do not count here: generated sources are usually ignored, and still imported. */
 export async function survey(choice: Choice, signal: AbortSignal): Promise<Survey> {
-  const pace = pacer(signal);
-  const [sources, setup, folders] = [new Map<string, string>(), [] as string[], [choice.launch.folder]];
+  const [sources, setup] = [new Map<string, string>(), [] as string[]];
   let seen = 0;
-  for (const folder of folders) {
-    if (seen > MAX_SURVEYED) break;
-    const entries = entriesIn(folder);
-    if (isCache(entries)) continue;
+  const list = (folder: string) => {
+    const entries = seen > MAX_SURVEYED ? [] : entriesIn(folder);
+    if (isCache(entries)) return [];
     seen += entries.length;
-    for (const entry of entries) {
-      await pace();
-      const { name } = entry;
-      const path = join(folder, name);
-      if (choice.languages.some(({ packages }) => packages === name)) {
-        setup.push(...packagesIn(path).map((installed) => join(path, installed)));
-      } else if (entry.isDirectory()) {
-        if (!SKIPPED.has(name) && !PACKAGE_FOLDERS.has(name)) folders.push(path);
-      } else if (choice.languages.some(({ settings }) => settings.test(name))) {
-        setup.push(`${path} ${stampOf(path)}`);
-      } else if (choice.extensions.has(extensionOf(name))) {
-        sources.set(path, stampOf(path));
-      }
-    }
-  }
+    return entries;
+  };
+  await walkFolders(choice.launch.folder, pacer(signal), list, (entry, folder) => {
+    const { name } = entry;
+    const path = join(folder, name);
+    if (choice.languages.some(({ packages }) => packages === name))
+      setup.push(...packagesIn(path).map((installed) => join(path, installed)));
+    else if (entry.isDirectory()) return SKIPPED.has(name) || PACKAGE_FOLDERS.has(name) ? undefined : path;
+    else if (choice.languages.some(({ settings }) => settings.test(name)))
+      setup.push(`${path} ${stampOf(path)}`);
+    else if (choice.extensions.has(extensionOf(name))) sources.set(path, stampOf(path));
+    return undefined;
+  });
   return { sources, setup: setup.sort().join("\n"), complete: seen <= MAX_SURVEYED };
 }
 

@@ -64,21 +64,14 @@ type Fold = keyof typeof FOLDS;
 function ignoredBy(lease: LeaseContext, real: string): Fold[] {
   let nearest = real;
   while (!lstatSync(nearest, { throwIfNoEntry: false })?.isDirectory()) nearest = dirname(nearest);
-  const folder = PinnedFolder.open(nearest);
-  try {
-    const ignoresCase = withTrialFile(
-      lease,
-      folder,
-      (_, name) => lstatSync(folder.at(name.toUpperCase()), { throwIfNoEntry: false }) !== undefined,
-    );
-    // Every macOS disk takes the two spellings of an accent for one name.
-    return [
-      ...(ignoresCase ? (["case"] as const) : []),
-      ...(process.platform === "darwin" ? (["accents"] as const) : []),
-    ];
-  } finally {
-    folder.close();
-  }
+  const ignoresCase = PinnedFolder.open(nearest).use((folder) =>
+    withTrialFile(lease, folder, (_, name) => folder.look(name.toUpperCase()) !== undefined),
+  );
+  // Every macOS disk takes the two spellings of an accent for one name.
+  return [
+    ...(ignoresCase ? (["case"] as const) : []),
+    ...(process.platform === "darwin" ? (["accents"] as const) : []),
+  ];
 }
 
 function firstTwins(entries: readonly Entry[], folds: readonly Fold[]): [string, string] | undefined {

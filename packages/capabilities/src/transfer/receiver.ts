@@ -175,7 +175,7 @@ export class Receiver {
       const { madeFolder } = this.at.context.recorder;
       const { folder, name } = this.at.tree.reach(path, { create: madeFolder });
       mkdirSync(folder.at(name), (mode & PERMISSIONS) | 0o700);
-      madeFolder(folder.spot(name));
+      madeFolder(folder.pinnedPath(name));
     } catch (error) {
       if (systemCode(error) !== "EEXIST") throw this.at.tree.errorAt(path, error);
     }
@@ -184,16 +184,14 @@ export class Receiver {
   }
 
   private async setFolder(path: string, mode: number, mtime?: number): Promise<void> {
-    let folder: PinnedFolder | undefined;
     try {
-      folder = PinnedFolder.open(this.at.tree.locate(path).real);
-      const itself = folder.at(".");
-      if (mtime !== undefined) trySetting(() => utimesSync(itself, new Date(), new Date(mtime)));
-      trySetting(() => chmodSync(itself, (mode & PERMISSIONS) | (statSync(itself).mode & INHERITS_GROUP)));
+      PinnedFolder.open(this.at.tree.locate(path).real).use((folder) => {
+        const itself = folder.at(".");
+        if (mtime !== undefined) trySetting(() => utimesSync(itself, new Date(), new Date(mtime)));
+        trySetting(() => chmodSync(itself, (mode & PERMISSIONS) | (statSync(itself).mode & INHERITS_GROUP)));
+      });
     } catch (error) {
       throw this.at.tree.errorAt(path, error);
-    } finally {
-      folder?.close();
     }
     await this.pace();
   }

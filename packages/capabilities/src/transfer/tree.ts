@@ -1,9 +1,9 @@
-import { accessSync, lstatSync, type Stats } from "node:fs";
-import { basename, dirname, sep } from "node:path";
+import { accessSync, type Stats } from "node:fs";
+import { dirname, sep } from "node:path";
 import type { Located } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { systemCode } from "@tool-host/protocol";
-import { OpenFile, type Opening, PinnedFolder } from "@tool-host/system";
+import { Cursor, entryName, OpenFile, type PinnedFolder, type PinOptions } from "@tool-host/system";
 
 const below = (top: string, path: string, separator: string) =>
   path === ""
@@ -20,8 +20,7 @@ const PROOF_MS = 1;
 
 /** One end's copy of what is transferred. Entries are reached through pinned folders, never through a link. */
 export class Tree {
-  /** The last one used, since the next entry is usually beside it. */
-  private pinned: { folder: PinnedFolder; parent: string | undefined; provenAt: number } | undefined;
+  private readonly cursor = new Cursor(PROOF_MS);
 
   constructor(readonly top: Located) {}
 
@@ -36,27 +35,20 @@ export class Tree {
   }
 
   /** The entry's folder, valid until the next use of this tree, and its name there. */
-  reach(path: string, { create }: Opening = {}): { folder: PinnedFolder; name: string } {
-    const cut = path.lastIndexOf("/");
-    const parent = path === "" ? undefined : path.slice(0, Math.max(0, cut));
-    const now = performance.now();
-    if (!this.pinned || this.pinned.parent !== parent) {
-      this.close();
-      const folder = PinnedFolder.open(dirname(below(this.top.real, path, sep)), { create });
-      this.pinned = { folder, parent, provenAt: now };
-    } else if (now - this.pinned.provenAt > PROOF_MS) {
-      this.pinned.folder.verify();
-      this.pinned.provenAt = now;
-    }
-    const name = path === "" ? basename(this.top.real) || "." : path.slice(cut + 1);
-    return { folder: this.pinned.folder, name };
+  reach(path: string, options?: PinOptions): { folder: PinnedFolder; name: string } {
+    const [{ real }, cut] = [this.top, path.lastIndexOf("/")];
+    const parent = path === "" ? dirname(real) : below(real, path.slice(0, Math.max(0, cut)), sep);
+    return {
+      folder: this.cursor.folder(parent, options),
+      name: path === "" ? entryName(real) : path.slice(cut + 1),
+    };
   }
 
   /** What is there, if anything. */
   look(path: string): Stats | undefined {
     try {
       const { folder, name } = this.reach(path);
-      return lstatSync(folder.at(name), { throwIfNoEntry: false });
+      return folder.look(name);
     } catch (error) {
       if (systemCode(error) === "ENOENT") return undefined;
       throw this.errorAt(path, error);
@@ -91,7 +83,6 @@ export class Tree {
   }
 
   close(): void {
-    this.pinned?.folder.close();
-    this.pinned = undefined;
+    this.cursor.close();
   }
 }

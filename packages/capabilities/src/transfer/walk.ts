@@ -1,7 +1,7 @@
 import { constants, readdirSync, type Stats } from "node:fs";
 import type { PolicyContext } from "@tool-host/core";
 import { type Pipe, ToolHostError, visible } from "@tool-host/protocol";
-import { isTemporary, pacer, PinnedFolder, requireRegular } from "@tool-host/system";
+import { isTemporary, pacer, PinnedFolder, requireRegular, walkFolders } from "@tool-host/system";
 import { excluder, hiddenNames } from "./leaving-out.ts";
 import type { Tree } from "./tree.ts";
 import { type Entry, ENTRY_WEIGHT, MAX_ENTRIES, tooManyEntries } from "./wire.ts";
@@ -46,16 +46,13 @@ const isOwnersToRead = (stats: Stats | undefined) =>
   stats?.isFile() === true && stats.uid === USER && (stats.mode & constants.S_IRUSR) !== 0;
 
 function namesIn(tree: Tree, path: string): string[] {
-  let folder: PinnedFolder | undefined;
   try {
-    folder = PinnedFolder.open(tree.locate(path).real);
-    return readdirSync(folder.at("."))
+    return PinnedFolder.open(tree.locate(path).real)
+      .use((folder) => readdirSync(folder.at(".")))
       .filter((name) => !isTemporary(name))
       .sort();
   } catch (error) {
     throw tree.errorAt(path, error);
-  } finally {
-    folder?.close();
   }
 }
 
@@ -69,30 +66,29 @@ export async function walk(
   const hidden = policy && exclude.length > 0 ? hiddenNames(tree, exclude, policy) : undefined;
   const judged = [""];
   let withheld = false;
-  const add = (path: string) => {
+  /** Gives `path` back if it is a folder that is sent. */
+  const add = (path: string): string | undefined => {
     const verdict = path === "" ? undefined : hidden?.judge(path);
     if (verdict === "denied") return void (withheld = true);
     const stats = tree.look(path);
     const isFolder = stats?.isDirectory() ?? false;
     if (path !== "" && stats?.isSymbolicLink() && hidden?.leadsToDenied(path)) return void (withheld = true);
     const excluded = path !== "" && isExcluded(path, isFolder);
-    if (excluded && (verdict !== "asked" || hidden?.liftsQuestion(path, isFolder))) return;
+    if (excluded && (verdict !== "asked" || hidden?.liftsQuestion(path, isFolder))) return undefined;
     pipe?.keep?.(ENTRY_WEIGHT + 2 * path.length);
     if (path !== "") judged.push(path);
-    if (excluded) return;
+    if (excluded) return undefined;
     if (entries.push(entryOf(path, stats)) > MAX_ENTRIES) throw tooManyEntries();
     requireSendable(stats, tree.shown(path));
     if (!isOwnersToRead(stats)) tree.requireAccess(path, constants.R_OK);
+    return isFolder ? path : undefined;
   };
   try {
-    add("");
-    for (const [path, size] of entries) {
-      if (size !== null) continue;
-      for (const name of namesIn(tree, path)) {
-        add(path === "" ? name : `${path}/${name}`);
-        await pace();
-      }
-    }
+    const list = (path: string) => namesIn(tree, path);
+    if (add("") !== undefined)
+      await walkFolders<string, string>("", pace, list, (name, path) =>
+        add(path === "" ? name : `${path}/${name}`),
+      );
     return { entries, judged, withheld };
   } catch (problem) {
     return { entries, judged, withheld, problem };

@@ -1,20 +1,25 @@
 import type { Stats } from "node:fs";
 import { fileError } from "@tool-host/platform";
 import { systemCode } from "@tool-host/protocol";
-import { fileIdentity, isTemporary, readAttributes, type Top } from "@tool-host/system";
+import {
+  fileIdentity,
+  isTemporary,
+  PinnedFolder,
+  type RawFolder,
+  readAttributes,
+  type Top,
+  under,
+} from "@tool-host/system";
 import { openVisit, type Snapshot } from "../store/catalog.ts";
 import { ContentWriter, isStored } from "../store/content.ts";
 import type { Store } from "../store/store.ts";
-import { type Entry, formatEntry, readTree, topEntry } from "../store/tree.ts";
-import { type Bounds, boundsOf } from "./bounds.ts";
-import { Budget, type ByMaker, byMaker } from "./budget.ts";
-import { earlierIn, makerOf } from "./earlier.ts";
-import { loosen, modeOf, READ, tighten } from "./loosen.ts";
+import { earlierIn, type Entry, formatEntry, readTree, topEntry } from "../store/tree.ts";
+import { namesIn, removeTemporaries, replacedRoot } from "./folders.ts";
+import { type Bounds, boundsOf, Budget, type ByMaker, byMaker, makerOf } from "./limits.ts";
 import { childPath } from "./names.ts";
-import { Pin, replacedRoot } from "./pin.ts";
+import { loosen, modeOf, READ, tighten } from "./permissions.ts";
 import { entryOf, isAsRecorded, readFileEntry, readLinkEntry } from "./reading.ts";
 import { type Outline, Survey } from "./survey.ts";
-import { removeTemporaries } from "./temporary.ts";
 import type { Touched, Watcher } from "./watcher.ts";
 
 /** The workspace as it is now, in the store. */
@@ -77,14 +82,14 @@ class Walk {
     return old;
   }
 
-  async folder(pin: Pin, path: string, name: string, old: Entry | undefined): Promise<Entry> {
+  async folder(pin: RawFolder, path: string, name: string, old: Entry | undefined): Promise<Entry> {
     const { store, totals } = this;
     const [stats, outline, { uncovered }] = [pin.stats(), this.terms.outlines.get(path), totals];
     const relock = this.mayForce(old) ? await loosen(store, pin, path, READ) : undefined;
     try {
       this.terms.watcher?.watch(path, pin.real, stats);
       const [tree, earlier] = [new ContentWriter(store.objects), earlierIn(store.objects, old)];
-      for (const child of removeTemporaries(store, pin, await pin.names(stats))) {
+      for (const child of removeTemporaries(store, pin, await namesIn(pin, stats))) {
         const was = earlier(child);
         const entry = await this.entry(pin, path, child, was);
         if (entry) entry.maker = makerOf(was, this.terms.isVisitOpen);
@@ -105,7 +110,7 @@ class Walk {
   }
 
   /** The folder `old`, with only its touched entries read again. */
-  async patched(pin: Pin, path: string, old: Entry, { inside }: Touched): Promise<Entry> {
+  async patched(pin: RawFolder, path: string, old: Entry, { inside }: Touched): Promise<Entry> {
     const [{ store }, mode] = [this, modeOf(pin.stats())];
     const [tree, entries] = [new ContentWriter(store.objects), readTree(store.objects, old)];
     let next = entries.next().value;
@@ -132,9 +137,15 @@ class Walk {
     return { ...old, ...tree.end(), mode, stamp: 0 };
   }
 
-  private touchedEntry(pin: Pin, folder: string, name: string, old: Entry | undefined, touched: Touched) {
+  private touchedEntry(
+    pin: RawFolder,
+    folder: string,
+    name: string,
+    old: Entry | undefined,
+    touched: Touched,
+  ) {
     if (touched.isItself || old?.kind !== "folder") return this.entry(pin, folder, name, old);
-    const inner = pin.folder(name);
+    const inner = pin.child(name);
     return this.patched(inner, childPath(folder, name), old, touched).finally(() => inner.close());
   }
 
@@ -152,14 +163,14 @@ class Walk {
     return this.terms.force === true && old?.kind !== "unreadable";
   }
 
-  private async entry(pin: Pin, folder: string, name: string, old?: Entry): Promise<Entry | undefined> {
+  private async entry(pin: RawFolder, folder: string, name: string, old?: Entry): Promise<Entry | undefined> {
     const [{ objects }, { bounds, budgets }, path] = [this.store, this.terms, childPath(folder, name)];
     const budget = budgets[makerOf(old, this.terms.isVisitOpen)];
     let [stats, fits]: [Stats?, boolean?] = [];
     for (let attempt = 1; ; attempt++) {
       try {
         if (isTemporary(name) || !(stats = pin.look(name))) return undefined;
-        const omission = bounds(path, pin.pathOf(name), stats);
+        const omission = bounds(path, under(pin.real, name), stats);
         if (omission) return entryOf(name, omission);
         if (stats.isDirectory())
           return this.unchanged(path, stats, old) ?? (await this.subfolder(pin, path, name, old));
@@ -188,8 +199,8 @@ class Walk {
     }
   }
 
-  private subfolder(parent: Pin, path: string, name: string, old?: Entry): Promise<Entry> {
-    const pin = parent.folder(name);
+  private subfolder(parent: RawFolder, path: string, name: string, old?: Entry): Promise<Entry> {
+    const pin = parent.child(name);
     return this.folder(pin, path, name, old).finally(() => pin.close());
   }
 
@@ -204,7 +215,7 @@ class Walk {
   }
 }
 
-async function captureFrom(store: Store, pin: Pin, capturing: Capturing): Promise<Capture> {
+async function captureFrom(store: Store, pin: RawFolder, capturing: Capturing): Promise<Capture> {
   const [{ state, objects, catalog }, { base, watcher, touched }] = [store, capturing];
   const stats = pin.stats();
   const bounds = boundsOf(state, stats);
@@ -242,9 +253,9 @@ export async function capture(store: Store, capturing: Capturing = {}): Promise<
 }
 
 async function captureRoot(store: Store, capturing: Capturing): Promise<Capture> {
-  let pin: Pin | undefined;
+  let pin: RawFolder | undefined;
   try {
-    pin = Pin.root(store.root);
+    pin = PinnedFolder.openRaw(store.root);
     return await captureFrom(store, pin, capturing);
   } catch (error) {
     const code = pin ? undefined : systemCode(error);

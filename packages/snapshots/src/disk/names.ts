@@ -4,12 +4,6 @@ import { isAbsolute, parse } from "node:path";
 // A name on a disk is bytes, and need not be UTF-8. Snapshots hold names and paths as strings with one character for
 // each byte, which compare in byte order and lose nothing. Paths are relative to the workspace, with `/` between names.
 
-// eslint-disable-next-line no-control-regex
-export const isAscii = (bytes: string) => /^[\x00-\x7f]*$/.test(bytes);
-
-/** As `node:fs` takes it. */
-export const native = (bytes: string) => (isAscii(bytes) ? bytes : Buffer.from(bytes, "latin1"));
-
 /** Where a path starts: "" for the workspace, or a disk's root for what a file tool changed outside it. */
 export const baseOf = (path: string) => (isAbsolute(path) ? parse(path).root : "");
 

@@ -1,12 +1,11 @@
 import * as fs from "node:fs";
 import { RACY_MS } from "@tool-host/platform";
-import { birthOf, micros, readAttributes } from "@tool-host/system";
+import { birthOf, micros, type RawFolder, readAttributes } from "@tool-host/system";
 import { CHUNK_BYTES, type Content, ContentWriter } from "../store/content.ts";
 import type { Objects } from "../store/objects.ts";
 import { readAt } from "../store/pack.ts";
 import type { Entry } from "../store/tree.ts";
-import { modeOf, openByForce } from "./loosen.ts";
-import type { Pin } from "./pin.ts";
+import { modeOf, openByForce } from "./permissions.ts";
 
 /** Whether any write after `now` is sure to show in the entry's times. */
 export const isSettled = ({ ctimeMs, mtimeMs }: fs.Stats, now: number) =>
@@ -50,12 +49,12 @@ export function isAsRecorded(entry: Entry, stats: fs.Stats): boolean {
  */
 export async function readFileEntry(
   { objects, force }: { objects: Objects; force: boolean },
-  folder: Pin,
+  folder: RawFolder,
   name: string,
   seen: fs.Stats,
 ): Promise<{ entry: Entry; isSteady: boolean }> {
   const began = Date.now();
-  const fd = force ? openByForce(folder, name, seen) : folder.open(name, fs.constants.O_RDONLY);
+  const fd = force ? openByForce(folder, name, seen) : folder.openUnverified(name, fs.constants.O_RDONLY);
   try {
     const opened = fs.fstatSync(fd);
     if (!opened.isFile()) return { entry: entryOf(name, "special"), isSteady: false };
@@ -76,7 +75,7 @@ export async function readFileEntry(
   }
 }
 
-export function readLinkEntry(objects: Objects, folder: Pin, name: string, seen: fs.Stats): Entry {
+export function readLinkEntry(objects: Objects, folder: RawFolder, name: string, seen: fs.Stats): Entry {
   const target = new ContentWriter(objects);
   target.addText(fs.readlinkSync(folder.at(name), "latin1"));
   return entryOf(name, "link", seen, target.end());

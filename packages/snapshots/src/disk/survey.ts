@@ -2,13 +2,12 @@ import { createHash } from "node:crypto";
 import { lstatSync, type Stats } from "node:fs";
 import { sep } from "node:path";
 import { systemCode } from "@tool-host/protocol";
+import { isAscii, nativePath } from "@tool-host/system";
 import type { Objects } from "../store/objects.ts";
-import type { Entry } from "../store/tree.ts";
-import type { Bounds } from "./bounds.ts";
-import { type ByMaker, byMaker, type Load, MAKERS } from "./budget.ts";
-import { earlierIn, makerOf } from "./earlier.ts";
-import { childPath, isAscii } from "./names.ts";
-import { listFolder } from "./pin.ts";
+import { earlierIn, type Entry } from "../store/tree.ts";
+import { listFolder } from "./folders.ts";
+import { type Bounds, type ByMaker, byMaker, type Load, makerOf, MAKERS } from "./limits.ts";
+import { childPath } from "./names.ts";
 import { isSettled } from "./reading.ts";
 import type { Watcher } from "./watcher.ts";
 
@@ -58,7 +57,7 @@ export class Survey {
       return [];
     };
     this.watcher?.watch(path, real, own);
-    const names = await listFolder(real, own).catch(unsure);
+    const names = await listFolder(nativePath(real), own).catch(unsure);
     const facts = new Float64Array((names.length + 1) * FIELDS);
     note(facts, 0, own);
     let at = FIELDS;

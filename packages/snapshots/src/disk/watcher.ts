@@ -4,8 +4,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { look } from "@tool-host/core";
 import { isOnNetworkDisk } from "@tool-host/platform";
 import { systemCode } from "@tool-host/protocol";
-import { bytesOf, isTemporary } from "@tool-host/system";
-import { native } from "./names.ts";
+import { bytesOf, isTemporary, nativePath } from "@tool-host/system";
 
 /** An entry that something happened to, or a folder above one. */
 export interface Touched {
@@ -81,7 +80,7 @@ export class Watcher {
     this.unwatch(node);
     try {
       if (queue.watches >= this.mostWatches) return this.close();
-      node.handle = watch(native(real), { persistent: false, encoding: "latin1" }, (_, name) =>
+      node.handle = watch(nativePath(real), { persistent: false, encoding: "latin1" }, (_, name) =>
         this.hear(path, name),
       );
       node.handle.on("error", () => this.close());

@@ -1,4 +1,6 @@
+import { closeSync, fstatSync } from "node:fs";
 import type { Objects } from "./objects.ts";
+import { readAt } from "./pack.ts";
 
 /** Content is cut into objects of this size. None is large, and a file that grows or changes in place adds few. */
 export const CHUNK_BYTES = 1024 * 1024;
@@ -50,6 +52,16 @@ export function* readContent(objects: Objects, content: Content): Generator<Buff
     yield chunk;
   }
   if (size !== content.size) throw objects.damaged();
+}
+
+/** The first `size` bytes of an open file, or all of it, a chunk at a time. It closes the file. */
+export function* readChunks(fd: number, size?: number): Generator<Buffer> {
+  try {
+    const end = size ?? fstatSync(fd).size;
+    for (let at = 0; at < end; at += CHUNK_BYTES) yield readAt(fd, at, Math.min(CHUNK_BYTES, end - at));
+  } finally {
+    closeSync(fd);
+  }
 }
 
 export function isStored(objects: Objects, content: Content): boolean {

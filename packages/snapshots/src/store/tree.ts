@@ -1,5 +1,6 @@
 import { type Omission, OMISSIONS, Version } from "@tool-host/core";
-import type { Attributes } from "@tool-host/system";
+import { hasCode } from "@tool-host/protocol";
+import type { Attributes, Top } from "@tool-host/system";
 import { type Content, readContent } from "./content.ts";
 import type { Objects } from "./objects.ts";
 
@@ -97,18 +98,29 @@ export function* readTree(objects: Objects, folder: Entry | undefined): Generato
   if (text !== "") throw objects.damaged();
 }
 
+/** For an entry of which little is known. */
+export const NO_STATS = { mode: 0, uid: 0, gid: 0, size: 0, mtime: 0, inode: 0, born: 0 };
+
 /** The entry of a snapshot's top folder. */
-export function topEntry(top: Content & { mode: number; stamp: number }): Entry {
-  return {
-    ...top,
-    name: "",
-    kind: "folder",
-    uid: 0,
-    gid: 0,
-    mtime: 0,
-    ctime: 0,
-    inode: 0,
-    born: 0,
-    maker: "owner",
+export function topEntry(top: Top): Entry {
+  return { ...NO_STATS, ...top, name: "", kind: "folder", ctime: 0, maker: "owner" };
+}
+
+/** Damage to an earlier snapshot only means that files are read again. */
+function* readableEntries(objects: Objects, folder: Entry | undefined): Generator<Entry, undefined> {
+  try {
+    yield* readTree(objects, folder);
+  } catch (error) {
+    if (!hasCode(error, "ChecksumMismatch")) throw error;
+  }
+}
+
+/** Finds what `folder` of an earlier snapshot had under each name. The names must be asked for in order. */
+export function earlierIn(objects: Objects, folder: Entry | undefined): (name: string) => Entry | undefined {
+  const entries = readableEntries(objects, folder);
+  let next = entries.next().value;
+  return (name) => {
+    while (next && next.name < name) next = entries.next().value;
+    return next?.name === name ? next : undefined;
   };
 }

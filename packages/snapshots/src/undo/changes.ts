@@ -3,8 +3,8 @@ import { ANY_MODE } from "@tool-host/system";
 import { shownPath } from "../disk/names.ts";
 import type { Tally } from "../store/catalog.ts";
 import { omissionOf } from "../store/tree.ts";
-import type { Commit } from "./commits.ts";
 import { type Held, isFolder } from "./contents.ts";
+import type { Commit } from "./git.ts";
 import type { Step, Verdict } from "./judge.ts";
 import { GIT_OWN } from "./repositories.ts";
 

@@ -1,11 +1,10 @@
 import { createHash } from "node:crypto";
-import { closeSync, constants, existsSync, fstatSync, openSync } from "node:fs";
+import { constants, existsSync, openSync } from "node:fs";
 import type { Version } from "@tool-host/core";
 import { hasCode, systemCode, ToolHostError } from "@tool-host/protocol";
 import { ACL_NAMES, ANY_MODE, fileIdentity, LARGE_BYTES, pacer } from "@tool-host/system";
-import { CHUNK_BYTES, readContent } from "../store/content.ts";
+import { CHUNK_BYTES, readChunks, readContent } from "../store/content.ts";
 import type { Objects } from "../store/objects.ts";
-import { readAt } from "../store/pack.ts";
 
 /** A version, and where its content is if that is anywhere. */
 export interface Held extends Version {
@@ -27,15 +26,6 @@ export const isOpaque = (version: Version | undefined) =>
 
 function haveSameAcl({ attributes: a }: Version, { attributes: b }: Version): boolean {
   return !a || !b || ACL_NAMES.every((name) => a[name] === b[name]);
-}
-
-function* chunksOf(fd: number): Generator<Buffer> {
-  try {
-    const { size } = fstatSync(fd);
-    for (let at = 0; at < size; at += CHUNK_BYTES) yield readAt(fd, at, Math.min(CHUNK_BYTES, size - at));
-  } finally {
-    closeSync(fd);
-  }
 }
 
 /** Reads and compares versions, wherever their contents are. The agent's own machine has no `objects`. */
@@ -64,10 +54,14 @@ export class Contents {
     const [{ objects }, { target, open, size }] = [this, version];
     const [file, hash] = [this.keptFileOf(version), this.storedAs(version)];
     if (target !== undefined) yield Buffer.from(target, "latin1");
-    else if (open) yield* chunksOf(open());
-    else if (file !== undefined) yield* chunksOf(openSync(file, constants.O_RDONLY));
+    else if (open) yield* readChunks(open());
+    else if (file !== undefined) yield* readChunks(openSync(file, constants.O_RDONLY));
     else if (objects && hash !== undefined) yield* readContent(objects, { hash, size });
     else throw new ToolHostError("FileNotFound", "No copy of it was kept.");
+  }
+
+  bytes(version: Held): Buffer {
+    return Buffer.concat([...this.read(version)]);
   }
 
   /** Whether nothing is known to differ in the entry itself. What a folder holds is compared by itself. */

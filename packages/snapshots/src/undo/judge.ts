@@ -1,6 +1,5 @@
-import type { Commit } from "./commits.ts";
 import { type Contents, type Held, isFolder, isOpaque } from "./contents.ts";
-import { amountToTheSame } from "./git-index.ts";
+import { amountToTheSame, type Commit } from "./git.ts";
 import type { Edit } from "./history.ts";
 
 export type Verdict =

@@ -1,28 +1,19 @@
 import { lstatSync } from "node:fs";
 import { systemCode } from "@tool-host/protocol";
-import { versionOf } from "@tool-host/system";
-import { Cursor } from "../disk/cursor.ts";
-import { openByForce, READ } from "../disk/loosen.ts";
+import { type RawFolder, versionOf } from "@tool-host/system";
+import { namesIn, replacedRoot } from "../disk/folders.ts";
 import { nameOf, parentOf } from "../disk/names.ts";
-import { type Pin, replacedRoot } from "../disk/pin.ts";
+import { FolderStack, openByForce, READ } from "../disk/permissions.ts";
 import type { SnapshotDirectory } from "../store/catalog.ts";
+import { NO_STATS } from "../store/tree.ts";
 import type { Held } from "./contents.ts";
 
 const ABSENT = ["ENOENT", "ENOTDIR", "ELOOP", "ENAMETOOLONG"];
 
-const UNREADABLE: Held = {
-  kind: "unreadable",
-  mode: 0,
-  uid: 0,
-  gid: 0,
-  size: 0,
-  mtime: -1,
-  inode: 0,
-  born: 0,
-};
+const UNREADABLE: Held = { ...NO_STATS, kind: "unreadable", mtime: -1 };
 
 /** What is at `name` in `folder` now. */
-export function lookIn(folder: Pin, name: string): Held | undefined {
+export function lookIn(folder: RawFolder, name: string): Held | undefined {
   const stats = folder.look(name);
   if (!stats) return undefined;
   const version: Held = versionOf(folder.at(name), stats);
@@ -32,16 +23,16 @@ export function lookIn(folder: Pin, name: string): Held | undefined {
 
 /** Looks at the disk as it is now. It follows no link, so what lies behind one is not there. */
 export class Live {
-  private readonly cursor: Cursor;
+  private readonly folders: FolderStack;
 
   constructor(private readonly directory: SnapshotDirectory) {
-    this.cursor = new Cursor(directory, READ);
+    this.folders = new FolderStack(directory, READ);
   }
 
   async look(path: string): Promise<Held | undefined> {
     if (parentOf(path) !== path)
       return this.inFolder(parentOf(path), (folder) => lookIn(folder, nameOf(path)), UNREADABLE);
-    await this.cursor.leave();
+    await this.folders.leave();
     const stats = lstatSync(path || this.directory.root, { throwIfNoEntry: false });
     if (stats && !stats.isDirectory()) throw replacedRoot(this.directory.root);
     return stats && { ...versionOf("", stats), attributes: undefined };
@@ -49,20 +40,20 @@ export class Live {
 
   /** As the disk spells them. */
   async names(path: string): Promise<string[]> {
-    return (await this.inFolder(path, (folder) => folder.names(folder.stats()), undefined)) ?? [];
+    return (await this.inFolder(path, (folder) => namesIn(folder), undefined)) ?? [];
   }
 
   close(): Promise<void> {
-    return this.cursor.leave();
+    return this.folders.leave();
   }
 
   private async inFolder<T>(
     path: string,
-    work: (folder: Pin) => T | Promise<T>,
+    work: (folder: RawFolder) => T | Promise<T>,
     barred: T,
   ): Promise<T | undefined> {
     try {
-      return await work(await this.cursor.enter(path));
+      return await work(await this.folders.enter(path));
     } catch (error) {
       const code = systemCode(error);
       if (code === "EACCES" || code === "EPERM") return barred;

@@ -1,6 +1,7 @@
 import { createHash } from "node:crypto";
 import { fileIdentity } from "@tool-host/system";
 import { baseOf, childPath, inTreeOrder, nameOf, parentOf } from "../disk/names.ts";
+import { NO_STATS } from "../store/tree.ts";
 import { type Contents, type Held, isFolder } from "./contents.ts";
 import type { History } from "./history.ts";
 import { type CallAuthorization, judge, runsOf, type Step, verdictOn } from "./judge.ts";
@@ -40,16 +41,7 @@ export async function versionsAt({ history, contents }: Planning, path: string) 
 }
 
 /** The mode of a folder that is made only so that a named file can go into it. */
-const PLAIN_FOLDER: Held = {
-  kind: "folder",
-  mode: 0o755,
-  uid: -1,
-  gid: -1,
-  size: 0,
-  mtime: 0,
-  inode: 0,
-  born: 0,
-};
+const PLAIN_FOLDER: Held = { ...NO_STATS, kind: "folder", mode: 0o755, uid: -1, gid: -1 };
 
 class Planner {
   readonly steps = new Map<string, Step>();

@@ -7,16 +7,16 @@ import {
   fileIdentity,
   type Journal,
   LARGE_BYTES,
+  PinnedFolder,
+  type RawFolder,
   readAttributes,
   retryWhileInUse,
   tryLink,
   writeAttributes,
 } from "@tool-host/system";
-import { Cursor } from "../disk/cursor.ts";
-import { modeOf, READ_WRITE } from "../disk/loosen.ts";
+import { namesIn, removeEntry, removeTemporaries, temporaryName } from "../disk/folders.ts";
 import { baseOf, isPlainName, nameOf, parentOf, shownPath } from "../disk/names.ts";
-import { Pin } from "../disk/pin.ts";
-import { removeEntry, removeTemporaries, temporaryName } from "../disk/temporary.ts";
+import { FolderStack, modeOf, READ_WRITE } from "../disk/permissions.ts";
 import type { SnapshotDirectory } from "../store/catalog.ts";
 import { type Contents, type Held, isFolder } from "./contents.ts";
 import type { Step } from "./judge.ts";
@@ -50,7 +50,7 @@ const withAttributes = (at: fs.PathLike, { attributes }: Held, mode: number, now
  * `now` holds. That is kept in the restore's own journal first, and nothing is ever written through a link or a hard link.
  */
 class PutBack {
-  private readonly cursor: Cursor;
+  private readonly folders: FolderStack;
   /** The files that have been kept under another name already, by their identity. */
   private readonly secured = new Map<string, string>();
   /** The folders from which whatever a killed restore left has been removed. */
@@ -61,7 +61,7 @@ class PutBack {
     private readonly contents: Contents,
     private readonly journal: Journal,
   ) {
-    this.cursor = new Cursor(directory, READ_WRITE);
+    this.folders = new FolderStack(directory, READ_WRITE);
   }
 
   /** Keeps a file that was moved, before it loses the name that it has now. */
@@ -106,10 +106,10 @@ class PutBack {
   }
 
   close(): Promise<void> {
-    return this.cursor.leave();
+    return this.folders.leave();
   }
 
-  private async reach(path: string): Promise<[folder: Pin, name: string]> {
+  private async reach(path: string): Promise<[folder: RawFolder, name: string]> {
     if (
       !path
         .slice(baseOf(path).length)
@@ -117,21 +117,20 @@ class PutBack {
         .every((name) => isPlainName(name))
     )
       throw new ToolHostError("NameRefused", `${shownPath(path)} has a name that this system cannot hold.`);
-    const folder = await this.cursor.enter(parentOf(path));
-    if (!this.swept.has(folder.real))
-      removeTemporaries(this.directory, folder, await folder.names(folder.stats()));
+    const folder = await this.folders.enter(parentOf(path));
+    if (!this.swept.has(folder.real)) removeTemporaries(this.directory, folder, await namesIn(folder));
     this.swept.add(folder.real);
     return [folder, nameOf(path)];
   }
 
-  private async keep(folder: Pin, name: string, now: Held): Promise<string> {
+  private async keep(folder: RawFolder, name: string, now: Held): Promise<string> {
     const kept = this.secured.get(fileIdentity(now));
     return kept ?? this.journal.keep(folder.at(name), fs.lstatSync(folder.at(name)), { open: now.open });
   }
 
   /** Runs `act`, which turns `planned` into `after`, unless something else is there by now. */
   private async change(
-    folder: Pin,
+    folder: RawFolder,
     path: string,
     planned: Held | undefined,
     after: Held | undefined,
@@ -164,10 +163,10 @@ class PutBack {
   }
 
   private async setMode({ path, now }: Step, version: Held): Promise<void> {
-    if (path === "") await this.cursor.leave();
+    if (path === "") await this.folders.leave();
     const [parent, name] = path === "" ? [] : await this.reach(path);
-    const folder = parent ? parent.folder(name ?? "") : Pin.root(this.directory.root);
-    try {
+    const folder = parent ? parent.child(name ?? "") : PinnedFolder.openRaw(this.directory.root);
+    folder.use(() => {
       folder.verify();
       this.journal.add({ path, time: Date.now(), before: now, after: { ...version, kept: undefined } });
       folder.chmod(
@@ -175,13 +174,16 @@ class PutBack {
           ? withAttributes(parent.at(name ?? ""), version, version.mode)
           : version.mode,
       );
-    } finally {
-      folder.close();
-    }
+    });
   }
 
   /** A kept file that is large, or cannot be copied, is itself given its name back. */
-  private async makeFile(folder: Pin, name: string, version: Held, now: Held | undefined): Promise<void> {
+  private async makeFile(
+    folder: RawFolder,
+    name: string,
+    version: Held,
+    now: Held | undefined,
+  ): Promise<void> {
     const kept = this.contents.keptFileOf(version);
     const stats = kept === undefined ? undefined : fs.lstatSync(kept);
     const relink = () => kept !== undefined && stats?.ino === version.inode && tryLink(kept, folder.at(name));
@@ -192,8 +194,13 @@ class PutBack {
     });
   }
 
-  private async copyFile(folder: Pin, name: string, version: Held, now: Held | undefined): Promise<void> {
-    const [fd, digest] = [folder.open(name, CREATE, 0o600), createHash("sha256")];
+  private async copyFile(
+    folder: RawFolder,
+    name: string,
+    version: Held,
+    now: Held | undefined,
+  ): Promise<void> {
+    const [fd, digest] = [folder.openUnverified(name, CREATE, 0o600), createHash("sha256")];
     try {
       for (const chunk of this.contents.read(version)) {
         fs.writeFileSync(fd, chunk);
@@ -213,21 +220,18 @@ class PutBack {
     }
   }
 
-  private makeLink(folder: Pin, name: string, version: Held): void {
-    fs.symlinkSync(Buffer.concat([...this.contents.read(version)]), folder.at(name));
+  private makeLink(folder: RawFolder, name: string, version: Held): void {
+    fs.symlinkSync(this.contents.bytes(version), folder.at(name));
     own(fs.lstatSync(folder.at(name)), version, (uid, gid) => fs.lchownSync(folder.at(name), uid, gid));
   }
 
-  private makeFolder(parent: Pin, name: string, version: Held): void {
+  private makeFolder(parent: RawFolder, name: string, version: Held): void {
     fs.mkdirSync(parent.at(name), 0o700);
-    const folder = parent.folder(name);
-    try {
+    parent.child(name).use((folder) => {
       const owned = own(folder.stats(), version, (uid, gid) => fs.lchownSync(parent.at(name), uid, gid));
       const mode = withAttributes(parent.at(name), version, owned);
       if (modeOf(folder.stats()) !== mode) folder.chmod(mode);
-    } finally {
-      folder.close();
-    }
+    });
   }
 }
 

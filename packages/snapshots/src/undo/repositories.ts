@@ -1,6 +1,6 @@
 import { childPath, nameOf } from "../disk/names.ts";
 import { type Contents, isFolder } from "./contents.ts";
-import { amountToTheSame } from "./git-index.ts";
+import { amountToTheSame } from "./git.ts";
 import type { Edit, History } from "./history.ts";
 import { runsOf, type Step } from "./judge.ts";
 import type { Live } from "./live.ts";

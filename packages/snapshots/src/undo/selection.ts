@@ -2,7 +2,7 @@ import { visible } from "@tool-host/protocol";
 import { parentOf, textOf } from "../disk/names.ts";
 
 /** A name that cannot be typed is given as it is printed, with its escapes. */
-const comparable = (path: string) => visible(path).normalize("NFC");
+const asTyped = (path: string) => visible(path).normalize("NFC");
 
 /** Paths that the owner gave, from the workspace or absolute. Each stands for itself and all that is in it. */
 export class Selection {
@@ -10,7 +10,7 @@ export class Selection {
   private readonly matched = new Set<string>();
 
   constructor(paths: readonly string[] = []) {
-    this.typed = new Map(paths.map((path) => [path === "." ? "" : comparable(path), path]));
+    this.typed = new Map(paths.map((path) => [path === "." ? "" : asTyped(path), path]));
   }
 
   get isEmpty(): boolean {
@@ -19,7 +19,7 @@ export class Selection {
 
   /** Whether this very path was given. */
   names(bytes: string): boolean {
-    return !this.isEmpty && this.typed.has(comparable(textOf(bytes)));
+    return !this.isEmpty && this.typed.has(asTyped(textOf(bytes)));
   }
 
   covers(bytes: string): boolean {
@@ -37,7 +37,7 @@ export class Selection {
 
   private covering(bytes: string): string[] {
     if (this.isEmpty) return [];
-    const paths = [comparable(textOf(bytes))];
+    const paths = [asTyped(textOf(bytes))];
     for (let path = paths[0] ?? ""; parentOf(path) !== path;) paths.push((path = parentOf(path)));
     // The workspace as a whole also stands for what the visit changed outside it.
     return [...new Set([...paths, ""])].filter((path) => this.typed.has(path));

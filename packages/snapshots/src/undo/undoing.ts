@@ -3,7 +3,7 @@ import type { Journal } from "@tool-host/system";
 import { inTreeOrder, shownPath } from "../disk/names.ts";
 import type { SnapshotDirectory } from "../store/catalog.ts";
 import { type Changes, listChanges, type ListOptions } from "./changes.ts";
-import { commitsIn } from "./commits.ts";
+import { commitsIn } from "./git.ts";
 import type { Step } from "./judge.ts";
 import { Live } from "./live.ts";
 import { type Choice, digestOf, plan, type Planning, versionsAt } from "./plan.ts";
@@ -40,7 +40,9 @@ export async function planFor(subject: Subject, choice: Choice): Promise<Step[]>
     throw new ToolHostError("InvalidInput", "A version is of one file. Name that file, and no other.");
   const live = new Live(subject.directory);
   const steps = await plan({ ...subject, ...choice, live }).finally(() => live.close());
-  for (const step of steps) if (step.path.endsWith("HEAD")) step.commits = commitsIn(subject.contents, step);
+  for (const step of steps)
+    if (step.path.endsWith("HEAD"))
+      step.commits = commitsIn(subject.contents, step.path, step.before, step.after);
   const [first] = steps.unmatched.filter((path) => path !== ".");
   if (first === undefined) return steps;
   const advice =

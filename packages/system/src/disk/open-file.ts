@@ -1,10 +1,10 @@
 import { createHash, hash } from "node:crypto";
 import { closeSync, constants, fstatSync, lstatSync, read, readSync, type Stats } from "node:fs";
-import { basename, dirname } from "node:path";
+import { dirname } from "node:path";
 import { promisify } from "node:util";
 import type { Located } from "@tool-host/core";
 import { throwIfAborted, ToolHostError, visible } from "@tool-host/protocol";
-import { PinnedFolder } from "./pinned-folder.ts";
+import { entryName, PinnedFolder } from "./pinned-folder.ts";
 
 /** Up to here, a trip to the thread pool costs more than the read or write itself. */
 export const SYNC_BYTES = 256 * 1024;
@@ -58,12 +58,7 @@ export class OpenFile {
   }
 
   static at({ real, shown }: Located): OpenFile {
-    const folder = PinnedFolder.open(dirname(real));
-    try {
-      return OpenFile.in(folder, basename(real) || ".", shown);
-    } finally {
-      folder.close();
-    }
+    return PinnedFolder.open(dirname(real)).use((folder) => OpenFile.in(folder, entryName(real), shown));
   }
 
   /** The first chunk, which is all of most files. It is read once, and later reads agree with it. */

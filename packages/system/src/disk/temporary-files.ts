@@ -15,8 +15,8 @@ const TEMPORARY_NAME = /^\.tool-host-([0-9a-f]{12})-[0-9a-f-]{36}\.tmp$/;
 /** Policy cannot tell what a temporary file is a copy of, so its name is random and no tool shows it. */
 export const isTemporary = (name: string) => TEMPORARY_NAME.test(name);
 
-const markOf = (scopeFolder: string) =>
-  createHash("sha256").update(basename(scopeFolder)).digest("hex").slice(0, 12);
+const markOf = (leaseFolder: string) =>
+  createHash("sha256").update(basename(leaseFolder)).digest("hex").slice(0, 12);
 
 /** Names a lease's temporary files. Each name bears the lease's mark, so only their folders need recording. */
 export class TemporaryFiles implements Resource {
@@ -44,22 +44,19 @@ export class TemporaryFiles implements Resource {
   }
 }
 
-/** Removes the temporary files of the lease that had `scopeFolder`, and nobody else's. */
-export async function removeLeftoverFiles(scopeFolder: string): Promise<void> {
-  const record = await readFile(join(scopeFolder, RECORD), "utf8").catch(() => "");
-  const mark = markOf(scopeFolder);
+/** Removes the temporary files of the lease that had `leaseFolder`, and nobody else's. */
+export async function removeLeftoverFiles(leaseFolder: string): Promise<void> {
+  const record = await readFile(join(leaseFolder, RECORD), "utf8").catch(() => "");
+  const mark = markOf(leaseFolder);
   for (const real of new Set(record.split("\0").filter(Boolean))) {
-    let folder: PinnedFolder | undefined;
     try {
-      folder = PinnedFolder.open(real);
-      for (const name of readdirSync(folder.at("."))) {
-        if (TEMPORARY_NAME.exec(name)?.[1] === mark && !lstatSync(folder.at(name)).isDirectory())
-          unlinkSync(folder.at(name));
-      }
+      PinnedFolder.open(real).use((folder) => {
+        for (const name of readdirSync(folder.at(".")))
+          if (TEMPORARY_NAME.exec(name)?.[1] === mark && !lstatSync(folder.at(name)).isDirectory())
+            unlinkSync(folder.at(name));
+      });
     } catch {
       // The folder is gone, out of reach or a link by now. The others are still cleaned.
-    } finally {
-      folder?.close();
     }
   }
 }

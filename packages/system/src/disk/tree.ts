@@ -1,5 +1,5 @@
-import type { Stats } from "node:fs";
-import { dirname, join } from "node:path";
+import type { Dirent, Stats } from "node:fs";
+import { dirname } from "node:path";
 import {
   counted,
   type LeaseContext,
@@ -12,9 +12,8 @@ import {
 import { fileError } from "@tool-host/platform";
 import { systemCode, ToolHostError, visible } from "@tool-host/protocol";
 import { entriesOf, isFolder } from "./listing.ts";
-import { pacer } from "./pace.ts";
-import { inParent } from "./pinned-folder.ts";
-import { lookAt } from "./whole-file.ts";
+import { entryName, PinnedFolder, under } from "./pinned-folder.ts";
+import { pacer, walkFolders } from "./walk.ts";
 
 /** Each entry is judged and remembered, which bounds how many one call can take. */
 export const MAX_ENTRIES = 100_000;
@@ -45,11 +44,13 @@ export function locateRemovable(lease: LeaseContext, typed: string): Located {
 }
 
 /** What is at `real`, if anything. */
-export function statsIfThere(real: string): Promise<Stats | undefined> {
-  return inParent(real, {}, lookAt).catch((error: unknown) => {
+export function statsIfThere(real: string): Stats | undefined {
+  try {
+    return PinnedFolder.open(dirname(real)).use((folder) => folder.look(entryName(real)));
+  } catch (error) {
     if (systemCode(error) === "ENOENT") return undefined;
     throw error;
-  });
+  }
 }
 
 /** Looks at each of `tops`, and with `deep` at all below it, following no link. */
@@ -59,18 +60,17 @@ export async function survey(tops: readonly Located[], deep: boolean, signal: Ab
   let total = 0;
   for (const top of tops) {
     const entries = new Map<string, boolean>();
+    const add = (entry: Dirent, folder: string) => {
+      const real = under(folder, entry.name);
+      if (++total > MAX_ENTRIES) throw tooMany(top);
+      if (entry.name.includes("\uFFFD") && !statsIfThere(real)) throw unnameable(top);
+      entries.set(real, entry.isDirectory());
+      return entry.isDirectory() ? real : undefined;
+    };
     try {
       entries.set(top.real, await isFolder(top.real));
-      // A map's iterator also visits what is added on the way.
-      for (const [folder, opens] of entries) {
-        await pace();
-        for (const entry of deep && opens ? await entriesOf(folder) : []) {
-          const real = join(folder, entry.name);
-          if (++total > MAX_ENTRIES) throw tooMany(top);
-          if (entry.name.includes("\uFFFD") && !(await statsIfThere(real))) throw unnameable(top);
-          entries.set(real, entry.isDirectory());
-        }
-      }
+      await pace();
+      if (deep && entries.get(top.real)) await walkFolders(top.real, pace, entriesOf, add);
       trees.push({ top, entries });
     } catch (error) {
       trees.push({ top, entries: new Map(), problem: fileError(error, top.shown) });

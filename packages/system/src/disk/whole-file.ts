@@ -34,9 +34,6 @@ export interface WholeFile {
   flush?: boolean;
 }
 
-export const lookAt = (folder: PinnedFolder, name: string) =>
-  fs.lstatSync(folder.at(name), { throwIfNoEntry: false });
-
 /** Enough of a file's stats to tell later that it is still the same. */
 export type Seen = Pick<fs.Stats, "dev" | "ino" | "mode" | "size" | "mtimeMs">;
 
@@ -105,7 +102,7 @@ export async function writeWhole(
   try {
     const after = await fill(fd, folder.at(temporary), file, signal).finally(() => fs.closeSync(fd));
     const rename = () => {
-      if (!isUnchanged(replaces, lookAt(folder, name))) {
+      if (!isUnchanged(replaces, folder.look(name))) {
         throw new ToolHostError(
           "FileChanged",
           `Another program changed ${shown} just now, and its version was kept. Read it and try again.`,
@@ -114,7 +111,7 @@ export async function writeWhole(
       folder.verify();
       fs.renameSync(folder.at(temporary), folder.at(name));
     };
-    const { real, at } = folder.spot(name);
+    const { real, at } = folder.pinnedPath(name);
     await recorder.change({ real, at, after, isNew: !replaces, from: file.movedFrom }, () =>
       retryWhileInUse(shown, signal, rename),
     );

@@ -13,15 +13,13 @@ import {
   type PolicyContext,
   selfRunningKind,
 } from "@tool-host/core";
-import { pacer } from "../disk/pace.ts";
+import { type Pacer, pacer, walkFolders } from "../disk/walk.ts";
 
 /** Packages bring certificates and editor settings of their own, and are most of a project's files. */
 export const isUnsearched = (folder: string) =>
   /\/(node_modules|site-packages|__pycache__|\.git\/(modules\/.+\/)?objects)$/s.test(folder);
 /** A folder that changed this recently could change again within one tick of its disk's clock. */
 const SETTLED_MS = 2_000;
-/** Unchanged folders between two looks at the clock. */
-const PACE = 256;
 
 /** An entry that a command may not read, may not change, or may not change unseen. */
 export interface Guarded {
@@ -103,34 +101,31 @@ export class Scanner {
     const pace = pacer(new AbortController().signal);
     const [own, found] = [this.classify(this.top), nothing()];
     if (own.hidden || own.locked) found.guarded.push({ path: this.top, ...own });
-    const folders = own.hidden ? [] : [{ path: this.top, locked: own.locked }];
-    for (const [index, { path, locked }] of folders.entries()) {
-      if (index % PACE === 0) await pace();
-      const stats = look(path);
-      if (!stats?.isDirectory()) continue;
-      let listing = this.listings.get(path);
-      if (listing?.changed !== stats.ctimeMs || listing.ino !== stats.ino) {
-        listing = await this.list(path, stats, locked, pace);
-        this.listings.set(path, listing);
-      }
-      for (const each of listing.folders) folders.push(each);
-      if (!listing.findings) continue;
-      for (const each of listing.findings.guarded) found.guarded.push(each);
+    let walked = 0;
+    const take = ({ folders, findings }: Listing, locked: boolean) => {
+      if (!findings) return folders;
+      for (const each of findings.guarded) found.guarded.push(each);
       for (const kind of ["worktrees", "repositories", "sockets", "misnamed"] as const)
-        for (const each of listing.findings[kind]) found[kind].push(each);
-      for (const each of listing.findings.worktrees.flatMap(this.reachedFrom))
-        folders.push({ path: each, locked });
-    }
-    if (this.listings.size > 2 * folders.length) this.listings.clear();
+        for (const each of findings[kind]) found[kind].push(each);
+      return folders.concat(findings.worktrees.flatMap(this.reachedFrom).map((path) => ({ path, locked })));
+    };
+    const subfolders = ({ path, locked }: Listing["folders"][number]) => {
+      walked++;
+      const [stats, known] = [look(path), this.listings.get(path)];
+      if (!stats?.isDirectory()) return [];
+      if (known?.changed === stats.ctimeMs && known.ino === stats.ino) return take(known, locked);
+      return this.list(path, stats, locked, pace).then((listing) => {
+        this.listings.set(path, listing);
+        return take(listing, locked);
+      });
+    };
+    if (!own.hidden)
+      await walkFolders({ path: this.top, locked: own.locked }, pace, subfolders, (each) => each);
+    if (this.listings.size > 2 * walked) this.listings.clear();
     return found;
   }
 
-  private async list(
-    folder: string,
-    stats: Stats,
-    inLocked: boolean,
-    pace: () => Promise<void>,
-  ): Promise<Listing> {
+  private async list(folder: string, stats: Stats, inLocked: boolean, pace: Pacer): Promise<Listing> {
     const findings = nothing();
     const listing: Listing = { ino: stats.ino, changed: undefined, findings, folders: [] };
     if (!mayAccess(folder, constants.R_OK | constants.X_OK)) {

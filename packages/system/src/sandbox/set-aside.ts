@@ -1,4 +1,4 @@
-import { chmodSync, closeSync, constants, fstatSync, readFileSync, renameSync } from "node:fs";
+import { closeSync, constants, fstatSync, readFileSync, renameSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { entriesIn, look } from "@tool-host/core";
 import { systemCode } from "@tool-host/protocol";
@@ -54,8 +54,7 @@ export async function isHarmless({ path, byShape, bySettings, rawName }: Guarded
 /** Lets the owner into a folder again, which a command may have closed to keep what is in it from being found. */
 export function reopen(path: string): Promise<boolean> {
   return inParent(join(path, "entry"), {}, (folder) => {
-    const itself = folder.at("").replace(/\/$/, "");
-    chmodSync(itself, (look(path)?.mode ?? 0) | 0o700);
+    folder.chmod((look(path)?.mode ?? 0) | 0o700);
     return true;
   }).catch(() => false);
 }

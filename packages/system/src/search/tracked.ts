@@ -1,6 +1,6 @@
 import { dirname, join } from "node:path";
 import { gitFolderOf, indexStamp, look, shownPath, trackedIn } from "@tool-host/core";
-import { pacer } from "../disk/pace.ts";
+import { pacer } from "../disk/walk.ts";
 
 /** The top folder of the repository that `folder` is in. */
 export function repositoryOf(folder: string): string | undefined {

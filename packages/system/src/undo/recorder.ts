@@ -13,10 +13,10 @@ import {
   type Version,
 } from "@tool-host/core";
 import { hasCode } from "@tool-host/protocol";
-import { withCursor } from "../disk/cursor.ts";
-import { pacer } from "../disk/pace.ts";
+import { bytesOf, withCursor } from "../disk/pinned-folder.ts";
+import { pacer } from "../disk/walk.ts";
 import type { Journal } from "./journal.ts";
-import { ANY_MODE, bytesOf, versionOf } from "./version.ts";
+import { ANY_MODE, versionOf } from "./version.ts";
 
 /** A move destroys nothing, so one call copies only this much. A larger file is found again by its inode. */
 const MOVED_COPY_BYTES = 16 * 1024 * 1024;

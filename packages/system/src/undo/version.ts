@@ -5,9 +5,6 @@ import { readAttributes } from "../disk/extended-attributes.ts";
 /** The mode of a folder that a tool has made, and may not have finished with. */
 export const ANY_MODE = -1;
 
-/** One character for each byte, since a name on a disk need not be UTF-8. */
-export const bytesOf = (text: string) => Buffer.from(text).toString("latin1");
-
 export const micros = (ms: number) => Math.round(ms * 1000);
 
 /** Tells a file from any other, under whatever name, until it is written to. */

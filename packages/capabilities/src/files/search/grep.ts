@@ -2,12 +2,52 @@ import { dirname } from "node:path";
 import { type Located, locateEntry } from "@tool-host/core";
 import { throwIfAborted } from "@tool-host/protocol";
 import { type FileFilter, OpenFile, pacer, ripgrep } from "@tool-host/system";
-import type { Findings } from "./findings.ts";
-import { HIT_FORMAT, HitParser } from "./hits.ts";
-import { alsoInLegacyBytes, inEitherForm, reachesBeyondAscii, withoutNul } from "./pattern.ts";
 import { Recoded } from "./recode.ts";
-import type { Skipped } from "./skipped.ts";
-import { listed, type Walk, walk } from "./walk.ts";
+import { type Findings, HIT_FORMAT, HitParser } from "./results.ts";
+import { listed, type Skipped, type Walk, walk } from "./walk.ts";
+
+/** Whether `pattern` has a character beyond ASCII, or an escape that can stand for one. */
+const reachesBeyondAscii = (pattern: string) => /[^\0-\x7f]|\\[pPuUx]/.test(pattern);
+
+/** Replaces each `atom` of `pattern`. Escapes, and all that may be inside a class, are left alone. */
+function rewritten(pattern: string, atom: RegExp, replace: (found: string) => string): string {
+  const parts = new RegExp(String.raw`\\.|\[.*\]|(${atom.source})`, "gsu");
+  return pattern.replace(parts, (part, found?: string) => (found === undefined ? part : replace(found)));
+}
+
+/** The bytes of a character beyond ASCII, in any legacy encoding. */
+const LEGACY_CHARACTER = String.raw`(?-u:[\x80-\xff][\x30-\xff]{0,3})`;
+const ESCAPE_CLASS_OR_DOT = /\\b\{[a-z-]+\}|\\.|\[\^?\]?(?:\\.|\[:\^?[a-z]+:\]|[^\\\]])*\]|\./gs;
+
+/**
+ * A pattern that also matches the raw bytes of any legacy text that the ASCII `pattern` matches, and some others.
+ * Undefined if it has what is not worth parsing here: a class in a class, or flags that change how it is read.
+ */
+function alsoInLegacyBytes(pattern: string): string | undefined {
+  if (reachesBeyondAscii(pattern) || /\(\?[\w-]*[xu]/.test(pattern)) return undefined;
+  const parts = pattern.match(ESCAPE_CLASS_OR_DOT) ?? [];
+  if (parts.some((part) => /^\[.*(?<!\\)\[(?!:)/s.test(part))) return undefined;
+  return pattern.replace(ESCAPE_CLASS_OR_DOT, (part) => {
+    // The second byte of a character may look like a letter.
+    if (/^\\[bB<>]/.test(part)) return "(?:)";
+    return /^\.|^\[.*\^|\\[wWsSdD]/s.test(part) ? `(?:${part}|${LEGACY_CHARACTER})` : part;
+  });
+}
+
+/** ripgrep's walk refuses to look for a NUL. It need not, since it hands over every file that has one. */
+function withoutNul(pattern: string): string {
+  return pattern.replace(/(\\x00|\\u0000|\\[xu]\{0+\})|\\./gs, (part, nul?: string) =>
+    nul ? "\\x01" : part,
+  );
+}
+
+/** Lets an accent match whether it is stored with its letter or after it. */
+function inEitherForm(pattern: string): string {
+  return rewritten(pattern, /\p{L}\p{M}*/u, (letter) => {
+    const forms = new Set([letter, letter.normalize("NFC"), letter.normalize("NFD")]);
+    return forms.size === 1 ? letter : `(?:${[...forms].join("|")})`;
+  });
+}
 
 /** Matches a line that is not valid UTF-8: a byte out of place, or a sequence too short or too long. */
 const NOT_UTF8 = String.raw`(?-u)[\xC0\xC1\xF5-\xFF]|(^|[\x00-\x7F])[\x80-\xBF]|([\xC2-\xF4]|[\xE0-\xF4][\x80-\xBF]|[\xF0-\xF4][\x80-\xBF]{2})([^\x80-\xBF]|$)|[\xC2-\xDF][\x80-\xBF]{2}|[\xE0-\xEF][\x80-\xBF]{3}`;

@@ -1,6 +1,6 @@
 import { RipgrepLog } from "@tool-host/system";
 import { expect, test } from "vitest";
-import { HitParser } from "./hits.ts";
+import { HitParser } from "./results.ts";
 
 test("ripgrep's output is read alike wherever its chunks fall", () => {
   const output = Buffer.from(`12:1001:${"x".repeat(1000)}hit${"y".repeat(1000)}\n13-7-é\r\n`);

@@ -1,14 +1,119 @@
-import { join, sep } from "node:path";
-import { entriesIn, isWithin } from "@tool-host/core";
+import { dirname, join } from "node:path";
+import { type CallContext, counted, entriesIn, isWithin, look, realPath, shownPath } from "@tool-host/core";
+import { systemCode, visible } from "@tool-host/protocol";
 import {
+  type Cursor,
+  type FileFilter,
   listedPaths,
+  mayShowEntry,
+  Misnamed,
   pacer,
   type Passed,
   type RipgrepOptions,
   trackedAmong,
+  under,
+  unlistedNote,
+  walkFolders,
   walking,
+  withCursor,
 } from "@tool-host/system";
-import type { Skipped } from "./skipped.ts";
+
+const MAX_NAMED = 10;
+
+/** For each reason: what its paths are called, what became of them, and how to include them. */
+const WORDS = {
+  ignored: ["ignored path", "Skipped", "Pass `includeIgnored` to search ignored folders and files too."],
+  git: ["path", "Skipped git's own data in", "Name it in `path` to search it."],
+  link: ["symbolic link", "Did not follow", "Name one in `path` to search where it leads."],
+  special: ["special file", "Skipped", "Only a command can use a FIFO, a socket or a device."],
+  binary: ["binary file", "Skipped", 'Pass `encoding`, such as "latin1", to search binary files as text.'],
+  unreadable: ["path", "Could not read", "ReadFile of one gives the cause."],
+  unsure: ["file", "May have misread", "The encoding is unsure: name it in `encoding`."],
+  "long-line": [
+    "file",
+    "Searched very long lines in parts, in",
+    "A match that spans two parts is missed: use a command for that.",
+  ],
+} as const;
+
+export type Reason = keyof typeof WORDS;
+
+interface Group {
+  why: Reason;
+  count: number;
+  /** The first few. A folder's ends in a slash. */
+  paths: string[];
+}
+
+/** Folders come first, and then what is nearest the top. */
+const rank = (path: string) => (path.endsWith("/") ? 0 : 1000) + path.split("/").length;
+
+/** What a search passed over. It tells only of what a listing would show, so it is the same without what policy hides. */
+export class Skipped {
+  private readonly reasons = new Map<string, Reason>();
+
+  constructor(
+    private readonly root: string,
+    private readonly filter: FileFilter | undefined,
+    private readonly context: CallContext,
+  ) {}
+
+  add(why: Reason, real: string): void {
+    this.reasons.set(real, why);
+  }
+
+  /** For a result's text and data. `emptyIn` is the folder, if a search of one found nothing. */
+  async report(emptyIn?: string): Promise<{ notes: (string | false)[]; data: { skipped?: Group[] } }> {
+    const { root, context } = this;
+    const [misnamed, pace] = [new Misnamed(), pacer(context.signal)];
+    const found = new Map<Reason, Set<string>>();
+    await withCursor(async (cursor) => {
+      // `examine` may add to it.
+      for (const real of this.reasons.keys()) {
+        await pace();
+        const { why, path } = this.examine(real, cursor, misnamed) ?? {};
+        if (why && path) found.set(why, (found.get(why) ?? new Set<string>()).add(path));
+      }
+    });
+    const groups = (Object.keys(WORDS) as Reason[]).flatMap((why): Group[] => {
+      const paths = [...(found.get(why) ?? [])].sort((a, b) => rank(a) - rank(b) || (a < b ? -1 : 1));
+      return paths.length > 0 ? [{ why, count: paths.length, paths: paths.slice(0, MAX_NAMED) }] : [];
+    });
+    const hidden = emptyIn !== undefined && unlistedNote(emptyIn, context);
+    return {
+      notes: [await misnamed.note(root, context), ...groups.map(sentence), hidden],
+      data: groups.length > 0 ? { skipped: groups } : {},
+    };
+  }
+
+  /** ripgrep walks by path, so each entry is looked at again through its pinned folder. */
+  private examine(real: string, cursor: Cursor, misnamed: Misnamed) {
+    const { root, filter, context } = this;
+    const wanted = filter?.accepts(real) ?? true;
+    try {
+      const stats = cursor.stats(real);
+      const isLink = stats.isSymbolicLink();
+      const mayHoldMore = stats.isDirectory() || (isLink && look(realPath(real))?.isDirectory());
+      if (!(wanted || mayHoldMore) || !mayShowEntry(real, isLink, context)) return undefined;
+      return {
+        why: this.reasons.get(real),
+        path: shownPath(root, real) + (stats.isDirectory() ? "/" : ""),
+      };
+    } catch (error) {
+      if (!wanted || !context.mayRead(real)) return undefined;
+      misnamed.consider(real);
+      // A folder that can be listed but not entered.
+      if (systemCode(error) === "EACCES") this.add("unreadable", dirname(real));
+      return undefined;
+    }
+  }
+}
+
+function sentence({ why, count, paths }: Group): string {
+  const [noun, what, next] = WORDS[why];
+  const more = count > paths.length ? ", …" : "";
+  return `${what} ${counted(count, noun)}: ${paths.map(visible).join(", ")}${more}. ${next}`;
+}
 
 export interface Walk {
   folder: string;
@@ -16,9 +121,6 @@ export interface Walk {
   skipped: Skipped;
   signal: AbortSignal;
 }
-
-/** As `join`, for a path that needs no tidying. It is done for every file. */
-const under = (folder: string, path: string) => (folder.endsWith(sep) ? folder + path : folder + sep + path);
 
 /** The files under a folder that ripgrep lists when given `args`, in batches. Policy has not been asked about them. */
 export async function* listed(
@@ -54,16 +156,12 @@ export async function* walk(args: string[], where: Walk): AsyncGenerator<string[
 }
 
 /** ripgrep says nothing of a link to a folder, so the folders that it entered are listed once more. */
-async function noteSpecialFiles({ folder, skipped, signal }: Walk, passed: Map<string, Passed>) {
-  const [pace, folders] = [pacer(signal), [folder]];
-  for (const each of folders) {
-    await pace();
-    for (const entry of entriesIn(each)) {
-      if (entry.isFile()) continue;
-      const real = under(each, entry.name);
-      if (passed.has(real)) continue;
-      if (entry.isDirectory()) folders.push(real);
-      else skipped.add(entry.isSymbolicLink() ? "link" : "special", real);
-    }
-  }
+function noteSpecialFiles({ folder, skipped, signal }: Walk, passed: Map<string, Passed>) {
+  const list = (each: string) => entriesIn(each).filter((entry) => !entry.isFile());
+  return walkFolders(folder, pacer(signal), list, (entry, parent) => {
+    const real = under(parent, entry.name);
+    if (passed.has(real)) return undefined;
+    if (!entry.isDirectory()) skipped.add(entry.isSymbolicLink() ? "link" : "special", real);
+    return entry.isDirectory() ? real : undefined;
+  });
 }

@@ -8,10 +8,8 @@ import {
   usualEnding,
   withEnding,
 } from "@tool-host/system";
-import { type Change, changesFor, narrowed } from "./changes.ts";
-import { findExactly, findLoosely, type Span } from "./match.ts";
-import { nearestLines } from "./nearest.ts";
-import { splice } from "./splice.ts";
+import { type Change, changesFor, narrowed, splice } from "./changes.ts";
+import { findExactly, findLoosely, nearestLines, type Span } from "./match.ts";
 
 const MAX_REPLACEMENTS = 100_000;
 const MAX_NAMED_LINES = 10;

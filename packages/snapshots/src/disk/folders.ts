@@ -1,0 +1,53 @@
+import { randomUUID } from "node:crypto";
+import { type PathLike, readdirSync, rmdirSync, type Stats, unlinkSync } from "node:fs";
+import { readdir } from "node:fs/promises";
+import { ToolHostError } from "@tool-host/protocol";
+import type { RawFolder } from "@tool-host/system";
+import type { SnapshotDirectory } from "../store/catalog.ts";
+
+/** A folder whose own size is above this holds thousands of names, and is listed off the main thread. */
+const LARGE_FOLDER_BYTES = 64 * 1024;
+
+/** In bytes, and sorted. */
+export async function listFolder(at: PathLike, { size }: Stats): Promise<string[]> {
+  return (size > LARGE_FOLDER_BYTES ? await readdir(at, "latin1") : readdirSync(at, "latin1")).sort();
+}
+
+export const namesIn = (folder: RawFolder, stats = folder.stats()) => listFolder(folder.self(), stats);
+
+export function replacedRoot(root: string): ToolHostError {
+  return new ToolHostError(
+    "LinkRefused",
+    `${root} is no longer a folder, or is reached through a link. Move away what took its place, and try again.`,
+  );
+}
+
+// A restore makes each entry under a temporary name of the form that the file tools hide. The name bears the store's
+// key, and only one task holds a store, so whichever finds such a name knows that a killed restore left it.
+
+const prefixOf = ({ key }: SnapshotDirectory) => `.tool-host-${key}-`;
+
+export const temporaryName = (directory: SnapshotDirectory) => `${prefixOf(directory)}${randomUUID()}.tmp`;
+
+/** Removes a file, a link or an empty folder. */
+export function removeEntry(folder: RawFolder, name: string): void {
+  (folder.look(name)?.isDirectory() ? rmdirSync : unlinkSync)(folder.at(name));
+}
+
+/** Gives the names that are left. */
+export function removeTemporaries(
+  directory: SnapshotDirectory,
+  folder: RawFolder,
+  names: string[],
+): string[] {
+  const prefix = prefixOf(directory);
+  return names.filter((name) => {
+    if (!name.startsWith(prefix) || !/^[0-9a-f-]{36}\.tmp$/.test(name.slice(prefix.length))) return true;
+    try {
+      removeEntry(folder, name);
+      return false;
+    } catch {
+      return true;
+    }
+  });
+}

@@ -337,6 +337,9 @@ importers:
       '@jellybrick/dbus-next':
         specifier: ^0.11.0
         version: 0.11.3
+      '@tool-host/capabilities':
+        specifier: workspace:*
+        version: link:../capabilities
       '@tool-host/core':
         specifier: workspace:*
         version: link:../core

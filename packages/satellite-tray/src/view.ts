@@ -95,8 +95,16 @@ export interface JobView {
   startedAt: string;
 }
 
-export interface RuleKey {
-  kind: "tool" | "group" | "command" | "path";
+export interface RuleKindView {
+  kind: string;
+  /** What stands before a rule's match. */
+  label: Phrase;
+  /** Set if the window can add such rules. */
+  example?: string;
+}
+
+interface RuleKey {
+  kind: string;
   raw: string;
   access?: "read" | "write";
   pairing?: string;
@@ -166,6 +174,7 @@ export interface View extends Pick<TrayStatus, "state" | "paused" | "visitors"> 
   jobs: JobView[];
   pairings: PairingView[];
   rules: RuleView[];
+  ruleKinds: RuleKindView[];
   approved: ApprovalList[];
   /** Newest first. */
   history: ActivityEntry[];
@@ -207,7 +216,7 @@ export interface Requests {
   setMode: { pairing: string; mode: Mode };
   askOwner: { pairing: string };
   revoke: { pairing: string };
-  addRule: { kind: "command" | "path"; match: string; decision: Decision; pairing?: string };
+  addRule: { kind: string; match: string; decision: Decision; pairing?: string };
   removeRule: RuleKey;
   withdraw: { capability: string; id: string };
   endJob: { id: string };

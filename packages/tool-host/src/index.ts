@@ -3,7 +3,7 @@ export type { AuditEntry } from "./audit/entry.ts";
 export * as hostEvents from "./audit/events.ts";
 export { auditEntries, readAudit, verifyAudit } from "./audit/reading.ts";
 export { disconnect, type HostOverview, hostStatus, pause, resume, tellHost } from "./owner/control.ts";
-export { type ExactRule, type Explanation, explain } from "./owner/explain.ts";
+export { type Explanation, explain } from "./owner/explain.ts";
 export { readdressHub } from "./owner/hub-address.ts";
 export { endJob, endJobs } from "./owner/jobs.ts";
 export { acceptInvite, examineInvite, type Offer, setUp } from "./owner/join.ts";

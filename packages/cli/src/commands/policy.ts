@@ -1,3 +1,4 @@
+import { effectKinds } from "@tool-host/capabilities";
 import {
   type Decision,
   DECISIONS,
@@ -23,6 +24,16 @@ type Flags = JsonFlag & {
   write?: boolean;
   for?: number;
 };
+
+/** What `unset` takes before a match, and how its help spells that match. */
+const MATCHES = new Map([
+  ["path", "GLOB"],
+  ["command", "PREFIX"],
+  ...effectKinds.flatMap(({ kind, rules }) => (rules ? [[kind, "MATCH"] as const] : [])),
+]);
+const RULE_FORMS = ["a tool", "group:NAME", ...[...MATCHES].map((form) => form.join(" "))]
+  .join(", ")
+  .replace(/, (?=[^,]*$)/, ", or ");
 
 /** A rule as it is printed: one for a single pairing also has the agent's name. */
 const withAgent = (state: HostState, rule: Rule) => ({ ...rule, agent: state.agentOf(rule.pairing) });
@@ -63,10 +74,10 @@ async function set(key: RuleKey, decision: Decision, flags: Flags): Promise<void
 }
 
 function keyOf(what: string, match: string | undefined, flags: Flags): RuleKey {
-  if (match === undefined && what !== "path" && what !== "command") return toolOrGroup(what);
-  if (match !== undefined && what === "path") return pathKey(match, flags);
-  if (match !== undefined && what === "command") return { kind: "command", match };
-  throw new ToolHostError("InvalidInput", "Give a tool, group:NAME, path GLOB, or command PREFIX.");
+  if (match === undefined && !MATCHES.has(what)) return toolOrGroup(what);
+  if (match === undefined || !MATCHES.has(what))
+    throw new ToolHostError("InvalidInput", `Give ${RULE_FORMS}.`);
+  return what === "path" ? pathKey(match, flags) : { kind: what, match };
 }
 
 async function unset(what: string, match: string | undefined, flags: Flags): Promise<void> {
@@ -157,10 +168,16 @@ export function declarePolicy(program: Command): void {
   ).action((match: string, decision: Decision, flags: Flags) =>
     set({ kind: "command", match }, decision, flags),
   );
+  for (const { kind, rules } of effectKinds) {
+    if (!rules) continue;
+    ruleCommand(`${kind} <match>`, rules.about, `policy ${kind} "${rules.example}" allow`).action(
+      (match: string, decision: Decision, flags: Flags) => set({ kind, match }, decision, flags),
+    );
+  }
   dataCommand(
     policy,
     "unset <what> [match]",
-    "Remove the rule for a tool, group:NAME, path GLOB, or command PREFIX",
+    `Remove the rule for ${RULE_FORMS}`,
     'policy unset path "migrations/**"',
   )
     .option("--read", "only the path's rule for reading")

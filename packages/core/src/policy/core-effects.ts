@@ -10,6 +10,7 @@ import {
   type PolicyContext,
 } from "./effect.ts";
 import { alwaysAsked } from "./reasons.ts";
+import { CORE_RULE_KINDS } from "./rules.ts";
 
 const PERMANENT: Fact = {
   code: "permanent",
@@ -30,6 +31,24 @@ export const lossEffect = defineEffect({
   describe: () => ({ code: "loss", en: "destroy files for good", zh: "永久销毁文件" }),
   audit: () => ({ permanent: true }),
 });
+
+/** The kinds that `capabilities` declare. A kind that had two meanings would be judged by only one, so that throws. */
+export function effectKindsOf(
+  capabilities: readonly { id: string; effects?: readonly EffectKind[] }[],
+): EffectKind[] {
+  const owners = new Map(
+    ["read", "write", lossEffect.kind, ...CORE_RULE_KINDS].map((kind) => [kind, "the core"]),
+  );
+  return capabilities.flatMap(({ id, effects = [] }) => {
+    for (const { kind } of effects) {
+      const owner = owners.get(kind);
+      if (owner)
+        throw new Error(`The capability ${id} declares the effect ${kind}, which belongs to ${owner}.`);
+      owners.set(kind, id);
+    }
+    return effects;
+  });
+}
 
 export type EffectKinds = Pick<PolicyContext, "effectKinds">;
 

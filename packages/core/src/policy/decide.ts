@@ -14,7 +14,7 @@ import {
 } from "./effect.ts";
 import { coversPath, namesLiterally } from "./path-rules.ts";
 import * as reasons from "./reasons.ts";
-import { type Decision, exactOf, isLive, type Rule, strictest } from "./rules.ts";
+import { type Decision, isLive, type Rule, strictest } from "./rules.ts";
 import { sensitivity } from "./sensitive-files.ts";
 import { literal, OBSTACLES, type SimpleCommand, unreadable, type Word } from "./simple-command.ts";
 import { withWrapped } from "./wrappers.ts";
@@ -69,7 +69,7 @@ export function pathJudge(policy: PolicyContext, { rulesOnly = false } = {}) {
 
 /** Whether a command rule has a say in a call. An exact one has only when its line is all that the call runs. */
 function bearsOn(rule: Rule, effects: readonly Effect[]): boolean {
-  const exact = exactOf(rule);
+  const { exact } = rule;
   if (!exact) return true;
   const [only, ...others] = effects.filter(isCommandEffect);
   return (
@@ -129,7 +129,7 @@ class Judge {
     );
     const ruling =
       command !== undefined
-        ? this.command({ text: command, words: [literal(command)] }, [[literal(command)]])
+        ? this.command({ text: command, words: [literal(command)] }, [[literal(command)]], own)
         : program
           ? this.starting(own, usually)
           : this.weigh(own, changes, usually);
@@ -158,7 +158,7 @@ class Judge {
   }
 
   /** A rule that allows must match the command as written. One that restricts holds for all that it `mayRun`. */
-  private command(command: SimpleCommand, mayRun: (readonly Word[])[]): Ruling {
+  private command(command: SimpleCommand, mayRun: (readonly Word[])[], ofEffect: Rule[] = []): Ruling {
     const restricting = (how: "yes" | "maybe") =>
       this.commandRules.filter(
         (rule) => rule.decision !== "allow" && mayRun.some((words) => resembles(words, rule.match) === how),
@@ -167,9 +167,9 @@ class Judge {
       (rule) =>
         rule.decision === "allow" &&
         command.obstacle === undefined &&
-        (exactOf(rule) !== undefined || beginsWith(command, rule.match)),
+        (rule.exact !== undefined || beginsWith(command, rule.match)),
     );
-    const own = [...restricting("yes"), ...allowing];
+    const own = [...restricting("yes"), ...allowing, ...ofEffect];
     const ruling = this.starting(own);
     const feared = ruling.decision === "allow" ? strictest(restricting("maybe")) : undefined;
     if (feared) return { decision: "needs-approval", reason: reasons.perhapsByRule(feared) };

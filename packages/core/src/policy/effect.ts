@@ -1,4 +1,4 @@
-import type { Fact } from "../fact.ts";
+import type { Fact, Words } from "../fact.ts";
 import type { Located } from "../paths/locate.ts";
 import type { Decision, Mode, Rule } from "./rules.ts";
 import type { ReadLine } from "./simple-command.ts";
@@ -89,6 +89,8 @@ export interface Classification {
 export interface EffectRules<Fields> {
   /** For that command's help, as in "Set a rule for a web site". */
   about: string;
+  /** What stands before `MATCH` in the owner's window, as in "Sites that match". */
+  label: Words;
   /** A typical `MATCH`. */
   example: string;
   /** Why `match` could never match, if that is so. */

@@ -18,27 +18,43 @@ const common = {
   match: z.string().min(1),
   decision: z.enum(DECISIONS),
   expiresAt: Instant.optional(),
-  /** The one pairing that the rule holds for. No later pairing gets this id. Without it, the rule holds for all. */
   pairing: z
     .string()
     .refine((id) => PairingId.safeParse(id).success, "it is no pairing's id; set such a rule with --pairing")
     .optional(),
 };
 
-/** Strict, because a misspelt key would make a rule mean more or less than its owner thinks. */
-export const Rule = z.discriminatedUnion("kind", [
-  // `plugin` says that the name is meant to be no built-in tool's, and so is not a slip.
-  z.strictObject({ kind: z.literal("tool"), ...common, plugin: z.boolean().optional() }),
-  z.strictObject({ kind: z.literal("group"), ...common }),
-  // With `exact`, `match` is no prefix but a whole line, which this shell reads in the real path `folder`.
-  z.strictObject({
-    kind: z.literal("command"),
-    ...common,
-    exact: z.strictObject({ folder: z.string(), shell: z.string() }).optional(),
-  }),
-  z.strictObject({ kind: z.literal("path"), ...common, access: z.enum(["read", "write"]).optional() }),
-]);
-export type Rule = z.infer<typeof Rule>;
+export interface Rule {
+  /** One of `CORE_RULE_KINDS`, or the kind of an effect that has rules of its own. */
+  kind: string;
+  match: string;
+  decision: Decision;
+  expiresAt?: string;
+  /** The one pairing that the rule holds for. No later pairing gets this id. Without it, the rule holds for all. */
+  pairing?: string;
+  /** Of a tool rule: the name is meant to be no built-in tool's, and so is not a typo. */
+  plugin?: boolean;
+  /** Of a command rule: `match` is no prefix but a whole line, which this shell reads in the real path `folder`. */
+  exact?: { folder: string; shell: string };
+  /** Of a path rule. */
+  access?: "read" | "write";
+}
+
+export const CORE_RULE_KINDS = ["tool", "group", "command", "path"];
+
+/** Strict, because a misspelt key or kind would make a rule mean more or less than its owner thinks. */
+export function ruleSchema(effectKinds: readonly { kind: string; rules?: object }[]): z.ZodType<Rule> {
+  const ofKind = <More extends z.ZodRawShape>(kind: string, more: More) =>
+    z.strictObject({ kind: z.literal(kind), ...common, ...more });
+  return z.discriminatedUnion("kind", [
+    ofKind("tool", { plugin: z.boolean().optional() }),
+    ofKind("group", {}),
+    ofKind("command", { exact: z.strictObject({ folder: z.string(), shell: z.string() }).optional() }),
+    ofKind("path", { access: z.enum(["read", "write"]).optional() }),
+    ...effectKinds.flatMap(({ kind, rules }) => (rules ? [ofKind(kind, {})] : [])),
+  ]);
+}
+export const Rule = ruleSchema([]);
 
 export function isLive(rule: Rule, now: number): boolean {
   return rule.expiresAt === undefined || Date.parse(rule.expiresAt) > now;
@@ -46,13 +62,11 @@ export function isLive(rule: Rule, now: number): boolean {
 
 export const holdsFor = (rule: Rule, pairingId: string) => (rule.pairing ?? pairingId) === pairingId;
 
-export const exactOf = (rule: Rule) => (rule.kind === "command" ? rule.exact : undefined);
+export const exactOf = (rule: Rule) => rule.exact;
 
-export function describeRule(rule: Rule): string {
-  const exact = exactOf(rule);
-  if (exact) return `command ${rule.match} (only this line, in ${exact.folder}) ${rule.decision}`;
-  const access = rule.kind === "path" && rule.access ? ` (${rule.access})` : "";
-  return `${rule.kind} ${rule.match}${access} ${rule.decision}`;
+export function describeRule({ kind, match, decision, exact, access }: Rule): string {
+  const limit = exact ? `only this line, in ${exact.folder}` : access;
+  return `${kind} ${match}${limit ? ` (${limit})` : ""} ${decision}`;
 }
 
 /** The item with the strictest decision; the first of them if several tie. */

@@ -1,13 +1,5 @@
-import type { Card, Waiting } from "@tool-host/core";
-import {
-  type ExactRule,
-  explain,
-  type Explanation,
-  type Host,
-  type HostState,
-  removeRule,
-  setRule,
-} from "@tool-host/host";
+import type { Card, Rule, Waiting } from "@tool-host/core";
+import { explain, type Explanation, type Host, type HostState, removeRule, setRule } from "@tool-host/host";
 import { ToolHostError } from "@tool-host/protocol";
 import type { QuestionView, Requests } from "../view.ts";
 
@@ -70,7 +62,7 @@ async function viewOf(waiting: Waiting, card: Card): Promise<QuestionView> {
 /** The host's questions as the window shows them. Each is worked out once, so it does not change while it is read. */
 export class Questions {
   private readonly described = new WeakMap<Waiting, Promise<QuestionView>>();
-  private readonly allowances = new WeakMap<QuestionView, ExactRule>();
+  private readonly allowances = new WeakMap<QuestionView, Rule>();
 
   constructor(
     private readonly state: HostState,
@@ -112,7 +104,7 @@ export class Questions {
     const { summary } = waiting;
     const card = this.queue.cardOf(waiting.id) ?? { summary: { en: summary, zh: summary }, cautions: [] };
     const { folder, allowance } = this.explain(waiting, card);
-    const question = { ...(await viewOf(waiting, card)), folder, hourIn: allowance?.exact.folder };
+    const question = { ...(await viewOf(waiting, card)), folder, hourIn: allowance?.exact?.folder };
     if (allowance) this.allowances.set(question, allowance);
     return question;
   }

@@ -1,3 +1,4 @@
+import { effectKinds } from "@tool-host/capabilities";
 import {
   type Host,
   type HostState,
@@ -12,7 +13,7 @@ import * as z from "zod";
 import type { TrayStatus } from "../controls.ts";
 import { besideHost } from "../instance.ts";
 import { systemLanguage } from "../tray/words.ts";
-import type { Reply, Requests, RuleView, View } from "../view.ts";
+import type { Reply, Requests, RuleKindView, RuleView, View } from "../view.ts";
 import { Consent } from "./consent.ts";
 import { History } from "./history.ts";
 import { Questions } from "./questions.ts";
@@ -26,6 +27,16 @@ export const Preferences = z.object({
   language: z.enum(["en", "zh"]).optional(),
   theme: z.enum(["light", "dark"]).optional(),
 });
+
+export const RULE_KINDS: RuleKindView[] = [
+  { kind: "command", label: { en: "Commands that begin with", zh: "命令开头为" }, example: "git status" },
+  { kind: "path", label: { en: "Files that match", zh: "文件匹配" }, example: "private/**" },
+  { kind: "tool", label: { en: "The tool", zh: "工具" } },
+  { kind: "group", label: { en: "Tools in the group", zh: "工具组" } },
+  ...effectKinds.flatMap(({ kind, rules }) =>
+    rules ? { kind, label: rules.label, example: rules.example } : [],
+  ),
+];
 
 /** How things stand, kept up to date for the window and the tray. */
 export class StatusModel {
@@ -42,6 +53,7 @@ export class StatusModel {
     jobs: [],
     pairings: [],
     rules: [],
+    ruleKinds: RULE_KINDS,
     approved: [],
     history: [],
     visits: [],
@@ -140,6 +152,7 @@ export class StatusModel {
       inviteProblem: this.consent.problem,
       pairings: status.pairings,
       rules: orElse(() => this.rules(), []),
+      ruleKinds: RULE_KINDS,
       approved: orElse(() => lastingApprovals(this.state), []),
       history: this.history.list(),
       visits: orElse(() => listVisits(this.state), []),

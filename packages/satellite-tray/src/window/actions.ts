@@ -17,7 +17,7 @@ import { ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import type { Controls } from "../controls.ts";
 import { browse, openShared, propose, withFolder } from "../owner/folders.ts";
-import { Preferences, type StatusModel } from "../owner/status-model.ts";
+import { Preferences, RULE_KINDS, type StatusModel } from "../owner/status-model.ts";
 import { diffOf, previewUndo, undo } from "../owner/visits.ts";
 import type { Reply, Requests } from "../view.ts";
 
@@ -81,7 +81,7 @@ export function actionsOf(state: HostState, model: StatusModel, controls: Contro
 
     addRule: taking(
       {
-        kind: z.enum(["command", "path"]),
+        kind: z.enum(RULE_KINDS.flatMap(({ kind, example }) => (example === undefined ? [] : kind))),
         match: text,
         decision: z.enum(DECISIONS),
         pairing: text.optional(),
@@ -94,7 +94,7 @@ export function actionsOf(state: HostState, model: StatusModel, controls: Contro
     ),
     removeRule: taking(
       {
-        kind: z.enum(["tool", "group", "command", "path"]),
+        kind: text,
         raw: text,
         access: z.enum(["read", "write"]).optional(),
         pairing: text.optional(),

@@ -2,15 +2,12 @@ import { type Card, readLine, type Rule, type Waiting } from "@tool-host/core";
 import { maskSecrets } from "@tool-host/protocol";
 import type { HostState } from "../state/host-state.ts";
 
-/** A rule that lets one pairing run one line in one folder. */
-export type ExactRule = Required<Omit<Extract<Rule, { kind: "command" }>, "expiresAt">>;
-
 /** What the host's state adds to a question's card. None of it is told to the agent. */
 export interface Explanation {
   /** The shared folder that the call is made in. */
   folder?: string;
-  /** Set if this rule would have let the call run unasked. */
-  allowance?: ExactRule;
+  /** A rule for this one line, folder and pairing. Set if it would have let the call run unasked. */
+  allowance?: Rule;
 }
 
 export function explain(state: HostState, { target, terminal }: Waiting, card: Card): Explanation {
@@ -24,7 +21,7 @@ export function explain(state: HostState, { target, terminal }: Waiting, card: C
   if (readLine(command.line, command.shell).length !== 1) return { folder };
   // The rule would store the line, and so its secret.
   if (maskSecrets(command.line) !== command.line) return { folder };
-  const allowance: ExactRule = {
+  const allowance: Rule = {
     kind: "command",
     match: command.line,
     decision: "allow",

@@ -1,13 +1,11 @@
 import { useState } from "preact/hooks";
-import type { ApprovalList, Decision, RuleView, View } from "../../view.ts";
+import type { ApprovalList, Decision, Phrase, RuleView, View } from "../../view.ts";
 import { ask } from "../api.ts";
 import { useAttempt, useWords } from "../context.ts";
 import { Button } from "../parts/button.tsx";
 import { formatTime } from "../words/time.ts";
 
-const EXAMPLES = { command: "git status", path: "private/**" };
-
-function RuleRow(rule: RuleView) {
+function RuleRow({ rule, label }: { rule: RuleView; label?: Phrase }) {
   const { kind, raw, match, access, decision, expiresAt, allowsEverything, pairing, agent, exact } = rule;
   const words = useWords();
   const limits = [
@@ -19,7 +17,7 @@ function RuleRow(rule: RuleView) {
   return (
     <li class="row">
       <p>
-        {exact ? words.exactCommand : words.ruleKinds[kind]} <code>{match}</code>
+        {exact ? words.exactCommand : label?.[words.language]} <code>{match}</code>
         <small>{limits.join(" · ")}</small>
         {allowsEverything && <small class="caution">{words.allowsEverything}</small>}
       </p>
@@ -34,9 +32,10 @@ function RuleRow(rule: RuleView) {
   );
 }
 
-function NewRule({ pairings }: Pick<View, "pairings">) {
+function NewRule({ pairings, ruleKinds }: Pick<View, "pairings" | "ruleKinds">) {
   const [words, { busy, attempt }] = [useWords(), useAttempt()];
-  const [kind, setKind] = useState<keyof typeof EXAMPLES>("command");
+  const [kind, setKind] = useState("command");
+  const kinds = ruleKinds.filter(({ example }) => example !== undefined);
   const [match, setMatch] = useState("");
   const [decision, setDecision] = useState<Decision>("deny");
   const [pairing, setPairing] = useState("");
@@ -52,9 +51,10 @@ function NewRule({ pairings }: Pick<View, "pairings">) {
       <div class="fields">
         <label class="field">
           {words.ruleAbout}
-          <select value={kind} onChange={({ currentTarget }) => setKind(currentTarget.value as typeof kind)}>
-            <option value="command">{words.ruleKinds.command}</option>
-            <option value="path">{words.ruleKinds.path}</option>
+          <select value={kind} onChange={({ currentTarget }) => setKind(currentTarget.value)}>
+            {kinds.map((each) => (
+              <option value={each.kind}>{each.label[words.language]}</option>
+            ))}
           </select>
         </label>
         <label class="field wide">
@@ -62,7 +62,7 @@ function NewRule({ pairings }: Pick<View, "pairings">) {
           <input
             required
             spellcheck={false}
-            placeholder={EXAMPLES[kind]}
+            placeholder={kinds.find((each) => each.kind === kind)?.example}
             value={match}
             onInput={({ currentTarget }) => setMatch(currentTarget.value)}
           />
@@ -123,7 +123,8 @@ function Approvals({ capability, title, approvals }: ApprovalList) {
   );
 }
 
-export function Rules({ rules, approved, pairings }: Pick<View, "rules" | "approved" | "pairings">) {
+export function Rules({ rules, ruleKinds, approved, pairings }: View) {
+  const labels = new Map(ruleKinds.map(({ kind, label }) => [kind, label]));
   const words = useWords();
   return (
     <>
@@ -135,12 +136,12 @@ export function Rules({ rules, approved, pairings }: Pick<View, "rules" | "appro
         ) : (
           <ul class="card list">
             {rules.map((rule) => (
-              <RuleRow key={JSON.stringify(rule)} {...rule} />
+              <RuleRow key={JSON.stringify(rule)} rule={rule} label={labels.get(rule.kind)} />
             ))}
           </ul>
         )}
       </section>
-      <NewRule pairings={pairings} />
+      <NewRule pairings={pairings} ruleKinds={ruleKinds} />
       {approved.map((list) => (
         <Approvals key={list.capability} {...list} />
       ))}

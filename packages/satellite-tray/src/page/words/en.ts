@@ -276,12 +276,6 @@ export const en = {
   rulesNote:
     "Rules are exceptions. They hold for all your assistants, unless they name one. Most people need none.",
   noRules: "There are no rules.",
-  ruleKinds: {
-    command: "Commands that begin with",
-    path: "Files that match",
-    tool: "The tool",
-    group: "Tools in the group",
-  },
   exactCommand: "Exactly the command",
   onlyFor: (agent: string) => `only for ${agent}`,
   forNobody: "for an assistant that no longer has access",

@@ -248,7 +248,6 @@ export const zh: Translations = {
 
   rulesNote: "规则是例外设置。除非指明了某个助手，否则对所有助手都生效。大多数人不需要设置。",
   noRules: "还没有规则。",
-  ruleKinds: { command: "命令开头为", path: "文件匹配", tool: "工具", group: "工具组" },
   exactCommand: "命令恰好是",
   onlyFor: (agent) => `仅限 ${agent}`,
   forNobody: "针对一个已无权访问的助手",

@@ -1,4 +1,5 @@
 import { AgentProcess } from "@tool-host/agent";
+import { Plugins } from "@tool-host/capabilities/plugins";
 import { answerApproval, watchApprovals } from "@tool-host/core";
 import { acceptInvite, examineInvite, HostState, toWorkspace } from "@tool-host/host";
 import { createAgent } from "../../dist/index.js";
@@ -103,7 +104,7 @@ export async function pair({ defer = afterTest, ...options }: PairOptions = {}) 
     machineId,
     target: `${machineId}/app`,
     state,
-    inviter,
+    inviter: Object.assign(inviter, { plugins: inviter.use(Plugins) }),
     library,
     connect,
     waiting,

@@ -1,3 +1,4 @@
+import { Plugins } from "@tool-host/capabilities/plugins";
 import { afterTest, scratch } from "./scratch.ts";
 
 /** Each tool does one thing that a plugin may do. It notes in the workspace that it was loaded, and what it disposed of. */
@@ -51,7 +52,8 @@ export function probePlugin(files = {}) {
 }
 
 /** Adds the plugin in `folder` to an agent until the test ends, by the code that `plugin add` runs. */
-export async function addPlugin({ plugins: { added } }, folder = probePlugin()) {
+export async function addPlugin(agent, folder = probePlugin()) {
+  const { added } = agent.use(Plugins);
   const { fingerprint, manifest } = (await added.add(folder)).bundle;
   afterTest(() => added.remove(manifest.name));
   return { folder, fingerprint };

@@ -21,7 +21,7 @@ import {
   boundEvent,
   CHAIN_START,
   followLine,
-  lineStart,
+  lineStarts,
   writeLine,
 } from "./entry.ts";
 import { lastSurplus, linkAfter, readPart, segmentPath, SEGMENTS, segmentsIn } from "./segments.ts";
@@ -180,7 +180,8 @@ function recover(log: number, head: Head, size: number): Head {
     const extra = readPart(log, head.bytes, size);
     const link = extra.endsWith("\n") ? followLine(head, extra.slice(0, -1)) : undefined;
     if (link) return { ...head, ...link, bytes: size };
-    if (!extra.includes("\n") && lineStart(head).startsWith(extra.slice(0, lineStart(head).length))) {
+    const beginsLine = lineStarts(head).some((start) => start.startsWith(extra.slice(0, start.length)));
+    if (!extra.includes("\n") && beginsLine) {
       ftruncateSync(log, head.bytes);
       return head;
     }

@@ -75,12 +75,16 @@ const HASH_FIELD = /,"hash":"([0-9a-f]{64})"\}$/;
 const chained = (previous: Link, body: string) =>
   createHash("sha256").update(previous.hash).update(body).digest("hex");
 
-/** How the line after `previous` must begin. */
-export const lineStart = (previous: Link) => `{"version":1,"seq":${previous.seq + 1},`;
+/** Lines are written in the last of these. A host that has not been restarted since an upgrade goes on with its own. */
+const VERSIONS = [1, 2];
+
+/** The ways in which the line after `previous` may begin. */
+export const lineStarts = (previous: Link) =>
+  VERSIONS.map((version) => `{"version":${version},"seq":${previous.seq + 1},`);
 
 /** The hash covers the previous one and the line's own text, up to the hash. */
 export function writeLine(previous: Link, entry: Omit<AuditEntry, "seq">): { line: string; link: Link } {
-  const body = lineStart(previous) + JSON.stringify(entry).slice(1, -1);
+  const body = JSON.stringify({ version: VERSIONS.at(-1), seq: previous.seq + 1, ...entry }).slice(0, -1);
   const hash = chained(previous, body);
   return { line: `${body},"hash":"${hash}"}\n`, link: { seq: previous.seq + 1, hash } };
 }
@@ -88,7 +92,7 @@ export function writeLine(previous: Link, entry: Omit<AuditEntry, "seq">): { lin
 /** The new end of the chain, if `line` is what comes after `previous`. */
 export function followLine(previous: Link, line: string): Link | undefined {
   const field = HASH_FIELD.exec(line);
-  if (!field || !line.startsWith(lineStart(previous))) return undefined;
+  if (!field || !lineStarts(previous).some((start) => line.startsWith(start))) return undefined;
   const hash = chained(previous, line.slice(0, field.index));
   return hash === field[1] ? { seq: previous.seq + 1, hash } : undefined;
 }

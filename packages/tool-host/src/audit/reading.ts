@@ -6,6 +6,7 @@ import { messageOf } from "@tool-host/protocol";
 import type { AuditLog } from "./audit-log.ts";
 import { AuditEntry, CHAIN_START, followLine } from "./entry.ts";
 import { damage } from "./events.ts";
+import { migrate } from "./migration.ts";
 import { readPart, segmentsIn, unlessMissing } from "./segments.ts";
 import { withChange } from "./wording.ts";
 
@@ -17,7 +18,7 @@ const NEWLINE = 10;
 const OPENING_BYTES = 64;
 /** The clock may have been set back by this much while a segment was written, and no entry is missed. */
 const CLOCK_SLACK_MS = 24 * 60 * 60 * 1000;
-const TIME = /^\{"version":1,"seq":\d+,"time":"([^"]+)"/;
+const TIME = /^\{"version":\d,"seq":\d+,"time":"([^"]+)"/;
 
 /** NaN for a line that does not begin as an entry does. */
 const timeOf = (line: string) => Date.parse(TIME.exec(line)?.[1] ?? "");
@@ -111,7 +112,9 @@ class Cursor {
 
 function parseLine(line: string, end: number): AuditEntry {
   try {
-    return withChange(AuditEntry.parse(JSON.parse(line)));
+    const { version, hash: _, ...stored } = JSON.parse(line) as Record<string, unknown>;
+    const entry = AuditEntry.parse(stored);
+    return version === 1 ? migrate(entry) : withChange(entry);
   } catch {
     return withChange({ seq: 0, time: new Date().toISOString(), ...damage.of({ end }) });
   }

@@ -1,5 +1,5 @@
 import type { AgentProcess } from "@tool-host/agent";
-import { resolveHome } from "@tool-host/platform";
+import { Config, resolveHome } from "@tool-host/platform";
 import { notice } from "./terminal/output.ts";
 
 // A role's code is loaded by the commands that use it, so that the others start sooner.
@@ -12,6 +12,11 @@ export async function loadHost() {
 export async function loadAgentState() {
   const { AgentState } = await import("@tool-host/agent");
   return new AgentState(resolveHome(), notice);
+}
+
+export async function loadConfig() {
+  const { capabilitySettings } = await import("@tool-host/capabilities");
+  return new Config(resolveHome(), capabilitySettings);
 }
 
 export async function loadLoop() {

@@ -1,43 +1,10 @@
 import type { Config } from "./config.ts";
 
-// What `doctor` and the checks of each role know of each other.
-
-/** In the order of a report. Programs rely on these: one may be added, and none renamed. */
-export const FINDING_IDS = [
-  "roles",
-  "state.permissions",
-  "state.file",
-  "disk",
-  "credentials",
-  "proxy",
-  "hub.running",
-  "hub.port",
-  "hub.tls",
-  "hub.address",
-  "hub.reach",
-  "protocol",
-  "host.running",
-  "pairing",
-  "pairing.twin",
-  "workspace",
-  "audit",
-  "snapshots",
-  "autostart",
-  "shell",
-  "pty",
-  "ripgrep",
-  "attributes",
-  "lsp",
-  "sandbox",
-  "plugin",
-  "skill",
-  "mcp-server",
-  "provider",
-] as const;
-export type FindingId = (typeof FINDING_IDS)[number];
+// What `doctor` and the checks of each role and capability know of each other.
 
 export interface Finding {
-  id: FindingId;
+  /** Programs rely on these: one may be added, and none renamed. */
+  id: string;
   level: "ok" | "note" | "problem";
   /** The file, machine, workspace or other thing that it is about, where there may be several. */
   subject?: string;
@@ -46,11 +13,14 @@ export interface Finding {
 }
 
 /** A finding, which has its check's id and subject unless it gives others. */
-export type CheckResult = Omit<Finding, "id"> & { id?: FindingId };
+export type CheckResult = Omit<Finding, "id"> & { id?: string };
 
 export const fine = (message: string): CheckResult => ({ level: "ok", message });
 export const note = (message: string, fix?: string): CheckResult => ({ level: "note", message, fix });
 export const fault = (message: string, fix: string): CheckResult => ({ level: "problem", message, fix });
+
+/** The fix for a program or an add-on that comes with tool-host. */
+export const REINSTALL = "Install tool-host again on this machine, with its optional dependencies.";
 
 export interface Check extends Pick<Finding, "id" | "subject"> {
   /** Its deadline, if it needs another than the usual one. */

@@ -17,6 +17,7 @@ export * from "./log.ts";
 export * from "./network-disk.ts";
 export * from "./process-identity.ts";
 export * from "./sealed-file.ts";
+export * from "./setting.ts";
 export * from "./settings-text.ts";
 export * from "./state-file.ts";
 export { isSwapping, swapState } from "./state-swap.ts";

@@ -20,6 +20,7 @@ export * from "./processes/child.ts";
 export * from "./processes/code-page.ts";
 export * from "./processes/complaint.ts";
 export * from "./processes/environment.ts";
+export { loginEnvironment } from "./processes/login-shell.ts";
 export * from "./processes/processes.ts";
 export * from "./search/ripgrep.ts";
 export * from "./search/tracked.ts";
@@ -43,7 +44,7 @@ export * from "./undo/local-visits.ts";
 export * from "./undo/recorder.ts";
 export * from "./undo/version.ts";
 
-/** The checks that `doctor` makes of what tools need. */
-export const loadToolChecks = () => import("./checks/index.ts");
+/** Only `doctor` needs these. */
+export const loadSystemChecks = () => import("./checks/index.ts");
 
 export const loadMakeWay = () => import("./sandbox/make-way.ts");

@@ -17,7 +17,6 @@ import { loadSnapshots, setMode, SnapshotDirectory } from "@tool-host/host";
 import {
   autostartEntry,
   EnrolledAgents,
-  FINDING_IDS,
   launchdAgent,
   loadPlatformChecks,
   systemdUnit,
@@ -25,6 +24,7 @@ import {
 } from "@tool-host/platform";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { WebSocketServer } from "ws";
+import { findingIds, loadCapabilityChecks } from "../../../packages/cli/src/doctor/index.ts";
 import { certificate } from "../../rig/certificate.ts";
 import { smallDisk } from "../../rig/disks.ts";
 import { listenOnLoopback } from "../../rig/faulty-proxy.ts";
@@ -486,7 +486,9 @@ test("each kind of autostart entry gives back the files that it runs", async () 
   }
 });
 
-test("doctor.md lists every id", () => {
+test("doctor.md lists every id", async () => {
   const page = readFileSync(new URL("../../../docs/doctor.md", import.meta.url), "utf8");
-  expect([...page.matchAll(/^\| `([a-z.-]+)` \|/gm)].map(([, id]) => id)).toEqual(FINDING_IDS);
+  expect([...page.matchAll(/^\| `([a-z.-]+)` \|/gm)].map(([, id]) => id)).toEqual(
+    findingIds(await loadCapabilityChecks()),
+  );
 });

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { definitionsIn } from "@tool-host/agent";
-import { builtinTools } from "@tool-host/capabilities";
+import { builtinTools, capabilitySettings } from "@tool-host/capabilities";
 import { parseManifest } from "@tool-host/capabilities/plugins";
 import { HostState, readPolicyFile, setRule, unsetRule } from "@tool-host/host";
-import { Config, parseSettings, readSettings } from "@tool-host/platform";
+import { Config, parseSettings, readSettings, secondsSetting } from "@tool-host/platform";
 import { describe, expect, test } from "vitest";
 import { parseSkillFile } from "../../../packages/agent/src/skills/skill-file.ts";
 import { Machine } from "../../rig/machine.ts";
@@ -23,7 +23,7 @@ const rules = [
 const FILES = {
   "config.json": {
     text: '{"version": 1,\n"heartbeatSeconds": 5,\n"env.set.CITY": "Orléans"\n}',
-    read: (bytes) => new Config(scratch({ "config.json": bytes })).family("env.set."),
+    read: (bytes) => new Config(scratch({ "config.json": bytes }), capabilitySettings).family("env.set."),
     holds: { CITY: "Orléans" },
   },
   "policy.json": {
@@ -175,7 +175,7 @@ test("a plugin's schema may have other programs' keys, and arguments that are ca
 });
 
 test("a control character that may be meant is kept, with a warning that does not show the value", async () => {
-  const config = new Config(scratch());
+  const config = new Config(scratch(), capabilitySettings);
   await config.set("env.set.KEY", "one\ntwo");
   await config.set("skillFolders", `${scratch()}\r`);
   expect(config.family("env.set.")).toEqual({ KEY: "one\ntwo" });
@@ -202,10 +202,31 @@ test("a size is read with its unit, and stays as it was written", async () => {
   const home = scratch({
     "config.json": '{"version": 1, "maxTransferBytes": "500MB", "auditMaxBytes": "2 GiB"}',
   });
-  const config = new Config(home);
+  const config = new Config(home, capabilitySettings);
   await config.set("modelRetries", "2");
-  expect([config.get("maxTransferBytes"), config.get("auditMaxBytes")]).toEqual([500e6, 2 * 1024 ** 3]);
+  expect([config.describe("maxTransferBytes").value, config.get("auditMaxBytes")]).toEqual([
+    500e6,
+    2 * 1024 ** 3,
+  ]);
   expect(readFileSync(join(home, "config.json"), "utf8")).toContain('"500MB"');
+});
+
+test("without the capabilities' settings, a process neither refuses nor loses one, and still checks what it reads", async () => {
+  const home = scratch({ "config.json": '{"version": 1, "lsp.py": ["pylsp"], "later": "x"}' });
+  const partial = new Config(home);
+  await partial.set("modelRetries", "2");
+  expect(partial.get("modelRetries")).toBe(2);
+  expect(parseSettings(readFileSync(join(home, "config.json")))).toMatchObject({
+    "lsp.py": ["pylsp"],
+    later: "x",
+  });
+
+  const later = secondsSetting({ name: "later", about: "A capability's own", initial: 1 });
+  expect(() => partial.get(later)).toThrow("later must be a number of seconds");
+  const whole = new Config(home, capabilitySettings);
+  expect(whole.problem()).toContain("There is no setting later");
+  await new Config(home, [...capabilitySettings, later]).set("later", "5");
+  expect(partial.get(later)).toBe(5);
 });
 
 test("a rule's end may be written as date prints it, but not without a zone", () => {
@@ -218,8 +239,8 @@ test("a rule's end may be written as date prints it, but not without a zone", ()
 test("a change of a setting keeps each comment at its setting", async () => {
   const typed = `// 实验室\n{"version": 1,\n// slow link\n"heartbeatSeconds": 5,\n"model": "a", // cheap\n// "snapshots": "off",\n}`;
   const home = scratch({ "config.json": SAVED["UTF-16"](typed) });
-  await new Config(home).set("heartbeatSeconds", "9");
-  await new Config(home).set("modelRetries", "2");
+  await new Config(home, capabilitySettings).set("heartbeatSeconds", "9");
+  await new Config(home, capabilitySettings).set("modelRetries", "2");
   expect(readFileSync(join(home, "config.json"), "utf8")).toBe(`// 实验室
 {
   "version": 1,

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import { type CheckResult, type DoctorRun, fault, fine, note } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
-import { commandEnvironment, loadToolChecks } from "@tool-host/system";
+import { commandEnvironment, loadSystemChecks } from "@tool-host/system";
 import type { AgentState } from "../machines/agent-state.ts";
 import { type Definition, filledIn } from "../mcp-servers/definition.ts";
 import { type Listed, ServerList } from "../mcp-servers/server-list.ts";
@@ -40,7 +40,7 @@ async function remarkOn(
   const { name } = definition;
   const [{ Server }, { withTrialLease }] = await Promise.all([
     import("../mcp-servers/server.ts"),
-    loadToolChecks(),
+    loadSystemChecks(),
   ]);
   // Doctor has no workspace, and whatever folder it is run in may hold code that nobody trusts.
   if (/\$\{(env:)?workspaceFolder\b/.test(JSON.stringify(definition)))

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { listPlugin, MANIFEST_FILE } from "@tool-host/capabilities/plugins";
+import { listPlugin, MANIFEST_FILE, maxPluginBytes } from "@tool-host/capabilities/plugins";
 import { posixLine } from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fine } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
@@ -12,7 +12,7 @@ function remarkOn({ config }: DoctorRun, { name, path }: Added): CheckResult {
     const { manifest } = readManifest(path);
     if (manifest.name !== name)
       return fault(`It is now called ${manifest.name}.`, posixLine(["tool-host", "plugin", "add", path]));
-    const { files } = listPlugin(path, config.get("maxPluginBytes"));
+    const { files } = listPlugin(path, config.get(maxPluginBytes));
     if (!files.some((file) => file.path === manifest.main))
       throw new Error(`${join(path, MANIFEST_FILE)} names ${manifest.main}, which is not there.`);
     const lacking = uninstalledIn(path).join(", ");

@@ -10,4 +10,5 @@ import { writeFile } from "./write-file.ts";
 export const files = defineCapability({
   id: "files",
   tools: [readFile, grepFiles, findFiles, writeFile, editFile, moveFiles, deleteFiles],
+  checks: () => import("./checks.ts"),
 });

@@ -1,7 +1,16 @@
 import { defineCapability } from "@tool-host/core";
 import { lspTool } from "./lsp.ts";
 import { serverEffect } from "./servers.ts";
+import { lspTimeoutSeconds, serverCommands } from "./settings.ts";
 
 export { LanguageServers as Servers } from "./servers.ts";
 
-export const lsp = defineCapability({ id: "lsp", tools: [lspTool], effects: [serverEffect] });
+export { serverCommands };
+
+export const lsp = defineCapability({
+  id: "lsp",
+  tools: [lspTool],
+  effects: [serverEffect],
+  settings: [lspTimeoutSeconds, serverCommands],
+  checks: () => import("./checks.ts"),
+});

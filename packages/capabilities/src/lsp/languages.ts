@@ -2,6 +2,7 @@ import { extname } from "node:path";
 import type { LeaseContext } from "@tool-host/core";
 import { ToolHostError, visible } from "@tool-host/protocol";
 import { commandEnvironment, findProgram, type Launch } from "@tool-host/system";
+import { serverCommands } from "./settings.ts";
 
 interface Language {
   name: string;
@@ -94,7 +95,7 @@ function settingsFor(extension: string): string[] {
 export async function chooseServer(path: string, lease: LeaseContext): Promise<Choice | ToolHostError> {
   const extension = extensionOf(path);
   const language = languageOf(extension);
-  const set = new Map(Object.entries(lease.config.family("lsp.")));
+  const set = new Map(Object.entries(lease.config.family(serverCommands)));
   const setting = settingsFor(extension).find((key) => set.has(key));
   const own = set.get(setting ?? extension);
   const env = await commandEnvironment(lease.config);

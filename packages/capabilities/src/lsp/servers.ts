@@ -14,6 +14,7 @@ import { deferred, ToolHostError, unlessAborted } from "@tool-host/protocol";
 import { type Launch, Processes } from "@tool-host/system";
 import type { Choice } from "./languages.ts";
 import type { Server } from "./server.ts";
+import { lspTimeoutSeconds } from "./settings.ts";
 import type { Source } from "./source.ts";
 import { MAX_SURVEYED, type Survey, survey } from "./survey.ts";
 
@@ -197,7 +198,7 @@ class ServerSlot {
     context: CallContext,
     work: (signal: AbortSignal, ms: number) => Promise<T>,
   ): Promise<T> {
-    const seconds = this.lease.config.get("lspTimeoutSeconds");
+    const seconds = this.lease.config.get(lspTimeoutSeconds);
     const [ms, result] = [seconds * 1000, deferred<T>()];
     const late = await timeLimited(ms, context.signal, (signal) => work(signal, ms).then(result.resolve));
     if (!late) return result.promise;

@@ -11,6 +11,7 @@ import { builtinTools } from "../index.ts";
 import { parseManifest } from "./manifest.ts";
 import { buildsOf, requireOwnBuild } from "./native.ts";
 import { listPlugin, packBundle } from "./pack.ts";
+import { maxPluginBytes } from "./settings.ts";
 import { BundleStore } from "./store.ts";
 
 const manifest = (tool = {}, more = {}) =>
@@ -29,7 +30,7 @@ function folderOf(files = {}) {
 
 function newStore() {
   const home = folderOf();
-  const [folder, config] = [join(home, "bundles"), new Config(home)];
+  const [folder, config] = [join(home, "bundles"), new Config(home, [maxPluginBytes])];
   return { store: new BundleStore(folder, config, builtinTools), folder, config };
 }
 

@@ -3,8 +3,9 @@ import { Plugins } from "./agent/plugins.ts";
 import * as pluginEvents from "./events.ts";
 import { PLUGIN_GROUP } from "./manifest.ts";
 import { pluginEffect } from "./plugin-tool.ts";
+import { maxPluginBytes, pluginTimeoutSeconds } from "./settings.ts";
 
-export { pluginEvents };
+export { maxPluginBytes, pluginEvents };
 export * from "./agent/added.ts";
 export * from "./agent/plugins.ts";
 export * from "./manifest.ts";
@@ -21,4 +22,5 @@ export const plugins = defineCapability({
   agentService: (agent) => agent.use(Plugins),
   groups: [{ name: PLUGIN_GROUP, needs: "a plugin" }],
   events: Object.values(pluginEvents),
+  settings: [maxPluginBytes, pluginTimeoutSeconds],
 });

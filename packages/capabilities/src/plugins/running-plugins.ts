@@ -4,6 +4,7 @@ import { abortError, type Output, throwIfAborted, ToolHostError, within } from "
 import { inTurn } from "@tool-host/system";
 import { GRACE_MS, PluginProcess } from "./plugin-process.ts";
 import type { CallRequest, RunnerReply } from "./runner-messages.ts";
+import { pluginTimeoutSeconds } from "./settings.ts";
 import type { BundleStore } from "./store.ts";
 import type { Bundle } from "./unpack.ts";
 
@@ -102,7 +103,7 @@ export class RunningPlugins implements Resource {
     request: CallRequest,
     signal: AbortSignal,
   ): Promise<RunnerReply> {
-    const seconds = this.lease.config.get("pluginTimeoutSeconds");
+    const seconds = this.lease.config.get(pluginTimeoutSeconds);
     const late = new AbortController();
     const timer = setTimeout(() => late.abort(), seconds * 1000);
     try {

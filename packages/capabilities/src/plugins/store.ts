@@ -23,6 +23,7 @@ import {
 import { type Failure, Fingerprint, hasCode, randomId, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import { type BuiltinTools, Manifest, manifestBeside } from "./manifest.ts";
+import { maxPluginBytes } from "./settings.ts";
 import { type Bundle, readBundle, tooLarge } from "./unpack.ts";
 
 const MAX_KEPT = 64;
@@ -61,7 +62,7 @@ export class BundleStore {
   }
 
   get maxBytes(): number {
-    return this.config.get("maxPluginBytes");
+    return this.config.get(maxPluginBytes);
   }
 
   pathOf(fingerprint: string): string {

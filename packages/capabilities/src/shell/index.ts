@@ -25,4 +25,5 @@ export const shell = defineCapability({
     onConnect: ({ info: { sandbox } }) => ({ lines: sandbox ? [describeSandbox(sandbox)] : [] }),
   }),
   effects: [shellEffect, detachEffect, unsandboxedEffect, terminalEffect, typingEffect],
+  checks: () => import("./checks.ts"),
 });

@@ -1,5 +1,6 @@
 import { grouped, type LeaseContext } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
+import { maxTransferBytes } from "./settings.ts";
 import type { Entry } from "./wire.ts";
 
 /** What a transfer has completed: the files that are in place with their bytes, and those that were identical. */
@@ -14,7 +15,7 @@ export function totalOf(entries: readonly Entry[]): { files: number; bytes: numb
 
 /** The limit is the host's, in both directions. */
 export function requireWithinLimit(lease: LeaseContext, bytes: number): void {
-  const limit = lease.config.get("maxTransferBytes");
+  const limit = lease.config.get(maxTransferBytes);
   if (bytes <= limit) return;
   const sizes = `${grouped(bytes)} bytes, and the host takes ${grouped(limit)}`;
   throw new ToolHostError(

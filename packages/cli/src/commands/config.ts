@@ -1,13 +1,11 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { join, sep } from "node:path";
-import { Config, expandHome, resolveHome } from "@tool-host/platform";
+import { expandHome } from "@tool-host/platform";
 import type { Command } from "commander";
 import { command, dataCommand } from "../declare.ts";
-import { loadProviders } from "../roles.ts";
+import { loadConfig, loadProviders } from "../roles.ts";
 import { type JsonFlag, notice, report, table } from "../terminal/output.ts";
-
-const open = () => new Config(resolveHome());
 
 /** A value as `config set` takes it. */
 function asText(value: unknown): string {
@@ -19,18 +17,18 @@ function asText(value: unknown): string {
 const discreet = <T extends { key: string; value: unknown }>(setting: T) =>
   setting.key.startsWith("env.set.") && setting.value !== null ? { ...setting, value: "(hidden)" } : setting;
 
-function reportChange(flags: JsonFlag, key: string, changed: unknown, verb: string): void {
+async function reportChange(flags: JsonFlag, key: string, changed: unknown, verb: string): Promise<void> {
   const { value } = discreet({ key, value: changed });
   report(flags, { key, value }, [
     value === null ? `${key} is not set.` : `${key} ${verb}: ${asText(value) || "(empty)"}`,
   ]);
-  const problem = open().problem();
+  const problem = (await loadConfig()).problem();
   if (problem !== undefined) notice(`Warning: more is left to repair. ${problem}`);
 }
 
 /** The sandbox passes over a path that is missing, so a slip would only show as a command that fails. */
-function warnOfSandboxPaths(key: "sandbox.read" | "sandbox.write"): void {
-  for (const typed of open().get(key)) {
+function warnOfSandboxPaths(paths: string[]): void {
+  for (const typed of paths) {
     const path = expandHome(typed);
     if (!existsSync(path)) notice(`Warning: ${typed} does not exist, and adds nothing until it does.`);
     else if (join(homedir(), sep).startsWith(join(path, sep)))
@@ -56,14 +54,15 @@ export function declareConfig(program: Command): void {
     "Show and change this machine's settings",
     "config set approvalTimeoutSeconds 600",
   );
-  dataCommand(config, "list", "Show every setting", "config list").action((flags: JsonFlag) => {
-    const settings = open().list().map(discreet);
+  dataCommand(config, "list", "Show every setting", "config list").action(async (flags: JsonFlag) => {
+    const stored = await loadConfig();
+    const settings = stored.list().map(discreet);
     report(flags, { settings }, table(settings.map(({ key, value, about }) => [key, asText(value), about])));
-    for (const warning of open().warnings()) notice(`Warning: ${warning}`);
+    for (const warning of stored.warnings()) notice(`Warning: ${warning}`);
   });
   dataCommand(config, "get <key>", "Show one setting", "config get heartbeatSeconds").action(
-    (key: string, flags: JsonFlag) => {
-      const { value } = open().describe(key);
+    async (key: string, flags: JsonFlag) => {
+      const { value } = (await loadConfig()).describe(key);
       report(flags, { key, value }, value === null ? [] : [asText(value)]);
     },
   );
@@ -74,8 +73,9 @@ export function declareConfig(program: Command): void {
     "config set env.pass DATABASE_URL,HF_HOME",
   ).action(async (key: string, value: string, flags: JsonFlag) => {
     if (key === "model") await requireProvider(value);
-    reportChange(flags, key, await open().set(key, value), "is now");
-    if (key === "sandbox.read" || key === "sandbox.write") warnOfSandboxPaths(key);
+    const stored = await loadConfig();
+    await reportChange(flags, key, await stored.set(key, value), "is now");
+    if (key === "sandbox.read" || key === "sandbox.write") warnOfSandboxPaths(stored.get(key));
     if (key.startsWith("env.set.") && /(^|[:;])(\$\{?[A-Z_]+\}?|%[A-Z_]+%|~)($|[:;/\\])/.test(value)) {
       notice(
         "Warning: the value is used as it is, with no variable or ~ expanded. To have your shell expand it, use double quotes.",
@@ -84,7 +84,7 @@ export function declareConfig(program: Command): void {
   });
   dataCommand(config, "unset <key>", "Put a setting back to its default", "config unset env.pass").action(
     async (key: string, flags: JsonFlag) => {
-      reportChange(flags, key, await open().unset(key), "is back to its default");
+      await reportChange(flags, key, await (await loadConfig()).unset(key), "is back to its default");
     },
   );
 }

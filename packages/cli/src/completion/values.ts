@@ -2,8 +2,9 @@
 import { builtinTools } from "@tool-host/capabilities";
 import { PLUGIN_GROUP } from "@tool-host/capabilities/plugins";
 import { subjectOf } from "@tool-host/core";
-import { Config, EnrolledAgents, resolveHome } from "@tool-host/platform";
+import { EnrolledAgents, resolveHome } from "@tool-host/platform";
 import type { Command } from "commander";
+import { loadConfig } from "../roles.ts";
 
 export interface Suggestion {
   value: string;
@@ -73,7 +74,7 @@ function ruleSubjects(): Suggestion[] {
   return plain([...subjects.map(({ name }) => name), ...groups.map((group) => `group:${group}`)]);
 }
 
-const settings = () => new Config(resolveHome()).list().map(({ key, about }) => ({ value: key, about }));
+const settings = async () => (await loadConfig()).list().map(({ key, about }) => ({ value: key, about }));
 
 /**
  * By the placeholder that a command declares, so a new command that uses one completes with no change here.

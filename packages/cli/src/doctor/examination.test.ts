@@ -16,7 +16,7 @@ test("a check that hangs or throws is a problem of its own, and is told to stop"
     doctor.check({ id: "ripgrep" }, () => fine("It works.")),
   ]);
   expect([passed, told.aborted]).toEqual([[false, false, true], true]);
-  expect(doctor.findings()).toMatchObject([
+  expect(doctor.findings(["shell", "pty", "ripgrep"])).toMatchObject([
     { id: "shell", level: "problem", message: "The check did not end within 0.01 s." },
     { id: "pty", level: "problem" },
     { id: "ripgrep", level: "ok" },
@@ -35,5 +35,5 @@ test.for([
   const doctor = begin();
   doctor.hide("s3cret/value");
   await doctor.check({ id: "shell" }, () => fine(message));
-  expect(doctor.findings()[0].message).toBe(shown);
+  expect(doctor.findings([])[0].message).toBe(shown);
 });

@@ -1,6 +1,7 @@
 import { setMaxListeners } from "node:events";
 import { statSync } from "node:fs";
 import { join } from "node:path";
+import { capabilitySettings } from "@tool-host/capabilities";
 import {
   type Check,
   type CheckResult,
@@ -10,7 +11,6 @@ import {
   fault,
   fileError,
   type Finding,
-  FINDING_IDS,
 } from "@tool-host/platform";
 import { hasCode, messageOf, systemCode, throwIfAborted, unlessAborted, within } from "@tool-host/protocol";
 import { moveAside, regainAccess } from "@tool-host/system";
@@ -34,8 +34,10 @@ export class Examination implements DoctorRun {
     private readonly interrupted?: AbortSignal,
   ) {
     if (interrupted) setMaxListeners(0, interrupted);
-    const own = new Config(home);
-    this.config = this.read(join(home, "config.json"), () => own.list()) ? own : new Config(scratch);
+    const own = new Config(home, capabilitySettings);
+    this.config = this.read(join(home, "config.json"), () => own.list())
+      ? own
+      : new Config(scratch, capabilitySettings);
   }
 
   async check(
@@ -87,8 +89,8 @@ export class Examination implements DoctorRun {
     return this.redaction.quote(text, given);
   }
 
-  /** In the order of a report, each once, and safe to paste. */
-  findings(): Finding[] {
+  /** In the order of `ids`, each once, and safe to paste. */
+  findings(ids: readonly string[]): Finding[] {
     const sound = [...this.files.values()].filter(Boolean).length;
     const message = `${sound} state ${sound === 1 ? "file is" : "files are"} sound.`;
     const all: Finding[] =
@@ -100,7 +102,7 @@ export class Examination implements DoctorRun {
       message: this.redaction.apply(message),
       fix: fix && this.redaction.apply(fix, { command: true }),
     }));
-    const rank = ({ id }: Finding) => FINDING_IDS.indexOf(id);
+    const rank = ({ id }: Finding) => ids.indexOf(id);
     return [...new Map(safe.map((finding) => [JSON.stringify(finding), finding])).values()].sort(
       (a, b) => rank(a) - rank(b) || (a.subject ?? "").localeCompare(b.subject ?? ""),
     );

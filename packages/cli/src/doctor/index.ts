@@ -2,11 +2,20 @@ import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { release, tmpdir, type } from "node:os";
 import { join } from "node:path";
 import { loadAgentChecks } from "@tool-host/agent";
-import { realPath } from "@tool-host/core";
+import { capabilities } from "@tool-host/capabilities";
+import { type CapabilityCheck, realPath } from "@tool-host/core";
 import { loadHubChecks } from "@tool-host/hub";
-import { type DoctorRun, fault, type Finding, note, VERSION } from "@tool-host/platform";
+import {
+  type DoctorRun,
+  fault,
+  type Finding,
+  inDeclaredOrder,
+  note,
+  REINSTALL,
+  VERSION,
+} from "@tool-host/platform";
 import { messageOf, PROTOCOL_VERSION, randomId, systemCode, throwIfAborted } from "@tool-host/protocol";
-import { isBarred, loadToolChecks } from "@tool-host/system";
+import { attributesLibrary, isBarred } from "@tool-host/system";
 import { checkAutostart } from "./autostart.ts";
 import { Examination } from "./examination.ts";
 import { type Role, ROLES } from "./roles.ts";
@@ -23,13 +32,54 @@ export interface Diagnosis {
   findings: Finding[];
 }
 
+/** The findings that belong to no capability, in the order of a report. */
+const FINDING_IDS = [
+  "roles",
+  "state.permissions",
+  "state.file",
+  "disk",
+  "credentials",
+  "proxy",
+  "hub.running",
+  "hub.port",
+  "hub.tls",
+  "hub.address",
+  "hub.reach",
+  "protocol",
+  "host.running",
+  "pairing",
+  "pairing.twin",
+  "workspace",
+  "audit",
+  "snapshots",
+  "autostart",
+  "attributes",
+  "sandbox",
+  "plugin",
+  "skill",
+  "mcp-server",
+  "provider",
+];
+
+export async function loadCapabilityChecks(): Promise<CapabilityCheck[]> {
+  const loaded = await Promise.all(capabilities.flatMap((capability) => capability.checks?.() ?? []));
+  return loaded.flatMap(({ checks }) => checks);
+}
+
+/** Every id, in the order of a report. */
+export function findingIds(checks: readonly CapabilityCheck[]): string[] {
+  const all: CapabilityCheck[] = [...FINDING_IDS.map((id) => ({ id })), ...checks];
+  return inDeclaredOrder(all, ({ id }) => id).map(({ id }) => id);
+}
+
 /** Longer than any role's checks take together. Those have their own deadlines. */
 const ROLE_SECONDS = 600;
 
-const CHECKS: Record<Role, (doctor: DoctorRun) => Promise<void>> = {
+const CHECKS: Record<Role, (doctor: DoctorRun, checks: CapabilityCheck[]) => Promise<void>> = {
   hub: async (doctor) => (await loadHubChecks()).checkHub(doctor),
   agent: async (doctor) => (await loadAgentChecks()).checkAgent(doctor),
-  host: async (doctor) => (await (await import("@tool-host/host")).loadHostChecks()).checkHost(doctor),
+  host: async (doctor, checks) =>
+    (await (await import("@tool-host/host")).loadHostChecks()).checkHost(doctor, checks),
 };
 
 /** A folder with only sockets and leases in it comes of a command that was tried, and makes no role. */
@@ -41,7 +91,18 @@ function holdsRole(folder: string): boolean {
   }
 }
 
-async function examine(doctor: DoctorRun, roles: Role[]): Promise<void> {
+function checkTools(doctor: DoctorRun, checks: CapabilityCheck[]): Promise<unknown> {
+  const dropped =
+    "The add-on for extended attributes does not load, so edits and undo drop them, and ACLs too.";
+  return Promise.all([
+    ...checks.map((check) => doctor.check(check, (signal) => check.run?.(doctor, signal))),
+    doctor.check({ id: "attributes" }, () =>
+      process.platform === "win32" || attributesLibrary() ? undefined : fault(dropped, REINSTALL),
+    ),
+  ]);
+}
+
+async function examine(doctor: DoctorRun, roles: Role[], checks: CapabilityCheck[]): Promise<void> {
   const guarded = (subject: string, work: () => Promise<unknown>) =>
     doctor.check({ id: "roles", subject, seconds: ROLE_SECONDS }, () => work().then(() => undefined));
   const unused = note(
@@ -54,9 +115,8 @@ async function examine(doctor: DoctorRun, roles: Role[]): Promise<void> {
     roles.length === 0 && doctor.check({ id: "roles" }, () => unused),
     existsSync(doctor.home) && checkStateFolder(doctor, roles),
     checkAutostart(doctor, open),
-    open.some((role) => role !== "hub") &&
-      guarded("tools", async () => (await loadToolChecks()).checkPrograms(doctor)),
-    ...open.map((role) => guarded(role, () => CHECKS[role](doctor))),
+    open.some((role) => role !== "hub") && checkTools(doctor, checks),
+    ...open.map((role) => guarded(role, () => CHECKS[role](doctor, checks))),
   ]);
 }
 
@@ -73,9 +133,10 @@ export async function runDoctor(home: string, signal?: AbortSignal): Promise<Dia
     const doctor = new Examination(realPath(home), scratch, signal);
     const fix = "Free some space there, or name another: export TMPDIR=DIR";
     await doctor.check({ id: "disk", subject: tmpdir() }, () => (trouble ? fault(trouble, fix) : undefined));
-    await examine(doctor, roles);
+    const checks = await loadCapabilityChecks();
+    await examine(doctor, roles, checks);
     throwIfAborted(signal);
-    const findings = doctor.findings();
+    const findings = doctor.findings(findingIds(checks));
     const os = `${type()} ${release()} ${process.arch}`;
     const versions = { toolHost: VERSION, protocol: PROTOCOL_VERSION, node: process.versions.node, os };
     return { ok: findings.every(({ level }) => level !== "problem"), versions, roles, findings };

@@ -2,7 +2,7 @@ import { accessSync, constants, type Stats, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { entriesIn, posixLine } from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fileError, fine, note } from "@tool-host/platform";
-import { loadToolChecks } from "@tool-host/system";
+import { loadSystemChecks } from "@tool-host/system";
 import type { Role } from "./roles.ts";
 
 const [ANY_FOR_OTHERS, OTHERS_WRITE, WORLD_WRITES] = [0o077, 0o022, 0o002];
@@ -71,6 +71,6 @@ export async function checkStateFolder(doctor: DoctorRun, roles: Role[]): Promis
       doctor.config.warnings().map((warning) => note(warning)),
     ),
     doctor.check({ id: "credentials" }, storeFault),
-    doctor.check({ id: "disk", subject: home }, async () => (await loadToolChecks()).roomOn(home, fix)),
+    doctor.check({ id: "disk", subject: home }, async () => (await loadSystemChecks()).roomOn(home, fix)),
   ]);
 }

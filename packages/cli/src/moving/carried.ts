@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
 import { type AgentState, loadAgentFiles } from "@tool-host/agent";
-import { listPlugin, packBundle } from "@tool-host/capabilities/plugins";
+import { listPlugin, maxPluginBytes, packBundle } from "@tool-host/capabilities/plugins";
 import { isWithin, realPath } from "@tool-host/core";
 import { hubSettingsFile } from "@tool-host/hub";
 import { expandHome } from "@tool-host/platform";
@@ -37,7 +37,7 @@ export async function findCarried(state: AgentState, skip: (path: string) => voi
   };
   for (const { path } of new AddedPlugins(state).list())
     carry("plugin", path, (to) =>
-      listPlugin(path, state.config.get("maxPluginBytes")).files.map((file) => ({
+      listPlugin(path, state.config.get(maxPluginBytes)).files.map((file) => ({
         name: `${to}/${file.path}`,
         path: join(path, file.path),
       })),

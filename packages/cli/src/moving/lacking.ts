@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
 import { AgentState, loadAgentFiles } from "@tool-host/agent";
+import { serverCommands } from "@tool-host/capabilities/lsp";
 import { describeRule, isWithin, splitGlob } from "@tool-host/core";
 import { HostState, verifyAudit } from "@tool-host/host";
 import { expandHome } from "@tool-host/platform";
@@ -38,7 +39,7 @@ export async function whatLacks(stage: string, home: string, map: PathMap, works
     folder(expandHome(endpoint.cwd), `where the MCP server ${name} starts`);
     program(endpoint.command, expandHome(endpoint.cwd), `which is the MCP server ${name}`);
   }
-  for (const [extension, [name = ""]] of Object.entries(host.config.family("lsp.")))
+  for (const [extension, [name = ""]] of Object.entries(host.config.family(serverCommands)))
     program(name, home, `which is the language server for .${extension} files`);
   const audit = existsSync(host.audit.path) ? await verifyAudit(host.audit) : undefined;
   if (audit?.problem !== undefined)

@@ -1,8 +1,16 @@
 import { requireOwnBuild } from "@tool-host/capabilities/plugins";
-import { holdsFor, isLive, posixLine, type Rule } from "@tool-host/core";
+import {
+  type CapabilityCheck,
+  holdsFor,
+  isLive,
+  posixLine,
+  type Rule,
+  subjectOf,
+  type Tool,
+} from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fine, note } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
-import { loadToolChecks, moveAside, regainAccess, sandboxSupport } from "@tool-host/system";
+import { moveAside, regainAccess, sandboxSupport } from "@tool-host/system";
 import { verifyAudit } from "../audit/reading.ts";
 import { segmentsIn } from "../audit/segments.ts";
 import type { LiveStatus } from "../owner/control.ts";
@@ -12,7 +20,7 @@ import { checkLinks } from "./links.ts";
 import { checkSnapshots } from "./snapshots.ts";
 import { checkWorkspaces } from "./workspaces.ts";
 
-function sandboxRemark(
+function sandboxResult(
   { config }: DoctorRun,
   pairings: Pairing[],
   live: LiveStatus | undefined,
@@ -30,7 +38,7 @@ function sandboxRemark(
   );
 }
 
-async function auditRemark({ home }: DoctorRun, { audit }: HostState): Promise<CheckResult> {
+async function auditResult({ home }: DoctorRun, { audit }: HostState): Promise<CheckResult> {
   const { entries, problem } = await verifyAudit(audit);
   if (problem === undefined)
     return fine(`The audit log is intact, with ${entries} ${entries === 1 ? "entry" : "entries"}.`);
@@ -64,25 +72,29 @@ function pluginRemarks(
   });
 }
 
-const forbidsServers = (rule: Rule) =>
-  rule.decision === "deny" &&
-  isLive(rule, Date.now()) &&
-  ["tool LSP", "group lsp"].includes(`${rule.kind} ${rule.match}`);
+function denies(rule: Rule, tool: Tool): boolean {
+  const { name, group } = subjectOf(tool);
+  const names = [`tool ${name}`, `group ${group}`].includes(`${rule.kind} ${rule.match}`);
+  return names && rule.decision === "deny" && isLive(rule, Date.now());
+}
 
-export async function checkHost(doctor: DoctorRun): Promise<void> {
+export async function checkHost(doctor: DoctorRun, checks: readonly CapabilityCheck[]): Promise<void> {
   const state = new HostState(doctor.home);
   const { policy, machine } = state;
   const stored = doctor.read(state.pairings.path, () => state.pairings.read().pairings);
   const pairings = stored ?? [];
   const rules = doctor.read(policy.path, () => ({ given: policy.readStored()?.rules }));
   const paused = doctor.read(machine.path, () => machine.read().paused);
-  const mayServe = (folder: string) =>
-    pairings.some(
-      ({ pairingId, mode, workspaces }) =>
-        mode !== "read-only" &&
-        workspaces.some(({ path }) => path === folder) &&
-        !rules?.given?.some((rule) => holdsFor(rule, pairingId) && forbidsServers(rule)),
+  const checkCapabilities = (usable: string[]) => {
+    const workspaces = pairings.flatMap(({ pairingId, mode, workspaces: shared }) => {
+      const own = rules?.given?.filter((rule) => holdsFor(rule, pairingId)) ?? [];
+      const terms = { mode, denies: (tool: Tool) => own.some((rule) => denies(rule, tool)) };
+      return shared.filter(({ path }) => usable.includes(path)).map(({ path }) => ({ path, ...terms }));
+    });
+    return Promise.all(
+      checks.map((check) => doctor.check(check, (signal) => check.onHost?.(doctor, signal, { workspaces }))),
     );
+  };
   const missing = fault(
     `${policy.path} is missing, so everything is denied.`,
     "Restore it, or start again with no rules: tool-host setup",
@@ -93,14 +105,12 @@ export async function checkHost(doctor: DoctorRun): Promise<void> {
       rules && !rules.given && pairings.length > 0 ? missing : undefined,
     ),
     checkLinks(doctor, state, stored, paused).then((live) =>
-      doctor.check({ id: "sandbox" }, () => sandboxRemark(doctor, pairings, live)),
+      doctor.check({ id: "sandbox" }, () => sandboxResult(doctor, pairings, live)),
     ),
-    checkWorkspaces(doctor, pairings).then(async (folders) =>
-      (await loadToolChecks()).checkLanguages(doctor, folders.filter(mayServe)),
-    ),
+    checkWorkspaces(doctor, pairings).then(checkCapabilities),
     // A long log takes a while, and is none the worse for it.
     doctor.check({ id: "audit", level: "note", fix: "tool-host audit verify" }, () =>
-      auditRemark(doctor, state),
+      auditResult(doctor, state),
     ),
     checkSnapshots(doctor, state),
     doctor.check({ id: "plugin" }, () => pluginRemarks(doctor, state, pairings)),

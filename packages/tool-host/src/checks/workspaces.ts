@@ -4,7 +4,7 @@ import { accessSync, constants, statSync } from "node:fs";
 import { posixLine, realPath } from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fileError, fine, note } from "@tool-host/platform";
 import { systemCode } from "@tool-host/protocol";
-import { loadToolChecks } from "@tool-host/system";
+import { loadSystemChecks } from "@tool-host/system";
 import { isVast } from "../owner/workspaces.ts";
 import type { Pairing, Workspace } from "../state/pairing.ts";
 import { checkRules } from "./rules.ts";
@@ -58,7 +58,7 @@ export async function checkWorkspaces(doctor: DoctorRun, pairings: Pairing[]): P
     usable.add(path);
     await doctor.check({ id: "disk", subject: path }, async () => {
       if (pairing.mode === "read-only" || statSync(path).dev === statSync(doctor.home).dev) return undefined;
-      return (await loadToolChecks()).roomOn(path);
+      return (await loadSystemChecks()).roomOn(path);
     });
   }
   await Promise.all(

@@ -1,0 +1,27 @@
+import type { Check, CheckResults, DoctorRun } from "@tool-host/platform";
+import type { Mode } from "./policy/rules.ts";
+import type { Tool } from "./tool.ts";
+
+/** A folder that a host shares with one pairing, and whose disk has answered. */
+export interface CheckedWorkspace {
+  path: string;
+  mode: Mode;
+  /** Whether a rule of the owner's denies this pairing the tool. */
+  denies(tool: Tool): boolean;
+}
+
+/** What `doctor` has learnt of a host. */
+export interface CheckedHost {
+  workspaces: CheckedWorkspace[];
+}
+
+type Results = CheckResults | Promise<CheckResults>;
+
+/** One id of a capability in the report of `doctor`. `signal` aborts at the check's deadline. */
+export interface CapabilityCheck extends Check {
+  /** The id that follows in the report. Without it, this one comes last. */
+  before?: string;
+  /** Runs once on a machine that is an agent, a host or both. */
+  run?(doctor: DoctorRun, signal: AbortSignal): Results;
+  onHost?(doctor: DoctorRun, signal: AbortSignal, host: CheckedHost): Results;
+}

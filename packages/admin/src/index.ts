@@ -1,1 +1,8 @@
-export {};
+// Every command imports this file, so it holds only types and loaders.
+export type { AutostartEntry } from "./autostart/autostart.ts";
+export type { AutostartRole } from "./autostart/starter.ts";
+export type { Diagnosis } from "./doctor/doctor.ts";
+
+export const loadAutostart = () => import("./autostart/autostart.ts");
+export const loadDoctor = () => import("./doctor/doctor.ts");
+export const loadInstall = () => import("./install/installation.ts");

@@ -1,5 +1,4 @@
 export * from "./atomic-file.ts";
-export * from "./autostart/index.ts";
 export * from "./config.ts";
 export * from "./credentials.ts";
 export * from "./desktop.ts";
@@ -9,7 +8,6 @@ export * from "./doctor.ts";
 export * from "./file-errors.ts";
 export * from "./home.ts";
 export * from "./hub-starter.ts";
-export * from "./install/index.ts";
 export * from "./local-hub.ts";
 export * from "./local-socket.ts";
 export * from "./lock.ts";

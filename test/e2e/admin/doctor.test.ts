@@ -14,17 +14,15 @@ import http from "node:http";
 import { dirname, join } from "node:path";
 import { AgentState, toDefinition, useHub } from "@tool-host/agent";
 import { loadSnapshots, setMode, SnapshotDirectory } from "@tool-host/host";
-import {
-  autostartEntry,
-  EnrolledAgents,
-  launchdAgent,
-  loadPlatformChecks,
-  systemdUnit,
-  windowsLauncher,
-} from "@tool-host/platform";
+import { EnrolledAgents, loadPlatformChecks } from "@tool-host/platform";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { WebSocketServer } from "ws";
-import { findingIds, loadCapabilityChecks } from "../../../packages/cli/src/doctor/index.ts";
+import { launchdAgent } from "../../../packages/admin/src/autostart/launchd.ts";
+import { windowsLauncher } from "../../../packages/admin/src/autostart/run-key.ts";
+import { systemdUnit } from "../../../packages/admin/src/autostart/systemd.ts";
+import { autostartEntry } from "../../../packages/admin/src/autostart/xdg.ts";
+import { launchedBy } from "../../../packages/admin/src/doctor/autostart.ts";
+import { findingIds, loadCapabilityChecks } from "../../../packages/admin/src/doctor/doctor.ts";
 import { certificate } from "../../rig/certificate.ts";
 import { smallDisk } from "../../rig/disks.ts";
 import { listenOnLoopback } from "../../rig/faulty-proxy.ts";
@@ -471,7 +469,6 @@ test("a machine that is offline is named", async () => {
 });
 
 test("each kind of autostart entry gives back the files that it runs", async () => {
-  const { launchedBy } = await loadPlatformChecks();
   const files = ["/opt/100% <new>/node", '/opt/a "b" $c\\d/cli.js'];
   const launch = { role: "serve", argv: [...files, "serve"], env: {} } as const;
   const writers = {

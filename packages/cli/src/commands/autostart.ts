@@ -1,15 +1,4 @@
-import { setTimeout as sleep } from "node:timers/promises";
-import { fileURLToPath } from "node:url";
-import {
-  autostartEntries,
-  type AutostartEntry,
-  type AutostartRole,
-  installAutostart,
-  lastingPath,
-  removeAutostart,
-  startAutostart,
-} from "@tool-host/platform";
-import { ToolHostError } from "@tool-host/protocol";
+import { type AutostartEntry, type AutostartRole, loadAutostart } from "@tool-host/admin";
 import { type Command, Option } from "commander";
 import { command, dataCommand } from "../declare.ts";
 import { type JsonFlag, notice, report } from "../terminal/output.ts";
@@ -38,12 +27,6 @@ function describe({ role, path, problem, advice }: AutostartEntry): string[] {
 
 const describeRemoval = (role: AutostartRole) => `tool-host ${role} no longer starts by itself.`;
 
-const START_MS = 30_000;
-
-/** Every file of the bundle lies beside its entry point. */
-const thisProgram = () =>
-  [process.execPath, fileURLToPath(new URL("cli.js", import.meta.url))].map(lastingPath);
-
 function warnOfProxy(): void {
   if (Object.keys(process.env).some((name) => /^(https?|all)_proxy$/i.test(name)))
     notice(
@@ -51,23 +34,16 @@ function warnOfProxy(): void {
     );
 }
 
-/** Has the host run from now on, and at each sign-in. A tray that starts by itself stays, since it is the host. */
+/** Has the host run from now on, and at each sign-in. */
 export async function keepServing(isServing: () => Promise<boolean>) {
-  const role = (await autostartEntries(["tray"])).length > 0 ? "tray" : "serve";
-  if (role === "serve") await installAutostart(role, thisProgram());
-  warnOfProxy();
-  if (!(await isServing())) await startAutostart(role, thisProgram());
-  for (const deadline = performance.now() + START_MS; !(await isServing()); await sleep(100)) {
-    if (performance.now() > deadline)
-      throw new ToolHostError("Timeout", `The host did not start. To see why, run: tool-host ${role}`);
-  }
-  const entries = await autostartEntries([role]);
+  const entries = await (await loadAutostart()).keepServing(isServing, warnOfProxy);
   return { entries, lines: ["The host is running.", ...entries.flatMap(describe)] };
 }
 
 async function install(flags: RoleFlags): Promise<void> {
   const role = chosenRole(flags) ?? "serve";
-  const removed = await installAutostart(role, thisProgram());
+  const { autostartEntries, installAutostart } = await loadAutostart();
+  const removed = await installAutostart(role);
   const entries = await autostartEntries([role]);
   if (role !== "hub") warnOfProxy();
   report(flags, { installed: true, entries, removed }, [
@@ -77,7 +53,7 @@ async function install(flags: RoleFlags): Promise<void> {
 }
 
 async function remove(flags: RoleFlags): Promise<void> {
-  const removed = await removeAutostart(chosenRoles(flags, ["serve", "tray"]));
+  const removed = await (await loadAutostart()).removeAutostart(chosenRoles(flags, ["serve", "tray"]));
   report(
     flags,
     { removed },
@@ -86,10 +62,10 @@ async function remove(flags: RoleFlags): Promise<void> {
 }
 
 async function status(flags: RoleFlags): Promise<void> {
+  const { autostartCommand, autostartEntries } = await loadAutostart();
   const entries = await autostartEntries(chosenRoles(flags, ["serve", "tray", "hub"]));
   const installed = entries.length > 0;
-  const role = chosenRole(flags);
-  const none = `Autostart is not installed. To install it: tool-host autostart install${role ? ` --${role}` : ""}`;
+  const none = `Autostart is not installed. To install it: ${autostartCommand("install", chosenRole(flags))}`;
   report(flags, { installed, entries }, installed ? entries.flatMap(describe) : [none]);
 }
 

@@ -1,14 +1,35 @@
-import { resolveHome } from "@tool-host/platform";
+import { type Diagnosis, loadDoctor } from "@tool-host/admin";
+import { type Finding, resolveHome } from "@tool-host/platform";
 import type { Command } from "commander";
 import { dataCommand } from "../declare.ts";
 import { interruption } from "../terminal/input.ts";
-import { type JsonFlag, report } from "../terminal/output.ts";
+import { type JsonFlag, report, table } from "../terminal/output.ts";
 
 /** A check that missed its deadline may still be at work, and must not keep the command from ending. */
 const LINGER_MS = 2_000;
 
+const counted = (count: number, what: string) => `${count || "no"} ${what}${count === 1 ? "" : "s"}`;
+
+function rowsOf({ level, id, subject, message, fix }: Finding): string[][] {
+  const text = subject === undefined || message.includes(subject) ? message : `${subject}: ${message}`;
+  return [[level === "problem" ? "PROBLEM" : level, id, text], ...(fix ? [["", "", `Fix: ${fix}`]] : [])];
+}
+
+/** A diagnosis for a person, to be given to `print` or `report`. Problems come last, where the eye is. */
+export function describeDiagnosis({ versions, roles, findings }: Diagnosis): string[] {
+  const at = (level: Finding["level"]) => findings.filter((finding) => finding.level === level);
+  return [
+    `tool-host ${versions.toolHost}, protocol ${versions.protocol}, Node ${versions.node}, ${versions.os}`,
+    `Roles: ${roles.join(", ") || "none"}`,
+    "",
+    ...table([...at("ok"), ...at("note"), ...at("problem")].flatMap(rowsOf)),
+    "",
+    `Found ${counted(at("problem").length, "problem")} and ${counted(at("note").length, "note")}.`,
+  ];
+}
+
 async function doctor(flags: JsonFlag): Promise<void> {
-  const { describeDiagnosis, runDoctor } = await import("../doctor/index.ts");
+  const { runDoctor } = await loadDoctor();
   const diagnosis = await runDoctor(resolveHome(), interruption());
   report(flags, diagnosis, describeDiagnosis(diagnosis));
   process.exitCode = diagnosis.ok ? 0 : 1;

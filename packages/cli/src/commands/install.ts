@@ -1,5 +1,5 @@
+import { loadInstall } from "@tool-host/admin";
 import type { Pairing } from "@tool-host/host";
-import { findRunningHub, install, ownInstallation, uninstall } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { type Command, Option } from "commander";
 import { dataCommand } from "../declare.ts";
@@ -15,8 +15,8 @@ interface UninstallFlags extends JsonFlag {
 const namesOf = (pairings: readonly Pairing[]) => pairings.map(({ agent }) => agent.name).join(", ");
 
 async function installDownload(flags: JsonFlag & { start: boolean }): Promise<void> {
-  const { host, state } = await loadHost();
-  const installed = await install(async () => (await host.tellHost(state, "status"))?.pid, flags);
+  const { state } = await loadHost();
+  const installed = await (await loadInstall()).install(state, flags);
   report(flags, installed, [
     `tool-host ${installed.version} is installed in ${installed.folder}${installed.upgraded ? ", in place of the earlier one" : ""}.`,
     ...(installed.started
@@ -42,6 +42,7 @@ async function wantsRevoking(pairings: readonly Pairing[], flags: UninstallFlags
 }
 
 async function uninstallDownload(flags: UninstallFlags): Promise<void> {
+  const { ownInstallation, uninstall } = await loadInstall();
   const layout = ownInstallation();
   if (!layout) {
     throw new ToolHostError(
@@ -49,21 +50,10 @@ async function uninstallDownload(flags: UninstallFlags): Promise<void> {
       "This copy was not installed from a download. To remove one from npm: tool-host autostart remove, and then npm uninstall --global tool-host.",
     );
   }
-  const { host, state } = await loadHost();
+  const { state } = await loadHost();
   const pairings = flags.keepPairings ? [] : state.pairings.read().pairings;
   const revoked = (await wantsRevoking(pairings, flags)) ? pairings : [];
-  const running = [await host.tellHost(state, "status"), await findRunningHub(state.home)];
-  for (const pairing of revoked) {
-    if (!(await host.revokePairing(state, pairing)).delivered)
-      notice(
-        `The hub could not be told, so ${pairing.agent.name} will list this machine as offline. Its access has ended.`,
-      );
-  }
-  await host.endJobs(state, () => true, "tool-host was uninstalled");
-  await uninstall(
-    layout,
-    running.map((each) => each?.pid),
-  );
+  await uninstall(layout, state, revoked);
   report(flags, { folder: layout.root, revoked: revoked.map(({ agent }) => agent.name), home: state.home }, [
     ...(revoked.length > 0 ? [`Revoked: ${namesOf(revoked)}.`] : []),
     `tool-host is removed. Its settings, audit log and any pairings that were kept stay in ${state.home}.`,

@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
-import { expandHome, lastingPath, resolveHome } from "@tool-host/platform";
+import { loadInstall } from "@tool-host/admin";
+import { expandHome, resolveHome } from "@tool-host/platform";
 import { Argument, type Command } from "commander";
 import { command, dataCommand } from "../declare.ts";
 import { withAgent } from "../roles.ts";
@@ -26,7 +27,8 @@ async function serve({ on, workspace, allowLocalCommands = false }: ServerFlags)
 }
 
 /** Every path is absolute: a client starts the server in a folder, and with a PATH, of its own. */
-function launchOf({ on, workspace, allowLocalCommands }: ServerFlags): Launch {
+async function launchOf({ on, workspace, allowLocalCommands }: ServerFlags): Promise<Launch> {
+  const { lastingPath } = await loadInstall();
   const { TOOL_HOST_HOME, TOOL_HOST_CREDENTIALS } = process.env;
   const env = {
     ...(TOOL_HOST_HOME && { TOOL_HOST_HOME: resolveHome() }),
@@ -52,7 +54,7 @@ async function config(client: keyof typeof MCP_CLIENTS, flags: ServerFlags & Jso
   const doubt =
     flags.on === undefined || flags.on === "local" ? undefined : directory.doubtAbout(parsePlace(flags.on));
   if (doubt !== undefined) notice(`Warning: ${doubt}`);
-  const [launch, { file, snippet }] = [launchOf(flags), MCP_CLIENTS[client]];
+  const [launch, { file, snippet }] = [await launchOf(flags), MCP_CLIENTS[client]];
   const text = snippet(launch);
   if (!flags.json) notice(`Add this to ${file}:`);
   report(flags, { client, file, snippet: text, env: {}, ...launch }, text.split("\n"));

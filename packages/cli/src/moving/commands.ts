@@ -1,8 +1,10 @@
 import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
+import { loadDoctor } from "@tool-host/admin";
 import { formatBytes } from "@tool-host/core";
 import { expandHome, fileError, type Finding, resolveHome } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
+import { describeDiagnosis } from "../commands/doctor.ts";
 import { counted } from "../terminal/changes.ts";
 import { interruption } from "../terminal/input.ts";
 import { type JsonFlag, print, report } from "../terminal/output.ts";
@@ -60,7 +62,7 @@ const isAboutStarting = ({ id, subject }: Finding) =>
 /** The import is done whatever doctor finds, so its findings do not set the exit status. */
 async function finish(flags: JsonFlag, home: string, data: object, lines: string[]): Promise<void> {
   if (!flags.json) print(...lines);
-  const { describeDiagnosis, runDoctor } = await import("../doctor/index.ts");
+  const { runDoctor } = await loadDoctor();
   const found = await runDoctor(home);
   const findings = found.findings.map((each) =>
     each.level === "problem" && isAboutStarting(each) ? { ...each, level: "note" as const } : each,

@@ -1,3 +1,2 @@
-export { launchedBy } from "./launched.ts";
 export { checkKeys } from "./keys.ts";
 export { checkReach, newAddressOf } from "./reach.ts";

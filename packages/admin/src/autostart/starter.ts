@@ -1,7 +1,7 @@
 import { execFile } from "node:child_process";
 import { rmSync } from "node:fs";
+import { fileError } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
-import { fileError } from "../file-errors.ts";
 
 export type AutostartRole = "serve" | "tray" | "hub";
 

@@ -10,10 +10,9 @@ import {
   symlinkSync,
 } from "node:fs";
 import { basename, join, relative } from "node:path";
+import { fileError, VERSION } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { complaintOf } from "../autostart/starter.ts";
-import { fileError } from "../file-errors.ts";
-import { VERSION } from "../version.ts";
 import { type Layout, programIn } from "./layout.ts";
 import { isRunning } from "./running.ts";
 import { removeAfterExit } from "./windows.ts";

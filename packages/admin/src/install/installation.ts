@@ -1,19 +1,17 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
+import { endJobs, type HostState, type Pairing, revokePairing, tellHost } from "@tool-host/host";
+import { fileError, findRunningHub, replaceFile, serveLocal, VERSION } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
-import { replaceFile } from "../atomic-file.ts";
 import { autostartEntries, installAutostart, launchOf, removeAutostart } from "../autostart/autostart.ts";
-import { fileError } from "../file-errors.ts";
-import { resolveHome } from "../home.ts";
-import { serveLocal } from "../local-socket.ts";
-import { VERSION } from "../version.ts";
-import type { DesktopSetup } from "./desktop-setup.ts";
-import { type Layout, ownDownload, usualLayout } from "./layout.ts";
+import { type DesktopSetup, type Layout, ownDownload, usualLayout } from "./layout.ts";
 import { linuxSetup } from "./linux.ts";
 import { macosSetup } from "./macos.ts";
 import { type FindHost, startSatellite, stopIfOurs, versionRunBy } from "./running.ts";
 import { addVersion, dropUnusedVersions, removeVersions, switchTo } from "./versions.ts";
 import { windowsSetup } from "./windows.ts";
+
+export { lastingPath, ownInstallation } from "./layout.ts";
 
 export interface Installed {
   version: string;
@@ -44,7 +42,7 @@ async function installInto(
 
   const added = await addVersion(layout, download);
   const previous = switchTo(layout, added);
-  const remarks = desktopSetup().add(layout, env);
+  const notes = desktopSetup().add(layout, env);
   if (!upgraded && !prefersServe) await installAutostart("tray", layout.program);
   replaceFile(layout.receipt, `${VERSION}\n`);
   // The previous one may be starting just now.
@@ -54,16 +52,17 @@ async function installInto(
     await stopIfOurs(layout, host);
     await startSatellite(layout, findHost);
   } else if (host !== undefined)
-    remarks.push(
+    notes.push(
       `The host that is running (process ${host}) was left as it is. Restart it to use this version.`,
     );
-  return { version: VERSION, folder: layout.root, upgraded, started, remarks };
+  return { version: VERSION, folder: layout.root, upgraded, started, remarks: notes };
 }
 
 /** Installs the download that this process runs from, for this user, over any earlier one. The state is not touched. */
-export async function install(findHost: FindHost, { start }: { start: boolean }): Promise<Installed> {
+export async function install(state: HostState, { start }: { start: boolean }): Promise<Installed> {
+  const findHost = async () => (await tellHost(state, "status"))?.pid;
   const [download, layout] = [ownDownload(), usualLayout()];
-  layout.refuseStateInVersions(resolveHome());
+  layout.refuseStateInVersions(state.home);
   const turn = await serveLocal(join(layout.root, "install.sock"), () => undefined);
   if (!turn)
     throw new ToolHostError("FileInUse", "tool-host is being installed already. Wait for that to finish.");
@@ -76,14 +75,26 @@ export async function install(findHost: FindHost, { start }: { start: boolean })
   }
 }
 
-/** Ends those of `pids` that run from the installation, and removes it with all that names it. The state stays. */
-export async function uninstall(layout: Layout, pids: (number | undefined)[]): Promise<void> {
-  layout.refuseStateInVersions(resolveHome());
+/** Revokes `pairings`, ends what runs from the installation, and removes it with all that names it. The state stays. */
+export async function uninstall(
+  layout: Layout,
+  state: HostState,
+  pairings: readonly Pairing[],
+): Promise<void> {
+  const running = [await tellHost(state, "status"), await findRunningHub(state.home)];
+  for (const pairing of pairings) {
+    if (!(await revokePairing(state, pairing)).delivered)
+      state.notify(
+        `The hub could not be told, so ${pairing.agent.name} will list this machine as offline. Its access has ended.`,
+      );
+  }
+  await endJobs(state, () => true, "tool-host was uninstalled");
+  layout.refuseStateInVersions(state.home);
   // An entry that starts a copy from npm is not ours to remove. Each format escapes a backslash in its own way.
   const ours = (await autostartEntries(["tray", "serve", "hub"])).filter(
     ({ path }) => !existsSync(path) || /tool-host[\\/]+current[\\/]/.test(readFileSync(path, "utf8")),
   );
-  for (const pid of pids) await stopIfOurs(layout, pid);
+  for (const each of running) await stopIfOurs(layout, each?.pid);
   await removeAutostart(ours.map(({ role }) => role));
   try {
     desktopSetup().remove(layout);

@@ -20,7 +20,7 @@ const USUAL_SECONDS = 15;
 const LAST_RESORT = "Run tool-host doctor again. If this stays, report it with this output.";
 
 /** Runs checks, each by itself and within a deadline, and gathers what they find. */
-export class Examination implements DoctorRun {
+export class CheckRunner implements DoctorRun {
   readonly config: Config;
 
   private readonly found: Finding[] = [];
@@ -46,21 +46,21 @@ export class Examination implements DoctorRun {
   ): Promise<boolean> {
     const { id, subject, seconds = USUAL_SECONDS, fix = LAST_RESORT, level = "problem" } = check;
     const over = new AbortController();
-    let remarks: CheckResult[];
+    let results: CheckResult[];
     try {
       throwIfAborted(this.interrupted);
       const working = (async () => [(await work(over.signal)) ?? []].flat())();
       const inTime = await within(seconds * 1000, unlessAborted(working, this.interrupted));
       if (!inTime) throw new Error(`The check did not end within ${seconds} s.`);
-      remarks = inTime;
+      results = inTime;
     } catch (error) {
       this.found.push({ id, subject, level, message: messageOf(error), fix });
       return false;
     } finally {
       over.abort();
     }
-    this.found.push(...remarks.map((remark) => ({ id, subject, ...remark })));
-    return remarks.every((remark) => remark.level !== "problem");
+    this.found.push(...results.map((result) => ({ id, subject, ...result })));
+    return results.every((result) => result.level !== "problem");
   }
 
   read<T>(path: string, read: () => T): T | undefined {

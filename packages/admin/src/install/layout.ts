@@ -1,6 +1,7 @@
 import { existsSync, realpathSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, join, relative, sep } from "node:path";
+import { isWithin, realPath } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
 import { localAppData, xdgDataFolder } from "../user-folders.ts";
 
@@ -30,19 +31,20 @@ export class Layout {
 
   /** Old versions are deleted with all that is in them, so the state may be anywhere in `root` but there. */
   refuseStateInVersions(home: string): void {
-    const real = (path: string): string =>
-      existsSync(path)
-        ? realpathSync(path)
-        : dirname(path) === path
-          ? path
-          : join(real(dirname(path)), basename(path));
-    if ([this.versions, this.current].some((folder) => (real(home) + sep).startsWith(real(folder) + sep))) {
+    if ([this.versions, this.current].some((folder) => isWithin(realPath(folder), realPath(home)))) {
       throw new ToolHostError(
         "InvalidInput",
         `The state folder ${home} is among the program's files, and would be deleted with them. Move it, and set TOOL_HOST_HOME to its new place.`,
       );
     }
   }
+}
+
+/** One system's way to offer the launcher, the `tool-host://` handler, the command and the uninstaller. */
+export interface DesktopSetup {
+  /** `env` goes to whatever the desktop starts. Returns what the owner should be told. Safe to repeat. */
+  add(layout: Layout, env: Record<string, string>): string[];
+  remove(layout: Layout): void;
 }
 
 export function usualLayout(): Layout {

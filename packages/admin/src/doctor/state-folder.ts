@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { entriesIn, posixLine } from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fileError, fine, note } from "@tool-host/platform";
 import { loadSystemChecks } from "@tool-host/system";
-import type { Role } from "./roles.ts";
+import type { Role } from "../roles.ts";
 
 const [ANY_FOR_OTHERS, OTHERS_WRITE, WORLD_WRITES] = [0o077, 0o022, 0o002];
 

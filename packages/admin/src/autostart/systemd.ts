@@ -1,9 +1,7 @@
 import { existsSync, symlinkSync } from "node:fs";
 import { userInfo } from "node:os";
 import { dirname, join } from "node:path";
-import { replaceFile } from "../atomic-file.ts";
-import { fileError } from "../file-errors.ts";
-import { makePrivateFolder } from "../home.ts";
+import { fileError, makePrivateFolder, replaceFile } from "@tool-host/platform";
 import { xdgConfigFolder } from "../user-folders.ts";
 import {
   type AutostartRole,

@@ -1,11 +1,11 @@
 import { existsSync, readFileSync, realpathSync } from "node:fs";
 import { join } from "node:path";
+import { replaceFile } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
-import { replaceFile } from "../atomic-file.ts";
 import { removeEntry } from "../autostart/starter.ts";
 import { desktopExec, desktopString } from "../autostart/xdg.ts";
 import { xdgConfigFolder, xdgDataFolder } from "../user-folders.ts";
-import type { DesktopSetup } from "./desktop-setup.ts";
+import type { DesktopSetup } from "./layout.ts";
 import { addShellCommand, removeShellCommand } from "./shell-command.ts";
 
 const SCHEME = "x-scheme-handler/tool-host";
@@ -59,15 +59,15 @@ export const linuxSetup: DesktopSetup = {
       `Exec=${desktopExec([...layout.program, "uninstall"], env)}`,
       "Terminal=true",
     ]);
-    const remarks = addShellCommand(layout);
+    const notes = addShellCommand(layout);
     try {
       setHandler(true);
     } catch (error) {
-      remarks.push(
+      notes.push(
         `Invite pages may not be able to open tool-host, so paste invites into it: ${messageOf(error)}`,
       );
     }
-    return remarks;
+    return notes;
   },
   remove(layout) {
     setHandler(false);

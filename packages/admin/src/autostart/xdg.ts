@@ -1,6 +1,6 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { replaceFile } from "../atomic-file.ts";
+import { replaceFile } from "@tool-host/platform";
 import { xdgConfigFolder } from "../user-folders.ts";
 import { behindEnv, type Launch, removeEntry, type Starter } from "./starter.ts";
 

@@ -1,13 +1,11 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { replaceFile } from "../atomic-file.ts";
+import { replaceFile, VERSION, windowsProgram } from "@tool-host/platform";
 import { windowsLauncher } from "../autostart/run-key.ts";
 import { removeEntry } from "../autostart/starter.ts";
-import { windowsProgram } from "../desktop.ts";
 import { localAppData } from "../user-folders.ts";
-import { VERSION } from "../version.ts";
-import type { DesktopSetup } from "./desktop-setup.ts";
+import type { DesktopSetup } from "./layout.ts";
 
 const HANDLER_KEY = "HKCU\\Software\\Classes\\tool-host";
 const UNINSTALL_KEY = "HKCU\\Software\\Microsoft\\Windows\\CurrentVersion\\Uninstall\\tool-host";

@@ -16,12 +16,10 @@ import {
 } from "@tool-host/platform";
 import { messageOf, PROTOCOL_VERSION, randomId, systemCode, throwIfAborted } from "@tool-host/protocol";
 import { attributesLibrary, isBarred } from "@tool-host/system";
+import { type Role, ROLES } from "../roles.ts";
 import { checkAutostart } from "./autostart.ts";
-import { Examination } from "./examination.ts";
-import { type Role, ROLES } from "./roles.ts";
+import { CheckRunner } from "./run.ts";
 import { checkStateFolder } from "./state-folder.ts";
-
-export { describeDiagnosis } from "./report.ts";
 
 /** All text in it is safe to paste. */
 export interface Diagnosis {
@@ -102,7 +100,7 @@ function checkTools(doctor: DoctorRun, checks: CapabilityCheck[]): Promise<unkno
   ]);
 }
 
-async function examine(doctor: DoctorRun, roles: Role[], checks: CapabilityCheck[]): Promise<void> {
+async function checkRoles(doctor: DoctorRun, roles: Role[], checks: CapabilityCheck[]): Promise<void> {
   const guarded = (subject: string, work: () => Promise<unknown>) =>
     doctor.check({ id: "roles", subject, seconds: ROLE_SECONDS }, () => work().then(() => undefined));
   const unused = note(
@@ -130,11 +128,11 @@ export async function runDoctor(home: string, signal?: AbortSignal): Promise<Dia
     trouble = `No temporary folder can be made (${messageOf(error)}).`;
   }
   try {
-    const doctor = new Examination(realPath(home), scratch, signal);
+    const doctor = new CheckRunner(realPath(home), scratch, signal);
     const fix = "Free some space there, or name another: export TMPDIR=DIR";
     await doctor.check({ id: "disk", subject: tmpdir() }, () => (trouble ? fault(trouble, fix) : undefined));
     const checks = await loadCapabilityChecks();
-    await examine(doctor, roles, checks);
+    await checkRoles(doctor, roles, checks);
     throwIfAborted(signal);
     const findings = doctor.findings(findingIds(checks));
     const os = `${type()} ${release()} ${process.arch}`;

@@ -1,7 +1,6 @@
 import { join } from "node:path";
+import { replaceFile, windowsProgram } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
-import { replaceFile } from "../atomic-file.ts";
-import { windowsProgram } from "../desktop.ts";
 import { localAppData } from "../user-folders.ts";
 import { type AutostartRole, complaintOf, type Launch, removeEntry, type Starter } from "./starter.ts";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
-import { replaceFile } from "../atomic-file.ts";
+import { replaceFile } from "@tool-host/platform";
 import { type AutostartRole, complaintOf, type Launch, removeEntry, type Starter } from "./starter.ts";
 
 const labelOf = (role: AutostartRole) => `tool-host.${role}`;

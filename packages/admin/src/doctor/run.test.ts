@@ -3,9 +3,9 @@ import { join } from "node:path";
 import { fine } from "@tool-host/platform";
 import { randomId } from "@tool-host/protocol";
 import { expect, test } from "vitest";
-import { Examination } from "./examination.ts";
+import { CheckRunner } from "./run.ts";
 
-const begin = () => new Examination(join(tmpdir(), randomId()), tmpdir());
+const begin = () => new CheckRunner(join(tmpdir(), randomId()), tmpdir());
 
 test("a check that hangs or throws is a problem of its own, and is told to stop", async () => {
   const doctor = begin();

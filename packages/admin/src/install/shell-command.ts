@@ -1,7 +1,7 @@
 import { chmodSync, lstatSync, mkdirSync, readlinkSync, symlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
-import { replaceFile } from "../atomic-file.ts";
+import { replaceFile } from "@tool-host/platform";
 import { removeEntry } from "../autostart/starter.ts";
 import type { Layout } from "./layout.ts";
 

@@ -1,8 +1,11 @@
 import { spawn } from "node:child_process";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { fileURLToPath } from "node:url";
+import { resolveHome } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
-import { resolveHome } from "../home.ts";
+import { lastingPath } from "../install/layout.ts";
 import { launchdStarter } from "./launchd.ts";
 import { runKeyStarter } from "./run-key.ts";
 import type { AutostartRole, Launch, Prospects, Starter } from "./starter.ts";
@@ -17,6 +20,16 @@ const COMMANDS = { serve: ["serve"], tray: ["tray", "--no-open"], hub: ["hub"] }
 
 /** Each of these two runs the host, and a state folder has only one. */
 const RIVALS: Record<AutostartRole, AutostartRole[]> = { serve: ["tray"], tray: ["serve"], hub: [] };
+
+const START_MS = 30_000;
+
+/** Every file of the bundle lies beside its entry point. */
+const thisProgram = () =>
+  [process.execPath, fileURLToPath(new URL("cli.js", import.meta.url))].map(lastingPath);
+
+/** What a person types to add or drop a role's entry. */
+export const autostartCommand = (verb: "install" | "remove", role: AutostartRole = "serve") =>
+  `tool-host autostart ${verb}${role === "serve" ? "" : ` --${role}`}`;
 
 function starterOf(role: AutostartRole): Starter {
   if (process.platform === "win32") return runKeyStarter(role);
@@ -71,17 +84,33 @@ export async function removeAutostart(roles: AutostartRole[]): Promise<Autostart
 }
 
 /** `program` is the words that run tool-host. Resolves to the roles that had to make way, which they do only on success. */
-export async function installAutostart(role: AutostartRole, program: string[]): Promise<AutostartRole[]> {
+export async function installAutostart(
+  role: AutostartRole,
+  program = thisProgram(),
+): Promise<AutostartRole[]> {
   await starterOf(role).install(launchOf(role, program));
   return removeAutostart(RIVALS[role]);
 }
 
 /** Starts an installed role without waiting for a sign-in: under the system if it can, else as a process that outlives this one. */
-export async function startAutostart(role: AutostartRole, program: string[]): Promise<void> {
+async function startNow(role: AutostartRole): Promise<void> {
   if (await starterOf(role).start?.()) return;
-  const { argv, env } = launchOf(role, program);
+  const { argv, env } = launchOf(role, thisProgram());
   const options = { cwd: homedir(), env: { ...process.env, ...env }, detached: true, windowsHide: true };
   spawn(argv[0] ?? "", argv.slice(1), { ...options, stdio: "ignore" })
     .on("error", () => undefined)
     .unref();
+}
+
+/** Has the host run from now on, and at each sign-in. A tray that starts by itself stays, since it is the host. */
+export async function keepServing(isServing: () => Promise<boolean>, onInstalled: () => void) {
+  const role = (await autostartEntries(["tray"])).length > 0 ? "tray" : "serve";
+  if (role === "serve") await installAutostart(role);
+  onInstalled();
+  if (!(await isServing())) await startNow(role);
+  for (const deadline = performance.now() + START_MS; !(await isServing()); await sleep(100)) {
+    if (performance.now() > deadline)
+      throw new ToolHostError("Timeout", `The host did not start. To see why, run: tool-host ${role}`);
+  }
+  return autostartEntries([role]);
 }

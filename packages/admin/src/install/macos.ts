@@ -3,7 +3,7 @@ import { mkdirSync, rmSync } from "node:fs";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { behindEnv } from "../autostart/starter.ts";
-import type { DesktopSetup } from "./desktop-setup.ts";
+import type { DesktopSetup } from "./layout.ts";
 import { addShellCommand, removeShellCommand, shellLine, writeScript } from "./shell-command.ts";
 
 const LSREGISTER =

@@ -1,2 +1,0 @@
-export { type Installed, install, uninstall } from "./installation.ts";
-export { lastingPath, ownInstallation } from "./layout.ts";

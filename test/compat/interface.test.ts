@@ -1,6 +1,6 @@
 import { createRequire } from "node:module";
 import { join } from "node:path";
-import { capabilitySettings } from "@tool-host/capabilities";
+import { capabilities } from "@tool-host/capabilities";
 import { Config } from "@tool-host/platform";
 import { describe, expect, test } from "vitest";
 import * as library from "../../dist/index.js";
@@ -172,7 +172,7 @@ test("the HTTP API's routes, with what they take and give", () => {
 });
 
 test("the settings' keys and kinds", () => {
-  const config = new Config(scratch(), capabilitySettings);
+  const config = new Config(scratch(), capabilities);
   const families = [...pages("cli").matchAll(/`([a-z.]+\.)NAME`/g)].map(([, prefix]) => `${prefix}name`);
   const kindOf = (value) => (Array.isArray(value) ? "list" : typeof value);
   pin("settings", [

@@ -1,4 +1,4 @@
-import { builtinTools, capabilitySettings, effectKinds } from "@tool-host/capabilities";
+import { builtinTools, capabilities, effectKinds } from "@tool-host/capabilities";
 import { LeaseContext, Registry, runCall } from "@tool-host/core";
 import { Config } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
@@ -15,7 +15,7 @@ export function guarded(files, { rules = [], answer = decline, mode = "workspace
   const lease = new LeaseContext({
     workspace: root,
     leasesFolder: stateFolder,
-    config: new Config(stateFolder, capabilitySettings),
+    config: new Config(stateFolder, capabilities),
   });
   afterTest(() => lease.close());
   const questions = [];

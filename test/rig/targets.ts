@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import { capabilitySettings } from "@tool-host/capabilities";
+import { capabilities } from "@tool-host/capabilities";
 import { addWorkspace } from "@tool-host/host";
 import { Config } from "@tool-host/platform";
 import { afterAll, describe, vi } from "vitest";
@@ -27,8 +27,7 @@ async function openLocal({ files, env = {}, config = {} }: TargetOptions = {}) {
   for (const [name, value] of Object.entries({ HOME: userHome(), SHELL: "/bin/bash", ...env }))
     vi.stubEnv(name, value);
   afterTest(() => vi.unstubAllEnvs());
-  for (const [key, value] of Object.entries(config))
-    await new Config(home, capabilitySettings).set(key, value);
+  for (const [key, value] of Object.entries(config)) await new Config(home, capabilities).set(key, value);
   const agent = await createAgent({ home, workspace: dir, onApproval: () => true });
   afterTest(() => agent.close());
   return handleOf(dir, agent, agent.conversation());

@@ -2,7 +2,9 @@
 export type { AutostartEntry } from "./autostart/autostart.ts";
 export type { AutostartRole } from "./autostart/starter.ts";
 export type { Diagnosis } from "./doctor/doctor.ts";
+export type { Role } from "./roles.ts";
 
 export const loadAutostart = () => import("./autostart/autostart.ts");
+export const loadBackup = () => import("./backup/index.ts");
 export const loadDoctor = () => import("./doctor/doctor.ts");
 export const loadInstall = () => import("./install/installation.ts");

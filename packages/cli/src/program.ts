@@ -5,6 +5,7 @@ import { declareApi } from "./commands/api.ts";
 import { declareApprovals } from "./commands/approvals.ts";
 import { declareAudit } from "./commands/audit.ts";
 import { declareAutostart } from "./commands/autostart.ts";
+import { declareBackup } from "./commands/backup.ts";
 import { declareCall } from "./commands/call.ts";
 import { declareCapabilityCommands } from "./commands/capability-commands.ts";
 import { declareChat } from "./commands/chat.ts";
@@ -20,7 +21,6 @@ import { declareJoin } from "./commands/join.ts";
 import { declareMachines } from "./commands/machines.ts";
 import { declareMcpServer } from "./commands/mcp-server.ts";
 import { declareMcp } from "./commands/mcp.ts";
-import { declareMoving } from "./commands/moving.ts";
 import { declarePlugin } from "./commands/plugin.ts";
 import { declarePolicy } from "./commands/policy.ts";
 import { declareProvider } from "./commands/provider.ts";
@@ -70,7 +70,7 @@ const SECTIONS = {
     declareJobs,
     declareAutostart,
     declareConfig,
-    declareMoving,
+    declareBackup,
     declareCompletion,
   ],
 };

@@ -15,8 +15,8 @@ export async function loadAgentState() {
 }
 
 export async function loadConfig() {
-  const { capabilitySettings } = await import("@tool-host/capabilities");
-  return new Config(resolveHome(), capabilitySettings);
+  const { capabilities } = await import("@tool-host/capabilities");
+  return new Config(resolveHome(), capabilities);
 }
 
 export async function loadLoop() {

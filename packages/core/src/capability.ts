@@ -1,4 +1,6 @@
+import type { SettingDefinition } from "@tool-host/platform";
 import type { AgentCommand, AgentEnvironment, AgentService, AgentTool } from "./agent-side.ts";
+import type { CapabilityCheck } from "./check.ts";
 import type { EventKind } from "./event.ts";
 import type { EffectKind } from "./policy/effect.ts";
 import type { Tool } from "./tool.ts";
@@ -28,6 +30,10 @@ export interface Capability {
   effects?: readonly EffectKind[];
   /** What it writes to the audit log apart from calls. */
   events?: readonly EventKind[];
+  /** Its keys in config.json. It reads one with `config.get(setting)`. */
+  settings?: readonly SettingDefinition[];
+  /** What `doctor` tries. Only that loads them: `() => import("./checks.ts")`. */
+  checks?: () => Promise<{ checks: readonly CapabilityCheck[] }>;
 }
 
 export const defineCapability = (capability: Capability): Capability => capability;

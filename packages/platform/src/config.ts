@@ -71,14 +71,15 @@ export class Config {
   private readonly unchecked: StateFile<Record<string, unknown>>;
 
   /**
-   * `added` holds the settings of every capability, so any other key in the file is a fault. Code that lies below the
-   * capabilities gives none: it cannot judge a key that it does not know, and leaves it as it is.
+   * Given the list of capabilities, it knows every setting, and any other key in the file is a fault. Code that lies
+   * below that list gives none: it cannot judge a key that it does not know, and leaves it as it is.
    */
   constructor(
     home: string,
-    private readonly added?: readonly SettingDefinition[],
+    private readonly capabilities?: readonly { settings?: readonly SettingDefinition[] }[],
   ) {
-    this.definitions = inDeclaredOrder([...SHARED_SETTINGS, ...(added ?? [])], ({ name }) => name);
+    const added = capabilities?.flatMap(({ settings = [] }) => settings) ?? [];
+    this.definitions = inDeclaredOrder([...SHARED_SETTINGS, ...added], ({ name }) => name);
     const schema = Unchecked.check(({ value, issues }) => {
       for (const [key, input] of Object.entries(value)) {
         const fault = this.faultOf(key, input);
@@ -145,6 +146,12 @@ export class Config {
     return problemOf(() => this.file.read());
   }
 
+  /** The first key that is unknown or has a wrong value, in a file that is otherwise sound. */
+  faultyKey(): string | undefined {
+    if (problemOf(() => this.unchecked.read()) !== undefined) return undefined;
+    return Object.entries(this.unchecked.read()).find(([key, value]) => this.faultOf(key, value))?.[0];
+  }
+
   /** Resolves to the new value. */
   async set(key: string, text: string): Promise<unknown> {
     const definition = this.definitionOf(key);
@@ -175,7 +182,7 @@ export class Config {
   }
 
   private faultOf(key: string, value: unknown): string | undefined {
-    if (!this.added && !this.find(key)) return undefined;
+    if (!this.capabilities && !this.find(key)) return undefined;
     return problemOf(() => checked(this.definitionOf(key), key, value));
   }
 

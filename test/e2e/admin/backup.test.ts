@@ -17,9 +17,9 @@ import { endJobs, HostState, setRule, SnapshotDirectory, verifyAudit } from "@to
 import { Credentials, EnrolledAgents, resolveHome, SealedFile, writeSealed } from "@tool-host/platform";
 import { Identity } from "@tool-host/protocol";
 import { expect, test, vi } from "vitest";
-import { exportMachine, requireExportable } from "../../../packages/cli/src/moving/export.ts";
-import { importMachine } from "../../../packages/cli/src/moving/import.ts";
-import { captureState } from "../../../packages/cli/src/moving/moment.ts";
+import { captureState } from "../../../packages/admin/src/backup/capture.ts";
+import { exportMachine, requireExportable } from "../../../packages/admin/src/backup/export.ts";
+import { importMachine } from "../../../packages/admin/src/backup/import.ts";
 import { CLI, Machine } from "../../rig/machine.ts";
 import { codeOf, pair } from "../../rig/pair.ts";
 import { probePlugin } from "../../rig/plugins.ts";

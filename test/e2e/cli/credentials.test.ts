@@ -4,7 +4,7 @@ import { cpSync, existsSync, mkdirSync, rmSync, writeFileSync } from "node:fs";
 import net from "node:net";
 import { basename, join } from "node:path";
 import { describe, expect, test } from "vitest";
-import { discardReplaced } from "../../../packages/cli/src/moving/import.ts";
+import { discardReplaced } from "../../../packages/admin/src/backup/import.ts";
 import { Machine } from "../../rig/machine.ts";
 import { needs } from "../../rig/programs.ts";
 import { afterTest, readTree, scratch } from "../../rig/scratch.ts";

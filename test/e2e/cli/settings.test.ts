@@ -1,7 +1,7 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { definitionsIn } from "@tool-host/agent";
-import { builtinTools, capabilitySettings } from "@tool-host/capabilities";
+import { builtinTools, capabilities } from "@tool-host/capabilities";
 import { parseManifest } from "@tool-host/capabilities/plugins";
 import { HostState, readPolicyFile, setRule, unsetRule } from "@tool-host/host";
 import { Config, parseSettings, readSettings, secondsSetting } from "@tool-host/platform";
@@ -23,7 +23,7 @@ const rules = [
 const FILES = {
   "config.json": {
     text: '{"version": 1,\n"heartbeatSeconds": 5,\n"env.set.CITY": "Orléans"\n}',
-    read: (bytes) => new Config(scratch({ "config.json": bytes }), capabilitySettings).family("env.set."),
+    read: (bytes) => new Config(scratch({ "config.json": bytes }), capabilities).family("env.set."),
     holds: { CITY: "Orléans" },
   },
   "policy.json": {
@@ -175,7 +175,7 @@ test("a plugin's schema may have other programs' keys, and arguments that are ca
 });
 
 test("a control character that may be meant is kept, with a warning that does not show the value", async () => {
-  const config = new Config(scratch(), capabilitySettings);
+  const config = new Config(scratch(), capabilities);
   await config.set("env.set.KEY", "one\ntwo");
   await config.set("skillFolders", `${scratch()}\r`);
   expect(config.family("env.set.")).toEqual({ KEY: "one\ntwo" });
@@ -202,7 +202,7 @@ test("a size is read with its unit, and stays as it was written", async () => {
   const home = scratch({
     "config.json": '{"version": 1, "maxTransferBytes": "500MB", "auditMaxBytes": "2 GiB"}',
   });
-  const config = new Config(home, capabilitySettings);
+  const config = new Config(home, capabilities);
   await config.set("modelRetries", "2");
   expect([config.describe("maxTransferBytes").value, config.get("auditMaxBytes")]).toEqual([
     500e6,
@@ -223,9 +223,9 @@ test("without the capabilities' settings, a process neither refuses nor loses on
 
   const later = secondsSetting({ name: "later", about: "A capability's own", initial: 1 });
   expect(() => partial.get(later)).toThrow("later must be a number of seconds");
-  const whole = new Config(home, capabilitySettings);
+  const whole = new Config(home, capabilities);
   expect(whole.problem()).toContain("There is no setting later");
-  await new Config(home, [...capabilitySettings, later]).set("later", "5");
+  await new Config(home, [...capabilities, { settings: [later] }]).set("later", "5");
   expect(partial.get(later)).toBe(5);
 });
 
@@ -239,8 +239,8 @@ test("a rule's end may be written as date prints it, but not without a zone", ()
 test("a change of a setting keeps each comment at its setting", async () => {
   const typed = `// 实验室\n{"version": 1,\n// slow link\n"heartbeatSeconds": 5,\n"model": "a", // cheap\n// "snapshots": "off",\n}`;
   const home = scratch({ "config.json": SAVED["UTF-16"](typed) });
-  await new Config(home, capabilitySettings).set("heartbeatSeconds", "9");
-  await new Config(home, capabilitySettings).set("modelRetries", "2");
+  await new Config(home, capabilities).set("heartbeatSeconds", "9");
+  await new Config(home, capabilities).set("modelRetries", "2");
   expect(readFileSync(join(home, "config.json"), "utf8")).toBe(`// 实验室
 {
   "version": 1,

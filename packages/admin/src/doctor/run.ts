@@ -1,7 +1,8 @@
 import { setMaxListeners } from "node:events";
 import { statSync } from "node:fs";
-import { join } from "node:path";
-import { capabilitySettings } from "@tool-host/capabilities";
+import { basename, dirname, join } from "node:path";
+import { capabilities } from "@tool-host/capabilities";
+import { posixLine } from "@tool-host/core";
 import {
   type Check,
   type CheckResult,
@@ -34,10 +35,10 @@ export class CheckRunner implements DoctorRun {
     private readonly interrupted?: AbortSignal,
   ) {
     if (interrupted) setMaxListeners(0, interrupted);
-    const own = new Config(home, capabilitySettings);
+    const own = new Config(home, capabilities);
     this.config = this.read(join(home, "config.json"), () => own.list())
       ? own
-      : new Config(scratch, capabilitySettings);
+      : new Config(scratch, capabilities);
   }
 
   async check(
@@ -112,8 +113,10 @@ export class CheckRunner implements DoctorRun {
 /** Setting a file aside loses what it holds, so that comes last. */
 function repairOf(path: string, error: unknown): string {
   if (hasCode(error, "ProtocolMismatch")) return "Upgrade tool-host on this machine.";
-  const setting = /tool-host config unset [\w.+-]+/.exec(messageOf(error))?.[0];
-  if (setting !== undefined) return setting;
+  // A file that is no regular one must not be read again.
+  const isSettings = basename(path) === "config.json" && hasCode(error, "FileIoError");
+  const key = isSettings ? new Config(dirname(path), capabilities).faultyKey() : undefined;
+  if (key !== undefined) return posixLine(["tool-host", "config", "unset", key]);
   const aside = moveAside(path);
   const after = path.endsWith("policy.json") ? " && tool-host setup" : "";
   return `Repair it or restore a copy. To go on without what it holds: ${aside}${after}`;

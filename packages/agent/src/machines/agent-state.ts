@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { capabilitySettings } from "@tool-host/capabilities";
+import { capabilities } from "@tool-host/capabilities";
 import { realPath } from "@tool-host/core";
 import { Config, Credentials, StateFile } from "@tool-host/platform";
 import {
@@ -66,7 +66,7 @@ export class AgentState {
     this.home = realPath(home);
     this.folder = join(this.home, "agent");
     this.leasesFolder = join(this.folder, "leases");
-    this.config = new Config(this.home, capabilitySettings);
+    this.config = new Config(this.home, capabilities);
     this.credentials = new Credentials(this.folder, notify);
     this.machines = new StateFile(join(this.folder, "machines.json"), { version: 1, schema: Stored }, () => ({
       machines: [],

@@ -30,7 +30,7 @@ function folderOf(files = {}) {
 
 function newStore() {
   const home = folderOf();
-  const [folder, config] = [join(home, "bundles"), new Config(home, [maxPluginBytes])];
+  const [folder, config] = [join(home, "bundles"), new Config(home, [{ settings: [maxPluginBytes] }])];
   return { store: new BundleStore(folder, config, builtinTools), folder, config };
 }
 

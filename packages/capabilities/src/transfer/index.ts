@@ -1,5 +1,6 @@
 import { defineCapability } from "@tool-host/core";
 import { HALVES, transferTool } from "./agent.ts";
+import { maxTransferBytes } from "./settings.ts";
 
 export * from "./agent.ts";
 export * from "./half.ts";
@@ -12,4 +13,5 @@ export const transfer = defineCapability({
   tools: Object.values(HALVES.host),
   agentTools: [transferTool],
   groups: [{ name: "transfer", needs: "leave to read at one end and write at the other", twoEnded: true }],
+  settings: [maxTransferBytes],
 });

@@ -1,6 +1,6 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { builtinTools, capabilitySettings, effectKinds } from "@tool-host/capabilities";
+import { builtinTools, capabilities, effectKinds } from "@tool-host/capabilities";
 import { BundleStore, pluginEffect } from "@tool-host/capabilities/plugins";
 import { holdsFor, type LeaseContext, type PolicyContext, readLine, realPath, Rule } from "@tool-host/core";
 import { Config, Credentials, StateFile } from "@tool-host/platform";
@@ -56,7 +56,7 @@ export class HostState {
     this.controlPath = join(folder, "control.sock");
     this.leasesFolder = join(folder, "leases");
     this.snapshotsFolder = join(folder, "snapshots");
-    this.config = new Config(this.home, capabilitySettings);
+    this.config = new Config(this.home, capabilities);
     this.credentials = new Credentials(folder, notify);
     this.audit = new AuditLog(folder, () => this.config.get("auditMaxBytes"));
     this.machine = file("machine.json", Machine, () => ({ name: toName(hostname(), "host"), paused: false }));

@@ -1,13 +1,13 @@
 import type { Rule } from "@tool-host/core";
 import { expect, test } from "vitest";
-import { PathMap, type Side, splitPair } from "./path-map.ts";
+import { PathMap, splitPair, type System } from "./path-map.ts";
 import { remapRules } from "./rules.ts";
 
 const OLD = { platform: "linux", home: "/home/a" };
 const NEW = { platform: "linux", home: "/home/b" };
 const WINDOWS = { platform: "win32", home: "C:\\Users\\a" };
 
-const mapOf = (old: Side, here: Side, ...pairs: string[]) =>
+const mapOf = (old: System, here: System, ...pairs: string[]) =>
   new PathMap(old, here, [...pairs.map(splitPair), { from: old.home, to: here.home }]);
 
 const map = mapOf(OLD, NEW, "/srv/app=/data/site", "/srv/app/big/=/mnt/big", "/home/a/w=/my work");
@@ -66,8 +66,8 @@ test("--map takes = in either path, and refuses what is not two paths", () => {
 
 const moved = async (rule: Partial<Rule>, by = map) => {
   const whole = { kind: "path", decision: "deny", ...rule } as Rule;
-  const { rules, remarks } = await remapRules([whole], ["/srv/app"], by, "/home/b/.state");
-  return { matches: rules.map(({ match }) => match), remarks };
+  const { rules, notes } = await remapRules([whole], ["/srv/app"], by, "/home/b/.state");
+  return { matches: rules.map(({ match }) => match), notes };
 };
 
 test.each([
@@ -98,14 +98,14 @@ test.each([
   ["src/**", "src/**"],
   ["*.md", "*.md"],
 ])("allow %s becomes %s, and is never multiplied", async (match, now) => {
-  expect(await moved({ match, decision: "allow" })).toEqual({ matches: [now], remarks: [] });
+  expect(await moved({ match, decision: "allow" })).toEqual({ matches: [now], notes: [] });
 });
 
 test.each(["..", "../shared/**", "src/../../x", "/data", "/mnt/*/x", "/home/b/.ssh"])(
   "allow %s would open what it did not before, and is left out",
   async (match) => {
-    const remarks = [expect.stringMatching(/was left out/)];
-    expect(await moved({ match, decision: "allow" })).toEqual({ matches: [], remarks });
+    const notes = [expect.stringMatching(/was left out/)];
+    expect(await moved({ match, decision: "allow" })).toEqual({ matches: [], notes });
   },
 );
 
@@ -123,7 +123,7 @@ test("a command rule keeps the slash that ends a path, and a path that has not m
 test("a rule that cannot hold here is named, or stops the import", async () => {
   const fromWindows = mapOf(WINDOWS, NEW);
   expect((await moved({ match: "C:\\Users\\a\\k\\**" }, fromWindows)).matches).toEqual(["/home/b/k/**"]);
-  expect((await moved({ match: "E:\\k" }, fromWindows)).remarks).toEqual([
+  expect((await moved({ match: "E:\\k" }, fromWindows)).notes).toEqual([
     expect.stringMatching(/matches nothing/),
   ]);
   await expect(moved({ match: "/srv/app/*.k" }, mapOf(OLD, NEW, "/srv/app=/{a,b}"))).rejects.toThrow(

@@ -3,27 +3,28 @@ import { join } from "node:path";
 import { HostState, loadSnapshotStore, SnapshotDirectory } from "@tool-host/host";
 import { Credentials, withLock } from "@tool-host/platform";
 import { throwIfAborted, ToolHostError } from "@tool-host/protocol";
-import type { Entry, Manifest } from "./archive.ts";
-import { isAudit, isContent, isCore, isHistory, isSecrets, isSnapshots, namesIn, ROLES } from "./layout.ts";
-import { filesAt, load, pin, pinLater, type Pinned, type Source } from "./sources.ts";
+import { ROLES } from "../roles.ts";
+import type { ArchiveEntry, Manifest } from "./archive.ts";
+import { isAudit, isContent, isCore, isHistory, isSecrets, isSnapshots, namesIn } from "./layout.ts";
+import { filesAt, load, type OpenFile, pin, pinLater, type SourceFile } from "./sources.ts";
 
-// The state as it was at one moment, taken while hub, host and agent go on.
+// A consistent copy of the state, taken while hub, host and agent go on.
 
 const ATTEMPTS = 20;
 
 export interface ExportState {
   /** The core files, but for those that name secrets. */
-  core: Entry[];
+  core: ArchiveEntry[];
   secrets: Manifest["secrets"];
   /** The audit log, for the caller to close. */
-  pinned: Pinned[];
+  pinned: OpenFile[];
 }
 
 export function* stateFiles(home: string, skip: (path: string) => void, enters: (name: string) => boolean) {
   for (const name of namesIn(home)) yield* filesAt({ name, path: join(home, name) }, skip, enters);
 }
 
-export function coreFiles(home: string): Source[] {
+export function coreFiles(home: string): SourceFile[] {
   const enters = (name: string) => ![isContent, isHistory, isSnapshots].some((is) => is(name));
   return [...stateFiles(home, () => undefined, enters)].filter(({ name }) => isCore(name));
 }
@@ -40,9 +41,9 @@ async function secretsOf(home: string): Promise<Manifest["secrets"]> {
   return secrets;
 }
 
-const pinAll = (sources: Iterable<Source>) => [...sources].flatMap((source) => pin(source) ?? []);
+const pinAll = (sources: Iterable<SourceFile>) => [...sources].flatMap((source) => pin(source) ?? []);
 
-function pinAudit({ home, audit }: HostState): Promise<Pinned[]> {
+function pinAudit({ home, audit }: HostState): Promise<OpenFile[]> {
   const enters = (name: string) => name === "host" || isAudit(name);
   if (!existsSync(join(home, "host"))) return Promise.resolve([]);
   // The head is rewritten in place, so it is read at once.
@@ -83,15 +84,19 @@ export async function captureState(state: HostState, signal?: AbortSignal): Prom
   throw new ToolHostError("FileChanged", `The state in ${state.home} keeps changing. Try again.`);
 }
 
-export const shelvesIn = (home: string) =>
+export const snapshotDirectoriesIn = (home: string) =>
   SnapshotDirectory.all(new HostState(home).snapshotsFolder, (error) => {
     throw error;
   });
 
 /** Adds each store's files to `pinned`. A store is held only while its files are opened. The kept files are too many for that. */
-export async function pinSnapshots(state: HostState, pinned: Pinned[], signal?: AbortSignal): Promise<void> {
+export async function pinSnapshots(
+  state: HostState,
+  pinned: OpenFile[],
+  signal?: AbortSignal,
+): Promise<void> {
   const { withStore } = await loadSnapshotStore();
-  for (const { root, key, folder } of shelvesIn(state.home)) {
+  for (const { root, key, folder } of snapshotDirectoriesIn(state.home)) {
     const files = () => filesAt({ name: `host/snapshots/${key}`, path: folder }, () => undefined);
     await withStore(state, { root, signal }, () => {
       for (const file of files()) {

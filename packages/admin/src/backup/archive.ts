@@ -4,7 +4,8 @@ import { fileError, makePrivateFolder } from "@tool-host/platform";
 import { systemCode, ToolHostError, visible } from "@tool-host/protocol";
 import { requireStorable } from "@tool-host/system";
 import * as z from "zod";
-import { isSecrets, moves, ROLES } from "./layout.ts";
+import { ROLES } from "../roles.ts";
+import { isExported, isSecrets } from "./layout.ts";
 
 // The records of an export's sealed file. docs/moving.md gives the format.
 
@@ -16,8 +17,8 @@ const MAX_NAME_BYTES = 1024;
 const Text = z.string().regex(/^[^\0]*$/);
 
 /** A file or folder from outside the state folder, and the name of its copy in the archive. */
-const Carried = z.object({ kind: z.enum(["plugin", "skills", "tls"]), from: Text, to: Text });
-export type Carried = z.infer<typeof Carried>;
+const ExternalCopy = z.object({ kind: z.enum(["plugin", "skills", "tls"]), from: Text, to: Text });
+export type ExternalCopy = z.infer<typeof ExternalCopy>;
 
 const Manifest = z.object({
   exportedAt: z.iso.datetime(),
@@ -27,23 +28,23 @@ const Manifest = z.object({
   userHomes: z.array(Text),
   stateFolders: z.array(Text),
   secrets: z.partialRecord(z.enum(ROLES), z.record(z.string(), z.string())),
-  carried: z.array(Carried),
+  carried: z.array(ExternalCopy),
   /** Sentences about what stayed behind. */
   leftOut: z.array(z.string()),
 });
 export type Manifest = z.infer<typeof Manifest>;
 
-const Header = z.object({
+const EntryHeader = z.object({
   name: z.string(),
   size: z.int().nonnegative(),
   executable: z.boolean(),
   mtimeMs: z.int().min(0).max(8.64e15),
 });
-export type Header = z.infer<typeof Header>;
+export type EntryHeader = z.infer<typeof EntryHeader>;
 
 const End = z.object({ files: z.int() });
 
-export interface Entry extends Header {
+export interface ArchiveEntry extends EntryHeader {
   content: Iterable<Buffer>;
 }
 
@@ -55,7 +56,11 @@ export interface Totals {
 const toRecord = (value: object) => Buffer.from(JSON.stringify(value));
 
 /** `totals` is counted up on the way. */
-export function* pack(manifest: Manifest, entries: Iterable<Entry>, totals: Totals): Generator<Buffer> {
+export function* pack(
+  manifest: Manifest,
+  entries: Iterable<ArchiveEntry>,
+  totals: Totals,
+): Generator<Buffer> {
   yield toRecord({ version: VERSION, ...manifest });
   for (const { content, ...header } of entries) {
     if (!isPlain(header.name) || ++totals.files > MAX_FILES)
@@ -81,7 +86,7 @@ function isPlain(name: string): boolean {
 
 function requireStateName(name: string): void {
   const shown = visible(name.slice(0, 200));
-  if (!isPlain(name) || !moves(name) || isSecrets(name) || ROLES.some((role) => role === name))
+  if (!isPlain(name) || !isExported(name) || isSecrets(name) || ROLES.some((role) => role === name))
     throw refused(`${shown} is not the name of a file in a state folder`);
   requireStorable({ real: `/${name}`, shown });
 }
@@ -111,7 +116,7 @@ function parseManifest(record: Buffer): Manifest {
   return manifest;
 }
 
-function create(folder: string, { name, executable }: Header): number {
+function create(folder: string, { name, executable }: EntryHeader): number {
   try {
     makePrivateFolder(dirname(join(folder, name)));
     return openSync(join(folder, name), "wx", executable ? 0o700 : 0o600);
@@ -134,7 +139,7 @@ export async function unpack(
   };
   const manifest = parseManifest(await next());
   for (let [files, bytes] = [0, 0]; files <= MAX_FILES; files++) {
-    const header = parse(await next(), z.union([Header, End]), "a file's header");
+    const header = parse(await next(), z.union([EntryHeader, End]), "a file's header");
     if ("files" in header) {
       if (header.files !== files || !(await records.next()).done) throw refused("its end is misplaced");
       return { manifest, files, bytes };

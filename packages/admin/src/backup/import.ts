@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmdirSync, rmSync } from "node:fs";
+import { existsSync, readdirSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import { realPath } from "@tool-host/core";
@@ -6,6 +6,8 @@ import { hostEvents, HostState } from "@tool-host/host";
 import {
   Credentials,
   expandHome,
+  fileError,
+  type Finding,
   isSwapping,
   makePrivateFolder,
   resolveHome,
@@ -15,14 +17,15 @@ import {
   swapState,
 } from "@tool-host/platform";
 import { throwIfAborted, ToolHostError, uniqueName } from "@tool-host/protocol";
+import { type Diagnosis, runDoctor } from "../doctor/doctor.ts";
+import { ROLES } from "../roles.ts";
 import { KIND, type Manifest, unpack } from "./archive.ts";
-import { settleCarried } from "./carried.ts";
-import { checkState } from "./check.ts";
-import { whatLacks } from "./lacking.ts";
-import { isStateTop, namesIn, REPLACED, ROLES } from "./layout.ts";
-import { expandOn, type Pair, PathMap } from "./path-map.ts";
+import { placeExternalFiles } from "./external-files.ts";
+import { isStateTop, namesIn, REPLACED } from "./layout.ts";
+import { expandOn, PathMap, type PathPair } from "./path-map.ts";
 import { remap } from "./remap.ts";
 import { requireStopped } from "./running.ts";
+import { checkState, findMissing } from "./validate.ts";
 
 // The new state is built and checked in a folder of its own, which then takes the old one's place in one step.
 // That folder is inside the state folder, for a dry run too, since no tool can read keys and history there.
@@ -30,12 +33,12 @@ import { requireStopped } from "./running.ts";
 const STAGE = "import.part";
 
 export interface ImportOptions extends Omit<Sealing, "kind"> {
-  pairs: Pair[];
+  pairs: PathPair[];
   dryRun?: boolean;
 }
 
 /** The state folder, the pairs that were asked for, and the home folder unless those cover it. */
-function mapFor({ platform, userHomes, stateFolders }: Manifest, home: string, typed: Pair[]) {
+function mapFor({ platform, userHomes, stateFolders }: Manifest, home: string, typed: PathPair[]) {
   const old = { platform, home: userHomes[0] ?? "" };
   const here = { platform: process.platform, home: homedir() };
   const asked = typed.map(({ from, to }) => ({
@@ -58,8 +61,8 @@ async function build(sealed: SealedFile, stage: string, home: string, { pairs, d
   const wanted = (name: string) => !dryRun || !/^(host\/snapshots\/.*\.pack$|hub\/downloads\/)/.test(name);
   const { manifest, ...totals } = await unpack(sealed.records(), stage, wanted);
   const { asked, map } = mapFor(manifest, home, pairs);
-  const { copies, remarks: copied } = await settleCarried(manifest.carried, map, stage, home);
-  const { workspaces, remarks } = await remap({
+  const { copies, notes: copied } = await placeExternalFiles(manifest.carried, map, stage, home);
+  const { workspaces, notes } = await remap({
     stage,
     home,
     map,
@@ -77,8 +80,8 @@ async function build(sealed: SealedFile, stage: string, home: string, { pairs, d
     remarks: [
       ...unused.map(({ from }) => `--map ${from} changed nothing: the export holds no path that begins so.`),
       ...copied,
-      ...remarks,
-      ...(await whatLacks(stage, home, map, workspaces)),
+      ...notes,
+      ...(await findMissing(stage, home, map, workspaces)),
     ],
     leftOut: manifest.leftOut,
   };
@@ -157,6 +160,17 @@ async function importInto(sealed: SealedFile, stage: string, home: string, optio
   }
 }
 
+/** Lets the command fail before it asks for a passphrase. */
+export async function requireImportable(home: string, file: string, dryRun: boolean): Promise<void> {
+  try {
+    if (!statSync(file).isFile())
+      throw new ToolHostError("NotAFile", `${file} is not a file. Name an export.`);
+  } catch (error) {
+    throw fileError(error, file);
+  }
+  if (!dryRun) await requireStopped(home);
+}
+
 export async function importMachine(spelledHome: string, file: string, options: ImportOptions) {
   const home = realPath(spelledHome);
   const sealed = await SealedFile.open(file, { ...options, kind: KIND });
@@ -170,12 +184,24 @@ export async function importMachine(spelledHome: string, file: string, options: 
   }
 }
 
+/** Neither hub nor host can be running just after an import. */
+const isAboutStarting = ({ id, subject }: Finding) =>
+  id === "host.running" || id === "hub.running" || (id === "hub.reach" && subject === "local");
+
+export async function checkAfterImport(home: string): Promise<Diagnosis> {
+  const found = await runDoctor(home);
+  const findings = found.findings.map((each) =>
+    each.level === "problem" && isAboutStarting(each) ? { ...each, level: "note" as const } : each,
+  );
+  return { ...found, findings, ok: findings.every(({ level }) => level !== "problem") };
+}
+
 /** Whether `path` is a folder in which an import kept what it replaced. */
 export const isReplaced = (home: string, path: string) =>
   dirname(realPath(path)) === join(realPath(home), REPLACED) && existsSync(join(path, "/"));
 
 /** Puts such a folder's state back as it was, and in turn keeps what that replaces. */
-export const goBack = (home: string, path: string) =>
+export const restoreReplaced = (home: string, path: string) =>
   alone(realPath(home), () => putInPlace(realPath(home), realPath(path)));
 
 /** Deletes such a folder for good. Its secrets are read first, so that a locked store stops this and keeps none. */

@@ -12,15 +12,15 @@ import { join } from "node:path";
 import { isWithin, realPath } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { systemCode, ToolHostError } from "@tool-host/protocol";
-import type { Entry } from "./archive.ts";
-import { isContent, moves, namesIn } from "./layout.ts";
+import type { ArchiveEntry } from "./archive.ts";
+import { isContent, isExported, namesIn } from "./layout.ts";
 
 // Finding and reading the files that go into an export.
 
 const PIECE_BYTES = 1024 * 1024;
 
 /** A file, and its name in the archive. */
-export interface Source {
+export interface SourceFile {
   name: string;
   path: string;
 }
@@ -33,13 +33,13 @@ const ITEM = /^(agent\/skills\/\.moved\/[^/]+|agent\/skills|agent\/plugins|hub\/
  * place. But a link inside a skill must lead to a file of that skill: a copy of anything else would be open to agents.
  */
 export function* filesAt(
-  top: Source,
+  top: SourceFile,
   skip: (path: string) => void,
   enters: (name: string) => boolean = () => true,
   above: { real: string; isItem: boolean }[] = [],
-): Generator<Source> {
+): Generator<SourceFile> {
   const { name, path } = top;
-  if (!moves(name) || !enters(name)) return;
+  if (!isExported(name) || !enters(name)) return;
   const own = lstatSync(path, { throwIfNoEntry: false });
   if (!own) return name.includes("\uFFFD") ? skip(path) : undefined;
   const stats = own.isSymbolicLink() ? (existsSync(path) ? statSync(path) : undefined) : own;
@@ -62,12 +62,12 @@ export function* filesAt(
 }
 
 /** An open file stays what it was when it is replaced, rotated or deleted, and what is appended later is not read. */
-export interface Pinned extends Entry {
+export interface OpenFile extends ArchiveEntry {
   close(): void;
 }
 
 /** Undefined if the file has gone. */
-export function pin({ name, path }: Source): Pinned | undefined {
+export function pin({ name, path }: SourceFile): OpenFile | undefined {
   let file: number;
   try {
     file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
@@ -90,7 +90,7 @@ export function pin({ name, path }: Source): Pinned | undefined {
 }
 
 /** For a file that never changes: it is open only while it is read. */
-export function pinLater(source: Source): Pinned | undefined {
+export function pinLater(source: SourceFile): OpenFile | undefined {
   const first = pin(source);
   first?.close();
   function* pieces() {
@@ -104,12 +104,12 @@ export function pinLater(source: Source): Pinned | undefined {
 }
 
 /** The whole file, in memory. */
-export function load(source: Source): (Entry & { content: Buffer[] }) | undefined {
+export function load(source: SourceFile): (ArchiveEntry & { content: Buffer[] }) | undefined {
   for (const { content, ...header } of opened([source])) return { ...header, content: [...content] };
   return undefined;
 }
 
-export const entryOf = ({ name, size, executable, mtimeMs, content }: Entry): Entry => ({
+export const entryOf = ({ name, size, executable, mtimeMs, content }: ArchiveEntry): ArchiveEntry => ({
   name,
   size,
   executable,
@@ -118,7 +118,7 @@ export const entryOf = ({ name, size, executable, mtimeMs, content }: Entry): En
 });
 
 /** Each is open until the next is asked for. */
-export function* opened(sources: Iterable<Source>): Generator<Entry> {
+export function* opened(sources: Iterable<SourceFile>): Generator<ArchiveEntry> {
   for (const source of sources) {
     const pinned = pin(source);
     try {

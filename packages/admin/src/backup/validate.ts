@@ -1,15 +1,21 @@
-import { existsSync } from "node:fs";
-import { AgentState, loadAgentFiles } from "@tool-host/agent";
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { AgentState, ApiKeys, loadAgentFiles } from "@tool-host/agent";
 import { serverCommands } from "@tool-host/capabilities/lsp";
 import { describeRule, isWithin, splitGlob } from "@tool-host/core";
 import { HostState, verifyAudit } from "@tool-host/host";
-import { expandHome } from "@tool-host/platform";
+import { hubSettingsFile, readRecord, recordPaths } from "@tool-host/hub";
+import { Credentials, EnrolledAgents, expandHome, parseState } from "@tool-host/platform";
 import { findProgram } from "@tool-host/system";
+import * as z from "zod";
+import { ROLES } from "../roles.ts";
+import { coreFiles } from "./capture.ts";
+import { namesIn } from "./layout.ts";
 import type { PathMap } from "./path-map.ts";
 import type { MovedWorkspace } from "./remap.ts";
 
 /** What the state in `stage` names and this machine lacks, each with its fix. */
-export async function whatLacks(stage: string, home: string, map: PathMap, workspaces: MovedWorkspace[]) {
+export async function findMissing(stage: string, home: string, map: PathMap, workspaces: MovedWorkspace[]) {
   const { AddedPlugins, ServerList } = await loadAgentFiles();
   const [host, agent] = [new HostState(stage), new AgentState(stage, () => undefined)];
   const lines = workspaces
@@ -45,4 +51,27 @@ export async function whatLacks(stage: string, home: string, map: PathMap, works
   if (audit?.problem !== undefined)
     lines.push(`The audit log was not intact when it was exported: ${audit.problem}`);
   return lines;
+}
+
+const ANY_STATE = { version: 1, schema: z.looseObject({}) };
+
+/** Reads every state file in `home` as its own role does, and throws for the first that is damaged or newer. */
+export async function checkState(home: string): Promise<void> {
+  const { AddedPlugins, History, Providers, ServerList } = await loadAgentFiles();
+  const [host, agent] = [new HostState(home), new AgentState(home, () => undefined)];
+  host.config.requireReadable();
+  for (const file of [host.machine, host.pairings, host.policy, host.plugins, agent.machines, agent.hubs])
+    file.read();
+  for (const role of ROLES) new Credentials(join(home, role)).names();
+  new EnrolledAgents(home).list();
+  hubSettingsFile(home).read();
+  recordPaths(home).forEach(readRecord);
+  new AddedPlugins(agent).list();
+  new ServerList(agent).all();
+  new ApiKeys(agent).all();
+  new Providers(agent.folder).names();
+  const history = new History(agent);
+  for (const name of namesIn(join(agent.folder, "history")))
+    if (name.endsWith(".json")) history.read(name.slice(0, -".json".length));
+  for (const { path } of coreFiles(home)) parseState(path, readFileSync(path), ANY_STATE);
 }

@@ -6,8 +6,8 @@ import { hubSettingsFile } from "@tool-host/hub";
 import { parseState, writeState } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
+import { snapshotDirectoriesIn } from "./capture.ts";
 import { namesIn } from "./layout.ts";
-import { shelvesIn } from "./moment.ts";
 import type { PathMap } from "./path-map.ts";
 import { remapRules } from "./rules.ts";
 
@@ -38,7 +38,7 @@ export interface Remapping {
   stage: string;
   home: string;
   map: PathMap;
-  /** The carried copies that stand in for paths here. */
+  /** The export's copies of external files that stand in for paths here. */
   copies: Map<string, string>;
   /** The agent's secrets. An MCP server's variables are among them, and may be paths. */
   secrets: Record<string, string>;
@@ -66,21 +66,21 @@ async function edit<T extends object>(path: string, schema: z.ZodType<T>, change
 /** Shared folders and plugins are stored as where their links lead. */
 const realHere = (map: PathMap, path: string) => (map.isLocal(path) ? realPath(path) : path);
 
-function remapSetting(key: string, value: unknown, { map, copies }: Remapping, remarks: string[]): unknown {
+function remapSetting(key: string, value: unknown, { map, copies }: Remapping, notes: string[]): unknown {
   const list = Words.safeParse(value).data;
   if (list && ["skillFolders", "sandbox.read", "sandbox.write"].includes(key))
     return list.flatMap((stored) => {
       const mapped = map.path(stored);
       const path = (key === "skillFolders" ? copies.get(map.full(mapped)) : undefined) ?? mapped;
       if (/^[/~]/.test(path) || (key === "skillFolders" && map.isLocal(path))) return [path];
-      remarks.push(`${stored} was taken out of the setting ${key}, which cannot hold it on this system.`);
+      notes.push(`${stored} was taken out of the setting ${key}, which cannot hold it on this system.`);
       return [];
     });
   if (list && key.startsWith("lsp.")) return list.map((word) => map.word(word));
   if (typeof value !== "string") return value;
   if (key.startsWith("hook."))
     return map.line(value, (path) =>
-      remarks.push(`The setting ${key} keeps an old path, since ${path} needs other quotes. Set it again.`),
+      notes.push(`The setting ${key} keeps an old path, since ${path} needs other quotes. Set it again.`),
     );
   if (key === "sandbox.bubblewrap") return map.here.platform === "win32" ? value : map.path(value);
   return key.startsWith("env.set.") ? map.word(value) : value;
@@ -116,7 +116,7 @@ async function remapAgent({ stage, map, copies, secrets }: Remapping): Promise<v
 /** A store is named after its folder's path. They go by way of other names, since two may change places. */
 async function remapSnapshots({ stage, map }: Remapping): Promise<void> {
   const folder = join(stage, "host", "snapshots");
-  const moves = shelvesIn(stage).map((old) => ({
+  const moves = snapshotDirectoriesIn(stage).map((old) => ({
     old,
     now: new SnapshotDirectory(folder, realHere(map, map.path(old.root))),
   }));
@@ -136,7 +136,7 @@ async function remapSnapshots({ stage, map }: Remapping): Promise<void> {
 /** Rewrites the state in `stage` for this machine. */
 export async function remap(remapping: Remapping) {
   const { stage, home, map, copies } = remapping;
-  const [workspaces, remarks] = [[] as MovedWorkspace[], [] as string[]];
+  const [workspaces, notes] = [[] as MovedWorkspace[], [] as string[]];
   await edit(join(stage, "host", "pairings.json"), Pairings, ({ pairings }) => {
     for (const workspace of pairings.flatMap((pairing) => pairing.workspaces)) {
       const { id, path: from } = workspace;
@@ -155,11 +155,11 @@ export async function remap(remapping: Remapping) {
   await edit(join(stage, "host", "policy.json"), Policy, async (policy) => {
     const moved = await remapRules(policy.rules, [...new Set(workspaces.map(({ from }) => from))], map, home);
     policy.rules = moved.rules;
-    remarks.push(...moved.remarks);
+    notes.push(...moved.notes);
   });
   await edit(join(stage, "config.json"), z.record(z.string(), z.unknown()), (config) => {
     for (const [key, value] of Object.entries(config))
-      config[key] = remapSetting(key, value, remapping, remarks);
+      config[key] = remapSetting(key, value, remapping, notes);
   });
   const hub = hubSettingsFile(stage);
   if (hub.readStored())
@@ -169,5 +169,5 @@ export async function remap(remapping: Remapping) {
     });
   await remapAgent(remapping);
   await remapSnapshots(remapping);
-  return { workspaces, remarks };
+  return { workspaces, notes };
 }

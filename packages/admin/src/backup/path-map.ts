@@ -2,30 +2,30 @@ import { posix, win32 } from "node:path";
 import { ToolHostError } from "@tool-host/protocol";
 
 /** One of the two machines, as far as its paths go. */
-export interface Side {
+export interface System {
   platform: string;
   /** The user's home folder. */
   home: string;
 }
 
-export interface Pair {
+export interface PathPair {
   from: string;
   to: string;
 }
 
-export const pathsOf = ({ platform }: Side) => (platform === "win32" ? win32 : posix);
+export const pathsOf = ({ platform }: System) => (platform === "win32" ? win32 : posix);
 
-export const isAbsoluteOn = ({ platform }: Side, path: string) =>
+export const isAbsoluteOn = ({ platform }: System, path: string) =>
   platform === "win32" ? /^([a-z]:([\\/]|$)|[\\/]{2}[^\\/])/i.test(path) : path.startsWith("/");
 
-export const slashedOn = ({ platform }: Side, path: string) =>
+export const slashedOn = ({ platform }: System, path: string) =>
   platform === "win32" ? path.replaceAll("\\", "/") : path;
 
-export const expandOn = (side: Side, path: string) =>
+export const expandOn = (side: System, path: string) =>
   /^~($|[/\\])/.test(path) ? pathsOf(side).join(side.home, path.slice(1)) : path;
 
 /** Reads `OLD=NEW`. Either may hold `=` too, so the one that counts is the first that a full path follows. */
-export function splitPair(typed: string): Pair {
+export function splitPair(typed: string): PathPair {
   const full = typed.search(/=(?=[/\\~]|\.\.?[/\\]|[a-z]:[/\\])/i);
   const at = full < 0 ? typed.indexOf("=") : full;
   const [from, to] = [typed.slice(0, Math.max(0, at)), typed.slice(at + 1)];
@@ -38,16 +38,16 @@ export function splitPair(typed: string): Pair {
 
 /** Where the old machine's paths are on the new one. The longest prefix counts, in whole names, and the first of equals. */
 export class PathMap {
-  readonly pairs: Pair[];
+  readonly pairs: PathPair[];
   /** The pairs that have changed or confirmed a path so far. */
-  readonly used = new Set<Pair>();
+  readonly used = new Set<PathPair>();
 
   constructor(
-    readonly old: Side,
-    readonly here: Side,
-    pairs: Pair[],
+    readonly old: System,
+    readonly here: System,
+    pairs: PathPair[],
   ) {
-    const isFirst = (pair: Pair) =>
+    const isFirst = (pair: PathPair) =>
       pairs.find(({ from }) => this.below(from, pair.from)?.length === 0) === pair;
     this.pairs = pairs
       .filter(isFirst)

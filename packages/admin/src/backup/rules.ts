@@ -8,14 +8,14 @@ import {
   type Rule,
 } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
-import { expandOn, isAbsoluteOn, type PathMap, pathsOf, type Side } from "./path-map.ts";
+import { expandOn, isAbsoluteOn, type PathMap, pathsOf, type System } from "./path-map.ts";
 
 // The owner's rules on the new machine. Whatever a rule restricted before, it restricts wherever that has gone,
 // and none allows what it did not allow before.
 
 const slashed = (glob: string) => glob.replaceAll("\\", "/").replace(/(?<=.)\/+$/, "");
 
-const ignoresCase = ({ platform }: Side) => platform === "win32" || platform === "darwin";
+const ignoresCase = ({ platform }: System) => platform === "win32" || platform === "darwin";
 
 const cannotMove = (rule: Rule, why: string) =>
   new ToolHostError(
@@ -24,14 +24,14 @@ const cannotMove = (rule: Rule, why: string) =>
   );
 
 /** The full globs that `match` stands for. One that matches at any depth has no place of its own. */
-function anchored(side: Side, match: string, workspaces: string[]): string[] {
+function anchored(side: System, match: string, workspaces: string[]): string[] {
   const glob = slashed(expandOn(side, match.trim()));
   if (isAbsoluteOn(side, glob)) return [glob];
   if (glob.startsWith("**/") || (!glob.includes("/") && ![".", "..", "**"].includes(glob))) return [];
   return workspaces.map((root) => slashed(pathsOf(side).join(root, glob)));
 }
 
-function remapCommand(rule: Rule, map: PathMap, remarks: string[]): Rule {
+function remapCommand(rule: Rule, map: PathMap, notes: string[]): Rule {
   const words = prefixWords(rule.match).map((word) => map.word(word));
   const match = words
     .map((word) => (map.old.platform === map.here.platform ? word : slashed(word)))
@@ -41,16 +41,16 @@ function remapCommand(rule: Rule, map: PathMap, remarks: string[]): Rule {
     : prefixProblem(match);
   if (problem === undefined) return { ...rule, match };
   if (rule.decision !== "allow" || prefixProblem(rule.match) !== undefined) throw cannotMove(rule, problem);
-  remarks.push(`The rule "${describeRule(rule)}" keeps its old path. ${problem}`);
+  notes.push(`The rule "${describeRule(rule)}" keeps its old path. ${problem}`);
   return rule;
 }
 
 /** `workspaces` are the shared folders on the old machine, and `home` is the state folder here. */
 export async function remapRules(rules: Rule[], workspaces: string[], map: PathMap, home: string) {
   const { globsBelow } = await loadGlobsBelow();
-  const remarks: string[] = [];
+  const notes: string[] = [];
   const mappedRoots = workspaces.map((root) => map.path(root));
-  const below = (side: Side, glob: string, folder: string) =>
+  const below = (side: System, glob: string, folder: string) =>
     globsBelow(glob, slashed(folder), ignoresCase(side));
 
   const covers = (globs: string[], place: string) =>
@@ -77,7 +77,7 @@ export async function remapRules(rules: Rule[], workspaces: string[], map: PathM
     const leavesWorkspace = map.isLocal(map.full(mapped)) || slashed(mapped).split("/").includes("..");
     const opened = rule.decision === "allow" && leavesWorkspace ? newlyCovered(before, now) : undefined;
     if (opened !== undefined) {
-      remarks.push(
+      notes.push(
         `The rule "${describeRule(rule)}" was left out, since here it would also allow ${opened}. If you want that, set it again.`,
       );
       return [];
@@ -101,11 +101,11 @@ export async function remapRules(rules: Rule[], workspaces: string[], map: PathM
       for (const glob of before.map((each) => slashed(map.path(each))))
         if (map.isLocal(glob) && ![...now, ...added].includes(glob)) added.push(glob);
     for (const match of added)
-      remarks.push(
+      notes.push(
         `Added the rule "${describeRule({ ...rule, match })}", since "${rule.match}" covered that before.`,
       );
     if (isAbsoluteOn(map.old, slashed(rule.match)) && !map.isLocal(moved.match))
-      remarks.push(
+      notes.push(
         `The rule "${describeRule(rule)}" names a path of the old system, and matches nothing here. Import again with a --map for it.`,
       );
     return [moved, ...added.map((match) => ({ ...rule, match }))];
@@ -114,13 +114,9 @@ export async function remapRules(rules: Rule[], workspaces: string[], map: PathM
   // What the owner allowed with one click was about a folder of the old machine.
   const lasting = rules.filter((rule) => !exactOf(rule));
   for (const rule of rules.filter((each) => exactOf(each) && isLive(each, Date.now())))
-    remarks.push(`The rule "${describeRule(rule)}" was left out, since it was an answer on the old machine.`);
+    notes.push(`The rule "${describeRule(rule)}" was left out, since it was an answer on the old machine.`);
   const remapped = lasting.flatMap((rule) =>
-    rule.kind === "path"
-      ? remapPath(rule)
-      : rule.kind === "command"
-        ? remapCommand(rule, map, remarks)
-        : rule,
+    rule.kind === "path" ? remapPath(rule) : rule.kind === "command" ? remapCommand(rule, map, notes) : rule,
   );
-  return { rules: remapped, remarks };
+  return { rules: remapped, notes };
 }

@@ -1,12 +1,10 @@
 import { readdirSync } from "node:fs";
 import { fileError } from "@tool-host/platform";
 import { systemCode } from "@tool-host/protocol";
+import { ROLES } from "../roles.ts";
 
-// Which names in a state folder move. They are told by rule, so that a new kind of state file moves too.
+// Which names in a state folder are exported. They are told by rule, so that a new kind of state file is too.
 // A name is relative to the state folder, and has forward slashes on every system.
-
-export const ROLES = ["hub", "agent", "host"] as const;
-export type Role = (typeof ROLES)[number];
 
 /** Where an import keeps the state that it replaces. Inside the state folder, no tool can reach its keys. */
 export const REPLACED = "replaced";
@@ -14,8 +12,8 @@ export const REPLACED = "replaced";
 /** Folders that hold people's own files, where a name such as `yarn.lock` means nothing to us. */
 const CONTENT = /^(agent\/(skills|plugins)|hub\/(downloads|tls))\//;
 /** Folders of running processes, caches, and what undo keeps for this machine alone. */
-const PASSING_FOLDER = /^\w+\/(leases|jobs|desks|bundles|undo)(\/|$)/;
-const PASSING_FILE = /\.(sock|sock\.json|lock|new|part|log)(\/|$)/;
+const TRANSIENT_FOLDER = /^\w+\/(leases|jobs|desks|bundles|undo)(\/|$)/;
+const TRANSIENT_FILE = /\.(sock|sock\.json|lock|new|part|log)(\/|$)/;
 
 export const isContent = (name: string) => CONTENT.test(name);
 export const isSecrets = (name: string) => /^\w+\/credentials\.json$/i.test(name);
@@ -26,10 +24,12 @@ export const isSnapshots = (name: string) => /^host\/snapshots(\/|$)/.test(name)
 /** Whether a name at the top of a state folder is state. */
 export const isStateTop = (top: string) => ROLES.some((role) => role === top) || /^[\w-]+\.json$/.test(top);
 
-export function moves(name: string): boolean {
+export const holdsState = (home: string) => namesIn(home).some(isStateTop);
+
+export function isExported(name: string): boolean {
   const [top = ""] = name.split("/");
   if (!isStateTop(top) || (top.endsWith(".json") && top !== name)) return false;
-  return isContent(name) || !(PASSING_FOLDER.test(name) || PASSING_FILE.test(name));
+  return isContent(name) || !(TRANSIENT_FOLDER.test(name) || TRANSIENT_FILE.test(name));
 }
 
 /** The small versioned files that refer to each other. */

@@ -1,22 +1,18 @@
-import { statSync } from "node:fs";
 import { join, resolve } from "node:path";
-import { loadDoctor } from "@tool-host/admin";
+import { loadBackup, type Role } from "@tool-host/admin";
 import { formatBytes } from "@tool-host/core";
-import { expandHome, fileError, type Finding, resolveHome } from "@tool-host/platform";
+import { expandHome, resolveHome } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
-import { describeDiagnosis } from "../commands/doctor.ts";
+import type { Command } from "commander";
+import { dataCommand, repeated } from "../declare.ts";
 import { counted } from "../terminal/changes.ts";
 import { interruption } from "../terminal/input.ts";
 import { type JsonFlag, print, report } from "../terminal/output.ts";
 import { readPassphrase } from "../terminal/passphrase.ts";
-import { exportMachine, requireExportable } from "./export.ts";
-import { discardReplaced, goBack, importMachine, isReplaced } from "./import.ts";
-import { isStateTop, namesIn, REPLACED, type Role } from "./layout.ts";
-import { splitPair } from "./path-map.ts";
-import { requireStopped } from "./running.ts";
+import { describeDiagnosis } from "./doctor.ts";
 
-export type ExportFlags = JsonFlag & { overwrite?: boolean; snapshots?: boolean };
-export type ImportFlags = JsonFlag & { map?: string[]; dryRun?: boolean; discard?: boolean };
+type ExportFlags = JsonFlag & { overwrite?: boolean; snapshots?: boolean };
+type ImportFlags = JsonFlag & { map?: string[]; dryRun?: boolean; discard?: boolean };
 
 const section = (title: string, lines: string[]) =>
   lines.length > 0 ? ["", title, ...lines.map((line) => `  ${line}`)] : [];
@@ -31,8 +27,9 @@ const keeping = (replaced: string | undefined) =>
         "To delete it with its keys, add --discard to that.",
       ];
 
-export async function runExport(typed: string, flags: ExportFlags): Promise<void> {
+async function runExport(typed: string, flags: ExportFlags): Promise<void> {
   const [home, file, { overwrite, snapshots }] = [resolveHome(), resolve(expandHome(typed)), flags];
+  const { exportMachine, requireExportable } = await loadBackup();
   await requireExportable(home, file, overwrite);
   const passphrase = await readPassphrase("seal");
   const done = await exportMachine(home, file, { passphrase, overwrite, snapshots, signal: interruption() });
@@ -55,58 +52,43 @@ function nextSteps(roles: Role[], machine: string): string[] {
   ];
 }
 
-/** Neither hub nor host can be running just after an import. */
-const isAboutStarting = ({ id, subject }: Finding) =>
-  id === "host.running" || id === "hub.running" || (id === "hub.reach" && subject === "local");
-
 /** The import is done whatever doctor finds, so its findings do not set the exit status. */
 async function finish(flags: JsonFlag, home: string, data: object, lines: string[]): Promise<void> {
   if (!flags.json) print(...lines);
-  const { runDoctor } = await loadDoctor();
-  const found = await runDoctor(home);
-  const findings = found.findings.map((each) =>
-    each.level === "problem" && isAboutStarting(each) ? { ...each, level: "note" as const } : each,
-  );
-  const doctor = { ...found, findings, ok: findings.every(({ level }) => level !== "problem") };
+  const doctor = await (await loadBackup()).checkAfterImport(home);
   report(flags, { ...data, doctor }, section("tool-host doctor says:", describeDiagnosis(doctor)));
 }
 
 async function runOnReplaced(home: string, folder: string, flags: ImportFlags): Promise<void> {
   if (flags.map ?? flags.dryRun)
     throw new ToolHostError("InvalidInput", "A folder that was kept takes neither --map nor --dry-run.");
+  const { discardReplaced, restoreReplaced } = await loadBackup();
   if (flags.discard) {
     await discardReplaced(home, folder);
     return report(flags, { discarded: folder }, [`Deleted ${folder} and its keys.`]);
   }
-  const replaced = await goBack(home, folder);
+  const replaced = await restoreReplaced(home, folder);
   await finish(flags, home, { restored: folder, replaced }, [
     `Put back the state from ${folder}.`,
     ...keeping(replaced),
   ]);
 }
 
-export async function runImport(typed: string, flags: ImportFlags): Promise<void> {
+async function runImport(typed: string, flags: ImportFlags): Promise<void> {
   const [home, file, { dryRun = false }] = [resolveHome(), resolve(expandHome(typed)), flags];
-  const pairs = (flags.map ?? []).map(splitPair);
-  if (isReplaced(home, file)) return runOnReplaced(home, file, flags);
+  const backup = await loadBackup();
+  const pairs = (flags.map ?? []).map(backup.splitPair);
+  if (backup.isReplaced(home, file)) return runOnReplaced(home, file, flags);
   if (flags.discard)
-    throw new ToolHostError("InvalidInput", `--discard takes a folder in ${join(home, REPLACED)}.`);
-  try {
-    if (!statSync(file).isFile())
-      throw new ToolHostError("NotAFile", `${file} is not a file. Name an export.`);
-  } catch (error) {
-    throw fileError(error, file);
-  }
-  if (!dryRun) await requireStopped(home);
+    throw new ToolHostError("InvalidInput", `--discard takes a folder in ${join(home, backup.REPLACED)}.`);
+  await backup.requireImportable(home, file, dryRun);
   const passphrase = await readPassphrase("open");
-  const done = await importMachine(home, file, { passphrase, pairs, dryRun, signal: interruption() });
+  const done = await backup.importMachine(home, file, { passphrase, pairs, dryRun, signal: interruption() });
   const next = nextSteps(done.roles, done.from.machine);
   const lines = [
     `${dryRun ? "Would import" : "Imported"} the ${whose(done.roles)} of ${done.from.machine} into ${home} (${counted(done.files, "file")}).`,
     ...keeping(done.replaced),
-    ...(dryRun && namesIn(home).some(isStateTop)
-      ? ["The state that is there would be set aside and kept."]
-      : []),
+    ...(dryRun && backup.holdsState(home) ? ["The state that is there would be set aside and kept."] : []),
     ...section(
       "Paths:",
       done.maps.map(({ from, to }) => `${from} -> ${to}`),
@@ -121,4 +103,27 @@ export async function runImport(typed: string, flags: ImportFlags): Promise<void
   const data = { dryRun, ...done, next };
   if (dryRun) report(flags, data, [...lines, "", "The export is sound. Nothing was changed."]);
   else await finish(flags, home, data, [...lines, ...section("Next:", next)]);
+}
+
+export function declareBackup(program: Command): void {
+  dataCommand(
+    program,
+    "export <file>",
+    "Seal this machine's keys, pairings, rules, plugins and history in one file",
+    "export laptop.sealed",
+  )
+    .option("--snapshots", "take the snapshots for undo too, which may be large")
+    .option("--overwrite", "replace the file if it exists")
+    .action(runExport);
+
+  dataCommand(
+    program,
+    "import <file>",
+    "Become the machine that made an export, and keep what that replaces",
+    "import laptop.sealed --map /srv/app=/data/app",
+  )
+    .option("--map <old=new>", "a folder of the old machine, and where it is here; may be repeated", repeated)
+    .option("--dry-run", "check the export and say what would happen, but change nothing")
+    .option("--discard", "delete a folder that an earlier import kept, with its keys in the credential store")
+    .action(runImport);
 }

@@ -2,18 +2,19 @@ import { existsSync, statSync } from "node:fs";
 import { homedir, hostname } from "node:os";
 import { join, relative, sep } from "node:path";
 import { AgentState, loadAgentFiles } from "@tool-host/agent";
-import { formatBytes, realPath } from "@tool-host/core";
+import { counted, formatBytes, realPath } from "@tool-host/core";
 import { hostEvents, HostState, loadSnapshots } from "@tool-host/host";
-import { autostartEntries, requirePlaceFor, type Sealing, writeSealed } from "@tool-host/platform";
+import { requirePlaceFor, type Sealing, writeSealed } from "@tool-host/platform";
 import { messageOf, throwIfAborted, ToolHostError } from "@tool-host/protocol";
-import { counted } from "../terminal/changes.ts";
+import { autostartCommand, autostartEntries } from "../autostart/autostart.ts";
+import { ROLES } from "../roles.ts";
 import { KIND, type Manifest, pack } from "./archive.ts";
-import { findCarried } from "./carried.ts";
-import { checkState } from "./check.ts";
-import { isAudit, isCore, isSnapshots, isStateTop, namesIn, REPLACED, ROLES } from "./layout.ts";
-import { captureState, coreFiles, pinSnapshots, shelvesIn, stateFiles } from "./moment.ts";
+import { captureState, coreFiles, pinSnapshots, snapshotDirectoriesIn, stateFiles } from "./capture.ts";
+import { findExternalFiles } from "./external-files.ts";
+import { isAudit, isCore, isSnapshots, isStateTop, namesIn, REPLACED } from "./layout.ts";
 import { jobsIn } from "./running.ts";
 import { entryOf, filesAt, opened } from "./sources.ts";
+import { checkState } from "./validate.ts";
 
 export interface ExportOptions extends Omit<Sealing, "kind"> {
   overwrite?: boolean;
@@ -33,7 +34,7 @@ export async function requireExportable(home: string, file: string, overwrite?: 
 }
 
 /** What no archive can hold, and what this one does not. */
-async function whatStays(host: HostState, agent: AgentState, withSnapshots: boolean): Promise<string[]> {
+async function findLeftOut(host: HostState, agent: AgentState, withSnapshots: boolean): Promise<string[]> {
   const { Providers } = await loadAgentFiles();
   const { home } = host;
   const providers = new Providers(agent.folder);
@@ -62,10 +63,7 @@ async function whatStays(host: HostState, agent: AgentState, withSnapshots: bool
     bytes > 0 && `Snapshots for undo (${formatBytes(bytes)}). To move them too, export with --snapshots.`,
     keys.length > 0 &&
       `Keys of providers, which are in the environment. Set ${[...new Set(keys)].join(", ")}.`,
-    ...starting.map(
-      ({ role }) =>
-        `Starting ${role} at sign-in. Run tool-host autostart install${role === "serve" ? "" : ` --${role}`}.`,
-    ),
+    ...starting.map(({ role }) => `Starting ${role} at sign-in. Run ${autostartCommand("install", role)}.`),
     ...others.map(
       (name) =>
         `${join(home, name)}, which is ${name === REPLACED ? "what earlier imports replaced" : "not state"}.`,
@@ -77,7 +75,7 @@ async function whatStays(host: HostState, agent: AgentState, withSnapshots: bool
 async function endVisits(host: HostState, signal?: AbortSignal): Promise<string[]> {
   const { settleVisit } = await loadSnapshots();
   const leftOut: string[] = [];
-  for (const { root } of shelvesIn(host.home)) {
+  for (const { root } of snapshotDirectoriesIn(host.home)) {
     const lost = `The end of the latest visit to ${root}, which undo needs`;
     try {
       const open = await settleVisit(host, { root, signal });
@@ -100,11 +98,11 @@ export async function exportMachine(spelledHome: string, file: string, options: 
   const skipped: string[] = [];
   const skip = (path: string) =>
     skipped.push(`${path}, which is no plain file, or is a link that leads elsewhere.`);
-  const { carried, sources, leftOut: unread } = await findCarried(agent, skip);
+  const { external, sources, leftOut: unread } = await findExternalFiles(agent, skip);
   const rest = [...stateFiles(home, skip, (name) => !isSnapshots(name) && !isAudit(name))].filter(
     ({ name }) => !isCore(name),
   );
-  const leftOut = [...(await whatStays(host, agent, options.snapshots === true)), ...unread, ...skipped];
+  const leftOut = [...(await findLeftOut(host, agent, options.snapshots === true)), ...unread, ...skipped];
   if (options.snapshots) leftOut.push(...(await endVisits(host, options.signal)));
   if (existsSync(host.audit.path)) await host.audit.tryAppend(hostEvents.exportBegan.of({ file }));
   const { core, secrets, pinned } = await captureState(host, options.signal);
@@ -117,7 +115,7 @@ export async function exportMachine(spelledHome: string, file: string, options: 
       userHomes: [...new Set([homedir(), realPath(homedir())])],
       stateFolders: [...new Set([spelledHome, home])],
       secrets,
-      carried,
+      carried: external,
       leftOut,
     };
     function* entries() {

@@ -2,7 +2,7 @@ import { copyFileSync, linkSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { createProgram } from "../../packages/cli/src/program.ts";
-import { Seal } from "../../packages/platform/src/seal.ts";
+import { Seal } from "../../packages/platform/src/sealed-file.ts";
 import { CLI, Machine } from "../rig/machine.ts";
 import { modelServer } from "../rig/model-server.ts";
 import { pair } from "../rig/pair.ts";

@@ -1,6 +1,5 @@
 import { createPrivateKey, X509Certificate } from "node:crypto";
 import { once } from "node:events";
-import { readFileSync } from "node:fs";
 import http from "node:http";
 import https from "node:https";
 import { connect, createServer } from "node:net";
@@ -11,7 +10,6 @@ import {
   type DoctorRun,
   EnrolledAgents,
   fault,
-  fileError,
   findRunningHub,
   fine,
   hubFolder,
@@ -23,7 +21,7 @@ import {
 } from "@tool-host/platform";
 import { messageOf, systemCode } from "@tool-host/protocol";
 import { readRecord, recordPaths } from "./records.ts";
-import { type HubSettings, settingsFile } from "./settings.ts";
+import { type HubSettings, readPem, settingsFile } from "./settings.ts";
 
 const RENEW_DAYS = 14;
 
@@ -36,7 +34,7 @@ function countPairings(doctor: DoctorRun): number {
   return records.filter((record) => record?.claim && !record.revocation).length;
 }
 
-async function idlePortRemark({ listen = "127.0.0.1", port }: HubSettings): Promise<CheckResult> {
+async function checkIdlePort({ listen = "127.0.0.1", port }: HubSettings): Promise<CheckResult> {
   const server = createServer((socket) => socket.destroy());
   try {
     await once(server.listen({ host: listen, port }), "listening");
@@ -56,24 +54,16 @@ async function idlePortRemark({ listen = "127.0.0.1", port }: HubSettings): Prom
   }
 }
 
-async function livePortRemark({ url, listen, port }: RunningHub, signal: AbortSignal): Promise<CheckResult> {
+async function checkLivePort({ url, listen, port }: RunningHub, signal: AbortSignal): Promise<CheckResult> {
   const socket = connect(port, new URL(url).hostname.replace(/^\[|\]$/g, ""));
   await once(socket, "connect", { signal }).finally(() => socket.on("error", () => undefined).destroy());
   return fine(`The hub listens on ${listen}, port ${port}.`);
 }
 
-function readPem(path: string): Buffer {
-  try {
-    return readFileSync(path);
-  } catch (error) {
-    throw fileError(error, path);
-  }
-}
-
 const NEW_CERTIFICATE =
   "Get a certificate, and restart the hub with its flags and --tls-cert FILE --tls-key FILE";
 
-function certificateRemark(
+function checkCertificate(
   { cert, key }: { cert: string; key: string },
   running: RunningHub | undefined,
 ): CheckResult {
@@ -92,7 +82,7 @@ function certificateRemark(
 }
 
 /** Dials the address that invites hold. From here, a firewall in front of this machine does not show. */
-async function addressRemark(hub: RunningHub): Promise<CheckResult> {
+async function checkAddress(hub: RunningHub): Promise<CheckResult> {
   const { id, certificate, publicUrl } = hub;
   const url = publicAddress(hub, undefined);
   if (hub.onDemand && !listensEverywhere(hub.listen) && publicUrl === undefined)
@@ -105,8 +95,8 @@ async function addressRemark(hub: RunningHub): Promise<CheckResult> {
     publicUrl === undefined
       ? "tool-host invite --host ADDRESS"
       : `Have that address lead to this hub, with WebSockets; a proxy on another machine needs --listen. Or: ${withFlags("--public-url URL")}`;
-  const remarks = await (await loadPlatformChecks()).checkReach({ url, id, agent }, fix);
-  const failure = remarks.find(({ level }) => level === "problem");
+  const results = await (await loadPlatformChecks()).checkReach({ url, id, agent }, fix);
+  const failure = results.find(({ level }) => level === "problem");
   // Without --public-url the address is only a guess, which each invite can replace.
   if (failure && publicUrl === undefined)
     return note(`Invites hold ${url} by default. ${failure.message}`, fix);
@@ -135,10 +125,10 @@ export async function checkHub(doctor: DoctorRun): Promise<void> {
   const { hub } = asked;
   const tls = settings?.tls;
   await Promise.all([
-    hub && doctor.check({ id: "hub.port", fix: restart }, (signal) => livePortRemark(hub, signal)),
-    hub === null && settings && doctor.check({ id: "hub.port" }, () => idlePortRemark(settings)),
+    hub && doctor.check({ id: "hub.port", fix: restart }, (signal) => checkLivePort(hub, signal)),
+    hub === null && settings && doctor.check({ id: "hub.port" }, () => checkIdlePort(settings)),
     tls &&
-      doctor.check({ id: "hub.tls", fix: NEW_CERTIFICATE }, () => certificateRemark(tls, hub ?? undefined)),
-    hub && doctor.check({ id: "hub.address", fix: withFlags("--public-url URL") }, () => addressRemark(hub)),
+      doctor.check({ id: "hub.tls", fix: NEW_CERTIFICATE }, () => checkCertificate(tls, hub ?? undefined)),
+    hub && doctor.check({ id: "hub.address", fix: withFlags("--public-url URL") }, () => checkAddress(hub)),
   ]);
 }

@@ -11,8 +11,8 @@ import {
 } from "@tool-host/platform";
 import { deferred, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
-import type { Listener } from "./listener.ts";
-import { openServices, type Services } from "./services.ts";
+import type { HubListener } from "./listener.ts";
+import { type HubServices, openServices } from "./services.ts";
 import { type HubSettings, settingsFile } from "./settings.ts";
 
 export interface HubOptions {
@@ -40,7 +40,7 @@ const ControlRequest = z.object({ type: z.enum(["describe", "reload", "stop"]) }
 
 function describe(
   id: string,
-  { address: { address, port }, certificate }: Listener,
+  { address: { address, port }, certificate }: HubListener,
   { listen, publicUrl }: HubSettings,
 ): Omit<RunningHub, "background"> {
   const host = listensEverywhere(address) ? "127.0.0.1" : bracketed(address);
@@ -66,7 +66,7 @@ export async function startHub({
 }: HubOptions): Promise<Hub> {
   if (!background && (await findRunningHub(home))?.background) await stopRunningHub(home);
   const ready = deferred<Hub>();
-  let services: Services | undefined;
+  let services: HubServices | undefined;
   const control = await serveLocal(hubControlPath(home), async (request, reply) => {
     const hub = await ready.promise;
     const { type } = ControlRequest.parse(request);

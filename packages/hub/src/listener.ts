@@ -1,7 +1,5 @@
-import { readFileSync } from "node:fs";
 import type { IncomingMessage } from "node:http";
 import type { AddressInfo, Socket } from "node:net";
-import { fileError } from "@tool-host/platform";
 import {
   isHubLimit,
   LIMIT_HEADER,
@@ -13,15 +11,15 @@ import {
 } from "@tool-host/protocol";
 import Fastify, { type FastifyInstance } from "fastify";
 import { WebSocketServer } from "ws";
-import { clientOf } from "./client-address.ts";
-import { receive } from "./handshake.ts";
+import { beginHandshake } from "./handshake.ts";
 import { serveInvitePage } from "./invite-page/routes.ts";
-import { Peer } from "./peer.ts";
+import { HubPeer } from "./peer.ts";
+import { clientOf } from "./pending-logins.ts";
 import { Port } from "./port.ts";
-import type { Services } from "./services.ts";
-import type { HubSettings } from "./settings.ts";
+import type { HubServices } from "./services.ts";
+import { type HubSettings, readPem } from "./settings.ts";
 
-export interface Listener {
+export interface HubListener {
   /** As it is now. */
   readonly address: AddressInfo;
   certificate?: string;
@@ -36,21 +34,13 @@ const GOING_AWAY = 1001;
 
 const bareAnswer = (status: string, ...headers: string[]) =>
   [`HTTP/1.1 ${status}`, ...headers, "Connection: close", "Content-Length: 0", "\r\n"].join("\r\n");
-const FAREWELLS = {
+const CLOSING_ANSWERS = {
   crowded: bareAnswer("503 Service Unavailable", `${LIMIT_HEADER}: strangers`),
   late: bareAnswer("408 Request Timeout"),
 };
 
-function readPem(path: string): string {
-  try {
-    return readFileSync(path, "utf8");
-  } catch (error) {
-    throw fileError(error, path);
-  }
-}
-
 function createServer(https: { cert: string; key: string } | undefined): FastifyInstance {
-  // One request a connection, and none with a body: the lobby times each connection from its start.
+  // One request a connection, and none with a body: each is timed from its start, as a pending login.
   const options = { maxRequestsPerSocket: 1, bodyLimit: 1 };
   const server = { maxHeaderSize: MAX_HEADER_BYTES };
   try {
@@ -66,15 +56,15 @@ function createServer(https: { cert: string; key: string } | undefined): Fastify
 }
 
 /** The hub's one public port: a health check, the invite's page, and the WebSocket. */
-export async function openListener(settings: HubSettings, services: Services): Promise<Listener> {
+export async function openListener(settings: HubSettings, services: HubServices): Promise<HubListener> {
   const https = settings.tls && { cert: readPem(settings.tls.cert), key: readPem(settings.tls.key) };
   const app = createServer(https);
-  const { pendingLogins, tally, exposure } = services;
+  const { pendingLogins, counters, exposure } = services;
   const clientFor = (request: IncomingMessage) => clientOf(request, settings.publicUrl !== undefined);
   app.server.on("connection", (socket: Socket) =>
     pendingLogins.enter(
       socket,
-      (why) => https ?? (socket.bytesWritten === 0 && socket.write(FAREWELLS[why])),
+      (why) => https ?? (socket.bytesWritten === 0 && socket.write(CLOSING_ANSWERS[why])),
     ),
   );
   // `maxRequestsPerSocket` only refuses a second request, and leaves the connection open.
@@ -87,7 +77,7 @@ export async function openListener(settings: HubSettings, services: Services): P
   );
   serveInvitePage(app, services, clientFor);
 
-  const peers = new Set<Peer>();
+  const peers = new Set<HubPeer>();
   const sockets = new WebSocketServer({
     noServer: true,
     clientTracking: false,
@@ -104,13 +94,13 @@ export async function openListener(settings: HubSettings, services: Services): P
         .on("error", () => undefined)
         .end(bareAnswer("404 Not Found"), () => transport.destroy());
     sockets.handleUpgrade(request, transport, head, (socket) => {
-      const peer = new Peer(socket, transport, ({ detail }) => {
-        // The lobby counts those that it ends, at whatever stage.
-        if (isHubLimit(detail?.limit) && detail.limit !== "strangers") tally.refused(detail.limit);
+      const peer = new HubPeer(socket, transport, ({ detail }) => {
+        // `PendingLogins` counts those that it ends, at whatever stage.
+        if (isHubLimit(detail?.limit) && detail.limit !== "strangers") counters.refused(detail.limit);
       });
       peers.add(peer);
       peer.onClose(() => peers.delete(peer));
-      receive(peer, clientFor(request), services);
+      beginHandshake(peer, clientFor(request), services);
     });
   });
   await app.ready();

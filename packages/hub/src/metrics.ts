@@ -4,10 +4,10 @@ import type { AddressInfo } from "node:net";
 import { bracketed } from "@tool-host/platform";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
 import { Counter, Gauge, Registry } from "prom-client";
-import type { Services } from "./services.ts";
+import type { HubServices } from "./services.ts";
 
 /** Totals only: no metric names an agent, a machine or an address. */
-function measure({ agents, pairings, relay, pendingLogins, tally }: Services): Registry {
+function measure({ agents, pairings, relay, pendingLogins, counters }: HubServices): Registry {
   const registry = new Registry();
   const about = (name: string, help: string) => ({ name, help, registers: [registry] });
   const gauge = (name: string, help: string, value: number) => new Gauge(about(name, help)).set(value);
@@ -24,12 +24,12 @@ function measure({ agents, pairings, relay, pendingLogins, tally }: Services): R
     ...about("tool_host_hub_requests_total", "Requests, by type and by ok or error code."),
     labelNames: ["type", "outcome"],
   });
-  for (const [key, times] of tally.requests) requests.labels(...key.split(" ")).inc(times);
+  for (const [key, times] of counters.requests) requests.labels(...key.split(" ")).inc(times);
   const refusals = new Counter({
     ...about("tool_host_hub_limited_total", "Clients that were turned away, by limit."),
     labelNames: ["limit"],
   });
-  for (const [limit, times] of tally.refusals) refusals.labels(limit).inc(times);
+  for (const [limit, times] of counters.refusals) refusals.labels(limit).inc(times);
 
   const [{ rss, heapUsed }, { user, system }] = [process.memoryUsage(), process.cpuUsage()];
   gauge("process_resident_memory_bytes", "Resident memory.", rss);
@@ -42,7 +42,7 @@ function measure({ agents, pairings, relay, pendingLogins, tally }: Services): R
 /** `GET /metrics` for Prometheus, on a listener of its own. */
 export async function serveMetrics(
   { listen, port }: { listen: string; port: number },
-  services: Services,
+  services: HubServices,
 ): Promise<{ url: string; close: () => Promise<unknown> }> {
   const server = createServer((request, response) => {
     if (request.url?.split("?")[0] !== "/metrics") return void response.writeHead(404).end("Try /metrics.\n");

@@ -13,8 +13,8 @@ import {
   sameKeys,
   ToolHostError,
 } from "@tool-host/protocol";
-import type { InviteRateLimiter } from "./invite-rate-limiter.ts";
-import type { PairingRecord, Records } from "./records.ts";
+import type { InviteRateLimiter } from "./quota.ts";
+import type { PairingRecord, PairingRecords } from "./records.ts";
 
 type Request<T> = Extract<HubRequest, { type: T }>;
 
@@ -30,7 +30,7 @@ const keysOf = (record: PairingRecord, role: Role) =>
 /** The life of a pairing as the hub sees it: invited, claimed, revoked, forgotten. */
 export class Pairings {
   constructor(
-    private readonly records: Records,
+    private readonly records: PairingRecords,
     private readonly agents: EnrolledAgents,
     private readonly inviteLimiter: InviteRateLimiter,
     private readonly now: () => number,

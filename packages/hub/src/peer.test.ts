@@ -1,7 +1,7 @@
 import { once } from "node:events";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { WebSocket, WebSocketServer } from "ws";
-import { Peer } from "./peer.ts";
+import { HubPeer } from "./peer.ts";
 
 test.each([true, false])(
   "a relay's leg is closed even if its reader has stopped (bare: %s)",
@@ -12,7 +12,7 @@ test.each([true, false])(
     const [[socket, request]] = await Promise.all([once(server, "connection"), once(client, "open")]);
     onTestFinished(() => (vi.useRealTimers(), client.terminate(), server.close()));
     client.pause();
-    const peer = Object.assign(new Peer(socket, request.socket), { wantsBare: bare });
+    const peer = Object.assign(new HubPeer(socket, request.socket), { wantsBare: bare });
     peer.toRelay().write(Buffer.alloc(32 * 2 ** 20));
 
     vi.useFakeTimers({ toFake: ["setTimeout", "clearTimeout"] });
@@ -33,7 +33,7 @@ test("a client that never reads cannot make answers pile up", async () => {
   const [[socket, request]] = await Promise.all([once(server, "connection"), once(client, "open")]);
   onTestFinished(() => (client.terminate(), server.close()));
   client.pause();
-  const peer = new Peer(socket, request.socket);
+  const peer = new HubPeer(socket, request.socket);
   peer.reply({ fills: "a".repeat(32 * 2 ** 20) });
 
   const before = socket.bufferedAmount;

@@ -23,7 +23,7 @@ const MAX_UNREAD_BYTES = 16 * 1024;
 const frameBytes = ({ length }: Buffer) => length + (length < 126 ? 6 : length < 2 ** 16 ? 8 : 14);
 
 /** One client's WebSocket. */
-export class Peer {
+export class HubPeer {
   /** Given each text message. If it throws, the socket is closed. */
   onMessage: ((message: ToHub) => void) | undefined;
   /** Told after each read how much is held of a message that is not whole yet. If it throws, the socket is closed. */

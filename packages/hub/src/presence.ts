@@ -7,7 +7,7 @@ import {
   TWIN_MS,
   within,
 } from "@tool-host/protocol";
-import type { Peer } from "./peer.ts";
+import type { HubPeer } from "./peer.ts";
 import { Quota } from "./quota.ts";
 
 /** The hub gives up on a host before the agent gives up on the hub, so that the agent learns which one is away. */
@@ -18,70 +18,70 @@ const PROOF_MS = 3_000;
 const FREE_UNFINISHED_BYTES = 4_096;
 
 /** A pairing, and the agent against whose limits it counts. */
-export interface Line {
+export interface PairingRef {
   pairingId: string;
   agentId: string;
 }
 
 /** A host's waiting socket. */
-export interface Listener extends Line {
-  peer: Peer;
+export interface OnlineHost extends PairingRef {
+  peer: HubPeer;
   /** Sealed for the agent. */
   status: string;
   answerMs: number;
   twinUntil: number;
 }
 
-type Terms = Extract<HubRequest, { type: "listen" }>;
+type ListenRequest = Extract<HubRequest, { type: "listen" }>;
 
 const twinError = () =>
   new ToolHostError("AuthenticationFailed", "Another live host is connected with these keys.", {
     twin: true,
   });
 
-const hasTwin = ({ twinUntil }: Listener) => twinUntil > performance.now();
+const hasTwin = ({ twinUntil }: OnlineHost) => twinUntil > performance.now();
 
 /** Which hosts are online. */
-export class Presence {
-  private readonly listeners = new Map<string, Listener>();
+export class OnlineHosts {
+  private readonly hosts = new Map<string, OnlineHost>();
   /** Sockets that wait to hear whether the pairing's present one is alive. */
-  private readonly contenders = new Map<string, Peer>();
+  private readonly contenders = new Map<string, HubPeer>();
   private readonly statuses = new Quota("statuses");
 
-  constructor(private readonly onGone: (listener: Listener) => void) {}
+  constructor(private readonly onGone: (onlineHost: OnlineHost) => void) {}
 
-  of(pairingId: string): Listener | undefined {
-    return this.listeners.get(pairingId);
+  of(pairingId: string): OnlineHost | undefined {
+    return this.hosts.get(pairingId);
   }
 
-  all(): Listener[] {
-    return [...this.listeners.values()];
+  all(): OnlineHost[] {
+    return [...this.hosts.values()];
   }
 
   report(pairingId: string): HubReply<"sync">["online"][number] | undefined {
-    const listener = this.of(pairingId);
-    return listener && { pairingId, status: listener.status, ...(hasTwin(listener) && { twin: true }) };
+    const onlineHost = this.of(pairingId);
+    return onlineHost && { pairingId, status: onlineHost.status, ...(hasTwin(onlineHost) && { twin: true }) };
   }
 
   count(): { online: number; twins: number } {
-    return { online: this.listeners.size, twins: this.all().filter(hasTwin).length };
+    return { online: this.hosts.size, twins: this.all().filter(hasTwin).length };
   }
 
-  listen(line: Line, peer: Peer, terms: Terms): void {
-    this.countUnfinished(line, peer);
-    const present = this.of(line.pairingId);
-    if (!present) return this.admit(line, peer, terms);
-    const release = this.statuses.take(line.agentId, terms.status.length);
-    this.contend(present, peer, terms)
+  listen(pairing: PairingRef, peer: HubPeer, request: ListenRequest): void {
+    this.countUnfinished(pairing, peer);
+    const present = this.of(pairing.pairingId);
+    if (!present) return this.admit(pairing, peer, request);
+    const release = this.statuses.take(pairing.agentId, request.status.length);
+    this.contend(present, peer, request)
       .finally(release)
-      .then((won) => won && this.admit(line, peer, terms))
+      .then((won) => won && this.admit(pairing, peer, request))
       .catch((error: unknown) => (error instanceof ToolHostError ? peer.refuse(error) : peer.drop()));
   }
 
   /** Takes the pairing offline, and gives the socket that it had. */
-  remove(pairingId: string): Peer | undefined {
+  remove(pairingId: string): HubPeer | undefined {
     const peer = this.of(pairingId)?.peer;
-    this.listeners.delete(pairingId);
+    this.hosts.delete(pairingId);
     this.contenders.get(pairingId)?.drop();
     return peer;
   }
@@ -90,7 +90,11 @@ export class Presence {
    * A host closes its socket before it dials again, so an older socket is usually dead without the hub knowing it. One
    * that answers belongs to a second copy of the host. That one keeps its place, or the two would take turns for ever.
    */
-  private async contend(present: Listener, peer: Peer, { heartbeatSeconds }: Terms): Promise<boolean> {
+  private async contend(
+    present: OnlineHost,
+    peer: HubPeer,
+    { heartbeatSeconds }: ListenRequest,
+  ): Promise<boolean> {
     const { pairingId } = present;
     this.contenders.get(pairingId)?.drop();
     this.contenders.set(pairingId, peer);
@@ -105,24 +109,24 @@ export class Presence {
   }
 
   /** A status that is still arriving takes memory too. */
-  private countUnfinished({ agentId }: Line, peer: Peer): void {
+  private countUnfinished({ agentId }: PairingRef, peer: HubPeer): void {
     const held = this.statuses.open(agentId);
     peer.onUnfinished = (bytes) => held.resize(Math.max(0, bytes - FREE_UNFINISHED_BYTES));
     peer.onClose(() => held.resize(0));
   }
 
-  private admit(line: Line, peer: Peer, { status, heartbeatSeconds }: Terms): void {
-    const held = this.statuses.open(line.agentId);
+  private admit(pairing: PairingRef, peer: HubPeer, { status, heartbeatSeconds }: ListenRequest): void {
+    const held = this.statuses.open(pairing.agentId);
     held.resize(status.length);
-    const listener = {
-      ...line,
+    const onlineHost = {
+      ...pairing,
       peer,
       status,
       answerMs: ANSWER_SHARE * setupMs(heartbeatSeconds),
       twinUntil: 0,
     };
-    this.of(line.pairingId)?.peer.drop();
-    this.listeners.set(line.pairingId, listener);
+    this.of(pairing.pairingId)?.peer.drop();
+    this.hosts.set(pairing.pairingId, onlineHost);
     const stop = keepAlive({
       seconds: heartbeatSeconds,
       ping: () => peer.ping(),
@@ -132,13 +136,13 @@ export class Presence {
     peer.onMessage = (message) => {
       if (message.type !== "status") return;
       held.resize(message.status.length);
-      listener.status = message.status;
+      onlineHost.status = message.status;
     };
     peer.onClose(() => {
       stop();
       held.resize(0);
-      if (this.of(line.pairingId) === listener) this.listeners.delete(line.pairingId);
-      this.onGone(listener);
+      if (this.of(pairing.pairingId) === onlineHost) this.hosts.delete(pairing.pairingId);
+      this.onGone(onlineHost);
     });
     peer.reply({});
   }

@@ -33,7 +33,7 @@ export function recordPaths(home: string): string[] {
 export const readRecord = (path: string): PairingRecord => parseState(path, readFileSync(path), FORMAT);
 
 /** Everything that the hub remembers: one file a record, all of it also in memory. It holds no secret. */
-export class Records {
+export class PairingRecords {
   private readonly byInvite = new Map<string, PairingRecord>();
   private readonly byPairing = new Map<string, PairingRecord>();
   private readonly byAgent = new Map<string, Map<string, PairingRecord>>();

@@ -1,17 +1,41 @@
-import { HOSTS_RETURN_MS, randomId, type Revocation, ToolHostError } from "@tool-host/protocol";
-import type { Peer } from "./peer.ts";
-import { type Line, type Listener, Presence } from "./presence.ts";
+import { HOSTS_RETURN_MS, keepAlive, randomId, type Revocation, ToolHostError } from "@tool-host/protocol";
+import type { HubPeer } from "./peer.ts";
+import { type OnlineHost, OnlineHosts, type PairingRef } from "./presence.ts";
 import { Quota } from "./quota.ts";
-import { splice } from "./splice.ts";
 
-interface Ring {
-  agent: Peer;
-  listener: Listener;
+/** The ends ping each other at least this often, so three silent spans mean that both are gone. */
+const LONGEST_HEARTBEAT_SECONDS = 120;
+
+/**
+ * Copies bytes both ways until either side closes. They are ciphertext, and nothing here looks at them.
+ * Returns a function that counts them.
+ */
+function splice(agent: HubPeer, host: HubPeer): () => number {
+  const bytesRead = () => agent.transport.bytesRead + host.transport.bytesRead;
+  const before = bytesRead();
+  const [one, other] = [agent.toRelay(), host.toRelay()];
+  // A pipe stops reading while its reader is behind, so the hub holds one read or message for each direction.
+  one.pipe(other, { end: false }).pipe(one, { end: false });
+  agent.onClose(() => host.finish());
+  host.onClose(() => agent.finish());
+  const stop = keepAlive({
+    seconds: LONGEST_HEARTBEAT_SECONDS,
+    ping: () => undefined,
+    bytesRead,
+    onDead: () => agent.drop(),
+  });
+  agent.onClose(stop);
+  return () => bytesRead() - before;
+}
+
+interface PendingDial {
+  agent: HubPeer;
+  onlineHost: OnlineHost;
   timer: NodeJS.Timeout;
 }
 
-interface Circuit extends Line {
-  agent: Peer;
+interface Circuit extends PairingRef {
+  agent: HubPeer;
   bytes: () => number;
 }
 
@@ -24,12 +48,12 @@ const offline = (what: string, detail?: { dueInMs: number }) =>
 
 /** Joins an agent's socket to the one that its host dials for it. */
 export class Relay {
-  private readonly rings = new Map<string, Ring>();
+  private readonly dials = new Map<string, PendingDial>();
   private readonly relays = new Set<Circuit>();
   private readonly quotas = { pairing: new Quota("pairingRelays"), agent: new Quota("agentRelays") };
-  private readonly presence = new Presence((listener) => {
-    for (const [ticket, ring] of this.rings)
-      if (ring.listener === listener) this.giveUp(ticket, "went offline");
+  readonly presence = new OnlineHosts((onlineHost) => {
+    for (const [ticket, dial] of this.dials)
+      if (dial.onlineHost === onlineHost) this.giveUp(ticket, "went offline");
   });
   private readonly returnBy = performance.now() + HOSTS_RETURN_MS;
   /** The pairings whose hosts have been online since the hub started. */
@@ -38,10 +62,6 @@ export class Relay {
 
   /** `awaited` holds the pairings from before the hub started, whose hosts may still be waiting to redial. */
   constructor(private readonly awaited: Set<string>) {}
-
-  presenceOf(pairingId: string): ReturnType<Presence["report"]> {
-    return this.presence.report(pairingId);
-  }
 
   /** Whether its host may have served, and is not connected now. */
   isAway(pairingId: string): boolean {
@@ -53,31 +73,31 @@ export class Relay {
     return { ...this.presence.count(), relays: this.relays.size, bytes };
   }
 
-  listen(...[line, peer, terms]: Parameters<Presence["listen"]>): void {
-    this.awaited.delete(line.pairingId);
-    this.seen.add(line.pairingId);
-    this.presence.listen(line, peer, terms);
+  listen(...[pairing, peer, request]: Parameters<OnlineHosts["listen"]>): void {
+    this.awaited.delete(pairing.pairingId);
+    this.seen.add(pairing.pairingId);
+    this.presence.listen(pairing, peer, request);
   }
 
-  dial({ pairingId, agentId }: Line, agent: Peer): void {
-    const listener = this.presence.of(pairingId);
+  dial({ pairingId, agentId }: PairingRef, agent: HubPeer): void {
+    const onlineHost = this.presence.of(pairingId);
     const dueInMs = Math.round(this.returnBy - performance.now());
-    if (!listener)
+    if (!onlineHost)
       throw offline("is offline", dueInMs > 0 && this.awaited.has(pairingId) ? { dueInMs } : undefined);
     this.quotas.pairing.check(pairingId);
     this.quotas.agent.check(agentId);
     agent.onClose(this.hold({ pairingId, agentId }));
     const ticket = randomId();
-    const timer = setTimeout(() => this.giveUp(ticket, "does not answer"), listener.answerMs);
-    this.rings.set(ticket, { agent, listener, timer });
+    const timer = setTimeout(() => this.giveUp(ticket, "does not answer"), onlineHost.answerMs);
+    this.dials.set(ticket, { agent, onlineHost, timer });
     agent.onClose(() => this.take(ticket));
-    listener.peer.send({ type: "ring", ticket });
+    onlineHost.peer.send({ type: "ring", ticket });
   }
 
-  answer(pairingId: string, ticket: string, host: Peer): void {
-    const ring = this.rings.get(ticket)?.listener.pairingId === pairingId ? this.take(ticket) : undefined;
-    if (!ring?.agent.isOpen) throw new ToolHostError("NotConnected", "The agent that dialled has gone.");
-    const [{ agent }, { agentId }] = [ring, ring.listener];
+  answer(pairingId: string, ticket: string, host: HubPeer): void {
+    const dial = this.dials.get(ticket)?.onlineHost.pairingId === pairingId ? this.take(ticket) : undefined;
+    if (!dial?.agent.isOpen) throw new ToolHostError("NotConnected", "The agent that dialled has gone.");
+    const [{ agent }, { agentId }] = [dial, dial.onlineHost];
     if (!host.wantsBare) host.reply({});
     agent.reply({});
     const open = { pairingId, agentId, agent, bytes: splice(agent, host) };
@@ -106,16 +126,16 @@ export class Relay {
     for (const { agentId, agent } of this.relays) if (!agentIds.has(agentId)) agent.drop();
   }
 
-  private hold({ pairingId, agentId }: Line): () => void {
+  private hold({ pairingId, agentId }: PairingRef): () => void {
     const releases = [this.quotas.pairing.add(pairingId), this.quotas.agent.add(agentId)];
     return () => releases.forEach((release) => release());
   }
 
-  private take(ticket: string): Ring | undefined {
-    const ring = this.rings.get(ticket);
-    clearTimeout(ring?.timer);
-    this.rings.delete(ticket);
-    return ring;
+  private take(ticket: string): PendingDial | undefined {
+    const dial = this.dials.get(ticket);
+    clearTimeout(dial?.timer);
+    this.dials.delete(ticket);
+    return dial;
   }
 
   private giveUp(ticket: string, what: string): void {

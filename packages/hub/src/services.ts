@@ -1,30 +1,45 @@
 import { join } from "node:path";
 import { EnrolledAgents, hubFolder, type Log } from "@tool-host/platform";
-import { Exposure } from "./exposure.ts";
 import { Downloads } from "./invite-page/downloads.ts";
-import { InviteRateLimiter } from "./invite-rate-limiter.ts";
 import { Pairings } from "./pairings.ts";
 import { PendingLogins } from "./pending-logins.ts";
-import { Quota } from "./quota.ts";
-import { Records } from "./records.ts";
+import { Exposure } from "./port.ts";
+import { InviteRateLimiter, Quota } from "./quota.ts";
+import { PairingRecords } from "./records.ts";
 import { Relay } from "./relay.ts";
-import { Tally } from "./tally.ts";
+
+/** What has happened since the hub started. No label comes from a client, so their number is fixed. */
+class HubCounters {
+  /** By `TYPE OUTCOME`, where the outcome is `ok` or an error code. */
+  readonly requests = new Map<string, number>();
+  readonly refusals = new Map<string, number>();
+
+  request(type: string, outcome: string): void {
+    count(this.requests, `${type} ${outcome}`);
+  }
+
+  refused(limit: string): void {
+    count(this.refusals, limit);
+  }
+}
+
+const count = (counts: Map<string, number>, key: string) => counts.set(key, (counts.get(key) ?? 0) + 1);
 
 /** The parts of one running hub. */
 export function openServices(home: string, hubId: string, log: Log, now: () => number) {
-  const records = new Records(home);
-  const [agents, tally] = [new EnrolledAgents(home), new Tally()];
+  const records = new PairingRecords(home);
+  const [agents, counters] = [new EnrolledAgents(home), new HubCounters()];
   const pairings = new Pairings(records, agents, new InviteRateLimiter(now), now);
   return {
     hubId,
     log,
     agents,
-    tally,
+    counters,
     downloads: new Downloads(join(hubFolder(home), "downloads")),
     pairings,
     exposure: new Exposure(pairings, agents, log, now),
     relay: new Relay(records.pairingIds()),
-    pendingLogins: new PendingLogins((why) => tally.refused(why === "crowded" ? "strangers" : "login")),
+    pendingLogins: new PendingLogins((why) => counters.refused(why === "crowded" ? "strangers" : "login")),
     quotas: {
       requests: new Quota("requests"),
       replies: new Quota("replies"),
@@ -32,4 +47,4 @@ export function openServices(home: string, hubId: string, log: Log, now: () => n
     },
   };
 }
-export type Services = ReturnType<typeof openServices>;
+export type HubServices = ReturnType<typeof openServices>;

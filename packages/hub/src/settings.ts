@@ -1,5 +1,6 @@
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { hubFolder, StateFile } from "@tool-host/platform";
+import { fileError, hubFolder, StateFile } from "@tool-host/platform";
 import { DEFAULT_PORT, randomId } from "@tool-host/protocol";
 import * as z from "zod";
 
@@ -21,4 +22,12 @@ export function settingsFile(home: string): StateFile<z.infer<typeof Stored>> {
     id: randomId(),
     settings: { port: DEFAULT_PORT },
   }));
+}
+
+export function readPem(path: string): string {
+  try {
+    return readFileSync(path, "utf8");
+  } catch (error) {
+    throw fileError(error, path);
+  }
 }

@@ -3,8 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test, vi } from "vitest";
 import * as z from "zod";
-import { askLocal, serveLocal } from "./local-socket.ts";
-import { findPipe } from "./named-pipe.ts";
+import { askLocal, findPipe, serveLocal } from "./local-socket.ts";
 
 // Away from Windows, a pipe's name is a socket in the current folder.
 test("as on Windows, each server has a name of its own, which is not trusted once it has died", async () => {

@@ -3,8 +3,7 @@ import { mkdtempSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { HEADER_BYTES, TAG_BYTES } from "./seal.ts";
-import { requirePlaceFor, SealedFile, writeSealed } from "./sealed-file.ts";
+import { HEADER_BYTES, requirePlaceFor, SealedFile, TAG_BYTES, writeSealed } from "./sealed-file.ts";
 
 const dir = mkdtempSync(join(tmpdir(), "th-"));
 afterAll(() => rmSync(dir, { recursive: true }));

@@ -1,4 +1,7 @@
+import { canonicalJson } from "@tool-host/protocol";
 import { getNodeValue, type Node, parseTree, visit } from "jsonc-parser";
+
+// jsonc-parser's `modify` will not do: it deletes the comments around what it removes, and moves others to a new entry.
 
 /** Comments by the entry that they stand at, and on which side of it. */
 type Comments = Map<string, string[]>;
@@ -9,15 +12,8 @@ const isContainer = (value: unknown): value is object => typeof value === "objec
 const endOf = (node: Node) => node.offset + node.length;
 
 /** An item of a list is known by what it holds, since its index changes when another goes. */
-const identityOf = (item: unknown) =>
-  JSON.stringify(item, (_, value: unknown) =>
-    isContainer(value) && !Array.isArray(value)
-      ? Object.fromEntries(Object.entries(value).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : value,
-  );
-
 const nameOf = (entry: Node) =>
-  identityOf(entry.type === "property" ? entry.children?.[0]?.value : getNodeValue(entry));
+  canonicalJson(entry.type === "property" ? entry.children?.[0]?.value : getNodeValue(entry));
 
 /** A comment belongs to the entry that ends on its line, or else to the next, or else to the end of its list or object. */
 function placeOf(text: string, offset: number, container: Node, path: string): string {
@@ -55,7 +51,7 @@ function print(value: unknown, comments: Comments, path: string, indent: string)
   if (!isContainer(value)) return JSON.stringify(value);
   const [isList, entries, deeper] = [Array.isArray(value), Object.entries(value), `${indent}  `];
   const lines = entries.flatMap(([key, inner], at) => {
-    const place = path + identityOf(isList ? inner : key);
+    const place = path + canonicalJson(isList ? inner : key);
     const entry = (isList ? "" : `${JSON.stringify(key)}: `) + print(inner, comments, place, deeper);
     const beside = [entry + (at < entries.length - 1 ? "," : ""), ...take(comments, `beside ${place}`)];
     // Equal items of a list pool their comments, and nothing can follow a `//` on its line.

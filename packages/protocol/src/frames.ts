@@ -1,9 +1,8 @@
 import { isAscii, isUtf8, transcode } from "node:buffer";
 import type { Duplex } from "node:stream";
 import type { Allowance } from "./allowance.ts";
-import { parseJson } from "./decode.ts";
+import { JSON_LIMITS, type JsonLimits, parseJson } from "./decode.ts";
 import { ToolHostError } from "./errors.ts";
-import { JSON_LIMITS, type JsonLimits } from "./json-weight.ts";
 import { MAX_PACKET_BYTES, type Packet, type PipeWire } from "./pipe.ts";
 import { Changes } from "./waiting.ts";
 

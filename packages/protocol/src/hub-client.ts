@@ -20,7 +20,7 @@ export interface HubAddress {
   agent?: Agent;
 }
 
-export interface HubOptions {
+export interface HubRequestOptions {
   login?: { role: Role; identity: Identity };
   signal?: AbortSignal;
   timeoutMs?: number;
@@ -63,7 +63,7 @@ export async function hearHub(
 export async function openHub<R extends HubRequest>(
   hub: HubAddress,
   request: R,
-  { login, signal, timeoutMs = LONGEST_SETUP_MS }: HubOptions = {},
+  { login, signal, timeoutMs = LONGEST_SETUP_MS }: HubRequestOptions = {},
 ): Promise<{ socket: HubSocket; hubId: string; reply: HubReply<R["type"]> }> {
   const { socket, proxy } = await dial(hub);
   const timer = setTimeout(() => socket.close(new Error("it did not answer in time")), timeoutMs);
@@ -114,7 +114,7 @@ export async function openHub<R extends HubRequest>(
 export async function askHub<R extends HubRequest>(
   hub: HubAddress,
   request: R,
-  options?: HubOptions,
+  options?: HubRequestOptions,
 ): Promise<HubReply<R["type"]>> {
   const { socket, reply } = await openHub(hub, request, options);
   socket.close();
@@ -122,7 +122,7 @@ export async function askHub<R extends HubRequest>(
 }
 
 /** The id that the hub at this address gives. */
-export async function greetHub(hub: HubAddress, options?: HubOptions): Promise<string> {
+export async function greetHub(hub: HubAddress, options?: HubRequestOptions): Promise<string> {
   const { socket, hubId } = await openHub(hub, { type: "hello" }, options);
   socket.close();
   return hubId;

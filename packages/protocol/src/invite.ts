@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { ToolHostError } from "./errors.ts";
-import { digest, type PublicKeys, randomId } from "./keys.ts";
+import { digest, Identity, type PublicKeys, randomId } from "./keys.ts";
 
 export const DEFAULT_PORT = 47600;
 
@@ -64,7 +64,7 @@ function unwrapped(text: string): string {
  * Finds `HUB/KIND/ID#FRAGMENT` as people paste it: quoted, in brackets, wrapped over lines, or inside a sentence.
  * `fragment` is left out unless it has its 43 characters.
  */
-export function findLink(
+function findLink(
   pasted: string,
   kind: "i" | "e",
 ): { hubUrl: string; id: string; fragment?: string } | undefined {
@@ -97,4 +97,53 @@ export function parseInvite(pasted: string): Invite {
     secret: bytes.subarray(0, HALF).toString("hex"),
     fingerprint: bytes.subarray(HALF).toString("hex"),
   };
+}
+
+/** A hub's one-time leave for an agent to use it. */
+export interface Enrolment {
+  hubUrl: string;
+  hubId: string;
+  /** 32 bytes in base64url. */
+  secret: string;
+}
+
+export function newEnrolment(hubUrl: string, hubId: string): Enrolment {
+  return { hubUrl, hubId, secret: randomBytes(32).toString("base64url") };
+}
+
+/** The keys that sign the one `enroll` request. The hub stores their public half, so the secret crosses no network. */
+export function voucherOf({ secret }: Enrolment): Identity {
+  const halves = ["sign", "box"].map((use) => digest("enrolment", secret, use));
+  return new Identity(Buffer.concat(halves).toString("base64url"));
+}
+
+export function enrolmentLink({ hubUrl, hubId, secret }: Enrolment): string {
+  return `${hubUrl}/e/${hubId}#${secret}`;
+}
+
+/** Undefined if `pasted` holds nothing like such a link. Errors never repeat it. */
+export function parseEnrolment(pasted: string): Enrolment | undefined {
+  const link = findLink(pasted, "e");
+  if (!link) return undefined;
+  if (link.id.length === 32 && link.fragment !== undefined)
+    return { hubUrl: link.hubUrl, hubId: link.id, secret: link.fragment };
+  throw new ToolHostError(
+    "InviteInvalid",
+    "The link was cut short. Copy all of it, with the part after #, and put it in quotes.",
+  );
+}
+
+/** A hub's address as a person typed it, without a trailing slash. `what` names the argument, for the error. */
+export function parseHubUrl(typed: string, what: string): string {
+  const url = URL.canParse(typed) ? new URL(typed) : undefined;
+  const plain =
+    url && /^https?:$/.test(url.protocol) && url.username + url.password + url.search + url.hash === "";
+  // The address goes into a command that people paste into a shell.
+  if (plain && /^[\w.:[\]-]+$/.test(url.host) && /^[\w./~%-]*$/.test(url.pathname))
+    return url.origin + url.pathname.replace(/\/+$/, "");
+  const fault = typed.includes("://") ? "is not a plain address" : "lacks http:// or https:// in front";
+  throw new ToolHostError(
+    "InvalidInput",
+    `${what} ${fault}. Give one like ${what === "--host" ? "192.0.2.7:47600" : "https://hub.example.com/tool-host"}.`,
+  );
 }

@@ -1,8 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { propertyWith } from "../../../test/rig/property.ts";
-import { parseJson } from "./decode.ts";
-import { JSON_LIMITS, weighJson } from "./json-weight.ts";
+import { JSON_LIMITS, parseJson, weighJson } from "./decode.ts";
 
 const inside = (value) => (typeof value === "object" && value !== null ? Object.values(value) : undefined);
 const depthOf = (value) => (inside(value) ? 1 + Math.max(0, ...inside(value).map(depthOf)) : 0);

@@ -1,5 +1,24 @@
+import { distance as editDistance } from "fastest-levenshtein";
 import { ToolHostError } from "./errors.ts";
-import { suggest } from "./suggest.ts";
+
+/** The candidate that `typed` is most likely a typo for, if any is close. */
+export function closest(typed: string, candidates: Iterable<string>): string | undefined {
+  let best: string | undefined;
+  let bestDistance = Math.max(2, Math.floor(typed.length / 4)) + 1;
+  for (const candidate of candidates) {
+    if (Math.abs(candidate.length - typed.length) >= bestDistance) continue;
+    const distance = editDistance(typed.toLowerCase(), candidate.toLowerCase());
+    if (distance < bestDistance) [best, bestDistance] = [candidate, distance];
+  }
+  return best;
+}
+
+/** A sentence that points from a mistyped name to the right one, or lists them all. */
+export function suggest(typed: string, candidates: readonly string[]): string {
+  const match = closest(typed, candidates);
+  if (match !== undefined) return `Did you mean ${match}?`;
+  return candidates.length > 0 ? `Choose from: ${candidates.join(", ")}.` : "There are none.";
+}
 
 const MAX_NAME_LENGTH = 64;
 /** These separate the parts of a place or a list of them, or steer a terminal. */

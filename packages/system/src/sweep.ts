@@ -2,7 +2,7 @@ import { readdir, rm } from "node:fs/promises";
 import { join } from "node:path";
 import { hasDied } from "@tool-host/platform";
 import { removeLeftoverFiles } from "./disk/temporary-files.ts";
-import { endLeftoverProcesses } from "./processes/records.ts";
+import { endLeftoverProcesses } from "./processes/tree.ts";
 import { removeTemporaryFolder } from "./sandbox/temporary-folder.ts";
 
 /** Cleans up after the leases of processes that were killed before they could close them. */

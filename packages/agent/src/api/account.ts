@@ -3,24 +3,24 @@ import type { Log } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
 import type { AgentProcess } from "../agent.ts";
 import type { HookCall, ToolInfo } from "../interface.ts";
-import { KeptCalls } from "../long-calls/kept-calls.ts";
+import { CallRegistry } from "../long-calls/kept-calls.ts";
 import { digestOf } from "../long-calls/tool-request.ts";
 import type { PersonQueue } from "../person-approvals.ts";
 import { parsePlace } from "../remote/remotes.ts";
 import { toolSearch } from "../tools/tool-search.ts";
-import { type CallMarks, notKept } from "./call-marks.ts";
+import { type IdempotencyFiles, notKept } from "./call-marks.ts";
 import { Conversations } from "./conversations.ts";
 import { Idempotency } from "./idempotency.ts";
 import { type ApiKey, type ApiKeys, idOf, type JobSite } from "./keys.ts";
-import { Refusal } from "./refusal.ts";
-import type { CallRequest } from "./schemas.ts";
+import { HttpError } from "./refusal.ts";
+import type { CallBody } from "./schemas.ts";
 import { Task } from "./task.ts";
 
 const MAX_RESULTS = 256;
 
-export interface Services {
+export interface AccountServices {
   keys: ApiKeys;
-  marks: CallMarks;
+  marks: IdempotencyFiles;
   queue: PersonQueue;
   log: Log;
   /** Where a new conversation's calls go. */
@@ -30,7 +30,7 @@ export interface Services {
 /** All that one key has. With an agent of its own, it shares no lease, terminal or saved output with another key. */
 export class Account {
   readonly conversations: Conversations;
-  readonly tasks = new KeptCalls<Task>(MAX_RESULTS);
+  readonly tasks = new CallRegistry<Task>(MAX_RESULTS);
   readonly queue: PersonQueue;
   /** Where it has started jobs, by machine. */
   readonly jobSites = new Map<string, JobSite>();
@@ -38,14 +38,14 @@ export class Account {
   readonly ready: Promise<void>;
 
   private readonly idempotency = new Idempotency();
-  private readonly marks: CallMarks;
+  private readonly marks: IdempotencyFiles;
   /** Tools that need not be looked up again. ToolSearch shows only what the key may use. */
   private readonly allowed = new Set([toolSearch.name]);
 
   constructor(
     readonly key: ApiKey,
     readonly agent: AgentProcess,
-    { keys, marks, queue, log, route }: Services,
+    { keys, marks, queue, log, route }: AccountServices,
   ) {
     this.queue = queue;
     this.marks = marks;
@@ -64,7 +64,7 @@ export class Account {
     return this.agent.conversation({ groups, route: null }).tools();
   }
 
-  call(request: CallRequest, idempotencyKey: string | undefined): Task {
+  call(request: CallBody, idempotencyKey: string | undefined): Task {
     this.refuseOtherGroups(request.tool);
     if (idempotencyKey === undefined) return this.begin(request);
     const { tool, input, conversationId } = request;
@@ -78,7 +78,7 @@ export class Account {
   task(id: string): Task {
     const task = this.tasks.find(id);
     if (task) return task;
-    throw new Refusal(
+    throw new HttpError(
       404,
       "InvalidInput",
       "This key has no such task. If it had, its result is too old or the server has restarted: look at what the call did before making it again.",
@@ -107,13 +107,13 @@ export class Account {
     if (group === undefined) return;
     if (this.key.groups.includes(group)) return void this.allowed.add(modelName(name));
     const problem = `${name} is in the group ${group}, and this key has only: ${this.key.groups.join(", ")}.`;
-    throw new Refusal(403, "PolicyDenied", `${problem} Use a key that was made with --group ${group}.`);
+    throw new HttpError(403, "PolicyDenied", `${problem} Use a key that was made with --group ${group}.`);
   }
 
-  private begin(request: CallRequest): Task {
-    const { talk } = this.conversations.get(request.conversationId);
+  private begin(request: CallBody): Task {
+    const { router } = this.conversations.get(request.conversationId);
     this.conversations.refuseIfFull();
-    const task = new Task(request, talk, this.queue, this.key.approver);
+    const task = new Task(request, router, this.queue, this.key.approver);
     this.tasks.keep(task);
     return task;
   }

@@ -1,9 +1,9 @@
 import type { AgentProcess } from "../agent.ts";
 import type { AgentState } from "../machines/agent-state.ts";
-import { Account, type Services } from "./account.ts";
+import { Account, type AccountServices } from "./account.ts";
 import { endKeyJobs } from "./key-jobs.ts";
 import { type ApiKey, type JobSite, siteId } from "./keys.ts";
-import { Refusal } from "./refusal.ts";
+import { HttpError } from "./refusal.ts";
 
 /** All of them, so that an edit of the file holds from the next request. */
 const termsOf = (key: ApiKey) => JSON.stringify(key);
@@ -20,13 +20,13 @@ export class Accounts {
   constructor(
     private readonly state: AgentState,
     private readonly newAgent: (key: ApiKey) => AgentProcess,
-    private readonly services: Services,
+    private readonly services: AccountServices,
   ) {}
 
   /** The key is looked up again, since it may have been revoked while the request's body was arriving. */
   async of(hash: string | undefined): Promise<Account> {
     const key = this.services.keys.live().find((each) => each.hash === hash);
-    if (!key) throw new Refusal(401, "AuthenticationFailed", "This key has just expired or been revoked.");
+    if (!key) throw new HttpError(401, "AuthenticationFailed", "This key has just expired or been revoked.");
     const account = this.open.get(termsOf(key)) ?? new Account(key, this.newAgent(key), this.services);
     this.open.set(termsOf(key), account);
     await account.ready;

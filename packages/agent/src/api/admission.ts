@@ -3,7 +3,7 @@ import rateLimit from "@fastify/rate-limit";
 import type { Config } from "@tool-host/platform";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import type { ApiKey, ApiKeys } from "./keys.ts";
-import { Refusal, tooMany } from "./refusal.ts";
+import { HttpError, tooMany } from "./refusal.ts";
 
 const FAILURES_A_MINUTE = 60;
 
@@ -19,10 +19,10 @@ export function refuseWebPages({ headers }: FastifyRequest, allowedHosts: readon
   if (name !== "localhost" && isIP(name) === 0 && !allowedHosts.includes(name)) {
     const problem =
       "The API does not answer to this Host. Use its address, or start it with --allow-host NAME.";
-    throw new Refusal(403, "PolicyDenied", problem);
+    throw new HttpError(403, "PolicyDenied", problem);
   }
   if (headers.origin !== undefined)
-    throw new Refusal(403, "PolicyDenied", "The API is not for web pages. Send no Origin header.");
+    throw new HttpError(403, "PolicyDenied", "The API is not for web pages. Send no Origin header.");
 }
 
 /** Gives a function that finds a request's key and counts it against the limits, or else refuses it. */
@@ -61,7 +61,7 @@ export async function admissionFor(app: FastifyInstance, keys: ApiKeys, config: 
           ? "Send a key, as Authorization: Bearer KEY."
           : "This key is unknown, expired or revoked.";
       const advice = "On the agent's machine, tool-host api key create makes one.";
-      throw new Refusal(401, "AuthenticationFailed", `${problem} ${advice}`, {
+      throw new HttpError(401, "AuthenticationFailed", `${problem} ${advice}`, {
         "www-authenticate": "Bearer",
       });
     }

@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { loggable } from "./call-log.ts";
+import { loggable } from "./conversations.ts";
 import { Idempotency } from "./idempotency.ts";
 
 test.each([

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { makePrivateFolder } from "@tool-host/platform";
 import { digest } from "@tool-host/protocol";
 import { KEPT_MS, usedBefore } from "./idempotency.ts";
-import { Refusal } from "./refusal.ts";
+import { HttpError } from "./refusal.ts";
 
 /** For a call whose server was killed, since nobody knows when that call ended. */
 const UNFINISHED_MS = 24 * KEPT_MS;
@@ -12,7 +12,7 @@ const expire = (path: string, inMs: number) => utimesSync(path, new Date(), new 
 const isLive = (path: string) => (statSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0) > Date.now();
 
 export const notKept = () =>
-  new Refusal(
+  new HttpError(
     410,
     "RemoteOutcomeUnknown",
     "This call was made before, and is not made again. Its result is no longer kept.",
@@ -22,7 +22,7 @@ export const notKept = () =>
  * A file for each Idempotency-Key, since a client repeats a call just when the server has gone away. It holds a digest
  * of the request, and its mtime is when it expires.
  */
-export class CallMarks {
+export class IdempotencyFiles {
   private sweepAt = 0;
 
   constructor(private readonly folder: string) {}

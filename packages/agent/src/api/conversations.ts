@@ -1,11 +1,53 @@
 import type { Log } from "@tool-host/platform";
-import { onAbort, randomId, type Result, toFailure } from "@tool-host/protocol";
+import {
+  HIDDEN,
+  maskSecrets,
+  onAbort,
+  randomId,
+  type Result,
+  SECRET_NAME,
+  toFailure,
+} from "@tool-host/protocol";
 import type { AgentProcess } from "../agent.ts";
 import type { CallOptions } from "../interface.ts";
 import type { Router } from "../router.ts";
-import { logged } from "./call-log.ts";
 import type { ApiKey } from "./keys.ts";
-import { Refusal, tooMany } from "./refusal.ts";
+import { HttpError, tooMany } from "./refusal.ts";
+
+/** A file's content, or typing that may be a password. Only its length is logged. */
+const CONTENT = new Set(["content", "oldText", "newText", "input"]);
+const MAX_TEXT_CHARACTERS = 1000;
+const MAX_ENTRIES = 20;
+const MAX_DEPTH = 4;
+
+/** Cut last, since half of a URL or of a quoted value would not be known for a secret. */
+const masked = (text: string) =>
+  maskSecrets(text.slice(0, 16 * MAX_TEXT_CHARACTERS)).slice(0, MAX_TEXT_CHARACTERS);
+
+/** Arguments as a log may hold them: bounded, and without whatever is named or shaped like a secret. */
+export function loggable(value: unknown, name = "", depth = 0): unknown {
+  if (SECRET_NAME.test(name)) return HIDDEN;
+  if (typeof value === "string") return CONTENT.has(name) ? `[${value.length} characters]` : masked(value);
+  if (typeof value !== "object" || value === null) return value;
+  if (depth === MAX_DEPTH) return "[...]";
+  if (Array.isArray(value)) return value.slice(0, MAX_ENTRIES).map((each) => loggable(each, name, depth + 1));
+  const entries = Object.entries(value).slice(0, MAX_ENTRIES);
+  return Object.fromEntries(entries.map(([key, each]) => [masked(key), loggable(each, key, depth + 1)]));
+}
+
+/** Logs one call around `run`. An error's message may quote the arguments, so only its code is logged. */
+async function logged(
+  log: Log,
+  { input, ...call }: { key: string; conversationId: string; tool: string; input: unknown },
+  run: () => Promise<Result>,
+): Promise<Result> {
+  const [about, began] = [{ ...call, tool: masked(call.tool) }, performance.now()];
+  log.debug({ ...about, arguments: loggable(input) }, "call begun");
+  const result = await run();
+  const [outcome, ms] = [result.ok ? "ok" : result.error.code, Math.round(performance.now() - began)];
+  log.info({ ...about, target: masked(result.target), outcome, ms }, "call");
+  return result;
+}
 
 const MAX_CONVERSATIONS = 64;
 const MAX_OPEN_CALLS = 64;
@@ -14,7 +56,7 @@ const MAX_OPEN_CALLS = 64;
 const STANDING = new Set(["default", "mcp"]);
 
 /** A conversation that is kept between requests. */
-export class Held {
+export class ApiConversation {
   /** Run when it ends. */
   readonly endings: (() => Promise<void>)[] = [];
   readonly calls = new Set<AbortController>();
@@ -24,7 +66,7 @@ export class Held {
   /** `isSession`: an MCP client began it, and begins another by itself if it is gone. */
   constructor(
     readonly id: string,
-    readonly talk: Router,
+    readonly router: Router,
     readonly isSession: boolean,
   ) {}
 
@@ -45,7 +87,7 @@ export class Held {
 
 /** One key's conversations. */
 export class Conversations {
-  private readonly held = new Map<string, Held>();
+  private readonly held = new Map<string, ApiConversation>();
   /** Where a standing conversation led when it was put away. Its caller was not told, so the route must outlive it. */
   private readonly lastRoutes = new Map<string, string | null>();
   private readonly openCalls = new Set<Promise<Result>>();
@@ -57,11 +99,11 @@ export class Conversations {
     private readonly log: Log,
   ) {}
 
-  all(): Held[] {
+  all(): ApiConversation[] {
     return [...this.held.values()];
   }
 
-  begin({ plan = false, route = this.firstRoute, isSession = false } = {}): Held {
+  begin({ plan = false, route = this.firstRoute, isSession = false } = {}): ApiConversation {
     const counted = this.all().filter(({ id }) => !STANDING.has(id));
     if (counted.length >= MAX_CONVERSATIONS) {
       // Many MCP clients never end their sessions.
@@ -73,7 +115,7 @@ export class Conversations {
     return this.add(randomId(), { plan, route }, isSession);
   }
 
-  get(id: string): Held {
+  get(id: string): ApiConversation {
     const held = this.held.get(id);
     if (held) return held;
     if (STANDING.has(id))
@@ -82,7 +124,7 @@ export class Conversations {
         { route: this.lastRoutes.has(id) ? this.lastRoutes.get(id) : this.firstRoute },
         false,
       );
-    throw new Refusal(
+    throw new HttpError(
       404,
       "InvalidInput",
       "This key has no such conversation. It was deleted or idle too long, or the server has restarted. Begin another.",
@@ -100,17 +142,17 @@ export class Conversations {
   }
 
   /** Cancels its calls and lets go of its leases. */
-  async end(held: Held): Promise<void> {
+  async end(held: ApiConversation): Promise<void> {
     if (this.held.get(held.id) !== held) return;
     this.held.delete(held.id);
     this.lastRoutes.delete(held.id);
     for (const call of held.calls) call.abort();
-    await Promise.allSettled([held.talk.close(), ...held.endings.map((ending) => ending())]);
+    await Promise.allSettled([held.router.close(), ...held.endings.map((ending) => ending())]);
   }
 
   endIdle(limitMs: number): void {
     for (const held of this.all().filter(({ idleMs }) => idleMs > limitMs)) {
-      const { route, routing } = held.talk;
+      const { route, routing } = held.router;
       // The conversation that replaced it would connect by itself, and so undo the owner's disconnect.
       if (STANDING.has(held.id) && routing.held.some((place) => place.isDismissed)) {
         void routing.rest();
@@ -121,11 +163,15 @@ export class Conversations {
     }
   }
 
-  private add(id: string, options: { plan?: boolean; route?: string | null }, isSession: boolean): Held {
-    const talk = this.agent.conversation({ ...options, groups: this.key.groups });
-    const [held, direct] = [new Held(id, talk, isSession), talk.call.bind(talk)];
+  private add(
+    id: string,
+    options: { plan?: boolean; route?: string | null },
+    isSession: boolean,
+  ): ApiConversation {
+    const router = this.agent.conversation({ ...options, groups: this.key.groups });
+    const [held, direct] = [new ApiConversation(id, router, isSession), router.call.bind(router)];
     // Whichever protocol brings a call, it is counted, logged and ended here.
-    talk.call = (tool, input, given) =>
+    router.call = (tool, input, given) =>
       logged(this.log, { key: this.key.name, conversationId: id, tool, input }, () =>
         this.run(held, { ...given }, (guarded) => direct(tool, input, guarded)),
       );
@@ -133,11 +179,15 @@ export class Conversations {
     return held;
   }
 
-  private async run(held: Held, options: CallOptions, call: (options: CallOptions) => Promise<Result>) {
+  private async run(
+    held: ApiConversation,
+    options: CallOptions,
+    call: (options: CallOptions) => Promise<Result>,
+  ) {
     try {
       this.refuseIfFull();
     } catch (error) {
-      return { ok: false as const, target: held.talk.route ?? "local", error: toFailure(error) };
+      return { ok: false as const, target: held.router.route ?? "local", error: toFailure(error) };
     }
     const stop = new AbortController();
     const forget = onAbort(options.signal, () => stop.abort(options.signal?.reason));

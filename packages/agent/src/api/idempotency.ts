@@ -1,11 +1,11 @@
-import { Refusal, tooMany } from "./refusal.ts";
+import { HttpError, tooMany } from "./refusal.ts";
 
 export const KEPT_MS = 60 * 60 * 1000;
 /** An hour of calls at well over a key's usual rate. */
 const MAX_RECORDS = 50_000;
 
 export const usedBefore = () =>
-  new Refusal(422, "InvalidInput", "This Idempotency-Key was used for another call. Send a new one.");
+  new HttpError(422, "InvalidInput", "This Idempotency-Key was used for another call. Send a new one.");
 
 interface Made {
   request: string;

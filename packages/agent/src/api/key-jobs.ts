@@ -16,9 +16,9 @@ async function endOnHost({ home, notify }: AgentState, { keyId, machine }: JobSi
     const workspace = host?.workspaces.find(({ busy }) => !busy) ?? host?.workspaces[0];
     // A host ends the jobs by itself with the pairing, or with the last workspace.
     if (!host || (host.online && !workspace)) return;
-    const [talk, target] = [agent.conversation(), `${machine}/${workspace?.id ?? ""}`];
+    const [router, target] = [agent.conversation(), `${machine}/${workspace?.id ?? ""}`];
     const call = async (tool: string, input: object) => {
-      const result = await talk.call(tool, { ...input, target }, { signal });
+      const result = await router.call(tool, { ...input, target }, { signal });
       if (result.ok) return result.data;
       throw ToolHostError.from(result.error);
     };

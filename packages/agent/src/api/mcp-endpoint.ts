@@ -9,20 +9,20 @@ import {
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { mcpServerFactory } from "../mcp/service.ts";
 import type { Account } from "./account.ts";
-import type { Held } from "./conversations.ts";
-import { Refusal } from "./refusal.ts";
+import type { ApiConversation } from "./conversations.ts";
+import { HttpError } from "./refusal.ts";
 
 type Serve = (request: Request, options: { parsedBody: unknown }) => Promise<Response>;
 
 const MAX_SUBSCRIPTIONS = 64;
 
-const serving = new WeakMap<Held, Serve>();
+const serving = new WeakMap<ApiConversation, Serve>();
 
-const serversFor = ({ agent, queue, key }: Account, { talk }: Held) =>
-  mcpServerFactory(agent, talk, queue, { forms: key.approver });
+const serversFor = ({ agent, queue, key }: Account, { router }: ApiConversation) =>
+  mcpServerFactory(agent, router, queue, { forms: key.approver });
 
 /** The 2026-07-28 revision has no sessions, so all its clients of one key share a conversation. */
-function sessionless(account: Account): Held {
+function sessionless(account: Account): ApiConversation {
   const held = account.conversations.get("mcp");
   if (serving.has(held)) return held;
   const handler = createMcpHandler(serversFor(account, held), {
@@ -35,7 +35,7 @@ function sessionless(account: Account): Held {
   return held;
 }
 
-async function newSession(account: Account): Promise<Held> {
+async function newSession(account: Account): Promise<ApiConversation> {
   const held = account.conversations.begin({ isSession: true });
   const transport = new WebStandardStreamableHTTPServerTransport({
     sessionIdGenerator: () => held.id,
@@ -47,14 +47,14 @@ async function newSession(account: Account): Promise<Held> {
   return held;
 }
 
-async function conversationFor(account: Account, request: Request, body: unknown): Promise<Held> {
+async function conversationFor(account: Account, request: Request, body: unknown): Promise<ApiConversation> {
   if (!(await isLegacyRequest(request, body))) return sessionless(account);
   const id = request.headers.get("mcp-session-id");
   if (id !== null) return account.conversations.get(id);
   if (isInitializeRequest(body)) return newSession(account);
   // A client that has no session asks for a stream in this way, and takes 405 to mean that there is none.
   const status = request.method === "POST" ? 400 : 405;
-  throw new Refusal(status, "InvalidInput", "Begin with MCP's initialize, then send its Mcp-Session-Id.");
+  throw new HttpError(status, "InvalidInput", "Begin with MCP's initialize, then send its Mcp-Session-Id.");
 }
 
 /** MCP's Streamable HTTP, in the newest revision and the earlier ones. */
@@ -73,7 +73,7 @@ export async function serveMcp(
   const held = await conversationFor(account, request, from.body);
   const serve = serving.get(held);
   if (!serve)
-    throw new Refusal(404, "InvalidInput", "That conversation is no MCP session. Begin with initialize.");
+    throw new HttpError(404, "InvalidInput", "That conversation is no MCP session. Begin with initialize.");
   await held.during(async () => {
     const { status, headers: own, body } = await serve(request, { parsedBody: from.body });
     // A stream may be silent for long, and its client waits for the headers.

@@ -1,7 +1,7 @@
 import { inputSchemaOf, isRecord, propertiesOf } from "@tool-host/core";
 import { VERSION } from "@tool-host/platform";
 import type * as z from "zod";
-import { type Route, ROUTES } from "./routes.ts";
+import { type ApiRoute, ROUTES } from "./routes.ts";
 import { REPLIES } from "./schemas.ts";
 
 const json = (schema: object) => ({ "application/json": { schema } });
@@ -19,7 +19,7 @@ function parametersOf(input: z.ZodType | undefined, where: string): object[] {
   }));
 }
 
-function operationOf({ name, path, summary, body, query, headers, replies }: Route): object {
+function operationOf({ name, path, summary, body, query, headers, replies }: ApiRoute): object {
   const id = { name: "id", in: "path", required: true, schema: { type: "string" } };
   const responses = Object.entries({ ...replies, default: "Refused" });
   return {

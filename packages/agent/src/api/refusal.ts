@@ -1,7 +1,7 @@
 import { type ErrorCode, type Failure, toFailure, ToolHostError } from "@tool-host/protocol";
 
 /** A request that the API turned away before any tool ran. */
-export class Refusal extends ToolHostError {
+export class HttpError extends ToolHostError {
   constructor(
     readonly status: number,
     code: ErrorCode,
@@ -17,4 +17,4 @@ export class Refusal extends ToolHostError {
 }
 
 export const tooMany = (message: string, seconds = 1) =>
-  new Refusal(429, "LimitExceeded", message, { "retry-after": String(seconds) });
+  new HttpError(429, "LimitExceeded", message, { "retry-after": String(seconds) });

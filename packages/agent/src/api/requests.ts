@@ -2,7 +2,7 @@ import { inputSchemaOf, propertiesOf } from "@tool-host/core";
 import { messageOf, suggest, ToolHostError } from "@tool-host/protocol";
 import type { FastifyInstance } from "fastify";
 import type * as z from "zod";
-import { Refusal } from "./refusal.ts";
+import { HttpError } from "./refusal.ts";
 
 // Reading a request, and saying what is wrong with one. No message quotes a value.
 
@@ -18,7 +18,7 @@ export function readBodiesAsJson(app: FastifyInstance): void {
       body =
         bytes.length > 0 ? JSON.parse(new TextDecoder("utf-8", { fatal: true }).decode(bytes)) : undefined;
     } catch {
-      return done(new Refusal(400, "InvalidInput", "The body is not JSON in UTF-8. Check its quotes."));
+      return done(new HttpError(400, "InvalidInput", "The body is not JSON in UTF-8. Check its quotes."));
     }
     done(null, body);
   });
@@ -34,18 +34,18 @@ export function checked(input: z.ZodType | undefined, given: unknown, part: stri
     const name = (issue.keys[0] ?? "").slice(0, 64);
     return `It has no field ${name}. ${suggest(name, Object.keys(propertiesOf(inputSchemaOf({ input }))))}`;
   });
-  throw new Refusal(400, "InvalidInput", `The ${part} cannot be used. ${problems.join(" ")}`);
+  throw new HttpError(400, "InvalidInput", `The ${part} cannot be used. ${problems.join(" ")}`);
 }
 
-export function toRefusal(error: unknown): Refusal {
-  if (error instanceof Refusal) return error;
+export function toHttpError(error: unknown): HttpError {
+  if (error instanceof HttpError) return error;
   const status = error instanceof Error && "statusCode" in error ? Number(error.statusCode) : 500;
   if (status === 413)
-    return new Refusal(413, "LimitExceeded", "The body is over 64 MiB. Use Transfer for a large file.");
-  if (status < 500) return new Refusal(status, "InvalidInput", messageOf(error));
+    return new HttpError(413, "LimitExceeded", "The body is over 64 MiB. Use Transfer for a large file.");
+  if (status < 500) return new HttpError(status, "InvalidInput", messageOf(error));
   // The cause may name a state file, and the caller may have shown no key.
   const code = error instanceof ToolHostError ? error.code : "Internal";
-  return new Refusal(
+  return new HttpError(
     500,
     code,
     "The server could not answer. Its log, on the agent's machine, gives the cause.",

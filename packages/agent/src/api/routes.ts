@@ -1,17 +1,17 @@
 import type * as z from "zod";
 import type { Account } from "./account.ts";
-import type { Held } from "./conversations.ts";
-import { Refusal } from "./refusal.ts";
-import { Answer, CallHeaders, CallRequest, NewConversation, type REPLIES, TaskQuery } from "./schemas.ts";
+import type { ApiConversation } from "./conversations.ts";
+import { HttpError } from "./refusal.ts";
+import { Answer, CallBody, CallHeaders, NewConversation, type REPLIES, TaskQuery } from "./schemas.ts";
 import type { Task } from "./task.ts";
 
-export interface Reply {
+export interface HttpReply {
   status: number;
   body: object;
   headers?: Record<string, string>;
 }
 
-export interface Route<Body = unknown, Query = unknown, Headers = unknown> {
+export interface ApiRoute<Body = unknown, Query = unknown, Headers = unknown> {
   name: string;
   method: "GET" | "POST" | "DELETE";
   /** It may hold `:id`. */
@@ -26,19 +26,24 @@ export interface Route<Body = unknown, Query = unknown, Headers = unknown> {
   answer(
     account: Account,
     request: { id: string; body: Body; query: Query; headers: Headers; gone: AbortSignal },
-  ): Reply | Promise<Reply>;
+  ): HttpReply | Promise<HttpReply>;
 }
 
-const route = <Body, Query, Headers>(declared: Route<Body, Query, Headers>): Route => declared;
+const route = <Body, Query, Headers>(declared: ApiRoute<Body, Query, Headers>): ApiRoute => declared;
 
 /** A cancelled call ends at once, unless the link to its machine is down. */
 const CANCEL_WAIT_SECONDS = 10;
 const OF_A_CALL = { 200: "Result", 202: "Pending" } as const;
 
-const shown = ({ id, talk }: Held) => ({ id, route: talk.route, plan: talk.plan });
+const shown = ({ id, router }: ApiConversation) => ({ id, route: router.route, plan: router.plan });
 const ok = (body: object = { ok: true }) => ({ status: 200, body });
 
-async function outcomeOf(account: Account, task: Task, seconds: number, gone: AbortSignal): Promise<Reply> {
+async function outcomeOf(
+  account: Account,
+  task: Task,
+  seconds: number,
+  gone: AbortSignal,
+): Promise<HttpReply> {
   const body = await task.outcome(seconds * 1000, gone);
   if (body !== task.result) return { status: 202, body, headers: { location: `/v1/tasks/${task.id}` } };
   account.tasks.markDelivered(task);
@@ -46,7 +51,7 @@ async function outcomeOf(account: Account, task: Task, seconds: number, gone: Ab
 }
 
 /** Every route that needs a key, apart from MCP's. */
-export const ROUTES: Route[] = [
+export const ROUTES: ApiRoute[] = [
   route({
     name: "listTools",
     method: "GET",
@@ -60,7 +65,7 @@ export const ROUTES: Route[] = [
     method: "POST",
     path: "/v1/calls",
     summary: "Call a tool. A tool that fails also gives 200",
-    body: CallRequest,
+    body: CallBody,
     headers: CallHeaders,
     replies: OF_A_CALL,
     answer: (account, { body, headers, gone }) =>
@@ -135,10 +140,10 @@ export const ROUTES: Route[] = [
     answer(account, { id, body }) {
       if (!account.key.approver) {
         const problem = "This key cannot approve. The agent's person answers with tool-host approvals.";
-        throw new Refusal(403, "PolicyDenied", problem);
+        throw new HttpError(403, "PolicyDenied", problem);
       }
       if (account.task(id).answer(body.approvalId, body.approved)) return ok();
-      throw new Refusal(
+      throw new HttpError(
         409,
         "ApprovalExpired",
         "No such question waits for this task, so nothing was allowed.",

@@ -8,13 +8,13 @@ const Fields = z.record(z.string(), z.unknown());
 const WAIT = "How long to wait for the result before answering 202";
 const Seconds = z.number().min(0).max(120);
 
-export const CallRequest = z.strictObject({
+export const CallBody = z.strictObject({
   tool: z.string().min(1).max(128),
   input: Fields.default({}).describe("The tool's arguments: see GET /v1/tools"),
   conversationId: z.string().max(64).default("default"),
   waitSeconds: Seconds.default(30).describe(WAIT),
 });
-export type CallRequest = z.infer<typeof CallRequest>;
+export type CallBody = z.infer<typeof CallBody>;
 
 export const CallHeaders = z.object({
   "idempotency-key": z

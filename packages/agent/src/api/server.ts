@@ -9,12 +9,12 @@ import { openPersonQueue, type PersonQueue } from "../person-approvals.ts";
 import type { Account } from "./account.ts";
 import { Accounts } from "./accounts.ts";
 import { admissionFor, refuseWebPages } from "./admission.ts";
-import { CallMarks } from "./call-marks.ts";
+import { IdempotencyFiles } from "./call-marks.ts";
 import { type ApiKey, ApiKeys, idOf } from "./keys.ts";
 import { serveMcp } from "./mcp-endpoint.ts";
 import { openApiDocument } from "./openapi.ts";
-import { Refusal } from "./refusal.ts";
-import { checked, MAX_BODY_BYTES, readBodiesAsJson, toRefusal } from "./requests.ts";
+import { HttpError } from "./refusal.ts";
+import { checked, MAX_BODY_BYTES, readBodiesAsJson, toHttpError } from "./requests.ts";
 import { ROUTES } from "./routes.ts";
 
 export { endKeyJobs } from "./key-jobs.ts";
@@ -69,7 +69,7 @@ function addRoutes(app: FastifyInstance, accountOf: (request: FastifyRequest) =>
   });
   app.setNotFoundHandler(() => {
     const routes = ROUTES.map(({ method, path }) => `${method} ${path.replace(":id", "{id}")}`).join(", ");
-    throw new Refusal(
+    throw new HttpError(
       404,
       "InvalidInput",
       `There is no such route. Choose from: ${routes}. GET /openapi.json describes them.`,
@@ -109,10 +109,10 @@ export async function startApi(options: ApiOptions): Promise<{ url: string; clos
     state.notify("There is no key yet. Make one with tool-host api key create NAME.");
 
   const queue = announcing(await openPersonQueue(state), state.notify);
-  const marks = new CallMarks(join(state.folder, "api-calls"));
+  const marks = new IdempotencyFiles(join(state.folder, "api-calls"));
   const accounts = new Accounts(state, newAgent, { keys, marks, queue, log, route });
   const refuse = (error: unknown, request: FastifyRequest, reply: FastifyReply) => {
-    const { status, code, headers, body } = toRefusal(error);
+    const { status, code, headers, body } = toHttpError(error);
     if (status === 500 && !reply.raw.closed) log.warn({ cause: messageOf(error) }, "a request failed");
     else log.debug({ route: request.routeOptions.url, status, code }, "refused");
     void reply.code(status).headers(headers).send(body);

@@ -1,27 +1,27 @@
-import { Changes, type Result, toFailure, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
-import { askInQueue, OpenCall, type Question } from "../long-calls/open-call.ts";
+import { Changes, type Result, unlessAborted, within } from "@tool-host/protocol";
+import { askInQueue, OpenCall, type OpenQuestion } from "../long-calls/open-call.ts";
 import type { PersonQueue } from "../person-approvals.ts";
 import type { Router } from "../router.ts";
-import type { CallRequest } from "./schemas.ts";
+import type { CallBody } from "./schemas.ts";
 
 /** One call, which outlives the request that began it. */
 export class Task extends OpenCall {
   readonly conversationId: string;
   /** The questions that wait at the queue, by id. */
-  private readonly questions = new Map<string, Question>();
+  private readonly questions = new Map<string, OpenQuestion>();
   private readonly news = new Changes();
   /** It waits for a person, and no answer to a request has said so yet. */
   private isUntold = false;
 
   constructor(
-    { tool, input, conversationId }: CallRequest,
-    talk: Router,
+    { tool, input, conversationId }: CallBody,
+    router: Router,
     private readonly queue: PersonQueue,
     /** Whether the caller may see and answer its questions. */
     private readonly forApprover: boolean,
   ) {
-    super(tool.slice(0, 64), talk.destinationOf(input) ?? "local", (options) =>
-      talk.call(tool, input, options),
+    super(tool.slice(0, 64), router.destinationOf(input) ?? "local", (options) =>
+      router.call(tool, input, options),
     );
     this.conversationId = conversationId;
     this.follow(({ kind }) => {
@@ -41,7 +41,9 @@ export class Task extends OpenCall {
       await within(Math.ceil(deadline - performance.now()), unlessAborted(this.nextNews(), signal));
     }
     this.isUntold = false;
-    return this.result ?? this.pending();
+    const approvals = this.forApprover ? [...this.questions.values()].map(({ request }) => request) : [];
+    const detail = { taskId: this.id, ...(approvals.length > 0 && { approvals }) };
+    return this.result ?? this.pending(`GET /v1/tasks/${this.id}`, detail);
   }
 
   override cancel(): void {
@@ -72,16 +74,5 @@ export class Task extends OpenCall {
       await this.changed();
     }
     this.news.notify();
-  }
-
-  private pending(): Result {
-    const { id, tool, target, latest } = this;
-    const approvals = this.forApprover ? [...this.questions.values()].map(({ request }) => request) : [];
-    const error = new ToolHostError(
-      "Pending",
-      `${tool} has not finished, and goes on. Do not make the call again: GET /v1/tasks/${id} for its result.`,
-      { taskId: id, ...(latest && { progress: latest }), ...(approvals.length > 0 && { approvals }) },
-    );
-    return { ok: false, target, error: toFailure(error) };
   }
 }

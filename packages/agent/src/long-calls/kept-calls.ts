@@ -13,7 +13,7 @@ interface Kept<Call> {
  * The calls that a client may come back to. A result stays after it was sent, since the client may have given up on
  * that request a moment before. An open call is never dropped.
  */
-export class KeptCalls<Call extends OpenCall = OpenCall> {
+export class CallRegistry<Call extends OpenCall = OpenCall> {
   private readonly kept = new Map<string, Kept<Call>>();
 
   constructor(private readonly maxResults = 64) {}

@@ -6,12 +6,14 @@ import {
   type Progress,
   randomId,
   type Result,
+  toFailure,
+  ToolHostError,
 } from "@tool-host/protocol";
 import type { CallOptions } from "../interface.ts";
 import type { PersonQueue } from "../person-approvals.ts";
 
 /** A question for the agent's person. Only its first answer counts. */
-export interface Question {
+export interface OpenQuestion {
   request: ApprovalRequest;
   /** Aborts when it has been answered, or the answer no longer matters. */
   signal: AbortSignal;
@@ -26,7 +28,7 @@ export class OpenCall {
   result: Result | undefined;
   latest: Progress | undefined;
   /** Open questions that have not been put to a person yet. */
-  readonly unasked = new Set<Question>();
+  readonly unasked = new Set<OpenQuestion>();
 
   private readonly changes = new Changes();
   private readonly stop = new AbortController();
@@ -69,6 +71,14 @@ export class OpenCall {
     this.stop.abort();
   }
 
+  /** What it answers while it is still open. `how` tells the client the way to its result. */
+  pending(how: string, detail: object): Result {
+    const { tool, target, latest } = this;
+    const message = `${tool} has not finished, and goes on. Do not make the call again: ${how} for its result.`;
+    const error = new ToolHostError("Pending", message, { ...detail, ...(latest && { progress: latest }) });
+    return { ok: false, target, error: toFailure(error) };
+  }
+
   private ask(request: ApprovalRequest, signal: AbortSignal): Promise<boolean> {
     const answered = deferred<boolean>();
     const over = new AbortController();
@@ -87,7 +97,11 @@ export class OpenCall {
 }
 
 /** Leaves a question for `tool-host approvals`, and tells the caller so. */
-export async function askInQueue(queue: PersonQueue, call: OpenCall, { request, signal, answer }: Question) {
+export async function askInQueue(
+  queue: PersonQueue,
+  call: OpenCall,
+  { request, signal, answer }: OpenQuestion,
+) {
   if (signal.aborted) return;
   const approved = queue.ask(request, { signal });
   const watched = queue.isWatched ? "The question is on their screen" : "Nobody is watching for questions";

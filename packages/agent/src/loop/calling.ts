@@ -3,12 +3,12 @@ import { modelName } from "@tool-host/core";
 import { type ErrorCode, type Progress, type Result, toFailure, ToolHostError } from "@tool-host/protocol";
 import type { ApprovalHandler, ToolInfo } from "../interface.ts";
 import type { AgentState } from "../machines/agent-state.ts";
-import type { Reply } from "../providers/reply.ts";
+import type { ModelReply } from "../providers/reply.ts";
 import { placeName, placeOfResult } from "../result-text.ts";
 import type { Router } from "../router.ts";
 import { type CallTimes, Stopwatch } from "../stopwatch.ts";
 import { NOT_KEPT } from "./masked-history.ts";
-import { type Call, inputOf } from "./transcript.ts";
+import { inputOf, type ModelCall } from "./transcript.ts";
 
 /** A model's call, for a person to see. */
 export interface ShownCall {
@@ -38,7 +38,7 @@ export const changesRoute = (name: string) => /^RemoteToolHost[._](Connect|Disco
 const refusal = (code: ErrorCode, why: string) => new ToolHostError(code, `This call did not run: ${why}`);
 
 /** Runs the calls of one reply, each once. Reads that stand together run at once, and everything else in its turn. */
-export class Calling {
+export class CallRunner {
   private readonly tools: Map<string, ToolInfo>;
   /** Why the calls that are left must not run. */
   private halted: ToolHostError | undefined;
@@ -54,11 +54,11 @@ export class Calling {
   }
 
   /** Yields each group of calls when it has ended, and begins the next only when asked for it. */
-  async *run(calls: readonly Call[], end: Reply["end"]): AsyncGenerator<[Call, EndedCall][]> {
+  async *run(calls: readonly ModelCall[], end: ModelReply["end"]): AsyncGenerator<[ModelCall, EndedCall][]> {
     if (end === "filtered") this.halted = refusal("Cancelled", "the provider stopped the answer.");
-    const isRead = ({ name }: Call) =>
+    const isRead = ({ name }: ModelCall) =>
       this.tools.get(modelName(name))?.readOnly === true && !changesRoute(name);
-    const faults = new Map<Call | undefined, ToolHostError>();
+    const faults = new Map<ModelCall | undefined, ToolHostError>();
     for (const [at, call] of calls.entries()) {
       const before = calls[at - 1];
       if (
@@ -83,12 +83,15 @@ export class Calling {
       const group = firstOther === -1 ? next : next.slice(0, Math.max(1, firstOther));
       at += group.length;
       yield await Promise.all(
-        group.map(async (call): Promise<[Call, EndedCall]> => [call, await this.one(call, faults.get(call))]),
+        group.map(async (call): Promise<[ModelCall, EndedCall]> => [
+          call,
+          await this.one(call, faults.get(call)),
+        ]),
       );
     }
   }
 
-  private async one(call: Call, fault: ToolHostError | undefined): Promise<EndedCall> {
+  private async one(call: ModelCall, fault: ToolHostError | undefined): Promise<EndedCall> {
     const { talk, state, watcher } = this;
     const info = this.tools.get(modelName(call.name));
     const read = inputOf(call);

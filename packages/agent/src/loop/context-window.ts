@@ -1,4 +1,4 @@
-import { type Call, callsOf, type Entry } from "./transcript.ts";
+import { callsOf, type ModelCall, type TranscriptEntry } from "./transcript.ts";
 
 /** Trimming begins at the first share of the window and goes down to the second, so that it seldom spoils a cache. */
 const [FULL, ROOMY] = [0.8, 0.5];
@@ -10,14 +10,14 @@ const SHORT_CHARACTERS = 300;
 
 const TRIMMED =
   "[This output was removed to save room. The call is over: repeat it only if it changes nothing.]";
-const DROPPED: Entry = {
+const DROPPED: TranscriptEntry = {
   kind: "note",
   text: "Earlier parts of this conversation were left out to save room.",
 };
 
-type Result = NonNullable<Call["result"]>;
+type Result = NonNullable<ModelCall["result"]>;
 
-function withResults(entry: Entry, change: (result: Result) => Result): Entry {
+function withResults(entry: TranscriptEntry, change: (result: Result) => Result): TranscriptEntry {
   if (entry.kind !== "step") return entry;
   const parts = entry.parts.map((part) =>
     part.type === "call" && part.result ? { ...part, result: change(part.result) } : part,
@@ -42,7 +42,7 @@ function clipped(result: Result, bytes: number): Result {
   };
 }
 
-function bytesOf(entry: Entry): number {
+function bytesOf(entry: TranscriptEntry): number {
   if (entry.kind !== "step") return Buffer.byteLength(entry.text);
   return entry.parts.reduce((sum, part) => {
     if (part.type !== "call") return sum + Buffer.byteLength(part.text);
@@ -71,11 +71,14 @@ export class ContextWindow {
    * Old tool output goes first, then the middle of the newest results, and then the oldest entries. The latest prompt
    * always stays. `fixedBytes` is the size of the instructions and the tools.
    */
-  fit(all: readonly Entry[], fixedBytes: number): { entries: Entry[]; shortened: boolean } {
+  fit(
+    all: readonly TranscriptEntry[],
+    fixedBytes: number,
+  ): { entries: TranscriptEntry[]; shortened: boolean } {
     const room = this.tokens * this.bytesAToken;
     const prompt = all.findLastIndex(({ kind }) => kind === "prompt");
     const newest = all.length - 1;
-    const viewOf = (entry: Entry, at: number) => {
+    const viewOf = (entry: TranscriptEntry, at: number) => {
       if (at < this.droppedBefore && at !== prompt) return undefined;
       if (at < this.trimmedBefore) return withResults(entry, trimmed);
       return this.showsImages ? entry : withResults(entry, blind);
@@ -83,7 +86,7 @@ export class ContextWindow {
     const view = all.map(viewOf);
     const sizeAt = (at: number) => (view[at] ? bytesOf(view[at]) : 0);
     let size = view.reduce((sum, _, at) => sum + sizeAt(at), fixedBytes);
-    const put = (at: number, entry: Entry | undefined) => {
+    const put = (at: number, entry: TranscriptEntry | undefined) => {
       size -= sizeAt(at);
       view[at] = entry;
       size += sizeAt(at);

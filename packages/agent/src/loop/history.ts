@@ -5,9 +5,9 @@ import { messageOf, pickByName, randomId, systemCode, ToolHostError } from "@too
 import * as z from "zod";
 import type { AgentState } from "../machines/agent-state.ts";
 import { maskedEntry } from "./masked-history.ts";
-import { Entry } from "./transcript.ts";
+import { TranscriptEntry } from "./transcript.ts";
 
-const Saved = z.object({
+const ConversationFile = z.object({
   model: z.string(),
   /** The local workspace. */
   workspace: z.string().optional(),
@@ -17,16 +17,16 @@ const Saved = z.object({
   found: z.array(z.string()),
   /** The process that has it open. */
   holder: z.string().optional(),
-  entries: z.array(Entry),
+  entries: z.array(TranscriptEntry),
 });
-export type Saved = z.infer<typeof Saved>;
+export type ConversationFile = z.infer<typeof ConversationFile>;
 
-const FORMAT = { version: 1, schema: Saved };
+const FORMAT = { version: 1, schema: ConversationFile };
 const TITLE_CHARACTERS = 60;
 
-export interface Kept {
+export interface StoredConversation {
   id: string;
-  saved: Saved;
+  saved: ConversationFile;
 }
 
 /** The conversations of `chat` and `run`, a file each. */
@@ -61,12 +61,12 @@ export class History {
     throw this.missing(typed);
   }
 
-  read(id: string): Saved {
+  read(id: string): ConversationFile {
     return this.file(id).read();
   }
 
   /** Makes this process its only writer. While another has it open, this one goes on with a copy. */
-  claim(id: string): Promise<Kept> {
+  claim(id: string): Promise<StoredConversation> {
     return this.file(id).update((saved) => {
       if (saved.holder === undefined || hasDied(saved.holder)) {
         saved.holder = processMark();
@@ -78,7 +78,7 @@ export class History {
     });
   }
 
-  save({ id, saved }: Kept): void {
+  save({ id, saved }: StoredConversation): void {
     writeState(this.file(id).path, { ...saved, entries: saved.entries.map(maskedEntry) }, FORMAT);
   }
 
@@ -86,7 +86,7 @@ export class History {
     rmSync(this.file(id).path, { force: true });
   }
 
-  private file(id: string): StateFile<Saved> {
+  private file(id: string): StateFile<ConversationFile> {
     return new StateFile(join(this.folder, `${id}.json`), FORMAT, () => {
       throw this.missing(id);
     });

@@ -1,9 +1,9 @@
 import { visible } from "@tool-host/protocol";
 import { machineShell } from "@tool-host/system";
-import type { Saved } from "./history.ts";
+import type { ConversationFile } from "./history.ts";
 import { lacksSecrets, NOT_KEPT } from "./masked-history.ts";
 
-export interface Setting {
+export interface PromptContext {
   /** The local workspace. */
   workspace: string | undefined;
   /** What the last Connect said, `"local"`, or null while calls have nowhere to go. */
@@ -32,7 +32,7 @@ function describeRoute(route: string | null): string {
 }
 
 /** The system prompt. It holds the route, because a Connect's own result may be trimmed away. */
-export function instructionsFor({ workspace, route, plan, skills }: Setting): string {
+export function instructionsFor({ workspace, route, plan, skills }: PromptContext): string {
   const local = `The local machine: system: ${process.platform}; shell: ${machineShell()}; workspace: ${workspace ?? "none"}.`;
   const today = `Today is ${new Date().toDateString()}.`;
   return [ROLE, skills, `${today} ${visible(local)}`, describeRoute(route), plan ? PLAN : ""]
@@ -41,7 +41,7 @@ export function instructionsFor({ workspace, route, plan, skills }: Setting): st
 }
 
 /** Told to a model whose conversation goes on in a new process. */
-export function resumedNote(saved: Saved, workspace: string | undefined): string {
+export function resumedNote(saved: ConversationFile, workspace: string | undefined): string {
   return [
     "This conversation was resumed in a new process, which starts disconnected. Earlier terminals are gone, and files may have changed.",
     saved.route === "local" || saved.route === null

@@ -2,18 +2,51 @@ import { processMark } from "@tool-host/platform";
 import { type Failure, throwIfAborted, toFailure, ToolHostError } from "@tool-host/protocol";
 import type { AgentProcess } from "../agent.ts";
 import { type Model, openModel } from "../providers/model.ts";
-import { textOf } from "../providers/reply.ts";
+import { textOf, type Usage } from "../providers/reply.ts";
 import { parsePlace } from "../remote/remotes.ts";
 import { placeName, resultText } from "../result-text.ts";
 import type { Router } from "../router.ts";
+import { type CallTimes, tenths } from "../stopwatch.ts";
 import { foundBy } from "../tools/tool-search.ts";
-import { Asking, type Listener } from "./asking.ts";
-import { Calling, type CallWatcher, changesRoute, type EndedCall } from "./calling.ts";
-import { History, type Kept } from "./history.ts";
+import { type ModelListener, ModelRequester } from "./asking.ts";
+import { CallRunner, type CallWatcher, changesRoute, type EndedCall } from "./calling.ts";
+import { History, type StoredConversation } from "./history.ts";
 import { instructionsFor, resumedNote } from "./instructions.ts";
 import { lacksSecrets } from "./masked-history.ts";
-import { addCall, type StepReport, stepReport } from "./report.ts";
 import { callsOf, toStep } from "./transcript.ts";
+
+interface CallReport extends CallTimes {
+  tool: string;
+  input: Record<string, unknown>;
+  target: string;
+  ok: boolean;
+  error?: Failure;
+}
+
+/** One answer of the model, with its calls. Its times are the sums of theirs. */
+interface StepReport extends CallTimes {
+  text: string;
+  /** From the first request to the whole answer, with any back-off. */
+  modelMs: number;
+  retries: number;
+  usage: Usage;
+  calls: CallReport[];
+}
+
+function stepReport(
+  text: string,
+  { retries, usage }: { retries: number; usage: Usage },
+  ms: number,
+): StepReport {
+  return { text, modelMs: tenths(ms), networkMs: 0, approvalMs: 0, toolMs: 0, retries, usage, calls: [] };
+}
+
+function addCall(step: StepReport, { tool, input, result, times }: EndedCall): void {
+  const { ok, target } = result;
+  step.calls.push({ tool, input, target, ok, ...(!result.ok && { error: result.error }), ...times });
+  for (const part of ["networkMs", "approvalMs", "toolMs"] as const)
+    step[part] = tenths(step[part] + times[part]);
+}
 
 export interface LoopOptions {
   /** `PROVIDER/MODEL`. By default the resumed conversation's, or else the one in the settings. */
@@ -28,10 +61,10 @@ export interface LoopOptions {
 }
 
 /** The person's side of a turn. Its signal ends the turn, and the open calls with it. */
-export type Watcher = Listener & CallWatcher;
+export type Watcher = ModelListener & CallWatcher;
 
 /** What came of one prompt. `text` is the model's last word. */
-export interface Turn {
+interface Turn {
   text: string;
   steps: StepReport[];
   error?: Failure;
@@ -45,7 +78,7 @@ const ENDINGS = {
 
 /** A model and one conversation: it asks, runs the calls, and asks again until the model has no more. */
 export class Loop {
-  private readonly asking: Asking;
+  private readonly requester: ModelRequester;
   /** What the model is told of the route. */
   private connected: string | null;
   private readonly masked: boolean;
@@ -54,10 +87,10 @@ export class Loop {
     private readonly agent: AgentProcess,
     readonly talk: Router,
     readonly model: Model,
-    private readonly kept: Kept,
+    private readonly kept: StoredConversation,
     private readonly maxTurns: number,
   ) {
-    this.asking = new Asking(model, agent.state.config.get("modelRetries"));
+    this.requester = new ModelRequester(model, agent.state.config.get("modelRetries"));
     this.connected = talk.route;
     this.masked = lacksSecrets(kept.saved.entries);
   }
@@ -71,7 +104,7 @@ export class Loop {
     // A model that last worked elsewhere must choose again before anything of its runs here.
     const route = !resumed || resumed.saved.route === "local" ? "local" : null;
     const talk = agent.conversation({ plan: options.plan, route });
-    const kept: Kept = resumed ?? {
+    const kept: StoredConversation = resumed ?? {
       id: talk.id,
       saved: { model: model.name, route, found: [], entries: [], holder: processMark() },
     };
@@ -147,7 +180,7 @@ export class Loop {
     await talk.refresh(watcher);
     const tools = talk.tools().filter(({ name, deferred }) => !deferred || found.includes(name));
     const began = performance.now();
-    const reply = await this.asking.next(instructionsFor(setting), entries, tools, watcher);
+    const reply = await this.requester.next(instructionsFor(setting), entries, tools, watcher);
     const report = stepReport(textOf(reply.parts), reply, performance.now() - began);
     steps.push(report);
     const step = toStep(this.model.name, reply, entries);
@@ -155,7 +188,7 @@ export class Loop {
     // Kept before it runs, so that after a kill the model hears that the call may have run.
     this.save();
     const calls = callsOf(step);
-    for await (const group of new Calling(talk, agent.state, watcher, this.masked).run(calls, reply.end)) {
+    for await (const group of new CallRunner(talk, agent.state, watcher, this.masked).run(calls, reply.end)) {
       for (const [call, ended] of group) {
         const { result, place } = ended;
         call.result = {

@@ -1,10 +1,11 @@
 import { maskSecretsAs, namesSecret } from "@tool-host/protocol";
-import type { Call, Entry, Step } from "./transcript.ts";
+import type { ModelCall, ModelStep, TranscriptEntry } from "./transcript.ts";
 
 /** Stands for a secret. Calls that hold it are refused, so it cannot be `[hidden]`, which is also a CSS selector. */
 export const NOT_KEPT = "[hidden-secret]";
 
-export const lacksSecrets = (entries: readonly Entry[]) => JSON.stringify(entries).includes(NOT_KEPT);
+export const lacksSecrets = (entries: readonly TranscriptEntry[]) =>
+  JSON.stringify(entries).includes(NOT_KEPT);
 
 const maskSecrets = (text: string) => maskSecretsAs(NOT_KEPT, text);
 
@@ -35,13 +36,13 @@ const withMaskedText = <T extends { text: string }>(said: T): T => ({
   text: once(said, () => maskSecrets(said.text)),
 });
 
-const maskedCall = (call: Call): Call => ({
+const maskedCall = (call: ModelCall): ModelCall => ({
   ...call,
   arguments: once(call, () => maskedArguments(call.arguments)),
   result: call.result && withMaskedText(call.result),
 });
 
-function maskedPart(part: Step["parts"][number]): Step["parts"] {
+function maskedPart(part: ModelStep["parts"][number]): ModelStep["parts"] {
   if (part.type === "call") return [maskedCall(part)];
   const said = withMaskedText(part);
   // A provider signs reasoning, and refuses it once it is changed.
@@ -49,5 +50,5 @@ function maskedPart(part: Step["parts"][number]): Step["parts"] {
 }
 
 /** An entry as it is stored. The conversation that is open keeps its own. */
-export const maskedEntry = (entry: Entry): Entry =>
+export const maskedEntry = (entry: TranscriptEntry): TranscriptEntry =>
   entry.kind === "step" ? { ...entry, parts: entry.parts.flatMap(maskedPart) } : withMaskedText(entry);

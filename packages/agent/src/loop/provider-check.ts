@@ -1,12 +1,12 @@
 import { hasCode, messageOf, randomId } from "@tool-host/protocol";
 import { type Model, NoStream } from "../providers/model.ts";
 import { textOf } from "../providers/reply.ts";
-import { Asking, type Listener } from "./asking.ts";
-import { callsOf, type Entry, inputOf, toStep } from "./transcript.ts";
+import { type ModelListener, ModelRequester } from "./asking.ts";
+import { callsOf, inputOf, toStep, type TranscriptEntry } from "./transcript.ts";
 
 const ABILITIES = ["connection", "streaming", "tool calling", "tool results"] as const;
 
-export interface Check {
+export interface AbilityCheck {
   name: (typeof ABILITIES)[number];
   /** Null when it could not be tried, because one before it failed. */
   ok: boolean | null;
@@ -21,12 +21,15 @@ const LOOK_UP = {
 };
 
 /** Tries what the loop needs of a model, in three short requests. No real tool is offered. */
-export async function checkModel(model: Model, listener: Omit<Listener, "onText">): Promise<Check[]> {
-  const asking = new Asking(model, 1);
-  const entries: Entry[] = [];
+export async function checkModel(
+  model: Model,
+  listener: Omit<ModelListener, "onText">,
+): Promise<AbilityCheck[]> {
+  const requester = new ModelRequester(model, 1);
+  const entries: TranscriptEntry[] = [];
   const ask = (tools: (typeof LOOK_UP)[]) =>
-    asking.next(INSTRUCTIONS, entries, tools, { ...listener, onText: () => undefined });
-  let trying: Check["name"] | undefined = "connection";
+    requester.next(INSTRUCTIONS, entries, tools, { ...listener, onText: () => undefined });
+  let trying: AbilityCheck["name"] | undefined = "connection";
   let problem: string | undefined;
   try {
     entries.push({ kind: "prompt", text: "Say hello." });

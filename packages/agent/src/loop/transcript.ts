@@ -3,13 +3,13 @@ import { isRecord } from "@tool-host/core";
 import { parseSettings } from "@tool-host/platform";
 import { messageOf, randomId } from "@tool-host/protocol";
 import * as z from "zod";
-import type { Reply } from "../providers/reply.ts";
+import type { ModelReply } from "../providers/reply.ts";
 
 // A conversation as it is kept, in no provider's format. A result sits inside its call, so the two cannot be parted.
 
 const metadata = z.custom<SharedV3ProviderMetadata>(isRecord).optional();
 
-const Call = z.object({
+const ModelCall = z.object({
   type: z.literal("call"),
   id: z.string(),
   name: z.string(),
@@ -25,32 +25,32 @@ const Call = z.object({
     })
     .optional(),
 });
-export type Call = z.infer<typeof Call>;
+export type ModelCall = z.infer<typeof ModelCall>;
 
 const Said = z.object({ type: z.enum(["text", "reasoning"]), text: z.string(), metadata });
 
-const Step = z.object({
+const ModelStep = z.object({
   kind: z.literal("step"),
   model: z.string(),
-  parts: z.array(z.discriminatedUnion("type", [Said, Call])),
+  parts: z.array(z.discriminatedUnion("type", [Said, ModelCall])),
 });
-export type Step = z.infer<typeof Step>;
+export type ModelStep = z.infer<typeof ModelStep>;
 
 /** A `note` is the program's word to the model. */
-export const Entry = z.discriminatedUnion("kind", [
+export const TranscriptEntry = z.discriminatedUnion("kind", [
   z.object({ kind: z.enum(["prompt", "note"]), text: z.string() }),
-  Step,
+  ModelStep,
 ]);
-export type Entry = z.infer<typeof Entry>;
+export type TranscriptEntry = z.infer<typeof TranscriptEntry>;
 
-export const callsOf = (entry: Entry): Call[] =>
+export const callsOf = (entry: TranscriptEntry): ModelCall[] =>
   entry.kind === "step" ? entry.parts.filter((part) => part.type === "call") : [];
 
 /** Some servers send a call twice, and some give every call the same id. The first runs once; the others get new ids. */
-export function toStep(model: string, { parts }: Reply, earlier: readonly Entry[]): Step {
+export function toStep(model: string, { parts }: ModelReply, earlier: readonly TranscriptEntry[]): ModelStep {
   const taken = new Set(["", ...earlier.flatMap(callsOf).map(({ id }) => id)]);
   const seen = new Set<string>();
-  const kept = parts.flatMap((part): Step["parts"] => {
+  const kept = parts.flatMap((part): ModelStep["parts"] => {
     if (part.type !== "call") return [part];
     const whole = JSON.stringify([part.id, part.name, part.arguments]);
     if (seen.has(whole)) return [];
@@ -63,7 +63,7 @@ export function toStep(model: string, { parts }: Reply, earlier: readonly Entry[
 }
 
 /** A call's arguments, or why they cannot be read. Nothing is guessed: half of a file must not be written. */
-export function inputOf(call: Call): Record<string, unknown> | string {
+export function inputOf(call: ModelCall): Record<string, unknown> | string {
   const read = (text: string) => parseSettings(Buffer.from(text.trim() || "{}"));
   try {
     const once = read(call.arguments);

@@ -8,18 +8,18 @@ import * as z from "zod";
 /** Without `__`, so that `mcp__SERVER__TOOL` can be read in only one way. */
 export const ServerName = z.string().regex(/^(?=.{1,32}$)[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$/);
 
-export const Endpoint = z.discriminatedUnion("type", [
+export const McpEndpoint = z.discriminatedUnion("type", [
   z.object({ type: z.literal("stdio"), command: z.string(), args: z.array(z.string()), cwd: z.string() }),
   z.object({ type: z.enum(["http", "sse"]), url: z.string() }),
 ]);
-export type Endpoint = z.infer<typeof Endpoint>;
+export type McpEndpoint = z.infer<typeof McpEndpoint>;
 
 /** By the server's own names. Without `only`, all but those in `except` are offered. */
 export const ToolFilter = z.object({ only: z.array(z.string()).optional(), except: z.array(z.string()) });
 
 export interface Definition {
   name: string;
-  endpoint: Endpoint;
+  endpoint: McpEndpoint;
   /** A program's variables, or a URL's headers. Any of them may be a secret. */
   values: Record<string, string>;
   filter?: z.infer<typeof ToolFilter>;

@@ -3,10 +3,13 @@ import { homedir } from "node:os";
 import { delimiter, resolve } from "node:path";
 import {
   Client,
+  type JSONRPCMessage,
   ProtocolError,
+  ReadBuffer,
   SdkError,
   SdkErrorCode,
   SdkHttpError,
+  serializeMessage,
   SSEClientTransport,
   StreamableHTTPClientTransport,
   type Transport,
@@ -15,10 +18,76 @@ import {
 import type { LeaseContext } from "@tool-host/core";
 import { expandHome, VERSION } from "@tool-host/platform";
 import { messageOf, systemCode, unlessAborted, within } from "@tool-host/protocol";
-import { commandEnvironment, Processes } from "@tool-host/system";
-import { ChildTransport } from "./child-transport.ts";
+import { type Child, commandEnvironment, Processes } from "@tool-host/system";
 import type { Definition } from "./definition.ts";
 import { hidersFor } from "./secrets.ts";
+
+const MAX_MESSAGE_BYTES = 32 * 1024 * 1024;
+const KEPT_STDERR_CHARACTERS = 16_384;
+/** How long output may go on after the exit. Whatever the server left behind may hold its pipes for ever. */
+const LAST_OUTPUT_MS = 200;
+
+/**
+ * MCP over a child's stdin and stdout. Unlike the SDK's own transport, it ends the whole process tree, as `npx` needs,
+ * and the server does not share the terminal's Ctrl-C.
+ */
+class ChildTransport implements Transport {
+  onclose?: () => void;
+  onmessage?: (message: JSONRPCMessage) => void;
+  /** Why it closed, unless it was asked to. */
+  ending: string | undefined;
+  stderr = "";
+
+  private readonly buffer = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_BYTES });
+  private closing: Promise<unknown> | undefined;
+
+  constructor(private readonly child: Child) {}
+
+  start(): Promise<void> {
+    const { stdout, stderr, exit } = this.child;
+    stdout.on("data", (chunk: Buffer) => this.receive(chunk));
+    stderr?.setEncoding("utf8");
+    stderr?.on("data", (text: string) => (this.stderr = (this.stderr + text).slice(-KEPT_STDERR_CHARACTERS)));
+    const read = [stdout, stderr ?? stdout].map((each) => new Promise((done) => each.once("close", done)));
+    void exit.then(async ({ code }) => {
+      await within(LAST_OUTPUT_MS, Promise.all(read));
+      await this.close(`it exited with status ${code}`);
+    });
+    return Promise.resolve();
+  }
+
+  send(message: JSONRPCMessage): Promise<void> {
+    this.child.stdin?.write(serializeMessage(message));
+    return Promise.resolve();
+  }
+
+  async close(ending?: string): Promise<void> {
+    if (!this.closing) {
+      this.ending = ending;
+      this.child.stdin?.end();
+      this.closing = this.child.end();
+      this.onclose?.();
+    }
+    await this.closing;
+  }
+
+  private receive(chunk: Buffer): void {
+    try {
+      this.buffer.append(chunk);
+    } catch {
+      void this.close("it sent a message of over 32 MiB");
+    }
+    for (;;) {
+      try {
+        const message = this.buffer.readMessage();
+        if (!message) return;
+        this.onmessage?.(message);
+      } catch {
+        // Many servers also log to stdout.
+      }
+    }
+  }
+}
 
 const SHOWN_CHARACTERS = 600;
 
@@ -26,7 +95,7 @@ export const isTimeout = (error: unknown) =>
   error instanceof SdkError && error.code === SdkErrorCode.RequestTimeout;
 
 /** One connection to a server. */
-export class Session {
+export class McpSession {
   readonly hide;
 
   constructor(
@@ -91,7 +160,7 @@ const WAYS = {
 const mayWorkAnotherWay = (error: unknown) =>
   error instanceof ProtocolError || (error instanceof SdkHttpError && [400, 404, 405].includes(error.status));
 
-export interface Dialling {
+interface DialOptions {
   lease: LeaseContext;
   timeout: number;
   signal: AbortSignal;
@@ -99,8 +168,8 @@ export interface Dialling {
 }
 
 /** Connects in the first way that the server understands. An error is safe to show. */
-export async function dial(definition: Definition, dialling: Dialling): Promise<Session> {
-  const { lease, timeout, signal, onToolsChanged: onChanged } = dialling;
+export async function dial(definition: Definition, options: DialOptions): Promise<McpSession> {
+  const { lease, timeout, signal, onToolsChanged: onChanged } = options;
   let problem: string | undefined;
   for (const way of WAYS[definition.endpoint.type]) {
     const client = new Client(
@@ -111,7 +180,7 @@ export async function dial(definition: Definition, dialling: Dialling): Promise<
       },
     );
     const transport = await transportFor(definition, lease, way === "sse");
-    const session = new Session(client, transport, definition);
+    const session = new McpSession(client, transport, definition);
     try {
       // The SDK's own time-out leaves out the opening of a stream.
       const connected = client.connect(transport, { timeout }).then(() => session);

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { HIDDEN, hideAll, maskSecrets, SECRET_NAME, spellingsOf, URL_PASSWORD } from "@tool-host/protocol";
-import type { Definition, Endpoint } from "./definition.ts";
+import type { Definition, McpEndpoint } from "./definition.ts";
 
 /** Hiding anything shorter would garble ordinary words. */
 const SHORTEST_SECRET = 6;
@@ -14,7 +14,7 @@ function secretsLabel(word: string, before = ""): string | undefined {
 }
 
 /** A command or URL for a listing. A URL may hold its key anywhere after the host. */
-export function describeEndpoint(endpoint: Endpoint): string {
+export function describeEndpoint(endpoint: McpEndpoint): string {
   const origin = (url: string) => url.replace(/^(https?:\/\/[^/?#]*)(?!\/?(mcp|sse)?\/?$)[/?#].*/s, "$1/...");
   if (endpoint.type !== "stdio") return origin(endpoint.url).replace(URL_PASSWORD, HIDDEN);
   const args = endpoint.args.map((word, at) => {

@@ -3,11 +3,11 @@ import { StateFile } from "@tool-host/platform";
 import { randomId, suggest, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import type { AgentState } from "../machines/agent-state.ts";
-import { type Definition, Endpoint, ServerName, ToolFilter } from "./definition.ts";
+import { type Definition, McpEndpoint, ServerName, ToolFilter } from "./definition.ts";
 
 const Listed = z.object({
   name: ServerName,
-  endpoint: Endpoint,
+  endpoint: McpEndpoint,
   /** For each variable or header, the name of its value in the credential store. */
   credentials: z.record(z.string(), z.string()),
   filter: ToolFilter.optional(),

@@ -3,10 +3,10 @@ import { ProtocolError, SdkHttpError, type Tool } from "@modelcontextprotocol/cl
 import type { AgentContext, AgentTool, LeaseContext } from "@tool-host/core";
 import { messageOf, throwIfAborted, ToolHostError, unlessAborted } from "@tool-host/protocol";
 import { type Definition, filledIn } from "./definition.ts";
-import { dial, isTimeout, type Session } from "./dial.ts";
+import { dial, isTimeout, type McpSession } from "./dial.ts";
 import { inputFor, nameFor, toOutput } from "./translation.ts";
 
-export interface Surroundings {
+export interface ServerContext {
   lease: LeaseContext;
   /** The local workspace, if there is one. */
   workspace: string | undefined;
@@ -18,14 +18,14 @@ export interface Surroundings {
 
 /** One third-party server and its tools. After a crash, the next call starts it again; no call is ever repeated. */
 export class Server {
-  private session: Promise<Session> | undefined;
+  private session: Promise<McpSession> | undefined;
   private filter: Definition["filter"];
   private readonly registered = new Map<string, () => void>();
 
   constructor(
     readonly name: string,
     private readonly define: () => Promise<Definition>,
-    private readonly around: Surroundings,
+    private readonly around: ServerContext,
   ) {}
 
   get tools(): string[] {
@@ -33,7 +33,7 @@ export class Server {
   }
 
   /** Resolves when its tools are registered. An error is safe to show. */
-  connect(): Promise<Session> {
+  connect(): Promise<McpSession> {
     if (this.session) return this.session;
     const forget = () => {
       if (this.session === session) this.session = undefined;
@@ -51,7 +51,7 @@ export class Server {
     return this.around.lease.config.get("mcpServerTimeoutSeconds") * 1000;
   }
 
-  private async open(onClose: () => void): Promise<Session> {
+  private async open(onClose: () => void): Promise<McpSession> {
     const { lease, workspace, closed: signal } = this.around;
     const variables = { ...process.env, workspaceFolder: workspace, userHome: homedir() };
     // If the new list cannot be had, the old one stays.
@@ -71,7 +71,7 @@ export class Server {
     }
   }
 
-  private async list({ client, hide }: Session): Promise<void> {
+  private async list({ client, hide }: McpSession): Promise<void> {
     const options = { timeout: this.timeout, signal: this.around.closed, cacheMode: "bypass" as const };
     const tools = client.getServerCapabilities()?.tools
       ? (await client.listTools(undefined, options)).tools

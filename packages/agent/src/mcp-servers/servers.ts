@@ -2,7 +2,7 @@ import { LeaseContext } from "@tool-host/core";
 import { messageOf, within } from "@tool-host/protocol";
 import type { AgentState } from "../machines/agent-state.ts";
 import { ServerList } from "./server-list.ts";
-import type { Server, Surroundings } from "./server.ts";
+import type { Server, ServerContext } from "./server.ts";
 
 /** A first `npx` can take minutes, which the rest of the work need not wait for. */
 const USUAL_WAIT_MS = 10_000;
@@ -22,7 +22,7 @@ export class McpServers {
 
   constructor(
     private readonly state: AgentState,
-    private readonly around: Pick<Surroundings, "workspace" | "closed" | "register">,
+    private readonly around: Pick<ServerContext, "workspace" | "closed" | "register">,
   ) {
     this.list = new ServerList(state);
   }

@@ -1,18 +1,107 @@
 import { type CallToolResult, inputRequired, type InputRequiredResult } from "@modelcontextprotocol/server";
-import { modelName, parseInput } from "@tool-host/core";
-import { onAbort, toFailure, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
-import { KeptCalls } from "../long-calls/kept-calls.ts";
-import { askInQueue, OpenCall } from "../long-calls/open-call.ts";
-import type { ToolRequest } from "../long-calls/tool-request.ts";
+import { inputSchemaOf, modelName, parseInput } from "@tool-host/core";
+import {
+  onAbort,
+  randomId,
+  type Result,
+  toFailure,
+  ToolHostError,
+  unlessAborted,
+  within,
+} from "@tool-host/protocol";
+import * as z from "zod";
+import type { ToolInfo } from "../interface.ts";
+import { CallRegistry } from "../long-calls/kept-calls.ts";
+import { askInQueue, OpenCall, type OpenQuestion } from "../long-calls/open-call.ts";
+import { digestOf, type ToolRequest } from "../long-calls/tool-request.ts";
 import type { AgentState } from "../machines/agent-state.ts";
 import type { PersonQueue } from "../person-approvals.ts";
-import { placeName, placeOfResult } from "../result-text.ts";
+import { placeName, placeOfResult, resultText } from "../result-text.ts";
 import type { Router } from "../router.ts";
-import { formFor, isYes } from "./approval-form.ts";
-import type { Exchange } from "./exchange.ts";
-import { toMcpResult } from "./results.ts";
-import { Tickets } from "./tickets.ts";
-import { pending, wait } from "./wait.ts";
+import { type Exchange, formFor, isYes } from "./exchange.ts";
+
+const MAX_TICKETS = 1024;
+
+interface Ticket {
+  callId: string;
+  answer: OpenQuestion["answer"];
+}
+
+/**
+ * From the 2026-07-28 revision on, a client answers a form by sending its request again, with state that the server
+ * gave it. That state is a random ticket: it appears in no result, and is good once, for one question and one request.
+ */
+class Tickets {
+  private readonly issued = new Map<string, Ticket & { digest: string }>();
+
+  issue(request: ToolRequest, ticket: Ticket): string {
+    const state = randomId(16);
+    this.issued.set(state, { ...ticket, digest: digestOf(request) });
+    const [oldest = state] = this.issued.keys();
+    if (this.issued.size > MAX_TICKETS) this.issued.delete(oldest);
+    return state;
+  }
+
+  redeem(request: ToolRequest, state: unknown): Ticket {
+    const ticket = typeof state === "string" && this.issued.get(state);
+    if (ticket && ticket.digest === digestOf(request) && this.issued.delete(state)) return ticket;
+    throw new ToolHostError(
+      "ApprovalExpired",
+      "This answer belongs to no open question about this call, so it allowed nothing. The question was answered already, or the server has restarted.",
+    );
+  }
+}
+
+const META_KEY = "tool-host/result";
+const MAX_FIELD_CHARACTERS = 4096;
+
+/** Some clients show `_meta` to the model as well, so a field that repeats a long text is only named. */
+function withoutBulk(data: Record<string, unknown>) {
+  const fields = Object.entries(data).filter(([, value]) => value !== undefined);
+  const short = fields.filter(([, value]) => JSON.stringify(value).length <= MAX_FIELD_CHARACTERS);
+  const omitted = fields.filter((field) => !short.includes(field)).map(([name]) => name);
+  return { data: Object.fromEntries(short), ...(omitted.length > 0 && { omitted }) };
+}
+
+/**
+ * Given `structuredContent`, several clients show a model that alone and drop the text and the images. So only a
+ * failure has it, where it says all that the text says. `place` names the target for a reader.
+ */
+function toMcpResult(result: Result, place: string | undefined): CallToolResult {
+  const said = { type: "text" as const, text: resultText(result, place) };
+  if (!result.ok) {
+    return {
+      isError: true,
+      content: [said],
+      structuredContent: { ...result },
+      _meta: { [META_KEY]: result },
+    };
+  }
+  const { ok, target, data, images = [] } = result;
+  return {
+    content: [said, ...images.map((image) => ({ type: "image" as const, ...image }))],
+    _meta: { [META_KEY]: { ok, target, ...withoutBulk(data) } },
+  };
+}
+
+const wait = {
+  name: "RemoteToolHost.Wait",
+  input: z.object({
+    callId: z.string().min(1).describe("From the Pending answer"),
+    cancel: z.boolean().optional().describe("Stop the call, and give what became of it"),
+  }),
+};
+
+export const waitInfo: ToolInfo = {
+  name: wait.name,
+  description:
+    "Go on waiting for a call that answered Pending. It gives that call's result, or Pending again. It cannot approve anything.",
+  group: "remote",
+  inputSchema: inputSchemaOf(wait),
+  readOnly: true,
+  remote: false,
+  deferred: false,
+};
 
 type Answer = CallToolResult | InputRequiredResult;
 
@@ -22,11 +111,11 @@ const isWait = ({ name }: ToolRequest) => modelName(name) === modelName(wait.nam
 
 /** Answers one conversation's `tools/call` requests. Each begins a call, or attaches to one that is open. */
 export class Calls {
-  private readonly kept = new KeptCalls();
+  private readonly kept = new CallRegistry();
   private readonly tickets = new Tickets();
 
   constructor(
-    private readonly talk: Pick<Router, "call" | "destinationOf">,
+    private readonly router: Pick<Router, "call" | "destinationOf">,
     private readonly state: AgentState,
     private readonly queue: PersonQueue,
   ) {}
@@ -61,8 +150,8 @@ export class Calls {
       return call;
     }
     const { name, arguments: input } = request;
-    return new OpenCall(modelName(name), this.talk.destinationOf(input ?? {}) ?? "local", (options) =>
-      this.talk.call(name, input, options),
+    return new OpenCall(modelName(name), this.router.destinationOf(input ?? {}) ?? "local", (options) =>
+      this.router.call(name, input, options),
     );
   }
 
@@ -81,7 +170,8 @@ export class Calls {
       const left = deadline - performance.now();
       if (form || left <= 0) {
         this.kept.keep(call);
-        return form ?? toMcpResult(pending(call), undefined);
+        const how = `call ${modelName(wait.name)} with callId ${call.id}`;
+        return form ?? toMcpResult(call.pending(how, { callId: call.id }), undefined);
       }
       await within(Math.ceil(left), unlessAborted(call.changed(), exchange.signal));
     }

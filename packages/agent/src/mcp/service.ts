@@ -1,13 +1,75 @@
-import { McpServer, type McpServerFactory } from "@modelcontextprotocol/server";
+import { McpServer, type McpServerFactory, type Tool } from "@modelcontextprotocol/server";
+import { modelName } from "@tool-host/core";
 import { VERSION } from "@tool-host/platform";
+import { type Result, visible } from "@tool-host/protocol";
 import type { AgentProcess } from "../agent.ts";
+import type { CallOptions, ToolInfo } from "../interface.ts";
 import type { PersonQueue } from "../person-approvals.ts";
 import type { Router } from "../router.ts";
-import { Calls } from "./calls.ts";
+import { foundBy } from "../tools/tool-search.ts";
+import { Calls, waitInfo } from "./calls.ts";
 import { Exchange } from "./exchange.ts";
-import { instructionsFor, toMcpTool } from "./listing.ts";
-import { Offer } from "./offer.ts";
-import { waitInfo } from "./wait.ts";
+
+// What a client is told before it makes a call.
+
+function toMcpTool({ name, description, group, inputSchema, readOnly }: ToolInfo): Tool {
+  return {
+    name: modelName(name),
+    description,
+    inputSchema: { ...inputSchema, type: "object" },
+    annotations: {
+      title: name,
+      readOnlyHint: readOnly,
+      destructiveHint: !readOnly,
+      idempotentHint: readOnly,
+      // File and routing tools reach only paired machines. A command, or a tool of unknown make, may reach anything.
+      openWorldHint: !["read", "write", "remote", "skills"].includes(group),
+    },
+  };
+}
+
+function instructionsFor(route: string | null): string {
+  return [
+    "These tools read, edit and search files and run commands on other machines that are paired with this one.",
+    "Your own built-in file and shell tools stay on the local machine, whatever is connected here: for anything on a paired machine, use this server's tools.",
+    route === null
+      ? "Begin with RemoteToolHost_List and RemoteToolHost_Connect. Until then a call without `target` answers NotConnected."
+      : `Calls go to ${visible(route)} from the start. RemoteToolHost_Connect tells you a machine's system, shell and path, or moves to another.`,
+    'A call with `target` ("local" or "MACHINE/WORKSPACE") runs there, that once. Paths are relative to that side\'s workspace. Each result ends with its target.',
+    "A call that takes long answers Pending and goes on: get its result with RemoteToolHost_Wait, and do not make it again.",
+    "Some calls need a person's approval. Tell the user who must answer and how. Never answer an approval yourself, by any tool, and do not work around a refusal.",
+  ].join("\n");
+}
+
+/** A conversation as an MCP client sees it: a deferred tool is listed once ToolSearch has found it. */
+class ListedTools {
+  private readonly found = new Set<string>();
+  private readonly listeners = new Set<() => void>();
+
+  constructor(private readonly router: Router) {}
+
+  destinationOf(input: Record<string, unknown>): string | null {
+    return this.router.destinationOf(input);
+  }
+
+  tools(): ToolInfo[] {
+    return this.router.tools().filter(({ name, deferred }) => !deferred || this.found.has(name));
+  }
+
+  async call(name: string, input?: object, options?: CallOptions): Promise<Result> {
+    const result = await this.router.call(name, input, options);
+    const known = this.found.size;
+    for (const found of foundBy(name, result)) this.found.add(found);
+    if (this.found.size > known) for (const listener of this.listeners) listener();
+    return result;
+  }
+
+  /** Returns a function that stops listening. */
+  onFound(listener: () => void): () => void {
+    this.listeners.add(listener);
+    return () => this.listeners.delete(listener);
+  }
+}
 
 /**
  * Offers one conversation over MCP, on any transport. The SDK may ask for several servers, even one a request; they
@@ -15,16 +77,16 @@ import { waitInfo } from "./wait.ts";
  */
 export function mcpServerFactory(
   agent: AgentProcess,
-  talk: Router,
+  router: Router,
   queue: PersonQueue,
   { forms = true } = {},
 ): McpServerFactory {
-  const offer = new Offer(talk);
-  const calls = new Calls(offer, agent.state, queue);
-  const instructions = instructionsFor(talk.route);
+  const listed = new ListedTools(router);
+  const calls = new Calls(listed, agent.state, queue);
+  const instructions = instructionsFor(router.route);
   return async ({ era }) => {
     // Damaged settings are for a call to report. They must not keep the server from starting.
-    const hasSkills = talk.tools().some(({ group }) => group === "skills");
+    const hasSkills = router.tools().some(({ group }) => group === "skills");
     const skills = hasSkills ? await agent.skills.prompt().catch(() => "") : "";
     // The SDK's own tool table is passed over: it would refuse "10" for a number, and a name's other spelling.
     const { server } = new McpServer(
@@ -32,13 +94,13 @@ export function mcpServerFactory(
       { instructions: `${instructions}\n\n${skills}`.trimEnd(), capabilities: { logging: {} } },
     );
     server.registerCapabilities({ tools: { listChanged: true } });
-    server.setRequestHandler("tools/list", () => ({ tools: [...offer.tools(), waitInfo].map(toMcpTool) }));
+    server.setRequestHandler("tools/list", () => ({ tools: [...listed.tools(), waitInfo].map(toMcpTool) }));
     server.setRequestHandler("tools/call", ({ params }, { mcpReq }) =>
       // eslint-disable-next-line @typescript-eslint/no-deprecated -- An older client declares them only once.
       calls.answer(params, new Exchange(mcpReq, era, server.getClientCapabilities(), forms)),
     );
     const announce = () => void server.sendToolListChanged().catch(() => undefined);
-    const stops = [agent.onToolsChanged(announce), offer.onFound(announce)];
+    const stops = [agent.onToolsChanged(announce), listed.onFound(announce)];
     server.onclose = () => stops.forEach((stop) => stop());
     return server;
   };

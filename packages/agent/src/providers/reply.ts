@@ -12,7 +12,7 @@ export interface Usage {
 }
 
 /** One whole answer of a model. */
-export interface Reply {
+export interface ModelReply {
   parts: ReplyPart[];
   /** `length`: it reached its output limit. `filtered`: the provider stopped it. */
   end: "whole" | "length" | "filtered";
@@ -26,10 +26,10 @@ export const textOf = (parts: readonly ReplyPart[]) =>
 export async function readReply(
   stream: AsyncIterable<LanguageModelV3StreamPart>,
   onText: (text: string) => void,
-): Promise<Reply | undefined> {
+): Promise<ModelReply | undefined> {
   const parts: ReplyPart[] = [];
   const open = new Map<string, Extract<ReplyPart, { text: string }>>();
-  let reply: Reply | undefined;
+  let reply: ModelReply | undefined;
   for await (const event of stream) {
     switch (event.type) {
       case "text-start":

@@ -1,15 +1,60 @@
+import type { IncomingHttpHeaders } from "node:http";
 import { visible } from "@tool-host/protocol";
 import type { PairingRecord } from "../records.ts";
 import { SCRIPT, STYLE } from "./assets.ts";
-import type { Download } from "./downloads.ts";
-import { Markup, markup } from "./markup.ts";
-import type { Visitor } from "./visitor.ts";
-import { WORDS, type Words } from "./words.ts";
+import type { Download, Target } from "./downloads.ts";
+import { type InviteLanguage, type InviteWords, WORDS } from "./words.ts";
+
+/** HTML that is ours. Anything else that reaches a page is escaped on the way. */
+class Markup {
+  constructor(readonly source: string) {}
+}
+
+type Part = Markup | string | false | undefined | Part[];
+
+function sourceOf(part: Part): string {
+  if (part instanceof Markup) return part.source;
+  if (Array.isArray(part)) return part.map(sourceOf).join("");
+  return part ? part.replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`) : "";
+}
+
+function markup(literals: TemplateStringsArray, ...parts: Part[]): Markup {
+  return new Markup(String.raw({ raw: literals }, ...parts.map(sourceOf)));
+}
+
+interface Visitor {
+  language: InviteLanguage;
+  /** The downloads that may suit the visitor's system, likeliest first. */
+  targets: Target[];
+  onPhone: boolean;
+}
+
+const PHONE = /Android|iPhone|iPad|Mobile/;
+
+function targetsOf(agent: string): Target[] {
+  if (PHONE.test(agent)) return [];
+  if (agent.includes("Windows")) return ["win32-x64"];
+  // Every Mac's browser says Intel, whatever its processor.
+  if (agent.includes("Macintosh")) return ["darwin-arm64", "darwin-x64"];
+  if (agent.includes("Linux")) return [/aarch64|arm64/.test(agent) ? "linux-arm64" : "linux-x64"];
+  return [];
+}
+
+/** `chosen` is the page's `lang` parameter. Browsers list their languages in order of preference. */
+export function visitorOf(headers: IncomingHttpHeaders, chosen: unknown): Visitor {
+  const agent = headers["user-agent"] ?? "";
+  const preferred = /(?:^|,)\s*(en|zh)\b/i.exec(headers["accept-language"] ?? "")?.[1]?.toLowerCase();
+  return {
+    language: (chosen === "en" || chosen === "zh" ? chosen : preferred) === "zh" ? "zh" : "en",
+    targets: targetsOf(agent),
+    onPhone: PHONE.test(agent),
+  };
+}
 
 /** From a clone, never by name: the name on a public registry is not this project's. */
 const NPM_INSTALL = 'npm install --global "./$(npm pack --silent)"';
 
-function frame(words: Words, title: string, content: Markup, footer: string): string {
+function frame(words: InviteWords, title: string, content: Markup, footer: string): string {
   const { code, tag, name } = words.other;
   return markup`<!doctype html>
 <html lang="${words.tag}">
@@ -36,18 +81,23 @@ function frame(words: Words, title: string, content: Markup, footer: string): st
 `.source;
 }
 
-function copyable(words: Words, code: Markup): Markup {
+function copyable(words: InviteWords, code: Markup): Markup {
   return markup`<div class="command">${code}<button type="button" aria-live="polite"
     data-copied="${words.copied}" data-selected="${words.selected}">${words.copy}</button></div>`;
 }
 
 /** The address is relative to the page's own, which ends in the invite's id. */
-function offer(words: Words, inviteId: string, { name, target, bytes, sha256 }: Download, look = ""): Markup {
+function offer(
+  words: InviteWords,
+  inviteId: string,
+  { name, target, bytes, sha256 }: Download,
+  look = "",
+): Markup {
   return markup`<a class="${look}" href="${inviteId}/${name}" download>${words.downloadFor} ${words.targets[target]}</a>
     <p class="digest">${Math.max(1, Math.round(bytes / 1e6)).toString()} MB · SHA-256 <code>${sha256}</code></p>`;
 }
 
-function installStep(words: Words, inviteId: string, likeliest: Download, rest: Download[]): Markup {
+function installStep(words: InviteWords, inviteId: string, likeliest: Download, rest: Download[]): Markup {
   const [, howTo] = Object.entries(words.howTo).find(([system]) => likeliest.target.startsWith(system)) ?? [];
   return markup`<section>
     <h2>${words.install}</h2>
@@ -58,12 +108,12 @@ function installStep(words: Words, inviteId: string, likeliest: Download, rest: 
   </section>`;
 }
 
-function linkNotices(words: Words): Markup {
+function linkNotices(words: InviteWords): Markup {
   return markup`<noscript><p class="notice">${words.needsScript}</p></noscript>
   <div class="notice" role="alert" data-link="cut" hidden><h2>${words.cutShort}</h2><p>${words.cutShortNext}</p></div>`;
 }
 
-function openStep(words: Words, { onPhone }: Visitor, isFirst: boolean): Markup {
+function openStep(words: InviteWords, { onPhone }: Visitor, isFirst: boolean): Markup {
   return markup`<section ${!onPhone && markup`data-link="whole"`} hidden>
     <h2>${words.open}</h2>
     <p>${words.openNext}</p>
@@ -72,11 +122,11 @@ function openStep(words: Words, { onPhone }: Visitor, isFirst: boolean): Markup 
 }
 
 /** For an inviter who does not run this hub, and so has kept the secret from its page. */
-function pasteStep(words: Words): Markup {
+function pasteStep(words: InviteWords): Markup {
   return markup`<section><h2>${words.open}</h2><p>${words.pasteNext}</p><p>${words.openNext}</p></section>`;
 }
 
-function npmRoute(words: Words): Markup {
+function npmRoute(words: InviteWords): Markup {
   return markup`<details>
     <summary>${words.notInstalled}</summary>
     <p>${words.npmRoute}</p>${copyable(words, markup`<code>${NPM_INSTALL}</code>`)}

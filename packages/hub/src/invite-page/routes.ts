@@ -3,10 +3,9 @@ import type { IncomingMessage } from "node:http";
 import { hasCode, idOf } from "@tool-host/protocol";
 import type { FastifyInstance } from "fastify";
 import type { PairingRecord } from "../records.ts";
-import type { Services } from "../services.ts";
+import type { HubServices } from "../services.ts";
 import { CONTENT_POLICY } from "./assets.ts";
-import { gonePage, invitePage } from "./page.ts";
-import { visitorOf } from "./visitor.ts";
+import { gonePage, invitePage, visitorOf } from "./page.ts";
 
 const HEADERS = {
   "cache-control": "no-store",
@@ -22,7 +21,7 @@ const STALL_MS = 60_000;
 /** An invite's page, and below it the downloads, which only the invited can fetch. Neither spends the invite. */
 export function serveInvitePage(
   app: FastifyInstance,
-  { pairings, downloads, pendingLogins, quotas, tally }: Services,
+  { pairings, downloads, pendingLogins, quotas, counters }: HubServices,
   clientOf: (request: IncomingMessage) => string,
 ): void {
   function unspent(id: string, request: IncomingMessage): PairingRecord | undefined {
@@ -41,7 +40,7 @@ export function serveInvitePage(
       void reply.headers(HEADERS).type("text/plain; charset=utf-8");
       if (!hasCode(error, "LimitExceeded"))
         return void reply.code(500).send("The hub could not show this.\n");
-      tally.refused(String(error.detail?.limit));
+      counters.refused(String(error.detail?.limit));
       void reply.code(429).header("retry-after", 60).send(`${error.message}\n`);
     },
     async handler({ method, headers, params, query, raw }, reply) {

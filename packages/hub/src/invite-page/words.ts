@@ -50,9 +50,9 @@ const en = {
   goneJoined: "If you have just accepted it, all is well: you can close this page.",
 };
 
-export type Words = typeof en;
+export type InviteWords = typeof en;
 
-const zh: Words = {
+const zh: InviteWords = {
   tag: "zh-Hans",
   other: { code: "en", tag: "en", name: "English" },
   title: "共享文件夹的邀请",
@@ -104,4 +104,4 @@ const zh: Words = {
 };
 
 export const WORDS = { en, zh };
-export type Language = keyof typeof WORDS;
+export type InviteLanguage = keyof typeof WORDS;

@@ -1,10 +1,10 @@
 import { spawn } from "node:child_process";
 import { parse } from "node:path";
-import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { messageOf, parseJson, ToolHostError, WireFailure } from "@tool-host/protocol";
 import * as z from "zod";
 import { coverForMasters } from "../processes/pty-masters.ts";
+import { firstLineOf } from "../processes/system-programs.ts";
 import type { Order } from "./supervisor-messages.ts";
 
 const Answer = z.object({ error: WireFailure.optional() });
@@ -18,14 +18,10 @@ export async function startSupervisor(order: Order): Promise<void> {
     windowsHide: true,
     stdio: ["pipe", "pipe", "ignore", ...coverForMasters()],
   });
-  const { stdin, stdout } = supervisor;
   try {
-    const line = await new Promise<string>((resolve, reject) => {
-      supervisor.on("error", reject).once("close", () => reject(new Error("it ended at once")));
-      // The environment may hold secrets, so it goes neither on a command line nor to the disk.
-      stdin?.on("error", () => undefined).end(JSON.stringify(order));
-      if (stdout) createInterface({ input: stdout }).on("error", reject).once("line", resolve);
-    }).catch((error: unknown) => {
+    // The environment may hold secrets, so it goes neither on a command line nor to the disk.
+    supervisor.stdin?.on("error", () => undefined).end(JSON.stringify(order));
+    const line = await firstLineOf(supervisor, "it ended at once").catch((error: unknown) => {
       throw new ToolHostError(
         "Internal",
         `The process that would keep the job did not start (${messageOf(error)}). If tool-host was upgraded on this machine, restart it.`,
@@ -34,7 +30,7 @@ export async function startSupervisor(order: Order): Promise<void> {
     const { error } = Answer.parse(parseJson(line));
     if (error) throw ToolHostError.from(error);
   } finally {
-    stdout?.destroy();
+    supervisor.stdout?.destroy();
     supervisor.unref();
   }
 }

@@ -4,7 +4,7 @@ import type { LeaseContext, LeaseHolder } from "@tool-host/core";
 import { askLocal, isElsewhere, isOnNetworkDisk, type StateFile } from "@tool-host/platform";
 import { hasCode, type JobEnding, messageOf, randomId, systemCode, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
-import { endLeftoverProcesses } from "../processes/records.ts";
+import { endLeftoverProcesses } from "../processes/tree.ts";
 import { sweepLeases } from "../sweep.ts";
 import { type Job, JOB_ID, type JobRecord, recordIn, socketIn } from "./record.ts";
 import type { Order, SupervisorRequest } from "./supervisor-messages.ts";

@@ -4,7 +4,7 @@ import { windowsProgram } from "./shell.ts";
 import { outputOf } from "./system-programs.ts";
 
 /** A live process. */
-export interface Entry {
+export interface ProcessInfo {
   pid: number;
   parent: number;
   /** Its process group, or 0 where there are none. */
@@ -23,11 +23,11 @@ export interface ProcessTable {
   clock(): string;
   /** The earliest and latest `born` of a child that was started in the last `ms`. */
   birth(pid: number, ms: number): [number, number];
-  list(): Promise<Entry[]>;
+  list(): Promise<ProcessInfo[]>;
   /** Whether no process at all has been started after `pid`. Only where that is quick. */
   isLatest?(pid: number): boolean;
   /** Those that were started after `pid`, which was `ms` ago, and perhaps others. Only where that is quick. */
-  listAfter?(pid: number, ms: number): Entry[];
+  listAfter?(pid: number, ms: number): ProcessInfo[];
 }
 
 function readProc(path: string): string {
@@ -65,7 +65,7 @@ const fieldsOf = (stat: string) => stat.slice(stat.lastIndexOf(")") + 2).split("
 /** The signal that is ending a process, or has ended one that nobody has collected yet. Else 0. Only Linux tells. */
 export const fatalSignalOf = (pid: number) => Number(fieldsOf(readStatLine(pid))[49]) & 0x7f;
 
-function readStat(pid: number): Entry & { dead: boolean } {
+function readStat(pid: number): ProcessInfo & { dead: boolean } {
   const stat = readStatLine(pid);
   const fields = fieldsOf(stat);
   return {
@@ -84,7 +84,7 @@ function recently(now: number, ms: number, precision: number): [number, number] 
   return [Math.floor(now - ms - precision), Math.ceil(now + precision)];
 }
 
-function readTable(which: (pid: number) => boolean): Entry[] {
+function readTable(which: (pid: number) => boolean): ProcessInfo[] {
   const pids = readdirSync("/proc").map(Number).filter(Number.isInteger);
   return pids
     .filter(which)
@@ -111,7 +111,7 @@ const linux: ProcessTable = {
 };
 
 /** Reads `ps -o pid=,ppid=,pgid=,stat=,lstart=,command=`, with times in UTC and environments shown. */
-export function parsePs(listing: string): Entry[] {
+export function parsePs(listing: string): ProcessInfo[] {
   const rows = listing.matchAll(/^ *(\d+) +(\d+) +(\d+) +[^Z\s]\S* +(\w+ \w+ +\d+ [\d:]+ \d+)(.*)$/gm);
   return Array.from(rows, ([, pid, parent, group, started = "", rest = ""]) => ({
     pid: Number(pid),
@@ -127,7 +127,7 @@ const WINDOWS_QUERY =
   "Get-CimInstance Win32_Process | Where-Object CreationDate | ForEach-Object { '{0} {1} {2}' -f " +
   "$_.ProcessId, $_.ParentProcessId, ([DateTimeOffset]$_.CreationDate).ToUnixTimeMilliseconds() }";
 
-export function parseWindowsProcesses(listing: string): Entry[] {
+export function parseWindowsProcesses(listing: string): ProcessInfo[] {
   return Array.from(listing.matchAll(/^(\d+) (\d+) (\d+)\r?$/gm), ([, pid, parent, born]) => ({
     pid: Number(pid),
     parent: Number(parent),

@@ -1,20 +1,76 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { type LeaseContext, type Resource, shownPath } from "@tool-host/core";
+import { type LeaseContext, type Resource, shownPath, type Witness } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { messageOf, systemCode, ToolHostError, visible } from "@tool-host/protocol";
 import type { Sandboxes } from "../sandbox/sandboxes.ts";
-import { Activity } from "./activity.ts";
 import type { Child, Launch, Size, Started } from "./child.ts";
-import { Fifos } from "./fifos.ts";
-import { type PipeOptions, startPiped } from "./pipes.ts";
+import { Fifos, type PipeOptions, startPiped } from "./pipes.ts";
 import { processTable } from "./process-table.ts";
 import { startPty } from "./pty.ts";
-import { Records } from "./records.ts";
 import { findProgram } from "./shell.ts";
 import { afterTraps, realTimeTraps } from "./signals.ts";
-import { claimOn, endTree, groupLives, MARK_VARIABLE, membersOf, untilNow } from "./tree.ts";
+import { claimOn, endTree, groupLives, MARK_VARIABLE, membersOf, ProcessRecords, untilNow } from "./tree.ts";
 import { unlisted } from "./unlisted.ts";
+
+/** Looking for what a command left running reads the process table, so a run of short commands shares one look. */
+const FIRST_LOOK_MS = 20;
+const LATER_LOOK_MS = 500;
+
+/** Tells a witness for how long anything of one lease runs, including what its commands leave running. */
+export class Activity {
+  private running = 0;
+  private timer: NodeJS.Timeout | undefined;
+  private leftover: ReturnType<Witness["enter"]> | undefined;
+  private isLookDue = false;
+  private isClosed = false;
+
+  constructor(
+    private readonly witness: Witness | undefined,
+    private readonly anyRuns: () => Promise<boolean>,
+  ) {}
+
+  /** Comes before a process is started. Resolves to what must be called when that has ended. */
+  async begin(): Promise<(mayHaveLeft: boolean) => void> {
+    this.running++;
+    clearTimeout(this.timer);
+    const leave = await this.witness?.enter("unsure");
+    return (mayHaveLeft) => {
+      void leave?.();
+      this.isLookDue ||= mayHaveLeft;
+      if (--this.running === 0 && this.isLookDue) this.lookIn(FIRST_LOOK_MS);
+    };
+  }
+
+  /** Comes after all processes have been ended. */
+  close(): Promise<void> {
+    this.isClosed = true;
+    clearTimeout(this.timer);
+    return this.release();
+  }
+
+  private lookIn(ms: number): void {
+    clearTimeout(this.timer);
+    if (this.witness && !this.isClosed) this.timer = setTimeout(() => void this.look(), ms).unref();
+  }
+
+  private async look(): Promise<void> {
+    const anyRuns = await this.anyRuns().catch(() => false);
+    if (this.running > 0 || this.isClosed) return;
+    this.isLookDue = anyRuns;
+    if (!anyRuns) return this.release();
+    this.leftover ??= this.witness?.enter("leftover");
+    this.lookIn(LATER_LOOK_MS);
+  }
+
+  private async release(): Promise<void> {
+    const { leftover } = this;
+    this.leftover = undefined;
+    await (
+      await leftover
+    )?.();
+  }
+}
 
 function startError(error: unknown, program: string): ToolHostError {
   const code = systemCode(error);
@@ -34,7 +90,7 @@ function startError(error: unknown, program: string): ToolHostError {
 
 /** The processes of one lease. Each ends with the lease, together with all that it started. */
 export class Processes implements Resource {
-  private readonly records: Records;
+  private readonly records: ProcessRecords;
   private readonly fifos: Fifos;
   private readonly activity: Activity;
   private readonly starting = new Set<Promise<unknown>>();
@@ -45,7 +101,7 @@ export class Processes implements Resource {
   private closed = false;
 
   constructor(private readonly lease: LeaseContext) {
-    this.records = new Records(lease.folder);
+    this.records = new ProcessRecords(lease.folder);
     this.fifos = new Fifos(lease.folder);
     this.activity = new Activity(lease.witness, () => this.anyRuns());
   }

@@ -1,6 +1,11 @@
+import { createHash } from "node:crypto";
+import { closeSync, openSync, writeSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { makePrivateFolder } from "@tool-host/platform";
 import { systemCode } from "@tool-host/protocol";
-import { type Entry, processTable } from "./process-table.ts";
+import { type ProcessInfo, processTable } from "./process-table.ts";
 import { windowsProgram } from "./shell.ts";
 import { outputOf } from "./system-programs.ts";
 
@@ -16,27 +21,27 @@ const PATIENCE_MS = 5_000;
 const TICK_MS = 10;
 
 /** "This id was ours from then until then." Ids are reused, so an id alone proves nothing. */
-export interface Claim {
+interface PidClaim {
   pid: number;
   from: number;
   until: number;
 }
 
 /** What is known about the processes that came from one or more children. */
-export interface Tree {
-  claims: readonly Claim[];
+interface ProcessTree {
+  claims: readonly PidClaim[];
   /** How their value of `MARK_VARIABLE` starts. */
   mark?: string;
 }
 
 /** The claim on a child that was started after `began`, a reading of `performance.now()`. */
-export function claimOn(pid: number, began: number): Claim {
+export function claimOn(pid: number, began: number): PidClaim {
   const [from, until] = processTable.birth(pid, performance.now() - began);
   return { pid, from, until };
 }
 
 /** For a child that has just exited: whatever was born under its id so far is its own, whoever gets the id next. */
-export function untilNow(claim: Claim, began: number): Claim {
+export function untilNow(claim: PidClaim, began: number): PidClaim {
   return { ...claim, until: claim.until + Math.ceil(performance.now() - began) + TICK_MS };
 }
 
@@ -54,7 +59,11 @@ function indexBy<T>(items: readonly T[], key: (item: T) => number): (id: number)
  * The tree's processes, oldest first: those born under a claimed id or with the mark, their descendants, and whoever
  * shares a session with one of them. Each child starts its own session, and no process can join another's.
  */
-export function membersOf({ claims, mark }: Tree, table: readonly Entry[], self: number): Entry[] {
+export function membersOf(
+  { claims, mark }: ProcessTree,
+  table: readonly ProcessInfo[],
+  self: number,
+): ProcessInfo[] {
   const others = table.filter((entry) => entry.pid !== self);
   const ownSession = table.find((entry) => entry.pid === self)?.session;
   const claimsOn = indexBy(claims, (claim) => claim.pid);
@@ -62,9 +71,9 @@ export function membersOf({ claims, mark }: Tree, table: readonly Entry[], self:
   const inSession = indexBy(others, (entry) => entry.session);
   const earliest = claims.reduce((least, claim) => Math.min(least, claim.from), claims[0]?.from ?? 0);
 
-  const isClaimed = ({ pid, parent, session, born }: Entry) =>
+  const isClaimed = ({ pid, parent, session, born }: ProcessInfo) =>
     [pid, parent, session].flatMap(claimsOn).some(({ from, until }) => from <= born && born <= until);
-  const isMarked = (entry: Entry) =>
+  const isMarked = (entry: ProcessInfo) =>
     mark !== undefined && entry.born >= earliest && entry.carries(`${MARK_VARIABLE}=${mark}`);
 
   const members = new Set(others.filter((entry) => isClaimed(entry) || isMarked(entry)));
@@ -97,7 +106,7 @@ export function groupLives(leader: number): boolean {
 }
 
 /** Whole groups at once, parents first: a shell that saw its child die would go on to its next command. */
-async function signalAll(members: Entry[], ownGroup: number | undefined, signals: NodeJS.Signals[]) {
+async function signalAll(members: ProcessInfo[], ownGroup: number | undefined, signals: NodeJS.Signals[]) {
   if (process.platform === "win32") {
     const args = ["/F", ...members.flatMap(({ pid }) => ["/PID", String(pid)])];
     // It fails for a process that has just ended. The next look at the table tells what is left.
@@ -109,7 +118,7 @@ async function signalAll(members: Entry[], ownGroup: number | undefined, signals
 }
 
 /** Asks every process of the tree to end, kills those that do not, and resolves to whether all are gone. */
-export async function endTree(tree: Tree, ask: NodeJS.Signals[] = ["SIGTERM"]): Promise<boolean> {
+export async function endTree(tree: ProcessTree, ask: NodeJS.Signals[] = ["SIGTERM"]): Promise<boolean> {
   const claims = [...tree.claims];
   let askedAt: number | undefined;
   for (let pause = 2; ; pause = Math.min(2 * pause, 100)) {
@@ -129,4 +138,48 @@ export async function endTree(tree: Tree, ask: NodeJS.Signals[] = ["SIGTERM"]): 
     }
     await sleep(pause);
   }
+}
+
+const fileIn = (leaseFolder: string) => join(leaseFolder, "processes");
+
+const markOf = (leaseFolder: string) =>
+  `${createHash("sha256").update(basename(leaseFolder)).digest("hex").slice(0, 16)}.`;
+
+/** Every process that one lease has started, also kept on disk for the case that this process is killed. */
+export class ProcessRecords implements ProcessTree {
+  readonly claims: PidClaim[] = [];
+  readonly mark: string;
+  private readonly clock = processTable.clock();
+  private fd: number | undefined;
+
+  constructor(private readonly leaseFolder: string) {
+    this.mark = markOf(leaseFolder);
+  }
+
+  add(claim: PidClaim): void {
+    try {
+      this.claims.push(claim);
+      this.fd ??= openSync(fileIn(makePrivateFolder(this.leaseFolder)), "a", 0o600);
+      // Not flushed: what outlives a killed process is enough, since a power cut ends the children too.
+      const line = `${this.clock} ${claim.pid} ${claim.from} ${claim.until}\n`;
+      writeSync(this.fd, line);
+    } catch {
+      // On a full disk, a command is how space gets freed.
+    }
+  }
+
+  close(): void {
+    if (this.fd !== undefined) closeSync(this.fd);
+    this.fd = undefined;
+  }
+}
+
+/** Ends the processes of a lease whose own process died without closing it. */
+export async function endLeftoverProcesses(leaseFolder: string): Promise<void> {
+  const text = await readFile(fileIn(leaseFolder), "utf8").catch(() => "");
+  const clock = processTable.clock();
+  const claims = [...text.matchAll(/^(\S*) (\d+) (\d+) (\d+)\n/gm)]
+    .filter((line) => line[1] === clock)
+    .map(([, , pid, from, until]) => ({ pid: Number(pid), from: Number(from), until: Number(until) }));
+  if (claims.length > 0) await endTree({ claims, mark: markOf(leaseFolder) });
 }

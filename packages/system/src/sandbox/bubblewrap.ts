@@ -1,17 +1,156 @@
-import { spawnSync } from "node:child_process";
-import { closeSync, constants, existsSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
-import { type LeaseContext, look } from "@tool-host/core";
-import { ToolHostError } from "@tool-host/protocol";
+import { spawn, spawnSync } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, constants, existsSync, openSync, readFileSync, rmSync } from "node:fs";
+import { Server } from "node:net";
+import { dirname, join } from "node:path";
+import { entriesIn, isWithin, type LeaseContext, look } from "@tool-host/core";
+import { ToolHostError, within } from "@tool-host/protocol";
 import { inParent } from "../disk/pinned-folder.ts";
 import type { Launch } from "../processes/child.ts";
+import { coverForMasters } from "../processes/pty-masters.ts";
 import { MARK_VARIABLE } from "../processes/tree.ts";
-import { bubblewrapLine, bubblewrapPath, systemProgram } from "./bubblewrap-line.ts";
+import { bubblewrapLine, bubblewrapPath, FIRST_SOURCE_FD, systemProgram } from "./bubblewrap-line.ts";
 import type { Driver, Wrapped } from "./driver.ts";
-import { accessTo, isMask, type View } from "./layers.ts";
-import { mountsFor } from "./mounts.ts";
-import { type Network, openNetwork } from "./network.ts";
+import { accessTo, foldersToPin, isMask, type Layer, type View } from "./layers.ts";
 import { DomainProxy } from "./proxy.ts";
+import { bubblewrapProblem } from "./support.ts";
+import { HOME_FOLDERS, STAND_IN } from "./temporary-folder.ts";
+
+const GPU_DEVICE = /^(nvidia|dri$|kfd$|dxg$)/;
+
+interface Mounts {
+  args: string[];
+  /** The paths that `args` expects as open descriptors. A command could swap these for links while they are mounted. */
+  sources: string[];
+  /** Names in the temporary folder that are mounted on. */
+  inTemporary: string[];
+}
+
+/** A folder's name is held by any mount on it, even a covered one. Covered, it does not split the disk for `rename`. */
+function writable(layer: Layer, layers: Layer[]): string[] {
+  const bind = ["--bind", layer.path, layer.path];
+  const pins = foldersToPin(layers, layer).flatMap((path) => ["--tmpfs", path]);
+  return pins.length > 0 ? [...bind, ...pins, ...bind] : bind;
+}
+
+/** Where programs keep caches in a home folder: a link into the temporary folder, unless something is shown there. */
+function homeFolders({ layers, links, home }: View): { scratch: string[]; links: View["links"] } {
+  const taken = [...layers, ...links].map(({ path }) => path).filter((path) => isWithin(home, path));
+  const [scratch, linked]: [string[], View["links"]] = [[], []];
+  for (const name of [...HOME_FOLDERS, ".gitconfig"]) {
+    const path = join(home, name);
+    if (accessTo(layers, path) !== "hidden" || taken.includes(path)) continue;
+    if (taken.some((each) => isWithin(path, each))) scratch.push(path);
+    else linked.push({ path, target: `/tmp/${STAND_IN}/${name}` });
+  }
+  // Nothing can be made below a link that leads to a read-only place.
+  const inHome = links.filter(({ path }) => isWithin(home, path));
+  return { scratch, links: linked.filter(({ path }) => !inHome.some((link) => isWithin(link.path, path))) };
+}
+
+/** bubblewrap's arguments for a view. The root starts empty, since a socket can be used even on a read-only mount. */
+function mountsFor(view: View): Mounts {
+  const { layers, home, temporary, gpu } = view;
+  const inHome = homeFolders(view);
+  const byPath = new Map([...view.links, ...inHome.links].map((link) => [link.path, link]));
+  const links = [...byPath.values()].filter(({ path }) => accessTo(layers, dirname(path)) === "hidden");
+  const sources: string[] = [];
+  const rootIsShown = layers.some(({ path }) => path === "/");
+  const sealed = rootIsShown ? [] : ["/"];
+  const empty = (path: string) => (sealed.push(path), ["--tmpfs", path]);
+
+  const mount = (layer: Layer): string[] => {
+    const { path, access, folder, within } = layer;
+    if (access === "write") return writable(layer, layers);
+    // Devices do not work on such a mount, so this file cannot be opened, and is not taken for an empty one.
+    if (access === "hidden") return folder ? empty(path) : ["--ro-bind", "/dev/null", path];
+    if (within?.access !== "write") return ["--ro-bind", path, path];
+    return ["--ro-bind-fd", `${FIRST_SOURCE_FD + sources.push(path) - 1}`, path];
+  };
+
+  // Commands can write in /tmp, so the way to anything below it is made on a mount of its own.
+  const ownTmp = accessTo(layers, "/tmp") === "hidden" || rootIsShown;
+  const places = [home, ...[...layers, ...links].map(({ path }) => path)];
+  const tops = new Set(ownTmp ? places.flatMap((path) => /^\/tmp\/[^/]+/.exec(path) ?? []) : []);
+  const isOwn = (path: string) => layers.some((layer) => layer.path === path) || byPath.has(path);
+  const devices = gpu ? entriesIn("/dev").filter(({ name }) => GPU_DEVICE.test(name)) : [];
+  const machine = gpu ? "/sys" : "/sys/devices/system/cpu";
+
+  const steps: [path: string, args: string[]][] = [
+    ["/proc", ["--proc", "/proc"]],
+    [
+      "/dev",
+      ["--dev", "/dev", ...devices.flatMap(({ name }) => ["--dev-bind", `/dev/${name}`, `/dev/${name}`])],
+    ],
+    [machine, ["--ro-bind-try", machine, machine]],
+    ["/tmp", ownTmp ? ["--bind", temporary, "/tmp"] : []],
+  ];
+  for (const top of tops) if (!isOwn(top)) steps.push([top, empty(top)]);
+  for (const layer of layers) steps.push([layer.path, mount(layer)]);
+  for (const path of inHome.scratch) steps.push([path, ["--tmpfs", path]]);
+  for (const { path, target } of links) steps.push([path, ["--symlink", target, path]]);
+  return {
+    args: [
+      ...steps.sort(([a], [b]) => a.length - b.length).flatMap(([, args]) => args),
+      ...sealed.flatMap((path) => ["--remount-ro", path]),
+    ],
+    sources,
+    inTemporary: [...tops].map((top) => top.slice("/tmp/".length)),
+  };
+}
+
+const START_MS = 20_000;
+/** Runs in the new network, hands out a socket that listens there, and ends when it is let go. */
+const LISTENER = `const server = require("node:net").createServer().listen(0, "127.0.0.1", () => process.send(process.pid, server));
+process.on("disconnect", () => process.exit());`;
+
+/** A network with nothing but a loopback of its own. The commands of one lease share it, and so reach each other. */
+interface Network {
+  /** Listens inside, though this process is outside. It is the only way out. */
+  server: Server;
+  /** The words that run a program inside. */
+  through: string[];
+  close(): void;
+}
+
+/** Whether entering works with this bubblewrap. A security module may forbid it. */
+const entering = new Map<string, boolean>();
+
+/** Undefined where the system does not allow one. No process stays behind: two descriptors keep it alive. */
+async function openNetwork(bubblewrap: string): Promise<Network | undefined> {
+  const nsenter = systemProgram("nsenter");
+  if (nsenter === undefined || entering.get(bubblewrap) === false) return undefined;
+  const args = ["--unshare-user", "--unshare-net", "--dev-bind", "/", "/", process.execPath, "-e", LISTENER];
+  const child = spawn(bubblewrap, args, {
+    cwd: "/",
+    env: {},
+    detached: true,
+    stdio: ["ignore", "ignore", "ignore", ...coverForMasters(), "ipc"],
+  });
+  try {
+    const ended = once(child, "exit").then(() => []);
+    const told: Promise<unknown[]> = Promise.race([once(child, "message"), ended]);
+    const [pid, server] = (await within(START_MS, told)) ?? [];
+    if (!(server instanceof Server)) return undefined;
+    const held = ["user", "net"].map((kind) => ({
+      kind,
+      fd: openSync(`/proc/${Number(pid)}/ns/${kind}`, "r"),
+    }));
+    const spaces = held.map(({ kind, fd }) => `--${kind}=/proc/${process.pid}/fd/${fd}`);
+    const through = [nsenter, "--preserve-credentials", ...spaces];
+    const close = () => {
+      server.close();
+      for (const { fd } of held) closeSync(fd);
+    };
+    if (!entering.has(bubblewrap))
+      entering.set(bubblewrap, bubblewrapProblem(bubblewrap, through) === undefined);
+    if (entering.get(bubblewrap)) return { server, through, close };
+    close();
+    return undefined;
+  } finally {
+    if (child.connected) child.disconnect();
+  }
+}
 
 let keysRestorer: string[] | undefined;
 

@@ -1,5 +1,5 @@
-import { dirname } from "node:path";
-import { isWithin } from "@tool-host/core";
+import { dirname, isAbsolute, join } from "node:path";
+import { isWithin, look, MAX_LINKS, targetOf } from "@tool-host/core";
 
 export type Access = "hidden" | "read" | "write";
 
@@ -14,7 +14,7 @@ export interface Layer {
   within?: Layer;
 }
 
-export interface Link {
+interface Symlink {
   path: string;
   target: string;
 }
@@ -24,7 +24,7 @@ export interface View {
   /** Outermost first. */
   layers: Layer[];
   /** The links by which those places are known. */
-  links: Link[];
+  links: Symlink[];
   home: string;
   /** The lease's private temporary folder. */
   temporary: string;
@@ -69,4 +69,36 @@ export function foldersToPin(layers: readonly Layer[], outer: Layer): string[] {
   return [...new Set(folders)]
     .filter((path) => path.length > outer.path.length)
     .sort((a, b) => b.length - a.length);
+}
+
+export interface Traced {
+  real: string;
+  folder: boolean;
+  links: Symlink[];
+}
+
+/**
+ * Where an absolute path leads, and by which links. Undefined if nothing is there, or if the way goes below one of the
+ * `writable` folders: a command could have put a link there, and must not choose what the next one is shown.
+ */
+export function trace(path: string, writable: readonly string[]): Traced | undefined {
+  const links: Symlink[] = [];
+  const names = path.split("/").reverse();
+  let [real, folder] = ["/", true];
+  for (let name; (name = names.pop()) !== undefined;) {
+    if (name === "" || name === ".") continue;
+    const next = name === ".." ? dirname(real) : join(real, name);
+    if (writable.some((each) => each !== next && isWithin(each, next))) return undefined;
+    const found = look(next);
+    if (!found) return undefined;
+    if (!found.isSymbolicLink()) {
+      [real, folder] = [next, found.isDirectory()];
+      continue;
+    }
+    const target = targetOf(next);
+    if (target === undefined || links.push({ path: next, target }) > MAX_LINKS) return undefined;
+    if (isAbsolute(target)) real = "/";
+    names.push(...target.split("/").reverse());
+  }
+  return { real, folder, links };
 }

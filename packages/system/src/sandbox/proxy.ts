@@ -2,11 +2,76 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import http, { type IncomingMessage, type ServerResponse } from "node:http";
 import https from "node:https";
-import { type AddressInfo, connect, type LookupFunction, type Server, type Socket } from "node:net";
+import {
+  type AddressInfo,
+  BlockList,
+  connect,
+  isIPv6,
+  type LookupFunction,
+  type Server,
+  type Socket,
+} from "node:net";
+import { networkInterfaces } from "node:os";
 import { type Duplex, pipeline } from "node:stream";
 import type { Config } from "@tool-host/platform";
 import { messageOf, proxyFor, proxyLogin } from "@tool-host/protocol";
-import { type Destination, destinationOf, isInternal, isNearby, listing, proxyVariables } from "./domains.ts";
+
+const familyOf = (address: string) => (isIPv6(address) ? "ipv6" : "ipv4");
+
+/** Gives a test for whether an address is in one of `networks`. One without a prefix length is a single address. */
+function within(networks: string[]): (address: string) => boolean {
+  const list = new BlockList();
+  for (const [base = "", length] of networks.map((network) => network.split("/")))
+    list.addSubnet(base, Number(length ?? (isIPv6(base) ? 128 : 32)), familyOf(base));
+  return (address) => list.check(address, familyOf(address));
+}
+
+const isLoopbackOrLinkLocal = within(["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "::/127", "fe80::/10"]);
+const isPrivate = within(["10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7"]);
+
+/** Whether an address is this machine's or on a private network, where servers trust whoever can reach them. */
+export function isInternal(address: string): boolean {
+  const own = Object.values(networkInterfaces()).flatMap((list = []) => list.map((each) => each.address));
+  return isLoopbackOrLinkLocal(address) || isPrivate(address) || within(own)(address);
+}
+
+/** `host` is as a URL spells it: lower case, and an IPv6 address in brackets. */
+interface Destination {
+  host: string;
+  port: number;
+}
+
+/** Reads the `HOST:PORT` of a CONNECT request. */
+export function destinationOf(authority: string): Destination | undefined {
+  const [, name = "", port] = /^([\w.-]+|\[[\da-f:.]+\]):(\d{1,5})$/i.exec(authority) ?? [];
+  if (!URL.canParse(`http://${name}`) || Number(port) < 1 || Number(port) > 65_535) return undefined;
+  return { host: new URL(`http://${name}`).hostname.replace(/\.$/, ""), port: Number(port) };
+}
+
+/** How the owner's list covers a destination, if it does. */
+export function listing(
+  domains: readonly string[],
+  { host, port }: Destination,
+): "name" | "wildcard" | undefined {
+  const names = domains.flatMap((entry) => {
+    const [, name = "", only] = /^(.*?)(?::(\d+))?$/.exec(entry) ?? [];
+    return only === undefined || Number(only) === port ? [name] : [];
+  });
+  if (names.includes(host)) return "name";
+  return names.some((name) => name.startsWith("*.") && host.endsWith(name.slice(1))) ? "wildcard" : undefined;
+}
+
+/** What points programs at the proxy. A sandbox has a loopback of its own, unless the owner lists this machine's. */
+export function proxyVariables(port: number, domains: readonly string[]): Record<string, string> {
+  const listed = domains.map((entry) => entry.replace(/:\d+$/, "").replace(/^\[|\]$/g, ""));
+  const direct = ["localhost", "127.0.0.1", "::1"].filter((name) => !listed.includes(name)).join(",");
+  const proxy = `http://127.0.0.1:${port}`;
+  return {
+    ...{ HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: direct },
+    ...{ http_proxy: proxy, https_proxy: proxy, no_proxy: direct },
+    NODE_USE_ENV_PROXY: "1",
+  };
+}
 
 const MAX_CONNECTIONS = 256;
 const MAX_REFUSALS = 32;
@@ -32,7 +97,10 @@ async function chained(proxy: URL, { host, port }: Destination): Promise<Duplex>
   return socket;
 }
 
-/** The way out of one lease's sandboxes: an HTTP proxy that connects to what the owner has listed, as the list is now. */
+/**
+ * The way out of one lease's sandboxes: an HTTP proxy that connects to what the owner has listed, as the list is now.
+ * It is not proxy-chain, which passes on any Host header, and leaves a server's connection open after its client's.
+ */
 export class DomainProxy {
   /** When each destination was last refused. */
   private readonly refusals = new Map<string, number>();
@@ -90,7 +158,8 @@ export class DomainProxy {
     const { port } = destination;
     const host = destination.host.replace(/^\[|\]$/g, "");
     const proxy = proxyFor(`${scheme}://${authority}`);
-    if (proxy && host !== "localhost" && !isNearby(host)) return this.keep(await chained(proxy, destination));
+    if (proxy && host !== "localhost" && !isLoopbackOrLinkLocal(host))
+      return this.keep(await chained(proxy, destination));
 
     // Anyone may own a name under a wildcard, and point it here. What is checked is what is dialled.
     const addresses = await lookup(host, { all: true });

@@ -1,10 +1,10 @@
 import { networkInterfaces } from "node:os";
 import { describe, expect, test } from "vitest";
+import { seccompFilter } from "./bubblewrap-line.ts";
 import { likelyCause } from "./causes.ts";
-import { destinationOf, isInternal, listing, proxyVariables } from "./domains.ts";
 import { stack } from "./layers.ts";
-import { seatbeltProfile } from "./seatbelt-profile.ts";
-import { seccompFilter } from "./seccomp.ts";
+import { destinationOf, isInternal, listing, proxyVariables } from "./proxy.ts";
+import { seatbeltProfile } from "./seatbelt.ts";
 import { isPlainGitConfig } from "./set-aside.ts";
 
 const layer = (access, path, folder = true) => ({ access, path, folder });

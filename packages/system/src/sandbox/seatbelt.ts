@@ -3,19 +3,76 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import type { LeaseContext } from "@tool-host/core";
 import type { Launch } from "../processes/child.ts";
+import { groupLives } from "../processes/tree.ts";
 import type { Driver, Wrapped } from "./driver.ts";
-import type { View } from "./layers.ts";
+import { ancestorsOf, foldersToPin, type Layer, type View } from "./layers.ts";
 import { DomainProxy } from "./proxy.ts";
-import { seatbeltProfile } from "./seatbelt-profile.ts";
 import { SANDBOX_EXEC } from "./support.ts";
 import { STAND_IN } from "./temporary-folder.ts";
 
-function groupExists(leader: number): boolean {
-  try {
-    return process.kill(-leader, 0);
-  } catch {
-    return false;
-  }
+const quoted = (text: string) => `"${text.replace(/["\\]/g, "\\$&")}"`;
+const literals = (paths: Iterable<string>) => [...paths].map((path) => `(literal ${quoted(path)})`).join(" ");
+const services = (names: string[]) => names.map((name) => `(global-name ${quoted(name)})`).join(" ");
+
+/** Accounts, logging and time zones. Not the keychain, the pasteboard, the window server or Launch Services. */
+const SERVICES = [
+  ...["com.apple.system.opendirectoryd.libinfo", "com.apple.system.opendirectoryd.membership"],
+  ...["com.apple.system.logger", "com.apple.logd", "com.apple.system.notification_center"],
+];
+const DEVICES = ["null", "zero", "random", "urandom", "tty", "dtracehelper"].map((name) => `/dev/${name}`);
+
+const BASE = [
+  "(version 1)",
+  "(deny default)",
+  "(allow process-fork process-exec)",
+  "(allow signal process-info* (target same-sandbox))",
+  // The rest would give the arguments and variables of other processes.
+  '(allow sysctl-read (sysctl-name-prefix "hw.") (sysctl-name-prefix "machdep.cpu.") (sysctl-name-prefix "kern.os")' +
+    ' (sysctl-name "kern.version" "kern.hostname" "kern.argmax" "kern.maxfilesperproc" "kern.usrstack64" "vm.loadavg"))',
+  "(allow ipc-posix-sem)",
+  `(allow mach-lookup ${services(SERVICES)})`,
+  `(allow file-read* file-write-data file-ioctl ${literals(DEVICES)} (subpath "/dev/fd"))`,
+  '(allow file-ioctl (regex #"^/dev/ttys[0-9]+$"))',
+  '(allow file-read* (literal "/"))',
+];
+
+const GPU = [
+  '(allow iokit-open (iokit-user-client-class "AGXDeviceUserClient" "IOSurfaceRootUserClient" "IOAccelerator"))',
+  "(allow iokit-get-properties)",
+  `(allow mach-lookup ${services(["com.apple.MTLCompilerService"])})`,
+];
+
+function rulesFor({ path, access, folder }: Layer): string[] {
+  const place = `(${folder ? "subpath" : "literal"} ${quoted(path)})`;
+  return [
+    `(${access === "hidden" ? "deny" : "allow"} file-read* file-map-executable ${place})`,
+    `(${access === "write" ? "allow" : "deny"} file-write* file-link ${place})`,
+  ];
+}
+
+/** The Seatbelt profile for a view. Of the rules that match, the last holds. */
+export function seatbeltProfile(
+  { layers, links, temporary, gpu }: View,
+  proxyPort: number | undefined,
+): string {
+  const all: Layer[] = [...layers, { path: temporary, access: "write", folder: true }];
+  const writable = all.filter(({ access }) => access === "write");
+  const shown = [...all.filter(({ access }) => access !== "hidden"), ...links];
+  const ways = new Set([...links.map(({ path }) => path), ...shown.flatMap(({ path }) => ancestorsOf(path))]);
+  const pinned = writable.flatMap((layer) => [layer.path, ...foldersToPin(layers, layer)]);
+  return [
+    ...BASE,
+    ...(gpu ? GPU : []),
+    ...all.flatMap(rulesFor),
+    `(allow file-read-metadata ${literals(ways)})`,
+    `(deny file-write-unlink ${literals(pinned)})`,
+    ...(proxyPort === undefined
+      ? []
+      : [
+          `(allow network-outbound (remote tcp "localhost:${proxyPort}"))`,
+          `(allow mach-lookup ${services(["com.apple.trustd.agent"])})`,
+        ]),
+  ].join("\n");
 }
 
 export class Seatbelt implements Driver {
@@ -47,7 +104,7 @@ export class Seatbelt implements Driver {
       launch: { program: SANDBOX_EXEC, args, folder: launch.folder, env },
       // Its rules are about names, whichever file has them.
       masks: [],
-      lingers: groupExists,
+      lingers: groupLives,
       release: () => undefined,
     };
   }

@@ -4,8 +4,7 @@ import type { SandboxSupport } from "@tool-host/core";
 import type { Config } from "@tool-host/platform";
 import { visible } from "@tool-host/protocol";
 import { type Invocation, machineShell, shellName } from "../processes/shell.ts";
-import { bubblewrapLine, bubblewrapPath, FIRST_SOURCE_FD } from "./bubblewrap-line.ts";
-import { seccompFilter } from "./seccomp.ts";
+import { bubblewrapLine, bubblewrapPath, FIRST_SOURCE_FD, seccompFilter } from "./bubblewrap-line.ts";
 
 export const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 const TRIAL_MS = 5_000;

@@ -13,7 +13,7 @@ export const HOME_FOLDERS = [
   ...[".cargo/registry", ".cargo/git", "go/pkg", ".gradle", ".m2", ".nuget"],
 ];
 
-const folderIn = (scopeFolder: string) => join(scopeFolder, "sandbox");
+const folderIn = (leaseFolder: string) => join(leaseFolder, "sandbox");
 
 /** The owner's name and address, so that a commit works. The rest of git's settings may hold a token. */
 function gitIdentity(): string {
@@ -24,8 +24,8 @@ function gitIdentity(): string {
 }
 
 /** Call it once, before any command can have put a link there. */
-export function makeTemporaryFolder(scopeFolder: string): string {
-  const folder = makePrivateFolder(folderIn(scopeFolder));
+export function makeTemporaryFolder(leaseFolder: string): string {
+  const folder = makePrivateFolder(folderIn(leaseFolder));
   for (const name of HOME_FOLDERS) mkdirSync(join(folder, STAND_IN, name), { recursive: true });
   try {
     writeFileSync(join(folder, STAND_IN, ".gitconfig"), gitIdentity());
@@ -36,10 +36,10 @@ export function makeTemporaryFolder(scopeFolder: string): string {
 }
 
 /** Go, for one, leaves folders that cannot be emptied as they are. */
-export async function removeTemporaryFolder(scopeFolder: string): Promise<void> {
-  const remove = () => rm(folderIn(scopeFolder), { recursive: true, force: true });
+export async function removeTemporaryFolder(leaseFolder: string): Promise<void> {
+  const remove = () => rm(folderIn(leaseFolder), { recursive: true, force: true });
   await remove().catch(async () => {
-    await outputOf("chmod", ["-R", "u+rwX", folderIn(scopeFolder)], SYSTEM_ONLY).catch(() => undefined);
+    await outputOf("chmod", ["-R", "u+rwX", folderIn(leaseFolder)], SYSTEM_ONLY).catch(() => undefined);
     await remove();
   });
 }

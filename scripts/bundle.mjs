@@ -42,8 +42,8 @@ function requireInitialized(bundle) {
     throw new Error(`${bundle} never calls ${forgotten.map(([, name]) => name).join(", ")}.`);
 }
 
-/** Resolves to the metafiles of what it has bundled. */
-export async function bundleCode(root, dist, library) {
+/** Resolves to the metafiles of what it has bundled. `plugins` are esbuild's, for the program and the library. */
+export async function bundleCode(root, dist, library, plugins = []) {
   const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
   // jsonc-parser's `main` hides its imports from bundlers.
   const alias = { "jsonc-parser": join(root, "packages/platform/node_modules/jsonc-parser/lib/esm/main.js") };
@@ -63,7 +63,7 @@ export async function bundleCode(root, dist, library) {
     format: "esm",
     alias,
     external,
-    plugins: [englishZod],
+    plugins: [englishZod, ...plugins],
   });
   mkdirSync(dist, { recursive: true });
   await Promise.all(outputFiles.map(async ({ path, text }) => writeFileSync(path, await toScript(text))));

@@ -2,17 +2,18 @@ import { chmodSync, existsSync, readFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { AgentProcess } from "@tool-host/agent";
 import { createAgent } from "../../dist/index.js";
-import { Machine } from "./machine.ts";
+import { type Account, Machine } from "./machine.ts";
 import { afterTest, scratch } from "./scratch.ts";
 
 // What this process stores for a throwaway machine must not reach the developer's credential store.
 process.env.TOOL_HOST_CREDENTIALS = "file";
 
 /** An unpaired machine whose satellite runs. Its desktop is a script that notes what it is asked to open. */
-export async function startSatellite(defer = afterTest, env = {}) {
+export async function startSatellite(defer = afterTest, env = {}, account?: Account) {
   const bin = scratch({ "xdg-open": '#!/bin/sh\necho "$1" >> "$HOME/.opened"\n' }, defer);
   chmodSync(join(bin, "xdg-open"), 0o755);
   const owner = new Machine(defer, { PATH: bin + delimiter + process.env.PATH, ...env });
+  owner.account = account;
   const tray = owner.start(["tray", "--no-open", "--json"]);
   const [, url] = await tray.says(/"url": "(.*)"/);
   const user = owner.env.HOME;

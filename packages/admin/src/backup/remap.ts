@@ -1,6 +1,7 @@
 import { existsSync, readFileSync, renameSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
-import { isWithin, realPath, Rule } from "@tool-host/core";
+import { effectKinds } from "@tool-host/capabilities";
+import { isWithin, realPath, ruleSchema } from "@tool-host/core";
 import { SnapshotDirectory } from "@tool-host/host";
 import { hubSettingsFile } from "@tool-host/hub";
 import { parseState, writeState } from "@tool-host/platform";
@@ -19,7 +20,7 @@ const Pairings = z.looseObject({
     z.looseObject({ workspaces: z.array(z.looseObject({ id: z.string(), path: z.string() })) }),
   ),
 });
-const Policy = z.looseObject({ rules: z.array(Rule) });
+const Policy = z.looseObject({ rules: z.array(ruleSchema(effectKinds)) });
 const Plugins = z.looseObject({
   plugins: z.array(z.looseObject({ path: z.string(), settings: z.record(z.string(), z.unknown()) })),
 });

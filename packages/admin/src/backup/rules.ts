@@ -1,12 +1,4 @@
-import {
-  describeRule,
-  exactOf,
-  isLive,
-  loadGlobsBelow,
-  prefixProblem,
-  prefixWords,
-  type Rule,
-} from "@tool-host/core";
+import { describeRule, isLive, loadGlobsBelow, prefixProblem, prefixWords, type Rule } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
 import { expandOn, isAbsoluteOn, type PathMap, pathsOf, type System } from "./path-map.ts";
 
@@ -112,8 +104,8 @@ export async function remapRules(rules: Rule[], workspaces: string[], map: PathM
   };
 
   // What the owner allowed with one click was about a folder of the old machine.
-  const lasting = rules.filter((rule) => !exactOf(rule));
-  for (const rule of rules.filter((each) => exactOf(each) && isLive(each, Date.now())))
+  const lasting = rules.filter((rule) => !rule.exact);
+  for (const rule of rules.filter((each) => each.exact && isLive(each, Date.now())))
     notes.push(`The rule "${describeRule(rule)}" was left out, since it was an answer on the old machine.`);
   const remapped = lasting.flatMap((rule) =>
     rule.kind === "path" ? remapPath(rule) : rule.kind === "command" ? remapCommand(rule, map, notes) : rule,

@@ -1,5 +1,5 @@
 // The values that an argument or a flag may have. They come from this machine's state files alone.
-import { builtinTools } from "@tool-host/capabilities";
+import { builtinTools, effectKinds } from "@tool-host/capabilities";
 import { PLUGIN_GROUP } from "@tool-host/capabilities/plugins";
 import { subjectOf } from "@tool-host/core";
 import { EnrolledAgents, resolveHome } from "@tool-host/platform";
@@ -103,7 +103,10 @@ const SOURCES: Record<string, Source | Paths> = {
   "revoke machine": async () => [...(await machines()), ...(await agents())],
   "policy --workspace": workspaces,
   "policy tool": ruleSubjects,
-  "policy what": () => [...ruleSubjects(), ...plain(["path", "command"])],
+  "policy what": () => [
+    ...ruleSubjects(),
+    ...plain(["path", "command", ...effectKinds.flatMap(({ kind, rules }) => (rules ? kind : []))]),
+  ],
   "snapshot --workspace": workspaces,
   "undo --workspace": workspaces,
   "workspace remove id": workspaces,

@@ -122,6 +122,9 @@ importers:
       fastify:
         specifier: ^5.12.10
         version: 5.12.10
+      p-limit:
+        specifier: 'catalog:'
+        version: 7.3.3
       undici:
         specifier: ^6.29.2
         version: 6.29.2
@@ -425,6 +428,9 @@ importers:
       jschardet:
         specifier: ^4.1.0
         version: 4.1.0
+      p-limit:
+        specifier: 'catalog:'
+        version: 7.3.3
       picomatch:
         specifier: ^4.0.7
         version: 4.0.7

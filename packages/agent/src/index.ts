@@ -2,7 +2,7 @@ export { AgentProcess } from "./agent.ts";
 export { ApiKeys } from "./api/keys.ts";
 export type * from "./interface.ts";
 export type { EndedCall, ShownCall } from "./loop/calling.ts";
-export type { Loop, LoopOptions, Watcher } from "./loop/loop.ts";
+export type { Loop, LoopOptions, TurnListener } from "./loop/loop.ts";
 export type { Provider } from "./providers/providers.ts";
 export { AgentState } from "./machines/agent-state.ts";
 export type { MachineInfo } from "./machines/directory.ts";

@@ -20,7 +20,7 @@ const Voucher = z.object({
   expiresAt: z.iso.datetime(),
   loopback,
 });
-export type Voucher = z.infer<typeof Voucher>;
+type Voucher = z.infer<typeof Voucher>;
 
 const Stored = z.object({
   agents: z.record(z.string(), Agent),

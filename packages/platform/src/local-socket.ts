@@ -16,9 +16,9 @@ import {
   WireFailure,
 } from "@tool-host/protocol";
 import * as z from "zod";
+import { isOnNetworkDisk } from "./disks.ts";
 import { fileError } from "./file-errors.ts";
 import { withLock } from "./lock.ts";
-import { isOnNetworkDisk } from "./network-disk.ts";
 import { hasDied, processMark } from "./process-identity.ts";
 import { StateFile, writeState } from "./state-file.ts";
 

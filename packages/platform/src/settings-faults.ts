@@ -18,7 +18,7 @@ const KINDS: Record<string, string> = {
 const MISSING = "is missing";
 
 /** One character more, less or other, or two the wrong way round. */
-function isOneSlip(a: string, b: string): boolean {
+function isOneEdit(a: string, b: string): boolean {
   let [start, end] = [0, 0];
   const shorter = Math.min(a.length, b.length);
   while (start < shorter && a[start] === b[start]) start++;
@@ -28,19 +28,19 @@ function isOneSlip(a: string, b: string): boolean {
 }
 
 /**
- * The word of `ours` that `typed` is a slip for. It is for formats that other programs add their own words to, so it
- * is stricter than `closest`: `tags` is no slip for `args`.
+ * The word of `ours` that `typed` is a typo for. It is for formats that other programs add their own words to, so it
+ * is stricter than `closest`: `tags` is no typo for `args`.
  */
 export function slipFor(typed: string, ours: readonly string[]): string | undefined {
   if (ours.includes(typed)) return undefined;
   const bare = (word: string) => word.toLowerCase().replace(/[-_ ]/g, "");
-  const isSlip = (word: string) =>
-    isOneSlip(bare(typed), bare(word)) ||
+  const isTypo = (word: string) =>
+    isOneEdit(bare(typed), bare(word)) ||
     (word.length >= 9 && !typed.includes(word) && closest(typed, [word]) !== undefined);
-  return ours.find(isSlip);
+  return ours.find(isTypo);
 }
 
-/** The first of `keys` that is a slip for one of `ours` that is not there. */
+/** The first of `keys` that is a typo for one of `ours` that is not there. */
 export function misspeltKey(keys: readonly string[], ours: readonly string[]) {
   const absent = ours.filter((key) => !keys.includes(key));
   for (const key of keys) {
@@ -67,8 +67,8 @@ function plainly(issue: z.core.$ZodRawIssue): string {
     case "invalid_union": {
       if (!Array.isArray(issue.options) || issue.discriminator === undefined) return "is of no known kind";
       const [given, key] = [issue.input as Record<string, unknown>, issue.discriminator];
-      const slip = misspeltKey(Object.keys(given), [key]);
-      return slip ? `${MISSING}: ${slip.problem}` : oneOf(issue.options, given[key]);
+      const typo = misspeltKey(Object.keys(given), [key]);
+      return typo ? `${MISSING}: ${typo.problem}` : oneOf(issue.options, given[key]);
     }
     case "unrecognized_keys": {
       const [key = ""] = issue.keys;
@@ -98,10 +98,10 @@ function describe(issue: z.core.$ZodIssue, text: SettingsText): string {
 export function checkSettings<T>(text: SettingsText, schema: z.ZodType<T>, content = text.value): T {
   const parsed = schema.safeParse(content, { error: plainly });
   if (parsed.success) return parsed.data;
-  // A misspelt key is also a missing or wrong one, and the slip is the cause.
+  // A misspelt key is also a missing or wrong one, and the typo is the cause.
   const { issues } = parsed.error;
-  const slips = issues.filter(({ code }) => code === "unrecognized_keys");
-  const faults = [...slips, ...issues.filter(({ code }) => code !== "unrecognized_keys")];
+  const typos = issues.filter(({ code }) => code === "unrecognized_keys");
+  const faults = [...typos, ...issues.filter(({ code }) => code !== "unrecognized_keys")];
   const more = faults.length > MAX_FAULTS ? [`and ${faults.length - MAX_FAULTS} more`] : [];
   throw new Error([...faults.slice(0, MAX_FAULTS).map((issue) => describe(issue, text)), ...more].join("; "));
 }

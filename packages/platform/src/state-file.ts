@@ -1,20 +1,60 @@
-import { readFileSync, statSync } from "node:fs";
+import {
+  closeSync,
+  fsyncSync,
+  openSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { dirname } from "node:path";
 import { messageOf, systemCode, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
-import { replaceFile } from "./atomic-file.ts";
+import { isOnNetworkDisk } from "./disks.ts";
 import { fileError } from "./file-errors.ts";
+import { makePrivateFolder } from "./home.ts";
 import { withLock } from "./lock.ts";
-import { isOnNetworkDisk } from "./network-disk.ts";
 import { withComments } from "./settings-comments.ts";
 import { checkSettings, misspeltKey } from "./settings-faults.ts";
 import { decodeSettings, readSettings, type SettingsText } from "./settings-text.ts";
+
+/**
+ * Replaces a private state file so that a kill or a power cut leaves it wholly old or wholly new.
+ * The caller is the file's only writer for now, so the temporary name is fixed and leftovers do not pile up.
+ */
+export function replaceFile(path: string, content: string): void {
+  const temporary = `${path}.new`;
+  try {
+    makePrivateFolder(dirname(path));
+    try {
+      writeFileSync(temporary, content, { mode: 0o600, flush: true });
+      renameSync(temporary, path);
+    } finally {
+      rmSync(temporary, { force: true });
+    }
+    flushFolder(dirname(path));
+  } catch (error) {
+    throw fileError(error, path);
+  }
+}
+
+function flushFolder(path: string): void {
+  if (process.platform === "win32") return; // Windows cannot open a folder for this.
+  const folder = openSync(path, "r");
+  try {
+    fsyncSync(folder);
+  } finally {
+    closeSync(folder);
+  }
+}
 
 export { checkSettings, misspeltKey, slipFor } from "./settings-faults.ts";
 
 /** File times tick as seldom as every 2 s, so a file this fresh can be written again and keep its times. */
 export const RACY_MS = 2_500;
 
-export interface StateFormat<T> {
+interface StateFormat<T> {
   version: number;
   schema: z.ZodType<T>;
 }
@@ -23,9 +63,9 @@ const Versioned = z.looseObject({ version: z.int().positive() });
 
 function versionProblem(text: SettingsText, wanted: number): string {
   const given = z.looseObject({}).safeParse(text.value).data ?? {};
-  const slip = misspeltKey(Object.keys(given), ["version"]);
-  const line = `line ${text.lineOf([slip?.key ?? "version"])}`;
-  if (given.version === undefined) return `${line}: ${slip?.problem ?? `it lacks "version": ${wanted}`}`;
+  const typo = misspeltKey(Object.keys(given), ["version"]);
+  const line = `line ${text.lineOf([typo?.key ?? "version"])}`;
+  if (given.version === undefined) return `${line}: ${typo?.problem ?? `it lacks "version": ${wanted}`}`;
   return `${line}: "version" must be the number ${wanted}${typeof given.version === "string" ? ", without quotes" : ""}`;
 }
 

@@ -19,7 +19,7 @@ import { fileError } from "./file-errors.ts";
 const SWAP = "import.swap";
 
 /** All paths are relative to the state folder. */
-export interface Swap {
+interface Swap {
   /** What makes way, if it is there. */
   outgoing: string[];
   /** Where that is kept. Without it, it is deleted. */

@@ -18,7 +18,7 @@ const PIECE_BYTES = 1024 * 1024;
 /** Charged for each message that waits to be sent, so that tiny ones cannot pile up without bound. */
 const MESSAGE_OVERHEAD = 4096;
 
-export interface FrameHandlers {
+interface FrameHandlers {
   /** `weight` is about how many bytes of heap `json` takes. */
   message: (json: unknown, weight: number) => void;
   /** Without it, packets are skipped. */

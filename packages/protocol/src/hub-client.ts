@@ -20,7 +20,7 @@ export interface HubAddress {
   agent?: Agent;
 }
 
-export interface HubRequestOptions {
+interface HubRequestOptions {
   login?: { role: Role; identity: Identity };
   signal?: AbortSignal;
   timeoutMs?: number;

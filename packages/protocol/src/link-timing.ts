@@ -2,7 +2,7 @@ import { isCrowded } from "./hub-limits.ts";
 
 const SILENT_BEATS = 3;
 
-export interface Heartbeat {
+interface Heartbeat {
   seconds: number;
   ping: () => void;
   /** A count that grows whenever anything arrives. */

@@ -23,12 +23,12 @@ const MENTION = /(?:\$\{?!?|\$env:|printenv )(\w+)/g;
 const AS_CREDENTIAL = /(?:[^\s'"({;&|`]|(?::|bearer|basic|token|password) ["']?)$/i;
 
 /** How a text uses a variable, besides handing it on as a credential. */
-export type Use = "argument" | "code";
+export type ShellUse = "argument" | "code";
 
 export class ShellText {
   private quotes: Int32Array | undefined;
   private intoShell: boolean | undefined;
-  private uses: Map<string, Use> | undefined;
+  private uses: Map<string, ShellUse> | undefined;
 
   constructor(readonly text: string) {}
 
@@ -62,7 +62,7 @@ export class ShellText {
     return (this.quotes ??= this.findQuotes())[at] || undefined;
   }
 
-  useOf(variable: string): Use | undefined {
+  useOf(variable: string): ShellUse | undefined {
     return (this.uses ??= this.findUses()).get(variable);
   }
 
@@ -86,7 +86,7 @@ export class ShellText {
   }
 
   /** One variable can be copied to another, so if any is run, all count as code. */
-  private findUses(): Map<string, Use> {
+  private findUses(): Map<string, ShellUse> {
     const mentions = [...this.text.matchAll(MENTION)];
     const startsWord = (at: number) => /(?:^|[\s;&|(`])["']?$/.test(this.text.slice(Math.max(0, at - 2), at));
     const runsOne = mentions.some(({ index }) => startsWord(index) && this.isProgramAt(index));

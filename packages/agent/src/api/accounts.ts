@@ -1,9 +1,123 @@
+import { modelName } from "@tool-host/core";
+import type { Log } from "@tool-host/platform";
+import { messageOf } from "@tool-host/protocol";
 import type { AgentProcess } from "../agent.ts";
+import type { HookCall, ToolInfo } from "../interface.ts";
+import { CallRegistry, digestOf } from "../long-calls.ts";
 import type { AgentState } from "../machines/agent-state.ts";
-import { Account, type AccountServices } from "./account.ts";
+import type { PersonQueue } from "../person-approvals.ts";
+import { parsePlace } from "../remote/remotes.ts";
+import { toolSearch } from "../tools/tool-search.ts";
+import { Conversations } from "./conversations.ts";
+import { Idempotency, type IdempotencyFiles, notKept } from "./idempotency.ts";
 import { endKeyJobs } from "./key-jobs.ts";
-import { type ApiKey, type JobSite, siteId } from "./keys.ts";
-import { HttpError } from "./refusal.ts";
+import { type ApiKey, type ApiKeys, idOf, type JobSite, siteId } from "./keys.ts";
+import { HttpError } from "./requests.ts";
+import type { CallBody } from "./schemas.ts";
+import { Task } from "./task.ts";
+
+const MAX_RESULTS = 256;
+
+interface AccountServices {
+  keys: ApiKeys;
+  marks: IdempotencyFiles;
+  queue: PersonQueue;
+  log: Log;
+  /** Where a new conversation's calls go. */
+  route: string | null;
+}
+
+/** All that one key has. With an agent of its own, it shares no lease, terminal or saved output with another key. */
+export class Account {
+  readonly conversations: Conversations;
+  readonly tasks = new CallRegistry<Task>(MAX_RESULTS);
+  readonly queue: PersonQueue;
+  /** Where it has started jobs, by machine. */
+  readonly jobSites = new Map<string, JobSite>();
+  /** Resolves when its tools are known. */
+  readonly ready: Promise<void>;
+
+  private readonly idempotency = new Idempotency();
+  private readonly marks: IdempotencyFiles;
+  /** Tools that need not be looked up again. ToolSearch shows only what the key may use. */
+  private readonly allowed = new Set([toolSearch.name]);
+
+  constructor(
+    readonly key: ApiKey,
+    readonly agent: AgentProcess,
+    { keys, marks, queue, log, route }: AccountServices,
+  ) {
+    this.queue = queue;
+    this.marks = marks;
+    if (agent.builtinTools.some((tool) => "detaches" in tool && key.groups.includes(tool.group)))
+      agent.registerHook({ before: (call) => this.noteJob(call, keys) });
+    this.conversations = new Conversations(agent, key, route, log);
+    // Third-party servers run on this machine, with its person's rights.
+    this.ready =
+      key.groups.includes("mcp") && agent.directory.reach.hasLocal
+        ? agent.mcpServers.connect().catch((error: unknown) => agent.state.notify(messageOf(error)))
+        : Promise.resolve();
+  }
+
+  /** Those of `groups`, or all. */
+  tools(groups?: readonly string[]): ToolInfo[] {
+    return this.agent.conversation({ groups, route: null }).tools();
+  }
+
+  call(request: CallBody, idempotencyKey: string | undefined): Task {
+    this.refuseOtherGroups(request.tool);
+    if (idempotencyKey === undefined) return this.begin(request);
+    const { tool, input, conversationId } = request;
+    const asked = digestOf({ name: modelName(tool), arguments: { conversationId, input } });
+    const begin = () => this.marks.once(idOf(this.key), idempotencyKey, asked, () => this.begin(request));
+    const task = this.tasks.find(this.idempotency.once(idempotencyKey, asked, begin));
+    if (task) return task;
+    throw notKept();
+  }
+
+  task(id: string): Task {
+    const task = this.tasks.find(id);
+    if (task) return task;
+    throw new HttpError(
+      404,
+      "InvalidInput",
+      "This key has no such task. If it had, its result is too old or the server has restarted: look at what the call did before making it again.",
+    );
+  }
+
+  async close(): Promise<void> {
+    await Promise.all([
+      this.agent.close(),
+      ...this.conversations.all().map((held) => this.conversations.end(held)),
+    ]);
+  }
+
+  /** No job starts unless it is on record where to end it. */
+  private async noteJob({ tool, input, target }: HookCall, keys: ApiKeys): Promise<void> {
+    if (!this.agent.tools.find(tool)?.detaches?.(input)) return;
+    const site = { keyId: idOf(this.key), name: this.key.name, machine: parsePlace(target).machine };
+    this.jobSites.set(site.machine, site);
+    await keys.noteSite(site);
+  }
+
+  /** The conversation would refuse it too, but as a tool that does not exist. */
+  private refuseOtherGroups(name: string): void {
+    if (this.allowed.has(modelName(name))) return;
+    const group = this.tools().find((tool) => modelName(tool.name) === modelName(name))?.group;
+    if (group === undefined) return;
+    if (this.key.groups.includes(group)) return void this.allowed.add(modelName(name));
+    const problem = `${name} is in the group ${group}, and this key has only: ${this.key.groups.join(", ")}.`;
+    throw new HttpError(403, "PolicyDenied", `${problem} Use a key that was made with --group ${group}.`);
+  }
+
+  private begin(request: CallBody): Task {
+    const { router } = this.conversations.get(request.conversationId);
+    this.conversations.refuseIfFull();
+    const task = new Task(request, router, this.queue, this.key.approver);
+    this.tasks.keep(task);
+    return task;
+  }
+}
 
 /** All of them, so that an edit of the file holds from the next request. */
 const termsOf = (key: ApiKey) => JSON.stringify(key);

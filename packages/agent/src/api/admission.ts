@@ -3,7 +3,7 @@ import rateLimit from "@fastify/rate-limit";
 import type { Config } from "@tool-host/platform";
 import type { FastifyInstance, FastifyRequest } from "fastify";
 import type { ApiKey, ApiKeys } from "./keys.ts";
-import { HttpError, tooMany } from "./refusal.ts";
+import { HttpError, tooMany } from "./requests.ts";
 
 const FAILURES_A_MINUTE = 60;
 

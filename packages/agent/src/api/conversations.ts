@@ -12,7 +12,7 @@ import type { AgentProcess } from "../agent.ts";
 import type { CallOptions } from "../interface.ts";
 import type { Router } from "../router.ts";
 import type { ApiKey } from "./keys.ts";
-import { HttpError, tooMany } from "./refusal.ts";
+import { HttpError, tooMany } from "./requests.ts";
 
 /** A file's content, or typing that may be a password. Only its length is logged. */
 const CONTENT = new Set(["content", "oldText", "newText", "input"]);

@@ -8,9 +8,9 @@ import {
 } from "@modelcontextprotocol/server";
 import type { FastifyReply, FastifyRequest } from "fastify";
 import { mcpServerFactory } from "../mcp/service.ts";
-import type { Account } from "./account.ts";
+import type { Account } from "./accounts.ts";
 import type { ApiConversation } from "./conversations.ts";
-import { HttpError } from "./refusal.ts";
+import { HttpError } from "./requests.ts";
 
 type Serve = (request: Request, options: { parsedBody: unknown }) => Promise<Response>;
 

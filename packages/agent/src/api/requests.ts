@@ -1,8 +1,33 @@
 import { inputSchemaOf, propertiesOf } from "@tool-host/core";
-import { messageOf, suggest, ToolHostError } from "@tool-host/protocol";
+import {
+  type ErrorCode,
+  type Failure,
+  messageOf,
+  suggest,
+  toFailure,
+  ToolHostError,
+} from "@tool-host/protocol";
 import type { FastifyInstance } from "fastify";
 import type * as z from "zod";
-import { HttpError } from "./refusal.ts";
+
+/** A request that the API turned away before any tool ran. */
+export class HttpError extends ToolHostError {
+  constructor(
+    readonly status: number,
+    code: ErrorCode,
+    message: string,
+    readonly headers: Record<string, string> = {},
+  ) {
+    super(code, message);
+  }
+
+  get body(): { ok: false; error: Failure } {
+    return { ok: false, error: { ...toFailure(this), retryable: this.status === 429 } };
+  }
+}
+
+export const tooMany = (message: string, seconds = 1) =>
+  new HttpError(429, "LimitExceeded", message, { "retry-after": String(seconds) });
 
 // Reading a request, and saying what is wrong with one. No message quotes a value.
 

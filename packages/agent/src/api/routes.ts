@@ -1,11 +1,11 @@
 import type * as z from "zod";
-import type { Account } from "./account.ts";
+import type { Account } from "./accounts.ts";
 import type { ApiConversation } from "./conversations.ts";
-import { HttpError } from "./refusal.ts";
+import { HttpError } from "./requests.ts";
 import { Answer, CallBody, CallHeaders, NewConversation, type REPLIES, TaskQuery } from "./schemas.ts";
 import type { Task } from "./task.ts";
 
-export interface HttpReply {
+interface HttpReply {
   status: number;
   body: object;
   headers?: Record<string, string>;

@@ -6,20 +6,18 @@ import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest }
 import { AgentProcess } from "../agent.ts";
 import type { AgentOptions } from "../interface.ts";
 import { openPersonQueue, type PersonQueue } from "../person-approvals.ts";
-import type { Account } from "./account.ts";
-import { Accounts } from "./accounts.ts";
+import { type Account, Accounts } from "./accounts.ts";
 import { admissionFor, refuseWebPages } from "./admission.ts";
-import { IdempotencyFiles } from "./call-marks.ts";
+import { IdempotencyFiles } from "./idempotency.ts";
 import { type ApiKey, ApiKeys, idOf } from "./keys.ts";
 import { serveMcp } from "./mcp-endpoint.ts";
 import { openApiDocument } from "./openapi.ts";
-import { HttpError } from "./refusal.ts";
-import { checked, MAX_BODY_BYTES, readBodiesAsJson, toHttpError } from "./requests.ts";
+import { checked, HttpError, MAX_BODY_BYTES, readBodiesAsJson, toHttpError } from "./requests.ts";
 import { ROUTES } from "./routes.ts";
 
 export { endKeyJobs } from "./key-jobs.ts";
 
-export interface ApiOptions extends Pick<AgentOptions, "home" | "workspace" | "onNotice"> {
+interface ApiOptions extends Pick<AgentOptions, "home" | "workspace" | "onNotice"> {
   listen: string;
   port: number;
   /** Names that it answers to, besides `localhost` and addresses. */

@@ -1,5 +1,5 @@
 import { Changes, type Result, unlessAborted, within } from "@tool-host/protocol";
-import { askInQueue, OpenCall, type OpenQuestion } from "../long-calls/open-call.ts";
+import { askInQueue, OpenCall, type OpenQuestion } from "../long-calls.ts";
 import type { PersonQueue } from "../person-approvals.ts";
 import type { Router } from "../router.ts";
 import type { CallBody } from "./schemas.ts";

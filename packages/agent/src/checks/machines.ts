@@ -9,12 +9,13 @@ import {
   note,
 } from "@tool-host/platform";
 import { hasCode, type HubReply, Identity, openClaim, TWIN_FIX, within } from "@tool-host/protocol";
+import pLimit from "p-limit";
 import { type AgentState, KEY_MISSING, type StoredMachines } from "../machines/agent-state.ts";
 import { HubAccess } from "../machines/hub-access.ts";
 import { ON_THAT_MACHINE, type Paired, roundTrip } from "./round-trip.ts";
 
 /** How many machines are tried at once. */
-const LANES = 16;
+const MACHINES_AT_ONCE = 16;
 const MACHINE_SECONDS = 10;
 
 interface Agent {
@@ -85,21 +86,16 @@ async function checkThrough(doctor: DoctorRun, agent: Agent, hub: string | undef
     ...(await newcomers(agent, news)),
   ];
   const twins = new Set(news.online.flatMap(({ pairingId, twin }) => (twin ? [pairingId] : [])));
-  const waiting = machines.values();
-  const lane = async () => {
-    for (const machine of waiting) {
-      const subject = machine.name;
-      await doctor.check(
-        { id: "pairing", subject, seconds: MACHINE_SECONDS, fix: ON_THAT_MACHINE },
-        (signal) => roundTrip(doctor, agent, machine, signal),
+  await pLimit(MACHINES_AT_ONCE).map(machines, async (machine) => {
+    const subject = machine.name;
+    await doctor.check({ id: "pairing", subject, seconds: MACHINE_SECONDS, fix: ON_THAT_MACHINE }, (signal) =>
+      roundTrip(doctor, agent, machine, signal),
+    );
+    if (twins.has(machine.pairingId))
+      await doctor.check({ id: "pairing.twin", subject }, () =>
+        fault("Two live copies of it hold the same keys.", TWIN_FIX),
       );
-      if (twins.has(machine.pairingId))
-        await doctor.check({ id: "pairing.twin", subject }, () =>
-          fault("Two live copies of it hold the same keys.", TWIN_FIX),
-        );
-    }
-  };
-  await Promise.all(Array.from({ length: LANES }, lane));
+  });
   return machines.length;
 }
 

@@ -38,7 +38,7 @@ async function remarkOn(
   closed: AbortSignal,
 ): Promise<CheckResult> {
   const { name } = definition;
-  const [{ Server }, { withTrialLease }] = await Promise.all([
+  const [{ ThirdPartyServer }, { withTrialLease }] = await Promise.all([
     import("../mcp-servers/server.ts"),
     loadSystemChecks(),
   ]);
@@ -54,7 +54,7 @@ async function remarkOn(
       register: () => () => undefined,
       notify: () => undefined,
     };
-    const server = new Server(name, () => Promise.resolve(definition), around);
+    const server = new ThirdPartyServer(name, () => Promise.resolve(definition), around);
     try {
       await server.connect();
       return fine(

@@ -7,7 +7,7 @@ import type { ModelReply } from "../providers/reply.ts";
 import { placeName, placeOfResult } from "../result-text.ts";
 import type { Router } from "../router.ts";
 import { type CallTimes, Stopwatch } from "../stopwatch.ts";
-import { NOT_KEPT } from "./masked-history.ts";
+import { NOT_KEPT } from "./history.ts";
 import { inputOf, type ModelCall } from "./transcript.ts";
 
 /** A model's call, for a person to see. */

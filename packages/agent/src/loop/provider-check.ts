@@ -6,7 +6,7 @@ import { callsOf, inputOf, toStep, type TranscriptEntry } from "./transcript.ts"
 
 const ABILITIES = ["connection", "streaming", "tool calling", "tool results"] as const;
 
-export interface AbilityCheck {
+interface AbilityCheck {
   name: (typeof ABILITIES)[number];
   /** Null when it could not be tried, because one before it failed. */
   ok: boolean | null;

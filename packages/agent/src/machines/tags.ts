@@ -43,7 +43,7 @@ export const everyPlace = (machines: Machine[]) => machines.toSorted(byName).map
 
 /**
  * The places in a list such as `a,b/docs,@lab`, each once however it was spelled. One name that is wrong fails the whole
- * list, so that a slip runs nothing anywhere.
+ * list, so that a typo runs nothing anywhere.
  */
 export function placesIn(machines: Machine[], list: string): ChosenPlace[] {
   const places = new Map<string, ChosenPlace>();

@@ -96,8 +96,8 @@ export function toDefinition(name: string, given: unknown, folder: string, locat
   const refuse = (problem: string, ...path: string[]) => notAdded(name, problem, located(locate, path));
   if (!ServerName.safeParse(name).success)
     throw refuse("a name is up to 32 letters and digits, with single - or _ between them");
-  const slip = misspeltKey(Object.keys(isRecord(given) ? given : {}), KEYS);
-  if (slip) throw refuse(slip.problem, slip.key);
+  const typo = misspeltKey(Object.keys(isRecord(given) ? given : {}), KEYS);
+  if (typo) throw refuse(typo.problem, typo.key);
   const { data: entry, error } = Entry.safeParse(given);
   if (!entry) {
     const path = error.issues[0]?.path.map(String) ?? [];
@@ -194,17 +194,17 @@ export function definitionsIn(
   const entries = Object.entries(isRecord(servers) ? servers : {});
   // A list of servers holds only objects, which tells it from one server that is called `server`.
   const isList = (value: unknown) => isRecord(value) && Object.values(value).every(isRecord);
-  const slip =
+  const typo =
     servers === top &&
     misspeltKey(
       Object.keys(top).filter((key) => isList(top[key])),
       LISTS,
     );
-  if (slip || entries.length === 0 || (servers === top && !isList(top))) {
+  if (typo || entries.length === 0 || (servers === top && !isList(top))) {
     throw new ToolHostError(
       "InvalidInput",
-      slip
-        ? `That JSON${located(locate, [slip.key])} names no server: ${slip.problem}`
+      typo
+        ? `That JSON${located(locate, [typo.key])} names no server: ${typo.problem}`
         : `That JSON${located(locate, list)} names no server. It should look like {"mcpServers": {"NAME": {"command": "...", "args": []}}}.`,
     );
   }

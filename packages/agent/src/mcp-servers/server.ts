@@ -1,10 +1,81 @@
+import { createHash } from "node:crypto";
 import { homedir } from "node:os";
-import { ProtocolError, SdkHttpError, type Tool } from "@modelcontextprotocol/client";
-import type { AgentContext, AgentTool, LeaseContext } from "@tool-host/core";
-import { messageOf, throwIfAborted, ToolHostError, unlessAborted } from "@tool-host/protocol";
+import {
+  type CallToolResult,
+  type ContentBlock,
+  ProtocolError,
+  SdkHttpError,
+  type Tool,
+} from "@modelcontextprotocol/client";
+import { type AgentContext, type AgentTool, type LeaseContext, propertiesOf } from "@tool-host/core";
+import { messageOf, type Output, throwIfAborted, ToolHostError, unlessAborted } from "@tool-host/protocol";
+import * as z from "zod";
 import { type Definition, filledIn } from "./definition.ts";
 import { dial, isTimeout, type McpSession } from "./dial.ts";
-import { inputFor, nameFor, toOutput } from "./translation.ts";
+
+// A server's tools and results, in the shape of the built-in ones.
+
+const MAX_NAME_CHARACTERS = 64;
+const MAX_TEXT_CHARACTERS = 256 * 1024;
+/** What every model API accepts. */
+const IMAGE_TYPE = /^image\/(png|jpeg|gif|webp)$/;
+
+/** `mcp__SERVER__TOOL`. A name that had to be changed ends in a hash of the true one, so that no two become one. */
+function nameFor(server: string, tool: string): string {
+  const name = `mcp__${server}__${tool}`;
+  if (name.length <= MAX_NAME_CHARACTERS && /^[\w-]+$/.test(name)) return name;
+  const hash = createHash("sha256").update(tool).digest("hex").slice(0, 6);
+  return `${name.replace(/[^\w-]/g, "_").slice(0, MAX_NAME_CHARACTERS - 7)}_${hash}`;
+}
+
+/** Shows models the server's own schema, and leaves checking to the server. Model APIs refuse a union at the root. */
+function inputFor({ inputSchema }: Tool): z.ZodType<Record<string, unknown>> {
+  const { anyOf, oneOf, allOf, $schema: _, $id: __, id: ___, ...schema } = inputSchema;
+  const parts: unknown[] = [anyOf, oneOf, allOf, schema].flat();
+  const properties = Object.fromEntries(parts.flatMap((part) => Object.entries(propertiesOf(part))));
+  return z.looseObject({}).meta({ ...schema, properties });
+}
+
+function textOf(block: ContentBlock): string {
+  switch (block.type) {
+    case "text":
+      return block.text;
+    case "resource_link":
+      return `[${block.name}: ${block.uri}]`;
+    case "resource":
+      return "text" in block.resource
+        ? block.resource.text
+        : `[${block.resource.uri} is binary, and left out]`;
+    default:
+      return `[${block.mimeType} content is left out]`;
+  }
+}
+
+function hiddenIn(data: unknown, hide: (text: string) => string): unknown {
+  return JSON.parse(JSON.stringify(data), (_key, value: unknown) =>
+    typeof value === "string" ? hide(value) : value,
+  );
+}
+
+function toOutput({ content, structuredContent }: CallToolResult, hide: (text: string) => string): Output {
+  const isImage = (block: ContentBlock) => block.type === "image" && IMAGE_TYPE.test(block.mimeType);
+  const images = content.flatMap((block) =>
+    block.type === "image" && isImage(block) ? [{ mimeType: block.mimeType, data: block.data }] : [],
+  );
+  const data =
+    structuredContent === undefined ? {} : { structuredContent: hiddenIn(structuredContent, hide) };
+  const texts = content.filter((block) => !isImage(block)).map(textOf);
+  const otherwise = images.length > 0 ? "An image." : "The tool gave no output.";
+  const text =
+    hide(texts.join("\n")) || (structuredContent ? JSON.stringify(data.structuredContent) : otherwise);
+  const over = text.length - MAX_TEXT_CHARACTERS;
+  const kept = text.slice(0, MAX_TEXT_CHARACTERS).replace(/\p{Cs}$/u, "");
+  return {
+    text: over > 0 ? `${kept}\n[${over} more characters are left out]` : text,
+    data,
+    ...(images.length > 0 && { images }),
+  };
+}
 
 export interface ServerContext {
   lease: LeaseContext;
@@ -17,7 +88,7 @@ export interface ServerContext {
 }
 
 /** One third-party server and its tools. After a crash, the next call starts it again; no call is ever repeated. */
-export class Server {
+export class ThirdPartyServer {
   private session: Promise<McpSession> | undefined;
   private filter: Definition["filter"];
   private readonly registered = new Map<string, () => void>();

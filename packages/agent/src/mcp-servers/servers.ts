@@ -2,12 +2,12 @@ import { LeaseContext } from "@tool-host/core";
 import { messageOf, within } from "@tool-host/protocol";
 import type { AgentState } from "../machines/agent-state.ts";
 import { ServerList } from "./server-list.ts";
-import type { Server, ServerContext } from "./server.ts";
+import type { ServerContext, ThirdPartyServer } from "./server.ts";
 
 /** A first `npx` can take minutes, which the rest of the work need not wait for. */
 const USUAL_WAIT_MS = 10_000;
 
-export interface ServerStatus {
+interface ServerStatus {
   name: string;
   tools: string[];
   problem?: string;
@@ -16,7 +16,7 @@ export interface ServerStatus {
 /** The third-party MCP servers of one agent process. Each fails by itself. */
 export class McpServers {
   readonly list: ServerList;
-  private readonly servers: Server[] = [];
+  private readonly servers: ThirdPartyServer[] = [];
   private lease: LeaseContext | undefined;
   private starting: Promise<ServerStatus[]> | undefined;
 
@@ -51,7 +51,7 @@ export class McpServers {
   private async startAll(onFailure: Parameters<McpServers["start"]>[0]): Promise<ServerStatus[]> {
     const all = this.list.all();
     if (all.length === 0) return [];
-    const { Server } = await import("./server.ts");
+    const { ThirdPartyServer } = await import("./server.ts");
     const { folder, leasesFolder, config, notify } = this.state;
     const lease = (this.lease = new LeaseContext({
       workspace: folder,
@@ -60,7 +60,7 @@ export class McpServers {
     }));
     const around = { ...this.around, lease, notify };
     this.servers.push(
-      ...all.map((each) => new Server(each.name, () => this.list.definitionOf(each), around)),
+      ...all.map((each) => new ThirdPartyServer(each.name, () => this.list.definitionOf(each), around)),
     );
     return Promise.all(
       this.servers.map(async (server) => {

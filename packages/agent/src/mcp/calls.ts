@@ -11,9 +11,14 @@ import {
 } from "@tool-host/protocol";
 import * as z from "zod";
 import type { ToolInfo } from "../interface.ts";
-import { CallRegistry } from "../long-calls/kept-calls.ts";
-import { askInQueue, OpenCall, type OpenQuestion } from "../long-calls/open-call.ts";
-import { digestOf, type ToolRequest } from "../long-calls/tool-request.ts";
+import {
+  askInQueue,
+  CallRegistry,
+  digestOf,
+  OpenCall,
+  type OpenQuestion,
+  type ToolRequest,
+} from "../long-calls.ts";
 import type { AgentState } from "../machines/agent-state.ts";
 import type { PersonQueue } from "../person-approvals.ts";
 import { placeName, placeOfResult, resultText } from "../result-text.ts";

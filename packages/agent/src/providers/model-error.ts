@@ -4,7 +4,7 @@ import { type ErrorCode, systemCode, ToolHostError } from "@tool-host/protocol";
 import type { Provider } from "./providers.ts";
 
 /** What can be done about a failure: try again, send less, send no images, or nothing. */
-export type Remedy = "retry" | "shorten" | "dropImages" | "none";
+type Remedy = "retry" | "shorten" | "dropImages" | "none";
 
 export class ModelError extends ToolHostError {
   constructor(

@@ -1,7 +1,7 @@
 import type { LanguageModelV3StreamPart, SharedV3ProviderMetadata } from "@ai-sdk/provider";
 
 /** `metadata` is the provider's own, such as a signature, and goes back to it unchanged. */
-export type ReplyPart = { metadata?: SharedV3ProviderMetadata } & (
+type ReplyPart = { metadata?: SharedV3ProviderMetadata } & (
   | { type: "text" | "reasoning"; text: string }
   | { type: "call"; id: string; name: string; arguments: string }
 );

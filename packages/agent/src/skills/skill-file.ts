@@ -89,8 +89,8 @@ export function parseSkillFile(bytes: Buffer): SkillFile {
     keys.set(key, start + index);
   }
   const refuseKey = (key: string, cause: string) => refuse(keys.get(key) ?? start, cause);
-  const slip = misspeltKey([...keys.keys()], KEYS);
-  if (slip) throw refuseKey(slip.key, slip.problem);
+  const typo = misspeltKey([...keys.keys()], KEYS);
+  if (typo) throw refuseKey(typo.key, typo.problem);
   const fields = fieldsOf(header);
   const unlisted = (fields.get(UNLISTED) ?? "false").replace(/ #.*/, "");
   if (!/^(true|yes|on|false|no|off)$/i.test(unlisted))

@@ -26,7 +26,7 @@ export interface Skill extends Variant {
   variants: Variant[];
 }
 
-export interface FoundSkills {
+interface FoundSkills {
   skills: Skill[];
   /** What was left out, and why. */
   problems: { path: string; problem: string }[];

@@ -6,13 +6,13 @@ import type { AgentState } from "../machines/agent-state.ts";
 /** A folder of skills. */
 export interface SkillSource {
   path: string;
-  /** Set when the shelf came with a workspace. It may be a stranger's, so nothing on it may lead out of there. */
+  /** Set when the folder came with a workspace. It may be a stranger's, so nothing in it may lead out of there. */
   workspace?: string;
 }
 
 /** A folder that holds a SKILL.md. */
 export interface SkillFolder {
-  /** As it is called on its shelf. */
+  /** As it is called in its source. */
   entry: string;
   /** Real. */
   path: string;

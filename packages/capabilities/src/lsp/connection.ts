@@ -11,7 +11,7 @@ import {
   visible,
   within,
 } from "@tool-host/protocol";
-import { causeIn, type Child, KEPT_STDERR_CHARS, MAX_COMPLAINT_CHARS } from "@tool-host/system";
+import { causeIn, type Child, KEPT_STDERR_CHARS, MAX_CAUSE_CHARS } from "@tool-host/system";
 import {
   CancellationTokenSource,
   createMessageConnection,
@@ -172,7 +172,7 @@ export class Connection {
     const what =
       code === ErrorCodes.MethodNotFound
         ? `does not offer ${method}. Use another operation, or GrepFiles.`
-        : `failed at ${method} (${visible(clipped(message.split("\n")[0] ?? "", MAX_COMPLAINT_CHARS))}).`;
+        : `failed at ${method} (${visible(clipped(message.split("\n")[0] ?? "", MAX_CAUSE_CHARS))}).`;
     return new ToolHostError("LspUnavailable", `The language server ${this.name} ${what}`);
   }
 

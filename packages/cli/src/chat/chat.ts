@@ -4,7 +4,7 @@ import {
   loadLoop,
   type Loop,
   type LoopOptions,
-  type Watcher,
+  type TurnListener,
 } from "@tool-host/agent";
 import { type Failure, onAbort, suggest, toFailure, visible } from "@tool-host/protocol";
 import { askAtTerminal } from "../terminal/calls.ts";
@@ -29,7 +29,7 @@ function commandIn(line: string): { command?: string; argument?: string } {
 }
 
 /** Does what a line asks: one of the commands, or else a turn of the model. */
-async function take(line: string, loop: Loop, watcher: Watcher): Promise<Failure | undefined> {
+async function take(line: string, loop: Loop, watcher: TurnListener): Promise<Failure | undefined> {
   const { command, argument } = commandIn(line);
   if (command === undefined) return (await loop.turn(line, watcher)).error;
   if (command === "/on" && argument !== undefined) await loop.moveTo(argument, watcher);
@@ -54,7 +54,7 @@ export async function chat(agent: AgentProcess, options: LoopOptions): Promise<v
   const ask: ApprovalHandler = (...question) => prompts.lend(() => askAtTerminal(...question));
 
   /** Ctrl-C stops the work, and a second one the program. */
-  async function attend<T>(work: (watcher: Watcher) => Promise<T>): Promise<T> {
+  async function attend<T>(work: (watcher: TurnListener) => Promise<T>): Promise<T> {
     const stop = new AbortController();
     const forget = onAbort(ended, () => stop.abort());
     const interrupt = () => (stop.signal.aborted ? process.exit(130) : stop.abort());

@@ -1,4 +1,4 @@
-import type { EndedCall, ShownCall, Watcher } from "@tool-host/agent";
+import type { EndedCall, ShownCall, TurnListener } from "@tool-host/agent";
 import { maskSecrets, type Progress, visible, visibleLines } from "@tool-host/protocol";
 import { showWaiting } from "../terminal/calls.ts";
 import { paint } from "../terminal/output.ts";
@@ -37,7 +37,7 @@ function outcomeOf({ result, times }: EndedCall): string {
 }
 
 /** A turn on the screen: the model's words on stdout, and its calls and all else on stderr. */
-export class Display implements Omit<Watcher, "signal" | "onApproval"> {
+export class Display implements Omit<TurnListener, "signal" | "onApproval"> {
   private readonly bar = new ProgressBar();
   private isMidLine = false;
   /** The first half of a character whose second is still to come. */

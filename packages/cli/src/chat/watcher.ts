@@ -1,8 +1,8 @@
-import type { ApprovalHandler, Watcher } from "@tool-host/agent";
+import type { ApprovalHandler, TurnListener } from "@tool-host/agent";
 import type { Display } from "./display.ts";
 
 /** The person's side of one turn. Questions are put one at a time, and Ctrl-C at one ends the turn. */
-export function watcherFor(display: Display, stop: AbortController, ask: ApprovalHandler): Watcher {
+export function watcherFor(display: Display, stop: AbortController, ask: ApprovalHandler): TurnListener {
   let queue = Promise.resolve(false);
   const onApproval: ApprovalHandler = (request, context) =>
     (queue = queue.then(async () => {

@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { withNotes } from "@tool-host/core";
 import { describeJobState, MAX_PACKET_BYTES, type Output, throwIfAborted } from "@tool-host/protocol";
-import { legacyCodePage } from "../processes/code-page.ts";
+import { legacyCodePage } from "../processes/environment.ts";
 import { OutputDecoder, wholeUtf8Length } from "../screens/decoder.ts";
-import { PipeScreen } from "../screens/line-screen.ts";
 import { Overwrites } from "../screens/overwrites.ts";
+import { PipeScreen } from "../screens/pipe-screen.ts";
 import { outputLength, type Piece, readOutput } from "./output.ts";
 import { type Job, jobInfo } from "./record.ts";
 import type { JobStore } from "./store.ts";

@@ -5,12 +5,12 @@ import { messageOf, parseJson, ToolHostError, WireFailure } from "@tool-host/pro
 import * as z from "zod";
 import { coverForMasters } from "../processes/pty-masters.ts";
 import { firstLineOf } from "../processes/system-programs.ts";
-import type { Order } from "./supervisor-messages.ts";
+import type { SupervisorInput } from "./supervisor-messages.ts";
 
 const Answer = z.object({ error: WireFailure.optional() });
 
 /** Resolves once the job runs, under a supervisor that has no tie to this process. */
-export async function startSupervisor(order: Order): Promise<void> {
+export async function startSupervisor(order: SupervisorInput): Promise<void> {
   const program = fileURLToPath(new URL("job-supervisor.cjs", import.meta.url));
   const supervisor = spawn(process.execPath, [program], {
     cwd: parse(order.home).root,

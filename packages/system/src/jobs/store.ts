@@ -7,7 +7,7 @@ import * as z from "zod";
 import { endLeftoverProcesses } from "../processes/tree.ts";
 import { sweepLeases } from "../sweep.ts";
 import { type Job, JOB_ID, type JobRecord, recordIn, socketIn } from "./record.ts";
-import type { Order, SupervisorRequest } from "./supervisor-messages.ts";
+import type { SupervisorInput, SupervisorRequest } from "./supervisor-messages.ts";
 
 /** Both are for one holder. */
 const MAX_RUNNING_JOBS = 32;
@@ -18,7 +18,7 @@ const ENDING_MS = 12_000;
 /** A folder that has no record after this long was left by a start that was cut short. */
 const ABANDONED_MS = 600_000;
 
-export type JobOrder = Omit<Order, "home" | "folder" | "leasesFolder">;
+type JobOrder = Omit<SupervisorInput, "home" | "folder" | "leasesFolder">;
 
 /** Its supervisor cannot be asked from here, and only the machine that it runs on may say that it has ended. */
 const runsElsewhere = ({ folder, scopeFolder }: Job) =>

@@ -3,7 +3,7 @@ import type { Launch } from "../processes/child.ts";
 import type { JobRecord } from "./record.ts";
 
 /** What a supervisor reads from its input. It comes from the same version of the program, and is never stored. */
-export interface Order {
+export interface SupervisorInput {
   home: string;
   folder: string;
   leasesFolder: string;

@@ -13,7 +13,7 @@ import { EXAMINED_CHARS } from "../sandbox/causes.ts";
 import { Guard } from "../sandbox/guard.ts";
 import { OutputWriter } from "./output.ts";
 import { JobRecord, RECORD_FORMAT, recordIn, socketIn } from "./record.ts";
-import type { Order, SupervisorRequest } from "./supervisor-messages.ts";
+import type { SupervisorInput, SupervisorRequest } from "./supervisor-messages.ts";
 
 const LOOK_AGAIN_MS = 1_000;
 const SWEEP_MS = 10_000;
@@ -42,7 +42,7 @@ class Supervisor {
   private record: JobRecord | undefined;
   private hasEnded = false;
 
-  constructor(private readonly order: Order) {
+  constructor(private readonly order: SupervisorInput) {
     const { home, folder, leasesFolder, about } = order;
     const config = new Config(home);
     this.lease = new LeaseContext({ workspace: about.root, leasesFolder, config, oneCall: true });
@@ -193,7 +193,7 @@ async function main(): Promise<void> {
   const answer = (value: object) =>
     new Promise((done) => process.stdout.write(`${JSON.stringify(value)}\n`, done));
   try {
-    await new Supervisor((await json(process.stdin)) as Order).keep(() => void answer({}));
+    await new Supervisor((await json(process.stdin)) as SupervisorInput).keep(() => void answer({}));
   } catch (error) {
     await answer({ error: toFailure(error) });
   }

@@ -1,6 +1,8 @@
 import { dirname } from "node:path";
 import type { Config } from "@tool-host/platform";
 import { type Environment, loginEnvironment } from "./login-shell.ts";
+import { windowsProgram } from "./shell.ts";
+import { outputOf } from "./system-programs.ts";
 
 const names = (list: string) => list.trim().split(/\s+/);
 
@@ -42,7 +44,7 @@ const UNATTENDED: Environment = {
   PYTHONUNBUFFERED: "1",
 };
 
-export interface EnvironmentSources {
+interface EnvironmentSources {
   platform: string;
   login: Environment;
   /** This process's own variables. Only a name in `pass` is looked up here. */
@@ -103,4 +105,28 @@ export async function commandEnvironment(config: Config, { terminal = false } = 
 /** Asks the login shell now, so that the first command need not wait for it. Never rejects. */
 export async function warmCommandEnvironment(): Promise<void> {
   await ownersVariables();
+}
+
+/** `GBK` for `LANG=zh_CN.GBK`. */
+export function charsetOfLocale(env: Environment): string | undefined {
+  const locale = [env.LC_ALL, env.LC_CTYPE, env.LANG].find(Boolean) ?? "";
+  return /\.(?!utf-?8)([\w-]+)/i.exec(locale)?.[1];
+}
+
+/** Reads what `reg query` says of the code page that console programs write. */
+export function charsetOfRegistry(listing: string): string | undefined {
+  const page = /OEMCP\s+REG_SZ\s+(\d+)/.exec(listing)?.[1];
+  return page === undefined || page === "65001" ? undefined : `cp${page}`;
+}
+
+const REGISTRY_KEY = "HKLM\\SYSTEM\\CurrentControlSet\\Control\\Nls\\CodePage";
+let onWindows: Promise<string | undefined> | undefined;
+
+/** The encoding other than UTF-8 that programs with this environment are set to write, if there is one. */
+export async function legacyCodePage(env: Environment): Promise<string | undefined> {
+  if (process.platform !== "win32") return charsetOfLocale(env);
+  return (onWindows ??= outputOf(windowsProgram("reg"), ["query", REGISTRY_KEY, "/v", "OEMCP"]).then(
+    charsetOfRegistry,
+    () => undefined,
+  ));
 }

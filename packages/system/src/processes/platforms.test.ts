@@ -1,6 +1,5 @@
 import { expect, test } from "vitest";
-import { charsetOfLocale, charsetOfRegistry } from "./code-page.ts";
-import { composeEnvironment } from "./environment.ts";
+import { charsetOfLocale, charsetOfRegistry, composeEnvironment } from "./environment.ts";
 import { chooseShell, shellInvocation } from "./shell.ts";
 
 const PWSH = "C:\\Program Files\\PowerShell\\7\\pwsh.exe";

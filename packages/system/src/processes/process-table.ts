@@ -18,7 +18,7 @@ export interface ProcessInfo {
 }
 
 /** What an operating system tells about its processes. */
-export interface ProcessTable {
+interface ProcessTable {
   /** Names the clock of `born`. Times from two clocks cannot be compared. */
   clock(): string;
   /** The earliest and latest `born` of a child that was started in the last `ms`. */

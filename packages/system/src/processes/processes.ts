@@ -18,7 +18,7 @@ const FIRST_LOOK_MS = 20;
 const LATER_LOOK_MS = 500;
 
 /** Tells a witness for how long anything of one lease runs, including what its commands leave running. */
-export class Activity {
+export class ProcessActivity {
   private running = 0;
   private timer: NodeJS.Timeout | undefined;
   private leftover: ReturnType<Witness["enter"]> | undefined;
@@ -92,7 +92,7 @@ function startError(error: unknown, program: string): ToolHostError {
 export class Processes implements Resource {
   private readonly records: ProcessRecords;
   private readonly fifos: Fifos;
-  private readonly activity: Activity;
+  private readonly activity: ProcessActivity;
   private readonly starting = new Set<Promise<unknown>>();
   /** Children whose output is still open. */
   private readonly open = new Set<Started>();
@@ -103,7 +103,7 @@ export class Processes implements Resource {
   constructor(private readonly lease: LeaseContext) {
     this.records = new ProcessRecords(lease.folder);
     this.fifos = new Fifos(lease.folder);
-    this.activity = new Activity(lease.witness, () => this.anyRuns());
+    this.activity = new ProcessActivity(lease.witness, () => this.anyRuns());
   }
 
   startPiped(launch: Launch, options: PipeOptions): Promise<Child> {

@@ -11,7 +11,7 @@ import { coverForMasters } from "../processes/pty-masters.ts";
 import { MARK_VARIABLE } from "../processes/tree.ts";
 import { bubblewrapLine, bubblewrapPath, FIRST_SOURCE_FD, systemProgram } from "./bubblewrap-line.ts";
 import type { Driver, Wrapped } from "./driver.ts";
-import { accessTo, foldersToPin, isMask, type Layer, type View } from "./layers.ts";
+import { accessTo, foldersToPin, isMask, type Layer, type SandboxView } from "./layers.ts";
 import { DomainProxy } from "./proxy.ts";
 import { bubblewrapProblem } from "./support.ts";
 import { HOME_FOLDERS, STAND_IN } from "./temporary-folder.ts";
@@ -34,9 +34,12 @@ function writable(layer: Layer, layers: Layer[]): string[] {
 }
 
 /** Where programs keep caches in a home folder: a link into the temporary folder, unless something is shown there. */
-function homeFolders({ layers, links, home }: View): { scratch: string[]; links: View["links"] } {
+function homeFolders({ layers, links, home }: SandboxView): {
+  scratch: string[];
+  links: SandboxView["links"];
+} {
   const taken = [...layers, ...links].map(({ path }) => path).filter((path) => isWithin(home, path));
-  const [scratch, linked]: [string[], View["links"]] = [[], []];
+  const [scratch, linked]: [string[], SandboxView["links"]] = [[], []];
   for (const name of [...HOME_FOLDERS, ".gitconfig"]) {
     const path = join(home, name);
     if (accessTo(layers, path) !== "hidden" || taken.includes(path)) continue;
@@ -49,7 +52,7 @@ function homeFolders({ layers, links, home }: View): { scratch: string[]; links:
 }
 
 /** bubblewrap's arguments for a view. The root starts empty, since a socket can be used even on a read-only mount. */
-function mountsFor(view: View): Mounts {
+function mountsFor(view: SandboxView): Mounts {
   const { layers, home, temporary, gpu } = view;
   const inHome = homeFolders(view);
   const byPath = new Map([...view.links, ...inHome.links].map((link) => [link.path, link]));
@@ -183,7 +186,7 @@ export class Bubblewrap implements Driver {
 
   constructor(private readonly lease: LeaseContext) {}
 
-  async wrap(launch: Launch, view: View, { onPty }: { onPty: boolean }): Promise<Wrapped> {
+  async wrap(launch: Launch, view: SandboxView, { onPty }: { onPty: boolean }): Promise<Wrapped> {
     const bubblewrap = bubblewrapPath(this.lease.config.get("sandbox.bubblewrap"));
     if (bubblewrap === undefined)
       throw new ToolHostError(

@@ -1,7 +1,7 @@
 import { basename, resolve } from "node:path";
 import { isWithin, shownPath } from "@tool-host/core";
 import { visible } from "@tool-host/protocol";
-import { accessTo, type View } from "./layers.ts";
+import { accessTo, type SandboxView } from "./layers.ts";
 
 /** Errors come last, and an expression must not be run over all that a command can print. */
 export const EXAMINED_CHARS = 16_000;
@@ -17,8 +17,8 @@ const NETWORK =
 const PRIVILEGE = /no such process|no new privileges|^sudo: |new namespace|unshare failed/im;
 const GPU = /no (cuda|nvidia|hip|gpu)|nvidia driver|cuda (driver|is not available|unavailable)/i;
 
-export interface Circumstances {
-  view: View;
+interface Circumstances {
+  view: SandboxView;
   root: string;
   /** The command's working folder. */
   folder: string;

@@ -1,5 +1,5 @@
 import type { Launch } from "../processes/child.ts";
-import type { View } from "./layers.ts";
+import type { SandboxView } from "./layers.ts";
 import type { DomainProxy } from "./proxy.ts";
 
 /** A launch that starts in a sandbox. */
@@ -19,6 +19,6 @@ export interface Driver {
   readonly system: readonly string[];
   /** Present once a sandbox has been given one. */
   readonly proxy: DomainProxy | undefined;
-  wrap(launch: Launch, view: View, options: { onPty: boolean }): Promise<Wrapped>;
+  wrap(launch: Launch, view: SandboxView, options: { onPty: boolean }): Promise<Wrapped>;
   close(): Promise<void>;
 }

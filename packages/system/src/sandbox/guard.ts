@@ -1,4 +1,7 @@
+import { closeSync, constants, fstatSync, readFileSync, renameSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import {
+  entriesIn,
   type EventKind,
   look,
   type PolicyContext,
@@ -8,16 +11,90 @@ import {
   termsOf,
 } from "@tool-host/core";
 import { messageOf, systemCode, visible } from "@tool-host/protocol";
+import pLimit from "p-limit";
+import { inParent, type PinnedFolder } from "../disk/pinned-folder.ts";
 import * as events from "./events.ts";
 import { Protection } from "./protection.ts";
 import { type Guarded, keyOf } from "./scan.ts";
-import { isHarmless, reopen, setAside } from "./set-aside.ts";
+
+const ASIDE = /\.set-aside(-secret)?$/;
+const MAX_CONFIG_BYTES = 64 * 1024;
+
+/** What `git init` and `git clone` write. None of it names a program, or another file to read. */
+const PLAIN_SETTINGS: Record<string, RegExp | undefined> = {
+  core: /^(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks)$/,
+  extensions: /^(objectformat|refstorage)$/,
+  remote: /^(url|fetch|tagopt|mirror)$/,
+  branch: /^(remote|merge)$/,
+  user: /^(name|email)$/,
+};
+
+export function isPlainGitConfig(text: string): boolean {
+  let allowed: RegExp | undefined;
+  return text.split("\n").every((line) => {
+    const [, section] = /^\[([a-z]+)(?: "[\w./-]+")?\]$/.exec(line) ?? [];
+    if (section !== undefined) return (allowed = PLAIN_SETTINGS[section]) instanceof RegExp;
+    const [, key = "", value = ""] = /^\t(\w+) = ([^\\\p{Cc}]*)$/u.exec(line) ?? [];
+    return line === "" || (allowed?.test(key.toLowerCase()) === true && !/::|^"?-/.test(value));
+  });
+}
+
+function readSmall(folder: PinnedFolder, name: string): string {
+  const fd = folder.openEntry(name, constants.O_RDONLY);
+  try {
+    const stats = fstatSync(fd);
+    // With a second name, it could be changed while this one is read-only.
+    if (!stats.isFile() || stats.size > MAX_CONFIG_BYTES || stats.nlink > 1)
+      throw new Error("It is not plain.");
+    return readFileSync(fd, "utf8");
+  } finally {
+    closeSync(fd);
+  }
+}
+
+/** Whether a new entry can stay: it has been set aside already, or is part of a new repository and runs nothing. */
+async function isHarmless({ path, byShape, bySettings, rawName }: Guarded): Promise<boolean> {
+  if (ASIDE.test(path) && !rawName && !bySettings) return true;
+  if (!byShape && basename(dirname(path)) !== ".git") return false;
+  if (basename(path) === "hooks")
+    return (
+      look(path)?.isDirectory() === true && entriesIn(path).every(({ name }) => name.endsWith(".sample"))
+    );
+  return basename(path) === "config" && inParent(path, {}, readSmall).then(isPlainGitConfig, () => false);
+}
+
+/** Lets the owner into a folder again, which a command may have closed to keep what is in it from being found. */
+function reopen(path: string): Promise<boolean> {
+  return inParent(join(path, "entry"), {}, (folder) => {
+    folder.chmod((look(path)?.mode ?? 0) | 0o700);
+    return true;
+  }).catch(() => false);
+}
+
+/** Renames an entry so that no program takes it up, and gives its new name. A secret stays one. */
+async function setAside({ path, hidden, rawName }: Guarded): Promise<string> {
+  const rename = (folder: PinnedFolder, name: string) => {
+    for (let count = 1; ; count++) {
+      const aside = `${name.slice(0, 60)}${count > 1 ? `.${count}` : ""}.set-aside${hidden ? "-secret" : ""}`;
+      if (look(folder.at(aside))) continue;
+      const from = rawName
+        ? Buffer.concat([Buffer.from(folder.at("x").slice(0, -1)), rawName])
+        : folder.at(name);
+      renameSync(from, folder.at(aside));
+      return aside;
+    }
+  };
+  return inParent(path, {}, rename).catch(async (error: unknown) => {
+    if (systemCode(error) !== "EACCES" || !(await reopen(dirname(path)))) throw error;
+    return inParent(path, {}, rename);
+  });
+}
 
 const MAX_SCANNERS = 4;
 const MAX_NAMED = 10;
 
 /** A sandbox that can write in the workspace. */
-export interface Occupant {
+export interface SandboxWriter {
   policy: PolicyContext;
   /** Takes what a sweep did on this sandbox's account. */
   tell<Fields>(kind: EventKind<Fields>, fields: Fields): void;
@@ -60,9 +137,9 @@ const guards = new Map<string, Guard>();
  */
 export class Guard {
   /** With what was there when each started. */
-  private readonly occupants = new Map<Occupant, Baseline>();
+  private readonly writers = new Map<SandboxWriter, Baseline>();
   private readonly scanners = new Map<string, Protection>();
-  private queue: Promise<unknown> = Promise.resolve();
+  private readonly serially = pLimit(1);
 
   private constructor(private readonly root: string) {}
 
@@ -72,47 +149,41 @@ export class Guard {
     return guard;
   }
 
-  /** What a new sandbox has to guard. One that can write is an occupant from here until it leaves. */
-  enter(occupant: Occupant, writes: boolean): Promise<Guarded[]> {
-    return this.inTurn(async () => {
-      await this.sweep(occupant);
-      const guarded = await this.scan(occupant.policy);
-      if (writes) this.occupants.set(occupant, new Map(guarded.map((entry) => [keyOf(entry), see(entry)])));
+  /** What a new sandbox has to guard. One that can write is a writer from here until it leaves. */
+  enter(writer: SandboxWriter, writes: boolean): Promise<Guarded[]> {
+    return this.serially(async () => {
+      await this.sweep(writer);
+      const guarded = await this.scan(writer.policy);
+      if (writes) this.writers.set(writer, new Map(guarded.map((entry) => [keyOf(entry), see(entry)])));
       return guarded;
     });
   }
 
   /** After a command. With `leaves`, nothing of its sandbox runs any more. */
-  check(occupant: Occupant, { leaves }: { leaves: boolean }): Promise<void> {
-    return this.inTurn(async () => {
-      if (!this.occupants.has(occupant)) return;
+  check(writer: SandboxWriter, { leaves }: { leaves: boolean }): Promise<void> {
+    return this.serially(async () => {
+      if (!this.writers.has(writer)) return;
       try {
-        await this.sweep(occupant);
+        await this.sweep(writer);
       } finally {
-        if (leaves) this.occupants.delete(occupant);
+        if (leaves) this.writers.delete(writer);
       }
     });
   }
 
   /** For a sandbox that runs for hours, with no next command to sweep before. */
   async checkAll(): Promise<void> {
-    for (const occupant of [...this.occupants.keys()]) await this.check(occupant, { leaves: false });
+    for (const writer of [...this.writers.keys()]) await this.check(writer, { leaves: false });
   }
 
   /** The files that run by themselves and that commands may write all the same. */
   async leftOpen(policy: PolicyContext): Promise<Set<string>> {
-    const guarded = await this.inTurn(() => this.scan(policy));
+    const guarded = await this.serially(() => this.scan(policy));
     return new Set(guarded.filter(isOpen).map(({ path }) => path));
   }
 
   async endAll(): Promise<void> {
-    await Promise.all([...this.occupants.keys()].map((occupant) => occupant.end()));
-  }
-
-  private inTurn<T>(work: () => Promise<T>): Promise<T> {
-    const done = this.queue.then(work);
-    this.queue = done.catch(() => undefined);
-    return done;
+    await Promise.all([...this.writers.keys()].map((writer) => writer.end()));
   }
 
   private scan(policy: PolicyContext): Promise<Guarded[]> {
@@ -123,12 +194,12 @@ export class Guard {
     return scanner.scan();
   }
 
-  /** Each occupant is judged by the rules that it started under, or a new rule would make old files look new. */
-  private async sweep(listener: Occupant): Promise<void> {
-    const occupants = [...this.occupants];
-    const byTerms = new Map(occupants.map(([{ policy }]) => [termsOf(policy), policy]));
+  /** Each writer is judged by the rules that it started under, or a new rule would make old files look new. */
+  private async sweep(listener: SandboxWriter): Promise<void> {
+    const writers = [...this.writers];
+    const byTerms = new Map(writers.map(([{ policy }]) => [termsOf(policy), policy]));
     for (const [terms, policy] of byTerms) {
-      const baselines = occupants.filter(([each]) => termsOf(each.policy) === terms).map(([, seen]) => seen);
+      const baselines = writers.filter(([each]) => termsOf(each.policy) === terms).map(([, seen]) => seen);
       const now = await this.openAndScan(policy, baselines);
       for (const seen of now) {
         const { entry } = seen;
@@ -156,7 +227,7 @@ export class Guard {
   }
 
   /** Each change is told once. */
-  private reportChanges(now: Seen[], baselines: Baseline[], listener: Occupant): void {
+  private reportChanges(now: Seen[], baselines: Baseline[], listener: SandboxWriter): void {
     const changed = now.filter(
       ({ entry, changed }) =>
         isOpen(entry) && baselines.some((each) => each.get(keyOf(entry))?.changed !== changed),
@@ -168,7 +239,7 @@ export class Guard {
     listener.tell(events.selfRunning, { paths, more: files.length - paths.length });
   }
 
-  private async putAway(entry: Guarded, listener: Occupant): Promise<void> {
+  private async putAway(entry: Guarded, listener: SandboxWriter): Promise<void> {
     const path = visible(shownPath(this.root, entry.path));
     try {
       listener.tell(events.setAside, { path, as: visible(await setAside(entry)) });

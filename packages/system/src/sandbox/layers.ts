@@ -20,7 +20,7 @@ interface Symlink {
 }
 
 /** All that a sandbox sees of this machine's files. */
-export interface View {
+export interface SandboxView {
   /** Outermost first. */
   layers: Layer[];
   /** The links by which those places are known. */

@@ -2,10 +2,10 @@ import { networkInterfaces } from "node:os";
 import { describe, expect, test } from "vitest";
 import { seccompFilter } from "./bubblewrap-line.ts";
 import { likelyCause } from "./causes.ts";
+import { isPlainGitConfig } from "./guard.ts";
 import { stack } from "./layers.ts";
 import { destinationOf, isInternal, listing, proxyVariables } from "./proxy.ts";
 import { seatbeltProfile } from "./seatbelt.ts";
-import { isPlainGitConfig } from "./set-aside.ts";
 
 const layer = (access, path, folder = true) => ({ access, path, folder });
 const view = {

@@ -1,18 +1,180 @@
-import { type Confinement, type LeaseContext, shownPath } from "@tool-host/core";
-import { ToolHostError, visible } from "@tool-host/protocol";
+import { type FSWatcher, watch } from "node:fs";
+import { basename, dirname } from "node:path";
+import {
+  type Confinement,
+  type EventKind,
+  type LeaseContext,
+  look,
+  type PolicyContext,
+  type SandboxReport,
+  shownPath,
+} from "@tool-host/core";
+import { deferred, messageOf, ToolHostError, visible } from "@tool-host/protocol";
 import type { Child, Launch } from "../processes/child.ts";
 import { Bubblewrap } from "./bubblewrap.ts";
-import type { Driver } from "./driver.ts";
-import { accessTo, type View } from "./layers.ts";
-import { Sandbox } from "./sandbox.ts";
+import { likelyCause } from "./causes.ts";
+import type { Driver, Wrapped } from "./driver.ts";
+import * as events from "./events.ts";
+import { Guard, type SandboxWriter } from "./guard.ts";
+import { accessTo, type SandboxView } from "./layers.ts";
 import { Seatbelt } from "./seatbelt.ts";
 import { makeTemporaryFolder, removeTemporaryFolder } from "./temporary-folder.ts";
 import { composeView } from "./view.ts";
 
+/** Watchers miss events, as when a folder further up is moved. */
+const POLL_MS = 500;
+
+function identityOf(path: string): string {
+  const stats = look(path);
+  return stats ? `${stats.dev} ${stats.ino}` : "";
+}
+
+/**
+ * A mount belongs to a file, not to its name. When a program outside renames another file over it, as an editor's
+ * save does, the new file is bare in every running sandbox. Returns a function that stops watching.
+ */
+function watchMasks(paths: readonly string[], onReplaced: (path: string) => void): () => void {
+  const identities = new Map(paths.map((path) => [path, identityOf(path)]));
+  const check = (some: readonly string[]) => {
+    const replaced = some.find((path) => identityOf(path) !== identities.get(path));
+    if (replaced === undefined) return;
+    stop();
+    onReplaced(replaced);
+  };
+  const watchers = [...new Set(paths.map(dirname))].flatMap((folder): FSWatcher[] => {
+    const own = paths.filter((path) => dirname(path) === folder);
+    const onEvent = (_: string, name: string | null) => check(own.filter((path) => basename(path) === name));
+    try {
+      return [watch(folder, { persistent: false }, onEvent).on("error", () => undefined)];
+    } catch {
+      return [];
+    }
+  });
+  const timer = setInterval(() => check(paths), POLL_MS).unref();
+  function stop() {
+    clearInterval(timer);
+    for (const watcher of watchers) watcher.close();
+  }
+  return stop;
+}
+
+const LINGER_POLL_MS = 100;
+const MAX_NOTES = 20;
+
+/** The sandbox of one process: prepared, running, lingering while what it left behind runs, and over. */
+class Sandbox implements SandboxWriter, SandboxReport {
+  readonly policy: PolicyContext;
+  readonly guard: Guard;
+  wasEnded = false;
+  private readonly finished = deferred();
+  readonly over = this.finished.promise;
+  private readonly began = performance.now();
+  private notes: string[] = [];
+  private view: SandboxView | undefined;
+  private wrapped: Wrapped | undefined;
+  private child: Child | undefined;
+  private stopWatching: (() => void) | undefined;
+  private poll: NodeJS.Timeout | undefined;
+  private finishing: Promise<void> | undefined;
+
+  constructor(
+    private readonly launch: Launch,
+    private readonly confinement: Confinement,
+    private readonly driver: Driver,
+  ) {
+    this.policy = confinement.policy;
+    this.guard = Guard.of(this.policy.root);
+  }
+
+  /** `begin` starts the process that it is given. */
+  async run(view: SandboxView, onPty: boolean, begin: (launch: Launch) => Promise<Child>): Promise<Child> {
+    this.view = view;
+    const wrapped = (this.wrapped = await this.driver.wrap(this.launch, view, { onPty }));
+    this.stopWatching = watchMasks(
+      wrapped.masks,
+      (path) => void this.end(visible(shownPath(this.policy.root, path))),
+    );
+    const child = (this.child = await begin(wrapped.launch));
+    if (this.wasEnded) void child.end().catch(() => undefined);
+
+    const exit = child.exit.then(async (outcome) => {
+      const lingers = () => wrapped.lingers(child.pid);
+      if (this.finishing ?? !lingers()) {
+        await this.finish();
+        return outcome;
+      }
+      this.poll = setInterval(() => lingers() || void this.finish(), LINGER_POLL_MS).unref();
+      await this.check({ leaves: false });
+      return outcome;
+    });
+    const end = async () => {
+      const allGone = await child.end();
+      await this.finish();
+      return allGone;
+    };
+    return { ...child, exit, end, sandbox: this };
+  }
+
+  tell<Fields>(kind: EventKind<Fields>, fields: Fields): void {
+    if (this.notes.push(kind.en(fields)) <= MAX_NOTES) this.confinement.record?.(kind.of(fields));
+  }
+
+  async end(replaced?: string): Promise<void> {
+    if (!this.wasEnded && !this.finishing) {
+      this.wasEnded = true;
+      this.kill();
+      this.tell(events.ended, { replaced });
+    }
+    await this.over;
+  }
+
+  take(failure?: string): string[] {
+    const { notes, view, policy, launch } = this;
+    this.notes = [];
+    const told = notes.slice(0, MAX_NOTES);
+    if (notes.length > MAX_NOTES) told.push(`${notes.length - MAX_NOTES} more entries were set aside.`);
+    if (failure === undefined || !view || this.wasEnded) return told;
+    const refused = this.driver.proxy?.refusedSince(this.began) ?? [];
+    const cause = likelyCause(failure, { view, root: policy.root, folder: launch.folder, refused });
+    return cause === undefined
+      ? told
+      : [
+          ...told,
+          `The sandbox may have caused this: ${cause}. To ask the owner to run it outside, use unsandboxed.`,
+        ];
+  }
+
+  /** Once nothing should be running in it. The kill makes sure of that, so that the last sweep is the last word. */
+  finish(): Promise<void> {
+    return (this.finishing ??= (async () => {
+      this.kill();
+      clearInterval(this.poll);
+      this.stopWatching?.();
+      await this.check({ leaves: true });
+      this.wrapped?.release();
+    })().finally(this.finished.resolve));
+  }
+
+  private check(options: { leaves: boolean }): Promise<void> {
+    return this.guard
+      .check(this, options)
+      .catch((error: unknown) => this.tell(events.scanFailed, { error: messageOf(error) }));
+  }
+
+  /** With no time to tidy up. On Linux the group holds the sandbox's first process, which takes all others with it. */
+  private kill(): void {
+    try {
+      if (this.child) process.kill(-this.child.pid, "SIGKILL");
+    } catch {
+      // It is gone already.
+    }
+  }
+}
+
 /** Each is a mount, and bubblewrap reads the table of mounts again for every one. */
 const MAX_LAYERS = 1_000;
 
-function requireUsable({ layers }: View, { folder }: Launch, root: string): void {
+function requireUsable({ layers }: SandboxView, { folder }: Launch, root: string): void {
   const refuse = (why: string) =>
     new ToolHostError(
       "SandboxUnavailable",

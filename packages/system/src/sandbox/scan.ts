@@ -44,7 +44,7 @@ export interface Guarded {
 export const keyOf = ({ path, rawName, closed = false }: Guarded) =>
   [path, rawName?.toString("hex"), closed].join("\0");
 
-export type Classify = (path: string) => Pick<Guarded, "hidden" | "locked" | "committable">;
+type Classify = (path: string) => Pick<Guarded, "hidden" | "locked" | "committable">;
 
 /**
  * What the file tools could not read without a question is out of a command's reach, and so is most of what they could
@@ -63,7 +63,7 @@ export function byPolicy(policy: PolicyContext, { rulesOnly = false } = {}): Cla
 }
 
 /** What lies in one folder, or in all below one. */
-export interface Findings {
+export interface ScanResult {
   guarded: Guarded[];
   /** Folders that have a `.git`. */
   worktrees: string[];
@@ -74,14 +74,20 @@ export interface Findings {
   misnamed: string[];
 }
 
-const nothing = (): Findings => ({ guarded: [], worktrees: [], repositories: [], sockets: [], misnamed: [] });
+const nothing = (): ScanResult => ({
+  guarded: [],
+  worktrees: [],
+  repositories: [],
+  sockets: [],
+  misnamed: [],
+});
 
 interface Listing {
   ino: number;
   /** The folder's ctime, which no command can set. Undefined if it was too recent to go by. */
   changed: number | undefined;
   /** Most folders have none. */
-  findings: Findings | undefined;
+  findings: ScanResult | undefined;
   /** The folders to go on into, and whether each is locked as a whole. */
   folders: { path: string; locked: boolean }[];
 }
@@ -97,7 +103,7 @@ export class Scanner {
     private readonly reachedFrom: (worktree: string) => string[] = () => [],
   ) {}
 
-  async scan(): Promise<Findings> {
+  async scan(): Promise<ScanResult> {
     const pace = pacer(new AbortController().signal);
     const [own, found] = [this.classify(this.top), nothing()];
     if (own.hidden || own.locked) found.guarded.push({ path: this.top, ...own });

@@ -5,7 +5,7 @@ import type { LeaseContext } from "@tool-host/core";
 import type { Launch } from "../processes/child.ts";
 import { groupLives } from "../processes/tree.ts";
 import type { Driver, Wrapped } from "./driver.ts";
-import { ancestorsOf, foldersToPin, type Layer, type View } from "./layers.ts";
+import { ancestorsOf, foldersToPin, type Layer, type SandboxView } from "./layers.ts";
 import { DomainProxy } from "./proxy.ts";
 import { SANDBOX_EXEC } from "./support.ts";
 import { STAND_IN } from "./temporary-folder.ts";
@@ -52,7 +52,7 @@ function rulesFor({ path, access, folder }: Layer): string[] {
 
 /** The Seatbelt profile for a view. Of the rules that match, the last holds. */
 export function seatbeltProfile(
-  { layers, links, temporary, gpu }: View,
+  { layers, links, temporary, gpu }: SandboxView,
   proxyPort: number | undefined,
 ): string {
   const all: Layer[] = [...layers, { path: temporary, access: "write", folder: true }];
@@ -86,7 +86,7 @@ export class Seatbelt implements Driver {
 
   constructor(private readonly lease: LeaseContext) {}
 
-  async wrap(launch: Launch, view: View): Promise<Wrapped> {
+  async wrap(launch: Launch, view: SandboxView): Promise<Wrapped> {
     if (this.lease.config.get("sandbox.domains").length > 0) await (this.opening ??= this.openProxy());
     const inHome = (name: string) => join(view.temporary, STAND_IN, name);
     // Seatbelt cannot put one folder in another's place, so programs are told where to write.

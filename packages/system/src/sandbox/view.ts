@@ -13,7 +13,7 @@ import {
 } from "@tool-host/core";
 import { type Config, expandHome } from "@tool-host/platform";
 import type { Launch } from "../processes/child.ts";
-import { type Access, accessTo, type Layer, stack, trace, type Traced, type View } from "./layers.ts";
+import { type Access, accessTo, type Layer, type SandboxView, stack, trace, type Traced } from "./layers.ts";
 import { byPolicy, type Guarded, Scanner } from "./scan.ts";
 
 /** What shows a folder to be an installation and no more: conda, a venv, Node.js, a JDK, Go, CUDA, a version manager. */
@@ -165,7 +165,7 @@ interface Sources {
   guarded: readonly Guarded[];
 }
 
-export async function composeView(sources: Sources): Promise<View> {
+export async function composeView(sources: Sources): Promise<SandboxView> {
   const { launch, policy, config, temporary } = sources;
   const { root, stateFolder } = policy;
   const home = realPath(homedir());

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
-import { PipeScreen } from "./line-screen.ts";
 import { Overwrites } from "./overwrites.ts";
+import { PipeScreen } from "./pipe-screen.ts";
 
 async function shown(printed: string, size: number): Promise<string> {
   let settled = "";

@@ -1,13 +1,13 @@
 import { spawn } from "node:child_process";
 import { pipeline } from "node:stream/promises";
 import { deferred, messageOf, onAbort, throwIfAborted, ToolHostError } from "@tool-host/protocol";
-import { causeIn } from "../processes/complaint.ts";
+import { causeIn } from "../processes/child.ts";
 import { repositoryOf } from "./tracked.ts";
 
 /** Why ripgrep did not search a path. `ignored` is by git's rules, and `hidden` by `.ignore` or `.rgignore`. */
 export type Passed = "ignored" | "hidden" | "git" | "unsearched" | "unreadable";
 
-const MAX_COMPLAINT_CHARS = 32_000;
+const MAX_CAUSE_CHARS = 32_000;
 
 const RECORD_START = /\n(?=rg: )/;
 const IGNORING = String.raw`^rg: DEBUG\|[\w:]+\|[^\n]*?:\d+: ignoring (\.[/\\].*)`;
@@ -44,8 +44,8 @@ export class RipgrepLog {
   push(text: string): void {
     const records = (this.unread + text).split(RECORD_START);
     const open = records.pop() ?? "";
-    const long = open.length > 2 * MAX_COMPLAINT_CHARS;
-    this.unread = long ? open.slice(0, MAX_COMPLAINT_CHARS) + open.slice(-MAX_COMPLAINT_CHARS) : open;
+    const long = open.length > 2 * MAX_CAUSE_CHARS;
+    this.unread = long ? open.slice(0, MAX_CAUSE_CHARS) + open.slice(-MAX_CAUSE_CHARS) : open;
     for (const record of records) this.read(record);
   }
 
@@ -57,7 +57,7 @@ export class RipgrepLog {
 
   private read(record: string): void {
     this.started ||= /^rg: DEBUG\|/.test(record);
-    if (!ROUTINE.test(record)) this.complaint = `${this.complaint}${record}\n`.slice(-MAX_COMPLAINT_CHARS);
+    if (!ROUTINE.test(record)) this.complaint = `${this.complaint}${record}\n`.slice(-MAX_CAUSE_CHARS);
     for (const [why, meaning] of MEANINGS) {
       const path = meaning.exec(record)?.[1];
       if (path !== undefined) return this.onPassed?.(why, path);

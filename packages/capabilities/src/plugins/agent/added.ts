@@ -3,6 +3,7 @@ import { basename, dirname, join, resolve } from "node:path";
 import { type AgentEnvironment, declaredInput, isSecret, isWithin, realPath } from "@tool-host/core";
 import { expandHome, fileError, parseTyped, StateFile } from "@tool-host/platform";
 import { Fingerprint, randomId, suggest, ToolHostError, visible } from "@tool-host/protocol";
+import pLimit from "p-limit";
 import * as z from "zod";
 import {
   type BuiltinTools,
@@ -97,7 +98,7 @@ function refuseSecrets({ folder, files }: Listing): void {
 /** A plugin's folder, and the bundle that it makes. */
 export class PluginFolder {
   private known: (Bundle & { stamp?: string }) | undefined;
-  private last: Promise<unknown> = Promise.resolve();
+  private readonly serially = pLimit(1);
 
   constructor(
     readonly path: string,
@@ -106,9 +107,7 @@ export class PluginFolder {
 
   /** Of the files as they are now. It looks at each one, so it misses no change whatever a watcher says. */
   bundle(): Promise<Bundle> {
-    const next = this.last.then(() => this.look());
-    this.last = next.catch(() => undefined);
-    return next;
+    return this.serially(() => this.look());
   }
 
   private async look(): Promise<Bundle> {

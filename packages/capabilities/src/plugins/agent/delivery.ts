@@ -5,6 +5,7 @@ import { createGzip } from "node:zlib";
 import { type Caller, describeFiles, type HostLease } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { PipeEnd, PluginStanding, toFailure, ToolHostError } from "@tool-host/protocol";
+import pLimit from "p-limit";
 import { PLUGIN_UPLOAD, remoteToolsOf } from "../manifest.ts";
 import type { BundleStore } from "../store.ts";
 import type { Bundle } from "../unpack.ts";
@@ -23,7 +24,7 @@ export class Preparation {
   /** The `generation` of the plugins for which it was last done. */
   generation = -1;
   private readonly standings = new Map<string, PluginStanding>();
-  private last: Promise<unknown> = Promise.resolve();
+  private readonly serially = pLimit(1);
 
   constructor(
     private readonly lease: HostLease,
@@ -59,14 +60,12 @@ export class Preparation {
     progress: Caller["progress"],
     again: boolean,
   ): Promise<PluginStanding[]> {
-    const next = this.last.then(async () => {
+    return this.serially(async () => {
       const news = bundles.filter(({ fingerprint }) => again || !this.standings.has(fingerprint));
       const standings = news.length > 0 ? await deliver(this.lease, this.store, news, progress) : [];
       for (const standing of standings) this.standings.set(standing.fingerprint, standing);
       return standings;
     });
-    this.last = next.catch(() => undefined);
-    return next;
   }
 }
 

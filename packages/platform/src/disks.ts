@@ -1,4 +1,4 @@
-import { statfsSync } from "node:fs";
+import { statfsSync, type StatsFs } from "node:fs";
 
 /** Linux's numbers for the file systems that several machines can have mounted at once. */
 const SHARED_TYPES = Object.values({
@@ -22,3 +22,12 @@ export function isOnNetworkDisk(folder: string): boolean {
     return false;
   }
 }
+
+/** Snapshots leave this much of the disk free, or a twentieth of a small one, so that the audit log can go on. */
+const RESERVE_BYTES = 128 * 1024 * 1024;
+
+/** How many bytes may still be stored for undo. */
+export const roomOnDisk = ({ bavail, blocks, bsize }: StatsFs) =>
+  bavail * bsize - Math.min(RESERVE_BYTES, (blocks * bsize) / 20);
+
+export const isNearlyFull = (disk: StatsFs) => roomOnDisk(disk) < 0;

@@ -1,6 +1,5 @@
 /* eslint-disable no-control-regex -- Control characters are what this file reads. */
-import { Emulator } from "./pty-screen.ts";
-import type { Screen, Settle } from "./screen.ts";
+import { Emulator, type Screen, type Settle } from "./emulator.ts";
 
 /** How much of the latest plain text, in characters, a program can still go back to. */
 const WINDOW = 8_192;

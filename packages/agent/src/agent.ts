@@ -1,3 +1,4 @@
+import { SHARED_GROUP } from "./remote/offered-tools.ts";
 import { setMaxListeners } from "node:events";
 import { builtinTools, capabilities, toolGroups } from "@tool-host/capabilities";
 import {
@@ -35,7 +36,7 @@ const AGENT_OPTIONS: (keyof AgentOptions)[] = [
 const CONVERSATION_OPTIONS: (keyof ConversationOptions)[] = ["plan", "groups", "route"];
 
 /** The product's own groups, also those that may have no tool yet. */
-const GROUPS = [...toolGroups.map(({ name }) => name), "mcp", "custom"];
+const GROUPS = [...toolGroups.map(({ name }) => name), "mcp", "custom", SHARED_GROUP];
 
 /** An option that was probably mistyped is refused, since it may have been a limit. */
 function refuseTypos(method: string, options: object, keys: readonly string[]): void {

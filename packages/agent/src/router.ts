@@ -1,3 +1,6 @@
+import { modelName } from "@tool-host/core";
+import { offeredTools, SHARED_GROUP } from "./remote/offered-tools.ts";
+import { RemotePlace } from "./remote/remote-place.ts";
 import { builtinTools } from "@tool-host/capabilities";
 import {
   type AgentEnvironment,
@@ -21,6 +24,7 @@ import {
   type PipeEnd,
   randomId,
   type Result,
+  suggest,
   throwIfAborted,
   toFailure,
   ToolHostError,
@@ -58,6 +62,8 @@ export interface Shared {
 type TimedOptions = CallOptions & { stopwatch?: Stopwatch };
 
 const REMEMBERED_HANDLES = 4096;
+/** How much of a model's list hosts may fill between them. It finds their other tools with ToolSearch. */
+const LISTED_OFFER_CHARACTERS = 32 * 1024;
 
 const handleIn = ({ handle }: Tool, fields: Record<string, unknown>) =>
   handle !== undefined && typeof fields[handle] === "string" ? `${handle}:${fields[handle]}` : undefined;
@@ -93,6 +99,8 @@ function callerOf(signal: AbortSignal, { onProgress, onApproval, stopwatch }: Ti
 export class Router implements Conversation {
   readonly id = randomId(8);
   readonly routing: Route;
+  /** The hosts' tools, as listeners were last told of them. */
+  private announced: Tool[] = [];
 
   constructor(
     private readonly shared: Shared,
@@ -122,7 +130,8 @@ export class Router implements Conversation {
     const tools = this.shared.tools
       .list(this.options.groups)
       .filter((tool) => !this.options.plan || canPlan(tool))
-      .map(describeTool);
+      .map(describeTool)
+      .concat(this.describeOffers());
     const deferred = tools.filter((tool) => tool.deferred);
     return deferred.length > 0 ? [...tools, describeTool(toolSearchFor(deferred))] : tools;
   }
@@ -169,6 +178,7 @@ export class Router implements Conversation {
     const shown = hooks ? await hooks.after(result) : result;
     if (hooks && options.stopwatch) options.stopwatch.hookMs = hooks.ms;
     for (const stopListening of forget) stopListening();
+    this.announceOffers();
     return shown;
   }
 
@@ -180,10 +190,11 @@ export class Router implements Conversation {
     );
   }
 
-  close(): Promise<void> {
-    return this.routing.disconnect(null, async () => {
+  async close(): Promise<void> {
+    await this.routing.disconnect(null, async () => {
       await Promise.all(this.shared.services.map(async (each) => each.release?.(this.id, { here: true })));
     });
+    this.announceOffers();
   }
 
   /** `admit` is called once, when the call is known to be sound and its place is found. This never rejects. */
@@ -198,7 +209,10 @@ export class Router implements Conversation {
     let target = this.route ?? "local";
     try {
       throwIfAborted(signal);
-      const tool = this.choose(name, pipe);
+      for (const service of services) service.updateTools?.(name);
+      const offer = this.mayBeOffered(name) ? await this.findOffer(name, input, signal) : undefined;
+      const tool = offer?.tool ?? this.choose(name, pipe);
+      if (this.options.plan && !canPlan(tool)) throw planMode(tool.name);
       if (!("plan" in tool)) {
         if (!tool.remote) target = "local";
         const { target: named, rest } = takeTarget(tool.remote ? input : undefined);
@@ -215,6 +229,7 @@ export class Router implements Conversation {
           requireLocal: (what: string) => directory.reach.requireLocal(what),
           target: named,
           tools: () => this.tools(),
+          offersAt: (place: RemotePlace) => this.offersAt(place),
           admit: (place: Place) => admit(tool, args, place),
         };
         if (!tool.admitsItself) await context.admit(agent.local);
@@ -227,7 +242,7 @@ export class Router implements Conversation {
       parseInput(tool, args); // The host checks again. This only saves a lease and a round trip.
       if (this.options.plan && tool.onlyReads?.(args) === false) throw planMode(`This call of ${tool.name}`);
       const home = named === undefined ? this.homeOf(tool, args) : undefined;
-      const place = home ?? (await this.routing.resolve(named, signal));
+      const place = offer?.place ?? home ?? (await this.routing.resolve(named, signal));
       target = place.target;
       await admit(tool, args, place);
       const before = (lease: HostLease) => {
@@ -247,6 +262,68 @@ export class Router implements Conversation {
     }
   }
 
+  private mayBeOffered(name: string): boolean {
+    const isOwn = name === toolSearch.name || this.shared.tools.find(name) !== undefined;
+    return !isOwn && (this.options.groups?.includes(SHARED_GROUP) ?? true);
+  }
+
+  /** What a host adds to this conversation. Case is ignored: to a reader, `readFile` is the agent's ReadFile. */
+  private offersAt({ info }: RemotePlace): Tool[] {
+    const offers = offeredTools(info).filter(({ name }) => this.mayBeOffered(name));
+    if (offers.length === 0) return offers;
+    const own = new Set(this.shared.tools.all().map(({ name }) => modelName(name).toLowerCase()));
+    return offers.filter(({ name }) => !own.has(name.toLowerCase()));
+  }
+
+  /** Those of the route's place come first. */
+  private offers(): Tool[] {
+    return this.routing.held.flatMap((place) => this.offersAt(place));
+  }
+
+  /** Of several tools with one name the first is shown, and as read-only only if all are. */
+  private describeOffers(): ToolInfo[] {
+    const listed = new Map<string, ToolInfo>();
+    let characters = 0;
+    for (const tool of this.offers().filter((each) => !this.options.plan || canPlan(each))) {
+      const first = listed.get(tool.name);
+      if (first) first.readOnly &&= tool.readOnly;
+      else {
+        const info = describeTool(tool);
+        characters += JSON.stringify(info).length;
+        listed.set(tool.name, { ...info, deferred: characters > LISTED_OFFER_CHARACTERS });
+      }
+    }
+    return [...listed.values()];
+  }
+
+  private announceOffers(): void {
+    const [before, now] = [this.announced, this.offers()];
+    this.announced = now;
+    if (now.length !== before.length || now.some((tool, at) => tool !== before[at])) this.shared.tools.changed();
+  }
+
+  /** The tool as the call's own destination describes it, since two hosts may mean different things by one name. */
+  private async findOffer(name: string, input: unknown, signal: AbortSignal) {
+    const isListed = this.offers().some((tool) => tool.name === name);
+    let place: Place;
+    try {
+      place = await this.routing.resolve(takeTarget(input).target, signal);
+    } catch (error) {
+      if (isListed || signal.aborted) throw error;
+      // A name that no host has offered is most likely mistyped.
+      if (!(error instanceof PlacedError)) return undefined;
+      const names = this.tools().map((tool) => tool.name);
+      const problem = `There is no tool ${name} here, and the host could not be asked for its own (${error.message})`;
+      throw new ToolHostError("ToolNotFound", `${problem}. ${suggest(name.slice(0, 64), names)}`);
+    }
+    const tool = place instanceof RemotePlace && this.offersAt(place).find((each) => each.name === name);
+    if (tool) return { tool, place };
+    if (!isListed) return undefined;
+    const others = this.routing.held.filter((each) => this.offersAt(each).some((one) => one.name === name));
+    const next = `Give a target that has it: ${others.map(({ label }) => label).join(", ")}.`;
+    throw new PlacedError(place.target, toFailure(new ToolHostError("ToolNotFound", `${place.label} has no tool ${name}. ${next}`)));
+  }
+
   private homeOf(tool: Tool, args: Record<string, unknown>): Place | undefined {
     return this.shared.homes.get(handleIn(tool, args) ?? "");
   }
@@ -254,11 +331,9 @@ export class Router implements Conversation {
   private choose(name: string, pipe: PipeEnd | undefined): Tool | RouterTool {
     // It shows only what the conversation may use, so no group has to allow it.
     if (name === toolSearch.name) return toolSearch;
-    for (const service of this.shared.services) service.updateTools?.(name);
     const tool = this.shared.tools.get(name, this.options.groups);
     if (tool.actsAs !== undefined && !pipe)
       throw new ToolHostError("ToolNotFound", `There is no tool ${name} here. Did you mean ${tool.actsAs}?`);
-    if (this.options.plan && !canPlan(tool)) throw planMode(tool.name);
     return tool;
   }
 

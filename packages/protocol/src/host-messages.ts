@@ -13,6 +13,9 @@ const Processes = z.array(Id).max(1024);
 const Fact = z.string().max(32_768);
 const Json = z.record(z.string(), z.unknown());
 
+/** The names of the tools that an agent has itself. The host describes its others under `offered`. */
+const KnownTools = z.array(Id).max(1024).optional();
+
 /** What an agent says inside the channel. The first message on a stream says what the stream is for. */
 export const FromAgent = z.discriminatedUnion("type", [
   z.object({ type: z.literal("ping") }),
@@ -24,10 +27,11 @@ export const FromAgent = z.discriminatedUnion("type", [
     oneCall: z.boolean().default(false),
     /** The API key that the lease is for. It then reaches only the jobs that this key started. */
     keyId: Id.optional(),
+    knownTools: KnownTools,
   }),
   /** As `lease`, after a redial. It fences the old channel, and settles every call up to `lastSeq` that is not `open`. */
-  z.object({ type: z.literal("resume"), leaseId: Id, lastSeq: Count, open: Seqs, cancelled: Seqs }),
-  z.object({ type: z.literal("describe"), leaseId: Id }),
+  z.object({ type: z.literal("resume"), leaseId: Id, lastSeq: Count, open: Seqs, cancelled: Seqs, knownTools: KnownTools }),
+  z.object({ type: z.literal("describe"), leaseId: Id, knownTools: KnownTools }),
   /** Ends this agent's leases: one by its id, and all those of processes that have died. */
   z.object({ type: z.literal("release"), leaseId: Id.optional(), processes: Processes.default([]) }),
   /** The agent has these calls' outcomes, or no longer wants them. */
@@ -70,6 +74,8 @@ export const LeaseInfo = z.object({
   instructions: Fact.optional(),
   /** What the host can do: each tool, with a fingerprint of the type of each argument. */
   tools: z.array(z.object({ name: Id, contract: z.record(z.string(), z.string()) })).max(1024),
+  /** Each is `{name, description, group, readOnly, inputSchema}`. They are checked one by one, so none can fail a lease. */
+  offered: z.array(z.unknown()).optional().catch(undefined),
   /** Agents of protocol 1 send no plugin without it. */
   plugins: z.literal(true),
   /** This agent's jobs that run, or whose ending it has not been given. */

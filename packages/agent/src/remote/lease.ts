@@ -1,3 +1,4 @@
+import { builtinTools } from "@tool-host/capabilities";
 import type { HostCall, HostLease } from "@tool-host/core";
 import { hasDied, processMark } from "@tool-host/platform";
 import {
@@ -30,6 +31,8 @@ const HUB_RETURN_MS = 4_000;
 const SETTLE_MS = 1_000;
 const RELEASE_MS = 10_000;
 
+const knownTools = builtinTools.map(({ name }) => name);
+
 /** This process's hold on one workspace. It is up, then down and up any number of times, then ended. */
 export class RemoteLease implements HostLease {
   info!: LeaseInfo;
@@ -53,7 +56,7 @@ export class RemoteLease implements HostLease {
   static async acquire(link: Link, workspaceId: string | undefined, terms: LeaseTerms): Promise<RemoteLease> {
     const lease = new RemoteLease(link);
     const channel = await link.reach();
-    await lease.hold(channel, { type: "lease", workspaceId, process: processMark(), ...terms });
+    await lease.hold(channel, { type: "lease", workspaceId, process: processMark(), knownTools, ...terms });
     if (lease.ending) throw new ToolHostError("LeaseLost", lease.ending.message);
     const processes = lease.info.processes.filter(hasDied);
     if (processes.length === 0) return lease;
@@ -121,7 +124,7 @@ export class RemoteLease implements HostLease {
 
   /** Asks the host how things stand now. The lease may turn out to have ended. */
   async refresh(channel: AgentChannel): Promise<void> {
-    this.hear(await request(channel, { type: "describe", leaseId: this.info.leaseId }));
+    this.hear(await request(channel, { type: "describe", leaseId: this.info.leaseId, knownTools }));
   }
 
   async release(): Promise<void> {
@@ -192,6 +195,7 @@ export class RemoteLease implements HostLease {
       lastSeq: this.lastSeq,
       open: [...this.open],
       cancelled,
+      knownTools,
     });
     for (const seq of cancelled) this.cancelled.delete(seq);
     if (this.current && this.cancelled.size > 0) this.tell(this.current).catch(() => undefined);

@@ -22,7 +22,7 @@ export function mismatchOf(info: LeaseInfo, tool: Tool, used: string[]): string 
   const theirs = info.tools.find(({ name }) => name === tool.name)?.contract;
   const name = tool.actsAs ?? tool.name;
   if (!theirs) return `The host has no ${name}. Upgrade tool-host on the workspace machine.`;
-  const missing = used.find((argument) => !(argument in theirs));
+  const missing = used.find((argument) => argument in contractOf(tool) && !(argument in theirs));
   if (missing !== undefined)
     return `The host's ${name} does not take ${missing}. Upgrade tool-host on the workspace machine.`;
   const differing = used.find((argument) => theirs[argument] !== contractOf(tool)[argument]);

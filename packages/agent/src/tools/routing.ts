@@ -1,3 +1,4 @@
+import { type Tool } from "@tool-host/core";
 import { builtinTools } from "@tool-host/capabilities";
 import type { AgentContext, AgentService, AgentTool, ConnectNews } from "@tool-host/core";
 import { ToolHostError, visible } from "@tool-host/protocol";
@@ -14,6 +15,8 @@ export interface RouterContext extends AgentContext {
   services: readonly AgentService[];
   /** The tools of this conversation. */
   tools: () => ToolInfo[];
+  /** Those that only the host of `place` has. */
+  offersAt: (place: RemotePlace) => Tool[];
 }
 export type RouterTool<Input = unknown> = AgentTool<Input, RouterContext>;
 
@@ -80,6 +83,7 @@ const connect = defineRouterTool({
       },
     );
     const { hostname, os, shell, path, mode, sandbox, instructions } = place.info;
+    const offered = context.offersAt(place).map(({ name }) => name);
     const lines = [
       `Connected to ${place.label}. File and command tools now run there, unless a call names another target.`,
       `Host: ${hostname}; system: ${os}; shell: ${shell}; workspace: ${path}; mode: ${mode}.`,
@@ -87,8 +91,9 @@ const connect = defineRouterTool({
         ? []
         : [`The workspace has instructions for agents: read ${instructions} first.`]),
       ...news.flatMap((each) => each.lines),
+      ...(offered.length > 0 ? [`That machine has tools of its own: ${offered.join(", ")}.`] : []),
     ];
-    const tools = [...toolsAt(place), ...news.flatMap((each) => each.tools ?? [])];
+    const tools = [...toolsAt(place), ...offered, ...news.flatMap((each) => each.tools ?? [])];
     return {
       target: place.target,
       text: lines.map(visible).join("\n"),

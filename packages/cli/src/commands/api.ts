@@ -36,7 +36,7 @@ interface KeyFlags extends JsonFlag {
 /** They change nothing on any machine. */
 const USUAL_GROUPS = ["read", "remote", "skills"];
 /** Their tools come and go. */
-const ADDED_GROUPS = ["plugin", "mcp"];
+const ADDED_GROUPS = ["plugin", "mcp", "shared"];
 /** Whether each of its tools works on this machine, at least in part. */
 const needsLocal = (group: string) => group === "mcp" || isTwoEnded({ group });
 

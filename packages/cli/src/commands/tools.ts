@@ -1,3 +1,4 @@
+import { interruption } from "../terminal/input.ts";
 import type { ToolInfo } from "@tool-host/agent";
 import { isTwoEnded, toolGroups } from "@tool-host/capabilities";
 import type { Command } from "commander";
@@ -11,21 +12,28 @@ const NEEDS: Record<string, string> = {
   exec: "leave to run commands",
   lsp: "a language server, and leave to start it",
   remote: "a paired machine",
+  shared: "whatever its owner's policy asks",
   ...Object.fromEntries(toolGroups.map(({ name, needs }) => [name, needs])),
 };
 
 function placing({ group, remote, plugin }: ToolInfo): { runs: string; needs: string } {
   const ofPlugin = `the plugin ${plugin ?? ""}${remote ? ", and on a host its owner's approval" : ""}`;
+  const oneEnd = group === "shared" ? "that machine" : remote ? "either machine" : "this machine";
   return {
-    runs: isTwoEnded({ group }) ? "both machines" : remote ? "either machine" : "this machine",
+    runs: isTwoEnded({ group }) ? "both machines" : oneEnd,
     needs: plugin === undefined ? (NEEDS[group] ?? "nothing") : ofPlugin,
   };
 }
 
-async function list(flags: JsonFlag): Promise<void> {
-  const offered = await withAgent((agent) => Promise.resolve(agent.conversation().tools()), {
-    oneCall: true,
-  });
+async function list(flags: JsonFlag & { on?: string }): Promise<void> {
+  const offered = await withAgent(
+    async (agent) => {
+      const talk = agent.conversation();
+      if (flags.on !== undefined) await talk.routing.resolve(flags.on, interruption());
+      return talk.tools();
+    },
+    { oneCall: true },
+  );
   const tools = offered.map((tool) => ({ ...tool, ...placing(tool) }));
   const rows = tools.map(({ name, deferred, group, runs, readOnly, needs }) => [
     deferred ? `${name} (deferred)` : name,
@@ -38,5 +46,5 @@ async function list(flags: JsonFlag): Promise<void> {
 }
 
 export function declareTools(program: Command): void {
-  dataCommand(program, "tools", "Show each tool, where it can run and what it needs", "tools").action(list);
+  dataCommand(program, "tools", "Show each tool, where it can run and what it needs", "tools").option("--on <place>", "also those that only MACHINE or MACHINE/WORKSPACE has").action(list);
 }

@@ -44,6 +44,13 @@ export function declaredInput(tool: { name: string; input?: object; inputSchema?
   }
 }
 
+/** An input that only another machine checks. The schema is never compiled, which a crafted one could make slow. */
+export function inputAsGiven(schema: JsonSchema): z.ZodType {
+  const input = z.looseObject({});
+  schemas.set(input, schema);
+  return input;
+}
+
 export function propertiesOf(schema: unknown): Record<string, unknown> {
   return isRecord(schema) && isRecord(schema.properties) ? schema.properties : {};
 }

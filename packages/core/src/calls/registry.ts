@@ -69,7 +69,8 @@ export class Registry<T extends Named> {
     return () => this.listeners.delete(listener);
   }
 
-  private changed(): void {
+  /** Tells the listeners. Whoever offers tools beside these calls it too. */
+  changed(): void {
     for (const listener of this.listeners) listener();
   }
 }

@@ -114,8 +114,8 @@ function constantsIn(folder, files = /(?<!\.test)\.ts$/) {
 }
 
 test("the page has the code's limits", () => {
-  const folders = ["protocol/src", "hub/src", "capabilities/src/ports", "capabilities/src/shell"];
-  const [protocol, hub, ports, terminals] = folders.map((folder) => constantsIn(folder));
+  const folders = ["protocol/src", "hub/src", "capabilities/src/shell"];
+  const [protocol, hub, terminals] = folders.map((folder) => constantsIn(folder));
   const ledger = constantsIn("tool-host/src/serving", /^ledger\.ts$/);
   const size = (bytes) => (bytes < 2 ** 20 ? `${bytes / 1024} KiB` : `${bytes / 2 ** 20} MiB`);
   const { minimum, maximum } = jsonOf(byType(code.HubRequest).listen.shape.heartbeatSeconds);
@@ -138,9 +138,6 @@ test("the page has the code's limits", () => {
     `Input, ${size(terminals("INPUT_PACKET_BYTES"))} at most`,
     `from 1 to ${terminals("MAX_CELLS").toLocaleString("en")}`,
     `The first grants ${terminals("INPUT_PACKETS")},`,
-    `Beyond ${ports("MAX_CONNECTIONS")} at once`,
-    `Data, ${size(ports("MAX_DATA_BYTES"))} at most`,
-    `of ${size(ports("WINDOW_BYTES"))} at first`,
     `With ${ledger("MAX_CALLS")} calls or ${size(ledger("MAX_HELD_BYTES"))} unsettled`,
   ];
   const lacking = phrases.filter((phrase) => !page.includes(phrase));

@@ -80,26 +80,24 @@ test("it does not learn which other machines there are", async () => {
   expect(errors[0].message).toContain("It reaches: box.");
 });
 
-test("a transfer, a forward and the local workspace's skills need local to be named", async () => {
+test("a transfer and the local workspace's skills need local to be named", async () => {
   const both = await newKey("--on", "box", "--on", "local");
-  const forward = { remotePort: rig.hub.port, localPort: 0, target: "box/app" };
   const download = { ...UPLOAD, direction: "download", localPath: "got.txt", remotePath: "here.txt" };
   const attempt = async ({ call }) => ({
     codes: [
       await call("RemoteToolHost.Transfer", UPLOAD),
       await call("RemoteToolHost.Transfer", download),
-      await call("RemoteToolHost.Forward", forward),
     ].map(codeOf),
     copies: [join(rig.dir, "sent.txt"), join(local, "got.txt")].map((path) => existsSync(path)),
     skills: (await call("SkillView")).data.skills,
   });
   expect(await attempt(early)).toEqual({
-    codes: Array(3).fill("PolicyDenied"),
+    codes: Array(2).fill("PolicyDenied"),
     copies: [false, false],
     skills: ["own"],
   });
   expect(await attempt(both)).toEqual({
-    codes: Array(3).fill("ok"),
+    codes: Array(2).fill("ok"),
     copies: [true, true],
     skills: ["own", "project"],
   });
@@ -177,7 +175,9 @@ test("a key that was stored without places reaches all that it did, with the too
   await newKey();
   expect(await old.readsEach()).toEqual(Array(4).fill("ok"));
   // A tool that a later release adds belongs in a new group, which no stored key has.
-  expect((await old.api("tools")).tools.map(({ name }) => name).sort()).toEqual([
+  // The tests of ports say what is in that group.
+  const tools = (await old.api("tools")).tools.filter(({ group }) => group !== "ports");
+  expect(tools.map(({ name }) => name).sort()).toEqual([
     "DeleteFiles",
     "EditFile",
     "Exec",
@@ -188,7 +188,6 @@ test("a key that was stored without places reaches all that it did, with the too
     "ReadFile",
     "RemoteToolHost.Connect",
     "RemoteToolHost.Disconnect",
-    "RemoteToolHost.Forward",
     "RemoteToolHost.Jobs",
     "RemoteToolHost.List",
     "RemoteToolHost.Transfer",

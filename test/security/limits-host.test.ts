@@ -179,9 +179,10 @@ test("leases, calls and pipes are counted for the whole pairing", async () => {
   const leases = await Promise.all(times(255, client.lease));
   expect(await endOf(client.open({ type: "lease", process: "raw" }))).toMatchObject(overLimit("256 leases"));
 
-  const forward = () => client.call("ForwardStream", { remotePort: 9 }, { piped: true });
-  times(64, forward);
-  expect(await endOf(forward())).toMatchObject(overLimit("64 transfers, forwards"));
+  const upload = (at = 64) =>
+    client.call("Transfer.Receive", { path: `up${at}`, overwrite: false, dryRun: true }, { piped: true });
+  times(64, upload);
+  expect(await endOf(upload())).toMatchObject(overLimit("64 transfers, forwards"));
 
   const read = ({ call }) => endOf(call("ReadFile", { path: "a.txt" }));
   await Promise.all(times(512, () => read(leases[0])));

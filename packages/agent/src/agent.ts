@@ -1,4 +1,3 @@
-import { SHARED_GROUP } from "./remote/offered-tools.ts";
 import { setMaxListeners } from "node:events";
 import { builtinTools, capabilities, toolGroups } from "@tool-host/capabilities";
 import {
@@ -19,6 +18,7 @@ import { Directory } from "./machines/directory.ts";
 import { HubAccess } from "./machines/hub-access.ts";
 import { Reach, type ReachTerms } from "./machines/reach.ts";
 import { McpServers } from "./mcp-servers/servers.ts";
+import { SHARED_GROUP } from "./remote/offered-tools.ts";
 import { Remotes } from "./remote/remotes.ts";
 import { Router, type Shared } from "./router.ts";
 import { skillView } from "./skills/skill-view.ts";

@@ -1,6 +1,3 @@
-import { modelName } from "@tool-host/core";
-import { offeredTools, SHARED_GROUP } from "./remote/offered-tools.ts";
-import { RemotePlace } from "./remote/remote-place.ts";
 import { builtinTools } from "@tool-host/capabilities";
 import {
   type AgentEnvironment,
@@ -9,6 +6,7 @@ import {
   type HostLease,
   inputSchemaOf,
   isRecord,
+  modelName,
   normalizeInput,
   parseInput,
   type Place,
@@ -38,6 +36,8 @@ import type {
   ToolInfo,
 } from "./interface.ts";
 import type { Directory } from "./machines/directory.ts";
+import { offeredTools, SHARED_GROUP } from "./remote/offered-tools.ts";
+import { RemotePlace } from "./remote/remote-place.ts";
 import type { Remotes } from "./remote/remotes.ts";
 import { Route } from "./route.ts";
 import type { Stopwatch } from "./stopwatch.ts";
@@ -299,7 +299,8 @@ export class Router implements Conversation {
   private announceOffers(): void {
     const [before, now] = [this.announced, this.offers()];
     this.announced = now;
-    if (now.length !== before.length || now.some((tool, at) => tool !== before[at])) this.shared.tools.changed();
+    if (now.length !== before.length || now.some((tool, at) => tool !== before[at]))
+      this.shared.tools.changed();
   }
 
   /** The tool as the call's own destination describes it, since two hosts may mean different things by one name. */
@@ -321,7 +322,10 @@ export class Router implements Conversation {
     if (!isListed) return undefined;
     const others = this.routing.held.filter((each) => this.offersAt(each).some((one) => one.name === name));
     const next = `Give a target that has it: ${others.map(({ label }) => label).join(", ")}.`;
-    throw new PlacedError(place.target, toFailure(new ToolHostError("ToolNotFound", `${place.label} has no tool ${name}. ${next}`)));
+    throw new PlacedError(
+      place.target,
+      toFailure(new ToolHostError("ToolNotFound", `${place.label} has no tool ${name}. ${next}`)),
+    );
   }
 
   private homeOf(tool: Tool, args: Record<string, unknown>): Place | undefined {

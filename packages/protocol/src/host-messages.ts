@@ -30,7 +30,14 @@ export const FromAgent = z.discriminatedUnion("type", [
     knownTools: KnownTools,
   }),
   /** As `lease`, after a redial. It fences the old channel, and settles every call up to `lastSeq` that is not `open`. */
-  z.object({ type: z.literal("resume"), leaseId: Id, lastSeq: Count, open: Seqs, cancelled: Seqs, knownTools: KnownTools }),
+  z.object({
+    type: z.literal("resume"),
+    leaseId: Id,
+    lastSeq: Count,
+    open: Seqs,
+    cancelled: Seqs,
+    knownTools: KnownTools,
+  }),
   z.object({ type: z.literal("describe"), leaseId: Id, knownTools: KnownTools }),
   /** Ends this agent's leases: one by its id, and all those of processes that have died. */
   z.object({ type: z.literal("release"), leaseId: Id.optional(), processes: Processes.default([]) }),

@@ -25,7 +25,7 @@ test("a rule with --pairing holds for that pairing alone, and goes with it", asy
   await host.ok("policy", "set", "DeleteFiles", "deny", "--pairing", one);
   await host.ok("policy", "command", "true", "allow", "--pairing", two);
   await host.ok("policy", "command", "true", "deny", "--pairing", one);
-  await host.ok("policy", "set", "group:ports", "deny");
+  await host.ok("policy", "set", "group:lsp", "deny");
 
   await host.serve(2);
   const outcomes = async ({ connect }) => {
@@ -42,21 +42,21 @@ test("a rule with --pairing holds for that pairing alone, and goes with it", asy
   expect(await decided(host, one, "DeleteFiles", { paths: ["keys/a"] })).toBe("deny");
   expect(await rulesOf(host, "--pairing", two)).toMatchObject([
     { match: "true", decision: "allow", agent: expect.any(String) },
-    { match: "ports" },
+    { match: "lsp" },
   ]);
   expect(await host.ok("policy", "list")).toMatch(/^path keys deny, only for \S+$/m);
 
   const refused = async (...args) => (await host.json("policy", ...args)).error.message;
   expect(await refused("path", "x", "deny", "--pairing", "nobody")).toContain("nobody");
   expect(await refused("unset", "path", "keys")).toContain("--pairing");
-  expect(await refused("unset", "group:ports", "--pairing", one)).toContain("Leave out --pairing");
+  expect(await refused("unset", "group:lsp", "--pairing", one)).toContain("Leave out --pairing");
   await host.ok("policy", "unset", "command", "true", "--pairing", two);
   expect(await decided(host, one, "Exec", { command: "true" })).toBe("deny");
-  const outranked = await host.run(["policy", "set", "group:ports", "allow", "--pairing", one]);
+  const outranked = await host.run(["policy", "set", "group:lsp", "allow", "--pairing", one]);
   expect(outranked.stderr).toContain("stricter, so it wins");
 
   await host.ok("revoke", one);
-  expect(await rulesOf(host)).toEqual([{ kind: "group", match: "ports", decision: "deny" }]);
+  expect(await rulesOf(host)).toEqual([{ kind: "group", match: "lsp", decision: "deny" }]);
 }, 120_000);
 
 test("pairing again keeps what restricted that agent, and a policy file loosens nothing for others", async () => {

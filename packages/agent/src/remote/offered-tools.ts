@@ -14,7 +14,9 @@ const MAX_DEPTH = 32;
 function isPlain(value: unknown, levels = MAX_DEPTH): boolean {
   if (typeof value === "string") return visibleLines(value) === value;
   if (typeof value !== "object" || value === null) return true;
-  return levels > 0 && Object.entries(value).every(([key, inner]) => isPlain(key) && isPlain(inner, levels - 1));
+  return (
+    levels > 0 && Object.entries(value).every(([key, inner]) => isPlain(key) && isPlain(inner, levels - 1))
+  );
 }
 
 const Schemas = z.record(z.string(), z.looseObject({}));
@@ -56,7 +58,10 @@ const parsed = new WeakMap<LeaseInfo, Tool[]>();
 export function offeredTools(info: LeaseInfo): Tool[] {
   const tools =
     parsed.get(info) ??
-    (info.offered ?? []).slice(0, MAX_TOOLS).flatMap((offer) => Offer.safeParse(offer).data ?? []).map(toTool);
+    (info.offered ?? [])
+      .slice(0, MAX_TOOLS)
+      .flatMap((offer) => Offer.safeParse(offer).data ?? [])
+      .map(toTool);
   parsed.set(info, tools);
   return tools;
 }

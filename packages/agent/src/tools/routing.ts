@@ -1,6 +1,5 @@
-import { type Tool } from "@tool-host/core";
 import { builtinTools } from "@tool-host/capabilities";
-import type { AgentContext, AgentService, AgentTool, ConnectNews } from "@tool-host/core";
+import type { AgentContext, AgentService, AgentTool, ConnectNews, Tool } from "@tool-host/core";
 import { ToolHostError, visible } from "@tool-host/protocol";
 import * as z from "zod";
 import type { ToolInfo } from "../interface.ts";

@@ -1,9 +1,9 @@
-import { interruption } from "../terminal/input.ts";
 import type { ToolInfo } from "@tool-host/agent";
 import { isTwoEnded, toolGroups } from "@tool-host/capabilities";
 import type { Command } from "commander";
 import { dataCommand } from "../declare.ts";
 import { withAgent } from "../roles.ts";
+import { interruption } from "../terminal/input.ts";
 import { type JsonFlag, report, table } from "../terminal/output.ts";
 
 const NEEDS: Record<string, string> = {
@@ -46,5 +46,7 @@ async function list(flags: JsonFlag & { on?: string }): Promise<void> {
 }
 
 export function declareTools(program: Command): void {
-  dataCommand(program, "tools", "Show each tool, where it can run and what it needs", "tools").option("--on <place>", "also those that only MACHINE or MACHINE/WORKSPACE has").action(list);
+  dataCommand(program, "tools", "Show each tool, where it can run and what it needs", "tools")
+    .option("--on <place>", "also those that only MACHINE or MACHINE/WORKSPACE has")
+    .action(list);
 }

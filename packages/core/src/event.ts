@@ -12,6 +12,17 @@ export interface HistoryRow {
   decision?: Decision;
 }
 
+/** What effects and tools add to a call's entry. Never a file's contents, typed input or a credential. */
+export type AuditFields = Record<string, string | number | boolean | undefined>;
+
+/** What a capability makes of the fields that it added to a call's entry. What it leaves out stays as usual. */
+export interface CallHistory extends Partial<HistoryRow> {
+  /** For the call's line in a terminal, such as "port 80". */
+  note?: string;
+  /** The call goes on for a while, so a terminal also shows its beginning. */
+  lasts?: boolean;
+}
+
 /**
  * Something other than a call that the audit log records. The log holds `code` and the fields, and the words are made
  * when it is read. So a released code and its fields never change, while the words may.

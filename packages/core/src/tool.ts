@@ -1,5 +1,6 @@
 import type { Output, Pipe, Progress } from "@tool-host/protocol";
 import type * as z from "zod";
+import type { AuditFields, CallHistory } from "./event.ts";
 import type { Fact, Words } from "./fact.ts";
 import type { LeaseContext } from "./lease-context.ts";
 import type { Located } from "./paths/locate.ts";
@@ -65,6 +66,8 @@ export interface ToolLabel {
   wish: Words;
   /** The title of a row of history. */
   activity: Words;
+  /** What else that row says, from the call's entry in the audit log. */
+  history?(entry: AuditFields): CallHistory | undefined;
   /** The arguments that a question shows by name. */
   arguments?: Record<string, Words>;
   /** The arguments that spell out the command effect. A question shows that command in their place. */
@@ -117,6 +120,8 @@ export interface Tool<Input = unknown> {
    * in a way that tells what is on the disk: such errors are for `run`.
    */
   plan(input: Input, lease: LeaseContext, context: PlanContext): Plan | Promise<Plan>;
+  /** What a call that succeeded adds to its entry in the audit log, from its result. */
+  audit?(data: Output["data"]): AuditFields;
   /** Called only when an owner looks at a question. The result is for them alone, so it need not ask policy. */
   preview?(root: string, input: NoInfer<Input>): Promise<Preview>;
 }

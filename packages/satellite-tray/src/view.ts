@@ -65,9 +65,10 @@ export interface ActivityEntry {
   key: string;
   time: string;
   agent?: string;
-  /** A tool's name, or what happened to a lease, a pairing, the pause or the policy. */
-  kind: string;
-  subject?: string;
+  /** Of an event that is not a call. */
+  code?: string;
+  title: Phrase;
+  subject?: string | Phrase;
   /** For a call: `running`, `started`, `ok`, `failed`, or an error code. */
   outcome?: string;
   approved?: boolean;

@@ -1,5 +1,6 @@
 export { exactOf, isLive, DECISIONS, MODES, Rule, ruleWarning, type Waiting } from "@tool-host/core";
 export type { AuditEntry } from "./audit/entry.ts";
+export { callHistory, historyRow, pathsOf, SHOWN_PATHS, wordEvent } from "./audit/wording.ts";
 export * as hostEvents from "./audit/events.ts";
 export { auditEntries, readAudit, verifyAudit } from "./audit/reading.ts";
 export { disconnect, type HostOverview, hostStatus, pause, resume, tellHost } from "./owner/control.ts";

@@ -9,6 +9,7 @@ import {
 } from "@tool-host/core";
 import { describeJob, JobInfo, ToolHostError } from "@tool-host/protocol";
 import {
+  auditJob,
   awaitEnding,
   type Job,
   jobAccessOf,
@@ -72,9 +73,15 @@ const jobsTool = defineTool({
   label: {
     wish: { en: "wants to see or end its jobs", zh: "想查看或结束它的后台任务" },
     activity: { en: "See or end a job", zh: "查看或结束后台任务" },
+    history: ({ jobId, kill, outcome = "running" }) => ({
+      note: jobId === undefined ? undefined : `${kill ? "kill " : ""}job ${jobId}`,
+      // The exit code is the job's, and says nothing of this call.
+      outcome: String(outcome),
+    }),
   },
   group: "exec",
   readOnly: false,
+  audit: auditJob,
   onlyReads: ({ action }) => action === "list" || action === "logs",
   description:
     "Reaches the jobs that Exec started with detach on this machine, also from an earlier conversation: lists them, " +
@@ -132,6 +139,7 @@ const jobStream = defineTool({
   label: jobsTool.label,
   group: "exec",
   readOnly: true,
+  audit: auditJob,
   description: "Sends a job's raw output to a person, on the call's pipe.",
   input: z.object({ jobId: JobId, follow: z.boolean() }),
   plan({ jobId, follow }, lease, { pipe }) {

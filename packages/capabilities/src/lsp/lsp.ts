@@ -38,6 +38,8 @@ export const lspTool = defineTool({
   label: {
     wish: { en: "wants to start a program that reads code", zh: "想启动一个分析代码的程序" },
     activity: { en: "Look at code", zh: "分析代码" },
+    history: ({ languageServer }) =>
+      languageServer ? { note: `language server ${languageServer}`, lasts: true } : undefined,
   },
   group: "lsp",
   input,

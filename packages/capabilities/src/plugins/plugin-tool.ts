@@ -39,6 +39,11 @@ export const pluginEffect: EffectKind<{ bundle: Bundle }> = defineEffect({
     plugin: `${manifest.name} ${manifest.version}`,
     fingerprint,
   }),
+  history({ plugin, tool }) {
+    if (plugin === undefined) return undefined;
+    const title = { en: "Use a plugin", zh: "使用插件" };
+    return { title, subject: `${tool} (${plugin})`, note: `plugin ${plugin}`, lasts: true };
+  },
 });
 
 /** Any object: the plugin's own process checks it. Naming what is required keeps a `null` there from being dropped. */

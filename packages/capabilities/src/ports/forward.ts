@@ -43,6 +43,11 @@ export const portEffect = defineEffect<{ port: number }>({
     },
   }),
   audit: ({ port }) => ({ port }),
+  history({ port, connections }) {
+    if (port === undefined) return undefined;
+    const note = connections === undefined ? `port ${port}` : `port ${port}, connections: ${connections}`;
+    return { subject: `localhost:${port}`, note, lasts: true };
+  },
 });
 
 /** The host's half of a forward. It is one call, so one approval covers all of its connections. */
@@ -62,6 +67,7 @@ export const forwardStream = defineTool({
   readOnly: false,
   description: "Joins the connections on the call's pipe to one port on this machine's loopback.",
   input: ForwardInput.pick({ remotePort: true }),
+  audit: ({ connections }) => ({ connections: Number(connections) }),
   plan({ remotePort: port }, lease, { pipe }) {
     const effects = [portEffect.of({ port })];
 

@@ -49,6 +49,7 @@ export const shellEffect = defineEffect<{ program: string }>({
     zh: `使用 shell ${program}`,
   }),
   audit: ({ program }) => ({ shell: program }),
+  history: ({ shell }) => (shell === undefined ? undefined : { note: `shell ${shell}` }),
 });
 
 /** The command goes on after the lease. */
@@ -58,6 +59,8 @@ export const detachEffect = defineEffect({
   refine: (_, ruling, policy) => alwaysAsked(ruling, policy, OUTLIVES),
   describe: () => ({ code: "detach", en: "detach the command", zh: "让命令在后台持续运行" }),
   audit: () => ({ detached: true }),
+  history: ({ detached, jobId }) =>
+    detached ? { note: jobId ? `detached, job ${jobId}` : "detached" } : undefined,
 });
 
 /** In other modes there is no sandbox to leave, and the command's own ruling is the call's. */
@@ -72,6 +75,7 @@ export const unsandboxedEffect = defineEffect({
   },
   describe: () => ({ code: "unsandboxed", en: "leave the sandbox", zh: "离开沙盒" }),
   audit: () => ({ unsandboxed: true }),
+  history: ({ unsandboxed }) => (unsandboxed ? { note: "outside the sandbox" } : undefined),
 });
 
 /** Reading, closing or killing the terminal that runs `command`. */

@@ -1,6 +1,6 @@
 import { defineTool, type Effect, realPath } from "@tool-host/core";
 import { ToolHostError, unlessAborted } from "@tool-host/protocol";
-import { commandEnvironment, machineShell, shellInvocation } from "@tool-host/system";
+import { auditJob, commandEnvironment, machineShell, shellInvocation } from "@tool-host/system";
 import * as z from "zod";
 import { COMMAND_KIB, requireShortEnough } from "./command-length.ts";
 import { detach } from "./detach.ts";
@@ -84,11 +84,15 @@ export const exec = defineTool({
   label: {
     wish: { en: "wants to run a command", zh: "想运行一条命令" },
     activity: { en: "Command", zh: "命令" },
+    // The call may end before its command does.
+    history: ({ outcome, exitCode }) =>
+      outcome === "ok" && exitCode === undefined ? { outcome: "started" } : undefined,
     arguments: { workingDir: { en: "Runs in", zh: "运行位置" }, shell: { en: "Runs with", zh: "运行方式" } },
     commandArguments: ["command", "argv"],
   },
   group: "exec",
   readOnly: false,
+  audit: auditJob,
   handle: "sessionId",
   detaches: ({ detach }) => Boolean(detach),
   description:

@@ -4,11 +4,12 @@ import { systemCode, visible, visibleJson } from "@tool-host/protocol";
 import { type Command, InvalidArgumentError } from "commander";
 import { dataCommand, durationOf } from "../declare.ts";
 import { loadHost } from "../roles.ts";
-import { describeEntry, isNotable } from "../terminal/activity.ts";
 import { interruption } from "../terminal/input.ts";
 import { type JsonFlag, print, report } from "../terminal/output.ts";
 
 const WRITE_CHARACTERS = 64 * 1024;
+
+const loadActivity = () => import("../terminal/activity.ts");
 
 /** A length of time ago, or a date. Without a zone it is local time, like the times that are shown. */
 function parseSince(text: string): number {
@@ -25,6 +26,7 @@ function parseSince(text: string): number {
 async function show(flags: JsonFlag & { since?: number; follow?: boolean }): Promise<void> {
   const { host, state } = await loadHost();
   if (flags.follow) {
+    const { describeEntry, isNotable } = await loadActivity();
     for await (const entry of host.auditEntries(state.audit, flags.since, interruption()))
       if (flags.json) print(visibleJson(entry));
       else if (isNotable(entry)) print(describeEntry(entry));
@@ -64,6 +66,7 @@ async function* asDocument(entries: AsyncIterable<AuditEntry>): AsyncGenerator<s
 }
 
 async function* asLines(entries: AsyncIterable<AuditEntry>): AsyncGenerator<string> {
+  const { describeEntry, isNotable } = await loadActivity();
   let [isEmpty, hasShown] = [true, false];
   for await (const entry of entries) {
     isEmpty = false;

@@ -1,11 +1,10 @@
 import { answerApproval, watchApprovals } from "@tool-host/core";
-import type { AuditEntry, HostOverview, HostState } from "@tool-host/host";
+import type { HostOverview, HostState } from "@tool-host/host";
 import { openLog } from "@tool-host/platform";
 import { messageOf, onAbort } from "@tool-host/protocol";
 import type { Command } from "commander";
 import { command, dataCommand } from "../declare.ts";
 import { loadHost } from "../roles.ts";
-import { describeEntry, isNotable } from "../terminal/activity.ts";
 import { ApprovalPrompt } from "../terminal/approval-prompt.ts";
 import { interruption, isInteractive } from "../terminal/input.ts";
 import { type JsonFlag, localTime, notice, report } from "../terminal/output.ts";
@@ -29,12 +28,6 @@ function warningsOf({ pairings, paused, problem, sandbox, serving }: HostOvervie
   ];
 }
 
-/** A call that starts a program or opens a port shows when it starts and when it ends; anything else is quick, and shows once. */
-const isActivity = (entry: AuditEntry) =>
-  entry.event === "started"
-    ? (entry.command ?? entry.languageServer ?? entry.plugin ?? entry.port) !== undefined
-    : isNotable(entry);
-
 /** Typed on the agent's machine by mistake, the owner's controls would seem to have stopped something. */
 function warnIfUnpaired(state: HostState): void {
   try {
@@ -50,6 +43,7 @@ function warnIfUnpaired(state: HostState): void {
 async function serve(): Promise<void> {
   const interrupted = interruption();
   const { host, state } = await loadHost();
+  const { describeEntry, isActivity } = await import("../terminal/activity.ts");
   const prompt = isInteractive()
     ? new ApprovalPrompt((id, answer) => answerApproval(state.controlPath, id, answer))
     : undefined;

@@ -1,10 +1,7 @@
-import type { AuditEntry } from "@tool-host/host";
+import { type AuditEntry, callHistory, historyRow, pathsOf, SHOWN_PATHS, wordEvent } from "@tool-host/host";
 import { localTime } from "./output.ts";
 
 const MAX_PART_CHARACTERS = 240;
-
-/** What every use of a workspace begins and ends with. */
-const ROUTINE_LEASE_CHANGES = ["connected", "disconnected: The agent let go."];
 
 /** Each part of a line is cut by itself, so that a long one cannot push out the rest. */
 const clipped = (text: string) =>
@@ -13,19 +10,13 @@ const clipped = (text: string) =>
     : text;
 
 function describeCall(entry: AuditEntry): string {
-  const paths = [...new Set([...(entry.writes ?? []), ...(entry.reads ?? [])])];
-  const more = paths.length > 3 ? ` and ${paths.length - 3 + (entry.morePaths ?? 0)} more` : "";
-  const subject =
-    entry.command === undefined ? paths.slice(0, 3).map(clipped).join(", ") + more : clipped(entry.command);
+  const paths = pathsOf(entry);
+  const more =
+    paths.length > SHOWN_PATHS ? ` and ${paths.length - SHOWN_PATHS + (entry.morePaths ?? 0)} more` : "";
+  const listed = paths.slice(0, SHOWN_PATHS).map(clipped).join(", ") + more;
+  const subject = entry.command === undefined ? listed : clipped(entry.command);
   const facts = [
-    entry.shell === undefined ? "" : `shell ${clipped(entry.shell)}`,
-    entry.languageServer === undefined ? "" : `language server ${clipped(entry.languageServer)}`,
-    entry.plugin === undefined ? "" : `plugin ${entry.plugin}`,
-    entry.detached ? "detached" : "",
-    entry.jobId === undefined ? "" : `${entry.kill ? "kill " : ""}job ${clipped(entry.jobId)}`,
-    entry.port === undefined ? "" : `port ${entry.port}`,
-    entry.connections === undefined ? "" : `connections: ${entry.connections}`,
-    entry.unsandboxed ? "outside the sandbox" : "",
+    ...callHistory(entry).map(({ note = "" }) => clipped(note)),
     entry.outcome ?? "started",
     entry.exitCode === undefined ? "" : `exit ${entry.exitCode}`,
     entry.approvedBy === undefined ? "" : `approved by the ${entry.approvedBy}`,
@@ -36,27 +27,27 @@ function describeCall(entry: AuditEntry): string {
 }
 
 /** Who did what. In a change of pairing or policy, `agent` is whom it concerns, and not who made it. */
-function describeDeed(entry: AuditEntry): string {
+function describeAction(entry: AuditEntry): string {
   const { event, agent, workspace, change } = entry;
   const caller = [agent, workspace].filter(Boolean).join(" in ");
   if (change === undefined) return `${caller}: ${describeCall(entry)}`;
-  if (event === "damage") return change;
-  if (event === "job") {
-    const ending = change.replace(/(?<=^job ended at )\S+Z/, localTime);
-    return `${caller}: ${entry.jobId ?? ""} ${clipped(entry.command ?? "")} [${ending}]`;
-  }
-  if (["plugin", "sandbox", "visit", "upkeep"].includes(event)) return `${caller}: ${change}`;
-  // After its first sentence, the end of a lease tells the agent what to do next.
-  if (event === "lease") return `${caller}: ${change.replace(/\. .*/s, ".")}`;
-  if (event === "snapshot") return `the owner, in ${caller}: ${change}`;
-  if (change === "revoked by the agent") return `${caller}: the pairing was ${change}`;
-  const deed = change === "revoked by the owner" ? "revoked the pairing" : change;
-  return `the owner${agent === undefined ? "" : `, for ${agent}`}: ${deed}`;
+  const said = wordEvent(entry, (kind, fields) => kind.brief?.(fields, localTime)) ?? change;
+  if (event === "damage") return said;
+  if (event === "job") return `${caller}: ${String(entry.jobId)} ${clipped(entry.command ?? "")} [${said}]`;
+  if (event === "snapshot") return `the owner, in ${caller}: ${said}`;
+  const isAgents = entry.fields && "by" in entry.fields && entry.fields.by === "agent";
+  if (isAgents || !["pairing", "policy", "pause"].includes(event)) return `${caller}: ${said}`;
+  return `the owner${agent === undefined ? "" : `, for ${agent}`}: ${said}`;
 }
 
 /** An audit entry in one line. */
-export const describeEntry = (entry: AuditEntry) => `${localTime(entry.time)}  ${describeDeed(entry)}`;
+export const describeEntry = (entry: AuditEntry) => `${localTime(entry.time)}  ${describeAction(entry)}`;
 
 /** Whether a person is shown the entry. The log and `--json` have them all. */
-export const isNotable = ({ event, change = "" }: AuditEntry) =>
-  event !== "lease" || !ROUTINE_LEASE_CHANGES.includes(change);
+export const isNotable = (entry: AuditEntry) => entry.event !== "lease" || historyRow(entry) !== undefined;
+
+/** A call that goes on for a while shows when it starts and when it ends; anything else is quick, and shows once. */
+export const isActivity = (entry: AuditEntry) =>
+  entry.event === "started"
+    ? entry.command !== undefined || callHistory(entry).some(({ lasts }) => lasts)
+    : isNotable(entry);

@@ -1,3 +1,4 @@
+import type { AuditFields, CallHistory } from "../event.ts";
 import type { Fact, Words } from "../fact.ts";
 import type { Located } from "../paths/locate.ts";
 import type { Decision, Mode, Rule } from "./rules.ts";
@@ -106,8 +107,10 @@ export interface EffectDefinition<Fields> {
   rules?: EffectRules<Fields>;
   /** As a verb and its object: "reach port 80". */
   describe(effect: Fields): Fact;
-  /** What it adds to the call's entry in the audit log. Never a file's contents, typed input or a credential. */
-  audit?(effect: Fields): Record<string, string | number | boolean | undefined>;
+  /** What it adds to the call's entry in the audit log. */
+  audit?(effect: Fields): AuditFields;
+  /** Reads those fields back. It is given the entry of every call, and answers for those that have them. */
+  history?(entry: AuditFields): CallHistory | undefined;
 }
 
 export interface EffectKind<Fields = object> extends EffectDefinition<Fields> {

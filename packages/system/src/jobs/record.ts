@@ -44,11 +44,14 @@ export function recordIn(folder: string): StateFile<JobRecord> {
 }
 
 /** What the holder is told of a job. */
+/** For a tool whose result may name a job. */
+export const auditJob = ({ jobId }: Record<string, unknown>) => (typeof jobId === "string" ? { jobId } : {});
+
 /** The entry itself names the job, its command and its exit code. */
 export const jobEnded = defineEvent<JobEnding>("job", "job-ended", {
   en: (ending) => describeEnding(ending, ending.endedAt),
   brief: (ending, time) => describeEnding(ending, time(ending.endedAt)),
-  row: ({ exitCode }, { command }) => ({
+  row: (_, { command, exitCode }) => ({
     title: { en: "Job ended", zh: "后台任务已结束" },
     subject: command,
     outcome: exitCode === undefined ? "Cancelled" : exitCode === 0 ? "ok" : "failed",

@@ -113,7 +113,7 @@ export class AuditLog {
     }
   }
 
-  private write(entry: Omit<AuditEntry, "seq">, charge?: (bytes: number) => void): AuditEntry {
+  private write(entry: AuditEvent & { time: string }, charge?: (bytes: number) => void): AuditEntry {
     const maxBytes = this.maxBytes() ?? Infinity;
     let log = openSync(this.path, "a+", 0o600);
     try {

@@ -4,14 +4,9 @@ import { isCommandEffect, isPathEffect, kindOf, type Trace } from "@tool-host/co
 import { maskSecrets } from "@tool-host/protocol";
 import * as z from "zod";
 
-/** One line of the audit log. It says what was touched, and never holds file contents, typed input or credentials. */
-export const AuditEntry = z.object({
-  seq: z.int(),
-  time: z.string(),
-  /**
-   * `started` and `call` for a call's beginning and end; else `lease`, `job`, `plugin`, `pairing`, `policy`, `pause`,
-   * `sandbox`, `visit`, `snapshot` for the owner's work with snapshots, or `upkeep` for the host's.
-   */
+/** What happened. It says what was touched, and never holds file contents, typed input or credentials. */
+const AuditEvent = z.object({
+  /** `started` and `call` for a call's beginning and end; else the category of an event. */
   event: z.string(),
   agent: z.string().optional(),
   workspace: z.string().optional(),
@@ -29,33 +24,17 @@ export const AuditEntry = z.object({
   /** How many paths are left out of `reads` and `writes`. */
   morePaths: z.int().optional(),
   command: z.string().optional(),
-  /** The program that the caller chose to read `command`, in place of the machine's own shell. */
-  shell: z.string().optional(),
-  /** The command of a language server that the call starts. */
-  languageServer: z.string().optional(),
-  /** The name and version of the plugin whose tool is called, and its fingerprint. */
-  plugin: z.string().optional(),
-  fingerprint: z.string().optional(),
-  /** The command was to outlive its lease. */
-  detached: z.boolean().optional(),
-  /** The call was to destroy something of which no copy could be kept. */
-  permanent: z.boolean().optional(),
-  /** The job that was started, read, killed or has ended. */
-  jobId: z.string().optional(),
-  /** The call was to kill that job, and not to read it. */
-  kill: z.boolean().optional(),
-  /** The port of a forward, and at its end how many connections it had. */
-  port: z.int().optional(),
-  connections: z.int().optional(),
-  /** The caller asked for `command` to run outside the sandbox. */
-  unsandboxed: z.boolean().optional(),
   /** `ok`, or an error code. */
   outcome: z.string().optional(),
   exitCode: z.int().optional(),
   ms: z.number().optional(),
 });
+/** Any other key is one of the `AuditFields` of an effect or a tool. */
+export type AuditEvent = z.infer<typeof AuditEvent> & Record<string, unknown>;
+
+/** One line of the audit log. */
+export const AuditEntry = z.looseObject({ seq: z.int(), time: z.string(), ...AuditEvent.shape });
 export type AuditEntry = z.infer<typeof AuditEntry>;
-export type AuditEvent = Omit<AuditEntry, "seq" | "time">;
 
 /** The end of the chain so far. */
 export interface Link {
@@ -83,7 +62,7 @@ export const lineStarts = (previous: Link) =>
   VERSIONS.map((version) => `{"version":${version},"seq":${previous.seq + 1},`);
 
 /** The hash covers the previous one and the line's own text, up to the hash. */
-export function writeLine(previous: Link, entry: Omit<AuditEntry, "seq">): { line: string; link: Link } {
+export function writeLine(previous: Link, entry: AuditEvent): { line: string; link: Link } {
   const body = JSON.stringify({ version: VERSIONS.at(-1), seq: previous.seq + 1, ...entry }).slice(0, -1);
   const hash = chained(previous, body);
   return { line: `${body},"hash":"${hash}"}\n`, link: { seq: previous.seq + 1, hash } };
@@ -106,8 +85,10 @@ function bounded(text: string, most: number): string {
   return `${head}... [cut from ${Buffer.byteLength(text)} bytes with SHA-256 ${hash}]`;
 }
 
-/** The fields that can hold a command line. */
-const MASKED = ["command", "shell", "languageServer", "change", "fields"];
+/** Names and paths. Any other text may hold a command line, and is masked. */
+const UNMASKED = new Set(
+  "event code agent workspace callId tool decision approvedBy reads writes outcome".split(" "),
+);
 
 /** `value` with each of its texts changed, and each of its lists cut to `items`. */
 function mapTexts(value: unknown, change: (text: string) => string, items: number): unknown {
@@ -121,8 +102,7 @@ function mapTexts(value: unknown, change: (text: string) => string, items: numbe
 export function boundEvent(whole: AuditEvent): AuditEvent {
   // Before any cut, whose hash would let a short secret be guessed.
   const masked = Object.entries(whole).map(
-    ([name, value]) =>
-      [name, MASKED.includes(name) ? mapTexts(value, maskSecrets, MAX_PATHS) : value] as const,
+    ([name, value]) => [name, UNMASKED.has(name) ? value : mapTexts(value, maskSecrets, MAX_PATHS)] as const,
   );
   // It ends: with no character left of any text and no item of an event's lists, 200 notes of a cut take under half of the most.
   for (let part = 1; ; part /= 2) {
@@ -143,15 +123,14 @@ export function boundEvent(whole: AuditEvent): AuditEvent {
 }
 
 /** The part of an entry that says what a call touched and what was decided. */
-export function describeTrace({ tool, decision, approvedBy, effects }: Trace): Omit<AuditEvent, "event"> {
+export function describeTrace({ tool, decision, approvedBy, effects }: Trace): Partial<AuditEvent> {
   const paths = { read: [] as string[], write: [] as string[] };
-  const programs: Partial<AuditEvent> = {};
+  const added: Partial<AuditEvent> = {};
   let morePaths = 0;
   for (const some of effects)
     for (const effect of some) {
-      if (isCommandEffect(effect)) programs.command = effect.line;
-      else if (!isPathEffect(effect))
-        Object.assign(programs, kindOf(effect, { effectKinds })?.audit?.(effect));
+      if (isCommandEffect(effect)) added.command = effect.line;
+      else if (!isPathEffect(effect)) Object.assign(added, kindOf(effect, { effectKinds })?.audit?.(effect));
       else if (paths[effect.kind].length < MAX_PATHS) paths[effect.kind].push(effect.path.real);
       else morePaths++;
     }
@@ -164,6 +143,6 @@ export function describeTrace({ tool, decision, approvedBy, effects }: Trace): O
     reads: unlessEmpty(paths.read),
     writes: unlessEmpty(paths.write),
     morePaths: morePaths || undefined,
-    ...programs,
+    ...added,
   };
 }

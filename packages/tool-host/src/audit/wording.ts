@@ -1,11 +1,13 @@
-import { capabilities } from "@tool-host/capabilities";
-import type { EventKind } from "@tool-host/core";
+import { builtinTools, capabilities, effectKinds } from "@tool-host/capabilities";
+import type { AuditFields, EventKind, HistoryRow } from "@tool-host/core";
 import { jobEnded, sandboxEvents } from "@tool-host/system";
 import * as snapshotEvents from "../../../snapshots/src/events.ts";
 import type { AuditEntry } from "./entry.ts";
 import * as hostEvents from "./events.ts";
 
-export const eventKinds: readonly EventKind[] = [
+export const SHOWN_PATHS = 3;
+
+const eventKinds: readonly EventKind[] = [
   ...[hostEvents, snapshotEvents, sandboxEvents].flatMap((events) => Object.values<EventKind>(events)),
   jobEnded,
   ...capabilities.flatMap(({ events = [] }) => events),
@@ -29,4 +31,37 @@ export function withChange(entry: AuditEntry): AuditEntry {
   if (code === undefined || entry.change !== undefined) return entry;
   const bare = fields ? `${code} ${JSON.stringify(fields)}` : code;
   return { ...entry, change: wordEvent(entry, (kind) => kind.en(fields)) ?? bare };
+}
+
+const labels = new Map(builtinTools.map(({ name, actsAs = name, label }) => [actsAs, label]));
+
+/** What the capabilities make of a call's entry. */
+export const callHistory = (entry: AuditEntry) =>
+  [...effectKinds, labels.get(entry.tool ?? "")].flatMap(
+    (each) => each?.history?.(entry as AuditFields) ?? [],
+  );
+
+/** Those that the call wrote come first. */
+export const pathsOf = ({ writes = [], reads = [] }: AuditEntry) => [...new Set([...writes, ...reads])];
+
+function callRow(entry: AuditEntry): HistoryRow {
+  const { tool = "", command, exitCode = 0, outcome = "running" } = entry;
+  const [paths, said] = [pathsOf(entry), callHistory(entry)];
+  const listed = paths.slice(0, SHOWN_PATHS).join(", ") + (paths.length > SHOWN_PATHS ? ", …" : "");
+  return {
+    title: said.find((each) => each.title)?.title ?? labels.get(tool)?.activity ?? { en: tool, zh: tool },
+    subject: said.find((each) => each.subject)?.subject ?? command ?? listed,
+    outcome: said.find((each) => each.outcome)?.outcome ?? (exitCode === 0 ? outcome : "failed"),
+  };
+}
+
+/** Undefined for an event that is routine. */
+export function historyRow(entry: AuditEntry): HistoryRow | undefined {
+  const { change } = entry;
+  if (change === undefined) return callRow(entry);
+  const note = (zh: string) => ({ title: { en: "Note", zh: "备注" }, subject: { en: change, zh } });
+  const worded = wordEvent(entry, (kind, fields) => ({
+    row: kind.zh ? note(kind.zh(fields)) : kind.row?.(fields, entry),
+  }));
+  return worded ? worded.row : note(change);
 }

@@ -7,11 +7,11 @@ export function ActivityList({ activities }: { activities: ActivityEntry[] }) {
   if (activities.length === 0) return <p class="card empty muted">{words.noHistory}</p>;
   return (
     <ol class="card list">
-      {activities.map(({ key, time, agent, kind, subject, outcome, approved, decision }) => (
+      {activities.map(({ key, time, agent, title, subject, outcome, approved, decision }) => (
         <li key={key} class="row">
           <time dateTime={time}>{formatTime(time, words)}</time>
           <p>
-            {words.activities.get(kind) ?? kind}{" "}
+            {title[words.language]}{" "}
             {agent !== undefined && (
               <span class="muted">
                 · <bdi>{agent}</bdi>
@@ -19,7 +19,7 @@ export function ActivityList({ activities }: { activities: ActivityEntry[] }) {
             )}
             {subject && (
               <small class="subject">
-                <bdi>{subject}</bdi>
+                <bdi>{typeof subject === "object" ? subject[words.language] : subject}</bdi>
               </small>
             )}
           </p>

@@ -70,7 +70,7 @@ export function History({ view }: { view: View }) {
 /** What is left to do after Allow. It stays until something else happens. */
 function FirstSteps({ view: { history, pairings } }: { view: View }) {
   const [words, [latest]] = [useWords(), history];
-  const named = pairings.filter(({ name }) => latest?.kind === "paired" && name === latest.agent);
+  const named = pairings.filter(({ name }) => latest?.code === "paired" && name === latest.agent);
   // With two of one name, the wrong code might be shown.
   const pairing = named.length === 1 ? named[0] : undefined;
   if (!pairing) return null;

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Fact } from "../fact.ts";
-import type { Finding } from "../policy/decide.ts";
+import type { PolicyFinding } from "../policy/decide.ts";
 import type { Effect, PolicyContext } from "../policy/effect.ts";
 import { OUTSIDE, SECRET } from "../policy/reasons.ts";
 import { MAX_REASONS, questionOf } from "./question.ts";
@@ -25,7 +25,7 @@ const asked = (reasons: Fact[], input: Record<string, unknown> = { line: "make" 
     summary: fact("build", words),
     arguments: input,
     effects: [[command]],
-    open: reasons.map((reason): Finding => ({ decision: "needs-approval", reason })),
+    open: reasons.map((reason): PolicyFinding => ({ decision: "needs-approval", reason })),
     policy,
   });
 

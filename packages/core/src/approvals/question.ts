@@ -1,7 +1,7 @@
 import { type ApprovalRequest, visible, visibleJson } from "@tool-host/protocol";
 import { type Caution, type Fact, identityOf, type Words } from "../fact.ts";
 import { describeEffect } from "../policy/core-effects.ts";
-import { decide, describeFinding, type Finding, type Subject } from "../policy/decide.ts";
+import { decide, describeFinding, type PolicyFinding, type PolicySubject } from "../policy/decide.ts";
 import {
   type CommandEffect,
   type Effect,
@@ -58,18 +58,18 @@ export interface Question extends Omit<ApprovalRequest, "id" | "target" | "expir
 
 /** A call that waits for approval. */
 interface HeldCall extends Pick<Card, "label" | "preview"> {
-  subject: Subject;
+  subject: PolicySubject;
   summary: Fact;
   arguments: Record<string, unknown>;
   /** All that it has asked to do so far. */
   effects: Iterable<Effect>[];
   /** The findings that need approval. */
-  open: Finding[];
+  open: PolicyFinding[];
   policy: PolicyContext;
 }
 
 /** A list that will be cut begins with one finding for each cause, and then those about sensitive files. */
-function gravestFirst(findings: Finding[]): Finding[] {
+function gravestFirst(findings: PolicyFinding[]): PolicyFinding[] {
   if (findings.length <= MAX_REASONS) return findings;
   const sorted = findings.toSorted((a, b) => Number(b.personal ?? false) - Number(a.personal ?? false));
   const causes = new Set<string>();

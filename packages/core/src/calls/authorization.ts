@@ -4,7 +4,7 @@ import { type Fact, identityOf } from "../fact.ts";
 import { type Located, locateEntry } from "../paths/locate.ts";
 import type { Confinement } from "../policy/confinement.ts";
 import { kindOf } from "../policy/core-effects.ts";
-import { decide, describeFinding, type Finding, type Subject } from "../policy/decide.ts";
+import { decide, describeFinding, type PolicyFinding, type PolicySubject } from "../policy/decide.ts";
 import { type Effect, isPathEffect, type PolicyContext } from "../policy/effect.ts";
 import type { PermitOptions } from "../tool.ts";
 import type { Call, Trace } from "./call.ts";
@@ -15,7 +15,7 @@ const MAX_REPEATED_CHARACTERS = 500;
 /** Effects are judged this many at a time, so that those of a large tree never all exist at once. */
 const BATCH = 1000;
 
-const READING: Subject = { name: "ReadFile", group: "read", readOnly: true };
+const READING: PolicySubject = { name: "ReadFile", group: "read", readOnly: true };
 
 /** At least one, since a call that touches nothing is judged too. */
 function* batchesOf(effects: Iterable<Effect>): Generator<Effect[]> {
@@ -33,7 +33,7 @@ function* batchesOf(effects: Iterable<Effect>): Generator<Effect[]> {
 const wasFound = (effect: Effect) => isPathEffect(effect) && effect.path.found === true;
 
 /** Equal for two findings that one approval covers. */
-function keyOf({ effect, reason }: Finding): string {
+function keyOf({ effect, reason }: PolicyFinding): string {
   if (!effect || !isPathEffect(effect)) return JSON.stringify([effect, identityOf(reason)]);
   const { shown, spelled, real } = effect.path;
   return JSON.stringify([effect.kind, shown, real === spelled || real, identityOf(reason)]);
@@ -57,7 +57,7 @@ export class CallAuthorization {
 
   constructor(
     private readonly call: Call,
-    private readonly subject: Subject,
+    private readonly subject: PolicySubject,
   ) {
     this.trace = { tool: subject.name, effects: [] };
   }
@@ -152,17 +152,20 @@ export class CallAuthorization {
     return this.onReading(real)?.some(({ decision }) => decision === "deny") ?? true;
   }
 
-  private onReading(real: string): Finding[] | undefined {
+  private onReading(real: string): PolicyFinding[] | undefined {
     const { subject, policy } = this;
     if (!policy) return undefined;
     return decide(subject, [{ kind: "read", path: locateEntry(policy.root, real) }], policy).findings;
   }
 
   /** What has yet to be approved. Throws if anything is denied. */
-  private judge(effects: Iterable<Effect>, subject: Subject): { open: Finding[]; policy: PolicyContext } {
+  private judge(
+    effects: Iterable<Effect>,
+    subject: PolicySubject,
+  ): { open: PolicyFinding[]; policy: PolicyContext } {
     try {
       const policy = (this.policy = this.call.authorizer.policy());
-      const open: Finding[] = [];
+      const open: PolicyFinding[] = [];
       for (const batch of batchesOf(effects)) {
         const { decision, findings } = decide(subject, batch, policy);
         if (decision === "deny") throw denial(subject, batch, policy);
@@ -175,20 +178,20 @@ export class CallAuthorization {
     }
   }
 
-  private isOpen(finding: Finding): boolean {
+  private isOpen(finding: PolicyFinding): boolean {
     return finding.decision === "needs-approval" && !this.approved.has(keyOf(finding));
   }
 
-  private approve(finding: Finding): void {
+  private approve(finding: PolicyFinding): void {
     this.approved.add(keyOf(finding));
     this.approvedReasons.add(identityOf(finding.reason));
   }
 }
 
 /** Why an effect is denied, for the caller. It names nothing that the caller did not: no link's target, no folder's entry. */
-function discreetly(
-  finding: Finding,
-  subject: Subject,
+function describeDenial(
+  finding: PolicyFinding,
+  subject: PolicySubject,
   policy: PolicyContext,
 ): { text: string; code?: string } {
   const { effect, reason, personal } = finding;
@@ -204,11 +207,11 @@ function discreetly(
   return { text: visible(`${cut}: ${reason.en}`), code: reason.code };
 }
 
-function denial(subject: Subject, effects: Effect[], policy: PolicyContext): ToolHostError {
+function denial(subject: PolicySubject, effects: Effect[], policy: PolicyContext): ToolHostError {
   const denied = decide(subject, effects, policy).findings.filter(({ decision }) => decision === "deny");
   // When a folder itself is denied, the answer is the same whatever is in it.
   const named = denied.filter(({ effect }) => !effect || !wasFound(effect));
-  const told = (named.length > 0 ? named : denied).map((finding) => discreetly(finding, subject, policy));
+  const told = (named.length > 0 ? named : denied).map((finding) => describeDenial(finding, subject, policy));
   const texts = [...new Set(told.map(({ text }) => text))];
   const more = texts.length > MAX_REASONS ? [`and ${texts.length - MAX_REASONS} more`] : [];
   return new ToolHostError(

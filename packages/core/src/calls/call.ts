@@ -2,7 +2,7 @@ import type { Pipe, Progress } from "@tool-host/protocol";
 import type { Question } from "../approvals/question.ts";
 import type { RecordedEvent } from "../event.ts";
 import type { LeaseContext } from "../lease-context.ts";
-import type { Subject } from "../policy/decide.ts";
+import type { PolicySubject } from "../policy/decide.ts";
 import type { Effect, PolicyContext } from "../policy/effect.ts";
 import type { Decision } from "../policy/rules.ts";
 import type { Tool } from "../tool.ts";
@@ -46,6 +46,6 @@ export interface Call {
   pipe?: Pipe;
 }
 
-export function subjectOf(tool: Tool): Subject {
+export function subjectOf(tool: Tool): PolicySubject {
   return { name: tool.actsAs ?? tool.name, group: tool.group, readOnly: tool.readOnly };
 }

@@ -20,24 +20,28 @@ import { literal, OBSTACLES, type SimpleCommand, unreadable, type Word } from ".
 import { withWrapped } from "./wrappers.ts";
 
 /** The tool of a call, as rules know it. */
-export interface Subject {
+export interface PolicySubject {
   name: string;
   group: string;
   readOnly: boolean;
 }
 
 /** A ruling with what it is about: an effect, one command of a line, or nothing if the call has no effects. */
-export interface Finding extends Ruling {
+export interface PolicyFinding extends Ruling {
   effect?: Effect;
 }
 
-export interface Verdict {
+export interface PolicyVerdict {
   decision: Decision;
-  findings: Finding[];
+  findings: PolicyFinding[];
 }
 
 /** What a finding is about, as a verb and its object. */
-export const describeFinding = ({ effect }: Finding, { name }: Subject, kinds: EffectKinds): Fact =>
+export const describeFinding = (
+  { effect }: PolicyFinding,
+  { name }: PolicySubject,
+  kinds: EffectKinds,
+): Fact =>
   effect
     ? describeEffect(effect, kinds)
     : { code: "tool", fields: { name }, en: `use ${name}`, zh: `使用 ${name}` };
@@ -45,12 +49,16 @@ export const describeFinding = ({ effect }: Finding, { name }: Subject, kinds: E
 const byRule = (rule: Rule): Ruling => ({ decision: rule.decision, reason: reasons.byRule(rule) });
 
 /** The function from a call's effects to what is done about them. The strictest ruling is the call's. */
-export function decide(subject: Subject, effects: readonly Effect[], policy: PolicyContext): Verdict {
-  const judge = new Judge(subject, policy, effects);
+export function decide(
+  subject: PolicySubject,
+  effects: readonly Effect[],
+  policy: PolicyContext,
+): PolicyVerdict {
+  const evaluator = new Evaluator(subject, policy, effects);
   const findings =
     effects.length === 0
-      ? [judge.weigh([], !subject.readOnly, "allow")]
-      : effects.flatMap((effect) => judge.effect(effect).map((ruling) => ({ effect, ...ruling })));
+      ? [evaluator.applyRules([], !subject.readOnly, "allow")]
+      : effects.flatMap((effect) => evaluator.effect(effect).map((ruling) => ({ effect, ...ruling })));
   return { decision: strictest(findings)?.decision ?? "deny", findings };
 }
 
@@ -60,15 +68,15 @@ export function decide(subject: Subject, effects: readonly Effect[], policy: Pol
  */
 export function pathJudge(policy: PolicyContext, { rulesOnly = false } = {}) {
   const mode = rulesOnly ? "full" : policy.mode;
-  const judge = new Judge({ name: "", group: "", readOnly: false }, { ...policy, mode });
+  const evaluator = new Evaluator({ name: "", group: "", readOnly: false }, { ...policy, mode });
   return (kind: "read" | "write", path: Located): boolean =>
-    judge
+    evaluator
       .effect({ kind, path })
       .every(({ decision, reason }) => decision === "allow" || reason === reasons.OUTSIDE);
 }
 
 /** Whether a command rule has a say in a call. An exact one has only when its line is all that the call runs. */
-function bearsOn(rule: Rule, effects: readonly Effect[]): boolean {
+function appliesTo(rule: Rule, effects: readonly Effect[]): boolean {
   const { exact } = rule;
   if (!exact) return true;
   const [only, ...others] = effects.filter(isCommandEffect);
@@ -80,7 +88,7 @@ function bearsOn(rule: Rule, effects: readonly Effect[]): boolean {
   );
 }
 
-class Judge {
+class Evaluator {
   private readonly rules: Rule[];
   private readonly commandRules: Rule[];
   private readonly toolRule: Rule | undefined;
@@ -88,13 +96,13 @@ class Judge {
   private readonly byMode: Fact;
 
   constructor(
-    subject: Subject,
+    subject: PolicySubject,
     private readonly policy: PolicyContext,
     effects: readonly Effect[] = [],
   ) {
     this.byMode = reasons.byMode(policy.mode);
     this.rules = policy.rules.filter((rule) => isLive(rule, policy.now));
-    this.commandRules = this.rules.filter((rule) => rule.kind === "command" && bearsOn(rule, effects));
+    this.commandRules = this.rules.filter((rule) => rule.kind === "command" && appliesTo(rule, effects));
     this.toolRule = strictest(
       this.rules.filter((rule) => rule.kind === "tool" && rule.match === subject.name),
     );
@@ -103,13 +111,13 @@ class Judge {
     );
   }
 
-  effect(effect: Effect): Finding[] {
+  effect(effect: Effect): PolicyFinding[] {
     if (isPathEffect(effect)) return this.access(effect);
     return isCommandEffect(effect) ? this.line(effect) : [this.declared(effect)];
   }
 
   /** Any deny wins. Otherwise the thing's own rules beat a tool rule, which beats a group rule, which beats the mode. */
-  weigh(own: Rule[], changes: boolean, usually: Decision): Ruling {
+  applyRules(own: Rule[], changes: boolean, usually: Decision): Ruling {
     const { mode } = this.policy;
     const ranked = [strictest(own), this.toolRule, this.groupRule].filter((rule) => rule !== undefined);
     const denial = ranked.find((rule) => rule.decision === "deny");
@@ -132,22 +140,22 @@ class Judge {
         ? this.command({ text: command, words: [literal(command)] }, [[literal(command)]], own)
         : program
           ? this.starting(own, usually)
-          : this.weigh(own, changes, usually);
+          : this.applyRules(own, changes, usually);
     return ruling.decision === "deny" ? ruling : (kind.refine?.(effect, ruling, policy) ?? ruling);
   }
 
   /** Starting a program. Sandbox mode allows what it can confine. */
   private starting(own: Rule[], usually: Decision = "needs-approval"): Ruling {
     const { mode, sandbox = { works: false, because: "this side has none" } } = this.policy;
-    if (sandbox.works) return this.weigh(own, true, mode === "sandbox" ? "allow" : usually);
+    if (sandbox.works) return this.applyRules(own, true, mode === "sandbox" ? "allow" : usually);
     return reasons.unconfined(
-      this.weigh(own, true, usually),
+      this.applyRules(own, true, usually),
       this.policy,
       reasons.noSandbox(sandbox.because),
     );
   }
 
-  private line({ line, shell }: CommandEffect): Finding[] {
+  private line({ line, shell }: CommandEffect): PolicyFinding[] {
     const { readLine = (text: string) => [unreadable(text, OBSTACLES.unparsed)] } = this.policy;
     const commands = this.commandRules.length > 0 ? readLine(line, shell) : [];
     if (commands.length === 0) return [this.starting([])];
@@ -171,8 +179,8 @@ class Judge {
     );
     const own = [...restricting("yes"), ...allowing, ...ofEffect];
     const ruling = this.starting(own);
-    const feared = ruling.decision === "allow" ? strictest(restricting("maybe")) : undefined;
-    if (feared) return { decision: "needs-approval", reason: reasons.perhapsByRule(feared) };
+    const possible = ruling.decision === "allow" ? strictest(restricting("maybe")) : undefined;
+    if (possible) return { decision: "needs-approval", reason: reasons.perhapsByRule(possible) };
     const liftable = ruling.decision === "needs-approval" && this.policy.sandbox?.works !== false;
     return liftable && own.length === 0 && command.obstacle !== undefined
       ? { ...ruling, reason: reasons.beyondRules(ruling.reason, command.obstacle) }
@@ -190,7 +198,7 @@ class Judge {
 
   private path(access: "read" | "write", path: Located): Ruling[] {
     const { mode, root, stateFolder, spillFolder } = this.policy;
-    if (access === "read" && isWithin(spillFolder, path.real)) return [this.weigh([], false, "allow")];
+    if (access === "read" && isWithin(spillFolder, path.real)) return [this.applyRules([], false, "allow")];
     const ofSkill = () => access === "read" && this.policy.isSkillFile?.(path.real) === true;
     if (isWithin(stateFolder, path.real) && !ofSkill())
       return [{ decision: "deny", reason: reasons.OWN_STATE }];
@@ -198,19 +206,20 @@ class Judge {
     const own = this.rules.filter(
       (rule) => rule.kind === "path" && (rule.access ?? access) === access && coversPath(rule, root, path),
     );
-    const ruling = this.weigh(own, access === "write", "allow");
+    const ruling = this.applyRules(own, access === "write", "allow");
     if (ruling.decision === "deny" || mode === "full") return [ruling];
 
     const lifting = mode === "read-only" ? [] : own.filter((rule) => rule.decision === "allow");
-    const doubt = (reason: Fact): Ruling =>
+    const guarded = (reason: Fact): Ruling =>
       mode === "read-only"
         ? { decision: "deny", reason: reasons.inReadOnlyMode(reason) }
         : { decision: "needs-approval", reason };
-    const doubts: Ruling[] = [];
-    if (!isWithin(root, path.real) && lifting.length === 0 && !ofSkill()) doubts.push(doubt(reasons.OUTSIDE));
+    const guards: Ruling[] = [];
+    if (!isWithin(root, path.real) && lifting.length === 0 && !ofSkill())
+      guards.push(guarded(reasons.OUTSIDE));
     const what = sensitivity(access, path, this.policy);
     if (what && !lifting.some((rule) => namesLiterally(rule, root, path)))
-      doubts.push({ ...doubt(what), personal: true });
-    return doubts.length > 0 && ruling.decision === "allow" ? doubts : [...doubts, ruling];
+      guards.push({ ...guarded(what), personal: true });
+    return guards.length > 0 && ruling.decision === "allow" ? guards : [...guards, ruling];
   }
 }

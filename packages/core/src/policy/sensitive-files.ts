@@ -1,12 +1,79 @@
+import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import type { Fact } from "../fact.ts";
-import { type Located, shownPath } from "../paths/locate.ts";
+import { type Control, controlsOf, gitFolderOf, namedBy, userSettings } from "../git/repository.ts";
+import type { Setting } from "../git/settings.ts";
+import { type Located, realPath, shownPath } from "../paths/locate.ts";
 import { look } from "../paths/look.ts";
-import { GitControls } from "./git-controls.ts";
 import { comparable } from "./name-list.ts";
 import { SECRET, SELF_RUNNING } from "./reasons.ts";
 import { inSecretFolder, namesSecretFile } from "./secret-names.ts";
 import { leadsToSelfRunning, type SelfRunning, selfRunningKind } from "./self-running-names.ts";
+
+/** With where its links lead, as comparable paths. */
+function spellings({ path, folder }: Control): Control[] {
+  try {
+    // Resolving what does not exist is slow, and most of these do not.
+    const real = look(path)?.isSymbolicLink()
+      ? realPath(path)
+      : join(realPath(dirname(path)), basename(path));
+    return [...new Set([path, real])].map((each) => ({ path: comparable(each), folder }));
+  } catch {
+    return [{ path: comparable(path), folder }]; // A link that loops leads nowhere.
+  }
+}
+
+function ignoresCase(folder: string): boolean {
+  const name = basename(folder);
+  const other = name === name.toUpperCase() ? name.toLowerCase() : name.toUpperCase();
+  return process.platform !== "linux" || (other !== name && look(join(dirname(folder), other)) !== undefined);
+}
+
+/**
+ * Tells the writes that could change what git runs. git takes any folder for a repository that holds `HEAD` and a few
+ * other entries. So writing a `HEAD` always counts, and no order or race of other writes can make one; beside a `HEAD`
+ * that is there already, the other entries count. Each folder is looked at once, so use this for one decision only.
+ */
+class GitControls {
+  private readonly user: Setting[] = userSettings();
+  private readonly byFolder = new Map<string, Control[]>();
+
+  constructor(private readonly root: string) {}
+
+  /** `name` is the comparable form of `real`. With `asLink`, also whether a link there would stand in for a control. */
+  cover(real: string, name: string, asLink: boolean): boolean {
+    if (name.endsWith("/head") && this.isHead(real)) return true;
+    return this.above(dirname(real)).some(
+      ({ path, folder }) =>
+        name === path ||
+        (folder === true && name.startsWith(`${path}/`)) ||
+        (asLink && path.startsWith(`${name}/`)),
+    );
+  }
+
+  private isHead(real: string): boolean {
+    if (basename(dirname(real)) === ".git" || look(real)?.isDirectory()) return false;
+    return basename(real) === "HEAD" || ignoresCase(this.root);
+  }
+
+  /** Those of the repositories that `folder` lies in. */
+  private above(folder: string): Control[] {
+    let controls = this.byFolder.get(folder);
+    if (controls) return controls;
+    const parent = dirname(folder);
+    const outer = parent === folder ? namedBy(this.user, homedir()).flatMap(spellings) : this.above(parent);
+    const own = this.at(folder).flatMap(spellings);
+    this.byFolder.set(folder, (controls = own.length > 0 ? [...outer, ...own] : outer));
+    return controls;
+  }
+
+  private at(folder: string): Control[] {
+    const controls = look(join(folder, ".git")) ? controlsOf(gitFolderOf(folder), folder, this.user) : [];
+    if (basename(folder) === ".git" || look(join(folder, "HEAD"))?.isDirectory() !== false) return controls;
+    const shape = ["objects", "refs"].map((name) => ({ path: join(folder, name), folder: true }));
+    return [...controls, ...shape, ...controlsOf(folder, folder, this.user)];
+  }
+}
 
 /** Made anew for each decision, so what is learnt of the disk is kept for as long as it is. */
 interface Surroundings {

@@ -1,6 +1,6 @@
 import { programName, type ReadLine, UNKNOWN, type Word } from "./simple-command.ts";
 
-type Words = readonly Word[];
+type Argv = readonly Word[];
 
 export const names = (list: string) => new Set(list.split(" "));
 
@@ -25,8 +25,8 @@ const isOption = (value: string) => value.startsWith("-");
 export const isSetting = (value: string) => /^(-|\w+=|\d[\d.,]*[smhd]?$|0x)/.test(value);
 
 /** A word after an option may be its value or the command, so both readings are given. */
-function afterOptions(args: Words, filesFirst: number): Words[] {
-  const found: Words[] = [];
+function afterOptions(args: Argv, filesFirst: number): Argv[] {
+  const found: Argv[] = [];
   for (const [index, { value, exact }] of args.entries()) {
     if (exact && isSetting(value)) continue;
     found.push(args.slice(index));
@@ -37,11 +37,11 @@ function afterOptions(args: Words, filesFirst: number): Words[] {
 }
 
 /** A command as written, and as it is once xargs or find has put its input in place of `mark`. */
-function filledIn(words: Words, mark: string): Words[] {
+function filledIn(words: Argv, mark: string): Argv[] {
   return [words, [...words.map((word) => (word.value.includes(mark) ? UNKNOWN : word)), UNKNOWN]];
 }
 
-function runByXargs(args: Words): Words[] {
+function runByXargs(args: Argv): Argv[] {
   const replace = /^(-[0rtpx]*[IiJ]|--replace=?)/;
   const at = args.findIndex(({ value }) => replace.test(value));
   const option = args[at]?.value ?? "";
@@ -52,20 +52,20 @@ function runByXargs(args: Words): Words[] {
     .flatMap((words) => filledIn(words, mark));
 }
 
-function runByFind(args: Words): Words[] {
+function runByFind(args: Argv): Argv[] {
   const starts = args.flatMap(({ value }, index) => (/^-(exec|ok)(dir)?$/.test(value) ? [index + 1] : []));
   return starts.slice(0, MAX_WRAPPED).flatMap((start) => filledIn(args.slice(start), "{}"));
 }
 
 /** The text may be one argument, all of them joined, or what follows `name=` in an alias or an option. */
-function inLines(args: Words, shell: string, readLine: ReadLine): Words[] {
+function inLines(args: Argv, shell: string, readLine: ReadLine): Argv[] {
   const values = args.filter(({ exact }) => exact).map(({ value }) => value);
   const lines = [...values, values.join(" "), ...values.map((value) => value.replace(/^[\w-]+=/, ""))];
   const found = [...new Set(lines)].flatMap((line) => readLine(line, shell).map(({ words }) => words));
   return values.length < args.length ? [...found, [UNKNOWN]] : found;
 }
 
-function runByShell(shell: string, args: Words, readLine: ReadLine): Words[] {
+function runByShell(shell: string, args: Argv, readLine: ReadLine): Argv[] {
   const takesLine = /^p(wsh|owershell)$|^cmd$/.test(shell)
     ? /^(-c|-command|\/[ck])$/i
     : /^(-[a-z]*c[a-z]*|--command)$/;
@@ -77,7 +77,7 @@ function runByShell(shell: string, args: Words, readLine: ReadLine): Words[] {
   return known ? [] : [[UNKNOWN]];
 }
 
-function runDirectly([program, ...args]: Words, readLine: ReadLine): Words[] {
+function runDirectly([program, ...args]: Argv, readLine: ReadLine): Argv[] {
   if (!program?.exact) return [];
   const name = programName(program.value);
   if (SHELLS.has(name)) return runByShell(name, args, readLine);
@@ -97,7 +97,7 @@ function runDirectly([program, ...args]: Words, readLine: ReadLine): Words[] {
 }
 
 /** A command, and all that it may run through wrappers and shells. It errs towards too many, so it serves only to restrict. */
-export function withWrapped(command: Words, readLine: ReadLine): Words[] {
+export function withWrapped(command: Argv, readLine: ReadLine): Argv[] {
   let found = [command];
   for (let next = 0; next < found.length; next++) {
     if (found.length > MAX_WRAPPED) return [...found, [UNKNOWN]];

@@ -1,10 +1,13 @@
 // Every command imports this file, so it holds only types and loaders.
+export type { LocalApprovals } from "./approvals.ts";
 export type { AutostartEntry } from "./autostart/autostart.ts";
 export type { AutostartRole } from "./autostart/starter.ts";
 export type { Diagnosis } from "./doctor/doctor.ts";
 export type { Role } from "./roles.ts";
 
+export const loadApprovals = () => import("./approvals.ts");
 export const loadAutostart = () => import("./autostart/autostart.ts");
 export const loadBackup = () => import("./backup/index.ts");
 export const loadDoctor = () => import("./doctor/doctor.ts");
+export const loadHubAgents = () => import("./hub-agents.ts");
 export const loadInstall = () => import("./install/installation.ts");

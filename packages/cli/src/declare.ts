@@ -1,4 +1,33 @@
-import { type Command, InvalidArgumentError } from "commander";
+import { VERSION } from "@tool-host/platform";
+import { ToolHostError, visibleLines } from "@tool-host/protocol";
+import { Command, InvalidArgumentError } from "commander";
+
+/** A usage error repeats what was typed, which may be an invite link. */
+const withoutSecrets = (text: string) => visibleLines(text).replace(/(#|%23)[\w-]{16,}/g, "#...");
+
+function hintFor(error: string): string {
+  if (["push", "pull"].includes(process.argv[2] ?? ""))
+    return "It copies one file or one whole folder, and deletes nothing.\n";
+  if (error.includes("too many arguments for 'chat'"))
+    return 'Type the prompt once chat has started, or use tool-host run "PROMPT".\n';
+  if (error.includes("too many arguments"))
+    return "Put quotes around an argument that holds spaces or wildcards.\n";
+  const takesCommand = process.argv[2] === "exec" || process.argv.slice(2, 4).join(" ") === "mcp-server add";
+  return error.includes("unknown option") && takesCommand ? "Put -- before the command.\n" : "";
+}
+
+/** The program without its commands. */
+export function createRoot(): Command {
+  return new Command("tool-host")
+    .description(
+      "Let an AI agent on one machine use the files and shell of another, under its owner's policy.",
+    )
+    .version(VERSION)
+    .addHelpText("after", "\nExample:\n  tool-host demo")
+    .showHelpAfterError("Add --help to see the usage and an example.")
+    .configureOutput({ outputError: (text, write) => write(withoutSecrets(text) + hintFor(text)) })
+    .exitOverride();
+}
 
 /** Adds a subcommand. Every one has an example in its help. */
 export function command(
@@ -33,6 +62,18 @@ export const LOCAL_WORKSPACE_FLAG = [
   "the local workspace (default: the current folder)",
 ] as const;
 
+export const LOCAL_COMMANDS_FLAG = [
+  "--allow-local-commands",
+  "run commands on this machine without asking",
+] as const;
+
+export const EXPIRES_FLAG = [
+  "--expires <time>",
+  "how long the link works: hours, or a length such as 30m or 7d",
+  parseHours,
+  24,
+] as const;
+
 /** Collects the values of a flag that may be given several times. */
 export const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
 
@@ -42,6 +83,14 @@ export function parseNumber(least: number, most: number, { whole = false } = {})
     if (number >= least && number <= most && (!whole || Number.isInteger(number))) return number;
     throw new InvalidArgumentError(`Give a ${whole ? "whole " : ""}number from ${least} to ${most}.`);
   };
+}
+
+export const parsePort = parseNumber(0, 65_535, { whole: true });
+
+/** The value of `--listen`. An IPv6 address may stand in brackets. */
+export function listenAddress(typed: string): string {
+  if (typed === "") throw new ToolHostError("InvalidInput", "--listen needs an address, such as 127.0.0.1.");
+  return typed.replace(/^\[(.*)\]$/, "$1");
 }
 
 const UNIT_SECONDS: Record<string, number> = { s: 1, m: 60, h: 3600, d: 86_400, w: 7 * 86_400 };
@@ -65,7 +114,7 @@ export function parseDuration(text: string): number {
   throw new InvalidArgumentError("Give a length of time with its unit, such as 90s, 15m, 1h or 2d.");
 }
 
-export function parseHours(text: string): number {
+function parseHours(text: string): number {
   const hours = /^[\d.]+$/.test(text.trim()) ? Number(text) : durationOf(text) / 3_600_000;
   if (hours >= 0.00001 && hours <= 365 * 24) return hours;
   throw new InvalidArgumentError(

@@ -1,11 +1,19 @@
 import { systemCode, toFailure } from "@tool-host/protocol";
-import { CommanderError } from "commander";
+import { type Command, CommanderError } from "commander";
+import { createRoot } from "./declare.ts";
 import { keepHeapHeadroom } from "./heap.ts";
-import { createProgram } from "./program.ts";
-import { showFailure } from "./terminal/calls.ts";
-import { notice, report } from "./terminal/output.ts";
+import { notice, report, showFailure } from "./terminal/output.ts";
 
 const [FAILED, WRONG_USAGE] = [1, 2];
+
+/** Scripts run these over and over, so they do without the code of the other commands. */
+async function loadProgram(first = ""): Promise<Command> {
+  if (first === "--version") return createRoot();
+  if (first !== "exec") return (await import("./program.ts")).createProgram();
+  const program = createRoot();
+  (await import("./commands/exec.ts")).declareExec(program);
+  return program;
+}
 
 /** Reports an error as the conventions ask, and gives the exit status. */
 function explain(error: unknown, json: boolean): number {
@@ -38,8 +46,11 @@ function stranded(): void {
 }
 
 process.once("beforeExit", stranded);
-createProgram()
-  .hook("preAction", (_program, action) => void (json = action.optsWithGlobals().json === true))
-  .parseAsync()
+loadProgram(process.argv[2])
+  .then((program) =>
+    program
+      .hook("preAction", (_, action) => void (json = action.optsWithGlobals().json === true))
+      .parseAsync(),
+  )
   .catch((error: unknown) => (process.exitCode = explain(error, json)))
   .finally(() => process.off("beforeExit", stranded));

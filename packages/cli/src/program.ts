@@ -1,6 +1,4 @@
-import { VERSION } from "@tool-host/platform";
-import { visibleLines } from "@tool-host/protocol";
-import { Command } from "commander";
+import type { Command } from "commander";
 import { declareApi } from "./commands/api.ts";
 import { declareApprovals } from "./commands/approvals.ts";
 import { declareAudit } from "./commands/audit.ts";
@@ -27,17 +25,16 @@ import { declareProvider } from "./commands/provider.ts";
 import { declareServe } from "./commands/serve.ts";
 import { declareSkill } from "./commands/skill.ts";
 import { declareSnapshot } from "./commands/snapshot.ts";
-import { declareTag } from "./commands/tag.ts";
 import { declareTools } from "./commands/tools.ts";
 import { declareTransfer } from "./commands/transfer.ts";
 import { declareTray } from "./commands/tray.ts";
 import { declareUndo } from "./commands/undo.ts";
 import { declareWorkspace } from "./commands/workspace.ts";
+import { createRoot } from "./declare.ts";
 
 const SECTIONS = {
   "On the agent's machine:": [
     declareMachines,
-    declareTag,
     declareCall,
     declareExec,
     declareTransfer,
@@ -75,30 +72,8 @@ const SECTIONS = {
   ],
 };
 
-/** A usage error repeats what was typed, which may be an invite link. */
-const withoutSecrets = (text: string) => visibleLines(text).replace(/(#|%23)[\w-]{16,}/g, "#...");
-
-function hintFor(error: string): string {
-  if (["push", "pull"].includes(process.argv[2] ?? ""))
-    return "It copies one file or one whole folder, and deletes nothing.\n";
-  if (error.includes("too many arguments for 'chat'"))
-    return 'Type the prompt once chat has started, or use tool-host run "PROMPT".\n';
-  if (error.includes("too many arguments"))
-    return "Put quotes around an argument that holds spaces or wildcards.\n";
-  const takesCommand = process.argv[2] === "exec" || process.argv.slice(2, 4).join(" ") === "mcp-server add";
-  return error.includes("unknown option") && takesCommand ? "Put -- before the command.\n" : "";
-}
-
 export function createProgram(): Command {
-  const program = new Command("tool-host")
-    .description(
-      "Let an AI agent on one machine use the files and shell of another, under its owner's policy.",
-    )
-    .version(VERSION)
-    .addHelpText("after", "\nExample:\n  tool-host demo")
-    .showHelpAfterError("Add --help to see the usage and an example.")
-    .configureOutput({ outputError: (text, write) => write(withoutSecrets(text) + hintFor(text)) })
-    .exitOverride();
+  const program = createRoot();
   for (const [heading, declarations] of Object.entries(SECTIONS)) {
     program.commandsGroup(heading);
     for (const declare of declarations) declare(program);

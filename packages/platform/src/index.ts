@@ -19,4 +19,4 @@ export { isSwapping, swapState } from "./state-swap.ts";
 export * from "./version.ts";
 
 /** The checks that `doctor` makes for more than one role. */
-export const loadPlatformChecks = () => import("./checks/index.ts");
+export const loadPlatformChecks = () => import("./checks.ts");

@@ -8,7 +8,7 @@ import { checkMcpServers } from "./mcp-servers.ts";
 import { checkPlugins } from "./plugins.ts";
 import { checkProviders } from "./providers.ts";
 
-async function skillRemarks(state: AgentState): Promise<CheckResult[]> {
+async function skillResults(state: AgentState): Promise<CheckResult[]> {
   if (state.config.problem() !== undefined) return [];
   const all = new Skills(state, undefined);
   const { skills, problems } = await all.find();
@@ -31,6 +31,6 @@ export async function checkAgent(doctor: DoctorRun): Promise<void> {
     keys.then((secrets) => checkPlugins(doctor, state, secrets !== undefined)),
     keys.then((secrets) => checkMcpServers(doctor, state, secrets !== undefined)),
     checkProviders(doctor, state),
-    doctor.check({ id: "skill" }, () => skillRemarks(state)),
+    doctor.check({ id: "skill" }, () => skillResults(state)),
   ]);
 }

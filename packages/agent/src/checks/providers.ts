@@ -12,7 +12,7 @@ const causeOf = (error: unknown): string =>
     : (systemCode(error) ?? messageOf(error));
 
 /** Asks for the list of models, which costs nothing. A refusal's text is not shown, since it may repeat the key. */
-async function remarkOn(
+async function askProvider(
   provider: ListedProvider,
   key: string | undefined,
   model: string,
@@ -49,19 +49,19 @@ async function remarkOn(
 async function tryProvider(doctor: DoctorRun, providers: Providers, name: string, model?: string) {
   const provider = providers.get(name);
   if (provider.source === "default" && model === undefined) return undefined;
-  let remark: CheckResult;
+  let result: CheckResult;
   try {
     const key = providers.keyOf(provider);
     if (key !== undefined) doctor.hide(key);
-    remark = await remarkOn(provider, key, model ?? "");
+    result = await askProvider(provider, key, model ?? "");
   } catch (error) {
     const isKey = hasCode(error, "AuthenticationFailed");
     const fix = isKey ? `export ${provider.keyEnv ?? ""}=KEY` : bypassProxy(provider.baseUrl);
-    remark = fault(messageOf(error), fix);
+    result = fault(messageOf(error), fix);
   }
   // The usual variables may be there for another program.
   const isUnused = provider.source === "environment" && model === undefined;
-  return isUnused && remark.level === "problem" ? { ...remark, level: "note" as const } : remark;
+  return isUnused && result.level === "problem" ? { ...result, level: "note" as const } : result;
 }
 
 export async function checkProviders(doctor: DoctorRun, { folder }: AgentState): Promise<void> {
@@ -78,9 +78,9 @@ export async function checkProviders(doctor: DoctorRun, { folder }: AgentState):
     return doctor.check(
       { id: "provider", subject, fix, level: model === undefined ? "note" : "problem" },
       async () => {
-        const remark = await tryProvider(doctor, providers, subject, model);
-        if (remark) tried++;
-        return remark;
+        const result = await tryProvider(doctor, providers, subject, model);
+        if (result) tried++;
+        return result;
       },
     );
   };

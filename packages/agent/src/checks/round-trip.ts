@@ -18,7 +18,7 @@ export type Paired = Pick<Machine, "name" | "pairingId" | "keys" | "hub">;
 
 export const ON_THAT_MACHINE = "Wake that machine, and run tool-host doctor there.";
 
-function revokedRemark({ pairingId, keys }: Paired, revocation: Revocation): CheckResult {
+function revokedResult({ pairingId, keys }: Paired, revocation: Revocation): CheckResult {
   return revocation.by === "host" && revokes(revocation, pairingId, keys)
     ? note("Its owner has revoked the pairing.", "To forget it: tool-host list")
     : fault(
@@ -27,7 +27,7 @@ function revokedRemark({ pairingId, keys }: Paired, revocation: Revocation): Che
       );
 }
 
-async function pingRemarks(channel: AgentChannel): Promise<CheckResult[]> {
+async function pingResults(channel: AgentChannel): Promise<CheckResult[]> {
   await request(channel, { type: "ping" }); // The first also waits for the other end to finish setting up.
   const began = performance.now();
   const answer = await request(channel, { type: "ping" });
@@ -64,13 +64,13 @@ export async function roundTrip(
       { hub, signal, startHub: false },
     );
     onAbort(signal, () => socket.close());
-    if (reply.revocation) return revokedRemark(machine, reply.revocation);
+    if (reply.revocation) return revokedResult(machine, reply.revocation);
     const key = pairingKey("channel", identity, keys, pairingId);
     const channel = await AgentChannel.connect(socket, {
       key,
       heartbeatSeconds: config.get("heartbeatSeconds"),
     });
-    return await pingRemarks(channel).finally(() => channel.close());
+    return await pingResults(channel).finally(() => channel.close());
   } catch (error) {
     if (hasCode(error, "HostNotRegistered"))
       return fault(

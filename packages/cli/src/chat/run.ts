@@ -1,9 +1,8 @@
 import { type AgentProcess, loadLoop, type LoopOptions } from "@tool-host/agent";
 import { onAbort } from "@tool-host/protocol";
-import { showFailure } from "../terminal/calls.ts";
 import { interruption } from "../terminal/input.ts";
 import { askAtKeyboard } from "../terminal/keyboard.ts";
-import { type JsonFlag, report } from "../terminal/output.ts";
+import { type JsonFlag, report, showFailure } from "../terminal/output.ts";
 import { Display } from "./display.ts";
 import { showHowToGoOn } from "./going-on.ts";
 import { watcherFor } from "./watcher.ts";

@@ -2,10 +2,9 @@ import { isRecord } from "@tool-host/core";
 import type { Command } from "commander";
 import { dataCommand, LOCAL_WORKSPACE_FLAG } from "../declare.ts";
 import { withAgent } from "../roles.ts";
-import { askAtTerminal, reportResult, showWaiting } from "../terminal/calls.ts";
-import { interruption, readJson } from "../terminal/input.ts";
+import { callOptions, reportResult } from "../terminal/calls.ts";
+import { hideArguments, interruption, readJson } from "../terminal/input.ts";
 import { type JsonFlag, notice } from "../terminal/output.ts";
-import { hideArguments } from "../terminal/process-title.ts";
 
 async function call(
   tool: string,
@@ -14,7 +13,7 @@ async function call(
 ): Promise<void> {
   hideArguments("call");
   const input = await readJson(json);
-  const options = { signal: interruption(), onProgress: showWaiting, onApproval: askAtTerminal };
+  const options = callOptions(interruption());
   const { result, caveat, couldBeElsewhere } = await withAgent(
     async (agent) => {
       const talk = agent.conversation({ route: flags.on });

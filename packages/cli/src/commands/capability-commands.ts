@@ -4,13 +4,12 @@ import { messageOf } from "@tool-host/protocol";
 import { type Command, InvalidArgumentError } from "commander";
 import { dataCommand } from "../declare.ts";
 import { withAgent } from "../roles.ts";
-import { askAtTerminal, reportResult, showWaiting } from "../terminal/calls.ts";
+import { callOptions, reportResult } from "../terminal/calls.ts";
 import { interruption } from "../terminal/input.ts";
 import { type JsonFlag, notice } from "../terminal/output.ts";
 
 function run(declared: AgentCommand, values: unknown[], flags: JsonFlag): Promise<void> {
   const signal = interruption();
-  const options = { signal, onProgress: showWaiting, onApproval: askAtTerminal };
   return withAgent((agent) => {
     const talk = agent.conversation();
     return declared.run(
@@ -19,7 +18,7 @@ function run(declared: AgentCommand, values: unknown[], flags: JsonFlag): Promis
         signal,
         notice,
         async call(tool, input) {
-          const result = await talk.call(tool, input, options);
+          const result = await talk.call(tool, input, callOptions(signal));
           reportResult(result, flags);
           return result;
         },

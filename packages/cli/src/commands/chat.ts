@@ -3,7 +3,7 @@ import type { LoopOptions } from "@tool-host/agent";
 import { decodeSettings } from "@tool-host/platform";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
 import type { Command } from "commander";
-import { command, dataCommand, LOCAL_WORKSPACE_FLAG, parseNumber } from "../declare.ts";
+import { command, dataCommand, LOCAL_COMMANDS_FLAG, LOCAL_WORKSPACE_FLAG, parseNumber } from "../declare.ts";
 import { loadAgentState, loadLoop, withAgent } from "../roles.ts";
 import { readStdin } from "../terminal/input.ts";
 import { type JsonFlag, localTime, notice, report, table } from "../terminal/output.ts";
@@ -49,7 +49,7 @@ const withLoopFlags = (declared: Command) =>
       parseNumber(1, 100_000, { whole: true }),
       100,
     )
-    .option("--allow-local-commands", "run commands on this machine without asking");
+    .option(...LOCAL_COMMANDS_FLAG);
 
 async function openHistory() {
   return new (await loadLoop()).History(await loadAgentState());

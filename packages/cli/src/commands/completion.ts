@@ -1,8 +1,8 @@
 import { Argument, type Command, Option } from "commander";
+import type { Shell } from "../completion/shells.ts";
 import { command } from "../declare.ts";
 
-export const SHELLS = ["bash", "zsh", "fish", "powershell"] as const;
-export type Shell = (typeof SHELLS)[number];
+const SHELLS: Shell[] = ["bash", "zsh", "fish", "powershell"];
 
 const SET_UP = `
 To set it up, add one line to the shell's start-up file:

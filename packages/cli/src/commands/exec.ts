@@ -2,9 +2,8 @@ import { toFailure } from "@tool-host/protocol";
 import { type Command, Option } from "commander";
 import { command, dataCommand, OWN_FAILURE } from "../declare.ts";
 import { isList, type ManyFlags, withManyFlags } from "../many/flags.ts";
-import { showFailure } from "../terminal/calls.ts";
-import { report } from "../terminal/output.ts";
-import { hideArguments } from "../terminal/process-title.ts";
+import { hideArguments } from "../terminal/input.ts";
+import { report, showFailure } from "../terminal/output.ts";
 
 interface Flags {
   workspace?: string;

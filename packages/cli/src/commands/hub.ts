@@ -1,12 +1,14 @@
 import { resolve } from "node:path";
+import { loadHubAgents } from "@tool-host/admin";
 import type { HubSettings } from "@tool-host/hub";
-import { listensEverywhere, openLog, resolveHome, stopRunningHub } from "@tool-host/platform";
+import { EnrolledAgents, listensEverywhere, openLog, resolveHome, stopRunningHub } from "@tool-host/platform";
 import { messageOf, onAbort, parseHubUrl, ToolHostError } from "@tool-host/protocol";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import { command, dataCommand, parseNumber } from "../declare.ts";
+import { command, dataCommand, EXPIRES_FLAG, listenAddress, parsePort } from "../declare.ts";
+import { loadAgentState, loadHost } from "../roles.ts";
 import { interruption } from "../terminal/input.ts";
-import { type JsonFlag, notice, report } from "../terminal/output.ts";
-import { declareSharedHub } from "./shared-hub.ts";
+import { type JsonFlag, listing, localTime, notice, report } from "../terminal/output.ts";
+import { readLink } from "./join.ts";
 
 interface HubFlags {
   listen?: string;
@@ -26,31 +28,21 @@ const FLAG_OF = {
   metrics: "--metrics",
 };
 
-const parsePort = parseNumber(0, 65_535, { whole: true });
-const unbracketed = (address: string) => address.replace(/^\[(.*)\]$/, "$1");
-
 function parseMetrics(text: string): HubSettings["metrics"] {
   const [, listen = "127.0.0.1", port] = /^(?:(.+):)?(\d+)$/.exec(text) ?? [];
   if (port === undefined)
     throw new InvalidArgumentError("Give a port, or an address and a port: 192.0.2.7:47601.");
-  return { listen: unbracketed(listen), port: parsePort(port) };
+  return { listen: listenAddress(listen), port: parsePort(port) };
 }
 
-function settingsOf({
-  listen,
-  port,
-  publicUrl,
-  tlsCert,
-  tlsKey,
-  metrics,
-}: HubFlags): Partial<HubSettings> | undefined {
+function settingsOf(flags: HubFlags): Partial<HubSettings> | undefined {
+  const { listen, port, publicUrl, tlsCert, tlsKey, metrics } = flags;
   if ([listen, port, publicUrl, tlsCert, tlsKey, metrics].every((flag) => flag === undefined))
     return undefined;
   if ((tlsCert === undefined) !== (tlsKey === undefined))
     throw new ToolHostError("InvalidInput", "Give --tls-cert and --tls-key together.");
-  if (listen === "") throw new ToolHostError("InvalidInput", "--listen needs an address, such as 127.0.0.1.");
   return {
-    listen: listen && unbracketed(listen),
+    listen: listen === undefined ? undefined : listenAddress(listen),
     port,
     metrics,
     publicUrl: publicUrl === undefined ? undefined : parseHubUrl(publicUrl, "--public-url"),
@@ -92,6 +84,105 @@ async function runHub(flags: HubFlags): Promise<void> {
     notice("It listens beyond loopback only while an invite, a pairing or an enrolment needs that.");
   onAbort(interrupted, () => void hub.close());
   await hub.closed;
+}
+
+async function enroll(flags: JsonFlag & { name?: string; host?: string; expires: number }): Promise<void> {
+  const { enrollAgent } = await loadHubAgents();
+  const { url, expiresAt } = await enrollAgent({ ...flags, hours: flags.expires }, notice);
+  const command = `tool-host hub use "${url}"`;
+  report(flags, { url, command, expiresAt }, [
+    `This lets one agent use the hub. It works once, until ${localTime(expiresAt)}, so send it privately.`,
+    "On the agent's machine, run:",
+    "",
+    `  ${command}`,
+  ]);
+}
+
+async function use(words: string[], flags: JsonFlag): Promise<void> {
+  const [{ hubsInUse, useHub }, state] = await Promise.all([import("@tool-host/agent"), loadAgentState()]);
+  if (words.length > 0) await useHub(state, await readLink(words));
+  const hubs = hubsInUse(state);
+  const nameOf = (url: string) => (url === "local" ? "this machine's own hub" : `the hub at ${url}`);
+  report(flags, { hubs }, [
+    ...hubs.flatMap(({ url, current }) => (current ? [`New invites go through ${nameOf(url)}.`] : [])),
+    ...hubs.flatMap(({ url, machines }) =>
+      machines.length > 0 ? [`Paired through ${nameOf(url)}: ${machines.join(", ")}.`] : [],
+    ),
+  ]);
+}
+
+async function leave(typed: string, flags: JsonFlag): Promise<void> {
+  const url = await (await import("@tool-host/agent")).leaveHub(await loadAgentState(), typed);
+  report(flags, { url }, [`This agent no longer uses the hub at ${url}.`]);
+}
+
+function listAgents(flags: JsonFlag): void {
+  const agents = new EnrolledAgents(resolveHome()).list();
+  const rows = agents.map(({ name, id, enrolledAt }) => [name, id, enrolledAt ? localTime(enrolledAt) : ""]);
+  const none = "No agent is enrolled. Make a link for one with tool-host hub enroll.";
+  report(flags, { agents }, listing(["NAME", "ID", "ENROLLED"], rows, none));
+}
+
+async function removeAgent(typed: string, flags: JsonFlag): Promise<void> {
+  const { id, name } = await (await loadHubAgents()).removeAgent(typed);
+  report(flags, { id, name }, [
+    `${name} and its machines are cut off. If it enrolls again, its pairings return.`,
+  ]);
+}
+
+async function readdress(typed: string, flags: JsonFlag): Promise<void> {
+  const { host, state } = await loadHost();
+  const pairings = (await host.readdressHub(state, typed)).map(({ agent, hub }) => ({
+    id: agent.id,
+    name: agent.name,
+    hub: hub.url,
+  }));
+  report(
+    flags,
+    { pairings },
+    pairings.map(({ name, hub }) => `The hub of ${name} is now dialled at ${hub}.`),
+  );
+}
+
+/** The commands for a hub that is not on the agent's machine, or no longer where it was. */
+function declareSharedHub(hub: Command): void {
+  dataCommand(
+    hub,
+    "enroll",
+    "On the hub's machine: make a link that lets one agent use it",
+    "hub enroll --name laptop",
+  )
+    .option("--name <name>", "what to call the agent here (default: its machine's name)")
+    .option(
+      "--host <address[:port]>",
+      "how the agent and its machines reach this one (default: this machine's name)",
+    )
+    .option(...EXPIRES_FLAG)
+    .action(enroll);
+  dataCommand(
+    hub,
+    "use [link...]",
+    "On the agent's machine: choose the hub of new invites, by a link from hub enroll, its address, or local",
+    'hub use "https://hub.example.com/e/ID#SECRET"',
+  ).action(use);
+  dataCommand(
+    hub,
+    "leave <url>",
+    "On the agent's machine: forget a hub, with its open invites",
+    "hub leave https://hub.example.com",
+  ).action(leave);
+  dataCommand(hub, "agents", "On the hub's machine: show the agents that may use it", "hub agents").action(
+    listAgents,
+  );
+  dataCommand(hub, "remove <agent>", "On the hub's machine: cut an agent off", "hub remove laptop").action(
+    removeAgent,
+  );
+  dataCommand(
+    hub,
+    "address <url>",
+    "On the workspace machine: dial a paired hub at its new address",
+    "hub address http://192.0.2.7:47600",
+  ).action(readdress);
 }
 
 export function declareHub(program: Command): void {

@@ -1,9 +1,9 @@
 import type { MachineInfo } from "@tool-host/agent";
 import { notPairedWith, ToolHostError, TWIN_FIX } from "@tool-host/protocol";
 import type { Command } from "commander";
-import { dataCommand, parseHours, parseNumber } from "../declare.ts";
+import { dataCommand, EXPIRES_FLAG, parseNumber } from "../declare.ts";
 import { loadHost, withAgent } from "../roles.ts";
-import { type JsonFlag, localTime, notice, report, table } from "../terminal/output.ts";
+import { type JsonFlag, listing, localTime, notice, report, table } from "../terminal/output.ts";
 
 type InviteFlags = JsonFlag & {
   name?: string;
@@ -77,15 +77,9 @@ async function list(flags: JsonFlag): Promise<void> {
       `Warning: two live copies of ${name} exist, and calls go to the one that connected first. ${TWIN_FIX}`,
     );
   const tagged = machines.some(({ tags }) => tags);
-  const rows = table([
-    ["NAME", "ID", "STATE", "CODE", "WORKSPACES", tagged ? "TAGS" : ""],
-    ...machines.map(rowOf),
-  ]);
-  report(
-    flags,
-    { machines },
-    machines.length > 0 ? rows : ["No machine is paired. Pair one with tool-host invite."],
-  );
+  const header = ["NAME", "ID", "STATE", "CODE", "WORKSPACES", tagged ? "TAGS" : ""];
+  const none = "No machine is paired. Pair one with tool-host invite.";
+  report(flags, { machines }, listing(header, machines.map(rowOf), none));
 }
 
 function test(typed: string, flags: JsonFlag): Promise<void> {
@@ -128,6 +122,21 @@ function revoke(typed: string, flags: JsonFlag): Promise<void> {
   });
 }
 
+async function tag(list: string, tags: string[], flags: JsonFlag & { remove?: boolean }): Promise<void> {
+  const { remove = false } = flags;
+  if (remove && tags.length === 0) throw new ToolHostError("InvalidInput", "Name the tags to remove.");
+  const { retag } = await (await import("@tool-host/agent")).loadTags();
+  const changed = await withAgent(({ directory, state }) =>
+    directory.all().then(() => retag(state, list, tags, remove)),
+  );
+  const machines = changed.map(({ id, name, tags = [] }) => ({ id, name, tags }));
+  const rows = machines.map(({ name, tags }) => [
+    name,
+    tags.map((each) => `@${each}`).join(" ") || "no tags",
+  ]);
+  report(flags, { machines }, table(rows));
+}
+
 export function declareMachines(program: Command): void {
   dataCommand(
     program,
@@ -137,12 +146,7 @@ export function declareMachines(program: Command): void {
   )
     .option("--name <name>", "what to call the invited machine")
     .option("--host <address[:port]>", "how that machine reaches the hub (default: the hub's own address)")
-    .option(
-      "--expires <time>",
-      "how long the link works: hours, or a length such as 30m or 7d",
-      parseHours,
-      24,
-    )
+    .option(...EXPIRES_FLAG)
     .option(
       "--count <count>",
       "make this many links; --name then gives NAME-01, NAME-02, ...",
@@ -159,4 +163,9 @@ export function declareMachines(program: Command): void {
   dataCommand(program, "revoke <machine>", "End a pairing, from either machine", "revoke workstation").action(
     revoke,
   );
+  dataCommand(program, "tag", "Group machines, so that @TAG stands for them", "tag lab-01,lab-02 gpu")
+    .argument("<machines>", "MACHINE or @TAG, or several with commas between")
+    .argument("[tags...]", "the tags to add; without any, they are shown")
+    .option("--remove", "remove these tags instead")
+    .action(tag);
 }

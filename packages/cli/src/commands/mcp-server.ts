@@ -5,7 +5,7 @@ import type { Command } from "commander";
 import { command, dataCommand, repeated } from "../declare.ts";
 import { withAgent } from "../roles.ts";
 import { interruption, readStdin } from "../terminal/input.ts";
-import { type JsonFlag, notice, report, table } from "../terminal/output.ts";
+import { type JsonFlag, listing, notice, report } from "../terminal/output.ts";
 
 interface AddFlags extends JsonFlag {
   env?: string[];
@@ -92,17 +92,15 @@ async function list(flags: JsonFlag & { check?: boolean }): Promise<void> {
       ...statuses.find((status) => status.name === name),
     }));
   });
-  const rows = table([
-    ["NAME", "SERVER", "VARIABLES OR HEADERS"],
-    ...servers.map(({ name, server, values }) => [name, server, values.join(", ")]),
-  ]);
+  const rows = servers.map(({ name, server, values }) => [name, server, values.join(", ")]);
+  const lines = listing(["NAME", "SERVER", "VARIABLES OR HEADERS"], rows, "No MCP server has been added.");
   const checks = servers.flatMap(({ name, tools, problem }) =>
     tools
       ? [problem === undefined ? `${name} works. Tools: ${tools.length}` : `${name} fails: ${problem}`]
       : [],
   );
   if (servers.some(({ problem }) => problem !== undefined)) process.exitCode = 1;
-  report(flags, { servers }, servers.length > 0 ? [...rows, ...checks] : ["No MCP server has been added."]);
+  report(flags, { servers }, [...lines, ...checks]);
 }
 
 async function remove(name: string, flags: JsonFlag): Promise<void> {

@@ -1,12 +1,58 @@
 import { resolve } from "node:path";
 import { loadInstall } from "@tool-host/admin";
 import { expandHome, resolveHome } from "@tool-host/platform";
+import { visibleJson } from "@tool-host/protocol";
 import { Argument, type Command } from "commander";
-import { command, dataCommand } from "../declare.ts";
+import { command, dataCommand, LOCAL_COMMANDS_FLAG } from "../declare.ts";
 import { withAgent } from "../roles.ts";
 import { interruption } from "../terminal/input.ts";
 import { type JsonFlag, notice, report } from "../terminal/output.ts";
-import { type Launch, MCP_CLIENTS } from "./mcp-clients.ts";
+
+/** How a client starts the server. */
+interface ServerCommand {
+  command: string;
+  args: string[];
+  env?: Record<string, string>;
+}
+
+interface Client {
+  /** Where the snippet goes. */
+  file: string;
+  snippet(launch: ServerCommand): string;
+}
+
+const NAME = "tool-host";
+
+const mcpServersJson = (launch: ServerCommand) =>
+  visibleJson({ mcpServers: { [NAME]: { type: "stdio", ...launch } } }, 2);
+
+/** JSON's strings, and its lists of them, are TOML's too. */
+function codexToml({ command, args, env }: ServerCommand): string {
+  const assign = (values: object) =>
+    Object.entries(values).map(([key, value]) => `${key} = ${visibleJson(value)}`);
+  // Codex passes on few variables, and the Secret Service cannot be found without these.
+  const passed = process.platform === "linux" && {
+    env_vars: ["DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"],
+  };
+  return [
+    `[mcp_servers.${NAME}]`,
+    ...assign({ command, args, ...passed }),
+    ...(env ? ["", `[mcp_servers.${NAME}.env]`, ...assign(env)] : []),
+  ].join("\n");
+}
+
+const opencodeJson = ({ command, args, env }: ServerCommand) =>
+  visibleJson({ mcp: { [NAME]: { type: "local", command: [command, ...args], environment: env } } }, 2);
+
+const MCP_CLIENTS = {
+  "claude-code": { file: ".mcp.json in your project", snippet: mcpServersJson },
+  codex: { file: "~/.codex/config.toml", snippet: codexToml },
+  cursor: { file: "~/.cursor/mcp.json, or .cursor/mcp.json in your project", snippet: mcpServersJson },
+  opencode: {
+    file: "~/.config/opencode/opencode.json, or opencode.json in your project",
+    snippet: opencodeJson,
+  },
+} satisfies Record<string, Client>;
 
 interface ServerFlags {
   on?: string;
@@ -27,7 +73,7 @@ async function serve({ on, workspace, allowLocalCommands = false }: ServerFlags)
 }
 
 /** Every path is absolute: a client starts the server in a folder, and with a PATH, of its own. */
-async function launchOf({ on, workspace, allowLocalCommands }: ServerFlags): Promise<Launch> {
+async function launchOf({ on, workspace, allowLocalCommands }: ServerFlags): Promise<ServerCommand> {
   const { lastingPath } = await loadInstall();
   const { TOOL_HOST_HOME, TOOL_HOST_CREDENTIALS } = process.env;
   const env = {
@@ -64,7 +110,7 @@ const withServerFlags = (declared: Command) =>
   declared
     .option("--on <place>", "start routed to MACHINE or MACHINE/WORKSPACE")
     .option("--workspace <dir>", "the local workspace (default: the folder that the server starts in)")
-    .option("--allow-local-commands", "run commands on this machine without asking");
+    .option(...LOCAL_COMMANDS_FLAG);
 
 export function declareMcp(program: Command): void {
   const mcp = command(program, "mcp", "Serve the tools to an MCP client, on stdio", "mcp --on workstation");

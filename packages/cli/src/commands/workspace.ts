@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { command, dataCommand, PAIRING_FLAG } from "../declare.ts";
 import { loadHost } from "../roles.ts";
-import { type JsonFlag, report, table } from "../terminal/output.ts";
+import { type JsonFlag, listing, report } from "../terminal/output.ts";
 import { warnIfVast } from "./join.ts";
 
 type Flags = JsonFlag & { pairing?: string; id?: string };
@@ -20,11 +20,8 @@ async function list(flags: Flags): Promise<void> {
   const workspaces = pairings.flatMap(({ agent, workspaces }) =>
     workspaces.map((workspace) => ({ ...workspace, pairing: agent.name })),
   );
-  const rows = table([
-    ["ID", "SHARED WITH", "FOLDER"],
-    ...workspaces.map(({ id, pairing, path }) => [id, pairing, path]),
-  ]);
-  report(flags, { workspaces }, workspaces.length > 0 ? rows : ["No folder is shared."]);
+  const rows = workspaces.map(({ id, pairing, path }) => [id, pairing, path]);
+  report(flags, { workspaces }, listing(["ID", "SHARED WITH", "FOLDER"], rows, "No folder is shared."));
 }
 
 async function remove(id: string, flags: Flags): Promise<void> {

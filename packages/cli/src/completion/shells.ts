@@ -2,10 +2,45 @@
 // `partial` (words that no space follows), and each further line is one word. People keep these scripts in files, so
 // that form must stay. Names are others' text: no script evaluates an answer, and each word reaches the line quoted.
 import type { Command } from "commander";
-import type { Shell } from "../commands/completion.ts";
 import { suggest } from "./suggest.ts";
-import { readTypedLine, type TypedLine } from "./typed-line.ts";
 import type { Suggestion } from "./values.ts";
+
+/** A command line up to the cursor. */
+interface TypedLine {
+  /** The finished words, without their quotes. */
+  words: string[];
+  /** The word at the cursor, likewise. */
+  current: string;
+  /** The quote that is still open there, or the empty string. */
+  quote: string;
+}
+
+/** Splits a line that may be unfinished, and expands nothing. `escape` is the shell's escape character. */
+function readTypedLine(line: string, escape: string): TypedLine {
+  const words: string[] = [];
+  let word: string | undefined;
+  let [quote, isEscaped] = ["", false];
+  const add = (text: string) => (word = (word ?? "") + text);
+  for (const character of line) {
+    if (isEscaped) {
+      if (character !== "\n") add(character);
+      isEscaped = false;
+    } else if (character === escape && quote !== "'") isEscaped = true;
+    else if (character === quote) quote = "";
+    else if (quote !== "") add(character);
+    else if (character === "'" || character === '"') {
+      quote = character;
+      add("");
+    } else if (!" \t\n".includes(character)) add(character);
+    else if (word !== undefined) {
+      words.push(word);
+      word = undefined;
+    }
+  }
+  return { words, current: word ?? "", quote };
+}
+
+export type Shell = "bash" | "zsh" | "fish" | "powershell";
 
 interface Dialect {
   script: string;

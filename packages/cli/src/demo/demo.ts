@@ -4,17 +4,16 @@ import { realPath } from "@tool-host/core";
 import { HostState, readAudit, toWorkspace } from "@tool-host/host";
 import { expandHome } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
-import { lookAround } from "./folder-tour.ts";
+import { DemoMachines, type DemoProcess } from "./machines.ts";
 import { heading } from "./narration.ts";
-import { fixTheSample, writeSample } from "./sample-tour.ts";
 import { check, Script } from "./script.ts";
-import { type Player, Stage } from "./stage.ts";
+import { fixTheSample, lookAround, writeSample } from "./tours.ts";
 
 const MACHINE = "workstation";
 const SAMPLE = "shop";
 
 /** Pairs the two machines as two people would, connects the agent, and gives the host's process. */
-async function pair(script: Script, folder: string, mode: string): Promise<Player> {
+async function pair(script: Script, folder: string, mode: string): Promise<DemoProcess> {
   await script.step(
     "Invite",
     "The agent's machine runs a hub, which only relays ciphertext, and makes a one-time link.",
@@ -46,7 +45,7 @@ async function pair(script: Script, folder: string, mode: string): Promise<Playe
   return host;
 }
 
-async function part(script: Script, owner: HostState, host: Player): Promise<void> {
+async function part(script: Script, owner: HostState, host: DemoProcess): Promise<void> {
   await script.step(
     "Look back, and revoke",
     "The owner has a record of every call. Either side can end the pairing.",
@@ -65,9 +64,9 @@ async function part(script: Script, owner: HostState, host: Player): Promise<voi
   check((await script.wait(host.ended)) === 0, "the host to stop once it was revoked");
 }
 
-async function perform(stage: Stage, dir: string | undefined, signal: AbortSignal): Promise<void> {
-  const owner = new HostState(stage.homeOf("owner"));
-  const sample = join(stage.root, SAMPLE);
+async function perform(machines: DemoMachines, dir: string | undefined, signal: AbortSignal): Promise<void> {
+  const owner = new HostState(machines.homeOf("owner"));
+  const sample = join(machines.root, SAMPLE);
   const folder = dir === undefined ? SAMPLE : toWorkspace(owner, dir).path;
   if (dir === undefined) writeSample(sample);
 
@@ -80,9 +79,9 @@ async function perform(stage: Stage, dir: string | undefined, signal: AbortSigna
         ? "The folder is a small project with a failing test."
         : `${folder} is shared read-only.`),
   );
-  const agent = new AgentProcess({ home: stage.homeOf("agent"), workspace: stage.root });
+  const agent = new AgentProcess({ home: machines.homeOf("agent"), workspace: machines.root });
   try {
-    const script = new Script(stage, agent.conversation(), signal);
+    const script = new Script(machines, agent.conversation(), signal);
     const host = await pair(script, folder, dir === undefined ? "workspace" : "read-only");
     await (dir === undefined ? fixTheSample(script, sample) : lookAround(script));
     await part(script, owner, host);
@@ -94,15 +93,15 @@ async function perform(stage: Stage, dir: string | undefined, signal: AbortSigna
 /** Runs the demo on the sample project, or read-only on `dir`. However it ends, it leaves nothing behind. */
 export async function runDemo(dir: string | undefined, signal: AbortSignal): Promise<void> {
   process.env.TOOL_HOST_CREDENTIALS = "file"; // The agent runs in this process.
-  const stage = new Stage(dir ? realPath(resolve(expandHome(dir))) : undefined);
+  const machines = new DemoMachines(dir ? realPath(resolve(expandHome(dir))) : undefined);
   try {
-    await perform(stage, dir, signal);
+    await perform(machines, dir, signal);
   } catch (error) {
     throw signal.aborted
       ? new ToolHostError("Cancelled", "The demo was stopped, and has cleaned up.")
       : error;
   } finally {
-    await stage.close();
+    await machines.close();
   }
   heading(
     "Done",

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Conversation } from "@tool-host/agent";
+import { posixLine } from "@tool-host/core";
 import {
   deferred,
   type ErrorCode,
@@ -9,8 +10,8 @@ import {
   unlessAborted,
   within,
 } from "@tool-host/protocol";
+import type { DemoMachines, DemoProcess } from "./machines.ts";
 import { act, type Actor, heading, show } from "./narration.ts";
-import type { Player, Stage } from "./stage.ts";
 
 /** On a terminal each step waits this long, so that the eye can follow. */
 const BEAT_MS = 700;
@@ -30,8 +31,6 @@ interface Typing {
   shown?: (text: string) => string;
 }
 
-const quoted = (word: string) => (/^[\w./:=-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-
 /** Fails the demo unless `holds`. */
 export function check(holds: boolean, expected: string): asserts holds {
   if (holds) return;
@@ -48,7 +47,7 @@ export class Script {
   private steps = 0;
 
   constructor(
-    private readonly stage: Stage,
+    private readonly machines: DemoMachines,
     private readonly talk: Conversation,
     private readonly signal: AbortSignal,
   ) {}
@@ -59,21 +58,21 @@ export class Script {
   }
 
   /** Starts a server, and waits until it says that it is `ready`. */
-  async launch(actor: Actor, args: string[], ready: string): Promise<Player> {
-    const player = this.start(actor, args);
-    const isReady = await this.wait(player.says(ready));
-    show(player.printed);
+  async launch(actor: Actor, args: string[], ready: string): Promise<DemoProcess> {
+    const running = this.start(actor, args);
+    const isReady = await this.wait(running.says(ready));
+    show(running.printed);
     check(isReady, `tool-host ${args.join(" ")} to start`);
-    return player;
+    return running;
   }
 
   /** Runs a command that must succeed, and gives what it printed. */
   async type(actor: Actor, args: string[], { input, shown = (text) => text }: Typing = {}) {
-    const player = this.start(actor, args, input);
-    const status = await this.wait(player.ended);
-    show(status === 0 ? shown(player.printed) : player.printed);
+    const running = this.start(actor, args, input);
+    const status = await this.wait(running.ended);
+    show(status === 0 ? shown(running.printed) : running.printed);
     check(status === 0, `tool-host ${args[0] ?? ""} to succeed`);
-    return player.printed;
+    return running.printed;
   }
 
   /** Makes a tool call as the agent, and gives its `data`. */
@@ -119,9 +118,9 @@ export class Script {
     act("agent", ">", `(${tool} returns)`);
   }
 
-  private start(actor: Actor, args: string[], input?: string): Player {
+  private start(actor: Actor, args: string[], input?: string): DemoProcess {
     throwIfAborted(this.signal);
-    act(actor, "$", ["tool-host", ...args.map(quoted)].join(" "));
-    return this.stage.start(actor, args, input);
+    act(actor, "$", posixLine(["tool-host", ...args]));
+    return this.machines.start(actor, args, input);
   }
 }

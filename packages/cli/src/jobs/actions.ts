@@ -12,24 +12,27 @@ import {
 } from "@tool-host/protocol";
 import { exitStatusOf, OWN_FAILURE } from "../declare.ts";
 import { withAgent } from "../roles.ts";
-import { commandOf, refuseStrayWorkspace } from "../streaming/request.ts";
-import { showFailure } from "../terminal/calls.ts";
+import { commandOf, refuseStrayWorkspace, warnOfInput } from "../streaming/request.ts";
+import { callOptions } from "../terminal/calls.ts";
 import { interruption } from "../terminal/input.ts";
-import { type JsonFlag, localTime, notice, report, table } from "../terminal/output.ts";
-import { warnOfInput } from "./no-input.ts";
-import { callOptions, dataOf, search, type Source } from "./sources.ts";
+import { type JsonFlag, listing, localTime, notice, report, showFailure } from "../terminal/output.ts";
+import { dataOf, type JobSource, search } from "./sources.ts";
 
 const INTERRUPTED = 130;
 
 /** A person typed it, so this machine does not ask. */
 const TYPED = { oneCall: true, typed: true };
 
-export interface Named {
+export interface NamedJob {
   place?: string;
   jobId: string;
 }
 
-function withJob<T>(named: Named, signal: AbortSignal, work: (source: Source) => Promise<T>): Promise<T> {
+function withJob<T>(
+  named: NamedJob,
+  signal: AbortSignal,
+  work: (source: JobSource) => Promise<T>,
+): Promise<T> {
   return withAgent(async (agent) => {
     const [first, second] = (await search(agent, named, signal)).found;
     if (first && !second) return work(first.source);
@@ -60,21 +63,20 @@ export async function listJobs(place: string | undefined, flags: JsonFlag): Prom
     describeJobState({ ...job, reason: undefined }),
     shortCommand(job.command),
   ]);
-  const lines = table([["JOB", "PLACE", "STARTED", "STATE", "COMMAND"], ...rows]);
   const none = problems.length > 0 ? "No machine that answered has a job." : "No job was found.";
-  report(flags, { jobs, problems }, jobs.length > 0 ? lines : [none]);
+  report(flags, { jobs, problems }, listing(["JOB", "PLACE", "STARTED", "STATE", "COMMAND"], rows, none));
   if (problems.length > 0) process.exitCode = 1;
 }
 
-export async function killJob(named: Named, flags: JsonFlag): Promise<void> {
+export async function killJob(named: NamedJob, flags: JsonFlag): Promise<void> {
   const job = await withJob(named, interruption(), (source) => source.kill(named.jobId));
   report(flags, job, [`Job ${job.jobId}: ${describeJobState(job)}.`, ...(job.notes ?? [])]);
 }
 
-export async function showLogs(named: Named, flags: JsonFlag & { follow?: boolean }): Promise<void> {
+export async function showLogs(named: NamedJob, flags: JsonFlag & { follow?: boolean }): Promise<void> {
   const [signal, decoder] = [interruption(), new StringDecoder()];
   const whole = { output: "", droppedBytes: 0 };
-  const takeFrom = (source: Source) => async (bytes: Buffer, dropped: number) => {
+  const takeFrom = (source: JobSource) => async (bytes: Buffer, dropped: number) => {
     whole.droppedBytes += dropped;
     if (flags.json) return void (whole.output += decoder.write(bytes));
     if (dropped > 0) notice(`[${dropped} bytes were dropped here: see the setting maxJobOutputBytes]`);

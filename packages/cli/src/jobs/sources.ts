@@ -7,14 +7,14 @@ import { jobInfo, streamOutput } from "@tool-host/system";
 import * as z from "zod";
 import { isList } from "../many/flags.ts";
 import { loadHost } from "../roles.ts";
-import { askAtTerminal, showWaiting } from "../terminal/calls.ts";
+import { callOptions } from "../terminal/calls.ts";
 import { notice } from "../terminal/output.ts";
 
 /** `agent` is who started it, which only the owner is told. */
 export type ListedJob = JobInfo & { machine: string; agent?: string };
 
 /** Somewhere that jobs are kept: this machine as a host, or a place that this agent reaches. */
-export interface Source {
+export interface JobSource {
   /** Whoever reads here is the owner, and did not choose what the job prints. */
   isOwners?: true;
   list(jobId?: string): Promise<ListedJob[]>;
@@ -27,13 +27,7 @@ export function dataOf(result: Result): object {
   throw ToolHostError.from(result.error);
 }
 
-export const callOptions = (signal: AbortSignal) => ({
-  signal,
-  onProgress: showWaiting,
-  onApproval: askAtTerminal,
-});
-
-async function ownersSource(signal: AbortSignal): Promise<Source> {
+async function ownersSource(signal: AbortSignal): Promise<JobSource> {
   const { host, state } = await loadHost();
   return {
     isOwners: true,
@@ -47,7 +41,7 @@ async function ownersSource(signal: AbortSignal): Promise<Source> {
   };
 }
 
-function sourceAt(agent: AgentProcess, target: string, signal: AbortSignal): Source {
+function sourceAt(agent: AgentProcess, target: string, signal: AbortSignal): JobSource {
   const talk = agent.conversation();
   const call = async (input: object) =>
     dataOf(await talk.call(JOBS_TOOL, { ...input, target }, callOptions(signal)));
@@ -91,8 +85,8 @@ async function placesOf(
   return hasLocal ? [...places, "local"] : places;
 }
 
-export interface Search {
-  found: { source: Source; jobs: ListedJob[] }[];
+export interface JobSearch {
+  found: { source: JobSource; jobs: ListedJob[] }[];
   /** Why a machine could not be asked. */
   problems: string[];
 }
@@ -102,10 +96,10 @@ export async function search(
   agent: AgentProcess,
   { place, jobId }: { place?: string; jobId?: string },
   signal: AbortSignal,
-): Promise<Search> {
-  const result: Search = { found: [], problems: [] };
+): Promise<JobSearch> {
+  const result: JobSearch = { found: [], problems: [] };
   const isOne = place !== undefined && !isList(place);
-  const ask = async (source: Source) => {
+  const ask = async (source: JobSource) => {
     try {
       return [{ source, jobs: await source.list(jobId) }];
     } catch (error) {

@@ -1,23 +1,23 @@
-import { badPacket, INPUT_PACKET_BYTES, Lane, STREAM_TOOL } from "@tool-host/capabilities/shell";
+import { badPacket, Lane, STREAM_TOOL } from "@tool-host/capabilities/shell";
 import {
   Changes,
   describeJobState,
   hasCode,
   JobInfo,
+  messageOf,
   type Outcome,
   PipeEnd,
   toFailure,
+  ToolHostError,
   within,
 } from "@tool-host/protocol";
-import { warnOfInput } from "../jobs/no-input.ts";
 import { withAgent } from "../roles.ts";
-import { commandNotes } from "../streaming/command-notes.ts";
-import { commandOf } from "../streaming/request.ts";
+import { InputLane } from "../streaming/input-sender.ts";
+import { commandNotes, commandOf, warnOfInput } from "../streaming/request.ts";
 import { notice, print } from "../terminal/output.ts";
+import { fanOut, type PlaceWork } from "./fan-out.ts";
 import type { ManyFlags } from "./flags.ts";
 import { LabelledLines } from "./lines.ts";
-import { SharedInput } from "./shared-input.ts";
-import { sweep, type Work } from "./sweep.ts";
 
 /** How much of each of a machine's two outputs `--json` keeps. */
 const MAX_KEPT_BYTES = 1024 * 1024;
@@ -27,8 +27,52 @@ const DRAIN_MS = 1_000;
 
 type Stream = "stdout" | "stderr";
 
+const MAX_INPUT_BYTES = 16 * 1024 * 1024;
+
+/** This process's stdin, kept so that every machine gets all of it, also one whose turn comes late. A keyboard gives none. */
+class SharedInput {
+  private readonly chunks: Buffer[] = [];
+  private end: true | ToolHostError | undefined = process.stdin.isTTY || undefined;
+  private readonly changes = new Changes();
+  // oxlint-disable-next-line no-unused-private-class-members -- `??=` reads it.
+  private recording: Promise<void> | undefined;
+
+  /** Throws if the input cannot be given whole. */
+  async *read(): AsyncGenerator<Buffer> {
+    if (!this.end) this.recording ??= this.record();
+    for (let at = 0; ;) {
+      if (this.end instanceof ToolHostError) throw this.end;
+      const chunk = this.chunks[at];
+      if (chunk) {
+        at++;
+        yield chunk;
+      } else if (this.end) return;
+      else await this.changes.next();
+    }
+  }
+
+  private async record(): Promise<void> {
+    let size = 0;
+    try {
+      for await (const chunk of process.stdin as AsyncIterable<Buffer>) {
+        if ((size += chunk.length) > MAX_INPUT_BYTES) break;
+        this.chunks.push(chunk);
+        this.changes.notify();
+      }
+      const tooLong = `Input for several machines can be ${MAX_INPUT_BYTES / 2 ** 20} MiB at most, so the command was stopped. Push a file instead.`;
+      this.end = size <= MAX_INPUT_BYTES || new ToolHostError("LimitExceeded", tooLong);
+    } catch (error) {
+      this.end = new ToolHostError(
+        "FileIoError",
+        `The input could not be read (${messageOf(error)}), so the command was stopped.`,
+      );
+    }
+    this.changes.notify();
+  }
+}
+
 /** Where one machine's output goes. */
-interface Outlet {
+interface OutputSink {
   write(stream: Stream, bytes: Buffer): Promise<unknown> | undefined;
   end(): void;
 }
@@ -36,7 +80,7 @@ interface Outlet {
 let readerLeft = false;
 
 /** Each write holds whole lines, and is waited for, which slows the command down to its reader. */
-function printed(label: string): Outlet {
+function printed(label: string): OutputSink {
   const lines = { stdout: new LabelledLines(label), stderr: new LabelledLines(label) };
   return {
     write: (stream, bytes) =>
@@ -46,7 +90,7 @@ function printed(label: string): Outlet {
   };
 }
 
-function kept(into: Record<string, unknown>): Outlet {
+function kept(into: Record<string, unknown>): OutputSink {
   const held = {
     stdout: { text: "", size: 0, decoder: new TextDecoder() },
     stderr: { text: "", size: 0, decoder: new TextDecoder() },
@@ -65,36 +109,25 @@ function kept(into: Record<string, unknown>): Outlet {
   };
 }
 
-/** Joins one machine's command to the shared input and to its outlet, until the pipe closes. */
-async function attend(pipe: PipeEnd, input: SharedInput, outlet: Outlet, fail: (error: unknown) => void) {
-  let credit = 0;
+/** Joins one machine's command to the shared input and to its sink, until the pipe closes. */
+async function connect(pipe: PipeEnd, input: SharedInput, sink: OutputSink, fail: (error: unknown) => void) {
+  const stdin = new InputLane(pipe);
   let feeding: Promise<void> | undefined;
-  const granted = new Changes();
-  const feed = async () => {
-    for await (const bytes of input.read()) {
-      for (let at = 0; at < bytes.length; at += INPUT_PACKET_BYTES, credit--) {
-        while (credit === 0) await granted.next();
-        await pipe.send(Lane.stdin, bytes.subarray(at, at + INPUT_PACKET_BYTES));
-      }
-    }
-    await pipe.send(Lane.endOfInput, Buffer.alloc(0));
-  };
   for (let packet; (packet = await pipe.receive());) {
     const { lane, bytes } = packet;
     if (lane === Lane.credit && bytes.length === 1) {
-      credit += bytes.readUInt8();
-      granted.notify();
+      stdin.grant(bytes.readUInt8());
       // A command may end without reading its input.
-      feeding ??= feed().catch((error: unknown) => {
+      feeding ??= stdin.send(input.read()).catch((error: unknown) => {
         if (!hasCode(error, "Cancelled")) fail(error);
       });
     } else if (lane === Lane.stdout || lane === Lane.stderr) {
-      await outlet.write(lane === Lane.stdout ? "stdout" : "stderr", bytes);
+      await sink.write(lane === Lane.stdout ? "stdout" : "stderr", bytes);
     } else {
       throw badPacket(lane);
     }
   }
-  outlet.end();
+  sink.end();
 }
 
 /** `exec` on several places, or on one with `--json`. */
@@ -113,11 +146,11 @@ export async function execOnMany(
     process.emit("SIGHUP", "SIGHUP");
   });
 
-  const work: Work = async ({ target, label }, { talk, options, extra, places }): Promise<Outcome> => {
+  const work: PlaceWork = async ({ target, label }, { talk, options, extra, places }): Promise<Outcome> => {
     const [pipe, failed] = [new PipeEnd(), new AbortController()];
     const width = Math.max(...places.map((place) => place.label.length));
     const fail = (error: unknown) => failed.abort(error);
-    const attending = attend(
+    const connected = connect(
       pipe,
       input,
       flags.json ? kept(extra) : printed(label.padEnd(width)),
@@ -125,11 +158,11 @@ export async function execOnMany(
     ).catch(fail);
     const signal = AbortSignal.any([failed.signal, options.signal]);
     const result = await talk.stream(STREAM_TOOL, { ...request, target }, pipe, { ...options, signal });
-    await (signal.aborted && !result.ok ? within(DRAIN_MS, attending) : attending);
+    await (signal.aborted && !result.ok ? within(DRAIN_MS, connected) : connected);
     for (const note of commandNotes(result)) notice(`${label.padEnd(width)} | tool-host: ${note}`);
     return failed.signal.aborted ? { ok: false, error: toFailure(failed.signal.reason) } : result;
   };
-  const startJob: Work = async ({ target, label }, { talk, options }) => {
+  const startJob: PlaceWork = async ({ target, label }, { talk, options }) => {
     const result = await talk.stream(
       STREAM_TOOL,
       { ...request, detach: true, target },
@@ -141,7 +174,7 @@ export async function execOnMany(
     if (!flags.json) print(`${label} | ${job.jobId}`);
     return { ok: true, text: `Job ${job.jobId}: ${describeJobState(job)}.`, data: job };
   };
-  return withAgent((agent) => sweep(agent, list, flags, flags.detach ? startJob : work), {
+  return withAgent((agent) => fanOut(agent, list, flags, flags.detach ? startJob : work), {
     workspace: flags.workspace,
     oneCall: true,
   });

@@ -3,7 +3,7 @@ import type { ErrorCode, Failure, Outcome } from "@tool-host/protocol";
 import { type JsonFlag, notice, report, table } from "../terminal/output.ts";
 
 /** What became of one place. */
-export interface Entry {
+export interface PlaceResult {
   place: string;
   ok: boolean;
   status: string;
@@ -25,7 +25,7 @@ const STATUSES: Partial<Record<ErrorCode, string>> = {
 };
 
 /** A command that ran and failed is a success to the tool, but not to whoever wanted it done. */
-export function entryOf({ label: place }: ChosenPlace, outcome: Outcome): Entry {
+export function resultOf({ label: place }: ChosenPlace, outcome: Outcome): PlaceResult {
   if (!outcome.ok)
     return { place, ok: false, status: STATUSES[outcome.error.code] ?? "error", error: outcome.error };
   const { text, data } = outcome;
@@ -34,7 +34,7 @@ export function entryOf({ label: place }: ChosenPlace, outcome: Outcome): Entry 
 }
 
 /** A row for each line of what the place said. */
-function rowsOf({ place, status, text = "", error }: Entry): string[][] {
+function rowsOf({ place, status, text = "", error }: PlaceResult): string[][] {
   // A failure begins with the place, which the row has already.
   const [machine = ""] = place.split("/");
   const named = error?.message.startsWith(`${machine}:`) === true || error?.message.startsWith(`${machine}/`);
@@ -45,13 +45,13 @@ function rowsOf({ place, status, text = "", error }: Entry): string[][] {
 }
 
 /** The failures come last, where they are seen. */
-export function summaryLines(results: Entry[]): string[] {
+export function summaryLines(results: PlaceResult[]): string[] {
   const [good, bad] = [results.filter(({ ok }) => ok), results.filter(({ ok }) => !ok)];
   return [...table([...good, ...bad].flatMap(rowsOf)), `${good.length} of ${results.length} succeeded.`];
 }
 
 /** Prints each place's result. True if none failed. */
-export function summarize(results: Entry[], flags: JsonFlag): boolean {
+export function summarize(results: PlaceResult[], flags: JsonFlag): boolean {
   const ok = results.every((each) => each.ok);
   if (flags.json) report(flags, { ok, results }, []);
   else ["", ...summaryLines(results)].forEach(notice);

@@ -2,8 +2,8 @@ import { join } from "node:path";
 import type { ChosenPlace } from "@tool-host/agent";
 import { TRANSFER_TOOL } from "@tool-host/capabilities/transfer";
 import { withAgent } from "../roles.ts";
+import { fanOut } from "./fan-out.ts";
 import type { ManyFlags } from "./flags.ts";
-import { sweep } from "./sweep.ts";
 
 interface Paths {
   direction: "upload" | "download";
@@ -34,7 +34,7 @@ export function destinationOf(
 export function transferOnMany(list: string, input: Paths, flags: ManyFlags): Promise<never> {
   return withAgent(
     (agent) =>
-      sweep(agent, list, flags, (place, { talk, options }) => {
+      fanOut(agent, list, flags, (place, { talk, options }) => {
         const localPath = input.direction === "upload" ? input.localPath : destinationOf(place, input);
         return talk.call(TRANSFER_TOOL, { ...input, localPath, target: place.target }, options);
       }),

@@ -5,15 +5,37 @@ import { Changes, type Pipe } from "@tool-host/protocol";
 /** Reading goes on this far past what can be sent, so that the way out of a dead link is still seen. */
 const READ_AHEAD_BYTES = 1024 * 1024;
 
-/** Sends this process's stdin, as far as the program has given credit for it. */
-export class InputSender {
+/** A program's input. It is sent as far as the program has given credit for it. */
+export class InputLane {
   private credit = 0;
-  private state: "unstarted" | "started" | "stopped" = "unstarted";
   private readonly granted = new Changes();
+
+  constructor(private readonly pipe: Pipe) {}
+
+  grant(packets: number): void {
+    this.credit += packets;
+    this.granted.notify();
+  }
+
+  async send(source: AsyncIterable<Buffer>): Promise<void> {
+    for await (const bytes of source) {
+      for (let at = 0; at < bytes.length; at += INPUT_PACKET_BYTES) {
+        while (this.credit === 0) await this.granted.next();
+        this.credit--;
+        await this.pipe.send(Lane.stdin, bytes.subarray(at, at + INPUT_PACKET_BYTES));
+      }
+    }
+    await this.pipe.send(Lane.endOfInput, Buffer.alloc(0));
+  }
+}
+
+/** Joins this process's stdin to one program's input. */
+export class InputSender {
+  private state: "unstarted" | "started" | "stopped" = "unstarted";
   private readonly queue: Transform;
 
   constructor(
-    private readonly pipe: Pipe,
+    readonly lane: InputLane,
     filter: (bytes: Buffer) => Buffer | undefined,
   ) {
     this.queue = new Transform({
@@ -26,12 +48,7 @@ export class InputSender {
   start(onError: (error: Error) => void): void {
     this.state = "started";
     process.stdin.on("error", onError).pipe(this.queue);
-    this.send().catch(() => undefined); // The call is over, and its result says why.
-  }
-
-  grant(packets: number): void {
-    this.credit += packets;
-    this.granted.notify();
+    this.lane.send(this.queue).catch(() => undefined); // The call is over, and its result says why.
   }
 
   /** Leaves a keyboard to `asking` while it runs, so that the answer does not go to the program. */
@@ -44,16 +61,5 @@ export class InputSender {
   stop(): void {
     if (this.state === "started") process.stdin.unpipe(this.queue).destroy();
     this.state = "stopped";
-  }
-
-  private async send(): Promise<void> {
-    for await (const bytes of this.queue as AsyncIterable<Buffer>) {
-      for (let at = 0; at < bytes.length; at += INPUT_PACKET_BYTES) {
-        while (this.credit === 0) await this.granted.next();
-        this.credit--;
-        await this.pipe.send(Lane.stdin, bytes.subarray(at, at + INPUT_PACKET_BYTES));
-      }
-    }
-    await this.pipe.send(Lane.endOfInput, Buffer.alloc(0));
   }
 }

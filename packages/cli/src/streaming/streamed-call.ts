@@ -14,18 +14,16 @@ import {
 } from "@tool-host/protocol";
 import { exitStatusOf, OWN_FAILURE } from "../declare.ts";
 import { withAgent } from "../roles.ts";
-import { showFailure, showWaiting } from "../terminal/calls.ts";
+import { showWaiting } from "../terminal/calls.ts";
 import { askAtKeyboard } from "../terminal/keyboard.ts";
-import { notice } from "../terminal/output.ts";
-import { commandNotes } from "./command-notes.ts";
-import { Escape } from "./escape.ts";
-import { InputSender } from "./input-sender.ts";
-import { RawTerminal } from "./raw-terminal.ts";
-import { commandOf, refuseStrayWorkspace } from "./request.ts";
+import { notice, showFailure } from "../terminal/output.ts";
+import { InputLane, InputSender } from "./input-sender.ts";
+import { Escape, RawTerminal } from "./raw-terminal.ts";
+import { commandNotes, commandOf, refuseStrayWorkspace } from "./request.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 /** Whoever types the way out takes the link for dead, so the host gets only this long to answer. */
-const FAREWELL_MS = 3_000;
+const STOP_MS = 3_000;
 
 /** Why this end stopped the call: a signal, or what counts as one, or a failure. */
 type Stop = NodeJS.Signals | ToolHostError;
@@ -50,7 +48,7 @@ export class StreamedCall {
       this.terminal = new RawTerminal(
         (size) => void this.pipe.send(Lane.resize, encodeSize(size)).catch(() => undefined),
       );
-    this.input = new InputSender(this.pipe, (bytes) => {
+    this.input = new InputSender(new InputLane(this.pipe), (bytes) => {
       const passed = this.terminal ? escape.filter(bytes) : bytes;
       if (!passed) this.leave();
       return passed;
@@ -63,7 +61,7 @@ export class StreamedCall {
     const timer = timeoutMs && setTimeout(() => this.timeOut(timeoutMs), timeoutMs);
     const call = this.call();
     try {
-      const result = await Promise.race([call, this.escaped.promise.then(() => within(FAREWELL_MS, call))]);
+      const result = await Promise.race([call, this.escaped.promise.then(() => within(STOP_MS, call))]);
       this.release(result?.ok === true);
       for (const note of commandNotes(result)) notice(`tool-host: ${note}`);
       process.exitCode = this.statusOf(result);
@@ -115,7 +113,7 @@ export class StreamedCall {
       const { lane, bytes } = packet;
       if (lane === Lane.credit && bytes.length === 1) {
         this.begin();
-        this.input.grant(bytes.readUInt8());
+        this.input.lane.grant(bytes.readUInt8());
         continue;
       }
       if (lane !== Lane.stdout && lane !== Lane.stderr) throw badPacket(lane);

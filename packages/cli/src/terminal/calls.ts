@@ -1,5 +1,5 @@
 import type { ApprovalHandler } from "@tool-host/agent";
-import { type Failure, type Progress, type Result, visibleLines } from "@tool-host/protocol";
+import { type Progress, type Result, visibleLines } from "@tool-host/protocol";
 import { confirmApproval } from "./approval-prompt.ts";
 import { isInteractive } from "./input.ts";
 import { type JsonFlag, notice, report } from "./output.ts";
@@ -19,13 +19,15 @@ export function showWaiting({ kind, message }: Progress): void {
     notice(message);
 }
 
+export const callOptions = (signal: AbortSignal) => ({
+  signal,
+  onProgress: showWaiting,
+  onApproval: askAtTerminal,
+});
+
 export function reportResult(result: Result, flags: JsonFlag): void {
   process.exitCode = result.ok ? 0 : 1;
   if (flags.json) report(flags, result, []);
   else if (result.ok) process.stdout.write(`${visibleLines(result.text).replace(/\n$/, "")}\n`);
   else process.stderr.write(`tool-host: ${visibleLines(result.error.message)} [${result.error.code}]\n`);
-}
-
-export function showFailure({ message, code }: Failure): void {
-  notice(`tool-host: ${message} [${code}]`);
 }

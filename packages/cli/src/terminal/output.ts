@@ -1,4 +1,4 @@
-import { visible, visibleJson, visibleLines } from "@tool-host/protocol";
+import { type Failure, visible, visibleJson, visibleLines } from "@tool-host/protocol";
 
 export interface JsonFlag {
   json?: boolean;
@@ -27,9 +27,13 @@ export function report({ json }: JsonFlag, data: object, lines: string[]): void 
   else print(...lines);
 }
 
-/** Progress and remarks go to stderr, so that stdout stays data. */
+/** Progress and warnings go to stderr, so that stdout stays data. */
 export function notice(text: string): void {
   process.stderr.write(`${visible(text)}\n`);
+}
+
+export function showFailure({ message, code }: Failure): void {
+  notice(`tool-host: ${message} [${code}]`);
 }
 
 /** Rows as lines, with their columns lined up. */
@@ -45,6 +49,10 @@ export function table(rows: string[][]): string[] {
       .trimEnd(),
   );
 }
+
+/** A table under its header, or the line `none` if it would have no rows. */
+export const listing = (header: string[], rows: string[][], none: string) =>
+  rows.length > 0 ? table([header, ...rows]) : [none];
 
 /** Local time, as 2031-05-04 15:30:00. */
 export function localTime(iso: string): string {

@@ -11,7 +11,7 @@ const pairAgain = ({ agent }: Pairing) =>
 const restoreKey = (pairing: Pairing) =>
   `Restore credentials.json. Only if no copy exists, run ${pairAgain(pairing)}`;
 
-function runningRemarks(live: LiveStatus | undefined, isPaired: boolean, paused = false): CheckResult[] {
+function runningResults(live: LiveStatus | undefined, isPaired: boolean, paused = false): CheckResult[] {
   const running = live
     ? fine(`The host runs, as process ${live.pid}.`)
     : (isPaired ? fault : note)("The host is not running, so no agent can reach it.", "tool-host serve");
@@ -38,7 +38,7 @@ function offlineFix(pairing: Pairing, cause: LinkStatus["cause"]): string {
   return "The hub answers here, and the host redials within 30 s. If it stays offline, restart tool-host serve from this terminal.";
 }
 
-function linkRemark(pairing: Pairing, link: LinkStatus | undefined, hubAnswers: boolean): CheckResult {
+function linkResult(pairing: Pairing, link: LinkStatus | undefined, hubAnswers: boolean): CheckResult {
   const { name } = pairing.agent;
   if (link?.cause === "twin")
     return { ...fault((link.problem ?? "").replace(TWIN_FIX, "").trim(), TWIN_FIX), id: "pairing.twin" };
@@ -49,7 +49,7 @@ function linkRemark(pairing: Pairing, link: LinkStatus | undefined, hubAnswers: 
   return fault(`Offline for ${name}. ${link?.problem ?? "The host has not reached the hub yet."}`, fix);
 }
 
-async function reachRemarks(
+async function reachResults(
   { home }: DoctorRun,
   { hub }: Pairing,
   isOnline: boolean,
@@ -57,8 +57,8 @@ async function reachRemarks(
   const fix =
     "Start it on its machine with tool-host hub, and open its port. If it has moved: tool-host hub address URL";
   const { checkReach, newAddressOf } = await loadPlatformChecks();
-  const [remarks, moved] = await Promise.all([checkReach(hub, fix), newAddressOf(hub, home)]);
-  if (moved !== undefined && !isOnline && remarks[0]?.level === "problem")
+  const [results, moved] = await Promise.all([checkReach(hub, fix), newAddressOf(hub, home)]);
+  if (moved !== undefined && !isOnline && results[0]?.level === "problem")
     return [
       fault(
         `The hub has moved from ${hub.url} to ${moved}.`,
@@ -66,14 +66,14 @@ async function reachRemarks(
       ),
     ];
   // A service has other proxy and certificate variables than this terminal.
-  return remarks.map((remark) =>
-    isOnline && remark.level === "problem"
+  return results.map((result) =>
+    isOnline && result.level === "problem"
       ? {
-          ...remark,
+          ...result,
           level: "note",
-          message: `${remark.message} The running host has not lost its link so far.`,
+          message: `${result.message} The running host has not lost its link so far.`,
         }
-      : remark,
+      : result,
   );
 }
 
@@ -93,7 +93,7 @@ export async function checkLinks(
     "If tool-host serve or tray is suspended, as after Ctrl-Z, resume it with fg. Otherwise restart it.";
   const running = doctor.check({ id: "host.running", fix }, async () => {
     asked.live = await tellHost(state, "status");
-    return runningRemarks(asked.live, known.length > 0, paused);
+    return runningResults(asked.live, known.length > 0, paused);
   });
   const names = known.map(({ pairingId }) => pairingId);
   const keys = (await loadPlatformChecks()).checkKeys(doctor, "host", names);
@@ -104,7 +104,7 @@ export async function checkLinks(
     const link = asked.live?.links.find((each) => each.pairingId === pairingId);
     const [answers, secrets] = await Promise.all([
       doctor.check({ id: "hub.reach", subject: hub.url }, () =>
-        reachRemarks(doctor, pairing, link?.online === true),
+        reachResults(doctor, pairing, link?.online === true),
       ),
       keys,
     ]);
@@ -112,7 +112,7 @@ export async function checkLinks(
       { id: "pairing", subject: agent.name, fix: restoreKey(pairing) },
       () =>
         (secrets && keyFault(pairing, secrets.get(pairingId))) ??
-        (asked.live && linkRemark(pairing, link, answers)),
+        (asked.live && linkResult(pairing, link, answers)),
     );
   }
   const unpaired = note("No agent is paired with this host.", 'tool-host join "LINK" --workspace DIR');

@@ -1,16 +1,17 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { accessSync, constants, statSync } from "node:fs";
-import { posixLine, realPath } from "@tool-host/core";
+import { describeRule, isLive, posixLine, realPath, type Rule } from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fileError, fine, note } from "@tool-host/platform";
 import { systemCode } from "@tool-host/protocol";
 import { loadSystemChecks } from "@tool-host/system";
+import { pathMiss } from "../owner/rule-misses.ts";
 import { isVast } from "../owner/workspaces.ts";
+import { HostState } from "../state/host-state.ts";
 import type { Pairing, Workspace } from "../state/pairing.ts";
-import { checkRules } from "./rules.ts";
 
 /** Resolves once the folder's disk has answered. Another process asks, since a dead network disk holds whoever does. */
-async function knock(path: string, signal: AbortSignal): Promise<void> {
+async function waitForDisk(path: string, signal: AbortSignal): Promise<void> {
   const program = "require('fs').opendirSync(process.argv[1]).readSync()";
   const options = { signal, killSignal: "SIGKILL", stdio: "ignore", windowsHide: true } as const;
   const child = spawn(process.execPath, ["--input-type=commonjs", "-e", program, path], options);
@@ -18,7 +19,7 @@ async function knock(path: string, signal: AbortSignal): Promise<void> {
   await once(child, "exit");
 }
 
-function remarkOn({ id, path }: Workspace, { agent, mode }: Pairing): CheckResult {
+function inspectWorkspace({ id, path }: Workspace, { agent, mode }: Pairing): CheckResult {
   const line = (...words: string[]) => posixLine(["tool-host", ...words, "--pairing", agent.id]);
   const unshare = line("workspace", "remove", id);
   try {
@@ -45,6 +46,24 @@ function remarkOn({ id, path }: Workspace, { agent, mode }: Pairing): CheckResul
     : fine(`${path} is shared with ${agent.name}, in ${mode} mode.`);
 }
 
+/** Only notes, since a rule may be there for a path that does not exist yet. */
+async function checkRules(doctor: DoctorRun, folders: string[]): Promise<void> {
+  const { policy } = new HostState(doctor.home);
+  let rules: Rule[];
+  try {
+    rules = policy.read().rules.filter((rule) => isLive(rule, Date.now()));
+  } catch {
+    return; // The file's own finding says why.
+  }
+  await doctor.check({ id: "state.file", subject: policy.path }, () =>
+    rules.flatMap((rule) => {
+      const miss = pathMiss(rule, folders);
+      const fix = "If that is not meant, set it anew with tool-host policy path, and unset this one.";
+      return miss === undefined ? [] : note(`The rule "${describeRule(rule)}" may miss. ${miss}`, fix);
+    }),
+  );
+}
+
 /** Resolves to the folders that can be used. */
 export async function checkWorkspaces(doctor: DoctorRun, pairings: Pairing[]): Promise<string[]> {
   const usable = new Set<string>();
@@ -52,7 +71,7 @@ export async function checkWorkspaces(doctor: DoctorRun, pairings: Pairing[]): P
     const { id: subject, path } = workspace;
     const fix = `Check the disk of ${posixLine([path])}, and mount it again.`;
     const works = await doctor.check({ id: "workspace", subject, fix }, (signal) =>
-      knock(path, signal).then(() => remarkOn(workspace, pairing)),
+      waitForDisk(path, signal).then(() => inspectWorkspace(workspace, pairing)),
     );
     if (!works) return;
     usable.add(path);

@@ -17,7 +17,7 @@ const TETHER =
   'data:text/javascript,process.stdin.on("end",()=>process.emit("SIGTERM")||process.exit(1)).resume().unref()';
 
 /** One process of the program. */
-export class Player {
+export class DemoProcess {
   /** stdout and stderr together. */
   printed = "";
   /** Resolves to the exit status, which is null after a signal. */
@@ -73,9 +73,9 @@ function makeRoot(avoid: string | undefined): string {
 }
 
 /** Two throwaway machines in one temporary folder, and the processes that run on them. */
-export class Stage {
+export class DemoMachines {
   readonly root: string;
-  private readonly players: Player[] = [];
+  private readonly processes: DemoProcess[] = [];
 
   /** The folder is made outside `avoid`, unless that holds every temporary folder. */
   constructor(avoid: string | undefined) {
@@ -88,7 +88,7 @@ export class Stage {
   }
 
   /** Starts a command. Unless its stdin is needed for `input`, it cannot outlive the demo. */
-  start(actor: Actor, args: string[], input?: string): Player {
+  start(actor: Actor, args: string[], input?: string): DemoProcess {
     const inherited = Object.entries(process.env).filter(([name]) => !/_proxy$|^TOOL_HOST_/i.test(name));
     // An empty home folder keeps the user's own shell start-up files out of it.
     const userHome = join(this.root, "home");
@@ -106,14 +106,14 @@ export class Stage {
       detached: process.platform !== "win32",
       windowsHide: true,
     });
-    const player = new Player(child);
-    this.players.push(player);
+    const running = new DemoProcess(child);
+    this.processes.push(running);
     if (input !== undefined) child.stdin.end(input);
-    return player;
+    return running;
   }
 
   async close(): Promise<void> {
-    for (const player of this.players.splice(0).reverse()) await player.stop();
+    for (const running of this.processes.splice(0).reverse()) await running.stop();
     // Had the hub died, the agent would have started another in the background.
     await stopRunningHub(this.homeOf("agent")).catch(() => undefined);
     rmSync(this.root, { recursive: true, force: true, maxRetries: 5 });

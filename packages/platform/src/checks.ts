@@ -1,5 +1,7 @@
+// The checks that `doctor` makes for more than one role.
 import { once } from "node:events";
 import { connect } from "node:net";
+import { join } from "node:path";
 import {
   bypassProxy,
   hearHub,
@@ -13,8 +15,9 @@ import {
   systemCode,
   within,
 } from "@tool-host/protocol";
-import { type CheckResult, fault, fine } from "../doctor.ts";
-import { atHost, findRunningHub, publicAddress } from "../local-hub.ts";
+import { Credentials } from "./credentials.ts";
+import { type CheckResult, type DoctorRun, fault, fine } from "./doctor.ts";
+import { atHost, findRunningHub, publicAddress } from "./local-hub.ts";
 
 const ANSWER_MS = 8_000;
 
@@ -107,4 +110,39 @@ export async function newAddressOf({ url, id }: HubAddress, home: string): Promi
     others.map((other) => hearHub({ url: other }, AbortSignal.timeout(ANSWER_MS / 4)).catch(() => undefined)),
   );
   return others.find((other, at) => other !== url && answers[at]?.hubId === id);
+}
+
+/** The credential store itself waits 30 s, for a person to unlock it. */
+const UNLOCK_SECONDS = 35;
+
+/** Reads the secrets called `names` of one role. Resolves to those that it has, or to undefined if its store fails. */
+export async function checkKeys(
+  doctor: DoctorRun,
+  role: "agent" | "host",
+  names: string[],
+): Promise<Map<string, string> | undefined> {
+  const [folder, secrets] = [join(doctor.home, role), new Map<string, string>()];
+  const credentials = new Credentials(folder);
+  const path = join(folder, "credentials.json");
+  const stored = doctor.read(path, () => ({ store: credentials.store }));
+  if (!stored) return undefined;
+  const fix = "Sign in to the desktop or unlock its credential store, and run tool-host doctor there.";
+  const works = await doctor.check(
+    { id: "credentials", subject: role, seconds: UNLOCK_SECONDS, fix },
+    async () => {
+      try {
+        for (const name of names) {
+          const secret = await credentials.get(name);
+          if (secret === undefined) continue;
+          doctor.hide(secret);
+          secrets.set(name, secret);
+        }
+      } catch (error) {
+        return fault(messageOf(error), fix);
+      }
+      if (stored.store === undefined) return undefined;
+      return fine(`Keys are kept in ${stored.store === "file" ? path : "the system's credential store"}.`);
+    },
+  );
+  return works ? secrets : undefined;
 }

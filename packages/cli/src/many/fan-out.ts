@@ -14,19 +14,19 @@ import { confirm, interruption, isInteractive } from "../terminal/input.ts";
 import { askAtKeyboard } from "../terminal/keyboard.ts";
 import { notice } from "../terminal/output.ts";
 import { isList, type ManyFlags } from "./flags.ts";
-import { type Entry, entryOf, summarize } from "./summary.ts";
+import { type PlaceResult, resultOf, summarize } from "./summary.ts";
 
 type Talk = ReturnType<AgentProcess["conversation"]>;
 type Options = Required<CallOptions>;
 
 /** What is done on one place. `extra` is the caller's to fill in, and is reported however that ends. */
-export type Work = (
+export type PlaceWork = (
   place: ChosenPlace,
   context: { talk: Talk; options: Options; extra: Record<string, unknown>; places: ChosenPlace[] },
 ) => Promise<Outcome>;
 
 /** How long a machine gets to confirm a stop, or the end of its lease. One that is frozen never would. */
-const FAREWELL_MS = 3_000;
+const STOP_MS = 3_000;
 
 async function confirmAll(places: ChosenPlace[], yes: boolean): Promise<void> {
   if (places.length === 0)
@@ -39,7 +39,7 @@ async function confirmAll(places: ChosenPlace[], yes: boolean): Promise<void> {
 }
 
 /** One piece of work on many places. Each has its own conversation and clock, so none waits for another. */
-class Sweep {
+class FanOut {
   private readonly interrupted = interruption();
   private readonly closings: Promise<unknown>[] = [];
   private readonly keyboard = pLimit(1);
@@ -48,20 +48,20 @@ class Sweep {
     private readonly agent: AgentProcess,
     private readonly places: ChosenPlace[],
     private readonly flags: ManyFlags,
-    private readonly work: Work,
+    private readonly work: PlaceWork,
   ) {
     setMaxListeners(0, this.interrupted);
   }
 
-  run(): Promise<Entry[]> {
+  run(): Promise<PlaceResult[]> {
     return pLimit(this.flags.parallel).map(this.places, (place) => this.visit(place));
   }
 
   async close(): Promise<void> {
-    await within(FAREWELL_MS, Promise.allSettled(this.closings));
+    await within(STOP_MS, Promise.allSettled(this.closings));
   }
 
-  private async visit(place: ChosenPlace): Promise<Entry> {
+  private async visit(place: ChosenPlace): Promise<PlaceResult> {
     const { flags, places, interrupted } = this;
     const [talk, stop, stopped] = [this.agent.conversation(), new AbortController(), deferred()];
     const [began, extra] = [performance.now(), {}];
@@ -82,13 +82,13 @@ class Sweep {
       ok: false,
       error: toFailure(error),
     }));
-    const outcome = await Promise.race([working, stopped.promise.then(() => within(FAREWELL_MS, working))]);
+    const outcome = await Promise.race([working, stopped.promise.then(() => within(STOP_MS, working))]);
     clearTimeout(timer);
     forget();
     // Now, so that a slow machine keeps no other's workspace busy.
     this.closings.push(talk.close().catch(() => undefined));
     return {
-      ...entryOf(place, settled(outcome, stop.signal)),
+      ...resultOf(place, settled(outcome, stop.signal)),
       ms: Math.round(performance.now() - began),
       ...extra,
     };
@@ -111,17 +111,22 @@ function settled(outcome: Outcome | undefined, stop: AbortSignal): Outcome {
 }
 
 /** Does `work` on the places in `list`, or on all, reports on each, and ends this process. */
-export async function sweep(agent: AgentProcess, list: string, flags: ManyFlags, work: Work): Promise<never> {
+export async function fanOut(
+  agent: AgentProcess,
+  list: string,
+  flags: ManyFlags,
+  work: PlaceWork,
+): Promise<never> {
   const [{ everyPlace, placesIn }, machines] = await Promise.all([loadTags(), agent.directory.all()]);
   const places = flags.all ? everyPlace(machines) : placesIn(machines, list);
   if (flags.all) await confirmAll(places, flags.yes ?? false);
-  const running = new Sweep(agent, places, flags, work);
-  const entries = await running.run();
-  const ok = summarize(entries, flags);
+  const running = new FanOut(agent, places, flags, work);
+  const results = await running.run();
+  const ok = summarize(results, flags);
   // Only exec comes here with one place, for --json, and that has the command's own status.
-  const failure = flags.all || isList(list) ? 1 : exitStatusOf(entries[0]?.data?.exitCode);
+  const failure = flags.all || isList(list) ? 1 : exitStatusOf(results[0]?.data?.exitCode);
   await running.close();
-  await within(FAREWELL_MS, agent.close());
+  await within(STOP_MS, agent.close());
   for (const stream of [process.stdout, process.stderr]) await new Promise((done) => stream.write("", done));
   // A dead link, or input that never ends, would keep this process alive.
   process.exit(ok ? process.exitCode : failure);

@@ -1,2 +1,0 @@
-export { checkKeys } from "./keys.ts";
-export { checkReach, newAddressOf } from "./reach.ts";

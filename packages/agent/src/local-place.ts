@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
-import { effectKinds } from "@tool-host/capabilities";
+import { capabilities, effectKinds } from "@tool-host/capabilities";
 import {
   type AgentPlace,
   type AgentService,
@@ -72,7 +72,7 @@ export class LocalPlace implements AgentPlace {
             config: state.config,
             oneCall,
             holder,
-            services: [new JobStore(state.home, state.folder, state.notify)],
+            services: [new JobStore(state.home, state.folder, state.notify, capabilities)],
           });
     const allowed = allowLocalCommands ? ["exec", "lsp"] : [];
     this.rules = allowed.map((match) => ({ kind: "group", match, decision: "allow" }));
@@ -81,7 +81,7 @@ export class LocalPlace implements AgentPlace {
       : (real) => services.some((each) => each.runsFile?.(real));
     this.mode = typed ? "full" : "workspace";
     this.visits = new LocalVisits(state.folder, state.config);
-    this.swept = sweepLeases(leasesFolder)
+    this.swept = sweepLeases(leasesFolder, capabilities)
       .then(() => (oneCall ? undefined : this.visits.dropOld()))
       .catch(() => undefined);
   }

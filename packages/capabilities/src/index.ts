@@ -13,6 +13,8 @@ export const builtinTools = capabilities.flatMap(({ tools = [] }) => tools);
 
 export const effectKinds = capabilities.flatMap(({ effects = [] }) => effects);
 
+export const hostSides = capabilities.flatMap(({ host }) => host ?? []);
+
 export const toolGroups = capabilities.flatMap(({ groups = [] }) => groups);
 
 export const isTwoEnded = ({ group }: { group: string }) =>

@@ -2,6 +2,7 @@ import type { SettingDefinition } from "@tool-host/platform";
 import type { AgentCommand, AgentEnvironment, AgentService, AgentTool } from "./agent-side.ts";
 import type { CapabilityCheck } from "./check.ts";
 import type { EventKind } from "./event.ts";
+import type { HostSide } from "./host-side.ts";
 import type { EffectKind } from "./policy/effect.ts";
 import type { Tool } from "./tool.ts";
 
@@ -24,12 +25,15 @@ export interface Capability {
   agentTools?: readonly AgentTool[];
   /** Called once in each agent process, for its hooks there. */
   agentService?: (agent: AgentEnvironment) => AgentService;
+  host?: HostSide;
   commands?: readonly AgentCommand[];
   /** Its groups of tools, also those whose tools come and go. */
   groups?: readonly ToolGroup[];
   effects?: readonly EffectKind[];
   /** What it writes to the audit log apart from calls. */
   events?: readonly EventKind[];
+  /** Cleans up what a killed process left of a lease, by the records in its folder. Its processes have been ended. */
+  recover?(leaseFolder: string): Promise<void>;
   /** Its keys in config.json. It reads one with `config.get(setting)`. */
   settings?: readonly SettingDefinition[];
   /** What `doctor` tries. Only that loads them: `() => import("./checks.ts")`. */

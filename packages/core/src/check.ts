@@ -1,4 +1,5 @@
 import type { Check, CheckResults, DoctorRun } from "@tool-host/platform";
+import type { HostEnvironment, PairedAgent } from "./host-side.ts";
 import type { Mode } from "./policy/rules.ts";
 import type { Tool } from "./tool.ts";
 
@@ -12,6 +13,9 @@ export interface CheckedWorkspace {
 
 /** What `doctor` has learnt of a host. */
 export interface CheckedHost {
+  state: HostEnvironment;
+  /** None if they cannot be read. */
+  pairings: PairedAgent[];
   workspaces: CheckedWorkspace[];
 }
 

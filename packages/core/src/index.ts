@@ -12,6 +12,7 @@ export type * from "./check.ts";
 export * from "./fact.ts";
 export * from "./git/repository.ts";
 export * from "./git/tracked.ts";
+export * from "./host-side.ts";
 export * from "./lease-context.ts";
 export * from "./paths/locate.ts";
 export * from "./paths/look-alike.ts";

@@ -4,9 +4,20 @@ import { join } from "node:path";
 import { type Config, processMark } from "@tool-host/platform";
 import { type Allowance, ToolHostError } from "@tool-host/protocol";
 import { locate, type Located, type LocateOptions, realPath } from "./paths/locate.ts";
+import type { PolicyContext } from "./policy/effect.ts";
+
+/** The owner's policy for one lease, read afresh at each question. */
+export interface LivePolicy {
+  /** Throws when everything is denied. */
+  policy(): PolicyContext;
+  /** Whether programs belong in a sandbox, and there is one. This is known even if the rules cannot be read. */
+  confines(): boolean;
+}
 
 /** Something that lives as long as a lease, such as its terminals. */
 export interface Resource {
+  /** On a host, when the policy may have changed. Whatever works on between calls ends here what is no longer allowed. */
+  policyChanged?(now: LivePolicy): Promise<void>;
   /** Called before any resource is closed, while processes still run. It must be brief. */
   windDown?(): Promise<void>;
   close(): Promise<void>;
@@ -114,6 +125,10 @@ export class LeaseContext {
 
   service<T>(Kind: new (...given: never[]) => T): T | undefined {
     return this.services.find((each): each is T & object => each instanceof Kind);
+  }
+
+  async policyChanged(now: LivePolicy): Promise<void> {
+    await Promise.all([...this.resources.values()].flatMap((each) => each.policyChanged?.(now) ?? []));
   }
 
   close(): Promise<void> {

@@ -109,6 +109,10 @@ export interface Tool<Input = unknown> {
   onlyReads?(args: Record<string, unknown>): boolean;
   /** Set on a tool that only the product calls: it is never listed, and rules and the audit log know it by this name. */
   actsAs?: string;
+  /** On a host, one pairing's calls of all the tools that share this object run `atOnce` at a time. */
+  queue?: { atOnce: number };
+  /** Arguments that may hold a long text. The tool itself bounds them, and never repeats them in an error. */
+  bulkArguments?: readonly string[];
   /** The field of results, and the argument, that names something living at one place. A call that gives it goes there. */
   handle?: string;
   /** The arguments as the agent's hooks see them, where that differs. */

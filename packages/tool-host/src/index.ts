@@ -10,16 +10,8 @@ export { endJob, endJobs } from "./owner/jobs.ts";
 export { acceptInvite, examineInvite, type Offer, setUp } from "./owner/join.ts";
 export { lastingApprovals, withdrawApproval } from "./owner/lasting-approvals.ts";
 export { choosePairing, findPairing, revokePairing } from "./owner/pairings.ts";
-export { type ApprovedPlugin, approvedPlugins, withdrawPlugin } from "./owner/plugins.ts";
-export {
-  checkCall,
-  removeRule,
-  type RuleKey,
-  setApprover,
-  setMode,
-  setRule,
-  unsetRule,
-} from "./owner/rules.ts";
+export { checkCall } from "./owner/policy-check.ts";
+export { removeRule, type RuleKey, setApprover, setMode, setRule, unsetRule } from "./owner/rules.ts";
 export { addWorkspace, isVast, removeWorkspace, toWorkspace } from "./owner/workspaces.ts";
 export { Host } from "./serving/host.ts";
 export type { Change, Changes } from "../../snapshots/src/undo/changes.ts";

@@ -60,7 +60,8 @@ export async function checkState(home: string): Promise<void> {
   const { AddedPlugins, History, Providers, ServerList } = await loadAgentFiles();
   const [host, agent] = [new HostState(home), new AgentState(home, () => undefined)];
   host.config.requireReadable();
-  for (const file of [host.machine, host.pairings, host.policy, host.plugins, agent.machines, agent.hubs])
+  const own = host.services.flatMap(({ files = [] }) => files);
+  for (const file of [host.machine, host.pairings, host.policy, ...own, agent.machines, agent.hubs])
     file.read();
   for (const role of ROLES) new Credentials(join(home, role)).names();
   new EnrolledAgents(home).list();

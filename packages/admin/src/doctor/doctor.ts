@@ -67,7 +67,7 @@ export async function loadCapabilityChecks(): Promise<CapabilityCheck[]> {
 /** Every id, in the order of a report. */
 export function findingIds(checks: readonly CapabilityCheck[]): string[] {
   const all: CapabilityCheck[] = [...FINDING_IDS.map((id) => ({ id })), ...checks];
-  return inDeclaredOrder(all, ({ id }) => id).map(({ id }) => id);
+  return [...new Set(inDeclaredOrder(all, ({ id }) => id).map(({ id }) => id))];
 }
 
 /** Longer than any role's checks take together. Those have their own deadlines. */

@@ -3,6 +3,7 @@ import { counted, defineTool, type Language, MAX_LISTED, pathArgument } from "@t
 import { ToolHostError } from "@tool-host/protocol";
 import { entriesOf, explain, inTurn, removeTree, trees } from "@tool-host/system";
 import * as z from "zod";
+import { WRITES } from "./queues.ts";
 
 const input = z.object({
   paths: z
@@ -26,6 +27,7 @@ export const deleteFiles = defineTool({
     activity: { en: "Delete files", zh: "删除文件" },
   },
   group: "write",
+  queue: WRITES,
   input,
   readOnly: false,
   async plan({ paths, recursive = false }, lease, { signal }) {

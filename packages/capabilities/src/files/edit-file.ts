@@ -21,6 +21,7 @@ import {
 } from "@tool-host/system";
 import * as z from "zod";
 import { previewChange } from "./preview.ts";
+import { EDITS } from "./queues.ts";
 import { diffOf } from "./text/diff.ts";
 import { editBytes } from "./text/edit.ts";
 
@@ -59,6 +60,8 @@ export const editFile = defineTool({
     previewArguments: ["oldText", "newText"],
   },
   group: "write",
+  queue: EDITS,
+  bulkArguments: ["oldText", "newText"],
   input,
   readOnly: false,
   preview: previewChange,

@@ -24,6 +24,7 @@ import {
   withCursor,
 } from "@tool-host/system";
 import * as z from "zod";
+import { READS } from "./queues.ts";
 import { Skipped, type Walk, walk } from "./search/walk.ts";
 
 const DEFAULT_PATHS = 200;
@@ -54,6 +55,7 @@ export const findFiles = defineTool({
     arguments: { path: { en: "File", zh: "文件" }, pattern: { en: "Looks for", zh: "查找内容" } },
   },
   group: "read",
+  queue: READS,
   input,
   readOnly: true,
   plan(input, lease) {

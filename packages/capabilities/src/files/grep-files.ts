@@ -17,6 +17,7 @@ import {
   SEARCH_SECONDS,
 } from "@tool-host/system";
 import * as z from "zod";
+import { READS } from "./queues.ts";
 import { Grep } from "./search/grep.ts";
 import { EXCERPT_BYTES, Findings } from "./search/results.ts";
 import { Skipped } from "./search/walk.ts";
@@ -66,6 +67,7 @@ export const grepFiles = defineTool({
     arguments: { path: { en: "File", zh: "文件" }, pattern: { en: "Looks for", zh: "查找内容" } },
   },
   group: "read",
+  queue: READS,
   input,
   readOnly: true,
   plan(input, lease) {

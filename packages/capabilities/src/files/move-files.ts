@@ -23,6 +23,7 @@ import {
   trees,
 } from "@tool-host/system";
 import * as z from "zod";
+import { WRITES } from "./queues.ts";
 
 const move = z.strictObject({
   from: pathArgument("The file, link or folder"),
@@ -57,6 +58,7 @@ export const moveFiles = defineTool({
     activity: { en: "Move files", zh: "移动文件" },
   },
   group: "write",
+  queue: WRITES,
   input,
   readOnly: false,
   async plan({ moves, overwrite = false }, lease, { signal }) {

@@ -27,6 +27,7 @@ import {
   unlistedNote,
 } from "@tool-host/system";
 import * as z from "zod";
+import { READS } from "./queues.ts";
 import { layoutOf, PAGE_BYTES, PAGE_LINES, readPage } from "./text/page.ts";
 
 /** As base64 this is 5 MiB, the most that model APIs take. */
@@ -53,6 +54,7 @@ export const readFile = defineTool({
     omitsSummary: true,
   },
   group: "read",
+  queue: READS,
   input,
   readOnly: true,
   plan(input, lease) {

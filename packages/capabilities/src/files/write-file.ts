@@ -13,6 +13,7 @@ import { ToolHostError, visible } from "@tool-host/protocol";
 import { guessNotes, type OpenFile, refuseTwin, requireStorable, rewrite } from "@tool-host/system";
 import * as z from "zod";
 import { previewChange } from "./preview.ts";
+import { WRITES } from "./queues.ts";
 import { LINE_ENDINGS, requireWithinLimit, writtenAnew, writtenOver } from "./text/write.ts";
 
 const input = z.object({
@@ -46,6 +47,8 @@ export const writeFile = defineTool({
     previewArguments: ["content"],
   },
   group: "write",
+  queue: WRITES,
+  bulkArguments: ["content"],
   input,
   readOnly: false,
   preview: previewChange,

@@ -7,7 +7,7 @@ import {
   type LeaseContext,
   MAX_WAIT_MS,
 } from "@tool-host/core";
-import { describeJob, JobInfo, ToolHostError } from "@tool-host/protocol";
+import { describeJob, JobInfo, type LeaseInfo, shortCommand, ToolHostError } from "@tool-host/protocol";
 import {
   auditJob,
   awaitEnding,
@@ -195,9 +195,18 @@ const agentService: AgentService = {
   },
 };
 
+/** What Connect tells an agent: its jobs that run, and those whose ending it has not been given. */
+function describe(lease: LeaseContext): Pick<LeaseInfo, "jobs"> {
+  const access = jobAccessOf(lease);
+  const unseen = access.store.stored((job) => reaches(access, job) && !job.seen);
+  const brief = (job: Job) => ({ ...jobInfo(job), command: shortCommand(job.command) });
+  return { jobs: unseen.length > 0 ? unseen.map(brief) : undefined };
+}
+
 export const jobs = defineCapability({
   id: "jobs",
   tools: [jobsTool, jobStream],
   effects: [jobEffect],
+  host: { describe },
   agentService: () => agentService,
 });

@@ -3,8 +3,6 @@ import { lspTool } from "./lsp.ts";
 import { serverEffect } from "./servers.ts";
 import { lspTimeoutSeconds, serverCommands } from "./settings.ts";
 
-export { LanguageServers as Servers } from "./servers.ts";
-
 export { serverCommands };
 
 export const lsp = defineCapability({

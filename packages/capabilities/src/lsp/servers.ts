@@ -7,6 +7,7 @@ import {
   type Effect,
   type Fact,
   type LeaseContext,
+  type LivePolicy,
   type Resource,
   timeLimited,
 } from "@tool-host/core";
@@ -77,7 +78,8 @@ export class LanguageServers implements Resource {
   }
 
   /** A server runs the project's code as that changes, so one outside would be a way out for a confined command. */
-  async endUnconfined(): Promise<void> {
+  async policyChanged(now: LivePolicy): Promise<void> {
+    if (!now.confines()) return;
     const outside = [...this.slots.values()].filter(({ server }) => server && !server.sandbox);
     await Promise.all(outside.map((slot) => slot.stop()));
   }

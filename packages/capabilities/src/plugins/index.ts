@@ -1,18 +1,17 @@
 import { defineCapability } from "@tool-host/core";
 import { Plugins } from "./agent/plugins.ts";
+import { pluginEffect } from "./effect.ts";
 import * as pluginEvents from "./events.ts";
+import { hostSide } from "./host/service.ts";
 import { PLUGIN_GROUP } from "./manifest.ts";
-import { pluginEffect } from "./plugin-tool.ts";
 import { maxPluginBytes, pluginTimeoutSeconds } from "./settings.ts";
 
 export { maxPluginBytes, pluginEvents };
 export * from "./agent/added.ts";
 export * from "./agent/plugins.ts";
+export * from "./host/approvals.ts";
 export * from "./manifest.ts";
-export * from "./native.ts";
 export * from "./pack.ts";
-export * from "./plugin-tool.ts";
-export * from "./running-plugins.ts";
 export * from "./store.ts";
 export * from "./unpack.ts";
 
@@ -20,7 +19,9 @@ export const plugins = defineCapability({
   id: "plugins",
   effects: [pluginEffect],
   agentService: (agent) => agent.use(Plugins),
+  host: hostSide,
   groups: [{ name: PLUGIN_GROUP, needs: "a plugin" }],
   events: Object.values(pluginEvents),
   settings: [maxPluginBytes, pluginTimeoutSeconds],
+  checks: () => import("./checks.ts"),
 });

@@ -1,7 +1,15 @@
 import { join } from "node:path";
-import { type CallContext, clipped, confineAlike, type LeaseContext, type Resource } from "@tool-host/core";
+import {
+  type CallContext,
+  clipped,
+  confineAlike,
+  type LeaseContext,
+  type LivePolicy,
+  type Resource,
+} from "@tool-host/core";
 import { abortError, type Output, throwIfAborted, ToolHostError, within } from "@tool-host/protocol";
 import { inTurn } from "@tool-host/system";
+import { standingOf } from "./effect.ts";
 import { GRACE_MS, PluginProcess } from "./plugin-process.ts";
 import type { CallRequest, RunnerReply } from "./runner-messages.ts";
 import { pluginTimeoutSeconds } from "./settings.ts";
@@ -69,11 +77,14 @@ export class RunningPlugins implements Resource {
     await within(GRACE_MS, Promise.allSettled([...this.slots.values()].map(forget)));
   }
 
-  /** Ends at once each plugin that `objection` gives an error for. */
-  async endUnwanted(objection: (process: PluginProcess) => ToolHostError | undefined): Promise<void> {
+  async policyChanged(now: LivePolicy): Promise<void> {
     const ends = this.processes().flatMap((process) => {
-      const cause = process.isOver ? undefined : objection(process);
-      return cause ? process.end(cause) : [];
+      if (process.isOver) return [];
+      const isApproved = standingOf(now, process.bundle) === "approved";
+      if (isApproved && (process.confinement || !now.confines())) return [];
+      const how = isApproved ? " outside the sandbox" : "";
+      const problem = `The owner no longer lets the plugin ${process.bundle.manifest.name} run${how}, so it was ended.`;
+      return process.end(new ToolHostError("PolicyDenied", problem));
     });
     await Promise.all(ends);
   }

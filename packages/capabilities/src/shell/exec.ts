@@ -91,6 +91,7 @@ export const exec = defineTool({
     commandArguments: ["command", "argv"],
   },
   group: "exec",
+  bulkArguments: ["command"],
   readOnly: false,
   audit: auditJob,
   handle: "sessionId",

@@ -24,6 +24,7 @@ export const writeStdin = defineTool({
     arguments: { input: { en: "Types", zh: "输入内容" } },
   },
   group: "exec",
+  bulkArguments: ["input"],
   readOnly: false,
   handle: "sessionId",
   description:

@@ -1,3 +1,4 @@
+import { PluginApprovals } from "@tool-host/capabilities/plugins";
 import type { Command } from "commander";
 import { dataCommand } from "../declare.ts";
 import { loadHost } from "../roles.ts";
@@ -6,8 +7,7 @@ import { type JsonFlag, localTime, notice, report, table } from "../terminal/out
 const SHOWN_DIGITS = 16;
 
 async function list(flags: JsonFlag): Promise<void> {
-  const { host, state } = await loadHost();
-  const plugins = host.approvedPlugins(state);
+  const plugins = new PluginApprovals((await loadHost()).state).list();
   const rows = table([
     ["PLUGIN", "VERSION", "FINGERPRINT", "FOR", "SINCE", "TOOLS"],
     ...plugins.map(({ name, version, fingerprint, agent, approvedAt, tools }) => [
@@ -24,7 +24,8 @@ async function list(flags: JsonFlag): Promise<void> {
 
 async function withdraw(plugin: string, flags: JsonFlag): Promise<void> {
   const { host, state } = await loadHost();
-  const withdrawn = await host.withdrawPlugin(state, plugin);
+  const withdrawn = await new PluginApprovals(state).withdraw(plugin);
+  await host.tellHost(state, "reload");
   if (state.livePairings().some(({ mode }) => mode === "full"))
     notice(
       "Warning: in full mode a plugin needs no approval. To stop plugins: tool-host policy set group:plugin deny.",

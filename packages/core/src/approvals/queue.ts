@@ -3,6 +3,7 @@ import {
   type ApprovalRequest,
   deferred,
   onAbort,
+  type Progress,
   randomId,
   throwIfAborted,
   ToolHostError,
@@ -128,6 +129,18 @@ export class ApprovalQueue {
   /** Whether some person's screen shows questions as they come. */
   get isWatched(): boolean {
     return [...this.watchers.values()].some((isSeen) => isSeen());
+  }
+
+  /** Tells a caller that the owner must answer, how, and whether anyone is watching. */
+  noticeOf({ id, summary }: ApprovalRequest): Progress {
+    const watched = this.isWatched
+      ? "The question is on their screen"
+      : "Nobody is watching for questions there";
+    const how = `they can answer with tool-host approvals allow ${id}`;
+    return {
+      kind: "approval",
+      message: `Waiting for the machine's owner to approve: ${summary}. ${watched}; ${how}.`,
+    };
   }
 
   /** Calls `watcher` after every change. `isSeen` says if it has a screen just now. Returns a function that stops it. */

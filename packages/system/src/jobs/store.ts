@@ -1,6 +1,6 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { LeaseContext, LeaseHolder } from "@tool-host/core";
+import type { Capability, LeaseContext, LeaseHolder } from "@tool-host/core";
 import { askLocal, isElsewhere, isOnNetworkDisk, type StateFile } from "@tool-host/platform";
 import { hasCode, type JobEnding, messageOf, randomId, systemCode, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
@@ -40,6 +40,7 @@ export class JobStore {
     private readonly home: string,
     side: string,
     private readonly notify: (notice: string) => void,
+    private readonly capabilities: readonly Capability[] = [],
   ) {
     this.folder = join(side, "jobs");
     this.leasesFolder = join(side, "leases");
@@ -131,7 +132,7 @@ export class JobStore {
       if (this.read(id)) return;
       if (lives)
         await this.ask(job, { end: "its record was damaged, and could not be written anew" }, ENDING_MS);
-      await sweepLeases(this.leasesFolder);
+      await sweepLeases(this.leasesFolder, this.capabilities);
     });
     await Promise.allSettled(checks);
   }

@@ -1,4 +1,3 @@
-import { requireOwnBuild } from "@tool-host/capabilities/plugins";
 import {
   type CapabilityCheck,
   holdsFor,
@@ -9,7 +8,6 @@ import {
   type Tool,
 } from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fine, note } from "@tool-host/platform";
-import { messageOf } from "@tool-host/protocol";
 import { moveAside, regainAccess, sandboxSupport } from "@tool-host/system";
 import { verifyAudit } from "../audit/reading.ts";
 import { segmentsIn } from "../audit/segments.ts";
@@ -50,28 +48,6 @@ async function auditResult({ home }: DoctorRun, { audit }: HostState): Promise<C
   );
 }
 
-/** A bundle that is not here is sent again, so only one that cannot run on this machine is at fault. */
-function pluginRemarks(
-  doctor: DoctorRun,
-  { plugins, bundles }: HostState,
-  pairings: Pairing[],
-): CheckResult[] {
-  const approved = (doctor.read(plugins.path, () => plugins.read().approved) ?? []).filter((approval) =>
-    pairings.some(({ pairingId }) => pairingId === approval.pairingId),
-  );
-  return approved.map(({ name: subject, version, fingerprint }) => {
-    try {
-      requireOwnBuild(subject, bundles.find(fingerprint)?.builds ?? []);
-      return { subject, ...fine(`Version ${version} is approved.`) };
-    } catch (error) {
-      return {
-        subject,
-        ...fault(messageOf(error), `tool-host approvals withdraw ${fingerprint.slice(0, 12)}`),
-      };
-    }
-  });
-}
-
 function denies(rule: Rule, tool: Tool): boolean {
   const { name, group } = subjectOf(tool);
   const names = [`tool ${name}`, `group ${group}`].includes(`${rule.kind} ${rule.match}`);
@@ -92,7 +68,9 @@ export async function checkHost(doctor: DoctorRun, checks: readonly CapabilityCh
       return shared.filter(({ path }) => usable.includes(path)).map(({ path }) => ({ path, ...terms }));
     });
     return Promise.all(
-      checks.map((check) => doctor.check(check, (signal) => check.onHost?.(doctor, signal, { workspaces }))),
+      checks.map((check) =>
+        doctor.check(check, (signal) => check.onHost?.(doctor, signal, { state, pairings, workspaces })),
+      ),
     );
   };
   const missing = fault(
@@ -113,6 +91,5 @@ export async function checkHost(doctor: DoctorRun, checks: readonly CapabilityCh
       auditResult(doctor, state),
     ),
     checkSnapshots(doctor, state),
-    doctor.check({ id: "plugin" }, () => pluginRemarks(doctor, state, pairings)),
   ]);
 }

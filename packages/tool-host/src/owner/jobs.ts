@@ -1,5 +1,4 @@
-import { type JobInfo, type LeaseInfo, shortCommand } from "@tool-host/protocol";
-import { type Job, type JobAccess, jobEnded, jobInfo, reaches } from "@tool-host/system";
+import { type Job, jobEnded } from "@tool-host/system";
 import type { HostState } from "../state/host-state.ts";
 
 /** A supervisor does not write to the audit log, so whoever next sees that its job has ended does. */
@@ -43,11 +42,4 @@ export async function tendJobs(state: HostState): Promise<void> {
   await state.jobs.endAll(revoked, "its pairing was revoked");
   await endJobs(state, unshared, "its workspace is no longer shared");
   state.jobs.prune(revoked);
-}
-
-/** What Connect tells an agent: its jobs that run, and those whose ending it has not been given. */
-export function jobNews(access: JobAccess): LeaseInfo["jobs"] {
-  const jobs = access.store.stored((job) => reaches(access, job) && !job.seen);
-  const brief = (job: Job): JobInfo => ({ ...jobInfo(job), command: shortCommand(job.command) });
-  return jobs.length > 0 ? jobs.map(brief) : undefined;
 }

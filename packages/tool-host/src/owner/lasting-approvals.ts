@@ -1,21 +1,16 @@
-import { spaced } from "@tool-host/capabilities/plugins";
 import type { HostState } from "../state/host-state.ts";
-import { approvedPlugins, withdrawPlugin } from "./plugins.ts";
+import { tellHost } from "./control.ts";
 
 /** What the owner has approved from now on, by capability. */
-export const lastingApprovals = (state: HostState) => [
-  {
-    capability: "plugins",
-    title: { en: "Allowed plugins", zh: "已允许的插件" },
-    approvals: approvedPlugins(state).map(({ agent, name, version, tools, fingerprint }) => ({
-      id: fingerprint,
-      agent,
-      name: `${name} ${version}`,
-      detail: `${tools.join(", ")} · ${spaced(fingerprint.slice(0, 16))}`,
-    })),
-  },
-];
+export const lastingApprovals = (state: HostState) =>
+  [...state.approvals].map(([capability, kept]) => ({
+    capability,
+    title: kept.title,
+    approvals: kept.list(),
+  }));
 
+/** The running host ends whatever ran under that approval. */
 export async function withdrawApproval(state: HostState, capability: string, id: string): Promise<void> {
-  if (capability === "plugins") await withdrawPlugin(state, id);
+  await state.approvals.get(capability)?.withdraw(id);
+  await tellHost(state, "reload");
 }

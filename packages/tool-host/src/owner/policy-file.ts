@@ -1,20 +1,21 @@
 import { readFileSync } from "node:fs";
-import { isLive, MODES, Rule } from "@tool-host/core";
+import { effectKinds } from "@tool-host/capabilities";
+import { isLive, MODES, type Rule, ruleSchema } from "@tool-host/core";
 import { parseTyped, strayEscape } from "@tool-host/platform";
 import { messageOf, systemCode, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import { APPROVERS } from "../state/pairing.ts";
 import { ruleProblem } from "../state/rule-check.ts";
-import { looksProblem, normalize, PLUGIN_PREFIX } from "./rules.ts";
+import { looksProblem, normalize } from "./rules.ts";
 
 /** A tool may be spelled in each way that `policy set` takes. */
 function asStored(rule: Rule): Rule {
   if (rule.kind !== "tool") return normalize(rule);
   const match = rule.match.replace(/^RemoteToolHost_/, "RemoteToolHost.");
-  return normalize({ ...rule, match, ...(match.startsWith(PLUGIN_PREFIX) && { plugin: true }) });
+  return normalize({ ...rule, match });
 }
 
-const FileRule = Rule.check(({ value, issues }) => {
+const FileRule = ruleSchema(effectKinds).check(({ value, issues }) => {
   if (issues.length > 0) return;
   // Tidying would make `mp` of `\tmp`.
   const rule = strayEscape(value.match) === undefined ? asStored(value) : value;

@@ -1,42 +1,27 @@
 import { isAbsolute, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
-import { builtinTools, effectKinds } from "@tool-host/capabilities";
-import { FORWARD_TOOL, ForwardInput, forwardStream } from "@tool-host/capabilities/ports";
-import { halfOf, TRANSFER_TOOL, TransferInput } from "@tool-host/capabilities/transfer";
 import {
-  decide,
-  describeFinding,
   describeRule,
   exactOf,
   globAsSeen,
-  LeaseContext,
   type Mode,
-  modelName,
-  parseInput,
   prefixWords,
   realPath,
-  Registry,
   type Rule,
   splitGlob,
   strictest,
-  subjectOf,
   tidyGlob,
-  type Tool,
 } from "@tool-host/core";
 import { suggest, ToolHostError } from "@tool-host/protocol";
 import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
-import { type Approver, chooseWorkspace } from "../state/pairing.ts";
-import { oddCharacterIn, ruleProblem } from "../state/rule-check.ts";
+import type { Approver } from "../state/pairing.ts";
+import { addedTools, oddCharacterIn, ruleProblem } from "../state/rule-check.ts";
 import { changePairing, choosePairing } from "./pairings.ts";
-import { heldPluginTool, knownPluginTools } from "./plugins.ts";
 import { changeRules, endAllowances, without } from "./rule-changes.ts";
 
 /** What tells one rule from another. */
 export type RuleKey = Pick<Rule, "kind" | "match" | "pairing"> & { access?: "read" | "write" };
-
-/** Put before the name of a plugin's tool that this host has not seen yet. */
-export const PLUGIN_PREFIX = "plugin:";
 
 const accessOf = (rule: Rule) => (rule.kind === "path" ? rule.access : undefined);
 const prefixSpelling = (prefix: string) => prefixWords(prefix).join(" ");
@@ -49,10 +34,9 @@ export const isAboutSame = (a: Rule, b: Rule) => isDeepStrictEqual(topicOf(a), t
 const replaces = (a: Rule, b: Rule) => a.pairing === b.pairing && isAboutSame(a, b);
 
 /** One spelling for one rule. Paths are judged after links are resolved, so an absolute glob's fixed part is too. */
-export function normalize<T extends RuleKey>(rule: T): T {
+export function normalize(rule: Rule, state?: HostState): Rule {
   if (rule.kind === "command") return "exact" in rule ? rule : { ...rule, match: prefixSpelling(rule.match) };
-  if (rule.kind === "tool" && rule.match.startsWith(PLUGIN_PREFIX))
-    return { ...rule, match: rule.match.slice(PLUGIN_PREFIX.length) };
+  if (rule.kind === "tool") return addedTools.reduce((each, added) => added.normalizeRule(each, state), rule);
   if (rule.kind !== "path") return rule;
   const { fixed, rest } = splitGlob(rule.match);
   return { ...rule, match: isAbsolute(fixed) ? join(realPath(fixed), rest) : tidyGlob(rule.match) };
@@ -75,11 +59,9 @@ export function looksProblem({ kind, match, decision }: Rule): string | undefine
  * can work: it must be the stricter, or the lasting one would hide it.
  */
 export async function setRule(state: HostState, given: Rule): Promise<Rule> {
-  const pluginTools = given.kind === "tool" ? knownPluginTools(state) : [];
-  const isOfPlugin =
-    given.kind === "tool" && (given.match.startsWith(PLUGIN_PREFIX) || pluginTools.includes(given.match));
-  const rule = normalize(isOfPlugin ? { ...given, plugin: true } : given);
-  const problem = looksProblem(given) ?? ruleProblem(rule, pluginTools);
+  const rule = normalize(given, state);
+  const known = given.kind === "tool" ? addedTools.flatMap((added) => added.names(state)) : [];
+  const problem = looksProblem(given) ?? ruleProblem(rule, known);
   if (problem !== undefined) throw new ToolHostError("InvalidInput", problem);
   await changeRules(state, rule.pairing, (rules) => {
     const same = rules.filter((other) => replaces(rule, other));
@@ -132,7 +114,8 @@ export function removeRule(state: HostState, listed: RuleKey & Pick<Rule, "expir
 
 /** The rules about what `key` names, for any pairing. If none is spelled so, those that look so. */
 function rulesNamed(rules: Rule[], key: RuleKey): Rule[] {
-  const spellings = [key.match, normalize(key).match, `./${normalize(key).match}`];
+  const normal = normalize({ ...key, decision: "deny" }).match;
+  const spellings = [key.match, normal, `./${normal}`];
   const ofKind = rules.filter((rule) => rule.kind === key.kind);
   const fitting = ofKind.filter((rule) => key.access === undefined || accessOf(rule) === key.access);
   const spelled = fitting.filter((rule) => spellings.includes(spelling(rule)));
@@ -185,55 +168,4 @@ export function setApprover(state: HostState, which: string | undefined, approve
   return changePairing(state, which, (pairing) =>
     events.approverSet.of({ approver: (pairing.approver = approver) }),
   );
-}
-
-/** The call that reaches the host when an agent calls `name`. */
-function hostsPart(state: HostState, name: string, given: unknown): { tool: Tool; input: unknown } {
-  if (modelName(name) === modelName(TRANSFER_TOOL))
-    return halfOf("host", parseInput({ name, input: TransferInput }, given));
-  if (modelName(name) === modelName(FORWARD_TOOL)) {
-    const { remotePort } = parseInput({ name, input: ForwardInput }, given);
-    return { tool: forwardStream, input: { remotePort } };
-  }
-  return { tool: heldPluginTool(state, name) ?? new Registry(builtinTools).get(name), input: given };
-}
-
-interface Where {
-  pairing?: string;
-  workspace?: string;
-}
-
-/** Plans a call without running it. `decideWith` says what would be decided about it, given some more rules. */
-export async function planCall(state: HostState, name: string, given: unknown, where: Where) {
-  const pairing = choosePairing(state.pairings.read().pairings, where.pairing);
-  const { tool, input } = hostsPart(state, name, given);
-  const context = new LeaseContext({
-    workspace: chooseWorkspace(pairing, where.workspace).path,
-    leasesFolder: state.leasesFolder,
-    config: state.config,
-  });
-  try {
-    const plan = await tool.plan(parseInput(tool, input), context, {
-      signal: new AbortController().signal,
-      policy: () => state.policyContext(pairing, context),
-    });
-    const effects = [...plan.effects, ...(plan.later ?? [])];
-    const policyContext = state.policyContext(pairing, context);
-    const decideWith = (...more: Rule[]) =>
-      decide(subjectOf(tool), effects, { ...policyContext, rules: [...policyContext.rules, ...more] });
-    return { effects, decideWith, subject: subjectOf(tool) };
-  } finally {
-    await context.close();
-  }
-}
-
-/** What would be decided about a call, without running it. */
-export async function checkCall(state: HostState, name: string, given: unknown, where: Where) {
-  const { decideWith, subject } = await planCall(state, name, given, where);
-  const verdict = decideWith();
-  const findings = verdict.findings.map((finding) => {
-    const [about, { decision, reason }] = [describeFinding(finding, subject, { effectKinds }), finding];
-    return { about: about.en, decision, because: reason.en, effect: about.code, code: reason.code };
-  });
-  return { decision: verdict.decision, findings };
 }

@@ -1,7 +1,7 @@
+import { builtinTools } from "@tool-host/capabilities";
 import { ToolHostError } from "@tool-host/protocol";
 
-/** A file's text, typed input and a command line. Their tools bound them, and never repeat them in an error. */
-const BULK = new Set(["content", "oldText", "newText", "input", "command"]);
+const BULK = new Set(builtinTools.flatMap(({ bulkArguments = [] }) => bulkArguments));
 const MAX_TEXT_KIB = 256;
 const MAX_TOTAL_KIB = 4096;
 

@@ -1,7 +1,5 @@
-import { pluginEffect } from "@tool-host/capabilities/plugins";
-import { FORWARD_TOOL } from "@tool-host/capabilities/ports";
 import {
-  type ApprovalQueue,
+  type AgentMessage,
   type Authorizer,
   type Effect,
   type PolicyContext,
@@ -16,25 +14,19 @@ import {
   type Trace,
   type Waiting,
 } from "@tool-host/core";
-import { messageOf, type Outcome, type PluginUse, toFailure, ToolHostError } from "@tool-host/protocol";
+import { messageOf, type Outcome, toFailure, ToolHostError } from "@tool-host/protocol";
 import { type Journal, JournalRecorder, loadMakeWay } from "@tool-host/system";
 import type { Visits } from "../../../snapshots/src/visits.ts";
 import { describeTrace } from "../audit/entry.ts";
-import type { HostedPlugins } from "../plugins/hosted-plugins.ts";
-import type { HostState } from "../state/host-state.ts";
-import type { Lease } from "./lease.ts";
-import { waitingForOwner } from "./owner-notice.ts";
-import type { Pause } from "./pause.ts";
+import type { Lease, LeaseHost } from "./lease.ts";
+import type { Leases } from "./leases.ts";
 import { Permit } from "./semaphore.ts";
 import type { ServedCall } from "./served-call.ts";
 
-export interface Authority {
-  state: HostState;
-  pause: Pause;
-  queue: ApprovalQueue;
+export interface HostParts extends LeaseHost {
+  leases: Leases;
   visits: Visits;
   tools: Registry<Tool>;
-  plugins: HostedPlugins;
 }
 
 const AGENT_PERSON = "agent's person";
@@ -47,23 +39,23 @@ const unrecordable = (why: string) =>
 
 /** Runs one call under the owner's policy, and records it. It never rejects. */
 export async function execute(
-  authority: Authority,
+  host: HostParts,
   lease: Lease,
   call: ServedCall,
-  name: string,
-  input: unknown,
-  plugin?: PluginUse,
+  { tool: name, input }: AgentMessage<"call">,
+  findTool: () => Tool,
 ): Promise<Outcome> {
   const began = performance.now();
-  const authorizer = new OwnerAuthorizer(authority, lease, call);
+  const authorizer = new OwnerAuthorizer(host, lease, call);
   const onWait = () =>
     call.progress({
       kind: "paused",
       message: "The owner has paused this machine. Waiting for them to resume.",
     });
+  let tool: Tool | undefined;
   let ran: { outcome: Outcome; trace: Trace };
   try {
-    const tool = plugin ? authority.plugins.toolFor(lease, name, plugin) : authority.tools.get(name);
+    tool = findTool();
     const semaphore = lease.quota.semaphoreFor(tool);
     if (semaphore) {
       await (authorizer.turn = new Permit(semaphore, call.wanted)).take();
@@ -80,14 +72,14 @@ export async function execute(
       authorizer,
       signal: call.signal,
       progress: (update) => call.progress(update),
-      pipe: call.pipe && authority.pause.guard(call.pipe, call.signal, onWait),
+      pipe: call.pipe && host.pause.guard(call.pipe, call.signal, onWait),
     });
   } catch (error) {
     ran = { outcome: { ok: false, error: toFailure(error) }, trace: { tool: name, effects: [] } };
   }
   const { outcome, trace } = ran;
   authorizer.turn?.end();
-  authority.visits.afterCall(lease, call);
+  host.visits.afterCall(lease, call);
   if (outcome.ok && authorizer.note !== undefined) outcome.text += `\n\n${authorizer.note}`;
   const unrecorded = await lease.quota.audit.tryAppend({
     event: "call",
@@ -95,8 +87,7 @@ export async function execute(
     outcome: outcome.ok ? "ok" : outcome.error.code,
     exitCode:
       outcome.ok && Number.isInteger(outcome.data.exitCode) ? Number(outcome.data.exitCode) : undefined,
-    ...(outcome.ok && !plugin && typeof outcome.data.jobId === "string" && { jobId: outcome.data.jobId }),
-    connections: outcome.ok && trace.tool === FORWARD_TOOL ? Number(outcome.data.connections) : undefined,
+    ...(outcome.ok && tool?.audit?.(outcome.data)),
     ms: Math.round(performance.now() - began),
   });
   // A read is recorded only now, which saves it an entry. So its answer must not leave if that failed.
@@ -116,13 +107,13 @@ class OwnerAuthorizer implements Authorizer {
   private visitJournal: Journal | undefined;
 
   constructor(
-    private readonly authority: Authority,
+    private readonly host: HostParts,
     private readonly lease: Lease,
     private readonly call: ServedCall,
   ) {}
 
   policy() {
-    const { state, pause } = this.authority;
+    const { state, pause } = this.host;
     const { workspace, context, openTerminals } = this.lease;
     const pairing = this.pairing();
     pause.refuseIfOn();
@@ -142,19 +133,13 @@ class OwnerAuthorizer implements Authorizer {
   }
 
   private async put(question: Question, signal: AbortSignal): Promise<string> {
-    const { pairing, workspace, openTerminals, quota } = this.lease;
+    const { lease, call } = this;
     const began = performance.now();
-    const room = quota.questions.part(this.call.weight + 2 * question.summary.length);
+    const room = lease.quota.questions.part(call.weight + 2 * question.summary.length);
     try {
-      const answer = await this.authority.queue.ask(question, {
-        target: `${pairing.machineId}/${workspace.id}`,
-        from: pairing.agent.name,
-        asker: pairing.pairingId,
-        timeoutMs: this.authority.state.config.get("approvalTimeoutSeconds") * 1000,
-        signal: AbortSignal.any([this.call.wanted, signal]),
-        onPosted: (waiting) => this.announce(waiting),
-      });
-      if (answer.forTerminal && question.terminal !== undefined) openTerminals.add(question.terminal);
+      const wanted = AbortSignal.any([call.wanted, signal]);
+      const answer = await lease.ask(question, wanted, (waiting) => this.announce(waiting));
+      if (answer.forTerminal && question.terminal !== undefined) lease.openTerminals.add(question.terminal);
       this.call.progress({ kind: "approved", message: `The ${answer.by} approved.` });
       return answer.by;
     } finally {
@@ -165,12 +150,12 @@ class OwnerAuthorizer implements Authorizer {
   }
 
   async admit(effect: Effect, signal: AbortSignal): Promise<string | undefined> {
-    if (!pluginEffect.is(effect))
-      throw new ToolHostError("PolicyDenied", `Nobody here can approve ${effect.kind}.`);
-    const { authority, lease, call } = this;
+    const { host, lease, call } = this;
+    const approvals = host.state.approvalsOf(effect);
+    if (!approvals) throw new ToolHostError("PolicyDenied", `Nobody here can approve ${effect.kind}.`);
     const [wanted, began] = [AbortSignal.any([call.wanted, signal]), performance.now()];
-    const by = await authority.plugins.questions
-      .wait(lease, effect.bundle, wanted, (update) => call.progress(update))
+    const by = await approvals
+      .ask(effect, lease, wanted, (update) => call.progress(update))
       .finally(() => (call.approvalMs += performance.now() - began));
     if (by !== undefined) call.progress({ kind: "approved", message: `The ${by} approved.` });
     return by;
@@ -187,12 +172,12 @@ class OwnerAuthorizer implements Authorizer {
 
   async beforeChange(trace: Trace): Promise<void> {
     await this.recordStart(trace);
-    const ready = await this.aside(this.authority.visits.beforeChange(this.lease, this.call));
+    const ready = await this.aside(this.host.visits.beforeChange(this.lease, this.call));
     [this.note, this.visitJournal] = [ready.note, ready.journal];
   }
 
   async afterApproval(effects: Iterable<Effect>, policy: PolicyContext): Promise<void> {
-    if (policy.sandbox) await (await loadMakeWay()).makeWayFor(effects, policy, this.authority.state.jobs);
+    if (policy.sandbox) await (await loadMakeWay()).makeWayFor(effects, policy, this.host.state.jobs);
   }
 
   recorder(recording: Recording): Recorder {
@@ -200,26 +185,20 @@ class OwnerAuthorizer implements Authorizer {
   }
 
   recordSandbox(event: RecordedEvent): void {
-    const { pairing, workspace, quota } = this.lease;
-    quota.audit.appendOrCount({ ...event, agent: pairing.agent.name, workspace: workspace.id });
+    this.lease.quota.audit.appendOrCount(this.lease.attributed(event));
   }
 
   describe(trace: Trace) {
-    return {
-      agent: this.lease.pairing.agent.name,
-      workspace: this.lease.workspace.id,
-      callId: this.call.id,
-      ...describeTrace(trace),
-    };
+    return { ...this.lease.attributed({}), callId: this.call.id, ...describeTrace(trace) };
   }
 
   private pairing() {
-    return this.authority.state.pairing(this.lease.pairing.pairingId);
+    return this.host.state.pairing(this.lease.pairing.pairingId);
   }
 
   /** Tells the caller who must answer and how. Only when the owner has said so is the agent given a say. */
   private announce({ from: _, terminal: __, links: ___, ...request }: Waiting): void {
-    const { queue } = this.authority;
+    const { queue } = this.host;
     const agentAnswers = () => this.pairing().approver === "agent";
     if (agentAnswers()) {
       this.call.progress({
@@ -232,6 +211,6 @@ class OwnerAuthorizer implements Authorizer {
       });
       return;
     }
-    this.call.progress(waitingForOwner(queue, request));
+    this.call.progress(queue.noticeOf(request));
   }
 }

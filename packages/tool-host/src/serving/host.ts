@@ -1,5 +1,4 @@
-import { builtinTools } from "@tool-host/capabilities";
-import { Servers as LanguageServers } from "@tool-host/capabilities/lsp";
+import { builtinTools, capabilities } from "@tool-host/capabilities";
 import { ApprovalQueue, queueHandler, Registry } from "@tool-host/core";
 import { type LocalServer, type Log, serveLocal, silentLog } from "@tool-host/platform";
 import { deferred, type HostStatus, messageOf, ToolHostError } from "@tool-host/protocol";
@@ -9,14 +8,14 @@ import { Visits } from "../../../snapshots/src/visits.ts";
 import { ControlRequest, type LiveStatus, sandboxStatus, StoreRequest } from "../owner/control.ts";
 import { tendJobs } from "../owner/jobs.ts";
 import { dropPairing, sendRevocations } from "../owner/pairings.ts";
-import { HostedPlugins } from "../plugins/hosted-plugins.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
+import type { HostParts } from "./execute.ts";
 import { HubLink } from "./hub-link.ts";
 import { Leases } from "./leases.ts";
 import { Pause, pausedError } from "./pause.ts";
 import { PairingQuotas } from "./quotas.ts";
-import { Request, type Services } from "./requests.ts";
+import { RequestStream } from "./requests.ts";
 
 export interface HostOptions {
   log?: Log;
@@ -34,7 +33,7 @@ export class Host {
   /** Resolves when the last pairing has been revoked. */
   readonly unpaired: Promise<void>;
 
-  private readonly services: Services;
+  private readonly parts: HostParts;
   private readonly links = new Map<string, HubLink>();
   private readonly quotas: PairingQuotas;
   private readonly log: Log;
@@ -51,16 +50,16 @@ export class Host {
     const host = new Host(state, options);
     const onControl = async (request: unknown, reply: (value: unknown) => void) => {
       const { data: claim } = StoreRequest.safeParse(request);
-      reply(await (claim ? host.services.visits.giveWay(claim) : host.obey(ControlRequest.parse(request))));
+      reply(await (claim ? host.parts.visits.giveWay(claim) : host.obey(ControlRequest.parse(request))));
     };
-    host.control = await serveLocal(state.controlPath, queueHandler(host.services.queue, "owner", onControl));
+    host.control = await serveLocal(state.controlPath, queueHandler(host.parts.queue, "owner", onControl));
     if (!host.control)
       throw new ToolHostError(
         "FileInUse",
         "tool-host serve or tray is already running on this state folder. See tool-host status.",
       );
     void warmCommandEnvironment();
-    await sweepLeases(state.leasesFolder);
+    await sweepLeases(state.leasesFolder, capabilities);
     await state.jobs.list(); // Before any agent is told of a job that a reboot has ended.
     host.timer = setInterval(() => host.lookAgain(), LOOK_AGAIN_MS);
     host.lookAgain();
@@ -75,27 +74,20 @@ export class Host {
     this.quotas = new PairingQuotas(state);
     this.unpaired = this.lastRevoked.promise;
     const presences = new Presences(state);
-    const leases = new Leases(state, this.log, presences, () => this.inBackground(this.publish()));
-    const [pause, queue] = [new Pause(state), new ApprovalQueue()];
-    this.services = {
-      state,
-      leases,
-      pause,
-      queue,
-      plugins: new HostedPlugins(state, pause, queue),
-      visits: new Visits(state, this.log, leases, presences),
-      tools: new Registry(builtinTools),
-    };
+    const host = { state, pause: new Pause(state), queue: new ApprovalQueue() };
+    const leases = new Leases(host, this.log, presences, () => this.inBackground(this.publish()));
+    const visits = new Visits(state, this.log, leases, presences);
+    this.parts = { ...host, leases, visits, tools: new Registry(builtinTools) };
   }
 
   /** The questions that wait, for an owner whose screen is in this process. */
   get queue(): ApprovalQueue {
-    return this.services.queue;
+    return this.parts.queue;
   }
 
   /** Each lease that is connected or still runs something, with its commands. */
   visitors(): { agent: string; workspace: string; running: string[] }[] {
-    return this.services.leases
+    return this.parts.leases
       .all()
       .filter(({ channel, context }) => channel !== undefined || context.running.size > 0)
       .map(({ pairing, workspace, context }) => ({
@@ -106,21 +98,21 @@ export class Host {
   }
 
   async close(): Promise<void> {
-    const { leases, pause } = this.services;
+    const { leases, pause } = this.parts;
     this.stopping = true;
     pause.hold(true); // Nothing new may begin while the rest winds down.
     clearInterval(this.timer);
     await leases.end(leases.all(), "stopped");
-    this.services.plugins.questions.withdraw(() => true);
+    for (const service of this.state.services) await service.close?.();
     await leases.settled();
-    await this.services.visits.close();
+    await this.parts.visits.close();
     await Promise.all([...this.links.values()].map((link) => link.close()));
     await this.quotas.report(true);
     await this.control?.close();
   }
 
   private async obey({ type, revoked }: ControlRequest): Promise<LiveStatus> {
-    const { leases, pause, queue } = this.services;
+    const { leases, pause, queue } = this.parts;
     const before = this.status();
     if (type === "status" || this.stopping) return before;
     if (revoked !== undefined) this.state.cutOff.add(revoked);
@@ -140,7 +132,7 @@ export class Host {
 
   /** Makes the links, leases and waiting approvals agree with what is stored. */
   private async reconcile(): Promise<void> {
-    const { leases, pause, queue } = this.services;
+    const { leases, pause, queue } = this.parts;
     pause.recheck();
     if (pause.isOn) queue.withdrawAll(pausedError());
     const pairings = this.state.livePairings();
@@ -159,14 +151,11 @@ export class Host {
           !stored.get(pairing.pairingId)?.workspaces.some(({ path }) => path === workspace.path),
       );
     await leases.end(unshared, "unshared");
-    await this.services.plugins.enforce(leases.all());
-    for (const { pairing, context } of leases.all()) {
-      const servers = stored.get(pairing.pairingId)?.mode === "sandbox" && context.peek(LanguageServers);
-      if (servers && this.state.sandboxProblem() === undefined) await servers.endUnconfined();
-    }
+    for (const service of this.state.services) service.policyChanged?.();
+    await Promise.all(leases.all().map((lease) => lease.context.policyChanged(lease)));
     await Promise.all([...revoked.map((link) => link.close()), this.publish(), tendJobs(this.state)]);
     if (revoked.length > 0 && this.links.size === 0) this.lastRevoked.resolve();
-    this.services.visits.lookAgain();
+    this.parts.visits.lookAgain();
   }
 
   private link(pairing: Pairing): HubLink {
@@ -174,7 +163,7 @@ export class Host {
     return new HubLink(pairing, this.state, this.log, {
       status: () => this.statusFor(this.state.pairing(pairing.pairingId)),
       serve: (frames, channel) =>
-        new Request(this.services, pairing.pairingId, quota, channel, frames).serve(),
+        new RequestStream(this.parts, pairing.pairingId, quota, channel, frames).serve(),
       changed: (link) => {
         this.options.onLink?.(pairing, link.trouble?.problem);
         this.inBackground(link.publish());
@@ -189,7 +178,7 @@ export class Host {
   }
 
   private statusFor(pairing: Pairing): HostStatus {
-    const { leases, pause } = this.services;
+    const { leases, pause } = this.parts;
     return {
       paused: pause.isOn,
       workspaces: pairing.workspaces.map((workspace) => ({
@@ -200,7 +189,7 @@ export class Host {
   }
 
   private status(): LiveStatus {
-    const { leases, pause, queue } = this.services;
+    const { leases, pause, queue } = this.parts;
     return {
       pid: process.pid,
       paused: pause.isOn,
@@ -217,7 +206,7 @@ export class Host {
         calls: running.size,
       })),
       approvals: queue.list().length,
-      sandbox: sandboxStatus(this.services.state),
+      sandbox: sandboxStatus(this.parts.state),
     };
   }
 

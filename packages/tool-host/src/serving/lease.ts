@@ -1,4 +1,11 @@
-import type { LeaseContext } from "@tool-host/core";
+import type {
+  ApprovalQueue,
+  LeaseContext,
+  Question,
+  RecordedEvent,
+  ServedLease,
+  Waiting,
+} from "@tool-host/core";
 import {
   type Channel,
   type Frames,
@@ -8,17 +15,26 @@ import {
   ToolHostError,
   within,
 } from "@tool-host/protocol";
+import type { HostState } from "../state/host-state.ts";
 import type { Pairing, Workspace } from "../state/pairing.ts";
 import { Ledger } from "./ledger.ts";
+import type { Pause } from "./pause.ts";
 import type { PairingQuota } from "./quotas.ts";
 import type { ServedCall } from "./served-call.ts";
 
 export type Ending = Extract<FromHost, { type: "ended" }>;
 
+/** The parts of the host that every lease uses. */
+export interface LeaseHost {
+  state: HostState;
+  pause: Pause;
+  queue: ApprovalQueue;
+}
+
 const WIND_DOWN_MS = 5_000;
 
 /** One agent process's hold on a workspace. It is connected, then down and connected any number of times, then ended. */
-export class Lease {
+export class Lease implements ServedLease {
   readonly id = randomId();
   readonly since = new Date().toISOString();
   readonly ledger = new Ledger<ServedCall>();
@@ -34,6 +50,7 @@ export class Lease {
   private keeping: NodeJS.Timeout | undefined;
 
   constructor(
+    private readonly host: LeaseHost,
     readonly pairing: Pick<Pairing, "pairingId" | "agent" | "machineId">,
     readonly workspace: Workspace,
     readonly process: string,
@@ -41,6 +58,46 @@ export class Lease {
     readonly quota: PairingQuota,
     private readonly events: { linkChanged: () => void; forsaken: (lease: Lease) => void },
   ) {}
+
+  get queue(): ApprovalQueue {
+    return this.host.queue;
+  }
+
+  policy() {
+    const { state } = this.host;
+    return state.policyContext(state.pairing(this.pairing.pairingId), this.context);
+  }
+
+  confines(): boolean {
+    const { state } = this.host;
+    const pairing = state.livePairings().find(({ pairingId }) => pairingId === this.pairing.pairingId);
+    return pairing?.mode === "sandbox" && state.sandboxProblem() === undefined;
+  }
+
+  refuseIfPaused(): void {
+    this.host.pause.refuseIfOn();
+  }
+
+  /** `event`, with whom it is about. */
+  attributed<Event extends object>(event: Event) {
+    return { ...event, agent: this.pairing.agent.name, workspace: this.workspace.id };
+  }
+
+  record(event: RecordedEvent) {
+    return this.quota.audit.tryAppend(this.attributed(event));
+  }
+
+  ask(question: Question, signal: AbortSignal, onPosted: (waiting: Waiting) => void) {
+    const { pairing, workspace } = this;
+    return this.queue.ask(question, {
+      target: `${pairing.machineId}/${workspace.id}`,
+      from: pairing.agent.name,
+      asker: pairing.pairingId,
+      timeoutMs: this.host.state.config.get("approvalTimeoutSeconds") * 1000,
+      signal,
+      onPosted,
+    });
+  }
 
   /** Binds the lease to `channel`. Whatever is still on its way over an older one is refused when it arrives. */
   attach(channel: Channel, frames: Frames<FromHost>): void {

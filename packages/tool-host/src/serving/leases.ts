@@ -1,13 +1,12 @@
 import { statSync } from "node:fs";
-import { isWithin, LeaseContext, realPath, type RecordedEvent } from "@tool-host/core";
+import { isWithin, LeaseContext, realPath } from "@tool-host/core";
 import type { Log } from "@tool-host/platform";
 import { type FromAgent, messageOf, ToolHostError } from "@tool-host/protocol";
 import type { Presences } from "../../../snapshots/src/presence.ts";
 import * as events from "../audit/events.ts";
-import type { HostState } from "../state/host-state.ts";
 import { chooseWorkspace, type Pairing, type Workspace } from "../state/pairing.ts";
 import { LEASE_ENDINGS, type LeaseEndReason } from "./lease-endings.ts";
-import { type Ending, Lease } from "./lease.ts";
+import { type Ending, Lease, type LeaseHost } from "./lease.ts";
 import type { PairingQuota } from "./quotas.ts";
 
 const MAX_LEASES_PER_AGENT = 256;
@@ -27,7 +26,7 @@ export class Leases {
   private readonly closing = new Set<Promise<void>>();
 
   constructor(
-    private readonly state: HostState,
+    private readonly host: LeaseHost,
     private readonly log: Log,
     private readonly presences: Presences,
     private readonly onChange: () => void,
@@ -51,7 +50,7 @@ export class Leases {
 
   isBusy(pairing: Pairing, workspace: Workspace): boolean {
     const withinGrace = (since: number) =>
-      performance.now() - since < this.state.timing("leaseGraceSeconds") * 1000;
+      performance.now() - since < this.host.state.timing("leaseGraceSeconds") * 1000;
     return this.rivals(pairing, workspace).some(
       ({ downSince }) => downSince === undefined || withinGrace(downSince),
     );
@@ -88,12 +87,12 @@ export class Leases {
 
     const context = new LeaseContext({
       workspace: workspace.path,
-      leasesFolder: this.state.leasesFolder,
-      config: this.state.config,
+      leasesFolder: this.host.state.leasesFolder,
+      config: this.host.state.config,
       oneCall,
       allowances: quota,
       witness: this.presences.in(workspace.path),
-      services: [this.state.jobs],
+      services: [this.host.state.jobs],
       holder: {
         holder: pairing.pairingId,
         keyId,
@@ -101,12 +100,12 @@ export class Leases {
         workspace: workspace.id,
       },
     });
-    const lease = new Lease(pairing, workspace, process, context, quota, {
+    const lease = new Lease(this.host, pairing, workspace, process, context, quota, {
       linkChanged: this.onChange,
       forsaken: (forsaken) => void this.end([forsaken], "link-down"),
     });
     this.held.set(lease.id, lease);
-    this.record(lease, events.connected.of());
+    void lease.record(events.connected.of());
     return lease;
   }
 
@@ -134,7 +133,7 @@ export class Leases {
     this.endings.set(lease.pairing.pairingId, endings.set(lease.id, ending));
     const [oldest] = endings.keys();
     if (endings.size > REMEMBERED_ENDINGS && oldest !== undefined) endings.delete(oldest);
-    this.record(lease, events.disconnected.of({ reason }));
+    void lease.record(events.disconnected.of({ reason }));
     const closing = lease
       .end(ending)
       .catch((error: unknown) => this.log.warn({ cause: messageOf(error) }, "a lease was not cleaned up"))
@@ -147,9 +146,5 @@ export class Leases {
     const overlaps = ({ workspace }: Lease) =>
       isWithin(workspace.path, path) || isWithin(path, workspace.path);
     return this.all().filter((lease) => lease.pairing.agent.id !== agent.id && overlaps(lease));
-  }
-
-  private record({ pairing, workspace, quota }: Lease, event: RecordedEvent): void {
-    void quota.audit.tryAppend({ ...event, agent: pairing.agent.name, workspace: workspace.id });
   }
 }

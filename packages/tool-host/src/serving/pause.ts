@@ -33,9 +33,9 @@ export class Pause {
   }
 
   /** `pipe`, standing still in both directions while the host is paused. */
-  guard(pipe: Pipe, signal: AbortSignal, onWait: () => void): Pipe {
+  guard(pipe: Pipe, signal: AbortSignal, onWait?: () => void): Pipe {
     const wait = async () => {
-      if (this.isOn) onWait();
+      if (this.isOn) onWait?.();
       while (this.isOn) await unlessAborted(this.changes.next(), signal);
     };
     return {

@@ -11,14 +11,13 @@ const MIB = 1024 * 1024;
 export const MAX_STREAMS = 2048;
 const MAX_CALLS = 1024;
 const MAX_PIPES = 64;
-const MAX_UPLOADS = 4;
 const MAX_TERMINALS = 128;
 const MAX_ARRIVING_MIB = 256;
 const MAX_OUTCOMES_MIB = 256;
 const MAX_SPILL_MIB = 1024;
 /** No tool takes a tenth as many values, and each one that is wrong costs zod an object. */
 const REQUEST_JSON = { depth: 64, values: 100_000 };
-/** The least holds the largest WriteFile, at two bytes a character. */
+/** The least holds the largest file that a tool writes, at two bytes a character. */
 const [LEAST_MEMORY_MIB, MOST_MEMORY_MIB] = [72, 512];
 /** What a pairing gets however much the others hold. */
 const ASSURED_MEMORY_MIB = 4;
@@ -37,10 +36,6 @@ export class PairingQuota {
     MAX_PIPES,
     `An agent may have ${MAX_PIPES} transfers, forwards and streamed commands open on one host. End one first.`,
   );
-  readonly uploads = new Allowance(
-    MAX_UPLOADS,
-    `An agent may send a host ${MAX_UPLOADS} plugins at once. Call again when those have arrived.`,
-  );
   readonly terminals = new Allowance(
     MAX_TERMINALS,
     `An agent may run ${MAX_TERMINALS} commands on one host, over all of its leases. Wait for one, or end one.`,
@@ -58,7 +53,7 @@ export class PairingQuota {
   readonly questions: Allowance;
   readonly frames: FrameLimits;
 
-  private readonly semaphore = { read: pLimit(16), write: pLimit(8), edit: pLimit(1) };
+  private readonly semaphores = new Map<Tool["queue"], LimitFunction>();
 
   constructor(
     readonly audit: AuditRateLimiter,
@@ -90,10 +85,9 @@ export class PairingQuota {
     this.audit.requireRoom();
   }
 
-  /** A file tool's memory depends on the file and not on the call, so few run at once. An edit holds its whole file. */
-  semaphoreFor({ name, group }: Tool): LimitFunction | undefined {
-    if (name === "EditFile") return this.semaphore.edit;
-    return group === "read" || group === "write" ? this.semaphore[group] : undefined;
+  semaphoreFor({ queue }: Tool): LimitFunction | undefined {
+    if (queue && !this.semaphores.has(queue)) this.semaphores.set(queue, pLimit(queue.atOnce));
+    return queue && this.semaphores.get(queue);
   }
 }
 
@@ -103,7 +97,7 @@ const unreadAllowance = () =>
     `${MAX_OUTCOMES_MIB} MiB of results wait for this agent to take them, so this did not run. Call again when they have arrived.`,
   );
 
-/** Each pairing's share. One may take a quarter of the heap and all of them half, so no one can crowd out another. */
+/** Each pairing's quota. One may take a quarter of the heap and all of them half, so no one can crowd out another. */
 export class PairingQuotas {
   private readonly quotas = new Map<string, PairingQuota>();
   private readonly memoryMib: number;
@@ -127,7 +121,7 @@ export class PairingQuotas {
     return quota;
   }
 
-  /** Records what the rations have left out, if that is due, or in any case `atOnce`. */
+  /** Records what the rate limits have left out, if that is due, or in any case `atOnce`. */
   async report(atOnce = false): Promise<void> {
     await Promise.all([...this.quotas.values()].map(({ audit }) => audit.report(atOnce)));
   }

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { PLUGIN_UPLOAD, RunningPlugins } from "@tool-host/capabilities/plugins";
-import { contractOf } from "@tool-host/core";
+import { hostSides } from "@tool-host/capabilities";
+import { type AgentMessage, contractOf } from "@tool-host/core";
 import {
   type Channel,
   decodeKnown,
@@ -16,20 +16,12 @@ import {
   ToolHostError,
   within,
 } from "@tool-host/protocol";
-import { jobAccessOf, machineShell } from "@tool-host/system";
-import { jobNews } from "../owner/jobs.ts";
+import { machineShell } from "@tool-host/system";
 import { requireModest } from "./arguments.ts";
-import { type Authority, execute } from "./execute.ts";
+import { execute, type HostParts } from "./execute.ts";
 import { Lease } from "./lease.ts";
-import type { Leases } from "./leases.ts";
 import { MAX_STREAMS, type PairingQuota } from "./quotas.ts";
 import { ServedCall } from "./served-call.ts";
-
-export interface Services extends Authority {
-  leases: Leases;
-}
-
-type Message<T> = Extract<FromAgent, { type: T }>;
 
 const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
 
@@ -41,13 +33,19 @@ const DEAF = { message: () => undefined, closed: () => undefined };
 const silence = () =>
   new ToolHostError("Timeout", "The request stopped arriving, so it was not carried out. Try again.");
 
+const unknownRequest = () =>
+  new ToolHostError(
+    "ProtocolMismatch",
+    "The host does not know this request. Upgrade tool-host on the workspace machine.",
+  );
+
 /** One stream that the agent of a pairing opened. Its first message says what it is for. */
-export class Request {
+export class RequestStream {
   /** The heap that the first message takes. */
   private weight = 0;
 
   constructor(
-    private readonly services: Services,
+    private readonly host: HostParts,
     private readonly pairingId: string,
     private readonly quota: PairingQuota,
     private readonly channel: Channel,
@@ -105,7 +103,7 @@ export class Request {
   }
 
   private dispatch(message: FromAgent | undefined): void {
-    const { state, pause, leases } = this.services;
+    const { state, pause, leases } = this.host;
     switch (message?.type) {
       case "ping":
         state.pairing(this.pairingId);
@@ -118,54 +116,26 @@ export class Request {
         return this.hold(leases.acquire(state.pairing(this.pairingId), this.quota, message));
       case "release":
         return void this.release(message);
-      case "resume":
-      case "describe":
-      case "settle":
-      case "prepare":
-      case "dispose":
-      case "call":
-      case "attach": {
-        const lease = leases.find(this.pairingId, message.leaseId);
-        if (!(lease instanceof Lease)) return this.answer(lease);
-        if (message.type === "resume") return this.resume(lease, message);
-        // The agent has moved on to a newer channel, and may have been told there that this never arrived.
-        if (lease.channel !== this.channel) return this.frames.destroy();
-        return this.use(lease, message);
-      }
-      default:
-        throw new ToolHostError(
-          "ProtocolMismatch",
-          "The host does not know this request. Upgrade tool-host on the workspace machine.",
-        );
     }
+    if (!message || !("leaseId" in message)) throw unknownRequest();
+    const lease = leases.find(this.pairingId, message.leaseId);
+    if (!(lease instanceof Lease)) return this.answer(lease);
+    if (message.type === "resume") return this.resume(lease, message);
+    // The agent has moved on to a newer channel, and may have been told there that this never arrived.
+    if (lease.channel !== this.channel) return this.frames.destroy();
+    this.use(lease, message);
   }
 
-  private use(
-    lease: Lease,
-    message: Message<"describe" | "settle" | "prepare" | "dispose" | "call" | "attach">,
-  ): void {
+  private use(lease: Lease, message: FromAgent): void {
     if ("settled" in message) for (const seq of message.settled) lease.ledger.settle(seq);
     switch (message.type) {
       case "describe":
-        this.services.pause.refuseIfOn();
+        this.host.pause.refuseIfOn();
         this.quota.unread.requireRoom();
         return this.answer({ type: "leased", lease: this.describe(lease) });
       case "settle":
         lease.cancel(message.cancelled);
         return this.answer({ type: "done" });
-      case "prepare": {
-        this.services.pause.refuseIfOn();
-        this.quota.requireRoom();
-        const plugins = message.fingerprints.map((each) => this.services.plugins.prepare(lease, each));
-        return this.answer({ type: "prepared", plugins });
-      }
-      case "dispose": {
-        const call = this.quota.calls.part(1);
-        const disposing = lease.context.peek(RunningPlugins)?.dispose(message.conversationId);
-        return void Promise.resolve(disposing)
-          .finally(() => call.release())
-          .then(() => this.answer({ type: "done" }));
-      }
       case "call":
         return this.start(lease, message);
       case "attach": {
@@ -177,20 +147,39 @@ export class Request {
           "This call was settled, so its outcome is no longer kept.",
         );
       }
+      default:
+        return this.delegate(lease, message.type, message);
     }
   }
 
-  private start(lease: Lease, { seq, tool, input, piped, plugin }: Message<"call">): void {
+  /** Hands a request to the capability whose own it is. */
+  private delegate<Type extends FromAgent["type"]>(
+    lease: Lease,
+    type: Type,
+    message: AgentMessage<Type>,
+  ): void {
+    const handle = this.host.state.services.find(({ requests }) => requests?.[type])?.requests?.[type];
+    if (!handle) throw unknownRequest();
+    Promise.resolve(handle(message, lease)).then(
+      (reply) => this.answer(reply),
+      (error: unknown) => this.refuse(error),
+    );
+  }
+
+  private start(lease: Lease, message: AgentMessage<"call">): void {
+    const { seq, tool, input, piped } = message;
+    const { state, pause, tools } = this.host;
+    const [addedTool] = state.services.flatMap((service) => service.toolFor?.(message, lease) ?? []);
+    const upload = state.services.find((service) => service.upload?.name === tool)?.upload;
     const call = lease.ledger.admit(seq, () => {
       this.quota.requireRoom();
-      if (!plugin) requireModest(input, this.weight);
+      if (!addedTool) requireModest(input, this.weight);
       return new ServedCall(lease.callId(seq), piped, this.weight, this.quota);
     });
     call.follow(this.frames);
-    const work =
-      tool === PLUGIN_UPLOAD
-        ? this.services.plugins.receive(lease, call, input)
-        : execute(this.services, lease, call, tool, input, plugin);
+    const work = upload
+      ? upload.receive(input, call.pipe && pause.guard(call.pipe, call.signal), lease)
+      : execute(this.host, lease, call, message, addedTool ?? (() => tools.get(tool)));
     const running = work.then((outcome) => {
       lease.running.delete(call);
       call.finish(outcome);
@@ -203,14 +192,14 @@ export class Request {
     this.frames.send({ type: "leased", lease: this.describe(lease) });
   }
 
-  private resume(lease: Lease, { lastSeq, open, cancelled }: Message<"resume">): void {
+  private resume(lease: Lease, { lastSeq, open, cancelled }: AgentMessage<"resume">): void {
     lease.cancel(cancelled);
     lease.ledger.settleUpTo(lastSeq, open);
     this.hold(lease);
   }
 
-  private async release({ leaseId, processes }: Message<"release">): Promise<void> {
-    const { leases } = this.services;
+  private async release({ leaseId, processes }: AgentMessage<"release">): Promise<void> {
+    const { leases } = this.host;
     const own = leases.of(this.pairingId);
     const letGo = leases.end(
       own.filter((lease) => lease.id === leaseId),
@@ -231,10 +220,10 @@ export class Request {
   }
 
   private describe({ id, workspace, context }: Lease): LeaseInfo {
-    const { state, tools, leases } = this.services;
+    const { state, tools, leases } = this.host;
     const { mode } = state.pairing(this.pairingId);
     const domains = () => (state.config.problem() === undefined ? state.config.get("sandbox.domains") : []);
-    return {
+    const own = {
       leaseId: id,
       workspaceId: workspace.id,
       hostname: hostname(),
@@ -245,9 +234,8 @@ export class Request {
       sandbox: mode === "sandbox" ? { problem: state.sandboxProblem(), domains: domains() } : undefined,
       instructions: INSTRUCTION_FILES.find((name) => existsSync(join(workspace.path, name))),
       tools: tools.all().map((tool) => ({ name: tool.name, contract: contractOf(tool) })),
-      plugins: true,
-      jobs: jobNews(jobAccessOf(context)),
       processes: [...new Set(leases.of(this.pairingId).map((lease) => lease.process))],
     };
+    return Object.assign(own, ...hostSides.map((side) => side.describe?.(context))) as LeaseInfo;
   }
 }

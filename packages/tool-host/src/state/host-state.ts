@@ -1,30 +1,41 @@
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { builtinTools, capabilities, effectKinds } from "@tool-host/capabilities";
-import { BundleStore, pluginEffect } from "@tool-host/capabilities/plugins";
-import { holdsFor, type LeaseContext, type PolicyContext, readLine, realPath, Rule } from "@tool-host/core";
+import {
+  type Effect,
+  holdsFor,
+  type HostEnvironment,
+  type HostService,
+  type LastingApprovals,
+  type LeaseContext,
+  type PolicyContext,
+  readLine,
+  realPath,
+  type Rule,
+  ruleSchema,
+} from "@tool-host/core";
 import { Config, Credentials, StateFile } from "@tool-host/platform";
 import { Identity, messageOf, toName, ToolHostError } from "@tool-host/protocol";
 import { JobStore, sandboxSupport } from "@tool-host/system";
 import * as z from "zod";
 import { AuditLog } from "../audit/audit-log.ts";
 import { type Pairing, StoredPairings, type Workspace } from "./pairing.ts";
-import { PluginApprovals } from "./plugin-approvals.ts";
 import { ruleProblem } from "./rule-check.ts";
 import { placeRule } from "./rule-places.ts";
 
 const Machine = z.strictObject({ name: z.string(), paused: z.boolean() });
 
-const CheckedRule = Rule.check(({ value, issues }) => {
+const CheckedRule = ruleSchema(effectKinds).check(({ value, issues }) => {
   const message = ruleProblem(value);
   if (message !== undefined) issues.push({ code: "custom", input: value, message });
 });
 const Policy = z.strictObject({ rules: z.array(CheckedRule) });
 
 /** The files of the workspace machine, which the running host and the owner's commands share. */
-export class HostState {
+export class HostState implements HostEnvironment {
   /** The real path of the whole state folder. */
   readonly home: string;
+  readonly folder: string;
   readonly controlPath: string;
   readonly leasesFolder: string;
   readonly snapshotsFolder: string;
@@ -34,13 +45,15 @@ export class HostState {
   readonly machine: StateFile<z.infer<typeof Machine>>;
   readonly pairings: StateFile<StoredPairings>;
   readonly policy: StateFile<z.infer<typeof Policy>>;
-  readonly plugins: StateFile<PluginApprovals>;
-  readonly bundles: BundleStore;
   readonly jobs: JobStore;
+  readonly builtinTools = builtinTools;
+  readonly services: HostService[] = [];
+  /** By the id of their capability. */
+  readonly approvals = new Map<string, LastingApprovals>();
 
   /** Pairings that the owner has told this process are over, whether or not that could be stored. */
   readonly cutOff = new Set<string>();
-  /** Where this process serves the owner's window. No forward reaches them. */
+  /** Where this process serves the owner's window. No agent reaches them. */
   readonly ownPorts = new Set<number>();
   private readonly timings = new Map<string, number>();
 
@@ -50,7 +63,7 @@ export class HostState {
     readonly notify: (notice: string) => void = () => undefined,
   ) {
     this.home = realPath(home);
-    const folder = join(this.home, "host");
+    const folder = (this.folder = join(this.home, "host"));
     const file = <T extends object>(name: string, schema: z.ZodType<T>, initial: () => T) =>
       new StateFile(join(folder, name), { version: 1, schema }, initial);
     this.controlPath = join(folder, "control.sock");
@@ -62,9 +75,16 @@ export class HostState {
     this.machine = file("machine.json", Machine, () => ({ name: toName(hostname(), "host"), paused: false }));
     this.pairings = file("pairings.json", StoredPairings, () => ({ pairings: [], unsent: [] }));
     this.policy = file("policy.json", Policy, () => ({ rules: [] }));
-    this.plugins = file("plugins.json", PluginApprovals, () => ({ approved: [] }));
-    this.bundles = new BundleStore(join(folder, "bundles"), this.config, builtinTools);
-    this.jobs = new JobStore(this.home, folder, notify);
+    this.jobs = new JobStore(this.home, folder, notify, capabilities);
+    for (const { id, host } of capabilities) {
+      const service = host?.service?.(this);
+      if (service) this.services.push(service);
+      if (service?.approvals) this.approvals.set(id, service.approvals);
+    }
+  }
+
+  approvalsOf({ kind }: Effect): LastingApprovals | undefined {
+    return [...this.approvals.values()].find(({ effect }) => effect.kind === kind);
   }
 
   livePairings(): Pairing[] {
@@ -130,13 +150,7 @@ export class HostState {
       ownPorts: this.ownPorts,
       readLine,
       effectKinds,
-      admits: (effect) =>
-        pluginEffect.is(effect) &&
-        this.plugins
-          .read()
-          .approved.some(
-            (each) => each.pairingId === pairingId && each.fingerprint === effect.bundle.fingerprint,
-          ),
+      admits: (effect) => this.approvalsOf(effect)?.admits(effect, pairingId) ?? false,
       sandbox: mode === "sandbox" ? sandboxSupport(this.config) : undefined,
     };
   }

@@ -1,16 +1,17 @@
-import { builtinTools } from "@tool-host/capabilities";
-import { isReservedName, PLUGIN_GROUP, PluginToolName } from "@tool-host/capabilities/plugins";
+import { builtinTools, effectKinds, hostSides, toolGroups } from "@tool-host/capabilities";
 import { exactOf, looksOf, prefixProblem, type Rule, subjectOf } from "@tool-host/core";
 import { strayEscape } from "@tool-host/platform";
 import { closest, suggest } from "@tool-host/protocol";
 
-/** Why a rule could never match anything, if that is so. A slip in a `deny` must not pass for protection. */
-export function ruleProblem(rule: Rule, pluginTools: string[] = []): string | undefined {
+export const addedTools = hostSides.flatMap((side) => side.addedTools ?? []);
+
+/** Why a rule could never match anything, if that is so. A typo in a `deny` must not pass for protection. */
+export function ruleProblem(rule: Rule, addedNames: string[] = []): string | undefined {
   if (exactOf(rule))
     return rule.decision === "allow"
       ? undefined
       : "A rule for one exact line can only allow. Remove its exact.";
-  const problem = matchProblem(rule, pluginTools);
+  const problem = matchProblem(rule, addedNames);
   const odd = problem === undefined ? undefined : oddCharacterIn(rule.match.trim());
   return odd === undefined
     ? problem
@@ -23,22 +24,22 @@ export function oddCharacterIn(text: string): string | undefined {
   return odd && `U+${odd.codePointAt(0)?.toString(16).toUpperCase().padStart(4, "0")}`;
 }
 
-function matchProblem(rule: Rule, pluginTools: string[]): string | undefined {
+function matchProblem(rule: Rule, addedNames: string[]): string | undefined {
   const { kind, match } = rule;
   const stray = strayEscape(match);
   if (stray !== undefined) return `Its match ${stray}.`;
   if (kind === "command") return prefixProblem(match);
   if (kind === "path")
     return match.startsWith("!") ? "A glob cannot start with !. Write a second rule instead." : undefined;
-  if (kind === "tool" && rule.plugin)
-    return PluginToolName.safeParse(match).success && !isReservedName(match, builtinTools)
-      ? undefined
-      : `No plugin's tool can be called ${match}.`;
+  if (kind !== "tool" && kind !== "group")
+    return effectKinds.find((effect) => effect.kind === kind)?.rules?.problem?.(match);
+  const added = kind === "tool" && addedTools.find((tools) => tools.isAbout(rule));
+  if (added) return added.nameProblem(match, builtinTools);
   const subjects = builtinTools.map(subjectOf);
-  const groups = [...new Set(subjects.map(({ group }) => group)), PLUGIN_GROUP];
-  const known = kind === "tool" ? [...new Set(subjects.map(({ name }) => name)), ...pluginTools] : groups;
+  const groups = [...new Set([...subjects.map(({ group }) => group), ...toolGroups.map(({ name }) => name)])];
+  const known = kind === "tool" ? [...new Set(subjects.map(({ name }) => name)), ...addedNames] : groups;
   if (known.includes(match)) return undefined;
-  // The command line's `group:NAME`, with a slip or in a file.
+  // The command line's `group:NAME`, with a typo or in a file.
   const name = match.slice(match.indexOf(":") + 1).trim();
   const group = kind === "tool" && name !== match ? closest(name, groups) : undefined;
   const next =

@@ -15,8 +15,9 @@ import {
 } from "@tool-host/core";
 import { type Outcome, throwIfAborted, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
 import { concealer } from "../concealer.ts";
+import { pluginEffect, pluginQuestion } from "../effect.ts";
 import { type DeclaredTool, PLUGIN_GROUP, remoteToolsOf } from "../manifest.ts";
-import { pluginEffect, pluginQuestion, pluginTool } from "../plugin-tool.ts";
+import { pluginTool } from "../plugin-tool.ts";
 import { RunningPlugins } from "../running-plugins.ts";
 import { isBundleMissing } from "../store.ts";
 import type { Bundle } from "../unpack.ts";

@@ -1,23 +1,23 @@
-import { type Bundle, pluginEvents, pluginQuestion, remoteToolsOf } from "@tool-host/capabilities/plugins";
-import type { ApprovalQueue } from "@tool-host/core";
+import type { HostEnvironment, ServedLease } from "@tool-host/core";
 import { hasCode, type Progress, ToolHostError, unlessAborted } from "@tool-host/protocol";
-import { approvePlugin } from "../owner/plugins.ts";
-import type { Lease } from "../serving/lease.ts";
-import { waitingForOwner } from "../serving/owner-notice.ts";
-import type { HostState } from "../state/host-state.ts";
+import { pluginQuestion } from "../effect.ts";
+import * as events from "../events.ts";
+import { remoteToolsOf } from "../manifest.ts";
+import type { Bundle } from "../unpack.ts";
+import type { PluginApprovals } from "./approvals.ts";
 
-interface Open {
-  lease: Lease;
+interface OpenQuestion {
+  lease: ServedLease;
   bundle: Bundle;
   withdrawn: AbortController;
   waiters: number;
   /** What a waiting caller is told, once the question is on the queue. */
-  news?: () => Progress;
+  notice?: () => Progress;
   /** Who approved, or undefined if the question was no longer needed. */
   answer?: Promise<string | undefined>;
 }
 
-const keyOf = ({ pairing }: Lease, { fingerprint }: Bundle) => `${pairing.pairingId} ${fingerprint}`;
+const keyOf = ({ pairing }: ServedLease, { fingerprint }: Bundle) => `${pairing.pairingId} ${fingerprint}`;
 
 const declined = ({ manifest }: Bundle) =>
   new ToolHostError(
@@ -30,16 +30,16 @@ const declined = ({ manifest }: Bundle) =>
  * not to a call, so it is asked once however many calls wait, and can be answered when none does.
  */
 export class PluginQuestions {
-  private readonly open = new Map<string, Open>();
+  private readonly open = new Map<string, OpenQuestion>();
   private readonly declinedAt = new Map<string, string>();
 
   constructor(
-    private readonly state: HostState,
-    private readonly queue: ApprovalQueue,
+    private readonly host: HostEnvironment,
+    private readonly approved: PluginApprovals,
   ) {}
 
   /** Asks without waiting, unless the owner has said no: a Connect must not nag. False in that case. */
-  offer(lease: Lease, bundle: Bundle): boolean {
+  offer(lease: ServedLease, bundle: Bundle): boolean {
     const key = keyOf(lease, bundle);
     if (!this.open.has(key) && this.declinedAt.has(key)) return false;
     this.ask(lease, bundle);
@@ -48,7 +48,7 @@ export class PluginQuestions {
 
   /** Waits for the answer. A no holds for the leases of its time; a call under a later one asks again. */
   async wait(
-    lease: Lease,
+    lease: ServedLease,
     bundle: Bundle,
     signal: AbortSignal,
     progress: (update: Progress) => void,
@@ -57,7 +57,7 @@ export class PluginQuestions {
     if ((this.declinedAt.get(key) ?? "") >= lease.since) throw declined(bundle);
     const isOld = this.open.has(key);
     const question = this.ask(lease, bundle);
-    if (question.news) progress(question.news());
+    if (question.notice) progress(question.notice());
     question.waiters++;
     try {
       return await unlessAborted(Promise.resolve(question.answer), signal);
@@ -71,12 +71,12 @@ export class PluginQuestions {
   }
 
   /** Calls that wait on a withdrawn question are judged anew. */
-  withdraw(unwanted: (lease: Lease, bundle: Bundle) => boolean): void {
+  withdraw(unwanted: (lease: ServedLease, bundle: Bundle) => boolean): void {
     for (const { lease, bundle, withdrawn } of this.open.values())
       if (unwanted(lease, bundle)) withdrawn.abort();
   }
 
-  private ask(lease: Lease, bundle: Bundle): Open {
+  private ask(lease: ServedLease, bundle: Bundle): OpenQuestion {
     const key = keyOf(lease, bundle);
     const known = this.open.get(key);
     if (known) return known;
@@ -86,43 +86,36 @@ export class PluginQuestions {
         older.bundle.manifest.name === bundle.manifest.name;
       if (isSame && older.waiters === 0) older.withdrawn.abort();
     }
-    this.queue.requireRoom(lease.pairing.pairingId);
-    const question: Open = { lease, bundle, withdrawn: new AbortController(), waiters: 0 };
+    lease.queue.requireRoom(lease.pairing.pairingId);
+    const question: OpenQuestion = { lease, bundle, withdrawn: new AbortController(), waiters: 0 };
     this.open.set(key, question);
     question.answer = this.put(question, key).finally(() => this.open.delete(key));
     question.answer.catch(() => undefined);
     return question;
   }
 
-  private async put(question: Open, key: string): Promise<string | undefined> {
-    const { state, queue } = this;
+  private async put(question: OpenQuestion, key: string): Promise<string | undefined> {
     const { lease, bundle, withdrawn } = question;
-    const { pairing, workspace } = lease;
     const { fingerprint, manifest } = bundle;
     const asked = pluginQuestion(
       bundle,
       remoteToolsOf(manifest),
       "it is a program from the agent's machine, and only sandbox mode limits what it reads or changes",
-      state.bundles.pathOf(fingerprint),
+      this.approved.bundles.pathOf(fingerprint),
     );
     try {
-      const { by } = await queue.ask(asked, {
-        target: `${pairing.machineId}/${workspace.id}`,
-        from: pairing.agent.name,
-        asker: pairing.pairingId,
-        timeoutMs: state.config.get("approvalTimeoutSeconds") * 1000,
-        signal: withdrawn.signal,
-        onPosted: (waiting) => (question.news = () => waitingForOwner(queue, waiting)),
+      const { by } = await lease.ask(asked, withdrawn.signal, (waiting) => {
+        question.notice = () => lease.queue.noticeOf(waiting);
       });
-      await approvePlugin(state, pairing, bundle);
+      await this.approved.add(lease.pairing, bundle);
       this.declinedAt.delete(key);
       return by;
     } catch (error) {
       if (hasCode(error, "Cancelled")) return undefined;
       if (!hasCode(error, "ApprovalDeclined")) throw error;
       this.declinedAt.set(key, new Date().toISOString());
-      const event = pluginEvents.declined.of({ name: manifest.name, version: manifest.version, fingerprint });
-      await state.audit.tryAppend({ ...event, agent: pairing.agent.name });
+      const event = events.declined.of({ name: manifest.name, version: manifest.version, fingerprint });
+      await this.host.audit.tryAppend({ ...event, agent: lease.pairing.agent.name });
       throw declined(bundle);
     }
   }

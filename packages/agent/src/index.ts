@@ -25,6 +25,8 @@ export const loadMcp = () => import("./mcp/index.ts");
 /** Likewise fastify. */
 export const loadApi = () => import("./api/server.ts");
 
+export const loadKeyTerms = () => import("./api/key-terms.ts");
+
 /** The checks that `doctor` makes of an agent. */
 export const loadAgentChecks = () => import("./checks/index.ts");
 

@@ -45,15 +45,15 @@ async function ask(
   const told: { news?: HubReply<"sync"> } = {};
   const fix = "Run tool-host doctor on the hub's machine. If it has moved: tool-host hub use URL";
   await doctor.check({ id: "hub.reach", subject, fix }, async (signal) => {
-    const remarks =
+    const results =
       hub === undefined
         ? [(await ownHubObstacle(agent)) ?? []].flat()
         : await (await loadPlatformChecks()).checkReach(access.remote(hub), fix);
-    if (remarks.some(({ level }) => level === "problem")) return remarks;
+    if (results.some(({ level }) => level === "problem")) return results;
     const inviteIds = stored.invites.filter((invite) => invite.hub === hub).map(({ id }) => id);
     try {
       told.news = await access.news(inviteIds, { hub, signal, startHub: false });
-      return hub === undefined ? fine("This machine's hub accepts this agent.") : remarks;
+      return hub === undefined ? fine("This machine's hub accepts this agent.") : results;
     } catch (error) {
       if (!hasCode(error, "AuthenticationFailed")) throw error;
       const enroll = 'Run tool-host hub enroll on its machine, and here: tool-host hub use "LINK"';

@@ -32,7 +32,7 @@ async function givenTo(
   ];
 }
 
-async function remarkOn(
+async function tryServer(
   doctor: DoctorRun,
   definition: Definition,
   closed: AbortSignal,
@@ -83,7 +83,7 @@ export async function checkMcpServers(
       { id: "mcp-server", subject: listed.name, seconds: SECONDS, fix: fixFor(listed.name) },
       async (signal) =>
         hasSecrets || Object.keys(listed.credentials).length === 0
-          ? remarkOn(doctor, await list.definitionOf(listed), signal)
+          ? tryServer(doctor, await list.definitionOf(listed), signal)
           : note("It was not tried, since its secrets cannot be read."),
     );
   await Promise.all(

@@ -1,19 +1,19 @@
-import type { AgentProcess } from "@tool-host/agent";
-import { isTwoEnded } from "@tool-host/capabilities";
 import { openLog } from "@tool-host/platform";
-import { messageOf, notPairedWith, suggest, ToolHostError } from "@tool-host/protocol";
 import type { Command } from "commander";
 import {
   command,
   dataCommand,
+  listenAddress,
+  LOCAL_COMMANDS_FLAG,
   LOCAL_WORKSPACE_FLAG,
   parseDuration,
   parseNumber,
+  parsePort,
   repeated,
 } from "../declare.ts";
 import { loadAgentState, withAgent } from "../roles.ts";
 import { interruption } from "../terminal/input.ts";
-import { type JsonFlag, localTime, notice, report, table } from "../terminal/output.ts";
+import { type JsonFlag, listing, localTime, notice, report } from "../terminal/output.ts";
 
 interface ServeFlags {
   listen: string;
@@ -35,21 +35,15 @@ interface KeyFlags extends JsonFlag {
 
 /** They change nothing on any machine. */
 const USUAL_GROUPS = ["read", "remote", "skills"];
-/** Their tools come and go. */
-const ADDED_GROUPS = ["plugin", "mcp", "shared"];
-/** Whether each of its tools works on this machine, at least in part. */
-const needsLocal = (group: string) => group === "mcp" || isTwoEnded({ group });
-
 const listed = (typed: string[]) => typed.flatMap((each) => each.trim().split(/\s*,\s*/));
 
 async function serve({ allowHost, on, ...flags }: ServeFlags): Promise<void> {
   const interrupted = interruption();
-  if (flags.listen === "")
-    throw new ToolHostError("InvalidInput", "--listen needs an address, such as 127.0.0.1.");
+  const listen = listenAddress(flags.listen);
   const { startApi } = await (await import("@tool-host/agent")).loadApi();
   const api = await startApi({
     ...flags,
-    listen: flags.listen.replace(/^\[(.*)\]$/, "$1"),
+    listen,
     allowedHosts: allowHost,
     route: on?.at(-1),
     onNotice: notice,
@@ -67,50 +61,13 @@ async function loadKeys() {
   return new ApiKeys(await loadAgentState());
 }
 
-function groupsOf(agent: AgentProcess, typed: string[]): string[] {
-  const tools = agent.conversation().tools();
-  const known = [...new Set([...tools.map(({ group }) => group), ...ADDED_GROUPS])];
-  const named = listed(typed);
-  const unknown = named.find((group) => group !== "all" && !known.includes(group));
-  if (unknown !== undefined)
-    throw new ToolHostError(
-      "InvalidInput",
-      `There is no group ${unknown}. ${suggest(unknown, [...known, "all"])}`,
-    );
-  return named.includes("all") ? known : [...new Set(named)];
-}
-
-async function placeOf({ directory, state }: AgentProcess, typed: string): Promise<string> {
-  if (typed === "local") return typed;
-  const { machine: named, workspaceId } = (await import("@tool-host/agent")).parsePlace(typed);
-  const machine = await directory.lookUp(named);
-  if (!machine)
-    throw notPairedWith(named, ["local", ...state.machines.read().machines.map(({ name }) => name)]);
-  const doubt = directory.doubtAbout({ machine: machine.id, workspaceId });
-  if (doubt !== undefined) notice(`Warning: ${doubt}`);
-  return workspaceId === undefined ? machine.id : `${machine.id}/${workspaceId}`;
-}
-
-async function placesOf(agent: AgentProcess, { on, anyMachine }: KeyFlags): Promise<string[]> {
-  if (on === undefined && !anyMachine) {
-    await agent.directory
-      .all()
-      .catch((error: unknown) =>
-        notice(`Warning: a machine that has only just joined is left out. ${messageOf(error)}`),
-      );
-    return agent.state.machines.read().machines.map(({ id }) => id);
-  }
-  const places = new Set<string>();
-  for (const typed of listed(on ?? [])) places.add(await placeOf(agent, typed));
-  return [...places];
-}
-
 async function create(name: string, flags: KeyFlags): Promise<void> {
   const { group = USUAL_GROUPS, rate, expires, approver = false, anyMachine = false } = flags;
   const expiresAt = expires === undefined ? undefined : new Date(Date.now() + expires).toISOString();
+  const { groupsOf, needsLocal, placesOf } = await (await import("@tool-host/agent")).loadKeyTerms();
   const { groups, places } = await withAgent(async (agent) => ({
-    groups: groupsOf(agent, group),
-    places: await placesOf(agent, flags),
+    groups: groupsOf(agent, listed(group)),
+    places: await placesOf(agent, flags.on ? listed(flags.on) : anyMachine ? [] : undefined),
   }));
   const [keys, terms] = [
     await loadKeys(),
@@ -137,18 +94,16 @@ async function create(name: string, flags: KeyFlags): Promise<void> {
 async function list(flags: JsonFlag): Promise<void> {
   const stored = await loadKeys();
   const keys = stored.all().map(({ hash: _, ...terms }) => terms);
-  const rows = table([
-    ["NAME", "GROUPS", "A MINUTE", "APPROVES", "EXPIRES", "PLACES"],
-    ...keys.map(({ name, groups, reach, rate, approver, expiresAt }) => [
-      name,
-      groups.join(","),
-      String(rate),
-      approver ? "yes" : "no",
-      expiresAt === undefined ? "never" : localTime(expiresAt),
-      stored.placesOf({ reach }).join(",") || "none",
-    ]),
+  const rows = keys.map(({ name, groups, reach, rate, approver, expiresAt }) => [
+    name,
+    groups.join(","),
+    String(rate),
+    approver ? "yes" : "no",
+    expiresAt === undefined ? "never" : localTime(expiresAt),
+    stored.placesOf({ reach }).join(",") || "none",
   ]);
-  report(flags, { keys }, keys.length > 0 ? rows : ["There are no keys."]);
+  const header = ["NAME", "GROUPS", "A MINUTE", "APPROVES", "EXPIRES", "PLACES"];
+  report(flags, { keys }, listing(header, rows, "There are no keys."));
 }
 
 async function revoke(typed: string, flags: JsonFlag): Promise<void> {
@@ -170,12 +125,12 @@ export function declareApi(program: Command): void {
     "Serve the tools over HTTP, to programs that hold a key",
     "api --on workstation",
   )
-    .option("--port <port>", "0 picks a free one", parseNumber(0, 65_535, { whole: true }), 47_610)
+    .option("--port <port>", "0 picks a free one", parsePort, 47_610)
     .option("--listen <address>", "the address to listen on", "127.0.0.1")
     .option("--allow-host <name>", "also answer requests for this host name", repeated)
     .option("--on <place>", "start each conversation routed to MACHINE or MACHINE/WORKSPACE", repeated)
     .option(...LOCAL_WORKSPACE_FLAG)
-    .option("--allow-local-commands", "run commands on this machine without asking")
+    .option(...LOCAL_COMMANDS_FLAG)
     .action(serve);
   const example = "api key create builds --group read,exec,remote --on workstation";
   const key = command(api, "key", "Choose who may use the API", example);

@@ -94,7 +94,7 @@ export function declareChat(program: Command): void {
   )
     .argument("<prompt>", "the task, or - to read it from standard input")
     .action(async (argument: string, flags: Flags) => {
-      const [{ run }, prompt] = await Promise.all([import("../chat/run.ts"), readPrompt(argument)]);
+      const [{ run }, prompt] = await Promise.all([import("../chat/chat.ts"), readPrompt(argument)]);
       await withAgent((agent) => run(agent, prompt, flags), agentOptions(flags));
     });
   declareHistory(program);

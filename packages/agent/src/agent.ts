@@ -10,7 +10,7 @@ import {
 } from "@tool-host/core";
 import { misspeltKey, resolveHome, slipFor } from "@tool-host/platform";
 import { ToolHostError, visible } from "@tool-host/protocol";
-import { Hooks } from "./hooks/hooks.ts";
+import { Hooks } from "./hooks.ts";
 import type { Agent, AgentOptions, ConversationOptions, Hook, LocalTool } from "./interface.ts";
 import { type LocalOptions, LocalPlace } from "./local-place.ts";
 import { AgentState } from "./machines/agent-state.ts";

@@ -27,7 +27,7 @@ import {
   toFailure,
   ToolHostError,
 } from "@tool-host/protocol";
-import type { HookedCall, Hooks } from "./hooks/hooks.ts";
+import type { HookedCall, Hooks } from "./hooks.ts";
 import type {
   ApprovalHandler,
   CallOptions,

@@ -1,8 +1,9 @@
 import { join } from "node:path";
-import { defineEvent } from "@tool-host/core";
+import { defineEvent, type PolicyContext } from "@tool-host/core";
 import { StateFile } from "@tool-host/platform";
 import { describeJobState, JobEnding, type JobInfo, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
+import type { Launch } from "../processes/child.ts";
 
 export const JOB_ID = /^j-[0-9a-f]{8}$/;
 
@@ -63,4 +64,22 @@ const describeEnding = (ending: JobEnding, time: string) =>
 
 export function jobInfo({ id, workspace, command, confined, startedAt, ending }: Job): JobInfo {
   return { jobId: id, workspace, command, confined, startedAt, status: "running", ...ending };
+}
+
+/** What a supervisor reads from its input. It comes from the same version of the program, and is never stored. */
+export interface SupervisorInput {
+  home: string;
+  folder: string;
+  leasesFolder: string;
+  about: Pick<JobRecord, "holder" | "keyId" | "agent" | "workspace" | "root" | "command">;
+  launch: Omit<Launch, "confinement">;
+  /** Present when the job is confined. */
+  policy?: PolicyContext;
+  timeoutMs?: number;
+}
+
+/** What a supervisor is asked over its socket, perhaps by a later version. Without `end` it only shows that it lives. */
+export interface SupervisorRequest {
+  /** Why, as in "the owner ended it". */
+  end?: string;
 }

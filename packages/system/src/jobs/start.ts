@@ -5,7 +5,7 @@ import { messageOf, parseJson, ToolHostError, WireFailure } from "@tool-host/pro
 import * as z from "zod";
 import { coverForMasters } from "../processes/pty-masters.ts";
 import { firstLineOf } from "../processes/system-programs.ts";
-import type { SupervisorInput } from "./supervisor-messages.ts";
+import type { SupervisorInput } from "./record.ts";
 
 const Answer = z.object({ error: WireFailure.optional() });
 

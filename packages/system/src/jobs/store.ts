@@ -6,8 +6,15 @@ import { hasCode, type JobEnding, messageOf, randomId, systemCode, ToolHostError
 import * as z from "zod";
 import { endLeftoverProcesses } from "../processes/tree.ts";
 import { sweepLeases } from "../sweep.ts";
-import { type Job, JOB_ID, type JobRecord, recordIn, socketIn } from "./record.ts";
-import type { SupervisorInput, SupervisorRequest } from "./supervisor-messages.ts";
+import {
+  type Job,
+  JOB_ID,
+  type JobRecord,
+  recordIn,
+  socketIn,
+  type SupervisorInput,
+  type SupervisorRequest,
+} from "./record.ts";
 
 /** Both are for one holder. */
 const MAX_RUNNING_JOBS = 32;

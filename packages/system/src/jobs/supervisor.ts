@@ -12,8 +12,14 @@ import { Processes } from "../processes/processes.ts";
 import { EXAMINED_CHARS } from "../sandbox/causes.ts";
 import { Guard } from "../sandbox/guard.ts";
 import { OutputWriter } from "./output.ts";
-import { JobRecord, RECORD_FORMAT, recordIn, socketIn } from "./record.ts";
-import type { SupervisorInput, SupervisorRequest } from "./supervisor-messages.ts";
+import {
+  JobRecord,
+  RECORD_FORMAT,
+  recordIn,
+  socketIn,
+  type SupervisorInput,
+  type SupervisorRequest,
+} from "./record.ts";
 
 const LOOK_AGAIN_MS = 1_000;
 const SWEEP_MS = 10_000;

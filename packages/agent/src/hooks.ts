@@ -4,8 +4,8 @@ import { finished } from "node:stream/promises";
 import { LeaseContext } from "@tool-host/core";
 import { messageOf, type Result, toFailure, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
 import { machineShell, Processes, shellInvocation } from "@tool-host/system";
-import type { Hook, HookCall, HookVerdict } from "../interface.ts";
-import type { AgentState } from "../machines/agent-state.ts";
+import type { Hook, HookCall, HookVerdict } from "./interface.ts";
+import type { AgentState } from "./machines/agent-state.ts";
 
 const MAX_SAID_CHARACTERS = 8_000;
 /** A process that a hook left in the background may hold its output open. */

@@ -18,11 +18,11 @@ const withRule = (fields: object) =>
   JSON.stringify({ rules: [{ kind: "tool", match: "Exec", decision: "deny", ...fields }] });
 
 test.each(["utf8", "utf16le"] as const)("a file that an editor saved in %s is read", (encoding) => {
-  const text = `\ufeff// 实验室\r\n{"mode": "full", "rules": [\r\n{"kind": "tool", "match": "RemoteToolHost_Forward", "decision": "deny"},\r\n{"kind": "tool", "match": "plugin:Count", "decision": "deny"},],}`;
+  const text = `\ufeff// 实验室\r\n{"mode": "full", "rules": [\r\n{"kind": "tool", "match": "RemoteToolHost_Jobs", "decision": "deny"},\r\n{"kind": "tool", "match": "plugin:Count", "decision": "deny"},],}`;
   expect(read(Buffer.from(text, encoding))).toEqual({
     mode: "full",
     rules: [
-      { kind: "tool", match: "RemoteToolHost.Forward", decision: "deny" },
+      { kind: "tool", match: "RemoteToolHost.Jobs", decision: "deny" },
       { kind: "tool", match: "Count", decision: "deny", plugin: true },
     ],
   });

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
 import { hostSides } from "@tool-host/capabilities";
-import { type AgentMessage, contractOf } from "@tool-host/core";
+import { type AgentMessage, contractOf, inputSchemaOf } from "@tool-host/core";
 import {
   type Channel,
   decodeKnown,
@@ -113,7 +113,10 @@ export class RequestStream {
         // Unsettled results do not count: if they are a dead process's, it takes a new lease to learn of it and end it.
         this.quota.unread.requireRoom();
         this.quota.audit.requireRoom();
-        return this.hold(leases.acquire(state.pairing(this.pairingId), this.quota, message));
+        return this.hold(
+          leases.acquire(state.pairing(this.pairingId), this.quota, message),
+          message.knownTools,
+        );
       case "release":
         return void this.release(message);
     }
@@ -132,7 +135,7 @@ export class RequestStream {
       case "describe":
         this.host.pause.refuseIfOn();
         this.quota.unread.requireRoom();
-        return this.answer({ type: "leased", lease: this.describe(lease) });
+        return this.answer({ type: "leased", lease: this.describe(lease, message.knownTools) });
       case "settle":
         lease.cancel(message.cancelled);
         return this.answer({ type: "done" });
@@ -187,15 +190,15 @@ export class RequestStream {
     lease.running.set(call, running);
   }
 
-  private hold(lease: Lease): void {
+  private hold(lease: Lease, knownTools: string[] | undefined): void {
     lease.attach(this.channel, this.frames);
-    this.frames.send({ type: "leased", lease: this.describe(lease) });
+    this.frames.send({ type: "leased", lease: this.describe(lease, knownTools) });
   }
 
-  private resume(lease: Lease, { lastSeq, open, cancelled }: AgentMessage<"resume">): void {
+  private resume(lease: Lease, { lastSeq, open, cancelled, knownTools }: AgentMessage<"resume">): void {
     lease.cancel(cancelled);
     lease.ledger.settleUpTo(lastSeq, open);
-    this.hold(lease);
+    this.hold(lease, knownTools);
   }
 
   private async release({ leaseId, processes }: AgentMessage<"release">): Promise<void> {
@@ -219,10 +222,11 @@ export class RequestStream {
     this.answer({ type: "done", ...(alive.length > 0 && { twin: true }) });
   }
 
-  private describe({ id, workspace, context }: Lease): LeaseInfo {
+  private describe({ id, workspace, context }: Lease, knownTools: string[] | undefined): LeaseInfo {
     const { state, tools, leases } = this.host;
     const { mode } = state.pairing(this.pairingId);
     const domains = () => (state.config.problem() === undefined ? state.config.get("sandbox.domains") : []);
+    const unknown = knownTools && tools.list().filter(({ name }) => !knownTools.includes(name));
     const own = {
       leaseId: id,
       workspaceId: workspace.id,
@@ -234,6 +238,13 @@ export class RequestStream {
       sandbox: mode === "sandbox" ? { problem: state.sandboxProblem(), domains: domains() } : undefined,
       instructions: INSTRUCTION_FILES.find((name) => existsSync(join(workspace.path, name))),
       tools: tools.all().map((tool) => ({ name: tool.name, contract: contractOf(tool) })),
+      offered: unknown?.map(({ name, description, group, readOnly, input }) => ({
+        name,
+        description,
+        group,
+        readOnly,
+        inputSchema: inputSchemaOf({ input }),
+      })),
       processes: [...new Set(leases.of(this.pairingId).map((lease) => lease.process))],
     };
     return Object.assign(own, ...hostSides.map((side) => side.describe?.(context))) as LeaseInfo;

@@ -4,18 +4,66 @@ import { messageOf, within } from "@tool-host/protocol";
 import { legacyCodePage, OutputDecoder, type Overwrites, type Screen } from "@tool-host/system";
 import pLimit from "p-limit";
 import type { Excerpt, OutputStore } from "./output-store.ts";
-import type { Transcript } from "./transcript.ts";
 
 /** How long after an exit a helper of the command, such as the `tee` in `> >(tee log)`, gets to finish. */
 const LINGER_MS = 100;
 /** More than a pipe and its stream can hold: after this much, what was printed before the exit has been read. */
 const MAX_BUFFERED_BYTES = 2 << 20;
 
+/**
+ * Turns a screen, which changes, into text that only grows. What was told once is not told again; where the program
+ * has since rewritten a line, the text goes on from that line as it now stands.
+ */
+export class Transcript {
+  /** The part of the screen's live text that has been told. */
+  private told = "";
+  private toldFullScreen: string | undefined;
+  private atLineStart = true;
+
+  constructor(private readonly output: (text: string) => void) {}
+
+  settle(text: string): void {
+    if (this.told.startsWith(text)) {
+      this.told = this.told.slice(text.length);
+    } else {
+      this.tell(text);
+      this.told = "";
+    }
+  }
+
+  /** Tells what the screen shows now. */
+  catchUp(screen: Screen): void {
+    const live = screen.live();
+    this.tell(live);
+    this.told = live;
+    const full = screen.fullScreen?.();
+    if (full !== undefined && full !== this.toldFullScreen) this.emitOnNewLine(full);
+    this.toldFullScreen = full;
+  }
+
+  private tell(text: string): void {
+    if (text.startsWith(this.told)) return this.emit(text.slice(this.told.length));
+    let same = 0;
+    while (same < text.length && text[same] === this.told[same]) same++;
+    this.emitOnNewLine(text.slice(text.slice(0, same).lastIndexOf("\n") + 1));
+  }
+
+  private emitOnNewLine(text: string): void {
+    this.emit(this.atLineStart || text === "" ? text : `\n${text}`);
+  }
+
+  private emit(text: string): void {
+    if (text === "") return;
+    this.atLineStart = text.endsWith("\n");
+    this.output(text);
+  }
+}
+
 /** Carries a child's bytes through decoding and the screen into the store, no faster than they can be taken. */
 export class Capture {
   bytes = 0;
   /** When bytes last came, by `performance.now()`, if any did since the last read. */
-  lastHeard: number | undefined;
+  lastOutputAt: number | undefined;
   /** No process can print here any more. */
   ended = false;
 
@@ -62,7 +110,7 @@ export class Capture {
   read(): Promise<Excerpt> {
     return this.serially(async () => {
       await this.catchUp();
-      this.lastHeard = undefined;
+      this.lastOutputAt = undefined;
       return this.store.read();
     });
   }
@@ -74,7 +122,7 @@ export class Capture {
         this.bytes += chunk.length;
         await this.serially(async () => {
           await this.show(await decoder.write(chunk));
-          this.lastHeard = performance.now();
+          this.lastOutputAt = performance.now();
         });
       }
     } catch (error) {

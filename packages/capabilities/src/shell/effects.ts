@@ -113,7 +113,7 @@ export const typingEffect = defineEffect<{ terminal: string; command: string; co
   audit: ({ command }) => ({ command }),
 });
 
-interface Manner {
+interface RunOptions {
   unsandboxed?: boolean;
   shell?: string;
   folder?: string;
@@ -124,7 +124,7 @@ interface Manner {
 }
 
 /** The summary of a call that runs `line`. */
-export function running(line: string, manner: Manner): Fact {
+export function running(line: string, manner: RunOptions): Fact {
   const { unsandboxed, shell, folder, onTerminal, detach, streamed } = manner;
   const parts = [
     unsandboxed && { en: " outside the sandbox", zh: "在沙盒之外" },

@@ -1,20 +1,152 @@
-import { defineTool, type Effect, posixLine } from "@tool-host/core";
-import { maskSecrets, randomId, throwIfAborted, ToolHostError, unlessAborted } from "@tool-host/protocol";
+import type { Readable } from "node:stream";
+import { setImmediate as nextTurn } from "node:timers/promises";
+import { type CallContext, defineTool, type Effect, posixLine } from "@tool-host/core";
 import {
+  deferred,
+  maskSecrets,
+  MAX_PACKET_BYTES,
+  type Pipe,
+  randomId,
+  throwIfAborted,
+  ToolHostError,
+  unlessAborted,
+  within,
+} from "@tool-host/protocol";
+import {
+  type Child,
   commandEnvironment,
+  type Exit,
   type Invocation,
   machineShell,
   Processes,
   shellInvocation,
 } from "@tool-host/system";
 import * as z from "zod";
-import { requireShortEnough } from "./command-length.ts";
-import { detach } from "./detach.ts";
 import { detachEffect, running, typingEffect, unsandboxedEffect } from "./effects.ts";
-import { exec } from "./exec.ts";
-import { streamChild } from "./stream-child.ts";
-import { MAX_CELLS, STREAM_TOOL, TERM_NAME } from "./stream-lanes.ts";
+import { detach, exec, requireShortEnough } from "./exec.ts";
+import {
+  badPacket,
+  decodeSize,
+  INPUT_PACKET_BYTES,
+  INPUT_PACKETS,
+  Lane,
+  MAX_CELLS,
+  STREAM_TOOL,
+  TERM_NAME,
+} from "./stream-lanes.ts";
 import { writeStdin } from "./write-stdin.ts";
+
+/** After the exit, output that a process in the background holds open is followed until it pauses for this long. */
+const LINGER_MS = 250;
+const KEPT_BYTES = 4096;
+const CREDIT_BATCH = INPUT_PACKETS / 8;
+
+/** Resolves when the program may be given input. Its question is withdrawn when `signal` aborts. */
+type TypingPermit = (signal: AbortSignal) => Promise<void>;
+
+/** One output of a child, sent no faster than the caller takes it. */
+class OutputPump {
+  readonly done: Promise<void>;
+  /** The end of what was sent. */
+  tail: Buffer = Buffer.alloc(0);
+  private ended = false;
+  private sending = false;
+  private sent = 0;
+
+  constructor(stream: Readable, lane: number, pipe: Pipe) {
+    this.done = this.pump(stream, lane, pipe);
+  }
+
+  /** Resolves when the output has ended or paused. Waiting for a slow caller is no pause. */
+  async drain(): Promise<void> {
+    for (let before = -1; !this.ended && (this.sending || before < this.sent);) {
+      before = this.sent;
+      if (
+        await within(
+          LINGER_MS,
+          this.done.then(() => true),
+        )
+      )
+        return;
+      // On a busy machine the timer can come before the event loop has polled the pipe.
+      await nextTurn();
+      await nextTurn();
+    }
+  }
+
+  private async pump(stream: Readable, lane: number, pipe: Pipe): Promise<void> {
+    for await (const chunk of stream as AsyncIterable<Buffer>) {
+      this.sending = true;
+      this.tail = (chunk.length < KEPT_BYTES ? Buffer.concat([this.tail, chunk]) : chunk).subarray(
+        -KEPT_BYTES,
+      );
+      for (let at = 0; at < chunk.length; at += MAX_PACKET_BYTES)
+        await pipe.send(lane, chunk.subarray(at, at + MAX_PACKET_BYTES));
+      this.sending = false;
+      this.sent++;
+    }
+    this.ended = true;
+  }
+}
+
+/** Gives the child what the caller sends, until the pipe closes. Rejects on a bad packet or a refusal. */
+async function feed(child: Child, pipe: Pipe, permit: () => Promise<void>): Promise<void> {
+  let [credit, taken, ended] = [0, 0, false];
+  let permitted: Promise<void> | undefined;
+  const grant = (packets: number) => {
+    credit += packets;
+    pipe.send(Lane.credit, Buffer.of(packets)).catch(() => undefined); // It fails only when the call is over.
+  };
+  // A program that has closed its input earns no more credit, so the caller stops sending.
+  const written = (error: unknown) => {
+    if (!error && ++taken % CREDIT_BATCH === 0) grant(CREDIT_BATCH);
+  };
+
+  grant(INPUT_PACKETS);
+  for (let packet; (packet = await pipe.receive());) {
+    const { lane, bytes } = packet;
+    if (lane === Lane.stdin && !ended && credit-- > 0 && bytes.length <= INPUT_PACKET_BYTES) {
+      await (permitted ??= permit());
+      child.stdin?.write(bytes, written);
+    } else if (lane === Lane.endOfInput && !ended && bytes.length === 0) {
+      ended = true;
+      child.stdin?.end();
+    } else if (lane === Lane.resize && child.resize) {
+      child.resize(decodeSize(bytes));
+    } else {
+      throw badPacket(lane);
+    }
+  }
+}
+
+/** Joins a child to a pipe until it has exited and its output is sent. Any other way out ends its whole tree. */
+async function streamChild(
+  child: Child,
+  pipe: Pipe,
+  permit: TypingPermit,
+  signal: AbortSignal,
+): Promise<{ exit: Exit; lastOutput: string }> {
+  const [over, failure] = [new AbortController(), deferred<never>()];
+  feed(child, pipe, () => permit(over.signal)).catch(failure.reject);
+  const outputs = [new OutputPump(child.stdout, Lane.stdout, pipe)];
+  if (child.stderr) outputs.push(new OutputPump(child.stderr, Lane.stderr, pipe));
+  for (const { done } of outputs) done.catch(failure.reject);
+  const finished = child.exit.then(async (exit) => {
+    await Promise.all(outputs.map((output) => output.drain()));
+    return { exit, lastOutput: outputs.map(({ tail }) => tail.toString()).join("\n") };
+  });
+  try {
+    return await unlessAborted(Promise.race([failure.promise, finished]), signal);
+  } catch (error) {
+    over.abort();
+    // Before its input is closed, or the program would take what it has read so far for the whole.
+    await child.end();
+    throw error;
+  } finally {
+    over.abort();
+    for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
+  }
+}
 
 const cells = z.int().min(1).max(MAX_CELLS);
 
@@ -76,19 +208,20 @@ export const execStream = defineTool({
     const effects: Effect[] = [{ kind: "command", line, shell, folder: lease.root }];
     if (unsandboxed) effects.push(unsandboxedEffect.of({}));
     const manner = { unsandboxed, onTerminal: !!terminal };
+    const launchIn = (context: CallContext) => {
+      const confinement = unsandboxed ? undefined : context.confinement();
+      return { ...invocation, folder: lease.root, env, confinement };
+    };
     if (input.detach) {
       return {
         summary: running(line, { ...manner, detach: true }),
         effects: [...effects, detachEffect.of({})],
-        run(context) {
-          const launch = {
-            ...invocation,
-            folder: lease.root,
-            env,
-            confinement: unsandboxed ? undefined : context.confinement(),
-          };
-          return detach(lease, { command: line, launch, waitMs: 0, maxOutputChars: 1_000 }, signal);
-        },
+        run: (context) =>
+          detach(
+            lease,
+            { command: line, launch: launchIn(context), waitMs: 0, maxOutputChars: 1_000 },
+            signal,
+          ),
       };
     }
 
@@ -97,8 +230,8 @@ export const execStream = defineTool({
       effects,
       awaitsProcess: !terminal,
       async run(context) {
-        const confinement = unsandboxed ? undefined : context.confinement();
-        const confined = confinement !== undefined;
+        const launch = launchIn(context);
+        const confined = launch.confinement !== undefined;
         const typing = typingEffect.of({ terminal: `s-${randomId(8)}`, command: line, confined });
         const summary = {
           code: "stream-input",
@@ -115,10 +248,7 @@ export const execStream = defineTool({
         // A shell is only there to be typed into, and its caller cannot be asked once the terminal is raw.
         if (terminal) await permitTyping(signal);
         throwIfAborted(signal);
-        const [processes, launch] = [
-          lease.use(Processes),
-          { ...invocation, folder: lease.root, env, confinement },
-        ];
+        const processes = lease.use(Processes);
         const child = await (terminal
           ? processes.startPty(launch, terminal)
           : processes.startPiped(launch, { stdin: true }));

@@ -1,13 +1,20 @@
-import { defineTool, type Effect, realPath } from "@tool-host/core";
-import { ToolHostError, unlessAborted } from "@tool-host/protocol";
-import { auditJob, commandEnvironment, machineShell, shellInvocation } from "@tool-host/system";
+import { defineTool, type Effect, type LeaseContext, MAX_WAIT_MS, realPath } from "@tool-host/core";
+import { maskSecrets, type Output, throwIfAborted, ToolHostError, unlessAborted } from "@tool-host/protocol";
+import {
+  auditJob,
+  awaitEnding,
+  commandEnvironment,
+  type Job,
+  jobAccessOf,
+  type Launch,
+  machineShell,
+  pageOf,
+  shellInvocation,
+} from "@tool-host/system";
 import * as z from "zod";
-import { COMMAND_KIB, requireShortEnough } from "./command-length.ts";
-import { detach } from "./detach.ts";
 import { detachEffect, running, shellEffect, unsandboxedEffect } from "./effects.ts";
-import { report } from "./report.ts";
-import { MAX_SPILL_MIB } from "./spill-file.ts";
-import { MAX_WAIT_MS, type Patience, UNTIL_QUIET } from "./terminal.ts";
+import { MAX_SPILL_MIB } from "./output-store.ts";
+import { report, UNTIL_QUIET, type WaitLimit } from "./terminal.ts";
 import { MAX_TERMINALS, SCREEN, Terminals } from "./terminals.ts";
 
 const YIELD_MS = 30_000;
@@ -16,6 +23,19 @@ const BACKGROUND_YIELD_MS = 250;
 const TIMEOUT_MS = 600_000;
 const OUTPUT_CHARS = 30_000;
 const MAX_OUTPUT_CHARS = 1_000_000;
+
+/** Linux passes no argument this long to a shell. */
+const COMMAND_KIB = 128;
+
+/** For planning, so that nobody is asked to read a command that could never start. */
+export function requireShortEnough(line: string): void {
+  const bytes = Buffer.byteLength(line);
+  if (bytes < COMMAND_KIB * 1024) return;
+  throw new ToolHostError(
+    "LimitExceeded",
+    `The command is ${bytes} bytes, and must be under ${COMMAND_KIB} KiB. Write it to a file and run that.`,
+  );
+}
 
 const Input = z.object({
   command: z
@@ -73,7 +93,35 @@ const Input = z.object({
     ),
 });
 
-function patienceFor({ yieldTimeMs, runInBackground, interactive }: z.infer<typeof Input>): Patience {
+interface JobRequest {
+  command: string;
+  launch: Launch;
+  timeoutMs?: number;
+  /** How long to wait for the ending before answering. */
+  waitMs: number;
+  maxOutputChars: number;
+}
+
+/** Starts a job, and answers with its id and whatever it has printed by then. */
+export async function detach(lease: LeaseContext, request: JobRequest, signal: AbortSignal): Promise<Output> {
+  const { store, ...whose } = jobAccessOf(lease);
+  const { confinement, ...launch } = request.launch;
+  throwIfAborted(signal);
+  const leave = await lease.witness?.enter("unsure");
+  const starting = store.start({
+    about: { ...whose, root: lease.root, command: maskSecrets(request.command) },
+    launch,
+    policy: confinement && { ...confinement.policy, openTerminals: undefined, effectKinds: undefined },
+    timeoutMs: request.timeoutMs,
+  });
+  let job: Job = await starting.then((started) => (lease.witness?.followJobs(), started)).finally(leave);
+  // An agent that closes cancels its calls, and a job is made to outlive that. So from here on, only the wait is ended.
+  job = await awaitEnding(store, job, request.waitMs, signal).catch(() => job);
+  if (!signal.aborted && request.waitMs > 0) await store.flag(job, "seen");
+  return pageOf(job, undefined, request.maxOutputChars);
+}
+
+function waitLimitOf({ yieldTimeMs, runInBackground, interactive }: z.infer<typeof Input>): WaitLimit {
   if (yieldTimeMs !== undefined) return { ms: yieldTimeMs };
   if (runInBackground) return { ms: BACKGROUND_YIELD_MS };
   return interactive ? UNTIL_QUIET : { ms: YIELD_MS };
@@ -114,7 +162,8 @@ export const exec = defineTool({
       );
     const shell = input.shell ?? machineShell();
     const folder = input.workingDir ? lease.locate(input.workingDir) : undefined;
-    const effects: Effect[] = [{ kind: "command", line: command, shell, folder: folder?.real ?? lease.root }];
+    const cwd = folder?.real ?? lease.root;
+    const effects: Effect[] = [{ kind: "command", line: command, shell, folder: cwd }];
     if (folder) effects.push({ kind: "read", path: folder });
     if (input.shell) effects.push(shellEffect.of({ program: shell }));
     if (input.detach) effects.push(detachEffect.of({}));
@@ -135,12 +184,7 @@ export const exec = defineTool({
         const confinement = input.unsandboxed ? undefined : context.confinement();
         if (input.detach) {
           const env = await unlessAborted(commandEnvironment(lease.config), context.signal);
-          const launch = {
-            ...shellInvocation(shell, command),
-            folder: folder?.real ?? lease.root,
-            env,
-            confinement,
-          };
+          const launch = { ...shellInvocation(shell, command), folder: cwd, env, confinement };
           const {
             timeoutMs,
             yieldTimeMs: waitMs = BACKGROUND_YIELD_MS,
@@ -154,7 +198,7 @@ export const exec = defineTool({
           {
             command,
             shell,
-            folder: folder?.real ?? lease.root,
+            folder: cwd,
             input: interactive ? "pty" : openEnded ? "pipe" : "nothing",
             timeoutMs: input.timeoutMs ?? (openEnded ? undefined : TIMEOUT_MS),
             maxOutputChars: input.maxOutputChars ?? OUTPUT_CHARS,
@@ -164,7 +208,7 @@ export const exec = defineTool({
         );
         if (oneCall) terminal.closeInput();
         try {
-          const reading = await terminal.read(oneCall ? { ms: Infinity } : patienceFor(input), context);
+          const reading = await terminal.read(oneCall ? { ms: Infinity } : waitLimitOf(input), context);
           return report(terminal, reading, oneCall);
         } catch (error) {
           // The caller never learns this terminal's id, so nothing of it may go on.

@@ -3,8 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { Allowance } from "@tool-host/protocol";
 import { expect, onTestFinished, test } from "vitest";
-import { OutputStore } from "./output-store.ts";
-import { SpillFile } from "./spill-file.ts";
+import { OutputStore, SpillFile } from "./output-store.ts";
 
 function newPath() {
   const dir = mkdtempSync(join(tmpdir(), "th-"));

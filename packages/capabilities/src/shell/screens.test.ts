@@ -1,6 +1,6 @@
 import { Emulator, PipeScreen } from "@tool-host/system";
 import { describe, expect, test } from "vitest";
-import { Transcript } from "./transcript.ts";
+import { Transcript } from "./capture.ts";
 
 const screens = {
   pipe: async (settle) => new PipeScreen(settle),

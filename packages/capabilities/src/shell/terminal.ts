@@ -1,13 +1,20 @@
-import type { CallContext } from "@tool-host/core";
-import { type Progress, throwIfAborted, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
-import type { Child, Exit } from "@tool-host/system";
+import { type CallContext, withNotes } from "@tool-host/core";
+import {
+  type Output,
+  type Progress,
+  throwIfAborted,
+  ToolHostError,
+  unlessAborted,
+  within,
+} from "@tool-host/protocol";
+import { type Child, type Exit, leftHalfDone, signalMeantBy } from "@tool-host/system";
 import type { Capture } from "./capture.ts";
 import type { Excerpt } from "./output-store.ts";
 
-export type Status = "running" | "exited" | "timedOut" | "killed";
+export type TerminalStatus = "running" | "exited" | "timedOut" | "killed";
 
-export interface Reading extends Excerpt {
-  status: Status;
+export interface TerminalOutput extends Excerpt {
+  status: TerminalStatus;
   exit?: Exit;
   /** The command has exited, but a process that it started still holds its output. */
   lingering: boolean;
@@ -15,7 +22,7 @@ export interface Reading extends Excerpt {
   leftRunning: boolean;
 }
 
-export interface Patience {
+export interface WaitLimit {
   /** The longest wait. */
   ms: number;
   /** Also stop waiting when there is output and it has paused, as at a prompt. */
@@ -24,8 +31,6 @@ export interface Patience {
 
 /** How long a call waits for an answer from a program that is expected to go on running. */
 export const UNTIL_QUIET = { ms: 5_000, untilQuiet: true };
-/** The most that a timer can count. */
-export const MAX_WAIT_MS = 2 ** 31 - 1;
 const QUIET_MS = 400;
 const PROGRESS_MS = 1_000;
 const MAX_UNREAD_INPUT_MIB = 8;
@@ -37,7 +42,7 @@ const CTRL_Z = "\x1a";
 
 /** One command: running until it exits by itself, times out or is killed, and readable after that. */
 export class Terminal {
-  status: Status = "running";
+  status: TerminalStatus = "running";
   /** It was stopped, but some of its processes may still be there. */
   survivors = false;
   private exit: Exit | undefined;
@@ -128,7 +133,7 @@ export class Terminal {
     const keys = this.onPty ? text.replace(/\r?\n/g, "\r") : text;
     stdin.write(Buffer.from(keys)); // As bytes, so that it waits outside the heap.
     this.lineBytes = lengths.at(-1) ?? 0;
-    this.capture.lastHeard = undefined;
+    this.capture.lastOutputAt = undefined;
     this.capture.overwrites.expectEditing();
   }
 
@@ -145,13 +150,13 @@ export class Terminal {
   }
 
   /** Waits, then takes the output since the last read. A call that is cancelled takes none. */
-  async read({ ms, untilQuiet }: Patience, context: CallContext): Promise<Reading> {
+  async read({ ms, untilQuiet }: WaitLimit, context: CallContext): Promise<TerminalOutput> {
     const { signal } = context;
     const deadline = performance.now() + ms;
     let reportAt = performance.now() + PROGRESS_MS;
     while (this.status === "running") {
       const now = performance.now();
-      const quietAt = untilQuiet ? (this.capture.lastHeard ?? now) + QUIET_MS : Infinity;
+      const quietAt = untilQuiet ? (this.capture.lastOutputAt ?? now) + QUIET_MS : Infinity;
       if (now >= Math.min(deadline, quietAt)) break;
       if (now >= reportAt) {
         context.progress(this.progress());
@@ -187,8 +192,61 @@ export class Terminal {
     return { kind: "running", message: `Running for ${seconds} s, ${this.capture.bytes} bytes of output` };
   }
 
-  private finish(status: Status): void {
+  private finish(status: TerminalStatus): void {
     if (this.status === "running") this.status = status;
     for (const wake of this.waiters) wake();
   }
+}
+
+function describeExit({ code, signal }: Exit): string {
+  const meant = signalMeantBy(code);
+  const cause = signal ?? (meant && `as after ${meant}`);
+  return `Exit code ${code}${cause ? ` (${cause})` : ""}.`;
+}
+
+function describeStatus(
+  { status, exit, lingering, leftRunning }: TerminalOutput,
+  terminal: Terminal,
+  oneCall: boolean,
+): string {
+  switch (status) {
+    case "running":
+      return `Still running. Call WriteStdin with sessionId ${terminal.id} to read more, type or kill it.`;
+    case "timedOut":
+      return `Timed out after ${terminal.timeoutMs ?? 0} ms and was ended. Raise timeoutMs, or use runInBackground.`;
+    case "killed":
+      return "Killed.";
+    case "exited": {
+      const ending = describeExit(exit ?? { code: 0 });
+      if (!lingering && !leftRunning) return ending;
+      const fate = oneCall
+        ? "ends with this call"
+        : `can be read or killed with sessionId ${terminal.id}, and ends when you disconnect`;
+      return `${ending} What it left in the background ${fate}. To keep it running, use detach.`;
+    }
+  }
+}
+
+/** What Exec and WriteStdin both answer. With `oneCall` there is no terminal to come back to. */
+export function report(terminal: Terminal, reading: TerminalOutput, oneCall = false): Output {
+  const { exit, lingering: _, leftRunning, ...rest } = reading;
+  const { output } = reading;
+  const warning = terminal.survivors ? " Some of its processes could not be ended." : "";
+  const lineBreak = output === "" || output.endsWith("\n") ? "" : "\n";
+  const failed = reading.status === "timedOut" || (exit !== undefined && exit.code !== 0);
+  const notes = terminal.sandbox?.take(failed || leftHalfDone(output) ? output : undefined);
+  return {
+    text: withNotes(
+      `${output}${lineBreak}[${describeStatus(reading, terminal, oneCall)}${warning}]`,
+      notes ?? [],
+    ),
+    data: {
+      ...rest,
+      ...(exit && { exitCode: exit.code }),
+      ...(exit?.signal && { signal: exit.signal }),
+      ...(leftRunning && { leftRunning }),
+      ...(notes && { sandbox: { notes } }),
+      ...(!oneCall && { sessionId: terminal.id }),
+    },
+  };
 }

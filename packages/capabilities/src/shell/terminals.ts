@@ -18,11 +18,9 @@ import {
   Processes,
   shellInvocation,
 } from "@tool-host/system";
-import { Capture } from "./capture.ts";
-import { OutputStore } from "./output-store.ts";
-import { SpillFile } from "./spill-file.ts";
+import { Capture, Transcript } from "./capture.ts";
+import { OutputStore, SpillFile } from "./output-store.ts";
 import { Terminal } from "./terminal.ts";
-import { Transcript } from "./transcript.ts";
 
 export const MAX_TERMINALS = 32;
 export const SCREEN = { columns: 120, rows: 40 };
@@ -31,7 +29,7 @@ const TERMINAL_WEIGHT = 16 * 1024;
 /** Old output files go when this part of the room for them is taken, which leaves enough for one of the largest. */
 const CROWDED = 0.9;
 
-export interface Request {
+export interface TerminalRequest {
   command: string;
   shell: string;
   folder: string;
@@ -72,7 +70,7 @@ export class Terminals implements Resource {
     );
   }
 
-  async start(request: Request, signal: AbortSignal): Promise<Terminal> {
+  async start(request: TerminalRequest, signal: AbortSignal): Promise<Terminal> {
     const running = this.running();
     if (running.length + this.starting >= MAX_TERMINALS) {
       throw new ToolHostError(
@@ -112,7 +110,7 @@ export class Terminals implements Resource {
     return Promise.resolve();
   }
 
-  private async open(request: Request, memory: Allowance | undefined, signal: AbortSignal) {
+  private async open(request: TerminalRequest, memory: Allowance | undefined, signal: AbortSignal) {
     const { lease, processes } = this;
     const onPty = request.input === "pty";
     // Random, so that an id from before a restart names no other terminal.

@@ -1,9 +1,8 @@
-import { defineTool, withNotes } from "@tool-host/core";
+import { defineTool, MAX_WAIT_MS, withNotes } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import { terminalEffect, typingEffect } from "./effects.ts";
-import { report } from "./report.ts";
-import { MAX_WAIT_MS, UNTIL_QUIET } from "./terminal.ts";
+import { report, UNTIL_QUIET } from "./terminal.ts";
 import { Terminals } from "./terminals.ts";
 
 const CTRL_C = "\x03";
@@ -77,8 +76,8 @@ export const writeStdin = defineTool({
         if (input) await terminal.type(input);
         if (closeStdin) terminal.closeInput();
         if (kill) await terminal.stop("killed");
-        const patience = yieldTimeMs === undefined ? UNTIL_QUIET : { ms: yieldTimeMs };
-        const answer = report(terminal, await terminal.read(patience, context));
+        const wait = yieldTimeMs === undefined ? UNTIL_QUIET : { ms: yieldTimeMs };
+        const answer = report(terminal, await terminal.read(wait, context));
         const unheeded = !terminal.onPty && terminal.status === "running" && input?.includes(CTRL_C) === true;
         return { ...answer, text: withNotes(answer.text, [unheeded && NO_INTERRUPT]) };
       },

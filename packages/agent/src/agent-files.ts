@@ -2,6 +2,5 @@
 
 export { History } from "./loop/history.ts";
 export { ServerList } from "./mcp-servers/server-list.ts";
-export { AddedPlugins } from "./plugins/added.ts";
 export { Providers } from "./providers/providers.ts";
 export { skillFoldersIn } from "./skills/sources.ts";

@@ -1,4 +1,5 @@
 import type { Check, CheckResults, DoctorRun } from "@tool-host/platform";
+import type { AgentEnvironment } from "./agent-side.ts";
 import type { HostEnvironment, PairedAgent } from "./host-side.ts";
 import type { Mode } from "./policy/rules.ts";
 import type { Tool } from "./tool.ts";
@@ -19,6 +20,12 @@ export interface CheckedHost {
   workspaces: CheckedWorkspace[];
 }
 
+/** What `doctor` has learnt of an agent's machine. */
+export interface CheckedAgent extends Pick<AgentEnvironment, "state" | "builtinTools"> {
+  /** Whether the credential store answers. If not, a finding says so already. */
+  hasSecrets: boolean;
+}
+
 type Results = CheckResults | Promise<CheckResults>;
 
 /** One id of a capability in the report of `doctor`. `signal` aborts at the check's deadline. */
@@ -28,4 +35,5 @@ export interface CapabilityCheck extends Check {
   /** Runs once on a machine that is an agent, a host or both. */
   run?(doctor: DoctorRun, signal: AbortSignal): Results;
   onHost?(doctor: DoctorRun, signal: AbortSignal, host: CheckedHost): Results;
+  onAgent?(doctor: DoctorRun, signal: AbortSignal, agent: CheckedAgent): Results;
 }

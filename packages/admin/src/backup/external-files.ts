@@ -2,7 +2,8 @@ import { createHash } from "node:crypto";
 import { existsSync, rmSync, statSync } from "node:fs";
 import { basename, dirname, join, posix } from "node:path";
 import { type AgentState, loadAgentFiles } from "@tool-host/agent";
-import { listPlugin, maxPluginBytes, packBundle } from "@tool-host/capabilities/plugins";
+import { builtinTools } from "@tool-host/capabilities";
+import { AddedPlugins, listPlugin, maxPluginBytes, packBundle } from "@tool-host/capabilities/plugins";
 import { isWithin, realPath } from "@tool-host/core";
 import { hubSettingsFile } from "@tool-host/hub";
 import { expandHome } from "@tool-host/platform";
@@ -19,7 +20,7 @@ const PLACES = { plugin: "agent/plugins", skills: "agent/skills/.moved", tls: "h
 const NOUNS = { plugin: "plugin", skills: "folder of skills", tls: "TLS file" };
 
 export async function findExternalFiles(state: AgentState, skip: (path: string) => void) {
-  const { AddedPlugins, skillFoldersIn } = await loadAgentFiles();
+  const { skillFoldersIn } = await loadAgentFiles();
   const [external, sources, leftOut] = [[] as ExternalCopy[], [] as SourceFile[], [] as string[]];
   const include = (kind: ExternalCopy["kind"], from: string, list: (to: string) => SourceFile[]) => {
     const place = join(state.home, PLACES[kind]);
@@ -35,7 +36,7 @@ export async function findExternalFiles(state: AgentState, skip: (path: string) 
       leftOut.push(`The ${NOUNS[kind]} ${from} could not be read: ${messageOf(error)}`);
     }
   };
-  for (const { path } of new AddedPlugins(state).list())
+  for (const { path } of new AddedPlugins(state, builtinTools).list())
     include("plugin", path, (to) =>
       listPlugin(path, state.config.get(maxPluginBytes)).files.map((file) => ({
         name: `${to}/${file.path}`,

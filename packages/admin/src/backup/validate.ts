@@ -1,7 +1,9 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { AgentState, ApiKeys, loadAgentFiles } from "@tool-host/agent";
+import { builtinTools } from "@tool-host/capabilities";
 import { serverCommands } from "@tool-host/capabilities/lsp";
+import { AddedPlugins } from "@tool-host/capabilities/plugins";
 import { describeRule, isWithin, splitGlob } from "@tool-host/core";
 import { HostState, verifyAudit } from "@tool-host/host";
 import { hubSettingsFile, readRecord, recordPaths } from "@tool-host/hub";
@@ -16,7 +18,7 @@ import type { MovedWorkspace } from "./remap.ts";
 
 /** What the state in `stage` names and this machine lacks, each with its fix. */
 export async function findMissing(stage: string, home: string, map: PathMap, workspaces: MovedWorkspace[]) {
-  const { AddedPlugins, ServerList } = await loadAgentFiles();
+  const { ServerList } = await loadAgentFiles();
   const [host, agent] = [new HostState(stage), new AgentState(stage, () => undefined)];
   const lines = workspaces
     .filter(({ exists }) => !exists)
@@ -36,7 +38,7 @@ export async function findMissing(stage: string, home: string, map: PathMap, wor
   for (const rule of host.policy.read().rules)
     if (rule.kind === "path" && rule.decision !== "allow")
       folder(splitGlob(rule.match).fixed.slice(0, -1), `which the rule "${describeRule(rule)}" guards`);
-  for (const { name, path } of new AddedPlugins(agent).list())
+  for (const { name, path } of new AddedPlugins(agent, builtinTools).list())
     folder(path, `the folder of the plugin ${name}`);
   for (const key of ["skillFolders", "sandbox.read", "sandbox.write"] as const)
     for (const path of host.config.get(key)) folder(expandHome(path), `in the setting ${key}`);
@@ -57,7 +59,7 @@ const ANY_STATE = { version: 1, schema: z.looseObject({}) };
 
 /** Reads every state file in `home` as its own role does, and throws for the first that is damaged or newer. */
 export async function checkState(home: string): Promise<void> {
-  const { AddedPlugins, History, Providers, ServerList } = await loadAgentFiles();
+  const { History, Providers, ServerList } = await loadAgentFiles();
   const [host, agent] = [new HostState(home), new AgentState(home, () => undefined)];
   host.config.requireReadable();
   const own = host.services.flatMap(({ files = [] }) => files);
@@ -67,7 +69,7 @@ export async function checkState(home: string): Promise<void> {
   new EnrolledAgents(home).list();
   hubSettingsFile(home).read();
   recordPaths(home).forEach(readRecord);
-  new AddedPlugins(agent).list();
+  new AddedPlugins(agent, builtinTools).list();
   new ServerList(agent).all();
   new ApiKeys(agent).all();
   new Providers(agent.folder).names();

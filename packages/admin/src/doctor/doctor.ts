@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { loadAgentChecks } from "@tool-host/agent";
 import { capabilities } from "@tool-host/capabilities";
 import { type CapabilityCheck, realPath } from "@tool-host/core";
+import { loadHostChecks } from "@tool-host/host";
 import { loadHubChecks } from "@tool-host/hub";
 import {
   type DoctorRun,
@@ -53,7 +54,6 @@ const FINDING_IDS = [
   "autostart",
   "attributes",
   "sandbox",
-  "plugin",
   "skill",
   "mcp-server",
   "provider",
@@ -75,9 +75,8 @@ const ROLE_SECONDS = 600;
 
 const CHECKS: Record<Role, (doctor: DoctorRun, checks: CapabilityCheck[]) => Promise<void>> = {
   hub: async (doctor) => (await loadHubChecks()).checkHub(doctor),
-  agent: async (doctor) => (await loadAgentChecks()).checkAgent(doctor),
-  host: async (doctor, checks) =>
-    (await (await import("@tool-host/host")).loadHostChecks()).checkHost(doctor, checks),
+  agent: async (doctor, checks) => (await loadAgentChecks()).checkAgent(doctor, checks),
+  host: async (doctor, checks) => (await loadHostChecks()).checkHost(doctor, checks),
 };
 
 /** A folder with only sockets and leases in it comes of a command that was tried, and makes no role. */

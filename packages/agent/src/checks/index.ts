@@ -1,11 +1,12 @@
 import { join } from "node:path";
+import { builtinTools } from "@tool-host/capabilities";
+import type { CapabilityCheck } from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fine, loadPlatformChecks, note } from "@tool-host/platform";
 import { ApiKeys } from "../api/keys.ts";
 import { AgentState } from "../machines/agent-state.ts";
 import { Skills } from "../skills/skills.ts";
 import { checkMachines } from "./machines.ts";
 import { checkMcpServers } from "./mcp-servers.ts";
-import { checkPlugins } from "./plugins.ts";
 import { checkProviders } from "./providers.ts";
 
 async function skillResults(state: AgentState): Promise<CheckResult[]> {
@@ -20,7 +21,7 @@ async function skillResults(state: AgentState): Promise<CheckResult[]> {
   ];
 }
 
-export async function checkAgent(doctor: DoctorRun): Promise<void> {
+export async function checkAgent(doctor: DoctorRun, checks: readonly CapabilityCheck[]): Promise<void> {
   const state = new AgentState(doctor.home, () => undefined);
   doctor.read(join(state.folder, "api-keys.json"), () => new ApiKeys(state).all());
   const stored = doctor.read(state.machines.path, () => state.machines.read());
@@ -28,7 +29,10 @@ export async function checkAgent(doctor: DoctorRun): Promise<void> {
   const keys = (await loadPlatformChecks()).checkKeys(doctor, "agent", names);
   await Promise.all([
     keys.then((secrets) => checkMachines(doctor, state, stored, secrets)),
-    keys.then((secrets) => checkPlugins(doctor, state, secrets !== undefined)),
+    ...checks.map(async (check) => {
+      const agent = { state, builtinTools, hasSecrets: (await keys) !== undefined };
+      return doctor.check(check, (signal) => check.onAgent?.(doctor, signal, agent));
+    }),
     keys.then((secrets) => checkMcpServers(doctor, state, secrets !== undefined)),
     checkProviders(doctor, state),
     doctor.check({ id: "skill" }, () => skillResults(state)),

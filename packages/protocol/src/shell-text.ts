@@ -23,7 +23,7 @@ const MENTION = /(?:\$\{?!?|\$env:|printenv )(\w+)/g;
 const AS_CREDENTIAL = /(?:[^\s'"({;&|`]|(?::|bearer|basic|token|password) ["']?)$/i;
 
 /** How a text uses a variable, besides handing it on as a credential. */
-export type ShellUse = "argument" | "code";
+type ShellUse = "argument" | "code";
 
 export class ShellText {
   private quotes: Int32Array | undefined;

@@ -18,7 +18,7 @@ const FIRST_LOOK_MS = 20;
 const LATER_LOOK_MS = 500;
 
 /** Tells a witness for how long anything of one lease runs, including what its commands leave running. */
-export class ProcessActivity {
+class ProcessActivity {
   private running = 0;
   private timer: NodeJS.Timeout | undefined;
   private leftover: ReturnType<Witness["enter"]> | undefined;

@@ -7,18 +7,24 @@ import { afterTest, type Defer, scratch } from "./scratch.ts";
 
 const ROOT = fileURLToPath(new URL("../..", import.meta.url));
 
-/** The program, built with one more line in the list of capabilities. Set it as a machine's `account`. */
-export async function buildWith(name: string, file: URL, defer: Defer = afterTest): Promise<Account> {
+/** The program, built from what `edit` makes of each source file that `filter` picks. Set it as a machine's `account`. */
+export async function buildEdited(
+  filter: RegExp,
+  edit: (source: string) => string,
+  defer: Defer = afterTest,
+): Promise<Account> {
   const folder = scratch({ "package.json": readFileSync(join(ROOT, "package.json")) }, defer);
   const dist = join(folder, "dist");
   cpSync(join(ROOT, "dist"), dist, { recursive: true, filter: (path) => !path.endsWith("bytecode") });
   symlinkSync(join(ROOT, "node_modules"), join(folder, "node_modules"), "junction");
-  const line = `export { ${name} } from ${JSON.stringify(fileURLToPath(file))};`;
-  const addLine = (bundler) =>
-    bundler.onLoad({ filter: /capabilities.src.list\.ts$/ }, ({ path }) => ({
-      contents: readFileSync(path, "utf8") + line,
-      loader: "ts",
-    }));
-  await bundleCode(ROOT, dist, "packages/agent/src/library.ts", [{ name: "add-line", setup: addLine }]);
+  const setup = (bundler) =>
+    bundler.onLoad({ filter }, ({ path }) => ({ contents: edit(readFileSync(path, "utf8")), loader: "ts" }));
+  await bundleCode(ROOT, dist, "packages/agent/src/library.ts", [{ name: "edit", setup }]);
   return { node: process.execPath, cli: join(dist, "cli.js") };
+}
+
+/** The program, built with one more line in the list of capabilities. */
+export function buildWith(name: string, file: URL, defer: Defer = afterTest): Promise<Account> {
+  const line = `export { ${name} } from ${JSON.stringify(fileURLToPath(file))};`;
+  return buildEdited(/capabilities.src.list\.ts$/, (source) => source + line, defer);
 }

@@ -67,7 +67,7 @@ async function explain(
   const silence = await silenceOf(proxy);
   if (silence !== undefined)
     return proxyFault(`The proxy ${proxy.host} cannot be reached (${silence}).`, url);
-  if (cause.endsWith(": 407"))
+  if (code === "HTTP_407")
     return proxyFault(`The proxy ${proxy.host} wants another user name or password.`, url);
   return fault(message, `${fix} To go without the proxy: ${bypassProxy(url)}`);
 }

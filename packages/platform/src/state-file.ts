@@ -86,7 +86,7 @@ function readState(bytes: Buffer): SettingsText {
   return readSettings(bytes);
 }
 
-/** Checks the bytes of a state file against its format. */
+/** Checks the bytes of a state file against its format. For a damaged one, the error's `cause` is the fault without the advice. */
 export function parseState<T>(path: string, bytes: Buffer, format: StateFormat<T>): T {
   let version: number;
   try {
@@ -97,10 +97,12 @@ export function parseState<T>(path: string, bytes: Buffer, format: StateFormat<T
     if (given <= format.version) return checkSettings(text, format.schema, content);
     version = given;
   } catch (error) {
-    throw new ToolHostError(
+    const fault = `${path} is damaged (${messageOf(error)}).`;
+    const failure = new ToolHostError(
       "FileIoError",
-      `${path} is damaged (${messageOf(error)}). It was left as it is: repair it or restore a copy.`,
+      `${fault} It was left as it is: repair it or restore a copy.`,
     );
+    throw Object.assign(failure, { cause: fault });
   }
   throw new ToolHostError(
     "ProtocolMismatch",

@@ -161,10 +161,9 @@ function unreachable(url: string, proxy: URL | undefined, cause: Error | undefin
   const why = cause ? visible(messageOf(cause) || code) : "it closed the connection";
   // Only the proxy's host is named: its address may hold a password.
   const via = proxy ? ` through the proxy ${proxy.host}` : "";
-  const status = /^Unexpected server response: (\d+)/.exec(why)?.[1];
   return new ToolHostError(
     "HubUnavailable",
-    `Cannot reach the hub at ${url}${via} (${why}). ${plainHubAdvice(cause) ?? advice(code, status, url, proxy)}`,
+    `Cannot reach the hub at ${url}${via} (${why}). ${plainHubAdvice(cause) ?? advice(code, url, proxy)}`,
   );
 }
 
@@ -176,16 +175,16 @@ export function plainHubAdvice(error: unknown): string | undefined {
     : undefined;
 }
 
-/** `status` is that of an HTTP answer that came in place of a WebSocket. */
-function advice(code: string, status: string | undefined, url: string, proxy: URL | undefined): string {
+/** `HTTP_` and a status is the code of an answer that came in place of a WebSocket. */
+function advice(code: string, url: string, proxy: URL | undefined): string {
   if (code === "ERR_TLS_CERT_ALTNAME_INVALID")
     return "Its certificate is for another name. Ask the inviter for a link with that name: tool-host invite --host NAME.";
   if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY/.test(code)) {
     return "Its certificate is not trusted here. For a private authority, name its file in NODE_EXTRA_CA_CERTS.";
   }
-  if (status === "407") return "The proxy wants a user name and password: http://USER:PASSWORD@HOST:PORT.";
+  if (code === "HTTP_407") return "The proxy wants a user name and password: http://USER:PASSWORD@HOST:PORT.";
   if (proxy) return `Check the proxy, or go round it: ${bypassProxy(url)}`;
-  if (status !== undefined)
+  if (code.startsWith("HTTP_"))
     return "A web server answered in its place. Check that the hub runs, and that the server passes WebSockets to it without the path prefix.";
   if (code === "ENOTFOUND" || code === "EAI_AGAIN") {
     return `The name ${new URL(url).hostname} does not resolve on this machine. Ask the inviter for a link with an address that does: tool-host invite --host ADDRESS.`;

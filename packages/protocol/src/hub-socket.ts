@@ -91,8 +91,9 @@ export class HubSocket {
     this.socket.on("upgrade", (response) => (this.transport = response.socket));
     this.socket.on("unexpected-response", (_request, { statusCode, headers }) => {
       const limit = headers[LIMIT_HEADER];
+      const unexpected = new Error(`Unexpected server response: ${statusCode}`);
       this.close(
-        isHubLimit(limit) ? pastLimit(limit) : new Error(`Unexpected server response: ${statusCode}`),
+        isHubLimit(limit) ? pastLimit(limit) : Object.assign(unexpected, { code: `HTTP_${statusCode}` }),
       );
     });
     this.socket.on("message", (data, binary) => this.take(data as Buffer, binary));

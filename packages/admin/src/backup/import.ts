@@ -16,7 +16,7 @@ import {
   serveLocal,
   swapState,
 } from "@tool-host/platform";
-import { throwIfAborted, ToolHostError, uniqueName } from "@tool-host/protocol";
+import { messageOf, throwIfAborted, ToolHostError, uniqueName } from "@tool-host/protocol";
 import { type Diagnosis, runDoctor } from "../doctor/doctor.ts";
 import { ROLES } from "../roles.ts";
 import { KIND, type Manifest, unpack } from "./archive.ts";
@@ -92,7 +92,7 @@ async function build(sealed: SealedFile, stage: string, home: string, { pairs, d
 function ofExport(error: unknown, stage: string): unknown {
   if (!(error instanceof ToolHostError) || error.code === "DiskFull" || !error.message.includes(stage))
     return error;
-  const fault = error.message.replaceAll(join(stage, "/"), "").replace(/ It was left as it is.*/s, "");
+  const fault = messageOf(error.cause ?? error).replaceAll(join(stage, "/"), "");
   return new ToolHostError(error.code, `Nothing was imported. In the export, ${fault}`);
 }
 

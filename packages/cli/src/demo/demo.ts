@@ -1,8 +1,8 @@
 import { join, resolve } from "node:path";
 import { AgentProcess } from "@tool-host/agent";
 import { realPath } from "@tool-host/core";
-import { HostState, readAudit, toWorkspace } from "@tool-host/host";
-import { expandHome } from "@tool-host/platform";
+import { HostState, hostStatus, readAudit, toWorkspace } from "@tool-host/host";
+import { expandHome, findRunningHub } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { DemoMachines, type DemoProcess } from "./machines.ts";
 import { heading } from "./narration.ts";
@@ -13,12 +13,20 @@ const MACHINE = "workstation";
 const SAMPLE = "shop";
 
 /** Pairs the two machines as two people would, connects the agent, and gives the host's process. */
-async function pair(script: Script, folder: string, mode: string): Promise<DemoProcess> {
+async function pair(
+  script: Script,
+  hubHome: string,
+  owner: HostState,
+  folder: string,
+  mode: string,
+): Promise<DemoProcess> {
   await script.step(
     "Invite",
     "The agent's machine runs a hub, which only relays ciphertext, and makes a one-time link.",
   );
-  await script.launch("agent", ["hub", "--listen", "127.0.0.1", "--port", "0"], "The hub listens");
+  await script.launch("agent", ["hub", "--listen", "127.0.0.1", "--port", "0"], () =>
+    findRunningHub(hubHome),
+  );
   const linkIn = (text: string) => /http:\S+/.exec(text)?.[0] ?? "";
   const invite = await script.type("agent", ["invite", "--name", MACHINE], {
     shown: (text) => linkIn(text).replace(/#.*/, "#(secret)"),
@@ -31,10 +39,14 @@ async function pair(script: Script, folder: string, mode: string): Promise<DemoP
   const joined = await script.type("owner", ["join", "-", "--workspace", folder, "--mode", mode], {
     input: linkIn(invite),
   });
-  const host = await script.launch("owner", ["serve"], "Online for");
+  const pairing = async () => (await hostStatus(owner)).pairings[0];
+  const host = await script.launch("owner", ["serve"], async () => (await pairing())?.online);
   const listed = await script.type("agent", ["list"]);
-  const code = /The code is ([\w-]+)/.exec(joined)?.[1];
-  check(code !== undefined && listed.includes(code), "both machines to show the same code");
+  const code = (await pairing())?.code;
+  check(
+    code !== undefined && joined.includes(code) && listed.includes(code),
+    "both machines to show the same code",
+  );
 
   await script.step(
     "Connect",
@@ -82,7 +94,13 @@ async function perform(machines: DemoMachines, dir: string | undefined, signal: 
   const agent = new AgentProcess({ home: machines.homeOf("agent"), workspace: machines.root });
   try {
     const script = new Script(machines, agent.conversation(), signal);
-    const host = await pair(script, folder, dir === undefined ? "workspace" : "read-only");
+    const host = await pair(
+      script,
+      machines.homeOf("agent"),
+      owner,
+      folder,
+      dir === undefined ? "workspace" : "read-only",
+    );
     await (dir === undefined ? fixTheSample(script, sample) : lookAround(script));
     await part(script, owner, host);
   } finally {

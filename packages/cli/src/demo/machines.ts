@@ -2,6 +2,7 @@ import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { accessSync, constants, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
+import { setImmediate } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { isWithin, realPath } from "@tool-host/core";
 import { fileError, stopRunningHub } from "@tool-host/platform";
@@ -40,10 +41,15 @@ export class DemoProcess {
     });
   }
 
-  /** Waits until it has printed `words`. False if it ends first. */
-  async says(words: string): Promise<boolean> {
-    while (!this.printed.includes(words) && !this.isOver) await this.changes.next();
-    return this.printed.includes(words);
+  /** Waits until `isReady`, which it asks whenever the process has printed something. False if it ends first. */
+  async until(isReady: () => Promise<unknown>): Promise<boolean> {
+    for (let seen = ""; !this.isOver;) {
+      if (seen === this.printed) await this.changes.next();
+      seen = this.printed;
+      // What it printed on becoming ready may still be in the pipe.
+      if (await isReady()) return setImmediate(true);
+    }
+    return false;
   }
 
   async stop(): Promise<void> {

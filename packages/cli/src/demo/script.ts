@@ -57,12 +57,12 @@ export class Script {
     heading(`${++this.steps}. ${title}`, about, "   ");
   }
 
-  /** Starts a server, and waits until it says that it is `ready`. */
-  async launch(actor: Actor, args: string[], ready: string): Promise<DemoProcess> {
+  /** Starts a server, and waits until it is ready. */
+  async launch(actor: Actor, args: string[], isReady: () => Promise<unknown>): Promise<DemoProcess> {
     const running = this.start(actor, args);
-    const isReady = await this.wait(running.says(ready));
+    const started = await this.wait(running.until(isReady));
     show(running.printed);
-    check(isReady, `tool-host ${args.join(" ")} to start`);
+    check(started, `tool-host ${args.join(" ")} to start`);
     return running;
   }
 

@@ -26,8 +26,8 @@ export interface CallContext {
   recorder: Recorder;
   /** Whether a listing or a search may show this real path. What it may not show is left out without a trace. */
   mayRead(realPath: string): boolean;
-  /** Whether ReadFile would show this file with no question. What was approved for this call does not count. */
-  mayReadUnasked(path: Located): boolean;
+  /** Whether `reader` would show this file with no question. What was approved for this call does not count. */
+  mayReadUnasked(path: Located, reader: Tool): boolean;
   /** Whether no approval could let this real path be read. */
   isDenied(realPath: string): boolean;
   /** Set when the latest decision lets this call start processes only in the sandbox. Put it into each `Launch`. */

@@ -2,7 +2,6 @@ import {
   counted,
   defineTool,
   encodingArgument,
-  expectedSha256Argument,
   MAX_FILE_BYTES,
   MAX_FILE_MIB,
   pathArgument,
@@ -20,8 +19,10 @@ import {
   wellFormed,
 } from "@tool-host/system";
 import * as z from "zod";
+import { expectedSha256Argument } from "./arguments.ts";
 import { previewChange } from "./preview.ts";
 import { EDITS } from "./queues.ts";
+import { readFile } from "./read-file.ts";
 import { diffOf } from "./text/diff.ts";
 import { editBytes } from "./text/edit.ts";
 
@@ -84,7 +85,7 @@ export const editFile = defineTool({
         { kind: "write", path },
       ],
       async run(context) {
-        const hidden = !context.mayReadUnasked(path);
+        const hidden = !context.mayReadUnasked(path, readFile);
         const change = (file: OpenFile) =>
           edit(file, path.shown, input, lease.allowances?.memory).catch(hidden ? withoutDetail : undefined);
         const done = await rewrite(lease, context, { path, expectedSha256, change });

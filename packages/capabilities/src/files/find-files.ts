@@ -1,15 +1,5 @@
 import { join } from "node:path";
-import {
-  type CallContext,
-  defineTool,
-  includeIgnoredArgument,
-  patternArgument,
-  printable,
-  searchPathArgument,
-  shownPath,
-  timeLimited,
-  withNotes,
-} from "@tool-host/core";
+import { type CallContext, defineTool, printable, shownPath, timeLimited, withNotes } from "@tool-host/core";
 import { ToolHostError, visible } from "@tool-host/protocol";
 import {
   type Cursor,
@@ -24,6 +14,7 @@ import {
   withCursor,
 } from "@tool-host/system";
 import * as z from "zod";
+import { includeIgnoredArgument, patternArgument, searchPathArgument } from "./arguments.ts";
 import { READS } from "./queues.ts";
 import { Skipped, type Walk, walk } from "./search/walk.ts";
 

@@ -1,12 +1,4 @@
-import {
-  counted,
-  defineTool,
-  includeIgnoredArgument,
-  patternArgument,
-  searchPathArgument,
-  timeLimited,
-  withNotes,
-} from "@tool-host/core";
+import { counted, defineTool, timeLimited, withNotes } from "@tool-host/core";
 import { ToolHostError, visible } from "@tool-host/protocol";
 import {
   encodingNamed,
@@ -17,6 +9,7 @@ import {
   SEARCH_SECONDS,
 } from "@tool-host/system";
 import * as z from "zod";
+import { includeIgnoredArgument, patternArgument, searchPathArgument } from "./arguments.ts";
 import { READS } from "./queues.ts";
 import { Grep } from "./search/grep.ts";
 import { EXCERPT_BYTES, Findings } from "./search/results.ts";

@@ -2,7 +2,6 @@ import {
   counted,
   defineTool,
   type Effect,
-  expectedSha256Argument,
   MAX_FILE_BYTES,
   MAX_FILE_MIB,
   pathArgument,
@@ -12,6 +11,7 @@ import {
 import { ToolHostError, visible } from "@tool-host/protocol";
 import { guessNotes, type OpenFile, refuseTwin, requireStorable, rewrite } from "@tool-host/system";
 import * as z from "zod";
+import { expectedSha256Argument } from "./arguments.ts";
 import { previewChange } from "./preview.ts";
 import { WRITES } from "./queues.ts";
 import { LINE_ENDINGS, requireWithinLimit, writtenAnew, writtenOver } from "./text/write.ts";

@@ -6,16 +6,14 @@ import type { Confinement } from "../policy/confinement.ts";
 import { kindOf } from "../policy/core-effects.ts";
 import { decide, describeFinding, type PolicyFinding, type PolicySubject } from "../policy/decide.ts";
 import { type Effect, isPathEffect, type PolicyContext } from "../policy/effect.ts";
-import type { PermitOptions } from "../tool.ts";
-import type { Call, Trace } from "./call.ts";
+import type { PermitOptions, Tool } from "../tool.ts";
+import { type Call, subjectOf, type Trace } from "./call.ts";
 import { normalizeInput, parseInput } from "./input.ts";
 
 /** A denial repeats what was asked, and need not repeat all of it. */
 const MAX_REPEATED_CHARACTERS = 500;
 /** Effects are judged this many at a time, so that those of a large tree never all exist at once. */
 const BATCH = 1000;
-
-const READING: PolicySubject = { name: "ReadFile", group: "read", readOnly: true };
 
 /** At least one, since a call that touches nothing is judged too. */
 function* batchesOf(effects: Iterable<Effect>): Generator<Effect[]> {
@@ -143,9 +141,11 @@ export class CallAuthorization {
     );
   }
 
-  mayReadUnasked(path: Located): boolean {
+  mayReadUnasked(path: Located, reader: Tool): boolean {
     const { policy } = this;
-    return policy !== undefined && decide(READING, [{ kind: "read", path }], policy).decision === "allow";
+    return (
+      policy !== undefined && decide(subjectOf(reader), [{ kind: "read", path }], policy).decision === "allow"
+    );
   }
 
   isDenied(real: string): boolean {

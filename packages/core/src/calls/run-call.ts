@@ -41,7 +41,7 @@ export async function runCall(call: Call): Promise<{ outcome: Outcome; trace: Tr
       confinement: () => authorization.confinement(),
       recheck: (effects) => authorization.recheck(effects),
       mayRead: (path) => authorization.mayRead(path),
-      mayReadUnasked: (path) => authorization.mayReadUnasked(path),
+      mayReadUnasked: (path, reader) => authorization.mayReadUnasked(path, reader),
       isDenied: (path) => authorization.isDenied(path),
     };
     const leave = plan.awaitsProcess ? await lease.witness?.enter("command") : undefined;

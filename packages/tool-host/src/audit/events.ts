@@ -1,5 +1,5 @@
 // The host's own events. Each export is one kind: the reader of the log lists them all.
-import { defineEvent, describeRule, exactOf, type Mode, type Rule } from "@tool-host/core";
+import { defineEvent, describeRule, type Mode, type Rule } from "@tool-host/core";
 import { LEASE_ENDINGS, type LeaseEndReason } from "../serving/lease-endings.ts";
 import type { Approver } from "../state/pairing.ts";
 
@@ -87,8 +87,7 @@ export const approverSet = defineEvent<{ approver: Approver }>("policy", "approv
 
 /** What a rule is about, without its kind and its decision. */
 function targetOf(rule: Rule, onlyIn: (folder: string) => string): string {
-  const exact = exactOf(rule);
-  const limit = exact ? onlyIn(exact.folder) : "access" in rule && rule.access;
+  const limit = rule.exact ? onlyIn(rule.exact.folder) : rule.access;
   return limit ? `${rule.match} (${limit})` : rule.match;
 }
 

@@ -1,4 +1,4 @@
-import { exactOf, isLive, type RecordedEvent, type Rule } from "@tool-host/core";
+import { isLive, type RecordedEvent, type Rule } from "@tool-host/core";
 import { messageOf } from "@tool-host/protocol";
 import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
@@ -37,7 +37,7 @@ export const dropRulesOf = (state: HostState, pairingId: string) => dropRules(st
 
 /** Ends what the owner allowed with one click, since the terms on which they did so have changed. */
 export const endAllowances = (state: HostState, pairingId: string) =>
-  dropRules(state, pairingId, (rule) => exactOf(rule) !== undefined);
+  dropRules(state, pairingId, (rule) => rule.exact !== undefined);
 
 /** Pairing again with the same agent must not lift what the owner had kept from that agent. */
 export async function inheritRestrictions(state: HostState, from: string, to: string): Promise<void> {

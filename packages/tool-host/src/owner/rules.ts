@@ -2,7 +2,6 @@ import { isAbsolute, join } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import {
   describeRule,
-  exactOf,
   globAsSeen,
   type Mode,
   prefixWords,
@@ -21,13 +20,12 @@ import { changePairing, choosePairing } from "./pairings.ts";
 import { changeRules, endAllowances, without } from "./rule-changes.ts";
 
 /** What tells one rule from another. */
-export type RuleKey = Pick<Rule, "kind" | "match" | "pairing"> & { access?: "read" | "write" };
+export type RuleKey = Pick<Rule, "kind" | "match" | "pairing" | "access">;
 
-const accessOf = (rule: Rule) => (rule.kind === "path" ? rule.access : undefined);
 const prefixSpelling = (prefix: string) => prefixWords(prefix).join(" ");
 const spelling = (rule: Rule) =>
   rule.kind === "command" && !rule.exact ? prefixSpelling(rule.match) : rule.match;
-const topicOf = (rule: Rule) => [rule.kind, spelling(rule), accessOf(rule), exactOf(rule)];
+const topicOf = (rule: Rule) => [rule.kind, spelling(rule), rule.access, rule.exact];
 
 /** Whether two rules are about the same thing, whomever they hold for. */
 export const isAboutSame = (a: Rule, b: Rule) => isDeepStrictEqual(topicOf(a), topicOf(b));
@@ -103,7 +101,7 @@ export function removeRule(state: HostState, listed: RuleKey & Pick<Rule, "expir
   return changeRules(state, pairing, (rules) => {
     const gone = rules.filter((rule) =>
       isDeepStrictEqual(
-        [rule.kind, rule.match, accessOf(rule), rule.pairing, rule.expiresAt],
+        [rule.kind, rule.match, rule.access, rule.pairing, rule.expiresAt],
         [kind, match, access, pairing, expiresAt],
       ),
     );
@@ -117,7 +115,7 @@ function rulesNamed(rules: Rule[], key: RuleKey): Rule[] {
   const normal = normalize({ ...key, decision: "deny" }).match;
   const spellings = [key.match, normal, `./${normal}`];
   const ofKind = rules.filter((rule) => rule.kind === key.kind);
-  const fitting = ofKind.filter((rule) => key.access === undefined || accessOf(rule) === key.access);
+  const fitting = ofKind.filter((rule) => key.access === undefined || rule.access === key.access);
   const spelled = fitting.filter((rule) => spellings.includes(spelling(rule)));
   const seen = spellings.map(globAsSeen);
   const named =

@@ -1,5 +1,5 @@
 import { builtinTools, effectKinds, hostSides, toolGroups } from "@tool-host/capabilities";
-import { exactOf, looksOf, prefixProblem, type Rule, subjectOf } from "@tool-host/core";
+import { looksOf, prefixProblem, type Rule, subjectOf } from "@tool-host/core";
 import { strayEscape } from "@tool-host/platform";
 import { closest, suggest } from "@tool-host/protocol";
 
@@ -7,7 +7,7 @@ export const addedTools = hostSides.flatMap((side) => side.addedTools ?? []);
 
 /** Why a rule could never match anything, if that is so. A typo in a `deny` must not pass for protection. */
 export function ruleProblem(rule: Rule, addedNames: string[] = []): string | undefined {
-  if (exactOf(rule))
+  if (rule.exact)
     return rule.decision === "allow"
       ? undefined
       : "A rule for one exact line can only allow. Remove its exact.";

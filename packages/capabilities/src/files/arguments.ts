@@ -1,0 +1,21 @@
+import * as z from "zod";
+
+export const searchPathArgument = (what: string) =>
+  z.string().optional().describe(`${what}, relative to the workspace or absolute. Default: the workspace`);
+
+export const includeIgnoredArgument = z
+  .boolean()
+  .optional()
+  .describe("Also search what .gitignore and other ignore files list");
+
+export const expectedSha256Argument = z
+  .string()
+  .regex(/^[0-9a-f]{64}$/i, "expected the 64 hex digits that ReadFile gave")
+  .optional()
+  .describe("The sha256 from your last read or write. The call is refused if the file has changed since");
+
+/** A pattern becomes an argument of ripgrep, and Windows takes 32,767 characters of those in all. */
+export const patternArgument = z
+  .string()
+  .max(10_000)
+  .refine((pattern) => !pattern.includes("\0"), "it cannot hold a NUL character");

@@ -388,6 +388,9 @@ importers:
       diff:
         specifier: ^10.0.1
         version: 10.0.1
+      p-limit:
+        specifier: 'catalog:'
+        version: 7.3.3
       picomatch:
         specifier: ^4.0.7
         version: 4.0.7

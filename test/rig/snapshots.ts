@@ -66,9 +66,9 @@ export function folderWithStore(script = "", { root = scratch(), home = scratch(
     /** A whole visit in which the agent runs `line`. Gives its id. */
     async visit(line: string) {
       const visit = await begin();
-      await visit.tracker.shift("command");
+      await visit.tracker.setAuthor("command");
       sh(line);
-      await visit.tracker.shift("owner");
+      await visit.tracker.setAuthor("owner");
       await end(visit);
       return visit.id;
     },

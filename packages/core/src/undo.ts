@@ -30,12 +30,12 @@ export const Version = z.object({
 export type Version = z.infer<typeof Version>;
 
 /** An entry, by its real path and by a path through its pinned folder. */
-export interface Spot {
+export interface PinnedPath {
   real: string;
   at: string;
 }
 
-export interface EntryChange extends Spot {
+export interface EntryChange extends PinnedPath {
   /** What is going to take its place. Without it, the entry is going to be removed. */
   after?: Version;
   /** `act` fails if anything is there, so there is nothing to keep. */
@@ -44,11 +44,11 @@ export interface EntryChange extends Spot {
   from?: string;
 }
 
-export interface Moving {
+export interface TreeMove {
   source: string;
   /** The real paths of the source and then of all that is in it. */
   inside: Iterable<string>;
-  destination: Spot;
+  destination: PinnedPath;
   replaces: boolean;
 }
 
@@ -61,9 +61,9 @@ export interface Recorder {
   /** Runs `act`, which replaces, makes or removes one entry. The record comes first, so that a kill loses nothing. */
   change(change: EntryChange, act: () => Promise<void>): Promise<void>;
   /** Runs `act`, which is a rename. */
-  move(moving: Moving, act: () => Promise<void>): Promise<void>;
+  move(moving: TreeMove, act: () => Promise<void>): Promise<void>;
   /** Told of each folder that the call has made. */
-  readonly madeFolder: (folder: Spot) => void;
+  readonly madeFolder: (folder: PinnedPath) => void;
 }
 
 export interface Recording {

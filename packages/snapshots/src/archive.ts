@@ -4,14 +4,13 @@ import { entriesIn } from "@tool-host/core";
 import { makePrivateFolder, parseState, SealedFile, writeSealed } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
-import type { HostState } from "../../tool-host/src/state/host-state.ts";
 import * as events from "./events.ts";
+import type { SnapshotHost } from "./host.ts";
 import { auditOwner, settleVisit } from "./owner.ts";
 import { openVisit, Restore, Snapshot, Visit } from "./store/catalog.ts";
 import { neededBy } from "./store/collect.ts";
-import { CHUNK_BYTES } from "./store/content.ts";
-import { readAt } from "./store/pack.ts";
-import { snapshotOf, type Store, type Use, withStore } from "./store/store.ts";
+import { CHUNK_BYTES, readChunks } from "./store/content.ts";
+import { forgetRepaired, snapshotOf, type StoreOptions, withStore } from "./store/store.ts";
 
 // An export is a sealed file. Its first record is the manifest. Then come the journals' files, in the manifest's order and
 // in records of a chunk each. Each other record is one object that the snapshots and visits need.
@@ -34,15 +33,6 @@ const MANIFEST = {
     files: z.array(JournalFile).default([]),
   }),
 };
-
-function* chunksOf(store: Store, [id, name, size]: JournalFile): Generator<Buffer> {
-  const fd = openSync(join(store.journal(id).folder, name), "r");
-  try {
-    for (let at = 0; at < size; at += CHUNK_BYTES) yield readAt(fd, at, Math.min(CHUNK_BYTES, size - at));
-  } finally {
-    closeSync(fd);
-  }
-}
 
 /** Takes one file's records, and stores it unless `path` is undefined. */
 async function receiveFile(records: AsyncIterator<Buffer, void>, size: number, path: string | undefined) {
@@ -67,7 +57,7 @@ function visitsWithin(visits: readonly Visit[], snapshots: readonly Snapshot[]):
   return visits.filter(({ before, end }) => end && ids.has(before) && ids.has(end.after));
 }
 
-export interface Exporting extends Use {
+export interface ExportOptions extends StoreOptions {
   file: string;
   passphrase: string;
   overwrite?: boolean;
@@ -75,7 +65,7 @@ export interface Exporting extends Use {
   ids?: readonly string[];
 }
 
-export async function exportSnapshots(state: HostState, asked: Exporting) {
+export async function exportSnapshots(state: SnapshotHost, asked: ExportOptions) {
   // Only an ended visit can be undone elsewhere, and its journal may hold the only copy of a file.
   if (!asked.ids) await settleVisit(state, asked);
   return withStore(state, asked, async (store) => {
@@ -99,7 +89,8 @@ export async function exportSnapshots(state: HostState, asked: Exporting) {
       yield Buffer.from(
         JSON.stringify({ version: MANIFEST.version, root, snapshots, visits, restores, files }),
       );
-      for (const file of files) yield* chunksOf(store, file);
+      for (const [id, name, size] of files)
+        yield* readChunks(openSync(store.journal(id).keptAt(name), "r"), size);
       for (const [object, mark] of needed.entries())
         if (mark !== 0) yield objects.get(objects.index.hashOf(object));
     }
@@ -114,7 +105,7 @@ export async function exportSnapshots(state: HostState, asked: Exporting) {
   });
 }
 
-export interface Importing extends Omit<Use, "root"> {
+export interface ImportOptions extends Omit<StoreOptions, "root"> {
   file: string;
   passphrase: string;
   /** Says which folder the snapshots are to belong to, given the one that they were taken of. */
@@ -122,7 +113,7 @@ export interface Importing extends Omit<Use, "root"> {
 }
 
 /** Adds an export's snapshots to a store. The file is checked whole first, and the workspace is not touched. */
-export async function importSnapshots(state: HostState, asked: Importing) {
+export async function importSnapshots(state: SnapshotHost, asked: ImportOptions) {
   const sealed = await SealedFile.open(asked.file, { ...asked, kind: KIND });
   try {
     const records = sealed.records();
@@ -137,7 +128,7 @@ export async function importSnapshots(state: HostState, asked: Importing) {
         await receiveFile(records, size, known.has(id) ? undefined : join(store.journal(id).folder, name));
       for await (const object of records) {
         objects.put(object);
-        await objects.breathe();
+        await objects.pace();
       }
       await objects.flush();
       await neededBy(store, manifest, () => {
@@ -152,8 +143,7 @@ export async function importSnapshots(state: HostState, asked: Importing) {
         const stamped = <T>(each: T) => ({ ...each, importedAt });
         draft.snapshots.push(...fresh.map(stamped));
         draft.restores.unshift(...manifest.restores.filter(isNew).map(stamped));
-        const lost = draft.damaged?.filter((hash) => !objects.has(hash));
-        draft.damaged = lost?.length ? lost : undefined;
+        forgetRepaired(draft, store);
         draft.snapshots.sort((a, b) => a.time.localeCompare(b.time));
         draft.visits.push(...visitsWithin(manifest.visits, manifest.snapshots).filter(isNew).map(stamped));
         draft.visits.sort((a, b) => Number(!a.end) - Number(!b.end) || a.began.localeCompare(b.began));

@@ -2,23 +2,22 @@ import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { isWithin, realPath } from "@tool-host/core";
 import { expandHome } from "@tool-host/platform";
 import { messageOf, suggest, ToolHostError } from "@tool-host/protocol";
-import { toWorkspace } from "../../tool-host/src/owner/workspaces.ts";
-import type { HostState } from "../../tool-host/src/state/host-state.ts";
+import { sharedFolders, type SnapshotHost } from "./host.ts";
 import { SnapshotDirectory } from "./store/catalog.ts";
 
 // From what the owner typed to a folder, an id and paths.
 
 /** A folder that is shared or has snapshots. `name` is its workspace's id, or else its path. */
-export type Folder = SnapshotDirectory & { name: string };
+export type SnapshotFolder = SnapshotDirectory & { name: string };
 
-export function folderAt(state: HostState, root: string): Folder {
+export function folderAt(state: SnapshotHost, root: string): SnapshotFolder {
   return Object.assign(new SnapshotDirectory(state.snapshotsFolder, root), {
     name: state.workspaceAt(root)?.id ?? root,
   });
 }
 
-export function knownFolders(state: HostState): Folder[] {
-  const shared = state.livePairings().flatMap(({ workspaces }) => workspaces.map(({ path }) => path));
+export function knownFolders(state: SnapshotHost): SnapshotFolder[] {
+  const shared = sharedFolders(state).map(({ path }) => path);
   const kept = SnapshotDirectory.all(state.snapshotsFolder, (error) =>
     state.notify(`Warning: ${messageOf(error)}`),
   );
@@ -34,9 +33,12 @@ function currentFolder(): string | undefined {
 }
 
 /** The known folder that `typed` names, by a workspace's id or by its path. */
-function findFolder(state: HostState, typed: string): Folder | undefined {
-  const shared = state.livePairings().flatMap(({ workspaces }) => workspaces);
-  const [root, ...others] = new Set(shared.filter(({ id }) => id === typed).map(({ path }) => path));
+function findFolder(state: SnapshotHost, typed: string): SnapshotFolder | undefined {
+  const [root, ...others] = new Set(
+    sharedFolders(state)
+      .filter(({ id }) => id === typed)
+      .map(({ path }) => path),
+  );
   if (others.length > 0)
     throw new ToolHostError(
       "InvalidInput",
@@ -48,7 +50,7 @@ function findFolder(state: HostState, typed: string): Folder | undefined {
 }
 
 /** The folder that `typed` names. Left out, it is the one that the owner is in, or else the only one. */
-export function chooseFolder(state: HostState, typed: string | undefined): Folder {
+export function chooseFolder(state: SnapshotHost, typed: string | undefined): SnapshotFolder {
   const named = typed === undefined ? undefined : findFolder(state, typed);
   if (named) return named;
   const [folders, here] = [knownFolders(state), currentFolder()];
@@ -82,11 +84,11 @@ function withId<T extends SnapshotDirectory>(folders: readonly T[], typed: strin
 }
 
 /** Fewer digits than this begin some id by chance. */
-const TELLING_DIGITS = 4;
+const MIN_ID_DIGITS = 4;
 
 /** For an id that was typed where a path or the other kind belongs: the two kinds look alike. */
 export function explainId(folders: readonly SnapshotDirectory[], typed: string): string | undefined {
-  const [found] = typed.length < TELLING_DIGITS ? [] : withId(folders, typed);
+  const [found] = typed.length < MIN_ID_DIGITS ? [] : withId(folders, typed);
   if (!found) return undefined;
   return {
     visit: `That is a visit. To take it back: tool-host undo --visit ${found.id}`,
@@ -97,11 +99,11 @@ export function explainId(folders: readonly SnapshotDirectory[], typed: string):
 
 /** The snapshot, visit or restore whose id begins with `typed`: in `workspace` if that is given, or else in any folder. */
 export function chooseId(
-  state: HostState,
+  state: SnapshotHost,
   workspace: string | undefined,
   typed: string,
   kinds: readonly ("snapshot" | "visit" | "restore")[],
-): { folder: Folder; id: string } {
+): { folder: SnapshotFolder; id: string } {
   const folders = workspace === undefined ? knownFolders(state) : [chooseFolder(state, workspace)];
   const [match, ...others] = withId(folders, typed).filter(({ kind }) => kinds.includes(kind));
   if (!match)
@@ -126,7 +128,7 @@ function inside(root: string, path: string): string | undefined {
 }
 
 /** Typed paths start at the current folder if that leads into the workspace, and otherwise at the workspace. */
-export function choosePaths({ root }: Pick<Folder, "root">, typed: readonly string[]): string[] {
+export function choosePaths({ root }: Pick<SnapshotFolder, "root">, typed: readonly string[]): string[] {
   const here = currentFolder() ?? root;
   return typed.map((each) => {
     if (each === "") throw new ToolHostError("InvalidInput", "A path is empty. Name a file or a folder.");
@@ -142,11 +144,15 @@ export function choosePaths({ root }: Pick<Folder, "root">, typed: readonly stri
 
 /**
  * Gives the folder that an import is for, from the one that was exported: what `typed` names, which need not be
- * shared; else that same folder if it is known here; else the usual choice.
+ * shared; else that same folder if it is known here; else the usual choice. `toShareable` checks a new one, and gives its real path.
  */
-export function chooseDestination(state: HostState, typed: string | undefined): (exported: string) => string {
+export function chooseDestination(
+  state: SnapshotHost,
+  typed: string | undefined,
+  toShareable: (typed: string) => string,
+): (exported: string) => string {
   if (typed !== undefined) {
-    const root = findFolder(state, typed)?.root ?? toWorkspace(state, typed).path;
+    const root = findFolder(state, typed)?.root ?? toShareable(typed);
     return () => root;
   }
   return (exported) => {

@@ -1,14 +1,14 @@
 import { detect, signedLines, withPlainEndings } from "@tool-host/system";
 import { structuredPatch } from "diff";
-import type { HostState } from "../../tool-host/src/state/host-state.ts";
 import { textOf } from "./disk/names.ts";
-import { type Restoring, subjectOf, withLatest } from "./restore.ts";
+import type { SnapshotHost } from "./host.ts";
+import { type RestoreOptions, subjectOf, withLatest } from "./restore.ts";
 import { CHUNK_BYTES } from "./store/content.ts";
 import { omissionOf } from "./store/tree.ts";
-import { type Change, ChangeList, type Changes, toChange } from "./undo/changes.ts";
-import type { Contents, Held } from "./undo/contents.ts";
-import type { Step } from "./undo/judge.ts";
-import { Live } from "./undo/live.ts";
+import { ChangeList, type ChangeSummary, type PathChange, toChange } from "./undo/changes.ts";
+import type { Contents, VersionRef } from "./undo/contents.ts";
+import type { UndoStep } from "./undo/judge.ts";
+import { LiveDisk } from "./undo/live.ts";
 import { plan } from "./undo/plan.ts";
 
 /** Comparing lines cannot be interrupted. Past this, all the old lines are shown and then all the new. */
@@ -16,9 +16,9 @@ const COMPARE_MS = 100;
 const MAX_PATCH_CHARACTERS = 32 * 1024 * 1024;
 
 /** A folder and a missing file count as empty. A link's text is its target. */
-async function textIn(contents: Contents, entry: Held | undefined): Promise<string | undefined> {
+async function textIn(contents: Contents, entry: VersionRef | undefined): Promise<string | undefined> {
   if (!entry || entry.kind === "folder") return "";
-  const bytes = Buffer.concat([...contents.read(entry)]);
+  const bytes = contents.bytes(entry);
   if (entry.kind === "link") return `${textOf(bytes.toString("latin1"))}\n`;
   return (await detect(bytes))?.encoding.decode(bytes);
 }
@@ -41,7 +41,11 @@ function hunksOf(...texts: [string, string]): string[] {
   ];
 }
 
-async function patchOf(contents: Contents, live: Live, step: Step): Promise<Pick<Change, "diff" | "noDiff">> {
+async function patchOf(
+  contents: Contents,
+  live: LiveDisk,
+  step: UndoStep,
+): Promise<Pick<PathChange, "diff" | "noDiff">> {
   const { path, before } = step;
   if (omissionOf(before) ?? omissionOf(step.after)) return {};
   if ([before, step.after].some((entry) => entry?.kind === "file" && entry.size > CHUNK_BYTES))
@@ -57,19 +61,19 @@ async function patchOf(contents: Contents, live: Live, step: Step): Promise<Pick
   return { diff: hunksOf(old, fresh).join("\n") };
 }
 
-export interface Diffing extends Restoring {
+export interface DiffOptions extends RestoreOptions {
   /** A snapshot to compare the snapshot `id` with, in place of the workspace. */
   to?: string;
   patch?: boolean;
 }
 
 /** What a visit changed, or what has changed since a snapshot. It ends no visit. */
-export function diffSnapshots(state: HostState, asked: Diffing): Promise<Changes> {
+export function diffSnapshots(state: SnapshotHost, asked: DiffOptions): Promise<ChangeSummary> {
   return withLatest(state, asked, async (store) => {
     const [subject, list, live] = [
       await subjectOf(store, asked, asked.to),
       new ChangeList(asked),
-      new Live(store),
+      new LiveDisk(store),
     ];
     let room = MAX_PATCH_CHARACTERS;
     try {

@@ -1,7 +1,13 @@
-export { exportSnapshots, importSnapshots } from "./archive.ts";
-export { chooseDestination, chooseFolder, chooseId, choosePaths, folderAt, knownFolders } from "./choose.ts";
-export { diffSnapshots } from "./diff.ts";
-export { LocalUndo } from "./local.ts";
+// A host loads these values at every start. The store and undo load on first use.
+export type { SnapshotFolder } from "./choose.ts";
+export * as snapshotEvents from "./events.ts";
+export { StoreRequest } from "./host.ts";
 export { followMoves } from "./moves.ts";
-export { collectSnapshots, createSnapshot, deleteSnapshots, settleVisit, showSnapshot } from "./owner.ts";
-export { listVersions, previewRestore, restore } from "./restore.ts";
+export type { LeftOut } from "./owner.ts";
+export { AuthorsByFolder } from "./authors.ts";
+export { type Restore, type Snapshot, SnapshotDirectory, type Visit } from "./store/catalog.ts";
+export type { PathChange, ChangeSummary } from "./undo/changes.ts";
+export type { KeptVersion, UndoOutcome, UndoPreview, UndoOptions } from "./undo/undo.ts";
+export { Visits } from "./visits.ts";
+
+export const loadSnapshots = () => import("./commands.ts");

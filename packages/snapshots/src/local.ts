@@ -11,8 +11,8 @@ import { SnapshotDirectory } from "./store/catalog.ts";
 import { withDirectory } from "./store/store.ts";
 import { Contents } from "./undo/contents.ts";
 import { readHistory } from "./undo/history.ts";
-import { Selection } from "./undo/selection.ts";
-import * as undoing from "./undo/undoing.ts";
+import { Selection } from "./undo/plan.ts";
+import * as undo from "./undo/undo.ts";
 
 export interface LocalChoice {
   /** The start of a visit's or a restore's id. */
@@ -71,20 +71,18 @@ export class LocalUndo {
     );
   }
 
-  preview(visit: LocalVisit, asked: undoing.Undoing): Promise<undoing.Preview> {
-    return this.with(visit, async (subject) =>
-      undoing.previewOf(await undoing.planFor(subject, asked), asked),
-    );
+  preview(visit: LocalVisit, asked: undo.UndoOptions): Promise<undo.UndoPreview> {
+    return this.with(visit, async (subject) => undo.previewOf(await undo.planFor(subject, asked), asked));
   }
 
-  versions(visit: LocalVisit, paths: readonly string[]): Promise<undoing.KeptVersion[]> {
-    return this.with(visit, (subject) => undoing.listVersions(subject, paths));
+  versions(visit: LocalVisit, paths: readonly string[]): Promise<undo.KeptVersion[]> {
+    return this.with(visit, (subject) => undo.listVersions(subject, paths));
   }
 
-  restore(visit: LocalVisit, asked: undoing.Undoing): Promise<undoing.Outcome> {
+  restore(visit: LocalVisit, asked: undo.UndoOptions): Promise<undo.UndoOutcome> {
     const { root, id } = visit;
     return this.with(visit, (subject) =>
-      undoing.takeBack(subject, asked, async () => {
+      undo.takeBack(subject, asked, async () => {
         for (const each of this.visits.list())
           if (each.root === root && !each.isOver) await this.visits.end(each.id);
         return this.visits.begin({ root, of: id });
@@ -92,10 +90,10 @@ export class LocalUndo {
     );
   }
 
-  /** The shelf holds no snapshots: only the lock, and the record of loosened folders. */
+  /** The directory holds no snapshots: only the lock, and the record of loosened folders. */
   private with<T>(
     { root, of, journal }: LocalVisit,
-    work: (subject: undoing.Subject) => Promise<T>,
+    work: (subject: undo.UndoSubject) => Promise<T>,
   ): Promise<T> {
     const [directory, contents] = [
       new SnapshotDirectory(this.visits.folder, root),

@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { entriesIn } from "@tool-host/core";
 import { randomId } from "@tool-host/protocol";
 import { folderIdentity } from "@tool-host/system";
-import type { HostState } from "../../tool-host/src/state/host-state.ts";
+import { sharedFolders, type SnapshotHost } from "./host.ts";
 import { SnapshotDirectory } from "./store/catalog.ts";
 
 // A store belongs to its folder, and not to the folder's path. It is named after the path, so it is renamed to follow.
@@ -17,7 +17,7 @@ function newPlaceOf({ root, catalog }: SnapshotDirectory, shared: readonly strin
   return [...shared, ...beside].find((path) => folderIdentity(path) === identity);
 }
 
-async function move(state: HostState, directory: SnapshotDirectory, root: string): Promise<void> {
+async function move(state: SnapshotHost, directory: SnapshotDirectory, root: string): Promise<void> {
   const [{ withDirectory }, { askHost }] = await Promise.all([
     import("./store/store.ts"),
     import("./owner.ts"),
@@ -29,15 +29,15 @@ async function move(state: HostState, directory: SnapshotDirectory, root: string
       (draft.formerly ??= []).push({ root: draft.root, until: new Date().toISOString() });
       draft.root = root;
     });
-    SnapshotDirectory.all(state.snapshotsFolder, () => undefined);
+    SnapshotDirectory.all(state.snapshotsFolder);
   });
 }
 
 /** Gives each store whose folder has moved to that folder's new path. */
-export async function followMoves(state: HostState): Promise<void> {
-  const shared = state.livePairings().flatMap(({ workspaces }) => workspaces.map(({ path }) => path));
+export async function followMoves(state: SnapshotHost): Promise<void> {
+  const shared = sharedFolders(state).map(({ path }) => path);
   const nextMove = () => {
-    for (const directory of SnapshotDirectory.all(state.snapshotsFolder, () => undefined)) {
+    for (const directory of SnapshotDirectory.all(state.snapshotsFolder)) {
       const root = newPlaceOf(directory, shared);
       const taken = root === undefined ? undefined : new SnapshotDirectory(state.snapshotsFolder, root);
       if (taken && taken.catalog.readStored()?.identity !== directory.catalog.read().identity)

@@ -4,16 +4,22 @@ import { askLocal } from "@tool-host/platform";
 import { ToolHostError, unlessAborted } from "@tool-host/protocol";
 import type { Job } from "@tool-host/system";
 import * as z from "zod";
-import { StoreReply, type StoreRequest } from "../../tool-host/src/owner/control.ts";
-import type { HostState } from "../../tool-host/src/state/host-state.ts";
 import { childPath, shownPath } from "./disk/names.ts";
 import * as events from "./events.ts";
+import { type SnapshotHost, StoreReply, type StoreRequest } from "./host.ts";
 import { audit, auditFieldsOf, endVisit, takeSnapshot } from "./record.ts";
 import { openVisit, type Snapshot, SnapshotDirectory, type Visit } from "./store/catalog.ts";
 import { collect, keepOnly } from "./store/collect.ts";
-import { useReserve } from "./store/reserve.ts";
-import { NEVER, NOTICEABLE_MS, snapshotOf, type Store, type Use, withStore } from "./store/store.ts";
-import { type Entry, omissionOf, readTree, topEntry } from "./store/tree.ts";
+import {
+  NEVER,
+  NOTICEABLE_MS,
+  snapshotOf,
+  type Store,
+  type StoreOptions,
+  useReserve,
+  withStore,
+} from "./store/store.ts";
+import { omissionOf, readTree, topEntry, type TreeEntry } from "./store/tree.ts";
 
 // What the owner does with snapshots, apart from restoring and moving them. No tool and no agent's message leads here.
 
@@ -21,7 +27,7 @@ import { type Entry, omissionOf, readTree, topEntry } from "./store/tree.ts";
 const WAIT_FOR_HOST_MS = 60 * 60 * 1000;
 
 /** The long wait is only for a host that goes on answering other requests. */
-async function send(state: HostState, { signal = NEVER, onWait }: Use, request: StoreRequest) {
+async function send(state: SnapshotHost, { signal = NEVER, onWait }: StoreOptions, request: StoreRequest) {
   const done = new AbortController();
   const wanted = AbortSignal.any([signal, done.signal]);
   const pause = () => new Promise((resolve) => setTimeout(resolve, NOTICEABLE_MS).unref());
@@ -37,7 +43,11 @@ async function send(state: HostState, { signal = NEVER, onWait }: Use, request: 
 }
 
 /** Has a running host take `step`: see `StoreRequest`. Jobs run without one, so they are counted and ended here. */
-export async function askHost(state: HostState, use: Use, step: StoreRequest["step"]): Promise<StoreReply> {
+export async function askHost(
+  state: SnapshotHost,
+  use: StoreOptions,
+  step: StoreRequest["step"],
+): Promise<StoreReply> {
   const { root } = use;
   const runsHere = (job: Job) => !job.ending && new SnapshotDirectory(state.snapshotsFolder, root).holds(job);
   const hasJobs = (await state.jobs.list(runsHere)).some(runsHere);
@@ -60,7 +70,7 @@ export async function auditOwner(store: Store, event: RecordedEvent): Promise<vo
   if (unrecorded !== undefined) store.state.notify(`This was not recorded: ${unrecorded}`);
 }
 
-export function createSnapshot(state: HostState, use: Use): Promise<Snapshot> {
+export function createSnapshot(state: SnapshotHost, use: StoreOptions): Promise<Snapshot> {
   return withStore(state, { ...use, check: "all" }, async (store) => {
     const snapshot = await takeSnapshot(store, "manual");
     await auditOwner(store, events.taken.of(auditFieldsOf(snapshot)));
@@ -72,7 +82,7 @@ export function createSnapshot(state: HostState, use: Use): Promise<Snapshot> {
  * Ends the open visit, and resolves to it if it stays open: when its agent is in the middle of a change, or when the
  * folder is away, so that its latest changes cannot be read.
  */
-export function settleVisit(state: HostState, use: Use): Promise<Visit | undefined> {
+export function settleVisit(state: SnapshotHost, use: StoreOptions): Promise<Visit | undefined> {
   return withStore(state, { ...use, check: "changed" }, async (store) => {
     const open = () => openVisit(store.catalog.read());
     const visit = open() && existsSync(store.root) && (await claim(store)) ? open() : undefined;
@@ -89,10 +99,10 @@ export interface LeftOut {
 }
 
 /** A snapshot, and every path that it does not hold. */
-export function showSnapshot(state: HostState, use: Use, id: string) {
+export function showSnapshot(state: SnapshotHost, use: StoreOptions, id: string) {
   return withStore(state, use, async (store) => {
     const [snapshot, leftOut] = [snapshotOf(store, id), [] as LeftOut[]];
-    const look = async (folder: Entry, at: string): Promise<void> => {
+    const look = async (folder: TreeEntry, at: string): Promise<void> => {
       for (const entry of readTree(store.objects, folder)) {
         const [path, omission] = [childPath(at, entry.name), omissionOf(entry)];
         if (omission)
@@ -102,7 +112,7 @@ export function showSnapshot(state: HostState, use: Use, id: string) {
             ...(omission === "large" && { bytes: entry.size }),
           });
         else if (entry.kind === "folder") await look(entry, path);
-        await store.objects.breathe();
+        await store.objects.pace();
       }
     };
     await look(topEntry(snapshot.top), "");
@@ -111,7 +121,11 @@ export function showSnapshot(state: HostState, use: Use, id: string) {
 }
 
 /** Deletes restores, or snapshots with their visits, and all content that only they held. `all` also clears a damaged catalog. */
-export function deleteSnapshots(state: HostState, use: Use, ids: readonly string[] | "all"): Promise<void> {
+export function deleteSnapshots(
+  state: SnapshotHost,
+  use: StoreOptions,
+  ids: readonly string[] | "all",
+): Promise<void> {
   useReserve(state.snapshotsFolder, "owner");
   return withStore(state, use, async (store) => {
     const isRestore = (id: string) => store.catalog.read().restores.some((each) => each.id === id);
@@ -134,7 +148,7 @@ export function deleteSnapshots(state: HostState, use: Use, ids: readonly string
 }
 
 /** What the host does once a day. Resolves to the snapshots that were too old. */
-export function collectSnapshots(state: HostState, use: Use): Promise<Snapshot[]> {
+export function collectSnapshots(state: SnapshotHost, use: StoreOptions): Promise<Snapshot[]> {
   return withStore(state, use, async (store) => {
     const dropped = await collect(store);
     if (dropped.length > 0) await auditOwner(store, events.collected.of({ count: dropped.length }));

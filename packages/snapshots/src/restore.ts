@@ -3,47 +3,49 @@ import { basename } from "node:path";
 import { realPath } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { randomId, ToolHostError } from "@tool-host/protocol";
-import type { Line, Mark, Top } from "@tool-host/system";
-import type { HostState } from "../../tool-host/src/state/host-state.ts";
+import type { Checkpoint, JournalLine, TopFolder } from "@tool-host/system";
 import { explainId } from "./choose.ts";
 import { capture } from "./disk/capture.ts";
 import { replacedRoot } from "./disk/folders.ts";
 import * as events from "./events.ts";
-import { isSmall, linesOf } from "./marks.ts";
+import type { SnapshotHost } from "./host.ts";
 import { askHost, auditOwner } from "./owner.ts";
-import { catchUpWith, endVisit } from "./record.ts";
+import { catchUpWith, endVisit, isSmall, linesOf } from "./record.ts";
 import { openVisit, type Snapshot } from "./store/catalog.ts";
-import { useReserve } from "./store/reserve.ts";
-import { snapshotOf, type Store, type Use, withStore } from "./store/store.ts";
+import { snapshotOf, type Store, type StoreOptions, useReserve, withStore } from "./store/store.ts";
 import { Contents } from "./undo/contents.ts";
 import { readHistory } from "./undo/history.ts";
-import * as undoing from "./undo/undoing.ts";
+import * as undo from "./undo/undo.ts";
 
-export interface Restoring extends Use, undoing.Undoing {
+export interface RestoreOptions extends StoreOptions, undo.UndoOptions {
   /** A visit or a restore, whose changes are taken back, or a snapshot, since which all changes are. */
   id: string;
 }
 
-interface Subject extends undoing.Subject {
+interface StoredSubject extends undo.UndoSubject {
   kind: "visit" | "snapshot" | "restore";
   /** The mode to make the workspace with, if it is not there and may be made. */
   rootMode: number | undefined;
 }
 
 /** All that differs from a snapshot, as if one command had done it. */
-function since({ top, time }: Snapshot, now: Top): Line[] {
+function since({ top, time }: Snapshot, now: TopFolder): JournalLine[] {
   return [top, now].map((each) => ({ top: each, by: "command", since: Date.parse(time) }));
 }
 
 /** What `id` stands for. A snapshot is compared with the snapshot `to`, or else with the present. */
-export async function subjectOf(store: Store, { id, paths = [] }: Restoring, to?: string): Promise<Subject> {
+export async function subjectOf(
+  store: Store,
+  { id, paths = [] }: RestoreOptions,
+  to?: string,
+): Promise<StoredSubject> {
   const { visits, restores } = store.catalog.read();
   const contents = new Contents(store.objects.signal, store.objects);
   const explain = (typed: string) => explainId([store], basename(typed));
   const [visit, restore] = [visits.find((each) => each.id === id), restores.find((each) => each.id === id)];
   const isForeign = (visit ?? restore ?? snapshotOf(store, id)).importedAt !== undefined;
-  const about = async (kind: Subject["kind"], lines: Iterable<Line>): Promise<Subject> => {
-    let last: Mark | undefined;
+  const about = async (kind: StoredSubject["kind"], lines: Iterable<JournalLine>): Promise<StoredSubject> => {
+    let last: Checkpoint | undefined;
     const noting = function* () {
       for (const line of lines) yield "top" in line ? (last = line) : line;
     };
@@ -71,8 +73,8 @@ export async function subjectOf(store: Store, { id, paths = [] }: Restoring, to?
 
 /** Runs `work` once the journal of the open visit is up to now. */
 export async function withLatest<T>(
-  state: HostState,
-  use: Use,
+  state: SnapshotHost,
+  use: StoreOptions,
   work: (store: Store, isBusy: boolean) => Promise<T>,
 ) {
   useReserve(state.snapshotsFolder, "owner");
@@ -85,7 +87,7 @@ export async function withLatest<T>(
 }
 
 /** A folder that its owner has moved must not be made again in its old place. */
-function requireRoot({ directory: { root }, rootMode }: Subject): void {
+function requireRoot({ directory: { root }, rootMode }: StoredSubject): void {
   if (rootMode !== undefined || existsSync(root)) return;
   throw new ToolHostError(
     "WorkspaceNotFound",
@@ -93,7 +95,7 @@ function requireRoot({ directory: { root }, rootMode }: Subject): void {
   );
 }
 
-function makeRootIfGone({ directory: { root }, rootMode }: Subject): void {
+function makeRootIfGone({ directory: { root }, rootMode }: StoredSubject): void {
   try {
     if (rootMode === undefined || existsSync(root)) return;
     if (realPath(root) !== root) throw replacedRoot(root);
@@ -106,19 +108,19 @@ function makeRootIfGone({ directory: { root }, rootMode }: Subject): void {
 
 /** What a restore would do. It ends no visit. `isBusy` says that a restore will stop an agent's work. */
 export function previewRestore(
-  state: HostState,
-  asked: Restoring,
-): Promise<undoing.Preview & { isBusy: boolean }> {
+  state: SnapshotHost,
+  asked: RestoreOptions,
+): Promise<undo.UndoPreview & { isBusy: boolean }> {
   return withLatest(state, asked, async (store, isBusy) => {
     const subject = await subjectOf(store, asked);
     requireRoot(subject);
-    return { isBusy, ...undoing.previewOf(await undoing.planFor(subject, asked), asked) };
+    return { isBusy, ...undo.previewOf(await undo.planFor(subject, asked), asked) };
   });
 }
 
-export function listVersions(state: HostState, asked: Restoring): Promise<undoing.KeptVersion[]> {
+export function listVersions(state: SnapshotHost, asked: RestoreOptions): Promise<undo.KeptVersion[]> {
   return withLatest(state, asked, async (store) =>
-    undoing.listVersions(await subjectOf(store, asked), asked.paths),
+    undo.listVersions(await subjectOf(store, asked), asked.paths),
   );
 }
 
@@ -136,7 +138,7 @@ async function beginRestore({ catalog }: Store, of: string, isKept: boolean): Pr
 function endRestore(
   { catalog }: Store,
   id: string,
-  { verdicts }: undoing.Outcome,
+  { verdicts }: undo.UndoOutcome,
   isWhole: boolean,
 ): Promise<void> {
   return catalog.update(({ restores, visits }) => {
@@ -151,7 +153,7 @@ function endRestore(
 }
 
 /** Ends the leases and jobs in the workspace and any open visit, and then restores. After a failure or a kill it can be run again. */
-export async function restore(state: HostState, asked: Restoring): Promise<undoing.Outcome> {
+export async function restore(state: SnapshotHost, asked: RestoreOptions): Promise<undo.UndoOutcome> {
   useReserve(state.snapshotsFolder, "owner");
   await askHost(state, asked, "stop");
   return withStore(state, { ...asked, check: "changed" }, async (store) => {
@@ -169,7 +171,7 @@ export async function restore(state: HostState, asked: Restoring): Promise<undoi
       makeRootIfGone(subject);
       return { id, journal: store.journal(id) };
     };
-    const outcome = await undoing.takeBack(subject, asked, begin).catch((error: unknown) => {
+    const outcome = await undo.takeBack(subject, asked, begin).catch((error: unknown) => {
       if (begun === undefined) throw error;
       const { code, message } = fileError(error, store.root);
       throw new ToolHostError(

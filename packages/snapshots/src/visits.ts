@@ -9,19 +9,14 @@ import {
   within,
 } from "@tool-host/protocol";
 import type { Journal } from "@tool-host/system";
-import type { StoreReply, StoreRequest } from "../../tool-host/src/owner/control.ts";
-import type { Lease } from "../../tool-host/src/serving/lease.ts";
-import type { Leases } from "../../tool-host/src/serving/leases.ts";
-import type { ServedCall } from "../../tool-host/src/serving/served-call.ts";
-import type { HostState } from "../../tool-host/src/state/host-state.ts";
+import type { AuthorsByFolder } from "./authors.ts";
+import type { SnapshotHost, StoreReply, StoreRequest, VisitCall, VisitLease, VisitLeases } from "./host.ts";
 import { followMoves } from "./moves.ts";
-import type { Presences } from "./presence.ts";
-import type { Activity } from "./record.ts";
+import type { VisitActivity } from "./record.ts";
 import { openVisit, SnapshotDirectory, type Visit } from "./store/catalog.ts";
-import type { Tracker } from "./tracker.ts";
-import type { Chore } from "./upkeep.ts";
+import type { Tracker, UpkeepContext } from "./upkeep.ts";
 
-interface Open extends Activity {
+interface OpenVisit extends VisitActivity {
   agent: string;
   /** The `lastActive` that is in the catalog. */
   stored: number;
@@ -51,25 +46,25 @@ function refusal(error: unknown): ToolHostError {
 
 /** The running host's side of undo: which visits are open, and when a snapshot is due. */
 export class Visits {
-  private readonly open = new Map<string, Open>();
+  private readonly open = new Map<string, OpenVisit>();
   /** Calls that have been let through to change something, and have not ended. */
-  private readonly changing = new Map<ServedCall, Lease>();
+  private readonly changing = new Map<VisitCall, VisitLease>();
   /** By kind and folder: the work that is under way, and when work may next be tried. */
   private readonly working = new Map<string, Promise<void>>();
   private readonly notBefore = new Map<string, number>();
   private readonly stopped = new AbortController();
-  private chores: Promise<void> | undefined;
+  private maintenance: Promise<void> | undefined;
   private idleMs = Infinity;
 
   constructor(
-    private readonly state: HostState,
+    private readonly state: SnapshotHost,
     private readonly log: Log,
-    private readonly leases: Leases,
-    private readonly presences: Presences,
+    private readonly leases: VisitLeases,
+    private readonly authors: AuthorsByFolder,
   ) {}
 
   /** Resolves once the change can be undone: to the journal for it, or else perhaps to a note for the agent. */
-  async beforeChange(lease: Lease, call: ServedCall): Promise<{ journal?: Journal; note?: string }> {
+  async beforeChange(lease: VisitLease, call: VisitCall): Promise<{ journal?: Journal; note?: string }> {
     const root = lease.workspace.path;
     let journal: Journal | undefined;
     while (!(journal = this.touch(lease)?.journal)) {
@@ -93,14 +88,14 @@ export class Visits {
   }
 
   /** Any call keeps its agent's visit open. */
-  afterCall(lease: Lease, call: ServedCall): void {
+  afterCall(lease: VisitLease, call: VisitCall): void {
     this.touch(lease);
     this.changing.delete(call);
   }
 
   /** Does its part in an owner's command: see `StoreRequest`. */
   async giveWay({ root, step }: StoreRequest): Promise<StoreReply> {
-    const [open, isBusy, presence] = [this.open.get(root), this.isBusy(root), this.presences.in(root)];
+    const [open, isBusy, authors] = [this.open.get(root), this.isBusy(root), this.authors.in(root)];
     if (open && isBusy) open.lastActive = Date.now();
     const lets = step === "seize" || step === "moved" || (step === "claim" && !isBusy);
     if (lets) this.untrack(root);
@@ -113,7 +108,7 @@ export class Visits {
       await this.leases.end(there, step === "moved" ? "moved" : "restoring");
       await this.leases.settled();
     }
-    const tracker = lets ? undefined : await presence.current();
+    const tracker = lets ? undefined : await authors.current();
     if (step === "look" || step === "stop") await tracker?.recheck();
     if (open && lets) await this.storeActivity(root, open).catch(this.failed);
     if (step === "moved") this.open.delete(root);
@@ -131,24 +126,24 @@ export class Visits {
       else if (Date.now() - open.stored >= Math.min(STORE_ACTIVITY_MS, this.idleMs / 4))
         this.inBackground(this.storeActivity(root, open));
     }
-    this.chores ??= this.doChores()
+    this.maintenance ??= this.maintain()
       .catch(this.failed)
-      .finally(() => (this.chores = undefined));
+      .finally(() => (this.maintenance = undefined));
   }
 
   /** An open visit stays open, and the next host takes it up. */
   async close(): Promise<void> {
     await within(
       CLOSING_MS,
-      Promise.all([...this.open.keys()].map((root) => this.presences.in(root).current())),
+      Promise.all([...this.open.keys()].map((root) => this.authors.in(root).current())),
     );
     this.stopped.abort();
     for (const root of this.open.keys()) this.untrack(root);
     const storing = [...this.open].map(([root, open]) => this.storeActivity(root, open));
-    await Promise.allSettled([...storing, ...this.working.values(), this.chores]);
+    await Promise.allSettled([...storing, ...this.working.values(), this.maintenance]);
   }
 
-  private touch({ workspace, pairing }: Lease): Open | undefined {
+  private touch({ workspace, pairing }: VisitLease): OpenVisit | undefined {
     const [open, now] = [this.open.get(workspace.path), Date.now()];
     if (open?.agent !== pairing.agent.id) return undefined;
     if (now - open.lastActive >= this.idleMs && !this.isBusy(workspace.path)) return undefined;
@@ -165,27 +160,27 @@ export class Visits {
 
   /** Learns of the visits that an earlier host left open, or that came here with their folder. */
   private takeUp(): void {
-    for (const { root, catalog } of this.shelves()) {
+    for (const { root, catalog } of this.directories()) {
       const visit = openVisit(catalog.read());
       if (!visit || this.open.has(root) || this.working.has(`begin ${root}`)) continue;
       const stored = Date.parse(visit.lastActive);
       this.open.set(root, { visit: visit.id, agent: visit.agent.id, lastActive: stored, stored });
       if (Date.now() - stored >= this.idleMs && !this.isBusy(root)) continue;
       this.inBackground(
-        this.run("begin", root, (upkeep, chore) =>
-          upkeep.resume(chore, (resumed, tracker) => this.track(root, resumed, tracker, stored)),
+        this.run("begin", root, (upkeep, context) =>
+          upkeep.resume(context, (resumed, tracker) => this.track(root, resumed, tracker, stored)),
         ),
       );
     }
   }
 
   /** It goes on if its call is cancelled, so that a caller who gives up and tries again does not start it over. */
-  private begin({ workspace: { path: root }, pairing: { agent } }: Lease): Promise<void> {
-    return this.run("begin", root, async (upkeep, chore) => {
+  private begin({ workspace: { path: root }, pairing: { agent } }: VisitLease): Promise<void> {
+    return this.run("begin", root, async (upkeep, context) => {
       await followMoves(this.state);
       await this.letGo(root);
       await upkeep.begin(
-        chore,
+        context,
         agent,
         () => this.open.get(root),
         (visit, tracker) => this.track(root, visit, tracker, Date.now()),
@@ -197,31 +192,31 @@ export class Visits {
     const [stored, { journal }] = [Date.parse(visit.lastActive), tracker];
     this.idleMs = this.state.config.get("visitIdleSeconds") * 1000;
     this.open.set(root, { visit: visit.id, agent: visit.agent.id, lastActive, stored, journal });
-    this.presences.in(root).track(tracker);
+    this.authors.in(root).track(tracker);
   }
 
   private untrack(root: string): void {
     Object.assign(this.open.get(root) ?? {}, { journal: undefined });
-    this.presences.in(root).track(undefined);
+    this.authors.in(root).track(undefined);
   }
 
   /** As `untrack`, once the journal has all that the tracker was told. */
   private async letGo(root: string): Promise<void> {
     Object.assign(this.open.get(root) ?? {}, { journal: undefined });
-    await this.presences.in(root).current();
+    await this.authors.in(root).current();
     this.untrack(root);
   }
 
-  private async end(root: string, open: Open): Promise<void> {
+  private async end(root: string, open: OpenVisit): Promise<void> {
     if (this.working.has(`begin ${root}`)) return;
     this.untrack(root);
     if (!this.isDue(`end ${root}`)) return;
-    await this.run("end", root, (upkeep, chore) => upkeep.endIfOver(chore, () => this.open.get(root)));
+    await this.run("end", root, (upkeep, context) => upkeep.endIfOver(context, () => this.open.get(root)));
     if (this.open.get(root) === open && openVisit(this.directoryOf(root).catalog.read())?.id !== open.visit)
       this.open.delete(root);
   }
 
-  private async storeActivity(root: string, open: Open): Promise<void> {
+  private async storeActivity(root: string, open: OpenVisit): Promise<void> {
     const { catalog } = this.directoryOf(root);
     if (open.stored === open.lastActive || openVisit(catalog.read())?.id !== open.visit) return;
     const lastActive = new Date((open.stored = open.lastActive)).toISOString();
@@ -231,7 +226,7 @@ export class Visits {
   }
 
   /** One at a time. A folder that no agent may change needs no snapshot. */
-  private async doChores(): Promise<void> {
+  private async maintain(): Promise<void> {
     if (this.changing.size === 0) await followMoves(this.state);
     const changeable = this.state.livePairings().filter(({ mode }) => mode !== "read-only");
     for (const { path: root } of changeable.flatMap(({ workspaces }) => workspaces)) {
@@ -239,27 +234,27 @@ export class Visits {
       this.notBefore.set(`first ${root}`, Infinity);
       const { snapshots, collectedAt } = this.directoryOf(root).catalog.read();
       if (snapshots.length === 0 && collectedAt === undefined)
-        await this.run("first", root, (upkeep, chore) => upkeep.takeFirst(chore)).catch(this.failed);
+        await this.run("first", root, (upkeep, context) => upkeep.takeFirst(context)).catch(this.failed);
     }
     if (!this.isDue("collect")) return;
     this.notBefore.set("collect", Date.now() + COLLECT_EVERY_MS / 24);
-    for (const { root, catalog } of this.shelves()) {
+    for (const { root, catalog } of this.directories()) {
       const { snapshots, collectedAt = snapshots[0]?.time } = catalog.read();
       if (collectedAt === undefined || Math.abs(Date.now() - Date.parse(collectedAt)) >= COLLECT_EVERY_MS)
-        await this.run("collect", root, (upkeep, chore) => upkeep.collectOld(chore)).catch(this.failed);
+        await this.run("collect", root, (upkeep, context) => upkeep.collectOld(context)).catch(this.failed);
     }
   }
 
   private run(
     kind: string,
     root: string,
-    work: (upkeep: typeof import("./upkeep.ts"), chore: Chore) => Promise<void>,
+    work: (upkeep: typeof import("./upkeep.ts"), context: UpkeepContext) => Promise<void>,
   ): Promise<void> {
-    const [key, chore] = [`${kind} ${root}`, { state: this.state, root, signal: this.stopped.signal }];
+    const [key, context] = [`${kind} ${root}`, { state: this.state, root, signal: this.stopped.signal }];
     const running =
       this.working.get(key) ??
       import("./upkeep.ts")
-        .then((upkeep) => work(upkeep, chore))
+        .then((upkeep) => work(upkeep, context))
         .catch((error: unknown) => {
           this.notBefore.set(key, Date.now() + RETRY_MS);
           throw error;
@@ -277,7 +272,7 @@ export class Visits {
     return new SnapshotDirectory(this.state.snapshotsFolder, root);
   }
 
-  private shelves(): SnapshotDirectory[] {
+  private directories(): SnapshotDirectory[] {
     return SnapshotDirectory.all(this.state.snapshotsFolder, this.failed);
   }
 

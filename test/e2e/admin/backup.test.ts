@@ -124,9 +124,9 @@ test("both exports name an open visit whose folder is away, and leave it to be u
   const { root, sh, begin, directory } = folderWithStore("echo old > a.txt", { home: machine.home });
   writeFiles(machine.home, named("old"));
   const [{ before, tracker }, away] = [await begin(), join(scratch(), "away")];
-  await tracker.shift("command");
+  await tracker.setAuthor("command");
   sh("echo new | tee a.txt junk");
-  await tracker.shift("owner");
+  await tracker.setAuthor("owner");
   renameSync(root, away);
   const advice = `tool-host snapshot restore ${before}`;
   expect((await exported(machine.home, { snapshots: true })).leftOut.at(-1)).toContain(advice);

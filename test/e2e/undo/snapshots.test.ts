@@ -291,7 +291,7 @@ test.each([
 test("what follows a host's kill during a command is unsure, and the owner's once the visit was due to end", async () => {
   const { root, sh, begin, directory, restore } = folderWithStore("echo 1 | tee agent owner gone");
   const { id, tracker } = await begin();
-  await tracker.shift("command");
+  await tracker.setAuthor("command");
   tracker.close();
   sh("echo 2 > agent; rm gone; sleep 0.05; echo 2 | tee owner new");
   const lastActive = new Date(fs.statSync(join(root, "agent")).ctimeMs + 20 - 1800_000).toISOString();

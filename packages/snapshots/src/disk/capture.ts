@@ -7,37 +7,37 @@ import {
   PinnedFolder,
   type RawFolder,
   readAttributes,
-  type Top,
+  type TopFolder,
   under,
 } from "@tool-host/system";
 import { openVisit, type Snapshot } from "../store/catalog.ts";
 import { ContentWriter, isStored } from "../store/content.ts";
 import type { Store } from "../store/store.ts";
-import { earlierIn, type Entry, formatEntry, readTree, topEntry } from "../store/tree.ts";
+import { formatEntry, readTree, topEntry, type TreeEntry, treeLookup } from "../store/tree.ts";
+import { entryOf, isAsRecorded, readFileEntry, readLinkEntry } from "./entries.ts";
 import { namesIn, removeTemporaries, replacedRoot } from "./folders.ts";
-import { type Bounds, boundsOf, Budget, type ByMaker, byMaker, makerOf } from "./limits.ts";
+import { Budget, type ByMaker, byMaker, makerOf, type OmissionCheck, omissionCheck } from "./limits.ts";
 import { childPath } from "./names.ts";
 import { loosen, modeOf, READ, tighten } from "./permissions.ts";
-import { entryOf, isAsRecorded, readFileEntry, readLinkEntry } from "./reading.ts";
-import { type Outline, Survey } from "./survey.ts";
-import type { Touched, Watcher } from "./watcher.ts";
+import { type FolderSummary, Prescan } from "./prescan.ts";
+import type { FolderWatcher, Touched } from "./watcher.ts";
 
 /** The workspace as it is now, in the store. */
 export type Capture = Pick<Snapshot, "top" | "files" | "bytes" | "excluded" | "uncovered"> & {
   isGone?: true;
 };
 
-export interface Capturing {
-  /** Also reads what has been made unreadable since the base: see loosen.ts. */
+export interface CaptureOptions {
+  /** Also reads what has been made unreadable since the base: see permissions.ts. */
   force?: boolean;
   /** Only what differs from this is read. Default: the latest snapshot. */
-  base?: Top;
+  base?: TopFolder;
   /** Is made to watch each folder before that is read. */
-  watcher?: Watcher;
+  watcher?: FolderWatcher;
   /** Nothing else has changed since `base`. The totals then count only what was read. */
   touched?: Touched;
   /** With this, a full disk is no failure: a file is left out if there is no room for it, or if this refuses it. */
-  isWanted?: (file: Entry, old: Entry | undefined) => boolean;
+  isWanted?: (file: TreeEntry, old: TreeEntry | undefined) => boolean;
 }
 
 /** How often an entry is read while it keeps changing. A large file is read once. */
@@ -48,17 +48,17 @@ const SWAPPED = ["ENOENT", "ELOOP", "ENOTDIR", "EINVAL", "ENXIO"];
 /** These say nothing about the entry, so the snapshot must not go on without it. */
 const EXHAUSTED = ["EMFILE", "ENFILE", "ENOMEM"];
 
-interface Terms extends Capturing {
-  bounds: Bounds;
+interface WalkOptions extends CaptureOptions {
+  omissionAt: OmissionCheck;
   budgets: ByMaker<Budget>;
   isVisitOpen: boolean;
-  outlines: ReadonlyMap<string, Outline>;
+  summaries: ReadonlyMap<string, FolderSummary>;
   /** Whether the earlier snapshot is known to be all there. */
   isBaseWhole: boolean;
 }
 
 /** A pass over the folders that differ from an earlier snapshot. It holds only the names of those that it is in. */
-class Walk {
+class CaptureWalk {
   readonly totals = { files: 0, bytes: 0, excluded: 0, uncovered: 0 };
 
   /** Half is left, so that the disk is never filled by copies. */
@@ -66,43 +66,43 @@ class Walk {
 
   constructor(
     private readonly store: Store,
-    private readonly terms: Terms,
+    private readonly options: WalkOptions,
   ) {
-    this.room = terms.isWanted ? store.objects.room() / 2 : Infinity;
+    this.room = options.isWanted ? store.objects.room() / 2 : Infinity;
   }
 
   /** The earlier entry of the folder at `path`, if nothing below it has changed. */
-  unchanged(path: string, stats: Stats, old: Entry | undefined): Entry | undefined {
-    const { outlines, budgets, isBaseWhole } = this.terms;
-    const outline = outlines.get(path);
-    const isSame = old?.kind === "folder" && old.stamp === outline?.stamp && outline.inode === stats.ino;
-    if (!isSame || !isBaseWhole || !Budget.admitAll(budgets, outline.loads)) return undefined;
-    for (const key of ["files", "excluded"] as const) this.totals[key] += outline[key];
-    this.totals.bytes += outline.loads.owner.bytes + outline.loads.visit.bytes;
+  unchanged(path: string, stats: Stats, old: TreeEntry | undefined): TreeEntry | undefined {
+    const { summaries, budgets, isBaseWhole } = this.options;
+    const summary = summaries.get(path);
+    const isSame = old?.kind === "folder" && old.stamp === summary?.stamp && summary.inode === stats.ino;
+    if (!isSame || !isBaseWhole || !Budget.admitAll(budgets, summary.loads)) return undefined;
+    for (const key of ["files", "excluded"] as const) this.totals[key] += summary[key];
+    this.totals.bytes += summary.loads.owner.bytes + summary.loads.visit.bytes;
     return old;
   }
 
-  async folder(pin: RawFolder, path: string, name: string, old: Entry | undefined): Promise<Entry> {
+  async folder(pin: RawFolder, path: string, name: string, old: TreeEntry | undefined): Promise<TreeEntry> {
     const { store, totals } = this;
-    const [stats, outline, { uncovered }] = [pin.stats(), this.terms.outlines.get(path), totals];
+    const [stats, summary, { uncovered }] = [pin.stats(), this.options.summaries.get(path), totals];
     const relock = this.mayForce(old) ? await loosen(store, pin, path, READ) : undefined;
     try {
-      this.terms.watcher?.watch(path, pin.real, stats);
-      const [tree, earlier] = [new ContentWriter(store.objects), earlierIn(store.objects, old)];
+      this.options.watcher?.watch(path, pin.real, stats);
+      const [tree, previous] = [new ContentWriter(store.objects), treeLookup(store.objects, old)];
       for (const child of removeTemporaries(store, pin, await namesIn(pin, stats))) {
-        const was = earlier(child);
+        const was = previous(child);
         const entry = await this.entry(pin, path, child, was);
-        if (entry) entry.maker = makerOf(was, this.terms.isVisitOpen);
+        if (entry) entry.maker = makerOf(was, this.options.isVisitOpen);
         if (entry) tree.addText(formatEntry(this.counted(entry)));
-        await store.objects.breathe();
+        await store.objects.pace();
       }
       // The stamp is from before the reading, so a change during it shows next time.
-      const isComplete = outline?.inode === stats.ino && totals.uncovered === uncovered;
+      const isComplete = summary?.inode === stats.ino && totals.uncovered === uncovered;
       const attributes = readAttributes(pin.at("."));
       return {
         ...entryOf(name, "folder", stats, tree.end()),
         attributes,
-        stamp: isComplete ? outline.stamp : 0,
+        stamp: isComplete ? summary.stamp : 0,
       };
     } finally {
       await relock?.();
@@ -110,14 +110,14 @@ class Walk {
   }
 
   /** The folder `old`, with only its touched entries read again. */
-  async patched(pin: RawFolder, path: string, old: Entry, { inside }: Touched): Promise<Entry> {
+  async patched(pin: RawFolder, path: string, old: TreeEntry, { inside }: Touched): Promise<TreeEntry> {
     const [{ store }, mode] = [this, modeOf(pin.stats())];
     const [tree, entries] = [new ContentWriter(store.objects), readTree(store.objects, old)];
     let next = entries.next().value;
     const copyUpTo = async (name?: string) => {
       for (; next && (name === undefined || next.name < name); next = entries.next().value) {
         tree.addText(formatEntry(next));
-        await store.objects.breathe();
+        await store.objects.pace();
       }
     };
     const relock = await loosen(store, pin, path, READ);
@@ -127,8 +127,8 @@ class Walk {
         const was = next?.name === name ? next : undefined;
         if (was) next = entries.next().value;
         const entry = await this.touchedEntry(pin, path, name, was, touched);
-        if (entry) tree.addText(formatEntry({ ...entry, maker: makerOf(was, this.terms.isVisitOpen) }));
-        await store.objects.breathe();
+        if (entry) tree.addText(formatEntry({ ...entry, maker: makerOf(was, this.options.isVisitOpen) }));
+        await store.objects.pace();
       }
     } finally {
       await relock?.();
@@ -141,7 +141,7 @@ class Walk {
     pin: RawFolder,
     folder: string,
     name: string,
-    old: Entry | undefined,
+    old: TreeEntry | undefined,
     touched: Touched,
   ) {
     if (touched.isItself || old?.kind !== "folder") return this.entry(pin, folder, name, old);
@@ -149,8 +149,8 @@ class Walk {
     return this.patched(inner, childPath(folder, name), old, touched).finally(() => inner.close());
   }
 
-  private hasRoomFor(file: Entry, old: Entry | undefined): boolean {
-    const { isWanted } = this.terms;
+  private hasRoomFor(file: TreeEntry, old: TreeEntry | undefined): boolean {
+    const { isWanted } = this.options;
     if (!isWanted) return true;
     const wasLeftOut = old?.kind === "large" && fileIdentity(old) === fileIdentity(file);
     if (wasLeftOut || file.size > Math.max(0, this.room) || !isWanted(file, old)) return false;
@@ -159,18 +159,23 @@ class Walk {
   }
 
   /** What was shut before is the owner's doing, and stays shut. */
-  private mayForce(old: Entry | undefined): boolean {
-    return this.terms.force === true && old?.kind !== "unreadable";
+  private mayForce(old: TreeEntry | undefined): boolean {
+    return this.options.force === true && old?.kind !== "unreadable";
   }
 
-  private async entry(pin: RawFolder, folder: string, name: string, old?: Entry): Promise<Entry | undefined> {
-    const [{ objects }, { bounds, budgets }, path] = [this.store, this.terms, childPath(folder, name)];
-    const budget = budgets[makerOf(old, this.terms.isVisitOpen)];
+  private async entry(
+    pin: RawFolder,
+    folder: string,
+    name: string,
+    old?: TreeEntry,
+  ): Promise<TreeEntry | undefined> {
+    const [{ objects }, { omissionAt, budgets }, path] = [this.store, this.options, childPath(folder, name)];
+    const budget = budgets[makerOf(old, this.options.isVisitOpen)];
     let [stats, fits]: [Stats?, boolean?] = [];
     for (let attempt = 1; ; attempt++) {
       try {
         if (isTemporary(name) || !(stats = pin.look(name))) return undefined;
-        const omission = bounds(path, under(pin.real, name), stats);
+        const omission = omissionAt(path, under(pin.real, name), stats);
         if (omission) return entryOf(name, omission);
         if (stats.isDirectory())
           return this.unchanged(path, stats, old) ?? (await this.subfolder(pin, path, name, old));
@@ -191,7 +196,7 @@ class Walk {
     }
   }
 
-  private isKept(old: Entry): boolean {
+  private isKept(old: TreeEntry): boolean {
     try {
       return isStored(this.store.objects, old);
     } catch {
@@ -199,12 +204,12 @@ class Walk {
     }
   }
 
-  private subfolder(parent: RawFolder, path: string, name: string, old?: Entry): Promise<Entry> {
+  private subfolder(parent: RawFolder, path: string, name: string, old?: TreeEntry): Promise<TreeEntry> {
     const pin = parent.child(name);
     return this.folder(pin, path, name, old).finally(() => pin.close());
   }
 
-  private counted(entry: Entry): Entry {
+  private counted(entry: TreeEntry): TreeEntry {
     const { totals } = this;
     if (entry.kind === "file") {
       totals.files++;
@@ -215,24 +220,24 @@ class Walk {
   }
 }
 
-async function captureFrom(store: Store, pin: RawFolder, capturing: Capturing): Promise<Capture> {
-  const [{ state, objects, catalog }, { base, watcher, touched }] = [store, capturing];
+async function captureFrom(store: Store, pin: RawFolder, options: CaptureOptions): Promise<Capture> {
+  const [{ state, objects, catalog }, { base, watcher, touched }] = [store, options];
   const stats = pin.stats();
-  const bounds = boundsOf(state, stats);
+  const omissionAt = omissionCheck(state, stats);
   const [old, maxBytes] = [base && topEntry(base), state.config.get("snapshot.maxBytes")];
   const isVisitOpen = openVisit(catalog.read()) !== undefined;
-  let survey = new Survey(objects, bounds, watcher);
+  let prescan = new Prescan(objects, omissionAt, watcher);
   // Who made what matters only if not everything fits, and to learn it all of the earlier snapshot's trees are read.
-  const isTight = !touched && (await survey.folder(pin.real, "", stats)).loads.owner.bytes > maxBytes;
+  const isTight = !touched && (await prescan.folder(pin.real, "", stats)).loads.owner.bytes > maxBytes;
   if (isTight)
-    await (survey = new Survey(objects, bounds, watcher, isVisitOpen)).folder(pin.real, "", stats, old);
+    await (prescan = new Prescan(objects, omissionAt, watcher, isVisitOpen)).folder(pin.real, "", stats, old);
   const [present, { packs, checkedAt }] = [new Set(objects.packNames()), catalog.read()];
-  const walk = new Walk(store, {
-    ...capturing,
-    bounds,
-    budgets: byMaker((maker) => new Budget(maxBytes, survey.sizes[maker])),
+  const walk = new CaptureWalk(store, {
+    ...options,
+    omissionAt,
+    budgets: byMaker((maker) => new Budget(maxBytes, prescan.sizes[maker])),
     isVisitOpen,
-    outlines: survey.outlines,
+    summaries: prescan.summaries,
     isBaseWhole: checkedAt !== undefined && (packs?.every((name) => present.has(name)) ?? false),
   });
   const { hash, size, mode, stamp } =
@@ -243,25 +248,25 @@ async function captureFrom(store: Store, pin: RawFolder, capturing: Capturing): 
 }
 
 /** Stores what the workspace holds now. A workspace that is gone counts as empty. */
-export async function capture(store: Store, capturing: Capturing = {}): Promise<Capture> {
+export async function capture(store: Store, options: CaptureOptions = {}): Promise<Capture> {
   await tighten(store);
-  store.objects.mayUseReserve = capturing.isWanted !== undefined;
+  store.objects.mayUseReserve = options.isWanted !== undefined;
   const latest = store.catalog.read().snapshots.findLast(({ importedAt }) => importedAt === undefined);
-  const captured = await captureRoot(store, { ...capturing, base: capturing.base ?? latest?.top });
+  const captured = await captureRoot(store, { ...options, base: options.base ?? latest?.top });
   await store.objects.flush();
   return captured;
 }
 
-async function captureRoot(store: Store, capturing: Capturing): Promise<Capture> {
+async function captureRoot(store: Store, options: CaptureOptions): Promise<Capture> {
   let pin: RawFolder | undefined;
   try {
     pin = PinnedFolder.openRaw(store.root);
-    return await captureFrom(store, pin, capturing);
+    return await captureFrom(store, pin, options);
   } catch (error) {
     const code = pin ? undefined : systemCode(error);
     if (code === "ELOOP" || code === "ENOTDIR") throw replacedRoot(store.root);
     if (code !== "ENOENT") throw fileError(error, store.root);
-    const top = { ...new ContentWriter(store.objects).end(), mode: capturing.base?.mode ?? 0o755, stamp: 0 };
+    const top = { ...new ContentWriter(store.objects).end(), mode: options.base?.mode ?? 0o755, stamp: 0 };
     return { top, files: 0, bytes: 0, excluded: 0, uncovered: 0, isGone: true };
   } finally {
     pin?.close();

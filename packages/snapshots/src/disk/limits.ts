@@ -2,12 +2,12 @@ import type { Stats } from "node:fs";
 import type { Omission } from "@tool-host/core";
 import { bytesOf } from "@tool-host/system";
 import picomatch from "picomatch";
-import type { HostState } from "../../../tool-host/src/state/host-state.ts";
-import type { Entry } from "../store/tree.ts";
+import type { SnapshotHost } from "../host.ts";
+import type { TreeEntry } from "../store/tree.ts";
 import { textOf } from "./names.ts";
 
 /** Says why a snapshot does not go into an entry, if it does not. `real` is its absolute path. */
-export type Bounds = (path: string, real: string, stats: Stats) => Omission | undefined;
+export type OmissionCheck = (path: string, real: string, stats: Stats) => Omission | undefined;
 
 /** Each level holds a folder open, and Linux cannot say where one with a much longer path is. */
 const [MAX_DEPTH, MAX_PATH_BYTES] = [200, 3_500];
@@ -38,7 +38,7 @@ function exclusionsOf(patterns: readonly string[]): (path: string, isFolder: boo
   return (path, isFolder) => (isFolder ? folders : others)(path);
 }
 
-export function boundsOf({ config, home }: HostState, top: Stats): Bounds {
+export function omissionCheck({ config, home }: SnapshotHost, top: Stats): OmissionCheck {
   const [isExcluded, stateFolder] = [exclusionsOf(config.get("snapshot.exclude")), bytesOf(home)];
   return (path, real, stats) => {
     const isFolder = stats.isDirectory();
@@ -51,7 +51,7 @@ export function boundsOf({ config, home }: HostState, top: Stats): Bounds {
 }
 
 /** What a folder holds of the files that share one budget. */
-export interface Load {
+export interface FileSizes {
   bytes: number;
   largest: number;
 }
@@ -95,7 +95,7 @@ export class Budget {
   }
 
   /** Admits all of a folder's files, or none. */
-  static admitAll(budgets: ByMaker<Budget>, loads: ByMaker<Load>): boolean {
+  static admitAll(budgets: ByMaker<Budget>, loads: ByMaker<FileSizes>): boolean {
     const fits = MAKERS.every(
       (maker) => loads[maker].largest < budgets[maker].largest && loads[maker].bytes <= budgets[maker].room,
     );
@@ -105,5 +105,5 @@ export class Budget {
 }
 
 /** A path keeps its maker from one snapshot to the next. A new one is the visit's, if one is open. */
-export const makerOf = (old: Entry | undefined, isVisitOpen: boolean): Entry["maker"] =>
+export const makerOf = (old: TreeEntry | undefined, isVisitOpen: boolean): TreeEntry["maker"] =>
   old?.maker ?? (isVisitOpen ? "visit" : "owner");

@@ -55,7 +55,7 @@ const unwatched = (): Watched => ({ inside: new Map() });
  * Tells which entries of a folder have changed, so that no scan is needed to learn that none has. It is trusted only
  * with Linux's inotify on a local disk, which queues each event before the call that caused it returns.
  */
-export class Watcher {
+export class FolderWatcher {
   /** Half of each limit is left to other watchers and programs. */
   private readonly mostAtOnce = Math.floor(inotifyLimit("max_queued_events") / 2);
   private readonly mostWatches = inotifyLimit("max_user_watches") / 2;
@@ -81,7 +81,7 @@ export class Watcher {
     try {
       if (queue.watches >= this.mostWatches) return this.close();
       node.handle = watch(nativePath(real), { persistent: false, encoding: "latin1" }, (_, name) =>
-        this.hear(path, name),
+        this.onEvent(path, name),
       );
       node.handle.on("error", () => this.close());
       node.inode = ino;
@@ -117,7 +117,7 @@ export class Watcher {
     this.unwatch(this.watched);
   }
 
-  private hear(folder: string, name: string | null): void {
+  private onEvent(folder: string, name: string | null): void {
     countEvent(this.mostAtOnce);
     if (name !== null && isTemporary(name)) return;
     // An event of the top folder itself comes with its name. If it was removed, the next one may get its inode.

@@ -3,7 +3,7 @@ import { existsSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { fileError, StateFile } from "@tool-host/platform";
 import { systemCode } from "@tool-host/protocol";
-import { type Job, Journal, Top } from "@tool-host/system";
+import { type Job, Journal, TopFolder } from "@tool-host/system";
 import * as z from "zod";
 
 const Id = z.string().regex(/^[0-9a-f]{8}$/);
@@ -14,7 +14,7 @@ export const Snapshot = z.strictObject({
   id: Id,
   time: Time,
   reason: z.enum(["shared", "visit-began", "visit-ended", "before-restore", "manual", "repair"]),
-  top: Top,
+  top: TopFolder,
   files: Count,
   bytes: Count,
   /** Entries that the owner's list leaves out, and sockets, pipes and devices. */
@@ -27,8 +27,8 @@ export const Snapshot = z.strictObject({
 });
 export type Snapshot = z.infer<typeof Snapshot>;
 
-export const Tally = z.strictObject({ added: Count, changed: Count, deleted: Count });
-export type Tally = z.infer<typeof Tally>;
+export const ChangeCounts = z.strictObject({ added: Count, changed: Count, deleted: Count });
+export type ChangeCounts = z.infer<typeof ChangeCounts>;
 
 /** One agent's run of work in a workspace. It is open until it has an `end`. */
 export const Visit = z.strictObject({
@@ -43,7 +43,7 @@ export const Visit = z.strictObject({
   end: z
     .strictObject({
       after: Id,
-      changes: Tally.optional(),
+      changes: ChangeCounts.optional(),
       /** When the visit was really over, in format 1, if no host ran then and `after` was taken later. */
       dueAt: Time.optional(),
     })
@@ -142,10 +142,10 @@ export class SnapshotDirectory {
     return new Journal(join(this.journalsFolder, id));
   }
 
-  /** Every shelf in `snapshotsFolder`, but for those whose catalog cannot be read: `onError` is told of them. */
+  /** Every store in `snapshotsFolder`, but for those whose catalog cannot be read: `onError` is told of them. */
   static all(
     snapshotsFolder: string,
-    onError: (error: unknown, folder: string) => void,
+    onError: (error: unknown, folder: string) => void = () => undefined,
   ): SnapshotDirectory[] {
     let keys: string[] = [];
     try {

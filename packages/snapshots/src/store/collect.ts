@@ -6,7 +6,7 @@ import { KEPT_MS as WEEK_MS } from "@tool-host/system";
 import type { Catalog, Snapshot, Visit } from "./catalog.ts";
 import { chunkHashes } from "./content.ts";
 import type { Store } from "./store.ts";
-import { type Entry, omissionOf, readTree, topEntry } from "./tree.ts";
+import { omissionOf, readTree, topEntry, type TreeEntry } from "./tree.ts";
 
 const GENERATIONS = 4;
 /** The epoch began on a Thursday. */
@@ -60,8 +60,8 @@ export async function neededBy(
     else marks[object] = before | as;
     return before;
   };
-  const visit = async (entry: Entry): Promise<void> => {
-    await objects.breathe();
+  const visit = async (entry: TreeEntry): Promise<void> => {
+    await objects.pace();
     if (omissionOf(entry)) return;
     const isFolder = entry.kind === "folder";
     const before = mark(entry.hash, isFolder ? WALKED : NEEDED);

@@ -82,14 +82,14 @@ export class Objects {
   private readonly packs: { name: string; rows: number }[] = [];
   private readonly removed = new Set<string>();
   private readonly opened = new Map<number, number>();
-  private readonly pace: () => Promise<void>;
+  private readonly pacer: () => Promise<void>;
   private writer: PackWriter | undefined;
 
   private constructor(
     private readonly folder: string,
     readonly signal: AbortSignal,
   ) {
-    this.pace = pacer(signal, SLICE_MS);
+    this.pacer = pacer(signal, SLICE_MS);
   }
 
   /** A damaged pack counts as empty, so that new snapshots store its objects anew. */
@@ -100,7 +100,7 @@ export class Objects {
         if (name.endsWith(UNFINISHED)) rmSync(join(folder, name));
         const rows = PACK_NAME.test(name) ? readRows(join(folder, name)) : undefined;
         if (rows) objects.index.add(rows, objects.packs.push({ name, rows: rows.length / ROW_BYTES }) - 1);
-        await objects.pace();
+        await objects.pacer();
       }
     } catch (error) {
       throw fileError(error, folder);
@@ -129,7 +129,7 @@ export class Objects {
     for (let object = isDue.includes(true) ? 0 : Infinity; object < this.index.count; object++) {
       if (!isDue[this.index.placeOf(object).pack]) continue;
       if (sha256(this.read(object)) !== this.index.hashOf(object)) damaged.add(object);
-      await this.pace();
+      await this.pacer();
     }
     return damaged;
   }
@@ -161,8 +161,8 @@ export class Objects {
   }
 
   /** Long work awaits this between its steps. It lets other calls and a cancel in, and ends a pack that is full. */
-  breathe(): Promise<void> {
-    return this.writer && this.writer.bytes >= PACK_BYTES ? this.flush().then(this.pace) : this.pace();
+  pace(): Promise<void> {
+    return this.writer && this.writer.bytes >= PACK_BYTES ? this.flush().then(this.pacer) : this.pacer();
   }
 
   /** Resolves when all that was put will survive a power cut. */
@@ -187,17 +187,17 @@ export class Objects {
     const packs = this.packs.map((pack) => ({ ...pack, kept: [] as number[] }));
     for (let object = 0; object < this.index.count; object++)
       if (isKept(object)) packs[this.index.placeOf(object).pack]?.kept.push(object);
-    const isScrap = (name: string, rows: number) =>
+    const isTiny = (name: string, rows: number) =>
       packs.length > FEW_ROWS &&
       rows < FEW_ROWS &&
       statSync(join(this.folder, name)).size < PACK_BYTES / FEW_ROWS;
     // Those that need no copying go first, which makes room on a full disk.
     for (const { name, rows, kept } of packs.sort((a, b) => a.kept.length - b.kept.length)) {
-      if (kept.length === rows && !(joins && isScrap(name, rows))) continue;
+      if (kept.length === rows && !(joins && isTiny(name, rows))) continue;
       for (const object of kept) {
         const hash = this.index.hashOf(object);
         this.append(hash, this.get(hash));
-        await this.pace();
+        await this.pacer();
       }
       spent.push(name);
       if (!this.writer || this.writer.bytes >= PACK_BYTES / 2) await removeSpent();

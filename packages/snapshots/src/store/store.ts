@@ -1,19 +1,21 @@
+import { randomFillSync } from "node:crypto";
+import { appendFileSync, existsSync, rmSync, statfsSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { fileError, followLocal, serveLocal } from "@tool-host/platform";
+import { fileError, followLocal, isNearlyFull, roomOnDisk, serveLocal } from "@tool-host/platform";
 import { deferred, throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
-import type { HostState } from "../../../tool-host/src/state/host-state.ts";
-import { type Snapshot, SnapshotDirectory } from "./catalog.ts";
+import type { SnapshotHost } from "../host.ts";
+import { type Catalog, type Snapshot, SnapshotDirectory } from "./catalog.ts";
 import { Objects } from "./objects.ts";
 
 /** One folder's snapshots, while this task alone may use them. */
 export interface Store extends SnapshotDirectory {
-  state: HostState;
+  state: SnapshotHost;
   objects: Objects;
 }
 
-export interface Use {
+export interface StoreOptions {
   /** The real path of the workspace. */
   root: string;
   signal?: AbortSignal;
@@ -40,10 +42,10 @@ async function lock(path: string, signal: AbortSignal): Promise<() => Promise<vo
   }
 }
 
-/** Runs `work` once no other task or process holds the shelf. */
+/** Runs `work` once no other task or process holds the directory. */
 export async function withDirectory<T>(
   { folder }: Pick<SnapshotDirectory, "folder">,
-  { signal = NEVER, onWait }: Pick<Use, "signal" | "onWait">,
+  { signal = NEVER, onWait }: Pick<StoreOptions, "signal" | "onWait">,
   work: () => Promise<T>,
 ): Promise<T> {
   const waiting = onWait && setTimeout(onWait, NOTICEABLE_MS);
@@ -57,7 +59,7 @@ export async function withDirectory<T>(
 async function dropDamaged(
   { catalog }: SnapshotDirectory,
   objects: Objects,
-  check: Use["check"],
+  check: StoreOptions["check"],
 ): Promise<boolean> {
   const { checkedAt } = catalog.read();
   const damaged = await objects.findDamaged(
@@ -70,8 +72,18 @@ async function dropDamaged(
   return true;
 }
 
+/** Takes off the list of damaged objects those that have been stored anew. */
+export function forgetRepaired(draft: Catalog, { objects }: Store): void {
+  const lost = draft.damaged?.filter((hash) => !objects.has(hash));
+  draft.damaged = lost?.length ? lost : undefined;
+}
+
 /** Runs `work` on the store of the folder at `root`, once no other task or process does. */
-export function withStore<T>(state: HostState, use: Use, work: (store: Store) => Promise<T>): Promise<T> {
+export function withStore<T>(
+  state: SnapshotHost,
+  use: StoreOptions,
+  work: (store: Store) => Promise<T>,
+): Promise<T> {
   const directory = new SnapshotDirectory(state.snapshotsFolder, use.root);
   const open = () => Objects.open(join(directory.folder, "packs"), use.signal ?? NEVER);
   return withDirectory(directory, use, async () => {
@@ -89,4 +101,30 @@ export function snapshotOf({ catalog }: SnapshotDirectory, id: string): Snapshot
   const found = catalog.read().snapshots.find((snapshot) => snapshot.id === id);
   if (found) return found;
   throw new ToolHostError("FileNotFound", `There is no snapshot ${id}. See tool-host snapshot list.`);
+}
+
+// A command can fill the disk to its last byte, and undo must still be able to record what it does. So some room is
+// held in files: one for the host, and one for the owner's commands, which a job that keeps writing cannot take from them.
+
+const HOLDERS = ["host", "owner"] as const;
+const [MOST_BYTES, PIECE_BYTES] = [4 * 1024 * 1024, 16 * 1024];
+
+const fileOf = (folder: string, holder: string) => join(folder, `reserve-${holder}.part`);
+
+export function holdReserve(folder: string): void {
+  for (const file of HOLDERS.map((holder) => fileOf(folder, holder)).filter((each) => !existsSync(each))) {
+    const disk = statfsSync(folder);
+    const bytes = Math.floor(Math.min(MOST_BYTES, (disk.blocks * disk.bsize) / 64));
+    if (roomOnDisk(disk) < 2 * bytes) continue;
+    // Random, since some disks store zeros in no room at all. In pieces, since memory that is kept slows every fork.
+    const piece = Buffer.alloc(PIECE_BYTES);
+    for (let at = 0; at < bytes; at += PIECE_BYTES)
+      appendFileSync(file, randomFillSync(piece), { mode: 0o600 });
+  }
+}
+
+/** Frees that room if the disk is nearly full. */
+export function useReserve(folder: string, holder: (typeof HOLDERS)[number]): void {
+  const file = fileOf(folder, holder);
+  if (existsSync(file) && isNearlyFull(statfsSync(folder))) rmSync(file, { force: true });
 }

@@ -1,11 +1,11 @@
 import { type Omission, OMISSIONS, Version } from "@tool-host/core";
 import { hasCode } from "@tool-host/protocol";
-import type { Attributes, Top } from "@tool-host/system";
+import type { Attributes, TopFolder } from "@tool-host/system";
 import { type Content, readContent } from "./content.ts";
 import type { Objects } from "./objects.ts";
 
 /** The content of a folder is its tree, and that of a link is its target. An omission has a size and no hash. */
-export interface Entry extends Content {
+export interface TreeEntry extends Content {
   /** Its bytes, one character each: see disk/names.ts. */
   name: string;
   kind: "file" | "folder" | "link" | Omission;
@@ -15,18 +15,18 @@ export interface Entry extends Content {
   /** In microseconds. */
   mtime: number;
   ctime: number;
-  /** A file's inode, or a folder's stamp from disk/survey.ts. 0 if it could change unseen, and so must be read again. */
+  /** A file's inode, or a folder's stamp from disk/prescan.ts. 0 if it could change unseen, and so must be read again. */
   stamp: number;
   /** What stays with a file or link when it is moved. 0 where that is not known, and `born` also if it has other names. */
   inode: number;
   born: number;
-  /** Whose budget a file counts against: see disk/budget.ts. */
+  /** Whose budget a file counts against: see disk/limits.ts. */
   maker: "owner" | "visit";
   /** Of a file or a folder. Format 1 did not have them. */
   attributes?: Attributes;
 }
 
-export const omissionOf = (entry: Pick<Entry, "kind"> | undefined) =>
+export const omissionOf = (entry: Pick<TreeEntry, "kind"> | undefined) =>
   OMISSIONS.find((kind) => kind === entry?.kind);
 
 // A tree lists a folder's entries in the order of their names. No name can hold the two separators.
@@ -49,7 +49,7 @@ function parseAttributes(field: string | undefined): Attributes | undefined {
   }
 }
 
-export function formatEntry(entry: Entry): string {
+export function formatEntry(entry: TreeEntry): string {
   const { name, kind, mode, uid, gid, size, mtime, ctime, stamp, hash, inode, born, maker } = entry;
   return `${name}/${kind} ${mode} ${uid} ${gid} ${size} ${mtime} ${ctime} ${stamp} ${hash} ${inode} ${born} ${maker}${formatAttributes(entry.attributes)}\0`;
 }
@@ -58,12 +58,12 @@ const LINE = new RegExp(
   String.raw`^(?!\.\.?/)([^/]+)/(file|folder|link|${OMISSIONS.join("|")}) (\d+) (\d+) (\d+) (\d+) (-?\d+) (-?\d+) (\d+) ([0-9a-f]{64}|) (\d+) (\d+) (owner|visit)(?: ([\w-]+))?$`,
 );
 
-function parseEntry(line: string): Entry | undefined {
+function parseEntry(line: string): TreeEntry | undefined {
   const fields = LINE.exec(line);
   if (!fields) return undefined;
-  const entry: Entry = {
+  const entry: TreeEntry = {
     name: fields[1] ?? "",
-    kind: fields[2] as Entry["kind"],
+    kind: fields[2] as TreeEntry["kind"],
     mode: Number(fields[3]),
     uid: Number(fields[4]),
     gid: Number(fields[5]),
@@ -81,7 +81,7 @@ function parseEntry(line: string): Entry | undefined {
 }
 
 /** The entries of `folder`, or none if it is anything else. A tree may come from an import, so all of it is checked. */
-export function* readTree(objects: Objects, folder: Entry | undefined): Generator<Entry, undefined> {
+export function* readTree(objects: Objects, folder: TreeEntry | undefined): Generator<TreeEntry, undefined> {
   if (folder?.kind !== "folder") return;
   let [text, last] = ["", ""];
   for (const chunk of readContent(objects, folder)) {
@@ -102,12 +102,12 @@ export function* readTree(objects: Objects, folder: Entry | undefined): Generato
 export const NO_STATS = { mode: 0, uid: 0, gid: 0, size: 0, mtime: 0, inode: 0, born: 0 };
 
 /** The entry of a snapshot's top folder. */
-export function topEntry(top: Top): Entry {
+export function topEntry(top: TopFolder): TreeEntry {
   return { ...NO_STATS, ...top, name: "", kind: "folder", ctime: 0, maker: "owner" };
 }
 
 /** Damage to an earlier snapshot only means that files are read again. */
-function* readableEntries(objects: Objects, folder: Entry | undefined): Generator<Entry, undefined> {
+function* readableEntries(objects: Objects, folder: TreeEntry | undefined): Generator<TreeEntry, undefined> {
   try {
     yield* readTree(objects, folder);
   } catch (error) {
@@ -116,7 +116,10 @@ function* readableEntries(objects: Objects, folder: Entry | undefined): Generato
 }
 
 /** Finds what `folder` of an earlier snapshot had under each name. The names must be asked for in order. */
-export function earlierIn(objects: Objects, folder: Entry | undefined): (name: string) => Entry | undefined {
+export function treeLookup(
+  objects: Objects,
+  folder: TreeEntry | undefined,
+): (name: string) => TreeEntry | undefined {
   const entries = readableEntries(objects, folder);
   let next = entries.next().value;
   return (name) => {

@@ -1,26 +1,26 @@
 import type { Omission } from "@tool-host/core";
 import { ANY_MODE } from "@tool-host/system";
 import { shownPath } from "../disk/names.ts";
-import type { Tally } from "../store/catalog.ts";
+import type { ChangeCounts } from "../store/catalog.ts";
 import { omissionOf } from "../store/tree.ts";
-import { type Held, isFolder } from "./contents.ts";
+import { isFolder, type VersionRef } from "./contents.ts";
 import type { Commit } from "./git.ts";
-import type { Step, Verdict } from "./judge.ts";
+import type { UndoStep, UndoVerdict } from "./judge.ts";
 import { GIT_OWN } from "./repositories.ts";
 
 /** One changed path, for people and programs. */
-export interface Change {
+export interface PathChange {
   path: string;
-  change: keyof Tally;
+  change: keyof ChangeCounts;
   /** `tool`: a file tool or a transfer. `command`: it changed while a call waited for one. `unsure`: while one ran beside the owner. */
-  by: Step["by"];
+  by: UndoStep["by"];
   /** What it is, or was if it was deleted. `unknown` is what no snapshot holds. */
   type: "file" | "folder" | "link" | "unknown";
   /** What it was, if that differs. */
-  wasType?: Change["type"];
+  wasType?: PathChange["type"];
   /** The mode before and after, in octal, if that differs. */
   modes?: [string, string];
-  verdict: Verdict | "failed";
+  verdict: UndoVerdict | "failed";
   /** Why it is not covered. */
   omission?: Omission | "moved-in";
   /** Why it failed. */
@@ -39,12 +39,12 @@ export interface ListOptions {
   limit?: number;
 }
 
-const typeOf = (version: Held | undefined) =>
+const typeOf = (version: VersionRef | undefined) =>
   version?.kind === "file" || version?.kind === "folder" || version?.kind === "link"
     ? version.kind
     : "unknown";
 
-export function toChange({ path, by, before, after, now, verdict, origin }: Step): Change {
+export function toChange({ path, by, before, after, now, verdict, origin }: UndoStep): PathChange {
   const type = typeOf(after ?? before);
   const movedIn = origin === "moved-in" ? origin : undefined;
   const hasModes = before && after && before.kind === after.kind && (type === "file" || isFolder(after));
@@ -66,8 +66,8 @@ export function toChange({ path, by, before, after, now, verdict, origin }: Step
 
 /** Counts changes, and lists as many as were asked for. */
 export class ChangeList {
-  readonly changes: Change[] = [];
-  readonly tally: Tally = { added: 0, changed: 0, deleted: 0 };
+  readonly changes: PathChange[] = [];
+  readonly tally: ChangeCounts = { added: 0, changed: 0, deleted: 0 };
   readonly verdicts = {
     restore: 0,
     unneeded: 0,
@@ -86,12 +86,12 @@ export class ChangeList {
   more = 0;
 
   private readonly listed = { ...this.verdicts };
-  private readonly folds = new Map<string, Change>();
+  private readonly folds = new Map<string, PathChange>();
 
   constructor(private readonly options: ListOptions = {}) {}
 
   /** Whether it is listed as itself. */
-  add(change: Change): boolean {
+  add(change: PathChange): boolean {
     const { verdict, by } = change;
     this.tally[change.change]++;
     this.verdicts[verdict]++;
@@ -105,7 +105,7 @@ export class ChangeList {
     else if (git === undefined) this.changes.push(change);
     else {
       const { omission } = change;
-      const opened: Change = {
+      const opened: PathChange = {
         path: git,
         change: change.change,
         by,
@@ -126,14 +126,14 @@ export class ChangeList {
   }
 }
 
-export type Changes = ReturnType<ChangeList["summary"]>;
+export type ChangeSummary = ReturnType<ChangeList["summary"]>;
 
 /** `problems` says why a step failed, by its path. */
 export function listChanges(
-  steps: Iterable<Step>,
+  steps: Iterable<UndoStep>,
   options?: ListOptions,
   problems?: Map<string, string>,
-): Changes {
+): ChangeSummary {
   const list = new ChangeList(options);
   for (const step of steps) {
     if (step.verdict === "restore" || step.verdict === "later")

@@ -7,7 +7,7 @@ import { CHUNK_BYTES, readChunks, readContent } from "../store/content.ts";
 import type { Objects } from "../store/objects.ts";
 
 /** A version, and where its content is if that is anywhere. */
-export interface Held extends Version {
+export interface VersionRef extends Version {
   /** Its name among a store's objects. */
   hash?: string;
   /** The kept file, by its whole path. */
@@ -30,27 +30,27 @@ function haveSameAcl({ attributes: a }: Version, { attributes: b }: Version): bo
 
 /** Reads and compares versions, wherever their contents are. The agent's own machine has no `objects`. */
 export class Contents {
-  readonly breathe: () => Promise<void>;
+  readonly pace: () => Promise<void>;
 
   constructor(
     readonly signal: AbortSignal,
     readonly objects?: Objects,
   ) {
-    this.breathe = objects ? () => objects.breathe() : pacer(signal);
+    this.pace = objects ? () => objects.pace() : pacer(signal);
   }
 
   /** Whether it could be made again. */
-  has(version: Held): boolean {
+  has(version: VersionRef): boolean {
     if (version.kind !== "file" && version.kind !== "link") return version.kind === "folder";
     const isElsewhere = version.target !== undefined || version.livesAt !== undefined;
     return isElsewhere || this.keptFileOf(version) !== undefined || this.storedAs(version) !== undefined;
   }
 
-  keptFileOf({ file }: Held): string | undefined {
+  keptFileOf({ file }: VersionRef): string | undefined {
     return file !== undefined && existsSync(file) ? file : undefined;
   }
 
-  *read(version: Held): Generator<Buffer> {
+  *read(version: VersionRef): Generator<Buffer> {
     const [{ objects }, { target, open, size }] = [this, version];
     const [file, hash] = [this.keptFileOf(version), this.storedAs(version)];
     if (target !== undefined) yield Buffer.from(target, "latin1");
@@ -60,12 +60,12 @@ export class Contents {
     else throw new ToolHostError("FileNotFound", "No copy of it was kept.");
   }
 
-  bytes(version: Held): Buffer {
+  bytes(version: VersionRef): Buffer {
     return Buffer.concat([...this.read(version)]);
   }
 
   /** Whether nothing is known to differ in the entry itself. What a folder holds is compared by itself. */
-  async same(a: Held | undefined, b: Held | undefined): Promise<boolean> {
+  async same(a: VersionRef | undefined, b: VersionRef | undefined): Promise<boolean> {
     if (!a || !b || a === b) return a === b;
     if (isOpaque(a) || isOpaque(b)) return true;
     if (a.kind === "unreadable" || b.kind === "unreadable") return a.mode === b.mode && a.mtime === b.mtime;
@@ -76,19 +76,20 @@ export class Contents {
     if (a.size !== b.size) return false;
     if (a.hash !== undefined && b.hash !== undefined) return a.hash === b.hash;
     if (a.size > LARGE_BYTES && fileIdentity(a) === fileIdentity(b)) return true;
-    const isKnown = (each: Held) => each.sha256 !== undefined || each.open !== undefined || this.has(each);
+    const isKnown = (each: VersionRef) =>
+      each.sha256 !== undefined || each.open !== undefined || this.has(each);
     const digests = isKnown(a) && isKnown(b) ? [await this.sha256(a), await this.sha256(b)] : [undefined];
     return digests.includes(undefined) ? a.mtime === b.mtime : digests[0] === digests[1];
   }
 
   /** Undefined if it cannot be read. */
-  async sha256(version: Held): Promise<string | undefined> {
+  async sha256(version: VersionRef): Promise<string | undefined> {
     if (version.sha256 !== undefined) return version.sha256;
     const digest = createHash("sha256");
     try {
       for (const chunk of this.read(version)) {
         digest.update(chunk);
-        await this.breathe();
+        await this.pace();
       }
     } catch (error) {
       if (
@@ -103,7 +104,7 @@ export class Contents {
   }
 
   /** Up to one chunk, an object's name is its SHA-256, so a snapshot may have what a tool wrote. */
-  private storedAs({ hash, sha256, size }: Held): string | undefined {
+  private storedAs({ hash, sha256, size }: VersionRef): string | undefined {
     if (hash !== undefined) return hash;
     return size <= CHUNK_BYTES && sha256 !== undefined && this.objects?.has(sha256) ? sha256 : undefined;
   }

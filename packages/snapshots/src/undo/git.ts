@@ -1,20 +1,20 @@
 import { blankStatCache } from "@tool-host/core";
 import { shownPath } from "../disk/names.ts";
-import type { Contents, Held } from "./contents.ts";
+import type { Contents, VersionRef } from "./contents.ts";
 
 const GIT_INDEX = /(^|\/)\.git\/((modules|worktrees)\/.+\/)?index$/s;
 const MAX_INDEX_BYTES = 32 * 1024 * 1024;
 
 /** git writes its index anew when it is merely asked for the status, as editors and shell prompts do by themselves. */
-const staged = (contents: Contents, version: Held) =>
+const staged = (contents: Contents, version: VersionRef) =>
   version.open || contents.has(version) ? blankStatCache(contents.bytes(version)) : undefined;
 
 /** Whether two versions at `path` are the same, or are an index of git's that is known to stage the same. */
 export async function amountToTheSame(
   contents: Contents,
   path: string,
-  a?: Held,
-  b?: Held,
+  a?: VersionRef,
+  b?: VersionRef,
 ): Promise<boolean> {
   if (await contents.same(a, b)) return true;
   if (!GIT_INDEX.test(path) || a?.kind !== "file" || b?.kind !== "file") return false;
@@ -37,7 +37,7 @@ const MAX_LOG_BYTES = 16 * 1024 * 1024;
 /** A line of the reflog that made a commit: the old id, the new id, who and when, a tab, and how. */
 const MADE = /^\w+ (\w{7})\w* [^\t\n]*\t(?:commit|cherry-pick|revert|am)\b[^:\n]*: (.*)$/gm;
 
-function textOf(contents: Contents, version: Held | undefined): string {
+function textOf(contents: Contents, version: VersionRef | undefined): string {
   if (version?.kind !== "file" || version.size > MAX_LOG_BYTES) return "";
   try {
     return contents.bytes(version).toString();
@@ -50,13 +50,13 @@ function textOf(contents: Contents, version: Held | undefined): string {
 export function commitsIn(
   contents: Contents,
   path: string,
-  before?: Held,
-  after?: Held,
+  before?: VersionRef,
+  after?: VersionRef,
 ): Commit[] | undefined {
   const folder = HEAD_LOG.exec(path)?.[1];
   if (folder === undefined) return undefined;
-  const earlier = new Set(textOf(contents, before).split("\n"));
+  const previous = new Set(textOf(contents, before).split("\n"));
   return [...textOf(contents, after).matchAll(MADE)]
-    .filter(([line]) => !earlier.has(line))
+    .filter(([line]) => !previous.has(line))
     .map(([, id = "", subject = ""]) => ({ repository: shownPath(folder), id, subject }));
 }

@@ -1,23 +1,23 @@
 import type { Version } from "@tool-host/core";
 import { hasCode } from "@tool-host/protocol";
-import type { Author, Journal, Line, Mark } from "@tool-host/system";
+import type { Author, Checkpoint, Journal, JournalLine } from "@tool-host/system";
 import { childPath } from "../disk/names.ts";
 import { CHUNK_BYTES } from "../store/content.ts";
 import type { Objects } from "../store/objects.ts";
-import { type Entry, omissionOf, readTree, topEntry } from "../store/tree.ts";
-import { type Contents, type Held, isFolder } from "./contents.ts";
+import { omissionOf, readTree, topEntry, type TreeEntry } from "../store/tree.ts";
+import { type Contents, isFolder, type VersionRef } from "./contents.ts";
 
 /** One path that differs between two snapshots, if only in its time. */
 interface Difference {
   path: string;
-  before: Held | undefined;
-  after: Held | undefined;
+  before: VersionRef | undefined;
+  after: VersionRef | undefined;
   /** When `after` came to be there, in microseconds. Moving a folder changes no time of what is in it. */
   touchedAt: number;
 }
 
 /** A file that is too large for a snapshot is a file all the same, whose content may be found elsewhere. */
-function heldAs(entry: Entry | undefined): Held | undefined {
+function versionOfEntry(entry: TreeEntry | undefined): VersionRef | undefined {
   if (!entry) return undefined;
   const { kind, mode, uid, gid, size, mtime, inode, born, attributes } = entry;
   const hash = entry.hash === "" || kind === "folder" ? undefined : entry.hash;
@@ -37,7 +37,7 @@ function heldAs(entry: Entry | undefined): Held | undefined {
   };
 }
 
-function differ(a: Entry | undefined, b: Entry | undefined): boolean {
+function differ(a: TreeEntry | undefined, b: TreeEntry | undefined): boolean {
   if (!a || !b) return a !== b;
   if (a.kind !== b.kind || a.mode !== b.mode) return true;
   if (a.attributes && b.attributes && JSON.stringify(a.attributes) !== JSON.stringify(b.attributes))
@@ -46,7 +46,10 @@ function differ(a: Entry | undefined, b: Entry | undefined): boolean {
 }
 
 /** The entries of two folders, side by side. */
-function* pairsOf(objects: Objects, ...folders: (Entry | undefined)[]): Generator<(Entry | undefined)[]> {
+function* pairsOf(
+  objects: Objects,
+  ...folders: (TreeEntry | undefined)[]
+): Generator<(TreeEntry | undefined)[]> {
   const trees = folders.map((folder) => readTree(objects, folder));
   for (const heads = trees.map((tree) => tree.next().value); heads.some(Boolean);) {
     const [name] = heads.flatMap((head) => head?.name ?? []).sort();
@@ -61,12 +64,13 @@ function* pairsOf(objects: Objects, ...folders: (Entry | undefined)[]): Generato
 /** It passes over each folder that is the same in both. A damaged one counts as one that could not be read. */
 async function* differences(
   objects: Objects,
-  [before, after]: (Entry | undefined)[],
+  [before, after]: (TreeEntry | undefined)[],
   path = "",
   arrivedAt = 0,
 ): AsyncGenerator<Difference> {
   const touchedAt = Math.max(arrivedAt, after?.ctime ?? 0);
-  if (differ(before, after)) yield { path, before: heldAs(before), after: heldAs(after), touchedAt };
+  if (differ(before, after))
+    yield { path, before: versionOfEntry(before), after: versionOfEntry(after), touchedAt };
   const isSeen = [before, after].every((entry) => entry?.kind === "large" || !omissionOf(entry));
   if (
     !isSeen ||
@@ -76,7 +80,7 @@ async function* differences(
     return;
   try {
     for (const pair of pairsOf(objects, before, after)) {
-      await objects.breathe();
+      await objects.pace();
       const [one, other] = pair;
       if (!differ(one, other) && one?.hash === other?.hash) continue;
       const inner = childPath(path, (one ?? other)?.name ?? "");
@@ -84,24 +88,24 @@ async function* differences(
     }
   } catch (error) {
     if (!hasCode(error, "ChecksumMismatch")) throw error;
-    const unread = heldAs(before ?? after);
+    const unread = versionOfEntry(before ?? after);
     yield {
       path,
       before: unread && { ...unread, kind: "unreadable", mtime: -1 },
-      after: heldAs(after),
+      after: versionOfEntry(after),
       touchedAt,
     };
   }
 }
 
 /** One change at one path that may be the agent's. The owner's are the gaps between these. */
-export interface Edit {
+export interface PathEdit {
   /** `tool`: a file tool, a transfer or a restore, which are known exactly. */
   by: "tool" | Exclude<Author, "owner">;
   /** No later than when it happened, in milliseconds. */
   time: number;
-  before: Held | undefined;
-  after: Held | undefined;
+  before: VersionRef | undefined;
+  after: VersionRef | undefined;
   /** Where `after` first was, if it was moved here. */
   from?: string;
   /** `before` lives on under another name. */
@@ -114,7 +118,7 @@ export interface Edit {
 }
 
 /** By path, oldest first. */
-export type History = Map<string, Edit[]>;
+export type History = Map<string, PathEdit[]>;
 
 /** A disk's clock ticks seldom, so a file's times can be this many milliseconds early. */
 const TICK_MS = 10;
@@ -128,22 +132,22 @@ const inodeOf = (version: Version | undefined) =>
     : undefined;
 
 /** A process has put another file at the path, or none. */
-const isSwap = ({ by, before, after }: Edit) => by !== "tool" && inodeOf(before) !== inodeOf(after);
+const isSwap = ({ by, before, after }: PathEdit) => by !== "tool" && inodeOf(before) !== inodeOf(after);
 
-type Arrival = Pick<Difference, "path" | "touchedAt"> & { edit: Edit };
+type Arrival = Pick<Difference, "path" | "touchedAt"> & { edit: PathEdit };
 
 /** Turns a journal's lines into each path's edits. */
 class Reader {
   readonly history: History = new Map();
 
-  /** The tools' edits since the last mark. */
+  /** The tools' edits since the last checkpoint. */
   private exact: History = new Map();
-  /** The paths that a tool changed while a mark was read, so that it may show either state: the next mark, and the last. */
+  /** The paths that a tool changed while a checkpoint was read, so that it may show either state: the next checkpoint, and the last. */
   private racing: Set<string> | undefined;
   private raced = new Set<string>();
-  private first: Mark | undefined;
-  private last: Mark | undefined;
-  private readonly shifts: { during: Author; time: number }[] = [];
+  private first: Checkpoint | undefined;
+  private last: Checkpoint | undefined;
+  private readonly authorChanges: { during: Author; time: number }[] = [];
   private readonly origins = new Map<string, string>();
 
   constructor(
@@ -152,14 +156,14 @@ class Reader {
     private readonly isForeign: boolean,
   ) {}
 
-  async take(line: Line): Promise<void> {
-    if ("during" in line) this.shifts.push(line);
+  async take(line: JournalLine): Promise<void> {
+    if ("during" in line) this.authorChanges.push(line);
     else if ("scanning" in line) this.racing = new Set();
     else if ("top" in line) await this.compare(line);
     else if (line.isVoid) this.exact.get(line.path)?.pop();
     else {
       const { path, time, from } = line;
-      const [before, after] = [line.before, line.after].map((version) => version && this.held(version));
+      const [before, after] = [line.before, line.after].map((version) => version && this.withFile(version));
       const edits = this.exact.get(path) ?? [];
       this.exact.set(path, edits);
       edits.push({ by: "tool", time, before, after, from: this.trace(path, from) });
@@ -173,12 +177,12 @@ class Reader {
     this.exact = new Map();
   }
 
-  private held(version: Held): Held {
+  private withFile(version: VersionRef): VersionRef {
     if (version.kept !== undefined) version.file = this.journal?.keptAt(version.kept);
     return version;
   }
 
-  private add(path: string, edits: Edit[]): void {
+  private add(path: string, edits: PathEdit[]): void {
     const all = this.history.get(path);
     if (all) for (const edit of edits) all.push(edit);
     else if (edits.length > 0) this.history.set(path, edits);
@@ -190,24 +194,27 @@ class Reader {
     return origin;
   }
 
-  private async compare(mark: Mark): Promise<void> {
+  private async compare(checkpoint: Checkpoint): Promise<void> {
     const [{ objects }, last, arrivals] = [this.contents, this.last, [] as Arrival[]];
-    if (objects && last && (mark.by !== "owner" || mark.isRecheck))
-      for await (const difference of differences(objects, [topEntry(last.top), topEntry(mark.top)])) {
-        const by = this.authorOf(difference, mark);
+    if (objects && last && (checkpoint.by !== "owner" || checkpoint.isRecheck))
+      for await (const difference of differences(objects, [topEntry(last.top), topEntry(checkpoint.top)])) {
+        const by = this.authorOf(difference, checkpoint);
         if (by === "owner") continue;
-        const [{ path, touchedAt }, edits] = [difference, this.around(difference, by, mark.since)];
+        const [{ path, touchedAt }, edits] = [difference, this.around(difference, by, checkpoint.since)];
         this.exact.set(path, edits);
         for (const edit of edits)
           if (isSwap(edit) && inodeOf(edit.after) !== undefined) arrivals.push({ path, touchedAt, edit });
       }
-    this.findMoves(arrivals, mark);
+    this.findMoves(arrivals, checkpoint);
     this.flush();
-    [this.first, this.last] = [this.first ?? mark, mark];
+    [this.first, this.last] = [this.first ?? checkpoint, checkpoint];
     [this.raced, this.racing] = [this.racing ?? new Set(), undefined];
   }
 
-  private authorOf({ before, after, touchedAt }: Difference, { by, since, until, isRecheck }: Mark): Author {
+  private authorOf(
+    { before, after, touchedAt }: Difference,
+    { by, since, until, isRecheck }: Checkpoint,
+  ): Author {
     const time = touchedAt / 1000;
     // Only format 1 has a command with an `until`. Its visits may have come here in a copy, where every ctime is new.
     if (after && until !== undefined && (by === "command" ? after.mtime / 1000 : time) > until)
@@ -215,14 +222,14 @@ class Reader {
     const isInPlace = inodeOf(after) !== undefined && inodeOf(before) === inodeOf(after);
     if (!isRecheck || !isInPlace || time + TICK_MS >= since) return by;
     const [early, late] = [time, time + TICK_MS].map(
-      (at) => this.shifts.findLast((shift) => shift.time <= at)?.during ?? "owner",
+      (at) => this.authorChanges.findLast((authorChange) => authorChange.time <= at)?.during ?? "owner",
     );
     return early === late && early ? early : "unsure";
   }
 
-  /** The edits at one path between two marks: the tools', and whatever else it takes to get from one state to the other. */
-  private around({ path, before, after }: Difference, by: Edit["by"], time: number): Edit[] {
-    const edits: Edit[] = [];
+  /** The edits at one path between two checkpoints: the tools', and whatever else it takes to get from one state to the other. */
+  private around({ path, before, after }: Difference, by: PathEdit["by"], time: number): PathEdit[] {
+    const edits: PathEdit[] = [];
     let state = this.raced.has(path) ? this.history.get(path)?.at(-1)?.after : before;
     for (const edit of this.exact.get(path) ?? []) {
       edits.push({ by, time, before: state, after: edit.before }, edit);
@@ -233,19 +240,23 @@ class Reader {
   }
 
   /** A process's rename shows as one file that has gone and one that has come, with the same inode. */
-  private findMoves(arrivals: Arrival[], mark: Mark): void {
+  private findMoves(arrivals: Arrival[], checkpoint: Checkpoint): void {
     if (arrivals.length === 0) return;
-    const left = new Map<string | undefined, { path: string; edit: Edit }>();
+    const left = new Map<string | undefined, { path: string; edit: PathEdit }>();
     for (const [path, edits] of this.exact)
       for (const edit of edits) if (isSwap(edit)) left.set(inodeOf(edit.before), { path, edit });
     for (const { path, touchedAt, edit } of arrivals) {
       const source = left.get(inodeOf(edit.after));
       if (source) [source.edit.isMoved, edit.from] = [true, this.trace(path, source.path)];
-      else edit.origin = this.originOf(edit, touchedAt, mark);
+      else edit.origin = this.originOf(edit, touchedAt, checkpoint);
     }
   }
 
-  private originOf({ before, after }: Edit, touchedAt: number, { since }: Mark): Edit["origin"] {
+  private originOf(
+    { before, after }: PathEdit,
+    touchedAt: number,
+    { since }: Checkpoint,
+  ): PathEdit["origin"] {
     if (!after || inodeOf(after) === undefined) return undefined;
     const early = (time: number) => (time - 2 * TICK_MS) * 1000;
     const [began, lately] = [early(this.first?.since ?? since), early(since)];
@@ -262,7 +273,7 @@ class Reader {
 
 /** `journal` has the files that `lines` name. With `isForeign`, their inodes and times are another machine's. */
 export async function readHistory(
-  lines: Iterable<Line>,
+  lines: Iterable<JournalLine>,
   contents: Contents,
   journal?: Journal,
   { isForeign = false } = {},
@@ -270,7 +281,7 @@ export async function readHistory(
   const reader = new Reader(contents, journal, isForeign);
   for (const line of lines) {
     await reader.take(line);
-    await contents.breathe();
+    await contents.pace();
   }
   reader.flush();
   return reader.history;

@@ -1,8 +1,8 @@
-import { type Contents, type Held, isFolder, isOpaque } from "./contents.ts";
+import { type Contents, isFolder, isOpaque, type VersionRef } from "./contents.ts";
 import { amountToTheSame, type Commit } from "./git.ts";
-import type { Edit } from "./history.ts";
+import type { PathEdit } from "./history.ts";
 
-export type Verdict =
+export type UndoVerdict =
   | "restore"
   /** It is as it was before already. */
   | "unneeded"
@@ -18,17 +18,17 @@ export type Verdict =
   | "occupied";
 
 /** Taking back the change from `before` to `after` means turning `now` into `before`. */
-export interface Step extends Pick<Edit, "by" | "before" | "after" | "from" | "origin"> {
+export interface UndoStep extends Pick<PathEdit, "by" | "before" | "after" | "from" | "origin"> {
   path: string;
-  now: Held | undefined;
-  verdict: Verdict;
+  now: VersionRef | undefined;
+  verdict: UndoVerdict;
   commits?: Commit[];
 }
 
-export interface CallAuthorization {
+export interface PathContext {
   contents: Contents;
   path: string;
-  now: Held | undefined;
+  now: VersionRef | undefined;
   /** The owner gave this very path, so it goes back even if it has changed since. */
   isNamed: boolean;
   /** The owner wants its unsure changes taken back too. */
@@ -44,10 +44,10 @@ export interface CallAuthorization {
 export async function runsOf(
   contents: Contents,
   path: string,
-  edits: Edit[],
+  edits: PathEdit[],
   isOneRun = false,
-): Promise<Edit[][]> {
-  const runs: Edit[][] = [];
+): Promise<PathEdit[][]> {
+  const runs: PathEdit[][] = [];
   for (const edit of edits) {
     if (await contents.same(edit.before, edit.after)) continue;
     const run = runs.at(-1);
@@ -59,7 +59,7 @@ export async function runsOf(
 }
 
 /** `edits` as one. */
-function joined(edits: Edit[]): Omit<Step, "path" | "now" | "verdict"> {
+function joined(edits: PathEdit[]): Omit<UndoStep, "path" | "now" | "verdict"> {
   const by =
     (["unsure", "command"] as const).find((author) => edits.some((edit) => edit.by === author)) ?? "tool";
   const after = edits.at(-1)?.after;
@@ -69,10 +69,10 @@ function joined(edits: Edit[]): Omit<Step, "path" | "now" | "verdict"> {
 }
 
 export async function verdictOn(
-  { before, after }: Pick<Step, "before" | "after">,
-  authorization: CallAuthorization,
-): Promise<Verdict> {
-  const { contents, path, now, isNamed } = authorization;
+  { before, after }: Pick<UndoStep, "before" | "after">,
+  context: PathContext,
+): Promise<UndoVerdict> {
+  const { contents, path, now, isNamed } = context;
   if (!isOpaque(before) && (await contents.same(before, now))) return "unneeded";
   const isAsLeft = await amountToTheSame(contents, path, after, now);
   if (!isAsLeft && (await amountToTheSame(contents, path, before, now))) return "unneeded";
@@ -86,23 +86,14 @@ export async function verdictOn(
   return isAsLeft || isNamed || isCleared ? "restore" : "later";
 }
 
-async function judgeRun(run: Edit[], authorization: CallAuthorization): Promise<Step | undefined> {
-  const { contents, path, now, isNamed, isPicked, isHarmless } = authorization;
-  const stepFor = async (edits: Edit[]) => {
-    const { by, before, after, from, origin } = joined(edits);
-    if (await contents.same(before, after)) return undefined;
-    return {
-      path,
-      now,
-      by,
-      before,
-      after,
-      from,
-      origin,
-      verdict: await verdictOn({ before, after }, authorization),
-    };
+async function judgeRun(run: PathEdit[], context: PathContext): Promise<UndoStep | undefined> {
+  const { contents, path, now, isNamed, isPicked, isHarmless } = context;
+  const stepFor = async (edits: PathEdit[]) => {
+    const step = joined(edits);
+    if (await contents.same(step.before, step.after)) return undefined;
+    return { path, now, ...step, verdict: await verdictOn(step, context) };
   };
-  const isSure = ({ by, after, isMoved }: Edit) => by !== "unsure" || (isHarmless && !after && !isMoved);
+  const isSure = ({ by, after, isMoved }: PathEdit) => by !== "unsure" || (isHarmless && !after && !isMoved);
   const start = run.findLastIndex((edit) => !isSure(edit)) + 1;
   const whole = await stepFor(run);
   if (start === 0 || (isPicked && whole?.verdict === "restore" && !isNamed)) return whole;
@@ -119,9 +110,9 @@ async function judgeRun(run: Edit[], authorization: CallAuthorization): Promise<
  * What undo does at one path. It goes back through the latest run, as far as the edits are surely the agent's: so to the
  * last state that may be the owner's. Undefined if the agent's edits there came to nothing.
  */
-export async function judge(runs: Edit[][], authorization: CallAuthorization): Promise<Step | undefined> {
+export async function judge(runs: PathEdit[][], context: PathContext): Promise<UndoStep | undefined> {
   for (const run of runs.toReversed()) {
-    const step = await judgeRun(run, authorization);
+    const step = await judgeRun(run, context);
     if (step) return step;
   }
   return undefined;

@@ -6,30 +6,30 @@ import { nameOf, parentOf } from "../disk/names.ts";
 import { FolderStack, openByForce, READ } from "../disk/permissions.ts";
 import type { SnapshotDirectory } from "../store/catalog.ts";
 import { NO_STATS } from "../store/tree.ts";
-import type { Held } from "./contents.ts";
+import type { VersionRef } from "./contents.ts";
 
 const ABSENT = ["ENOENT", "ENOTDIR", "ELOOP", "ENAMETOOLONG"];
 
-const UNREADABLE: Held = { ...NO_STATS, kind: "unreadable", mtime: -1 };
+const UNREADABLE: VersionRef = { ...NO_STATS, kind: "unreadable", mtime: -1 };
 
 /** What is at `name` in `folder` now. */
-export function lookIn(folder: RawFolder, name: string): Held | undefined {
+export function lookIn(folder: RawFolder, name: string): VersionRef | undefined {
   const stats = folder.look(name);
   if (!stats) return undefined;
-  const version: Held = versionOf(folder.at(name), stats);
+  const version: VersionRef = versionOf(folder.at(name), stats);
   if (stats.isFile()) version.open = () => openByForce(folder, name, stats);
   return version;
 }
 
 /** Looks at the disk as it is now. It follows no link, so what lies behind one is not there. */
-export class Live {
+export class LiveDisk {
   private readonly folders: FolderStack;
 
   constructor(private readonly directory: SnapshotDirectory) {
     this.folders = new FolderStack(directory, READ);
   }
 
-  async look(path: string): Promise<Held | undefined> {
+  async look(path: string): Promise<VersionRef | undefined> {
     if (parentOf(path) !== path)
       return this.inFolder(parentOf(path), (folder) => lookIn(folder, nameOf(path)), UNREADABLE);
     await this.folders.leave();

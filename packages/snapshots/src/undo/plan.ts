@@ -1,16 +1,59 @@
 import { createHash } from "node:crypto";
+import { visible } from "@tool-host/protocol";
 import { fileIdentity } from "@tool-host/system";
-import { baseOf, childPath, inTreeOrder, nameOf, parentOf } from "../disk/names.ts";
+import { baseOf, childPath, inTreeOrder, nameOf, parentOf, textOf } from "../disk/names.ts";
 import { NO_STATS } from "../store/tree.ts";
-import { type Contents, type Held, isFolder } from "./contents.ts";
+import { type Contents, isFolder, type VersionRef } from "./contents.ts";
 import type { History } from "./history.ts";
-import { type CallAuthorization, judge, runsOf, type Step, verdictOn } from "./judge.ts";
-import type { Live } from "./live.ts";
+import { judge, type PathContext, runsOf, type UndoStep, verdictOn } from "./judge.ts";
+import type { LiveDisk } from "./live.ts";
 import { repositoryOf, spareDatabases, spareRepositories } from "./repositories.ts";
-import { Selection } from "./selection.ts";
+
+/** A name that cannot be typed is given as it is printed, with its escapes. */
+const asTyped = (path: string) => visible(path).normalize("NFC");
+
+/** Paths that the owner gave, from the workspace or absolute. Each stands for itself and all that is in it. */
+export class Selection {
+  private readonly typed: Map<string, string>;
+  private readonly matched = new Set<string>();
+
+  constructor(paths: readonly string[] = []) {
+    this.typed = new Map(paths.map((path) => [path === "." ? "" : asTyped(path), path]));
+  }
+
+  get isEmpty(): boolean {
+    return this.typed.size === 0;
+  }
+
+  /** Whether this very path was given. */
+  names(bytes: string): boolean {
+    return !this.isEmpty && this.typed.has(asTyped(textOf(bytes)));
+  }
+
+  covers(bytes: string): boolean {
+    return this.covering(bytes).length > 0;
+  }
+
+  /** Notes that there is a change at this path. */
+  match(bytes: string): void {
+    for (const path of this.covering(bytes)) this.matched.add(path);
+  }
+
+  unmatched(): string[] {
+    return [...this.typed].filter(([path]) => !this.matched.has(path)).map(([, typed]) => typed);
+  }
+
+  private covering(bytes: string): string[] {
+    if (this.isEmpty) return [];
+    const paths = [asTyped(textOf(bytes))];
+    for (let path = paths[0] ?? ""; parentOf(path) !== path;) paths.push((path = parentOf(path)));
+    // The workspace as a whole also stands for what the visit changed outside it.
+    return [...new Set([...paths, ""])].filter((path) => this.typed.has(path));
+  }
+}
 
 /** What the owner wants taken back. Paths are from the workspace, or absolute. */
-export interface Choice {
+export interface UndoChoice {
   /** Only these. Default: everything. */
   paths?: readonly string[];
   /** Also what is unsure: everywhere, or at these paths. */
@@ -21,11 +64,11 @@ export interface Choice {
   version?: number;
 }
 
-export interface Planning extends Choice {
+export interface PlanOptions extends UndoChoice {
   history: History;
   contents: Contents;
   /** Without it, each path is taken to be as its last edit left it. */
-  live?: Live;
+  live?: LiveDisk;
   /** The history is a restore's. */
   isRestore?: boolean;
   /** It was recorded on another machine, so it has no say outside the workspace. */
@@ -33,7 +76,7 @@ export interface Planning extends Choice {
 }
 
 /** Each content that was replaced or deleted at a path, oldest first. */
-export async function versionsAt({ history, contents }: Planning, path: string) {
+export async function versionsAt({ history, contents }: PlanOptions, path: string) {
   const edits = (await runsOf(contents, path, history.get(path) ?? [])).flat();
   return edits.flatMap(({ before, by, time }) =>
     before?.kind === "file" || before?.kind === "link" ? [{ before, by, time }] : [],
@@ -41,31 +84,31 @@ export async function versionsAt({ history, contents }: Planning, path: string) 
 }
 
 /** The mode of a folder that is made only so that a named file can go into it. */
-const PLAIN_FOLDER: Held = { ...NO_STATS, kind: "folder", mode: 0o755, uid: -1, gid: -1 };
+const PLAIN_FOLDER: VersionRef = { ...NO_STATS, kind: "folder", mode: 0o755, uid: -1, gid: -1 };
 
 class Planner {
-  readonly steps = new Map<string, Step>();
+  readonly steps = new Map<string, UndoStep>();
   readonly chosen: Selection;
 
   private readonly picked: Selection;
   private readonly unticked: Selection;
   private readonly folders = new Map<string, boolean>();
-  private byIdentity: Map<string, { path: string; version: Held }[]> | undefined;
+  private byIdentity: Map<string, { path: string; version: VersionRef }[]> | undefined;
   /** In lower case, the paths that the history has in more than one spelling. */
   private twins: Set<string> | undefined;
 
-  constructor(private readonly planning: Planning) {
-    [this.chosen, this.picked, this.unticked] = [planning.paths, planning.picked, planning.unticked].map(
-      (paths) => new Selection(paths),
-    ) as [Selection, Selection, Selection];
+  constructor(private readonly options: PlanOptions) {
+    this.chosen = new Selection(options.paths);
+    this.picked = new Selection(options.picked);
+    this.unticked = new Selection(options.unticked);
   }
 
-  async run(): Promise<Step[]> {
-    const [{ history, contents, live }, { chosen, steps }] = [this.planning, this];
+  async run(): Promise<UndoStep[]> {
+    const [{ history, contents, live }, { chosen, steps }] = [this.options, this];
     const paths = [...history.keys()].filter((path) => chosen.isEmpty || chosen.covers(path));
     for (const path of inTreeOrder(paths)) {
       if (await this.add(path)) chosen.match(path);
-      await contents.breathe();
+      await contents.pace();
     }
     // Taking back a move means bringing the file back to where it was.
     for (const { from, verdict } of steps.values())
@@ -84,28 +127,28 @@ class Planner {
     return this.inOrder();
   }
 
-  private inOrder(): Step[] {
+  private inOrder(): UndoStep[] {
     return inTreeOrder(this.steps.keys()).flatMap((path) => this.steps.get(path) ?? []);
   }
 
   private isPicked(path: string): boolean {
-    return this.planning.all === true || this.picked.covers(path);
+    return this.options.all === true || this.picked.covers(path);
   }
 
-  private async add(path: string): Promise<Step | undefined> {
+  private async add(path: string): Promise<UndoStep | undefined> {
     const step = await this.stepAt(path);
     if (step) this.steps.set(path, step);
     return step;
   }
 
-  private async stepAt(path: string): Promise<Step | undefined> {
-    const { history, contents, isRestore, isForeign, version } = this.planning;
+  private async stepAt(path: string): Promise<UndoStep | undefined> {
+    const { history, contents, isRestore, isForeign, version } = this.options;
     const edits = history.get(path) ?? [];
     const runs = await runsOf(contents, path, edits, isRestore);
     for (const { before } of runs.flat())
       if (before?.kind === "file" && !contents.has(before)) await this.find(before);
     const [repository, isNamed] = [repositoryOf(path), this.chosen.names(path)];
-    const authorization: CallAuthorization = {
+    const context: PathContext = {
       contents,
       path,
       now: await this.look(path),
@@ -115,16 +158,16 @@ class Planner {
       isHarmless:
         repository === undefined || (history.has(repository) && !history.get(repository)?.at(-1)?.after),
     };
-    let step: Step | undefined;
-    if (version === undefined) step = await judge(runs, authorization);
+    let step: UndoStep | undefined;
+    if (version === undefined) step = await judge(runs, context);
     else if (isNamed) {
-      const [wanted, { now }] = [(await versionsAt(this.planning, path))[version - 1], authorization];
+      const [wanted, { now }] = [(await versionsAt(this.options, path))[version - 1], context];
       step = wanted && {
         path,
         ...wanted,
         after: now,
         now,
-        verdict: await verdictOn({ ...wanted, after: now }, authorization),
+        verdict: await verdictOn({ ...wanted, after: now }, context),
       };
     }
     if (step?.verdict === "restore" && this.unticked.covers(path)) step.verdict = "unticked";
@@ -132,8 +175,8 @@ class Planner {
     return step;
   }
 
-  private async look(path: string): Promise<Held | undefined> {
-    const { history, live } = this.planning;
+  private async look(path: string): Promise<VersionRef | undefined> {
+    const { history, live } = this.options;
     if (!live) return history.get(path)?.at(-1)?.after;
     // A disk that ignores case answers to either of two names, of which only one is there.
     this.twins ??= new Set(
@@ -147,8 +190,8 @@ class Planner {
   }
 
   /** Finds the content of a file that was moved and not copied: where it was kept later, or where it is now. */
-  private async find(wanted: Held): Promise<void> {
-    const { history, contents, live } = this.planning;
+  private async find(wanted: VersionRef): Promise<void> {
+    const { history, contents, live } = this.options;
     if (!this.byIdentity) {
       this.byIdentity = new Map();
       for (const [path, edits] of history)
@@ -170,21 +213,24 @@ class Planner {
 
   /** A folder that went beside the owner comes back only for what comes back in it, or if it was empty. */
   private spareMovedFolders(): void {
-    const parents = new Set([...this.planning.history.keys()].map(parentOf));
+    const parents = new Set([...this.options.history.keys()].map(parentOf));
     for (const step of this.steps.values())
       if (step.by === "unsure" && isMade(step) && isFolder(step.before) && !step.after)
         if (parents.has(step.path) && !this.isPicked(step.path)) step.verdict = "unsure";
   }
 
   /** Whether the folder that `step` is in will be there. It is made again if that is part of the change, or if `step` is named. */
-  private async hasFolderFor({ path: inner }: Step, isNamed = this.chosen.names(inner)): Promise<boolean> {
+  private async hasFolderFor(
+    { path: inner }: UndoStep,
+    isNamed = this.chosen.names(inner),
+  ): Promise<boolean> {
     const path = parentOf(inner);
     if (parentOf(path) === path || this.folders.get(path)) return true;
     const listed = this.steps.get(path) ?? (await this.stepAt(path));
     const now = listed ? listed.now : await this.look(path);
     if (!isFolder(now)) {
       // The agent may have both made and removed it, which is no change, while a file of the owner's was in it.
-      const edits = this.planning.history.get(path) ?? [];
+      const edits = this.options.history.get(path) ?? [];
       const removal = edits.findLast(({ before, after }) => isFolder(before) && !isFolder(after));
       const wasFolder = listed !== undefined && isFolder(listed.before);
       const isFree =
@@ -214,7 +260,7 @@ class Planner {
     }
   }
 
-  private async spareOccupied(live: Live): Promise<void> {
+  private async spareOccupied(live: LiveDisk): Promise<void> {
     const filled = new Set<string>();
     for (const step of this.inOrder().reverse()) {
       const { path, before, now, verdict } = step;
@@ -230,18 +276,18 @@ class Planner {
   }
 }
 
-const isMade = ({ verdict, before }: Step) => verdict === "restore" && before !== undefined;
+const isMade = ({ verdict, before }: UndoStep) => verdict === "restore" && before !== undefined;
 
 /** Each chosen path that the history has changed, in tree order, with what undo does about it. */
-export async function plan(planning: Planning): Promise<Step[] & { unmatched: string[] }> {
-  const planner = new Planner(planning);
+export async function plan(options: PlanOptions): Promise<UndoStep[] & { unmatched: string[] }> {
+  const planner = new Planner(options);
   return Object.assign(await planner.run(), { unmatched: planner.chosen.unmatched() });
 }
 
 /** Stays the same for as long as the same would be done, to the same files. */
-export function digestOf(steps: readonly Step[]): string {
+export function digestOf(steps: readonly UndoStep[]): string {
   const digest = createHash("sha256");
-  const facts = (version?: Held) =>
+  const facts = (version?: VersionRef) =>
     version &&
     (isFolder(version) ? [version.mode] : [version.kind, version.mode, version.size, version.mtime]);
   for (const { path, verdict, before, now } of steps) {

@@ -18,21 +18,25 @@ import { namesIn, removeEntry, removeTemporaries, temporaryName } from "../disk/
 import { baseOf, isPlainName, nameOf, parentOf, shownPath } from "../disk/names.ts";
 import { FolderStack, modeOf, READ_WRITE } from "../disk/permissions.ts";
 import type { SnapshotDirectory } from "../store/catalog.ts";
-import { type Contents, type Held, isFolder } from "./contents.ts";
-import type { Step } from "./judge.ts";
+import { type Contents, isFolder, type VersionRef } from "./contents.ts";
+import type { UndoStep } from "./judge.ts";
 import { lookIn } from "./live.ts";
 
 const CREATE = fs.constants.O_WRONLY | fs.constants.O_CREAT | fs.constants.O_EXCL;
 const SET_ID_BITS = 0o6000;
 
 /** Whether what is there must go first, because no rename can put the other in its place. */
-const needsRemoval = ({ before, now }: Step) =>
+const needsRemoval = ({ before, now }: UndoStep) =>
   now !== undefined && (!before || isFolder(before) !== isFolder(now));
 
 const isFull = (error: unknown) => ["ENOSPC", "EDQUOT"].includes(systemCode(error) ?? "");
 
 /** Gives a new entry its owner and group where that is allowed. Gives the mode that is then safe for it. */
-function own(made: fs.Stats, { uid, gid, mode }: Held, chown: (uid: number, gid: number) => void): number {
+function own(
+  made: fs.Stats,
+  { uid, gid, mode }: VersionRef,
+  chown: (uid: number, gid: number) => void,
+): number {
   try {
     if (made.uid !== uid || made.gid !== gid) chown(uid, gid);
     return mode;
@@ -42,7 +46,7 @@ function own(made: fs.Stats, { uid, gid, mode }: Held, chown: (uid: number, gid:
 }
 
 /** Without its ACL, a file's mode could let in its whole group. */
-const withAttributes = (at: fs.PathLike, { attributes }: Held, mode: number, now?: Held) =>
+const withAttributes = (at: fs.PathLike, { attributes }: VersionRef, mode: number, now?: VersionRef) =>
   writeAttributes(at, attributes ?? now?.attributes ?? readAttributes(at)) ? mode : mode & ~0o070;
 
 /**
@@ -65,7 +69,7 @@ class PutBack {
   }
 
   /** Keeps a file that was moved, before it loses the name that it has now. */
-  async secure(version: Held, path: string): Promise<void> {
+  async secure(version: VersionRef, path: string): Promise<void> {
     const [folder, name] = await this.reach(path);
     const now = lookIn(folder, name);
     if (!now || fileIdentity(now) !== fileIdentity(version)) throw changed(path);
@@ -74,12 +78,12 @@ class PutBack {
     version.file = this.journal.keptAt(kept);
   }
 
-  async remove({ path, now }: Step): Promise<void> {
+  async remove({ path, now }: UndoStep): Promise<void> {
     const [folder, name] = await this.reach(path);
     await this.change(folder, path, now, undefined, () => removeEntry(folder, name));
   }
 
-  async make(step: Step, version: Held): Promise<void> {
+  async make(step: UndoStep, version: VersionRef): Promise<void> {
     if (isFolder(version) && isFolder(step.now)) return this.setMode(step, version);
     const [folder, name] = await this.reach(step.path);
     const temporary = temporaryName(this.directory);
@@ -123,7 +127,7 @@ class PutBack {
     return [folder, nameOf(path)];
   }
 
-  private async keep(folder: RawFolder, name: string, now: Held): Promise<string> {
+  private async keep(folder: RawFolder, name: string, now: VersionRef): Promise<string> {
     const kept = this.secured.get(fileIdentity(now));
     return kept ?? this.journal.keep(folder.at(name), fs.lstatSync(folder.at(name)), { open: now.open });
   }
@@ -132,8 +136,8 @@ class PutBack {
   private async change(
     folder: RawFolder,
     path: string,
-    planned: Held | undefined,
-    after: Held | undefined,
+    planned: VersionRef | undefined,
+    after: VersionRef | undefined,
     act: () => void,
   ) {
     const { journal, contents } = this;
@@ -151,7 +155,7 @@ class PutBack {
     });
   }
 
-  private async isUntouched(planned: Held | undefined, now: Held | undefined): Promise<boolean> {
+  private async isUntouched(planned: VersionRef | undefined, now: VersionRef | undefined): Promise<boolean> {
     if (!planned || !now) return planned === now;
     if (fileIdentity(planned) !== fileIdentity(now) || planned.mode !== now.mode) return false;
     // Two writes within a tick of the disk's clock leave the same time.
@@ -162,7 +166,7 @@ class PutBack {
     );
   }
 
-  private async setMode({ path, now }: Step, version: Held): Promise<void> {
+  private async setMode({ path, now }: UndoStep, version: VersionRef): Promise<void> {
     if (path === "") await this.folders.leave();
     const [parent, name] = path === "" ? [] : await this.reach(path);
     const folder = parent ? parent.child(name ?? "") : PinnedFolder.openRaw(this.directory.root);
@@ -181,8 +185,8 @@ class PutBack {
   private async makeFile(
     folder: RawFolder,
     name: string,
-    version: Held,
-    now: Held | undefined,
+    version: VersionRef,
+    now: VersionRef | undefined,
   ): Promise<void> {
     const kept = this.contents.keptFileOf(version);
     const stats = kept === undefined ? undefined : fs.lstatSync(kept);
@@ -197,15 +201,15 @@ class PutBack {
   private async copyFile(
     folder: RawFolder,
     name: string,
-    version: Held,
-    now: Held | undefined,
+    version: VersionRef,
+    now: VersionRef | undefined,
   ): Promise<void> {
     const [fd, digest] = [folder.openUnverified(name, CREATE, 0o600), createHash("sha256")];
     try {
       for (const chunk of this.contents.read(version)) {
         fs.writeFileSync(fd, chunk);
         digest.update(chunk);
-        await this.contents.breathe();
+        await this.contents.pace();
       }
       version.sha256 = digest.digest("hex");
       const owned = own(fs.fstatSync(fd), version, (uid, gid) => fs.fchownSync(fd, uid, gid));
@@ -220,12 +224,12 @@ class PutBack {
     }
   }
 
-  private makeLink(folder: RawFolder, name: string, version: Held): void {
+  private makeLink(folder: RawFolder, name: string, version: VersionRef): void {
     fs.symlinkSync(this.contents.bytes(version), folder.at(name));
     own(fs.lstatSync(folder.at(name)), version, (uid, gid) => fs.lchownSync(folder.at(name), uid, gid));
   }
 
-  private makeFolder(parent: RawFolder, name: string, version: Held): void {
+  private makeFolder(parent: RawFolder, name: string, version: VersionRef): void {
     fs.mkdirSync(parent.at(name), 0o700);
     parent.child(name).use((folder) => {
       const owned = own(folder.stats(), version, (uid, gid) => fs.lchownSync(parent.at(name), uid, gid));
@@ -246,14 +250,14 @@ export async function putBack(
   directory: SnapshotDirectory,
   contents: Contents,
   journal: Journal,
-  steps: readonly Step[],
+  steps: readonly UndoStep[],
 ) {
   const [disk, problems] = [new PutBack(directory, contents, journal), new Map<string, string>()];
   const due = steps.filter(({ verdict }) => verdict === "restore");
-  const attempt = async ({ path, from }: Step, work: () => Promise<void>) => {
+  const attempt = async ({ path, from }: UndoStep, work: () => Promise<void>) => {
     if (from !== undefined && problems.has(from))
       problems.set(path, `It cannot go back to ${shownPath(from)}.`);
-    await contents.breathe();
+    await contents.pace();
     if (problems.has(path)) return;
     await work().catch((cause: unknown) => {
       const { code, message } = fileError(cause, shownPath(path));

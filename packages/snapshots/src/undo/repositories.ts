@@ -1,9 +1,9 @@
 import { childPath, nameOf } from "../disk/names.ts";
 import { type Contents, isFolder } from "./contents.ts";
 import { amountToTheSame } from "./git.ts";
-import type { Edit, History } from "./history.ts";
-import { runsOf, type Step } from "./judge.ts";
-import type { Live } from "./live.ts";
+import type { History, PathEdit } from "./history.ts";
+import { runsOf, type UndoStep } from "./judge.ts";
+import type { LiveDisk } from "./live.ts";
 
 // A repository's files rest on each other, so the owner's work in one can need files that the owner never touched.
 
@@ -18,19 +18,19 @@ const GIT_WHOLE = /(^|\/)\.git(\/(modules|worktrees)\/[^/]+)?$/;
 
 export const repositoryOf = (path: string) => REPOSITORY.exec(path)?.[0];
 
-export interface Looking {
+export interface RepositoryContext {
   history: History;
   contents: Contents;
-  live: Live;
+  live: LiveDisk;
   /** Whether the unsure edits at this path are taken for the agent's. */
   isPicked: (path: string) => boolean;
 }
 
 /** Whether the edits, and undoing them, account for all that has happened at `path`. */
 async function isAccountedFor(
-  { contents, live, isPicked }: Looking,
+  { contents, live, isPicked }: RepositoryContext,
   path: string,
-  edits: Edit[],
+  edits: PathEdit[],
 ): Promise<boolean> {
   const runs = await runsOf(contents, path, edits);
   if (runs.length > 1 || (!isPicked(path) && edits.some(({ by }) => by === "unsure") && runs.length > 0))
@@ -42,22 +42,26 @@ async function isAccountedFor(
 }
 
 /** The files in a repository that someone else has written since `since`, apart from its objects. */
-async function* writtenByOthers(looking: Looking, folder: string, since: number): AsyncGenerator<string> {
-  for (const name of await looking.live.names(folder)) {
+async function* writtenByOthers(
+  context: RepositoryContext,
+  folder: string,
+  since: number,
+): AsyncGenerator<string> {
+  for (const name of await context.live.names(folder)) {
     const path = childPath(folder, name);
     const [now, edits] = [
-      GIT_STORE.test(path) && name !== "reftable" ? undefined : await looking.live.look(path),
-      looking.history.get(path),
+      GIT_STORE.test(path) && name !== "reftable" ? undefined : await context.live.look(path),
+      context.history.get(path),
     ];
-    if (isFolder(now)) yield* writtenByOthers(looking, path, since);
-    else if (now && (edits ? !(await isAccountedFor(looking, path, edits)) : now.mtime > since * 1000))
+    if (isFolder(now)) yield* writtenByOthers(context, path, since);
+    else if (now && (edits ? !(await isAccountedFor(context, path, edits)) : now.mtime > since * 1000))
       yield path;
-    await looking.contents.breathe();
+    await context.contents.pace();
   }
 }
 
 /** The folders around these paths that are bare repositories of git's, which may have any name. */
-async function bareAround(paths: Iterable<string>, live: Live): Promise<string[]> {
+async function bareAround(paths: Iterable<string>, live: LiveDisk): Promise<string[]> {
   const [candidates, found] = [new Set<string>(), [] as string[]];
   for (const path of paths)
     for (const { index } of repositoryOf(path) === undefined
@@ -76,9 +80,13 @@ async function bareAround(paths: Iterable<string>, live: Live): Promise<string[]
  * added, and a repository that it made. After a commit, a checkout or the like, it is the branches and the index too.
  * A repository of another kind is not looked into, so any use counts as a commit.
  */
-export async function spareRepositories(steps: Step[], looking: Looking, isNamed: (path: string) => boolean) {
-  const repositories = new Map<string, { since: number; due: Step[] }>();
-  const bare = await bareAround(looking.history.keys(), looking.live);
+export async function spareRepositories(
+  steps: UndoStep[],
+  context: RepositoryContext,
+  isNamed: (path: string) => boolean,
+) {
+  const repositories = new Map<string, { since: number; due: UndoStep[] }>();
+  const bare = await bareAround(context.history.keys(), context.live);
   const holderOf = (path: string) =>
     repositoryOf(path) ?? bare.find((folder) => `${path}/`.startsWith(childPath(folder, "")));
   for (const step of steps) {
@@ -89,14 +97,14 @@ export async function spareRepositories(steps: Step[], looking: Looking, isNamed
         .get(folder)
         ?.due.push(step);
   }
-  for (const [path, [first]] of repositories.size > 0 ? looking.history : []) {
+  for (const [path, [first]] of repositories.size > 0 ? context.history : []) {
     const folder = holderOf(path);
     const repository = folder === undefined ? undefined : repositories.get(folder);
     if (repository && first) repository.since = Math.min(repository.since, first.time);
   }
   for (const [folder, { since, due }] of repositories) {
     const written = new Set<string>();
-    for await (const path of writtenByOthers(looking, folder, since)) written.add(nameOf(path));
+    for await (const path of writtenByOthers(context, folder, since)) written.add(nameOf(path));
     if (written.size === 0) continue;
     const isGit = nameOf(folder) === ".git" || bare.includes(folder);
     const isWorkedIn =
@@ -124,8 +132,8 @@ export async function spareRepositories(steps: Step[], looking: Looking, isNamed
 
 /** SQLite applies a log to whatever database has its name. So a database stays if a later log of it does. */
 export async function spareDatabases(
-  steps: ReadonlyMap<string, Step>,
-  live: Live,
+  steps: ReadonlyMap<string, UndoStep>,
+  live: LiveDisk,
   isNamed: (path: string) => boolean,
 ) {
   for (const step of steps.values()) {

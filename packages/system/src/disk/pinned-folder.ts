@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { basename, dirname, sep } from "node:path";
-import type { Spot } from "@tool-host/core";
+import type { PinnedPath } from "@tool-host/core";
 import { systemCode, ToolHostError } from "@tool-host/protocol";
 
 const { O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, O_NOCTTY } = fs.constants;
@@ -52,7 +52,7 @@ export type RawFolder = PinnedFolder<fs.PathLike>;
 
 export interface PinOptions {
   /** Has missing folders made on the way, and is told of each. */
-  create?: (made: Spot) => void;
+  create?: (made: PinnedPath) => void;
 }
 
 /**

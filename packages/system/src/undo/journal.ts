@@ -12,13 +12,13 @@ export const AUTHORS = ["command", "unsure", "owner"] as const;
 export type Author = (typeof AUTHORS)[number];
 
 /** The top folder of a snapshot. */
-export const Top = z.strictObject({
+export const TopFolder = z.strictObject({
   hash: z.string().regex(/^[0-9a-f]{64}$/),
   size: z.int().nonnegative(),
   mode: z.int().nonnegative(),
   stamp: z.int().nonnegative(),
 });
-export type Top = z.infer<typeof Top>;
+export type TopFolder = z.infer<typeof TopFolder>;
 
 /** In bytes, with `/` between names: from the workspace, which is "", or absolute if it lies outside. */
 const Path = z.string().refine((path) => !/(^|\/)\.\.?(\/|$)|.\/(\/|$)|\0/.test(path));
@@ -34,9 +34,9 @@ const Change = z.object({
   isVoid: z.literal(true).optional(),
 });
 
-/** The folder's whole state. What differs from the mark before is the work of `by`, but for the changes between the two. */
-const Mark = z.object({
-  top: Top,
+/** The folder's whole state. What differs from the checkpoint before is the work of `by`, but for the changes between the two. */
+const Checkpoint = z.object({
+  top: TopFolder,
   by: z.enum(AUTHORS),
   /** When `by` took over. */
   since: z.number(),
@@ -47,18 +47,18 @@ const Mark = z.object({
   /** The folder itself was not there. */
   isGone: z.boolean().optional(),
 });
-export type Mark = z.infer<typeof Mark>;
+export type Checkpoint = z.infer<typeof Checkpoint>;
 
 /** Times are in milliseconds. */
-const Line = z.union([
+const JournalLine = z.union([
   Change,
-  Mark,
+  Checkpoint,
   /** From now on, this author is at work. */
   z.object({ during: z.enum(AUTHORS), time: z.number() }),
-  /** The next mark is being read off the disk, so it may or may not show the changes that follow. */
+  /** The next checkpoint is being read off the disk, so it may or may not show the changes that follow. */
   z.object({ scanning: z.literal(true) }),
 ]);
-export type Line = z.infer<typeof Line>;
+export type JournalLine = z.infer<typeof JournalLine>;
 
 const FORMAT = 1;
 const Header = z.object({ format: z.int() });
@@ -68,7 +68,7 @@ const SMALL_BYTES = 1024 * 1024;
 /** A larger file is linked even if it has other names, through which it could still change. */
 export const LARGE_BYTES = 32 * 1024 * 1024;
 
-interface Keeping {
+interface KeepOptions {
   /** It goes on under another name, and may be written to there, so only a copy will do. */
   isLiving?: boolean;
   /** Opens it for reading, if that takes more than its path. */
@@ -91,14 +91,14 @@ export class Journal {
   }
 
   /** The line break comes first, so that a line cut short by a full disk does not spoil the next. */
-  add(line: Line): void {
+  add(line: JournalLine): void {
     fs.writeFileSync(this.open(), `\n${JSON.stringify(line)}`);
     if ("path" in line && line.after && line.after.size > LARGE_BYTES)
       this.largeFiles.add(fileIdentity(line.after));
   }
 
   /** A line that was cut short or damaged is passed over. What it told of then counts as the owner's, and stays. */
-  *lines(): Generator<Line> {
+  *lines(): Generator<JournalLine> {
     let bytes: Buffer;
     try {
       bytes = fs.existsSync(this.path) ? fs.readFileSync(this.path) : Buffer.alloc(0);
@@ -114,7 +114,7 @@ export class Journal {
           "ProtocolMismatch",
           `${this.path} was written by a newer tool-host. Upgrade tool-host.`,
         );
-      const { data } = Line.safeParse(value);
+      const { data } = JournalLine.safeParse(value);
       if (data) yield data;
     }
   }
@@ -134,7 +134,7 @@ export class Journal {
   }
 
   /** Keeps the file at `at`, which is about to lose that name, and gives its name here. */
-  async keep(at: fs.PathLike, stats: fs.Stats, { isLiving, open }: Keeping = {}): Promise<string> {
+  async keep(at: fs.PathLike, stats: fs.Stats, { isLiving, open }: KeepOptions = {}): Promise<string> {
     const name = randomUUID();
     if (isLiving || this.roomFor(stats) > 0 || !tryLink(at, this.keptAt(name)))
       await this.copy(at, stats, this.keptAt(name), open).catch((error: unknown) => {
@@ -157,7 +157,7 @@ export class Journal {
     at: fs.PathLike,
     { size, ino }: fs.Stats,
     to: string,
-    open: Keeping["open"],
+    open: KeepOptions["open"],
   ): Promise<void> {
     this.open();
     if (!this.hasRoom(size))

@@ -5,11 +5,11 @@ import {
   isWithin,
   look,
   mayAccess,
-  type Moving,
+  type PinnedPath,
   type Recorder,
   type Recording,
   shownPath,
-  type Spot,
+  type TreeMove,
   type Version,
 } from "@tool-host/core";
 import { hasCode } from "@tool-host/protocol";
@@ -57,7 +57,7 @@ export class JournalRecorder implements Recorder {
     this.hasLost ||= isLost;
   }
 
-  async move({ source, destination, inside, replaces }: Moving, act: () => Promise<void>): Promise<void> {
+  async move({ source, destination, inside, replaces }: TreeMove, act: () => Promise<void>): Promise<void> {
     const [journal, pace] = [this.journal(), pacer(this.call.signal)];
     if (!journal) return act();
     const changes: Recorded[] = [];
@@ -81,7 +81,7 @@ export class JournalRecorder implements Recorder {
     this.hasLost ||= isLost;
   }
 
-  readonly madeFolder = ({ real, at }: Spot): void => {
+  readonly madeFolder = ({ real, at }: PinnedPath): void => {
     const journal = this.journal();
     if (journal) this.tryAdd(journal, { real, after: { ...versionOf(at, lstatSync(at)), mode: ANY_MODE } });
   };

@@ -4,20 +4,20 @@ import { sep } from "node:path";
 import { systemCode } from "@tool-host/protocol";
 import { isAscii, nativePath } from "@tool-host/system";
 import type { Objects } from "../store/objects.ts";
-import { earlierIn, type Entry } from "../store/tree.ts";
+import { type TreeEntry, treeLookup } from "../store/tree.ts";
+import { isSettled } from "./entries.ts";
 import { listFolder } from "./folders.ts";
-import { type Bounds, type ByMaker, byMaker, type Load, makerOf, MAKERS } from "./limits.ts";
+import { type ByMaker, byMaker, type FileSizes, makerOf, MAKERS, type OmissionCheck } from "./limits.ts";
 import { childPath } from "./names.ts";
-import { isSettled } from "./reading.ts";
-import type { Watcher } from "./watcher.ts";
+import type { FolderWatcher } from "./watcher.ts";
 
 /** A folder and all that is below it, as far as names and stats tell. */
-export interface Outline {
+export interface FolderSummary {
   inode: number;
   /** Any later change below the folder changes this. 0 if that is not sure. */
   stamp: number;
   files: number;
-  loads: ByMaker<Load>;
+  loads: ByMaker<FileSizes>;
   excluded: number;
 }
 
@@ -29,9 +29,9 @@ const BATCH = 64;
  * A quick look over the workspace, which tells the budget what there is and lets a snapshot pass over each folder in
  * which nothing has changed. It reads no content, so it goes by ordinary paths.
  */
-export class Survey {
+export class Prescan {
   /** By path, for each folder that has a stamp. */
-  readonly outlines = new Map<string, Outline>();
+  readonly summaries = new Map<string, FolderSummary>();
   /** How many files there are of each size. */
   readonly sizes = byMaker(() => new Map<number, number>());
 
@@ -39,16 +39,16 @@ export class Survey {
 
   constructor(
     private readonly objects: Objects,
-    private readonly bounds: Bounds,
-    private readonly watcher: Watcher | undefined,
+    private readonly omissionAt: OmissionCheck,
+    private readonly watcher: FolderWatcher | undefined,
     private readonly isVisitOpen = false,
   ) {}
 
   /** `old` is the folder in the earlier snapshot, which tells who made each file. */
-  async folder(real: string, path: string, own: Stats, old?: Entry): Promise<Outline> {
+  async folder(real: string, path: string, own: Stats, old?: TreeEntry): Promise<FolderSummary> {
     const loads = byMaker(() => ({ bytes: 0, largest: 0 }));
-    const outline: Outline = { inode: own.ino, stamp: 0, files: 0, loads, excluded: 0 };
-    const earlier = old && earlierIn(this.objects, old);
+    const summary: FolderSummary = { inode: own.ino, stamp: 0, files: 0, loads, excluded: 0 };
+    const previous = old && treeLookup(this.objects, old);
     const [prefix, isPlain] = [real.endsWith(sep) ? real : real + sep, isAscii(real)];
     let isSure = true;
     const unsure = (error: unknown) => {
@@ -62,42 +62,42 @@ export class Survey {
     note(facts, 0, own);
     let at = FIELDS;
     for (const name of names) {
-      if (at % (BATCH * FIELDS) === FIELDS) await this.objects.breathe();
+      if (at % (BATCH * FIELDS) === FIELDS) await this.objects.pace();
       try {
         const [inner, child] = [prefix + name, childPath(path, name)];
         const stats = lstatSync(isPlain && isAscii(name) ? inner : Buffer.from(inner, "latin1"));
-        const omission = this.bounds(child, inner, stats);
+        const omission = this.omissionAt(child, inner, stats);
         if (omission === "excluded" || omission === "special") {
-          outline.excluded++;
+          summary.excluded++;
           facts[at] = omission === "excluded" ? -1 : -2;
         } else if (omission) isSure = false;
         else if (stats.isDirectory()) {
-          const below = await this.folder(inner, child, stats, earlier?.(name));
+          const below = await this.folder(inner, child, stats, previous?.(name));
           isSure &&= (facts[at] = below.stamp) !== 0;
-          add(outline, below);
+          add(summary, below);
         } else {
           note(facts, at, stats);
           isSure &&= isSettled(stats, this.began);
-          if (stats.isFile()) this.count(outline, stats.size, makerOf(earlier?.(name), this.isVisitOpen));
+          if (stats.isFile()) this.count(summary, stats.size, makerOf(previous?.(name), this.isVisitOpen));
         }
       } catch (error) {
         unsure(error);
       }
       at += FIELDS;
     }
-    if (!isSure) return outline;
-    outline.stamp = createHash("sha256")
+    if (!isSure) return summary;
+    summary.stamp = createHash("sha256")
       .update(facts)
       .update(names.join("/"), "latin1")
       .digest()
       .readUIntBE(0, 6);
-    this.outlines.set(path, outline);
-    return outline;
+    this.summaries.set(path, summary);
+    return summary;
   }
 
-  private count(outline: Outline, size: number, maker: Entry["maker"]): void {
-    const [load, sizes] = [outline.loads[maker], this.sizes[maker]];
-    outline.files++;
+  private count(summary: FolderSummary, size: number, maker: TreeEntry["maker"]): void {
+    const [load, sizes] = [summary.loads[maker], this.sizes[maker]];
+    summary.files++;
     load.bytes += size;
     load.largest = Math.max(load.largest, size);
     sizes.set(size, (sizes.get(size) ?? 0) + 1);
@@ -112,11 +112,11 @@ function note(facts: Float64Array, at: number, { ino, size, mtimeMs, ctimeMs, mo
   facts[at + 4] = ctimeMs;
 }
 
-function add(outline: Outline, below: Outline): void {
-  outline.files += below.files;
-  outline.excluded += below.excluded;
+function add(summary: FolderSummary, below: FolderSummary): void {
+  summary.files += below.files;
+  summary.excluded += below.excluded;
   for (const maker of MAKERS) {
-    const [load, { bytes, largest }] = [outline.loads[maker], below.loads[maker]];
+    const [load, { bytes, largest }] = [summary.loads[maker], below.loads[maker]];
     load.bytes += bytes;
     load.largest = Math.max(load.largest, largest);
   }

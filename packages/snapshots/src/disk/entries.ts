@@ -4,14 +4,19 @@ import { birthOf, micros, type RawFolder, readAttributes } from "@tool-host/syst
 import { CHUNK_BYTES, type Content, ContentWriter } from "../store/content.ts";
 import type { Objects } from "../store/objects.ts";
 import { readAt } from "../store/pack.ts";
-import type { Entry } from "../store/tree.ts";
+import type { TreeEntry } from "../store/tree.ts";
 import { modeOf, openByForce } from "./permissions.ts";
 
 /** Whether any write after `now` is sure to show in the entry's times. */
 export const isSettled = ({ ctimeMs, mtimeMs }: fs.Stats, now: number) =>
   ctimeMs < now - RACY_MS && Math.abs(mtimeMs - now) > RACY_MS;
 
-export function entryOf(name: string, kind: Entry["kind"], stats?: fs.Stats, content?: Content): Entry {
+export function entryOf(
+  name: string,
+  kind: TreeEntry["kind"],
+  stats?: fs.Stats,
+  content?: Content,
+): TreeEntry {
   const isMovable = stats !== undefined && (kind === "file" || kind === "link" || kind === "large");
   return {
     name,
@@ -31,7 +36,7 @@ export function entryOf(name: string, kind: Entry["kind"], stats?: fs.Stats, con
 }
 
 /** Whether the file is sure to hold what `entry` says. A program can set a file's mtime back, but not its ctime. */
-export function isAsRecorded(entry: Entry, stats: fs.Stats): boolean {
+export function isAsRecorded(entry: TreeEntry, stats: fs.Stats): boolean {
   return (
     entry.stamp !== 0 &&
     entry.stamp === stats.ino &&
@@ -52,7 +57,7 @@ export async function readFileEntry(
   folder: RawFolder,
   name: string,
   seen: fs.Stats,
-): Promise<{ entry: Entry; isSteady: boolean }> {
+): Promise<{ entry: TreeEntry; isSteady: boolean }> {
   const began = Date.now();
   const fd = force ? openByForce(folder, name, seen) : folder.openUnverified(name, fs.constants.O_RDONLY);
   try {
@@ -60,7 +65,7 @@ export async function readFileEntry(
     if (!opened.isFile()) return { entry: entryOf(name, "special"), isSteady: false };
     const content = new ContentWriter(objects);
     for (let at = 0; at < opened.size; at += CHUNK_BYTES) {
-      if (at > 0) await objects.breathe();
+      if (at > 0) await objects.pace();
       const chunk = readAt(fd, at, Math.min(CHUNK_BYTES, opened.size - at));
       content.addChunk(chunk);
       if (chunk.length < CHUNK_BYTES) break;
@@ -75,7 +80,7 @@ export async function readFileEntry(
   }
 }
 
-export function readLinkEntry(objects: Objects, folder: RawFolder, name: string, seen: fs.Stats): Entry {
+export function readLinkEntry(objects: Objects, folder: RawFolder, name: string, seen: fs.Stats): TreeEntry {
   const target = new ContentWriter(objects);
   target.addText(fs.readlinkSync(folder.at(name), "latin1"));
   return entryOf(name, "link", seen, target.end());

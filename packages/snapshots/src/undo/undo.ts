@@ -2,25 +2,24 @@ import { ToolHostError, visible } from "@tool-host/protocol";
 import type { Journal } from "@tool-host/system";
 import { inTreeOrder, shownPath } from "../disk/names.ts";
 import type { SnapshotDirectory } from "../store/catalog.ts";
-import { type Changes, listChanges, type ListOptions } from "./changes.ts";
+import { type ChangeSummary, listChanges, type ListOptions } from "./changes.ts";
 import { commitsIn } from "./git.ts";
-import type { Step } from "./judge.ts";
-import { Live } from "./live.ts";
-import { type Choice, digestOf, plan, type Planning, versionsAt } from "./plan.ts";
+import type { UndoStep } from "./judge.ts";
+import { LiveDisk } from "./live.ts";
+import { digestOf, plan, type PlanOptions, Selection, type UndoChoice, versionsAt } from "./plan.ts";
 import { putBack } from "./put-back.ts";
-import { Selection } from "./selection.ts";
 
 // What undo does alike on a host and on the agent's own machine.
 
-export interface Undoing extends Choice, ListOptions {
+export interface UndoOptions extends UndoChoice, ListOptions {
   /** The `plan` of the preview that the owner agreed to. If the plan is another by now, nothing is done. */
   plan?: string;
 }
 
 /** What a restore would do. `plan` stands for that. */
-export type Preview = Changes & { plan: string };
+export type UndoPreview = ChangeSummary & { plan: string };
 
-export type Outcome = Preview & {
+export type UndoOutcome = UndoPreview & {
   /** The restore's id: taking that back reverses it. Without one, nothing was done. */
   safety?: string;
   isKept?: true;
@@ -28,17 +27,17 @@ export type Outcome = Preview & {
   keptBytes?: number;
 };
 
-/** What is to be taken back, in the folder of `shelf`. */
-export interface Subject extends Pick<Planning, "history" | "contents" | "isRestore" | "isForeign"> {
+/** What is to be taken back, in the folder of `directory`. */
+export interface UndoSubject extends Pick<PlanOptions, "history" | "contents" | "isRestore" | "isForeign"> {
   directory: SnapshotDirectory;
   /** Says more of a path at which nothing has changed. */
   explain?: (typed: string) => string | undefined;
 }
 
-export async function planFor(subject: Subject, choice: Choice): Promise<Step[]> {
+export async function planFor(subject: UndoSubject, choice: UndoChoice): Promise<UndoStep[]> {
   if (choice.version !== undefined && choice.paths?.length !== 1)
     throw new ToolHostError("InvalidInput", "A version is of one file. Name that file, and no other.");
-  const live = new Live(subject.directory);
+  const live = new LiveDisk(subject.directory);
   const steps = await plan({ ...subject, ...choice, live }).finally(() => live.close());
   for (const step of steps)
     if (step.path.endsWith("HEAD"))
@@ -58,16 +57,20 @@ export async function planFor(subject: Subject, choice: Choice): Promise<Step[]>
   );
 }
 
-export const previewOf = (steps: Step[], options: ListOptions): Preview => ({
+export const previewOf = (steps: UndoStep[], options: ListOptions): UndoPreview => ({
   ...listChanges(steps, options),
   plan: digestOf(steps),
 });
 
 /** Begins the record of a restore. `isKept`: it will remove what may be the only copy of a file from elsewhere. */
-export type Beginning = (isKept: boolean) => Promise<{ id: string; journal: Journal }>;
+export type BeginRestore = (isKept: boolean) => Promise<{ id: string; journal: Journal }>;
 
 /** Plans afresh, and carries that out unless it is not what was agreed to. */
-export async function takeBack(subject: Subject, asked: Undoing, begin: Beginning): Promise<Outcome> {
+export async function takeBack(
+  subject: UndoSubject,
+  asked: UndoOptions,
+  begin: BeginRestore,
+): Promise<UndoOutcome> {
   const steps = await planFor(subject, asked);
   const [due, digest] = [steps.filter(({ verdict }) => verdict === "restore"), digestOf(steps)];
   if (due.length === 0 || digest !== (asked.plan ?? digest)) return previewOf(steps, asked);
@@ -96,10 +99,13 @@ export interface KeptVersion {
   /** When it was written, and about when it was replaced or deleted. */
   written: string;
   replaced: string;
-  by: Step["by"];
+  by: UndoStep["by"];
 }
 
-export async function listVersions(subject: Subject, paths: readonly string[] = []): Promise<KeptVersion[]> {
+export async function listVersions(
+  subject: UndoSubject,
+  paths: readonly string[] = [],
+): Promise<KeptVersion[]> {
   const [chosen, found] = [new Selection(paths), [] as KeptVersion[]];
   for (const path of inTreeOrder(subject.history.keys()))
     if (chosen.isEmpty || chosen.covers(path))

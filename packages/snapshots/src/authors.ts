@@ -1,28 +1,28 @@
 import type { Witness } from "@tool-host/core";
 import type { Author } from "@tool-host/system";
-import type { HostState } from "../../tool-host/src/state/host-state.ts";
+import type { SnapshotHost } from "./host.ts";
 import { SnapshotDirectory } from "./store/catalog.ts";
-import type { Shift, Tracker } from "./tracker.ts";
+import type { AuthorChange, Tracker } from "./upkeep.ts";
 
 /** A job's record has the exact time of its end, so this only bounds how long that goes unnoticed. */
 const JOBS_LOOK_MS = 250;
 
 /** Who is at work in one folder, over all its leases and jobs. It tells the open visit's tracker. */
-export class Presence implements Witness {
+export class ActiveAuthors implements Witness {
   private readonly counts = { command: 0, unsure: 0 };
   private jobsTimer: NodeJS.Timeout | undefined;
   private tracker: Tracker | undefined;
 
   constructor(
-    private readonly state: HostState,
+    private readonly state: SnapshotHost,
     private readonly root: string,
   ) {}
 
   async enter(how: "command" | "unsure" | "leftover"): Promise<() => Promise<void>> {
-    const count = (by: number, shift?: Shift) => {
+    const count = (by: number, authorChange?: AuthorChange) => {
       this.lookAtJobs();
       this.counts[how === "command" ? how : "unsure"] += by;
-      return this.tell(shift);
+      return this.tell(authorChange);
     };
     await count(1, { isLate: how === "leftover" && this.author() === "owner" });
     return () => count(-1);
@@ -54,8 +54,8 @@ export class Presence implements Witness {
     return this.counts.unsure > 0 || this.jobsTimer ? "unsure" : "owner";
   }
 
-  private async tell(shift?: Shift): Promise<void> {
-    await this.tracker?.shift(this.author(), shift);
+  private async tell(authorChange?: AuthorChange): Promise<void> {
+    await this.tracker?.setAuthor(this.author(), authorChange);
   }
 
   private jobs() {
@@ -72,14 +72,14 @@ export class Presence implements Witness {
   }
 }
 
-export class Presences {
-  private readonly byRoot = new Map<string, Presence>();
+export class AuthorsByFolder {
+  private readonly byRoot = new Map<string, ActiveAuthors>();
 
-  constructor(private readonly state: HostState) {}
+  constructor(private readonly state: SnapshotHost) {}
 
-  in(root: string): Presence {
-    const presence = this.byRoot.get(root) ?? new Presence(this.state, root);
-    this.byRoot.set(root, presence);
-    return presence;
+  in(root: string): ActiveAuthors {
+    const authors = this.byRoot.get(root) ?? new ActiveAuthors(this.state, root);
+    this.byRoot.set(root, authors);
+    return authors;
   }
 }

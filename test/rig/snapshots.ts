@@ -1,7 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { lstatSync, readdirSync, readFileSync, readlinkSync } from "node:fs";
-import { HostState, loadSnapshots } from "@tool-host/host";
+import { HostState } from "@tool-host/host";
+import { loadSnapshots } from "@tool-host/snapshots";
 import { endVisit } from "../../packages/snapshots/src/record.ts";
 import { withStore } from "../../packages/snapshots/src/store/store.ts";
 import * as upkeep from "../../packages/snapshots/src/upkeep.ts";

@@ -13,9 +13,10 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { AgentProcess, loadAgentFiles, openPersonQueue, toDefinition } from "@tool-host/agent";
-import { endJobs, HostState, setRule, SnapshotDirectory, verifyAudit } from "@tool-host/host";
+import { endJobs, HostState, setRule, verifyAudit } from "@tool-host/host";
 import { Credentials, EnrolledAgents, resolveHome, SealedFile, writeSealed } from "@tool-host/platform";
 import { Identity } from "@tool-host/protocol";
+import { SnapshotDirectory } from "@tool-host/snapshots";
 import { expect, test, vi } from "vitest";
 import { captureState } from "../../../packages/admin/src/backup/capture.ts";
 import { exportMachine, requireExportable } from "../../../packages/admin/src/backup/export.ts";

@@ -13,8 +13,9 @@ import {
 import http from "node:http";
 import { dirname, join } from "node:path";
 import { AgentState, toDefinition, useHub } from "@tool-host/agent";
-import { loadSnapshots, setMode, SnapshotDirectory } from "@tool-host/host";
+import { setMode } from "@tool-host/host";
 import { EnrolledAgents, loadPlatformChecks } from "@tool-host/platform";
+import { loadSnapshots, SnapshotDirectory } from "@tool-host/snapshots";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { WebSocketServer } from "ws";
 import { launchdAgent } from "../../../packages/admin/src/autostart/launchd.ts";

@@ -1,8 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { HostState, loadSnapshotStore, SnapshotDirectory } from "@tool-host/host";
+import { HostState } from "@tool-host/host";
 import { Credentials, withLock } from "@tool-host/platform";
 import { throwIfAborted, ToolHostError } from "@tool-host/protocol";
+import { loadSnapshots, SnapshotDirectory } from "@tool-host/snapshots";
 import { ROLES } from "../roles.ts";
 import type { ArchiveEntry, Manifest } from "./archive.ts";
 import { isAudit, isContent, isCore, isHistory, isSecrets, isSnapshots, namesIn } from "./layout.ts";
@@ -95,7 +96,7 @@ export async function pinSnapshots(
   pinned: OpenFile[],
   signal?: AbortSignal,
 ): Promise<void> {
-  const { withStore } = await loadSnapshotStore();
+  const { withStore } = await loadSnapshots();
   for (const { root, key, folder } of snapshotDirectoriesIn(state.home)) {
     const files = () => filesAt({ name: `host/snapshots/${key}`, path: folder }, () => undefined);
     await withStore(state, { root, signal }, () => {

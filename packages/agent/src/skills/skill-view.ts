@@ -1,7 +1,8 @@
-import { readdirSync } from "node:fs";
+import type { Dirent } from "node:fs";
 import { join } from "node:path";
-import { type AgentContext, defineAgentTool } from "@tool-host/core";
+import { type AgentContext, defineAgentTool, entriesIn } from "@tool-host/core";
 import { suggest, throwIfAborted, ToolHostError, visible } from "@tool-host/protocol";
+import { pacer, walkFolders } from "@tool-host/system";
 import * as z from "zod";
 import { RemotePlace } from "../remote/remote-place.ts";
 import { type Skill, type Skills, type Variant, VARIANTS_FOLDER } from "./skills.ts";
@@ -47,20 +48,14 @@ async function variantOf(skill: Skill, wanted: string | undefined, context: Agen
 }
 
 /** The nearest first, and one more than is shown if there are more. Links are not followed. */
-function filesIn(top: string): string[] {
-  const [files, folders] = [[] as string[], [""]];
-  for (const folder of folders) {
-    if (files.length > MAX_FILES) break;
-    try {
-      for (const entry of readdirSync(join(top, folder), { withFileTypes: true })) {
-        if (entry.name.startsWith(".") || NOT_LISTED.has(entry.name)) continue;
-        if (entry.isDirectory()) folders.push(`${folder}${entry.name}/`);
-        else files.push(folder + entry.name);
-      }
-    } catch {
-      // A folder that cannot be read has nothing to offer.
-    }
-  }
+async function filesIn(top: string, signal: AbortSignal): Promise<string[]> {
+  const files: string[] = [];
+  const list = (folder: string) => (files.length > MAX_FILES ? [] : entriesIn(join(top, folder)));
+  await walkFolders<string, Dirent>("", pacer(signal), list, (entry, folder) => {
+    if (entry.name.startsWith(".") || NOT_LISTED.has(entry.name)) return undefined;
+    if (!entry.isDirectory()) files.push(folder + entry.name);
+    return entry.isDirectory() ? `${folder}${entry.name}/` : undefined;
+  });
   return files.slice(0, MAX_FILES + 1);
 }
 
@@ -93,7 +88,10 @@ export const skillView = (skills: Skills) =>
         throw new ToolHostError("InvalidInput", `There is no skill ${name}. ${suggest(name, listed)}`);
 
       const { name: variant, path, instructions } = await variantOf(skill, wanted, context);
-      const [variants, found] = [skill.variants.map((each) => each.name), filesIn(path)];
+      const [variants, found] = [
+        skill.variants.map((each) => each.name),
+        await filesIn(path, context.signal),
+      ];
       const files = found.slice(0, MAX_FILES).sort();
       const heading = [
         `Skill: ${skill.name}`,

@@ -2,9 +2,9 @@ import { existsSync } from "node:fs";
 import { access } from "node:fs/promises";
 import { resolve } from "node:path";
 import { describeFiles, formatBytes, isWithin, realPath } from "@tool-host/core";
-import type { Change, Snapshot, SnapshotFolder } from "@tool-host/host";
 import { expandHome, fileError, requirePlaceFor } from "@tool-host/platform";
 import { ToolHostError, visible, visibleLines } from "@tool-host/protocol";
+import type { PathChange, Snapshot, SnapshotFolder } from "@tool-host/snapshots";
 import type { Command } from "commander";
 import { command, dataCommand, repeated } from "../declare.ts";
 import {
@@ -120,7 +120,7 @@ async function show(typed: string, flags: FolderFlags): Promise<void> {
   ]);
 }
 
-function printPatch({ path, change, diff, noDiff }: Change): void {
+function printPatch({ path, change, diff, noDiff }: PathChange): void {
   if (noDiff) process.stdout.write(`\n${paint("bold", `${visible(path)}: ${NO_DIFF[noDiff]}`)}\n`);
   if (diff === undefined) return;
   const side = (prefix: string, absent: string) =>
@@ -248,8 +248,12 @@ async function exportTo(
 }
 
 async function importFrom(path: string, flags: FolderFlags): Promise<void> {
-  const { state, snapshots, use } = await loadSnapshots();
-  const rootFor = snapshots.chooseDestination(state, flags.workspace);
+  const { host, state, snapshots, use } = await loadSnapshots();
+  const rootFor = snapshots.chooseDestination(
+    state,
+    flags.workspace,
+    (dir) => host.toWorkspace(state, dir).path,
+  );
   const file = resolve(expandHome(path));
   await access(file).catch((error: unknown) => Promise.reject(fileError(error, file)));
   const passphrase = await readPassphrase("open");

@@ -1,7 +1,13 @@
 import { formatBytes } from "@tool-host/core";
-import type { KeptVersion, SnapshotFolder, Undoing, UndoOutcome, UndoPreview } from "@tool-host/host";
 import { expandHome } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
+import type {
+  KeptVersion,
+  SnapshotFolder,
+  UndoOptions,
+  UndoOutcome,
+  UndoPreview,
+} from "@tool-host/snapshots";
 import type { Command } from "commander";
 import { dataCommand, repeated } from "../declare.ts";
 import { loadHost } from "../roles.ts";
@@ -42,9 +48,10 @@ const KEPT =
 export async function loadSnapshots() {
   const { host, state } = await loadHost();
   const onWait = () => notice("Waiting for other work on these snapshots to end.");
-  const snapshots = await host.loadSnapshots();
-  await snapshots.followMoves(state);
-  return { state, snapshots, use: { signal: interruption(), onWait } };
+  const entry = await import("@tool-host/snapshots");
+  const snapshots = await entry.loadSnapshots();
+  await entry.followMoves(state);
+  return { host, state, snapshots, use: { signal: interruption(), onWait } };
 }
 type Loaded = Awaited<ReturnType<typeof loadSnapshots>>;
 
@@ -93,8 +100,8 @@ interface Undoable {
   /** Likewise the one that deletes it. */
   freeing?: string;
   pathsOf(typed: string[]): string[];
-  preview(asked: Undoing): Promise<Preview>;
-  restore(asked: Undoing): Promise<UndoOutcome>;
+  preview(asked: UndoOptions): Promise<Preview>;
+  restore(asked: UndoOptions): Promise<UndoOutcome>;
   versions(paths: string[]): Promise<KeptVersion[]>;
 }
 
@@ -179,7 +186,7 @@ export async function takeBack(
   flags: Flags,
   signal: AbortSignal,
 ): Promise<void> {
-  const asked: Undoing = {
+  const asked: UndoOptions = {
     ...(flags.json ? {} : { fold: true, limit: SHOWN }),
     paths: subject.pathsOf(typed),
     unticked: subject.pathsOf(flags.except ?? []),

@@ -1,10 +1,18 @@
 import { describeFiles, formatBytes, posixLine } from "@tool-host/core";
-import type { Change, Changes, KeptVersion, LeftOut, Restore, Snapshot, Visit } from "@tool-host/host";
+import type {
+  ChangeSummary,
+  KeptVersion,
+  LeftOut,
+  PathChange,
+  Restore,
+  Snapshot,
+  Visit,
+} from "@tool-host/snapshots";
 import { localTime, table } from "./output.ts";
 
 // Snapshots, visits and their changes, in words.
 
-const OMISSIONS: Record<NonNullable<Change["omission"]>, string> = {
+const OMISSIONS: Record<NonNullable<PathChange["omission"]>, string> = {
   excluded: "left out by snapshot.exclude, or tool-host's own state",
   special: "a socket, pipe or device",
   large: "too large for a copy to be kept",
@@ -26,7 +34,11 @@ export const REASONS: Record<Snapshot["reason"], string> = {
 export const counted = (count: number, noun: string) =>
   `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-export const describeTally = ({ added, changed, deleted }: Pick<Changes, "added" | "changed" | "deleted">) =>
+export const describeTally = ({
+  added,
+  changed,
+  deleted,
+}: Pick<ChangeSummary, "added" | "changed" | "deleted">) =>
   added + changed + deleted === 0 ? "no changes" : `${added} added, ${changed} changed, ${deleted} deleted`;
 
 export function describeVisit({ id, agent, began, lastActive, end }: Visit, workspace: string): string {
@@ -41,7 +53,7 @@ export function describeSnapshot({ id, time, reason, files, bytes }: Snapshot, w
   return `Snapshot ${id} of ${workspace}, taken ${localTime(time)} ${REASONS[reason]}: ${describeFiles(files, bytes)}`;
 }
 
-function remarksOn({ type, wasType, modes, omission, problem, folded }: Change): string {
+function remarksOn({ type, wasType, modes, omission, problem, folded }: PathChange): string {
   return [
     folded !== undefined && `${counted(folded, "path")} in it`,
     wasType && !omission ? `was a ${wasType}, became a ${type}` : type === "link" && "link",
@@ -59,7 +71,7 @@ const indented = (rows: string[][]) => table(rows).map((line) => `  ${line}`);
 const REMEDIES = { added: "remove    ", changed: "revert    ", deleted: "bring back" };
 
 export function changeLines(
-  changes: readonly Change[],
+  changes: readonly PathChange[],
   { asRemedies = false, markUnsure = false } = {},
 ): string[] {
   return changes.map((change) => {
@@ -86,19 +98,19 @@ const HEADINGS = {
   uncovered: "Cannot be taken back, and left alone",
   occupied: "Folders that stay, because something in them does",
   failed: "Could not be restored",
-} satisfies Record<Change["verdict"], string>;
+} satisfies Record<PathChange["verdict"], string>;
 
 const BY_HEADINGS = {
   tool: HEADINGS.restore,
   command:
     "These changed while the agent's commands ran. To keep one that is yours, add --except PATH. This will",
   unsure: "These changed beside a server, terminal or job, so perhaps by you. This will",
-} satisfies Record<Change["by"], string>;
+} satisfies Record<PathChange["by"], string>;
 
 /** The changes with each of `wanted`, under a heading. With `byAuthor`, what is taken back is parted by how it is known. */
 export function sections(
-  { changes, verdicts }: Changes,
-  wanted: readonly Change["verdict"][],
+  { changes, verdicts }: ChangeSummary,
+  wanted: readonly PathChange["verdict"][],
   byAuthor = false,
 ): string[] {
   return wanted.flatMap((verdict) => {
@@ -124,7 +136,7 @@ export function sections(
 
 const SHOWN_COMMITS = 20;
 
-export function commitLines({ commits }: Changes): string[] {
+export function commitLines({ commits }: ChangeSummary): string[] {
   const listed = (some: typeof commits.later, heading: (repository: string) => string) =>
     [...new Set(some.map(({ repository }) => repository))].flatMap((folder) => {
       const lines = some

@@ -1,5 +1,6 @@
 import { existsSync } from "node:fs";
-import { type Change, type HostState, loadSnapshots, SnapshotDirectory } from "@tool-host/host";
+import type { HostState } from "@tool-host/host";
+import { loadSnapshots, type PathChange, SnapshotDirectory } from "@tool-host/snapshots";
 import type { ChangeView, Reply, Requests, VisitView } from "../view.ts";
 
 const MAX_VISITS = 50;
@@ -9,7 +10,7 @@ const MAX_LINE_CHARACTERS = 2_000;
 
 /** Newest first, also in folders that are no longer shared: that is when an owner most wants to undo. */
 export function listVisits(state: HostState): VisitView[] {
-  return SnapshotDirectory.all(state.snapshotsFolder, () => undefined)
+  return SnapshotDirectory.all(state.snapshotsFolder)
     .flatMap(({ root, catalog }) => {
       const { visits, snapshots, restores } = catalog.read();
       return visits
@@ -50,7 +51,7 @@ async function prepare(state: HostState, { folder, id, path, unticked, picked }:
   };
 }
 
-const toView = (change: Change): ChangeView => ({ ...change, raw: change.path });
+const toView = (change: PathChange): ChangeView => ({ ...change, raw: change.path });
 
 export async function previewUndo(state: HostState, request: Requests["changes"]): Promise<Reply<"changes">> {
   const { snapshots, asked } = await prepare(state, request);

@@ -2,25 +2,21 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { throwIfAborted } from "@tool-host/protocol";
 
 const SLICE_MS = 10;
+/** How many entries a walk takes between two looks at the clock, which cost as much as a short step does. */
+const STEPS = 16;
 
-/** For a long run of synchronous steps: awaiting it between them lets other calls and a cancel in. */
-export interface Pacer {
-  (): Promise<void>;
-  /** False while a call would do nothing, which spares a short step the cost of an `await`. */
-  isDue(): boolean;
-}
+export type Pacer = () => Promise<void>;
 
+/** For a long run of synchronous steps: awaiting the result between them lets other calls and a cancel in. */
 export function pacer(signal: AbortSignal, sliceMs = SLICE_MS): Pacer {
   let since = performance.now();
-  const isLate = () => performance.now() - since > sliceMs;
-  const pace = async () => {
-    if (isLate()) {
+  return async () => {
+    if (performance.now() - since > sliceMs) {
       await nextTurn();
       since = performance.now();
     }
     throwIfAborted(signal);
   };
-  return Object.assign(pace, { isDue: () => signal.aborted || isLate() });
 }
 
 /**
@@ -35,11 +31,12 @@ export async function walkFolders<Folder, Entry>(
   visit: (entry: Entry, folder: Folder) => Folder | undefined,
 ): Promise<void> {
   const folders = [top];
+  let steps = 0;
   for (const folder of folders) {
-    if (pace.isDue()) await pace();
+    if (steps++ % STEPS === 0) await pace();
     const entries = list(folder);
     for (const entry of Array.isArray(entries) ? entries : await entries) {
-      if (pace.isDue()) await pace();
+      if (steps++ % STEPS === 0) await pace();
       const inner = visit(entry, folder);
       if (inner !== undefined) folders.push(inner);
     }

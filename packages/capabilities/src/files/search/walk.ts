@@ -157,8 +157,8 @@ export async function* walk(args: string[], where: Walk): AsyncGenerator<string[
 
 /** ripgrep says nothing of a link to a folder, so the folders that it entered are listed once more. */
 function noteSpecialFiles({ folder, skipped, signal }: Walk, passed: Map<string, Passed>) {
-  const list = (each: string) => entriesIn(each).filter((entry) => !entry.isFile());
-  return walkFolders(folder, pacer(signal), list, (entry, parent) => {
+  return walkFolders(folder, pacer(signal), entriesIn, (entry, parent) => {
+    if (entry.isFile()) return undefined;
     const real = under(parent, entry.name);
     if (passed.has(real)) return undefined;
     if (!entry.isDirectory()) skipped.add(entry.isSymbolicLink() ? "link" : "special", real);

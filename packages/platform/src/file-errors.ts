@@ -28,3 +28,12 @@ export function fileError(error: unknown, path: string): ToolHostError {
     `${path} could not be read or written (${code ?? messageOf(error)}).`,
   );
 }
+
+/** Runs `work`, which must be synchronous, and throws its failure as a `fileError`. */
+export function withFileErrors<T>(path: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    throw fileError(error, path);
+  }
+}

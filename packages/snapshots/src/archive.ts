@@ -57,7 +57,7 @@ function visitsWithin(visits: readonly Visit[], snapshots: readonly Snapshot[]):
   return visits.filter(({ before, end }) => end && ids.has(before) && ids.has(end.after));
 }
 
-export interface ExportOptions extends StoreOptions {
+export interface SnapshotExport extends StoreOptions {
   file: string;
   passphrase: string;
   overwrite?: boolean;
@@ -65,7 +65,7 @@ export interface ExportOptions extends StoreOptions {
   ids?: readonly string[];
 }
 
-export async function exportSnapshots(state: SnapshotHost, asked: ExportOptions) {
+export async function exportSnapshots(state: SnapshotHost, asked: SnapshotExport) {
   // Only an ended visit can be undone elsewhere, and its journal may hold the only copy of a file.
   if (!asked.ids) await settleVisit(state, asked);
   return withStore(state, asked, async (store) => {
@@ -105,7 +105,7 @@ export async function exportSnapshots(state: SnapshotHost, asked: ExportOptions)
   });
 }
 
-export interface ImportOptions extends Omit<StoreOptions, "root"> {
+export interface SnapshotImport extends Omit<StoreOptions, "root"> {
   file: string;
   passphrase: string;
   /** Says which folder the snapshots are to belong to, given the one that they were taken of. */
@@ -113,7 +113,7 @@ export interface ImportOptions extends Omit<StoreOptions, "root"> {
 }
 
 /** Adds an export's snapshots to a store. The file is checked whole first, and the workspace is not touched. */
-export async function importSnapshots(state: SnapshotHost, asked: ImportOptions) {
+export async function importSnapshots(state: SnapshotHost, asked: SnapshotImport) {
   const sealed = await SealedFile.open(asked.file, { ...asked, kind: KIND });
   try {
     const records = sealed.records();

@@ -71,15 +71,3 @@ export class ActiveAuthors implements Witness {
     void this.tell({ until: ends.length > 0 ? Math.max(...ends) : undefined });
   }
 }
-
-export class AuthorsByFolder {
-  private readonly byRoot = new Map<string, ActiveAuthors>();
-
-  constructor(private readonly state: SnapshotHost) {}
-
-  in(root: string): ActiveAuthors {
-    const authors = this.byRoot.get(root) ?? new ActiveAuthors(this.state, root);
-    this.byRoot.set(root, authors);
-    return authors;
-  }
-}

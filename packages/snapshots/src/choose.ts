@@ -1,7 +1,7 @@
 import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { isWithin, realPath } from "@tool-host/core";
 import { expandHome } from "@tool-host/platform";
-import { messageOf, suggest, ToolHostError } from "@tool-host/protocol";
+import { messageOf, orUndefined, suggest, ToolHostError } from "@tool-host/protocol";
 import { sharedFolders, type SnapshotHost } from "./host.ts";
 import { SnapshotDirectory } from "./store/catalog.ts";
 
@@ -24,13 +24,8 @@ export function knownFolders(state: SnapshotHost): SnapshotFolder[] {
   return [...new Set([...shared, ...kept.map(({ root }) => root)])].map((root) => folderAt(state, root));
 }
 
-function currentFolder(): string | undefined {
-  try {
-    return process.cwd();
-  } catch {
-    return undefined; // The agent may have removed it.
-  }
-}
+/** The agent may have removed it. */
+const currentFolder = () => orUndefined(() => process.cwd());
 
 /** The known folder that `typed` names, by a workspace's id or by its path. */
 function findFolder(state: SnapshotHost, typed: string): SnapshotFolder | undefined {

@@ -7,7 +7,7 @@ import { CHUNK_BYTES } from "./store/content.ts";
 import { omissionOf } from "./store/tree.ts";
 import { ChangeList, type ChangeSummary, type PathChange, toChange } from "./undo/changes.ts";
 import type { Contents, VersionRef } from "./undo/contents.ts";
-import type { UndoStep } from "./undo/judge.ts";
+import type { Step } from "./undo/judge.ts";
 import { LiveDisk } from "./undo/live.ts";
 import { plan } from "./undo/plan.ts";
 
@@ -44,7 +44,7 @@ function hunksOf(...texts: [string, string]): string[] {
 async function patchOf(
   contents: Contents,
   live: LiveDisk,
-  step: UndoStep,
+  step: Step,
 ): Promise<Pick<PathChange, "diff" | "noDiff">> {
   const { path, before } = step;
   if (omissionOf(before) ?? omissionOf(step.after)) return {};
@@ -70,11 +70,8 @@ export interface DiffOptions extends RestoreOptions {
 /** What a visit changed, or what has changed since a snapshot. It ends no visit. */
 export function diffSnapshots(state: SnapshotHost, asked: DiffOptions): Promise<ChangeSummary> {
   return withLatest(state, asked, async (store) => {
-    const [subject, list, live] = [
-      await subjectOf(store, asked, asked.to),
-      new ChangeList(asked),
-      new LiveDisk(store),
-    ];
+    const subject = await subjectOf(store, asked, asked.to);
+    const [list, live] = [new ChangeList(asked), new LiveDisk(store)];
     let room = MAX_PATCH_CHARACTERS;
     try {
       for (const step of await plan({ ...subject, paths: asked.paths })) {

@@ -4,7 +4,6 @@ export * as snapshotEvents from "./events.ts";
 export { StoreRequest } from "./host.ts";
 export { followMoves } from "./moves.ts";
 export type { LeftOut } from "./owner.ts";
-export { AuthorsByFolder } from "./authors.ts";
 export { type Restore, type Snapshot, SnapshotDirectory, type Visit } from "./store/catalog.ts";
 export type { PathChange, ChangeSummary } from "./undo/changes.ts";
 export type { KeptVersion, UndoOutcome, UndoPreview, UndoOptions } from "./undo/undo.ts";

@@ -95,10 +95,8 @@ export class LocalUndo {
     { root, of, journal }: LocalVisit,
     work: (subject: undo.UndoSubject) => Promise<T>,
   ): Promise<T> {
-    const [directory, contents] = [
-      new SnapshotDirectory(this.visits.folder, root),
-      new Contents(this.signal),
-    ];
+    const directory = new SnapshotDirectory(this.visits.folder, root);
+    const contents = new Contents(this.signal);
     return withDirectory(directory, { signal: this.signal }, async () => {
       const history = await readHistory(journal.lines(), contents, journal);
       if (!existsSync(root) && [...history.keys()].every((path) => baseOf(path) === ""))

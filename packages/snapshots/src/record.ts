@@ -8,15 +8,15 @@ import {
   type JournalLine,
   type TopFolder,
 } from "@tool-host/system";
-import { type Capture, capture, type CaptureOptions } from "./disk/capture.ts";
-import type { FolderWatcher } from "./disk/watcher.ts";
+import { capture, type Captured, type CaptureOptions } from "./disk/capture.ts";
+import type { Watcher } from "./disk/watcher.ts";
 import * as events from "./events.ts";
 import {
-  type Catalog,
   type ChangeCounts,
   openVisit,
   type Snapshot,
   type SnapshotDirectory,
+  type StoreCatalog,
   type Visit,
 } from "./store/catalog.ts";
 import { forgetRepaired, snapshotOf, type Store } from "./store/store.ts";
@@ -68,7 +68,7 @@ export async function checkpoint(
   journal: Journal,
   about: Omit<Checkpoint, "top">,
   options: CaptureOptions,
-): Promise<Capture | undefined> {
+): Promise<Captured | undefined> {
   journal.add({ scanning: true });
   const captured = await capture(store, { force: true, ...options });
   if (captured.isGone && about.by !== "command") return undefined;
@@ -80,20 +80,10 @@ export async function checkpoint(
   return captured;
 }
 
-interface CaughtUp {
-  top: TopFolder;
-  /** Undefined if the folder is not there. */
-  captured: Capture | undefined;
-  during: Author;
-}
-
-/** Records what has changed since a host last watched an open visit. After `dueAt` no command of it was left. */
-async function catchUp(
-  store: Store,
-  visit: Visit,
-  dueAt: number,
-  watcher?: FolderWatcher,
-): Promise<CaughtUp> {
+/** Records what has changed in an open visit since a tracker last watched it. */
+export async function catchUp(store: Store, visit: Visit, known?: VisitActivity, watcher?: Watcher) {
+  // After this no command of the visit was left.
+  const dueAt = lastActiveOf(visit, known) + idleMs(store);
   let [top, last] = [snapshotOf(store, visit.before).top, { during: "owner" as Author, time: 0 }];
   for (const line of linesOf(store, visit)) {
     if ("top" in line) top = line.top;
@@ -124,7 +114,11 @@ export function audit({ state, root }: Pick<Store, "state" | "root">, event: Rec
 /** What the audit log says of a snapshot. */
 export const auditFieldsOf = ({ id, uncovered }: Snapshot) => ({ snapshot: id, uncovered });
 
-function snapshotFrom({ isGone: _, ...captured }: Capture, reason: Snapshot["reason"], time: Date): Snapshot {
+function snapshotFrom(
+  { isGone: _, ...captured }: Captured,
+  reason: Snapshot["reason"],
+  time: Date,
+): Snapshot {
   return { id: randomId(4), time: time.toISOString(), reason, ...captured };
 }
 
@@ -138,7 +132,7 @@ async function captureSnapshot(
 }
 
 /** The store must have been opened with a `check`. */
-function addSnapshot(draft: Catalog, store: Store, snapshot: Snapshot): void {
+function addSnapshot(draft: StoreCatalog, store: Store, snapshot: Snapshot): void {
   draft.snapshots.push(snapshot);
   draft.packs = store.objects.packNames();
   draft.checkedAt = new Date().toISOString();
@@ -175,14 +169,10 @@ export function isOver(store: Store, visit: Visit, known?: VisitActivity): boole
   return Date.now() - lastActiveOf(visit, known) >= idleMs(store);
 }
 
-/** Records what has changed in an open visit that no tracker watches. */
-export const catchUpWith = (store: Store, visit: Visit, known?: VisitActivity, watcher?: FolderWatcher) =>
-  catchUp(store, visit, lastActiveOf(visit, known) + idleMs(store), watcher);
-
 /** Ends the open visit. A full disk or a folder that is away does not keep it open: it then ends as it was last seen. */
 export async function endVisit(store: Store, visit: Visit, known?: VisitActivity): Promise<void> {
   const [lastActive, time] = [new Date(lastActiveOf(visit, known)).toISOString(), new Date()];
-  const { captured } = await catchUpWith(store, visit, known).catch((error: unknown) => {
+  const { captured } = await catchUp(store, visit, known).catch((error: unknown) => {
     if (hasCode(error, "DiskFull")) return { captured: undefined };
     throw error;
   });
@@ -199,18 +189,18 @@ export async function endVisit(store: Store, visit: Visit, known?: VisitActivity
 }
 
 /** An open visit, and its folder as it has just been read. */
-export type Joined = { visit: Visit; top: TopFolder } & Pick<CaughtUp, "during">;
+export type JoinedVisit = { visit: Visit; top: TopFolder; during: Author };
 
 /** The agent's open visit: the one that it has, if that is not over, or else a new one. */
 export async function joinVisit(
   store: Store,
   agent: Visit["agent"],
   known?: VisitActivity,
-  watcher?: FolderWatcher,
-): Promise<Joined> {
+  watcher?: Watcher,
+): Promise<JoinedVisit> {
   const open = openVisit(store.catalog.read());
   if (open?.agent.id === agent.id && !isOver(store, open, known))
-    return { visit: open, ...(await catchUpWith(store, open, known, watcher)) };
+    return { visit: open, ...(await catchUp(store, open, known, watcher)) };
   if (open) await endVisit(store, open, known);
   const before = await captureSnapshot(store, "visit-began", { watcher });
   const now = new Date().toISOString();

@@ -10,7 +10,7 @@ import { replacedRoot } from "./disk/folders.ts";
 import * as events from "./events.ts";
 import type { SnapshotHost } from "./host.ts";
 import { askHost, auditOwner } from "./owner.ts";
-import { catchUpWith, endVisit, isSmall, linesOf } from "./record.ts";
+import { catchUp, endVisit, isSmall, linesOf } from "./record.ts";
 import { openVisit, type Snapshot } from "./store/catalog.ts";
 import { snapshotOf, type Store, type StoreOptions, useReserve, withStore } from "./store/store.ts";
 import { Contents } from "./undo/contents.ts";
@@ -81,7 +81,7 @@ export async function withLatest<T>(
   const { isBusy, isTracked } = await askHost(state, use, "look");
   return withStore(state, use, async (store) => {
     const open = openVisit(store.catalog.read());
-    if (open && !isTracked) await catchUpWith(store, open);
+    if (open && !isTracked) await catchUp(store, open);
     return work(store, isBusy && open !== undefined);
   });
 }

@@ -1,18 +1,18 @@
 import { hasCode, messageOf } from "@tool-host/protocol";
 import { type Author, fileIdentity, type Journal, type TopFolder } from "@tool-host/system";
 import pLimit from "p-limit";
-import { FolderWatcher, type Touched } from "./disk/watcher.ts";
+import { type Touched, Watcher } from "./disk/watcher.ts";
 import * as events from "./events.ts";
 import type { SnapshotHost } from "./host.ts";
 import {
   audit,
   auditFieldsOf,
-  catchUpWith,
+  catchUp,
   checkpoint,
   endVisit,
   isOver,
   isSmall,
-  type Joined,
+  type JoinedVisit,
   joinVisit,
   takeSnapshot,
   type VisitActivity,
@@ -46,7 +46,7 @@ export class Tracker {
   constructor(
     private readonly context: UpkeepContext,
     readonly journal: Journal,
-    private readonly watcher: FolderWatcher,
+    private readonly watcher: Watcher,
     private top: TopFolder,
     private during: Author,
   ) {
@@ -157,10 +157,10 @@ type OnOpen = (visit: Visit, tracker: Tracker) => void;
 function track(
   context: UpkeepContext,
   onOpen: OnOpen,
-  join: (store: Store, watcher: FolderWatcher) => Promise<Joined | undefined>,
+  join: (store: Store, watcher: Watcher) => Promise<JoinedVisit | undefined>,
 ) {
   return attempt(context, "before-change", async (store) => {
-    const watcher = new FolderWatcher(context.root);
+    const watcher = new Watcher(context.root);
     const joined = await join(store, watcher).catch((error: unknown) => {
       watcher.close();
       throw error;
@@ -185,7 +185,7 @@ export function begin(
 export function resume(context: UpkeepContext, onOpen: OnOpen): Promise<void> {
   return track(context, onOpen, async (store, watcher) => {
     const visit = openVisit(store.catalog.read());
-    return visit && { visit, ...(await catchUpWith(store, visit, undefined, watcher)) };
+    return visit && { visit, ...(await catchUp(store, visit, undefined, watcher)) };
   });
 }
 

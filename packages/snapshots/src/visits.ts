@@ -9,7 +9,7 @@ import {
   within,
 } from "@tool-host/protocol";
 import type { Journal } from "@tool-host/system";
-import type { AuthorsByFolder } from "./authors.ts";
+import { ActiveAuthors } from "./authors.ts";
 import type { SnapshotHost, StoreReply, StoreRequest, VisitCall, VisitLease, VisitLeases } from "./host.ts";
 import { followMoves } from "./moves.ts";
 import type { VisitActivity } from "./record.ts";
@@ -47,6 +47,7 @@ function refusal(error: unknown): ToolHostError {
 /** The running host's side of undo: which visits are open, and when a snapshot is due. */
 export class Visits {
   private readonly open = new Map<string, OpenVisit>();
+  private readonly authors = new Map<string, ActiveAuthors>();
   /** Calls that have been let through to change something, and have not ended. */
   private readonly changing = new Map<VisitCall, VisitLease>();
   /** By kind and folder: the work that is under way, and when work may next be tried. */
@@ -60,8 +61,14 @@ export class Visits {
     private readonly state: SnapshotHost,
     private readonly log: Log,
     private readonly leases: VisitLeases,
-    private readonly authors: AuthorsByFolder,
   ) {}
+
+  /** To be told of each process that an agent drives in the folder. */
+  witnessIn(root: string): ActiveAuthors {
+    const authors = this.authors.get(root) ?? new ActiveAuthors(this.state, root);
+    this.authors.set(root, authors);
+    return authors;
+  }
 
   /** Resolves once the change can be undone: to the journal for it, or else perhaps to a note for the agent. */
   async beforeChange(lease: VisitLease, call: VisitCall): Promise<{ journal?: Journal; note?: string }> {
@@ -95,7 +102,7 @@ export class Visits {
 
   /** Does its part in an owner's command: see `StoreRequest`. */
   async giveWay({ root, step }: StoreRequest): Promise<StoreReply> {
-    const [open, isBusy, authors] = [this.open.get(root), this.isBusy(root), this.authors.in(root)];
+    const [open, isBusy, authors] = [this.open.get(root), this.isBusy(root), this.witnessIn(root)];
     if (open && isBusy) open.lastActive = Date.now();
     const lets = step === "seize" || step === "moved" || (step === "claim" && !isBusy);
     if (lets) this.untrack(root);
@@ -135,7 +142,7 @@ export class Visits {
   async close(): Promise<void> {
     await within(
       CLOSING_MS,
-      Promise.all([...this.open.keys()].map((root) => this.authors.in(root).current())),
+      Promise.all([...this.open.keys()].map((root) => this.witnessIn(root).current())),
     );
     this.stopped.abort();
     for (const root of this.open.keys()) this.untrack(root);
@@ -192,18 +199,18 @@ export class Visits {
     const [stored, { journal }] = [Date.parse(visit.lastActive), tracker];
     this.idleMs = this.state.config.get("visitIdleSeconds") * 1000;
     this.open.set(root, { visit: visit.id, agent: visit.agent.id, lastActive, stored, journal });
-    this.authors.in(root).track(tracker);
+    this.witnessIn(root).track(tracker);
   }
 
   private untrack(root: string): void {
     Object.assign(this.open.get(root) ?? {}, { journal: undefined });
-    this.authors.in(root).track(undefined);
+    this.witnessIn(root).track(undefined);
   }
 
   /** As `untrack`, once the journal has all that the tracker was told. */
   private async letGo(root: string): Promise<void> {
     Object.assign(this.open.get(root) ?? {}, { journal: undefined });
-    await this.authors.in(root).current();
+    await this.witnessIn(root).current();
     this.untrack(root);
   }
 

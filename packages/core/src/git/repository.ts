@@ -4,7 +4,7 @@ import { expandHome } from "@tool-host/platform";
 import { isWithin } from "../paths/locate.ts";
 import { entriesIn, look } from "../paths/look.ts";
 import { readGitFile } from "./read-file.ts";
-import { type Setting, settingsIn } from "./settings.ts";
+import { type GitSetting, settingsIn } from "./settings.ts";
 
 /** The entries of a repository's own folder that say what git runs. */
 export const CONTROL_NAMES = ["config", "config.worktree", "commondir", "hooks"];
@@ -42,7 +42,7 @@ function pointedAt(folder: string, name: string, prefix = ""): string | undefine
 export const gitFolderOf = (worktree: string) =>
   pointedAt(worktree, ".git", "gitdir: ") ?? join(worktree, ".git");
 
-export function userSettings(): Setting[] {
+export function userSettings(): GitSetting[] {
   const { XDG_CONFIG_HOME = join(homedir(), ".config") } = process.env;
   return [join(XDG_CONFIG_HOME, "git/config"), join(homedir(), ".gitconfig")].flatMap((file) =>
     settingsIn(file),
@@ -57,7 +57,7 @@ function hooksIn(folder: string, worktree: string): Control[] {
 }
 
 /** The files that settings name. git starts programs, and looks for hooks, from `worktree`. */
-export function namedBy(settings: readonly Setting[], worktree: string): Control[] {
+export function namedBy(settings: readonly GitSetting[], worktree: string): Control[] {
   const place = (path: string) => resolve(worktree, expandHome(path));
   return settings.flatMap(({ key, value }): Control[] => {
     if (key === "include.path") return [{ path: value }];
@@ -70,7 +70,7 @@ export function namedBy(settings: readonly Setting[], worktree: string): Control
 }
 
 /** All that decides what git runs for the repository in `gitFolder`, by whatever name and wherever it lies. */
-export function controlsOf(gitFolder: string, worktree: string, user: readonly Setting[]): Control[] {
+export function controlsOf(gitFolder: string, worktree: string, user: readonly GitSetting[]): Control[] {
   const common = pointedAt(gitFolder, "commondir") ?? gitFolder;
   const files = [join(common, "config"), join(gitFolder, "config.worktree")];
   return [

@@ -8,7 +8,7 @@ const MAX_FILES = 100;
 const TOKEN =
   /\[([\w-]*)(?:"(?:\\.|[^"\\\n])*"?|[^\]\n"])*\]?|([a-z][\w-]*)[ \t]*(?:=((?:\\\r?\n|\\.|[^\n\\])*))?|[#;].*/gi;
 
-export interface Setting {
+export interface GitSetting {
   /** In lower case, and without the subsection: `filter.clean`. */
   key: string;
   value: string;
@@ -23,9 +23,9 @@ function unquoted(raw: string): string {
  * The settings in a file and in those that it includes, whatever the condition. The value of `include.path` is the
  * whole path of such a file, which need not exist.
  */
-export function settingsIn(file: string, read = new Set<string>()): Setting[] {
+export function settingsIn(file: string, read = new Set<string>()): GitSetting[] {
   if (read.has(file) || read.add(file).size > MAX_FILES) return [];
-  const settings: Setting[] = [];
+  const settings: GitSetting[] = [];
   let section = "";
   for (const [, header, name, raw] of readGitFile(file).toString().matchAll(TOKEN)) {
     section = header ?? section;

@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { basename, dirname, isAbsolute, join, resolve, sep } from "node:path";
 import { expandHome } from "@tool-host/platform";
-import { ToolHostError } from "@tool-host/protocol";
+import { orUndefined, ToolHostError } from "@tool-host/protocol";
 import { look, targetOf } from "./look.ts";
 
 /** A path that a caller gave, and where it leads. */
@@ -38,19 +38,11 @@ export function shownPath(root: string, path: string): string {
   return path.slice(root.endsWith(sep) ? root.length : root.length + 1).replaceAll(sep, "/") || ".";
 }
 
-function realIfThere(path: string): string | undefined {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return undefined;
-  }
-}
-
 /** Resolves every link in a path that need not exist. A link to nothing resolves to where it would create a file. */
 export function realPath(path: string): string {
   let links = 0;
   const walk = (current: string): string => {
-    const existing = realIfThere(current);
+    const existing = orUndefined(() => realpathSync.native(current));
     if (existing !== undefined) return existing;
     if (dirname(current) === current) return current;
     const parent = walk(dirname(current));

@@ -1,29 +1,18 @@
 import { accessSync, type Dirent, lstatSync, readdirSync, readlinkSync, type Stats } from "node:fs";
+import { orUndefined } from "@tool-host/protocol";
 
 // Looking at the disk by path, where what cannot be seen counts as absent. None of these throws, or pins a folder.
 
 export function look(path: string): Stats | undefined {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false });
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => lstatSync(path, { throwIfNoEntry: false }));
 }
 
 export function entriesIn(folder: string): Dirent[] {
-  try {
-    return readdirSync(folder, { withFileTypes: true });
-  } catch {
-    return [];
-  }
+  return orUndefined(() => readdirSync(folder, { withFileTypes: true })) ?? [];
 }
 
 export function targetOf(link: string): string | undefined {
-  try {
-    return readlinkSync(link);
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => readlinkSync(link));
 }
 
 export function mayAccess(path: string, mode: number): boolean {

@@ -2,7 +2,7 @@ import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import type { Fact } from "../fact.ts";
 import { type Control, controlsOf, gitFolderOf, namedBy, userSettings } from "../git/repository.ts";
-import type { Setting } from "../git/settings.ts";
+import type { GitSetting } from "../git/settings.ts";
 import { type Located, realPath, shownPath } from "../paths/locate.ts";
 import { look } from "../paths/look.ts";
 import { comparable } from "./name-list.ts";
@@ -35,7 +35,7 @@ function ignoresCase(folder: string): boolean {
  * that is there already, the other entries count. Each folder is looked at once, so use this for one decision only.
  */
 class GitControls {
-  private readonly user: Setting[] = userSettings();
+  private readonly user: GitSetting[] = userSettings();
   private readonly byFolder = new Map<string, Control[]>();
 
   constructor(private readonly root: string) {}

@@ -1,6 +1,6 @@
 import type { Stats } from "node:fs";
 import { fileError } from "@tool-host/platform";
-import { systemCode } from "@tool-host/protocol";
+import { orUndefined, systemCode } from "@tool-host/protocol";
 import {
   fileIdentity,
   isTemporary,
@@ -20,10 +20,10 @@ import { Budget, type ByMaker, byMaker, makerOf, type OmissionCheck, omissionChe
 import { childPath } from "./names.ts";
 import { loosen, modeOf, READ, tighten } from "./permissions.ts";
 import { type FolderSummary, Prescan } from "./prescan.ts";
-import type { FolderWatcher, Touched } from "./watcher.ts";
+import type { Touched, Watcher } from "./watcher.ts";
 
 /** The workspace as it is now, in the store. */
-export type Capture = Pick<Snapshot, "top" | "files" | "bytes" | "excluded" | "uncovered"> & {
+export type Captured = Pick<Snapshot, "top" | "files" | "bytes" | "excluded" | "uncovered"> & {
   isGone?: true;
 };
 
@@ -33,7 +33,7 @@ export interface CaptureOptions {
   /** Only what differs from this is read. Default: the latest snapshot. */
   base?: TopFolder;
   /** Is made to watch each folder before that is read. */
-  watcher?: FolderWatcher;
+  watcher?: Watcher;
   /** Nothing else has changed since `base`. The totals then count only what was read. */
   touched?: Touched;
   /** With this, a full disk is no failure: a file is left out if there is no room for it, or if this refuses it. */
@@ -55,6 +55,11 @@ interface WalkOptions extends CaptureOptions {
   summaries: ReadonlyMap<string, FolderSummary>;
   /** Whether the earlier snapshot is known to be all there. */
   isBaseWhole: boolean;
+}
+
+function inChild<T>(parent: RawFolder, name: string, work: (folder: RawFolder) => Promise<T>): Promise<T> {
+  const folder = parent.child(name);
+  return work(folder).finally(() => folder.close());
 }
 
 /** A pass over the folders that differ from an earlier snapshot. It holds only the names of those that it is in. */
@@ -126,7 +131,10 @@ class CaptureWalk {
         await copyUpTo(name);
         const was = next?.name === name ? next : undefined;
         if (was) next = entries.next().value;
-        const entry = await this.touchedEntry(pin, path, name, was, touched);
+        const entry =
+          touched.isItself || was?.kind !== "folder"
+            ? await this.entry(pin, path, name, was)
+            : await inChild(pin, name, (inner) => this.patched(inner, childPath(path, name), was, touched));
         if (entry) tree.addText(formatEntry({ ...entry, maker: makerOf(was, this.options.isVisitOpen) }));
         await store.objects.pace();
       }
@@ -135,18 +143,6 @@ class CaptureWalk {
     }
     await copyUpTo();
     return { ...old, ...tree.end(), mode, stamp: 0 };
-  }
-
-  private touchedEntry(
-    pin: RawFolder,
-    folder: string,
-    name: string,
-    old: TreeEntry | undefined,
-    touched: Touched,
-  ) {
-    if (touched.isItself || old?.kind !== "folder") return this.entry(pin, folder, name, old);
-    const inner = pin.child(name);
-    return this.patched(inner, childPath(folder, name), old, touched).finally(() => inner.close());
   }
 
   private hasRoomFor(file: TreeEntry, old: TreeEntry | undefined): boolean {
@@ -178,10 +174,13 @@ class CaptureWalk {
         const omission = omissionAt(path, under(pin.real, name), stats);
         if (omission) return entryOf(name, omission);
         if (stats.isDirectory())
-          return this.unchanged(path, stats, old) ?? (await this.subfolder(pin, path, name, old));
+          return (
+            this.unchanged(path, stats, old) ??
+            (await inChild(pin, name, (inner) => this.folder(inner, path, name, old)))
+          );
         if (stats.isSymbolicLink()) return readLinkEntry(objects, pin, name, stats);
         if (!(fits ??= budget.admits(stats.size))) return entryOf(name, "large", stats);
-        if (old?.kind === "file" && isAsRecorded(old, stats) && this.isKept(old))
+        if (old?.kind === "file" && isAsRecorded(old, stats) && orUndefined(() => isStored(objects, old)))
           return old.attributes ? old : { ...old, attributes: readAttributes(pin.at(name)) };
         if (attempt === 1 && !this.hasRoomFor(entryOf(name, "large", stats), old))
           return entryOf(name, "large", stats);
@@ -196,19 +195,6 @@ class CaptureWalk {
     }
   }
 
-  private isKept(old: TreeEntry): boolean {
-    try {
-      return isStored(this.store.objects, old);
-    } catch {
-      return false;
-    }
-  }
-
-  private subfolder(parent: RawFolder, path: string, name: string, old?: TreeEntry): Promise<TreeEntry> {
-    const pin = parent.child(name);
-    return this.folder(pin, path, name, old).finally(() => pin.close());
-  }
-
   private counted(entry: TreeEntry): TreeEntry {
     const { totals } = this;
     if (entry.kind === "file") {
@@ -220,7 +206,7 @@ class CaptureWalk {
   }
 }
 
-async function captureFrom(store: Store, pin: RawFolder, options: CaptureOptions): Promise<Capture> {
+async function captureFrom(store: Store, pin: RawFolder, options: CaptureOptions): Promise<Captured> {
   const [{ state, objects, catalog }, { base, watcher, touched }] = [store, options];
   const stats = pin.stats();
   const omissionAt = omissionCheck(state, stats);
@@ -248,7 +234,7 @@ async function captureFrom(store: Store, pin: RawFolder, options: CaptureOptions
 }
 
 /** Stores what the workspace holds now. A workspace that is gone counts as empty. */
-export async function capture(store: Store, options: CaptureOptions = {}): Promise<Capture> {
+export async function capture(store: Store, options: CaptureOptions = {}): Promise<Captured> {
   await tighten(store);
   store.objects.mayUseReserve = options.isWanted !== undefined;
   const latest = store.catalog.read().snapshots.findLast(({ importedAt }) => importedAt === undefined);
@@ -257,7 +243,7 @@ export async function capture(store: Store, options: CaptureOptions = {}): Promi
   return captured;
 }
 
-async function captureRoot(store: Store, options: CaptureOptions): Promise<Capture> {
+async function captureRoot(store: Store, options: CaptureOptions): Promise<Captured> {
   let pin: RawFolder | undefined;
   try {
     pin = PinnedFolder.openRaw(store.root);

@@ -31,10 +31,8 @@ function exclusionsOf(patterns: readonly string[]): (path: string, isFolder: boo
       return byPath(path) || (byName(path.slice(path.lastIndexOf("/") + 1)) && !/(^|\/)\.git\//.test(path));
     };
   };
-  const [folders, others] = [
-    matcherFor(patterns),
-    matcherFor(patterns.filter((each) => !each.endsWith("/"))),
-  ];
+  const folders = matcherFor(patterns);
+  const others = matcherFor(patterns.filter((each) => !each.endsWith("/")));
   return (path, isFolder) => (isFolder ? folders : others)(path);
 }
 

@@ -9,7 +9,7 @@ import { isSettled } from "./entries.ts";
 import { listFolder } from "./folders.ts";
 import { type ByMaker, byMaker, type FileSizes, makerOf, MAKERS, type OmissionCheck } from "./limits.ts";
 import { childPath } from "./names.ts";
-import type { FolderWatcher } from "./watcher.ts";
+import type { Watcher } from "./watcher.ts";
 
 /** A folder and all that is below it, as far as names and stats tell. */
 export interface FolderSummary {
@@ -40,7 +40,7 @@ export class Prescan {
   constructor(
     private readonly objects: Objects,
     private readonly omissionAt: OmissionCheck,
-    private readonly watcher: FolderWatcher | undefined,
+    private readonly watcher: Watcher | undefined,
     private readonly isVisitOpen = false,
   ) {}
 

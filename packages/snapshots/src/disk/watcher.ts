@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { look } from "@tool-host/core";
 import { isOnNetworkDisk } from "@tool-host/platform";
-import { systemCode } from "@tool-host/protocol";
+import { orUndefined, systemCode } from "@tool-host/protocol";
 import { bytesOf, isTemporary, nativePath } from "@tool-host/system";
 
 /** An entry that something happened to, or a folder above one. */
@@ -22,11 +22,7 @@ interface Watched {
 const MAX_EVENTS = 20_000;
 
 function inotifyLimit(name: string): number {
-  try {
-    return Number(readFileSync(`/proc/sys/fs/inotify/${name}`, "latin1"));
-  } catch {
-    return 0;
-  }
+  return orUndefined(() => Number(readFileSync(`/proc/sys/fs/inotify/${name}`, "latin1"))) ?? 0;
 }
 
 /** All watchers of a process share the kernel's one queue. Node reads all of it in one turn, and hides an overflow. */
@@ -55,7 +51,7 @@ const unwatched = (): Watched => ({ inside: new Map() });
  * Tells which entries of a folder have changed, so that no scan is needed to learn that none has. It is trusted only
  * with Linux's inotify on a local disk, which queues each event before the call that caused it returns.
  */
-export class FolderWatcher {
+export class Watcher {
   /** Half of each limit is left to other watchers and programs. */
   private readonly mostAtOnce = Math.floor(inotifyLimit("max_queued_events") / 2);
   private readonly mostWatches = inotifyLimit("max_user_watches") / 2;

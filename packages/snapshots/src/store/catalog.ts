@@ -2,7 +2,7 @@ import { createHash } from "node:crypto";
 import { existsSync, readdirSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { fileError, StateFile } from "@tool-host/platform";
-import { systemCode } from "@tool-host/protocol";
+import { orUndefined, systemCode } from "@tool-host/protocol";
 import { type Job, Journal, TopFolder } from "@tool-host/system";
 import * as z from "zod";
 
@@ -69,7 +69,7 @@ export const Restore = z.strictObject({
 export type Restore = z.infer<typeof Restore>;
 
 /** What is known about one folder's snapshots. The lists are oldest first. */
-const Catalog = z.strictObject({
+const StoreCatalog = z.strictObject({
   root: z.string(),
   snapshots: z.array(Snapshot),
   visits: z.array(Visit),
@@ -88,19 +88,19 @@ const Catalog = z.strictObject({
   damaged: z.array(z.string()).optional(),
   collectedAt: Time.optional(),
 });
-export type Catalog = z.infer<typeof Catalog>;
+export type StoreCatalog = z.infer<typeof StoreCatalog>;
 
-export const openVisit = ({ visits }: Catalog) => visits.find(({ end }) => end === undefined);
+export const openVisit = ({ visits }: StoreCatalog) => visits.find(({ end }) => end === undefined);
 
 /** Kept, because each remembers what it has parsed, and the owner's window looks every second. */
-const catalogs = new Map<string, StateFile<Catalog>>();
+const catalogs = new Map<string, StateFile<StoreCatalog>>();
 
-export function catalogIn(folder: string, root: string): StateFile<Catalog> {
+export function catalogIn(folder: string, root: string): StateFile<StoreCatalog> {
   const empty = () => ({ root, snapshots: [], visits: [], restores: [], loosened: [] });
   const key = `${folder}\0${root}`;
   const file =
     catalogs.get(key) ??
-    new StateFile<Catalog>(join(folder, "catalog.json"), { version: 2, schema: Catalog }, empty);
+    new StateFile<StoreCatalog>(join(folder, "catalog.json"), { version: 2, schema: StoreCatalog }, empty);
   catalogs.set(key, file);
   return file;
 }
@@ -110,7 +110,7 @@ export class SnapshotDirectory {
   readonly key: string;
   readonly folder: string;
   /** It may be read at any time. Its snapshots change only under the store's lock. */
-  readonly catalog: StateFile<Catalog>;
+  readonly catalog: StateFile<StoreCatalog>;
 
   constructor(
     snapshotsFolder: string,
@@ -123,14 +123,13 @@ export class SnapshotDirectory {
 
   /** Whether a job runs in this folder, under whatever path that had when the job began. */
   readonly holds = ({ root, startedAt }: Job): boolean => {
-    try {
-      return (
-        root === this.root ||
-        this.catalog.read().formerly?.some((each) => each.root === root && startedAt < each.until) === true
-      );
-    } catch {
-      return false;
-    }
+    return (
+      orUndefined(
+        () =>
+          root === this.root ||
+          this.catalog.read().formerly?.some((each) => each.root === root && startedAt < each.until) === true,
+      ) ?? false
+    );
   };
 
   get journalsFolder(): string {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { entriesIn } from "@tool-host/core";
 import { hasCode } from "@tool-host/protocol";
 import { KEPT_MS as WEEK_MS } from "@tool-host/system";
-import type { Catalog, Snapshot, Visit } from "./catalog.ts";
+import type { Snapshot, StoreCatalog, Visit } from "./catalog.ts";
 import { chunkHashes } from "./content.ts";
 import type { Store } from "./store.ts";
 import { omissionOf, readTree, topEntry, type TreeEntry } from "./tree.ts";
@@ -18,7 +18,11 @@ const weekOf = (time: number) => Math.floor((time - FIRST_MONDAY_MS) / WEEK_MS);
  * The ids of the snapshots and restores to keep at `now`. Only time lets one go: a week's generation is its first snapshot, so no
  * number of later ones can take its place. The newest of a shared folder stays as the base of the next.
  */
-function retained({ snapshots, visits, restores }: Catalog, now: number, isShared: boolean): Set<string> {
+function retained(
+  { snapshots, visits, restores }: StoreCatalog,
+  now: number,
+  isShared: boolean,
+): Set<string> {
   const recent = now - WEEK_MS;
   const kept = new Set<string>();
   const weeks = new Set<number>();

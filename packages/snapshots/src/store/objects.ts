@@ -1,7 +1,7 @@
 import { closeSync, openSync, readdirSync, rmSync, statfsSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
-import { fileError, makePrivateFolder, roomOnDisk } from "@tool-host/platform";
+import { fileError, makePrivateFolder, roomOnDisk, withFileErrors } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { pacer } from "@tool-host/system";
 import { PACK_NAME, PackWriter, readAt, readRows, ROW_BYTES, sha256, UNFINISHED } from "./pack.ts";
@@ -252,10 +252,6 @@ export class Objects {
 
   /** The store's failures are all our own errors, and so are never taken for those of a file in the workspace. */
   private guarded<T>(work: () => T): T {
-    try {
-      return work();
-    } catch (error) {
-      throw fileError(error, this.folder);
-    }
+    return withFileErrors(this.folder, () => work());
   }
 }

@@ -6,7 +6,7 @@ import { fileError, followLocal, isNearlyFull, roomOnDisk, serveLocal } from "@t
 import { deferred, throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import type { SnapshotHost } from "../host.ts";
-import { type Catalog, type Snapshot, SnapshotDirectory } from "./catalog.ts";
+import { type Snapshot, SnapshotDirectory, type StoreCatalog } from "./catalog.ts";
 import { Objects } from "./objects.ts";
 
 /** One folder's snapshots, while this task alone may use them. */
@@ -73,7 +73,7 @@ async function dropDamaged(
 }
 
 /** Takes off the list of damaged objects those that have been stored anew. */
-export function forgetRepaired(draft: Catalog, { objects }: Store): void {
+export function forgetRepaired(draft: StoreCatalog, { objects }: Store): void {
   const lost = draft.damaged?.filter((hash) => !objects.has(hash));
   draft.damaged = lost?.length ? lost : undefined;
 }

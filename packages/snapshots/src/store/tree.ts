@@ -1,5 +1,5 @@
 import { type Omission, OMISSIONS, Version } from "@tool-host/core";
-import { hasCode } from "@tool-host/protocol";
+import { hasCode, orUndefined } from "@tool-host/protocol";
 import type { Attributes, TopFolder } from "@tool-host/system";
 import { type Content, readContent } from "./content.ts";
 import type { Objects } from "./objects.ts";
@@ -42,11 +42,9 @@ function formatAttributes(attributes: Attributes | undefined): string {
 
 function parseAttributes(field: string | undefined): Attributes | undefined {
   if (field === undefined || field === "-") return field === "-" ? NO_ATTRIBUTES : undefined;
-  try {
-    return Version.shape.attributes.parse(JSON.parse(Buffer.from(field, "base64url").toString()));
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() =>
+    Version.shape.attributes.parse(JSON.parse(Buffer.from(field, "base64url").toString())),
+  );
 }
 
 export function formatEntry(entry: TreeEntry): string {

@@ -5,7 +5,7 @@ import type { ChangeCounts } from "../store/catalog.ts";
 import { omissionOf } from "../store/tree.ts";
 import { isFolder, type VersionRef } from "./contents.ts";
 import type { Commit } from "./git.ts";
-import type { UndoStep, UndoVerdict } from "./judge.ts";
+import type { Step, Verdict } from "./judge.ts";
 import { GIT_OWN } from "./repositories.ts";
 
 /** One changed path, for people and programs. */
@@ -13,14 +13,14 @@ export interface PathChange {
   path: string;
   change: keyof ChangeCounts;
   /** `tool`: a file tool or a transfer. `command`: it changed while a call waited for one. `unsure`: while one ran beside the owner. */
-  by: UndoStep["by"];
+  by: Step["by"];
   /** What it is, or was if it was deleted. `unknown` is what no snapshot holds. */
   type: "file" | "folder" | "link" | "unknown";
   /** What it was, if that differs. */
   wasType?: PathChange["type"];
   /** The mode before and after, in octal, if that differs. */
   modes?: [string, string];
-  verdict: UndoVerdict | "failed";
+  verdict: Verdict | "failed";
   /** Why it is not covered. */
   omission?: Omission | "moved-in";
   /** Why it failed. */
@@ -44,7 +44,7 @@ const typeOf = (version: VersionRef | undefined) =>
     ? version.kind
     : "unknown";
 
-export function toChange({ path, by, before, after, now, verdict, origin }: UndoStep): PathChange {
+export function toChange({ path, by, before, after, now, verdict, origin }: Step): PathChange {
   const type = typeOf(after ?? before);
   const movedIn = origin === "moved-in" ? origin : undefined;
   const hasModes = before && after && before.kind === after.kind && (type === "file" || isFolder(after));
@@ -130,7 +130,7 @@ export type ChangeSummary = ReturnType<ChangeList["summary"]>;
 
 /** `problems` says why a step failed, by its path. */
 export function listChanges(
-  steps: Iterable<UndoStep>,
+  steps: Iterable<Step>,
   options?: ListOptions,
   problems?: Map<string, string>,
 ): ChangeSummary {

@@ -92,12 +92,7 @@ export class Contents {
         await this.pace();
       }
     } catch (error) {
-      if (
-        systemCode(error) === undefined &&
-        !hasCode(error, "ChecksumMismatch") &&
-        !hasCode(error, "FileNotFound")
-      )
-        throw error;
+      if (systemCode(error) === undefined && !hasCode(error, "ChecksumMismatch", "FileNotFound")) throw error;
       return undefined;
     }
     return (version.sha256 = digest.digest("hex"));

@@ -1,4 +1,5 @@
 import { blankStatCache } from "@tool-host/core";
+import { orUndefined } from "@tool-host/protocol";
 import { shownPath } from "../disk/names.ts";
 import type { Contents, VersionRef } from "./contents.ts";
 
@@ -39,11 +40,8 @@ const MADE = /^\w+ (\w{7})\w* [^\t\n]*\t(?:commit|cherry-pick|revert|am)\b[^:\n]
 
 function textOf(contents: Contents, version: VersionRef | undefined): string {
   if (version?.kind !== "file" || version.size > MAX_LOG_BYTES) return "";
-  try {
-    return contents.bytes(version).toString();
-  } catch {
-    return ""; // The step itself is listed all the same.
-  }
+  // The step itself is listed all the same.
+  return orUndefined(() => contents.bytes(version).toString()) ?? "";
 }
 
 /** The commits that were made between two versions at `path`, if that is the log of a repository's HEAD. */

@@ -118,7 +118,7 @@ export interface PathEdit {
 }
 
 /** By path, oldest first. */
-export type History = Map<string, PathEdit[]>;
+export type PathHistory = Map<string, PathEdit[]>;
 
 /** A disk's clock ticks seldom, so a file's times can be this many milliseconds early. */
 const TICK_MS = 10;
@@ -138,10 +138,10 @@ type Arrival = Pick<Difference, "path" | "touchedAt"> & { edit: PathEdit };
 
 /** Turns a journal's lines into each path's edits. */
 class Reader {
-  readonly history: History = new Map();
+  readonly history: PathHistory = new Map();
 
   /** The tools' edits since the last checkpoint. */
-  private exact: History = new Map();
+  private exact: PathHistory = new Map();
   /** The paths that a tool changed while a checkpoint was read, so that it may show either state: the next checkpoint, and the last. */
   private racing: Set<string> | undefined;
   private raced = new Set<string>();
@@ -277,7 +277,7 @@ export async function readHistory(
   contents: Contents,
   journal?: Journal,
   { isForeign = false } = {},
-): Promise<History> {
+): Promise<PathHistory> {
   const reader = new Reader(contents, journal, isForeign);
   for (const line of lines) {
     await reader.take(line);

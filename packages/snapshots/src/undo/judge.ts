@@ -2,7 +2,7 @@ import { type Contents, isFolder, isOpaque, type VersionRef } from "./contents.t
 import { amountToTheSame, type Commit } from "./git.ts";
 import type { PathEdit } from "./history.ts";
 
-export type UndoVerdict =
+export type Verdict =
   | "restore"
   /** It is as it was before already. */
   | "unneeded"
@@ -18,10 +18,10 @@ export type UndoVerdict =
   | "occupied";
 
 /** Taking back the change from `before` to `after` means turning `now` into `before`. */
-export interface UndoStep extends Pick<PathEdit, "by" | "before" | "after" | "from" | "origin"> {
+export interface Step extends Pick<PathEdit, "by" | "before" | "after" | "from" | "origin"> {
   path: string;
   now: VersionRef | undefined;
-  verdict: UndoVerdict;
+  verdict: Verdict;
   commits?: Commit[];
 }
 
@@ -59,7 +59,7 @@ export async function runsOf(
 }
 
 /** `edits` as one. */
-function joined(edits: PathEdit[]): Omit<UndoStep, "path" | "now" | "verdict"> {
+function joined(edits: PathEdit[]): Omit<Step, "path" | "now" | "verdict"> {
   const by =
     (["unsure", "command"] as const).find((author) => edits.some((edit) => edit.by === author)) ?? "tool";
   const after = edits.at(-1)?.after;
@@ -69,9 +69,9 @@ function joined(edits: PathEdit[]): Omit<UndoStep, "path" | "now" | "verdict"> {
 }
 
 export async function verdictOn(
-  { before, after }: Pick<UndoStep, "before" | "after">,
+  { before, after }: Pick<Step, "before" | "after">,
   context: PathContext,
-): Promise<UndoVerdict> {
+): Promise<Verdict> {
   const { contents, path, now, isNamed } = context;
   if (!isOpaque(before) && (await contents.same(before, now))) return "unneeded";
   const isAsLeft = await amountToTheSame(contents, path, after, now);
@@ -86,7 +86,7 @@ export async function verdictOn(
   return isAsLeft || isNamed || isCleared ? "restore" : "later";
 }
 
-async function judgeRun(run: PathEdit[], context: PathContext): Promise<UndoStep | undefined> {
+async function judgeRun(run: PathEdit[], context: PathContext): Promise<Step | undefined> {
   const { contents, path, now, isNamed, isPicked, isHarmless } = context;
   const stepFor = async (edits: PathEdit[]) => {
     const step = joined(edits);
@@ -110,7 +110,7 @@ async function judgeRun(run: PathEdit[], context: PathContext): Promise<UndoStep
  * What undo does at one path. It goes back through the latest run, as far as the edits are surely the agent's: so to the
  * last state that may be the owner's. Undefined if the agent's edits there came to nothing.
  */
-export async function judge(runs: PathEdit[][], context: PathContext): Promise<UndoStep | undefined> {
+export async function judge(runs: PathEdit[][], context: PathContext): Promise<Step | undefined> {
   for (const run of runs.toReversed()) {
     const step = await judgeRun(run, context);
     if (step) return step;

@@ -4,8 +4,8 @@ import { fileIdentity } from "@tool-host/system";
 import { baseOf, childPath, inTreeOrder, nameOf, parentOf, textOf } from "../disk/names.ts";
 import { NO_STATS } from "../store/tree.ts";
 import { type Contents, isFolder, type VersionRef } from "./contents.ts";
-import type { History } from "./history.ts";
-import { judge, type PathContext, runsOf, type UndoStep, verdictOn } from "./judge.ts";
+import type { PathHistory } from "./history.ts";
+import { judge, type PathContext, runsOf, type Step, verdictOn } from "./judge.ts";
 import type { LiveDisk } from "./live.ts";
 import { repositoryOf, spareDatabases, spareRepositories } from "./repositories.ts";
 
@@ -65,7 +65,7 @@ export interface UndoChoice {
 }
 
 export interface PlanOptions extends UndoChoice {
-  history: History;
+  history: PathHistory;
   contents: Contents;
   /** Without it, each path is taken to be as its last edit left it. */
   live?: LiveDisk;
@@ -87,7 +87,7 @@ export async function versionsAt({ history, contents }: PlanOptions, path: strin
 const PLAIN_FOLDER: VersionRef = { ...NO_STATS, kind: "folder", mode: 0o755, uid: -1, gid: -1 };
 
 class Planner {
-  readonly steps = new Map<string, UndoStep>();
+  readonly steps = new Map<string, Step>();
   readonly chosen: Selection;
 
   private readonly picked: Selection;
@@ -103,7 +103,7 @@ class Planner {
     this.unticked = new Selection(options.unticked);
   }
 
-  async run(): Promise<UndoStep[]> {
+  async run(): Promise<Step[]> {
     const [{ history, contents, live }, { chosen, steps }] = [this.options, this];
     const paths = [...history.keys()].filter((path) => chosen.isEmpty || chosen.covers(path));
     for (const path of inTreeOrder(paths)) {
@@ -127,7 +127,7 @@ class Planner {
     return this.inOrder();
   }
 
-  private inOrder(): UndoStep[] {
+  private inOrder(): Step[] {
     return inTreeOrder(this.steps.keys()).flatMap((path) => this.steps.get(path) ?? []);
   }
 
@@ -135,13 +135,13 @@ class Planner {
     return this.options.all === true || this.picked.covers(path);
   }
 
-  private async add(path: string): Promise<UndoStep | undefined> {
+  private async add(path: string): Promise<Step | undefined> {
     const step = await this.stepAt(path);
     if (step) this.steps.set(path, step);
     return step;
   }
 
-  private async stepAt(path: string): Promise<UndoStep | undefined> {
+  private async stepAt(path: string): Promise<Step | undefined> {
     const { history, contents, isRestore, isForeign, version } = this.options;
     const edits = history.get(path) ?? [];
     const runs = await runsOf(contents, path, edits, isRestore);
@@ -158,7 +158,7 @@ class Planner {
       isHarmless:
         repository === undefined || (history.has(repository) && !history.get(repository)?.at(-1)?.after),
     };
-    let step: UndoStep | undefined;
+    let step: Step | undefined;
     if (version === undefined) step = await judge(runs, context);
     else if (isNamed) {
       const [wanted, { now }] = [(await versionsAt(this.options, path))[version - 1], context];
@@ -195,12 +195,11 @@ class Planner {
     if (!this.byIdentity) {
       this.byIdentity = new Map();
       for (const [path, edits] of history)
-        for (const version of edits.flatMap(({ before, after }) => [before, after]))
-          if (version?.kind === "file")
-            this.byIdentity.set(fileIdentity(version), [
-              ...(this.byIdentity.get(fileIdentity(version)) ?? []),
-              { path, version },
-            ]);
+        for (const version of edits.flatMap(({ before, after }) => [before, after])) {
+          if (version?.kind !== "file") continue;
+          const identity = fileIdentity(version);
+          this.byIdentity.set(identity, [...(this.byIdentity.get(identity) ?? []), { path, version }]);
+        }
     }
     const twins = this.byIdentity.get(fileIdentity(wanted)) ?? [];
     const { file, hash, livesAt } = twins.find(({ version }) => contents.has(version))?.version ?? {};
@@ -220,10 +219,7 @@ class Planner {
   }
 
   /** Whether the folder that `step` is in will be there. It is made again if that is part of the change, or if `step` is named. */
-  private async hasFolderFor(
-    { path: inner }: UndoStep,
-    isNamed = this.chosen.names(inner),
-  ): Promise<boolean> {
+  private async hasFolderFor({ path: inner }: Step, isNamed = this.chosen.names(inner)): Promise<boolean> {
     const path = parentOf(inner);
     if (parentOf(path) === path || this.folders.get(path)) return true;
     const listed = this.steps.get(path) ?? (await this.stepAt(path));
@@ -276,16 +272,16 @@ class Planner {
   }
 }
 
-const isMade = ({ verdict, before }: UndoStep) => verdict === "restore" && before !== undefined;
+const isMade = ({ verdict, before }: Step) => verdict === "restore" && before !== undefined;
 
 /** Each chosen path that the history has changed, in tree order, with what undo does about it. */
-export async function plan(options: PlanOptions): Promise<UndoStep[] & { unmatched: string[] }> {
+export async function plan(options: PlanOptions): Promise<Step[] & { unmatched: string[] }> {
   const planner = new Planner(options);
   return Object.assign(await planner.run(), { unmatched: planner.chosen.unmatched() });
 }
 
 /** Stays the same for as long as the same would be done, to the same files. */
-export function digestOf(steps: readonly UndoStep[]): string {
+export function digestOf(steps: readonly Step[]): string {
   const digest = createHash("sha256");
   const facts = (version?: VersionRef) =>
     version &&

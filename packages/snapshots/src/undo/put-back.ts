@@ -19,14 +19,14 @@ import { baseOf, isPlainName, nameOf, parentOf, shownPath } from "../disk/names.
 import { FolderStack, modeOf, READ_WRITE } from "../disk/permissions.ts";
 import type { SnapshotDirectory } from "../store/catalog.ts";
 import { type Contents, isFolder, type VersionRef } from "./contents.ts";
-import type { UndoStep } from "./judge.ts";
+import type { Step } from "./judge.ts";
 import { lookIn } from "./live.ts";
 
 const CREATE = fs.constants.O_WRONLY | fs.constants.O_CREAT | fs.constants.O_EXCL;
 const SET_ID_BITS = 0o6000;
 
 /** Whether what is there must go first, because no rename can put the other in its place. */
-const needsRemoval = ({ before, now }: UndoStep) =>
+const needsRemoval = ({ before, now }: Step) =>
   now !== undefined && (!before || isFolder(before) !== isFolder(now));
 
 const isFull = (error: unknown) => ["ENOSPC", "EDQUOT"].includes(systemCode(error) ?? "");
@@ -78,12 +78,12 @@ class PutBack {
     version.file = this.journal.keptAt(kept);
   }
 
-  async remove({ path, now }: UndoStep): Promise<void> {
+  async remove({ path, now }: Step): Promise<void> {
     const [folder, name] = await this.reach(path);
     await this.change(folder, path, now, undefined, () => removeEntry(folder, name));
   }
 
-  async make(step: UndoStep, version: VersionRef): Promise<void> {
+  async make(step: Step, version: VersionRef): Promise<void> {
     if (isFolder(version) && isFolder(step.now)) return this.setMode(step, version);
     const [folder, name] = await this.reach(step.path);
     const temporary = temporaryName(this.directory);
@@ -114,12 +114,8 @@ class PutBack {
   }
 
   private async reach(path: string): Promise<[folder: RawFolder, name: string]> {
-    if (
-      !path
-        .slice(baseOf(path).length)
-        .split("/")
-        .every((name) => isPlainName(name))
-    )
+    const names = path.slice(baseOf(path).length).split("/");
+    if (!names.every((name) => isPlainName(name)))
       throw new ToolHostError("NameRefused", `${shownPath(path)} has a name that this system cannot hold.`);
     const folder = await this.folders.enter(parentOf(path));
     if (!this.swept.has(folder.real)) removeTemporaries(this.directory, folder, await namesIn(folder));
@@ -166,7 +162,7 @@ class PutBack {
     );
   }
 
-  private async setMode({ path, now }: UndoStep, version: VersionRef): Promise<void> {
+  private async setMode({ path, now }: Step, version: VersionRef): Promise<void> {
     if (path === "") await this.folders.leave();
     const [parent, name] = path === "" ? [] : await this.reach(path);
     const folder = parent ? parent.child(name ?? "") : PinnedFolder.openRaw(this.directory.root);
@@ -250,11 +246,11 @@ export async function putBack(
   directory: SnapshotDirectory,
   contents: Contents,
   journal: Journal,
-  steps: readonly UndoStep[],
+  steps: readonly Step[],
 ) {
   const [disk, problems] = [new PutBack(directory, contents, journal), new Map<string, string>()];
   const due = steps.filter(({ verdict }) => verdict === "restore");
-  const attempt = async ({ path, from }: UndoStep, work: () => Promise<void>) => {
+  const attempt = async ({ path, from }: Step, work: () => Promise<void>) => {
     if (from !== undefined && problems.has(from))
       problems.set(path, `It cannot go back to ${shownPath(from)}.`);
     await contents.pace();

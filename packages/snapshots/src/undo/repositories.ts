@@ -1,8 +1,8 @@
 import { childPath, nameOf } from "../disk/names.ts";
 import { type Contents, isFolder } from "./contents.ts";
 import { amountToTheSame } from "./git.ts";
-import type { History, PathEdit } from "./history.ts";
-import { runsOf, type UndoStep } from "./judge.ts";
+import type { PathEdit, PathHistory } from "./history.ts";
+import { runsOf, type Step } from "./judge.ts";
 import type { LiveDisk } from "./live.ts";
 
 // A repository's files rest on each other, so the owner's work in one can need files that the owner never touched.
@@ -19,7 +19,7 @@ const GIT_WHOLE = /(^|\/)\.git(\/(modules|worktrees)\/[^/]+)?$/;
 export const repositoryOf = (path: string) => REPOSITORY.exec(path)?.[0];
 
 export interface RepositoryContext {
-  history: History;
+  history: PathHistory;
   contents: Contents;
   live: LiveDisk;
   /** Whether the unsure edits at this path are taken for the agent's. */
@@ -49,10 +49,8 @@ async function* writtenByOthers(
 ): AsyncGenerator<string> {
   for (const name of await context.live.names(folder)) {
     const path = childPath(folder, name);
-    const [now, edits] = [
-      GIT_STORE.test(path) && name !== "reftable" ? undefined : await context.live.look(path),
-      context.history.get(path),
-    ];
+    const now = GIT_STORE.test(path) && name !== "reftable" ? undefined : await context.live.look(path);
+    const edits = context.history.get(path);
     if (isFolder(now)) yield* writtenByOthers(context, path, since);
     else if (now && (edits ? !(await isAccountedFor(context, path, edits)) : now.mtime > since * 1000))
       yield path;
@@ -81,21 +79,19 @@ async function bareAround(paths: Iterable<string>, live: LiveDisk): Promise<stri
  * A repository of another kind is not looked into, so any use counts as a commit.
  */
 export async function spareRepositories(
-  steps: UndoStep[],
+  steps: Step[],
   context: RepositoryContext,
   isNamed: (path: string) => boolean,
 ) {
-  const repositories = new Map<string, { since: number; due: UndoStep[] }>();
+  const repositories = new Map<string, { since: number; due: Step[] }>();
   const bare = await bareAround(context.history.keys(), context.live);
   const holderOf = (path: string) =>
     repositoryOf(path) ?? bare.find((folder) => `${path}/`.startsWith(childPath(folder, "")));
   for (const step of steps) {
     const folder = step.verdict === "restore" && !isNamed(step.path) ? holderOf(step.path) : undefined;
-    if (folder !== undefined)
-      repositories
-        .set(folder, repositories.get(folder) ?? { since: Infinity, due: [] })
-        .get(folder)
-        ?.due.push(step);
+    if (folder === undefined) continue;
+    if (!repositories.has(folder)) repositories.set(folder, { since: Infinity, due: [] });
+    repositories.get(folder)?.due.push(step);
   }
   for (const [path, [first]] of repositories.size > 0 ? context.history : []) {
     const folder = holderOf(path);
@@ -132,7 +128,7 @@ export async function spareRepositories(
 
 /** SQLite applies a log to whatever database has its name. So a database stays if a later log of it does. */
 export async function spareDatabases(
-  steps: ReadonlyMap<string, UndoStep>,
+  steps: ReadonlyMap<string, Step>,
   live: LiveDisk,
   isNamed: (path: string) => boolean,
 ) {

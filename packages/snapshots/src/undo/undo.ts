@@ -4,7 +4,7 @@ import { inTreeOrder, shownPath } from "../disk/names.ts";
 import type { SnapshotDirectory } from "../store/catalog.ts";
 import { type ChangeSummary, listChanges, type ListOptions } from "./changes.ts";
 import { commitsIn } from "./git.ts";
-import type { UndoStep } from "./judge.ts";
+import type { Step } from "./judge.ts";
 import { LiveDisk } from "./live.ts";
 import { digestOf, plan, type PlanOptions, Selection, type UndoChoice, versionsAt } from "./plan.ts";
 import { putBack } from "./put-back.ts";
@@ -34,7 +34,7 @@ export interface UndoSubject extends Pick<PlanOptions, "history" | "contents" | 
   explain?: (typed: string) => string | undefined;
 }
 
-export async function planFor(subject: UndoSubject, choice: UndoChoice): Promise<UndoStep[]> {
+export async function planFor(subject: UndoSubject, choice: UndoChoice): Promise<Step[]> {
   if (choice.version !== undefined && choice.paths?.length !== 1)
     throw new ToolHostError("InvalidInput", "A version is of one file. Name that file, and no other.");
   const live = new LiveDisk(subject.directory);
@@ -57,7 +57,7 @@ export async function planFor(subject: UndoSubject, choice: UndoChoice): Promise
   );
 }
 
-export const previewOf = (steps: UndoStep[], options: ListOptions): UndoPreview => ({
+export const previewOf = (steps: Step[], options: ListOptions): UndoPreview => ({
   ...listChanges(steps, options),
   plan: digestOf(steps),
 });
@@ -99,7 +99,7 @@ export interface KeptVersion {
   /** When it was written, and about when it was replaced or deleted. */
   written: string;
   replaced: string;
-  by: UndoStep["by"];
+  by: Step["by"];
 }
 
 export async function listVersions(
@@ -110,10 +110,8 @@ export async function listVersions(
   for (const path of inTreeOrder(subject.history.keys()))
     if (chosen.isEmpty || chosen.covers(path))
       for (const [at, { before, by, time }] of (await versionsAt(subject, path)).entries()) {
-        const [written, replaced] = [
-          new Date(before.mtime / 1000).toISOString(),
-          new Date(time).toISOString(),
-        ];
+        const written = new Date(before.mtime / 1000).toISOString();
+        const replaced = new Date(time).toISOString();
         if (subject.contents.has(before))
           found.push({ path: shownPath(path), version: at + 1, bytes: before.size, written, replaced, by });
       }

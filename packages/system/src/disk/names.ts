@@ -49,7 +49,7 @@ export class Misnamed {
   }
 }
 
-/** Slips are looked for by edit distance, which is too slow for more names than this. */
+/** Typos are looked for by edit distance, which is too slow for more names than this. */
 const MAX_COMPARED = 5_000;
 
 /** A name with an extension is a file's, however near a folder's name is to it. */
@@ -57,15 +57,15 @@ const couldBe = (typed: string, entry: Dirent) =>
   !entry.isDirectory() || extname(typed) === "" || extname(entry.name) !== "";
 
 /** The path that `real` would be with each missing name put right, if that exists and may be shown. */
-async function meant(real: string, context: CallContext, slips: boolean): Promise<string | undefined> {
+async function meant(real: string, context: CallContext, typos: boolean): Promise<string | undefined> {
   if (dirname(real) === real) return undefined;
-  const folder = existsSync(dirname(real)) ? dirname(real) : await meant(dirname(real), context, slips);
+  const folder = existsSync(dirname(real)) ? dirname(real) : await meant(dirname(real), context, typos);
   if (folder === undefined) return undefined;
   const entries = await entriesOf(folder).catch(() => []);
   const typed = looksOf(basename(real));
   const twin = entries.find((entry) => looksOf(entry.name) === typed && mayShow(folder, entry, context));
   if (twin) return join(folder, twin.name);
-  if (!slips) return undefined;
+  if (!typos) return undefined;
   const shown = entries
     .slice(0, MAX_COMPARED)
     .filter((entry) => couldBe(typed, entry) && mayShow(folder, entry, context));

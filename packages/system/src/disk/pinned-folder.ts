@@ -160,10 +160,8 @@ export class PinnedFolder<Path extends fs.PathLike = string> {
     const fd = this.openUnverified(name, flags, mode);
     if (this.fd !== undefined) return fd;
     try {
-      const [opened, named] = [
-        fs.fstatSync(fd, { bigint: true }),
-        fs.lstatSync(this.at(name), { bigint: true }),
-      ];
+      const opened = fs.fstatSync(fd, { bigint: true });
+      const named = fs.lstatSync(this.at(name), { bigint: true });
       if (opened.ino !== named.ino || opened.dev !== named.dev)
         throw this.form.swapped(under(this.real, name));
       return fd;

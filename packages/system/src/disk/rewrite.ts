@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import type { CallContext, LeaseContext, Located } from "@tool-host/core";
-import { systemCode, ToolHostError } from "@tool-host/protocol";
+import { ToolHostError, unlessMissing } from "@tool-host/protocol";
 import { explain } from "./names.ts";
 import { OpenFile } from "./open-file.ts";
 import { inParent } from "./pinned-folder.ts";
@@ -23,15 +23,6 @@ export interface Rewritten {
   notes: string[];
 }
 
-function openIfThere(path: Located): OpenFile | undefined {
-  try {
-    return OpenFile.at(path);
-  } catch (error) {
-    if (systemCode(error) === "ENOENT") return undefined;
-    throw error;
-  }
-}
-
 async function requireSha256(path: Located, file: OpenFile | undefined, sha256: string, signal: AbortSignal) {
   if ((await file?.sha256(signal)) === sha256.toLowerCase()) return;
   const what = file ? "has changed" : "was removed";
@@ -49,7 +40,7 @@ export function rewrite<T extends { bytes: Buffer }>(
 ): Promise<T & Rewritten> {
   const { signal } = context;
   const prepare = async () => {
-    const file = create ? openIfThere(path) : OpenFile.at(path);
+    const file = create ? unlessMissing(() => OpenFile.at(path)) : OpenFile.at(path);
     try {
       if (expectedSha256 !== undefined) await requireSha256(path, file, expectedSha256, signal);
       return { made: (await (file ? change(file) : create?.())) as T, replaces: file?.stats };

@@ -10,7 +10,7 @@ import {
   type Words,
 } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
-import { systemCode, ToolHostError, visible } from "@tool-host/protocol";
+import { ToolHostError, unlessMissing, visible } from "@tool-host/protocol";
 import { entriesOf, isFolder } from "./listing.ts";
 import { entryName, PinnedFolder, under } from "./pinned-folder.ts";
 import { pacer, walkFolders } from "./walk.ts";
@@ -45,12 +45,7 @@ export function locateRemovable(lease: LeaseContext, typed: string): Located {
 
 /** What is at `real`, if anything. */
 export function statsIfThere(real: string): Stats | undefined {
-  try {
-    return PinnedFolder.open(dirname(real)).use((folder) => folder.look(entryName(real)));
-  } catch (error) {
-    if (systemCode(error) === "ENOENT") return undefined;
-    throw error;
-  }
+  return unlessMissing(() => PinnedFolder.open(dirname(real)).use((folder) => folder.look(entryName(real))));
 }
 
 /** Looks at each of `tops`, and with `deep` at all below it, following no link. */

@@ -2,8 +2,8 @@ import { randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { Version } from "@tool-host/core";
-import { fileError, makePrivateFolder, roomOnDisk } from "@tool-host/platform";
-import { ToolHostError } from "@tool-host/protocol";
+import { makePrivateFolder, roomOnDisk, withFileErrors } from "@tool-host/platform";
+import { orUndefined, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import { fileIdentity } from "./version.ts";
 
@@ -99,16 +99,13 @@ export class Journal {
 
   /** A line that was cut short or damaged is passed over. What it told of then counts as the owner's, and stays. */
   *lines(): Generator<JournalLine> {
-    let bytes: Buffer;
-    try {
-      bytes = fs.existsSync(this.path) ? fs.readFileSync(this.path) : Buffer.alloc(0);
-    } catch (error) {
-      throw fileError(error, this.path);
-    }
+    const bytes = withFileErrors(this.path, () =>
+      fs.existsSync(this.path) ? fs.readFileSync(this.path) : Buffer.alloc(0),
+    );
     for (let start = 0, end; start < bytes.length; start = end + 1) {
       end = bytes.indexOf(10, start);
       if (end < 0) end = bytes.length;
-      const value = parseJson(bytes.toString("utf8", start, end));
+      const value = orUndefined<unknown>(() => JSON.parse(bytes.toString("utf8", start, end)));
       if (start === 0 && (Header.safeParse(value).data?.format ?? FORMAT) > FORMAT)
         throw new ToolHostError(
           "ProtocolMismatch",
@@ -207,13 +204,5 @@ export function tryLink(from: fs.PathLike, to: fs.PathLike): boolean {
     return true;
   } catch {
     return false;
-  }
-}
-
-function parseJson(text: string): unknown {
-  try {
-    return JSON.parse(text);
-  } catch {
-    return undefined;
   }
 }

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Config, StateFile, writeState } from "@tool-host/platform";
-import { randomId } from "@tool-host/protocol";
+import { orUndefined, randomId } from "@tool-host/protocol";
 import * as z from "zod";
 import { Journal } from "./journal.ts";
 import { folderIdentity } from "./version.ts";
@@ -69,10 +69,8 @@ export class LocalVisits {
   }
 
   begin({ root, of }: Pick<About, "root" | "of">): LocalVisit {
-    const [id, about] = [
-      randomId(4),
-      { root, of, identity: folderIdentity(root), began: new Date().toISOString() },
-    ];
+    const id = randomId(4);
+    const about = { root, of, identity: folderIdentity(root), began: new Date().toISOString() };
     writeState<About>(this.aboutOf(id).path, about, FORMAT);
     return { ...about, id, journal: new Journal(join(this.folder, id)), lastActive: Date.now() };
   }
@@ -101,12 +99,10 @@ export class LocalVisits {
 
   private read(id: string): LocalVisit | undefined {
     const journal = new Journal(join(this.folder, id));
-    try {
+    return orUndefined(() => {
       const about = this.aboutOf(id).read();
       return { ...about, id, journal, lastActive: changedAt(journal.path) ?? Date.parse(about.began) };
-    } catch {
-      return undefined;
-    }
+    });
   }
 
   private aboutOf(id: string): StateFile<About> {

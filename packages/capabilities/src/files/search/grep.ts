@@ -72,7 +72,7 @@ export interface Query {
   encoding: string | undefined;
 }
 
-export interface Surroundings {
+export interface GrepContext {
   root: string;
   signal: AbortSignal;
   skipped: Skipped;
@@ -109,9 +109,9 @@ export class Grep {
   constructor(
     private readonly query: Query,
     private readonly findings: Findings,
-    private readonly surroundings: Surroundings,
+    private readonly context: GrepContext,
   ) {
-    this.signal = AbortSignal.any([surroundings.signal, this.enough.signal]);
+    this.signal = AbortSignal.any([context.signal, this.enough.signal]);
     this.recoded = new Recoded(query.encoding, this.signal);
   }
 
@@ -133,7 +133,7 @@ export class Grep {
   /** In batches, and some more than once. */
   private async *candidatesUnder(folder: string): AsyncGenerator<string[]> {
     const { pattern, includeIgnored, filter } = this.query;
-    const where = { folder, includeIgnored, skipped: this.surroundings.skipped, signal: this.signal };
+    const where = { folder, includeIgnored, skipped: this.context.skipped, signal: this.signal };
     const few = filter && (await fewWanted(filter, where));
     if (few) return yield* [few];
     const widened = alsoInLegacyBytes(pattern);
@@ -142,18 +142,18 @@ export class Grep {
   }
 
   private async *textUnder(folder: string): AsyncGenerator<Buffer> {
-    const { query, signal, surroundings } = this;
+    const { query, signal, context } = this;
     const [pace, seen] = [pacer(signal), new Set<string>()];
     for await (const batch of this.candidatesUnder(folder)) {
       for (const real of batch) {
         await pace();
-        if (seen.has(real) || query.filter?.accepts(real) === false || !surroundings.mayRead(real)) continue;
+        if (seen.has(real) || query.filter?.accepts(real) === false || !context.mayRead(real)) continue;
         seen.add(real);
         try {
-          yield* this.textOf(locateEntry(surroundings.root, real));
+          yield* this.textOf(locateEntry(context.root, real));
         } catch {
           throwIfAborted(signal);
-          surroundings.skipped.add("unreadable", real);
+          context.skipped.add("unreadable", real);
           yield* this.recoded.endLine();
         }
       }
@@ -161,7 +161,7 @@ export class Grep {
   }
 
   private async *textOf(path: Located): AsyncGenerator<Buffer> {
-    const { skipped } = this.surroundings;
+    const { skipped } = this.context;
     const file = OpenFile.at(path);
     try {
       const { binary, unsure, continued } = yield* this.recoded.add(file, path);

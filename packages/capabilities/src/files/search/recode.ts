@@ -32,7 +32,7 @@ function wholeCharacters(bytes: Buffer, encoding: Encoding): Buffer {
 }
 
 /** What was learned of a file while its text went by. */
-export interface Stretch {
+export interface RecodedFile {
   path: Located;
   binary: boolean;
   unsure: boolean;
@@ -44,7 +44,7 @@ export interface Stretch {
 
 /** Files in any encoding as one stream of UTF-8, so that one run of ripgrep searches them all. */
 export class Recoded {
-  private readonly stretches: Stretch[] = [];
+  private readonly stretches: RecodedFile[] = [];
   private lines = 0;
   /** The bytes since the last line break. */
   private unfinished = 0;
@@ -55,8 +55,8 @@ export class Recoded {
   ) {}
 
   /** The next part of the stream: the text of `file`. */
-  async *add(file: OpenFile, path: Located): AsyncGenerator<Buffer, Stretch> {
-    const stretch: Stretch = { path, binary: false, unsure: false, after: this.lines, continued: [] };
+  async *add(file: OpenFile, path: Located): AsyncGenerator<Buffer, RecodedFile> {
+    const stretch: RecodedFile = { path, binary: false, unsure: false, after: this.lines, continued: [] };
     this.stretches.push(stretch);
     let last: Buffer = Buffer.alloc(0);
     for await (const text of this.textIn(file, stretch)) {
@@ -99,7 +99,7 @@ export class Recoded {
   }
 
   /** A file's text in pieces, with every line ending in LF or CRLF. A binary file has none. */
-  private async *textIn(file: OpenFile, stretch: Stretch): AsyncGenerator<Buffer> {
+  private async *textIn(file: OpenFile, stretch: RecodedFile): AsyncGenerator<Buffer> {
     const { named, signal } = this;
     const partial = file.stats.size > CHUNK_BYTES;
     // Most binary files show in their first bytes, which spares reading the head.

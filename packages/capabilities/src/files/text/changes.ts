@@ -3,7 +3,7 @@ import { encodeExactly, type Encoding, type LineEnding } from "@tool-host/system
 import type { Span } from "./match.ts";
 
 /** Text to put in the place of a span. */
-export interface Change extends Span {
+export interface TextChange extends Span {
   text: string;
 }
 
@@ -13,7 +13,7 @@ const MAX_ALIGNED = 1000;
 const isLowSurrogate = (text: string, at: number) => (text.charCodeAt(at) & 0xfc00) === 0xdc00;
 
 /** The least change that turns `from`, which stands at `start`, into `to`. */
-export function narrowed(start: number, from: string, to: string): Change[] {
+export function narrowed(start: number, from: string, to: string): TextChange[] {
   if (from === to) return [];
   const shorter = Math.min(from.length, to.length);
   let [head, tail] = [0, 0];
@@ -25,7 +25,7 @@ export function narrowed(start: number, from: string, to: string): Change[] {
 }
 
 /** `text` with `changes` made. They are in order, and their offsets count from `base`. */
-export function applied(text: string, changes: readonly Change[], base = 0): string {
+export function applied(text: string, changes: readonly TextChange[], base = 0): string {
   let [result, at] = ["", 0];
   for (const change of changes) {
     result += text.slice(at, change.start - base) + change.text;
@@ -56,7 +56,7 @@ export async function changesFor(
   spans: readonly Span[],
   newText: string,
   { ending, loose }: ChangeOptions,
-): Promise<Change[]> {
+): Promise<TextChange[]> {
   const lineBreak = ending.slice(-1);
   const split = (part: string) => part.split(lineBreak === "\r" ? /(?<=\r)/ : /(?<=\n)/);
   const body = (line: string) => (line.endsWith(lineBreak) ? line.replace(/\r?\n$|\r$/, "") : line);
@@ -126,7 +126,12 @@ function byteLength(bytes: Buffer, text: string, encoding: Encoding): number | u
  * Makes `changes` to `text` in `bytes`, which it was decoded from. Everything between the changes is copied and never
  * encoded again, so neither damaged bytes nor a wrong guess at the encoding can alter it.
  */
-export function splice(bytes: Buffer, text: string, changes: readonly Change[], encoding: Encoding): Buffer {
+export function splice(
+  bytes: Buffer,
+  text: string,
+  changes: readonly TextChange[],
+  encoding: Encoding,
+): Buffer {
   const refusal = () =>
     new ToolHostError(
       "EncodingError",

@@ -1,6 +1,6 @@
 import { clipped, LINE_CHARS, sliceWhole } from "@tool-host/core";
 import { breakOf, linesOf, occurrences } from "@tool-host/system";
-import { applied, type Change } from "./changes.ts";
+import { applied, type TextChange } from "./changes.ts";
 import type { Span } from "./match.ts";
 
 const CONTEXT_LINES = 3;
@@ -10,7 +10,7 @@ const MAX_CHANGES = 200;
 const MAX_DIFF_CHARS = 16_000;
 
 interface Region extends Span {
-  changes: Change[];
+  changes: TextChange[];
 }
 
 function around(text: string, { start, end }: Span, lineBreak: string): Span {
@@ -23,7 +23,7 @@ function around(text: string, { start, end }: Span, lineBreak: string): Span {
   };
 }
 
-function regionsOf(text: string, changes: readonly Change[], lineBreak: string): Region[] {
+function regionsOf(text: string, changes: readonly TextChange[], lineBreak: string): Region[] {
   const regions: Region[] = [];
   for (const change of changes) {
     const [span, last] = [around(text, change, lineBreak), regions.at(-1)];
@@ -36,7 +36,7 @@ function regionsOf(text: string, changes: readonly Change[], lineBreak: string):
 }
 
 /** A unified diff of `changes`, for reading. Its cost and size depend on the changes and not on the file. */
-export async function diffOf(shown: string, text: string, changes: readonly Change[]): Promise<string> {
+export async function diffOf(shown: string, text: string, changes: readonly TextChange[]): Promise<string> {
   const { diffArrays } = await import("diff");
   const lineBreak = breakOf(text);
   const output = [`--- ${shown}`, `+++ ${shown}`];

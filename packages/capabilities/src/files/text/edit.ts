@@ -8,7 +8,7 @@ import {
   usualEnding,
   withEnding,
 } from "@tool-host/system";
-import { type Change, changesFor, narrowed, splice } from "./changes.ts";
+import { changesFor, narrowed, splice, type TextChange } from "./changes.ts";
 import { findExactly, findLoosely, nearestLines, type Span } from "./match.ts";
 
 const MAX_REPLACEMENTS = 100_000;
@@ -27,7 +27,7 @@ export interface Edited {
   loose: boolean;
   /** The text before the edit, which `changes` point into. */
   text: string;
-  changes: Change[];
+  changes: TextChange[];
 }
 
 function missed(shown: string, text: string, oldText: string): ToolHostError {

@@ -24,25 +24,25 @@ export interface Page {
 }
 
 /** Where a line starts. */
-interface Place {
+interface LineStart {
   line: number;
   position: number;
 }
 
 /** What a text file's head says about the whole, and where its last page ended. */
-export interface Layout {
+export interface TextLayout {
   form: TextForm;
   lineBreak: "\n" | "\r";
   /** The head is plain ASCII, which says nothing about the text further on. */
   undecided: boolean;
-  bookmark?: Place;
+  bookmark?: LineStart;
 }
 
 /** Those of the large files read last, so that paging through one reads each part of it once, its head included. */
-const layouts = new Map<string, Layout>();
+const layouts = new Map<string, TextLayout>();
 
 /** Undefined if the file is not text. `named` is the caller's choice of encoding. */
-export async function layoutOf(file: OpenFile, named: string | undefined): Promise<Layout | undefined> {
+export async function layoutOf(file: OpenFile, named: string | undefined): Promise<TextLayout | undefined> {
   const { dev, ino, size, ctimeMs } = file.stats;
   if (size <= CHUNK_BYTES) return examine(file, named);
   const key = [dev, ino, size, ctimeMs, named].join();
@@ -54,7 +54,7 @@ export async function layoutOf(file: OpenFile, named: string | undefined): Promi
   return layout;
 }
 
-async function examine(file: OpenFile, named: string | undefined): Promise<Layout | undefined> {
+async function examine(file: OpenFile, named: string | undefined): Promise<TextLayout | undefined> {
   const head = await file.head();
   const form = await detect(head, { named, partial: file.stats.size > CHUNK_BYTES });
   if (!form) return undefined;
@@ -81,7 +81,7 @@ function scanner({ unit }: Encoding, lineBreak: Buffer): Scan {
 }
 
 /** Goes from `from` to the start of `line`. If the file ends first, `totalLines` is known. */
-async function seek(file: OpenFile, scan: Scan, from: Place, line: number, signal: AbortSignal) {
+async function seek(file: OpenFile, scan: Scan, from: LineStart, line: number, signal: AbortSignal) {
   if (from.line === line) return { position: from.position };
   let { line: reached, position } = from;
   let unfinished = false;
@@ -105,7 +105,7 @@ export interface PageRequest {
 /** One page of a text file of any size, in constant memory. */
 export async function readPage(
   file: OpenFile,
-  layout: Layout,
+  layout: TextLayout,
   { offset, limit, count }: PageRequest,
   signal: AbortSignal,
 ): Promise<Page> {

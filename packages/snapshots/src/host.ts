@@ -38,7 +38,8 @@ export interface VisitLease {
 
 export interface VisitLeases {
   all(): VisitLease[];
-  end(leases: VisitLease[], reason: "moved" | "restoring"): Promise<unknown>;
+  /** `leases` are among those that `all` gave. */
+  end(leases: readonly VisitLease[], reason: "moved" | "restoring"): Promise<unknown>;
   /** Resolves when all that were ended have stopped their work. */
   settled(): Promise<unknown>;
 }

@@ -10,3 +10,6 @@ export type { KeptVersion, UndoOutcome, UndoPreview, UndoOptions } from "./undo/
 export { Visits } from "./visits.ts";
 
 export const loadSnapshots = () => import("./commands.ts");
+
+/** The check that `doctor` makes of the stores. */
+export const loadSnapshotChecks = () => import("./checks.ts");

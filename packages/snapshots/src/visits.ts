@@ -101,7 +101,7 @@ export class Visits {
   }
 
   /** Does its part in an owner's command: see `StoreRequest`. */
-  async giveWay({ root, step }: StoreRequest): Promise<StoreReply> {
+  async answer({ root, step }: StoreRequest): Promise<StoreReply> {
     const [open, isBusy, authors] = [this.open.get(root), this.isBusy(root), this.witnessIn(root)];
     if (open && isBusy) open.lastActive = Date.now();
     const lets = step === "seize" || step === "moved" || (step === "claim" && !isBusy);

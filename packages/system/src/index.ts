@@ -10,7 +10,7 @@ export * from "./disk/pinned-folder.ts";
 export * from "./disk/rewrite.ts";
 export * from "./disk/temporary-files.ts";
 export * as trees from "./disk/tree.ts";
-export * from "./disk/turns.ts";
+export * from "./disk/path-lock.ts";
 export * from "./disk/walk.ts";
 export * from "./disk/whole-file.ts";
 export * from "./jobs/output.ts";

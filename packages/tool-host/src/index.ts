@@ -14,29 +14,10 @@ export { checkCall } from "./owner/policy-check.ts";
 export { removeRule, type RuleKey, setApprover, setMode, setRule, unsetRule } from "./owner/rules.ts";
 export { addWorkspace, isVast, removeWorkspace, toWorkspace } from "./owner/workspaces.ts";
 export { Host } from "./serving/host.ts";
-export type { Change, Changes } from "../../snapshots/src/undo/changes.ts";
-export type {
-  KeptVersion,
-  Outcome as UndoOutcome,
-  Preview as UndoPreview,
-  Undoing,
-} from "../../snapshots/src/undo/undoing.ts";
-export type { Folder as SnapshotFolder } from "../../snapshots/src/choose.ts";
-export type { LeftOut } from "../../snapshots/src/owner.ts";
-export {
-  type Restore,
-  SnapshotDirectory,
-  type Snapshot,
-  type Visit,
-} from "../../snapshots/src/store/catalog.ts";
 export { HostState } from "./state/host-state.ts";
 export { type Approver, APPROVERS, type Pairing } from "./state/pairing.ts";
 export { readPolicyFile } from "./owner/policy-file.ts";
 export { remarksOn } from "./owner/rule-remarks.ts";
 
-export const loadSnapshots = () => import("../../snapshots/src/index.ts");
-
 /** The checks that `doctor` makes of a host. */
 export const loadHostChecks = () => import("./checks/index.ts");
-
-export const loadSnapshotStore = () => import("../../snapshots/src/store/store.ts");

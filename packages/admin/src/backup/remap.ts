@@ -2,10 +2,10 @@ import { existsSync, readFileSync, renameSync, statSync, utimesSync } from "node
 import { join } from "node:path";
 import { effectKinds } from "@tool-host/capabilities";
 import { isWithin, realPath, ruleSchema } from "@tool-host/core";
-import { SnapshotDirectory } from "@tool-host/host";
 import { hubSettingsFile } from "@tool-host/hub";
 import { parseState, writeState } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
+import { SnapshotDirectory } from "@tool-host/snapshots";
 import * as z from "zod";
 import { snapshotDirectoriesIn } from "./capture.ts";
 import { namesIn } from "./layout.ts";

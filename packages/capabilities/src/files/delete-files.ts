@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { counted, defineTool, type Language, MAX_LISTED, pathArgument } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
-import { entriesOf, explain, inTurn, removeTree, trees } from "@tool-host/system";
+import { explain, listPinned, removeTree, trees, withPathLock } from "@tool-host/system";
 import * as z from "zod";
 import { WRITES } from "./queues.ts";
 
@@ -36,7 +36,7 @@ export const deleteFiles = defineTool({
     const named = [...new Map(located.map((path) => [path.real, path])).values()].sort(
       (a, b) => b.real.length - a.real.length,
     );
-    const judged = await trees.survey(named, recursive, signal);
+    const judged = await trees.scan(named, recursive, signal);
     const doomed = [...located, ...judged.flatMap((tree) => trees.entriesBelow(lease.root, tree))];
     const list = (language: Language) =>
       judged
@@ -53,8 +53,8 @@ export const deleteFiles = defineTool({
       },
       effects: doomed.map((path) => ({ kind: "write", path: { ...path, isDoomed: true } })),
       run: (context) =>
-        inTurn([...reals], context.signal, async () => {
-          const found = await trees.survey(named, recursive, context.signal);
+        withPathLock([...reals], context.signal, async () => {
+          const found = await trees.scan(named, recursive, context.signal);
           for (const [index, tree] of found.entries()) {
             try {
               trees.requireJudged(tree, judged[index]);
@@ -79,8 +79,8 @@ export const deleteFiles = defineTool({
 });
 
 /** Without `recursive`, a folder goes only if all that is in it is listed too. */
-async function requireEmptied({ top, entries }: trees.Tree, listed: ReadonlySet<string>): Promise<void> {
-  const inside = entries.get(top.real) ? await entriesOf(top.real) : [];
+async function requireEmptied({ top, entries }: trees.EntryTree, listed: ReadonlySet<string>): Promise<void> {
+  const inside = entries.get(top.real) ? await listPinned(top.real) : [];
   if (inside.every(({ name }) => listed.has(join(top.real, name)))) return;
   throw new ToolHostError(
     "InvalidInput",

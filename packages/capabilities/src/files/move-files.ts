@@ -13,7 +13,6 @@ import { ToolHostError } from "@tool-host/protocol";
 import {
   explain,
   inParent,
-  inTurn,
   type Move,
   moveTree,
   onlyRespells,
@@ -21,6 +20,7 @@ import {
   requireStorable,
   requireWritable,
   trees,
+  withPathLock,
 } from "@tool-host/system";
 import * as z from "zod";
 import { WRITES } from "./queues.ts";
@@ -43,7 +43,7 @@ interface Pair {
 }
 
 interface Judged extends Pair {
-  source: trees.Tree;
+  source: trees.EntryTree;
   /** Something was at `to`. */
   taken: boolean;
 }
@@ -63,12 +63,12 @@ export const moveFiles = defineTool({
   readOnly: false,
   async plan({ moves, overwrite = false }, lease, { signal }) {
     const pairs = ordered(moves.map((each) => located(lease, each)));
-    const sources = await trees.survey(
+    const sources = await trees.scan(
       pairs.map(({ from }) => from),
       true,
       signal,
     );
-    const targets = await trees.survey(
+    const targets = await trees.scan(
       pairs.map(({ to }) => to),
       false,
       signal,
@@ -93,7 +93,7 @@ export const moveFiles = defineTool({
       },
       effects: [...pairs.flatMap(({ from, to }) => effectsOf([from], [to])), ...below],
       run: (context) =>
-        inTurn(
+        withPathLock(
           pairs.flatMap(({ from, to }) => [from.real, to.real]),
           context.signal,
           async () => {
@@ -164,7 +164,7 @@ async function checked(
   const moves: Move[] = [];
   for (const each of judged) {
     const { from, to } = each;
-    const [source = each.source] = await trees.survey([from], true, context.signal);
+    const [source = each.source] = await trees.scan([from], true, context.signal);
     try {
       trees.requireJudged(source, each.source);
     } catch (error) {

@@ -14,12 +14,12 @@ import {
 } from "@tool-host/core";
 import { type Output, ToolHostError, visible } from "@tool-host/protocol";
 import {
-  entriesOf,
   explain,
   guessNotes,
   imageTypeOf,
   inParent,
   linesOf,
+  listPinned,
   mayShow,
   OpenFile,
   pacer,
@@ -137,7 +137,7 @@ async function list(path: Located, input: Input, context: CallContext): Promise<
   const { offset = 1, limit = PAGE_LINES } = input;
   const pace = pacer(context.signal);
   const names: string[] = [];
-  for (const entry of await entriesOf(path.real)) {
+  for (const entry of await listPinned(path.real)) {
     await pace();
     if (mayShow(path.real, entry, context)) names.push(entry.isDirectory() ? `${entry.name}/` : entry.name);
   }

@@ -8,7 +8,7 @@ import {
   type Resource,
 } from "@tool-host/core";
 import { abortError, type Output, throwIfAborted, ToolHostError, within } from "@tool-host/protocol";
-import { inTurn } from "@tool-host/system";
+import { withPathLock } from "@tool-host/system";
 import { standingOf } from "./effect.ts";
 import { GRACE_MS, PluginProcess } from "./plugin-process.ts";
 import type { CallRequest, RunnerReply } from "./runner-messages.ts";
@@ -29,7 +29,7 @@ class PluginSlot {
 
   inTurn<T>(signal: AbortSignal, work: (waited: boolean) => Promise<T>): Promise<T> {
     const waited = this.takers++ > 0;
-    return inTurn([this.key], signal, () => work(waited)).finally(() => this.takers--);
+    return withPathLock([this.key], signal, () => work(waited)).finally(() => this.takers--);
   }
 }
 

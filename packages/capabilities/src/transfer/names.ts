@@ -2,7 +2,7 @@ import { type Dirent, existsSync, lstatSync, readdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { type CallContext, type LeaseContext, looksOf } from "@tool-host/core";
 import { ToolHostError, visible } from "@tool-host/protocol";
-import { entriesOf, isTemporary, mayShow, PinnedFolder, requireStorable } from "@tool-host/system";
+import { isTemporary, listPinned, mayShow, PinnedFolder, requireStorable } from "@tool-host/system";
 import { withTrialFile } from "./attributes.ts";
 import type { Tree } from "./tree.ts";
 import type { Entry } from "./wire.ts";
@@ -103,7 +103,7 @@ export function twinChecker(tree: Tree, context: CallContext): (path: string) =>
   const lookIn = async (folder: string) => {
     const byLooks = new Map<string, Dirent[]>();
     // A folder that is still to be made, or that cannot be listed, has nothing to be mistaken for.
-    for (const entry of await entriesOf(folder).catch(() => []))
+    for (const entry of await listPinned(folder).catch(() => []))
       byLooks.set(looksOf(entry.name), [...(byLooks.get(looksOf(entry.name)) ?? []), entry]);
     listed.set(folder, byLooks);
     return byLooks;

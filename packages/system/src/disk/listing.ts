@@ -10,7 +10,7 @@ export function isFolder(real: string): Promise<boolean> {
 }
 
 /** Every entry of the folder at `real`, whatever policy says of it. */
-export async function entriesOf(real: string): Promise<Dirent[]> {
+export async function listPinned(real: string): Promise<Dirent[]> {
   const folder = PinnedFolder.open(real);
   try {
     return await readdir(folder.at("."), { withFileTypes: true });

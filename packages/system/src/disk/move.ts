@@ -18,12 +18,12 @@ import { retryWhileInUse } from "./in-use.ts";
 import { OpenFile } from "./open-file.ts";
 import { type Cursor, inParent, PinnedFolder, withCursor } from "./pinned-folder.ts";
 import { TemporaryFiles } from "./temporary-files.ts";
-import { statsIfThere, type Tree } from "./tree.ts";
+import { type EntryTree, statsIfThere } from "./tree.ts";
 import { pacer } from "./walk.ts";
-import { type Changing, isUnchanged, writeWhole } from "./whole-file.ts";
+import { type ChangeContext, isUnchanged, writeWhole } from "./whole-file.ts";
 
 /** Removes exactly the entries of `tree`, innermost first. A folder that has gained another stays. */
-export function removeTree({ top, entries }: Tree, { signal, recorder }: Changing): Promise<void> {
+export function removeTree({ top, entries }: EntryTree, { signal, recorder }: ChangeContext): Promise<void> {
   const pace = pacer(signal);
   return withCursor(async (cursor) => {
     for (const [real, isFolder] of [...entries].reverse()) {
@@ -54,10 +54,10 @@ const PERMISSIONS = 0o777;
  */
 function copyAcross(
   lease: LeaseContext,
-  source: Tree,
+  source: EntryTree,
   to: Located,
   replaces: Stats | undefined,
-  changing: Changing,
+  changing: ChangeContext,
 ): Promise<void> {
   const [{ shown }, { signal, recorder }] = [source.top, changing];
   const targetOf = (real: string) => to.real + real.slice(source.top.real.length);
@@ -152,7 +152,7 @@ async function takeBack(top: Located, made: Map<string, Stats | undefined>): Pro
 }
 
 export interface Move {
-  source: Tree;
+  source: EntryTree;
   to: Located;
   /** What is at `to` and may be replaced. */
   replaces: Stats | undefined;
@@ -171,7 +171,7 @@ export function onlyRespells(from: Located, to: Located, source: Stats, there: S
 export async function moveTree(
   lease: LeaseContext,
   move: Move,
-  { signal, recorder }: Changing,
+  { signal, recorder }: ChangeContext,
 ): Promise<void> {
   const { source, to, replaces } = move;
   const from = source.top;

@@ -3,7 +3,7 @@ import { basename, dirname, extname, join } from "node:path";
 import { type CallContext, type Located, looksOf, shownPath } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { closest, ToolHostError, visible } from "@tool-host/protocol";
-import { entriesOf, mayShow } from "./listing.ts";
+import { listPinned, mayShow } from "./listing.ts";
 
 /** What a listing shows in place of bytes that are not UTF-8. The name that results opens nothing. */
 const REPLACEMENT = "\uFFFD";
@@ -15,7 +15,7 @@ async function misnamed(real: string, context: CallContext): Promise<string | un
   if (!real.includes(REPLACEMENT) || existsSync(real)) return undefined;
   const [folder, name] = [dirname(real), basename(real)];
   if (!existsSync(folder)) return misnamed(folder, context);
-  const entries = name.includes(REPLACEMENT) ? await entriesOf(folder).catch(() => []) : [];
+  const entries = name.includes(REPLACEMENT) ? await listPinned(folder).catch(() => []) : [];
   return entries.some((entry) => entry.name === name && mayShow(folder, entry, context)) ? real : undefined;
 }
 
@@ -61,7 +61,7 @@ async function meant(real: string, context: CallContext, typos: boolean): Promis
   if (dirname(real) === real) return undefined;
   const folder = existsSync(dirname(real)) ? dirname(real) : await meant(dirname(real), context, typos);
   if (folder === undefined) return undefined;
-  const entries = await entriesOf(folder).catch(() => []);
+  const entries = await listPinned(folder).catch(() => []);
   const typed = looksOf(basename(real));
   const twin = entries.find((entry) => looksOf(entry.name) === typed && mayShow(folder, entry, context));
   if (twin) return join(folder, twin.name);

@@ -3,8 +3,8 @@ import type { CallContext, LeaseContext, Located } from "@tool-host/core";
 import { ToolHostError, unlessMissing } from "@tool-host/protocol";
 import { explain } from "./names.ts";
 import { OpenFile } from "./open-file.ts";
+import { withPathLock } from "./path-lock.ts";
 import { inParent } from "./pinned-folder.ts";
-import { inTurn } from "./turns.ts";
 import { writeWhole } from "./whole-file.ts";
 
 export interface Rewrite<T> {
@@ -48,7 +48,7 @@ export function rewrite<T extends { bytes: Buffer }>(
       file?.close();
     }
   };
-  return inTurn([path.real], signal, async () => {
+  return withPathLock([path.real], signal, async () => {
     try {
       const { made, replaces } = await prepare();
       const sha256 = createHash("sha256").update(made.bytes).digest("hex");

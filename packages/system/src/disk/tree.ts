@@ -11,7 +11,7 @@ import {
 } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { ToolHostError, unlessMissing, visible } from "@tool-host/protocol";
-import { entriesOf, isFolder } from "./listing.ts";
+import { isFolder, listPinned } from "./listing.ts";
 import { entryName, PinnedFolder, under } from "./pinned-folder.ts";
 import { pacer, walkFolders } from "./walk.ts";
 
@@ -19,7 +19,7 @@ import { pacer, walkFolders } from "./walk.ts";
 export const MAX_ENTRIES = 100_000;
 
 /** An entry and all that is under it. */
-export interface Tree {
+export interface EntryTree {
   top: Located;
   /** Whether each is a folder, by real path. A folder comes before what is in it. */
   entries: Map<string, boolean>;
@@ -49,9 +49,13 @@ export function statsIfThere(real: string): Stats | undefined {
 }
 
 /** Looks at each of `tops`, and with `deep` at all below it, following no link. */
-export async function survey(tops: readonly Located[], deep: boolean, signal: AbortSignal): Promise<Tree[]> {
+export async function scan(
+  tops: readonly Located[],
+  deep: boolean,
+  signal: AbortSignal,
+): Promise<EntryTree[]> {
   const pace = pacer(signal);
-  const trees: Tree[] = [];
+  const trees: EntryTree[] = [];
   let total = 0;
   for (const top of tops) {
     const entries = new Map<string, boolean>();
@@ -65,7 +69,7 @@ export async function survey(tops: readonly Located[], deep: boolean, signal: Ab
     try {
       entries.set(top.real, await isFolder(top.real));
       await pace();
-      if (deep && entries.get(top.real)) await walkFolders(top.real, pace, entriesOf, add);
+      if (deep && entries.get(top.real)) await walkFolders(top.real, pace, listPinned, add);
       trees.push({ top, entries });
     } catch (error) {
       trees.push({ top, entries: new Map(), problem: fileError(error, top.shown) });
@@ -87,7 +91,7 @@ const unnameable = (top: Located) =>
   );
 
 /** The entries under a tree's top, spelled through it so that rules on either spelling hold. */
-export function entriesBelow(root: string, tree: Tree, top = tree.top): Located[] {
+export function entriesBelow(root: string, tree: EntryTree, top = tree.top): Located[] {
   return [...tree.entries.keys()].slice(1).map((real) => {
     const rest = real.slice(tree.top.real.length);
     return { ...locateEntry(root, top.spelled + rest), real: top.real + rest };
@@ -95,7 +99,7 @@ export function entriesBelow(root: string, tree: Tree, top = tree.top): Located[
 }
 
 /** A tree in a summary. */
-export function describeTree({ top: { shown }, entries }: Tree): Words {
+export function describeTree({ top: { shown }, entries }: EntryTree): Words {
   const inside = entries.size - 1;
   if (inside < 1) return { en: shown, zh: shown };
   return {
@@ -111,7 +115,7 @@ export const changedSinceJudged = ({ shown }: Located) =>
   );
 
 /** Throws unless all that is in `now` was judged. */
-export function requireJudged(now: Tree, judged: Tree | undefined): void {
+export function requireJudged(now: EntryTree, judged: EntryTree | undefined): void {
   if (now.problem) throw now.problem;
   for (const [real, folder] of now.entries)
     if (judged?.entries.get(real) !== folder) throw changedSinceJudged(now.top);

@@ -13,7 +13,7 @@ const [write, flush] = [promisify(fs.writeFile), promisify(fs.fsync)];
 const CREATE = fs.constants.O_WRONLY | fs.constants.O_CREAT | fs.constants.O_EXCL;
 
 /** What a change to the disk needs of its call. */
-export type Changing = Pick<CallContext, "signal" | "recorder">;
+export type ChangeContext = Pick<CallContext, "signal" | "recorder">;
 
 export interface WholeFile {
   folder: PinnedFolder;
@@ -92,7 +92,7 @@ async function fill(fd: number, at: string, file: WholeFile, signal: AbortSignal
 export async function writeWhole(
   lease: LeaseContext,
   file: WholeFile,
-  { signal, recorder }: Changing,
+  { signal, recorder }: ChangeContext,
 ): Promise<void> {
   const { folder, name, shown, replaces } = file;
   if (replaces) requireWritable(folder, name, replaces, shown);

@@ -1,7 +1,7 @@
 import { builtinTools, capabilities, effectKinds } from "@tool-host/capabilities";
 import type { AuditFields, EventKind, HistoryRow } from "@tool-host/core";
+import { snapshotEvents } from "@tool-host/snapshots";
 import { jobEnded, sandboxEvents } from "@tool-host/system";
-import * as snapshotEvents from "../../../snapshots/src/events.ts";
 import type { AuditEntry } from "./entry.ts";
 import * as hostEvents from "./events.ts";
 

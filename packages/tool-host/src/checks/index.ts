@@ -8,6 +8,7 @@ import {
   type Tool,
 } from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fine, note } from "@tool-host/platform";
+import { loadSnapshotChecks } from "@tool-host/snapshots";
 import { moveAside, regainAccess, sandboxSupport } from "@tool-host/system";
 import { verifyAudit } from "../audit/reading.ts";
 import { segmentsIn } from "../audit/segments.ts";
@@ -15,7 +16,6 @@ import type { LiveStatus } from "../owner/control.ts";
 import { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
 import { checkLinks } from "./links.ts";
-import { checkSnapshots } from "./snapshots.ts";
 import { checkWorkspaces } from "./workspaces.ts";
 
 function sandboxResult(
@@ -90,6 +90,6 @@ export async function checkHost(doctor: DoctorRun, checks: readonly CapabilityCh
     doctor.check({ id: "audit", level: "note", fix: "tool-host audit verify" }, () =>
       auditResult(doctor, state),
     ),
-    checkSnapshots(doctor, state),
+    loadSnapshotChecks().then(({ checkSnapshots }) => checkSnapshots(doctor, state)),
   ]);
 }

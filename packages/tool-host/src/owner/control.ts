@@ -13,23 +13,6 @@ export const ControlRequest = z.object({
 });
 export type ControlRequest = z.infer<typeof ControlRequest>;
 
-/**
- * From a command that works on the snapshots of `root`.
- *
- * Before it takes their lock: `look` brings the open visit's journal up to now, and `stop` first ends the leases there.
- * With the lock held: `claim` makes the next change wait for that lock, unless an agent is at work. `seize` does so in any
- * case, and ends the leases. So does `moved`, for a store that is about to follow its folder.
- */
-export const StoreRequest = z.object({
-  type: z.literal("store"),
-  root: z.string(),
-  step: z.enum(["look", "stop", "claim", "seize", "moved"]),
-});
-/** `isTracked`: this host keeps the open visit's journal. */
-export const StoreReply = z.object({ isBusy: z.boolean(), isTracked: z.boolean() });
-export type StoreReply = z.infer<typeof StoreReply>;
-export type StoreRequest = z.infer<typeof StoreRequest>;
-
 const LinkStatus = z.object({
   pairingId: z.string(),
   online: z.boolean(),

@@ -4,8 +4,7 @@ import { basename, dirname, resolve } from "node:path";
 import { describeRule, isWithin, realPath, type Rule } from "@tool-host/core";
 import { expandHome, fileError } from "@tool-host/platform";
 import { checkName, suggest, toName, ToolHostError, uniqueName } from "@tool-host/protocol";
-import { followMoves } from "../../../snapshots/src/moves.ts";
-import { SnapshotDirectory } from "../../../snapshots/src/store/catalog.ts";
+import { followMoves, SnapshotDirectory } from "@tool-host/snapshots";
 import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Workspace } from "../state/pairing.ts";
@@ -68,9 +67,7 @@ function warnOfRules(state: HostState, folder: string, remarks: typeof rulesLeft
 
 /** A rule that restricts by a full path holds in a folder that has moved, too. */
 async function followRules(state: HostState, root: string): Promise<void> {
-  const directory = SnapshotDirectory.all(state.snapshotsFolder, () => undefined).find(
-    (each) => each.root === root,
-  );
+  const directory = SnapshotDirectory.all(state.snapshotsFolder).find((each) => each.root === root);
   const former = directory?.catalog.read().formerly?.at(-1)?.root;
   if (former === undefined) return;
   for (const rule of restrictionsMoved(former, root, state.rules()))

@@ -15,8 +15,8 @@ import {
   type Waiting,
 } from "@tool-host/core";
 import { messageOf, type Outcome, toFailure, ToolHostError } from "@tool-host/protocol";
+import type { Visits } from "@tool-host/snapshots";
 import { type Journal, JournalRecorder, loadMakeWay } from "@tool-host/system";
-import type { Visits } from "../../../snapshots/src/visits.ts";
 import { describeTrace } from "../audit/entry.ts";
 import type { Lease, LeaseHost } from "./lease.ts";
 import type { Leases } from "./leases.ts";

@@ -1,11 +1,10 @@
 import { builtinTools, capabilities } from "@tool-host/capabilities";
-import { ApprovalQueue, queueHandler, Registry } from "@tool-host/core";
+import { ApprovalQueue, queueHandler, Registry, type Witness } from "@tool-host/core";
 import { type LocalServer, type Log, serveLocal, silentLog } from "@tool-host/platform";
 import { deferred, type HostStatus, messageOf, ToolHostError } from "@tool-host/protocol";
+import { StoreRequest, Visits } from "@tool-host/snapshots";
 import { sweepLeases, warmCommandEnvironment } from "@tool-host/system";
-import { Presences } from "../../../snapshots/src/presence.ts";
-import { Visits } from "../../../snapshots/src/visits.ts";
-import { ControlRequest, type LiveStatus, sandboxStatus, StoreRequest } from "../owner/control.ts";
+import { ControlRequest, type LiveStatus, sandboxStatus } from "../owner/control.ts";
 import { tendJobs } from "../owner/jobs.ts";
 import { dropPairing, sendRevocations } from "../owner/pairings.ts";
 import type { HostState } from "../state/host-state.ts";
@@ -50,7 +49,7 @@ export class Host {
     const host = new Host(state, options);
     const onControl = async (request: unknown, reply: (value: unknown) => void) => {
       const { data: claim } = StoreRequest.safeParse(request);
-      reply(await (claim ? host.parts.visits.giveWay(claim) : host.obey(ControlRequest.parse(request))));
+      reply(await (claim ? host.parts.visits.answer(claim) : host.obey(ControlRequest.parse(request))));
     };
     host.control = await serveLocal(state.controlPath, queueHandler(host.parts.queue, "owner", onControl));
     if (!host.control)
@@ -73,10 +72,10 @@ export class Host {
     this.log = options.log ?? silentLog;
     this.quotas = new PairingQuotas(state);
     this.unpaired = this.lastRevoked.promise;
-    const presences = new Presences(state);
     const host = { state, pause: new Pause(state), queue: new ApprovalQueue() };
-    const leases = new Leases(host, this.log, presences, () => this.inBackground(this.publish()));
-    const visits = new Visits(state, this.log, leases, presences);
+    const witnessIn = (root: string): Witness => this.parts.visits.witnessIn(root);
+    const leases = new Leases(host, this.log, witnessIn, () => this.inBackground(this.publish()));
+    const visits = new Visits(state, this.log, leases);
     this.parts = { ...host, leases, visits, tools: new Registry(builtinTools) };
   }
 

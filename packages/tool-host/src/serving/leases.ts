@@ -1,8 +1,7 @@
 import { statSync } from "node:fs";
-import { isWithin, LeaseContext, realPath } from "@tool-host/core";
+import { isWithin, LeaseContext, realPath, type Witness } from "@tool-host/core";
 import type { Log } from "@tool-host/platform";
 import { type FromAgent, messageOf, ToolHostError } from "@tool-host/protocol";
-import type { Presences } from "../../../snapshots/src/presence.ts";
 import * as events from "../audit/events.ts";
 import { chooseWorkspace, type Pairing, type Workspace } from "../state/pairing.ts";
 import { LEASE_ENDINGS, type LeaseEndReason } from "./lease-endings.ts";
@@ -28,7 +27,7 @@ export class Leases {
   constructor(
     private readonly host: LeaseHost,
     private readonly log: Log,
-    private readonly presences: Presences,
+    private readonly witnessIn: (root: string) => Witness,
     private readonly onChange: () => void,
   ) {}
 
@@ -91,7 +90,7 @@ export class Leases {
       config: this.host.state.config,
       oneCall,
       allowances: quota,
-      witness: this.presences.in(workspace.path),
+      witness: this.witnessIn(workspace.path),
       services: [this.host.state.jobs],
       holder: {
         holder: pairing.pairingId,

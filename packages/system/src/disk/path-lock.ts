@@ -1,33 +1,33 @@
 import { isWithin } from "@tool-host/core";
 import { deferred, unlessAborted } from "@tool-host/protocol";
 
-interface Turn {
+interface Holder {
   paths: readonly string[];
-  over: Promise<void>;
+  released: Promise<void>;
 }
 
 /** Process-wide, because leases can share a workspace. */
-const turns = new Set<Turn>();
+const holders = new Set<Holder>();
 
 export const overlap = (one: string, other: string) => isWithin(one, other) || isWithin(other, one);
 
 /** Runs `work` once every earlier change at, above or below these real paths is over. */
-export async function inTurn<T>(
+export async function withPathLock<T>(
   paths: readonly string[],
   signal: AbortSignal,
   work: () => Promise<T>,
 ): Promise<T> {
-  const earlier = [...turns].filter((turn) =>
-    turn.paths.some((theirs) => paths.some((ours) => overlap(theirs, ours))),
+  const earlier = [...holders].filter((holder) =>
+    holder.paths.some((theirs) => paths.some((ours) => overlap(theirs, ours))),
   );
-  const { promise: over, resolve: end } = deferred();
-  const turn = { paths, over };
-  turns.add(turn);
+  const { promise: released, resolve: release } = deferred();
+  const holder = { paths, released };
+  holders.add(holder);
   try {
-    if (earlier.length > 0) await unlessAborted(Promise.all(earlier.map((each) => each.over)), signal);
+    if (earlier.length > 0) await unlessAborted(Promise.all(earlier.map((each) => each.released)), signal);
     return await work();
   } finally {
-    turns.delete(turn);
-    end();
+    holders.delete(holder);
+    release();
   }
 }

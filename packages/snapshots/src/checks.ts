@@ -4,9 +4,9 @@ import { posixLine } from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fileError, fine, note } from "@tool-host/platform";
 import { messageOf, systemCode } from "@tool-host/protocol";
 import { moveAside, regainAccess } from "@tool-host/system";
-import { catalogIn, SnapshotDirectory } from "../../../snapshots/src/store/catalog.ts";
-import { isSound, PACK_NAME, readRows } from "../../../snapshots/src/store/pack.ts";
-import type { HostState } from "../state/host-state.ts";
+import type { SnapshotHost } from "./host.ts";
+import { catalogIn, SnapshotDirectory } from "./store/catalog.ts";
+import { isSound, PACK_NAME, readRows } from "./store/pack.ts";
 
 const namesIn = (folder: string, pattern: RegExp) =>
   existsSync(folder) ? readdirSync(folder).filter((name) => pattern.test(name)) : [];
@@ -25,7 +25,7 @@ async function damageOf(pack: string, signal: AbortSignal): Promise<"index" | "c
   }
 }
 
-async function remarkOn({ folder, catalog }: SnapshotDirectory, signal: AbortSignal): Promise<CheckResult> {
+async function checkStore({ folder, catalog }: SnapshotDirectory, signal: AbortSignal): Promise<CheckResult> {
   const { root, snapshots, packs = [], damaged = [] } = catalog.read();
   const line = (...words: string[]) => posixLine(["tool-host", "snapshot", ...words, "--workspace", root]);
   const packAt = (name: string) => join(folder, "packs", name);
@@ -61,34 +61,38 @@ function* partsOf(folder: string): Generator<string> {
   for (const name of namesIn(packs, PACK_NAME)) yield join(packs, name);
 }
 
-async function remarksOn(home: string, snapshotsFolder: string, signal: AbortSignal): Promise<CheckResult[]> {
-  const remarks: CheckResult[] = [];
+async function checkStores(
+  home: string,
+  snapshotsFolder: string,
+  signal: AbortSignal,
+): Promise<CheckResult[]> {
+  const results: CheckResult[] = [];
   const unreadable = (error: unknown, folder: string) => {
     const fix =
       regainAccess(home, partsOf(folder)) ??
       `Restore a copy. To go on without those snapshots: ${moveAside(folder)}`;
-    remarks.push(fault(messageOf(error), fix));
+    results.push(fault(messageOf(error), fix));
   };
   for (const directory of SnapshotDirectory.all(snapshotsFolder, unreadable))
     try {
-      remarks.push({ ...(await remarkOn(directory, signal)), subject: directory.root });
+      results.push({ ...(await checkStore(directory, signal)), subject: directory.root });
     } catch (error) {
       const fix = regainAccess(home, partsOf(directory.folder));
       if (fix === undefined) throw error;
-      remarks.push({ ...fault(fileError(error, directory.folder).message, fix), subject: directory.root });
+      results.push({ ...fault(fileError(error, directory.folder).message, fix), subject: directory.root });
     }
-  return remarks;
+  return results;
 }
 
 /** Checks each catalog, and all that is in each pack. */
-export async function checkSnapshots(doctor: DoctorRun, { snapshotsFolder }: HostState): Promise<void> {
+export async function checkSnapshots(doctor: DoctorRun, { snapshotsFolder }: SnapshotHost): Promise<void> {
   await doctor.check({ id: "snapshots", seconds: CHECK_SECONDS }, async (signal) => {
-    const remarks = await remarksOn(doctor.home, snapshotsFolder, signal);
+    const results = await checkStores(doctor.home, snapshotsFolder, signal);
     if (doctor.config.get("snapshots") === "off")
       return [
-        ...remarks,
+        ...results,
         note("Snapshots are off, so nothing can be undone.", "tool-host config unset snapshots"),
       ];
-    return remarks.length > 0 ? remarks : fine("Snapshots are on.");
+    return results.length > 0 ? results : fine("Snapshots are on.");
   });
 }

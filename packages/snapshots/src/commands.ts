@@ -3,6 +3,7 @@ export { exportSnapshots, importSnapshots } from "./archive.ts";
 export { chooseDestination, chooseFolder, chooseId, choosePaths, folderAt, knownFolders } from "./choose.ts";
 export { diffSnapshots } from "./diff.ts";
 export { LocalUndo } from "./local.ts";
+export { followMoves } from "./moves.ts";
 export { collectSnapshots, createSnapshot, deleteSnapshots, settleVisit, showSnapshot } from "./owner.ts";
 export { listVersions, previewRestore, restore } from "./restore.ts";
 export { withStore } from "./store/store.ts";

@@ -50,7 +50,7 @@ export async function loadSnapshots() {
   const onWait = () => notice("Waiting for other work on these snapshots to end.");
   const entry = await import("@tool-host/snapshots");
   const snapshots = await entry.loadSnapshots();
-  await entry.followMoves(state);
+  await snapshots.followMoves(state);
   return { host, state, snapshots, use: { signal: interruption(), onWait } };
 }
 type Loaded = Awaited<ReturnType<typeof loadSnapshots>>;

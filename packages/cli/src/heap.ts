@@ -1,4 +1,5 @@
 import { PerformanceObserver } from "node:perf_hooks";
+import { orUndefined } from "@tool-host/protocol";
 
 const HEADROOM_BYTES = 48 * 2 ** 20;
 const LEAST_PERCENT = 40;
@@ -7,11 +8,7 @@ let percent = 0;
 
 /** On Linux this opens a file, so it fails while a flood of connections holds every descriptor. */
 function usage(): NodeJS.MemoryUsage | undefined {
-  try {
-    return process.memoryUsage();
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => process.memoryUsage());
 }
 
 async function adjust(used: NodeJS.MemoryUsage | undefined): Promise<void> {

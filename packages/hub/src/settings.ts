@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileError, hubFolder, StateFile } from "@tool-host/platform";
+import { hubFolder, StateFile, withFileErrors } from "@tool-host/platform";
 import { DEFAULT_PORT, randomId } from "@tool-host/protocol";
 import * as z from "zod";
 
@@ -25,9 +25,5 @@ export function settingsFile(home: string): StateFile<z.infer<typeof Stored>> {
 }
 
 export function readPem(path: string): string {
-  try {
-    return readFileSync(path, "utf8");
-  } catch (error) {
-    throw fileError(error, path);
-  }
+  return withFileErrors(path, () => readFileSync(path, "utf8"));
 }

@@ -1,14 +1,10 @@
 import { createHash } from "node:crypto";
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
-import { systemCode } from "@tool-host/protocol";
+import { orUndefined, systemCode } from "@tool-host/protocol";
 
 function attempt(read: () => string): string {
-  try {
-    return read().trim();
-  } catch {
-    return "";
-  }
+  return orUndefined(() => read().trim()) ?? "";
 }
 
 const digest = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 12);

@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { systemCode, ToolHostError } from "@tool-host/protocol";
+import { systemCode, ToolHostError, unlessMissing } from "@tool-host/protocol";
 import { fileError } from "./file-errors.ts";
 
 // Replacing the whole state takes several renames, so it is written down first, and whichever process next opens the
@@ -27,15 +27,6 @@ interface Swap {
   /** The folder that holds the new state, and the names in it. It is deleted afterwards. */
   from: string;
   incoming: string[];
-}
-
-function unlessGone<T>(step: () => T): T | undefined {
-  try {
-    return step();
-  } catch (error) {
-    if (systemCode(error) === "ENOENT") return undefined;
-    throw error;
-  }
 }
 
 /** Whether a rename failed for a folder in its way. */
@@ -94,7 +85,7 @@ export function finishSwap(home: string): void {
   if (!isSwapping(home)) return;
   const folder = join(home, SWAP);
   try {
-    const written = unlessGone(() => readFileSync(join(folder, "swap.json"), "utf8"));
+    const written = unlessMissing(() => readFileSync(join(folder, "swap.json"), "utf8"));
     if (written !== undefined) carryOut(home, folder, JSON.parse(written) as Swap);
     rmSync(folder, { recursive: true, force: true });
   } catch (error) {
@@ -106,7 +97,7 @@ export function finishSwap(home: string): void {
 }
 
 function carryOut(home: string, folder: string, { outgoing, keepIn, from, incoming }: Swap): void {
-  const move = (source: string, target: string) => unlessGone(() => renameSync(source, target));
+  const move = (source: string, target: string) => unlessMissing(() => renameSync(source, target));
   const [clearing, cleared] = [join(folder, "clearing"), join(folder, "cleared")];
   for (const name of outgoing) move(join(home, name), join(clearing, name));
   move(clearing, cleared);

@@ -1,6 +1,6 @@
 import { execFile } from "node:child_process";
 import { rmSync } from "node:fs";
-import { fileError } from "@tool-host/platform";
+import { withFileErrors } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 
 export type AutostartRole = "serve" | "tray" | "hub";
@@ -56,9 +56,5 @@ export function complaintOf(program: string, ...args: string[]): Promise<string 
 }
 
 export function removeEntry(path: string): void {
-  try {
-    rmSync(path, { force: true });
-  } catch (error) {
-    throw fileError(error, path);
-  }
+  withFileErrors(path, () => rmSync(path, { force: true }));
 }

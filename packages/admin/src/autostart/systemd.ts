@@ -2,6 +2,7 @@ import { existsSync, symlinkSync } from "node:fs";
 import { userInfo } from "node:os";
 import { dirname, join } from "node:path";
 import { fileError, makePrivateFolder, replaceFile } from "@tool-host/platform";
+import { orUndefined } from "@tool-host/protocol";
 import { xdgConfigFolder } from "../user-folders.ts";
 import {
   type AutostartRole,
@@ -41,11 +42,8 @@ const systemctl = (...args: string[]) => complaintOf("systemctl", "--user", ...a
 
 /** logind keeps an empty file for each user whose units run without a session. */
 function lingers(): boolean {
-  try {
-    return existsSync(join("/var/lib/systemd/linger", userInfo().username));
-  } catch {
-    return false; // This user id has no name.
-  }
+  // This user id has no name.
+  return orUndefined(() => existsSync(join("/var/lib/systemd/linger", userInfo().username))) ?? false;
 }
 
 async function prospectsOf(role: AutostartRole, unit: string): Promise<Prospects> {

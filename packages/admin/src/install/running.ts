@@ -3,7 +3,7 @@ import { closeSync, existsSync, openSync, readdirSync, readlinkSync, realpathSyn
 import { homedir } from "node:os";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { systemCode, ToolHostError } from "@tool-host/protocol";
+import { orUndefined, systemCode, ToolHostError } from "@tool-host/protocol";
 import type { Layout } from "./layout.ts";
 import { powershell } from "./windows.ts";
 
@@ -34,11 +34,7 @@ export function isRunning(program: string): boolean {
   }
   const real = realpathSync(program);
   const runsIt = (pid: string) => {
-    try {
-      return /^\d+$/.test(pid) && programOf(Number(pid)) === real;
-    } catch {
-      return false;
-    }
+    return orUndefined(() => /^\d+$/.test(pid) && programOf(Number(pid)) === real) ?? false;
   };
   return process.platform === "linux" && readdirSync("/proc").some(runsIt);
 }

@@ -1,6 +1,6 @@
 import { fileURLToPath } from "node:url";
 import { type CallContext, clipped, isWithin, locate, type Located, locateEntry } from "@tool-host/core";
-import { visible } from "@tool-host/protocol";
+import { orUndefined, visible } from "@tool-host/protocol";
 import { pacer } from "@tool-host/system";
 import type { Position } from "vscode-languageserver-protocol";
 import { languageId } from "./languages.ts";
@@ -100,11 +100,7 @@ export class Places {
 
   /** Undefined for what is not a file of this machine, which policy could not judge. */
   private locate(uri: string): Located | undefined {
-    try {
-      return locate(this.root, fileURLToPath(uri));
-    } catch {
-      return undefined;
-    }
+    return orUndefined(() => locate(this.root, fileURLToPath(uri)));
   }
 }
 

@@ -1,7 +1,7 @@
 import { createHash } from "node:crypto";
 import { closeSync, constants, lstatSync, openSync, readdirSync, readFileSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { fileError } from "@tool-host/platform";
+import { fileError, withFileErrors } from "@tool-host/platform";
 import { ToolHostError, visible } from "@tool-host/protocol";
 import { MAX_FILES, tooLarge, tooMany } from "./unpack.ts";
 
@@ -54,11 +54,7 @@ export function listPlugin(folder: string, maxBytes: number): Listing {
       else add(path, stats);
     }
   };
-  try {
-    walk("");
-  } catch (error) {
-    throw fileError(error, folder);
-  }
+  withFileErrors(folder, () => walk(""));
   return { folder, files, stamp: began - newest > SETTLED_MS ? stamp.digest("hex") : undefined };
 }
 

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { setImmediate } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { isWithin, realPath } from "@tool-host/core";
-import { fileError, stopRunningHub } from "@tool-host/platform";
+import { stopRunningHub, withFileErrors } from "@tool-host/platform";
 import { Changes, within } from "@tool-host/protocol";
 import type { Actor } from "./narration.ts";
 
@@ -71,11 +71,7 @@ function isWritable(folder: string): boolean {
 function makeRoot(avoid: string | undefined): string {
   const candidates = [tmpdir(), "/tmp", "/var/tmp"].map(realPath).filter(isWritable);
   const parent = candidates.find((each) => avoid === undefined || !isWithin(avoid, each)) ?? tmpdir();
-  try {
-    return realPath(mkdtempSync(join(parent, "tool-host-demo-")));
-  } catch (error) {
-    throw fileError(error, parent);
-  }
+  return withFileErrors(parent, () => realPath(mkdtempSync(join(parent, "tool-host-demo-"))));
 }
 
 /** Two throwaway machines in one temporary folder, and the processes that run on them. */

@@ -1,7 +1,7 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { homedir, userInfo } from "node:os";
-import { deferred, within } from "@tool-host/protocol";
+import { deferred, orUndefined, within } from "@tool-host/protocol";
 import { machineShell, shellName } from "./shell.ts";
 import { claimOn, endTree } from "./tree.ts";
 
@@ -14,11 +14,8 @@ const RETRY_MS = 60_000;
 const MAX_ANSWER_BYTES = 4 << 20;
 
 function account(): { username: string; shell: string | null } | undefined {
-  try {
-    return userInfo();
-  } catch {
-    return undefined; // A container may run under an id that has no account.
-  }
+  // A container may run under an id that has no account.
+  return orUndefined(() => userInfo());
 }
 
 /** What `login` would give a shell, and nothing of this process's own. */

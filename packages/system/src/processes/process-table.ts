@@ -1,5 +1,6 @@
 import { closeSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
 import { uptime } from "node:os";
+import { orUndefined } from "@tool-host/protocol";
 import { windowsProgram } from "./shell.ts";
 import { outputOf } from "./system-programs.ts";
 
@@ -31,11 +32,8 @@ interface ProcessTable {
 }
 
 function readProc(path: string): string {
-  try {
-    return readFileSync(`/proc/${path}`, "latin1");
-  } catch {
-    return ""; // The process has gone, or is another user's.
-  }
+  // The process has gone, or is another user's.
+  return orUndefined(() => readFileSync(`/proc/${path}`, "latin1")) ?? "";
 }
 
 const STAT_BYTES = Buffer.allocUnsafe(4096);

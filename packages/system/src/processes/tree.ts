@@ -4,7 +4,7 @@ import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { makePrivateFolder } from "@tool-host/platform";
-import { systemCode } from "@tool-host/protocol";
+import { orUndefined, systemCode } from "@tool-host/protocol";
 import { type ProcessInfo, processTable } from "./process-table.ts";
 import { windowsProgram } from "./shell.ts";
 import { outputOf } from "./system-programs.ts";
@@ -98,11 +98,7 @@ function send(target: number, signal: NodeJS.Signals | 0): boolean {
 
 /** Whether a process is left in the group that `leader` began. */
 export function groupLives(leader: number): boolean {
-  try {
-    return process.kill(-leader, 0);
-  } catch {
-    return false;
-  }
+  return orUndefined(() => process.kill(-leader, 0)) ?? false;
 }
 
 /** Whole groups at once, parents first: a shell that saw its child die would go on to its next command. */

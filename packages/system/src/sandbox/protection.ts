@@ -20,6 +20,7 @@ import {
   trackedIn,
   userSettings,
 } from "@tool-host/core";
+import { orUndefined } from "@tool-host/protocol";
 import { ancestorsOf, trace } from "./layers.ts";
 import { byPolicy, type Guarded, isUnsearched, keyOf, Scanner } from "./scan.ts";
 
@@ -159,11 +160,7 @@ const isSettledByName = (path: string) =>
   ["at-once", "generated"].includes(selfRunningKind(comparable(path)) ?? "");
 
 function realIfAny(path: string): string | undefined {
-  try {
-    return realPath(path);
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => realPath(path));
 }
 
 /**

@@ -2,12 +2,12 @@ import { closeSync, fstatSync, openSync, read, statSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { withLock } from "@tool-host/platform";
-import { messageOf } from "@tool-host/protocol";
+import { messageOf, unlessMissing } from "@tool-host/protocol";
 import type { AuditLog } from "./audit-log.ts";
 import { AuditEntry, CHAIN_START, followLine } from "./entry.ts";
 import { damage } from "./events.ts";
 import { migrate } from "./migration.ts";
-import { readPart, segmentsIn, unlessMissing } from "./segments.ts";
+import { readPart, segmentsIn } from "./segments.ts";
 import { withChange } from "./wording.ts";
 
 const FOLLOW_INTERVAL_MS = 250;

@@ -1,6 +1,6 @@
 import { closeSync, fstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { systemCode } from "@tool-host/protocol";
+import { unlessMissing } from "@tool-host/protocol";
 import { CHAIN_START, hashAtEnd, type Link } from "./entry.ts";
 
 /** The file that is written, and the full ones before it, each take this part of `auditMaxBytes`. */
@@ -14,15 +14,6 @@ export interface Segment {
 
 export const segmentPath = (folder: string, lastSeq: number) =>
   join(folder, `audit-${String(lastSeq).padStart(12, "0")}.jsonl`);
-
-export function unlessMissing<T>(look: () => T): T | undefined {
-  try {
-    return look();
-  } catch (error) {
-    if (systemCode(error) === "ENOENT") return undefined;
-    throw error;
-  }
-}
 
 /** Oldest first. */
 export function segmentsIn(folder: string): Segment[] {

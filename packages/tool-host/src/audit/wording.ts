@@ -1,5 +1,6 @@
 import { builtinTools, capabilities, effectKinds } from "@tool-host/capabilities";
 import type { AuditFields, EventKind, HistoryRow } from "@tool-host/core";
+import { orUndefined } from "@tool-host/protocol";
 import { snapshotEvents } from "@tool-host/snapshots";
 import { jobEnded, sandboxEvents } from "@tool-host/system";
 import type { AuditEntry } from "./entry.ts";
@@ -18,11 +19,7 @@ const eventsByCode = new Map(eventKinds.map((kind) => [kind.code, kind]));
 /** Undefined when no capability knows the code, or the fields are not what it expects. The entry is shown all the same. */
 export function wordEvent<T>({ code, fields }: AuditEntry, word: (kind: EventKind, fields: unknown) => T) {
   const kind = eventsByCode.get(code ?? "");
-  try {
-    return kind && word(kind, fields);
-  } catch {
-    return undefined;
-  }
+  return orUndefined(() => kind && word(kind, fields));
 }
 
 /** An entry as readers get it: an event has its `change`, in English. */

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { type AgentEnvironment, declaredInput, isSecret, isWithin, realPath } from "@tool-host/core";
-import { expandHome, fileError, parseTyped, StateFile } from "@tool-host/platform";
-import { Fingerprint, randomId, suggest, ToolHostError, visible } from "@tool-host/protocol";
+import { expandHome, parseTyped, StateFile, withFileErrors } from "@tool-host/platform";
+import { Fingerprint, orUndefined, randomId, suggest, ToolHostError, visible } from "@tool-host/protocol";
 import pLimit from "p-limit";
 import * as z from "zod";
 import {
@@ -45,12 +45,7 @@ export function readManifest(
   known?: { bytes: Buffer; manifest: Manifest },
 ) {
   const path = join(folder, MANIFEST_FILE);
-  let bytes: Buffer;
-  try {
-    bytes = readFileSync(path);
-  } catch (error) {
-    throw fileError(error, path);
-  }
+  const bytes = withFileErrors(path, () => readFileSync(path));
   if (known?.bytes.equals(bytes)) return known;
   const manifest = parseManifest(bytes, builtinTools, path);
   manifest.tools.forEach(declaredInput);
@@ -58,11 +53,7 @@ export function readManifest(
 }
 
 function toolsIn(folder: string, builtinTools: BuiltinTools): string[] {
-  try {
-    return readManifest(folder, builtinTools).manifest.tools.map(({ name }) => name);
-  } catch {
-    return [];
-  }
+  return orUndefined(() => readManifest(folder, builtinTools).manifest.tools.map(({ name }) => name)) ?? [];
 }
 
 /** Dependencies that Node would find only above the folder, if at all, where a host does not have them. */

@@ -150,6 +150,7 @@ export class LocalPlace implements AgentPlace {
             call.progress({
               kind: "approval",
               message: `Waiting for the person who drives the agent to approve: ${request.summary}`,
+              detail: { approver: "agent" },
             });
             void call
               .ask(request, over.signal)

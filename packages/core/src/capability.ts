@@ -6,8 +6,6 @@ import type { HostSide } from "./host-side.ts";
 import type { EffectKind } from "./policy/effect.ts";
 import type { Tool } from "./tool.ts";
 
-export * from "./event.ts";
-
 export interface ToolGroup {
   name: string;
   /** What its tools need before they run, for `tool-host tools`. */

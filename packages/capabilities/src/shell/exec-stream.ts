@@ -13,6 +13,7 @@ import {
   within,
 } from "@tool-host/protocol";
 import {
+  auditJob,
   type Child,
   commandEnvironment,
   type Exit,
@@ -189,6 +190,7 @@ export const execStream = defineTool({
   name: STREAM_TOOL,
   actsAs: exec.name,
   label: exec.label,
+  audit: auditJob,
   group: "exec",
   readOnly: false,
   // The command may be given as words. A hook that guards Exec finds it under `command` either way.
@@ -259,7 +261,7 @@ export const execStream = defineTool({
           terminal ? () => Promise.resolve() : permitTyping,
           signal,
         );
-        const notes = child.sandbox?.take(exit.code === 0 ? undefined : lastOutput);
+        const notes = child.sandbox?.take(exit.code === 0 ? undefined : lastOutput, "add --unsandboxed");
         const leftRunning = (await child.leftSomething()) || undefined;
         const data = { exitCode: exit.code, signal: exit.signal, leftRunning, sandbox: notes && { notes } };
         return { text: `Exit code ${exit.code}`, data };

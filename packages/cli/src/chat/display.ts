@@ -74,7 +74,7 @@ export class Display implements Omit<TurnListener, "signal" | "onApproval"> {
     if (update.kind === "transfer") return this.bar.update(update);
     this.bar.clear();
     // The question itself is about to be shown here.
-    if (!update.message.startsWith("Waiting for the person who drives")) showWaiting(update);
+    if (update.detail?.approver !== "agent") showWaiting(update);
   };
 
   /** Keeps the screen still while `ask` has it, so that nothing is printed between a question and its answer. */

@@ -78,11 +78,11 @@ export class Script {
   /** Makes a tool call as the agent, and gives its `data`. */
   async call(tool: string, input: object, { fails, answer }: Expectation = {}) {
     act("agent", ">", `${tool} ${JSON.stringify(input)}`);
-    const question = deferred<string>();
-    const onProgress = ({ kind, message }: Progress) => kind === "approval" && question.resolve(message);
+    const question = deferred<Progress>();
+    const onProgress = (update: Progress) => update.kind === "approval" && question.resolve(update);
     const calling = this.talk.call(tool, input, { signal: this.signal, onProgress });
     const first = await this.wait(Promise.race([question.promise, calling]));
-    if (typeof first === "string") await this.answer(tool, first, answer);
+    if ("kind" in first) await this.answer(tool, first, answer);
 
     const result = await this.wait(calling);
     if (result.ok) show(result.text.replace(/\n+\[sha256 \w+\]$/, ""));
@@ -91,7 +91,7 @@ export class Script {
       result.ok ? fails === undefined : result.error.code === fails,
       `${tool} to ${fails ? `give ${fails}` : "succeed"}`,
     );
-    check(answer === undefined || typeof first === "string", `${tool} to ask the owner`);
+    check(answer === undefined || "kind" in first, `${tool} to ask the owner`);
     check(result.target !== "local", `${tool} to go to the other machine`);
     if (!tool.startsWith("RemoteToolHost.")) this.calls++;
     return result.ok ? result.data : {};
@@ -110,10 +110,15 @@ export class Script {
     return done.value;
   }
 
-  private async answer(tool: string, message: string, answer: Expectation["answer"]): Promise<void> {
-    show(message.replace(/\. (?=Nobody|The question)/, ".\n"), "yellow");
-    const id = /approvals allow (\w+)\.$/.exec(message)?.[1];
-    check(answer !== undefined && id !== undefined, `${tool} not to need an approval`);
+  private async answer(
+    tool: string,
+    { message, detail }: Progress,
+    answer: Expectation["answer"],
+  ): Promise<void> {
+    // Its last sentence gets a line of its own.
+    show(message.replace(/\. (?!.*\. )/s, ".\n"), "yellow");
+    const id = detail?.approvalId;
+    check(answer !== undefined && typeof id === "string", `${tool} not to need an approval`);
     await this.type("owner", ["approvals", answer, id]);
     act("agent", ">", `(${tool} returns)`);
   }

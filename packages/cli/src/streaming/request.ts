@@ -28,8 +28,6 @@ const LEFT_RUNNING =
 export function commandNotes(result: Result | undefined): string[] {
   if (!result?.ok) return [];
   const { notes } = (result.data.sandbox ?? {}) as { notes?: unknown };
-  const ofSandbox = Array.isArray(notes)
-    ? notes.map((note) => String(note).replace(/use unsandboxed\.$/, "add --unsandboxed."))
-    : [];
+  const ofSandbox = Array.isArray(notes) ? notes.map(String) : [];
   return result.data.leftRunning === true ? [...ofSandbox, LEFT_RUNNING] : ofSandbox;
 }

@@ -140,6 +140,7 @@ export class ApprovalQueue {
     return {
       kind: "approval",
       message: `Waiting for the machine's owner to approve: ${summary}. ${watched}; ${how}.`,
+      detail: { approver: "owner", approvalId: id },
     };
   }
 

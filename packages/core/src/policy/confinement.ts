@@ -28,5 +28,5 @@ export interface SandboxReport {
   /** It was ended because something that it must not reach was replaced. */
   readonly wasEnded: boolean;
   /** What has not been told yet. With the output of a command that failed, also how the sandbox may have caused that. */
-  take(failure?: string): string[];
+  take(failure?: string, howToLeave?: string): string[];
 }

@@ -128,7 +128,7 @@ class Sandbox implements SandboxWriter, SandboxReport {
     await this.over;
   }
 
-  take(failure?: string): string[] {
+  take(failure?: string, howToLeave = "use unsandboxed"): string[] {
     const { notes, view, policy, launch } = this;
     this.notes = [];
     const told = notes.slice(0, MAX_NOTES);
@@ -140,7 +140,7 @@ class Sandbox implements SandboxWriter, SandboxReport {
       ? told
       : [
           ...told,
-          `The sandbox may have caused this: ${cause}. To ask the owner to run it outside, use unsandboxed.`,
+          `The sandbox may have caused this: ${cause}. To ask the owner to run it outside, ${howToLeave}.`,
         ];
   }
 

@@ -1,4 +1,4 @@
-// Makes the download for one system out of dist/, a Node runtime and that system's native packages. See docs/install.md.
+// Makes the download for one system out of dist/, a Node runtime and that system's native packages. See docs/reference/installation.md.
 import { createHash } from "node:crypto";
 import { cpSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";

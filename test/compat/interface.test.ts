@@ -96,7 +96,7 @@ test("the package's command, and the library's exports with what they take and g
     ...Object.keys(exports["."]).map((kind) => `is imported with ${kind}`),
     ...libraryFacts(),
   ];
-  pin("library", facts, fieldsShownIn(pages("library", "tools")));
+  pin("library", facts, fieldsShownIn(pages("reference/library", "tools")));
 });
 
 test("the error codes", () => pin("errors", library.ERROR_CODES, (code) => pages("tools").includes(code)));
@@ -167,7 +167,7 @@ test("the HTTP API's routes, with what they take and give", () => {
     }),
   );
   // errors.txt has the codes.
-  const isShown = fieldsShownIn(pages("api", "tools", "library"));
+  const isShown = fieldsShownIn(pages("reference/http-api", "tools", "reference/library"));
   pin("api", facts, (fact) => isShown(fact) && !fact.includes(".code may be"));
 });
 

@@ -225,15 +225,15 @@ async function installDownload() {
 }
 
 /** The pages that show what a command prints, where its row in cli.md does not link to them. */
-const COPYING = ["tools", "transfers", "lab"];
+const COPYING = ["tools", "copy", "machines"];
 const SHOWN_IN = {
   call: ["files", "commands"],
   push: COPYING,
   pull: COPYING,
   exec: ["tools"],
   forward: ["tools"],
-  audit: ["policy"],
-  jobs: ["jobs"],
+  audit: ["reference/file-formats"],
+  jobs: ["commands"],
 };
 
 function isShown(fact: string): boolean {

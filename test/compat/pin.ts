@@ -62,7 +62,7 @@ export const pages = (...names: string[]) => names.map((name) => read(`docs/${na
 
 /** The pages that `markdown` links to. */
 export const linkedFrom = (markdown: string) =>
-  pages(...[...markdown.matchAll(/\]\(([\w-]+)\.md/g)].map(([, name]) => name));
+  pages(...[...markdown.matchAll(/\]\(([\w/-]+)\.md/g)].map(([, name]) => name));
 
 /** The row of cli.md for a command. It is empty for one that users are not shown. */
 export function rowOf(command: string): string {

@@ -9,9 +9,9 @@ import { needs } from "./programs.ts";
 import { blockOf } from "./recipe.ts";
 import { afterTest, scratch, writeFiles } from "./scratch.ts";
 
-/** Runs the `server` block that hub.md shows. Only its addresses, its files and its idle time-out are replaced. */
+/** Runs the `server` block that hubs.md shows. Only its addresses, its files and its idle time-out are replaced. */
 function serverBlock(replacements: Record<string, string>) {
-  let block = blockOf("hub.md", "nginx");
+  let block = blockOf("hubs.md", "nginx");
   for (const [shown, used] of Object.entries(replacements)) {
     expect(block).toContain(shown);
     block = block.replace(shown, used);

@@ -299,7 +299,7 @@ test("a connection that dawdles is told so, and closed", async () => {
 });
 
 test("hub.md gives each limit's value", () => {
-  const page = readFileSync(new URL("../../docs/hub.md", import.meta.url), "utf8");
+  const page = readFileSync(new URL("../../docs/reference/hub.md", import.meta.url), "utf8");
   for (const [name, value] of Object.entries(HUB_LIMITS)) {
     const shown = value >= 2 ** 20 ? `${value / 2 ** 20} MiB` : value.toLocaleString("en");
     expect(page).toMatch(new RegExp(`^\\| \`${name}\` \\|.*\\| ${shown} \\|`, "m"));

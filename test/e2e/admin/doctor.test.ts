@@ -485,7 +485,7 @@ test("each kind of autostart entry gives back the files that it runs", async () 
 });
 
 test("doctor.md lists every id", async () => {
-  const page = readFileSync(new URL("../../../docs/doctor.md", import.meta.url), "utf8");
+  const page = readFileSync(new URL("../../../docs/reference/doctor.md", import.meta.url), "utf8");
   expect([...page.matchAll(/^\| `([a-z.-]+)` \|/gm)].map(([, id]) => id)).toEqual(
     findingIds(await loadCapabilityChecks()),
   );

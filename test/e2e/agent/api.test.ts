@@ -18,12 +18,12 @@ import { CLI } from "../../rig/machine.ts";
 import { openingLines, SDKS, unpack, YES } from "../../rig/mcp.ts";
 import { codeOf, pair, sharedByFile } from "../../rig/pair.ts";
 import { needs } from "../../rig/programs.ts";
+import { blocksOf, textOf } from "../../rig/recipe.ts";
 import { afterTest, readTree, scratch } from "../../rig/scratch.ts";
 
 const { defer, cleanUp } = sharedByFile();
 afterAll(cleanUp);
 
-const PAGE = readFileSync(new URL("../../../docs/api.md", import.meta.url), "utf8");
 const WAIT = { timeout: 20_000 };
 let rig, server, url, local, keys, openApi;
 let made = 0;
@@ -77,9 +77,9 @@ const atDesk = () => listApprovals(personQueuePaths(rig.inviter.state)[0]);
 const answerAtDesk = (id, approved) =>
   answerApproval(personQueuePaths(rig.inviter.state)[0], id, { approved });
 
-test("api.md's examples print what it says, and it lists every route", async (context) => {
+test("the guide's examples print what it says, and the reference lists every route", async (context) => {
   for (const program of ["curl", "jq"]) needs(context, program);
-  const script = [...PAGE.matchAll(/```sh\n(.*?)```/gs)].map(([, code]) => code).join("");
+  const script = blocksOf("programming.md#use-the-http-api", "sh").join("");
   const ours = script.replaceAll("http://127.0.0.1:47610", url).replaceAll("workstation", "box");
   const shell = ["-c", `tool-host() { "$0" "$CLI" "$@"; }\n${ours}`, process.execPath];
   const { stdout } = await promisify(execFile)("bash", shell, { env: { ...rig.agent.env, CLI } });
@@ -88,7 +88,8 @@ test("api.md's examples print what it says, and it lists every route", async (co
   const routes = Object.entries(openApi.paths).flatMap(([path, methods]) =>
     Object.keys(methods).map((method) => `${method.toUpperCase()} ${path}`),
   );
-  expect(PAGE.match(/(?<=^\| `)[A-Z]+ [^`]+/gm).sort()).toEqual(routes.sort());
+  const listed = textOf("reference/http-api.md").match(/(?<=^\| `)[A-Z]+ [^`]+/gm);
+  expect(listed.sort()).toEqual(routes.sort());
 });
 
 test("a missing key, a wrong group and a flood get 401, 403 and 429", async () => {

@@ -17,9 +17,9 @@ import { blockOf, recipeOf } from "../../rig/recipe.ts";
 import { readTree, scratch, writeFiles } from "../../rig/scratch.ts";
 import { atTerminal } from "../../rig/terminal.ts";
 
-// The tests follow the recipe of docs/lab.md in order, on one lab of 20 host processes.
+// The tests follow the recipe of docs/machines.md in order, on one lab of 20 host processes.
 
-const [INVITE, JOIN, TAG, PUSH, EXEC, PULL] = recipeOf("lab.md");
+const [INVITE, JOIN, TAG, PUSH, EXEC, PULL] = recipeOf("machines.md#set-up-a-lab");
 const { defer, cleanUp } = sharedByFile();
 const agent = new Machine(defer);
 let invites, hosts, troubled;
@@ -53,7 +53,7 @@ afterAll(cleanUp);
 test("a slip in the policy file leaves the invite unspent, and then one line sets the machine up", async () => {
   const [{ machine, state, url, dir }] = hosts;
   const words = JOIN.map((word) => ({ "THE LINK": url, "~/work": dir })[word] ?? word);
-  const policy = blockOf("lab.md", "json");
+  const policy = blockOf("machines.md#set-up-a-lab", "json");
   writeFiles(machine.root, { "lab.json": policy.replace("DeleteFiles", "DeleteFile") });
   expect(await machine.run(words)).toMatchObject({
     status: 2,

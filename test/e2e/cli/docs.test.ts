@@ -7,17 +7,19 @@ import { expect, test } from "vitest";
 import { createProgram } from "../../../packages/cli/src/program.ts";
 import { Machine } from "../../rig/machine.ts";
 import { pair } from "../../rig/pair.ts";
+import { anchorOf, blockOf, blocksOf } from "../../rig/recipe.ts";
 import { scratch } from "../../rig/scratch.ts";
 
 const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
-const PAGES = readdirSync(join(ROOT, "docs"))
+const PAGES = readdirSync(join(ROOT, "docs"), { recursive: true })
   .filter((name) => name.endsWith(".md"))
   .map((name) => `docs/${name}`);
 
 const read = (path) => readFileSync(join(ROOT, path), "utf8");
 const captures = (text, pattern) => [...text.matchAll(pattern)].map((match) => match[1]);
 
-const [remoteExample, customExample, hookExample] = captures(read("docs/library.md"), /```js\n(.*?)```/gs);
+const [remoteExample, customExample] = blocksOf("programming.md", "js");
+const hookExample = blockOf("extensions.md#check-calls-with-a-hook", "js");
 
 /** Runs an example as a program of its own, in a project that depends on this package. */
 async function runExample(code, { env }) {
@@ -27,7 +29,7 @@ async function runExample(code, { env }) {
   return (await promisify(execFile)(process.execPath, ["example.mjs"], { cwd: dir, env })).stdout.trim();
 }
 
-test("library.md's example works on a paired machine", async () => {
+test("programming.md's example works on a paired machine", async () => {
   const { agent, dir, answer } = await pair();
   const running = runExample(remoteExample.replace('"workstation"', '"box"'), agent);
   const [printed, asked] = await Promise.all([running, answer(true)]);
@@ -35,11 +37,11 @@ test("library.md's example works on a paired machine", async () => {
   expect(readFileSync(join(dir, "hello.txt"), "utf8")).toBe("Hello from afar\n");
 });
 
-test("library.md's own tool works", async () => {
+test("programming.md's own tool works", async () => {
   expect(await runExample(customExample, new Machine())).toBe("3 words");
 });
 
-test("library.md's hook blocks", async () => {
+test("extensions.md's hook blocks", async () => {
   expect(await runExample(hookExample, new Machine())).toMatch(/^The hook no-push .* Open a pull request\.$/);
 });
 
@@ -89,15 +91,10 @@ test("cli.md has every setting with its default, and every variable of the progr
   for (const name of variables) expect.soft(page).toContain(`| \`${name}\` |`);
 });
 
-test("the README lists every page, and every link leads somewhere", () => {
-  const anchorsOf = (path) =>
-    captures(read(path), /^#+ (.*)/gm).map((title) =>
-      title
-        .toLowerCase()
-        .replace(/[^\w -]/g, "")
-        .replaceAll(" ", "-"),
-    );
-  for (const page of PAGES) expect.soft(read("README.md")).toContain(`](${page})`);
+test("the contents list every page, and every link leads somewhere", () => {
+  const anchorsOf = (path) => captures(read(path), /^#+ (.*)/gm).map(anchorOf);
+  for (const page of PAGES.filter((each) => each !== "docs/README.md"))
+    expect.soft(read("docs/README.md")).toContain(`](${page.slice("docs/".length)})`);
   for (const page of ["README.md", ...PAGES]) {
     for (const link of captures(read(page), /\]\((?!https?:)([^)\s]+)\)/g)) {
       const [file, anchor] = link.split("#");

@@ -87,7 +87,7 @@ describe("the host's link", () => {
   });
 });
 
-test("a silent command survives nginx, as hub.md sets it up, cutting idle sockets", async (context) => {
+test("a silent command survives nginx, as hubs.md sets it up, cutting idle sockets", async (context) => {
   const files = certificate(context);
   const nginx = await reserveNginx(context, files, "2s");
   const flags = ["--listen", "127.0.0.1", "--port", "0", "--public-url", `${nginx.url}/`];

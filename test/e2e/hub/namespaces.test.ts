@@ -56,8 +56,8 @@ test("the README's commands pair, run a command and transfer a tree, where only 
   for (const end of [agent, host]) expect(await end.does("ss --listening --tcp --no-header")).toBe("");
 });
 
-test("hub.md's unit and nginx block serve as they stand, and a command outlives a restart of the unit", async (context) => {
-  const [unit, dir] = [blockOf("hub.md", "ini"), scratch()];
+test("hubs.md's unit and nginx block serve as they stand, and a command outlives a restart of the unit", async (context) => {
+  const [unit, dir] = [blockOf("hubs.md", "ini"), scratch()];
   writeFiles(dir, { "tool-host-hub.service": unit });
   const verify = ["verify", "--man=no", join(dir, "tool-host-hub.service")];
   const verified = spawnSync(needs(context, "systemd-analyze"), verify, { encoding: "utf8" });
@@ -68,7 +68,7 @@ test("hub.md's unit and nginx block serve as they stand, and a command outlives 
   for (const end of [agent, host]) end.env.NODE_EXTRA_CA_CERTS = cert;
   await hub.script(`mount -t tmpfs none /var/lib; mount -t tmpfs none /etc/ssl; mkdir /etc/ssl/hub
     cp ${cert} /etc/ssl/hub/fullchain.pem; cp ${key} /etc/ssl/hub/key.pem`);
-  const flags = [...nginxFlags(dir, blockOf("hub.md", "nginx")), "-g", "'user root;'"];
+  const flags = [...nginxFlags(dir, blockOf("hubs.md", "nginx")), "-g", "'user root;'"];
   const nginx = hub.type([needs(context, "nginx"), ...flags].join(" "));
   await expect.poll(() => existsSync(join(dir, "nginx.pid")) || nginx.stderr).toBe(true);
 

@@ -131,7 +131,7 @@ describe("one hub for two agents", () => {
     expect(text).toMatch(/^tool_host_hub_relayed_bytes_total [1-9]\d{3}/m);
     expect(text).toMatch(/^tool_host_hub_requests_total\{type="claim",outcome="ok"\} 2$/m);
     expect(text).not.toMatch(/\b(ann|bob|127\.0)/);
-    const page = readFileSync(new URL("../../../docs/hub.md", import.meta.url), "utf8");
+    const page = readFileSync(new URL("../../../docs/reference/hub.md", import.meta.url), "utf8");
     for (const [, name] of text.matchAll(/^# TYPE tool_host_hub_(\w+)/gm))
       expect(page).toContain(`\`${name}\``);
     expect((await fetch(`${hub.url}/metrics`)).status).toBe(404);

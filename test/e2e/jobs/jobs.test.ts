@@ -9,6 +9,7 @@ import { isRunning } from "../../rig/commands.ts";
 import { CLI } from "../../rig/machine.ts";
 import { codeOf, pair, sharedByFile } from "../../rig/pair.ts";
 import { needs } from "../../rig/programs.ts";
+import { blockOf } from "../../rig/recipe.ts";
 import { scratch } from "../../rig/scratch.ts";
 import { atTerminal } from "../../rig/terminal.ts";
 
@@ -61,9 +62,8 @@ test("a job runs through the agent's exit and a kill -9 of the host, and a new a
   expect(entries.filter(({ event }) => event === "job")).toMatchObject([{ exitCode: 7 }]);
 });
 
-test("the recipe in jobs.md works", async () => {
-  const page = readFileSync(new URL("../../../docs/jobs.md", import.meta.url), "utf8");
-  const recipe = /```sh\n(.*?)```/s.exec(page)[1].replace("workstation", "box");
+test("the recipe in commands.md works", async () => {
+  const recipe = blockOf("commands.md#leave-a-job-running", "sh").replace("workstation", "box");
   const script = `tool-host() { "${process.execPath}" "${CLI}" "$@"; }\n${recipe}echo "status $?"`;
   const { stdout } = await promisify(execFile)("bash", ["--norc", "-c", script], { env: rig.agent.env });
   expect(stdout).toMatch(/^j-\w+ +box\/app .* \.\/train\.sh --epochs 3\nepochs: 3\nstatus 3\n$/m);

@@ -18,6 +18,7 @@ import { codeOf, pair, sharedByFile } from "../../rig/pair.ts";
 import { addPlugin, probePlugin } from "../../rig/plugins.ts";
 import { needs } from "../../rig/programs.ts";
 import { rawClient } from "../../rig/raw-client.ts";
+import { blocksOf } from "../../rig/recipe.ts";
 import { afterTest, readTree, scratch } from "../../rig/scratch.ts";
 
 const ROOT = fileURLToPath(new URL("../../..", import.meta.url));
@@ -121,9 +122,8 @@ test("a plugin with an npm dependency runs on a host that never had it, once app
   ]);
 });
 
-test("the example in plugins.md works as typed", async () => {
-  const blocks = fs.readFileSync(join(ROOT, "docs/plugins.md"), "utf8").matchAll(/```\w+\n(.*?)```/gs);
-  const [manifest, module, commands] = [...blocks].map(([, code]) => code);
+test("the example in extensions.md works as typed", async () => {
+  const [manifest, module, commands] = blocksOf("extensions.md#write-a-plugin", "\\w+");
   const cwd = scratch({ "counter/plugin.json": manifest, "counter/index.mjs": module });
   const run = (line: string, input?: string) => {
     const words = [...line.matchAll(/'(.*?)'|(\S+)/g)].map(([, quoted, word]) => quoted ?? word);

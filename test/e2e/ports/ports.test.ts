@@ -74,7 +74,7 @@ test("the recipe: Chromium loads Vite's dev server on ::1, and is updated over i
     "index.html": '<body><script type="module" src="/main.ts"></script></body>',
     "main.ts": main("first"),
   });
-  const [serve, open] = recipeOf("ports.md").map((words) =>
+  const [serve, open] = recipeOf("commands.md#open-a-dev-server").map((words) =>
     words.map((word) => word.replace("workstation", "box")),
   );
   const [[, port], started] = await Promise.all([

@@ -7,7 +7,7 @@ import * as z from "zod";
 import { ROLES } from "../roles.ts";
 import { isExported, isSecrets } from "./layout.ts";
 
-// The records of an export's sealed file. docs/moving.md gives the format.
+// The records of an export's sealed file. docs/reference/file-formats.md gives the format.
 
 export const KIND = "machine";
 const VERSION = 1;

@@ -68,9 +68,6 @@ importers:
       '@tool-host/system':
         specifier: workspace:*
         version: link:../system
-      tar-stream:
-        specifier: ^3.3.0
-        version: 3.3.0(bare-buffer@3.7.4)
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -222,9 +219,6 @@ importers:
       p-limit:
         specifier: 'catalog:'
         version: 7.3.3
-      tar-stream:
-        specifier: ^3.3.0
-        version: 3.3.0(bare-buffer@3.7.4)
       zod:
         specifier: 'catalog:'
         version: 4.6.7

@@ -3,7 +3,7 @@ export type { LocalApprovals } from "./approvals.ts";
 export type { AutostartEntry } from "./autostart/autostart.ts";
 export type { AutostartRole } from "./autostart/starter.ts";
 export type { Diagnosis } from "./doctor/doctor.ts";
-export type { Role } from "./roles.ts";
+export type { MachineRole } from "./roles.ts";
 
 export const loadApprovals = () => import("./approvals.ts");
 export const loadAutostart = () => import("./autostart/autostart.ts");

@@ -8,7 +8,7 @@ import { ToolHostError } from "@tool-host/protocol";
 import { lastingPath } from "../install/layout.ts";
 import { launchdStarter } from "./launchd.ts";
 import { runKeyStarter } from "./run-key.ts";
-import type { AutostartRole, Launch, Prospects, Starter } from "./starter.ts";
+import type { AutostartRole, Prospects, StartCommand, Starter } from "./starter.ts";
 import { systemdStarter } from "./systemd.ts";
 import { xdgStarter } from "./xdg.ts";
 
@@ -38,7 +38,7 @@ function starterOf(role: AutostartRole): Starter {
 }
 
 /** Proxy variables stay behind: they may hold a password, and an entry may put its variables on a command line. */
-export function launchOf(role: AutostartRole, program: string[]): Launch {
+export function launchOf(role: AutostartRole, program: string[]): StartCommand {
   const { TOOL_HOST_HOME, TOOL_HOST_CREDENTIALS, NODE_EXTRA_CA_CERTS } = process.env;
   const argv = [...program, ...COMMANDS[role]];
   const env: Record<string, string> = {};

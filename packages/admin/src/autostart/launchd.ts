@@ -2,14 +2,14 @@ import { existsSync } from "node:fs";
 import { homedir, userInfo } from "node:os";
 import { join } from "node:path";
 import { replaceFile } from "@tool-host/platform";
-import { type AutostartRole, complaintOf, type Launch, removeEntry, type Starter } from "./starter.ts";
+import { type AutostartRole, complaintOf, removeEntry, type StartCommand, type Starter } from "./starter.ts";
 
 const labelOf = (role: AutostartRole) => `tool-host.${role}`;
 const string = (text: string) =>
   `<string>${text.replace(/[&<>]/g, (sign) => `&#${sign.charCodeAt(0)};`)}</string>`;
 
 /** It is started again only after a failure: Quit and the last revocation both end with status 0. */
-export function launchdAgent({ role, argv, env }: Launch): string {
+export function launchdAgent({ role, argv, env }: StartCommand): string {
   return `<?xml version="1.0" encoding="UTF-8"?>
 <!DOCTYPE plist PUBLIC "-//Apple//DTD PLIST 1.0//EN" "http://www.apple.com/DTDs/PropertyList-1.0.dtd">
 <plist version="1.0">

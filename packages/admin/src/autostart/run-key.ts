@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { replaceFile, windowsProgram } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { localAppData } from "../user-folders.ts";
-import { type AutostartRole, complaintOf, type Launch, removeEntry, type Starter } from "./starter.ts";
+import { type AutostartRole, complaintOf, removeEntry, type StartCommand, type Starter } from "./starter.ts";
 
 const RUN_KEY = "HKCU\\Software\\Microsoft\\Windows\\CurrentVersion\\Run";
 
@@ -14,7 +14,7 @@ const literal = (text: string) =>
  * A Run value can neither set a variable nor hide Node's console, so it names this JScript.
  * `Run` expands `%NAME%` once: words that arrive by that expansion keep their own percent signs.
  */
-export function windowsLauncher({ argv, env }: Launch): string {
+export function windowsLauncher({ argv, env }: StartCommand): string {
   const words = argv.map((word, at) => [`TOOL_HOST_WORD_${at}`, word] as const);
   return [
     'var shell = new ActiveXObject("WScript.Shell");',

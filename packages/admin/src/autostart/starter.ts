@@ -6,7 +6,7 @@ import { ToolHostError } from "@tool-host/protocol";
 export type AutostartRole = "serve" | "tray" | "hub";
 
 /** What is to be started. No word or value holds a control character. */
-export interface Launch {
+export interface StartCommand {
   role: AutostartRole;
   argv: string[];
   env: Record<string, string>;
@@ -25,7 +25,7 @@ export interface Starter {
   method: "systemd" | "xdg" | "launchd" | "run-key";
   path: string;
   isInstalled(): boolean | Promise<boolean>;
-  install(launch: Launch): void | Promise<void>;
+  install(launch: StartCommand): void | Promise<void>;
   remove(): void | Promise<void>;
   /** Has the system start it now. False if it would not. */
   start?(): Promise<boolean>;

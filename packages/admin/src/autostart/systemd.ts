@@ -8,15 +8,15 @@ import {
   type AutostartRole,
   behindEnv,
   complaintOf,
-  type Launch,
   type Prospects,
   removeEntry,
+  type StartCommand,
   type Starter,
 } from "./starter.ts";
 
 const quote = (word: string) => `"${word.replace(/["\\]/g, "\\$&").replaceAll("%", "%%")}"`;
 
-export function systemdUnit({ role, argv, env }: Launch): string {
+export function systemdUnit({ role, argv, env }: StartCommand): string {
   // systemd refuses quotes and backslashes in a program's path, and reads `$` there unlike in an argument.
   const words = /["'\\$]/.test(argv[0] ?? "") ? behindEnv(argv) : argv;
   return [

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { replaceFile } from "@tool-host/platform";
 import { xdgConfigFolder } from "../user-folders.ts";
-import { behindEnv, type Launch, removeEntry, type Starter } from "./starter.ts";
+import { behindEnv, removeEntry, type StartCommand, type Starter } from "./starter.ts";
 
 const ESCAPES: Record<string, string> = { "\\": "\\\\", "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 
@@ -24,7 +24,7 @@ export function desktopExec(argv: string[], env: Record<string, string> = {}): s
   return (direct ? argv : behindEnv(argv, env)).map(execWord).join(" ");
 }
 
-export function autostartEntry({ argv, env }: Launch): string {
+export function autostartEntry({ argv, env }: StartCommand): string {
   return `[Desktop Entry]
 Type=Application
 Name=tool-host

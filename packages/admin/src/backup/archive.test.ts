@@ -5,9 +5,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { property, propertyWith } from "../../../../test/rig/property.ts";
 import { readTree, scratch } from "../../../../test/rig/scratch.ts";
-import { type Manifest, pack, unpack } from "./archive.ts";
+import { type ExportManifest, pack, unpack } from "./archive.ts";
 
-const MANIFEST: Manifest = {
+const MANIFEST: ExportManifest = {
   exportedAt: "2031-05-04T15:30:00.000Z",
   machine: "old",
   platform: "linux",

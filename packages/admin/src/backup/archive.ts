@@ -20,7 +20,7 @@ const Text = z.string().regex(/^[^\0]*$/);
 const ExternalCopy = z.object({ kind: z.enum(["plugin", "skills", "tls"]), from: Text, to: Text });
 export type ExternalCopy = z.infer<typeof ExternalCopy>;
 
-const Manifest = z.object({
+const ExportManifest = z.object({
   exportedAt: z.iso.datetime(),
   machine: Text,
   platform: Text,
@@ -32,7 +32,7 @@ const Manifest = z.object({
   /** Sentences about what stayed behind. */
   leftOut: z.array(z.string()),
 });
-export type Manifest = z.infer<typeof Manifest>;
+export type ExportManifest = z.infer<typeof ExportManifest>;
 
 const EntryHeader = z.object({
   name: z.string(),
@@ -57,7 +57,7 @@ const toRecord = (value: object) => Buffer.from(JSON.stringify(value));
 
 /** `totals` is counted up on the way. */
 export function* pack(
-  manifest: Manifest,
+  manifest: ExportManifest,
   entries: Iterable<ArchiveEntry>,
   totals: Totals,
 ): Generator<Buffer> {
@@ -100,14 +100,14 @@ function parse<T>(record: Buffer, schema: z.ZodType<T>, what: string): T {
   }
 }
 
-function parseManifest(record: Buffer): Manifest {
+function parseManifest(record: Buffer): ExportManifest {
   const { version } = parse(record, z.object({ version: z.int().positive() }), "its manifest");
   if (version > VERSION)
     throw new ToolHostError(
       "ProtocolMismatch",
       `The export was written by a newer tool-host (format ${version}). Nothing was changed. Upgrade tool-host here.`,
     );
-  const manifest = parse(record, Manifest, "its manifest");
+  const manifest = parse(record, ExportManifest, "its manifest");
   for (const { to } of manifest.carried) {
     requireStateName(to);
     if (!/^(agent\/plugins|agent\/skills\/\.moved|hub\/tls)\/[^/]+$/.test(to))
@@ -131,7 +131,7 @@ export async function unpack(
   records: AsyncIterator<Buffer, void> | Iterator<Buffer, void>,
   folder: string,
   wanted: (name: string) => boolean = () => true,
-): Promise<Totals & { manifest: Manifest }> {
+): Promise<Totals & { manifest: ExportManifest }> {
   const next = async () => {
     const record = await records.next();
     if (record.done) throw refused("it ends too soon");

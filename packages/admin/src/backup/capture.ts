@@ -5,9 +5,9 @@ import { Credentials, withLock } from "@tool-host/platform";
 import { throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import { loadSnapshots, SnapshotDirectory } from "@tool-host/snapshots";
 import { ROLES } from "../roles.ts";
-import type { ArchiveEntry, Manifest } from "./archive.ts";
+import type { ArchiveEntry, ExportManifest } from "./archive.ts";
 import { isAudit, isContent, isCore, isHistory, isSecrets, isSnapshots, namesIn } from "./layout.ts";
-import { filesAt, load, type OpenFile, pin, pinLater, type SourceFile } from "./sources.ts";
+import { filesAt, load, pin, pinLater, type PinnedFile, type SourceFile } from "./sources.ts";
 
 // A consistent copy of the state, taken while hub, host and agent go on.
 
@@ -16,9 +16,9 @@ const ATTEMPTS = 20;
 export interface ExportState {
   /** The core files, but for those that name secrets. */
   core: ArchiveEntry[];
-  secrets: Manifest["secrets"];
+  secrets: ExportManifest["secrets"];
   /** The audit log, for the caller to close. */
-  pinned: OpenFile[];
+  pinned: PinnedFile[];
 }
 
 export function* stateFiles(home: string, skip: (path: string) => void, enters: (name: string) => boolean) {
@@ -30,8 +30,8 @@ export function coreFiles(home: string): SourceFile[] {
   return [...stateFiles(home, () => undefined, enters)].filter(({ name }) => isCore(name));
 }
 
-async function secretsOf(home: string): Promise<Manifest["secrets"]> {
-  const secrets: Manifest["secrets"] = {};
+async function secretsOf(home: string): Promise<ExportManifest["secrets"]> {
+  const secrets: ExportManifest["secrets"] = {};
   for (const role of ROLES) {
     const credentials = new Credentials(join(home, role));
     for (const name of credentials.names()) {
@@ -44,7 +44,7 @@ async function secretsOf(home: string): Promise<Manifest["secrets"]> {
 
 const pinAll = (sources: Iterable<SourceFile>) => [...sources].flatMap((source) => pin(source) ?? []);
 
-function pinAudit({ home, audit }: HostState): Promise<OpenFile[]> {
+function pinAudit({ home, audit }: HostState): Promise<PinnedFile[]> {
   const enters = (name: string) => name === "host" || isAudit(name);
   if (!existsSync(join(home, "host"))) return Promise.resolve([]);
   // The head is rewritten in place, so it is read at once.
@@ -93,7 +93,7 @@ export const snapshotDirectoriesIn = (home: string) =>
 /** Adds each store's files to `pinned`. A store is held only while its files are opened. The kept files are too many for that. */
 export async function pinSnapshots(
   state: HostState,
-  pinned: OpenFile[],
+  pinned: PinnedFile[],
   signal?: AbortSignal,
 ): Promise<void> {
   const { withStore } = await loadSnapshots();

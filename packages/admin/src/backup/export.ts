@@ -9,7 +9,7 @@ import { messageOf, throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import { loadSnapshots } from "@tool-host/snapshots";
 import { autostartCommand, autostartEntries } from "../autostart/autostart.ts";
 import { ROLES } from "../roles.ts";
-import { KIND, type Manifest, pack } from "./archive.ts";
+import { type ExportManifest, KIND, pack } from "./archive.ts";
 import { captureState, coreFiles, pinSnapshots, snapshotDirectoriesIn, stateFiles } from "./capture.ts";
 import { findExternalFiles } from "./external-files.ts";
 import { isAudit, isCore, isSnapshots, isStateTop, namesIn, REPLACED } from "./layout.ts";
@@ -109,7 +109,7 @@ export async function exportMachine(spelledHome: string, file: string, options: 
   const { core, secrets, pinned } = await captureState(host, options.signal);
   try {
     if (options.snapshots) await pinSnapshots(host, pinned, options.signal);
-    const manifest: Manifest = {
+    const manifest: ExportManifest = {
       exportedAt: new Date().toISOString(),
       machine: hostname(),
       platform: process.platform,

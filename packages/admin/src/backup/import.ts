@@ -19,7 +19,7 @@ import {
 import { messageOf, throwIfAborted, ToolHostError, uniqueName } from "@tool-host/protocol";
 import { type Diagnosis, runDoctor } from "../doctor/doctor.ts";
 import { ROLES } from "../roles.ts";
-import { KIND, type Manifest, unpack } from "./archive.ts";
+import { type ExportManifest, KIND, unpack } from "./archive.ts";
 import { placeExternalFiles } from "./external-files.ts";
 import { isStateTop, namesIn, REPLACED } from "./layout.ts";
 import { expandOn, PathMap, type PathPair } from "./path-map.ts";
@@ -38,7 +38,7 @@ export interface ImportOptions extends Omit<Sealing, "kind"> {
 }
 
 /** The state folder, the pairs that were asked for, and the home folder unless those cover it. */
-function mapFor({ platform, userHomes, stateFolders }: Manifest, home: string, typed: PathPair[]) {
+function mapFor({ platform, userHomes, stateFolders }: ExportManifest, home: string, typed: PathPair[]) {
   const old = { platform, home: userHomes[0] ?? "" };
   const here = { platform: process.platform, home: homedir() };
   const asked = typed.map(({ from, to }) => ({

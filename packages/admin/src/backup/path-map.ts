@@ -18,7 +18,7 @@ export const pathsOf = ({ platform }: System) => (platform === "win32" ? win32 :
 export const isAbsoluteOn = ({ platform }: System, path: string) =>
   platform === "win32" ? /^([a-z]:([\\/]|$)|[\\/]{2}[^\\/])/i.test(path) : path.startsWith("/");
 
-export const slashedOn = ({ platform }: System, path: string) =>
+const slashedOn = ({ platform }: System, path: string) =>
   platform === "win32" ? path.replaceAll("\\", "/") : path;
 
 export const expandOn = (side: System, path: string) =>

@@ -62,12 +62,12 @@ export function* filesAt(
 }
 
 /** An open file stays what it was when it is replaced, rotated or deleted, and what is appended later is not read. */
-export interface OpenFile extends ArchiveEntry {
+export interface PinnedFile extends ArchiveEntry {
   close(): void;
 }
 
 /** Undefined if the file has gone. */
-export function pin({ name, path }: SourceFile): OpenFile | undefined {
+export function pin({ name, path }: SourceFile): PinnedFile | undefined {
   let file: number;
   try {
     file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
@@ -90,7 +90,7 @@ export function pin({ name, path }: SourceFile): OpenFile | undefined {
 }
 
 /** For a file that never changes: it is open only while it is read. */
-export function pinLater(source: SourceFile): OpenFile | undefined {
+export function pinLater(source: SourceFile): PinnedFile | undefined {
   const first = pin(source);
   first?.close();
   function* pieces() {

@@ -3,9 +3,9 @@ import { isAbsolute } from "node:path";
 import { type CheckResult, type DoctorRun, fault, fine, note } from "@tool-host/platform";
 import { autostartCommand, autostartEntries, type AutostartEntry } from "../autostart/autostart.ts";
 import type { AutostartRole } from "../autostart/starter.ts";
-import type { Role } from "../roles.ts";
+import type { MachineRole } from "../roles.ts";
 
-const STARTERS: Record<Role, AutostartRole[]> = { hub: ["hub"], agent: [], host: ["serve", "tray"] };
+const STARTERS: Record<MachineRole, AutostartRole[]> = { hub: ["hub"], agent: [], host: ["serve", "tray"] };
 
 const captures = (text: string, pattern: RegExp) =>
   [...text.matchAll(pattern)].map(([whole, inner]) => inner ?? whole);
@@ -46,7 +46,7 @@ function checkEntry(entry: AutostartEntry): CheckResult {
     : fine(`tool-host ${role} starts by itself.`);
 }
 
-export async function checkAutostart(doctor: DoctorRun, roles: Role[]): Promise<void> {
+export async function checkAutostart(doctor: DoctorRun, roles: MachineRole[]): Promise<void> {
   const started = roles.filter((role) => STARTERS[role].length > 0);
   const checks = started.map((role) =>
     doctor.check({ id: "autostart", subject: role }, async () => {

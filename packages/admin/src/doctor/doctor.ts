@@ -17,7 +17,7 @@ import {
 } from "@tool-host/platform";
 import { messageOf, PROTOCOL_VERSION, randomId, systemCode, throwIfAborted } from "@tool-host/protocol";
 import { attributesLibrary, isBarred } from "@tool-host/system";
-import { type Role, ROLES } from "../roles.ts";
+import { type MachineRole, ROLES } from "../roles.ts";
 import { checkAutostart } from "./autostart.ts";
 import { CheckRunner } from "./run.ts";
 import { checkStateFolder } from "./state-folder.ts";
@@ -27,7 +27,7 @@ export interface Diagnosis {
   /** No finding is a problem. */
   ok: boolean;
   versions: { toolHost: string; protocol: number; node: string; os: string };
-  roles: Role[];
+  roles: MachineRole[];
   findings: Finding[];
 }
 
@@ -73,7 +73,7 @@ export function findingIds(checks: readonly CapabilityCheck[]): string[] {
 /** Longer than any role's checks take together. Those have their own deadlines. */
 const ROLE_SECONDS = 600;
 
-const CHECKS: Record<Role, (doctor: DoctorRun, checks: CapabilityCheck[]) => Promise<void>> = {
+const CHECKS: Record<MachineRole, (doctor: DoctorRun, checks: CapabilityCheck[]) => Promise<void>> = {
   hub: async (doctor) => (await loadHubChecks()).checkHub(doctor),
   agent: async (doctor, checks) => (await loadAgentChecks()).checkAgent(doctor, checks),
   host: async (doctor, checks) => (await loadHostChecks()).checkHost(doctor, checks),
@@ -99,7 +99,7 @@ function checkTools(doctor: DoctorRun, checks: CapabilityCheck[]): Promise<unkno
   ]);
 }
 
-async function checkRoles(doctor: DoctorRun, roles: Role[], checks: CapabilityCheck[]): Promise<void> {
+async function checkRoles(doctor: DoctorRun, roles: MachineRole[], checks: CapabilityCheck[]): Promise<void> {
   const guarded = (subject: string, work: () => Promise<unknown>) =>
     doctor.check({ id: "roles", subject, seconds: ROLE_SECONDS }, () => work().then(() => undefined));
   const unused = note(

@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { entriesIn, posixLine } from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fileError, fine, note } from "@tool-host/platform";
 import { loadSystemChecks } from "@tool-host/system";
-import type { Role } from "../roles.ts";
+import type { MachineRole } from "../roles.ts";
 
 const [ANY_FOR_OTHERS, OTHERS_WRITE, WORLD_WRITES] = [0o077, 0o022, 0o002];
 
@@ -40,7 +40,7 @@ function faultOf(home: string, path: string): CheckResult | undefined {
 /** Nothing, for a folder that cannot be listed. Its own finding says why. */
 const entriesOf = (folder: string) => entriesIn(folder).map(({ name }) => join(folder, name));
 
-function permissionsIn(home: string, roles: Role[]): CheckResult[] {
+function permissionsIn(home: string, roles: MachineRole[]): CheckResult[] {
   const faults: CheckResult[] = [];
   const folders = roles.map((role) => join(home, role));
   for (const path of [home, join(home, "config.json"), ...folders, ...folders.flatMap(entriesOf)]) {
@@ -60,7 +60,7 @@ function storeFault(): CheckResult | undefined {
   return fault("TOOL_HOST_CREDENTIALS is neither keyring nor file.", "unset TOOL_HOST_CREDENTIALS");
 }
 
-export async function checkStateFolder(doctor: DoctorRun, roles: Role[]): Promise<void> {
+export async function checkStateFolder(doctor: DoctorRun, roles: MachineRole[]): Promise<void> {
   const { home } = doctor;
   const fix = roles.includes("host")
     ? "Free some space. To drop old snapshots: tool-host snapshot collect"

@@ -4,7 +4,7 @@ import { endJobs, type HostState, type Pairing, revokePairing, tellHost } from "
 import { fileError, findRunningHub, replaceFile, serveLocal, VERSION } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { autostartEntries, installAutostart, launchOf, removeAutostart } from "../autostart/autostart.ts";
-import { type DesktopSetup, type Layout, ownDownload, usualLayout } from "./layout.ts";
+import { type DesktopSetup, type InstallLayout, ownDownload, usualLayout } from "./layout.ts";
 import { linuxSetup } from "./linux.ts";
 import { macosSetup } from "./macos.ts";
 import { type FindHost, startSatellite, stopIfOurs, versionRunBy } from "./running.ts";
@@ -27,7 +27,7 @@ function desktopSetup(): DesktopSetup {
 }
 
 async function installInto(
-  layout: Layout,
+  layout: InstallLayout,
   download: string,
   findHost: FindHost,
   start: boolean,
@@ -77,7 +77,7 @@ export async function install(state: HostState, { start }: { start: boolean }): 
 
 /** Revokes `pairings`, ends what runs from the installation, and removes it with all that names it. The state stays. */
 export async function uninstall(
-  layout: Layout,
+  layout: InstallLayout,
   state: HostState,
   pairings: readonly Pairing[],
 ): Promise<void> {

@@ -15,7 +15,7 @@ export const programIn = (folder: string): [string, string] => [
 ];
 
 /** An installation's folder. Each install adds a version; whatever the system is told names only `current`. */
-export class Layout {
+export class InstallLayout {
   readonly versions: string;
   readonly current: string;
   /** Written last, so an install that was cut short is not taken for one to upgrade. */
@@ -43,14 +43,14 @@ export class Layout {
 /** One system's way to offer the launcher, the `tool-host://` handler, the command and the uninstaller. */
 export interface DesktopSetup {
   /** `env` goes to whatever the desktop starts. Returns what the owner should be told. Safe to repeat. */
-  add(layout: Layout, env: Record<string, string>): string[];
-  remove(layout: Layout): void;
+  add(layout: InstallLayout, env: Record<string, string>): string[];
+  remove(layout: InstallLayout): void;
 }
 
-export function usualLayout(): Layout {
-  if (process.platform === "win32") return new Layout(join(localAppData(), "Programs", "tool-host"));
+export function usualLayout(): InstallLayout {
+  if (process.platform === "win32") return new InstallLayout(join(localAppData(), "Programs", "tool-host"));
   const mac = process.platform === "darwin";
-  return new Layout(
+  return new InstallLayout(
     join(mac ? join(homedir(), "Library/Application Support") : xdgDataFolder(), "tool-host"),
   );
 }
@@ -68,8 +68,8 @@ export function ownDownload(): string {
 }
 
 /** The installation that this process runs from. Its folder gets deleted, so every sign of one must be there. */
-export function ownInstallation(): Layout | undefined {
-  const layout = new Layout(dirname(dirname(ownFolder())));
+export function ownInstallation(): InstallLayout | undefined {
+  const layout = new InstallLayout(dirname(dirname(ownFolder())));
   const fits = basename(layout.root) === "tool-host" && dirname(ownFolder()) === layout.versions;
   return fits && existsSync(join(ownFolder(), MARK)) ? layout : undefined;
 }

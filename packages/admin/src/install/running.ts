@@ -4,7 +4,7 @@ import { homedir } from "node:os";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { orUndefined, systemCode, ToolHostError } from "@tool-host/protocol";
-import type { Layout } from "./layout.ts";
+import type { InstallLayout } from "./layout.ts";
 import { powershell } from "./windows.ts";
 
 const PATIENCE_MS = 30_000;
@@ -40,7 +40,7 @@ export function isRunning(program: string): boolean {
 }
 
 /** The version of this installation that a process runs. Undefined for any other process, and for one that has ended. */
-export function versionRunBy(layout: Layout, pid: number | undefined): string | undefined {
+export function versionRunBy(layout: InstallLayout, pid: number | undefined): string | undefined {
   try {
     const folder = pid === undefined ? undefined : realpathSync(dirname(programOf(pid)));
     return folder && dirname(folder) === realpathSync(layout.versions) ? folder : undefined;
@@ -58,7 +58,7 @@ async function eventually(holds: () => boolean | Promise<boolean>, otherwise: st
 }
 
 /** Ends a process, but only one that runs from this installation. */
-export async function stopIfOurs(layout: Layout, pid: number | undefined): Promise<void> {
+export async function stopIfOurs(layout: InstallLayout, pid: number | undefined): Promise<void> {
   if (pid === undefined || versionRunBy(layout, pid) === undefined) return;
   try {
     process.kill(pid, "SIGTERM");
@@ -73,7 +73,10 @@ export async function stopIfOurs(layout: Layout, pid: number | undefined): Promi
 }
 
 /** Starts the satellite so that it outlives this process, and waits until its host answers. */
-export async function startSatellite({ program: [node, cli] }: Layout, findHost: FindHost): Promise<void> {
+export async function startSatellite(
+  { program: [node, cli] }: InstallLayout,
+  findHost: FindHost,
+): Promise<void> {
   const failure = "tool-host is installed, but did not start. To see why, run: tool-host tray";
   const satellite = spawn(node, [cli, "tray"], {
     cwd: homedir(),

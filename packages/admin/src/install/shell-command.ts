@@ -3,10 +3,10 @@ import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 import { replaceFile } from "@tool-host/platform";
 import { removeEntry } from "../autostart/starter.ts";
-import type { Layout } from "./layout.ts";
+import type { InstallLayout } from "./layout.ts";
 
 const linkPath = () => join(homedir(), ".local/bin/tool-host");
-const scriptPath = ({ root }: Layout) => join(root, "tool-host");
+const scriptPath = ({ root }: InstallLayout) => join(root, "tool-host");
 
 export const shellLine = (words: string[]) =>
   words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
@@ -16,14 +16,14 @@ export function writeScript(path: string, words: string[]): void {
   chmodSync(path, 0o755);
 }
 
-function ownerOfLink(layout: Layout): "nobody" | "us" | "another" {
+function ownerOfLink(layout: InstallLayout): "nobody" | "us" | "another" {
   const found = lstatSync(linkPath(), { throwIfNoEntry: false });
   if (!found) return "nobody";
   return found.isSymbolicLink() && readlinkSync(linkPath()) === scriptPath(layout) ? "us" : "another";
 }
 
 /** Puts `tool-host` where a user's own commands go, unless another has the name. No shell profile is edited. */
-export function addShellCommand(layout: Layout): string[] {
+export function addShellCommand(layout: InstallLayout): string[] {
   const [link, script, owner] = [linkPath(), scriptPath(layout), ownerOfLink(layout)];
   writeScript(script, layout.program);
   if (owner === "another")
@@ -37,7 +37,7 @@ export function addShellCommand(layout: Layout): string[] {
     : [`To use tool-host in a terminal, add ${dirname(link)} to PATH.`];
 }
 
-export function removeShellCommand(layout: Layout): void {
+export function removeShellCommand(layout: InstallLayout): void {
   if (ownerOfLink(layout) === "us") removeEntry(linkPath());
   removeEntry(scriptPath(layout));
 }

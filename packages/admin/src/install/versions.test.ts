@@ -4,14 +4,14 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { Layout } from "./layout.ts";
+import { InstallLayout } from "./layout.ts";
 import { dropUnusedVersions, removeVersions, switchTo } from "./versions.ts";
 
 /** Three versions, in which a shell stands for Node. The last is current. */
 function installed() {
   const folder = fs.mkdtempSync(join(tmpdir(), "th-"));
   onTestFinished(() => fs.rmSync(folder, { recursive: true }));
-  const layout = new Layout(join(folder, "tool-host"));
+  const layout = new InstallLayout(join(folder, "tool-host"));
   for (const name of ["a", "b", "c"])
     fs.cpSync("/bin/sh", join(layout.versions, name, "node"), { dereference: true });
   switchTo(layout, join(layout.versions, "c"));

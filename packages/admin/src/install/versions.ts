@@ -13,12 +13,12 @@ import { basename, join, relative } from "node:path";
 import { fileError, VERSION } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { complaintOf } from "../autostart/starter.ts";
-import { type Layout, programIn } from "./layout.ts";
+import { type InstallLayout, programIn } from "./layout.ts";
 import { isRunning } from "./running.ts";
 import { removeAfterExit } from "./windows.ts";
 
 /** Copies a download beside the versions that are there, and sees that the copy runs. Nothing uses it yet. */
-export async function addVersion(layout: Layout, download: string): Promise<string> {
+export async function addVersion(layout: InstallLayout, download: string): Promise<string> {
   let folder: string | undefined;
   try {
     mkdirSync(layout.versions, { recursive: true });
@@ -40,7 +40,7 @@ export async function addVersion(layout: Layout, download: string): Promise<stri
 }
 
 /** Makes `folder` the current version, by one rename. Returns the one that was. */
-export function switchTo({ current, root }: Layout, folder: string): string | undefined {
+export function switchTo({ current, root }: InstallLayout, folder: string): string | undefined {
   let previous: string | undefined;
   try {
     previous = realpathSync(current);
@@ -57,7 +57,7 @@ export function switchTo({ current, root }: Layout, folder: string): string | un
 }
 
 /** A hub, host or MCP server loads the rest of its code when it first needs it, so a version that runs is kept too. */
-export function dropUnusedVersions({ versions }: Layout, kept: (string | undefined)[]): void {
+export function dropUnusedVersions({ versions }: InstallLayout, kept: (string | undefined)[]): void {
   const names = kept.map((folder) => folder && basename(folder));
   for (const name of readdirSync(versions).filter((each) => !names.includes(each))) {
     try {
@@ -69,7 +69,7 @@ export function dropUnusedVersions({ versions }: Layout, kept: (string | undefin
 }
 
 /** Removes what installing made, and the installation's folder only if that leaves it empty: the state may be in it. */
-export function removeVersions({ root, versions, current, receipt }: Layout): void {
+export function removeVersions({ root, versions, current, receipt }: InstallLayout): void {
   for (const path of [receipt, current, `${current}.new`]) rmSync(path, { force: true });
   if (process.platform === "win32") return removeAfterExit(versions, root);
   rmSync(versions, { recursive: true, force: true });

@@ -1,5 +1,5 @@
 import { join, resolve } from "node:path";
-import { loadBackup, type Role } from "@tool-host/admin";
+import { loadBackup, type MachineRole } from "@tool-host/admin";
 import { formatBytes } from "@tool-host/core";
 import { expandHome, resolveHome } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
@@ -17,7 +17,8 @@ type ImportFlags = JsonFlag & { map?: string[]; dryRun?: boolean; discard?: bool
 const section = (title: string, lines: string[]) =>
   lines.length > 0 ? ["", title, ...lines.map((line) => `  ${line}`)] : [];
 
-const whose = (roles: Role[]) => (roles.length > 0 ? new Intl.ListFormat("en-GB").format(roles) : "settings");
+const whose = (roles: MachineRole[]) =>
+  roles.length > 0 ? new Intl.ListFormat("en-GB").format(roles) : "settings";
 
 const keeping = (replaced: string | undefined) =>
   replaced === undefined
@@ -40,7 +41,7 @@ async function runExport(typed: string, flags: ExportFlags): Promise<void> {
   ]);
 }
 
-function nextSteps(roles: Role[], machine: string): string[] {
+function nextSteps(roles: MachineRole[], machine: string): string[] {
   return [
     `Stop the old copy on ${machine}, and its autostart: two copies of one identity cannot both be online.`,
     ...(roles.includes("host") ? ["Start the host here: tool-host serve, or tool-host tray."] : []),

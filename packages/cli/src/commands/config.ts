@@ -26,7 +26,7 @@ async function reportChange(flags: JsonFlag, key: string, changed: unknown, verb
   if (problem !== undefined) notice(`Warning: more is left to repair. ${problem}`);
 }
 
-/** The sandbox passes over a path that is missing, so a slip would only show as a command that fails. */
+/** The sandbox passes over a path that is missing, so a typo would only show as a command that fails. */
 function warnOfSandboxPaths(paths: string[]): void {
   for (const typed of paths) {
     const path = expandHome(typed);

@@ -156,7 +156,7 @@ function onThisMachine({ state, snapshots, use }: Loaded, typed: string[], flags
 
 function previewLines(subject: Undoable, preview: Preview): string[] {
   const isDue = preview.verdicts.restore > 0;
-  const remarks = [
+  const notes = [
     preview.isBusy && isDue && "An agent is at work there now. Its commands and jobs will be stopped first.",
     !isDue && "There is nothing to take back.",
     !isDue && subject.instead,
@@ -170,7 +170,7 @@ function previewLines(subject: Undoable, preview: Preview): string[] {
     ),
     ...words.commitLines(preview),
     "",
-    ...remarks.filter((remark) => typeof remark === "string"),
+    ...notes.filter((note) => typeof note === "string"),
   ];
 }
 

@@ -53,7 +53,7 @@ export function describeSnapshot({ id, time, reason, files, bytes }: Snapshot, w
   return `Snapshot ${id} of ${workspace}, taken ${localTime(time)} ${REASONS[reason]}: ${describeFiles(files, bytes)}`;
 }
 
-function remarksOn({ type, wasType, modes, omission, problem, folded }: PathChange): string {
+function notesOn({ type, wasType, modes, omission, problem, folded }: PathChange): string {
   return [
     folded !== undefined && `${counted(folded, "path")} in it`,
     wasType && !omission ? `was a ${wasType}, became a ${type}` : type === "link" && "link",
@@ -76,10 +76,9 @@ export function changeLines(
 ): string[] {
   return changes.map((change) => {
     const verb = asRemedies ? REMEDIES[change.change] : change.change.padEnd(7);
-    const remarks =
-      remarksOn(change) || (markUnsure && change.by === "unsure" ? "unsure: perhaps by you" : "");
+    const notes = notesOn(change) || (markUnsure && change.by === "unsure" ? "unsure: perhaps by you" : "");
     const path = change.path + (change.type === "folder" ? "/" : "");
-    return `  ${verb}  ${path}${remarks === "" ? "" : `  (${remarks})`}`;
+    return `  ${verb}  ${path}${notes === "" ? "" : `  (${notes})`}`;
   });
 }
 

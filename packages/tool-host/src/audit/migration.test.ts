@@ -7,6 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { AuditLog } from "./audit-log.ts";
 import * as events from "./events.ts";
 import { readAudit, verifyAudit } from "./reading.ts";
+import { historyRow } from "./wording.ts";
 
 const SAMPLES = join(import.meta.dirname, "../../../../test/compat/samples/dcf9785");
 const TIME = "2026-05-04T10:00:00.000Z";
@@ -153,6 +154,14 @@ test("a name that repeats the sentence around it does not change the kind of eve
   expect((await readOld("sandbox", stays)).code).toBe("not-set-aside");
 });
 
+test.each(["took x", "paired: / in full mode", "revoked"])(
+  "a file called %j that was set aside has its own row",
+  async (path) => {
+    const entry = await readOld("sandbox", `${path} ${APPEARED}. It was set aside as b.`);
+    expect([entry.code, historyRow(entry)?.subject]).toEqual(["set-aside", path]);
+  },
+);
+
 test("a sentence that fits nothing, and a code that nobody knows, are shown as they are", async () => {
   const change = "paired: /very/long... [cut from 9000 bytes with SHA-256 00]";
   expect(await readOld("pairing", change)).toEqual({ seq: 1, time: TIME, event: "pairing", change });
@@ -165,6 +174,7 @@ test("a sentence that fits nothing, and a code that nobody knows, are shown as t
     ["rule-set", 'rule-set {"rule":null}'],
     [undefined, "paused"],
   ]);
+  for (const entry of await readAudit(log)) expect(historyRow(entry)?.subject.en).toBe(entry.change);
 });
 
 test.each(["everyday", "long-audit", "open-visit"])(

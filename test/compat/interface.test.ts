@@ -14,6 +14,7 @@ import {
   linkedFrom,
   pages,
   pin,
+  pinPorts,
   read,
   rowOf,
   schemaFacts,
@@ -101,7 +102,7 @@ test("the package's command, and the library's exports with what they take and g
 
 test("the error codes", () => pin("errors", library.ERROR_CODES, (code) => pages("tools").includes(code)));
 
-test("the commands, their arguments and their flags", () => {
+function commandFacts() {
   const choicesOf = (at, { argChoices = [] }) => argChoices.map((choice) => `${at} may be ${choice}`);
   const shown = new Set();
   const facts = commandsOf(createProgram()).flatMap(({ name, command }) => {
@@ -127,16 +128,21 @@ test("the commands, their arguments and their flags", () => {
     if (!command.parent || rowOf(name) !== "") for (const fact of own) shown.add(fact);
     return own;
   });
+  return { facts, shown };
+}
+
+test("the commands, their arguments and their flags", () => {
+  const { facts, shown } = commandFacts();
   pin("commands", facts, (fact) => shown.has(fact));
 });
 
-test("the tools and their arguments", async () => {
+async function toolFacts() {
   const agent = await library.createAgent({ home: scratch(), workspace: scratch() });
   afterTest(() => agent.close());
   // ToolSearch is offered only beside a deferred tool.
   await addPlugin(agent);
   const tools = agent.conversation().tools();
-  const facts = tools
+  return tools
     .filter(({ plugin }) => plugin === undefined)
     .flatMap(({ name, group, readOnly, remote, inputSchema }) => [
       `${name} is in group ${group}`,
@@ -144,7 +150,15 @@ test("the tools and their arguments", async () => {
       ...(remote ? [`${name} follows the route`] : []),
       ...schemaFacts(name, inputSchema, "sent"),
     ]);
-  pin("tools", facts, fieldsShownIn(pages("tools") + linkedFrom(pages("tools"))));
+}
+
+test("the tools and their arguments", async () => {
+  pin("tools", await toolFacts(), fieldsShownIn(pages("tools") + linkedFrom(pages("tools"))));
+});
+
+test("ports: the command and the tool", async () => {
+  pinPorts("commands", commandFacts().facts);
+  pinPorts("tools", await toolFacts());
 });
 
 test("the HTTP API's routes, with what they take and give", () => {

@@ -9,7 +9,7 @@ import { pair } from "../rig/pair.ts";
 import { probePlugin } from "../rig/plugins.ts";
 import { afterTest, scratch, writeFiles } from "../rig/scratch.ts";
 import { runInProcess } from "./in-process.ts";
-import { commandsOf, fieldsShownIn, linkedFrom, pages, pin, rowOf } from "./pin.ts";
+import { commandsOf, fieldsShownIn, linkedFrom, pages, pin, pinPorts, rowOf } from "./pin.ts";
 
 /** What these hold is the caller's own, or is pinned elsewhere. */
 const OPAQUE = /\.(inputSchema|arguments|input|env)$/;
@@ -243,6 +243,12 @@ function isShown(fact: string): boolean {
   return fieldsShownIn(row + linkedFrom(row) + pages(...(SHOWN_IN[first] ?? [])))(fact.slice(command.length));
 }
 
+test("ports: what forward prints with --json", async () => {
+  const box = await pair({ mode: "full" });
+  await started(box.agent, `forward box 0:${box.hub.port}`);
+  pinPorts("json", facts);
+});
+
 test("what each command prints with --json", { timeout: 90_000 }, async () => {
   const env = { TOOL_HOST_PASSPHRASE: "a throwaway passphrase" };
   const box = await pair({ mode: "full", files: { "a.txt": "a\n", "old.txt": "old\n" }, env });
@@ -253,7 +259,6 @@ test("what each command prints with --json", { timeout: 90_000 }, async () => {
   await useTools(box, agent, local);
   await manageAgent(agent, local);
   await manageHost(host, box.dir);
-  await started(box.agent, `forward box 0:${box.hub.port}`);
   await approve(box, agent, host);
   await Promise.all([diagnose(), installDownload()]);
   await shareHub(box, agent);
@@ -261,7 +266,7 @@ test("what each command prints with --json", { timeout: 90_000 }, async () => {
   await agent("hub stop");
 
   const printing = commands.filter(({ command }) => command.options.some(({ long }) => long === "--json"));
-  const unseen = printing.map(({ name }) => name).filter((name) => !shown.has(name));
+  const unseen = printing.map(({ name }) => name).filter((name) => !shown.has(name) && name !== "forward");
   expect.soft(unseen, "These take --json. Run each in this test, to pin what it prints").toEqual([]);
   pin("json", facts, isShown);
 });

@@ -29,14 +29,29 @@ export function unannounced(pinned: string[], facts: string[], changelog: () => 
   return gone.filter((fact) => !starts.some((start) => begins(fact, start)));
 }
 
-/** Holds `facts`, a line each, against those of the release. A new release records those that its docs show. */
-export function pin(name: string, facts: string[], isShown: (fact: string) => boolean = () => true): void {
-  const path = `test/compat/pinned/${name}.txt`;
-  const pinned = read(path).split("\n").filter(Boolean);
+/** What is pinned of ports has tests of its own, so that a product without them fails no other. */
+const OF_PORTS = /^(forward|RemoteToolHost\.Forward)\b/;
+
+const pathOf = (name: string) => `test/compat/pinned/${name}.txt`;
+
+function hold(name: string, facts: string[], { ofPorts }: { ofPorts: boolean }): string[] {
+  const pinned = read(pathOf(name))
+    .split("\n")
+    .filter((fact) => fact !== "" && OF_PORTS.test(fact) === ofPorts);
   expect(
     unannounced(pinned, facts, () => read("CHANGELOG.md")),
-    `This breaks users: ${path} has these. Keep them, or give the upgrade step as CONTRIBUTING.md says`,
+    `This breaks users: ${pathOf(name)} has these. Keep them, or give the upgrade step as CONTRIBUTING.md says`,
   ).toEqual([]);
+  return pinned;
+}
+
+/** Holds the lines about ports, which `pin` records but passes over. */
+export const pinPorts = (name: string, facts: string[]) =>
+  expect(hold(name, facts, { ofPorts: true })).not.toEqual([]);
+
+/** Holds `facts`, a line each, against those of the release. A new release records those that its docs show. */
+export function pin(name: string, facts: string[], isShown: (fact: string) => boolean = () => true): void {
+  const [path, pinned] = [pathOf(name), hold(name, facts, { ofPorts: false })];
   if (import.meta.env.MODE === "record") {
     const shown = [...new Set(facts)].filter(isShown).sort();
     writeFileSync(new URL(`../../${path}`, import.meta.url), `${shown.join("\n")}\n`);

@@ -459,22 +459,12 @@ importers:
       '@tool-host/system':
         specifier: workspace:*
         version: link:../system
-      diff:
-        specifier: ^10.0.1
-        version: 10.0.1
       p-limit:
         specifier: 'catalog:'
         version: 7.3.3
-      picomatch:
-        specifier: ^4.0.7
-        version: 4.0.7
       zod:
         specifier: 'catalog:'
         version: 4.6.7
-    devDependencies:
-      '@types/picomatch':
-        specifier: ^4.0.0
-        version: 4.0.3
 
   test:
     devDependencies:

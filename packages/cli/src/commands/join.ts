@@ -123,8 +123,8 @@ async function join(words: string[], flags: JoinFlags): Promise<void> {
       `This replaces the earlier pairing with ${replaced.agent.name}, which shared: ${foldersOf(replaced)}. To share more folders, use tool-host workspace add.`,
     );
   const rules = policy?.rules ?? [];
-  for (const remark of new Set(rules.flatMap((rule) => host.remarksOn(state, rule))))
-    notice(`Warning: ${remark}`);
+  for (const warning of new Set(rules.flatMap((rule) => host.warningsAbout(state, rule))))
+    notice(`Warning: ${warning}`);
   if (rules.length > 0 && state.livePairings().length > 1)
     notice(
       "The file's rules that restrict hold for every pairing of this machine; those that allow, only for this one.",

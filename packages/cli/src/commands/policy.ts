@@ -68,7 +68,7 @@ async function set(key: RuleKey, decision: Decision, flags: Flags): Promise<void
   const { host, state, pairing } = await loadFor(flags);
   const expiry = flags.for === undefined ? {} : { expiresAt: new Date(Date.now() + flags.for).toISOString() };
   const rule = await host.setRule(state, { ...key, decision, ...expiry, pairing });
-  for (const remark of host.remarksOn(state, rule)) notice(`Warning: ${remark}`);
+  for (const warning of host.warningsAbout(state, rule)) notice(`Warning: ${warning}`);
   const shown = withAgent(state, rule);
   report(flags, { rule: shown }, [`Rule set: ${ruleLine(shown)}`]);
 }
@@ -101,11 +101,11 @@ async function list(flags: Flags): Promise<void> {
     ...pairings.map(({ name, mode, approver }) => `${name}: ${mode} mode, approved by the ${approver}`),
     ...(rules.length > 0 ? rules.map(ruleLine) : ["There are no rules, so the mode decides."]),
   ]);
-  const remarked = new Map<string, string[]>();
+  const warned = new Map<string, string[]>();
   for (const rule of rules)
-    for (const remark of host.remarksOn(state, rule))
-      remarked.set(remark, [...(remarked.get(remark) ?? []), `"${describeRule(rule)}"`]);
-  for (const [remark, about] of remarked) notice(`Warning about ${about.join(", ")}: ${remark}`);
+    for (const warning of host.warningsAbout(state, rule))
+      warned.set(warning, [...(warned.get(warning) ?? []), `"${describeRule(rule)}"`]);
+  for (const [warning, about] of warned) notice(`Warning about ${about.join(", ")}: ${warning}`);
 }
 
 const LEFT_OUTSIDE =

@@ -5,7 +5,7 @@ import { describeRule, isLive, posixLine, realPath, type Rule } from "@tool-host
 import { type CheckResult, type DoctorRun, fault, fileError, fine, note } from "@tool-host/platform";
 import { systemCode } from "@tool-host/protocol";
 import { loadSystemChecks } from "@tool-host/system";
-import { pathMiss } from "../owner/rule-misses.ts";
+import { pathWarning } from "../owner/rule-warnings.ts";
 import { isVast } from "../owner/workspaces.ts";
 import { HostState } from "../state/host-state.ts";
 import type { Pairing, Workspace } from "../state/pairing.ts";
@@ -57,9 +57,9 @@ async function checkRules(doctor: DoctorRun, folders: string[]): Promise<void> {
   }
   await doctor.check({ id: "state.file", subject: policy.path }, () =>
     rules.flatMap((rule) => {
-      const miss = pathMiss(rule, folders);
+      const warning = pathWarning(rule, folders);
       const fix = "If that is not meant, set it anew with tool-host policy path, and unset this one.";
-      return miss === undefined ? [] : note(`The rule "${describeRule(rule)}" may miss. ${miss}`, fix);
+      return warning === undefined ? [] : note(`The rule "${describeRule(rule)}" may miss. ${warning}`, fix);
     }),
   );
 }

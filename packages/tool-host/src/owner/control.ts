@@ -137,3 +137,17 @@ export async function resume(state: HostState): Promise<void> {
 export async function disconnect(state: HostState): Promise<number> {
   return (await tellHost(state, "disconnect"))?.leases.length ?? 0;
 }
+
+/** What the owner has approved from now on, by capability. */
+export const lastingApprovals = (state: HostState) =>
+  [...state.approvals].map(([capability, kept]) => ({
+    capability,
+    title: kept.title,
+    approvals: kept.list(),
+  }));
+
+/** The running host ends whatever ran under that approval. */
+export async function withdrawApproval(state: HostState, capability: string, id: string): Promise<void> {
+  await state.approvals.get(capability)?.withdraw(id);
+  await tellHost(state, "reload");
+}

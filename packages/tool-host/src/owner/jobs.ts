@@ -23,10 +23,6 @@ export async function endJob(state: HostState, typed: string): Promise<Job> {
   return job;
 }
 
-export async function endJobsOfPairing(state: HostState, pairingId: string): Promise<void> {
-  await endJobs(state, ({ holder }) => holder === pairingId, "its pairing was revoked");
-}
-
 /** Makes the jobs agree with what is shared. Those of a pairing that is gone are forgotten, with their output. */
 export async function tendJobs(state: HostState): Promise<void> {
   await state.jobs.verify();

@@ -21,8 +21,7 @@ import type { HostState } from "../state/host-state.ts";
 import type { Approver, Pairing, Workspace } from "../state/pairing.ts";
 import { tellHost } from "./control.ts";
 import { dropPairing, sendRevocations } from "./pairings.ts";
-import { inheritRestrictions } from "./rule-changes.ts";
-import { adoptRules } from "./rules.ts";
+import { adoptRules, inheritRestrictions } from "./rules.ts";
 
 /** An invite whose maker is known for sure. Getting one stores nothing and does not spend the invite. */
 export interface Offer {

@@ -1,19 +1,22 @@
-import type { RecordedEvent } from "@tool-host/core";
+import type { Mode, RecordedEvent } from "@tool-host/core";
 import {
   askHub,
+  greetHub,
   messageOf,
   notPairedWith,
+  parseHubUrl,
   pickByName,
   signRevocation,
   toFailure,
   ToolHostError,
 } from "@tool-host/protocol";
+import type { Job } from "@tool-host/system";
 import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
-import type { Pairing } from "../state/pairing.ts";
+import type { Approver, Pairing } from "../state/pairing.ts";
 import { tellHost } from "./control.ts";
-import { endJobsOfPairing } from "./jobs.ts";
-import { dropRulesOf } from "./rule-changes.ts";
+import { endJobs } from "./jobs.ts";
+import { dropRulesOf, endAllowances } from "./rules.ts";
 
 const DELIVERY_MS = 5_000;
 
@@ -56,14 +59,28 @@ export async function changePairing(
   await tellHost(state, "reload");
 }
 
+export async function setMode(state: HostState, which: string | undefined, mode: Mode): Promise<void> {
+  const before = choosePairing(state.pairings.read().pairings, which);
+  await changePairing(state, which, (pairing) => events.modeSet.of({ mode: (pairing.mode = mode) }));
+  // A line that was allowed inside the sandbox was not allowed outside it.
+  if (before.mode !== mode) await endAllowances(state, before.pairingId);
+}
+
+export function setApprover(state: HostState, which: string | undefined, approver: Approver): Promise<void> {
+  return changePairing(state, which, (pairing) =>
+    events.approverSet.of({ approver: (pairing.approver = approver) }),
+  );
+}
+
 /** Removes a pairing, its key, its jobs and its own rules. Revoked here, it leaves a signed note for the agent. */
 export async function dropPairing(
   state: HostState,
   { pairingId, hub, agent }: Pairing,
   by: "owner" | "agent",
 ): Promise<void> {
+  const isOwn = ({ holder }: Job) => holder === pairingId;
   // Beside the rest, so that neither waits for the other or fails with it.
-  const ending = endJobsOfPairing(state, pairingId).catch((error: unknown) =>
+  const ending = endJobs(state, isOwn, "its pairing was revoked").catch((error: unknown) =>
     state.notify(`Its jobs could not be ended: ${messageOf(error)} See tool-host jobs list.`),
   );
   // Without its key nothing can be signed, but the pairing must end here all the same.
@@ -74,7 +91,7 @@ export async function dropPairing(
       if (identity) stored.unsent.push({ hub, revocation: signRevocation(identity, "host", pairingId) });
     })
     .finally(() => ending);
-  state.jobs.prune(({ holder }) => holder === pairingId);
+  state.jobs.prune(isOwn);
   await state.credentials.delete(pairingId);
   await dropRulesOf(state, pairingId);
   const unrecorded = await state.audit.tryAppend({ ...events.revoked.of({ by }), agent: agent.name });
@@ -113,4 +130,32 @@ export async function revokePairing(state: HostState, pairing: Pairing): Promise
     code,
     `${meanwhile}The revocation could not be stored: ${message} Then revoke again.`,
   );
+}
+
+/**
+ * Moves every pairing of the hub that answers at `typed` to that address, and gives them. A hub only claims its id.
+ * That is enough, since no pairing trusts its hub.
+ */
+export async function readdressHub(state: HostState, typed: string): Promise<Pairing[]> {
+  if (state.pairings.read().pairings.length === 0)
+    throw new ToolHostError(
+      "HostNotRegistered",
+      "This machine has no pairing as a host. To give an agent its hub's new address, use tool-host hub use.",
+    );
+  const url = parseHubUrl(typed.trim(), "That");
+  const id = await greetHub({ url });
+  const moved = await state.pairings.update(async (stored) => {
+    const own = stored.pairings.filter(({ hub }) => hub.id === id);
+    if (own.length === 0)
+      throw new ToolHostError(
+        "HostNotRegistered",
+        `The hub at ${url} is not one that this machine is paired through. A hub that moves must keep its state folder, as with tool-host export.`,
+      );
+    for (const { agent, hub } of own.filter((pairing) => pairing.hub.url !== url))
+      await state.audit.append({ ...events.hubMoved.of({ from: hub.url, to: url }), agent: agent.name });
+    for (const { hub } of [...own, ...stored.unsent]) if (hub.id === id) hub.url = url;
+    return own;
+  });
+  await Promise.all([tellHost(state, "reload"), sendRevocations(state)]);
+  return moved;
 }

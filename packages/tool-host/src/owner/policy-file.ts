@@ -6,7 +6,7 @@ import { messageOf, systemCode, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import { APPROVERS } from "../state/pairing.ts";
 import { ruleProblem } from "../state/rule-check.ts";
-import { looksProblem, normalize } from "./rules.ts";
+import { lookAlikeProblem, normalize } from "./rules.ts";
 
 /** A tool may be spelled in each way that `policy set` takes. */
 function asStored(rule: Rule): Rule {
@@ -22,7 +22,7 @@ const FileRule = ruleSchema(effectKinds).check(({ value, issues }) => {
   const message =
     value.pairing === undefined
       ? isLive(value, Date.now())
-        ? (looksProblem(value) ?? ruleProblem(rule))
+        ? (lookAlikeProblem(value) ?? ruleProblem(rule))
         : "It has expired."
       : "It is for one pairing of the machine that it was copied from. Remove the rule, or its pairing.";
   if (message !== undefined) issues.push({ code: "custom", input: value, message });

@@ -3,21 +3,19 @@ import { isDeepStrictEqual } from "node:util";
 import {
   describeRule,
   globAsSeen,
-  type Mode,
+  isLive,
   prefixWords,
   realPath,
+  type RecordedEvent,
   type Rule,
   splitGlob,
   strictest,
   tidyGlob,
 } from "@tool-host/core";
-import { suggest, ToolHostError } from "@tool-host/protocol";
+import { messageOf, suggest, ToolHostError } from "@tool-host/protocol";
 import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
-import type { Approver } from "../state/pairing.ts";
 import { addedTools, oddCharacterIn, ruleProblem } from "../state/rule-check.ts";
-import { changePairing, choosePairing } from "./pairings.ts";
-import { changeRules, endAllowances, without } from "./rule-changes.ts";
 
 /** What tells one rule from another. */
 export type RuleKey = Pick<Rule, "kind" | "match" | "pairing" | "access">;
@@ -41,7 +39,7 @@ export function normalize(rule: Rule, state?: HostState): Rule {
 }
 
 /** Why a new path rule cannot be taken for what it looks like. Stored ones are not asked, so that they always open. */
-export function looksProblem({ kind, match, decision }: Rule): string | undefined {
+export function lookAlikeProblem({ kind, match, decision }: Rule): string | undefined {
   if (kind !== "path") return undefined;
   if (globAsSeen(match) === "") return "Say which path the rule is about.";
   if (match.includes("\u202e"))
@@ -52,6 +50,56 @@ export function looksProblem({ kind, match, decision }: Rule): string | undefine
   );
 }
 
+/** Applies `change` to the rules that have not expired. What cannot be recorded is not changed. */
+async function changeRules(
+  state: HostState,
+  pairingId: string | undefined,
+  change: (rules: Rule[]) => { rules: Rule[]; event: RecordedEvent },
+): Promise<void> {
+  state.rules(); // Rules that have vanished are not silently begun anew.
+  await state.policy.update(async (policy) => {
+    const { rules, event } = change(policy.rules.filter((rule) => isLive(rule, Date.now())));
+    await state.audit.append({ ...event, agent: state.agentOf(pairingId) });
+    policy.rules = rules;
+  });
+}
+
+const without = (rules: Rule[], gone: Rule[]) => ({
+  rules: rules.filter((rule) => !gone.includes(rule)),
+  event: events.rulesUnset.of({ rules: gone, count: gone.length }),
+});
+
+/** Rules that cannot be read deny everything, and must not keep access from ending. So this only tells of a failure. */
+async function dropRules(state: HostState, pairingId: string, isMeant: (rule: Rule) => boolean) {
+  const goes = (rule: Rule) => rule.pairing === pairingId && isLive(rule, Date.now()) && isMeant(rule);
+  try {
+    if (!state.policy.read().rules.some(goes)) return;
+    await changeRules(state, pairingId, (rules) => without(rules, rules.filter(goes)));
+  } catch (error) {
+    state.notify(`The pairing's own rules could not be removed: ${messageOf(error)}`);
+  }
+}
+
+export const dropRulesOf = (state: HostState, pairingId: string) => dropRules(state, pairingId, () => true);
+
+/** Ends what the owner allowed with one click, since the terms on which they did so have changed. */
+export const endAllowances = (state: HostState, pairingId: string) =>
+  dropRules(state, pairingId, (rule) => rule.exact !== undefined);
+
+/** Pairing again with the same agent must not lift what the owner had kept from that agent. */
+export async function inheritRestrictions(state: HostState, from: string, to: string): Promise<void> {
+  const isKept = (rule: Rule) =>
+    rule.pairing === from && rule.decision !== "allow" && isLive(rule, Date.now());
+  if (!state.rules().some(isKept)) return;
+  await changeRules(state, from, (rules) => {
+    const kept = rules.filter(isKept).map((rule) => ({ ...rule, pairing: to }));
+    return {
+      rules: [...rules, ...kept],
+      event: events.rulesInherited.of({ rules: kept, count: kept.length }),
+    };
+  });
+}
+
 /**
  * Adds a rule, in place of any about the same thing. A rule that expires stands beside a lasting one only when that
  * can work: it must be the stricter, or the lasting one would hide it.
@@ -59,7 +107,7 @@ export function looksProblem({ kind, match, decision }: Rule): string | undefine
 export async function setRule(state: HostState, given: Rule): Promise<Rule> {
   const rule = normalize(given, state);
   const known = given.kind === "tool" ? addedTools.flatMap((added) => added.names(state)) : [];
-  const problem = looksProblem(given) ?? ruleProblem(rule, known);
+  const problem = lookAlikeProblem(given) ?? ruleProblem(rule, known);
   if (problem !== undefined) throw new ToolHostError("InvalidInput", problem);
   await changeRules(state, rule.pairing, (rules) => {
     const same = rules.filter((other) => replaces(rule, other));
@@ -153,17 +201,4 @@ export function unsetRule(state: HostState, key: RuleKey): Promise<void> {
         : "That rule is not this pairing's own. Leave out --pairing to remove it for all.",
     );
   });
-}
-
-export async function setMode(state: HostState, which: string | undefined, mode: Mode): Promise<void> {
-  const before = choosePairing(state.pairings.read().pairings, which);
-  await changePairing(state, which, (pairing) => events.modeSet.of({ mode: (pairing.mode = mode) }));
-  // A line that was allowed inside the sandbox was not allowed outside it.
-  if (before.mode !== mode) await endAllowances(state, before.pairingId);
-}
-
-export function setApprover(state: HostState, which: string | undefined, approver: Approver): Promise<void> {
-  return changePairing(state, which, (pairing) =>
-    events.approverSet.of({ approver: (pairing.approver = approver) }),
-  );
 }

@@ -10,9 +10,8 @@ import type { HostState } from "../state/host-state.ts";
 import type { Workspace } from "../state/pairing.ts";
 import { tendJobs } from "./jobs.ts";
 import { changePairing, choosePairing } from "./pairings.ts";
-import { endAllowances } from "./rule-changes.ts";
-import { restrictionsMoved, rulesAwayFrom, rulesLeftAt } from "./rule-misses.ts";
-import { setRule } from "./rules.ts";
+import { restrictionsMoved, rulesAwayFrom, rulesLeftAt } from "./rule-warnings.ts";
+import { endAllowances, setRule } from "./rules.ts";
 
 /** Whether a folder is a whole disk, or is or holds the home folder. */
 export function isVast(dir: string): boolean {
@@ -54,7 +53,7 @@ export function toWorkspace(
 }
 
 /** Rules that cannot be read deny everything and say so themselves, and must not keep a folder shared. */
-function warnOfRules(state: HostState, folder: string, remarks: typeof rulesLeftAt): void {
+function warnOfRules(state: HostState, folder: string, warnings: typeof rulesLeftAt): void {
   let rules: Rule[];
   try {
     rules = state.rules();
@@ -62,7 +61,8 @@ function warnOfRules(state: HostState, folder: string, remarks: typeof rulesLeft
     return;
   }
   const roots = state.livePairings().flatMap(({ workspaces }) => workspaces.map(({ path }) => path));
-  for (const remark of remarks(folder, rules, roots.filter(existsSync))) state.notify(`Warning: ${remark}`);
+  for (const warning of warnings(folder, rules, roots.filter(existsSync)))
+    state.notify(`Warning: ${warning}`);
 }
 
 /** A rule that restricts by a full path holds in a folder that has moved, too. */

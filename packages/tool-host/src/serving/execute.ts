@@ -20,7 +20,7 @@ import { type Journal, JournalRecorder, loadMakeWay } from "@tool-host/system";
 import { describeTrace } from "../audit/entry.ts";
 import type { Lease, LeaseHost } from "./lease.ts";
 import type { Leases } from "./leases.ts";
-import { Permit } from "./semaphore.ts";
+import { Permit } from "./quotas.ts";
 import type { ServedCall } from "./served-call.ts";
 
 export interface HostParts extends LeaseHost {
@@ -58,7 +58,7 @@ export async function execute(
     tool = findTool();
     const semaphore = lease.quota.semaphoreFor(tool);
     if (semaphore) {
-      await (authorizer.turn = new Permit(semaphore, call.wanted)).take();
+      await (authorizer.permit = new Permit(semaphore, call.wanted)).take();
       // The calls ahead may have used up what there was when this one came.
       lease.quota.outcomes.requireRoom();
       lease.quota.audit.requireRoom();
@@ -78,7 +78,7 @@ export async function execute(
     ran = { outcome: { ok: false, error: toFailure(error) }, trace: { tool: name, effects: [] } };
   }
   const { outcome, trace } = ran;
-  authorizer.turn?.end();
+  authorizer.permit?.end();
   host.visits.afterCall(lease, call);
   if (outcome.ok && authorizer.note !== undefined) outcome.text += `\n\n${authorizer.note}`;
   const unrecorded = await lease.quota.audit.tryAppend({
@@ -100,8 +100,8 @@ export async function execute(
 class OwnerAuthorizer implements Authorizer {
   /** What the agent should know of a change that went ahead. */
   note: string | undefined;
-  /** Set for a file tool. No other call waits for a person or a snapshot because this one does. */
-  turn: Permit | undefined;
+  /** Set for a tool that has a queue. No other call waits for a person or a snapshot because this one does. */
+  permit: Permit | undefined;
   /** The audit log has the call's beginning. */
   isRecorded = false;
   private visitJournal: Journal | undefined;
@@ -115,7 +115,7 @@ class OwnerAuthorizer implements Authorizer {
   policy() {
     const { state, pause } = this.host;
     const { workspace, context, openTerminals } = this.lease;
-    const pairing = this.pairing();
+    const pairing = this.lease.currentPairing();
     pause.refuseIfOn();
     state.config.requireReadable(); // Settings that cannot be read may have been limits.
     if (!pairing.workspaces.some(({ path }) => path === workspace.path)) {
@@ -129,7 +129,7 @@ class OwnerAuthorizer implements Authorizer {
   }
 
   private aside<T>(waiting: Promise<T>): Promise<T> {
-    return this.turn?.aside(waiting) ?? waiting;
+    return this.permit?.aside(waiting) ?? waiting;
   }
 
   private async put(question: Question, signal: AbortSignal): Promise<string> {
@@ -192,14 +192,10 @@ class OwnerAuthorizer implements Authorizer {
     return { ...this.lease.attributed({}), callId: this.call.id, ...describeTrace(trace) };
   }
 
-  private pairing() {
-    return this.host.state.pairing(this.lease.pairing.pairingId);
-  }
-
   /** Tells the caller who must answer and how. Only when the owner has said so is the agent given a say. */
   private announce({ from: _, terminal: __, links: ___, ...request }: Waiting): void {
     const { queue } = this.host;
-    const agentAnswers = () => this.pairing().approver === "agent";
+    const agentAnswers = () => this.lease.currentPairing().approver === "agent";
     if (agentAnswers()) {
       this.call.progress({
         kind: "approval",

@@ -49,7 +49,9 @@ export class Host {
     const host = new Host(state, options);
     const onControl = async (request: unknown, reply: (value: unknown) => void) => {
       const { data: claim } = StoreRequest.safeParse(request);
-      reply(await (claim ? host.parts.visits.answer(claim) : host.obey(ControlRequest.parse(request))));
+      reply(
+        await (claim ? host.parts.visits.answer(claim) : host.handleControl(ControlRequest.parse(request))),
+      );
     };
     host.control = await serveLocal(state.controlPath, queueHandler(host.parts.queue, "owner", onControl));
     if (!host.control)
@@ -110,7 +112,7 @@ export class Host {
     await this.control?.close();
   }
 
-  private async obey({ type, revoked }: ControlRequest): Promise<LiveStatus> {
+  private async handleControl({ type, revoked }: ControlRequest): Promise<LiveStatus> {
     const { leases, pause, queue } = this.parts;
     const before = this.status();
     if (type === "status" || this.stopping) return before;

@@ -40,15 +40,15 @@ export interface LinkEvents {
 const MAX_CHANNELS = 512;
 const FLUSH_MS = 2_000;
 
-type Trouble = Pick<LinkStatus, "cause"> & { problem: string };
+type LinkProblem = Pick<LinkStatus, "cause"> & { problem: string };
 
-const twin = (what: string): Trouble => ({
+const twin = (what: string): LinkProblem => ({
   problem: `Another live copy of this machine's identity ${what}. ${TWIN_FIX}`,
   cause: "twin",
 });
 const TWIN_SEEN = twin("is trying to connect");
 
-function troubleOf(error: unknown): Trouble {
+function problemOf(error: unknown): LinkProblem {
   const problem = messageOf(error);
   if (hasCode(error, "HostNotRegistered")) return { problem, cause: "forgotten" };
   if (!hasCode(error, "AuthenticationFailed")) return { problem };
@@ -58,7 +58,7 @@ function troubleOf(error: unknown): Trouble {
 
 /** One pairing's outbound sockets: the one that waits at the hub and is redialled for ever, and one for each channel. */
 export class HubLink {
-  private whyDown: Trouble | undefined;
+  private whyDown: LinkProblem | undefined;
   private twinUntil = 0;
   private hub: Pairing["hub"];
   private readonly wake = new Changes();
@@ -78,7 +78,7 @@ export class HubLink {
   }
 
   /** Why the link is down, or what is wrong although it is up. */
-  get trouble(): Trouble | undefined {
+  get trouble(): LinkProblem | undefined {
     return this.whyDown ?? (this.twinUntil > performance.now() ? TWIN_SEEN : undefined);
   }
 
@@ -119,14 +119,14 @@ export class HubLink {
     while (!this.stopped.signal.aborted) {
       const { hub } = this;
       let delayMs: number;
-      let trouble: Trouble = { problem: "The link to the hub was lost." };
+      let trouble: LinkProblem = { problem: "The link to the hub was lost." };
       try {
         identity ??= await this.state.identityOf(this.pairing.pairingId);
         const seconds = this.state.timing("heartbeatSeconds");
         delayMs = backoff.next(await this.listen(identity, seconds), seconds);
       } catch (error) {
         delayMs = backoff.after(error);
-        trouble = troubleOf(error);
+        trouble = problemOf(error);
       }
       if (signal.aborted) return;
       if (hub !== this.hub) continue;
@@ -218,7 +218,7 @@ export class HubLink {
     this.twinUntil = performance.now() + TWIN_MS;
   }
 
-  private report(trouble: Trouble | undefined): void {
+  private report(trouble: LinkProblem | undefined): void {
     [this.whyDown, this.twinUntil] = [trouble, 0];
     this.events.changed(this);
   }

@@ -22,7 +22,7 @@ import type { Pause } from "./pause.ts";
 import type { PairingQuota } from "./quotas.ts";
 import type { ServedCall } from "./served-call.ts";
 
-export type Ending = Extract<FromHost, { type: "ended" }>;
+export type LeaseEnding = Extract<FromHost, { type: "ended" }>;
 
 /** The parts of the host that every lease uses. */
 export interface LeaseHost {
@@ -56,16 +56,20 @@ export class Lease implements ServedLease {
     readonly process: string,
     readonly context: LeaseContext,
     readonly quota: PairingQuota,
-    private readonly events: { linkChanged: () => void; forsaken: (lease: Lease) => void },
+    private readonly events: { linkChanged: () => void; expired: (lease: Lease) => void },
   ) {}
 
   get queue(): ApprovalQueue {
     return this.host.queue;
   }
 
+  /** Throws once it has been revoked. */
+  currentPairing(): Pairing {
+    return this.host.state.pairing(this.pairing.pairingId);
+  }
+
   policy() {
-    const { state } = this.host;
-    return state.policyContext(state.pairing(this.pairing.pairingId), this.context);
+    return this.host.state.policyContext(this.currentPairing(), this.context);
   }
 
   confines(): boolean {
@@ -120,7 +124,7 @@ export class Lease implements ServedLease {
     for (const call of this.running.keys()) if (ids.has(call.id)) call.cancel();
   }
 
-  async end(ending: Ending): Promise<void> {
+  async end(ending: LeaseEnding): Promise<void> {
     const { frames } = this;
     this.frames = this.channel = undefined;
     clearTimeout(this.keeping);
@@ -135,7 +139,7 @@ export class Lease implements ServedLease {
 
   private detach(): void {
     [this.channel, this.frames, this.downSince] = [undefined, undefined, performance.now()];
-    this.keeping = setTimeout(() => this.events.forsaken(this), LEASE_KEEP_MS).unref();
+    this.keeping = setTimeout(() => this.events.expired(this), LEASE_KEEP_MS).unref();
     this.events.linkChanged();
   }
 }

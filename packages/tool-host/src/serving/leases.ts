@@ -5,14 +5,14 @@ import { type FromAgent, messageOf, ToolHostError } from "@tool-host/protocol";
 import * as events from "../audit/events.ts";
 import { chooseWorkspace, type Pairing, type Workspace } from "../state/pairing.ts";
 import { LEASE_ENDINGS, type LeaseEndReason } from "./lease-endings.ts";
-import { type Ending, Lease, type LeaseHost } from "./lease.ts";
+import { Lease, type LeaseEnding, type LeaseHost } from "./lease.ts";
 import type { PairingQuota } from "./quotas.ts";
 
 const MAX_LEASES_PER_AGENT = 256;
 /** For each pairing, so that one cannot make the host forget that the owner disconnected another. */
 const REMEMBERED_ENDINGS = 4096;
 
-const UNKNOWN: Ending = {
+const UNKNOWN: LeaseEnding = {
   type: "ended",
   message: "The host no longer knows this lease: it has restarted.",
   byOwner: false,
@@ -21,7 +21,7 @@ const UNKNOWN: Ending = {
 /** Who holds which workspace. A workspace, with any that overlaps it, serves one agent at a time. */
 export class Leases {
   private readonly held = new Map<string, Lease>();
-  private readonly endings = new Map<string, Map<string, Ending>>();
+  private readonly endings = new Map<string, Map<string, LeaseEnding>>();
   private readonly closing = new Set<Promise<void>>();
 
   constructor(
@@ -40,7 +40,7 @@ export class Leases {
   }
 
   /** The lease, if it lasts and belongs to this pairing; else how it ended. */
-  find(pairingId: string, leaseId: string): Lease | Ending {
+  find(pairingId: string, leaseId: string): Lease | LeaseEnding {
     const lease = this.held.get(leaseId);
     return lease?.pairing.pairingId === pairingId
       ? lease
@@ -101,7 +101,7 @@ export class Leases {
     });
     const lease = new Lease(this.host, pairing, workspace, process, context, quota, {
       linkChanged: this.onChange,
-      forsaken: (forsaken) => void this.end([forsaken], "link-down"),
+      expired: (expired) => void this.end([expired], "link-down"),
     });
     this.held.set(lease.id, lease);
     void lease.record(events.connected.of());
@@ -123,12 +123,12 @@ export class Leases {
   }
 
   private close(lease: Lease, reason: LeaseEndReason): Promise<void> {
-    const ending: Ending = {
+    const ending: LeaseEnding = {
       type: "ended",
       message: LEASE_ENDINGS[reason].join(" "),
       byOwner: reason === "owner",
     };
-    const endings = this.endings.get(lease.pairing.pairingId) ?? new Map<string, Ending>();
+    const endings = this.endings.get(lease.pairing.pairingId) ?? new Map<string, LeaseEnding>();
     this.endings.set(lease.pairing.pairingId, endings.set(lease.id, ending));
     const [oldest] = endings.keys();
     if (endings.size > REMEMBERED_ENDINGS && oldest !== undefined) endings.delete(oldest);

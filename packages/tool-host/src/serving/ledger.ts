@@ -1,7 +1,7 @@
 import { ToolHostError } from "@tool-host/protocol";
 
 /** What the ledger needs to know of a call. */
-export interface Entry {
+export interface LedgerEntry {
   /** The size of its outcome, or undefined while it runs. */
   readonly heldBytes: number | undefined;
   /** Nobody will ask for its outcome any more. */
@@ -17,7 +17,7 @@ const MAX_GAPS = 4096;
  * The calls of one lease. It admits a sequence number once, ever, and keeps the call until the agent settles it.
  * Numbers mostly arrive in order, so remembering all of them takes one count and the few that are late.
  */
-export class Ledger<Call extends Entry> {
+export class Ledger<Call extends LedgerEntry> {
   private readonly calls = new Map<number, Call>();
   private highest = 0;
   private readonly gaps = new Set<number>();

@@ -1,6 +1,7 @@
 import { getHeapStatistics } from "node:v8";
+import { builtinTools } from "@tool-host/capabilities";
 import type { Tool } from "@tool-host/core";
-import { Allowance, type FrameLimits } from "@tool-host/protocol";
+import { Allowance, deferred, type FrameLimits, ToolHostError, unlessAborted } from "@tool-host/protocol";
 import pLimit, { type LimitFunction } from "p-limit";
 import { AuditRateLimiter } from "../audit/rate-limiter.ts";
 import type { HostState } from "../state/host-state.ts";
@@ -21,6 +22,40 @@ const REQUEST_JSON = { depth: 64, values: 100_000 };
 const [LEAST_MEMORY_MIB, MOST_MEMORY_MIB] = [72, 512];
 /** What a pairing gets however much the others hold. */
 const ASSURED_MEMORY_MIB = 4;
+
+/** One call's place among the few that may work at once. Calls get theirs in the order that they came. */
+export class Permit {
+  private release: (() => void) | undefined;
+
+  constructor(
+    private readonly semaphore: LimitFunction,
+    private readonly signal: AbortSignal,
+  ) {}
+
+  async take(): Promise<void> {
+    if (this.release) return;
+    const [granted, released] = [deferred(), deferred()];
+    void this.semaphore(() => (granted.resolve(), released.promise));
+    const taking = unlessAborted(granted.promise, this.signal);
+    // A call that has given up passes its place on as soon as it gets it.
+    taking.catch(() => released.resolve());
+    await taking;
+    this.release = released.resolve;
+  }
+
+  end(): void {
+    this.release?.();
+    this.release = undefined;
+  }
+
+  /** Lets others work for as long as `waiting` takes, unless that is no time at all. Then it queues again. */
+  async aside<T>(waiting: Promise<T>): Promise<T> {
+    const leaving = setImmediate(() => this.end());
+    const result = await waiting.finally(() => clearImmediate(leaving));
+    await this.take();
+    return result;
+  }
+}
 
 /** What the agent of one pairing may make the host hold, over all of its channels and leases. */
 export class PairingQuota {
@@ -124,5 +159,32 @@ export class PairingQuotas {
   /** Records what the rate limits have left out, if that is due, or in any case `atOnce`. */
   async report(atOnce = false): Promise<void> {
     await Promise.all([...this.quotas.values()].map(({ audit }) => audit.report(atOnce)));
+  }
+}
+
+const BULK = new Set(builtinTools.flatMap(({ bulkArguments = [] }) => bulkArguments));
+const MAX_TEXT_KIB = 256;
+const MAX_TOTAL_KIB = 4096;
+
+function* textsIn(value: unknown): Generator<string> {
+  if (typeof value === "string") yield value;
+  else if (Array.isArray(value)) for (const item of value) yield* textsIn(item);
+  else if (typeof value === "object" && value !== null) yield* textsIn(Object.entries(value));
+}
+
+/**
+ * Refuses arguments of a built-in tool that no caller could mean. They would be parsed again, escaped and quoted in
+ * errors, each time at several times their size. `weight` is that of the whole call.
+ */
+export function requireBoundedArguments(input: unknown, weight: number): void {
+  if (weight <= MAX_TEXT_KIB * 1024 || typeof input !== "object" || input === null) return;
+  const rest = Object.entries(input).filter(([name, value]) => !BULK.has(name) || typeof value !== "string");
+  let total = 0;
+  for (const { length } of textsIn(rest)) {
+    if (length <= MAX_TEXT_KIB * 1024 && (total += length) <= MAX_TOTAL_KIB * 1024) continue;
+    throw new ToolHostError(
+      "LimitExceeded",
+      `Apart from a file's text, an argument may hold ${MAX_TEXT_KIB} Ki characters, and all of them ${MAX_TOTAL_KIB / 1024} Mi. Work in smaller parts.`,
+    );
   }
 }

@@ -17,10 +17,9 @@ import {
   within,
 } from "@tool-host/protocol";
 import { machineShell } from "@tool-host/system";
-import { requireModest } from "./arguments.ts";
 import { execute, type HostParts } from "./execute.ts";
 import { Lease } from "./lease.ts";
-import { MAX_STREAMS, type PairingQuota } from "./quotas.ts";
+import { MAX_STREAMS, type PairingQuota, requireBoundedArguments } from "./quotas.ts";
 import { ServedCall } from "./served-call.ts";
 
 const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
@@ -28,7 +27,7 @@ const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
 /** How long a process that is said to have died gets to show that it has not. */
 const PROOF_MS = 2_000;
 
-const DEAF = { message: () => undefined, closed: () => undefined };
+const IGNORE = { message: () => undefined, closed: () => undefined };
 
 const silence = () =>
   new ToolHostError("Timeout", "The request stopped arriving, so it was not carried out. Try again.");
@@ -65,7 +64,7 @@ export class RequestStream {
       message: (json, weight) => {
         stopWaiting();
         this.weight = weight;
-        frames.listen(DEAF);
+        frames.listen(IGNORE);
         try {
           this.dispatch(decodeKnown(FromAgent, json));
         } catch (error) {
@@ -104,22 +103,21 @@ export class RequestStream {
 
   private dispatch(message: FromAgent | undefined): void {
     const { state, pause, leases } = this.host;
-    switch (message?.type) {
-      case "ping":
-        state.pairing(this.pairingId);
-        return this.answer({ type: "pong", protocol: PROTOCOL_VERSION, paused: pause.isOn });
-      case "lease":
-        pause.refuseIfOn();
-        // Unsettled results do not count: if they are a dead process's, it takes a new lease to learn of it and end it.
-        this.quota.unread.requireRoom();
-        this.quota.audit.requireRoom();
-        return this.hold(
-          leases.acquire(state.pairing(this.pairingId), this.quota, message),
-          message.knownTools,
-        );
-      case "release":
-        return void this.release(message);
+    if (message?.type === "ping") {
+      state.pairing(this.pairingId);
+      return this.answer({ type: "pong", protocol: PROTOCOL_VERSION, paused: pause.isOn });
     }
+    if (message?.type === "lease") {
+      pause.refuseIfOn();
+      // Unsettled results do not count: if they are a dead process's, it takes a new lease to learn of it and end it.
+      this.quota.unread.requireRoom();
+      this.quota.audit.requireRoom();
+      return this.hold(
+        leases.acquire(state.pairing(this.pairingId), this.quota, message),
+        message.knownTools,
+      );
+    }
+    if (message?.type === "release") return void this.release(message);
     if (!message || !("leaseId" in message)) throw unknownRequest();
     const lease = leases.find(this.pairingId, message.leaseId);
     if (!(lease instanceof Lease)) return this.answer(lease);
@@ -176,7 +174,7 @@ export class RequestStream {
     const upload = state.services.find((service) => service.upload?.name === tool)?.upload;
     const call = lease.ledger.admit(seq, () => {
       this.quota.requireRoom();
-      if (!addedTool) requireModest(input, this.weight);
+      if (!addedTool) requireBoundedArguments(input, this.weight);
       return new ServedCall(lease.callId(seq), piped, this.weight, this.quota);
     });
     call.follow(this.frames);

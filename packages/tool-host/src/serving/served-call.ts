@@ -13,11 +13,11 @@ import {
   toFailure,
   ToolHostError,
 } from "@tool-host/protocol";
-import type { Entry } from "./ledger.ts";
+import type { LedgerEntry } from "./ledger.ts";
 import type { PairingQuota } from "./quotas.ts";
 
 /** A question that the agent's person may answer. */
-interface Relayed {
+interface RelayedQuestion {
   request: ApprovalRequest;
   answer: (approved: boolean) => void;
 }
@@ -26,7 +26,7 @@ interface Relayed {
  * One call on the host. It outlives the streams that follow it: each new one is told where things stand, and only the
  * newest is listened to. A stream that closes cancels nothing.
  */
-export class ServedCall implements Entry {
+export class ServedCall implements LedgerEntry {
   readonly pipe: PipeEnd | undefined;
   /** How long it has waited for a person. */
   approvalMs = 0;
@@ -38,15 +38,15 @@ export class ServedCall implements Entry {
   /** The newest stream, until it is gone. `frames` is the same, but only while it is listened to. */
   private stream: Frames<FromHost> | undefined;
   private latest: Progress | undefined;
-  private relayed: Relayed | undefined;
+  private relayed: RelayedQuestion | undefined;
   /** As it is sent. It waits outside the heap, and every stream that follows the call shares it. */
   private outcome: Buffer | undefined;
-  /** What the call holds of its pairing's share while it runs, and until it is also settled. */
+  /** What the call holds of its pairing's quota while it runs, and until it is also settled. */
   private readonly whileRunning: Allowance;
   private readonly untilSettled: Allowance[];
   private isSettled = false;
 
-  /** Throws if `share` has no room for it. `weight` is the heap that its arguments take. */
+  /** Throws if `quota` has no room for it. `weight` is the heap that its arguments take. */
   constructor(
     readonly id: string,
     piped: boolean,
@@ -99,7 +99,7 @@ export class ServedCall implements Entry {
       this.release();
     });
     frames.listen({
-      message: (json) => this.hear(decodeKnown(FromAgent, json)),
+      message: (json) => this.handle(decodeKnown(FromAgent, json)),
       packet: this.pipe && ((packet) => this.pipe?.deliver(packet)),
       closed: (error) => {
         if (error instanceof ToolHostError) this.cancel(error);
@@ -131,7 +131,7 @@ export class ServedCall implements Entry {
     this.frames?.send({ type: "progress", progress });
   }
 
-  relay(relayed: Relayed | undefined): void {
+  relay(relayed: RelayedQuestion | undefined): void {
     this.relayed = relayed;
     if (!relayed) return;
     const { request } = relayed;
@@ -169,7 +169,7 @@ export class ServedCall implements Entry {
     for (const part of this.untilSettled) part.release();
   }
 
-  private hear(message: FromAgent | undefined): void {
+  private handle(message: FromAgent | undefined): void {
     if (message?.type === "cancel") this.cancel();
     else if (message?.type === "consumed") this.pipe?.confirm(message.count);
     else if (message?.type === "answer" && message.id === this.relayed?.request.id)

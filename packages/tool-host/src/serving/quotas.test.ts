@@ -2,7 +2,7 @@ import { setImmediate as nextRound } from "node:timers/promises";
 import { deferred } from "@tool-host/protocol";
 import pLimit from "p-limit";
 import { expect, test } from "vitest";
-import { Permit } from "./semaphore.ts";
+import { Permit } from "./quotas.ts";
 
 test("a call that waits lets another have its turn, and does not go on until it has one again", async () => {
   const [semaphore, { signal }, answer] = [pLimit(1), new AbortController(), deferred()];

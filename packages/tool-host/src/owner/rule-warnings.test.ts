@@ -2,13 +2,13 @@ import { existsSync, mkdirSync, mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, expect, test } from "vitest";
-import { pathMiss } from "./rule-misses.ts";
+import { pathWarning } from "./rule-warnings.ts";
 
 const root = mkdtempSync(join(tmpdir(), "th-"));
 for (const folder of ["keys", "tmp", "$RECYCLE.BIN"]) mkdirSync(join(root, folder));
 afterAll(() => rmSync(root, { recursive: true }));
 
-const missOf = (match: string) => pathMiss({ kind: "path", match, decision: "deny" }, [root]);
+const warningOf = (match: string) => pathWarning({ kind: "path", match, decision: "deny" }, [root]);
 
 test.each([
   ["/keys", /^Nothing is at \/keys now.*write \.\/keys$/],
@@ -26,7 +26,7 @@ test.each([
   ["~/*.key,*.pem", /one glob/],
   ["*.{key,pem},*.{crt,der}", /one glob/],
 ])("the rule for %s gets a warning", (match, said) => {
-  expect(missOf(match)).toMatch(said);
+  expect(warningOf(match)).toMatch(said);
 });
 
 test("a rule that matches, or that names no folder, gets none", () => {
@@ -44,17 +44,17 @@ test("a rule that matches, or that names no folder, gets none", () => {
     "$RECYCLE.BIN/*",
     root,
   ];
-  expect(sound.filter(missOf)).toEqual([]);
+  expect(sound.filter(warningOf)).toEqual([]);
 });
 
 test.skipIf(existsSync(join(root, "KEYS")))(
   "an allowed name in the wrong case gets one, where case counts",
   () => {
     for (const match of ["Keys", "./KEYS/**"]) {
-      expect(pathMiss({ kind: "path", match, decision: "allow" }, [root])).toMatch(
+      expect(pathWarning({ kind: "path", match, decision: "allow" }, [root])).toMatch(
         /^Case counts here.* keys\.$/,
       );
-      expect(missOf(match)).toBeUndefined();
+      expect(warningOf(match)).toBeUndefined();
     }
   },
 );

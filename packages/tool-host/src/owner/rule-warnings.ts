@@ -1,8 +1,23 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
-import { describeRule, entriesIn, isLive, isWithin, type Rule, splitGlob, tidyGlob } from "@tool-host/core";
+import {
+  describeRule,
+  entriesIn,
+  holdsFor,
+  isLive,
+  isSecret,
+  isWithin,
+  type Rule,
+  ruleWarning,
+  runsByItself,
+  splitGlob,
+  strictest,
+  tidyGlob,
+} from "@tool-host/core";
 import { expandHome } from "@tool-host/platform";
+import type { HostState } from "../state/host-state.ts";
 import { lookAlikes, startsAtWorkspace } from "../state/rule-places.ts";
+import { isAboutSame } from "./rules.ts";
 
 /** `$HOME`, `${HOME}`, `$env:USERPROFILE` or `%USERPROFILE%`. Further on, `$id` is more likely a file's name. */
 const VARIABLE = /^\$[a-z_]|\$[A-Z_{]|%\w+%/;
@@ -17,7 +32,7 @@ function withoutChoices(glob: string): string {
 }
 
 /** Why a rule seems not to match the paths that its owner has in mind, given the shared folders. */
-export function pathMiss({ kind, match, decision }: Rule, roots: string[]): string | undefined {
+export function pathWarning({ kind, match, decision }: Rule, roots: string[]): string | undefined {
   if (kind !== "path") return undefined;
   const [glob, { fixed, rest }] = [tidyGlob(match), splitGlob(match)];
   const isShared = (path: string) => roots.some((root) => existsSync(resolve(root, path)));
@@ -93,4 +108,44 @@ export function restrictionsMoved(former: string, root: string, rules: Rule[]): 
     if (!isAbsolute(path) || !isWithin(former, resolve(path))) return [];
     return [{ ...rule, match: join(root, relative(former, path), rest) }];
   });
+}
+
+function stillAsks({ kind, match, decision }: Rule): string | undefined {
+  const sample = match.replaceAll("*", "");
+  const isWide = kind === "path" && decision === "allow" && splitGlob(match).rest !== "";
+  return isWide && (isSecret(sample) || runsByItself(sample))
+    ? "Secret files and files that run by themselves still ask. Only a rule that names one exactly lifts that."
+    : undefined;
+}
+
+/** A pairing's own rule can only add to a rule for all about the same thing. */
+function outranked(state: HostState, rule: Rule): string | undefined {
+  if (rule.pairing === undefined) return undefined;
+  const forAll = state
+    .rules()
+    .filter((other) => other.pairing === undefined && isLive(other, Date.now()) && isAboutSame(other, rule));
+  const winner = strictest([rule, ...forAll]) ?? rule;
+  return winner === rule
+    ? undefined
+    : `The rule "${describeRule(winner)}" is for all pairings and stricter, so it wins.`;
+}
+
+/** Ways in which a rule may not do what its owner thinks. */
+export function warningsAbout(state: HostState, rule: Rule): string[] {
+  const pairings = state.livePairings().filter(({ pairingId }) => holdsFor(rule, pairingId));
+  if (rule.pairing !== undefined && pairings.length === 0)
+    return ["It is for a pairing that this machine does not have, so it holds for nobody."];
+  const roots = pairings.flatMap(({ workspaces }) => workspaces.map(({ path }) => path));
+  const readOnly = rule.decision === "allow" && pairings.some(({ mode }) => mode === "read-only");
+  return [
+    ruleWarning(rule),
+    outranked(state, rule),
+    stillAsks(rule) ?? pathWarning(rule, roots),
+    readOnly
+      ? "No rule allows what read-only mode denies. To change the mode: tool-host policy mode."
+      : undefined,
+    pairings.length === 0
+      ? "This machine shares no folder. Rules hold on the machine that ran tool-host join, and only there."
+      : undefined,
+  ].filter((warning) => warning !== undefined);
 }

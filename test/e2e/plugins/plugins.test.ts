@@ -1,16 +1,16 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { PluginApprovals } from "@tool-host/capabilities/plugins";
 import { listApprovals } from "@tool-host/core";
 import {
-  approvedPlugins,
   checkCall,
   readAudit,
   setApprover,
   setMode,
   setRule,
   unsetRule,
-  withdrawPlugin,
+  withdrawApproval,
 } from "@tool-host/host";
 import { AgentChannel } from "@tool-host/protocol";
 import { afterAll, beforeAll, beforeEach, describe, expect, test, vi } from "vitest";
@@ -234,8 +234,8 @@ describe("the owner", () => {
       seen.push(["cmdline", "environ"].map((name) => fs.readFileSync(`/proc/${pid}/${name}`, "utf8")));
     expect(JSON.stringify(seen)).not.toContain("s3cret");
 
-    expect(approvedPlugins(paired.state).at(-1)).toMatchObject({ name: "probe", fingerprint });
-    await withdrawPlugin(paired.state, fingerprint.slice(0, 8));
+    expect(new PluginApprovals(paired.state).list().at(-1)).toMatchObject({ name: "probe", fingerprint });
+    await withdrawApproval(paired.state, "plugins", fingerprint.slice(0, 8));
     expect(isRunning(pid)).toBe(false);
     const [refused] = await Promise.all([talk.call("Count"), paired.answer(false)]);
     expect(codeOf(refused)).toBe("ApprovalDeclined");
@@ -379,7 +379,7 @@ test("after a restart an approval holds, and a stored bundle that was altered is
   const count = () => talk.call("Count", { target: "box" });
   await Promise.all([count(), paired.answer(true)]);
   await paired.serving.stop();
-  const archive = paired.state.bundles.pathOf(fingerprint);
+  const archive = new PluginApprovals(paired.state).bundles.pathOf(fingerprint);
   const stored = fs.readFileSync(archive, "latin1");
   fs.writeFileSync(archive, stored.replace('"loaded.log", "x"', '"loaded.log", "!"'), "latin1");
   paired.serving = await paired.host.serve();

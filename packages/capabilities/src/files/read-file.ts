@@ -1,9 +1,9 @@
-import { encodingArgument } from "@tool-host/core";
 import { lstatSync } from "node:fs";
 import {
   type CallContext,
   counted,
   defineTool,
+  encodingArgument,
   LINE_CHARS,
   type Located,
   MAX_FILE_BYTES,

@@ -1,12 +1,6 @@
 import { effectKinds } from "@tool-host/capabilities";
-import {
-  type Host,
-  type HostState,
-  hostStatus,
-  isLive,
-  lastingApprovals,
-  ruleWarning,
-} from "@tool-host/host";
+import { isLive, ruleWarning } from "@tool-host/core";
+import { type Host, type HostState, hostStatus, lastingApprovals } from "@tool-host/host";
 import { StateFile } from "@tool-host/platform";
 import { Changes, messageOf, within } from "@tool-host/protocol";
 import * as z from "zod";

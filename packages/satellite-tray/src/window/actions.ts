@@ -1,10 +1,9 @@
+import { DECISIONS, MODES } from "@tool-host/core";
 import {
   addWorkspace,
   choosePairing,
-  DECISIONS,
   endJob,
   type HostState,
-  MODES,
   removeRule,
   removeWorkspace,
   revokePairing,

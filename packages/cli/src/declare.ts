@@ -29,18 +29,18 @@ export function createRoot(): Command {
     .exitOverride();
 }
 
-/** Adds a subcommand. Every one has an example in its help. */
+const wordsOf = (typed: Command | null): string[] => (typed ? [...wordsOf(typed.parent), typed.name()] : []);
+
+/** Adds a subcommand. Every one has an example in its help: its own name, and then `example`. */
 export function command(
   parent: Command,
   usage: string,
   description: string,
-  example: string,
+  example = "",
   { isDefault = false } = {},
 ): Command {
-  return parent
-    .command(usage, { isDefault })
-    .description(description)
-    .addHelpText("after", `\nExample:\n  tool-host ${example}`);
+  const added = parent.command(usage, { isDefault }).description(description);
+  return added.addHelpText("after", `\nExample:\n  ${[...wordsOf(added), example].join(" ").trimEnd()}`);
 }
 
 /** Adds a subcommand that prints data, and so takes `--json`. */

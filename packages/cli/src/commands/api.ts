@@ -123,7 +123,7 @@ export function declareApi(program: Command): void {
     program,
     "api",
     "Serve the tools over HTTP, to programs that hold a key",
-    "api --on workstation",
+    "--on workstation",
   )
     .option("--port <port>", "0 picks a free one", parsePort, 47_610)
     .option("--listen <address>", "the address to listen on", "127.0.0.1")
@@ -132,8 +132,8 @@ export function declareApi(program: Command): void {
     .option(...LOCAL_WORKSPACE_FLAG)
     .option(...LOCAL_COMMANDS_FLAG)
     .action(serve);
-  const example = "api key create builds --group read,exec,remote --on workstation";
-  const key = command(api, "key", "Choose who may use the API", example);
+  const example = "builds --group read,exec,remote --on workstation";
+  const key = command(api, "key", "Choose who may use the API", `create ${example}`);
   dataCommand(key, "create <name>", "Make a key, and print it once", example)
     .option(
       "--group <groups>",
@@ -151,6 +151,6 @@ export function declareApi(program: Command): void {
     .option("--approver", "let its holder answer the questions that are for you")
     // `api` has an --on too, and Commander gives every one on the line to that.
     .action((name: string, flags: KeyFlags) => create(name, { ...flags, on: api.opts<ServeFlags>().on }));
-  dataCommand(key, "list", "Show the keys' names and limits", "api key list").action(list);
-  dataCommand(key, "revoke <name>", "End a key at once", "api key revoke builds").action(revoke);
+  dataCommand(key, "list", "Show the keys' names and limits").action(list);
+  dataCommand(key, "revoke <name>", "End a key at once", "builds").action(revoke);
 }

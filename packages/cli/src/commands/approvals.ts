@@ -45,26 +45,21 @@ async function watch(flags: JsonFlag): Promise<void> {
 }
 
 export function declareApprovals(program: Command): void {
-  const approvals = command(
-    program,
-    "approvals",
-    "Answer the calls that wait for a person",
-    "approvals watch",
-  );
-  dataCommand(approvals, "list", "Show what is waiting", "approvals list", { isDefault: true }).action(list);
-  dataCommand(approvals, "allow <id>", "Let one call run", "approvals allow 3fa9c2d1")
+  const approvals = command(program, "approvals", "Answer the calls that wait for a person", "watch");
+  dataCommand(approvals, "list", "Show what is waiting", "", { isDefault: true }).action(list);
+  dataCommand(approvals, "allow <id>", "Let one call run", "3fa9c2d1")
     .option("--terminal", "for typing: allow all typing into that terminal")
     .action(async (id: string, flags: JsonFlag & { terminal?: boolean }) => {
       await (await openQueues()).answer(id, { approved: true, forTerminal: flags.terminal });
       report(flags, { id, approved: true }, [`Allowed ${id}.`]);
     });
-  dataCommand(approvals, "deny <id>", "Decline one call", "approvals deny 3fa9c2d1").action(
+  dataCommand(approvals, "deny <id>", "Decline one call", "3fa9c2d1").action(
     async (id: string, flags: JsonFlag) => {
       await (await openQueues()).answer(id, { approved: false });
       report(flags, { id, approved: false }, [`Declined ${id}.`]);
     },
   );
-  command(approvals, "watch", "Show questions as they come, and on a terminal ask them", "approvals watch")
+  command(approvals, "watch", "Show questions as they come, and on a terminal ask them")
     .option("--json", "print one line of JSON for each")
     .action(watch);
   declareApprovedPlugins(approvals);

@@ -38,18 +38,8 @@ async function withdraw(plugin: string, flags: JsonFlag): Promise<void> {
 }
 
 export function declareApprovedPlugins(approvals: Command): void {
-  dataCommand(
-    approvals,
-    "plugins",
-    "Show the plugins that the owner has approved",
-    "approvals plugins",
-  ).action(list);
-  dataCommand(
-    approvals,
-    "withdraw",
-    "Take back a plugin's approval, and end it",
-    "approvals withdraw counter",
-  )
+  dataCommand(approvals, "plugins", "Show the plugins that the owner has approved").action(list);
+  dataCommand(approvals, "withdraw", "Take back a plugin's approval, and end it", "counter")
     .argument("<plugin>", "its name, for every version, or the start of one fingerprint")
     .action(withdraw);
 }

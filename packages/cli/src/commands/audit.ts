@@ -96,10 +96,10 @@ export function declareAudit(program: Command): void {
     program,
     "audit",
     "Show what agents did here, and every change of pairing or policy",
-    "audit --since 2h",
+    "--since 2h",
   )
     .option("--since <when>", "a length of time such as 2h, or a date", parseSince)
     .option("--follow", "go on printing new entries; with --json, one a line")
     .action(show);
-  dataCommand(audit, "verify", "Check that no entry was changed or removed", "audit verify").action(verify);
+  dataCommand(audit, "verify", "Check that no entry was changed or removed").action(verify);
 }

@@ -70,19 +70,14 @@ async function status(flags: RoleFlags): Promise<void> {
 }
 
 export function declareAutostart(program: Command): void {
-  const autostart = command(
-    program,
-    "autostart",
-    "Start serve, the tray or the hub at sign-in",
-    "autostart install",
-  );
+  const autostart = command(program, "autostart", "Start serve, the tray or the hub at sign-in", "install");
   const actions = [
     ["install", "Start serve at sign-in, in place of the tray", install],
     ["remove", "No longer start serve or the tray at sign-in", remove],
     ["status", "Show what starts at sign-in", status],
   ] as const;
   for (const [name, description, action] of actions) {
-    dataCommand(autostart, name, description, `autostart ${name} --tray`)
+    dataCommand(autostart, name, description, "--tray")
       .addOption(new Option("--tray", "do this for the tray").conflicts("hub"))
       .option("--hub", "do this for the hub")
       .action(action);

@@ -111,7 +111,7 @@ export function declareBackup(program: Command): void {
     program,
     "export <file>",
     "Seal this machine's keys, pairings, rules, plugins and history in one file",
-    "export laptop.sealed",
+    "laptop.sealed",
   )
     .option("--snapshots", "take the snapshots for undo too, which may be large")
     .option("--overwrite", "replace the file if it exists")
@@ -121,7 +121,7 @@ export function declareBackup(program: Command): void {
     program,
     "import <file>",
     "Become the machine that made an export, and keep what that replaces",
-    "import laptop.sealed --map /srv/app=/data/app",
+    "laptop.sealed --map /srv/app=/data/app",
   )
     .option("--map <old=new>", "a folder of the old machine, and where it is here; may be repeated", repeated)
     .option("--dry-run", "check the export and say what would happen, but change nothing")

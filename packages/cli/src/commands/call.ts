@@ -43,7 +43,7 @@ async function call(
 }
 
 export function declareCall(program: Command): void {
-  dataCommand(program, "call", "Make one tool call", `call ReadFile '{"path": "README.md"}' --on workstation`)
+  dataCommand(program, "call", "Make one tool call", `ReadFile '{"path": "README.md"}' --on workstation`)
     .argument("<tool>", "such as ReadFile or Exec")
     .argument("[json]", "its arguments, or - to read them from standard input", "{}")
     .option("--on <place>", "MACHINE or MACHINE/WORKSPACE (default: this machine)")

@@ -32,7 +32,8 @@ function run(declared: AgentCommand, values: unknown[], flags: JsonFlag): Promis
 
 export function declareCapabilityCommands(program: Command): void {
   for (const declared of capabilities.flatMap(({ commands = [] }) => commands)) {
-    const command = dataCommand(program, declared.name, declared.description, declared.example);
+    const example = declared.example.replace(new RegExp(`^${declared.name} ?`), "");
+    const command = dataCommand(program, declared.name, declared.description, example);
     for (const { usage, description, parse = String } of declared.arguments)
       command.argument(usage, description, (text) => {
         try {

@@ -56,8 +56,8 @@ async function openHistory() {
 }
 
 function declareHistory(program: Command): void {
-  const history = command(program, "history", "The kept conversations of chat and run", "history list");
-  dataCommand(history, "list", "Show them, newest first", "history list").action(async (flags: JsonFlag) => {
+  const history = command(program, "history", "The kept conversations of chat and run", "list");
+  dataCommand(history, "list", "Show them, newest first").action(async (flags: JsonFlag) => {
     const conversations = (await openHistory()).list();
     const rows = conversations.map(({ id, updatedAt, model, title }) => [
       id,
@@ -67,30 +67,23 @@ function declareHistory(program: Command): void {
     ]);
     report(flags, { conversations }, rows.length > 0 ? table(rows) : ["No conversation is kept."]);
   });
-  dataCommand(history, "remove <id>", "Delete one", "history remove last").action(
-    async (typed: string, flags: JsonFlag) => {
-      const kept = await openHistory();
-      const id = kept.find(typed);
-      kept.remove(id);
-      report(flags, { id }, [`Removed ${id}.`]);
-    },
-  );
+  dataCommand(history, "remove <id>", "Delete one", "last").action(async (typed: string, flags: JsonFlag) => {
+    const kept = await openHistory();
+    const id = kept.find(typed);
+    kept.remove(id);
+    report(flags, { id }, [`Removed ${id}.`]);
+  });
 }
 
 export function declareChat(program: Command): void {
   withLoopFlags(
-    command(
-      program,
-      "chat",
-      "Talk with a model that has the tools",
-      "chat --model ollama/qwen3 --on workstation",
-    ),
+    command(program, "chat", "Talk with a model that has the tools", "--model ollama/qwen3 --on workstation"),
   ).action(async (flags: Flags) => {
     const { chat } = await import("../chat/chat.ts");
     await withAgent((agent) => chat(agent, flags), agentOptions(flags));
   });
   withLoopFlags(
-    dataCommand(program, "run", "Have a model do one task", 'run "Why do the tests fail?" --on workstation'),
+    dataCommand(program, "run", "Have a model do one task", '"Why do the tests fail?" --on workstation'),
   )
     .argument("<prompt>", "the task, or - to read it from standard input")
     .action(async (argument: string, flags: Flags) => {

@@ -16,7 +16,7 @@ export function declareCompletion(program: Command): void {
     program,
     "completion",
     "Print the script with which a shell completes commands, flags and names",
-    "completion fish > ~/.config/fish/completions/tool-host.fish",
+    "fish > ~/.config/fish/completions/tool-host.fish",
   )
     .addHelpText("after", SET_UP)
     .addArgument(new Argument("<shell>").choices(SHELLS))

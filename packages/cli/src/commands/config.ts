@@ -52,37 +52,34 @@ export function declareConfig(program: Command): void {
     program,
     "config",
     "Show and change this machine's settings",
-    "config set approvalTimeoutSeconds 600",
+    "set approvalTimeoutSeconds 600",
   );
-  dataCommand(config, "list", "Show every setting", "config list").action(async (flags: JsonFlag) => {
+  dataCommand(config, "list", "Show every setting").action(async (flags: JsonFlag) => {
     const stored = await loadConfig();
     const settings = stored.list().map(discreet);
     report(flags, { settings }, table(settings.map(({ key, value, about }) => [key, asText(value), about])));
     for (const warning of stored.warnings()) notice(`Warning: ${warning}`);
   });
-  dataCommand(config, "get <key>", "Show one setting", "config get heartbeatSeconds").action(
+  dataCommand(config, "get <key>", "Show one setting", "heartbeatSeconds").action(
     async (key: string, flags: JsonFlag) => {
       const { value } = (await loadConfig()).describe(key);
       report(flags, { key, value }, value === null ? [] : [asText(value)]);
     },
   );
-  dataCommand(
-    config,
-    "set <key> <value>",
-    "Change a setting",
-    "config set env.pass DATABASE_URL,HF_HOME",
-  ).action(async (key: string, value: string, flags: JsonFlag) => {
-    if (key === "model") await requireProvider(value);
-    const stored = await loadConfig();
-    await reportChange(flags, key, await stored.set(key, value), "is now");
-    if (key === "sandbox.read" || key === "sandbox.write") warnOfSandboxPaths(stored.get(key));
-    if (key.startsWith("env.set.") && /(^|[:;])(\$\{?[A-Z_]+\}?|%[A-Z_]+%|~)($|[:;/\\])/.test(value)) {
-      notice(
-        "Warning: the value is used as it is, with no variable or ~ expanded. To have your shell expand it, use double quotes.",
-      );
-    }
-  });
-  dataCommand(config, "unset <key>", "Put a setting back to its default", "config unset env.pass").action(
+  dataCommand(config, "set <key> <value>", "Change a setting", "env.pass DATABASE_URL,HF_HOME").action(
+    async (key: string, value: string, flags: JsonFlag) => {
+      if (key === "model") await requireProvider(value);
+      const stored = await loadConfig();
+      await reportChange(flags, key, await stored.set(key, value), "is now");
+      if (key === "sandbox.read" || key === "sandbox.write") warnOfSandboxPaths(stored.get(key));
+      if (key.startsWith("env.set.") && /(^|[:;])(\$\{?[A-Z_]+\}?|%[A-Z_]+%|~)($|[:;/\\])/.test(value)) {
+        notice(
+          "Warning: the value is used as it is, with no variable or ~ expanded. To have your shell expand it, use double quotes.",
+        );
+      }
+    },
+  );
+  dataCommand(config, "unset <key>", "Put a setting back to its default", "env.pass").action(
     async (key: string, flags: JsonFlag) => {
       await reportChange(flags, key, await (await loadConfig()).unset(key), "is back to its default");
     },

@@ -18,7 +18,7 @@ async function demo({ workspace }: { workspace?: string }): Promise<void> {
 }
 
 export function declareDemo(program: Command): void {
-  command(program, "demo", "Watch a scripted agent work through a real hub and host", "demo --workspace .")
+  command(program, "demo", "Watch a scripted agent work through a real hub and host", "--workspace .")
     .option("--workspace <dir>", "look around this folder, read-only, in place of the sample project")
     .action(demo);
 }

@@ -37,7 +37,5 @@ async function doctor(flags: JsonFlag): Promise<void> {
 }
 
 export function declareDoctor(program: Command): void {
-  dataCommand(program, "doctor", "Check this machine, and give each problem with its fix", "doctor").action(
-    doctor,
-  );
+  dataCommand(program, "doctor", "Check this machine, and give each problem with its fix").action(doctor);
 }

@@ -53,7 +53,7 @@ export function declareExec(program: Command): void {
       program,
       "exec",
       "Run a command, with its raw input, output and status",
-      "exec workstation -- make -j8 test",
+      "workstation -- make -j8 test",
     ),
   )
     .argument("<place>", `${PLACE[1]}; or @TAG, or several with commas between`)
@@ -67,7 +67,7 @@ export function declareExec(program: Command): void {
       ).conflicts("timeout"),
     )
     .action(exec);
-  command(program, "shell", "Open a login shell. Enter, then ~. leaves it at any time", "shell workstation")
+  command(program, "shell", "Open a login shell. Enter, then ~. leaves it at any time", "workstation")
     .argument(...PLACE)
     .option(...WORKSPACE_FLAG)
     .option(...UNSANDBOXED_FLAG)

@@ -146,12 +146,7 @@ async function readdress(typed: string, flags: JsonFlag): Promise<void> {
 
 /** The commands for a hub that is not on the agent's machine, or no longer where it was. */
 function declareSharedHub(hub: Command): void {
-  dataCommand(
-    hub,
-    "enroll",
-    "On the hub's machine: make a link that lets one agent use it",
-    "hub enroll --name laptop",
-  )
+  dataCommand(hub, "enroll", "On the hub's machine: make a link that lets one agent use it", "--name laptop")
     .option("--name <name>", "what to call the agent here (default: its machine's name)")
     .option(
       "--host <address[:port]>",
@@ -163,25 +158,21 @@ function declareSharedHub(hub: Command): void {
     hub,
     "use [link...]",
     "On the agent's machine: choose the hub of new invites, by a link from hub enroll, its address, or local",
-    'hub use "https://hub.example.com/e/ID#SECRET"',
+    '"https://hub.example.com/e/ID#SECRET"',
   ).action(use);
   dataCommand(
     hub,
     "leave <url>",
     "On the agent's machine: forget a hub, with its open invites",
-    "hub leave https://hub.example.com",
+    "https://hub.example.com",
   ).action(leave);
-  dataCommand(hub, "agents", "On the hub's machine: show the agents that may use it", "hub agents").action(
-    listAgents,
-  );
-  dataCommand(hub, "remove <agent>", "On the hub's machine: cut an agent off", "hub remove laptop").action(
-    removeAgent,
-  );
+  dataCommand(hub, "agents", "On the hub's machine: show the agents that may use it").action(listAgents);
+  dataCommand(hub, "remove <agent>", "On the hub's machine: cut an agent off", "laptop").action(removeAgent);
   dataCommand(
     hub,
     "address <url>",
     "On the workspace machine: dial a paired hub at its new address",
-    "hub address http://192.0.2.7:47600",
+    "http://192.0.2.7:47600",
   ).action(readdress);
 }
 
@@ -190,7 +181,7 @@ export function declareHub(program: Command): void {
     program,
     "hub",
     "Run the hub that paired machines dial; without flags, as it ran last",
-    "hub --port 47600",
+    "--port 47600",
   )
     .option(
       "--listen <address>",
@@ -208,7 +199,7 @@ export function declareHub(program: Command): void {
     .addOption(new Option("--background").hideHelp())
     .action(runHub);
 
-  dataCommand(hub, "stop", "End the running hub", "hub stop").action(async (flags: JsonFlag) => {
+  dataCommand(hub, "stop", "End the running hub").action(async (flags: JsonFlag) => {
     const stopped = (await stopRunningHub(resolveHome())) !== undefined;
     report(flags, { stopped }, [stopped ? "The hub has stopped." : "No hub was running."]);
   });

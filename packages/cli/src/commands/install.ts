@@ -61,15 +61,10 @@ async function uninstallDownload(flags: UninstallFlags): Promise<void> {
 }
 
 export function declareInstall(program: Command): void {
-  dataCommand(
-    program,
-    "install",
-    "Install or upgrade from a download (opening one runs this)",
-    "install --no-start",
-  )
+  dataCommand(program, "install", "Install or upgrade from a download (opening one runs this)", "--no-start")
     .option("--no-start", "neither start nor restart the satellite")
     .action(installDownload);
-  dataCommand(program, "uninstall", "Remove what a download installed", "uninstall --revoke")
+  dataCommand(program, "uninstall", "Remove what a download installed", "--revoke")
     .addOption(new Option("--revoke", "revoke every pairing, without asking").conflicts("keepPairings"))
     .option("--keep-pairings", "keep the pairings, without asking")
     .action(uninstallDownload);

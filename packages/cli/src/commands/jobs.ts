@@ -18,19 +18,19 @@ function aboutOneJob(subcommand: Command): Command {
 }
 
 export function declareJobs(program: Command): void {
-  const jobs = command(program, "jobs", "See and end detached commands", "jobs list");
-  dataCommand(jobs, "list", "Show the jobs that run, and the last that ended", "jobs list workstation")
+  const jobs = command(program, "jobs", "See and end detached commands", "list");
+  dataCommand(jobs, "list", "Show the jobs that run, and the last that ended", "workstation")
     .argument(
       "[machine]",
       "MACHINE or @TAG, or several with commas between (default: this machine and all paired ones)",
     )
     .action(async (place: string | undefined, flags: JsonFlag) => (await load()).listJobs(place, flags));
-  aboutOneJob(dataCommand(jobs, "logs", "Print a job's output", "jobs logs --follow j-3fa85f64"))
+  aboutOneJob(dataCommand(jobs, "logs", "Print a job's output", "--follow j-3fa85f64"))
     .option("-f, --follow", "go on until the job ends, and exit with its status")
     .action(async (first: string, second: string | undefined, flags: JsonFlag) =>
       (await load()).showLogs(named(first, second), flags),
     );
-  aboutOneJob(dataCommand(jobs, "kill", "End a job and all that it started", "jobs kill j-3fa85f64")).action(
+  aboutOneJob(dataCommand(jobs, "kill", "End a job and all that it started", "j-3fa85f64")).action(
     async (first: string, second: string | undefined, flags: JsonFlag) =>
       (await load()).killJob(named(first, second), flags),
   );

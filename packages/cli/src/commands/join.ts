@@ -156,7 +156,7 @@ export function declareJoin(program: Command): void {
     program,
     "setup",
     "Name this machine and make its state (join does it with defaults)",
-    "setup --name workstation",
+    "--name workstation",
   )
     .option("--name <name>", "the name to give when joining")
     .action(setup);
@@ -164,7 +164,7 @@ export function declareJoin(program: Command): void {
     program,
     "join",
     "Accept an invite, and share a folder",
-    'join "http://192.0.2.7:47600/i/ID#SECRET" --workspace ~/project',
+    '"http://192.0.2.7:47600/i/ID#SECRET" --workspace ~/project',
   )
     .argument("<url...>", "the invite link, or - to read it from standard input")
     .option("--workspace <dir>", "the folder to share; without it, a running satellite asks in its window")

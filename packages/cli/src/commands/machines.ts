@@ -142,7 +142,7 @@ export function declareMachines(program: Command): void {
     program,
     "invite",
     "Make a link that pairs one machine with this agent",
-    "invite --name workstation --host 192.0.2.7",
+    "--name workstation --host 192.0.2.7",
   )
     .option("--name <name>", "what to call the invited machine")
     .option("--host <address[:port]>", "how that machine reaches the hub (default: the hub's own address)")
@@ -158,12 +158,12 @@ export function declareMachines(program: Command): void {
       (tags: string, others: string[] | undefined) => [...(others ?? []), ...tags.split(",")],
     )
     .action(invite);
-  dataCommand(program, "list", "Show the paired machines", "list --json").action(list);
-  dataCommand(program, "test <machine>", "Time a round trip to a machine", "test workstation").action(test);
-  dataCommand(program, "revoke <machine>", "End a pairing, from either machine", "revoke workstation").action(
+  dataCommand(program, "list", "Show the paired machines", "--json").action(list);
+  dataCommand(program, "test <machine>", "Time a round trip to a machine", "workstation").action(test);
+  dataCommand(program, "revoke <machine>", "End a pairing, from either machine", "workstation").action(
     revoke,
   );
-  dataCommand(program, "tag", "Group machines, so that @TAG stands for them", "tag lab-01,lab-02 gpu")
+  dataCommand(program, "tag", "Group machines, so that @TAG stands for them", "lab-01,lab-02 gpu")
     .argument("<machines>", "MACHINE or @TAG, or several with commas between")
     .argument("[tags...]", "the tags to add; without any, they are shown")
     .option("--remove", "remove these tags instead")

@@ -109,12 +109,12 @@ async function remove(name: string, flags: JsonFlag): Promise<void> {
 }
 
 export function declareMcpServer(program: Command): void {
-  const example = "mcp-server add memory -- npx -y @modelcontextprotocol/server-memory";
+  const example = "memory -- npx -y @modelcontextprotocol/server-memory";
   const parent = command(
     program,
     "mcp-server",
     "Give the model loop the tools of other MCP servers",
-    example,
+    `add ${example}`,
   );
   dataCommand(parent, "add", "Add a server, or all that an mcpServers JSON file names", example)
     .argument("<name>", "what to call it; or a JSON file, or - to read JSON from standard input")
@@ -130,8 +130,8 @@ export function declareMcpServer(program: Command): void {
       repeated,
     )
     .action(add);
-  dataCommand(parent, "list", "Show the servers, without their secrets", "mcp-server list --check")
+  dataCommand(parent, "list", "Show the servers, without their secrets", "--check")
     .option("--check", "start each one, and say whether it works")
     .action(list);
-  dataCommand(parent, "remove <name>", "Remove a server", "mcp-server remove memory").action(remove);
+  dataCommand(parent, "remove <name>", "Remove a server", "memory").action(remove);
 }

@@ -113,15 +113,10 @@ const withServerFlags = (declared: Command) =>
     .option(...LOCAL_COMMANDS_FLAG);
 
 export function declareMcp(program: Command): void {
-  const mcp = command(program, "mcp", "Serve the tools to an MCP client, on stdio", "mcp --on workstation");
+  const mcp = command(program, "mcp", "Serve the tools to an MCP client, on stdio", "--on workstation");
   withServerFlags(mcp).action(serve);
   withServerFlags(
-    dataCommand(
-      mcp,
-      "config",
-      "Print the settings that a client needs",
-      "mcp config claude-code --on workstation",
-    ),
+    dataCommand(mcp, "config", "Print the settings that a client needs", "claude-code --on workstation"),
   )
     .addArgument(new Argument("<client>", "the MCP client").choices(Object.keys(MCP_CLIENTS)))
     .action((client: keyof typeof MCP_CLIENTS, _flags, typed: Command) =>

@@ -97,23 +97,14 @@ async function remove(name: string, flags: JsonFlag): Promise<void> {
 }
 
 export function declarePlugin(program: Command): void {
-  const plugin = command(
-    program,
-    "plugin",
-    "Add tools of your own that follow the route",
-    "plugin add ./counter",
-  );
-  dataCommand(plugin, "add <dir>", "Admit the plugin in a folder", "plugin add ./counter").action(add);
-  dataCommand(plugin, "list", "Show the plugins, with their fingerprints and tools", "plugin list").action(
-    list,
-  );
-  dataCommand(plugin, "set", "Change one of a plugin's settings", "plugin set counter skipBlank yes")
+  const plugin = command(program, "plugin", "Add tools of your own that follow the route", "add ./counter");
+  dataCommand(plugin, "add <dir>", "Admit the plugin in a folder", "./counter").action(add);
+  dataCommand(plugin, "list", "Show the plugins, with their fingerprints and tools").action(list);
+  dataCommand(plugin, "set", "Change one of a plugin's settings", "counter skipBlank yes")
     .argument("<name>", "the plugin")
     .argument("<key>", "the setting")
     .argument("[value]", "leave it out for a secret, which is read from a prompt or standard input")
     .option("--unset", "remove the setting")
     .action(set);
-  dataCommand(plugin, "remove <name>", "Forget a plugin and its settings", "plugin remove counter").action(
-    remove,
-  );
+  dataCommand(plugin, "remove <name>", "Forget a plugin and its settings", "counter").action(remove);
 }

@@ -140,7 +140,7 @@ async function check(tool: string, json: string, flags: Flags): Promise<void> {
 }
 
 export function declarePolicy(program: Command): void {
-  const policy = command(program, "policy", "Say what agents may do here", "policy set Exec deny");
+  const policy = command(program, "policy", "Say what agents may do here", "set Exec deny");
   const oneOf = (name: string, about: string, choices: readonly string[]) =>
     new Argument(`<${name}>`, about).choices(choices);
   const ruleCommand = (usage: string, description: string, example: string) =>
@@ -149,46 +149,41 @@ export function declarePolicy(program: Command): void {
       .option("--for <time>", "let the rule expire, such as 1h", parseDuration)
       .option(PAIRING_FLAG[0], "only for this pairing (default: for all)");
 
-  dataCommand(policy, "list", "Show the modes and rules", "policy list")
+  dataCommand(policy, "list", "Show the modes and rules")
     .option(PAIRING_FLAG[0], "only what holds for this pairing")
     .action(list);
   ruleCommand(
     "set <tool>",
     "Set the rule for a tool, or for group:NAME",
-    "policy set group:write needs-approval",
+    "group:write needs-approval",
   ).action((tool: string, decision: Decision, flags: Flags) => set(toolOrGroup(tool), decision, flags));
-  ruleCommand("path <glob>", "Set the rule for some paths", 'policy path "migrations/**" deny --write')
+  ruleCommand("path <glob>", "Set the rule for some paths", '"migrations/**" deny --write')
     .option("--read", "only for reading")
     .option("--write", "only for writing")
     .action((glob: string, decision: Decision, flags: Flags) => set(pathKey(glob, flags), decision, flags));
   ruleCommand(
     "command <prefix>",
     "Set the rule for commands that begin with some words",
-    'policy command "git status" allow',
+    '"git status" allow',
   ).action((match: string, decision: Decision, flags: Flags) =>
     set({ kind: "command", match }, decision, flags),
   );
   for (const { kind, rules } of effectKinds) {
     if (!rules) continue;
-    ruleCommand(`${kind} <match>`, rules.about, `policy ${kind} "${rules.example}" allow`).action(
+    ruleCommand(`${kind} <match>`, rules.about, `"${rules.example}" allow`).action(
       (match: string, decision: Decision, flags: Flags) => set({ kind, match }, decision, flags),
     );
   }
-  dataCommand(
-    policy,
-    "unset <what> [match]",
-    `Remove the rule for ${RULE_FORMS}`,
-    'policy unset path "migrations/**"',
-  )
+  dataCommand(policy, "unset <what> [match]", `Remove the rule for ${RULE_FORMS}`, 'path "migrations/**"')
     .option("--read", "only the path's rule for reading")
     .option("--write", "only the path's rule for writing")
     .option(PAIRING_FLAG[0], "this pairing's own rule (default: the rule for all)")
     .action(unset);
-  dataCommand(policy, "mode", "Set a pairing's mode", "policy mode read-only")
+  dataCommand(policy, "mode", "Set a pairing's mode", "read-only")
     .addArgument(oneOf("mode", "what the agent may do", Object.keys(MODE_MEANINGS)))
     .option(...PAIRING_FLAG)
     .action(setMode);
-  dataCommand(policy, "approver", "Set who answers a pairing's approvals", "policy approver owner")
+  dataCommand(policy, "approver", "Set who answers a pairing's approvals", "owner")
     .addArgument(oneOf("who", "who answers", Object.keys(APPROVER_MEANINGS)))
     .option(...PAIRING_FLAG)
     .action(setApprover);
@@ -196,7 +191,7 @@ export function declarePolicy(program: Command): void {
     policy,
     "check <tool> <json>",
     "Say what would be decided about a call, and why",
-    `policy check ReadFile '{"path": ".env"}'`,
+    `ReadFile '{"path": ".env"}'`,
   )
     .option("--workspace <id>", "which workspace, when the pairing has several")
     .option(...PAIRING_FLAG)

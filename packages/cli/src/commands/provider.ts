@@ -52,12 +52,12 @@ async function check(typed: string | undefined, flags: JsonFlag & { model?: stri
 }
 
 export function declareProvider(program: Command): void {
-  const provider = command(program, "provider", "Say where chat and run find models", "provider list");
+  const provider = command(program, "provider", "Say where chat and run find models", "list");
   dataCommand(
     provider,
     "add <name>",
     "Add a provider",
-    "provider add llama --kind openai-chat --base-url http://localhost:8080/v1",
+    "llama --kind openai-chat --base-url http://localhost:8080/v1",
   )
     .addOption(new Option("--kind <kind>", "its wire format").choices(KINDS).makeOptionMandatory())
     .requiredOption("--base-url <url>", "its address, which mostly ends in /v1")
@@ -68,8 +68,8 @@ export function declareProvider(program: Command): void {
       parseNumber(1000, 100_000_000, { whole: true }),
     )
     .action(add);
-  dataCommand(provider, "list", "Show the providers", "provider list").action(list);
-  dataCommand(provider, "remove <name>", "Remove one", "provider remove llama").action(
+  dataCommand(provider, "list", "Show the providers").action(list);
+  dataCommand(provider, "remove <name>", "Remove one", "llama").action(
     async (name: string, flags: JsonFlag) => {
       await (await loadProviders()).remove(name);
       report(flags, { name }, [`Removed ${name}.`]);
@@ -79,7 +79,7 @@ export function declareProvider(program: Command): void {
     provider,
     "check [provider[/model]]",
     "Test a model's streaming and tool calling",
-    "provider check ollama/qwen3",
+    "ollama/qwen3",
   )
     .option("--model <model>", "the model, if the argument does not name it")
     .action(check);

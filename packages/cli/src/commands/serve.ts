@@ -110,54 +110,48 @@ export function declareServe(program: Command): void {
     program,
     "serve",
     "Go online for the paired agents, show what they do, and ask for approvals",
-    "serve",
   ).action(serve);
 
   dataCommand(
     program,
     "status",
     "Show whether this machine is online, and who is working on it",
-    "status --json",
+    "--json",
   ).action(async (flags: JsonFlag) => {
     const { host, state } = await loadHost();
     const status = await host.hostStatus(state);
     report(flags, status, describeStatus(status));
   });
 
-  dataCommand(
-    program,
-    "pause",
-    "Refuse new calls and withdraw waiting approvals, until resume",
-    "pause",
-  ).action(async (flags: JsonFlag) => {
-    const { host, state } = await loadHost();
-    await host.pause(state);
-    warnIfUnpaired(state);
-    report(flags, { paused: true }, [
-      "Paused. Commands that are already running go on; tool-host disconnect ends them.",
-    ]);
-  });
+  dataCommand(program, "pause", "Refuse new calls and withdraw waiting approvals, until resume").action(
+    async (flags: JsonFlag) => {
+      const { host, state } = await loadHost();
+      await host.pause(state);
+      warnIfUnpaired(state);
+      report(flags, { paused: true }, [
+        "Paused. Commands that are already running go on; tool-host disconnect ends them.",
+      ]);
+    },
+  );
 
-  dataCommand(program, "resume", "Accept calls again", "resume").action(async (flags: JsonFlag) => {
+  dataCommand(program, "resume", "Accept calls again").action(async (flags: JsonFlag) => {
     const { host, state } = await loadHost();
     await host.resume(state);
     warnIfUnpaired(state);
     report(flags, { paused: false }, ["Resumed."]);
   });
 
-  dataCommand(program, "disconnect", "End every lease and its commands", "disconnect").action(
-    async (flags: JsonFlag) => {
-      const { host, state } = await loadHost();
-      const leases = await host.disconnect(state);
-      warnIfUnpaired(state);
-      report(flags, { leases }, [
-        leases > 0
-          ? "Disconnected. An agent can connect again; tool-host pause prevents that."
-          : "No agent was connected.",
-        ...(state.jobs.stored(({ ending }) => !ending).length > 0
-          ? ["Jobs go on. See tool-host jobs list."]
-          : []),
-      ]);
-    },
-  );
+  dataCommand(program, "disconnect", "End every lease and its commands").action(async (flags: JsonFlag) => {
+    const { host, state } = await loadHost();
+    const leases = await host.disconnect(state);
+    warnIfUnpaired(state);
+    report(flags, { leases }, [
+      leases > 0
+        ? "Disconnected. An agent can connect again; tool-host pause prevents that."
+        : "No agent was connected.",
+      ...(state.jobs.stored(({ ending }) => !ending).length > 0
+        ? ["Jobs go on. See tool-host jobs list."]
+        : []),
+    ]);
+  });
 }

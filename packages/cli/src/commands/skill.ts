@@ -30,8 +30,8 @@ async function list(flags: JsonFlag & { workspace?: string }): Promise<void> {
 }
 
 export function declareSkill(program: Command): void {
-  const skill = command(program, "skill", "See the skills that models are offered", "skill list");
-  dataCommand(skill, "list", "Show each skill, its folder and its variants", "skill list")
+  const skill = command(program, "skill", "See the skills that models are offered", "list");
+  dataCommand(skill, "list", "Show each skill, its folder and its variants")
     .option(...LOCAL_WORKSPACE_FLAG)
     .action(list);
 }

@@ -269,43 +269,37 @@ export function declareSnapshot(program: Command): void {
     program,
     "snapshot",
     "See, take, restore and move the snapshots behind undo",
-    "snapshot list",
+    "list",
   );
-  const declare = (usage: string, description: string, example: string) =>
-    dataCommand(snapshot, usage, description, `snapshot ${example}`).option(...WORKSPACE_FLAG);
-  declare("list", "Show the visits and snapshots, by default of every folder", "list").action(list);
-  declare("create", "Take a snapshot now", "create --workspace site").action(create);
-  declare("show <id>", "Name everything that a snapshot does not hold", "show 3fa85c01").action(show);
-  declare("diff [id] [other]", "Show what a visit changed, or what differs from a snapshot", "diff --patch")
+  const declare = (usage: string, description: string, example?: string) =>
+    dataCommand(snapshot, usage, description, example).option(...WORKSPACE_FLAG);
+  declare("list", "Show the visits and snapshots, by default of every folder").action(list);
+  declare("create", "Take a snapshot now", "--workspace site").action(create);
+  declare("show <id>", "Name everything that a snapshot does not hold", "3fa85c01").action(show);
+  declare("diff [id] [other]", "Show what a visit changed, or what differs from a snapshot", "--patch")
     .option("-p, --patch", "show the changed lines too")
     .option("--path <path>", "only this file or folder; may be repeated", repeated)
     .action(diff);
   declare(
     "restore <id> [paths...]",
     "Put the folder, or those paths, back as in a snapshot; or reverse a restore",
-    "restore 3fa85c01 src",
+    "3fa85c01 src",
   )
     .option(...YES_FLAG)
     .action(restore);
-  declare(
-    "delete [ids...]",
-    "Delete snapshots or restores, and all content that only they hold",
-    "delete --all",
-  )
+  declare("delete [ids...]", "Delete snapshots or restores, and all content that only they hold", "--all")
     .option("--all", "all of one folder's")
     .option(...YES_FLAG)
     .action(remove);
-  declare("collect", "Drop what is too old to keep, as the host does daily", "collect").action(collect);
+  declare("collect", "Drop what is too old to keep, as the host does daily").action(collect);
   declare(
     "export <file> [ids...]",
     "Seal a folder's snapshots in one file, under a passphrase",
-    "export site.sealed",
+    "site.sealed",
   )
     .option("--overwrite", "replace the file if it exists")
     .action(exportTo);
-  declare(
-    "import <file>",
-    "Add the snapshots of an export; the folder is not touched",
-    "import site.sealed",
-  ).action(importFrom);
+  declare("import <file>", "Add the snapshots of an export; the folder is not touched", "site.sealed").action(
+    importFrom,
+  );
 }

@@ -46,7 +46,7 @@ async function list(flags: JsonFlag & { on?: string }): Promise<void> {
 }
 
 export function declareTools(program: Command): void {
-  dataCommand(program, "tools", "Show each tool, where it can run and what it needs", "tools")
+  dataCommand(program, "tools", "Show each tool, where it can run and what it needs")
     .option("--on <place>", "also those that only MACHINE or MACHINE/WORKSPACE has")
     .action(list);
 }

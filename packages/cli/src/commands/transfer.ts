@@ -78,11 +78,11 @@ export function declareTransfer(program: Command): void {
   declare(
     "push <local> <place:path>",
     "Copy a file or folder to a machine, to @TAG, or to several",
-    "push ./site workstation:www --exclude node_modules",
+    "./site workstation:www --exclude node_modules",
   ).action((local: string, remote: string, flags: Flags) => transfer("upload", local, remote, flags));
   declare(
     "pull <place:path> <local>",
     "Copy a file or folder from a machine, from @TAG, or from several",
-    "pull workstation:out/model.bin ./model.bin",
+    "workstation:out/model.bin ./model.bin",
   ).action((remote: string, local: string, flags: Flags) => transfer("download", local, remote, flags));
 }

@@ -46,7 +46,7 @@ async function tray(words: string[], flags: TrayFlags): Promise<void> {
 }
 
 export function declareTray(program: Command): void {
-  dataCommand(program, "tray", "Go online with a tray icon and a window, in place of serve", "tray")
+  dataCommand(program, "tray", "Go online with a tray icon and a window, in place of serve")
     .argument("[link...]", "an invite to ask the owner about, or - to read it from standard input")
     .option("--no-open", "do not open the window")
     .action((words: string[], flags: TrayFlags) =>

@@ -245,12 +245,7 @@ async function undo(paths: string[], flags: Flags): Promise<void> {
 }
 
 export function declareUndo(program: Command): void {
-  dataCommand(
-    program,
-    "undo [paths...]",
-    "Take back what an agent changed in its latest visit",
-    "undo src/app.ts",
-  )
+  dataCommand(program, "undo [paths...]", "Take back what an agent changed in its latest visit", "src/app.ts")
     .option(...YES_FLAG)
     .option("--all", "also what changed beside a server, terminal or job, which may be your own work")
     .option("--except <path>", "leave this file or folder as it is; may be repeated", repeated)

@@ -31,20 +31,15 @@ async function remove(id: string, flags: Flags): Promise<void> {
 }
 
 export function declareWorkspace(program: Command): void {
-  const workspace = command(
-    program,
-    "workspace",
-    "Choose the folders that are shared",
-    "workspace add ~/project",
-  );
-  dataCommand(workspace, "add <dir>", "Share a folder", "workspace add ~/project --id site")
+  const workspace = command(program, "workspace", "Choose the folders that are shared", "add ~/project");
+  dataCommand(workspace, "add <dir>", "Share a folder", "~/project --id site")
     .option("--id <id>", "its name (default: the folder's)")
     .option(...PAIRING_FLAG)
     .action(add);
-  dataCommand(workspace, "list", "Show the shared folders", "workspace list")
+  dataCommand(workspace, "list", "Show the shared folders")
     .option(...PAIRING_FLAG)
     .action(list);
-  dataCommand(workspace, "remove <id>", "Stop sharing a folder, and end its leases", "workspace remove site")
+  dataCommand(workspace, "remove <id>", "Stop sharing a folder, and end its leases", "site")
     .option(...PAIRING_FLAG)
     .action(remove);
 }

@@ -135,6 +135,8 @@ export interface AgentTool<Input = unknown, Context = AgentContext> extends Omit
   admitsItself?: boolean;
   /** For a person who used `tool-host call`: that what the tool began ends with the command, and what to do instead. */
   oneCallNotice?: string;
+  /** Of a two-ended tool: the call that it makes on the host, which `policy check` plans. */
+  hostCall?(input: Input): { tool: Tool; input: unknown };
   /** `target` is the place that the result is about, when that is not this machine. */
   run(input: Input, context: Context): Promise<Output & { target?: string }>;
 }

@@ -100,17 +100,10 @@ export interface AddedTools {
   nameProblem(name: string, builtin: readonly Tool[]): string | undefined;
 }
 
-/** A tool that the agent runs, and that makes a call on the host as part of its work. */
-export interface TwoEndedTool<Input = unknown> extends Pick<Tool<Input>, "name" | "input"> {
-  hostCall(input: Input): { tool: Tool; input: unknown };
-}
-
 export interface HostSide {
   /** Also called for each of the owner's commands, so it must start and read nothing. */
   service?(host: HostEnvironment): HostService;
   /** What it adds to the description that an agent gets of a lease. */
   describe?(lease: LeaseContext): Partial<LeaseInfo>;
   addedTools?: AddedTools;
-  /** Tells `policy check` what to plan. */
-  twoEnded?: readonly TwoEndedTool[];
 }

@@ -112,6 +112,7 @@ export const forwardTool = defineAgentTool({
     "Calling it again gives the same forward.",
   group: forwardStream.group,
   input: ForwardInput,
+  hostCall: ({ remotePort }) => ({ tool: forwardStream, input: { remotePort } }),
   readOnly: false,
   admitsItself: true,
   oneCallNotice: "The forward ends with this command. To keep one open, use tool-host forward.",

@@ -1,4 +1,4 @@
-import { type CallContext, defineEffect, defineTool, type TwoEndedTool } from "@tool-host/core";
+import { type CallContext, defineEffect, defineTool } from "@tool-host/core";
 import { abortError, hasCode, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 
@@ -118,9 +118,3 @@ export const forwardStream = defineTool({
     };
   },
 });
-
-export const forwardCall: TwoEndedTool<z.infer<typeof ForwardInput>> = {
-  name: FORWARD_TOOL,
-  input: ForwardInput,
-  hostCall: ({ remotePort }) => ({ tool: forwardStream, input: { remotePort } }),
-};

@@ -1,6 +1,6 @@
 import { defineCapability } from "@tool-host/core";
 import { forwardCommand, forwardTool } from "./agent.ts";
-import { forwardCall, forwardStream, portEffect } from "./forward.ts";
+import { forwardStream, portEffect } from "./forward.ts";
 
 export * from "./forward.ts";
 
@@ -8,7 +8,6 @@ export const ports = defineCapability({
   id: "ports",
   tools: [forwardStream],
   agentTools: [forwardTool],
-  host: { twoEnded: [forwardCall] },
   effects: [portEffect],
   groups: [{ name: "ports", needs: "leave to reach a port", twoEnded: true }],
   commands: [forwardCommand],

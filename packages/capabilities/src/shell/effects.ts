@@ -33,7 +33,7 @@ const OPENED: Fact = {
   zh: "电脑主人已允许向这个终端输入",
 };
 
-export const UNSEEN_TYPING: Words = {
+const UNSEEN_TYPING: Words = {
   en: "The assistant can also type into this program, and you will not see what it types.",
   zh: "助手还可以向这个程序输入内容，而你看不到它输入了什么。",
 };

@@ -73,6 +73,7 @@ export const transferTool = defineAgentTool({
     "Links are refused: exclude them. After a failure, the same call finishes the job.",
   group: "transfer",
   input: TransferInput,
+  hostCall: (input) => halfOf("host", input),
   readOnly: false,
   admitsItself: true,
 

@@ -1,4 +1,4 @@
-import { builtinTools, effectKinds, hostSides } from "@tool-host/capabilities";
+import { builtinTools, capabilities, effectKinds } from "@tool-host/capabilities";
 import {
   decide,
   describeFinding,
@@ -14,12 +14,12 @@ import { chooseWorkspace } from "../state/pairing.ts";
 import { addedTools } from "../state/rule-check.ts";
 import { choosePairing } from "./pairings.ts";
 
+const agentTools = capabilities.flatMap((capability) => capability.agentTools ?? []);
+
 /** The call that reaches the host when an agent calls `name`. */
 function hostCall(state: HostState, name: string, input: unknown): { tool: Tool; input: unknown } {
-  const twoEnded = hostSides
-    .flatMap((side) => side.twoEnded ?? [])
-    .find((tool) => modelName(tool.name) === modelName(name));
-  if (twoEnded) return twoEnded.hostCall(parseInput({ name, input: twoEnded.input }, input));
+  const nearEnd = agentTools.find((tool) => modelName(tool.name) === modelName(name));
+  if (nearEnd?.hostCall) return nearEnd.hostCall(parseInput({ name, input: nearEnd.input }, input));
   const [added] = addedTools.flatMap((tools) => tools.find(name, state) ?? []);
   return { tool: added ?? new Registry(builtinTools).get(name), input };
 }

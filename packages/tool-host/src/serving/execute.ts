@@ -200,6 +200,7 @@ class OwnerAuthorizer implements Authorizer {
       this.call.progress({
         kind: "approval",
         message: `Waiting for the person who drives the agent to approve: ${request.summary}`,
+        detail: { approver: "agent" },
       });
       this.call.relay({
         request,

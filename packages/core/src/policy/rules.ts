@@ -54,15 +54,12 @@ export function ruleSchema(effectKinds: readonly { kind: string; rules?: object 
     ...effectKinds.flatMap(({ kind, rules }) => (rules ? [ofKind(kind, {})] : [])),
   ]);
 }
-export const Rule = ruleSchema([]);
 
 export function isLive(rule: Rule, now: number): boolean {
   return rule.expiresAt === undefined || Date.parse(rule.expiresAt) > now;
 }
 
 export const holdsFor = (rule: Rule, pairingId: string) => (rule.pairing ?? pairingId) === pairingId;
-
-export const exactOf = (rule: Rule) => rule.exact;
 
 export function describeRule({ kind, match, decision, exact, access }: Rule): string {
   const limit = exact ? `only this line, in ${exact.folder}` : access;

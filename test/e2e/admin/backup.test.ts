@@ -85,7 +85,7 @@ test("a running host is exported, and serves its agent from another home and wor
   expect([status, outcome.next[0]]).toEqual([0, expect.stringMatching(/Stop the old copy/)]);
   const now = new HostState(moved.home);
   expect((await verifyAudit(now.audit)).ok).toBe(true);
-  expect(readFileSync(now.audit.path, "utf8")).toMatch(/"WriteFile".*began an export.*imported the export/s);
+  expect(readFileSync(now.audit.path, "utf8")).toMatch(/"WriteFile".*"export-began".*"imported"/s);
 
   await moved.serve();
   const after = await old.connect();

@@ -107,15 +107,9 @@ importers:
       '@tool-host/protocol':
         specifier: workspace:*
         version: link:../protocol
-      '@tool-host/snapshots':
-        specifier: workspace:*
-        version: link:../snapshots
       '@tool-host/system':
         specifier: workspace:*
         version: link:../system
-      chokidar:
-        specifier: ^6.0.1
-        version: 6.0.1
       fastify:
         specifier: ^5.12.10
         version: 5.12.10

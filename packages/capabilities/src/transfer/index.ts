@@ -1,5 +1,4 @@
 import { defineCapability } from "@tool-host/core";
-import type * as z from "zod";
 import { HALVES, transferTool } from "./agent.ts";
 import { maxTransferBytes } from "./settings.ts";
 

@@ -42,28 +42,36 @@ function requireInitialized(bundle) {
     throw new Error(`${bundle} never calls ${forgotten.map(([, name]) => name).join(", ")}.`);
 }
 
-/** Resolves to the metafiles of what it has bundled. `plugins` are esbuild's, for the program and the library. */
-export async function bundleCode(root, dist, library, plugins = []) {
+/** How the sources' imports are resolved. `plugins` are esbuild's. */
+function resolution(root, plugins = []) {
   const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
   // jsonc-parser's `main` hides its imports from bundlers.
   const alias = { "jsonc-parser": join(root, "packages/platform/node_modules/jsonc-parser/lib/esm/main.js") };
   // Native code and binaries are the published package's only dependencies. ws looks for two optional add-ons.
   const external = [...Object.keys(dependencies), "bufferutil", "utf-8-validate"];
+  return { ...NODE, absWorkingDir: root, bundle: true, alias, external, plugins: [englishZod, ...plugins] };
+}
+
+/** esbuild's options for a script that shares no chunk. */
+export const unsplitOptions = (root, plugins) => ({
+  ...resolution(root, plugins),
+  format: "cjs",
+  define: { "import.meta.url": "__fileUrl" },
+  banner: { js: `"use strict";${FILE_URL}` },
+});
+
+/** Resolves to the metafiles of what it has bundled. `plugins` are esbuild's, for the program and the library. */
+export async function bundleCode(root, dist, library, plugins = []) {
   const { outputFiles, metafile } = await build({
-    ...NODE,
-    absWorkingDir: root,
+    ...resolution(root, plugins),
     entryPoints: { program: "packages/cli/src/main.ts", library },
     entryNames: "[name]-[hash]",
     outExtension: { ".js": ".cjs" },
     outdir: dist,
     write: false,
     metafile: true,
-    bundle: true,
     splitting: true,
     format: "esm",
-    alias,
-    external,
-    plugins: [englishZod, ...plugins],
   });
   mkdirSync(dist, { recursive: true });
   await Promise.all(outputFiles.map(async ({ path, text }) => writeFileSync(path, await toScript(text))));
@@ -86,20 +94,12 @@ export async function bundleCode(root, dist, library, plugins = []) {
   chmodSync(join(dist, "cli.js"), 0o755);
   // A job's supervisor shares no chunk either, because it runs on while an upgrade replaces them.
   const supervisor = await build({
-    ...NODE,
-    absWorkingDir: root,
+    ...unsplitOptions(root),
     entryPoints: ["packages/system/src/jobs/supervisor.ts"],
     outfile: join(dist, "job-supervisor.cjs"),
     metafile: true,
-    bundle: true,
-    format: "cjs",
-    alias,
-    external,
-    define: { "import.meta.url": "__fileUrl" },
-    banner: { js: `"use strict";${FILE_URL}` },
     minifyWhitespace: true,
     lineLimit: 500,
-    plugins: [englishZod],
   });
   requireInitialized(join(dist, "job-supervisor.cjs"));
   // The program of a plugin's process shares no chunk, so that a sandbox needs to show only this file.

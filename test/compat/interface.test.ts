@@ -11,13 +11,12 @@ import { afterTest, scratch } from "../rig/scratch.ts";
 import {
   commandsOf,
   fieldsShownIn,
-  linkedFrom,
   pages,
   pin,
   pinPorts,
   read,
-  rowOf,
   schemaFacts,
+  sectionOf,
   unannounced,
 } from "./pin.ts";
 
@@ -97,10 +96,10 @@ test("the package's command, and the library's exports with what they take and g
     ...Object.keys(exports["."]).map((kind) => `is imported with ${kind}`),
     ...libraryFacts(),
   ];
-  pin("library", facts, fieldsShownIn(pages("reference/library", "tools")));
+  pin("library", facts, fieldsShownIn(pages("library", "tools", "errors")));
 });
 
-test("the error codes", () => pin("errors", library.ERROR_CODES, (code) => pages("tools").includes(code)));
+test("the error codes", () => pin("errors", library.ERROR_CODES, (code) => pages("errors").includes(code)));
 
 function commandFacts() {
   const choicesOf = (at, { argChoices = [] }) => argChoices.map((choice) => `${at} may be ${choice}`);
@@ -110,7 +109,7 @@ function commandFacts() {
       ...command.registeredArguments.flatMap(({ required }, at) => (required ? `#${at + 1}` : [])),
       ...command.options.flatMap(({ mandatory, long }) => (mandatory ? long : [])),
     ];
-    // docs.test.ts sees to it that a command's row has each of its long flags. None has a short one.
+    // Only a flag's long form is promised.
     const own = [
       `${name} requires [${needed}]`,
       ...command.registeredArguments.flatMap((argument, at) => [
@@ -125,7 +124,7 @@ function commandFacts() {
           ...choicesOf(`${name} ${option.long}`, option),
         ]),
     ];
-    if (!command.parent || rowOf(name) !== "") for (const fact of own) shown.add(fact);
+    if (!command.parent || sectionOf("commands", name) !== "") for (const fact of own) shown.add(fact);
     return own;
   });
   return { facts, shown };
@@ -153,7 +152,7 @@ async function toolFacts() {
 }
 
 test("the tools and their arguments", async () => {
-  pin("tools", await toolFacts(), fieldsShownIn(pages("tools") + linkedFrom(pages("tools"))));
+  pin("tools", await toolFacts(), fieldsShownIn(pages("tools")));
 });
 
 test("ports: the command and the tool", async () => {
@@ -181,13 +180,15 @@ test("the HTTP API's routes, with what they take and give", () => {
     }),
   );
   // errors.txt has the codes.
-  const isShown = fieldsShownIn(pages("reference/http-api", "tools", "reference/library"));
+  const isShown = fieldsShownIn(pages("http-api", "tools", "errors", "library"));
   pin("api", facts, (fact) => isShown(fact) && !fact.includes(".code may be"));
 });
 
 test("the settings' keys and kinds", () => {
   const config = new Config(scratch(), capabilities);
-  const families = [...pages("cli").matchAll(/`([a-z.]+\.)NAME`/g)].map(([, prefix]) => `${prefix}name`);
+  const families = [...pages("settings").matchAll(/^### ([a-z.]+\.)NAME$/gm)].map(
+    ([, prefix]) => `${prefix}name`,
+  );
   const kindOf = (value) => (Array.isArray(value) ? "list" : typeof value);
   pin("settings", [
     ...config.list().map(({ key, value }) => `${key} is a ${kindOf(value)}`),

@@ -9,7 +9,8 @@ import { pair } from "../rig/pair.ts";
 import { probePlugin } from "../rig/plugins.ts";
 import { afterTest, scratch, writeFiles } from "../rig/scratch.ts";
 import { runInProcess } from "./in-process.ts";
-import { commandsOf, fieldsShownIn, linkedFrom, pages, pin, pinPorts, rowOf } from "./pin.ts";
+import { commandsOf, fieldsShownIn, pages, pin, pinPorts, sectionOf, withLinked } from "./pin.ts";
+import { shapeFaults } from "./shapes.ts";
 
 /** What these hold is the caller's own, or is pinned elsewhere. */
 const OPAQUE = /\.(inputSchema|arguments|input|env)$/;
@@ -224,23 +225,36 @@ async function installDownload() {
   await ran(owner, "uninstall --keep-pairings");
 }
 
-/** The pages that show what a command prints, where its row in cli.md does not link to them. */
-const COPYING = ["tools", "copy", "machines"];
+/** The pages that show what a command prints, beside its own section and those that it links to. */
 const SHOWN_IN = {
-  call: ["files", "commands"],
-  push: COPYING,
-  pull: COPYING,
+  call: ["tools"],
+  push: ["tools"],
+  pull: ["tools"],
   exec: ["tools"],
-  forward: ["tools"],
-  audit: ["reference/file-formats"],
-  jobs: ["commands"],
+  audit: ["file-formats"],
 };
 
+/** A fact's command, such as `call ReadFile`, and its path, such as `.data.kind`. */
+const partsOf = (fact: string) => /^(.*?) ([.[]\S*)? ?\w+$/.exec(fact).slice(1, 3);
+
 function isShown(fact: string): boolean {
-  const [command] = fact.split(/ (?=[.[])/);
+  const [command, path = ""] = partsOf(fact);
   const [first] = command.split(" ");
-  const row = rowOf(first === "call" ? first : command);
-  return fieldsShownIn(row + linkedFrom(row) + pages(...(SHOWN_IN[first] ?? [])))(fact.slice(command.length));
+  const section = withLinked("commands", first === "call" ? first : command);
+  return fieldsShownIn(section + pages(...(SHOWN_IN[first] ?? [])))(path);
+}
+
+/** Where the shapes in the reference differ from what the commands and tools have printed. */
+function referenceFaults(): string[] {
+  const printed = facts.map(partsOf);
+  return [...new Set(printed.map(([command]) => command))].flatMap((command) => {
+    const paths = printed.flatMap(([each, path]) => (each === command && path ? path : []));
+    const [, tool] = /^call (.*)/.exec(command) ?? [];
+    const section = tool ? sectionOf("tools", tool) : sectionOf("commands", command);
+    const [line = ""] = /^(JSON|Result): .*/m.exec(section) ?? [];
+    const own = tool ? paths.flatMap((path) => /^\.data(\..*)/.exec(path)?.[1] ?? []) : paths;
+    return shapeFaults(line, own).map((fault) => `${command}: ${fault}`);
+  });
 }
 
 test("ports: what forward prints with --json", async () => {
@@ -268,5 +282,6 @@ test("what each command prints with --json", { timeout: 90_000 }, async () => {
   const printing = commands.filter(({ command }) => command.options.some(({ long }) => long === "--json"));
   const unseen = printing.map(({ name }) => name).filter((name) => !shown.has(name) && name !== "forward");
   expect.soft(unseen, "These take --json. Run each in this test, to pin what it prints").toEqual([]);
+  expect.soft(referenceFaults(), "Correct the shape in reference.md, and run `npm run docs`").toEqual([]);
   pin("json", facts, isShown);
 });

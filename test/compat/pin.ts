@@ -1,6 +1,7 @@
 // Holds what the last release's user docs show against today's program. CONTRIBUTING.md has the rules.
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect } from "vitest";
+import { anchorOf } from "../rig/recipe.ts";
 
 export const read = (path: string) => readFileSync(new URL(`../../${path}`, import.meta.url), "utf8");
 
@@ -73,17 +74,21 @@ export function fieldsShownIn(markdown: string): (fact: string) => boolean {
   return (fact) => [...fact.matchAll(/\.(\w+)/g)].every(([, field]) => words.has(field));
 }
 
-export const pages = (...names: string[]) => names.map((name) => read(`docs/${name}.md`)).join("\n");
+/** Pages of docs/reference. */
+export const pages = (...names: string[]) =>
+  names.map((name) => read(`docs/reference/${name}.md`)).join("\n");
 
-/** The pages that `markdown` links to. */
-export const linkedFrom = (markdown: string) =>
-  pages(...[...markdown.matchAll(/\]\(([\w/-]+)\.md/g)].map(([, name]) => name));
+/** What a page has under a heading, up to the next one. It is empty for what users are not shown. */
+export const sectionOf = (page: string, title: string) =>
+  pages(page)
+    .split(/^#+ /m)
+    .find((section) => anchorOf(section.slice(0, section.indexOf("\n"))) === anchorOf(title)) ?? "";
 
-/** The row of cli.md for a command. It is empty for one that users are not shown. */
-export function rowOf(command: string): string {
-  const row = pages("cli").match(new RegExp(`^\\| \`${command}(\`| [^a-z]).*`, "m"))?.[0] ?? "";
-  const like = /\| As `(.*?)` \|$/.exec(row)?.[1];
-  return like === undefined ? row : row + rowOf(like);
+/** A section, with the sections of the reference that it links to. */
+export function withLinked(page: string, title: string): string {
+  const section = sectionOf(page, title);
+  const links = [...section.matchAll(/\]\((?:([\w-]+)\.md)?#([\w-]+)\)/g)];
+  return [section, ...links.map(([, other = page, anchor]) => sectionOf(other, anchor))].join("\n");
 }
 
 /**

@@ -5,10 +5,13 @@ import { WorkspaceId } from "./pairing.ts";
 import { Fingerprint, PluginStanding, PluginUse } from "./plugin-messages.ts";
 import type { ApprovalRequest, Outcome, Progress } from "./result.ts";
 
+const [MAX_SEQS, MAX_PROCESSES, MAX_FINGERPRINTS] = [65_536, 1024, 64];
+
 const Id = z.string().max(128);
 const Count = z.int().nonnegative();
-const Seqs = z.array(Count).max(65_536);
-const Processes = z.array(Id).max(1024);
+const Seqs = z.array(Count).max(MAX_SEQS);
+const Processes = z.array(Id).max(MAX_PROCESSES);
+const Fingerprints = z.array(Fingerprint).max(MAX_FINGERPRINTS);
 /** What a host says of itself reaches the model's context. */
 const Fact = z.string().max(32_768);
 const Json = z.record(z.string(), z.unknown());
@@ -54,7 +57,7 @@ export const FromAgent = z.discriminatedUnion("type", [
     plugin: PluginUse.optional(),
   }),
   /** Asks where these bundles stand, and has the owner asked about those that need it. */
-  z.object({ type: z.literal("prepare"), leaseId: Id, fingerprints: z.array(Fingerprint).max(64) }),
+  z.object({ type: z.literal("prepare"), leaseId: Id, fingerprints: Fingerprints }),
   /** Has this lease's plugins drop what they hold for a conversation. */
   z.object({ type: z.literal("dispose"), leaseId: Id, conversationId: Id }),
   /** Asks about a call after a redial, and follows it from here on. */

@@ -57,32 +57,24 @@ function helpsFrom(command, words = []) {
     command.createHelp().visibleCommands(command).includes(each),
   );
   return [
-    { name: words.join(" "), help: helpOf(command), isLeaf: below.length === 0 },
+    { name: words.join(" "), help: helpOf(command) },
     ...below.flatMap((each) => helpsFrom(each, [...words, each.name()])),
   ];
 }
 
-test("cli.md has the program's commands and flags, and each help has an example", async () => {
-  const helps = helpsFrom(createProgram());
+test("each command's help has an example", async () => {
   expect(await new Machine().ok("hub", "enroll", "--help")).toContain("Example:\n  tool-host hub enroll");
-  const flagsIn = (texts, pattern) => texts.flatMap((text) => captures(text, pattern)).sort();
-  const usages = captures(read("docs/cli.md").split("\n## Settings")[0], /^\| `([a-z][^`]*)`/gm);
-  const nameOf = (usage) => /^[a-z-]+( [a-z][a-z-]*)*/.exec(usage)[0];
-  expect(helps.map(({ name }) => name)).toEqual(expect.arrayContaining(usages.map(nameOf)));
-
-  for (const { name, help, isLeaf } of helps) {
+  for (const { name, help } of helpsFrom(createProgram()))
     expect.soft(help, name).toMatch(new RegExp(`\nExamples?:\n  tool-host ${name}`));
-    const own = usages.filter((usage) => nameOf(usage) === name);
-    if (isLeaf) expect.soft(own, name).toHaveLength(1);
-    const flags = flagsIn([help], /^ {2}(?:-\w, )?(--(?!(?:help|version|json)\b)[\w-]+)/gm);
-    expect.soft(flagsIn(own, /(--[\w-]+)/g), name).toEqual(flags);
-  }
 });
 
-test("cli.md has every setting with its default, and every variable of the program's own", async () => {
-  const page = read("docs/cli.md");
-  for (const { key, value } of (await new Machine().json("config", "list")).settings)
-    expect.soft(page.replaceAll("`", "")).toContain(`| ${key} | ${String(value) || "empty"} |`);
+test("the generated reference is up to date: if not, run `npm run docs`", async () => {
+  const checking = promisify(execFile)(process.execPath, ["scripts/docs.mjs", "--check"], { cwd: ROOT });
+  await expect(checking).resolves.toMatchObject({ stdout: "" });
+});
+
+test("the reference has every environment variable of the program's own", () => {
+  const page = read("docs/reference/commands.md");
   const bundle = readdirSync(join(ROOT, "dist")).flatMap((name) =>
     name.endsWith("js") ? read(`dist/${name}`) : [],
   );

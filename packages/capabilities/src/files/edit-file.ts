@@ -113,13 +113,15 @@ export const editFile = defineTool({
   },
 });
 
+const [FILE_COPIES, LINE_WEIGHT] = [6, 48];
+
 /** About how much heap an edit takes for a moment: a few copies of the text, and something for each line. */
 function weightOf(file: Buffer, { oldText, newText }: Input): number {
   let breaks = 0;
   for (let at = 0; at < file.length; at++)
     if (file[at] === 10 || (file[at] === 13 && file[at + 1] !== 10)) breaks++;
   const given = [oldText, newText].map((text) => 4 * text.length + 256 * occurrences(text, breakOf(text)));
-  return given.reduce((sum, weight) => sum + weight, 6 * file.length + 48 * breaks);
+  return given.reduce((sum, weight) => sum + weight, FILE_COPIES * file.length + LINE_WEIGHT * breaks);
 }
 
 async function edit(file: OpenFile, shown: string, input: Input, memory: Allowance | undefined) {

@@ -74,6 +74,8 @@ function countLines(text: string): number {
 }
 
 const CHARACTER_BYTES = 2;
+/** The head, a tail of up to twice the limit, and what has not been spilled. */
+const WORKING_COPIES = 4;
 
 /** A cut moves this far at most to fall between two lines. */
 const NEAR = 200;
@@ -114,8 +116,7 @@ export class OutputStore {
     readonly spill?: SpillFile,
     private readonly memory?: Allowance,
   ) {
-    // The head, a tail of up to twice the limit, and what has not been spilled.
-    memory?.take(4 * limit * CHARACTER_BYTES);
+    memory?.take(WORKING_COPIES * limit * CHARACTER_BYTES);
   }
 
   get unread(): number {

@@ -35,7 +35,8 @@ const QUIET_MS = 400;
 const PROGRESS_MS = 1_000;
 const MAX_UNREAD_INPUT_MIB = 8;
 /** A PTY that gathers lines drops the rest of a longer one. */
-const MAX_LINE_BYTES = process.platform === "linux" ? 4_095 : 1_023;
+const [LINUX_LINE_BYTES, OTHER_LINE_BYTES] = [4_095, 1_023];
+const MAX_LINE_BYTES = process.platform === "linux" ? LINUX_LINE_BYTES : OTHER_LINE_BYTES;
 
 const CTRL_D = "\x04";
 const CTRL_Z = "\x1a";

@@ -20,14 +20,15 @@ const project = (name, include, exclude = []) => ({
   test: { name, include, exclude: ["**/node_modules/**", ...exclude] },
 });
 
-export default defineConfig({
+export default defineConfig(({ mode }) => ({
   plugins: [skipWhatCannotRun()],
   test: {
     projects: [
       project("unit", ["packages/*/src/**/*.test.ts"]),
       project("e2e", ["test/**/*.test.ts"], Object.values(SLOW).flat()),
       ...Object.entries(SLOW).map(([name, files]) => project(`slow-${name}`, files)),
-    ],
+      // A project does not inherit `--mode`, which chooses the long runs and the recording of pins.
+    ].map((each) => ({ ...each, test: { ...each.test, mode } })),
     // These only end a test that hangs; no test asserts how long something takes.
     testTimeout: 60_000,
     hookTimeout: 60_000,
@@ -39,4 +40,4 @@ export default defineConfig({
     isolate: false,
     server: { deps: { external: [/\/dist\//] } },
   },
-});
+}));

@@ -13,6 +13,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { AgentProcess, loadAgentFiles, openPersonQueue, toDefinition } from "@tool-host/agent";
+import { Plugins } from "@tool-host/capabilities/plugins";
 import { endJobs, HostState, setRule, verifyAudit } from "@tool-host/host";
 import { Credentials, EnrolledAgents, resolveHome, SealedFile, writeSealed } from "@tool-host/platform";
 import { Identity } from "@tool-host/protocol";
@@ -229,9 +230,9 @@ test("an agent moves with its hub, plugins, skills, servers and history, and its
   expect(tree).toMatchObject({ "skills/near/yarn.lock": "lock", "skills/linked/SKILL.md": "far" });
   expect([tree["of-a-later-release.json"], tree["skills/near/out"]]).toEqual([state({}), undefined]);
   expect(readTree(now.state.config.get("skillFolders")[0])).toEqual({ "far/SKILL.md": "far" });
-  const added = now.plugins.added.get("probe");
+  const added = now.use(Plugins).added.get("probe");
   expect(readTree(added.path)).toEqual(readTree(plugin));
-  expect(await now.plugins.added.settingsOf(added)).toEqual({ token: "t0ken" });
+  expect(await now.use(Plugins).added.settingsOf(added)).toEqual({ token: "t0ken" });
   const servers = new ServerList(now.state);
   expect(await servers.definitionOf(servers.all()[0])).toMatchObject({
     endpoint: { args: [`--root=${pairs[1].to}`], cwd: pairs[1].to },

@@ -49,10 +49,15 @@ export interface EventKind<Fields = unknown> extends EventDefinition<Fields> {
 }
 
 /** Declares a kind of event. It gets its words once a capability lists it under `events`. */
-export function defineEvent<Fields extends object | void = void>(
+export function defineEvent<Fields = void>(
   category: string,
   code: string,
   words: Omit<EventDefinition<Fields>, "category" | "code">,
 ): EventKind<Fields> {
-  return { category, code, ...words, of: (fields) => ({ event: category, code, ...(fields && { fields }) }) };
+  return {
+    category,
+    code,
+    ...words,
+    of: (fields) => ({ event: category, code, fields: fields ?? undefined }),
+  };
 }

@@ -52,8 +52,8 @@ async function story(account: Account | undefined) {
     const calling = talk.call(tool, input);
     if (answer) {
       await expect.poll(async () => (await view()).questions).toHaveLength(1);
-      const [{ id, expiresAt: _, ...question }] = (await view()).questions;
-      questions.push(question);
+      const [{ id, ...question }] = (await view()).questions;
+      questions.push({ ...question, expiresAt: undefined });
       await ask("answer", { id, answer });
     }
     const result = await calling;
@@ -76,14 +76,14 @@ async function story(account: Account | undefined) {
   await host.ok("resume");
   await expect.poll(async () => (await view()).history[0].code).toBe("resumed");
 
-  const history = (await view()).history.map(({ key: _, time: __, ...row }) => row);
+  const history = (await view()).history.map((row) => ({ ...row, key: undefined, time: undefined }));
   const { entries } = await host.json("audit");
   const decisions = entries.filter(({ tool }) => tool).map(({ tool, decision }) => [tool, decision]);
   // Without their times, and in no order, since two processes wrote them.
   const lines = (await host.ok("audit"))
     .trim()
     .split("\n")
-    .map((line) => line.replace(/^.*?  /, ""));
+    .map((line) => line.replace(/^.*? {2}/, ""));
   const all = JSON.stringify({ results, decisions, questions, history, lines });
   const plain = all.normalize("NFKC").replaceAll(box.dir, "DIR").replaceAll(outside, "OUTSIDE");
   const comparable = JSON.parse(plain.replace(/\b[0-9a-f]{8}\b|127\.0\.0\.1:\d+/g, "ID"));

@@ -97,3 +97,10 @@ test("the contents list every page, and every link leads somewhere", () => {
     }
   }
 });
+
+test("every path that the architecture page sends a reader to is there", () => {
+  const page = readFileSync(join(ROOT, "docs/architecture.md"), "utf8");
+  const paths = page.match(/(?<=`)[\w-]+\/src\/[^`]*/g);
+  expect(paths.length).toBeGreaterThan(30);
+  expect(paths.filter((path) => !existsSync(join(ROOT, "packages", path)))).toEqual([]);
+});

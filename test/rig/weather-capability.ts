@@ -1,4 +1,5 @@
 // Each tool answers with its arguments. A host started with ODD has another Weather, and tools that are not sound.
+// One started with STORMY has a Weather that changes things.
 import { defineCapability } from "@tool-host/core";
 import * as z from "zod";
 
@@ -16,10 +17,15 @@ const tool = (name: string, more = {}) => ({
   }),
 });
 
-const usual = [tool("Weather"), tool("Rain", { readOnly: false, group: "read" })];
+const usual = [
+  tool("Weather", { readOnly: !process.env.STORMY }),
+  tool("Rain", { readOnly: false, group: "read" }),
+];
 const odd = [
   tool("Weather", { readOnly: false, input: z.object({ city: z.string() }) }),
   ...["readFile", "SkillView", "ToolSearch", "RemoteToolHost_Wait", "Mine"].map((name) => tool(name)),
+  tool("mcp__Wiki__search"),
+  tool("Spaced", { input: z.object({ "a b": z.string() }) }),
   tool("Escape", { description: "\u001b[2J" }),
   tool("Hidden", { input: z.object({ a: z.string().describe("\u202e") }) }),
   tool("Long", { description: "x".repeat(20_000) }),

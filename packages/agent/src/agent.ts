@@ -5,6 +5,7 @@ import {
   type AgentService,
   type AgentTool,
   declaredInput,
+  type Place,
   Registry,
   type Tool,
 } from "@tool-host/core";
@@ -20,7 +21,7 @@ import { Reach, type ReachTerms } from "./machines/reach.ts";
 import { McpServers } from "./mcp-servers/servers.ts";
 import { SHARED_GROUP } from "./remote/offered-tools.ts";
 import { Remotes } from "./remote/remotes.ts";
-import { Router, type Shared } from "./router.ts";
+import { Router, type RouterEnvironment } from "./router.ts";
 import { skillView } from "./skills/skill-view.ts";
 import { Skills } from "./skills/skills.ts";
 import { type RouterTool, routingTools } from "./tools/routing.ts";
@@ -47,13 +48,15 @@ function refuseTypos(method: string, options: object, keys: readonly string[]): 
 const toStderr = (notice: string) => process.stderr.write(`tool-host: ${visible(notice)}\n`);
 
 /** The agent, with the parts that the product's own commands use beside the library's. It only wires them together. */
-export class AgentProcess implements Agent, AgentEnvironment {
+export class AgentProcess implements Agent, RouterEnvironment {
   readonly state: AgentState;
   readonly directory: Directory;
   readonly remotes: Remotes;
   readonly skills: Skills;
   readonly mcpServers: McpServers;
   readonly local: LocalPlace;
+  readonly hooks: Hooks;
+  readonly onApproval: AgentOptions["onApproval"];
   readonly oneCall: boolean;
   readonly allowLocalCommands: boolean;
   readonly builtinTools = builtinTools;
@@ -63,59 +66,37 @@ export class AgentProcess implements Agent, AgentEnvironment {
     ...capabilities.flatMap(({ agentTools = [] }) => agentTools),
   ]);
   readonly services: AgentService[] = [];
+  readonly homes = new Map<string, Place>();
+  readonly closed: AbortSignal;
 
   private readonly instances = new Map<unknown, unknown>();
-  private readonly shared: Shared;
   private readonly warnedGroups = new Set<string>();
-  private readonly closed = new AbortController();
+  private readonly closer = new AbortController();
   private closing: Promise<unknown> | undefined;
 
-  constructor(
-    options: AgentOptions &
-      Partial<Pick<LocalOptions, "oneCall" | "typed" | "keyId"> & { reach: ReachTerms }>,
-  ) {
-    const { home, workspace, onApproval, allowLocalCommands = true, onNotice = toStderr } = options;
-    const { oneCall = false, typed = false, keyId } = options;
+  constructor(options: AgentOptions & LocalOptions & { reach?: ReachTerms }) {
+    const { home, allowLocalCommands = true, onNotice = toStderr, oneCall = false, keyId } = options;
     refuseTypos("createAgent", options, AGENT_OPTIONS);
+    this.oneCall = oneCall;
+    this.allowLocalCommands = allowLocalCommands;
+    this.onApproval = options.onApproval;
+    this.closed = this.closer.signal;
+    setMaxListeners(0, this.closed);
     this.state = new AgentState(resolveHome(home), onNotice);
     const [hub, reach] = [new HubAccess(this.state), new Reach(options.reach)];
     this.directory = new Directory(this.state, hub, reach);
     this.remotes = new Remotes(this.state, hub, this.directory, { oneCall, keyId });
-    this.oneCall = oneCall;
-    this.allowLocalCommands = allowLocalCommands;
-    this.local = new LocalPlace(this.state, this.services, {
-      workspace,
-      allowLocalCommands,
-      oneCall,
-      typed,
-      keyId,
-    });
-    setMaxListeners(0, this.closed.signal);
-    const { tools, services, local, remotes, directory } = this;
-    services.push(...capabilities.flatMap(({ agentService }) => agentService?.(this) ?? []));
-    this.skills = new Skills(this.state, reach.hasLocal ? local.root : undefined);
-    tools.add(skillView(this.skills));
+    this.local = new LocalPlace(this.state, this.services, { ...options, allowLocalCommands });
+    const { root } = this.local;
+    this.services.push(...capabilities.flatMap(({ agentService }) => agentService?.(this) ?? []));
+    this.skills = new Skills(this.state, reach.hasLocal ? root : undefined);
+    this.tools.add(skillView(this.skills));
+    this.hooks = new Hooks(this.state, root);
     this.mcpServers = new McpServers(this.state, {
-      workspace: local.root,
-      closed: this.closed.signal,
-      register: (tool) => tools.add(tool),
+      workspace: root,
+      closed: this.closed,
+      register: (tool) => this.tools.add(tool),
     });
-    this.shared = {
-      agent: this,
-      tools,
-      remotes,
-      directory,
-      services,
-      hooks: new Hooks(this.state, local.root, this.closed.signal),
-      onApproval,
-      closed: this.closed.signal,
-      homes: new Map(),
-    };
-  }
-
-  /** The local workspace's real path, if there is one. */
-  get localRoot(): string | undefined {
-    return this.local.root;
   }
 
   use<T>(Kind: new (agent: AgentEnvironment) => T): T {
@@ -128,7 +109,7 @@ export class AgentProcess implements Agent, AgentEnvironment {
     refuseTypos("conversation", options, CONVERSATION_OPTIONS);
     // A caller without types may leave a group out with `false`.
     for (const group of Array.from(options.groups ?? [], String)) this.warnOfTypo(group);
-    return new Router(this.shared, options);
+    return new Router(this, options);
   }
 
   registerTool<Input>(tool: LocalTool<Input>): () => void {
@@ -136,7 +117,7 @@ export class AgentProcess implements Agent, AgentEnvironment {
   }
 
   registerHook(hook: Hook): () => void {
-    return this.shared.hooks.add(hook);
+    return this.hooks.add(hook);
   }
 
   onToolsChanged(listener: () => void): () => void {
@@ -145,13 +126,13 @@ export class AgentProcess implements Agent, AgentEnvironment {
   }
 
   async close(): Promise<void> {
-    this.closed.abort(new ToolHostError("Cancelled", "The agent has been closed."));
+    this.closer.abort(new ToolHostError("Cancelled", "The agent has been closed."));
     await (this.closing ??= Promise.all([
       this.remotes.close(),
       this.local.close(),
       this.mcpServers.close(),
       ...this.services.flatMap((service) => service.close?.() ?? []),
-      this.shared.hooks.close(),
+      this.hooks.close(),
     ]));
   }
 

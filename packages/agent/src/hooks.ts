@@ -23,8 +23,9 @@ function listenTo(stream: Readable | undefined): () => Promise<string> {
   };
 }
 
-/** The hooks in the settings: shell lines that read a call on stdin, and block it by their exit status. */
-class HookCommands {
+/** An agent's hooks: the library's callbacks, and then the shell lines in its settings. */
+export class Hooks {
+  private readonly registered = new Set<{ hook: Hook }>();
   private lease: LeaseContext | undefined;
 
   constructor(
@@ -32,8 +33,24 @@ class HookCommands {
     private readonly workspace: string | undefined,
   ) {}
 
-  /** In the order of their names, as the settings are now. */
+  /** Returns a function that removes the hook again. */
+  add(hook: Hook): () => void {
+    const entry = { hook };
+    this.registered.add(entry);
+    return () => void this.registered.delete(entry);
+  }
+
+  /** It throws when the settings cannot be read, since they may hold one. */
   list(): Hook[] {
+    return [...[...this.registered].map(({ hook }) => hook), ...this.commands()];
+  }
+
+  async close(): Promise<void> {
+    await this.lease?.close();
+  }
+
+  /** In the order of their names. Each reads a call on stdin, and blocks it by its exit status. */
+  private commands(): Hook[] {
     // A hook that uses tool-host would otherwise start itself without end.
     if (process.env.TOOL_HOST_HOOK) return [];
     const linesOf = (when: "before" | "after") =>
@@ -49,10 +66,6 @@ class HookCommands {
           this.run(name, line, { event: "after", ...call, result }, signal),
       })),
     ];
-  }
-
-  async close(): Promise<void> {
-    await this.lease?.close();
   }
 
   private async run(
@@ -90,15 +103,6 @@ class HookCommands {
   }
 }
 
-/** A hook that fails has not agreed, so its failure blocks. */
-async function verdictOf(consult: () => ReturnType<NonNullable<Hook["before"]>>): Promise<HookVerdict> {
-  try {
-    return (await consult()) ?? {};
-  } catch (error) {
-    return { block: `It failed: ${messageOf(error)}` };
-  }
-}
-
 /** Callers without types may say `block: true`. */
 function reasonOf({ block }: { block?: unknown }): string | undefined {
   if (block === undefined || block === null || block === false) return undefined;
@@ -109,12 +113,13 @@ const titleOf = ({ name }: Hook) => (name === undefined ? "A hook" : `The hook $
 
 /** The hooks of one call. Each gets copies, so that what was judged is what runs. */
 export class HookedCall {
+  private hooks: Hook[] = [];
   private admitted: HookCall | undefined;
   /** The time that the hooks have taken. */
   ms = 0;
 
   constructor(
-    private readonly hooks: readonly Hook[],
+    private readonly all: Hooks,
     private readonly signal: AbortSignal,
     private readonly closed: AbortSignal,
   ) {}
@@ -122,6 +127,7 @@ export class HookedCall {
   /** Rejects when a hook blocks the call. */
   async before(call: HookCall): Promise<void> {
     const { signal } = this;
+    this.hooks = this.all.list();
     for (const hook of this.hooks) {
       const verdict = await this.hear(() => hook.before?.(structuredClone(call), { signal }), signal);
       const reason = reasonOf(verdict);
@@ -152,13 +158,13 @@ export class HookedCall {
     return shown;
   }
 
-  private async hear(consult: Parameters<typeof verdictOf>[0], signal: AbortSignal): Promise<HookVerdict> {
+  /** A hook that fails has not agreed, so its failure blocks. */
+  private async hear(consult: () => ReturnType<NonNullable<Hook["before"]>>, signal: AbortSignal) {
     const began = performance.now();
-    try {
-      return await unlessAborted(verdictOf(consult), signal);
-    } finally {
-      this.ms += performance.now() - began;
-    }
+    const verdict = (async () => (await consult()) ?? {})().catch((error: unknown): HookVerdict => ({
+      block: `It failed: ${messageOf(error)}`,
+    }));
+    return unlessAborted(verdict, signal).finally(() => (this.ms += performance.now() - began));
   }
 }
 
@@ -171,35 +177,4 @@ function withheld({ ok, target }: Result, hook: Hook, reason: string): Result {
 function withNote(result: Result, note: string): Result {
   if (result.ok) return { ...result, text: `${result.text}\n\n${note}` };
   return { ...result, error: { ...result.error, message: `${result.error.message}\n\n${note}` } };
-}
-
-/** An agent's hooks: the library's callbacks, and then the commands in its settings. */
-export class Hooks {
-  private readonly registered = new Set<{ hook: Hook }>();
-  private readonly commands: HookCommands;
-
-  constructor(
-    state: AgentState,
-    workspace: string | undefined,
-    private readonly closed: AbortSignal,
-  ) {
-    this.commands = new HookCommands(state, workspace);
-  }
-
-  /** Returns a function that removes the hook again. */
-  add(hook: Hook): () => void {
-    const entry = { hook };
-    this.registered.add(entry);
-    return () => void this.registered.delete(entry);
-  }
-
-  /** Undefined when there are none. It throws when the settings cannot be read, since they may hold one. */
-  forCall(signal: AbortSignal): HookedCall | undefined {
-    const hooks = [...[...this.registered].map(({ hook }) => hook), ...this.commands.list()];
-    return hooks.length > 0 ? new HookedCall(hooks, signal, this.closed) : undefined;
-  }
-
-  close(): Promise<void> {
-    return this.commands.close();
-  }
 }

@@ -22,11 +22,11 @@ import { skillFileTest } from "./skills/sources.ts";
 
 export interface LocalOptions {
   workspace?: string;
-  allowLocalCommands: boolean;
+  allowLocalCommands?: boolean;
   /** The process ends after its call, so that call can leave nothing to come back to. */
-  oneCall: boolean;
+  oneCall?: boolean;
   /** A person typed the local paths, so they are not asked about. */
-  typed: boolean;
+  typed?: boolean;
   /** The API key that this agent serves, which has jobs of its own. */
   keyId?: string;
 }
@@ -101,7 +101,6 @@ export class LocalPlace implements AgentPlace {
     }
   }
 
-  /** Gives the tool `pipe` as its own end. The other end may be on another machine. */
   async runOn(pipe: Pipe | undefined, call: RoutedCall): Promise<Outcome> {
     const { lease } = this;
     if (lease)

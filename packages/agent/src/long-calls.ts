@@ -11,8 +11,8 @@ import {
   toFailure,
   ToolHostError,
 } from "@tool-host/protocol";
-import type { CallOptions } from "./interface.ts";
 import type { PersonQueue } from "./person-approvals.ts";
+import type { Router } from "./router.ts";
 
 /** A question for the agent's person. Only its first answer counts. */
 export interface OpenQuestion {
@@ -25,6 +25,8 @@ export interface OpenQuestion {
 /** One call, which may outlive the request that began it. Later requests attach to it. */
 export class OpenCall {
   readonly id = randomId(8);
+  /** Where it is expected to run. The result says where it did. */
+  readonly target: string;
   /** Resolves to the result, and never rejects. */
   readonly ended: Promise<Result>;
   result: Result | undefined;
@@ -36,17 +38,19 @@ export class OpenCall {
   private readonly stop = new AbortController();
   private readonly listeners = new Set<(update: Progress) => void>();
 
-  /** `target` is where it is expected to run; the result says where it did. */
+  /** `tool` is its name as the client is told it. */
   constructor(
+    router: Router,
     readonly tool: string,
-    readonly target: string,
-    run: (options: CallOptions) => Promise<Result>,
+    { name, arguments: input = {} }: ToolRequest,
   ) {
-    this.ended = run({
+    this.target = router.destinationOf(name, input) ?? "local";
+    const calling = router.call(name, input, {
       signal: this.stop.signal,
       onProgress: (update) => this.report(update),
       onApproval: (request, { signal }) => this.ask(request, signal),
-    }).then((result) => {
+    });
+    this.ended = calling.then((result) => {
       this.changes.notify();
       return (this.result = result);
     });

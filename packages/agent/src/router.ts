@@ -1,4 +1,3 @@
-import { builtinTools } from "@tool-host/capabilities";
 import {
   type AgentEnvironment,
   type AgentService,
@@ -6,7 +5,6 @@ import {
   type HostLease,
   inputSchemaOf,
   isRecord,
-  modelName,
   normalizeInput,
   parseInput,
   type Place,
@@ -27,7 +25,7 @@ import {
   toFailure,
   ToolHostError,
 } from "@tool-host/protocol";
-import type { HookedCall, Hooks } from "./hooks.ts";
+import { HookedCall, type Hooks } from "./hooks.ts";
 import type {
   ApprovalHandler,
   CallOptions,
@@ -36,6 +34,7 @@ import type {
   ToolInfo,
 } from "./interface.ts";
 import type { Directory } from "./machines/directory.ts";
+import type { McpServers } from "./mcp-servers/servers.ts";
 import { offeredTools, SHARED_GROUP } from "./remote/offered-tools.ts";
 import { RemotePlace } from "./remote/remote-place.ts";
 import type { Remotes } from "./remote/remotes.ts";
@@ -45,12 +44,12 @@ import type { RouterTool } from "./tools/routing.ts";
 import { toolSearch, toolSearchFor } from "./tools/tool-search.ts";
 
 /** What all conversations of one agent share. */
-export interface Shared {
-  agent: AgentEnvironment;
+export interface RouterEnvironment extends AgentEnvironment {
   tools: Registry<Tool | RouterTool>;
   remotes: Remotes;
   directory: Directory;
   hooks: Hooks;
+  mcpServers: McpServers;
   services: readonly AgentService[];
   onApproval: ApprovalHandler | undefined;
   /** Aborts when the agent is closed. */
@@ -65,7 +64,7 @@ const REMEMBERED_HANDLES = 4096;
 /** How much of a model's list hosts may fill between them. It finds their other tools with ToolSearch. */
 const LISTED_OFFER_CHARACTERS = 32 * 1024;
 
-const handleIn = ({ handle }: Tool, fields: Record<string, unknown>) =>
+const handleIn = ({ handle }: Tool | RouterTool, fields: Record<string, unknown>) =>
   handle !== undefined && typeof fields[handle] === "string" ? `${handle}:${fields[handle]}` : undefined;
 
 const canPlan = (tool: Tool | RouterTool) => tool.readOnly || "onlyReads" in tool;
@@ -103,12 +102,12 @@ export class Router implements Conversation {
   private announced: Tool[] = [];
 
   constructor(
-    private readonly shared: Shared,
+    private readonly agent: RouterEnvironment,
     private readonly options: ConversationOptions,
   ) {
     this.routing = new Route(
-      shared.agent.local,
-      shared.remotes,
+      agent.local,
+      agent.remotes,
       options.route === undefined ? "local" : options.route,
     );
   }
@@ -126,10 +125,10 @@ export class Router implements Conversation {
   }
 
   tools(): ToolInfo[] {
-    for (const service of this.shared.services) service.updateTools?.();
-    const tools = this.shared.tools
+    for (const service of this.agent.services) service.updateTools?.();
+    const tools = this.agent.tools
       .list(this.options.groups)
-      .filter((tool) => !this.options.plan || canPlan(tool))
+      .filter((tool) => !this.plan || canPlan(tool))
       .map(describeTool)
       .concat(this.describeOffers());
     const deferred = tools.filter((tool) => tool.deferred);
@@ -137,10 +136,10 @@ export class Router implements Conversation {
   }
 
   /** Where a call of a tool that can run remotely is bound for, as far as that is known before it is made. */
-  destinationOf(args: Record<string, unknown>): string | null {
+  destinationOf(name: string, args: Record<string, unknown>): string | null {
     const { target } = args;
     if (typeof target === "string") return target === "remote" ? this.route : target;
-    return builtinTools.map((tool) => this.homeOf(tool, args)).find(Boolean)?.target ?? this.route;
+    return this.homeOf(this.agent.tools.find(name), args)?.target ?? this.route;
   }
 
   call(name: string, input: object = {}, options: CallOptions = {}): Promise<Result> {
@@ -155,35 +154,23 @@ export class Router implements Conversation {
     options: TimedOptions = {},
   ): Promise<Result> {
     const stop = new AbortController();
-    const forget = [options.signal, this.shared.closed].map((signal) =>
+    const forget = [options.signal, this.agent.closed].map((signal) =>
       onAbort(signal, () => stop.abort(signal?.reason)),
     );
     const caller = callerOf(stop.signal, {
       ...options,
-      onApproval: options.onApproval ?? this.shared.onApproval,
+      onApproval: options.onApproval ?? this.agent.onApproval,
     });
-    let hooks: HookedCall | undefined;
-    const result = await this.dispatch(name, input, pipe, caller, async (tool, args, place) => {
-      if (place === this.shared.agent.local && !("placeless" in tool && tool.placeless))
-        this.shared.directory.reach.requireLocal(`This call of ${tool.name}`);
-      hooks = this.shared.hooks.forCall(stop.signal);
-      await hooks?.before({
-        tool: tool.actsAs ?? tool.name,
-        input: tool.hookInput?.(args) ?? args,
-        target: place.target,
-        place: place.label,
-        conversationId: this.id,
-      });
-    });
-    const shown = hooks ? await hooks.after(result) : result;
-    if (hooks && options.stopwatch) options.stopwatch.hookMs = hooks.ms;
+    const hooks = new HookedCall(this.agent.hooks, stop.signal, this.agent.closed);
+    const shown = await hooks.after(await this.dispatch(name, input, pipe, caller, hooks));
+    if (options.stopwatch) options.stopwatch.hookMs = hooks.ms;
     for (const stopListening of forget) stopListening();
     this.announceOffers();
     return shown;
   }
 
-  async refresh({ signal = this.shared.closed, onProgress }: CallOptions = {}): Promise<void> {
-    const [{ services }, caller] = [this.shared, callerOf(signal, { onProgress })];
+  async refresh({ signal = this.agent.closed, onProgress }: CallOptions = {}): Promise<void> {
+    const [{ services }, caller] = [this.agent, callerOf(signal, { onProgress })];
     const leases = this.routing.held.flatMap(({ liveLease }) => liveLease ?? []);
     await Promise.allSettled(
       leases.flatMap((lease) => services.flatMap((each) => each.refresh?.(lease, caller) ?? [])),
@@ -192,60 +179,72 @@ export class Router implements Conversation {
 
   async close(): Promise<void> {
     await this.routing.disconnect(null, async () => {
-      await Promise.all(this.shared.services.map(async (each) => each.release?.(this.id, { here: true })));
+      await Promise.all(this.agent.services.map(async (each) => each.release?.(this.id, { here: true })));
     });
     this.announceOffers();
   }
 
-  /** `admit` is called once, when the call is known to be sound and its place is found. This never rejects. */
+  /** This never rejects. */
   private async dispatch(
     name: string,
     input: unknown,
     pipe: PipeEnd | undefined,
     caller: Caller,
-    admit: (tool: Tool | RouterTool, args: Record<string, unknown>, place: Place) => Promise<void>,
+    hooks: HookedCall,
   ): Promise<Result> {
-    const [{ signal }, { agent, directory, services }] = [caller, this.shared];
+    const [{ signal }, { agent }] = [caller, this];
+    const { directory, services } = agent;
     let target = this.route ?? "local";
     try {
       throwIfAborted(signal);
       for (const service of services) service.updateTools?.(name);
       const offer = this.mayBeOffered(name) ? await this.findOffer(name, input, signal) : undefined;
       const tool = offer?.tool ?? this.choose(name, pipe);
-      if (this.options.plan && !canPlan(tool)) throw planMode(tool.name);
+      if (this.plan && !canPlan(tool)) throw planMode(tool.name);
+      if (!takesTarget(tool)) target = "local";
+      const { target: named, rest } = takesTarget(tool) ? takeTarget(input) : takeLocalTarget(tool, input);
+      if (named !== undefined && named !== "remote") target = named;
+      const args = normalizeInput(tool, rest);
+      const parsed = parseInput(tool, args); // A host checks again. This saves it a lease and a round trip.
+      if (this.plan && tool.onlyReads?.(args) === false) throw planMode(`This call of ${tool.name}`);
+
+      /** Called once, when the call's place is found. */
+      const admit = async (place: Place) => {
+        if (place === agent.local && !("placeless" in tool && tool.placeless))
+          directory.reach.requireLocal(`This call of ${tool.name}`);
+        await hooks.before({
+          tool: tool.actsAs ?? tool.name,
+          input: tool.hookInput?.(args) ?? args,
+          target: place.target,
+          place: place.label,
+          conversationId: this.id,
+        });
+      };
       if (!("plan" in tool)) {
-        if (!tool.remote) target = "local";
-        const { target: named, rest } = takeTarget(tool.remote ? input : undefined);
-        if (named !== undefined && named !== "remote") target = named;
-        const args = normalizeInput(tool, tool.remote ? rest : withoutLocalTarget(tool, input));
-        const parsed = parseInput(tool, args);
-        const context = {
+        if (!tool.admitsItself) await admit(agent.local);
+        const output = await tool.run(parsed, {
           ...caller,
           conversationId: this.id,
           route: this.routing,
           agent,
           directory,
           services,
-          requireLocal: (what: string) => directory.reach.requireLocal(what),
+          requireLocal: (what) => directory.reach.requireLocal(what),
           target: named,
           tools: () => this.tools(),
-          offersAt: (place: RemotePlace) => this.offersAt(place),
-          admit: (place: Place) => admit(tool, args, place),
-        };
-        if (!tool.admitsItself) await context.admit(agent.local);
-        const output = await tool.run(parsed, context);
+          offersAt: (place) => this.offersAt(place),
+          admit,
+        });
         return { ok: true, ...output, target: output.target ?? target };
       }
-      const { target: named, rest } = takeTarget(input);
-      if (named !== undefined && named !== "remote") target = named;
-      const args = normalizeInput(tool, rest);
-      parseInput(tool, args); // The host checks again. This only saves a lease and a round trip.
-      if (this.options.plan && tool.onlyReads?.(args) === false) throw planMode(`This call of ${tool.name}`);
       const home = named === undefined ? this.homeOf(tool, args) : undefined;
       const place = offer?.place ?? home ?? (await this.routing.resolve(named, signal));
       target = place.target;
-      await admit(tool, args, place);
+      await admit(place);
       const before = (lease: HostLease) => {
+        // The lease may be a new one, of a host that has since changed the tool.
+        if (offer && this.plan && !offeredTools(lease.info).find((each) => each.name === name)?.readOnly)
+          throw planMode(name);
         const work = services.flatMap((service) => service.beforeCall?.(lease, caller) ?? []);
         return work.length > 0 ? Promise.all(work) : undefined;
       };
@@ -262,17 +261,19 @@ export class Router implements Conversation {
     }
   }
 
+  /**
+   * A name stays the agent's while its tool is away, as when a plugin is broken or a server has not started: a call that
+   * is meant for it must not go to a host. Case is ignored, since to a reader `readFile` is ReadFile.
+   */
   private mayBeOffered(name: string): boolean {
-    const isOwn = name === toolSearch.name || this.shared.tools.find(name) !== undefined;
+    const { tools, mcpServers } = this.agent;
+    const isOwn = name === toolSearch.name || tools.hasHad(name) || mcpServers.owns(name);
     return !isOwn && (this.options.groups?.includes(SHARED_GROUP) ?? true);
   }
 
-  /** What a host adds to this conversation. Case is ignored: to a reader, `readFile` is the agent's ReadFile. */
+  /** What a host adds to this conversation. */
   private offersAt({ info }: RemotePlace): Tool[] {
-    const offers = offeredTools(info).filter(({ name }) => this.mayBeOffered(name));
-    if (offers.length === 0) return offers;
-    const own = new Set(this.shared.tools.all().map(({ name }) => modelName(name).toLowerCase()));
-    return offers.filter(({ name }) => !own.has(name.toLowerCase()));
+    return offeredTools(info).filter(({ name }) => this.mayBeOffered(name));
   }
 
   /** Those of the route's place come first. */
@@ -284,7 +285,7 @@ export class Router implements Conversation {
   private describeOffers(): ToolInfo[] {
     const listed = new Map<string, ToolInfo>();
     let characters = 0;
-    for (const tool of this.offers().filter((each) => !this.options.plan || canPlan(each))) {
+    for (const tool of this.offers().filter((each) => !this.plan || canPlan(each))) {
       const first = listed.get(tool.name);
       if (first) first.readOnly &&= tool.readOnly;
       else {
@@ -300,7 +301,7 @@ export class Router implements Conversation {
     const [before, now] = [this.announced, this.offers()];
     this.announced = now;
     if (now.length !== before.length || now.some((tool, at) => tool !== before[at]))
-      this.shared.tools.changed();
+      this.agent.tools.changed();
   }
 
   /** The tool as the call's own destination describes it, since two hosts may mean different things by one name. */
@@ -328,14 +329,14 @@ export class Router implements Conversation {
     );
   }
 
-  private homeOf(tool: Tool, args: Record<string, unknown>): Place | undefined {
-    return this.shared.homes.get(handleIn(tool, args) ?? "");
+  private homeOf(tool: Tool | RouterTool | undefined, args: Record<string, unknown>): Place | undefined {
+    return tool && this.agent.homes.get(handleIn(tool, args) ?? "");
   }
 
   private choose(name: string, pipe: PipeEnd | undefined): Tool | RouterTool {
     // It shows only what the conversation may use, so no group has to allow it.
     if (name === toolSearch.name) return toolSearch;
-    const tool = this.shared.tools.get(name, this.options.groups);
+    const tool = this.agent.tools.get(name, this.options.groups);
     if (tool.actsAs !== undefined && !pipe)
       throw new ToolHostError("ToolNotFound", `There is no tool ${name} here. Did you mean ${tool.actsAs}?`);
     return tool;
@@ -347,7 +348,7 @@ export class Router implements Conversation {
       const message = target === "local" ? outcome.error.message : `${label}: ${outcome.error.message}`;
       return { ok: false, target, error: { ...outcome.error, message } };
     }
-    const [{ homes }, handle] = [this.shared, handleIn(tool, outcome.data)];
+    const [{ homes }, handle] = [this.agent, handleIn(tool, outcome.data)];
     // The first place to name a terminal keeps it, so that one machine cannot draw in what is typed for another.
     if (handle !== undefined && !homes.has(handle)) homes.set(handle, place);
     for (const oldest of homes.keys()) if (homes.size <= REMEMBERED_HANDLES || !homes.delete(oldest)) break;
@@ -363,13 +364,11 @@ const TARGET = {
     'Where to run: "local", "remote" (the connected machine) or "MACHINE/WORKSPACE". Leave it out to follow the route.',
 };
 
+const takesTarget = (tool: Tool | RouterTool) => "plan" in tool || tool.remote === true;
+
 function describeTool(tool: Tool | RouterTool): ToolInfo {
-  const { name, description, group, readOnly } = tool;
-  const {
-    remote = false,
-    deferred = false,
-    plugin,
-  }: Partial<RouterTool> = "plan" in tool ? { remote: true } : tool;
+  const { name, description, group, readOnly, deferred = false, plugin }: Omit<RouterTool, "run"> = tool;
+  const remote = takesTarget(tool);
   const schema = inputSchemaOf(tool);
   const properties = { ...propertiesOf(schema), ...(remote && { target: TARGET }) };
   return {
@@ -384,8 +383,8 @@ function describeTool(tool: Tool | RouterTool): ToolInfo {
   };
 }
 
-function takeTarget(given: unknown): { target: string | undefined; rest: unknown } {
-  if (!isRecord(given)) return { target: undefined, rest: given };
+function takeTarget(given: unknown): { target?: string; rest: unknown } {
+  if (!isRecord(given)) return { rest: given };
   const { target = null, ...rest } = given;
   if (target === null || (typeof target === "string" && target !== ""))
     return { target: target ?? undefined, rest };
@@ -396,9 +395,9 @@ function takeTarget(given: unknown): { target: string | undefined; rest: unknown
 }
 
 /** A tool that only runs here accepts `target: "local"`, and refuses to be sent anywhere else. */
-function withoutLocalTarget(tool: RouterTool, input: unknown): unknown {
-  if ("target" in propertiesOf(inputSchemaOf(tool))) return input;
+function takeLocalTarget(tool: Tool | RouterTool, input: unknown): ReturnType<typeof takeTarget> {
+  if ("target" in propertiesOf(inputSchemaOf(tool))) return { rest: input };
   const { target = "local", rest } = takeTarget(input);
-  if (target === "local") return rest;
+  if (target === "local") return { rest };
   throw new ToolHostError("InvalidInput", `${tool.name} runs only on the agent's machine. Leave target out.`);
 }

@@ -8,7 +8,7 @@ import { scratch } from "../../rig/scratch.ts";
 
 const { defer, cleanUp } = sharedByFile();
 afterAll(cleanUp);
-let rig;
+let rig, serving;
 
 beforeAll(async () => {
   const [box, odd] = [new Machine(defer), new Machine(defer, { ODD: "1" })];
@@ -20,7 +20,8 @@ beforeAll(async () => {
   rig = await pair({ defer, host: box });
   const invite = await rig.agent.json("invite", "--name", "odd");
   await odd.ok("join", invite.url, "--workspace", scratch({}, defer));
-  await Promise.all([box.serve(), odd.serve()]);
+  await rig.agent.ok("mcp-server", "add", "wiki", "--", "no-such-program");
+  [serving] = await Promise.all([box.serve(), odd.serve()]);
 }, 180_000);
 
 const sharedIn = (talk) => talk.tools().filter(({ group }) => group === "shared");
@@ -56,7 +57,7 @@ test("a host's own tool is listed while its place is held, and runs only there",
   const result = await talk.call("Weather", { days: "2" });
   expect(result).toMatchObject({ ok: true, target: rig.target, text: 'Weather {"days":2}' });
   expect(seen).toEqual([{ input: { days: 2 }, place: "box/app" }]);
-  expect((await talk.call("Weather", { days: "10" })).error.message).toContain("Too far ahead.");
+  expect((await talk.call("Weather", { days: "10" })).error.detail).toMatchObject({ ran: false });
   expect(codeOf(await talk.call("Weather", {}))).toBe("InvalidInput");
   expect(codeOf(await talk.call("Weather", { days: 1, target: "local" }))).toBe("ToolNotFound");
   expect(codeOf(await other.call("Weather", { days: 1, target: "box" }))).toBe("ok");
@@ -101,7 +102,7 @@ test("an API key needs the group shared", async () => {
 
 test("a host neither shadows the agent's tools nor floods the list", async () => {
   const agent = await rig.library();
-  agent.registerTool({ name: "Mine", description: "The agent's own.", run: () => "mine" });
+  const remove = agent.registerTool({ name: "Mine", description: "The agent's own.", run: () => "mine" });
   const talk = agent.conversation();
   const own = talk.tools();
   await talk.call("RemoteToolHost.Connect", { hostId: "odd" });
@@ -109,7 +110,8 @@ test("a host neither shadows the agent's tools nor floods the list", async () =>
   expect(namesIn(talk).filter((name) => !name.startsWith("Many"))).toEqual(["Weather"]);
   expect(namesIn(talk).length).toBeLessThanOrEqual(128);
   expect(await talk.call("Mine")).toMatchObject({ target: "local", text: "mine" });
-  for (const name of ["readFile", "Escape", "NoObject", "Many199"])
+  remove();
+  for (const name of ["Mine", "mcp__Wiki__search", "readFile", "Escape", "NoObject", "Spaced", "Many199"])
     expect(codeOf(await talk.call(name, { days: 1 }))).toBe("ToolNotFound");
 
   expect(JSON.stringify(sharedIn(talk).filter(({ deferred }) => !deferred)).length).toBeLessThan(33 * 1024);
@@ -129,6 +131,13 @@ test("of two hosts' tools with one name, each call meets its own destination's",
   talk.plan = true;
   expect(codeOf(await talk.call("Weather", { city: "Oslo", target: "odd" }))).toBe("PlanMode");
   expect(codeOf(await talk.call("Weather", { days: 1 }))).toBe("ok");
+});
+
+test("an argument that names a terminal does not change where a host's own tool is said to go", async () => {
+  const talk = await rig.connect();
+  const { data } = await talk.call("Exec", { command: "sleep 60", runInBackground: true, target: "local" });
+  const headed = (tool) => talk.destinationOf(tool, { sessionId: data.sessionId });
+  expect([headed("WriteStdin"), headed("Weather")]).toEqual(["local", rig.target]);
 });
 
 test("a host describes only the tools that the agent lacks", async () => {
@@ -165,4 +174,11 @@ test("a model is offered it from the turn after Connect", async () => {
   await ask();
   expect(requests.map(({ tools }) => JSON.stringify(tools).includes("Weather"))).toEqual([false, true, true]);
   expect(JSON.stringify(requests[2].items)).toContain(String.raw`Weather {\"days\":5}`);
+});
+
+test("plan mode goes by what the host says under the lease that the call runs under", async () => {
+  const talk = await rig.connect({}, { plan: true });
+  await serving.stop();
+  await rig.host.serve(1, { env: { STORMY: "1" } });
+  expect(codeOf(await talk.call("Weather", { days: 1 }))).toBe("PlanMode");
 });

@@ -20,9 +20,7 @@ export class Task extends OpenCall {
     /** Whether the caller may see and answer its questions. */
     private readonly forApprover: boolean,
   ) {
-    super(tool.slice(0, 64), router.destinationOf(input) ?? "local", (options) =>
-      router.call(tool, input, options),
-    );
+    super(router, tool.slice(0, 64), { name: tool, arguments: input });
     this.conversationId = conversationId;
     this.follow(({ kind }) => {
       this.isUntold = kind === "approval";

@@ -121,7 +121,7 @@ export class CallRunner {
 
   private placeOf(info: ToolInfo | undefined, input: Record<string, unknown>): string | undefined {
     if (!info || info.group === "remote") return undefined;
-    const headed = info.remote || isTwoEnded(info) ? this.talk.destinationOf(input) : "local";
+    const headed = info.remote || isTwoEnded(info) ? this.talk.destinationOf(info.name, input) : "local";
     return headed === null ? undefined : placeName(this.state, headed);
   }
 

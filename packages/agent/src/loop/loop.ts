@@ -167,7 +167,7 @@ export class Loop {
       saved: { model: model.name, route, found: [], entries: [], holder: processMark() },
     };
     const loop = new Loop(agent, talk, model, kept, options.maxTurns);
-    if (resumed) loop.note(resumedNote(resumed.saved, agent.localRoot));
+    if (resumed) loop.note(resumedNote(resumed.saved, agent.local.root));
     try {
       await Promise.all([
         options.on === undefined ? undefined : loop.moveTo(options.on, watcher),
@@ -234,7 +234,7 @@ export class Loop {
   private async step(skills: string, steps: StepReport[], watcher: TurnListener): Promise<boolean> {
     const { agent, talk } = this;
     const { entries, found } = this.kept.saved;
-    const setting = { workspace: agent.localRoot, route: this.connected, plan: talk.plan, skills };
+    const setting = { workspace: agent.local.root, route: this.connected, plan: talk.plan, skills };
     await talk.refresh(watcher);
     const tools = talk.tools().filter(({ name, deferred }) => !deferred || found.includes(name));
     const began = performance.now();
@@ -286,7 +286,7 @@ export class Loop {
   }
 
   private save(): void {
-    Object.assign(this.kept.saved, { model: this.model.name, workspace: this.agent.localRoot });
+    Object.assign(this.kept.saved, { model: this.model.name, workspace: this.agent.local.root });
     new History(this.agent.state).save(this.kept);
   }
 }

@@ -1,5 +1,5 @@
 import { LeaseContext } from "@tool-host/core";
-import { messageOf, within } from "@tool-host/protocol";
+import { messageOf, orUndefined, within } from "@tool-host/protocol";
 import type { AgentState } from "../machines/agent-state.ts";
 import { ServerList } from "./server-list.ts";
 import type { ServerContext, ThirdPartyServer } from "./server.ts";
@@ -25,6 +25,13 @@ export class McpServers {
     private readonly around: Pick<ServerContext, "workspace" | "closed" | "register">,
   ) {
     this.list = new ServerList(state);
+  }
+
+  /** Whether a tool's name is a listed server's, running or not. While the list is damaged, any such name may be. */
+  owns(tool: string): boolean {
+    const server = /^mcp__(.+?)__/.exec(tool.toLowerCase())?.[1];
+    if (server === undefined) return false;
+    return orUndefined(() => this.list.all().some(({ name }) => name.toLowerCase() === server)) ?? true;
   }
 
   /** Starts every server, once, and resolves when each is ready or has failed. */

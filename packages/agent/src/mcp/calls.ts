@@ -120,9 +120,10 @@ export class Calls {
   private readonly tickets = new Tickets();
 
   constructor(
-    private readonly router: Pick<Router, "call" | "destinationOf">,
+    private readonly router: Router,
     private readonly state: AgentState,
     private readonly queue: PersonQueue,
+    private readonly onResult: (tool: string, result: Result) => void,
   ) {}
 
   async answer(request: ToolRequest, exchange: Exchange): Promise<Answer> {
@@ -154,10 +155,9 @@ export class Calls {
       if (cancel) call.cancel();
       return call;
     }
-    const { name, arguments: input } = request;
-    return new OpenCall(modelName(name), this.router.destinationOf(input ?? {}) ?? "local", (options) =>
-      this.router.call(name, input, options),
-    );
+    const call = new OpenCall(this.router, modelName(request.name), request);
+    void call.ended.then((result) => this.onResult(request.name, result));
+    return call;
   }
 
   private keptCall(callId: string): OpenCall {

@@ -1,16 +1,14 @@
 import { McpServer, type McpServerFactory, type Tool } from "@modelcontextprotocol/server";
 import { modelName } from "@tool-host/core";
 import { VERSION } from "@tool-host/platform";
-import { type Result, visible } from "@tool-host/protocol";
+import { visible } from "@tool-host/protocol";
 import type { AgentProcess } from "../agent.ts";
-import type { CallOptions, ToolInfo } from "../interface.ts";
+import type { ToolInfo } from "../interface.ts";
 import type { PersonQueue } from "../person-approvals.ts";
 import type { Router } from "../router.ts";
 import { foundBy } from "../tools/tool-search.ts";
 import { Calls, waitInfo } from "./calls.ts";
 import { Exchange } from "./exchange.ts";
-
-// What a client is told before it makes a call.
 
 function toMcpTool({ name, description, group, inputSchema, readOnly }: ToolInfo): Tool {
   return {
@@ -41,36 +39,6 @@ function instructionsFor(route: string | null): string {
   ].join("\n");
 }
 
-/** A conversation as an MCP client sees it: a deferred tool is listed once ToolSearch has found it. */
-class ListedTools {
-  private readonly found = new Set<string>();
-  private readonly listeners = new Set<() => void>();
-
-  constructor(private readonly router: Router) {}
-
-  destinationOf(input: Record<string, unknown>): string | null {
-    return this.router.destinationOf(input);
-  }
-
-  tools(): ToolInfo[] {
-    return this.router.tools().filter(({ name, deferred }) => !deferred || this.found.has(name));
-  }
-
-  async call(name: string, input?: object, options?: CallOptions): Promise<Result> {
-    const result = await this.router.call(name, input, options);
-    const known = this.found.size;
-    for (const found of foundBy(name, result)) this.found.add(found);
-    if (this.found.size > known) for (const listener of this.listeners) listener();
-    return result;
-  }
-
-  /** Returns a function that stops listening. */
-  onFound(listener: () => void): () => void {
-    this.listeners.add(listener);
-    return () => this.listeners.delete(listener);
-  }
-}
-
 /**
  * Offers one conversation over MCP, on any transport. The SDK may ask for several servers, even one a request; they
  * share the route and the open calls. Questions that the client cannot show go to `queue`, and without `forms` all do.
@@ -81,8 +49,15 @@ export function mcpServerFactory(
   queue: PersonQueue,
   { forms = true } = {},
 ): McpServerFactory {
-  const listed = new ListedTools(router);
-  const calls = new Calls(listed, agent.state, queue);
+  /** A deferred tool is listed once ToolSearch has found it. */
+  const found = new Set<string>();
+  const announcers = new Set<() => void>();
+  const calls = new Calls(router, agent.state, queue, (tool, result) => {
+    const fresh = foundBy(tool, result).filter((name) => !found.has(name));
+    for (const name of fresh) found.add(name);
+    if (fresh.length > 0) for (const announce of announcers) announce();
+  });
+  const listed = () => router.tools().filter(({ name, deferred }) => !deferred || found.has(name));
   const instructions = instructionsFor(router.route);
   return async ({ era }) => {
     // Damaged settings are for a call to report. They must not keep the server from starting.
@@ -94,14 +69,18 @@ export function mcpServerFactory(
       { instructions: `${instructions}\n\n${skills}`.trimEnd(), capabilities: { logging: {} } },
     );
     server.registerCapabilities({ tools: { listChanged: true } });
-    server.setRequestHandler("tools/list", () => ({ tools: [...listed.tools(), waitInfo].map(toMcpTool) }));
+    server.setRequestHandler("tools/list", () => ({ tools: [...listed(), waitInfo].map(toMcpTool) }));
     server.setRequestHandler("tools/call", ({ params }, { mcpReq }) =>
       // eslint-disable-next-line @typescript-eslint/no-deprecated -- An older client declares them only once.
       calls.answer(params, new Exchange(mcpReq, era, server.getClientCapabilities(), forms)),
     );
     const announce = () => void server.sendToolListChanged().catch(() => undefined);
-    const stops = [agent.onToolsChanged(announce), listed.onFound(announce)];
-    server.onclose = () => stops.forEach((stop) => stop());
+    const stop = agent.onToolsChanged(announce);
+    announcers.add(announce);
+    server.onclose = () => {
+      stop();
+      announcers.delete(announce);
+    };
     return server;
   };
 }

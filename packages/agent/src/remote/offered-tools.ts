@@ -19,7 +19,10 @@ function isPlain(value: unknown, levels = MAX_DEPTH): boolean {
   );
 }
 
-const Schemas = z.record(z.string(), z.looseObject({}));
+const Schema = z.looseObject({});
+
+/** `target` is the router's, and a model's API takes no other names. */
+const ArgumentName = z.string().regex(/^(?!target$)[\w.-]{1,64}$/);
 
 const Offer = z
   .unknown()
@@ -33,10 +36,10 @@ const Offer = z
       // Other keys are dropped: a model's API refuses the whole list for one schema of another shape.
       inputSchema: z.object({
         type: z.literal("object"),
-        properties: Schemas.refine((properties) => !("target" in properties)).optional(),
+        properties: z.record(ArgumentName, Schema).optional(),
         required: z.array(z.string()).optional(),
-        additionalProperties: z.union([z.boolean(), z.looseObject({})]).optional(),
-        $defs: Schemas.optional(),
+        additionalProperties: z.union([z.boolean(), Schema]).optional(),
+        $defs: z.record(z.string(), Schema).optional(),
       }),
     }),
   );

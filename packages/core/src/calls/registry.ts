@@ -14,6 +14,7 @@ export function modelName(name: string): string {
 /** The tools on offer. They may come and go while calls are running. */
 export class Registry<T extends Named> {
   private readonly tools = new Map<string, T>();
+  private readonly namesEver = new Set<string>();
   private readonly listeners = new Set<() => void>();
 
   constructor(tools: readonly T[] = []) {
@@ -32,6 +33,7 @@ export class Registry<T extends Named> {
     if (this.tools.has(key))
       throw new ToolHostError("InvalidInput", `There is already a tool ${tool.name}. Choose another name.`);
     this.tools.set(key, tool);
+    this.namesEver.add(key.toLowerCase());
     this.changed();
     return () => {
       if (this.tools.get(key) === tool && this.tools.delete(key)) this.changed();
@@ -40,6 +42,11 @@ export class Registry<T extends Named> {
 
   find(name: string): T | undefined {
     return this.tools.get(modelName(name));
+  }
+
+  /** Whether a tool has, or once had, this name in any case. */
+  hasHad(name: string): boolean {
+    return this.namesEver.has(modelName(name).toLowerCase());
   }
 
   /** Finds a tool by either spelling, among `groups` if they are given. */

@@ -57,7 +57,7 @@ async function asText(bytes: Buffer): Promise<string> {
     overwrites.write((await decoder.write(bytes)) + (await decoder.flush(true))) + overwrites.flush(),
   );
   const text = settled + screen.live();
-  screen.dispose();
+
   return text;
 }
 

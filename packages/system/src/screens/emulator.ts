@@ -80,20 +80,20 @@ export class Emulator implements Screen {
     return new Promise((resolve) => this.terminal.write("", resolve));
   }
 
-  /** Whether the next text would simply follow all that is there. */
-  isAtEnd(): boolean {
-    const { normal } = this.terminal.buffer;
-    const row = normal.baseY + normal.cursorY;
-    const [line = "", ...below] = textOf(normal, row, normal.length).split("\n");
-    return Array.from(line).length === normal.cursorX && below.join("") === "";
+  live(): string {
+    return textOf(this.terminal.buffer.normal, this.firstLiveRow(), this.lastLiveRow() + 1).replace(
+      /\n$/,
+      "",
+    );
   }
 
-  live(): string {
+  /** The sequences that lead from the end of `live()` to the cursor. None if the next text would simply follow. */
+  movesToCursor(): string {
     const { normal } = this.terminal.buffer;
-    const cursorRow = normal.baseY + normal.cursorY;
-    let last = normal.length - 1;
-    while (last > cursorRow && !normal.getLine(last)?.translateToString(true)) last--;
-    return textOf(normal, this.firstLiveRow(), last + 1).replace(/\n$/, "");
+    const row = normal.baseY + normal.cursorY;
+    const [up, line] = [this.lastLiveRow() - row, normal.getLine(row)?.translateToString(true) ?? ""];
+    if (up === 0 && Array.from(line).length === normal.cursorX) return "";
+    return `${up > 0 ? `\x1b[${up}A` : ""}\x1b[${normal.cursorX + 1}G`;
   }
 
   fullScreen(): string | undefined {
@@ -108,6 +108,13 @@ export class Emulator implements Screen {
 
   private firstLiveRow(): number {
     return this.settled && !this.settled.isDisposed ? this.settled.line + 1 : 0;
+  }
+
+  private lastLiveRow(): number {
+    const { normal } = this.terminal.buffer;
+    let last = normal.length - 1;
+    while (last > normal.baseY + normal.cursorY && !normal.getLine(last)?.translateToString(true)) last--;
+    return last;
   }
 
   /** A test runner that clears the screen would take earlier errors with it. */

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { closest, messageOf, suggest, ToolHostError } from "@tool-host/protocol";
+import { closest, messageOf, orUndefined, suggest, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import {
   inDeclaredOrder,
@@ -148,8 +148,8 @@ export class Config {
 
   /** The first key that is unknown or has a wrong value, in a file that is otherwise sound. */
   faultyKey(): string | undefined {
-    if (problemOf(() => this.unchecked.read()) !== undefined) return undefined;
-    return Object.entries(this.unchecked.read()).find(([key, value]) => this.faultOf(key, value))?.[0];
+    const stored = orUndefined(() => this.unchecked.read()) ?? {};
+    return Object.keys(stored).find((key) => this.faultOf(key, stored[key]));
   }
 
   /** Resolves to the new value. */

@@ -1,6 +1,7 @@
-import { execFile } from "node:child_process";
+import { execFile, type ExecFileException } from "node:child_process";
 import { createRequire } from "node:module";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import { Identity, messageOf, randomId, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import { StateFile } from "./state-file.ts";
@@ -33,21 +34,19 @@ const Answer = z.object({ secret: z.string().nullish(), problem: z.string().opti
  */
 async function askKeyring(request: KeyringRequest, deadlineMs: number): Promise<string | undefined> {
   const library = createRequire(import.meta.url).resolve("@napi-rs/keyring");
-  const output = await new Promise<string>((resolve, reject) => {
-    const options = { timeout: deadlineMs, killSignal: "SIGKILL", windowsHide: true } as const;
-    const child = execFile(
-      process.execPath,
-      ["--input-type=commonjs", "-e", PROGRAM, library],
-      options,
-      (error, stdout) => {
-        if (error)
-          reject(new Error(error.killed ? `no answer in ${deadlineMs / 1000} s` : "its library failed"));
-        else resolve(stdout);
-      },
+  const options = { timeout: deadlineMs, killSignal: "SIGKILL", windowsHide: true } as const;
+  const asking = promisify(execFile)(
+    process.execPath,
+    ["--input-type=commonjs", "-e", PROGRAM, library],
+    options,
+  );
+  asking.child.stdin?.on("error", () => undefined).end(JSON.stringify(request));
+  const { stdout } = await asking.catch((error: unknown) => {
+    throw new Error(
+      (error as ExecFileException).killed ? `no answer in ${deadlineMs / 1000} s` : "its library failed",
     );
-    child.stdin?.on("error", () => undefined).end(JSON.stringify(request));
   });
-  const { secret, problem } = Answer.parse(JSON.parse(output));
+  const { secret, problem } = Answer.parse(JSON.parse(stdout));
   if (problem !== undefined) throw new Error(problem);
   if (request.action === "set" && secret !== request.secret)
     throw new Error("it did not keep what it was given");
@@ -163,10 +162,8 @@ export class Credentials {
 
   /** A store that is locked must not stop a revocation. What stays in it is named nowhere, and opens nothing. */
   private async discard(entry: Entry): Promise<void> {
-    if ("account" in entry)
-      await askKeyring({ action: "delete", account: entry.account }, FIRST_DEADLINE_MS).catch(
-        () => undefined,
-      );
+    if (!("account" in entry)) return;
+    await askKeyring({ action: "delete", account: entry.account }, FIRST_DEADLINE_MS).catch(() => undefined);
   }
 
   private async keyring(request: KeyringRequest): Promise<string | undefined> {

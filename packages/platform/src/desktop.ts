@@ -1,14 +1,17 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { join, resolve } from "node:path";
+import { resolve, win32 } from "node:path";
 import { messageOf, systemCode, ToolHostError, within } from "@tool-host/protocol";
 
 /** An opener may stay for as long as the browser that it started. One that has not failed by now has worked. */
 const OPENER_PATIENCE_MS = 2000;
 
 /** Windows looks for a bare name in the current folder first, which may be a shared one. */
-export const windowsProgram = (name: string) =>
-  join(process.env.SystemRoot ?? "C:\\Windows", "System32", name);
+export const windowsProgram = (name: string, env = process.env) =>
+  win32.join(env.SystemRoot ?? "C:\\Windows", "System32", name);
+
+/** For `windowsProgram`. */
+export const POWERSHELL = "WindowsPowerShell\\v1.0\\powershell.exe";
 
 /** False on a server, where xdg-open might start a text browser that nobody sees. */
 export const hasDesktop = () =>
@@ -24,7 +27,7 @@ function openerOf(target: string): { program: string; args: string[]; env?: Reco
     return { program: process.platform === "darwin" ? "/usr/bin/open" : "xdg-open", args: [target] };
   // `start` and Explorer both parse their argument. Nothing parses the value of a variable.
   return {
-    program: windowsProgram("WindowsPowerShell\\v1.0\\powershell.exe"),
+    program: windowsProgram(POWERSHELL),
     args: ["-NoProfile", "-NonInteractive", "-Command", "[Diagnostics.Process]::Start($env:OPEN_THIS)"],
     env: { OPEN_THIS: target },
   };

@@ -1,4 +1,5 @@
 import { statfsSync, type StatsFs } from "node:fs";
+import { orUndefined } from "@tool-host/protocol";
 
 /** Linux's numbers for the file systems that several machines can have mounted at once. */
 const SHARED_TYPES = Object.values({
@@ -16,11 +17,10 @@ const SHARED_TYPES = Object.values({
 
 /** Whether another machine may be using this folder too. Only Linux says. */
 export function isOnNetworkDisk(folder: string): boolean {
-  try {
-    return process.platform === "linux" && SHARED_TYPES.includes(statfsSync(folder).type >>> 0);
-  } catch {
-    return false;
-  }
+  return (
+    process.platform === "linux" &&
+    SHARED_TYPES.includes(orUndefined(() => statfsSync(folder).type >>> 0) ?? 0)
+  );
 }
 
 /** Snapshots leave this much of the disk free, or a twentieth of a small one, so that the audit log can go on. */

@@ -13,6 +13,7 @@ export * from "./log.ts";
 export * from "./process-identity.ts";
 export * from "./sealed-file.ts";
 export * from "./setting.ts";
+export * from "./settings-faults.ts";
 export * from "./settings-text.ts";
 export * from "./state-file.ts";
 export { isSwapping, swapState } from "./state-swap.ts";

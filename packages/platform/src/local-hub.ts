@@ -34,19 +34,14 @@ export type RunningHub = z.infer<typeof RunningHub>;
 export const hubFolder = (home: string) => join(home, "hub");
 export const hubControlPath = (home: string) => join(hubFolder(home), "control.sock");
 
-export function findRunningHub(home: string): Promise<RunningHub | undefined> {
-  return askLocal(hubControlPath(home), { type: "describe" }, RunningHub);
-}
+/** Resolves to the hub, or to undefined if none is running. */
+const askHub = (type: string) => (home: string) => askLocal(hubControlPath(home), { type }, RunningHub);
 
-/** Resolves once the hub has let go of its port, to what it was, or to undefined if none was running. */
-export function stopRunningHub(home: string): Promise<RunningHub | undefined> {
-  return askLocal(hubControlPath(home), { type: "stop" }, RunningHub);
-}
-
+export const findRunningHub = askHub("describe");
+/** Resolves once the hub has let go of its port. */
+export const stopRunningHub = askHub("stop");
 /** Has a running hub look at its enrolments again: it cuts off any agent that has gone, and listens where they need. */
-export function reloadRunningHub(home: string): Promise<RunningHub | undefined> {
-  return askLocal(hubControlPath(home), { type: "reload" }, RunningHub);
-}
+export const reloadRunningHub = askHub("reload");
 
 export const listensEverywhere = (listen: string) => ["::", "0.0.0.0"].includes(listen);
 

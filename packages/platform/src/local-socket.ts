@@ -39,15 +39,15 @@ export function findPipe(path: string): string | undefined {
   return note && !hasDied(note.server) ? pipeAddress(note.name) : undefined;
 }
 
-async function openPipe(path: string, listen: (address: string) => Promise<unknown>): Promise<void> {
+async function listenOnPipe(server: net.Server, path: string): Promise<void> {
   const name = randomId(16);
-  await listen(pipeAddress(name));
-  writeState(noteOf(path), { name, server: processMark() }, FORMAT);
-}
-
-/** Comes before the pipe is closed. */
-function forgetPipe(path: string): void {
-  rmSync(noteOf(path), { force: true });
+  try {
+    await once(server.listen(pipeAddress(name)), "listening");
+    writeState(noteOf(path), { name, server: processMark() }, FORMAT);
+  } catch (error) {
+    server.close();
+    throw error;
+  }
 }
 
 /** `sun_path` holds 104 bytes on macOS and 108 on Linux. */
@@ -119,22 +119,18 @@ export async function serveLocal(path: string, handle: LocalHandler): Promise<Lo
   });
   const listening = await withLock(path, async () => {
     if ((await connect(path))?.destroy()) return false;
-    const listen = (address: string) => once(server.listen(address), "listening");
-    if (process.platform === "win32") {
-      await openPipe(path, listen).catch((error: unknown) => {
-        server.close();
-        throw error;
-      });
-    } else {
+    if (process.platform === "win32") await listenOnPipe(server, path);
+    else {
       rmSync(addressOf(path), { force: true });
-      await listen(addressOf(path));
+      await once(server.listen(addressOf(path)), "listening");
     }
     return true;
   });
   if (!listening) return undefined;
   return {
     async close() {
-      if (process.platform === "win32" && server.listening) forgetPipe(path);
+      // The note goes before the name is free for anyone to take.
+      if (process.platform === "win32" && server.listening) rmSync(noteOf(path), { force: true });
       const closed = once(server.close(), "close");
       for (const socket of sockets) socket.destroySoon();
       await closed;
@@ -200,14 +196,9 @@ export async function askLocal<T>(
 ): Promise<T | undefined> {
   let last: T | undefined;
   const deadline = AbortSignal.timeout(timeoutMs);
-  await followLocal(
-    path,
-    request,
-    schema,
-    (value) => (last = value),
-    signal ? AbortSignal.any([deadline, signal]) : deadline,
-  );
-  if (signal) throwIfAborted(signal);
+  const stop = signal ? AbortSignal.any([deadline, signal]) : deadline;
+  await followLocal(path, request, schema, (value) => (last = value), stop);
+  throwIfAborted(signal);
   if (deadline.aborted)
     throw new ToolHostError(
       "Timeout",

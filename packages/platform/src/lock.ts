@@ -10,7 +10,7 @@ import {
 } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { systemCode, ToolHostError } from "@tool-host/protocol";
+import { systemCode, ToolHostError, unlessMissing } from "@tool-host/protocol";
 import { fileError } from "./file-errors.ts";
 import { makePrivateFolder } from "./home.ts";
 import { hasDied, isElsewhere, processMark } from "./process-identity.ts";
@@ -70,7 +70,7 @@ function takeLock(lock: string): Release | undefined {
   // It was nameless for a moment, and a stall just then may have lost it.
   const isHeld = fstatSync(file).nlink > 0;
   closeSync(file);
-  return isHeld ? () => unlock(lock) : undefined;
+  return isHeld ? () => unlessMissing(() => unlinkSync(lock)) : undefined;
 }
 
 function isForsaken(lock: string): boolean {
@@ -86,14 +86,6 @@ function isForsaken(lock: string): boolean {
   const isNeighbour = mark !== ownMark && !isElsewhere(mark);
   // Only Linux tells a process from a later one with its id, which elsewhere would keep the lock for all of its life.
   return !(isNeighbour && process.platform === "linux") && Math.abs(ageMs) > FOREIGN_STALE_MS;
-}
-
-function unlock(lock: string): void {
-  try {
-    unlinkSync(lock);
-  } catch (error) {
-    if (systemCode(error) !== "ENOENT") throw error;
-  }
 }
 
 /** `take` gives nothing, or throws ELOCKED, while another holds the lock. */

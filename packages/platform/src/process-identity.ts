@@ -3,10 +3,7 @@ import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { orUndefined, systemCode } from "@tool-host/protocol";
 
-function attempt(read: () => string): string {
-  return orUndefined(() => read().trim()) ?? "";
-}
-
+const attempt = (read: () => string) => orUndefined(() => read().trim()) ?? "";
 const digest = (text: string) => createHash("sha256").update(text).digest("hex").slice(0, 12);
 
 /** The set of processes in which ids can be compared. */

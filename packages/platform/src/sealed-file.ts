@@ -43,6 +43,12 @@ function nonceOf(index: number, isLast: boolean): Buffer {
   return nonce;
 }
 
+const damaged = (path: string) =>
+  new ToolHostError(
+    "ChecksumMismatch",
+    `${path} is damaged or was cut short. Nothing was changed. Use another copy.`,
+  );
+
 export class Seal {
   private constructor(
     readonly header: Buffer,
@@ -72,7 +78,7 @@ export class Seal {
     }
     const header = start.subarray(0, HEADER_BYTES);
     const isWhole = start.length === HEADER_BYTES + TAG_BYTES && cost > 0 && cost <= MAX_COST;
-    if (!isWhole || !checksumOf(header).equals(header.subarray(CHECKSUM_AT))) throw Seal.damaged(path);
+    if (!isWhole || !checksumOf(header).equals(header.subarray(CHECKSUM_AT))) throw damaged(path);
     const found = header.toString("latin1", KIND_AT, SALT_AT).replace(/\0+$/, "");
     if (found !== kind) {
       throw new ToolHostError(
@@ -85,13 +91,6 @@ export class Seal {
     throw new ToolHostError(
       "AuthenticationFailed",
       `The passphrase does not open ${path}. Nothing was changed. Try again.`,
-    );
-  }
-
-  static damaged(path: string): ToolHostError {
-    return new ToolHostError(
-      "ChecksumMismatch",
-      `${path} is damaged or was cut short. Nothing was changed. Use another copy.`,
     );
   }
 
@@ -226,11 +225,11 @@ export class SealedFile {
         [at, filled] = [at + copied, filled + copied];
         if (filled < part.length) break;
         const next = isLength ? part.readUInt32BE() : 4;
-        if (next > MAX_SEALED_RECORD_BYTES) throw this.damaged();
+        if (next > MAX_SEALED_RECORD_BYTES) throw damaged(this.path);
         if (!isLength) yield part;
         [part, filled, isLength] = [Buffer.alloc(next), 0, !isLength];
       }
-    if (filled > 0 || !isLength) throw this.damaged();
+    if (filled > 0 || !isLength) throw damaged(this.path);
   }
 
   close(): Promise<void> {
@@ -244,13 +243,9 @@ export class SealedFile {
       const sealed = await readAt(this.file, HEADER_BYTES + TAG_BYTES + (index - 1) * size, size);
       isLast = sealed.length < size;
       const chunk = this.seal.open(index, sealed, isLast);
-      if (!chunk) throw this.damaged();
+      if (!chunk) throw damaged(this.path);
       yield chunk;
     }
-  }
-
-  private damaged(): ToolHostError {
-    return Seal.damaged(this.path);
   }
 }
 

@@ -12,7 +12,7 @@ import { dirname } from "node:path";
 import { messageOf, systemCode, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import { isOnNetworkDisk } from "./disks.ts";
-import { fileError } from "./file-errors.ts";
+import { fileError, withFileErrors } from "./file-errors.ts";
 import { makePrivateFolder } from "./home.ts";
 import { withLock } from "./lock.ts";
 import { withComments } from "./settings-comments.ts";
@@ -25,7 +25,7 @@ import { decodeSettings, readSettings, type SettingsText } from "./settings-text
  */
 export function replaceFile(path: string, content: string): void {
   const temporary = `${path}.new`;
-  try {
+  withFileErrors(path, () => {
     makePrivateFolder(dirname(path));
     try {
       writeFileSync(temporary, content, { mode: 0o600, flush: true });
@@ -34,9 +34,7 @@ export function replaceFile(path: string, content: string): void {
       rmSync(temporary, { force: true });
     }
     flushFolder(dirname(path));
-  } catch (error) {
-    throw fileError(error, path);
-  }
+  });
 }
 
 function flushFolder(path: string): void {
@@ -48,8 +46,6 @@ function flushFolder(path: string): void {
     closeSync(folder);
   }
 }
-
-export { checkSettings, misspeltKey, slipFor } from "./settings-faults.ts";
 
 /** File times tick as seldom as every 2 s, so a file this fresh can be written again and keep its times. */
 export const RACY_MS = 2_500;

@@ -1,5 +1,6 @@
 import type { PathLike } from "node:fs";
 import { createRequire } from "node:module";
+import { orUndefined } from "@tool-host/protocol";
 
 /** Extended attributes by name, each in base64. Linux keeps a file's ACL among them. */
 export type Attributes = Record<string, string>;
@@ -15,11 +16,8 @@ let library: Library | false | undefined;
 
 /** The add-on has no build for Windows and some other systems. `doctor` reports one that is missing elsewhere. */
 export function attributesLibrary(): Library | false {
-  try {
-    return (library ??= createRequire(import.meta.url)("@napi-rs/xattr") as Library);
-  } catch {
-    return (library = false);
-  }
+  return (library ??=
+    orUndefined(() => createRequire(import.meta.url)("@napi-rs/xattr") as Library) ?? false);
 }
 
 // The library takes only paths that are text, and follows no final link.
@@ -28,10 +26,9 @@ export function readAttributes(path: PathLike): Attributes {
   const attributes: Attributes = {};
   const xattr = attributesLibrary();
   if (!xattr || typeof path !== "string") return attributes;
-  const { listAttributesSync, getAttributeSync } = xattr;
   try {
-    for (const name of listAttributesSync(path)) {
-      const value = OF_THE_CONTENT.test(name) ? null : getAttributeSync(path, name);
+    for (const name of xattr.listAttributesSync(path)) {
+      const value = OF_THE_CONTENT.test(name) ? null : xattr.getAttributeSync(path, name);
       if (value) attributes[name] = value.toString("base64");
     }
   } catch {

@@ -2,6 +2,7 @@ import { type Dirent, lstatSync } from "node:fs";
 import { readdir } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { type CallContext, realPath } from "@tool-host/core";
+import { orUndefined } from "@tool-host/protocol";
 import { inParent, PinnedFolder } from "./pinned-folder.ts";
 import { isTemporary } from "./temporary-files.ts";
 
@@ -22,11 +23,8 @@ export async function listPinned(real: string): Promise<Dirent[]> {
 /** Whether the entry at `path` may be shown. A link is judged by its own name and by where it leads. */
 export function mayShowEntry(path: string, isLink: boolean, context: CallContext): boolean {
   if (isTemporary(basename(path)) || !context.mayRead(path)) return false;
-  try {
-    return !isLink || context.mayRead(realPath(path));
-  } catch {
-    return true; // A link that loops leads nowhere.
-  }
+  // A link that loops leads nowhere.
+  return !isLink || (orUndefined(() => context.mayRead(realPath(path))) ?? true);
 }
 
 export function mayShow(folder: string, entry: Dirent, context: CallContext): boolean {

@@ -45,6 +45,13 @@ export function removeTree({ top, entries }: EntryTree, { signal, recorder }: Ch
   });
 }
 
+export interface Move {
+  source: EntryTree;
+  to: Located;
+  /** What is at `to` and may be replaced. */
+  replaces: Stats | undefined;
+}
+
 /** Set-id bits are dropped, because the copy belongs to this user. */
 const PERMISSIONS = 0o777;
 
@@ -52,13 +59,7 @@ const PERMISSIONS = 0o777;
  * Copies `source` to another disk. Resolves only if all of it is safely there, so that it can then be removed.
  * Otherwise what it made is taken away again.
  */
-function copyAcross(
-  lease: LeaseContext,
-  source: EntryTree,
-  to: Located,
-  replaces: Stats | undefined,
-  changing: ChangeContext,
-): Promise<void> {
+function copyAcross(lease: LeaseContext, { source, to, replaces }: Move, changing: ChangeContext) {
   const [{ shown }, { signal, recorder }] = [source.top, changing];
   const targetOf = (real: string) => to.real + real.slice(source.top.real.length);
   const pace = pacer(signal);
@@ -89,11 +90,8 @@ function copyAcross(
           }
         })();
         const sha256 = () => digest.digest("hex");
-        await writeWhole(
-          lease,
-          { folder, name, shown: to.shown, content, sha256, replaces, ...kept },
-          changing,
-        );
+        const whole = { folder, name, shown: to.shown, content, sha256, replaces, ...kept };
+        await writeWhole(lease, whole, changing);
       } finally {
         file.close();
       }
@@ -151,13 +149,6 @@ async function takeBack(top: Located, made: Map<string, Stats | undefined>): Pro
   await removeTree({ top, entries }, { signal, recorder: NO_RECORDER });
 }
 
-export interface Move {
-  source: EntryTree;
-  to: Located;
-  /** What is at `to` and may be replaced. */
-  replaces: Stats | undefined;
-}
-
 const isSameEntry = (one: Stats | undefined, other: Stats | undefined) =>
   one?.dev === other?.dev && one?.ino === other?.ino;
 
@@ -168,12 +159,9 @@ export function onlyRespells(from: Located, to: Located, source: Stats, there: S
 }
 
 /** Renames, or between disks copies and then removes. */
-export async function moveTree(
-  lease: LeaseContext,
-  move: Move,
-  { signal, recorder }: ChangeContext,
-): Promise<void> {
+export async function moveTree(lease: LeaseContext, move: Move, changing: ChangeContext): Promise<void> {
   const { source, to, replaces } = move;
+  const { signal, recorder } = changing;
   const from = source.top;
   try {
     await inParent(from.real, {}, (origin, oldName) =>
@@ -187,20 +175,17 @@ export async function moveTree(
           if (isSameEntry(moved, there) && !respells) unlinkSync(origin.at(oldName));
           else renameSync(origin.at(oldName), folder.at(name));
         };
-        const moving = {
-          source: from.real,
-          inside: source.entries.keys(),
-          destination: folder.pinnedPath(name),
-        };
-        return recorder.move({ ...moving, replaces: replaces !== undefined }, () =>
-          retryWhileInUse(from.shown, signal, rename),
+        const [inside, destination] = [source.entries.keys(), folder.pinnedPath(name)];
+        return recorder.move(
+          { source: from.real, inside, destination, replaces: replaces !== undefined },
+          () => retryWhileInUse(from.shown, signal, rename),
         );
       }),
     );
   } catch (error) {
     if (systemCode(error) !== "EXDEV") throw error;
     await recorder.foresee(source.entries.keys());
-    await copyAcross(lease, source, to, replaces, { signal, recorder });
+    await copyAcross(lease, move, changing);
     // The copy is whole, so a cancel from here on would only leave half of the source.
     await removeTree(source, { signal: new AbortController().signal, recorder }).catch((cause: unknown) => {
       const { code, message } = fileError(cause, from.shown);

@@ -19,13 +19,8 @@ export function requireRegular(stats: Stats, shown: string): void {
       "LinkRefused",
       `${visible(shown)} became a link after it was checked. Try again.`,
     );
-  const kind = stats.isDirectory()
-    ? "folder"
-    : stats.isFIFO()
-      ? "FIFO"
-      : stats.isSocket()
-        ? "socket"
-        : "device";
+  const special = stats.isFIFO() ? "FIFO" : stats.isSocket() ? "socket" : "device";
+  const kind = stats.isDirectory() ? "folder" : special;
   throw new ToolHostError("NotAFile", `${visible(shown)} is a ${kind}. Name a regular file.`);
 }
 

@@ -68,12 +68,10 @@ export class PinnedFolder<Path extends fs.PathLike = string> {
 
   /** Pins the folder at `real`, a path without links. */
   static open(real: string, { create }: PinOptions = {}): PinnedFolder {
-    const pin = (through: string) =>
-      new PinnedFolder(
-        TEXT,
-        real,
-        HAS_FD_PATHS ? fs.openSync(through, O_PATH | O_DIRECTORY) : undefined,
-      ).verified();
+    const pin = (through: string) => {
+      const fd = HAS_FD_PATHS ? fs.openSync(through, O_PATH | O_DIRECTORY) : undefined;
+      return new PinnedFolder(TEXT, real, fd).verified();
+    };
     try {
       return pin(real);
     } catch (error) {
@@ -96,18 +94,9 @@ export class PinnedFolder<Path extends fs.PathLike = string> {
     return PinnedFolder.hold(BYTES, bytesOf(real), real, true).verified();
   }
 
-  private static hold<Path extends fs.PathLike>(
-    form: PathForm<Path>,
-    real: string,
-    at: Path,
-    isFolder: boolean,
-  ) {
-    if (HAS_FD_PATHS)
-      return new PinnedFolder(
-        form,
-        real,
-        fs.openSync(at, O_PATH | O_NOFOLLOW | (isFolder ? O_DIRECTORY : 0)),
-      );
+  private static hold<P extends fs.PathLike>(form: PathForm<P>, real: string, at: P, isFolder: boolean) {
+    const flags = O_PATH | O_NOFOLLOW | (isFolder ? O_DIRECTORY : 0);
+    if (HAS_FD_PATHS) return new PinnedFolder(form, real, fs.openSync(at, flags));
     const stats = fs.lstatSync(at);
     if (stats.isSymbolicLink() || (isFolder && !stats.isDirectory())) throw form.swapped(real);
     return new PinnedFolder(form, real, undefined);

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import type { CallContext, LeaseContext, Located } from "@tool-host/core";
 import { ToolHostError, unlessMissing } from "@tool-host/protocol";
 import { explain } from "./names.ts";
@@ -22,6 +22,8 @@ export interface Rewritten {
   /** Sentences for the result. */
   notes: string[];
 }
+
+const HARD_LINKED = "It was hard-linked: it changed under this name only, and its other names did not.";
 
 async function requireSha256(path: Located, file: OpenFile | undefined, sha256: string, signal: AbortSignal) {
   if ((await file?.sha256(signal)) === sha256.toLowerCase()) return;
@@ -51,22 +53,14 @@ export function rewrite<T extends { bytes: Buffer }>(
   return withPathLock([path.real], signal, async () => {
     try {
       const { made, replaces } = await prepare();
-      const sha256 = createHash("sha256").update(made.bytes).digest("hex");
+      const sha256 = hash("sha256", made.bytes);
       const file = { shown: path.shown, content: [made.bytes], sha256: () => sha256, replaces };
-      await inParent(
-        path.real,
-        { create: replaces ? undefined : context.recorder.madeFolder },
-        (folder, name) => writeWhole(lease, { folder, name, ...file }, context),
+      const parents = { create: replaces ? undefined : context.recorder.madeFolder };
+      await inParent(path.real, parents, (folder, name) =>
+        writeWhole(lease, { folder, name, ...file }, context),
       );
-      const linked = replaces && replaces.nlink > 1;
-      return {
-        ...made,
-        sha256,
-        created: !replaces,
-        notes: linked
-          ? ["It was hard-linked: it changed under this name only, and its other names did not."]
-          : [],
-      };
+      const notes = replaces && replaces.nlink > 1 ? [HARD_LINKED] : [];
+      return { ...made, sha256, created: !replaces, notes };
     } catch (error) {
       throw await explain(error, path, lease.root, context);
     }

@@ -1,4 +1,4 @@
-import { createHash, randomUUID } from "node:crypto";
+import { hash, randomUUID } from "node:crypto";
 import { appendFileSync, lstatSync, readdirSync, unlinkSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
@@ -15,8 +15,7 @@ const TEMPORARY_NAME = /^\.tool-host-([0-9a-f]{12})-[0-9a-f-]{36}\.tmp$/;
 /** Policy cannot tell what a temporary file is a copy of, so its name is random and no tool shows it. */
 export const isTemporary = (name: string) => TEMPORARY_NAME.test(name);
 
-const markOf = (leaseFolder: string) =>
-  createHash("sha256").update(basename(leaseFolder)).digest("hex").slice(0, 12);
+const markOf = (leaseFolder: string) => hash("sha256", basename(leaseFolder)).slice(0, 12);
 
 /** Names a lease's temporary files. Each name bears the lease's mark, so only their folders need recording. */
 export class TemporaryFiles implements Resource {

@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readdirSync, readSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { fileError } from "@tool-host/platform";
-import { systemCode } from "@tool-host/protocol";
+import { fileError, withFileErrors } from "@tool-host/platform";
+import { orUndefined, systemCode } from "@tool-host/protocol";
 
 // A job's output is a series of parts, each named after the offset of its first byte. A part only ever grows, so a
 // reader needs no lock, and what was dropped shows as a gap between two parts.
@@ -43,11 +43,8 @@ export class OutputWriter {
   close(): void {
     const { part } = this;
     this.part = undefined;
-    try {
-      if (part) closeSync(part.fd);
-    } catch {
-      // A network disk may report a failed write only now.
-    }
+    // A network disk may report a failed write only now.
+    if (part) orUndefined(() => closeSync(part.fd));
   }
 
   private begin() {
@@ -79,12 +76,9 @@ function inPart<T>(folder: string, start: number, use: (fd: number) => T): T | u
 }
 
 function startsIn(folder: string): number[] {
-  try {
-    const starts = readdirSync(folder).flatMap((name) => /^output-(\d+)$/.exec(name)?.[1] ?? []);
-    return starts.map(Number).sort((a, b) => a - b);
-  } catch (error) {
-    throw fileError(error, "The job's output");
-  }
+  const names = withFileErrors("The job's output", () => readdirSync(folder));
+  const starts = names.flatMap((name) => /^output-(\d+)$/.exec(name)?.[1] ?? []);
+  return starts.map(Number).sort((a, b) => a - b);
 }
 
 /** How many bytes the job has printed, with those that were dropped. */

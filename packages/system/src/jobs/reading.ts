@@ -53,12 +53,9 @@ async function asText(bytes: Buffer): Promise<string> {
   const screen = new PipeScreen((text) => (settled += text));
   const decoder = new OutputDecoder(() => legacyCodePage(process.env as Record<string, string>));
   const overwrites = new Overwrites();
-  await screen.write(
-    overwrites.write((await decoder.write(bytes)) + (await decoder.flush(true))) + overwrites.flush(),
-  );
-  const text = settled + screen.live();
-
-  return text;
+  const decoded = (await decoder.write(bytes)) + (await decoder.flush(true));
+  await screen.write(overwrites.write(decoded) + overwrites.flush());
+  return settled + screen.live();
 }
 
 /** One page of output for a model, with how the job stands. Without `from` it is the last page. */

@@ -44,7 +44,6 @@ export function recordIn(folder: string): StateFile<JobRecord> {
   });
 }
 
-/** What the holder is told of a job. */
 /** For a tool whose result may name a job. */
 export const auditJob = ({ jobId }: Record<string, unknown>) => (typeof jobId === "string" ? { jobId } : {});
 
@@ -62,6 +61,7 @@ export const jobEnded = defineEvent<JobEnding>("job", "job-ended", {
 const describeEnding = (ending: JobEnding, time: string) =>
   [`job ended at ${time}: ${describeJobState(ending)}.`, ...(ending.notes ?? [])].join(" ");
 
+/** What the holder is told of a job. */
 export function jobInfo({ id, workspace, command, confined, startedAt, ending }: Job): JobInfo {
   return { jobId: id, workspace, command, confined, startedAt, status: "running", ...ending };
 }

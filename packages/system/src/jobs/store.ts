@@ -2,7 +2,15 @@ import { readdirSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import type { Capability, LeaseContext, LeaseHolder } from "@tool-host/core";
 import { askLocal, isElsewhere, isOnNetworkDisk, type StateFile } from "@tool-host/platform";
-import { hasCode, type JobEnding, messageOf, randomId, systemCode, ToolHostError } from "@tool-host/protocol";
+import {
+  hasCode,
+  type JobEnding,
+  messageOf,
+  orUndefined,
+  randomId,
+  systemCode,
+  ToolHostError,
+} from "@tool-host/protocol";
 import * as z from "zod";
 import { endLeftoverProcesses } from "../processes/tree.ts";
 import { sweepLeases } from "../sweep.ts";
@@ -81,9 +89,7 @@ export class JobStore {
   /** The job as it is now. If its supervisor has died, what it left running is ended. */
   async refresh(job: Job): Promise<Job> {
     if (job.ending || runsElsewhere(job)) return job;
-    // A supervisor that is slow or suspended still lives.
-    const lives = await this.ask(job, {}, PROBE_MS).catch(() => true);
-    if (lives) return this.read(job.id) ?? job;
+    if (await this.lives(job.folder)) return this.read(job.id) ?? job;
     return this.bury(job, { status: "lost", reason: "the machine restarted, or its supervisor was killed" });
   }
 
@@ -118,7 +124,7 @@ export class JobStore {
         "FileInUse",
         `${job.id} runs on another machine that shares this state folder. End it there.`,
       );
-    await this.ask(job, { end: reason }, ENDING_MS).catch(() => undefined);
+    await this.ask(job.folder, { end: reason }, ENDING_MS).catch(() => undefined);
     return this.bury(job, { status: "killed", reason });
   }
 
@@ -134,11 +140,11 @@ export class JobStore {
    */
   async verify(): Promise<void> {
     const checks = this.ids().map(async (id) => {
-      const job = { folder: join(this.folder, id) };
-      const lives = await this.ask(job, {}, PROBE_MS).catch(() => true);
+      const folder = join(this.folder, id);
+      const lives = await this.lives(folder);
       if (this.read(id)) return;
       if (lives)
-        await this.ask(job, { end: "its record was damaged, and could not be written anew" }, ENDING_MS);
+        await this.ask(folder, { end: "its record was damaged, and could not be written anew" }, ENDING_MS);
       await sweepLeases(this.leasesFolder, this.capabilities);
     });
     await Promise.allSettled(checks);
@@ -170,21 +176,18 @@ export class JobStore {
       .map((id) => join(this.folder, id))
       .filter((folder) => !stat(recordIn(folder).path))
       .filter((folder) => Date.now() - (stat(folder)?.mtimeMs ?? Infinity) > ABANDONED_MS);
-    for (const folder of [...surplus.map((job) => job.folder), ...abandoned]) {
-      try {
-        rmSync(folder, { recursive: true, force: true });
-      } catch {
-        // Windows keeps a file that is being read. The next time will do.
-      }
-    }
+    // Windows keeps a file that is being read. The next time will do.
+    for (const folder of [...surplus.map((job) => job.folder), ...abandoned])
+      orUndefined(() => rmSync(folder, { recursive: true, force: true }));
   }
 
-  private ask(
-    job: Pick<Job, "folder">,
-    request: SupervisorRequest,
-    timeoutMs: number,
-  ): Promise<boolean | undefined> {
-    return askLocal(socketIn(job.folder), request, z.boolean(), timeoutMs);
+  private ask(folder: string, request: SupervisorRequest, timeoutMs: number) {
+    return askLocal(socketIn(folder), request, z.boolean(), timeoutMs);
+  }
+
+  /** A supervisor that is slow or suspended still lives. One that is asked anything first mends its record. */
+  private lives(folder: string): Promise<boolean | undefined> {
+    return this.ask(folder, {}, PROBE_MS).catch(() => true);
   }
 
   /** For a job whose supervisor has had its say. If that left no ending, this one holds. */
@@ -203,13 +206,9 @@ export class JobStore {
     this.told.add(message);
   }
 
-  /** A supervisor that is asked anything first mends its record. */
   private async mend(): Promise<void> {
-    await Promise.allSettled(this.unreadable().map((folder) => this.ask({ folder }, {}, PROBE_MS)));
-  }
-
-  private unreadable(): string[] {
-    return this.ids().flatMap((id) => (this.read(id) ? [] : [join(this.folder, id)]));
+    const unreadable = this.ids().filter((id) => !this.read(id));
+    await Promise.all(unreadable.map((id) => this.lives(join(this.folder, id))));
   }
 
   private ids(): string[] {

@@ -6,7 +6,7 @@ import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LeaseContext } from "@tool-host/core";
 import { Config, serveLocal, type StateFile, writeState } from "@tool-host/platform";
-import { deferred, type JobEnding, toFailure, within } from "@tool-host/protocol";
+import { deferred, type JobEnding, orUndefined, toFailure, within } from "@tool-host/protocol";
 import type { Child } from "../processes/child.ts";
 import { Processes } from "../processes/processes.ts";
 import { EXAMINED_CHARS } from "../sandbox/causes.ts";
@@ -30,14 +30,10 @@ type Stop = Pick<JobEnding, "status" | "reason">;
 
 /** Damage can also leave a record that is well formed, but is another holder's or says that the job has ended. */
 function isIntact(file: StateFile<JobRecord>, own: JobRecord, hasEnded: boolean): boolean {
-  try {
-    const stored = file.readStored();
-    return (
-      stored !== undefined && (hasEnded || JSON.stringify(stored) === JSON.stringify(JobRecord.parse(own)))
-    );
-  } catch {
-    return false;
-  }
+  const stored = orUndefined(() => file.readStored());
+  return (
+    stored !== undefined && (hasEnded || JSON.stringify(stored) === JSON.stringify(JobRecord.parse(own)))
+  );
 }
 
 class Supervisor {
@@ -144,10 +140,9 @@ class Supervisor {
     await this.lease.close().catch(() => undefined);
     this.output.close();
     const how: Stop = child.sandbox?.wasEnded ? { status: "killed", reason: "its sandbox was ended" } : stop;
-    const notes = allGone ? [] : ["Some of its processes could not be ended."];
-    notes.push(
-      ...(child.sandbox?.take(stop.status === "exited" && exit?.code !== 0 ? lastOutput : undefined) ?? []),
-    );
+    const failure = stop.status === "exited" && exit?.code !== 0 ? lastOutput : undefined;
+    const notes = child.sandbox?.take(failure) ?? [];
+    if (!allGone) notes.unshift("Some of its processes could not be ended.");
     return {
       ...how,
       ...(how.status === "exited" && { exitCode: exit?.code, signal: exit?.signal }),

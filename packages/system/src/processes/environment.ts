@@ -1,7 +1,6 @@
 import { dirname } from "node:path";
-import type { Config } from "@tool-host/platform";
+import { type Config, windowsProgram } from "@tool-host/platform";
 import { type Environment, loginEnvironment } from "./login-shell.ts";
-import { windowsProgram } from "./shell.ts";
 import { outputOf } from "./system-programs.ts";
 
 const names = (list: string) => list.trim().split(/\s+/);
@@ -125,7 +124,7 @@ let onWindows: Promise<string | undefined> | undefined;
 /** The encoding other than UTF-8 that programs with this environment are set to write, if there is one. */
 export async function legacyCodePage(env: Environment): Promise<string | undefined> {
   if (process.platform !== "win32") return charsetOfLocale(env);
-  return (onWindows ??= outputOf(windowsProgram("reg"), ["query", REGISTRY_KEY, "/v", "OEMCP"]).then(
+  return (onWindows ??= outputOf(windowsProgram("reg.exe"), ["query", REGISTRY_KEY, "/v", "OEMCP"]).then(
     charsetOfRegistry,
     () => undefined,
   ));

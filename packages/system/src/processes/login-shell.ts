@@ -13,14 +13,10 @@ const DEADLINE_MS = 5_000;
 const RETRY_MS = 60_000;
 const MAX_ANSWER_BYTES = 4 << 20;
 
-function account(): { username: string; shell: string | null } | undefined {
-  // A container may run under an id that has no account.
-  return orUndefined(() => userInfo());
-}
-
 /** What `login` would give a shell, and nothing of this process's own. */
 function seed(): Environment & { SHELL: string } {
-  const user = account();
+  // A container may run under an id that has no account.
+  const user = orUndefined(() => userInfo());
   return {
     HOME: homedir(),
     SHELL: [process.env.SHELL, user?.shell].find(Boolean) ?? machineShell(),

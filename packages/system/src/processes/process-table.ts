@@ -1,7 +1,7 @@
 import { closeSync, openSync, readdirSync, readFileSync, readSync } from "node:fs";
 import { uptime } from "node:os";
+import { POWERSHELL, windowsProgram } from "@tool-host/platform";
 import { orUndefined } from "@tool-host/protocol";
-import { windowsProgram } from "./shell.ts";
 import { outputOf } from "./system-programs.ts";
 
 /** A live process. */
@@ -31,10 +31,8 @@ interface ProcessTable {
   listAfter?(pid: number, ms: number): ProcessInfo[];
 }
 
-function readProc(path: string): string {
-  // The process has gone, or is another user's.
-  return orUndefined(() => readFileSync(`/proc/${path}`, "latin1")) ?? "";
-}
+/** Empty if the process has gone, or is another user's. */
+const readProc = (path: string) => orUndefined(() => readFileSync(`/proc/${path}`, "latin1")) ?? "";
 
 const STAT_BYTES = Buffer.allocUnsafe(4096);
 
@@ -51,8 +49,6 @@ function readLine(path: string): string {
   }
 }
 
-const readStatLine = (pid: number) => readLine(`${pid}/stat`);
-
 const latestPid = () => Number(readLine("loadavg").split(" ")[4]);
 
 const MS_PER_TICK = 10;
@@ -61,10 +57,10 @@ const MS_PER_TICK = 10;
 const fieldsOf = (stat: string) => stat.slice(stat.lastIndexOf(")") + 2).split(" ");
 
 /** The signal that is ending a process, or has ended one that nobody has collected yet. Else 0. Only Linux tells. */
-export const fatalSignalOf = (pid: number) => Number(fieldsOf(readStatLine(pid))[49]) & 0x7f;
+export const fatalSignalOf = (pid: number) => Number(fieldsOf(readLine(`${pid}/stat`))[49]) & 0x7f;
 
 function readStat(pid: number): ProcessInfo & { dead: boolean } {
-  const stat = readStatLine(pid);
+  const stat = readLine(`${pid}/stat`);
   const fields = fieldsOf(stat);
   return {
     pid,
@@ -137,27 +133,22 @@ export function parseWindowsProcesses(listing: string): ProcessInfo[] {
 }
 
 /** Asking for a birth time would cost a process, so the time of day stands in for it. */
-const byWallClock = (precision: number): Omit<ProcessTable, "list"> => ({
+const byWallClock = (precision: number, list: ProcessTable["list"]): ProcessTable => ({
   clock: () => "wall",
   birth: (_, ms) => recently(Date.now(), ms, precision),
+  list,
 });
 
-const bsd: ProcessTable = {
-  ...byWallClock(1_000),
-  async list() {
-    const flags = process.platform === "darwin" ? "-axwwE" : "-axwwe";
-    const columns = "pid=,ppid=,pgid=,stat=,lstart=,command=";
-    return parsePs(await outputOf("/bin/ps", [flags, "-o", columns], { LC_ALL: "C", TZ: "UTC" }));
-  },
-};
+const bsd = byWallClock(1_000, async () => {
+  const flags = process.platform === "darwin" ? "-axwwE" : "-axwwe";
+  const columns = "pid=,ppid=,pgid=,stat=,lstart=,command=";
+  return parsePs(await outputOf("/bin/ps", [flags, "-o", columns], { LC_ALL: "C", TZ: "UTC" }));
+});
 
-const windows: ProcessTable = {
-  ...byWallClock(16),
-  async list() {
-    const args = ["-NoProfile", "-NonInteractive", "-Command", WINDOWS_QUERY];
-    return parseWindowsProcesses(await outputOf(windowsProgram("powershell"), args));
-  },
-};
+const windows = byWallClock(16, async () => {
+  const args = ["-NoProfile", "-NonInteractive", "-Command", WINDOWS_QUERY];
+  return parseWindowsProcesses(await outputOf(windowsProgram(POWERSHELL), args));
+});
 
-export const processTable: ProcessTable =
+export const processTable =
   process.platform === "linux" ? linux : process.platform === "win32" ? windows : bsd;

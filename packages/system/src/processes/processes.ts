@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
 import { type LeaseContext, type Resource, shownPath, type Witness } from "@tool-host/core";
-import { fileError } from "@tool-host/platform";
+import { withFileErrors } from "@tool-host/platform";
 import { messageOf, systemCode, ToolHostError, visible } from "@tool-host/protocol";
 import type { Sandboxes } from "../sandbox/sandboxes.ts";
 import type { Child, Launch, Size, Started } from "./child.ts";
@@ -66,9 +66,8 @@ class ProcessActivity {
   private async release(): Promise<void> {
     const { leftover } = this;
     this.leftover = undefined;
-    await (
-      await leftover
-    )?.();
+    const leave = await leftover;
+    await leave?.();
   }
 }
 
@@ -171,9 +170,8 @@ export class Processes implements Resource {
   }
 
   private loadSandboxes(): Promise<Sandboxes> {
-    return (this.sandboxes ??= import("../sandbox/sandboxes.ts").then(
-      ({ Sandboxes }) => new Sandboxes(this.lease),
-    ));
+    this.sandboxes ??= import("../sandbox/sandboxes.ts").then(({ Sandboxes }) => new Sandboxes(this.lease));
+    return this.sandboxes;
   }
 
   /** Gives the program's path. On a PTY these faults would only show as a process that prints and exits. */
@@ -184,12 +182,8 @@ export class Processes implements Resource {
         "A command cannot hold a NUL character. Write it as an escape.",
       );
     const shown = `The working folder ${visible(shownPath(this.lease.root, folder))}`;
-    try {
-      if (!statSync(folder).isDirectory())
-        throw new ToolHostError("InvalidInput", `${shown} is a file. Name a folder.`);
-    } catch (error) {
-      throw fileError(error, shown);
-    }
+    if (!withFileErrors(shown, () => statSync(folder)).isDirectory())
+      throw new ToolHostError("InvalidInput", `${shown} is a file. Name a folder.`);
     const path = findProgram(program, folder, env);
     if (path !== undefined) return path;
     throw new ToolHostError(

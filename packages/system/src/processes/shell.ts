@@ -1,6 +1,8 @@
-import { accessSync, constants, statSync } from "node:fs";
+import { constants, statSync } from "node:fs";
 import { delimiter, isAbsolute, resolve, win32 } from "node:path";
-import { expandHome } from "@tool-host/platform";
+import { mayAccess } from "@tool-host/core";
+import { expandHome, POWERSHELL, windowsProgram } from "@tool-host/platform";
+import { orUndefined } from "@tool-host/protocol";
 
 /** A program and the arguments that reach it. */
 export interface Invocation {
@@ -12,20 +14,8 @@ export interface Invocation {
   typed?: "line" | "words";
 }
 
-function canRun(path: string): boolean {
-  try {
-    accessSync(path, constants.X_OK);
-    return statSync(path).isFile();
-  } catch {
-    return false;
-  }
-}
-
-/** By its full path, because Windows looks for a bare name in the current folder first. */
-export function windowsProgram(name: "powershell" | "taskkill" | "reg", env = process.env): string {
-  const folder = name === "powershell" ? "System32\\WindowsPowerShell\\v1.0" : "System32";
-  return win32.join(env.SystemRoot ?? "C:\\Windows", folder, `${name}.exe`);
-}
+const canRun = (path: string) =>
+  mayAccess(path, constants.X_OK) && orUndefined(() => statSync(path).isFile()) === true;
 
 /** `bash` for `/bin/bash`, `pwsh` for `C:\Tools\PWSH.EXE`. */
 export function shellName(shell: string): string {
@@ -47,7 +37,7 @@ const BASH_FOLDERS = [
 export function chooseShell(platform: string, env: NodeJS.ProcessEnv, exists: (path: string) => boolean) {
   if (platform === "win32") {
     const modern = win32.join(env.ProgramFiles ?? "C:\\Program Files", "PowerShell\\7\\pwsh.exe");
-    return exists(modern) ? modern : windowsProgram("powershell", env);
+    return exists(modern) ? modern : windowsProgram(POWERSHELL, env);
   }
   const own = env.SHELL?.startsWith("/") && shellName(env.SHELL) === "bash" ? [env.SHELL] : [];
   return [...own, ...BASH_FOLDERS.map((folder) => `${folder}/bash`)].find(exists) ?? "/bin/sh";

@@ -1,12 +1,11 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { closeSync, openSync, writeSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { makePrivateFolder } from "@tool-host/platform";
+import { makePrivateFolder, windowsProgram } from "@tool-host/platform";
 import { orUndefined, systemCode } from "@tool-host/protocol";
 import { type ProcessInfo, processTable } from "./process-table.ts";
-import { windowsProgram } from "./shell.ts";
 import { outputOf } from "./system-programs.ts";
 
 /** Every child gets this variable, and hands it down even to a process that leaves its session. */
@@ -106,7 +105,7 @@ async function signalAll(members: ProcessInfo[], ownGroup: number | undefined, s
   if (process.platform === "win32") {
     const args = ["/F", ...members.flatMap(({ pid }) => ["/PID", String(pid)])];
     // It fails for a process that has just ended. The next look at the table tells what is left.
-    await outputOf(windowsProgram("taskkill"), args).catch(() => undefined);
+    await outputOf(windowsProgram("taskkill.exe"), args).catch(() => undefined);
     return;
   }
   const targets = new Set(members.map(({ pid, group }) => (group > 1 && group !== ownGroup ? -group : pid)));
@@ -138,8 +137,7 @@ export async function endTree(tree: ProcessTree, ask: NodeJS.Signals[] = ["SIGTE
 
 const fileIn = (leaseFolder: string) => join(leaseFolder, "processes");
 
-const markOf = (leaseFolder: string) =>
-  `${createHash("sha256").update(basename(leaseFolder)).digest("hex").slice(0, 16)}.`;
+const markOf = (leaseFolder: string) => `${hash("sha256", basename(leaseFolder)).slice(0, 16)}.`;
 
 /** Every process that one lease has started, also kept on disk for the case that this process is killed. */
 export class ProcessRecords implements ProcessTree {
@@ -157,8 +155,7 @@ export class ProcessRecords implements ProcessTree {
       this.claims.push(claim);
       this.fd ??= openSync(fileIn(makePrivateFolder(this.leaseFolder)), "a", 0o600);
       // Not flushed: what outlives a killed process is enough, since a power cut ends the children too.
-      const line = `${this.clock} ${claim.pid} ${claim.from} ${claim.until}\n`;
-      writeSync(this.fd, line);
+      writeSync(this.fd, `${this.clock} ${claim.pid} ${claim.from} ${claim.until}\n`);
     } catch {
       // On a full disk, a command is how space gets freed.
     }

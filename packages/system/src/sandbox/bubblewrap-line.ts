@@ -5,10 +5,7 @@ import type { Environment } from "../processes/login-shell.ts";
 import { type Invocation, machineShell } from "../processes/shell.ts";
 
 /** System call numbers, and the kernel's name for the calling convention that they belong to. */
-const ARCHITECTURES: Record<
-  string,
-  Record<"id" | "clone" | "unshare" | "socket" | "addKey", number> | undefined
-> = {
+const ARCHITECTURES = {
   x64: { id: 0xc000003e, clone: 56, unshare: 272, socket: 41, addKey: 248 },
   arm64: { id: 0xc00000b7, clone: 220, unshare: 97, socket: 198, addKey: 217 },
 };
@@ -41,8 +38,8 @@ const refusingArgument = (test: number, operand: number) => [
  * those seem absent, and programs use the older calls. Undefined on a processor whose numbers are not known here.
  */
 export function seccompFilter(architecture: string): Buffer | undefined {
+  if (architecture !== "x64" && architecture !== "arm64") return undefined;
   const calls = ARCHITECTURES[architecture];
-  if (!calls) return undefined;
   const [addKey, requestKey, keyctl] = [calls.addKey, calls.addKey + 1, calls.addKey + 2];
   const program: Instruction[] = [
     load(CONVENTION),

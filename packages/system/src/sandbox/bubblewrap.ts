@@ -11,7 +11,7 @@ import { coverForMasters } from "../processes/pty-masters.ts";
 import { MARK_VARIABLE } from "../processes/tree.ts";
 import { bubblewrapLine, bubblewrapPath, FIRST_SOURCE_FD, systemProgram } from "./bubblewrap-line.ts";
 import type { Driver, Wrapped } from "./driver.ts";
-import { accessTo, foldersToPin, isMask, type Layer, type SandboxView } from "./layers.ts";
+import { accessTo, foldersToPin, isMask, type Layer, type SandboxView, type Symlink } from "./layers.ts";
 import { DomainProxy } from "./proxy.ts";
 import { bubblewrapProblem } from "./support.ts";
 import { HOME_FOLDERS, STAND_IN } from "./temporary-folder.ts";
@@ -34,12 +34,9 @@ function writable(layer: Layer, layers: Layer[]): string[] {
 }
 
 /** Where programs keep caches in a home folder: a link into the temporary folder, unless something is shown there. */
-function homeFolders({ layers, links, home }: SandboxView): {
-  scratch: string[];
-  links: SandboxView["links"];
-} {
+function homeFolders({ layers, links, home }: SandboxView): { scratch: string[]; links: Symlink[] } {
   const taken = [...layers, ...links].map(({ path }) => path).filter((path) => isWithin(home, path));
-  const [scratch, linked]: [string[], SandboxView["links"]] = [[], []];
+  const [scratch, linked]: [string[], Symlink[]] = [[], []];
   for (const name of [...HOME_FOLDERS, ".gitconfig"]) {
     const path = join(home, name);
     if (accessTo(layers, path) !== "hidden" || taken.includes(path)) continue;
@@ -76,15 +73,13 @@ function mountsFor(view: SandboxView): Mounts {
   const places = [home, ...[...layers, ...links].map(({ path }) => path)];
   const tops = new Set(ownTmp ? places.flatMap((path) => /^\/tmp\/[^/]+/.exec(path) ?? []) : []);
   const isOwn = (path: string) => layers.some((layer) => layer.path === path) || byPath.has(path);
-  const devices = gpu ? entriesIn("/dev").filter(({ name }) => GPU_DEVICE.test(name)) : [];
+  const gpus = gpu ? entriesIn("/dev").filter(({ name }) => GPU_DEVICE.test(name)) : [];
+  const devices = gpus.flatMap(({ name }) => ["--dev-bind", `/dev/${name}`, `/dev/${name}`]);
   const machine = gpu ? "/sys" : "/sys/devices/system/cpu";
 
   const steps: [path: string, args: string[]][] = [
     ["/proc", ["--proc", "/proc"]],
-    [
-      "/dev",
-      ["--dev", "/dev", ...devices.flatMap(({ name }) => ["--dev-bind", `/dev/${name}`, `/dev/${name}`])],
-    ],
+    ["/dev", ["--dev", "/dev", ...devices]],
     [machine, ["--ro-bind-try", machine, machine]],
     ["/tmp", ownTmp ? ["--bind", temporary, "/tmp"] : []],
   ];
@@ -135,10 +130,8 @@ async function openNetwork(bubblewrap: string): Promise<Network | undefined> {
     const told: Promise<unknown[]> = Promise.race([once(child, "message"), ended]);
     const [pid, server] = (await within(START_MS, told)) ?? [];
     if (!(server instanceof Server)) return undefined;
-    const held = ["user", "net"].map((kind) => ({
-      kind,
-      fd: openSync(`/proc/${Number(pid)}/ns/${kind}`, "r"),
-    }));
+    const kinds = ["user", "net"];
+    const held = kinds.map((kind) => ({ kind, fd: openSync(`/proc/${Number(pid)}/ns/${kind}`, "r") }));
     const spaces = held.map(({ kind, fd }) => `--${kind}=/proc/${process.pid}/fd/${fd}`);
     const through = [nsenter, "--preserve-credentials", ...spaces];
     const close = () => {
@@ -186,7 +179,7 @@ export class Bubblewrap implements Driver {
 
   constructor(private readonly lease: LeaseContext) {}
 
-  async wrap(launch: Launch, view: SandboxView, { onPty }: { onPty: boolean }): Promise<Wrapped> {
+  async wrap(launch: Launch, view: SandboxView, onPty: boolean): Promise<Wrapped> {
     const bubblewrap = bubblewrapPath(this.lease.config.get("sandbox.bubblewrap"));
     if (bubblewrap === undefined)
       throw new ToolHostError(

@@ -19,6 +19,6 @@ export interface Driver {
   readonly system: readonly string[];
   /** Present once a sandbox has been given one. */
   readonly proxy: DomainProxy | undefined;
-  wrap(launch: Launch, view: SandboxView, options: { onPty: boolean }): Promise<Wrapped>;
+  wrap(launch: Launch, view: SandboxView, onPty: boolean): Promise<Wrapped>;
   close(): Promise<void>;
 }

@@ -14,7 +14,7 @@ export interface Layer {
   within?: Layer;
 }
 
-interface Symlink {
+export interface Symlink {
   path: string;
   target: string;
 }

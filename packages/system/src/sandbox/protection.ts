@@ -159,9 +159,7 @@ export class Protection {
 const isSettledByName = (path: string) =>
   ["at-once", "generated"].includes(selfRunningKind(comparable(path)) ?? "");
 
-function realIfAny(path: string): string | undefined {
-  return orUndefined(() => realPath(path));
-}
+const realIfAny = (path: string) => orUndefined(() => realPath(path));
 
 /**
  * A program that listens outside would act for a command with the owner's rights. Sandboxes have networks of their own,

@@ -1,4 +1,4 @@
-import { type FSWatcher, watch } from "node:fs";
+import { watch } from "node:fs";
 import { basename, dirname } from "node:path";
 import {
   type Confinement,
@@ -9,7 +9,7 @@ import {
   type SandboxReport,
   shownPath,
 } from "@tool-host/core";
-import { deferred, messageOf, ToolHostError, visible } from "@tool-host/protocol";
+import { deferred, messageOf, orUndefined, ToolHostError, visible } from "@tool-host/protocol";
 import type { Child, Launch } from "../processes/child.ts";
 import { Bubblewrap } from "./bubblewrap.ts";
 import { likelyCause } from "./causes.ts";
@@ -41,14 +41,12 @@ function watchMasks(paths: readonly string[], onReplaced: (path: string) => void
     stop();
     onReplaced(replaced);
   };
-  const watchers = [...new Set(paths.map(dirname))].flatMap((folder): FSWatcher[] => {
+  const watchers = [...new Set(paths.map(dirname))].flatMap((folder) => {
     const own = paths.filter((path) => dirname(path) === folder);
     const onEvent = (_: string, name: string | null) => check(own.filter((path) => basename(path) === name));
-    try {
-      return [watch(folder, { persistent: false }, onEvent).on("error", () => undefined)];
-    } catch {
-      return [];
-    }
+    return (
+      orUndefined(() => watch(folder, { persistent: false }, onEvent).on("error", () => undefined)) ?? []
+    );
   });
   const timer = setInterval(() => check(paths), POLL_MS).unref();
   function stop() {
@@ -89,7 +87,7 @@ class Sandbox implements SandboxWriter, SandboxReport {
   /** `begin` starts the process that it is given. */
   async run(view: SandboxView, onPty: boolean, begin: (launch: Launch) => Promise<Child>): Promise<Child> {
     this.view = view;
-    const wrapped = (this.wrapped = await this.driver.wrap(this.launch, view, { onPty }));
+    const wrapped = (this.wrapped = await this.driver.wrap(this.launch, view, onPty));
     this.stopWatching = watchMasks(
       wrapped.masks,
       (path) => void this.end(visible(shownPath(this.policy.root, path))),
@@ -99,12 +97,11 @@ class Sandbox implements SandboxWriter, SandboxReport {
 
     const exit = child.exit.then(async (outcome) => {
       const lingers = () => wrapped.lingers(child.pid);
-      if (this.finishing ?? !lingers()) {
-        await this.finish();
-        return outcome;
+      if (this.finishing ?? !lingers()) await this.finish();
+      else {
+        this.poll = setInterval(() => lingers() || void this.finish(), LINGER_POLL_MS).unref();
+        await this.check({ leaves: false });
       }
-      this.poll = setInterval(() => lingers() || void this.finish(), LINGER_POLL_MS).unref();
-      await this.check({ leaves: false });
       return outcome;
     });
     const end = async () => {
@@ -136,12 +133,11 @@ class Sandbox implements SandboxWriter, SandboxReport {
     if (failure === undefined || !view || this.wasEnded) return told;
     const refused = this.driver.proxy?.refusedSince(this.began) ?? [];
     const cause = likelyCause(failure, { view, root: policy.root, folder: launch.folder, refused });
-    return cause === undefined
-      ? told
-      : [
-          ...told,
-          `The sandbox may have caused this: ${cause}. To ask the owner to run it outside, ${howToLeave}.`,
-        ];
+    if (cause !== undefined)
+      told.push(
+        `The sandbox may have caused this: ${cause}. To ask the owner to run it outside, ${howToLeave}.`,
+      );
+    return told;
   }
 
   /** Once nothing should be running in it. The kill makes sure of that, so that the last sweep is the last word. */
@@ -163,11 +159,8 @@ class Sandbox implements SandboxWriter, SandboxReport {
 
   /** With no time to tidy up. On Linux the group holds the sandbox's first process, which takes all others with it. */
   private kill(): void {
-    try {
-      if (this.child) process.kill(-this.child.pid, "SIGKILL");
-    } catch {
-      // It is gone already.
-    }
+    const { child } = this;
+    if (child) orUndefined(() => process.kill(-child.pid, "SIGKILL"));
   }
 }
 
@@ -205,21 +198,14 @@ export class Sandboxes {
     begin: (launch: Launch) => Promise<Child>,
   ): Promise<Child> {
     const { driver, lease } = this;
+    const [{ system }, { config }, { policy }] = [driver, lease, confinement];
     const temporary = (this.temporary ??= makeTemporaryFolder(lease.folder));
     const sandbox = new Sandbox(launch, confinement, driver);
     this.live.add(sandbox);
     void sandbox.over.then(() => this.live.delete(sandbox));
     try {
       const guarded = await sandbox.guard.enter(sandbox, !launch.readOnly);
-      const { policy } = confinement;
-      const view = await composeView({
-        launch,
-        policy,
-        config: lease.config,
-        system: driver.system,
-        temporary,
-        guarded,
-      });
+      const view = await composeView({ launch, policy, config, system, temporary, guarded });
       requireUsable(view, launch, lease.root);
       return await sandbox.run(view, onPty, begin);
     } catch (error) {

@@ -13,12 +13,8 @@ const RETRY_MS = 5_000;
 
 /** Why a trial run failed, if it did. */
 function failureOf({ program, args, env }: Invocation & { env: Record<string, string> }): string | undefined {
-  const { status, stderr, error } = spawnSync(program, args, {
-    env,
-    cwd: "/",
-    timeout: TRIAL_MS,
-    encoding: "utf8",
-  });
+  const options = { env, cwd: "/", timeout: TRIAL_MS, encoding: "utf8" } as const;
+  const { status, stderr, error } = spawnSync(program, args, options);
   if (status === 0) return undefined;
   return visible(error?.message ?? (stderr.trim().split("\n").at(-1) || `status ${status ?? "none"}`));
 }
@@ -30,19 +26,8 @@ export function bubblewrapProblem(bubblewrap: string | undefined, through?: stri
     return `there is no bubblewrap at ${visible(bubblewrap)}; correct sandbox.bubblewrap`;
   if (shellName(machineShell()) !== "bash") return "bash is not installed";
   if (!seccompFilter(process.arch)) return `there is none for ${process.arch} processors`;
-  const mounts = [
-    "--ro-bind",
-    "/",
-    "/",
-    "--ro-bind-fd",
-    `${FIRST_SOURCE_FD}`,
-    "/etc",
-    "--proc",
-    "/proc",
-    "--dev",
-    "/dev",
-  ];
-  const args = [...mounts, "--", "/bin/sh", "-c", ":"];
+  const mounts = ["--ro-bind", "/", "/", "--ro-bind-fd", `${FIRST_SOURCE_FD}`, "/etc"];
+  const args = [...mounts, "--proc", "/proc", "--dev", "/dev", "--", "/bin/sh", "-c", ":"];
   const sources = [`/proc/${process.pid}/root/etc`];
   const failure = failureOf(
     bubblewrapLine({ bubblewrap, args, env: {}, through, sources, infoFile: "/dev/null" }),
@@ -57,11 +42,8 @@ export function bubblewrapProblem(bubblewrap: string | undefined, through?: stri
 function findProblem(chosen: string): string | undefined {
   if (process.platform === "linux") return bubblewrapProblem(bubblewrapPath(chosen));
   if (process.platform !== "darwin") return "there is one only for Linux and macOS";
-  const failure = failureOf({
-    program: SANDBOX_EXEC,
-    args: ["-p", "(version 1)(allow default)", "/usr/bin/true"],
-    env: {},
-  });
+  const args = ["-p", "(version 1)(allow default)", "/usr/bin/true"];
+  const failure = failureOf({ program: SANDBOX_EXEC, args, env: {} });
   return failure === undefined ? undefined : `Seatbelt fails with "${failure}"`;
 }
 

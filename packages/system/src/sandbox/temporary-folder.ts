@@ -3,6 +3,7 @@ import { rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { makePrivateFolder } from "@tool-host/platform";
+import { orUndefined } from "@tool-host/protocol";
 import { outputOf, SYSTEM_ONLY } from "../processes/system-programs.ts";
 
 /** The part of the temporary folder that stands in for the home folder. */
@@ -27,11 +28,8 @@ function gitIdentity(): string {
 export function makeTemporaryFolder(leaseFolder: string): string {
   const folder = makePrivateFolder(folderIn(leaseFolder));
   for (const name of HOME_FOLDERS) mkdirSync(join(folder, STAND_IN, name), { recursive: true });
-  try {
-    writeFileSync(join(folder, STAND_IN, ".gitconfig"), gitIdentity());
-  } catch {
-    // git will ask for a name.
-  }
+  // If this fails, git will ask for a name.
+  orUndefined(() => writeFileSync(join(folder, STAND_IN, ".gitconfig"), gitIdentity()));
   return folder;
 }
 

@@ -67,13 +67,8 @@ function findToolchains({ env, home, system, writable }: Search): Traced[] {
     for (const entry of entriesIn(bin)) {
       if (entry.name === "rustup") add(env.RUSTUP_HOME ?? join(home, ".rustup"));
       const link = join(bin, entry.name);
-      if (
-        !entry.isSymbolicLink() ||
-        trace(link, writable)?.folder !== false ||
-        !mayAccess(link, constants.X_OK)
-      )
-        continue;
-      const real = add(link);
+      if (!entry.isSymbolicLink() || trace(link, writable)?.folder !== false) continue;
+      const real = mayAccess(link, constants.X_OK) ? add(link) : undefined;
       if (real !== undefined) homeOfProgram(real, home).forEach(add);
     }
   }
@@ -86,14 +81,8 @@ const PRIVATE_IN_HOME = [
   ...[".config/gcloud", ".config/gh", ".docker/config.json", ".kube/config"],
 ];
 const PRIVATE = [
-  ...[
-    "/etc/shadow",
-    "/etc/shadow-",
-    "/etc/gshadow",
-    "/etc/gshadow-",
-    "/etc/ssl/private",
-    "/Library/Keychains",
-  ],
+  ...["/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-"],
+  ...["/etc/ssl/private", "/Library/Keychains"],
   ...(process.getuid?.() === 0 ? ["/etc/ssh"] : []),
   ...["/run/user", "/run/dbus", "/tmp/.X11-unix", `/tmp/tool-host-${process.getuid?.() ?? 0}`],
 ];
@@ -189,13 +178,11 @@ export async function composeView(sources: Sources): Promise<SandboxView> {
     ...layersOf(changing, [...writing, ...follow([root], [])]),
   ]);
 
-  const homeIsShown =
-    [...reading, ...writing].some(({ real }) => isWithin(real, home)) || isWithin(root, home);
+  const granted = [...reading, ...writing];
+  const homeIsShown = granted.some(({ real }) => isWithin(real, home)) || isWithin(root, home);
   // Added folders and toolchains can be vast, so only their own entries, and the home folder's, are judged by name.
   const classify = byPolicy(policy);
-  const added = [...reading, ...writing].filter(
-    ({ real }) => !search.system.some((each) => isWithin(each, real)),
-  );
+  const added = granted.filter(({ real }) => !search.system.some((each) => isWithin(each, real)));
   const entries = [...added.map(({ real }) => real), ...(homeIsShown ? [home] : [])]
     .flatMap((folder) => entriesIn(folder).map(({ name }) => join(folder, name)))
     .filter((path) => !isWithin(root, path))
@@ -203,10 +190,7 @@ export async function composeView(sources: Sources): Promise<SandboxView> {
       const { hidden, locked, committable = false } = classify(path);
       return { path, hidden, locked: locked || committable };
     });
-  const others = [
-    ...(await guardedByRules(policy, shown)),
-    ...(await onlyForRoot([...reading, ...writing], root)),
-  ];
+  const others = [...(await guardedByRules(policy, shown)), ...(await onlyForRoot(granted, root))];
   const masks = [...sources.guarded, ...entries, ...others]
     .filter(({ path, hidden, locked }) => hidden || (locked && accessTo(shown, path) === "write"))
     .flatMap((guarded) => maskFor(guarded, root));
@@ -221,8 +205,6 @@ export async function composeView(sources: Sources): Promise<SandboxView> {
     ...masks,
     ...layersOf("hidden", hidden),
   ]);
-  const links = [...system, ...reading, ...writing, ...follow([homedir()], writable)].flatMap(
-    (each) => each.links,
-  );
+  const links = [...system, ...granted, ...follow([homedir()], writable)].flatMap((each) => each.links);
   return { layers, links, home, temporary, gpu: config.get("sandbox.gpu") };
 }

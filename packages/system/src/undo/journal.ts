@@ -150,12 +150,7 @@ export class Journal {
     this.fd = undefined;
   }
 
-  private async copy(
-    at: fs.PathLike,
-    { size, ino }: fs.Stats,
-    to: string,
-    open: KeepOptions["open"],
-  ): Promise<void> {
+  private async copy(at: fs.PathLike, { size, ino }: fs.Stats, to: string, open?: () => number) {
     this.open();
     if (!this.hasRoom(size))
       throw new ToolHostError(

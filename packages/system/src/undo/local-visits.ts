@@ -92,9 +92,8 @@ export class LocalVisits {
   }
 
   private ids(): string[] {
-    return existsSync(this.folder)
-      ? readdirSync(this.folder).filter((name) => /^[0-9a-f]{8}$/.test(name))
-      : [];
+    const names = existsSync(this.folder) ? readdirSync(this.folder) : [];
+    return names.filter((name) => /^[0-9a-f]{8}$/.test(name));
   }
 
   private read(id: string): LocalVisit | undefined {

@@ -52,9 +52,9 @@ export class JournalRecorder implements Recorder {
   async change({ real, at, after, isNew, from }: EntryChange, act: () => Promise<void>): Promise<void> {
     const journal = this.journal();
     if (!journal) return act();
-    const { before, isLost } = isNew ? NOTHING : await this.keep(journal, at);
+    const before = isNew ? undefined : await this.keep(journal, at);
     await this.recorded(journal, [{ real, before, after, from }], act);
-    this.hasLost ||= isLost;
+    this.hasLost ||= isLost(before);
   }
 
   async move({ source, destination, inside, replaces }: TreeMove, act: () => Promise<void>): Promise<void> {
@@ -75,10 +75,10 @@ export class JournalRecorder implements Recorder {
         await pace();
       }
     });
-    const { before, isLost } = replaces ? await this.keep(journal, destination.at) : NOTHING;
+    const before = replaces ? await this.keep(journal, destination.at) : undefined;
     if (changes[1]) changes[1].before = before;
     await this.recorded(journal, changes, act);
-    this.hasLost ||= isLost;
+    this.hasLost ||= isLost(before);
   }
 
   readonly madeFolder = ({ real, at }: PinnedPath): void => {
@@ -86,18 +86,17 @@ export class JournalRecorder implements Recorder {
     if (journal) this.tryAdd(journal, { real, after: { ...versionOf(at, lstatSync(at)), mode: ANY_MODE } });
   };
 
-  private async keep(journal: Journal, at: string): Promise<{ before?: Version; isLost: boolean }> {
+  private async keep(journal: Journal, at: string): Promise<Version | undefined> {
     const stats = lstatSync(at, { throwIfNoEntry: false });
-    if (!stats) return NOTHING;
+    if (!stats) return undefined;
     const before = versionOf(at, stats);
     try {
       if (before.kind === "file") before.kept = await journal.keep(at, stats);
     } catch (error) {
       if (hasCode(error, "FileChanged")) throw error;
     }
-    const isLost = before.kind === "special" || (before.kind === "file" && before.kept === undefined);
-    if (isLost) await this.permitLoss();
-    return { before, isLost };
+    if (isLost(before)) await this.permitLoss();
+    return before;
   }
 
   private async copyIfSmall(journal: Journal, at: string, stats: Stats): Promise<string | undefined> {
@@ -151,4 +150,5 @@ interface Recorded {
   isVoid?: true;
 }
 
-const NOTHING = { before: undefined, isLost: false };
+const isLost = (before: Version | undefined) =>
+  before?.kind === "special" || (before?.kind === "file" && before.kept === undefined);

@@ -23,13 +23,8 @@ export const birthOf = ({ nlink, birthtimeMs }: Stats) =>
 /** Describes the entry at `at`, without its content. With `isPlain`, nor with its attributes. */
 export function versionOf(at: PathLike, stats: Stats, { isPlain = false } = {}): Version {
   const { uid, gid, size, ino: inode } = stats;
-  const kind = stats.isFile()
-    ? "file"
-    : stats.isDirectory()
-      ? "folder"
-      : stats.isSymbolicLink()
-        ? "link"
-        : "special";
+  const other = stats.isSymbolicLink() ? "link" : "special";
+  const kind = stats.isFile() ? "file" : stats.isDirectory() ? "folder" : other;
   const version: Version = {
     kind,
     mode: stats.mode & 0o7777,

@@ -36,18 +36,18 @@ export function withLock<T>(path: string, work: () => T | Promise<T>): Promise<T
     path,
     work,
     () => takeLock(lock),
-    () => clearIfForsaken(lock),
+    () => clearIfStale(lock),
   );
 }
 
 /** In turn, or the second of two waiters would remove the lock that the first has taken since. */
-async function clearIfForsaken(lock: string): Promise<void> {
-  if (!isForsaken(lock)) return;
+async function clearIfStale(lock: string): Promise<void> {
+  if (!isStale(lock)) return;
   const { default: lockfile } = await import("proper-lockfile");
   await holding(
     lock,
     // In format 1 a lock may be a folder.
-    () => isForsaken(lock) && rmSync(lock, { force: true, recursive: true }),
+    () => isStale(lock) && rmSync(lock, { force: true, recursive: true }),
     () => lockfile.lockSync(lock, { stale: STALE_MS, realpath: false }),
   );
 }
@@ -73,7 +73,7 @@ function takeLock(lock: string): Release | undefined {
   return isHeld ? () => unlessMissing(() => unlinkSync(lock)) : undefined;
 }
 
-function isForsaken(lock: string): boolean {
+function isStale(lock: string): boolean {
   let [ageMs, mark] = [0, ""];
   try {
     ageMs = Date.now() - lstatSync(lock).mtimeMs;

@@ -204,7 +204,7 @@ test("detaching asks whatever the rules allow, and read-only mode only reads", a
   expect([codeOf(declined), existsSync(join(rig.dir, "declined"))]).toEqual(["ApprovalDeclined", false]);
   expect(asked).toMatchObject({
     summary: "Run as a job that outlives this visit: touch declined",
-    reasons: ["detach the command: it will outlive the visit"],
+    grounds: [{ effect: "detach", code: "outlives" }],
   });
   await setMode(rig.state, undefined, "read-only");
   const [{ jobId }] = (await jobs("list")).data.jobs;

@@ -127,8 +127,8 @@ test("what lies outside, or is protected, is out of reach, and the result says w
 
 test("leaving the sandbox asks the owner, and a command cannot answer for them", async () => {
   const leaving = call("Exec", { command: `cat ${outside}/notes.txt`, unsandboxed: true });
-  const [{ id, reasons }] = await rig.waiting();
-  expect(reasons).toEqual(["leave the sandbox: it would have all of the owner's rights"]);
+  const [{ id, grounds }] = await rig.waiting();
+  expect(grounds).toMatchObject([{ effect: "unsandboxed", code: "unsandboxed" }]);
   const tried = await run(`TOOL_HOST_HOME=${host.home} tool-host approvals allow ${id}`);
   expect(tried).toMatchObject({ exitCode: 1, output: expect.stringMatching(/^tool-host: /) });
   expect(await rig.waiting()).toMatchObject([{ id }]);
@@ -191,7 +191,7 @@ test("a new file that would run by itself is set aside, even from a folder that 
   expect(text).not.toContain("plain");
   expect((await run("cat .envrc.set-aside-secret")).exitCode).toBe(1);
   const recorded = async () => (await readAudit(rig.state.audit)).filter(({ event }) => event === "sandbox");
-  await expect.poll(recorded).toHaveLength(aside.length);
+  await expect.poll(recorded).toMatchObject(aside.map(() => ({ code: "set-aside" })));
 });
 
 test("a secret stays hidden in a folder that was closed before the command", async () => {

@@ -25,6 +25,16 @@ onBothTargets((open) => {
     expect(data.output).toBe("30\n <- ann\n41%\n <- bob\none\ntwo\nsix\nab␈␈cd\n100%\n");
   });
 
+  test.for(WAYS.filter(({ how }) => !how.interactive))(
+    "a redraw far up hits its own line, on $on",
+    async ({ how }) => {
+      const between = `${"#".repeat(600)}\n${"-\n".repeat(150)}`;
+      const { call } = await open({ files: { drawn: `a 1\n${between}\x1b[152Aa 2\x1b[152Eend\n` } });
+      const { data } = await call("Exec", { command: "cat drawn", ...how, ...TO_THE_END });
+      expect(data.output).toBe(`a 2\n${between}end\n`);
+    },
+  );
+
   test.for(WAYS)("a real-time signal is told, on $on", async ({ how }) => {
     const { call } = await open();
     const ending = async (command) => {

@@ -10,17 +10,17 @@ import type { SupervisorInput } from "./record.ts";
 const Answer = z.object({ error: WireFailure.optional() });
 
 /** Resolves once the job runs, under a supervisor that has no tie to this process. */
-export async function startSupervisor(order: SupervisorInput): Promise<void> {
+export async function startSupervisor(input: SupervisorInput): Promise<void> {
   const program = fileURLToPath(new URL("job-supervisor.cjs", import.meta.url));
   const supervisor = spawn(process.execPath, [program], {
-    cwd: parse(order.home).root,
+    cwd: parse(input.home).root,
     detached: true,
     windowsHide: true,
     stdio: ["pipe", "pipe", "ignore", ...coverForMasters()],
   });
   try {
     // The environment may hold secrets, so it goes neither on a command line nor to the disk.
-    supervisor.stdin?.on("error", () => undefined).end(JSON.stringify(order));
+    supervisor.stdin?.on("error", () => undefined).end(JSON.stringify(input));
     const line = await firstLineOf(supervisor, "it ended at once").catch((error: unknown) => {
       throw new ToolHostError(
         "Internal",

@@ -33,7 +33,7 @@ const ENDING_MS = 12_000;
 /** A folder that has no record after this long was left by a start that was cut short. */
 const ABANDONED_MS = 600_000;
 
-type JobOrder = Omit<SupervisorInput, "home" | "folder" | "leasesFolder">;
+type JobRequest = Omit<SupervisorInput, "home" | "folder" | "leasesFolder">;
 
 /** Its supervisor cannot be asked from here, and only the machine that it runs on may say that it has ended. */
 const runsElsewhere = ({ folder, scopeFolder }: Job) =>
@@ -70,14 +70,14 @@ export class JobStore {
   }
 
   async list(which?: (job: Job) => boolean): Promise<Job[]> {
-    await this.mend();
+    await this.repair();
     return Promise.all(this.stored(which).map((job) => this.refresh(job)));
   }
 
   /** The job that `typed` names, with or without its `j-`. */
   async find(typed: string, which: (job: Job) => boolean = () => true): Promise<Job> {
     const id = typed.trim().replace(/^(j-)?/, "j-");
-    if (JOB_ID.test(id) && !this.read(id)) await this.mend();
+    if (JOB_ID.test(id) && !this.read(id)) await this.repair();
     const job = JOB_ID.test(id) ? this.read(id) : undefined;
     if (job && which(job)) return this.refresh(job);
     throw new ToolHostError(
@@ -90,11 +90,14 @@ export class JobStore {
   async refresh(job: Job): Promise<Job> {
     if (job.ending || runsElsewhere(job)) return job;
     if (await this.lives(job.folder)) return this.read(job.id) ?? job;
-    return this.bury(job, { status: "lost", reason: "the machine restarted, or its supervisor was killed" });
+    return this.recordEnding(job, {
+      status: "lost",
+      reason: "the machine restarted, or its supervisor was killed",
+    });
   }
 
-  async start(order: JobOrder): Promise<Job> {
-    const { holder } = order.about;
+  async start(request: JobRequest): Promise<Job> {
+    const { holder } = request.about;
     const [id, { startSupervisor }] = [`j-${randomId(4)}`, await import("./start.ts")];
     await this.list((job) => job.holder === holder);
     const running = this.stored((job) => job.holder === holder && !job.ending).map((job) => job.id);
@@ -108,7 +111,7 @@ export class JobStore {
     const folder = join(this.folder, id);
     this.starting.set(id, holder);
     try {
-      await startSupervisor({ ...order, home: this.home, folder, leasesFolder: this.leasesFolder });
+      await startSupervisor({ ...request, home: this.home, folder, leasesFolder: this.leasesFolder });
     } finally {
       this.starting.delete(id);
     }
@@ -125,7 +128,7 @@ export class JobStore {
         `${job.id} runs on another machine that shares this state folder. End it there.`,
       );
     await this.ask(job.folder, { end: reason }, ENDING_MS).catch(() => undefined);
-    return this.bury(job, { status: "killed", reason });
+    return this.recordEnding(job, { status: "killed", reason });
   }
 
   async endAll(which: (job: Job) => boolean, reason: string): Promise<void> {
@@ -135,7 +138,7 @@ export class JobStore {
   }
 
   /**
-   * Has every supervisor mend its record, also one that only reads as if it were whole. A job whose record stays unreadable
+   * Has every supervisor repair its record, also one that only reads as if it were whole. A job whose record stays unreadable
    * is ended, since nobody could see it, and no revocation could tell that it is meant.
    */
   async verify(): Promise<void> {
@@ -185,13 +188,13 @@ export class JobStore {
     return askLocal(socketIn(folder), request, z.boolean(), timeoutMs);
   }
 
-  /** A supervisor that is slow or suspended still lives. One that is asked anything first mends its record. */
+  /** A supervisor that is slow or suspended still lives. One that is asked anything first repairs its record. */
   private lives(folder: string): Promise<boolean | undefined> {
     return this.ask(folder, {}, PROBE_MS).catch(() => true);
   }
 
   /** For a job whose supervisor has had its say. If that left no ending, this one holds. */
-  private async bury(job: Job, how: Omit<JobEnding, "endedAt">): Promise<Job> {
+  private async recordEnding(job: Job, how: Omit<JobEnding, "endedAt">): Promise<Job> {
     const latest = this.read(job.id);
     if (latest?.ending) return latest;
     await endLeftoverProcesses(job.scopeFolder);
@@ -206,7 +209,7 @@ export class JobStore {
     this.told.add(message);
   }
 
-  private async mend(): Promise<void> {
+  private async repair(): Promise<void> {
     const unreadable = this.ids().filter((id) => !this.read(id));
     await Promise.all(unreadable.map((id) => this.lives(join(this.folder, id))));
   }

@@ -44,21 +44,21 @@ class Supervisor {
   private record: JobRecord | undefined;
   private hasEnded = false;
 
-  constructor(private readonly order: SupervisorInput) {
-    const { home, folder, leasesFolder, about } = order;
+  constructor(private readonly input: SupervisorInput) {
+    const { home, folder, leasesFolder, about } = input;
     const config = new Config(home);
     this.lease = new LeaseContext({ workspace: about.root, leasesFolder, config, oneCall: true });
     this.output = new OutputWriter(folder, config.get("maxJobOutputBytes"));
   }
 
   /** The socket is served from before the record exists until its ending is stored, so silence means death. */
-  async keep(onStarted: () => void): Promise<void> {
-    const { folder } = this.order;
+  async run(onStarted: () => void): Promise<void> {
+    const { folder } = this.input;
     for (const name of ["SIGTERM", "SIGINT", "SIGHUP"])
       process.on(name, () => this.kill(`its supervisor got ${name}, as at shutdown or logout`));
     const server = await serveLocal(socketIn(folder), async (request, reply) => {
       const { end } = request as SupervisorRequest;
-      this.mendRecord();
+      this.repairRecord();
       if (end !== undefined) {
         this.kill(end);
         await this.over.promise;
@@ -84,7 +84,7 @@ class Supervisor {
 
   /** The record comes first: nothing runs that the owner could not see and end. */
   private async start(): Promise<Child> {
-    const { folder, about, launch, policy } = this.order;
+    const { folder, about, launch, policy } = this.input;
     this.record = {
       ...about,
       confined: policy !== undefined,
@@ -104,10 +104,10 @@ class Supervisor {
   }
 
   /** Without its record the job would be hidden from whoever may end it. A damaged one is set aside, and not lost. */
-  private mendRecord(): void {
-    const file = recordIn(this.order.folder);
+  private repairRecord(): void {
+    const file = recordIn(this.input.folder);
     try {
-      if (!this.record || !existsSync(this.order.folder) || isIntact(file, this.record, this.hasEnded))
+      if (!this.record || !existsSync(this.input.folder) || isIntact(file, this.record, this.hasEnded))
         return;
       if (existsSync(file.path)) renameSync(file.path, `${file.path}.damaged`);
       writeState(file.path, this.record, RECORD_FORMAT);
@@ -117,7 +117,7 @@ class Supervisor {
   }
 
   private async follow(child: Child): Promise<JobEnding> {
-    const { folder, timeoutMs } = this.order;
+    const { folder, timeoutMs } = this.input;
     const streams = [child.stdout, child.stderr].filter((stream) => stream !== undefined);
     let lastOutput = "";
     const keep = (bytes: Buffer) => {
@@ -172,8 +172,8 @@ class Supervisor {
 
   /** On a full disk it holds the ending until there is room, or until it is told to end. */
   private async store(ending: JobEnding): Promise<void> {
-    const { folder } = this.order;
-    this.mendRecord();
+    const { folder } = this.input;
+    this.repairRecord();
     // From here on, others may add to the record.
     this.hasEnded = true;
     const update = () => recordIn(folder).update((record) => void (record.ending ??= ending));
@@ -182,7 +182,7 @@ class Supervisor {
         return await update();
       } catch {
         if (await within(LOOK_AGAIN_MS, this.stopped.promise)) return;
-        this.mendRecord();
+        this.repairRecord();
       }
     }
   }
@@ -194,7 +194,7 @@ async function main(): Promise<void> {
   const answer = (value: object) =>
     new Promise((done) => process.stdout.write(`${JSON.stringify(value)}\n`, done));
   try {
-    await new Supervisor((await json(process.stdin)) as SupervisorInput).keep(() => void answer({}));
+    await new Supervisor((await json(process.stdin)) as SupervisorInput).run(() => void answer({}));
   } catch (error) {
     await answer({ error: toFailure(error) });
   }

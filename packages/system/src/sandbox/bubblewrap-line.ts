@@ -79,7 +79,7 @@ export const bubblewrapPath = (chosen: string) =>
 export const FIRST_SOURCE_FD = 100;
 const VARIABLE_PREFIX = "SANDBOX_";
 
-interface Recipe {
+interface BubblewrapOptions {
   bubblewrap: string;
   /** Its arguments, which end in the command. */
   args: string[];
@@ -98,28 +98,28 @@ interface Recipe {
  * How to start bubblewrap: through bash, since a PTY can be given no descriptors. The command's variables travel under
  * other names, so that none (LD_LIBRARY_PATH) steers a program outside the sandbox, and no value is on a command line.
  */
-export function bubblewrapLine(recipe: Recipe): Invocation & { env: Environment } {
+export function bubblewrapLine(options: BubblewrapOptions): Invocation & { env: Environment } {
   const filter = seccompFilter(process.arch)?.toString("hex").replace(/../g, "\\x$&") ?? "";
   const variables = `for name in \${!${VARIABLE_PREFIX}@}; do printf '%s\\0' --setenv "\${name#${VARIABLE_PREFIX}}" "\${!name}"; done`;
-  const sources = recipe.sources.map((path, index) => `${FIRST_SOURCE_FD + index}<${posixLine([path])}`);
+  const sources = options.sources.map((path, index) => `${FIRST_SOURCE_FD + index}<${posixLine([path])}`);
   const script = [
-    ...(recipe.ignoreKeys ? ["trap '' INT QUIT"] : []),
+    ...(options.ignoreKeys ? ["trap '' INT QUIT"] : []),
     // Whatever this process inherited itself would lead out of the sandbox.
     "for fd in /proc/self/fd/*; do fd=${fd##*/}; ((fd < 3)) || exec {fd}<&-; done",
     `exec 8< <(${variables}) 9< <(printf '${filter}')`,
-    `exec "$@" 7>${posixLine([recipe.infoFile])} ${sources.join(" ")}`,
+    `exec "$@" 7>${posixLine([options.infoFile])} ${sources.join(" ")}`,
   ].join("; ");
   const isolation = [
     ...["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"],
-    ...(recipe.through ? [] : ["--unshare-net"]),
+    ...(options.through ? [] : ["--unshare-net"]),
     ...["--cap-drop", "ALL", "--info-fd", "7", "--clearenv", "--args", "8", "--seccomp", "9"],
   ];
-  const command = [...(recipe.through ?? []), recipe.bubblewrap, ...isolation, ...recipe.args];
+  const command = [...(options.through ?? []), options.bubblewrap, ...isolation, ...options.args];
   return {
     program: machineShell(),
     args: ["--norc", "-c", script, "sandbox", ...command],
     env: Object.fromEntries(
-      Object.entries(recipe.env).map(([name, value]) => [VARIABLE_PREFIX + name, value]),
+      Object.entries(options.env).map(([name, value]) => [VARIABLE_PREFIX + name, value]),
     ),
   };
 }

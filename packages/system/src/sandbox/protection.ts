@@ -100,7 +100,7 @@ export class Protection {
       ...byName.filter(({ byShape }) => byShape),
       ...this.namedByGit([...worktrees, ...around], repositories),
       ...servedFromOutside(sockets),
-      ...misnamed.flatMap(misnamedHideouts),
+      ...misnamed.flatMap(misnamedFolders),
     ].filter(
       ({ path, hidden, byShape }) =>
         (byShape && hidden) || !this.allows("write", locateEntry(this.root, path)),
@@ -190,7 +190,7 @@ function holdsSelfRunning(folder: string): boolean {
 }
 
 /** Nothing can be mounted below a name that is not UTF-8, so such a folder is set aside as a whole. */
-function misnamedHideouts(parent: string): Guarded[] {
+function misnamedFolders(parent: string): Guarded[] {
   if (!look(parent)) return [];
   const rawPath = (name: Buffer) => Buffer.concat([Buffer.from(`${parent}/`), name]).toString("latin1");
   return readdirSync(parent, { encoding: "buffer", withFileTypes: true })

@@ -109,12 +109,12 @@ export async function* ripgrep(
   const log = new RipgrepLog(onPassed);
   child.stderr.setEncoding("utf8").on("data", (text: string) => log.push(text));
   const forget = onAbort(signal, () => child.kill("SIGKILL"));
-  let starved: { error: unknown } | undefined;
+  let inputFailure: { error: unknown } | undefined;
   async function* input() {
     try {
       yield* stdin ?? [];
     } catch (error) {
-      starved = { error };
+      inputFailure = { error };
     }
   }
   // A broken pipe only means that ripgrep is over, and its status tells why.
@@ -124,7 +124,7 @@ export async function* ripgrep(
     const status = await ended.promise;
     throwIfAborted(signal);
     requireSuccess(status, log);
-    if (starved) throw starved.error;
+    if (inputFailure) throw inputFailure.error;
   } finally {
     forget();
     child.kill("SIGKILL");

@@ -54,7 +54,7 @@ const ODD_CONTROL = /[^\P{Cc}\t-\r\x1a\x1b\x80-\x9f]/gu; // eslint-disable-line 
 
 const markAt = (bytes: Buffer) => BOMS.find(({ bom }) => bom.equals(bytes.subarray(0, bom.length)));
 
-/** Whether `start` has too many control characters to be text. A NUL weighs more, yet one in a source file is a slip. */
+/** Whether `start` has too many control characters to be text. A NUL weighs more, yet one in a source file is an accident. */
 function looksBinary(start: Buffer): boolean {
   const controls = controlsIn(start.toString("latin1"));
   if (!start.includes(0)) return controls > start.length / 20;

@@ -12,7 +12,7 @@ import {
 import { misspeltKey, resolveHome, slipFor } from "@tool-host/platform";
 import { ToolHostError, visible } from "@tool-host/protocol";
 import { Hooks } from "./hooks.ts";
-import type { Agent, AgentOptions, ConversationOptions, Hook, LocalTool } from "./interface.ts";
+import type { Agent, AgentOptions, ConversationOptions, Hook, LocalTool, ToolReturn } from "./interface.ts";
 import { type LocalOptions, LocalPlace } from "./local-place.ts";
 import { AgentState } from "./machines/agent-state.ts";
 import { Directory } from "./machines/directory.ts";
@@ -112,6 +112,12 @@ export class AgentProcess implements Agent, RouterEnvironment {
     return new Router(this, options);
   }
 
+  /** Also a tool that a capability has yet to add. */
+  findTool(name: string): Tool | RouterTool | undefined {
+    if (!this.tools.find(name)) for (const service of this.services) service.updateTools?.(name);
+    return this.tools.find(name);
+  }
+
   registerTool<Input>(tool: LocalTool<Input>): () => void {
     return this.tools.add(fromLocalTool(tool));
   }
@@ -161,12 +167,9 @@ function fromLocalTool<Input>(tool: LocalTool<Input>): AgentTool {
     input: declaredInput(tool),
     async run(input, { signal, progress, conversationId }) {
       const returned = await tool.run(input as Input, { signal, progress, conversationId });
-      if (typeof returned === "string") return { text: returned, data: {} };
-      return {
-        text: returned.text,
-        data: { ...returned.data },
-        ...(returned.images && { images: returned.images }),
-      };
+      const { text, data, images }: Exclude<ToolReturn, string> =
+        typeof returned === "string" ? { text: returned } : returned;
+      return { text, data: { ...data }, ...(images && { images }) };
     },
   };
 }

@@ -61,26 +61,27 @@ export class LocalPlace implements AgentPlace {
     private readonly services: readonly AgentService[],
     { workspace, allowLocalCommands, oneCall, typed, keyId }: LocalOptions,
   ) {
-    const [root, leasesFolder] = [chooseRoot(typed ? (workspace ?? ".") : workspace), state.leasesFolder];
-    const holder = { holder: "local", keyId, agent: "local", workspace: basename(root ?? "") };
-    this.lease =
-      root === undefined
-        ? undefined
-        : new LeaseContext({
-            workspace: root,
-            leasesFolder,
-            config: state.config,
-            oneCall,
-            holder,
-            services: [new JobStore(state.home, state.folder, state.notify, capabilities)],
-          });
+    const { home, folder, leasesFolder, config, notify } = state;
+    const root = chooseRoot(typed ? (workspace ?? ".") : workspace);
+    if (root !== undefined) {
+      const holder = { holder: "local", keyId, agent: "local", workspace: basename(root) };
+      const jobs = new JobStore(home, folder, notify, capabilities);
+      this.lease = new LeaseContext({
+        workspace: root,
+        leasesFolder,
+        config,
+        oneCall,
+        holder,
+        services: [jobs],
+      });
+    }
     const allowed = allowLocalCommands ? ["exec", "lsp"] : [];
     this.rules = allowed.map((match) => ({ kind: "group", match, decision: "allow" }));
     this.isPluginFile = allowLocalCommands
       ? undefined
       : (real) => services.some((each) => each.runsFile?.(real));
     this.mode = typed ? "full" : "workspace";
-    this.visits = new LocalVisits(state.folder, state.config);
+    this.visits = new LocalVisits(folder, config);
     this.swept = sweepLeases(leasesFolder, capabilities)
       .then(() => (oneCall ? undefined : this.visits.dropOld()))
       .catch(() => undefined);

@@ -68,7 +68,7 @@ export class OpenCall {
     return () => this.listeners.delete(listener);
   }
 
-  report(update: Progress): void {
+  private report(update: Progress): void {
     this.latest = update;
     for (const listener of this.listeners) listener(update);
   }
@@ -83,6 +83,18 @@ export class OpenCall {
     const message = `${tool} has not finished, and goes on. Do not make the call again: ${how} for its result.`;
     const error = new ToolHostError("Pending", message, { ...detail, ...(latest && { progress: latest }) });
     return { ok: false, target, error: toFailure(error) };
+  }
+
+  /** Leaves a question for `tool-host approvals`, and tells the caller so. */
+  async askInQueue(queue: PersonQueue, { request, signal, answer }: OpenQuestion) {
+    if (signal.aborted) return;
+    const approved = queue.ask(request, signal);
+    const watched = queue.isWatched ? "The question is on their screen" : "Nobody is watching for questions";
+    this.report({
+      kind: "approval",
+      message: `Waiting for the person who drives the agent to approve: ${request.summary}. ${watched}; they can answer in a terminal on the agent's machine with tool-host approvals allow ${request.id}.`,
+    });
+    answer(await approved);
   }
 
   private ask(request: ApprovalRequest, signal: AbortSignal): Promise<boolean> {
@@ -100,22 +112,6 @@ export class OpenCall {
     this.changes.notify();
     return answered.promise.finally(onAbort(signal, () => answer(false)));
   }
-}
-
-/** Leaves a question for `tool-host approvals`, and tells the caller so. */
-export async function askInQueue(
-  queue: PersonQueue,
-  call: OpenCall,
-  { request, signal, answer }: OpenQuestion,
-) {
-  if (signal.aborted) return;
-  const approved = queue.ask(request, { signal });
-  const watched = queue.isWatched ? "The question is on their screen" : "Nobody is watching for questions";
-  call.report({
-    kind: "approval",
-    message: `Waiting for the person who drives the agent to approve: ${request.summary}. ${watched}; they can answer in a terminal on the agent's machine with tool-host approvals allow ${request.id}.`,
-  });
-  answer(await approved);
 }
 
 const MAX_CHARACTERS = 32 * 1024 * 1024;

@@ -1,4 +1,4 @@
-import type { Result } from "@tool-host/protocol";
+import { orUndefined, type Result } from "@tool-host/protocol";
 import type { AgentState } from "./machines/agent-state.ts";
 import { parsePlace } from "./remote/remotes.ts";
 
@@ -7,13 +7,9 @@ import { parsePlace } from "./remote/remotes.ts";
 /** A target with the machine's name in place of its id. */
 export function placeName(state: AgentState, target: string): string {
   const { machine, workspaceId } = parsePlace(target);
-  try {
-    const name = state.machines.read().machines.find(({ id }) => id === machine)?.name;
-    return name === undefined || workspaceId === undefined ? target : `${name}/${workspaceId}`;
-  } catch {
-    // A damaged list of machines must not cost a call its result.
-    return target;
-  }
+  // A damaged list of machines must not cost a call its result.
+  const name = orUndefined(() => state.paired.find(({ id }) => id === machine)?.name);
+  return name === undefined || workspaceId === undefined ? target : `${name}/${workspaceId}`;
 }
 
 /** Routing tools say in words where calls go, and a call that found no route has no place. */

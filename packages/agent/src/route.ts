@@ -1,6 +1,6 @@
 import type { Caller, Place } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
-import type { RemotePlace } from "./remote/remote-place.ts";
+import { RemotePlace } from "./remote/remote-place.ts";
 import type { Remotes } from "./remote/remotes.ts";
 
 /** Where one conversation's calls go, and the places that it holds. Only Connect and Disconnect change it. */
@@ -21,13 +21,12 @@ export class Route {
   }
 
   get target(): string | null {
-    return typeof this.current === "object" ? (this.current?.target ?? null) : this.current;
+    return this.current instanceof RemotePlace ? this.current.target : this.current;
   }
 
   /** The other machines that have been reached. */
   get held(): RemotePlace[] {
-    const { current, named } = this;
-    return [...new Set([...(current && typeof current === "object" ? [current] : []), ...named])];
+    return [...new Set([this.current, ...this.named])].filter((place) => place instanceof RemotePlace);
   }
 
   /** The place that a call's `target` argument stands for. It never falls back to this machine. */
@@ -52,7 +51,7 @@ export class Route {
         "No machine is chosen. Call RemoteToolHost_Connect to work on a paired machine, or RemoteToolHost_Disconnect to work on this one.",
       );
     }
-    if (typeof current === "object") return current;
+    if (current instanceof RemotePlace) return current;
     if (current !== "local") return this.reach(current, signal);
     if (target === undefined) return this.local;
     throw new ToolHostError(
@@ -85,9 +84,9 @@ export class Route {
   }
 
   /** Lets go of every place, and sends calls to `then`, unless `admit` rejects. */
-  disconnect(then: "local" | null, admit?: () => Promise<void>): Promise<void> {
+  disconnect(then: "local" | null, admit: () => Promise<void>): Promise<void> {
     return this.change(async () => {
-      if (admit) await admit();
+      await admit();
       const { held } = this;
       this.current = then;
       this.named.clear();
@@ -113,7 +112,7 @@ export class Route {
   }
 
   private async dropIfUnused(place: string | RemotePlace | null): Promise<void> {
-    if (place && typeof place === "object" && place !== this.current && !this.named.has(place))
+    if (place instanceof RemotePlace && place !== this.current && !this.named.has(place))
       await this.remotes.letGo(this, place);
   }
 

@@ -251,11 +251,8 @@ export class Router implements Conversation {
       return this.conclude(tool, place, await place.run({ ...caller, tool, input: args, pipe, before }));
     } catch (error) {
       const cause = signal.aborted && !(error instanceof ToolHostError) ? abortError(signal) : error;
-      return {
-        ok: false,
-        target: error instanceof PlacedError ? error.target : target,
-        error: toFailure(cause),
-      };
+      if (error instanceof PlacedError) target = error.target;
+      return { ok: false, target, error: toFailure(cause) };
     } finally {
       pipe?.close();
     }
@@ -323,10 +320,8 @@ export class Router implements Conversation {
     if (!isListed) return undefined;
     const others = this.routing.held.filter((each) => this.offersAt(each).some((one) => one.name === name));
     const next = `Give a target that has it: ${others.map(({ label }) => label).join(", ")}.`;
-    throw new PlacedError(
-      place.target,
-      toFailure(new ToolHostError("ToolNotFound", `${place.label} has no tool ${name}. ${next}`)),
-    );
+    const missing = new ToolHostError("ToolNotFound", `${place.label} has no tool ${name}. ${next}`);
+    throw new PlacedError(place.target, toFailure(missing));
   }
 
   private homeOf(tool: Tool | RouterTool | undefined, args: Record<string, unknown>): Place | undefined {
@@ -371,16 +366,8 @@ function describeTool(tool: Tool | RouterTool): ToolInfo {
   const remote = takesTarget(tool);
   const schema = inputSchemaOf(tool);
   const properties = { ...propertiesOf(schema), ...(remote && { target: TARGET }) };
-  return {
-    name,
-    description,
-    group,
-    readOnly,
-    remote,
-    deferred,
-    ...(plugin !== undefined && { plugin }),
-    inputSchema: structuredClone({ ...schema, properties }),
-  };
+  const inputSchema = structuredClone({ ...schema, properties });
+  return { name, description, group, readOnly, remote, deferred, ...(plugin && { plugin }), inputSchema };
 }
 
 function takeTarget(given: unknown): { target?: string; rest: unknown } {

@@ -2,12 +2,11 @@ import { modelName } from "@tool-host/core";
 import type { Log } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
 import type { AgentProcess } from "../agent.ts";
-import type { HookCall, ToolInfo } from "../interface.ts";
+import type { HookCall } from "../interface.ts";
 import { CallRegistry, digestOf } from "../long-calls.ts";
 import type { AgentState } from "../machines/agent-state.ts";
 import type { PersonQueue } from "../person-approvals.ts";
 import { parsePlace } from "../remote/remotes.ts";
-import { toolSearch } from "../tools/tool-search.ts";
 import { Conversations } from "./conversations.ts";
 import { Idempotency, type IdempotencyFiles, notKept } from "./idempotency.ts";
 import { endKeyJobs } from "./key-jobs.ts";
@@ -31,27 +30,21 @@ interface AccountServices {
 export class Account {
   readonly conversations: Conversations;
   readonly tasks = new CallRegistry<Task>(MAX_RESULTS);
-  readonly queue: PersonQueue;
   /** Where it has started jobs, by machine. */
   readonly jobSites = new Map<string, JobSite>();
   /** Resolves when its tools are known. */
   readonly ready: Promise<void>;
 
   private readonly idempotency = new Idempotency();
-  private readonly marks: IdempotencyFiles;
-  /** Tools that need not be looked up again. ToolSearch shows only what the key may use. */
-  private readonly allowed = new Set([toolSearch.name]);
 
   constructor(
     readonly key: ApiKey,
     readonly agent: AgentProcess,
-    { keys, marks, queue, log, route }: AccountServices,
+    readonly services: AccountServices,
   ) {
-    this.queue = queue;
-    this.marks = marks;
     if (agent.builtinTools.some((tool) => "detaches" in tool && key.groups.includes(tool.group)))
-      agent.registerHook({ before: (call) => this.noteJob(call, keys) });
-    this.conversations = new Conversations(agent, key, route, log);
+      agent.registerHook({ before: (call) => this.noteJob(call) });
+    this.conversations = new Conversations(agent, key, services.route, services.log);
     // Third-party servers run on this machine, with its person's rights.
     this.ready =
       key.groups.includes("mcp") && agent.directory.reach.hasLocal
@@ -59,17 +52,13 @@ export class Account {
         : Promise.resolve();
   }
 
-  /** Those of `groups`, or all. */
-  tools(groups?: readonly string[]): ToolInfo[] {
-    return this.agent.conversation({ groups, route: null }).tools();
-  }
-
   call(request: CallBody, idempotencyKey: string | undefined): Task {
     this.refuseOtherGroups(request.tool);
     if (idempotencyKey === undefined) return this.begin(request);
     const { tool, input, conversationId } = request;
     const asked = digestOf({ name: modelName(tool), arguments: { conversationId, input } });
-    const begin = () => this.marks.once(idOf(this.key), idempotencyKey, asked, () => this.begin(request));
+    const { marks } = this.services;
+    const begin = () => marks.once(idOf(this.key), idempotencyKey, asked, () => this.begin(request));
     const task = this.tasks.find(this.idempotency.once(idempotencyKey, asked, begin));
     if (task) return task;
     throw notKept();
@@ -86,26 +75,22 @@ export class Account {
   }
 
   async close(): Promise<void> {
-    await Promise.all([
-      this.agent.close(),
-      ...this.conversations.all().map((held) => this.conversations.end(held)),
-    ]);
+    const { agent, conversations } = this;
+    await Promise.all([agent.close(), ...conversations.all().map((held) => conversations.end(held))]);
   }
 
   /** No job starts unless it is on record where to end it. */
-  private async noteJob({ tool, input, target }: HookCall, keys: ApiKeys): Promise<void> {
+  private async noteJob({ tool, input, target }: HookCall): Promise<void> {
     if (!this.agent.tools.find(tool)?.detaches?.(input)) return;
     const site = { keyId: idOf(this.key), name: this.key.name, machine: parsePlace(target).machine };
     this.jobSites.set(site.machine, site);
-    await keys.noteSite(site);
+    await this.services.keys.noteSite(site);
   }
 
   /** The conversation would refuse it too, but as a tool that does not exist. */
   private refuseOtherGroups(name: string): void {
-    if (this.allowed.has(modelName(name))) return;
-    const group = this.tools().find((tool) => modelName(tool.name) === modelName(name))?.group;
-    if (group === undefined) return;
-    if (this.key.groups.includes(group)) return void this.allowed.add(modelName(name));
+    const { group, actsAs } = this.agent.findTool(name) ?? {};
+    if (group === undefined || actsAs !== undefined || this.key.groups.includes(group)) return;
     const problem = `${name} is in the group ${group}, and this key has only: ${this.key.groups.join(", ")}.`;
     throw new HttpError(403, "PolicyDenied", `${problem} Use a key that was made with --group ${group}.`);
   }
@@ -113,7 +98,7 @@ export class Account {
   private begin(request: CallBody): Task {
     const { router } = this.conversations.get(request.conversationId);
     this.conversations.refuseIfFull();
-    const task = new Task(request, router, this.queue, this.key.approver);
+    const task = new Task(request, router, this.services.queue, this.key.approver);
     this.tasks.keep(task);
     return task;
   }

@@ -9,7 +9,7 @@ import {
   toFailure,
 } from "@tool-host/protocol";
 import type { AgentProcess } from "../agent.ts";
-import type { CallOptions } from "../interface.ts";
+import type { ConversationOptions } from "../interface.ts";
 import type { Router } from "../router.ts";
 import type { ApiKey } from "./keys.ts";
 import { HttpError, tooMany } from "./requests.ts";
@@ -33,20 +33,6 @@ export function loggable(value: unknown, name = "", depth = 0): unknown {
   if (Array.isArray(value)) return value.slice(0, MAX_ENTRIES).map((each) => loggable(each, name, depth + 1));
   const entries = Object.entries(value).slice(0, MAX_ENTRIES);
   return Object.fromEntries(entries.map(([key, each]) => [masked(key), loggable(each, key, depth + 1)]));
-}
-
-/** Logs one call around `run`. An error's message may quote the arguments, so only its code is logged. */
-async function logged(
-  log: Log,
-  { input, ...call }: { key: string; conversationId: string; tool: string; input: unknown },
-  run: () => Promise<Result>,
-): Promise<Result> {
-  const [about, began] = [{ ...call, tool: masked(call.tool) }, performance.now()];
-  log.debug({ ...about, arguments: loggable(input) }, "call begun");
-  const result = await run();
-  const [outcome, ms] = [result.ok ? "ok" : result.error.code, Math.round(performance.now() - began)];
-  log.info({ ...about, target: masked(result.target), outcome, ms }, "call");
-  return result;
 }
 
 const MAX_CONVERSATIONS = 64;
@@ -118,12 +104,8 @@ export class Conversations {
   get(id: string): ApiConversation {
     const held = this.held.get(id);
     if (held) return held;
-    if (STANDING.has(id))
-      return this.add(
-        id,
-        { route: this.lastRoutes.has(id) ? this.lastRoutes.get(id) : this.firstRoute },
-        false,
-      );
+    const route = this.lastRoutes.has(id) ? this.lastRoutes.get(id) : this.firstRoute;
+    if (STANDING.has(id)) return this.add(id, { route });
     throw new HttpError(
       404,
       "InvalidInput",
@@ -163,26 +145,30 @@ export class Conversations {
     }
   }
 
-  private add(
-    id: string,
-    options: { plan?: boolean; route?: string | null },
-    isSession: boolean,
-  ): ApiConversation {
+  private add(id: string, options: ConversationOptions, isSession = false): ApiConversation {
     const router = this.agent.conversation({ ...options, groups: this.key.groups });
     const [held, direct] = [new ApiConversation(id, router, isSession), router.call.bind(router)];
     // Whichever protocol brings a call, it is counted, logged and ended here.
-    router.call = (tool, input, given) =>
-      logged(this.log, { key: this.key.name, conversationId: id, tool, input }, () =>
-        this.run(held, { ...given }, (guarded) => direct(tool, input, guarded)),
+    router.call = async (tool, input, given) => {
+      const about = { key: this.key.name, conversationId: id, tool: masked(tool) };
+      const began = performance.now();
+      this.log.debug({ ...about, arguments: loggable(input) }, "call begun");
+      const result = await this.run(held, given?.signal, (signal) =>
+        direct(tool, input, { ...given, signal }),
       );
+      // An error's message may quote the arguments, so only its code is logged.
+      const [outcome, ms] = [result.ok ? "ok" : result.error.code, Math.round(performance.now() - began)];
+      this.log.info({ ...about, target: masked(result.target), outcome, ms }, "call");
+      return result;
+    };
     this.held.set(id, held);
     return held;
   }
 
   private async run(
     held: ApiConversation,
-    options: CallOptions,
-    call: (options: CallOptions) => Promise<Result>,
+    signal: AbortSignal | undefined,
+    call: (signal: AbortSignal) => Promise<Result>,
   ) {
     try {
       this.refuseIfFull();
@@ -190,10 +176,10 @@ export class Conversations {
       return { ok: false as const, target: held.router.route ?? "local", error: toFailure(error) };
     }
     const stop = new AbortController();
-    const forget = onAbort(options.signal, () => stop.abort(options.signal?.reason));
+    const forget = onAbort(signal, () => stop.abort(signal?.reason));
     if (this.held.get(held.id) !== held) stop.abort();
     held.calls.add(stop);
-    const calling = held.during(() => call({ ...options, signal: stop.signal }));
+    const calling = held.during(() => call(stop.signal));
     this.openCalls.add(calling);
     const result = await calling;
     this.openCalls.delete(calling);

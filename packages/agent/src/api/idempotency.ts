@@ -83,10 +83,8 @@ export class IdempotencyFiles {
   ): T {
     this.sweepIfDue();
     // An export leaves logs behind.
-    const path = join(
-      makePrivateFolder(this.folder),
-      `${digest("call mark", keyId, name).toString("hex")}.log`,
-    );
+    const file = `${digest("call mark", keyId, name).toString("hex")}.log`;
+    const path = join(makePrivateFolder(this.folder), file);
     if (isLive(path)) throw readFileSync(path, "utf8") === request ? notKept() : usedBefore();
     writeFileSync(path, request, { mode: 0o600 });
     expire(path, UNFINISHED_MS);

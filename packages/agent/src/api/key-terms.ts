@@ -2,10 +2,11 @@
 import { isTwoEnded, toolGroups } from "@tool-host/capabilities";
 import { messageOf, notPairedWith, suggest, ToolHostError } from "@tool-host/protocol";
 import type { AgentProcess } from "../agent.ts";
+import { SHARED_GROUP } from "../remote/offered-tools.ts";
 import { parsePlace } from "../remote/remotes.ts";
 
 /** Their tools come and go. */
-const ADDED_GROUPS = ["mcp", "shared"];
+const ADDED_GROUPS = ["mcp", SHARED_GROUP];
 /** Whether each of its tools works on this machine, at least in part. */
 export const needsLocal = (group: string) => group === "mcp" || isTwoEnded({ group });
 
@@ -27,8 +28,7 @@ async function placeOf({ directory, state }: AgentProcess, typed: string): Promi
   if (typed === "local") return typed;
   const { machine: named, workspaceId } = parsePlace(typed);
   const machine = await directory.lookUp(named);
-  if (!machine)
-    throw notPairedWith(named, ["local", ...state.machines.read().machines.map(({ name }) => name)]);
+  if (!machine) throw notPairedWith(named, ["local", ...state.paired.map(({ name }) => name)]);
   const doubt = directory.doubtAbout({ machine: machine.id, workspaceId });
   if (doubt !== undefined) state.notify(`Warning: ${doubt}`);
   return workspaceId === undefined ? machine.id : `${machine.id}/${workspaceId}`;
@@ -42,7 +42,7 @@ export async function placesOf(agent: AgentProcess, named: string[] | undefined)
       .catch((error: unknown) =>
         agent.state.notify(`Warning: a machine that has only just joined is left out. ${messageOf(error)}`),
       );
-    return agent.state.machines.read().machines.map(({ id }) => id);
+    return agent.state.paired.map(({ id }) => id);
   }
   const places = new Set<string>();
   for (const typed of named) places.add(await placeOf(agent, typed));

@@ -62,7 +62,7 @@ export class ApiKeys {
 
   /** The places that a key with these terms reaches, for people. */
   placesOf({ reach }: Pick<ApiKey, "reach">): string[] {
-    return new Reach(reach).describe(this.state.machines.read().machines);
+    return new Reach(reach).describe(this.state.paired);
   }
 
   /** Resolves to the secret, which is stored nowhere. */

@@ -18,8 +18,8 @@ const MAX_SUBSCRIPTIONS = 64;
 
 const serving = new WeakMap<ApiConversation, Serve>();
 
-const serversFor = ({ agent, queue, key }: Account, { router }: ApiConversation) =>
-  mcpServerFactory(agent, router, queue, { forms: key.approver });
+const serversFor = ({ agent, services, key }: Account, { router }: ApiConversation) =>
+  mcpServerFactory(agent, router, services.queue, { forms: key.approver });
 
 /** The 2026-07-28 revision has no sessions, so all its clients of one key share a conversation. */
 function sessionless(account: Account): ApiConversation {

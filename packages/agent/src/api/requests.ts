@@ -29,8 +29,6 @@ export class HttpError extends ToolHostError {
 export const tooMany = (message: string, seconds = 1) =>
   new HttpError(429, "LimitExceeded", message, { "retry-after": String(seconds) });
 
-// Reading a request, and saying what is wrong with one. No message quotes a value.
-
 /** WriteFile takes 32 MiB, and JSON spends more on some characters. */
 export const MAX_BODY_BYTES = 64 * 1024 * 1024;
 
@@ -49,6 +47,7 @@ export function readBodiesAsJson(app: FastifyInstance): void {
   });
 }
 
+/** No message quotes a value. */
 export function checked(input: z.ZodType | undefined, given: unknown, part: string): unknown {
   const parsed = input?.safeParse(given ?? {}, {
     error: (issue) => (issue.input === undefined ? "it is required" : undefined),

@@ -38,12 +38,7 @@ const OF_A_CALL = { 200: "Result", 202: "Pending" } as const;
 const shown = ({ id, router }: ApiConversation) => ({ id, route: router.route, plan: router.plan });
 const ok = (body: object = { ok: true }) => ({ status: 200, body });
 
-async function outcomeOf(
-  account: Account,
-  task: Task,
-  seconds: number,
-  gone: AbortSignal,
-): Promise<HttpReply> {
+async function outcomeOf(account: Account, task: Task, seconds: number, gone: AbortSignal) {
   const body = await task.outcome(seconds * 1000, gone);
   if (body !== task.result) return { status: 202, body, headers: { location: `/v1/tasks/${task.id}` } };
   account.tasks.markDelivered(task);
@@ -58,7 +53,7 @@ export const ROUTES: ApiRoute[] = [
     path: "/v1/tools",
     summary: "The tools that this key may call",
     replies: { 200: "Tools" },
-    answer: (account) => ok({ tools: account.tools(account.key.groups) }),
+    answer: ({ agent, key }) => ok({ tools: agent.conversation({ groups: key.groups }).tools() }),
   }),
   route({
     name: "call",
@@ -102,12 +97,7 @@ export const ROUTES: ApiRoute[] = [
     path: "/v1/tasks",
     summary: "This key's open calls, and those whose results are kept",
     replies: { 200: "Tasks" },
-    answer: ({ tasks }) =>
-      ok({
-        tasks: tasks
-          .all()
-          .map(({ id, tool, conversationId, result }) => ({ id, tool, conversationId, done: !!result })),
-      }),
+    answer: ({ tasks }) => ok({ tasks: tasks.all().map((task) => task.summary) }),
   }),
   route({
     name: "getTask",

@@ -5,7 +5,7 @@ import { messageOf, systemCode, ToolHostError } from "@tool-host/protocol";
 import Fastify, { type FastifyInstance, type FastifyReply, type FastifyRequest } from "fastify";
 import { AgentProcess } from "../agent.ts";
 import type { AgentOptions } from "../interface.ts";
-import { openPersonQueue, type PersonQueue } from "../person-approvals.ts";
+import { openPersonQueue } from "../person-approvals.ts";
 import { type Account, Accounts } from "./accounts.ts";
 import { admissionFor, refuseWebPages } from "./admission.ts";
 import { IdempotencyFiles } from "./idempotency.ts";
@@ -45,18 +45,17 @@ function addRoutes(app: FastifyInstance, accountOf: (request: FastifyRequest) =>
       method: route.method,
       url: route.path,
       async handler(request, reply) {
-        const {
-          status,
-          body,
-          headers = {},
-        } = await route.answer(await accountOf(request), {
+        const answer = await route.answer(await accountOf(request), {
           id: request.params.id ?? "",
           body: checked(route.body, request.body, "body"),
           query: checked(route.query, request.query, "query"),
           headers: checked(route.headers, request.headers, "header"),
           gone: hangUpOf(reply),
         });
-        return reply.code(status).headers(headers).send(body);
+        return reply
+          .code(answer.status)
+          .headers({ ...answer.headers })
+          .send(answer.body);
       },
     });
   }
@@ -73,17 +72,6 @@ function addRoutes(app: FastifyInstance, accountOf: (request: FastifyRequest) =>
       `There is no such route. Choose from: ${routes}. GET /openapi.json describes them.`,
     );
   });
-}
-
-/** The server may be all that its person is looking at. */
-function announcing(queue: PersonQueue, notify: (notice: string) => void): PersonQueue {
-  const ask = queue.ask;
-  queue.ask = (request, context) => {
-    if (!queue.isWatched)
-      notify(`A call of ${request.tool} waits for you. See it with tool-host approvals watch.`);
-    return ask(request, context);
-  };
-  return queue;
 }
 
 /** Serves the HTTP API until it is closed. It only wires the parts together. */
@@ -106,7 +94,10 @@ export async function startApi(options: ApiOptions): Promise<{ url: string; clos
   if (keys.live().length === 0)
     state.notify("There is no key yet. Make one with tool-host api key create NAME.");
 
-  const queue = announcing(await openPersonQueue(state), state.notify);
+  // The server may be all that its person is looking at.
+  const queue = await openPersonQueue(state, ({ tool }) =>
+    state.notify(`A call of ${tool} waits for you. See it with tool-host approvals watch.`),
+  );
   const marks = new IdempotencyFiles(join(state.folder, "api-calls"));
   const accounts = new Accounts(state, newAgent, { keys, marks, queue, log, route });
   const refuse = (error: unknown, request: FastifyRequest, reply: FastifyReply) => {

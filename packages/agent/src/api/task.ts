@@ -1,5 +1,5 @@
 import { Changes, type Result, unlessAborted, within } from "@tool-host/protocol";
-import { askInQueue, OpenCall, type OpenQuestion } from "../long-calls.ts";
+import { OpenCall, type OpenQuestion } from "../long-calls.ts";
 import type { PersonQueue } from "../person-approvals.ts";
 import type { Router } from "../router.ts";
 import type { CallBody } from "./schemas.ts";
@@ -27,6 +27,10 @@ export class Task extends OpenCall {
       this.news.notify();
     });
     void this.postQuestions();
+  }
+
+  get summary() {
+    return { id: this.id, tool: this.tool, conversationId: this.conversationId, done: !!this.result };
   }
 
   /** The result, or `Pending` once the time is up or there is a new question. */
@@ -67,7 +71,7 @@ export class Task extends OpenCall {
       for (const question of this.unasked) {
         this.unasked.delete(question);
         this.questions.set(question.request.id, question);
-        void askInQueue(this.queue, this, question).then(() => this.questions.delete(question.request.id));
+        void this.askInQueue(this.queue, question).then(() => this.questions.delete(question.request.id));
       }
       await this.changed();
     }

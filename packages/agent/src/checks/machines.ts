@@ -35,11 +35,7 @@ async function ownHubObstacle({ state: { home }, identity }: Agent): Promise<Che
 }
 
 /** What a hub knows of this agent's machines, if it tells. */
-async function ask(
-  doctor: DoctorRun,
-  agent: Agent,
-  hub: string | undefined,
-): Promise<HubReply<"sync"> | undefined> {
+async function ask(doctor: DoctorRun, agent: Agent, hub: string | undefined) {
   const { access, stored, state } = agent;
   const subject = state.hubs.read().hubs.find(({ id }) => id === hub)?.url ?? hub ?? "local";
   const told: { news?: HubReply<"sync"> } = {};

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { counted } from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fine, note } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
 import { commandEnvironment, loadSystemChecks } from "@tool-host/system";
@@ -12,10 +12,7 @@ import { type Listed, ServerList } from "../mcp-servers/server-list.ts";
 const SECONDS = 20;
 
 /** All that a server is given and might repeat. Any argument may be a key, unless it is a flag or a file. */
-async function givenTo(
-  { config }: DoctorRun,
-  { endpoint, values, filled = {} }: Definition,
-): Promise<string[]> {
+async function givenTo({ config }: DoctorRun, { endpoint, values, filled = {} }: Definition) {
   const own = [...Object.values(values), ...Object.values(filled)];
   if (endpoint.type !== "stdio") {
     const url = URL.parse(endpoint.url);
@@ -57,9 +54,7 @@ async function tryServer(
     const server = new ThirdPartyServer(name, () => Promise.resolve(definition), around);
     try {
       await server.connect();
-      return fine(
-        `It answers, and offers ${server.tools.length} ${server.tools.length === 1 ? "tool" : "tools"}.`,
-      );
+      return fine(`It answers, and offers ${counted(server.tools.length, "tool")}.`);
     } catch (error) {
       return fault(`It cannot be used: ${doctor.quote(messageOf(error), given)}`, fixFor(name));
     } finally {
@@ -86,7 +81,5 @@ export async function checkMcpServers(
           ? tryServer(doctor, await list.definitionOf(listed), signal)
           : note("It was not tried, since its secrets cannot be read."),
     );
-  await Promise.all(
-    (doctor.read(join(state.folder, "mcp-servers.json"), () => list.all()) ?? []).map(checkOne),
-  );
+  await Promise.all((doctor.read(list.file.path, () => list.all()) ?? []).map(checkOne));
 }

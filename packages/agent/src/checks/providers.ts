@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { type CheckResult, type DoctorRun, fault, fine, note } from "@tool-host/platform";
 import { bypassProxy, hasCode, messageOf, systemCode } from "@tool-host/protocol";
 import type { AgentState } from "../machines/agent-state.ts";
@@ -66,7 +65,7 @@ async function tryProvider(doctor: DoctorRun, providers: Providers, name: string
 
 export async function checkProviders(doctor: DoctorRun, { folder }: AgentState): Promise<void> {
   const providers = new Providers(folder);
-  const names = doctor.read(join(folder, "providers.json"), () => providers.names());
+  const names = doctor.read(providers.file.path, () => providers.names());
   if (!names) return;
   const [chosen = "", ...rest] = doctor.config.get("model").split("/");
   let tried = 0;

@@ -12,7 +12,7 @@ import {
 } from "@tool-host/protocol";
 import type { Machine } from "../machines/agent-state.ts";
 import type { HubAccess } from "../machines/hub-access.ts";
-import { request } from "../remote/link.ts";
+import { ping } from "../remote/link.ts";
 
 export type Paired = Pick<Machine, "name" | "pairingId" | "keys" | "hub">;
 
@@ -28,9 +28,7 @@ function revokedResult({ pairingId, keys }: Paired, revocation: Revocation): Che
 }
 
 async function pingResults(channel: AgentChannel): Promise<CheckResult[]> {
-  await request(channel, { type: "ping" }); // The first also waits for the other end to finish setting up.
-  const began = performance.now();
-  const answer = await request(channel, { type: "ping" });
+  const { answer, ms } = await ping(channel);
   if (answer.type !== "pong") throw new Error("It did not answer a ping as a host does.");
   const { protocol, paused } = answer;
   const version =
@@ -40,7 +38,7 @@ async function pingResults(channel: AgentChannel): Promise<CheckResult[]> {
           `It speaks protocol ${protocol}, and this machine ${PROTOCOL_VERSION}.`,
           `Upgrade tool-host on ${protocol < PROTOCOL_VERSION ? "that" : "this"} machine, and restart it.`,
         );
-  const answered = `It answered in ${(performance.now() - began).toFixed(1)} ms, end to end.`;
+  const answered = `It answered in ${ms.toFixed(1)} ms, end to end.`;
   return [
     paused
       ? note(`${answered} Its owner has paused it.`, "On that machine: tool-host resume")

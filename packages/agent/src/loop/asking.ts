@@ -4,7 +4,7 @@ import { modelName } from "@tool-host/core";
 import { throwIfAborted } from "@tool-host/protocol";
 import type { ToolInfo } from "../interface.ts";
 import { ModelError } from "../providers/model-error.ts";
-import type { Model, ModelRequest } from "../providers/model.ts";
+import type { Model } from "../providers/model.ts";
 import type { ModelReply } from "../providers/reply.ts";
 import { ContextWindow } from "./context-window.ts";
 import { callsOf, inputOf, type ModelCall, type ModelStep, type TranscriptEntry } from "./transcript.ts";
@@ -39,10 +39,9 @@ function messagesOf(step: ModelStep, { name, format }: Model): LanguageModelV3Me
   const said = step.parts.flatMap((part): Content<"assistant"> => {
     const providerOptions = isOwn ? part.metadata : undefined;
     if (part.type === "call") {
-      const input = inputOf(part);
-      return [
-        { type: "tool-call", ...about(part), input: typeof input === "string" ? {} : input, providerOptions },
-      ];
+      const read = inputOf(part);
+      const input = typeof read === "string" ? {} : read;
+      return [{ type: "tool-call", ...about(part), input, providerOptions }];
     }
     const isSent = part.type === "text" ? part.text.trim() !== "" : isOwn;
     return isSent ? [{ type: part.type, text: part.text, providerOptions }] : [];
@@ -71,12 +70,7 @@ function messagesOf(step: ModelStep, { name, format }: Model): LanguageModelV3Me
 type Offered = Pick<ToolInfo, "name" | "description" | "inputSchema">;
 
 /** A conversation as the SDK takes it. */
-function toRequest(
-  model: Model,
-  instructions: string,
-  entries: readonly TranscriptEntry[],
-  tools: readonly Offered[],
-): ModelRequest {
+function toPrompt(model: Model, instructions: string, entries: readonly TranscriptEntry[]) {
   const prompt: LanguageModelV3Message[] = [{ role: "system", content: instructions }];
   for (const entry of entries) {
     if (entry.kind === "step") {
@@ -90,16 +84,11 @@ function toRequest(
     if (before?.type === "text") before.text += `\n\n${text}`;
     else prompt.push({ role: "user", content: [{ type: "text", text }] });
   }
-  return {
-    prompt,
-    tools: tools.map(({ name, description, inputSchema }) => ({
-      type: "function",
-      name: modelName(name),
-      description,
-      inputSchema,
-    })),
-  };
+  return prompt;
 }
+
+const toFunction = ({ name, description, inputSchema }: Offered) =>
+  ({ type: "function", name: modelName(name), description, inputSchema }) as const;
 
 const [FIRST_WAIT_MS, LONGEST_WAIT_MS] = [500, 30_000];
 /** A provider that asks for more than this has closed for the hour or the day. */
@@ -135,7 +124,8 @@ export class ModelRequester {
       const { entries, shortened } = window.fit(all, fixedBytes);
       if (shortened) onNotice("The conversation was shortened to fit the model's context.");
       try {
-        const reply = await model.ask(toRequest(model, instructions, entries, tools), signal, onText);
+        const request = { prompt: toPrompt(model, instructions, entries), tools: tools.map(toFunction) };
+        const reply = await model.ask(request, signal, onText);
         window.counted(reply.usage.inputTokens);
         return { ...reply, retries };
       } catch (error) {

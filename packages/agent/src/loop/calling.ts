@@ -58,40 +58,24 @@ export class CallRunner {
     if (end === "filtered") this.halted = refusal("Cancelled", "the provider stopped the answer.");
     const isRead = ({ name }: ModelCall) =>
       this.tools.get(modelName(name))?.readOnly === true && !changesRoute(name);
-    const faults = new Map<ModelCall | undefined, ToolHostError>();
-    for (const [at, call] of calls.entries()) {
-      const before = calls[at - 1];
-      if (
-        before?.name === call.name &&
-        before.arguments === call.arguments &&
-        !isRead(call) &&
-        !changesRoute(call.name)
-      )
-        faults.set(
-          call,
-          refusal("InvalidInput", "it repeats the one before it. If you meant it twice, call again."),
-        );
-    }
-    if (end === "length")
-      faults.set(
-        calls.at(-1),
-        refusal("LimitExceeded", "you reached your output limit in it. Work in smaller parts."),
-      );
+    const faultOf = (call: ModelCall) => {
+      if (end === "length" && call === calls.at(-1))
+        return refusal("LimitExceeded", "you reached your output limit in it. Work in smaller parts.");
+      const before = calls[calls.indexOf(call) - 1];
+      const repeats = before?.name === call.name && before.arguments === call.arguments;
+      if (!repeats || isRead(call) || changesRoute(call.name)) return undefined;
+      return refusal("InvalidInput", "it repeats the one before it. If you meant it twice, call again.");
+    };
     for (let at = 0; at < calls.length;) {
       const next = calls.slice(at, at + MAX_AT_ONCE);
       const firstOther = next.findIndex((call) => !isRead(call));
       const group = firstOther === -1 ? next : next.slice(0, Math.max(1, firstOther));
       at += group.length;
-      yield await Promise.all(
-        group.map(async (call): Promise<[ModelCall, EndedCall]> => [
-          call,
-          await this.one(call, faults.get(call)),
-        ]),
-      );
+      yield await Promise.all(group.map((call) => this.one(call, faultOf(call))));
     }
   }
 
-  private async one(call: ModelCall, fault: ToolHostError | undefined): Promise<EndedCall> {
+  private async one(call: ModelCall, fault: ToolHostError | undefined): Promise<[ModelCall, EndedCall]> {
     const { talk, state, watcher } = this;
     const info = this.tools.get(modelName(call.name));
     const read = inputOf(call);
@@ -108,15 +92,10 @@ export class CallRunner {
     if (!result.ok && changesRoute(tool))
       this.halted ??= refusal("NotConnected", `the ${call.name} before it failed.`);
     const times = stopwatch.stop(result.target !== "local" || info?.group === "remote");
-    const ended = {
-      tool,
-      input,
-      place: refused ? undefined : placeOfResult(state, tool, result),
-      result,
-      times,
-    };
+    const place = refused ? undefined : placeOfResult(state, tool, result);
+    const ended = { tool, input, place, result, times };
     watcher.onResult(ended);
-    return ended;
+    return [call, ended];
   }
 
   private placeOf(info: ToolInfo | undefined, input: Record<string, unknown>): string | undefined {

@@ -71,10 +71,7 @@ export class ContextWindow {
    * Old tool output goes first, then the middle of the newest results, and then the oldest entries. The latest prompt
    * always stays. `fixedBytes` is the size of the instructions and the tools.
    */
-  fit(
-    all: readonly TranscriptEntry[],
-    fixedBytes: number,
-  ): { entries: TranscriptEntry[]; shortened: boolean } {
+  fit(all: readonly TranscriptEntry[], fixedBytes: number) {
     const room = this.tokens * this.bytesAToken;
     const prompt = all.findLastIndex(({ kind }) => kind === "prompt");
     const newest = all.length - 1;
@@ -104,11 +101,10 @@ export class ContextWindow {
     // One huge result must not cost the rest of the conversation its place.
     const share = Math.max(0, room - fixedBytes) * ROOMY;
     const last = view[newest];
-    if (size > FULL * room && last)
-      put(
-        newest,
-        withResults(last, (result) => clipped(result, share / 2 / callsOf(last).length)),
-      );
+    if (size > FULL * room && last) {
+      const clip = (result: Result) => clipped(result, share / 2 / callsOf(last).length);
+      put(newest, withResults(last, clip));
+    }
     if (size > FULL * room) advance("droppedBefore", () => size > fixedBytes + share);
 
     const entries = view.filter((entry) => entry !== undefined);

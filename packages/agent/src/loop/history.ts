@@ -1,14 +1,14 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { fileError, hasDied, processMark, StateFile, writeState } from "@tool-host/platform";
+import { hasDied, processMark, StateFile, withFileErrors, writeState } from "@tool-host/platform";
 import {
   maskSecretsAs,
   messageOf,
   namesSecret,
   pickByName,
   randomId,
-  systemCode,
   ToolHostError,
+  unlessMissing,
 } from "@tool-host/protocol";
 import * as z from "zod";
 import type { AgentState } from "../machines/agent-state.ts";
@@ -100,7 +100,7 @@ export class History {
   list() {
     return this.files().flatMap(({ id, updatedAt }) => {
       try {
-        const { model, entries } = this.file(id).read();
+        const { model, entries } = this.read(id);
         const [first = ""] = entries.flatMap((entry) => (entry.kind === "prompt" ? [entry.text] : []));
         return [
           { id, updatedAt, model, title: first.trim().replace(/\s+/g, " ").slice(0, TITLE_CHARACTERS) },
@@ -159,17 +159,13 @@ export class History {
   }
 
   private files(): { id: string; updatedAt: string }[] {
-    try {
-      return readdirSync(this.folder)
-        .filter((name) => name.endsWith(".json"))
-        .flatMap((name) => {
-          const updatedAt = statSync(join(this.folder, name), { throwIfNoEntry: false })?.mtime.toISOString();
-          return updatedAt === undefined ? [] : [{ id: name.slice(0, -".json".length), updatedAt }];
-        })
-        .sort((a, b) => b.updatedAt.localeCompare(a.updatedAt));
-    } catch (error) {
-      if (systemCode(error) === "ENOENT") return [];
-      throw fileError(error, this.folder);
-    }
+    const names = withFileErrors(this.folder, () => unlessMissing(() => readdirSync(this.folder))) ?? [];
+    return names
+      .filter((name) => name.endsWith(".json"))
+      .flatMap((name) => {
+        const updatedAt = statSync(join(this.folder, name), { throwIfNoEntry: false })?.mtime.toISOString();
+        return updatedAt === undefined ? [] : [{ id: name.slice(0, -".json".length), updatedAt }];
+      })
+      .sort((a, b) => b.updatedAt.localeCompare(a.updatedAt));
   }
 }

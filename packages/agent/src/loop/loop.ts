@@ -20,15 +20,6 @@ import {
 } from "./history.ts";
 import { callsOf, toStep } from "./transcript.ts";
 
-interface PromptContext {
-  /** The local workspace. */
-  workspace: string | undefined;
-  /** What the last Connect said, `"local"`, or null while calls have nowhere to go. */
-  route: string | null;
-  plan: boolean;
-  skills: string;
-}
-
 const ROLE = [
   "You are an agent that works for the user on their machines, through tools. You run on the local machine, and can reach the machines that are paired with it.",
   'RemoteToolHost_List shows those, and RemoteToolHost_Connect sends your file and command tools to one until RemoteToolHost_Disconnect. A call with `target` ("local" or "MACHINE/WORKSPACE") runs there, that once. Paths are relative to that side\'s workspace, and each result ends with where it ran.',
@@ -40,22 +31,9 @@ const ROLE = [
 const PLAN =
   "This is plan mode: you can look, and cannot change anything. Study the task, and answer with a plan for the user.";
 
-function describeRoute(route: string | null): string {
-  if (route === "local") return "No machine is connected, so calls run on the local machine.";
-  return (
-    route ??
-    "No machine is connected. A call without `target` fails until you call RemoteToolHost_Connect, or RemoteToolHost_Disconnect to work locally."
-  );
-}
-
-/** The system prompt. It holds the route, because a Connect's own result may be trimmed away. */
-function instructionsFor({ workspace, route, plan, skills }: PromptContext): string {
-  const local = `The local machine: system: ${process.platform}; shell: ${machineShell()}; workspace: ${workspace ?? "none"}.`;
-  const today = `Today is ${new Date().toDateString()}.`;
-  return [ROLE, skills, `${today} ${visible(local)}`, describeRoute(route), plan ? PLAN : ""]
-    .filter(Boolean)
-    .join("\n\n");
-}
+const LOCAL = "No machine is connected, so calls run on the local machine.";
+const NOWHERE =
+  "No machine is connected. A call without `target` fails until you call RemoteToolHost_Connect, or RemoteToolHost_Disconnect to work locally.";
 
 /** Told to a model whose conversation goes on in a new process. */
 function resumedNote(saved: ConversationFile, workspace: string | undefined): string {
@@ -91,14 +69,6 @@ interface StepReport extends CallTimes {
   calls: CallReport[];
 }
 
-function stepReport(
-  text: string,
-  { retries, usage }: { retries: number; usage: Usage },
-  ms: number,
-): StepReport {
-  return { text, modelMs: tenths(ms), networkMs: 0, approvalMs: 0, toolMs: 0, retries, usage, calls: [] };
-}
-
 function addCall(step: StepReport, { tool, input, result, times }: EndedCall): void {
   const { ok, target } = result;
   step.calls.push({ tool, input, target, ok, ...(!result.ok && { error: result.error }), ...times });
@@ -128,16 +98,10 @@ interface Turn {
   error?: Failure;
 }
 
-const ENDINGS = {
-  length: () =>
-    new ToolHostError("LimitExceeded", "The model reached its output limit, so its answer is incomplete."),
-  filtered: () => new ToolHostError("ModelFailed", "The provider refused to answer, or stopped the answer."),
-};
-
 /** A model and one conversation: it asks, runs the calls, and asks again until the model has no more. */
 export class Loop {
   private readonly requester: ModelRequester;
-  /** What the model is told of the route. */
+  /** What the last Connect said, `"local"`, or null while calls have nowhere to go. */
   private connected: string | null;
   private readonly masked: boolean;
 
@@ -230,38 +194,51 @@ export class Loop {
     if (this.id !== undefined) this.save();
   }
 
+  /** The system prompt. It holds the route, because a Connect's own result may be trimmed away. */
+  private instructions(skills: string): string {
+    const local = `The local machine: system: ${process.platform}; shell: ${machineShell()}; workspace: ${this.agent.local.root ?? "none"}.`;
+    const today = `Today is ${new Date().toDateString()}.`;
+    const route = this.connected === "local" ? LOCAL : (this.connected ?? NOWHERE);
+    return [ROLE, skills, `${today} ${visible(local)}`, route, this.talk.plan && PLAN]
+      .filter(Boolean)
+      .join("\n\n");
+  }
+
   /** Resolves to whether the model made calls, and so has more to say. */
   private async step(skills: string, steps: StepReport[], watcher: TurnListener): Promise<boolean> {
     const { agent, talk } = this;
     const { entries, found } = this.kept.saved;
-    const setting = { workspace: agent.local.root, route: this.connected, plan: talk.plan, skills };
     await talk.refresh(watcher);
     const tools = talk.tools().filter(({ name, deferred }) => !deferred || found.includes(name));
     const began = performance.now();
-    const reply = await this.requester.next(instructionsFor(setting), entries, tools, watcher);
-    const report = stepReport(textOf(reply.parts), reply, performance.now() - began);
+    const reply = await this.requester.next(this.instructions(skills), entries, tools, watcher);
+    const { parts, end, retries, usage } = reply;
+    const times = { modelMs: tenths(performance.now() - began), networkMs: 0, approvalMs: 0, toolMs: 0 };
+    const report = { text: textOf(parts), ...times, retries, usage, calls: [] };
     steps.push(report);
-    const step = toStep(this.model.name, reply, entries);
+    const step = toStep(this.model.name, parts, entries);
     entries.push(step);
     // Kept before it runs, so that after a kill the model hears that the call may have run.
     this.save();
     const calls = callsOf(step);
-    for await (const group of new CallRunner(talk, agent.state, watcher, this.masked).run(calls, reply.end)) {
+    for await (const group of new CallRunner(talk, agent.state, watcher, this.masked).run(calls, end)) {
       for (const [call, ended] of group) {
         const { result, place } = ended;
-        call.result = {
-          ok: result.ok,
-          text: resultText(result, place),
-          images: result.ok ? result.images : undefined,
-        };
+        const images = result.ok ? result.images : undefined;
+        call.result = { ok: result.ok, text: resultText(result, place), images };
         addCall(report, ended);
         this.learn(ended);
       }
       this.save();
     }
     throwIfAborted(watcher.signal);
-    if (reply.end === "filtered" || (reply.end === "length" && calls.length === 0))
-      throw ENDINGS[reply.end]();
+    if (end === "filtered")
+      throw new ToolHostError("ModelFailed", "The provider refused to answer, or stopped the answer.");
+    if (end === "length" && calls.length === 0)
+      throw new ToolHostError(
+        "LimitExceeded",
+        "The model reached its output limit, so its answer is incomplete.",
+      );
     return calls.length > 0;
   }
 
@@ -270,11 +247,8 @@ export class Loop {
     const { saved } = this.kept;
     const { place } = this;
     // A hook may withhold the result of a Connect that worked.
-    if (
-      changesRoute(tool) &&
-      place !== null &&
-      (result.ok || place !== saved.route || this.connected === null)
-    ) {
+    const hasMoved = result.ok || place !== saved.route || this.connected === null;
+    if (changesRoute(tool) && place !== null && hasMoved) {
       saved.route = place;
       this.connected = place === "local" ? place : result.ok ? result.text : `Calls go to ${place}.`;
     }

@@ -27,15 +27,15 @@ export async function checkModel(
 ): Promise<AbilityCheck[]> {
   const requester = new ModelRequester(model, 1);
   const entries: TranscriptEntry[] = [];
-  const ask = (tools: (typeof LOOK_UP)[]) =>
-    requester.next(INSTRUCTIONS, entries, tools, { ...listener, onText: () => undefined });
+  const ask = async (tools: (typeof LOOK_UP)[]) =>
+    (await requester.next(INSTRUCTIONS, entries, tools, { ...listener, onText: () => undefined })).parts;
   let trying: AbilityCheck["name"] | undefined = "connection";
   let problem: string | undefined;
   try {
     entries.push({ kind: "prompt", text: "Say hello." });
     const hello = await ask([]);
     trying = "streaming";
-    if (textOf(hello.parts) === "") throw new Error("The stream held no text.");
+    if (textOf(hello) === "") throw new Error("The stream held no text.");
 
     trying = "tool calling";
     entries[0] = { kind: "prompt", text: 'Call LookUp with the word "apple", and then tell me the code.' };
@@ -55,7 +55,7 @@ export async function checkModel(
 
     trying = "tool results";
     entries.push(step);
-    if (!textOf((await ask([LOOK_UP])).parts).includes(code))
+    if (!textOf(await ask([LOOK_UP])).includes(code))
       throw new Error("Its answer ignored the tool's result.");
     trying = undefined;
   } catch (error) {

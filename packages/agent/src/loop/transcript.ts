@@ -3,10 +3,10 @@ import { isRecord } from "@tool-host/core";
 import { parseSettings } from "@tool-host/platform";
 import { messageOf, randomId } from "@tool-host/protocol";
 import * as z from "zod";
-import type { ModelReply } from "../providers/reply.ts";
 
 // A conversation as it is kept, in no provider's format. A result sits inside its call, so the two cannot be parted.
 
+/** The provider's own, such as a signature. It goes back to it unchanged. */
 const metadata = z.custom<SharedV3ProviderMetadata>(isRecord).optional();
 
 const ModelCall = z.object({
@@ -47,7 +47,7 @@ export const callsOf = (entry: TranscriptEntry): ModelCall[] =>
   entry.kind === "step" ? entry.parts.filter((part) => part.type === "call") : [];
 
 /** Some servers send a call twice, and some give every call the same id. The first runs once; the others get new ids. */
-export function toStep(model: string, { parts }: ModelReply, earlier: readonly TranscriptEntry[]): ModelStep {
+export function toStep(model: string, parts: ModelStep["parts"], earlier: TranscriptEntry[]): ModelStep {
   const taken = new Set(["", ...earlier.flatMap(callsOf).map(({ id }) => id)]);
   const seen = new Set<string>();
   const kept = parts.flatMap((part): ModelStep["parts"] => {

@@ -5,6 +5,7 @@ import { Config, Credentials, StateFile } from "@tool-host/platform";
 import {
   type Identity,
   InviteId,
+  notPairedWith,
   PairingId,
   PublicKeys,
   Revocation,
@@ -28,6 +29,11 @@ const Machine = z.object({
   hub,
 });
 export type Machine = z.infer<typeof Machine>;
+
+export function unknownMachine(typed: string, machines: Machine[]): ToolHostError {
+  const names = machines.map(({ name }) => name);
+  return notPairedWith(typed, names, machines);
+}
 
 const Stored = z.object({
   machines: z.array(Machine),
@@ -76,6 +82,11 @@ export class AgentState {
     this.hubs = new StateFile(join(this.folder, "hubs.json"), { version: 1, schema: Hubs }, () => ({
       hubs: [],
     }));
+  }
+
+  /** As they are stored now. */
+  get paired(): Machine[] {
+    return this.machines.read().machines;
   }
 
   /** The files that are of no use without this agent's key. A host may have joined an open invite unheard. */

@@ -14,7 +14,6 @@ import {
   openStatus,
   pairingKey,
   pickByName,
-  type Revocation,
   satelliteLink,
   signRevocation,
   suggest,
@@ -22,7 +21,7 @@ import {
   ToolHostError,
   uniqueName,
 } from "@tool-host/protocol";
-import type { AgentState, Machine } from "./agent-state.ts";
+import { type AgentState, type Machine, unknownMachine } from "./agent-state.ts";
 import type { HubAccess, HubUse } from "./hub-access.ts";
 import { HubNews, takenNames } from "./hub-news.ts";
 import type { Reach } from "./reach.ts";
@@ -43,7 +42,7 @@ export interface MachineInfo {
 
 /** The machines that this agent is paired with. */
 export class Directory {
-  private readonly news: HubNews;
+  readonly news: HubNews;
 
   constructor(
     private readonly state: AgentState,
@@ -53,6 +52,7 @@ export class Directory {
     this.news = new HubNews(state, hub);
   }
 
+  /** `tags` are for the machine, once it has joined. */
   async invite({
     name,
     host,
@@ -62,9 +62,8 @@ export class Directory {
     name?: string;
     host?: string;
     hours: number;
-    /** For the machine, once it has joined. */
     tags?: string[];
-  }): Promise<{ url: string; command: string; expiresAt: string; page?: string }> {
+  }) {
     if (name !== undefined) {
       checkName(name, "A machine's name");
       await this.news.catchUp();
@@ -110,28 +109,22 @@ export class Directory {
     if (stored.machines.length + stored.invites.length + stored.unsent.length === 0) return [];
     const online = new Map((await this.news.everything(use)).map((seen) => [seen.pairingId, seen]));
     const identity = await this.state.identity();
-    const machines = this.state.machines
-      .read()
-      .machines.map(({ id, name, pairingId, keys, workspaces, tags }) => {
-        const { status: sealed, twin } = online.get(pairingId) ?? {};
-        const status =
-          sealed === undefined
-            ? undefined
-            : openStatus(sealed, pairingKey("status", identity, keys, pairingId));
-        const lastSeen = {
-          paused: false,
-          workspaces: workspaces.map((workspace) => ({ id: workspace, busy: false })),
-        };
-        return {
-          id,
-          name,
-          online: status !== undefined,
-          ...(status ?? lastSeen),
-          code: comparisonCode(pairingId),
-          ...(tags && { tags }),
-          ...(twin && { twin }),
-        };
-      });
+    const machines = this.state.paired.map(({ id, name, pairingId, keys, workspaces, tags }) => {
+      const { status: sealed, twin } = online.get(pairingId) ?? {};
+      const status =
+        sealed === undefined
+          ? undefined
+          : openStatus(sealed, pairingKey("status", identity, keys, pairingId));
+      return {
+        id,
+        name,
+        online: status !== undefined,
+        ...(status ?? { paused: false, workspaces: workspaces.map((each) => ({ id: each, busy: false })) }),
+        code: comparisonCode(pairingId),
+        ...(tags && { tags }),
+        ...(twin && { twin }),
+      };
+    });
     await this.rememberWorkspaces(machines);
     return this.reach.within(machines);
   }
@@ -139,7 +132,7 @@ export class Directory {
   /** Every paired machine, also one that has only just joined. */
   async all(use?: HubUse): Promise<Machine[]> {
     await this.news.catchUp(use);
-    return this.state.machines.read().machines;
+    return this.state.paired;
   }
 
   /** The first `count` of `stem-01`, `stem-02` and so on that no machine or open invite has. */
@@ -169,11 +162,8 @@ export class Directory {
     try {
       const { machines, invites } = this.state.machines.read();
       const machine = pickByName(machines, typed);
-      if (!machine)
-        return notPairedWith(
-          typed,
-          [...machines, ...invites].flatMap(({ name }) => name ?? []),
-        ).message;
+      const names = [...machines, ...invites].flatMap(({ name }) => name ?? []);
+      if (!machine) return notPairedWith(typed, names).message;
       if (workspaceId === undefined || machine.workspaces.includes(workspaceId)) return undefined;
       return `${machine.name} did not share ${workspaceId} when last seen. ${suggest(workspaceId, machine.workspaces)}`;
     } catch (error) {
@@ -184,27 +174,20 @@ export class Directory {
   /** The machine that an id, a name or an unambiguous prefix stands for. */
   async find(typed: string, use?: HubUse): Promise<Machine> {
     await this.catchUpOn(typed, use);
-    const [{ machines }, machine] = [this.state.machines.read(), this.pick(typed)];
+    const machine = this.pick(typed);
     if (machine) return machine;
-    throw notPairedWith(
-      typed,
-      machines.map(({ name }) => name),
-      machines,
-    );
+    throw unknownMachine(typed, this.state.paired);
   }
 
   /** As `find`, for a place to work at, which must be within reach. */
-  async findPlace(
-    typed: { machine: string; workspaceId?: string },
-    use?: HubUse,
-  ): Promise<{ machine: Machine; workspaceId?: string }> {
+  async findPlace(typed: { machine: string; workspaceId?: string }, use?: HubUse) {
     const machine = await this.find(typed.machine, use).catch((error: unknown) => {
       // These two name other machines.
       const isAboutName = hasCode(error, "HostNotRegistered") || hasCode(error, "InvalidInput");
       if (this.reach.terms.anyMachine || !isAboutName) throw error;
       return undefined;
     });
-    return this.reach.admit(machine, typed.workspaceId, () => this.state.machines.read().machines);
+    return this.reach.admit(machine, typed.workspaceId, () => this.state.paired);
   }
 
   /** Ends a pairing at once. `delivered` says whether the hub could be told. */
@@ -214,17 +197,8 @@ export class Directory {
       stored.machines = stored.machines.filter((machine) => machine.pairingId !== pairingId);
       stored.unsent.push({ ...revocation, hub });
     });
-    return {
-      delivered: await this.news.sendRevocations({ hub }).then(
-        () => true,
-        () => false,
-      ),
-    };
-  }
-
-  /** Drops the machine that signed `revocation`. False if it is forged, or about no machine here. */
-  heed(revocation: Revocation): Promise<boolean> {
-    return this.news.heed(revocation);
+    const [sent] = await Promise.allSettled([this.news.sendRevocations({ hub })]);
+    return { delivered: sent.status === "fulfilled" };
   }
 
   /** Where an invited machine is told to find the hub. */
@@ -236,33 +210,26 @@ export class Directory {
 
   /** A name may have passed to a machine that paired anew. An id cannot. */
   private async catchUpOn(typed: string, use?: HubUse): Promise<void> {
-    if (this.state.machines.read().machines.some(({ id }) => id === typed)) return;
+    if (this.state.paired.some(({ id }) => id === typed)) return;
     await this.news.catchUp(use, this.isInvited(typed) ? undefined : this.named(typed));
   }
 
   /** The name of an invited machine must not pass for the prefix of another's. */
   private pick(typed: string): Machine | undefined {
-    return this.isInvited(typed) ? this.named(typed) : pickByName(this.state.machines.read().machines, typed);
+    return this.isInvited(typed) ? this.named(typed) : pickByName(this.state.paired, typed);
   }
 
   private async rememberWorkspaces(seen: MachineInfo[]): Promise<void> {
-    const current = new Map(
-      seen.map(({ id, workspaces }) => [id, workspaces.map((workspace) => workspace.id)]),
-    );
+    const current = new Map(seen.map(({ id, workspaces }) => [id, workspaces.map((each) => each.id)]));
     const latest = (machine: Machine) => current.get(machine.id) ?? machine.workspaces;
-    if (
-      this.state.machines
-        .read()
-        .machines.every((machine) => latest(machine).join("/") === machine.workspaces.join("/"))
-    )
-      return;
-    await this.state.machines.update(({ machines }) =>
-      machines.forEach((machine) => (machine.workspaces = latest(machine))),
-    );
+    if (this.state.paired.every((each) => latest(each).join("/") === each.workspaces.join("/"))) return;
+    await this.state.machines.update(({ machines }) => {
+      for (const machine of machines) machine.workspaces = latest(machine);
+    });
   }
 
   private named(typed: string): Machine | undefined {
-    return this.state.machines.read().machines.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
+    return this.state.paired.find(({ name }) => name.toLowerCase() === typed.toLowerCase());
   }
 
   private isInvited(typed: string): boolean {

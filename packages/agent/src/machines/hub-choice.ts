@@ -29,12 +29,9 @@ async function isEnrolled(state: AgentState, hub: Address): Promise<boolean> {
 
 async function enroll(state: AgentState, hub: Address, enrolment: Enrolment): Promise<void> {
   const agent = { keys: (await state.identity()).keys, name: toName(hostname(), "agent") };
+  const login = { role: "agent", identity: voucherOf(enrolment) } as const;
   try {
-    await askHub(
-      hub,
-      { type: "enroll", agent },
-      { login: { role: "agent", identity: voucherOf(enrolment) } },
-    );
+    await askHub(hub, { type: "enroll", agent }, { login });
   } catch (error) {
     if (!hasCode(error, "InviteInvalid")) throw error;
     throw new ToolHostError(
@@ -90,10 +87,8 @@ export async function leaveHub(state: AgentState, typed: string): Promise<string
     throw new ToolHostError("InvalidInput", `This agent uses no hub at ${url}. ${suggest(url, known)}`);
   }
   const closed = await state.machines.update((stored) => {
-    const [names, invites] = [
-      stored.machines.filter(isThere).map(({ name }) => name),
-      stored.invites.filter(isThere),
-    ];
+    const names = stored.machines.filter(isThere).map(({ name }) => name);
+    const invites = stored.invites.filter(isThere);
     if (names.length > 0)
       throw new ToolHostError(
         "InvalidInput",

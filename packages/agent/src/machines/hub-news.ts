@@ -20,7 +20,7 @@ type Online = HubReply<"sync">["online"];
 const RESERVED_NAMES = ["local", "remote"];
 
 export function takenNames(state: AgentState): string[] {
-  return [...RESERVED_NAMES, ...state.machines.read().machines.flatMap(({ id, name }) => [id, name])];
+  return [...RESERVED_NAMES, ...state.paired.flatMap(({ id, name }) => [id, name])];
 }
 
 const hubsOf = (...lists: { hub?: string }[][]) => [...new Set(lists.flat().map(({ hub }) => hub))];
@@ -41,17 +41,15 @@ export class HubNews {
   /** Asks the hubs that have an open invite or are owed a revocation; with `only`, just that machine's. */
   async catchUp(use?: HubUse, only?: Machine): Promise<void> {
     const { invites, unsent } = this.state.machines.read();
-    await this.ask(
-      hubsOf(invites, unsent).filter((hub) => !only || hub === only.hub),
-      use,
-    );
+    const hubs = hubsOf(invites, unsent).filter((hub) => !only || hub === only.hub);
+    await this.ask(hubs, use);
   }
 
   /** Drops the machine that signed `revocation`. False if it is forged, or about no machine here. */
   async heed(revocation: Revocation): Promise<boolean> {
     const ended = ({ pairingId, keys }: Machine) =>
       revocation.by === "host" && revokes(revocation, pairingId, keys);
-    if (!this.state.machines.read().machines.some(ended)) return false;
+    if (!this.state.paired.some(ended)) return false;
     await this.state.machines.update(
       (stored) => (stored.machines = stored.machines.filter((machine) => !ended(machine))),
     );
@@ -73,31 +71,24 @@ export class HubNews {
   private async ask(hubs: (string | undefined)[], use?: HubUse): Promise<Online> {
     const asked = await Promise.allSettled(hubs.map((hub) => this.sync({ ...use, hub })));
     const failures = asked.flatMap((each): unknown[] => (each.status === "rejected" ? [each.reason] : []));
-    if (failures.length > 0 && failures.length === new Set([...hubs, ...this.hubsInUse()]).size)
-      throw failures[0];
+    const inUse = () => hubsOf(this.state.paired, [{ hub: this.state.hubs.read().current }]);
+    if (failures.length > 0 && failures.length === new Set([...hubs, ...inUse()]).size) throw failures[0];
     throwIfAborted(use?.signal);
     for (const failure of failures) this.state.notify(`Warning: ${messageOf(failure)}`);
     return asked.flatMap((each) => (each.status === "fulfilled" ? each.value : []));
   }
 
-  private hubsInUse(): (string | undefined)[] {
-    return hubsOf(this.state.machines.read().machines, [{ hub: this.state.hubs.read().current }]);
-  }
-
   private async sync(use: HubUse): Promise<Online> {
     await this.sendRevocations(use);
-    const inviteIds = this.state.machines
-      .read()
-      .invites.flatMap(({ id, hub }) => (hub === use.hub ? [id] : []));
+    const { invites } = this.state.machines.read();
+    const inviteIds = invites.flatMap(({ id, hub }) => (hub === use.hub ? [id] : []));
     const { claims, lapsed, revocations, online } = await this.hub.news(inviteIds, use);
     // First, to free the name of a machine that paired anew; and again, for one that joined and has left already.
     for (const revocation of revocations) await this.heed(revocation);
     await this.closeInvites([...claims, ...lapsed.map((inviteId) => ({ inviteId }))], inviteIds);
     for (const revocation of revocations) await this.heed(revocation);
-    await this.hub.forget(
-      revocations.map(({ pairingId }) => pairingId),
-      use,
-    );
+    const ended = revocations.map(({ pairingId }) => pairingId);
+    await this.hub.forget(ended, use);
     return online;
   }
 
@@ -126,17 +117,8 @@ export class HubNews {
         if (stored.machines.some((machine) => machine.id === id)) continue;
         const name = uniqueName(invite.name ?? toName(about.name, "machine"), taken);
         taken.push(id, name);
-        const pairedAt = new Date().toISOString();
-        stored.machines.push({
-          id,
-          name,
-          pairingId,
-          keys,
-          workspaces: about.workspaces,
-          tags: invite.tags,
-          pairedAt,
-          hub: invite.hub,
-        });
+        const [{ workspaces }, { tags, hub }, pairedAt] = [about, invite, new Date().toISOString()];
+        stored.machines.push({ id, name, pairingId, keys, workspaces, tags, pairedAt, hub });
       }
       stored.invites = [...invites.values()];
     });

@@ -1,5 +1,5 @@
-import { checkName, notPairedWith, pickByName, suggest, ToolHostError } from "@tool-host/protocol";
-import type { AgentState, Machine } from "./agent-state.ts";
+import { checkName, pickByName, suggest, ToolHostError } from "@tool-host/protocol";
+import { type AgentState, type Machine, unknownMachine } from "./agent-state.ts";
 
 /** One of the places that a list stands for. */
 export interface ChosenPlace {
@@ -21,11 +21,7 @@ function machinesCalled(machines: Machine[], typed: string): Machine[] {
   if (!typed.startsWith("@")) {
     const machine = pickByName(machines, typed);
     if (machine) return [machine];
-    throw notPairedWith(
-      typed,
-      machines.map(({ name }) => name),
-      machines,
-    );
+    throw unknownMachine(typed, machines);
   }
   const tagged = machines.filter(({ tags }) => tags?.includes(toTag(typed)));
   if (tagged.length > 0) return tagged.sort(byName);

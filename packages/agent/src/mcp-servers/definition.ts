@@ -104,8 +104,9 @@ export function toDefinition(name: string, given: unknown, folder: string, locat
     const [field = "its entry"] = path;
     throw refuse(EXPECTED[field] ?? `${field} has the wrong form`, ...path);
   }
-  const type = slipFor(entry.type?.toLowerCase() ?? "", TYPES);
-  if (type !== undefined) throw refuse(`its type is unknown. Did you mean ${type}?`, "type");
+  const type = entry.type?.toLowerCase() ?? "";
+  const meant = slipFor(type, TYPES);
+  if (meant !== undefined) throw refuse(`its type is unknown. Did you mean ${meant}?`, "type");
   const url = entry.url ?? entry.serverUrl ?? entry.httpUrl;
   const [command, ...first] = [entry.command ?? []].flat();
   const checked = (values: Record<string, string>, kind: string, names: RegExp, forbidden: RegExp) => {
@@ -130,12 +131,8 @@ export function toDefinition(name: string, given: unknown, folder: string, locat
         "command",
       );
     const values = checked({ ...entry.environment, ...entry.env }, "variable", /^[\w.-]+$/, /\0/);
-    return {
-      name,
-      endpoint: { type: "stdio", command, args, cwd: anchored(entry.cwd ?? folder, folder) },
-      values,
-      filter,
-    };
+    const cwd = anchored(entry.cwd ?? folder, folder);
+    return { name, endpoint: { type: "stdio", command, args, cwd }, values, filter };
   }
   if (url === undefined || command !== undefined) throw refuse("it needs either a command or a url");
   const problem = checkUrl(url);
@@ -143,12 +140,7 @@ export function toDefinition(name: string, given: unknown, folder: string, locat
   if (Object.keys(entry.env ?? {}).length > 0)
     throw refuse("env is for a command; a url takes headers", "env");
   const values = checked({ ...entry.headers }, "header", /^[\w!#$%&'*+.^`|~-]+$/, /[^\t -~]/);
-  return {
-    name,
-    endpoint: { type: entry.type?.toLowerCase() === "sse" ? "sse" : "http", url },
-    values,
-    filter,
-  };
+  return { name, endpoint: { type: type === "sse" ? "sse" : "http", url }, values, filter };
 }
 
 const PLACES = ["command", "cwd", "url", "serverUrl", "httpUrl"];
@@ -183,23 +175,15 @@ const tidied = (name: string) =>
  * The servers of a `{"mcpServers": {...}}` document, the names of those that it has switched off, the keys that
  * only other programs use, and warnings about values.
  */
-export function definitionsIn(
-  json: unknown,
-  folder: string,
-  locate?: Locate,
-): { definitions: Definition[]; off: string[]; unused: string[]; warnings: string[] } {
+export function definitionsIn(json: unknown, folder: string, locate?: Locate) {
   const top = isRecord(json) ? json : {};
   const list = LISTS.filter((key) => (top[key] ?? null) !== null).slice(0, 1);
   const servers = list[0] === undefined ? top : top[list[0]];
   const entries = Object.entries(isRecord(servers) ? servers : {});
   // A list of servers holds only objects, which tells it from one server that is called `server`.
   const isList = (value: unknown) => isRecord(value) && Object.values(value).every(isRecord);
-  const typo =
-    servers === top &&
-    misspeltKey(
-      Object.keys(top).filter((key) => isList(top[key])),
-      LISTS,
-    );
+  const lists = servers === top ? Object.keys(top).filter((key) => isList(top[key])) : [];
+  const typo = misspeltKey(lists, LISTS);
   if (typo || entries.length === 0 || (servers === top && !isList(top))) {
     throw new ToolHostError(
       "InvalidInput",
@@ -224,7 +208,8 @@ export function definitionsIn(
 const REFERENCE = /\$\{(?:env:)?([^}]+?)(?::-([^}]*))?\}/g;
 
 /** Fills in `${NAME}`, `${env:NAME}` and `${NAME:-default}`. */
-export function filledIn({ name, endpoint, values }: Definition, variables: NodeJS.ProcessEnv): Definition {
+export function filledIn(definition: Definition, variables: NodeJS.ProcessEnv): Definition {
+  const { endpoint: given, values } = definition;
   const filled: Record<string, string> = {};
   const fill = (text: string) =>
     text.replace(REFERENCE, (_, variable: string, fallback: string | undefined) => {
@@ -232,18 +217,10 @@ export function filledIn({ name, endpoint, values }: Definition, variables: Node
       if (value === undefined) throw new Error(`it needs the variable ${variable}, which is not set`);
       return (filled[variable] = value);
     });
-  return {
-    name,
-    filled,
-    endpoint:
-      endpoint.type === "stdio"
-        ? {
-            ...endpoint,
-            command: fill(endpoint.command),
-            args: endpoint.args.map(fill),
-            cwd: fill(endpoint.cwd),
-          }
-        : { ...endpoint, url: fill(endpoint.url) },
-    values: Object.fromEntries(Object.entries(values).map(([key, value]) => [key, fill(value)])),
-  };
+  const endpoint =
+    given.type === "stdio"
+      ? { ...given, command: fill(given.command), args: given.args.map(fill), cwd: fill(given.cwd) }
+      : { ...given, url: fill(given.url) };
+  const entries = Object.entries(values).map(([key, value]) => [key, fill(value)] as const);
+  return { ...definition, filled, endpoint, values: Object.fromEntries(entries) };
 }

@@ -101,7 +101,7 @@ export class McpSession {
   constructor(
     readonly client: Client,
     private readonly transport: Transport,
-    definition: Definition,
+    readonly definition: Definition,
   ) {
     this.hide = hidersFor(definition);
   }
@@ -129,11 +129,7 @@ export class McpSession {
   }
 }
 
-async function transportFor(
-  { endpoint, values }: Definition,
-  lease: LeaseContext,
-  sse: boolean,
-): Promise<Transport> {
+async function transportFor({ endpoint, values }: Definition, lease: LeaseContext, sse: boolean) {
   if (endpoint.type !== "stdio") {
     const url = URL.parse(endpoint.url);
     if (!url) throw new Error("its url is not valid");

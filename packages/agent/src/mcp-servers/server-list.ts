@@ -18,7 +18,7 @@ const Stored = z.object({ servers: z.array(Listed) });
 
 /** The third-party MCP servers that the agent's person has added. */
 export class ServerList {
-  private readonly file: StateFile<z.infer<typeof Stored>>;
+  readonly file: StateFile<z.infer<typeof Stored>>;
 
   constructor(private readonly state: AgentState) {
     const path = join(state.folder, "mcp-servers.json");

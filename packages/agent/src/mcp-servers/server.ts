@@ -3,6 +3,7 @@ import { homedir } from "node:os";
 import {
   type CallToolResult,
   type ContentBlock,
+  type ImageContent,
   ProtocolError,
   SdkHttpError,
   type Tool,
@@ -12,8 +13,6 @@ import { messageOf, type Output, throwIfAborted, ToolHostError, unlessAborted } 
 import * as z from "zod";
 import { type Definition, filledIn } from "./definition.ts";
 import { dial, isTimeout, type McpSession } from "./dial.ts";
-
-// A server's tools and results, in the shape of the built-in ones.
 
 const MAX_NAME_CHARACTERS = 64;
 const MAX_TEXT_CHARACTERS = 256 * 1024;
@@ -57,11 +56,12 @@ function hiddenIn(data: unknown, hide: (text: string) => string): unknown {
   );
 }
 
+const isImage = (block: ContentBlock): block is ImageContent =>
+  block.type === "image" && IMAGE_TYPE.test(block.mimeType);
+
+/** A server's result, in the shape of a built-in tool's. */
 function toOutput({ content, structuredContent }: CallToolResult, hide: (text: string) => string): Output {
-  const isImage = (block: ContentBlock) => block.type === "image" && IMAGE_TYPE.test(block.mimeType);
-  const images = content.flatMap((block) =>
-    block.type === "image" && isImage(block) ? [{ mimeType: block.mimeType, data: block.data }] : [],
-  );
+  const images = content.filter(isImage).map(({ mimeType, data }) => ({ mimeType, data }));
   const data =
     structuredContent === undefined ? {} : { structuredContent: hiddenIn(structuredContent, hide) };
   const texts = content.filter((block) => !isImage(block)).map(textOf);
@@ -90,7 +90,6 @@ export interface ServerContext {
 /** One third-party server and its tools. After a crash, the next call starts it again; no call is ever repeated. */
 export class ThirdPartyServer {
   private session: Promise<McpSession> | undefined;
-  private filter: Definition["filter"];
   private readonly registered = new Map<string, () => void>();
 
   constructor(
@@ -127,9 +126,7 @@ export class ThirdPartyServer {
     const variables = { ...process.env, workspaceFolder: workspace, userHome: homedir() };
     // If the new list cannot be had, the old one stays.
     const onToolsChanged = () => void this.session?.then((open) => this.list(open)).catch(() => undefined);
-    const stored = await this.define();
-    this.filter = stored.filter;
-    const definition = filledIn(stored, variables);
+    const definition = filledIn(await this.define(), variables);
     const session = await dial(definition, { lease, signal, timeout: this.timeout, onToolsChanged });
     session.client.onclose = onClose;
     try {
@@ -142,14 +139,14 @@ export class ThirdPartyServer {
     }
   }
 
-  private async list({ client, hide }: McpSession): Promise<void> {
+  private async list({ client, hide, definition }: McpSession): Promise<void> {
     const options = { timeout: this.timeout, signal: this.around.closed, cacheMode: "bypass" as const };
     const tools = client.getServerCapabilities()?.tools
       ? (await client.listTools(undefined, options)).tools
       : [];
     for (const remove of this.registered.values()) remove();
     this.registered.clear();
-    const { only, except = [] } = this.filter ?? {};
+    const { only, except = [] } = definition.filter ?? {};
     const wanted = tools.filter(({ name }) => (only?.includes(name) ?? true) && !except.includes(name));
     // Such a tool can only be run as one of MCP's tasks.
     for (const tool of wanted.filter(({ execution }) => execution?.taskSupport !== "required")) {

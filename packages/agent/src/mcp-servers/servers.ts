@@ -1,7 +1,7 @@
 import { LeaseContext } from "@tool-host/core";
 import { messageOf, orUndefined, within } from "@tool-host/protocol";
 import type { AgentState } from "../machines/agent-state.ts";
-import { ServerList } from "./server-list.ts";
+import { type Listed, ServerList } from "./server-list.ts";
 import type { ServerContext, ThirdPartyServer } from "./server.ts";
 
 /** A first `npx` can take minutes, which the rest of the work need not wait for. */
@@ -34,19 +34,15 @@ export class McpServers {
     return orUndefined(() => this.list.all().some(({ name }) => name.toLowerCase() === server)) ?? true;
   }
 
-  /** Starts every server, once, and resolves when each is ready or has failed. */
-  start(onFailure?: (status: Required<ServerStatus>) => void): Promise<ServerStatus[]> {
-    return (this.starting ??= this.startAll(onFailure));
+  /** Starts every server, once, and resolves when each is ready or has failed. With `tells`, failures become notices. */
+  start({ tells = false } = {}): Promise<ServerStatus[]> {
+    return (this.starting ??= this.startAll(tells));
   }
 
-  /** As `start`, but failures become notices, and a slow server's tools are left to join later. */
+  /** As `start`, but a slow server's tools are left to join later. */
   async connect(): Promise<void> {
-    const { notify } = this.state;
-    const started = this.start(({ name, problem }) => {
-      if (!this.around.closed.aborted) notify(`The MCP server ${name} is left out: ${problem}`);
-    });
-    if (!(await within(USUAL_WAIT_MS, started)))
-      notify("An MCP server is still starting. Its tools join when it is ready.");
+    if (!(await within(USUAL_WAIT_MS, this.start({ tells: true }))))
+      this.state.notify("An MCP server is still starting. Its tools join when it is ready.");
   }
 
   async close(): Promise<void> {
@@ -55,31 +51,26 @@ export class McpServers {
     await this.lease?.close();
   }
 
-  private async startAll(onFailure: Parameters<McpServers["start"]>[0]): Promise<ServerStatus[]> {
+  private async startAll(tells: boolean): Promise<ServerStatus[]> {
     const all = this.list.all();
     if (all.length === 0) return [];
     const { ThirdPartyServer } = await import("./server.ts");
     const { folder, leasesFolder, config, notify } = this.state;
-    const lease = (this.lease = new LeaseContext({
-      workspace: folder,
-      leasesFolder,
-      config,
-    }));
-    const around = { ...this.around, lease, notify };
-    this.servers.push(
-      ...all.map((each) => new ThirdPartyServer(each.name, () => this.list.definitionOf(each), around)),
-    );
-    return Promise.all(
-      this.servers.map(async (server) => {
-        try {
-          await server.connect();
-          return { name: server.name, tools: server.tools };
-        } catch (error) {
-          const status = { name: server.name, tools: [], problem: messageOf(error) };
-          onFailure?.(status);
-          return status;
-        }
-      }),
-    );
+    this.lease = new LeaseContext({ workspace: folder, leasesFolder, config });
+    const around = { ...this.around, lease: this.lease, notify };
+    const startOne = async (listed: Listed): Promise<ServerStatus> => {
+      const { name } = listed;
+      const server = new ThirdPartyServer(name, () => this.list.definitionOf(listed), around);
+      this.servers.push(server);
+      try {
+        await server.connect();
+        return { name, tools: server.tools };
+      } catch (error) {
+        if (tells && !around.closed.aborted)
+          notify(`The MCP server ${name} is left out: ${messageOf(error)}`);
+        return { name, tools: [], problem: messageOf(error) };
+      }
+    };
+    return Promise.all(all.map(startOne));
   }
 }

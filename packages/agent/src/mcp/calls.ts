@@ -11,14 +11,7 @@ import {
 } from "@tool-host/protocol";
 import * as z from "zod";
 import type { ToolInfo } from "../interface.ts";
-import {
-  askInQueue,
-  CallRegistry,
-  digestOf,
-  OpenCall,
-  type OpenQuestion,
-  type ToolRequest,
-} from "../long-calls.ts";
+import { CallRegistry, digestOf, OpenCall, type OpenQuestion, type ToolRequest } from "../long-calls.ts";
 import type { AgentState } from "../machines/agent-state.ts";
 import type { PersonQueue } from "../person-approvals.ts";
 import { placeName, placeOfResult, resultText } from "../result-text.ts";
@@ -74,14 +67,13 @@ function withoutBulk(data: Record<string, unknown>) {
  */
 function toMcpResult(result: Result, place: string | undefined): CallToolResult {
   const said = { type: "text" as const, text: resultText(result, place) };
-  if (!result.ok) {
+  if (!result.ok)
     return {
       isError: true,
       content: [said],
       structuredContent: { ...result },
       _meta: { [META_KEY]: result },
     };
-  }
   const { ok, target, data, images = [] } = result;
   return {
     content: [said, ...images.map((image) => ({ type: "image" as const, ...image }))],
@@ -108,8 +100,6 @@ export const waitInfo: ToolInfo = {
   deferred: false,
 };
 
-type Answer = CallToolResult | InputRequiredResult;
-
 const FORM_KEY = "approval";
 
 const isWait = ({ name }: ToolRequest) => modelName(name) === modelName(wait.name);
@@ -126,7 +116,7 @@ export class Calls {
     private readonly onResult: (tool: string, result: Result) => void,
   ) {}
 
-  async answer(request: ToolRequest, exchange: Exchange): Promise<Answer> {
+  async answer(request: ToolRequest, exchange: Exchange): Promise<CallToolResult | InputRequiredResult> {
     const stops: (() => void)[] = [];
     try {
       const deadline = performance.now() + this.state.config.get("mcpPendingSeconds") * 1000;
@@ -186,22 +176,18 @@ export class Calls {
   }
 
   /** Puts the call's new questions to the person. It gives a form if that has to be this request's answer. */
-  private putQuestions(
-    call: OpenCall,
-    request: ToolRequest,
-    exchange: Exchange,
-  ): InputRequiredResult | undefined {
+  private putQuestions(call: OpenCall, request: ToolRequest, exchange: Exchange) {
     for (const question of call.unasked) {
       call.unasked.delete(question);
       const { answer, signal } = question;
       const form =
         exchange.forms !== "none" &&
         formFor(question.request, placeName(this.state, question.request.target));
-      if (!form) void askInQueue(this.queue, call, question);
+      if (!form) void call.askInQueue(this.queue, question);
       else if (exchange.forms === "pushed")
         exchange.push(form, signal).then(
           (response) => answer(isYes(response)),
-          () => askInQueue(this.queue, call, question),
+          () => call.askInQueue(this.queue, question),
         );
       else
         return inputRequired({

@@ -5,6 +5,7 @@ import {
 } from "@modelcontextprotocol/server";
 import { describeGrounds, isRecord } from "@tool-host/core";
 import { type ApprovalRequest, type Progress, visible } from "@tool-host/protocol";
+import { LONGEST_QUESTION_MS } from "../person-approvals.ts";
 
 /** A dialog cannot show more than this, and an approval may not hide any argument. */
 const MAX_MESSAGE_CHARACTERS = 64 * 1024;
@@ -36,9 +37,6 @@ export function isYes(response: unknown): boolean {
 
 /* eslint-disable @typescript-eslint/no-deprecated -- Older clients can be told and asked in no other way. */
 
-/** The side that asks decides when a question expires. This only lifts the SDK's own limit of a minute. */
-const LONGEST_QUESTION_MS = 86_400_000;
-
 const ignore = () => undefined;
 
 /** One `tools/call` request, and the ways back to its client. */
@@ -56,12 +54,10 @@ export class Exchange {
     mayAnswer: boolean,
   ) {
     const envelope: unknown = request.envelope;
+    const enclosed = isRecord(envelope) ? envelope[CLIENT_CAPABILITIES_META_KEY] : undefined;
     this.signal = request.signal;
-    if (!mayAnswer) this.forms = "none";
-    else if (era === "legacy") this.forms = showsForms(declared) ? "pushed" : "none";
-    else if (isRecord(envelope) && showsForms(envelope[CLIENT_CAPABILITIES_META_KEY]))
-      this.forms = "returned";
-    else this.forms = "none";
+    if (!mayAnswer || !showsForms(era === "legacy" ? declared : enclosed)) this.forms = "none";
+    else this.forms = era === "legacy" ? "pushed" : "returned";
   }
 
   /** MCP wants a number that grows with every notification, also when only the message is new. */
@@ -79,6 +75,7 @@ export class Exchange {
 
   /** The form stays open after this request has been answered, until `signal` withdraws it. */
   push(params: ElicitRequestFormParams, signal: AbortSignal): Promise<unknown> {
+    // The side that asks decides when a question expires. This only lifts the SDK's own limit of a minute.
     return this.request.send(
       { method: "elicitation/create", params },
       { signal, timeout: LONGEST_QUESTION_MS },

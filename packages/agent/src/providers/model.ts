@@ -4,7 +4,7 @@ import type { AgentState } from "../machines/agent-state.ts";
 import { Endpoint } from "./endpoint.ts";
 import { ModelError, toModelError } from "./model-error.ts";
 import { type Provider, Providers } from "./providers.ts";
-import { type ModelReply, readReply } from "./reply.ts";
+import { readReply } from "./reply.ts";
 
 /** Everything that differs between the wire formats. */
 interface Format {
@@ -62,8 +62,6 @@ const FORMATS: Record<Provider["kind"], Format> = {
   },
 };
 
-export type ModelRequest = Pick<LanguageModelV3CallOptions, "prompt" | "tools">;
-
 const MAX_NAMED_MODELS = 30;
 
 /** A server answered, and not with a stream. */
@@ -88,7 +86,7 @@ export class Model {
   }
 
   /** Makes one request. It resolves only to a whole reply, so that nothing is ever done on the word of half of one. */
-  async ask(request: ModelRequest, signal: AbortSignal, onText: (text: string) => void): Promise<ModelReply> {
+  async ask(request: LanguageModelV3CallOptions, signal: AbortSignal, onText: (text: string) => void) {
     const { provider, key } = this.endpoint;
     try {
       // Without some key, the SDK would look for one in the environment. The endpoint replaces it.
@@ -137,11 +135,7 @@ function split(providers: Providers, typed: string): { provider: Provider; id: s
 }
 
 /** The model that a person named. Where there is only one provider, or it has only one model, that needs no naming. */
-export async function openModel(
-  state: AgentState,
-  typed: string | undefined,
-  signal: AbortSignal,
-): Promise<Model> {
+export async function openModel(state: AgentState, typed: string | undefined, signal: AbortSignal) {
   const providers = new Providers(state.folder);
   const { provider, id } = split(providers, typed ?? state.config.get("model"));
   const key = providers.keyOf(provider);

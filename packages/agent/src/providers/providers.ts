@@ -70,12 +70,8 @@ const USUAL: Record<string, (env: Environment) => ListedProvider> = {
     const isOwn = new URL(baseUrl).hostname === "api.openai.com";
     // Every server that imitates OpenAI speaks its chat format, and few the newer one.
     const kind = isOwn ? "openai-responses" : "openai-chat";
-    return usual(url ?? key, {
-      name: "openai",
-      kind,
-      baseUrl,
-      keyEnv: key || isOwn ? "OPENAI_API_KEY" : undefined,
-    });
+    const keyEnv = key || isOwn ? "OPENAI_API_KEY" : undefined;
+    return usual(url ?? key, { name: "openai", kind, baseUrl, keyEnv });
   },
   ollama({ OLLAMA_HOST: host }) {
     const baseUrl = baseOf(ollamaUrl(host ?? "127.0.0.1"), "openai-chat", "OLLAMA_HOST");
@@ -85,7 +81,7 @@ const USUAL: Record<string, (env: Environment) => ListedProvider> = {
 
 /** Where models can be reached: what a person has added, and what the usual variables name. */
 export class Providers {
-  private readonly file: StateFile<z.infer<typeof Stored>>;
+  readonly file: StateFile<z.infer<typeof Stored>>;
   private readonly env: Environment;
 
   constructor(folder: string, env: Environment = process.env) {

@@ -1,10 +1,7 @@
-import type { LanguageModelV3StreamPart, SharedV3ProviderMetadata } from "@ai-sdk/provider";
+import type { LanguageModelV3StreamPart } from "@ai-sdk/provider";
+import type { ModelStep } from "../loop/transcript.ts";
 
-/** `metadata` is the provider's own, such as a signature, and goes back to it unchanged. */
-type ReplyPart = { metadata?: SharedV3ProviderMetadata } & (
-  | { type: "text" | "reasoning"; text: string }
-  | { type: "call"; id: string; name: string; arguments: string }
-);
+type ReplyPart = ModelStep["parts"][number];
 
 export interface Usage {
   inputTokens: number;

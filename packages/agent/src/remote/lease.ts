@@ -18,7 +18,7 @@ import {
 import { type Link, linkLost, request } from "./link.ts";
 import { RemoteCall } from "./remote-call.ts";
 
-export type Ending = Omit<Extract<FromHost, { type: "ended" }>, "type">;
+type Ending = Omit<Extract<FromHost, { type: "ended" }>, "type">;
 
 /** What an agent says of itself with each lease that it takes. */
 export type LeaseTerms = Pick<Extract<FromAgent, { type: "lease" }>, "oneCall" | "keyId">;
@@ -51,10 +51,13 @@ export class RemoteLease implements HostLease {
   // oxlint-disable-next-line no-unused-private-class-members -- `??=` reads it.
   private settling: NodeJS.Timeout | undefined;
 
-  private constructor(readonly link: Link) {}
+  private constructor(
+    readonly link: Link,
+    readonly terms: LeaseTerms,
+  ) {}
 
   static async acquire(link: Link, workspaceId: string | undefined, terms: LeaseTerms): Promise<RemoteLease> {
-    const lease = new RemoteLease(link);
+    const lease = new RemoteLease(link, terms);
     const channel = await link.reach();
     await lease.hold(channel, { type: "lease", workspaceId, process: processMark(), knownTools, ...terms });
     if (lease.ending) throw new ToolHostError("LeaseLost", lease.ending.message);
@@ -142,13 +145,8 @@ export class RemoteLease implements HostLease {
   }
 
   private async tell(channel: AgentChannel): Promise<void> {
-    const cancelled = [...this.cancelled];
-    await request(channel, {
-      type: "settle",
-      leaseId: this.info.leaseId,
-      settled: this.takeSettled(),
-      cancelled,
-    });
+    const [{ leaseId }, cancelled] = [this.info, [...this.cancelled]];
+    await request(channel, { type: "settle", leaseId, settled: this.takeSettled(), cancelled });
     for (const seq of cancelled) this.cancelled.delete(seq);
   }
 

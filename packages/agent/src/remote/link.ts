@@ -49,6 +49,13 @@ export function request(
   return first.promise;
 }
 
+/** Times one round trip, end to end. */
+export async function ping(channel: AgentChannel): Promise<{ answer: FromHost; ms: number }> {
+  await request(channel, { type: "ping" }); // The first also waits for the other end to finish setting up.
+  const began = performance.now();
+  return { answer: await request(channel, { type: "ping" }), ms: performance.now() - began };
+}
+
 /** This process's one channel to a machine, dialled when it is needed. */
 export class Link {
   /** Set on this machine's own word or the host's signature, and never on the hub's. */
@@ -83,12 +90,8 @@ export class Link {
       try {
         return await this.channel();
       } catch (error) {
-        if (
-          !hasCode(error, "HostOffline") ||
-          error.detail?.dueInMs === undefined ||
-          performance.now() > deadline
-        )
-          throw error;
+        const isDue = hasCode(error, "HostOffline") && error.detail?.dueInMs !== undefined;
+        if (!isDue || performance.now() > deadline) throw error;
         if (!told)
           this.state.notify(
             `The hub has just started. Waiting up to 30 s for ${this.machine.name} to redial.`,
@@ -127,8 +130,7 @@ export class Link {
   private async dial(use: HubUse): Promise<AgentChannel> {
     const { pairingId, keys, hub } = this.machine;
     const { signal } = this.closed;
-    if (!this.state.machines.read().machines.some((machine) => machine.pairingId === pairingId))
-      throw this.revoked();
+    if (!this.state.paired.some((machine) => machine.pairingId === pairingId)) throw this.revoked();
     const options = {
       key: pairingKey("channel", await this.state.identity(), keys, pairingId),
       heartbeatSeconds: this.config.get("heartbeatSeconds"),
@@ -139,7 +141,7 @@ export class Link {
     );
     if (reply.revocation) {
       socket.close();
-      if (await this.directory.heed(reply.revocation)) throw this.revoked();
+      if (await this.directory.news.heed(reply.revocation)) throw this.revoked();
       throw new ToolHostError(
         "HubUnavailable",
         "The hub reports a revocation that the host did not sign, so the pairing is kept. Check the hub.",

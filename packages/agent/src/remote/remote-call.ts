@@ -17,6 +17,7 @@ import {
   throwIfAborted,
   ToolHostError,
 } from "@tool-host/protocol";
+import { LONGEST_QUESTION_MS } from "../person-approvals.ts";
 import type { Link } from "./link.ts";
 
 /** A host that has not answered a cancellation by now cannot be reached. */
@@ -41,9 +42,6 @@ interface CallLedger {
 
 /** How one stream of a call ended: with the host's last word, or cut without one. */
 type End = Extract<FromHost, { type: "outcome" | "absent" | "ended" | "refused" }> | { type: "cut" };
-
-/** The most that `approvalTimeoutSeconds` can be. */
-const LONGEST_QUESTION_MS = 86_400_000;
 
 /** The host's clock may be wrong, so when a question expires is counted from now. */
 const onThisClock = ({ request, leftMs }: Extract<FromHost, { type: "question" }>): ApprovalRequest => ({

@@ -8,7 +8,7 @@ import {
   ToolHostError,
   unlessAborted,
 } from "@tool-host/protocol";
-import { type LeaseTerms, RemoteLease } from "./lease.ts";
+import { RemoteLease } from "./lease.ts";
 import { RemoteCall } from "./remote-call.ts";
 
 /** A call that has not been sent loses nothing by failing, so it waits less than one that has. */
@@ -43,10 +43,7 @@ export class RemotePlace implements Place {
   /** The lease was replaced, and no result has said so yet. */
   private untold = false;
 
-  constructor(
-    private lease: RemoteLease,
-    private readonly terms: LeaseTerms,
-  ) {
+  constructor(private lease: RemoteLease) {
     const { machine } = lease.link;
     this.target = `${machine.id}/${lease.info.workspaceId}`;
     this.label = `${machine.name}/${lease.info.workspaceId}`;
@@ -114,37 +111,33 @@ export class RemotePlace implements Place {
       if (lease.current) return lease.current;
       if (!lease.ending) {
         progress({ kind: "reconnecting", message: "The link is down. Reconnecting." });
-        await lease.reconnected(
-          Math.min(UNSENT_PATIENCE_MS, lease.link.config.get("reconnectSeconds") * 1000),
-          signal,
-        );
+        const patienceMs = lease.link.config.get("reconnectSeconds") * 1000;
+        await lease.reconnected(Math.min(UNSENT_PATIENCE_MS, patienceMs), signal);
         continue;
       }
       if (renewed || this.released || (this.isDismissed && !afterOwner))
         throw new ToolHostError("LeaseLost", lease.ending.message);
-      await unlessAborted(
-        (this.renewing ??= this.renew().finally(() => (this.renewing = undefined))),
-        signal,
-      );
+      this.renewing ??= this.renew().finally(() => (this.renewing = undefined));
+      await unlessAborted(this.renewing, signal);
       renewed = true;
       if (afterOwner) this.untold = false;
     }
   }
 
   private async renew(): Promise<void> {
-    this.lease = await RemoteLease.acquire(this.lease.link, this.info.workspaceId, this.terms);
+    this.lease = await RemoteLease.acquire(this.lease.link, this.info.workspaceId, this.lease.terms);
     this.untold = true;
   }
 
   private withNews(outcome: Outcome): Outcome {
     if (!this.untold) return outcome;
     this.untold = false;
-    if (outcome.ok)
-      return {
-        ...outcome,
-        text: `${outcome.text}\n\n${RENEWED}`,
-        data: { ...outcome.data, leaseRenewed: true },
-      };
-    return { ok: false, error: { ...outcome.error, message: `${outcome.error.message} ${RENEWED}` } };
+    if (!outcome.ok)
+      return { ok: false, error: { ...outcome.error, message: `${outcome.error.message} ${RENEWED}` } };
+    return {
+      ...outcome,
+      text: `${outcome.text}\n\n${RENEWED}`,
+      data: { ...outcome.data, leaseRenewed: true },
+    };
   }
 }

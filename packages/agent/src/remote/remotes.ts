@@ -4,7 +4,7 @@ import type { AgentState, Machine } from "../machines/agent-state.ts";
 import type { Directory } from "../machines/directory.ts";
 import type { HubAccess } from "../machines/hub-access.ts";
 import { type LeaseTerms, RemoteLease } from "./lease.ts";
-import { Link, request } from "./link.ts";
+import { Link, ping } from "./link.ts";
 import { RemotePlace } from "./remote-place.ts";
 
 /** `MACHINE[/WORKSPACE]` in its parts. */
@@ -14,11 +14,7 @@ export function parsePlace(place: string): { machine: string; workspaceId?: stri
 }
 
 /** An error that came of trying to reach a place, which it names. */
-function unreached(
-  { id, name, workspaces }: Machine,
-  workspaceId: string | undefined,
-  cause: unknown,
-): PlacedError {
+function unreached({ id, name, workspaces }: Machine, workspaceId: string | undefined, cause: unknown) {
   const failure = toFailure(cause);
   const target = `${id}/${workspaceId ?? (workspaces.length === 1 ? workspaces.join() : "")}`;
   return new PlacedError(target, { ...failure, message: `${name}: ${failure.message}` });
@@ -44,17 +40,13 @@ export class Remotes {
   ) {}
 
   /** Holds a place for `holder`. `fresh` says that its lease was taken just now. */
-  async hold(
-    holder: object,
-    typed: string,
-    signal: AbortSignal,
-  ): Promise<{ place: RemotePlace; fresh: boolean }> {
+  async hold(holder: object, typed: string, signal: AbortSignal) {
     const finding = this.directory.findPlace(parsePlace(typed), { signal });
     const { machine, workspaceId } = await unlessAborted(finding, signal);
     const key = `${machine.id}/${workspaceId ?? ""}`;
-    const known = this.places.get(key);
     try {
-      const place = known ?? (await this.whenOpen(key, machine, workspaceId, signal));
+      const open = () => this.using(machine.id, () => this.open(key, machine, workspaceId));
+      const place = this.places.get(key) ?? (await this.whenOpen(key, open, signal));
       const fresh = place.holders.size === 0;
       place.holders.add(holder);
       return { place, fresh };
@@ -73,13 +65,8 @@ export class Remotes {
   /** The time of one end-to-end round trip. It takes no lease. */
   async ping(machine: Machine): Promise<{ ms: number; paused: boolean }> {
     try {
-      return await this.using(machine.id, async () => {
-        const channel = await this.linkTo(machine).reach();
-        await request(channel, { type: "ping" }); // The first also waits for the other end to finish setting up.
-        const began = performance.now();
-        const answer = await request(channel, { type: "ping" });
-        return { ms: performance.now() - began, paused: answer.type === "pong" && answer.paused };
-      });
+      const { answer, ms } = await this.using(machine.id, () => this.linkTo(machine).reach().then(ping));
+      return { ms, paused: answer.type === "pong" && answer.paused };
     } catch (error) {
       throw unreached(machine, undefined, error);
     }
@@ -93,17 +80,8 @@ export class Remotes {
     for (const link of this.links.values()) link.close();
   }
 
-  private async whenOpen(
-    key: string,
-    machine: Machine,
-    workspaceId: string | undefined,
-    signal: AbortSignal,
-  ): Promise<RemotePlace> {
-    const opening =
-      this.opening.get(key) ??
-      this.using(machine.id, () => this.open(key, machine, workspaceId)).finally(() =>
-        this.opening.delete(key),
-      );
+  private async whenOpen(key: string, open: () => Promise<RemotePlace>, signal: AbortSignal) {
+    const opening = this.opening.get(key) ?? open().finally(() => this.opening.delete(key));
     this.opening.set(key, opening);
     try {
       return await unlessAborted(opening, signal);
@@ -115,10 +93,8 @@ export class Remotes {
   }
 
   private async open(key: string, machine: Machine, workspaceId: string | undefined): Promise<RemotePlace> {
-    const fresh = new RemotePlace(
-      await RemoteLease.acquire(this.linkTo(machine), workspaceId, this.terms),
-      this.terms,
-    );
+    const lease = await RemoteLease.acquire(this.linkTo(machine), workspaceId, this.terms);
+    const fresh = new RemotePlace(lease);
     const place = this.places.get(fresh.target) ?? fresh;
     if (place !== fresh || this.closed) void fresh.release();
     this.places.set(key, place).set(place.target, place);

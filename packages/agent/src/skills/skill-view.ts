@@ -59,6 +59,8 @@ async function filesIn(top: string, signal: AbortSignal): Promise<string[]> {
   return files.slice(0, MAX_FILES + 1);
 }
 
+const Name = z.string().min(1).max(MAX_NAME_CHARACTERS).optional();
+
 export const skillView = (skills: Skills) =>
   defineAgentTool({
     name: "SkillView",
@@ -67,13 +69,8 @@ export const skillView = (skills: Skills) =>
       "A skill may have variants: you get the one for the connected machine, so connect first.",
     group: "skills",
     input: z.object({
-      name: z.string().min(1).max(MAX_NAME_CHARACTERS).optional().describe("From the list of skills"),
-      variant: z
-        .string()
-        .min(1)
-        .max(MAX_NAME_CHARACTERS)
-        .optional()
-        .describe("Another variant than the one in effect"),
+      name: Name.describe("From the list of skills"),
+      variant: Name.describe("Another variant than the one in effect"),
     }),
     readOnly: true,
     placeless: true,
@@ -88,10 +85,8 @@ export const skillView = (skills: Skills) =>
         throw new ToolHostError("InvalidInput", `There is no skill ${name}. ${suggest(name, listed)}`);
 
       const { name: variant, path, instructions } = await variantOf(skill, wanted, context);
-      const [variants, found] = [
-        skill.variants.map((each) => each.name),
-        await filesIn(path, context.signal),
-      ];
+      const variants = skill.variants.map((each) => each.name);
+      const found = await filesIn(path, context.signal);
       const files = found.slice(0, MAX_FILES).sort();
       const heading = [
         `Skill: ${skill.name}`,

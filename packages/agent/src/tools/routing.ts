@@ -86,27 +86,16 @@ const connect = defineRouterTool({
     const lines = [
       `Connected to ${place.label}. File and command tools now run there, unless a call names another target.`,
       `Host: ${hostname}; system: ${os}; shell: ${shell}; workspace: ${path}; mode: ${mode}.`,
-      ...(instructions === undefined
-        ? []
-        : [`The workspace has instructions for agents: read ${instructions} first.`]),
+      instructions !== undefined && `The workspace has instructions for agents: read ${instructions} first.`,
       ...news.flatMap((each) => each.lines),
-      ...(offered.length > 0 ? [`That machine has tools of its own: ${offered.join(", ")}.`] : []),
-    ];
+      offered.length > 0 && `That machine has tools of its own: ${offered.join(", ")}.`,
+    ].filter((line) => line !== false);
     const tools = [...toolsAt(place), ...offered, ...news.flatMap((each) => each.tools ?? [])];
+    const more = Object.fromEntries(news.flatMap(({ data = {} }) => Object.entries(data)));
     return {
       target: place.target,
       text: lines.map(visible).join("\n"),
-      data: {
-        hostname,
-        os,
-        shell,
-        path,
-        mode,
-        sandbox,
-        tools,
-        instructions,
-        ...Object.fromEntries(news.flatMap(({ data = {} }) => Object.entries(data))),
-      },
+      data: { hostname, os, shell, path, mode, sandbox, tools, instructions, ...more },
     };
   },
 });

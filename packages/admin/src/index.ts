@@ -1,7 +1,7 @@
 // Every command imports this file, so it holds only types and loaders.
 export type { LocalApprovals } from "./approvals.ts";
 export type { AutostartEntry } from "./autostart/autostart.ts";
-export type { AutostartRole } from "./autostart/starter.ts";
+export type { AutostartRole } from "./autostart/starters.ts";
 export type { Diagnosis } from "./doctor/doctor.ts";
 export type { MachineRole } from "./roles.ts";
 

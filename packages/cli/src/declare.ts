@@ -77,15 +77,15 @@ export const EXPIRES_FLAG = [
 /** Collects the values of a flag that may be given several times. */
 export const repeated = (value: string, earlier: string[] = []) => [...earlier, value];
 
-export function parseNumber(least: number, most: number, { whole = false } = {}): (text: string) => number {
+export function parseInteger(least: number, most: number): (text: string) => number {
   return (text) => {
     const number = /^(\d+\.?\d*|\.\d+)$/.test(text.trim()) ? Number(text) : NaN;
-    if (number >= least && number <= most && (!whole || Number.isInteger(number))) return number;
-    throw new InvalidArgumentError(`Give a ${whole ? "whole " : ""}number from ${least} to ${most}.`);
+    if (number >= least && number <= most && Number.isInteger(number)) return number;
+    throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
   };
 }
 
-export const parsePort = parseNumber(0, 65_535, { whole: true });
+export const parsePort = parseInteger(0, 65_535);
 
 /** The value of `--listen`. An IPv6 address may stand in brackets. */
 export function listenAddress(typed: string): string {

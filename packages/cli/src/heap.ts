@@ -7,9 +7,7 @@ const LEAST_PERCENT = 40;
 let percent = 0;
 
 /** On Linux this opens a file, so it fails while a flood of connections holds every descriptor. */
-function usage(): NodeJS.MemoryUsage | undefined {
-  return orUndefined(() => process.memoryUsage());
-}
+const usage = () => orUndefined(() => process.memoryUsage());
 
 async function adjust(used: NodeJS.MemoryUsage | undefined): Promise<void> {
   if (!used) return;

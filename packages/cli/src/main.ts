@@ -15,14 +15,17 @@ async function loadProgram(first = ""): Promise<Command> {
   return program;
 }
 
+/** Whether the command that runs was given `--json`. */
+let json = false;
+
 /** Reports an error as the conventions ask, and gives the exit status. */
-function explain(error: unknown, json: boolean): number {
+function explain(error: unknown): number {
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : WRONG_USAGE;
   const failure = toFailure(error);
   showFailure(failure);
   if (process.env.TOOL_HOST_LOG === "debug" && error instanceof Error)
     error.stack?.split("\n").forEach(notice);
-  if (json) report({ json }, { ok: false, error: failure }, []);
+  report({ json }, { ok: false, error: failure });
   return failure.code === "InvalidInput" ? WRONG_USAGE : FAILED;
 }
 
@@ -35,14 +38,9 @@ for (const stream of [process.stdout, process.stderr]) {
 
 keepHeapHeadroom();
 
-let json = false;
-
 /** Node exits when nothing is left to wait for. A command that has not ended by then must not pass for a success. */
 function stranded(): void {
-  process.exitCode = explain(
-    new Error("The command was left waiting for something that cannot happen."),
-    json,
-  );
+  process.exitCode = explain(new Error("The command was left waiting for something that cannot happen."));
 }
 
 process.once("beforeExit", stranded);
@@ -52,5 +50,5 @@ loadProgram(process.argv[2])
       .hook("preAction", (_, action) => void (json = action.optsWithGlobals().json === true))
       .parseAsync(),
   )
-  .catch((error: unknown) => (process.exitCode = explain(error, json)))
+  .catch((error: unknown) => (process.exitCode = explain(error)))
   .finally(() => process.off("beforeExit", stranded));

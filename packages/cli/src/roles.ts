@@ -27,10 +27,15 @@ export async function loadProviders() {
   return new (await loadLoop()).Providers((await loadAgentState()).folder);
 }
 
+export type AgentProcessOptions = ConstructorParameters<typeof AgentProcess>[0];
+
+/** For a call that a person typed, so that this machine does not ask. */
+export const TYPED = { oneCall: true, typed: true };
+
 /** Runs `work` with an agent, and lets go of its leases afterwards. */
 export async function withAgent<T>(
-  work: (agent: AgentProcess) => Promise<T>,
-  options: ConstructorParameters<typeof AgentProcess>[0] = {},
+  work: (agent: AgentProcess) => T | Promise<T>,
+  options: AgentProcessOptions = {},
 ): Promise<T> {
   const { AgentProcess } = await import("@tool-host/agent");
   const agent = new AgentProcess({ onNotice: notice, ...options });

@@ -4,10 +4,12 @@ import { join } from "node:path";
 import { runInNewContext } from "node:vm";
 import { openWithDesktop } from "@tool-host/platform";
 import { describe, expect, test, vi } from "vitest";
-import { launchdAgent } from "../../../packages/admin/src/autostart/launchd.ts";
-import { windowsLauncher } from "../../../packages/admin/src/autostart/run-key.ts";
-import { systemdUnit } from "../../../packages/admin/src/autostart/systemd.ts";
-import { autostartEntry } from "../../../packages/admin/src/autostart/xdg.ts";
+import {
+  autostartEntry,
+  launchdAgent,
+  systemdUnit,
+  windowsLauncher,
+} from "../../../packages/admin/src/autostart/starters.ts";
 import { CLI, Machine } from "../../rig/machine.ts";
 import { needs } from "../../rig/programs.ts";
 import { afterTest, readTree, scratch } from "../../rig/scratch.ts";

@@ -18,10 +18,12 @@ import { EnrolledAgents, loadPlatformChecks } from "@tool-host/platform";
 import { loadSnapshots, SnapshotDirectory } from "@tool-host/snapshots";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { WebSocketServer } from "ws";
-import { launchdAgent } from "../../../packages/admin/src/autostart/launchd.ts";
-import { windowsLauncher } from "../../../packages/admin/src/autostart/run-key.ts";
-import { systemdUnit } from "../../../packages/admin/src/autostart/systemd.ts";
-import { autostartEntry } from "../../../packages/admin/src/autostart/xdg.ts";
+import {
+  autostartEntry,
+  launchdAgent,
+  systemdUnit,
+  windowsLauncher,
+} from "../../../packages/admin/src/autostart/starters.ts";
 import { launchedBy } from "../../../packages/admin/src/doctor/autostart.ts";
 import { findingIds, loadCapabilityChecks } from "../../../packages/admin/src/doctor/doctor.ts";
 import { certificate } from "../../rig/certificate.ts";
@@ -261,6 +263,14 @@ test("damaged files hide no other fault, and a fix works as it is printed", asyn
   expect(fix).toBe("chmod 700 ~/'my state/host'");
   execFileSync("/bin/sh", ["-c", fix], { env: host.env });
   expect(statSync(join(home, "host")).mode & 0o777).toBe(0o700);
+});
+
+test("each open folder is named, whatever the state folder is called", async () => {
+  const home = join(scratch(), "chown");
+  writeFiles(home, { "host/machine.json": "{}" });
+  for (const folder of [home, join(home, "host")]) chmodSync(folder, 0o777);
+  const { about } = await doctor(new Machine(), { TOOL_HOST_HOME: home });
+  expect(about("state.permissions").map(({ subject }) => subject)).toEqual([home, join(home, "host")]);
 });
 
 test("what only cannot be read is not set aside, nor taken for another fault", async () => {

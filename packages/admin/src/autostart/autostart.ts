@@ -1,27 +1,26 @@
-import { spawn } from "node:child_process";
-import { homedir } from "node:os";
 import { resolve } from "node:path";
-import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { resolveHome } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { lastingPath } from "../install/layout.ts";
-import { launchdStarter } from "./launchd.ts";
-import { runKeyStarter } from "./run-key.ts";
-import type { AutostartRole, Prospects, StartCommand, Starter } from "./starter.ts";
-import { systemdStarter } from "./systemd.ts";
-import { xdgStarter } from "./xdg.ts";
+import { eventually, startDetached } from "../processes.ts";
+import {
+  type AutostartRole,
+  type Prospects,
+  type StartCommand,
+  type Starter,
+  starterOf,
+} from "./starters.ts";
 
 export interface AutostartEntry extends Prospects, Pick<Starter, "method" | "path"> {
   role: AutostartRole;
 }
 
+const ALL_ROLES: AutostartRole[] = ["serve", "tray", "hub"];
 const COMMANDS = { serve: ["serve"], tray: ["tray", "--no-open"], hub: ["hub"] };
 
 /** Each of these two runs the host, and a state folder has only one. */
 const RIVALS: Record<AutostartRole, AutostartRole[]> = { serve: ["tray"], tray: ["serve"], hub: [] };
-
-const START_MS = 30_000;
 
 /** Every file of the bundle lies beside its entry point. */
 const thisProgram = () =>
@@ -30,12 +29,6 @@ const thisProgram = () =>
 /** What a person types to add or drop a role's entry. */
 export const autostartCommand = (verb: "install" | "remove", role: AutostartRole = "serve") =>
   `tool-host autostart ${verb}${role === "serve" ? "" : ` --${role}`}`;
-
-function starterOf(role: AutostartRole): Starter {
-  if (process.platform === "win32") return runKeyStarter(role);
-  if (process.platform === "darwin") return launchdStarter(role);
-  return role === "tray" ? xdgStarter() : systemdStarter(role);
-}
 
 /** Proxy variables stay behind: they may hold a password, and an entry may put its variables on a command line. */
 export function launchOf(role: AutostartRole, program: string[]): StartCommand {
@@ -56,18 +49,13 @@ export function launchOf(role: AutostartRole, program: string[]): StartCommand {
 }
 
 /** Those of `roles` that start by themselves. */
-export async function autostartEntries(roles: AutostartRole[]): Promise<AutostartEntry[]> {
+export async function autostartEntries(roles = ALL_ROLES): Promise<AutostartEntry[]> {
   const entries: AutostartEntry[] = [];
   for (const role of roles) {
     const starter = starterOf(role);
+    const { method, path } = starter;
     if (await starter.isInstalled())
-      entries.push({
-        role,
-        method: starter.method,
-        path: starter.path,
-        advice: [],
-        ...(await starter.prospects?.()),
-      });
+      entries.push({ role, method, path, advice: [], ...(await starter.prospects?.()) });
   }
   return entries;
 }
@@ -84,22 +72,9 @@ export async function removeAutostart(roles: AutostartRole[]): Promise<Autostart
 }
 
 /** `program` is the words that run tool-host. Resolves to the roles that had to make way, which they do only on success. */
-export async function installAutostart(
-  role: AutostartRole,
-  program = thisProgram(),
-): Promise<AutostartRole[]> {
+export async function installAutostart(role: AutostartRole, program = thisProgram()) {
   await starterOf(role).install(launchOf(role, program));
   return removeAutostart(RIVALS[role]);
-}
-
-/** Starts an installed role without waiting for a sign-in: under the system if it can, else as a process that outlives this one. */
-async function startNow(role: AutostartRole): Promise<void> {
-  if (await starterOf(role).start?.()) return;
-  const { argv, env } = launchOf(role, thisProgram());
-  const options = { cwd: homedir(), env: { ...process.env, ...env }, detached: true, windowsHide: true };
-  spawn(argv[0] ?? "", argv.slice(1), { ...options, stdio: "ignore" })
-    .on("error", () => undefined)
-    .unref();
 }
 
 /** Has the host run from now on, and at each sign-in. A tray that starts by itself stays, since it is the host. */
@@ -107,10 +82,11 @@ export async function keepServing(isServing: () => Promise<boolean>, onInstalled
   const role = (await autostartEntries(["tray"])).length > 0 ? "tray" : "serve";
   if (role === "serve") await installAutostart(role);
   onInstalled();
-  if (!(await isServing())) await startNow(role);
-  for (const deadline = performance.now() + START_MS; !(await isServing()); await sleep(100)) {
-    if (performance.now() > deadline)
-      throw new ToolHostError("Timeout", `The host did not start. To see why, run: tool-host ${role}`);
+  // Under the system if it can, else as a process that outlives this one.
+  if (!(await isServing()) && !(await starterOf(role).start?.())) {
+    const { argv, env } = launchOf(role, thisProgram());
+    startDetached(argv, env);
   }
+  await eventually(isServing, `The host did not start. To see why, run: tool-host ${role}`);
   return autostartEntries([role]);
 }

@@ -40,7 +40,7 @@ const EntryHeader = z.object({
   executable: z.boolean(),
   mtimeMs: z.int().min(0).max(8.64e15),
 });
-export type EntryHeader = z.infer<typeof EntryHeader>;
+type EntryHeader = z.infer<typeof EntryHeader>;
 
 const End = z.object({ files: z.int() });
 
@@ -48,7 +48,7 @@ export interface ArchiveEntry extends EntryHeader {
   content: Iterable<Buffer>;
 }
 
-export interface Totals {
+interface Totals {
   files: number;
   bytes: number;
 }
@@ -56,21 +56,17 @@ export interface Totals {
 const toRecord = (value: object) => Buffer.from(JSON.stringify(value));
 
 /** `totals` is counted up on the way. */
-export function* pack(
-  manifest: ExportManifest,
-  entries: Iterable<ArchiveEntry>,
-  totals: Totals,
-): Generator<Buffer> {
+export function* pack(manifest: ExportManifest, entries: Iterable<ArchiveEntry>, totals: Totals) {
   yield toRecord({ version: VERSION, ...manifest });
-  for (const { content, ...header } of entries) {
-    if (!isPlain(header.name) || ++totals.files > MAX_FILES)
+  for (const { name, size, executable, mtimeMs, content } of entries) {
+    if (!isPlain(name) || ++totals.files > MAX_FILES)
       throw new ToolHostError(
         "LimitExceeded",
-        `${visible(header.name)} does not fit: an export holds ${MAX_FILES} files, with names of ${MAX_NAME_BYTES} bytes.`,
+        `${visible(name)} does not fit: an export holds ${MAX_FILES} files, with names of ${MAX_NAME_BYTES} bytes.`,
       );
-    yield toRecord(header);
+    yield toRecord({ name, size, executable, mtimeMs });
     yield* content;
-    totals.bytes += header.size;
+    totals.bytes += size;
   }
   yield toRecord({ files: totals.files });
 }

@@ -5,7 +5,7 @@ import { Credentials, withLock } from "@tool-host/platform";
 import { throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import { loadSnapshots, SnapshotDirectory } from "@tool-host/snapshots";
 import { ROLES } from "../roles.ts";
-import type { ArchiveEntry, ExportManifest } from "./archive.ts";
+import type { ExportManifest } from "./archive.ts";
 import { isAudit, isContent, isCore, isHistory, isSecrets, isSnapshots, namesIn } from "./layout.ts";
 import { filesAt, load, pin, pinLater, type PinnedFile, type SourceFile } from "./sources.ts";
 
@@ -13,21 +13,13 @@ import { filesAt, load, pin, pinLater, type PinnedFile, type SourceFile } from "
 
 const ATTEMPTS = 20;
 
-export interface ExportState {
-  /** The core files, but for those that name secrets. */
-  core: ArchiveEntry[];
-  secrets: ExportManifest["secrets"];
-  /** The audit log, for the caller to close. */
-  pinned: PinnedFile[];
-}
-
-export function* stateFiles(home: string, skip: (path: string) => void, enters: (name: string) => boolean) {
+export function* stateFiles(home: string, enters: (name: string) => boolean, skip?: (path: string) => void) {
   for (const name of namesIn(home)) yield* filesAt({ name, path: join(home, name) }, skip, enters);
 }
 
 export function coreFiles(home: string): SourceFile[] {
   const enters = (name: string) => ![isContent, isHistory, isSnapshots].some((is) => is(name));
-  return [...stateFiles(home, () => undefined, enters)].filter(({ name }) => isCore(name));
+  return [...stateFiles(home, enters)].filter(({ name }) => isCore(name));
 }
 
 async function secretsOf(home: string): Promise<ExportManifest["secrets"]> {
@@ -49,7 +41,7 @@ function pinAudit({ home, audit }: HostState): Promise<PinnedFile[]> {
   if (!existsSync(join(home, "host"))) return Promise.resolve([]);
   // The head is rewritten in place, so it is read at once.
   return withLock(audit.path, () =>
-    pinAll(stateFiles(home, () => undefined, enters)).map((file) =>
+    pinAll(stateFiles(home, enters)).map((file) =>
       file.name.endsWith(".json") ? { ...file, content: [...file.content] } : file,
     ),
   );
@@ -58,8 +50,9 @@ function pinAudit({ home, audit }: HostState): Promise<PinnedFile[]> {
 /**
  * Writers nest the files' locks, so holding them all could deadlock. Each file is read under its own, which waits out a
  * change that is under way, and all are read again at the end: if none differs, they and the log were so together.
+ * `core` lacks the files that name secrets. `pinned` is the audit log, for the caller to close.
  */
-export async function captureState(state: HostState, signal?: AbortSignal): Promise<ExportState> {
+export async function captureState(state: HostState, signal?: AbortSignal) {
   const summary = (entries: (ReturnType<typeof load> | undefined)[]) =>
     JSON.stringify(
       entries.map((entry) => entry && [entry.name, Buffer.concat(entry.content).toString("latin1")]),
@@ -76,7 +69,7 @@ export async function captureState(state: HostState, signal?: AbortSignal): Prom
     const pinned = await pinAudit(state);
     if (summary(entries) === summary(coreFiles(state.home).map(load)))
       return {
-        core: entries.flatMap((entry) => (entry && !isSecrets(entry.name) ? [entry] : [])),
+        core: entries.flatMap((each) => (each && !isSecrets(each.name) ? each : [])),
         secrets,
         pinned,
       };
@@ -91,14 +84,10 @@ export const snapshotDirectoriesIn = (home: string) =>
   });
 
 /** Adds each store's files to `pinned`. A store is held only while its files are opened. The kept files are too many for that. */
-export async function pinSnapshots(
-  state: HostState,
-  pinned: PinnedFile[],
-  signal?: AbortSignal,
-): Promise<void> {
+export async function pinSnapshots(state: HostState, pinned: PinnedFile[], signal?: AbortSignal) {
   const { withStore } = await loadSnapshots();
   for (const { root, key, folder } of snapshotDirectoriesIn(state.home)) {
-    const files = () => filesAt({ name: `host/snapshots/${key}`, path: folder }, () => undefined);
+    const files = () => filesAt({ name: `host/snapshots/${key}`, path: folder });
     await withStore(state, { root, signal }, () => {
       for (const file of files()) {
         const each = /\/journals\/\w+\/[\da-f-]+$/.test(file.name) ? pinLater(file) : pin(file);

@@ -5,7 +5,7 @@ import { AgentState, loadAgentFiles } from "@tool-host/agent";
 import { counted, formatBytes, realPath } from "@tool-host/core";
 import { hostEvents, HostState } from "@tool-host/host";
 import { requirePlaceFor, type Sealing, writeSealed } from "@tool-host/platform";
-import { messageOf, throwIfAborted, ToolHostError } from "@tool-host/protocol";
+import { messageOf, orUndefined, throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import { loadSnapshots } from "@tool-host/snapshots";
 import { autostartCommand, autostartEntries } from "../autostart/autostart.ts";
 import { ROLES } from "../roles.ts";
@@ -14,7 +14,7 @@ import { captureState, coreFiles, pinSnapshots, snapshotDirectoriesIn, stateFile
 import { findExternalFiles } from "./external-files.ts";
 import { isAudit, isCore, isSnapshots, isStateTop, namesIn, REPLACED } from "./layout.ts";
 import { jobsIn } from "./running.ts";
-import { entryOf, filesAt, opened } from "./sources.ts";
+import { filesAt, opened } from "./sources.ts";
 import { checkState } from "./validate.ts";
 
 export interface ExportOptions extends Omit<Sealing, "kind"> {
@@ -40,20 +40,17 @@ async function findLeftOut(host: HostState, agent: AgentState, withSnapshots: bo
   const { home } = host;
   const providers = new Providers(agent.folder);
   const keys = providers.names().flatMap((name) => {
-    try {
-      const { source, keyEnv } = providers.get(name);
-      return source === "default" || keyEnv === undefined ? [] : [keyEnv];
-    } catch {
-      return []; // Its variable holds no address, so it is not in use.
-    }
+    // One whose variable holds no address throws, and is not in use.
+    const { source, keyEnv } = orUndefined(() => providers.get(name)) ?? {};
+    return source === "default" ? [] : (keyEnv ?? []);
   });
-  const packs = withSnapshots ? [] : filesAt({ name: "host/snapshots", path: host.snapshotsFolder }, () => 0);
+  const packs = withSnapshots ? [] : filesAt({ name: "host/snapshots", path: host.snapshotsFolder });
   const bytes = [...packs].reduce(
     (sum, { path }) => sum + (statSync(path, { throwIfNoEntry: false })?.size ?? 0),
     0,
   );
   const { running: jobs, ended } = await jobsIn(home);
-  const starting = await autostartEntries(["serve", "tray", "hub"]).catch(() => []);
+  const starting = await autostartEntries().catch(() => []);
   const others = namesIn(home).filter((name) => !isStateTop(name) && !/^import\.|\.(lock|new)$/.test(name));
   return [
     "Running terminals and waiting approvals.",
@@ -100,7 +97,7 @@ export async function exportMachine(spelledHome: string, file: string, options: 
   const skip = (path: string) =>
     skipped.push(`${path}, which is no plain file, or is a link that leads elsewhere.`);
   const { external, sources, leftOut: unread } = await findExternalFiles(agent, skip);
-  const rest = [...stateFiles(home, skip, (name) => !isSnapshots(name) && !isAudit(name))].filter(
+  const rest = [...stateFiles(home, (name) => !isSnapshots(name) && !isAudit(name), skip)].filter(
     ({ name }) => !isCore(name),
   );
   const leftOut = [...(await findLeftOut(host, agent, options.snapshots === true)), ...unread, ...skipped];
@@ -120,7 +117,7 @@ export async function exportMachine(spelledHome: string, file: string, options: 
       leftOut,
     };
     function* entries() {
-      yield* [...core, ...pinned.map(entryOf)];
+      yield* [...core, ...pinned];
       yield* opened([...rest, ...sources]);
     }
     const totals = { files: 0, bytes: 0 };

@@ -65,14 +65,9 @@ async function fingerprintOf(folder: string): Promise<string | undefined> {
 }
 
 /** Drops the copies in `stage` that are not needed. Gives where the others will be, by the original's mapped path. */
-export async function placeExternalFiles(
-  external: ExternalCopy[],
-  map: PathMap,
-  stage: string,
-  home: string,
-) {
+export async function placeExternalFiles(all: ExternalCopy[], map: PathMap, stage: string, home: string) {
   const [copies, notes] = [new Map<string, string>(), [] as string[]];
-  for (const { kind, from, to } of external) {
+  for (const { kind, from, to } of all) {
     const [here, copy] = [map.path(from), join(stage, to)];
     // What lies in the state folder is about to be replaced.
     const isThere = map.isLocal(here) && existsSync(here) && !isWithin(home, realPath(here));

@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, rmdirSync, rmSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, join, relative, resolve } from "node:path";
 import { realPath } from "@tool-host/core";
@@ -6,18 +6,18 @@ import { hostEvents, HostState } from "@tool-host/host";
 import {
   Credentials,
   expandHome,
-  fileError,
   type Finding,
   isSwapping,
   makePrivateFolder,
   resolveHome,
   SealedFile,
   type Sealing,
-  serveLocal,
   swapState,
+  withFileErrors,
 } from "@tool-host/platform";
-import { messageOf, throwIfAborted, ToolHostError, uniqueName } from "@tool-host/protocol";
+import { messageOf, orUndefined, throwIfAborted, ToolHostError, uniqueName } from "@tool-host/protocol";
 import { type Diagnosis, runDoctor } from "../doctor/doctor.ts";
+import { exclusively } from "../processes.ts";
 import { ROLES } from "../roles.ts";
 import { type ExportManifest, KIND, unpack } from "./archive.ts";
 import { placeExternalFiles } from "./external-files.ts";
@@ -62,13 +62,8 @@ async function build(sealed: SealedFile, stage: string, home: string, { pairs, d
   const { manifest, ...totals } = await unpack(sealed.records(), stage, wanted);
   const { asked, map } = mapFor(manifest, home, pairs);
   const { copies, notes: copied } = await placeExternalFiles(manifest.carried, map, stage, home);
-  const { workspaces, notes } = await remap({
-    stage,
-    home,
-    map,
-    copies,
-    secrets: manifest.secrets.agent ?? {},
-  });
+  const secrets = manifest.secrets.agent ?? {};
+  const { workspaces, notes } = await remap({ stage, home, map, copies, secrets });
   await checkState(stage);
   const unused = asked.filter((pair) => !map.used.has(pair));
   const outcome = {
@@ -111,34 +106,31 @@ async function discard(folder: string): Promise<void> {
 async function putInPlace(home: string, from: string): Promise<string | undefined> {
   await requireStopped(home);
   const outgoing = namesIn(home).filter(isStateTop);
+  const incoming = namesIn(from).filter(isStateTop);
   const time = new Date().toISOString().slice(0, 19).replaceAll(":", "-");
   const keepIn =
     outgoing.length > 0 ? join(REPLACED, uniqueName(time, namesIn(join(home, REPLACED)))) : undefined;
-  swapState(home, {
-    outgoing,
-    keepIn,
-    from: relative(home, from),
-    incoming: namesIn(from).filter(isStateTop),
-  });
+  swapState(home, { outgoing, keepIn, from: relative(home, from), incoming });
   return keepIn && join(home, keepIn);
 }
 
-/** Runs `work` while no other import does. A state folder that was made for nothing is removed again. */
+/** Runs `work` while no other import does. A state folder that was made for nothing, and so is empty, is removed again. */
 async function alone<T>(home: string, work: () => Promise<T>): Promise<T> {
   const isNew = !existsSync(home);
-  const turn = await serveLocal(join(home, "import.sock"), () => undefined);
-  if (!turn)
-    throw new ToolHostError("FileInUse", `Another import into ${home} is running. Wait for it to end.`);
+  const busy = `Another import into ${home} is running. Wait for it to end.`;
   try {
-    resolveHome(home); // An import may have been killed in its swap since this command began.
-    return await work();
+    return await exclusively(join(home, "import.sock"), busy, async () => {
+      resolveHome(home); // An import may have been killed in its swap since this command began.
+      return work();
+    });
   } finally {
-    await turn.close();
-    if (isNew && readdirSync(home).length === 0) rmdirSync(home);
+    if (isNew) orUndefined(() => rmdirSync(home));
   }
 }
 
-async function importInto(sealed: SealedFile, stage: string, home: string, options: ImportOptions) {
+async function importInto(sealed: SealedFile, home: string, options: ImportOptions) {
+  await discard(join(home, STAGE));
+  const stage = makePrivateFolder(join(home, STAGE));
   try {
     const { outcome, secrets } = await build(sealed, stage, home, options);
     if (options.dryRun) return { ...outcome, replaced: undefined };
@@ -162,26 +154,15 @@ async function importInto(sealed: SealedFile, stage: string, home: string, optio
 
 /** Lets the command fail before it asks for a passphrase. */
 export async function requireImportable(home: string, file: string, dryRun: boolean): Promise<void> {
-  try {
-    if (!statSync(file).isFile())
-      throw new ToolHostError("NotAFile", `${file} is not a file. Name an export.`);
-  } catch (error) {
-    throw fileError(error, file);
-  }
+  if (!withFileErrors(file, () => statSync(file).isFile()))
+    throw new ToolHostError("NotAFile", `${file} is not a file. Name an export.`);
   if (!dryRun) await requireStopped(home);
 }
 
 export async function importMachine(spelledHome: string, file: string, options: ImportOptions) {
   const home = realPath(spelledHome);
   const sealed = await SealedFile.open(file, { ...options, kind: KIND });
-  try {
-    return await alone(home, async () => {
-      await discard(join(home, STAGE));
-      return importInto(sealed, makePrivateFolder(join(home, STAGE)), home, options);
-    });
-  } finally {
-    await sealed.close();
-  }
+  return alone(home, () => importInto(sealed, home, options)).finally(() => sealed.close());
 }
 
 /** Neither hub nor host can be running just after an import. */

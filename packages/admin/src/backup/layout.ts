@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
-import { fileError } from "@tool-host/platform";
-import { systemCode } from "@tool-host/protocol";
+import { withFileErrors } from "@tool-host/platform";
+import { unlessMissing } from "@tool-host/protocol";
 import { ROLES } from "../roles.ts";
 
 // Which names in a state folder are exported. They are told by rule, so that a new kind of state file is too.
@@ -37,11 +37,5 @@ export const isCore = (name: string) =>
   name.endsWith(".json") && ![isContent, isAudit, isHistory, isSnapshots].some((is) => is(name));
 
 /** Sorted. A folder that is not there holds nothing. */
-export function namesIn(folder: string): string[] {
-  try {
-    return readdirSync(folder).sort();
-  } catch (error) {
-    if (systemCode(error) === "ENOENT") return [];
-    throw fileError(error, folder);
-  }
-}
+export const namesIn = (folder: string) =>
+  withFileErrors(folder, () => unlessMissing(() => readdirSync(folder).sort()) ?? []);

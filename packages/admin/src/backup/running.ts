@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { askLocal, hasDied, isElsewhere } from "@tool-host/platform";
-import { ToolHostError } from "@tool-host/protocol";
+import { orUndefined, ToolHostError } from "@tool-host/protocol";
 import { JobStore } from "@tool-host/system";
 import * as z from "zod";
 import { namesIn } from "./layout.ts";
@@ -29,13 +29,8 @@ export async function jobsIn(home: string): Promise<{ running: string[]; ended: 
 /** The ids of this machine's live processes that have a queue, a lease's folder or an open conversation. */
 function agentProcesses(folder: string): string[] {
   const holderOf = (name: string) => {
-    try {
-      return (
-        /^ {2}"holder": "([\w-]+)"/m.exec(readFileSync(join(folder, "history", name), "utf8"))?.[1] ?? []
-      );
-    } catch {
-      return [];
-    }
+    const text = orUndefined(() => readFileSync(join(folder, "history", name), "utf8")) ?? "";
+    return /^ {2}"holder": "([\w-]+)"/m.exec(text)?.[1] ?? [];
   };
   const marks = [
     ...["desks", "leases"]

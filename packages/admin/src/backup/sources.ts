@@ -10,8 +10,8 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { isWithin, realPath } from "@tool-host/core";
-import { fileError } from "@tool-host/platform";
-import { systemCode, ToolHostError } from "@tool-host/protocol";
+import { withFileErrors } from "@tool-host/platform";
+import { ToolHostError, unlessMissing } from "@tool-host/protocol";
 import type { ArchiveEntry } from "./archive.ts";
 import { isContent, isExported, namesIn } from "./layout.ts";
 
@@ -34,7 +34,7 @@ const ITEM = /^(agent\/skills\/\.moved\/[^/]+|agent\/skills|agent\/plugins|hub\/
  */
 export function* filesAt(
   top: SourceFile,
-  skip: (path: string) => void,
+  skip: (path: string) => void = () => undefined,
   enters: (name: string) => boolean = () => true,
   above: { real: string; isItem: boolean }[] = [],
 ): Generator<SourceFile> {
@@ -63,20 +63,16 @@ export function* filesAt(
 
 /** An open file stays what it was when it is replaced, rotated or deleted, and what is appended later is not read. */
 export interface PinnedFile extends ArchiveEntry {
-  close(): void;
+  close: () => void;
 }
 
 /** Undefined if the file has gone. */
 export function pin({ name, path }: SourceFile): PinnedFile | undefined {
-  let file: number;
-  try {
-    file = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-  } catch (error) {
-    if (systemCode(error) === "ENOENT") return undefined;
-    throw fileError(error, path);
-  }
+  const flags = constants.O_RDONLY | constants.O_NONBLOCK;
+  const file = withFileErrors(path, () => unlessMissing(() => openSync(path, flags)));
+  if (file === undefined) return undefined;
   const { size, mode, mtimeMs } = fstatSync(file);
-  function* pieces() {
+  const pieces = function* () {
     for (let at = 0; at < size;) {
       const piece = Buffer.allocUnsafe(Math.min(PIECE_BYTES, size - at));
       const count = readSync(file, piece, 0, piece.length, at);
@@ -84,7 +80,7 @@ export function pin({ name, path }: SourceFile): PinnedFile | undefined {
       at += count;
       yield piece.subarray(0, count);
     }
-  }
+  };
   const about = { size, executable: (mode & 0o100) !== 0, mtimeMs: Math.max(0, Math.round(mtimeMs)) };
   return { name, ...about, content: pieces(), close: () => closeSync(file) };
 }
@@ -105,24 +101,17 @@ export function pinLater(source: SourceFile): PinnedFile | undefined {
 
 /** The whole file, in memory. */
 export function load(source: SourceFile): (ArchiveEntry & { content: Buffer[] }) | undefined {
-  for (const { content, ...header } of opened([source])) return { ...header, content: [...content] };
+  for (const { content, close: _, ...header } of opened([source]))
+    return { ...header, content: [...content] };
   return undefined;
 }
 
-export const entryOf = ({ name, size, executable, mtimeMs, content }: ArchiveEntry): ArchiveEntry => ({
-  name,
-  size,
-  executable,
-  mtimeMs,
-  content,
-});
-
 /** Each is open until the next is asked for. */
-export function* opened(sources: Iterable<SourceFile>): Generator<ArchiveEntry> {
+export function* opened(sources: Iterable<SourceFile>): Generator<PinnedFile> {
   for (const source of sources) {
     const pinned = pin(source);
     try {
-      if (pinned) yield entryOf(pinned);
+      if (pinned) yield pinned;
     } finally {
       pinned?.close();
     }

@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import { type CheckResult, type DoctorRun, fault, fine, note } from "@tool-host/platform";
 import { autostartCommand, autostartEntries, type AutostartEntry } from "../autostart/autostart.ts";
-import type { AutostartRole } from "../autostart/starter.ts";
+import type { AutostartRole } from "../autostart/starters.ts";
 import type { MachineRole } from "../roles.ts";
 
 const STARTERS: Record<MachineRole, AutostartRole[]> = { hub: ["hub"], agent: [], host: ["serve", "tray"] };

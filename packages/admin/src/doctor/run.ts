@@ -5,7 +5,6 @@ import { capabilities } from "@tool-host/capabilities";
 import { posixLine } from "@tool-host/core";
 import {
   type Check,
-  type CheckResult,
   type CheckResults,
   Config,
   type DoctorRun,
@@ -47,21 +46,20 @@ export class CheckRunner implements DoctorRun {
   ): Promise<boolean> {
     const { id, subject, seconds = USUAL_SECONDS, fix = LAST_RESORT, level = "problem" } = check;
     const over = new AbortController();
-    let results: CheckResult[];
+
     try {
       throwIfAborted(this.interrupted);
       const working = (async () => [(await work(over.signal)) ?? []].flat())();
-      const inTime = await within(seconds * 1000, unlessAborted(working, this.interrupted));
-      if (!inTime) throw new Error(`The check did not end within ${seconds} s.`);
-      results = inTime;
+      const results = await within(seconds * 1000, unlessAborted(working, this.interrupted));
+      if (!results) throw new Error(`The check did not end within ${seconds} s.`);
+      this.found.push(...results.map((result) => ({ id, subject, ...result })));
+      return results.every((result) => result.level !== "problem");
     } catch (error) {
       this.found.push({ id, subject, level, message: messageOf(error), fix });
       return false;
     } finally {
       over.abort();
     }
-    this.found.push(...results.map((result) => ({ id, subject, ...result })));
-    return results.every((result) => result.level !== "problem");
   }
 
   read<T>(path: string, read: () => T): T | undefined {

@@ -1,6 +1,6 @@
 import { accessSync, constants, type Stats, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { entriesIn, posixLine } from "@tool-host/core";
+import { entriesIn, isWithin, posixLine } from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fileError, fine, note } from "@tool-host/platform";
 import { loadSystemChecks } from "@tool-host/system";
 import type { MachineRole } from "../roles.ts";
@@ -15,7 +15,8 @@ function forbiddenBits(home: string, path: string, stats: Stats): number {
   return isInSight || basename(path) === "credentials.json" ? ANY_FOR_OTHERS : WORLD_WRITES;
 }
 
-function faultOf(home: string, path: string): CheckResult | undefined {
+/** `coversContent` says that the fix also repairs all that is in the folder. */
+function faultOf(home: string, path: string): (CheckResult & { coversContent?: true }) | undefined {
   let mode = "600";
   const chmod = () => posixLine(["chmod", mode, path]);
   try {
@@ -26,7 +27,8 @@ function faultOf(home: string, path: string): CheckResult | undefined {
     const uid = process.getuid?.();
     if (uid !== undefined && stats.uid !== uid) {
       const fix = `Run tool-host as that user. If the state is yours: ${posixLine(["sudo", "chown", "-R", `${uid}`, path])}`;
-      return fault(`${path} belongs to another user (${stats.uid}), as after a run with sudo.`, fix);
+      const message = `${path} belongs to another user (${stats.uid}), as after a run with sudo.`;
+      return { ...fault(message, fix), coversContent: true };
     }
     if (uid !== undefined && (stats.mode & forbiddenBits(home, path, stats)) !== 0)
       return fault(`${path} is open to other users (mode ${(stats.mode & 0o777).toString(8)}).`, chmod());
@@ -41,14 +43,11 @@ function faultOf(home: string, path: string): CheckResult | undefined {
 const entriesOf = (folder: string) => entriesIn(folder).map(({ name }) => join(folder, name));
 
 function permissionsIn(home: string, roles: MachineRole[]): CheckResult[] {
-  const faults: CheckResult[] = [];
+  const faults: (CheckResult & { subject: string; coversContent?: true })[] = [];
   const folders = roles.map((role) => join(home, role));
   for (const path of [home, join(home, "config.json"), ...folders, ...folders.flatMap(entriesOf)]) {
     const found = faultOf(home, path);
-    // One chown of a folder covers all that is in it.
-    const isCovered = faults.some(
-      ({ subject = "", fix }) => path.startsWith(subject) && fix?.includes("chown"),
-    );
+    const isCovered = faults.some(({ subject, coversContent }) => coversContent && isWithin(subject, path));
     if (found && !isCovered) faults.push({ ...found, subject: path });
   }
   const verdict = process.getuid ? "is private, and can be written" : "can be written";

@@ -49,10 +49,9 @@ export interface DesktopSetup {
 
 export function usualLayout(): InstallLayout {
   if (process.platform === "win32") return new InstallLayout(join(localAppData(), "Programs", "tool-host"));
-  const mac = process.platform === "darwin";
-  return new InstallLayout(
-    join(mac ? join(homedir(), "Library/Application Support") : xdgDataFolder(), "tool-host"),
-  );
+  const folder =
+    process.platform === "darwin" ? join(homedir(), "Library/Application Support") : xdgDataFolder();
+  return new InstallLayout(join(folder, "tool-host"));
 }
 
 /** Windows gives the path that a program was started by, which may lead through `current`. */

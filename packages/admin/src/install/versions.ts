@@ -1,21 +1,71 @@
+import { execFileSync, spawnSync } from "node:child_process";
 import {
+  closeSync,
   cpSync,
+  existsSync,
   mkdirSync,
   mkdtempSync,
+  openSync,
   readdirSync,
+  readlinkSync,
   realpathSync,
   renameSync,
   rmdirSync,
   rmSync,
   symlinkSync,
 } from "node:fs";
-import { basename, join, relative } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import { fileError, VERSION } from "@tool-host/platform";
-import { ToolHostError } from "@tool-host/protocol";
-import { complaintOf } from "../autostart/starter.ts";
+import { orUndefined, systemCode, ToolHostError } from "@tool-host/protocol";
+import { complaintOf, eventually } from "../processes.ts";
 import { type InstallLayout, programIn } from "./layout.ts";
-import { isRunning } from "./running.ts";
-import { removeAfterExit } from "./windows.ts";
+import { powershell, removeAfterExit } from "./windows.ts";
+
+function programOf(pid: number): string {
+  if (process.platform === "linux") return readlinkSync(`/proc/${pid}/exe`);
+  if (process.platform === "win32") return powershell(`(Get-Process -Id ${pid}).Path`);
+  return execFileSync("/bin/ps", ["-o", "comm=", "-p", String(pid)], { encoding: "utf8" }).trim();
+}
+
+/** Whether any process runs this program file, whatever its role or state folder. It throws where it cannot tell. */
+function isRunning(program: string): boolean {
+  if (!existsSync(program)) return false;
+  if (process.platform === "darwin") {
+    const { stdout, error } = spawnSync("/usr/sbin/lsof", ["-t", "--", program], { encoding: "utf8" });
+    if (error) throw error;
+    return stdout !== "";
+  }
+  try {
+    if (process.platform === "win32") closeSync(openSync(program, "r+"));
+  } catch {
+    // Windows lets nobody write to a program that runs.
+    return true;
+  }
+  const real = realpathSync(program);
+  const runsIt = (pid: string) => /^\d+$/.test(pid) && orUndefined(() => programOf(Number(pid))) === real;
+  return process.platform === "linux" && readdirSync("/proc").some(runsIt);
+}
+
+/** The version of this installation that a process runs. Undefined for any other process, and for one that has ended. */
+export function versionRunBy(layout: InstallLayout, pid: number | undefined): string | undefined {
+  const folder = pid && orUndefined(() => realpathSync(dirname(programOf(pid))));
+  return folder && dirname(folder) === orUndefined(() => realpathSync(layout.versions)) ? folder : undefined;
+}
+
+/** Ends a process, but only one that runs from this installation. */
+export async function stopIfOurs(layout: InstallLayout, pid: number | undefined): Promise<void> {
+  if (pid === undefined || versionRunBy(layout, pid) === undefined) return;
+  try {
+    process.kill(pid, "SIGTERM");
+  } catch (error) {
+    // `serve` ends by itself when its last pairing is revoked.
+    if (systemCode(error) !== "ESRCH") throw error;
+  }
+  await eventually(
+    () => versionRunBy(layout, pid) === undefined,
+    `tool-host (process ${pid}) did not stop. Quit it, and try again.`,
+  );
+}
 
 /** Copies a download beside the versions that are there, and sees that the copy runs. Nothing uses it yet. */
 export async function addVersion(layout: InstallLayout, download: string): Promise<string> {
@@ -41,12 +91,7 @@ export async function addVersion(layout: InstallLayout, download: string): Promi
 
 /** Makes `folder` the current version, by one rename. Returns the one that was. */
 export function switchTo({ current, root }: InstallLayout, folder: string): string | undefined {
-  let previous: string | undefined;
-  try {
-    previous = realpathSync(current);
-  } catch {
-    // This is the first.
-  }
+  const previous = orUndefined(() => realpathSync(current));
   const next = `${current}.new`;
   rmSync(next, { force: true });
   symlinkSync(relative(root, folder), next, "junction");
@@ -73,9 +118,5 @@ export function removeVersions({ root, versions, current, receipt }: InstallLayo
   for (const path of [receipt, current, `${current}.new`]) rmSync(path, { force: true });
   if (process.platform === "win32") return removeAfterExit(versions, root);
   rmSync(versions, { recursive: true, force: true });
-  try {
-    rmdirSync(root);
-  } catch {
-    // What is left is not the installer's.
-  }
+  orUndefined(() => rmdirSync(root));
 }

@@ -2,8 +2,7 @@ import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { homedir } from "node:os";
 import { join } from "node:path";
 import { replaceFile, VERSION, windowsProgram } from "@tool-host/platform";
-import { windowsLauncher } from "../autostart/run-key.ts";
-import { removeEntry } from "../autostart/starter.ts";
+import { removeEntry, windowsLauncher } from "../autostart/starters.ts";
 import { localAppData } from "../user-folders.ts";
 import type { DesktopSetup } from "./layout.ts";
 
@@ -23,16 +22,12 @@ const CURRENT = "%LOCALAPPDATA%\\Programs\\tool-host\\current";
 
 /** Values go in as variables, which nothing parses. */
 export function powershell(script: string, env: Record<string, string> = {}): string {
-  return execFileSync(
-    windowsProgram("WindowsPowerShell\\v1.0\\powershell.exe"),
-    [
-      "-NoProfile",
-      "-NonInteractive",
-      "-Command",
-      `[Console]::OutputEncoding = [Text.Encoding]::UTF8; ${script}`,
-    ],
-    { env: { ...process.env, ...env }, encoding: "utf8", stdio: "pipe", windowsHide: true },
-  ).trim();
+  const program = windowsProgram("WindowsPowerShell\\v1.0\\powershell.exe");
+  const line = `[Console]::OutputEncoding = [Text.Encoding]::UTF8; ${script}`;
+  const options = { env: { ...process.env, ...env }, stdio: "pipe", windowsHide: true } as const;
+  return execFileSync(program, ["-NoProfile", "-NonInteractive", "-Command", line], options)
+    .toString()
+    .trim();
 }
 
 function setValues(key: string, values: Record<string, string>): void {

@@ -7,9 +7,8 @@ import {
   type TurnListener,
 } from "@tool-host/agent";
 import { type Failure, onAbort, suggest, toFailure, visible } from "@tool-host/protocol";
-import { askAtTerminal } from "../terminal/calls.ts";
+import { askAtKeyboard, askAtTerminal } from "../terminal/calls.ts";
 import { interruption, isInteractive } from "../terminal/input.ts";
-import { askAtKeyboard } from "../terminal/keyboard.ts";
 import { type JsonFlag, notice, paint, report, showFailure, table } from "../terminal/output.ts";
 import { Display } from "./display.ts";
 import { pipedPrompts, TypedPrompts } from "./prompts.ts";
@@ -131,7 +130,7 @@ export async function run(agent: AgentProcess, prompt: string, flags: LoopOption
   const { error } = turn;
   process.exitCode = error ? 1 : 0;
   await loop.close();
-  report(flags, { ok: !error, id: loop.id, model: loop.model.name, ...turn }, []);
+  report(flags, { ok: !error, id: loop.id, model: loop.model.name, ...turn });
   if (error) showFailure(error);
   if (!flags.json) showResumeCommand(loop);
 }

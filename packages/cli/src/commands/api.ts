@@ -1,4 +1,5 @@
 import { openLog } from "@tool-host/platform";
+import { onAbort } from "@tool-host/protocol";
 import type { Command } from "commander";
 import {
   command,
@@ -7,13 +8,13 @@ import {
   LOCAL_COMMANDS_FLAG,
   LOCAL_WORKSPACE_FLAG,
   parseDuration,
-  parseNumber,
+  parseInteger,
   parsePort,
   repeated,
 } from "../declare.ts";
 import { loadAgentState, withAgent } from "../roles.ts";
 import { interruption } from "../terminal/input.ts";
-import { type JsonFlag, listing, localTime, notice, report } from "../terminal/output.ts";
+import { type JsonFlag, listing, localTime, notice, report, warn } from "../terminal/output.ts";
 
 interface ServeFlags {
   listen: string;
@@ -51,8 +52,8 @@ async function serve({ allowHost, on, ...flags }: ServeFlags): Promise<void> {
   });
   notice(`The API listens on ${api.url}`);
   if (!/^http:\/\/(127\.|\[::1\])/.test(api.url))
-    notice("Warning: keys and files cross the network unencrypted. Put a proxy with TLS in front.");
-  if (!interrupted.aborted) await new Promise((resolve) => interrupted.addEventListener("abort", resolve));
+    warn("keys and files cross the network unencrypted. Put a proxy with TLS in front.");
+  await new Promise<void>((stop) => onAbort(interrupted, stop));
   await api.close();
 }
 
@@ -69,25 +70,23 @@ async function create(name: string, flags: KeyFlags): Promise<void> {
     groups: groupsOf(agent, listed(group)),
     places: await placesOf(agent, flags.on ? listed(flags.on) : anyMachine ? [] : undefined),
   }));
-  const [keys, terms] = [
-    await loadKeys(),
-    { name, groups, reach: { places, anyMachine }, rate, approver, expiresAt },
-  ];
+  const keys = await loadKeys();
+  const terms = { name, groups, reach: { places, anyMachine }, rate, approver, expiresAt };
   const key = await keys.create(terms);
   const reached = keys.placesOf(terms).join(", ");
   notice(
     `The key ${name} may use the groups ${groups.join(", ")}, on ${reached || "no machine"}. It is shown only this once.`,
   );
   if (reached === "")
-    notice(
-      "Warning: no machine is paired, and this key will reach none that is paired later. Pair first, or make a key with --any-machine or --on local.",
+    warn(
+      "no machine is paired, and this key will reach none that is paired later. Pair first, or make a key with --any-machine or --on local.",
     );
   const unusable = places.includes("local") ? [] : groups.filter(needsLocal);
   if (unusable.length > 0)
-    notice(
-      `Warning: these groups also work on this machine, so they need a key with --on local: ${unusable.join(", ")}.`,
+    warn(
+      `these groups also work on this machine, so they need a key with --on local: ${unusable.join(", ")}.`,
     );
-  if (approver) notice("Warning: whoever holds it can approve its calls as you would, on this machine too.");
+  if (approver) warn("whoever holds it can approve its calls as you would, on this machine too.");
   report(flags, { key, ...terms }, [key]);
 }
 
@@ -111,7 +110,7 @@ async function revoke(typed: string, flags: JsonFlag): Promise<void> {
   const name = await keys.revoke(typed);
   const { endKeyJobs } = await (await import("@tool-host/agent")).loadApi();
   const problems = await endKeyJobs(await loadAgentState(), keys);
-  for (const problem of problems) notice(`Warning: ${problem}`);
+  problems.forEach(warn);
   if (problems.length > 0) notice("tool-host api tries again while it runs. Or see tool-host jobs list.");
   report(flags, { name, ...(problems.length > 0 && { problems }) }, [
     `The key ${name} is revoked. Its open calls, commands and jobs end.`,
@@ -146,7 +145,7 @@ export function declareApi(program: Command): void {
       repeated,
     )
     .option("--any-machine", "let it reach every paired machine, also those paired later")
-    .option("--rate <count>", "requests a minute", parseNumber(1, 1_000_000, { whole: true }), 600)
+    .option("--rate <count>", "requests a minute", parseInteger(1, 1_000_000), 600)
     .option("--expires <time>", "such as 12h or 30d (default: never)", parseDuration)
     .option("--approver", "let its holder answer the questions that are for you")
     // `api` has an --on too, and Commander gives every one on the line to that.

@@ -1,13 +1,14 @@
 import { loadApprovals, type LocalApprovals } from "@tool-host/admin";
+import { PluginApprovals } from "@tool-host/capabilities/plugins";
 import type { Waiting } from "@tool-host/core";
 import { resolveHome } from "@tool-host/platform";
 import { visibleJson } from "@tool-host/protocol";
 import type { Command } from "commander";
 import { command, dataCommand } from "../declare.ts";
+import { loadHost } from "../roles.ts";
 import { ApprovalPrompt, describeApproval } from "../terminal/approval-prompt.ts";
 import { interruption, isInteractive } from "../terminal/input.ts";
-import { type JsonFlag, notice, print, report } from "../terminal/output.ts";
-import { declareApprovedPlugins } from "./approved-plugins.ts";
+import { type JsonFlag, listing, localTime, notice, print, report, warn } from "../terminal/output.ts";
 
 async function openQueues() {
   return new (await loadApprovals()).LocalApprovals(resolveHome(), notice);
@@ -22,6 +23,11 @@ async function list(flags: JsonFlag): Promise<void> {
     : "Nothing is waiting in the processes that answered.";
   report(flags, { approvals }, lines.length > 0 ? lines : [none]);
 }
+
+const answer = (approved: boolean) => async (id: string, flags: JsonFlag & { terminal?: boolean }) => {
+  await (await openQueues()).answer(id, { approved, forTerminal: flags.terminal });
+  report(flags, { id, approved }, [`${approved ? "Allowed" : "Declined"} ${id}.`]);
+};
 
 /** Prints each question once, as it comes. */
 function printer({ json }: JsonFlag, { machines }: LocalApprovals): (waiting: Waiting[]) => void {
@@ -44,23 +50,47 @@ async function watch(flags: JsonFlag): Promise<void> {
   prompt?.close();
 }
 
+const SHOWN_DIGITS = 16;
+
+async function listPlugins(flags: JsonFlag): Promise<void> {
+  const plugins = new PluginApprovals((await loadHost()).state).list();
+  const rows = plugins.map(({ name, version, fingerprint, agent, approvedAt, tools }) => [
+    name,
+    version,
+    fingerprint.slice(0, SHOWN_DIGITS),
+    agent,
+    localTime(approvedAt),
+    tools.join(", "),
+  ]);
+  const header = ["PLUGIN", "VERSION", "FINGERPRINT", "FOR", "SINCE", "TOOLS"];
+  report(flags, { plugins }, listing(header, rows, "No plugin is approved on this machine."));
+}
+
+async function withdraw(plugin: string, flags: JsonFlag): Promise<void> {
+  const { host, state } = await loadHost();
+  const withdrawn = await new PluginApprovals(state).withdraw(plugin);
+  await host.tellHost(state, "reload");
+  if (state.livePairings().some(({ mode }) => mode === "full"))
+    warn("in full mode a plugin needs no approval. To stop plugins: tool-host policy set group:plugin deny.");
+  const lines = withdrawn.map(
+    ({ name, version, fingerprint, agent }) =>
+      `${name} ${version} (${fingerprint.slice(0, SHOWN_DIGITS)}) is no longer approved for ${agent}.`,
+  );
+  report(flags, { withdrawn }, lines);
+}
+
 export function declareApprovals(program: Command): void {
   const approvals = command(program, "approvals", "Answer the calls that wait for a person", "watch");
   dataCommand(approvals, "list", "Show what is waiting", "", { isDefault: true }).action(list);
   dataCommand(approvals, "allow <id>", "Let one call run", "3fa9c2d1")
     .option("--terminal", "for typing: allow all typing into that terminal")
-    .action(async (id: string, flags: JsonFlag & { terminal?: boolean }) => {
-      await (await openQueues()).answer(id, { approved: true, forTerminal: flags.terminal });
-      report(flags, { id, approved: true }, [`Allowed ${id}.`]);
-    });
-  dataCommand(approvals, "deny <id>", "Decline one call", "3fa9c2d1").action(
-    async (id: string, flags: JsonFlag) => {
-      await (await openQueues()).answer(id, { approved: false });
-      report(flags, { id, approved: false }, [`Declined ${id}.`]);
-    },
-  );
+    .action(answer(true));
+  dataCommand(approvals, "deny <id>", "Decline one call", "3fa9c2d1").action(answer(false));
   command(approvals, "watch", "Show questions as they come, and on a terminal ask them")
     .option("--json", "print one line of JSON for each")
     .action(watch);
-  declareApprovedPlugins(approvals);
+  dataCommand(approvals, "plugins", "Show the plugins that the owner has approved").action(listPlugins);
+  dataCommand(approvals, "withdraw", "Take back a plugin's approval, and end it", "counter")
+    .argument("<plugin>", "its name, for every version, or the start of one fingerprint")
+    .action(withdraw);
 }

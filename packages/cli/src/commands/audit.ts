@@ -32,14 +32,10 @@ async function show(flags: JsonFlag & { since?: number; follow?: boolean }): Pro
       else if (isNotable(entry)) print(describeEntry(entry));
     return;
   }
-  const entries = host.auditEntries(state.audit, flags.since);
-  try {
-    await pipeline(flags.json ? asDocument(entries) : asLines(entries), gathered, process.stdout, {
-      end: false,
-    });
-  } catch (error) {
+  const texts = (flags.json ? asDocument : asLines)(host.auditEntries(state.audit, flags.since));
+  await pipeline(texts, gathered, process.stdout, { end: false }).catch((error: unknown) => {
     if (systemCode(error) !== "EPIPE") throw error;
-  }
+  });
 }
 
 /** A write costs more than an entry. */

@@ -1,7 +1,7 @@
 import { type AutostartEntry, type AutostartRole, loadAutostart } from "@tool-host/admin";
 import { type Command, Option } from "commander";
 import { command, dataCommand } from "../declare.ts";
-import { type JsonFlag, notice, report } from "../terminal/output.ts";
+import { type JsonFlag, report, warn } from "../terminal/output.ts";
 
 interface RoleFlags extends JsonFlag {
   tray?: boolean;
@@ -11,11 +11,6 @@ interface RoleFlags extends JsonFlag {
 function chosenRole({ tray, hub }: RoleFlags): AutostartRole | undefined {
   if (hub) return "hub";
   return tray ? "tray" : undefined;
-}
-
-function chosenRoles(flags: RoleFlags, otherwise: AutostartRole[]): AutostartRole[] {
-  const role = chosenRole(flags);
-  return role === undefined ? otherwise : [role];
 }
 
 function describe({ role, path, problem, advice }: AutostartEntry): string[] {
@@ -29,9 +24,7 @@ const describeRemoval = (role: AutostartRole) => `tool-host ${role} no longer st
 
 function warnOfProxy(): void {
   if (Object.keys(process.env).some((name) => /^(https?|all)_proxy$/i.test(name)))
-    notice(
-      "Warning: proxy variables are not carried over. If the hub needs a proxy, set them for the whole session.",
-    );
+    warn("proxy variables are not carried over. If the hub needs a proxy, set them for the whole session.");
 }
 
 /** Has the host run from now on, and at each sign-in. */
@@ -53,19 +46,20 @@ async function install(flags: RoleFlags): Promise<void> {
 }
 
 async function remove(flags: RoleFlags): Promise<void> {
-  const removed = await (await loadAutostart()).removeAutostart(chosenRoles(flags, ["serve", "tray"]));
-  report(
-    flags,
-    { removed },
-    removed.length > 0 ? removed.map(describeRemoval) : ["There was nothing to remove."],
-  );
+  const role = chosenRole(flags);
+  const removed = await (await loadAutostart()).removeAutostart(role ? [role] : ["serve", "tray"]);
+  report(flags, { removed }, [
+    ...removed.map(describeRemoval),
+    removed.length === 0 && "There was nothing to remove.",
+  ]);
 }
 
 async function status(flags: RoleFlags): Promise<void> {
   const { autostartCommand, autostartEntries } = await loadAutostart();
-  const entries = await autostartEntries(chosenRoles(flags, ["serve", "tray", "hub"]));
+  const role = chosenRole(flags);
+  const entries = await autostartEntries(role && [role]);
   const installed = entries.length > 0;
-  const none = `Autostart is not installed. To install it: ${autostartCommand("install", chosenRole(flags))}`;
+  const none = `Autostart is not installed. To install it: ${autostartCommand("install", role)}`;
   report(flags, { installed, entries }, installed ? entries.flatMap(describe) : [none]);
 }
 

@@ -6,16 +6,12 @@ import { ToolHostError } from "@tool-host/protocol";
 import type { Command } from "commander";
 import { dataCommand, repeated } from "../declare.ts";
 import { counted } from "../terminal/changes.ts";
-import { interruption } from "../terminal/input.ts";
-import { type JsonFlag, print, report } from "../terminal/output.ts";
-import { readPassphrase } from "../terminal/passphrase.ts";
+import { interruption, readPassphrase } from "../terminal/input.ts";
+import { type JsonFlag, type Line, present, print, report, section } from "../terminal/output.ts";
 import { describeDiagnosis } from "./doctor.ts";
 
 type ExportFlags = JsonFlag & { overwrite?: boolean; snapshots?: boolean };
 type ImportFlags = JsonFlag & { map?: string[]; dryRun?: boolean; discard?: boolean };
-
-const section = (title: string, lines: string[]) =>
-  lines.length > 0 ? ["", title, ...lines.map((line) => `  ${line}`)] : [];
 
 const whose = (roles: MachineRole[]) =>
   roles.length > 0 ? new Intl.ListFormat("en-GB").format(roles) : "settings";
@@ -42,19 +38,16 @@ async function runExport(typed: string, flags: ExportFlags): Promise<void> {
 }
 
 function nextSteps(roles: MachineRole[], machine: string): string[] {
-  return [
+  return present([
     `Stop the old copy on ${machine}, and its autostart: two copies of one identity cannot both be online.`,
-    ...(roles.includes("host") ? ["Start the host here: tool-host serve, or tool-host tray."] : []),
-    ...(roles.includes("hub")
-      ? [
-          "Start the hub here: tool-host hub. If its address is new, run tool-host hub address URL on each host, and tool-host hub use URL on each agent of another machine.",
-        ]
-      : []),
-  ];
+    roles.includes("host") && "Start the host here: tool-host serve, or tool-host tray.",
+    roles.includes("hub") &&
+      "Start the hub here: tool-host hub. If its address is new, run tool-host hub address URL on each host, and tool-host hub use URL on each agent of another machine.",
+  ]);
 }
 
 /** The import is done whatever doctor finds, so its findings do not set the exit status. */
-async function finish(flags: JsonFlag, home: string, data: object, lines: string[]): Promise<void> {
+async function finish(flags: JsonFlag, home: string, data: object, lines: Line[]): Promise<void> {
   if (!flags.json) print(...lines);
   const doctor = await (await loadBackup()).checkAfterImport(home);
   report(flags, { ...data, doctor }, section("tool-host doctor says:", describeDiagnosis(doctor)));
@@ -85,19 +78,15 @@ async function runImport(typed: string, flags: ImportFlags): Promise<void> {
   await backup.requireImportable(home, file, dryRun);
   const passphrase = await readPassphrase("open");
   const done = await backup.importMachine(home, file, { passphrase, pairs, dryRun, signal: interruption() });
+  const maps = done.maps.map(({ from, to }) => `${from} -> ${to}`);
+  const workspaces = done.workspaces.map(({ id, path }) => `${id}: ${path}`);
   const next = nextSteps(done.roles, done.from.machine);
   const lines = [
     `${dryRun ? "Would import" : "Imported"} the ${whose(done.roles)} of ${done.from.machine} into ${home} (${counted(done.files, "file")}).`,
     ...keeping(done.replaced),
-    ...(dryRun && backup.holdsState(home) ? ["The state that is there would be set aside and kept."] : []),
-    ...section(
-      "Paths:",
-      done.maps.map(({ from, to }) => `${from} -> ${to}`),
-    ),
-    ...section(
-      "Workspaces:",
-      done.workspaces.map(({ id, path }) => `${id}: ${path}`),
-    ),
+    dryRun && backup.holdsState(home) && "The state that is there would be set aside and kept.",
+    ...section("Paths:", maps),
+    ...section("Workspaces:", workspaces),
     ...section("Look at:", done.remarks),
     ...section("Did not move:", done.leftOut),
   ];

@@ -6,11 +6,9 @@ import { callOptions, reportResult } from "../terminal/calls.ts";
 import { hideArguments, interruption, readJson } from "../terminal/input.ts";
 import { type JsonFlag, notice } from "../terminal/output.ts";
 
-async function call(
-  tool: string,
-  json: string,
-  flags: JsonFlag & { on?: string; workspace?: string },
-): Promise<void> {
+type Flags = JsonFlag & { on?: string; workspace?: string };
+
+async function call(tool: string, json: string, flags: Flags): Promise<void> {
   hideArguments("call");
   const input = await readJson(json);
   const options = callOptions(interruption());
@@ -26,10 +24,7 @@ async function call(
         couldBeElsewhere: isHere && talk.tools().some(({ name, remote }) => remote && name === tool),
       };
     },
-    {
-      workspace: flags.workspace,
-      oneCall: true,
-    },
+    { workspace: flags.workspace, oneCall: true },
   );
   if (result.ok && caveat !== undefined) notice(caveat);
   reportResult(result, flags);

@@ -1,6 +1,6 @@
 import { capabilities } from "@tool-host/capabilities";
 import type { AgentCommand } from "@tool-host/core";
-import { messageOf } from "@tool-host/protocol";
+import { type Failure, messageOf } from "@tool-host/protocol";
 import { type Command, InvalidArgumentError } from "commander";
 import { dataCommand } from "../declare.ts";
 import { withAgent } from "../roles.ts";
@@ -12,21 +12,14 @@ function run(declared: AgentCommand, values: unknown[], flags: JsonFlag): Promis
   const signal = interruption();
   return withAgent((agent) => {
     const talk = agent.conversation();
-    return declared.run(
-      {
-        agent,
-        signal,
-        notice,
-        async call(tool, input) {
-          const result = await talk.call(tool, input, callOptions(signal));
-          reportResult(result, flags);
-          return result;
-        },
-        // As text even with --json, whose one document has been printed.
-        fail: (error) => reportResult({ ok: false, target: "local", error }, {}),
-      },
-      ...values,
-    );
+    async function call(tool: string, input?: object) {
+      const result = await talk.call(tool, input, callOptions(signal));
+      reportResult(result, flags);
+      return result;
+    }
+    // As text even with --json, whose one document has been printed.
+    const fail = (error: Failure) => reportResult({ ok: false, target: "local", error }, {});
+    return declared.run({ agent, signal, notice, call, fail }, ...values);
   });
 }
 

@@ -3,10 +3,10 @@ import type { LoopOptions } from "@tool-host/agent";
 import { decodeSettings } from "@tool-host/platform";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
 import type { Command } from "commander";
-import { command, dataCommand, LOCAL_COMMANDS_FLAG, LOCAL_WORKSPACE_FLAG, parseNumber } from "../declare.ts";
+import { command, dataCommand, LOCAL_COMMANDS_FLAG, LOCAL_WORKSPACE_FLAG, parseInteger } from "../declare.ts";
 import { loadAgentState, loadLoop, withAgent } from "../roles.ts";
 import { readStdin } from "../terminal/input.ts";
-import { type JsonFlag, localTime, notice, report, table } from "../terminal/output.ts";
+import { type JsonFlag, localTime, report, table, warn } from "../terminal/output.ts";
 
 type Flags = LoopOptions & JsonFlag & { workspace?: string; allowLocalCommands?: boolean };
 
@@ -19,9 +19,7 @@ const agentOptions = ({ workspace, allowLocalCommands = false }: Flags) => ({
 function warnOfUnreadInput(): void {
   const input = fstatSync(0);
   if (input.isFIFO() || (input.isFile() && input.size > 0))
-    notice(
-      "Warning: the model is not sent standard input. To send it, put the prompt in it too, and use run -",
-    );
+    warn("the model is not sent standard input. To send it, put the prompt in it too, and use run -");
 }
 
 async function readPrompt(argument: string): Promise<string> {
@@ -43,12 +41,7 @@ const withLoopFlags = (declared: Command) =>
     .option(...LOCAL_WORKSPACE_FLAG)
     .option("--plan", "offer only the tools that change nothing")
     .option("--resume <id>", "go on with a kept conversation; last is the newest")
-    .option(
-      "--max-turns <count>",
-      "how often the model may answer one prompt",
-      parseNumber(1, 100_000, { whole: true }),
-      100,
-    )
+    .option("--max-turns <count>", "how often the model may answer one prompt", parseInteger(1, 100_000), 100)
     .option(...LOCAL_COMMANDS_FLAG);
 
 async function openHistory() {

@@ -5,7 +5,7 @@ import { expandHome } from "@tool-host/platform";
 import type { Command } from "commander";
 import { command, dataCommand } from "../declare.ts";
 import { loadConfig, loadProviders } from "../roles.ts";
-import { type JsonFlag, notice, report, table } from "../terminal/output.ts";
+import { type JsonFlag, report, table, warn } from "../terminal/output.ts";
 
 /** A value as `config set` takes it. */
 function asText(value: unknown): string {
@@ -23,18 +23,16 @@ async function reportChange(flags: JsonFlag, key: string, changed: unknown, verb
     value === null ? `${key} is not set.` : `${key} ${verb}: ${asText(value) || "(empty)"}`,
   ]);
   const problem = (await loadConfig()).problem();
-  if (problem !== undefined) notice(`Warning: more is left to repair. ${problem}`);
+  if (problem !== undefined) warn(`more is left to repair. ${problem}`);
 }
 
 /** The sandbox passes over a path that is missing, so a typo would only show as a command that fails. */
 function warnOfSandboxPaths(paths: string[]): void {
   for (const typed of paths) {
     const path = expandHome(typed);
-    if (!existsSync(path)) notice(`Warning: ${typed} does not exist, and adds nothing until it does.`);
+    if (!existsSync(path)) warn(`${typed} does not exist, and adds nothing until it does.`);
     else if (join(homedir(), sep).startsWith(join(path, sep)))
-      notice(
-        `Warning: ${typed} opens your home folder to commands that run unasked. List only what they need.`,
-      );
+      warn(`${typed} opens your home folder to commands that run unasked. List only what they need.`);
   }
 }
 
@@ -58,7 +56,7 @@ export function declareConfig(program: Command): void {
     const stored = await loadConfig();
     const settings = stored.list().map(discreet);
     report(flags, { settings }, table(settings.map(({ key, value, about }) => [key, asText(value), about])));
-    for (const warning of stored.warnings()) notice(`Warning: ${warning}`);
+    for (const warning of stored.warnings()) warn(warning);
   });
   dataCommand(config, "get <key>", "Show one setting", "heartbeatSeconds").action(
     async (key: string, flags: JsonFlag) => {
@@ -72,11 +70,10 @@ export function declareConfig(program: Command): void {
       const stored = await loadConfig();
       await reportChange(flags, key, await stored.set(key, value), "is now");
       if (key === "sandbox.read" || key === "sandbox.write") warnOfSandboxPaths(stored.get(key));
-      if (key.startsWith("env.set.") && /(^|[:;])(\$\{?[A-Z_]+\}?|%[A-Z_]+%|~)($|[:;/\\])/.test(value)) {
-        notice(
-          "Warning: the value is used as it is, with no variable or ~ expanded. To have your shell expand it, use double quotes.",
+      if (key.startsWith("env.set.") && /(^|[:;])(\$\{?[A-Z_]+\}?|%[A-Z_]+%|~)($|[:;/\\])/.test(value))
+        warn(
+          "the value is used as it is, with no variable or ~ expanded. To have your shell expand it, use double quotes.",
         );
-      }
     },
   );
   dataCommand(config, "unset <key>", "Put a setting back to its default", "env.pass").action(

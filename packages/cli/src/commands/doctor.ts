@@ -1,4 +1,5 @@
 import { type Diagnosis, loadDoctor } from "@tool-host/admin";
+import { counted } from "@tool-host/core";
 import { type Finding, resolveHome } from "@tool-host/platform";
 import type { Command } from "commander";
 import { dataCommand } from "../declare.ts";
@@ -8,8 +9,6 @@ import { type JsonFlag, report, table } from "../terminal/output.ts";
 /** A check that missed its deadline may still be at work, and must not keep the command from ending. */
 const LINGER_MS = 2_000;
 
-const counted = (count: number, what: string) => `${count || "no"} ${what}${count === 1 ? "" : "s"}`;
-
 function rowsOf({ level, id, subject, message, fix }: Finding): string[][] {
   const text = subject === undefined || message.includes(subject) ? message : `${subject}: ${message}`;
   return [[level === "problem" ? "PROBLEM" : level, id, text], ...(fix ? [["", "", `Fix: ${fix}`]] : [])];
@@ -18,13 +17,15 @@ function rowsOf({ level, id, subject, message, fix }: Finding): string[][] {
 /** A diagnosis for a person, to be given to `print` or `report`. Problems come last, where the eye is. */
 export function describeDiagnosis({ versions, roles, findings }: Diagnosis): string[] {
   const at = (level: Finding["level"]) => findings.filter((finding) => finding.level === level);
+  const count = (level: Finding["level"]) =>
+    at(level).length > 0 ? counted(at(level).length, level) : `no ${level}s`;
   return [
     `tool-host ${versions.toolHost}, protocol ${versions.protocol}, Node ${versions.node}, ${versions.os}`,
     `Roles: ${roles.join(", ") || "none"}`,
     "",
     ...table([...at("ok"), ...at("note"), ...at("problem")].flatMap(rowsOf)),
     "",
-    `Found ${counted(at("problem").length, "problem")} and ${counted(at("note").length, "note")}.`,
+    `Found ${count("problem")} and ${count("note")}.`,
   ];
 }
 

@@ -2,15 +2,11 @@ import { toFailure } from "@tool-host/protocol";
 import { type Command, Option } from "commander";
 import { command, dataCommand, OWN_FAILURE } from "../declare.ts";
 import { isList, type ManyFlags, withManyFlags } from "../many/flags.ts";
+import type { CommandFlags } from "../streaming/program.ts";
 import { hideArguments } from "../terminal/input.ts";
 import { report, showFailure } from "../terminal/output.ts";
 
-interface Flags {
-  workspace?: string;
-  detach?: boolean;
-  timeout?: number;
-  unsandboxed?: boolean;
-}
+type Flags = CommandFlags & ManyFlags;
 
 const PLACE = ["<place>", "MACHINE, MACHINE/WORKSPACE or local"] as const;
 const WORKSPACE_FLAG = ["--workspace <dir>", "the workspace of local (default: the current folder)"] as const;
@@ -21,7 +17,7 @@ async function stream(place: string, words: string[] | "shell", flags: Flags): P
   await new StreamedCall(place, words, flags).run(flags.timeout);
 }
 
-async function exec(place: string, rest: string[], flags: Flags & ManyFlags, self: Command): Promise<void> {
+async function exec(place: string, rest: string[], flags: Flags, self: Command): Promise<void> {
   hideArguments("exec");
   const words = flags.all ? [place, ...rest] : rest;
   if (words.length === 0) self.error("error: missing required argument 'command'");
@@ -32,7 +28,7 @@ async function exec(place: string, rest: string[], flags: Flags & ManyFlags, sel
   if (words.some((word, at) => word !== process.argv.at(at - words.length)))
     self.error("error: put -- before the command, and commas between several places");
   if (!flags.all && !isList(place)) {
-    if (flags.detach) return (await import("../jobs/actions.ts")).startJob(place, words, flags);
+    if (flags.detach) return (await import("../jobs.ts")).startJob(place, words, flags);
     if (!flags.json) return stream(place, words, flags);
   }
   if (flags.workspace !== undefined && (flags.all || !place.split(",").includes("local")))
@@ -42,7 +38,7 @@ async function exec(place: string, rest: string[], flags: Flags & ManyFlags, sel
   } catch (error) {
     const failure = toFailure(error);
     showFailure(failure);
-    report(flags, { ok: false, error: failure }, []);
+    report(flags, { ok: false, error: failure });
     process.exitCode = OWN_FAILURE;
   }
 }

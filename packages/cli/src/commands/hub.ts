@@ -6,9 +6,8 @@ import { messageOf, onAbort, parseHubUrl, ToolHostError } from "@tool-host/proto
 import { type Command, InvalidArgumentError, Option } from "commander";
 import { command, dataCommand, EXPIRES_FLAG, listenAddress, parsePort } from "../declare.ts";
 import { loadAgentState, loadHost } from "../roles.ts";
-import { interruption } from "../terminal/input.ts";
-import { type JsonFlag, listing, localTime, notice, report } from "../terminal/output.ts";
-import { readLink } from "./join.ts";
+import { interruption, readLink } from "../terminal/input.ts";
+import { type JsonFlag, listing, localTime, notice, report, warn } from "../terminal/output.ts";
 
 interface HubFlags {
   listen?: string;
@@ -35,22 +34,18 @@ function parseMetrics(text: string): HubSettings["metrics"] {
   return { listen: listenAddress(listen), port: parsePort(port) };
 }
 
-function settingsOf(flags: HubFlags): Partial<HubSettings> | undefined {
-  const { listen, port, publicUrl, tlsCert, tlsKey, metrics } = flags;
-  if ([listen, port, publicUrl, tlsCert, tlsKey, metrics].every((flag) => flag === undefined))
-    return undefined;
-  if ((tlsCert === undefined) !== (tlsKey === undefined))
+function settingsOf({ listen, port, publicUrl, tlsCert, tlsKey, metrics }: HubFlags) {
+  const hasTls = tlsCert !== undefined && tlsKey !== undefined;
+  if (!hasTls && (tlsCert ?? tlsKey) !== undefined)
     throw new ToolHostError("InvalidInput", "Give --tls-cert and --tls-key together.");
-  return {
+  const settings: Partial<HubSettings> = {
     listen: listen === undefined ? undefined : listenAddress(listen),
     port,
     metrics,
     publicUrl: publicUrl === undefined ? undefined : parseHubUrl(publicUrl, "--public-url"),
-    tls:
-      tlsCert === undefined || tlsKey === undefined
-        ? undefined
-        : { cert: resolve(tlsCert), key: resolve(tlsKey) },
+    tls: hasTls ? { cert: resolve(tlsCert), key: resolve(tlsKey) } : undefined,
   };
+  return Object.values<unknown>(settings).some((value) => value !== undefined) ? settings : undefined;
 }
 
 /** The command that started a background hub waits to be told how that went. It may have gone since. */
@@ -59,22 +54,17 @@ const tellStarter = (problem: string) => process.send?.(problem, undefined, {}, 
 async function runHub(flags: HubFlags): Promise<void> {
   const interrupted = interruption();
   const { startHub } = await import("@tool-host/hub");
-  const options = {
-    home: resolveHome(),
-    settings: settingsOf(flags),
-    background: flags.background,
-    log: await openLog("hub", "warn"),
-  };
-  const hub = await startHub(options).catch((error: unknown) => {
+  const options = { home: resolveHome(), settings: settingsOf(flags), background: flags.background };
+  const log = await openLog("hub", "warn");
+  const hub = await startHub({ ...options, log }).catch((error: unknown) => {
     tellStarter(messageOf(error));
     throw error;
   });
   tellStarter("");
-  for (const key of hub.dropped)
-    notice(`Warning: the hub ran with ${FLAG_OF[key]} last time, and now runs without it.`);
+  for (const key of hub.dropped) warn(`the hub ran with ${FLAG_OF[key]} last time, and now runs without it.`);
   if (hub.formerPort !== undefined)
-    notice(
-      `Warning: the hub was on port ${hub.formerPort}. Where that is still dialled, run tool-host hub address URL on a host, and tool-host hub use URL on an agent.`,
+    warn(
+      `the hub was on port ${hub.formerPort}. Where that is still dialled, run tool-host hub address URL on a host, and tool-host hub use URL on an agent.`,
     );
   const { listen, port, onDemand, publicUrl, metricsUrl } = hub.about;
   if (metricsUrl !== undefined) notice(`Its metrics are at ${metricsUrl}.`);
@@ -104,9 +94,9 @@ async function use(words: string[], flags: JsonFlag): Promise<void> {
   const hubs = hubsInUse(state);
   const nameOf = (url: string) => (url === "local" ? "this machine's own hub" : `the hub at ${url}`);
   report(flags, { hubs }, [
-    ...hubs.flatMap(({ url, current }) => (current ? [`New invites go through ${nameOf(url)}.`] : [])),
-    ...hubs.flatMap(({ url, machines }) =>
-      machines.length > 0 ? [`Paired through ${nameOf(url)}: ${machines.join(", ")}.`] : [],
+    ...hubs.map(({ url, current }) => current && `New invites go through ${nameOf(url)}.`),
+    ...hubs.map(
+      ({ url, machines }) => machines.length > 0 && `Paired through ${nameOf(url)}: ${machines.join(", ")}.`,
     ),
   ]);
 }
@@ -132,16 +122,10 @@ async function removeAgent(typed: string, flags: JsonFlag): Promise<void> {
 
 async function readdress(typed: string, flags: JsonFlag): Promise<void> {
   const { host, state } = await loadHost();
-  const pairings = (await host.readdressHub(state, typed)).map(({ agent, hub }) => ({
-    id: agent.id,
-    name: agent.name,
-    hub: hub.url,
-  }));
-  report(
-    flags,
-    { pairings },
-    pairings.map(({ name, hub }) => `The hub of ${name} is now dialled at ${hub}.`),
-  );
+  const moved = await host.readdressHub(state, typed);
+  const pairings = moved.map(({ agent: { id, name }, hub }) => ({ id, name, hub: hub.url }));
+  const lines = pairings.map(({ name, hub }) => `The hub of ${name} is now dialled at ${hub}.`);
+  report(flags, { pairings }, lines);
 }
 
 /** The commands for a hub that is not on the agent's machine, or no longer where it was. */

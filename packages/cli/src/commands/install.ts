@@ -19,9 +19,8 @@ async function installDownload(flags: JsonFlag & { start: boolean }): Promise<vo
   const installed = await (await loadInstall()).install(state, flags);
   report(flags, installed, [
     `tool-host ${installed.version} is installed in ${installed.folder}${installed.upgraded ? ", in place of the earlier one" : ""}.`,
-    ...(installed.started
-      ? ["It is running. If you have an invite, go back to its page and choose Open in tool-host."]
-      : []),
+    installed.started &&
+      "It is running. If you have an invite, go back to its page and choose Open in tool-host.",
     ...installed.remarks,
   ]);
 }
@@ -55,7 +54,7 @@ async function uninstallDownload(flags: UninstallFlags): Promise<void> {
   const revoked = (await wantsRevoking(pairings, flags)) ? pairings : [];
   await uninstall(layout, state, revoked);
   report(flags, { folder: layout.root, revoked: revoked.map(({ agent }) => agent.name), home: state.home }, [
-    ...(revoked.length > 0 ? [`Revoked: ${namesOf(revoked)}.`] : []),
+    revoked.length > 0 && `Revoked: ${namesOf(revoked)}.`,
     `tool-host is removed. Its settings, audit log and any pairings that were kept stay in ${state.home}.`,
   ]);
 }

@@ -2,7 +2,7 @@ import type { Command } from "commander";
 import { command, dataCommand } from "../declare.ts";
 import type { JsonFlag } from "../terminal/output.ts";
 
-const load = () => import("../jobs/actions.ts");
+const load = () => import("../jobs.ts");
 
 const named = (first: string, second: string | undefined) =>
   second === undefined ? { jobId: first } : { place: first, jobId: second };

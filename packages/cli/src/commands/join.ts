@@ -5,8 +5,8 @@ import { toFailure, ToolHostError } from "@tool-host/protocol";
 import { type Command, Option } from "commander";
 import { dataCommand } from "../declare.ts";
 import { loadHost } from "../roles.ts";
-import { choose, confirm, isInteractive, readStdin } from "../terminal/input.ts";
-import { type JsonFlag, notice, report } from "../terminal/output.ts";
+import { choose, confirm, isInteractive, readLink } from "../terminal/input.ts";
+import { type JsonFlag, notice, report, warn } from "../terminal/output.ts";
 import { keepServing } from "./autostart.ts";
 
 export const MODE_MEANINGS: Record<Mode, string> = {
@@ -42,15 +42,8 @@ function modesOffered(state: HostState): Record<Mode, string> {
 }
 
 export async function warnIfVast(path: string): Promise<void> {
-  if ((await import("@tool-host/host")).isVast(path)) {
-    notice(
-      `Warning: ${path} holds a whole disk or your home folder. A project's own folder is safer to share.`,
-    );
-  }
-}
-
-export async function readLink(words: string[]): Promise<string> {
-  return words.join(" ") === "-" ? (await readStdin()).toString() : words.join(" ");
+  if ((await import("@tool-host/host")).isVast(path))
+    warn(`${path} holds a whole disk or your home folder. A project's own folder is safer to share.`);
 }
 
 const foldersOf = ({ workspaces }: Pairing) => workspaces.map(({ path }) => path).join(", ") || "nothing";
@@ -123,8 +116,7 @@ async function join(words: string[], flags: JoinFlags): Promise<void> {
       `This replaces the earlier pairing with ${replaced.agent.name}, which shared: ${foldersOf(replaced)}. To share more folders, use tool-host workspace add.`,
     );
   const rules = policy?.rules ?? [];
-  for (const warning of new Set(rules.flatMap((rule) => host.warningsAbout(state, rule))))
-    notice(`Warning: ${warning}`);
+  for (const warning of new Set(rules.flatMap((rule) => host.warningsAbout(state, rule)))) warn(warning);
   if (rules.length > 0 && state.livePairings().length > 1)
     notice(
       "The file's rules that restrict hold for every pairing of this machine; those that allow, only for this one.",
@@ -138,7 +130,7 @@ async function join(words: string[], flags: JoinFlags): Promise<void> {
   report(flags, { ...joined, autostart: started?.entries }, [
     `Paired with ${offer.agent.name}: ${workspace.path} is shared as ${workspace.id}, in ${terms.mode} mode.`,
     `The code is ${joined.code}. The inviter's tool-host list should show the same.`,
-    ...(policy ? [`Rules set from the policy file: ${rules.length}.`] : []),
+    policy && `Rules set from the policy file: ${rules.length}.`,
     ...next,
   ]);
 }
@@ -152,6 +144,7 @@ async function setup(flags: JsonFlag & { name?: string }): Promise<void> {
 }
 
 export function declareJoin(program: Command): void {
+  const [modes, approvers] = [Object.keys(MODE_MEANINGS), Object.keys(APPROVER_MEANINGS)];
   dataCommand(
     program,
     "setup",
@@ -168,16 +161,8 @@ export function declareJoin(program: Command): void {
   )
     .argument("<url...>", "the invite link, or - to read it from standard input")
     .option("--workspace <dir>", "the folder to share; without it, a running satellite asks in its window")
-    .addOption(
-      new Option("--mode <mode>", "what the agent may do (default: workspace)").choices(
-        Object.keys(MODE_MEANINGS),
-      ),
-    )
-    .addOption(
-      new Option("--approver <who>", "who answers approvals (default: owner)").choices(
-        Object.keys(APPROVER_MEANINGS),
-      ),
-    )
+    .addOption(new Option("--mode <mode>", "what the agent may do (default: workspace)").choices(modes))
+    .addOption(new Option("--approver <who>", "who answers approvals (default: owner)").choices(approvers))
     .option("--policy <file>", "take the mode, the approver and rules from a JSON file")
     .option("--autostart", "go online now, and at each sign-in")
     .action(join);

@@ -1,9 +1,9 @@
-import type { MachineInfo } from "@tool-host/agent";
+import type { AgentProcess, MachineInfo } from "@tool-host/agent";
 import { notPairedWith, ToolHostError, TWIN_FIX } from "@tool-host/protocol";
 import type { Command } from "commander";
-import { dataCommand, EXPIRES_FLAG, parseNumber } from "../declare.ts";
+import { dataCommand, EXPIRES_FLAG, parseInteger, repeated } from "../declare.ts";
 import { loadHost, withAgent } from "../roles.ts";
-import { type JsonFlag, listing, localTime, notice, report, table } from "../terminal/output.ts";
+import { type JsonFlag, listing, localTime, report, table, warn } from "../terminal/output.ts";
 
 type InviteFlags = JsonFlag & {
   name?: string;
@@ -13,13 +13,9 @@ type InviteFlags = JsonFlag & {
   tag?: string[];
 };
 
-async function termsOf({ host, expires, tag }: InviteFlags) {
-  const { toTag } = await (await import("@tool-host/agent")).loadTags();
-  return { host, hours: expires, tags: tag && [...new Set(tag.map(toTag))].sort() };
-}
+type Terms = Parameters<AgentProcess["directory"]["invite"]>[0];
 
-async function inviteMany(count: number, flags: InviteFlags): Promise<void> {
-  const terms = await termsOf(flags);
+async function inviteMany(count: number, terms: Terms, flags: InviteFlags): Promise<void> {
   const invites = await withAgent(async ({ directory }) => {
     const names = flags.name === undefined ? [] : await directory.freeNames(flags.name, count);
     const made = [];
@@ -36,8 +32,10 @@ async function inviteMany(count: number, flags: InviteFlags): Promise<void> {
 }
 
 async function invite(flags: InviteFlags): Promise<void> {
-  if (flags.count !== undefined) return inviteMany(flags.count, flags);
-  const terms = await termsOf(flags);
+  const { toTag } = await (await import("@tool-host/agent")).loadTags();
+  const tags = flags.tag && [...new Set(flags.tag.flatMap((list) => list.split(",")).map(toTag))].sort();
+  const terms = { host: flags.host, hours: flags.expires, tags };
+  if (flags.count !== undefined) return inviteMany(flags.count, terms, flags);
   const made = await withAgent((agent) => agent.directory.invite({ ...terms, name: flags.name }));
   report(flags, made, [
     `This link works once, until ${localTime(made.expiresAt)}. Whoever holds it can pair, so send it privately.`,
@@ -60,22 +58,14 @@ async function invite(flags: InviteFlags): Promise<void> {
 
 function rowOf({ name, id, online, paused, workspaces, code, tags = [] }: MachineInfo): string[] {
   const folders = workspaces.map((workspace) => workspace.id + (workspace.busy ? " (busy)" : ""));
-  return [
-    name,
-    id,
-    online ? (paused ? "paused" : "online") : "offline",
-    code,
-    folders.join(", "),
-    tags.join(", "),
-  ];
+  const state = online ? (paused ? "paused" : "online") : "offline";
+  return [name, id, state, code, folders.join(", "), tags.join(", ")];
 }
 
 async function list(flags: JsonFlag): Promise<void> {
   const machines = await withAgent((agent) => agent.directory.list());
   for (const { name } of machines.filter(({ twin }) => twin))
-    notice(
-      `Warning: two live copies of ${name} exist, and calls go to the one that connected first. ${TWIN_FIX}`,
-    );
+    warn(`two live copies of ${name} exist, and calls go to the one that connected first. ${TWIN_FIX}`);
   const tagged = machines.some(({ tags }) => tags);
   const header = ["NAME", "ID", "STATE", "CODE", "WORKSPACES", tagged ? "TAGS" : ""];
   const none = "No machine is paired. Pair one with tool-host invite.";
@@ -107,17 +97,15 @@ function revoke(typed: string, flags: JsonFlag): Promise<void> {
     const ended = machine
       ? await directory.revoke(machine)
       : pairing && (await host.revokePairing(state, pairing));
-    if (!ended)
-      throw notPairedWith(
-        typed,
-        [...agentState.machines.read().machines, ...pairings.map(({ agent }) => agent)].map(
-          (each) => each.name,
-        ),
-      );
+    if (!ended) {
+      const known = [...agentState.machines.read().machines, ...pairings.map(({ agent }) => agent)];
+      const names = known.map((each) => each.name);
+      throw notPairedWith(typed, names);
+    }
     const later = `The hub could not be reached. It will be told by the next tool-host ${machine ? "list" : "serve"}.`;
     report(flags, { id, name, ...ended }, [
       `The pairing with ${name ?? typed} is revoked.`,
-      ...(ended.delivered ? [] : [later]),
+      !ended.delivered && later,
     ]);
   });
 }
@@ -150,13 +138,9 @@ export function declareMachines(program: Command): void {
     .option(
       "--count <count>",
       "make this many links; --name then gives NAME-01, NAME-02, ...",
-      parseNumber(1, 500, { whole: true }),
+      parseInteger(1, 500),
     )
-    .option(
-      "--tag <tag>",
-      "tag the machine when it joins; may be repeated",
-      (tags: string, others: string[] | undefined) => [...(others ?? []), ...tags.split(",")],
-    )
+    .option("--tag <tag>", "tag the machine when it joins; may be repeated", repeated)
     .action(invite);
   dataCommand(program, "list", "Show the paired machines", "--json").action(list);
   dataCommand(program, "test <machine>", "Time a round trip to a machine", "workstation").action(test);

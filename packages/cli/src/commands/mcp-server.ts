@@ -5,7 +5,7 @@ import type { Command } from "commander";
 import { command, dataCommand, repeated } from "../declare.ts";
 import { withAgent } from "../roles.ts";
 import { interruption, readStdin } from "../terminal/input.ts";
-import { type JsonFlag, listing, notice, report } from "../terminal/output.ts";
+import { type JsonFlag, listing, notice, report, warn } from "../terminal/output.ts";
 
 interface AddFlags extends JsonFlag {
   env?: string[];
@@ -60,19 +60,14 @@ async function add(name: string, [first, ...args]: string[], flags: AddFlags): P
     throw new ToolHostError("InvalidInput", "--env and --header go with a name and a command or URL.");
   const entry =
     /^\w+:\/\//.test(first ?? "") && args.length === 0 ? { url: first } : { command: first, args };
-  const document = first === undefined && (await readDocument(name));
-  const { definitions, off, unused, warnings } = document
-    ? definitionsIn(document.json, process.cwd(), document.locate)
-    : {
-        definitions: [toDefinition(name, { ...entry, ...values }, process.cwd())],
-        off: [],
-        unused: [],
-        warnings: [],
-      };
+  const document = first === undefined ? await readDocument(name) : undefined;
+  const found = document && definitionsIn(document.json, process.cwd(), document.locate);
+  const definitions = found?.definitions ?? [toDefinition(name, { ...entry, ...values }, process.cwd())];
+  const { off = [], unused = [], warnings = [] } = found ?? {};
   await withAgent((agent) => agent.mcpServers.list.add(definitions));
   for (const each of off) notice(`${each} is switched off there, so it was left out.`);
   if (unused.length > 0) notice(`These keys have no effect here: ${unused.join(", ")}.`);
-  for (const warning of warnings) notice(`Warning: ${warning}`);
+  warnings.forEach(warn);
   const added = definitions.map((definition) => definition.name);
   report(flags, { added }, [
     `Added: ${added.join(", ") || "nothing"}. To try it: tool-host mcp-server list --check`,
@@ -94,10 +89,10 @@ async function list(flags: JsonFlag & { check?: boolean }): Promise<void> {
   });
   const rows = servers.map(({ name, server, values }) => [name, server, values.join(", ")]);
   const lines = listing(["NAME", "SERVER", "VARIABLES OR HEADERS"], rows, "No MCP server has been added.");
-  const checks = servers.flatMap(({ name, tools, problem }) =>
-    tools
-      ? [problem === undefined ? `${name} works. Tools: ${tools.length}` : `${name} fails: ${problem}`]
-      : [],
+  const checks = servers.map(
+    ({ name, tools, problem }) =>
+      tools &&
+      (problem === undefined ? `${name} works. Tools: ${tools.length}` : `${name} fails: ${problem}`),
   );
   if (servers.some(({ problem }) => problem !== undefined)) process.exitCode = 1;
   report(flags, { servers }, [...lines, ...checks]);

@@ -6,19 +6,13 @@ import { Argument, type Command } from "commander";
 import { command, dataCommand, LOCAL_COMMANDS_FLAG } from "../declare.ts";
 import { withAgent } from "../roles.ts";
 import { interruption } from "../terminal/input.ts";
-import { type JsonFlag, notice, report } from "../terminal/output.ts";
+import { type JsonFlag, notice, report, warn } from "../terminal/output.ts";
 
 /** How a client starts the server. */
 interface ServerCommand {
   command: string;
   args: string[];
   env?: Record<string, string>;
-}
-
-interface Client {
-  /** Where the snippet goes. */
-  file: string;
-  snippet(launch: ServerCommand): string;
 }
 
 const NAME = "tool-host";
@@ -44,6 +38,7 @@ function codexToml({ command, args, env }: ServerCommand): string {
 const opencodeJson = ({ command, args, env }: ServerCommand) =>
   visibleJson({ mcp: { [NAME]: { type: "local", command: [command, ...args], environment: env } } }, 2);
 
+/** For each client, its snippet and where that goes. */
 const MCP_CLIENTS = {
   "claude-code": { file: ".mcp.json in your project", snippet: mcpServersJson },
   codex: { file: "~/.codex/config.toml", snippet: codexToml },
@@ -52,7 +47,7 @@ const MCP_CLIENTS = {
     file: "~/.config/opencode/opencode.json, or opencode.json in your project",
     snippet: opencodeJson,
   },
-} satisfies Record<string, Client>;
+};
 
 interface ServerFlags {
   on?: string;
@@ -90,16 +85,15 @@ async function launchOf({ on, workspace, allowLocalCommands }: ServerFlags): Pro
   return { command: lastingPath(process.execPath), args, ...(Object.keys(env).length > 0 && { env }) };
 }
 
-async function config(client: keyof typeof MCP_CLIENTS, flags: ServerFlags & JsonFlag): Promise<void> {
+async function config(client: keyof typeof MCP_CLIENTS, _flags: unknown, self: Command): Promise<void> {
+  const flags = self.optsWithGlobals<ServerFlags & JsonFlag>();
   // A folder that the server would refuse is refused now, while a person is looking.
-  const directory = await withAgent((agent) => Promise.resolve(agent.directory), {
-    workspace: flags.workspace,
-  });
+  const directory = await withAgent((agent) => agent.directory, { workspace: flags.workspace });
   const { parsePlace } = await import("@tool-host/agent");
   // Only a warning, since a client may be set up before its machine is paired.
   const doubt =
     flags.on === undefined || flags.on === "local" ? undefined : directory.doubtAbout(parsePlace(flags.on));
-  if (doubt !== undefined) notice(`Warning: ${doubt}`);
+  if (doubt !== undefined) warn(doubt);
   const [launch, { file, snippet }] = [await launchOf(flags), MCP_CLIENTS[client]];
   const text = snippet(launch);
   if (!flags.json) notice(`Add this to ${file}:`);
@@ -119,7 +113,5 @@ export function declareMcp(program: Command): void {
     dataCommand(mcp, "config", "Print the settings that a client needs", "claude-code --on workstation"),
   )
     .addArgument(new Argument("<client>", "the MCP client").choices(Object.keys(MCP_CLIENTS)))
-    .action((client: keyof typeof MCP_CLIENTS, _flags, typed: Command) =>
-      config(client, typed.optsWithGlobals()),
-    );
+    .action(config);
 }

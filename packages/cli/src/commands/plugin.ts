@@ -59,11 +59,8 @@ async function list(flags: JsonFlag): Promise<void> {
     ...settings.map(({ key, secret }) => `  ${secret ? "secret" : "setting"} ${key} is set`),
   ]);
   const data = plugins.map((plugin) => ({ ...plugin, tools: plugin.tools.map(({ name }) => name) }));
-  report(
-    flags,
-    { plugins: data },
-    lines.length > 0 ? lines : ["There are no plugins. Add one with tool-host plugin add."],
-  );
+  const none = "There are no plugins. Add one with tool-host plugin add.";
+  report(flags, { plugins: data }, lines.length > 0 ? lines : [none]);
 }
 
 async function readSecret(): Promise<string> {
@@ -74,12 +71,9 @@ async function readSecret(): Promise<string> {
   throw new ToolHostError("InvalidInput", "No value was given. Type it at the prompt, or pipe it in.");
 }
 
-async function set(
-  name: string,
-  typed: string,
-  given: string | undefined,
-  flags: JsonFlag & { unset?: boolean },
-) {
+type SetFlags = JsonFlag & { unset?: boolean };
+
+async function set(name: string, typed: string, given: string | undefined, flags: SetFlags): Promise<void> {
   const [, key = typed, value = given] = (given === undefined && /^(.*?)=(.*)$/s.exec(typed)) || [];
   if (flags.unset && value !== undefined) throw new ToolHostError("InvalidInput", "--unset takes no value.");
   const secret = !flags.unset && (value ?? "-") === "-";

@@ -14,7 +14,7 @@ import { Argument, type Command } from "commander";
 import { command, dataCommand, PAIRING_FLAG, parseDuration } from "../declare.ts";
 import { loadHost } from "../roles.ts";
 import { readJson } from "../terminal/input.ts";
-import { type JsonFlag, localTime, notice, report } from "../terminal/output.ts";
+import { type JsonFlag, localTime, notice, report, warn } from "../terminal/output.ts";
 import { AGENT_APPROVES, APPROVER_MEANINGS, MODE_MEANINGS, warnIfNoSandbox } from "./join.ts";
 
 type Flags = JsonFlag & {
@@ -26,7 +26,7 @@ type Flags = JsonFlag & {
 };
 
 /** What `unset` takes before a match, and how its help spells that match. */
-const MATCHES = new Map([
+export const MATCHES = new Map([
   ["path", "GLOB"],
   ["command", "PREFIX"],
   ...effectKinds.flatMap(({ kind, rules }) => (rules ? [[kind, "MATCH"] as const] : [])),
@@ -36,13 +36,12 @@ const RULE_FORMS = ["a tool", "group:NAME", ...[...MATCHES].map((form) => form.j
   .replace(/, (?=[^,]*$)/, ", or ");
 
 /** A rule as it is printed: one for a single pairing also has the agent's name. */
-const withAgent = (state: HostState, rule: Rule) => ({ ...rule, agent: state.agentOf(rule.pairing) });
+const withAgentName = (state: HostState, rule: Rule) => ({ ...rule, agent: state.agentOf(rule.pairing) });
 
-function ruleLine(rule: ReturnType<typeof withAgent>): string {
+function ruleLine(rule: ReturnType<typeof withAgentName>): string {
   const whom = rule.pairing === undefined ? "" : `, only for ${rule.agent ?? "a pairing that is gone"}`;
-  return (
-    describeRule(rule) + whom + (rule.expiresAt === undefined ? "" : `, until ${localTime(rule.expiresAt)}`)
-  );
+  const until = rule.expiresAt === undefined ? "" : `, until ${localTime(rule.expiresAt)}`;
+  return describeRule(rule) + whom + until;
 }
 
 /** The host, and the id of the pairing that `--pairing` names, if it was given. */
@@ -58,26 +57,24 @@ function toolOrGroup(typed: string): RuleKey {
     : { kind: "tool", match: typed.replace(/^RemoteToolHost_/, "RemoteToolHost.") };
 }
 
-function pathKey(match: string, { read = false, write = false }: Flags): RuleKey {
-  return { kind: "path", match, ...(read !== write && { access: read ? "read" : "write" }) };
+function keyOf(what: string, match: string | undefined, { read = false, write = false }: Flags): RuleKey {
+  if (match === undefined && !MATCHES.has(what)) return toolOrGroup(what);
+  if (match === undefined || !MATCHES.has(what))
+    throw new ToolHostError("InvalidInput", `Give ${RULE_FORMS}.`);
+  return { kind: what, match, ...(what === "path" && read !== write && { access: read ? "read" : "write" }) };
 }
 
-async function set(key: RuleKey, decision: Decision, flags: Flags): Promise<void> {
+/** `policy set` names a tool or a group. Each of the others is named after its kind of rule. */
+async function set(match: string, decision: Decision, flags: Flags, self: Command): Promise<void> {
+  const key = self.name() === "set" ? toolOrGroup(match) : keyOf(self.name(), match, flags);
   if (key.match.trim() === "")
     throw new ToolHostError("InvalidInput", `Say which ${key.kind} the rule is about.`);
   const { host, state, pairing } = await loadFor(flags);
   const expiry = flags.for === undefined ? {} : { expiresAt: new Date(Date.now() + flags.for).toISOString() };
   const rule = await host.setRule(state, { ...key, decision, ...expiry, pairing });
-  for (const warning of host.warningsAbout(state, rule)) notice(`Warning: ${warning}`);
-  const shown = withAgent(state, rule);
+  for (const warning of host.warningsAbout(state, rule)) warn(warning);
+  const shown = withAgentName(state, rule);
   report(flags, { rule: shown }, [`Rule set: ${ruleLine(shown)}`]);
-}
-
-function keyOf(what: string, match: string | undefined, flags: Flags): RuleKey {
-  if (match === undefined && !MATCHES.has(what)) return toolOrGroup(what);
-  if (match === undefined || !MATCHES.has(what))
-    throw new ToolHostError("InvalidInput", `Give ${RULE_FORMS}.`);
-  return what === "path" ? pathKey(match, flags) : { kind: what, match };
 }
 
 async function unset(what: string, match: string | undefined, flags: Flags): Promise<void> {
@@ -92,7 +89,7 @@ async function list(flags: Flags): Promise<void> {
   const rules = state
     .rules()
     .filter((rule) => isLive(rule, Date.now()) && (pairing === undefined || holdsFor(rule, pairing)))
-    .map((rule) => withAgent(state, rule));
+    .map((rule) => withAgentName(state, rule));
   const pairings = state.pairings
     .read()
     .pairings.filter(({ pairingId }) => pairingId === (pairing ?? pairingId))
@@ -147,33 +144,23 @@ export function declarePolicy(program: Command): void {
     dataCommand(policy, usage, description, example)
       .addArgument(oneOf("decision", "what to do", DECISIONS))
       .option("--for <time>", "let the rule expire, such as 1h", parseDuration)
-      .option(PAIRING_FLAG[0], "only for this pairing (default: for all)");
+      .option(PAIRING_FLAG[0], "only for this pairing (default: for all)")
+      .action(set);
 
   dataCommand(policy, "list", "Show the modes and rules")
     .option(PAIRING_FLAG[0], "only what holds for this pairing")
     .action(list);
-  ruleCommand(
-    "set <tool>",
-    "Set the rule for a tool, or for group:NAME",
-    "group:write needs-approval",
-  ).action((tool: string, decision: Decision, flags: Flags) => set(toolOrGroup(tool), decision, flags));
+  ruleCommand("set <tool>", "Set the rule for a tool, or for group:NAME", "group:write needs-approval");
   ruleCommand("path <glob>", "Set the rule for some paths", '"migrations/**" deny --write')
     .option("--read", "only for reading")
-    .option("--write", "only for writing")
-    .action((glob: string, decision: Decision, flags: Flags) => set(pathKey(glob, flags), decision, flags));
+    .option("--write", "only for writing");
   ruleCommand(
     "command <prefix>",
     "Set the rule for commands that begin with some words",
     '"git status" allow',
-  ).action((match: string, decision: Decision, flags: Flags) =>
-    set({ kind: "command", match }, decision, flags),
   );
-  for (const { kind, rules } of effectKinds) {
-    if (!rules) continue;
-    ruleCommand(`${kind} <match>`, rules.about, `"${rules.example}" allow`).action(
-      (match: string, decision: Decision, flags: Flags) => set({ kind, match }, decision, flags),
-    );
-  }
+  for (const { kind, rules } of effectKinds)
+    if (rules) ruleCommand(`${kind} <match>`, rules.about, `"${rules.example}" allow`);
   dataCommand(policy, "unset <what> [match]", `Remove the rule for ${RULE_FORMS}`, 'path "migrations/**"')
     .option("--read", "only the path's rule for reading")
     .option("--write", "only the path's rule for writing")

@@ -1,9 +1,9 @@
 import type { Provider } from "@tool-host/agent";
 import { type Command, Option } from "commander";
-import { command, dataCommand, parseNumber } from "../declare.ts";
+import { command, dataCommand, parseInteger } from "../declare.ts";
 import { loadAgentState, loadLoop, loadProviders } from "../roles.ts";
 import { interruption } from "../terminal/input.ts";
-import { type JsonFlag, notice, report, table } from "../terminal/output.ts";
+import { type JsonFlag, notice, report, table, warn } from "../terminal/output.ts";
 
 const KINDS: Provider["kind"][] = ["openai-chat", "openai-responses", "anthropic"];
 
@@ -11,10 +11,9 @@ async function add(name: string, { json, ...given }: Omit<Provider, "name"> & Js
   const providers = await loadProviders();
   const added = await providers.add({ name, ...given });
   report({ json }, added, [`Added ${name}. Try it with: tool-host provider check ${name}/MODEL`]);
-  if (added.keyEnv !== undefined && !providers.hasKey(added))
-    notice(`Warning: ${added.keyEnv} is not set here.`);
+  if (added.keyEnv !== undefined && !providers.hasKey(added)) warn(`${added.keyEnv} is not set here.`);
   if (added.baseUrl.startsWith("http:") && !(await loadLoop()).isOnThisMachine(added.baseUrl))
-    notice("Warning: over http://, the conversation and any key cross the network unencrypted.");
+    warn("over http://, the conversation and any key cross the network unencrypted.");
 }
 
 async function list(flags: JsonFlag): Promise<void> {
@@ -62,11 +61,7 @@ export function declareProvider(program: Command): void {
     .addOption(new Option("--kind <kind>", "its wire format").choices(KINDS).makeOptionMandatory())
     .requiredOption("--base-url <url>", "its address, which mostly ends in /v1")
     .option("--key-env <variable>", "the environment variable that holds its key (default: no key)")
-    .option(
-      "--context-tokens <count>",
-      "the size of its models' context",
-      parseNumber(1000, 100_000_000, { whole: true }),
-    )
+    .option("--context-tokens <count>", "the size of its models' context", parseInteger(1000, 100_000_000))
     .action(add);
   dataCommand(provider, "list", "Show the providers").action(list);
   dataCommand(provider, "remove <name>", "Remove one", "llama").action(

@@ -7,36 +7,31 @@ import { command, dataCommand } from "../declare.ts";
 import { loadHost } from "../roles.ts";
 import { ApprovalPrompt } from "../terminal/approval-prompt.ts";
 import { interruption, isInteractive } from "../terminal/input.ts";
-import { type JsonFlag, localTime, notice, report } from "../terminal/output.ts";
+import { type JsonFlag, type Line, localTime, notice, present, report, warn } from "../terminal/output.ts";
 import { noSandbox } from "./join.ts";
 
 const WAITING_FOR_JOIN =
   "This machine is not paired, so the host is waiting for a join. Ask for an invite, and run tool-host join in another terminal.";
 
 function warningsOf({ pairings, paused, problem, sandbox, serving }: HostOverview): string[] {
-  return [
-    ...(pairings.length === 0
-      ? [
-          serving
-            ? WAITING_FOR_JOIN
-            : "This machine is not paired. Ask for an invite, and run tool-host join.",
-        ]
-      : []),
-    ...(paused ? ["This machine is paused. To let agents in again: tool-host resume."] : []),
-    ...(problem === undefined ? [] : [problem]),
-    ...(sandbox?.problem === undefined ? [] : [noSandbox(sandbox.problem)]),
-  ];
+  return present([
+    pairings.length === 0 &&
+      (serving ? WAITING_FOR_JOIN : "This machine is not paired. Ask for an invite, and run tool-host join."),
+    paused && "This machine is paused. To let agents in again: tool-host resume.",
+    problem,
+    sandbox?.problem !== undefined && noSandbox(sandbox.problem),
+  ]);
 }
 
 /** Typed on the agent's machine by mistake, the owner's controls would seem to have stopped something. */
 function warnIfUnpaired(state: HostState): void {
   try {
     if (state.pairings.read().pairings.length > 0) return;
-    notice(
-      "Warning: this machine has no pairing as a host, so no agent is affected. Run this on the machine that shares the folder.",
+    warn(
+      "this machine has no pairing as a host, so no agent is affected. Run this on the machine that shares the folder.",
     );
   } catch (error) {
-    notice(`Warning: ${messageOf(error)}`);
+    warn(messageOf(error));
   }
 }
 
@@ -83,7 +78,7 @@ const STATE_MEANINGS = {
   standby: "online, and no agent is connected",
 };
 
-function describeStatus(status: HostOverview): string[] {
+function describeStatus(status: HostOverview): Line[] {
   return [
     `${status.state}: ${status.serving ? STATE_MEANINGS[status.state] : "tool-host serve is not running"}`,
     ...warningsOf(status),
@@ -91,17 +86,15 @@ function describeStatus(status: HostOverview): string[] {
       "",
       `${pairing.name} (${pairing.id}): ${pairing.mode} mode, approved by the ${pairing.approver}, code ${pairing.code}`,
       `  hub ${pairing.hub}: ${pairing.online ? "online" : (pairing.problem ?? "offline")}`,
-      ...(pairing.online && pairing.problem !== undefined ? [`  Warning: ${pairing.problem}`] : []),
+      pairing.online && pairing.problem !== undefined && `  Warning: ${pairing.problem}`,
       ...pairing.workspaces.map(({ id, path }) => `  workspace ${id}: ${path}`),
     ]),
     ...status.leases.map(
       ({ agent, workspace, since, connected, calls }) =>
         `${agent} has held ${workspace} since ${localTime(since)}; open calls: ${calls}${connected ? "" : "; its link is down"}`,
     ),
-    ...(status.jobs > 0 ? [`Running jobs: ${status.jobs}. See tool-host jobs list.`] : []),
-    ...(status.approvals > 0
-      ? [`Waiting for approval: ${status.approvals}. See tool-host approvals list.`]
-      : []),
+    status.jobs > 0 && `Running jobs: ${status.jobs}. See tool-host jobs list.`,
+    status.approvals > 0 && `Waiting for approval: ${status.approvals}. See tool-host approvals list.`,
   ];
 }
 
@@ -149,9 +142,7 @@ export function declareServe(program: Command): void {
       leases > 0
         ? "Disconnected. An agent can connect again; tool-host pause prevents that."
         : "No agent was connected.",
-      ...(state.jobs.stored(({ ending }) => !ending).length > 0
-        ? ["Jobs go on. See tool-host jobs list."]
-        : []),
+      state.jobs.stored(({ ending }) => !ending).length > 0 && "Jobs go on. See tool-host jobs list.",
     ]);
   });
 }

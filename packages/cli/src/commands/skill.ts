@@ -1,7 +1,7 @@
 import type { Command } from "commander";
 import { command, dataCommand, LOCAL_WORKSPACE_FLAG } from "../declare.ts";
 import { withAgent } from "../roles.ts";
-import { type JsonFlag, notice, report } from "../terminal/output.ts";
+import { type JsonFlag, report, warn } from "../terminal/output.ts";
 
 async function list(flags: JsonFlag & { workspace?: string }): Promise<void> {
   const { skills, problems, sources } = await withAgent(
@@ -11,7 +11,7 @@ async function list(flags: JsonFlag & { workspace?: string }): Promise<void> {
     },
     { workspace: flags.workspace },
   );
-  for (const { path, problem } of problems) notice(`Warning: ${path} is left out: ${problem}.`);
+  for (const { path, problem } of problems) warn(`${path} is left out: ${problem}.`);
   const shown = skills.map(({ name, description, path, variants }) => ({
     name,
     description,

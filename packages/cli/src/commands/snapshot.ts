@@ -10,24 +10,27 @@ import { command, dataCommand, repeated } from "../declare.ts";
 import {
   changeLines,
   counted,
+  describeCounts,
   describeSnapshot,
-  describeTally,
   leftOutLines,
   REASONS,
+  titleOf,
 } from "../terminal/changes.ts";
-import { localTime, notice, paint, report, table } from "../terminal/output.ts";
-import { readPassphrase } from "../terminal/passphrase.ts";
+import { readPassphrase } from "../terminal/input.ts";
+import { type Line, localTime, paint, report, section, table, warn } from "../terminal/output.ts";
 import {
   agrees,
-  type FolderFlags,
   latestVisit,
   loadSnapshots,
   onHost,
   takeBack,
-  titleOf,
+  type UndoFlags,
   WORKSPACE_FLAG,
   YES_FLAG,
 } from "./undo.ts";
+
+type Flags = UndoFlags & { patch?: boolean; path?: string[]; overwrite?: boolean };
+type Kinds = ("snapshot" | "visit" | "restore")[];
 
 const NO_DIFF = {
   binary: "not text",
@@ -35,18 +38,15 @@ const NO_DIFF = {
   encoding: "the same text in other bytes",
 };
 
-const shown = ({ top: _, ...snapshot }: Snapshot, { name }: SnapshotFolder) => ({
-  ...snapshot,
-  workspace: name,
-});
+const shown = ({ top: _, ...snapshot }: Snapshot, workspace: string) => ({ ...snapshot, workspace });
 
-function folderLines({ name, root, catalog }: SnapshotFolder): string[] {
+function folderLines({ name, root, catalog }: SnapshotFolder): Line[] {
   const { snapshots, visits, restores } = catalog.read();
   const visitRows = visits.map(({ id, agent, began, end, undone }) => [
     id,
     localTime(began),
     agent.name,
-    (end ? end.changes && describeTally(end.changes) : "still open") ?? "",
+    (end ? end.changes && describeCounts(end.changes) : "still open") ?? "",
     undone === undefined ? "" : "undone",
   ]);
   const snapshotRows = snapshots.map(({ id, time, reason, importedAt, isKept, files, bytes, uncovered }) => [
@@ -67,56 +67,61 @@ function folderLines({ name, root, catalog }: SnapshotFolder): string[] {
     rows.length > 0 ? ["", ...table([header, ...rows])] : [];
   return [
     `${name === root ? `${root}, not shared` : `${name} (${root})`}${snapshots.length > 0 ? "" : ": no snapshots"}`,
-    ...(existsSync(root)
-      ? []
-      : ["The folder is missing. If it has moved, share it there, and its visits follow."]),
+    !existsSync(root) && "The folder is missing. If it has moved, share it there, and its visits follow.",
     ...titled(["VISIT", "BEGAN", "AGENT", "CHANGES", ""], visitRows),
     ...titled(["RESTORE", "MADE", "OF", "TOOK BACK", ""], restoreRows),
     ...titled(["SNAPSHOT", "TAKEN", "WHEN", "HOLDS", ""], snapshotRows),
   ];
 }
 
-async function list(flags: FolderFlags): Promise<void> {
+async function list(flags: Flags): Promise<void> {
   const { state, snapshots } = await loadSnapshots();
   const folders =
     flags.workspace === undefined
       ? snapshots.knownFolders(state)
       : [snapshots.chooseFolder(state, flags.workspace)];
+  const ofAll = <T extends object>(pick: (catalog: ReturnType<SnapshotFolder["catalog"]["read"]>) => T[]) =>
+    folders.flatMap(({ catalog, name }) =>
+      pick(catalog.read()).map((each) => ({ ...each, workspace: name })),
+    );
   const data = {
-    snapshots: folders.flatMap((folder) =>
-      folder.catalog.read().snapshots.map((each) => shown(each, folder)),
-    ),
-    visits: folders.flatMap(({ catalog, name }) =>
-      catalog.read().visits.map((each) => ({ ...each, workspace: name })),
-    ),
-    restores: folders.flatMap(({ catalog, name }) =>
-      catalog.read().restores.map((each) => ({ ...each, workspace: name })),
-    ),
+    snapshots: ofAll(({ snapshots }) => snapshots.map(({ top: _, ...snapshot }) => snapshot)),
+    visits: ofAll(({ visits }) => visits),
+    restores: ofAll(({ restores }) => restores),
   };
   const lines = folders.flatMap((folder) => ["", ...folderLines(folder)]).slice(1);
   report(flags, data, lines.length > 0 ? lines : ["No folder is shared here, and none has snapshots."]);
 }
 
-async function create(flags: FolderFlags): Promise<void> {
-  const { state, snapshots, use } = await loadSnapshots();
-  const folder = snapshots.chooseFolder(state, flags.workspace);
-  const asked = { ...use, root: folder.root };
-  const taken = await snapshots.createSnapshot(state, asked);
-  const { leftOut = [] } = taken.uncovered > 0 ? await snapshots.showSnapshot(state, asked, taken.id) : {};
+/** The folder of the first id, in which the others must be too. Without ids it is chosen as usual. */
+async function loadChosen(typed: string[], { workspace }: Flags, kinds: Kinds = ["snapshot"]) {
+  const loaded = await loadSnapshots();
+  const { state, snapshots, use } = loaded;
+  const find = (id: string, where?: string) => snapshots.chooseId(state, where, id, kinds);
+  const folder =
+    typed[0] === undefined ? snapshots.chooseFolder(state, workspace) : find(typed[0], workspace).folder;
+  const ids = [...new Set(typed.map((id) => find(id, folder.root).id))];
+  return { ...loaded, folder, ids, use: { ...use, root: folder.root } };
+}
+
+async function create(flags: Flags): Promise<void> {
+  const { state, snapshots, use, folder } = await loadChosen([], flags);
+  const taken = await snapshots.createSnapshot(state, use);
+  const { leftOut = [] } = taken.uncovered > 0 ? await snapshots.showSnapshot(state, use, taken.id) : {};
   const missing = leftOut.filter(({ omission }) => omission !== "excluded" && omission !== "special");
-  report(flags, { ...shown(taken, folder), leftOut: missing }, [
+  report(flags, { ...shown(taken, folder.name), leftOut: missing }, [
     `${describeSnapshot(taken, folder.name)}.`,
-    ...(missing.length > 0 ? ["", "Not covered:", ...leftOutLines(missing)] : []),
+    ...section("Not covered:", leftOutLines(missing)),
   ]);
 }
 
-async function show(typed: string, flags: FolderFlags): Promise<void> {
+async function show(typed: string, flags: Flags): Promise<void> {
   const { state, snapshots, use } = await loadSnapshots();
   const { folder, id } = snapshots.chooseId(state, flags.workspace, typed, ["snapshot"]);
   const { snapshot, leftOut } = await snapshots.showSnapshot(state, { ...use, root: folder.root }, id);
-  report(flags, { ...shown(snapshot, folder), leftOut }, [
+  report(flags, { ...shown(snapshot, folder.name), leftOut }, [
     `${describeSnapshot(snapshot, folder.name)}.`,
-    ...(leftOut.length > 0 ? ["", "Not in it:", ...leftOutLines(leftOut)] : ["Nothing is left out."]),
+    ...(leftOut.length > 0 ? section("Not in it:", leftOutLines(leftOut)) : ["Nothing is left out."]),
   ]);
 }
 
@@ -133,95 +138,65 @@ function printPatch({ path, change, diff, noDiff }: PathChange): void {
   process.stdout.write(`\n${header}\n${lines.join("\n")}\n`);
 }
 
-async function diff(
-  from: string | undefined,
-  other: string | undefined,
-  flags: FolderFlags & { patch?: boolean; path?: string[] },
-): Promise<void> {
+async function diff(from: string | undefined, other: string | undefined, flags: Flags): Promise<void> {
   const stray = [from, other].find((id) => id !== undefined && !/^[0-9a-f]*$/i.test(id));
   if (stray !== undefined)
     throw new ToolHostError(
       "InvalidInput",
       `${stray} is not an id from tool-host snapshot list. For a file or folder, put --path before it.`,
     );
-  const { state, snapshots, use } = await loadSnapshots();
-  const kinds = other === undefined ? (["snapshot", "visit", "restore"] as const) : (["snapshot"] as const);
-  const named = from === undefined ? undefined : snapshots.chooseId(state, flags.workspace, from, kinds);
-  const folder = named?.folder ?? snapshots.chooseFolder(state, flags.workspace);
-  const id = named?.id ?? latestVisit(folder);
+  const kinds: Kinds = other === undefined ? ["snapshot", "visit", "restore"] : ["snapshot"];
+  const { state, snapshots, use, folder, ids } = await loadChosen(
+    from === undefined ? [] : [from],
+    flags,
+    kinds,
+  );
+  const id = ids[0] ?? latestVisit(folder);
   const to = other === undefined ? undefined : snapshots.chooseId(state, folder.root, other, kinds).id;
   const paths = snapshots.choosePaths(folder, flags.path ?? []);
   const fold = !flags.json && paths.length === 0;
-  const found = await snapshots.diffSnapshots(state, {
-    ...use,
-    root: folder.root,
-    id,
-    to,
-    paths,
-    fold,
-    patch: flags.patch,
-  });
+  const found = await snapshots.diffSnapshots(state, { ...use, id, to, paths, fold, patch: flags.patch });
   const { added, changed, deleted } = found;
   const changes = found.changes.map(({ verdict: _, ...change }) => change);
   const span = folder.catalog.read().snapshots.some((each) => each.id === id)
     ? `. ${to === undefined ? "Since then" : `From then to ${to}`}:`
     : ":";
   report(flags, { workspace: folder.name, id, added, changed, deleted, changes }, [
-    `${titleOf(folder, id)}${span} ${describeTally(found)}.`,
-    ...changeLines(found.changes, { markUnsure: true }),
+    `${titleOf(folder, id)}${span} ${describeCounts(found)}.`,
+    ...changeLines(found.changes, { markUnsure: true }).map((line) => `  ${line}`),
   ]);
   if (!flags.json) found.changes.forEach(printPatch);
 }
 
-async function restore(typed: string, paths: string[], flags: FolderFlags): Promise<void> {
+async function restore(typed: string, paths: string[], flags: Flags): Promise<void> {
   const loaded = await loadSnapshots();
-  const chosen = loaded.snapshots.chooseId(loaded.state, flags.workspace, typed, ["snapshot", "restore"]);
-  await takeBack(onHost(loaded, chosen), paths, flags, loaded.use.signal);
+  const { folder, id } = loaded.snapshots.chooseId(loaded.state, flags.workspace, typed, [
+    "snapshot",
+    "restore",
+  ]);
+  await takeBack(onHost(loaded, folder, id), paths, flags);
 }
 
-/** The folder of the first id, in which the others must be too. Without ids it is chosen as usual. */
-async function loadChosen(
-  typed: string[],
-  { workspace }: FolderFlags,
-  kinds: ("snapshot" | "restore")[] = ["snapshot"],
-) {
-  const loaded = await loadSnapshots();
-  const { state, snapshots } = loaded;
-  const find = (id: string, where?: string) => snapshots.chooseId(state, where, id, kinds);
-  const folder =
-    typed[0] === undefined ? snapshots.chooseFolder(state, workspace) : find(typed[0], workspace).folder;
-  return { ...loaded, folder, ids: [...new Set(typed.map((id) => find(id, folder.root).id))] };
-}
-
-async function remove(typed: string[], flags: FolderFlags & { all?: boolean; yes?: boolean }): Promise<void> {
+async function remove(typed: string[], flags: Flags): Promise<void> {
   if (typed.length > 0 === (flags.all ?? false))
     throw new ToolHostError("InvalidInput", "Give either the ids of the snapshots to delete, or --all.");
   const { state, snapshots, use, folder, ids } = await loadChosen(typed, flags, ["snapshot", "restore"]);
   const what = `${flags.all ? "all snapshots" : counted(ids.length, "snapshot")} of ${folder.name}`;
-  const deleted = await agrees(
-    `Delete ${what}? Their visits can then no longer be undone.`,
-    flags,
-    use.signal,
-  );
-  if (deleted) await snapshots.deleteSnapshots(state, { ...use, root: folder.root }, flags.all ? "all" : ids);
+  const question = `Delete ${what}? Their visits can then no longer be undone.`;
+  const deleted = await agrees(question, flags, use.signal);
+  if (deleted) await snapshots.deleteSnapshots(state, use, flags.all ? "all" : ids);
   report(flags, { workspace: folder.name, deleted }, deleted ? [`Deleted ${what}.`] : []);
 }
 
-async function collect(flags: FolderFlags): Promise<void> {
+async function collect(flags: Flags): Promise<void> {
   const { state, snapshots, use, folder } = await loadChosen([], flags);
-  const dropped = (await snapshots.collectSnapshots(state, { ...use, root: folder.root })).map(
-    ({ id }) => id,
-  );
+  const dropped = (await snapshots.collectSnapshots(state, use)).map(({ id }) => id);
   report(flags, { workspace: folder.name, dropped }, [
     `Collected ${counted(dropped.length, "old snapshot")} of ${folder.name}.`,
   ]);
 }
 
-async function exportTo(
-  path: string,
-  typed: string[],
-  flags: FolderFlags & { overwrite?: boolean },
-): Promise<void> {
+async function exportTo(path: string, typed: string[], flags: Flags): Promise<void> {
   const { state, snapshots, use, folder, ids } = await loadChosen(typed, flags);
   if (folder.catalog.read().snapshots.length === 0)
     throw new ToolHostError(
@@ -231,23 +206,16 @@ async function exportTo(
   const [file, { overwrite }] = [resolve(expandHome(path)), flags];
   requirePlaceFor(file, overwrite);
   const passphrase = await readPassphrase("seal");
-  const asked = {
-    ...use,
-    root: folder.root,
-    file,
-    passphrase,
-    overwrite,
-    ids: ids.length > 0 ? ids : undefined,
-  };
+  const asked = { ...use, file, passphrase, overwrite, ids: ids.length > 0 ? ids : undefined };
   const done = await snapshots.exportSnapshots(state, asked);
   report(flags, { file, ...done }, [
     `Sealed ${counted(done.snapshots.length, "snapshot")} of ${folder.name} in ${file} (${formatBytes(done.bytes)}). Nothing opens it without the passphrase.`,
   ]);
   if (isWithin(folder.root, realPath(file)))
-    notice("Warning: that is inside the workspace, where an agent can read or delete it. Move it elsewhere.");
+    warn("that is inside the workspace, where an agent can read or delete it. Move it elsewhere.");
 }
 
-async function importFrom(path: string, flags: FolderFlags): Promise<void> {
+async function importFrom(path: string, flags: Flags): Promise<void> {
   const { host, state, snapshots, use } = await loadSnapshots();
   const rootFor = snapshots.chooseDestination(
     state,

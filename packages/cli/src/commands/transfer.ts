@@ -5,12 +5,13 @@ import { type Progress, ToolHostError } from "@tool-host/protocol";
 import type { Command } from "commander";
 import { dataCommand, repeated } from "../declare.ts";
 import { isList, type ManyFlags, withManyFlags } from "../many/flags.ts";
-import { withAgent } from "../roles.ts";
+import { TYPED, withAgent } from "../roles.ts";
 import { askAtTerminal, reportResult, showWaiting } from "../terminal/calls.ts";
 import { interruption } from "../terminal/input.ts";
 import { notice } from "../terminal/output.ts";
 import { ProgressBar } from "../terminal/progress-bar.ts";
 
+type Direction = "upload" | "download";
 type Flags = ManyFlags & { overwrite?: boolean; exclude?: string[]; dryRun?: boolean };
 
 /** `signal`, which also aborts after `ms`. */
@@ -22,12 +23,7 @@ function limited(signal: AbortSignal, ms: number | undefined): AbortSignal {
   return AbortSignal.any([signal, late.signal]);
 }
 
-async function transfer(
-  direction: "upload" | "download",
-  local: string,
-  remote: string,
-  flags: Flags,
-): Promise<void> {
+async function transfer(direction: Direction, local: string, remote: string, flags: Flags): Promise<void> {
   const [, target, path = ""] = (flags.all ? /^():?(.*)$/s : /^([^:]+):(.*)$/s).exec(remote) ?? [];
   if (flags.all && /^[^:]+:/.test(remote))
     throw new ToolHostError("InvalidInput", "--all takes no place. Give the other end as :PATH.");
@@ -37,15 +33,8 @@ async function transfer(
     throw new ToolHostError("InvalidInput", `Name both ends, as in: tool-host ${usage}.`);
   }
   const { overwrite, exclude, dryRun } = flags;
-  const input = {
-    direction,
-    target,
-    localPath: resolve(expandHome(local)) + (/[/\\]$/.test(local) ? sep : ""),
-    remotePath: path || ".",
-    overwrite,
-    exclude,
-    dryRun,
-  };
+  const localPath = resolve(expandHome(local)) + (/[/\\]$/.test(local) ? sep : "");
+  const input = { direction, target, localPath, remotePath: path || ".", overwrite, exclude, dryRun };
   if (flags.all || isList(target))
     return (await import("../many/transfer.ts")).transferOnMany(target, input, flags);
   const bar = new ProgressBar();
@@ -55,10 +44,7 @@ async function transfer(
     showWaiting(update);
   };
   const options = { signal: limited(interruption(), flags.timeout), onProgress, onApproval: askAtTerminal };
-  const result = await withAgent((agent) => agent.conversation().call(TRANSFER_TOOL, input, options), {
-    oneCall: true,
-    typed: true,
-  });
+  const result = await withAgent((agent) => agent.conversation().call(TRANSFER_TOOL, input, options), TYPED);
   bar.clear();
   reportResult(result, flags);
   if (result.ok && direction === "download" && overwrite && !dryRun && !flags.json && result.data.files !== 0)

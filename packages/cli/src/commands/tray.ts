@@ -3,9 +3,8 @@ import { messageOf, onAbort } from "@tool-host/protocol";
 import type { Command } from "commander";
 import { dataCommand } from "../declare.ts";
 import { loadHost } from "../roles.ts";
-import { interruption } from "../terminal/input.ts";
+import { interruption, readLink } from "../terminal/input.ts";
 import { type JsonFlag, notice, report } from "../terminal/output.ts";
-import { readLink } from "./join.ts";
 
 type TrayFlags = JsonFlag & { open: boolean };
 
@@ -23,7 +22,7 @@ async function tray(words: string[], flags: TrayFlags): Promise<void> {
     const way = process.stdout.isTTY
       ? `Its window opens once, within two minutes, at ${once ?? ""}`
       : "To get the address of its window, run tool-host tray --no-open in a terminal.";
-    report(flags, { url }, [news, ...(once ? [way] : [])]);
+    report(flags, { url }, once ? [news, way] : [news]);
     if (once && launch.open) await alertUnlessRead(`No browser opened. ${way}`, flags);
   }
 

@@ -11,13 +11,20 @@ import type {
 import type { Command } from "commander";
 import { dataCommand, repeated } from "../declare.ts";
 import { loadHost } from "../roles.ts";
-import * as words from "../terminal/changes.ts";
-import { counted, describeTally, sections } from "../terminal/changes.ts";
+import {
+  commitLines,
+  counted,
+  describeCounts,
+  describeRestore,
+  sections,
+  titleOf,
+  versionLines,
+} from "../terminal/changes.ts";
 import { confirm, interruption, isInteractive } from "../terminal/input.ts";
-import { type JsonFlag, localTime, notice, print, report } from "../terminal/output.ts";
+import { type JsonFlag, type Line, localTime, notice, present, print, report } from "../terminal/output.ts";
 
-export type FolderFlags = JsonFlag & { workspace?: string };
-type Flags = FolderFlags & {
+export type UndoFlags = JsonFlag & {
+  workspace?: string;
   yes?: boolean;
   visit?: string;
   all?: boolean;
@@ -48,8 +55,7 @@ const KEPT =
 export async function loadSnapshots() {
   const { host, state } = await loadHost();
   const onWait = () => notice("Waiting for other work on these snapshots to end.");
-  const entry = await import("@tool-host/snapshots");
-  const snapshots = await entry.loadSnapshots();
+  const snapshots = await (await import("@tool-host/snapshots")).loadSnapshots();
   await snapshots.followMoves(state);
   return { host, state, snapshots, use: { signal: interruption(), onWait } };
 }
@@ -64,21 +70,8 @@ export function latestVisit({ catalog, name }: SnapshotFolder): string {
   );
 }
 
-/** What `id` stands for, in a line. */
-export function titleOf({ catalog, name }: SnapshotFolder, id: string): string {
-  const { visits, snapshots, restores } = catalog.read();
-  const withId = <T extends { id: string }>(all: T[]) => all.find((each) => each.id === id);
-  const [visit, snapshot, restore] = [withId(visits), withId(snapshots), withId(restores)];
-  if (visit) return words.describeVisit(visit, name);
-  return snapshot
-    ? words.describeSnapshot(snapshot, name)
-    : restore
-      ? words.describeRestore(restore, name)
-      : id;
-}
-
 /** Whether to go ahead. Without a terminal only `--yes` says so, and its lack is a failure, so no script is misled. */
-export async function agrees(question: string, { yes }: Flags, signal: AbortSignal): Promise<boolean> {
+export async function agrees(question: string, { yes }: UndoFlags, signal: AbortSignal): Promise<boolean> {
   if (yes || (isInteractive() && (await confirm(question, signal)))) return true;
   notice(`Nothing was changed.${isInteractive() ? "" : " To go ahead, add --yes."}`);
   process.exitCode = 1;
@@ -93,6 +86,7 @@ interface Undoable {
   /** The line above its changes, up to their count. */
   title(): string;
   isVisit: boolean;
+  signal: AbortSignal;
   /** Said when there is nothing to take back. */
   instead?: string;
   /** The command that reverses a restore, but for its id. */
@@ -105,10 +99,7 @@ interface Undoable {
   versions(paths: string[]): Promise<KeptVersion[]>;
 }
 
-export function onHost(
-  { state, snapshots, use }: Loaded,
-  { folder, id }: { folder: SnapshotFolder; id: string },
-): Undoable {
+export function onHost({ state, snapshots, use }: Loaded, folder: SnapshotFolder, id: string): Undoable {
   const { visits, snapshots: taken } = folder.catalog.read();
   const at = visits.findIndex((each) => each.id === id);
   const earlier = visits
@@ -119,6 +110,7 @@ export function onHost(
     about: { workspace: folder.name, id },
     title: () => titleOf(folder, id) + (taken.some((each) => each.id === id) ? ". Since then" : ""),
     isVisit: at >= 0,
+    signal: use.signal,
     instead:
       earlier && `For the earlier visit of ${earlier.agent.name}: tool-host undo --visit ${earlier.id}`,
     reversing: "tool-host snapshot restore",
@@ -130,7 +122,7 @@ export function onHost(
   };
 }
 
-function onThisMachine({ state, snapshots, use }: Loaded, typed: string[], flags: Flags): Undoable {
+function onThisMachine({ state, snapshots, use }: Loaded, typed: string[], flags: UndoFlags): Undoable {
   const local = new snapshots.LocalUndo(state.home, use.signal);
   const workspace = flags.workspace === undefined ? undefined : expandHome(flags.workspace);
   const visit = local.choose({ id: flags.visit, workspace, paths: typed });
@@ -142,8 +134,9 @@ function onThisMachine({ state, snapshots, use }: Loaded, typed: string[], flags
     title: () =>
       of === undefined
         ? `Local visit ${id} in ${root}, from ${localTime(began)}`
-        : words.describeRestore({ id, time: began, of }, root),
+        : describeRestore({ id, time: began, of }, root),
     isVisit: of === undefined,
+    signal: use.signal,
     instead:
       earlier && `For the earlier visit in ${earlier.root}: tool-host undo --local --visit ${earlier.id}`,
     reversing: "tool-host undo --local --visit",
@@ -154,23 +147,21 @@ function onThisMachine({ state, snapshots, use }: Loaded, typed: string[], flags
   };
 }
 
-function previewLines(subject: Undoable, preview: Preview): string[] {
+function previewLines(subject: Undoable, preview: Preview): Line[] {
   const isDue = preview.verdicts.restore > 0;
-  const notes = [
-    preview.isBusy && isDue && "An agent is at work there now. Its commands and jobs will be stopped first.",
-    !isDue && "There is nothing to take back.",
-    !isDue && subject.instead,
-  ];
+
   return [
-    `${subject.title()}: ${describeTally(preview)}.`,
+    `${subject.title()}: ${describeCounts(preview)}.`,
     ...sections(
       preview,
       ["restore", "unsure", "later", "unticked", "uncovered", "occupied"],
       subject.isVisit,
     ),
-    ...words.commitLines(preview),
+    ...commitLines(preview),
     "",
-    ...notes.filter((note) => typeof note === "string"),
+    preview.isBusy && isDue && "An agent is at work there now. Its commands and jobs will be stopped first.",
+    !isDue && "There is nothing to take back.",
+    !isDue && subject.instead,
   ];
 }
 
@@ -180,12 +171,7 @@ function versionNumber(typed: string | undefined): number | undefined {
 }
 
 /** Shows what taking `subject` back would do, asks, and does just that. */
-export async function takeBack(
-  subject: Undoable,
-  typed: string[],
-  flags: Flags,
-  signal: AbortSignal,
-): Promise<void> {
+export async function takeBack(subject: Undoable, typed: string[], flags: UndoFlags): Promise<void> {
   const asked: UndoOptions = {
     ...(flags.json ? {} : { fold: true, limit: SHOWN }),
     paths: subject.pathsOf(typed),
@@ -201,16 +187,16 @@ export async function takeBack(
         "Files keep changing, so nothing was restored. Stop the program that writes them, or leave them out with --except.",
       );
     const lines = [
-      ...(tries === 0 ? [] : ["Files have changed meanwhile, so nothing was done yet."]),
+      tries > 0 && "Files have changed meanwhile, so nothing was done yet.",
       ...previewLines(subject, plan),
     ];
     if (!flags.json) print(...lines);
-    else if (!flags.yes && isInteractive()) lines.forEach(notice);
+    else if (!flags.yes && isInteractive()) present(lines).forEach(notice);
     const { restore: due, later, unsure, uncovered, occupied } = plan.verdicts;
     if (due === 0 && (plan.lost > 0 || (typed.length > 0 && later + unsure + uncovered + occupied > 0)))
       process.exitCode = 1;
-    if (due === 0 || !(await agrees(`Take back ${counted(due, "change")}?`, flags, signal)))
-      return report(flags, { ...subject.about, restored: false, ...plan }, []);
+    if (due === 0 || !(await agrees(`Take back ${counted(due, "change")}?`, flags, subject.signal)))
+      return report(flags, { ...subject.about, restored: false, ...plan });
     plan = await subject.restore({ ...asked, plan: plan.plan });
   }
   const { keptBytes = 0 } = plan;
@@ -218,30 +204,26 @@ export async function takeBack(
   report(flags, { ...subject.about, restored: true, ...plan }, [
     ...sections(plan, ["failed"]),
     `Took back ${counted(plan.verdicts.restore, "change")}. To reverse that: ${subject.reversing} ${plan.safety}`,
-    ...(plan.lost > 0 ? [`${counted(plan.lost, "change")} could not be taken back, as listed above.`] : []),
-    ...(plan.isKept ? [KEPT] : []),
-    ...(keptBytes >= NOTABLE_BYTES
-      ? [
-          `So that it can be reversed, ${formatBytes(keptBytes)} stay on the disk for now.${subject.freeing ? ` To free them: ${subject.freeing} ${plan.safety}` : ""}`,
-        ]
-      : []),
+    plan.lost > 0 && `${counted(plan.lost, "change")} could not be taken back, as listed above.`,
+    plan.isKept && KEPT,
+    keptBytes >= NOTABLE_BYTES &&
+      `So that it can be reversed, ${formatBytes(keptBytes)} stay on the disk for now.${subject.freeing ? ` To free them: ${subject.freeing} ${plan.safety}` : ""}`,
   ]);
 }
 
-function chooseVisit({ state, snapshots }: Loaded, { visit, workspace }: Flags) {
-  if (visit !== undefined) return snapshots.chooseId(state, workspace, visit, ["visit"]);
-  const folder = snapshots.chooseFolder(state, workspace);
-  return { folder, id: latestVisit(folder) };
+function visitOnHost(loaded: Loaded, { visit, workspace }: UndoFlags): Undoable {
+  const { state, snapshots } = loaded;
+  const named = visit === undefined ? undefined : snapshots.chooseId(state, workspace, visit, ["visit"]);
+  const folder = named?.folder ?? snapshots.chooseFolder(state, workspace);
+  return onHost(loaded, folder, named?.id ?? latestVisit(folder));
 }
 
-async function undo(paths: string[], flags: Flags): Promise<void> {
+async function undo(paths: string[], flags: UndoFlags): Promise<void> {
   const loaded = await loadSnapshots();
-  const subject = flags.local
-    ? onThisMachine(loaded, paths, flags)
-    : onHost(loaded, chooseVisit(loaded, flags));
-  if (!flags.versions) return takeBack(subject, paths, flags, loaded.use.signal);
+  const subject = flags.local ? onThisMachine(loaded, paths, flags) : visitOnHost(loaded, flags);
+  if (!flags.versions) return takeBack(subject, paths, flags);
   const versions = await subject.versions(subject.pathsOf(paths));
-  report(flags, { ...subject.about, versions }, words.versionLines(versions));
+  report(flags, { ...subject.about, versions }, versionLines(versions));
 }
 
 export function declareUndo(program: Command): void {

@@ -2,8 +2,7 @@
 // `partial` (words that no space follows), and each further line is one word. People keep these scripts in files, so
 // that form must stay. Names are others' text: no script evaluates an answer, and each word reaches the line quoted.
 import type { Command } from "commander";
-import { suggest } from "./suggest.ts";
-import type { Suggestion } from "./values.ts";
+import { suggest, type Suggestion } from "./suggest.ts";
 
 /** A command line up to the cursor. */
 interface TypedLine {
@@ -154,12 +153,7 @@ const DIALECTS: Record<Shell, Dialect> = { bash, zsh, fish, powershell };
 export const scriptFor = (shell: Shell) => DIALECTS[shell].script;
 
 /** `line` ends at the cursor. `replaced` is the end of it that bash will replace, which begins after any `:` or `=`. */
-export async function answerFor(
-  shell: Shell,
-  program: Command,
-  line: string,
-  replaced: string,
-): Promise<string> {
+export async function answerFor(shell: Shell, program: Command, line: string, replaced: string) {
   const dialect = DIALECTS[shell];
   const typed = readTypedLine(line, dialect.escape);
   const kept = readTypedLine(line.slice(0, line.length - replaced.length), dialect.escape).current.length;

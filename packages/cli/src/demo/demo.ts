@@ -5,27 +5,20 @@ import { HostState, hostStatus, readAudit, toWorkspace } from "@tool-host/host";
 import { expandHome, findRunningHub } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { DemoMachines, type DemoProcess } from "./machines.ts";
-import { heading } from "./narration.ts";
-import { check, Script } from "./script.ts";
+import { check, heading, Script } from "./script.ts";
 import { fixTheSample, lookAround, writeSample } from "./tours.ts";
 
 const MACHINE = "workstation";
 const SAMPLE = "shop";
 
 /** Pairs the two machines as two people would, connects the agent, and gives the host's process. */
-async function pair(
-  script: Script,
-  hubHome: string,
-  owner: HostState,
-  folder: string,
-  mode: string,
-): Promise<DemoProcess> {
+async function pair(script: Script, owner: HostState, folder: string, mode: string): Promise<DemoProcess> {
   await script.step(
     "Invite",
     "The agent's machine runs a hub, which only relays ciphertext, and makes a one-time link.",
   );
   await script.launch("agent", ["hub", "--listen", "127.0.0.1", "--port", "0"], () =>
-    findRunningHub(hubHome),
+    findRunningHub(script.machines.homeOf("agent")),
   );
   const linkIn = (text: string) => /http:\S+/.exec(text)?.[0] ?? "";
   const invite = await script.type("agent", ["invite", "--name", MACHINE], {
@@ -62,13 +55,8 @@ async function part(script: Script, owner: HostState, host: DemoProcess): Promis
     "Look back, and revoke",
     "The owner has a record of every call. Either side can end the pairing.",
   );
-  const callsIn = (text: string) => text.split("\n").filter((line) => line.endsWith("]"));
-  await script.type("owner", ["audit"], {
-    shown: (text) =>
-      callsIn(text)
-        .map((line) => line.replace(/^.*?: /, ""))
-        .join("\n"),
-  });
+  const callsIn = (text: string) => text.match(/(?<=: ).*\]$/gm)?.join("\n") ?? "";
+  await script.type("owner", ["audit"], { shown: callsIn });
   const recorded = (await readAudit(owner.audit)).filter(({ event }) => event === "call");
   check(recorded.length === script.calls, `${script.calls} calls on record`);
   await script.type("owner", ["audit", "verify"]);
@@ -94,13 +82,7 @@ async function perform(machines: DemoMachines, dir: string | undefined, signal: 
   const agent = new AgentProcess({ home: machines.homeOf("agent"), workspace: machines.root });
   try {
     const script = new Script(machines, agent.conversation(), signal);
-    const host = await pair(
-      script,
-      machines.homeOf("agent"),
-      owner,
-      folder,
-      dir === undefined ? "workspace" : "read-only",
-    );
+    const host = await pair(script, owner, folder, dir === undefined ? "workspace" : "read-only");
     await (dir === undefined ? fixTheSample(script, sample) : lookAround(script));
     await part(script, owner, host);
   } finally {

@@ -7,7 +7,8 @@ import { fileURLToPath } from "node:url";
 import { isWithin, realPath } from "@tool-host/core";
 import { stopRunningHub, withFileErrors } from "@tool-host/platform";
 import { Changes, within } from "@tool-host/protocol";
-import type { Actor } from "./narration.ts";
+
+export type Actor = "agent" | "owner";
 
 /** The bundle is one flat folder, so the program lies beside this code. */
 const PROGRAM = fileURLToPath(new URL("cli.js", import.meta.url));
@@ -68,12 +69,6 @@ function isWritable(folder: string): boolean {
   }
 }
 
-function makeRoot(avoid: string | undefined): string {
-  const candidates = [tmpdir(), "/tmp", "/var/tmp"].map(realPath).filter(isWritable);
-  const parent = candidates.find((each) => avoid === undefined || !isWithin(avoid, each)) ?? tmpdir();
-  return withFileErrors(parent, () => realPath(mkdtempSync(join(parent, "tool-host-demo-"))));
-}
-
 /** Two throwaway machines in one temporary folder, and the processes that run on them. */
 export class DemoMachines {
   readonly root: string;
@@ -81,7 +76,9 @@ export class DemoMachines {
 
   /** The folder is made outside `avoid`, unless that holds every temporary folder. */
   constructor(avoid: string | undefined) {
-    this.root = makeRoot(avoid);
+    const candidates = [tmpdir(), "/tmp", "/var/tmp"].map(realPath).filter(isWritable);
+    const parent = candidates.find((each) => avoid === undefined || !isWithin(avoid, each)) ?? tmpdir();
+    this.root = withFileErrors(parent, () => realPath(mkdtempSync(join(parent, "tool-host-demo-"))));
   }
 
   /** The state folder of an actor's machine. */

@@ -8,17 +8,48 @@ import {
   throwIfAborted,
   ToolHostError,
   unlessAborted,
+  visible,
   within,
 } from "@tool-host/protocol";
-import type { DemoMachines, DemoProcess } from "./machines.ts";
-import { act, type Actor, heading, show } from "./narration.ts";
+import { paint } from "../terminal/output.ts";
+import type { Actor, DemoMachines, DemoProcess } from "./machines.ts";
+
+type Style = Parameters<typeof paint>[0];
+
+const WIDTH = 100;
+const MAX_LINES = 14;
+const GUTTER = " ".repeat(9);
+
+const write = (line = "") => process.stdout.write(`${line}\n`);
+
+export function heading(title: string, about: string, indent = ""): void {
+  write(`\n${paint("bold", title)}`);
+  const fitting = new RegExp(`\\S.{0,${WIDTH - 21 - indent.length}}(?= |$)|\\S+`, "g");
+  for (const line of visible(about).match(fitting) ?? []) write(indent + line);
+}
+
+/** What someone does: `$` for a typed command, `>` for a tool call. */
+function act(actor: Actor, prompt: "$" | ">", what: string): void {
+  write(`\n   ${paint(actor === "agent" ? "green" : "yellow", `${actor} ${prompt}`)} ${visible(what)}`);
+}
+
+/** The start of what came back. It may be any file's text, so none of it can steer the terminal. */
+function show(text: string, style: Style = "dim"): void {
+  const lines = text.trimEnd().split(/\r?\n/);
+  for (const line of lines.slice(0, MAX_LINES)) {
+    const shown = visible(line.replaceAll("\t", "  "));
+    const cut = shown.length > 2 * WIDTH ? `${visible(shown.slice(0, 2 * WIDTH))}...` : shown;
+    write(`${GUTTER}${paint(style, `| ${cut}`.trimEnd())}`);
+  }
+  if (lines.length > MAX_LINES) write(GUTTER + paint("dim", `| (${lines.length - MAX_LINES} more lines)`));
+}
 
 /** On a terminal each step waits this long, so that the eye can follow. */
 const BEAT_MS = 700;
 /** Nothing here takes seconds. This only ends a demo that hangs. */
 const PATIENCE_MS = 120_000;
 
-export interface Expectation {
+interface Expectation {
   /** The error that the call must end in. Without it, the call must succeed. */
   fails?: ErrorCode;
   /** The call must ask, and this is the owner's answer. Without it, the call must not ask. */
@@ -47,7 +78,7 @@ export class Script {
   private steps = 0;
 
   constructor(
-    private readonly machines: DemoMachines,
+    readonly machines: DemoMachines,
     private readonly talk: Conversation,
     private readonly signal: AbortSignal,
   ) {}
@@ -99,22 +130,13 @@ export class Script {
 
   /** Waits for `work`, but not past an interruption, and not for ever. */
   async wait<T>(work: Promise<T>): Promise<T> {
-    const done = await within(
-      PATIENCE_MS,
-      unlessAborted(
-        work.then((value) => ({ value })),
-        this.signal,
-      ),
-    );
+    const boxed = work.then((value) => ({ value }));
+    const done = await within(PATIENCE_MS, unlessAborted(boxed, this.signal));
     check(done !== undefined, `an answer within ${PATIENCE_MS / 1000} s`);
     return done.value;
   }
 
-  private async answer(
-    tool: string,
-    { message, detail }: Progress,
-    answer: Expectation["answer"],
-  ): Promise<void> {
+  private async answer(tool: string, { message, detail }: Progress, answer: Expectation["answer"]) {
     // Its last sentence gets a line of its own.
     show(message.replace(/\. (?!.*\. )/s, ".\n"), "yellow");
     const id = detail?.approvalId;

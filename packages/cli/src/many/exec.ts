@@ -1,4 +1,4 @@
-import { badPacket, Lane, STREAM_TOOL } from "@tool-host/capabilities/shell";
+import { STREAM_TOOL } from "@tool-host/capabilities/shell";
 import {
   Changes,
   describeJobState,
@@ -11,9 +11,14 @@ import {
   ToolHostError,
   within,
 } from "@tool-host/protocol";
-import { withAgent } from "../roles.ts";
-import { InputLane } from "../streaming/input-sender.ts";
-import { commandNotes, commandOf, warnOfInput } from "../streaming/request.ts";
+import {
+  type CommandFlags,
+  commandNotes,
+  commandOf,
+  type OutputName,
+  ProgramStreams,
+  warnOfInput,
+} from "../streaming/program.ts";
 import { notice, print } from "../terminal/output.ts";
 import { fanOut, type PlaceWork } from "./fan-out.ts";
 import type { ManyFlags } from "./flags.ts";
@@ -24,8 +29,6 @@ const MAX_KEPT_BYTES = 1024 * 1024;
 
 /** How long the output of a command that was stopped gets to reach a slow reader. */
 const DRAIN_MS = 1_000;
-
-type Stream = "stdout" | "stderr";
 
 const MAX_INPUT_BYTES = 16 * 1024 * 1024;
 
@@ -73,8 +76,8 @@ class SharedInput {
 
 /** Where one machine's output goes. */
 interface OutputSink {
-  write(stream: Stream, bytes: Buffer): Promise<unknown> | undefined;
-  end(): void;
+  write(stream: OutputName, bytes: Buffer): Promise<unknown> | undefined;
+  end?(): void;
 }
 
 let readerLeft = false;
@@ -91,10 +94,8 @@ function printed(label: string): OutputSink {
 }
 
 function kept(into: Record<string, unknown>): OutputSink {
-  const held = {
-    stdout: { text: "", size: 0, decoder: new TextDecoder() },
-    stderr: { text: "", size: 0, decoder: new TextDecoder() },
-  };
+  const hold = () => ({ text: "", size: 0, decoder: new TextDecoder() });
+  const held = { stdout: hold(), stderr: hold() };
   Object.assign(into, { stdout: "", stderr: "", truncated: false });
   return {
     write(stream, bytes) {
@@ -105,40 +106,13 @@ function kept(into: Record<string, unknown>): OutputSink {
       if (fitting.length < bytes.length) into.truncated = true;
       return undefined;
     },
-    end: () => undefined,
   };
 }
 
-/** Joins one machine's command to the shared input and to its sink, until the pipe closes. */
-async function connect(pipe: PipeEnd, input: SharedInput, sink: OutputSink, fail: (error: unknown) => void) {
-  const stdin = new InputLane(pipe);
-  let feeding: Promise<void> | undefined;
-  for (let packet; (packet = await pipe.receive());) {
-    const { lane, bytes } = packet;
-    if (lane === Lane.credit && bytes.length === 1) {
-      stdin.grant(bytes.readUInt8());
-      // A command may end without reading its input.
-      feeding ??= stdin.send(input.read()).catch((error: unknown) => {
-        if (!hasCode(error, "Cancelled")) fail(error);
-      });
-    } else if (lane === Lane.stdout || lane === Lane.stderr) {
-      await sink.write(lane === Lane.stdout ? "stdout" : "stderr", bytes);
-    } else {
-      throw badPacket(lane);
-    }
-  }
-  sink.end();
-}
-
 /** `exec` on several places, or on one with `--json`. */
-export async function execOnMany(
-  list: string,
-  words: string[],
-  flags: ManyFlags & { workspace?: string; detach?: boolean; unsandboxed?: boolean },
-) {
+export async function execOnMany(list: string, words: string[], flags: ManyFlags & CommandFlags) {
   if (flags.detach) warnOfInput();
-  const request = commandOf(words);
-  if (flags.unsandboxed) request.unsandboxed = true;
+  const request = commandOf(words, flags);
   const input = new SharedInput();
   // Nobody reads any more, as after `head`, and a command that never ends would run on unseen.
   process.stdout.once("error", () => {
@@ -147,35 +121,34 @@ export async function execOnMany(
   });
 
   const work: PlaceWork = async ({ target, label }, { talk, options, extra, places }): Promise<Outcome> => {
-    const [pipe, failed] = [new PipeEnd(), new AbortController()];
+    const [program, failed] = [new ProgramStreams(), new AbortController()];
     const width = Math.max(...places.map((place) => place.label.length));
-    const fail = (error: unknown) => failed.abort(error);
-    const connected = connect(
-      pipe,
-      input,
-      flags.json ? kept(extra) : printed(label.padEnd(width)),
-      fail,
-    ).catch(fail);
+    const sink = flags.json ? kept(extra) : printed(label.padEnd(width));
+    // A command may end without reading its input.
+    const feed = () =>
+      void program
+        .send(input.read())
+        .catch((error: unknown) => hasCode(error, "Cancelled") || failed.abort(error));
+    async function drain(): Promise<void> {
+      for await (const [stream, bytes] of program.output(feed)) await sink.write(stream, bytes);
+      sink.end?.();
+    }
+    const connected = drain().catch((error: unknown) => failed.abort(error));
     const signal = AbortSignal.any([failed.signal, options.signal]);
-    const result = await talk.stream(STREAM_TOOL, { ...request, target }, pipe, { ...options, signal });
+    const result = await talk.stream(STREAM_TOOL, { ...request, target }, program.pipe, {
+      ...options,
+      signal,
+    });
     await (signal.aborted && !result.ok ? within(DRAIN_MS, connected) : connected);
     for (const note of commandNotes(result)) notice(`${label.padEnd(width)} | tool-host: ${note}`);
     return failed.signal.aborted ? { ok: false, error: toFailure(failed.signal.reason) } : result;
   };
   const startJob: PlaceWork = async ({ target, label }, { talk, options }) => {
-    const result = await talk.stream(
-      STREAM_TOOL,
-      { ...request, detach: true, target },
-      new PipeEnd(),
-      options,
-    );
+    const result = await talk.stream(STREAM_TOOL, { ...request, target }, new PipeEnd(), options);
     if (!result.ok) return result;
     const job = JobInfo.parse(result.data);
     if (!flags.json) print(`${label} | ${job.jobId}`);
     return { ok: true, text: `Job ${job.jobId}: ${describeJobState(job)}.`, data: job };
   };
-  return withAgent((agent) => fanOut(agent, list, flags, flags.detach ? startJob : work), {
-    workspace: flags.workspace,
-    oneCall: true,
-  });
+  return fanOut(list, flags, { workspace: flags.workspace, oneCall: true }, flags.detach ? startJob : work);
 }

@@ -9,12 +9,12 @@ import {
 import { deferred, onAbort, type Outcome, toFailure, ToolHostError, within } from "@tool-host/protocol";
 import pLimit from "p-limit";
 import { exitStatusOf } from "../declare.ts";
-import { showWaiting } from "../terminal/calls.ts";
+import { type AgentProcessOptions, withAgent } from "../roles.ts";
+import { askAtKeyboard, showWaiting } from "../terminal/calls.ts";
 import { confirm, interruption, isInteractive } from "../terminal/input.ts";
-import { askAtKeyboard } from "../terminal/keyboard.ts";
-import { notice } from "../terminal/output.ts";
+import { notice, report } from "../terminal/output.ts";
 import { isList, type ManyFlags } from "./flags.ts";
-import { type PlaceResult, resultOf, summarize } from "./summary.ts";
+import { type PlaceResult, resultOf, summaryLines } from "./summary.ts";
 
 type Talk = ReturnType<AgentProcess["conversation"]>;
 type Options = Required<CallOptions>;
@@ -38,32 +38,18 @@ async function confirmAll(places: ChosenPlace[], yes: boolean): Promise<void> {
   if (!(await confirm("Go ahead on all of them?"))) throw new ToolHostError("Cancelled", "Nothing was done.");
 }
 
-/** One piece of work on many places. Each has its own conversation and clock, so none waits for another. */
-class FanOut {
-  private readonly interrupted = interruption();
-  private readonly closings: Promise<unknown>[] = [];
-  private readonly keyboard = pLimit(1);
+/** Does `work` on each place. Each has its own conversation and clock, so none waits for another. */
+async function runAll(agent: AgentProcess, places: ChosenPlace[], flags: ManyFlags, work: PlaceWork) {
+  const interrupted = interruption();
+  setMaxListeners(0, interrupted);
+  const closings: Promise<unknown>[] = [];
+  // There is one keyboard, so questions take turns.
+  const keyboard = pLimit(1);
+  const onApproval: ApprovalHandler = (request, context) =>
+    keyboard(async () => !context.signal.aborted && askAtKeyboard(request, context));
 
-  constructor(
-    private readonly agent: AgentProcess,
-    private readonly places: ChosenPlace[],
-    private readonly flags: ManyFlags,
-    private readonly work: PlaceWork,
-  ) {
-    setMaxListeners(0, this.interrupted);
-  }
-
-  run(): Promise<PlaceResult[]> {
-    return pLimit(this.flags.parallel).map(this.places, (place) => this.visit(place));
-  }
-
-  async close(): Promise<void> {
-    await within(STOP_MS, Promise.allSettled(this.closings));
-  }
-
-  private async visit(place: ChosenPlace): Promise<PlaceResult> {
-    const { flags, places, interrupted } = this;
-    const [talk, stop, stopped] = [this.agent.conversation(), new AbortController(), deferred()];
+  const results = await pLimit(flags.parallel).map(places, async (place): Promise<PlaceResult> => {
+    const [talk, stop, stopped] = [agent.conversation(), new AbortController(), deferred()];
     const [began, extra] = [performance.now(), {}];
     const halt = (code: "Timeout" | "Cancelled", message: string) => {
       stop.abort(new ToolHostError(code, message));
@@ -75,10 +61,10 @@ class FanOut {
       timeout && setTimeout(() => halt("Timeout", `It was not done in ${timeout / 1000} s.`), timeout);
     const options: Options = {
       signal: stop.signal,
-      onApproval: this.ask,
+      onApproval,
       onProgress: (update) => showWaiting({ ...update, message: `${place.label}: ${update.message}` }),
     };
-    const working = this.work(place, { talk, options, extra, places }).catch((error: unknown): Outcome => ({
+    const working = work(place, { talk, options, extra, places }).catch((error: unknown): Outcome => ({
       ok: false,
       error: toFailure(error),
     }));
@@ -86,17 +72,11 @@ class FanOut {
     clearTimeout(timer);
     forget();
     // Now, so that a slow machine keeps no other's workspace busy.
-    this.closings.push(talk.close().catch(() => undefined));
-    return {
-      ...resultOf(place, settled(outcome, stop.signal)),
-      ms: Math.round(performance.now() - began),
-      ...extra,
-    };
-  }
-
-  /** There is one keyboard, so questions take turns. */
-  private readonly ask: ApprovalHandler = (request, context) =>
-    this.keyboard(async () => !context.signal.aborted && askAtKeyboard(request, context));
+    closings.push(talk.close().catch(() => undefined));
+    const ms = Math.round(performance.now() - began);
+    return { ...resultOf(place, settled(outcome, stop.signal)), ms, ...extra };
+  });
+  return { results, closed: Promise.all(closings) };
 }
 
 /** A call that was stopped is reported by why it was, and says so if the machine may not have heard. */
@@ -111,23 +91,22 @@ function settled(outcome: Outcome | undefined, stop: AbortSignal): Outcome {
 }
 
 /** Does `work` on the places in `list`, or on all, reports on each, and ends this process. */
-export async function fanOut(
-  agent: AgentProcess,
-  list: string,
-  flags: ManyFlags,
-  work: PlaceWork,
-): Promise<never> {
-  const [{ everyPlace, placesIn }, machines] = await Promise.all([loadTags(), agent.directory.all()]);
-  const places = flags.all ? everyPlace(machines) : placesIn(machines, list);
-  if (flags.all) await confirmAll(places, flags.yes ?? false);
-  const running = new FanOut(agent, places, flags, work);
-  const results = await running.run();
-  const ok = summarize(results, flags);
-  // Only exec comes here with one place, for --json, and that has the command's own status.
-  const failure = flags.all || isList(list) ? 1 : exitStatusOf(results[0]?.data?.exitCode);
-  await running.close();
-  await within(STOP_MS, agent.close());
-  for (const stream of [process.stdout, process.stderr]) await new Promise((done) => stream.write("", done));
-  // A dead link, or input that never ends, would keep this process alive.
-  process.exit(ok ? process.exitCode : failure);
+export function fanOut(list: string, flags: ManyFlags, agentOptions: AgentProcessOptions, work: PlaceWork) {
+  return withAgent(async (agent): Promise<never> => {
+    const [{ everyPlace, placesIn }, machines] = await Promise.all([loadTags(), agent.directory.all()]);
+    const places = flags.all ? everyPlace(machines) : placesIn(machines, list);
+    if (flags.all) await confirmAll(places, flags.yes ?? false);
+    const { results, closed } = await runAll(agent, places, flags, work);
+    const ok = results.every((each) => each.ok);
+    if (flags.json) report(flags, { ok, results });
+    else ["", ...summaryLines(results)].forEach(notice);
+    // Only exec comes here with one place, for --json, and that has the command's own status.
+    const failure = flags.all || isList(list) ? 1 : exitStatusOf(results[0]?.data?.exitCode);
+    await within(STOP_MS, closed);
+    await within(STOP_MS, agent.close());
+    for (const stream of [process.stdout, process.stderr])
+      await new Promise((done) => stream.write("", done));
+    // A dead link, or input that never ends, would keep this process alive.
+    process.exit(ok ? process.exitCode : failure);
+  }, agentOptions);
 }

@@ -1,5 +1,5 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { durationOf, parseNumber } from "../declare.ts";
+import { durationOf, parseInteger } from "../declare.ts";
 import type { JsonFlag } from "../terminal/output.ts";
 
 // All that a command on one place loads of this folder.
@@ -28,7 +28,7 @@ export function withManyFlags(command: Command): Command {
   return command
     .option("--all", "on every paired machine, in place of naming any; it asks first")
     .option("--yes", "do not ask before --all")
-    .option("--parallel <count>", "how many machines at once", parseNumber(1, 1000, { whole: true }), 32)
+    .option("--parallel <count>", "how many machines at once", parseInteger(1, 1000), 32)
     .option(
       "--timeout <time>",
       "stop on a machine after so many seconds, or a length such as 15m",

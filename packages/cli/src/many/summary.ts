@@ -1,6 +1,6 @@
 import type { ChosenPlace } from "@tool-host/agent";
 import type { ErrorCode, Failure, Outcome } from "@tool-host/protocol";
-import { type JsonFlag, notice, report, table } from "../terminal/output.ts";
+import { table } from "../terminal/output.ts";
 
 /** What became of one place. */
 export interface PlaceResult {
@@ -48,12 +48,4 @@ function rowsOf({ place, status, text = "", error }: PlaceResult): string[][] {
 export function summaryLines(results: PlaceResult[]): string[] {
   const [good, bad] = [results.filter(({ ok }) => ok), results.filter(({ ok }) => !ok)];
   return [...table([...good, ...bad].flatMap(rowsOf)), `${good.length} of ${results.length} succeeded.`];
-}
-
-/** Prints each place's result. True if none failed. */
-export function summarize(results: PlaceResult[], flags: JsonFlag): boolean {
-  const ok = results.every((each) => each.ok);
-  if (flags.json) report(flags, { ok, results }, []);
-  else ["", ...summaryLines(results)].forEach(notice);
-  return ok;
 }

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import type { ChosenPlace } from "@tool-host/agent";
 import { TRANSFER_TOOL } from "@tool-host/capabilities/transfer";
-import { withAgent } from "../roles.ts";
+import { TYPED } from "../roles.ts";
 import { fanOut } from "./fan-out.ts";
 import type { ManyFlags } from "./flags.ts";
 
@@ -32,12 +32,8 @@ export function destinationOf(
 
 /** `push` or `pull` on several places. */
 export function transferOnMany(list: string, input: Paths, flags: ManyFlags): Promise<never> {
-  return withAgent(
-    (agent) =>
-      fanOut(agent, list, flags, (place, { talk, options }) => {
-        const localPath = input.direction === "upload" ? input.localPath : destinationOf(place, input);
-        return talk.call(TRANSFER_TOOL, { ...input, localPath, target: place.target }, options);
-      }),
-    { oneCall: true, typed: true },
-  );
+  return fanOut(list, flags, TYPED, (place, { talk, options }) => {
+    const localPath = input.direction === "upload" ? input.localPath : destinationOf(place, input);
+    return talk.call(TRANSFER_TOOL, { ...input, localPath, target: place.target }, options);
+  });
 }

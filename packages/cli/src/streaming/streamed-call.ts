@@ -1,9 +1,8 @@
 import { constants } from "node:os";
-import { badPacket, encodeSize, Lane, STREAM_TOOL, type StreamInput } from "@tool-host/capabilities/shell";
+import { encodeSize, Lane, STREAM_TOOL, type StreamInput } from "@tool-host/capabilities/shell";
 import {
   deferred,
   messageOf,
-  PipeEnd,
   type Progress,
   type Result,
   systemCode,
@@ -14,12 +13,17 @@ import {
 } from "@tool-host/protocol";
 import { exitStatusOf, OWN_FAILURE } from "../declare.ts";
 import { withAgent } from "../roles.ts";
-import { showWaiting } from "../terminal/calls.ts";
-import { askAtKeyboard } from "../terminal/keyboard.ts";
+import { askAtKeyboard, showWaiting } from "../terminal/calls.ts";
 import { notice, showFailure } from "../terminal/output.ts";
-import { InputLane, InputSender } from "./input-sender.ts";
+import {
+  type CommandFlags,
+  commandNotes,
+  commandOf,
+  InputSender,
+  ProgramStreams,
+  refuseStrayWorkspace,
+} from "./program.ts";
 import { Escape, RawTerminal } from "./raw-terminal.ts";
-import { commandNotes, commandOf, refuseStrayWorkspace } from "./request.ts";
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 /** Whoever types the way out takes the link for dead, so the host gets only this long to answer. */
@@ -30,35 +34,36 @@ type Stop = NodeJS.Signals | ToolHostError;
 
 /** One run of `exec` or `shell`: this process's streams, joined to a program's until one of them ends. */
 export class StreamedCall {
-  private readonly pipe = new PipeEnd();
+  private readonly program = new ProgramStreams();
   private readonly stopped = new AbortController();
   private readonly escaped = deferred();
   private readonly terminal: RawTerminal | undefined;
   private readonly input: InputSender;
   private reason: Stop | undefined;
-  private started = false;
 
   constructor(
     private readonly place: string,
     private readonly words: string[] | "shell",
-    private readonly flags: { workspace?: string; unsandboxed?: boolean },
+    private readonly flags: CommandFlags,
   ) {
     const escape = new Escape();
+    const left = `Left the shell on ${place}. If the link is down, it runs on until your next command there.`;
     if (words === "shell")
       this.terminal = new RawTerminal(
-        (size) => void this.pipe.send(Lane.resize, encodeSize(size)).catch(() => undefined),
+        (size) => void this.program.pipe.send(Lane.resize, encodeSize(size)).catch(() => undefined),
       );
-    this.input = new InputSender(new InputLane(this.pipe), (bytes) => {
+    this.input = new InputSender(this.program, (bytes) => {
       const passed = this.terminal ? escape.filter(bytes) : bytes;
-      if (!passed) this.leave();
+      if (!passed) this.abandon("Cancelled", left);
       return passed;
     });
   }
 
-  async run(timeoutMs?: number): Promise<void> {
+  async run(timeoutMs = 0): Promise<void> {
     // Once each, so that a second Ctrl-C ends this process at once.
     for (const name of SIGNALS) process.once(name, () => this.stop(name));
-    const timer = timeoutMs && setTimeout(() => this.timeOut(timeoutMs), timeoutMs);
+    const late = `${this.place}: The command was not done in ${timeoutMs / 1000} s, and was told to stop.`;
+    const timer = timeoutMs && setTimeout(() => this.abandon("Timeout", late), timeoutMs);
     const call = this.call();
     try {
       const result = await Promise.race([call, this.escaped.promise.then(() => within(STOP_MS, call))]);
@@ -76,10 +81,14 @@ export class StreamedCall {
   }
 
   private request(): StreamInput {
-    const { words, terminal, place } = this;
-    refuseStrayWorkspace(place, this.flags);
-    if (words !== "shell") return commandOf(words);
-    if (terminal && process.stdin.isTTY) return { terminal: { term: terminal.term, ...terminal.size } };
+    const { words, terminal, place, flags } = this;
+    refuseStrayWorkspace(place, flags);
+    if (words !== "shell") return commandOf(words, flags);
+    if (terminal && process.stdin.isTTY)
+      return {
+        terminal: { term: terminal.term, ...terminal.size },
+        ...(flags.unsandboxed && { unsandboxed: true }),
+      };
     throw new ToolHostError(
       "InvalidInput",
       "shell needs a terminal as its input. To run a script, pipe it to: tool-host exec PLACE -- bash",
@@ -87,18 +96,14 @@ export class StreamedCall {
   }
 
   private async call(): Promise<Result> {
-    const input = {
-      ...this.request(),
-      ...(this.flags.unsandboxed && { unsandboxed: true }),
-      target: this.place,
-    };
+    const input = { ...this.request(), target: this.place };
     const shown = this.show().catch((error: unknown) => this.stop(ToolHostError.from(toFailure(error))));
     const result = await withAgent(
       (agent) =>
-        agent.conversation().stream(STREAM_TOOL, input, this.pipe, {
+        agent.conversation().stream(STREAM_TOOL, input, this.program.pipe, {
           signal: this.stopped.signal,
           onProgress: (update) => this.tell(update),
-          onApproval: (...question) => this.input.lend(() => askAtKeyboard(...question)),
+          onApproval: (...question) => this.input.lend(async () => askAtKeyboard(...question)),
         }),
       { workspace: this.flags.workspace, oneCall: true },
     );
@@ -109,24 +114,16 @@ export class StreamedCall {
   /** Takes the next packet only when the last is written, which is what slows the program down to its reader. */
   private async show(): Promise<void> {
     const { signal } = this.stopped;
-    for (let packet; (packet = await this.pipe.receive()) && !signal.aborted;) {
-      const { lane, bytes } = packet;
-      if (lane === Lane.credit && bytes.length === 1) {
-        this.begin();
-        this.input.lane.grant(bytes.readUInt8());
-        continue;
-      }
-      if (lane !== Lane.stdout && lane !== Lane.stderr) throw badPacket(lane);
+    for await (const [name, bytes] of this.program.output(() => this.begin())) {
+      if (signal.aborted) return;
       this.terminal?.follow(bytes);
-      const stream = lane === Lane.stdout ? process.stdout : process.stderr;
-      const error = await unlessAborted(new Promise((done) => stream.write(bytes, done)), signal);
+      const error = await unlessAborted(new Promise((done) => process[name].write(bytes, done)), signal);
       if (error) this.streamFailed("The output could not be written", error);
     }
   }
 
   private begin(): void {
-    if (this.started) return;
-    this.started = true;
+    if (this.stopped.signal.aborted) return;
     this.input.start((error) => this.streamFailed("The input could not be read", error));
     this.terminal?.enter();
   }
@@ -148,19 +145,9 @@ export class StreamedCall {
     );
   }
 
-  private leave(): void {
-    this.stop(
-      new ToolHostError(
-        "Cancelled",
-        `Left the shell on ${this.place}. If the link is down, it runs on until your next command there.`,
-      ),
-    );
-    this.escaped.resolve();
-  }
-
-  private timeOut(ms: number): void {
-    const message = `${this.place}: The command was not done in ${ms / 1000} s, and was told to stop.`;
-    this.stop(new ToolHostError("Timeout", message));
+  /** Stops the call, and waits only briefly for the host to confirm that. */
+  private abandon(code: "Cancelled" | "Timeout", message: string): void {
+    this.stop(new ToolHostError(code, message));
     this.escaped.resolve();
   }
 

@@ -1,4 +1,4 @@
-import { createInterface, type Interface } from "node:readline";
+import { createInterface } from "node:readline";
 import { type Answer, describeGrounds, type Waiting } from "@tool-host/core";
 import { type ApprovalRequest, visible } from "@tool-host/protocol";
 import { loadAgentState } from "../roles.ts";
@@ -56,15 +56,12 @@ export async function confirmApproval(
 
 /** Puts waiting questions to a person, one at a time. A typed line only ever answers the question that was on screen. */
 export class ApprovalPrompt {
-  private readonly lines: Interface = createInterface({
-    input: process.stdin,
-    output: process.stderr,
-    prompt: "",
-  });
+  private readonly lines = createInterface({ input: process.stdin, output: process.stderr, prompt: "" });
   private waiting: Waiting[] = [];
   private shown: Waiting | undefined;
   private readonly answered = new Set<string>();
   private vanishedAt = -Infinity;
+  private isClosed = false;
 
   constructor(
     private readonly answer: (id: string, answer: Omit<Answer, "by">) => Promise<unknown>,
@@ -74,8 +71,6 @@ export class ApprovalPrompt {
     this.lines.on("SIGINT", () => process.emit("SIGINT", "SIGINT"));
     this.lines.on("close", () => (this.isClosed = true));
   }
-
-  private isClosed = false;
 
   update(waiting: Waiting[]): void {
     const has = (id: string) => waiting.some((each) => each.id === id);

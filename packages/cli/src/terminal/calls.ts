@@ -1,5 +1,7 @@
+import { openSync } from "node:fs";
+import { ReadStream } from "node:tty";
 import type { ApprovalHandler } from "@tool-host/agent";
-import { type Progress, type Result, visibleLines } from "@tool-host/protocol";
+import { orUndefined, type Progress, type Result, visibleLines } from "@tool-host/protocol";
 import { confirmApproval } from "./approval-prompt.ts";
 import { isInteractive } from "./input.ts";
 import { type JsonFlag, notice, report } from "./output.ts";
@@ -27,7 +29,17 @@ export const callOptions = (signal: AbortSignal) => ({
 
 export function reportResult(result: Result, flags: JsonFlag): void {
   process.exitCode = result.ok ? 0 : 1;
-  if (flags.json) report(flags, result, []);
+  if (flags.json) report(flags, result);
   else if (result.ok) process.stdout.write(`${visibleLines(result.text).replace(/\n$/, "")}\n`);
   else process.stderr.write(`tool-host: ${visibleLines(result.error.message)} [${result.error.code}]\n`);
 }
+
+const KEYBOARD = process.platform === "win32" ? "\\\\.\\CONIN$" : "/dev/tty";
+
+/** Asks at the terminal even when stdin is a pipe or a file, whose bytes are for the command and never an answer. */
+export const askAtKeyboard: ApprovalHandler = (request, context) => {
+  const isRedirected = !process.stdin.isTTY && process.stderr.isTTY;
+  const keyboard = isRedirected && orUndefined(() => new ReadStream(openSync(KEYBOARD, "r+")));
+  if (!keyboard) return askAtTerminal(request, context);
+  return confirmApproval(request, context, keyboard).finally(() => keyboard.destroy());
+};

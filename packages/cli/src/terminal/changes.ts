@@ -1,4 +1,4 @@
-import { describeFiles, formatBytes, posixLine } from "@tool-host/core";
+import { describeFiles, formatBytes, grouped, posixLine } from "@tool-host/core";
 import type {
   ChangeSummary,
   KeptVersion,
@@ -6,9 +6,10 @@ import type {
   PathChange,
   Restore,
   Snapshot,
+  SnapshotFolder,
   Visit,
 } from "@tool-host/snapshots";
-import { localTime, table } from "./output.ts";
+import { localTime, section, table } from "./output.ts";
 
 // Snapshots, visits and their changes, in words.
 
@@ -31,17 +32,14 @@ export const REASONS: Record<Snapshot["reason"], string> = {
   repair: "after damage was found",
 };
 
-export const counted = (count: number, noun: string) =>
-  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count: number, noun: string) => `${grouped(count)} ${noun}${count === 1 ? "" : "s"}`;
 
-export const describeTally = ({
-  added,
-  changed,
-  deleted,
-}: Pick<ChangeSummary, "added" | "changed" | "deleted">) =>
+type ChangeCounts = Pick<ChangeSummary, "added" | "changed" | "deleted">;
+
+export const describeCounts = ({ added, changed, deleted }: ChangeCounts) =>
   added + changed + deleted === 0 ? "no changes" : `${added} added, ${changed} changed, ${deleted} deleted`;
 
-export function describeVisit({ id, agent, began, lastActive, end }: Visit, workspace: string): string {
+function describeVisit({ id, agent, began, lastActive, end }: Visit, workspace: string): string {
   const until = end ? `to ${localTime(lastActive)}` : "and still open";
   return `Visit ${id} of ${agent.name} in ${workspace}, from ${localTime(began)} ${until}`;
 }
@@ -51,6 +49,16 @@ export const describeRestore = ({ id, time, of }: Pick<Restore, "id" | "time" | 
 
 export function describeSnapshot({ id, time, reason, files, bytes }: Snapshot, workspace: string): string {
   return `Snapshot ${id} of ${workspace}, taken ${localTime(time)} ${REASONS[reason]}: ${describeFiles(files, bytes)}`;
+}
+
+/** What `id` stands for, in a line. */
+export function titleOf({ catalog, name }: SnapshotFolder, id: string): string {
+  const { visits, snapshots, restores } = catalog.read();
+  const withId = <T extends { id: string }>(all: T[]) => all.find((each) => each.id === id);
+  const [visit, snapshot, restore] = [withId(visits), withId(snapshots), withId(restores)];
+  if (visit) return describeVisit(visit, name);
+  if (snapshot) return describeSnapshot(snapshot, name);
+  return restore ? describeRestore(restore, name) : id;
 }
 
 function notesOn({ type, wasType, modes, omission, problem, folded }: PathChange): string {
@@ -65,8 +73,6 @@ function notesOn({ type, wasType, modes, omission, problem, folded }: PathChange
     .join("; ");
 }
 
-const indented = (rows: string[][]) => table(rows).map((line) => `  ${line}`);
-
 /** What taking a change back does. In a list of what is about to happen, "deleted" would say the opposite. */
 const REMEDIES = { added: "remove    ", changed: "revert    ", deleted: "bring back" };
 
@@ -78,12 +84,12 @@ export function changeLines(
     const verb = asRemedies ? REMEDIES[change.change] : change.change.padEnd(7);
     const notes = notesOn(change) || (markUnsure && change.by === "unsure" ? "unsure: perhaps by you" : "");
     const path = change.path + (change.type === "folder" ? "/" : "");
-    return `  ${verb}  ${path}${notes === "" ? "" : `  (${notes})`}`;
+    return `${verb}  ${path}${notes === "" ? "" : `  (${notes})`}`;
   });
 }
 
 export const leftOutLines = (leftOut: readonly LeftOut[]) =>
-  indented(
+  table(
     leftOut.map(({ path, omission, bytes }) => [path, bytes ? formatBytes(bytes) : "", OMISSIONS[omission]]),
   );
 
@@ -115,21 +121,18 @@ export function sections(
   return wanted.flatMap((verdict) => {
     const listed = changes.filter((change) => change.verdict === verdict);
     const more = listed.reduce((left, { folded = 1 }) => left - folded, verdicts[verdict]);
-    const groups =
+    const under = (heading: string, some: PathChange[]) =>
+      section(`${heading}:`, changeLines(some, { asRemedies: verdict === "restore" }));
+    const lines =
       byAuthor && verdict === "restore"
-        ? Object.entries(BY_HEADINGS).map(([by, heading]) => ({
-            heading,
-            some: listed.filter((each) => each.by === by),
-          }))
-        : [{ heading: HEADINGS[verdict], some: listed }];
-    return [
-      ...groups.flatMap(({ heading, some }) =>
-        some.length > 0
-          ? ["", `${heading}:`, ...changeLines(some, { asRemedies: verdict === "restore" })]
-          : [],
-      ),
-      ...(more > 0 ? [`  and ${more.toLocaleString("en")} more, which --json lists`] : []),
-    ];
+        ? Object.entries(BY_HEADINGS).flatMap(([by, heading]) =>
+            under(
+              heading,
+              listed.filter((each) => each.by === by),
+            ),
+          )
+        : under(HEADINGS[verdict], listed);
+    return more > 0 ? [...lines, `  and ${grouped(more)} more, which --json lists`] : lines;
   });
 }
 
@@ -138,16 +141,10 @@ const SHOWN_COMMITS = 20;
 export function commitLines({ commits }: ChangeSummary): string[] {
   const listed = (some: typeof commits.later, heading: (repository: string) => string) =>
     [...new Set(some.map(({ repository }) => repository))].flatMap((folder) => {
-      const lines = some
-        .filter(({ repository }) => repository === folder)
-        .map(({ id, subject }) => `  ${id}  ${subject}`);
-      const more = lines.length - SHOWN_COMMITS;
-      return [
-        "",
-        heading(folder),
-        ...lines.slice(0, SHOWN_COMMITS),
-        ...(more > 0 ? [`  and ${more} more`] : []),
-      ];
+      const own = some.filter(({ repository }) => repository === folder);
+      const lines = own.slice(0, SHOWN_COMMITS).map(({ id, subject }) => `${id}  ${subject}`);
+      if (own.length > SHOWN_COMMITS) lines.push(`and ${own.length - SHOWN_COMMITS} more`);
+      return section(heading(folder), lines);
     });
   return [
     ...listed(

@@ -3,7 +3,7 @@ import { Writable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { parseSettings } from "@tool-host/platform";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
-import { notice } from "./output.ts";
+import { notice, warn } from "./output.ts";
 
 export const isInteractive = () => process.stdin.isTTY && process.stderr.isTTY;
 
@@ -114,6 +114,11 @@ export async function choose<T extends string>(
 
 export const readStdin = () => buffer(process.stdin);
 
+/** A link that may have been split into words, or standard input for `-`. */
+export async function readLink(words: string[]): Promise<string> {
+  return words.join(" ") === "-" ? (await readStdin()).toString() : words.join(" ");
+}
+
 /** A JSON argument, or standard input for `-`. */
 export async function readJson(argument: string): Promise<unknown> {
   try {
@@ -124,4 +129,28 @@ export async function readJson(argument: string): Promise<unknown> {
       `The arguments are not JSON (${messageOf(error)}). Give an object in single quotes, such as '{"path": "a.txt"}'.`,
     );
   }
+}
+
+const ADVISED_CHARACTERS = 12;
+
+/** From `TOOL_HOST_PASSPHRASE`, or else typed: twice if it is to seal a new file. Spaces in it count. */
+export async function readPassphrase(purpose: "seal" | "open"): Promise<string> {
+  let passphrase = process.env.TOOL_HOST_PASSPHRASE ?? "";
+  if (passphrase === "" && !isInteractive()) {
+    throw new ToolHostError(
+      "InvalidInput",
+      "A passphrase is needed. Run this on a terminal, or set TOOL_HOST_PASSPHRASE.",
+    );
+  }
+  passphrase ||= await unechoed(async (ask) => {
+    for (;;) {
+      const typed = await ask(purpose === "seal" ? "Choose a passphrase: " : "Passphrase: ");
+      if (typed === "") notice("It cannot be empty.");
+      else if (purpose === "open" || typed === (await ask("Type it again: "))) return typed;
+      else notice("The two differ.");
+    }
+  });
+  if (purpose === "seal" && passphrase.length < ADVISED_CHARACTERS)
+    warn("whoever gets the file can guess a passphrase this short. Several words are safer.");
+  return passphrase;
 }

@@ -16,13 +16,19 @@ export function paint(
   return wanted ? `\x1b[${STYLES[style]}m${visibleLines(text)}\x1b[0m` : visibleLines(text);
 }
 
+/** A line, or what `condition && line` leaves where there is none. */
+export type Line = string | false | undefined;
+
+export const present = (lines: Line[]) => lines.filter((line) => typeof line === "string");
+
 /** Prints lines. Whatever they hold shows as text, and cannot begin a line of its own. */
-export function print(...lines: string[]): void {
-  process.stdout.write(lines.map((line) => `${visible(line)}\n`).join(""));
+export function print(...lines: Line[]): void {
+  const shown = present(lines).map((line) => `${visible(line)}\n`);
+  process.stdout.write(shown.join(""));
 }
 
 /** Prints a command's result: `data` as the one JSON document, or `lines` for a person. */
-export function report({ json }: JsonFlag, data: object, lines: string[]): void {
+export function report({ json }: JsonFlag, data: object, lines: Line[] = []): void {
   if (json) process.stdout.write(`${visibleJson(data, 2)}\n`);
   else print(...lines);
 }
@@ -31,6 +37,8 @@ export function report({ json }: JsonFlag, data: object, lines: string[]): void 
 export function notice(text: string): void {
   process.stderr.write(`${visible(text)}\n`);
 }
+
+export const warn = (text: string) => notice(`Warning: ${text}`);
 
 export function showFailure({ message, code }: Failure): void {
   notice(`tool-host: ${message} [${code}]`);
@@ -53,6 +61,10 @@ export function table(rows: string[][]): string[] {
 /** A table under its header, or the line `none` if it would have no rows. */
 export const listing = (header: string[], rows: string[][], none: string) =>
   rows.length > 0 ? table([header, ...rows]) : [none];
+
+/** Indented lines under a title, or nothing if there are none. */
+export const section = (title: string, lines: string[]) =>
+  lines.length > 0 ? ["", title, ...lines.map((line) => `  ${line}`)] : [];
 
 /** Local time, as 2031-05-04 15:30:00. */
 export function localTime(iso: string): string {

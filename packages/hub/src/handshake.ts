@@ -4,6 +4,7 @@ import {
   decodeKnown,
   HUB_LIMITS,
   HubRequest,
+  type HubRequestOf,
   idOf,
   isSignedBy,
   loginStatement,
@@ -37,44 +38,11 @@ export function beginHandshake(peer: HubPeer, client: string, services: HubServi
     if (message.type !== "request") return;
     peer.onMessage = undefined;
     peer.wantsBare = message.bare === true;
-    void answer(message, callerOf(message, nonce, client, services), peer, services);
+    void new RequestHandler(message, nonce, client, peer, services).answer();
   };
   const { remoteAddress, remotePort, localPort } = peer.transport;
   const connection = connectionMark(nonce, remoteAddress, remotePort, localPort);
   peer.send({ type: "challenge", protocol: PROTOCOL_VERSION, hubId: services.hubId, nonce, connection });
-}
-
-/** A socket leaves the pending logins only for the relay or for an agent's quota, so each is always counted somewhere. */
-async function answer(
-  message: Envelope,
-  caller: RequestSender,
-  peer: HubPeer,
-  services: HubServices,
-): Promise<void> {
-  const { pendingLogins, quotas, counters, log } = services;
-  let type = "unknown";
-  try {
-    const request = readRequest(message);
-    type = request.type;
-    log.debug({ request: type }, "request");
-    const reply = await dispatch(request, caller, peer, services);
-    counters.request(type, "ok");
-    if (!reply) {
-      peer.framesLeft = Infinity;
-      return pendingLogins.leave(peer.transport);
-    }
-    const bytes = peer.reply(reply);
-    if (caller.agentId !== undefined) {
-      peer.onClose(quotas.requests.add(caller.agentId));
-      peer.onClose(quotas.replies.add(caller.agentId, bytes));
-      pendingLogins.leave(peer.transport);
-    }
-    peer.finish();
-  } catch (error) {
-    const refusal = forPeer(error, log);
-    counters.request(type, refusal.code);
-    peer.refuse(refusal);
-  }
 }
 
 /** The hub's own troubles, with the paths in them, are for its log. */
@@ -95,128 +63,140 @@ function readRequest({ protocol, body }: Envelope): HubRequest {
   );
 }
 
-function callerOf(
-  { body, login }: Envelope,
-  nonce: string,
-  client: string,
-  services: HubServices,
-): RequestSender {
-  const { hubId, agents, quotas } = services;
-  const refused = (role: Role) =>
-    new ToolHostError("AuthenticationFailed", `The hub does not accept this ${role}'s key.`);
-  function signer(role: Role): PublicKeys {
-    if (
-      login?.role === role &&
-      isSignedBy(login.keys, loginStatement(hubId, role, nonce, body), login.signature)
-    )
-      return login.keys;
-    throw refused(role);
-  }
-  return {
-    client,
-    signer,
-    agent() {
-      const keys = signer("agent");
-      if (!agents.has(keys)) throw refused("agent");
-      this.agentId = idOf(keys);
-      quotas.requests.check(this.agentId);
-      quotas.replies.check(this.agentId);
-      return keys;
-    },
-  };
-}
+const keyRefused = (role: Role) =>
+  new ToolHostError("AuthenticationFailed", `The hub does not accept this ${role}'s key.`);
 
-/** Who sent a request. Each request asks for the proof that it needs. */
-interface RequestSender {
-  /** Its address. */
-  client: string;
-  /** The keys that signed the request in `role`. Throws if none did. */
-  signer(role: Role): PublicKeys;
-  /** As `signer`, for an agent that is enrolled and within its limits. It sets `agentId`. */
-  agent(): PublicKeys;
-  agentId?: string;
-}
+/** Carries out a socket's one request. Each kind of request asks for the proof that it needs. */
+class RequestHandler {
+  /** Set once the sender has proved to be this agent. */
+  private agentId: string | undefined;
 
-/** Gives the reply, or undefined when the relay has taken the socket over. */
-function dispatch(
-  request: HubRequest,
-  caller: RequestSender,
-  peer: HubPeer,
-  services: HubServices,
-): object | undefined | Promise<object> {
-  const { pairings, relay, exposure } = services;
-  switch (request.type) {
-    case "hello":
-      return {};
-    case "peek": {
-      const { inviter, expiresAt } = pairings.unspent(request.inviteId, caller.client);
-      return { inviter, expiresAt };
-    }
-    case "claim":
-      pairings.claim(request, caller.client);
-      return {};
-    case "revoke":
-      pairings.revoke(request.revocation, relay.isAway(request.revocation.pairingId));
-      relay.revoke(request.revocation);
-      exposure.review();
-      return {};
-    case "enroll":
-      return enroll(request, caller, services);
-    case "invite":
-      return invite(request, caller, services);
-    case "sync": {
-      const { pairingIds, ...news } = pairings.news(caller.agent(), request.inviteIds);
-      return { ...news, online: pairingIds.flatMap((pairingId) => relay.presence.report(pairingId) ?? []) };
-    }
-    case "forget":
-      pairings.forget(caller.agent(), request.pairingIds);
-      return {};
-    case "dial":
-    case "listen":
-    case "answer": {
-      const { pairingId } = request;
-      const record =
-        request.type === "dial"
-          ? pairings.held(pairingId, "agent", caller.agent())
-          : pairings.held(pairingId, "host", caller.signer("host"));
-      const { revocation, inviter } = record;
-      if (revocation && request.type === "listen") {
-        pairings.told(record);
-        exposure.review();
+  constructor(
+    private readonly envelope: Envelope,
+    private readonly nonce: string,
+    private readonly client: string,
+    private readonly peer: HubPeer,
+    private readonly services: HubServices,
+  ) {}
+
+  /** A socket leaves the pending logins only for the relay or for an agent's quota, so each is always counted somewhere. */
+  async answer(): Promise<void> {
+    const { peer } = this;
+    const { pendingLogins, quotas, counters, log } = this.services;
+    let type = "unknown";
+    try {
+      const request = readRequest(this.envelope);
+      type = request.type;
+      log.debug({ request: type }, "request");
+      const reply = await this.dispatch(request);
+      counters.requests.add(`${type} ok`);
+      if (!reply) {
+        peer.framesLeft = Infinity;
+        return pendingLogins.leave(peer.transport);
       }
-      if (revocation) return { revocation };
-      const pairing = { pairingId, agentId: idOf(inviter.keys) };
-      if (request.type === "dial") relay.dial(pairing, peer);
-      else if (request.type === "answer") relay.answer(pairingId, request.ticket, peer);
-      else relay.listen(pairing, peer, request);
-      return undefined;
+      const bytes = peer.reply(reply);
+      if (this.agentId !== undefined) {
+        peer.onClose(quotas.requests.add(this.agentId));
+        peer.onClose(quotas.replies.add(this.agentId, bytes));
+        pendingLogins.leave(peer.transport);
+      }
+      peer.finish();
+    } catch (error) {
+      const refusal = forPeer(error, log);
+      counters.requests.add(`${type} ${refusal.code}`);
+      peer.refuse(refusal);
     }
   }
-}
 
-/** The link must work as soon as it is printed. */
-async function invite(
-  request: Extract<HubRequest, { type: "invite" }>,
-  caller: RequestSender,
-  { pairings, exposure, log }: HubServices,
-): Promise<object> {
-  const reply = pairings.invite(caller.agent(), request);
-  if (request.loopback) return reply;
-  await exposure.adjust().catch((error: unknown) => {
-    pairings.withdraw(request.inviteId);
-    log.warn({ cause: messageOf(error) }, "an invite was refused");
-    throw error;
-  });
-  return reply;
-}
+  /** The keys that signed the request in `role`. Throws if none did. */
+  private signer(role: Role): PublicKeys {
+    const { body, login } = this.envelope;
+    const signed = loginStatement(this.services.hubId, role, this.nonce, body);
+    if (login?.role === role && isSignedBy(login.keys, signed, login.signature)) return login.keys;
+    throw keyRefused(role);
+  }
 
-async function enroll(
-  { agent: { keys, name } }: Extract<HubRequest, { type: "enroll" }>,
-  caller: RequestSender,
-  { agents, log }: HubServices,
-): Promise<object> {
-  if (!(await agents.redeem(caller.signer("agent"), { keys, name: toName(name, "agent") })))
-    throw new ToolHostError("InviteInvalid", "This link has expired or has been used. Ask for a new one.");
-  log.info({ agent: idOf(keys) }, "an agent was enrolled");
-  return {};
+  /** As `signer`, for an agent that is enrolled and within its limits. */
+  private agent(): PublicKeys {
+    const { agents, quotas } = this.services;
+    const keys = this.signer("agent");
+    if (!agents.has(keys)) throw keyRefused("agent");
+    this.agentId = idOf(keys);
+    quotas.requests.check(this.agentId);
+    quotas.replies.check(this.agentId);
+    return keys;
+  }
+
+  /** Gives the reply, or undefined when the relay has taken the socket over. */
+  private dispatch(request: HubRequest): object | undefined | Promise<object> {
+    const { pairings, relay, exposure } = this.services;
+    switch (request.type) {
+      case "hello":
+        return {};
+      case "peek": {
+        const { inviter, expiresAt } = pairings.unspent(request.inviteId, this.client);
+        return { inviter, expiresAt };
+      }
+      case "claim":
+        pairings.claim(request, this.client);
+        return {};
+      case "revoke":
+        pairings.revoke(request.revocation, relay.isAway(request.revocation.pairingId));
+        relay.revoke(request.revocation);
+        exposure.review();
+        return {};
+      case "enroll":
+        return this.enroll(request);
+      case "invite":
+        return this.invite(request);
+      case "sync": {
+        const { pairingIds, ...news } = pairings.news(this.agent(), request.inviteIds);
+        return { ...news, online: pairingIds.flatMap((pairingId) => relay.presence.report(pairingId) ?? []) };
+      }
+      case "forget":
+        pairings.forget(this.agent(), request.pairingIds);
+        return {};
+      case "dial":
+      case "listen":
+      case "answer": {
+        const { pairingId } = request;
+        const record =
+          request.type === "dial"
+            ? pairings.held(pairingId, "agent", this.agent())
+            : pairings.held(pairingId, "host", this.signer("host"));
+        const { revocation, inviter } = record;
+        if (revocation && request.type === "listen") {
+          pairings.told(record);
+          exposure.review();
+        }
+        if (revocation) return { revocation };
+        const pairing = { pairingId, agentId: idOf(inviter.keys) };
+        if (request.type === "dial") relay.dial(pairing, this.peer);
+        else if (request.type === "answer") relay.answer(pairingId, request.ticket, this.peer);
+        else relay.listen(pairing, this.peer, request);
+        return undefined;
+      }
+    }
+  }
+
+  /** The link must work as soon as it is printed. */
+  private async invite(request: HubRequestOf<"invite">): Promise<object> {
+    const { pairings, exposure, log } = this.services;
+    const reply = pairings.invite(this.agent(), request);
+    if (request.loopback) return reply;
+    await exposure.adjust().catch((error: unknown) => {
+      pairings.withdraw(request.inviteId);
+      log.warn({ cause: messageOf(error) }, "an invite was refused");
+      throw error;
+    });
+    return reply;
+  }
+
+  private async enroll({ agent: { keys, name } }: HubRequestOf<"enroll">): Promise<object> {
+    const { agents, log } = this.services;
+    if (!(await agents.redeem(this.signer("agent"), { keys, name: toName(name, "agent") })))
+      throw new ToolHostError("InviteInvalid", "This link has expired or has been used. Ask for a new one.");
+    log.info({ agent: idOf(keys) }, "an agent was enrolled");
+    return {};
+  }
 }

@@ -87,7 +87,7 @@ test("a long list of wrong items costs one complaint, at the hub and at the agen
 
 test("sealed text is base64url, so that it cannot swell in a reply", async () => {
   const [hub, swelling] = [await newHub(), "\u0001\u4e00"];
-  const unreadable = { message: expect.stringContaining("cannot read") };
+  const unreadable = { code: "ProtocolMismatch" };
   await expect(pairUp(hub, swelling)).rejects.toMatchObject(unreadable);
   const request = await pairUp(hub);
   await expect(openHub(hub, { ...request, status: swelling }, asHost)).rejects.toMatchObject(unreadable);

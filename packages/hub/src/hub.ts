@@ -11,7 +11,6 @@ import {
 } from "@tool-host/platform";
 import { deferred, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
-import type { HubListener } from "./listener.ts";
 import { type HubServices, openServices } from "./services.ts";
 import { type HubSettings, settingsFile } from "./settings.ts";
 
@@ -38,32 +37,8 @@ export interface Hub {
 
 const ControlRequest = z.object({ type: z.enum(["describe", "reload", "stop"]) });
 
-function describe(
-  id: string,
-  { address: { address, port }, certificate }: HubListener,
-  { listen, publicUrl }: HubSettings,
-): Omit<RunningHub, "background"> {
-  const host = listensEverywhere(address) ? "127.0.0.1" : bracketed(address);
-  const url = `${certificate === undefined ? "http" : "https"}://${host}:${port}`;
-  return {
-    id,
-    pid: process.pid,
-    url,
-    listen: address,
-    port,
-    onDemand: listen === undefined,
-    publicUrl,
-    certificate,
-  };
-}
-
-export async function startHub({
-  home,
-  settings: given,
-  background = false,
-  log = silentLog,
-  now = Date.now,
-}: HubOptions): Promise<Hub> {
+export async function startHub(options: HubOptions): Promise<Hub> {
+  const { home, settings: given, background = false, log = silentLog, now = Date.now } = options;
   if (!background && (await findRunningHub(home))?.background) await stopRunningHub(home);
   const ready = deferred<Hub>();
   let services: HubServices | undefined;
@@ -91,24 +66,35 @@ export async function startHub({
     const { id, settings: last } = file.read();
     const settings = given ? { ...given, port: given.port ?? last.port } : last;
     services = openServices(home, id, log, now);
-    const open = await (await import("./listener.ts")).openListener(settings, services);
-    parts.push(open);
+    const listener = await (await import("./listener.ts")).openListener(settings, services);
+    parts.push(listener);
+    const { port } = listener.port.address;
     const metrics =
       settings.metrics && (await (await import("./metrics.ts")).serveMetrics(settings.metrics, services));
     if (metrics) parts.push(metrics);
-    await file.update((stored) =>
-      Object.assign(stored, { id, settings: { ...settings, port: open.address.port } }),
-    );
+    await file.update((stored) => Object.assign(stored, { id, settings: { ...settings, port } }));
 
     const stopping = deferred();
     const closed = stopping.promise.then(closeAll);
     const dropped = (Object.keys(last) as (keyof HubSettings)[]).filter((key) => settings[key] === undefined);
     ready.resolve({
       dropped,
-      formerPort:
-        last.port !== open.address.port && services.pairings.count().pairings > 0 ? last.port : undefined,
+      formerPort: last.port !== port && services.pairings.count().pairings > 0 ? last.port : undefined,
       get about() {
-        return { ...describe(id, open, settings), background, metricsUrl: metrics?.url };
+        const { address } = listener.port.address;
+        const host = listensEverywhere(address) ? "127.0.0.1" : bracketed(address);
+        return {
+          id,
+          pid: process.pid,
+          url: `${listener.certificate === undefined ? "http" : "https"}://${host}:${port}`,
+          listen: address,
+          port,
+          onDemand: settings.listen === undefined,
+          publicUrl: settings.publicUrl,
+          certificate: listener.certificate,
+          background,
+          metricsUrl: metrics?.url,
+        };
       },
       closed,
       close: () => (stopping.resolve(), closed),

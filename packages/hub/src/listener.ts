@@ -1,5 +1,5 @@
 import type { IncomingMessage } from "node:http";
-import type { AddressInfo, Socket } from "node:net";
+import type { Socket } from "node:net";
 import {
   isHubLimit,
   LIMIT_HEADER,
@@ -18,13 +18,6 @@ import { clientOf } from "./pending-logins.ts";
 import { Port } from "./port.ts";
 import type { HubServices } from "./services.ts";
 import { type HubSettings, readPem } from "./settings.ts";
-
-export interface HubListener {
-  /** As it is now. */
-  readonly address: AddressInfo;
-  certificate?: string;
-  close(): Promise<void>;
-}
 
 /** Room for the cookies of other sites on the hub's domain. */
 const MAX_HEADER_BYTES = 16 * 1024;
@@ -56,7 +49,7 @@ function createServer(https: { cert: string; key: string } | undefined): Fastify
 }
 
 /** The hub's one public port: a health check, the invite's page, and the WebSocket. */
-export async function openListener(settings: HubSettings, services: HubServices): Promise<HubListener> {
+export async function openListener(settings: HubSettings, services: HubServices) {
   const https = settings.tls && { cert: readPem(settings.tls.cert), key: readPem(settings.tls.key) };
   const app = createServer(https);
   const { pendingLogins, counters, exposure } = services;
@@ -96,7 +89,7 @@ export async function openListener(settings: HubSettings, services: HubServices)
     sockets.handleUpgrade(request, transport, head, (socket) => {
       const peer = new HubPeer(socket, transport, ({ detail }) => {
         // `PendingLogins` counts those that it ends, at whatever stage.
-        if (isHubLimit(detail?.limit) && detail.limit !== "strangers") counters.refused(detail.limit);
+        if (isHubLimit(detail?.limit) && detail.limit !== "strangers") counters.refusals.add(detail.limit);
       });
       peers.add(peer);
       peer.onClose(() => peers.delete(peer));
@@ -106,16 +99,14 @@ export async function openListener(settings: HubSettings, services: HubServices)
   await app.ready();
   const port = new Port(settings.port, (socket) => app.server.emit("connection", socket), !https);
   const stopListening = () => exposure.close().then(() => port.stopListening());
-  await (settings.listen === undefined ? exposure.govern(port) : port.listenOn(settings.listen)).catch(
-    async (error: unknown) => {
-      await stopListening();
-      throw error;
-    },
-  );
+  try {
+    await (settings.listen === undefined ? exposure.govern(port) : port.listenOn(settings.listen));
+  } catch (error) {
+    await stopListening();
+    throw error;
+  }
   return {
-    get address() {
-      return port.address;
-    },
+    port,
     certificate: https?.cert,
     async close() {
       await stopListening();

@@ -3,7 +3,7 @@ import {
   hashToken,
   HUB_LIMITS,
   type HubReply,
-  type HubRequest,
+  type HubRequestOf,
   idOf,
   pastLimit,
   type PublicKeys,
@@ -15,8 +15,6 @@ import {
 } from "@tool-host/protocol";
 import type { InviteRateLimiter } from "./quota.ts";
 import type { PairingRecord, PairingRecords } from "./records.ts";
-
-type Request<T> = Extract<HubRequest, { type: T }>;
 
 /** How long the hub waits for a host that was away when its agent revoked it. Hearing of that ends its jobs. */
 const UNTOLD_MS = 7 * 86_400_000;
@@ -38,7 +36,7 @@ export class Pairings {
 
   invite(
     agent: PublicKeys,
-    { inviteId, tokenHash, name, seconds, secretApart, loopback }: Request<"invite">,
+    { inviteId, tokenHash, name, seconds, secretApart, loopback }: HubRequestOf<"invite">,
   ): HubReply<"invite"> {
     if (this.records.invite(inviteId))
       throw new ToolHostError("InvalidInput", "That invite id is taken. Try again.");
@@ -68,7 +66,7 @@ export class Pairings {
     return record;
   }
 
-  claim({ inviteId, token, claim }: Request<"claim">, client: string): void {
+  claim({ inviteId, token, claim }: HubRequestOf<"claim">, client: string): void {
     if (claim.box.length > HUB_LIMITS.claim) throw pastLimit("claim");
     // The same claim again comes from a host that missed the first answer.
     if (this.records.invite(inviteId)?.claim?.box === claim.box) return;

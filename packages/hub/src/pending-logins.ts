@@ -52,8 +52,7 @@ export class PendingLogins {
   enter(socket: Socket, sayWhy: PendingLogin["sayWhy"]): void {
     const ends = endsOf(socket);
     this.end(ends, "late");
-    const timer = setTimeout(() => this.end(ends, "late"), LOGIN_MS);
-    this.add(ends, { socket, client: networkOf(socket.remoteAddress), timer, sayWhy });
+    this.add(ends, { socket, client: networkOf(socket.remoteAddress), sayWhy });
     socket.once("close", () => this.logins.get(ends)?.socket === socket && this.remove(ends));
     if (this.size <= HUB_LIMITS.strangers) return;
     const [oldest = ends] = [...this.byClient.values()].reduce((a, b) => (b.size > a.size ? b : a));
@@ -64,13 +63,7 @@ export class PendingLogins {
   advance(socket: Socket, client: string, sayWhy: PendingLogin["sayWhy"]): void {
     const ends = endsOf(socket);
     const login = this.remove(ends);
-    if (login)
-      this.add(ends, {
-        ...login,
-        client,
-        sayWhy,
-        timer: setTimeout(() => this.end(ends, "late"), LOGIN_MS),
-      });
+    if (login) this.add(ends, { ...login, client, sayWhy });
   }
 
   /** From now on it counts against another limit. */
@@ -90,8 +83,8 @@ export class PendingLogins {
     login.socket.destroy();
   }
 
-  private add(ends: string, login: PendingLogin): void {
-    this.logins.set(ends, login);
+  private add(ends: string, login: Omit<PendingLogin, "timer">): void {
+    this.logins.set(ends, { ...login, timer: setTimeout(() => this.end(ends, "late"), LOGIN_MS) });
     this.byClient.set(login.client, (this.byClient.get(login.client) ?? new Set<string>()).add(ends));
   }
 

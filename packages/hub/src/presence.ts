@@ -1,6 +1,6 @@
 import {
   type HubReply,
-  type HubRequest,
+  type HubRequestOf,
   keepAlive,
   setupMs,
   ToolHostError,
@@ -32,12 +32,7 @@ export interface OnlineHost extends PairingRef {
   twinUntil: number;
 }
 
-type ListenRequest = Extract<HubRequest, { type: "listen" }>;
-
-const twinError = () =>
-  new ToolHostError("AuthenticationFailed", "Another live host is connected with these keys.", {
-    twin: true,
-  });
+type ListenRequest = HubRequestOf<"listen">;
 
 const hasTwin = ({ twinUntil }: OnlineHost) => twinUntil > performance.now();
 
@@ -72,7 +67,7 @@ export class OnlineHosts {
     const present = this.of(pairing.pairingId);
     if (!present) return this.admit(pairing, peer, request);
     const release = this.statuses.take(pairing.agentId, request.status.length);
-    this.contend(present, peer, request)
+    this.contend(present, peer, request.heartbeatSeconds)
       .finally(release)
       .then((won) => won && this.admit(pairing, peer, request))
       .catch((error: unknown) => (error instanceof ToolHostError ? peer.refuse(error) : peer.drop()));
@@ -90,11 +85,7 @@ export class OnlineHosts {
    * A host closes its socket before it dials again, so an older socket is usually dead without the hub knowing it. One
    * that answers belongs to a second copy of the host. That one keeps its place, or the two would take turns for ever.
    */
-  private async contend(
-    present: OnlineHost,
-    peer: HubPeer,
-    { heartbeatSeconds }: ListenRequest,
-  ): Promise<boolean> {
+  private async contend(present: OnlineHost, peer: HubPeer, heartbeatSeconds: number): Promise<boolean> {
     const { pairingId } = present;
     this.contenders.get(pairingId)?.drop();
     this.contenders.set(pairingId, peer);
@@ -105,7 +96,9 @@ export class OnlineHosts {
     if (!peer.isOpen || !isAlive) return peer.isOpen;
     present.twinUntil = performance.now() + TWIN_MS;
     present.peer.send({ type: "twin" });
-    throw twinError();
+    throw new ToolHostError("AuthenticationFailed", "Another live host is connected with these keys.", {
+      twin: true,
+    });
   }
 
   /** A status that is still arriving takes memory too. */
@@ -118,13 +111,8 @@ export class OnlineHosts {
   private admit(pairing: PairingRef, peer: HubPeer, { status, heartbeatSeconds }: ListenRequest): void {
     const held = this.statuses.open(pairing.agentId);
     held.resize(status.length);
-    const onlineHost = {
-      ...pairing,
-      peer,
-      status,
-      answerMs: ANSWER_SHARE * setupMs(heartbeatSeconds),
-      twinUntil: 0,
-    };
+    const answerMs = ANSWER_SHARE * setupMs(heartbeatSeconds);
+    const onlineHost = { ...pairing, peer, status, answerMs, twinUntil: 0 };
     this.of(pairing.pairingId)?.peer.drop();
     this.hosts.set(pairing.pairingId, onlineHost);
     const stop = keepAlive({

@@ -22,7 +22,7 @@ export class Quota {
     return this.add(holder, amount);
   }
 
-  /** A share that starts empty. It throws if it has no room to grow, and can always shrink. */
+  /** An amount that starts at zero. It throws if it has no room to grow, and can always shrink. */
   open(holder: string): { resize: (amount: number) => void } {
     let held = 0;
     return {

@@ -86,10 +86,8 @@ export class PairingRecords {
     const agentId = idOf(record.inviter.keys);
     this.byInvite.set(record.inviteId, record);
     if (record.claim) this.byPairing.set(record.claim.pairingId, record);
-    this.byAgent.set(
-      agentId,
-      (this.byAgent.get(agentId) ?? new Map<string, PairingRecord>()).set(record.inviteId, record),
-    );
+    const own = this.byAgent.get(agentId) ?? new Map<string, PairingRecord>();
+    this.byAgent.set(agentId, own.set(record.inviteId, record));
   }
 
   private pathOf(record: PairingRecord): string {

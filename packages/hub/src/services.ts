@@ -8,27 +8,19 @@ import { InviteRateLimiter, Quota } from "./quota.ts";
 import { PairingRecords } from "./records.ts";
 import { Relay } from "./relay.ts";
 
-/** What has happened since the hub started. No label comes from a client, so their number is fixed. */
-class HubCounters {
-  /** By `TYPE OUTCOME`, where the outcome is `ok` or an error code. */
-  readonly requests = new Map<string, number>();
-  readonly refusals = new Map<string, number>();
-
-  request(type: string, outcome: string): void {
-    count(this.requests, `${type} ${outcome}`);
-  }
-
-  refused(limit: string): void {
-    count(this.refusals, limit);
+/** How often each thing has happened since the hub started. No label comes from a client, so their number is fixed. */
+class Counts extends Map<string, number> {
+  add(label: string): void {
+    this.set(label, (this.get(label) ?? 0) + 1);
   }
 }
-
-const count = (counts: Map<string, number>, key: string) => counts.set(key, (counts.get(key) ?? 0) + 1);
 
 /** The parts of one running hub. */
 export function openServices(home: string, hubId: string, log: Log, now: () => number) {
   const records = new PairingRecords(home);
-  const [agents, counters] = [new EnrolledAgents(home), new HubCounters()];
+  const agents = new EnrolledAgents(home);
+  // Requests are counted by `TYPE OUTCOME`, where the outcome is `ok` or an error code, and refusals by limit.
+  const counters = { requests: new Counts(), refusals: new Counts() };
   const pairings = new Pairings(records, agents, new InviteRateLimiter(now), now);
   return {
     hubId,
@@ -39,7 +31,9 @@ export function openServices(home: string, hubId: string, log: Log, now: () => n
     pairings,
     exposure: new Exposure(pairings, agents, log, now),
     relay: new Relay(records.pairingIds()),
-    pendingLogins: new PendingLogins((why) => counters.refused(why === "crowded" ? "strangers" : "login")),
+    pendingLogins: new PendingLogins((why) =>
+      counters.refusals.add(why === "crowded" ? "strangers" : "login"),
+    ),
     quotas: {
       requests: new Quota("requests"),
       replies: new Quota("replies"),

@@ -1,12 +1,11 @@
 import http2 from "node:http2";
 import type { Duplex } from "node:stream";
-import tls from "node:tls";
-import type { TLSSocket } from "node:tls";
+import tls, { type TLSSocket } from "node:tls";
 import { Allowance } from "./allowance.ts";
 import { ToolHostError } from "./errors.ts";
 import { Frames } from "./frames.ts";
 import type { FromAgent, FromHost } from "./host-messages.ts";
-import { keepAlive, LONGEST_SETUP_MS, setupMs } from "./link-timing.ts";
+import { keepAlive, setupMs } from "./link-timing.ts";
 import { deferred } from "./waiting.ts";
 
 const PSK_IDENTITY = "tool-host";
@@ -30,9 +29,9 @@ function notPaired(): ToolHostError {
 async function handshake(
   pipe: Duplex,
   timeoutMs: number,
-  start: (done: (socket: tls.TLSSocket) => void, failed: (error?: Error) => void) => void,
-): Promise<tls.TLSSocket> {
-  const secured = deferred<tls.TLSSocket>();
+  start: (done: (socket: TLSSocket) => void, failed: (error?: Error) => void) => void,
+): Promise<TLSSocket> {
+  const secured = deferred<TLSSocket>();
   const cut = () =>
     secured.reject(
       new ToolHostError("HostOffline", "The link was lost while it was being set up. Try again."),
@@ -58,11 +57,7 @@ async function handshake(
 }
 
 /** The agent's side of TLS 1.3 with the pairing's key. */
-export function connectSecurely(
-  pipe: Duplex,
-  key: Buffer,
-  timeoutMs = LONGEST_SETUP_MS,
-): Promise<tls.TLSSocket> {
+export function connectSecurely(pipe: Duplex, key: Buffer, timeoutMs: number): Promise<TLSSocket> {
   return handshake(pipe, timeoutMs, (done, failed) => {
     const socket = tls.connect({
       ...TLS_OPTIONS,
@@ -85,11 +80,7 @@ export function connectSecurely(
 }
 
 /** The host's side. It has no certificate, so a client without the key cannot finish. */
-export function acceptSecurely(
-  pipe: Duplex,
-  key: Buffer,
-  timeoutMs = LONGEST_SETUP_MS,
-): Promise<tls.TLSSocket> {
+export function acceptSecurely(pipe: Duplex, key: Buffer, timeoutMs: number): Promise<TLSSocket> {
   return handshake(pipe, timeoutMs, (done, failed) => {
     // This server never listens. It is new each time, so no session ticket of another connection opens it.
     const server = tls.createServer({

@@ -1,5 +1,6 @@
 import { randomBytes, timingSafeEqual } from "node:crypto";
 import * as z from "zod";
+import { orUndefined } from "./errors.ts";
 import type { Claim } from "./hub-messages.ts";
 import { digest, type Identity, PublicKeys, sameKeys } from "./keys.ts";
 import { pairingIdOf, WorkspaceId } from "./pairing.ts";
@@ -37,11 +38,9 @@ export async function openClaim(
   claim: Claim,
 ): Promise<Introduction | undefined> {
   const nacl = await loadNacl();
-  try {
-    const [nonce, box] = [
-      raw(claim.box).subarray(0, nacl.box.nonceLength),
-      raw(claim.box).subarray(nacl.box.nonceLength),
-    ];
+  return orUndefined(() => {
+    const sealed = raw(claim.box);
+    const [nonce, box] = [sealed.subarray(0, nacl.box.nonceLength), sealed.subarray(nacl.box.nonceLength)];
     const message = nacl.box.open(box, nonce, raw(claim.keys.box), agent.boxSecret());
     if (!message) return undefined;
     const { secret: shown, keys, ...about } = Boxed.parse(JSON.parse(Buffer.from(message).toString()));
@@ -49,7 +48,5 @@ export async function openClaim(
     return proven && sameKeys(keys, claim.keys) && claim.pairingId === pairingIdOf(secret, agent.keys, keys)
       ? about
       : undefined;
-  } catch {
-    return undefined;
-  }
+  });
 }

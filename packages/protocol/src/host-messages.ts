@@ -13,7 +13,7 @@ const Seqs = z.array(Count).max(MAX_SEQS);
 const Processes = z.array(Id).max(MAX_PROCESSES);
 const Fingerprints = z.array(Fingerprint).max(MAX_FINGERPRINTS);
 /** What a host says of itself reaches the model's context. */
-const Fact = z.string().max(32_768);
+const HostText = z.string().max(32_768);
 const Json = z.record(z.string(), z.unknown());
 
 /** The names of the tools that an agent has itself. The host describes its others under `offered`. */
@@ -73,15 +73,15 @@ export type FromAgent = z.infer<typeof FromAgent>;
 export const LeaseInfo = z.object({
   leaseId: Id,
   workspaceId: WorkspaceId,
-  hostname: Fact,
-  os: Fact,
-  shell: Fact,
-  path: Fact,
-  mode: Fact,
+  hostname: HostText,
+  os: HostText,
+  shell: HostText,
+  path: HostText,
+  mode: HostText,
   /** In sandbox mode: why there is no working sandbox, or else what it may reach. */
-  sandbox: z.object({ problem: Fact.optional(), domains: z.array(z.string()) }).optional(),
+  sandbox: z.object({ problem: HostText.optional(), domains: z.array(z.string()) }).optional(),
   /** The workspace's AGENTS.md or CLAUDE.md. */
-  instructions: Fact.optional(),
+  instructions: HostText.optional(),
   /** What the host can do: each tool, with a fingerprint of the type of each argument. */
   tools: z.array(z.object({ name: Id, contract: z.record(z.string(), z.string()) })).max(1024),
   /** Each is `{name, description, group, readOnly, inputSchema}`. They are checked one by one, so none can fail a lease. */

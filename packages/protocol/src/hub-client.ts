@@ -97,11 +97,8 @@ export async function openHub<R extends HubRequest>(
     if (answer.type === "error") throw refusal(answer.error, login?.role);
     if (bare) goBare(socket, hub.url);
     const schema: z.ZodType = HUB_REPLIES[request.type];
-    return {
-      socket,
-      hubId,
-      reply: decode(schema, answer.type === "reply" ? answer.body : undefined) as HubReply<R["type"]>,
-    };
+    const reply = decode(schema, answer.type === "reply" ? answer.body : undefined) as HubReply<R["type"]>;
+    return { socket, hubId, reply };
   } catch (error) {
     socket.close();
     throw error;

@@ -76,6 +76,7 @@ export const HubRequest = z.discriminatedUnion("type", [
   z.object({ type: z.literal("answer"), pairingId: PairingId, ticket: Ticket }),
 ]);
 export type HubRequest = z.infer<typeof HubRequest>;
+export type HubRequestOf<T extends HubRequest["type"]> = Extract<HubRequest, { type: T }>;
 
 const Done = z.object({});
 /** The pairing is over if this is there and the other end signed it. */

@@ -99,7 +99,7 @@ export function parseInvite(pasted: string): Invite {
   };
 }
 
-/** A hub's one-time leave for an agent to use it. */
+/** A hub's one-time permission for an agent to use it. */
 export interface Enrolment {
   hubUrl: string;
   hubId: string;

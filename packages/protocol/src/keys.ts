@@ -9,6 +9,7 @@ import {
   verify,
 } from "node:crypto";
 import * as z from "zod";
+import { orUndefined } from "./errors.ts";
 
 export const ROLES = ["agent", "host"] as const;
 export type Role = (typeof ROLES)[number];
@@ -48,11 +49,8 @@ export function sameKeys(a: PublicKeys, b: PublicKeys): boolean {
 const publicKey = (crv: string, x: string) => createPublicKey({ format: "jwk", key: { kty: "OKP", crv, x } });
 
 export function isSignedBy(keys: PublicKeys, signed: Buffer, signature: string): boolean {
-  try {
-    return verify(null, signed, publicKey("Ed25519", keys.sign), Buffer.from(signature, "base64url"));
-  } catch {
-    return false;
-  }
+  const bytes = Buffer.from(signature, "base64url");
+  return orUndefined(() => verify(null, signed, publicKey("Ed25519", keys.sign), bytes)) ?? false;
 }
 
 /** The PKCS #8 headers that stand before a raw private key (RFC 8410). */

@@ -90,10 +90,8 @@ export function notPairedWith(
     names.length > 0
       ? (tagHint(typed, machines) ?? suggest(typed, names.slice(0, 20)))
       : "Pair one with tool-host invite and tool-host join.";
-  if (/^@|,/.test(typed))
-    return new ToolHostError(
-      "HostNotRegistered",
-      `This takes one machine, and ${typed} is a tag or a list. ${next}`,
-    );
-  return new ToolHostError("HostNotRegistered", `No paired machine is called ${typed}. ${next}`);
+  const problem = /^@|,/.test(typed)
+    ? `This takes one machine, and ${typed} is a tag or a list.`
+    : `No paired machine is called ${typed}.`;
+  return new ToolHostError("HostNotRegistered", `${problem} ${next}`);
 }

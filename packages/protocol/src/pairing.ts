@@ -1,5 +1,6 @@
 import { createCipheriv, createDecipheriv, hkdfSync, randomBytes } from "node:crypto";
 import * as z from "zod";
+import { orUndefined } from "./errors.ts";
 import {
   digest,
   type Identity,
@@ -81,14 +82,12 @@ export function sealStatus(status: HostStatus, key: Buffer): string {
 
 export function openStatus(sealed: string, key: Buffer): HostStatus | undefined {
   const bytes = Buffer.from(sealed, "base64url");
-  try {
+  return orUndefined(() => {
     const decipher = createDecipheriv("aes-256-gcm", key, bytes.subarray(0, NONCE_BYTES), {
       authTagLength: TAG_BYTES,
     });
     decipher.setAuthTag(bytes.subarray(NONCE_BYTES, NONCE_BYTES + TAG_BYTES));
     const text = Buffer.concat([decipher.update(bytes.subarray(NONCE_BYTES + TAG_BYTES)), decipher.final()]);
     return HostStatus.parse(JSON.parse(text.toString()));
-  } catch {
-    return undefined;
-  }
+  });
 }

@@ -1,5 +1,7 @@
 import type { Failure } from "./errors.ts";
 
+// The library publishes these types, so they cannot be inferred from the schemas that check them.
+
 export interface Image {
   mimeType: string;
   /** Base64. */

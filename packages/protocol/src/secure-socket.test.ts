@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { Duplex } from "node:stream";
 import { expect, test } from "vitest";
 import { acceptSecurely, connectSecurely } from "./channel.ts";
+import { LONGEST_SETUP_MS } from "./link-timing.ts";
 
 /** Two joined streams. `alter` may change each chunk that the first one writes. */
 function wire(alter = (chunk) => chunk) {
@@ -24,8 +25,8 @@ function wire(alter = (chunk) => chunk) {
 async function shake(agentKey, hostKey, alter?) {
   const [agent, host] = wire(alter);
   const [client, server] = await Promise.allSettled([
-    connectSecurely(agent, agentKey),
-    acceptSecurely(host, hostKey),
+    connectSecurely(agent, agentKey, LONGEST_SETUP_MS),
+    acceptSecurely(host, hostKey, LONGEST_SETUP_MS),
   ]);
   const facts = client.value && [
     client.value.getProtocol(),

@@ -87,12 +87,8 @@ function copyable(words: InviteWords, code: Markup): Markup {
 }
 
 /** The address is relative to the page's own, which ends in the invite's id. */
-function offer(
-  words: InviteWords,
-  inviteId: string,
-  { name, target, bytes, sha256 }: Download,
-  look = "",
-): Markup {
+function offer(words: InviteWords, inviteId: string, download: Download, look = ""): Markup {
+  const { name, target, bytes, sha256 } = download;
   return markup`<a class="${look}" href="${inviteId}/${name}" download>${words.downloadFor} ${words.targets[target]}</a>
     <p class="digest">${Math.max(1, Math.round(bytes / 1e6)).toString()} MB · SHA-256 <code>${sha256}</code></p>`;
 }

@@ -40,7 +40,7 @@ export function serveInvitePage(
       void reply.headers(HEADERS).type("text/plain; charset=utf-8");
       if (!hasCode(error, "LimitExceeded"))
         return void reply.code(500).send("The hub could not show this.\n");
-      counters.refused(String(error.detail?.limit));
+      counters.refusals.add(String(error.detail?.limit));
       void reply.code(429).header("retry-after", 60).send(`${error.message}\n`);
     },
     async handler({ method, headers, params, query, raw }, reply) {

@@ -1,14 +1,10 @@
-export type Language = "en" | "zh";
+import type { Language } from "@tool-host/core";
+import type { PairingView, View } from "./view.ts";
 
 /** How things stand, as the tray shows them. Names and summaries come from the other side, and are only ever text. */
-export interface TrayStatus {
-  state: "offline" | "paused" | "connected" | "standby";
-  /** Also true while a paused machine is offline. */
-  paused: boolean;
+export interface TrayStatus extends Pick<View, "state" | "paused" | "visitors"> {
   language: Language;
-  /** Who is connected, and the commands that each is running. */
-  visitors: { agent: string; workspace: string; running: string[] }[];
-  pairings: { id: string; name: string; workspaces: { id: string; path: string }[] }[];
+  pairings: Pick<PairingView, "id" | "name" | "workspaces">[];
   approvals: { id: string; from: string; summary: string }[];
 }
 

@@ -23,7 +23,7 @@ async function startHost(state: HostState, log: Log, onChange: () => void): Prom
 }
 
 /** The host, the owner's window and the tray icon, in one process. It only wires them together. */
-export class Satellite implements Controls {
+export class Satellite {
   private readonly done = deferred();
   /** Settles when everything has stopped. */
   readonly ended = this.done.promise;
@@ -36,6 +36,16 @@ export class Satellite implements Controls {
   private readonly opener: WindowOpener;
   private quitting: Promise<void> | undefined;
 
+  private readonly controls: Controls = {
+    trayStatus: () => this.model.trayStatus(),
+    onChange: (listener) => this.model.onChange(listener),
+    openWindow: async (at) => openWithDesktop((await this.window).ticketUrl(at === "invite" ? { at } : at)),
+    pause: () => pause(this.state),
+    resume: () => resume(this.state),
+    disconnect: () => disconnect(this.state).then(() => undefined),
+    quit: () => this.quit(),
+  };
+
   /** Undefined if another satellite runs on this state. */
   static async start(state: HostState, openLog: () => Promise<Log>): Promise<Satellite | undefined> {
     const ready = deferred<Satellite>();
@@ -47,7 +57,7 @@ export class Satellite implements Controls {
       satellite = new Satellite(state, host, instance);
       const { started } = satellite;
       [started.window] = await Promise.all([satellite.window, satellite.model.refresh()]);
-      satellite.tray = startTray(satellite).then((tray) => (started.tray = tray));
+      satellite.tray = startTray(satellite.controls).then((tray) => (started.tray = tray));
       ready.resolve(satellite);
       return satellite;
     } catch (error) {
@@ -65,13 +75,12 @@ export class Satellite implements Controls {
     const isSeen = () => this.started.window?.isOnScreen === true || this.started.tray?.hasIcon === true;
     this.model = new StatusModel(state, host, isSeen);
     this.opener = new WindowOpener(isSeen, () => hasDesktop() && void this.show());
-    this.model.onChange(() => this.opener.see(this.trayStatus().approvals.map(({ id }) => id)));
-    this.window = serveWindow(actionsOf(state, this.model, this), () => this.model.refresh()).then(
-      (window) => {
-        state.ownPorts.add(Number(new URL(window.url).port));
-        return window;
-      },
-    );
+    this.model.onChange(() => this.opener.see(this.model.trayStatus().approvals.map(({ id }) => id)));
+    const actions = actionsOf(state, this.model, this.controls);
+    this.window = serveWindow(actions, () => this.model.refresh()).then((window) => {
+      state.ownPorts.add(Number(new URL(window.url).port));
+      return window;
+    });
   }
 
   /** Takes a launch's invite to the owner. A link handler has no terminal, so a bad invite opens the window too. */
@@ -88,37 +97,13 @@ export class Satellite implements Controls {
     return { url: window.url, once: open && (await this.show()) ? undefined : window.ticketUrl() };
   }
 
-  trayStatus() {
-    return this.model.trayStatus();
-  }
-
-  onChange(listener: () => void): () => void {
-    return this.model.onChange(listener);
-  }
-
-  async openWindow(at?: "invite" | { revoke: string }): Promise<void> {
-    await openWithDesktop((await this.window).ticketUrl(at === "invite" ? { at } : at));
-  }
-
-  pause(): Promise<void> {
-    return pause(this.state);
-  }
-
-  resume(): Promise<void> {
-    return resume(this.state);
-  }
-
-  async disconnect(): Promise<void> {
-    await disconnect(this.state);
-  }
-
   quit(): Promise<void> {
     return (this.quitting ??= this.stop().then(this.done.resolve, this.done.reject));
   }
 
   /** False if the desktop did not open the window. */
   private show(at?: "invite"): Promise<boolean> {
-    return this.openWindow(at).then(
+    return this.controls.openWindow(at).then(
       () => true,
       (error: unknown) => (this.state.notify(messageOf(error)), false),
     );

@@ -1,15 +1,16 @@
-import type { Language, TrayStatus } from "./controls.ts";
+import * as z from "zod";
 
 // What the window is told, and may ask for. Every string reaches it with its hidden characters spelled out, except
-// one called `raw`, which the page hands back and never shows.
+// one called `raw`, which the page hands back and never shows. The page takes only types from here.
 
-export type Mode = "read-only" | "workspace" | "sandbox" | "full";
-export type Decision = "allow" | "needs-approval" | "deny";
+const Mode = z.enum(["read-only", "workspace", "sandbox", "full"]);
+const Decision = z.enum(["allow", "needs-approval", "deny"]);
 
-export interface Preferences {
-  language?: Language;
-  theme?: "light" | "dark";
-}
+export const Preferences = z.object({
+  language: z.enum(["en", "zh"]).optional(),
+  theme: z.enum(["light", "dark"]).optional(),
+});
+export type Preferences = z.infer<typeof Preferences>;
 
 export interface Problem {
   code: string;
@@ -17,7 +18,7 @@ export interface Problem {
 }
 
 /** Words that a capability supplies. The page picks the language, which may be the browser's. */
-export type Phrase = Record<Language, string>;
+export type Phrase = Record<"en" | "zh", string>;
 
 export interface QuestionView {
   id: string;
@@ -73,7 +74,7 @@ export interface ActivityEntry {
   outcome?: string;
   approved?: boolean;
   /** For a rule that was added. */
-  decision?: Decision;
+  decision?: RuleView["decision"];
 }
 
 export interface PairingView {
@@ -82,7 +83,7 @@ export interface PairingView {
   code: string;
   hub: string;
   online: boolean;
-  mode: Mode;
+  mode: z.infer<typeof Mode>;
   approver: "owner" | "agent";
   workspaces: { id: string; path: string }[];
 }
@@ -96,7 +97,7 @@ export interface JobView {
   startedAt: string;
 }
 
-export interface RuleKindView {
+interface RuleKindView {
   kind: string;
   /** What stands before a rule's match. */
   label: Phrase;
@@ -104,23 +105,15 @@ export interface RuleKindView {
   example?: string;
 }
 
-interface RuleKey {
-  kind: string;
-  raw: string;
-  access?: "read" | "write";
-  pairing?: string;
-  expiresAt?: string;
-}
-
-export interface RuleView extends RuleKey {
+export type RuleView = Requests["removeRule"] & {
   match: string;
-  decision: Decision;
+  decision: z.infer<typeof Decision>;
   /** Whom it is for, if not for all. */
   agent?: string;
   /** Set if `match` is a whole line, and not how one begins. */
   exact?: { folder: string; shell: string };
   allowsEverything: boolean;
-}
+};
 
 export interface VisitView {
   id: string;
@@ -152,17 +145,12 @@ export interface ChangeView {
   folded?: number;
 }
 
-/** A visit or a restore in a folder, and perhaps one path in it. */
-interface Undoable {
-  folder: { raw: string };
-  id: string;
-  path?: { raw: string };
-  /** Paths that are to stay, and unsure ones that are to go. */
-  unticked?: string[];
-  picked?: string[];
-}
-
-export interface View extends Pick<TrayStatus, "state" | "paused" | "visitors"> {
+export interface View {
+  state: "offline" | "paused" | "connected" | "standby";
+  /** Also true while a paused machine is offline. */
+  paused: boolean;
+  /** Who is connected, and the commands that each is running. */
+  visitors: { agent: string; workspace: string; running: string[] }[];
   preferences: Preferences;
   problem?: string;
   /** Why sandbox mode could confine nothing on this machine. */
@@ -197,40 +185,64 @@ export interface FolderListing {
   more: number;
 }
 
+const text = z.string().min(1);
+const Nothing = z.object({});
+const Raw = z.object({ raw: text });
+const OfPairing = z.object({ pairing: text });
+
 /** A folder that exists, or one to make in the home folder. `vast`: the owner has said that they mean all of such a one. */
-export type FolderChoice = { raw: string; vast?: boolean } | { create: string };
+const FolderChoice = z.union([
+  z.strictObject({ raw: text, vast: z.boolean().optional() }),
+  z.strictObject({ create: z.string() }),
+]);
+export type FolderChoice = z.infer<typeof FolderChoice>;
 
-type Nothing = Record<string, never>;
+/** A visit or a restore in a folder, and perhaps one path in it. */
+const Undoable = z.object({
+  folder: Raw,
+  id: text,
+  path: Raw.optional(),
+  /** Paths that are to stay, and unsure ones that are to go. */
+  unticked: z.array(text).optional(),
+  picked: z.array(text).optional(),
+});
 
-export interface Requests {
-  view: { after: number; wait: boolean };
-  answer: { id: string; answer: "decline" | "once" | "hour" };
-  examine: { link: string };
-  allow: { id: string; folder: FolderChoice; mode: Mode };
-  decline: { id: string };
-  dismissInviteProblem: Nothing;
-  browse: { raw?: string };
-  propose: { name: string };
-  share: { pairing: string; folder: FolderChoice };
-  unshare: { pairing: string; workspace: string };
-  openFolder: { pairing: string; workspace: string };
-  setMode: { pairing: string; mode: Mode };
-  askOwner: { pairing: string };
-  revoke: { pairing: string };
-  addRule: { kind: string; match: string; decision: Decision; pairing?: string };
-  removeRule: RuleKey;
-  withdraw: { capability: string; id: string };
-  endJob: { id: string };
-  changes: Undoable;
-  diff: Undoable & { path: { raw: string } };
+export const REQUESTS = {
+  view: z.object({ after: z.int(), wait: z.boolean() }),
+  answer: z.object({ id: text, answer: z.enum(["decline", "once", "hour"]) }),
+  examine: z.object({ link: text }),
+  allow: z.object({ id: text, folder: FolderChoice, mode: Mode }),
+  decline: z.object({ id: text }),
+  dismissInviteProblem: Nothing,
+  browse: Raw.partial(),
+  propose: z.object({ name: text }),
+  share: OfPairing.extend({ folder: FolderChoice }),
+  unshare: OfPairing.extend({ workspace: text }),
+  openFolder: OfPairing.extend({ workspace: text }),
+  setMode: OfPairing.extend({ mode: Mode }),
+  askOwner: OfPairing,
+  revoke: OfPairing,
+  addRule: z.object({ kind: text, match: text, decision: Decision, pairing: text.optional() }),
+  removeRule: z.object({
+    kind: text,
+    raw: text,
+    access: z.enum(["read", "write"]).optional(),
+    pairing: text.optional(),
+    expiresAt: text.optional(),
+  }),
+  withdraw: z.object({ capability: text, id: text }),
+  endJob: z.object({ id: text }),
+  changes: Undoable,
+  diff: Undoable.extend({ path: Raw }),
   /** `plan` is that of the list which the owner has seen. */
-  undo: Undoable & { plan: string };
-  prefer: Preferences;
-  pause: Nothing;
-  resume: Nothing;
-  disconnect: Nothing;
-  quit: Nothing;
-}
+  undo: Undoable.extend({ plan: text }),
+  prefer: Preferences,
+  pause: Nothing,
+  resume: Nothing,
+  disconnect: Nothing,
+  quit: Nothing,
+};
+export type Requests = { [Name in keyof typeof REQUESTS]: z.infer<(typeof REQUESTS)[Name]> };
 
 interface Replies {
   /** No view if nothing has changed. */

@@ -23,6 +23,11 @@ test("the Rules page adds, shows and removes an effect's own rule, in both langu
   await page.getByText("Sites that end in a.test").waitFor();
   expect((await view()).rules).toMatchObject([{ kind: "pretend-site", match: "a.test", decision: "deny" }]);
 
+  for (const kind of ["tool", "group", "unknown"])
+    expect((await ask("addRule", { kind, match: "Exec", decision: "allow" })).error.code).toBe(
+      "InvalidInput",
+    );
+
   await ask("prefer", { language: "zh" });
   await page.locator("li", { hasText: "网站结尾为 a.test" }).getByRole("button").click();
   await expect.poll(async () => (await view()).rules).toEqual([]);

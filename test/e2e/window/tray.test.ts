@@ -168,7 +168,9 @@ test("Open folder does not hand the desktop a file that has taken the folder's p
   afterTest(() => opening.mockRestore());
   const folder = scratch({ app: "#!/bin/sh\n" });
   for (const name of ["app", "gone"])
-    await expect(perform({ do: "folder", path: join(folder, name) }, {})).rejects.toThrow("moved or deleted");
+    await expect(perform({ do: "folder", path: join(folder, name) }, {})).rejects.toMatchObject({
+      code: "FileNotFound",
+    });
   await perform({ do: "folder", path: folder }, {});
   expect(opening.mock.calls).toEqual([[folder]]);
 });

@@ -96,13 +96,9 @@ export async function openFolder(path: string): Promise<void> {
 }
 
 /** The window names a workspace, and never a path. */
-export async function openShared(
-  state: HostState,
-  { pairing, workspace }: Requests["openFolder"],
-): Promise<void> {
-  const path = choosePairing(state.livePairings(), pairing).workspaces.find(
-    ({ id }) => id === workspace,
-  )?.path;
-  if (path === undefined) throw new ToolHostError("InvalidInput", "That folder is no longer shared.");
-  await openFolder(path);
+export async function openShared(state: HostState, request: Requests["openFolder"]): Promise<void> {
+  const { workspaces } = choosePairing(state.livePairings(), request.pairing);
+  const workspace = workspaces.find(({ id }) => id === request.workspace);
+  if (!workspace) throw new ToolHostError("InvalidInput", "That folder is no longer shared.");
+  await openFolder(workspace.path);
 }

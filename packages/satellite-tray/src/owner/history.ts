@@ -12,7 +12,7 @@ function toActivity(entry: AuditEntry): ActivityEntry | undefined {
 }
 
 /** The end of the audit log, whichever process wrote it. A call's end takes the place of its beginning. */
-export class History {
+export class ActivityFeed {
   private readonly activities = new Map<string, ActivityEntry>();
   private readonly began = Date.now();
 

@@ -1,6 +1,6 @@
 import type { Card, Rule, Waiting } from "@tool-host/core";
-import { explain, type Explanation, type Host, type HostState, removeRule, setRule } from "@tool-host/host";
-import { ToolHostError } from "@tool-host/protocol";
+import { explain, type Host, type HostState, removeRule, setRule } from "@tool-host/host";
+import { orUndefined, ToolHostError } from "@tool-host/protocol";
 import type { QuestionView, Requests } from "../view.ts";
 
 const HOUR_MS = 60 * 60 * 1000;
@@ -103,18 +103,10 @@ export class Questions {
   private async describe(waiting: Waiting): Promise<QuestionView> {
     const { summary } = waiting;
     const card = this.queue.cardOf(waiting.id) ?? { summary: { en: summary, zh: summary }, cautions: [] };
-    const { folder, allowance } = this.explain(waiting, card);
+    // A question is shown even while the host's state cannot be read.
+    const { folder, allowance } = orUndefined(() => explain(this.state, waiting, card)) ?? {};
     const question = { ...(await viewOf(waiting, card)), folder, hourIn: allowance?.exact?.folder };
     if (allowance) this.allowances.set(question, allowance);
     return question;
-  }
-
-  /** A question is shown even while the host's state cannot be read. */
-  private explain(waiting: Waiting, card: Card): Explanation {
-    try {
-      return explain(this.state, waiting, card);
-    } catch {
-      return {};
-    }
   }
 }

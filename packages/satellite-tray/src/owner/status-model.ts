@@ -2,14 +2,13 @@ import { effectKinds } from "@tool-host/capabilities";
 import { isLive, ruleWarning } from "@tool-host/core";
 import { type Host, type HostState, hostStatus, lastingApprovals } from "@tool-host/host";
 import { StateFile } from "@tool-host/platform";
-import { Changes, messageOf, within } from "@tool-host/protocol";
-import * as z from "zod";
+import { Changes, messageOf, orUndefined, within } from "@tool-host/protocol";
 import type { TrayStatus } from "../controls.ts";
 import { besideHost } from "../instance.ts";
 import { systemLanguage } from "../tray/words.ts";
-import type { Reply, Requests, RuleKindView, RuleView, View } from "../view.ts";
+import { Preferences, type Reply, type Requests, type RuleView, type View } from "../view.ts";
 import { Consent } from "./consent.ts";
-import { History } from "./history.ts";
+import { ActivityFeed } from "./history.ts";
 import { Questions } from "./questions.ts";
 import { listVisits } from "./visits.ts";
 
@@ -17,12 +16,7 @@ import { listVisits } from "./visits.ts";
 const LOOK_AGAIN_MS = 1_000;
 const LONGEST_WAIT_MS = 25_000;
 
-export const Preferences = z.object({
-  language: z.enum(["en", "zh"]).optional(),
-  theme: z.enum(["light", "dark"]).optional(),
-});
-
-export const RULE_KINDS: RuleKindView[] = [
+export const RULE_KINDS: View["ruleKinds"] = [
   { kind: "command", label: { en: "Commands that begin with", zh: "命令开头为" }, example: "git status" },
   { kind: "path", label: { en: "Files that match", zh: "文件匹配" }, example: "private/**" },
   { kind: "tool", label: { en: "The tool", zh: "工具" } },
@@ -36,7 +30,7 @@ export const RULE_KINDS: RuleKindView[] = [
 export class StatusModel {
   readonly consent: Consent;
   readonly questions: Questions;
-  readonly preferences: StateFile<z.infer<typeof Preferences>>;
+  readonly preferences: StateFile<Preferences>;
 
   private view: View = {
     state: "offline",
@@ -53,7 +47,7 @@ export class StatusModel {
     visits: [],
   };
   private version = 0;
-  private readonly history = new History();
+  private readonly history = new ActivityFeed();
   private readonly changes = new Changes();
   private readonly listeners = new Set<() => void>();
   private readonly stopped = new AbortController();
@@ -71,11 +65,8 @@ export class StatusModel {
   ) {
     this.consent = new Consent(state);
     this.questions = new Questions(state, host.queue);
-    this.preferences = new StateFile(
-      besideHost(state, "satellite.json"),
-      { version: 1, schema: Preferences },
-      () => ({}),
-    );
+    const format = { version: 1, schema: Preferences };
+    this.preferences = new StateFile(besideHost(state, "satellite.json"), format, () => ({}));
     const refresh = () => void this.refresh();
     host.queue.watch(refresh, isSeen);
     this.history
@@ -122,6 +113,7 @@ export class StatusModel {
     this.changes.notify();
   }
 
+  /** One damaged file must not blank the whole window, so a part that cannot be read is left empty. */
   private async look(): Promise<View> {
     const [status, questions] = await Promise.all([hostStatus(this.state), this.questions.list()]);
     return {
@@ -129,7 +121,7 @@ export class StatusModel {
       paused: status.paused,
       problem: status.problem,
       sandboxProblem: this.state.sandboxProblem(),
-      preferences: orElse(() => this.preferences.read(), {}),
+      preferences: orUndefined(() => this.preferences.read()) ?? {},
       visitors: this.host.visitors(),
       questions,
       jobs: this.state.jobs
@@ -145,11 +137,11 @@ export class StatusModel {
       invitation: this.consent.current(),
       inviteProblem: this.consent.problem,
       pairings: status.pairings,
-      rules: orElse(() => this.rules(), []),
+      rules: orUndefined(() => this.rules()) ?? [],
       ruleKinds: RULE_KINDS,
-      approved: orElse(() => lastingApprovals(this.state), []),
+      approved: orUndefined(() => lastingApprovals(this.state)) ?? [],
       history: this.history.list(),
-      visits: orElse(() => listVisits(this.state), []),
+      visits: orUndefined(() => listVisits(this.state)) ?? [],
     };
   }
 
@@ -163,14 +155,5 @@ export class StatusModel {
         agent: this.state.agentOf(rule.pairing),
         allowsEverything: ruleWarning(rule) !== undefined,
       }));
-  }
-}
-
-/** One damaged file must not blank the whole window. */
-function orElse<T>(read: () => T, fallback: T): T {
-  try {
-    return read();
-  } catch {
-    return fallback;
   }
 }

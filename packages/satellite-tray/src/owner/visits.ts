@@ -38,16 +38,10 @@ export function listVisits(state: HostState): VisitView[] {
 async function prepare(state: HostState, { folder, id, path, unticked, picked }: Requests["changes"]) {
   const snapshots = await loadSnapshots();
   const chosen = snapshots.chooseId(state, folder.raw, id, ["visit", "snapshot", "restore"]);
+  const paths = path && [path.raw];
   return {
     snapshots,
-    asked: {
-      ...LISTING,
-      root: chosen.folder.root,
-      id: chosen.id,
-      paths: path && [path.raw],
-      unticked,
-      picked,
-    },
+    asked: { ...LISTING, root: chosen.folder.root, id: chosen.id, paths, unticked, picked },
   };
 }
 

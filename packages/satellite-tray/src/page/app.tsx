@@ -2,17 +2,14 @@ import { render } from "preact";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Preferences, Problem, View } from "../view.ts";
 import { ask, enter, follow } from "./api.ts";
-import { ReportContext, SandboxProblemContext, useAttempt, useWords, WordsContext } from "./context.ts";
-import { Button } from "./parts/button.tsx";
-import { Dialog } from "./parts/dialog.tsx";
-import { ProblemNote } from "./parts/problem.tsx";
+import { Button, Dialog, ProblemNote, ReportContext, Select, useAttempt } from "./parts/controls.tsx";
+import { SandboxProblemContext } from "./parts/mode-choice.tsx";
 import { Changes } from "./screens/changes.tsx";
-import { Consent } from "./screens/consent.tsx";
+import { Consent } from "./screens/invite.tsx";
 import { History, Overview } from "./screens/overview.tsx";
 import { Rules } from "./screens/rules.tsx";
 import { Sharing } from "./screens/sharing.tsx";
-import { en } from "./words/en.ts";
-import { zh } from "./words/zh.ts";
+import { setLanguage, words } from "./words/index.ts";
 
 const TABS = ["home", "changes", "sharing", "rules", "history", "invite"] as const;
 
@@ -23,7 +20,6 @@ interface Place {
 
 /** Its height never depends on the state, because the questions stand below it. */
 function Status({ view: { state, paused, visitors, pairings } }: { view: View }) {
-  const words = useWords();
   const [name, meaning] = words.states[pairings.length === 0 ? "unpaired" : state];
   return (
     <div class="status">
@@ -45,15 +41,15 @@ function Status({ view: { state, paused, visitors, pairings } }: { view: View })
 }
 
 function Footer({ preferences }: { preferences: Preferences }) {
-  const [words, { attempt }] = [useWords(), useAttempt()];
+  const { attempt } = useAttempt();
   const [isQuitting, setQuitting] = useState(false);
   const prefer = (change: Preferences) => attempt(() => ask("prefer", { ...preferences, ...change }));
   return (
     <footer>
-      <label>
+      <label class="field">
         {words.languageLabel}
         <select
-          value={words.locale.slice(0, 2)}
+          value={words.language}
           onChange={({ currentTarget: { value } }) => prefer({ language: value === "zh" ? "zh" : "en" })}
         >
           <option value="en" lang="en">
@@ -64,19 +60,12 @@ function Footer({ preferences }: { preferences: Preferences }) {
           </option>
         </select>
       </label>
-      <label>
-        {words.theme}
-        <select
-          value={preferences.theme ?? "system"}
-          onChange={({ currentTarget: { value } }) =>
-            prefer({ theme: value === "light" || value === "dark" ? value : undefined })
-          }
-        >
-          {Object.entries(words.themes).map(([value, name]) => (
-            <option value={value}>{name}</option>
-          ))}
-        </select>
-      </label>
+      <Select
+        label={words.theme}
+        value={preferences.theme ?? "system"}
+        options={words.themes}
+        choose={(theme) => prefer({ theme: theme === "system" ? undefined : theme })}
+      />
       <Button look="quiet" act={() => setQuitting(true)}>
         {words.quit}
       </Button>
@@ -94,16 +83,11 @@ function Footer({ preferences }: { preferences: Preferences }) {
   );
 }
 
-function Screens({
-  view,
-  place: { tab: wanted, params },
-  go,
-}: {
-  view: View;
-  place: Place;
-  go: (place: Place) => void;
-}) {
-  const words = useWords();
+function Screens({ view, openedFor }: { view: View; openedFor: URLSearchParams }) {
+  const [{ tab: wanted, params }, go] = useState<Place>({
+    tab: openedFor.has("at") || openedFor.has("revoke") ? "sharing" : "home",
+    params: openedFor,
+  });
   const { invitation, questions, pairings } = view;
   const count = questions.length;
   const tab = wanted === "invite" && !invitation ? "home" : wanted;
@@ -141,7 +125,7 @@ function Screens({
   );
 }
 
-function Ended({ words: [title, text] }: { words: string[] }) {
+function Ended({ text: [title, text] }: { text: string[] }) {
   return (
     <main>
       <section class="card roomy" role="alert">
@@ -152,48 +136,45 @@ function Ended({ words: [title, text] }: { words: string[] }) {
   );
 }
 
-function App({ params }: { params: URLSearchParams }) {
+function App({ openedFor }: { openedFor: URLSearchParams }) {
   const [view, setView] = useState<View>();
   const [ending, setEnding] = useState<"locked" | "stopped">();
   const [problem, setProblem] = useState<Problem>();
-  const [place, go] = useState<Place>({
-    tab: params.has("at") || params.has("revoke") ? "sharing" : "home",
-    params,
-  });
-  useEffect(() => void follow(setView).then(setEnding), []);
+  useEffect(() => {
+    void follow((next) => {
+      setLanguage(next.preferences.language);
+      document.documentElement.dataset.theme = next.preferences.theme ?? "";
+      setView(next);
+    }).then(setEnding);
+  }, []);
 
-  const { language = navigator.language, theme = "" } = view?.preferences ?? {};
-  const words = language.startsWith("zh") ? zh : en;
   const live = ending ? undefined : view;
   const news = live?.questions.length ? words.waitingCount(live.questions.length) : "";
   useLayoutEffect(() => {
-    document.documentElement.lang = words.locale;
-    document.documentElement.dataset.theme = theme;
     document.title = news ? `${news} · tool-host` : "tool-host";
-  }, [words, theme, news]);
+  }, [news]);
 
   return (
-    <WordsContext.Provider value={words}>
-      <ReportContext.Provider value={setProblem}>
-        {ending && <Ended words={words[ending]} />}
-        <SandboxProblemContext.Provider value={live?.sandboxProblem}>
-          {live && <Screens view={live} place={place} go={go} />}
-        </SandboxProblemContext.Provider>
-        {live && <Footer preferences={live.preferences} />}
-        <div class="unseen" role="status">
-          {news}
-        </div>
-        {live && problem && (
-          <aside class="toast row">
-            <ProblemNote problem={problem} />
-            <Button act={() => setProblem(undefined)}>{words.close}</Button>
-          </aside>
-        )}
-      </ReportContext.Provider>
-    </WordsContext.Provider>
+    <ReportContext.Provider value={setProblem}>
+      {ending && <Ended text={words[ending]} />}
+      <SandboxProblemContext.Provider value={live?.sandboxProblem}>
+        {live && <Screens view={live} openedFor={openedFor} />}
+      </SandboxProblemContext.Provider>
+      {live && <Footer preferences={live.preferences} />}
+      <div class="unseen" role="status">
+        {news}
+      </div>
+      {live && problem && (
+        <aside class="toast row">
+          <ProblemNote problem={problem} />
+          <Button act={() => setProblem(undefined)}>{words.close}</Button>
+        </aside>
+      )}
+    </ReportContext.Provider>
   );
 }
 
 // A new secret or ticket in the same tab loads nothing by itself.
 addEventListener("hashchange", () => location.reload());
-render(<App params={await enter()} />, document.body);
+setLanguage();
+render(<App openedFor={await enter()} />, document.body);

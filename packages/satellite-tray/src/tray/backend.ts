@@ -11,6 +11,7 @@ export interface DesktopNotice {
 
 /** One system's tray and notifications. Nothing here fails: a desktop that lacks a part only does not show it. */
 export interface TrayBackend {
+  /** Whether the icon shows now. On Linux it comes and goes with the panel. */
   readonly hasIcon: boolean;
   show(menu: Menu): void;
   notify(notice: DesktopNotice): void;

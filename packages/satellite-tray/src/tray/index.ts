@@ -7,11 +7,7 @@ import { type Menu, type MenuAction, menuOf } from "./menu.ts";
 import { Notifier } from "./notifier.ts";
 import { oneLine, systemLanguage, WORDS } from "./words.ts";
 
-export interface Tray {
-  /** Whether the icon shows now. On Linux it comes and goes with the panel. */
-  readonly hasIcon: boolean;
-  close(): Promise<void>;
-}
+export type Tray = Pick<TrayBackend, "hasIcon" | "close">;
 
 /** A busy agent changes things many times a second, and a menu that is redrawn as often cannot be clicked. */
 const REDRAW_MS = 200;
@@ -56,19 +52,20 @@ async function runTray(controls: Controls, warn: (error: unknown) => void): Prom
   let menu = menuOf(trayStatus);
   let redraw: NodeJS.Timeout | undefined;
 
-  const backend: TrayBackend = await openBackend(menu, (action) => {
-    perform(action, controls)
-      .catch((error: unknown) =>
-        backend.notify({
-          topic: "failure",
-          state: trayStatus.state,
-          title: WORDS[trayStatus.language].failed,
-          body: oneLine(messageOf(error), 240),
-        }),
-      )
-      .catch(warn);
+  const backend = await openBackend(menu, (action) => {
+    perform(action, controls).catch(tellFailure).catch(warn);
   });
   const notifier = new Notifier(backend);
+
+  function tellFailure(error: unknown): void {
+    const { state, language } = trayStatus;
+    backend.notify({
+      topic: "failure",
+      state,
+      title: WORDS[language].failed,
+      body: oneLine(messageOf(error), 240),
+    });
+  }
 
   function draw(): void {
     redraw = undefined;

@@ -27,9 +27,14 @@ export const MAX_ITEMS = 10;
 export const isEnabled = ({ action, children = [] }: MenuItem) => action !== undefined || children.length > 0;
 
 /** The end of a path tells folders apart. */
-function shortPath(path: string): string {
+function folderItem(path: string): MenuItem {
   const characters = Array.from(path);
-  return oneLine(characters.length > 48 ? `…${characters.slice(-47).join("")}` : path);
+  const label = oneLine(characters.length > 48 ? `…${characters.slice(-47).join("")}` : path);
+  return { label, action: { do: "folder", path } };
+}
+
+function revokeItem({ id, name }: { id: string; name: string }): MenuItem {
+  return { label: `${oneLine(name)}…`, action: { do: "revoke", pairing: id } };
 }
 
 export function menuOf({ state, paused, language, visitors, pairings, approvals }: TrayStatus): Menu {
@@ -62,21 +67,8 @@ export function menuOf({ state, paused, language, visitors, pairings, approvals 
       ],
       [
         { label: words.invite, action: { do: "invite" } },
-        {
-          label: words.folder,
-          children: capped(
-            [...folders].map((path) => ({ label: shortPath(path), action: { do: "folder", path } })),
-          ),
-        },
-        {
-          label: words.revoke,
-          children: capped(
-            pairings.map(({ id, name }) => ({
-              label: `${oneLine(name)}…`,
-              action: { do: "revoke", pairing: id },
-            })),
-          ),
-        },
+        { label: words.folder, children: capped([...folders].map(folderItem)) },
+        { label: words.revoke, children: capped(pairings.map(revokeItem)) },
       ],
       [{ label: words.quit, action: { do: "quit" } }],
     ],

@@ -45,12 +45,8 @@ export class Notifier {
       if (stay.leaving || visitors.some((visitor) => visitor.agent === agent)) continue;
       const leave = () => {
         this.stays.delete(agent);
-        this.backend.notify({
-          topic: "visit",
-          state: "standby",
-          title: this.words.left,
-          body: this.words.gone(oneLine(agent)),
-        });
+        const body = this.words.gone(oneLine(agent));
+        this.backend.notify({ topic: "visit", state: "standby", title: this.words.left, body });
       };
       stay.leaving = setTimeout(leave, Date.now() - stay.since < SHORT_STAY_MS ? SHORT_STAY_MS : 0);
     }
@@ -65,13 +61,9 @@ export class Notifier {
     const fresh = approvals.find(({ id }) => !this.announced.has(id));
     if (fresh === undefined || this.gap !== undefined) return;
     this.announced = new Set(approvals.map(({ id }) => id));
+    const title = words.waiting(approvals.length);
     const body = words.asks(oneLine(fresh.from), oneLine(fresh.summary, 160));
-    this.backend.notify({
-      topic: "approval",
-      state: "connected",
-      title: words.waiting(approvals.length),
-      body,
-    });
+    this.backend.notify({ topic: "approval", state: "connected", title, body });
     this.gap = setTimeout(() => {
       this.gap = undefined;
       this.announceApprovals();

@@ -1,5 +1,5 @@
+import type { Language } from "@tool-host/core";
 import { visible } from "@tool-host/protocol";
-import type { Language } from "../controls.ts";
 
 export const systemLanguage = (): Language =>
   Intl.DateTimeFormat().resolvedOptions().locale.startsWith("zh") ? "zh" : "en";

@@ -3,7 +3,7 @@ import type { ServerResponse } from "node:http";
 import { toFailure, visible, visibleLines } from "@tool-host/protocol";
 import type { FastifyReply } from "fastify";
 import * as z from "zod";
-import type { Actions } from "./actions.ts";
+import { act, type Actions } from "./actions.ts";
 import { isOwnUser, WindowAuth } from "./auth.ts";
 
 const HEADERS = {
@@ -101,12 +101,12 @@ export async function serveWindow(actions: Actions, settle: () => Promise<void>)
     const secret = (await isOwnUser(socket)) ? auth.redeem(ticket) : undefined;
     return secret === undefined ? refuse(reply, 401) : send(reply, 200, { value: secret });
   });
-  for (const [name, act] of Object.entries(actions)) {
+  for (const name of Object.keys(actions) as (keyof Actions)[]) {
     app.post(`/api/${name}`, async ({ headers, body }, reply) => {
       if (!auth.admits(headers.authorization)) return refuse(reply, 401);
       if (name === "view") presence.note(body, reply.raw);
       try {
-        const value = await act(body).finally(name === "view" ? undefined : settle);
+        const value = await act(actions, name, body).finally(name === "view" ? undefined : settle);
         // A view is long in coming, and its secret may have been withdrawn since.
         return await (auth.admits(headers.authorization) ? send(reply, 200, { value }) : refuse(reply, 401));
       } catch (error) {

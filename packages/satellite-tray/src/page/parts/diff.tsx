@@ -1,4 +1,4 @@
-import { useWords } from "../context.ts";
+import { words } from "../words/index.ts";
 
 const LINE_LOOKS = new Map([
   ["+", "added"],
@@ -8,7 +8,7 @@ const LINE_LOOKS = new Map([
 ]);
 
 export function DiffLines({ diff }: { diff: string }) {
-  const marks: Record<string, string> = { "@": "⋯", "\\": useWords().noLastEnding };
+  const marks: Record<string, string> = { "@": "⋯", "\\": words.noLastEnding };
   return (
     <pre class="diff">
       {diff.split("\n").map((line) => (

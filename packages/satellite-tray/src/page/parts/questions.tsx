@@ -1,13 +1,23 @@
-import { useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import type { QuestionView, Requests } from "../../view.ts";
 import { ask } from "../api.ts";
-import { useArmed, useSecondsUntil, useWords } from "../context.ts";
-import { countdown } from "../words/time.ts";
-import { Button } from "./button.tsx";
+import { words } from "../words/index.ts";
+import { Button, useArmed } from "./controls.tsx";
 import { DiffLines } from "./diff.tsx";
 
+/** The time that is left, as `M:SS`. */
+function useCountdown(until: string): string {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setInterval(() => setNow(Date.now()), 1000);
+    return () => clearInterval(timer);
+  }, []);
+  const seconds = Math.max(0, Math.round((Date.parse(until) - now) / 1000));
+  return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
+}
+
 function Properties({ intro, properties }: NonNullable<QuestionView["lasting"]>) {
-  const { language } = useWords();
+  const { language } = words;
   return (
     <>
       <p>{intro[language]}</p>
@@ -26,7 +36,6 @@ function Properties({ intro, properties }: NonNullable<QuestionView["lasting"]>)
 }
 
 function Diff({ against, diff, more }: NonNullable<QuestionView["preview"]>) {
-  const words = useWords();
   if (diff === "") return <small>{against === "file" ? words.sameText : words.against[against]}</small>;
   return (
     <>
@@ -42,7 +51,7 @@ function Diff({ against, diff, more }: NonNullable<QuestionView["preview"]>) {
 function QuestionCard({ question, over, place }: { question: QuestionView; over: boolean; place: number }) {
   const { id, from, wish, folder, summary, command, preview, lasting, links } = question;
   const { cautions, hourIn, details, reasons } = question;
-  const [words, armed, seconds] = [useWords(), useArmed(place), useSecondsUntil(question.expiresAt)];
+  const [armed, timeLeft] = [useArmed(place), useCountdown(question.expiresAt)];
   const answer = (answer: Requests["answer"]["answer"]) => () => ask("answer", { id, answer });
   const { language } = words;
   const subject = command ?? summary?.[language];
@@ -53,7 +62,7 @@ function QuestionCard({ question, over, place }: { question: QuestionView; over:
           <bdi>{from}</bdi> {wish?.[language] ?? words.otherWish}
         </h3>
         <span class="clock" role="timer">
-          {over ? words.over : words.timeLeft(countdown(seconds))}
+          {over ? words.over : words.timeLeft(timeLeft)}
         </span>
       </div>
       {folder !== undefined && !lasting && (
@@ -112,7 +121,6 @@ function QuestionCard({ question, over, place }: { question: QuestionView; over:
  * its place for as long as another waits.
  */
 export function Questions({ waiting }: { waiting: QuestionView[] }) {
-  const words = useWords();
   const [isPointedAt, setPointedAt] = useState(false);
   const { current: slots } = useRef({ shown: [] as QuestionView[], place: 0 });
 

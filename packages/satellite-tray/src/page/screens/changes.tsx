@@ -2,21 +2,95 @@ import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
 import type { ChangeView, Problem, Reply, Requests, VisitView } from "../../view.ts";
 import { ask, toProblem } from "../api.ts";
-import { useWords } from "../context.ts";
-import { Button } from "../parts/button.tsx";
-import { ChangeList } from "../parts/change-list.tsx";
-import { Dialog, STAY } from "../parts/dialog.tsx";
+import { Alert, Button, Dialog, ProblemNote, STAY } from "../parts/controls.tsx";
 import { DiffLines } from "../parts/diff.tsx";
-import { ProblemNote } from "../parts/problem.tsx";
-import { formatTime } from "../words/time.ts";
+import { formatTime, words } from "../words/index.ts";
 
 type Request = Requests["changes"];
-type Choice = { request: Request; isReversal?: boolean; dropsLater?: boolean };
+type UndoChoice = { request: Request; isReversal?: boolean; dropsLater?: boolean };
 
 const AUTHORS = ["tool", "command", "unsure"] as const;
 
-function UndoDialog(props: Choice & { onDone: (done: Reply<"undo">) => void; onClose: () => void }) {
-  const [{ isReversal, dropsLater, onDone, onClose }, { undo: words }] = [props, useWords()];
+const OPPOSITES = { added: "deleted", changed: "changed", deleted: "added" };
+
+function Row(props: ChangeView & Pick<ChangeListProps, "asRemedies">) {
+  const { change, type, path, folded, modes, verdict, omission, problem, asRemedies } = props;
+  const notes = [
+    type === "link" && words.undo.link,
+    folded !== undefined && words.undo.folded(folded),
+    modes && words.undo.modes(...modes),
+    omission ? words.undo.omissions[omission] : verdict !== "restore" && words.undo.verdicts[verdict],
+  ].filter(Boolean);
+  return (
+    <span class="change">
+      {asRemedies && verdict === "restore" ? (
+        <span class={`tag ${OPPOSITES[change]}`}>{words.undo.remedies[change]}</span>
+      ) : (
+        <span class={`tag ${change}`}>{words.undo.kinds[change]}</span>
+      )}
+      <span>
+        <bdi class="subject">{type === "folder" ? `${path}/` : path}</bdi>
+        {notes.length > 0 && <small>{notes.join(" ")}</small>}
+        {problem !== undefined && <small lang="en">{problem}</small>}
+      </span>
+    </span>
+  );
+}
+
+function Opening({ change, children }: { change: ChangeView; children: ComponentChildren }) {
+  const [isOpen, setOpen] = useState(false);
+  return (
+    <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
+      <summary>
+        <Row {...change} />
+      </summary>
+      {isOpen && <div class="stack">{children}</div>}
+    </details>
+  );
+}
+
+interface ChangeListProps {
+  changes: ChangeView[];
+  more?: number;
+  /** Says what taking each change back will do, in place of what happened. */
+  asRemedies?: boolean;
+  /** Gives a tick box to each change that the owner may choose to take back or not. */
+  ticks?: { of: (change: ChangeView) => boolean; set: (change: ChangeView, isTicked: boolean) => void };
+  /** What a file's row opens to. */
+  inside?: (change: ChangeView) => ComponentChildren;
+}
+
+function ChangeList({ changes, more = 0, asRemedies, ticks, inside }: ChangeListProps) {
+  if (changes.length === 0) return <small>{words.undo.noChanges}</small>;
+  return (
+    <ul class="changes">
+      {changes.map((change) => (
+        <li
+          key={`${change.change} ${change.raw} ${change.folded === undefined ? "" : change.verdict + change.by}`}
+        >
+          {ticks && ["restore", "unticked", "unsure"].includes(change.verdict) ? (
+            <label>
+              <input
+                type="checkbox"
+                checked={ticks.of(change)}
+                onChange={({ currentTarget }) => ticks.set(change, currentTarget.checked)}
+              />
+              <Row {...change} asRemedies={asRemedies} />
+            </label>
+          ) : inside && (change.type === "file" || change.type === "link") ? (
+            <Opening change={change}>{inside(change)}</Opening>
+          ) : (
+            <Row {...change} asRemedies={asRemedies} />
+          )}
+        </li>
+      ))}
+      {more > 0 && <li class="muted">{words.undo.more(more)}</li>}
+    </ul>
+  );
+}
+
+function UndoDialog(props: UndoChoice & { onDone: (done: Reply<"undo">) => void; onClose: () => void }) {
+  const { isReversal, dropsLater, onDone, onClose } = props;
   const [ticks, setTicks] = useState<ReadonlyMap<string, boolean>>(new Map());
   const [refusals, setRefusals] = useState(0);
   const pathsThat = (isTicked: boolean) =>
@@ -41,8 +115,8 @@ function UndoDialog(props: Choice & { onDone: (done: Reply<"undo">) => void; onC
   }
   return (
     <Dialog
-      title={isReversal ? words.reverseTitle : words.title}
-      verb={isReversal ? words.reverse : words.undo}
+      title={isReversal ? words.undo.reverseTitle : words.undo.title}
+      verb={isReversal ? words.undo.reverse : words.undo.undo}
       look="danger"
       confirm={shown?.due ? () => confirm(shown.plan) : undefined}
       onClose={onClose}
@@ -50,18 +124,14 @@ function UndoDialog(props: Choice & { onDone: (done: Reply<"undo">) => void; onC
       <Awaited {...preview}>
         {({ changes, more, due, isBusy, commits }) => (
           <>
-            {refusals > 0 && (
-              <p class="caution" role="alert">
-                {words.changed}
-              </p>
-            )}
-            <p role="status">{due > 0 ? words.due(due) : words.nothingDue}</p>
-            {due > 0 && dropsLater && <p class="caution">{words.laterToo}</p>}
-            {due > 0 && isBusy && <p class="caution">{words.stops}</p>}
-            <div class="scroller" role="group" aria-label={words.list} tabIndex={0}>
+            {refusals > 0 && <Alert>{words.undo.changed}</Alert>}
+            <p role="status">{due > 0 ? words.undo.due(due) : words.undo.nothingDue}</p>
+            {due > 0 && dropsLater && <p class="caution">{words.undo.laterToo}</p>}
+            {due > 0 && isBusy && <p class="caution">{words.undo.stops}</p>}
+            <div class="scroller" role="group" aria-label={words.undo.list} tabIndex={0}>
               {commits.length > 0 && (
                 <div class="caution">
-                  {words.commits}
+                  {words.undo.commits}
                   {commits.map((subject, at) => (
                     <small key={at}>
                       <bdi>{subject}</bdi>
@@ -74,7 +144,7 @@ function UndoDialog(props: Choice & { onDone: (done: Reply<"undo">) => void; onC
               ) : (
                 AUTHORS.filter((author) => changes.some(({ by }) => by === author)).map((author) => (
                   <div key={author}>
-                    <h3>{words.authors[author]}</h3>
+                    <h3>{words.undo.authors[author]}</h3>
                     <ChangeList
                       changes={changes.filter(({ by }) => by === author)}
                       ticks={ticking}
@@ -83,7 +153,7 @@ function UndoDialog(props: Choice & { onDone: (done: Reply<"undo">) => void; onC
                   </div>
                 ))
               )}
-              {more > 0 && <p class="muted">{words.more(more)}</p>}
+              {more > 0 && <p class="muted">{words.undo.more(more)}</p>}
             </div>
           </>
         )}
@@ -92,16 +162,13 @@ function UndoDialog(props: Choice & { onDone: (done: Reply<"undo">) => void; onC
   );
 }
 
-function FileChange({
-  request,
-  change,
-  choose,
-}: {
+interface VisitProps {
   request: Request;
-  change: ChangeView;
-  choose: (choice: Choice) => void;
-}) {
-  const [words, one] = [useWords(), { ...request, path: { raw: change.raw } }];
+  choose: (choice: UndoChoice) => void;
+}
+
+function FileChange({ request, change, choose }: VisitProps & { change: ChangeView }) {
+  const one = { ...request, path: { raw: change.raw } };
   return (
     <>
       <Awaited {...useAsked("diff", one)}>
@@ -129,15 +196,7 @@ function FileChange({
   );
 }
 
-function VisitChanges({
-  request,
-  turn,
-  choose,
-}: {
-  request: Request;
-  turn: string;
-  choose: (choice: Choice) => void;
-}) {
+function VisitChanges({ request, turn, choose }: VisitProps & { turn: string }) {
   return (
     <Awaited {...useAsked("changes", request, turn)}>
       {({ changes, more }) => (
@@ -153,10 +212,8 @@ function VisitChanges({
 
 function VisitCard(visit: VisitView) {
   const { id, folder, agent, began, isOpen, tally, uncovered, isUndone, isMissing, reversal } = visit;
-  const all = useWords();
-  const { undo: words } = all;
   const [isShown, setShown] = useState(false);
-  const [choice, choose] = useState<Choice>();
+  const [choice, choose] = useState<UndoChoice>();
   const [results, setResults] = useState<Reply<"undo">[]>([]);
   const [request, result] = [{ id, folder: { raw: folder.raw } }, results.at(-1)];
   const reversing =
@@ -166,22 +223,24 @@ function VisitCard(visit: VisitView) {
     <article class="card visit" aria-labelledby={`visit-${id}`}>
       <div class="row">
         <h3 id={`visit-${id}`}>
-          <bdi>{agent}</bdi> <span class="muted">· {formatTime(began, all)}</span>
+          <bdi>{agent}</bdi> <span class="muted">· {formatTime(began)}</span>
           <small>
             <bdi>{folder.name}</bdi>
           </small>
         </h3>
-        {isOpen && <span class="tag good">{words.open}</span>}
-        {isUndone && <span class="tag">{words.undone}</span>}
-        {reversing && main !== reversing && <Button act={() => choose(reversing)}>{words.reverse}</Button>}
-        <Button act={() => choose(main)}>{main === reversing ? words.reverse : words.undo}</Button>
+        {isOpen && <span class="tag good">{words.undo.open}</span>}
+        {isUndone && <span class="tag">{words.undo.undone}</span>}
+        {reversing && main !== reversing && (
+          <Button act={() => choose(reversing)}>{words.undo.reverse}</Button>
+        )}
+        <Button act={() => choose(main)}>{main === reversing ? words.undo.reverse : words.undo.undo}</Button>
       </div>
-      {isMissing && <p class="caution">{words.missing}</p>}
-      {uncovered > 0 && <p class="caution">{words.uncovered(uncovered)}</p>}
-      <p role="status">{result && words.result(result.restored, result.failed)}</p>
+      {isMissing && <p class="caution">{words.undo.missing}</p>}
+      {uncovered > 0 && <p class="caution">{words.undo.uncovered(uncovered)}</p>}
+      <p role="status">{result && words.undo.result(result.restored, result.failed)}</p>
       {result && result.failed > 0 && <ChangeList changes={result.failures} />}
       <details onToggle={({ currentTarget }) => setShown(currentTarget.open)}>
-        <summary>{tally ? words.tally(tally) : words.soFar}</summary>
+        <summary>{tally ? words.undo.tally(tally) : words.undo.soFar}</summary>
         {isShown && (
           <VisitChanges request={request} turn={[isOpen, isUndone, results.length].join()} choose={choose} />
         )}
@@ -198,7 +257,6 @@ function VisitCard(visit: VisitView) {
 }
 
 export function Changes({ visits }: { visits: VisitView[] }) {
-  const words = useWords();
   return (
     <section>
       <h2>{words.tabs.changes}</h2>
@@ -233,7 +291,6 @@ function useAsked<Name extends keyof Requests>(name: Name, body: Requests[Name],
 }
 
 function Awaited<Value>(props: Asked<Value> & { children: (value: Value) => ComponentChildren }) {
-  const words = useWords();
   if (props.value !== undefined) return <>{props.children(props.value)}</>;
   return props.problem ? (
     <ProblemNote problem={props.problem} />

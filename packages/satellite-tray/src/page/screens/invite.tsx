@@ -1,27 +1,24 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Problem } from "../../view.ts";
+import type { FolderChoice, Invitation, PairingView, Problem } from "../../view.ts";
 import { ask } from "../api.ts";
-import { useAttempt, useWords } from "../context.ts";
-import { Button } from "../parts/button.tsx";
-import { ProblemNote } from "../parts/problem.tsx";
+import { Button, Form, ProblemNote, useArmed } from "../parts/controls.tsx";
+import { FolderPicker } from "../parts/folders.tsx";
+import { ModeChoice } from "../parts/mode-choice.tsx";
+import { formatTime, words } from "../words/index.ts";
 
 export function InviteForm({ problem, focused }: { problem: Problem | undefined; focused: boolean }) {
-  const [words, { busy, attempt }, input] = [useWords(), useAttempt(), useRef<HTMLInputElement>(null)];
+  const input = useRef<HTMLInputElement>(null);
   const [link, setLink] = useState("");
   useLayoutEffect(() => (focused ? input.current?.focus() : undefined), [focused]);
-  const submit = (event: Event) => {
-    event.preventDefault();
-    // Why it failed comes with the next view, as it does for an invite that another launch handed over.
-    attempt(() =>
-      ask("examine", { link }).then(
-        () => setLink(""),
-        () => undefined,
-      ),
+  // Why it failed comes with the next view, as it does for an invite that another launch handed over.
+  const submit = () =>
+    ask("examine", { link }).then(
+      () => setLink(""),
+      () => undefined,
     );
-  };
   return (
-    <form class="stack" onSubmit={submit}>
-      <div class="fields">
+    <div class="stack">
+      <Form verb={words.next} submit={submit}>
         <label class="field wide">
           {words.inviteLink}
           <input
@@ -33,27 +30,70 @@ export function InviteForm({ problem, focused }: { problem: Problem | undefined;
             onInput={({ currentTarget }) => setLink(currentTarget.value)}
           />
         </label>
-        <button class="primary" aria-disabled={busy}>
-          {words.next}
-        </button>
-      </div>
+      </Form>
       {problem && (
         <div class="row">
           <ProblemNote problem={problem} />
           <Button act={() => ask("dismissInviteProblem", {})}>{words.close}</Button>
         </div>
       )}
-    </form>
+    </div>
   );
 }
 
 export function Welcome({ problem }: { problem: Problem | undefined }) {
-  const [title, lead] = useWords().welcome;
+  const [title, lead] = words.welcome;
   return (
     <section class="card roomy">
       <h2 class="title">{title}</h2>
       <p class="muted">{lead}</p>
       <InviteForm problem={problem} focused />
+    </section>
+  );
+}
+
+export function Consent({ id, name, hub, code, expiresAt, replaces }: Invitation) {
+  const [armed, heading] = [useArmed(), useRef<HTMLHeadingElement>(null)];
+  const [folder, setFolder] = useState<FolderChoice>();
+  const [mode, setMode] = useState<PairingView["mode"]>("workspace");
+  useLayoutEffect(() => heading.current?.focus(), []);
+  return (
+    <section class="card roomy">
+      <h1 class="title" ref={heading} tabIndex={-1}>
+        <bdi>{name}</bdi> {words.consentTitle}
+      </h1>
+      <p class="muted">{words.consentLead}</p>
+      <dl class="facts">
+        <dt>{words.from}</dt>
+        <dd>
+          <bdi>{hub}</bdi>
+        </dd>
+        <dt>{words.validUntil}</dt>
+        <dd>{formatTime(expiresAt)}</dd>
+        <dt>{words.code}</dt>
+        <dd>
+          <strong class="code">{code}</strong>
+          <small>{words.codeNote}</small>
+        </dd>
+      </dl>
+      {replaces && (
+        <p class="caution">
+          {words.replaces} <bdi>{replaces.join(", ")}</bdi>
+        </p>
+      )}
+      <FolderPicker agent={name} onChoice={setFolder} />
+      <ModeChoice mode={mode} choose={setMode} />
+      <div class="buttons end">
+        <small>{words.storesNothing}</small>
+        <Button act={() => ask("decline", { id })}>{words.decline}</Button>
+        <Button
+          look="primary"
+          idle={!armed || !folder}
+          act={() => folder && ask("allow", { id, folder, mode })}
+        >
+          {words.allow}
+        </Button>
+      </div>
     </section>
   );
 }

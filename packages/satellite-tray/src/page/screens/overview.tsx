@@ -1,20 +1,15 @@
 import { useState } from "preact/hooks";
-import type { JobView, View } from "../../view.ts";
+import type { ActivityEntry, JobView, View } from "../../view.ts";
 import { ask } from "../api.ts";
-import { useWords } from "../context.ts";
-import { ActivityList } from "../parts/activity.tsx";
-import { Button } from "../parts/button.tsx";
-import { Dialog } from "../parts/dialog.tsx";
-import { ProblemNote } from "../parts/problem.tsx";
+import { Button, Dialog, ProblemNote } from "../parts/controls.tsx";
+import { SharedFolder } from "../parts/folders.tsx";
 import { Questions } from "../parts/questions.tsx";
-import { SharedFolder } from "../parts/shared-folder.tsx";
-import { formatTime } from "../words/time.ts";
+import { formatTime, words } from "../words/index.ts";
 import { Welcome } from "./invite.tsx";
 
 const RECENT_ACTIVITIES = 5;
 
 export function Overview({ view }: { view: View }) {
-  const words = useWords();
   return (
     <>
       {view.pairings.length === 0 ? (
@@ -57,7 +52,6 @@ export function Overview({ view }: { view: View }) {
 }
 
 export function History({ view }: { view: View }) {
-  const words = useWords();
   return (
     <section>
       <h2>{words.tabs.history}</h2>
@@ -69,7 +63,7 @@ export function History({ view }: { view: View }) {
 
 /** What is left to do after Allow. It stays until something else happens. */
 function FirstSteps({ view: { history, pairings } }: { view: View }) {
-  const [words, [latest]] = [useWords(), history];
+  const [latest] = history;
   const named = pairings.filter(({ name }) => latest?.code === "paired" && name === latest.agent);
   // With two of one name, the wrong code might be shown.
   const pairing = named.length === 1 ? named[0] : undefined;
@@ -92,7 +86,6 @@ function FirstSteps({ view: { history, pairings } }: { view: View }) {
 }
 
 function Jobs({ jobs }: { jobs: JobView[] }) {
-  const words = useWords();
   const [chosen, choose] = useState<JobView>();
   return (
     <>
@@ -109,7 +102,7 @@ function Jobs({ jobs }: { jobs: JobView[] }) {
                       <bdi>{job.agent}</bdi>
                     </strong>{" "}
                     <span class="muted">{words.worksIn}</span> <bdi>{job.workspace}</bdi>{" "}
-                    <span class="muted">· {words.since(formatTime(job.startedAt, words))}</span>
+                    <span class="muted">· {words.since(formatTime(job.startedAt))}</span>
                   </p>
                   <Button label={`${words.endJob} ${job.command}`} act={() => choose(job)}>
                     {words.endJob}
@@ -134,5 +127,38 @@ function Jobs({ jobs }: { jobs: JobView[] }) {
         </Dialog>
       )}
     </>
+  );
+}
+
+function ActivityList({ activities }: { activities: ActivityEntry[] }) {
+  if (activities.length === 0) return <p class="card empty muted">{words.noHistory}</p>;
+  return (
+    <ol class="card list">
+      {activities.map(({ key, time, agent, title, subject, outcome, approved, decision }) => (
+        <li key={key} class="row">
+          <time dateTime={time}>{formatTime(time)}</time>
+          <p>
+            {title[words.language]}{" "}
+            {agent !== undefined && (
+              <span class="muted">
+                · <bdi>{agent}</bdi>
+              </span>
+            )}
+            {subject && (
+              <small class="subject">
+                <bdi>{typeof subject === "object" ? subject[words.language] : subject}</bdi>
+              </small>
+            )}
+          </p>
+          {decision && <span class="tag">{words.decisions[decision]}</span>}
+          {approved && <span class="tag">{words.approved}</span>}
+          {outcome !== undefined && (
+            <span class={`tag ${["ok", "running", "started"].includes(outcome) ? "good" : "warn"}`}>
+              {words.outcomes.get(outcome) ?? words.failed}
+            </span>
+          )}
+        </li>
+      ))}
+    </ol>
   );
 }

@@ -1,18 +1,16 @@
 import { useState } from "preact/hooks";
-import type { ApprovalList, Decision, Phrase, RuleView, View } from "../../view.ts";
+import type { ApprovalList, Phrase, RuleView, View } from "../../view.ts";
 import { ask } from "../api.ts";
-import { useAttempt, useWords } from "../context.ts";
-import { Button } from "../parts/button.tsx";
-import { formatTime } from "../words/time.ts";
+import { Button, Form, Select } from "../parts/controls.tsx";
+import { formatTime, words } from "../words/index.ts";
 
 function RuleRow({ rule, label }: { rule: RuleView; label?: Phrase }) {
   const { kind, raw, match, access, decision, expiresAt, allowsEverything, pairing, agent, exact } = rule;
-  const words = useWords();
   const limits = [
     pairing && (agent === undefined ? words.forNobody : words.onlyFor(agent)),
     exact && words.onlyIn(exact.folder),
     access && words.accesses[access],
-    expiresAt && words.until(formatTime(expiresAt, words)),
+    expiresAt && words.until(formatTime(expiresAt)),
   ].filter(Boolean);
   return (
     <li class="row">
@@ -33,72 +31,43 @@ function RuleRow({ rule, label }: { rule: RuleView; label?: Phrase }) {
 }
 
 function NewRule({ pairings, ruleKinds }: Pick<View, "pairings" | "ruleKinds">) {
-  const [words, { busy, attempt }] = [useWords(), useAttempt()];
   const [kind, setKind] = useState("command");
-  const kinds = ruleKinds.filter(({ example }) => example !== undefined);
   const [match, setMatch] = useState("");
-  const [decision, setDecision] = useState<Decision>("deny");
+  const [decision, setDecision] = useState<RuleView["decision"]>("deny");
   const [pairing, setPairing] = useState("");
-  const submit = (event: Event) => {
-    event.preventDefault();
-    attempt(() =>
-      ask("addRule", { kind, match, decision, pairing: pairing || undefined }).then(() => setMatch("")),
-    );
+  const addable = ruleKinds.filter(({ example }) => example !== undefined);
+  const kinds = Object.fromEntries(addable.map(({ kind, label }) => [kind, label[words.language]]));
+  const agents = {
+    "": words.allAssistants,
+    ...Object.fromEntries(pairings.map(({ id, name }) => [id, name])),
   };
+  const submit = () =>
+    ask("addRule", { kind, match, decision, pairing: pairing || undefined }).then(() => setMatch(""));
   return (
-    <form class="card" onSubmit={submit}>
+    <div class="card">
       <h2 class="name">{words.addRule}</h2>
-      <div class="fields">
-        <label class="field">
-          {words.ruleAbout}
-          <select value={kind} onChange={({ currentTarget }) => setKind(currentTarget.value)}>
-            {kinds.map((each) => (
-              <option value={each.kind}>{each.label[words.language]}</option>
-            ))}
-          </select>
-        </label>
+      <Form verb={words.add} submit={submit}>
+        <Select label={words.ruleAbout} value={kind} options={kinds} choose={setKind} />
         <label class="field wide">
           {words.ruleText}
           <input
             required
             spellcheck={false}
-            placeholder={kinds.find((each) => each.kind === kind)?.example}
+            placeholder={addable.find((each) => each.kind === kind)?.example}
             value={match}
             onInput={({ currentTarget }) => setMatch(currentTarget.value)}
           />
         </label>
-        <label class="field">
-          {words.ruleThen}
-          <select
-            value={decision}
-            onChange={({ currentTarget }) => setDecision(currentTarget.value as Decision)}
-          >
-            {Object.entries(words.decisions).map(([value, name]) => (
-              <option value={value}>{name}</option>
-            ))}
-          </select>
-        </label>
+        <Select label={words.ruleThen} value={decision} options={words.decisions} choose={setDecision} />
         {(pairings.length > 1 || pairing !== "") && (
-          <label class="field">
-            {words.ruleFor}
-            <select value={pairing} onChange={({ currentTarget }) => setPairing(currentTarget.value)}>
-              <option value="">{words.allAssistants}</option>
-              {pairings.map(({ id, name }) => (
-                <option value={id}>{name}</option>
-              ))}
-            </select>
-          </label>
+          <Select<string> label={words.ruleFor} value={pairing} options={agents} choose={setPairing} />
         )}
-        <button class="primary" aria-disabled={busy}>
-          {words.add}
-        </button>
-      </div>
-    </form>
+      </Form>
+    </div>
   );
 }
 
 function Approvals({ capability, title, approvals }: ApprovalList) {
-  const words = useWords();
   if (approvals.length === 0) return null;
   return (
     <section>
@@ -125,7 +94,6 @@ function Approvals({ capability, title, approvals }: ApprovalList) {
 
 export function Rules({ rules, ruleKinds, approved, pairings }: View) {
   const labels = new Map(ruleKinds.map(({ kind, label }) => [kind, label]));
-  const words = useWords();
   return (
     <>
       <section>

@@ -1,23 +1,20 @@
 import { useState } from "preact/hooks";
 import type { FolderChoice, PairingView, View } from "../../view.ts";
 import { ask } from "../api.ts";
-import { useWords } from "../context.ts";
-import { Button } from "../parts/button.tsx";
-import { ModeChoice, NoSandbox } from "../parts/choice.tsx";
-import { Dialog } from "../parts/dialog.tsx";
-import { FolderPicker } from "../parts/folder-picker.tsx";
-import { SharedFolder } from "../parts/shared-folder.tsx";
+import { Alert, Button, Dialog } from "../parts/controls.tsx";
+import { FolderPicker, SharedFolder } from "../parts/folders.tsx";
+import { ModeChoice, NoSandbox } from "../parts/mode-choice.tsx";
+import { words } from "../words/index.ts";
 import { InviteForm } from "./invite.tsx";
 
-interface DialogProps {
+interface PairingDialogProps {
   pairing: PairingView;
   /** An agent is connected, or a job runs outside the sandbox. */
   mayRunOutside: boolean;
   onClose: () => void;
 }
 
-function ShareDialog({ pairing, onClose }: DialogProps) {
-  const words = useWords();
+function ShareDialog({ pairing, onClose }: PairingDialogProps) {
   const [folder, setFolder] = useState<FolderChoice>();
   return (
     <Dialog
@@ -31,8 +28,7 @@ function ShareDialog({ pairing, onClose }: DialogProps) {
   );
 }
 
-function ModeDialog({ pairing, mayRunOutside, onClose }: DialogProps) {
-  const words = useWords();
+function ModeDialog({ pairing, mayRunOutside, onClose }: PairingDialogProps) {
   const [mode, setMode] = useState(pairing.mode);
   return (
     <Dialog
@@ -43,16 +39,13 @@ function ModeDialog({ pairing, mayRunOutside, onClose }: DialogProps) {
     >
       <ModeChoice mode={mode} choose={setMode} />
       {mode === "sandbox" && pairing.mode !== "sandbox" && mayRunOutside && (
-        <p class="caution" role="alert">
-          {words.leftOutside}
-        </p>
+        <Alert>{words.leftOutside}</Alert>
       )}
     </Dialog>
   );
 }
 
-function RevokeDialog({ pairing, onClose }: DialogProps) {
-  const words = useWords();
+function RevokeDialog({ pairing, onClose }: PairingDialogProps) {
   return (
     <Dialog
       title={words.revokeTitle(pairing.name)}
@@ -68,9 +61,8 @@ function RevokeDialog({ pairing, onClose }: DialogProps) {
 
 const DIALOGS = { share: ShareDialog, mode: ModeDialog, revoke: RevokeDialog };
 
-function PairingCard({ revoking, ...about }: Omit<DialogProps, "onClose"> & { revoking: boolean }) {
+function PairingCard({ revoking, ...about }: Omit<PairingDialogProps, "onClose"> & { revoking: boolean }) {
   const { id, name, online, hub, code, mode, approver, workspaces } = about.pairing;
-  const words = useWords();
   const [open, setOpen] = useState<keyof typeof DIALOGS | undefined>(revoking ? "revoke" : undefined);
   const OpenDialog = open && DIALOGS[open];
   return (
@@ -124,9 +116,8 @@ function PairingCard({ revoking, ...about }: Omit<DialogProps, "onClose"> & { re
   );
 }
 
-/** `call` is what the tray opened the window for. */
+/** `params` says what the tray opened the window for. */
 export function Sharing({ view, params }: { view: View; params: URLSearchParams | undefined }) {
-  const words = useWords();
   const mayRunOutside = view.visitors.length > 0 || view.jobs.some(({ confined }) => !confined);
   return (
     <>

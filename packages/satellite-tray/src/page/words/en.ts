@@ -1,11 +1,11 @@
-import type { Language } from "../../controls.ts";
+import type { Phrase } from "../../view.ts";
 
 export const phrases = (table: Record<string, string>) => new Map(Object.entries(table));
 
 const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 
 export const en = {
-  language: "en" as Language,
+  language: "en" as keyof Phrase,
   locale: "en",
   states: {
     unpaired: ["Nothing is shared", "No assistant has access to this computer."],

@@ -1,9 +1,9 @@
+import type { ComponentChildren } from "preact";
 import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { FolderChoice, FolderListing } from "../../view.ts";
+import type { FolderChoice, FolderListing, PairingView } from "../../view.ts";
 import { ask } from "../api.ts";
-import { useAttempt, useWords } from "../context.ts";
-import { Button } from "./button.tsx";
-import { Choice } from "./choice.tsx";
+import { words } from "../words/index.ts";
+import { Alert, Button, Choice, useAttempt } from "./controls.tsx";
 
 interface BrowserProps {
   listing: FolderListing;
@@ -12,7 +12,7 @@ interface BrowserProps {
 }
 
 function Browser({ listing, isChosen, onListing }: BrowserProps) {
-  const [words, heading] = [useWords(), useRef<HTMLParagraphElement>(null)];
+  const heading = useRef<HTMLParagraphElement>(null);
   const open = async (raw: string | undefined) => {
     onListing(await ask("browse", { raw }));
     heading.current?.focus();
@@ -47,15 +47,14 @@ function Browser({ listing, isChosen, onListing }: BrowserProps) {
   );
 }
 
-export function FolderPicker({
-  agent,
-  onChoice,
-}: {
+interface PickerProps {
   agent: string;
   onChoice: (choice: FolderChoice | undefined) => void;
-}) {
+}
+
+export function FolderPicker({ agent, onChoice }: PickerProps) {
   // Two attempts, since one that is under way drops the next.
-  const [words, group, proposing, browsing] = [useWords(), useId(), useAttempt(), useAttempt()];
+  const [group, proposing, browsing] = [useId(), useAttempt(), useAttempt()];
   const [isNew, setIsNew] = useState(true);
   const [fresh, setFresh] = useState({ name: "", inside: "" });
   const [listing, setListing] = useState<FolderListing>();
@@ -78,8 +77,8 @@ export function FolderPicker({
     <fieldset>
       <legend>{words.whichFolder}</legend>
       <div class="pair">
-        <Choice group={group} words={words.newFolder} checked={isNew} choose={() => setIsNew(true)} />
-        <Choice group={group} words={words.ownFolder} checked={!isNew} choose={browse} />
+        <Choice group={group} text={words.newFolder} checked={isNew} choose={() => setIsNew(true)} />
+        <Choice group={group} text={words.ownFolder} checked={!isNew} choose={browse} />
       </div>
       {isNew && (
         <label class="field">
@@ -97,9 +96,7 @@ export function FolderPicker({
       {!isNew && listing && <Browser listing={listing} isChosen={isChosen} onListing={setListing} />}
       {!isNew && listing?.vast && (
         <>
-          <p class="caution" role="alert">
-            {words.vast}
-          </p>
+          <Alert>{words.vast}</Alert>
           <label class="choice">
             <input
               type="checkbox"
@@ -111,5 +108,25 @@ export function FolderPicker({
         </>
       )}
     </fieldset>
+  );
+}
+
+interface SharedFolderProps {
+  pairing: string;
+  workspace: PairingView["workspaces"][number];
+  children?: ComponentChildren;
+}
+
+export function SharedFolder({ pairing, workspace: { id, path }, children }: SharedFolderProps) {
+  return (
+    <div class="row">
+      <p class="folder">
+        <bdi>{path}</bdi>
+      </p>
+      <Button label={`${words.openFolder} ${path}`} act={() => ask("openFolder", { pairing, workspace: id })}>
+        {words.openFolder}
+      </Button>
+      {children}
+    </div>
   );
 }

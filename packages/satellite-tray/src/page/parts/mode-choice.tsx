@@ -1,0 +1,43 @@
+import { createContext } from "preact";
+import { useContext, useId } from "preact/hooks";
+import type { PairingView } from "../../view.ts";
+import { words } from "../words/index.ts";
+import { Alert, Choice } from "./controls.tsx";
+
+export const SandboxProblemContext = createContext<string | undefined>(undefined);
+
+type Mode = PairingView["mode"];
+
+/** In sandbox mode, says so if there is no sandbox here, and why. */
+export function NoSandbox({ mode }: { mode: Mode }) {
+  const problem = useContext(SandboxProblemContext);
+  if (mode !== "sandbox" || problem === undefined) return null;
+  return (
+    <Alert>
+      {words.noSandbox} <span lang="en">{problem}.</span>
+    </Alert>
+  );
+}
+
+export function ModeChoice({ mode, choose }: { mode: Mode; choose: (mode: Mode) => void }) {
+  const group = useId();
+  const works = useContext(SandboxProblemContext) === undefined;
+  const texts = { ...words.modes };
+  if (!works) texts.sandbox = texts.sandbox.with(1, words.sandboxMissing);
+  return (
+    <fieldset>
+      <legend>{words.whichMode}</legend>
+      {(["read-only", "workspace", "sandbox", "full"] as const).map((each) => (
+        <Choice
+          group={group}
+          text={texts[each]}
+          tag={each === "workspace" ? words.recommended : undefined}
+          checked={mode === each}
+          choose={() => choose(each)}
+        />
+      ))}
+      <NoSandbox mode={mode} />
+      {mode === "full" && <Alert>{words.fullWarning}</Alert>}
+    </fieldset>
+  );
+}

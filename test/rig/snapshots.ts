@@ -45,7 +45,6 @@ export function folderWithStore(script = "", { root = scratch(), home = scratch(
     await upkeep.begin(
       chore,
       { id: "a", name: "agent" },
-      () => undefined,
       (visit, tracker) => (opened = { ...visit, tracker }),
     );
     afterTest(() => opened.tracker.close());

@@ -27,10 +27,8 @@ export interface CallHistory extends Partial<HistoryRow> {
  * Something other than a call that the audit log records. The log holds `code` and the fields, and the words are made
  * when it is read. So a released code and its fields never change, while the words may.
  */
-export interface EventDefinition<Fields> {
+export interface EventKind<Fields = unknown> {
   code: string;
-  /** The entry's `event`. Of `pairing`, `policy`, `pause` and `snapshot`, the owner is taken for the author. */
-  category: string;
   /** The entry's `change`. */
   en(fields: Fields): string;
   /** For a terminal, where that differs. `time` gives an instant as the reader's clock shows it. */
@@ -39,25 +37,20 @@ export interface EventDefinition<Fields> {
   row?(fields: Fields, entry: { command?: string; exitCode?: number }): HistoryRow | undefined;
   /** Without `row`, the window shows `en` or this as a note. With neither, it leaves the event out. */
   zh?(fields: Fields): string;
+  of(fields: Fields): RecordedEvent;
 }
 
 /** An event as the log holds it. Its texts are masked and cut like any other, and a list keeps up to 100 items. */
 export type RecordedEvent = { event: string; code: string; fields?: object };
 
-export interface EventKind<Fields = unknown> extends EventDefinition<Fields> {
-  of(fields: Fields): RecordedEvent;
-}
-
-/** Declares a kind of event. It gets its words once a capability lists it under `events`. */
+/**
+ * Declares a kind of event. It gets its words once a capability lists it under `events`. `category` is the entry's
+ * `event`. Of `pairing`, `policy`, `pause` and `snapshot`, the owner is taken for the author.
+ */
 export function defineEvent<Fields = void>(
   category: string,
   code: string,
-  words: Omit<EventDefinition<Fields>, "category" | "code">,
+  words: Omit<EventKind<Fields>, "code" | "of">,
 ): EventKind<Fields> {
-  return {
-    category,
-    code,
-    ...words,
-    of: (fields) => ({ event: category, code, fields: fields ?? undefined }),
-  };
+  return { code, ...words, of: (fields) => ({ event: category, code, fields: fields ?? undefined }) };
 }

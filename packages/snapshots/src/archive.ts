@@ -1,4 +1,4 @@
-import { closeSync, openSync, renameSync, statSync, writeFileSync } from "node:fs";
+import { appendFileSync, openSync, renameSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { entriesIn } from "@tool-host/core";
 import { makePrivateFolder, parseState, SealedFile, writeSealed } from "@tool-host/platform";
@@ -36,19 +36,13 @@ const MANIFEST = {
 
 /** Takes one file's records, and stores it unless `path` is undefined. */
 async function receiveFile(records: AsyncIterator<Buffer, void>, size: number, path: string | undefined) {
-  const fd =
-    path === undefined
-      ? undefined
-      : openSync(join(makePrivateFolder(dirname(path)), "arriving.part"), "w", 0o600);
-  try {
-    for (let at = 0; at < size; at += CHUNK_BYTES) {
-      const { value } = await records.next();
-      if (fd !== undefined && value) writeFileSync(fd, value);
-    }
-  } finally {
-    if (fd !== undefined) closeSync(fd);
+  const arriving = path && join(makePrivateFolder(dirname(path)), "arriving.part");
+  if (arriving) writeFileSync(arriving, "", { mode: 0o600 });
+  for (let at = 0; at < size; at += CHUNK_BYTES) {
+    const { value } = await records.next();
+    if (arriving && value) appendFileSync(arriving, value);
   }
-  if (path !== undefined) renameSync(join(dirname(path), "arriving.part"), path);
+  if (arriving) renameSync(arriving, path);
 }
 
 /** The ended visits whose two snapshots are both among `snapshots`. */
@@ -57,7 +51,7 @@ function visitsWithin(visits: readonly Visit[], snapshots: readonly Snapshot[]):
   return visits.filter(({ before, end }) => end && ids.has(before) && ids.has(end.after));
 }
 
-export interface SnapshotExport extends StoreOptions {
+interface SnapshotExport extends StoreOptions {
   file: string;
   passphrase: string;
   overwrite?: boolean;
@@ -85,10 +79,9 @@ export async function exportSnapshots(state: SnapshotHost, asked: SnapshotExport
       const { folder } = store.journal(id);
       return entriesIn(folder).map(({ name }): JournalFile => [id, name, statSync(join(folder, name)).size]);
     });
+    const manifest = { version: MANIFEST.version, root, snapshots, visits, restores, files };
     function* records() {
-      yield Buffer.from(
-        JSON.stringify({ version: MANIFEST.version, root, snapshots, visits, restores, files }),
-      );
+      yield Buffer.from(JSON.stringify(manifest));
       for (const [id, name, size] of files)
         yield* readChunks(openSync(store.journal(id).keptAt(name), "r"), size);
       for (const [object, mark] of needed.entries())
@@ -105,7 +98,7 @@ export async function exportSnapshots(state: SnapshotHost, asked: SnapshotExport
   });
 }
 
-export interface SnapshotImport extends Omit<StoreOptions, "root"> {
+interface SnapshotImport extends Omit<StoreOptions, "root"> {
   file: string;
   passphrase: string;
   /** Says which folder the snapshots are to belong to, given the one that they were taken of. */

@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
-import { posixLine } from "@tool-host/core";
+import { counted, posixLine } from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fileError, fine, note } from "@tool-host/platform";
 import { messageOf, systemCode } from "@tool-host/protocol";
 import { moveAside, regainAccess } from "@tool-host/system";
@@ -51,7 +51,7 @@ async function checkStore({ folder, catalog }: SnapshotDirectory, signal: AbortS
   const { id = "", uncovered = 0 } = snapshots.at(-1) ?? {};
   if (uncovered > 0)
     return note(`The latest snapshot of ${root} lacks ${uncovered} of its entries.`, line("show", id));
-  return fine(`${root} has ${snapshots.length} ${snapshots.length === 1 ? "snapshot" : "snapshots"}.`);
+  return fine(`${root} has ${counted(snapshots.length, "snapshot")}.`);
 }
 
 /** What is read of a store, each before what lies in it. */
@@ -61,11 +61,7 @@ function* partsOf(folder: string): Generator<string> {
   for (const name of namesIn(packs, PACK_NAME)) yield join(packs, name);
 }
 
-async function checkStores(
-  home: string,
-  snapshotsFolder: string,
-  signal: AbortSignal,
-): Promise<CheckResult[]> {
+async function checkStores(home: string, snapshotsFolder: string, signal: AbortSignal) {
   const results: CheckResult[] = [];
   const unreadable = (error: unknown, folder: string) => {
     const fix =
@@ -89,10 +85,7 @@ export async function checkSnapshots(doctor: DoctorRun, { snapshotsFolder }: Sna
   await doctor.check({ id: "snapshots", seconds: CHECK_SECONDS }, async (signal) => {
     const results = await checkStores(doctor.home, snapshotsFolder, signal);
     if (doctor.config.get("snapshots") === "off")
-      return [
-        ...results,
-        note("Snapshots are off, so nothing can be undone.", "tool-host config unset snapshots"),
-      ];
+      results.push(note("Snapshots are off, so nothing can be undone.", "tool-host config unset snapshots"));
     return results.length > 0 ? results : fine("Snapshots are on.");
   });
 }

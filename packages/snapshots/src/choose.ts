@@ -11,9 +11,8 @@ import { SnapshotDirectory } from "./store/catalog.ts";
 export type SnapshotFolder = SnapshotDirectory & { name: string };
 
 export function folderAt(state: SnapshotHost, root: string): SnapshotFolder {
-  return Object.assign(new SnapshotDirectory(state.snapshotsFolder, root), {
-    name: state.workspaceAt(root)?.id ?? root,
-  });
+  const name = state.workspaceAt(root)?.id ?? root;
+  return Object.assign(new SnapshotDirectory(state.snapshotsFolder, root), { name });
 }
 
 export function knownFolders(state: SnapshotHost): SnapshotFolder[] {

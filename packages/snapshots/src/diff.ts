@@ -41,11 +41,7 @@ function hunksOf(...texts: [string, string]): string[] {
   ];
 }
 
-async function patchOf(
-  contents: Contents,
-  live: LiveDisk,
-  step: Step,
-): Promise<Pick<PathChange, "diff" | "noDiff">> {
+async function patchOf(contents: Contents, live: LiveDisk, step: Step): Promise<Partial<PathChange>> {
   const { path, before } = step;
   if (omissionOf(before) ?? omissionOf(step.after)) return {};
   if ([before, step.after].some((entry) => entry?.kind === "file" && entry.size > CHUNK_BYTES))

@@ -51,11 +51,9 @@ export class LocalUndo {
   choose({ id, workspace, paths }: LocalChoice): LocalVisit {
     const here = realPath(workspace ?? ".");
     const around = foldersAround(here);
-    const all = (
-      id === undefined
-        ? this.list()
-        : this.visits.list().filter((each) => id !== "" && each.id.startsWith(id))
-    ).map((visit) => ({ ...visit, root: around.get(visit.identity) ?? visit.root }));
+    const named =
+      id === undefined ? this.list() : this.visits.list().filter((each) => id && each.id.startsWith(id));
+    const all = named.map((visit) => ({ ...visit, root: around.get(visit.identity) ?? visit.root }));
     const near = all.filter(({ root }) => isWithin(root, here) || isWithin(here, root));
     const candidates = (near.length > 0 || workspace !== undefined ? near : all).toReversed();
     for (const visit of paths.length > 0 ? candidates : []) {
@@ -91,10 +89,7 @@ export class LocalUndo {
   }
 
   /** The directory holds no snapshots: only the lock, and the record of loosened folders. */
-  private with<T>(
-    { root, of, journal }: LocalVisit,
-    work: (subject: undo.UndoSubject) => Promise<T>,
-  ): Promise<T> {
+  private with<T>({ root, of, journal }: LocalVisit, work: (subject: undo.UndoSubject) => Promise<T>) {
     const directory = new SnapshotDirectory(this.visits.folder, root);
     const contents = new Contents(this.signal);
     return withDirectory(directory, { signal: this.signal }, async () => {

@@ -1,4 +1,5 @@
 import { existsSync, rmSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { Omission, RecordedEvent } from "@tool-host/core";
 import { askLocal } from "@tool-host/platform";
 import { ToolHostError, unlessAborted } from "@tool-host/protocol";
@@ -30,10 +31,9 @@ const WAIT_FOR_HOST_MS = 60 * 60 * 1000;
 async function send(state: SnapshotHost, { signal = NEVER, onWait }: StoreOptions, request: StoreRequest) {
   const done = new AbortController();
   const wanted = AbortSignal.any([signal, done.signal]);
-  const pause = () => new Promise((resolve) => setTimeout(resolve, NOTICEABLE_MS).unref());
   const probe = async (): Promise<never> => {
     for (let tell = onWait; ; tell = undefined) {
-      await unlessAborted(pause(), wanted);
+      await unlessAborted(sleep(NOTICEABLE_MS, undefined, { ref: false }), wanted);
       tell?.();
       await askLocal(state.controlPath, { type: "status" }, z.unknown(), undefined, wanted);
     }
@@ -43,19 +43,14 @@ async function send(state: SnapshotHost, { signal = NEVER, onWait }: StoreOption
 }
 
 /** Has a running host take `step`: see `StoreRequest`. Jobs run without one, so they are counted and ended here. */
-export async function askHost(
-  state: SnapshotHost,
-  use: StoreOptions,
-  step: StoreRequest["step"],
-): Promise<StoreReply> {
+export async function askHost(state: SnapshotHost, use: StoreOptions, step: StoreRequest["step"]) {
   const { root } = use;
   const runsHere = (job: Job) => !job.ending && new SnapshotDirectory(state.snapshotsFolder, root).holds(job);
   const hasJobs = (await state.jobs.list(runsHere)).some(runsHere);
   if (hasJobs && step === "claim") return { isBusy: true, isTracked: false };
-  const request: StoreRequest = { type: "store", root, step };
   const endJobs = () => state.jobs.endAll(runsHere, "the owner restored files from a snapshot");
   if (step === "stop") await endJobs();
-  const reply = await send(state, use, request);
+  const reply = await send(state, use, { type: "store", root, step });
   if (step === "seize") await endJobs();
   return { isBusy: hasJobs || reply?.isBusy === true, isTracked: reply?.isTracked === true };
 }
@@ -105,12 +100,8 @@ export function showSnapshot(state: SnapshotHost, use: StoreOptions, id: string)
     const look = async (folder: TreeEntry, at: string): Promise<void> => {
       for (const entry of readTree(store.objects, folder)) {
         const [path, omission] = [childPath(at, entry.name), omissionOf(entry)];
-        if (omission)
-          leftOut.push({
-            path: shownPath(path),
-            omission,
-            ...(omission === "large" && { bytes: entry.size }),
-          });
+        const bytes = omission === "large" && { bytes: entry.size };
+        if (omission) leftOut.push({ path: shownPath(path), omission, ...bytes });
         else if (entry.kind === "folder") await look(entry, path);
         await store.objects.pace();
       }
@@ -121,11 +112,7 @@ export function showSnapshot(state: SnapshotHost, use: StoreOptions, id: string)
 }
 
 /** Deletes restores, or snapshots with their visits, and all content that only they held. `all` also clears a damaged catalog. */
-export function deleteSnapshots(
-  state: SnapshotHost,
-  use: StoreOptions,
-  ids: readonly string[] | "all",
-): Promise<void> {
+export function deleteSnapshots(state: SnapshotHost, use: StoreOptions, ids: readonly string[] | "all") {
   useReserve(state.snapshotsFolder, "owner");
   return withStore(state, use, async (store) => {
     const isRestore = (id: string) => store.catalog.read().restores.some((each) => each.id === id);
@@ -138,10 +125,8 @@ export function deleteSnapshots(
         "An agent is changing this folder now, and that could no longer be undone. Run tool-host disconnect, and end its jobs, first.",
       );
     }
-    await auditOwner(
-      store,
-      doomed ? events.deleted.of({ ids: [...doomed].join(", ") }) : events.allDeleted.of(),
-    );
+    const event = doomed ? events.deleted.of({ ids: [...doomed].join(", ") }) : events.allDeleted.of();
+    await auditOwner(store, event);
     if (!doomed) rmSync(store.catalog.path, { force: true });
     await keepOnly(store, (id) => doomed?.has(id) === false);
   });

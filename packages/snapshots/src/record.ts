@@ -40,10 +40,8 @@ export const isSmall = ({ size }: TreeEntry) => size <= LARGEST_OF_AGENTS;
  * A visit's journal, from its first snapshot on. A visit of format 1 has only its snapshots, and all that differs
  * between them counts as changed during a command.
  */
-export function* linesOf(
-  directory: SnapshotDirectory,
-  { id, began, before, hasJournal, end }: Visit,
-): Generator<JournalLine> {
+export function* linesOf(directory: SnapshotDirectory, visit: Visit): Generator<JournalLine> {
+  const { id, began, before, hasJournal, end } = visit;
   const first = snapshotOf(directory, before);
   const since = Date.parse(began);
   yield { top: first.top, by: "owner", since: Date.parse(first.time) };
@@ -114,19 +112,12 @@ export function audit({ state, root }: Pick<Store, "state" | "root">, event: Rec
 /** What the audit log says of a snapshot. */
 export const auditFieldsOf = ({ id, uncovered }: Snapshot) => ({ snapshot: id, uncovered });
 
-function snapshotFrom(
-  { isGone: _, ...captured }: Captured,
-  reason: Snapshot["reason"],
-  time: Date,
-): Snapshot {
-  return { id: randomId(4), time: time.toISOString(), reason, ...captured };
+function snapshotFrom(captured: Captured, reason: Snapshot["reason"], time: Date): Snapshot {
+  const { top, files, bytes, excluded, uncovered } = captured;
+  return { id: randomId(4), time: time.toISOString(), reason, top, files, bytes, excluded, uncovered };
 }
 
-async function captureSnapshot(
-  store: Store,
-  reason: Snapshot["reason"],
-  options?: CaptureOptions,
-): Promise<Snapshot> {
+async function captureSnapshot(store: Store, reason: Snapshot["reason"], options?: CaptureOptions) {
   const time = new Date();
   return snapshotFrom(await capture(store, options), reason, time);
 }
@@ -176,8 +167,7 @@ export async function endVisit(store: Store, visit: Visit, known?: VisitActivity
     if (hasCode(error, "DiskFull")) return { captured: undefined };
     throw error;
   });
-  const { files, bytes, excluded, uncovered, top } = snapshotOf(store, visit.before);
-  const after = snapshotFrom(captured ?? { top, files, bytes, excluded, uncovered }, "visit-ended", time);
+  const after = snapshotFrom(captured ?? snapshotOf(store, visit.before), "visit-ended", time);
   const changes = await countChanges(store, visit);
   await store.catalog.update((draft) => {
     if (captured) addSnapshot(draft, store, after);

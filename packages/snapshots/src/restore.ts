@@ -34,11 +34,7 @@ function since({ top, time }: Snapshot, now: TopFolder): JournalLine[] {
 }
 
 /** What `id` stands for. A snapshot is compared with the snapshot `to`, or else with the present. */
-export async function subjectOf(
-  store: Store,
-  { id, paths = [] }: RestoreOptions,
-  to?: string,
-): Promise<StoredSubject> {
+export async function subjectOf(store: Store, { id, paths = [] }: RestoreOptions, to?: string) {
   const { visits, restores } = store.catalog.read();
   const contents = new Contents(store.objects.signal, store.objects);
   const explain = (typed: string) => explainId([store], basename(typed));
@@ -51,16 +47,8 @@ export async function subjectOf(
     };
     const history = await readHistory(noting(), contents, store.journal(id), { isForeign });
     const rootMode = kind === "snapshot" || last?.isGone ? last?.top.mode : undefined;
-    return {
-      kind,
-      directory: store,
-      history,
-      contents,
-      explain,
-      isForeign,
-      isRestore: kind === "restore",
-      rootMode,
-    };
+    const isRestore = kind === "restore";
+    return { kind, directory: store, history, contents, explain, isForeign, isRestore, rootMode };
   };
   if (visit) return about("visit", linesOf(store, visit));
   if (restore) return about("restore", store.journal(id).lines());
@@ -107,10 +95,7 @@ function makeRootIfGone({ directory: { root }, rootMode }: StoredSubject): void 
 }
 
 /** What a restore would do. It ends no visit. `isBusy` says that a restore will stop an agent's work. */
-export function previewRestore(
-  state: SnapshotHost,
-  asked: RestoreOptions,
-): Promise<undo.UndoPreview & { isBusy: boolean }> {
+export function previewRestore(state: SnapshotHost, asked: RestoreOptions) {
   return withLatest(state, asked, async (store, isBusy) => {
     const subject = await subjectOf(store, asked);
     requireRoot(subject);
@@ -135,16 +120,12 @@ async function beginRestore({ catalog }: Store, of: string, isKept: boolean): Pr
   });
 }
 
-function endRestore(
-  { catalog }: Store,
-  id: string,
-  { verdicts }: undo.UndoOutcome,
-  isWhole: boolean,
-): Promise<void> {
+/** `isWhole`: all was taken back, and nothing failed. */
+function endRestore({ catalog }: Store, id: string, restored: number, isWhole: boolean): Promise<void> {
   return catalog.update(({ restores, visits }) => {
     const restore = restores.find((each) => each.id === id);
-    if (restore) restore.restored = verdicts.restore;
-    if (!restore || !isWhole || verdicts.failed > 0) return;
+    if (restore) restore.restored = restored;
+    if (!restore || !isWhole) return;
     for (const other of restores) if (other.id === restore.of) other.isReversed = true;
     for (const visit of visits)
       if (visit.id === restore.of) visit.undone = { time: restore.time, safety: id };
@@ -180,8 +161,8 @@ export async function restore(state: SnapshotHost, asked: RestoreOptions): Promi
       );
     });
     if (begun === undefined) return outcome;
-    await endRestore(store, begun, outcome, paths.length === 0 && outcome.verdicts.unticked === 0);
-    const { restore: restored, failed } = outcome.verdicts;
+    const { restore: restored, unticked, failed } = outcome.verdicts;
+    await endRestore(store, begun, restored, paths.length === 0 && unticked === 0 && failed === 0);
     await auditOwner(store, events.restored.of({ ...target, restored, failed }));
     return outcome;
   });

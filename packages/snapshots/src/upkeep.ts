@@ -131,6 +131,7 @@ export interface UpkeepContext {
   state: SnapshotHost;
   root: string;
   signal: AbortSignal;
+  known?: () => VisitActivity | undefined;
 }
 
 /** The owner learns of a failure from the audit log. What a snapshot stored before the disk filled is freed again. */
@@ -172,13 +173,8 @@ function track(
   });
 }
 
-export function begin(
-  context: UpkeepContext,
-  agent: Visit["agent"],
-  known: () => VisitActivity | undefined,
-  onOpen: OnOpen,
-) {
-  return track(context, onOpen, (store, watcher) => joinVisit(store, agent, known(), watcher));
+export function begin(context: UpkeepContext, agent: Visit["agent"], onOpen: OnOpen): Promise<void> {
+  return track(context, onOpen, (store, watcher) => joinVisit(store, agent, context.known?.(), watcher));
 }
 
 /** Takes up a visit that an earlier host left open. */
@@ -189,10 +185,10 @@ export function resume(context: UpkeepContext, onOpen: OnOpen): Promise<void> {
   });
 }
 
-export function endIfOver(context: UpkeepContext, known: () => VisitActivity | undefined): Promise<void> {
+export function endIfOver(context: UpkeepContext): Promise<void> {
   return attempt(context, "end-of-visit", async (store) => {
-    const visit = openVisit(store.catalog.read());
-    if (visit && isOver(store, visit, known())) await endVisit(store, visit, known());
+    const [visit, known] = [openVisit(store.catalog.read()), context.known?.()];
+    if (visit && isOver(store, visit, known)) await endVisit(store, visit, known);
   });
 }
 

@@ -107,12 +107,9 @@ export class Visits {
     const lets = step === "seize" || step === "moved" || (step === "claim" && !isBusy);
     if (lets) this.untrack(root);
     if (step === "stop" || step === "seize" || step === "moved") {
-      const there = this.leases
-        .all()
-        .filter(({ workspace: { path } }) =>
-          step === "moved" ? path === root : isWithin(root, path) || isWithin(path, root),
-        );
-      await this.leases.end(there, step === "moved" ? "moved" : "restoring");
+      const isThere = ({ workspace: { path } }: VisitLease) =>
+        step === "moved" ? path === root : isWithin(root, path) || isWithin(path, root);
+      await this.leases.end(this.leases.all().filter(isThere), step === "moved" ? "moved" : "restoring");
       await this.leases.settled();
     }
     const tracker = lets ? undefined : await authors.current();
@@ -129,9 +126,9 @@ export class Visits {
     this.takeUp();
     for (const [root, open] of this.open) {
       if (this.isBusy(root)) open.lastActive = Date.now();
-      if (Date.now() - open.lastActive >= this.idleMs) this.inBackground(this.end(root, open));
+      if (Date.now() - open.lastActive >= this.idleMs) this.end(root, open).catch(this.failed);
       else if (Date.now() - open.stored >= Math.min(STORE_ACTIVITY_MS, this.idleMs / 4))
-        this.inBackground(this.storeActivity(root, open));
+        this.storeActivity(root, open).catch(this.failed);
     }
     this.maintenance ??= this.maintain()
       .catch(this.failed)
@@ -140,10 +137,8 @@ export class Visits {
 
   /** An open visit stays open, and the next host takes it up. */
   async close(): Promise<void> {
-    await within(
-      CLOSING_MS,
-      Promise.all([...this.open.keys()].map((root) => this.witnessIn(root).current())),
-    );
+    const settling = [...this.open.keys()].map((root) => this.witnessIn(root).current());
+    await within(CLOSING_MS, Promise.all(settling));
     this.stopped.abort();
     for (const root of this.open.keys()) this.untrack(root);
     const storing = [...this.open].map(([root, open]) => this.storeActivity(root, open));
@@ -173,11 +168,9 @@ export class Visits {
       const stored = Date.parse(visit.lastActive);
       this.open.set(root, { visit: visit.id, agent: visit.agent.id, lastActive: stored, stored });
       if (Date.now() - stored >= this.idleMs && !this.isBusy(root)) continue;
-      this.inBackground(
-        this.run("begin", root, (upkeep, context) =>
-          upkeep.resume(context, (resumed, tracker) => this.track(root, resumed, tracker, stored)),
-        ),
-      );
+      this.run("begin", root, (upkeep, context) =>
+        upkeep.resume(context, (resumed, tracker) => this.track(root, resumed, tracker, stored)),
+      ).catch(this.failed);
     }
   }
 
@@ -186,12 +179,7 @@ export class Visits {
     return this.run("begin", root, async (upkeep, context) => {
       await followMoves(this.state);
       await this.letGo(root);
-      await upkeep.begin(
-        context,
-        agent,
-        () => this.open.get(root),
-        (visit, tracker) => this.track(root, visit, tracker, Date.now()),
-      );
+      await upkeep.begin(context, agent, (visit, tracker) => this.track(root, visit, tracker, Date.now()));
     });
   }
 
@@ -218,7 +206,7 @@ export class Visits {
     if (this.working.has(`begin ${root}`)) return;
     this.untrack(root);
     if (!this.isDue(`end ${root}`)) return;
-    await this.run("end", root, (upkeep, context) => upkeep.endIfOver(context, () => this.open.get(root)));
+    await this.run("end", root, (upkeep, context) => upkeep.endIfOver(context));
     if (this.open.get(root) === open && openVisit(this.directoryOf(root).catalog.read())?.id !== open.visit)
       this.open.delete(root);
   }
@@ -257,7 +245,13 @@ export class Visits {
     root: string,
     work: (upkeep: typeof import("./upkeep.ts"), context: UpkeepContext) => Promise<void>,
   ): Promise<void> {
-    const [key, context] = [`${kind} ${root}`, { state: this.state, root, signal: this.stopped.signal }];
+    const key = `${kind} ${root}`;
+    const context = {
+      state: this.state,
+      root,
+      signal: this.stopped.signal,
+      known: () => this.open.get(root),
+    };
     const running =
       this.working.get(key) ??
       import("./upkeep.ts")
@@ -281,10 +275,6 @@ export class Visits {
 
   private directories(): SnapshotDirectory[] {
     return SnapshotDirectory.all(this.state.snapshotsFolder, this.failed);
-  }
-
-  private inBackground(work: Promise<void>): void {
-    work.catch(this.failed);
   }
 
   private readonly failed = (error: unknown): void => {

@@ -1,5 +1,6 @@
 import { type ApprovalRequest, visible, visibleJson } from "@tool-host/protocol";
 import { type Caution, type Fact, identityOf, type Words } from "../fact.ts";
+import type { Located } from "../paths/locate.ts";
 import { describeEffect } from "../policy/core-effects.ts";
 import { decide, describeFinding, type PolicyFinding, type PolicySubject } from "../policy/decide.ts";
 import {
@@ -18,10 +19,7 @@ export const MAX_REASONS = 20;
 const MAX_LINES = 100_000;
 
 /** A path that leads through a link, and where to. */
-export interface LinkedPath {
-  shown: string;
-  real: string;
-}
+type LinkedPath = Pick<Located, "shown" | "real">;
 
 /** What the owner's window makes of a question. It stays in the process that asks. */
 export interface Card {
@@ -93,16 +91,8 @@ function linksAmong(effects: (Effect | undefined)[]): LinkedPath[] | undefined {
 /** What is said of single paths comes after what is said of the whole call, and in this order. */
 const PATH_CODES = [OUTSIDE, SECRET, EXPOSED, SELF_RUNNING].map(({ code }) => code);
 
-function cardOf({
-  subject,
-  summary,
-  arguments: input,
-  effects,
-  open,
-  policy,
-  label,
-  preview,
-}: HeldCall): Card {
+function cardOf(call: HeldCall): Card {
+  const { subject, summary, arguments: input, effects, open, policy, label, preview } = call;
   const cautions = new Map<string, Card["cautions"][number]>();
   const note = ({ code, caution }: Fact) => caution && cautions.set(code, { ...caution, code });
   let command: CommandEffect | undefined;

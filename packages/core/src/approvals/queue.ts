@@ -22,7 +22,7 @@ export interface Answer {
   forTerminal?: boolean;
 }
 
-export interface Asking {
+interface AskOptions {
   target: string;
   from?: string;
   /** Whose questions are counted together. */
@@ -58,18 +58,13 @@ export class ApprovalQueue {
   /** Resolves when someone says yes, and rejects on every other end. A question that is passed on keeps its id and time. */
   async ask(
     { card, ...question }: Question,
-    { target, from, asker, timeoutMs, signal, onPosted }: Asking,
+    { target, from, asker, timeoutMs, signal, onPosted }: AskOptions,
   ): Promise<Answer> {
     throwIfAborted(signal);
     this.requireRoom(asker);
     const deadline = Date.now() + timeoutMs;
-    const waiting = {
-      id: randomId(4),
-      expiresAt: new Date(deadline).toISOString(),
-      ...question,
-      target,
-      from,
-    };
+    const expiresAt = new Date(deadline).toISOString();
+    const waiting = { id: randomId(4), expiresAt, ...question, target, from };
     if (this.open.has(waiting.id))
       throw new ToolHostError("InvalidInput", "Another question has this id. Call again.");
     const ended = deferred<Answer | ToolHostError>();

@@ -30,10 +30,8 @@ export function queueHandler(queue: ApprovalQueue, by: string, otherwise?: Local
     const { data: request } = QueueRequest.safeParse(json);
     if (!request) return otherwise?.(json, reply, signal);
     if (request.type === "answer") {
-      if (
-        request.forTerminal &&
-        queue.list().some(({ id, terminal }) => id === request.id && terminal === undefined)
-      ) {
+      const waiting = queue.list().find(({ id }) => id === request.id);
+      if (request.forTerminal && waiting && waiting.terminal === undefined) {
         throw new ToolHostError(
           "InvalidInput",
           `--terminal is only for a question to the owner about typing. ${request.id} still waits: answer it without that flag.`,

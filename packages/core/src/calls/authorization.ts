@@ -28,7 +28,7 @@ function* batchesOf(effects: Iterable<Effect>): Generator<Effect[]> {
   yield batch;
 }
 
-const wasFound = (effect: Effect) => isPathEffect(effect) && effect.path.found === true;
+const wasFound = ({ effect }: PolicyFinding) => effect && isPathEffect(effect) && effect.path.found;
 
 /** Equal for two findings that one approval covers. */
 function keyOf({ effect, reason }: PolicyFinding): string {
@@ -48,21 +48,20 @@ async function hadToWait(work: Promise<void> | undefined): Promise<boolean> {
 /** The decisions and approvals of one call. An approval lives here, so it ends with the call. */
 export class CallAuthorization {
   readonly trace: Trace;
+  private readonly subject: PolicySubject;
   private readonly approved = new Set<string>();
   /** Reasons that were approved for a folder, and so for listing or searching what is in it. */
   private readonly approvedReasons = new Set<string>();
   private policy: PolicyContext | undefined;
 
-  constructor(
-    private readonly call: Call,
-    private readonly subject: PolicySubject,
-  ) {
-    this.trace = { tool: subject.name, effects: [] };
+  constructor(private readonly call: Call) {
+    this.subject = subjectOf(call.tool);
+    this.trace = { tool: this.subject.name, effects: [] };
   }
 
   /** Planning may walk folders or read a pipe, which a tool that is denied outright must not get to do. */
   refuseDeniedTool(): void {
-    if (this.call.pipe) this.judge([], this.subject);
+    if (this.call.pipe) this.judge([]);
   }
 
   async permit(effects: Iterable<Effect>, summary: Fact, options: PermitOptions = {}): Promise<void> {
@@ -76,8 +75,7 @@ export class CallAuthorization {
     // Policy may change during any wait, so the last step before running is always a fresh decision.
     for (;;) {
       throwIfAborted(signal);
-      const subject = { ...this.subject, name };
-      const { open, policy } = this.judge(effects, subject);
+      const { open, policy } = this.judge(effects, { ...this.subject, name });
       const apart = open.find((finding) => finding.apart)?.effect;
       if (apart) {
         this.trace.decision = "needs-approval";
@@ -114,14 +112,12 @@ export class CallAuthorization {
   confinement(): Confinement | undefined {
     const { policy, call } = this;
     if (!policy?.sandbox?.works) return undefined;
-    return { policy, record: (deed) => call.authorizer.recordSandbox?.(deed) };
+    return { policy, record: (event) => call.authorizer.recordSandbox?.(event) };
   }
 
   recheck(effects: Iterable<Effect>): void {
-    const {
-      open: [first],
-      policy,
-    } = this.judge(effects, this.subject);
+    const { open, policy } = this.judge(effects);
+    const [first] = open;
     if (!first) return;
     const what = visible(`${describeFinding(first, this.subject, policy).en}: ${first.reason.en}`);
     throw new ToolHostError(
@@ -131,13 +127,11 @@ export class CallAuthorization {
   }
 
   mayRead(real: string): boolean {
-    const findings = this.onReading(real);
-    if (!findings) return false;
-    return findings.every(
-      (finding) =>
-        finding.decision !== "deny" &&
-        (!this.isOpen(finding) ||
-          (!finding.personal && this.approvedReasons.has(identityOf(finding.reason)))),
+    // Approving a folder lets its entries be listed, but not those that need a question of their own.
+    const isLifted = (finding: PolicyFinding) =>
+      !this.isOpen(finding) || (!finding.personal && this.approvedReasons.has(identityOf(finding.reason)));
+    return (
+      this.onReading(real)?.every((finding) => finding.decision !== "deny" && isLifted(finding)) ?? false
     );
   }
 
@@ -159,16 +153,13 @@ export class CallAuthorization {
   }
 
   /** What has yet to be approved. Throws if anything is denied. */
-  private judge(
-    effects: Iterable<Effect>,
-    subject: PolicySubject,
-  ): { open: PolicyFinding[]; policy: PolicyContext } {
+  private judge(effects: Iterable<Effect>, subject = this.subject) {
     try {
       const policy = (this.policy = this.call.authorizer.policy());
       const open: PolicyFinding[] = [];
       for (const batch of batchesOf(effects)) {
         const { decision, findings } = decide(subject, batch, policy);
-        if (decision === "deny") throw denial(subject, batch, policy);
+        if (decision === "deny") throw denial(findings, subject, policy);
         for (const finding of findings) if (this.isOpen(finding)) open.push(finding);
       }
       return { open, policy };
@@ -189,13 +180,9 @@ export class CallAuthorization {
 }
 
 /** Why an effect is denied, for the caller. It names nothing that the caller did not: no link's target, no folder's entry. */
-function describeDenial(
-  finding: PolicyFinding,
-  subject: PolicySubject,
-  policy: PolicyContext,
-): { text: string; code?: string } {
+function describeDenial(finding: PolicyFinding, subject: PolicySubject, policy: PolicyContext) {
   const { effect, reason, personal } = finding;
-  if (effect && wasFound(effect)) {
+  if (effect && wasFound(finding)) {
     const text = `${effect.kind} something inside the folder`;
     return personal ? { text: `${text}: ${reason.en}`, code: reason.code } : { text };
   }
@@ -207,10 +194,10 @@ function describeDenial(
   return { text: visible(`${cut}: ${reason.en}`), code: reason.code };
 }
 
-function denial(subject: PolicySubject, effects: Effect[], policy: PolicyContext): ToolHostError {
-  const denied = decide(subject, effects, policy).findings.filter(({ decision }) => decision === "deny");
+function denial(findings: PolicyFinding[], subject: PolicySubject, policy: PolicyContext): ToolHostError {
+  const denied = findings.filter(({ decision }) => decision === "deny");
   // When a folder itself is denied, the answer is the same whatever is in it.
-  const named = denied.filter(({ effect }) => !effect || !wasFound(effect));
+  const named = denied.filter((finding) => !wasFound(finding));
   const told = (named.length > 0 ? named : denied).map((finding) => describeDenial(finding, subject, policy));
   const texts = [...new Set(told.map(({ text }) => text))];
   const more = texts.length > MAX_REASONS ? [`and ${texts.length - MAX_REASONS} more`] : [];

@@ -4,7 +4,7 @@ import { lossEffect } from "../policy/core-effects.ts";
 import type { CallContext } from "../tool.ts";
 import { NO_RECORDER } from "../undo.ts";
 import { CallAuthorization } from "./authorization.ts";
-import { type Call, subjectOf, type Trace } from "./call.ts";
+import type { Call, Trace } from "./call.ts";
 import { parseInput } from "./input.ts";
 
 const LOST_FOR_GOOD =
@@ -19,20 +19,16 @@ const forGood = (summary: Fact): Fact => ({
 
 /** The one way that a tool runs, on either machine: check its input, plan, judge, ask, judge again, run. */
 export async function runCall(call: Call): Promise<{ outcome: Outcome; trace: Trace }> {
-  const { tool, lease, signal, progress } = call;
-  const authorization = new CallAuthorization(call, subjectOf(tool));
+  const { tool, lease, authorizer, signal, progress, pipe } = call;
+  const authorization = new CallAuthorization(call);
   try {
     const input = parseInput(tool, call.input);
     authorization.refuseDeniedTool();
-    const plan = await tool.plan(input, lease, {
-      signal,
-      pipe: call.pipe,
-      policy: () => call.authorizer.policy(),
-    });
+    const plan = await tool.plan(input, lease, { signal, pipe, policy: () => authorizer.policy() });
     const permit: CallContext["permit"] = (...asked) => authorization.permit(...asked);
     await permit(plan.effects, plan.summary);
     const permitLoss = () => permit([lossEffect.of({})], forGood(plan.summary));
-    const recorder = call.authorizer.recorder?.({ root: lease.root, signal, permitLoss }) ?? NO_RECORDER;
+    const recorder = authorizer.recorder?.({ root: lease.root, signal, permitLoss }) ?? NO_RECORDER;
     const context: CallContext = {
       signal,
       progress,

@@ -84,11 +84,8 @@ export function locate(root: string, typed: string, { follow = true }: LocateOpt
   }
   const spelled = spell(root, typed);
   const real = follow ? realPath(spelled) : join(realPath(dirname(spelled)), basename(spelled));
-  return {
-    shown: shownPath(root, isWithin(root, spelled) || !isWithin(root, real) ? spelled : real),
-    spelled,
-    real,
-  };
+  const leadsInside = !isWithin(root, spelled) && isWithin(root, real);
+  return { shown: shownPath(root, leadsInside ? real : spelled), spelled, real };
 }
 
 /** An entry that was found by walking a real folder without following links. */

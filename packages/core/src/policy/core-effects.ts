@@ -1,6 +1,7 @@
 // The effects that the core knows by itself: paths, commands, and loss for good.
 import type { Fact } from "../fact.ts";
 import {
+  type CommandEffect,
   defineEffect,
   type Effect,
   type EffectKind,
@@ -66,24 +67,21 @@ function describePath({ kind, path: { shown, spelled, real } }: PathEffect): Fac
   };
 }
 
-const COMMAND_CAUTION = {
-  en: "A command can do anything that you can do on this computer. If you are unsure, decline.",
-  zh: "你在这台电脑上能做的事，命令都能做。如果拿不准，请拒绝。",
-};
+const describeCommand = ({ line }: CommandEffect): Fact => ({
+  code: "command",
+  fields: { line },
+  en: `run ${line}`,
+  zh: `运行 ${line}`,
+  caution: {
+    en: "A command can do anything that you can do on this computer. If you are unsure, decline.",
+    zh: "你在这台电脑上能做的事，命令都能做。如果拿不准，请拒绝。",
+  },
+});
 
 /** Any effect, as a verb and its object. */
 export function describeEffect(effect: Effect, kinds: EffectKinds): Fact {
   if (isPathEffect(effect)) return describePath(effect);
-  if (isCommandEffect(effect)) {
-    const { line } = effect;
-    return {
-      code: "command",
-      fields: { line },
-      en: `run ${line}`,
-      zh: `运行 ${line}`,
-      caution: COMMAND_CAUTION,
-    };
-  }
+  if (isCommandEffect(effect)) return describeCommand(effect);
   const { kind } = effect;
   return kindOf(effect, kinds)?.describe(effect) ?? { code: kind, en: `cause ${kind}`, zh: `造成 ${kind}` };
 }

@@ -1,10 +1,10 @@
 import { expect, test } from "vitest";
 import { effectKindsOf } from "./core-effects.ts";
 import { decide } from "./decide.ts";
-import { defineEffect, type EffectDefinition } from "./effect.ts";
+import { defineEffect, type EffectKind } from "./effect.ts";
 import { MODES, type Rule, ruleSchema } from "./rules.ts";
 
-const siteEffect = (more: Partial<EffectDefinition<{ name: string }>> = {}) =>
+const siteEffect = (more: Partial<EffectKind<{ name: string }>> = {}) =>
   defineEffect<{ name: string }>({
     kind: "site",
     classify: () => ({ changes: true, usually: "needs-approval" }),

@@ -31,31 +31,22 @@ export interface PolicyFinding extends Ruling {
   effect?: Effect;
 }
 
-export interface PolicyVerdict {
-  decision: Decision;
-  findings: PolicyFinding[];
-}
-
 /** What a finding is about, as a verb and its object. */
-export const describeFinding = (
+export function describeFinding(
   { effect }: PolicyFinding,
   { name }: PolicySubject,
   kinds: EffectKinds,
-): Fact =>
-  effect
-    ? describeEffect(effect, kinds)
-    : { code: "tool", fields: { name }, en: `use ${name}`, zh: `使用 ${name}` };
+): Fact {
+  if (effect) return describeEffect(effect, kinds);
+  return { code: "tool", fields: { name }, en: `use ${name}`, zh: `使用 ${name}` };
+}
 
 const byRule = (rule: Rule): Ruling => ({ decision: rule.decision, reason: reasons.byRule(rule) });
 
 /** The function from a call's effects to what is done about them. The strictest ruling is the call's. */
-export function decide(
-  subject: PolicySubject,
-  effects: readonly Effect[],
-  policy: PolicyContext,
-): PolicyVerdict {
+export function decide(subject: PolicySubject, effects: readonly Effect[], policy: PolicyContext) {
   const evaluator = new Evaluator(subject, policy, effects);
-  const findings =
+  const findings: PolicyFinding[] =
     effects.length === 0
       ? [evaluator.applyRules([], !subject.readOnly, "allow")]
       : effects.flatMap((effect) => evaluator.effect(effect).map((ruling) => ({ effect, ...ruling })));
@@ -91,8 +82,8 @@ function appliesTo(rule: Rule, effects: readonly Effect[]): boolean {
 class Evaluator {
   private readonly rules: Rule[];
   private readonly commandRules: Rule[];
-  private readonly toolRule: Rule | undefined;
-  private readonly groupRule: Rule | undefined;
+  /** The strictest rule for the tool, and then that for its group. */
+  private readonly subjectRules: Rule[];
   private readonly byMode: Fact;
 
   constructor(
@@ -103,12 +94,9 @@ class Evaluator {
     this.byMode = reasons.byMode(policy.mode);
     this.rules = policy.rules.filter((rule) => isLive(rule, policy.now));
     this.commandRules = this.rules.filter((rule) => rule.kind === "command" && appliesTo(rule, effects));
-    this.toolRule = strictest(
-      this.rules.filter((rule) => rule.kind === "tool" && rule.match === subject.name),
-    );
-    this.groupRule = strictest(
-      this.rules.filter((rule) => rule.kind === "group" && rule.match === subject.group),
-    );
+    const ruleFor = (kind: string, match: string) =>
+      strictest(this.rules.filter((rule) => rule.kind === kind && rule.match === match)) ?? [];
+    this.subjectRules = [ruleFor("tool", subject.name), ruleFor("group", subject.group)].flat();
   }
 
   effect(effect: Effect): PolicyFinding[] {
@@ -119,7 +107,7 @@ class Evaluator {
   /** Any deny wins. Otherwise the thing's own rules beat a tool rule, which beats a group rule, which beats the mode. */
   applyRules(own: Rule[], changes: boolean, usually: Decision): Ruling {
     const { mode } = this.policy;
-    const ranked = [strictest(own), this.toolRule, this.groupRule].filter((rule) => rule !== undefined);
+    const ranked = [strictest(own), ...this.subjectRules].filter((rule) => rule !== undefined);
     const denial = ranked.find((rule) => rule.decision === "deny");
     if (denial) return byRule(denial);
     if (mode === "read-only" && changes) return { decision: "deny", reason: this.byMode };
@@ -148,11 +136,8 @@ class Evaluator {
   private starting(own: Rule[], usually: Decision = "needs-approval"): Ruling {
     const { mode, sandbox = { works: false, because: "this side has none" } } = this.policy;
     if (sandbox.works) return this.applyRules(own, true, mode === "sandbox" ? "allow" : usually);
-    return reasons.unconfined(
-      this.applyRules(own, true, usually),
-      this.policy,
-      reasons.noSandbox(sandbox.because),
-    );
+    const ruling = this.applyRules(own, true, usually);
+    return reasons.unconfined(ruling, this.policy, reasons.noSandbox(sandbox.because));
   }
 
   private line({ line, shell }: CommandEffect): PolicyFinding[] {

@@ -99,7 +99,7 @@ export interface EffectRules<Fields> {
   matches(match: string, effect: Fields): boolean;
 }
 
-export interface EffectDefinition<Fields> {
+export interface EffectKind<Fields = object> {
   kind: string;
   classify(effect: Fields, policy: PolicyContext): Classification;
   /** Has the last word on what the rules and the mode make of it. It is not asked about a denial, which always holds. */
@@ -111,16 +111,15 @@ export interface EffectDefinition<Fields> {
   audit?(effect: Fields): AuditFields;
   /** Reads those fields back. It is given the entry of every call, and answers for those that have them. */
   history?(entry: AuditFields): CallHistory | undefined;
-}
-
-export interface EffectKind<Fields = object> extends EffectDefinition<Fields> {
   /** An effect of this kind, for a plan. */
   of(fields: Fields): DeclaredEffect & Fields;
   is(effect: Effect): effect is DeclaredEffect & Fields;
 }
 
 /** Declares a kind of effect. It counts once a capability lists it under `effects`. */
-export function defineEffect<Fields = object>(definition: EffectDefinition<Fields>): EffectKind<Fields> {
+export function defineEffect<Fields = object>(
+  definition: Omit<EffectKind<Fields>, "of" | "is">,
+): EffectKind<Fields> {
   const { kind } = definition;
   return {
     ...definition,

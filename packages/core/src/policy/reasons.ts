@@ -1,5 +1,5 @@
 // Why the core decides as it does. A capability's own reasons stand beside its effects.
-import type { Fact } from "../fact.ts";
+import { type Fact, identityOf } from "../fact.ts";
 import type { PolicyContext, Ruling } from "./effect.ts";
 import { describeRule, type Mode, type Rule } from "./rules.ts";
 
@@ -29,7 +29,7 @@ export function perhapsByRule(rule: Rule): Fact {
 
 export const beyondRules = (reason: Fact, obstacle: Fact): Fact => ({
   code: "beyond-rules",
-  fields: { reason: reason.code, obstacle: obstacle.code },
+  fields: { reason: identityOf(reason), obstacle: obstacle.code },
   en: `${reason.en}; no command rule can allow it, as ${obstacle.en}`,
   zh: `${reason.zh}；${obstacle.zh}，因此任何命令规则都无法允许它`,
 });

@@ -1,10 +1,12 @@
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
+import { orUndefined } from "@tool-host/protocol";
 import type { Fact } from "../fact.ts";
 import { type Control, controlsOf, gitFolderOf, namedBy, userSettings } from "../git/repository.ts";
 import type { GitSetting } from "../git/settings.ts";
 import { type Located, realPath, shownPath } from "../paths/locate.ts";
 import { look } from "../paths/look.ts";
+import type { PolicyContext } from "./effect.ts";
 import { comparable } from "./name-list.ts";
 import { SECRET, SELF_RUNNING } from "./reasons.ts";
 import { inSecretFolder, namesSecretFile } from "./secret-names.ts";
@@ -12,15 +14,11 @@ import { leadsToSelfRunning, type SelfRunning, selfRunningKind } from "./self-ru
 
 /** With where its links lead, as comparable paths. */
 function spellings({ path, folder }: Control): Control[] {
-  try {
-    // Resolving what does not exist is slow, and most of these do not.
-    const real = look(path)?.isSymbolicLink()
-      ? realPath(path)
-      : join(realPath(dirname(path)), basename(path));
-    return [...new Set([path, real])].map((each) => ({ path: comparable(each), folder }));
-  } catch {
-    return [{ path: comparable(path), folder }]; // A link that loops leads nowhere.
-  }
+  // Resolving what does not exist is slow, and most of these do not.
+  const resolved = () =>
+    look(path)?.isSymbolicLink() ? realPath(path) : join(realPath(dirname(path)), basename(path));
+  const real = orUndefined(resolved) ?? path; // A link that loops leads nowhere.
+  return [...new Set([path, real])].map((each) => ({ path: comparable(each), folder }));
 }
 
 function ignoresCase(folder: string): boolean {
@@ -76,10 +74,7 @@ class GitControls {
 }
 
 /** Made anew for each decision, so what is learnt of the disk is kept for as long as it is. */
-interface Surroundings {
-  root: string;
-  isPluginFile?: (real: string) => boolean;
-}
+type Surroundings = Pick<PolicyContext, "root" | "isPluginFile">;
 
 const gitControls = new WeakMap<Surroundings, GitControls>();
 
@@ -103,11 +98,8 @@ function isOrdinaryFolder(real: string): boolean {
   return look(real)?.isDirectory() === true && (!basename(real).startsWith(".") || isEnvironment(real));
 }
 
-function startsProgram(
-  { real, mayBeLink, isDoomed }: Located,
-  name: string,
-  surroundings: Surroundings,
-): boolean {
+function startsProgram(path: Located, name: string, surroundings: Surroundings): boolean {
+  const { real, mayBeLink, isDoomed } = path;
   if (/\/(bin|scripts)\/[^/]+$/.test(name) && isEnvironment(dirname(dirname(real)))) return !isDoomed;
   const asLink = mayBeLink === true && !look(real)?.isDirectory();
   if (asLink && leadsToSelfRunning(name)) return true;

@@ -104,11 +104,8 @@ class CaptureWalk {
       // The stamp is from before the reading, so a change during it shows next time.
       const isComplete = summary?.inode === stats.ino && totals.uncovered === uncovered;
       const attributes = readAttributes(pin.at("."));
-      return {
-        ...entryOf(name, "folder", stats, tree.end()),
-        attributes,
-        stamp: isComplete ? summary.stamp : 0,
-      };
+      const stamp = isComplete ? summary.stamp : 0;
+      return { ...entryOf(name, "folder", stats, tree.end()), attributes, stamp };
     } finally {
       await relock?.();
     }
@@ -184,8 +181,7 @@ class CaptureWalk {
           return old.attributes ? old : { ...old, attributes: readAttributes(pin.at(name)) };
         if (attempt === 1 && !this.hasRoomFor(entryOf(name, "large", stats), old))
           return entryOf(name, "large", stats);
-        const reading = { objects, force: this.mayForce(old) };
-        const { entry, isSteady } = await readFileEntry(reading, pin, name, stats);
+        const { entry, isSteady } = await readFileEntry(objects, pin, name, stats, this.mayForce(old));
         if (isSteady || attempt === ATTEMPTS || stats.size > MAX_REREAD_BYTES) return entry;
       } catch (error) {
         const code = systemCode(error);

@@ -53,10 +53,11 @@ export function isAsRecorded(entry: TreeEntry, stats: fs.Stats): boolean {
  * `force` reads even what the owner's own permission bits forbid.
  */
 export async function readFileEntry(
-  { objects, force }: { objects: Objects; force: boolean },
+  objects: Objects,
   folder: RawFolder,
   name: string,
   seen: fs.Stats,
+  force: boolean,
 ): Promise<{ entry: TreeEntry; isSteady: boolean }> {
   const began = Date.now();
   const fd = force ? openByForce(folder, name, seen) : folder.openUnverified(name, fs.constants.O_RDONLY);

@@ -35,11 +35,7 @@ export function removeEntry(folder: RawFolder, name: string): void {
 }
 
 /** Gives the names that are left. */
-export function removeTemporaries(
-  directory: SnapshotDirectory,
-  folder: RawFolder,
-  names: string[],
-): string[] {
+export function removeTemporaries(directory: SnapshotDirectory, folder: RawFolder, names: string[]) {
   const prefix = prefixOf(directory);
   return names.filter((name) => {
     if (!name.startsWith(prefix) || !/^[0-9a-f-]{36}\.tmp$/.test(name.slice(prefix.length))) return true;

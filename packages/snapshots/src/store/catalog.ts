@@ -123,13 +123,9 @@ export class SnapshotDirectory {
 
   /** Whether a job runs in this folder, under whatever path that had when the job began. */
   readonly holds = ({ root, startedAt }: Job): boolean => {
-    return (
-      orUndefined(
-        () =>
-          root === this.root ||
-          this.catalog.read().formerly?.some((each) => each.root === root && startedAt < each.until) === true,
-      ) ?? false
-    );
+    if (root === this.root) return true;
+    const formerly = orUndefined(() => this.catalog.read().formerly) ?? [];
+    return formerly.some((each) => each.root === root && startedAt < each.until);
   };
 
   get journalsFolder(): string {

@@ -15,15 +15,11 @@ const FIRST_MONDAY_MS = (4 * WEEK_MS) / 7;
 const weekOf = (time: number) => Math.floor((time - FIRST_MONDAY_MS) / WEEK_MS);
 
 /**
- * The ids of the snapshots and restores to keep at `now`. Only time lets one go: a week's generation is its first snapshot, so no
+ * The ids of the snapshots and restores to keep. Only time lets one go: a week's generation is its first snapshot, so no
  * number of later ones can take its place. The newest of a shared folder stays as the base of the next.
  */
-function retained(
-  { snapshots, visits, restores }: StoreCatalog,
-  now: number,
-  isShared: boolean,
-): Set<string> {
-  const recent = now - WEEK_MS;
+function retained({ snapshots, visits, restores }: StoreCatalog, isShared: boolean): Set<string> {
+  const recent = Date.now() - WEEK_MS;
   const kept = new Set<string>();
   const weeks = new Set<number>();
   for (const { id, time, importedAt, isKept } of snapshots.toSorted((a, b) => a.time.localeCompare(b.time))) {
@@ -124,7 +120,7 @@ export async function keepOnly(store: Store, isKept: (id: string) => boolean): P
 export async function collect(store: Store): Promise<Snapshot[]> {
   const { state, root, catalog } = store;
   const isShared = state.workspaceAt(root) !== undefined;
-  const kept = retained(catalog.read(), Date.now(), isShared);
+  const kept = retained(catalog.read(), isShared);
   const dropped = await keepOnly(store, (id) => kept.has(id));
   if (!isShared && kept.size === 0) await rm(store.folder, { recursive: true, force: true });
   return dropped;

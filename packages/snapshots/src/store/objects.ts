@@ -111,9 +111,8 @@ export class Objects {
   /** Whether these can be used again, under a new hold on the store. */
   isCurrent(): boolean {
     const names = new Set(this.guarded(() => readdirSync(makePrivateFolder(this.folder))));
-    return (
-      !this.writer && this.packs.length === names.size && this.packs.every(({ name }) => names.has(name))
-    );
+    const isSame = this.packs.length === names.size && this.packs.every(({ name }) => names.has(name));
+    return isSame && !this.writer;
   }
 
   room(): number {
@@ -146,7 +145,8 @@ export class Objects {
   put(object: Buffer): string {
     const hash = sha256(object);
     if (this.has(hash)) return hash;
-    if (!this.writer && !this.mayUseReserve) this.requireRoom();
+    if (!this.writer && !this.mayUseReserve && this.room() < 0)
+      throw new ToolHostError("DiskFull", `The disk of ${this.folder} is nearly full. Free some space.`);
     this.index.add(this.append(hash, object), this.packs.length - 1);
     return hash;
   }
@@ -223,11 +223,6 @@ export class Objects {
     return this.guarded(() => readAt(this.fdOf(pack), offset, size));
   }
 
-  private requireRoom(): void {
-    if (this.room() < 0)
-      throw new ToolHostError("DiskFull", `The disk of ${this.folder} is nearly full. Free some space.`);
-  }
-
   private append(hash: string, object: Buffer): Buffer {
     return this.guarded(() => {
       if (!this.writer) {
@@ -252,6 +247,6 @@ export class Objects {
 
   /** The store's failures are all our own errors, and so are never taken for those of a file in the workspace. */
   private guarded<T>(work: () => T): T {
-    return withFileErrors(this.folder, () => work());
+    return withFileErrors(this.folder, work);
   }
 }

@@ -92,14 +92,9 @@ export class PackWriter {
 
   async finish(): Promise<void> {
     const rows = this.rows.subarray(0, this.rowBytes);
-    const trailer = Buffer.concat([
-      Buffer.from(sha256(rows), "hex"),
-      Buffer.alloc(4),
-      MAGIC,
-      Buffer.of(VERSION),
-    ]);
-    trailer.writeUInt32BE(rows.length / ROW_BYTES, 32);
-    this.buffered.push(rows, trailer);
+    const count = Buffer.alloc(4);
+    count.writeUInt32BE(rows.length / ROW_BYTES);
+    this.buffered.push(rows, Buffer.from(sha256(rows), "hex"), count, MAGIC, Buffer.of(VERSION));
     await flush(this.drain());
     this.close();
     fs.renameSync(this.path + UNFINISHED, this.path);

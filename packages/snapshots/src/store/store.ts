@@ -56,15 +56,10 @@ export async function withDirectory<T>(
 }
 
 /** Drops the damaged objects. True if there were any, and `objects` must be opened anew. */
-async function dropDamaged(
-  { catalog }: SnapshotDirectory,
-  objects: Objects,
-  check: StoreOptions["check"],
-): Promise<boolean> {
+async function dropDamaged({ catalog }: SnapshotDirectory, objects: Objects, check: "all" | "changed") {
   const { checkedAt } = catalog.read();
-  const damaged = await objects.findDamaged(
-    check === "all" || !checkedAt ? -Infinity : Date.parse(checkedAt),
-  );
+  const since = check === "all" || !checkedAt ? -Infinity : Date.parse(checkedAt);
+  const damaged = await objects.findDamaged(since);
   if (damaged.size === 0) return false;
   const hashes = [...damaged].map((object) => objects.index.hashOf(object));
   await catalog.update((draft) => (draft.damaged = [...new Set([...(draft.damaged ?? []), ...hashes])]));

@@ -114,13 +114,10 @@ function* readableEntries(objects: Objects, folder: TreeEntry | undefined): Gene
 }
 
 /** Finds what `folder` of an earlier snapshot had under each name. The names must be asked for in order. */
-export function treeLookup(
-  objects: Objects,
-  folder: TreeEntry | undefined,
-): (name: string) => TreeEntry | undefined {
+export function treeLookup(objects: Objects, folder: TreeEntry | undefined) {
   const entries = readableEntries(objects, folder);
   let next = entries.next().value;
-  return (name) => {
+  return (name: string): TreeEntry | undefined => {
     while (next && next.name < name) next = entries.next().value;
     return next?.name === name ? next : undefined;
   };

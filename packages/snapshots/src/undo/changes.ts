@@ -88,36 +88,27 @@ export class ChangeList {
   private readonly listed = { ...this.verdicts };
   private readonly folds = new Map<string, PathChange>();
 
-  constructor(private readonly options: ListOptions = {}) {}
+  constructor(private readonly options: ListOptions) {}
 
   /** Whether it is listed as itself. */
-  add(change: PathChange): boolean {
-    const { verdict, by } = change;
-    this.tally[change.change]++;
+  add(item: PathChange): boolean {
+    const { path, change, verdict, by, omission } = item;
+    this.tally[change]++;
     this.verdicts[verdict]++;
-    const isLeftOut = change.omission === "excluded" || change.omission === "moved-in";
-    if (verdict === "uncovered" && change.change !== "added" && by !== "unsure" && !isLeftOut) this.lost++;
-    const git = this.options.fold && verdict !== "failed" ? GIT_OWN.exec(change.path)?.[1] : undefined;
-    const key = `${verdict} ${by} ${change.change} ${git ?? ""}`;
+    const isLeftOut = omission === "excluded" || omission === "moved-in";
+    if (verdict === "uncovered" && change !== "added" && by !== "unsure" && !isLeftOut) this.lost++;
+    const git = this.options.fold && verdict !== "failed" ? GIT_OWN.exec(path)?.[1] : undefined;
+    const key = `${verdict} ${by} ${change} ${git ?? ""}`;
     const fold = git === undefined ? undefined : this.folds.get(key);
     if (fold) fold.folded = (fold.folded ?? 0) + 1;
     else if (this.listed[verdict]++ >= (this.options.limit ?? Infinity)) this.more++;
-    else if (git === undefined) this.changes.push(change);
+    else if (git === undefined) this.changes.push(item);
     else {
-      const { omission } = change;
-      const opened: PathChange = {
-        path: git,
-        change: change.change,
-        by,
-        type: "folder",
-        verdict,
-        omission,
-        folded: 1,
-      };
+      const opened: PathChange = { path: git, change, by, type: "folder", verdict, omission, folded: 1 };
       this.changes.push(opened);
       this.folds.set(key, opened);
     }
-    return this.changes.at(-1) === change;
+    return this.changes.at(-1) === item;
   }
 
   summary() {
@@ -129,11 +120,7 @@ export class ChangeList {
 export type ChangeSummary = ReturnType<ChangeList["summary"]>;
 
 /** `problems` says why a step failed, by its path. */
-export function listChanges(
-  steps: Iterable<Step>,
-  options?: ListOptions,
-  problems?: Map<string, string>,
-): ChangeSummary {
+export function listChanges(steps: Iterable<Step>, options: ListOptions, problems?: Map<string, string>) {
   const list = new ChangeList(options);
   for (const step of steps) {
     if (step.verdict === "restore" || step.verdict === "later")

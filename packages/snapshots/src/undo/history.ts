@@ -19,22 +19,11 @@ interface Difference {
 /** A file that is too large for a snapshot is a file all the same, whose content may be found elsewhere. */
 function versionOfEntry(entry: TreeEntry | undefined): VersionRef | undefined {
   if (!entry) return undefined;
-  const { kind, mode, uid, gid, size, mtime, inode, born, attributes } = entry;
+  const { mode, uid, gid, size, mtime, inode, born, attributes } = entry;
+  const kind = entry.kind === "large" ? "file" : entry.kind;
   const hash = entry.hash === "" || kind === "folder" ? undefined : entry.hash;
   const sha256 = size <= CHUNK_BYTES ? hash : undefined;
-  return {
-    kind: kind === "large" ? "file" : kind,
-    mode,
-    uid,
-    gid,
-    size,
-    mtime,
-    inode,
-    born,
-    attributes,
-    hash,
-    sha256,
-  };
+  return { kind, mode, uid, gid, size, mtime, inode, born, attributes, hash, sha256 };
 }
 
 function differ(a: TreeEntry | undefined, b: TreeEntry | undefined): boolean {
@@ -72,12 +61,8 @@ async function* differences(
   if (differ(before, after))
     yield { path, before: versionOfEntry(before), after: versionOfEntry(after), touchedAt };
   const isSeen = [before, after].every((entry) => entry?.kind === "large" || !omissionOf(entry));
-  if (
-    !isSeen ||
-    !(isFolder(before) || isFolder(after)) ||
-    (before?.kind === after?.kind && before?.hash === after?.hash)
-  )
-    return;
+  const holdsSame = before?.kind === after?.kind && before?.hash === after?.hash;
+  if (!isSeen || holdsSame || !(isFolder(before) || isFolder(after))) return;
   try {
     for (const pair of pairsOf(objects, before, after)) {
       await objects.pace();
@@ -88,13 +73,9 @@ async function* differences(
     }
   } catch (error) {
     if (!hasCode(error, "ChecksumMismatch")) throw error;
-    const unread = versionOfEntry(before ?? after);
-    yield {
-      path,
-      before: unread && { ...unread, kind: "unreadable", mtime: -1 },
-      after: versionOfEntry(after),
-      touchedAt,
-    };
+    const known = versionOfEntry(before ?? after);
+    const unreadable = known && { ...known, kind: "unreadable" as const, mtime: -1 };
+    yield { path, before: unreadable, after: versionOfEntry(after), touchedAt };
   }
 }
 
@@ -137,7 +118,7 @@ const isSwap = ({ by, before, after }: PathEdit) => by !== "tool" && inodeOf(bef
 type Arrival = Pick<Difference, "path" | "touchedAt"> & { edit: PathEdit };
 
 /** Turns a journal's lines into each path's edits. */
-class Reader {
+class HistoryReader {
   readonly history: PathHistory = new Map();
 
   /** The tools' edits since the last checkpoint. */
@@ -240,7 +221,7 @@ class Reader {
   }
 
   /** A process's rename shows as one file that has gone and one that has come, with the same inode. */
-  private findMoves(arrivals: Arrival[], checkpoint: Checkpoint): void {
+  private findMoves(arrivals: Arrival[], { since }: Checkpoint): void {
     if (arrivals.length === 0) return;
     const left = new Map<string | undefined, { path: string; edit: PathEdit }>();
     for (const [path, edits] of this.exact)
@@ -248,15 +229,11 @@ class Reader {
     for (const { path, touchedAt, edit } of arrivals) {
       const source = left.get(inodeOf(edit.after));
       if (source) [source.edit.isMoved, edit.from] = [true, this.trace(path, source.path)];
-      else edit.origin = this.originOf(edit, touchedAt, checkpoint);
+      else edit.origin = this.originOf(edit, touchedAt, since);
     }
   }
 
-  private originOf(
-    { before, after }: PathEdit,
-    touchedAt: number,
-    { since }: Checkpoint,
-  ): PathEdit["origin"] {
+  private originOf({ before, after }: PathEdit, touchedAt: number, since: number): PathEdit["origin"] {
     if (!after || inodeOf(after) === undefined) return undefined;
     const early = (time: number) => (time - 2 * TICK_MS) * 1000;
     const [began, lately] = [early(this.first?.since ?? since), early(since)];
@@ -278,7 +255,7 @@ export async function readHistory(
   journal?: Journal,
   { isForeign = false } = {},
 ): Promise<PathHistory> {
-  const reader = new Reader(contents, journal, isForeign);
+  const reader = new HistoryReader(contents, journal, isForeign);
   for (const line of lines) {
     await reader.take(line);
     await contents.pace();

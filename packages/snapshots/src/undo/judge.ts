@@ -41,12 +41,7 @@ export interface PathContext {
  * The edits that changed something, in runs of which each begins where the last one ended. Between two runs the owner
  * changed the path. A restore is one run, even if it was killed and run again.
  */
-export async function runsOf(
-  contents: Contents,
-  path: string,
-  edits: PathEdit[],
-  isOneRun = false,
-): Promise<PathEdit[][]> {
+export async function runsOf(contents: Contents, path: string, edits: PathEdit[], isOneRun = false) {
   const runs: PathEdit[][] = [];
   for (const edit of edits) {
     if (await contents.same(edit.before, edit.after)) continue;
@@ -70,9 +65,8 @@ function joined(edits: PathEdit[]): Omit<Step, "path" | "now" | "verdict"> {
 
 export async function verdictOn(
   { before, after }: Pick<Step, "before" | "after">,
-  context: PathContext,
+  { contents, path, now, isNamed }: PathContext,
 ): Promise<Verdict> {
-  const { contents, path, now, isNamed } = context;
   if (!isOpaque(before) && (await contents.same(before, now))) return "unneeded";
   const isAsLeft = await amountToTheSame(contents, path, after, now);
   if (!isAsLeft && (await amountToTheSame(contents, path, before, now))) return "unneeded";

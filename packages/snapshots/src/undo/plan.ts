@@ -116,8 +116,9 @@ class Planner {
     if (live) {
       const isPicked = (path: string) => this.isPicked(path);
       const isNamed = (path: string) => chosen.names(path);
-      await spareRepositories([...steps.values()], { history, contents, live, isPicked }, isNamed);
-      await spareDatabases(steps, live, isNamed);
+      const context = { history, contents, live, isPicked, isNamed };
+      await spareRepositories([...steps.values()], context);
+      await spareDatabases(steps, context);
       this.spareMovedFolders();
       for (const step of this.inOrder())
         if (isMade(step) && !(await this.hasFolderFor(step))) step.verdict = "later";
@@ -162,13 +163,8 @@ class Planner {
     if (version === undefined) step = await judge(runs, context);
     else if (isNamed) {
       const [wanted, { now }] = [(await versionsAt(this.options, path))[version - 1], context];
-      step = wanted && {
-        path,
-        ...wanted,
-        after: now,
-        now,
-        verdict: await verdictOn({ ...wanted, after: now }, context),
-      };
+      const edit = wanted && { ...wanted, after: now };
+      step = edit && { path, ...edit, now, verdict: await verdictOn(edit, context) };
     }
     if (step?.verdict === "restore" && this.unticked.covers(path)) step.verdict = "unticked";
     if (step?.verdict === "restore" && isForeign && baseOf(path) !== "" && !isNamed) step.verdict = "later";

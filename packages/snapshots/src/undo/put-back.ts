@@ -164,26 +164,18 @@ class PutBack {
 
   private async setMode({ path, now }: Step, version: VersionRef): Promise<void> {
     if (path === "") await this.folders.leave();
-    const [parent, name] = path === "" ? [] : await this.reach(path);
-    const folder = parent ? parent.child(name ?? "") : PinnedFolder.openRaw(this.directory.root);
+    const [parent, name = ""] = path === "" ? [] : await this.reach(path);
+    const folder = parent ? parent.child(name) : PinnedFolder.openRaw(this.directory.root);
     folder.use(() => {
       folder.verify();
       this.journal.add({ path, time: Date.now(), before: now, after: { ...version, kept: undefined } });
-      folder.chmod(
-        parent && version.attributes
-          ? withAttributes(parent.at(name ?? ""), version, version.mode)
-          : version.mode,
-      );
+      const { attributes, mode } = version;
+      folder.chmod(parent && attributes ? withAttributes(parent.at(name), version, mode) : mode);
     });
   }
 
   /** A kept file that is large, or cannot be copied, is itself given its name back. */
-  private async makeFile(
-    folder: RawFolder,
-    name: string,
-    version: VersionRef,
-    now: VersionRef | undefined,
-  ): Promise<void> {
+  private async makeFile(folder: RawFolder, name: string, version: VersionRef, now?: VersionRef) {
     const kept = this.contents.keptFileOf(version);
     const stats = kept === undefined ? undefined : fs.lstatSync(kept);
     const relink = () => kept !== undefined && stats?.ino === version.inode && tryLink(kept, folder.at(name));
@@ -194,12 +186,7 @@ class PutBack {
     });
   }
 
-  private async copyFile(
-    folder: RawFolder,
-    name: string,
-    version: VersionRef,
-    now: VersionRef | undefined,
-  ): Promise<void> {
+  private async copyFile(folder: RawFolder, name: string, version: VersionRef, now?: VersionRef) {
     const [fd, digest] = [folder.openUnverified(name, CREATE, 0o600), createHash("sha256")];
     try {
       for (const chunk of this.contents.read(version)) {

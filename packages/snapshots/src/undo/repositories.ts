@@ -18,20 +18,19 @@ const GIT_WHOLE = /(^|\/)\.git(\/(modules|worktrees)\/[^/]+)?$/;
 
 export const repositoryOf = (path: string) => REPOSITORY.exec(path)?.[0];
 
-export interface RepositoryContext {
+interface RepositoryContext {
   history: PathHistory;
   contents: Contents;
   live: LiveDisk;
   /** Whether the unsure edits at this path are taken for the agent's. */
   isPicked: (path: string) => boolean;
+  /** Whether the owner gave this very path. */
+  isNamed: (path: string) => boolean;
 }
 
 /** Whether the edits, and undoing them, account for all that has happened at `path`. */
-async function isAccountedFor(
-  { contents, live, isPicked }: RepositoryContext,
-  path: string,
-  edits: PathEdit[],
-): Promise<boolean> {
+async function isAccountedFor(context: RepositoryContext, path: string, edits: PathEdit[]): Promise<boolean> {
+  const { contents, live, isPicked } = context;
   const runs = await runsOf(contents, path, edits);
   if (runs.length > 1 || (!isPicked(path) && edits.some(({ by }) => by === "unsure") && runs.length > 0))
     return false;
@@ -61,11 +60,11 @@ async function* writtenByOthers(
 /** The folders around these paths that are bare repositories of git's, which may have any name. */
 async function bareAround(paths: Iterable<string>, live: LiveDisk): Promise<string[]> {
   const [candidates, found] = [new Set<string>(), [] as string[]];
-  for (const path of paths)
-    for (const { index } of repositoryOf(path) === undefined
-      ? path.matchAll(/(^|\/)(objects|refs)(?=\/)/g)
-      : [])
+  for (const path of paths) {
+    if (repositoryOf(path) !== undefined) continue;
+    for (const { index } of path.matchAll(/(^|\/)(objects|refs)(?=\/)/g))
       candidates.add(path.slice(0, index));
+  }
   for (const folder of candidates) {
     const names = await live.names(folder);
     if (["HEAD", "objects", "refs"].every((name) => names.includes(name))) found.push(folder);
@@ -78,17 +77,14 @@ async function bareAround(paths: Iterable<string>, live: LiveDisk): Promise<stri
  * added, and a repository that it made. After a commit, a checkout or the like, it is the branches and the index too.
  * A repository of another kind is not looked into, so any use counts as a commit.
  */
-export async function spareRepositories(
-  steps: Step[],
-  context: RepositoryContext,
-  isNamed: (path: string) => boolean,
-) {
+export async function spareRepositories(steps: Step[], context: RepositoryContext) {
   const repositories = new Map<string, { since: number; due: Step[] }>();
   const bare = await bareAround(context.history.keys(), context.live);
   const holderOf = (path: string) =>
     repositoryOf(path) ?? bare.find((folder) => `${path}/`.startsWith(childPath(folder, "")));
   for (const step of steps) {
-    const folder = step.verdict === "restore" && !isNamed(step.path) ? holderOf(step.path) : undefined;
+    const folder =
+      step.verdict === "restore" && !context.isNamed(step.path) ? holderOf(step.path) : undefined;
     if (folder === undefined) continue;
     if (!repositories.has(folder)) repositories.set(folder, { since: Infinity, due: [] });
     repositories.get(folder)?.due.push(step);
@@ -117,21 +113,14 @@ export async function spareRepositories(
       // A loose ref that comes back would hide the one that has been packed since.
       const isMissed =
         !after && (!isGit || GIT_STORE.test(path) || (GIT_REFS.test(path) && !written.has("packed-refs")));
-      if (
-        isBuiltOn ||
-        (isWorkedIn && GIT_OWN.test(path) && !["hooks", "hgrc"].includes(nameOf(path)) && !isMissed)
-      )
-        step.verdict = "later";
+      const isState = GIT_OWN.test(path) && !["hooks", "hgrc"].includes(nameOf(path));
+      if (isBuiltOn || (isWorkedIn && isState && !isMissed)) step.verdict = "later";
     }
   }
 }
 
 /** SQLite applies a log to whatever database has its name. So a database stays if a later log of it does. */
-export async function spareDatabases(
-  steps: ReadonlyMap<string, Step>,
-  live: LiveDisk,
-  isNamed: (path: string) => boolean,
-) {
+export async function spareDatabases(steps: ReadonlyMap<string, Step>, { live, isNamed }: RepositoryContext) {
   for (const step of steps.values()) {
     if (step.verdict !== "restore" || step.now?.kind !== "file" || isNamed(step.path)) continue;
     for (const log of [`${step.path}-wal`, `${step.path}-journal`]) {

@@ -63,7 +63,7 @@ export const previewOf = (steps: Step[], options: ListOptions): UndoPreview => (
 });
 
 /** Begins the record of a restore. `isKept`: it will remove what may be the only copy of a file from elsewhere. */
-export type BeginRestore = (isKept: boolean) => Promise<{ id: string; journal: Journal }>;
+type BeginRestore = (isKept: boolean) => Promise<{ id: string; journal: Journal }>;
 
 /** Plans afresh, and carries that out unless it is not what was agreed to. */
 export async function takeBack(
@@ -77,17 +77,10 @@ export async function takeBack(
   const isKept = due.some(({ origin, now }) => origin !== undefined && now !== undefined);
   const { id, journal } = await begin(isKept);
   const problems = await putBack(subject.directory, subject.contents, journal, steps);
-  const keptBytes = due.reduce(
-    (sum, { path, now }) => sum + (now?.kind === "file" && !problems.has(path) ? now.size : 0),
-    0,
-  );
-  return {
-    ...listChanges(steps, asked, problems),
-    plan: digest,
-    safety: id,
-    keptBytes,
-    ...(isKept && { isKept }),
-  };
+  const replaced = due.filter(({ path, now }) => now?.kind === "file" && !problems.has(path));
+  const keptBytes = replaced.reduce((sum, { now }) => sum + (now?.size ?? 0), 0);
+  const outcome = { ...listChanges(steps, asked, problems), plan: digest, safety: id, keptBytes };
+  return isKept ? { ...outcome, isKept } : outcome;
 }
 
 /** A content that was replaced or deleted, and is kept. */
@@ -102,10 +95,7 @@ export interface KeptVersion {
   by: Step["by"];
 }
 
-export async function listVersions(
-  subject: UndoSubject,
-  paths: readonly string[] = [],
-): Promise<KeptVersion[]> {
+export async function listVersions(subject: UndoSubject, paths?: readonly string[]): Promise<KeptVersion[]> {
   const [chosen, found] = [new Selection(paths), [] as KeptVersion[]];
   for (const path of inTreeOrder(subject.history.keys()))
     if (chosen.isEmpty || chosen.covers(path))

@@ -12,8 +12,8 @@ import {
   writeSync,
 } from "node:fs";
 import { join } from "node:path";
-import { fileError, withLock } from "@tool-host/platform";
-import { systemCode, ToolHostError } from "@tool-host/protocol";
+import { fileError, withFileErrors, withLock } from "@tool-host/platform";
+import { messageOf, orUndefined, ToolHostError, unlessMissing } from "@tool-host/protocol";
 import * as z from "zod";
 import {
   type AuditEntry,
@@ -38,7 +38,7 @@ const Head = z.object({
   bytes: z.int(),
   dropped: z.object({ seq: z.int(), hash: z.string() }).optional(),
 });
-export type Head = Omit<z.infer<typeof Head>, "version">;
+type Head = Omit<z.infer<typeof Head>, "version">;
 
 /** The head is rewritten in place by one write of this size, which a kill cannot split. */
 const HEAD_BYTES = 256;
@@ -65,11 +65,7 @@ export class AuditLog {
 
   /** Undefined while the settings cannot be read. They may have asked for more, so nothing is dropped meanwhile. */
   maxBytes(): number | undefined {
-    try {
-      return (this.lastMaxBytes = this.setting());
-    } catch {
-      return undefined;
-    }
+    return orUndefined(() => (this.lastMaxBytes = this.setting()));
   }
 
   /** `charge` is told how many bytes the entry took. */
@@ -86,31 +82,22 @@ export class AuditLog {
 
   /** For what must happen even when it cannot be recorded. Resolves to the reason if it was not. */
   tryAppend(event: AuditEvent, charge?: (bytes: number) => void): Promise<string | undefined> {
-    return this.append(event, charge).then(
-      () => undefined,
-      (error: unknown) => fileError(error, this.path).message,
-    );
+    return this.append(event, charge).then(() => undefined, messageOf);
   }
 
   /** The head of a log that is `logBytes` long. */
   readHead(logBytes: number): Head {
-    let text = "";
-    try {
-      text = readFileSync(this.headPath, "utf8");
-    } catch (error) {
-      if (systemCode(error) !== "ENOENT") throw fileError(error, this.headPath);
-    }
+    const text =
+      withFileErrors(this.headPath, () => unlessMissing(() => readFileSync(this.headPath, "utf8"))) ?? "";
     if (text === this.written?.text) return this.written.head;
     if (text === "" && logBytes === 0 && segmentsIn(this.folder).length === 0)
       return { ...CHAIN_START, bytes: 0 };
-    try {
-      return Head.parse(JSON.parse(text));
-    } catch {
-      throw new ToolHostError(
-        "FileIoError",
-        `${this.headPath} is missing, damaged or from a newer tool-host. To begin a new log, move it and ${join(this.folder, "audit*.jsonl")} elsewhere.`,
-      );
-    }
+    const head = orUndefined(() => Head.parse(JSON.parse(text)));
+    if (head) return head;
+    throw new ToolHostError(
+      "FileIoError",
+      `${this.headPath} is missing, damaged or from a newer tool-host. To begin a new log, move it and ${join(this.folder, "audit*.jsonl")} elsewhere.`,
+    );
   }
 
   private write(entry: AuditEvent & { time: string }, charge?: (bytes: number) => void): AuditEntry {

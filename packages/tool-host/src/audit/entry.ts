@@ -10,7 +10,7 @@ const AuditEvent = z.object({
   event: z.string(),
   agent: z.string().optional(),
   workspace: z.string().optional(),
-  /** What happened, for every event but a call's. See `EventDefinition`. */
+  /** What happened, for every event but a call's. See `EventKind`. */
   code: z.string().optional(),
   fields: z.custom<object>((value) => typeof value === "object").optional(),
   /** The same in English. It is made when the entry is read, and only version 1 stored it. */
@@ -37,12 +37,12 @@ export const AuditEntry = z.looseObject({ seq: z.int(), time: z.string(), ...Aud
 export type AuditEntry = z.infer<typeof AuditEntry>;
 
 /** The end of the chain so far. */
-export interface Link {
+export interface ChainEnd {
   seq: number;
   hash: string;
 }
 
-export const CHAIN_START: Link = { seq: 0, hash: "0".repeat(64) };
+export const CHAIN_START: ChainEnd = { seq: 0, hash: "0".repeat(64) };
 
 const MAX_PATHS = 100;
 const MAX_TEXT_CHARACTERS = 4096;
@@ -51,25 +51,25 @@ const MAX_PATH_CHARACTERS = 512;
 const MAX_EVENT_BYTES = 64 * 1024;
 const HASH_FIELD = /,"hash":"([0-9a-f]{64})"\}$/;
 
-const chained = (previous: Link, body: string) =>
+const chained = (previous: ChainEnd, body: string) =>
   createHash("sha256").update(previous.hash).update(body).digest("hex");
 
 /** Lines are written in the last of these. A host that has not been restarted since an upgrade goes on with its own. */
 const VERSIONS = [1, 2];
 
 /** The ways in which the line after `previous` may begin. */
-export const lineStarts = (previous: Link) =>
+export const lineStarts = (previous: ChainEnd) =>
   VERSIONS.map((version) => `{"version":${version},"seq":${previous.seq + 1},`);
 
 /** The hash covers the previous one and the line's own text, up to the hash. */
-export function writeLine(previous: Link, entry: AuditEvent): { line: string; link: Link } {
+export function writeLine(previous: ChainEnd, entry: AuditEvent): { line: string; link: ChainEnd } {
   const body = JSON.stringify({ version: VERSIONS.at(-1), seq: previous.seq + 1, ...entry }).slice(0, -1);
   const hash = chained(previous, body);
   return { line: `${body},"hash":"${hash}"}\n`, link: { seq: previous.seq + 1, hash } };
 }
 
 /** The new end of the chain, if `line` is what comes after `previous`. */
-export function followLine(previous: Link, line: string): Link | undefined {
+export function followLine(previous: ChainEnd, line: string): ChainEnd | undefined {
   const field = HASH_FIELD.exec(line);
   if (!field || !lineStarts(previous).some((start) => line.startsWith(start))) return undefined;
   const hash = chained(previous, line.slice(0, field.index));

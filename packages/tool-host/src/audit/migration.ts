@@ -106,6 +106,7 @@ function ruleIn(text: string): object[] {
   return rule.kind ? [{ ...rule, exact: folder && { folder } }] : [];
 }
 
+const MAPPING = /, with (.*?) as (.*?)(?=, with |$)/gs;
 const COUNTS = /^(?:count|added|changed|deleted|restored|failed|refused|omitted|exitCode|uncovered|more)$/;
 
 /** The fields that the part `name` of a sentence stands for. */
@@ -124,12 +125,7 @@ function fieldsOf(name: string, text: string | undefined): object {
       return { rules: rules.flatMap(ruleIn), count: rules.length };
     }
     case "maps":
-      return {
-        maps: [...text.matchAll(/, with (.*?) as (.*?)(?=, with |$)/gs)].map(([, from, to]) => ({
-          from,
-          to,
-        })),
-      };
+      return { maps: Array.from(text.matchAll(MAPPING), ([, from, to]) => ({ from, to })) };
     case "files":
       return { paths: text.split(", ") };
     case "notes":
@@ -139,24 +135,16 @@ function fieldsOf(name: string, text: string | undefined): object {
   }
 }
 
-const PATTERNS = Object.entries(SENTENCES).flatMap(([event, sentences]) =>
-  Object.entries(sentences).map(([code, pattern]) => {
-    return {
-      event,
-      code,
-      pattern: new RegExp(`^${typeof pattern === "string" ? pattern : pattern.source}$`, "s"),
-    };
-  }),
-);
-
 /**
  * An entry of version 1 with the code and fields that it would have today. The file is never rewritten, so its hashes
  * hold. `change` stays as it was recorded, and a sentence that fits no pattern, such as one that was cut, has only that.
  */
 export function migrate(entry: AuditEntry): AuditEntry {
   if (entry.change === undefined) return entry;
-  for (const { event, code, pattern } of PATTERNS) {
-    const found = event === entry.event && pattern.exec(entry.change);
+  for (const [code, pattern] of Object.entries(SENTENCES[entry.event] ?? {})) {
+    const found = new RegExp(`^${typeof pattern === "string" ? pattern : pattern.source}$`, "s").exec(
+      entry.change,
+    );
     if (!found) continue;
     const parts = Object.entries(found.groups ?? {}).map(([name, text]) => fieldsOf(name, text));
     return { ...entry, code, ...(parts.length > 0 && { fields: Object.assign({}, ...parts) as object }) };

@@ -6,12 +6,12 @@ import { rateLimited } from "./events.ts";
 /** As parts of `auditMaxBytes`. The log keeps about three quarters of that, so an entry lasts about four days. */
 const [AT_ONCE, EACH_DAY] = [1 / 4, 1 / 8];
 const DAY_MS = 24 * 60 * 60 * 1000;
-/** At this pace, reports take less than the smallest log's ration. */
+/** At this pace, reports take less than the smallest log allows a pairing. */
 const REPORT_EVERY_MS = 10 * 60 * 1000;
 
 /**
  * How fast one pairing may fill the log, so that it cannot push out the record of what it did. Past that its calls are
- * refused and only counted: nothing runs unrecorded, and the owner's entries and other pairings' need no ration.
+ * refused and only counted: nothing runs unrecorded, and the owner's entries and other pairings' need no limit.
  */
 export class AuditRateLimiter {
   private spent = 0;

@@ -24,13 +24,13 @@ const TIME = /^\{"version":\d,"seq":\d+,"time":"([^"]+)"/;
 const timeOf = (line: string) => Date.parse(TIME.exec(line)?.[1] ?? "");
 
 /** A file of the log as it was when it was opened. It can be read on after it has been renamed or dropped. */
-interface Opened {
+interface LogFile {
   file: number;
   size: number;
   mtimeMs: number;
 }
 
-function open(path: string): Opened | undefined {
+function open(path: string): LogFile | undefined {
   const file = unlessMissing(() => openSync(path, "r"));
   if (file === undefined) return undefined;
   const { size, mtimeMs } = fstatSync(file);
@@ -38,7 +38,7 @@ function open(path: string): Opened | undefined {
 }
 
 /** Each whole line from an offset on, with the offset after it. They come in batches, since a wait costs more than a line. */
-async function* linesOf({ file, size }: Opened, start: number): AsyncGenerator<[string, number][]> {
+async function* linesOf({ file, size }: LogFile, start: number): AsyncGenerator<[string, number][]> {
   let [rest, offset] = [Buffer.alloc(0), start];
   for (let from = start; from < size;) {
     const chunk = Buffer.allocUnsafe(Math.min(CHUNK_BYTES, size - from));
@@ -88,7 +88,7 @@ class Cursor {
     }
   }
 
-  private async *readOn(opened: Opened | undefined, { isSegment = false } = {}): AsyncGenerator<AuditEntry> {
+  private async *readOn(opened: LogFile | undefined, { isSegment = false } = {}): AsyncGenerator<AuditEntry> {
     if (!opened) return;
     try {
       const opening = readPart(opened.file, 0, OPENING_BYTES);
@@ -129,11 +129,8 @@ export async function* auditEntries(
   since = 0,
   follow?: AbortSignal,
   lastBytes = Infinity,
-): AsyncGenerator<AuditEntry> {
-  if (!follow) {
-    yield* oneForEachCall(log, since);
-    return;
-  }
+): AsyncGenerator<AuditEntry, void> {
+  if (!follow) return yield* oneForEachCall(log, since);
   const sizes = [...segmentsIn(log.folder), log].map(({ path }) => unlessMissing(() => statSync(path).size));
   const total = sizes.reduce((sum: number, size = 0) => sum + size, 0);
   const cursor = new Cursor(log, since, Math.max(0, total - lastBytes));
@@ -144,7 +141,7 @@ export async function* auditEntries(
 }
 
 /** It reads twice, since a call's end may be any distance from its beginning. */
-async function* oneForEachCall(log: AuditLog, since: number): AsyncGenerator<AuditEntry> {
+async function* oneForEachCall(log: AuditLog, since: number): AsyncGenerator<AuditEntry, void> {
   const unended = new Map<string | undefined, number>();
   let newest = 0;
   for await (const { seq, event, callId } of new Cursor(log, since).advance()) {
@@ -166,7 +163,7 @@ export async function readAudit(log: AuditLog, since = 0): Promise<AuditEntry[]>
   return entries;
 }
 
-export interface AuditCheck {
+interface AuditCheck {
   ok: boolean;
   /** How many entries are intact, counted from the first that is kept. */
   entries: number;
@@ -179,7 +176,7 @@ export async function verifyAudit(log: AuditLog): Promise<AuditCheck> {
   let [start, link] = [CHAIN_START, CHAIN_START];
   const counts = () => ({ entries: link.seq - start.seq, ...(start.seq > 0 && { dropped: start.seq }) });
   const failed = (problem: string) => ({ ok: false, ...counts(), problem });
-  const files: Opened[] = [];
+  const files: LogFile[] = [];
   try {
     const head = await withLock(log.path, () => {
       const current = open(log.path);

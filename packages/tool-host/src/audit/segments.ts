@@ -1,7 +1,7 @@
 import { closeSync, fstatSync, openSync, readdirSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing } from "@tool-host/protocol";
-import { CHAIN_START, hashAtEnd, type Link } from "./entry.ts";
+import { CHAIN_START, hashAtEnd, type ChainEnd } from "./entry.ts";
 
 /** The file that is written, and the full ones before it, each take this part of `auditMaxBytes`. */
 export const SEGMENTS = 8;
@@ -43,7 +43,7 @@ export function readPart(file: number, from: number, to: number): string {
 }
 
 /** Where the chain goes on after `segment`. If its end is damaged, the next entry does not verify. */
-export function linkAfter({ path, lastSeq }: Segment): Link {
+export function linkAfter({ path, lastSeq }: Segment): ChainEnd {
   const file = openSync(path, "r");
   try {
     const { size } = fstatSync(file);

@@ -1,5 +1,6 @@
 import {
   type CapabilityCheck,
+  counted,
   holdsFor,
   isLive,
   posixLine,
@@ -18,11 +19,7 @@ import type { Pairing } from "../state/pairing.ts";
 import { checkLinks } from "./links.ts";
 import { checkWorkspaces } from "./workspaces.ts";
 
-function sandboxResult(
-  { config }: DoctorRun,
-  pairings: Pairing[],
-  live: LiveStatus | undefined,
-): CheckResult {
+function sandboxResult({ config }: DoctorRun, pairings: Pairing[], live?: LiveStatus): CheckResult {
   const support = sandboxSupport(config);
   // The running host's word counts: a service may be denied what this terminal is allowed.
   const problem = live?.sandbox ? live.sandbox.problem : support.works ? undefined : support.because;
@@ -39,7 +36,7 @@ function sandboxResult(
 async function auditResult({ home }: DoctorRun, { audit }: HostState): Promise<CheckResult> {
   const { entries, problem } = await verifyAudit(audit);
   if (problem === undefined)
-    return fine(`The audit log is intact, with ${entries} ${entries === 1 ? "entry" : "entries"}.`);
+    return fine(`The audit log is intact, with ${counted(entries, "entry", "entries")}.`);
   const files = [...segmentsIn(audit.folder).map(({ path }) => path), audit.path, audit.headPath];
   const aside = files.map((path) => moveAside(path)).join("; ");
   return fault(
@@ -85,7 +82,7 @@ export async function checkHost(doctor: DoctorRun, checks: readonly CapabilityCh
     checkLinks(doctor, state, stored, paused).then((live) =>
       doctor.check({ id: "sandbox" }, () => sandboxResult(doctor, pairings, live)),
     ),
-    checkWorkspaces(doctor, pairings).then(checkCapabilities),
+    checkWorkspaces(doctor, state, pairings).then(checkCapabilities),
     // A long log takes a while, and is none the worse for it.
     doctor.check({ id: "audit", level: "note", fix: "tool-host audit verify" }, () =>
       auditResult(doctor, state),

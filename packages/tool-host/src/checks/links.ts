@@ -49,32 +49,21 @@ function linkResult(pairing: Pairing, link: LinkStatus | undefined, hubAnswers: 
   return fault(`Offline for ${name}. ${link?.problem ?? "The host has not reached the hub yet."}`, fix);
 }
 
-async function reachResults(
-  { home }: DoctorRun,
-  { hub }: Pairing,
-  isOnline: boolean,
-): Promise<CheckResult[]> {
+async function reachResults(home: string, { hub }: Pairing, isOnline: boolean): Promise<CheckResult[]> {
   const fix =
     "Start it on its machine with tool-host hub, and open its port. If it has moved: tool-host hub address URL";
   const { checkReach, newAddressOf } = await loadPlatformChecks();
   const [results, moved] = await Promise.all([checkReach(hub, fix), newAddressOf(hub, home)]);
-  if (moved !== undefined && !isOnline && results[0]?.level === "problem")
-    return [
-      fault(
-        `The hub has moved from ${hub.url} to ${moved}.`,
-        posixLine(["tool-host", "hub", "address", moved]),
-      ),
-    ];
+  if (moved !== undefined && !isOnline && results[0]?.level === "problem") {
+    const readdress = posixLine(["tool-host", "hub", "address", moved]);
+    return [fault(`The hub has moved from ${hub.url} to ${moved}.`, readdress)];
+  }
   // A service has other proxy and certificate variables than this terminal.
-  return results.map((result) =>
-    isOnline && result.level === "problem"
-      ? {
-          ...result,
-          level: "note",
-          message: `${result.message} The running host has not lost its link so far.`,
-        }
-      : result,
-  );
+  return results.map((result): CheckResult => {
+    if (!isOnline || result.level !== "problem") return result;
+    const message = `${result.message} The running host has not lost its link so far.`;
+    return { ...result, level: "note", message };
+  });
 }
 
 /**
@@ -104,7 +93,7 @@ export async function checkLinks(
     const link = asked.live?.links.find((each) => each.pairingId === pairingId);
     const [answers, secrets] = await Promise.all([
       doctor.check({ id: "hub.reach", subject: hub.url }, () =>
-        reachResults(doctor, pairing, link?.online === true),
+        reachResults(doctor.home, pairing, link?.online === true),
       ),
       keys,
     ]);

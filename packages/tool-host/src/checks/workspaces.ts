@@ -1,13 +1,13 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { accessSync, constants, statSync } from "node:fs";
-import { describeRule, isLive, posixLine, realPath, type Rule } from "@tool-host/core";
+import { describeRule, isLive, posixLine, realPath } from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fileError, fine, note } from "@tool-host/platform";
-import { systemCode } from "@tool-host/protocol";
+import { orUndefined, systemCode } from "@tool-host/protocol";
 import { loadSystemChecks } from "@tool-host/system";
 import { pathWarning } from "../owner/rule-warnings.ts";
 import { isVast } from "../owner/workspaces.ts";
-import { HostState } from "../state/host-state.ts";
+import type { HostState } from "../state/host-state.ts";
 import type { Pairing, Workspace } from "../state/pairing.ts";
 
 /** Resolves once the folder's disk has answered. Another process asks, since a dead network disk holds whoever does. */
@@ -47,14 +47,9 @@ function inspectWorkspace({ id, path }: Workspace, { agent, mode }: Pairing): Ch
 }
 
 /** Only notes, since a rule may be there for a path that does not exist yet. */
-async function checkRules(doctor: DoctorRun, folders: string[]): Promise<void> {
-  const { policy } = new HostState(doctor.home);
-  let rules: Rule[];
-  try {
-    rules = policy.read().rules.filter((rule) => isLive(rule, Date.now()));
-  } catch {
-    return; // The file's own finding says why.
-  }
+async function checkRules(doctor: DoctorRun, { policy }: HostState, folders: string[]): Promise<void> {
+  const rules = orUndefined(() => policy.read().rules.filter((rule) => isLive(rule, Date.now())));
+  if (!rules) return; // The file's own finding says why.
   await doctor.check({ id: "state.file", subject: policy.path }, () =>
     rules.flatMap((rule) => {
       const warning = pathWarning(rule, folders);
@@ -65,7 +60,7 @@ async function checkRules(doctor: DoctorRun, folders: string[]): Promise<void> {
 }
 
 /** Resolves to the folders that can be used. */
-export async function checkWorkspaces(doctor: DoctorRun, pairings: Pairing[]): Promise<string[]> {
+export async function checkWorkspaces(doctor: DoctorRun, state: HostState, pairings: Pairing[]) {
   const usable = new Set<string>();
   async function checkOne(workspace: Workspace, pairing: Pairing): Promise<void> {
     const { id: subject, path } = workspace;
@@ -90,6 +85,6 @@ export async function checkWorkspaces(doctor: DoctorRun, pairings: Pairing[]): P
   );
   // A rule may name a path on a disk that has just failed to answer.
   if (pairings.every(({ workspaces }) => workspaces.every(({ path }) => usable.has(path))))
-    await checkRules(doctor, [...usable]);
+    await checkRules(doctor, state, [...usable]);
   return [...usable];
 }

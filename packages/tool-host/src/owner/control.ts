@@ -1,8 +1,9 @@
 import { askLocal } from "@tool-host/platform";
-import { comparisonCode, messageOf } from "@tool-host/protocol";
+import { comparisonCode, messageOf, orUndefined } from "@tool-host/protocol";
 import * as z from "zod";
 import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
+import type { Pairing } from "../state/pairing.ts";
 
 // What the owner's commands say to a running host, over its local socket.
 
@@ -43,11 +44,7 @@ export const LiveStatus = z.object({
 export type LiveStatus = z.infer<typeof LiveStatus>;
 
 /** Undefined when no host is running. */
-export function tellHost(
-  state: HostState,
-  type: ControlRequest["type"],
-  revoked?: string,
-): Promise<LiveStatus | undefined> {
+export function tellHost(state: HostState, type: ControlRequest["type"], revoked?: string) {
   return askLocal(state.controlPath, { type, revoked }, LiveStatus);
 }
 
@@ -68,13 +65,16 @@ function policyProblem(state: HostState): string | undefined {
 
 /** Undefined unless some pairing is in sandbox mode, since finding out starts a process. */
 export function sandboxStatus(state: HostState): LiveStatus["sandbox"] {
-  try {
-    return state.livePairings().some(({ mode }) => mode === "sandbox")
-      ? { problem: state.sandboxProblem() }
-      : undefined;
-  } catch {
-    return undefined; // Pausing is answered with a status too, and must work whatever is damaged.
-  }
+  const isWanted = () => state.livePairings().some(({ mode }) => mode === "sandbox");
+  // Pausing is answered with a status too, and must work whatever is damaged.
+  return orUndefined(() => (isWanted() ? { problem: state.sandboxProblem() } : undefined));
+}
+
+function pairingStatus(pairing: Pairing, live: LiveStatus | undefined) {
+  const { pairingId, agent, machineId, hub, mode, approver, workspaces } = pairing;
+  const { online = false, problem } = live?.links.find((link) => link.pairingId === pairingId) ?? {};
+  const [{ id, name }, code] = [agent, comparisonCode(pairingId)];
+  return { id, name, machineId, code, hub: hub.url, online, problem, mode, approver, workspaces };
 }
 
 export async function hostStatus(state: HostState) {
@@ -90,23 +90,7 @@ export async function hostStatus(state: HostState) {
     problem: [policyProblem(state), state.config.problem()].filter(Boolean).join(" ") || undefined,
     sandbox: sandbox && { works: sandbox.problem === undefined, ...sandbox },
     credentials: state.credentials.store,
-    pairings: state.pairings
-      .read()
-      .pairings.map(({ pairingId, agent, machineId, hub, mode, approver, workspaces }) => {
-        const { online = false, problem } = live?.links.find((link) => link.pairingId === pairingId) ?? {};
-        return {
-          id: agent.id,
-          name: agent.name,
-          machineId,
-          code: comparisonCode(pairingId),
-          hub: hub.url,
-          online,
-          problem,
-          mode,
-          approver,
-          workspaces,
-        };
-      }),
+    pairings: state.pairings.read().pairings.map((pairing) => pairingStatus(pairing, live)),
     leases: live?.leases ?? [],
     approvals: live?.approvals ?? 0,
     jobs: (await state.jobs.list(({ ending }) => !ending)).filter(({ ending }) => !ending).length,

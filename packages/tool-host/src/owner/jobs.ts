@@ -1,5 +1,6 @@
 import { type Job, jobEnded } from "@tool-host/system";
 import type { HostState } from "../state/host-state.ts";
+import { shares } from "../state/pairing.ts";
 
 /** A supervisor does not write to the audit log, so whoever next sees that its job has ended does. */
 async function recordEndings(state: HostState): Promise<void> {
@@ -32,9 +33,7 @@ export async function tendJobs(state: HostState): Promise<void> {
   const jobs = state.jobs.stored();
   const among = (some: Job[]) => (job: Job) => some.some(({ id }) => id === job.id);
   const revoked = among(jobs.filter((job) => !pairingOf(job)));
-  const unshared = among(
-    jobs.filter((job) => !pairingOf(job)?.workspaces.some(({ path }) => path === job.root)),
-  );
+  const unshared = among(jobs.filter((job) => !shares(pairingOf(job), job.root)));
   await state.jobs.endAll(revoked, "its pairing was revoked");
   await endJobs(state, unshared, "its workspace is no longer shared");
   state.jobs.prune(revoked);

@@ -35,20 +35,12 @@ export interface Offer {
   code: string;
 }
 
-export interface Terms {
+interface PairingTerms {
   workspace: Workspace;
   mode: Mode;
   approver: Approver;
   /** Checked rules, which are in force before the pairing is. */
   rules?: Rule[];
-}
-
-export interface Joined {
-  machineId: string;
-  workspaceId: string;
-  code: string;
-  /** An earlier pairing with the same agent, which this one replaced. */
-  replaced?: Pairing;
 }
 
 /** Makes this machine's files, and names it. Nothing that exists is lost. */
@@ -79,12 +71,12 @@ export async function examineInvite(link: string): Promise<Offer> {
   return { invite, agent, hub: { url: invite.hubUrl, id: hubId }, expiresAt: reply.expiresAt, secret, code };
 }
 
-/** Everything that can fail on this machine is tried before the invite is spent. */
+/** Everything that can fail here is tried before the invite is spent. An earlier pairing with the agent is `replaced`. */
 export async function acceptInvite(
   state: HostState,
   { invite, agent, hub, secret }: Offer,
-  { workspace, mode, approver, rules = [] }: Terms,
-): Promise<Joined> {
+  { workspace, mode, approver, rules = [] }: PairingTerms,
+) {
   state.rules();
   await state.pairings.update(() => undefined);
   const name = await setUp(state);
@@ -111,16 +103,8 @@ export async function acceptInvite(
   for (const earlier of before.filter(isEarlier))
     await inheritRestrictions(state, earlier.pairingId, pairingId);
   if (rules.length > 0) await adoptRules(state, rules, pairingId, !before.every(isEarlier));
-  const pairing = {
-    pairingId,
-    machineId: identity.id,
-    agent,
-    hub,
-    mode,
-    approver,
-    workspaces: [workspace],
-    pairedAt: new Date().toISOString(),
-  };
+  const [machineId, pairedAt] = [identity.id, new Date().toISOString()];
+  const pairing = { pairingId, machineId, agent, hub, mode, approver, workspaces: [workspace], pairedAt };
   const replaced = await state.pairings.update(async ({ pairings }) => {
     const earlier = pairings.find(isEarlier);
     pairings.push(pairing);
@@ -129,5 +113,5 @@ export async function acceptInvite(
   });
   if (replaced) await dropPairing(state, replaced, "owner");
   await Promise.all([sendRevocations(state), tellHost(state, "reload")]);
-  return { machineId: identity.id, workspaceId: workspace.id, code: comparisonCode(pairingId), replaced };
+  return { machineId, workspaceId: workspace.id, code: comparisonCode(pairingId), replaced };
 }

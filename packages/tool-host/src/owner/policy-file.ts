@@ -1,11 +1,10 @@
 import { readFileSync } from "node:fs";
-import { effectKinds } from "@tool-host/capabilities";
-import { isLive, MODES, type Rule, ruleSchema } from "@tool-host/core";
+import { isLive, MODES, type Rule } from "@tool-host/core";
 import { parseTyped, strayEscape } from "@tool-host/platform";
 import { messageOf, systemCode, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import { APPROVERS } from "../state/pairing.ts";
-import { ruleProblem } from "../state/rule-check.ts";
+import { checkedRule, ruleProblem } from "../state/rule-check.ts";
 import { lookAlikeProblem, normalize } from "./rules.ts";
 
 /** A tool may be spelled in each way that `policy set` takes. */
@@ -15,25 +14,20 @@ function asStored(rule: Rule): Rule {
   return normalize({ ...rule, match });
 }
 
-const FileRule = ruleSchema(effectKinds).check(({ value, issues }) => {
-  if (issues.length > 0) return;
+function problemInFile(rule: Rule): string | undefined {
+  if (rule.pairing !== undefined)
+    return "It is for one pairing of the machine that it was copied from. Remove the rule, or its pairing.";
+  if (!isLive(rule, Date.now())) return "It has expired.";
   // Tidying would make `mp` of `\tmp`.
-  const rule = strayEscape(value.match) === undefined ? asStored(value) : value;
-  const message =
-    value.pairing === undefined
-      ? isLive(value, Date.now())
-        ? (lookAlikeProblem(value) ?? ruleProblem(rule))
-        : "It has expired."
-      : "It is for one pairing of the machine that it was copied from. Remove the rule, or its pairing.";
-  if (message !== undefined) issues.push({ code: "custom", input: value, message });
-});
+  return lookAlikeProblem(rule) ?? ruleProblem(strayEscape(rule.match) === undefined ? asStored(rule) : rule);
+}
 
 const Content = z.strictObject({
   /** So that a copy of a machine's own `policy.json` will do. */
   version: z.literal(1).optional(),
   mode: z.enum(MODES).optional(),
   approver: z.enum(APPROVERS).optional(),
-  rules: z.array(FileRule).default([]),
+  rules: z.array(checkedRule(problemInFile)).default([]),
 });
 
 /** The terms that `join --policy` sets a machine up with. Any doubt about them is an error. */

@@ -64,9 +64,11 @@ async function changeRules(
   });
 }
 
+const listOf = (rules: Rule[]) => ({ rules, count: rules.length });
+
 const without = (rules: Rule[], gone: Rule[]) => ({
   rules: rules.filter((rule) => !gone.includes(rule)),
-  event: events.rulesUnset.of({ rules: gone, count: gone.length }),
+  event: events.rulesUnset.of(listOf(gone)),
 });
 
 /** Rules that cannot be read deny everything, and must not keep access from ending. So this only tells of a failure. */
@@ -93,10 +95,7 @@ export async function inheritRestrictions(state: HostState, from: string, to: st
   if (!state.rules().some(isKept)) return;
   await changeRules(state, from, (rules) => {
     const kept = rules.filter(isKept).map((rule) => ({ ...rule, pairing: to }));
-    return {
-      rules: [...rules, ...kept],
-      event: events.rulesInherited.of({ rules: kept, count: kept.length }),
-    };
+    return { rules: [...rules, ...kept], event: events.rulesInherited.of(listOf(kept)) };
   });
 }
 
@@ -138,21 +137,16 @@ export function adoptRules(state: HostState, given: Rule[], pairing: string, oth
     const adopted = given.map((rule) => (others && loosens(rule) ? { ...rule, pairing } : rule));
     return {
       rules: [...rules.filter((old) => !adopted.some((rule) => replaces(rule, old))), ...adopted],
-      event: events.rulesAdopted.of({ rules: adopted, count: adopted.length }),
+      event: events.rulesAdopted.of(listOf(adopted)),
     };
   });
 }
 
 /** Removes one rule, as it is listed, and no other about the same thing. */
 export function removeRule(state: HostState, listed: RuleKey & Pick<Rule, "expiresAt">): Promise<void> {
-  const { kind, match, access, pairing, expiresAt } = listed;
-  return changeRules(state, pairing, (rules) => {
-    const gone = rules.filter((rule) =>
-      isDeepStrictEqual(
-        [rule.kind, rule.match, rule.access, rule.pairing, rule.expiresAt],
-        [kind, match, access, pairing, expiresAt],
-      ),
-    );
+  const keys = ["kind", "match", "access", "pairing", "expiresAt"] as const;
+  return changeRules(state, listed.pairing, (rules) => {
+    const gone = rules.filter((rule) => keys.every((key) => rule[key] === listed[key]));
     if (gone.length === 0) throw new ToolHostError("InvalidInput", "That rule is no longer there.");
     return without(rules, gone);
   });
@@ -171,12 +165,8 @@ function rulesNamed(rules: Rule[], key: RuleKey): Rule[] {
   if (named.length > 0) return named;
   const other = rules.find((rule) => rule.kind !== key.kind && spellings.includes(rule.match));
   const typed = other?.kind === "group" ? "group:" : `${other?.kind ?? ""} `;
-  const next = other
-    ? `Did you mean: policy unset ${typed}${other.match}?`
-    : suggest(
-        key.match,
-        ofKind.map((rule) => rule.match),
-      );
+  const matches = ofKind.map((rule) => rule.match);
+  const next = other ? `Did you mean: policy unset ${typed}${other.match}?` : suggest(key.match, matches);
   throw new ToolHostError("InvalidInput", `There is no ${key.kind} rule for ${key.match}. ${next}`);
 }
 

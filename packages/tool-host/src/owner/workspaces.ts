@@ -1,9 +1,9 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
-import { describeRule, isWithin, realPath, type Rule } from "@tool-host/core";
+import { describeRule, isWithin, realPath } from "@tool-host/core";
 import { expandHome, fileError } from "@tool-host/platform";
-import { checkName, suggest, toName, ToolHostError, uniqueName } from "@tool-host/protocol";
+import { checkName, orUndefined, suggest, toName, ToolHostError, uniqueName } from "@tool-host/protocol";
 import { followMoves, SnapshotDirectory } from "@tool-host/snapshots";
 import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
@@ -42,24 +42,15 @@ export function toWorkspace(
     throw new ToolHostError("InvalidInput", `${typed} holds tool-host's own state and cannot be shared.`);
   const twin = taken.find((other) => other.path === path || other.id === id);
   if (twin) throw new ToolHostError("InvalidInput", `${twin.path} is already shared as ${twin.id}.`);
+  if (id !== undefined) return { id: checkName(id, "A workspace's id"), path };
   const takenIds = taken.map((other) => other.id);
-  return {
-    id:
-      id === undefined
-        ? uniqueName(toName(basename(typed), "workspace"), takenIds)
-        : checkName(id, "A workspace's id"),
-    path,
-  };
+  return { id: uniqueName(toName(basename(typed), "workspace"), takenIds), path };
 }
 
 /** Rules that cannot be read deny everything and say so themselves, and must not keep a folder shared. */
 function warnOfRules(state: HostState, folder: string, warnings: typeof rulesLeftAt): void {
-  let rules: Rule[];
-  try {
-    rules = state.rules();
-  } catch {
-    return;
-  }
+  const rules = orUndefined(() => state.rules());
+  if (!rules) return;
   const roots = state.livePairings().flatMap(({ workspaces }) => workspaces.map(({ path }) => path));
   for (const warning of warnings(folder, rules, roots.filter(existsSync)))
     state.notify(`Warning: ${warning}`);

@@ -5,7 +5,6 @@ import {
   type PolicyContext,
   type Question,
   type RecordedEvent,
-  type Recorder,
   type Recording,
   type Registry,
   runCall,
@@ -14,10 +13,11 @@ import {
   type Trace,
   type Waiting,
 } from "@tool-host/core";
-import { messageOf, type Outcome, toFailure, ToolHostError } from "@tool-host/protocol";
+import { messageOf, type Outcome, type Progress, toFailure, ToolHostError } from "@tool-host/protocol";
 import type { Visits } from "@tool-host/snapshots";
 import { type Journal, JournalRecorder, loadMakeWay } from "@tool-host/system";
 import { describeTrace } from "../audit/entry.ts";
+import { shares } from "../state/pairing.ts";
 import type { Lease, LeaseHost } from "./lease.ts";
 import type { Leases } from "./leases.ts";
 import { Permit } from "./quotas.ts";
@@ -30,6 +30,11 @@ export interface HostParts extends LeaseHost {
 }
 
 const AGENT_PERSON = "agent's person";
+
+const PAUSED: Progress = {
+  kind: "paused",
+  message: "The owner has paused this machine. Waiting for them to resume.",
+};
 
 const unrecordable = (why: string) =>
   new ToolHostError(
@@ -47,11 +52,6 @@ export async function execute(
 ): Promise<Outcome> {
   const began = performance.now();
   const authorizer = new OwnerAuthorizer(host, lease, call);
-  const onWait = () =>
-    call.progress({
-      kind: "paused",
-      message: "The owner has paused this machine. Waiting for them to resume.",
-    });
   let tool: Tool | undefined;
   let ran: { outcome: Outcome; trace: Trace };
   try {
@@ -71,8 +71,8 @@ export async function execute(
       lease: lease.context,
       authorizer,
       signal: call.signal,
-      progress: (update) => call.progress(update),
-      pipe: call.pipe && host.pause.guard(call.pipe, call.signal, onWait),
+      progress: call.progress,
+      pipe: call.pipe && host.pause.guard(call.pipe, call.signal, () => call.progress(PAUSED)),
     });
   } catch (error) {
     ran = { outcome: { ok: false, error: toFailure(error) }, trace: { tool: name, effects: [] } };
@@ -118,47 +118,32 @@ class OwnerAuthorizer implements Authorizer {
     const pairing = this.lease.currentPairing();
     pause.refuseIfOn();
     state.config.requireReadable(); // Settings that cannot be read may have been limits.
-    if (!pairing.workspaces.some(({ path }) => path === workspace.path)) {
+    if (!shares(pairing, workspace.path))
       throw new ToolHostError("WorkspaceNotFound", `The owner no longer shares ${workspace.id}.`);
-    }
     return { ...state.policyContext(pairing, context), openTerminals };
   }
 
   ask(question: Question, signal: AbortSignal): Promise<string> {
-    return this.aside(this.put(question, signal));
-  }
-
-  private aside<T>(waiting: Promise<T>): Promise<T> {
-    return this.permit?.aside(waiting) ?? waiting;
-  }
-
-  private async put(question: Question, signal: AbortSignal): Promise<string> {
     const { lease, call } = this;
-    const began = performance.now();
-    const room = lease.quota.questions.part(call.weight + 2 * question.summary.length);
-    try {
-      const wanted = AbortSignal.any([call.wanted, signal]);
-      const answer = await lease.ask(question, wanted, (waiting) => this.announce(waiting));
-      if (answer.forTerminal && question.terminal !== undefined) lease.openTerminals.add(question.terminal);
-      this.call.progress({ kind: "approved", message: `The ${answer.by} approved.` });
-      return answer.by;
-    } finally {
-      this.call.approvalMs += performance.now() - began;
-      this.call.relay(undefined);
-      room.release();
-    }
+    const put = async (wanted: AbortSignal) => {
+      const room = lease.quota.questions.part(call.weight + 2 * question.summary.length);
+      try {
+        const answer = await lease.ask(question, wanted, (waiting) => this.announce(waiting));
+        if (answer.forTerminal && question.terminal !== undefined) lease.openTerminals.add(question.terminal);
+        return answer.by;
+      } finally {
+        call.relay(undefined);
+        room.release();
+      }
+    };
+    return this.aside(call.awaitApproval(signal, put));
   }
 
   async admit(effect: Effect, signal: AbortSignal): Promise<string | undefined> {
     const { host, lease, call } = this;
     const approvals = host.state.approvalsOf(effect);
     if (!approvals) throw new ToolHostError("PolicyDenied", `Nobody here can approve ${effect.kind}.`);
-    const [wanted, began] = [AbortSignal.any([call.wanted, signal]), performance.now()];
-    const by = await approvals
-      .ask(effect, lease, wanted, (update) => call.progress(update))
-      .finally(() => (call.approvalMs += performance.now() - began));
-    if (by !== undefined) call.progress({ kind: "approved", message: `The ${by} approved.` });
-    return by;
+    return call.awaitApproval(signal, (wanted) => approvals.ask(effect, lease, wanted, call.progress));
   }
 
   async recordStart(trace: Trace): Promise<void> {
@@ -180,7 +165,7 @@ class OwnerAuthorizer implements Authorizer {
     if (policy.sandbox) await (await loadMakeWay()).makeWayFor(effects, policy, this.host.state.jobs);
   }
 
-  recorder(recording: Recording): Recorder {
+  recorder(recording: Recording) {
     return new JournalRecorder(recording, () => this.visitJournal);
   }
 
@@ -192,22 +177,23 @@ class OwnerAuthorizer implements Authorizer {
     return { ...this.lease.attributed({}), callId: this.call.id, ...describeTrace(trace) };
   }
 
+  private aside<T>(waiting: Promise<T>): Promise<T> {
+    return this.permit?.aside(waiting) ?? waiting;
+  }
+
   /** Tells the caller who must answer and how. Only when the owner has said so is the agent given a say. */
   private announce({ from: _, terminal: __, links: ___, ...request }: Waiting): void {
     const { queue } = this.host;
     const agentAnswers = () => this.lease.currentPairing().approver === "agent";
-    if (agentAnswers()) {
-      this.call.progress({
-        kind: "approval",
-        message: `Waiting for the person who drives the agent to approve: ${request.summary}`,
-        detail: { approver: "agent" },
-      });
-      this.call.relay({
-        request,
-        answer: (approved) => agentAnswers() && queue.answer(request.id, { approved, by: AGENT_PERSON }),
-      });
-      return;
-    }
-    this.call.progress(queue.noticeOf(request));
+    if (!agentAnswers()) return this.call.progress(queue.noticeOf(request));
+    this.call.progress({
+      kind: "approval",
+      message: `Waiting for the person who drives the agent to approve: ${request.summary}`,
+      detail: { approver: "agent" },
+    });
+    this.call.relay({
+      request,
+      answer: (approved) => agentAnswers() && queue.answer(request.id, { approved, by: AGENT_PERSON }),
+    });
   }
 }

@@ -8,9 +8,10 @@ import { ControlRequest, type LiveStatus, sandboxStatus } from "../owner/control
 import { tendJobs } from "../owner/jobs.ts";
 import { dropPairing, sendRevocations } from "../owner/pairings.ts";
 import type { HostState } from "../state/host-state.ts";
-import type { Pairing } from "../state/pairing.ts";
+import { type Pairing, shares } from "../state/pairing.ts";
 import type { HostParts } from "./execute.ts";
 import { HubLink } from "./hub-link.ts";
+import type { Lease } from "./lease.ts";
 import { Leases } from "./leases.ts";
 import { Pause, pausedError } from "./pause.ts";
 import { PairingQuotas } from "./quotas.ts";
@@ -29,14 +30,14 @@ const LOOK_AGAIN_MS = 5_000;
 
 /** The running host. It only wires the parts together, and keeps them in step with the state folder. */
 export class Host {
+  private readonly lastRevoked = deferred();
   /** Resolves when the last pairing has been revoked. */
-  readonly unpaired: Promise<void>;
+  readonly unpaired = this.lastRevoked.promise;
 
   private readonly parts: HostParts;
   private readonly links = new Map<string, HubLink>();
   private readonly quotas: PairingQuotas;
   private readonly log: Log;
-  private readonly lastRevoked = deferred();
   private control: LocalServer | undefined;
   private timer: NodeJS.Timeout | undefined;
   private stopping = false;
@@ -48,10 +49,9 @@ export class Host {
     state.timing("leaseGraceSeconds");
     const host = new Host(state, options);
     const onControl = async (request: unknown, reply: (value: unknown) => void) => {
-      const { data: claim } = StoreRequest.safeParse(request);
-      reply(
-        await (claim ? host.parts.visits.answer(claim) : host.handleControl(ControlRequest.parse(request))),
-      );
+      const { data: ofStore } = StoreRequest.safeParse(request);
+      if (ofStore) reply(await host.parts.visits.answer(ofStore));
+      else reply(await host.handleControl(ControlRequest.parse(request)));
     };
     host.control = await serveLocal(state.controlPath, queueHandler(host.parts.queue, "owner", onControl));
     if (!host.control)
@@ -73,7 +73,6 @@ export class Host {
   ) {
     this.log = options.log ?? silentLog;
     this.quotas = new PairingQuotas(state);
-    this.unpaired = this.lastRevoked.promise;
     const host = { state, pause: new Pause(state), queue: new ApprovalQueue() };
     const witnessIn = (root: string): Witness => this.parts.visits.witnessIn(root);
     const leases = new Leases(host, this.log, witnessIn, () => this.inBackground(this.publish()));
@@ -101,7 +100,7 @@ export class Host {
   async close(): Promise<void> {
     const { leases, pause } = this.parts;
     this.stopping = true;
-    pause.hold(true); // Nothing new may begin while the rest winds down.
+    pause.held = true; // Nothing new may begin while the rest winds down.
     clearInterval(this.timer);
     await leases.end(leases.all(), "stopped");
     for (const service of this.state.services) await service.close?.();
@@ -117,7 +116,7 @@ export class Host {
     const before = this.status();
     if (type === "status" || this.stopping) return before;
     if (revoked !== undefined) this.state.cutOff.add(revoked);
-    if (type === "pause" || type === "resume") pause.hold(type === "pause");
+    if (type === "pause" || type === "resume") pause.held = type === "pause";
     if (type === "pause") queue.withdrawAll(pausedError());
     if (type === "disconnect") await leases.end(leases.all(), "owner");
     await this.reconcile().catch((error: unknown) =>
@@ -138,20 +137,16 @@ export class Host {
     if (pause.isOn) queue.withdrawAll(pausedError());
     const pairings = this.state.livePairings();
     const stored = new Map(pairings.map((pairing) => [pairing.pairingId, pairing]));
-    for (const pairing of pairings)
-      if (!this.links.has(pairing.pairingId) && !this.stopping)
-        this.links.set(pairing.pairingId, this.link(pairing));
-    for (const { pairingId, hub } of pairings) this.links.get(pairingId)?.follow(hub);
+    for (const [pairingId, pairing] of stored) {
+      if (!this.links.has(pairingId) && !this.stopping) this.links.set(pairingId, this.link(pairing));
+      this.links.get(pairingId)?.follow(pairing.hub);
+    }
     const revoked = [...this.links.values()].filter((link) => !stored.has(link.pairing.pairingId));
     for (const link of revoked) this.links.delete(link.pairing.pairingId);
 
-    const unshared = leases
-      .all()
-      .filter(
-        ({ pairing, workspace }) =>
-          !stored.get(pairing.pairingId)?.workspaces.some(({ path }) => path === workspace.path),
-      );
-    await leases.end(unshared, "unshared");
+    const isUnshared = ({ pairing, workspace }: Lease) =>
+      !shares(stored.get(pairing.pairingId), workspace.path);
+    await leases.end(leases.all().filter(isUnshared), "unshared");
     for (const service of this.state.services) service.policyChanged?.();
     await Promise.all(leases.all().map((lease) => lease.context.policyChanged(lease)));
     await Promise.all([...revoked.map((link) => link.close()), this.publish(), tendJobs(this.state)]);
@@ -166,7 +161,7 @@ export class Host {
       serve: (frames, channel) =>
         new RequestStream(this.parts, pairing.pairingId, quota, channel, frames).serve(),
       changed: (link) => {
-        this.options.onLink?.(pairing, link.trouble?.problem);
+        this.options.onLink?.(pairing, link.status.problem);
         this.inBackground(link.publish());
       },
       revoked: () => dropPairing(this.state, pairing, "agent").finally(() => this.reconcile()),
@@ -194,11 +189,7 @@ export class Host {
     return {
       pid: process.pid,
       paused: pause.isOn,
-      links: [...this.links].map(([pairingId, link]) => ({
-        pairingId,
-        online: link.isOnline,
-        ...link.trouble,
-      })),
+      links: [...this.links.values()].map((link) => link.status),
       leases: leases.all().map(({ pairing, workspace, channel, since, running }) => ({
         agent: pairing.agent.name,
         workspace: workspace.id,

@@ -8,6 +8,7 @@ import {
   type FromHost,
   hasCode,
   type HostStatus,
+  type HubRequest,
   type HubSocket,
   type Identity,
   keepAlive,
@@ -77,9 +78,10 @@ export class HubLink {
     void this.run();
   }
 
-  /** Why the link is down, or what is wrong although it is up. */
-  get trouble(): LinkProblem | undefined {
-    return this.whyDown ?? (this.twinUntil > performance.now() ? TWIN_SEEN : undefined);
+  /** With why the link is down, or what is wrong although it is up. */
+  get status(): LinkStatus {
+    const problem = this.whyDown ?? (this.twinUntil > performance.now() ? TWIN_SEEN : undefined);
+    return { pairingId: this.pairing.pairingId, online: this.listening !== undefined, ...problem };
   }
 
   /** Dials the hub at once if it has a new address. Channels that are open go on. */
@@ -88,10 +90,6 @@ export class HubLink {
     this.hub = hub;
     this.listening?.socket.close();
     this.wake.notify();
-  }
-
-  get isOnline(): boolean {
-    return this.listening !== undefined;
   }
 
   /** Gives the hub the current status, if it has changed. Resolves when the hub has it, or is too slow to wait for. */
@@ -135,22 +133,19 @@ export class HubLink {
     }
   }
 
+  private dial<Request extends HubRequest>(request: Request, identity: Identity, heartbeatSeconds: number) {
+    const [{ signal }, timeoutMs] = [this.stopped, setupMs(heartbeatSeconds)];
+    return openHub(this.hub, request, { login: { role: "host", identity }, signal, timeoutMs });
+  }
+
   /** Waits at the hub until the socket dies. Resolves to how long it lasted. */
   private async listen(identity: Identity, seconds: number): Promise<number> {
     const [{ pairingId, agent }, { hub }] = [this.pairing, this];
     const { signal } = this.stopped;
     const [statusKey, status] = [pairingKey("status", identity, agent.keys, pairingId), this.events.status()];
-    const request = {
-      type: "listen",
-      pairingId,
-      heartbeatSeconds: seconds,
-      status: sealStatus(status, statusKey),
-    } as const;
-    const { socket, reply } = await openHub(hub, request, {
-      login: { role: "host", identity },
-      signal,
-      timeoutMs: setupMs(seconds),
-    });
+    const sealed = sealStatus(status, statusKey);
+    const request = { type: "listen", pairingId, heartbeatSeconds: seconds, status: sealed } as const;
+    const { socket, reply } = await this.dial(request, identity, seconds);
     const began = performance.now();
     const forget = onAbort(signal, () => socket.close());
     const stopHeartbeat = keepAlive({
@@ -188,21 +183,16 @@ export class HubLink {
 
   private async answer(identity: Identity, ticket: string): Promise<void> {
     if (this.answering >= MAX_CHANNELS) return;
-    const [{ pairingId, agent }, { hub }] = [this.pairing, this];
-    const { signal } = this.stopped;
+    const { pairingId, agent } = this.pairing;
     this.answering++;
     try {
-      const options = {
-        key: pairingKey("channel", identity, agent.keys, pairingId),
-        heartbeatSeconds: this.state.timing("heartbeatSeconds"),
-      };
-      const { socket } = await openHub(
-        hub,
-        { type: "answer", pairingId, ticket },
-        { login: { role: "host", identity }, signal, timeoutMs: setupMs(options.heartbeatSeconds) },
+      const key = pairingKey("channel", identity, agent.keys, pairingId);
+      const heartbeatSeconds = this.state.timing("heartbeatSeconds");
+      const { socket } = await this.dial({ type: "answer", pairingId, ticket }, identity, heartbeatSeconds);
+      const forget = onAbort(this.stopped.signal, () => socket.close());
+      const channel = await acceptChannel(socket, { key, heartbeatSeconds }, this.events.serve).finally(
+        forget,
       );
-      const forget = onAbort(signal, () => socket.close());
-      const channel = await acceptChannel(socket, options, this.events.serve).finally(forget);
       this.channels.add(channel);
       await channel.closed;
       this.channels.delete(channel);
@@ -214,7 +204,7 @@ export class HubLink {
   }
 
   private noteTwin(): void {
-    if (!this.trouble) this.state.notify(`Warning: ${TWIN_SEEN.problem}`);
+    if (this.status.problem === undefined) this.state.notify(`Warning: ${TWIN_SEEN.problem}`);
     this.twinUntil = performance.now() + TWIN_MS;
   }
 

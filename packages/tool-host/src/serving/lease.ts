@@ -74,8 +74,9 @@ export class Lease implements ServedLease {
 
   confines(): boolean {
     const { state } = this.host;
-    const pairing = state.livePairings().find(({ pairingId }) => pairingId === this.pairing.pairingId);
-    return pairing?.mode === "sandbox" && state.sandboxProblem() === undefined;
+    return (
+      state.livePairing(this.pairing.pairingId)?.mode === "sandbox" && state.sandboxProblem() === undefined
+    );
   }
 
   refuseIfPaused(): void {

@@ -60,20 +60,19 @@ export class Leases {
     quota: PairingQuota,
     { workspaceId, process, oneCall, keyId }: Extract<FromAgent, { type: "lease" }>,
   ): Lease {
+    const { state } = this.host;
     const workspace = chooseWorkspace(pairing, workspaceId);
-    if (
-      realPath(workspace.path) !== workspace.path ||
-      !statSync(workspace.path, { throwIfNoEntry: false })?.isDirectory()
-    ) {
+    const { id, path } = workspace;
+    if (realPath(path) !== path || !statSync(path, { throwIfNoEntry: false })?.isDirectory()) {
       throw new ToolHostError(
         "WorkspaceNotFound",
-        `The folder of ${workspace.id} is gone or was moved. The owner can share it again with tool-host workspace add.`,
+        `The folder of ${id} is gone or was moved. The owner can share it again with tool-host workspace add.`,
       );
     }
     if (this.isBusy(pairing, workspace)) {
       throw new ToolHostError(
         "WorkspaceBusy",
-        `Another agent is working in ${workspace.id}. Try again when it has disconnected.`,
+        `Another agent is working in ${id}. Try again when it has disconnected.`,
       );
     }
     if (this.of(pairing.pairingId).length >= MAX_LEASES_PER_AGENT) {
@@ -85,19 +84,14 @@ export class Leases {
     void this.end(this.rivals(pairing, workspace), "taken");
 
     const context = new LeaseContext({
-      workspace: workspace.path,
-      leasesFolder: this.host.state.leasesFolder,
-      config: this.host.state.config,
+      workspace: path,
+      leasesFolder: state.leasesFolder,
+      config: state.config,
       oneCall,
       allowances: quota,
-      witness: this.witnessIn(workspace.path),
-      services: [this.host.state.jobs],
-      holder: {
-        holder: pairing.pairingId,
-        keyId,
-        agent: pairing.agent.name,
-        workspace: workspace.id,
-      },
+      witness: this.witnessIn(path),
+      services: [state.jobs],
+      holder: { holder: pairing.pairingId, keyId, agent: pairing.agent.name, workspace: id },
     });
     const lease = new Lease(this.host, pairing, workspace, process, context, quota, {
       linkChanged: this.onChange,

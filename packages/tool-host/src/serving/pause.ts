@@ -1,4 +1,4 @@
-import { Changes, type Pipe, ToolHostError, unlessAborted } from "@tool-host/protocol";
+import { Changes, orUndefined, type Pipe, ToolHostError, unlessAborted } from "@tool-host/protocol";
 import type { HostState } from "../state/host-state.ts";
 
 export const pausedError = () =>
@@ -6,21 +6,15 @@ export const pausedError = () =>
 
 /** Whether the owner has paused the host: on disk, or in this process alone when the disk could not be written. */
 export class Pause {
-  private held = false;
+  /** Paused in this process, whatever the disk says. */
+  held = false;
   private readonly changes = new Changes();
 
   constructor(private readonly state: HostState) {}
 
   get isOn(): boolean {
-    try {
-      return this.held || this.state.machine.read().paused;
-    } catch {
-      return true; // The file may have said so.
-    }
-  }
-
-  hold(held: boolean): void {
-    this.held = held;
+    // A file that cannot be read may have said so.
+    return this.held || (orUndefined(() => this.state.machine.read().paused) ?? true);
   }
 
   /** Wakes whatever waits, to look again. */
@@ -45,10 +39,9 @@ export class Pause {
         const packet = await pipe.receive();
         return (
           packet &&
-          wait().then(
-            () => packet,
-            () => undefined,
-          )
+          wait()
+            .then(() => packet)
+            .catch(() => undefined)
         );
       },
     };

@@ -112,10 +112,8 @@ export class RequestStream {
       // Unsettled results do not count: if they are a dead process's, it takes a new lease to learn of it and end it.
       this.quota.unread.requireRoom();
       this.quota.audit.requireRoom();
-      return this.hold(
-        leases.acquire(state.pairing(this.pairingId), this.quota, message),
-        message.knownTools,
-      );
+      const lease = leases.acquire(state.pairing(this.pairingId), this.quota, message);
+      return this.hold(lease, message.knownTools);
     }
     if (message?.type === "release") return void this.release(message);
     if (!message || !("leaseId" in message)) throw unknownRequest();
@@ -154,11 +152,7 @@ export class RequestStream {
   }
 
   /** Hands a request to the capability whose own it is. */
-  private delegate<Type extends FromAgent["type"]>(
-    lease: Lease,
-    type: Type,
-    message: AgentMessage<Type>,
-  ): void {
+  private delegate<Type extends FromAgent["type"]>(lease: Lease, type: Type, message: AgentMessage<Type>) {
     const handle = this.host.state.services.find(({ requests }) => requests?.[type])?.requests?.[type];
     if (!handle) throw unknownRequest();
     Promise.resolve(handle(message, lease)).then(
@@ -202,10 +196,8 @@ export class RequestStream {
   private async release({ leaseId, processes }: AgentMessage<"release">): Promise<void> {
     const { leases } = this.host;
     const own = leases.of(this.pairingId);
-    const letGo = leases.end(
-      own.filter((lease) => lease.id === leaseId),
-      "released",
-    );
+    const released = own.filter((lease) => lease.id === leaseId);
+    const letGo = leases.end(released, "released");
     const named = own.filter((lease) => processes.includes(lease.process));
     // A clone of the agent's machine takes the other's processes for those of its own last boot.
     const others = new Set(

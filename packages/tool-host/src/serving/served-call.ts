@@ -28,12 +28,15 @@ interface RelayedQuestion {
  */
 export class ServedCall implements LedgerEntry {
   readonly pipe: PipeEnd | undefined;
-  /** How long it has waited for a person. */
-  approvalMs = 0;
 
   private readonly began = performance.now();
+  /** How long it has waited for a person. */
+  private approvalMs = 0;
   private readonly cancelled = new AbortController();
+  readonly signal = this.cancelled.signal;
   private readonly abandoned = new AbortController();
+  /** Aborts when the call is cancelled, and also when nobody waits for it, since then it should not begin. */
+  readonly wanted = this.abandoned.signal;
   private frames: Frames<FromHost> | undefined;
   /** The newest stream, until it is gone. `frames` is the same, but only while it is listened to. */
   private stream: Frames<FromHost> | undefined;
@@ -65,15 +68,6 @@ export class ServedCall implements LedgerEntry {
 
   get heldBytes(): number | undefined {
     return this.outcome?.length;
-  }
-
-  get signal(): AbortSignal {
-    return this.cancelled.signal;
-  }
-
-  /** Aborts when the call is cancelled, and also when nobody waits for it, since then it should not begin. */
-  get wanted(): AbortSignal {
-    return this.abandoned.signal;
   }
 
   cancel(reason = new ToolHostError("Cancelled", "The call was cancelled.")): void {
@@ -125,10 +119,23 @@ export class ServedCall implements LedgerEntry {
     this.frames?.destroy();
   }
 
-  progress(progress: Progress): void {
+  readonly progress = (progress: Progress): void => {
     if (this.outcome) return;
     this.latest = progress;
     this.frames?.send({ type: "progress", progress });
+  };
+
+  /** `ask` resolves to who said yes, if anyone had to. Its signal also aborts once the call is not wanted. */
+  async awaitApproval<By extends string | undefined>(
+    signal: AbortSignal,
+    ask: (wanted: AbortSignal) => Promise<By>,
+  ) {
+    const began = performance.now();
+    const by = await ask(AbortSignal.any([this.wanted, signal])).finally(
+      () => (this.approvalMs += performance.now() - began),
+    );
+    if (by !== undefined) this.progress({ kind: "approved", message: `The ${by} approved.` });
+    return by;
   }
 
   relay(relayed: RelayedQuestion | undefined): void {

@@ -12,7 +12,6 @@ import {
   readLine,
   realPath,
   type Rule,
-  ruleSchema,
 } from "@tool-host/core";
 import { Config, Credentials, StateFile } from "@tool-host/platform";
 import { Identity, messageOf, toName, ToolHostError } from "@tool-host/protocol";
@@ -20,16 +19,12 @@ import { JobStore, sandboxSupport } from "@tool-host/system";
 import * as z from "zod";
 import { AuditLog } from "../audit/audit-log.ts";
 import { type Pairing, StoredPairings, type Workspace } from "./pairing.ts";
-import { ruleProblem } from "./rule-check.ts";
+import { checkedRule, ruleProblem } from "./rule-check.ts";
 import { placeRule } from "./rule-places.ts";
 
 const Machine = z.strictObject({ name: z.string(), paused: z.boolean() });
 
-const CheckedRule = ruleSchema(effectKinds).check(({ value, issues }) => {
-  const message = ruleProblem(value);
-  if (message !== undefined) issues.push({ code: "custom", input: value, message });
-});
-const Policy = z.strictObject({ rules: z.array(CheckedRule) });
+const Policy = z.strictObject({ rules: z.array(checkedRule(ruleProblem)) });
 
 /** The files of the workspace machine, which the running host and the owner's commands share. */
 export class HostState implements HostEnvironment {
@@ -91,10 +86,13 @@ export class HostState implements HostEnvironment {
     return this.pairings.read().pairings.filter(({ pairingId }) => !this.cutOff.has(pairingId));
   }
 
+  livePairing(pairingId: string): Pairing | undefined {
+    return this.livePairings().find((pairing) => pairing.pairingId === pairingId);
+  }
+
   /** The name of the agent that a pairing is with, if there is such a pairing. */
   agentOf(pairingId: string | undefined): string | undefined {
-    if (pairingId === undefined) return undefined;
-    return this.livePairings().find((pairing) => pairing.pairingId === pairingId)?.agent.name;
+    return pairingId === undefined ? undefined : this.livePairing(pairingId)?.agent.name;
   }
 
   /** The workspace that the folder at `path` is shared as, if it is. */
@@ -116,7 +114,7 @@ export class HostState implements HostEnvironment {
 
   /** The pairing as it is now. Throws once it has been revoked. */
   pairing(pairingId: string): Pairing {
-    const pairing = this.livePairings().find((each) => each.pairingId === pairingId);
+    const pairing = this.livePairing(pairingId);
     if (pairing) return pairing;
     throw new ToolHostError("HostNotRegistered", "This pairing was revoked. Pair again with a new invite.");
   }

@@ -32,6 +32,9 @@ export const StoredPairings = z.strictObject({
 });
 export type StoredPairings = z.infer<typeof StoredPairings>;
 
+export const shares = (pairing: Pairing | undefined, folder: string) =>
+  pairing?.workspaces.some(({ path }) => path === folder) ?? false;
+
 /** The workspace called `id`. That may be left out when there is only one. */
 export function chooseWorkspace({ workspaces }: Pairing, id: string | undefined): Workspace {
   const found =

@@ -1,9 +1,16 @@
 import { builtinTools, effectKinds, hostSides, toolGroups } from "@tool-host/capabilities";
-import { looksOf, prefixProblem, type Rule, subjectOf } from "@tool-host/core";
+import { looksOf, prefixProblem, type Rule, ruleSchema, subjectOf } from "@tool-host/core";
 import { strayEscape } from "@tool-host/platform";
 import { closest, suggest } from "@tool-host/protocol";
 
 export const addedTools = hostSides.flatMap((side) => side.addedTools ?? []);
+
+/** The schema of a rule in which `problemOf` finds nothing wrong. */
+export const checkedRule = (problemOf: (rule: Rule) => string | undefined) =>
+  ruleSchema(effectKinds).check(({ value, issues }) => {
+    const message = issues.length > 0 ? undefined : problemOf(value);
+    if (message !== undefined) issues.push({ code: "custom", input: value, message });
+  });
 
 /** Why a rule could never match anything, if that is so. A typo in a `deny` must not pass for protection. */
 export function ruleProblem(rule: Rule, addedNames: string[] = []): string | undefined {

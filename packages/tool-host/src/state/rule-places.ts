@@ -10,18 +10,14 @@ import {
   type Rule,
   splitGlob,
 } from "@tool-host/core";
+import { orUndefined } from "@tool-host/protocol";
 
 // What the disk says about a path rule, as it is now. The decision itself never looks at the disk.
 
 const isPlain = (name: string) => /^[!#-&(-~]*$/.test(name);
 
-function leadsTo(path: string): string {
-  try {
-    return realPath(path);
-  } catch {
-    return path; // A link that loops leads nowhere.
-  }
-}
+/** A link that loops leads nowhere. */
+const leadsTo = (path: string) => orUndefined(() => realPath(path)) ?? path;
 
 /** Whether a glob such as `/keys` can only be meant as in .gitignore, since the disk has no such top folder. */
 export function startsAtWorkspace(glob: string): boolean {

@@ -5,6 +5,7 @@ import { decide, readLine } from "@tool-host/core";
 import { setRule } from "@tool-host/host";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { guarded } from "../rig/guarded.ts";
 import { codeOf, pair } from "../rig/pair.ts";
 import { needs } from "../rig/programs.ts";
 import { propertyWith } from "../rig/property.ts";
@@ -162,3 +163,21 @@ test.for(["bash", "dash"])(
     expect(ran).toBeGreaterThan(150);
   },
 );
+
+test("a yes to one rule's question does not answer that of a rule which was added meanwhile", async () => {
+  const rules = [
+    { kind: "command", match: "git", decision: "allow" },
+    { kind: "group", match: "exec", decision: "needs-approval" },
+  ];
+  const answer = () => rules.push({ kind: "tool", match: "Exec", decision: "needs-approval" });
+  const { call, questions } = guarded({}, { rules, answer });
+  expect((await call("Exec", { command: "echo > a" })).ok).toBe(true);
+  expect(questions.map(({ grounds }) => grounds[0].code)).toEqual(["beyond-rules", "beyond-rules"]);
+});
+
+test("a yes still holds when the first command rule was added meanwhile", async () => {
+  const rules = [];
+  const answer = () => rules.push({ kind: "command", match: "git", decision: "allow" });
+  const { call, questions } = guarded({}, { rules, answer });
+  expect([(await call("Exec", { command: "echo a" })).ok, questions.length]).toEqual([true, 1]);
+});

@@ -149,18 +149,14 @@ describe.each(["remote", "local"])("on the %s target", (target) => {
 });
 
 test("the question about a move says when it would make a secret readable", async () => {
-  const reasons = [];
+  const grounds = [];
   const rig = await pair({ files: filled([".env", "a.pem", ".secrets/token"]), approver: "agent" });
-  const talk = await rig.connect({ onApproval: (question) => (reasons.push(question.reasons), false) });
+  const talk = await rig.connect({ onApproval: (question) => (grounds.push(question.grounds), false) });
   for (const [from, to] of [
     [".env", "notes.txt"],
     [".secrets", "plain"],
     ["a.pem", "b.pem"],
   ])
     await talk.call("MoveFiles", { moves: [{ from, to }] });
-  expect(reasons.map((said) => said.join().includes("can be read with no question"))).toEqual([
-    true,
-    true,
-    false,
-  ]);
+  expect(grounds.map((some) => some.some(({ code }) => code === "exposed"))).toEqual([true, true, false]);
 });

@@ -24,12 +24,12 @@ export interface CallHistory extends Partial<HistoryRow> {
 }
 
 /**
- * Something other than a call that the audit log records. The log holds `code` and the fields, and the words are made
- * when it is read. So a released code and its fields never change, while the words may.
+ * Something other than a call that the audit log records. Programs go by `code` and the fields, so once released
+ * those never change, while the words may.
  */
 export interface EventKind<Fields = unknown> {
   code: string;
-  /** The entry's `change`. */
+  /** The entry's `change`, which is stored too. */
   en(fields: Fields): string;
   /** For a terminal, where that differs. `time` gives an instant as the reader's clock shows it. */
   brief?(fields: Fields, time: (instant: string) => string): string;

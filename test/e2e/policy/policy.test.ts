@@ -31,7 +31,7 @@ describe.each(["local", "remote"])("paths on the %s target", (target) => {
     symlinkSync("src/.env", join(dir, "innocent"));
 
     expect(await code("ReadFile", { path: "../app-old/x" })).toBe("ApprovalDeclined");
-    expect(asked[0].reasons[0]).toContain("outside the workspace");
+    expect(asked[0].grounds[0].code).toBe("outside-workspace");
     for (const path of ["folder-link/x", "file-link", "innocent", "src/.env"])
       expect(await code("ReadFile", { path })).toBe("ApprovalDeclined");
     for (const path of ["folder-link/new/y", "dangling", "climbing", ".git/hooks/pre-commit", ".mcp.json"]) {
@@ -121,6 +121,7 @@ describe("the owner's rules", () => {
     await host.ok("policy", "path", "merger*", "deny");
     const { error } = await call("DeleteFiles", { paths: ["src"], recursive: true });
     expect(error).toMatchObject({ code: "PolicyDenied", message: expect.not.stringContaining("merger") });
+    expect(error.detail).toEqual({ reasons: [] });
   });
 
   test("that cannot be read deny everything, with the reason", async () => {

@@ -78,7 +78,10 @@ test("what cannot be kept is asked about as permanent, whatever the rules allow,
   await host.ok("policy", "set", "group:write", "allow");
   const talk = await rig.connect();
   const declined = talk.call("DeleteFiles", { paths: ["small", "large"] });
-  expect((await rig.answer(false)).summary).toMatch(/cannot be undone/);
+  expect(await rig.answer(false)).toMatchObject({
+    summary: expect.stringMatching(/cannot be undone/),
+    grounds: [{ effect: "loss", code: "permanent" }],
+  });
   expect([codeOf(await declined), fs.readdirSync(rig.dir)]).toEqual([
     "ApprovalDeclined",
     ["large", "other", "small"],

@@ -124,7 +124,9 @@ test("a restore stops the agent's commands and jobs, and its next change begins 
   await expect.poll(() => existsSync(join(rig.dir, "growing"))).toBe(true);
   const [asked, count] = [{ root: rig.dir, id: visits().at(-1).id }, visits().length];
   expect((await snapshots.previewRestore(rig.state, asked)).isBusy).toBe(true);
-  await expect(snapshots.deleteSnapshots(rig.state, asked, "all")).rejects.toThrow("An agent is changing");
+  await expect(snapshots.deleteSnapshots(rig.state, asked, "all")).rejects.toMatchObject({
+    code: "WorkspaceBusy",
+  });
   await snapshots.restore(rig.state, { ...asked, all: true });
   expect((await rig.state.jobs.find(job.data.jobId)).ending.reason).toContain("restored files");
   const next = await talk.call("Exec", { command: "sleep 0.1; ls" });

@@ -140,12 +140,12 @@ class Evaluator {
     return reasons.unconfined(ruling, this.policy, reasons.noSandbox(sandbox.because));
   }
 
-  private line({ line, shell }: CommandEffect): PolicyFinding[] {
+  private line(effect: CommandEffect): PolicyFinding[] {
     const { readLine = (text: string) => [unreadable(text, OBSTACLES.unparsed)] } = this.policy;
-    const commands = this.commandRules.length > 0 ? readLine(line, shell) : [];
+    const commands = this.commandRules.length > 0 ? readLine(effect.line, effect.shell) : [];
     if (commands.length === 0) return [this.starting([])];
     return commands.map((command) => ({
-      effect: { kind: "command", line: command.text, shell },
+      effect: { ...effect, line: command.text },
       ...this.command(command, withWrapped(command.words, readLine)),
     }));
   }

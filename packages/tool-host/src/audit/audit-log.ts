@@ -22,6 +22,7 @@ import {
   CHAIN_START,
   followLine,
   lineStarts,
+  maskEvent,
   writeLine,
 } from "./entry.ts";
 import { lastSurplus, linkAfter, readPart, segmentPath, SEGMENTS, segmentsIn } from "./segments.ts";
@@ -71,10 +72,11 @@ export class AuditLog {
   /** `charge` is told how many bytes the entry took. */
   async append(event: AuditEvent, charge?: (bytes: number) => void): Promise<void> {
     try {
+      const stored = boundEvent(withChange(maskEvent(event)));
       const entry = await withLock(this.path, () =>
-        this.write({ time: new Date().toISOString(), ...boundEvent(event) }, charge),
+        this.write({ time: new Date().toISOString(), ...stored }, charge),
       );
-      this.onEntry?.(withChange(entry));
+      this.onEntry?.(entry);
     } catch (error) {
       throw fileError(error, this.path);
     }

@@ -13,7 +13,7 @@ const AuditEvent = z.object({
   /** What happened, for every event but a call's. See `EventKind`. */
   code: z.string().optional(),
   fields: z.custom<object>((value) => typeof value === "object").optional(),
-  /** The same in English. It is made when the entry is read, and only version 1 stored it. */
+  /** The same in English, for people and other programs. It is all that version 1 stored. */
   change: z.string().optional(),
   callId: z.string().optional(),
   tool: z.string().optional(),
@@ -98,16 +98,21 @@ function mapTexts(value: unknown, change: (text: string) => string, items: numbe
   return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, change, items)]));
 }
 
-/** `whole` without its secrets, and with every long text cut, so that the size of an entry is not the caller's to choose. */
-export function boundEvent(whole: AuditEvent): AuditEvent {
-  // Before any cut, whose hash would let a short secret be guessed.
-  const masked = Object.entries(whole).map(
-    ([name, value]) => [name, UNMASKED.has(name) ? value : mapTexts(value, maskSecrets, MAX_PATHS)] as const,
-  );
+/** `event` without its secrets. It comes before any cut, whose hash would let a short secret be guessed. */
+export function maskEvent(event: AuditEvent): AuditEvent {
+  const mask = (name: string, value: unknown) =>
+    UNMASKED.has(name) ? value : mapTexts(value, maskSecrets, MAX_PATHS);
+  return Object.fromEntries(
+    Object.entries(event).map(([name, value]) => [name, mask(name, value)]),
+  ) as AuditEvent;
+}
+
+/** `event` with every long text cut, so that the size of an entry is not the caller's to choose. */
+export function boundEvent(event: AuditEvent): AuditEvent {
   // It ends: with no character left of any text and no item of an event's lists, 200 notes of a cut take under half of the most.
   for (let part = 1; ; part /= 2) {
     let characters = 0;
-    const fields = masked.map(([name, value]) => {
+    const fields = Object.entries(event).map(([name, value]) => {
       const isPaths = Array.isArray(value);
       const cut = (text: string) => {
         const kept = bounded(text, Math.floor((isPaths ? MAX_PATH_CHARACTERS : MAX_TEXT_CHARACTERS) * part));

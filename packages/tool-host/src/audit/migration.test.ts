@@ -209,18 +209,30 @@ test.each(["everyday", "long-audit", "open-visit"])(
   },
 );
 
-test("an event is stored without its sentence or its secrets, in at most 64 KiB", async () => {
+test("an event is stored with its sentence and without its secrets, in at most 64 KiB", async () => {
   const log = new AuditLog(scratch());
   const rule = { kind: "command", match: "deploy --password hunter2", decision: "allow" } as const;
   await log.append(events.ruleSet.of({ rule }));
   const stored = JSON.parse(readFileSync(log.path, "utf8"));
-  expect(Object.keys(stored)).toEqual(["version", "seq", "time", "event", "code", "fields", "hash"]);
+  expect(Object.keys(stored)).toEqual([
+    "version",
+    "seq",
+    "time",
+    "event",
+    "code",
+    "fields",
+    "change",
+    "hash",
+  ]);
   expect(stored).toMatchObject({ version: 2, fields: { rule: { match: "deploy --password [hidden]" } } });
+  expect(stored.change).toBe("set command deploy --password [hidden] allow");
 
   const rules = Array.from({ length: 500 }, () => ({ ...rule, match: "\x01".repeat(5000) }));
   await log.append(events.rulesAdopted.of({ rules, count: rules.length }));
   expect(readFileSync(log.path).length).toBeLessThan(65 * 1024);
-  const [, { fields, change }] = await readAudit(log);
+  const [, entry] = await readAudit(log);
+  const { fields, change } = entry;
+  expect(change.length).toBeLessThan(4096 + 128);
   expect(fields.rules[0]).toMatchObject({ kind: "command", decision: "allow" });
-  expect(change).toContain(`${500 - fields.rules.length}`);
+  expect(historyRow(entry)?.subject.zh).toContain(`${500 - fields.rules.length}`);
 });

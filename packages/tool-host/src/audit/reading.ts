@@ -114,7 +114,7 @@ function parseLine(line: string, end: number): AuditEntry {
   try {
     const { version, hash: _, ...stored } = JSON.parse(line) as Record<string, unknown>;
     const entry = AuditEntry.parse(stored);
-    return version === 1 ? migrate(entry) : withChange(entry);
+    return version === 1 ? migrate(entry) : entry;
   } catch {
     return withChange({ seq: 0, time: new Date().toISOString(), ...damage.of({ end }) });
   }

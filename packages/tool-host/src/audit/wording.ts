@@ -3,7 +3,7 @@ import type { AuditFields, EventKind, HistoryRow } from "@tool-host/core";
 import { orUndefined } from "@tool-host/protocol";
 import { snapshotEvents } from "@tool-host/snapshots";
 import { jobEnded, sandboxEvents } from "@tool-host/system";
-import type { AuditEntry } from "./entry.ts";
+import type { AuditEntry, AuditEvent } from "./entry.ts";
 import * as hostEvents from "./events.ts";
 
 export const SHOWN_PATHS = 3;
@@ -17,15 +17,15 @@ const eventKinds: readonly EventKind[] = [
 const eventsByCode = new Map(eventKinds.map((kind) => [kind.code, kind]));
 
 /** Undefined when no capability knows the code, or the fields are not what it expects. The entry is shown all the same. */
-export function wordEvent<T>({ code, fields }: AuditEntry, word: (kind: EventKind, fields: unknown) => T) {
+export function wordEvent<T>({ code, fields }: AuditEvent, word: (kind: EventKind, fields: unknown) => T) {
   const kind = eventsByCode.get(code ?? "");
   return orUndefined(() => kind && word(kind, fields));
 }
 
-/** An entry as readers get it: an event has its `change`, in English. */
-export function withChange(entry: AuditEntry): AuditEntry {
+/** Gives an event its `change`. That is made of the fields alone, so it holds no secret once they are masked. */
+export function withChange<Entry extends AuditEvent>(entry: Entry): Entry {
   const { code, fields } = entry;
-  if (code === undefined || entry.change !== undefined) return entry;
+  if (code === undefined) return entry;
   const bare = fields ? `${code} ${JSON.stringify(fields)}` : code;
   return { ...entry, change: wordEvent(entry, (kind) => kind.en(fields)) ?? bare };
 }

@@ -1,5 +1,5 @@
 import { builtinTools, capabilities, effectKinds } from "@tool-host/capabilities";
-import { LeaseContext, Registry, runCall } from "@tool-host/core";
+import { LeaseContext, readLine, Registry, runCall } from "@tool-host/core";
 import { Config } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { loadMakeWay, sandboxSupport } from "@tool-host/system";
@@ -25,6 +25,7 @@ export function guarded(files, { rules = [], answer = decline, mode = "workspace
       sandbox: mode === "sandbox" ? sandboxSupport(lease.config) : undefined,
       rules: [...rules],
       effectKinds,
+      readLine,
       now: 0,
       root,
       stateFolder,

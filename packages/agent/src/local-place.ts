@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
-import { capabilities, effectKinds } from "@tool-host/capabilities";
+import { effectKinds } from "@tool-host/capabilities";
 import {
   type AgentPlace,
   type AgentService,
@@ -65,7 +65,7 @@ export class LocalPlace implements AgentPlace {
     const root = chooseRoot(typed ? (workspace ?? ".") : workspace);
     if (root !== undefined) {
       const holder = { holder: "local", keyId, agent: "local", workspace: basename(root) };
-      const jobs = new JobStore(home, folder, notify, capabilities);
+      const jobs = new JobStore(home, folder, notify);
       this.lease = new LeaseContext({
         workspace: root,
         leasesFolder,
@@ -82,7 +82,7 @@ export class LocalPlace implements AgentPlace {
       : (real) => services.some((each) => each.runsFile?.(real));
     this.mode = typed ? "full" : "workspace";
     this.visits = new LocalVisits(folder, config);
-    this.swept = sweepLeases(leasesFolder, capabilities)
+    this.swept = sweepLeases(leasesFolder)
       .then(() => (oneCall ? undefined : this.visits.dropOld()))
       .catch(() => undefined);
   }

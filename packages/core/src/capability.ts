@@ -30,8 +30,6 @@ export interface Capability {
   effects?: readonly EffectKind[];
   /** What it writes to the audit log apart from calls. */
   events?: readonly EventKind[];
-  /** Cleans up what a killed process left of a lease, by the records in its folder. Its processes have been ended. */
-  recover?(leaseFolder: string): Promise<void>;
   /** Its keys in config.json. It reads one with `config.get(setting)`. */
   settings?: readonly SettingDefinition[];
   /** What `doctor` tries. Only that loads them: `() => import("./checks.ts")`. */

@@ -173,12 +173,7 @@ test("the terminals of a killed host end at the next start, and a process with a
     `${clock} ${stranger.pid} ${from} ${until}\nanother-boot ${stranger.pid} 0 ${2 ** 50}\n`,
   );
 
-  // A capability's own recovery comes once the processes are gone, and its records stay until it succeeds.
-  const recovered = [];
-  await sweepLeases(scopes, [{ id: "failing", recover: () => Promise.reject(new Error("Not now.")) }]);
-  const recover = async (folder) => void recovered.push([folder, pids.filter(isRunning)]);
-  await sweepLeases(scopes, [{ id: "example", recover }]);
-  expect(recovered).toEqual([[join(records, ".."), []]]);
+  await sweepLeases(scopes);
   expect([...pids, stranger.pid].filter(isRunning)).toEqual([stranger.pid]);
   expect(readdirSync(scopes)).toEqual([]);
 });

@@ -1,4 +1,3 @@
-import { capabilities } from "@tool-host/capabilities";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
 import { JobStore } from "@tool-host/system";
 import { AgentProcess } from "../agent.ts";
@@ -30,10 +29,7 @@ async function endOnHost({ home, notify }: AgentState, { keyId, machine }: JobSi
 }
 
 const endHere = ({ home, folder, notify }: AgentState, { keyId }: JobSite) =>
-  new JobStore(home, folder, notify, capabilities).endAll(
-    (job) => job.keyId === keyId,
-    "its API key has ended",
-  );
+  new JobStore(home, folder, notify).endAll((job) => job.keyId === keyId, "its API key has ended");
 
 /** Ends the jobs at `sites`. Resolves to a sentence for each site where that failed, which stays on record. */
 export async function endKeyJobs(

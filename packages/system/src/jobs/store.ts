@@ -1,6 +1,6 @@
 import { readdirSync, rmSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
-import type { Capability, LeaseContext, LeaseHolder } from "@tool-host/core";
+import type { LeaseContext, LeaseHolder } from "@tool-host/core";
 import { askLocal, isElsewhere, isOnNetworkDisk, type StateFile } from "@tool-host/platform";
 import {
   hasCode,
@@ -55,7 +55,6 @@ export class JobStore {
     private readonly home: string,
     side: string,
     private readonly notify: (notice: string) => void,
-    private readonly capabilities: readonly Capability[] = [],
   ) {
     this.folder = join(side, "jobs");
     this.leasesFolder = join(side, "leases");
@@ -148,7 +147,7 @@ export class JobStore {
       if (this.read(id)) return;
       if (lives)
         await this.ask(folder, { end: "its record was damaged, and could not be written anew" }, ENDING_MS);
-      await sweepLeases(this.leasesFolder, this.capabilities);
+      await sweepLeases(this.leasesFolder);
     });
     await Promise.allSettled(checks);
   }

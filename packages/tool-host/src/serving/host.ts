@@ -1,4 +1,4 @@
-import { builtinTools, capabilities } from "@tool-host/capabilities";
+import { builtinTools } from "@tool-host/capabilities";
 import { ApprovalQueue, queueHandler, Registry, type Witness } from "@tool-host/core";
 import { type LocalServer, type Log, serveLocal, silentLog } from "@tool-host/platform";
 import { deferred, type HostStatus, messageOf, ToolHostError } from "@tool-host/protocol";
@@ -60,7 +60,7 @@ export class Host {
         "tool-host serve or tray is already running on this state folder. See tool-host status.",
       );
     void warmCommandEnvironment();
-    await sweepLeases(state.leasesFolder, capabilities);
+    await sweepLeases(state.leasesFolder);
     await state.jobs.list(); // Before any agent is told of a job that a reboot has ended.
     host.timer = setInterval(() => host.lookAgain(), LOOK_AGAIN_MS);
     host.lookAgain();

@@ -70,7 +70,7 @@ export class HostState implements HostEnvironment {
     this.machine = file("machine.json", Machine, () => ({ name: toName(hostname(), "host"), paused: false }));
     this.pairings = file("pairings.json", StoredPairings, () => ({ pairings: [], unsent: [] }));
     this.policy = file("policy.json", Policy, () => ({ rules: [] }));
-    this.jobs = new JobStore(this.home, folder, notify, capabilities);
+    this.jobs = new JobStore(this.home, folder, notify);
     for (const { id, host } of capabilities) {
       const service = host?.service?.(this);
       if (service) this.services.push(service);

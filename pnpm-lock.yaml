@@ -146,15 +146,9 @@ importers:
       diff:
         specifier: ^10.0.1
         version: 10.0.1
-      iconv-lite:
-        specifier: ^0.7.3
-        version: 0.7.3
       p-limit:
         specifier: 'catalog:'
         version: 7.3.3
-      picomatch:
-        specifier: ^4.0.7
-        version: 4.0.7
       tar-stream:
         specifier: ^3.3.0
         version: 3.3.0(bare-buffer@3.7.4)
@@ -165,9 +159,9 @@ importers:
         specifier: 'catalog:'
         version: 4.6.7
     devDependencies:
-      '@types/picomatch':
-        specifier: ^4.0.0
-        version: 4.0.3
+      iconv-lite:
+        specifier: ^0.7.3
+        version: 0.7.3
       vscode-languageserver-protocol:
         specifier: ^3.17.5
         version: 3.18.7

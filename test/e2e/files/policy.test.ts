@@ -54,16 +54,18 @@ test("a refusal does not tell whether the path exists", async () => {
 });
 
 test.for([
-  ["EditFile", { path: "d/.env", oldText: "k", newText: "x" }, "read d/.env"],
-  ["WriteFile", { path: "d/.env", content: "", expectedSha256: "0".repeat(64) }, "read d/.env"],
-  ["MoveFiles", { moves: [{ from: "d/.env", to: "plain" }] }, "read d/.env"],
-  ["MoveFiles", { moves: [{ from: "d", to: "e" }] }, "read d/.env"],
-  ["MoveFiles", { moves: [{ from: "editor", to: ".vscode" }] }, "write .vscode/tasks.json"],
-  ["DeleteFiles", { paths: ["d"], recursive: true }, "write d/.mcp.json"],
-])("%s %j asks to %s", async ([tool, input, reason]) => {
+  ["EditFile", { path: "d/.env", oldText: "k", newText: "x" }, "read", "d/.env"],
+  ["WriteFile", { path: "d/.env", content: "", expectedSha256: "0".repeat(64) }, "read", "d/.env"],
+  ["MoveFiles", { moves: [{ from: "d/.env", to: "plain" }] }, "read", "d/.env"],
+  ["MoveFiles", { moves: [{ from: "d", to: "e" }] }, "read", "d/.env"],
+  ["MoveFiles", { moves: [{ from: "editor", to: ".vscode" }] }, "write", ".vscode/tasks.json"],
+  ["DeleteFiles", { paths: ["d"], recursive: true }, "write", "d/.mcp.json"],
+])("%s %j asks to %s %s", async ([tool, input, effect, path]) => {
   const { root, call, questions } = guarded({ "d/.env": "k", "d/.mcp.json": "", "editor/tasks.json": "" });
   expect((await call(tool, input)).error.code).toBe("ApprovalDeclined");
-  expect(questions.map(({ reasons }) => reasons.join())).toEqual([expect.stringContaining(reason)]);
+  expect(questions).toHaveLength(1);
+  const code = effect === "read" ? "secret" : "self-running";
+  expect(questions[0].grounds).toContainEqual({ effect, code, text: expect.stringContaining(path) });
   expect(fs.readdirSync(root, { recursive: true })).toHaveLength(5);
 });
 

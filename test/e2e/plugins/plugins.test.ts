@@ -360,7 +360,7 @@ test("a change to sandbox mode ends a plugin that runs outside, and its next cal
   afterTest(() => paired.state.config.unset("sandbox.bubblewrap"));
   const [refused, asked] = await Promise.all([talk.call("Count", { target: "box" }), paired.answer(false)]);
   expect([codeOf(refused), logIn(paired.dir, "loaded.log")]).toEqual(["ApprovalDeclined", "xx"]);
-  expect(asked.reasons[0]).toContain("outside the sandbox");
+  expect(asked.grounds[0]).toMatchObject({ effect: "plugin", code: "no-sandbox" });
 });
 
 test("a broken plugin costs only its own tools, and two cannot share a name", async () => {

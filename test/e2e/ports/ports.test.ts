@@ -34,12 +34,12 @@ beforeAll(async () => {
 beforeEach(async () => void (talk ??= await box.connect()));
 afterAll(cleanUp);
 
-async function server(onSocket, host = "127.0.0.1") {
+async function server(onSocket, host = "127.0.0.1", port = 0) {
   const sockets = [];
   const made = createServer({ allowHalfOpen: true }, (socket) => {
     sockets.push(socket.on("error", () => {}));
     onSocket(socket);
-  }).listen(0, host);
+  }).listen(port, host);
   await once(made, "listening");
   afterTest(() => (made.close(), sockets.forEach((socket) => socket.destroy())));
   return { port: made.address().port, sockets, close: () => made.close() };
@@ -161,7 +161,10 @@ test("connections are bounded, and each that ends makes room", async () => {
 
 test("one approval covers every connection, the log has it, and a new denial ends it", async () => {
   await inMode("workspace");
-  const { port } = await server(echo, "::1");
+  // The host tries IPv4 first, so the number must be one that no other program has there.
+  const { port, close } = await server(echo);
+  await server(echo, "::1", port);
+  close();
   const [local, asked] = await Promise.all([forward(port), box.answer(true)]);
   expect(asked).toMatchObject({ tool: TOOL, arguments: { remotePort: port } });
   expect(await Promise.all(["a", "b", "c"].map((said) => exchange(local, said)))).toEqual(["a", "b", "c"]);
@@ -243,5 +246,5 @@ test("the window asks in plain words, and cannot itself be forwarded in any mode
   await setMode(state, undefined, "full");
   await setRule(state, { kind: "tool", match: TOOL, decision: "allow" });
   const { error } = await queue.call(TOOL, { remotePort: Number(new URL(satellite.origin).port) });
-  expect(error).toMatchObject({ code: "PolicyDenied", message: expect.stringContaining("owner's window") });
+  expect(error).toMatchObject({ code: "PolicyDenied", detail: { reasons: ["own-port"] } });
 });

@@ -234,7 +234,8 @@ describe("a transfer's policy", () => {
 
     expect(codeOf((await Promise.all([transfer(upload), answer(false)]))[0])).toBe("ApprovalDeclined");
     expect(fs.readdirSync(dir)).toEqual([]);
-    expect(asked).toMatchObject([{ target: "local", reasons: [expect.stringContaining("site/.env")] }]);
+    const secret = { effect: "read", code: "secret", text: expect.stringContaining("site/.env") };
+    expect(asked).toMatchObject([{ target: "local", grounds: [secret] }]);
     const [result, question] = await Promise.all([transfer(upload), answer(true)]);
     expect([result.data.files, question.tool, question.summary]).toEqual([
       4,

@@ -3,7 +3,7 @@ import { counted, defineTool, type Language, MAX_LISTED, pathArgument } from "@t
 import { ToolHostError } from "@tool-host/protocol";
 import { explain, listPinned, removeTree, trees, withPathLock } from "@tool-host/system";
 import * as z from "zod";
-import { WRITES } from "./queues.ts";
+import { WRITES } from "./common.ts";
 
 const input = z.object({
   paths: z

@@ -19,9 +19,8 @@ import {
   wellFormed,
 } from "@tool-host/system";
 import * as z from "zod";
-import { expectedSha256Argument } from "./arguments.ts";
+import { EDITS, expectedSha256Argument, summaryOf } from "./common.ts";
 import { previewChange } from "./preview.ts";
-import { EDITS } from "./queues.ts";
 import { readFile } from "./read-file.ts";
 import { diffOf } from "./text/diff.ts";
 import { editBytes } from "./text/edit.ts";
@@ -74,12 +73,7 @@ export const editFile = defineTool({
       throw new ToolHostError("InvalidInput", "oldText holds half of a character. Copy whole characters.");
     const path = printable(lease.locate(input.path));
     return {
-      summary: {
-        code: "edit-file",
-        fields: { path: path.shown },
-        en: `Edit ${path.shown}`,
-        zh: `修改 ${path.shown}`,
-      },
+      summary: summaryOf("edit-file", path, `Edit ${path.shown}`, `修改 ${path.shown}`),
       effects: [
         { kind: "read", path },
         { kind: "write", path },
@@ -90,20 +84,17 @@ export const editFile = defineTool({
           edit(file, path.shown, input, lease.allowances?.memory).catch(hidden ? withoutDetail : undefined);
         const done = await rewrite(lease, context, { path, expectedSha256, change });
         const { replacements, diff, sha256, form } = done;
+        const notes = [...done.notes, ...guessNotes(form)];
         if (hidden) {
           // A hash lets the text be guessed, and a count tells how often something is in it.
           const data = { ...(!input.replaceAll && { replacements }), encoding: form.encoding.name };
           const note = "Policy does not let it be read unasked, so no diff is shown.";
-          return {
-            text: withNotes(`Edited ${path.shown}.`, [...done.notes, ...guessNotes(form), note]),
-            data,
-          };
+          return { text: withNotes(`Edited ${path.shown}.`, [...notes, note]), data };
         }
         return {
           text: withNotes(`Made ${counted(replacements, "replacement")} in ${path.shown}.\n${diff}`, [
             done.loose && "oldText matched only with trailing spaces ignored.",
-            ...done.notes,
-            ...guessNotes(form),
+            ...notes,
             `sha256 ${sha256}`,
           ]),
           data: { replacements, diff, sha256, encoding: form.encoding.name },

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { type CallContext, defineTool, printable, shownPath, timeLimited, withNotes } from "@tool-host/core";
+import { defineTool, printable, shownPath, timeLimited, withNotes } from "@tool-host/core";
 import { ToolHostError, visible } from "@tool-host/protocol";
 import {
   type Cursor,
@@ -14,8 +14,14 @@ import {
   withCursor,
 } from "@tool-host/system";
 import * as z from "zod";
-import { includeIgnoredArgument, patternArgument, searchPathArgument } from "./arguments.ts";
-import { READS } from "./queues.ts";
+import {
+  includeIgnoredArgument,
+  limitArgument,
+  patternArgument,
+  READS,
+  searchPathArgument,
+  summaryOf,
+} from "./common.ts";
 import { Skipped, type Walk, walk } from "./search/walk.ts";
 
 const DEFAULT_PATHS = 200;
@@ -26,11 +32,7 @@ const input = z.object({
     .min(1)
     .describe("A glob such as *.ts or src/**/*.test.{ts,js}. One without a slash matches names at any depth"),
   path: searchPathArgument("The folder to search"),
-  limit: z
-    .int()
-    .min(1)
-    .optional()
-    .describe(`Paths to return: ${DEFAULT_PATHS} by default, ${MAX_PATHS} at most`),
+  limit: limitArgument("Paths", DEFAULT_PATHS, MAX_PATHS),
   includeIgnored: includeIgnoredArgument,
 });
 
@@ -56,16 +58,14 @@ export const findFiles = defineTool({
     const filter = fileFilter(glob, [path.real, lease.root]);
     const limit = Math.min(input.limit ?? DEFAULT_PATHS, MAX_PATHS);
     return {
-      summary: {
-        code: "find-files",
-        fields: { path: path.shown },
-        en: `Find files in ${path.shown}`,
-        zh: `在 ${path.shown} 中查找文件`,
-      },
+      summary: summaryOf("find-files", path, `Find files in ${path.shown}`, `在 ${path.shown} 中查找文件`),
       effects: [{ kind: "read", path }],
       async run(context) {
-        // One more than is returned tells whether there are more.
-        const newest = new Newest(limit + 1);
+        const found: Dated[] = [];
+        // Memory stays bounded, however many files match. One more than is returned tells whether there are more.
+        const keep = (file: Dated) => {
+          if (found.push(file) > 2 * (limit + 1)) found.sort(newestFirst).splice(limit + 1);
+        };
         const skipped = new Skipped(lease.root, filter, context);
         const late = await timeLimited(SEARCH_SECONDS * 1000, context.signal, async (signal) => {
           if (!(await isFolder(path.real)))
@@ -74,13 +74,13 @@ export const findFiles = defineTool({
               `${path.shown} is not a folder. Name the folder to search.`,
             );
           const where = { folder: path.real, includeIgnored: input.includeIgnored ?? false, skipped, signal };
-          await withCursor((cursor) => collect(where, filter, newest, cursor, context));
+          await withCursor((cursor) => collect(where, filter, cursor, keep));
         }).catch(async (error: unknown) => {
           throw await explainSearch(error, path, "pattern", lease.root, context);
         });
-        const found = newest.sorted();
         if (late && found.length === 0) throw new ToolHostError("Timeout", OUT_OF_TIME);
-        const paths = found.slice(0, limit).map(({ real }) => shownPath(lease.root, real));
+        const newest = found.sort(newestFirst).slice(0, limit);
+        const paths = newest.map(({ real }) => shownPath(lease.root, real));
         const more = found.length > limit;
         const { notes, data } = await skipped.report(paths.length === 0 ? path.real : undefined);
         return {
@@ -101,52 +101,27 @@ interface Dated {
   mtimeMs: number;
 }
 
-/** The newest files of any number, in bounded memory. */
-class Newest {
-  private files: Dated[] = [];
+const newestFirst = (a: Dated, b: Dated) => b.mtimeMs - a.mtimeMs || (a.real < b.real ? -1 : 1);
 
-  constructor(private readonly count: number) {}
-
-  add(file: Dated): void {
-    if (this.files.push(file) > 2 * this.count) this.files = this.sorted();
-  }
-
-  sorted(): Dated[] {
-    return this.files
-      .sort((a, b) => b.mtimeMs - a.mtimeMs || (a.real < b.real ? -1 : 1))
-      .slice(0, this.count);
-  }
-}
-
-/** The paths that `filter` accepts. A glob can be slow, so `pace` is awaited on the way. */
-async function acceptedAmong(paths: string[], filter: FileFilter, pace: () => Promise<void>) {
-  const accepted: string[] = [];
-  for (const [at, real] of paths.entries()) {
-    if (at % 16 === 0) await pace();
-    if (filter.accepts(real)) accepted.push(real);
-  }
-  return accepted;
-}
-
-async function collect(
-  where: Walk,
-  filter: FileFilter,
-  newest: Newest,
-  cursor: Cursor,
-  context: CallContext,
-) {
-  const pace = pacer(where.signal);
+/** Gives `keep` each file that `filter` accepts and the call may read. */
+async function collect(where: Walk, filter: FileFilter, cursor: Cursor, keep: (file: Dated) => void) {
+  const { skipped, signal } = where;
+  const pace = pacer(signal);
   for await (const batch of walk(["--files"], where)) {
-    const wanted = await acceptedAmong(batch, filter, pace);
+    const wanted: string[] = [];
+    for (const [at, real] of batch.entries()) {
+      if (at % 16 === 0) await pace(); // A glob can be slow.
+      if (filter.accepts(real)) wanted.push(real);
+    }
     // ripgrep's threads mix folders, and each change of folder costs a new pin.
     for (const real of wanted.sort()) {
       await pace();
-      if (!context.mayRead(real)) continue;
+      if (!skipped.context.mayRead(real)) continue;
       try {
-        newest.add({ real, mtimeMs: cursor.stats(real).mtimeMs });
+        keep({ real, mtimeMs: cursor.stats(real).mtimeMs });
       } catch {
         // It is gone or out of reach, its name is not UTF-8, or ripgrep saw it through a link that was swapped in.
-        where.skipped.add("unreadable", real);
+        skipped.add("unreadable", real);
       }
     }
   }

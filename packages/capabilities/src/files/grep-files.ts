@@ -9,8 +9,14 @@ import {
   SEARCH_SECONDS,
 } from "@tool-host/system";
 import * as z from "zod";
-import { includeIgnoredArgument, patternArgument, searchPathArgument } from "./arguments.ts";
-import { READS } from "./queues.ts";
+import {
+  includeIgnoredArgument,
+  limitArgument,
+  patternArgument,
+  READS,
+  searchPathArgument,
+  summaryOf,
+} from "./common.ts";
 import { Grep } from "./search/grep.ts";
 import { EXCERPT_BYTES, Findings } from "./search/results.ts";
 import { Skipped } from "./search/walk.ts";
@@ -33,11 +39,7 @@ const input = z.object({
     .min(0)
     .optional()
     .describe(`Lines to show before and after each match, ${MAX_CONTEXT} at most`),
-  limit: z
-    .int()
-    .min(1)
-    .optional()
-    .describe(`Matches to return: ${DEFAULT_MATCHES} by default, ${MAX_MATCHES} at most`),
+  limit: limitArgument("Matches", DEFAULT_MATCHES, MAX_MATCHES),
   includeIgnored: includeIgnoredArgument,
   encoding: z
     .string()
@@ -75,12 +77,12 @@ export const grepFiles = defineTool({
       filter: input.include ? fileFilter(input.include, [path.real, lease.root]) : undefined,
     };
     return {
-      summary: {
-        code: "search-files",
-        fields: { path: path.shown },
-        en: `Search ${visible(path.shown)}`,
-        zh: `搜索 ${visible(path.shown)}`,
-      },
+      summary: summaryOf(
+        "search-files",
+        path,
+        `Search ${visible(path.shown)}`,
+        `搜索 ${visible(path.shown)}`,
+      ),
       effects: [{ kind: "read", path }],
       async run(context) {
         const findings = new Findings(query.limit, query.context);
@@ -96,7 +98,7 @@ export const grepFiles = defineTool({
         }).catch(explained);
         const { matches, context: around, text } = findings.report();
         if (late && matches.length === 0) throw new ToolHostError("Timeout", OUT_OF_TIME);
-        const { notes, data } = await skipped.report(findings.isEmpty ? folder : undefined);
+        const { notes, data } = await skipped.report(findings.count === 0 ? folder : undefined);
         const more = `Stopped at ${counted(matches.length, "match", "matches")}. Narrow the search, or raise \`limit\`.`;
         return {
           text: withNotes(text || "No matches.", [...notes, findings.truncated && more, late && OUT_OF_TIME]),

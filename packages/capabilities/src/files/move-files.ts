@@ -23,7 +23,7 @@ import {
   withPathLock,
 } from "@tool-host/system";
 import * as z from "zod";
-import { WRITES } from "./queues.ts";
+import { WRITES } from "./common.ts";
 
 const move = z.strictObject({
   from: pathArgument("The file, link or folder"),
@@ -63,16 +63,9 @@ export const moveFiles = defineTool({
   readOnly: false,
   async plan({ moves, overwrite = false }, lease, { signal }) {
     const pairs = ordered(moves.map((each) => located(lease, each)));
-    const sources = await trees.scan(
-      pairs.map(({ from }) => from),
-      true,
-      signal,
-    );
-    const targets = await trees.scan(
-      pairs.map(({ to }) => to),
-      false,
-      signal,
-    );
+    const [froms, tos] = [pairs.map(({ from }) => from), pairs.map(({ to }) => to)];
+    const sources = await trees.scan(froms, true, signal);
+    const targets = await trees.scan(tos, false, signal);
     const judged = pairs.flatMap((pair, index): Judged[] => {
       const [source, target] = [sources[index], targets[index]];
       return source && target ? [{ ...pair, source, taken: !target.problem }] : [];
@@ -84,6 +77,7 @@ export const moveFiles = defineTool({
     const below = judged.flatMap(({ source, to }) =>
       effectsOf(trees.entriesBelow(lease.root, source), trees.entriesBelow(lease.root, source, to)),
     );
+    const reals = [...froms, ...tos].map(({ real }) => real);
     return {
       summary: {
         code: "move-files",
@@ -93,23 +87,16 @@ export const moveFiles = defineTool({
       },
       effects: [...pairs.flatMap(({ from, to }) => effectsOf([from], [to])), ...below],
       run: (context) =>
-        withPathLock(
-          pairs.flatMap(({ from, to }) => [from.real, to.real]),
-          context.signal,
-          async () => {
-            const ready = await checked(judged, overwrite, lease, context);
-            await context.recorder.foresee(ready.flatMap(({ to, replaces }) => (replaces ? [to.real] : [])));
-            for (const [done, each] of ready.entries()) {
-              await moveTree(lease, each, context).catch((error: unknown) => {
-                throw trees.stoppedAt(error, `${each.source.top.shown} or ${each.to.shown}`, done);
-              });
-            }
-            return {
-              text: `Moved ${counted(ready.length, "path")}: ${list}.`,
-              data: { count: ready.length },
-            };
-          },
-        ),
+        withPathLock(reals, context.signal, async () => {
+          const ready = await checked(judged, overwrite, lease, context);
+          await context.recorder.foresee(ready.flatMap(({ to, replaces }) => (replaces ? [to.real] : [])));
+          for (const [done, each] of ready.entries()) {
+            await moveTree(lease, each, context).catch((error: unknown) => {
+              throw trees.stoppedAt(error, `${each.source.top.shown} or ${each.to.shown}`, done);
+            });
+          }
+          return { text: `Moved ${counted(ready.length, "path")}: ${list}.`, data: { count: ready.length } };
+        }),
     };
   },
 });
@@ -154,12 +141,7 @@ function ordered(pairs: Pair[]): Pair[] {
 }
 
 /** The moves as the disk is now, if every one of them can be made. */
-async function checked(
-  judged: Judged[],
-  overwrite: boolean,
-  lease: LeaseContext,
-  context: CallContext,
-): Promise<Move[]> {
+async function checked(judged: Judged[], overwrite: boolean, lease: LeaseContext, context: CallContext) {
   const freed = new Set(judged.map(({ from }) => from.real));
   const moves: Move[] = [];
   for (const each of judged) {

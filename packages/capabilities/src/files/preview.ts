@@ -2,8 +2,8 @@ import { readFile, stat } from "node:fs/promises";
 import { locate, type Located, type Preview, realPath } from "@tool-host/core";
 import { systemCode } from "@tool-host/protocol";
 import { detect, occurrences, PLAIN, signedLines, type TextForm, withPlainEndings } from "@tool-host/system";
-import { editBytes } from "./text/edit.ts";
-import { type LINE_ENDINGS, writtenAnew, writtenOver } from "./text/write.ts";
+import { type Edit, editBytes } from "./text/edit.ts";
+import { type Write, writtenAnew, writtenOver } from "./text/write.ts";
 
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 const MAX_SHOWN_CHARACTERS = 200_000;
@@ -11,16 +11,14 @@ const MAX_CHANGED_LINES = 2_000;
 /** Each line that is compared takes many times its size. */
 const MAX_COMPARED_LINES = 500_000;
 
-type Change = { path: string; encoding?: string } & (
-  | { content: string; lineEndings?: (typeof LINE_ENDINGS)[number] }
-  | { oldText: string; newText: string; replaceAll?: boolean }
-);
+type Change = { path: string; encoding?: string } & (Write | Edit);
 
 interface Versions extends Pick<Preview, "against" | "encoding"> {
   before: string;
   after: string;
 }
 
+const lineCount = ({ before, after }: Versions) => occurrences(before, "\n") + occurrences(after, "\n");
 const textOf = (bytes: Buffer, { encoding, bom }: TextForm) => encoding.decode(bytes.subarray(bom.length));
 const foreign = ({ encoding: { name } }: TextForm, own: TextForm) =>
   name === own.encoding.name ? undefined : name;
@@ -91,20 +89,12 @@ function fitted(all: string[]): Pick<Preview, "diff" | "more"> {
 export async function previewChange(root: string, change: Change): Promise<Preview> {
   const path = locate(realPath(root), change.path);
   const versions = (await versionsOf(path, change).catch(() => undefined)) ?? asCalled(change);
-  const { against, encoding } = versions;
-  const count = occurrences(versions.before, "\n") + occurrences(versions.after, "\n");
-  if (count <= MAX_COMPARED_LINES)
-    return { path: path.shown, against, encoding, ...fitted(await diffLines(versions)) };
-  const { before, after } = asCalled(change);
+  const about = { path: path.shown, against: versions.against, encoding: versions.encoding };
+  if (lineCount(versions) <= MAX_COMPARED_LINES) return { ...about, ...fitted(await diffLines(versions)) };
+  const called = asCalled(change);
   const startOf = (text: string) => text.split("\n", MAX_CHANGED_LINES).join("\n");
-  const shown = [...signedLines("-", startOf(before)), ...signedLines("+", startOf(after))];
+  const shown = [...signedLines("-", startOf(called.before)), ...signedLines("+", startOf(called.after))];
   const { diff, more } = fitted(shown);
-  const unread = Math.max(0, occurrences(before, "\n") + occurrences(after, "\n") - shown.length);
-  return {
-    path: path.shown,
-    against: against === "nothing" ? against : "unknown",
-    encoding,
-    diff,
-    more: more + unread,
-  };
+  const against = versions.against === "nothing" ? "nothing" : "unknown";
+  return { ...about, against, diff, more: more + Math.max(0, lineCount(called) - shown.length) };
 }

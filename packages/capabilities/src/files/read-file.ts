@@ -27,7 +27,7 @@ import {
   unlistedNote,
 } from "@tool-host/system";
 import * as z from "zod";
-import { READS } from "./queues.ts";
+import { READS, summaryOf } from "./common.ts";
 import { layoutOf, PAGE_BYTES, PAGE_LINES, readPage } from "./text/page.ts";
 
 /** As base64 this is 5 MiB, the most that model APIs take. */
@@ -40,6 +40,7 @@ const input = z.object({
   encoding: encodingArgument,
 });
 type Input = z.infer<typeof input>;
+type Paging = { totalLines?: number; nextOffset?: number };
 
 export const readFile = defineTool({
   name: "ReadFile",
@@ -60,12 +61,7 @@ export const readFile = defineTool({
   plan(input, lease) {
     const path = printable(lease.locate(input.path));
     return {
-      summary: {
-        code: "read-file",
-        fields: { path: path.shown },
-        en: `Read ${path.shown}`,
-        zh: `读取 ${path.shown}`,
-      },
+      summary: summaryOf("read-file", path, `Read ${path.shown}`, `读取 ${path.shown}`),
       effects: [{ kind: "read", path }],
       async run(context) {
         let file: OpenFile | undefined;
@@ -101,12 +97,11 @@ async function show(file: OpenFile, path: Located, input: Input, signal: AbortSi
   const page = await readPage(file, layout, { offset, limit, count: editable }, signal);
   const { form: used, lineBreak, cut, ...paging } = page;
   const lines = linesOf(page.content, lineBreak);
+  const isClipped = !cut && lines.some((line) => line.length > LINE_CHARS);
   const text = withNotes(numbered(lines, offset), [
     ...pagingNotes("line", offset, lines.length, page),
     cut && `Line ${offset} is longer than a page. GrepFiles shows any part of it.`,
-    !cut &&
-      lines.some((line) => line.length > LINE_CHARS) &&
-      "GrepFiles shows any part of a line that is cut.",
+    isClipped && "GrepFiles shows any part of a line that is cut.",
     ...guessNotes(used),
     hashed.sha256 !== undefined && `sha256 ${hashed.sha256}`,
   ]);
@@ -150,21 +145,16 @@ async function list(path: Located, input: Input, context: CallContext): Promise<
   const paging = { totalLines: names.length, ...(next <= names.length && { nextOffset: next }) };
   const content = entries.map(visible).join("\n");
   const hidden = names.length === 0 && unlistedNote(path.real, context);
+  const notes = hidden
+    ? [`It has nothing to show. ${hidden}`]
+    : pagingNotes("name", offset, entries.length, paging);
   return {
-    text: withNotes(
-      content,
-      hidden ? [`It has nothing to show. ${hidden}`] : pagingNotes("name", offset, entries.length, paging),
-    ),
+    text: withNotes(content, notes),
     data: { kind: "folder", content, encoding: "utf-8", entries, ...paging },
   };
 }
 
-function pagingNotes(
-  noun: string,
-  offset: number,
-  shown: number,
-  { totalLines, nextOffset }: { totalLines?: number; nextOffset?: number },
-): string[] {
+function pagingNotes(noun: string, offset: number, shown: number, { totalLines, nextOffset }: Paging) {
   if (totalLines === 0) return ["It is empty."];
   if (shown === 0) return [`Offset ${offset} is past the end: it has ${counted(totalLines ?? 0, noun)}.`];
   if (nextOffset === undefined) return [];

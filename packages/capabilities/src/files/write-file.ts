@@ -9,11 +9,10 @@ import {
   withNotes,
 } from "@tool-host/core";
 import { ToolHostError, visible } from "@tool-host/protocol";
-import { guessNotes, type OpenFile, refuseTwin, requireStorable, rewrite } from "@tool-host/system";
+import { guessNotes, refuseTwin, requireStorable, rewrite } from "@tool-host/system";
 import * as z from "zod";
-import { expectedSha256Argument } from "./arguments.ts";
+import { expectedSha256Argument, WRITES } from "./common.ts";
 import { previewChange } from "./preview.ts";
-import { WRITES } from "./queues.ts";
 import { LINE_ENDINGS, requireWithinLimit, writtenAnew, writtenOver } from "./text/write.ts";
 
 const input = z.object({
@@ -33,7 +32,6 @@ const input = z.object({
     .optional()
     .describe("Replace a binary file, such as a .docx or a PDF, with this text. Default: that is refused"),
 });
-type Input = z.infer<typeof input>;
 
 export const writeFile = defineTool({
   name: "WriteFile",
@@ -74,7 +72,10 @@ export const writeFile = defineTool({
         const { bytes, form, keptEnding, sha256, created, notes } = await rewrite(lease, context, {
           path,
           expectedSha256,
-          change: (file) => inStyleOf(file, input),
+          async change(old) {
+            const { size: oldSize } = old.stats;
+            return writtenOver(await old.read(0, Math.min(oldSize, MAX_FILE_BYTES)), oldSize, input);
+          },
           async create() {
             requireStorable(path);
             await refuseTwin(path, lease.root, context);
@@ -99,8 +100,3 @@ export const writeFile = defineTool({
     };
   },
 });
-
-async function inStyleOf(file: OpenFile, input: Input) {
-  const { size } = file.stats;
-  return writtenOver(await file.read(0, Math.min(size, MAX_FILE_BYTES)), size, input);
-}

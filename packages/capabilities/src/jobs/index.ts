@@ -150,15 +150,11 @@ const jobStream = defineTool({
       effects: effectOf(jobId),
       async run({ signal }) {
         const { store, find } = jobsOf(lease);
-        const job = await streamOutput(
-          store,
-          await find(jobId),
-          { follow, signal },
-          async (bytes, dropped) => {
-            if (dropped > 0) await pipe.send(JobLane.dropped, Buffer.from(String(dropped)));
-            await pipe.send(JobLane.output, bytes);
-          },
-        );
+        const send = async (bytes: Buffer, dropped: number) => {
+          if (dropped > 0) await pipe.send(JobLane.dropped, Buffer.from(String(dropped)));
+          await pipe.send(JobLane.output, bytes);
+        };
+        const job = await streamOutput(store, await find(jobId), { follow, signal }, send);
         await store.flag(job, "seen");
         return { text: describeJob(jobInfo(job)), data: { ...jobInfo(job) } };
       },
@@ -168,30 +164,23 @@ const jobStream = defineTool({
 
 const MENTIONED_JOBS = 10;
 
+const isRunning = ({ status }: JobInfo) => status === "running";
+
 function describeJobs(jobs: JobInfo[]): string[] {
   const section = (heading: string, some: JobInfo[]) => {
     const more = some.length > MENTIONED_JOBS ? `, the last ${MENTIONED_JOBS} of ${some.length}` : "";
     const lines = some.slice(-MENTIONED_JOBS).map((job) => `  ${describeJob(job)}`);
     return some.length > 0 ? [`${heading}${more} (RemoteToolHost_Jobs reads their output):`, ...lines] : [];
   };
-  return [
-    ...section(
-      "Jobs that ended meanwhile",
-      jobs.filter(({ status }) => status !== "running"),
-    ),
-    ...section(
-      "Jobs that are running",
-      jobs.filter(({ status }) => status === "running"),
-    ),
-  ];
+  const [running, ended] = [jobs.filter(isRunning), jobs.filter((job) => !isRunning(job))];
+  return [...section("Jobs that ended meanwhile", ended), ...section("Jobs that are running", running)];
 }
 
 const agentService: AgentService = {
   onConnect: ({ info: { jobs } }) => ({ lines: describeJobs(jobs ?? []), data: jobs && { jobs } }),
   async endDetached(call) {
     const { jobs } = z.object({ jobs: z.array(JobInfo) }).parse(await call(JOBS_TOOL, { action: "list" }));
-    const running = jobs.filter(({ status }) => status === "running");
-    await Promise.all(running.map(({ jobId }) => call(JOBS_TOOL, { action: "kill", jobId })));
+    await Promise.all(jobs.filter(isRunning).map(({ jobId }) => call(JOBS_TOOL, { action: "kill", jobId })));
   },
 };
 

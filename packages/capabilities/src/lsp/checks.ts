@@ -21,12 +21,7 @@ async function namesIn(folder: string, signal: AbortSignal): Promise<string[]> {
   return names;
 }
 
-async function findServers(
-  doctor: DoctorRun,
-  folders: string[],
-  signal: AbortSignal,
-): Promise<CheckResult[]> {
-  const { config, scratch } = doctor;
+async function findServers({ config, scratch }: DoctorRun, folders: string[], signal: AbortSignal) {
   const listings = await Promise.all(
     folders.map(async (folder) => ({ folder, names: await namesIn(folder, signal) })),
   );
@@ -34,6 +29,7 @@ async function findServers(
     chooseServer(`file.${extension}`, new LeaseContext({ workspace, leasesFolder: scratch, config }));
   const commands = config.family(serverCommands);
   const [results, unused]: [CheckResult[], string[]] = [[], []];
+  const tell = (subject: string, result: CheckResult) => results.push({ subject, ...result });
 
   for (const extension of Object.keys(commands)) {
     // A relative path is looked for in the workspace.
@@ -42,10 +38,10 @@ async function findServers(
     const fix = `Install it, or drop the setting: tool-host config unset ${subject}`;
     const found = choices.some((choice) => !(choice instanceof ToolHostError));
     const program = commands[extension]?.[0] ?? "";
-    results.push({
+    tell(
       subject,
-      ...(found ? fine(`${program} is installed.`) : fault(`${program} is not on this machine.`, fix)),
-    });
+      found ? fine(`${program} is installed.`) : fault(`${program} is not on this machine.`, fix),
+    );
   }
 
   for (const { name: subject, ids, settings, install } of LANGUAGES) {
@@ -56,19 +52,11 @@ async function findServers(
     );
     // A stray script is no reason to install a server.
     const project = having.find(({ names }) => names.some((name) => settings.test(name)));
-    if (!(choice instanceof ToolHostError))
-      results.push({ subject, ...fine(`${choice.launch.program} is installed.`) });
-    else if (project) {
-      const fix = `${install} (or do without: tool-host policy set LSP deny)`;
-      results.push({
-        subject,
-        ...fault(`${project.folder} holds a project, and no server is on the PATH.`, fix),
-      });
-    } else if (having[0])
-      results.push({
-        subject,
-        ...note(`${having[0].folder} holds such files, and no server is on the PATH.`, install),
-      });
+    const fix = `${install} (or do without: tool-host policy set LSP deny)`;
+    const lacking = "and no server is on the PATH.";
+    if (!(choice instanceof ToolHostError)) tell(subject, fine(`${choice.launch.program} is installed.`));
+    else if (project) tell(subject, fault(`${project.folder} holds a project, ${lacking}`, fix));
+    else if (having[0]) tell(subject, note(`${having[0].folder} holds such files, ${lacking}`, install));
     else unused.push(subject);
   }
   return unused.length > 0

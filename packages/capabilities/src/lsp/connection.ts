@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { PassThrough } from "node:stream";
-import { pathToFileURL } from "node:url";
+import { fileURLToPath, pathToFileURL } from "node:url";
 import { clipped } from "@tool-host/core";
 import {
   Changes,
@@ -22,12 +22,21 @@ import {
   StreamMessageWriter,
 } from "vscode-jsonrpc/node";
 import type * as lsp from "vscode-languageserver-protocol";
+import type { Diagnostic, PublishDiagnosticsParams } from "vscode-languageserver-protocol";
+import { languageId } from "./languages.ts";
+import type { Source } from "./source.ts";
 
 /** ContentModified and ServerCancelled: the server's state moved under the request, which is to be sent again. */
 const ASK_AGAIN = [-32801, -32802];
 const ASK_AGAIN_MS = 200;
+/** A server's requests that need only an answer. */
+const ACKNOWLEDGED = [
+  "client/unregisterCapability",
+  "workspace/diagnostic/refresh",
+  "window/showMessageRequest",
+];
 
-const CAPABILITIES: lsp.ClientCapabilities = {
+const capabilities: lsp.ClientCapabilities = {
   general: { positionEncodings: ["utf-16"] },
   window: { workDoneProgress: true },
   workspace: {
@@ -88,15 +97,10 @@ export class Connection {
 
   async initialize(root: string, initializationOptions: unknown, signal: AbortSignal): Promise<void> {
     // A server ends when it cannot see the process that it is told of, and in a sandbox it sees none.
-    const [rootUri, processId] = [uriOf(root), this.child.sandbox ? null : process.pid];
+    const processId = this.child.sandbox ? null : process.pid;
+    const rootUri = uriOf(root);
     const workspaceFolders = [{ uri: rootUri, name: basename(root) }];
-    const params = {
-      processId,
-      rootUri,
-      workspaceFolders,
-      capabilities: CAPABILITIES,
-      initializationOptions,
-    };
+    const params = { processId, rootUri, workspaceFolders, capabilities, initializationOptions };
     try {
       const result = await this.request<lsp.InitializeResult>("initialize", params, signal);
       if (result?.capabilities.diagnosticProvider) this.pullsDiagnostics = true;
@@ -184,12 +188,7 @@ export class Connection {
         this.pullsDiagnostics = true;
       this.news.notify();
     });
-    for (const method of [
-      "client/unregisterCapability",
-      "workspace/diagnostic/refresh",
-      "window/showMessageRequest",
-    ])
-      rpc.onRequest(method, () => null);
+    for (const method of ACKNOWLEDGED) rpc.onRequest(method, () => null);
     rpc.onRequest("window/workDoneProgress/create", ({ token }: lsp.WorkDoneProgressCreateParams) => {
       working.add(token);
     });
@@ -197,5 +196,84 @@ export class Connection {
       if (value?.kind === "begin") working.add(token);
       if (value?.kind === "end") working.delete(token);
     });
+  }
+}
+
+/** A server checks every open document again after each change. */
+const MAX_OPEN = 16;
+
+interface Document {
+  text: string;
+  version: number;
+  /** What the server has published for this version. */
+  diagnostics?: Diagnostic[];
+  /** Another file has changed since it was opened. */
+  outdated?: boolean;
+}
+
+/** The documents that a server has open, by real path. It takes their text from here, and no longer from the disk. */
+export class Documents {
+  /** The one used last comes last. */
+  private readonly open = new Map<string, Document>();
+  private versions = 0;
+  private publishesVersions = false;
+
+  constructor(private readonly connection: Connection) {
+    connection.on("textDocument/publishDiagnostics", (params: PublishDiagnosticsParams) => {
+      const { uri, version, diagnostics } = params;
+      // Servers differ in what they escape, so paths are compared and not URIs.
+      const document = uri.startsWith("file:") ? this.open.get(fileURLToPath(uri)) : undefined;
+      this.publishesVersions ||= typeof version === "number";
+      if (document && (version === document.version || !this.publishesVersions))
+        document.diagnostics = diagnostics;
+    });
+  }
+
+  paths(): string[] {
+    return [...this.open.keys()];
+  }
+
+  /** Makes the server's copy equal to `source`. */
+  show({ path: { real }, text }: Source): void {
+    const known = this.open.get(real);
+    const document = known?.text === text ? known : { text, version: ++this.versions };
+    this.open.delete(real);
+    this.open.set(real, document);
+    const textDocument = { uri: uriOf(real), version: document.version };
+    if (!known) {
+      this.connection.notify("textDocument/didOpen", {
+        textDocument: { ...textDocument, languageId: languageId(real), text },
+      });
+    } else if (document !== known) {
+      this.connection.notify("textDocument/didChange", { textDocument, contentChanges: [{ text }] });
+    }
+    for (const oldest of this.paths().slice(0, -MAX_OPEN)) this.close(oldest);
+  }
+
+  close(real: string): void {
+    if (this.open.delete(real))
+      this.connection.notify("textDocument/didClose", { textDocument: { uri: uriOf(real) } });
+  }
+
+  outdateAll(): void {
+    for (const document of this.open.values()) document.outdated = true;
+  }
+
+  /**
+   * For a server that cannot be asked for diagnostics. It may keep quiet about a change that leaves them as they
+   * were, but speaks of each document that is opened.
+   */
+  async showAfresh(source: Source, signal: AbortSignal): Promise<void> {
+    const known = this.open.get(source.path.real);
+    if (known && (known.outdated || known.text !== source.text)) {
+      this.close(source.path.real);
+      // Closing publishes an empty list, which must not be taken for the answer.
+      await this.connection.caughtUp(signal);
+    }
+    this.show(source);
+  }
+
+  published(real: string): Diagnostic[] | undefined {
+    return this.open.get(real)?.diagnostics;
   }
 }

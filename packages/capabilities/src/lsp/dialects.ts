@@ -1,6 +1,5 @@
 import type { Diagnostic, LogMessageParams } from "vscode-languageserver-protocol";
-import type { Connection } from "./connection.ts";
-import type { Documents } from "./documents.ts";
+import type { Connection, Documents } from "./connection.ts";
 
 /** What the protocol leaves open, and one kind of server has its own way to do. */
 export interface Dialect {
@@ -60,9 +59,8 @@ const typescript: Speak = (connection) => {
     async diagnostics(file, signal) {
       const find = (command: string) =>
         ask(command, { file }, signal).then((body) => (Array.isArray(body) ? body : []));
-      return [...(await find("syntacticDiagnosticsSync")), ...(await find("semanticDiagnosticsSync"))].map(
-        convert,
-      );
+      const found = [await find("syntacticDiagnosticsSync"), await find("semanticDiagnosticsSync")];
+      return found.flat().map(convert);
     },
   };
 };
@@ -82,12 +80,14 @@ const pyright: Speak = (connection) => {
   };
 };
 
-const standard: Speak = (connection) => ({
+const loadedWhen = (connection: Connection, condition: () => boolean): Dialect => ({
   async loaded(_, signal) {
     await connection.caughtUp(signal);
-    await connection.until(() => connection.working.size === 0, signal);
+    await connection.until(condition, signal);
   },
 });
+
+const standard: Speak = (connection) => loadedWhen(connection, () => connection.working.size === 0);
 
 /** It begins to index only when it has read a first file. */
 const clangd: Speak = (connection, documents) => ({
@@ -101,12 +101,7 @@ const clangd: Speak = (connection, documents) => ({
 const rustAnalyzer: Speak = (connection) => {
   let quiet = false;
   connection.on("experimental/serverStatus", ({ quiescent }: { quiescent: boolean }) => (quiet = quiescent));
-  return {
-    async loaded(_, signal) {
-      await connection.caughtUp(signal);
-      await connection.until(() => quiet, signal);
-    },
-  };
+  return loadedWhen(connection, () => quiet);
 };
 
 const BY_NAME = { "typescript-language-server": typescript, pyright, clangd, "rust-analyzer": rustAnalyzer };

@@ -73,11 +73,8 @@ export const lspTool = defineTool({
         return slot.use(choice, read, context, async (ready) => {
           const places = new Places(lease.root, context, path);
           const { text, data } = await operation.run({ ...ready, places, point, query });
-          const incomplete = ready.doubts.length > 0;
-          return {
-            text: withNotes(text, ready.doubts),
-            data: { ...data, ...(incomplete && { incomplete }) },
-          };
+          const doubted = ready.doubts.length > 0 && { incomplete: true };
+          return { text: withNotes(text, ready.doubts), data: { ...data, ...doubted } };
         });
       },
     };

@@ -19,17 +19,17 @@ const KINDS =
 /** It is said whether or not anything was left out. */
 const ONLY_READABLE = "Only places that policy lets you read are listed.";
 
-export interface Asking extends Ready {
+interface OperationContext extends Ready {
   places: Places;
   point: Point | undefined;
   query: string;
 }
 
-function ask<T>({ server, signal }: Asking, method: string, params: object): Promise<T | null> {
+function ask<T>({ server, signal }: OperationContext, method: string, params: object): Promise<T | null> {
   return server.connection.request<T>(method, params, signal);
 }
 
-function about({ source, point }: Asking) {
+function about({ source, point }: OperationContext) {
   const textDocument = { uri: pathToFileURL(source.path.real).href };
   return { textDocument, ...(point && { position: source.toPosition(point) }) };
 }
@@ -44,13 +44,13 @@ function symbolOf({ name, kind }: { name: string; kind: number }, container?: st
 
 const cutNote = (total: number) => total > MAX_RESULTS && `Showing the first ${MAX_RESULTS} of ${total}.`;
 
-const pointNote = ({ source, point }: Asking) => point !== undefined && source.describe(point);
+const pointNote = ({ source, point }: OperationContext) => point !== undefined && source.describe(point);
 
-async function listed(asking: Asking, key: string, found: Found[]): Promise<Output> {
-  const { places, total } = await asking.places.list(found);
+async function listed(call: OperationContext, key: string, found: Found[]): Promise<Output> {
+  const { places, total } = await call.places.list(found);
   return {
     text: withNotes(places.map(describePlace).join("\n") || `No ${key} found.`, [
-      total === 0 && pointNote(asking),
+      total === 0 && pointNote(call),
       total === 0 && ONLY_READABLE,
       cutNote(total),
     ]),
@@ -66,9 +66,9 @@ const inFileOrder = (found: Found[]) =>
       a.position.character - b.position.character,
   );
 
-async function locations(asking: Asking, method: string, more = {}): Promise<Found[]> {
+async function locations(call: OperationContext, method: string, more = {}): Promise<Found[]> {
   type Answer = lsp.Location | (lsp.Location | lsp.LocationLink)[];
-  const answer = await ask<Answer>(asking, `textDocument/${method}`, { ...about(asking), ...more });
+  const answer = await ask<Answer>(call, `textDocument/${method}`, { ...about(call), ...more });
   const found = [answer ?? []]
     .flat()
     .map((each) =>
@@ -79,32 +79,32 @@ async function locations(asking: Asking, method: string, more = {}): Promise<Fou
   return inFileOrder(found);
 }
 
-async function hoverText(asking: Asking, declared?: Found[]): Promise<string> {
-  const answer = await ask<lsp.Hover>(asking, "textDocument/hover", about(asking));
+async function hoverText(call: OperationContext, declared?: Found[]): Promise<string> {
+  const answer = await ask<lsp.Hover>(call, "textDocument/hover", about(call));
   const parts = [answer?.contents ?? []].flat().map((part) => (typeof part === "string" ? part : part.value));
-  const shown = await asking.places.censor(parts, asking.source, asking.server.files(), declared);
+  const shown = await call.places.censor(parts, call.source, call.server.files(), declared);
   return clipped(shown.join("\n\n").trim(), MAX_HOVER_CHARS);
 }
 
 /** A hover quotes the declaration, a constant's value included, so it is judged by where that is. */
-async function hover(asking: Asking): Promise<Output> {
-  const { places } = asking;
-  const declared = await locations(asking, "definition");
+async function hover(call: OperationContext): Promise<Output> {
+  const { places } = call;
+  const declared = await locations(call, "definition");
   const open = declared.every(({ uri }) => places.mayShow(uri) || places.isLibrary(uri));
-  const contents = open ? await hoverText(asking, declared) : "";
+  const contents = open ? await hoverText(call, declared) : "";
   return {
-    text: contents || withNotes("There is nothing to show at this position.", [pointNote(asking)]),
+    text: contents || withNotes("There is nothing to show at this position.", [pointNote(call)]),
     data: { contents },
   };
 }
 
-async function goToDefinition(asking: Asking): Promise<Output> {
-  const { places } = asking;
-  const found = await locations(asking, "definition");
+async function goToDefinition(call: OperationContext): Promise<Output> {
+  const { places } = call;
+  const found = await locations(call, "definition");
   const inLibrary =
     found.length > 0 && found.every(({ uri }) => !places.mayShow(uri) && places.isLibrary(uri));
-  if (!inLibrary) return listed(asking, "locations", found);
-  const contents = await hoverText(asking);
+  if (!inLibrary) return listed(call, "locations", found);
+  const contents = await hoverText(call);
   return {
     text: withNotes(contents, [
       "It is defined in a library outside the workspace, which you may not read unasked.",
@@ -113,7 +113,7 @@ async function goToDefinition(asking: Asking): Promise<Output> {
   };
 }
 
-async function diagnostics({ server, source, signal, places }: Asking): Promise<Output> {
+async function diagnostics({ server, source, signal, places }: OperationContext): Promise<Output> {
   const all = (await server.diagnostics(source, signal)).sort(
     (a, b) => (a.severity ?? 1) - (b.severity ?? 1) || a.range.start.line - b.range.start.line,
   );
@@ -149,22 +149,20 @@ function flatten(symbols: AnySymbol[] | null | undefined, uri: string, container
   });
 }
 
-async function documentSymbol(asking: Asking): Promise<Output> {
-  const params = about(asking);
-  const symbols = await ask<AnySymbol[]>(asking, "textDocument/documentSymbol", params);
-  return listed(asking, "symbols", inFileOrder(flatten(symbols, params.textDocument.uri)));
+async function documentSymbol(call: OperationContext): Promise<Output> {
+  const params = about(call);
+  const symbols = await ask<AnySymbol[]>(call, "textDocument/documentSymbol", params);
+  return listed(call, "symbols", inFileOrder(flatten(symbols, params.textDocument.uri)));
 }
 
 /** The server's order is kept: it puts the best match first. */
-async function workspaceSymbol(asking: Asking): Promise<Output> {
-  const symbols = await ask<AnySymbol[]>(asking, "workspace/symbol", { query: asking.query });
-  return listed(asking, "symbols", flatten(symbols, ""));
+async function workspaceSymbol(call: OperationContext): Promise<Output> {
+  const symbols = await ask<AnySymbol[]>(call, "workspace/symbol", { query: call.query });
+  return listed(call, "symbols", flatten(symbols, ""));
 }
 
-async function callables(asking: Asking): Promise<lsp.CallHierarchyItem[]> {
-  return (
-    (await ask<lsp.CallHierarchyItem[]>(asking, "textDocument/prepareCallHierarchy", about(asking))) ?? []
-  );
+async function callables(call: OperationContext): Promise<lsp.CallHierarchyItem[]> {
+  return (await ask<lsp.CallHierarchyItem[]>(call, "textDocument/prepareCallHierarchy", about(call))) ?? [];
 }
 
 const declarationOf = (item: lsp.CallHierarchyItem): Found => ({
@@ -174,34 +172,34 @@ const declarationOf = (item: lsp.CallHierarchyItem): Found => ({
 });
 
 /** Each place where it is called, under the caller's name. */
-async function incomingCalls(asking: Asking): Promise<Output> {
+async function incomingCalls(call: OperationContext): Promise<Output> {
   const found: Found[] = [];
-  for (const item of await callables(asking)) {
-    const calls = await ask<lsp.CallHierarchyIncomingCall[]>(asking, "callHierarchy/incomingCalls", { item });
+  for (const item of await callables(call)) {
+    const calls = await ask<lsp.CallHierarchyIncomingCall[]>(call, "callHierarchy/incomingCalls", { item });
     for (const { from, fromRanges } of calls ?? [])
       for (const { start } of fromRanges) found.push({ ...declarationOf(from), position: start });
   }
-  return listed(asking, "calls", inFileOrder(found));
+  return listed(call, "calls", inFileOrder(found));
 }
 
 /** What a function calls is part of its text, so a hidden one has nothing to list. */
-async function outgoingCalls(asking: Asking): Promise<Output> {
+async function outgoingCalls(call: OperationContext): Promise<Output> {
   const found: Found[] = [];
-  for (const item of (await callables(asking)).filter(({ uri }) => asking.places.mayShow(uri))) {
-    const calls = await ask<lsp.CallHierarchyOutgoingCall[]>(asking, "callHierarchy/outgoingCalls", { item });
+  for (const item of (await callables(call)).filter(({ uri }) => call.places.mayShow(uri))) {
+    const calls = await ask<lsp.CallHierarchyOutgoingCall[]>(call, "callHierarchy/outgoingCalls", { item });
     for (const { to } of calls ?? []) found.push(declarationOf(to));
   }
-  return listed(asking, "calls", inFileOrder(found));
+  return listed(call, "calls", inFileOrder(found));
 }
 
 export interface Operation {
   needs?: "position" | "query";
-  run(asking: Asking): Promise<Output>;
+  run(call: OperationContext): Promise<Output>;
 }
 
 const locating = (method: string, more?: object): Operation => ({
   needs: "position",
-  run: async (asking) => listed(asking, "locations", await locations(asking, method, more)),
+  run: async (call) => listed(call, "locations", await locations(call, method, more)),
 });
 
 export const OPERATIONS = {
@@ -214,7 +212,7 @@ export const OPERATIONS = {
   goToImplementation: locating("implementation"),
   prepareCallHierarchy: {
     needs: "position",
-    run: async (asking) => listed(asking, "symbols", (await callables(asking)).map(declarationOf)),
+    run: async (call) => listed(call, "symbols", (await callables(call)).map(declarationOf)),
   },
   incomingCalls: { needs: "position", run: incomingCalls },
   outgoingCalls: { needs: "position", run: outgoingCalls },

@@ -15,6 +15,13 @@ const LIBRARY =
 
 export const isLibraryPath = (real: string) => LIBRARY.test(real.replaceAll("\\", "/"));
 
+/** Python's servers put values in single quotes and types in double ones. The others do the reverse. */
+const [IN_PYTHON, ELSEWHERE] = [/'((?:\\.|[^'\\\n])*)'/g, /"((?:\\.|[^"\\\n])*)"/g];
+/** A shorter text is no secret, and is in every file. */
+const MIN_CHARS = 6;
+/** Servers cut long values short, and escape characters in their own way, so the plain beginning is looked for. */
+const beginningOf = (value: string) => /^[^\\…]*?(?=\\|…|\.\.\.$|$)/.exec(value)?.[0] ?? "";
+
 export interface Named {
   name: string;
   kind: string;
@@ -28,7 +35,7 @@ export interface Found {
   symbol?: Named;
 }
 
-export type Place = { path: string; text: string } & Point & Partial<Named>;
+type ShownPlace = { path: string; text: string } & Point & Partial<Named>;
 
 /** Turns what a server found into what this call may show. */
 export class Places {
@@ -52,21 +59,36 @@ export class Places {
     return !isWithin(this.root, path.real) && isLibraryPath(path.real);
   }
 
-  /** What a server said about `source`, without the texts that it took from those of `files` that may not be read. */
-  async censor(
-    answers: string[],
-    source: Source,
-    files: Iterable<string>,
-    declared: Found[] = [],
-  ): Promise<string[]> {
+  /**
+   * A server takes a constant's value for its type, and quotes it wherever the constant is used. Gives its `answers`
+   * about `asked` without the values that are in those of `files` that may not be read, unless they are also in `asked`
+   * or in a shown file of `declared`.
+   */
+  async censor(answers: string[], asked: Source, files: Iterable<string>, declared: Found[] = []) {
     const paths = declared.flatMap(({ uri }) => this.shownFile(uri) ?? []);
-    const others = await Promise.all(paths.map((path) => Source.read(path).catch(() => [])));
-    const hidden = () => [...files].filter((path) => !this.context.mayRead(path));
-    return withoutHiddenTexts(answers, [source, ...others.flat()], this.root, hidden);
+    const shown = [asked, ...(await Promise.all(paths.map((path) => Source.readIfAble(path))))];
+    const quoted = languageId(asked.path.real) === "python" ? IN_PYTHON : ELSEWHERE;
+    const values = answers.flatMap((answer) =>
+      [...answer.matchAll(quoted)].map(([, value = ""]) => beginningOf(value)),
+    );
+    const foreign = [...new Set(values)].filter(
+      (value) => value.length >= MIN_CHARS && !shown.some((source) => source?.text.includes(value)),
+    );
+    const hidden = foreign.length > 0 ? [...files].filter((path) => !this.context.mayRead(path)) : [];
+    const secret = new Set<string>();
+    for (const path of hidden) {
+      const source = await Source.readIfAble(locateEntry(this.root, path));
+      for (const value of foreign) if (source?.text.includes(value)) secret.add(value);
+    }
+    return answers.map((answer) =>
+      answer.replace(quoted, (whole, value: string) =>
+        secret.has(beginningOf(value)) ? `${whole[0]}[hidden]${whole[0]}` : whole,
+      ),
+    );
   }
 
   /** What is hidden is dropped before counting, so that the total does not tell of it. */
-  async list(found: Found[]): Promise<{ places: Place[]; total: number }> {
+  async list(found: Found[]) {
     const pace = pacer(this.context.signal);
     const shown = new Map<string, Found & { path: Located }>();
     for (const each of found) {
@@ -74,15 +96,13 @@ export class Places {
       const [path, { line, character }] = [this.shownFile(each.uri), each.position];
       if (path) shown.set([path.real, line, character, each.symbol?.name].join(), { ...each, path });
     }
-    const places: Place[] = [];
+    const places: ShownPlace[] = [];
     let source: Source | undefined;
     for (const { path, position, symbol } of [...shown.values()].slice(0, MAX_RESULTS)) {
       await pace();
-      if (source?.path.real !== path.real) source = await Source.read(path).catch(() => undefined);
-      const point = source?.toPoint(position) ?? {
-        line: position.line + 1,
-        character: position.character + 1,
-      };
+      if (source?.path.real !== path.real) source = await Source.readIfAble(path);
+      const { line, character } = position;
+      const point = source?.toPoint(position) ?? { line: line + 1, character: character + 1 };
       const text = clipped(source?.lineAt(position).trim() ?? "", MAX_LINE_CHARS);
       places.push({ path: path.shown, ...point, ...symbol, text });
     }
@@ -104,44 +124,7 @@ export class Places {
   }
 }
 
-export function describePlace({ path, line, character, text, kind, name, container }: Place): string {
+export function describePlace({ path, line, character, text, kind, name, container }: ShownPlace): string {
   const what = name === undefined ? text : `${kind} ${name}${container ? ` in ${container}` : ""}`;
   return `${visible(path)}:${line}:${character}: ${what}`;
-}
-
-/** Python's servers put values in single quotes and types in double ones. The others do the reverse. */
-const [IN_PYTHON, ELSEWHERE] = [/'((?:\\.|[^'\\\n])*)'/g, /"((?:\\.|[^"\\\n])*)"/g];
-/** A shorter text is no secret, and is in every file. */
-const MIN_CHARS = 6;
-/** Servers cut long values short, and escape characters in their own way, so the plain beginning is looked for. */
-const BEGINNING = /^[^\\…]*?(?=\\|…|\.\.\.$|$)/;
-
-/**
- * A server takes a constant's value for its type, and quotes it wherever the constant is used. Gives `answers` about
- * `asked` without the values that are in a `hidden` file, and in neither `asked` nor the `others` that may be read.
- */
-async function withoutHiddenTexts(
-  answers: string[],
-  [asked, ...others]: [Source, ...Source[]],
-  root: string,
-  hidden: () => string[],
-): Promise<string[]> {
-  const quoted = languageId(asked.path.real) === "python" ? IN_PYTHON : ELSEWHERE;
-  const beginningOf = (value: string) => BEGINNING.exec(value)?.[0] ?? "";
-  const values = answers.flatMap((answer) =>
-    [...answer.matchAll(quoted)].map(([, value = ""]) => beginningOf(value)),
-  );
-  const foreign = [...new Set(values)].filter(
-    (value) => value.length >= MIN_CHARS && ![asked, ...others].some(({ text }) => text.includes(value)),
-  );
-  const secret = new Set<string>();
-  for (const path of foreign.length > 0 ? hidden() : []) {
-    const source = await Source.read(locateEntry(root, path)).catch(() => undefined);
-    for (const value of foreign) if (source?.text.includes(value)) secret.add(value);
-  }
-  return answers.map((answer) =>
-    answer.replace(quoted, (whole, value: string) =>
-      secret.has(beginningOf(value)) ? `${whole[0]}[hidden]${whole[0]}` : whole,
-    ),
-  );
 }

@@ -1,11 +1,10 @@
 import { basename, resolve } from "node:path";
-import { locateEntry, timeLimited } from "@tool-host/core";
+import { type CallContext, locateEntry, timeLimited } from "@tool-host/core";
 import { visible } from "@tool-host/protocol";
 import type { Child } from "@tool-host/system";
-import type { Diagnostic, FullDocumentDiagnosticReport } from "vscode-languageserver-protocol";
-import { Connection, uriOf } from "./connection.ts";
+import type { Diagnostic, FullDocumentDiagnosticReport as Report } from "vscode-languageserver-protocol";
+import { Connection, Documents, uriOf } from "./connection.ts";
 import { type Dialect, dialectOf } from "./dialects.ts";
-import { Documents } from "./documents.ts";
 import type { Choice } from "./languages.ts";
 import { isLibraryPath } from "./places.ts";
 import { Source } from "./source.ts";
@@ -48,24 +47,17 @@ export class Server {
 
   /**
    * Tells the server of all that has changed, and opens `source`. If this is cut short, the next call repeats it.
-   * In a sandbox it is sent only what `mayRead`, since the rest is hidden from it.
+   * In a sandbox it is sent only what the call may read, since the rest is hidden from it.
    */
-  async catchUp(
-    now: Survey,
-    source: Source,
-    mayRead: (real: string) => boolean,
-    signal: AbortSignal,
-  ): Promise<void> {
+  async catchUp(now: Survey, source: Source, context: CallContext, signal: AbortSignal): Promise<void> {
     const { connection, documents, dialect } = this;
     const changes = changesBetween(this.told, now);
     const few = changes.length <= MAX_SHOWN_CHANGES;
     const changed = new Set(changes.map(({ path }) => path));
     const stale = documents.paths().filter((path) => changed.has(path) || !now.sources.has(path));
     for (const path of new Set([...stale, ...(few ? changed : [])])) {
-      const isHidden = this.sandbox && !mayRead(path);
-      const current = isHidden
-        ? undefined
-        : await Source.read(locateEntry(this.root, path)).catch(() => undefined);
+      const isHidden = this.sandbox && !context.mayRead(path);
+      const current = isHidden ? undefined : await Source.readIfAble(locateEntry(this.root, path));
       if (current) documents.show(current);
       else documents.close(path);
     }
@@ -102,11 +94,7 @@ export class Server {
     await connection.until(() => connection.pullsDiagnostics || !!documents.published(real), signal);
     if (!connection.pullsDiagnostics) return documents.published(real) ?? [];
     const params = { textDocument: { uri: uriOf(real) } };
-    const report = await connection.request<FullDocumentDiagnosticReport>(
-      "textDocument/diagnostic",
-      params,
-      signal,
-    );
+    const report = await connection.request<Report>("textDocument/diagnostic", params, signal);
     return report?.items ?? [];
   }
 }

@@ -123,7 +123,7 @@ class ServerSlot {
         const { server, source, now } = await this.prepare(choice, read, context);
         try {
           return await this.inTime(server, context, async (signal, ms) => {
-            await server.catchUp(now, source, (real) => context.mayRead(real), signal);
+            await server.catchUp(now, source, context, signal);
             const doubts = doubtsOf(await server.load(source, ms / 2, signal), now);
             return work({ server, source, signal, doubts });
           });

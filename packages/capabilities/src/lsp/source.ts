@@ -42,6 +42,10 @@ export class Source {
     }
   }
 
+  static readIfAble(path: Located): Promise<Source | undefined> {
+    return Source.read(path).catch(() => undefined);
+  }
+
   lineAt({ line }: Position): string {
     return this.lines[line] ?? "";
   }

@@ -1,6 +1,7 @@
 import { type Dirent, statSync } from "node:fs";
 import { join } from "node:path";
 import { entriesIn } from "@tool-host/core";
+import { orUndefined } from "@tool-host/protocol";
 import { pacer, walkFolders } from "@tool-host/system";
 import { type Choice, extensionOf } from "./languages.ts";
 
@@ -19,20 +20,11 @@ export interface Survey {
 }
 
 /** The protocol's numbers. */
-export const [CREATED, CHANGED, DELETED] = [1, 2, 3] as const;
-
-export interface Change {
-  path: string;
-  type: typeof CREATED | typeof CHANGED | typeof DELETED;
-}
+export const [CREATED, CHANGED, DELETED] = [1, 2, 3];
 
 export function stampOf(path: string): string {
-  try {
-    const { ino, size, mtimeMs, ctimeMs } = statSync(path);
-    return [ino, size, mtimeMs, ctimeMs].join();
-  } catch {
-    return "unreadable";
-  }
+  const stats = orUndefined(() => statSync(path));
+  return stats ? [stats.ino, stats.size, stats.mtimeMs, stats.ctimeMs].join() : "unreadable";
 }
 
 /** Cargo's `target` and the like say so of themselves. So do some Python environments, which do matter. */
@@ -71,8 +63,8 @@ export async function survey(choice: Choice, signal: AbortSignal): Promise<Surve
   return { sources, setup: setup.sort().join("\n"), complete: seen <= MAX_SURVEYED };
 }
 
-export function changesBetween(before: Survey, now: Survey): Change[] {
-  const changes: Change[] = [];
+export function changesBetween(before: Survey, now: Survey) {
+  const changes: { path: string; type: number }[] = [];
   for (const [path, stamp] of now.sources) {
     const earlier = before.sources.get(path);
     if (earlier !== stamp) changes.push({ path, type: earlier === undefined ? CREATED : CHANGED });

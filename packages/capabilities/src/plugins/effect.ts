@@ -6,7 +6,7 @@ import {
   type LivePolicy,
   type Question,
 } from "@tool-host/core";
-import { ToolHostError } from "@tool-host/protocol";
+import { orUndefined, ToolHostError } from "@tool-host/protocol";
 import { PLUGIN_GROUP, PLUGIN_QUESTION } from "./manifest.ts";
 import type { Bundle } from "./unpack.ts";
 
@@ -24,15 +24,11 @@ export const pluginEffect: EffectKind<{ bundle: Bundle }> = defineEffect({
     mode === "full" || admits?.(pluginEffect.of(effect))
       ? ruling
       : { decision: "needs-approval", reason: UNAPPROVED, apart: true },
-  describe: ({
-    bundle: {
-      manifest: { name, version },
-    },
-  }) => ({
+  describe: ({ bundle: { manifest } }) => ({
     code: "plugin",
-    fields: { name, version },
-    en: `load the plugin ${name} ${version}`,
-    zh: `加载插件 ${name} ${version}`,
+    fields: { name: manifest.name, version: manifest.version },
+    en: `load the plugin ${manifest.name} ${manifest.version}`,
+    zh: `加载插件 ${manifest.name} ${manifest.version}`,
     caution: {
       en: "A plugin can do anything that you can do on this computer. If you are unsure, decline.",
       zh: "你在这台电脑上能做的事，插件都能做。如果拿不准，请拒绝。",
@@ -64,11 +60,7 @@ export function mayLoad(now: LivePolicy, bundle: Bundle | undefined): boolean {
 }
 
 export function standingOf(now: LivePolicy, bundle: Bundle): "approved" | "unapproved" | "denied" {
-  try {
-    return mayLoad(now, bundle) ? "approved" : "unapproved";
-  } catch {
-    return "denied";
-  }
+  return orUndefined(() => (mayLoad(now, bundle) ? "approved" : "unapproved")) ?? "denied";
 }
 
 /** In groups, so that it can be read out to whoever sent it. */

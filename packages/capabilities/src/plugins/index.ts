@@ -9,11 +9,10 @@ import { maxPluginBytes, pluginTimeoutSeconds } from "./settings.ts";
 export { maxPluginBytes, pluginEvents };
 export * from "./agent/added.ts";
 export * from "./agent/plugins.ts";
-export * from "./host/approvals.ts";
+export { PluginApprovals } from "./host/approvals.ts";
 export * from "./manifest.ts";
 export * from "./pack.ts";
 export * from "./store.ts";
-export * from "./unpack.ts";
 
 export const plugins = defineCapability({
   id: "plugins",

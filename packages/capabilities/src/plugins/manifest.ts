@@ -23,18 +23,14 @@ export const PLUGIN_QUESTION = "LoadPlugin";
 /** The unlisted tool that carries a bundle to a host. */
 export const PLUGIN_UPLOAD = "UploadPlugin";
 
+const OTHER_OWN_NAMES = ["ToolSearch", "SkillView", PLUGIN_QUESTION, PLUGIN_UPLOAD];
+
 /** The tools of the list of capabilities, which no capability can import. A plugin may not take their names. */
 export type BuiltinTools = readonly { name: string }[];
 
 /** Case is ignored: to an owner who reads a question, `readFile` is ReadFile. */
 export function isReservedName(name: string, builtin: BuiltinTools): boolean {
-  const own = [
-    ...builtin.map((tool) => tool.name),
-    "ToolSearch",
-    "SkillView",
-    PLUGIN_QUESTION,
-    PLUGIN_UPLOAD,
-  ];
+  const own = [...builtin.map((tool) => tool.name), ...OTHER_OWN_NAMES];
   const plain = (each: string) => modelName(each).toLowerCase();
   return plain(name).startsWith("remotetoolhost") || own.map(plain).includes(plain(name));
 }

@@ -28,7 +28,7 @@ export class PluginProcess {
   private readonly folder: string;
   private readonly mark = `<${randomId()}>`;
   private readonly starting: Promise<Child>;
-  private ending: Promise<void> | undefined;
+  private ending: Promise<unknown> | undefined;
   private awaited: Deferred<RunnerReply> | undefined;
   private cause: ToolHostError | undefined;
   private unread = "";
@@ -72,17 +72,14 @@ export class PluginProcess {
   }
 
   /** Ends it at once, with all that it started. An open request fails with `cause`. */
-  end(cause = this.failure("was stopped")): Promise<void> {
+  end(cause = this.failure("was stopped")): Promise<unknown> {
     this.isOver = true;
     this.cause ??= cause;
     this.awaited?.reject(this.cause);
     return (this.ending ??= this.starting
       .then((child) => child.end())
       .finally(() => rm(this.folder, { recursive: true, force: true }))
-      .then(
-        () => undefined,
-        () => undefined,
-      ));
+      .catch(() => undefined));
   }
 
   private async start(store: BundleStore): Promise<Child> {
@@ -114,10 +111,10 @@ export class PluginProcess {
     const { code, signal } = await exit;
     this.isOver = true;
     await within(LAST_WORDS_MS, silent);
-    if (sandbox?.wasEnded)
-      return this.end(this.failure("was ended with its sandbox, because a protected file changed"));
     const words = causeIn(this.tidy(this.stderr));
-    await this.end(this.failure(`crashed (${signal ?? `exit status ${code}`}${words && `: ${words}`})`));
+    const crashed = `crashed (${signal ?? `exit status ${code}`}${words && `: ${words}`})`;
+    const stopped = "was ended with its sandbox, because a protected file changed";
+    await this.end(this.failure(sandbox?.wasEnded ? stopped : crashed));
   }
 
   private read(text: string): void {

@@ -51,9 +51,7 @@ class Runner {
     if (message.type === "abort") return this.stop.abort();
     let line: string;
     try {
-      const reply = await (message.type === "call"
-        ? this.call(message)
-        : this.dispose(message.conversationId));
+      const reply = await (message.type === "call" ? this.call(message) : this.dispose(message));
       line = JSON.stringify(reply);
       if (line.length > MAX_REPLY_CHARACTERS)
         throw new Error(`its result has ${line.length} characters, and ${MAX_REPLY_CHARACTERS} is the most`);
@@ -65,16 +63,13 @@ class Runner {
 
   async close(): Promise<void> {
     this.stop.abort();
-    await Promise.allSettled([...this.conversations].map((id) => this.dispose(id)));
+    await Promise.allSettled(
+      [...this.conversations].map((conversationId) => this.dispose({ conversationId })),
+    );
   }
 
-  private async call({
-    tool,
-    inputSchema,
-    input,
-    settings,
-    conversationId,
-  }: CallRequest): Promise<RunnerReply> {
+  private async call(request: CallRequest): Promise<RunnerReply> {
+    const { tool, inputSchema, input, settings, conversationId } = request;
     const { signal } = (this.stop = new AbortController());
     let plugin: PluginModule;
     try {
@@ -96,7 +91,7 @@ class Runner {
     throw new Error("it returned neither a string nor { text, data }");
   }
 
-  private async dispose(conversationId: string): Promise<RunnerReply> {
+  private async dispose({ conversationId }: { conversationId: string }): Promise<RunnerReply> {
     if (this.conversations.delete(conversationId)) await (await this.loading).dispose?.(conversationId);
     return { text: "", data: {} };
   }

@@ -6,10 +6,15 @@ import {
   type LeaseContext,
   type LivePolicy,
   type Resource,
+  timeLimited,
+  type Tool,
 } from "@tool-host/core";
-import { abortError, type Output, throwIfAborted, ToolHostError, within } from "@tool-host/protocol";
+import { type Output, type PluginUse, throwIfAborted, ToolHostError, within } from "@tool-host/protocol";
 import { withPathLock } from "@tool-host/system";
-import { standingOf } from "./effect.ts";
+import * as z from "zod";
+import { pluginEffect, standingOf } from "./effect.ts";
+import { type DeclaredTool, PLUGIN_GROUP } from "./manifest.ts";
+import { requireOwnBuild } from "./native.ts";
 import { GRACE_MS, PluginProcess } from "./plugin-process.ts";
 import type { CallRequest, RunnerReply } from "./runner-messages.ts";
 import { pluginTimeoutSeconds } from "./settings.ts";
@@ -63,7 +68,7 @@ export class RunningPlugins implements Resource {
       const reply = await this.askInTime(slot.process, request, context.signal);
       if (!("fault" in reply)) return reply;
       if (reply.fault === "load") await slot.process.end();
-      throw faultOf(bundle, request, reply);
+      throw faultOf(bundle.manifest.name, request.tool, reply);
     });
   }
 
@@ -109,38 +114,68 @@ export class RunningPlugins implements Resource {
     return slot;
   }
 
-  private async askInTime(
-    process: PluginProcess,
-    request: CallRequest,
-    signal: AbortSignal,
-  ): Promise<RunnerReply> {
+  private async askInTime(process: PluginProcess, request: CallRequest, signal: AbortSignal) {
     const seconds = this.lease.config.get(pluginTimeoutSeconds);
-    const late = new AbortController();
-    const timer = setTimeout(() => late.abort(), seconds * 1000);
-    try {
-      return await process.ask(request, AbortSignal.any([signal, late.signal]));
-    } catch (error) {
-      if (signal.aborted) throw abortError(signal);
-      if (!late.signal.aborted) throw error;
-      const ended = process.isOver ? " The plugin was ended, and has lost what it held in memory." : "";
-      throw new ToolHostError(
-        "Timeout",
-        `${request.tool} did not finish in ${seconds} s.${ended} Ask for less, or have pluginTimeoutSeconds raised on this machine.`,
-      );
-    } finally {
-      clearTimeout(timer);
-    }
+    let reply: RunnerReply | undefined;
+    await timeLimited(seconds * 1000, signal, async (limit) => (reply = await process.ask(request, limit)));
+    if (reply) return reply;
+    const ended = process.isOver ? " The plugin was ended, and has lost what it held in memory." : "";
+    throw new ToolHostError(
+      "Timeout",
+      `${request.tool} did not finish in ${seconds} s.${ended} Ask for less, or have pluginTimeoutSeconds raised on this machine.`,
+    );
   }
 }
 
-function faultOf(
-  { manifest: { name } }: Bundle,
-  { tool }: CallRequest,
-  { fault, message }: Extract<RunnerReply, { fault: string }>,
-): ToolHostError {
+function faultOf(name: string, tool: string, { fault, message }: Extract<RunnerReply, { fault: string }>) {
   const said = clipped(message, MAX_FAULT_CHARACTERS);
   if (fault === "input") return new ToolHostError("InvalidInput", `${tool} got a bad argument: ${said}`);
   const what =
     fault === "load" ? `The plugin ${name} could not be loaded` : `${tool} (plugin ${name}) failed`;
   return new ToolHostError("PluginFailed", `${what}: ${said}`);
+}
+
+/** Any object: the plugin's own process checks it. Naming what is required keeps a `null` there from being dropped. */
+function inputOf({ inputSchema: { required } }: DeclaredTool): z.ZodType {
+  const names = z.array(z.string()).catch([]).parse(required);
+  return z.looseObject(Object.fromEntries(names.map((name) => [name, z.unknown()])));
+}
+
+/**
+ * One call of a plugin's tool, on either machine. The settings stay in this closure and out of the input, so no
+ * question or audit entry can show them.
+ */
+export function pluginTool(store: BundleStore, bundle: Bundle, name: string, use: PluginUse): Tool {
+  const { manifest } = bundle;
+  const declared = manifest.tools.find((tool) => tool.name === name);
+  if (!declared) throw new ToolHostError("ToolNotFound", `The plugin ${manifest.name} has no tool ${name}.`);
+  const { description, readOnly, inputSchema } = declared;
+  const { settings, conversationId } = use;
+  return {
+    name,
+    description,
+    group: PLUGIN_GROUP,
+    input: inputOf(declared),
+    readOnly,
+    plan(input, lease) {
+      requireOwnBuild(manifest.name, bundle.builds);
+      const effects = [pluginEffect.of({ bundle })];
+      const summary = {
+        code: "call-plugin",
+        fields: { tool: name, plugin: manifest.name, version: manifest.version },
+        en: `Call ${name} of the plugin ${manifest.name} ${manifest.version}`,
+        zh: `调用插件 ${manifest.name} ${manifest.version} 的 ${name}`,
+      };
+      const request = { type: "call", tool: name, inputSchema, input, settings, conversationId } as const;
+      return {
+        summary,
+        effects,
+        awaitsProcess: true,
+        run: (context) =>
+          lease
+            .use(RunningPlugins)
+            .call(bundle, store, request, context, () => context.permit(effects, summary)),
+      };
+    },
+  };
 }

@@ -3,7 +3,7 @@ import { misspeltKey, slipFor } from "@tool-host/platform";
 import { messageOf, suggest } from "@tool-host/protocol";
 import * as z from "zod";
 
-export interface SchemaTypo {
+interface SchemaTypo {
   path: string[];
   problem: string;
 }

@@ -1,13 +1,4 @@
-import {
-  existsSync,
-  readdirSync,
-  readFileSync,
-  renameSync,
-  rmSync,
-  type Stats,
-  statSync,
-  utimesSync,
-} from "node:fs";
+import { existsSync, readdirSync, readFileSync, renameSync, rmSync, statSync, utimesSync } from "node:fs";
 import { writeFile } from "node:fs/promises";
 import { join } from "node:path";
 import {
@@ -20,26 +11,26 @@ import {
   withLock,
   writeState,
 } from "@tool-host/platform";
-import { type Failure, Fingerprint, hasCode, randomId, ToolHostError } from "@tool-host/protocol";
+import {
+  type Failure,
+  Fingerprint,
+  hasCode,
+  orUndefined,
+  randomId,
+  ToolHostError,
+} from "@tool-host/protocol";
 import * as z from "zod";
-import { type BuiltinTools, Manifest, manifestBeside } from "./manifest.ts";
+import { type BuiltinTools, manifestBeside } from "./manifest.ts";
 import { maxPluginBytes } from "./settings.ts";
-import { type Bundle, readBundle, tooLarge } from "./unpack.ts";
+import { Bundle, readBundle, tooLarge } from "./unpack.ts";
 
 const MAX_KEPT = 64;
 /** The store holds this many times `maxPluginBytes`. */
 const ROOM = 4;
 
-const Kept = z.object({
-  fingerprint: Fingerprint,
-  manifest: Manifest,
-  files: z.int(),
-  bytes: z.int(),
-  builds: z.array(z.string()),
-  /** On the agent's machine: the state of the folder that it was packed from. */
-  stamp: z.string().optional(),
-});
-type Kept = z.infer<typeof Kept>;
+/** On the agent's machine, `stamp` is the state of the folder that it was packed from. */
+const KeptBundle = Bundle.extend({ stamp: z.string().optional() });
+export type KeptBundle = z.infer<typeof KeptBundle>;
 
 /** No code has run, so the call may be made again once the bundle is there. */
 export const bundleMissing = () =>
@@ -51,14 +42,14 @@ export const isBundleMissing = ({ detail }: Failure) => detail?.bundleMissing ==
 
 /** Checked bundles, each as an archive and a note of what is in it. It is a cache: whatever is lost is sent again. */
 export class BundleStore {
-  private readonly format: { version: number; schema: z.ZodType<Kept> };
+  private readonly format: { version: number; schema: z.ZodType<KeptBundle> };
 
   constructor(
     private readonly folder: string,
     private readonly config: Config,
     readonly builtin: BuiltinTools,
   ) {
-    this.format = { version: 1, schema: Kept.extend({ manifest: manifestBeside(builtin) }) };
+    this.format = { version: 1, schema: KeptBundle.extend({ manifest: manifestBeside(builtin) }) };
   }
 
   get maxBytes(): number {
@@ -69,24 +60,22 @@ export class BundleStore {
     return join(this.folder, `${Fingerprint.parse(fingerprint)}.tar`);
   }
 
-  find(fingerprint: string): Kept | undefined {
-    try {
+  find(fingerprint: string): KeptBundle | undefined {
+    return orUndefined(() => {
       if (!existsSync(this.pathOf(fingerprint))) return undefined;
       const note = this.noteOf(fingerprint);
       const kept = parseState(note, readFileSync(note), this.format);
       return kept.fingerprint === fingerprint ? kept : undefined;
-    } catch {
-      return undefined;
-    }
+    });
   }
 
   /** The one that was added or loaded last comes first. */
-  list(): Kept[] {
+  list(): KeptBundle[] {
     return this.archives().flatMap(({ fingerprint }) => this.find(fingerprint) ?? []);
   }
 
   /** Keeps the archive that `source` gives, if it is sound and has the fingerprint that was announced. */
-  async add(source: AsyncIterable<Buffer>, told: { fingerprint?: string; stamp?: string }): Promise<Kept> {
+  async add(source: AsyncIterable<Buffer>, told: { fingerprint?: string; stamp?: string }) {
     const partial = join(this.folder, `${processMark()}-${randomId(4)}.part`);
     try {
       makePrivateFolder(this.folder);
@@ -132,7 +121,7 @@ export class BundleStore {
     return join(this.folder, `${fingerprint}.json`);
   }
 
-  private archives(): { fingerprint: string; stats: Stats }[] {
+  private archives() {
     const names = existsSync(this.folder) ? readdirSync(this.folder) : [];
     const found = names.flatMap((name) => {
       const fingerprint = /^([0-9a-f]{64})\.tar$/.exec(name)?.[1];

@@ -4,16 +4,11 @@ import { dirname, join } from "node:path";
 import { pipeline } from "node:stream/promises";
 import { formatBytes } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
-import { messageOf, systemCode, ToolHostError, visible } from "@tool-host/protocol";
+import { Fingerprint, messageOf, systemCode, ToolHostError, visible } from "@tool-host/protocol";
 import { requireStorable } from "@tool-host/system";
 import type { Header } from "tar-stream";
-import {
-  type BuiltinTools,
-  type Manifest,
-  MANIFEST_FILE,
-  MAX_MANIFEST_BYTES,
-  parseManifest,
-} from "./manifest.ts";
+import * as z from "zod";
+import { type BuiltinTools, Manifest, MANIFEST_FILE, MAX_MANIFEST_BYTES, parseManifest } from "./manifest.ts";
 import { buildsOf, HEAD_BYTES, mayBeNative } from "./native.ts";
 
 // Reading a bundle. Nothing in one is trusted: not its names, its kinds of entry, its modes or its manifest.
@@ -23,16 +18,17 @@ const MAX_PATH_BYTES = 700;
 const MAX_BUILDS = 64;
 
 /** What a bundle turned out to hold. */
-export interface Bundle {
+export const Bundle = z.object({
   /** The SHA-256 of the whole archive. */
-  fingerprint: string;
-  manifest: Manifest;
-  files: number;
+  fingerprint: Fingerprint,
+  manifest: Manifest,
+  files: z.int(),
   /** The size of the archive. */
-  bytes: number;
+  bytes: z.int(),
   /** The platforms for which it has native code. */
-  builds: string[];
-}
+  builds: z.array(z.string()),
+});
+export type Bundle = z.infer<typeof Bundle>;
 
 const SMALLER = "Install it without development dependencies";
 

@@ -14,13 +14,13 @@ import {
   unlessAborted,
 } from "@tool-host/protocol";
 import { FORWARD_TOOL, ForwardInput, forwardStream, loadTunnel } from "./forward.ts";
-import type { LoopbackListener } from "./loopback.ts";
 
-async function listen(
-  remotePort: number,
-  localPort: number | undefined,
-  accept: (socket: Socket) => void,
-): Promise<LoopbackListener> {
+const ENDED_UNSEEN =
+  "The lease ended while the link was down, as when the host restarts. Forward the port again.";
+
+const leaseLost = (why: string) => toFailure(new ToolHostError("LeaseLost", why));
+
+async function listen(remotePort: number, localPort: number | undefined, accept: (socket: Socket) => void) {
   const { listenOnLoopback } = await loadTunnel();
   try {
     return await listenOnLoopback(localPort ?? remotePort, accept);
@@ -76,15 +76,9 @@ class Forward {
     });
     void call.then((outcome) => {
       listener.close();
-      const lost = (why: string) => toFailure(new ToolHostError("LeaseLost", why));
-      const cause = fault ?? (outcome.ok ? lost(outcome.text) : outcome.error);
+      let failure = fault ?? (outcome.ok ? leaseLost(outcome.text) : outcome.error);
       // Unlike other calls, a forward leaves nothing to look into when its outcome is lost.
-      const failure =
-        cause.code === "RemoteOutcomeUnknown"
-          ? lost(
-              "The lease ended while the link was down, as when the host restarts. Forward the port again.",
-            )
-          : cause;
+      if (failure.code === "RemoteOutcomeUnknown") failure = leaseLost(ENDED_UNSEEN);
       this.over.resolve({ ...failure, message: `${place.label}: ${failure.message}` });
     });
 

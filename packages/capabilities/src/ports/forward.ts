@@ -2,8 +2,6 @@ import { type CallContext, defineEffect, defineTool } from "@tool-host/core";
 import { abortError, hasCode, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 
-export type { LoopbackListener } from "./loopback.ts";
-
 export const FORWARD_TOOL = "RemoteToolHost.Forward";
 
 export const ForwardInput = z.object({

@@ -2,8 +2,6 @@ import { defineCapability } from "@tool-host/core";
 import { forwardCommand, forwardTool } from "./agent.ts";
 import { forwardStream, portEffect } from "./forward.ts";
 
-export * from "./forward.ts";
-
 export const ports = defineCapability({
   id: "ports",
   tools: [forwardStream],

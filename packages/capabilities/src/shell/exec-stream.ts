@@ -16,7 +16,6 @@ import {
   auditJob,
   type Child,
   commandEnvironment,
-  type Exit,
   type Invocation,
   machineShell,
   Processes,
@@ -47,7 +46,7 @@ type TypingPermit = (signal: AbortSignal) => Promise<void>;
 
 /** One output of a child, sent no faster than the caller takes it. */
 class OutputPump {
-  readonly done: Promise<void>;
+  readonly done: Promise<true>;
   /** The end of what was sent. */
   tail: Buffer = Buffer.alloc(0);
   private ended = false;
@@ -62,31 +61,24 @@ class OutputPump {
   async drain(): Promise<void> {
     for (let before = -1; !this.ended && (this.sending || before < this.sent);) {
       before = this.sent;
-      if (
-        await within(
-          LINGER_MS,
-          this.done.then(() => true),
-        )
-      )
-        return;
+      if (await within(LINGER_MS, this.done)) return;
       // On a busy machine the timer can come before the event loop has polled the pipe.
       await nextTurn();
       await nextTurn();
     }
   }
 
-  private async pump(stream: Readable, lane: number, pipe: Pipe): Promise<void> {
+  private async pump(stream: Readable, lane: number, pipe: Pipe): Promise<true> {
     for await (const chunk of stream as AsyncIterable<Buffer>) {
       this.sending = true;
-      this.tail = (chunk.length < KEPT_BYTES ? Buffer.concat([this.tail, chunk]) : chunk).subarray(
-        -KEPT_BYTES,
-      );
+      const last = chunk.length < KEPT_BYTES ? Buffer.concat([this.tail, chunk]) : chunk;
+      this.tail = last.subarray(-KEPT_BYTES);
       for (let at = 0; at < chunk.length; at += MAX_PACKET_BYTES)
         await pipe.send(lane, chunk.subarray(at, at + MAX_PACKET_BYTES));
       this.sending = false;
       this.sent++;
     }
-    this.ended = true;
+    return (this.ended = true);
   }
 }
 
@@ -121,12 +113,7 @@ async function feed(child: Child, pipe: Pipe, permit: () => Promise<void>): Prom
 }
 
 /** Joins a child to a pipe until it has exited and its output is sent. Any other way out ends its whole tree. */
-async function streamChild(
-  child: Child,
-  pipe: Pipe,
-  permit: TypingPermit,
-  signal: AbortSignal,
-): Promise<{ exit: Exit; lastOutput: string }> {
+async function streamChild(child: Child, pipe: Pipe, permit: TypingPermit, signal: AbortSignal) {
   const [over, failure] = [new AbortController(), deferred<never>()];
   feed(child, pipe, () => permit(over.signal)).catch(failure.reject);
   const outputs = [new OutputPump(child.stdout, Lane.stdout, pipe)];
@@ -174,16 +161,14 @@ function loginShell(env: Record<string, string>): string[] {
 }
 
 /** What is started, and the same as a line for policy to judge. */
-function resolve(
-  { command, argv }: StreamInput,
-  env: Record<string, string>,
-): Invocation & { line: string; shell: string } {
+function resolve({ command, argv }: StreamInput, env: Record<string, string>) {
   if (command !== undefined) {
     const shell = machineShell();
     return { ...shellInvocation(shell, command), line: command, shell };
   }
   const [program = "", ...args] = argv ?? loginShell(env);
-  return { program, args, typed: argv && "words", line: posixLine([program, ...args]), shell: "/bin/sh" };
+  const invocation: Invocation = { program, args, typed: argv && "words" };
+  return { ...invocation, line: posixLine([program, ...args]), shell: "/bin/sh" };
 }
 
 export const execStream = defineTool({
@@ -219,11 +204,7 @@ export const execStream = defineTool({
         summary: running(line, { ...manner, detach: true }),
         effects: [...effects, detachEffect.of({})],
         run: (context) =>
-          detach(
-            lease,
-            { command: line, launch: launchIn(context), waitMs: 0, maxOutputChars: 1_000 },
-            signal,
-          ),
+          detach(lease, launchIn(context), { command: line, yieldTimeMs: 0, maxOutputChars: 1_000 }, signal),
       };
     }
 
@@ -242,11 +223,7 @@ export const execStream = defineTool({
           zh: `向 ${line} 传入输入`,
         };
         const permitTyping = (signal: AbortSignal) =>
-          context.permit([typing], summary, {
-            as: writeStdin.name,
-            announced: true,
-            signal,
-          });
+          context.permit([typing], summary, { as: writeStdin.name, announced: true, signal });
         // A shell is only there to be typed into, and its caller cannot be asked once the terminal is raw.
         if (terminal) await permitTyping(signal);
         throwIfAborted(signal);
@@ -255,12 +232,8 @@ export const execStream = defineTool({
           ? processes.startPty(launch, terminal)
           : processes.startPiped(launch, { stdin: true }));
         lease.showRunning(maskSecrets(line), child.exit);
-        const { exit, lastOutput } = await streamChild(
-          child,
-          pipe,
-          terminal ? () => Promise.resolve() : permitTyping,
-          signal,
-        );
+        const permit = terminal ? () => Promise.resolve() : permitTyping;
+        const { exit, lastOutput } = await streamChild(child, pipe, permit, signal);
         const notes = child.sandbox?.take(exit.code === 0 ? undefined : lastOutput, "add --unsandboxed");
         const leftRunning = (await child.leftSomething()) || undefined;
         const data = { exitCode: exit.code, signal: exit.signal, leftRunning, sandbox: notes && { notes } };

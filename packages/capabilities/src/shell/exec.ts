@@ -1,5 +1,5 @@
 import { defineTool, type Effect, type LeaseContext, MAX_WAIT_MS, realPath } from "@tool-host/core";
-import { maskSecrets, type Output, throwIfAborted, ToolHostError, unlessAborted } from "@tool-host/protocol";
+import { maskSecrets, throwIfAborted, ToolHostError, unlessAborted } from "@tool-host/protocol";
 import {
   auditJob,
   awaitEnding,
@@ -15,7 +15,7 @@ import * as z from "zod";
 import { detachEffect, running, shellEffect, unsandboxedEffect } from "./effects.ts";
 import { MAX_SPILL_MIB } from "./output-store.ts";
 import { report, UNTIL_QUIET, type WaitLimit } from "./terminal.ts";
-import { MAX_TERMINALS, SCREEN, Terminals } from "./terminals.ts";
+import { MAX_TERMINALS, SCREEN, type TerminalRequest, Terminals } from "./terminals.ts";
 
 const YIELD_MS = 30_000;
 /** Long enough to show that a command failed to start. */
@@ -92,36 +92,29 @@ const Input = z.object({
       "In sandbox mode, ask the owner to run it outside the sandbox. Only after the sandbox was in the way.",
     ),
 });
-
-interface JobRequest {
-  command: string;
-  launch: Launch;
-  timeoutMs?: number;
-  /** How long to wait for the ending before answering. */
-  waitMs: number;
-  maxOutputChars: number;
-}
+type Input = z.infer<typeof Input>;
 
 /** Starts a job, and answers with its id and whatever it has printed by then. */
-export async function detach(lease: LeaseContext, request: JobRequest, signal: AbortSignal): Promise<Output> {
+export async function detach(lease: LeaseContext, how: Launch, input: Input, signal: AbortSignal) {
+  const { command, timeoutMs, yieldTimeMs = BACKGROUND_YIELD_MS, maxOutputChars = OUTPUT_CHARS } = input;
   const { store, ...whose } = jobAccessOf(lease);
-  const { confinement, ...launch } = request.launch;
+  const { confinement, ...launch } = how;
   throwIfAborted(signal);
   const leave = await lease.witness?.enter("unsure");
   const starting = store.start({
-    about: { ...whose, root: lease.root, command: maskSecrets(request.command) },
+    about: { ...whose, root: lease.root, command: maskSecrets(command) },
     launch,
     policy: confinement && { ...confinement.policy, openTerminals: undefined, effectKinds: undefined },
-    timeoutMs: request.timeoutMs,
+    timeoutMs,
   });
   let job: Job = await starting.then((started) => (lease.witness?.followJobs(), started)).finally(leave);
   // An agent that closes cancels its calls, and a job is made to outlive that. So from here on, only the wait is ended.
-  job = await awaitEnding(store, job, request.waitMs, signal).catch(() => job);
-  if (!signal.aborted && request.waitMs > 0) await store.flag(job, "seen");
-  return pageOf(job, undefined, request.maxOutputChars);
+  job = await awaitEnding(store, job, yieldTimeMs, signal).catch(() => job);
+  if (!signal.aborted && yieldTimeMs > 0) await store.flag(job, "seen");
+  return pageOf(job, undefined, maxOutputChars);
 }
 
-function waitLimitOf({ yieldTimeMs, runInBackground, interactive }: z.infer<typeof Input>): WaitLimit {
+function waitLimitOf({ yieldTimeMs, runInBackground, interactive }: Input): WaitLimit {
   if (yieldTimeMs !== undefined) return { ms: yieldTimeMs };
   if (runInBackground) return { ms: BACKGROUND_YIELD_MS };
   return interactive ? UNTIL_QUIET : { ms: YIELD_MS };
@@ -185,27 +178,20 @@ export const exec = defineTool({
         if (input.detach) {
           const env = await unlessAborted(commandEnvironment(lease.config), context.signal);
           const launch = { ...shellInvocation(shell, command), folder: cwd, env, confinement };
-          const {
-            timeoutMs,
-            yieldTimeMs: waitMs = BACKGROUND_YIELD_MS,
-            maxOutputChars = OUTPUT_CHARS,
-          } = input;
-          return detach(lease, { command, launch, timeoutMs, waitMs, maxOutputChars }, context.signal);
+          return detach(lease, launch, input, context.signal);
         }
         const { oneCall } = lease;
         const openEnded = !oneCall && (interactive === true || runInBackground === true);
-        const terminal = await lease.use(Terminals).start(
-          {
-            command,
-            shell,
-            folder: cwd,
-            input: interactive ? "pty" : openEnded ? "pipe" : "nothing",
-            timeoutMs: input.timeoutMs ?? (openEnded ? undefined : TIMEOUT_MS),
-            maxOutputChars: input.maxOutputChars ?? OUTPUT_CHARS,
-            confinement,
-          },
-          context.signal,
-        );
+        const request: TerminalRequest = {
+          command,
+          shell,
+          folder: cwd,
+          input: interactive ? "pty" : openEnded ? "pipe" : "nothing",
+          timeoutMs: input.timeoutMs ?? (openEnded ? undefined : TIMEOUT_MS),
+          maxOutputChars: input.maxOutputChars ?? OUTPUT_CHARS,
+          confinement,
+        };
+        const terminal = await lease.use(Terminals).start(request, context.signal);
         if (oneCall) terminal.closeInput();
         try {
           const reading = await terminal.read(oneCall ? { ms: Infinity } : waitLimitOf(input), context);

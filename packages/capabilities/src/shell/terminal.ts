@@ -1,19 +1,19 @@
-import { type CallContext, withNotes } from "@tool-host/core";
+import { EventEmitter, once } from "node:events";
+import { type CallContext, timeLimited, withNotes } from "@tool-host/core";
 import {
+  type Allowance,
   type Output,
   type Progress,
   throwIfAborted,
   ToolHostError,
-  unlessAborted,
-  within,
 } from "@tool-host/protocol";
 import { type Child, type Exit, leftHalfDone, signalMeantBy } from "@tool-host/system";
 import type { Capture } from "./capture.ts";
 import type { Excerpt } from "./output-store.ts";
 
-export type TerminalStatus = "running" | "exited" | "timedOut" | "killed";
+type TerminalStatus = "running" | "exited" | "timedOut" | "killed";
 
-export interface TerminalOutput extends Excerpt {
+interface TerminalOutput extends Excerpt {
   status: TerminalStatus;
   exit?: Exit;
   /** The command has exited, but a process that it started still holds its output. */
@@ -46,19 +46,21 @@ export class Terminal {
   status: TerminalStatus = "running";
   /** It was stopped, but some of its processes may still be there. */
   survivors = false;
+  /** What it takes of the memory that the leases of a pairing share, apart from its output. */
+  weight: Allowance | undefined;
   private exit: Exit | undefined;
   private stopping: Promise<void> | undefined;
   /** How much of an unfinished line has been typed. */
   private lineBytes = 0;
   private readonly began = performance.now();
   private readonly timer: NodeJS.Timeout | undefined;
-  /** Whoever waits for the status to change. */
-  private readonly waiters = new Set<() => void>();
+  /** Any number of calls may wait for its `finished`. */
+  private readonly events = new EventEmitter().setMaxListeners(0);
 
   constructor(
     readonly id: string,
     readonly command: string,
-    private readonly child: Child,
+    readonly child: Child,
     readonly capture: Capture,
     readonly timeoutMs: number | undefined,
   ) {
@@ -74,14 +76,6 @@ export class Terminal {
 
   get onPty(): boolean {
     return this.child.resize !== undefined;
-  }
-
-  get takesInput(): boolean {
-    return this.child.stdin !== undefined;
-  }
-
-  get sandbox(): Child["sandbox"] {
-    return this.child.sandbox;
   }
 
   /** Ends the whole tree. A command that had already exited keeps its status, and loses what it left running. */
@@ -163,29 +157,17 @@ export class Terminal {
         context.progress(this.progress());
         reportAt = now + PROGRESS_MS;
       }
-      await this.nextChange(Math.min(deadline, quietAt, reportAt) - now, signal);
+      const pause = Math.ceil(Math.min(deadline, quietAt, reportAt) - now);
+      await timeLimited(pause, signal, (limit) => once(this.events, "finished", { signal: limit }));
     }
     // Taken first: output that is read after a status is complete for that status.
     const { status, exit } = this;
     throwIfAborted(signal);
     const excerpt = await this.capture.read();
     const exited = status === "exited";
-    const [lingering, leftRunning] = [
-      exited && !this.capture.ended,
-      exited && (await this.child.leftSomething()),
-    ];
+    const lingering = exited && !this.capture.ended;
+    const leftRunning = exited && (await this.child.leftSomething());
     return { ...excerpt, status, exit: exited ? exit : undefined, lingering, leftRunning };
-  }
-
-  private async nextChange(ms: number, signal: AbortSignal): Promise<void> {
-    let wake = (): void => undefined;
-    const changed = new Promise<void>((resolve) => this.waiters.add((wake = resolve)));
-    try {
-      await within(Math.ceil(ms), unlessAborted(changed, signal));
-    } finally {
-      this.waiters.delete(wake);
-      wake();
-    }
   }
 
   private progress(): Progress {
@@ -195,7 +177,7 @@ export class Terminal {
 
   private finish(status: TerminalStatus): void {
     if (this.status === "running") this.status = status;
-    for (const wake of this.waiters) wake();
+    this.events.emit("finished");
   }
 }
 
@@ -205,11 +187,8 @@ function describeExit({ code, signal }: Exit): string {
   return `Exit code ${code}${cause ? ` (${cause})` : ""}.`;
 }
 
-function describeStatus(
-  { status, exit, lingering, leftRunning }: TerminalOutput,
-  terminal: Terminal,
-  oneCall: boolean,
-): string {
+function describeStatus(reading: TerminalOutput, terminal: Terminal, oneCall: boolean): string {
+  const { status, exit, lingering, leftRunning } = reading;
   switch (status) {
     case "running":
       return `Still running. Call WriteStdin with sessionId ${terminal.id} to read more, type or kill it.`;
@@ -235,12 +214,10 @@ export function report(terminal: Terminal, reading: TerminalOutput, oneCall = fa
   const warning = terminal.survivors ? " Some of its processes could not be ended." : "";
   const lineBreak = output === "" || output.endsWith("\n") ? "" : "\n";
   const failed = reading.status === "timedOut" || (exit !== undefined && exit.code !== 0);
-  const notes = terminal.sandbox?.take(failed || leftHalfDone(output) ? output : undefined);
+  const notes = terminal.child.sandbox?.take(failed || leftHalfDone(output) ? output : undefined);
+  const ending = `[${describeStatus(reading, terminal, oneCall)}${warning}]`;
   return {
-    text: withNotes(
-      `${output}${lineBreak}[${describeStatus(reading, terminal, oneCall)}${warning}]`,
-      notes ?? [],
-    ),
+    text: withNotes(output + lineBreak + ending, notes ?? []),
     data: {
       ...rest,
       ...(exit && { exitCode: exit.code }),

@@ -50,8 +50,6 @@ export class Terminals implements Resource {
   private readonly processes: Processes;
   /** Oldest first. */
   private readonly terminals = new Map<string, Terminal>();
-  /** What each takes of the memory that the leases of a pairing share, apart from its output. */
-  private readonly weights = new Map<Terminal, Allowance | undefined>();
   private starting = 0;
   private isClosed = false;
 
@@ -86,10 +84,10 @@ export class Terminals implements Resource {
     this.starting++;
     try {
       weight?.take(TERMINAL_WEIGHT + 2 * request.command.length);
-      const { terminal, exit } = await this.open(request, output, signal);
-      void exit.then(() => count?.release());
+      const terminal = await this.open(request, output, signal);
+      void terminal.child.exit.then(() => count?.release());
+      terminal.weight = weight;
       this.terminals.set(terminal.id, terminal);
-      this.weights.set(terminal, weight);
       if (this.isClosed) this.forget(terminal);
       return terminal;
     } catch (error) {
@@ -138,10 +136,7 @@ export class Terminals implements Resource {
 
     const capture = new Capture(screen, new Overwrites(onPty), transcript, store);
     capture.follow(child.stderr ? [child.stdout, child.stderr] : [child.stdout], env);
-    return {
-      terminal: new Terminal(id, request.command, child, capture, request.timeoutMs),
-      exit: child.exit,
-    };
+    return new Terminal(id, command, child, capture, request.timeoutMs);
   }
 
   private running(): Terminal[] {
@@ -169,8 +164,7 @@ export class Terminals implements Resource {
 
   private forget(terminal: Terminal): void {
     terminal.capture.store.remove();
-    this.weights.get(terminal)?.release();
-    this.weights.delete(terminal);
+    terminal.weight?.release();
     this.terminals.delete(terminal.id);
   }
 }

@@ -56,7 +56,7 @@ export const writeStdin = defineTool({
       );
     const terminal = lease.use(Terminals).get(sessionId);
     const { id, command } = terminal;
-    const confined = terminal.sandbox !== undefined;
+    const confined = terminal.child.sandbox !== undefined;
     const action = kill ? "kill" : input ? "type" : closeStdin ? "close" : "read";
     const [en, zh] = ACTIONS[action];
     return {
@@ -71,7 +71,7 @@ export const writeStdin = defineTool({
         input ? typingEffect.of({ terminal: id, command, confined }) : terminalEffect.of({ command }),
       ],
       // A look at a server or an idle terminal waits for nothing in particular.
-      awaitsProcess: terminal.status === "running" && (!!input || !terminal.takesInput),
+      awaitsProcess: terminal.status === "running" && (!!input || !terminal.child.stdin),
       async run(context) {
         if (input) await terminal.type(input);
         if (closeStdin) terminal.closeInput();

@@ -24,7 +24,7 @@ import { receiveHalf } from "./receive.ts";
 import { sendHalf } from "./send.ts";
 import { LANE } from "./wire.ts";
 
-export const TransferInput = z.object({
+const TransferInput = z.object({
   direction: z
     .enum(["upload", "download"])
     .describe("upload copies from the local machine to the remote one"),
@@ -39,6 +39,7 @@ export const TransferInput = z.object({
     .optional()
     .describe('The remote machine as "MACHINE/WORKSPACE". Leave it out for the connected one.'),
 });
+type TransferInput = z.infer<typeof TransferInput>;
 
 /** A machine this near is on a link so fast that compressing would only slow a transfer down. */
 const NEARBY_MS = 10;
@@ -48,12 +49,10 @@ export const HALVES = {
   agent: { send: sendHalf("agent"), receive: receiveHalf("agent") },
 };
 
+type Half = { tool: Tool; input: Record<string, unknown> };
+
 /** The call that one side makes of a transfer. The two are joined by a pipe, and each is judged where it runs. */
-export function halfOf(
-  side: Side,
-  transfer: z.infer<typeof TransferInput>,
-  roundTripMs = 0,
-): { tool: Tool; input: Record<string, unknown> } {
+export function halfOf(side: Side, transfer: TransferInput, roundTripMs = 0): Half {
   const { direction, localPath, remotePath, overwrite = false, exclude = [], dryRun = false } = transfer;
   const path = side === "host" ? remotePath : localPath;
   const sends = (direction === "upload") === (side === "agent");
@@ -82,61 +81,45 @@ export const transferTool = defineAgentTool({
     await context.admit(place);
     const { here, there, latest } = await runHalves(input, place, context);
     const [sent, received] = input.direction === "upload" ? [here, there] : [there, here];
+    const { target, label } = place;
     if (received.ok && sent.ok && sent.data.withheld === true) {
-      const note = withheldNote(sent === here ? "local" : place.label);
-      return {
-        text: `${received.text}\n${note}`,
-        data: { ...received.data, withheld: true },
-        target: place.target,
-      };
+      const note = withheldNote(sent === here ? "local" : label);
+      return { text: `${received.text}\n${note}`, data: { ...received.data, withheld: true }, target };
     }
-    if (received.ok) return { ...received, target: place.target };
+    if (received.ok) return { ...received, target };
 
     // An end that was only cancelled because the other failed is not the cause.
     const blameHere = !here.ok && (here.error.code !== "Cancelled" || there.ok);
     const failure = blameHere ? here.error : there.ok ? received.error : there.error;
     // The host is told only of a cancellation, and not why.
-    const cause =
-      failure.code === "Cancelled" && context.signal.aborted
-        ? toFailure(abortError(context.signal))
-        : failure;
-    throw new PlacedError(
-      place.target,
-      withTally(cause, blameHere ? "local" : place.label, received.error.detail, latest?.detail),
-    );
+    const isOwnDoing = failure.code === "Cancelled" && context.signal.aborted;
+    const cause = isOwnDoing ? toFailure(abortError(context.signal)) : failure;
+    const where = blameHere ? "local" : label;
+    throw new PlacedError(target, withTally(cause, where, received.error.detail, latest?.detail));
   },
 });
 
 const withheldNote = (where: string) =>
   `This is not all of the source: ${where} withheld what its policy denies. Only that machine's owner can change that.`;
 
-async function otherEnd(
-  target: string | undefined,
-  { route, signal, requireLocal }: AgentContext,
-): Promise<Place> {
+async function otherEnd(target: string | undefined, { route, signal, requireLocal }: AgentContext) {
   try {
     requireLocal("A transfer");
     if (target !== "local") return await route.resolve(target ?? "remote", signal);
+    throw new ToolHostError(
+      "InvalidInput",
+      "A transfer's target is the remote machine. Name one, or leave target out.",
+    );
   } catch (error) {
     if (!(error instanceof ToolHostError)) throw error;
     const failure = { ...toFailure(error), detail: { ...error.detail, ...NOTHING_DONE } };
-    throw error instanceof PlacedError
-      ? new PlacedError(error.target, failure)
-      : new ToolHostError(failure.code, failure.message, failure.detail);
+    throw error instanceof PlacedError ? new PlacedError(error.target, failure) : ToolHostError.from(failure);
   }
-  throw new ToolHostError(
-    "InvalidInput",
-    "A transfer's target is the remote machine. Name one, or leave target out.",
-    NOTHING_DONE,
-  );
 }
 
 /** Runs both halves to their ends. When one fails the other is stopped, but not before it has stored what has arrived. */
-async function runHalves(
-  input: z.infer<typeof TransferInput>,
-  place: Place,
-  { agent, signal, ask, progress, stopwatch }: AgentContext,
-) {
+async function runHalves(input: TransferInput, place: Place, context: AgentContext) {
+  const { agent, signal, ask, progress, stopwatch } = context;
   const pipe = new PipeEnd();
   const [stopHere, stopThere] = [new AbortController(), new AbortController()];
   const forget = onAbort(signal, () => [stopHere, stopThere].forEach((each) => each.abort(signal.reason)));
@@ -150,24 +133,20 @@ async function runHalves(
     },
   };
   const uploading = input.direction === "upload";
+  const callOf = (side: Side, stop: AbortController) => ({
+    ...caller,
+    ...halfOf(side, input, place.roundTripMs),
+    signal: stop.signal,
+  });
 
   const runHere = async (): Promise<Outcome> => {
-    const outcome = await agent.local.runOn(pipe, {
-      ...caller,
-      ...halfOf("agent", input, place.roundTripMs),
-      signal: stopHere.signal,
-    });
+    const outcome = await agent.local.runOn(pipe, callOf("agent", stopHere));
     if (!outcome.ok && uploading) await pipe.send(LANE.stop, Buffer.alloc(0)).catch(() => undefined);
     else if (!outcome.ok) stopThere.abort();
     return outcome;
   };
   const runThere = async (): Promise<Outcome> => {
-    const outcome = await place.run({
-      ...caller,
-      ...halfOf("host", input, place.roundTripMs),
-      signal: stopThere.signal,
-      pipe,
-    });
+    const outcome = await place.run({ ...callOf("host", stopThere), pipe });
     if (!outcome.ok && (uploading || !latest)) stopHere.abort();
     return outcome;
   };
@@ -186,9 +165,5 @@ function withTally(cause: Failure, where: string, ...counts: unknown[]): Failure
   const lost =
     "The link or the host was lost before the transfer ended. Each file is whole or untouched, so run it again.";
   const message = cause.code === "RemoteOutcomeUnknown" ? lost : visible(cause.message);
-  return {
-    ...cause,
-    message: `${where}: ${message}${done}`,
-    detail: { ...cause.detail, ...tally },
-  };
+  return { ...cause, message: `${where}: ${message}${done}`, detail: { ...cause.detail, ...tally } };
 }

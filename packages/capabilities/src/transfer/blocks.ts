@@ -30,11 +30,8 @@ const isSent = (bitmap: Buffer, at: number) => (bitmap.readUInt8(at >> 3) & (1 <
 export async function describeBlocks(old: OpenFile, blocks: number, out: LaneWriter): Promise<void> {
   for (let position = 0; reusableAt(position, blocks) > 0; position += CHUNK_BYTES) {
     const chunk = await old.read(position, CHUNK_BYTES);
-    await out.write(
-      Buffer.concat(
-        Array.from({ length: reusableAt(position, blocks) }, (_, at) => hashOf(blockOf(chunk, at))),
-      ),
-    );
+    const length = reusableAt(position, blocks);
+    await out.write(Buffer.concat(Array.from({ length }, (_, at) => hashOf(blockOf(chunk, at)))));
   }
   await out.flush();
 }

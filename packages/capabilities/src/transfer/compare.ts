@@ -7,34 +7,27 @@ import { parentOf, spellingChecker, twinChecker } from "./names.ts";
 import type { Tree } from "./tree.ts";
 import { DIGEST_BYTES, type Entry, LANE, LaneReader, sendPages } from "./wire.ts";
 
-/** A file to receive. */
-export interface Job {
+export interface WantedFile {
+  /** Its place in the listing. */
   index: number;
+  entry: Entry;
   replaces?: Seen;
   /** How many blocks of the file that it replaces may be reused. */
   blocks: number;
 }
 
-export interface Comparison {
-  jobs: Job[];
-  /** The folders to make, each after its parent. */
-  newFolders: Entry[];
-  skipped: number;
-}
+export type Comparison = Awaited<ReturnType<typeof compare>>;
 
 const MAX_NAMED = 5;
 
 /** Each entry with what is in its place. Nothing is looked for below what is not a folder. */
-export function* lookAll(
-  tree: Tree,
-  entries: readonly Entry[],
-): Generator<[number, Entry, Stats | undefined]> {
+export function* lookAll(tree: Tree, entries: readonly Entry[]) {
   const folders = new Set<string>();
   for (const [index, entry] of entries.entries()) {
     const [path] = entry;
     const stats = path === "" || folders.has(parentOf(path)) ? tree.look(path) : undefined;
     if (stats?.isDirectory()) folders.add(path);
-    yield [index, entry, stats];
+    yield { index, entry, stats };
   }
 }
 
@@ -58,17 +51,17 @@ export async function compare(
   overwrite: boolean,
   pipe: Pipe,
   context: CallContext,
-): Promise<Comparison> {
+) {
   const [pace, requireSpelling] = [pacer(context.signal), spellingChecker(tree)];
   const refuseTwin = twinChecker(tree, context);
-  const [all, newFolders, sameSize] = [[] as Job[], [] as Entry[], [] as Job[]];
-  for (const [index, entry, stats] of lookAll(tree, entries)) {
+  const [all, newFolders, sameSize] = [[] as WantedFile[], [] as Entry[], [] as WantedFile[]];
+  for (const { index, entry, stats } of lookAll(tree, entries)) {
     const [path, size] = entry;
     await pace();
     if (!stats) {
       await refuseTwin(path);
       if (size === null) newFolders.push(entry);
-      else all.push({ index, blocks: 0 });
+      else all.push({ index, entry, blocks: 0 });
       continue;
     }
     requireSameKind(stats, size === null, tree.shown(path));
@@ -79,6 +72,7 @@ export async function compare(
     const { dev, ino, mode, mtimeMs } = stats;
     const job = {
       index,
+      entry,
       replaces: { dev, ino, mode, size: stats.size, mtimeMs },
       blocks: readable ? reusableBlocks(stats.size, size) : 0,
     };
@@ -86,18 +80,15 @@ export async function compare(
     if (readable && stats.size === size) sameSize.push(job);
   }
 
-  const identical = await findIdentical(tree, entries, sameSize, pipe, context.signal);
+  const identical = await findIdentical(tree, sameSize, pipe, context.signal);
   const jobs = all.filter((job) => !identical.has(job));
-  const replaced = jobs.filter((job) => job.replaces).map(({ index }) => entries[index]?.[0] ?? "");
+  const replaced = jobs.filter((job) => job.replaces).map(({ entry: [path] }) => path);
   if (replaced.length > 0 && !overwrite) {
-    const names = replaced
-      .slice(0, MAX_NAMED)
-      .map((path) => tree.shown(path))
-      .join(", ");
+    const names = replaced.slice(0, MAX_NAMED).map((path) => tree.shown(path));
     const more = replaced.length > MAX_NAMED ? ` and ${replaced.length - MAX_NAMED} more` : "";
     throw new ToolHostError(
       "FileExists",
-      `Different contents are already at ${names}${more}. To replace them, set overwrite (--overwrite).`,
+      `Different contents are already at ${names.join(", ")}${more}. To replace them, set overwrite (--overwrite).`,
     );
   }
   for (const path of replaced) {
@@ -110,37 +101,22 @@ export async function compare(
     await pace();
   }
   // One entry stands for all that go into the same folder.
-  const written = [
-    ...newFolders.map(([path]) => path),
-    ...jobs.map(({ index }) => entries[index]?.[0] ?? ""),
-  ];
+  const written = [...newFolders, ...jobs.map(({ entry }) => entry)].map(([path]) => path);
   for (const path of new Map(written.map((each) => [each && `/${parentOf(each)}`, each])).values()) {
     tree.requireAccess(path, constants.W_OK, { ofFolder: true });
     await pace();
   }
+  // Each new folder comes after its parent.
   return { jobs, newFolders, skipped: identical.size };
 }
 
 /** Both ends hash at the same time: this one does all of its own before it reads the other's. */
-async function findIdentical(
-  tree: Tree,
-  entries: readonly Entry[],
-  jobs: Job[],
-  pipe: Pipe,
-  signal: AbortSignal,
-): Promise<Set<Job>> {
-  await sendPages(
-    pipe,
-    LANE.compare,
-    jobs.map(({ index }) => index),
-  );
+async function findIdentical(tree: Tree, jobs: WantedFile[], pipe: Pipe, signal: AbortSignal) {
+  const indexes = jobs.map(({ index }) => index);
+  await sendPages(pipe, LANE.compare, indexes);
   const [own, pace] = [Buffer.alloc(jobs.length * DIGEST_BYTES), pacer(signal)];
-  for (const [at, { index }] of jobs.entries()) {
-    own.write(
-      await tree.withFile(entries[index]?.[0] ?? "", (file) => file.sha256(signal)),
-      at * DIGEST_BYTES,
-      "hex",
-    );
+  for (const [at, { entry }] of jobs.entries()) {
+    own.write(await tree.withFile(entry[0], (file) => file.sha256(signal)), at * DIGEST_BYTES, "hex");
     await pace();
   }
   const theirs = await new LaneReader(pipe, LANE.digests).exactly(own.length);

@@ -2,11 +2,10 @@ import { defineCapability } from "@tool-host/core";
 import { HALVES, transferTool } from "./agent.ts";
 import { maxTransferBytes } from "./settings.ts";
 
-export * from "./agent.ts";
-export * from "./half.ts";
-export * from "./send.ts";
-export * from "./tally.ts";
-export * from "./wire.ts";
+export { halfOf } from "./agent.ts";
+export { TRANSFER_TOOL } from "./half.ts";
+export { sendHalf } from "./send.ts";
+export { LANE } from "./wire.ts";
 
 export const transfer = defineCapability({
   id: "transfer",

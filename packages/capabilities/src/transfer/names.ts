@@ -67,11 +67,9 @@ function ignoredBy(lease: LeaseContext, real: string): Fold[] {
   const ignoresCase = PinnedFolder.open(nearest).use((folder) =>
     withTrialFile(lease, folder, (_, name) => folder.look(name.toUpperCase()) !== undefined),
   );
+  const folds: Fold[] = ignoresCase ? ["case"] : [];
   // Every macOS disk takes the two spellings of an accent for one name.
-  return [
-    ...(ignoresCase ? (["case"] as const) : []),
-    ...(process.platform === "darwin" ? (["accents"] as const) : []),
-  ];
+  return process.platform === "darwin" ? [...folds, "accents"] : folds;
 }
 
 function firstTwins(entries: readonly Entry[], folds: readonly Fold[]): [string, string] | undefined {
@@ -136,10 +134,8 @@ export function spellingChecker(tree: Tree): (path: string) => void {
   return (path) => {
     if (path === "") return;
     if (listed?.parent !== parentOf(path)) {
-      listed = {
-        parent: parentOf(path),
-        names: new Set(readdirSync(tree.reach(path).folder.at(".")).map(FOLDS.accents)),
-      };
+      const names = readdirSync(tree.reach(path).folder.at(".")).map(FOLDS.accents);
+      listed = { parent: parentOf(path), names: new Set(names) };
     }
     if (!listed.names.has(FOLDS.accents(nameOf(path))))
       throw refused(path, "differs only in case from one that is already on this disk. Rename one of them");

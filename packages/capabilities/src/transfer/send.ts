@@ -5,8 +5,7 @@ import { CHUNK_BYTES, type OpenFile, pacer } from "@tool-host/system";
 import * as z from "zod";
 import { sendChunk } from "./blocks.ts";
 import { compressing } from "./compression.ts";
-import { COMMON, requirePipe, type Side } from "./half.ts";
-import { requireWithinLimit, totalOf } from "./tally.ts";
+import { COMMON, requirePipe, requireWithinLimit, type Side, totalOf } from "./half.ts";
 import { Tree } from "./tree.ts";
 import { walk } from "./walk.ts";
 import {
@@ -34,13 +33,10 @@ export const sendHalf = (side: Side) =>
     }),
     readOnly: true,
 
-    async plan({ path, exclude, compress }, lease, { signal, pipe, policy }) {
+    async plan({ path, exclude, compress }, lease, planning) {
+      const { pipe } = planning;
       const tree = new Tree(lease.locate(path, { follow: false }));
-      const { entries, judged, withheld, problem } = await walk(tree, exclude, {
-        signal,
-        pipe,
-        policy: policy?.(),
-      });
+      const { entries, judged, withheld, problem } = await walk(tree, exclude, planning);
       const { files, bytes } = totalOf(entries);
       return {
         // The caller hears this before the answer, so it tells nothing of what was found.
@@ -100,18 +96,16 @@ class Sender {
 
     const digests = new LaneWriter(this.pipe, LANE.digests);
     for (const index of await receivePages(this.pipe, LANE.compare, Index)) {
-      await digests.write(
-        Buffer.from(await this.withUnchanged(index, (file) => file.sha256(this.signal)), "hex"),
-      );
+      const sha256 = await this.withUnchanged(index, (file) => file.sha256(this.signal));
+      await digests.write(Buffer.from(sha256, "hex"));
     }
     await digests.flush();
 
     try {
       for (const [index, blocks] of await receivePages(this.pipe, LANE.wanted, Wanted)) {
         // The digest is the receiver's leave to commit, so it goes only for a file that stayed the same throughout.
-        await this.data.write(
-          await this.withUnchanged(index, (file, shown) => this.sendFile(file, shown, blocks)),
-        );
+        const digest = await this.withUnchanged(index, (file, shown) => this.sendFile(file, shown, blocks));
+        await this.data.write(digest);
       }
     } finally {
       await this.data.flush().catch(() => undefined); // The files before a failure still arrive.
@@ -139,10 +133,7 @@ class Sender {
   }
 
   /** Reads a file that must be as it was announced, both before and after. */
-  private async withUnchanged<T>(
-    index: number,
-    read: (file: OpenFile, shown: string) => Promise<T>,
-  ): Promise<T> {
+  private async withUnchanged<T>(index: number, read: (file: OpenFile, shown: string) => Promise<T>) {
     const [path, size, , mtime] = this.entries[index] ?? [];
     if (path === undefined || size === null) throw misspoken("asked for a file that was not announced");
     const shown = this.tree.shown(path);

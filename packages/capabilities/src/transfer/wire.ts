@@ -1,3 +1,4 @@
+import { grouped } from "@tool-host/core";
 import {
   decode,
   MAX_PACKET_BYTES,
@@ -56,7 +57,6 @@ export type Entry = z.infer<typeof Entry>;
 
 export const Index = Count;
 export const Wanted = z.tuple([Index, Count]);
-export type Wanted = z.infer<typeof Wanted>;
 
 /** Small writes are gathered to this size, so that many small files share a packet. */
 const BATCH_BYTES = 256 * 1024;
@@ -104,7 +104,7 @@ export async function receivePages<T>(pipe: Pipe, lane: number, item: z.ZodType<
 export function tooManyEntries(): ToolHostError {
   return new ToolHostError(
     "LimitExceeded",
-    `A transfer holds ${MAX_ENTRIES.toLocaleString("en")} files and folders at most, listed in ${MAX_LIST_BYTES / 2 ** 20} MiB. Send it in parts, or exclude some.`,
+    `A transfer holds ${grouped(MAX_ENTRIES)} files and folders at most, listed in ${MAX_LIST_BYTES / 2 ** 20} MiB. Send it in parts, or exclude some.`,
   );
 }
 

@@ -63,7 +63,7 @@ const READ_COST = 20;
 /** Files come folder by folder, so the first few tell nothing of how many are wanted. */
 const FEW_FILES = 100;
 
-export interface Query {
+interface Query {
   pattern: string;
   ignoreCase: boolean;
   context: number;
@@ -72,7 +72,7 @@ export interface Query {
   encoding: string | undefined;
 }
 
-export interface GrepContext {
+interface GrepContext {
   root: string;
   signal: AbortSignal;
   skipped: Skipped;

@@ -9,7 +9,7 @@ const LEAD_BYTES = 150;
 export const HIT_FORMAT = ["--no-filename", "--line-number", "--column", "--no-context-separator", "--crlf"];
 
 /** One line that ripgrep printed. */
-export interface Hit {
+interface Hit {
   line: number;
   /** False for a line of context. */
   matches: boolean;
@@ -74,32 +74,22 @@ export class HitParser {
 /** Of the lines' text, in all. */
 const MAX_FOUND_BYTES = 256 * 1024;
 
-export interface FoundLine {
-  path: string;
-  line: number;
-  text: string;
-}
-
-type Found = FoundLine & { matches: boolean };
+type Found = Hit & { path: string };
 
 const keyOf = (path: string, line: number) => `${line}:${path}`;
-const plain = ({ path, line, text }: Found): FoundLine => ({ path, line, text });
+const plain = ({ path, line, text }: Found) => ({ path, line, text });
 
 /** The lines that a search will return. Only lines that may be shown come here, so `truncated` tells of no others. */
 export class Findings {
   truncated = false;
+  count = 0;
   private readonly lines = new Map<string, Found>();
-  private count = 0;
   private bytes = 0;
 
   constructor(
     private readonly limit: number,
     private readonly context: number,
   ) {}
-
-  get isEmpty(): boolean {
-    return this.count === 0;
-  }
 
   add(found: Found): void {
     const key = keyOf(found.path, found.line);
@@ -112,7 +102,7 @@ export class Findings {
   }
 
   /** In order of path and line: as data, and as grep prints them. */
-  report(): { matches: FoundLine[]; context: FoundLine[]; text: string } {
+  report() {
     const lines = [...this.lines.values()]
       .filter((found) => this.isNearMatch(found))
       .sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1));

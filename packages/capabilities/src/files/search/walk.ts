@@ -36,7 +36,7 @@ const WORDS = {
   ],
 } as const;
 
-export type Reason = keyof typeof WORDS;
+type Reason = keyof typeof WORDS;
 
 interface Group {
   why: Reason;
@@ -55,7 +55,7 @@ export class Skipped {
   constructor(
     private readonly root: string,
     private readonly filter: FileFilter | undefined,
-    private readonly context: CallContext,
+    readonly context: CallContext,
   ) {}
 
   add(why: Reason, real: string): void {
@@ -95,10 +95,8 @@ export class Skipped {
       const isLink = stats.isSymbolicLink();
       const mayHoldMore = stats.isDirectory() || (isLink && look(realPath(real))?.isDirectory());
       if (!(wanted || mayHoldMore) || !mayShowEntry(real, isLink, context)) return undefined;
-      return {
-        why: this.reasons.get(real),
-        path: shownPath(root, real) + (stats.isDirectory() ? "/" : ""),
-      };
+      const path = shownPath(root, real) + (stats.isDirectory() ? "/" : "");
+      return { why: this.reasons.get(real), path };
     } catch (error) {
       if (!wanted || !context.mayRead(real)) return undefined;
       misnamed.consider(real);

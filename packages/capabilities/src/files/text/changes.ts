@@ -41,21 +41,17 @@ interface Block {
   lines: string[];
 }
 
-export interface ChangeOptions {
-  ending: LineEnding;
-  /** Lines that differ only in trailing spaces are the same line. */
-  loose: boolean;
-}
-
 /**
  * What must change for each of `spans`, which all hold the same lines, to read `newText`. What the old and the new
  * text share is in no change, so it keeps its bytes: its line endings, and whatever could not be decoded.
+ * With `loose`, lines that differ only in trailing spaces are the same line.
  */
 export async function changesFor(
   text: string,
   spans: readonly Span[],
   newText: string,
-  { ending, loose }: ChangeOptions,
+  ending: LineEnding,
+  loose: boolean,
 ): Promise<TextChange[]> {
   const lineBreak = ending.slice(-1);
   const split = (part: string) => part.split(lineBreak === "\r" ? /(?<=\r)/ : /(?<=\n)/);
@@ -126,12 +122,7 @@ function byteLength(bytes: Buffer, text: string, encoding: Encoding): number | u
  * Makes `changes` to `text` in `bytes`, which it was decoded from. Everything between the changes is copied and never
  * encoded again, so neither damaged bytes nor a wrong guess at the encoding can alter it.
  */
-export function splice(
-  bytes: Buffer,
-  text: string,
-  changes: readonly TextChange[],
-  encoding: Encoding,
-): Buffer {
+export function splice(bytes: Buffer, text: string, changes: readonly TextChange[], encoding: Encoding) {
   const refusal = () =>
     new ToolHostError(
       "EncodingError",

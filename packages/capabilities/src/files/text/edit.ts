@@ -8,7 +8,7 @@ import {
   usualEnding,
   withEnding,
 } from "@tool-host/system";
-import { changesFor, narrowed, splice, type TextChange } from "./changes.ts";
+import { changesFor, narrowed, splice } from "./changes.ts";
 import { findExactly, findLoosely, nearestLines, type Span } from "./match.ts";
 
 const MAX_REPLACEMENTS = 100_000;
@@ -17,17 +17,7 @@ const MAX_NAMED_LINES = 10;
 export interface Edit {
   oldText: string;
   newText: string;
-  replaceAll?: boolean | undefined;
-}
-
-export interface Edited {
-  bytes: Buffer;
-  replacements: number;
-  /** It matched only with trailing spaces ignored. */
-  loose: boolean;
-  /** The text before the edit, which `changes` point into. */
-  text: string;
-  changes: TextChange[];
+  replaceAll?: boolean;
 }
 
 function missed(shown: string, text: string, oldText: string): ToolHostError {
@@ -59,8 +49,11 @@ function ambiguous(shown: string, text: string, spans: Span[]): ToolHostError {
   );
 }
 
-/** The bytes of a file after `edit`. */
-export async function editBytes(shown: string, file: Buffer, form: TextForm, edit: Edit): Promise<Edited> {
+/**
+ * The `bytes` of a file after `edit`, and the `changes` to its earlier `text`. `loose`: it matched only with trailing
+ * spaces ignored.
+ */
+export async function editBytes(shown: string, file: Buffer, form: TextForm, edit: Edit) {
   const { oldText, newText, replaceAll = false } = edit;
   const body = file.subarray(form.bom.length);
   const text = form.encoding.decode(body);
@@ -93,7 +86,7 @@ export async function editBytes(shown: string, file: Buffer, form: TextForm, edi
   const loose = fallback !== undefined;
   const changes = literal
     ? spans.flatMap(({ start, end }) => narrowed(start, text.slice(start, end), newText))
-    : await changesFor(text, spans, newText, { ending, loose });
+    : await changesFor(text, spans, newText, ending, loose);
   // Only after a loose match: the edit is about the very spaces that it got wrong.
   if (changes.length === 0 && loose) throw missed(shown, text, oldText);
   for (const change of changes) requireSureFor(change.text, form);

@@ -29,7 +29,7 @@ function startsOf(text: string, part: string, step: number, most: number): numbe
   return starts;
 }
 
-export interface MatchOptions {
+interface MatchOptions {
   /** Line endings must agree too. */
   literal: boolean;
   /** Also find matches that overlap, as a test of uniqueness must. */
@@ -38,17 +38,12 @@ export interface MatchOptions {
 }
 
 /** Where `wanted` stands in `text`, with CRLF and LF taken as the same. */
-export function findExactly(text: string, wanted: string, options: MatchOptions): Span[] {
-  const dropped = options.literal ? /(?!)/g : CARRIAGE_RETURNS;
+export function findExactly(text: string, wanted: string, { literal, overlapping, most }: MatchOptions) {
+  const dropped = literal ? /(?!)/g : CARRIAGE_RETURNS;
   const part = wanted.replace(dropped, "");
-  const starts = startsOf(
-    text.replace(dropped, ""),
-    part,
-    options.overlapping ? 1 : part.length,
-    options.most,
-  );
+  const starts = startsOf(text.replace(dropped, ""), part, overlapping ? 1 : part.length, most);
   const [startAt, endAt] = [restorer(text, dropped), restorer(text, dropped)];
-  return starts.map((start) => ({ start: startAt(start), end: endAt(start + part.length) }));
+  return starts.map((start): Span => ({ start: startAt(start), end: endAt(start + part.length) }));
 }
 
 /** The one place where `wanted` stands if spaces and tabs at the ends of lines are ignored. */

@@ -13,16 +13,6 @@ export const PAGE_LINES = 2000;
 export const PAGE_BYTES = 256 * 1024;
 const MAX_LAYOUTS = 64;
 
-export interface Page {
-  content: string;
-  form: TextForm;
-  lineBreak: "\n" | "\r";
-  /** Its one line is longer than a page, and only the start is here. */
-  cut: boolean;
-  nextOffset?: number;
-  totalLines?: number;
-}
-
 /** Where a line starts. */
 interface LineStart {
   line: number;
@@ -30,7 +20,7 @@ interface LineStart {
 }
 
 /** What a text file's head says about the whole, and where its last page ended. */
-export interface TextLayout {
+interface TextLayout {
   form: TextForm;
   lineBreak: "\n" | "\r";
   /** The head is plain ASCII, which says nothing about the text further on. */
@@ -95,20 +85,22 @@ async function seek(file: OpenFile, scan: Scan, from: LineStart, line: number, s
   return { position, totalLines: unfinished ? reached : reached - 1 };
 }
 
-export interface PageRequest {
+interface PageRequest {
   offset: number;
   limit: number;
   /** Read to the end of the file, to count its lines. */
   count: boolean;
 }
 
-/** One page of a text file of any size, in constant memory. */
+/** One page of a text file of any size, in constant memory. `cut`: its one line is longer, and only the start is here. */
 export async function readPage(
   file: OpenFile,
   layout: TextLayout,
-  { offset, limit, count }: PageRequest,
+  request: PageRequest,
   signal: AbortSignal,
-): Promise<Page> {
+) {
+  const { offset, count } = request;
+  const limit = Math.min(request.limit, PAGE_LINES);
   const { form: headForm, lineBreak, bookmark } = layout;
   const { encoding, bom } = headForm;
   const scan = scanner(encoding, encoding.encode(lineBreak));
@@ -117,21 +109,16 @@ export async function readPage(
   const { position, totalLines: passed } = await seek(file, scan, from, offset, signal);
 
   const ahead = await file.read(position, PAGE_BYTES + 1);
-  const { lines, end } = scan(ahead.subarray(0, PAGE_BYTES), Math.min(limit, PAGE_LINES));
-  const reachesEnd =
-    ahead.length <= PAGE_BYTES && (lines < Math.min(limit, PAGE_LINES) || end === ahead.length);
+  const { lines, end } = scan(ahead.subarray(0, PAGE_BYTES), limit);
+  const reachesEnd = ahead.length <= PAGE_BYTES && (lines < limit || end === ahead.length);
   const cut = lines === 0 && !reachesEnd;
   const bytes = ahead.subarray(0, reachesEnd || cut ? PAGE_BYTES : end);
 
   const next = { line: offset + lines, position: position + end };
   if (passed === undefined) layout.bookmark = next;
-  const totalLines =
-    passed ??
-    (reachesEnd
-      ? next.line - (end < ahead.length ? 0 : 1)
-      : count
-        ? (await seek(file, scan, next, Infinity, signal)).totalLines
-        : undefined);
+  let totalLines = passed;
+  if (reachesEnd) totalLines ??= next.line - (end < ahead.length ? 0 : 1);
+  if (count) totalLines ??= (await seek(file, scan, next, Infinity, signal)).totalLines;
 
   const undecided = layout.undecided && position + bytes.length > CHUNK_BYTES;
   const later = undecided ? await detect(bytes, { partial: cut }) : undefined;

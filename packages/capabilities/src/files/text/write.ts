@@ -20,14 +20,14 @@ import {
 
 export const LINE_ENDINGS = ["lf", "crlf", "as-given"] as const;
 
-interface Write {
+export interface Write {
   content: string;
-  encoding?: string | undefined;
-  lineEndings?: (typeof LINE_ENDINGS)[number] | undefined;
-  replaceBinary?: boolean | undefined;
+  encoding?: string;
+  lineEndings?: (typeof LINE_ENDINGS)[number];
+  replaceBinary?: boolean;
 }
 
-export interface Written {
+interface Written {
   bytes: Buffer;
   form: TextForm;
   /** The old file's ending, if the content's lines were changed to it. */

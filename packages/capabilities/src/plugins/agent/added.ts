@@ -12,9 +12,9 @@ import {
   parseManifest,
   remoteToolsOf,
 } from "../manifest.ts";
-import { listPlugin, packBundle } from "../pack.ts";
+import { type Listing, listPlugin, packBundle } from "../pack.ts";
 import { MAX_PLUGINS } from "../running-plugins.ts";
-import { BundleStore } from "../store.ts";
+import { BundleStore, type KeptBundle } from "../store.ts";
 import type { Bundle } from "../unpack.ts";
 
 const MAX_SETTING_CHARACTERS = 64 * 1024;
@@ -36,7 +36,7 @@ export type Added = z.infer<typeof Added>;
 
 const Package = z.object({ dependencies: z.record(z.string(), z.unknown()) });
 
-const Stored = z.object({ plugins: z.array(Added) });
+const FORMAT = { version: 1, schema: z.object({ plugins: z.array(Added) }) };
 
 /** The manifest in `folder` as it is now, with schemas that can be used. */
 export function readManifest(
@@ -52,18 +52,11 @@ export function readManifest(
   return { bytes, manifest };
 }
 
-function toolsIn(folder: string, builtinTools: BuiltinTools): string[] {
-  return orUndefined(() => readManifest(folder, builtinTools).manifest.tools.map(({ name }) => name)) ?? [];
-}
-
 /** Dependencies that Node would find only above the folder, if at all, where a host does not have them. */
 export function uninstalledIn(folder: string): string[] {
-  try {
-    const { dependencies } = parseTyped(readFileSync(join(folder, "package.json")), Package);
-    return Object.keys(dependencies).filter((name) => !existsSync(join(folder, "node_modules", name)));
-  } catch {
-    return [];
-  }
+  const found = orUndefined(() => parseTyped(readFileSync(join(folder, "package.json")), Package));
+  const names = Object.keys(found?.dependencies ?? {});
+  return names.filter((name) => !existsSync(join(folder, "node_modules", name)));
 }
 
 function named(plugins: Added[], name: string): Added {
@@ -73,8 +66,6 @@ function named(plugins: Added[], name: string): Added {
   const next = names.length > 0 ? suggest(name, names) : "Add one with tool-host plugin add.";
   throw new ToolHostError("InvalidInput", `No plugin is called ${name}. ${next}`);
 }
-
-type Listing = ReturnType<typeof listPlugin>;
 
 /** A bundle with a remote tool goes unasked to each machine that is connected. What is in a dependency is public. */
 function refuseSecrets({ folder, files }: Listing): void {
@@ -88,7 +79,7 @@ function refuseSecrets({ folder, files }: Listing): void {
 
 /** A plugin's folder, and the bundle that it makes. */
 export class PluginFolder {
-  private known: (Bundle & { stamp?: string }) | undefined;
+  private known: KeptBundle | undefined;
   private readonly serially = pLimit(1);
 
   constructor(
@@ -98,14 +89,12 @@ export class PluginFolder {
 
   /** Of the files as they are now. It looks at each one, so it misses no change whatever a watcher says. */
   bundle(): Promise<Bundle> {
-    return this.serially(() => this.look());
-  }
-
-  private async look(): Promise<Bundle> {
-    const listing = listPlugin(this.path, this.store.maxBytes);
-    const bundle = await this.bundleOf(listing);
-    if (remoteToolsOf(bundle.manifest).length > 0) refuseSecrets(listing);
-    return bundle;
+    return this.serially(async () => {
+      const listing = listPlugin(this.path, this.store.maxBytes);
+      const bundle = await this.bundleOf(listing);
+      if (remoteToolsOf(bundle.manifest).length > 0) refuseSecrets(listing);
+      return bundle;
+    });
   }
 
   private async bundleOf(listing: Listing): Promise<Bundle> {
@@ -122,7 +111,7 @@ export class PluginFolder {
 
 /** The plugins that a person has admitted on this machine, and their settings. Their files stay where they are. */
 export class AddedPlugins {
-  readonly file: StateFile<z.infer<typeof Stored>>;
+  readonly file: StateFile<{ plugins: Added[] }>;
   readonly store: BundleStore;
   /** A credential's name is new for each value, so what was read once stays true. */
   private readonly secrets = new Map<string, string | undefined>();
@@ -131,9 +120,7 @@ export class AddedPlugins {
     private readonly state: AgentEnvironment["state"],
     builtinTools: BuiltinTools,
   ) {
-    this.file = new StateFile(join(state.folder, "plugins.json"), { version: 1, schema: Stored }, () => ({
-      plugins: [],
-    }));
+    this.file = new StateFile(join(state.folder, "plugins.json"), FORMAT, () => ({ plugins: [] }));
     this.store = new BundleStore(join(state.folder, "bundles"), state.config, builtinTools);
   }
 
@@ -147,12 +134,8 @@ export class AddedPlugins {
 
   /** Whether a real path is in a plugin's folder. */
   holds(real: string): boolean {
-    try {
-      return this.list().some(({ path }) => isWithin(path, real));
-    } catch {
-      // No plugin runs while the list is damaged, and the other tools go on.
-      return false;
-    }
+    // No plugin runs while the list is damaged, and the other tools go on.
+    return orUndefined(() => this.list().some(({ path }) => isWithin(path, real))) ?? false;
   }
 
   /** Runs none of its code. Adding a folder again admits it as it is now, and keeps its settings. */
@@ -164,17 +147,7 @@ export class AddedPlugins {
     const { fingerprint, manifest } = bundle;
     await this.file.update((stored) => {
       const others = stored.plugins.filter((plugin) => plugin.path !== path);
-      for (const other of others) {
-        const shared = toolsIn(other.path, this.store.builtin).find((tool) =>
-          manifest.tools.some(({ name }) => name === tool),
-        );
-        if (other.name !== manifest.name && shared === undefined) continue;
-        const clash = other.name === manifest.name ? "this name" : `a tool ${shared ?? ""}`;
-        throw new ToolHostError(
-          "InvalidInput",
-          `The plugin in ${other.path} has ${clash} already. Rename one, or run tool-host plugin remove ${other.name}.`,
-        );
-      }
+      for (const other of others) this.refuseClash(manifest, other);
       if (others.length >= MAX_PLUGINS)
         throw new ToolHostError(
           "LimitExceeded",
@@ -243,6 +216,17 @@ export class AddedPlugins {
       );
     });
     return Object.fromEntries(await Promise.all(values));
+  }
+
+  private refuseClash({ name, tools }: Manifest, other: Added): void {
+    const theirs = orUndefined(() => readManifest(other.path, this.store.builtin).manifest.tools);
+    const shared = theirs?.find((tool) => tools.some((own) => own.name === tool.name));
+    const clash = other.name === name ? "this name" : shared && `a tool ${shared.name}`;
+    if (clash)
+      throw new ToolHostError(
+        "InvalidInput",
+        `The plugin in ${other.path} has ${clash} already. Rename one, or run tool-host plugin remove ${other.name}.`,
+      );
   }
 
   private async discard(setting: Setting | undefined): Promise<void> {

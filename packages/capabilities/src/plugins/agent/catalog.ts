@@ -10,9 +10,7 @@ export interface Plugin {
   added: Added;
   folder: PluginFolder;
   manifest: Manifest;
-}
-
-interface CatalogEntry extends Plugin {
+  /** Those of the manifest. */
   bytes: Buffer;
   removeTools: (() => void)[];
 }
@@ -21,7 +19,7 @@ interface CatalogEntry extends Plugin {
 export class Catalog {
   /** Why a plugin's tools are not on offer, by its name. The empty name is for the list itself. */
   problems = new Map<string, string>();
-  private readonly entries = new Map<string, CatalogEntry>();
+  private readonly entries = new Map<string, Plugin>();
 
   constructor(
     private readonly added: AddedPlugins,
@@ -42,7 +40,7 @@ export class Catalog {
     return list;
   }
 
-  private enter(added: Added): CatalogEntry {
+  private enter(added: Added): Plugin {
     const known = this.entries.get(added.name);
     const same = known?.folder.path === added.path ? known : undefined;
     const { bytes, manifest } = readManifest(added.path, this.added.store.builtin, same);
@@ -51,7 +49,7 @@ export class Catalog {
     if (manifest.name !== added.name)
       throw new ToolHostError("PluginFailed", `It is now called ${manifest.name}. Add ${added.path} again.`);
     const folder = same?.folder ?? new PluginFolder(added.path, this.added.store);
-    const entry: CatalogEntry = { added, folder, manifest, bytes, removeTools: [] };
+    const entry: Plugin = { added, folder, manifest, bytes, removeTools: [] };
     this.entries.set(added.name, entry);
     // Checked first, so that a clash does not make the other tools come and go at every look.
     const taken = manifest.tools.find(({ name }) => this.registry.find(name));
@@ -78,6 +76,7 @@ export class Catalog {
 
 /** An editor saves in several steps. */
 const QUIET_MS = 50;
+const ignore = () => undefined;
 
 /**
  * Tells of changes as they happen, so that the owner is asked and a client's list is right before the next call needs
@@ -91,28 +90,23 @@ export class PluginWatcher {
 
   /** Watches these files and folders, and no others. It never keeps the process alive. */
   async watch(paths: readonly string[]): Promise<void> {
-    for (const path of paths)
-      if (!this.watched.has(path))
-        this.watched.set(
-          path,
-          this.open(path).catch(() => undefined),
-        );
+    for (const path of paths) if (!this.watched.has(path)) this.watched.set(path, this.open(path));
     const closing = [...this.watched]
       .filter(([path]) => !paths.includes(path) && this.watched.delete(path))
       .map(async ([, watcher]) => (await watcher)?.close());
     await Promise.allSettled(closing);
   }
 
-  private async open(root: string): Promise<FSWatcher> {
-    const { watch } = await import("chokidar");
+  private open(root: string): Promise<FSWatcher | undefined> {
     const ignored = (path: string) =>
       relative(root, path)
         .split(sep)
         .some((name) => name === "node_modules" || /^\.(?!\.$)/.test(name));
-    return watch(root, { persistent: false, ignoreInitial: true, followSymlinks: false, ignored })
-      .on("ready", () => this.soon())
-      .on("all", () => this.soon())
-      .on("error", () => undefined);
+    const options = { persistent: false, ignoreInitial: true, followSymlinks: false, ignored };
+    const soon = () => this.soon();
+    return import("chokidar")
+      .then(({ watch }) => watch(root, options).on("ready", soon).on("all", soon).on("error", ignore))
+      .catch(ignore);
   }
 
   private soon(): void {

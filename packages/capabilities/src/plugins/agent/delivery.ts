@@ -11,6 +11,8 @@ import type { BundleStore } from "../store.ts";
 import type { Bundle } from "../unpack.ts";
 import type { Plugin } from "./catalog.ts";
 
+const PACKET_BYTES = 256 * 1024;
+
 /** Where one plugin stands on a host. */
 export interface Prepared extends Partial<Pick<PluginStanding, "fingerprint" | "error">> {
   name: string;
@@ -34,40 +36,81 @@ export class Preparation {
   /** Brings the host those that are news to it, or with `again` asks about all. Rejects if it could not be asked. */
   async bring(plugins: readonly Plugin[], progress: Caller["progress"], again = false): Promise<Prepared[]> {
     const packed = await Promise.all(
-      plugins.map(async ({ folder, manifest }) => {
-        const about = { name: manifest.name, version: manifest.version, tools: remoteToolsOf(manifest) };
-        return folder.bundle().then(
-          (bundle) => ({ about, bundle }),
-          (error: unknown) => ({ about, error: toFailure(error) }),
-        );
-      }),
+      plugins.map(
+        async ({ folder, manifest }) => [manifest, await folder.bundle().catch(toFailure)] as const,
+      ),
     );
-    await this.deliver(
-      packed.flatMap((each) => ("bundle" in each ? each.bundle : [])),
-      progress,
-      again,
-    );
-    return packed.map((each) => ({
-      ...each.about,
+    const bundles = packed.flatMap(([, made]) => ("fingerprint" in made ? made : []));
+    await this.deliver(bundles, progress, again);
+    return packed.map(([manifest, made]) => ({
+      name: manifest.name,
+      version: manifest.version,
+      tools: remoteToolsOf(manifest),
       state: "refused",
-      ...("bundle" in each ? this.standings.get(each.bundle.fingerprint) : { error: each.error }),
+      ...("fingerprint" in made ? this.standings.get(made.fingerprint) : { error: made }),
     }));
   }
 
-  /** One at a time, so that calls made side by side send a bundle once. */
-  deliver(
-    bundles: readonly Bundle[],
-    progress: Caller["progress"],
-    again: boolean,
-  ): Promise<PluginStanding[]> {
-    return this.serially(async () => {
+  /**
+   * Names the bundles to the host, and sends those that it lacks. Rejects only if the host could not be asked. One
+   * delivery runs at a time, so that calls made side by side send a bundle once.
+   */
+  deliver(bundles: readonly Bundle[], progress: Caller["progress"], again: boolean) {
+    return this.serially(async (): Promise<PluginStanding[]> => {
       const news = bundles.filter(({ fingerprint }) => again || !this.standings.has(fingerprint));
-      const standings = news.length > 0 ? await deliver(this.lease, this.store, news, progress) : [];
-      for (const standing of standings) this.standings.set(standing.fingerprint, standing);
-      return standings;
+      if (news.length === 0) return [];
+      const { leaseId } = this.lease.info;
+      const fingerprints = news.map(({ fingerprint }) => fingerprint);
+      const { plugins } = await this.lease.request({ type: "prepare", leaseId, fingerprints }, "prepared");
+      for (const bundle of news) {
+        const { fingerprint } = bundle;
+        let standing = plugins.find((each) => each.fingerprint === fingerprint);
+        if (!standing || standing.state === "missing")
+          standing = await this.upload(bundle, progress).catch((error: unknown) =>
+            refusal(fingerprint, error),
+          );
+        this.standings.set(fingerprint, standing);
+      }
+      return fingerprints.flatMap((each) => this.standings.get(each) ?? []);
     });
   }
+
+  /** Other calls may wait for it too, so no caller's signal stops it. It ends with the lease. */
+  private async upload({ fingerprint, manifest, files, bytes }: Bundle, progress: Caller["progress"]) {
+    const [pipe, stop] = [new PipeEnd(), new AbortController()];
+    const message = `Sending the plugin ${manifest.name}: ${describeFiles(files, bytes)}.`;
+    progress({ kind: "plugin", message });
+    const send = async (packets: AsyncIterable<Buffer>) => {
+      for await (const packet of packets) await pipe.send(0, packet);
+      await pipe.send(0, Buffer.alloc(0));
+    };
+    const path = this.store.pathOf(fingerprint);
+    pipeline(
+      createReadStream(path, { highWaterMark: PACKET_BYTES }),
+      createGzip({ level: 3, chunkSize: PACKET_BYTES }),
+      send,
+    ).catch((error: unknown) => stop.abort(fileError(error, path)));
+    const call = {
+      tool: { name: PLUGIN_UPLOAD, readOnly: true },
+      input: { fingerprint, bytes },
+      pipe,
+      signal: stop.signal,
+      progress,
+      ask: () => Promise.resolve(false),
+    };
+    const outcome = await this.lease.call(call).finally(() => pipe.close());
+    if (outcome.ok) return PluginStanding.parse(outcome.data);
+    // The host found the archive to be other than its name says. The next look at the folder packs it anew.
+    if (outcome.error.code === "ChecksumMismatch") this.store.remove(fingerprint);
+    throw ToolHostError.from(outcome.error);
+  }
 }
+
+const refusal = (fingerprint: string, error: unknown): PluginStanding => ({
+  fingerprint,
+  state: "refused",
+  error: toFailure(error),
+});
 
 /** For the model that has just connected. */
 export function describePrepared({ name, tools, state, error }: Prepared): string {
@@ -79,74 +122,4 @@ export function describePrepared({ name, tools, state, error }: Prepared): strin
     refused: `it cannot run there. ${error?.message ?? ""}`,
   }[state];
   return `Plugin ${name} (${tools.join(", ")}): ${standing}`;
-}
-
-const PACKET_BYTES = 256 * 1024;
-
-const refusal = (fingerprint: string, error: unknown): PluginStanding => ({
-  fingerprint,
-  state: "refused",
-  error: toFailure(error),
-});
-
-/** Names the bundles to the host, and sends those that it lacks. Rejects only if the host could not be asked. */
-async function deliver(
-  lease: HostLease,
-  store: BundleStore,
-  bundles: readonly Bundle[],
-  progress: Caller["progress"],
-): Promise<PluginStanding[]> {
-  const fingerprints = bundles.map(({ fingerprint }) => fingerprint);
-  const answer = await lease.request(
-    { type: "prepare", leaseId: lease.info.leaseId, fingerprints },
-    "prepared",
-  );
-  const standings: PluginStanding[] = [];
-  for (const bundle of bundles) {
-    const { fingerprint } = bundle;
-    const standing = answer.plugins.find((each) => each.fingerprint === fingerprint);
-    standings.push(
-      standing && standing.state !== "missing"
-        ? standing
-        : await upload(lease, store, bundle, progress).catch((error: unknown) => refusal(fingerprint, error)),
-    );
-  }
-  return standings;
-}
-
-/** Other calls may wait for it too, so no caller's signal stops it. It ends with the lease. */
-async function upload(
-  lease: HostLease,
-  store: BundleStore,
-  { fingerprint, manifest, files, bytes }: Bundle,
-  progress: Caller["progress"],
-): Promise<PluginStanding> {
-  const [pipe, stop] = [new PipeEnd(), new AbortController()];
-  progress({
-    kind: "plugin",
-    message: `Sending the plugin ${manifest.name}: ${describeFiles(files, bytes)}.`,
-  });
-  const send = async (packets: AsyncIterable<Buffer>) => {
-    for await (const packet of packets) await pipe.send(0, packet);
-    await pipe.send(0, Buffer.alloc(0));
-  };
-  const path = store.pathOf(fingerprint);
-  pipeline(
-    createReadStream(path, { highWaterMark: PACKET_BYTES }),
-    createGzip({ level: 3, chunkSize: PACKET_BYTES }),
-    send,
-  ).catch((error: unknown) => stop.abort(fileError(error, path)));
-  const call = {
-    tool: { name: PLUGIN_UPLOAD, readOnly: true },
-    input: { fingerprint, bytes },
-    pipe,
-    signal: stop.signal,
-    progress,
-    ask: () => Promise.resolve(false),
-  };
-  const outcome = await lease.call(call).finally(() => pipe.close());
-  if (outcome.ok) return PluginStanding.parse(outcome.data);
-  // The host found the archive to be other than its name says. The next look at the folder packs it anew.
-  if (outcome.error.code === "ChecksumMismatch") store.remove(fingerprint);
-  throw ToolHostError.from(outcome.error);
 }

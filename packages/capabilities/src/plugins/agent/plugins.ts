@@ -8,17 +8,15 @@ import {
   declaredInput,
   type Effect,
   type HostLease,
-  isRecord,
   type Place,
   PlacedError,
   type Question,
 } from "@tool-host/core";
 import { type Outcome, throwIfAborted, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
-import { concealer } from "../concealer.ts";
+import { conceal } from "../concealer.ts";
 import { pluginEffect, pluginQuestion } from "../effect.ts";
 import { type DeclaredTool, PLUGIN_GROUP, remoteToolsOf } from "../manifest.ts";
-import { pluginTool } from "../plugin-tool.ts";
-import { RunningPlugins } from "../running-plugins.ts";
+import { pluginTool, RunningPlugins } from "../running-plugins.ts";
 import { isBundleMissing } from "../store.ts";
 import type { Bundle } from "../unpack.ts";
 import { AddedPlugins } from "./added.ts";
@@ -54,8 +52,8 @@ export class Plugins implements AgentService {
 
   /** Makes the registry agree with the disk, and tells the person of each new problem once. */
   updateTools(called?: string): void {
-    if (called !== undefined && (this.agent.tools.find(called)?.group ?? PLUGIN_GROUP) !== PLUGIN_GROUP)
-      return;
+    const known = called === undefined ? undefined : this.agent.tools.find(called);
+    if (known && known.group !== PLUGIN_GROUP) return; // No plugin could change it.
     const paths = this.catalog.update().map(({ path }) => path);
     if (paths.length > 0 || this.isFollowed) void this.watcher?.watch([this.added.file.path, ...paths]);
     const problems = [...this.catalog.problems].map(
@@ -119,10 +117,8 @@ export class Plugins implements AgentService {
 
   /** A model that can edit a plugin's files could otherwise run any command through it. */
   admits(effect: Effect): boolean {
-    return (
-      pluginEffect.is(effect) &&
-      (this.agent.allowLocalCommands || this.admitted.has(effect.bundle.fingerprint))
-    );
+    if (!pluginEffect.is(effect)) return false;
+    return this.agent.allowLocalCommands || this.admitted.has(effect.bundle.fingerprint);
   }
 
   admit(effect: Effect, ask: (question: Question) => Promise<string>): Promise<string> | undefined {
@@ -192,40 +188,12 @@ export class Plugins implements AgentService {
   }
 
   /** With `again`, the host has just said that it lacks the bundle, so why it is not taken is the call's error. */
-  private async beforeOwnCall(
-    lease: HostLease,
-    bundle: Bundle,
-    caller: Caller,
-    again: boolean,
-  ): Promise<void> {
+  private async beforeOwnCall(lease: HostLease, bundle: Bundle, caller: Caller, again: boolean) {
     await this.beforeCall(lease, caller);
-    const delivery = this.preparationOf(lease).deliver([bundle], caller.progress, again);
+    const { progress, signal } = caller;
+    const delivery = this.preparationOf(lease).deliver([bundle], progress, again);
     // If the host could not be asked, the call itself finds out why, and may outlast it.
-    const [standing] = await unlessAborted(
-      delivery.catch(() => []),
-      caller.signal,
-    );
+    const [standing] = (await unlessAborted(delivery, signal).catch(() => throwIfAborted(signal))) ?? [];
     if (again && standing?.error) throw ToolHostError.from(standing.error);
   }
-}
-
-/**
- * `outcome` without the values of settings, which a plugin may repeat by accident, as in a URL that failed. A result
- * loses the secret ones. A failure loses them all, since any may be a secret that was not marked as one.
- */
-function conceal(outcome: Outcome, settings: Record<string, string>, secretKeys: string[]): Outcome {
-  const hidden = Object.entries(settings).filter(([key]) => !outcome.ok || secretKeys.includes(key));
-  if (hidden.length === 0) return outcome;
-
-  const inText = concealer(Object.fromEntries(hidden));
-  const inRecord = (record: Record<string, unknown>): Record<string, unknown> =>
-    Object.fromEntries(Object.entries(record).map(([name, value]) => [inText(name), inValue(value)]));
-  const inValue = (value: unknown): unknown => {
-    if (typeof value === "string") return inText(value);
-    if (Array.isArray(value)) return value.map(inValue);
-    return isRecord(value) ? inRecord(value) : value;
-  };
-  return outcome.ok
-    ? { ...outcome, text: inText(outcome.text), data: inRecord(outcome.data) }
-    : { ok: false, error: { ...outcome.error, message: inText(outcome.error.message) } };
 }

@@ -25,12 +25,10 @@ import { mayLoad, pluginEffect, spaced, standingOf } from "../effect.ts";
 import * as events from "../events.ts";
 import { isReservedName, PLUGIN_UPLOAD, PluginToolName, remoteToolsOf } from "../manifest.ts";
 import { requireOwnBuild } from "../native.ts";
-import { pluginTool } from "../plugin-tool.ts";
-import { RunningPlugins } from "../running-plugins.ts";
+import { pluginTool, RunningPlugins } from "../running-plugins.ts";
 import { bundleMissing } from "../store.ts";
 import { type Bundle, tooLarge } from "../unpack.ts";
-import { PluginApprovals } from "./approvals.ts";
-import { PluginQuestions } from "./questions.ts";
+import { PluginApprovals, PluginQuestions } from "./approvals.ts";
 
 const MAX_UPLOADS = 4;
 const TOO_MANY = `An agent may send a host ${MAX_UPLOADS} plugins at once. Call again when those have arrived.`;
@@ -53,7 +51,7 @@ async function* packetsOf(pipe: Pipe): AsyncGenerator<Buffer> {
 function service(host: HostEnvironment): HostService {
   const approved = new PluginApprovals(host);
   const { bundles } = approved;
-  const questions = new PluginQuestions(host, approved);
+  const questions = new PluginQuestions(approved);
   /** By pairing. */
   const uploads = new Map<string, Allowance>();
 
@@ -135,9 +133,8 @@ function service(host: HostEnvironment): HostService {
       },
       async dispose({ conversationId }, { quota, context }) {
         const call = quota.calls.part(1);
-        await Promise.resolve(context.peek(RunningPlugins)?.dispose(conversationId)).finally(() =>
-          call.release(),
-        );
+        const disposing = context.peek(RunningPlugins)?.dispose(conversationId);
+        await Promise.resolve(disposing).finally(() => call.release());
         return { type: "done" };
       },
     },

@@ -1,3 +1,5 @@
+// What the file tools have in common.
+import type { Fact, Located } from "@tool-host/core";
 import * as z from "zod";
 
 export const searchPathArgument = (what: string) =>
@@ -19,3 +21,21 @@ export const patternArgument = z
   .string()
   .max(10_000)
   .refine((pattern) => !pattern.includes("\0"), "it cannot hold a NUL character");
+
+/** A higher one is lowered to `most`, and not refused. */
+export const limitArgument = (what: string, usual: number, most: number) =>
+  z.int().min(1).optional().describe(`${what} to return: ${usual} by default, ${most} at most`);
+
+// A file tool's memory depends on the file and not on the call, so few run at once.
+export const READS = { atOnce: 16 };
+export const WRITES = { atOnce: 8 };
+/** An edit holds its whole file. */
+export const EDITS = { atOnce: 1 };
+
+/** The summary of a call that is about one path. */
+export const summaryOf = (code: string, { shown }: Located, en: string, zh: string): Fact => ({
+  code,
+  fields: { path: shown },
+  en,
+  zh,
+});

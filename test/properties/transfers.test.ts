@@ -3,9 +3,8 @@ import { chmodSync, lstatSync, readdirSync, readFileSync, rmSync, type Stats, sy
 import { join } from "node:path";
 import { brotliCompressSync } from "node:zlib";
 import { halfOf, LANE } from "@tool-host/capabilities/transfer";
-import { isWithin, LeaseContext } from "@tool-host/core";
+import { isWithin, LeaseContext, NO_RECORDER } from "@tool-host/core";
 import { Config } from "@tool-host/platform";
-import { Recorder } from "@tool-host/system";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
 import { propertyWith } from "../rig/property.ts";
@@ -99,7 +98,7 @@ function receiver() {
       .plan(input, lease, { signal, pipe })
       .then((plan) => {
         judged = [...plan.effects].map(({ path }) => path.real);
-        return plan.run({ signal, progress() {}, recorder: Recorder.NONE, mayRead: () => true });
+        return plan.run({ signal, progress() {}, recorder: NO_RECORDER, mayRead: () => true });
       })
       .catch(refusal);
 

@@ -83,7 +83,8 @@ test("the quick start's commands print what it shows", { timeout: 180_000 }, asy
   let terminal;
   for (const [, name, interrupt, commands, output] of textOf("quick-start.md").matchAll(STEP)) {
     if (name) terminal = terminals[name];
-    else if (interrupt) terminal.interrupt();
+    // A command's output shows before its call has ended, and stopping the host then would cut the call short.
+    else if (interrupt) await terminals.agent.finished().then(terminal.interrupt);
     else if (output) await terminal.shows(output);
     else
       for (const line of commands.trimEnd().split("\n")) await terminal.type(line.replace("THE LINK", link));

@@ -28,11 +28,8 @@ const currentFolder = () => orUndefined(() => process.cwd());
 
 /** The known folder that `typed` names, by a workspace's id or by its path. */
 function findFolder(state: SnapshotHost, typed: string): SnapshotFolder | undefined {
-  const [root, ...others] = new Set(
-    sharedFolders(state)
-      .filter(({ id }) => id === typed)
-      .map(({ path }) => path),
-  );
+  const named = sharedFolders(state).filter(({ id }) => id === typed);
+  const [root, ...others] = new Set(named.map(({ path }) => path));
   if (others.length > 0)
     throw new ToolHostError(
       "InvalidInput",

@@ -34,11 +34,8 @@ function hunksOf(...texts: [string, string]): string[] {
     ]);
   }
   const [olds, news] = [signedLines("-", before), signedLines("+", after)];
-  return [
-    `@@ -${Math.min(1, olds.length)},${olds.length} +${Math.min(1, news.length)},${news.length} @@`,
-    ...olds,
-    ...news,
-  ];
+  const all = ({ length }: string[]) => `${Math.min(1, length)},${length}`;
+  return [`@@ -${all(olds)} +${all(news)} @@`, ...olds, ...news];
 }
 
 async function patchOf(contents: Contents, live: LiveDisk, step: Step): Promise<Partial<PathChange>> {

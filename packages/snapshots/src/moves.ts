@@ -18,10 +18,8 @@ function newPlaceOf({ root, catalog }: SnapshotDirectory, shared: readonly strin
 }
 
 async function move(state: SnapshotHost, directory: SnapshotDirectory, root: string): Promise<void> {
-  const [{ withDirectory }, { askHost }] = await Promise.all([
-    import("./store/store.ts"),
-    import("./owner.ts"),
-  ]);
+  const { withDirectory } = await import("./store/store.ts");
+  const { askHost } = await import("./owner.ts");
   await withDirectory(directory, {}, async () => {
     if (!directory.catalog.readStored()) return;
     await askHost(state, directory, "moved");

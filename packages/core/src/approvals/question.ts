@@ -150,7 +150,6 @@ export function describeGrounds({ arguments: input, grounds, reasons }: Approval
     if (lines.length <= 1 || lines.length > MAX_LINES) return [`${name}: ${visibleJson(value)}`];
     return [`${name}:`, ...lines.map((line) => `  | ${line}`)];
   });
-  return [...argumentLines, ...(grounds?.map(({ text }) => text) ?? reasons)].map(
-    (line) => `  ${visible(line)}`,
-  );
+  const lines = [...argumentLines, ...(grounds?.map(({ text }) => text) ?? reasons)];
+  return lines.map((line) => `  ${visible(line)}`);
 }

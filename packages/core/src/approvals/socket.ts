@@ -76,10 +76,6 @@ export function watchApprovals(
 }
 
 /** False if no such question waits at this queue. */
-export async function answerApproval(
-  socketPath: string,
-  id: string,
-  answer: Omit<Answer, "by">,
-): Promise<boolean> {
+export async function answerApproval(socketPath: string, id: string, answer: Omit<Answer, "by">) {
   return (await askLocal(socketPath, { type: "answer", id, ...answer }, z.boolean())) ?? false;
 }

@@ -44,9 +44,8 @@ export const gitFolderOf = (worktree: string) =>
 
 export function userSettings(): GitSetting[] {
   const { XDG_CONFIG_HOME = join(homedir(), ".config") } = process.env;
-  return [join(XDG_CONFIG_HOME, "git/config"), join(homedir(), ".gitconfig")].flatMap((file) =>
-    settingsIn(file),
-  );
+  const files = [join(XDG_CONFIG_HOME, "git/config"), join(homedir(), ".gitconfig")];
+  return files.flatMap((file) => settingsIn(file));
 }
 
 function hooksIn(folder: string, worktree: string): Control[] {

@@ -10,13 +10,6 @@ const [HEADER_BYTES, SHA1_BYTES] = [12, 20];
 const [MODE, OWNER, OBJECT] = [24, 28, 40];
 const [EXTENDED, NAME_LENGTH, TYPE, GITLINK] = [0x4000, 0xfff, 0o170000, 0o160000];
 
-export interface IndexEntry {
-  /** From the worktree's top. */
-  path: string;
-  /** git goes into it as a repository of its own, also for a mere `git status`. */
-  mayBeSubmodule: boolean;
-}
-
 /** -1 for what is no index. */
 const versionOf = (index: Buffer) =>
   index.length >= HEADER_BYTES && index.toString("latin1", 0, 4) === "DIRC" ? index.readUInt32BE(4) : -1;
@@ -64,8 +57,11 @@ export function indexStamp(gitFolder: string): string {
   return [stats?.ino, stats?.size, stats?.ctimeMs].join();
 }
 
-/** What a repository tracks. A split index keeps names and changed modes apart, so there any entry may be a submodule. */
-export function* trackedIn(gitFolder: string): Generator<IndexEntry> {
+/**
+ * What a repository tracks, by paths from the worktree's top. git goes into a submodule also for a mere `git status`.
+ * A split index keeps names and changed modes apart, so there any entry may be one.
+ */
+export function* trackedIn(gitFolder: string): Generator<{ path: string; mayBeSubmodule: boolean }> {
   const isSha256 = settingsIn(join(gitFolder, "config")).some(
     ({ key, value }) => key === "extensions.objectformat" && value === "sha256",
   );

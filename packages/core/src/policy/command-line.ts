@@ -58,11 +58,8 @@ function readCommand(node: Command, text: string, source: string): SimpleCommand
   const words = [...(node.name ? [node.name] : []), ...node.args].map((word) =>
     word.type === "Word" ? readWord(word) : UNKNOWN,
   );
-  return {
-    text,
-    words,
-    obstacle: obstacleOf(node, words) ?? (skipsText(node, source) ? OBSTACLES.unparsed : undefined),
-  };
+  const obstacle = obstacleOf(node, words) ?? (skipsText(node, source) ? OBSTACLES.unparsed : undefined);
+  return { text, words, obstacle };
 }
 
 /** A plain sh reads these otherwise: to dash, `a &>/dev/null b` is two commands. */

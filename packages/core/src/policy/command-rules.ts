@@ -79,11 +79,8 @@ function interpretsAnything(name: string, args: Argv): boolean {
   return operandIn(args) < 0;
 }
 
-function leavesSubcommandOpen(
-  name: string,
-  args: Argv,
-  { program = "", script = "", open = "" }: Subcommands,
-): boolean {
+function leavesSubcommandOpen(name: string, args: Argv, subcommands: Subcommands): boolean {
+  const { program = "", script = "", open = "" } = subcommands;
   const words = args.filter((word) => !GROUPS.has(word));
   const last = operandIn(words);
   if (last < 0) return true;

@@ -11,11 +11,8 @@ export interface Confinement {
 
 /** Two policies with the same terms guard the same files. */
 export function termsOf({ root, stateFolder, rules, now }: PolicyContext): string {
-  return JSON.stringify([
-    root,
-    stateFolder,
-    rules.filter((rule) => rule.kind === "path" && isLive(rule, now)),
-  ]);
+  const pathRules = rules.filter((rule) => rule.kind === "path" && isLive(rule, now));
+  return JSON.stringify([root, stateFolder, pathRules]);
 }
 
 /** Whether a process that was started under one may go on under the other. */

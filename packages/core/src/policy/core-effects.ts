@@ -34,12 +34,9 @@ export const lossEffect = defineEffect({
 });
 
 /** The kinds that `capabilities` declare. A kind that had two meanings would be judged by only one, so that throws. */
-export function effectKindsOf(
-  capabilities: readonly { id: string; effects?: readonly EffectKind[] }[],
-): EffectKind[] {
-  const owners = new Map(
-    ["read", "write", lossEffect.kind, ...CORE_RULE_KINDS].map((kind) => [kind, "the core"]),
-  );
+export function effectKindsOf(capabilities: readonly { id: string; effects?: readonly EffectKind[] }[]) {
+  const ownKinds = ["read", "write", lossEffect.kind, ...CORE_RULE_KINDS];
+  const owners = new Map(ownKinds.map((kind) => [kind, "the core"]));
   return capabilities.flatMap(({ id, effects = [] }) => {
     for (const { kind } of effects) {
       const owner = owners.get(kind);

@@ -71,12 +71,8 @@ function appliesTo(rule: Rule, effects: readonly Effect[]): boolean {
   const { exact } = rule;
   if (!exact) return true;
   const [only, ...others] = effects.filter(isCommandEffect);
-  return (
-    others.length === 0 &&
-    only?.line === rule.match &&
-    only.folder === exact.folder &&
-    only.shell === exact.shell
-  );
+  if (others.length > 0 || only?.line !== rule.match) return false;
+  return only.folder === exact.folder && only.shell === exact.shell;
 }
 
 class Evaluator {

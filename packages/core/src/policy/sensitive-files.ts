@@ -1,7 +1,6 @@
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { orUndefined } from "@tool-host/protocol";
-import type { Fact } from "../fact.ts";
 import { type Control, controlsOf, gitFolderOf, namedBy, userSettings } from "../git/repository.ts";
 import type { GitSetting } from "../git/settings.ts";
 import { type Located, realPath, shownPath } from "../paths/locate.ts";
@@ -109,11 +108,7 @@ function startsProgram(path: Located, name: string, surroundings: Surroundings):
 }
 
 /** Why this use of a file needs a question of its own, if it does. */
-export function sensitivity(
-  access: "read" | "write",
-  path: Located,
-  surroundings: Surroundings,
-): Fact | undefined {
+export function sensitivity(access: "read" | "write", path: Located, surroundings: Surroundings) {
   const { real, spelled } = path;
   const name = comparable(real);
   const names = spelled === real ? [name] : [name, comparable(shownPath(surroundings.root, spelled))];
@@ -124,11 +119,7 @@ export function sensitivity(
   // Deleting a hook or a setting can lift a guard. Deleting installed packages cannot.
   const counts = (kind: SelfRunning | undefined) =>
     kind !== undefined && !(path.isDoomed && kind === "generated");
-  if (
-    surroundings.isPluginFile?.(real) ||
-    names.some((each) => counts(selfRunningKind(each))) ||
-    startsProgram(path, name, surroundings)
-  )
-    return SELF_RUNNING;
+  const isListed = surroundings.isPluginFile?.(real) || names.some((each) => counts(selfRunningKind(each)));
+  if (isListed || startsProgram(path, name, surroundings)) return SELF_RUNNING;
   return secret && look(real) ? SECRET : undefined;
 }

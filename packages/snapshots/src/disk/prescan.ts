@@ -86,11 +86,8 @@ export class Prescan {
       at += FIELDS;
     }
     if (!isSure) return summary;
-    summary.stamp = createHash("sha256")
-      .update(facts)
-      .update(names.join("/"), "latin1")
-      .digest()
-      .readUIntBE(0, 6);
+    const digest = createHash("sha256").update(facts).update(names.join("/"), "latin1").digest();
+    summary.stamp = digest.readUIntBE(0, 6);
     this.summaries.set(path, summary);
     return summary;
   }

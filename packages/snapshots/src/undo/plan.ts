@@ -180,9 +180,9 @@ class Planner {
         .sort()
         .filter((each, at, all) => each === all[at + 1]),
     );
-    return this.twins.has(path.toLowerCase()) && !(await live.names(parentOf(path))).includes(nameOf(path))
-      ? undefined
-      : live.look(path);
+    const isTwin = this.twins.has(path.toLowerCase());
+    if (isTwin && !(await live.names(parentOf(path))).includes(nameOf(path))) return undefined;
+    return live.look(path);
   }
 
   /** Finds the content of a file that was moved and not copied: where it was kept later, or where it is now. */

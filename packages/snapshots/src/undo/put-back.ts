@@ -155,11 +155,8 @@ class PutBack {
     if (!planned || !now) return planned === now;
     if (fileIdentity(planned) !== fileIdentity(now) || planned.mode !== now.mode) return false;
     // Two writes within a tick of the disk's clock leave the same time.
-    return (
-      planned.sha256 === undefined ||
-      now.size > LARGE_BYTES ||
-      planned.sha256 === (await this.contents.sha256(now))
-    );
+    if (planned.sha256 === undefined || now.size > LARGE_BYTES) return true;
+    return planned.sha256 === (await this.contents.sha256(now));
   }
 
   private async setMode({ path, now }: Step, version: VersionRef): Promise<void> {

@@ -53,10 +53,8 @@ export async function setUp(state: HostState, name?: string): Promise<string> {
 
 export async function examineInvite(link: string): Promise<Offer> {
   const invite = parseInvite(link);
-  const { socket, hubId, reply } = await openHub(
-    { url: invite.hubUrl },
-    { type: "peek", inviteId: invite.id },
-  );
+  const url = invite.hubUrl;
+  const { socket, hubId, reply } = await openHub({ url }, { type: "peek", inviteId: invite.id });
   socket.close();
   const { keys, name } = reply.inviter;
   if (fingerprintOf(keys, name) !== invite.fingerprint) {
@@ -68,7 +66,7 @@ export async function examineInvite(link: string): Promise<Offer> {
   const agent = { id: idOf(keys), name: toName(name, "agent"), keys };
   const secret = Identity.newSecret();
   const code = comparisonCode(pairingIdOf(invite.secret, keys, new Identity(secret).keys));
-  return { invite, agent, hub: { url: invite.hubUrl, id: hubId }, expiresAt: reply.expiresAt, secret, code };
+  return { invite, agent, hub: { url, id: hubId }, expiresAt: reply.expiresAt, secret, code };
 }
 
 /** Everything that can fail here is tried before the invite is spent. An earlier pairing with the agent is `replaced`. */

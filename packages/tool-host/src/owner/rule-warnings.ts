@@ -136,16 +136,13 @@ export function warningsAbout(state: HostState, rule: Rule): string[] {
   if (rule.pairing !== undefined && pairings.length === 0)
     return ["It is for a pairing that this machine does not have, so it holds for nobody."];
   const roots = pairings.flatMap(({ workspaces }) => workspaces.map(({ path }) => path));
-  const readOnly = rule.decision === "allow" && pairings.some(({ mode }) => mode === "read-only");
+  const isOverruled = rule.decision === "allow" && pairings.some(({ mode }) => mode === "read-only");
   return [
     ruleWarning(rule),
     outranked(state, rule),
     stillAsks(rule) ?? pathWarning(rule, roots),
-    readOnly
-      ? "No rule allows what read-only mode denies. To change the mode: tool-host policy mode."
-      : undefined,
-    pairings.length === 0
-      ? "This machine shares no folder. Rules hold on the machine that ran tool-host join, and only there."
-      : undefined,
-  ].filter((warning) => warning !== undefined);
+    isOverruled && "No rule allows what read-only mode denies. To change the mode: tool-host policy mode.",
+    pairings.length === 0 &&
+      "This machine shares no folder. Rules hold on the machine that ran tool-host join, and only there.",
+  ].filter((warning) => typeof warning === "string");
 }

@@ -72,12 +72,7 @@ async function followRules(state: HostState, root: string): Promise<void> {
     );
 }
 
-export async function addWorkspace(
-  state: HostState,
-  which: string | undefined,
-  dir: string,
-  id?: string,
-): Promise<Workspace> {
+export async function addWorkspace(state: HostState, which: string | undefined, dir: string, id?: string) {
   let added!: Workspace;
   await changePairing(state, which, ({ workspaces }) => {
     workspaces.push((added = toWorkspace(state, dir, id, workspaces)));
@@ -89,11 +84,7 @@ export async function addWorkspace(
   return added;
 }
 
-export async function removeWorkspace(
-  state: HostState,
-  which: string | undefined,
-  id: string,
-): Promise<void> {
+export async function removeWorkspace(state: HostState, which: string | undefined, id: string) {
   const { pairingId } = choosePairing(state.pairings.read().pairings, which);
   let removed: Workspace[] = [];
   await changePairing(state, which, ({ workspaces }) => {

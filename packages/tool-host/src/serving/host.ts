@@ -175,13 +175,11 @@ export class Host {
 
   private statusFor(pairing: Pairing): HostStatus {
     const { leases, pause } = this.parts;
-    return {
-      paused: pause.isOn,
-      workspaces: pairing.workspaces.map((workspace) => ({
-        id: workspace.id,
-        busy: leases.isBusy(pairing, workspace),
-      })),
-    };
+    const workspaces = pairing.workspaces.map((each) => ({
+      id: each.id,
+      busy: leases.isBusy(pairing, each),
+    }));
+    return { paused: pause.isOn, workspaces };
   }
 
   private status(): LiveStatus {

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
-import { isWithin, LeaseContext, realPath, type Witness } from "@tool-host/core";
+import { type AgentMessage, isWithin, LeaseContext, realPath, type Witness } from "@tool-host/core";
 import type { Log } from "@tool-host/platform";
-import { type FromAgent, messageOf, ToolHostError } from "@tool-host/protocol";
+import { messageOf, ToolHostError } from "@tool-host/protocol";
 import * as events from "../audit/events.ts";
 import { chooseWorkspace, type Pairing, type Workspace } from "../state/pairing.ts";
 import { LEASE_ENDINGS, type LeaseEndReason } from "./lease-endings.ts";
@@ -42,9 +42,8 @@ export class Leases {
   /** The lease, if it lasts and belongs to this pairing; else how it ended. */
   find(pairingId: string, leaseId: string): Lease | LeaseEnding {
     const lease = this.held.get(leaseId);
-    return lease?.pairing.pairingId === pairingId
-      ? lease
-      : (this.endings.get(pairingId)?.get(leaseId) ?? UNKNOWN);
+    if (lease?.pairing.pairingId === pairingId) return lease;
+    return this.endings.get(pairingId)?.get(leaseId) ?? UNKNOWN;
   }
 
   isBusy(pairing: Pairing, workspace: Workspace): boolean {
@@ -55,11 +54,8 @@ export class Leases {
     );
   }
 
-  acquire(
-    pairing: Pairing,
-    quota: PairingQuota,
-    { workspaceId, process, oneCall, keyId }: Extract<FromAgent, { type: "lease" }>,
-  ): Lease {
+  acquire(pairing: Pairing, quota: PairingQuota, request: AgentMessage<"lease">): Lease {
+    const { workspaceId, process, oneCall, keyId } = request;
     const { state } = this.host;
     const workspace = chooseWorkspace(pairing, workspaceId);
     const { id, path } = workspace;
@@ -117,11 +113,8 @@ export class Leases {
   }
 
   private close(lease: Lease, reason: LeaseEndReason): Promise<void> {
-    const ending: LeaseEnding = {
-      type: "ended",
-      message: LEASE_ENDINGS[reason].join(" "),
-      byOwner: reason === "owner",
-    };
+    const message = LEASE_ENDINGS[reason].join(" ");
+    const ending: LeaseEnding = { type: "ended", message, byOwner: reason === "owner" };
     const endings = this.endings.get(lease.pairing.pairingId) ?? new Map<string, LeaseEnding>();
     this.endings.set(lease.pairing.pairingId, endings.set(lease.id, ending));
     const [oldest] = endings.keys();

@@ -102,12 +102,9 @@ export class ServedCall implements LedgerEntry {
         this.pipe?.disconnect();
       },
     });
+    const finished = this.outcome !== undefined;
     if (received !== undefined)
-      frames.send({
-        type: "attached",
-        received: this.pipe?.received ?? 0,
-        finished: this.outcome !== undefined,
-      });
+      frames.send({ type: "attached", received: this.pipe?.received ?? 0, finished });
     this.pipe?.connect(pipeWire(frames), received ?? 0);
     if (this.outcome) return this.conclude(this.outcome);
     if (this.latest) this.progress(this.latest);

@@ -13,8 +13,6 @@ export const builtinTools = capabilities.flatMap(({ tools = [] }) => tools);
 
 export const effectKinds = effectKindsOf(capabilities);
 
-export const hostSides = capabilities.flatMap(({ host }) => host ?? []);
-
 export const toolGroups = capabilities.flatMap(({ groups = [] }) => groups);
 
 export const isTwoEnded = ({ group }: { group: string }) =>

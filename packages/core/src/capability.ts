@@ -2,7 +2,7 @@ import type { SettingDefinition } from "@tool-host/platform";
 import type { AgentCommand, AgentEnvironment, AgentService, AgentTool } from "./agent-side.ts";
 import type { CapabilityCheck } from "./check.ts";
 import type { EventKind } from "./event.ts";
-import type { HostSide } from "./host-side.ts";
+import type { AddedTools, HostEnvironment, HostService } from "./host-side.ts";
 import type { EffectKind } from "./policy/effect.ts";
 import type { Tool } from "./tool.ts";
 
@@ -23,7 +23,9 @@ export interface Capability {
   agentTools?: readonly AgentTool[];
   /** Called once in each agent process, for its hooks there. */
   agentService?: (agent: AgentEnvironment) => AgentService;
-  host?: HostSide;
+  /** The same in a host. It is also called for each of the owner's commands, so it must start and read nothing. */
+  hostService?: (host: HostEnvironment) => HostService;
+  addedTools?: AddedTools;
   commands?: readonly AgentCommand[];
   /** Its groups of tools, also those whose tools come and go. */
   groups?: readonly ToolGroup[];

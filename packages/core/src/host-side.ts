@@ -69,6 +69,8 @@ export interface HostService {
   /** Its state files. An import reads each, and is refused if one is damaged. */
   files?: readonly { read(): unknown }[];
   approvals?: LastingApprovals;
+  /** What it adds to the description that an agent gets of a lease. */
+  describe?(lease: LeaseContext): Partial<LeaseInfo>;
   /** Answers requests of its own, which are made under a lease. Whatever one throws is the refusal. */
   requests?: {
     [Type in FromAgent["type"]]?: (
@@ -98,12 +100,4 @@ export interface AddedTools {
   isAbout(rule: Rule): boolean;
   /** Why none of them could ever have this name, if that is so. */
   nameProblem(name: string, builtin: readonly Tool[]): string | undefined;
-}
-
-export interface HostSide {
-  /** Also called for each of the owner's commands, so it must start and read nothing. */
-  service?(host: HostEnvironment): HostService;
-  /** What it adds to the description that an agent gets of a lease. */
-  describe?(lease: LeaseContext): Partial<LeaseInfo>;
-  addedTools?: AddedTools;
 }

@@ -196,6 +196,6 @@ export const jobs = defineCapability({
   id: "jobs",
   tools: [jobsTool, jobStream],
   effects: [jobEffect],
-  host: { describe },
+  hostService: () => ({ describe }),
   agentService: () => agentService,
 });

@@ -2,7 +2,7 @@ import { defineCapability } from "@tool-host/core";
 import { Plugins } from "./agent/plugins.ts";
 import { pluginEffect } from "./effect.ts";
 import * as pluginEvents from "./events.ts";
-import { hostSide } from "./host/service.ts";
+import { addedTools, hostService } from "./host/service.ts";
 import { PLUGIN_GROUP } from "./manifest.ts";
 import { maxPluginBytes, pluginTimeoutSeconds } from "./settings.ts";
 
@@ -18,7 +18,8 @@ export const plugins = defineCapability({
   id: "plugins",
   effects: [pluginEffect],
   agentService: (agent) => agent.use(Plugins),
-  host: hostSide,
+  hostService,
+  addedTools,
   groups: [{ name: PLUGIN_GROUP, needs: "a plugin" }],
   events: Object.values(pluginEvents),
   settings: [maxPluginBytes, pluginTimeoutSeconds],

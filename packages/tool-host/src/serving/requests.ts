@@ -1,7 +1,6 @@
 import { existsSync } from "node:fs";
 import { hostname } from "node:os";
 import { join } from "node:path";
-import { hostSides } from "@tool-host/capabilities";
 import { type AgentMessage, contractOf, inputSchemaOf } from "@tool-host/core";
 import {
   type Channel,
@@ -237,6 +236,6 @@ export class RequestStream {
       })),
       processes: [...new Set(leases.of(this.pairingId).map((lease) => lease.process))],
     };
-    return Object.assign(own, ...hostSides.map((side) => side.describe?.(context))) as LeaseInfo;
+    return Object.assign(own, ...state.services.map((service) => service.describe?.(context))) as LeaseInfo;
   }
 }

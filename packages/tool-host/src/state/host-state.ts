@@ -71,8 +71,8 @@ export class HostState implements HostEnvironment {
     this.pairings = file("pairings.json", StoredPairings, () => ({ pairings: [], unsent: [] }));
     this.policy = file("policy.json", Policy, () => ({ rules: [] }));
     this.jobs = new JobStore(this.home, folder, notify);
-    for (const { id, host } of capabilities) {
-      const service = host?.service?.(this);
+    for (const { id, hostService } of capabilities) {
+      const service = hostService?.(this);
       if (service) this.services.push(service);
       if (service?.approvals) this.approvals.set(id, service.approvals);
     }

@@ -1,9 +1,9 @@
-import { builtinTools, effectKinds, hostSides, toolGroups } from "@tool-host/capabilities";
+import { builtinTools, capabilities, effectKinds, toolGroups } from "@tool-host/capabilities";
 import { looksOf, prefixProblem, type Rule, ruleSchema, subjectOf } from "@tool-host/core";
 import { strayEscape } from "@tool-host/platform";
 import { closest, suggest } from "@tool-host/protocol";
 
-export const addedTools = hostSides.flatMap((side) => side.addedTools ?? []);
+export const addedTools = capabilities.flatMap((capability) => capability.addedTools ?? []);
 
 /** The schema of a rule in which `problemOf` finds nothing wrong. */
 export const checkedRule = (problemOf: (rule: Rule) => string | undefined) =>

@@ -4,7 +4,6 @@ import {
   type AddedTools,
   type HostEnvironment,
   type HostService,
-  type HostSide,
   type LastingApprovals,
   parseInput,
   type ServedLease,
@@ -48,7 +47,7 @@ async function* packetsOf(pipe: Pipe): AsyncGenerator<Buffer> {
 }
 
 /** Serves the plugins that agents bring to this host. */
-function service(host: HostEnvironment): HostService {
+export function hostService(host: HostEnvironment): HostService {
   const approved = new PluginApprovals(host);
   const { bundles } = approved;
   const questions = new PluginQuestions(approved);
@@ -125,6 +124,7 @@ function service(host: HostEnvironment): HostService {
   return {
     files: [approved.file],
     approvals,
+    describe: () => ({ plugins: true }),
     requests: {
       prepare({ fingerprints }, lease) {
         lease.refuseIfPaused();
@@ -145,7 +145,7 @@ function service(host: HostEnvironment): HostService {
   };
 }
 
-const addedTools: AddedTools = {
+export const addedTools: AddedTools = {
   names(host) {
     const approved = new PluginApprovals(host);
     const held = approved.bundles.list().flatMap(({ manifest }) => remoteToolsOf(manifest));
@@ -169,5 +169,3 @@ const addedTools: AddedTools = {
       ? undefined
       : `No plugin's tool can be called ${name}.`,
 };
-
-export const hostSide: HostSide = { service, addedTools, describe: () => ({ plugins: true }) };

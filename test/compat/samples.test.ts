@@ -229,7 +229,7 @@ test.for(SAMPLES.filter((name) => storyOf(name) === "everyday"))("the exports in
 /** What only a running process reads, or only a person. */
 const FLEETING = /\.(sock|log)$|\/(desks|leases)\/$|^(replaced\/|import\.\*)$/;
 /** The person's own files, which an import copies as they are. */
-const COPIED = ["agent/plugins/", "agent/skills/.moved/", "hub/tls/"];
+const COPIED = ["hub/downloads/", "agent/plugins/", "agent/skills/.moved/", "hub/tls/"];
 
 // Until a format is released nobody has it, so this is checked when a release is recorded.
 test.runIf(import.meta.env.MODE === "record")("every state format has a sample", () => {

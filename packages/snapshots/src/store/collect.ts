@@ -2,13 +2,14 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { entriesIn } from "@tool-host/core";
 import { hasCode } from "@tool-host/protocol";
-import { KEPT_MS as WEEK_MS } from "@tool-host/system";
+import { KEPT_MS } from "@tool-host/system";
 import type { Snapshot, StoreCatalog, Visit } from "./catalog.ts";
 import { chunkHashes } from "./content.ts";
 import type { Store } from "./store.ts";
 import { omissionOf, readTree, topEntry, type TreeEntry } from "./tree.ts";
 
 const GENERATIONS = 4;
+const WEEK_MS = 7 * 24 * 60 * 60 * 1000;
 /** The epoch began on a Thursday. */
 const FIRST_MONDAY_MS = (4 * WEEK_MS) / 7;
 
@@ -19,7 +20,7 @@ const weekOf = (time: number) => Math.floor((time - FIRST_MONDAY_MS) / WEEK_MS);
  * number of later ones can take its place. The newest of a shared folder stays as the base of the next.
  */
 function retained({ snapshots, visits, restores }: StoreCatalog, isShared: boolean): Set<string> {
-  const recent = Date.now() - WEEK_MS;
+  const recent = Date.now() - KEPT_MS;
   const kept = new Set<string>();
   const weeks = new Set<number>();
   for (const { id, time, importedAt, isKept } of snapshots.toSorted((a, b) => a.time.localeCompare(b.time))) {

@@ -9,7 +9,7 @@ import {
   Registry,
   type Tool,
 } from "@tool-host/core";
-import { misspeltKey, resolveHome, slipFor } from "@tool-host/platform";
+import { misspeltKey, resolveHome, typoFor } from "@tool-host/platform";
 import { ToolHostError, visible } from "@tool-host/protocol";
 import { Hooks } from "./hooks.ts";
 import type { Agent, AgentOptions, ConversationOptions, Hook, LocalTool, ToolReturn } from "./interface.ts";
@@ -144,7 +144,7 @@ export class AgentProcess implements Agent, RouterEnvironment {
 
   /** The person is only told, and once, since a group may rightly get its first tool later. */
   private warnOfTypo(group: string): void {
-    const meant = slipFor(group, [...this.tools.all().map((tool) => tool.group), ...GROUPS]);
+    const meant = typoFor(group, [...this.tools.all().map((tool) => tool.group), ...GROUPS]);
     if (meant === undefined || this.warnedGroups.has(group)) return;
     this.warnedGroups.add(group);
     this.state.notify(

@@ -31,7 +31,7 @@ function isOneEdit(a: string, b: string): boolean {
  * The word of `ours` that `typed` is a typo for. It is for formats that other programs add their own words to, so it
  * is stricter than `closest`: `tags` is no typo for `args`.
  */
-export function slipFor(typed: string, ours: readonly string[]): string | undefined {
+export function typoFor(typed: string, ours: readonly string[]): string | undefined {
   if (ours.includes(typed)) return undefined;
   const bare = (word: string) => word.toLowerCase().replace(/[-_ ]/g, "");
   const isTypo = (word: string) =>
@@ -44,7 +44,7 @@ export function slipFor(typed: string, ours: readonly string[]): string | undefi
 export function misspeltKey(keys: readonly string[], ours: readonly string[]) {
   const absent = ours.filter((key) => !keys.includes(key));
   for (const key of keys) {
-    const meant = ours.includes(key) ? undefined : slipFor(key, absent);
+    const meant = ours.includes(key) ? undefined : typoFor(key, absent);
     if (meant !== undefined) return { key, problem: `there is no key ${key}. Did you mean ${meant}?` };
   }
   return undefined;

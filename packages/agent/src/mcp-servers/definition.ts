@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
 import { isRecord } from "@tool-host/core";
-import { misspeltKey, slipFor, strayEscape } from "@tool-host/platform";
+import { misspeltKey, strayEscape, typoFor } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 
@@ -105,7 +105,7 @@ export function toDefinition(name: string, given: unknown, folder: string, locat
     throw refuse(EXPECTED[field] ?? `${field} has the wrong form`, ...path);
   }
   const type = entry.type?.toLowerCase() ?? "";
-  const meant = slipFor(type, TYPES);
+  const meant = typoFor(type, TYPES);
   if (meant !== undefined) throw refuse(`its type is unknown. Did you mean ${meant}?`, "type");
   const url = entry.url ?? entry.serverUrl ?? entry.httpUrl;
   const [command, ...first] = [entry.command ?? []].flat();

@@ -1,5 +1,5 @@
 import { isRecord, type JsonSchema } from "@tool-host/core";
-import { misspeltKey, slipFor } from "@tool-host/platform";
+import { misspeltKey, typoFor } from "@tool-host/platform";
 import { messageOf, suggest } from "@tool-host/protocol";
 import * as z from "zod";
 
@@ -44,7 +44,7 @@ function ownTypo(schema: JsonSchema): SchemaTypo | undefined {
   const needed = z.array(z.string()).safeParse(required).data;
   if (!needed) return at("required", "required must be a list of names in [ ], next to properties");
   for (const name of needed) {
-    const meant = slipFor(name, Object.keys(properties));
+    const meant = typoFor(name, Object.keys(properties));
     if (meant !== undefined && !needed.includes(meant))
       return at("required", `there is no property ${name}. Did you mean ${meant}?`);
   }

@@ -36,7 +36,7 @@ export function guarded(files, { rules = [], answer = decline, mode = "workspace
       policy.sandbox && (await loadMakeWay()).makeWayFor(effects, policy),
   };
   const rest = { lease, authorizer, signal: new AbortController().signal, progress() {} };
-  const call = async (name, input) =>
-    (await runCall({ tool: new Registry(builtinTools).get(name), input, ...rest })).outcome;
-  return { root, call, questions, config: lease.config };
+  const run = async (tool, input) => (await runCall({ tool, input, ...rest })).outcome;
+  const call = (name, input) => run(new Registry(builtinTools).get(name), input);
+  return { root, call, run, questions, config: lease.config };
 }

@@ -32,6 +32,8 @@ export interface CallContext {
   isDenied(realPath: string): boolean;
   /** Set when the latest decision lets this call start processes only in the sandbox. Put it into each `Launch`. */
   confinement(): Confinement | undefined;
+  /** Throws unless the call has been permitted to write this path, which shows a plan that forgot to list it. */
+  requireWrite(path: Located): void;
   /** Throws unless effects that were permitted still are. It asks nobody and records nothing. */
   recheck(effects: Iterable<Effect>): void;
   /** Judges more effects in the middle of the call, asking if need be. Rejects when they are refused. */

@@ -115,6 +115,16 @@ export class CallAuthorization {
     return { policy, record: (event) => call.authorizer.recordSandbox?.(event) };
   }
 
+  requireWrite({ real, shown }: Located): void {
+    for (const effects of this.trace.effects)
+      for (const each of effects)
+        if (isPathEffect(each) && each.kind === "write" && each.path.real === real) return;
+    throw new ToolHostError(
+      "Internal",
+      `${this.subject.name} did not list the write of ${shown} among its effects.`,
+    );
+  }
+
   recheck(effects: Iterable<Effect>): void {
     const { open, policy } = this.judge(effects);
     const [first] = open;

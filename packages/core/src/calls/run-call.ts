@@ -35,6 +35,7 @@ export async function runCall(call: Call): Promise<{ outcome: Outcome; trace: Tr
       recorder,
       permit,
       confinement: () => authorization.confinement(),
+      requireWrite: (path) => authorization.requireWrite(path),
       recheck: (effects) => authorization.recheck(effects),
       mayRead: (path) => authorization.mayRead(path),
       mayReadUnasked: (path, reader) => authorization.mayReadUnasked(path, reader),

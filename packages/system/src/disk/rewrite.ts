@@ -9,7 +9,7 @@ import { writeWhole } from "./whole-file.ts";
 
 export interface Rewrite<T> {
   path: Located;
-  expectedSha256: string | undefined;
+  expectedSha256?: string;
   /** The new bytes for a file that is there. */
   change: (file: OpenFile) => Promise<T>;
   /** The bytes for one that is not. Without this, a missing file is an error. */
@@ -41,6 +41,7 @@ export function rewrite<T extends { bytes: Buffer }>(
   { path, expectedSha256, change, create }: Rewrite<T>,
 ): Promise<T & Rewritten> {
   const { signal } = context;
+  context.requireWrite(path);
   const prepare = async () => {
     const file = create ? unlessMissing(() => OpenFile.at(path)) : OpenFile.at(path);
     try {

@@ -21,7 +21,7 @@ import {
   boundEvent,
   CHAIN_START,
   followLine,
-  lineStarts,
+  lineStart,
   maskEvent,
   writeLine,
 } from "./entry.ts";
@@ -169,7 +169,7 @@ function recover(log: number, head: Head, size: number): Head {
     const extra = readPart(log, head.bytes, size);
     const link = extra.endsWith("\n") ? followLine(head, extra.slice(0, -1)) : undefined;
     if (link) return { ...head, ...link, bytes: size };
-    const beginsLine = lineStarts(head).some((start) => start.startsWith(extra.slice(0, start.length)));
+    const beginsLine = lineStart(head).startsWith(extra.slice(0, lineStart(head).length));
     if (!extra.includes("\n") && beginsLine) {
       ftruncateSync(log, head.bytes);
       return head;

@@ -13,7 +13,7 @@ const AuditEvent = z.object({
   /** What happened, for every event but a call's. See `EventKind`. */
   code: z.string().optional(),
   fields: z.custom<object>((value) => typeof value === "object").optional(),
-  /** The same in English, for people and other programs. It is all that version 1 stored. */
+  /** The same in English, for people and other programs. Older lines have only this. */
   change: z.string().optional(),
   callId: z.string().optional(),
   tool: z.string().optional(),
@@ -54,16 +54,12 @@ const HASH_FIELD = /,"hash":"([0-9a-f]{64})"\}$/;
 const chained = (previous: ChainEnd, body: string) =>
   createHash("sha256").update(previous.hash).update(body).digest("hex");
 
-/** Lines are written in the last of these. A host that has not been restarted since an upgrade goes on with its own. */
-const VERSIONS = [1, 2];
-
-/** The ways in which the line after `previous` may begin. */
-export const lineStarts = (previous: ChainEnd) =>
-  VERSIONS.map((version) => `{"version":${version},"seq":${previous.seq + 1},`);
+/** How the line after `previous` must begin. A host that has not been restarted since an upgrade checks this too. */
+export const lineStart = (previous: ChainEnd) => `{"version":1,"seq":${previous.seq + 1},`;
 
 /** The hash covers the previous one and the line's own text, up to the hash. */
 export function writeLine(previous: ChainEnd, entry: AuditEvent): { line: string; link: ChainEnd } {
-  const body = JSON.stringify({ version: VERSIONS.at(-1), seq: previous.seq + 1, ...entry }).slice(0, -1);
+  const body = JSON.stringify({ version: 1, seq: previous.seq + 1, ...entry }).slice(0, -1);
   const hash = chained(previous, body);
   return { line: `${body},"hash":"${hash}"}\n`, link: { seq: previous.seq + 1, hash } };
 }
@@ -71,7 +67,7 @@ export function writeLine(previous: ChainEnd, entry: AuditEvent): { line: string
 /** The new end of the chain, if `line` is what comes after `previous`. */
 export function followLine(previous: ChainEnd, line: string): ChainEnd | undefined {
   const field = HASH_FIELD.exec(line);
-  if (!field || !lineStarts(previous).some((start) => line.startsWith(start))) return undefined;
+  if (!field || !line.startsWith(lineStart(previous))) return undefined;
   const hash = chained(previous, line.slice(0, field.index));
   return hash === field[1] ? { seq: previous.seq + 1, hash } : undefined;
 }

@@ -58,7 +58,7 @@ const APPEARED = "is protected, and appeared while a sandbox was running";
 const LACKING = "snapshot b2 (not covered: 3; see tool-host snapshot show b2)";
 const ENDED = `job ended at ${TIME}:`;
 
-/** Every sentence that version 1 could hold, with `x` wherever a user or an agent chose the text. */
+/** Every sentence that an older line could hold, with `x` wherever a user or an agent chose the text. */
 // oxfmt-ignore
 const sentences = (x: string): [event: string, sentence: string, code: string, fields?: object][] => [
   ["lease", "connected", "connected"],
@@ -168,11 +168,11 @@ test("a sentence that fits nothing, and a code that nobody knows, are shown as t
   const log = new AuditLog(scratch());
   await log.append({ event: "radio", code: "tuned", fields: { band: "FM" } });
   await log.append({ event: "policy", code: "rule-set", fields: { rule: null } });
-  await log.append({ event: "pause", change: "paused" });
+  await log.append({ event: "pause", change: "paused for lunch" });
   expect((await readAudit(log)).map(({ code, change }) => [code, change])).toEqual([
     ["tuned", 'tuned {"band":"FM"}'],
     ["rule-set", 'rule-set {"rule":null}'],
-    [undefined, "paused"],
+    [undefined, "paused for lunch"],
   ]);
   for (const entry of await readAudit(log)) expect(historyRow(entry)?.subject.en).toBe(entry.change);
 });
@@ -224,7 +224,7 @@ test("an event is stored with its sentence and without its secrets, in at most 6
     "change",
     "hash",
   ]);
-  expect(stored).toMatchObject({ version: 2, fields: { rule: { match: "deploy --password [hidden]" } } });
+  expect(stored).toMatchObject({ version: 1, fields: { rule: { match: "deploy --password [hidden]" } } });
   expect(stored.change).toBe("set command deploy --password [hidden] allow");
 
   const rules = Array.from({ length: 500 }, () => ({ ...rule, match: "\x01".repeat(5000) }));

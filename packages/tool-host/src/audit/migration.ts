@@ -1,4 +1,4 @@
-// Version 1 of the log held an English sentence for each event. This is the only code that reads those sentences. They
+// Older lines of the log hold only an English sentence for an event. This is the only code that reads those sentences. They
 // are what was written then, so nothing here changes when the product's words do.
 import type { AuditEntry } from "./entry.ts";
 
@@ -136,11 +136,11 @@ function fieldsOf(name: string, text: string | undefined): object {
 }
 
 /**
- * An entry of version 1 with the code and fields that it would have today. The file is never rewritten, so its hashes
+ * An older entry with the code and fields that it would have today. The file is never rewritten, so its hashes
  * hold. `change` stays as it was recorded, and a sentence that fits no pattern, such as one that was cut, has only that.
  */
 export function migrate(entry: AuditEntry): AuditEntry {
-  if (entry.change === undefined) return entry;
+  if (entry.code !== undefined || entry.change === undefined) return entry;
   for (const [code, pattern] of Object.entries(SENTENCES[entry.event] ?? {})) {
     const found = new RegExp(`^${typeof pattern === "string" ? pattern : pattern.source}$`, "s").exec(
       entry.change,

@@ -112,9 +112,8 @@ class Cursor {
 
 function parseLine(line: string, end: number): AuditEntry {
   try {
-    const { version, hash: _, ...stored } = JSON.parse(line) as Record<string, unknown>;
-    const entry = AuditEntry.parse(stored);
-    return version === 1 ? migrate(entry) : entry;
+    const { version: _, hash: __, ...stored } = JSON.parse(line) as Record<string, unknown>;
+    return migrate(AuditEntry.parse(stored));
   } catch {
     return withChange({ seq: 0, time: new Date().toISOString(), ...damage.of({ end }) });
   }

@@ -86,21 +86,27 @@ const UNMASKED = new Set(
   "event code agent workspace callId tool decision approvedBy reads writes outcome".split(" "),
 );
 
+/** Leaves out what is undefined, as JSON would. Every call passes here, and `Object.fromEntries` is much slower. */
+function mapFields(record: object, change: (name: string, value: unknown) => unknown): object {
+  const made: Record<string, unknown> = {};
+  for (const [name, value] of Object.entries(record))
+    if (value !== undefined) made[name] = change(name, value);
+  return made;
+}
+
 /** `value` with each of its texts changed, and each of its lists cut to `items`. */
 function mapTexts(value: unknown, change: (text: string) => string, items: number): unknown {
   if (typeof value === "string") return change(value);
   if (Array.isArray(value)) return value.slice(0, items).map((item) => mapTexts(item, change, items));
   if (typeof value !== "object" || value === null) return value;
-  return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, mapTexts(item, change, items)]));
+  return mapFields(value, (_, item) => mapTexts(item, change, items));
 }
 
 /** `event` without its secrets. It comes before any cut, whose hash would let a short secret be guessed. */
 export function maskEvent(event: AuditEvent): AuditEvent {
   const mask = (name: string, value: unknown) =>
     UNMASKED.has(name) ? value : mapTexts(value, maskSecrets, MAX_PATHS);
-  return Object.fromEntries(
-    Object.entries(event).map(([name, value]) => [name, mask(name, value)]),
-  ) as AuditEvent;
+  return mapFields(event, mask) as AuditEvent;
 }
 
 /** `event` with every long text cut, so that the size of an entry is not the caller's to choose. */
@@ -108,16 +114,15 @@ export function boundEvent(event: AuditEvent): AuditEvent {
   // It ends: with no character left of any text and no item of an event's lists, 200 notes of a cut take under half of the most.
   for (let part = 1; ; part /= 2) {
     let characters = 0;
-    const fields = Object.entries(event).map(([name, value]) => {
+    const made = mapFields(event, (_, value) => {
       const isPaths = Array.isArray(value);
       const cut = (text: string) => {
         const kept = bounded(text, Math.floor((isPaths ? MAX_PATH_CHARACTERS : MAX_TEXT_CHARACTERS) * part));
         characters += kept.length;
         return kept;
       };
-      return [name, mapTexts(value, cut, isPaths ? MAX_PATHS : Math.floor(MAX_PATHS * part))];
-    });
-    const made = Object.fromEntries(fields) as AuditEvent;
+      return mapTexts(value, cut, isPaths ? MAX_PATHS : Math.floor(MAX_PATHS * part));
+    }) as AuditEvent;
     const isSurelySmall = characters < MAX_EVENT_BYTES / 8 && !made.fields;
     if (isSurelySmall || Buffer.byteLength(JSON.stringify(made)) <= MAX_EVENT_BYTES) return made;
   }

@@ -174,7 +174,13 @@ class OwnerAuthorizer implements Authorizer {
   }
 
   describe(trace: Trace) {
-    return { ...this.lease.attributed({}), callId: this.call.id, ...describeTrace(trace) };
+    const { pairing, workspace } = this.lease;
+    return {
+      agent: pairing.agent.name,
+      workspace: workspace.id,
+      callId: this.call.id,
+      ...describeTrace(trace),
+    };
   }
 
   private aside<T>(waiting: Promise<T>): Promise<T> {

@@ -1,7 +1,7 @@
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { homedir } from "node:os";
 import { join } from "node:path";
-import { replaceFile, VERSION, windowsProgram } from "@tool-host/platform";
+import { POWERSHELL, replaceFile, VERSION, windowsProgram } from "@tool-host/platform";
 import { removeEntry, windowsLauncher } from "../autostart/starters.ts";
 import { localAppData } from "../user-folders.ts";
 import type { DesktopSetup } from "./layout.ts";
@@ -22,7 +22,7 @@ const CURRENT = "%LOCALAPPDATA%\\Programs\\tool-host\\current";
 
 /** Values go in as variables, which nothing parses. */
 export function powershell(script: string, env: Record<string, string> = {}): string {
-  const program = windowsProgram("WindowsPowerShell\\v1.0\\powershell.exe");
+  const program = windowsProgram(POWERSHELL);
   const line = `[Console]::OutputEncoding = [Text.Encoding]::UTF8; ${script}`;
   const options = { env: { ...process.env, ...env }, stdio: "pipe", windowsHide: true } as const;
   return execFileSync(program, ["-NoProfile", "-NonInteractive", "-Command", line], options)

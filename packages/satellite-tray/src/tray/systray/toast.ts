@@ -1,5 +1,5 @@
 import { execFile } from "node:child_process";
-import { windowsProgram } from "@tool-host/platform";
+import { POWERSHELL, windowsProgram } from "@tool-host/platform";
 import type { DesktopNotice } from "../backend.ts";
 
 // Both scripts are fixed. The text reaches them in variables, so it is never code and never on a command line.
@@ -24,10 +24,7 @@ const WINDOWS_SCRIPT = [
 export function toast({ title, body }: DesktopNotice): void {
   const [program, args] =
     process.platform === "win32"
-      ? [
-          windowsProgram("WindowsPowerShell\\v1.0\\powershell.exe"),
-          ["-NoProfile", "-NonInteractive", "-Command", WINDOWS_SCRIPT],
-        ]
+      ? [windowsProgram(POWERSHELL), ["-NoProfile", "-NonInteractive", "-Command", WINDOWS_SCRIPT]]
       : ["/usr/bin/osascript", ["-l", "JavaScript", "-e", MAC_SCRIPT]];
   const env = { ...process.env, NOTICE_TITLE: title, NOTICE_BODY: body };
   execFile(program, args, { env, windowsHide: true, timeout: 30_000 }, () => undefined);

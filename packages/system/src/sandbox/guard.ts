@@ -1,7 +1,6 @@
-import { closeSync, constants, fstatSync, readFileSync, renameSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+import { renameSync } from "node:fs";
+import { dirname, join } from "node:path";
 import {
-  entriesIn,
   type EventKind,
   look,
   type PolicyContext,
@@ -14,54 +13,9 @@ import { messageOf, systemCode, visible } from "@tool-host/protocol";
 import pLimit from "p-limit";
 import { inParent, type PinnedFolder } from "../disk/pinned-folder.ts";
 import * as events from "./events.ts";
+import { isHarmless } from "./harmless.ts";
 import { Protection } from "./protection.ts";
 import { type Guarded, keyOf } from "./scan.ts";
-
-const ASIDE = /\.set-aside(-secret)?$/;
-const MAX_CONFIG_BYTES = 64 * 1024;
-
-/** What `git init` and `git clone` write. None of it names a program, or another file to read. */
-const PLAIN_SETTINGS: Record<string, RegExp | undefined> = {
-  core: /^(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|precomposeunicode|symlinks)$/,
-  extensions: /^(objectformat|refstorage)$/,
-  remote: /^(url|fetch|tagopt|mirror)$/,
-  branch: /^(remote|merge)$/,
-  user: /^(name|email)$/,
-};
-
-export function isPlainGitConfig(text: string): boolean {
-  let allowed: RegExp | undefined;
-  return text.split("\n").every((line) => {
-    const [, section] = /^\[([a-z]+)(?: "[\w./-]+")?\]$/.exec(line) ?? [];
-    if (section !== undefined) return (allowed = PLAIN_SETTINGS[section]) instanceof RegExp;
-    const [, key = "", value = ""] = /^\t(\w+) = ([^\\\p{Cc}]*)$/u.exec(line) ?? [];
-    return line === "" || (allowed?.test(key.toLowerCase()) === true && !/::|^"?-/.test(value));
-  });
-}
-
-function readSmall(folder: PinnedFolder, name: string): string {
-  const fd = folder.openEntry(name, constants.O_RDONLY);
-  try {
-    const stats = fstatSync(fd);
-    // With a second name, it could be changed while this one is read-only.
-    if (!stats.isFile() || stats.size > MAX_CONFIG_BYTES || stats.nlink > 1)
-      throw new Error("It is not plain.");
-    return readFileSync(fd, "utf8");
-  } finally {
-    closeSync(fd);
-  }
-}
-
-/** Whether a new entry can stay: it has been set aside already, or is part of a new repository and runs nothing. */
-async function isHarmless({ path, byShape, bySettings, rawName }: Guarded): Promise<boolean> {
-  if (ASIDE.test(path) && !rawName && !bySettings) return true;
-  if (!byShape && basename(dirname(path)) !== ".git") return false;
-  if (basename(path) === "hooks")
-    return (
-      look(path)?.isDirectory() === true && entriesIn(path).every(({ name }) => name.endsWith(".sample"))
-    );
-  return basename(path) === "config" && inParent(path, {}, readSmall).then(isPlainGitConfig, () => false);
-}
 
 /** Lets the owner into a folder again, which a command may have closed to keep what is in it from being found. */
 function reopen(path: string): Promise<boolean> {

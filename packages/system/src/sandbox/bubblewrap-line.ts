@@ -75,6 +75,17 @@ export const systemProgram = (name: string) =>
 export const bubblewrapPath = (chosen: string) =>
   chosen === "" ? systemProgram("bwrap") : expandHome(chosen);
 
+/** In such a user namespace the user is root, and so may mount. It gives no right over anything outside. */
+export const AS_ROOT = ["--unshare-user", "--uid", "0", "--gid", "0"];
+
+export const nsenter = () => [systemProgram("nsenter") ?? "nsenter", "--preserve-credentials"];
+
+/** What sets one command apart from the others of its lease, and takes root's rights away again. */
+export const isolation = () => [
+  ...["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"],
+  ...["--uid", `${process.getuid?.()}`, "--gid", `${process.getgid?.()}`, "--cap-drop", "ALL"],
+];
+
 /** Descriptors for mounts are numbered from here, above any that bash takes for itself. */
 export const FIRST_SOURCE_FD = 100;
 const VARIABLE_PREFIX = "SANDBOX_";
@@ -109,12 +120,12 @@ export function bubblewrapLine(options: BubblewrapOptions): Invocation & { env: 
     `exec 8< <(${variables}) 9< <(printf '${filter}')`,
     `exec "$@" 7>${posixLine([options.infoFile])} ${sources.join(" ")}`,
   ].join("; ");
-  const isolation = [
-    ...["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"],
+  const flags = [
+    ...isolation(),
     ...(options.through ? [] : ["--unshare-net"]),
-    ...["--cap-drop", "ALL", "--info-fd", "7", "--clearenv", "--args", "8", "--seccomp", "9"],
+    ...["--info-fd", "7", "--clearenv", "--args", "8", "--seccomp", "9"],
   ];
-  const command = [...(options.through ?? []), options.bubblewrap, ...isolation, ...options.args];
+  const command = [...(options.through ?? []), options.bubblewrap, ...flags, ...options.args];
   return {
     program: machineShell(),
     args: ["--norc", "-c", script, "sandbox", ...command],

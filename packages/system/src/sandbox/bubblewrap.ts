@@ -186,7 +186,7 @@ export class Bubblewrap implements Driver {
     const { oneCall, config } = this.lease;
     if (oneCall && config.get("sandbox.domains").length === 0) return this.network;
     return (this.network ??= openNetwork(bubblewrap).then((network) => {
-      if (network) this.proxy = new DomainProxy(network.server, config);
+      this.proxy = new DomainProxy(network.server, config);
       return network;
     }));
   }

@@ -2,10 +2,9 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
 import { Server } from "node:net";
-import { within } from "@tool-host/protocol";
+import { ToolHostError, within } from "@tool-host/protocol";
 import { coverForMasters } from "../processes/pty-masters.ts";
-import { systemProgram } from "./bubblewrap-line.ts";
-import { bubblewrapProblem } from "./support.ts";
+import { AS_ROOT, nsenter } from "./bubblewrap-line.ts";
 
 const START_MS = 20_000;
 /** Runs in the new network, hands out a socket that listens there, and ends when it is let go. */
@@ -16,19 +15,14 @@ process.on("disconnect", () => process.exit());`;
 export interface Network {
   /** Listens inside, though this process is outside. It is the only way out. */
   server: Server;
-  /** The words that run a program inside. */
+  /** The words that run a program inside, as the root of its user namespace. */
   through: string[];
   close(): void;
 }
 
-/** Whether entering works with this bubblewrap. A security module may forbid it. */
-const entering = new Map<string, boolean>();
-
-/** Undefined where the system does not allow one. No process stays behind: two descriptors keep it alive. */
-export async function openNetwork(bubblewrap: string): Promise<Network | undefined> {
-  const nsenter = systemProgram("nsenter");
-  if (nsenter === undefined || entering.get(bubblewrap) === false) return undefined;
-  const args = ["--unshare-user", "--unshare-net", "--dev-bind", "/", "/", process.execPath, "-e", LISTENER];
+/** No process stays behind: two descriptors keep it alive. */
+export async function openNetwork(bubblewrap: string): Promise<Network> {
+  const args = [...AS_ROOT, "--unshare-net", "--dev-bind", "/", "/", process.execPath, "-e", LISTENER];
   const child = spawn(bubblewrap, args, {
     cwd: "/",
     env: {},
@@ -39,20 +33,20 @@ export async function openNetwork(bubblewrap: string): Promise<Network | undefin
     const ended = once(child, "exit").then(() => []);
     const told: Promise<unknown[]> = Promise.race([once(child, "message"), ended]);
     const [pid, server] = (await within(START_MS, told)) ?? [];
-    if (!(server instanceof Server)) return undefined;
+    if (!(server instanceof Server))
+      throw new ToolHostError(
+        "SandboxUnavailable",
+        "The sandbox's network could not be made. The machine's owner can run tool-host doctor.",
+      );
     const kinds = ["user", "net"];
     const held = kinds.map((kind) => ({ kind, fd: openSync(`/proc/${Number(pid)}/ns/${kind}`, "r") }));
     const spaces = held.map(({ kind, fd }) => `--${kind}=/proc/${process.pid}/fd/${fd}`);
-    const through = [nsenter, "--preserve-credentials", ...spaces];
+    const through = [...nsenter(), ...spaces];
     const close = () => {
       server.close();
       for (const { fd } of held) closeSync(fd);
     };
-    if (!entering.has(bubblewrap))
-      entering.set(bubblewrap, bubblewrapProblem(bubblewrap, through) === undefined);
-    if (entering.get(bubblewrap)) return { server, through, close };
-    close();
-    return undefined;
+    return { server, through, close };
   } finally {
     if (child.connected) child.disconnect();
   }

@@ -4,7 +4,15 @@ import type { SandboxSupport } from "@tool-host/core";
 import type { Config } from "@tool-host/platform";
 import { visible } from "@tool-host/protocol";
 import { type Invocation, machineShell, shellName } from "../processes/shell.ts";
-import { bubblewrapLine, bubblewrapPath, FIRST_SOURCE_FD, seccompFilter } from "./bubblewrap-line.ts";
+import { SYSTEM_ONLY } from "../processes/system-programs.ts";
+import {
+  AS_ROOT,
+  bubblewrapPath,
+  isolation,
+  nsenter,
+  seccompFilter,
+  systemProgram,
+} from "./bubblewrap-line.ts";
 
 export const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 const TRIAL_MS = 5_000;
@@ -19,19 +27,25 @@ function failureOf({ program, args, env }: Invocation & { env: Record<string, st
   return visible(error?.message ?? (stderr.trim().split("\n").at(-1) || `status ${status ?? "none"}`));
 }
 
-/** Tries what a command's sandbox uses, also entering a network `through` another program. */
-export function bubblewrapProblem(bubblewrap: string | undefined, through?: string[]): string | undefined {
+/** Takes each step that starts a command: makes namespaces, enters them, mounts there, and starts a sandbox inside. */
+const TRIAL = `bubblewrap=$1 mount=$2; shift 2
+exec {answer}< <(exec "$bubblewrap" ${AS_ROOT.join(" ")} --unshare-net --dev-bind / / /bin/sh -c 'echo $$; exec sleep 5')
+trap 'kill $pid 2>&-' EXIT
+read -r pid <&"$answer" &&
+  "$@" -t "$pid" -U -n -m "$mount" --make-rshared / &&
+  "$@" -t "$pid" -U -n -m "$bubblewrap" ${isolation().join(" ")} --dev-bind / / --proc /proc --dev /dev /bin/sh -c :`;
+
+function bubblewrapProblem(bubblewrap: string | undefined): string | undefined {
   if (bubblewrap === undefined) return "bubblewrap is not installed; install the package bubblewrap";
   if (!existsSync(bubblewrap))
     return `there is no bubblewrap at ${visible(bubblewrap)}; correct sandbox.bubblewrap`;
   if (shellName(machineShell()) !== "bash") return "bash is not installed";
   if (!seccompFilter(process.arch)) return `there is none for ${process.arch} processors`;
-  const mounts = ["--ro-bind", "/", "/", "--ro-bind-fd", `${FIRST_SOURCE_FD}`, "/etc"];
-  const args = [...mounts, "--proc", "/proc", "--dev", "/dev", "--", "/bin/sh", "-c", ":"];
-  const sources = [`/proc/${process.pid}/root/etc`];
-  const failure = failureOf(
-    bubblewrapLine({ bubblewrap, args, env: {}, through, sources, infoFile: "/dev/null" }),
-  );
+  const mount = systemProgram("mount");
+  if (mount === undefined || systemProgram("nsenter") === undefined)
+    return "nsenter or mount is not installed; install the package util-linux";
+  const args = ["--norc", "-c", TRIAL, "trial", bubblewrap, mount, ...nsenter()];
+  const failure = failureOf({ program: machineShell(), args, env: SYSTEM_ONLY });
   if (failure === undefined) return undefined;
   const cure = failure.includes("Unknown option")
     ? "upgrade bubblewrap"

@@ -31,6 +31,8 @@ export interface ConversationOptions {
    * call, or null to refuse calls that name no target.
    */
   route?: string | null;
+  /** A model reads the results: pages are then as small as MCP clients need, and long lines come whole. */
+  forModel?: boolean;
 }
 
 export interface CallOptions {

@@ -31,6 +31,31 @@ export function withNotes(body: string, notes: readonly (string | false)[]): str
   return [body, ...notes.map((note) => note && `[${note}]`)].filter(Boolean).join("\n");
 }
 
+/**
+ * The most text that every known MCP client passes on whole. Codex cuts at 40,000 bytes, Gemini CLI at 40,000
+ * characters, and opencode at 2,000 lines.
+ */
+export const RESULT_BYTES = 39_000;
+export const RESULT_LINES = 2000;
+/** For what is added to a page: where to go on, its place, and what a client puts around it. */
+const [SPARE_BYTES, SPARE_LINES] = [1000, 12];
+
+/** As JSON, since some clients measure a result in that form. */
+export const resultBytes = (text: string) => Buffer.byteLength(JSON.stringify(text));
+
+/** How many of the first `rows` a model can be given beside `notes`. */
+export function rowsThatFit(rows: readonly string[], notes: readonly (string | false)[] = []): number {
+  const said = withNotes("", notes);
+  let bytes = RESULT_BYTES - SPARE_BYTES - resultBytes(said);
+  let lines = RESULT_LINES - SPARE_LINES - said.split("\n").length;
+  const over = rows.findIndex((row) => {
+    bytes -= resultBytes(row);
+    lines -= row.includes("\n") ? row.split("\n").length : 1;
+    return bytes < 0 || lines < 0;
+  });
+  return over < 0 ? rows.length : over;
+}
+
 const UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
 
 export function formatBytes(bytes: number): string {

@@ -55,6 +55,7 @@ export const FromAgent = z.discriminatedUnion("type", [
     piped: z.boolean().default(false),
     settled: Seqs.default([]),
     plugin: PluginUse.optional(),
+    forModel: z.boolean().optional(),
   }),
   /** Asks where these bundles stand, and has the owner asked about those that need it. */
   z.object({ type: z.literal("prepare"), leaseId: Id, fingerprints: Fingerprints }),

@@ -22,6 +22,8 @@ export interface CallContext {
   /** Aborts when the call is cancelled or its lease ends. */
   signal: AbortSignal;
   progress(update: Progress): void;
+  /** A model reads the result, so a page holds only the `rowsThatFit`. */
+  forModel: boolean;
   /** Every change to a file goes through this, so that it can be undone. */
   recorder: Recorder;
   /** Whether a listing or a search may show this real path. What it may not show is left out without a trace. */

@@ -44,6 +44,7 @@ export interface Call {
   signal: AbortSignal;
   progress: (update: Progress) => void;
   pipe?: Pipe;
+  forModel?: boolean;
 }
 
 export function subjectOf(tool: Tool): PolicySubject {

@@ -32,6 +32,7 @@ export async function runCall(call: Call): Promise<{ outcome: Outcome; trace: Tr
     const context: CallContext = {
       signal,
       progress,
+      forModel: call.forModel ?? false,
       recorder,
       permit,
       confinement: () => authorization.confinement(),

@@ -47,7 +47,7 @@ export async function execute(
   host: HostParts,
   lease: Lease,
   call: ServedCall,
-  { tool: name, input }: AgentMessage<"call">,
+  { tool: name, input, forModel }: AgentMessage<"call">,
   findTool: () => Tool,
 ): Promise<Outcome> {
   const began = performance.now();
@@ -68,6 +68,7 @@ export async function execute(
     ran = await runCall({
       tool,
       input,
+      forModel,
       lease: lease.context,
       authorizer,
       signal: call.signal,

@@ -20,7 +20,7 @@ import { HubAccess } from "./machines/hub-access.ts";
 import { Reach, type ReachTerms } from "./machines/reach.ts";
 import { McpServers } from "./mcp-servers/servers.ts";
 import { SHARED_GROUP } from "./remote/offered-tools.ts";
-import { Remotes } from "./remote/remotes.ts";
+import { parsePlace, Remotes } from "./remote/remotes.ts";
 import { Router, type RouterEnvironment } from "./router.ts";
 import { skillView } from "./skills/skill-view.ts";
 import { Skills } from "./skills/skills.ts";
@@ -43,6 +43,13 @@ const GROUPS = [...toolGroups.map(({ name }) => name), "mcp", "custom", SHARED_G
 function refuseTypos(method: string, options: object, keys: readonly string[]): void {
   const typo = misspeltKey(Object.keys(options), keys);
   if (typo) throw new ToolHostError("InvalidInput", `In the options of ${method}(), ${typo.problem}`);
+}
+
+interface ReachOptions {
+  /** An API key's places. */
+  reach?: ReachTerms;
+  /** The one place, on another machine, where calls may run. */
+  onlyOn?: string;
 }
 
 const toStderr = (notice: string) => process.stderr.write(`tool-host: ${visible(notice)}\n`);
@@ -74,8 +81,8 @@ export class AgentProcess implements Agent, RouterEnvironment {
   private readonly closer = new AbortController();
   private closing: Promise<unknown> | undefined;
 
-  constructor(options: AgentOptions & LocalOptions & { reach?: ReachTerms }) {
-    const { home, allowLocalCommands = true, onNotice = toStderr, oneCall = false, keyId } = options;
+  constructor(options: AgentOptions & LocalOptions & ReachOptions) {
+    const { home, allowLocalCommands = true, onNotice = toStderr, oneCall = false, keyId, onlyOn } = options;
     refuseTypos("createAgent", options, AGENT_OPTIONS);
     this.oneCall = oneCall;
     this.allowLocalCommands = allowLocalCommands;
@@ -83,7 +90,9 @@ export class AgentProcess implements Agent, RouterEnvironment {
     this.closed = this.closer.signal;
     setMaxListeners(0, this.closed);
     this.state = new AgentState(resolveHome(home), onNotice);
-    const [hub, reach] = [new HubAccess(this.state), new Reach(options.reach)];
+    const hub = new HubAccess(this.state);
+    const reach =
+      onlyOn === undefined ? new Reach(options.reach) : Reach.remoteOnly(onlyOn, parsePlace(onlyOn));
     this.directory = new Directory(this.state, hub, reach);
     this.remotes = new Remotes(this.state, hub, this.directory, { oneCall, keyId });
     this.local = new LocalPlace(this.state, this.services, { ...options, allowLocalCommands });

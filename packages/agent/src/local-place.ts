@@ -7,8 +7,10 @@ import {
   type AgentService,
   ApprovalQueue,
   type Authorizer,
+  type Caller,
   LeaseContext,
   type Mode,
+  type Question,
   realPath,
   type RoutedCall,
   type Rule,
@@ -111,6 +113,31 @@ export class LocalPlace implements AgentPlace {
     return { ok: false, error: toFailure(new ToolHostError("WorkspaceNotFound", problem)) };
   }
 
+  /** Resolves to who said yes, and rejects on any other end. */
+  async ask({ terminal: _, links: __, ...question }: Question, call: Caller, signal = call.signal) {
+    const [over, began] = [new AbortController(), performance.now()];
+    const answer = this.queue.ask(question, {
+      target: this.target,
+      timeoutMs: this.state.config.get("approvalTimeoutSeconds") * 1000,
+      signal,
+      onPosted: (request) => {
+        call.progress({
+          kind: "approval",
+          message: `Waiting for the person who drives the agent to approve: ${request.summary}`,
+          detail: { approver: "agent" },
+        });
+        void call
+          .ask(request, over.signal)
+          .then((approved) => this.queue.answer(request.id, { approved, by: PERSON }));
+      },
+    });
+    const { by } = await answer.finally(() => {
+      over.abort();
+      if (call.stopwatch) call.stopwatch.approvalMs += performance.now() - began;
+    });
+    return by;
+  }
+
   async close(): Promise<void> {
     await Promise.all([this.lease?.close(), this.swept]);
     this.visits.close();
@@ -140,29 +167,7 @@ export class LocalPlace implements AgentPlace {
         }
         throw new ToolHostError("PolicyDenied", `Nobody here can approve ${effect.kind}.`);
       },
-      ask: async ({ terminal: _, links: __, ...question }, signal) => {
-        const [over, began] = [new AbortController(), performance.now()];
-        const answer = this.queue.ask(question, {
-          target: this.target,
-          timeoutMs: this.state.config.get("approvalTimeoutSeconds") * 1000,
-          signal,
-          onPosted: (request) => {
-            call.progress({
-              kind: "approval",
-              message: `Waiting for the person who drives the agent to approve: ${request.summary}`,
-              detail: { approver: "agent" },
-            });
-            void call
-              .ask(request, over.signal)
-              .then((approved) => this.queue.answer(request.id, { approved, by: PERSON }));
-          },
-        });
-        const { by } = await answer.finally(() => {
-          over.abort();
-          if (call.stopwatch) call.stopwatch.approvalMs += performance.now() - began;
-        });
-        return by;
-      },
+      ask: (question, signal) => this.ask(question, call, signal),
     };
     return authorizer;
   }

@@ -84,7 +84,7 @@ export class Route {
   }
 
   /** Lets go of every place, and sends calls to `then`, unless `admit` rejects. */
-  disconnect(then: "local" | null, admit: () => Promise<void>): Promise<void> {
+  disconnect(then: string | null, admit: () => Promise<void>): Promise<void> {
     return this.change(async () => {
       await admit();
       const { held } = this;

@@ -1,7 +1,9 @@
+import { isTwoEnded } from "@tool-host/capabilities";
 import {
   type AgentEnvironment,
   type AgentService,
   type Caller,
+  type Fact,
   type HostLease,
   inputSchemaOf,
   isRecord,
@@ -10,6 +12,7 @@ import {
   type Place,
   PlacedError,
   propertiesOf,
+  type Question,
   type Registry,
   type Tool,
 } from "@tool-host/core";
@@ -24,6 +27,7 @@ import {
   throwIfAborted,
   toFailure,
   ToolHostError,
+  visible,
 } from "@tool-host/protocol";
 import { HookedCall, type Hooks } from "./hooks.ts";
 import type {
@@ -33,6 +37,7 @@ import type {
   ConversationOptions,
   ToolInfo,
 } from "./interface.ts";
+import type { LocalPlace } from "./local-place.ts";
 import type { Directory } from "./machines/directory.ts";
 import type { McpServers } from "./mcp-servers/servers.ts";
 import { offeredTools, SHARED_GROUP } from "./remote/offered-tools.ts";
@@ -40,11 +45,12 @@ import { RemotePlace } from "./remote/remote-place.ts";
 import type { Remotes } from "./remote/remotes.ts";
 import { Route } from "./route.ts";
 import type { Stopwatch } from "./stopwatch.ts";
-import type { RouterTool } from "./tools/routing.ts";
+import { type RouterTool, suitsRemoteOnly } from "./tools/routing.ts";
 import { toolSearch, toolSearchFor } from "./tools/tool-search.ts";
 
 /** What all conversations of one agent share. */
 export interface RouterEnvironment extends AgentEnvironment {
+  local: LocalPlace;
   tools: Registry<Tool | RouterTool>;
   remotes: Remotes;
   directory: Directory;
@@ -74,6 +80,23 @@ const planMode = (what: string) =>
     "PlanMode",
     `${what} can change things, and this conversation is in plan mode. Describe the change instead.`,
   );
+
+function localQuestion(
+  { name }: RouterTool,
+  args: Question["arguments"],
+  part: Fact,
+  place: Place,
+): Question {
+  const reason = visible(`this session works only on ${place.label}`);
+  const text = `Approval is needed to use the agent's own machine: ${reason}`;
+  return {
+    tool: name,
+    summary: visible(part.en),
+    reasons: [reason],
+    grounds: [{ effect: part.code, code: "remote-only", text }],
+    arguments: args,
+  };
+}
 
 /** A caller's own callbacks may throw, which must neither break the call nor count as a yes. */
 function callerOf(signal: AbortSignal, { onProgress, onApproval, stopwatch }: TimedOptions): Caller {
@@ -126,11 +149,13 @@ export class Router implements Conversation {
 
   tools(): ToolInfo[] {
     for (const service of this.agent.services) service.updateTools?.();
+    const isRemoteOnly = this.agent.directory.reach.only !== undefined;
     const tools = this.agent.tools
       .list(this.options.groups)
-      .filter((tool) => !this.plan || canPlan(tool))
+      .filter((tool) => (!this.plan || canPlan(tool)) && (!isRemoteOnly || suitsRemoteOnly(tool)))
       .map(describeTool)
-      .concat(this.describeOffers());
+      .concat(this.describeOffers())
+      .map((tool) => (isRemoteOnly ? withoutTarget(tool) : tool));
     const deferred = tools.filter((tool) => tool.deferred);
     return deferred.length > 0 ? [...tools, describeTool(toolSearchFor(deferred))] : tools;
   }
@@ -208,10 +233,12 @@ export class Router implements Conversation {
       const parsed = parseInput(tool, args); // A host checks again. This saves it a lease and a round trip.
       if (this.plan && tool.onlyReads?.(args) === false) throw planMode(`This call of ${tool.name}`);
 
+      const { reach } = directory;
+      const asksForLocal = reach.only !== undefined && "localPart" in tool;
       /** Called once, when the call's place is found. */
       const admit = async (place: Place) => {
         if (place === agent.local && !("placeless" in tool && tool.placeless))
-          directory.reach.requireLocal(`This call of ${tool.name}`);
+          reach.requireLocal(`This call of ${tool.name}`);
         await hooks.before({
           tool: tool.actsAs ?? tool.name,
           input: tool.hookInput?.(args) ?? args,
@@ -219,6 +246,8 @@ export class Router implements Conversation {
           place: place.label,
           conversationId: this.id,
         });
+        const localPart = asksForLocal && tool.localPart?.(parsed);
+        if (localPart) await agent.local.ask(localQuestion(tool, args, localPart, place), caller);
       };
       if (!("plan" in tool)) {
         if (!tool.admitsItself) await admit(agent.local);
@@ -229,7 +258,7 @@ export class Router implements Conversation {
           agent,
           directory,
           services,
-          requireLocal: (what) => directory.reach.requireLocal(what),
+          requireLocal: (what) => (asksForLocal ? undefined : reach.requireLocal(what)),
           target: named,
           tools: () => this.tools(),
           offersAt: (place) => this.offersAt(place),
@@ -368,6 +397,13 @@ function describeTool(tool: Tool | RouterTool): ToolInfo {
   const properties = { ...propertiesOf(schema), ...(remote && { target: TARGET }) };
   const inputSchema = structuredClone({ ...schema, properties });
   return { name, description, group, readOnly, remote, deferred, ...(plugin && { plugin }), inputSchema };
+}
+
+/** Where there is one place to run, a model has nothing to choose. */
+function withoutTarget(tool: ToolInfo): ToolInfo {
+  if (!tool.remote && !isTwoEnded(tool)) return tool;
+  const { target: _, ...properties } = propertiesOf(tool.inputSchema);
+  return { ...tool, inputSchema: { ...tool.inputSchema, properties } };
 }
 
 function takeTarget(given: unknown): { target?: string; rest: unknown } {

@@ -17,6 +17,7 @@ import {
 } from "@tool-host/protocol";
 import type { Question } from "./approvals/question.ts";
 import type { Registry } from "./calls/registry.ts";
+import type { Fact } from "./fact.ts";
 import type { LeaseContext } from "./lease-context.ts";
 import type { Effect } from "./policy/effect.ts";
 import type { Tool } from "./tool.ts";
@@ -116,7 +117,7 @@ export interface AgentContext extends Caller {
   };
   /** As the caller gave it to a tool that is `remote`. */
   target: string | undefined;
-  /** Throws for an API key that does not reach this machine. `what` starts the error's sentence. */
+  /** Throws unless this machine is reached, or `admit` is going to ask about the tool's `localPart`. `what` starts the error's sentence. */
   requireLocal: (what: string) => void;
   /** Runs the hooks that come before the call, and rejects if one blocks it. Only for a tool that `admitsItself`. */
   admit: (place: Place) => Promise<void>;
@@ -131,6 +132,11 @@ export interface AgentTool<Input = unknown, Context = AgentContext> extends Omit
   plugin?: string;
   /** It neither acts on the agent's machine nor reads its workspace, so a key need not reach `local`. */
   placeless?: boolean;
+  /**
+   * Of a two-ended tool: what this call would do on the agent's machine, if anything. A remote-only agent asks its
+   * person about that in `admit`.
+   */
+  localPart?(input: Input): Fact | undefined;
   /** It calls `admit` before it acts, because only it knows its place, or its turn among changes of route. */
   admitsItself?: boolean;
   /** For a person who used `tool-host call`: that what the tool began ends with the command, and what to do instead. */

@@ -126,6 +126,7 @@ export class Directory {
       };
     });
     await this.rememberWorkspaces(machines);
+    await this.bindReach(use);
     return this.reach.within(machines);
   }
 
@@ -181,6 +182,7 @@ export class Directory {
 
   /** As `find`, for a place to work at, which must be within reach. */
   async findPlace(typed: { machine: string; workspaceId?: string }, use?: HubUse) {
+    await this.bindReach(use);
     const machine = await this.find(typed.machine, use).catch((error: unknown) => {
       // These two name other machines.
       const isAboutName = hasCode(error, "HostNotRegistered") || hasCode(error, "InvalidInput");
@@ -199,6 +201,12 @@ export class Directory {
     });
     const [sent] = await Promise.allSettled([this.news.sendRevocations({ hub })]);
     return { delivered: sent.status === "fulfilled" };
+  }
+
+  /** It waits for the first use, since the machine may join after this process has started. */
+  private async bindReach(use?: HubUse): Promise<void> {
+    const { unbound } = this.reach;
+    if (unbound) this.reach.bind(await this.find(unbound.machine, use));
   }
 
   /** Where an invited machine is told to find the hub. */

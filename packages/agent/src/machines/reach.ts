@@ -13,9 +13,28 @@ export type ReachTerms = z.infer<typeof ReachTerms>;
 
 export const EVERYWHERE: ReachTerms = { places: ["local"], anyMachine: true };
 
-/** The places where an agent may work. Only an API key's agent has fewer than all. */
+/** The places where an agent may work. An API key's agent has fewer than all, and a remote-only one has one. */
 export class Reach {
-  constructor(readonly terms: ReachTerms = EVERYWHERE) {}
+  /** The place of a remote-only agent, until its machine's id is known. */
+  unbound: { machine: string; workspaceId?: string } | undefined;
+
+  constructor(
+    public terms: ReachTerms = EVERYWHERE,
+    /** The one place of a remote-only agent, as its person typed it. */
+    readonly only?: string,
+  ) {}
+
+  /** It reaches nothing until `bind` has been told which machine `place` stands for. */
+  static remoteOnly(typed: string, place: NonNullable<Reach["unbound"]>): Reach {
+    return Object.assign(new Reach({ places: [], anyMachine: false }, typed), { unbound: place });
+  }
+
+  bind({ id }: Machine): void {
+    if (!this.unbound) return;
+    const { workspaceId } = this.unbound;
+    this.terms = { ...this.terms, places: [workspaceId === undefined ? id : `${id}/${workspaceId}`] };
+    this.unbound = undefined;
+  }
 
   get hasLocal(): boolean {
     return this.terms.places.includes("local");
@@ -24,10 +43,11 @@ export class Reach {
   /** `what` starts the error's sentence. */
   requireLocal(what: string): void {
     if (this.hasLocal) return;
-    throw new ToolHostError(
-      "PolicyDenied",
-      `${what} needs the agent's own machine, which this key does not reach. Use a key that was made with --on local.`,
-    );
+    const why =
+      this.only === undefined
+        ? "which this key does not reach. Use a key that was made with --on local."
+        : `and this session works only on ${this.only}. Do it there, with no target, or ask the user.`;
+    throw new ToolHostError("PolicyDenied", `${what} needs the agent's own machine, ${why}`);
   }
 
   /** As much of `machines` as is reached. */
@@ -51,7 +71,9 @@ export class Reach {
     if (machine && workspaceId !== undefined && named.includes(workspaceId)) return { machine, workspaceId };
     throw new ToolHostError(
       "PolicyDenied",
-      `This key does not reach that place. It reaches: ${this.describe(paired()).join(", ") || "none"}. For another, use a key that was made with --on PLACE.`,
+      this.only === undefined
+        ? `This key does not reach that place. It reaches: ${this.describe(paired()).join(", ") || "none"}. For another, use a key that was made with --on PLACE.`
+        : `This session works only on ${this.only}, and no call can go elsewhere. Name no other place, or ask the user.`,
     );
   }
 

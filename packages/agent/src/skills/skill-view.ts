@@ -1,10 +1,11 @@
 import type { Dirent } from "node:fs";
 import { join } from "node:path";
-import { type AgentContext, defineAgentTool, entriesIn } from "@tool-host/core";
+import { type AgentContext, entriesIn } from "@tool-host/core";
 import { suggest, throwIfAborted, ToolHostError, visible } from "@tool-host/protocol";
 import { pacer, walkFolders } from "@tool-host/system";
 import * as z from "zod";
 import { RemotePlace } from "../remote/remote-place.ts";
+import { defineRouterTool } from "../tools/routing.ts";
 import { type Skill, type Skills, type Variant, VARIANTS_FOLDER } from "./skills.ts";
 import { MAX_NAME_CHARACTERS } from "./sources.ts";
 
@@ -62,7 +63,7 @@ async function filesIn(top: string, signal: AbortSignal): Promise<string[]> {
 const Name = z.string().min(1).max(MAX_NAME_CHARACTERS).optional();
 
 export const skillView = (skills: Skills) =>
-  defineAgentTool({
+  defineRouterTool({
     name: "SkillView",
     description:
       "Read a skill's instructions, and learn the local folder that holds its files. Without a name, list the skills. " +
@@ -94,7 +95,9 @@ export const skillView = (skills: Skills) =>
         `Folder: ${path}`,
         `Files: ${files.join(", ")}${found.length > MAX_FILES ? ", and more" : ""}`,
         path !== skill.path && `Files that its variants share are in ${skill.path}`,
-        'The paths below are relative to that folder, on the local machine: read them with target "local". To run a script on another machine, upload it with RemoteToolHost_Transfer first.',
+        context.directory.reach.only === undefined
+          ? 'The paths below are relative to that folder, on the local machine: read them with target "local". To run a script on another machine, upload it with RemoteToolHost_Transfer first.'
+          : "The paths below are relative to that folder, on the local machine. To read or run one, upload it with RemoteToolHost_Transfer first.",
       ].filter((line) => line !== false);
       return {
         text: `${heading.map(visible).join("\n")}\n\n${instructions}`,

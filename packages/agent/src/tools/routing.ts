@@ -83,8 +83,9 @@ const connect = defineRouterTool({
     );
     const { hostname, os, shell, path, mode, sandbox, instructions } = place.info;
     const offered = context.offersAt(place).map(({ name }) => name);
+    const unless = context.directory.reach.only === undefined ? ", unless a call names another target" : "";
     const lines = [
-      `Connected to ${place.label}. File and command tools now run there, unless a call names another target.`,
+      `Connected to ${place.label}. File and command tools now run there${unless}.`,
       `Host: ${hostname}; system: ${os}; shell: ${shell}; workspace: ${path}; mode: ${mode}.`,
       instructions !== undefined && `The workspace has instructions for agents: read ${instructions} first.`,
       ...news.flatMap((each) => each.lines),
@@ -110,17 +111,25 @@ const disconnect = defineRouterTool({
   admitsItself: true,
   placeless: true,
   async run(_input, { agent, route, admit, services, conversationId, directory }) {
-    const { hasLocal } = directory.reach;
-    await route.disconnect(hasLocal ? "local" : null, async () => {
+    const { hasLocal, only } = directory.reach;
+    await route.disconnect(hasLocal ? "local" : (only ?? null), async () => {
       await admit(agent.local);
       await Promise.all(services.map(async (each) => each.release?.(conversationId, { here: false })));
     });
-    const next = hasLocal
-      ? "File and command tools now run on the local machine."
-      : "This key does not reach the local machine, so connect again before the next call.";
+    const remote =
+      only === undefined
+        ? "This key does not reach the local machine, so connect again before the next call."
+        : `This session works only on ${only}, so the next call connects to it again.`;
+    const next = hasLocal ? "File and command tools now run on the local machine." : remote;
     return { text: `Disconnected. ${next}`, data: {} };
   },
 });
+
+/** Whether a tool is of use to a model that works at one place on another machine. */
+export const suitsRemoteOnly = (tool: Tool | RouterTool) =>
+  "plan" in tool ||
+  tool === connect ||
+  (tool !== disconnect && (tool.remote === true || tool.placeless === true || tool.localPart !== undefined));
 
 /** They change where calls go and nothing on any disk, so plan mode has them too. */
 export const routingTools: RouterTool[] = [list, connect, disconnect];

@@ -107,6 +107,15 @@ export const forwardTool = defineAgentTool({
   group: forwardStream.group,
   input: ForwardInput,
   hostCall: ({ remotePort }) => ({ tool: forwardStream, input: { remotePort } }),
+  localPart({ remotePort, stop }) {
+    if (stop) return undefined;
+    return {
+      code: "listen",
+      fields: { remotePort },
+      en: `Open a port on this machine that leads to the other machine's port ${remotePort}`,
+      zh: `在这台电脑上打开一个端口，通向另一台电脑的端口 ${remotePort}`,
+    };
+  },
   readOnly: false,
   admitsItself: true,
   oneCallNotice: "The forward ends with this command. To keep one open, use tool-host forward.",

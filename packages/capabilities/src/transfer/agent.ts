@@ -73,6 +73,12 @@ export const transferTool = defineAgentTool({
   group: "transfer",
   input: TransferInput,
   hostCall: (input) => halfOf("host", input),
+  localPart: ({ direction, localPath: path }) => ({
+    fields: { path },
+    ...(direction === "upload"
+      ? { code: "upload", en: `Copy ${path} from this machine`, zh: `从这台电脑复制 ${path}` }
+      : { code: "download", en: `Write ${path} on this machine`, zh: `在这台电脑上写入 ${path}` }),
+  }),
   readOnly: false,
   admitsItself: true,
 

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { loadInstall } from "@tool-host/admin";
 import { expandHome, resolveHome } from "@tool-host/platform";
-import { visibleJson } from "@tool-host/protocol";
+import { ToolHostError, visibleJson } from "@tool-host/protocol";
 import { Argument, type Command } from "commander";
 import { command, dataCommand, LOCAL_COMMANDS_FLAG } from "../declare.ts";
 import { withAgent } from "../roles.ts";
@@ -53,9 +53,24 @@ interface ServerFlags {
   on?: string;
   workspace?: string;
   allowLocalCommands?: boolean;
+  remoteOnly?: boolean;
 }
 
-async function serve({ on, workspace, allowLocalCommands = false }: ServerFlags): Promise<void> {
+/** The place that `--remote-only` confines the server to. */
+function onlyPlaceOf({ on, remoteOnly, allowLocalCommands }: ServerFlags): string | undefined {
+  if (!remoteOnly) return undefined;
+  if (!on || on === "local")
+    throw new ToolHostError("InvalidInput", "--remote-only needs another machine. Name it with --on PLACE.");
+  if (allowLocalCommands)
+    throw new ToolHostError(
+      "InvalidInput",
+      "--remote-only runs no local command, so it cannot go with --allow-local-commands. Leave one out.",
+    );
+  return on;
+}
+
+async function serve(flags: ServerFlags): Promise<void> {
+  const [{ on, workspace, allowLocalCommands = false }, onlyOn] = [flags, onlyPlaceOf(flags)];
   const { serveMcpOnStdio } = await (await import("@tool-host/agent")).loadMcp();
   if (process.stdin.isTTY)
     notice(
@@ -64,11 +79,13 @@ async function serve({ on, workspace, allowLocalCommands = false }: ServerFlags)
   await withAgent((agent) => serveMcpOnStdio(agent, on ?? null, interruption()), {
     workspace,
     allowLocalCommands,
+    onlyOn,
   });
 }
 
 /** Every path is absolute: a client starts the server in a folder, and with a PATH, of its own. */
-async function launchOf({ on, workspace, allowLocalCommands }: ServerFlags): Promise<ServerCommand> {
+async function launchOf(flags: ServerFlags): Promise<ServerCommand> {
+  const { on, workspace, allowLocalCommands } = flags;
   const { lastingPath } = await loadInstall();
   const { TOOL_HOST_HOME, TOOL_HOST_CREDENTIALS } = process.env;
   const env = {
@@ -79,6 +96,7 @@ async function launchOf({ on, workspace, allowLocalCommands }: ServerFlags): Pro
     resolve(process.argv[1] ?? ""),
     "mcp",
     ...(on === undefined ? [] : ["--on", on]),
+    ...(onlyPlaceOf(flags) === undefined ? [] : ["--remote-only"]),
     ...(workspace === undefined ? [] : ["--workspace", resolve(expandHome(workspace))]),
     ...(allowLocalCommands ? ["--allow-local-commands"] : []),
   ];
@@ -103,6 +121,7 @@ async function config(client: keyof typeof MCP_CLIENTS, _flags: unknown, self: C
 const withServerFlags = (declared: Command) =>
   declared
     .option("--on <place>", "start routed to MACHINE or MACHINE/WORKSPACE")
+    .option("--remote-only", "run no call locally, or anywhere but the place that --on names")
     .option("--workspace <dir>", "the local workspace (default: the folder that the server starts in)")
     .option(...LOCAL_COMMANDS_FLAG);
 

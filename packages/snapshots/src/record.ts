@@ -7,9 +7,9 @@ import {
   type Journal,
   type JournalLine,
   type TopFolder,
+  type Watcher,
 } from "@tool-host/system";
 import { capture, type Captured, type CaptureOptions } from "./disk/capture.ts";
-import type { Watcher } from "./disk/watcher.ts";
 import * as events from "./events.ts";
 import {
   type ChangeCounts,

@@ -1,7 +1,14 @@
 import { hasCode, messageOf } from "@tool-host/protocol";
-import { type Author, fileIdentity, type Journal, type TopFolder } from "@tool-host/system";
+import {
+  type Author,
+  fileIdentity,
+  isTemporary,
+  type Journal,
+  type TopFolder,
+  type Touched,
+  Watcher,
+} from "@tool-host/system";
 import pLimit from "p-limit";
-import { type Touched, Watcher } from "./disk/watcher.ts";
 import * as events from "./events.ts";
 import type { SnapshotHost } from "./host.ts";
 import {
@@ -161,7 +168,7 @@ function track(
   join: (store: Store, watcher: Watcher) => Promise<JoinedVisit | undefined>,
 ) {
   return attempt(context, "before-change", async (store) => {
-    const watcher = new Watcher(context.root);
+    const watcher = new Watcher(context.root, { ignores: isTemporary });
     const joined = await join(store, watcher).catch((error: unknown) => {
       watcher.close();
       throw error;

@@ -9,6 +9,8 @@ import {
   readAttributes,
   type TopFolder,
   under,
+  type Touched,
+  type Watcher,
 } from "@tool-host/system";
 import { openVisit, type Snapshot } from "../store/catalog.ts";
 import { ContentWriter, isStored } from "../store/content.ts";
@@ -20,7 +22,6 @@ import { Budget, type ByMaker, byMaker, makerOf, type OmissionCheck, omissionChe
 import { childPath } from "./names.ts";
 import { loosen, modeOf, READ, tighten } from "./permissions.ts";
 import { type FolderSummary, Prescan } from "./prescan.ts";
-import type { Touched, Watcher } from "./watcher.ts";
 
 /** The workspace as it is now, in the store. */
 export type Captured = Pick<Snapshot, "top" | "files" | "bytes" | "excluded" | "uncovered"> & {

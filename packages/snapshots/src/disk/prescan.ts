@@ -2,14 +2,13 @@ import { createHash } from "node:crypto";
 import { lstatSync, type Stats } from "node:fs";
 import { sep } from "node:path";
 import { systemCode } from "@tool-host/protocol";
-import { isAscii, nativePath } from "@tool-host/system";
+import { isAscii, nativePath, type Watcher } from "@tool-host/system";
 import type { Objects } from "../store/objects.ts";
 import { type TreeEntry, treeLookup } from "../store/tree.ts";
 import { isSettled } from "./entries.ts";
 import { listFolder } from "./folders.ts";
 import { type ByMaker, byMaker, type FileSizes, makerOf, MAKERS, type OmissionCheck } from "./limits.ts";
 import { childPath } from "./names.ts";
-import type { Watcher } from "./watcher.ts";
 
 /** A folder and all that is below it, as far as names and stats tell. */
 export interface FolderSummary {

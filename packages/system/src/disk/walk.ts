@@ -1,6 +1,8 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { throwIfAborted } from "@tool-host/protocol";
 
+export * from "./watcher.ts";
+
 const SLICE_MS = 10;
 /** How many entries a walk takes between two looks at the clock, which cost as much as a short step does. */
 const STEPS = 16;

@@ -58,6 +58,7 @@ export interface SandboxWriter {
 /** A guarded entry as it was when a sandbox started. */
 interface Seen {
   entry: Guarded;
+  key: string;
   state: string;
   /** For one that a command may change. */
   changed: number | undefined;
@@ -69,15 +70,22 @@ function stateOf({ path, bySettings }: Guarded): string {
   return bySettings && !look(path) ? "\0" : (targetOf(path) ?? "");
 }
 
-const see = (entry: Guarded): Seen => ({
-  entry,
-  state: stateOf(entry),
-  changed: entry.committable ? look(entry.path)?.ctimeMs : undefined,
-});
+const seenIn = new WeakMap<Guarded[], Seen[]>();
+
+/** A scan gives a new array when a state changes. It does not when a file is written, which a second name can hide. */
+function see(guarded: Guarded[]): Seen[] {
+  const known =
+    seenIn.get(guarded) ??
+    guarded.map((entry) => ({ entry, key: keyOf(entry), state: stateOf(entry), changed: undefined }));
+  seenIn.set(guarded, known);
+  return known.map((seen) =>
+    isOpen(seen.entry) ? { ...seen, changed: look(seen.entry.path)?.ctimeMs } : seen,
+  );
+}
 
 /** Settings that have only now come to name a file say nothing about who made it. */
-function isNew({ entry, state }: Seen, baseline: Baseline): boolean {
-  const before = baseline.get(keyOf(entry));
+function isNew({ entry, key, state }: Seen, baseline: Baseline): boolean {
+  const before = baseline.get(key);
   return before ? before.state !== state : !entry.bySettings;
 }
 
@@ -108,7 +116,7 @@ export class Guard {
     return this.serially(async () => {
       await this.sweep(writer);
       const guarded = await this.scan(writer.policy);
-      if (writes) this.writers.set(writer, new Map(guarded.map((entry) => [keyOf(entry), see(entry)])));
+      if (writes) this.writers.set(writer, new Map(see(guarded).map((seen) => [seen.key, seen])));
       return guarded;
     });
   }
@@ -142,7 +150,10 @@ export class Guard {
 
   private scan(policy: PolicyContext): Promise<Guarded[]> {
     const terms = termsOf(policy);
-    if (this.scanners.size >= MAX_SCANNERS && !this.scanners.has(terms)) this.scanners.clear();
+    if (this.scanners.size >= MAX_SCANNERS && !this.scanners.has(terms)) {
+      for (const scanner of this.scanners.values()) scanner.release();
+      this.scanners.clear();
+    }
     const scanner = this.scanners.get(terms) ?? new Protection(policy);
     this.scanners.set(terms, scanner);
     return scanner.scan();
@@ -157,10 +168,10 @@ export class Guard {
       const now = await this.openAndScan(policy, baselines);
       for (const seen of now) {
         const { entry } = seen;
+        if (!entry.locked || !baselines.some((each) => isNew(seen, each))) continue;
         // Under another name, a file that a rule hides would be shown.
-        const movable = entry.locked && (!entry.hidden || runsByItself(entry.path));
-        if (movable && baselines.some((each) => isNew(seen, each)) && !(await isHarmless(entry)))
-          await this.putAway(entry, listener);
+        const movable = !entry.hidden || runsByItself(entry.path);
+        if (movable && !(await isHarmless(entry))) await this.putAway(entry, listener);
       }
       this.reportChanges(now, baselines, listener);
       forgetUnshaped(now, baselines);
@@ -169,7 +180,7 @@ export class Guard {
 
   private async openAndScan(policy: PolicyContext, baselines: Baseline[]): Promise<Seen[]> {
     for (const tried = new Set<string>(); ;) {
-      const now = (await this.scan(policy)).map(see);
+      const now = see(await this.scan(policy));
       const closed = now
         .filter((seen) => seen.entry.closed && baselines.some((each) => isNew(seen, each)))
         .map(({ entry }) => entry.path)
@@ -206,7 +217,7 @@ export class Guard {
 
 /** While a folder lacks the shape of a repository, new sandboxes can write its settings. So those are new if it returns. */
 function forgetUnshaped(now: Seen[], baselines: Baseline[]): void {
-  const present = new Set(now.map(({ entry }) => keyOf(entry)));
+  const present = new Set(now.map(({ key }) => key));
   for (const baseline of baselines)
     for (const [key, { entry }] of baseline) if (entry.byShape && !present.has(key)) baseline.delete(key);
 }

@@ -1,5 +1,6 @@
 import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync } from "node:fs";
+import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import {
   comparable,
@@ -22,7 +23,8 @@ import {
 } from "@tool-host/core";
 import { orUndefined } from "@tool-host/protocol";
 import { ancestorsOf, trace } from "./layers.ts";
-import { byPolicy, type Guarded, isUnsearched, keyOf, Scanner } from "./scan.ts";
+import { Inputs } from "./inputs.ts";
+import { byPolicy, type Guarded, isUnsearched, keyOf, Scanner, type ScanResult, stampOf } from "./scan.ts";
 
 const MAX_KEPT = 1_000;
 
@@ -78,28 +80,97 @@ class Worktrees {
 /** Finds what a sandbox must guard in a workspace: by name, and by what git and other programs make of it. */
 export class Protection {
   private readonly root: string;
-  private readonly scanner: Scanner;
+  private readonly scannerOf: (folder: string) => Scanner;
+  /** The workspace's, and one for each submodule in a folder that is otherwise not searched. */
+  private scanners = new Map<string, Scanner>();
   private readonly worktrees = new Worktrees();
   private readonly allows: (access: "write", path: Located) => boolean;
+  private latest:
+    | { results: ScanResult[]; changes: number; inputs: Inputs; guarded: Guarded[]; text: string }
+    | undefined;
 
-  constructor(policy: PolicyContext) {
+  /** `onTouched` is called when something happens in the workspace, as long as `isWatching`. */
+  constructor(policy: PolicyContext, onTouched?: () => void) {
     this.root = policy.root;
-    // git follows no link to a submodule.
-    const submodules = (worktree: string) =>
-      this.worktrees.hiddenSubmodules(worktree).filter((folder) => realIfAny(folder) === folder);
-    this.scanner = new Scanner(this.root, byPolicy(policy), submodules);
+    const classify = byPolicy(policy);
+    this.scannerOf = (folder) => this.scanners.get(folder) ?? new Scanner(folder, classify, onTouched);
     // With every file taken for one that runs by itself, only a rule that names it allows a write.
     this.allows = pathJudge({ ...policy, isPluginFile: () => true });
   }
 
+  get isWatching(): boolean {
+    return [...this.scanners.values()].every((scanner) => scanner.isWatching);
+  }
+
+  /** Gives the same array for as long as the same entries are to be guarded. One call at a time. */
   async scan(): Promise<Guarded[]> {
-    const { guarded, worktrees, repositories, sockets, misnamed } = await this.scanner.scan();
-    const around = ancestorsOf(this.root).filter((folder) => look(join(folder, ".git")));
-    const byName = this.lockUntracked(guarded, new Set([...worktrees, ...around]));
+    const { latest } = this;
+    const scanned = new Map<string, ScanResult>();
+    for (const [folder, scanner] of this.scanners) scanned.set(folder, await scanner.scan());
+    const isAsBefore = (results: ScanResult[]) =>
+      results.length === latest?.results.length && results.every((each, at) => each === latest.results[at]);
+    if (latest?.changes === this.changes && isAsBefore([...scanned.values()]) && latest.inputs.areUnchanged())
+      return latest.guarded;
+
+    const inputs = new Inputs();
+    const results = await this.scanAll(scanned, inputs);
+    const found = this.derive(results, inputs);
+    const text = JSON.stringify(found.map((entry) => [entry, entry.bySettings && stampOf(entry.path)]));
+    const guarded = latest?.text === text && isAsBefore(results) ? latest.guarded : found;
+    this.latest = { results, changes: this.changes, inputs, guarded, text };
+    return guarded;
+  }
+
+  release(): void {
+    for (const scanner of this.scanners.values()) scanner.release();
+  }
+
+  private get changes(): number {
+    return [...this.scanners.values()].reduce((sum, { changes }) => sum + changes, 0);
+  }
+
+  private async scanAll(scanned: Map<string, ScanResult>, inputs: Inputs): Promise<ScanResult[]> {
+    const scanners = new Map([[this.root, this.scannerOf(this.root)]]);
+    const results: ScanResult[] = [];
+    for (const [folder, scanner] of scanners) {
+      const result = scanned.get(folder) ?? (await scanner.scan());
+      results.push(result);
+      for (const worktree of result.worktrees) {
+        inputs.add(join(gitFolderOf(worktree), "index"));
+        for (const submodule of this.worktrees.hiddenSubmodules(worktree)) {
+          // git follows no link to a submodule.
+          const isThere = inputs.add(submodule)?.isDirectory() && realIfAny(submodule) === submodule;
+          if (isThere && !scanners.has(submodule)) scanners.set(submodule, this.scannerOf(submodule));
+        }
+      }
+    }
+    for (const [folder, scanner] of this.scanners) if (!scanners.has(folder)) scanner.release();
+    this.scanners = scanners;
+    return results;
+  }
+
+  private derive(results: ScanResult[], inputs: Inputs): Guarded[] {
+    const all = (kind: Exclude<keyof ScanResult, "guarded">) => results.flatMap((each) => each[kind]);
+    const [sockets, misnamed] = [all("sockets"), all("misnamed")];
+    const around = ancestorsOf(this.root).filter((folder) => inputs.add(join(folder, ".git")));
+    const worktrees = [...all("worktrees"), ...around];
+    for (const worktree of worktrees) {
+      inputs.add(join(worktree, ".git"));
+      for (const name of ["index", "index.lock"]) inputs.add(join(gitFolderOf(worktree), name));
+    }
+    // To serve a socket is to make it anew. Nothing tells when that ends, or what happens in a misnamed folder.
+    for (const socket of sockets) inputs.add(socket);
+    const served = servedFromOutside(sockets);
+    if (served.length > 0 || misnamed.length > 0) inputs.distrust();
+
+    const byName = this.lockUntracked(
+      results.flatMap(({ guarded }) => guarded),
+      new Set(worktrees),
+    );
     const others = [
       ...byName.filter(({ byShape }) => byShape),
-      ...this.namedByGit([...worktrees, ...around], repositories),
-      ...servedFromOutside(sockets),
+      ...this.namedByGit(worktrees, all("repositories"), inputs),
+      ...served,
       ...misnamed.flatMap(misnamedFolders),
     ].filter(
       ({ path, hidden, byShape }) =>
@@ -132,13 +203,16 @@ export class Protection {
   }
 
   /** Included settings, folders of hooks, programs and what hooks link to, with each step on the way there. */
-  private namedByGit(worktrees: string[], repositories: string[]): Guarded[] {
+  private namedByGit(worktrees: string[], repositories: string[], inputs: Inputs): Guarded[] {
+    inputs.add(join(process.env.XDG_CONFIG_HOME ?? join(homedir(), ".config"), "git/config"));
+    inputs.add(join(homedir(), ".gitconfig"));
     const user = userSettings();
     const controls = [
       ...namedBy(user, this.root),
       ...worktrees.flatMap((worktree) => controlsOf(gitFolderOf(worktree), worktree, user)),
       ...repositories.flatMap((folder) => controlsOf(folder, folder, user)),
     ];
+    for (const { path, folder } of controls) inputs.add(path, { withEntries: folder });
     return [...new Set(controls.map(({ path }) => path))].flatMap((path) => {
       if (isSettledByName(path) && !look(path)?.isSymbolicLink()) return [];
       const real = realIfAny(path) ?? path;
@@ -147,7 +221,7 @@ export class Protection {
       return [...new Set(steps)]
         .filter((step) => step !== this.root && isWithin(this.root, step) && !isSettledByName(step))
         .map((step): Guarded => {
-          const stats = look(step);
+          const stats = inputs.add(step);
           const locked = stats !== undefined && (step === real || stats.isSymbolicLink());
           return { path: step, hidden: false, locked, bySettings: true };
         });

@@ -1,4 +1,4 @@
-import { constants, type Stats } from "node:fs";
+import { constants, type Dirent, type Stats } from "node:fs";
 import { basename, join } from "node:path";
 import {
   comparable,
@@ -12,14 +12,23 @@ import {
   pathJudge,
   type PolicyContext,
   selfRunningKind,
+  targetOf,
 } from "@tool-host/core";
+import pLimit from "p-limit";
+import { bytesOf, under } from "../disk/pinned-folder.ts";
 import { type Pacer, pacer, walkFolders } from "../disk/walk.ts";
+import { type Touched, Watcher } from "../disk/watcher.ts";
+import { trace } from "./layers.ts";
 
 /** Packages bring certificates and editor settings of their own, and are most of a project's files. */
 export const isUnsearched = (folder: string) =>
   /\/(node_modules|site-packages|__pycache__|\.git\/(modules\/.+\/)?objects)$/s.test(folder);
-/** A folder that changed this recently could change again within one tick of its disk's clock. */
+/** What changed this recently could change again within one tick of its disk's clock. */
 const SETTLED_MS = 2_000;
+export const isSettled = ({ ctimeMs }: Stats) => Date.now() - ctimeMs > SETTLED_MS;
+/** Longer than an agent thinks between two commands. */
+const IDLE_MS = 10 * 60_000;
+const MAX_SHARED = 32;
 
 /** An entry that a command may not read, may not change, or may not change unseen. */
 export interface Guarded {
@@ -62,7 +71,7 @@ export function byPolicy(policy: PolicyContext, { rulesOnly = false } = {}): Cla
   };
 }
 
-/** What lies in one folder, or in all below one. */
+/** What lies below a folder. Outer entries come before inner ones. */
 export interface ScanResult {
   guarded: Guarded[];
   /** Folders that have a `.git`. */
@@ -74,96 +83,277 @@ export interface ScanResult {
   misnamed: string[];
 }
 
-const nothing = (): ScanResult => ({
-  guarded: [],
-  worktrees: [],
-  repositories: [],
-  sockets: [],
-  misnamed: [],
-});
-
-interface Listing {
-  ino: number;
-  /** The folder's ctime, which no command can set. Undefined if it was too recent to go by. */
-  changed: number | undefined;
-  /** Most folders have none. */
-  findings: ScanResult | undefined;
-  /** The folders to go on into, and whether each is locked as a whole. */
-  folders: { path: string; locked: boolean }[];
+/** What there is to say of one entry. */
+interface Finding {
+  path: string;
+  guarded?: Guarded;
+  isSocket?: boolean;
+  /** It depends on what no watch covers: where a link leads, or what a hidden folder holds. */
+  isPolled?: boolean;
+  stamp?: string;
 }
 
-/** Finds the guarded entries below a folder. Only names count, so a folder that has not changed is not read again. */
-export class Scanner {
-  private readonly listings = new Map<string, Listing>();
+/** Differs when what would be mounted for an entry does. */
+export function stampOf(path: string, isHidden = false): string {
+  const own = look(path);
+  const real = own?.isSymbolicLink() ? trace(path, [])?.real : path;
+  const stats = real === path || real === undefined ? own : look(real);
+  const target = own?.isSymbolicLink() && targetOf(path);
+  return [target, real, stats?.ino, stats?.mode, isHidden && own?.isDirectory() && own.ctimeMs].join();
+}
 
-  /** `reachedFrom` gives folders that are searched for a worktree's sake, wherever they lie. */
+/** A folder as it was last read. */
+interface Folder {
+  path: string;
+  /** It lies in a folder that is locked as a whole, or is one. */
+  locked: boolean;
+  /** Its inode and ctime, which no command can set. Undefined if it was too recent to go by. */
+  stamp?: string;
+  kinds: ("worktrees" | "repositories" | "misnamed")[];
+  /** By name. The folder's own is under "". */
+  findings: Map<string, Finding>;
+  inside: Map<string, Folder>;
+}
+
+const unread = (path: string, locked: boolean): Folder => ({
+  path,
+  locked,
+  kinds: [],
+  findings: new Map(),
+  inside: new Map(),
+});
+const folderStamp = (stats: Stats | undefined) => `${stats?.ino} ${stats?.ctimeMs}`;
+
+/** Whether an entry of this name has a say in what its folder is, or cannot be looked up by the name. */
+const bearsOnFolder = (name: string) =>
+  /^(\.git|head|commondir|objects|refs|worktrees)$|\uFFFD/.test(comparable(name));
+
+/** Without `touched`, anything in the folder or below it may have changed. */
+interface Visit {
+  folder: Folder;
+  touched?: Touched;
+}
+
+const shared = new Map<string, Scanner>();
+
+/**
+ * Finds the guarded entries below a folder. It looks again only at what a watcher has named. Where that cannot tell,
+ * it reads each folder that has changed, since only names count.
+ */
+export class Scanner {
+  /** How many scans have met with any change, or could not rule one out. */
+  changes = 0;
+  private readonly serially = pLimit(1);
+  private own: Guarded | undefined;
+  private tree: Folder;
+  /** The few folders that have something to report. */
+  private readonly notable = new Set<Folder>();
+  /** Undefined once a finding has changed. */
+  private result: ScanResult | undefined;
+  private watcher: Watcher | undefined;
+  private idle: NodeJS.Timeout | undefined;
+
+  /** `onTouched` is called when something happens below `top`, as long as `isWatching`. */
   constructor(
     private readonly top: string,
     private readonly classify: Classify,
-    private readonly reachedFrom: (worktree: string) => string[] = () => [],
-  ) {}
-
-  async scan(): Promise<ScanResult> {
-    const pace = pacer(new AbortController().signal);
-    const [own, found] = [this.classify(this.top), nothing()];
-    if (own.hidden || own.locked) found.guarded.push({ path: this.top, ...own });
-    let walked = 0;
-    const take = ({ folders, findings }: Listing, locked: boolean) => {
-      if (!findings) return folders;
-      for (const each of findings.guarded) found.guarded.push(each);
-      for (const kind of ["worktrees", "repositories", "sockets", "misnamed"] as const)
-        for (const each of findings[kind]) found[kind].push(each);
-      return folders.concat(findings.worktrees.flatMap(this.reachedFrom).map((path) => ({ path, locked })));
-    };
-    const subfolders = ({ path, locked }: Listing["folders"][number]) => {
-      walked++;
-      const [stats, known] = [look(path), this.listings.get(path)];
-      if (!stats?.isDirectory()) return [];
-      if (known?.changed === stats.ctimeMs && known.ino === stats.ino) return take(known, locked);
-      return this.list(path, stats, locked, pace).then((listing) => {
-        this.listings.set(path, listing);
-        return take(listing, locked);
-      });
-    };
-    if (!own.hidden)
-      await walkFolders({ path: this.top, locked: own.locked }, pace, subfolders, (each) => each);
-    if (this.listings.size > 2 * walked) this.listings.clear();
-    return found;
+    private readonly onTouched?: () => void,
+  ) {
+    this.tree = unread(top, false);
   }
 
-  private async list(folder: string, stats: Stats, inLocked: boolean, pace: Pacer): Promise<Listing> {
-    const findings = nothing();
-    const listing: Listing = { ino: stats.ino, changed: undefined, findings, folders: [] };
-    if (!mayAccess(folder, constants.R_OK | constants.X_OK)) {
-      findings.guarded.push({ path: folder, hidden: true, locked: false, closed: true });
-      return listing;
+  /** One that is kept for the next caller. `terms` must differ whenever `classify` does. */
+  static shared(top: string, terms: string, classify: Classify): Scanner {
+    const key = `${top}\0${terms}`;
+    if (shared.size >= MAX_SHARED && !shared.has(key)) {
+      for (const scanner of shared.values()) scanner.release();
+      shared.clear();
     }
-    if (Date.now() - stats.ctimeMs > SETTLED_MS) listing.changed = stats.ctimeMs;
+    const scanner = shared.get(key) ?? new Scanner(top, classify);
+    shared.set(key, scanner);
+    return scanner;
+  }
 
-    const entries = entriesIn(folder);
+  get isWatching(): boolean {
+    return this.watcher?.isTrusted === true;
+  }
+
+  /** Gives the same object for as long as the same entries are found, and none is replaced or leads elsewhere. */
+  scan(): Promise<ScanResult> {
+    return this.serially(async () => {
+      const watcher = (this.watcher ??= new Watcher(this.top, { onTouched: this.onTouched }));
+      this.idle = this.idle?.refresh() ?? setTimeout(() => this.release(), IDLE_MS).unref();
+      try {
+        await this.update(await watcher.take());
+      } catch (error) {
+        watcher.forget();
+        throw error;
+      }
+      return (this.result ??= this.collect());
+    });
+  }
+
+  /** Lets go of its watches, until the next scan. */
+  release(): void {
+    clearTimeout(this.idle);
+    this.watcher?.close();
+    this.watcher = this.idle = undefined;
+  }
+
+  private async update(touched: Touched | undefined): Promise<void> {
+    // A change to the top folder itself makes a watcher give up.
+    if (!touched) this.judgeTop();
+    const isQuiet = touched?.inside.size === 0 || this.own?.hidden;
+    const visits: Visit[] = isQuiet ? [] : [{ folder: this.tree, touched }];
+    for (const folder of this.notable)
+      for (const [name, finding] of folder.findings) {
+        if (!finding.isPolled || stampOf(finding.path, finding.guarded?.hidden) === finding.stamp) continue;
+        this.note(folder, name, look(finding.path));
+        const shown = folder.inside.get(name);
+        if (shown) visits.push({ folder: shown });
+      }
+    if (visits.length > 0) this.changes++;
+    for (const first of visits) {
+      const pace = pacer(new AbortController().signal);
+      const step = ({ folder, touched }: Visit) =>
+        touched ? this.patch(folder, touched, pace) : this.verify(folder, pace);
+      await walkFolders(first, pace, step, (each) => each);
+    }
+  }
+
+  private judgeTop(): void {
+    const own = { path: this.top, ...this.classify(this.top) };
+    if (own.hidden === this.own?.hidden && own.locked === this.own.locked) return;
+    this.empty(this.tree);
+    [this.own, this.tree, this.result] = [own, unread(this.top, own.locked), undefined];
+  }
+
+  private verify(folder: Folder, pace: Pacer): Visit[] | Promise<Visit[]> {
+    const stats = look(folder.path);
+    if (!stats?.isDirectory()) return (this.empty(folder), []);
+    const inTop = folder.path.slice(this.top.length).replace(/^\//, "");
+    this.watcher?.watch(bytesOf(inTop), bytesOf(folder.path), stats);
+    const further = () => Array.from(folder.inside.values(), (inner) => ({ folder: inner }));
+    // An entry that came before the watch did shows in the stamp that is taken after it.
+    const isSame =
+      folder.stamp === folderStamp(stats) &&
+      (!this.isWatching || folder.stamp === folderStamp(look(folder.path)));
+    return isSame ? further() : this.list(folder, pace).then(further);
+  }
+
+  private async patch(folder: Folder, touched: Touched, pace: Pacer): Promise<Visit[]> {
+    const entries = Array.from(touched.inside, ([bytes, each]) => ({
+      name: Buffer.from(bytes, "latin1").toString(),
+      touched: each,
+    }));
+    const names = entries.filter((each) => each.touched.isItself).map(({ name }) => name);
+    if (names.length > 0) folder.stamp = undefined;
+    if (names.some(bearsOnFolder)) await this.list(folder, pace);
+    else
+      for (const name of names) {
+        await pace();
+        this.note(folder, name, look(under(folder.path, name)));
+      }
+    return entries.flatMap(({ name, touched }) => {
+      const inner = folder.inside.get(name);
+      return inner ? { folder: inner, touched: touched.isItself ? undefined : touched } : [];
+    });
+  }
+
+  private async list(folder: Folder, pace: Pacer): Promise<void> {
+    const { path } = folder;
+    const before = look(path);
+    if (!before?.isDirectory()) return this.empty(folder);
+    if (!mayAccess(path, constants.R_OK | constants.X_OK)) {
+      if (!folder.findings.has("")) this.empty(folder);
+      return this.record(folder, "", { path, guarded: { path, hidden: true, locked: false, closed: true } });
+    }
+    const entries = entriesIn(path);
+    // A folder further up may have been away meanwhile.
+    const isSure = isSettled(before) && entries.length > 0 && folderStamp(look(path)) === folderStamp(before);
+    folder.stamp = undefined;
+
     const names = new Set(entries.map(({ name }) => comparable(name)));
-    const isRepository = basename(folder) !== ".git" && hasRepositoryShape(names);
-    if (isRepository) findings.repositories.push(folder);
-    if (names.has(".git")) findings.worktrees.push(folder);
+    const kinds: Folder["kinds"] = [];
+    if (names.has(".git")) kinds.push("worktrees");
+    if (basename(path) !== ".git" && hasRepositoryShape(names)) kinds.push("repositories");
+    if (entries.some((entry) => entry.isDirectory() && entry.name.includes("\uFFFD"))) kinds.push("misnamed");
+    if (kinds.join() !== folder.kinds.join()) {
+      folder.kinds = kinds;
+      this.changed(folder);
+    }
+
+    const gone = new Set([...folder.findings.keys(), ...folder.inside.keys()]);
     for (const entry of entries) {
       await pace();
-      const [path, isFolder] = [join(folder, entry.name), entry.isDirectory()];
-      const { hidden, locked: refused, committable } = this.classify(path);
-      // git has to write in its folder, and what runs by itself there is locked by name. A rule locks all of it.
-      const open = isFolder && entry.name === ".git" && !this.classify(join(path, "HEAD")).locked;
-      const redirects = entry.isSymbolicLink() && leadsToSelfRunning(comparable(path));
-      const locked = (refused || redirects) && !inLocked && !open;
-      if (isRepository && !locked && !inLocked && CONTROL_NAMES.includes(comparable(entry.name)))
-        findings.guarded.push({ path, hidden, locked: true, byShape: true });
-      else if (hidden || locked || (committable && !inLocked))
-        findings.guarded.push({ path, hidden, locked, committable: committable && !locked });
-      if (entry.isSocket() && !hidden) findings.sockets.push(path);
-      if (isFolder && entry.name.includes("\uFFFD")) findings.misnamed = [folder];
-      if (isFolder && !hidden && !isUnsearched(path))
-        listing.folders.push({ path, locked: locked || inLocked });
+      gone.delete(entry.name);
+      this.note(folder, entry.name, entry);
     }
-    return Object.values(findings).some(({ length }) => length > 0)
-      ? listing
-      : { ...listing, findings: undefined };
+    for (const name of gone) this.note(folder, name, undefined);
+    if (isSure) folder.stamp = folderStamp(before);
+  }
+
+  /** Takes in what one entry is now, or that it is gone. */
+  private note(folder: Folder, name: string, entry: Dirent | Stats | undefined): void {
+    const [path, known] = [under(folder.path, name), folder.inside.get(name)];
+    const { guarded, hidden = false, locked = false } = entry ? this.judge(folder, name, entry) : {};
+    const isSocket = entry?.isSocket() === true && !hidden;
+    const isPolled = entry?.isSymbolicLink() === true || (hidden && entry?.isDirectory());
+    this.record(folder, name, guarded || isSocket ? { path, guarded, isSocket, isPolled } : undefined);
+
+    const isSearched = entry?.isDirectory() === true && !hidden && !isUnsearched(path);
+    if (isSearched && known?.locked === (locked || folder.locked)) return;
+    if (known) this.empty(known);
+    if (isSearched) folder.inside.set(name, unread(path, locked || folder.locked));
+    else folder.inside.delete(name);
+  }
+
+  private judge(folder: Folder, name: string, entry: Dirent | Stats) {
+    const path = under(folder.path, name);
+    const { hidden, locked: refused, committable } = this.classify(path);
+    // git has to write in its folder, and what runs by itself there is locked by name. A rule locks all of it.
+    const open = entry.isDirectory() && name === ".git" && !this.classify(join(path, "HEAD")).locked;
+    const redirects = entry.isSymbolicLink() && leadsToSelfRunning(comparable(path));
+    const locked = (refused || redirects) && !folder.locked && !open;
+    const isControl = folder.kinds.includes("repositories") && CONTROL_NAMES.includes(comparable(name));
+    let guarded: Guarded | undefined;
+    if (isControl && !locked && !folder.locked) guarded = { path, hidden, locked: true, byShape: true };
+    else if (hidden || locked || (committable && !folder.locked))
+      guarded = { path, hidden, locked, committable: committable && !locked };
+    return { guarded, hidden, locked };
+  }
+
+  private record(folder: Folder, name: string, finding: Finding | undefined): void {
+    const known = folder.findings.get(name);
+    if (finding) finding.stamp = stampOf(finding.path, finding.guarded?.hidden);
+    if (finding === known || JSON.stringify(finding) === JSON.stringify(known)) return;
+    if (finding) folder.findings.set(name, finding);
+    else folder.findings.delete(name);
+    this.changed(folder);
+  }
+
+  private changed(folder: Folder): void {
+    this.result = undefined;
+    if (folder.findings.size > 0 || folder.kinds.length > 0) this.notable.add(folder);
+    else this.notable.delete(folder);
+  }
+
+  private empty(folder: Folder): void {
+    for (const inner of folder.inside.values()) this.empty(inner);
+    Object.assign(folder, unread(folder.path, folder.locked), { stamp: undefined });
+    if (this.notable.has(folder)) this.changed(folder);
+  }
+
+  private collect(): ScanResult {
+    const found: ScanResult = { guarded: [], worktrees: [], repositories: [], sockets: [], misnamed: [] };
+    if (this.own?.hidden || this.own?.locked) found.guarded.push(this.own);
+    for (const { path, kinds, findings } of [...this.notable].sort((a, b) => (a.path < b.path ? -1 : 1))) {
+      for (const kind of kinds) found[kind].push(path);
+      for (const [, { path, guarded, isSocket }] of [...findings].sort(([a], [b]) => (a < b ? -1 : 1))) {
+        if (guarded) found.guarded.push(guarded);
+        if (isSocket) found.sockets.push(path);
+      }
+    }
+    return found;
   }
 }

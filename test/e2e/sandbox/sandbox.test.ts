@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, symlinkSync } from "node:fs";
+import { existsSync, mkdirSync, readdirSync, readFileSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { readAudit, setMode } from "@tool-host/host";
@@ -208,13 +208,8 @@ test("what a process in the background makes after its command is set aside too,
   expect(readdirSync(inWorkspace(".vscode"))).toEqual(["tasks.json"]);
 });
 
-test("a sandbox ends when an editor saves over a secret, or before an approved write of a protected file", async () => {
+test("a sandbox ends before an approved write of a protected file", async () => {
   const disturbances = [
-    async () => {
-      writeFiles(rig.dir, { saving: "TOKEN=new\n" });
-      renameSync(inWorkspace("saving"), inWorkspace(".env"));
-      return ".env was replaced";
-    },
     async () => {
       const writing = call("WriteFile", { path: ".mcp.json", content: "{}" });
       await rig.answer(true);

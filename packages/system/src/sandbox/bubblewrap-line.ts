@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { posixLine } from "@tool-host/core";
 import { expandHome } from "@tool-host/platform";
+import { ToolHostError } from "@tool-host/protocol";
 import type { Environment } from "../processes/login-shell.ts";
 import { type Invocation, machineShell } from "../processes/shell.ts";
 
@@ -86,51 +87,40 @@ export const isolation = () => [
   ...["--uid", `${process.getuid?.()}`, "--gid", `${process.getgid?.()}`, "--cap-drop", "ALL"],
 ];
 
-/** Descriptors for mounts are numbered from here, above any that bash takes for itself. */
-export const FIRST_SOURCE_FD = 100;
-const VARIABLE_PREFIX = "SANDBOX_";
-
-interface BubblewrapOptions {
-  bubblewrap: string;
-  /** Its arguments, which end in the command. */
-  args: string[];
-  env: Environment;
-  /** A program that enters a network of the lease's and runs what follows. Without it the sandbox gets an empty one. */
-  through?: string[];
-  /** Files to open as the descriptors from `FIRST_SOURCE_FD` on. */
-  sources: string[];
-  /** Where bubblewrap writes the id of the sandbox's first process. */
-  infoFile: string;
-  /** Ctrl-C reaches bubblewrap as well as the command, and must not end it. */
-  ignoreKeys?: boolean;
+/**
+ * bubblewrap's options as it reads them from a file. There the command's variables are on no command line, and none
+ * (LD_LIBRARY_PATH) steers a program outside the sandbox.
+ */
+export function hiddenArguments(mounts: string[], env: Environment): string {
+  const variables = Object.entries(env).flatMap((each) => ["--setenv", ...each]);
+  const words = [...isolation(), ...mounts, "--clearenv", ...variables];
+  // It would end its word, and what follows would be an option.
+  if (words.some((word) => word.includes("\0")))
+    throw new ToolHostError("InvalidInput", "A variable cannot hold a NUL character.");
+  return `${words.join("\0")}\0`;
 }
 
-/**
- * How to start bubblewrap: through bash, since a PTY can be given no descriptors. The command's variables travel under
- * other names, so that none (LD_LIBRARY_PATH) steers a program outside the sandbox, and no value is on a command line.
- */
-export function bubblewrapLine(options: BubblewrapOptions): Invocation & { env: Environment } {
-  const filter = seccompFilter(process.arch)?.toString("hex").replace(/../g, "\\x$&") ?? "";
-  const variables = `for name in \${!${VARIABLE_PREFIX}@}; do printf '%s\\0' --setenv "\${name#${VARIABLE_PREFIX}}" "\${!name}"; done`;
-  const sources = options.sources.map((path, index) => `${FIRST_SOURCE_FD + index}<${posixLine([path])}`);
+interface BubblewrapOptions {
+  /** The words that run it. */
+  bubblewrap: string[];
+  /** Where it writes the id of the sandbox's first process, and reads `hiddenArguments` and `seccompFilter`. */
+  files: { info: string; args: string; filter: string };
+  command: string[];
+  /** Ctrl-C reaches bubblewrap as well as the command, and must not end it. */
+  ignoreKeys: boolean;
+}
+
+/** How to start bubblewrap: through bash, since a PTY can be given no descriptors. */
+export function bubblewrapLine({ bubblewrap, files, command, ignoreKeys }: BubblewrapOptions): Invocation {
   const script = [
-    ...(options.ignoreKeys ? ["trap '' INT QUIT"] : []),
+    ...(ignoreKeys ? ["trap '' INT QUIT"] : []),
     // Whatever this process inherited itself would lead out of the sandbox.
     "for fd in /proc/self/fd/*; do fd=${fd##*/}; ((fd < 3)) || exec {fd}<&-; done",
-    `exec 8< <(${variables}) 9< <(printf '${filter}')`,
-    `exec "$@" 7>${posixLine([options.infoFile])} ${sources.join(" ")}`,
+    `exec "$@" 7>${posixLine([files.info])} 8<${posixLine([files.args])} 9<${posixLine([files.filter])}`,
   ].join("; ");
-  const flags = [
-    ...isolation(),
-    ...(options.through ? [] : ["--unshare-net"]),
-    ...["--info-fd", "7", "--clearenv", "--args", "8", "--seccomp", "9"],
-  ];
-  const command = [...(options.through ?? []), options.bubblewrap, ...flags, ...options.args];
+  const options = ["--info-fd", "7", "--args", "8", "--seccomp", "9"];
   return {
     program: machineShell(),
-    args: ["--norc", "-c", script, "sandbox", ...command],
-    env: Object.fromEntries(
-      Object.entries(options.env).map(([name, value]) => [VARIABLE_PREFIX + name, value]),
-    ),
+    args: ["--norc", "-c", script, "sandbox", ...bubblewrap, ...options, "--", ...command],
   };
 }

@@ -1,12 +1,15 @@
 import type { Launch } from "../processes/child.ts";
-import type { SandboxView } from "./layers.ts";
+import type { Layer, SandboxView } from "./layers.ts";
 import type { DomainProxy } from "./proxy.ts";
 
 /** A launch that starts in a sandbox. */
 export interface Wrapped {
   launch: Launch;
-  /** Paths that are bare in the sandbox once another file takes their place. */
-  masks: string[];
+  masks?: never[];
+  /** The ids of all that runs in it. */
+  processes?(): number[];
+  /** Adds masks while it runs. */
+  protect?(masks: readonly Layer[]): Promise<void>;
   /** After the exit of the process with this id: whether anything still runs in its sandbox. */
   lingers(pid: number): boolean;
   /** When nothing runs there any more. */
@@ -19,6 +22,7 @@ export interface Driver {
   readonly system: readonly string[];
   /** Present once a sandbox has been given one. */
   readonly proxy: DomainProxy | undefined;
-  wrap(launch: Launch, view: SandboxView, onPty: boolean): Promise<Wrapped>;
+  /** `end` kills the sandbox, for when a path can no longer be kept from it. */
+  wrap(launch: Launch, view: SandboxView, onPty: boolean, end: (path: string) => void): Promise<Wrapped>;
   close(): Promise<void>;
 }

@@ -10,6 +10,8 @@ export interface Layer {
   folder: boolean;
   /** Programs outside replace it in their ordinary course, which is no reason to end a sandbox. */
   volatile?: boolean;
+  /** For a file that is read-only: it is shown as a symbolic link with this text, where the system can do that. */
+  link?: string;
   /** The layer that this one lies in. Without one, nothing around it is there at all. */
   within?: Layer;
 }
@@ -58,9 +60,11 @@ export function accessTo(layers: readonly Layer[], path: string): Access {
   return layers.findLast((layer) => isWithin(layer.path, path))?.access ?? "hidden";
 }
 
+/** A layer that makes part of a writable one read-only. */
+export const isLock = ({ access, within }: Layer) => access === "read" && within?.access === "write";
+
 /** A layer that takes something away from the one around it. */
-export const isMask = ({ access, within }: Layer) =>
-  access === "hidden" || (access === "read" && within?.access === "write");
+export const isMask = (layer: Layer) => layer.access === "hidden" || isLock(layer);
 
 /** The folders in `outer` that lead to another layer, deepest first. Renaming one would carry that layer's files away. */
 export function foldersToPin(layers: readonly Layer[], outer: Layer): string[] {

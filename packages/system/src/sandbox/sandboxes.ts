@@ -1,10 +1,7 @@
-import { watch } from "node:fs";
-import { basename, dirname } from "node:path";
 import {
   type Confinement,
   type EventKind,
   type LeaseContext,
-  look,
   type PolicyContext,
   type SandboxReport,
   shownPath,
@@ -17,44 +14,10 @@ import type { Driver, Wrapped } from "./driver.ts";
 import * as events from "./events.ts";
 import { Guard, type SandboxWriter } from "./guard.ts";
 import { accessTo, type SandboxView } from "./layers.ts";
+import type { Guarded } from "./scan.ts";
 import { Seatbelt } from "./seatbelt.ts";
 import { makeTemporaryFolder, removeTemporaryFolder } from "./temporary-folder.ts";
-import { composeView } from "./view.ts";
-
-/** Watchers miss events, as when a folder further up is moved. */
-const POLL_MS = 500;
-
-function identityOf(path: string): string {
-  const stats = look(path);
-  return stats ? `${stats.dev} ${stats.ino}` : "";
-}
-
-/**
- * A mount belongs to a file, not to its name. When a program outside renames another file over it, as an editor's
- * save does, the new file is bare in every running sandbox. Returns a function that stops watching.
- */
-function watchMasks(paths: readonly string[], onReplaced: (path: string) => void): () => void {
-  const identities = new Map(paths.map((path) => [path, identityOf(path)]));
-  const check = (some: readonly string[]) => {
-    const replaced = some.find((path) => identityOf(path) !== identities.get(path));
-    if (replaced === undefined) return;
-    stop();
-    onReplaced(replaced);
-  };
-  const watchers = [...new Set(paths.map(dirname))].flatMap((folder) => {
-    const own = paths.filter((path) => dirname(path) === folder);
-    const onEvent = (_: string, name: string | null) => check(own.filter((path) => basename(path) === name));
-    return (
-      orUndefined(() => watch(folder, { persistent: false }, onEvent).on("error", () => undefined)) ?? []
-    );
-  });
-  const timer = setInterval(() => check(paths), POLL_MS).unref();
-  function stop() {
-    clearInterval(timer);
-    for (const watcher of watchers) watcher.close();
-  }
-  return stop;
-}
+import { composeView, maskFor } from "./view.ts";
 
 const LINGER_POLL_MS = 100;
 const MAX_NOTES = 20;
@@ -68,10 +31,11 @@ class Sandbox implements SandboxWriter, SandboxReport {
   readonly over = this.finished.promise;
   private readonly began = performance.now();
   private notes: string[] = [];
+  /** What came to be guarded while it was being prepared. */
+  private readonly early: Guarded[] = [];
   private view: SandboxView | undefined;
   private wrapped: Wrapped | undefined;
   private child: Child | undefined;
-  private stopWatching: (() => void) | undefined;
   private poll: NodeJS.Timeout | undefined;
   private finishing: Promise<void> | undefined;
 
@@ -87,11 +51,9 @@ class Sandbox implements SandboxWriter, SandboxReport {
   /** `begin` starts the process that it is given. */
   async run(view: SandboxView, onPty: boolean, begin: (launch: Launch) => Promise<Child>): Promise<Child> {
     this.view = view;
-    const wrapped = (this.wrapped = await this.driver.wrap(this.launch, view, onPty));
-    this.stopWatching = watchMasks(
-      wrapped.masks,
-      (path) => void this.end(visible(shownPath(this.policy.root, path))),
-    );
+    const wrapping = this.driver.wrap(this.launch, view, onPty, (path) => this.endFor(path));
+    const wrapped = (this.wrapped = await wrapping);
+    await this.protect(this.early.splice(0));
     const child = (this.child = await begin(wrapped.launch));
     if (this.wasEnded) void child.end().catch(() => undefined);
 
@@ -114,6 +76,24 @@ class Sandbox implements SandboxWriter, SandboxReport {
 
   tell<Fields>(kind: EventKind<Fields>, fields: Fields): void {
     if (this.notes.push(kind.en(fields)) <= MAX_NOTES) this.confinement.record?.(kind.of(fields));
+  }
+
+  processes(): number[] {
+    return this.wrapped?.processes?.() ?? [];
+  }
+
+  /** Guards more entries from now on. Where that cannot be done, one that must not be changed ends the sandbox. */
+  async protect(guarded: readonly Guarded[]): Promise<void> {
+    const { wrapped, policy } = this;
+    if (guarded.length === 0 || this.finishing) return;
+    if (!wrapped) return void this.early.push(...guarded);
+    if (wrapped.protect) return wrapped.protect(guarded.flatMap((each) => maskFor(each, policy.root)));
+    const locked = guarded.find((each) => each.locked);
+    if (locked) this.endFor(locked.path);
+  }
+
+  private endFor(path: string): void {
+    void this.end(visible(shownPath(this.policy.root, path)));
   }
 
   async end(replaced?: string): Promise<void> {
@@ -145,7 +125,6 @@ class Sandbox implements SandboxWriter, SandboxReport {
     return (this.finishing ??= (async () => {
       this.kill();
       clearInterval(this.poll);
-      this.stopWatching?.();
       await this.check({ leaves: true });
       this.wrapped?.release();
     })().finally(this.finished.resolve));

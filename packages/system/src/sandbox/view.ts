@@ -113,7 +113,8 @@ function toolchains(search: Search): Traced[] {
 }
 
 /** The layer that guards an entry. For a link it is on where the link leads, if that is in the workspace. */
-function maskFor({ path, hidden, volatile }: Guarded, root: string): Layer[] {
+export function maskFor({ path, hidden, locked, volatile }: Guarded, root: string): Layer[] {
+  if (!hidden && !locked) return [];
   const real = look(path)?.isSymbolicLink() ? trace(path, [])?.real : path;
   if (real === undefined || (real !== path && (real === root || !isWithin(root, real)))) return [];
   const stats = look(real);

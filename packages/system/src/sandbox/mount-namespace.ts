@@ -1,0 +1,187 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { closeSync, constants, openSync, readSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { text } from "node:stream/consumers";
+import { isWithin, look } from "@tool-host/core";
+import { makePrivateFolder } from "@tool-host/platform";
+import { ToolHostError, visible, within } from "@tool-host/protocol";
+import { coverForMasters } from "../processes/pty-masters.ts";
+import { firstLineOf } from "../processes/system-programs.ts";
+import { systemProgram } from "./bubblewrap-line.ts";
+import type { SandboxView } from "./layers.ts";
+import { CLOSED_DEVICE, mountsFor } from "./mounts.ts";
+
+const START_MS = 20_000;
+/** Linux's O_PATH: it holds a link, a device or a closed folder without opening it. */
+const O_PATH = 0o10000000;
+
+/** A mount to make. A number is a descriptor from `hold`, which no rename or link can redirect. */
+export type Bind = [source: number | string, target: number | string];
+
+/** A line of /proc/PID/mountinfo. */
+export interface Mount {
+  /** As a sandbox sees it. */
+  path: string;
+  readOnly: boolean;
+}
+
+const unescaped = (field: string) =>
+  field.replace(/\\([0-7]{3})/g, (_, code: string) => String.fromCharCode(parseInt(code, 8)));
+const escaped = (path: string) =>
+  path.replace(/[ \t\n\\]/g, (each) => `\\${each.charCodeAt(0).toString(8).padStart(3, "0")}`);
+
+const TABLE_BYTES = Buffer.allocUnsafe(1 << 16);
+
+interface Options {
+  bubblewrap: string;
+  /** The words that run a program in the lease's own namespaces. */
+  through: string[];
+  /** A real path. */
+  leaseFolder: string;
+}
+
+/**
+ * A mount namespace with a view built at `top`, which commands take as their root. What is mounted there later reaches
+ * those that run. Around it lie the machine's files, read-only, from which bubblewrap and `mount` are run. No process
+ * stays behind: descriptors keep it alive.
+ */
+export class MountNamespace {
+  readonly top: string;
+  /** The words that run a program inside, as root. */
+  readonly through: string[];
+  private readonly fds: { space: number; root: number; table: number };
+  private count = 0;
+
+  /** `folder` is in memory, and no command sees it. It has the view, an `empty` folder and a `closed` file. */
+  private constructor(
+    readonly folder: string,
+    pid: number,
+    through: string[],
+  ) {
+    const open = (name: string) => openSync(`/proc/${pid}/${name}`, "r");
+    this.fds = { space: open("ns/mnt"), root: open("root"), table: open("mountinfo") };
+    this.top = `${folder}/view`;
+    this.through = [...through, `--mount=/proc/${process.pid}/fd/${this.fds.space}`];
+  }
+
+  static async open(view: SandboxView, { bubblewrap, through, leaseFolder }: Options) {
+    const folder = makePrivateFolder(join(leaseFolder, "mounts"));
+    const { args, inTemporary } = mountsFor(view, `${folder}/view`);
+    for (const path of inTemporary.map((name) => join(view.temporary, name)))
+      if (look(path)?.isSymbolicLink()) rmSync(path, { force: true });
+    const [program = "", ...words] = [
+      ...[...through, bubblewrap, "--ro-bind", "/", "/", "--bind", "/proc", "/proc"],
+      ...["--dev-bind", "/dev", "/dev", "--tmpfs", folder, "--ro-bind", CLOSED_DEVICE, `${folder}/closed`],
+      ...["--tmpfs", `${folder}/empty`, "--remount-ro", `${folder}/empty`, ...args],
+      ...["--cap-drop", "ALL", "/bin/sh", "-c", "echo $$; read line"],
+    ];
+    const child = spawn(program, words, {
+      cwd: "/",
+      env: {},
+      detached: true,
+      stdio: ["pipe", "pipe", "pipe", ...coverForMasters()],
+    });
+    const complaint = child.stderr && text(child.stderr);
+    try {
+      const pid = await within(START_MS, firstLineOf(child, "")).catch(async () => {
+        throw unavailable((await complaint) ?? "");
+      });
+      if (pid === undefined) throw unavailable("bubblewrap did not answer");
+      const made = new MountNamespace(folder, Number(pid), through);
+      const failure = await made.mount(["--make-rshared", made.top]);
+      if (failure === undefined) return made;
+      made.close();
+      throw unavailable(failure);
+    } finally {
+      child.stdin?.destroy();
+    }
+  }
+
+  /** A path by which any program of this user reaches `path` inside. */
+  at(path: string): string {
+    return `/proc/${process.pid}/fd/${this.fds.root}${path}`;
+  }
+
+  /** A new path in `folder`. */
+  unusedPath(): string {
+    return `${this.folder}/${++this.count}`;
+  }
+
+  /** A descriptor for the entry at `path` inside, reached through no link. The caller closes it. */
+  hold(path: string): number {
+    let fd = this.fds.root;
+    for (const name of path.split("/").slice(1)) {
+      const outer = fd;
+      try {
+        fd = openSync(`/proc/self/fd/${outer}/${name}`, O_PATH | constants.O_NOFOLLOW);
+      } finally {
+        if (outer !== this.fds.root) closeSync(outer);
+      }
+    }
+    return fd;
+  }
+
+  /** The kernel's list of the mounts here. It changes when one is lost, and when what is mounted is moved or deleted. */
+  table(): string {
+    const parts: Buffer[] = [];
+    for (
+      let at = 0, count;
+      (count = readSync(this.fds.table, TABLE_BYTES, { position: at })) > 0;
+      at += count
+    )
+      parts.push(Buffer.from(TABLE_BYTES.subarray(0, count)));
+    return Buffer.concat(parts).toString();
+  }
+
+  /** Those of the view. */
+  mounts(): Mount[] {
+    return this.table()
+      .split("\n")
+      .flatMap((line) => {
+        const [, , , , point = "/", options = ""] = line.split(" ");
+        const path = unescaped(point);
+        const readOnly = options.startsWith("ro");
+        return isWithin(this.top, path) ? { path: path.slice(this.top.length) || "/", readOnly } : [];
+      });
+  }
+
+  /** Tries them all, in order and with one process. Each is as read-only as its source. Gives what went wrong, if anything. */
+  async bind(binds: readonly Bind[]): Promise<string | undefined> {
+    const covers = coverForMasters();
+    const fds = binds.flat().filter((each) => typeof each === "number");
+    const name = (each: number | string) =>
+      typeof each === "string" ? escaped(each) : `/proc/self/fd/${3 + covers.length + fds.indexOf(each)}`;
+    const list = this.unusedPath();
+    writeFileSync(this.at(list), binds.map((each) => `${each.map(name).join(" ")} none rbind\n`).join(""));
+    return this.mount(["--all", "--fstab", list], [...covers, ...fds]);
+  }
+
+  close(): void {
+    for (const fd of Object.values(this.fds)) closeSync(fd);
+  }
+
+  private async mount(args: string[], fds = coverForMasters()): Promise<string | undefined> {
+    const [program = "", ...words] = [...this.through, systemProgram("mount") ?? "mount"];
+    const child = spawn(program, [...words, "--no-mtab", "--no-canonicalize", ...args], {
+      cwd: "/",
+      // Only the older system call takes a descriptor's path as its target.
+      env: { LIBMOUNT_FORCE_MOUNT2: "always" },
+      detached: true,
+      stdio: ["ignore", "ignore", "pipe", ...fds],
+    });
+    const [[status], complaint] = await Promise.all([
+      once(child, "close") as Promise<unknown[]>,
+      child.stderr && text(child.stderr),
+    ]);
+    return status === 0 ? undefined : (complaint ?? "");
+  }
+}
+
+export function unavailable(cause: string): ToolHostError {
+  const [line = ""] = cause.trim().split("\n");
+  return new ToolHostError(
+    "SandboxUnavailable",
+    `Nothing was run: the sandbox could not be set up (${visible(line)}). Try again, or use unsandboxed to ask the owner to run it outside.`,
+  );
+}

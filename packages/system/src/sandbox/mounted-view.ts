@@ -1,0 +1,250 @@
+import { closeSync, type FSWatcher, lstatSync, mkdirSync, symlinkSync, watch } from "node:fs";
+import { basename, dirname } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isWithin, look } from "@tool-host/core";
+import { deferred, orUndefined, systemCode, visible } from "@tool-host/protocol";
+import { foldersToPin, isMask, type Layer, stack } from "./layers.ts";
+import { type Bind, type MountNamespace, unavailable } from "./mount-namespace.ts";
+import { freeze, holds } from "./process-control.ts";
+
+/** Watchers miss events, as when a folder further up is moved. */
+const POLL_MS = 500;
+/** Its mounts keep disks from being ejected. */
+const IDLE_MS = 30_000;
+/** git replaces its settings once for each that it sets, so a cover can be lost again at once. */
+const MAX_ROUNDS = 20;
+/** How long a process may take to close a read-only file that it opened while that was bare. */
+const [LOOKS_AT_HANDLES, LOOK_AGAIN_MS] = [10, 20];
+/** Whoever saves a file may read it straight back. A later read, as by a server that reloads, may be a sandbox's. */
+const OWN_READ_MS = 20;
+
+/** A sandbox that runs in a view. */
+export interface Occupant {
+  /** The id of its first process, once it has one. */
+  first(): number | undefined;
+  /** Kills it, since `path` cannot be kept from it. */
+  end(path: string): void;
+}
+
+/** What lacks its mount: a mask, or a folder that leads to one and so must keep its name. */
+type Gap = Layer | { path: string; access: "pin"; volatile?: undefined };
+
+function wasReadWhileBare({ path, access }: Gap): boolean {
+  const stats = look(path);
+  return access === "hidden" && stats?.isFile() === true && stats.atimeMs - stats.ctimeMs > OWN_READ_MS;
+}
+
+/**
+ * A view that commands can start in, and that stays whole while they run. A mount belongs to a file, not to its name:
+ * when a program outside renames another file over it, as an editor's save does, the new file is bare. The sandboxes are
+ * then stopped until it is covered again, and ended only if that fails or comes too late.
+ */
+export class MountedView {
+  private readonly occupants = new Set<Occupant>();
+  private watchers: FSWatcher[] = [];
+  /** The folders that were pinned later: through which mount, and which folder had the name. */
+  private readonly pins = new Map<string, { through: string; ino: number | undefined }>();
+  private readonly poll = setInterval(() => this.onPoll(), POLL_MS).unref();
+  private asBuilt: string | undefined;
+  private lastUsed = performance.now();
+  private repairing: Promise<Gap[]> | undefined;
+  private readonly closing = deferred();
+  readonly closed = this.closing.promise;
+  isClosed = false;
+
+  private constructor(
+    readonly space: MountNamespace,
+    private layers: Layer[],
+  ) {}
+
+  static async in(space: MountNamespace, layers: Layer[]): Promise<MountedView> {
+    const view = new MountedView(space, layers);
+    try {
+      const left = (await view.cover()).find(({ volatile }) => !volatile);
+      if (left) throw unavailable(`${visible(left.path)} could not be protected`);
+      view.asBuilt = space.table();
+      return view;
+    } catch (error) {
+      view.close();
+      throw error;
+    }
+  }
+
+  /** Whether it still shows what a new one would. */
+  isAsBuilt(): boolean {
+    return !this.isClosed && this.asBuilt === this.space.table();
+  }
+
+  /** Gives a function for when nothing of `occupant` runs any more. */
+  enter(occupant: Occupant): () => void {
+    this.occupants.add(occupant);
+    return () => {
+      this.occupants.delete(occupant);
+      this.lastUsed = performance.now();
+    };
+  }
+
+  /** Adds masks, for all that run in it. */
+  async protect(masks: readonly Layer[]): Promise<void> {
+    while (this.repairing) await this.repairing;
+    this.layers = stack([...this.layers, ...masks]);
+    await this.repair({ wasProtected: false });
+  }
+
+  close(): void {
+    if (this.isClosed) return;
+    this.isClosed = true;
+    this.closing.resolve();
+    clearInterval(this.poll);
+    for (const watcher of this.watchers) watcher.close();
+    // A `mount` that is about to start names the namespace by its descriptor.
+    void Promise.resolve(this.repairing).finally(() => this.space.close());
+  }
+
+  private onPoll(): void {
+    if (this.asBuilt === undefined) return;
+    if (this.occupants.size > 0) this.onChange();
+    else if (performance.now() - this.lastUsed > IDLE_MS || !this.isAsBuilt()) this.close();
+  }
+
+  private onChange(): void {
+    if (this.asBuilt === undefined || this.repairing) return;
+    if (this.occupants.size === 0) this.close();
+    else void this.repair({ wasProtected: true });
+  }
+
+  private async repair({ wasProtected }: { wasProtected: boolean }): Promise<void> {
+    if (this.isClosed) return;
+    const found = this.gaps();
+    if (found.length === 0) return wasProtected ? undefined : this.watch();
+    const resume = this.freezeAll();
+    const bare = new Set(found);
+    const read = wasProtected ? found.filter(wasReadWhileBare) : [];
+    this.repairing = this.cover((gap) => bare.add(gap)).catch(() => found);
+    const lost = [...read, ...(await this.repairing)].find(({ volatile }) => !volatile);
+    this.repairing = undefined;
+    if (lost) for (const occupant of this.occupants) occupant.end(lost.path);
+    const masks = [...bare].filter((gap): gap is Layer => gap.access !== "pin" && !gap.volatile);
+    await this.endHolders(masks, resume);
+  }
+
+  private freezeAll(): () => void {
+    const resumes = [...this.occupants].map((occupant) => freeze(occupant.first()));
+    return () => resumes.forEach((resume) => resume());
+  }
+
+  /** A mount does not reach what was opened before it. The sandboxes are stopped on entry, and go on at the end. */
+  private async endHolders(masks: Layer[], resume: () => void): Promise<void> {
+    for (let looks = 1; ; looks++) {
+      let isHeld = false;
+      for (const occupant of this.occupants) {
+        const held = holds(occupant.first(), masks);
+        const fatal = held.find(({ access }) => access === "hidden" || looks === LOOKS_AT_HANDLES);
+        if (fatal) occupant.end(fatal.path);
+        else isHeld ||= held.length > 0;
+      }
+      resume();
+      if (!isHeld) return;
+      await sleep(LOOK_AGAIN_MS);
+      resume = this.freezeAll();
+    }
+  }
+
+  /** Mounts whatever is missing, and gives what still is. */
+  private async cover(onGap?: (gap: Gap) => void): Promise<Gap[]> {
+    for (let round = 0; ; round++) {
+      this.watch();
+      const gaps = this.gaps();
+      if (gaps.length === 0 || round === MAX_ROUNDS || this.isClosed) return gaps;
+      const held: number[] = [];
+      const hold = (path: string) => held[held.push(this.space.hold(path)) - 1] ?? -1;
+      try {
+        // A mask on a folder covers those in it, which therefore wait for the next round.
+        const folders = gaps.filter((gap) => gap.access !== "pin" && gap.folder);
+        const outermost = gaps.filter((gap) => !folders.some((each) => isBelow(each.path, gap.path)));
+        gaps.forEach((gap) => onGap?.(gap));
+        await this.space.bind(outermost.flatMap((gap) => orUndefined(() => this.bindsFor(gap, hold)) ?? []));
+      } finally {
+        for (const fd of held) closeSync(fd);
+      }
+    }
+  }
+
+  private bindsFor(gap: Gap, hold: (path: string) => number): Bind[] {
+    const { space } = this;
+    const { path } = gap;
+    const stats = lstatSync(space.at(space.top + path));
+    if (gap.access === "pin") {
+      // A folder's name is held by any mount on it. This one lies under the sandbox's own /proc, where nothing sees it.
+      const above = `/proc/${basename(space.unusedPath())}`;
+      const through = `${above}/${basename(path)}`;
+      mkdirSync(space.at(space.top + above));
+      this.pins.set(path, { through, ino: stats.ino });
+      return [
+        [hold(dirname(path)), space.top + above],
+        [`${space.folder}/empty`, space.top + through],
+      ];
+    }
+    // A link can be read through, whatever is mounted on it.
+    if (stats.isSymbolicLink()) return [];
+    const target = hold(space.top + path);
+    if (gap.access === "hidden")
+      return [[`${space.folder}/${stats.isDirectory() ? "empty" : "closed"}`, target]];
+    if (gap.link === undefined || !stats.isFile()) return [[hold(path), target]];
+    const link = space.unusedPath();
+    symlinkSync(gap.link, space.at(link));
+    return [[hold(link), target]];
+  }
+
+  private wanted(): Gap[] {
+    const { layers } = this;
+    const pins = layers
+      .filter(({ access }) => access === "write")
+      .flatMap((each) => foldersToPin(layers, each));
+    return [...pins.map((path): Gap => ({ path, access: "pin" })), ...layers.filter(isMask)];
+  }
+
+  private gaps(): Gap[] {
+    const { space } = this;
+    const mounts = space.mounts();
+    const mounted = new Set(mounts.map(({ path }) => path));
+    const readOnly = new Set(mounts.filter((each) => each.readOnly).map(({ path }) => path));
+    return this.wanted().filter((gap) => {
+      const { path } = gap;
+      let inside;
+      try {
+        inside = lstatSync(space.at(space.top + path));
+      } catch (error) {
+        // A folder that is closed now can be opened again.
+        return !["ENOENT", "ENOTDIR"].includes(systemCode(error) ?? "") && !mounted.has(path);
+      }
+      if (gap.access === "pin") {
+        const pin = this.pins.get(path);
+        const isPinned = mounted.has(path) || (pin?.ino === inside.ino && mounted.has(pin.through));
+        return inside.isDirectory() && !isPinned;
+      }
+      if (gap.link !== undefined && !inside.isDirectory())
+        return !mounted.has(path) || !inside.isSymbolicLink();
+      const real = look(path);
+      const isShown = inside.ino === real?.ino && inside.dev === real.dev;
+      return !readOnly.has(path) || (gap.access === "hidden" && isShown);
+    });
+  }
+
+  /** Anew each time, since a watcher too belongs to a folder and not to its name. */
+  private watch(): void {
+    const [earlier, names] = [this.watchers, new Map<string, Set<string>>()];
+    for (const { path } of this.isClosed ? [] : this.wanted())
+      names.set(dirname(path), (names.get(dirname(path)) ?? new Set<string>()).add(basename(path)));
+    this.watchers = [...names].flatMap(([folder, own]) => {
+      const onEvent = (kind: string, name: string | null) =>
+        kind === "rename" && own.has(name ?? "") && this.onChange();
+      return (
+        orUndefined(() => watch(folder, { persistent: false }, onEvent).on("error", () => undefined)) ?? []
+      );
+    });
+    for (const watcher of earlier) watcher.close();
+  }
+}
+
+const isBelow = (folder: string, path: string) => folder !== path && isWithin(folder, path);

@@ -11,6 +11,8 @@ export * from "./capability.ts";
 export type * from "./check.ts";
 export * from "./event.ts";
 export * from "./fact.ts";
+export * from "./git/config-file.ts";
+export * from "./git/read-file.ts";
 export * from "./git/repository.ts";
 export * from "./git/tracked.ts";
 export * from "./host-side.ts";

@@ -42,6 +42,9 @@ function pointedAt(folder: string, name: string, prefix = ""): string | undefine
 export const gitFolderOf = (worktree: string) =>
   pointedAt(worktree, ".git", "gitdir: ") ?? join(worktree, ".git");
 
+/** The folder that all worktrees of a repository share. */
+export const commonFolderOf = (gitFolder: string) => pointedAt(gitFolder, "commondir") ?? gitFolder;
+
 export function userSettings(): GitSetting[] {
   const { XDG_CONFIG_HOME = join(homedir(), ".config") } = process.env;
   const files = [join(XDG_CONFIG_HOME, "git/config"), join(homedir(), ".gitconfig")];
@@ -70,7 +73,7 @@ export function namedBy(settings: readonly GitSetting[], worktree: string): Cont
 
 /** All that decides what git runs for the repository in `gitFolder`, by whatever name and wherever it lies. */
 export function controlsOf(gitFolder: string, worktree: string, user: readonly GitSetting[]): Control[] {
-  const common = pointedAt(gitFolder, "commondir") ?? gitFolder;
+  const common = commonFolderOf(gitFolder);
   const files = [join(common, "config"), join(gitFolder, "config.worktree")];
   return [
     ...[...files, join(gitFolder, "commondir")].map((path) => ({ path })),

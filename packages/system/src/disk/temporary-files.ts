@@ -10,7 +10,8 @@ const RECORD = "written-folders";
 /** Forgetting a folder only makes it stand in the record twice. */
 const MAX_REMEMBERED = 10_000;
 
-const TEMPORARY_NAME = /^\.tool-host-([0-9a-f]{12})-[0-9a-f-]{36}\.tmp$/;
+/** git puts a lock beside the sandbox's copy of its settings. */
+const TEMPORARY_NAME = /^\.tool-host-([0-9a-f]{12})-[0-9a-f-]{36}\.tmp(\.lock)?$/;
 
 /** Policy cannot tell what a temporary file is a copy of, so its name is random and no tool shows it. */
 export const isTemporary = (name: string) => TEMPORARY_NAME.test(name);

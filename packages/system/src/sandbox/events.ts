@@ -1,6 +1,8 @@
 // What a sandbox does by itself. The agent and the audit log are both told. Each export is one kind of event.
 import { defineEvent } from "@tool-host/core";
 
+export * from "./git/config-events.ts";
+
 /** Without `replaced`, it made way for a write that the owner had approved. */
 export const ended = defineEvent<{ replaced?: string }>("sandbox", "sandbox-ended", {
   en: ({ replaced }) =>

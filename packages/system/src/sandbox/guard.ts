@@ -13,6 +13,8 @@ import { messageOf, systemCode, visible } from "@tool-host/protocol";
 import pLimit from "p-limit";
 import { inParent, type PinnedFolder } from "../disk/pinned-folder.ts";
 import * as events from "./events.ts";
+import { leaveStandIn } from "./git/new-repositories.ts";
+import type { Surroundings } from "./git/twins.ts";
 import { isHarmless } from "./harmless.ts";
 import { Protection } from "./protection.ts";
 import { type Guarded, keyOf } from "./scan.ts";
@@ -53,6 +55,10 @@ export interface SandboxWriter {
   /** Takes what a sweep did on this sandbox's account. */
   tell<Fields>(kind: EventKind<Fields>, fields: Fields): void;
   end(): Promise<void>;
+  /** Takes a new entry that may stay. */
+  onHarmless?(entry: Guarded): void;
+  /** What it is to guard, of all that was found. Whatever it leaves out stays new, and is judged at every sweep. */
+  choose?(guarded: Guarded[]): Guarded[];
 }
 
 /** A guarded entry as it was when a sandbox started. */
@@ -89,6 +95,9 @@ function isNew({ entry, key, state }: Seen, baseline: Baseline): boolean {
   return before ? before.state !== state : !entry.bySettings;
 }
 
+const isOld = ({ key, state }: Seen, baselines: Baseline[]) =>
+  baselines.every((each) => each.get(key)?.state === state);
+
 const isOpen = ({ committable, locked }: Guarded) => committable === true && !locked;
 
 const guards = new Map<string, Guard>();
@@ -115,7 +124,8 @@ export class Guard {
   enter(writer: SandboxWriter, writes: boolean): Promise<Guarded[]> {
     return this.serially(async () => {
       await this.sweep(writer);
-      const guarded = await this.scan(writer.policy);
+      const found = await this.scan(writer.policy);
+      const guarded = (writes && writer.choose?.(found)) || found;
       if (writes) this.writers.set(writer, new Map(see(guarded).map((seen) => [seen.key, seen])));
       return guarded;
     });
@@ -166,12 +176,17 @@ export class Guard {
     for (const [terms, policy] of byTerms) {
       const baselines = writers.filter(([each]) => termsOf(each.policy) === terms).map(([, seen]) => seen);
       const now = await this.openAndScan(policy, baselines);
+      const isOwners = (path: string) =>
+        now.some((seen) => seen.entry.path === path && seen.entry.locked && isOld(seen, baselines));
+      const around = { policy, isOwners };
       for (const seen of now) {
         const { entry } = seen;
         if (!entry.locked || !baselines.some((each) => isNew(seen, each))) continue;
         // Under another name, a file that a rule hides would be shown.
         const movable = !entry.hidden || runsByItself(entry.path);
-        if (movable && !(await isHarmless(entry))) await this.putAway(entry, listener);
+        if (!movable) continue;
+        if (isHarmless(entry, around) || (await this.putAway(entry, listener, around)))
+          listener.onHarmless?.(entry);
       }
       this.reportChanges(now, baselines, listener);
       forgetUnshaped(now, baselines);
@@ -204,13 +219,17 @@ export class Guard {
     listener.tell(events.selfRunning, { paths, more: files.length - paths.length });
   }
 
-  private async putAway(entry: Guarded, listener: SandboxWriter): Promise<void> {
+  /** Gives whether something harmless took its place. */
+  private async putAway(entry: Guarded, listener: SandboxWriter, around: Surroundings): Promise<boolean> {
     const path = visible(shownPath(this.root, entry.path));
     try {
-      listener.tell(events.setAside, { path, as: visible(await setAside(entry)) });
+      const aside = await setAside(entry);
+      listener.tell(events.setAside, { path, as: visible(aside) });
+      return leaveStandIn(entry, aside, around);
     } catch (error) {
-      if (systemCode(error) === "ENOENT") return;
-      listener.tell(events.notSetAside, { path, error: visible(messageOf(error)) });
+      if (systemCode(error) !== "ENOENT")
+        listener.tell(events.notSetAside, { path, error: visible(messageOf(error)) });
+      return false;
     }
   }
 }

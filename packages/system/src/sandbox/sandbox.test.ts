@@ -2,7 +2,7 @@ import { networkInterfaces } from "node:os";
 import { describe, expect, test } from "vitest";
 import { seccompFilter } from "./bubblewrap-line.ts";
 import { likelyCause } from "./causes.ts";
-import { isPlainGitConfig } from "./harmless.ts";
+import { isPlainGitConfig } from "./git/allowed-settings.ts";
 import { stack } from "./layers.ts";
 import { destinationOf, isInternal, listing, proxyVariables } from "./proxy.ts";
 import { seatbeltProfile } from "./seatbelt.ts";

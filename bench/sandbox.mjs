@@ -1,13 +1,13 @@
-// What the sandbox adds to a command, against what bare bubblewrap adds. Fails above 3 times in a project of
-// 1,000 files. The larger one shows how the search for protected files grows.
+// What the sandbox adds to a command, against what bare bubblewrap adds. Fails above 2 times, in a project of 1,000
+// files or of 100,000.
 import { execFileSync, spawn } from "node:child_process";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createAgent } from "../dist/index.js";
-import { CLI, outputOf, withPair } from "./paired.mjs";
+import { CLI, outputOf, row, withPair } from "./paired.mjs";
 
-const [RUNS, BLOCKS, MOST] = [25, 4, 3];
+const [RUNS, BLOCKS, MOST] = [25, 4, 2];
 const SHELL = ["/bin/bash", "--norc", "-c", "true"];
 /** The host reads a folder again for as long as its last change is this recent. */
 const SETTLE_MS = 2_100;
@@ -72,8 +72,8 @@ const rows = await withPair(async ({ dir, onHost }) => {
   try {
     addFiles(dir, 0, 1_000);
     const small = await measure(1_000);
-    addFiles(dir, 1_000, 10_000);
-    return [small, await measure(10_000)];
+    addFiles(dir, 1_000, 100_000);
+    return [small, await measure(100_000)];
   } finally {
     await agent.close();
   }
@@ -81,9 +81,5 @@ const rows = await withPair(async ({ dir, onHost }) => {
 
 for (const { files, bubblewrap, sandbox, ratio } of rows) {
   const costs = `bare bubblewrap adds ${bubblewrap.toFixed(1)} ms, the sandbox ${sandbox.toFixed(1)} ms`;
-  console.log(`${files} files: ${costs}, ${ratio.toFixed(1)} times as much`);
-}
-if (!(rows[0].ratio <= MOST)) {
-  console.error(`For the first, that is more than ${MOST} times.`);
-  process.exitCode = 1;
+  row(`${files} files`, `${costs}, ${ratio.toFixed(1)} times as much`, ratio <= MOST);
 }

@@ -162,8 +162,9 @@ export class MountNamespace {
   }
 
   private async mount(args: string[], fds = coverForMasters()): Promise<string | undefined> {
-    const [program = "", ...words] = [...this.through, systemProgram("mount") ?? "mount"];
-    const child = spawn(program, [...words, "--no-mtab", "--no-canonicalize", ...args], {
+    const [program = "", ...words] = this.through;
+    const mount = systemProgram("mount") ?? "mount";
+    const child = spawn(program, [...words, mount, "--no-mtab", "--no-canonicalize", ...args], {
       cwd: "/",
       // Only the older system call takes a descriptor's path as its target.
       env: { LIBMOUNT_FORCE_MOUNT2: "always" },

@@ -1,8 +1,10 @@
-import { closeSync, type FSWatcher, lstatSync, mkdirSync, symlinkSync, watch } from "node:fs";
+import { closeSync, lstatSync, mkdirSync, symlinkSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { isWithin, look } from "@tool-host/core";
 import { deferred, orUndefined, systemCode, visible } from "@tool-host/protocol";
+import { bytesOf } from "../disk/pinned-folder.ts";
+import { watchFolder } from "../disk/watcher.ts";
 import { foldersToPin, isMask, type Layer, stack } from "./layers.ts";
 import { type Bind, type MountNamespace, unavailable } from "./mount-namespace.ts";
 import { freeze, holds } from "./process-control.ts";
@@ -41,7 +43,7 @@ function wasReadWhileBare({ path, access }: Gap): boolean {
  */
 export class MountedView {
   private readonly occupants = new Set<Occupant>();
-  private watchers: FSWatcher[] = [];
+  private watchers: (() => void)[] = [];
   /** The folders that were pinned later: through which mount, and which folder had the name. */
   private readonly pins = new Map<string, { through: string; ino: number | undefined }>();
   private readonly poll = setInterval(() => this.onPoll(), POLL_MS).unref();
@@ -96,7 +98,7 @@ export class MountedView {
     this.isClosed = true;
     this.closing.resolve();
     clearInterval(this.poll);
-    for (const watcher of this.watchers) watcher.close();
+    for (const stop of this.watchers) stop();
     // A `mount` that is about to start names the namespace by its descriptor.
     void Promise.resolve(this.repairing).finally(() => this.space.close());
   }
@@ -109,8 +111,8 @@ export class MountedView {
 
   private onChange(): void {
     if (this.asBuilt === undefined || this.repairing) return;
-    if (this.occupants.size === 0) this.close();
-    else void this.repair({ wasProtected: true });
+    if (this.occupants.size > 0) void this.repair({ wasProtected: true });
+    else if (!this.isClosed && this.gaps().length > 0) this.close();
   }
 
   private async repair({ wasProtected }: { wasProtected: boolean }): Promise<void> {
@@ -234,16 +236,13 @@ export class MountedView {
   /** Anew each time, since a watcher too belongs to a folder and not to its name. */
   private watch(): void {
     const [earlier, names] = [this.watchers, new Map<string, Set<string>>()];
-    for (const { path } of this.isClosed ? [] : this.wanted())
+    for (const path of this.isClosed ? [] : this.wanted().map((gap) => bytesOf(gap.path)))
       names.set(dirname(path), (names.get(dirname(path)) ?? new Set<string>()).add(basename(path)));
     this.watchers = [...names].flatMap(([folder, own]) => {
-      const onEvent = (kind: string, name: string | null) =>
-        kind === "rename" && own.has(name ?? "") && this.onChange();
-      return (
-        orUndefined(() => watch(folder, { persistent: false }, onEvent).on("error", () => undefined)) ?? []
-      );
+      const onEvent = (name: string | null) => (name === null || own.has(name)) && this.onChange();
+      return orUndefined(() => watchFolder(folder, onEvent)) ?? [];
     });
-    for (const watcher of earlier) watcher.close();
+    for (const stop of earlier) stop();
   }
 }
 

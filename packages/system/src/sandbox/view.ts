@@ -10,11 +10,12 @@ import {
   type PolicyContext,
   realPath,
   splitGlob,
+  termsOf,
 } from "@tool-host/core";
 import { type Config, expandHome } from "@tool-host/platform";
 import type { Launch } from "../processes/child.ts";
 import { type Access, accessTo, type Layer, type SandboxView, stack, trace, type Traced } from "./layers.ts";
-import { byPolicy, type Guarded, Scanner } from "./scan.ts";
+import { byPolicy, type Guarded, isSettled, Scanner } from "./scan.ts";
 
 /** What shows a folder to be an installation and no more: conda, a venv, Node.js, a JDK, Go, CUDA, a version manager. */
 const MARKS = [
@@ -123,6 +124,29 @@ export function maskFor({ path, hidden, locked, volatile }: Guarded, root: strin
   return [{ path: real, access: readable ? "read" : "hidden", folder: stats.isDirectory(), volatile }];
 }
 
+const MAX_LISTINGS = 200;
+const listings = new Map<string, { stamp: string; found: Guarded[] }>();
+
+/** Among a folder's own entries. A folder of programs has hundreds, so one that has not changed is not read again. */
+function guardedIn(folder: string, policy: PolicyContext): Guarded[] {
+  const stats = look(folder);
+  if (!stats?.isDirectory()) return [];
+  const stamp = [stats.ino, stats.ctimeMs, termsOf(policy)].join();
+  const known = listings.get(folder);
+  if (known?.stamp === stamp) return known.found;
+  const classify = byPolicy(policy);
+  const found = entriesIn(folder).flatMap(({ name }) => {
+    const path = join(folder, name);
+    const { hidden, locked, committable = false } = classify(path);
+    return path !== policy.root && (hidden || locked || committable)
+      ? { path, hidden, locked: locked || committable }
+      : [];
+  });
+  if (listings.size >= MAX_LISTINGS) listings.clear();
+  if (isSettled(stats)) listings.set(folder, { stamp, found });
+  return found;
+}
+
 /** What the owner's rules name in so many words, wherever it is, and what their wildcards match outside the workspace. */
 async function guardedByRules(policy: PolicyContext, shown: readonly Layer[]): Promise<Guarded[]> {
   const { root, rules, now } = policy;
@@ -138,7 +162,7 @@ async function guardedByRules(policy: PolicyContext, shown: readonly Layer[]): P
     for (const { path, access } of shown) {
       const top = isWithin(start, path) ? path : isWithin(path, start) ? start : root;
       if (top !== root && (rule.access !== "write" || access === "write"))
-        found.push(...(await new Scanner(top, classify).scan()).guarded);
+        found.push(...(await Scanner.shared(top, termsOf(policy), classify).scan()).guarded);
     }
   }
   return found;
@@ -182,15 +206,10 @@ export async function composeView(sources: Sources): Promise<SandboxView> {
   const granted = [...reading, ...writing];
   const homeIsShown = granted.some(({ real }) => isWithin(real, home)) || isWithin(root, home);
   // Added folders and toolchains can be vast, so only their own entries, and the home folder's, are judged by name.
-  const classify = byPolicy(policy);
   const added = granted.filter(({ real }) => !search.system.some((each) => isWithin(each, real)));
   const entries = [...added.map(({ real }) => real), ...(homeIsShown ? [home] : [])]
-    .flatMap((folder) => entriesIn(folder).map(({ name }) => join(folder, name)))
-    .filter((path) => !isWithin(root, path))
-    .map((path) => {
-      const { hidden, locked, committable = false } = classify(path);
-      return { path, hidden, locked: locked || committable };
-    });
+    .filter((folder) => !isWithin(root, folder))
+    .flatMap((folder) => guardedIn(folder, policy));
   const others = [...(await guardedByRules(policy, shown)), ...(await onlyForRoot(granted, root))];
   const masks = [...sources.guarded, ...entries, ...others]
     .filter(({ path, hidden, locked }) => hidden || (locked && accessTo(shown, path) === "write"))

@@ -44,4 +44,7 @@ export * from "./undo/version.ts";
 /** Only `doctor` needs these. */
 export const loadSystemChecks = () => import("./checks/index.ts");
 
+export type { Loopback } from "./sandbox/loopback.ts";
+export const loadLoopback = () => import("./sandbox/loopback.ts");
+
 export const loadMakeWay = () => import("./sandbox/make-way.ts");

@@ -1,6 +1,13 @@
 // The agent's end of a forward: the listener, the tool that opens it, and the command that keeps it open.
 import type { Socket } from "node:net";
-import { type AgentCommand, type Caller, defineAgentTool, type Place, PlacedError } from "@tool-host/core";
+import {
+  type AgentCommand,
+  type Caller,
+  defineAgentTool,
+  type Place,
+  PlacedError,
+  withNotes,
+} from "@tool-host/core";
 import {
   deferred,
   type Failure,
@@ -14,9 +21,15 @@ import {
   unlessAborted,
 } from "@tool-host/protocol";
 import { FORWARD_TOOL, ForwardInput, forwardStream, loadTunnel } from "./forward.ts";
+import type { Found } from "./wire.ts";
 
 const ENDED_UNSEEN =
   "The lease ended while the link was down, as when the host restarts. Forward the port again.";
+
+const NO_SERVER =
+  "Nothing listens on that port there yet. Start the server, or check which port it took. The forward stays open.";
+const KEEPS_OUTSIDE =
+  "To reach a sandboxed server on that port instead, stop this forward, start the server, and forward again.";
 
 const leaseLost = (why: string) => toFailure(new ToolHostError("LeaseLost", why));
 
@@ -37,6 +50,8 @@ async function listen(remotePort: number, localPort: number | undefined, accept:
 /** A listener on this machine, and the call that carries its connections. They end together. */
 class Forward {
   localPort = 0;
+  /** As the host saw it when the forward was opened. */
+  found: Found = {};
   /** Told how the call is doing. Whoever opened the forward hears only until it is ready. */
   onProgress: ((update: Progress) => void) | undefined;
 
@@ -54,7 +69,11 @@ class Forward {
   async open(localPort: number | undefined, { signal, ask, progress }: Caller): Promise<void> {
     const { place, remotePort } = this;
     const [pipe, ready] = [new PipeEnd(), deferred<undefined>()];
-    const tunnel = new (await loadTunnel()).Tunnel(pipe, { onReady: () => ready.resolve(undefined) });
+    const onReady = (found: Found) => {
+      this.found = found;
+      ready.resolve(undefined);
+    };
+    const tunnel = new (await loadTunnel()).Tunnel(pipe, { onReady });
     const listener = await listen(remotePort, localPort, (socket) => tunnel.accept(socket));
     this.localPort = listener.port;
     this.onProgress = progress;
@@ -147,9 +166,14 @@ export const forwardTool = defineAgentTool({
       void forward.ended.then(() => forwards.delete(forward));
     }
     const url = `http://localhost:${forward.localPort}`;
+    const { side, listens } = forward.found;
+    const where = side ? `${there}, ${side === "sandbox" ? "in" : "outside"} its sandbox` : there;
     return {
       target: place.target,
-      text: `Port ${forward.localPort} on this machine now leads to ${there}. For a web server, open ${url}`,
+      text: withNotes(
+        `Port ${forward.localPort} on this machine now leads to ${where}. For a web server, open ${url}`,
+        [same.length === 0 && listens === false && NO_SERVER, side === "machine" && KEEPS_OUTSIDE],
+      ),
       data: { localPort: forward.localPort, remotePort, url },
     };
   },

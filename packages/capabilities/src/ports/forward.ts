@@ -1,5 +1,6 @@
-import { type CallContext, defineEffect, defineTool } from "@tool-host/core";
+import { type CallContext, defineEffect, defineTool, type Fact, type Words } from "@tool-host/core";
 import { abortError, hasCode, ToolHostError } from "@tool-host/protocol";
+import { loadLoopback } from "@tool-host/system";
 import * as z from "zod";
 
 export const FORWARD_TOOL = "RemoteToolHost.Forward";
@@ -24,23 +25,56 @@ export const loadTunnel = () => import("./tunnel.ts");
 
 const OWN_WINDOW = { code: "own-port", en: "it is the owner's window", zh: "它是电脑主人的窗口" };
 
-/** Connecting to a port of this machine's loopback. */
-export const portEffect = defineEffect<{ port: number }>({
+/** Whether a forward may lead into the agent's sandboxes: `only` there, or there `too`. */
+type Sandboxed = "only" | "too" | undefined;
+
+const ON_THE_MACHINE: Words = {
+  en: "Until the assistant disconnects, its computer can use the program at this port as if it were you. You will not see what it does there. If you are unsure, decline.",
+  zh: "在助手断开连接之前，它的电脑可以像你本人一样使用这个端口上的程序，而你看不到它做了什么。如果拿不准，请拒绝。",
+};
+const IN_THE_SANDBOX: Words = {
+  en: "The assistant started this program, and it stays in the sandbox. None of your own programs can be reached this way.",
+  zh: "这个程序由助手启动，并且始终留在沙盒里。通过这种方式访问不到你自己的任何程序。",
+};
+
+function describePort(port: number, sandbox: Sandboxed): Fact {
+  const fields = { port, ...(sandbox && { sandbox }) };
+  if (sandbox === "only") {
+    const [en, zh] = [`reach port ${port} in the sandbox`, `访问沙盒里的端口 ${port}`];
+    return { code: "port", fields, en, zh, caution: IN_THE_SANDBOX };
+  }
+  const [en, zh] = sandbox ? [" of this computer or of the sandbox", "本机或沙盒里的"] : ["", ""];
+  return {
+    code: "port",
+    fields,
+    en: `reach port ${port}${en}`,
+    zh: `访问${zh}端口 ${port}`,
+    caution: ON_THE_MACHINE,
+  };
+}
+
+function summaryOf(port: number, sandbox: Sandboxed): Fact {
+  const { en, zh } = {
+    only: { en: "in the sandbox", zh: "沙盒里" },
+    too: { en: "of localhost or in the sandbox", zh: "本机或沙盒里" },
+    never: { en: "of localhost", zh: "本机" },
+  }[sandbox ?? "never"];
+  return {
+    code: "forward-port",
+    fields: { port, ...(sandbox && { sandbox }) },
+    en: `Let the agent's machine use whatever listens on port ${port} ${en}, until it disconnects`,
+    zh: `让助手的电脑使用${zh} ${port} 端口上的程序，直到它断开连接`,
+  };
+}
+
+/** Connecting to a port of this machine's loopback, or of a sandbox's. */
+export const portEffect = defineEffect<{ port: number; sandbox?: Sandboxed }>({
   kind: "port",
   classify: () => ({ changes: true, usually: "needs-approval" }),
-  refine: ({ port }, ruling, { ownPorts }) =>
-    ownPorts?.has(port) ? { decision: "deny", reason: OWN_WINDOW } : ruling,
-  describe: ({ port }) => ({
-    code: "port",
-    fields: { port },
-    en: `reach port ${port}`,
-    zh: `访问端口 ${port}`,
-    caution: {
-      en: "Until the assistant disconnects, its computer can use the program at this port as if it were you. You will not see what it does there. If you are unsure, decline.",
-      zh: "在助手断开连接之前，它的电脑可以像你本人一样使用这个端口上的程序，而你看不到它做了什么。如果拿不准，请拒绝。",
-    },
-  }),
-  audit: ({ port }) => ({ port }),
+  refine: ({ port, sandbox }, ruling, { ownPorts }) =>
+    sandbox !== "only" && ownPorts?.has(port) ? { decision: "deny", reason: OWN_WINDOW } : ruling,
+  describe: ({ port, sandbox }) => describePort(port, sandbox),
+  audit: ({ port, sandbox }) => ({ port, ...(sandbox && { sandbox }) }),
   history({ port, connections }) {
     if (port === undefined) return undefined;
     const note = connections === undefined ? `port ${port}` : `port ${port}, connections: ${connections}`;
@@ -66,26 +100,35 @@ export const forwardStream = defineTool({
   description: "Joins the connections on the call's pipe to one port on this machine's loopback.",
   input: ForwardInput.pick({ remotePort: true }),
   audit: ({ connections }) => ({ connections: Number(connections) }),
-  plan({ remotePort: port }, lease, { pipe }) {
-    const effects = [portEffect.of({ port })];
+  async plan({ remotePort: port }, lease, { pipe, policy }) {
+    // The machine's own ports are not looked at yet: the question would tell the agent of them.
+    const isSandboxed = (await (await loadLoopback()).Loopback.find(lease, port)) !== undefined;
+    const mayBecome = process.platform === "linux" && policy?.().sandbox?.works === true;
+    const sandbox = isSandboxed ? "only" : mayBecome ? "too" : undefined;
+    const effects = [portEffect.of({ port, sandbox })];
 
     async function run(context: CallContext) {
       if (!pipe) throw new ToolHostError("InvalidInput", `This needs a pipe. Call ${FORWARD_TOOL} instead.`);
-      const { connectToLoopback, Tunnel } = await loadTunnel();
+      const [{ Tunnel }, { Destination }] = await Promise.all([loadTunnel(), import("./destination.ts")]);
+      const side = ({ only: "sandbox", too: undefined, never: "machine" } as const)[sandbox ?? "never"];
+      const destination = new Destination(lease, port, side);
       let told = false;
       const reach = async () => {
         try {
-          const socket = await connectToLoopback(port);
+          const socket = await destination.connect();
           told = false;
           return socket;
         } catch (error) {
-          const message = `Nothing answers on port ${port} there, at 127.0.0.1 or ::1. The forward stays open.`;
+          const where = destination.side === "sandbox" ? "in the sandbox" : "there";
+          const message = `Nothing answers on port ${port} ${where}, at 127.0.0.1 or ::1. The forward stays open.`;
           if (!told) context.progress({ kind: "unanswered", message });
           told = true;
           throw error;
         }
       };
+      const listens = await destination.listens();
       const tunnel = new Tunnel(pipe, {
+        found: { listens, side: sandbox && destination.side },
         dial() {
           try {
             context.recheck(effects);
@@ -97,22 +140,13 @@ export const forwardStream = defineTool({
           return reach();
         },
       });
-      const serving = tunnel.run();
+      const serving = tunnel.run().finally(() => destination.close());
       lease.showRunning(`tool-host forward ${port}`, serving);
       await serving;
       // Being stopped is how a forward ends well.
       return { text: abortError(context.signal).message, data: { connections: tunnel.count } };
     }
 
-    return {
-      summary: {
-        code: "forward-port",
-        fields: { port },
-        en: `Let the agent's machine use whatever listens on port ${port} of localhost, until it disconnects`,
-        zh: `让助手的电脑使用本机 ${port} 端口上的程序，直到它断开连接`,
-      },
-      effects,
-      run,
-    };
+    return { summary: summaryOf(port, sandbox), effects, run };
   },
 });

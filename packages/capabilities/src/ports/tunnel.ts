@@ -1,9 +1,10 @@
 import { once } from "node:events";
 import { type AddressInfo, connect, createServer, type Server, type Socket } from "node:net";
-import { Changes, deferred, type Pipe, systemCode } from "@tool-host/protocol";
+import { Changes, deferred, orUndefined, parseJson, type Pipe, systemCode } from "@tool-host/protocol";
 import {
   badPacket,
   costOf,
+  Found,
   ID_BYTES,
   Lane,
   MAX_CONNECTIONS,
@@ -54,7 +55,7 @@ export async function listenOnLoopback(wanted: number, accept: (socket: Socket) 
 }
 
 /** The host's end dials, and the agent's is told when the host is ready to. */
-type Role = { dial: () => Promise<Socket> } | { onReady: () => void };
+type Role = { found: Found; dial: () => Promise<Socket> } | { onReady: (found: Found) => void };
 
 /** One end of a forward: many connections over one call's pipe, which brings them through a redial. */
 export class Tunnel {
@@ -73,7 +74,7 @@ export class Tunnel {
   /** Serves until the pipe closes, and then cuts every connection. Rejects on a bad packet, or if `dial` throws. */
   async run(): Promise<void> {
     const { role } = this;
-    if ("dial" in role) void this.send(Lane.ready, 0);
+    if ("dial" in role) void this.send(Lane.ready, 0, Buffer.from(JSON.stringify(role.found)));
     try {
       for (let packet; (packet = await this.pipe.receive());) {
         const { lane, bytes } = packet;
@@ -81,7 +82,7 @@ export class Tunnel {
         const id = bytes.readUInt32BE();
         if (lane === Lane.ready && "onReady" in role) {
           this.isOpen = true;
-          role.onReady();
+          role.onReady(Found.catch({}).parse(orUndefined(() => parseJson(bytes.toString("utf8", ID_BYTES)))));
         } else if (lane === Lane.open && "dial" in role && !this.connections.has(id)) {
           this.count++;
           // Waiting here keeps refusals from piling up for an agent that does not read them.

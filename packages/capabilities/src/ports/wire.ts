@@ -1,8 +1,18 @@
 import { ToolHostError } from "@tool-host/protocol";
+import * as z from "zod";
 
 /** What each lane of a forward's pipe carries. Every packet begins with the number of its connection. */
 export const Lane = { ready: 0, open: 1, data: 2, end: 3, reset: 4, credit: 5 } as const;
 export const ID_BYTES = 4;
+
+/** The JSON in the `ready` packet: what the host found at the port, as far as it can tell. */
+export const Found = z.object({
+  /** Given in sandbox mode, or of a sandboxed server, once it is settled. */
+  side: z.enum(["sandbox", "machine"]).optional(),
+  listens: z.boolean().optional(),
+});
+export type Found = z.infer<typeof Found>;
+export type Side = NonNullable<Found["side"]>;
 
 /** With the window, this bounds what one forward can make either machine hold. */
 export const MAX_CONNECTIONS = 128;

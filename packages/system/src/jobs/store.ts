@@ -250,5 +250,5 @@ export function jobAccessOf(lease: LeaseContext): JobAccess {
 }
 
 /** An API key reaches the jobs that it started, and the holder's other callers reach all of the holder's. */
-export const reaches = ({ holder, keyId }: JobAccess, job: Job) =>
+export const reaches = ({ holder, keyId }: LeaseHolder, job: Partial<LeaseHolder>) =>
   job.holder === holder && (keyId === undefined || job.keyId === keyId);

@@ -145,7 +145,7 @@ export class Bubblewrap implements Driver {
 
   private async openNetwork(bubblewrap: string): Promise<Network> {
     try {
-      const network = await openNetwork(bubblewrap);
+      const network = await openNetwork(bubblewrap, this.lease);
       this.proxy = new DomainProxy(network.server, this.lease.config);
       return network;
     } catch (error) {

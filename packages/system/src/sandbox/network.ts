@@ -1,10 +1,12 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, openSync } from "node:fs";
-import { Server } from "node:net";
+import { type AddressInfo, Server } from "node:net";
+import type { LeaseContext } from "@tool-host/core";
 import { ToolHostError, within } from "@tool-host/protocol";
 import { coverForMasters } from "../processes/pty-masters.ts";
 import { AS_ROOT, nsenter } from "./bubblewrap-line.ts";
+import { Loopback } from "./loopback.ts";
 
 const START_MS = 20_000;
 /** Runs in the new network, hands out a socket that listens there, and ends when it is let go. */
@@ -17,11 +19,13 @@ export interface Network {
   server: Server;
   /** The words that run a program inside, as the root of its user namespace. */
   through: string[];
+  /** Connects to the servers that commands have started. */
+  loopback: Loopback;
   close(): void;
 }
 
 /** No process stays behind: two descriptors keep it alive. */
-export async function openNetwork(bubblewrap: string): Promise<Network> {
+export async function openNetwork(bubblewrap: string, lease: LeaseContext): Promise<Network> {
   const args = [...AS_ROOT, "--unshare-net", "--dev-bind", "/", "/", process.execPath, "-e", LISTENER];
   const child = spawn(bubblewrap, args, {
     cwd: "/",
@@ -42,11 +46,14 @@ export async function openNetwork(bubblewrap: string): Promise<Network> {
     const held = kinds.map((kind) => ({ kind, fd: openSync(`/proc/${Number(pid)}/ns/${kind}`, "r") }));
     const spaces = held.map(({ kind, fd }) => `--${kind}=/proc/${process.pid}/fd/${fd}`);
     const through = [...nsenter(), ...spaces];
+    const proxyPort = (server.address() as AddressInfo).port;
+    const { loopback, withdraw } = Loopback.publish(lease, Number(pid), { through, proxyPort });
     const close = () => {
+      withdraw();
       server.close();
       for (const { fd } of held) closeSync(fd);
     };
-    return { server, through, close };
+    return { server, through, loopback, close };
   } finally {
     if (child.connected) child.disconnect();
   }

@@ -1,0 +1,158 @@
+// Reaching into the network of a lease's sandboxes, from the process that made it or from another, such as a host from
+// a job's supervisor. Only connections go in: nothing in there gains a way out.
+import { type ChildProcess, spawn } from "node:child_process";
+import { closeSync, existsSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFile } from "node:fs/promises";
+import { Socket } from "node:net";
+import { basename, dirname, join } from "node:path";
+import { entriesIn, type LeaseContext } from "@tool-host/core";
+import { hasDied, isElsewhere, makePrivateFolder } from "@tool-host/platform";
+import { deferred, orUndefined, parseJson } from "@tool-host/protocol";
+import * as z from "zod";
+import type { Job } from "../jobs/record.ts";
+import { JobStore, reaches } from "../jobs/store.ts";
+import { coverForMasters } from "../processes/pty-masters.ts";
+
+/** What a lease's folder says of its network. It names descriptors, and is removed before they are closed. */
+const Note = z.object({
+  /** The words that run a program inside. */
+  through: z.tuple([z.string()], z.string()),
+  /** Its tables of TCP sockets. */
+  tables: z.array(z.string()),
+  /** What listens there is this program's own. */
+  proxyPort: z.int(),
+  madeAt: z.number(),
+  root: z.string(),
+  /** A job's record has these instead. */
+  holder: z.string().optional(),
+  keyId: z.string().optional(),
+});
+type Note = z.infer<typeof Note>;
+
+const noteIn = (leaseFolder: string) => join(leaseFolder, "network.json");
+const tablesOf = (pid: number | "self") => ["tcp", "tcp6"].map((name) => `/proc/${pid}/net/${name}`);
+
+/** A row of such a table, for a socket that listens on 127.0.0.1, ::1 or every address. It captures the port. */
+const LISTENER = /^ *\d+: 0+(?:|1000000|100007F|FFFF00000100007F):([\dA-F]{4}) \S+ 0A /gm;
+
+async function isListed(tables: readonly string[], port: number): Promise<boolean> {
+  const texts = await Promise.all(tables.map((table) => readFile(table, "latin1").catch(() => "")));
+  return [...texts.join("\n").matchAll(LISTENER)].some(([, hex = ""]) => parseInt(hex, 16) === port);
+}
+
+/** Whether a server has this port of the machine's own loopback. Undefined where only connecting to it would tell. */
+export async function listensOutside(port: number): Promise<boolean | undefined> {
+  const tables = tablesOf("self").filter((table) => existsSync(table));
+  return tables.length > 0 ? isListed(tables, port) : undefined;
+}
+
+/** Runs inside, connects as it is asked to, and hands each socket out. It reads nothing, or that would be lost. */
+const DIALER = `const dial = (id, port, [host, ...others]) => {
+  const socket = require("node:net").connect({ host, port }, () => process.send(id, socket)).pause();
+  socket.on("error", () => (others.length > 0 ? dial(id, port, others) : process.send(id)));
+};
+process.on("message", ({ id, port }) => dial(id, port, ["127.0.0.1", "::1"])).on("disconnect", () => process.exit());`;
+
+/** The loopback that one lease's sandboxes share. */
+export class Loopback {
+  private dialer: ChildProcess | undefined;
+  private readonly dialing = new Map<unknown, (socket?: unknown) => void>();
+  private count = 0;
+
+  private constructor(
+    readonly leaseFolder: string,
+    private readonly note: Note,
+  ) {}
+
+  /** Makes a new network known, while the process `pid` is in it. Call `withdraw` before `through` stops working. */
+  static publish(lease: LeaseContext, pid: number, network: { through: string[]; proxyPort: number }) {
+    // An open table outlives the process that it was opened through. A machine without IPv6 has only one.
+    const fds = tablesOf(pid).flatMap((table) => orUndefined(() => openSync(table, "r")) ?? []);
+    const tables = fds.map((fd) => `/proc/${process.pid}/fd/${fd}`);
+    const note = Note.parse({ ...network, ...lease.holder, root: lease.root, tables, madeAt: Date.now() });
+    const path = noteIn(makePrivateFolder(lease.folder));
+    // On a full disk commands still run, and only cannot be reached.
+    orUndefined(() => writeFileSync(path, JSON.stringify(note), { mode: 0o600 }));
+    const loopback = new Loopback(lease.folder, note);
+    const withdraw = () => {
+      rmSync(path, { force: true });
+      loopback.close();
+      for (const fd of fds) closeSync(fd);
+    };
+    return { loopback, withdraw };
+  }
+
+  /**
+   * Where a sandboxed server has this port: among the lease's own commands, or else among the leases and jobs that its
+   * holder has in the same workspace, the newest first. An API key finds only what it started, as with jobs.
+   */
+  static async find(lease: LeaseContext, port: number): Promise<Loopback | undefined> {
+    const { folder, root, holder } = lease;
+    const isRelated = (leaseFolder: string, note: Note) => {
+      if (!holder || note.root !== root) return false;
+      const isItsJob = (job: Job) => job.scopeFolder === leaseFolder;
+      const [owner = note] =
+        note.holder === undefined ? (lease.service(JobStore)?.stored(isItsJob) ?? []) : [];
+      return reaches(holder, owner);
+    };
+    const candidates = entriesIn(dirname(folder)).flatMap(({ name }) => {
+      const each = join(dirname(folder), name);
+      const note = orUndefined(() => Note.parse(parseJson(readFileSync(noteIn(each), "utf8"))));
+      return note && (each === folder || isRelated(each, note)) ? [new Loopback(each, note)] : [];
+    });
+    const rank = (each: Loopback) => (each.leaseFolder === folder ? Infinity : each.note.madeAt);
+    for (const each of candidates.sort((a, b) => rank(b) - rank(a)))
+      if (await each.listens(port)) return each;
+    return undefined;
+  }
+
+  /** Whether a sandboxed server has this port. The server notices nothing. */
+  async listens(port: number): Promise<boolean> {
+    const { tables, proxyPort } = this.note;
+    return port !== proxyPort && this.exists() && (await isListed(tables, port)) && this.exists();
+  }
+
+  /** Tries 127.0.0.1, then ::1. The first call starts a process inside, which stays until `close`. */
+  async connect(port: number): Promise<Socket> {
+    const [id, answer] = [++this.count, deferred<unknown>()];
+    this.dialing.set(id, answer.resolve);
+    (this.dialer ??= this.startDialer()).send({ id, port }, (error) => error && answer.resolve(undefined));
+    const socket = await answer.promise.finally(() => this.dialing.delete(id));
+    if (socket instanceof Socket) {
+      socket.allowHalfOpen = true;
+      if (this.exists()) return socket;
+      socket.destroy();
+    }
+    throw new Error(`Nothing answers on port ${port} in the sandbox.`);
+  }
+
+  /** Connections that were made stay open. */
+  close(): void {
+    if (this.dialer?.connected) this.dialer.disconnect();
+  }
+
+  /** Asked after each use of the note, since the descriptors of a network that has ended may by now be another's. */
+  private exists(): boolean {
+    const mark = basename(this.leaseFolder);
+    return existsSync(noteIn(this.leaseFolder)) && !isElsewhere(mark) && !hasDied(mark);
+  }
+
+  private startDialer(): ChildProcess {
+    const [program, ...args] = this.note.through;
+    const dialer = spawn(program, [...args, process.execPath, "-e", DIALER], {
+      cwd: "/",
+      env: {},
+      detached: true,
+      stdio: ["ignore", "ignore", "ignore", ...coverForMasters(), "ipc"],
+    });
+    const onGone = () => {
+      if (this.dialer !== dialer) return;
+      this.dialer = undefined;
+      for (const answer of this.dialing.values()) answer();
+    };
+    return dialer
+      .on("message", (id, socket) => this.dialing.get(id)?.(socket))
+      .on("error", onGone)
+      .on("disconnect", onGone);
+  }
+}

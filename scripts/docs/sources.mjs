@@ -14,6 +14,7 @@ const DECLARATIONS = `
   export { createProgram } from "./packages/cli/src/program.ts";
   export { createAgent } from "./packages/agent/src/library.ts";
   export { capabilities } from "./packages/capabilities/src/index.ts";
+  export { inputSchemaOf } from "./packages/core/src/calls/input.ts";
   export { Config } from "./packages/platform/src/config.ts";
   export { ERROR_CODES, ToolHostError, toFailure } from "./packages/protocol/src/errors.ts";`;
 
@@ -61,7 +62,7 @@ async function loadProgram(root, wanted) {
 }
 
 /** The tools and the settings, as an agent with no state of its own has them. */
-async function listingsOf({ createAgent, Config, capabilities }) {
+async function listingsOf({ createAgent, Config, capabilities, inputSchemaOf }) {
   const home = mkdtempSync(join(tmpdir(), "tool-host-docs-"));
   process.env.TOOL_HOST_CREDENTIALS = "file";
   const agent = await createAgent({ home, workspace: home });
@@ -76,8 +77,13 @@ async function listingsOf({ createAgent, Config, capabilities }) {
       run: () => "",
     });
     const tools = agent.conversation().tools();
+    // A model's list leaves out large bounds, which a reader wants.
+    const withBounds = (info) => {
+      const tool = agent.tools.find(info.name);
+      return tool ? { ...info, inputSchema: inputSchemaOf(tool) } : info;
+    };
     return {
-      tools: tools.filter(({ name }) => name !== "NAMES"),
+      tools: tools.filter(({ name }) => name !== "NAMES").map(withBounds),
       settings: new Config(home, capabilities).definitions,
     };
   } finally {

@@ -23,7 +23,9 @@ const usual = [
 ];
 const odd = [
   tool("Weather", { readOnly: false, input: z.object({ city: z.string() }) }),
-  ...["readFile", "SkillView", "ToolSearch", "RemoteToolHost_Wait", "Mine"].map((name) => tool(name)),
+  ...["readFile", "SkillView", "ToolSearch", "CallTool", "RemoteToolHost_Wait", "Mine"].map((name) =>
+    tool(name),
+  ),
   tool("mcp__Wiki__search"),
   tool("Spaced", { input: z.object({ "a b": z.string() }) }),
   tool("Escape", { description: "\u001b[2J" }),

@@ -25,7 +25,7 @@ import { Router, type RouterEnvironment } from "./router.ts";
 import { skillView } from "./skills/skill-view.ts";
 import { Skills } from "./skills/skills.ts";
 import { type RouterTool, routingTools } from "./tools/routing.ts";
-import { toolSearch } from "./tools/tool-search.ts";
+import { isSearchName } from "./tools/tool-search.ts";
 
 const AGENT_OPTIONS: (keyof AgentOptions)[] = [
   "home",
@@ -34,7 +34,7 @@ const AGENT_OPTIONS: (keyof AgentOptions)[] = [
   "allowLocalCommands",
   "onNotice",
 ];
-const CONVERSATION_OPTIONS: (keyof ConversationOptions)[] = ["plan", "groups", "route"];
+const CONVERSATION_OPTIONS: (keyof ConversationOptions)[] = ["plan", "groups", "route", "forModel"];
 
 /** The product's own groups, also those that may have no tool yet. */
 const GROUPS = [...toolGroups.map(({ name }) => name), "mcp", "custom", SHARED_GROUP];
@@ -165,7 +165,7 @@ export class AgentProcess implements Agent, RouterEnvironment {
 /** A library user's tool, in the shape of the built-in ones. */
 function fromLocalTool<Input>(tool: LocalTool<Input>): AgentTool {
   const { name, description, group = "custom", readOnly = false, deferred } = tool;
-  if (name === toolSearch.name)
+  if (isSearchName(name))
     throw new ToolHostError("InvalidInput", `There is already a tool ${name}. Choose another name.`);
   return {
     name,

@@ -1,17 +1,14 @@
-import { isTwoEnded } from "@tool-host/capabilities";
 import {
   type AgentEnvironment,
   type AgentService,
   type Caller,
   type Fact,
   type HostLease,
-  inputSchemaOf,
-  isRecord,
+  isBlank,
   normalizeInput,
   parseInput,
   type Place,
   PlacedError,
-  propertiesOf,
   type Question,
   type Registry,
   type Tool,
@@ -45,8 +42,11 @@ import { RemotePlace } from "./remote/remote-place.ts";
 import type { Remotes } from "./remote/remotes.ts";
 import { Route } from "./route.ts";
 import type { Stopwatch } from "./stopwatch.ts";
+import { settleTarget, takeLocalTarget, takesTarget, takeTarget } from "./target-argument.ts";
+import { describeTool } from "./tool-info.ts";
+import { callTool, meantCall, unwrapCall } from "./tools/call-tool.ts";
 import { type RouterTool, suitsRemoteOnly } from "./tools/routing.ts";
-import { toolSearch, toolSearchFor } from "./tools/tool-search.ts";
+import { isSearchName, toolSearch, toolSearchFor } from "./tools/tool-search.ts";
 
 /** What all conversations of one agent share. */
 export interface RouterEnvironment extends AgentEnvironment {
@@ -147,24 +147,36 @@ export class Router implements Conversation {
     this.options.plan = on;
   }
 
+  /** From now on, results are sized for a model. */
+  serveModel(): void {
+    this.options.forModel = true;
+  }
+
+  private get isRemoteOnly(): boolean {
+    return this.agent.directory.reach.only !== undefined;
+  }
+
   tools(): ToolInfo[] {
     for (const service of this.agent.services) service.updateTools?.();
-    const isRemoteOnly = this.agent.directory.reach.only !== undefined;
+    const { plan, isRemoteOnly } = this;
+    const describe = (tool: Parameters<typeof describeTool>[0]) => describeTool(tool, isRemoteOnly);
     const tools = this.agent.tools
       .list(this.options.groups)
-      .filter((tool) => (!this.plan || canPlan(tool)) && (!isRemoteOnly || suitsRemoteOnly(tool)))
-      .map(describeTool)
-      .concat(this.describeOffers())
-      .map((tool) => (isRemoteOnly ? withoutTarget(tool) : tool));
+      .filter((tool) => (!plan || canPlan(tool)) && (!isRemoteOnly || suitsRemoteOnly(tool)))
+      .map(describe)
+      .concat(this.describeOffers());
     const deferred = tools.filter((tool) => tool.deferred);
-    return deferred.length > 0 ? [...tools, describeTool(toolSearchFor(deferred))] : tools;
+    if (deferred.length === 0) return tools;
+    // In plan mode CallTool can reach nothing that changes anything.
+    return [...tools, ...[toolSearchFor(deferred), { ...callTool, readOnly: plan }].map(describe)];
   }
 
   /** Where a call of a tool that can run remotely is bound for, as far as that is known before it is made. */
-  destinationOf(name: string, args: Record<string, unknown>): string | null {
-    const { target } = args;
-    if (typeof target === "string") return target === "remote" ? this.route : target;
-    return this.homeOf(this.agent.tools.find(name), args)?.target ?? this.route;
+  destinationOf(called: string, given: Record<string, unknown>): string | null {
+    const { name, input } = meantCall(called, given);
+    const { target } = input;
+    if (typeof target === "string" && !isBlank(target)) return target === "remote" ? this.route : target;
+    return this.homeOf(this.agent.tools.find(name), input)?.target ?? this.route;
   }
 
   call(name: string, input: object = {}, options: CallOptions = {}): Promise<Result> {
@@ -211,8 +223,8 @@ export class Router implements Conversation {
 
   /** This never rejects. */
   private async dispatch(
-    name: string,
-    input: unknown,
+    called: string,
+    given: unknown,
     pipe: PipeEnd | undefined,
     caller: Caller,
     hooks: HookedCall,
@@ -222,7 +234,12 @@ export class Router implements Conversation {
     let target = this.route ?? "local";
     try {
       throwIfAborted(signal);
+      const inner = unwrapCall(called, given);
+      const { name } = inner;
       for (const service of services) service.updateTools?.(name);
+      const input = settleTarget(agent.tools.find(name), inner.input, inner.target, (typed) =>
+        directory.isNamed(typed),
+      );
       const offer = this.mayBeOffered(name) ? await this.findOffer(name, input, signal) : undefined;
       const tool = offer?.tool ?? this.choose(name, pipe);
       if (this.plan && !canPlan(tool)) throw planMode(tool.name);
@@ -234,7 +251,7 @@ export class Router implements Conversation {
       if (this.plan && tool.onlyReads?.(args) === false) throw planMode(`This call of ${tool.name}`);
 
       const { reach } = directory;
-      const asksForLocal = reach.only !== undefined && "localPart" in tool;
+      const asksForLocal = this.isRemoteOnly && "localPart" in tool;
       /** Called once, when the call's place is found. */
       const admit = async (place: Place) => {
         if (place === agent.local && !("placeless" in tool && tool.placeless))
@@ -277,7 +294,8 @@ export class Router implements Conversation {
         const work = services.flatMap((service) => service.beforeCall?.(lease, caller) ?? []);
         return work.length > 0 ? Promise.all(work) : undefined;
       };
-      return this.conclude(tool, place, await place.run({ ...caller, tool, input: args, pipe, before }));
+      const call = { ...caller, tool, input: args, pipe, before, forModel: this.options.forModel };
+      return this.conclude(tool, place, await place.run(call));
     } catch (error) {
       const cause = signal.aborted && !(error instanceof ToolHostError) ? abortError(signal) : error;
       if (error instanceof PlacedError) target = error.target;
@@ -293,7 +311,7 @@ export class Router implements Conversation {
    */
   private mayBeOffered(name: string): boolean {
     const { tools, mcpServers } = this.agent;
-    const isOwn = name === toolSearch.name || tools.hasHad(name) || mcpServers.owns(name);
+    const isOwn = isSearchName(name) || tools.hasHad(name) || mcpServers.owns(name);
     return !isOwn && (this.options.groups?.includes(SHARED_GROUP) ?? true);
   }
 
@@ -315,7 +333,7 @@ export class Router implements Conversation {
       const first = listed.get(tool.name);
       if (first) first.readOnly &&= tool.readOnly;
       else {
-        const info = describeTool(tool);
+        const info = describeTool(tool, this.isRemoteOnly);
         characters += JSON.stringify(info).length;
         listed.set(tool.name, { ...info, deferred: characters > LISTED_OFFER_CHARACTERS });
       }
@@ -378,49 +396,4 @@ export class Router implements Conversation {
     for (const oldest of homes.keys()) if (homes.size <= REMEMBERED_HANDLES || !homes.delete(oldest)) break;
     return { ...outcome, target };
   }
-}
-
-// `target` is the router's argument: it is added when a tool is listed, and taken off again before the tool sees it.
-
-const TARGET = {
-  type: "string",
-  description:
-    'Where to run: "local", "remote" (the connected machine) or "MACHINE/WORKSPACE". Leave it out to follow the route.',
-};
-
-const takesTarget = (tool: Tool | RouterTool) => "plan" in tool || tool.remote === true;
-
-function describeTool(tool: Tool | RouterTool): ToolInfo {
-  const { name, description, group, readOnly, deferred = false, plugin }: Omit<RouterTool, "run"> = tool;
-  const remote = takesTarget(tool);
-  const schema = inputSchemaOf(tool);
-  const properties = { ...propertiesOf(schema), ...(remote && { target: TARGET }) };
-  const inputSchema = structuredClone({ ...schema, properties });
-  return { name, description, group, readOnly, remote, deferred, ...(plugin && { plugin }), inputSchema };
-}
-
-/** Where there is one place to run, a model has nothing to choose. */
-function withoutTarget(tool: ToolInfo): ToolInfo {
-  if (!tool.remote && !isTwoEnded(tool)) return tool;
-  const { target: _, ...properties } = propertiesOf(tool.inputSchema);
-  return { ...tool, inputSchema: { ...tool.inputSchema, properties } };
-}
-
-function takeTarget(given: unknown): { target?: string; rest: unknown } {
-  if (!isRecord(given)) return { rest: given };
-  const { target = null, ...rest } = given;
-  if (target === null || (typeof target === "string" && target !== ""))
-    return { target: target ?? undefined, rest };
-  throw new ToolHostError(
-    "InvalidInput",
-    'target must be "local", "remote" or "MACHINE/WORKSPACE", or be left out.',
-  );
-}
-
-/** A tool that only runs here accepts `target: "local"`, and refuses to be sent anywhere else. */
-function takeLocalTarget(tool: Tool | RouterTool, input: unknown): ReturnType<typeof takeTarget> {
-  if ("target" in propertiesOf(inputSchemaOf(tool))) return { rest: input };
-  const { target = "local", rest } = takeTarget(input);
-  if (target === "local") return { rest };
-  throw new ToolHostError("InvalidInput", `${tool.name} runs only on the agent's machine. Leave target out.`);
 }

@@ -36,6 +36,8 @@ export interface Caller {
 export interface HostCall extends Caller {
   tool: Pick<Tool, "name" | "readOnly">;
   input: Record<string, unknown>;
+  /** A model reads the result. */
+  forModel?: boolean;
   /** The caller's end. It is closed when the call is over. */
   pipe?: PipeEnd;
   /** It waits out a lost link for as long as the host keeps the lease. */

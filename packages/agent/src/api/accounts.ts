@@ -7,6 +7,7 @@ import { CallRegistry, digestOf } from "../long-calls.ts";
 import type { AgentState } from "../machines/agent-state.ts";
 import type { PersonQueue } from "../person-approvals.ts";
 import { parsePlace } from "../remote/remotes.ts";
+import { meantCall } from "../tools/call-tool.ts";
 import { Conversations } from "./conversations.ts";
 import { Idempotency, type IdempotencyFiles, notKept } from "./idempotency.ts";
 import { endKeyJobs } from "./key-jobs.ts";
@@ -53,7 +54,7 @@ export class Account {
   }
 
   call(request: CallBody, idempotencyKey: string | undefined): Task {
-    this.refuseOtherGroups(request.tool);
+    this.refuseOtherGroups(meantCall(request.tool, request.input).name);
     if (idempotencyKey === undefined) return this.begin(request);
     const { tool, input, conversationId } = request;
     const asked = digestOf({ name: modelName(tool), arguments: { conversationId, input } });

@@ -7,6 +7,7 @@ import type { ModelReply } from "../providers/reply.ts";
 import { placeName, placeOfResult } from "../result-text.ts";
 import type { Router } from "../router.ts";
 import { type CallTimes, Stopwatch } from "../stopwatch.ts";
+import { meantCall } from "../tools/call-tool.ts";
 import { NOT_KEPT } from "./history.ts";
 import { inputOf, type ModelCall } from "./transcript.ts";
 
@@ -37,6 +38,11 @@ export const changesRoute = (name: string) => /^RemoteToolHost[._](Connect|Disco
 
 const refusal = (code: ErrorCode, why: string) => new ToolHostError(code, `This call did not run: ${why}`);
 
+function meantBy(call: ModelCall) {
+  const read = inputOf(call);
+  return meantCall(call.name, typeof read === "string" ? {} : read);
+}
+
 /** Runs the calls of one reply, each once. Reads that stand together run at once, and everything else in its turn. */
 export class CallRunner {
   private readonly tools: Map<string, ToolInfo>;
@@ -56,14 +62,16 @@ export class CallRunner {
   /** Yields each group of calls when it has ended, and begins the next only when asked for it. */
   async *run(calls: readonly ModelCall[], end: ModelReply["end"]): AsyncGenerator<[ModelCall, EndedCall][]> {
     if (end === "filtered") this.halted = refusal("Cancelled", "the provider stopped the answer.");
-    const isRead = ({ name }: ModelCall) =>
-      this.tools.get(modelName(name))?.readOnly === true && !changesRoute(name);
+    const isRead = (call: ModelCall) => {
+      const { name } = meantBy(call);
+      return this.tools.get(modelName(name))?.readOnly === true && !changesRoute(name);
+    };
     const faultOf = (call: ModelCall) => {
       if (end === "length" && call === calls.at(-1))
         return refusal("LimitExceeded", "you reached your output limit in it. Work in smaller parts.");
       const before = calls[calls.indexOf(call) - 1];
       const repeats = before?.name === call.name && before.arguments === call.arguments;
-      if (!repeats || isRead(call) || changesRoute(call.name)) return undefined;
+      if (!repeats || isRead(call) || changesRoute(meantBy(call).name)) return undefined;
       return refusal("InvalidInput", "it repeats the one before it. If you meant it twice, call again.");
     };
     for (let at = 0; at < calls.length;) {
@@ -77,20 +85,20 @@ export class CallRunner {
 
   private async one(call: ModelCall, fault: ToolHostError | undefined): Promise<[ModelCall, EndedCall]> {
     const { talk, state, watcher } = this;
-    const info = this.tools.get(modelName(call.name));
-    const read = inputOf(call);
-    const [tool, input] = [info?.name ?? call.name, typeof read === "string" ? {} : read];
+    const [{ name, input }, read] = [meantBy(call), inputOf(call)];
+    const info = this.tools.get(modelName(name));
+    const tool = info?.name ?? name;
     const refused = this.refusalOf(read, fault);
     const stopwatch = new Stopwatch();
     let result: Result;
     if (refused) result = { ok: false, target: talk.route ?? "local", error: toFailure(refused) };
     else {
       watcher.onCall({ tool, input, place: this.placeOf(info, input) });
-      result = await talk.stream(tool, input, undefined, { ...watcher, stopwatch });
+      result = await talk.stream(call.name, read, undefined, { ...watcher, stopwatch });
     }
     // What follows was meant for where that would have led.
     if (!result.ok && changesRoute(tool))
-      this.halted ??= refusal("NotConnected", `the ${call.name} before it failed.`);
+      this.halted ??= refusal("NotConnected", `the ${name} before it failed.`);
     const times = stopwatch.stop(result.target !== "local" || info?.group === "remote");
     const place = refused ? undefined : placeOfResult(state, tool, result);
     const ended = { tool, input, place, result, times };

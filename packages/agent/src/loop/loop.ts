@@ -125,7 +125,7 @@ export class Loop {
     const resumed = id === undefined ? undefined : await history.claim(id);
     // A model that last worked elsewhere must choose again before anything of its runs here.
     const route = !resumed || resumed.saved.route === "local" ? "local" : null;
-    const talk = agent.conversation({ plan: options.plan, route });
+    const talk = agent.conversation({ plan: options.plan, route, forModel: true });
     const kept: StoredConversation = resumed ?? {
       id: talk.id,
       saved: { model: model.name, route, found: [], entries: [], holder: processMark() },

@@ -192,6 +192,11 @@ export class Directory {
     return this.reach.admit(machine, typed.workspaceId, () => this.state.paired);
   }
 
+  /** Whether a machine, paired or invited, has this very name. */
+  isNamed(typed: string): boolean {
+    return this.named(typed) !== undefined || this.isInvited(typed);
+  }
+
   /** Ends a pairing at once. `delivered` says whether the hub could be told. */
   async revoke({ pairingId, hub }: Machine): Promise<{ delivered: boolean }> {
     const revocation = signRevocation(await this.state.identity(), "agent", pairingId);

@@ -16,6 +16,7 @@ import type { AgentState } from "../machines/agent-state.ts";
 import type { PersonQueue } from "../person-approvals.ts";
 import { placeName, placeOfResult, resultText } from "../result-text.ts";
 import type { Router } from "../router.ts";
+import { meantCall } from "../tools/call-tool.ts";
 import { type Exchange, formFor, isYes } from "./exchange.ts";
 
 const MAX_TICKETS = 1024;
@@ -102,19 +103,25 @@ export const waitInfo: ToolInfo = {
 
 const FORM_KEY = "approval";
 
-const isWait = ({ name }: ToolRequest) => modelName(name) === modelName(wait.name);
+const isWait = (request: ToolRequest) =>
+  modelName(meantCall(request.name, request.arguments).name) === modelName(wait.name);
 
 /** Answers one conversation's `tools/call` requests. Each begins a call, or attaches to one that is open. */
 export class Calls {
   private readonly kept = new CallRegistry();
   private readonly tickets = new Tickets();
+  /** The listed tools that change things. A client's own rules go by name, and CallTool must not get around them. */
+  private readonly ownNameOnly: Set<string>;
 
   constructor(
     private readonly router: Router,
     private readonly state: AgentState,
     private readonly queue: PersonQueue,
     private readonly onResult: (tool: string, result: Result) => void,
-  ) {}
+  ) {
+    const changing = router.tools().filter(({ deferred, readOnly }) => !deferred && !readOnly);
+    this.ownNameOnly = new Set(changing.map(({ name }) => modelName(name)));
+  }
 
   async answer(request: ToolRequest, exchange: Exchange): Promise<CallToolResult | InputRequiredResult> {
     const stops: (() => void)[] = [];
@@ -139,14 +146,17 @@ export class Calls {
       answer(isYes(exchange.request.inputResponses?.[FORM_KEY]));
       return this.keptCall(callId);
     }
+    const { name, input } = meantCall(request.name, request.arguments);
     if (isWait(request)) {
-      const { callId, cancel } = parseInput(wait, request.arguments);
+      const { callId, cancel } = parseInput(wait, input);
       const call = this.keptCall(callId);
       if (cancel) call.cancel();
       return call;
     }
-    const call = new OpenCall(this.router, modelName(request.name), request);
-    void call.ended.then((result) => this.onResult(request.name, result));
+    if (name !== request.name && this.ownNameOnly.has(modelName(name)))
+      throw new ToolHostError("InvalidInput", `${modelName(name)} is in your list. Call it by that name.`);
+    const call = new OpenCall(this.router, modelName(name), request);
+    void call.ended.then((result) => this.onResult(name, result));
     return call;
   }
 

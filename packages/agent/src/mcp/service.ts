@@ -49,6 +49,7 @@ export function mcpServerFactory(
   queue: PersonQueue,
   { forms = true } = {},
 ): McpServerFactory {
+  router.serveModel();
   /** A deferred tool is listed once ToolSearch has found it. */
   const found = new Set<string>();
   const announcers = new Set<() => void>();

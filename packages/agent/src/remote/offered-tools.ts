@@ -30,7 +30,7 @@ const Offer = z
   .pipe(
     z.object({
       // Some of the agent's own tools are in no registry.
-      name: z.string().regex(/^(?!RemoteToolHost|ToolSearch$)[a-z][\w-]{0,63}$/i),
+      name: z.string().regex(/^(?!RemoteToolHost|(ToolSearch|CallTool)$)[a-z][\w-]{0,63}$/i),
       description: z.string(),
       readOnly: z.boolean(),
       // Other keys are dropped: a model's API refuses the whole list for one schema of another shape.

@@ -206,6 +206,7 @@ export class RemoteCall {
           piped: pipe !== undefined,
           settled: (this.carried = this.lease.takeSettled()),
           plugin,
+          forModel: this.call.forModel,
         });
       if (step === "call") pipe?.connect(pipeWire(frames), 0);
       forget = onAbort(signal, () => {

@@ -2,6 +2,8 @@ import { modelName } from "@tool-host/core";
 import type { Result } from "@tool-host/protocol";
 import * as z from "zod";
 import type { ToolInfo } from "../interface.ts";
+import { SHARED_GROUP } from "../remote/offered-tools.ts";
+import { callTool } from "./call-tool.ts";
 import { defineRouterTool, type RouterTool } from "./routing.ts";
 
 const USUAL_LIMIT = 5;
@@ -43,9 +45,12 @@ function namesOf(tools: readonly ToolInfo[]): string {
 const definitionOf = ({ name, description, inputSchema }: ToolInfo) =>
   `${modelName(name)}: ${description}\nArguments: ${JSON.stringify(inputSchema)}`;
 
+const HOW_TO_CALL =
+  'If a tool is still not in your list, call CallTool with {"name": "ITS_NAME", "arguments": {...}}.';
+
 export const toolSearch = defineRouterTool({
   name: "ToolSearch",
-  description: "Find tools that are not in your list yet. Those that it finds can be called from then on.",
+  description: "Find tools that are not in your list yet. Call one by its name, or else through CallTool.",
   group: "search",
   input: z.object({
     query: z.string().max(1000).describe("Names of tools, or a few words for what you want to do"),
@@ -54,15 +59,24 @@ export const toolSearch = defineRouterTool({
   readOnly: true,
   placeless: true,
   run({ query, limit = USUAL_LIMIT }, context) {
-    const deferred = context.tools().filter((tool) => tool.deferred);
-    const tools = rank(deferred, query).slice(0, limit);
+    const all = context.tools();
+    const deferred = all.filter((tool) => tool.deferred);
+    // A client that lists tools only once also lacks those that came later.
+    const mayBeMissing = ({ deferred, plugin, group }: ToolInfo) =>
+      deferred || plugin !== undefined || group === SHARED_GROUP;
+    const tools = rank(all.filter(mayBeMissing), query).slice(0, limit);
     const none =
       deferred.length > 0
         ? `No tool matches. There are: ${namesOf(deferred)}.`
         : "There is nothing to find: every tool is in your list already.";
-    return Promise.resolve({ text: tools.map(definitionOf).join("\n\n") || none, data: { tools } });
+    const text = tools.length > 0 ? [...tools.map(definitionOf), HOW_TO_CALL].join("\n\n") : none;
+    return Promise.resolve({ text, data: { tools } });
   },
 });
+
+/** These two are in no registry, and no other tool may pass for one. */
+export const isSearchName = (name: string) =>
+  [toolSearch, callTool].some((tool) => tool.name.toLowerCase() === name.toLowerCase());
 
 const Found = z.object({ tools: z.array(z.object({ name: z.string() })) });
 

@@ -23,7 +23,7 @@ export const PLUGIN_QUESTION = "LoadPlugin";
 /** The unlisted tool that carries a bundle to a host. */
 export const PLUGIN_UPLOAD = "UploadPlugin";
 
-const OTHER_OWN_NAMES = ["ToolSearch", "SkillView", PLUGIN_QUESTION, PLUGIN_UPLOAD];
+const OTHER_OWN_NAMES = ["ToolSearch", "CallTool", "SkillView", PLUGIN_QUESTION, PLUGIN_UPLOAD];
 
 /** The tools of the list of capabilities, which no capability can import. A plugin may not take their names. */
 export type BuiltinTools = readonly { name: string }[];

@@ -5,6 +5,7 @@ import {
   confineAlike,
   type LeaseContext,
   type LivePolicy,
+  propertiesOf,
   type Resource,
   timeLimited,
   type Tool,
@@ -135,10 +136,15 @@ function faultOf(name: string, tool: string, { fault, message }: Extract<RunnerR
   return new ToolHostError("PluginFailed", `${what}: ${said}`);
 }
 
-/** Any object: the plugin's own process checks it. Naming what is required keeps a `null` there from being dropped. */
-function inputOf({ inputSchema: { required } }: DeclaredTool): z.ZodType {
-  const names = z.array(z.string()).catch([]).parse(required);
-  return z.looseObject(Object.fromEntries(names.map((name) => [name, z.unknown()])));
+/** Any object: the plugin's own process checks it. Naming the arguments keeps a `null` that is meant from being dropped. */
+function inputOf({ inputSchema }: DeclaredTool): z.ZodType {
+  const required = z.array(z.string()).catch([]).parse(inputSchema.required);
+  const optional = Object.keys(propertiesOf(inputSchema)).map(
+    (name) => [name, z.unknown().nullish()] as const,
+  );
+  return z.looseObject(
+    Object.fromEntries([...optional, ...required.map((name) => [name, z.unknown()] as const)]),
+  );
 }
 
 /**

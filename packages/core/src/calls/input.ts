@@ -2,6 +2,9 @@ import { createHash } from "node:crypto";
 import { messageOf, suggest, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import type { Tool } from "../tool.ts";
+import { admits, isBlank, isEmpty } from "./placeholders.ts";
+
+export { isBlank };
 
 export type JsonSchema = Record<string, unknown>;
 
@@ -44,10 +47,13 @@ export function declaredInput(tool: { name: string; input?: object; inputSchema?
   }
 }
 
+const uncompiled = new WeakSet<JsonSchema>();
+
 /** An input that only another machine checks. The schema is never compiled, which a crafted one could make slow. */
 export function inputAsGiven(schema: JsonSchema): z.ZodType {
   const input = z.looseObject({});
   schemas.set(input, schema);
+  uncompiled.add(schema);
   return input;
 }
 
@@ -84,9 +90,9 @@ export function contractOf(tool: Tool): Record<string, string> {
 }
 
 /** Models often quote a number, a boolean or a list. */
-function unquote(value: unknown, field: unknown): unknown {
-  const type = isRecord(field) ? field.type : undefined;
+function unquote(value: unknown, { type }: JsonSchema): unknown {
   if (typeof value !== "string" || typeof type !== "string" || type === "string") return value;
+  if (value.trim() === "") return value;
   try {
     const parsed: unknown = JSON.parse(type === "boolean" ? value.toLowerCase() : value);
     // A lone name such as `2024` only happens to be JSON.
@@ -96,26 +102,81 @@ function unquote(value: unknown, field: unknown): unknown {
   }
 }
 
-/** Arguments as a model meant them: `null` for an optional one is left out, and `"10"` for a number is 10. */
-export function normalizeInput(tool: Pick<Tool, "name" | "input">, given: unknown): Record<string, unknown> {
+const typeOf = (field: unknown) => (isRecord(field) ? field.type : undefined);
+
+/** What `field` says of a value that is not null: a reference is followed, and "this or null" is this. */
+function shapeIn(root: JsonSchema, field: unknown): JsonSchema {
+  const follow = (schema: unknown) => {
+    if (!isRecord(schema) || typeof schema.$ref !== "string") return schema;
+    const [, section = "", name = ""] = schema.$ref.split("/");
+    return isRecord(root[section]) ? root[section][name] : undefined;
+  };
+  const schema = follow(field);
+  if (!isRecord(schema)) return {};
+  const ofTypes = Array.isArray(schema.type) ? schema.type.map((type: unknown) => ({ ...schema, type })) : [];
+  const options = [schema.anyOf ?? schema.oneOf ?? ofTypes].flat().map(follow);
+  const [only, other] = options.filter((option) => typeOf(option) !== "null");
+  return isRecord(only) && other === undefined ? only : schema;
+}
+
+const mayBeNull = (field: unknown) =>
+  isRecord(field) && [field.type, [field.anyOf ?? field.oneOf].flat().map(typeOf)].flat().includes("null");
+
+type Described = Pick<Tool, "name" | "input"> & Partial<Pick<Tool, "readOnly">>;
+
+/** Goes through a call's arguments, at every depth that its schema describes. */
+class Normalizer {
+  private readonly root: JsonSchema;
+
+  constructor(private readonly tool: Described) {
+    this.root = inputSchemaOf(tool);
+  }
+
+  object(given: Record<string, unknown>, schema = this.root): Record<string, unknown> {
+    const fields = propertiesOf(schema);
+    const required: unknown[] = Array.isArray(schema.required) ? schema.required : [];
+    const entries = Object.entries(given).flatMap(([name, value]) => {
+      if (value === undefined) return [];
+      // Inside an argument, a key that no schema names is the caller's data.
+      if (!Object.hasOwn(fields, name)) return value === null && schema === this.root ? [] : [[name, value]];
+      const meant = this.value(value, fields[name]);
+      return !required.includes(name) && this.isPlaceholder(meant, fields[name]) ? [] : [[name, meant]];
+    });
+    return Object.fromEntries(entries) as Record<string, unknown>;
+  }
+
+  private value(given: unknown, field: unknown): unknown {
+    const shape = shapeIn(this.root, field);
+    const value = unquote(given, shape);
+    if (Array.isArray(value)) return value.map((item) => this.value(item, shape.items));
+    return isRecord(value) && "properties" in shape ? this.object(value, shape) : value;
+  }
+
+  /** Only a value that the argument could not take is one. */
+  private isPlaceholder(value: unknown, field: unknown): boolean {
+    const { tool, root } = this;
+    if (value === null) return !mayBeNull(field);
+    if (!isRecord(field) || uncompiled.has(root)) return false;
+    // To someone else's tool that changes things, no `ids` may mean all of them where `ids: []` meant none.
+    const isHarmless = tool.readOnly !== false || "plan" in tool;
+    const isSuspect = isBlank(value) || (isHarmless && isEmpty(value, shapeIn(root, field).type));
+    return isSuspect && !admits(field, root, value);
+  }
+}
+
+/** Arguments as a model meant them: a placeholder for an optional one is left out, and `"10"` for a number is 10. */
+export function normalizeInput(tool: Described, given: unknown): Record<string, unknown> {
   const invalid = (problem: string) => new ToolHostError("InvalidInput", `${tool.name} ${problem}`);
   const input = given ?? {};
   if (!isRecord(input)) throw invalid("takes its arguments as a JSON object.");
   const schema = inputSchemaOf(tool);
-  const fields = propertiesOf(schema);
-  const required: unknown[] = Array.isArray(schema.required) ? schema.required : [];
+  const [fields, meant] = [propertiesOf(schema), new Normalizer(tool).object(input)];
   const open = schema.additionalProperties !== undefined && schema.additionalProperties !== false;
-  const present = Object.entries(input).filter(
-    ([name, value]) => value !== undefined && (value !== null || required.includes(name)),
-  );
-  return Object.fromEntries(
-    present.map(([name, value]) => {
-      if (Object.hasOwn(fields, name)) return [name, unquote(value, fields[name])];
-      // Ignoring a misspelt `expectedSha256` or `target` would do something that the caller did not ask for.
-      if (!open) throw invalid(`has no argument ${name}. ${suggest(name, Object.keys(fields))}`);
-      return [name, value];
-    }),
-  );
+  // Ignoring a misspelt `expectedSha256` or `target` would do something that the caller did not ask for.
+  const unknown = open ? undefined : Object.keys(meant).find((name) => !Object.hasOwn(fields, name));
+  if (unknown !== undefined)
+    throw invalid(`has no argument ${unknown}. ${suggest(unknown, Object.keys(fields))}`);
+  return meant;
 }
 
 export function parseInput<Input>(tool: Pick<Tool<Input>, "name" | "input">, given: unknown): Input {

@@ -12,6 +12,9 @@ import { Bubblewrap } from "./bubblewrap.ts";
 import { likelyCause } from "./causes.ts";
 import type { Driver, Wrapped } from "./driver.ts";
 import * as events from "./events.ts";
+import { ConfigCopies } from "./git/config-copies.ts";
+import { Removable } from "./git/removable.ts";
+import { withGitFunction } from "./git/shell-function.ts";
 import { Guard, type SandboxWriter } from "./guard.ts";
 import { accessTo, type SandboxView } from "./layers.ts";
 import type { Guarded } from "./scan.ts";
@@ -21,6 +24,12 @@ import { composeView, maskFor } from "./view.ts";
 
 const LINGER_POLL_MS = 100;
 const MAX_NOTES = 20;
+
+/** What the sandboxes of one lease share, so that git works in them. */
+interface Repositories {
+  copies: ConfigCopies;
+  removable: Removable;
+}
 
 /** The sandbox of one process: prepared, running, lingering while what it left behind runs, and over. */
 class Sandbox implements SandboxWriter, SandboxReport {
@@ -43,6 +52,7 @@ class Sandbox implements SandboxWriter, SandboxReport {
     private readonly launch: Launch,
     private readonly confinement: Confinement,
     private readonly driver: Driver,
+    private readonly git: Repositories,
   ) {
     this.policy = confinement.policy;
     this.guard = Guard.of(this.policy.root);
@@ -75,7 +85,19 @@ class Sandbox implements SandboxWriter, SandboxReport {
   }
 
   tell<Fields>(kind: EventKind<Fields>, fields: Fields): void {
-    if (this.notes.push(kind.en(fields)) <= MAX_NOTES) this.confinement.record?.(kind.of(fields));
+    if (this.notes.push(kind.en(fields)) <= MAX_NOTES) this.record(kind, fields);
+  }
+
+  record<Fields>(kind: EventKind<Fields>, fields: Fields): void {
+    this.confinement.record?.(kind.of(fields));
+  }
+
+  choose(guarded: Guarded[]): Guarded[] {
+    return this.git.removable.protect(guarded, this.policy);
+  }
+
+  onHarmless(entry: Guarded): void {
+    if (this.child) this.git.removable.add(entry);
   }
 
   processes(): number[] {
@@ -130,8 +152,9 @@ class Sandbox implements SandboxWriter, SandboxReport {
     })().finally(this.finished.resolve));
   }
 
-  private check(options: { leaves: boolean }): Promise<void> {
-    return this.guard
+  private async check(options: { leaves: boolean }): Promise<void> {
+    await this.git.copies.settle(this, options);
+    await this.guard
       .check(this, options)
       .catch((error: unknown) => this.tell(events.scanFailed, { error: messageOf(error) }));
   }
@@ -163,11 +186,13 @@ function requireUsable({ layers }: SandboxView, { folder }: Launch, root: string
 /** The sandboxes of one lease, which share a temporary folder and a network. */
 export class Sandboxes {
   private readonly driver: Driver;
+  private readonly git: Repositories;
   private readonly live = new Set<Sandbox>();
   private temporary: string | undefined;
 
   constructor(private readonly lease: LeaseContext) {
     this.driver = process.platform === "darwin" ? new Seatbelt(lease) : new Bubblewrap(lease);
+    this.git = { copies: new ConfigCopies(lease), removable: new Removable(lease) };
   }
 
   async start(
@@ -179,14 +204,15 @@ export class Sandboxes {
     const { driver, lease } = this;
     const [{ system }, { config }, { policy }] = [driver, lease, confinement];
     const temporary = (this.temporary ??= makeTemporaryFolder(lease.folder));
-    const sandbox = new Sandbox(launch, confinement, driver);
+    const sandbox = new Sandbox(withGitFunction(launch), confinement, driver, this.git);
     this.live.add(sandbox);
     void sandbox.over.then(() => this.live.delete(sandbox));
     try {
       const guarded = await sandbox.guard.enter(sandbox, !launch.readOnly);
       const view = await composeView({ launch, policy, config, system, temporary, guarded });
       requireUsable(view, launch, lease.root);
-      return await sandbox.run(view, onPty, begin);
+      const canLink = driver instanceof Bubblewrap && !launch.readOnly;
+      return await sandbox.run(canLink ? this.git.copies.enter(sandbox, view) : view, onPty, begin);
     } catch (error) {
       await sandbox.finish();
       throw error;
@@ -196,6 +222,7 @@ export class Sandboxes {
   /** After their processes have been ended. */
   async close(): Promise<void> {
     await Promise.allSettled([...this.live].map((sandbox) => sandbox.finish()));
+    this.git.copies.close();
     await this.driver.close();
     await removeTemporaryFolder(this.lease.folder);
   }

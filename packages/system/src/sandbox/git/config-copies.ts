@@ -9,7 +9,7 @@ import {
   termsOf,
 } from "@tool-host/core";
 import { TemporaryFiles } from "../../disk/temporary-files.ts";
-import { isMask, type Layer } from "../layers.ts";
+import { isMask, type Layer, type SandboxView } from "../layers.ts";
 import { type Author, ConfigCopy } from "./config-copy.ts";
 import { GIT_FOLDER } from "./new-repositories.ts";
 import { inFolder } from "./small-files.ts";
@@ -39,13 +39,13 @@ export class ConfigCopies {
 
   constructor(private readonly lease: LeaseContext) {}
 
-  /** Before a sandbox that can write starts. Gives its layers, with those links. */
-  enter(author: Author, layers: readonly Layer[]): Layer[] {
+  /** Before a sandbox that can write starts. Gives its view with those links. */
+  enter(author: Author, view: SandboxView): SandboxView {
     const { policy } = author;
     const isAlone = this.authors.size === 0;
     if (!isAlone) this.sync(this.latest() ?? author);
     this.followRules(policy);
-    const linked = layers.map((layer) => {
+    const linked = view.layers.map((layer) => {
       if (layer.access !== "read" || !isMask(layer) || !isGitConfig(layer)) return layer;
       const link = this.copyOf(layer.path, policy, isAlone)?.name;
       return link === undefined ? layer : { ...layer, link };
@@ -57,7 +57,7 @@ export class ConfigCopies {
     this.authors.add(author);
     if (this.copies.size > 0)
       this.poll ??= setInterval(() => this.sync(this.latest() ?? author), POLL_MS).unref();
-    return linked;
+    return { ...view, layers: linked };
   }
 
   /** After a command, and before its result. With `leaves`, nothing of its sandbox runs any more. */

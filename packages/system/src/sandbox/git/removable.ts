@@ -1,5 +1,15 @@
 import { basename, dirname, join, resolve } from "node:path";
-import { gitFolderOf, isWithin, type LeaseContext, type PolicyContext, readGitFile } from "@tool-host/core";
+import {
+  commonFolderOf,
+  CONTROL_NAMES,
+  entriesIn,
+  gitFolderOf,
+  isWithin,
+  type LeaseContext,
+  look,
+  type PolicyContext,
+  readGitFile,
+} from "@tool-host/core";
 import { expandHome } from "@tool-host/platform";
 import { isHarmless } from "../harmless.ts";
 import type { Guarded } from "../scan.ts";
@@ -12,6 +22,17 @@ const isPointer = ({ path }: Guarded) => basename(path) === ".git";
 function worktreeOf(folder: string): string | undefined {
   const worktree = dirname(resolve(folder, readGitFile(join(folder, "gitdir")).toString().trimEnd()));
   return gitFolderOf(worktree) === folder ? worktree : undefined;
+}
+
+/** Where the workspace is a worktree of a repository outside it. The guard does not search there. */
+function outerControls(root: string): Guarded[] {
+  const common = commonFolderOf(gitFolderOf(root));
+  if (isWithin(root, common)) return [];
+  const worktrees = entriesIn(join(common, "worktrees")).map(({ name }) => join(common, "worktrees", name));
+  const controls = worktrees.flatMap((folder) => CONTROL_NAMES.map((name) => join(folder, name)));
+  return [...controls, join(common, "modules")]
+    .filter((path) => look(path))
+    .map((path) => ({ path, hidden: false, locked: true }));
 }
 
 /**
@@ -35,7 +56,8 @@ export class Removable {
   /** What a new sandbox has to mount, of all that is `guarded`. The same array as before, if it holds the same. */
   protect(guarded: Guarded[], policy: PolicyContext): Guarded[] {
     const shared = this.lease.config.get("sandbox.write").map(expandHome);
-    const worktreeFolders = guarded
+    const outer = shared.length > 0 ? outerControls(policy.root) : [];
+    const worktreeFolders = [...guarded, ...outer]
       .filter(({ path }) => basename(path) === "commondir" && isWorktreeFolder(dirname(path)))
       .map(({ path }) => ({ folder: dirname(path), worktree: worktreeOf(dirname(path)) }));
     // `git worktree prune` would take one that the sandbox cannot see for gone, and delete its HEAD and index.
@@ -48,7 +70,7 @@ export class Removable {
     const stale = worktreeFolders.filter(({ worktree }) => !worktree).map(({ folder }) => folder);
     const open = this.made.size + stale.length > 0 ? this.removable(guarded, stale, policy) : new Set();
 
-    const result = [...guarded.filter((entry) => !open.has(entry)), ...unseen];
+    const result = [...guarded.filter((entry) => !open.has(entry)), ...outer, ...unseen];
     const isSame =
       guarded === this.known &&
       result.length === this.result.length &&

@@ -1,0 +1,280 @@
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { readAudit } from "@tool-host/host";
+import { beforeEach, expect, test } from "vitest";
+import { readUntil, TO_THE_END } from "../../rig/commands.ts";
+import { pair } from "../../rig/pair.ts";
+import { lacks, needs } from "../../rig/programs.ts";
+import { scratch, writeFiles } from "../../rig/scratch.ts";
+
+beforeEach((context) => {
+  if (process.platform !== "linux") lacks(context, "Linux");
+  for (const program of ["bwrap", "git"]) needs(context, program);
+});
+
+const OK = "[Exit code 0.]";
+const FIRST_COMMIT = "git init -qb main; git add -A; git commit -qm first --allow-empty";
+
+/** A repository with one commit, and a bare one in `remote.git`, which it ignores. */
+async function repository(files = {}, { setUp = "", dir = undefined } = {}) {
+  const rig = await pair({ files: { "a.txt": "a\n", ...files }, dir, mode: "sandbox", approver: "agent" });
+  writeFiles(rig.host.env.HOME, { ".gitconfig": "[user]\nname = Owner\nemail = owner@example.org\n" });
+  /** Outside the sandbox. */
+  const owner = (line) =>
+    execFileSync("sh", ["-ec", line], { cwd: rig.dir, env: rig.host.env, encoding: "utf8", stdio: "pipe" });
+  if (!dir)
+    owner(
+      `${FIRST_COMMIT}; git init -qb main --bare remote.git; echo remote.git > .git/info/exclude; ${setUp}`,
+    );
+  const talk = await rig.connect({ onApproval: () => true });
+  const run = async (command, more = {}) =>
+    (await talk.call("Exec", { command, ...TO_THE_END, ...more })).text;
+  const call = (...asked) => talk.call(...asked);
+  /** Starts a command that prints `up` and then reads a line. Gives a function that lets it go on to its end. */
+  const hold = async (command) => {
+    const started = await call("Exec", { command, runInBackground: true, yieldTimeMs: 0 });
+    await readUntil(call, started, /up/);
+    const { sessionId } = started.data;
+    return async () => (await call("WriteStdin", { sessionId, input: "\n", ...TO_THE_END })).text;
+  };
+  const at = (name) => join(rig.dir, name);
+  const recorded = async () => (await readAudit(rig.state.audit)).filter(({ event }) => event === "sandbox");
+  const copies = () => readdirSync(at(".git")).filter((name) => name.startsWith(".tool-host-"));
+  const config = () => readFileSync(at(".git/config"), "utf8");
+  return {
+    ...rig,
+    call,
+    run,
+    hold,
+    owner,
+    at,
+    recorded,
+    copies,
+    config,
+    has: (name) => existsSync(at(name)),
+  };
+}
+
+test("remotes, tracking and renaming reach the owner's git, and the owner's comments stay", async () => {
+  const setUp = `printf '# mine\\n[alias]\\n\\tst = status ; short\\n[user]\\n\\tname = Old # me\\n' >> .git/config`;
+  const { run, owner, config, recorded, at, call, copies } = await repository({}, { setUp });
+  const [before, { ino }] = [config(), statSync(at(".git/config"))];
+  for (const command of [
+    "git remote add origin remote.git",
+    "git push -qu origin main >/dev/null && git push -q origin main:next",
+    "git checkout -q --track origin/next",
+    "git branch -m next renamed",
+    "git config user.name 'bot[x] = y'",
+  ])
+    expect(await run(command), command).toBe(OK);
+  expect(owner("git rev-parse --abbrev-ref main@{u} renamed@{u}; git config user.name")).toBe(
+    "origin/main\norigin/next\nbot[x] = y\n",
+  );
+  expect(config()).toMatch(/# mine\n[^]*status ; short\n[^]* # me\n/);
+  expect(config()).not.toContain('"next"');
+  expect(await run("git remote set-url origin https://example.org/b.git")).toBe(OK);
+  await expect
+    .poll(recorded)
+    .toMatchObject(
+      ["remote.git", "https://example.org/b.git"].map((address) => ({
+        code: "git-remote-set",
+        fields: { address },
+      })),
+    );
+  expect(await run("git remote remove origin && git config user.name Old")).toBe(OK);
+  expect([config(), statSync(at(".git/config")).ino]).toEqual([before, ino]);
+  await call("RemoteToolHost.Disconnect", {});
+  expect(copies()).toEqual([]);
+});
+
+test("a setting that could run a program never reaches the real file, and the result says so", async () => {
+  const { run, config, recorded, has } = await repository(
+    {},
+    { setUp: "git config core.hooksPath /dev/null" },
+  );
+  const before = config();
+  expect(await run("git config core.pager ./run && touch went-on")).toMatch(
+    /git's settings are read-only[^]*/,
+  );
+  expect(has("went-on")).toBe(false);
+  expect(await run("git config --get core.hooksPath x; git config core.hooksPath")).toBe(`/dev/null\n${OK}`);
+  for (const [name, value] of [
+    ["core.fsmonitor", "./run"],
+    ["include.path", "../a.txt"],
+    ["remote.a.url", "ext::./run"],
+    ["remote.a.url", "run://x"],
+    ["remote.a.url", "ssh://-oProxyCommand=run/x"],
+    ["remote.a.url", "node_modules/hidden.git"],
+    ["branch.main.pushremote", "node_modules/hidden.git"],
+    ["submodule.a.update", "!run"],
+    ["--unset", "core.hookspath"],
+  ]) {
+    const text = await run(`env git config ${name} '${value}'`);
+    expect(text).toContain(`Not kept in .git/config: ${name === "--unset" ? value : name}.`);
+  }
+  expect(await run("echo >> .git/config; rm .git/config; git config core.fsmonitor")).toMatch(
+    /denied\n.*busy\n\[Exit code 1/,
+  );
+  expect(config()).toBe(before);
+  await expect.poll(recorded).toHaveLength(9);
+
+  await run("git remote add near later.git");
+  expect(await run("ln -s node_modules/hidden.git later.git")).toContain("remote.near.url");
+  expect(config()).not.toContain("later.git");
+});
+
+test("a copy that was swapped or damaged changes nothing, and is made again", async () => {
+  const { run, config } = await repository({ "other.cfg": "[user]\nname = Other\n" });
+  const before = config();
+  for (const make of [
+    "true",
+    "mkfifo",
+    "mkdir",
+    "ln -s ../other.cfg",
+    "ln other.cfg",
+    "truncate -s 5G",
+    "echo [ >",
+  ]) {
+    await run(`copy=.git/$(readlink .git/config); rm -f $copy; ${make} $copy`);
+    expect([make, await run("git config core.bare"), config()]).toEqual([make, `false\n${OK}`, before]);
+  }
+});
+
+test("changes go both ways while a command runs, and the owner's side wins", async () => {
+  const { hold, run, owner, at, config } = await repository();
+  const finish = await hold("git config pull.rebase true; echo up; read; git config user.email");
+  await expect.poll(config).toContain("rebase = true");
+  owner("git remote add origin remote.git; git push -qu origin main; git config user.email new@example.org");
+  expect(await run("git config branch.main.remote")).toBe(`origin\n${OK}`);
+  expect(await finish()).toContain(`new@example.org\n${OK}`);
+
+  writeFileSync(at(".git/config.lock"), "");
+  expect(await run("git config user.name Late")).toContain(".lock file is in the way: user.name");
+  const conflicting = await hold(
+    "git config user.email agent@example.org; git config pull.ff only; echo up; read",
+  );
+  writeFileSync(at(".git/config"), config().replace("new@", "newer@"));
+  rmSync(at(".git/config.lock"));
+  expect(await conflicting()).toContain("the owner changed the same meanwhile: user.email");
+  expect(owner("git config user.email; git config pull.ff; git config user.name")).toBe(
+    "newer@example.org\nonly\nOwner\n",
+  );
+});
+
+test("a rule of the owner's keeps git's settings read-only", async () => {
+  const { run, host, config } = await repository();
+  await run("true");
+  await host.ok("policy", "path", ".git/config", "deny", "--write");
+  expect(await run("git remote add origin remote.git")).toContain("could not write config file");
+  expect(config()).not.toContain("origin");
+});
+
+test("a job's settings arrive too, undo takes them back, and a kill leaves no copy", async () => {
+  const { run, host, config, copies, serving, call } = await repository();
+  const before = config();
+  await run("git remote add origin remote.git");
+  await call("RemoteToolHost.Disconnect", {});
+  expect(await host.ok("undo", "--yes")).not.toContain(".tool-host-");
+  expect(config()).toBe(before);
+
+  await call("RemoteToolHost.Connect", { hostId: "box", workspaceId: "app" });
+  await run("true");
+  expect(await run("git remote add job remote.git", { detach: true })).not.toContain("Not kept");
+  expect(await run("git remote")).toBe(`job\n${OK}`);
+  await expect.poll(copies).toHaveLength(1);
+  serving.child.kill("SIGKILL");
+  await once(serving.child, "exit");
+  await host.serve();
+  await expect.poll(copies).toEqual([]);
+});
+
+const EDITOR_FILES = {
+  ".vscode/settings.json": "{}",
+  ".husky/pre-commit": "true\n",
+  "hooks/pre-rebase": "true\n",
+};
+
+test.for(["trees/one", "/tmp/one"])("a worktree in %s can be worked in, moved and removed", async (tree) => {
+  const { run, owner } = await repository(EDITOR_FILES, { setUp: "git config core.hooksPath hooks" });
+  for (const command of [
+    `git worktree add -qb one ${tree}`,
+    `cd ${tree} && git status -s && echo b > a.txt && git commit -qam second`,
+    `cd ${tree} && git remote add origin "$OLDPWD/remote.git" && git push -qu origin one >/dev/null`,
+    `git worktree move ${tree} ${tree}-moved`,
+    `git worktree remove ${tree}-moved`,
+    `git worktree add -q ${tree} one`,
+    `rm -rf ${tree} && git worktree prune`,
+  ])
+    expect(await run(command), command).toBe(OK);
+  expect(
+    owner("git log --format=%s one@{u}; git log --format=%s; git status -s; git worktree list | wc -l"),
+  ).toBe("second\nfirst\nfirst\n1\n");
+});
+
+test("a worktree that a command turns elsewhere runs nothing, and does not act on its parent", async () => {
+  const { run, owner, has } = await repository(EDITOR_FILES, { setUp: "git config core.hooksPath hooks" });
+  await run(
+    "git init -q node_modules/sly && git -C node_modules/sly config core.fsmonitor 'touch ran; false'",
+  );
+  const turns = [
+    (tree) => `echo "gitdir: $PWD/node_modules/sly/.git" > ${tree}/.git`,
+    (tree) => `ln -s .git link; echo "gitdir: ../link/worktrees/${tree}" > ${tree}/.git`,
+    (tree) => `echo "$PWD/node_modules/sly/.git" > .git/worktrees/${tree}/commondir`,
+    (tree) => `echo 'touch ran' > ${tree}/hooks/pre-rebase`,
+  ];
+  for (const [index, turn] of turns.entries()) {
+    expect(await run(`git worktree add -q w${index}`)).toBe(OK);
+    expect(await run(turn(`w${index}`))).toContain("set aside");
+    expect(() => owner(`git -C w${index} status`)).toThrow(/not a git repository/);
+    expect(has(`w${index}/ran`)).toBe(false);
+  }
+  await run("git worktree add -q edited");
+  expect(await run("echo '{ }' > edited/.vscode/settings.json")).toContain("settings.json.set-aside");
+});
+
+test("the owner's worktrees, and those of an earlier visit, cannot be swapped or pruned", async () => {
+  const elsewhere = join(scratch(), "elsewhere");
+  const setUp = `git worktree add -q mine; git worktree add -q ${elsewhere}`;
+  const { run, owner, call } = await repository({}, { setUp });
+  await run("git worktree add -q earlier; git worktree add -q /tmp/gone");
+  await call("RemoteToolHost.Disconnect", {});
+  await call("RemoteToolHost.Connect", { hostId: "box", workspaceId: "app" });
+  await run("git worktree prune; echo /nowhere > .git/worktrees/mine/gitdir");
+  const files = ["mine/.git", "earlier/.git", ".git/worktrees/mine/commondir"];
+  expect((await run(files.map((file) => `echo > ${file}`).join(";"))).match(/Read-only/g)).toHaveLength(3);
+  expect(owner(`git -C ${elsewhere} status -s; ls .git/worktrees`)).toBe("earlier\nelsewhere\nmine\n");
+});
+
+test("clones, copies, submodules, sparse checkouts, stashes, rebases and gc work", async () => {
+  const setUp = `git remote add origin "$PWD/remote.git"; git push -q origin main
+    git -c protocol.file.allow=always submodule add -q "$PWD/remote.git" lib/sub; git commit -qm sub
+    git submodule deinit -q -f lib/sub; rm -rf .git/modules`;
+  const { run, owner, has } = await repository({}, { setUp });
+  const allowed = "git -c protocol.file.allow=always";
+  for (const command of [
+    `${allowed} submodule update -q --init`,
+    "git -C lib/sub checkout -qb fix --track origin/main >/dev/null",
+    `${allowed} clone -q --recurse-submodules . /tmp/c && mv /tmp/c clone`,
+    "git -C clone/lib/sub status -s && rm -rf clone",
+    "git init -q /tmp/top && cp -r .git /tmp/top && git -C /tmp/top remote add more remote.git",
+    "mkdir copy && cp -r .git lib copy",
+    "echo b > a.txt && git stash -q && git stash pop -q && git commit -qam second",
+    "git rebase -q --force-rebase HEAD~1 && git gc -q",
+    "git sparse-checkout set lib",
+    "git sparse-checkout disable",
+  ])
+    expect(await run(command), command).toBe(OK);
+  expect(
+    owner("git -C lib/sub rev-parse --abbrev-ref @{u}; git -C copy remote; git config core.sparseCheckout"),
+  ).toBe("origin/main\norigin\nfalse\n");
+  expect([has("clone"), owner("find copy -type l -o -name '.tool-host-*'")]).toEqual([false, ""]);
+  expect(await run("rm lib/sub/.git")).toContain("busy");
+
+  expect(await run("git clone -q remote.git hooked && git -C hooked config core.hooksPath .")).toContain(
+    "set aside",
+  );
+  expect(owner("git -C hooked remote; git -C hooked config core.hooksPath || true")).toBe("origin\n");
+});
+

@@ -21,9 +21,9 @@ export function clipped(line: string, most: number): string {
   return `${kept}… [${line.length - kept.length} more characters]`;
 }
 
-/** Lines under their numbers, the first being `first`. */
-export function numbered(lines: readonly string[], first: number): string {
-  return lines.map((line, index) => `${first + index}\t${clipped(line, LINE_CHARS)}`).join("\n");
+/** Lines under their numbers, the first being `first`, and each cut at `most` characters. */
+export function numbered(lines: readonly string[], first: number, most = LINE_CHARS): string[] {
+  return lines.map((line, index) => `${first + index}\t${clipped(line, most)}`);
 }
 
 /** A result's text: its body, then each note in brackets so that none is taken for a line of a file. */
@@ -54,6 +54,18 @@ export function rowsThatFit(rows: readonly string[], notes: readonly (string | f
     return bytes < 0 || lines < 0;
   });
   return over < 0 ? rows.length : over;
+}
+
+/** The most of `count` things that `fits`, and at least one. It takes fewer to fit better. */
+export function mostThatFit(count: number, fits: (count: number) => boolean): number {
+  if (count <= 1 || fits(count)) return count;
+  let [low, high] = [1, count];
+  while (high - low > 1) {
+    const middle = (low + high) >> 1;
+    if (fits(middle)) low = middle;
+    else high = middle;
+  }
+  return low;
 }
 
 const UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];

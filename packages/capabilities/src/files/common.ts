@@ -1,5 +1,7 @@
 // What the file tools have in common.
+import type { Stats } from "node:fs";
 import type { Fact, Located } from "@tool-host/core";
+import { visible } from "@tool-host/protocol";
 import * as z from "zod";
 
 export const searchPathArgument = (what: string) =>
@@ -25,6 +27,22 @@ export const patternArgument = z
 /** A higher one is lowered to `most`, and not refused. */
 export const limitArgument = (what: string, usual: number, most: number) =>
   z.int().min(1).optional().describe(`${what} to return: ${usual} by default, ${most} at most`);
+
+export type SizeAndDate = Pick<Stats, "size" | "mtimeMs">;
+
+/** JavaScript has no date beyond this, and a file can. */
+const LAST_MS = 8.64e15;
+
+/** A file as the `details` of a listing have it. */
+export const detailsOf = ({ size, mtimeMs }: SizeAndDate) => ({
+  bytes: size,
+  modified: new Date(Math.max(-LAST_MS, Math.min(mtimeMs, LAST_MS))).toISOString(),
+});
+
+/** A listing's line. The time is to the minute, in UTC. */
+export function listingRow(name: string, { bytes, modified }: Partial<ReturnType<typeof detailsOf>>): string {
+  return visible(name) + (modified ? `\t${bytes} B\t${modified.replace(/:[\d.]+Z$/, "Z")}` : "");
+}
 
 // A file tool's memory depends on the file and not on the call, so few run at once.
 export const READS = { atOnce: 16 };

@@ -1,6 +1,6 @@
 import { join } from "node:path";
-import { defineTool, printable, shownPath, timeLimited, withNotes } from "@tool-host/core";
-import { ToolHostError, visible } from "@tool-host/protocol";
+import { defineTool, printable, rowsThatFit, shownPath, skipArgument, timeLimited, withNotes } from "@tool-host/core";
+import { ToolHostError } from "@tool-host/protocol";
 import {
   type Cursor,
   explainSearch,
@@ -15,11 +15,14 @@ import {
 } from "@tool-host/system";
 import * as z from "zod";
 import {
+  detailsOf,
   includeIgnoredArgument,
   limitArgument,
+  listingRow,
   patternArgument,
   READS,
   searchPathArgument,
+  type SizeAndDate,
   summaryOf,
 } from "./common.ts";
 import { Skipped, type Walk, walk } from "./search/walk.ts";
@@ -33,13 +36,14 @@ const input = z.object({
     .describe("A glob such as *.ts or src/**/*.test.{ts,js}. One without a slash matches names at any depth"),
   path: searchPathArgument("The folder to search"),
   limit: limitArgument("Paths", DEFAULT_PATHS, MAX_PATHS),
+  offset: skipArgument,
   includeIgnored: includeIgnoredArgument,
 });
 
 export const findFiles = defineTool({
   name: "FindFiles",
   description:
-    "Finds files by name and returns their paths, newest first. Dotfiles are included; .git, links and " +
+    "Finds files by name and returns their paths, sizes and dates, newest first. Dotfiles are included; .git, links and " +
     "untracked files that are ignored are not, and the result names them. Files that policy hides are left out " +
     "unnamed. To list one folder, use ReadFile.",
   label: {
@@ -56,7 +60,8 @@ export const findFiles = defineTool({
     const start = input.path ?? ".";
     const path = printable(lease.locate(folder?.startsWith("..") ? join(start, folder) : (folder ?? start)));
     const filter = fileFilter(glob, [path.real, lease.root]);
-    const limit = Math.min(input.limit ?? DEFAULT_PATHS, MAX_PATHS);
+    const { offset = 0 } = input;
+    const end = offset + Math.min(input.limit ?? DEFAULT_PATHS, MAX_PATHS);
     return {
       summary: summaryOf("find-files", path, `Find files in ${path.shown}`, `在 ${path.shown} 中查找文件`),
       effects: [{ kind: "read", path }],
@@ -64,7 +69,7 @@ export const findFiles = defineTool({
         const found: Dated[] = [];
         // Memory stays bounded, however many files match. One more than is returned tells whether there are more.
         const keep = (file: Dated) => {
-          if (found.push(file) > 2 * (limit + 1)) found.sort(newestFirst).splice(limit + 1);
+          if (found.push(file) > 2 * (end + 1)) found.sort(newestFirst).splice(end + 1);
         };
         const skipped = new Skipped(lease.root, filter, context);
         const late = await timeLimited(SEARCH_SECONDS * 1000, context.signal, async (signal) => {
@@ -79,26 +84,36 @@ export const findFiles = defineTool({
           throw await explainSearch(error, path, "pattern", lease.root, context);
         });
         if (late && found.length === 0) throw new ToolHostError("Timeout", OUT_OF_TIME);
-        const newest = found.sort(newestFirst).slice(0, limit);
-        const paths = newest.map(({ real }) => shownPath(lease.root, real));
-        const more = found.length > limit;
-        const { notes, data } = await skipped.report(paths.length === 0 ? path.real : undefined);
+        const { notes, data } = await skipped.report(found.length === 0 ? path.real : undefined);
+        const details = found
+          .sort(newestFirst)
+          .slice(offset, end)
+          .map((file) => ({ path: shownPath(lease.root, file.real), ...detailsOf(file) }));
+        const rows = details.map((each) => listingRow(each.path, each));
+        if (context.forModel) details.length = rows.length = rowsThatFit(rows, notes);
+        const nextOffset = offset + rows.length;
+        const more = found.length > nextOffset;
         return {
-          text: withNotes(paths.map(visible).join("\n") || "No files match.", [
+          text: withNotes(rows.join("\n") || (found.length > 0 ? "No more files match." : "No files match."), [
             ...notes,
-            more && `These are the newest ${limit}. Narrow the pattern, or raise \`limit\`.`,
+            more && `Older files match too. Narrow the pattern, or continue with offset ${nextOffset}.`,
             late && OUT_OF_TIME,
           ]),
-          data: { paths, truncated: more || late, ...data },
+          data: {
+            paths: details.map((each) => each.path),
+            details,
+            truncated: more || late,
+            ...(more && { nextOffset }),
+            ...data,
+          },
         };
       },
     };
   },
 });
 
-interface Dated {
+interface Dated extends SizeAndDate {
   real: string;
-  mtimeMs: number;
 }
 
 const newestFirst = (a: Dated, b: Dated) => b.mtimeMs - a.mtimeMs || (a.real < b.real ? -1 : 1);
@@ -118,7 +133,8 @@ async function collect(where: Walk, filter: FileFilter, cursor: Cursor, keep: (f
       await pace();
       if (!skipped.context.mayRead(real)) continue;
       try {
-        keep({ real, mtimeMs: cursor.stats(real).mtimeMs });
+        const { size, mtimeMs } = cursor.stats(real);
+        keep({ real, size, mtimeMs });
       } catch {
         // It is gone or out of reach, its name is not UTF-8, or ripgrep saw it through a link that was swapped in.
         skipped.add("unreadable", real);

@@ -1,4 +1,4 @@
-import { counted, defineTool, timeLimited, withNotes } from "@tool-host/core";
+import { counted, defineTool, rowsThatFit, skipArgument, timeLimited, withNotes } from "@tool-host/core";
 import { ToolHostError, visible } from "@tool-host/protocol";
 import {
   encodingNamed,
@@ -18,28 +18,34 @@ import {
   summaryOf,
 } from "./common.ts";
 import { Grep } from "./search/grep.ts";
-import { EXCERPT_BYTES, Findings } from "./search/results.ts";
+import { EXCERPT_BYTES, FoundFiles, FoundLines } from "./search/results.ts";
 import { Skipped } from "./search/walk.ts";
 
 const DEFAULT_MATCHES = 100;
 const MAX_MATCHES = 2000;
 const MAX_CONTEXT = 50;
+/** A model can afford this wait, and can then be told exactly where to go on. */
+const SORTING_MS = 2000;
 
 const input = z.object({
-  pattern: patternArgument
-    .min(1)
-    .describe("A regular expression in ripgrep's syntax, matched within one line"),
+  pattern: patternArgument.min(1).describe("A regular expression in ripgrep's syntax"),
   path: searchPathArgument("The folder or file to search"),
   include: patternArgument
     .optional()
     .describe("Only files that match this glob, such as *.ts, src/**/*.{c,h} or the list *.ts,*.py"),
   ignoreCase: z.boolean().optional().describe("Match upper and lower case alike"),
+  multiline: z.boolean().optional().describe("Let a match span lines. A dot then matches a line break too"),
+  output: z
+    .enum(["matches", "files", "count"])
+    .optional()
+    .describe("The matching lines (default), only their files, or a count for each file"),
   context: z
     .int()
     .min(0)
     .optional()
     .describe(`Lines to show before and after each match, ${MAX_CONTEXT} at most`),
-  limit: limitArgument("Matches", DEFAULT_MATCHES, MAX_MATCHES),
+  limit: limitArgument("Matches or files", DEFAULT_MATCHES, MAX_MATCHES),
+  offset: skipArgument,
   includeIgnored: includeIgnoredArgument,
   encoding: z
     .string()
@@ -67,11 +73,14 @@ export const grepFiles = defineTool({
   readOnly: true,
   plan(input, lease) {
     const path = lease.locate(input.path ?? ".");
+    const { output = "matches", offset = 0 } = input;
+    const range = { offset, limit: Math.min(input.limit ?? DEFAULT_MATCHES, MAX_MATCHES) };
     const query = {
       pattern: input.pattern,
       ignoreCase: input.ignoreCase ?? false,
-      context: Math.min(input.context ?? 0, MAX_CONTEXT),
-      limit: Math.min(input.limit ?? DEFAULT_MATCHES, MAX_MATCHES),
+      multiline: input.multiline ?? false,
+      counts: output === "count",
+      context: output === "matches" ? Math.min(input.context ?? 0, MAX_CONTEXT) : 0,
       includeIgnored: input.includeIgnored ?? false,
       encoding: input.encoding?.trim() || undefined,
       filter: input.include ? fileFilter(input.include, [path.real, lease.root]) : undefined,
@@ -85,29 +94,34 @@ export const grepFiles = defineTool({
       ),
       effects: [{ kind: "read", path }],
       async run(context) {
-        const findings = new Findings(query.limit, query.context);
+        const findings = output === "matches" ? new FoundLines(range, query.context) : new FoundFiles(range, query.counts);
         if (query.encoding) await encodingNamed(query.encoding);
         const explained = async (error: unknown) => {
           throw await explainSearch(error, path, "include", lease.root, context);
         };
         const folder = (await isFolder(path.real).catch(explained)) ? path.real : undefined;
         const skipped = new Skipped(lease.root, folder ? query.filter : undefined, context);
+        const sortingMs = input.offset === undefined ? (context.forModel ? SORTING_MS : 0) : Infinity;
+        let grep: Grep | undefined;
         const late = await timeLimited(SEARCH_SECONDS * 1000, context.signal, (signal) => {
-          const grep = new Grep(query, findings, { ...context, root: lease.root, signal, skipped });
+          grep = new Grep({ ...query, sortingMs }, findings, { ...context, root: lease.root, signal, skipped });
           return folder ? grep.inFolder(folder) : grep.inFile(path);
         }).catch(explained);
-        const { matches, context: around, text } = findings.report();
-        if (late && matches.length === 0) throw new ToolHostError("Timeout", OUT_OF_TIME);
-        const { notes, data } = await skipped.report(findings.count === 0 ? folder : undefined);
-        const more = `Stopped at ${counted(matches.length, "match", "matches")}. Narrow the search, or raise \`limit\`.`;
+        if (late && findings.isEmpty) throw new ToolHostError("Timeout", OUT_OF_TIME);
+        const { notes, data } = await skipped.report(findings.isEmpty ? folder : undefined);
+        const page = findings.report((rows) => (context.forModel ? rowsThatFit(rows, notes) : rows.length));
+        const canGoOn = page.more && (grep?.isInOrder === true || !(findings.isFull || late));
+        const nextOffset = offset + page.shown;
+        const shown = output === "matches" ? counted(page.shown, "match", "matches") : counted(page.shown, "file");
+        const next = canGoOn ? `continue with offset ${nextOffset}` : "pass offset 0 to page through all in order";
         return {
-          text: withNotes(text || "No matches.", [...notes, findings.truncated && more, late && OUT_OF_TIME]),
-          data: {
-            matches,
-            truncated: findings.truncated || late,
-            ...(query.context > 0 && { context: around }),
-            ...data,
-          },
+          text: withNotes(page.rows.join("\n") || (findings.isEmpty ? "No matches." : "No more matches."), [
+            page.note ?? false,
+            ...notes,
+            page.more && `Stopped at ${shown}. Narrow the search, or ${next}.`,
+            late && OUT_OF_TIME,
+          ]),
+          data: { ...page.data, truncated: page.more || late, ...(canGoOn && { nextOffset }), ...data },
         };
       },
     };

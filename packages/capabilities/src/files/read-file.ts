@@ -1,4 +1,5 @@
 import { lstatSync } from "node:fs";
+import { join } from "node:path";
 import {
   type CallContext,
   counted,
@@ -10,9 +11,10 @@ import {
   numbered,
   pathArgument,
   printable,
+  rowsThatFit,
   withNotes,
 } from "@tool-host/core";
-import { type Output, ToolHostError, visible } from "@tool-host/protocol";
+import { orUndefined, type Output, ToolHostError, visible } from "@tool-host/protocol";
 import {
   explain,
   guessNotes,
@@ -25,9 +27,10 @@ import {
   pacer,
   SIGNATURE_BYTES,
   unlistedNote,
+  withCursor,
 } from "@tool-host/system";
 import * as z from "zod";
-import { READS, summaryOf } from "./common.ts";
+import { detailsOf, listingRow, READS, summaryOf } from "./common.ts";
 import { layoutOf, PAGE_BYTES, PAGE_LINES, readPage } from "./text/page.ts";
 
 /** As base64 this is 5 MiB, the most that model APIs take. */
@@ -37,6 +40,7 @@ const input = z.object({
   path: pathArgument("The file or folder"),
   offset: z.int().min(1).optional().describe("The first line to return, counting from 1"),
   limit: z.int().min(1).optional().describe(`How many lines to return. Default and most: ${PAGE_LINES}`),
+  skipBytes: z.int().min(0).optional().describe("Where to go on within a very long line, as a result says"),
   encoding: encodingArgument,
 });
 type Input = z.infer<typeof input>;
@@ -45,8 +49,8 @@ type Paging = { totalLines?: number; nextOffset?: number };
 export const readFile = defineTool({
   name: "ReadFile",
   description:
-    `Reads a text file of any size, ${PAGE_LINES} lines or ${PAGE_BYTES / 1024} KiB at a time. Each line comes ` +
-    `after its number and a tab, which are not part of the file, and is cut at ${LINE_CHARS} characters. ` +
+    "Reads a text file of any size, a page at a time, and says where to go on. Each line comes after its number " +
+    "and a tab, which are not part of the file. " +
     `Also lists a folder, without what policy hides, and shows a PNG, JPEG, GIF or WebP image of up to ${MAX_IMAGE_MIB} MiB.`,
   label: {
     wish: { en: "wants to read a file", zh: "想读取一个文件" },
@@ -69,7 +73,7 @@ export const readFile = defineTool({
           file = await inParent(path.real, {}, (folder, name) =>
             lstatSync(folder.at(name)).isDirectory() ? undefined : OpenFile.in(folder, name, path.shown),
           );
-          return await (file ? show(file, path, input, context.signal) : list(path, input, context));
+          return await (file ? show(file, path, input, context) : list(path, input, context));
         } catch (error) {
           throw await explain(error, path, lease.root, context);
         } finally {
@@ -80,8 +84,9 @@ export const readFile = defineTool({
   },
 });
 
-async function show(file: OpenFile, path: Located, input: Input, signal: AbortSignal): Promise<Output> {
-  const { offset = 1, limit = PAGE_LINES } = input;
+async function show(file: OpenFile, path: Located, input: Input, context: CallContext): Promise<Output> {
+  const { offset = 1, limit = PAGE_LINES, skipBytes = 0 } = input;
+  const { signal, forModel } = context;
   const { size } = file.stats;
   const editable = size <= MAX_FILE_BYTES;
   const hashed = editable ? { sha256: await file.sha256(signal) } : {};
@@ -94,21 +99,22 @@ async function show(file: OpenFile, path: Located, input: Input, signal: AbortSi
     return { text, data: { kind: "binary", ...data } };
   }
 
-  const page = await readPage(file, layout, { offset, limit, count: editable }, signal);
-  const { form: used, lineBreak, cut, ...paging } = page;
+  const page = await readPage(file, layout, { offset, limit, skipBytes, count: editable, forModel }, signal);
+  const { form: used, lineBreak, ...paging } = page;
   const lines = linesOf(page.content, lineBreak);
-  const isClipped = !cut && lines.some((line) => line.length > LINE_CHARS);
-  const text = withNotes(numbered(lines, offset), [
-    ...pagingNotes("line", offset, lines.length, page),
-    cut && `Line ${offset} is longer than a page. GrepFiles shows any part of it.`,
-    isClipped && "GrepFiles shows any part of a line that is cut.",
+  const most = forModel || input.skipBytes !== undefined ? Infinity : LINE_CHARS;
+  const clippedAt = lines.findIndex((line) => line.length > most);
+  const text = withNotes(numbered(lines, offset, most).join("\n"), [
+    ...(page.cut && clippedAt < 0
+      ? [`Line ${offset} goes on. Continue with offset ${offset} and skipBytes ${page.nextSkipBytes}.`]
+      : pagingNotes("line", offset, lines.length, page)),
+    clippedAt >= 0 && `To see long lines whole, read offset ${offset + clippedAt} with skipBytes 0.`,
     ...guessNotes(used),
     hashed.sha256 !== undefined && `sha256 ${hashed.sha256}`,
   ]);
   const flags = {
     ...(used.guessed && { guessed: true }),
     ...(used.unsure && { unsure: true }),
-    ...(cut && { cut }),
   };
   return { text, data: { kind: "text", ...paging, encoding: used.encoding.name, ...flags, ...hashed } };
 }
@@ -137,10 +143,22 @@ async function list(path: Located, input: Input, context: CallContext): Promise<
     if (mayShow(path.real, entry, context)) names.push(entry.isDirectory() ? `${entry.name}/` : entry.name);
   }
   let room = PAGE_BYTES;
-  const entries = names
+  const wanted = names
     .sort()
     .slice(offset - 1, offset - 1 + Math.min(limit, PAGE_LINES))
     .filter((name) => (room -= Buffer.byteLength(name) + 1) >= 0);
+  // A folder gets no date, which would tell when a file that policy hides was saved in it.
+  const details = await withCursor((cursor) =>
+    Promise.resolve(
+      wanted.map((name) => {
+        const stats = name.endsWith("/") ? undefined : orUndefined(() => cursor.stats(join(path.real, name)));
+        return { name, ...(stats?.isFile() && detailsOf(stats)) };
+      }),
+    ),
+  );
+  const rows = details.map((each) => listingRow(each.name, each));
+  if (context.forModel) details.length = rows.length = rowsThatFit(rows);
+  const entries = details.map(({ name }) => name);
   const next = offset + entries.length;
   const paging = { totalLines: names.length, ...(next <= names.length && { nextOffset: next }) };
   const content = entries.map(visible).join("\n");
@@ -149,8 +167,8 @@ async function list(path: Located, input: Input, context: CallContext): Promise<
     ? [`It has nothing to show. ${hidden}`]
     : pagingNotes("name", offset, entries.length, paging);
   return {
-    text: withNotes(content, notes),
-    data: { kind: "folder", content, encoding: "utf-8", entries, ...paging },
+    text: withNotes(rows.join("\n"), notes),
+    data: { kind: "folder", content, encoding: "utf-8", entries, details, ...paging },
   };
 }
 

@@ -1,4 +1,4 @@
-import { defineTool, pathArgument, withNotes } from "@tool-host/core";
+import { defineTool, pathArgument, skipArgument, withNotes } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
 import { explain } from "@tool-host/system";
 import * as z from "zod";
@@ -14,6 +14,7 @@ const input = z.object({
   line: z.int().min(1).optional().describe("The symbol's line, counting from 1"),
   character: z.int().min(1).optional().describe("A character of the symbol in that line, counting from 1"),
   query: z.string().max(1000).optional().describe("For workspaceSymbol: a name, or part of one"),
+  offset: skipArgument,
 });
 type Input = z.infer<typeof input>;
 
@@ -34,7 +35,7 @@ export const lspTool = defineTool({
   description:
     "Asks a language server about code as it is on disk now: TypeScript, JavaScript, Python, Go, Rust, C, C++ and " +
     "what the owner has added. diagnostics (errors and warnings) and documentSymbol take only the file, " +
-    `workspaceSymbol also \`query\`, and the others \`line\` and \`character\`. Lists up to ${MAX_RESULTS} results.`,
+    `workspaceSymbol also \`query\`, and the others \`line\` and \`character\`. Lists up to ${MAX_RESULTS} results at a time.`,
   label: {
     wish: { en: "wants to start a program that reads code", zh: "想启动一个分析代码的程序" },
     activity: { en: "Look at code", zh: "分析代码" },
@@ -72,7 +73,8 @@ export const lspTool = defineTool({
         };
         return slot.use(choice, read, context, async (ready) => {
           const places = new Places(lease.root, context, path);
-          const { text, data } = await operation.run({ ...ready, places, point, query });
+          const paging = { offset: input.offset ?? 0, forModel: context.forModel };
+          const { text, data } = await operation.run({ ...ready, ...paging, places, point, query });
           const doubted = ready.doubts.length > 0 && { incomplete: true };
           return { text: withNotes(text, ready.doubts), data: { ...data, ...doubted } };
         });

@@ -1,5 +1,5 @@
 import { pathToFileURL } from "node:url";
-import { clipped, withNotes } from "@tool-host/core";
+import { clipped, rowsThatFit, withNotes } from "@tool-host/core";
 import type { Output } from "@tool-host/protocol";
 import type * as lsp from "vscode-languageserver-protocol";
 import { describePlace, type Found, MAX_RESULTS, type Named, type Places } from "./places.ts";
@@ -23,6 +23,8 @@ interface OperationContext extends Ready {
   places: Places;
   point: Point | undefined;
   query: string;
+  offset: number;
+  forModel: boolean;
 }
 
 function ask<T>({ server, signal }: OperationContext, method: string, params: object): Promise<T | null> {
@@ -42,20 +44,33 @@ function symbolOf({ name, kind }: { name: string; kind: number }, container?: st
   };
 }
 
-const cutNote = (total: number) => total > MAX_RESULTS && `Showing the first ${MAX_RESULTS} of ${total}.`;
+/** As many of `items` as the caller takes, with their `rows` for text. Undefined if there are none in all. */
+function page(call: OperationContext, key: string, items: unknown[], rows: string[], total: number) {
+  if (total === 0) return undefined;
+  const { offset, forModel, doubts } = call;
+  const count = forModel ? rowsThatFit(rows, doubts) : rows.length;
+  const nextOffset = offset + count;
+  const truncated = nextOffset < total;
+  const next = forModel ? ` Continue with offset ${nextOffset}.` : "";
+  const which = offset === 0 ? `the first ${count}` : `${offset + 1}-${nextOffset}`;
+  return {
+    text: withNotes(rows.slice(0, count).join("\n") || `No more ${key}: there are ${total}.`, [
+      truncated && `Showing ${which} of ${total}.${next}`,
+    ]),
+    data: { [key]: items.slice(0, count), truncated, ...(truncated && { nextOffset }) },
+  };
+}
 
 const pointNote = ({ source, point }: OperationContext) => point !== undefined && source.describe(point);
 
 async function listed(call: OperationContext, key: string, found: Found[]): Promise<Output> {
-  const { places, total } = await call.places.list(found);
-  return {
-    text: withNotes(places.map(describePlace).join("\n") || `No ${key} found.`, [
-      total === 0 && pointNote(call),
-      total === 0 && ONLY_READABLE,
-      cutNote(total),
-    ]),
-    data: { [key]: places, truncated: total > MAX_RESULTS },
-  };
+  const { places, total } = await call.places.list(found, call.offset);
+  return (
+    page(call, key, places, places.map(describePlace), total) ?? {
+      text: withNotes(`No ${key} found.`, [pointNote(call), ONLY_READABLE]),
+      data: { [key]: [], truncated: false },
+    }
+  );
 }
 
 const inFileOrder = (found: Found[]) =>
@@ -113,11 +128,12 @@ async function goToDefinition(call: OperationContext): Promise<Output> {
   };
 }
 
-async function diagnostics({ server, source, signal, places }: OperationContext): Promise<Output> {
+async function diagnostics(call: OperationContext): Promise<Output> {
+  const { server, source, signal, places, offset } = call;
   const all = (await server.diagnostics(source, signal)).sort(
     (a, b) => (a.severity ?? 1) - (b.severity ?? 1) || a.range.start.line - b.range.start.line,
   );
-  const first = all.slice(0, MAX_RESULTS);
+  const first = all.slice(offset, offset + MAX_RESULTS);
   const said = first.map(({ message }) => (typeof message === "string" ? message : message.value));
   const messages = await places.censor(said, source, server.files());
   const shown = first.map(({ range, severity = 1, code }, index) => ({
@@ -130,10 +146,7 @@ async function diagnostics({ server, source, signal, places }: OperationContext)
   const lines = shown.map(({ severity, code, message, ...place }) =>
     describePlace({ ...place, text: `${severity}: ${message}${code === undefined ? "" : ` (${code})`}` }),
   );
-  return {
-    text: withNotes(lines.join("\n") || "No problems found.", [cutNote(all.length)]),
-    data: { diagnostics: shown, truncated: all.length > MAX_RESULTS },
-  };
+  return page(call, "diagnostics", shown, lines, all.length) ?? { text: "No problems found.", data: { diagnostics: [], truncated: false } };
 }
 
 type AnySymbol = lsp.DocumentSymbol | lsp.WorkspaceSymbol;

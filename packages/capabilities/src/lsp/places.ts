@@ -88,7 +88,7 @@ export class Places {
   }
 
   /** What is hidden is dropped before counting, so that the total does not tell of it. */
-  async list(found: Found[]) {
+  async list(found: Found[], offset: number) {
     const pace = pacer(this.context.signal);
     const shown = new Map<string, Found & { path: Located }>();
     for (const each of found) {
@@ -98,7 +98,7 @@ export class Places {
     }
     const places: ShownPlace[] = [];
     let source: Source | undefined;
-    for (const { path, position, symbol } of [...shown.values()].slice(0, MAX_RESULTS)) {
+    for (const { path, position, symbol } of [...shown.values()].slice(offset, offset + MAX_RESULTS)) {
       await pace();
       if (source?.path.real !== path.real) source = await Source.readIfAble(path);
       const { line, character } = position;

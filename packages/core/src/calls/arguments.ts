@@ -11,6 +11,8 @@ export const MAX_WAIT_MS = 2 ** 31 - 1;
 export const pathArgument = (what: string) =>
   z.string().min(1).describe(`${what}, relative to the workspace or absolute`);
 
+export const skipArgument = z.int().min(0).optional().describe("How many results to skip");
+
 export const encodingArgument = z
   .string()
   .optional()

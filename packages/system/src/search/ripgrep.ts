@@ -146,7 +146,7 @@ function badPattern(complaint: string): ToolHostError {
   const cause = /^error: (.*)/m.exec(complaint)?.[1] ?? /^rg: (.*)/m.exec(complaint)?.[1] ?? "";
   return new ToolHostError(
     "InvalidInput",
-    `The pattern is not a valid regular expression (${cause}). It matches within one line; ` +
+    `The pattern is not a valid regular expression (${cause}). It matches within one line, unless you pass multiline; ` +
       "put a backslash before ( ) [ ] { } . * + ? | to mean the character itself.",
   );
 }

@@ -1,9 +1,11 @@
 import { dirname } from "node:path";
-import { type Located, locateEntry } from "@tool-host/core";
+import { Readable } from "node:stream";
+import { text as readText } from "node:stream/consumers";
+import { type Located, locateEntry, shownPath } from "@tool-host/core";
 import { throwIfAborted } from "@tool-host/protocol";
 import { type FileFilter, OpenFile, pacer, ripgrep } from "@tool-host/system";
 import { Recoded } from "./recode.ts";
-import { type Findings, HIT_FORMAT, HitParser } from "./results.ts";
+import { type Findings, HIT_FORMAT, HitParser, inPathOrder } from "./results.ts";
 import { listed, type Skipped, type Walk, walk } from "./walk.ts";
 
 /** Whether `pattern` has a character beyond ASCII, or an escape that can stand for one. */
@@ -49,6 +51,11 @@ function inEitherForm(pattern: string): string {
   });
 }
 
+/** Has each line break in `pattern` match `ending`, as ReadFile shows all endings alike. */
+function withEnding(pattern: string, ending: string): string {
+  return pattern.replace(ESCAPE_CLASS_OR_DOT, (part) => (part === "\\n" ? ending : part));
+}
+
 /** Matches a line that is not valid UTF-8: a byte out of place, or a sequence too short or too long. */
 const NOT_UTF8 = String.raw`(?-u)[\xC0\xC1\xF5-\xFF]|(^|[\x00-\x7F])[\x80-\xBF]|([\xC2-\xF4]|[\xE0-\xF4][\x80-\xBF]|[\xF0-\xF4][\x80-\xBF]{2})([^\x80-\xBF]|$)|[\xC2-\xDF][\x80-\xBF]{2}|[\xE0-\xEF][\x80-\xBF]{3}`;
 
@@ -58,6 +65,12 @@ const NOT_UTF8 = String.raw`(?-u)[\xC0\xC1\xF5-\xFF]|(^|[\x00-\x7F])[\x80-\xBF]|
  */
 const SIFTING = ["--count", "--max-count=1", "--with-filename", "--crlf", "--no-mmap", "--max-filesize=16M"];
 
+/** For the ripgrep that is given text on its input. */
+const READING = ["--text", "--encoding=none", "--line-buffered"];
+
+/** To match across lines, ripgrep holds a whole file and all of its matches. */
+export const MULTILINE_MIB = 8;
+
 /** Reading a file here costs about as much as it costs ripgrep to sift this many. */
 const READ_COST = 20;
 /** Files come folder by folder, so the first few tell nothing of how many are wanted. */
@@ -66,7 +79,12 @@ const FEW_FILES = 100;
 interface Query {
   pattern: string;
   ignoreCase: boolean;
+  multiline: boolean;
+  /** Only the number of matches is wanted. */
+  counts: boolean;
   context: number;
+  /** How long the walk may take before files are searched as they come, and no longer in order. */
+  sortingMs: number;
   filter: FileFilter | undefined;
   includeIgnored: boolean;
   encoding: string | undefined;
@@ -101,7 +119,8 @@ async function fewWanted(filter: FileFilter, where: Walk): Promise<string[] | un
  * the files that cannot match. The rest are read here, as ReadFile reads them, and piped to a second ripgrep.
  */
 export class Grep {
-  private readonly recoded: Recoded;
+  /** Matches were found in order of path, so another search can go on where this one stopped. */
+  isInOrder = true;
   /** Ends the walk when enough has been found. */
   private readonly enough = new AbortController();
   private readonly signal: AbortSignal;
@@ -112,85 +131,131 @@ export class Grep {
     private readonly context: GrepContext,
   ) {
     this.signal = AbortSignal.any([context.signal, this.enough.signal]);
-    this.recoded = new Recoded(query.encoding, this.signal);
   }
 
   inFolder(folder: string): Promise<void> {
-    return this.search(folder, this.textUnder(folder));
+    return this.search(folder, this.filesUnder(folder), (real) => this.context.skipped.add("unreadable", real));
   }
 
   /** `path` has been judged. */
   inFile(path: Located): Promise<void> {
     // What is no regular file is refused before anything is started.
     OpenFile.at(path).close();
-    return this.search(dirname(path.real), this.textOf(path));
+    return this.search(dirname(path.real), [path]);
   }
 
-  private matching(pattern: string): string[] {
-    return [this.query.ignoreCase ? "--ignore-case" : "--case-sensitive", "-e", pattern];
+  private matching(pattern: string, ending = String.raw`(?:\r?\n)`): string[] {
+    const { ignoreCase, multiline } = this.query;
+    const how = ignoreCase ? "--ignore-case" : "--case-sensitive";
+    if (!multiline) return [how, "-e", pattern];
+    return [how, "--multiline", "--multiline-dotall", "-e", withEnding(pattern.replaceAll("\n", "\\n"), ending)];
   }
 
   /** In batches, and some more than once. */
   private async *candidatesUnder(folder: string): AsyncGenerator<string[]> {
-    const { pattern, includeIgnored, filter } = this.query;
+    const { pattern, includeIgnored, filter, multiline } = this.query;
     const where = { folder, includeIgnored, skipped: this.context.skipped, signal: this.signal };
-    const few = filter && (await fewWanted(filter, where));
+    const few = filter && !multiline && (await fewWanted(filter, where));
     if (few) return yield* [few];
     const widened = alsoInLegacyBytes(pattern);
-    yield* walk([...SIFTING, ...this.matching(widened ?? withoutNul(inEitherForm(pattern)))], where);
+    const sifted = widened ?? withoutNul(inEitherForm(pattern));
+    yield* walk([...SIFTING, ...this.matching(sifted, String.raw`(?:\r\n?|\n)`)], where);
     if (widened === undefined) yield* listed([...SIFTING, "--encoding=none", "-e", NOT_UTF8], where);
   }
 
-  private async *textUnder(folder: string): AsyncGenerator<Buffer> {
+  /** As one sorted batch, if the walk is quick enough. */
+  private async *sorted(batches: AsyncIterable<string[]>): AsyncGenerator<string[]> {
+    const until = performance.now() + this.query.sortingMs;
+    const held: string[][] = [];
+    for await (const batch of batches) {
+      held.push(batch);
+      this.isInOrder &&= performance.now() < until;
+      if (!this.isInOrder) yield* held.splice(0);
+    }
+    const named = held.flat().map((real) => ({ real, path: shownPath(this.context.root, real) }));
+    yield named.sort(inPathOrder).map(({ real }) => real);
+  }
+
+  private async *filesUnder(folder: string): AsyncGenerator<Located> {
     const { query, signal, context } = this;
     const [pace, seen] = [pacer(signal), new Set<string>()];
-    for await (const batch of this.candidatesUnder(folder)) {
+    for await (const batch of this.sorted(this.candidatesUnder(folder))) {
       for (const real of batch) {
         await pace();
         if (seen.has(real) || query.filter?.accepts(real) === false || !context.mayRead(real)) continue;
         seen.add(real);
-        try {
-          yield* this.textOf(locateEntry(context.root, real));
-        } catch {
-          throwIfAborted(signal);
-          context.skipped.add("unreadable", real);
-          yield* this.recoded.endLine();
-        }
+        yield locateEntry(context.root, real);
       }
     }
   }
 
-  private async *textOf(path: Located): AsyncGenerator<Buffer> {
+  /** A file that cannot be read goes to `onUnreadable`, and without that ends the search. */
+  private async *textOf(path: Located, recoded: Recoded, onUnreadable?: (real: string) => void) {
     const { skipped } = this.context;
-    const file = OpenFile.at(path);
+    let file: OpenFile | undefined;
     try {
-      const { binary, unsure, continued } = yield* this.recoded.add(file, path);
+      file = OpenFile.at(path);
+      const mostBytes = this.query.multiline ? MULTILINE_MIB << 20 : Infinity;
+      const { binary, tooLarge, unsure, continued } = yield* recoded.add(file, path, mostBytes);
       if (binary) skipped.add("binary", path.real);
+      if (tooLarge) skipped.add("large", path.real);
       if (unsure && reachesBeyondAscii(this.query.pattern)) skipped.add("unsure", path.real);
       if (continued.length > 0) skipped.add("long-line", path.real);
+    } catch (error) {
+      throwIfAborted(this.signal);
+      if (!onUnreadable) throw error;
+      onUnreadable(path.real);
     } finally {
-      file.close();
+      file?.close();
     }
-    yield* this.recoded.endLine();
   }
 
-  private async search(cwd: string, stdin: AsyncIterable<Buffer>): Promise<void> {
+  private async search(
+    cwd: string,
+    files: AsyncIterable<Located> | Located[],
+    onUnreadable?: (real: string) => void,
+  ): Promise<void> {
     const { query, findings, signal } = this;
-    // To tell a column, ripgrep notes every match in the line. One that takes the rest of the line is the only one.
-    const pattern = `(?:${inEitherForm(query.pattern)}).*`;
-    const reading = ["--text", "--encoding=none", "--line-buffered", `--context=${query.context}`];
-    const args = [...HIT_FORMAT, ...reading, ...this.matching(pattern), "-"];
-    const parser = new HitParser();
+    const textOf = (path: Located, recoded: Recoded) => this.textOf(path, recoded, onUnreadable);
     try {
-      for await (const chunk of ripgrep(args, { cwd, signal, stdin })) {
-        for (const { line, matches, text } of parser.push(chunk)) {
-          const origin = this.recoded.origin(line);
-          if (origin) findings.add({ path: origin.path.shown, line: origin.line, matches, text });
-          if (findings.truncated) return;
-        }
+      if (!query.multiline) {
+        const recoded = new Recoded(query.encoding, signal);
+        return await this.findLines(cwd, recoded, recoded.joined(files, textOf));
+      }
+      // Each file gets a ripgrep of its own, or a match could run on into the next file.
+      for await (const path of files) {
+        const recoded = new Recoded(query.encoding, signal);
+        const text: Buffer[] = [];
+        for await (const piece of textOf(path, recoded)) text.push(piece);
+        if (text.length === 0) continue;
+        const stdin = Readable.from(text);
+        await (query.counts ? this.countSpans(cwd, path, stdin) : this.findLines(cwd, recoded, stdin));
+        if (findings.isFull) return;
       }
     } finally {
       this.enough.abort();
     }
+  }
+
+  private async findLines(cwd: string, recoded: Recoded, stdin: AsyncIterable<Buffer>): Promise<void> {
+    const { query, findings, signal } = this;
+    // To tell a column, ripgrep notes every match in the line. One that takes the rest of the line is the only one.
+    const pattern = `(?:${inEitherForm(query.pattern)})${query.multiline ? "" : ".*"}`;
+    const args = [...HIT_FORMAT, ...READING, `--context=${query.context}`, ...this.matching(pattern), "-"];
+    const parser = new HitParser(query.multiline);
+    for await (const chunk of ripgrep(args, { cwd, signal, stdin })) {
+      for (const { line, matches, text } of parser.push(chunk)) {
+        const origin = recoded.origin(line);
+        if (origin) findings.add({ path: origin.path.shown, line: origin.line, matches, text });
+        if (findings.isFull) return;
+      }
+    }
+  }
+
+  /** A match over several lines counts once, which the printed lines do not show. */
+  private async countSpans(cwd: string, path: Located, stdin: AsyncIterable<Buffer>): Promise<void> {
+    const args = ["--count", "--crlf", ...READING, ...this.matching(inEitherForm(this.query.pattern)), "-"];
+    const times = Number(await readText(ripgrep(args, { cwd, signal: this.signal, stdin })));
+    if (times > 0) this.findings.add({ path: path.shown, line: 1, matches: true, text: "", times });
   }
 }

@@ -35,6 +35,7 @@ function wholeCharacters(bytes: Buffer, encoding: Encoding): Buffer {
 export interface RecodedFile {
   path: Located;
   binary: boolean;
+  tooLarge?: boolean;
   unsure: boolean;
   /** How many lines of the stream come before it. */
   after: number;
@@ -54,12 +55,14 @@ export class Recoded {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** The next part of the stream: the text of `file`. */
-  async *add(file: OpenFile, path: Located): AsyncGenerator<Buffer, RecodedFile> {
+  /** The next part of the stream: the text of `file`, unless that has over `mostBytes`. */
+  async *add(file: OpenFile, path: Located, mostBytes: number): AsyncGenerator<Buffer, RecodedFile> {
     const stretch: RecodedFile = { path, binary: false, unsure: false, after: this.lines, continued: [] };
     this.stretches.push(stretch);
     let last: Buffer = Buffer.alloc(0);
     for await (const text of this.textIn(file, stretch)) {
+      stretch.tooLarge = file.stats.size > mostBytes;
+      if (stretch.tooLarge) break;
       if (text.length === 0) continue;
       if (this.unfinished >= PART_BYTES && text[0] !== LF) {
         stretch.continued.push(++this.lines + 1);
@@ -82,12 +85,18 @@ export class Recoded {
     return stretch;
   }
 
-  /** Must follow each `add`, also one that failed. */
-  *endLine(): Generator<Buffer> {
-    if (this.unfinished === 0) return;
-    this.unfinished = 0;
-    this.lines++;
-    yield Buffer.of(LF);
+  /** The stream of all `files`, each beginning on a new line. `textOf` must `add` one, and may give up halfway. */
+  async *joined(
+    files: AsyncIterable<Located> | Located[],
+    textOf: (path: Located, recoded: this) => AsyncIterable<Buffer>,
+  ): AsyncGenerator<Buffer> {
+    for await (const path of files) {
+      yield* textOf(path, this);
+      if (this.unfinished === 0) continue;
+      this.unfinished = 0;
+      this.lines++;
+      yield Buffer.of(LF);
+    }
   }
 
   /** The file and line that a line of the stream came from. */

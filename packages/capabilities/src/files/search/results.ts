@@ -1,3 +1,4 @@
+import { counted } from "@tool-host/core";
 import { visible } from "@tool-host/protocol";
 
 /** How much of a long line is shown. */
@@ -31,6 +32,9 @@ export class HitParser {
   private heading: Heading | undefined;
   private kept: Buffer[] = [];
   private length = 0;
+  private lastMatch = -1;
+
+  constructor(private readonly multiline = false) {}
 
   *push(chunk: Buffer): Generator<Hit> {
     this.unread = this.unread.length > 0 ? Buffer.concat([this.unread, chunk]) : chunk;
@@ -49,7 +53,10 @@ export class HitParser {
     if (!numbers) return undefined;
     const [all, line, column] = numbers;
     this.unread = this.unread.subarray(all.length);
-    return { line: Number(line), matches: column !== undefined, column: Number(column ?? 1) - 1 };
+    // Each line of a match that spans several comes with the column of the first.
+    const goesOn = this.multiline && Number(line) === this.lastMatch + 1;
+    if (column !== undefined) this.lastMatch = Number(line);
+    return { line: Number(line), matches: column !== undefined, column: goesOn ? 0 : Number(column ?? 1) - 1 };
   }
 
   /** Keeps an excerpt's worth on each side of the match, since the line's length is not known yet. */
@@ -74,48 +81,96 @@ export class HitParser {
 /** Of the lines' text, in all. */
 const MAX_FOUND_BYTES = 256 * 1024;
 
-type Found = Hit & { path: string };
+/** `times` is how many matches it stands for, if not one. */
+type Found = Hit & { path: string; times?: number };
 
 const keyOf = (path: string, line: number) => `${line}:${path}`;
+const isMatch = ({ matches }: Found) => matches;
 const plain = ({ path, line, text }: Found) => ({ path, line, text });
 
-/** The lines that a search will return. Only lines that may be shown come here, so `truncated` tells of no others. */
-export class Findings {
-  truncated = false;
-  count = 0;
+export const inPathOrder = (a: { path: string }, b: { path: string }) => (a.path < b.path ? -1 : 1);
+
+/** A page of what a search found. */
+interface Report {
+  rows: string[];
+  data: Record<string, unknown>;
+  /** How many matches or files it has. */
+  shown: number;
+  /** More were found than that. */
+  more: boolean;
+  note?: string;
+}
+
+/** What a search will return. Only lines that may be shown come here, so it tells of no others. */
+export interface Findings {
+  /** The search can stop. */
+  readonly isFull: boolean;
+  readonly isEmpty: boolean;
+  add(found: Found): void;
+  /** `fitting` says how many of these rows there is room for. */
+  report(fitting: (rows: string[]) => number): Report;
+}
+
+interface Range {
+  offset: number;
+  limit: number;
+}
+
+/** Matching lines, and those around them. */
+export class FoundLines implements Findings {
+  isFull = false;
+  private count = 0;
   private readonly lines = new Map<string, Found>();
   private bytes = 0;
+  private lastSkipped: string | undefined;
 
   constructor(
-    private readonly limit: number,
+    private readonly range: Range,
     private readonly context: number,
   ) {}
 
+  get isEmpty(): boolean {
+    return this.count === 0;
+  }
+
   add(found: Found): void {
+    const { offset, limit } = this.range;
     const key = keyOf(found.path, found.line);
     const known = this.lines.get(key);
-    if (known && (known.matches || !found.matches)) return;
+    if (key === this.lastSkipped || (known && (known.matches || !found.matches))) return;
     this.bytes += Buffer.byteLength(found.text);
-    if (found.matches) this.count++;
-    if (this.count > this.limit || this.bytes > MAX_FOUND_BYTES) this.truncated = true;
+    if (found.matches && ++this.count <= offset) {
+      this.lines.clear();
+      [this.bytes, this.lastSkipped] = [0, key];
+    } else if (this.count > offset + limit || this.bytes > MAX_FOUND_BYTES) this.isFull = true;
     else this.lines.set(key, found);
   }
 
   /** In order of path and line: as data, and as grep prints them. */
-  report() {
-    const lines = [...this.lines.values()]
+  report(fitting: (rows: string[]) => number): Report {
+    const all = [...this.lines.values()]
       .filter((found) => this.isNearMatch(found))
-      .sort((a, b) => (a.path === b.path ? a.line - b.line : a.path < b.path ? -1 : 1));
-    const rows = lines.map(({ path, line, text, matches }, index) => {
+      .sort((a, b) => (a.path === b.path ? a.line - b.line : inPathOrder(a, b)));
+    const firstOf = (lines: Found[]) => lines.slice(0, fitting(this.rowsOf(lines)));
+    let lines = firstOf(all);
+    // Context must not crowd out the first match, or paging would never advance.
+    if (!lines.some(isMatch)) lines = firstOf(all.slice(all.findIndex(isMatch)));
+    const matches = lines.filter(isMatch).map(plain);
+    const context = lines.filter((found) => !found.matches).map(plain);
+    return {
+      rows: this.rowsOf(lines),
+      data: { matches, ...(this.context > 0 && { context }) },
+      shown: matches.length,
+      more: this.isFull || matches.length < all.filter(isMatch).length,
+    };
+  }
+
+  private rowsOf(lines: Found[]): string[] {
+    return lines.map(({ path, line, text, matches }, index) => {
       const previous = lines[index - 1];
       const apart = this.context > 0 && previous && (previous.path !== path || previous.line !== line - 1);
       return (apart ? "--\n" : "") + [visible(path), line, text].join(matches ? ":" : "-");
     });
-    return {
-      matches: lines.filter((found) => found.matches).map(plain),
-      context: lines.filter((found) => !found.matches).map(plain),
-      text: rows.join("\n"),
-    };
   }
 
   /** Context is left over where its match was cut off, or lay in the next file of a recoded stream. */
@@ -123,5 +178,42 @@ export class Findings {
     for (let near = line - this.context; near <= line + this.context; near++)
       if (this.lines.get(keyOf(path, near))?.matches) return true;
     return false;
+  }
+}
+
+/** The files that match. With `counts` it is never full, so that its total is that of the whole search. */
+export class FoundFiles implements Findings {
+  private readonly files = new Map<string, { count: number; line: number }>();
+
+  constructor(
+    private readonly range: Range,
+    private readonly counts: boolean,
+  ) {}
+
+  get isFull(): boolean {
+    return !this.counts && this.files.size > this.range.offset + this.range.limit;
+  }
+
+  get isEmpty(): boolean {
+    return this.files.size === 0;
+  }
+
+  add({ path, line, times = 1 }: Found): void {
+    const known = this.files.get(path);
+    // A very long line is searched in parts, and may match in each.
+    if (known?.line !== line) this.files.set(path, { count: (known?.count ?? 0) + times, line });
+  }
+
+  report(fitting: (rows: string[]) => number): Report {
+    const { offset, limit } = this.range;
+    const all = [...this.files].map(([path, { count }]) => ({ path, count })).sort(inPathOrder);
+    const page = all.slice(offset, offset + limit);
+    const rows = page.map(({ path, count }) => visible(path) + (this.counts ? `:${count}` : ""));
+    page.length = rows.length = fitting(rows);
+    const paging = { rows, shown: rows.length, more: all.length > offset + rows.length };
+    if (!this.counts) return { ...paging, data: { files: page.map(({ path }) => path) } };
+    const total = all.reduce((sum, { count }) => sum + count, 0);
+    const note = `${counted(total, "match", "matches")} in ${counted(all.length, "file")}.`;
+    return { ...paging, data: { counts: page, total }, ...(total > 0 && { note }) };
   }
 }

@@ -29,6 +29,7 @@ const WORDS = {
   binary: ["binary file", "Skipped", 'Pass `encoding`, such as "latin1", to search binary files as text.'],
   unreadable: ["path", "Could not read", "ReadFile of one gives the cause."],
   unsure: ["file", "May have misread", "The encoding is unsure: name it in `encoding`."],
+  large: ["large file", "Skipped", "Search without `multiline`, or use a command."],
   "long-line": [
     "file",
     "Searched very long lines in parts, in",

@@ -1,9 +1,12 @@
 import { isAscii } from "node:buffer";
+import { mostThatFit, numbered, rowsThatFit } from "@tool-host/core";
+import { ToolHostError } from "@tool-host/protocol";
 import {
   breakOf,
   CHUNK_BYTES,
   detect,
   type Encoding,
+  linesOf,
   type OpenFile,
   PLAIN,
   type TextForm,
@@ -88,48 +91,94 @@ async function seek(file: OpenFile, scan: Scan, from: LineStart, line: number, s
 interface PageRequest {
   offset: number;
   limit: number;
+  /** How much of the first line to leave out. */
+  skipBytes: number;
   /** Read to the end of the file, to count its lines. */
   count: boolean;
+  forModel: boolean;
 }
 
-/** One page of a text file of any size, in constant memory. `cut`: its one line is longer, and only the start is here. */
+const LONGEST_CHARACTER = 4;
+
+/** The start of `bytes` that ends between two characters, which is all but a few. */
+function withoutHalfCharacter(bytes: Buffer, encoding: Encoding): Buffer {
+  const aligned = bytes.length - (bytes.length % encoding.unit);
+  for (let end = aligned; end > 0 && aligned - end < LONGEST_CHARACTER; end -= encoding.unit)
+    if (!encoding.decode(bytes.subarray(0, end)).endsWith("\uFFFD")) return bytes.subarray(0, end);
+  return bytes.subarray(0, aligned);
+}
+
+/** Where the page begins, `skipBytes` into the line that starts at `start`. */
+async function skipInto(file: OpenFile, scan: Scan, start: LineStart, skipBytes: number, signal: AbortSignal) {
+  const { position: end } = await seek(file, scan, start, start.line + 1, signal);
+  if (start.position + skipBytes < end) return start.position + skipBytes;
+  throw new ToolHostError(
+    "InvalidInput",
+    `Line ${start.line} ends within ${skipBytes} bytes. Leave skipBytes out to read it from its start.`,
+  );
+}
+
+/**
+ * One page of a text file of any size, in constant memory. `nextSkipBytes`: its one line is longer than a page, and goes
+ * on there.
+ */
 export async function readPage(
   file: OpenFile,
   layout: TextLayout,
   request: PageRequest,
   signal: AbortSignal,
 ) {
-  const { offset, count } = request;
+  const { offset, count, forModel } = request;
   const limit = Math.min(request.limit, PAGE_LINES);
   const { form: headForm, lineBreak, bookmark } = layout;
   const { encoding, bom } = headForm;
   const scan = scanner(encoding, encoding.encode(lineBreak));
 
   const from = bookmark && bookmark.line <= offset ? bookmark : { line: 1, position: bom.length };
-  const { position, totalLines: passed } = await seek(file, scan, from, offset, signal);
+  const { position: found, totalLines: passed } = await seek(file, scan, from, offset, signal);
+  const start = { line: offset, position: found };
+  const skipBytes = passed === undefined ? request.skipBytes - (request.skipBytes % encoding.unit) : 0;
+  const position = skipBytes > 0 ? await skipInto(file, scan, start, skipBytes, signal) : found;
 
   const ahead = await file.read(position, PAGE_BYTES + 1);
-  const { lines, end } = scan(ahead.subarray(0, PAGE_BYTES), limit);
-  const reachesEnd = ahead.length <= PAGE_BYTES && (lines < limit || end === ahead.length);
-  const cut = lines === 0 && !reachesEnd;
-  const bytes = ahead.subarray(0, reachesEnd || cut ? PAGE_BYTES : end);
+  const upTo = (most: number) => {
+    const { lines, end } = scan(ahead.subarray(0, PAGE_BYTES), most);
+    const reachesEnd = ahead.length <= PAGE_BYTES && (lines < most || end === ahead.length);
+    const cut = lines === 0 && !reachesEnd;
+    return { lines, end, reachesEnd, cut, bytes: ahead.subarray(0, reachesEnd || cut ? PAGE_BYTES : end) };
+  };
+  let page = upTo(limit);
 
-  const next = { line: offset + lines, position: position + end };
+  const undecided = layout.undecided && position + page.bytes.length > CHUNK_BYTES;
+  const later = undecided ? await detect(page.bytes, { partial: page.cut }) : undefined;
+  const form = later?.encoding.unit === 1 ? later : headForm;
+  const rowsOf = (bytes: Buffer) =>
+    numbered(linesOf(form.encoding.decode(bytes), lineBreak), offset, Infinity);
+  if (forModel) {
+    const rows = rowsOf(page.bytes);
+    const fitting = rowsThatFit(rows);
+    if (fitting < rows.length) page = upTo(Math.max(1, fitting));
+    if (fitting === 0 && rows.length > 0) {
+      const { bytes } = page;
+      const length = mostThatFit(bytes.length, (most) => rowsThatFit(rowsOf(bytes.subarray(0, most))) > 0);
+      page = { lines: 0, end: 0, reachesEnd: false, cut: true, bytes: bytes.subarray(0, length) };
+    }
+  }
+  const { lines, end, reachesEnd, cut } = page;
+  const bytes = cut ? withoutHalfCharacter(page.bytes, form.encoding) : page.bytes;
+
+  const next = lines === 0 ? start : { line: offset + lines, position: position + end };
   if (passed === undefined) layout.bookmark = next;
   let totalLines = passed;
   if (reachesEnd) totalLines ??= next.line - (end < ahead.length ? 0 : 1);
   if (count) totalLines ??= (await seek(file, scan, next, Infinity, signal)).totalLines;
 
-  const undecided = layout.undecided && position + bytes.length > CHUNK_BYTES;
-  const later = undecided ? await detect(bytes, { partial: cut }) : undefined;
-  const form = later?.encoding.unit === 1 ? later : headForm;
-  const text = form.encoding.decode(bytes);
   const nextOffset = cut ? offset + 1 : next.line;
   return {
-    content: cut ? text.replace(/\uFFFD$/, "") : text,
+    content: form.encoding.decode(bytes),
     form,
     lineBreak,
-    cut,
+    ...(cut && { cut, nextSkipBytes: skipBytes + bytes.length }),
     ...(!reachesEnd && nextOffset <= (totalLines ?? Infinity) && { nextOffset }),
     ...(totalLines !== undefined && { totalLines }),
   };

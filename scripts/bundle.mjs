@@ -47,7 +47,7 @@ function resolution(root, plugins = []) {
   const { dependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
   // jsonc-parser's `main` hides its imports from bundlers.
   const alias = { "jsonc-parser": join(root, "packages/platform/node_modules/jsonc-parser/lib/esm/main.js") };
-  // Native code and binaries are the published package's only dependencies. ws looks for two optional add-ons.
+  // Native code, binaries and LGPL code are the published package's only dependencies. ws looks for two optional add-ons.
   const external = [...Object.keys(dependencies), "bufferutil", "utf-8-validate"];
   return { ...NODE, absWorkingDir: root, bundle: true, alias, external, plugins: [englishZod, ...plugins] };
 }
@@ -92,16 +92,21 @@ export async function bundleCode(root, dist, library, plugins = []) {
     banner: { js: "#!/usr/bin/env node" },
   });
   chmodSync(join(dist, "cli.js"), 0o755);
+  const alone = async (entry, name) => {
+    const built = await build({
+      ...unsplitOptions(root),
+      entryPoints: [entry],
+      outfile: join(dist, name),
+      metafile: true,
+      minifyWhitespace: true,
+      lineLimit: 500,
+    });
+    requireInitialized(join(dist, name));
+    return built;
+  };
   // A job's supervisor shares no chunk either, because it runs on while an upgrade replaces them.
-  const supervisor = await build({
-    ...unsplitOptions(root),
-    entryPoints: ["packages/system/src/jobs/supervisor.ts"],
-    outfile: join(dist, "job-supervisor.cjs"),
-    metafile: true,
-    minifyWhitespace: true,
-    lineLimit: 500,
-  });
-  requireInitialized(join(dist, "job-supervisor.cjs"));
+  const supervisor = await alone("packages/system/src/jobs/supervisor.ts", "job-supervisor.cjs");
+  const converter = await alone("packages/system/src/images/converter.ts", "image-converter.cjs");
   // The program of a plugin's process shares no chunk, so that a sandbox needs to show only this file.
   const runner = await build({
     ...NODE,
@@ -115,5 +120,5 @@ export async function bundleCode(root, dist, library, plugins = []) {
     lineLimit: 500,
     plugins: [englishZod],
   });
-  return [metafile, supervisor.metafile, runner.metafile];
+  return [metafile, supervisor.metafile, converter.metafile, runner.metafile];
 }

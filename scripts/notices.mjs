@@ -1,5 +1,5 @@
 // The bundle holds other packages' code, and their licences ask that their texts travel with it.
-import { readdirSync, readFileSync } from "node:fs";
+import { readdirSync, readFileSync, realpathSync } from "node:fs";
 import { join } from "node:path";
 
 const RULE = "=".repeat(80);
@@ -15,6 +15,21 @@ function noticeOf(folder) {
   return `${RULE}\n${name} ${version}${license ? ` (${license})` : ""}\n${RULE}\n\n${text}\n`;
 }
 
+/** These are not bundled, but the downloads hold them. */
+function imageLibrariesNotice(root) {
+  const libheif = join(realpathSync(join(root, "node_modules/heic-decode")), "../libheif-js");
+  return `${RULE}\nLibraries for images\n${RULE}
+
+Images are decoded by sharp, with libvips, and by heic-decode, with libheif and libde265. These three libraries, and
+some that libvips uses, are under the GNU Lesser General Public License, version 3, whose text follows. They are loaded
+unchanged from node_modules/@img and node_modules/libheif-js, where you may replace them. The README.md beside libvips
+lists each library and its licence. Their sources are at https://github.com/lovell/sharp-libvips and
+https://github.com/catdad-experiments/libheif-js.
+
+${readFileSync(join(libheif, "libheif-wasm/LICENSE"), "utf8").trim()}
+`;
+}
+
 /** `metafiles` are esbuild's, with paths from `root`. */
 export function noticesFor(root, metafiles) {
   const outputs = metafiles.flatMap((metafile) => Object.values(metafile.outputs));
@@ -23,7 +38,9 @@ export function noticesFor(root, metafiles) {
     (path) => /^(?!\(disabled\)).*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(path) ?? [],
   );
   const notices = new Set([...new Set(folders)].map((folder) => noticeOf(join(root, folder))));
-  return ["The files in this folder contain code of the following packages.\n", ...[...notices].sort()].join(
-    "\n",
-  );
+  return [
+    "The files in this folder contain code of the following packages.\n",
+    ...[...notices].sort(),
+    imageLibrariesNotice(root),
+  ].join("\n");
 }

@@ -6,6 +6,8 @@ import { parse } from "yaml";
 /** What `npm run` passes down would send this install elsewhere, or leave the binaries out. */
 const INHERITED = /^npm_config_(global|prefix|local_prefix|location|omit|dry_run|force)$/i;
 
+const isForMusl = (name) => /-musl$|-linuxmusl-/.test(name);
+
 /** These packages and all that they depend on, as `[name, version]`. */
 function closureOf(lock, packages) {
   const found = new Map(packages);
@@ -53,12 +55,12 @@ export function addNativePackages(root, folder, target) {
         `npm gave a ${name}@${version} that is not the one in pnpm-lock.yaml. Check npm's registry.`,
       );
     // An npm that does not know --libc takes both builds. Official Node is built for glibc.
-    if (name.endsWith("-musl")) rmSync(join(folder, path), { recursive: true });
+    if (isForMusl(name)) rmSync(join(folder, path), { recursive: true });
     else installed.push(name);
   }
   // The binaries are optional dependencies, which npm skips in silence when it cannot get them.
   for (const name of Object.keys(overrides)) {
-    if (name.includes(`-${target}`) && !name.endsWith("-musl") && !installed.includes(name))
+    if (name.includes(`-${target}`) && !isForMusl(name) && !installed.includes(name))
       throw new Error(`npm did not get ${name}. Check the network, and use npm 10 or later.`);
   }
   // These name the registry that was used.

@@ -217,9 +217,13 @@ test.for([
       (path) => /([\w-]+-(?:x64|arm64)[\w-]*)\/package\.json$/.exec(path)?.[1] ?? [],
     );
     expect(native.map((each) => each.replace("-msvc", "")).sort()).toEqual(
-      ["keyring", "node-pty", "ripgrep", ...(target.startsWith("win32") ? [] : ["xattr"])].map(
-        (each) => `${each}-${target}`,
-      ),
+      [
+        "keyring",
+        "node-pty",
+        "ripgrep",
+        "sharp",
+        ...(target.startsWith("win32") ? [] : ["sharp-libvips", "xattr"]),
+      ].map((each) => `${each}-${target}`),
     );
   },
 );

@@ -13,6 +13,8 @@ export interface TargetOptions {
   env?: Record<string, string>;
   /** As typed to `tool-host config set`. */
   config?: Record<string, string>;
+  /** Calls are made as the MCP server and the chat make them. */
+  forModel?: boolean;
 }
 
 const handleOf = (dir: string, agent, talk) => ({
@@ -21,7 +23,7 @@ const handleOf = (dir: string, agent, talk) => ({
   endLease: () => agent.close(),
 });
 
-async function openLocal({ files, env = {}, config = {} }: TargetOptions = {}) {
+async function openLocal({ files, env = {}, config = {}, forModel }: TargetOptions = {}) {
   const [dir, home] = [scratch(files), scratch()];
   // As on the remote target, the login shell is that of a user with an empty home folder.
   for (const [name, value] of Object.entries({ HOME: userHome(), SHELL: "/bin/bash", ...env }))
@@ -30,14 +32,14 @@ async function openLocal({ files, env = {}, config = {} }: TargetOptions = {}) {
   for (const [key, value] of Object.entries(config)) await new Config(home, capabilities).set(key, value);
   const agent = await createAgent({ home, workspace: dir, onApproval: () => true });
   afterTest(() => agent.close());
-  return handleOf(dir, agent, agent.conversation());
+  return handleOf(dir, agent, agent.conversation({ forModel }));
 }
 
 const { defer, cleanUp } = sharedByFile();
 let [usualPair, usualHome] = [];
 const userHome = () => (usualHome ??= scratch({}, defer));
 
-async function openRemote({ files, env, config }: TargetOptions = {}) {
+async function openRemote({ files, env, config, forModel }: TargetOptions = {}) {
   const paired = await (env || config
     ? pair({ mode: "full", env, config })
     : (usualPair ??= pair({ mode: "full", defer })));
@@ -45,7 +47,7 @@ async function openRemote({ files, env, config }: TargetOptions = {}) {
   await addWorkspace(paired.state, undefined, dir);
   const agent = await createAgent({ home: paired.agent.home, workspace: scratch() });
   afterTest(() => agent.close());
-  return handleOf(dir, agent, agent.conversation({ route: `box/${basename(dir)}` }));
+  return handleOf(dir, agent, agent.conversation({ route: `box/${basename(dir)}`, forModel }));
 }
 
 /**

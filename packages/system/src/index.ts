@@ -13,6 +13,7 @@ export * as trees from "./disk/tree.ts";
 export * from "./disk/path-lock.ts";
 export * from "./disk/walk.ts";
 export * from "./disk/whole-file.ts";
+export * from "./images/limits.ts";
 export * from "./jobs/output.ts";
 export * from "./jobs/reading.ts";
 export * from "./jobs/record.ts";
@@ -40,6 +41,8 @@ export * from "./undo/journal.ts";
 export * from "./undo/local-visits.ts";
 export * from "./undo/recorder.ts";
 export * from "./undo/version.ts";
+
+export const loadImages = () => import("./images/fit.ts");
 
 /** Only `doctor` needs these. */
 export const loadSystemChecks = () => import("./checks/index.ts");

@@ -17,11 +17,15 @@ test("listings, searches and suggestions are the same with and without hidden fi
   const [bare, full] = [open, { ...open, ...hidden }].map((files) =>
     guarded(files, { rules: deny("private") }),
   );
+  for (const { root } of [bare, full]) fs.utimesSync(join(root, "a.txt"), 1e9, 1e9);
   fs.symlinkSync(scratch({ "c.txt": "key" }), join(full.root, "out"));
   fs.writeFileSync(Buffer.from(join(full.root, "private/bad\xe9.txt"), "latin1"), "key");
   fs.writeFileSync(Buffer.from(join(full.root, "bad\xe9.pem"), "latin1"), "key");
   const calls = [
     ["GrepFiles", { pattern: "key" }],
+    ["GrepFiles", { pattern: "key", output: "count" }],
+    ["GrepFiles", { pattern: "key", output: "files", limit: 1 }],
+    ["GrepFiles", { pattern: "key.*", multiline: true, offset: 1 }],
     ["ReadFile", { path: "." }],
     ["ReadFile", { path: ".enf" }],
     ["ReadFile", { path: "privat/b.txt" }],

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { appendFileSync, symlinkSync, truncateSync, writeFileSync } from "node:fs";
+import { appendFileSync, symlinkSync, truncateSync, utimesSync, writeFileSync } from "node:fs";
 import { createServer } from "node:net";
 import { join } from "node:path";
 import iconv from "iconv-lite";
@@ -109,9 +109,13 @@ onBothTargets((open) => {
     const files = { "d/b\nc": "", "d/a/x": "", shot: png, big: png, elf: hex("7f454c4602010100000000") };
     const { dir, call } = await open({ files });
     truncateSync(join(dir, "big"), 4 * 2 ** 20);
+    utimesSync(join(dir, "d/b\nc"), 1e9, 1e9);
     expect(await call("ReadFile", { path: "d" })).toMatchObject({
-      text: "a/\nb\\nc",
-      data: { entries: ["a/", "b\nc"] },
+      text: "a/\nb\\nc\t0 B\t2001-09-09T01:46Z",
+      data: {
+        entries: ["a/", "b\nc"],
+        details: [{ name: "a/" }, { name: "b\nc", bytes: 0, modified: "2001-09-09T01:46:40Z" }],
+      },
     });
     expect((await call("ReadFile", { path: "d", limit: 1 })).data).toMatchObject({
       content: "a/",

@@ -141,8 +141,13 @@ onBothTargets((open) => {
     const { dir, call } = await open({ files: Object.fromEntries(names.map((name) => [name, ""])) });
     names.forEach((name, age) => utimesSync(join(dir, name), 1000, 1000 - age));
     const find = async (pattern, more = {}) => (await call("FindFiles", { pattern, ...more })).data;
-    expect(await find("*.ts")).toEqual({ paths: names.slice(0, 3), truncated: false });
-    expect(await find("*", { limit: 1 })).toEqual({ paths: ["a.ts"], truncated: true });
+    expect(await find("*.ts")).toMatchObject({ paths: names.slice(0, 3), truncated: false });
+    expect(await find("*", { limit: 1 })).toEqual({
+      paths: ["a.ts"],
+      details: [{ path: "a.ts", bytes: 0, modified: "1970-01-01T00:16:40Z" }],
+      truncated: true,
+      nextOffset: 1,
+    });
     for (const pattern of ["src/*.ts", "./src/b.ts", "src\\*.ts", `${dir}/src/*.ts`])
       expect((await find(pattern)).paths).toEqual(["src/b.ts"]);
     expect((await find("src/(admin)/[id].ts")).paths).toEqual([names[2]]);

@@ -36,12 +36,12 @@ const LAST_MS = 8.64e15;
 /** A file as the `details` of a listing have it. */
 export const detailsOf = ({ size, mtimeMs }: SizeAndDate) => ({
   bytes: size,
-  modified: new Date(Math.max(-LAST_MS, Math.min(mtimeMs, LAST_MS))).toISOString(),
+  modified: new Date(Math.max(-LAST_MS, Math.min(mtimeMs, LAST_MS))).toISOString().replace(/\.\d+Z$/, "Z"),
 });
 
 /** A listing's line. The time is to the minute, in UTC. */
 export function listingRow(name: string, { bytes, modified }: Partial<ReturnType<typeof detailsOf>>): string {
-  return visible(name) + (modified ? `\t${bytes} B\t${modified.replace(/:[\d.]+Z$/, "Z")}` : "");
+  return visible(name) + (modified ? `\t${bytes} B\t${modified.replace(/:\d+Z$/, "Z")}` : "");
 }
 
 // A file tool's memory depends on the file and not on the call, so few run at once.

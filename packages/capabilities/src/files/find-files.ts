@@ -1,5 +1,13 @@
 import { join } from "node:path";
-import { defineTool, printable, rowsThatFit, shownPath, skipArgument, timeLimited, withNotes } from "@tool-host/core";
+import {
+  defineTool,
+  printable,
+  rowsThatFit,
+  shownPath,
+  skipArgument,
+  timeLimited,
+  withNotes,
+} from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
 import {
   type Cursor,
@@ -94,11 +102,14 @@ export const findFiles = defineTool({
         const nextOffset = offset + rows.length;
         const more = found.length > nextOffset;
         return {
-          text: withNotes(rows.join("\n") || (found.length > 0 ? "No more files match." : "No files match."), [
-            ...notes,
-            more && `Older files match too. Narrow the pattern, or continue with offset ${nextOffset}.`,
-            late && OUT_OF_TIME,
-          ]),
+          text: withNotes(
+            rows.join("\n") || (found.length > 0 ? "No more files match." : "No files match."),
+            [
+              ...notes,
+              more && `Older files match too. Narrow the pattern, or continue with offset ${nextOffset}.`,
+              late && OUT_OF_TIME,
+            ],
+          ),
           data: {
             paths: details.map((each) => each.path),
             details,

@@ -94,7 +94,8 @@ export const grepFiles = defineTool({
       ),
       effects: [{ kind: "read", path }],
       async run(context) {
-        const findings = output === "matches" ? new FoundLines(range, query.context) : new FoundFiles(range, query.counts);
+        const findings =
+          output === "matches" ? new FoundLines(range, query.context) : new FoundFiles(range, query.counts);
         if (query.encoding) await encodingNamed(query.encoding);
         const explained = async (error: unknown) => {
           throw await explainSearch(error, path, "include", lease.root, context);
@@ -104,7 +105,12 @@ export const grepFiles = defineTool({
         const sortingMs = input.offset === undefined ? (context.forModel ? SORTING_MS : 0) : Infinity;
         let grep: Grep | undefined;
         const late = await timeLimited(SEARCH_SECONDS * 1000, context.signal, (signal) => {
-          grep = new Grep({ ...query, sortingMs }, findings, { ...context, root: lease.root, signal, skipped });
+          grep = new Grep({ ...query, sortingMs }, findings, {
+            ...context,
+            root: lease.root,
+            signal,
+            skipped,
+          });
           return folder ? grep.inFolder(folder) : grep.inFile(path);
         }).catch(explained);
         if (late && findings.isEmpty) throw new ToolHostError("Timeout", OUT_OF_TIME);
@@ -112,8 +118,11 @@ export const grepFiles = defineTool({
         const page = findings.report((rows) => (context.forModel ? rowsThatFit(rows, notes) : rows.length));
         const canGoOn = page.more && (grep?.isInOrder === true || !(findings.isFull || late));
         const nextOffset = offset + page.shown;
-        const shown = output === "matches" ? counted(page.shown, "match", "matches") : counted(page.shown, "file");
-        const next = canGoOn ? `continue with offset ${nextOffset}` : "pass offset 0 to page through all in order";
+        const shown =
+          output === "matches" ? counted(page.shown, "match", "matches") : counted(page.shown, "file");
+        const next = canGoOn
+          ? `continue with offset ${nextOffset}`
+          : "pass offset 0 to page through all in order";
         return {
           text: withNotes(page.rows.join("\n") || (findings.isEmpty ? "No matches." : "No more matches."), [
             page.note ?? false,

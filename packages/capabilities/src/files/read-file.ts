@@ -14,7 +14,7 @@ import {
   rowsThatFit,
   withNotes,
 } from "@tool-host/core";
-import { orUndefined, type Output, ToolHostError, visible } from "@tool-host/protocol";
+import { orUndefined, type Output, visible } from "@tool-host/protocol";
 import {
   explain,
   guessNotes,
@@ -31,16 +31,15 @@ import {
 } from "@tool-host/system";
 import * as z from "zod";
 import { detailsOf, listingRow, READS, summaryOf } from "./common.ts";
+import { readImage } from "./read-image.ts";
 import { layoutOf, PAGE_BYTES, PAGE_LINES, readPage } from "./text/page.ts";
-
-/** As base64 this is 5 MiB, the most that model APIs take. */
-const MAX_IMAGE_MIB = 3.75;
 
 const input = z.object({
   path: pathArgument("The file or folder"),
   offset: z.int().min(1).optional().describe("The first line to return, counting from 1"),
   limit: z.int().min(1).optional().describe(`How many lines to return. Default and most: ${PAGE_LINES}`),
   skipBytes: z.int().min(0).optional().describe("Where to go on within a very long line, as a result says"),
+  part: z.int().min(1).optional().describe("Which part of a very tall or wide image to show closely"),
   encoding: encodingArgument,
 });
 type Input = z.infer<typeof input>;
@@ -51,7 +50,7 @@ export const readFile = defineTool({
   description:
     "Reads a text file of any size, a page at a time, and says where to go on. Each line comes after its number " +
     "and a tab, which are not part of the file. " +
-    `Also lists a folder, without what policy hides, and shows a PNG, JPEG, GIF or WebP image of up to ${MAX_IMAGE_MIB} MiB.`,
+    "Also lists a folder with sizes and dates, without what policy hides, and shows an image, scaled to fit.",
   label: {
     wish: { en: "wants to read a file", zh: "想读取一个文件" },
     activity: { en: "Read a file", zh: "读取文件" },
@@ -94,7 +93,10 @@ async function show(file: OpenFile, path: Located, input: Input, context: CallCo
   const layout = mimeType ? undefined : await layoutOf(file, input.encoding);
   if (!layout) {
     const data = { content: "", encoding: "binary", bytes: size, ...hashed };
-    if (mimeType) return showImage(file, path, mimeType, data);
+    if (mimeType) {
+      const image = await readImage({ file, path, mimeType, part: input.part }, context);
+      return { ...image, data: { kind: "image", ...image.data, ...data } };
+    }
     const text = `${path.shown} is a binary file of ${counted(size, "byte")}. To read it as text, pass \`encoding\`.`;
     return { text, data: { kind: "binary", ...data } };
   }
@@ -117,21 +119,6 @@ async function show(file: OpenFile, path: Located, input: Input, context: CallCo
     ...(used.unsure && { unsure: true }),
   };
   return { text, data: { kind: "text", ...paging, encoding: used.encoding.name, ...flags, ...hashed } };
-}
-
-async function showImage(file: OpenFile, path: Located, mimeType: string, data: object): Promise<Output> {
-  const { size } = file.stats;
-  if (size > MAX_IMAGE_MIB * 1024 * 1024) {
-    throw new ToolHostError(
-      "LimitExceeded",
-      `${path.shown} is an image of ${size} bytes, and the limit is ${MAX_IMAGE_MIB} MiB. Read a smaller copy.`,
-    );
-  }
-  return {
-    text: `${path.shown} is an image (${mimeType}, ${size} bytes).`,
-    data: { kind: "image", mimeType, ...data },
-    images: [{ mimeType, data: (await file.read(0, size)).toString("base64") }],
-  };
 }
 
 async function list(path: Located, input: Input, context: CallContext): Promise<Output> {

@@ -146,7 +146,12 @@ async function diagnostics(call: OperationContext): Promise<Output> {
   const lines = shown.map(({ severity, code, message, ...place }) =>
     describePlace({ ...place, text: `${severity}: ${message}${code === undefined ? "" : ` (${code})`}` }),
   );
-  return page(call, "diagnostics", shown, lines, all.length) ?? { text: "No problems found.", data: { diagnostics: [], truncated: false } };
+  return (
+    page(call, "diagnostics", shown, lines, all.length) ?? {
+      text: "No problems found.",
+      data: { diagnostics: [], truncated: false },
+    }
+  );
 }
 
 type AnySymbol = lsp.DocumentSymbol | lsp.WorkspaceSymbol;

@@ -3,12 +3,14 @@ import { ToolHostError } from "@tool-host/protocol";
 import { type Encoding, encodingNamed, UTF8 } from "./encodings.ts";
 import { guessEncoding, guessWideEncoding } from "./guess.ts";
 
-/** The formats that model APIs take, by their first bytes. */
+/** The formats that a model can be shown, by their first bytes. */
 const IMAGES: Record<string, RegExp> = {
   "image/png": /^89504e470d0a1a0a/,
   "image/jpeg": /^ffd8ff/,
   "image/gif": /^474946383[79]61/,
   "image/webp": /^52494646.{8}57454250/,
+  "image/heic": /^.{8}66747970(68656963|68656978|6d696631)/,
+  "image/avif": /^.{8}6674797061766966/,
 };
 
 export const SIGNATURE_BYTES = 12;

@@ -134,7 +134,9 @@ export class Grep {
   }
 
   inFolder(folder: string): Promise<void> {
-    return this.search(folder, this.filesUnder(folder), (real) => this.context.skipped.add("unreadable", real));
+    return this.search(folder, this.filesUnder(folder), (real) =>
+      this.context.skipped.add("unreadable", real),
+    );
   }
 
   /** `path` has been judged. */
@@ -148,7 +150,13 @@ export class Grep {
     const { ignoreCase, multiline } = this.query;
     const how = ignoreCase ? "--ignore-case" : "--case-sensitive";
     if (!multiline) return [how, "-e", pattern];
-    return [how, "--multiline", "--multiline-dotall", "-e", withEnding(pattern.replaceAll("\n", "\\n"), ending)];
+    return [
+      how,
+      "--multiline",
+      "--multiline-dotall",
+      "-e",
+      withEnding(pattern.replaceAll("\n", "\\n"), ending),
+    ];
   }
 
   /** In batches, and some more than once. */

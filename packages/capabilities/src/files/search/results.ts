@@ -56,7 +56,11 @@ export class HitParser {
     // Each line of a match that spans several comes with the column of the first.
     const goesOn = this.multiline && Number(line) === this.lastMatch + 1;
     if (column !== undefined) this.lastMatch = Number(line);
-    return { line: Number(line), matches: column !== undefined, column: goesOn ? 0 : Number(column ?? 1) - 1 };
+    return {
+      line: Number(line),
+      matches: column !== undefined,
+      column: goesOn ? 0 : Number(column ?? 1) - 1,
+    };
   }
 
   /** Keeps an excerpt's worth on each side of the match, since the line's length is not known yet. */

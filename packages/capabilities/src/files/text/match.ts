@@ -109,5 +109,7 @@ export function nearestLines(text: string, missed: string): string | undefined {
   // Of a long passage, the part to show is where it first differs.
   const differs = wanted.findIndex((line, index) => line !== trimmed[start + index]);
   const first = Math.max(0, start - 1, Math.min(start + differs, lines.length) - MAX_SHOWN / 2);
-  return numbered(lines.slice(first, Math.min(first + MAX_SHOWN, start + wanted.length + 1)), first + 1).join("\n");
+  return numbered(lines.slice(first, Math.min(first + MAX_SHOWN, start + wanted.length + 1)), first + 1).join(
+    "\n",
+  );
 }

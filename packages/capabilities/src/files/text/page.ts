@@ -109,7 +109,13 @@ function withoutHalfCharacter(bytes: Buffer, encoding: Encoding): Buffer {
 }
 
 /** Where the page begins, `skipBytes` into the line that starts at `start`. */
-async function skipInto(file: OpenFile, scan: Scan, start: LineStart, skipBytes: number, signal: AbortSignal) {
+async function skipInto(
+  file: OpenFile,
+  scan: Scan,
+  start: LineStart,
+  skipBytes: number,
+  signal: AbortSignal,
+) {
   const { position: end } = await seek(file, scan, start, start.line + 1, signal);
   if (start.position + skipBytes < end) return start.position + skipBytes;
   throw new ToolHostError(

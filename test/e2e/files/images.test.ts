@@ -41,7 +41,7 @@ onBothTargets((open) => {
   test("a small upright image comes untouched", async () => {
     const files = {};
     for (const format of ["png", "jpeg", "gif", "webp"])
-      files[format] = await plain(300, 200)[format]().toBuffer();
+      files[format] = await plain(300, 200).toFormat(format).toBuffer();
     files.tagged = await plain(300, 200).withMetadata({ orientation: 1 }).png().toBuffer();
     const { call } = await open({ files, forModel: true });
     for (const [path, bytes] of Object.entries(files)) {
@@ -81,7 +81,7 @@ onBothTargets((open) => {
         await marked(300, 200, "northwest")
       )
         .withMetadata({ orientation: 6 })
-        [format]()
+        .toFormat(format)
         .toBuffer();
     expect(files.photo.length).toBeGreaterThan(6e6);
     const { call } = await open({ files });

@@ -37,7 +37,9 @@ async function linesSeen(call, path: string) {
 
 test("an MCP client is given pages that fit", async () => {
   const lines = many(2000, (n) => `const value${n} = "${"x".repeat(60)}";`);
-  const { call } = await mcpClient(new Machine(), { flags: ["--workspace", scratch({ a: fileOf(lines) })] });
+  const { call } = await mcpClient(new Machine(), {
+    flags: ["--on", "local", "--workspace", scratch({ a: fileOf(lines) })],
+  });
   expect(await linesSeen(call, "a")).toEqual(lines);
   const { data, text } = await call("ReadFile", { path: "a" });
   expect(text).toContain(`Continue with offset ${data.nextOffset}.`);

@@ -1,8 +1,9 @@
-import { Client } from "@modelcontextprotocol/client";
+import { Client, InMemoryTransport } from "@modelcontextprotocol/client";
 import { StdioClientTransport } from "@modelcontextprotocol/client/stdio";
 import { Client as OldClient } from "@modelcontextprotocol/sdk/client/index.js";
 import { StdioClientTransport as OldTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
+import { AgentProcess, loadMcp, openPersonQueue } from "@tool-host/agent";
 import { CLI, type Machine } from "./machine.ts";
 import { afterTest, scratch } from "./scratch.ts";
 
@@ -16,6 +17,8 @@ const INFO = { name: "test", version: "1" };
 export interface McpOptions {
   sdk?: (typeof SDKS)[number];
   flags?: string[];
+  /** What the client calls itself. */
+  name?: string;
   /** Stands for the person. Without it, the client cannot elicit. */
   onForm?: (form, signal: AbortSignal) => unknown;
   /** Starts the server in place of `tool-host mcp` with a local workspace of its own. */
@@ -31,7 +34,7 @@ export function unpack(answer) {
 /** An SDK's own client, which starts the server on `machine`. */
 export async function mcpClient(
   machine: Machine,
-  { sdk = "1.x", flags = [], onForm, launch }: McpOptions = {},
+  { sdk = "1.x", flags = [], name = INFO.name, onForm, launch }: McpOptions = {},
 ) {
   const localDir = scratch();
   const server = {
@@ -41,8 +44,8 @@ export async function mcpClient(
   const capabilities = onForm ? { elicitation: {} } : {};
   const isOld = sdk === "1.x";
   const client = isOld
-    ? new OldClient(INFO, { capabilities })
-    : new Client(INFO, { capabilities, versionNegotiation: { mode: { pin: "2026-07-28" } } });
+    ? new OldClient({ ...INFO, name }, { capabilities })
+    : new Client({ ...INFO, name }, { capabilities, versionNegotiation: { mode: { pin: "2026-07-28" } } });
   if (onForm)
     client.setRequestHandler(isOld ? ElicitRequestSchema : "elicitation/create", ({ params }, context) =>
       onForm(params, (context.mcpReq ?? context).signal),
@@ -50,8 +53,8 @@ export async function mcpClient(
   afterTest(() => client.close());
   await client.connect(isOld ? new OldTransport(server) : new StdioClientTransport(server));
 
-  async function call(name: string, input = {}, options = {}) {
-    const params = { name, arguments: input };
+  async function call(tool: string, input = {}, options = {}) {
+    const params = { name: tool, arguments: input };
     return unpack(
       await (isOld ? client.callTool(params, undefined, options) : client.callTool(params, options)),
     );
@@ -66,6 +69,27 @@ export async function mcpClient(
   }
 
   return { client, call, settle, localDir };
+}
+
+/** A client of a server in this process, whose agent can be given tools. */
+export async function mcpInMemory() {
+  const agent = new AgentProcess({ home: scratch(), workspace: scratch() });
+  const queue = await openPersonQueue(agent.state);
+  const server = await (
+    await loadMcp()
+  ).mcpServerFactory(
+    agent,
+    agent.conversation(),
+    queue,
+  )({ era: "legacy" });
+  const [client, [near, far]] = [
+    new Client({ name: "test", version: "1" }),
+    InMemoryTransport.createLinkedPair(),
+  ];
+  afterTest(() => Promise.all([client.close(), queue.close(), agent.close()]));
+  await Promise.all([server.connect(far), client.connect(near)]);
+  const call = async (name: string, input = {}) => unpack(await client.callTool({ name, arguments: input }));
+  return { agent, client, call };
 }
 
 /** A client's first messages and one call, as lines for the server's stdin. */

@@ -81,7 +81,7 @@ export class OpenCall {
   pending(how: string, detail: object): Result {
     const { tool, target, latest } = this;
     const message = `${tool} has not finished, and goes on. Do not make the call again: ${how} for its result.`;
-    const error = new ToolHostError("Pending", message, { ...detail, ...(latest && { progress: latest }) });
+    const error = new ToolHostError("Pending", message, { ...(latest && { progress: latest }), ...detail });
     return { ok: false, target, error: toFailure(error) };
   }
 

@@ -21,5 +21,9 @@ export function placeOfResult(state: AgentState, tool: string, result: Result): 
 export function resultText(result: Result, place: string | undefined): string {
   const detail = !result.ok && result.error.detail ? `\ndetail: ${JSON.stringify(result.error.detail)}` : "";
   const body = result.ok ? result.text : `${result.error.code}: ${result.error.message}${detail}`;
+  return withPlace(body, place);
+}
+
+export function withPlace(body: string, place: string | undefined): string {
   return place === undefined ? body : `${body}${body.endsWith("\n") ? "" : "\n"}[on ${place}]`;
 }

@@ -1,3 +1,4 @@
+import { capabilities } from "@tool-host/capabilities";
 import {
   type AgentEnvironment,
   type AgentService,
@@ -11,6 +12,7 @@ import {
   PlacedError,
   type Question,
   type Registry,
+  timeLimited,
   type Tool,
 } from "@tool-host/core";
 import {
@@ -24,6 +26,7 @@ import {
   throwIfAborted,
   toFailure,
   ToolHostError,
+  unlessAborted,
   visible,
 } from "@tool-host/protocol";
 import { HookedCall, type Hooks } from "./hooks.ts";
@@ -37,6 +40,7 @@ import type {
 import type { LocalPlace } from "./local-place.ts";
 import type { Directory } from "./machines/directory.ts";
 import type { McpServers } from "./mcp-servers/servers.ts";
+import { instructionsText } from "./place-text.ts";
 import { offeredTools, SHARED_GROUP } from "./remote/offered-tools.ts";
 import { RemotePlace } from "./remote/remote-place.ts";
 import type { Remotes } from "./remote/remotes.ts";
@@ -69,6 +73,11 @@ type TimedOptions = CallOptions & { stopwatch?: Stopwatch };
 const REMEMBERED_HANDLES = 4096;
 /** How much of a model's list hosts may fill between them. It finds their other tools with ToolSearch. */
 const LISTED_OFFER_CHARACTERS = 32 * 1024;
+
+/** How long a workspace's instructions may keep a result waiting. */
+const INSTRUCTIONS_MS = 5_000;
+
+const unaskedReader = capabilities.find((each) => each.unaskedReader)?.unaskedReader;
 
 const handleIn = ({ handle }: Tool | RouterTool, fields: Record<string, unknown>) =>
   handle !== undefined && typeof fields[handle] === "string" ? `${handle}:${fields[handle]}` : undefined;
@@ -214,6 +223,32 @@ export class Router implements Conversation {
     );
   }
 
+  /** What a model is told of a workspace's instructions. They are read within groups, hooks and policy, or only named. */
+  async instructionsAt(place: RemotePlace, signal: AbortSignal): Promise<string> {
+    const [path, tool] = [place.info.instructions, unaskedReader];
+    if (path === undefined) return "";
+    let read: Result | undefined;
+    if (tool && (this.options.groups?.includes(tool.group) ?? true)) {
+      const [{ target, label }, input] = [place, { path }];
+      await timeLimited(INSTRUCTIONS_MS, signal, async (limited) => {
+        const hooks = new HookedCall(this.agent.hooks, limited, this.agent.closed);
+        await hooks.before({
+          tool: tool.actsAs ?? tool.name,
+          input,
+          target,
+          place: label,
+          conversationId: this.id,
+        });
+        const outcome = await unlessAborted(
+          place.run({ ...callerOf(limited, {}), tool, input, forModel: true }),
+          limited,
+        );
+        read = await hooks.after({ ...outcome, target });
+      }).catch(() => undefined);
+    }
+    return instructionsText(place, path, read);
+  }
+
   async close(): Promise<void> {
     await this.routing.disconnect(null, async () => {
       await Promise.all(this.agent.services.map(async (each) => each.release?.(this.id, { here: true })));
@@ -279,6 +314,7 @@ export class Router implements Conversation {
           target: named,
           tools: () => this.tools(),
           offersAt: (place) => this.offersAt(place),
+          instructionsAt: (place) => this.instructionsAt(place, signal),
           admit,
         });
         return { ok: true, ...output, target: output.target ?? target };

@@ -19,6 +19,8 @@ export interface Capability {
   id: string;
   /** They act on a workspace. The same objects serve the agent's machine and the host's. */
   tools?: readonly Tool[];
+  /** One of `tools`. It reads a text file if that needs no question, and so fetches a workspace's instructions. */
+  unaskedReader?: Tool;
   /** They run in the agent's process, such as the near end of a two-ended tool. */
   agentTools?: readonly AgentTool[];
   /** Called once in each agent process, for its hooks there. */

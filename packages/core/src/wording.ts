@@ -68,6 +68,21 @@ export function mostThatFit(count: number, fits: (count: number) => boolean): nu
   return low;
 }
 
+/** How long a start of `text` is within `bytes` and a result's lines. It ends with a line, unless that wastes half. */
+export function fittingLength(text: string, bytes: number): number {
+  let [length, lines] = [0, RESULT_LINES - SPARE_LINES];
+  for (const character of text) {
+    bytes -= resultBytes(character) - 2;
+    if (bytes < 0 || lines === 0) {
+      const lineEnd = text.lastIndexOf("\n", length - 1) + 1;
+      return lineEnd > length / 2 ? lineEnd : length;
+    }
+    length += character.length;
+    if (character === "\n") lines--;
+  }
+  return length;
+}
+
 const UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
 
 export function formatBytes(bytes: number): string {

@@ -81,7 +81,7 @@ export const LeaseInfo = z.object({
   mode: HostText,
   /** In sandbox mode: why there is no working sandbox, or else what it may reach. */
   sandbox: z.object({ problem: HostText.optional(), domains: z.array(z.string()) }).optional(),
-  /** The workspace's AGENTS.md or CLAUDE.md. */
+  /** The workspace's AGENTS.md, CLAUDE.md or GEMINI.md. */
   instructions: HostText.optional(),
   /** What the host can do: each tool, with a fingerprint of the type of each argument. */
   tools: z.array(z.object({ name: Id, contract: z.record(z.string(), z.string()) })).max(1024),

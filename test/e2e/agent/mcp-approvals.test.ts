@@ -1,5 +1,6 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import { deferred } from "@tool-host/protocol";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
 import { Machine } from "../../rig/machine.ts";
@@ -115,6 +116,31 @@ describe("local commands", () => {
     expect((await settle(result)).text).toBe("here\n[Exit code 0.]\n[on local]");
   });
 
+  const headless = SDKS.flatMap((sdk) => [
+    { sdk, name: "claude-code", action: "cancel" },
+    { sdk, name: "codex-mcp-client", action: "decline" },
+  ]);
+
+  test.for(headless)("$sdk: wait for approvals when $name answers $action by itself", async (client) => {
+    const machine = new Machine();
+    await machine.ok("config", "set", "mcpPendingSeconds", "0.2");
+    const { call, settle } = await mcpClient(machine, {
+      ...client,
+      onForm: () => ({ action: client.action }),
+    });
+    let result = await call("Exec", { command: "echo here", target: "local" });
+    while (!result.text.includes("approvals allow"))
+      result = await call(WAIT, { callId: result.error.detail.callId });
+    await machine.ok("approvals", "allow", /approvals allow (\w+)/.exec(result.text)[1]);
+    expect((await settle(result)).data.output).toBe("here\n");
+  });
+
+  test("are declined by a person who dismisses the form after reading it", async () => {
+    const onForm = () => sleep(1_600, { action: "decline" });
+    const { call } = await mcpClient(new Machine(), { name: "codex-mcp-client", onForm });
+    expect((await call("Exec", { command: "true", target: "local" })).code).toBe("ApprovalDeclined");
+  });
+
   test("do not ask with --allow-local-commands", async () => {
     const onForm = () => ({ action: "decline" });
     const { call } = await mcpClient(new Machine(), { flags: ["--allow-local-commands"], onForm });
@@ -147,8 +173,9 @@ describe("a call that outlasts the client's patience", () => {
     // The owner answers here, so a client that would say yes is never asked.
     const { call, settle } = await mcpClient(paired.agent, { sdk, flags, onForm: () => YES });
     const first = await call("Exec", { command: `until [ -e go-${sdk} ]; do sleep 0.05; done; echo done` });
-    expect(first).toMatchObject({ code: "Pending", answer: { isError: true } });
-    const { callId } = first.answer.structuredContent.error.detail;
+    expect(first.text).toMatch(/^Pending: Exec is (still running|waiting for approval)\./);
+    expect([first.answer.isError, first.answer.structuredContent]).toEqual([undefined, undefined]);
+    const { callId } = first.error.detail;
     expect(first.text).toContain(`${WAIT} with callId ${callId}`);
     const [{ id }] = await paired.waiting();
     await expect.poll(async () => (await call(WAIT, { callId })).text).toContain(`approvals allow ${id}`);

@@ -11,19 +11,21 @@ import {
 } from "@tool-host/protocol";
 import * as z from "zod";
 import type { ToolInfo } from "../interface.ts";
-import { CallRegistry, digestOf, OpenCall, type OpenQuestion, type ToolRequest } from "../long-calls.ts";
+import { CallRegistry, digestOf, OpenCall, type ToolRequest } from "../long-calls.ts";
 import type { AgentState } from "../machines/agent-state.ts";
 import type { PersonQueue } from "../person-approvals.ts";
-import { placeName, placeOfResult, resultText } from "../result-text.ts";
+import { placeName, placeOfResult } from "../result-text.ts";
 import type { Router } from "../router.ts";
 import { meantCall } from "../tools/call-tool.ts";
-import { type Exchange, formFor, isYes } from "./exchange.ts";
+import type { Briefings } from "./briefing.ts";
+import { type Exchange, FormAnswers, formFor } from "./exchange.ts";
+import { fits, pendingAnswer, toMcpResult } from "./results.ts";
 
 const MAX_TICKETS = 1024;
 
 interface Ticket {
   callId: string;
-  answer: OpenQuestion["answer"];
+  hear: (response: unknown) => void;
 }
 
 /**
@@ -51,41 +53,11 @@ class Tickets {
   }
 }
 
-const META_KEY = "tool-host/result";
-const MAX_FIELD_CHARACTERS = 4096;
-
-/** Some clients show `_meta` to the model as well, so a field that repeats a long text is only named. */
-function withoutBulk(data: Record<string, unknown>) {
-  const fields = Object.entries(data).filter(([, value]) => value !== undefined);
-  const short = fields.filter(([, value]) => JSON.stringify(value).length <= MAX_FIELD_CHARACTERS);
-  const omitted = fields.filter((field) => !short.includes(field)).map(([name]) => name);
-  return { data: Object.fromEntries(short), ...(omitted.length > 0 && { omitted }) };
-}
-
-/**
- * Given `structuredContent`, several clients show a model that alone and drop the text and the images. So only a
- * failure has it, where it says all that the text says. `place` names the target for a reader.
- */
-function toMcpResult(result: Result, place: string | undefined): CallToolResult {
-  const said = { type: "text" as const, text: resultText(result, place) };
-  if (!result.ok)
-    return {
-      isError: true,
-      content: [said],
-      structuredContent: { ...result },
-      _meta: { [META_KEY]: result },
-    };
-  const { ok, target, data, images = [] } = result;
-  return {
-    content: [said, ...images.map((image) => ({ type: "image" as const, ...image }))],
-    _meta: { [META_KEY]: { ok, target, ...withoutBulk(data) } },
-  };
-}
-
 const wait = {
   name: "RemoteToolHost.Wait",
   input: z.object({
-    callId: z.string().min(1).describe("From the Pending answer"),
+    callId: z.string().min(1).describe("As the answer gave it"),
+    offset: z.int().min(0).optional().describe("Where to go on in a result that was too long"),
     cancel: z.boolean().optional().describe("Stop the call, and give what became of it"),
   }),
 };
@@ -93,7 +65,7 @@ const wait = {
 export const waitInfo: ToolInfo = {
   name: wait.name,
   description:
-    "Go on waiting for a call that answered Pending. It gives that call's result, or Pending again. It cannot approve anything.",
+    "Go on waiting for a call that answered Pending. It gives that call's result, or Pending again. It also gives the rest of a long result. It cannot approve anything.",
   group: "remote",
   inputSchema: inputSchemaOf(wait),
   readOnly: true,
@@ -110,6 +82,7 @@ const isWait = (request: ToolRequest) =>
 export class Calls {
   private readonly kept = new CallRegistry();
   private readonly tickets = new Tickets();
+  private readonly answers = new FormAnswers();
   /** The listed tools that change things. A client's own rules go by name, and CallTool must not get around them. */
   private readonly ownNameOnly: Set<string>;
 
@@ -117,6 +90,7 @@ export class Calls {
     private readonly router: Router,
     private readonly state: AgentState,
     private readonly queue: PersonQueue,
+    private readonly briefings: Briefings,
     private readonly onResult: (tool: string, result: Result) => void,
   ) {
     const changing = router.tools().filter(({ deferred, readOnly }) => !deferred && !readOnly);
@@ -127,37 +101,38 @@ export class Calls {
     const stops: (() => void)[] = [];
     try {
       const deadline = performance.now() + this.state.config.get("mcpPendingSeconds") * 1000;
-      const call = this.callFor(request, exchange);
+      const { call, offset } = this.callFor(request, exchange);
       stops.push(call.follow((update) => exchange.tell(update)));
       // Giving up on a Wait is not giving up on the call.
       if (!isWait(request)) stops.push(onAbort(exchange.signal, () => call.cancel()));
-      return await this.attend(call, request, exchange, deadline);
+      const interim = await this.attend(call, request, exchange, deadline);
+      return interim ?? (await this.deliver(call, offset, exchange));
     } catch (error) {
-      return toMcpResult({ ok: false, target: "local", error: toFailure(error) }, undefined);
+      return toMcpResult({ ok: false, target: "local", error: toFailure(error) }).answer;
     } finally {
       for (const stop of stops) stop();
     }
   }
 
-  private callFor(request: ToolRequest, exchange: Exchange): OpenCall {
+  private callFor(request: ToolRequest, exchange: Exchange): { call: OpenCall; offset?: number } {
     const state = exchange.request.requestState();
     if (state !== undefined) {
-      const { callId, answer } = this.tickets.redeem(request, state);
-      answer(isYes(exchange.request.inputResponses?.[FORM_KEY]));
-      return this.keptCall(callId);
+      const { callId, hear } = this.tickets.redeem(request, state);
+      hear(exchange.request.inputResponses?.[FORM_KEY]);
+      return { call: this.keptCall(callId) };
     }
     const { name, input } = meantCall(request.name, request.arguments);
     if (isWait(request)) {
-      const { callId, cancel } = parseInput(wait, input);
+      const { callId, cancel, offset } = parseInput(wait, input);
       const call = this.keptCall(callId);
       if (cancel) call.cancel();
-      return call;
+      return { call, offset };
     }
     if (name !== request.name && this.ownNameOnly.has(modelName(name)))
       throw new ToolHostError("InvalidInput", `${modelName(name)} is in your list. Call it by that name.`);
     const call = new OpenCall(this.router, modelName(name), request);
     void call.ended.then((result) => this.onResult(name, result));
-    return call;
+    return { call };
   }
 
   private keptCall(callId: string): OpenCall {
@@ -165,24 +140,38 @@ export class Calls {
     if (call) return call;
     throw new ToolHostError(
       "InvalidInput",
-      `There is no call ${callId.slice(0, 64)} to wait for. Give the callId of a Pending answer. If this was one, the server has restarted or its result is too old: look at what the call did before making it again.`,
+      `There is no call ${callId.slice(0, 64)} to wait for. Give the callId that an answer named. If this was one, the server has restarted or its result is too old: look at what the call did before making it again.`,
     );
   }
 
+  /** Waits for the call to end. If the request must be answered before that, it gives the answer. */
   private async attend(call: OpenCall, request: ToolRequest, exchange: Exchange, deadline: number) {
     while (!call.result) {
       const form = this.putQuestions(call, request, exchange);
       const left = deadline - performance.now();
       if (form || left <= 0) {
         this.kept.keep(call);
-        const how = `call ${modelName(wait.name)} with callId ${call.id}`;
-        return form ?? toMcpResult(call.pending(how, { callId: call.id }), undefined);
+        return form ?? pendingAnswer(call);
       }
       await within(Math.ceil(left), unlessAborted(call.changed(), exchange.signal));
     }
-    this.kept.markDelivered(call);
-    const { result } = call;
-    return toMcpResult(result, placeOfResult(this.state, call.tool, result));
+    return undefined;
+  }
+
+  private async deliver(call: OpenCall, offset: number | undefined, { signal }: Exchange) {
+    const result = await call.ended;
+    const place = placeOfResult(this.state, call.tool, result);
+    const { answer, text, hasMore } = toMcpResult(result, { place, callId: call.id, offset });
+    if (hasMore) this.kept.keep(call);
+    else this.kept.markDelivered(call);
+    const briefing = await this.briefings.toAdd(
+      call.tool,
+      result,
+      (more) => fits(`${text}\n${more}`),
+      signal,
+    );
+    if (briefing !== undefined) answer.content.push({ type: "text", text: briefing });
+    return answer;
   }
 
   /** Puts the call's new questions to the person. It gives a form if that has to be this request's answer. */
@@ -193,16 +182,18 @@ export class Calls {
       const form =
         exchange.forms !== "none" &&
         formFor(question.request, placeName(this.state, question.request.target));
-      if (!form) void call.askInQueue(this.queue, question);
-      else if (exchange.forms === "pushed")
-        exchange.push(form, signal).then(
-          (response) => answer(isYes(response)),
-          () => call.askInQueue(this.queue, question),
-        );
+      const [shownAt, leaveInQueue] = [performance.now(), () => void call.askInQueue(this.queue, question)];
+      const hear = (response: unknown) => {
+        const approved = this.answers.read(response, shownAt, exchange.client);
+        if (approved === undefined) leaveInQueue();
+        else answer(approved);
+      };
+      if (!form) leaveInQueue();
+      else if (exchange.forms === "pushed") exchange.push(form, signal).then(hear, leaveInQueue);
       else
         return inputRequired({
           inputRequests: { [FORM_KEY]: inputRequired.elicit(form) },
-          requestState: this.tickets.issue(request, { callId: call.id, answer }),
+          requestState: this.tickets.issue(request, { callId: call.id, hear }),
         });
     }
     return undefined;

@@ -1,5 +1,6 @@
 import {
   CLIENT_CAPABILITIES_META_KEY,
+  CLIENT_INFO_META_KEY,
   type ElicitRequestFormParams,
   type ServerContext,
 } from "@modelcontextprotocol/server";
@@ -30,9 +31,29 @@ export function formFor(request: ApprovalRequest, place: string): ElicitRequestF
   };
 }
 
-export function isYes(response: unknown): boolean {
-  if (!isRecord(response) || response.action !== "accept") return false;
-  return isRecord(response.content) && response.content.approve === true;
+/** No person reads a form and answers it sooner. */
+const READING_MS = 1_500;
+/** Codex declines every form itself when its approval policy is `never`, as in `codex exec`. */
+const DECLINES_ITSELF = /^codex/i;
+
+/**
+ * Tells a person's answer to a form from that of a client with no person, such as `claude -p`. MCP marks neither, so
+ * it goes by what only a program does: dismissing a form at once. A mistake either way allows nothing.
+ */
+export class FormAnswers {
+  private hasPerson = false;
+
+  /** Whether the call is approved, or undefined if nobody answered. `shownAt` is by `performance.now`. */
+  read(response: unknown, shownAt: number, client: string): boolean | undefined {
+    if (!isRecord(response)) return false;
+    const { action, content } = response;
+    const approve = action === "accept" && isRecord(content) ? content.approve : undefined;
+    if (approve !== undefined || (action === "decline" && !DECLINES_ITSELF.test(client))) {
+      this.hasPerson = true;
+      return approve === true;
+    }
+    return this.hasPerson || performance.now() - shownAt >= READING_MS ? false : undefined;
+  }
 }
 
 /* eslint-disable @typescript-eslint/no-deprecated -- Older clients can be told and asked in no other way. */
@@ -44,19 +65,26 @@ export class Exchange {
   readonly signal: AbortSignal;
   /** How a form gets to the person: in a request of the server's, as this request's answer, or not at all. */
   readonly forms: "pushed" | "returned" | "none";
+  /** The name that the client gives itself. */
+  readonly client: string;
   private count = 0;
 
   /** `declared` is what the client said when it initialized. A newer one says it in each request. */
   constructor(
     readonly request: ServerContext["mcpReq"],
     era: "legacy" | "modern",
-    declared: unknown,
+    declared: { capabilities: unknown; info: unknown },
     mayAnswer: boolean,
   ) {
     const envelope: unknown = request.envelope;
-    const enclosed = isRecord(envelope) ? envelope[CLIENT_CAPABILITIES_META_KEY] : undefined;
+    const enclosed = isRecord(envelope) ? envelope : {};
+    const { capabilities, info } =
+      era === "legacy"
+        ? declared
+        : { capabilities: enclosed[CLIENT_CAPABILITIES_META_KEY], info: enclosed[CLIENT_INFO_META_KEY] };
+    this.client = isRecord(info) && typeof info.name === "string" ? info.name : "";
     this.signal = request.signal;
-    if (!mayAnswer || !showsForms(era === "legacy" ? declared : enclosed)) this.forms = "none";
+    if (!mayAnswer || !showsForms(capabilities)) this.forms = "none";
     else this.forms = era === "legacy" ? "pushed" : "returned";
   }
 

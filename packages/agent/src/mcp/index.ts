@@ -1,2 +1,3 @@
+export { briefPlace } from "./briefing.ts";
 export { mcpServerFactory } from "./service.ts";
 export { serveMcpOnStdio } from "./stdio.ts";

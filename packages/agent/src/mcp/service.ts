@@ -1,14 +1,15 @@
 import { McpServer, type McpServerFactory, type Tool } from "@modelcontextprotocol/server";
 import { modelName } from "@tool-host/core";
 import { VERSION } from "@tool-host/platform";
-import { visible } from "@tool-host/protocol";
 import type { AgentProcess } from "../agent.ts";
 import type { ToolInfo } from "../interface.ts";
 import type { PersonQueue } from "../person-approvals.ts";
 import type { Router } from "../router.ts";
 import { foundBy } from "../tools/tool-search.ts";
+import { Briefings } from "./briefing.ts";
 import { Calls, waitInfo } from "./calls.ts";
 import { Exchange } from "./exchange.ts";
+import { instructionsFor } from "./instructions.ts";
 
 function toMcpTool({ name, description, group, inputSchema, readOnly }: ToolInfo): Tool {
   return {
@@ -26,55 +27,41 @@ function toMcpTool({ name, description, group, inputSchema, readOnly }: ToolInfo
   };
 }
 
-function instructionsFor(route: string | null): string {
-  return [
-    "These tools read, edit and search files and run commands on other machines that are paired with this one.",
-    "Your own built-in file and shell tools stay on the local machine, whatever is connected here: for anything on a paired machine, use this server's tools.",
-    route === null
-      ? "Begin with RemoteToolHost_List and RemoteToolHost_Connect. Until then a call without `target` answers NotConnected."
-      : `Calls go to ${visible(route)} from the start. RemoteToolHost_Connect tells you a machine's system, shell and path, or moves to another.`,
-    'A call with `target` ("local" or "MACHINE/WORKSPACE") runs there, that once. Paths are relative to that side\'s workspace. Each result ends with its target.',
-    "A call that takes long answers Pending and goes on: get its result with RemoteToolHost_Wait, and do not make it again.",
-    "Some calls need a person's approval. Tell the user who must answer and how. Never answer an approval yourself, by any tool, and do not work around a refusal.",
-  ].join("\n");
-}
-
 /**
  * Offers one conversation over MCP, on any transport. The SDK may ask for several servers, even one a request; they
  * share the route and the open calls. Questions that the client cannot show go to `queue`, and without `forms` all do.
+ * `briefed` says that the client's own prompt has the instructions of the place where the route begins.
  */
 export function mcpServerFactory(
   agent: AgentProcess,
   router: Router,
   queue: PersonQueue,
-  { forms = true } = {},
+  { forms = true, briefed = false } = {},
 ): McpServerFactory {
   router.serveModel();
   /** A deferred tool is listed once ToolSearch has found it. */
   const found = new Set<string>();
   const announcers = new Set<() => void>();
-  const calls = new Calls(router, agent.state, queue, (tool, result) => {
+  const calls = new Calls(router, agent.state, queue, new Briefings(router, briefed), (tool, result) => {
     const fresh = foundBy(tool, result).filter((name) => !found.has(name));
     for (const name of fresh) found.add(name);
     if (fresh.length > 0) for (const announce of announcers) announce();
   });
   const listed = () => router.tools().filter(({ name, deferred }) => !deferred || found.has(name));
-  const instructions = instructionsFor(router.route);
   return async ({ era }) => {
-    // Damaged settings are for a call to report. They must not keep the server from starting.
-    const hasSkills = router.tools().some(({ group }) => group === "skills");
-    const skills = hasSkills ? await agent.skills.prompt().catch(() => "") : "";
+    const instructions = await instructionsFor(agent, router);
     // The SDK's own tool table is passed over: it would refuse "10" for a number, and a name's other spelling.
     const { server } = new McpServer(
       { name: "tool-host", version: VERSION },
-      { instructions: `${instructions}\n\n${skills}`.trimEnd(), capabilities: { logging: {} } },
+      { instructions, capabilities: { logging: {} } },
     );
     server.registerCapabilities({ tools: { listChanged: true } });
     server.setRequestHandler("tools/list", () => ({ tools: [...listed(), waitInfo].map(toMcpTool) }));
-    server.setRequestHandler("tools/call", ({ params }, { mcpReq }) =>
+    server.setRequestHandler("tools/call", ({ params }, { mcpReq }) => {
       // eslint-disable-next-line @typescript-eslint/no-deprecated -- An older client declares them only once.
-      calls.answer(params, new Exchange(mcpReq, era, server.getClientCapabilities(), forms)),
-    );
+      const declared = { capabilities: server.getClientCapabilities(), info: server.getClientVersion() };
+      return calls.answer(params, new Exchange(mcpReq, era, declared, forms));
+    });
     const announce = () => void server.sendToolListChanged().catch(() => undefined);
     const stop = agent.onToolsChanged(announce);
     announcers.add(announce);

@@ -23,11 +23,12 @@ export async function serveMcpOnStdio(
   agent: AgentProcess,
   route: string | null,
   signal: AbortSignal,
+  options: { briefed?: boolean } = {},
 ): Promise<void> {
   // The queue is open from the start, so that a person who watches has found it before the first question.
   const [log, queue] = await Promise.all([openLog("mcp"), openPersonQueue(agent.state)]);
   const transport = new Wire(process.stdin, process.stdout, { maxBufferSize: MAX_MESSAGE_BYTES });
-  const served = serveStdio(mcpServerFactory(agent, agent.conversation({ route }), queue), {
+  const served = serveStdio(mcpServerFactory(agent, agent.conversation({ route }), queue, options), {
     transport,
     // An error's message may quote what the client sent.
     onerror: ({ name }) => log.warn({ error: name }, "a message could not be read or sent"),

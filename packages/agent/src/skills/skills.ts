@@ -39,6 +39,9 @@ const MAX_DESCRIBED_CHARACTERS = 16_000;
 /** Past this, it is only counted. */
 const MAX_LIST_CHARACTERS = 24_000;
 
+const INTRODUCTION =
+  "Skills are instructions and scripts for kinds of task. They are on the local machine, whatever is connected. When one fits the task, call SkillView with its name first.";
+
 export const VARIANTS_FOLDER = "variants";
 
 /** The skills of the agent's machine. Each use sees the folders as they are now. */
@@ -99,10 +102,19 @@ export class Skills {
       lines.push(line);
     }
     if (lines.length < listed.length) lines.push(`${listed.length - lines.length} more are not listed.`);
-    return [
-      "Skills are instructions and scripts for kinds of task. They are on the local machine, whatever is connected. When one fits the task, call SkillView with its name first.",
-      ...lines,
-    ].join("\n");
+    return [INTRODUCTION, ...lines].join("\n");
+  }
+
+  /** As `prompt`. Where that is too long, it has as many names as fit, and says how to get the list. */
+  async promptWithin(characters: number): Promise<string> {
+    const whole = await this.prompt();
+    if (whole.length <= characters) return whole;
+    const names = (await this.find()).skills.flatMap(({ name, unlisted }) =>
+      unlisted ? [] : [visible(name)],
+    );
+    const head = `${INTRODUCTION}\nSkillView without a name describes all ${names.length}. Among them: `;
+    let room = characters - head.length;
+    return head + names.filter((name) => (room -= name.length + 2) >= 0).join(", ");
   }
 
   private async read({ workspace }: SkillSource, folder: SkillFolder): Promise<SkillFile> {

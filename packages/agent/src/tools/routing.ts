@@ -1,9 +1,17 @@
 import { builtinTools } from "@tool-host/capabilities";
-import type { AgentContext, AgentService, AgentTool, ConnectNews, Tool } from "@tool-host/core";
+import {
+  type AgentContext,
+  type AgentService,
+  type AgentTool,
+  type ConnectNews,
+  modelName,
+  type Tool,
+} from "@tool-host/core";
 import { ToolHostError, visible } from "@tool-host/protocol";
 import * as z from "zod";
 import type { ToolInfo } from "../interface.ts";
 import type { Directory, MachineInfo } from "../machines/directory.ts";
+import { systemLine } from "../place-text.ts";
 import { mismatchOf, type RemotePlace } from "../remote/remote-place.ts";
 import type { Route } from "../route.ts";
 
@@ -16,6 +24,8 @@ export interface RouterContext extends AgentContext {
   tools: () => ToolInfo[];
   /** Those that only the host of `place` has. */
   offersAt: (place: RemotePlace) => Tool[];
+  /** What a model is told of the instructions in that workspace. Empty if it has none. */
+  instructionsAt: (place: RemotePlace) => Promise<string>;
 }
 export type RouterTool<Input = unknown> = AgentTool<Input, RouterContext>;
 
@@ -56,7 +66,7 @@ const connect = defineRouterTool({
   name: "RemoteToolHost.Connect",
   description:
     "Send this conversation's file and command tools to a workspace on a paired machine, until Disconnect. " +
-    "It tells you that machine's system, shell and path. If it fails, calls go where they went before.",
+    "It tells you that machine's system, shell, path and instructions. If it fails, calls go where they went before.",
   group: "remote",
   input: z.object({
     hostId: z.string().min(1).describe("The machine's id or name, from RemoteToolHost_List"),
@@ -86,8 +96,7 @@ const connect = defineRouterTool({
     const unless = context.directory.reach.only === undefined ? ", unless a call names another target" : "";
     const lines = [
       `Connected to ${place.label}. File and command tools now run there${unless}.`,
-      `Host: ${hostname}; system: ${os}; shell: ${shell}; workspace: ${path}; mode: ${mode}.`,
-      instructions !== undefined && `The workspace has instructions for agents: read ${instructions} first.`,
+      systemLine(place),
       ...news.flatMap((each) => each.lines),
       offered.length > 0 && `That machine has tools of its own: ${offered.join(", ")}.`,
     ].filter((line) => line !== false);
@@ -95,11 +104,13 @@ const connect = defineRouterTool({
     const more = Object.fromEntries(news.flatMap(({ data = {} }) => Object.entries(data)));
     return {
       target: place.target,
-      text: lines.map(visible).join("\n"),
+      text: [...lines.map(visible), await context.instructionsAt(place)].join("\n").trimEnd(),
       data: { hostname, os, shell, path, mode, sandbox, tools, instructions, ...more },
     };
   },
 });
+
+export const isConnect = (name: string) => modelName(name) === modelName(connect.name);
 
 const disconnect = defineRouterTool({
   name: "RemoteToolHost.Disconnect",

@@ -5,10 +5,12 @@ import { findFiles } from "./find-files.ts";
 import { grepFiles } from "./grep-files.ts";
 import { moveFiles } from "./move-files.ts";
 import { readFile } from "./read-file.ts";
+import { readUnasked } from "./read-unasked.ts";
 import { writeFile } from "./write-file.ts";
 
 export const files = defineCapability({
   id: "files",
-  tools: [readFile, grepFiles, findFiles, writeFile, editFile, moveFiles, deleteFiles],
+  tools: [readFile, grepFiles, findFiles, writeFile, editFile, moveFiles, deleteFiles, readUnasked],
+  unaskedReader: readUnasked,
   checks: () => import("./checks.ts"),
 });

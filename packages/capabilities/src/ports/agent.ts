@@ -136,6 +136,7 @@ export const forwardTool = defineAgentTool({
     };
   },
   readOnly: false,
+  deferred: true,
   admitsItself: true,
   oneCallNotice: "The forward ends with this command. To keep one open, use tool-host forward.",
 

@@ -21,7 +21,7 @@ import { Lease } from "./lease.ts";
 import { MAX_STREAMS, type PairingQuota, requireBoundedArguments } from "./quotas.ts";
 import { ServedCall } from "./served-call.ts";
 
-const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md"];
+const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
 
 /** How long a process that is said to have died gets to show that it has not. */
 const PROOF_MS = 2_000;

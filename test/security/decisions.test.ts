@@ -136,7 +136,9 @@ test.each([write("a"), read(".env"), read("/etc/a"), run("ls"), shell, typing])(
   "no rule lifts read-only mode: %#",
   (effect) => {
     const rules = [tool(ALLOW), group(ALLOW), path("/**", ALLOW), path(".env", ALLOW), command("ls", ALLOW)];
-    expect(verdict(effect, rules, { mode: "read-only", openTerminals: new Set(["t1"]) }).decision).toBe(DENY);
+    expect(verdict(effect, rules, { mode: "read-only", granted: new Set(["typing t1"]) }).decision).toBe(
+      DENY,
+    );
   },
 );
 
@@ -145,7 +147,7 @@ test.each(MODES)("no rule opens the state folder in %s mode", (mode) => {
 });
 
 test("an answer for a terminal holds for that one, and not against a deny", () => {
-  const opened = (id, rules) => verdict(typing, rules, { openTerminals: new Set([id]) }).decision;
+  const opened = (id, rules) => verdict(typing, rules, { granted: new Set([`typing ${id}`]) }).decision;
   expect([opened("t1"), opened("t2"), opened("t1", [tool(DENY)])]).toEqual([ALLOW, ASK, DENY]);
 });
 

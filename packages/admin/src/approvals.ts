@@ -1,7 +1,13 @@
 import { basename } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { AgentState, personQueuePaths } from "@tool-host/agent";
-import { type Answer, answerApproval, listApprovals, type Waiting, watchApprovals } from "@tool-host/core";
+import {
+  answerApproval,
+  listApprovals,
+  type TypedAnswer,
+  type Waiting,
+  watchApprovals,
+} from "@tool-host/core";
 import { HostState } from "@tool-host/host";
 import { hasCode, ToolHostError } from "@tool-host/protocol";
 
@@ -44,7 +50,7 @@ export class LocalApprovals {
     return { approvals: this.merged(), complete };
   }
 
-  async answer(id: string, answer: Omit<Answer, "by">): Promise<void> {
+  async answer(id: string, answer: TypedAnswer): Promise<void> {
     const { complete } = await this.list();
     if (await this.answerShown(id, answer)) return;
     if (!complete) {
@@ -60,7 +66,7 @@ export class LocalApprovals {
   }
 
   /** Only a queue that has shown the question is sent the answer: a suspended one would act on it when it wakes. */
-  async answerShown(id: string, answer: Omit<Answer, "by">): Promise<boolean> {
+  async answerShown(id: string, answer: TypedAnswer): Promise<boolean> {
     for (const [queue, waiting] of [...this.shown])
       if (waiting.some((each) => each.id === id) && (await answerApproval(queue, id, answer))) return true;
     return false;

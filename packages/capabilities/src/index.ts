@@ -1,4 +1,4 @@
-import { type Capability, effectKindsOf } from "@tool-host/core";
+import { type Capability, effectKindsOf, siteEffect } from "@tool-host/core";
 import * as list from "./list.ts";
 
 /** A model reaches first for the tools that are listed first. The other capabilities follow by name. */
@@ -11,7 +11,7 @@ export const capabilities: readonly Capability[] = Object.values<Capability>(lis
 
 export const builtinTools = capabilities.flatMap(({ tools = [] }) => tools);
 
-export const effectKinds = effectKindsOf(capabilities);
+export const effectKinds = effectKindsOf([{ id: "the core", effects: [siteEffect] }, ...capabilities]);
 
 export const toolGroups = capabilities.flatMap(({ groups = [] }) => groups);
 

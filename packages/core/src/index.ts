@@ -1,4 +1,5 @@
 export * from "./agent-side.ts";
+export type * from "./approvals/choice.ts";
 export * from "./approvals/question.ts";
 export * from "./approvals/queue.ts";
 export * from "./approvals/socket.ts";
@@ -33,6 +34,9 @@ export * from "./policy/rules.ts";
 export * from "./policy/self-running-names.ts";
 export * from "./policy/sensitive-files.ts";
 export * from "./quote.ts";
+export * from "./sites/address.ts";
+export * from "./sites/authorizer.ts";
+export * from "./sites/effect.ts";
 export * from "./time-limit.ts";
 export * from "./tool.ts";
 export * from "./undo.ts";

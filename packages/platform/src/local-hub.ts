@@ -43,6 +43,17 @@ export const stopRunningHub = askHub("stop");
 /** Has a running hub look at its enrolments again: it cuts off any agent that has gone, and listens where they need. */
 export const reloadRunningHub = askHub("reload");
 
+export function portOf(url: string): number {
+  const { port, protocol } = new URL(url);
+  return Number(port || (protocol.endsWith("s:") ? 443 : 80));
+}
+
+/** Where this state folder's hub listens, if it runs. */
+export async function runningHubPorts(home: string): Promise<number[]> {
+  const { port, metricsUrl } = (await findRunningHub(home)) ?? {};
+  return port === undefined ? [] : [port, ...(metricsUrl ? [portOf(metricsUrl)] : [])];
+}
+
 export const listensEverywhere = (listen: string) => ["::", "0.0.0.0"].includes(listen);
 
 /** Whether a hub that listens on loopback alone answers at `url`. */

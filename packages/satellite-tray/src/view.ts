@@ -36,8 +36,8 @@ export interface QuestionView {
   /** Every argument but those that `command` and `preview` show. Those with a `label` stand out. */
   details: { name: string; label?: Phrase; text: string; cut: boolean }[];
   folder?: string;
-  /** Set if this very command can be allowed for an hour: the real folder that it would then run in. */
-  hourIn?: string;
+  /** The answers that last beyond this call. */
+  choices: { id: string; label: Phrase; covers: Phrase }[];
   preview?: { path: string; against: "file" | "nothing" | "unknown"; diff: string; more: number };
   /** Set if a yes holds from now on, and not for one call. */
   lasting?: { intro: Phrase; properties: { name: Phrase; value: string }[]; allow: Phrase; note: Phrase };
@@ -103,6 +103,8 @@ interface RuleKindView {
   label: Phrase;
   /** Set if the window can add such rules. */
   example?: string;
+  /** What a rule may be limited to. */
+  uses?: Record<string, Phrase>;
 }
 
 export type RuleView = Requests["removeRule"] & {
@@ -209,7 +211,8 @@ const Undoable = z.object({
 
 export const REQUESTS = {
   view: z.object({ after: z.int(), wait: z.boolean() }),
-  answer: z.object({ id: text, answer: z.enum(["decline", "once", "hour"]) }),
+  /** `answer` is `decline`, `once`, or the id of one of the question's choices. */
+  answer: z.object({ id: text, answer: text }),
   examine: z.object({ link: text }),
   allow: z.object({ id: text, folder: FolderChoice, mode: Mode }),
   decline: z.object({ id: text }),
@@ -227,6 +230,7 @@ export const REQUESTS = {
     kind: text,
     raw: text,
     access: z.enum(["read", "write"]).optional(),
+    use: text.optional(),
     pairing: text.optional(),
     expiresAt: text.optional(),
   }),

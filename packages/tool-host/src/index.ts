@@ -13,7 +13,6 @@ export {
   tellHost,
   withdrawApproval,
 } from "./owner/control.ts";
-export { type Explanation, explain } from "./owner/explain.ts";
 export {
   choosePairing,
   findPairing,
@@ -24,7 +23,7 @@ export {
 } from "./owner/pairings.ts";
 export { endJob, endJobs } from "./owner/jobs.ts";
 export { acceptInvite, examineInvite, type Offer, setUp } from "./owner/join.ts";
-export { checkCall } from "./owner/policy-check.ts";
+export { checkCall, checkEffect } from "./owner/policy-check.ts";
 export { removeRule, type RuleKey, setRule, unsetRule } from "./owner/rules.ts";
 export { addWorkspace, isVast, removeWorkspace, toWorkspace } from "./owner/workspaces.ts";
 export { Host } from "./serving/host.ts";

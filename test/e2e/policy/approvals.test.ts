@@ -94,7 +94,7 @@ describe("an approval", () => {
     const typing = (sessionId) => ({ sessionId, input: "hunter2\n", yieldTimeMs: 1 });
     const [one, other] = [await start(), await start()];
     expect(codeOf(await asked("WriteStdin", typing(one), true))).toBe("ok");
-    expect(codeOf(await asked("WriteStdin", typing(one), true, { forTerminal: true }))).toBe("ok");
+    expect(codeOf(await asked("WriteStdin", typing(one), true, { choice: "terminal" }))).toBe("ok");
     expect(codeOf(await talk.call("WriteStdin", typing(one)))).toBe("ok");
     expect(codeOf(await asked("WriteStdin", typing(other), false))).toBe("ApprovalDeclined");
     expect(JSON.stringify(readTree(state.home)["host/audit.jsonl"])).not.toContain("hunter2");

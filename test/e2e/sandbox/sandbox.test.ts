@@ -110,7 +110,10 @@ test("what lies outside, or is protected, is out of reach, and the result says w
     [`curl -fsS --noproxy '' http://localhost:${port}/unlisted`, /it refused to connect to localhost:\d+/],
   ];
   for (const [command, why] of cases) {
-    const { exitCode, text } = await run(command);
+    const [{ exitCode, text }] = await Promise.all([
+      run(command),
+      /^curl/.test(command) && rig.answer(false),
+    ]);
     expect.soft([command, exitCode > 0, text]).toEqual([command, true, expect.stringMatching(why)]);
   }
   expect([readdirSync(outside), requests, serving.child.exitCode]).toEqual([["notes.txt"], [], null]);
@@ -140,6 +143,7 @@ test("a listed name can be reached, plainly and through a tunnel, until it is ta
   await configure("sandbox.domains", `localhost:${port}`);
   const get = (flags, host = "localhost") => `curl -fsS ${flags} http://${host}:${port}/listed`;
   expect((await run(`${get("")} && ${get("--proxytunnel")}`)).output).toBe("served\nserved\n");
+  void rig.answer(false);
   const streamed = await rig.agent.run([
     "exec",
     "box",
@@ -149,6 +153,7 @@ test("a listed name can be reached, plainly and through a tunnel, until it is ta
   expect(streamed).toMatchObject({ status: 22, stdout: "served\n" });
   expect(streamed.stderr).toMatch(/refused to connect to 127\.0\.0\.1:\d+ .* add --unsandboxed/);
   await configure("sandbox.domains", "");
+  void rig.answer(false);
   expect((await run(get("--proxytunnel --noproxy ''"))).text).toMatch(/403[^]*refused to connect/);
   expect(requests).toEqual(["/listed", "/listed", "/listed"]);
 });

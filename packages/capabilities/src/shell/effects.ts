@@ -1,6 +1,7 @@
 // What Exec and WriteStdin do besides running a command line, which the core judges.
 import {
   alwaysAsked,
+  type Choice,
   defineEffect,
   type Fact,
   MODE_IN_CHINESE,
@@ -91,6 +92,16 @@ export const terminalEffect = defineEffect<{ command: string }>({
   audit: ({ command }) => ({ command }),
 });
 
+const allTyping = (key: string): Choice => ({
+  id: "terminal",
+  label: { en: "Allow all typing into this program", zh: "允许向这个程序输入任何内容" },
+  covers: {
+    en: "The assistant can then type into this one program without asking, until the program ends.",
+    zh: "此后，在这个程序结束之前，助手无需询问就能向它输入内容。",
+  },
+  grants: { visit: key },
+});
+
 /** Typing into the terminal that runs `command`. `confined`: it runs in the sandbox. */
 export const typingEffect = defineEffect<{ terminal: string; command: string; confined?: boolean }>({
   kind: "typing",
@@ -100,8 +111,9 @@ export const typingEffect = defineEffect<{ terminal: string; command: string; co
   }),
   refine({ terminal, confined }, usual, policy) {
     const ruling = confined ? usual : unconfined(usual, policy, UNCONFINED);
-    const isOpen = ruling.decision === "needs-approval" && policy.openTerminals?.has(terminal);
-    return isOpen ? { decision: "allow", reason: OPENED } : { ...ruling, terminal };
+    const key = `typing ${terminal}`;
+    const isOpen = ruling.decision === "needs-approval" && policy.granted?.has(key);
+    return isOpen ? { decision: "allow", reason: OPENED } : { ...ruling, choices: [allTyping(key)] };
   },
   describe: ({ command }) => ({
     code: "typing",

@@ -3,7 +3,7 @@ import { PluginApprovals } from "@tool-host/capabilities/plugins";
 import type { Waiting } from "@tool-host/core";
 import { resolveHome } from "@tool-host/platform";
 import { visibleJson } from "@tool-host/protocol";
-import type { Command } from "commander";
+import { type Command, Option } from "commander";
 import { command, dataCommand } from "../declare.ts";
 import { loadHost } from "../roles.ts";
 import { ApprovalPrompt, describeApproval } from "../terminal/approval-prompt.ts";
@@ -24,9 +24,14 @@ async function list(flags: JsonFlag): Promise<void> {
   report(flags, { approvals }, lines.length > 0 ? lines : [none]);
 }
 
-const answer = (approved: boolean) => async (id: string, flags: JsonFlag & { terminal?: boolean }) => {
-  await (await openQueues()).answer(id, { approved, forTerminal: flags.terminal });
-  report(flags, { id, approved }, [`${approved ? "Allowed" : "Declined"} ${id}.`]);
+type AnswerFlags = JsonFlag & { choice?: string };
+
+const answer = (approved: boolean) => async (id: string, flags: AnswerFlags) => {
+  const { choice } = flags;
+  await (await openQueues()).answer(id, { approved, choice });
+  report(flags, { id, approved, choice }, [
+    `${approved ? "Allowed" : "Declined"} ${id}${choice ? ` (${choice})` : ""}.`,
+  ]);
 };
 
 /** Prints each question once, as it comes. */
@@ -83,7 +88,8 @@ export function declareApprovals(program: Command): void {
   const approvals = command(program, "approvals", "Answer the calls that wait for a person", "watch");
   dataCommand(approvals, "list", "Show what is waiting", "", { isDefault: true }).action(list);
   dataCommand(approvals, "allow <id>", "Let one call run", "3fa9c2d1")
-    .option("--terminal", "for typing: allow all typing into that terminal")
+    .option("--choice <name>", "make the yes last, by one of the choices that the question lists")
+    .addOption(new Option("--terminal", "the same as --choice terminal").implies({ choice: "terminal" }))
     .action(answer(true));
   dataCommand(approvals, "deny <id>", "Decline one call", "3fa9c2d1").action(answer(false));
   command(approvals, "watch", "Show questions as they come, and on a terminal ask them")

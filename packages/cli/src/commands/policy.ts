@@ -10,7 +10,7 @@ import {
 } from "@tool-host/core";
 import type { Approver, HostState, RuleKey } from "@tool-host/host";
 import { ToolHostError } from "@tool-host/protocol";
-import { Argument, type Command } from "commander";
+import { Argument, type Command, Option } from "commander";
 import { command, dataCommand, PAIRING_FLAG, parseDuration } from "../declare.ts";
 import { loadHost } from "../roles.ts";
 import { readJson } from "../terminal/input.ts";
@@ -23,13 +23,24 @@ type Flags = JsonFlag & {
   read?: boolean;
   write?: boolean;
   for?: number;
+  use?: string;
 };
+
+const ruled = effectKinds.flatMap(({ kind, rules }) =>
+  rules ? [{ kind, placeholder: "match", ...rules }] : [],
+);
+
+/** What `check` takes in place of a tool. */
+export const CHECKABLE = ruled.filter((rules) => "sample" in rules).map(({ kind }) => kind);
+
+const usesOf = (some: typeof ruled) => some.flatMap(({ uses = {} }) => Object.keys(uses));
+const useFlag = (about: string, some = ruled) => new Option("--use <use>", about).choices(usesOf(some));
 
 /** What `unset` takes before a match, and how its help spells that match. */
 export const MATCHES = new Map([
   ["path", "GLOB"],
   ["command", "PREFIX"],
-  ...effectKinds.flatMap(({ kind, rules }) => (rules ? [[kind, "MATCH"] as const] : [])),
+  ...ruled.map(({ kind, placeholder }) => [kind, placeholder.toUpperCase()] as const),
 ]);
 const RULE_FORMS = ["a tool", "group:NAME", ...[...MATCHES].map((form) => form.join(" "))]
   .join(", ")
@@ -57,11 +68,23 @@ function toolOrGroup(typed: string): RuleKey {
     : { kind: "tool", match: typed.replace(/^RemoteToolHost_/, "RemoteToolHost.") };
 }
 
-function keyOf(what: string, match: string | undefined, { read = false, write = false }: Flags): RuleKey {
+function requireUseFits(what: string, { use }: Flags): void {
+  if (use !== undefined && !usesOf(ruled.filter(({ kind }) => kind === what)).includes(use))
+    throw new ToolHostError("InvalidInput", `--use ${use} means nothing for ${what}. Leave it out.`);
+}
+
+function keyOf(what: string, match: string | undefined, flags: Flags): RuleKey {
+  const { read = false, write = false, use } = flags;
+  requireUseFits(what, flags);
   if (match === undefined && !MATCHES.has(what)) return toolOrGroup(what);
   if (match === undefined || !MATCHES.has(what))
     throw new ToolHostError("InvalidInput", `Give ${RULE_FORMS}.`);
-  return { kind: what, match, ...(what === "path" && read !== write && { access: read ? "read" : "write" }) };
+  return {
+    kind: what,
+    match,
+    use,
+    ...(what === "path" && read !== write && { access: read ? "read" : "write" }),
+  };
 }
 
 /** `policy set` names a tool or a group. Each of the others is named after its kind of rule. */
@@ -129,7 +152,10 @@ async function setApprover(approver: Approver, flags: Flags): Promise<void> {
 
 async function check(tool: string, json: string, flags: Flags): Promise<void> {
   const { host, state } = await loadHost();
-  const verdict = await host.checkCall(state, tool, await readJson(json), flags);
+  requireUseFits(tool, flags);
+  const verdict = CHECKABLE.includes(tool)
+    ? await host.checkEffect(state, keyOf(tool, json, flags), flags)
+    : await host.checkCall(state, tool, await readJson(json), flags);
   report(flags, verdict, [
     verdict.decision,
     ...verdict.findings.map(({ about, decision, because }) => `  ${about}: ${decision} (${because})`),
@@ -159,11 +185,14 @@ export function declarePolicy(program: Command): void {
     "Set the rule for commands that begin with some words",
     '"git status" allow',
   );
-  for (const { kind, rules } of effectKinds)
-    if (rules) ruleCommand(`${kind} <match>`, rules.about, `"${rules.example}" allow`);
+  for (const rules of ruled) {
+    const made = ruleCommand(`${rules.kind} <${rules.placeholder}>`, rules.about, `"${rules.example}" allow`);
+    if (rules.uses) made.addOption(useFlag("only for this use (default: for all)", [rules]));
+  }
   dataCommand(policy, "unset <what> [match]", `Remove the rule for ${RULE_FORMS}`, 'path "migrations/**"')
     .option("--read", "only the path's rule for reading")
     .option("--write", "only the path's rule for writing")
+    .addOption(useFlag("only the rule for this use"))
     .option(PAIRING_FLAG[0], "this pairing's own rule (default: the rule for all)")
     .action(unset);
   dataCommand(policy, "mode", "Set a pairing's mode", "read-only")
@@ -177,9 +206,10 @@ export function declarePolicy(program: Command): void {
   dataCommand(
     policy,
     "check <tool> <json>",
-    "Say what would be decided about a call, and why",
+    `Say what would be decided about a call or a ${CHECKABLE.join(" or ")}, and why`,
     `ReadFile '{"path": ".env"}'`,
   )
+    .addOption(useFlag("which use to judge, where rules can differ by use"))
     .option("--workspace <id>", "which workspace, when the pairing has several")
     .option(...PAIRING_FLAG)
     .action(check);

@@ -4,7 +4,7 @@ import { subjectOf } from "@tool-host/core";
 import { EnrolledAgents, resolveHome } from "@tool-host/platform";
 import { visible } from "@tool-host/protocol";
 import type { Argument, Command, Option } from "commander";
-import { MATCHES } from "../commands/policy.ts";
+import { CHECKABLE, MATCHES } from "../commands/policy.ts";
 import { loadConfig, withAgent } from "../roles.ts";
 
 export interface Suggestion {
@@ -98,6 +98,7 @@ const SOURCES: Record<string, Source | Paths> = {
   "jobs machine": listOf(machines),
   "revoke machine": async () => [...(await machines()), ...(await agents())],
   "policy --workspace": workspaces,
+  "policy check tool": () => [...ruleSubjects(), ...CHECKABLE],
   "policy tool": ruleSubjects,
   "policy what": () => [...ruleSubjects(), ...MATCHES.keys()],
   "snapshot --workspace": workspaces,

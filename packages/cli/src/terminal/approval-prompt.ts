@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
-import { type Answer, describeGrounds, type Waiting } from "@tool-host/core";
-import { type ApprovalRequest, visible } from "@tool-host/protocol";
+import { describeGrounds, type ShownChoice, type TypedAnswer, type Waiting } from "@tool-host/core";
+import { type ApprovalRequest, messageOf, visible } from "@tool-host/protocol";
 import { loadAgentState } from "../roles.ts";
 import { askLine, confirm, NOT_UNDERSTOOD, yesOrNo } from "./input.ts";
 import { localTime, paint } from "./output.ts";
@@ -21,11 +21,20 @@ function describeAsker({ from, tool, target }: Waiting, machines: Machines): str
   return `${tool} on ${machines.find(({ id }) => id === machineId)?.name ?? machineId}/${workspace}`;
 }
 
+const keyOf = ({ id }: ShownChoice) => id.charAt(0);
+
+/** How a choice is picked: at a prompt, or by a command of its own. */
+const BY_KEY = (choice: ShownChoice) => `[${keyOf(choice)}]`;
+const BY_FLAG = ({ id }: ShownChoice) => `[--choice ${id}]`;
+
 /** Everything that the answer is bound to. What would happen comes last, so that long arguments cannot scroll it away. */
-export function describeApproval(request: Waiting, machines: Machines): string[] {
+export function describeApproval(request: Waiting, machines: Machines, how = BY_FLAG): string[] {
+  const { cautions = [], choices = [] } = request;
   return [
     `Approval ${request.id}: ${describeAsker(request, machines)} (expires ${localTime(request.expiresAt)})`,
     ...describeGrounds(request),
+    ...cautions.map(({ en }) => `  Caution: ${en}`),
+    ...choices.map((choice) => `  ${how(choice)} ${choice.label.en}. ${choice.covers.en}`),
     `  => ${request.summary}`,
   ].map(visible);
 }
@@ -33,7 +42,7 @@ export function describeApproval(request: Waiting, machines: Machines): string[]
 const askFor = ({ prompt = "Allow once?" }: Waiting) => prompt;
 
 function show(request: Waiting, machines: Machines): void {
-  const [title = "", ...rest] = describeApproval(request, machines);
+  const [title = "", ...rest] = describeApproval(request, machines, BY_KEY);
   process.stderr.write(`\n${[paint("yellow", title, process.stderr), ...rest].join("\n")}\n`);
 }
 
@@ -64,7 +73,7 @@ export class ApprovalPrompt {
   private isClosed = false;
 
   constructor(
-    private readonly answer: (id: string, answer: Omit<Answer, "by">) => Promise<unknown>,
+    private readonly answer: (id: string, answer: TypedAnswer) => Promise<unknown>,
     private readonly machines: () => Machines = () => [],
   ) {
     this.lines.on("line", (line) => this.take(line));
@@ -101,11 +110,7 @@ export class ApprovalPrompt {
     if (!next) return;
     if (performance.now() - this.vanishedAt < STILL_READING_MS) return this.setPrompt(ANOTHER_WAITS);
     show((this.shown = next), this.machines());
-    this.setPrompt(
-      next.terminal === undefined
-        ? `${askFor(next)} [y/N] `
-        : "Allow once (y), allow all typing into this terminal (t), or decline (N)? ",
-    );
+    this.setPrompt(`${askFor(next)} [${["y", "N", ...(next.choices ?? []).map(keyOf)].join("/")}] `);
   }
 
   private setPrompt(prompt: string): void {
@@ -118,16 +123,20 @@ export class ApprovalPrompt {
 
   private take(line: string): void {
     const { shown } = this;
-    const forTerminal = shown?.terminal !== undefined && /^t(erminal)?$/i.test(line.trim());
-    const approved = forTerminal || yesOrNo(line);
+    const [choices, typed] = [shown?.choices ?? [], line.trim().toLowerCase()];
+    const choice = choices.find((each) => typed === each.id || typed === keyOf(each))?.id;
+    const approved = choice !== undefined || yesOrNo(line);
     if (shown && approved === undefined)
-      return this.say(`${NOT_UNDERSTOOD} Type ${shown.terminal === undefined ? "y" : "y, t"} or n.`);
+      return this.say(`${NOT_UNDERSTOOD} Type ${["y", ...choices.map(keyOf)].join(", ")} or n.`);
     [this.shown, this.vanishedAt] = [undefined, -Infinity];
     if (shown) {
       this.answered.add(shown.id);
-      this.answer(shown.id, { approved: approved === true, forTerminal }).catch(() =>
-        this.answered.delete(shown.id),
-      );
+      this.answer(shown.id, { approved: approved === true, choice }).catch((error: unknown) => {
+        // As when a rule could not be stored. The question still waits.
+        this.say(messageOf(error));
+        this.answered.delete(shown.id);
+        this.advance();
+      });
     }
     // Later, so that a second line in the same burst of input answers nothing.
     setImmediate(() => this.advance());

@@ -4,6 +4,7 @@ import type { Located } from "../paths/locate.ts";
 import { describeEffect } from "../policy/core-effects.ts";
 import { decide, describeFinding, type PolicyFinding, type PolicySubject } from "../policy/decide.ts";
 import {
+  type Choice,
   type CommandEffect,
   type Effect,
   isCommandEffect,
@@ -11,8 +12,8 @@ import {
   type PolicyContext,
 } from "../policy/effect.ts";
 import { EXPOSED, OUTSIDE, SECRET, SELF_RUNNING } from "../policy/reasons.ts";
-import type { Rule } from "../policy/rules.ts";
 import type { Preview, ToolLabel } from "../tool.ts";
+import { hourFor } from "./choice.ts";
 
 export const MAX_REASONS = 20;
 /** A text with more lines is shown whole too, but as one, since each line takes many times its size. */
@@ -29,8 +30,8 @@ export interface Card {
   cautions: (Caution & { code: string })[];
   /** Set if the call's arguments spell out a command. */
   command?: CommandEffect;
-  /** Whether the call would run unasked if this rule were added. */
-  isAllowedBy?(rule: Rule): boolean;
+  /** What the owner may answer besides yes and no. */
+  choices?: Choice[];
   preview?(): Promise<Preview>;
   /** Set if a yes holds from now on, and not for one call. */
   lasting?: {
@@ -46,8 +47,6 @@ export interface Card {
 }
 
 export interface Question extends Omit<ApprovalRequest, "id" | "target" | "expiresAt"> {
-  /** Set when the answer may hold for all typing into this terminal. */
-  terminal?: string;
   /** What a terminal asks, if a yes does not hold for one call only. */
   prompt?: string;
   links?: LinkedPath[];
@@ -91,8 +90,20 @@ function linksAmong(effects: (Effect | undefined)[]): LinkedPath[] | undefined {
 /** What is said of single paths comes after what is said of the whole call, and in this order. */
 const PATH_CODES = [OUTSIDE, SECRET, EXPOSED, SELF_RUNNING].map(({ code }) => code);
 
+/** A rule is offered only if it would have let the call run unasked. */
+function choicesOf({ subject, effects, open, policy }: HeldCall, command?: CommandEffect): Choice[] {
+  const offered = open.flatMap(({ choices = [] }) => choices);
+  // An id names one grant, so those of several effects cannot stand side by side.
+  if (new Set(offered.map(({ id }) => id)).size < offered.length) return [];
+  return (offered.length === 0 && command ? hourFor(command, policy) : offered).filter(({ grants }) => {
+    if (!("rule" in grants)) return true;
+    const all = effects.flatMap((group) => [...group]);
+    return decide(subject, all, { ...policy, rules: [...policy.rules, grants.rule] }).decision === "allow";
+  });
+}
+
 function cardOf(call: HeldCall): Card {
-  const { subject, summary, arguments: input, effects, open, policy, label, preview } = call;
+  const { summary, arguments: input, effects, open, policy, label, preview } = call;
   const cautions = new Map<string, Card["cautions"][number]>();
   const note = ({ code, caution }: Fact) => caution && cautions.set(code, { ...caution, code });
   let command: CommandEffect | undefined;
@@ -105,16 +116,14 @@ function cardOf(call: HeldCall): Card {
   note(summary);
   for (const { reason } of open) note(reason);
   const rank = ({ code, grave }: Card["cautions"][number]) => (grave ? -2 : PATH_CODES.indexOf(code));
+  if (!label?.commandArguments?.some((name) => input[name] !== undefined)) command = undefined;
   return {
     label,
     summary,
     preview,
     cautions: [...cautions.values()].sort((a, b) => rank(a) - rank(b)),
-    command: label?.commandArguments?.some((name) => input[name] !== undefined) ? command : undefined,
-    isAllowedBy(rule) {
-      const all = effects.flatMap((group) => [...group]);
-      return decide(subject, all, { ...policy, rules: [...policy.rules, rule] }).decision === "allow";
-    },
+    command,
+    choices: choicesOf(call, command),
   };
 }
 
@@ -137,7 +146,6 @@ export function questionOf(call: HeldCall): Question {
     reasons: [...shown.map(({ about, reason }) => visible(`${about.en}: ${reason.en}`)), ...more],
     grounds: [...grounds, ...more.map((text) => ({ effect: "", code: "more", text: `...${text}` }))],
     links: linksAmong(shown.map(({ effect }) => effect)),
-    terminal: open.find(({ terminal }) => terminal !== undefined)?.terminal,
     arguments: input,
     card: cardOf(call),
   };

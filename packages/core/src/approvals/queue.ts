@@ -8,18 +8,22 @@ import {
   throwIfAborted,
   ToolHostError,
 } from "@tool-host/protocol";
+import type { Choice } from "../policy/effect.ts";
+import type { ShownChoice } from "./choice.ts";
 import type { Card, Question } from "./question.ts";
 
 /** A question that waits for its answer. It goes to other processes and machines, and so is without its card. */
 export interface Waiting extends ApprovalRequest, Omit<Question, "card"> {
   /** The name of the agent that made the call. */
   from?: string;
+  /** These two are for the owner alone. */
+  cautions?: Card["cautions"];
+  choices?: ShownChoice[];
 }
 
 export interface Answer {
   approved: boolean;
   by: string;
-  forTerminal?: boolean;
 }
 
 interface AskOptions {
@@ -29,6 +33,8 @@ interface AskOptions {
   asker?: string;
   timeoutMs: number;
   signal: AbortSignal;
+  /** Given when the owner is asked, whom alone a question offers its choices. It carries one out. */
+  grant?: (grants: Choice["grants"]) => Promise<unknown>;
   /** Called once the question can be answered. */
   onPosted?: (waiting: Waiting) => void;
 }
@@ -38,6 +44,8 @@ interface OpenQuestion {
   card?: Card;
   deadline: number;
   asker?: string;
+  grant?: AskOptions["grant"];
+  ended: Promise<unknown>;
   end: (result: Answer | ToolHostError) => void;
 }
 
@@ -58,13 +66,15 @@ export class ApprovalQueue {
   /** Resolves when someone says yes, and rejects on every other end. A question that is passed on keeps its id and time. */
   async ask(
     { card, ...question }: Question,
-    { target, from, asker, timeoutMs, signal, onPosted }: AskOptions,
+    { target, from, asker, timeoutMs, signal, grant, onPosted }: AskOptions,
   ): Promise<Answer> {
     throwIfAborted(signal);
     this.requireRoom(asker);
     const deadline = Date.now() + timeoutMs;
     const expiresAt = new Date(deadline).toISOString();
-    const waiting = { id: randomId(4), expiresAt, ...question, target, from };
+    const choices = card?.choices?.map(({ grants: _, ...shown }) => shown);
+    const forOwner = grant && { cautions: card?.cautions, choices };
+    const waiting = { id: randomId(4), expiresAt, ...question, ...forOwner, target, from };
     if (this.open.has(waiting.id))
       throw new ToolHostError("InvalidInput", "Another question has this id. Call again.");
     const ended = deferred<Answer | ToolHostError>();
@@ -72,7 +82,7 @@ export class ApprovalQueue {
       ended.resolve(result);
       if (this.open.delete(waiting.id)) this.changed();
     };
-    this.open.set(waiting.id, { waiting, card, deadline, asker, end });
+    this.open.set(waiting.id, { waiting, card, deadline, asker, grant, ended: ended.promise, end });
     const timer = setTimeout(() => end(expired()), timeoutMs);
     const forget = onAbort(signal, () => end(abortError(signal)));
     try {
@@ -115,6 +125,30 @@ export class ApprovalQueue {
     const inTime = entry !== undefined && Date.now() < entry.deadline;
     entry?.end(inTime ? answer : expired());
     return inTime;
+  }
+
+  /** Says yes by one of the question's choices. False if no such question waits any more. */
+  async choose(id: string, choiceId: string, by: string): Promise<boolean> {
+    const entry = this.open.get(id);
+    if (!entry || Date.now() >= entry.deadline) return this.answer(id, { approved: false, by });
+    const { card, grant, waiting } = entry;
+    const choice = card?.choices?.find((each) => each.id === choiceId);
+    if (!choice || !grant) {
+      const others = waiting.choices?.map((each) => each.id).join(" or ");
+      throw new ToolHostError(
+        "InvalidInput",
+        `Approval ${id} has no such choice, and still waits. Allow it once${others ? `, or choose ${others}` : ""}.`,
+      );
+    }
+    // The grant comes first, so that the agent's next call already finds it.
+    await grant(choice.grants);
+    this.answer(id, { approved: true, by });
+    return true;
+  }
+
+  /** Resolves when the question is over, however it ends. */
+  async ending(id: string): Promise<void> {
+    await this.open.get(id)?.ended;
   }
 
   withdrawAll(reason: ToolHostError): void {

@@ -1,8 +1,8 @@
 import { once } from "node:events";
 import { askLocal, followLocal, type LocalHandler } from "@tool-host/platform";
-import { ToolHostError, WireApprovalRequest } from "@tool-host/protocol";
+import { WireApprovalRequest } from "@tool-host/protocol";
 import * as z from "zod";
-import type { Answer, ApprovalQueue, Waiting } from "./queue.ts";
+import type { ApprovalQueue, Waiting } from "./queue.ts";
 
 // How `tool-host approvals` reaches a queue in another process of the same user.
 
@@ -12,14 +12,23 @@ const QueueRequest = z.discriminatedUnion("type", [
     type: z.literal("answer"),
     id: z.string(),
     approved: z.boolean(),
-    forTerminal: z.boolean().optional(),
+    choice: z.string().optional(),
   }),
 ]);
+
+/** `choice`: the id of one of the question's choices, which makes a yes last. */
+export interface TypedAnswer {
+  approved: boolean;
+  choice?: string;
+}
+
+const Words = z.object({ en: z.string(), zh: z.string() });
 
 const WaitingList: z.ZodType<Waiting[]> = z.array(
   WireApprovalRequest.extend({
     from: z.string().optional(),
-    terminal: z.string().optional(),
+    cautions: z.array(Words.extend({ code: z.string(), grave: z.boolean().optional() })).optional(),
+    choices: z.array(z.object({ id: z.string(), label: Words, covers: Words })).optional(),
     prompt: z.string().optional(),
   }),
 );
@@ -30,14 +39,9 @@ export function queueHandler(queue: ApprovalQueue, by: string, otherwise?: Local
     const { data: request } = QueueRequest.safeParse(json);
     if (!request) return otherwise?.(json, reply, signal);
     if (request.type === "answer") {
-      const waiting = queue.list().find(({ id }) => id === request.id);
-      if (request.forTerminal && waiting && waiting.terminal === undefined) {
-        throw new ToolHostError(
-          "InvalidInput",
-          `--terminal is only for a question to the owner about typing. ${request.id} still waits: answer it without that flag.`,
-        );
-      }
-      return reply(queue.answer(request.id, { ...request, by }));
+      const { id, approved, choice } = request;
+      if (approved && choice !== undefined) return reply(await queue.choose(id, choice, by));
+      return reply(queue.answer(id, { approved, by }));
     }
     if (!request.watch) return reply(queue.list());
     const tell = latestOnly((sent) => reply(queue.list(), sent));
@@ -76,6 +80,6 @@ export function watchApprovals(
 }
 
 /** False if no such question waits at this queue. */
-export async function answerApproval(socketPath: string, id: string, answer: Omit<Answer, "by">) {
+export async function answerApproval(socketPath: string, id: string, answer: TypedAnswer) {
   return (await askLocal(socketPath, { type: "answer", id, ...answer }, z.boolean())) ?? false;
 }

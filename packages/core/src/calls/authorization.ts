@@ -5,7 +5,7 @@ import { type Located, locateEntry } from "../paths/locate.ts";
 import type { Confinement } from "../policy/confinement.ts";
 import { kindOf } from "../policy/core-effects.ts";
 import { decide, describeFinding, type PolicyFinding, type PolicySubject } from "../policy/decide.ts";
-import { type Effect, isPathEffect, type PolicyContext } from "../policy/effect.ts";
+import { type Effect, isCommandEffect, isPathEffect, type PolicyContext } from "../policy/effect.ts";
 import type { PermitOptions, Tool } from "../tool.ts";
 import { type Call, subjectOf, type Trace } from "./call.ts";
 import { normalizeInput, parseInput } from "./input.ts";
@@ -112,7 +112,12 @@ export class CallAuthorization {
   confinement(): Confinement | undefined {
     const { policy, call } = this;
     if (!policy?.sandbox?.works) return undefined;
-    return { policy, record: (event) => call.authorizer.recordSandbox?.(event) };
+    const command = this.trace.effects.flatMap((effects) => [...effects]).find(isCommandEffect);
+    return {
+      policy,
+      record: (event) => call.authorizer.recordSandbox?.(event),
+      sites: call.authorizer.sitesOf?.(this.subject.name, command?.line),
+    };
   }
 
   requireWrite({ real, shown }: Located): void {

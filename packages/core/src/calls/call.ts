@@ -1,10 +1,12 @@
 import type { Pipe, Progress } from "@tool-host/protocol";
 import type { Question } from "../approvals/question.ts";
+import type { Waiting } from "../approvals/queue.ts";
 import type { RecordedEvent } from "../event.ts";
 import type { LeaseContext } from "../lease-context.ts";
 import type { PolicySubject } from "../policy/decide.ts";
 import type { Effect, PolicyContext } from "../policy/effect.ts";
 import type { Decision } from "../policy/rules.ts";
+import type { SiteAuthorizer } from "../sites/authorizer.ts";
 import type { Tool } from "../tool.ts";
 import type { Recorder, Recording } from "../undo.ts";
 
@@ -34,6 +36,10 @@ export interface Authorizer {
   recorder?(recording: Recording): Recorder;
   /** Takes what a sandbox of the call did by itself, which may be long after the call. */
   recordSandbox?(event: RecordedEvent): void;
+  /** For a sandbox that `tool` starts. `command` is absent for a program that runs no line, such as a language server. */
+  sitesOf?(tool: string, command: string | undefined): SiteAuthorizer;
+  /** As `CallContext.attend`. */
+  attend?(question: Waiting): Promise<void>;
 }
 
 export interface Call {

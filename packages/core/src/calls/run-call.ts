@@ -36,6 +36,7 @@ export async function runCall(call: Call): Promise<{ outcome: Outcome; trace: Tr
       recorder,
       permit,
       confinement: () => authorization.confinement(),
+      attend: async (question) => authorizer.attend?.(question),
       requireWrite: (path) => authorization.requireWrite(path),
       recheck: (effects) => authorization.recheck(effects),
       mayRead: (path) => authorization.mayRead(path),

@@ -1,4 +1,6 @@
+import type { Waiting } from "../approvals/queue.ts";
 import type { RecordedEvent } from "../event.ts";
+import type { SiteAuthorizer } from "../sites/authorizer.ts";
 import type { PolicyContext } from "./effect.ts";
 import { isLive } from "./rules.ts";
 
@@ -7,6 +9,8 @@ export interface Confinement {
   policy: PolicyContext;
   /** Tells the owner of something that the sandbox did by itself. */
   record?: (event: RecordedEvent) => void;
+  /** Without it, sites are judged by `policy`, and nobody is asked. */
+  sites?: SiteAuthorizer;
 }
 
 /** Two policies with the same terms guard the same files. */
@@ -24,6 +28,8 @@ export function confineAlike(a: Confinement | undefined, b: Confinement | undefi
 export interface SandboxReport {
   /** It was ended because something that it must not reach was replaced. */
   readonly wasEnded: boolean;
+  /** The questions that it waits on now. */
+  questions(): Waiting[];
   /** What has not been told yet. With the output of a command that failed, also how the sandbox may have caused that. */
   take(failure?: string, howToLeave?: string): string[];
 }

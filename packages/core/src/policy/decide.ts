@@ -26,6 +26,9 @@ export interface PolicySubject {
   readOnly: boolean;
 }
 
+/** For an effect by itself, on which no rule for a tool or a group has a say. */
+export const NO_TOOL: PolicySubject = { name: "", group: "", readOnly: false };
+
 /** A ruling with what it is about: an effect, one command of a line, or nothing if the call has no effects. */
 export interface PolicyFinding extends Ruling {
   effect?: Effect;
@@ -59,7 +62,7 @@ export function decide(subject: PolicySubject, effects: readonly Effect[], polic
  */
 export function pathJudge(policy: PolicyContext, { rulesOnly = false } = {}) {
   const mode = rulesOnly ? "full" : policy.mode;
-  const evaluator = new Evaluator({ name: "", group: "", readOnly: false }, { ...policy, mode });
+  const evaluator = new Evaluator(NO_TOOL, { ...policy, mode });
   return (kind: "read" | "write", path: Located): boolean =>
     evaluator
       .effect({ kind, path })
@@ -117,7 +120,7 @@ class Evaluator {
     if (!kind) return { decision: "deny", reason: reasons.UNKNOWN_EFFECT };
     const { changes, usually, program, command } = kind.classify(effect, policy);
     const own = this.rules.filter(
-      (rule) => rule.kind === kind.kind && kind.rules?.matches(rule.match, effect),
+      (rule) => rule.kind === kind.kind && kind.rules?.matches(rule.match, effect, rule),
     );
     const ruling =
       command !== undefined

@@ -1,3 +1,4 @@
+import type { Config } from "@tool-host/platform";
 import type { AuditFields, CallHistory } from "../event.ts";
 import type { Fact, Words } from "../fact.ts";
 import type { Located } from "../paths/locate.ts";
@@ -53,14 +54,27 @@ export interface PolicyContext {
   isPluginFile?: (real: string) => boolean;
   /** Set in sandbox mode only. */
   sandbox?: SandboxSupport;
-  /** Terminals that the owner has let this lease type into. */
-  openTerminals?: ReadonlySet<string>;
+  /** What the owner has allowed for this visit, by the keys that choices gave. */
+  granted?: ReadonlySet<string>;
+  openTerminals?: undefined;
   /** Whether an effect that is asked about apart from any call has been approved. */
   admits?: (effect: Effect) => boolean;
   /** Ports on which the product itself serves the owner. No mode or rule opens them. */
   ownPorts?: ReadonlySet<number>;
   /** The shell parser. It is passed in so that a side with no command rules never loads it. */
   readLine?: ReadLine;
+}
+
+/** A yes that lasts beyond one call. Only the owner is offered it. */
+export interface Choice {
+  /** A word that can be typed. Those of one question begin with different letters, and none with y or n. */
+  id: string;
+  /** Its button. */
+  label: Words;
+  /** What it allows, and for how long. */
+  covers: Words;
+  /** A rule for the pairing that asks, or a key that is `granted` until the lease ends. */
+  grants: { rule: Rule; forMs?: number } | { visit: string };
 }
 
 /** What is done about one effect, and why. */
@@ -71,8 +85,8 @@ export interface Ruling {
   personal?: boolean;
   /** No rule, and no answer about a call, lifts this question: only `Authorizer.admit` does. */
   apart?: boolean;
-  /** The owner may answer for all typing into this terminal. */
-  terminal?: string;
+  /** What the owner may answer besides yes and no. */
+  choices?: Choice[];
 }
 
 export interface Classification {
@@ -94,9 +108,17 @@ export interface EffectRules<Fields> {
   label: Words;
   /** A typical `MATCH`. */
   example: string;
+  /** What the help calls `MATCH`. */
+  placeholder?: string;
+  /** The values of `--use`, which limits a rule to one way in which the effect comes about. */
+  uses?: Record<string, Words>;
+  /** One spelling for one `match`. One that has a problem stays as it is. */
+  normalize?(match: string): string;
   /** Why `match` could never match, if that is so. */
   problem?(match: string): string | undefined;
-  matches(match: string, effect: Fields): boolean;
+  matches(match: string, effect: Fields, rule: Rule): boolean;
+  /** The effect that `tool-host policy check KIND MATCH` is about. */
+  sample?(match: string, use: string | undefined, config: Config): Fields;
 }
 
 export interface EffectKind<Fields = object> {

@@ -38,12 +38,16 @@ export interface Rule {
   exact?: { folder: string; shell: string };
   /** Of a path rule. */
   access?: "read" | "write";
+  /** Of a rule whose effect has `uses`: the only one that it holds for. */
+  use?: string;
 }
 
 export const CORE_RULE_KINDS = ["tool", "group", "command", "path"];
 
 /** Strict, because a misspelt key or kind would make a rule mean more or less than its owner thinks. */
-export function ruleSchema(effectKinds: readonly { kind: string; rules?: object }[]): z.ZodType<Rule> {
+export function ruleSchema(
+  effectKinds: readonly { kind: string; rules?: { uses?: object } }[],
+): z.ZodType<Rule> {
   const ofKind = <More extends z.ZodRawShape>(kind: string, more: More) =>
     z.strictObject({ kind: z.literal(kind), ...common, ...more });
   return z.discriminatedUnion("kind", [
@@ -51,7 +55,12 @@ export function ruleSchema(effectKinds: readonly { kind: string; rules?: object 
     ofKind("group", {}),
     ofKind("command", { exact: z.strictObject({ folder: z.string(), shell: z.string() }).optional() }),
     ofKind("path", { access: z.enum(["read", "write"]).optional() }),
-    ...effectKinds.flatMap(({ kind, rules }) => (rules ? [ofKind(kind, {})] : [])),
+    ...effectKinds.flatMap(({ kind, rules }) => {
+      if (!rules) return [];
+      return rules.uses
+        ? ofKind(kind, { use: z.enum(Object.keys(rules.uses)).optional() })
+        : ofKind(kind, {});
+    }),
   ]);
 }
 
@@ -61,8 +70,8 @@ export function isLive(rule: Rule, now: number): boolean {
 
 export const holdsFor = (rule: Rule, pairingId: string) => (rule.pairing ?? pairingId) === pairingId;
 
-export function describeRule({ kind, match, decision, exact, access }: Rule): string {
-  const limit = exact ? `only this line, in ${exact.folder}` : access;
+export function describeRule({ kind, match, decision, exact, access, use }: Rule): string {
+  const limit = exact ? `only this line, in ${exact.folder}` : (access ?? use);
   return `${kind} ${match}${limit ? ` (${limit})` : ""} ${decision}`;
 }
 

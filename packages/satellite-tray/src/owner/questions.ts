@@ -1,9 +1,8 @@
-import type { Card, Rule, Waiting } from "@tool-host/core";
-import { explain, type Host, type HostState, removeRule, setRule } from "@tool-host/host";
+import type { Card, Waiting } from "@tool-host/core";
+import type { Host, HostState } from "@tool-host/host";
 import { orUndefined, ToolHostError } from "@tool-host/protocol";
 import type { QuestionView, Requests } from "../view.ts";
 
-const HOUR_MS = 60 * 60 * 1000;
 const MAX_DETAIL_CHARACTERS = 200_000;
 const MAX_HEADLINE_CHARACTERS = 1_000;
 
@@ -27,7 +26,7 @@ function textOf(value: unknown) {
 }
 
 async function viewOf(waiting: Waiting, card: Card): Promise<QuestionView> {
-  const { id, from = "", reasons, expiresAt, links } = waiting;
+  const { id, from = "", reasons, expiresAt, links, choices = [] } = waiting;
   const { label, command, lasting, cautions } = card;
   const { en, zh } = card.summary;
   // Without a preview, the arguments still say all that was asked.
@@ -56,13 +55,13 @@ async function viewOf(waiting: Waiting, card: Card): Promise<QuestionView> {
     preview,
     lasting,
     links,
+    choices,
   };
 }
 
 /** The host's questions as the window shows them. Each is worked out once, so it does not change while it is read. */
 export class Questions {
   private readonly described = new WeakMap<Waiting, Promise<QuestionView>>();
-  private readonly allowances = new WeakMap<QuestionView, Rule>();
 
   constructor(
     private readonly state: HostState,
@@ -79,34 +78,25 @@ export class Questions {
     );
   }
 
-  /** The page names only the question: the rule is the one that was worked out here, and shown. */
+  /** The page names only the question and a choice: what that grants was worked out by the host, and shown. */
   async answer({ id, answer }: Requests["answer"]): Promise<void> {
-    const gone = new ToolHostError("ApprovalExpired", "This question no longer waits, so nothing was done.");
-    const tell = () => this.queue.answer(id, { approved: answer !== "decline", by: "owner" });
-    if (answer !== "hour") {
-      if (!tell()) throw gone;
-      return;
-    }
-    const question = (await this.list()).find((each) => each.id === id);
-    if (!question) throw gone;
-    const allowance = this.allowances.get(question);
-    if (!allowance)
-      throw new ToolHostError("InvalidInput", "This cannot be allowed for an hour. Allow it once.");
-    // The rule comes first, so that the agent's next command already finds it.
-    const expiresAt = new Date(Date.now() + HOUR_MS).toISOString();
-    const rule = await setRule(this.state, { ...allowance, expiresAt });
-    if (tell()) return;
-    await removeRule(this.state, rule);
-    throw gone;
+    const wasWaiting = ["decline", "once"].includes(answer)
+      ? this.queue.answer(id, { approved: answer === "once", by: "owner" })
+      : await this.queue.choose(id, answer, "owner");
+    if (!wasWaiting)
+      throw new ToolHostError("ApprovalExpired", "This question no longer waits, so nothing was done.");
   }
 
   private async describe(waiting: Waiting): Promise<QuestionView> {
     const { summary } = waiting;
     const card = this.queue.cardOf(waiting.id) ?? { summary: { en: summary, zh: summary }, cautions: [] };
     // A question is shown even while the host's state cannot be read.
-    const { folder, allowance } = orUndefined(() => explain(this.state, waiting, card)) ?? {};
-    const question = { ...(await viewOf(waiting, card)), folder, hourIn: allowance?.exact?.folder };
-    if (allowance) this.allowances.set(question, allowance);
-    return question;
+    return { ...(await viewOf(waiting, card)), folder: orUndefined(() => this.folderOf(waiting)) };
+  }
+
+  private folderOf({ target }: Waiting): string | undefined {
+    const [machineId, workspace] = target.split("/");
+    const pairing = this.state.livePairings().find((each) => each.machineId === machineId);
+    return pairing?.workspaces.find(({ id }) => id === workspace)?.path;
   }
 }

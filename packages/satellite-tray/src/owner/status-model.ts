@@ -22,7 +22,7 @@ export const RULE_KINDS: View["ruleKinds"] = [
   { kind: "tool", label: { en: "The tool", zh: "工具" } },
   { kind: "group", label: { en: "Tools in the group", zh: "工具组" } },
   ...effectKinds.flatMap(({ kind, rules }) =>
-    rules ? { kind, label: rules.label, example: rules.example } : [],
+    rules ? { kind, label: rules.label, example: rules.example, uses: rules.uses } : [],
   ),
 ];
 

@@ -78,6 +78,26 @@ export interface SupervisorInput {
   timeoutMs?: number;
 }
 
+const Site = z.object({
+  host: z.string(),
+  port: z.int(),
+  use: z.literal("sandbox"),
+  locality: z.enum(["machine", "private"]).optional(),
+  listed: z.enum(["name", "wildcard"]).optional(),
+  via: z.string().optional(),
+});
+
+/** What a supervisor asks of the host over the host's socket, perhaps of a later version. */
+export const JobSiteRequest = z.discriminatedUnion("type", [
+  z.object({ type: z.enum(["judge-site", "ask-site"]), jobId: z.string(), site: Site }),
+  z.object({
+    type: z.literal("record-site"),
+    jobId: z.string(),
+    event: z.object({ event: z.string(), code: z.string(), fields: z.looseObject({}).optional() }),
+  }),
+]);
+export type JobSiteRequest = z.infer<typeof JobSiteRequest>;
+
 /** What a supervisor is asked over its socket, perhaps by a later version. Without `end` it only shows that it lives. */
 export interface SupervisorRequest {
   /** Why, as in "the owner ended it". */

@@ -20,6 +20,7 @@ import {
   type SupervisorInput,
   type SupervisorRequest,
 } from "./record.ts";
+import { jobSites } from "./sites.ts";
 
 const LOOK_AGAIN_MS = 1_000;
 const SWEEP_MS = 10_000;
@@ -93,7 +94,7 @@ class Supervisor {
     };
     writeState(recordIn(folder).path, this.record, RECORD_FORMAT);
     try {
-      const confinement = policy && { policy };
+      const confinement = policy && { policy, sites: jobSites(this.input, policy) };
       return await this.lease
         .use(Processes)
         .startPiped({ ...launch, confinement }, { stdin: false, merge: true });

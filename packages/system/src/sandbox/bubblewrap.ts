@@ -11,14 +11,14 @@ import {
   seccompFilter,
   systemProgram,
 } from "./bubblewrap-line.ts";
-import type { Driver, Wrapped } from "./driver.ts";
+import type { Driver, WrapOptions, Wrapped } from "./driver.ts";
 import { accessTo, type SandboxView } from "./layers.ts";
 import { MountNamespace } from "./mount-namespace.ts";
 import { MountedView } from "./mounted-view.ts";
 import { devices } from "./mounts.ts";
 import { type Network, openNetwork } from "./network.ts";
 import { descendantsOf } from "./process-control.ts";
-import { DomainProxy } from "./proxy.ts";
+import { SiteProxy } from "./proxy.ts";
 
 let keysRestorer: string[] | undefined;
 
@@ -48,7 +48,7 @@ export class Bubblewrap implements Driver {
     ...["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/etc", "/opt"],
     ...["/nix/store", "/gnu/store", "/run/current-system", "/run/opengl-driver"],
   ];
-  proxy: DomainProxy | undefined;
+  private proxy: SiteProxy | undefined;
   private network: Promise<Network> | undefined;
   /** The latest for each key. */
   private readonly latest = new Map<string, Promise<MountedView>>();
@@ -56,12 +56,7 @@ export class Bubblewrap implements Driver {
 
   constructor(private readonly lease: LeaseContext) {}
 
-  async wrap(
-    launch: Launch,
-    view: SandboxView,
-    onPty: boolean,
-    end: (path: string) => void,
-  ): Promise<Wrapped> {
+  async wrap(launch: Launch, view: SandboxView, { onPty, gate, end }: WrapOptions): Promise<Wrapped> {
     const bubblewrap = bubblewrapPath(this.lease.config.get("sandbox.bubblewrap"));
     if (bubblewrap === undefined)
       throw new ToolHostError(
@@ -84,7 +79,7 @@ export class Bubblewrap implements Driver {
       /^XDG_(RUNTIME_DIR|\w+_HOME)$/.test(name) && accessTo(view.layers, value) === "hidden";
     const env = Object.fromEntries(Object.entries(launch.env).filter((each) => !isUseless(...each)));
     const mounts = ["--dev-bind", space.top, "/", "--proc", "/proc", ...(onPty ? devices("", view.gpu) : [])];
-    const variables = { ...env, TMPDIR: "/tmp", ...this.proxy?.variables() };
+    const variables = { ...env, TMPDIR: "/tmp", ...this.proxy?.admit(gate) };
     writeFileSync(args, hiddenArguments([...mounts, "--chdir", launch.folder], variables));
     const line = bubblewrapLine({
       bubblewrap: [...space.through, bubblewrap],
@@ -146,7 +141,7 @@ export class Bubblewrap implements Driver {
   private async openNetwork(bubblewrap: string): Promise<Network> {
     try {
       const network = await openNetwork(bubblewrap, this.lease);
-      this.proxy = new DomainProxy(network.server, this.lease.config);
+      this.proxy = new SiteProxy(network.server, network.loopback);
       return network;
     } catch (error) {
       this.network = undefined;

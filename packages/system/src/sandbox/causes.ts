@@ -13,7 +13,7 @@ const DENIAL =
   /permission denied|not permitted|\bEACCES\b|\bEPERM\b|unsupported file type|only add regular files/i;
 const ABSENCE = /no such file|not found|cannot find|does not exist|\bENOENT\b/i;
 const NETWORK =
-  /could(n't| not) (resolve|connect)|failed to connect|name resolution|getaddrinfo|network is unreachable|connection refused|\b(EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED)\b/i;
+  /could(n't| not) (resolve|connect)|failed to connect|name resolution|getaddrinfo|network is unreachable|connection refused|proxy authentication required|\b(EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED)\b/i;
 const PRIVILEGE = /no such process|no new privileges|^sudo: |new namespace|unshare failed/im;
 const GPU = /no (cuda|nvidia|hip|gpu)|nvidia driver|cuda (driver|is not available|unavailable)/i;
 
@@ -22,7 +22,7 @@ interface Circumstances {
   root: string;
   /** The command's working folder. */
   folder: string;
-  /** What the proxy refused while the command ran. */
+  /** The sites that it was refused, each with why. */
   refused: readonly string[];
 }
 
@@ -48,12 +48,15 @@ function hiddenPathIn(lines: string[], { view, root, folder }: Circumstances): s
 /** git switches branches with status 0 although it could not write a file, and a commit would then undo that file's change. */
 export const leftHalfDone = (output: string) => CHECKOUT.test(output.slice(-EXAMINED_CHARS));
 
+export const describeRefusals = (refused: readonly string[]) =>
+  `refused to connect to ${refused.slice(-5).join(", ")}`;
+
 /** How the sandbox may have made a command fail, going by what it printed. */
 export function likelyCause(output: string, circumstances: Circumstances): string | undefined {
   const text = output.slice(-EXAMINED_CHARS);
   const { refused, view } = circumstances;
   if (refused.length > 0)
-    return `it refused to connect to ${refused.slice(-5).join(", ")} (the owner's setting sandbox.domains)`;
+    return `it ${describeRefusals(refused)}, and it has no network beyond the sites that the owner allows`;
   if (GIT_SETTINGS.test(text))
     return "git's settings are read-only, since they can name programs; git -c NAME=VALUE sets one for a command";
   const [, kept] = CHECKOUT.exec(text) ?? [];
@@ -64,7 +67,7 @@ export function likelyCause(output: string, circumstances: Circumstances): strin
   const hidden = hiddenPathIn(text.split("\n"), circumstances);
   if (hidden !== undefined) return `it hides ${hidden}`;
   if (NETWORK.test(text))
-    return "it has no network, except through its HTTP proxy to what the owner lists in sandbox.domains, and only for programs that obey HTTP_PROXY";
+    return "it has no network, except for programs that obey HTTP_PROXY, with the login in it, and to the sites that the owner then allows";
   if (PRIVILEGE.test(text)) return "a command sees only its own processes, and can gain no privileges";
   return !view.gpu && GPU.test(text) ? "it has no GPU unless the owner sets sandbox.gpu" : undefined;
 }

@@ -1,11 +1,10 @@
 import type { Launch } from "../processes/child.ts";
 import type { Layer, SandboxView } from "./layers.ts";
-import type { DomainProxy } from "./proxy.ts";
+import type { SiteGate } from "./site-gate.ts";
 
 /** A launch that starts in a sandbox. */
 export interface Wrapped {
   launch: Launch;
-  masks?: never[];
   /** The ids of all that runs in it. */
   processes?(): number[];
   /** Adds masks while it runs. */
@@ -16,13 +15,18 @@ export interface Wrapped {
   release(): void;
 }
 
+export interface WrapOptions {
+  onPty: boolean;
+  /** Judges its connections. */
+  gate: SiteGate;
+  /** Kills the sandbox, for when a path can no longer be kept from it. */
+  end: (path: string) => void;
+}
+
 /** One operating system's sandbox, for one lease. */
 export interface Driver {
   /** Its own programs, libraries and settings, which every sandbox may read. */
   readonly system: readonly string[];
-  /** Present once a sandbox has been given one. */
-  readonly proxy: DomainProxy | undefined;
-  /** `end` kills the sandbox, for when a path can no longer be kept from it. */
-  wrap(launch: Launch, view: SandboxView, onPty: boolean, end: (path: string) => void): Promise<Wrapped>;
+  wrap(launch: Launch, view: SandboxView, options: WrapOptions): Promise<Wrapped>;
   close(): Promise<void>;
 }

@@ -1,115 +1,61 @@
-import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import http, { type IncomingMessage, type ServerResponse } from "node:http";
-import https from "node:https";
-import {
-  type AddressInfo,
-  BlockList,
-  connect,
-  isIPv6,
-  type LookupFunction,
-  type Server,
-  type Socket,
-} from "node:net";
-import { networkInterfaces } from "node:os";
+import type { AddressInfo, Server } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
-import type { Config } from "@tool-host/platform";
-import { messageOf, proxyFor, proxyLogin } from "@tool-host/protocol";
+import { type Destination, destinationOf, isLoopback, siteName } from "@tool-host/core";
+import { messageOf, onAbort, randomId } from "@tool-host/protocol";
+import { dial, type Dialled } from "./dial.ts";
+import type { Loopback } from "./loopback.ts";
+import { LOOK_AGAIN_MS, Refusal, type SiteGate } from "./site-gate.ts";
 
-const familyOf = (address: string) => (isIPv6(address) ? "ipv6" : "ipv4");
+const MAX_CONNECTIONS = 1024;
+/** A request waits for its answer even after its client has given up, and a loop may give up very fast. */
+const MAX_WAITING = 4 * MAX_CONNECTIONS;
 
-/** Gives a test for whether an address is in one of `networks`. One without a prefix length is a single address. */
-function within(networks: string[]): (address: string) => boolean {
-  const list = new BlockList();
-  for (const [base = "", length] of networks.map((network) => network.split("/")))
-    list.addSubnet(base, Number(length ?? (isIPv6(base) ? 128 : 32)), familyOf(base));
-  return (address) => list.check(address, familyOf(address));
-}
-
-const isLoopbackOrLinkLocal = within(["0.0.0.0/8", "127.0.0.0/8", "169.254.0.0/16", "::/127", "fe80::/10"]);
-const isPrivate = within(["10.0.0.0/8", "100.64.0.0/10", "172.16.0.0/12", "192.168.0.0/16", "fc00::/7"]);
-
-/** Whether an address is this machine's or on a private network, where servers trust whoever can reach them. */
-export function isInternal(address: string): boolean {
-  const own = Object.values(networkInterfaces()).flatMap((list = []) => list.map((each) => each.address));
-  return isLoopbackOrLinkLocal(address) || isPrivate(address) || within(own)(address);
-}
-
-/** `host` is as a URL spells it: lower case, and an IPv6 address in brackets. */
-interface Destination {
-  host: string;
-  port: number;
-}
-
-/** Reads the `HOST:PORT` of a CONNECT request. */
-export function destinationOf(authority: string): Destination | undefined {
-  const [, name = "", port] = /^([\w.-]+|\[[\da-f:.]+\]):(\d{1,5})$/i.exec(authority) ?? [];
-  if (!URL.canParse(`http://${name}`) || Number(port) < 1 || Number(port) > 65_535) return undefined;
-  return { host: new URL(`http://${name}`).hostname.replace(/\.$/, ""), port: Number(port) };
-}
-
-/** How the owner's list covers a destination, if it does. */
-export function listing(
-  domains: readonly string[],
-  { host, port }: Destination,
-): "name" | "wildcard" | undefined {
-  const names = domains.flatMap((entry) => {
-    const [, name = "", only] = /^(.*?)(?::(\d+))?$/.exec(entry) ?? [];
-    return only === undefined || Number(only) === port ? [name] : [];
-  });
-  if (names.includes(host)) return "name";
-  return names.some((name) => name.startsWith("*.") && host.endsWith(name.slice(1))) ? "wildcard" : undefined;
-}
-
-/** What points programs at the proxy. A sandbox has a loopback of its own, unless the owner lists this machine's. */
-export function proxyVariables(port: number, domains: readonly string[]): Record<string, string> {
-  const listed = domains.map((entry) => entry.replace(/:\d+$/, "").replace(/^\[|\]$/g, ""));
-  const direct = ["localhost", "127.0.0.1", "::1"].filter((name) => !listed.includes(name)).join(",");
-  const proxy = `http://127.0.0.1:${port}`;
-  return {
-    ...{ HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: direct },
-    ...{ http_proxy: proxy, https_proxy: proxy, no_proxy: direct },
-    NODE_USE_ENV_PROXY: "1",
-  };
-}
-
-const MAX_CONNECTIONS = 256;
-const MAX_REFUSALS = 32;
-
-class Refusal extends Error {}
-
-const statusOf = (error: unknown) => (error instanceof Refusal ? 403 : 502);
-
-/** A tunnel through the proxy that this machine itself has to use. */
-async function chained(proxy: URL, { host, port }: Destination): Promise<Duplex> {
-  const path = `${host}:${port}`;
-  const request = (proxy.protocol === "https:" ? https : http).request(proxy.origin, {
-    method: "CONNECT",
-    path,
-    headers: { host: path, ...proxyLogin(proxy) },
-  });
-  const [answer, socket, head] = (await once(request.end(), "connect")) as [IncomingMessage, Socket, Buffer];
-  if (answer.statusCode !== 200) {
-    socket.destroy();
-    throw new Error(`This machine's own proxy answered ${answer.statusCode ?? "nothing"} for ${path}.`);
+/** What the client is told in place of a connection. */
+class Rejection extends Error {
+  constructor(
+    readonly status: number,
+    message: string,
+  ) {
+    super(message);
   }
-  socket.unshift(head);
-  return socket;
 }
+
+function rejectionOf(error: unknown) {
+  const status = error instanceof Rejection ? error.status : 502;
+  const challenge = status === 407 && { "Proxy-Authenticate": 'Basic realm="sandbox"' };
+  return { status, headers: { Connection: "close", ...challenge }, text: `${messageOf(error)}\n` };
+}
+
+/** The password in a `Proxy-Authorization` header. */
+function passwordIn({ headers }: IncomingMessage): string {
+  const login = Buffer.from(headers["proxy-authorization"]?.replace(/^basic +/i, "") ?? "", "base64");
+  return login.toString().replace(/^[^:]*:/, "");
+}
+
+/** A request's headers in their own order and spelling, without those that `isDropped`. */
+const headersOf = ({ rawHeaders }: IncomingMessage, isDropped: RegExp) =>
+  rawHeaders.filter((_, at) => !isDropped.test(rawHeaders[at - (at % 2)] ?? ""));
 
 /**
- * The way out of one lease's sandboxes: an HTTP proxy that connects to what the owner has listed, as the list is now.
+ * The way out of one lease's sandboxes: an HTTP proxy that has each command's gate judge that command's connections.
  * It is not proxy-chain, which passes on any Host header, and leaves a server's connection open after its client's.
  */
-export class DomainProxy {
-  /** When each destination was last refused. */
-  private readonly refusals = new Map<string, number>();
-  private readonly sockets = new Set<Duplex>();
+export class SiteProxy {
+  /** By the password that each command is given. That keeps commands apart by accident only: they share their files. */
+  private readonly gates = new Map<string, SiteGate>();
+  private strangers: SiteGate | undefined;
+  private readonly clients = new Set<Duplex>();
+  private readonly open = new Set<Dialled>();
+  private readonly timer = setInterval(() => this.cutDisallowed(), LOOK_AGAIN_MS).unref();
+  private waiting = 0;
   readonly port: number;
 
+  /** With `loopback`, the server listens in a network that only this lease's commands are in. */
   constructor(
     private readonly server: Server,
-    private readonly config: Config,
+    private readonly loopback?: Loopback,
   ) {
     this.port = (server.address() as AddressInfo).port;
     const parser = http
@@ -118,92 +64,117 @@ export class DomainProxy {
     server.maxConnections = MAX_CONNECTIONS;
     server
       .on("error", () => undefined)
-      .on("connection", (client) => parser.emit("connection", this.keep(client)));
+      .on("connection", (client) => {
+        this.clients.add(client.on("error", () => undefined).on("close", () => this.clients.delete(client)));
+        parser.emit("connection", client);
+      });
   }
 
-  variables(): Record<string, string> {
-    return proxyVariables(this.port, this.config.get("sandbox.domains"));
-  }
-
-  /** `time` is a reading of `performance.now()`. */
-  refusedSince(time: number): string[] {
-    return [...this.refusals].filter(([, when]) => when >= time).map(([name]) => name);
+  /** Gives the variables that point one command at the proxy. Loopback goes there too, since it may be the machine's. */
+  admit(gate: SiteGate): Record<string, string> {
+    const password = randomId(8);
+    this.gates.set(password, gate);
+    this.strangers ??= gate.forStrangers();
+    onAbort(gate.signal, () => this.gates.delete(password));
+    const proxy = `http://command:${password}@127.0.0.1:${this.port}`;
+    return {
+      ...{ HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: "" },
+      ...{ http_proxy: proxy, https_proxy: proxy, no_proxy: "" },
+      NODE_USE_ENV_PROXY: "1",
+      // git would first try without the login.
+      GIT_HTTP_PROXY_AUTHMETHOD: "basic",
+    };
   }
 
   close(): void {
+    clearInterval(this.timer);
     this.server.close();
-    for (const socket of this.sockets) socket.destroy();
+    for (const client of this.clients) client.destroy();
+    for (const { socket } of this.open) socket.destroy();
   }
 
-  private keep<T extends Duplex>(socket: T): T {
-    this.sockets.add(socket);
-    return socket.on("error", () => undefined).on("close", () => this.sockets.delete(socket));
+  private cutDisallowed(): void {
+    for (const { socket, isAllowed } of this.open)
+      void isAllowed?.()
+        .catch(() => false)
+        .then((allowed) => allowed || socket.destroy());
   }
 
-  private refuse({ host, port }: Destination): Refusal {
-    const name = [80, 443].includes(port) ? host : `${host}:${port}`;
-    const [oldest = ""] = this.refusals.keys();
-    if (this.refusals.size >= MAX_REFUSALS) this.refusals.delete(oldest);
-    this.refusals.set(name.slice(0, 260), performance.now());
-    return new Refusal(`The sandbox may not reach ${name}.`);
+  /** Some programs drop the login. Theirs is known all the same while only one command could have connected. */
+  private gateOf(request: IncomingMessage): SiteGate | undefined {
+    const [only] = this.loopback && this.gates.size === 1 ? this.gates.values() : [];
+    return this.gates.get(passwordIn(request)) ?? only;
   }
 
-  /** A name is looked up only once it is allowed, since a lookup carries data too. */
-  private async dial(authority: string, scheme: string, client: Duplex): Promise<Duplex> {
-    const destination = destinationOf(authority);
-    if (!destination)
-      throw new Refusal("The sandbox's proxy takes only HTTP and CONNECT, to a host and a port.");
-    const listed = listing(this.config.get("sandbox.domains"), destination);
-    if (listed === undefined) throw this.refuse(destination);
-    const { port } = destination;
-    const host = destination.host.replace(/^\[|\]$/g, "");
-    const proxy = proxyFor(`${scheme}://${authority}`);
-    if (proxy && host !== "localhost" && !isLoopbackOrLinkLocal(host))
-      return this.keep(await chained(proxy, destination));
-
-    // Anyone may own a name under a wildcard, and point it here. What is checked is what is dialled.
-    const addresses = await lookup(host, { all: true });
-    if (listed === "wildcard" && addresses.some(({ address }) => isInternal(address)))
-      throw this.refuse(destination);
-    const checked: LookupFunction = (_name, _options, done) => done(null, addresses);
-    const socket = this.keep(connect({ host, port, lookup: checked, autoSelectFamily: true }));
-    const abandon = () => socket.destroy(new Error("The command left."));
-    client.once("close", abandon);
-    await once(socket, "connect").finally(() => client.off("close", abandon));
-    return socket;
+  private async connect(request: IncomingMessage, destination: Destination | undefined): Promise<Dialled> {
+    const own = this.gateOf(request);
+    const gate = own ?? this.strangers;
+    if (!destination || !gate)
+      throw new Rejection(403, "The sandbox's proxy takes only HTTP and CONNECT, to a host and a port.");
+    if (this.waiting >= MAX_WAITING) throw new Rejection(503, "Too many connections wait for an answer.");
+    const [client, left] = [request.socket, new AbortController()];
+    const leave = () => left.abort();
+    client.once("close", leave);
+    this.waiting++;
+    try {
+      const scheme = request.method === "CONNECT" ? "https" : "http";
+      const dialled = await dial(destination, { gate, scheme, loopback: this.loopback, signal: left.signal });
+      this.open.add(dialled);
+      dialled.socket.on("error", () => undefined).on("close", () => this.open.delete(dialled));
+      if (left.signal.aborted) dialled.socket.destroy();
+      return dialled;
+    } catch (error) {
+      if (!(error instanceof Refusal)) throw error;
+      const refused = `The sandbox may not reach ${siteName(destination)}`;
+      throw own
+        ? new Rejection(403, `${refused} (${error.message}).`)
+        : new Rejection(407, `${refused} without the login in HTTP_PROXY, which says what command this is.`);
+    } finally {
+      this.waiting--;
+      client.off("close", leave);
+    }
   }
 
   private async tunnel(request: IncomingMessage, client: Duplex, head: Buffer): Promise<void> {
     try {
-      const far = await this.dial(request.url ?? "", "https", client);
+      const { socket: far } = await this.connect(request, destinationOf(request.url ?? ""));
       client.write("HTTP/1.1 200 Connection established\r\n\r\n");
       far.write(head);
       pipeline(client, far, client, () => far.destroy());
     } catch (error) {
-      const status = statusOf(error);
-      client.end(`HTTP/1.1 ${status} ${http.STATUS_CODES[status] ?? ""}\r\n\r\n${messageOf(error)}\n`);
+      const { status, headers, text } = rejectionOf(error);
+      const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
+      client.end(`HTTP/1.1 ${status} ${http.STATUS_CODES[status] ?? ""}\r\n${lines.join("")}\r\n${text}`);
     }
   }
 
   private async forward(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { url: target = "" } = request;
+    const url = target.startsWith("http://") && URL.canParse(target) ? new URL(target) : undefined;
+    const destination = url && destinationOf(`${url.hostname}:${url.port || 80}`);
     try {
-      const url =
-        request.url?.startsWith("http://") && URL.canParse(request.url) ? new URL(request.url) : undefined;
-      const far = await this.dial(url ? `${url.hostname}:${url.port || 80}` : "", "http", request.socket);
+      const { socket: far, isAllowed } = await this.connect(request, destination);
       response.once("close", () => far.destroy());
-      const { "proxy-connection": _, "proxy-authorization": __, ...headers } = request.headers;
+      // A command's own server gets what was sent. Any other is asked for the site that was allowed, and no neighbour.
+      const headers = isAllowed
+        ? ["Host", url?.host ?? "", ...headersOf(request, /^(host|connection|proxy-.*)$/i)]
+        : headersOf(request, /^(connection|proxy-.*)$/i);
       const onward = http.request({
         createConnection: () => far,
         method: request.method,
-        path: `${url?.pathname ?? ""}${url?.search ?? ""}`,
-        headers: { ...headers, host: url?.host, connection: "close" },
+        path: target.replace(/^http:\/\/[^/?#\\]*\/?/, "/"),
+        headers: [...headers, "Connection", "close"],
       });
       request.pipe(onward.on("error", () => undefined));
       const [answer] = (await once(onward, "response")) as [IncomingMessage];
-      pipeline(answer, response.writeHead(answer.statusCode ?? 502, answer.rawHeaders), () => undefined);
+      response.writeHead(answer.statusCode ?? 502, answer.statusMessage, answer.rawHeaders).flushHeaders();
+      pipeline(answer, response, () => undefined);
     } catch (error) {
-      if (response.headersSent) response.destroy();
-      else response.writeHead(statusOf(error)).end(`${messageOf(error)}\n`);
+      const { status, headers, text } = rejectionOf(error);
+      // Whoever waits for a local server to come up would take any answer for that server's.
+      const isAbsent = status === 502 && destination !== undefined && isLoopback(destination.host);
+      if (response.headersSent || isAbsent) response.destroy();
+      else response.writeHead(status, headers).end(text);
     }
   }
 }

@@ -1,10 +1,8 @@
-import { networkInterfaces } from "node:os";
 import { describe, expect, test } from "vitest";
 import { seccompFilter } from "./bubblewrap-line.ts";
 import { likelyCause } from "./causes.ts";
 import { isPlainGitConfig } from "./git/allowed-settings.ts";
 import { stack } from "./layers.ts";
-import { destinationOf, isInternal, listing, proxyVariables } from "./proxy.ts";
 import { seatbeltProfile } from "./seatbelt.ts";
 
 const layer = (access, path, folder = true) => ({ access, path, folder });
@@ -53,45 +51,6 @@ describe("the Seatbelt profile", () => {
     expect(wider.match(/.*network.*/g)).toEqual(['(allow network-outbound (remote tcp "localhost:4321"))']);
     expect(wider).toContain("iokit-open");
   });
-});
-
-test.each([
-  ["example.org:443", "name"],
-  ["EXAMPLE.org.:80", "name"],
-  ["a.example.org:443", undefined],
-  ["notexample.org:443", undefined],
-  ["example.org.example.com:443", undefined],
-  ["a.b.example.net:443", "wildcard"],
-  ["example.net:443", undefined],
-  ["badexample.net:443", undefined],
-  ["localhost:8080", "name"],
-  ["localhost:8081", undefined],
-  ["127.0.0.1:8080", undefined],
-  ["[0::1]:1", "name"],
-])("the list of domains: %s", (authority, expected) => {
-  const domains = ["example.org", "*.example.net", "localhost:8080", "[::1]"];
-  expect(listing(domains, destinationOf(authority))).toBe(expected);
-});
-
-test.each([
-  "",
-  "example.org",
-  "example.org:0",
-  "example.org:65536",
-  "a@example.org:80",
-  "a/.example.net:80",
-  "a\0.b:80",
-])("%j is no destination", (authority) => expect(destinationOf(authority)).toBeUndefined());
-
-test("a wildcard cannot lead to this machine, its link or a private network", () => {
-  const near = ["127.0.0.2", "0.0.0.0", "::1", "::ffff:127.0.0.1", "169.254.1.1", "fe80::1"];
-  const own = Object.values(networkInterfaces()).flatMap((list) => list.map(({ address }) => address));
-  const internal = [...near, ...own, "10.1.2.3", "172.17.0.1", "::ffff:192.168.1.1", "100.64.0.1", "fd00::1"];
-  expect([...internal, "203.0.113.77", "2001:db8::77"].filter(isInternal)).toEqual(internal);
-});
-
-test("a sandbox's loopback is its own, except by a name that is listed", () => {
-  expect(proxyVariables(1, ["localhost:80", "[::1]"]).no_proxy).toBe("127.0.0.1");
 });
 
 test.each([

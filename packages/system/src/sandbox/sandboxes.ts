@@ -1,15 +1,17 @@
 import {
   type Confinement,
   type EventKind,
+  judgeSite,
   type LeaseContext,
   type PolicyContext,
   type SandboxReport,
   shownPath,
+  type Waiting,
 } from "@tool-host/core";
 import { deferred, messageOf, orUndefined, ToolHostError, visible } from "@tool-host/protocol";
 import type { Child, Launch } from "../processes/child.ts";
 import { Bubblewrap } from "./bubblewrap.ts";
-import { likelyCause } from "./causes.ts";
+import { describeRefusals, likelyCause } from "./causes.ts";
 import type { Driver, Wrapped } from "./driver.ts";
 import * as events from "./events.ts";
 import { ConfigCopies } from "./git/config-copies.ts";
@@ -19,6 +21,7 @@ import { Guard, type SandboxWriter } from "./guard.ts";
 import { accessTo, type SandboxView } from "./layers.ts";
 import type { Guarded } from "./scan.ts";
 import { Seatbelt } from "./seatbelt.ts";
+import { type GateOptions, SiteGate } from "./site-gate.ts";
 import { makeTemporaryFolder, removeTemporaryFolder } from "./temporary-folder.ts";
 import { composeView, maskFor } from "./view.ts";
 
@@ -38,7 +41,7 @@ class Sandbox implements SandboxWriter, SandboxReport {
   wasEnded = false;
   private readonly finished = deferred();
   readonly over = this.finished.promise;
-  private readonly began = performance.now();
+  private readonly gate: SiteGate;
   private notes: string[] = [];
   /** What came to be guarded while it was being prepared. */
   private readonly early: Guarded[] = [];
@@ -53,15 +56,22 @@ class Sandbox implements SandboxWriter, SandboxReport {
     private readonly confinement: Confinement,
     private readonly driver: Driver,
     private readonly git: Repositories,
+    gates: GateOptions,
   ) {
     this.policy = confinement.policy;
     this.guard = Guard.of(this.policy.root);
+    const sites = confinement.sites ?? { judge: (site) => Promise.resolve(judgeSite(site, this.policy)) };
+    this.gate = new SiteGate(sites, gates);
   }
 
   /** `begin` starts the process that it is given. */
   async run(view: SandboxView, onPty: boolean, begin: (launch: Launch) => Promise<Child>): Promise<Child> {
     this.view = view;
-    const wrapping = this.driver.wrap(this.launch, view, onPty, (path) => this.endFor(path));
+    const wrapping = this.driver.wrap(this.launch, view, {
+      onPty,
+      gate: this.gate,
+      end: (path) => this.endFor(path),
+    });
     const wrapped = (this.wrapped = await wrapping);
     await this.protect(this.early.splice(0));
     const child = (this.child = await begin(wrapped.launch));
@@ -127,13 +137,22 @@ class Sandbox implements SandboxWriter, SandboxReport {
     await this.over;
   }
 
+  questions(): Waiting[] {
+    return this.gate.questions();
+  }
+
   take(failure?: string, howToLeave = "use unsandboxed"): string[] {
     const { notes, view, policy, launch } = this;
     this.notes = [];
     const told = notes.slice(0, MAX_NOTES);
     if (notes.length > MAX_NOTES) told.push(`${notes.length - MAX_NOTES} more entries were set aside.`);
-    if (failure === undefined || !view || this.wasEnded) return told;
-    const refused = this.driver.proxy?.refusedSince(this.began) ?? [];
+    for (const { id, summary } of this.questions())
+      told.push(
+        `The command waits for approval ${id}, and goes on by itself once that is answered. ${summary}`,
+      );
+    const refused = this.gate.takeRefusals();
+    if (failure === undefined || !view || this.wasEnded)
+      return refused.length > 0 ? [...told, `The sandbox ${describeRefusals(refused)}.`] : told;
     const cause = likelyCause(failure, { view, root: policy.root, folder: launch.folder, refused });
     if (cause !== undefined)
       told.push(
@@ -146,6 +165,7 @@ class Sandbox implements SandboxWriter, SandboxReport {
   finish(): Promise<void> {
     return (this.finishing ??= (async () => {
       this.kill();
+      this.gate.close();
       clearInterval(this.poll);
       await this.check({ leaves: true });
       this.wrapped?.release();
@@ -188,10 +208,11 @@ export class Sandboxes {
   private readonly driver: Driver;
   private readonly git: Repositories;
   private readonly live = new Set<Sandbox>();
+  private readonly openQuestions = new Set<object>();
   private temporary: string | undefined;
 
   constructor(private readonly lease: LeaseContext) {
-    this.driver = process.platform === "darwin" ? new Seatbelt(lease) : new Bubblewrap(lease);
+    this.driver = process.platform === "darwin" ? new Seatbelt() : new Bubblewrap(lease);
     this.git = { copies: new ConfigCopies(lease), removable: new Removable(lease) };
   }
 
@@ -204,7 +225,8 @@ export class Sandboxes {
     const { driver, lease } = this;
     const [{ system }, { config }, { policy }] = [driver, lease, confinement];
     const temporary = (this.temporary ??= makeTemporaryFolder(lease.folder));
-    const sandbox = new Sandbox(withGitFunction(launch), confinement, driver, this.git);
+    const gates = { config, openQuestions: this.openQuestions };
+    const sandbox = new Sandbox(withGitFunction(launch), confinement, driver, this.git, gates);
     this.live.add(sandbox);
     void sandbox.over.then(() => this.live.delete(sandbox));
     try {

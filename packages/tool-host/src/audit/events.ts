@@ -87,7 +87,7 @@ export const approverSet = defineEvent<{ approver: Approver }>("policy", "approv
 
 /** What a rule is about, without its kind and its decision. */
 function targetOf(rule: Rule, onlyIn: (folder: string) => string): string {
-  const limit = rule.exact ? onlyIn(rule.exact.folder) : rule.access;
+  const limit = rule.exact ? onlyIn(rule.exact.folder) : (rule.access ?? rule.use);
   return limit ? `${rule.match} (${limit})` : rule.match;
 }
 

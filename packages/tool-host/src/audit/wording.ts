@@ -1,5 +1,5 @@
 import { builtinTools, capabilities, effectKinds } from "@tool-host/capabilities";
-import type { AuditFields, EventKind, HistoryRow } from "@tool-host/core";
+import { type AuditFields, type EventKind, type HistoryRow, siteReached, siteRefused } from "@tool-host/core";
 import { orUndefined } from "@tool-host/protocol";
 import { snapshotEvents } from "@tool-host/snapshots";
 import { jobEnded, sandboxEvents } from "@tool-host/system";
@@ -11,6 +11,8 @@ export const SHOWN_PATHS = 3;
 const eventKinds: readonly EventKind[] = [
   ...[hostEvents, snapshotEvents, sandboxEvents].flatMap((events) => Object.values<EventKind>(events)),
   jobEnded,
+  siteReached,
+  siteRefused,
   ...capabilities.flatMap(({ events = [] }) => events),
 ];
 

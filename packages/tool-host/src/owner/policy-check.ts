@@ -2,17 +2,24 @@ import { builtinTools, capabilities, effectKinds } from "@tool-host/capabilities
 import {
   decide,
   describeFinding,
+  type Effect,
   LeaseContext,
   modelName,
+  NO_TOOL,
   parseInput,
+  type PolicyContext,
+  type PolicySubject,
   Registry,
   subjectOf,
   type Tool,
 } from "@tool-host/core";
+import { ToolHostError } from "@tool-host/protocol";
+import { withHubPorts } from "../state/hub-ports.ts";
 import type { HostState } from "../state/host-state.ts";
 import { chooseWorkspace } from "../state/pairing.ts";
 import { addedTools } from "../state/rule-check.ts";
 import { choosePairing } from "./pairings.ts";
+import type { RuleKey } from "./rules.ts";
 
 const agentTools = capabilities.flatMap((capability) => capability.agentTools ?? []);
 
@@ -24,31 +31,51 @@ function hostCall(state: HostState, name: string, input: unknown): { tool: Tool;
   return { tool: added ?? new Registry(builtinTools).get(name), input };
 }
 
-/** What would be decided about a call, without running it. */
-export async function checkCall(
-  state: HostState,
-  name: string,
-  given: unknown,
-  where: { pairing?: string; workspace?: string },
-) {
+interface Where {
+  pairing?: string;
+  workspace?: string;
+}
+
+/** A lease's context in which nothing runs, and its policy. */
+function rehearsal(state: HostState, where: Where) {
   const pairing = choosePairing(state.pairings.read().pairings, where.pairing);
-  const { tool, input } = hostCall(state, name, given);
   const context = new LeaseContext({
     workspace: chooseWorkspace(pairing, where.workspace).path,
     leasesFolder: state.leasesFolder,
     config: state.config,
   });
-  const [subject, policy] = [subjectOf(tool), () => state.policyContext(pairing, context)];
+  return { context, policy: () => state.policyContext(pairing, context) };
+}
+
+function verdictOn(subject: PolicySubject, effects: Effect[], policy: PolicyContext) {
+  const verdict = decide(subject, effects, policy);
+  const findings = verdict.findings.map((finding) => {
+    const [about, { decision, reason }] = [describeFinding(finding, subject, policy), finding];
+    return { about: about.en, decision, because: reason.en, effect: about.code, code: reason.code };
+  });
+  return { decision: verdict.decision, findings };
+}
+
+/** What would be decided about a call, without running it. */
+export async function checkCall(state: HostState, name: string, given: unknown, where: Where) {
+  const { context, policy } = rehearsal(state, where);
   try {
+    const { tool, input } = hostCall(state, name, given);
     const { signal } = new AbortController();
     const plan = await tool.plan(parseInput(tool, input), context, { signal, policy });
-    const verdict = decide(subject, [...plan.effects, ...(plan.later ?? [])], policy());
-    const findings = verdict.findings.map((finding) => {
-      const [about, { decision, reason }] = [describeFinding(finding, subject, { effectKinds }), finding];
-      return { about: about.en, decision, because: reason.en, effect: about.code, code: reason.code };
-    });
-    return { decision: verdict.decision, findings };
+    return verdictOn(subjectOf(tool), [...plan.effects, ...(plan.later ?? [])], policy());
   } finally {
     await context.close();
   }
+}
+
+/** The same about one effect, named as its rules name it. */
+export async function checkEffect(state: HostState, { kind, match, use }: RuleKey, where: Where) {
+  const effectKind = effectKinds.find((each) => each.kind === kind);
+  const { rules } = effectKind ?? {};
+  const problem = rules?.problem?.(match);
+  if (!effectKind || !rules?.sample || problem !== undefined)
+    throw new ToolHostError("InvalidInput", problem ?? `Give a tool that would cause ${kind}.`);
+  const effect = effectKind.of(rules.sample(rules.normalize?.(match) ?? match, use, state.config));
+  return verdictOn(NO_TOOL, [effect], await withHubPorts(state, rehearsal(state, where).policy()));
 }

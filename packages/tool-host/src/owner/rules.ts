@@ -15,15 +15,15 @@ import {
 import { messageOf, suggest, ToolHostError } from "@tool-host/protocol";
 import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
-import { addedTools, oddCharacterIn, ruleProblem } from "../state/rule-check.ts";
+import { addedTools, effectRules, oddCharacterIn, ruleProblem } from "../state/rule-check.ts";
 
 /** What tells one rule from another. */
-export type RuleKey = Pick<Rule, "kind" | "match" | "pairing" | "access">;
+export type RuleKey = Pick<Rule, "kind" | "match" | "pairing" | "access" | "use">;
 
 const prefixSpelling = (prefix: string) => prefixWords(prefix).join(" ");
-const spelling = (rule: Rule) =>
-  rule.kind === "command" && !rule.exact ? prefixSpelling(rule.match) : rule.match;
-const topicOf = (rule: Rule) => [rule.kind, spelling(rule), rule.access, rule.exact];
+const spelling = ({ kind, match, exact }: Rule) =>
+  kind === "command" && !exact ? prefixSpelling(match) : (effectRules(kind)?.normalize?.(match) ?? match);
+const topicOf = (rule: Rule) => [rule.kind, spelling(rule), rule.access, rule.use, rule.exact];
 
 /** Whether two rules are about the same thing, whomever they hold for. */
 export const isAboutSame = (a: Rule, b: Rule) => isDeepStrictEqual(topicOf(a), topicOf(b));
@@ -33,7 +33,7 @@ const replaces = (a: Rule, b: Rule) => a.pairing === b.pairing && isAboutSame(a,
 export function normalize(rule: Rule, state?: HostState): Rule {
   if (rule.kind === "command") return "exact" in rule ? rule : { ...rule, match: prefixSpelling(rule.match) };
   if (rule.kind === "tool") return addedTools.reduce((each, added) => added.normalizeRule(each, state), rule);
-  if (rule.kind !== "path") return rule;
+  if (rule.kind !== "path") return { ...rule, match: spelling(rule) };
   const { fixed, rest } = splitGlob(rule.match);
   return { ...rule, match: isAbsolute(fixed) ? join(realPath(fixed), rest) : tidyGlob(rule.match) };
 }
@@ -144,7 +144,7 @@ export function adoptRules(state: HostState, given: Rule[], pairing: string, oth
 
 /** Removes one rule, as it is listed, and no other about the same thing. */
 export function removeRule(state: HostState, listed: RuleKey & Pick<Rule, "expiresAt">): Promise<void> {
-  const keys = ["kind", "match", "access", "pairing", "expiresAt"] as const;
+  const keys = ["kind", "match", "access", "use", "pairing", "expiresAt"] as const;
   return changeRules(state, listed.pairing, (rules) => {
     const gone = rules.filter((rule) => keys.every((key) => rule[key] === listed[key]));
     if (gone.length === 0) throw new ToolHostError("InvalidInput", "That rule is no longer there.");
@@ -157,12 +157,16 @@ function rulesNamed(rules: Rule[], key: RuleKey): Rule[] {
   const normal = normalize({ ...key, decision: "deny" }).match;
   const spellings = [key.match, normal, `./${normal}`];
   const ofKind = rules.filter((rule) => rule.kind === key.kind);
-  const fitting = ofKind.filter((rule) => key.access === undefined || rule.access === key.access);
+  const fitting = ofKind.filter(
+    ({ access, use }) => (key.access ?? access) === access && (key.use ?? use) === use,
+  );
   const spelled = fitting.filter((rule) => spellings.includes(spelling(rule)));
   const seen = spellings.map(globAsSeen);
   const named =
     spelled.length > 0 ? spelled : fitting.filter(({ match }) => seen.includes(globAsSeen(match)));
   if (named.length > 0) return named;
+  if (key.use !== undefined && ofKind.some((rule) => spellings.includes(spelling(rule))))
+    throw new ToolHostError("InvalidInput", `No rule for ${normal} is only for ${key.use}. Leave out --use.`);
   const other = rules.find((rule) => rule.kind !== key.kind && spellings.includes(rule.match));
   const typed = other?.kind === "group" ? "group:" : `${other?.kind ?? ""} `;
   const matches = ofKind.map((rule) => rule.match);
@@ -172,7 +176,7 @@ function rulesNamed(rules: Rule[], key: RuleKey): Rule[] {
 
 /**
  * Removes the rules about one thing: the pairing's, or else those for all. Without `access`, those for reading and for
- * writing both go. As everywhere, a machine's only pairing need not be named.
+ * writing both go, and without `use` those for every use. As everywhere, a machine's only pairing need not be named.
  */
 export function unsetRule(state: HostState, key: RuleKey): Promise<void> {
   return changeRules(state, key.pairing, (rules) => {

@@ -8,12 +8,21 @@ import {
   type Recording,
   type Registry,
   runCall,
+  type SiteAuthorizer,
   subjectOf,
   type Tool,
   type Trace,
   type Waiting,
 } from "@tool-host/core";
-import { messageOf, type Outcome, type Progress, toFailure, ToolHostError } from "@tool-host/protocol";
+import {
+  maskSecrets,
+  messageOf,
+  type Outcome,
+  type Progress,
+  toFailure,
+  ToolHostError,
+  unlessAborted,
+} from "@tool-host/protocol";
 import type { Visits } from "@tool-host/snapshots";
 import { type Journal, JournalRecorder, loadMakeWay } from "@tool-host/system";
 import { describeTrace } from "../audit/entry.ts";
@@ -22,6 +31,7 @@ import type { Lease, LeaseHost } from "./lease.ts";
 import type { Leases } from "./leases.ts";
 import { Permit } from "./quotas.ts";
 import type { ServedCall } from "./served-call.ts";
+import { leaseSites } from "./sites.ts";
 
 export interface HostParts extends LeaseHost {
   leases: Leases;
@@ -30,6 +40,9 @@ export interface HostParts extends LeaseHost {
 }
 
 const AGENT_PERSON = "agent's person";
+
+/** An agent takes only so many questions about one call, and the call may have had some of its own. */
+const MAX_RELAYED = 5;
 
 const PAUSED: Progress = {
   kind: "paused",
@@ -106,6 +119,9 @@ class OwnerAuthorizer implements Authorizer {
   /** The audit log has the call's beginning. */
   isRecorded = false;
   private visitJournal: Journal | undefined;
+  /** The questions of running processes that the caller is told of, one after the other. */
+  private readonly attended = new Set<string>();
+  private attending = Promise.resolve();
 
   constructor(
     private readonly host: HostParts,
@@ -115,13 +131,13 @@ class OwnerAuthorizer implements Authorizer {
 
   policy() {
     const { state, pause } = this.host;
-    const { workspace, context, openTerminals } = this.lease;
+    const { workspace, context, granted } = this.lease;
     const pairing = this.lease.currentPairing();
     pause.refuseIfOn();
     state.config.requireReadable(); // Settings that cannot be read may have been limits.
     if (!shares(pairing, workspace.path))
       throw new ToolHostError("WorkspaceNotFound", `The owner no longer shares ${workspace.id}.`);
-    return { ...state.policyContext(pairing, context), openTerminals };
+    return { ...state.policyContext(pairing, context), granted };
   }
 
   ask(question: Question, signal: AbortSignal): Promise<string> {
@@ -129,9 +145,7 @@ class OwnerAuthorizer implements Authorizer {
     const put = async (wanted: AbortSignal) => {
       const room = lease.quota.questions.part(call.weight + 2 * question.summary.length);
       try {
-        const answer = await lease.ask(question, wanted, (waiting) => this.announce(waiting));
-        if (answer.forTerminal && question.terminal !== undefined) lease.openTerminals.add(question.terminal);
-        return answer.by;
+        return (await lease.ask(question, wanted, (waiting) => this.announce(waiting))).by;
       } finally {
         call.relay(undefined);
         room.release();
@@ -174,6 +188,24 @@ class OwnerAuthorizer implements Authorizer {
     this.lease.quota.audit.appendOrCount(this.lease.attributed(event));
   }
 
+  sitesOf(tool: string, command: string | undefined): SiteAuthorizer {
+    const asker = command === undefined ? undefined : { tool, command: maskSecrets(command) };
+    // Once the call is over it tells nobody, and a later one that waits for the process attends in its place.
+    return leaseSites(this.host, this.lease, asker, (waiting) => void this.attend(waiting));
+  }
+
+  attend(question: Waiting): Promise<void> {
+    const { attended, call } = this;
+    if (attended.has(question.id) || call.isOver) return this.attending;
+    const mayRelay = attended.add(question.id).size <= MAX_RELAYED;
+    const { queue } = this.host;
+    const tell = async () => {
+      if (call.isOver || !queue.cardOf(question.id) || !this.announce(question, mayRelay)) return;
+      await unlessAborted(queue.ending(question.id), call.wanted).finally(() => call.relay(undefined));
+    };
+    return (this.attending = this.attending.then(tell).catch(() => undefined));
+  }
+
   describe(trace: Trace) {
     const { pairing, workspace } = this.lease;
     return {
@@ -188,11 +220,15 @@ class OwnerAuthorizer implements Authorizer {
     return this.permit?.aside(waiting) ?? waiting;
   }
 
-  /** Tells the caller who must answer and how. Only when the owner has said so is the agent given a say. */
-  private announce({ from: _, terminal: __, links: ___, ...request }: Waiting): void {
+  /** Tells the caller who must answer and how. True if the agent is given a say, as only the owner can have it. */
+  private announce(waiting: Waiting, mayRelay = true): boolean {
+    const { from: _, links: __, cautions: ___, choices: ____, ...request } = waiting;
     const { queue } = this.host;
     const agentAnswers = () => this.lease.currentPairing().approver === "agent";
-    if (!agentAnswers()) return this.call.progress(queue.noticeOf(request));
+    if (!mayRelay || !agentAnswers()) {
+      this.call.progress(queue.noticeOf(request));
+      return false;
+    }
     this.call.progress({
       kind: "approval",
       message: `Waiting for the person who drives the agent to approve: ${request.summary}`,
@@ -202,5 +238,6 @@ class OwnerAuthorizer implements Authorizer {
       request,
       answer: (approved) => agentAnswers() && queue.answer(request.id, { approved, by: AGENT_PERSON }),
     });
+    return true;
   }
 }

@@ -3,7 +3,7 @@ import { ApprovalQueue, queueHandler, Registry, type Witness } from "@tool-host/
 import { type LocalServer, type Log, serveLocal, silentLog } from "@tool-host/platform";
 import { deferred, type HostStatus, messageOf, ToolHostError } from "@tool-host/protocol";
 import { StoreRequest, Visits } from "@tool-host/snapshots";
-import { sweepLeases, warmCommandEnvironment } from "@tool-host/system";
+import { JobSiteRequest, sweepLeases, warmCommandEnvironment } from "@tool-host/system";
 import { ControlRequest, type LiveStatus, sandboxStatus } from "../owner/control.ts";
 import { tendJobs } from "../owner/jobs.ts";
 import { dropPairing, sendRevocations } from "../owner/pairings.ts";
@@ -16,6 +16,7 @@ import { Leases } from "./leases.ts";
 import { Pause, pausedError } from "./pause.ts";
 import { PairingQuotas } from "./quotas.ts";
 import { RequestStream } from "./requests.ts";
+import { answerJob } from "./sites.ts";
 
 export interface HostOptions {
   log?: Log;
@@ -48,9 +49,11 @@ export class Host {
     state.timing("heartbeatSeconds");
     state.timing("leaseGraceSeconds");
     const host = new Host(state, options);
-    const onControl = async (request: unknown, reply: (value: unknown) => void) => {
+    const onControl = async (request: unknown, reply: (value: unknown) => void, signal: AbortSignal) => {
       const { data: ofStore } = StoreRequest.safeParse(request);
+      const { data: ofJob } = JobSiteRequest.safeParse(request);
       if (ofStore) reply(await host.parts.visits.answer(ofStore));
+      else if (ofJob) reply(await answerJob(host.parts, host.quotas, ofJob, signal));
       else reply(await host.handleControl(ControlRequest.parse(request)));
     };
     host.control = await serveLocal(state.controlPath, queueHandler(host.parts.queue, "owner", onControl));

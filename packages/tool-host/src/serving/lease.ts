@@ -18,6 +18,7 @@ import {
 import type { HostState } from "../state/host-state.ts";
 import type { Pairing, Workspace } from "../state/pairing.ts";
 import { Ledger } from "./ledger.ts";
+import { askOwner } from "./ask-owner.ts";
 import type { Pause } from "./pause.ts";
 import type { PairingQuota } from "./quotas.ts";
 import type { ServedCall } from "./served-call.ts";
@@ -39,8 +40,8 @@ export class Lease implements ServedLease {
   readonly since = new Date().toISOString();
   readonly ledger = new Ledger<ServedCall>();
   readonly running = new Map<ServedCall, Promise<void>>();
-  /** Terminals that the owner has let this lease type into. */
-  readonly openTerminals = new Set<string>();
+  /** What the owner has allowed for this visit. */
+  readonly granted = new Set<string>();
   /** The only channel whose calls count. */
   channel: Channel | undefined;
   /** When the link went down, while it is. */
@@ -69,7 +70,7 @@ export class Lease implements ServedLease {
   }
 
   policy() {
-    return this.host.state.policyContext(this.currentPairing(), this.context);
+    return { ...this.host.state.policyContext(this.currentPairing(), this.context), granted: this.granted };
   }
 
   confines(): boolean {
@@ -93,15 +94,8 @@ export class Lease implements ServedLease {
   }
 
   ask(question: Question, signal: AbortSignal, onPosted: (waiting: Waiting) => void) {
-    const { pairing, workspace } = this;
-    return this.queue.ask(question, {
-      target: `${pairing.machineId}/${workspace.id}`,
-      from: pairing.agent.name,
-      asker: pairing.pairingId,
-      timeoutMs: this.host.state.config.get("approvalTimeoutSeconds") * 1000,
-      signal,
-      onPosted,
-    });
+    const { pairing, workspace, granted } = this;
+    return askOwner(this.host, { pairing, workspaceId: workspace.id, granted }, question, signal, onPosted);
   }
 
   /** Binds the lease to `channel`. Whatever is still on its way over an older one is refused when it arrives. */

@@ -66,6 +66,10 @@ export class ServedCall implements LedgerEntry {
     this.pipe = new PipeEnd(packets);
   }
 
+  get isOver(): boolean {
+    return this.outcome !== undefined;
+  }
+
   get heldBytes(): number | undefined {
     return this.outcome?.length;
   }

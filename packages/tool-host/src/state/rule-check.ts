@@ -5,6 +5,9 @@ import { closest, suggest } from "@tool-host/protocol";
 
 export const addedTools = capabilities.flatMap((capability) => capability.addedTools ?? []);
 
+/** Undefined unless `kind` is an effect that has rules of its own. */
+export const effectRules = (kind: string) => effectKinds.find((effect) => effect.kind === kind)?.rules;
+
 /** The schema of a rule in which `problemOf` finds nothing wrong. */
 export const checkedRule = (problemOf: (rule: Rule) => string | undefined) =>
   ruleSchema(effectKinds).check(({ value, issues }) => {
@@ -38,8 +41,7 @@ function matchProblem(rule: Rule, addedNames: string[]): string | undefined {
   if (kind === "command") return prefixProblem(match);
   if (kind === "path")
     return match.startsWith("!") ? "A glob cannot start with !. Write a second rule instead." : undefined;
-  if (kind !== "tool" && kind !== "group")
-    return effectKinds.find((effect) => effect.kind === kind)?.rules?.problem?.(match);
+  if (kind !== "tool" && kind !== "group") return effectRules(kind)?.problem?.(match);
   const added = kind === "tool" && addedTools.find((tools) => tools.isAbout(rule));
   if (added) return added.nameProblem(match, builtinTools);
   const subjects = builtinTools.map(subjectOf);

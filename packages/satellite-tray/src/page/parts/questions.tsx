@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { QuestionView, Requests } from "../../view.ts";
+import type { QuestionView } from "../../view.ts";
 import { ask } from "../api.ts";
 import { words } from "../words/index.ts";
 import { Button, useArmed } from "./controls.tsx";
@@ -50,9 +50,9 @@ function Diff({ against, diff, more }: NonNullable<QuestionView["preview"]>) {
 /** A question that is `over` keeps its size, and `place` changes whenever it may have moved. */
 function QuestionCard({ question, over, place }: { question: QuestionView; over: boolean; place: number }) {
   const { id, from, wish, folder, summary, command, preview, lasting, links } = question;
-  const { cautions, hourIn, details, reasons } = question;
+  const { cautions, choices, details, reasons } = question;
   const [armed, timeLeft] = [useArmed(place), useCountdown(question.expiresAt)];
-  const answer = (answer: Requests["answer"]["answer"]) => () => ask("answer", { id, answer });
+  const answer = (answer: string) => () => ask("answer", { id, answer });
   const { language } = words;
   const subject = command ?? summary?.[language];
   return (
@@ -96,17 +96,15 @@ function QuestionCard({ question, over, place }: { question: QuestionView; over:
         <Button look="primary" idle={over || !armed} act={answer("once")}>
           {lasting?.allow[language] ?? words.allowOnce}
         </Button>
-        {hourIn !== undefined && (
-          <Button idle={over || !armed} act={answer("hour")}>
-            {words.allowHour}
+        {choices.map((choice) => (
+          <Button key={choice.id} idle={over || !armed} act={answer(choice.id)}>
+            {choice.label[language]}
           </Button>
-        )}
+        ))}
       </div>
-      {hourIn !== undefined && (
-        <small>
-          {words.hourCovers} <code>{hourIn}</code>
-        </small>
-      )}
+      {choices.map(({ id, covers }) => (
+        <small key={id}>{covers[language]}</small>
+      ))}
       {lasting && <small>{lasting.note[language]}</small>}
       <details>
         <summary>{words.technical}</summary>

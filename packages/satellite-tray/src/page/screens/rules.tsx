@@ -1,28 +1,30 @@
 import { useState } from "preact/hooks";
-import type { ApprovalList, Phrase, RuleView, View } from "../../view.ts";
+import type { ApprovalList, RuleView, View } from "../../view.ts";
 import { ask } from "../api.ts";
 import { Button, Form, Select } from "../parts/controls.tsx";
 import { formatTime, words } from "../words/index.ts";
 
-function RuleRow({ rule, label }: { rule: RuleView; label?: Phrase }) {
-  const { kind, raw, match, access, decision, expiresAt, allowsEverything, pairing, agent, exact } = rule;
+function RuleRow({ rule, about }: { rule: RuleView; about?: View["ruleKinds"][number] }) {
+  const { kind, raw, match, access, use, decision, expiresAt, allowsEverything, pairing, agent, exact } =
+    rule;
   const limits = [
     pairing && (agent === undefined ? words.forNobody : words.onlyFor(agent)),
     exact && words.onlyIn(exact.folder),
     access && words.accesses[access],
+    use && words.onlyFor(about?.uses?.[use]?.[words.language] ?? use),
     expiresAt && words.until(formatTime(expiresAt)),
   ].filter(Boolean);
   return (
     <li class="row">
       <p>
-        {exact ? words.exactCommand : label?.[words.language]} <code>{match}</code>
+        {exact ? words.exactCommand : about?.label[words.language]} <code>{match}</code>
         <small>{limits.join(" · ")}</small>
         {allowsEverything && <small class="caution">{words.allowsEverything}</small>}
       </p>
       <span class={`tag ${decision === "allow" ? "good" : "warn"}`}>{words.decisions[decision]}</span>
       <Button
         label={`${words.remove} ${match}`}
-        act={() => ask("removeRule", { kind, raw, access, pairing, expiresAt })}
+        act={() => ask("removeRule", { kind, raw, access, use, pairing, expiresAt })}
       >
         {words.remove}
       </Button>
@@ -93,7 +95,7 @@ function Approvals({ capability, title, approvals }: ApprovalList) {
 }
 
 export function Rules({ rules, ruleKinds, approved, pairings }: View) {
-  const labels = new Map(ruleKinds.map(({ kind, label }) => [kind, label]));
+  const kinds = new Map(ruleKinds.map((each) => [each.kind, each]));
   return (
     <>
       <section>
@@ -104,7 +106,7 @@ export function Rules({ rules, ruleKinds, approved, pairings }: View) {
         ) : (
           <ul class="card list">
             {rules.map((rule) => (
-              <RuleRow key={JSON.stringify(rule)} rule={rule} label={labels.get(rule.kind)} />
+              <RuleRow key={JSON.stringify(rule)} rule={rule} about={kinds.get(rule.kind)} />
             ))}
           </ul>
         )}

@@ -64,9 +64,6 @@ export const en = {
   timeLeft: (time: string) => `${time} left`,
   over: "No longer waiting",
   allowOnce: "Allow once",
-  allowHour: "Allow this command for an hour",
-  hourCovers:
-    "The command may run files that the assistant can change, so it may do something else next time. The hour covers only this exact command, from this assistant, in the folder",
 
   now: "Working now",
   worksIn: "in",

@@ -46,9 +46,6 @@ export const zh: Translations = {
   timeLeft: (time) => `剩余 ${time}`,
   over: "已不再等待",
   allowOnce: "允许一次",
-  allowHour: "一小时内允许这条命令",
-  hourCovers:
-    "这条命令可能会运行助手能够修改的文件，因此下次做的事可能不同。这一小时只适用于这个助手发出的、一字不差的这条命令，并且只限于这个文件夹：",
 
   now: "正在进行",
   worksIn: "位于",

@@ -1,0 +1,204 @@
+import { setTimeout as sleep } from "node:timers/promises";
+import {
+  type Destination,
+  type RecordedEvent,
+  type Site,
+  siteAt,
+  type SiteAuthorizer,
+  siteName,
+  siteReached,
+  siteRefused,
+  type Waiting,
+} from "@tool-host/core";
+import type { Config } from "@tool-host/platform";
+import { onAbort, throwIfAborted, toFailure, ToolHostError } from "@tool-host/protocol";
+
+/** Rules change in other processes, expire and are edited by hand. So whatever waits or is open looks again this often. */
+export const LOOK_AGAIN_MS = 1_000;
+/** For the commands of one lease together. */
+export const MAX_OPEN_QUESTIONS = 8;
+/** A command that has had this many noes is not asked about again. */
+const MAX_DECLINED = 8;
+/** Of the sites that one command tries, this many are remembered and recorded. */
+const MAX_NOTED = 64;
+/** How long a command's own server may take to come up before the owner is asked about theirs on that port. */
+const GRACE_LOOKS = 2;
+
+/** `via`: the name that led to this address. */
+export type Target = Destination & Pick<Site, "via">;
+
+/** Why a command may not connect. Its message follows the site's name, in brackets. */
+export class Refusal extends ToolHostError {}
+
+const WHY: Partial<Record<ToolHostError["code"], string>> = {
+  ApprovalDeclined: "it was declined, so do not try it another way without asking",
+  ApprovalExpired: "nobody answered in time",
+  HostPaused: "the machine is paused, so nobody was asked",
+  HostOffline: "no host was running, so nobody could be asked",
+  LimitExceeded: "too many sites were asked about",
+};
+
+function refusalOf(error: unknown): Refusal {
+  if (error instanceof Refusal) return error;
+  const { code, message } = toFailure(error);
+  return new Refusal(code, WHY[code] ?? message);
+}
+
+/** What the gates of one lease share. */
+export interface GateOptions {
+  config: Config;
+  openQuestions: Set<object>;
+}
+
+/** Which sites one command may reach. However many connections it makes, each site is one question and one answer. */
+export class SiteGate {
+  /** The answers that hold until the command ends: who said yes, or the refusal. */
+  private readonly answers = new Map<string, string | Refusal>();
+  private readonly asking = new Map<string, Promise<"moot" | undefined>>();
+  private readonly posted = new Map<string, Waiting>();
+  private readonly judging = new Map<string, ReturnType<SiteAuthorizer["judge"]>>();
+  private readonly recorded = new Set<string>();
+  private readonly refusals = new Map<string, string>();
+  private readonly over = new AbortController();
+  /** Aborts when the command has ended. */
+  readonly signal = this.over.signal;
+
+  constructor(
+    private readonly authorizer: SiteAuthorizer,
+    private readonly shared: GateOptions,
+  ) {}
+
+  /** For connections that could be any command's: they reach what is allowed already, and raise no question. */
+  forStrangers(): SiteGate {
+    const { authorizer } = this;
+    const record = (event: RecordedEvent) => authorizer.record?.({ ...event, command: undefined });
+    return new SiteGate({ judge: (site) => authorizer.judge(site), record }, this.shared);
+  }
+
+  questions(): Waiting[] {
+    return [...this.posted.values()];
+  }
+
+  /** What was refused since this was last called, each with why. */
+  takeRefusals(): string[] {
+    const told = [...this.refusals].map(([name, why]) => `${name} (${why})`);
+    this.refusals.clear();
+    return told;
+  }
+
+  /** The command has ended, and its questions with it. */
+  close(): void {
+    for (const name of this.posted.keys())
+      this.note(name, new Refusal("Cancelled", "the command ended before anyone answered"));
+    this.over.abort();
+  }
+
+  site(target: Target): Site {
+    return { ...siteAt(target, "sandbox", this.shared.config), via: target.via };
+  }
+
+  /** How things stand now, with no question: true if it may connect, and false if someone would have to say so. */
+  async standing(target: Target): Promise<boolean | Refusal> {
+    try {
+      const { decision, reason } = await this.judge(target);
+      if (decision === "deny") return new Refusal("PolicyDenied", `policy denies it: ${reason.en}`);
+      const answer = this.answers.get(siteName(target));
+      return decision === "allow" || (answer instanceof Refusal ? answer : answer !== undefined);
+    } catch (error) {
+      return refusalOf(error);
+    }
+  }
+
+  /**
+   * Resolves to true when the command may connect, asking if need be, and otherwise rejects with a `Refusal`. Resolves
+   * to false if `isMoot` came true first.
+   */
+  async permit(target: Target, isMoot?: () => Promise<boolean>): Promise<boolean> {
+    const name = siteName(target);
+    try {
+      // Policy may change during any wait, so the last step is always a fresh decision.
+      for (;;) {
+        const standing = await this.standing(target);
+        if (standing instanceof Refusal) throw standing;
+        if (standing) break;
+        if (!this.asking.has(name))
+          this.asking.set(
+            name,
+            this.ask(target, isMoot).finally(() => this.asking.delete(name)),
+          );
+        if ((await this.asking.get(name)) === "moot") return false;
+      }
+    } catch (error) {
+      throw this.note(name, refusalOf(error));
+    }
+    this.refusals.delete(name);
+    this.record(name, siteReached.of({ site: name }));
+    return true;
+  }
+
+  /** For the command's result and the audit log. */
+  private note(name: string, refusal: Refusal): Refusal {
+    if (this.signal.aborted) return refusal;
+    if (this.refusals.size < MAX_NOTED) this.refusals.set(name, refusal.message);
+    this.record(`${name} ${refusal.code}`, siteRefused.of({ site: name, code: refusal.code }));
+    return refusal;
+  }
+
+  private record(key: string, event: RecordedEvent): void {
+    if (this.recorded.has(key) || this.recorded.size >= MAX_NOTED) return;
+    this.recorded.add(key);
+    this.authorizer.record?.(event);
+  }
+
+  /** Connections that come together share one decision. */
+  private judge(target: Target) {
+    const key = `${target.host}:${target.port}`;
+    const verdict =
+      this.judging.get(key) ??
+      this.authorizer.judge(this.site(target)).finally(() => this.judging.delete(key));
+    this.judging.set(key, verdict);
+    return verdict;
+  }
+
+  /** Resolves when there is a reason to judge again. The question is the command's, so a client may give up and retry. */
+  private async ask(target: Target, isMoot?: () => Promise<boolean>): Promise<"moot" | undefined> {
+    if (await isMoot?.()) return "moot";
+    const { authorizer, answers, posted } = this;
+    const [name, { openQuestions }] = [siteName(target), this.shared];
+    if (!authorizer.ask) throw new Refusal("PolicyDenied", "the owner has not allowed it");
+    const declined = [...answers.values()].filter((answer) => answer instanceof Refusal).length;
+    if (openQuestions.size >= MAX_OPEN_QUESTIONS || declined >= MAX_DECLINED)
+      throw new ToolHostError("LimitExceeded", "Too many questions.");
+
+    const needless = new AbortController();
+    const forget = onAbort(this.over.signal, () => needless.abort());
+    const look = async (times: number) => {
+      for (let done = 0; done < times; done++) {
+        await sleep(LOOK_AGAIN_MS, undefined, { signal: needless.signal });
+        if ((await this.standing(target)) !== false || (await isMoot?.())) needless.abort();
+      }
+    };
+    openQuestions.add(needless);
+    try {
+      if (isMoot) await look(GRACE_LOOKS);
+      throwIfAborted(needless.signal);
+      look(Infinity).catch(() => undefined);
+      const onPosted = (waiting: Waiting) => void posted.set(name, waiting);
+      const by = await authorizer.ask(this.site(target), needless.signal, onPosted);
+      this.recorded.add(name);
+      authorizer.record?.(siteReached.of({ site: name, by }));
+      // After a lasting answer the site is open only for as long as that lasts.
+      if ((await this.standing(target)) === false) answers.set(name, by);
+    } catch (error) {
+      const refusal = refusalOf(error);
+      if (["ApprovalDeclined", "ApprovalExpired"].includes(refusal.code)) answers.set(name, refusal);
+      if (!needless.signal.aborted || this.over.signal.aborted) throw refusal;
+    } finally {
+      needless.abort();
+      forget();
+      openQuestions.delete(needless);
+      posted.delete(name);
+    }
+    return undefined;
+  }
+}

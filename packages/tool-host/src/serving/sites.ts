@@ -1,0 +1,93 @@
+// The owner's say over the sites that sandboxed processes reach: those of a lease, and jobs, whose supervisors ask here.
+import {
+  judgeSite,
+  LeaseContext,
+  type PolicyContext,
+  type Site,
+  type SiteAuthorizer,
+  siteQuestion,
+  type Waiting,
+} from "@tool-host/core";
+import { ToolHostError } from "@tool-host/protocol";
+import type { JobSiteRequest } from "@tool-host/system";
+import { withHubPorts } from "../state/hub-ports.ts";
+import { type Asker, askOwner } from "./ask-owner.ts";
+import type { Lease, LeaseHost } from "./lease.ts";
+import type { PairingQuotas } from "./quotas.ts";
+
+interface Command {
+  tool: string;
+  /** With its secrets masked. */
+  command: string;
+}
+
+async function judge({ state }: LeaseHost, site: Site, policy: PolicyContext) {
+  const { decision, reason } = judgeSite(
+    site,
+    site.locality === "machine" ? await withHubPorts(state, policy) : policy,
+  );
+  return { decision, reason };
+}
+
+function ask(
+  host: LeaseHost,
+  asker: Asker & Command,
+  [site, policy]: [Site, PolicyContext],
+  signal: AbortSignal,
+  onPosted?: (waiting: Waiting) => void,
+): Promise<string> {
+  host.pause.refuseIfOn();
+  const question = siteQuestion(site, asker.tool, asker.command, policy);
+  return askOwner(host, asker, question, signal, onPosted).then(({ by }) => by);
+}
+
+/** Only a `command` raises questions. A plugin or a language server reaches what is allowed already. */
+export function leaseSites(
+  host: LeaseHost,
+  lease: Lease,
+  command: Command | undefined,
+  announce: (waiting: Waiting) => void,
+): SiteAuthorizer {
+  const { pairing, workspace, context, quota } = lease;
+  // A visit that ends with its one command has nothing to add to a plain yes.
+  const asker = { pairing, workspaceId: workspace.id, granted: context.oneCall ? undefined : lease.granted };
+  return {
+    judge: async (site) => judge(host, site, lease.policy()),
+    ask:
+      command &&
+      (async (site, signal, onPosted) =>
+        ask(host, { ...asker, ...command }, [site, lease.policy()], signal, (waiting) => {
+          onPosted(waiting);
+          announce(waiting);
+        })),
+    record: (event) => quota.audit.appendOrCount(lease.attributed({ command: command?.command, ...event })),
+  };
+}
+
+/** Whose job it is, and what it runs, is taken from its record. */
+export async function answerJob(
+  host: LeaseHost,
+  quotas: PairingQuotas,
+  request: JobSiteRequest,
+  signal: AbortSignal,
+): Promise<unknown> {
+  const { state } = host;
+  const [job] = state.jobs.stored(({ id }) => id === request.jobId);
+  if (!job) throw new ToolHostError("JobNotFound", "The job has been forgotten.");
+  const { id: jobId, agent, workspace, command, root } = job;
+  const pairing = state.pairing(job.holder);
+  if (request.type === "record-site") {
+    const entry = { ...request.event, agent, workspace, jobId, command };
+    quotas.of(pairing.pairingId, agent).audit.appendOrCount(entry);
+    return true;
+  }
+  const context = new LeaseContext({
+    workspace: root,
+    leasesFolder: state.leasesFolder,
+    config: state.config,
+  });
+  const policy = state.policyContext(pairing, context);
+  if (request.type === "judge-site") return judge(host, request.site, policy);
+  const asker = { pairing, workspaceId: workspace, tool: `job ${jobId}`, command };
+  return ask(host, asker, [request.site, policy], signal);
+}

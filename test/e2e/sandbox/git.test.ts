@@ -75,14 +75,12 @@ test("remotes, tracking and renaming reach the owner's git, and the owner's comm
   expect(config()).toMatch(/# mine\n[^]*status ; short\n[^]* # me\n/);
   expect(config()).not.toContain('"next"');
   expect(await run("git remote set-url origin https://example.org/b.git")).toBe(OK);
-  await expect
-    .poll(recorded)
-    .toMatchObject(
-      ["remote.git", "https://example.org/b.git"].map((address) => ({
-        code: "git-remote-set",
-        fields: { address },
-      })),
-    );
+  await expect.poll(recorded).toMatchObject(
+    ["remote.git", "https://example.org/b.git"].map((address) => ({
+      code: "git-remote-set",
+      fields: { address },
+    })),
+  );
   expect(await run("git remote remove origin && git config user.name Old")).toBe(OK);
   expect([config(), statSync(at(".git/config")).ino]).toEqual([before, ino]);
   await call("RemoteToolHost.Disconnect", {});
@@ -98,6 +96,9 @@ test("a setting that could run a program never reaches the real file, and the re
   expect(await run("git config core.pager ./run && touch went-on")).toMatch(
     /git's settings are read-only[^]*/,
   );
+  // As husky does, which would otherwise go on to write its hooks.
+  const spawning = `child_process.spawnSync("git", ["config", "core.hooksPath", ".husky/_"]).status`;
+  expect(await run(`node -p '${spawning}'`)).toBe(`1\n${OK}`);
   expect(has("went-on")).toBe(false);
   expect(await run("git config --get core.hooksPath x; git config core.hooksPath")).toBe(`/dev/null\n${OK}`);
   for (const [name, value] of [
@@ -111,7 +112,7 @@ test("a setting that could run a program never reaches the real file, and the re
     ["submodule.a.update", "!run"],
     ["--unset", "core.hookspath"],
   ]) {
-    const text = await run(`env git config ${name} '${value}'`);
+    const text = await run(`git -c a.b=c config ${name} '${value}'`);
     expect(text).toContain(`Not kept in .git/config: ${name === "--unset" ? value : name}.`);
   }
   expect(await run("echo >> .git/config; rm .git/config; git config core.fsmonitor")).toMatch(
@@ -278,3 +279,23 @@ test("clones, copies, submodules, sparse checkouts, stashes, rebases and gc work
   expect(owner("git -C hooked remote; git -C hooked config core.hooksPath || true")).toBe("origin\n");
 });
 
+test("a workspace whose repository lies outside says what the owner must share", async () => {
+  const top = scratch({ "main/app/a.txt": "a\n" });
+  const first = FIRST_COMMIT.replaceAll("git", "git -c user.name=Owner -c user.email=owner@example.org");
+  const [main, shared] = [join(top, "main"), join(top, "main/.git")];
+  execFileSync("sh", ["-ec", `${first}; git worktree add -q ../linked`], { cwd: main });
+  const part = await repository({}, { dir: join(main, "app") });
+  expect(await part.run("git status")).toContain(`the owner can share ${main} instead`);
+
+  const { run, host, owner } = await repository({}, { dir: join(top, "linked") });
+  expect(await run("git status")).toContain(`the owner can add ${shared} to sandbox.write`);
+  await host.ok("config", "set", "sandbox.write", shared);
+  for (const command of [
+    "touch b && git add b && git commit -qm second && git remote add origin https://example.org/a",
+    "git worktree add -q inner",
+    "git -C inner commit -qm third --allow-empty",
+  ])
+    expect(await run(command), command).toBe(OK);
+  expect(owner("git log -1 --format=%s; git remote")).toBe("second\norigin\n");
+  expect(await run(`echo > ${shared}/worktrees/linked/commondir`)).toContain("Read-only");
+});

@@ -1,14 +1,13 @@
 import { basename, resolve } from "node:path";
 import { isWithin, shownPath } from "@tool-host/core";
 import { visible } from "@tool-host/protocol";
+import { gitCause, keptByCheckout } from "./git/causes.ts";
 import { accessTo, type SandboxView } from "./layers.ts";
 
 /** Errors come last, and an expression must not be run over all that a command can print. */
 export const EXAMINED_CHARS = 16_000;
 
 const WRITING = /read-only file ?system|\bEROFS\b|resource busy|\bEBUSY\b/i;
-const GIT_SETTINGS = /could not (write|lock) config file .*(busy|read-only)/i;
-const CHECKOUT = /unable to unlink (?:old )?'(.{1,200})': .*(?:busy|read-only)/i;
 const DENIAL =
   /permission denied|not permitted|\bEACCES\b|\bEPERM\b|unsupported file type|only add regular files/i;
 const ABSENCE = /no such file|not found|cannot find|does not exist|\bENOENT\b/i;
@@ -46,7 +45,7 @@ function hiddenPathIn(lines: string[], { view, root, folder }: Circumstances): s
 }
 
 /** git switches branches with status 0 although it could not write a file, and a commit would then undo that file's change. */
-export const leftHalfDone = (output: string) => CHECKOUT.test(output.slice(-EXAMINED_CHARS));
+export const leftHalfDone = (output: string) => keptByCheckout(output.slice(-EXAMINED_CHARS)) !== undefined;
 
 export const describeRefusals = (refused: readonly string[]) =>
   `refused to connect to ${refused.slice(-5).join(", ")}`;
@@ -57,11 +56,8 @@ export function likelyCause(output: string, circumstances: Circumstances): strin
   const { refused, view } = circumstances;
   if (refused.length > 0)
     return `it ${describeRefusals(refused)}, and it has no network beyond the sites that the owner allows`;
-  if (GIT_SETTINGS.test(text))
-    return "git's settings are read-only, since they can name programs; git -c NAME=VALUE sets one for a command";
-  const [, kept] = CHECKOUT.exec(text) ?? [];
-  if (kept !== undefined)
-    return `${visible(kept)} is protected, so git left it as it was: restore it outside the sandbox before you commit`;
+  const byGit = gitCause(text, circumstances.root, view);
+  if (byGit !== undefined) return byGit;
   if (WRITING.test(text))
     return "only the workspace and the temporary folder can be changed, and no file that runs by itself or that a rule protects";
   const hidden = hiddenPathIn(text.split("\n"), circumstances);

@@ -16,7 +16,7 @@ import type { Driver, Wrapped } from "./driver.ts";
 import * as events from "./events.ts";
 import { ConfigCopies } from "./git/config-copies.ts";
 import { Removable } from "./git/removable.ts";
-import { withGitFunction } from "./git/shell-function.ts";
+import { installGitWrapper, withGitWrapper } from "./git/wrapper.ts";
 import { Guard, type SandboxWriter } from "./guard.ts";
 import { accessTo, type SandboxView } from "./layers.ts";
 import type { Guarded } from "./scan.ts";
@@ -67,7 +67,7 @@ class Sandbox implements SandboxWriter, SandboxReport {
   /** `begin` starts the process that it is given. */
   async run(view: SandboxView, onPty: boolean, begin: (launch: Launch) => Promise<Child>): Promise<Child> {
     this.view = view;
-    const wrapping = this.driver.wrap(this.launch, view, {
+    const wrapping = this.driver.wrap(withGitWrapper(this.launch, view), view, {
       onPty,
       gate: this.gate,
       end: (path) => this.endFor(path),
@@ -224,9 +224,9 @@ export class Sandboxes {
   ): Promise<Child> {
     const { driver, lease } = this;
     const [{ system }, { config }, { policy }] = [driver, lease, confinement];
-    const temporary = (this.temporary ??= makeTemporaryFolder(lease.folder));
+    const temporary = (this.temporary ??= this.makeTemporary(launch));
     const gates = { config, openQuestions: this.openQuestions };
-    const sandbox = new Sandbox(withGitFunction(launch), confinement, driver, this.git, gates);
+    const sandbox = new Sandbox(launch, confinement, driver, this.git, gates);
     this.live.add(sandbox);
     void sandbox.over.then(() => this.live.delete(sandbox));
     try {
@@ -247,5 +247,11 @@ export class Sandboxes {
     this.git.copies.close();
     await this.driver.close();
     await removeTemporaryFolder(this.lease.folder);
+  }
+
+  private makeTemporary(launch: Launch): string {
+    const temporary = makeTemporaryFolder(this.lease.folder);
+    installGitWrapper(temporary, launch);
+    return temporary;
   }
 }

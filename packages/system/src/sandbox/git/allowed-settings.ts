@@ -39,7 +39,7 @@ const ALLOWED: Record<string, string> = {
   "lfs.*": "access locksverify",
 };
 
-/** Matches a setting's whole name, in lower case. bash can read it too. */
+/** Matches a setting's whole name, in lower case. `grep -E` can read it too. */
 export const ALLOWED_NAMES = `^(${Object.entries(ALLOWED)
   .map(([section, variables]) => `${section.replace(".*", "[.].+")}[.](${variables.replace(/\s+/g, "|")})`)
   .join("|")})$`;
@@ -83,12 +83,12 @@ export function isAllowed(entry: ConfigEntry): boolean {
  * Whether a file that a command wrote can stay as it is. So it must also hold nothing that versions of git read in
  * different ways. `isAlsoAllowed` adds to the list.
  */
-export function isPlainGitConfig(text: string, isAlsoAllowed = (_: ConfigEntry) => false): boolean {
+export function isPlainGitConfig(text: string, isAlsoAllowed?: (entry: ConfigEntry) => boolean): boolean {
   const { entries, isValid } = parseGitConfig(text);
   const isPlainLine = (line: string) => line.length < MAX_LINE && !CONTROL.test(line) && !line.endsWith("\\");
   return (
     isValid &&
     text.split("\n").every(isPlainLine) &&
-    entries.every((entry) => isAllowed(entry) || isAlsoAllowed(entry))
+    entries.every((entry) => isAllowed(entry) || isAlsoAllowed?.(entry))
   );
 }

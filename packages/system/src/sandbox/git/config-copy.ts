@@ -178,7 +178,8 @@ export class ConfigCopy {
       createFile(folder, lock, "", 0o600);
       try {
         if (readSmall(folder, this.file) !== old) return "locked";
-        return void withEntry(folder, this.file, fs.constants.O_WRONLY, (fd) => overwrite(fd, old, bytes));
+        withEntry(folder, this.file, fs.constants.O_WRONLY, (fd) => overwrite(fd, old, bytes));
+        return undefined;
       } finally {
         fs.rmSync(folder.at(lock), { force: true });
       }

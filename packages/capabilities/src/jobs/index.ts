@@ -27,7 +27,6 @@ export const JOB_STREAM_TOOL = "JobStream";
 /** What each lane of its pipe carries to the caller: output, and in digits how many bytes were dropped here. */
 export const JobLane = { output: 0, dropped: 1 } as const;
 
-const PAGE_BYTES = 30_000;
 const MAX_PAGE_BYTES = 1_000_000;
 
 const JobId = z.string().min(1).max(64);
@@ -94,12 +93,7 @@ const jobsTool = defineTool({
       .min(0)
       .optional()
       .describe("For logs: the byte to read from, 0 or an earlier answer's. Default: the end is shown."),
-    limit: z
-      .int()
-      .min(1)
-      .max(MAX_PAGE_BYTES)
-      .optional()
-      .describe(`For logs: the most bytes in one answer. Default: ${PAGE_BYTES}.`),
+    limit: z.int().min(1).max(MAX_PAGE_BYTES).optional().describe("For logs: the most bytes in one answer."),
     yieldTimeMs: z
       .int()
       .min(0)
@@ -107,13 +101,13 @@ const jobsTool = defineTool({
       .optional()
       .describe("For logs: how long to wait for the job to end first. Default: 0."),
   }),
-  plan({ action, jobId, offset, limit = PAGE_BYTES, yieldTimeMs = 0 }, lease) {
+  plan({ action, jobId, offset, limit, yieldTimeMs = 0 }, lease) {
     if (action !== "list" && jobId === undefined)
       throw new ToolHostError("InvalidInput", `${action} needs a jobId. The action list shows them.`);
     return {
       summary: summaryOf(action, jobId),
       effects: effectOf(jobId, action === "kill"),
-      async run({ signal }) {
+      async run({ signal, forModel }) {
         const { store, list, find } = jobsOf(lease);
         const named = jobId === undefined ? undefined : await find(jobId);
         if (action === "list" || !named) {
@@ -126,7 +120,7 @@ const jobsTool = defineTool({
           ? store.end(named, "the agent ended it")
           : awaitEnding(store, named, yieldTimeMs, signal));
         await store.flag(job, "seen");
-        if (action === "logs") return pageOf(job, offset, limit);
+        if (action === "logs") return pageOf(job, { from: offset, limit, forModel });
         return { text: describeJob(jobInfo(job)), data: { ...jobInfo(job) } };
       },
     };

@@ -3,7 +3,7 @@ import { setImmediate as nextTurn } from "node:timers/promises";
 import { messageOf, within } from "@tool-host/protocol";
 import { legacyCodePage, OutputDecoder, type Overwrites, type Screen } from "@tool-host/system";
 import pLimit from "p-limit";
-import type { Excerpt, OutputStore } from "./output-store.ts";
+import type { Excerpt, OutputStore, TextBudget } from "./output-store.ts";
 
 /** How long after an exit a helper of the command, such as the `tee` in `> >(tee log)`, gets to finish. */
 const LINGER_MS = 100;
@@ -107,11 +107,11 @@ export class Capture {
     }
   }
 
-  read(): Promise<Excerpt> {
+  read(budget: TextBudget): Promise<Excerpt> {
     return this.serially(async () => {
       await this.catchUp();
       this.lastOutputAt = undefined;
-      return this.store.read();
+      return this.store.read(budget);
     });
   }
 

@@ -204,7 +204,7 @@ export const execStream = defineTool({
         summary: running(line, { ...manner, detach: true }),
         effects: [...effects, detachEffect.of({})],
         run: (context) =>
-          detach(lease, launchIn(context), { command: line, yieldTimeMs: 0, maxOutputChars: 1_000 }, signal),
+          detach(lease, launchIn(context), { command: line, yieldTimeMs: 0, maxOutputChars: 1_000 }, context),
       };
     }
 

@@ -1,8 +1,16 @@
-import { defineTool, type Effect, type LeaseContext, MAX_WAIT_MS, realPath } from "@tool-host/core";
-import { maskSecrets, throwIfAborted, ToolHostError, unlessAborted } from "@tool-host/protocol";
+import {
+  type CallContext,
+  defineTool,
+  type Effect,
+  type LeaseContext,
+  MAX_WAIT_MS,
+  realPath,
+} from "@tool-host/core";
+import { maskSecrets, type Output, throwIfAborted, ToolHostError, unlessAborted } from "@tool-host/protocol";
 import {
   auditJob,
   awaitEnding,
+  BRIEF_CHARS,
   commandEnvironment,
   type Job,
   jobAccessOf,
@@ -13,7 +21,7 @@ import {
 } from "@tool-host/system";
 import * as z from "zod";
 import { detachEffect, running, shellEffect, unsandboxedEffect } from "./effects.ts";
-import { MAX_SPILL_MIB } from "./output-store.ts";
+import { withLoginNotes } from "./login-notes.ts";
 import { report, UNTIL_QUIET, type WaitLimit } from "./terminal.ts";
 import { MAX_TERMINALS, SCREEN, type TerminalRequest, Terminals } from "./terminals.ts";
 
@@ -72,7 +80,7 @@ const Input = z.object({
     .min(1)
     .max(MAX_OUTPUT_CHARS)
     .optional()
-    .describe(`The most output in one answer. Default: ${OUTPUT_CHARS}.`),
+    .describe("Raises or lowers how much output one answer has."),
   shell: z
     .string()
     .min(1)
@@ -95,8 +103,9 @@ const Input = z.object({
 type Input = z.infer<typeof Input>;
 
 /** Starts a job, and answers with its id and whatever it has printed by then. */
-export async function detach(lease: LeaseContext, how: Launch, input: Input, signal: AbortSignal) {
-  const { command, timeoutMs, yieldTimeMs = BACKGROUND_YIELD_MS, maxOutputChars = OUTPUT_CHARS } = input;
+export async function detach(lease: LeaseContext, how: Launch, input: Input, context: CallContext) {
+  const { signal, forModel } = context;
+  const { command, timeoutMs, yieldTimeMs = BACKGROUND_YIELD_MS, maxOutputChars } = input;
   const { store, ...whose } = jobAccessOf(lease);
   const { confinement, ...launch } = how;
   throwIfAborted(signal);
@@ -111,7 +120,7 @@ export async function detach(lease: LeaseContext, how: Launch, input: Input, sig
   // An agent that closes cancels its calls, and a job is made to outlive that. So from here on, only the wait is ended.
   job = await awaitEnding(store, job, yieldTimeMs, signal).catch(() => job);
   if (!signal.aborted && yieldTimeMs > 0) await store.flag(job, "seen");
-  return pageOf(job, undefined, maxOutputChars);
+  return pageOf(job, { limit: maxOutputChars, forModel });
 }
 
 function waitLimitOf({ yieldTimeMs, runInBackground, interactive }: Input): WaitLimit {
@@ -141,8 +150,8 @@ export const exec = defineTool({
     "Runs a command line in a new shell (bash; PowerShell on Windows) and gives its exit code and its output, stdout " +
     "and stderr together. No folder or variable carries over to the next call. There is no stdin, pager or editor " +
     `unless you ask for interactive. A command still running after ${YIELD_MS / 1000} s goes on, and WriteStdin ` +
-    `follows it by its sessionId (${MAX_TERMINALS} at most). Past ${OUTPUT_CHARS} characters you get head and tail, ` +
-    `and ReadFile can page the rest (${MAX_SPILL_MIB} MiB at most) from outputPath. Everything that a command starts ` +
+    `follows it by its sessionId (${MAX_TERMINALS} at most). Past ${BRIEF_CHARS} characters you get the start, the ` +
+    "end and errors between, and a file for ReadFile or GrepFiles has all. Everything that a command starts " +
     "ends when you disconnect, unless you detach it.",
   input: Input,
   plan(input, lease) {
@@ -175,10 +184,12 @@ export const exec = defineTool({
             `${folder.shown} has become a link, so nothing ran. Call again.`,
           );
         const confinement = input.unsandboxed ? undefined : context.confinement();
+        const explained = (answer: Output) =>
+          withLoginNotes(answer, command, lease, confinement !== undefined);
         if (input.detach) {
           const env = await unlessAborted(commandEnvironment(lease.config), context.signal);
           const launch = { ...shellInvocation(shell, command), folder: cwd, env, confinement };
-          return detach(lease, launch, input, context.signal);
+          return explained(await detach(lease, launch, input, context));
         }
         const { oneCall } = lease;
         const openEnded = !oneCall && (interactive === true || runInBackground === true);
@@ -189,13 +200,15 @@ export const exec = defineTool({
           input: interactive ? "pty" : openEnded ? "pipe" : "nothing",
           timeoutMs: input.timeoutMs ?? (openEnded ? undefined : TIMEOUT_MS),
           maxOutputChars: input.maxOutputChars ?? OUTPUT_CHARS,
+          // With one call there is no file to read the rest from.
+          textChars: input.maxOutputChars ?? (oneCall ? OUTPUT_CHARS : BRIEF_CHARS),
           confinement,
         };
         const terminal = await lease.use(Terminals).start(request, context.signal);
         if (oneCall) terminal.closeInput();
         try {
           const reading = await terminal.read(oneCall ? { ms: Infinity } : waitLimitOf(input), context);
-          return report(terminal, reading, oneCall);
+          return await explained(report(terminal, reading, oneCall));
         } catch (error) {
           // The caller never learns this terminal's id, so nothing of it may go on.
           await terminal.stop("killed");

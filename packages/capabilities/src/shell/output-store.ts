@@ -1,7 +1,16 @@
 import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
+import { mostThatFit, RESULT_LINES } from "@tool-host/core";
 import { makePrivateFolder } from "@tool-host/platform";
 import { type Allowance, hasCode, messageOf, systemCode } from "@tool-host/protocol";
+import {
+  BRIEF_CHARS,
+  countLines,
+  END_FOLLOWS,
+  ErrorLines,
+  ERRORS_FOLLOW,
+  fitsModel,
+} from "@tool-host/system";
 
 export const MAX_SPILL_MIB = 100;
 
@@ -65,17 +74,22 @@ export interface Excerpt {
   output: string;
   omittedChars?: number;
   outputPath?: string;
+  /** What the result's text has in place of `output`, where that is less. */
+  brief?: string;
 }
 
-function countLines(text: string): number {
-  let count = 0;
-  for (let at = 0; at < text.length; at++) if (text.charCodeAt(at) === 10) count++;
-  return count;
+/** How much of an excerpt goes into a result's text. */
+export interface TextBudget {
+  chars: number;
+  forModel: boolean;
 }
 
 const CHARACTER_BYTES = 2;
 /** The head, a tail of up to twice the limit, and what has not been spilled. */
 const WORKING_COPIES = 4;
+
+/** The parts of a brief for the start, and at most for errors in the middle. The end, which says most, gets the rest. */
+const [HEAD_SHARE, ERRORS_SHARE] = [0.2, 0.35];
 
 /** A cut moves this far at most to fall between two lines. */
 const NEAR = 200;
@@ -96,7 +110,7 @@ function endOf(text: string, length: number): string {
 
 /**
  * A terminal's text, read from the offset at which the last read ended. Memory holds the first and the last `limit`
- * characters after that offset. Output that outgrows the limit also goes, from its very start, to the spill file.
+ * characters after that offset. Output that may have to be cut also goes, from its very start, to the spill file.
  */
 export class OutputStore {
   private length = 0;
@@ -105,10 +119,11 @@ export class OutputStore {
   private tail = "";
   /** All of the text, until there is enough of it to spill. */
   private unspilled = "";
-  /** Line breaks in the spill file: all of them, and those before the offset. */
+  /** Line breaks: all of them, and those before the offset. */
   private lines = 0;
   private linesRead = 0;
   private hasEnded = false;
+  private errors = new ErrorLines();
 
   /** Takes from `memory` the most that it may come to hold, and throws if that is not there. */
   constructor(
@@ -124,20 +139,25 @@ export class OutputStore {
   }
 
   append(text: string): void {
+    this.errors.push(text, this.unread, this.lines);
     this.length += text.length;
+    this.lines += countLines(text);
     if (this.head.length < this.limit) this.head += text.slice(0, this.limit - this.head.length);
     this.tail = text.length >= this.limit ? text : this.tail + text;
     if (this.tail.length > 2 * this.limit) this.tail = this.tail.slice(-this.limit);
     if (!this.spill || this.spill.stopped !== undefined) return;
-    this.lines += countLines(text);
     this.unspilled += text;
-    if (this.length <= this.limit) return;
+    if (this.length <= Math.min(this.limit, BRIEF_CHARS) && this.lines < RESULT_LINES / 2) return;
     this.spill.append(this.unspilled);
     this.unspilled = "";
   }
 
-  read(): Excerpt {
-    const excerpt = this.unread > this.limit ? this.headAndTail() : { output: this.head };
+  read(budget?: TextBudget): Excerpt {
+    const excerpt: Excerpt = this.unread > this.limit ? this.headAndTail() : { output: this.head };
+    const brief = budget && this.brief(excerpt.output, budget);
+    if (brief)
+      Object.assign(excerpt, { brief: brief.output }, brief.outputPath && { outputPath: brief.outputPath });
+    this.errors = new ErrorLines();
     [this.offset, this.linesRead, this.head, this.tail] = [this.length, this.lines, "", ""];
     this.shrink();
     return excerpt;
@@ -161,9 +181,37 @@ export class OutputStore {
     if (this.hasEnded) memory?.give(memory.used - (head.length + tail.length) * CHARACTER_BYTES);
   }
 
+  /** Undefined if `output` is within the budget. */
+  private brief(output: string, { chars, forModel }: TextBudget): Excerpt | undefined {
+    const fits = (text: string) => !forModel || fitsModel(text);
+    if ((chars >= this.limit || this.unread <= chars) && fits(output)) return undefined;
+    const within = (room: number) => {
+      const head = startOf(this.head, Math.floor(room * HEAD_SHARE));
+      const errorsBefore = (tailChars: number) =>
+        this.errors.rows(
+          head.length,
+          this.unread - tailChars,
+          room * ERRORS_SHARE,
+          ({ breaks }) => `Line ${breaks + 1}`,
+        );
+      // The tail gives way to errors, and what it gives up may hold more of them.
+      const anyErrors = errorsBefore(room - head.length).length > 0;
+      const tail = endOf(this.tail, Math.ceil(room * (anyErrors ? 1 - ERRORS_SHARE : 1)) - head.length);
+      return this.around(head, tail, anyErrors ? errorsBefore(tail.length) : []);
+    };
+    return within(
+      mostThatFit(Math.min(chars, this.limit, this.unread - 1), (room) => fits(within(room).output)),
+    );
+  }
+
   private headAndTail(): Excerpt {
-    const head = startOf(this.head, Math.floor(this.limit / 2));
-    const tail = endOf(this.tail, Math.ceil(this.limit / 2));
+    return this.around(
+      startOf(this.head, Math.floor(this.limit / 2)),
+      endOf(this.tail, Math.ceil(this.limit / 2)),
+    );
+  }
+
+  private around(head: string, tail: string, errors: string[] = []): Excerpt {
     const omittedChars = this.unread - head.length - tail.length;
     const spill = this.spill && this.spill.length > this.offset + head.length ? this.spill : undefined;
     const notes = [`${omittedChars} characters left out.`];
@@ -172,7 +220,9 @@ export class OutputStore {
     if (this.spill && this.spill.length < this.length - tail.length) {
       notes.push(`The output file stops after ${this.spill.length} characters: ${this.spill.stopped ?? ""}.`);
     }
-    const output = `${head}${head.endsWith("\n") ? "" : "\n"}[${notes.join(" ")}]\n${tail}`;
+    if (errors.length > 0) notes.push(ERRORS_FOLLOW);
+    const gap = [`[${notes.join(" ")}]`, ...errors, ...(errors.length > 0 ? [`[${END_FOLLOWS}]`] : [])];
+    const output = `${head}${head.endsWith("\n") ? "" : "\n"}${gap.join("\n")}\n${tail}`;
     return { output, omittedChars, ...(spill && { outputPath: spill.path }) };
   }
 }

@@ -63,6 +63,8 @@ export class Terminal {
     readonly child: Child,
     readonly capture: Capture,
     readonly timeoutMs: number | undefined,
+    /** How much output goes into a result's text. */
+    private readonly textChars: number,
   ) {
     if (timeoutMs !== undefined) this.timer = setTimeout(() => void this.stop("timedOut"), timeoutMs);
     void child.exit.then(async (exit) => {
@@ -163,7 +165,7 @@ export class Terminal {
     // Taken first: output that is read after a status is complete for that status.
     const { status, exit } = this;
     throwIfAborted(signal);
-    const excerpt = await this.capture.read();
+    const excerpt = await this.capture.read({ chars: this.textChars, forModel: context.forModel });
     const exited = status === "exited";
     const lingering = exited && !this.capture.ended;
     const leftRunning = exited && (await this.child.leftSomething());
@@ -209,15 +211,16 @@ function describeStatus(reading: TerminalOutput, terminal: Terminal, oneCall: bo
 
 /** What Exec and WriteStdin both answer. With `oneCall` there is no terminal to come back to. */
 export function report(terminal: Terminal, reading: TerminalOutput, oneCall = false): Output {
-  const { exit, lingering: _, leftRunning, ...rest } = reading;
+  const { exit, lingering: _, leftRunning, brief, ...rest } = reading;
   const { output } = reading;
+  const shown = brief ?? output;
   const warning = terminal.survivors ? " Some of its processes could not be ended." : "";
-  const lineBreak = output === "" || output.endsWith("\n") ? "" : "\n";
+  const lineBreak = shown === "" || shown.endsWith("\n") ? "" : "\n";
   const failed = reading.status === "timedOut" || (exit !== undefined && exit.code !== 0);
   const notes = terminal.child.sandbox?.take(failed || leftHalfDone(output) ? output : undefined);
   const ending = `[${describeStatus(reading, terminal, oneCall)}${warning}]`;
   return {
-    text: withNotes(output + lineBreak + ending, notes ?? []),
+    text: withNotes(shown + lineBreak + ending, notes ?? []),
     data: {
       ...rest,
       ...(exit && { exitCode: exit.code }),

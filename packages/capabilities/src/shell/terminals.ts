@@ -37,6 +37,7 @@ export interface TerminalRequest {
   input: "nothing" | "pipe" | "pty";
   timeoutMs: number | undefined;
   maxOutputChars: number;
+  textChars: number;
   confinement: Confinement | undefined;
 }
 
@@ -136,7 +137,7 @@ export class Terminals implements Resource {
 
     const capture = new Capture(screen, new Overwrites(onPty), transcript, store);
     capture.follow(child.stderr ? [child.stdout, child.stderr] : [child.stdout], env);
-    return new Terminal(id, command, child, capture, request.timeoutMs);
+    return new Terminal(id, command, child, capture, request.timeoutMs, request.textChars);
   }
 
   private running(): Terminal[] {

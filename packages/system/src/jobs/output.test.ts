@@ -33,7 +33,7 @@ test.each([1, 7, 10, 1500])("the start and the end are kept within the limit, in
 
 test("pages hold whole characters, and a progress bar as it ended", async () => {
   const pageIn = async (folder: string, from: number | undefined, most: number) =>
-    (await pageOf({ id: "j-00000000", folder } as Job, from, most)).data;
+    (await pageOf({ id: "j-00000000", folder } as Job, { from, limit: most, forModel: false })).data;
   const folder = written(800, ["价格😀é价格"]);
   let [text, from] = ["", 0];
   while (from < outputLength(folder)) {

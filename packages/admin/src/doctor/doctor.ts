@@ -16,7 +16,7 @@ import {
   VERSION,
 } from "@tool-host/platform";
 import { messageOf, PROTOCOL_VERSION, randomId, systemCode, throwIfAborted } from "@tool-host/protocol";
-import { attributesLibrary, isBarred } from "@tool-host/system";
+import { attributesLibrary, isBarred, sandboxProblem } from "@tool-host/system";
 import { type MachineRole, ROLES } from "../roles.ts";
 import { checkAutostart } from "./autostart.ts";
 import { CheckRunner } from "./run.ts";
@@ -99,6 +99,12 @@ function checkTools(doctor: DoctorRun, checks: CapabilityCheck[]): Promise<unkno
   ]);
 }
 
+/** For a machine that is about to be joined. */
+function curableSandbox({ config }: DoctorRun) {
+  const problem = sandboxProblem(config);
+  return problem?.fix === undefined ? undefined : note(`There is no sandbox: ${problem.en}.`, problem.fix);
+}
+
 async function checkRoles(doctor: DoctorRun, roles: MachineRole[], checks: CapabilityCheck[]): Promise<void> {
   const guarded = (subject: string, work: () => Promise<unknown>) =>
     doctor.check({ id: "roles", subject, seconds: ROLE_SECONDS }, () => work().then(() => undefined));
@@ -110,6 +116,7 @@ async function checkRoles(doctor: DoctorRun, roles: MachineRole[], checks: Capab
   const open = roles.filter((role) => !isBarred(join(doctor.home, role)));
   await Promise.all([
     roles.length === 0 && doctor.check({ id: "roles" }, () => unused),
+    roles.length === 0 && doctor.check({ id: "sandbox" }, () => curableSandbox(doctor)),
     existsSync(doctor.home) && checkStateFolder(doctor, roles),
     checkAutostart(doctor, open),
     open.some((role) => role !== "hub") && checkTools(doctor, checks),

@@ -13,6 +13,8 @@ import {
   seccompFilter,
   systemProgram,
 } from "./bubblewrap-line.ts";
+import * as obstacles from "./obstacles.ts";
+import type { SandboxProblem } from "./obstacles.ts";
 
 export const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 const TRIAL_MS = 5_000;
@@ -35,46 +37,43 @@ read -r pid <&"$answer" &&
   "$@" -t "$pid" -U -n -m "$mount" --make-rshared / &&
   "$@" -t "$pid" -U -n -m "$bubblewrap" ${isolation().join(" ")} --dev-bind / / --proc /proc --dev /dev /bin/sh -c :`;
 
-function bubblewrapProblem(bubblewrap: string | undefined): string | undefined {
-  if (bubblewrap === undefined) return "bubblewrap is not installed; install the package bubblewrap";
-  if (!existsSync(bubblewrap))
-    return `there is no bubblewrap at ${visible(bubblewrap)}; correct sandbox.bubblewrap`;
-  if (shellName(machineShell()) !== "bash") return "bash is not installed";
-  if (!seccompFilter(process.arch)) return `there is none for ${process.arch} processors`;
+function bubblewrapProblem(bubblewrap: string | undefined): SandboxProblem | undefined {
+  if (bubblewrap === undefined) return obstacles.notInstalled("bubblewrap", "bubblewrap");
+  if (!existsSync(bubblewrap)) return obstacles.misplaced(bubblewrap);
+  if (shellName(machineShell()) !== "bash") return obstacles.notInstalled("bash", "bash");
+  if (!seccompFilter(process.arch)) return obstacles.otherProcessor(process.arch);
   const mount = systemProgram("mount");
   if (mount === undefined || systemProgram("nsenter") === undefined)
-    return "nsenter or mount is not installed; install the package util-linux";
+    return obstacles.notInstalled(mount === undefined ? "mount" : "nsenter", "util-linux");
   const args = ["--norc", "-c", TRIAL, "trial", bubblewrap, mount, ...nsenter()];
   const failure = failureOf({ program: machineShell(), args, env: SYSTEM_ONLY });
-  if (failure === undefined) return undefined;
-  const cure = failure.includes("Unknown option")
-    ? "upgrade bubblewrap"
-    : "this system or container may forbid user namespaces";
-  return `bubblewrap fails with "${failure}"; ${cure}`;
+  return failure === undefined ? undefined : obstacles.bubblewrapFails(bubblewrap, failure);
 }
 
-function findProblem(chosen: string): string | undefined {
+function findProblem(chosen: string): SandboxProblem | undefined {
   if (process.platform === "linux") return bubblewrapProblem(bubblewrapPath(chosen));
-  if (process.platform !== "darwin") return "there is one only for Linux and macOS";
+  if (process.platform !== "darwin") return obstacles.OTHER_SYSTEM;
   const args = ["-p", "(version 1)(allow default)", "/usr/bin/true"];
   const failure = failureOf({ program: SANDBOX_EXEC, args, env: {} });
-  return failure === undefined ? undefined : `Seatbelt fails with "${failure}"`;
+  return failure === undefined ? undefined : obstacles.seatbeltFails(failure);
 }
 
-let known: { chosen: string; until: number; support: SandboxSupport } | undefined;
+let known: { chosen: string; until: number; problem: SandboxProblem | undefined } | undefined;
 
-/** Whether this process can start a sandbox, found by starting one. It blocks meanwhile, because policy cannot wait. */
-export function sandboxSupport(config: Config): SandboxSupport {
+/** Why this process can start no sandbox, found by starting one. It blocks meanwhile, because policy cannot wait. */
+export function sandboxProblem(config: Config): SandboxProblem | undefined {
   const chosen = config.get("sandbox.bubblewrap");
   if (known?.chosen !== chosen || performance.now() > known.until) {
     const began = performance.now();
-    const because = findProblem(chosen);
+    const problem = findProblem(chosen);
     // A trial that hangs must not take up most of the time.
-    const until = performance.now() + Math.max(RETRY_MS, 100 * (performance.now() - began));
-    known =
-      because === undefined
-        ? { chosen, until: Infinity, support: { works: true } }
-        : { chosen, until, support: { works: false, because } };
+    const pause = problem ? Math.max(RETRY_MS, 100 * (performance.now() - began)) : Infinity;
+    known = { chosen, until: performance.now() + pause, problem };
   }
-  return known.support;
+  return known.problem;
+}
+
+export function sandboxSupport(config: Config): SandboxSupport {
+  const problem = sandboxProblem(config);
+  return problem ? { works: false, because: problem.en } : { works: true };
 }

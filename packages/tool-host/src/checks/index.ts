@@ -10,7 +10,7 @@ import {
 } from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fine, note } from "@tool-host/platform";
 import { loadSnapshotChecks } from "@tool-host/snapshots";
-import { moveAside, regainAccess, sandboxSupport } from "@tool-host/system";
+import { moveAside, regainAccess, sandboxProblem } from "@tool-host/system";
 import { verifyAudit } from "../audit/reading.ts";
 import { segmentsIn } from "../audit/segments.ts";
 import type { LiveStatus } from "../owner/control.ts";
@@ -20,16 +20,16 @@ import { checkLinks } from "./links.ts";
 import { checkWorkspaces } from "./workspaces.ts";
 
 function sandboxResult({ config }: DoctorRun, pairings: Pairing[], live?: LiveStatus): CheckResult {
-  const support = sandboxSupport(config);
+  const own = sandboxProblem(config);
   // The running host's word counts: a service may be denied what this terminal is allowed.
-  const problem = live?.sandbox ? live.sandbox.problem : support.works ? undefined : support.because;
+  const problem = live?.sandbox ? live.sandbox.problem : own?.en;
   if (problem === undefined) return fine("Commands can be confined.");
   const user = pairings.find(({ mode }) => mode === "sandbox");
-  if (!user) return note(`There is no sandbox, and no pairing needs one: ${problem}.`);
+  if (!user) return note(`There is no sandbox, and no pairing needs one: ${problem}.`, own?.fix);
   const leave = posixLine(["tool-host", "policy", "mode", "workspace", "--pairing", user.agent.id]);
   return fault(
     `${user.agent.name} is in sandbox mode, and there is no sandbox: ${problem}.`,
-    `See to that, or have commands approved one by one: ${leave}`,
+    own?.fix ?? `See to that, or have commands approved one by one: ${leave}`,
   );
 }
 

@@ -3,7 +3,14 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { type Config, processMark } from "@tool-host/platform";
 import { type Allowance, ToolHostError } from "@tool-host/protocol";
-import { locate, type Located, type LocateOptions, realPath } from "./paths/locate.ts";
+import {
+  locate,
+  type Located,
+  type LocateOptions,
+  type PrivateTmp,
+  privateTmps,
+  realPath,
+} from "./paths/locate.ts";
 import type { PolicyContext } from "./policy/effect.ts";
 
 /** The owner's policy for one lease, read afresh at each question. */
@@ -66,7 +73,11 @@ export interface LeaseOptions {
   services?: readonly object[];
   allowances?: Allowances;
   witness?: Witness;
+  /** The lease's temporary folder, for as long as its commands run in a sandbox. */
+  privateTmp?: (lease: LeaseContext) => PrivateTmp | undefined;
 }
+
+export const temporaryFolderIn = (leaseFolder: string) => join(leaseFolder, "sandbox");
 
 /** A workspace as one lease sees it, with everything that ends when the lease does. */
 export class LeaseContext {
@@ -79,13 +90,16 @@ export class LeaseContext {
   readonly witness: Witness | undefined;
   /** For records of what to clean up should this process be killed. Whoever writes there first makes it. */
   readonly folder: string;
-  /** The only part of the state folder that this lease's file tools can read. Made by whoever writes there first. */
+  /** For long output, which this lease's file tools can read. Made by whoever writes there first. */
   readonly spillFolder: string;
+  /** What this lease's sandboxes have for `/tmp`. File tools can reach no other part of the state folder than these two. */
+  readonly temporaryFolder: string;
   /** The command lines that are running now, for the owner to see. */
   readonly running = new Set<{ line: string }>();
 
   private readonly services: readonly object[];
   private readonly resources = new Map<unknown, Resource>();
+  private readonly privateTmp: LeaseOptions["privateTmp"];
   private closing: Promise<void> | undefined;
 
   constructor(options: LeaseOptions) {
@@ -98,10 +112,14 @@ export class LeaseContext {
     this.witness = options.witness;
     this.folder = join(realPath(options.leasesFolder), `${processMark()}-${randomBytes(4).toString("hex")}`);
     this.spillFolder = join(this.folder, "spill");
+    this.temporaryFolder = temporaryFolderIn(this.folder);
+    this.privateTmp = options.privateTmp;
   }
 
   locate(path: string, options?: LocateOptions): Located {
-    return locate(this.root, path, options);
+    const tmp = (options?.inSandbox ?? !this.oneCall) ? this.privateTmp?.(this) : undefined;
+    if (tmp && !this.closing) privateTmps.set(tmp.folder, tmp);
+    return locate(this.root, path, options, tmp);
   }
 
   showRunning(line: string, exit: Promise<unknown>): void {
@@ -139,6 +157,7 @@ export class LeaseContext {
     const winding = resources.flatMap((each) => each.windDown?.() ?? []);
     if (winding.length > 0) await Promise.allSettled(winding);
     await Promise.allSettled(resources.map((each) => each.close()));
+    privateTmps.delete(this.temporaryFolder);
     await rm(this.folder, { recursive: true, force: true });
   }
 }

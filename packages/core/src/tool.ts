@@ -137,7 +137,7 @@ export interface Tool<Input = unknown> {
   /** What a call that succeeded adds to its entry in the audit log, from its result. */
   audit?(data: Output["data"]): AuditFields;
   /** Called only when an owner looks at a question. The result is for them alone, so it need not ask policy. */
-  preview?(root: string, input: NoInfer<Input>): Promise<Preview>;
+  preview?(lease: Pick<LeaseContext, "locate">, input: NoInfer<Input>): Promise<Preview>;
 }
 
 /** Infers the input type of `plan` from the schema. */

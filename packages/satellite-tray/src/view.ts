@@ -156,7 +156,7 @@ export interface View {
   preferences: Preferences;
   problem?: string;
   /** Why sandbox mode could confine nothing on this machine. */
-  sandboxProblem?: string;
+  sandboxProblem?: Phrase;
   questions: QuestionView[];
   invitation?: Invitation;
   /** Why the last invite could not be examined. */

@@ -26,6 +26,7 @@ export * from "./processes/shell.ts";
 export * from "./processes/signals.ts";
 export * from "./sandbox/causes.ts";
 export * as sandboxEvents from "./sandbox/events.ts";
+export * from "./sandbox/private-tmp.ts";
 export * from "./sandbox/support.ts";
 export * from "./screens/decoder.ts";
 export * from "./screens/emulator.ts";

@@ -135,9 +135,9 @@ describe("an approval", () => {
     await joining.shows("Replace the pairing?");
     expect(joining.screen).toContain("workspace add");
     joining.type("y\r");
-    await joining.shows("Your choice [workspace]");
+    await joining.shows("Your choice [");
     expect(joining.screen).toContain(`asks to work in ${dir}`);
-    joining.type("\r");
+    joining.type("workspace\r");
     await joining.shows("Your choice [owner]");
     joining.type("agnet\r");
     await joining.shows("not understood");

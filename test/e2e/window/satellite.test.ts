@@ -28,7 +28,8 @@ test("an owner goes from the invite page through consent and approvals to revoki
   await page.getByLabel("Invite link").fill(link);
   await page.keyboard.press("Enter");
   const code = await page.locator(".code").innerText();
-  expect(await page.getByRole("radio", { name: "Work in the folder" }).isChecked()).toBe(true);
+  expect(await page.getByRole("radio", { name: "Recommended" }).last().isChecked()).toBe(true);
+  await page.getByRole("radio", { name: "Work in the folder" }).check();
   await expect.poll(() => page.getByLabel("Name of the new folder").inputValue()).toMatch(/^Shared with /);
   await page.getByLabel("Name of the new folder").fill("Tax papers");
   await allowWith(button(page, "Allow"));

@@ -2,14 +2,17 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import iconv from "iconv-lite";
+import { locate, realPath } from "@tool-host/core";
 import { expect, onTestFinished, test } from "vitest";
 import { previewChange } from "./preview.ts";
+
+const inFolder = (root: string) => ({ locate: (path: string) => locate(realPath(root), path) });
 
 function preview(old: string | Buffer | undefined, change: object) {
   const root = mkdtempSync(join(tmpdir(), "th-"));
   onTestFinished(() => rmSync(root, { recursive: true }));
   if (old !== undefined) writeFileSync(join(root, "f"), old);
-  return previewChange(root, { path: "x/../f", ...change });
+  return previewChange(inFolder(root), { path: "x/../f", ...change });
 }
 
 const edit = (oldText: string, newText: string, encoding?: string) => ({ oldText, newText, encoding });
@@ -62,6 +65,9 @@ test("what is left out is counted, and a line that is too long still shows its s
 });
 
 test("of more lines than can be compared, the first are shown and the rest counted", async () => {
-  const preview = await previewChange(tmpdir(), { path: "th-none/a", content: "a\n".repeat(600_000) });
+  const preview = await previewChange(inFolder(tmpdir()), {
+    path: "th-none/a",
+    content: "a\n".repeat(600_000),
+  });
   expect(preview).toMatchObject({ against: "nothing", diff: "+a\n".repeat(2000).trim(), more: 598_000 });
 });

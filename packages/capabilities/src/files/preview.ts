@@ -1,5 +1,5 @@
 import { readFile, stat } from "node:fs/promises";
-import { locate, type Located, type Preview, realPath } from "@tool-host/core";
+import type { LeaseContext, Located, Preview } from "@tool-host/core";
 import { systemCode } from "@tool-host/protocol";
 import { detect, occurrences, PLAIN, signedLines, type TextForm, withPlainEndings } from "@tool-host/system";
 import { type Edit, editBytes } from "./text/edit.ts";
@@ -86,8 +86,8 @@ function fitted(all: string[]): Pick<Preview, "diff" | "more"> {
 }
 
 /** What a WriteFile or EditFile call would change, for the owner's eyes only: it reads the file without asking policy. */
-export async function previewChange(root: string, change: Change): Promise<Preview> {
-  const path = locate(realPath(root), change.path);
+export async function previewChange(lease: Pick<LeaseContext, "locate">, change: Change): Promise<Preview> {
+  const path = lease.locate(change.path);
   const versions = (await versionsOf(path, change).catch(() => undefined)) ?? asCalled(change);
   const about = { path: path.shown, against: versions.against, encoding: versions.encoding };
   if (lineCount(versions) <= MAX_COMPARED_LINES) return { ...about, ...fitted(await diffLines(versions)) };

@@ -2,6 +2,7 @@
 import { constants, readdirSync, type Stats } from "node:fs";
 import { sep } from "node:path";
 import {
+  asSeen,
   decide,
   identityOf,
   isWithin,
@@ -32,7 +33,7 @@ function alike(path: string): string {
 /** A whole path into the source, as a shell's completion gives it, is also taken from the source's top. */
 function fromTop({ top }: Tree, typed: string): string[] {
   const path = expandHome(typed);
-  const start = [top.spelled, top.real].find((each) => isWithin(each, path));
+  const start = [top.spelled, top.real].map(asSeen).find((each) => isWithin(each, path));
   return start === undefined ? [] : [`/${path.slice(start.length).replaceAll(sep, "/").replace(/^\/+/, "")}`];
 }
 

@@ -29,16 +29,17 @@ export const noSandbox = (problem: string) =>
 
 export function warnIfNoSandbox(state: HostState, mode: Mode): void {
   const problem = mode === "sandbox" ? state.sandboxProblem() : undefined;
-  if (problem !== undefined) notice(noSandbox(problem));
+  if (problem !== undefined) notice(noSandbox(problem.en));
 }
 
-function modesOffered(state: HostState): Record<Mode, string> {
+/** Enter picks the sandbox where it works. */
+function chooseMode(state: HostState): Promise<Mode> {
   const problem = state.sandboxProblem();
-  if (problem === undefined) return MODE_MEANINGS;
-  return {
-    ...MODE_MEANINGS,
-    sandbox: `for now as workspace, since the sandbox does not work here: ${problem}`,
-  };
+  const usual = problem === undefined ? "sandbox" : "workspace";
+  const meanings = { ...MODE_MEANINGS, [usual]: `${MODE_MEANINGS[usual]} (recommended)` };
+  if (problem !== undefined)
+    meanings.sandbox = `for now as workspace, since the sandbox does not work here: ${problem.en}`;
+  return choose("What may it do?", meanings, usual);
 }
 
 export async function warnIfVast(path: string): Promise<void> {
@@ -102,7 +103,7 @@ async function join(words: string[], flags: JoinFlags): Promise<void> {
     );
     const earlier = state.pairings.read().pairings.find(({ agent }) => agent.id === offer.agent.id);
     if (earlier) await confirmReplacing(earlier);
-    mode ??= await choose("What may it do?", modesOffered(state), "workspace");
+    mode ??= await chooseMode(state);
     if (mode === "workspace" || mode === "sandbox")
       approver ??= await choose("Who approves?", APPROVER_MEANINGS, "owner");
   }
@@ -161,7 +162,12 @@ export function declareJoin(program: Command): void {
   )
     .argument("<url...>", "the invite link, or - to read it from standard input")
     .option("--workspace <dir>", "the folder to share; without it, a running satellite asks in its window")
-    .addOption(new Option("--mode <mode>", "what the agent may do (default: workspace)").choices(modes))
+    .addOption(
+      new Option(
+        "--mode <mode>",
+        "what the agent may do (default: asked on a terminal, else workspace)",
+      ).choices(modes),
+    )
     .addOption(new Option("--approver <who>", "who answers approvals (default: owner)").choices(approvers))
     .option("--policy <file>", "take the mode, the approver and rules from a JSON file")
     .option("--autostart", "go online now, and at each sign-in")

@@ -1,7 +1,9 @@
+import { posixLine } from "@tool-host/core";
 import type { Command } from "commander";
 import { command, dataCommand, PAIRING_FLAG } from "../declare.ts";
 import { loadHost } from "../roles.ts";
-import { type JsonFlag, listing, report } from "../terminal/output.ts";
+import { isInteractive } from "../terminal/input.ts";
+import { type JsonFlag, listing, notice, report } from "../terminal/output.ts";
 import { warnIfVast } from "./join.ts";
 
 type Flags = JsonFlag & { pairing?: string; id?: string };
@@ -11,6 +13,13 @@ async function add(dir: string, flags: Flags): Promise<void> {
   const added = await host.addWorkspace(state, flags.pairing, dir, flags.id);
   await warnIfVast(added.path);
   report(flags, added, [`${added.path} is shared as ${added.id}.`]);
+  // A mode holds for all the folders of a pairing, so sharing one more never changes it.
+  const { mode, agent } = host.choosePairing(state.pairings.read().pairings, flags.pairing);
+  if (mode !== "workspace" || !isInteractive() || state.sandboxProblem() !== undefined) return;
+  const change = posixLine(["tool-host", "policy", "mode", "sandbox", "--pairing", agent.id]);
+  notice(
+    `Each command there needs approval. Recommended: let commands run unasked in a sandbox, in all of this pairing's folders: ${change}`,
+  );
 }
 
 async function list(flags: Flags): Promise<void> {

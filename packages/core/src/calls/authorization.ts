@@ -90,7 +90,7 @@ export class CallAuthorization {
           label: tool.label,
           summary,
           arguments: normalizeInput(tool, input),
-          preview: preview && (() => preview(lease.root, parseInput(tool, input))),
+          preview: preview && (() => preview(lease, parseInput(tool, input))),
           effects: this.trace.effects,
           open,
           policy,

@@ -1,5 +1,5 @@
 import type { Fact } from "../fact.ts";
-import { isWithin, type Located } from "../paths/locate.ts";
+import { asSeen, isWithin, type Located } from "../paths/locate.ts";
 import { beginsWith, resembles } from "./command-rules.ts";
 import { describeEffect, type EffectKinds, kindOf } from "./core-effects.ts";
 import {
@@ -181,17 +181,21 @@ class Evaluator {
   }
 
   private path(access: "read" | "write", path: Located): Ruling[] {
-    const { mode, root, stateFolder, spillFolder } = this.policy;
+    const { mode, root, stateFolder, spillFolder, temporaryFolder, sandbox } = this.policy;
     if (access === "read" && isWithin(spillFolder, path.real)) return [this.applyRules([], false, "allow")];
     const ofSkill = () => access === "read" && this.policy.isSkillFile?.(path.real) === true;
-    if (isWithin(stateFolder, path.real) && !ofSkill())
+    const isTemporary =
+      sandbox?.works && temporaryFolder !== undefined && isWithin(temporaryFolder, path.real);
+    if (isWithin(stateFolder, path.real) && !ofSkill() && !isTemporary)
       return [{ decision: "deny", reason: reasons.OWN_STATE }];
 
+    const seen = sandbox ? { ...path, spelled: asSeen(path.spelled), real: asSeen(path.real) } : path;
     const own = this.rules.filter(
-      (rule) => rule.kind === "path" && (rule.access ?? access) === access && coversPath(rule, root, path),
+      (rule) => rule.kind === "path" && (rule.access ?? access) === access && coversPath(rule, root, seen),
     );
     const ruling = this.applyRules(own, access === "write", "allow");
-    if (ruling.decision === "deny" || mode === "full") return [ruling];
+    // Nothing in the temporary folder is the owner's.
+    if (ruling.decision === "deny" || mode === "full" || isTemporary) return [ruling];
 
     const lifting = mode === "read-only" ? [] : own.filter((rule) => rule.decision === "allow");
     const guarded = (reason: Fact): Ruling =>

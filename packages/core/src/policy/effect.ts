@@ -46,6 +46,8 @@ export interface PolicyContext {
   root: string;
   stateFolder: string;
   spillFolder: string;
+  /** What the lease's sandboxes have for `/tmp`. It counts only while `sandbox` works. */
+  temporaryFolder?: string;
   /** The kinds of effect that this side's capabilities have declared. Any other is denied. */
   effectKinds?: readonly EffectKind[];
   /** On the agent's machine: whether a path belongs to a skill. Reading it is then like reading in the workspace. */

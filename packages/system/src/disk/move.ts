@@ -10,7 +10,7 @@ import {
   symlinkSync,
   unlinkSync,
 } from "node:fs";
-import { type LeaseContext, type Located, NO_RECORDER } from "@tool-host/core";
+import { type LeaseContext, type Located, NO_RECORDER, privateTmpAround } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { systemCode, ToolHostError } from "@tool-host/protocol";
 import { versionOf } from "../undo/version.ts";
@@ -158,10 +158,11 @@ export function onlyRespells(from: Located, to: Located, source: Stats, there: S
   return isSameEntry(source, there) && folded(from) === folded(to);
 }
 
-/** Renames, or between disks copies and then removes. */
-export async function moveTree(lease: LeaseContext, move: Move, changing: ChangeContext): Promise<void> {
-  const { source, to, replaces } = move;
-  const { signal, recorder } = changing;
+/** False if the two places are on different disks. */
+async function renameTree(
+  { source, to, replaces }: Move,
+  { signal, recorder }: ChangeContext,
+): Promise<boolean> {
   const from = source.top;
   try {
     await inParent(from.real, {}, (origin, oldName) =>
@@ -182,16 +183,30 @@ export async function moveTree(lease: LeaseContext, move: Move, changing: Change
         );
       }),
     );
+    return true;
   } catch (error) {
-    if (systemCode(error) !== "EXDEV") throw error;
-    await recorder.foresee(source.entries.keys());
-    await copyAcross(lease, move, changing);
-    // The copy is whole, so a cancel from here on would only leave half of the source.
-    await removeTree(source, { signal: new AbortController().signal, recorder }).catch((cause: unknown) => {
-      const { code, message } = fileError(cause, from.shown);
-      throw new ToolHostError(code, `${message} The copy at ${to.shown} is complete.`);
-    });
+    if (systemCode(error) === "EXDEV") return false;
+    throw error;
   }
+}
+
+/**
+ * Renames, or between disks copies and then removes. A sandbox's temporary folder counts as a disk, as it does for
+ * commands: undo must keep what goes there, and no command may keep a hold on what leaves it.
+ */
+export async function moveTree(lease: LeaseContext, move: Move, changing: ChangeContext): Promise<void> {
+  const [{ source, to }, { recorder }] = [move, changing];
+  const from = source.top;
+  const crosses = privateTmpAround(from.real)?.folder !== privateTmpAround(to.real)?.folder;
+  if (crosses) await inParent(to.real, { create: recorder.madeFolder }, () => undefined);
+  else if (await renameTree(move, changing)) return;
+  await recorder.foresee(source.entries.keys());
+  await copyAcross(lease, move, changing);
+  // The copy is whole, so a cancel from here on would only leave half of the source.
+  await removeTree(source, { signal: new AbortController().signal, recorder }).catch((cause: unknown) => {
+    const { code, message } = fileError(cause, from.shown);
+    throw new ToolHostError(code, `${message} The copy at ${to.shown} is complete.`);
+  });
 }
 
 const changedJustNow = (path: Located) =>

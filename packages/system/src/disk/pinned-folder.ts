@@ -1,6 +1,6 @@
 import * as fs from "node:fs";
 import { basename, dirname, sep } from "node:path";
-import type { PinnedPath } from "@tool-host/core";
+import { asSeen, type PinnedPath } from "@tool-host/core";
 import { systemCode, ToolHostError } from "@tool-host/protocol";
 
 const { O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, O_NOCTTY } = fs.constants;
@@ -36,7 +36,7 @@ const TEXT: PathForm<string> = {
   swapped: (real) =>
     new ToolHostError(
       "LinkRefused",
-      `${real} was moved or replaced by a link after it was checked. Try again.`,
+      `${asSeen(real)} was moved or replaced by a link after it was checked. Try again.`,
     ),
 };
 

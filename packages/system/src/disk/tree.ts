@@ -30,6 +30,11 @@ export interface EntryTree {
 /** Locates an entry to move, replace or delete: a link means itself, and the workspace is out of bounds. */
 export function locateRemovable(lease: LeaseContext, typed: string): Located {
   const path = printable(lease.locate(typed, { follow: false }));
+  if (path.real === lease.temporaryFolder)
+    throw new ToolHostError(
+      "InvalidInput",
+      `${visible(typed)} is the temporary folder, which is never moved or deleted. Name what is in it.`,
+    );
   // A disk that ignores case has more spellings of the same folder.
   const sameButForCase = (real: string) => real.toLowerCase() === path.real.toLowerCase();
   for (let above = lease.root; ; above = dirname(above)) {

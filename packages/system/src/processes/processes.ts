@@ -4,6 +4,7 @@ import { type LeaseContext, type Resource, shownPath, type Witness } from "@tool
 import { withFileErrors } from "@tool-host/platform";
 import { messageOf, systemCode, ToolHostError, visible } from "@tool-host/protocol";
 import type { Sandboxes } from "../sandbox/sandboxes.ts";
+import { makeTemporaryFolder } from "../sandbox/temporary-folder.ts";
 import type { Child, Launch, Size, Started } from "./child.ts";
 import { Fifos, type PipeOptions, startPiped } from "./pipes.ts";
 import { processTable } from "./process-table.ts";
@@ -111,6 +112,12 @@ export class Processes implements Resource {
 
   startPty(launch: Launch, size: Size): Promise<Child> {
     return this.start(launch, true, (ready) => startPty(ready, size));
+  }
+
+  /** What sandboxes have for /tmp, even before the first. They remove it, once no command can change it any more. */
+  temporaryFolder(): string {
+    void this.loadSandboxes().catch(() => undefined);
+    return makeTemporaryFolder(this.lease.folder);
   }
 
   /** Whether anything that was started here still runs, in the background too. */

@@ -40,6 +40,9 @@ export function ancestorsOf(path: string): string[] {
   return parent === path ? [] : [parent, ...ancestorsOf(parent)];
 }
 
+/** The entry of /tmp that a path is, or lies in. */
+export const topInTmp = (path: string) => /^\/tmp\/[^/]+/.exec(path)?.[0];
+
 /** Orders layers, and drops those that change nothing. Of two for one path the stricter holds. */
 export function stack(wanted: readonly Layer[]): Layer[] {
   const rank = ({ access }: Layer) => STRICTNESS.indexOf(access);

@@ -1,7 +1,15 @@
 // bubblewrap's arguments for a view.
 import { dirname, join } from "node:path";
 import { entriesIn, isWithin } from "@tool-host/core";
-import { accessTo, foldersToPin, isLock, type Layer, type SandboxView, type Symlink } from "./layers.ts";
+import {
+  accessTo,
+  foldersToPin,
+  isLock,
+  type Layer,
+  type SandboxView,
+  type Symlink,
+  topInTmp,
+} from "./layers.ts";
 import { HOME_FOLDERS, STAND_IN } from "./temporary-folder.ts";
 
 /**
@@ -67,7 +75,7 @@ export function mountsFor(view: SandboxView, top: string): Mounts {
   // Commands can write in /tmp, so the way to anything below it is made on a mount of its own.
   const ownTmp = accessTo(layers, "/tmp") === "hidden" || rootIsShown;
   const places = [home, ...[...layers, ...links].map(({ path }) => path)];
-  const tops = new Set(ownTmp ? places.flatMap((path) => /^\/tmp\/[^/]+/.exec(path) ?? []) : []);
+  const tops = new Set(ownTmp ? places.flatMap((path) => topInTmp(path) ?? []) : []);
   const isOwn = (path: string) => layers.some((layer) => layer.path === path) || byPath.has(path);
 
   const steps: [path: string, args: string[]][] = [

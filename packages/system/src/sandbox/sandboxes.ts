@@ -1,6 +1,8 @@
 import {
+  asSeen,
   type Confinement,
   type EventKind,
+  isWithin,
   judgeSite,
   type LeaseContext,
   type PolicyContext,
@@ -189,7 +191,7 @@ class Sandbox implements SandboxWriter, SandboxReport {
 /** Each is a mount, and bubblewrap reads the table of mounts again for every one. */
 const MAX_LAYERS = 1_000;
 
-function requireUsable({ layers }: SandboxView, { folder }: Launch, root: string): void {
+function requireUsable({ layers, temporary }: SandboxView, { folder }: Launch, root: string): void {
   const refuse = (why: string) =>
     new ToolHostError(
       "SandboxUnavailable",
@@ -199,7 +201,7 @@ function requireUsable({ layers }: SandboxView, { folder }: Launch, root: string
     throw refuse(
       `the sandbox would have to guard ${layers.length} paths one by one, and can guard ${MAX_LAYERS}. A rule for their folder counts as one.`,
     );
-  if (accessTo(layers, folder) === "hidden")
+  if (accessTo(layers, folder) === "hidden" && !isWithin(temporary, folder))
     throw refuse(`the sandbox hides the working folder ${visible(shownPath(root, folder))}.`);
 }
 
@@ -226,7 +228,13 @@ export class Sandboxes {
     const [{ system }, { config }, { policy }] = [driver, lease, confinement];
     const temporary = (this.temporary ??= this.makeTemporary(launch));
     const gates = { config, openQuestions: this.openQuestions };
-    const sandbox = new Sandbox(launch, confinement, driver, this.git, gates);
+    const sandbox = new Sandbox(
+      { ...launch, folder: asSeen(launch.folder) },
+      confinement,
+      driver,
+      this.git,
+      gates,
+    );
     this.live.add(sandbox);
     void sandbox.over.then(() => this.live.delete(sandbox));
     try {

@@ -2,6 +2,7 @@ import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { join } from "node:path";
+import { temporaryFolderIn } from "@tool-host/core";
 import { makePrivateFolder } from "@tool-host/platform";
 import { orUndefined } from "@tool-host/protocol";
 import { outputOf, SYSTEM_ONLY } from "../processes/system-programs.ts";
@@ -14,8 +15,6 @@ export const HOME_FOLDERS = [
   ...[".cargo/registry", ".cargo/git", "go/pkg", ".gradle", ".m2", ".nuget"],
 ];
 
-const folderIn = (leaseFolder: string) => join(leaseFolder, "sandbox");
-
 /** The owner's name and address, so that a commit works. The rest of git's settings may hold a token. */
 function gitIdentity(): string {
   const files = [".config/git/config", ".gitconfig"].map((name) => join(homedir(), name));
@@ -24,9 +23,11 @@ function gitIdentity(): string {
   return ["[user]", ...(sections.join("\n").match(/^[ \t]*(name|email)[ \t]*=.*$/gim) ?? []), ""].join("\n");
 }
 
-/** Call it once, before any command can have put a link there. */
+/** Only a folder that is new is filled: in any other, a command or a file tool may have put a link. */
 export function makeTemporaryFolder(leaseFolder: string): string {
-  const folder = makePrivateFolder(folderIn(leaseFolder));
+  const folder = temporaryFolderIn(leaseFolder);
+  if (existsSync(folder)) return folder;
+  makePrivateFolder(folder);
   for (const name of HOME_FOLDERS) mkdirSync(join(folder, STAND_IN, name), { recursive: true });
   // If this fails, git will ask for a name.
   orUndefined(() => writeFileSync(join(folder, STAND_IN, ".gitconfig"), gitIdentity()));
@@ -35,9 +36,11 @@ export function makeTemporaryFolder(leaseFolder: string): string {
 
 /** Go, for one, leaves folders that cannot be emptied as they are. */
 export async function removeTemporaryFolder(leaseFolder: string): Promise<void> {
-  const remove = () => rm(folderIn(leaseFolder), { recursive: true, force: true });
+  const remove = () => rm(temporaryFolderIn(leaseFolder), { recursive: true, force: true });
   await remove().catch(async () => {
-    await outputOf("chmod", ["-R", "u+rwX", folderIn(leaseFolder)], SYSTEM_ONLY).catch(() => undefined);
+    await outputOf("chmod", ["-R", "u+rwX", temporaryFolderIn(leaseFolder)], SYSTEM_ONLY).catch(
+      () => undefined,
+    );
     await remove();
   });
 }

@@ -6,6 +6,7 @@ import {
   look,
   mayAccess,
   type PinnedPath,
+  privateTmpAround,
   type Recorder,
   type Recording,
   shownPath,
@@ -21,7 +22,7 @@ import { ANY_MODE, versionOf } from "./version.ts";
 /** A move destroys nothing, so one call copies only this much. A larger file is found again by its inode. */
 const MOVED_COPY_BYTES = 16 * 1024 * 1024;
 
-/** Records a call's changes in a visit's journal. */
+/** Records a call's changes in a visit's journal. Nothing in a sandbox's temporary folder is the owner's, or is kept. */
 export class JournalRecorder implements Recorder {
   hasLost = false;
 
@@ -40,7 +41,7 @@ export class JournalRecorder implements Recorder {
     let [bytes, isKeepable] = [0, true];
     for (const real of reals) {
       const stats = look(real);
-      if (!stats || stats.isDirectory() || stats.isSymbolicLink()) continue;
+      if (!stats || stats.isDirectory() || stats.isSymbolicLink() || privateTmpAround(real)) continue;
       const room = stats.isFile() ? journal.roomFor(stats) : Infinity;
       isKeepable &&= room === 0 || mayAccess(real, constants.R_OK);
       bytes += room;
@@ -51,15 +52,16 @@ export class JournalRecorder implements Recorder {
 
   async change({ real, at, after, isNew, from }: EntryChange, act: () => Promise<void>): Promise<void> {
     const journal = this.journal();
-    if (!journal) return act();
+    if (!journal || privateTmpAround(real)) return act();
     const before = isNew ? undefined : await this.keep(journal, at);
-    await this.recorded(journal, [{ real, before, after, from }], act);
+    const origin = from !== undefined && privateTmpAround(from) ? undefined : from;
+    await this.recorded(journal, [{ real, before, after, from: origin }], act);
     this.hasLost ||= isLost(before);
   }
 
   async move({ source, destination, inside, replaces }: TreeMove, act: () => Promise<void>): Promise<void> {
     const [journal, pace] = [this.journal(), pacer(this.call.signal)];
-    if (!journal) return act();
+    if (!journal || privateTmpAround(source)) return act();
     const changes: Recorded[] = [];
     await withCursor(async (cursor) => {
       for (const real of inside) {
@@ -83,7 +85,8 @@ export class JournalRecorder implements Recorder {
 
   readonly madeFolder = ({ real, at }: PinnedPath): void => {
     const journal = this.journal();
-    if (journal) this.tryAdd(journal, { real, after: { ...versionOf(at, lstatSync(at)), mode: ANY_MODE } });
+    if (journal && !privateTmpAround(real))
+      this.tryAdd(journal, { real, after: { ...versionOf(at, lstatSync(at)), mode: ANY_MODE } });
   };
 
   private async keep(journal: Journal, at: string): Promise<Version | undefined> {

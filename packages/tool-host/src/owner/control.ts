@@ -67,7 +67,7 @@ function policyProblem(state: HostState): string | undefined {
 export function sandboxStatus(state: HostState): LiveStatus["sandbox"] {
   const isWanted = () => state.livePairings().some(({ mode }) => mode === "sandbox");
   // Pausing is answered with a status too, and must work whatever is damaged.
-  return orUndefined(() => (isWanted() ? { problem: state.sandboxProblem() } : undefined));
+  return orUndefined(() => (isWanted() ? { problem: state.sandboxProblem()?.en } : undefined));
 }
 
 function pairingStatus(pairing: Pairing, live: LiveStatus | undefined) {

@@ -15,6 +15,7 @@ import {
 } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
 import { withHubPorts } from "../state/hub-ports.ts";
+import { privateTmpOf } from "@tool-host/system";
 import type { HostState } from "../state/host-state.ts";
 import { chooseWorkspace } from "../state/pairing.ts";
 import { addedTools } from "../state/rule-check.ts";
@@ -43,6 +44,7 @@ function rehearsal(state: HostState, where: Where) {
     workspace: chooseWorkspace(pairing, where.workspace).path,
     leasesFolder: state.leasesFolder,
     config: state.config,
+    privateTmp: (own) => (state.policyContext(pairing, own).sandbox?.works ? privateTmpOf(own) : undefined),
   });
   return { context, policy: () => state.policyContext(pairing, context) };
 }

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { type AgentMessage, isWithin, LeaseContext, realPath, type Witness } from "@tool-host/core";
 import type { Log } from "@tool-host/platform";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
+import { privateTmpOf } from "@tool-host/system";
 import * as events from "../audit/events.ts";
 import { chooseWorkspace, type Pairing, type Workspace } from "../state/pairing.ts";
 import { LEASE_ENDINGS, type LeaseEndReason } from "./lease-endings.ts";
@@ -86,10 +87,11 @@ export class Leases {
       oneCall,
       allowances: quota,
       witness: this.witnessIn(path),
+      privateTmp: (own) => (lease.confines() ? privateTmpOf(own) : undefined),
       services: [state.jobs],
       holder: { holder: pairing.pairingId, keyId, agent: pairing.agent.name, workspace: id },
     });
-    const lease = new Lease(this.host, pairing, workspace, process, context, quota, {
+    const lease: Lease = new Lease(this.host, pairing, workspace, process, context, quota, {
       linkChanged: this.onChange,
       expired: (expired) => void this.end([expired], "link-down"),
     });

@@ -224,7 +224,7 @@ export class RequestStream {
       shell: machineShell(),
       path: workspace.path,
       mode,
-      sandbox: mode === "sandbox" ? { problem: state.sandboxProblem(), domains: domains() } : undefined,
+      sandbox: mode === "sandbox" ? { problem: state.sandboxProblem()?.en, domains: domains() } : undefined,
       instructions: INSTRUCTION_FILES.find((name) => existsSync(join(workspace.path, name))),
       tools: tools.all().map((tool) => ({ name: tool.name, contract: contractOf(tool) })),
       offered: unknown?.map(({ name, description, group, readOnly, input }) => ({

@@ -12,10 +12,11 @@ import {
   readLine,
   realPath,
   type Rule,
+  type Words,
 } from "@tool-host/core";
 import { Config, Credentials, StateFile } from "@tool-host/platform";
 import { Identity, messageOf, toName, ToolHostError } from "@tool-host/protocol";
-import { JobStore, sandboxSupport } from "@tool-host/system";
+import { JobStore, sandboxProblem, sandboxSupport } from "@tool-host/system";
 import * as z from "zod";
 import { AuditLog } from "../audit/audit-log.ts";
 import { type Pairing, StoredPairings, type Workspace } from "./pairing.ts";
@@ -137,13 +138,17 @@ export class HostState implements HostEnvironment {
   }
 
   /** What a call in `lease` is judged by, as things are now. */
-  policyContext({ mode, pairingId }: Pairing, { root, spillFolder }: LeaseContext): PolicyContext {
+  policyContext(
+    { mode, pairingId }: Pairing,
+    { root, spillFolder, temporaryFolder }: LeaseContext,
+  ): PolicyContext {
     return {
       mode,
       rules: this.rules().flatMap((rule) => (holdsFor(rule, pairingId) ? placeRule(rule, root) : [])),
       now: Date.now(),
       root,
       spillFolder,
+      temporaryFolder,
       stateFolder: this.home,
       ownPorts: this.ownPorts,
       readLine,
@@ -154,10 +159,9 @@ export class HostState implements HostEnvironment {
   }
 
   /** Why sandbox mode could confine nothing, as this process finds it. */
-  sandboxProblem(): string | undefined {
-    if (this.config.problem() !== undefined) return "the settings cannot be read";
-    const support = sandboxSupport(this.config);
-    return support.works ? undefined : support.because;
+  sandboxProblem(): Words | undefined {
+    if (this.config.problem() === undefined) return sandboxProblem(this.config);
+    return { en: "the settings cannot be read", zh: "无法读取设置" };
   }
 
   async identityOf(pairingId: string): Promise<Identity> {

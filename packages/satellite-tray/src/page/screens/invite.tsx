@@ -1,9 +1,9 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { FolderChoice, Invitation, PairingView, Problem } from "../../view.ts";
+import type { FolderChoice, Invitation, Problem } from "../../view.ts";
 import { ask } from "../api.ts";
 import { Button, Form, ProblemNote, useArmed } from "../parts/controls.tsx";
 import { FolderPicker } from "../parts/folders.tsx";
-import { ModeChoice } from "../parts/mode-choice.tsx";
+import { ModeChoice, useRecommendedMode } from "../parts/mode-choice.tsx";
 import { formatTime, words } from "../words/index.ts";
 
 export function InviteForm({ problem, focused }: { problem: Problem | undefined; focused: boolean }) {
@@ -55,7 +55,7 @@ export function Welcome({ problem }: { problem: Problem | undefined }) {
 export function Consent({ id, name, hub, code, expiresAt, replaces }: Invitation) {
   const [armed, heading] = [useArmed(), useRef<HTMLHeadingElement>(null)];
   const [folder, setFolder] = useState<FolderChoice>();
-  const [mode, setMode] = useState<PairingView["mode"]>("workspace");
+  const [mode, setMode] = useState(useRecommendedMode());
   useLayoutEffect(() => heading.current?.focus(), []);
   return (
     <section class="card roomy">

@@ -3,7 +3,7 @@ import type { FolderChoice, PairingView, View } from "../../view.ts";
 import { ask } from "../api.ts";
 import { Alert, Button, Dialog } from "../parts/controls.tsx";
 import { FolderPicker, SharedFolder } from "../parts/folders.tsx";
-import { ModeChoice, NoSandbox } from "../parts/mode-choice.tsx";
+import { ModeChoice, NoSandbox, useRecommendedMode } from "../parts/mode-choice.tsx";
 import { words } from "../words/index.ts";
 import { InviteForm } from "./invite.tsx";
 
@@ -16,6 +16,8 @@ interface PairingDialogProps {
 
 function ShareDialog({ pairing, onClose }: PairingDialogProps) {
   const [folder, setFolder] = useState<FolderChoice>();
+  // A mode holds for all the folders of a pairing, so sharing one more never changes it.
+  const couldUseSandbox = useRecommendedMode() === "sandbox" && pairing.mode === "workspace";
   return (
     <Dialog
       title={words.addFolder}
@@ -24,6 +26,7 @@ function ShareDialog({ pairing, onClose }: PairingDialogProps) {
       onClose={onClose}
     >
       <FolderPicker agent={pairing.name} onChoice={setFolder} />
+      {couldUseSandbox && <p class="muted">{words.trySandbox}</p>}
     </Dialog>
   );
 }

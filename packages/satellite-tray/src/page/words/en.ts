@@ -203,13 +203,16 @@ export const en = {
     ],
     sandbox: [
       "Work in a sandbox",
-      "It can change files there, and run commands without asking. Commands are walled in: they cannot reach your other files or the internet.",
+      "It can change files there, and run commands without asking. Commands are walled in: they cannot reach your other files, and it asks you before they reach a website.",
     ],
     full: ["Do anything", "It can do whatever you can do on this computer, in any folder, without asking."],
   },
   recommended: "Recommended",
-  sandboxMissing: "This does not work on this computer. Choose it to see why.",
-  noSandbox: "The sandbox does not work on this computer, so you are asked before every command. The reason:",
+  sandboxMissing: (why: string) => `This does not work on this computer: ${why}.`,
+  trySandbox:
+    "It asks you before each command. A sandbox is recommended: commands then run unasked, walled in. To switch for all of its folders, close this and click Change.",
+  noSandbox: (why: string) =>
+    `The sandbox does not work on this computer, so you are asked before every command. The reason: ${why}.`,
   leftOutside:
     "Commands and jobs that were started outside the sandbox stay outside. Disconnect ends the commands, and you can end each job under Overview.",
   fullWarning:

@@ -1,8 +1,10 @@
 // A `git` at the front of a sandbox's PATH, which has `git config` fail for a setting that would be held back. So what
 // follows `&&` does not run without it, and husky gives up before it meets its read-only folder. That is a courtesy:
 // whatever gets past it changes only the copy.
-import { mkdirSync, writeFileSync } from "node:fs";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { orUndefined } from "@tool-host/protocol";
+import { PinnedFolder } from "../../disk/pinned-folder.ts";
 import type { Launch } from "../../processes/child.ts";
 import { findProgram } from "../../processes/shell.ts";
 import type { SandboxView } from "../layers.ts";
@@ -32,11 +34,11 @@ esac
 exec git "$@"
 `;
 
-/** Call it before any command can have put a link in the lease's temporary folder. */
+/** A file tool may have put a link in its way by now. Then there is no wrapper. */
 export function installGitWrapper(temporary: string, { folder, env }: Launch): void {
   if (findProgram("git", folder, env) === undefined) return;
-  mkdirSync(join(temporary, FOLDER));
-  writeFileSync(join(temporary, FOLDER, "git"), SCRIPT, { mode: 0o755 });
+  const write = (own: PinnedFolder) => writeFileSync(own.at("git"), SCRIPT, { mode: 0o755, flag: "wx" });
+  orUndefined(() => PinnedFolder.open(join(temporary, FOLDER), { create: () => undefined }).use(write));
 }
 
 export function withGitWrapper(launch: Launch, { layers }: SandboxView): Launch {

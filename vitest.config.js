@@ -15,9 +15,12 @@ const SLOW = {
   packaging: ["test/packaging/{install,package}.test.ts"],
 };
 
-const project = (name, include, exclude = []) => ({
+/** Network namespaces and the npm registry. They would starve other tests, so they run after them. */
+const CLIENTS = ["test/clients/real-clients.test.ts"];
+
+const project = (name, include, exclude = [], more = {}) => ({
   extends: true,
-  test: { name, include, exclude: ["**/node_modules/**", ...exclude] },
+  test: { name, include, exclude: ["**/node_modules/**", ...exclude], ...more },
 });
 
 export default defineConfig(({ mode }) => ({
@@ -25,8 +28,9 @@ export default defineConfig(({ mode }) => ({
   test: {
     projects: [
       project("unit", ["packages/*/src/**/*.test.ts"]),
-      project("e2e", ["test/**/*.test.ts"], Object.values(SLOW).flat()),
+      project("e2e", ["test/**/*.test.ts"], [...Object.values(SLOW).flat(), ...CLIENTS]),
       ...Object.entries(SLOW).map(([name, files]) => project(`slow-${name}`, files)),
+      project("slow-clients", CLIENTS, [], { maxConcurrency: 7, sequence: { groupOrder: 1 } }),
       // A project does not inherit `--mode`, which chooses the long runs and the recording of pins.
     ].map((each) => ({ ...each, test: { ...each.test, mode } })),
     // These only end a test that hangs; no test asserts how long something takes.

@@ -1,4 +1,4 @@
-// The three wire formats, written from the providers' API references. `read` gives a request as a flat list of
+// The wire formats, written from the providers' API references. `read` gives a request as a flat list of
 // {role, text}, {role: "call", id, name, input}, {role: "result", id, text}, {role: "image"} and {role: "thought"}.
 // `events` gives a reply as server-sent events, with every text and every call's arguments in pieces.
 
@@ -63,16 +63,25 @@ const chat = {
   },
 };
 
+/** Codex's tools that take text, and not JSON. */
+const CUSTOM_TOOLS = ["exec", "apply_patch"];
+
 const responses = {
   ...openAi,
   path: "/v1/responses",
-  toolsOf: ({ tools = [] }) => tools.map(({ name }) => name),
+  /** A tool in a namespace is named NAMESPACE__TOOL, also in a call. */
+  toolsOf: ({ tools = [], input }) =>
+    [...tools, ...input.flatMap((item) => item.tools ?? [])].flatMap(
+      ({ type, name = type, tools: members }) =>
+        members?.map((member) => (name === "functions" ? member.name : `${name}__${member.name}`)) ?? name,
+    ),
   read: ({ input }) =>
     input.flatMap(
       ({ type, role, content, call_id: id, name, arguments: json, output, encrypted_content }) => {
+        if (type === "custom_tool_call") return [{ role: "call", id, name }];
         if (type === "reasoning") return [{ role: "thought", proof: encrypted_content }];
         if (type === "function_call") return [{ role: "call", id, name, input: JSON.parse(json) }];
-        if (type === "function_call_output")
+        if (type?.endsWith("call_output"))
           return [{ role: "result", id, text: textIn(output) }, ...imagesIn(output)];
         return [{ role: role === "developer" ? "system" : role, text: textIn(content) }];
       },
@@ -89,11 +98,23 @@ const responses = {
         deltas: ["response.output_text.delta", text],
         done: { content: [{ type: "output_text", text, annotations: [] }] },
       },
-      ...calls.map(({ id, name, json }, at) => ({
-        item: { type: "function_call", id: `fc_${at}`, call_id: id, name, arguments: "" },
-        deltas: ["response.function_call_arguments.delta", json],
-        done: { arguments: json },
-      })),
+      ...calls.map(({ id, name, json }, at) => {
+        if (CUSTOM_TOOLS.includes(name))
+          return { item: { type: "custom_tool_call", call_id: id, name, input: "" }, done: { input: json } };
+        const [, namespace, member = name] = /^(mcp__tool_host)__(.*)/.exec(name) ?? [];
+        return {
+          item: {
+            type: "function_call",
+            id: `fc_${at}`,
+            call_id: id,
+            namespace,
+            name: member,
+            arguments: "",
+          },
+          deltas: ["response.function_call_arguments.delta", json],
+          done: { arguments: json },
+        };
+      }),
     ].filter(Boolean);
     const body = items.flatMap(({ item, deltas: [type, whole] = [], done }, output_index) => [
       { type: "response.output_item.added", output_index, item: { ...item, status: "in_progress" } },
@@ -162,5 +183,34 @@ const anthropic = {
   },
 };
 
-export const FORMATS = { "openai-chat": chat, "openai-responses": responses, anthropic };
-export const KINDS = Object.keys(FORMATS);
+const gemini = {
+  path: "/v1beta/models/gemini-2.5-pro:streamGenerateContent",
+  keyOf: (headers) => headers["x-goog-api-key"],
+  error: (message) => ({ error: { code: 400, message, status: "INVALID_ARGUMENT" } }),
+  toolsOf: ({ tools = [] }) =>
+    tools.flatMap((tool) => tool.functionDeclarations?.map(({ name }) => name) ?? Object.keys(tool)),
+  read: ({ systemInstruction, contents }) => [
+    { role: "system", text: textIn(systemInstruction?.parts) },
+    ...contents.flatMap(({ role, parts }) =>
+      parts.map(({ text, functionCall: call, functionResponse: result, inlineData }) => {
+        if (call) return { role: "call", id: call.id, name: call.name, input: call.args };
+        if (result)
+          return { role: "result", id: result.id, text: result.response.output ?? result.response.error };
+        return inlineData ? { role: "image" } : { role: role === "model" ? "assistant" : role, text };
+      }),
+    ),
+  ],
+  events({ text, calls }) {
+    const parts = [
+      ...(text ? [{ text }] : []),
+      ...calls.map(({ id, name, json }) => ({ functionCall: { id, name, args: JSON.parse(json) } })),
+    ];
+    const candidates = [{ content: { role: "model", parts }, finishReason: "STOP" }];
+    const usageMetadata = { promptTokenCount: 11, candidatesTokenCount: 7, totalTokenCount: 18 };
+    return { body: [], ending: [`data: ${JSON.stringify({ candidates, usageMetadata })}\n\n`] };
+  },
+};
+
+/** The kinds of provider that the model loop speaks. */
+export const KINDS = ["openai-chat", "openai-responses", "anthropic"];
+export const FORMATS = { "openai-chat": chat, "openai-responses": responses, anthropic, gemini };

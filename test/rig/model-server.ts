@@ -38,7 +38,11 @@ function faultIn(items, tools) {
  * A model on loopback that speaks one real wire format, and gives the replies of `script` in turn. A reply may be a
  * function of the request. Add to `script` at any time.
  */
-export async function modelServer(kind: string, script: (Scripted | ((request) => Scripted))[] = []) {
+export async function modelServer(
+  kind: string,
+  script: (Scripted | ((request) => Scripted))[] = [],
+  defer = afterTest,
+) {
   const format = FORMATS[kind];
   const requests = [];
   const server = createServer(async (request, response) => {
@@ -47,7 +51,7 @@ export async function modelServer(kind: string, script: (Scripted | ((request) =
         .writeHead(status, { "content-type": "application/json", ...headers })
         .end(JSON.stringify(body));
     if (request.url === "/v1/models") return answer(200, { data: [{ id: "scripted" }] });
-    if (request.url !== format.path) return answer(404, format.error("Not found"));
+    if (request.url.split("?")[0] !== format.path) return answer(404, format.error("Not found"));
     const body = await json(request);
     const [items, tools] = [format.read(body), format.toolsOf(body)];
     const texts = (role) => items.filter((item) => item.role === role).map(({ text }) => text);
@@ -56,7 +60,7 @@ export async function modelServer(kind: string, script: (Scripted | ((request) =
     requests.push(seen);
     const fault = faultIn(items, tools) ?? (script.length === 0 ? "The script is over" : undefined);
     const next = fault === undefined ? script.shift() : { status: 400, error: fault };
-    const reply = typeof next === "function" ? next(seen) : next;
+    const reply = typeof next === "function" ? await next(seen) : next;
     if (reply.status) return answer(reply.status, format.error(reply.error ?? "No"), reply.headers);
 
     const calls = (reply.calls ?? []).map(([name, input = {}, id], at) => ({
@@ -74,7 +78,7 @@ export async function modelServer(kind: string, script: (Scripted | ((request) =
     else if (reply.cut !== "hang") response.end();
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
-  afterTest(() => (server.closeAllConnections(), server.close()));
+  defer(() => (server.closeAllConnections(), server.close()));
   const { port } = server.address();
   const origin = `http://127.0.0.1:${port}`;
   // Not named after its port, which a later server may be given too.
@@ -85,7 +89,7 @@ export async function modelServer(kind: string, script: (Scripted | ((request) =
     await new Providers(`${home}/agent`).add({ name, kind, baseUrl: `${origin}/v1`, ...more });
     return `${name}/scripted`;
   }
-  return { origin, script, requests, addTo };
+  return { origin, port, script, requests, addTo };
 }
 
 /** A loop in this process, on a scripted model. Local commands are allowed. */

@@ -1,11 +1,12 @@
 import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import { chmodSync } from "node:fs";
+import { connect } from "node:net";
 import { join } from "node:path";
 import type { TestContext } from "vitest";
 import { CLI, Machine, Running } from "./machine.ts";
 import { lacks, needs } from "./programs.ts";
-import { afterTest, scratch } from "./scratch.ts";
+import { afterTest, type Defer, scratch } from "./scratch.ts";
 
 /** Holds the namespaces that `command` makes until the test ends, and gives the process to enter them by. */
 async function hold(...command: string[]) {
@@ -17,6 +18,53 @@ async function hold(...command: string[]) {
 }
 
 const ENTER = ["--user", "--preserve-credentials", "--mount"];
+
+function needsNamespaces(context: TestContext, unshare: string[]) {
+  for (const program of ["unshare", "nsenter", "ip"]) needs(context, program);
+  if (spawnSync(unshare[0], [...unshare.slice(1), "true"]).status !== 0) lacks(context, "user namespaces");
+}
+
+/** Listens in its own network, and hands each connection to its parent. */
+const LISTENER = `
+  const listening = process.argv.slice(1).map((port) => new Promise((done) =>
+    net.createServer({ pauseOnConnect: true }, (socket) => process.send(port, socket)).listen(port, "127.0.0.1", done)));
+  Promise.all(listening).then(() => console.log());
+  process.on("disconnect", () => process.exit());`;
+
+/**
+ * A network that has only loopback, where `ports` lead to the same ports of the test's own loopback. It gives the
+ * words that run a command in it.
+ */
+export async function loopbackOnly(context: TestContext, ports: number[], defer: Defer) {
+  const unshare = ["unshare", "--user", "--map-root-user", "--net"];
+  needsNamespaces(context, unshare);
+  const start = ["sh", "-c", `${needs(context, "ip")} link set lo up && exec "$@"`, "sh"];
+  const holder = spawn(
+    unshare[0],
+    [...unshare.slice(1), ...start, process.execPath, "-e", LISTENER, ...ports.map(String)],
+    {
+      stdio: ["ignore", "pipe", "inherit", "ipc"],
+    },
+  );
+  defer(() => holder.kill());
+  holder.on("message", (port, inside) => {
+    const outside = connect(Number(port), "127.0.0.1");
+    inside
+      ?.on("error", () => outside.destroy())
+      .pipe(outside)
+      .on("error", () => inside.destroy())
+      .pipe(inside);
+  });
+  await once(holder.stdout, "data");
+  return [
+    needs(context, "nsenter"),
+    "--target",
+    String(holder.pid),
+    "--user",
+    "--preserve-credentials",
+    "--net",
+  ];
+}
 
 /** A machine with a network of its own, on which shell lines are run. */
 class Isolated extends Machine {
@@ -56,9 +104,8 @@ class Isolated extends Machine {
  * All is inside a user namespace with mounts of its own, so it needs no root and leaves nothing behind.
  */
 export async function threeNetworks(context: TestContext) {
-  for (const program of ["unshare", "nsenter", "ip"]) needs(context, program);
   const unshare = ["unshare", "--user", "--map-root-user", "--mount", "--net"];
-  if (spawnSync(unshare[0], [...unshare.slice(1), "true"]).status !== 0) lacks(context, "user namespaces");
+  needsNamespaces(context, unshare);
   const files = scratch({
     "tool-host": `#!/bin/sh\nexec "${process.execPath}" "${CLI}" "$@"\n`,
     hosts: "127.0.0.1 localhost\n192.0.2.1 hub.example.com\n",

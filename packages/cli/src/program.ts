@@ -16,6 +16,7 @@ import { declareHub } from "./commands/hub.ts";
 import { declareInstall } from "./commands/install.ts";
 import { declareJobs } from "./commands/jobs.ts";
 import { declareJoin } from "./commands/join.ts";
+import { declareLaunch } from "./commands/launch.ts";
 import { declareMachines } from "./commands/machines.ts";
 import { declareMcpServer } from "./commands/mcp-server.ts";
 import { declareMcp } from "./commands/mcp.ts";
@@ -35,6 +36,7 @@ import { createRoot } from "./declare.ts";
 const SECTIONS = {
   "On the agent's machine:": [
     declareMachines,
+    declareLaunch,
     declareCall,
     declareExec,
     declareTransfer,

@@ -44,13 +44,14 @@ test("npm install waits for one question, and installs from a registry on the ma
   const tarball = execFileSync("tar", ["cz", "-C", source, "package"]);
   const { run, waiting, host, dir, port, requests, events } = await sandboxed({
     files: { "package.json": "{}" },
+    config: { "env.set.PATH": process.env.PATH },
     serve({ url, headers }, response) {
       const version = { name: "tiny", version: "1.0.0", dist: { tarball: `http://${headers.host}/t.tgz` } };
       const about = { name: "tiny", "dist-tags": { latest: "1.0.0" }, versions: { "1.0.0": version } };
-      response.end(url === "/t.tgz" ? tarball : JSON.stringify(about));
+      response.end(url === "/t.tgz" ? tarball : JSON.stringify(url === "/tiny" ? about : {}));
     },
   });
-  const command = `PATH="${process.env.PATH}" npm install tiny --registry http://localhost:${port}`;
+  const command = `npm install tiny --registry http://localhost:${port}`;
   const installing = run(command);
   const [question] = await waiting();
   expect(question).toMatchObject({
@@ -79,7 +80,8 @@ test("once covers all of one command's connections, also after its call, and no 
   expect(other.text).toMatch(/refused to connect to 127\.0\.0\.1:\d+ \(it was declined/);
   expect(requests).toHaveLength(200);
   writeFileSync(join(dir, "go"), "");
-  await readUntil(call, first, /served/);
+  const readOn = async () => (await call("WriteStdin", { sessionId: first.data.sessionId })).data.output;
+  await expect.poll(readOn).toBe("served\n");
   expect(requests).toHaveLength(201);
 });
 

@@ -113,7 +113,7 @@ export async function detach(lease: LeaseContext, how: Launch, input: Input, con
   const starting = store.start({
     about: { ...whose, root: lease.root, command: maskSecrets(command) },
     launch,
-    policy: confinement && { ...confinement.policy, openTerminals: undefined, effectKinds: undefined },
+    policy: confinement && { ...confinement.policy, granted: undefined, effectKinds: undefined },
     timeoutMs,
   });
   let job: Job = await starting.then((started) => (lease.witness?.followJobs(), started)).finally(leave);

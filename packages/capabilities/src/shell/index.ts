@@ -11,10 +11,11 @@ export * from "./stream-lanes.ts";
 function describeSandbox({ problem, domains }: NonNullable<LeaseInfo["sandbox"]>): string {
   if (problem !== undefined)
     return `The sandbox does not work there (${problem}), so each command needs approval.`;
-  const network = domains.length > 0 ? `reach only ${domains.join(", ")}` : "have no network";
+  const others = domains.length > 0 ? ` other than ${domains.join(", ")}` : "";
   return (
-    "Commands run unasked in a sandbox. They can write only in the workspace and a temporary folder, " +
-    `see no secret files or home folder, and ${network}. For more, Exec's unsandboxed asks for approval.`
+    "Commands run unasked in a sandbox. They can write only in the workspace and a temporary folder, and " +
+    `see no secret files or home folder. One that needs a site${others} may wait while the owner is asked. ` +
+    "For more, Exec's unsandboxed asks for approval."
   );
 }
 

@@ -152,11 +152,13 @@ export class Terminal {
     const deadline = performance.now() + ms;
     let reportAt = performance.now() + PROGRESS_MS;
     while (this.status === "running") {
+      const questions = this.child.sandbox?.questions() ?? [];
+      for (const question of questions) await context.attend(question);
       const now = performance.now();
       const quietAt = untilQuiet ? (this.capture.lastOutputAt ?? now) + QUIET_MS : Infinity;
-      if (now >= Math.min(deadline, quietAt)) break;
+      if (now >= Math.min(deadline, quietAt) || this.hasFinished()) break;
       if (now >= reportAt) {
-        context.progress(this.progress());
+        if (questions.length === 0) context.progress(this.progress());
         reportAt = now + PROGRESS_MS;
       }
       const pause = Math.ceil(Math.min(deadline, quietAt, reportAt) - now);
@@ -170,6 +172,10 @@ export class Terminal {
     const lingering = exited && !this.capture.ended;
     const leftRunning = exited && (await this.child.leftSomething());
     return { ...excerpt, status, exit: exited ? exit : undefined, lingering, leftRunning };
+  }
+
+  private hasFinished(): boolean {
+    return this.status !== "running";
   }
 
   private progress(): Progress {

@@ -1,5 +1,5 @@
 import { builtinTools, capabilities, effectKinds } from "@tool-host/capabilities";
-import { LeaseContext, readLine, Registry, runCall } from "@tool-host/core";
+import { LeaseContext, NO_RECORDER, readLine, Registry, runCall } from "@tool-host/core";
 import { Config } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { loadMakeWay, sandboxSupport } from "@tool-host/system";
@@ -19,6 +19,7 @@ export function guarded(files, { rules = [], answer = decline, mode = "workspace
   });
   afterTest(() => lease.close());
   const questions = [];
+  let approved;
   const authorizer = {
     policy: () => ({
       mode,
@@ -33,7 +34,8 @@ export function guarded(files, { rules = [], answer = decline, mode = "workspace
     }),
     ask: async (question) => (questions.push(question), answer(root), "owner"),
     afterApproval: async (effects, policy) =>
-      policy.sandbox && (await loadMakeWay()).makeWayFor(effects, policy),
+      (approved = policy.sandbox && (await loadMakeWay()).makeWayFor(effects, policy)),
+    recorder: () => approved?.around(NO_RECORDER),
   };
   const rest = { lease, authorizer, signal: new AbortController().signal, progress() {} };
   const run = async (tool, input) => (await runCall({ tool, input, ...rest })).outcome;

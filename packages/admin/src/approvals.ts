@@ -50,9 +50,16 @@ export class LocalApprovals {
     return { approvals: this.merged(), complete };
   }
 
+  /** The files that sandboxes have set aside, which the host offers to keep. */
+  listSetAside(): Promise<Waiting[]> {
+    return listApprovals(this.hostQueue, SILENT_MS, true);
+  }
+
   async answer(id: string, answer: TypedAnswer): Promise<void> {
     const { complete } = await this.list();
     if (await this.answerShown(id, answer)) return;
+    const isOffered = complete && (await this.listSetAside()).some((each) => each.id === id);
+    if (isOffered && (await answerApproval(this.hostQueue, id, answer))) return;
     if (!complete) {
       throw new ToolHostError(
         "Timeout",

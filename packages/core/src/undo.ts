@@ -62,6 +62,8 @@ export interface Recorder {
   change(change: EntryChange, act: () => Promise<void>): Promise<void>;
   /** Runs `act`, which is a rename. */
   move(moving: TreeMove, act: () => Promise<void>): Promise<void>;
+  /** For a file that is going to be `real`, while it is still empty and lies at the real path `temporary`. */
+  beforeFill?(real: string, temporary: string): Promise<void>;
   /** Told of each folder that the call has made. */
   readonly madeFolder: (folder: PinnedPath) => void;
 }

@@ -213,7 +213,7 @@ test("detaching asks whatever the rules allow, and read-only mode only reads", a
   await setMode(rig.state, undefined, "full");
 });
 
-test("in sandbox mode a job is confined, guarded, and ended before an approved write", async (context) => {
+test("in sandbox mode a job is confined, guarded, and outlives an approved write", async (context) => {
   needs(context, "bwrap");
   await setMode(rig.state, undefined, "sandbox");
   writeFileSync(join(rig.dir, ".env"), "TOKEN=secret\n");
@@ -225,9 +225,10 @@ test("in sandbox mode a job is confined, guarded, and ended before an approved w
   expect((await read()).output).not.toContain("secret");
 
   await Promise.all([talk.call("WriteFile", { path: ".bashrc", content: "approved" }), rig.answer(true)]);
+  expect(await read()).toMatchObject({ status: "running" });
+  await jobs("kill", { jobId });
   expect(await read()).toMatchObject({
     status: "killed",
-    reason: "a protected file was about to be written, with approval",
     notes: [expect.stringMatching(/^\.mcp\.json is protected.* set aside/)],
   });
   expect([".mcp.json", ".bashrc"].map((name) => existsSync(join(rig.dir, name)))).toEqual([false, true]);

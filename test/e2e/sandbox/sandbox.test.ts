@@ -213,29 +213,17 @@ test("what a process in the background makes after its command is set aside too,
   expect(readdirSync(inWorkspace(".vscode"))).toEqual(["tasks.json"]);
 });
 
-test("a sandbox ends before an approved write of a protected file", async () => {
-  const disturbances = [
-    async () => {
-      const writing = call("WriteFile", { path: ".mcp.json", content: "{}" });
-      await rig.answer(true);
-      expect(codeOf(await writing)).toBe("ok");
-      return "a protected file was about to be written";
-    },
-  ];
-  for (const disturb of disturbances) {
-    const started = await call("Exec", {
-      command: "echo up; sleep 600",
-      runInBackground: true,
-      yieldTimeMs: 0,
-    });
-    await readUntil(call, started, /up/);
-    const why = await disturb();
-    const ended = await call("WriteStdin", { sessionId: started.data.sessionId, ...TO_THE_END });
-    expect(ended.data.exitCode).toBe(137);
-    expect(ended.text).toContain(`A sandbox was ended: ${why}`);
-  }
+test("an approved write of a protected file leaves a command running, and that cannot change the file", async () => {
+  const command = "echo up; read; echo x > .mcp.json; echo alive";
+  const started = await call("Exec", { command, runInBackground: true, yieldTimeMs: 0 });
+  await readUntil(call, started, /up/);
+  const writing = call("WriteFile", { path: ".mcp.json", content: "{}" });
+  await rig.answer(true);
+  expect(codeOf(await writing)).toBe("ok");
+  const ended = await call("WriteStdin", { sessionId: started.data.sessionId, input: "\n", ...TO_THE_END });
+  expect(ended.text).toMatch(/Read-only file system\nalive/);
   await run("true");
-  expect(existsSync(inWorkspace(".mcp.json"))).toBe(true);
+  expect(readFileSync(inWorkspace(".mcp.json"), "utf8")).toBe("{}");
 });
 
 test("a shell is confined, asks nothing, and outlives Ctrl-C", async () => {

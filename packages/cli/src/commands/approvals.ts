@@ -24,6 +24,17 @@ async function list(flags: JsonFlag): Promise<void> {
   report(flags, { approvals }, lines.length > 0 ? lines : [none]);
 }
 
+async function listSetAside(flags: JsonFlag): Promise<void> {
+  const queues = await openQueues();
+  const approvals = await queues.listSetAside();
+  const lines = approvals.flatMap((each) => [
+    ...describeApproval(each, queues.machines()),
+    `  To keep it: tool-host approvals allow ${each.id}`,
+  ]);
+  const none = "No file that was set aside is on offer. They are offered while tool-host serve or tray runs.";
+  report(flags, { approvals }, lines.length > 0 ? lines : [none]);
+}
+
 type AnswerFlags = JsonFlag & { choice?: string };
 
 const answer = (approved: boolean) => async (id: string, flags: AnswerFlags) => {
@@ -95,6 +106,9 @@ export function declareApprovals(program: Command): void {
   command(approvals, "watch", "Show questions as they come, and on a terminal ask them")
     .option("--json", "print one line of JSON for each")
     .action(watch);
+  dataCommand(approvals, "set-aside", "Show the files that the sandbox set aside, to keep with allow").action(
+    listSetAside,
+  );
   dataCommand(approvals, "plugins", "Show the plugins that the owner has approved").action(listPlugins);
   dataCommand(approvals, "withdraw", "Take back a plugin's approval, and end it", "counter")
     .argument("<plugin>", "its name, for every version, or the start of one fingerprint")

@@ -1,4 +1,4 @@
-import { answerApproval, watchApprovals } from "@tool-host/core";
+import { answerApproval, type ApprovalQueue, type Waiting, watchApprovals } from "@tool-host/core";
 import type { HostOverview, HostState } from "@tool-host/host";
 import { openLog } from "@tool-host/platform";
 import { messageOf, onAbort } from "@tool-host/protocol";
@@ -35,6 +35,21 @@ function warnIfUnpaired(state: HostState): void {
   }
 }
 
+/** No call waits for these, so they do not take the prompt. */
+function announceSetAside(queue: ApprovalQueue, say: (line: string) => void): void {
+  const told = new WeakSet<Waiting>();
+  const tell = () => {
+    for (const offer of queue.list().filter((each) => each.isStanding && !told.has(each))) {
+      told.add(offer);
+      say(
+        `${offer.summary}? To see it: tool-host approvals set-aside. To keep it: tool-host approvals allow ${offer.id}`,
+      );
+    }
+  };
+  queue.watch(tell, () => false);
+  tell();
+}
+
 async function serve(): Promise<void> {
   const interrupted = interruption();
   const { host, state } = await loadHost();
@@ -56,6 +71,7 @@ async function serve(): Promise<void> {
         ),
     });
     (await host.hostStatus(state).then(warningsOf, (error: unknown) => [messageOf(error)])).forEach(say);
+    announceSetAside(running.queue, say);
     if (prompt)
       watchApprovals(state.controlPath, (waiting) => prompt.update(waiting), interrupted).catch(
         () => undefined,

@@ -49,6 +49,8 @@ export interface Card {
 export interface Question extends Omit<ApprovalRequest, "id" | "target" | "expiresAt"> {
   /** What a terminal asks, if a yes does not hold for one call only. */
   prompt?: string;
+  /** No call waits for it. It outlasts a pause, and is listed apart, so that it holds up no question that has a call. */
+  isStanding?: boolean;
   links?: LinkedPath[];
   card?: Card;
 }

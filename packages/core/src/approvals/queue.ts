@@ -152,7 +152,7 @@ export class ApprovalQueue {
   }
 
   withdrawAll(reason: ToolHostError): void {
-    for (const { end } of [...this.open.values()]) end(reason);
+    for (const { waiting, end } of [...this.open.values()]) if (!waiting.isStanding) end(reason);
   }
 
   /** Whether some person's screen shows questions as they come. */

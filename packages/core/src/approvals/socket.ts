@@ -7,7 +7,7 @@ import type { ApprovalQueue, Waiting } from "./queue.ts";
 // How `tool-host approvals` reaches a queue in another process of the same user.
 
 const QueueRequest = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("approvals"), watch: z.boolean() }),
+  z.object({ type: z.literal("approvals"), watch: z.boolean(), standing: z.boolean().optional() }),
   z.object({
     type: z.literal("answer"),
     id: z.string(),
@@ -43,8 +43,9 @@ export function queueHandler(queue: ApprovalQueue, by: string, otherwise?: Local
       if (approved && choice !== undefined) return reply(await queue.choose(id, choice, by));
       return reply(queue.answer(id, { approved, by }));
     }
-    if (!request.watch) return reply(queue.list());
-    const tell = latestOnly((sent) => reply(queue.list(), sent));
+    const list = () => queue.list().filter(({ isStanding }) => !isStanding === !request.standing);
+    if (!request.watch) return reply(list());
+    const tell = latestOnly((sent) => reply(list(), sent));
     const stop = queue.watch(tell);
     tell();
     await once(signal, "abort").finally(stop);
@@ -66,8 +67,15 @@ function latestOnly(send: (sent: () => void) => void): () => void {
   return tell;
 }
 
-export async function listApprovals(socketPath: string, timeoutMs?: number): Promise<Waiting[]> {
-  return (await askLocal(socketPath, { type: "approvals", watch: false }, WaitingList, timeoutMs)) ?? [];
+/** With `standing`, those for which no call waits. */
+export async function listApprovals(
+  socketPath: string,
+  timeoutMs?: number,
+  standing?: boolean,
+): Promise<Waiting[]> {
+  return (
+    (await askLocal(socketPath, { type: "approvals", watch: false, standing }, WaitingList, timeoutMs)) ?? []
+  );
 }
 
 /** Passes on the whole list, now and after each change, until `signal` aborts or the queue closes. False if there is none. */

@@ -6,7 +6,7 @@ import { versionOf } from "../undo/version.ts";
 import { readAttributes, writeAttributes } from "./extended-attributes.ts";
 import { retryWhileInUse } from "./in-use.ts";
 import { SYNC_BYTES } from "./open-file.ts";
-import type { PinnedFolder } from "./pinned-folder.ts";
+import { type PinnedFolder, under } from "./pinned-folder.ts";
 import { TemporaryFiles } from "./temporary-files.ts";
 
 const [write, flush] = [promisify(fs.writeFile), promisify(fs.fsync)];
@@ -88,6 +88,12 @@ async function fill(fd: number, at: string, file: WholeFile, signal: AbortSignal
   return version;
 }
 
+const changed = (shown: string) =>
+  new ToolHostError(
+    "FileChanged",
+    `Another program changed ${shown} just now, and its version was kept. Read it and try again.`,
+  );
+
 /** Writes beside the destination and renames, so that a kill at any moment leaves it whole or untouched. */
 export async function writeWhole(
   lease: LeaseContext,
@@ -100,14 +106,18 @@ export async function writeWhole(
   // A new file is born with its mode. One that replaces another stays private until it has that one's owner.
   const fd = folder.openEntry(temporary, CREATE, replaces ? 0o600 : (file.mode ?? 0o666) & 0o777);
   try {
-    const after = await fill(fd, folder.at(temporary), file, signal).finally(() => fs.closeSync(fd));
-    const rename = () => {
-      if (!isUnchanged(replaces, folder.look(name))) {
-        throw new ToolHostError(
-          "FileChanged",
-          `Another program changed ${shown} just now, and its version was kept. Read it and try again.`,
-        );
+    let after: Version;
+    try {
+      if (recorder.beforeFill) {
+        await recorder.beforeFill(under(folder.real, name), under(folder.real, temporary));
+        if (!isUnchanged(fs.fstatSync(fd), folder.look(temporary))) throw changed(shown);
       }
+      after = await fill(fd, folder.at(temporary), file, signal);
+    } finally {
+      fs.closeSync(fd);
+    }
+    const rename = () => {
+      if (!isUnchanged(replaces, folder.look(name))) throw changed(shown);
       folder.verify();
       fs.renameSync(folder.at(temporary), folder.at(name));
     };

@@ -4,6 +4,7 @@ import { StateFile } from "@tool-host/platform";
 import { describeJobState, JobEnding, type JobInfo, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import type { Launch } from "../processes/child.ts";
+import type { Admission } from "../sandbox/guard.ts";
 
 export const JOB_ID = /^j-[0-9a-f]{8}$/;
 
@@ -98,8 +99,10 @@ export const JobSiteRequest = z.discriminatedUnion("type", [
 ]);
 export type JobSiteRequest = z.infer<typeof JobSiteRequest>;
 
-/** What a supervisor is asked over its socket, perhaps by a later version. Without `end` it only shows that it lives. */
+/** What a supervisor is asked over its socket, perhaps by a later version. Without either it only shows that it lives. */
 export interface SupervisorRequest {
   /** Why, as in "the owner ended it". */
   end?: string;
+  /** What its sandbox is to cover, and to let stay. The answer is `{ admitted }`. */
+  admit?: Admission[];
 }

@@ -136,6 +136,24 @@ export class JobStore {
     await Promise.all(running.map((job) => this.end(job, reason)));
   }
 
+  /** Has the sandboxes of running jobs cover new entries. One that does not answer is ended. False if one refuses. */
+  async admit(which: (job: Job) => boolean, admit: SupervisorRequest["admit"]): Promise<boolean> {
+    await this.repair();
+    const running = this.stored((job) => !job.ending && which(job) && !runsElsewhere(job));
+    const answers = running.map(async (job) => {
+      const asking = askLocal(
+        socketIn(job.folder),
+        { admit },
+        z.object({ admitted: z.boolean() }),
+        ENDING_MS,
+      );
+      const answer = await asking.catch(() => undefined);
+      if (!answer) await this.end(await this.refresh(job), "a protected file could not be kept from it");
+      return answer?.admitted ?? true;
+    });
+    return (await Promise.all(answers)).every(Boolean);
+  }
+
   /**
    * Has every supervisor repair its record, also one that only reads as if it were whole. A job whose record stays unreadable
    * is ended, since nobody could see it, and no revocation could tell that it is meant.

@@ -1,16 +1,19 @@
 // The program of a supervisor: the process that runs one job, stores its output and ending, and answers on the job's
 // socket for as long as it lives. It is bundled as one file, so an upgrade can replace the program under it.
 import { existsSync, renameSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { json } from "node:stream/consumers";
 import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LeaseContext } from "@tool-host/core";
-import { Config, serveLocal, type StateFile, writeState } from "@tool-host/platform";
+import { askLocal, Config, serveLocal, type StateFile, writeState } from "@tool-host/platform";
 import { deferred, type JobEnding, orUndefined, toFailure, within } from "@tool-host/protocol";
+import * as z from "zod";
 import type { Child } from "../processes/child.ts";
 import { Processes } from "../processes/processes.ts";
 import { EXAMINED_CHARS } from "../sandbox/causes.ts";
 import { Guard } from "../sandbox/guard.ts";
+import { SetAsideList } from "../sandbox/set-aside.ts";
 import { OutputWriter } from "./output.ts";
 import {
   JobRecord,
@@ -23,7 +26,6 @@ import {
 import { jobSites } from "./sites.ts";
 
 const LOOK_AGAIN_MS = 1_000;
-const SWEEP_MS = 10_000;
 /** For the last output, should a process that could not be ended hold the pipe. */
 const DRAIN_MS = 2_000;
 
@@ -58,8 +60,9 @@ class Supervisor {
     for (const name of ["SIGTERM", "SIGINT", "SIGHUP"])
       process.on(name, () => this.kill(`its supervisor got ${name}, as at shutdown or logout`));
     const server = await serveLocal(socketIn(folder), async (request, reply) => {
-      const { end } = request as SupervisorRequest;
+      const { end, admit } = request as SupervisorRequest;
       this.repairRecord();
+      if (admit) return reply({ admitted: await Guard.admit(admit) });
       if (end !== undefined) {
         this.kill(end);
         await this.over.promise;
@@ -93,6 +96,11 @@ class Supervisor {
       scopeFolder: this.lease.folder,
     };
     writeState(recordIn(folder).path, this.record, RECORD_FORMAT);
+    // A host that is not running finds the list when it starts.
+    const host = join(dirname(this.input.leasesFolder), "control.sock");
+    SetAsideList.listeners.add(
+      () => void askLocal(host, { type: "reload" }, z.unknown()).catch(() => undefined),
+    );
     try {
       const confinement = policy && { policy, sites: jobSites(this.input, policy) };
       return await this.lease
@@ -132,8 +140,6 @@ class Supervisor {
     // With the state folder deleted, nobody could end the job any more.
     setInterval(() => existsSync(folder) || this.kill("its record was deleted"), LOOK_AGAIN_MS);
 
-    if (child.sandbox) void this.keepSweeping();
-
     const stop = await Promise.race([this.stopped.promise, this.lastExit(child)]);
     const allGone = await child.end().catch(() => false);
     const exit = await within(DRAIN_MS, child.exit);
@@ -150,16 +156,6 @@ class Supervisor {
       ...(notes.length > 0 && { notes }),
       endedAt: new Date().toISOString(),
     };
-  }
-
-  private async keepSweeping(): Promise<never> {
-    for (;;) {
-      await sleep(SWEEP_MS);
-      // The last sweep tells of a fault.
-      await Guard.of(this.lease.root)
-        .checkAll()
-        .catch(() => undefined);
-    }
   }
 
   /** What the command left in the background, as with `nohup train &`, is part of the job. */

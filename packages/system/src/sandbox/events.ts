@@ -29,6 +29,20 @@ export const setAside = defineEvent<{ path: string; as: string }>("sandbox", "se
   }),
 });
 
+export const kept = defineEvent<{ path: string }>("sandbox", "set-aside-kept", {
+  en: ({ path }) => `The owner kept ${path}, which had been set aside.`,
+  row: ({ path }) => ({
+    title: { en: "You kept a file that had been set aside", zh: "你保留了一个被搁置的文件" },
+    subject: path,
+  }),
+});
+
+export const notKept = defineEvent<{ path: string; error: string }>("sandbox", "set-aside-not-kept", {
+  en: ({ path, error }) =>
+    `${path} could not be put back (${error}). Rename it yourself while no command runs.`,
+  zh: ({ path, error }) => `未能恢复 ${path}（${error}）。请在没有命令运行时自行改回原名。`,
+});
+
 export const notSetAside = defineEvent<{ path: string; error: string }>("sandbox", "not-set-aside", {
   en: ({ path, error }) => `${appeared(path)}. It could not be set aside (${error}), so check it.`,
   zh: ({ path, error }) => `${path} 受保护，却在沙盒运行期间出现，且未能改名搁置（${error}），请检查。`,

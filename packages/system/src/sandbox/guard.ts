@@ -1,116 +1,105 @@
-import { renameSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   type EventKind,
+  gitFolderOf,
+  isWithin,
   look,
   type PolicyContext,
   runsByItself,
   shownPath,
-  targetOf,
   termsOf,
 } from "@tool-host/core";
 import { messageOf, systemCode, visible } from "@tool-host/protocol";
 import pLimit from "p-limit";
-import { inParent, type PinnedFolder } from "../disk/pinned-folder.ts";
+import { Activity } from "./activity.ts";
+import { Baseline, bornAt, identityOf, see, type Seen } from "./baseline.ts";
+import { areSame, contentsOf, type Part } from "./contents.ts";
 import * as events from "./events.ts";
 import { leaveStandIn } from "./git/new-repositories.ts";
 import type { Surroundings } from "./git/twins.ts";
 import { isHarmless } from "./harmless.ts";
+import { ancestorsOf } from "./layers.ts";
+import { isPlainSettings } from "./plain-settings.ts";
 import { Protection } from "./protection.ts";
-import { type Guarded, keyOf } from "./scan.ts";
-
-/** Lets the owner into a folder again, which a command may have closed to keep what is in it from being found. */
-function reopen(path: string): Promise<boolean> {
-  return inParent(join(path, "entry"), {}, (folder) => {
-    folder.chmod((look(path)?.mode ?? 0) | 0o700);
-    return true;
-  }).catch(() => false);
-}
-
-/** Renames an entry so that no program takes it up, and gives its new name. A secret stays one. */
-async function setAside({ path, hidden, rawName }: Guarded): Promise<string> {
-  const rename = (folder: PinnedFolder, name: string) => {
-    for (let count = 1; ; count++) {
-      const aside = `${name.slice(0, 60)}${count > 1 ? `.${count}` : ""}.set-aside${hidden ? "-secret" : ""}`;
-      if (look(folder.at(aside))) continue;
-      const from = rawName
-        ? Buffer.concat([Buffer.from(folder.at("x").slice(0, -1)), rawName])
-        : folder.at(name);
-      renameSync(from, folder.at(aside));
-      return aside;
-    }
-  };
-  return inParent(path, {}, rename).catch(async (error: unknown) => {
-    if (systemCode(error) !== "EACCES" || !(await reopen(dirname(path)))) throw error;
-    return inParent(path, {}, rename);
-  });
-}
+import type { Guarded } from "./scan.ts";
+import { reopen, setAside, type SetAsideEntry, SetAsideList } from "./set-aside.ts";
 
 const MAX_SCANNERS = 4;
 const MAX_NAMED = 10;
+/** More than this at once are a flood, which is not read. */
+const MAX_JUDGED = 100;
 
-/** A sandbox that can write in the workspace. */
+/** From an event to the sweep that it causes, and the longest time between sweeps with a watcher and without. */
+const [SOON_MS, WATCHING_MS, POLL_MS] = [50, 1_000, 10_000];
+/** A program is left to finish its work: until the workspace is quiet, but not for ever. git is given longer. */
+const [QUIET_MS, BUSY_MS, GIT_MS] = [500, 2_000, 10_000];
+/** An editor saves by moving a file away and writing it anew. */
+const SAVE_MS = 20;
+
+/** A sandbox in the workspace. */
 export interface SandboxWriter {
   policy: PolicyContext;
   /** Takes what a sweep did on this sandbox's account. */
   tell<Fields>(kind: EventKind<Fields>, fields: Fields): void;
-  end(): Promise<void>;
+  /** Resolves once it is kept from these too, or has been ended. */
+  protect(guarded: readonly Guarded[]): Promise<void>;
+  /** All that runs in it. None where that is not known, and then nothing more can be covered in it either. */
+  processes(): number[];
   /** Takes a new entry that may stay. */
   onHarmless?(entry: Guarded): void;
   /** What it is to guard, of all that was found. Whatever it leaves out stays new, and is judged at every sweep. */
   choose?(guarded: Guarded[]): Guarded[];
 }
 
-/** A guarded entry as it was when a sandbox started. */
-interface Seen {
-  entry: Guarded;
-  key: string;
-  state: string;
-  /** For one that a command may change. */
-  changed: number | undefined;
-}
-type Baseline = Map<string, Seen>;
-
-/** A link cannot be mounted on, so one that leads somewhere new counts as a new entry. */
-function stateOf({ path, bySettings }: Guarded): string {
-  return bySettings && !look(path) ? "\0" : (targetOf(path) ?? "");
+/** An entry that this program makes with the owner's approval. */
+export interface Admission {
+  path: string;
+  /** Where it lies, if it has nothing in it yet. It is covered there, and its mount follows it to `path`. */
+  blankAt?: string;
+  /** Default: that of whatever is there. */
+  identity?: string;
+  hidden: boolean;
 }
 
-const seenIn = new WeakMap<Guarded[], Seen[]>();
-
-/** A scan gives a new array when a state changes. It does not when a file is written, which a second name can hide. */
-function see(guarded: Guarded[]): Seen[] {
-  const known =
-    seenIn.get(guarded) ??
-    guarded.map((entry) => ({ entry, key: keyOf(entry), state: stateOf(entry), changed: undefined }));
-  seenIn.set(guarded, known);
-  return known.map((seen) =>
-    isOpen(seen.entry) ? { ...seen, changed: look(seen.entry.path)?.ctimeMs } : seen,
-  );
+interface Member {
+  sandbox: SandboxWriter;
+  terms: string;
+  writes: boolean;
+  baseline: Baseline;
+  activity: Activity;
+  /** The identity of each admitted entry, by its path. */
+  admitted: Map<string, string | undefined>;
 }
 
-/** Settings that have only now come to name a file say nothing about who made it. */
-function isNew({ entry, key, state }: Seen, baseline: Baseline): boolean {
-  const before = baseline.get(key);
-  return before ? before.state !== state : !entry.bySettings;
+/** A new entry, with the sandboxes that could have made it. */
+interface Arrival {
+  seen: Seen;
+  suspects: Member[];
 }
-
-const isOld = ({ key, state }: Seen, baselines: Baseline[]) =>
-  baselines.every((each) => each.get(key)?.state === state);
 
 const isOpen = ({ committable, locked }: Guarded) => committable === true && !locked;
+/** Under another name, a file that a rule hides would be shown. */
+const isMovable = ({ path, hidden, locked }: Guarded) => locked && (!hidden || runsByItself(path));
+const isBlank = ({ bytes, isShared }: Part) => bytes.length === 0 && !isShared;
 
 const guards = new Map<string, Guard>();
 
 /**
  * Mounts protect only what exists. This finds the protected files that appear in one workspace while a sandbox can
- * write there, whichever lease it belongs to, and sets them aside before a later sandbox takes them for the owner's.
+ * write there, whichever lease it belongs to. One stays if it is proven that none of them chose what it does, and is
+ * otherwise set aside before a later sandbox takes it for the owner's. A job's supervisor has a guard of its own, and
+ * each answers for its own sandboxes, so a file stays only if all agree.
  */
 export class Guard {
-  /** With what was there when each started. */
-  private readonly writers = new Map<SandboxWriter, Baseline>();
+  private readonly members = new Map<SandboxWriter, Member>();
   private readonly scanners = new Map<string, Protection>();
   private readonly serially = pLimit(1);
+  /** Since when each entry has been waiting to be set aside. */
+  private waiting = new Map<string, number>();
+  private touchedAt = -Infinity;
+  private next: { at: number; timer: NodeJS.Timeout } | undefined;
+  private pause = SOON_MS;
 
   private constructor(private readonly root: string) {}
 
@@ -120,123 +109,307 @@ export class Guard {
     return guard;
   }
 
-  /** What a new sandbox has to guard. One that can write is a writer from here until it leaves. */
-  enter(writer: SandboxWriter, writes: boolean): Promise<Guarded[]> {
+  /** Covers entries in every sandbox of this process, and lets them stay. False if one is not blank as it should be. */
+  static async admit(admissions: readonly Admission[]): Promise<boolean> {
+    const answers = [...guards].map(([root, guard]) =>
+      guard.admit(admissions.filter(({ path }) => isWithin(root, path))),
+    );
+    return (await Promise.all(answers)).every(Boolean);
+  }
+
+  /** What a new sandbox has to guard. It is a member from here until it leaves. */
+  enter(sandbox: SandboxWriter, writes: boolean): Promise<Guarded[]> {
     return this.serially(async () => {
-      await this.sweep(writer);
-      const found = await this.scan(writer.policy);
-      const guarded = (writes && writer.choose?.(found)) || found;
-      if (writes) this.writers.set(writer, new Map(see(guarded).map((seen) => [seen.key, seen])));
+      await this.sweep(sandbox);
+      const terms = termsOf(sandbox.policy);
+      const found = await this.scan(sandbox.policy, terms);
+      const guarded = (writes && sandbox.choose?.(found)) || found;
+      const [baseline, activity] = [new Baseline(guarded), new Activity(() => sandbox.processes())];
+      this.members.set(sandbox, { sandbox, terms, writes, baseline, activity, admitted: new Map() });
+      this.sweepSoon();
       return guarded;
     });
   }
 
   /** After a command. With `leaves`, nothing of its sandbox runs any more. */
-  check(writer: SandboxWriter, { leaves }: { leaves: boolean }): Promise<void> {
+  check(sandbox: SandboxWriter, { leaves }: { leaves: boolean }): Promise<void> {
     return this.serially(async () => {
-      if (!this.writers.has(writer)) return;
       try {
-        await this.sweep(writer);
+        if (this.members.get(sandbox)?.writes) await this.sweep(sandbox);
       } finally {
-        if (leaves) this.writers.delete(writer);
+        if (leaves) this.members.delete(sandbox);
+        if (this.members.size === 0) this.stopSweeping();
       }
     });
   }
 
-  /** For a sandbox that runs for hours, with no next command to sweep before. */
-  async checkAll(): Promise<void> {
-    for (const writer of [...this.writers.keys()]) await this.check(writer, { leaves: false });
-  }
-
   /** The files that run by themselves and that commands may write all the same. */
   async leftOpen(policy: PolicyContext): Promise<Set<string>> {
-    const guarded = await this.serially(() => this.scan(policy));
+    const guarded = await this.serially(() => this.scan(policy, termsOf(policy)));
     return new Set(guarded.filter(isOpen).map(({ path }) => path));
   }
 
-  async endAll(): Promise<void> {
-    await Promise.all([...this.writers.keys()].map((writer) => writer.end()));
+  private async admit(admissions: readonly Admission[]): Promise<boolean> {
+    if (admissions.length === 0) return true;
+    return this.serially(async () => {
+      const members = [...this.members.values()];
+      const blanks = admissions.flatMap(({ blankAt, hidden }) =>
+        blankAt === undefined ? [] : { path: blankAt, hidden, locked: true },
+      );
+      const identities = admissions.map(
+        ({ path, blankAt = path, identity }) => identity ?? identityOf(blankAt),
+      );
+      await Promise.all(members.map(({ sandbox }) => sandbox.protect(blanks)));
+      if (members.length > 0 && !blanks.every(({ path }) => contentsOf(path)?.every(isBlank))) return false;
+      for (const { admitted } of members)
+        admissions.forEach(({ path }, index) => admitted.set(path, identities[index]));
+      await this.sweep();
+      return true;
+    });
   }
 
-  private scan(policy: PolicyContext): Promise<Guarded[]> {
-    const terms = termsOf(policy);
-    if (this.scanners.size >= MAX_SCANNERS && !this.scanners.has(terms)) {
-      for (const scanner of this.scanners.values()) scanner.release();
-      this.scanners.clear();
-    }
-    const scanner = this.scanners.get(terms) ?? new Protection(policy);
+  private scan(policy: PolicyContext, terms: string): Promise<Guarded[]> {
+    const onTouched = () => {
+      this.touchedAt = performance.now();
+      this.sweepSoon();
+    };
+    const scanner = this.scanners.get(terms) ?? new Protection(policy, onTouched);
     this.scanners.set(terms, scanner);
+    for (const [its, other] of this.scanners.size > MAX_SCANNERS ? this.scanners : []) {
+      if (its === terms || [...this.members.values()].some((member) => member.terms === its)) continue;
+      other.release();
+      this.scanners.delete(its);
+    }
     return scanner.scan();
   }
 
-  /** Each writer is judged by the rules that it started under, or a new rule would make old files look new. */
-  private async sweep(listener: SandboxWriter): Promise<void> {
-    const writers = [...this.writers];
-    const byTerms = new Map(writers.map(([{ policy }]) => [termsOf(policy), policy]));
-    for (const [terms, policy] of byTerms) {
-      const baselines = writers.filter(([each]) => termsOf(each.policy) === terms).map(([, seen]) => seen);
-      const now = await this.openAndScan(policy, baselines);
+  private sweepSoon(): void {
+    this.sweepIn((this.pause = SOON_MS));
+  }
+
+  private sweepIn(ms: number): void {
+    const at = performance.now() + ms;
+    if (this.members.size === 0 || (this.next && this.next.at <= at)) return;
+    clearTimeout(this.next?.timer);
+    this.next = { at, timer: setTimeout(() => void this.sweepMeanwhile(), ms).unref() };
+  }
+
+  private stopSweeping(): void {
+    clearTimeout(this.next?.timer);
+    this.next = undefined;
+    this.waiting.clear();
+  }
+
+  /** While sandboxes run. It also looks at their processes, since only an earlier look can prove them idle. */
+  private async sweepMeanwhile(): Promise<void> {
+    // A sandbox's last sweep tells of a fault.
+    await this.serially(() => ((this.next = undefined), this.sweep())).catch(() => undefined);
+    const writers = [...this.members.values()].filter(({ writes }) => writes);
+    const isWatching = [...this.members.values()].every(({ terms }) => this.scanners.get(terms)?.isWatching);
+    if (isWatching) for (const { activity } of writers) activity.idleSince();
+    this.pause = Math.min(2 * this.pause, WATCHING_MS);
+    if (this.waiting.size > 0) this.sweepIn(Math.min(this.pause, QUIET_MS / 2));
+    else if (isWatching || writers.length > 0)
+      this.sweepIn(isWatching && writers.length > 0 ? this.pause : POLL_MS);
+  }
+
+  /**
+   * With `listener`, a command starts or ends, and nothing is left for later. Each sandbox is judged by the rules that it
+   * started under, or a new rule would make old files look new.
+   */
+  private async sweep(listener?: SandboxWriter): Promise<void> {
+    const all = [...this.members.values()];
+    const waiting = new Map<string, number>();
+    const isDue = ({ key, entry }: Seen) => {
+      const since = this.waiting.get(key) ?? performance.now();
+      if (listener ?? this.hasWaitedEnough(entry.path, since)) return true;
+      waiting.set(key, since);
+      return false;
+    };
+    for (const [terms, { sandbox }] of new Map(all.map((member) => [member.terms, member]))) {
+      const { policy } = sandbox;
+      const members = all.filter((member) => member.terms === terms);
+      const writers = members.filter(({ writes }) => writes);
+      const now = await this.lookAround(policy, terms, writers, isDue);
       const isOwners = (path: string) =>
-        now.some((seen) => seen.entry.path === path && seen.entry.locked && isOld(seen, baselines));
+        now.some(
+          (seen) =>
+            seen.entry.path === path &&
+            seen.entry.locked &&
+            writers.every(({ baseline }) => baseline.get(seen)?.state === seen.state),
+        );
       const around = { policy, isOwners };
-      for (const seen of now) {
-        const { entry } = seen;
-        if (!entry.locked || !baselines.some((each) => isNew(seen, each))) continue;
-        // Under another name, a file that a rule hides would be shown.
-        const movable = !entry.hidden || runsByItself(entry.path);
-        if (!movable) continue;
-        if (isHarmless(entry, around) || (await this.putAway(entry, listener, around)))
-          listener.onHarmless?.(entry);
+
+      const arrivals = now.flatMap((seen): Arrival | [] => {
+        const suspects = isMovable(seen.entry) ? writers.filter(({ baseline }) => baseline.isNew(seen)) : [];
+        return suspects.length > 0 ? { seen, suspects } : [];
+      });
+      const harmless = new Set(arrivals.filter(({ seen }) => isHarmless(seen.entry, around)));
+      for (const { seen } of harmless) listener?.onHarmless?.(seen.entry);
+      const idleSince = this.idleness(terms);
+      const others = arrivals.filter((each) => !harmless.has(each));
+      const unproven = await this.adoptProven(others, idleSince);
+      await this.putAway(
+        unproven.filter(({ seen }) => isDue(seen)),
+        around,
+        listener,
+      );
+      this.hideSecrets(now, members, idleSince);
+      // What was set aside just now may have named some of these.
+      if (unproven.length === 0) await coverNewlyNamed(now, writers, [...harmless]);
+      if (listener) this.reportChanges(now, writers, listener);
+    }
+    this.waiting = waiting;
+  }
+
+  private hasWaitedEnough(path: string, since: number): boolean {
+    const [waited, quiet] = [performance.now() - since, performance.now() - this.touchedAt];
+    if (waited < QUIET_MS || (quiet < QUIET_MS && waited < BUSY_MS)) return false;
+    return (
+      waited > GIT_MS || !ancestorsOf(path).some((folder) => look(join(gitFolderOf(folder), "index.lock")))
+    );
+  }
+
+  private async lookAround(
+    policy: PolicyContext,
+    terms: string,
+    writers: Member[],
+    isDue: (seen: Seen) => boolean,
+  ): Promise<Seen[]> {
+    for (let tried = new Set<string>(), hasPaused = false; ;) {
+      const now = see(await this.scan(policy, terms));
+      const byKey = new Map(now.map((seen) => [seen.key, seen]));
+      const closed = now
+        .filter((seen) => seen.entry.closed && writers.some(({ baseline }) => baseline.isNew(seen)))
+        .filter((seen) => !tried.has(seen.entry.path) && isDue(seen))
+        .map(({ entry }) => entry.path);
+      if (closed.length > 0) {
+        tried = new Set([...tried, ...closed]);
+        await Promise.all(closed.map(reopen));
+      } else if (!hasPaused && writers.some(({ baseline }) => baseline.removed(byKey).length > 0)) {
+        hasPaused = await sleep(SAVE_MS, true);
+      } else {
+        for (const { baseline } of writers) baseline.follow(byKey);
+        return now;
       }
-      this.reportChanges(now, baselines, listener);
-      forgetUnshaped(now, baselines);
     }
   }
 
-  private async openAndScan(policy: PolicyContext, baselines: Baseline[]): Promise<Seen[]> {
-    for (const tried = new Set<string>(); ;) {
-      const now = see(await this.scan(policy));
-      const closed = now
-        .filter((seen) => seen.entry.closed && baselines.some((each) => isNew(seen, each)))
-        .map(({ entry }) => entry.path)
-        .filter((path) => !tried.has(path));
-      if (closed.length === 0) return now;
-      for (const path of closed) tried.add(path);
-      await Promise.all(closed.map(reopen));
+  /** Looks at each sandbox once. A file's time of birth is by this machine's clock only on a disk that can be watched. */
+  private idleness(terms: string): (member: Member) => number {
+    const known = new Map<Member, number>();
+    return (member) => {
+      const isLocal = this.scanners.get(terms)?.isWatching;
+      const since = known.get(member) ?? (isLocal ? member.activity.idleSince() : undefined) ?? Infinity;
+      known.set(member, since);
+      return since;
+    };
+  }
+
+  /** Covers those that may stay, and gives the others. */
+  private async adoptProven(arrivals: Arrival[], idleSince: (member: Member) => number): Promise<Arrival[]> {
+    // What is read before the processes are looked at is what the proof is about.
+    const taken = arrivals.map(({ seen, suspects }, index) => {
+      const { entry, identity } = seen;
+      const isAdmitted = ({ admitted }: Member) =>
+        identity !== undefined && admitted.get(entry.path) === identity;
+      const left = suspects.filter((member) => !isAdmitted(member));
+      const parts = left.length > 0 && index < MAX_JUDGED ? contentsOf(entry.path) : undefined;
+      return { seen, suspects, left, born: bornAt(entry.path), parts };
+    });
+    const [unproven, staying]: [Arrival[], (Arrival & { parts?: Part[] })[]] = [[], []];
+    for (const { seen, suspects, left, born, parts } of taken) {
+      const busy = left.filter((member) => !parts || born < idleSince(member));
+      if (parts?.some(({ isShared }) => isShared)) unproven.push({ seen, suspects: left });
+      else if (busy.length === 0) staying.push({ seen, suspects, parts });
+      else if (parts && isPlainSettings(seen.entry.path, parts))
+        // Where it cannot be covered it stays new, and is read again at every sweep.
+        staying.push({
+          seen,
+          parts,
+          suspects: suspects.filter(({ sandbox }) => sandbox.processes().length > 0),
+        });
+      else unproven.push({ seen, suspects: busy });
     }
+    await cover(staying);
+    for (const { seen, suspects, parts } of staying) {
+      if (parts && !areSame(parts, contentsOf(seen.entry.path))) unproven.push({ seen, suspects });
+      else
+        for (const { baseline, admitted } of suspects) {
+          baseline.add(seen);
+          admitted.delete(seen.entry.path);
+        }
+    }
+    return unproven;
+  }
+
+  /**
+   * A new secret is hidden from those that cannot have made it. A command that may have must be able to read it, and
+   * shares its mounts with others. So it is hidden from all that write, or from none of them.
+   */
+  private hideSecrets(now: Seen[], members: Member[], idleSince: (member: Member) => number): void {
+    const secrets = now.filter(({ entry }) => entry.hidden && !entry.closed);
+    const arrivals = secrets.map((seen) => {
+      const lacking = members.filter(
+        ({ baseline, writes }) => !baseline.get(seen) && !(writes && isMovable(seen.entry)),
+      );
+      const isForeign = (member: Member) =>
+        !member.writes || seen.entry.volatile === true || bornAt(seen.entry.path) >= idleSince(member);
+      for (const { baseline } of lacking) baseline.add(seen);
+      return { seen, suspects: lacking.every(isForeign) ? lacking : lacking.filter(({ writes }) => !writes) };
+    });
+    cover(arrivals).catch(() => undefined);
   }
 
   /** Each change is told once. */
-  private reportChanges(now: Seen[], baselines: Baseline[], listener: SandboxWriter): void {
+  private reportChanges(now: Seen[], writers: Member[], listener: SandboxWriter): void {
     const changed = now.filter(
-      ({ entry, changed }) =>
-        isOpen(entry) && baselines.some((each) => each.get(keyOf(entry))?.changed !== changed),
+      (seen) =>
+        isOpen(seen.entry) && writers.some(({ baseline }) => baseline.get(seen)?.changed !== seen.changed),
     );
-    for (const seen of changed) for (const each of baselines) each.set(keyOf(seen.entry), seen);
+    for (const seen of changed) for (const { baseline } of writers) baseline.add(seen);
     const files = changed.map(({ entry }) => entry.path).filter((path) => !look(path)?.isDirectory());
     if (files.length === 0) return;
     const paths = files.slice(0, MAX_NAMED).map((path) => visible(shownPath(this.root, path)));
     listener.tell(events.selfRunning, { paths, more: files.length - paths.length });
   }
 
-  /** Gives whether something harmless took its place. */
-  private async putAway(entry: Guarded, listener: SandboxWriter, around: Surroundings): Promise<boolean> {
-    const path = visible(shownPath(this.root, entry.path));
-    try {
-      const aside = await setAside(entry);
-      listener.tell(events.setAside, { path, as: visible(aside) });
-      return leaveStandIn(entry, aside, around);
-    } catch (error) {
-      if (systemCode(error) !== "ENOENT")
-        listener.tell(events.notSetAside, { path, error: visible(messageOf(error)) });
-      return false;
+  /** Without `listener`, the latest sandbox that could have made each is told. */
+  private async putAway(arrivals: Arrival[], around: Surroundings, listener?: SandboxWriter): Promise<void> {
+    const { root } = this;
+    const done: SetAsideEntry[] = [];
+    for (const { seen, suspects } of arrivals) {
+      const [{ entry }, told] = [seen, listener ?? suspects.at(-1)?.sandbox];
+      const path = visible(shownPath(root, entry.path));
+      try {
+        const name = await setAside(entry);
+        told?.tell(events.setAside, { path, as: visible(name) });
+        const [aside, at] = [join(dirname(entry.path), name), new Date().toISOString()];
+        if (!entry.rawName) done.push({ root, path: entry.path, aside, hidden: entry.hidden, at });
+        if (leaveStandIn(entry, name, around)) listener?.onHarmless?.(entry);
+      } catch (error) {
+        if (systemCode(error) !== "ENOENT")
+          told?.tell(events.notSetAside, { path, error: visible(messageOf(error)) });
+      }
     }
+    // If this fails, the audit log still names them.
+    if (done.length > 0) await new SetAsideList(around.policy.stateFolder).add(done).catch(() => undefined);
   }
 }
 
-/** While a folder lacks the shape of a repository, new sandboxes can write its settings. So those are new if it returns. */
-function forgetUnshaped(now: Seen[], baselines: Baseline[]): void {
-  const present = new Set(now.map(({ key }) => key));
-  for (const baseline of baselines)
-    for (const [key, { entry }] of baseline) if (entry.byShape && !present.has(key)) baseline.delete(key);
+async function cover(arrivals: Arrival[]): Promise<void> {
+  const wanted = new Map<Member, Guarded[]>();
+  for (const { seen, suspects } of arrivals)
+    for (const member of suspects) wanted.set(member, [...(wanted.get(member) ?? []), seen.entry]);
+  await Promise.all([...wanted].map(([{ sandbox }, entries]) => sandbox.protect(entries)));
+}
+
+/** What the owner's settings have come to name. A command's own were set aside, or are those of a new worktree. */
+async function coverNewlyNamed(now: Seen[], writers: Member[], harmless: Arrival[]): Promise<void> {
+  const tops = harmless.flatMap(({ seen }) => /^.*(?=\/\.git(\/config)?$)/s.exec(seen.entry.path)?.[0] ?? []);
+  const arrivals = now
+    .filter(({ entry }) => entry.bySettings && !tops.some((top) => isWithin(top, entry.path)))
+    .map((seen) => ({ seen, suspects: writers.filter(({ baseline }) => !baseline.get(seen)) }));
+  for (const { seen, suspects } of arrivals) for (const { baseline } of suspects) baseline.add(seen);
+  await cover(arrivals.filter(({ seen }) => seen.entry.locked));
 }

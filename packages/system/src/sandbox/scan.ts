@@ -5,12 +5,15 @@ import {
   CONTROL_NAMES,
   entriesIn,
   hasRepositoryShape,
+  isSecret,
+  isWithin,
   leadsToSelfRunning,
   locateEntry,
   look,
   mayAccess,
   pathJudge,
   type PolicyContext,
+  runsByItself,
   selfRunningKind,
   targetOf,
 } from "@tool-host/core";
@@ -61,7 +64,11 @@ type Classify = (path: string) => Pick<Guarded, "hidden" | "locked" | "committab
  */
 export function byPolicy(policy: PolicyContext, { rulesOnly = false } = {}): Classify {
   const [byRules, allows] = [pathJudge(policy, { rulesOnly: true }), pathJudge(policy, { rulesOnly })];
+  const hasRules = policy.rules.some(({ kind }) => kind === "path");
   return (path) => {
+    // Most names are of no note, and asking policy about each would be most of a first scan.
+    if (!hasRules && !isWithin(policy.stateFolder, path) && !isSecret(path) && !runsByItself(path))
+      return { hidden: false, locked: false };
     const located = locateEntry(policy.root, path);
     const [hidden, ruledOut] = [!allows("read", located), !byRules("write", located)];
     const kind = ruledOut ? undefined : selfRunningKind(comparable(path));
@@ -284,8 +291,8 @@ export class Scanner {
     }
 
     const gone = new Set([...folder.findings.keys(), ...folder.inside.keys()]);
-    for (const entry of entries) {
-      await pace();
+    for (const [index, entry] of entries.entries()) {
+      if (index % 64 === 63) await pace();
       gone.delete(entry.name);
       this.note(folder, entry.name, entry);
     }

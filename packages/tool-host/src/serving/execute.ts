@@ -24,7 +24,7 @@ import {
   unlessAborted,
 } from "@tool-host/protocol";
 import type { Visits } from "@tool-host/snapshots";
-import { type Journal, JournalRecorder, loadMakeWay } from "@tool-host/system";
+import { type ApprovedWrites, type Journal, JournalRecorder, loadMakeWay } from "@tool-host/system";
 import { describeTrace } from "../audit/entry.ts";
 import { shares } from "../state/pairing.ts";
 import type { Lease, LeaseHost } from "./lease.ts";
@@ -119,6 +119,7 @@ class OwnerAuthorizer implements Authorizer {
   /** The audit log has the call's beginning. */
   isRecorded = false;
   private visitJournal: Journal | undefined;
+  private approvedWrites: ApprovedWrites | undefined;
   /** The questions of running processes that the caller is told of, one after the other. */
   private readonly attended = new Set<string>();
   private attending = Promise.resolve();
@@ -177,11 +178,13 @@ class OwnerAuthorizer implements Authorizer {
   }
 
   async afterApproval(effects: Iterable<Effect>, policy: PolicyContext): Promise<void> {
-    if (policy.sandbox) await (await loadMakeWay()).makeWayFor(effects, policy, this.host.state.jobs);
+    if (policy.sandbox)
+      this.approvedWrites ??= (await loadMakeWay()).makeWayFor(effects, policy, this.host.state.jobs);
   }
 
   recorder(recording: Recording) {
-    return new JournalRecorder(recording, () => this.visitJournal);
+    const recorder = new JournalRecorder(recording, () => this.visitJournal);
+    return this.approvedWrites?.around(recorder) ?? recorder;
   }
 
   recordSandbox(event: RecordedEvent): void {

@@ -16,6 +16,7 @@ import { Leases } from "./leases.ts";
 import { Pause, pausedError } from "./pause.ts";
 import { PairingQuotas } from "./quotas.ts";
 import { RequestStream } from "./requests.ts";
+import { SetAsideOffers } from "./set-aside.ts";
 import { answerJob } from "./sites.ts";
 
 export interface HostOptions {
@@ -38,6 +39,7 @@ export class Host {
   private readonly parts: HostParts;
   private readonly links = new Map<string, HubLink>();
   private readonly quotas: PairingQuotas;
+  private readonly offers: SetAsideOffers;
   private readonly log: Log;
   private control: LocalServer | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -77,6 +79,7 @@ export class Host {
     this.log = options.log ?? silentLog;
     this.quotas = new PairingQuotas(state);
     const host = { state, pause: new Pause(state), queue: new ApprovalQueue() };
+    this.offers = new SetAsideOffers(state, host.queue, (work) => this.inBackground(work));
     const witnessIn = (root: string): Witness => this.parts.visits.witnessIn(root);
     const leases = new Leases(host, this.log, witnessIn, () => this.inBackground(this.publish()));
     const visits = new Visits(state, this.log, leases);
@@ -105,6 +108,7 @@ export class Host {
     this.stopping = true;
     pause.held = true; // Nothing new may begin while the rest winds down.
     clearInterval(this.timer);
+    this.offers.close();
     await leases.end(leases.all(), "stopped");
     for (const service of this.state.services) await service.close?.();
     await leases.settled();
@@ -136,6 +140,7 @@ export class Host {
   /** Makes the links, leases and waiting approvals agree with what is stored. */
   private async reconcile(): Promise<void> {
     const { leases, pause, queue } = this.parts;
+    this.offers.lookAgain();
     pause.recheck();
     if (pause.isOn) queue.withdrawAll(pausedError());
     const pairings = this.state.livePairings();
@@ -198,7 +203,7 @@ export class Host {
         since,
         calls: running.size,
       })),
-      approvals: queue.list().length,
+      approvals: queue.list().filter(({ isStanding }) => !isStanding).length,
       sandbox: sandboxStatus(this.parts.state),
     };
   }

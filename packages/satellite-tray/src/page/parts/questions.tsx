@@ -5,14 +5,17 @@ import { words } from "../words/index.ts";
 import { Button, useArmed } from "./controls.tsx";
 import { DiffLines } from "./diff.tsx";
 
-/** The time that is left, as `M:SS`. */
-function useCountdown(until: string): string {
+const DAY_SECONDS = 24 * 60 * 60;
+
+/** The time that is left, as `M:SS`. Undefined while there is no hurry. */
+function useCountdown(until: string): string | undefined {
   const [now, setNow] = useState(Date.now);
   useEffect(() => {
     const timer = setInterval(() => setNow(Date.now()), 1000);
     return () => clearInterval(timer);
   }, []);
   const seconds = Math.max(0, Math.round((Date.parse(until) - now) / 1000));
+  if (seconds > DAY_SECONDS) return undefined;
   return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 }
 
@@ -62,7 +65,7 @@ function QuestionCard({ question, over, place }: { question: QuestionView; over:
           <bdi>{from}</bdi> {wish?.[language] ?? words.otherWish}
         </h3>
         <span class="clock" role="timer">
-          {over ? words.over : words.timeLeft(timeLeft)}
+          {over ? words.over : timeLeft && words.timeLeft(timeLeft)}
         </span>
       </div>
       {folder !== undefined && !lasting && (

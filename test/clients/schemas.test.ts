@@ -1,3 +1,4 @@
+import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { createAgent } from "../../dist/index.js";
 import { Machine } from "../rig/machine.ts";
@@ -59,3 +60,15 @@ test.for(Object.entries(CALLS))(
     expect(await padded.call(name, { ...blanks, ...needed })).toMatchObject({ ok: true, text });
   },
 );
+
+test("a word for nothing is no encoding and no machine, but an empty place on a command line is refused", async () => {
+  const talk = (await library()).conversation();
+  const blanks = { encoding: "null", target: "None", offset: 0, limit: "null" };
+  expect(await talk.call("ReadFile", { path: "a.txt", ...blanks })).toMatchObject({
+    data: { content: "one\n" },
+  });
+  const cwd = scratch();
+  for (const flags of [[], ["--detach"], ["--json"]])
+    expect((await new Machine().run(["exec", ...flags, "", "--", "touch ran"], { cwd })).status).not.toBe(0);
+  expect(readdirSync(cwd)).toEqual([]);
+});

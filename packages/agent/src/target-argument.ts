@@ -28,11 +28,11 @@ export function settleTarget(
   tool: Routable | undefined,
   input: unknown,
   outer: string | undefined,
-  isMachine: (name: string) => boolean,
+  isMeant: (text: string) => boolean,
 ): unknown {
   if (!isRecord(input)) return input;
   const named = (given: unknown) =>
-    isBlank(given) && !(typeof given === "string" && isMachine(given)) ? undefined : given;
+    isBlank(given) && !(typeof given === "string" && isMeant(given)) ? undefined : given;
   const [{ target: inner, ...rest }, around] = [input, named(outer)];
   if (tool && hasOwnTarget(tool)) {
     if (around !== undefined && around !== "local") throw onlyHere(tool);
@@ -50,7 +50,7 @@ export function settleTarget(
 export function takeTarget(given: unknown): { target?: string; rest: unknown } {
   if (!isRecord(given)) return { rest: given };
   const { target, ...rest } = given;
-  if (target === undefined || typeof target === "string") return { target, rest };
+  if (target === undefined || (typeof target === "string" && target !== "")) return { target, rest };
   throw new ToolHostError(
     "InvalidInput",
     'target must be "local", "remote" or "MACHINE/WORKSPACE", or be left out.',

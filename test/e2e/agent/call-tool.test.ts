@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { mcpClient } from "../../rig/mcp.ts";
+import { scriptedLoop } from "../../rig/model-server.ts";
 import { codeOf, pair, sharedByFile } from "../../rig/pair.ts";
 import { addPlugin, probePlugin } from "../../rig/plugins.ts";
 
@@ -87,4 +88,20 @@ test("no other tool can take its name", async () => {
   await expect(addPlugin(agent, probePlugin({ "plugin.json": JSON.stringify(manifest) }))).rejects.toThrow(
     "belongs to a built-in tool",
   );
+});
+
+test("the model loop takes it for the call inside", async () => {
+  const connect = ["CallTool", { name: "RemoteToolHost_Connect", arguments: { hostId: "nowhere" } }];
+  const script = [
+    { calls: [["CallTool", write]] },
+    { calls: [connect, ["DeleteFiles", { paths: ["made"] }]] },
+    { text: "Done." },
+  ];
+  const { ask, dir } = await scriptedLoop("anthropic", script);
+  expect((await ask()).steps.flatMap(({ calls }) => calls)).toMatchObject([
+    { tool: "WriteFile", input: write.arguments, ok: true },
+    { tool: "RemoteToolHost.Connect", ok: false },
+    { error: { code: "NotConnected" } },
+  ]);
+  expect(existsSync(join(dir, "made"))).toBe(true);
 });

@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { loadMcp } from "@tool-host/agent";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
 import { mcpClient } from "../../rig/mcp.ts";
+import { modelServer } from "../../rig/model-server.ts";
 import { pair, sharedByFile } from "../../rig/pair.ts";
 import { afterTest, scratch } from "../../rig/scratch.ts";
 
@@ -61,6 +62,13 @@ test("Connect gives it, and later results do not repeat it", async () => {
     expect.stringContaining(RULE),
   ]);
   expect(textsOf(await call("ReadFile", { path: "a.txt" }))).toHaveLength(1);
+});
+
+test("run --on has it in the model's first request", async () => {
+  put("AGENTS.md", RULE);
+  const server = await modelServer("anthropic", [{ text: "Done." }]);
+  await paired.agent.ok("run", "Work.", "--model", await server.addTo(paired.agent.home), ...flags);
+  expect(JSON.stringify(server.requests[0].body.system)).toContain(RULE);
 });
 
 test("GEMINI.md or CLAUDE.md stands in, in any encoding, and a long one says where to go on", async () => {

@@ -171,7 +171,7 @@ describe("a full context", () => {
   });
 
   test("cuts the middle of one huge result, and drops old prompts last", async () => {
-    const huge = { big: `first\n${"middle\n".repeat(1900).replaceAll("\n", `${"-".repeat(90)}\n`)}last\n` };
+    const huge = { big: `first\n${"middle\n".repeat(340).replaceAll("\n", `${"-".repeat(90)}\n`)}last\n` };
     const script = [DONE, read("big"), DONE, DONE, DONE];
     const { ask, requests } = await scriptedLoop("openai-chat", script, {
       files: huge,

@@ -14,8 +14,8 @@ const MIN_DATA_BYTES = 500;
 const MAX_OMITTED_NAMES = 32;
 /** For the note that ends a part, and its place. */
 const NOTE_BYTES = 1000;
-/** A failure is sent three times over: as text, as `structuredContent` and in `_meta`. */
-const FAILURE_BYTES = RESULT_BYTES / 3;
+/** Claude Code cuts an error at about 11,000 characters. It is also sent three times, with `structuredContent` and `_meta`. */
+const FAILURE_BYTES = 10_000;
 const MAX_NEWS_CHARACTERS = 2000;
 
 const textBlock = (text: string) => ({ type: "text" as const, text });

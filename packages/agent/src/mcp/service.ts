@@ -17,10 +17,9 @@ function toMcpTool({ name, description, group, inputSchema, readOnly }: ToolInfo
     description,
     inputSchema: { ...inputSchema, type: "object" },
     annotations: {
-      title: name,
+      ...(name !== modelName(name) && { title: name }),
       readOnlyHint: readOnly,
       destructiveHint: !readOnly,
-      idempotentHint: readOnly,
       // File and routing tools reach only paired machines. A command, or a tool of unknown make, may reach anything.
       openWorldHint: !["read", "write", "remote", "skills"].includes(group),
     },

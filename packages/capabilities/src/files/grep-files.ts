@@ -1,4 +1,12 @@
-import { counted, defineTool, rowsThatFit, skipArgument, timeLimited, withNotes } from "@tool-host/core";
+import {
+  counted,
+  defineTool,
+  encodingArgument,
+  rowsThatFit,
+  skipArgument,
+  timeLimited,
+  withNotes,
+} from "@tool-host/core";
 import { ToolHostError, visible } from "@tool-host/protocol";
 import {
   encodingNamed,
@@ -47,12 +55,9 @@ const input = z.object({
   limit: limitArgument("Matches or files", DEFAULT_MATCHES, MAX_MATCHES),
   offset: skipArgument,
   includeIgnored: includeIgnoredArgument,
-  encoding: z
-    .string()
-    .optional()
-    .describe(
-      "How to read files that are not UTF-8, in place of a guess. Binary files are then searched too",
-    ),
+  encoding: encodingArgument.describe(
+    "How to read files that are not UTF-8, in place of a guess. Binary files are then searched too",
+  ),
 });
 
 export const grepFiles = defineTool({

@@ -136,7 +136,6 @@ export const forwardTool = defineAgentTool({
     };
   },
   readOnly: false,
-  deferred: true,
   admitsItself: true,
   oneCallNotice: "The forward ends with this command. To keep one open, use tool-host forward.",
 

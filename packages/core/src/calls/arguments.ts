@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { nameArgument } from "./placeholders.ts";
 
 /** The most that a tool writes, edits or hashes of one file. */
 export const MAX_FILE_MIB = 32;
@@ -13,7 +14,6 @@ export const pathArgument = (what: string) =>
 
 export const skipArgument = z.int().min(0).optional().describe("How many results to skip");
 
-export const encodingArgument = z
-  .string()
+export const encodingArgument = nameArgument
   .optional()
   .describe("Overrides the detected encoding: utf-8, utf-16le, gbk, big5, shift_jis, windows-1252, ...");

@@ -2,11 +2,15 @@
 import { orUndefined } from "@tool-host/protocol";
 import * as z from "zod";
 
+const BLANK = String.raw`(\s*|null|undefined|None)$`;
+const IS_BLANK = new RegExp(`^${BLANK}`);
+
+/** A text that no placeholder could be meant for, so that one counts as left out. */
+export const nameArgument = z.string().regex(new RegExp(`^(?!${BLANK})`));
+
 /** No value at all, or a word for none. */
 export const isBlank = (value: unknown) =>
-  value === undefined ||
-  value === null ||
-  (typeof value === "string" && /^(\s*|null|undefined|None)$/.test(value));
+  value === undefined || value === null || (typeof value === "string" && IS_BLANK.test(value));
 
 /** A zero where a number goes, or a list or an object with nothing in it. A zero for a boolean may mean false. */
 export function isEmpty(value: unknown, type: unknown): boolean {

@@ -2,6 +2,7 @@ import {
   counted,
   defineTool,
   type Effect,
+  encodingArgument,
   MAX_FILE_BYTES,
   MAX_FILE_MIB,
   pathArgument,
@@ -19,10 +20,9 @@ const input = z.object({
   path: pathArgument("The file"),
   content: z.string().describe("All of the file's new text"),
   expectedSha256: expectedSha256Argument,
-  encoding: z
-    .string()
-    .optional()
-    .describe("The encoding to write. Default: the file's own, or utf-8 for a new one"),
+  encoding: encodingArgument.describe(
+    "The encoding to write. Default: the file's own, or utf-8 for a new one",
+  ),
   lineEndings: z
     .enum(LINE_ENDINGS)
     .optional()

@@ -37,6 +37,8 @@ export * from "./quote.ts";
 export * from "./sites/address.ts";
 export * from "./sites/authorizer.ts";
 export * from "./sites/effect.ts";
+export * from "./sites/events.ts";
+export * from "./sites/question.ts";
 export * from "./time-limit.ts";
 export * from "./tool.ts";
 export * from "./undo.ts";

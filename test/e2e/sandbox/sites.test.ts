@@ -69,6 +69,15 @@ test("npm install waits for one question, and installs from a registry on the ma
   expect(historyRow(entry)).toMatchObject({ title: { zh: "已允许访问网站" } });
 });
 
+test("npm test needs no site, and so raises no question", async () => {
+  const files = { "package.json": '{ "scripts": { "test": "sleep 1" } }' };
+  const { run, events } = await sandboxed({ files, config: { "env.set.PATH": process.env.PATH } });
+  expect([(await run("npm test")).data, await events()]).toMatchObject([
+    { exitCode: 0, sandbox: { notes: [] } },
+    [],
+  ]);
+});
+
 test("once covers all of one command's connections, also after its call, and no other command's", async () => {
   const { call, run, answered, answer, dir, site, get, requests } = await sandboxed();
   const many = `curl -f --no-progress-meter -Z --parallel-immediate --parallel-max 200 'http://${site}/[1-200]' | wc -l`;

@@ -1,4 +1,4 @@
-import type { Waiting } from "../approvals/queue.ts";
+import type { ApprovalRequest } from "@tool-host/protocol";
 import type { RecordedEvent } from "../event.ts";
 import type { SiteAuthorizer } from "../sites/authorizer.ts";
 import type { PolicyContext } from "./effect.ts";
@@ -29,7 +29,7 @@ export interface SandboxReport {
   /** It was ended because something that it must not reach was replaced. */
   readonly wasEnded: boolean;
   /** The questions that it waits on now. */
-  questions(): Waiting[];
+  questions(): ApprovalRequest[];
   /** What has not been told yet. With the output of a command that failed, also how the sandbox may have caused that. */
   take(failure?: string, howToLeave?: string): string[];
 }

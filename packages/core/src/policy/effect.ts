@@ -58,7 +58,6 @@ export interface PolicyContext {
   sandbox?: SandboxSupport;
   /** What the owner has allowed for this visit, by the keys that choices gave. */
   granted?: ReadonlySet<string>;
-  openTerminals?: undefined;
   /** Whether an effect that is asked about apart from any call has been approved. */
   admits?: (effect: Effect) => boolean;
   /** Ports on which the product itself serves the owner. No mode or rule opens them. */

@@ -39,7 +39,6 @@ export function jobSites(
     const rules = z.array(ruleSchema([siteEffect])).parse(ofSites);
     return {
       ...started,
-      granted: undefined,
       now: Date.now(),
       rules: rules.filter((rule) => holdsFor(rule, about.holder)),
     };

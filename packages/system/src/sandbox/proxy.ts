@@ -83,6 +83,9 @@ export class SiteProxy {
       NODE_USE_ENV_PROXY: "1",
       // git would first try without the login.
       GIT_HTTP_PROXY_AUTHMETHOD: "basic",
+      // Looking for their own updates, these would have the owner asked about a mere `npm test` or `pip list`.
+      npm_config_update_notifier: "false",
+      PIP_DISABLE_PIP_VERSION_CHECK: "1",
     };
   }
 

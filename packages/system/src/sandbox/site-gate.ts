@@ -8,10 +8,9 @@ import {
   siteName,
   siteReached,
   siteRefused,
-  type Waiting,
 } from "@tool-host/core";
 import type { Config } from "@tool-host/platform";
-import { onAbort, throwIfAborted, toFailure, ToolHostError } from "@tool-host/protocol";
+import { type ApprovalRequest, onAbort, throwIfAborted, toFailure, ToolHostError } from "@tool-host/protocol";
 
 /** Rules change in other processes, expire and are edited by hand. So whatever waits or is open looks again this often. */
 export const LOOK_AGAIN_MS = 1_000;
@@ -55,7 +54,7 @@ export class SiteGate {
   /** The answers that hold until the command ends: who said yes, or the refusal. */
   private readonly answers = new Map<string, string | Refusal>();
   private readonly asking = new Map<string, Promise<"moot" | undefined>>();
-  private readonly posted = new Map<string, Waiting>();
+  private readonly posted = new Map<string, ApprovalRequest>();
   private readonly judging = new Map<string, ReturnType<SiteAuthorizer["judge"]>>();
   private readonly recorded = new Set<string>();
   private readonly refusals = new Map<string, string>();
@@ -75,7 +74,7 @@ export class SiteGate {
     return new SiteGate({ judge: (site) => authorizer.judge(site), record }, this.shared);
   }
 
-  questions(): Waiting[] {
+  questions(): ApprovalRequest[] {
     return [...this.posted.values()];
   }
 
@@ -183,7 +182,7 @@ export class SiteGate {
       if (isMoot) await look(GRACE_LOOKS);
       throwIfAborted(needless.signal);
       look(Infinity).catch(() => undefined);
-      const onPosted = (waiting: Waiting) => void posted.set(name, waiting);
+      const onPosted = (waiting: ApprovalRequest) => void posted.set(name, waiting);
       const by = await authorizer.ask(this.site(target), needless.signal, onPosted);
       this.recorded.add(name);
       authorizer.record?.(siteReached.of({ site: name, by }));

@@ -228,7 +228,9 @@ test("a worktree that a command turns elsewhere runs nothing, and does not act o
   for (const [index, turn] of turns.entries()) {
     expect(await run(`git worktree add -q w${index}`)).toBe(OK);
     expect(await run(turn(`w${index}`))).toContain("set aside");
-    expect(() => owner(`git -C w${index} status`)).toThrow(/not a git repository/);
+    expect(() => owner(`git -C w${index} status`)).toThrow(
+      /not a git repository|not point to a valid repository/,
+    );
     expect(has(`w${index}/ran`)).toBe(false);
   }
   await run("git worktree add -q edited");

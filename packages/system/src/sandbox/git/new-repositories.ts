@@ -27,7 +27,7 @@ import { isTwin, type Surroundings } from "./twins.ts";
 /** A repository's own folder, a submodule's or a worktree's. */
 export const GIT_FOLDER = /\/\.git(\/(modules|worktrees)\/.+)?$/s;
 const CONFIG = /^config(\.worktree)?$/;
-/** git stops at this with an error that shows it. Without a `.git`, it would act on the repository further up. */
+/** git stops at this with an error. Without a `.git`, it would act on the repository further up. */
 const DEAD_END = "gitdir: /dev/null/this-folder's-.git-was-set-aside\n";
 
 /** The folder where a worktree has its own HEAD and index. */

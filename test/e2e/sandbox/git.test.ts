@@ -234,7 +234,9 @@ test("a worktree that a command turns elsewhere runs nothing, and does not act o
     expect(has(`w${index}/ran`)).toBe(false);
   }
   await run("git worktree add -q edited");
-  expect(await run("echo '{ }' > edited/.vscode/settings.json")).toContain("settings.json.set-aside");
+  expect(await run(`echo '{ "git.path": "run" }' > edited/.vscode/settings.json`)).toContain(
+    "settings.json.set-aside",
+  );
 });
 
 test("the owner's worktrees, and those of an earlier visit, cannot be swapped or pruned", async () => {

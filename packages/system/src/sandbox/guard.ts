@@ -1,34 +1,31 @@
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import {
-  type EventKind,
-  gitFolderOf,
-  isWithin,
-  look,
-  type PolicyContext,
-  runsByItself,
-  shownPath,
-  termsOf,
-} from "@tool-host/core";
+import { gitFolderOf, isWithin, look, type PolicyContext, shownPath, termsOf } from "@tool-host/core";
 import { messageOf, systemCode, visible } from "@tool-host/protocol";
 import pLimit from "p-limit";
 import { Activity } from "./activity.ts";
-import { Baseline, bornAt, identityOf, see, type Seen } from "./baseline.ts";
-import { areSame, contentsOf, type Part } from "./contents.ts";
+import {
+  adoptProven,
+  type Arrival,
+  coverNewlyNamed,
+  hideSecrets,
+  isMovable,
+  type Member,
+  type SandboxWriter,
+} from "./arrivals.ts";
+import { Baseline, identityOf, see, type Seen } from "./baseline.ts";
+import { contentsOf, type Part } from "./contents.ts";
 import * as events from "./events.ts";
 import { leaveStandIn } from "./git/new-repositories.ts";
 import type { Surroundings } from "./git/twins.ts";
 import { isHarmless } from "./harmless.ts";
 import { ancestorsOf } from "./layers.ts";
-import { isPlainSettings } from "./plain-settings.ts";
 import { Protection } from "./protection.ts";
 import type { Guarded } from "./scan.ts";
 import { reopen, setAside, type SetAsideEntry, SetAsideList } from "./set-aside.ts";
 
 const MAX_SCANNERS = 4;
 const MAX_NAMED = 10;
-/** More than this at once are a flood, which is not read. */
-const MAX_JUDGED = 100;
 
 /** From an event to the sweep that it causes, and the longest time between sweeps with a watcher and without. */
 const [SOON_MS, WATCHING_MS, POLL_MS] = [50, 1_000, 10_000];
@@ -36,21 +33,6 @@ const [SOON_MS, WATCHING_MS, POLL_MS] = [50, 1_000, 10_000];
 const [QUIET_MS, BUSY_MS, GIT_MS] = [500, 2_000, 10_000];
 /** An editor saves by moving a file away and writing it anew. */
 const SAVE_MS = 20;
-
-/** A sandbox in the workspace. */
-export interface SandboxWriter {
-  policy: PolicyContext;
-  /** Takes what a sweep did on this sandbox's account. */
-  tell<Fields>(kind: EventKind<Fields>, fields: Fields): void;
-  /** Resolves once it is kept from these too, or has been ended. */
-  protect(guarded: readonly Guarded[]): Promise<void>;
-  /** All that runs in it. None where that is not known, and then nothing more can be covered in it either. */
-  processes(): number[];
-  /** Takes a new entry that may stay. */
-  onHarmless?(entry: Guarded): void;
-  /** What it is to guard, of all that was found. Whatever it leaves out stays new, and is judged at every sweep. */
-  choose?(guarded: Guarded[]): Guarded[];
-}
 
 /** An entry that this program makes with the owner's approval. */
 export interface Admission {
@@ -62,25 +44,7 @@ export interface Admission {
   hidden: boolean;
 }
 
-interface Member {
-  sandbox: SandboxWriter;
-  terms: string;
-  writes: boolean;
-  baseline: Baseline;
-  activity: Activity;
-  /** The identity of each admitted entry, by its path. */
-  admitted: Map<string, string | undefined>;
-}
-
-/** A new entry, with the sandboxes that could have made it. */
-interface Arrival {
-  seen: Seen;
-  suspects: Member[];
-}
-
 const isOpen = ({ committable, locked }: Guarded) => committable === true && !locked;
-/** Under another name, a file that a rule hides would be shown. */
-const isMovable = ({ path, hidden, locked }: Guarded) => locked && (!hidden || runsByItself(path));
 const isBlank = ({ bytes, isShared }: Part) => bytes.length === 0 && !isShared;
 
 const guards = new Map<string, Guard>();
@@ -149,7 +113,7 @@ export class Guard {
     return new Set(guarded.filter(isOpen).map(({ path }) => path));
   }
 
-  private async admit(admissions: readonly Admission[]): Promise<boolean> {
+  async admit(admissions: readonly Admission[]): Promise<boolean> {
     if (admissions.length === 0) return true;
     return this.serially(async () => {
       const members = [...this.members.values()];
@@ -248,13 +212,13 @@ export class Guard {
       for (const { seen } of harmless) listener?.onHarmless?.(seen.entry);
       const idleSince = this.idleness(terms);
       const others = arrivals.filter((each) => !harmless.has(each));
-      const unproven = await this.adoptProven(others, idleSince);
+      const unproven = await adoptProven(others, idleSince);
       await this.putAway(
         unproven.filter(({ seen }) => isDue(seen)),
         around,
         listener,
       );
-      this.hideSecrets(now, members, idleSince);
+      hideSecrets(now, members, idleSince);
       // What was set aside just now may have named some of these.
       if (unproven.length === 0) await coverNewlyNamed(now, writers, [...harmless]);
       if (listener) this.reportChanges(now, writers, listener);
@@ -306,61 +270,6 @@ export class Guard {
     };
   }
 
-  /** Covers those that may stay, and gives the others. */
-  private async adoptProven(arrivals: Arrival[], idleSince: (member: Member) => number): Promise<Arrival[]> {
-    // What is read before the processes are looked at is what the proof is about.
-    const taken = arrivals.map(({ seen, suspects }, index) => {
-      const { entry, identity } = seen;
-      const isAdmitted = ({ admitted }: Member) =>
-        identity !== undefined && admitted.get(entry.path) === identity;
-      const left = suspects.filter((member) => !isAdmitted(member));
-      const parts = left.length > 0 && index < MAX_JUDGED ? contentsOf(entry.path) : undefined;
-      return { seen, suspects, left, born: bornAt(entry.path), parts };
-    });
-    const [unproven, staying]: [Arrival[], (Arrival & { parts?: Part[] })[]] = [[], []];
-    for (const { seen, suspects, left, born, parts } of taken) {
-      const busy = left.filter((member) => !parts || born < idleSince(member));
-      if (parts?.some(({ isShared }) => isShared)) unproven.push({ seen, suspects: left });
-      else if (busy.length === 0) staying.push({ seen, suspects, parts });
-      else if (parts && isPlainSettings(seen.entry.path, parts))
-        // Where it cannot be covered it stays new, and is read again at every sweep.
-        staying.push({
-          seen,
-          parts,
-          suspects: suspects.filter(({ sandbox }) => sandbox.processes().length > 0),
-        });
-      else unproven.push({ seen, suspects: busy });
-    }
-    await cover(staying);
-    for (const { seen, suspects, parts } of staying) {
-      if (parts && !areSame(parts, contentsOf(seen.entry.path))) unproven.push({ seen, suspects });
-      else
-        for (const { baseline, admitted } of suspects) {
-          baseline.add(seen);
-          admitted.delete(seen.entry.path);
-        }
-    }
-    return unproven;
-  }
-
-  /**
-   * A new secret is hidden from those that cannot have made it. A command that may have must be able to read it, and
-   * shares its mounts with others. So it is hidden from all that write, or from none of them.
-   */
-  private hideSecrets(now: Seen[], members: Member[], idleSince: (member: Member) => number): void {
-    const secrets = now.filter(({ entry }) => entry.hidden && !entry.closed);
-    const arrivals = secrets.map((seen) => {
-      const lacking = members.filter(
-        ({ baseline, writes }) => !baseline.get(seen) && !(writes && isMovable(seen.entry)),
-      );
-      const isForeign = (member: Member) =>
-        !member.writes || seen.entry.volatile === true || bornAt(seen.entry.path) >= idleSince(member);
-      for (const { baseline } of lacking) baseline.add(seen);
-      return { seen, suspects: lacking.every(isForeign) ? lacking : lacking.filter(({ writes }) => !writes) };
-    });
-    cover(arrivals).catch(() => undefined);
-  }
-
   /** Each change is told once. */
   private reportChanges(now: Seen[], writers: Member[], listener: SandboxWriter): void {
     const changed = now.filter(
@@ -395,21 +304,4 @@ export class Guard {
     // If this fails, the audit log still names them.
     if (done.length > 0) await new SetAsideList(around.policy.stateFolder).add(done).catch(() => undefined);
   }
-}
-
-async function cover(arrivals: Arrival[]): Promise<void> {
-  const wanted = new Map<Member, Guarded[]>();
-  for (const { seen, suspects } of arrivals)
-    for (const member of suspects) wanted.set(member, [...(wanted.get(member) ?? []), seen.entry]);
-  await Promise.all([...wanted].map(([{ sandbox }, entries]) => sandbox.protect(entries)));
-}
-
-/** What the owner's settings have come to name. A command's own were set aside, or are those of a new worktree. */
-async function coverNewlyNamed(now: Seen[], writers: Member[], harmless: Arrival[]): Promise<void> {
-  const tops = harmless.flatMap(({ seen }) => /^.*(?=\/\.git(\/config)?$)/s.exec(seen.entry.path)?.[0] ?? []);
-  const arrivals = now
-    .filter(({ entry }) => entry.bySettings && !tops.some((top) => isWithin(top, entry.path)))
-    .map((seen) => ({ seen, suspects: writers.filter(({ baseline }) => !baseline.get(seen)) }));
-  for (const { seen, suspects } of arrivals) for (const { baseline } of suspects) baseline.add(seen);
-  await cover(arrivals.filter(({ seen }) => seen.entry.locked));
 }

@@ -12,6 +12,7 @@ import {
 } from "@tool-host/core";
 import { deferred, messageOf, orUndefined, ToolHostError, visible } from "@tool-host/protocol";
 import type { Child, Launch } from "../processes/child.ts";
+import type { SandboxWriter } from "./arrivals.ts";
 import { Bubblewrap } from "./bubblewrap.ts";
 import { describeRefusals, likelyCause } from "./causes.ts";
 import type { Driver, Wrapped } from "./driver.ts";
@@ -19,7 +20,7 @@ import * as events from "./events.ts";
 import { ConfigCopies } from "./git/config-copies.ts";
 import { Removable } from "./git/removable.ts";
 import { installGitWrapper, withGitWrapper } from "./git/wrapper.ts";
-import { Guard, type SandboxWriter } from "./guard.ts";
+import { Guard } from "./guard.ts";
 import { accessTo, type SandboxView } from "./layers.ts";
 import type { Guarded } from "./scan.ts";
 import { Seatbelt } from "./seatbelt.ts";
@@ -45,8 +46,8 @@ class Sandbox implements SandboxWriter, SandboxReport {
   readonly over = this.finished.promise;
   private readonly gate: SiteGate;
   private notes: string[] = [];
-  /** What came to be guarded while it was being prepared. */
-  private readonly early: Guarded[] = [];
+  /** It has its mounts, or never will. */
+  private readonly prepared = deferred();
   private view: SandboxView | undefined;
   private wrapped: Wrapped | undefined;
   private child: Child | undefined;
@@ -75,7 +76,7 @@ class Sandbox implements SandboxWriter, SandboxReport {
       end: (path) => this.endFor(path),
     });
     const wrapped = (this.wrapped = await wrapping);
-    await this.protect(this.early.splice(0));
+    this.prepared.resolve();
     const child = (this.child = await begin(wrapped.launch));
     if (this.wasEnded) void child.end().catch(() => undefined);
 
@@ -118,9 +119,10 @@ class Sandbox implements SandboxWriter, SandboxReport {
 
   /** Guards more entries from now on. Where that cannot be done, one that must not be changed ends the sandbox. */
   async protect(guarded: readonly Guarded[]): Promise<void> {
+    if (guarded.length === 0) return;
+    await this.prepared.promise;
     const { wrapped, policy } = this;
-    if (guarded.length === 0 || this.finishing) return;
-    if (!wrapped) return void this.early.push(...guarded);
+    if (!wrapped || this.finishing) return;
     if (wrapped.protect) return wrapped.protect(guarded.flatMap((each) => maskFor(each, policy.root)));
     const locked = guarded.find((each) => each.locked);
     if (locked) this.endFor(locked.path);
@@ -168,6 +170,7 @@ class Sandbox implements SandboxWriter, SandboxReport {
     return (this.finishing ??= (async () => {
       this.kill();
       this.gate.close();
+      this.prepared.resolve();
       clearInterval(this.poll);
       await this.check({ leaves: true });
       this.wrapped?.release();

@@ -45,11 +45,12 @@ export const gitFolderOf = (worktree: string) =>
 /** The folder that all worktrees of a repository share. */
 export const commonFolderOf = (gitFolder: string) => pointedAt(gitFolder, "commondir") ?? gitFolder;
 
-export function userSettings(): GitSetting[] {
+export function userSettingsFiles(): string[] {
   const { XDG_CONFIG_HOME = join(homedir(), ".config") } = process.env;
-  const files = [join(XDG_CONFIG_HOME, "git/config"), join(homedir(), ".gitconfig")];
-  return files.flatMap((file) => settingsIn(file));
+  return [join(XDG_CONFIG_HOME, "git/config"), join(homedir(), ".gitconfig")];
 }
+
+export const userSettings = (): GitSetting[] => userSettingsFiles().flatMap((file) => settingsIn(file));
 
 function hooksIn(folder: string, worktree: string): Control[] {
   if (isWithin(folder, worktree)) return HOOKS.map((name) => ({ path: join(folder, name) }));

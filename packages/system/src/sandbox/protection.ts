@@ -1,6 +1,5 @@
 import { isUtf8 } from "node:buffer";
 import { readdirSync, readFileSync } from "node:fs";
-import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import {
   comparable,
@@ -20,6 +19,7 @@ import {
   shownPath,
   trackedIn,
   userSettings,
+  userSettingsFiles,
 } from "@tool-host/core";
 import { orUndefined } from "@tool-host/protocol";
 import { ancestorsOf, trace } from "./layers.ts";
@@ -204,8 +204,7 @@ export class Protection {
 
   /** Included settings, folders of hooks, programs and what hooks link to, with each step on the way there. */
   private namedByGit(worktrees: string[], repositories: string[], inputs: Inputs): Guarded[] {
-    inputs.add(join(process.env.XDG_CONFIG_HOME ?? join(homedir(), ".config"), "git/config"));
-    inputs.add(join(homedir(), ".gitconfig"));
+    for (const file of userSettingsFiles()) inputs.add(file);
     const user = userSettings();
     const controls = [
       ...namedBy(user, this.root),

@@ -1,6 +1,6 @@
 // The owner goes on working while a command runs. The command goes on too, and gains nothing by it.
 import { execFileSync } from "node:child_process";
-import { readFileSync, utimesSync } from "node:fs";
+import { readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { beforeEach, expect, test } from "vitest";
 import { readUntil, TO_THE_END } from "../../rig/commands.ts";
@@ -96,8 +96,9 @@ test("a command that holds the new file, or may have read it, is ended", async (
   serving.child.kill("SIGSTOP");
   try {
     owner(`${SAVE} .env`);
-    const later = new Date(Date.now() + 5_000);
-    utimesSync(join(dir, ".env"), later, new Date());
+    const file = join(dir, ".env");
+    // The disk's clock has to tick between the save and the read.
+    await expect.poll(() => (readFileSync(file), statSync(file).atimeMs > statSync(file).ctimeMs)).toBe(true);
   } finally {
     serving.child.kill("SIGCONT");
   }

@@ -14,6 +14,8 @@ export interface Launch extends Invocation {
   readable?: string[];
   /** A confined process can then write only in its temporary folder. */
   readOnly?: boolean;
+  /** From a sandbox that knows this for certain: after the exit, whether anything still runs in it. */
+  lingers?: () => boolean;
 }
 
 export interface Exit {

@@ -161,7 +161,7 @@ export class Processes implements Resource {
         throw error;
       });
       const exit = started.exit.then((outcome) => afterTraps(outcome, signalled));
-      return this.adopt({ ...started, exit }, mark, began, confinement !== undefined, done);
+      return this.adopt({ ...started, exit }, mark, began, what.lingers, done);
     };
     const starting = confinement
       ? this.loadSandboxes().then((sandboxes) => sandboxes.start(ready, confinement, onPty, spawn))
@@ -205,7 +205,7 @@ export class Processes implements Resource {
     started: Started,
     mark: string,
     began: number,
-    confined: boolean,
+    lingers: Launch["lingers"],
     done: (mayHaveLeft: boolean) => void,
   ): Child {
     const claim = claimOn(started.pid, began);
@@ -213,7 +213,7 @@ export class Processes implements Resource {
     this.records.add(claim);
     let wasAlone = false;
     const exit = started.exit.then((outcome) => {
-      wasAlone = processTable.isLatest?.(started.pid) === true;
+      wasAlone = lingers ? !lingers() : processTable.isLatest?.(started.pid) === true;
       done(!wasAlone);
       const lifelong = untilNow(claim, began);
       claims.push(lifelong);
@@ -224,12 +224,12 @@ export class Processes implements Resource {
     started.stdout.once("close", () => this.open.delete(started));
     const leftSomething = async () => {
       if (wasAlone) return false;
+      if (lingers) return lingers();
       const recent = processTable.listAfter?.(started.pid, performance.now() - began);
       // Elsewhere a listing costs a process, which is too much for every command of a lease.
       if (!recent && !this.lease.oneCall) return groupLives(started.pid);
       const table = recent ?? (await processTable.list().catch(() => []));
-      // Bubblewrap's own first process takes a moment to go.
-      return membersOf({ claims, mark }, table, process.pid).length > (confined && recent ? 1 : 0);
+      return membersOf({ claims, mark }, table, process.pid).length > 0;
     };
     return {
       ...started,

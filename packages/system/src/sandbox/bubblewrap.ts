@@ -65,9 +65,8 @@ export class Bubblewrap implements Driver {
       );
     const mounted = await this.mounted(view, bubblewrap);
     const { space } = mounted;
-    const [info, args, filter] = [space.unusedPath(), space.unusedPath(), `${space.folder}/filter`].map(
-      (path) => space.at(path),
-    ) as [string, string, string];
+    const [info, args] = [space.at(space.unusedPath()), space.at(space.unusedPath())];
+    const filter = space.at(`${space.folder}/filter`);
     let known: number | undefined;
     const first = () =>
       (known ??=
@@ -88,14 +87,15 @@ export class Bubblewrap implements Driver {
       ignoreKeys: keys.length > 0,
     });
     const leave = mounted.enter({ first, end });
+    const lingers = () => hasProcesses(first());
     return {
-      launch: { ...line, folder: "/", env: { [MARK_VARIABLE]: env[MARK_VARIABLE] ?? "" } },
+      launch: { ...line, folder: "/", env: { [MARK_VARIABLE]: env[MARK_VARIABLE] ?? "" }, lingers },
       processes: () => {
         const pid = first();
         return pid === undefined ? [] : [pid, ...descendantsOf(pid)];
       },
       protect: (masks) => mounted.protect(masks),
-      lingers: () => hasProcesses(first()),
+      lingers,
       release() {
         if (!mounted.isClosed) for (const path of [info, args]) rmSync(path, { force: true });
         leave();

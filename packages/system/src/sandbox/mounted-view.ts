@@ -7,7 +7,8 @@ import { bytesOf } from "../disk/pinned-folder.ts";
 import { watchFolder } from "../disk/watcher.ts";
 import { foldersToPin, isMask, type Layer, stack } from "./layers.ts";
 import { type Bind, type MountNamespace, unavailable } from "./mount-namespace.ts";
-import { freeze, holds } from "./process-control.ts";
+import { freeze, type Frozen, groupOf, holds, resumeGroup } from "./process-control.ts";
+import { Tripwire } from "./tripwire.ts";
 
 /** Watchers miss events, as when a folder further up is moved. */
 const POLL_MS = 500;
@@ -17,8 +18,6 @@ const IDLE_MS = 30_000;
 const MAX_ROUNDS = 20;
 /** How long a process may take to close a read-only file that it opened while that was bare. */
 const [LOOKS_AT_HANDLES, LOOK_AGAIN_MS] = [10, 20];
-/** Whoever saves a file may read it straight back. A later read, as by a server that reloads, may be a sandbox's. */
-const OWN_READ_MS = 20;
 
 /** A sandbox that runs in a view. */
 export interface Occupant {
@@ -31,9 +30,10 @@ export interface Occupant {
 /** What lacks its mount: a mask, or a folder that leads to one and so must keep its name. */
 type Gap = Layer | { path: string; access: "pin"; volatile?: undefined };
 
-function wasReadWhileBare({ path, access }: Gap): boolean {
-  const stats = look(path);
-  return access === "hidden" && stats?.isFile() === true && stats.atimeMs - stats.ctimeMs > OWN_READ_MS;
+/** Whether anyone read a secret file after it took its place and `until` a time of day. The kernel notes the first read. */
+function wasRead({ path, access }: Gap, until: number): boolean {
+  const stats = access === "hidden" ? look(path) : undefined;
+  return stats?.isFile() === true && stats.atimeMs > stats.ctimeMs && stats.atimeMs <= until;
 }
 
 /**
@@ -42,7 +42,9 @@ function wasReadWhileBare({ path, access }: Gap): boolean {
  * then stopped until it is covered again, and ended only if that fails or comes too late.
  */
 export class MountedView {
-  private readonly occupants = new Set<Occupant>();
+  /** With when each came. */
+  private readonly occupants = new Map<Occupant, number>();
+  private tripwire: Tripwire | undefined;
   private watchers: (() => void)[] = [];
   /** The folders that were pinned later: through which mount, and which folder had the name. */
   private readonly pins = new Map<string, { through: string; ino: number | undefined }>();
@@ -79,10 +81,11 @@ export class MountedView {
 
   /** Gives a function for when nothing of `occupant` runs any more. */
   enter(occupant: Occupant): () => void {
-    this.occupants.add(occupant);
+    this.occupants.set(occupant, performance.now());
     return () => {
       this.occupants.delete(occupant);
       this.lastUsed = performance.now();
+      if (this.tripwire) this.armTripwire();
     };
   }
 
@@ -98,6 +101,7 @@ export class MountedView {
     this.isClosed = true;
     this.closing.resolve();
     clearInterval(this.poll);
+    this.tripwire?.close();
     for (const stop of this.watchers) stop();
     // A `mount` that is about to start names the namespace by its descriptor.
     void Promise.resolve(this.repairing).finally(() => this.space.close());
@@ -105,6 +109,7 @@ export class MountedView {
 
   private onPoll(): void {
     if (this.asBuilt === undefined) return;
+    this.armTripwire();
     if (this.occupants.size > 0) this.onChange();
     else if (performance.now() - this.lastUsed > IDLE_MS || !this.isAsBuilt()) this.close();
   }
@@ -119,27 +124,55 @@ export class MountedView {
     if (this.isClosed) return;
     const found = this.gaps();
     if (found.length === 0) return wasProtected ? undefined : this.watch();
-    const resume = this.freezeAll();
+    const { wasOneGroup, resume } = this.freezeAll();
+    const stoppedAt = (wasOneGroup ? this.tripwire?.trippedAt : undefined) ?? Date.now();
     const bare = new Set(found);
-    const read = wasProtected ? found.filter(wasReadWhileBare) : [];
+    const read = wasProtected ? found.filter((gap) => wasRead(gap, stoppedAt + 1)) : [];
     this.repairing = this.cover((gap) => bare.add(gap)).catch(() => found);
     const lost = [...read, ...(await this.repairing)].find(({ volatile }) => !volatile);
     this.repairing = undefined;
-    if (lost) for (const occupant of this.occupants) occupant.end(lost.path);
+    if (lost) for (const occupant of this.occupants.keys()) occupant.end(lost.path);
     const masks = [...bare].filter((gap): gap is Layer => gap.access !== "pin" && !gap.volatile);
     await this.endHolders(masks, resume);
   }
 
-  private freezeAll(): () => void {
-    const resumes = [...this.occupants].map((occupant) => freeze(occupant.first()));
-    return () => resumes.forEach((resume) => resume());
+  private freezeAll(): Frozen {
+    const all = [...this.occupants.keys()].map((occupant) => freeze(occupant.first()));
+    return {
+      wasOneGroup: all.every((each) => each.wasOneGroup),
+      resume: () => {
+        this.tripwire?.reset();
+        for (const each of all) each.resume();
+      },
+    };
+  }
+
+  /** Only for sandboxes that stay a while, as servers do. */
+  private armTripwire(): void {
+    const paths = this.layers.flatMap((each) =>
+      each.access === "hidden" && !each.volatile ? each.path : [],
+    );
+    const hasLasting = [...this.occupants.values()].some((since) => performance.now() - since > POLL_MS / 2);
+    if (paths.length > 0 && hasLasting && !this.isClosed)
+      this.tripwire ??= new Tripwire((groups) => void this.onTripped(groups));
+    this.tripwire?.arm(
+      paths,
+      [...this.occupants.keys()].flatMap((each) => groupOf(each.first()) ?? []),
+    );
+  }
+
+  private async onTripped(groups: number[]): Promise<void> {
+    this.onChange();
+    while (this.repairing) await this.repairing;
+    this.tripwire?.reset();
+    groups.forEach(resumeGroup);
   }
 
   /** A mount does not reach what was opened before it. The sandboxes are stopped on entry, and go on at the end. */
   private async endHolders(masks: Layer[], resume: () => void): Promise<void> {
     for (let looks = 1; ; looks++) {
       let isHeld = false;
-      for (const occupant of this.occupants) {
+      for (const occupant of this.occupants.keys()) {
         const held = holds(occupant.first(), masks);
         const fatal = held.find(({ access }) => access === "hidden" || looks === LOOKS_AT_HANDLES);
         if (fatal) occupant.end(fatal.path);
@@ -148,7 +181,7 @@ export class MountedView {
       resume();
       if (!isHeld) return;
       await sleep(LOOK_AGAIN_MS);
-      resume = this.freezeAll();
+      ({ resume } = this.freezeAll());
     }
   }
 

@@ -25,7 +25,7 @@ export function descendantsOf(first: number, visit?: (pid: number, parent: numbe
 function statusOf(pid: number) {
   const stat = read(`${pid}/stat`);
   const [state = "X", , group] = stat === "" ? [] : stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  return { state, group, isStopped: /[TtZX]/.test(state) };
+  return { state, group: Number(group), isStopped: /[TtZX]/.test(state) };
 }
 
 const NAP_MS = 0.1;
@@ -34,22 +34,46 @@ const NEVER = new Int32Array(new SharedArrayBuffer(4));
 
 const signal = (pid: number, name: NodeJS.Signals) => orUndefined(() => process.kill(pid, name));
 
-/** Stops all below `first`, at once. Gives a function that lets them go on, except those that were stopped before. */
-export function freeze(first: number | undefined): () => void {
+/** The process group that a sandbox began in, which has all that it runs, short of a shell's jobs and daemons. */
+export function groupOf(first: number | undefined): number | undefined {
+  const group = first === undefined ? 0 : statusOf(first).group;
+  return group > 1 ? group : undefined;
+}
+
+export const resumeGroup = (group: number) => void signal(-group, "SIGCONT");
+
+export interface Frozen {
+  /** Whether its group had all that could run. */
+  wasOneGroup: boolean;
+  /** Lets them go on, except a shell's jobs that were stopped before. */
+  resume(): void;
+}
+
+/** Stops all of the sandbox whose first process is `first`, at once. */
+export function freeze(first: number | undefined): Frozen {
+  const main = groupOf(first);
+  if (first === undefined || main === undefined) return { wasOneGroup: true, resume: () => undefined };
+  signal(-main, "SIGSTOP");
   const stopped = new Set<number>();
   const stop = (pid: number, parent: number) => {
     const { group, isStopped } = statusOf(pid);
-    if (isStopped || stopped.has(pid)) return;
+    if (isStopped || group === main || stopped.has(pid)) return;
     // A shell that saw its job stop would take the terminal from it.
-    if (stopped.has(parent) && statusOf(parent).group !== group)
+    if (parent !== first && statusOf(parent).group !== group)
       for (let naps = 0; naps < MOST_NAPS && !statusOf(parent).isStopped; naps++)
         Atomics.wait(NEVER, 0, 0, NAP_MS);
     signal(pid, "SIGSTOP");
     stopped.add(pid);
   };
   // The second walk finds those whose parent ended during the first.
-  for (let walk = 0; walk < 2 && first !== undefined; walk++) descendantsOf(first, stop);
-  return () => [...stopped].reverse().forEach((pid) => signal(pid, "SIGCONT"));
+  for (let walk = 0; walk < 2; walk++) descendantsOf(first, stop);
+  return {
+    wasOneGroup: stopped.size === 0,
+    resume() {
+      for (const pid of [...stopped].reverse()) signal(pid, "SIGCONT");
+      resumeGroup(main);
+    },
+  };
 }
 
 /** Whether a path in /proc leads to something that is only there to be read. */

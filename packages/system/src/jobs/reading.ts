@@ -10,8 +10,6 @@ import { outputLength, type Piece, readOutput } from "./output.ts";
 import { type Job, jobInfo } from "./record.ts";
 import type { JobStore } from "./store.ts";
 
-export * from "../screens/brief.ts";
-
 const POLL_MS = 100;
 const LONGEST_CHARACTER = 4;
 const PAGE_BYTES = 30_000;

@@ -3,8 +3,6 @@ import { type Config, windowsProgram } from "@tool-host/platform";
 import { type Environment, loginEnvironment } from "./login-shell.ts";
 import { outputOf } from "./system-programs.ts";
 
-export { type LoginShell, loginShell } from "./login-shell.ts";
-
 const names = (list: string) => list.trim().split(/\s+/);
 
 /** Whole names and no prefixes: beside `CONDA_PREFIX` or `CARGO_HOME` there may be a token. */

@@ -1,6 +1,5 @@
-import type { Output, Pipe, Progress } from "@tool-host/protocol";
+import type { ApprovalRequest, Output, Pipe, Progress } from "@tool-host/protocol";
 import type * as z from "zod";
-import type { Waiting } from "./approvals/queue.ts";
 import type { AuditFields, CallHistory } from "./event.ts";
 import type { Fact, Words } from "./fact.ts";
 import type { LeaseContext } from "./lease-context.ts";
@@ -39,7 +38,7 @@ export interface CallContext {
    * Tells the caller of a question that a running process waits on. If the caller's own person may answer it, this
    * resolves only when the question is over, since theirs would go with the call.
    */
-  attend(question: Waiting): Promise<void>;
+  attend(question: ApprovalRequest): Promise<void>;
   /** Throws unless the call has been permitted to write this path, which shows a plan that forgot to list it. */
   requireWrite(path: Located): void;
   /** Throws unless effects that were permitted still are. It asks nobody and records nothing. */

@@ -82,7 +82,7 @@ function keyOf(what: string, match: string | undefined, flags: Flags): RuleKey {
   return {
     kind: what,
     match,
-    use,
+    ...(use !== undefined && { use }),
     ...(what === "path" && read !== write && { access: read ? "read" : "write" }),
   };
 }

@@ -2,13 +2,15 @@ import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { connect, createServer } from "node:net";
 import { text } from "node:stream/consumers";
+import { fileURLToPath } from "node:url";
 import { afterAll, beforeAll, beforeEach, expect, test } from "vitest";
+import { openPage } from "../../rig/browser.ts";
 import { readUntil, TO_THE_END } from "../../rig/commands.ts";
 import { Machine } from "../../rig/machine.ts";
 import { asOrdinaryUser } from "../../rig/ordinary-user.ts";
 import { codeOf, pair, sharedByFile } from "../../rig/pair.ts";
 import { find, needs } from "../../rig/programs.ts";
-import { afterTest, scratch } from "../../rig/scratch.ts";
+import { afterTest, scratch, writeFiles } from "../../rig/scratch.ts";
 
 const TOOL = "RemoteToolHost.Forward";
 
@@ -166,4 +168,29 @@ test("another pairing's job in the same folder is out of reach, and so is the sa
     rig.answer(false),
   ]);
   expect(declined.summary).toContain("of localhost");
+});
+
+test("Chromium is updated over the WebSocket of a sandboxed Vite", async (context) => {
+  const repository = fileURLToPath(new URL("../../..", import.meta.url));
+  const main = (word) => ({ "main.js": `document.body.textContent = "${word}"; import.meta.hot.accept();` });
+  const files = {
+    "index.html": '<body><script type="module" src="/main.js"></script></body>',
+    ...main("first"),
+  };
+  const own = await pair({ mode: "sandbox", files, config: { "sandbox.read": repository } });
+  const [talk, page, { port, heard }] = await Promise.all([own.connect(), openPage(context), ownersServer()]);
+  const call = (...asked) => talk.call(...asked);
+  const command = `node ${repository}/test/node_modules/vite/bin/vite.js --port ${port}`;
+  await readUntil(call, await call("Exec", { command, runInBackground: true }), /Local/);
+  const [{ data }] = await Promise.all([call(TOOL, { remotePort: port }), own.answer(true)]);
+
+  await Promise.all([
+    page.waitForEvent("console", (said) => said.text() === "[vite] connected."),
+    page.goto(data.url),
+  ]);
+  await page.getByText("first").waitFor();
+  await page.evaluate("window.notReloaded = true");
+  writeFiles(own.dir, main("second"));
+  await page.getByText("second").waitFor();
+  expect([await page.evaluate("window.notReloaded"), heard]).toEqual([true, []]);
 });

@@ -4,6 +4,7 @@ import {
   type Effect,
   type LeaseContext,
   MAX_WAIT_MS,
+  isWithin,
   realPath,
 } from "@tool-host/core";
 import { maskSecrets, type Output, throwIfAborted, ToolHostError, unlessAborted } from "@tool-host/protocol";
@@ -163,7 +164,13 @@ export const exec = defineTool({
         "A job has no terminal and no input. Leave out interactive or detach.",
       );
     const shell = input.shell ?? machineShell();
-    const folder = input.workingDir ? lease.locate(input.workingDir) : undefined;
+    const inSandbox = !input.unsandboxed;
+    const folder = input.workingDir ? lease.locate(input.workingDir, { inSandbox }) : undefined;
+    if (input.detach && folder && isWithin(lease.temporaryFolder, folder.real))
+      throw new ToolHostError(
+        "InvalidInput",
+        `A job gets a temporary folder of its own, so it cannot run in ${folder.shown}. Keep its files in the workspace.`,
+      );
     const cwd = folder?.real ?? lease.root;
     const effects: Effect[] = [{ kind: "command", line: command, shell, folder: cwd }];
     if (folder) effects.push({ kind: "read", path: folder });

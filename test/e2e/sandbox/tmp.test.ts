@@ -53,7 +53,7 @@ test("what a command writes, every file tool finds, under the same path and with
   expect((await ok("FindFiles", { pattern: "/tmp/d/*" })).data.paths).toEqual(["/tmp/d/.env"]);
   expect((await ok("GrepFiles", { pattern: "SECRET", path: "/tmp" })).text).toMatch(/^\/tmp\/d\/\.env:1:/);
   expect((await talk.call("ReadFile", { path: "/tmp/d/.enw" })).error.message).toBe(
-    "/tmp/d/.enw does not exist. Did you mean /tmp/d/.env?",
+    "box/app: /tmp/d/.enw does not exist. Did you mean /tmp/d/.env?",
   );
   await ok("EditFile", { path: "/tmp/t", oldText: "hi", newText: "ho" });
   expect((await ok("MoveFiles", { moves: [{ from: "/tmp/t", to: "/tmp/d/e/u" }] })).text).toContain(

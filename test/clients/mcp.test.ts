@@ -217,6 +217,7 @@ describe("mcp config", () => {
   const readers = {
     "claude-code": fromJson,
     cursor: fromJson,
+    gemini: fromJson,
     opencode(text: string) {
       const { command, environment } = JSON.parse(text).mcp["tool-host"];
       return { command: command[0], args: command.slice(1), env: environment };

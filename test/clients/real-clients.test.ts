@@ -179,10 +179,39 @@ describe.concurrent("real clients", { timeout: 600_000 }, () => {
     expect(await running.exited, running.stderr).toBe(0);
     expect(readFileSync(join(user.dir, "made.txt"), "utf8")).toBe("remote\n");
     expect(answered).toContain("ran 42");
-    expect(JSON.stringify(user.model.requests.find(({ tools }) => tools.length > 0).body)).toMatch(
-      /box[^.]* stay on the local machine/,
-    );
+    // Claude Code does not wait long for a server before its first request.
+    const request = user.model.requests
+      .filter(({ tools }) => tools.length > 0)
+      .at(name === "claude-code" ? -1 : 0);
+    expect(JSON.stringify(request.body)).toMatch(/box[^.]* stay on the local machine/);
   });
+
+  /** The arguments that choose a model and go on with the last session. */
+  const RESUMING = {
+    "claude-code": ["--model", "claude-opus-4-5", "--continue", "-p"],
+    codex: ["exec", "-m", "gpt-5.5", "-c", "model_verbosity=low", "resume", "--last"],
+    gemini: ["-m", "gemini-2.5-pro", "--resume", "latest", "-p"],
+    opencode: ["run", "-m", "scripted/seeing", "--continue"],
+  };
+
+  test.for(CLIENTS)(
+    "%s resumes a session, also beside a snippet that was pasted before",
+    async (name, context) => {
+      const [{ expect }, driver] = [context, DRIVERS[name]];
+      const user = await userOf(context, driver);
+      const snippet = await user.agent.ok("mcp", "config", name, "--allow-local-commands");
+      writeFiles(user.home, driver.snippetFiles(snippet, user.signIn));
+      user.play(called(driver, "Exec", { command: "echo first $((6 * 7))" }));
+      for (const args of [driver.headless("Do the work."), [...RESUMING[name], "Go on."]]) {
+        const running = user.launch({}, args);
+        expect(await running.exited, running.stderr).toBe(0);
+      }
+      const { body, results } = user.model.requests.findLast(({ tools }) => tools.length > 0);
+      expect(JSON.stringify(body)).toContain("Go on.");
+      expect(results.join()).toContain("first 42");
+      if (body.model) expect(RESUMING[name].join()).toContain(body.model);
+    },
+  );
 
   /** What each would be like if it passed over part of what launch gives it. */
   const DEAF = {
@@ -218,10 +247,19 @@ describe.concurrent("real clients", { timeout: 600_000 }, () => {
     opencode: /Ask anything/,
   };
 
+  /** The keys that say yes in each client that shows forms. A copy to the local machine asks the person. */
+  const FORM_KEYS = { "claude-code": ["\x1b[A", " ", "\x1b[B", "\r"], codex: ["1", "\r"] };
+  const FETCH = { direction: "download", remotePath: "made.txt", localPath: "copy.txt" };
+
   test.for(CLIENTS)("%s works on a terminal, and ends with Ctrl-C", async (name, context) => {
     const [{ expect }, driver] = [context, DRIVERS[name]];
     const user = await userOf(context, driver);
-    user.play(called(driver, "Exec", { command: "echo remote > made.txt" }));
+    user.play(
+      (function* () {
+        yield* called(driver, "Exec", { command: "echo remote > made.txt" });
+        if (FORM_KEYS[name]) yield* called(driver, "RemoteToolHost_Transfer", FETCH);
+      })(),
+    );
     const [program, ...args] = user.launchLine;
     const size = { cols: 120, rows: 40 };
     const pty = spawn(program, args, { ...size, name: "xterm-256color", cwd: user.project, env: user.env });
@@ -241,14 +279,20 @@ describe.concurrent("real clients", { timeout: 600_000 }, () => {
     const until = (pattern: RegExp, keys = "") =>
       expect
         .poll(() => (pattern.test(screen()) || pty.write(keys), screen()), {
-          timeout: 180_000,
+          timeout: 30_000,
           interval: 1000,
         })
         .toMatch(pattern);
 
     await until(READY[name]);
     await until(/Do the work/, "Do the work.");
-    await until(/All done/, "\r");
+    await until(FORM_KEYS[name] ? /Allow this call/ : /All done/, "\r");
+    if (FORM_KEYS[name]) {
+      // At a person's pace: keys that come together are taken for pasted text.
+      for (const key of FORM_KEYS[name]) await sleep(1500).then(() => pty.write(key));
+      await until(/All done/);
+      expect(readFileSync(join(user.project, "copy.txt"), "utf8")).toBe("remote\n");
+    }
     expect(readFileSync(join(user.dir, "made.txt"), "utf8")).toBe("remote\n");
     const { toolPrefix, harmlessTools } = (await import(`../../packages/cli/src/clients/${name}.ts`))
       .launcher;

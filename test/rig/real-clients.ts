@@ -42,6 +42,7 @@ const codex = {
       check_for_update_on_startup = false
       analytics.enabled = false
       feedback.enabled = false
+      tui.screen_reader_detection_done = true
       model_providers.scripted = { name = "scripted", base_url = "${origin}/v1", wire_api = "responses", env_key = "SCRIPTED_KEY" }\n`,
   }),
   permissive: (signIn, other) => ({
@@ -251,7 +252,7 @@ export async function userOf(context: TestContext, driver, files = {}) {
   return {
     ...paired,
     ...{ model, home, project, signIn, program, bin, env, key: KEY, defer, start, play },
-    launch: (more = {}) => start([...launchWords, ...driver.headless("Do the work.")], more),
+    launch: (more = {}, args = driver.headless("Do the work.")) => start([...launchWords, ...args], more),
     launchLine: [enter, ...inside, ...launchWords],
     isLeased: async () => (await paired.host.json("status")).leases.length > 0,
   };

@@ -14,7 +14,7 @@ import {
 
 const ALL_OUR_TOOLS = `mcp__${SERVER_NAME}`;
 
-/** Without `alwaysLoad`, a first prompt may reach the model before the tools do. */
+/** Without `alwaysLoad`, the model may have to search for the tools first. */
 const entryOf = (server: ServerCommand) => ({ type: "stdio", ...server, alwaysLoad: true });
 
 /** Claude Code keeps servers and permissions in two files, and passes over the other's key in each. */
@@ -28,6 +28,13 @@ export const snippet: Snippet = {
 };
 
 const [SERVERS_FILE, PROMPT_FILE] = [`${OWN_FOLDER}/mcp.json`, `${OWN_FOLDER}/prompt.md`];
+
+/** On a terminal, a first prompt can reach the model before the server has started. A hook that calls it waits for that. */
+const AWAIT_SERVER = JSON.stringify({
+  hooks: {
+    UserPromptSubmit: [{ hooks: [{ type: "mcp_tool", server: SERVER_NAME, tool: "RemoteToolHost_List" }] }],
+  },
+});
 
 const initMessage = z.object({ subtype: z.literal("init"), tools: z.array(z.string()) });
 
@@ -56,7 +63,7 @@ export const launcher: Launcher = {
         ...["--tools", "", "--allowedTools", ALL_OUR_TOOLS],
         ...["--strict-mcp-config", "--mcp-config", join(folder, SERVERS_FILE), "--no-chrome"],
         // A project's settings and CLAUDE.md are also looked for in the folders above.
-        ...["--setting-sources", "user"],
+        ...["--setting-sources", "user", "--settings", AWAIT_SERVER],
         // In a CLAUDE.md, `@PATH` would let the other machine read files of this one.
         ...["--append-system-prompt-file", join(folder, PROMPT_FILE)],
       ],

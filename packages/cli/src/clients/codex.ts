@@ -61,8 +61,6 @@ const SETTINGS = {
   // No folder above is taken for the project, and a resumed session does not go back to its own.
   project_root_markers: [],
   "tui.resume_cwd": "current",
-  // Otherwise Codex notes it in config.toml.
-  "tui.screen_reader_detection_done": true,
   project_doc_max_bytes: 1024 * 1024,
 };
 

@@ -12,6 +12,7 @@ export * from "./disk/temporary-files.ts";
 export * as trees from "./disk/tree.ts";
 export * from "./disk/path-lock.ts";
 export * from "./disk/walk.ts";
+export * from "./disk/watcher.ts";
 export * from "./disk/whole-file.ts";
 export * from "./images/limits.ts";
 export * from "./jobs/output.ts";
@@ -27,6 +28,7 @@ export * from "./processes/signals.ts";
 export * from "./sandbox/causes.ts";
 export * as sandboxEvents from "./sandbox/events.ts";
 export * from "./sandbox/private-tmp.ts";
+export { type SetAsideEntry, SetAsideList } from "./sandbox/set-aside.ts";
 export * from "./sandbox/support.ts";
 export * from "./screens/brief.ts";
 export * from "./screens/decoder.ts";
@@ -52,4 +54,8 @@ export const loadSystemChecks = () => import("./checks/index.ts");
 export type { Loopback } from "./sandbox/loopback.ts";
 export const loadLoopback = () => import("./sandbox/loopback.ts");
 
+export type { ApprovedWrites } from "./sandbox/make-way.ts";
 export const loadMakeWay = () => import("./sandbox/make-way.ts");
+
+export type { Part } from "./sandbox/contents.ts";
+export const loadPutBack = () => import("./sandbox/put-back.ts");

@@ -1,12 +1,6 @@
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { throwIfAborted } from "@tool-host/protocol";
 
-export * from "./watcher.ts";
-export type { Part } from "../sandbox/contents.ts";
-export type { ApprovedWrites } from "../sandbox/make-way.ts";
-export { type SetAsideEntry, SetAsideList } from "../sandbox/set-aside.ts";
-export const loadPutBack = () => import("../sandbox/put-back.ts");
-
 const SLICE_MS = 10;
 /** How many entries a walk takes between two looks at the clock, which cost as much as a short step does. */
 const STEPS = 16;

@@ -58,6 +58,8 @@ export const keyOf = ({ path, rawName, closed = false }: Guarded) =>
 
 type Classify = (path: string) => Pick<Guarded, "hidden" | "locked" | "committable">;
 
+const ORDINARY = { hidden: false, locked: false };
+
 /**
  * What the file tools could not read without a question is out of a command's reach, and so is most of what they could
  * not write. What installing packages writes is not.
@@ -68,7 +70,7 @@ export function byPolicy(policy: PolicyContext, { rulesOnly = false } = {}): Cla
   return (path) => {
     // Most names are of no note, and asking policy about each would be most of a first scan.
     if (!hasRules && !isWithin(policy.stateFolder, path) && !isSecret(path) && !runsByItself(path))
-      return { hidden: false, locked: false };
+      return ORDINARY;
     const located = locateEntry(policy.root, path);
     const [hidden, ruledOut] = [!allows("read", located), !byRules("write", located)];
     const kind = ruledOut ? undefined : selfRunningKind(comparable(path));
@@ -245,7 +247,7 @@ export class Scanner {
     const isSame =
       folder.stamp === folderStamp(stats) &&
       (!this.isWatching || folder.stamp === folderStamp(look(folder.path)));
-    return isSame ? further() : this.list(folder, pace).then(further);
+    return isSame ? further() : this.list(folder, pace, stats).then(further);
   }
 
   private async patch(folder: Folder, touched: Touched, pace: Pacer): Promise<Visit[]> {
@@ -267,9 +269,8 @@ export class Scanner {
     });
   }
 
-  private async list(folder: Folder, pace: Pacer): Promise<void> {
+  private async list(folder: Folder, pace: Pacer, before = look(folder.path)): Promise<void> {
     const { path } = folder;
-    const before = look(path);
     if (!before?.isDirectory()) return this.empty(folder);
     if (!mayAccess(path, constants.R_OK | constants.X_OK)) {
       if (!folder.findings.has("")) this.empty(folder);
@@ -302,8 +303,9 @@ export class Scanner {
 
   /** Takes in what one entry is now, or that it is gone. */
   private note(folder: Folder, name: string, entry: Dirent | Stats | undefined): void {
-    const [path, known] = [under(folder.path, name), folder.inside.get(name)];
-    const { guarded, hidden = false, locked = false } = entry ? this.judge(folder, name, entry) : {};
+    const path = under(folder.path, name);
+    const known = folder.inside.get(name);
+    const { guarded, hidden = false, locked = false } = entry ? this.judge(folder, path, name, entry) : {};
     const isSocket = entry?.isSocket() === true && !hidden;
     const isPolled = entry?.isSymbolicLink() === true || (hidden && entry?.isDirectory());
     this.record(folder, name, guarded || isSocket ? { path, guarded, isSocket, isPolled } : undefined);
@@ -312,11 +314,10 @@ export class Scanner {
     if (isSearched && known?.locked === (locked || folder.locked)) return;
     if (known) this.empty(known);
     if (isSearched) folder.inside.set(name, unread(path, locked || folder.locked));
-    else folder.inside.delete(name);
+    else if (known) folder.inside.delete(name);
   }
 
-  private judge(folder: Folder, name: string, entry: Dirent | Stats) {
-    const path = under(folder.path, name);
+  private judge(folder: Folder, path: string, name: string, entry: Dirent | Stats) {
     const { hidden, locked: refused, committable } = this.classify(path);
     // git has to write in its folder, and what runs by itself there is locked by name. A rule locks all of it.
     const open = entry.isDirectory() && name === ".git" && !this.classify(join(path, "HEAD")).locked;

@@ -134,6 +134,7 @@ async function manageHost(host, dir) {
   await host("policy set Exec allow --for 1h");
   await host("policy path docs/** deny --write");
   await host("policy command git allow");
+  await host("policy site example.org allow --use sandbox");
   await host("policy list");
   await host("policy check Exec", { command: "ls" });
   await host("policy unset Exec");

@@ -55,7 +55,7 @@ function openTerminal(machine: Machine) {
     },
     /** Where the output shows a question with its answer, that answer is typed. */
     async shows(output: string) {
-      const [, question, answer] = /^(.*\[y\/N\] )(\w)$/ms.exec(output) ?? [];
+      const [, question, answer] = /^(.*\[y\/N[\w/]*\] )(\w)$/ms.exec(output) ?? [];
       if (question !== undefined) {
         await waitFor(`${question}…`);
         pty.write(`${answer}\r`);

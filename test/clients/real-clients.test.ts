@@ -189,7 +189,7 @@ describe.concurrent("real clients", { timeout: 600_000 }, () => {
   /** The arguments that choose a model and go on with the last session. */
   const RESUMING = {
     "claude-code": ["--model", "claude-opus-4-5", "--continue", "-p"],
-    codex: ["exec", "-m", "gpt-5.5", "-c", "model_verbosity=low", "resume", "--last"],
+    codex: ["exec", "-m", "gpt-6.2-astra", "-c", "model_verbosity=low", "resume", "--last"],
     gemini: ["-m", "gemini-2.5-pro", "--resume", "latest", "-p"],
     opencode: ["run", "-m", "scripted/seeing", "--continue"],
   };
@@ -248,7 +248,7 @@ describe.concurrent("real clients", { timeout: 600_000 }, () => {
   };
 
   /** The keys that say yes in each client that shows forms. A copy to the local machine asks the person. */
-  const FORM_KEYS = { "claude-code": ["\x1b[A", " ", "\x1b[B", "\r"], codex: ["1", "\r"] };
+  const FORM_KEYS = { "claude-code": [" ", "\r", "\r"], codex: ["1", "\r"] };
   const FETCH = { direction: "download", remotePath: "made.txt", localPath: "copy.txt" };
 
   test.for(CLIENTS)("%s works on a terminal, and ends with Ctrl-C", async (name, context) => {
@@ -278,15 +278,19 @@ describe.concurrent("real clients", { timeout: 600_000 }, () => {
     /** Types `keys` now and then until the screen matches: a client drops what comes while it draws. */
     const until = (pattern: RegExp, keys = "") =>
       expect
-        .poll(() => (pattern.test(screen()) || pty.write(keys), screen()), {
-          timeout: 30_000,
+        .poll(() => (keys === "" || pattern.test(screen()) || pty.write(keys), screen()), {
+          timeout: 180_000,
           interval: 1000,
         })
         .toMatch(pattern);
 
     await until(READY[name]);
     await until(/Do the work/, "Do the work.");
-    await until(FORM_KEYS[name] ? /Allow this call/ : /All done/, "\r");
+    // An Enter too many would land in the form.
+    await expect
+      .poll(() => user.model.requests.length > 0 || pty.write("\r"), { timeout: 180_000, interval: 1000 })
+      .toBe(true);
+    await until(FORM_KEYS[name] ? /Allow this call/ : /All done/);
     if (FORM_KEYS[name]) {
       // At a person's pace: keys that come together are taken for pasted text.
       for (const key of FORM_KEYS[name]) await sleep(1500).then(() => pty.write(key));

@@ -157,6 +157,7 @@ export interface View {
   problem?: string;
   /** Why sandbox mode could confine nothing on this machine. */
   sandboxProblem?: Phrase;
+  recommendedMode: z.infer<typeof Mode>;
   questions: QuestionView[];
   invitation?: Invitation;
   /** Why the last invite could not be examined. */

@@ -1,5 +1,6 @@
+import { HostState } from "@tool-host/host";
 import { Config } from "@tool-host/platform";
-import { beforeEach, expect, test } from "vitest";
+import { beforeEach, expect, test, vi } from "vitest";
 import { openPage } from "../../rig/browser.ts";
 import { Machine } from "../../rig/machine.ts";
 import { needs } from "../../rig/programs.ts";
@@ -72,4 +73,18 @@ test("the consent screen chooses the sandbox, or says in either language why the
   await ask("prefer", { language: "zh" });
   await chosen(/在文件夹内工作.*推荐/);
   await page.getByText(/处没有 bubblewrap；请更正/).waitFor();
+});
+
+test("macOS's sandbox is not recommended, even if it starts", () => {
+  const [state, { platform }] = [new HostState(scratch()), process];
+  vi.spyOn(state, "sandboxProblem").mockReturnValue(undefined);
+  const on = (value: string) => (
+    Object.defineProperty(process, "platform", { value }),
+    state.recommendedMode()
+  );
+  try {
+    expect([on("linux"), on("darwin")]).toEqual(["sandbox", "workspace"]);
+  } finally {
+    on(platform);
+  }
 });

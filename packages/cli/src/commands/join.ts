@@ -32,10 +32,8 @@ export function warnIfNoSandbox(state: HostState, mode: Mode): void {
   if (problem !== undefined) notice(noSandbox(problem.en));
 }
 
-/** Enter picks the sandbox where it works. */
 function chooseMode(state: HostState): Promise<Mode> {
-  const problem = state.sandboxProblem();
-  const usual = problem === undefined ? "sandbox" : "workspace";
+  const [problem, usual] = [state.sandboxProblem(), state.recommendedMode()];
   const meanings = { ...MODE_MEANINGS, [usual]: `${MODE_MEANINGS[usual]} (recommended)` };
   if (problem !== undefined)
     meanings.sandbox = `for now as workspace, since the sandbox does not work here: ${problem.en}`;

@@ -15,7 +15,7 @@ async function add(dir: string, flags: Flags): Promise<void> {
   report(flags, added, [`${added.path} is shared as ${added.id}.`]);
   // A mode holds for all the folders of a pairing, so sharing one more never changes it.
   const { mode, agent } = host.choosePairing(state.pairings.read().pairings, flags.pairing);
-  if (mode !== "workspace" || !isInteractive() || state.sandboxProblem() !== undefined) return;
+  if (mode !== "workspace" || !isInteractive() || state.recommendedMode() !== "sandbox") return;
   const change = posixLine(["tool-host", "policy", "mode", "sandbox", "--pairing", agent.id]);
   notice(
     `Each command there needs approval. Recommended: let commands run unasked in a sandbox, in all of this pairing's folders: ${change}`,

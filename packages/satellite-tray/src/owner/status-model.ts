@@ -35,6 +35,7 @@ export class StatusModel {
   private view: View = {
     state: "offline",
     paused: false,
+    recommendedMode: "workspace",
     preferences: {},
     visitors: [],
     questions: [],
@@ -121,6 +122,7 @@ export class StatusModel {
       paused: status.paused,
       problem: status.problem,
       sandboxProblem: this.state.sandboxProblem(),
+      recommendedMode: this.state.recommendedMode(),
       preferences: orUndefined(() => this.preferences.read()) ?? {},
       visitors: this.host.visitors(),
       questions,

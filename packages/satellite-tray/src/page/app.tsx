@@ -3,7 +3,7 @@ import { useEffect, useLayoutEffect, useState } from "preact/hooks";
 import type { Preferences, Problem, View } from "../view.ts";
 import { ask, enter, follow } from "./api.ts";
 import { Button, Dialog, ProblemNote, ReportContext, Select, useAttempt } from "./parts/controls.tsx";
-import { SandboxProblemContext } from "./parts/mode-choice.tsx";
+import { SandboxContext } from "./parts/mode-choice.tsx";
 import { Changes } from "./screens/changes.tsx";
 import { Consent } from "./screens/invite.tsx";
 import { History, Overview } from "./screens/overview.tsx";
@@ -157,9 +157,11 @@ function App({ openedFor }: { openedFor: URLSearchParams }) {
   return (
     <ReportContext.Provider value={setProblem}>
       {ending && <Ended text={words[ending]} />}
-      <SandboxProblemContext.Provider value={live?.sandboxProblem}>
-        {live && <Screens view={live} openedFor={openedFor} />}
-      </SandboxProblemContext.Provider>
+      {live && (
+        <SandboxContext.Provider value={live}>
+          <Screens view={live} openedFor={openedFor} />
+        </SandboxContext.Provider>
+      )}
       {live && <Footer preferences={live.preferences} />}
       <div class="unseen" role="status">
         {news}

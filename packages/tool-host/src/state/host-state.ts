@@ -164,6 +164,11 @@ export class HostState implements HostEnvironment {
     return { en: "the settings cannot be read", zh: "无法读取设置" };
   }
 
+  /** The mode to choose first for an owner. macOS's sandbox has never been run, and no server can start in it. */
+  recommendedMode(): "sandbox" | "workspace" {
+    return process.platform === "linux" && this.sandboxProblem() === undefined ? "sandbox" : "workspace";
+  }
+
   async identityOf(pairingId: string): Promise<Identity> {
     const secret = await this.credentials.get(pairingId);
     if (secret !== undefined) return new Identity(secret);

@@ -4,22 +4,24 @@ import type { PairingView, View } from "../../view.ts";
 import { words } from "../words/index.ts";
 import { Alert, Choice } from "./controls.tsx";
 
-export const SandboxProblemContext = createContext<View["sandboxProblem"]>(undefined);
+export const SandboxContext = createContext<Pick<View, "sandboxProblem" | "recommendedMode">>({
+  recommendedMode: "workspace",
+});
 
 type Mode = PairingView["mode"];
 
-export const useRecommendedMode = (): Mode => (useContext(SandboxProblemContext) ? "workspace" : "sandbox");
+export const useRecommendedMode = (): Mode => useContext(SandboxContext).recommendedMode;
 
 /** In sandbox mode, says so if there is no sandbox here, and why. */
 export function NoSandbox({ mode }: { mode: Mode }) {
-  const problem = useContext(SandboxProblemContext);
+  const problem = useContext(SandboxContext).sandboxProblem;
   if (mode !== "sandbox" || problem === undefined) return null;
   return <Alert>{words.noSandbox(problem[words.language])}</Alert>;
 }
 
 export function ModeChoice({ mode, choose }: { mode: Mode; choose: (mode: Mode) => void }) {
   const group = useId();
-  const [problem, recommended] = [useContext(SandboxProblemContext), useRecommendedMode()];
+  const { sandboxProblem: problem, recommendedMode: recommended } = useContext(SandboxContext);
   const texts = { ...words.modes };
   if (problem) texts.sandbox = texts.sandbox.with(1, words.sandboxMissing(problem[words.language]));
   return (

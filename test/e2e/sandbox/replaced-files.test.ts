@@ -76,14 +76,13 @@ test("a command goes on when the owner replaces a protected file, which is prote
   expect(readFileSync(join(dir, ".vscode/tasks.json"), "utf8")).toBe("[]\n");
 });
 
-test("a command that holds the new file, or may have read it, is ended", async () => {
+test("a command that holds the new file, may have read it or cannot be kept from it is ended", async () => {
   const { dir, owner, start, serving, settled } = await project();
-  const replaced = /A sandbox was ended: \.env was replaced/;
 
   owner("echo TOKEN=new > draft");
   const [holder, bystander] = [await start("exec 5<draft"), await start()];
   owner("mv draft .env");
-  expect((await holder.ending()).text).toMatch(replaced);
+  expect((await holder.ending()).text).toMatch(/A sandbox was ended: \.env was replaced.* had it open/);
   expect(await bystander.run("cat .env")).toMatch(/Permission denied/);
 
   owner("echo [] > draft");
@@ -102,7 +101,13 @@ test("a command that holds the new file, or may have read it, is ended", async (
   } finally {
     serving.child.kill("SIGCONT");
   }
-  expect((await late.ending()).text).toMatch(replaced);
+  expect((await late.ending()).text).toMatch(
+    /A sandbox was ended: \.env was replaced, and something read it/,
+  );
+
+  const bare = await start();
+  owner("ln -s elsewhere ../link; mv ../link .env");
+  expect((await bare.ending()).text).toMatch(/A sandbox was ended: \.env .* could not be protected/);
 });
 
 test("a job in an interactive shell keeps its terminal, and one that was stopped stays so", async () => {

@@ -79,6 +79,18 @@ export const bubblewrapPath = (chosen: string) =>
 /** In such a user namespace the user is root, and so may mount. It gives no right over anything outside. */
 export const AS_ROOT = ["--unshare-user", "--uid", "0", "--gid", "0"];
 
+/**
+ * Where a view is built. Nothing needs it there, and it is in no folder that is mounted again later: that mount would
+ * bring a copy of the whole view, so that each would double the number of mounts.
+ */
+export const STAGING = "/sys";
+
+/** What lies around a view: the machine's files, from which bubblewrap and `mount` are run and locks are taken. */
+export const SURROUNDINGS = [
+  ...["--ro-bind", "/", "/", "--bind", "/proc", "/proc", "--dev-bind", "/dev", "/dev"],
+  ...["--ro-bind-try", "/dev/shm", "/dev/shm", "--tmpfs", STAGING],
+];
+
 export const nsenter = () => [systemProgram("nsenter") ?? "nsenter", "--preserve-credentials"];
 
 /** What sets one command apart from the others of its lease, and takes root's rights away again. */

@@ -1,5 +1,5 @@
 import { spawnSync } from "node:child_process";
-import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { readFileSync, rmSync, writeFileSync } from "node:fs";
 import type { LeaseContext } from "@tool-host/core";
 import { orUndefined, ToolHostError } from "@tool-host/protocol";
 import type { Launch } from "../processes/child.ts";
@@ -9,15 +9,16 @@ import {
   bubblewrapPath,
   hiddenArguments,
   seccompFilter,
+  STAGING,
   systemProgram,
 } from "./bubblewrap-line.ts";
 import type { Driver, WrapOptions, Wrapped } from "./driver.ts";
 import { accessTo, type SandboxView } from "./layers.ts";
-import { MountNamespace } from "./mount-namespace.ts";
+import { MountNamespace, TOP } from "./mount-namespace.ts";
 import { MountedView } from "./mounted-view.ts";
-import { devices } from "./mounts.ts";
+import { commandMounts } from "./mounts.ts";
 import { type Network, openNetwork } from "./network.ts";
-import { descendantsOf } from "./process-control.ts";
+import { hasProcesses, processesOf } from "./process-control.ts";
 import { SiteProxy } from "./proxy.ts";
 
 let keysRestorer: string[] | undefined;
@@ -28,14 +29,7 @@ function restoringKeys(): string[] {
   return (keysRestorer ??= spawnSync(program, [option], { env: {} }).status === 0 ? [program, option] : []);
 }
 
-/** The sandbox's first process takes over whatever a command leaves behind, and ends with the last of them. */
-function hasProcesses(first: number | undefined): boolean {
-  if (first === undefined || !existsSync(`/proc/${first}/root`)) return false;
-  const children = `/proc/${first}/task/${first}/children`;
-  return !existsSync(children) || Boolean(orUndefined(() => readFileSync(children, "utf8")));
-}
-
-const FILTER = seccompFilter(process.arch) ?? "";
+const FILTER_FILE = `${STAGING}/filter`;
 
 /** Equal for two views that have the same mounts. */
 function keyOf({ layers, links, home, gpu }: SandboxView): string {
@@ -66,7 +60,7 @@ export class Bubblewrap implements Driver {
     const mounted = await this.mounted(view, bubblewrap);
     const { space } = mounted;
     const [info, args] = [space.at(space.unusedPath()), space.at(space.unusedPath())];
-    const filter = space.at(`${space.folder}/filter`);
+    const filter = space.at(FILTER_FILE);
     let known: number | undefined;
     const first = () =>
       (known ??=
@@ -77,7 +71,7 @@ export class Bubblewrap implements Driver {
     const isUseless = (name: string, value: string) =>
       /^XDG_(RUNTIME_DIR|\w+_HOME)$/.test(name) && accessTo(view.layers, value) === "hidden";
     const env = Object.fromEntries(Object.entries(launch.env).filter((each) => !isUseless(...each)));
-    const mounts = ["--dev-bind", space.top, "/", "--proc", "/proc", ...(onPty ? devices("", view.gpu) : [])];
+    const mounts = commandMounts(view, TOP, onPty);
     const variables = { ...env, TMPDIR: "/tmp", ...this.proxy?.admit(gate) };
     writeFileSync(args, hiddenArguments([...mounts, "--chdir", launch.folder], variables));
     const line = bubblewrapLine({
@@ -90,10 +84,7 @@ export class Bubblewrap implements Driver {
     const lingers = () => hasProcesses(first());
     return {
       launch: { ...line, folder: "/", env: { [MARK_VARIABLE]: env[MARK_VARIABLE] ?? "" }, lingers },
-      processes: () => {
-        const pid = first();
-        return pid === undefined ? [] : [pid, ...descendantsOf(pid)];
-      },
+      processes: () => processesOf(first()),
       protect: (masks) => mounted.protect(masks),
       lingers,
       release() {
@@ -130,8 +121,8 @@ export class Bubblewrap implements Driver {
 
   private async mount(view: SandboxView, bubblewrap: string, onClose: () => void): Promise<MountedView> {
     const { through } = await (this.network ??= this.openNetwork(bubblewrap));
-    const space = await MountNamespace.open(view, { bubblewrap, through, leaseFolder: this.lease.folder });
-    writeFileSync(space.at(`${space.folder}/filter`), FILTER);
+    const space = await MountNamespace.open(view, bubblewrap, through);
+    writeFileSync(space.at(FILTER_FILE), seccompFilter(process.arch) ?? "");
     const mounted = await MountedView.in(space, view.layers);
     this.views.add(mounted);
     void mounted.closed.then(() => (this.views.delete(mounted), onClose()));

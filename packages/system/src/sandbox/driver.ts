@@ -5,7 +5,7 @@ import type { SiteGate } from "./site-gate.ts";
 /** A launch that starts in a sandbox. */
 export interface Wrapped {
   launch: Launch;
-  /** The ids of all that runs in it. */
+  /** The ids of all that runs in it, or none if they cannot all be known. */
   processes?(): number[];
   /** Adds masks while it runs. */
   protect?(masks: readonly Layer[]): Promise<void>;
@@ -15,12 +15,15 @@ export interface Wrapped {
   release(): void;
 }
 
+/** How a protected file may be in a sandbox's reach: read while it was bare, still open there, or bare for good. */
+export type Exposure = "read" | "held" | "uncovered";
+
 export interface WrapOptions {
   onPty: boolean;
   /** Judges its connections. */
   gate: SiteGate;
   /** Kills the sandbox, for when a path can no longer be kept from it. */
-  end: (path: string) => void;
+  end: (path: string, cause: Exposure) => void;
 }
 
 /** One operating system's sandbox, for one lease. */

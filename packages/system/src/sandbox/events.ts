@@ -1,15 +1,22 @@
 // What a sandbox does by itself. The agent and the audit log are both told. Each export is one kind of event.
 import { defineEvent } from "@tool-host/core";
+import type { Exposure } from "./driver.ts";
 
 export * from "./git/config-events.ts";
 
-/** Without `replaced`, it made way for a write that the owner had approved. */
-export const ended = defineEvent<{ replaced?: string }>("sandbox", "sandbox-ended", {
-  en: ({ replaced }) =>
+const EXPOSURES: Record<Exposure, string> = {
+  read: "was replaced, and something read it before it was hidden again",
+  held: "was replaced or added, and a process in the sandbox may have had it open",
+  uncovered: "was replaced or added, and could not be protected while the sandbox ran",
+};
+
+/** Entries of earlier versions have no `cause`, and no `replaced` if the sandbox made way for an approved write. */
+export const ended = defineEvent<{ replaced?: string; cause?: Exposure }>("sandbox", "sandbox-ended", {
+  en: ({ replaced, cause = "uncovered" }) =>
     `A sandbox was ended: ${
       replaced === undefined
         ? "a protected file was about to be written, with approval"
-        : `${replaced} was replaced from outside, and would no longer have been protected`
+        : `${replaced} ${EXPOSURES[cause]}`
     }. Its command can be run again.`,
   row: () => ({
     title: {

@@ -1,7 +1,7 @@
 // Reaching into the network of a lease's sandboxes, from the process that made it or from another, such as a host from
 // a job's supervisor. Only connections go in: nothing in there gains a way out.
 import { type ChildProcess, spawn } from "node:child_process";
-import { closeSync, existsSync, openSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { Socket } from "node:net";
 import { basename, dirname, join } from "node:path";
@@ -30,7 +30,8 @@ const Note = z.object({
 type Note = z.infer<typeof Note>;
 
 const noteIn = (leaseFolder: string) => join(leaseFolder, "network.json");
-const tablesOf = (pid: number | "self") => ["tcp", "tcp6"].map((name) => `/proc/${pid}/net/${name}`);
+/** In a process's folder of /proc. */
+export const TCP_TABLES = ["net/tcp", "net/tcp6"];
 
 /** A row of such a table, for a socket that listens on 127.0.0.1, ::1 or every address. It captures the port. */
 const LISTENER = /^ *\d+: 0+(?:|1000000|100007F|FFFF00000100007F):([\dA-F]{4}) \S+ 0A /gm;
@@ -42,7 +43,7 @@ async function isListed(tables: readonly string[], port: number): Promise<boolea
 
 /** Whether a server has this port of the machine's own loopback. Undefined where only connecting to it would tell. */
 export async function listensOutside(port: number): Promise<boolean | undefined> {
-  const tables = tablesOf("self").filter((table) => existsSync(table));
+  const tables = TCP_TABLES.map((name) => `/proc/self/${name}`).filter((table) => existsSync(table));
   return tables.length > 0 ? isListed(tables, port) : undefined;
 }
 
@@ -64,12 +65,9 @@ export class Loopback {
     private readonly note: Note,
   ) {}
 
-  /** Makes a new network known, while the process `pid` is in it. Call `withdraw` before `through` stops working. */
-  static publish(lease: LeaseContext, pid: number, network: { through: string[]; proxyPort: number }) {
-    // An open table outlives the process that it was opened through. A machine without IPv6 has only one.
-    const fds = tablesOf(pid).flatMap((table) => orUndefined(() => openSync(table, "r")) ?? []);
-    const tables = fds.map((fd) => `/proc/${process.pid}/fd/${fd}`);
-    const note = Note.parse({ ...network, ...lease.holder, root: lease.root, tables, madeAt: Date.now() });
+  /** Makes a network known as the lease's. Call `withdraw` before `through` stops working. */
+  static publish(lease: LeaseContext, network: { through: string[]; tables: string[]; proxyPort: number }) {
+    const note = Note.parse({ ...network, ...lease.holder, root: lease.root, madeAt: Date.now() });
     const path = noteIn(makePrivateFolder(lease.folder));
     // On a full disk commands still run, and only cannot be reached.
     orUndefined(() => writeFileSync(path, JSON.stringify(note), { mode: 0o600 }));
@@ -77,7 +75,6 @@ export class Loopback {
     const withdraw = () => {
       rmSync(path, { force: true });
       loopback.close();
-      for (const fd of fds) closeSync(fd);
     };
     return { loopback, withdraw };
   }

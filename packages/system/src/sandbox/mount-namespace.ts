@@ -4,17 +4,21 @@ import { closeSync, constants, openSync, readSync, rmSync, writeFileSync } from 
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { isWithin, look } from "@tool-host/core";
-import { makePrivateFolder } from "@tool-host/platform";
 import { ToolHostError, visible, within } from "@tool-host/protocol";
 import { coverForMasters } from "../processes/pty-masters.ts";
 import { firstLineOf } from "../processes/system-programs.ts";
-import { systemProgram } from "./bubblewrap-line.ts";
+import { STAGING, SURROUNDINGS, systemProgram } from "./bubblewrap-line.ts";
 import type { SandboxView } from "./layers.ts";
 import { CLOSED_DEVICE, mountsFor } from "./mounts.ts";
 
 const START_MS = 20_000;
 /** Linux's O_PATH: it holds a link, a device or a closed folder without opening it. */
 const O_PATH = 0o10000000;
+
+/** In memory, like all in `STAGING`. What takes the place of a hidden folder, and of a hidden file. */
+export const [EMPTY_FOLDER, CLOSED_FILE] = [`${STAGING}/empty`, `${STAGING}/closed`];
+/** The view's root. */
+export const TOP = `${STAGING}/view`;
 
 /** A mount to make. A number is a descriptor from `hold`, which no rename or link can redirect. */
 export type Bind = [source: number | string, target: number | string];
@@ -33,47 +37,30 @@ const escaped = (path: string) =>
 
 const TABLE_BYTES = Buffer.allocUnsafe(1 << 16);
 
-interface Options {
-  bubblewrap: string;
-  /** The words that run a program in the lease's own namespaces. */
-  through: string[];
-  /** A real path. */
-  leaseFolder: string;
-}
-
 /**
- * A mount namespace with a view built at `top`, which commands take as their root. What is mounted there later reaches
- * those that run. Around it lie the machine's files, read-only, from which bubblewrap and `mount` are run. No process
- * stays behind: descriptors keep it alive.
+ * A mount namespace with a view built at `TOP`, which commands take as their root. What is mounted there later reaches
+ * those that run. No process stays behind: descriptors keep it alive.
  */
 export class MountNamespace {
-  readonly top: string;
   /** The words that run a program inside, as root. */
   readonly through: string[];
   private readonly fds: { space: number; root: number; table: number };
   private count = 0;
 
-  /** `folder` is in memory, and no command sees it. It has the view, an `empty` folder and a `closed` file. */
-  private constructor(
-    readonly folder: string,
-    pid: number,
-    through: string[],
-  ) {
+  private constructor(pid: number, through: string[]) {
     const open = (name: string) => openSync(`/proc/${pid}/${name}`, "r");
     this.fds = { space: open("ns/mnt"), root: open("root"), table: open("mountinfo") };
-    this.top = `${folder}/view`;
     this.through = [...through, `--mount=/proc/${process.pid}/fd/${this.fds.space}`];
   }
 
-  static async open(view: SandboxView, { bubblewrap, through, leaseFolder }: Options) {
-    const folder = makePrivateFolder(join(leaseFolder, "mounts"));
-    const { args, inTemporary } = mountsFor(view, `${folder}/view`);
+  /** `through` runs a program in the lease's own namespaces. */
+  static async open(view: SandboxView, bubblewrap: string, through: string[]): Promise<MountNamespace> {
+    const { args, inTemporary } = mountsFor(view, TOP);
     for (const path of inTemporary.map((name) => join(view.temporary, name)))
       if (look(path)?.isSymbolicLink()) rmSync(path, { force: true });
     const [program = "", ...words] = [
-      ...[...through, bubblewrap, "--ro-bind", "/", "/", "--bind", "/proc", "/proc"],
-      ...["--dev-bind", "/dev", "/dev", "--tmpfs", folder, "--ro-bind", CLOSED_DEVICE, `${folder}/closed`],
-      ...["--tmpfs", `${folder}/empty`, "--remount-ro", `${folder}/empty`, ...args],
+      ...[...through, bubblewrap, ...SURROUNDINGS, "--ro-bind", CLOSED_DEVICE, CLOSED_FILE],
+      ...["--tmpfs", EMPTY_FOLDER, "--remount-ro", EMPTY_FOLDER, ...args],
       ...["--cap-drop", "ALL", "/bin/sh", "-c", "echo $$; read line"],
     ];
     const child = spawn(program, words, {
@@ -88,8 +75,8 @@ export class MountNamespace {
         throw unavailable((await complaint) ?? "");
       });
       if (pid === undefined) throw unavailable("bubblewrap did not answer");
-      const made = new MountNamespace(folder, Number(pid), through);
-      const failure = await made.mount(["--make-rshared", made.top]);
+      const made = new MountNamespace(Number(pid), through);
+      const failure = await made.mount(["--make-rshared", TOP]);
       if (failure === undefined) return made;
       made.close();
       throw unavailable(failure);
@@ -103,9 +90,9 @@ export class MountNamespace {
     return `/proc/${process.pid}/fd/${this.fds.root}${path}`;
   }
 
-  /** A new path in `folder`. */
+  /** A new path in memory, which no command sees. */
   unusedPath(): string {
-    return `${this.folder}/${++this.count}`;
+    return `${STAGING}/${++this.count}`;
   }
 
   /** A descriptor for the entry at `path` inside, reached through no link. The caller closes it. */
@@ -142,25 +129,28 @@ export class MountNamespace {
         const [, , , , point = "/", options = ""] = line.split(" ");
         const path = unescaped(point);
         const readOnly = options.startsWith("ro");
-        return isWithin(this.top, path) ? { path: path.slice(this.top.length) || "/", readOnly } : [];
+        return isWithin(TOP, path) ? { path: path.slice(TOP.length) || "/", readOnly } : [];
       });
   }
 
-  /** Tries them all, in order and with one process. Each is as read-only as its source. Gives what went wrong, if anything. */
-  async bind(binds: readonly Bind[]): Promise<string | undefined> {
+  /** Tries them all, in order and with one process. Each is as read-only as its source. Only `mounts` tells which were made. */
+  async bind(binds: readonly Bind[]): Promise<void> {
+    if (binds.length === 0) return;
     const covers = coverForMasters();
     const fds = binds.flat().filter((each) => typeof each === "number");
     const name = (each: number | string) =>
       typeof each === "string" ? escaped(each) : `/proc/self/fd/${3 + covers.length + fds.indexOf(each)}`;
     const list = this.unusedPath();
     writeFileSync(this.at(list), binds.map((each) => `${each.map(name).join(" ")} none rbind\n`).join(""));
-    return this.mount(["--all", "--fstab", list], [...covers, ...fds]);
+    await this.mount(["--all", "--fstab", list], [...covers, ...fds]);
+    rmSync(this.at(list));
   }
 
   close(): void {
     for (const fd of Object.values(this.fds)) closeSync(fd);
   }
 
+  /** Gives what went wrong, if anything. */
   private async mount(args: string[], fds = coverForMasters()): Promise<string | undefined> {
     const [program = "", ...words] = this.through;
     const mount = systemProgram("mount") ?? "mount";

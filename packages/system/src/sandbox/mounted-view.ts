@@ -5,8 +5,16 @@ import { isWithin, look } from "@tool-host/core";
 import { deferred, orUndefined, systemCode, visible } from "@tool-host/protocol";
 import { bytesOf } from "../disk/pinned-folder.ts";
 import { watchFolder } from "../disk/watcher.ts";
+import type { Exposure } from "./driver.ts";
 import { foldersToPin, isMask, type Layer, stack } from "./layers.ts";
-import { type Bind, type MountNamespace, unavailable } from "./mount-namespace.ts";
+import {
+  type Bind,
+  CLOSED_FILE,
+  EMPTY_FOLDER,
+  type MountNamespace,
+  TOP,
+  unavailable,
+} from "./mount-namespace.ts";
 import { freeze, type Frozen, groupOf, holds, resumeGroup } from "./process-control.ts";
 import { Tripwire } from "./tripwire.ts";
 
@@ -24,7 +32,7 @@ export interface Occupant {
   /** The id of its first process, once it has one. */
   first(): number | undefined;
   /** Kills it, since `path` cannot be kept from it. */
-  end(path: string): void;
+  end(path: string, cause: Exposure): void;
 }
 
 /** What lacks its mount: a mask, or a folder that leads to one and so must keep its name. */
@@ -76,7 +84,7 @@ export class MountedView {
 
   /** Whether it still shows what a new one would. */
   isAsBuilt(): boolean {
-    return !this.isClosed && this.asBuilt === this.space.table();
+    return !this.isClosed && !this.repairing && this.asBuilt === this.space.table();
   }
 
   /** Gives a function for when nothing of `occupant` runs any more. */
@@ -124,14 +132,20 @@ export class MountedView {
     if (this.isClosed) return;
     const found = this.gaps();
     if (found.length === 0) return wasProtected ? undefined : this.watch();
+    const isOneStarting = [...this.occupants.keys()].some((each) => each.first() === undefined);
     const { wasOneGroup, resume } = this.freezeAll();
     const stoppedAt = (wasOneGroup ? this.tripwire?.trippedAt : undefined) ?? Date.now();
     const bare = new Set(found);
-    const read = wasProtected ? found.filter((gap) => wasRead(gap, stoppedAt + 1)) : [];
+    const readBy = (time: number) =>
+      wasProtected ? found.find((gap) => !gap.volatile && wasRead(gap, time + 1)) : undefined;
+    let read = readBy(stoppedAt);
     this.repairing = this.cover((gap) => bare.add(gap)).catch(() => found);
-    const lost = [...read, ...(await this.repairing)].find(({ volatile }) => !volatile);
+    const uncovered = (await this.repairing).find(({ volatile }) => !volatile);
     this.repairing = undefined;
-    if (lost) for (const occupant of this.occupants.keys()) occupant.end(lost.path);
+    // A sandbox that had no process yet was not stopped.
+    if (isOneStarting) read ??= readBy(Date.now());
+    const lost = read ?? uncovered;
+    if (lost) for (const each of this.occupants.keys()) each.end(lost.path, read ? "read" : "uncovered");
     const masks = [...bare].filter((gap): gap is Layer => gap.access !== "pin" && !gap.volatile);
     await this.endHolders(masks, resume);
   }
@@ -175,7 +189,7 @@ export class MountedView {
       for (const occupant of this.occupants.keys()) {
         const held = holds(occupant.first(), masks);
         const fatal = held.find(({ access }) => access === "hidden" || looks === LOOKS_AT_HANDLES);
-        if (fatal) occupant.end(fatal.path);
+        if (fatal) occupant.end(fatal.path, "held");
         else isHeld ||= held.length > 0;
       }
       resume();
@@ -208,23 +222,22 @@ export class MountedView {
   private bindsFor(gap: Gap, hold: (path: string) => number): Bind[] {
     const { space } = this;
     const { path } = gap;
-    const stats = lstatSync(space.at(space.top + path));
+    const stats = lstatSync(space.at(TOP + path));
     if (gap.access === "pin") {
       // A folder's name is held by any mount on it. This one lies under the sandbox's own /proc, where nothing sees it.
       const above = `/proc/${basename(space.unusedPath())}`;
       const through = `${above}/${basename(path)}`;
-      mkdirSync(space.at(space.top + above));
+      mkdirSync(space.at(TOP + above));
       this.pins.set(path, { through, ino: stats.ino });
       return [
-        [hold(dirname(path)), space.top + above],
-        [`${space.folder}/empty`, space.top + through],
+        [hold(dirname(path)), TOP + above],
+        [EMPTY_FOLDER, TOP + through],
       ];
     }
     // A link can be read through, whatever is mounted on it.
     if (stats.isSymbolicLink()) return [];
-    const target = hold(space.top + path);
-    if (gap.access === "hidden")
-      return [[`${space.folder}/${stats.isDirectory() ? "empty" : "closed"}`, target]];
+    const target = hold(TOP + path);
+    if (gap.access === "hidden") return [[stats.isDirectory() ? EMPTY_FOLDER : CLOSED_FILE, target]];
     if (gap.link === undefined || !stats.isFile()) return [[hold(path), target]];
     const link = space.unusedPath();
     symlinkSync(gap.link, space.at(link));
@@ -248,7 +261,7 @@ export class MountedView {
       const { path } = gap;
       let inside;
       try {
-        inside = lstatSync(space.at(space.top + path));
+        inside = lstatSync(space.at(TOP + path));
       } catch (error) {
         // A folder that is closed now can be opened again.
         return !["ENOENT", "ENOTDIR"].includes(systemCode(error) ?? "") && !mounted.has(path);

@@ -21,10 +21,25 @@ export const CLOSED_DEVICE = "/dev/full";
 const GPU_DEVICE = /^(nvidia|dri$|kfd$|dxg$)/;
 
 /** A /dev for a sandbox whose root is `top`. */
-export function devices(top: string, gpu: boolean): string[] {
+function devices(top: string, gpu: boolean): string[] {
   const gpus = gpu ? entriesIn("/dev").filter(({ name }) => GPU_DEVICE.test(name)) : [];
   const bind = (path: string) => ["--dev-bind", path, top + path];
   return ["--dev", `${top}/dev`, ...gpus.flatMap(({ name }) => bind(`/dev/${name}`))];
+}
+
+/**
+ * Makes the view in `top` one command's root. A whole /dev takes long to make, so only a terminal gets one. Other
+ * commands share the view's, which is read-only, and get a /dev/shm of their own.
+ */
+export function commandMounts({ layers, gpu }: SandboxView, top: string, onPty: boolean): string[] {
+  const own = onPty ? "/dev" : "/dev/shm";
+  const covered = layers.filter(
+    ({ path, within }) => isWithin(own, path) && !isWithin(own, within?.path ?? "/"),
+  );
+  return [
+    ...["--dev-bind", top, "/", "--proc", "/proc", ...(onPty ? devices("", gpu) : ["--tmpfs", own])],
+    ...covered.flatMap(({ path }) => ["--dev-bind", top + path, path]),
+  ];
 }
 
 /** Where programs keep caches in a home folder: a link into the temporary folder, unless something is shown there. */
@@ -58,7 +73,7 @@ export function mountsFor(view: SandboxView, top: string): Mounts {
   const byPath = new Map([...view.links, ...inHome.links].map((link) => [link.path, link]));
   const links = [...byPath.values()].filter(({ path }) => accessTo(layers, dirname(path)) === "hidden");
   const rootIsShown = layers.some(({ path }) => path === "/");
-  const sealed: string[] = [];
+  const sealed = ["/dev"];
   const scratch = (path: string) => ["--tmpfs", top + path];
   const empty = (path: string) => (sealed.push(path), scratch(path));
   const bind = (how: string, source: string, path = source) => [how, source, top + path];

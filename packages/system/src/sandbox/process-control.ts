@@ -12,7 +12,7 @@ function childrenOf(pid: number): number[] {
 }
 
 /** Parents first. `visit` comes before a process's children are listed. */
-export function descendantsOf(first: number, visit?: (pid: number, parent: number) => void): number[] {
+function descendantsOf(first: number, visit?: (pid: number, parent: number) => void): number[] {
   const found = new Set([first]);
   for (const parent of found)
     for (const pid of childrenOf(parent)) {
@@ -21,6 +21,20 @@ export function descendantsOf(first: number, visit?: (pid: number, parent: numbe
     }
   return [...found].slice(1);
 }
+
+const isRunning = (pid: number) => existsSync(`/proc/${pid}/root`);
+/** A kernel can be built without these lists. */
+const hidesChildren = (pid: number) => isRunning(pid) && !existsSync(`/proc/${pid}/task/${pid}/children`);
+
+/** The sandbox's first process takes over whatever a command leaves behind, and ends with the last of them. */
+export function hasProcesses(first: number | undefined): boolean {
+  if (first === undefined || !isRunning(first)) return false;
+  return hidesChildren(first) || read(`${first}/task/${first}/children`) !== "";
+}
+
+/** All of a sandbox's, or none if they cannot all be known. */
+export const processesOf = (first: number | undefined) =>
+  first === undefined || hidesChildren(first) ? [] : [first, ...descendantsOf(first)];
 
 function statusOf(pid: number) {
   const stat = read(`${pid}/stat`);
@@ -101,7 +115,7 @@ function handlesOf(pid: number): { path: string; readOnly: () => boolean }[] {
 /** The masks that a process below `first` can get past. All of them, if one keeps its handles from being seen. */
 export function holds(first: number | undefined, masks: readonly Layer[]): readonly Layer[] {
   if (first === undefined || masks.length === 0) return [];
-  if (existsSync(`/proc/${first}/root`) && !existsSync(`/proc/${first}/task/${first}/children`)) return masks;
+  if (hidesChildren(first)) return masks;
   const handles: ReturnType<typeof handlesOf> = [];
   for (const pid of descendantsOf(first)) {
     const own = orUndefined(() => handlesOf(pid));

@@ -62,12 +62,10 @@ export class SiteProxy {
       .createServer((request, response) => void this.forward(request, response))
       .on("connect", (request, client, head) => void this.tunnel(request, client, head));
     server.maxConnections = MAX_CONNECTIONS;
-    server
-      .on("error", () => undefined)
-      .on("connection", (client) => {
-        this.clients.add(client.on("error", () => undefined).on("close", () => this.clients.delete(client)));
-        parser.emit("connection", client);
-      });
+    server.on("connection", (client) => {
+      this.clients.add(client.on("error", () => undefined).on("close", () => this.clients.delete(client)));
+      parser.emit("connection", client);
+    });
   }
 
   /** Gives the variables that point one command at the proxy. Loopback goes there too, since it may be the machine's. */
@@ -89,9 +87,10 @@ export class SiteProxy {
     };
   }
 
+  /** The server stays open: it belongs to whoever made it. */
   close(): void {
     clearInterval(this.timer);
-    this.server.close();
+    this.server.removeAllListeners("connection");
     for (const client of this.clients) client.destroy();
     for (const { socket } of this.open) socket.destroy();
   }

@@ -15,7 +15,7 @@ import type { Child, Launch } from "../processes/child.ts";
 import type { SandboxWriter } from "./arrivals.ts";
 import { Bubblewrap } from "./bubblewrap.ts";
 import { describeRefusals, likelyCause } from "./causes.ts";
-import type { Driver, Wrapped } from "./driver.ts";
+import type { Driver, Exposure, Wrapped } from "./driver.ts";
 import * as events from "./events.ts";
 import { ConfigCopies } from "./git/config-copies.ts";
 import { Removable } from "./git/removable.ts";
@@ -73,7 +73,7 @@ class Sandbox implements SandboxWriter, SandboxReport {
     const wrapping = this.driver.wrap(withGitWrapper(this.launch, view), view, {
       onPty,
       gate: this.gate,
-      end: (path) => this.endFor(path),
+      end: (path, cause) => this.endFor(path, cause),
     });
     const wrapped = (this.wrapped = await wrapping);
     this.prepared.resolve();
@@ -125,20 +125,14 @@ class Sandbox implements SandboxWriter, SandboxReport {
     if (!wrapped || this.finishing) return;
     if (wrapped.protect) return wrapped.protect(guarded.flatMap((each) => maskFor(each, policy.root)));
     const locked = guarded.find((each) => each.locked);
-    if (locked) this.endFor(locked.path);
+    if (locked) this.endFor(locked.path, "uncovered");
   }
 
-  private endFor(path: string): void {
-    void this.end(visible(shownPath(this.policy.root, path)));
-  }
-
-  async end(replaced?: string): Promise<void> {
-    if (!this.wasEnded && !this.finishing) {
-      this.wasEnded = true;
-      this.kill();
-      this.tell(events.ended, { replaced });
-    }
-    await this.over;
+  private endFor(path: string, cause: Exposure): void {
+    if (this.wasEnded || this.finishing) return;
+    this.wasEnded = true;
+    this.kill();
+    this.tell(events.ended, { replaced: visible(shownPath(this.policy.root, path)), cause });
   }
 
   questions(): Waiting[] {

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { createServer } from "node:net";
+import { createServer, type Server } from "node:net";
 import { join } from "node:path";
 import type { Launch } from "../processes/child.ts";
 import { groupLives } from "../processes/tree.ts";
@@ -74,9 +74,8 @@ export function seatbeltProfile(
   ].join("\n");
 }
 
-async function openProxy(): Promise<SiteProxy> {
-  const server = createServer().listen(0, "127.0.0.1");
-  await once(server, "listening");
+async function openProxy(server: Server): Promise<SiteProxy> {
+  await once(server.listen(0, "127.0.0.1"), "listening");
   return new SiteProxy(server);
 }
 
@@ -86,10 +85,11 @@ export class Seatbelt implements Driver {
     ...["/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes"],
     ...["/var/select", "/var/db/timezone", "/var/db/xcode_select_link"],
   ];
+  private readonly server = createServer().on("error", () => undefined);
   private proxy: Promise<SiteProxy> | undefined;
 
   async wrap(launch: Launch, view: SandboxView, { gate }: WrapOptions): Promise<Wrapped> {
-    const proxy = await (this.proxy ??= openProxy());
+    const proxy = await (this.proxy ??= openProxy(this.server));
     const inHome = (name: string) => join(view.temporary, STAND_IN, name);
     // Seatbelt cannot put one folder in another's place, so programs are told where to write.
     const env = {
@@ -111,5 +111,6 @@ export class Seatbelt implements Driver {
 
   async close(): Promise<void> {
     (await this.proxy?.catch(() => undefined))?.close();
+    this.server.close();
   }
 }

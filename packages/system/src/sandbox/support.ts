@@ -11,6 +11,7 @@ import {
   isolation,
   nsenter,
   seccompFilter,
+  SURROUNDINGS,
   systemProgram,
 } from "./bubblewrap-line.ts";
 import * as obstacles from "./obstacles.ts";
@@ -31,7 +32,7 @@ function failureOf({ program, args, env }: Invocation & { env: Record<string, st
 
 /** Takes each step that starts a command: makes namespaces, enters them, mounts there, and starts a sandbox inside. */
 const TRIAL = `bubblewrap=$1 mount=$2; shift 2
-exec {answer}< <(exec "$bubblewrap" ${AS_ROOT.join(" ")} --unshare-net --dev-bind / / /bin/sh -c 'echo $$; exec sleep 5')
+exec {answer}< <(exec "$bubblewrap" ${AS_ROOT.join(" ")} --unshare-net ${SURROUNDINGS.join(" ")} /bin/sh -c 'echo $$; exec sleep 5')
 trap 'kill $pid 2>&-' EXIT
 read -r pid <&"$answer" &&
   "$@" -t "$pid" -U -n -m "$mount" --make-rshared / &&

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { createAgent } from "../../dist/index.js";
+import { buildWith } from "../rig/build-with.ts";
 import { Machine } from "../rig/machine.ts";
 import { mcpClient } from "../rig/mcp.ts";
 import { codeOf } from "../rig/pair.ts";
@@ -12,12 +13,45 @@ async function library() {
   return agent;
 }
 
-test("the list of tools stays under 20 KB: a rare tool that would outgrow it must be deferred", async () => {
+test("the list of tools stays under 20 KB: if it outgrows that, more tools must be marked rare", async () => {
   const { client } = await mcpClient(new Machine());
   const listed = JSON.stringify((await client.listTools()).tools);
   expect(Buffer.byteLength(listed)).toBeLessThan(20_000);
   expect(listed).not.toMatch(/"pattern":"|"max(Length|Items)":\d{3}/);
 });
+
+test("as capabilities come, rare tools are deferred, and an older key keeps just the tools that it had", async () => {
+  const machine = new Machine();
+  const keyFor = async (name: string) =>
+    (await machine.json("api", "key", "create", name, "--group", "all", "--on", "local")).key;
+  const listedTo = async (key: string) => {
+    const [, url] = await machine.start(["api", "--port", "0"]).says(/listens on (http:\S+)/);
+    const headers = { authorization: `Bearer ${key}` };
+    const post = async (tool: string, input: object) =>
+      (
+        await fetch(`${url}/v1/calls`, { method: "POST", headers, body: JSON.stringify({ tool, input }) })
+      ).json();
+    return { ...(await (await fetch(`${url}/v1/tools`, { headers })).json()), post };
+  };
+  const oldKey = await keyFor("old");
+  const before = await listedTo(oldKey);
+
+  machine.account = await buildWith("rarities", new URL("../rig/rare-capability.ts", import.meta.url));
+  const launch = { command: process.execPath, args: [machine.account.cli, "mcp"], env: machine.env };
+  const { client, call } = await mcpClient(machine, { launch });
+  const { tools } = await client.listTools();
+  expect(Buffer.byteLength(JSON.stringify(tools))).toBeLessThan(20_000);
+  expect(tools.find(({ name }) => name === "ToolSearch").description).toMatch(/LSP, Rare0, .*Rare9/);
+  expect((await call("ToolSearch", { query: "Rare3" })).data.tools).toMatchObject([{ name: "Rare3" }]);
+  const rare = { name: "Rare4", target: "local" };
+  expect((await call("CallTool", rare)).text).toBe("Rare4\n[on local]");
+
+  const after = await listedTo(oldKey);
+  expect(after.tools).toEqual(before.tools);
+  expect((await after.post("ToolSearch", { query: "Rare4" })).data.tools).toEqual([]);
+  expect(codeOf(await after.post("CallTool", rare))).toBe("PolicyDenied");
+  expect((await listedTo(await keyFor("new"))).tools.map(({ name }) => name)).toContain("CallTool");
+}, 180_000);
 
 test("patterns and large bounds are not listed, at any depth, and still hold", async () => {
   const agent = await library();
@@ -61,12 +95,15 @@ test.for(Object.entries(CALLS))(
   },
 );
 
-test("a word for nothing is no encoding and no machine, but an empty place on a command line is refused", async () => {
+test("a word for nothing is no encoding, shell, job, glob or machine, but an empty place on a command line is refused", async () => {
   const talk = (await library()).conversation();
   const blanks = { encoding: "null", target: "None", offset: 0, limit: "null" };
   expect(await talk.call("ReadFile", { path: "a.txt", ...blanks })).toMatchObject({
     data: { content: "one\n" },
   });
+  expect(codeOf(await talk.call("Exec", { command: "true", shell: "null" }))).toBe("ok");
+  expect(codeOf(await talk.call("RemoteToolHost.Jobs", { action: "list", jobId: "None" }))).toBe("ok");
+  expect((await talk.call("GrepFiles", { pattern: "one", include: "null" })).text).toBe("a.txt:1:one");
   const cwd = scratch();
   for (const flags of [[], ["--detach"], ["--json"]])
     expect((await new Machine().run(["exec", ...flags, "", "--", "touch ran"], { cwd })).status).not.toBe(0);

@@ -72,6 +72,7 @@ export class AgentProcess implements Agent, RouterEnvironment {
     ...routingTools,
     ...capabilities.flatMap(({ agentTools = [] }) => agentTools),
   ]);
+  readonly ownTools: readonly (Tool | RouterTool)[];
   readonly services: AgentService[] = [];
   readonly homes = new Map<string, Place>();
   readonly closed: AbortSignal;
@@ -97,9 +98,10 @@ export class AgentProcess implements Agent, RouterEnvironment {
     this.remotes = new Remotes(this.state, hub, this.directory, { oneCall, keyId });
     this.local = new LocalPlace(this.state, this.services, { ...options, allowLocalCommands });
     const { root } = this.local;
-    this.services.push(...capabilities.flatMap(({ agentService }) => agentService?.(this) ?? []));
     this.skills = new Skills(this.state, reach.hasLocal ? root : undefined);
     this.tools.add(skillView(this.skills));
+    this.ownTools = this.tools.list();
+    this.services.push(...capabilities.flatMap(({ agentService }) => agentService?.(this) ?? []));
     this.hooks = new Hooks(this.state, root);
     this.mcpServers = new McpServers(this.state, {
       workspace: root,

@@ -47,7 +47,7 @@ import type { Remotes } from "./remote/remotes.ts";
 import { Route } from "./route.ts";
 import type { Stopwatch } from "./stopwatch.ts";
 import { settleTarget, takeLocalTarget, takesTarget, takeTarget } from "./target-argument.ts";
-import { describeTool } from "./tool-info.ts";
+import { describeTool, toolsToDefer } from "./tool-info.ts";
 import { callTool, meantCall, unwrapCall } from "./tools/call-tool.ts";
 import { type RouterTool, suitsRemoteOnly } from "./tools/routing.ts";
 import { isSearchName, toolSearch, toolSearchFor } from "./tools/tool-search.ts";
@@ -56,6 +56,8 @@ import { isSearchName, toolSearch, toolSearchFor } from "./tools/tool-search.ts"
 export interface RouterEnvironment extends AgentEnvironment {
   local: LocalPlace;
   tools: Registry<Tool | RouterTool>;
+  /** Those that came with the program, without what plugins, servers and programs have added. */
+  ownTools: readonly (Tool | RouterTool)[];
   remotes: Remotes;
   directory: Directory;
   hooks: Hooks;
@@ -165,14 +167,20 @@ export class Router implements Conversation {
     return this.agent.directory.reach.only !== undefined;
   }
 
+  private hasGroup(group: string): boolean {
+    return this.options.groups?.includes(group) ?? true;
+  }
+
   tools(): ToolInfo[] {
     for (const service of this.agent.services) service.updateTools?.();
     const { plan, isRemoteOnly } = this;
     const describe = (tool: Parameters<typeof describeTool>[0]) => describeTool(tool, isRemoteOnly);
+    // Groups that were chosen without `search`, as an API key's may be, keep their list as the program grows.
+    const crowdedOut = this.hasGroup(toolSearch.group) ? toolsToDefer(this.agent.ownTools) : [];
     const tools = this.agent.tools
       .list(this.options.groups)
       .filter((tool) => (!plan || canPlan(tool)) && (!isRemoteOnly || suitsRemoteOnly(tool)))
-      .map(describe)
+      .map((tool) => ({ ...describe(tool), ...(crowdedOut.includes(tool) && { deferred: true }) }))
       .concat(this.describeOffers());
     const deferred = tools.filter((tool) => tool.deferred);
     if (deferred.length === 0) return tools;
@@ -228,7 +236,7 @@ export class Router implements Conversation {
     const [path, tool] = [place.info.instructions, unaskedReader];
     if (path === undefined) return "";
     let read: Result | undefined;
-    if (tool && (this.options.groups?.includes(tool.group) ?? true)) {
+    if (tool && this.hasGroup(tool.group)) {
       const [{ target, label }, input] = [place, { path }];
       await timeLimited(INSTRUCTIONS_MS, signal, async (limited) => {
         const hooks = new HookedCall(this.agent.hooks, limited, this.agent.closed);
@@ -348,7 +356,7 @@ export class Router implements Conversation {
   private mayBeOffered(name: string): boolean {
     const { tools, mcpServers } = this.agent;
     const isOwn = isSearchName(name) || tools.hasHad(name) || mcpServers.owns(name);
-    return !isOwn && (this.options.groups?.includes(SHARED_GROUP) ?? true);
+    return !isOwn && this.hasGroup(SHARED_GROUP);
   }
 
   /** What a host adds to this conversation. */

@@ -4,6 +4,13 @@ import type { ToolInfo } from "./interface.ts";
 import { hasOwnTarget, takesTarget, TARGET } from "./target-argument.ts";
 import type { RouterTool } from "./tools/routing.ts";
 
+/** The most that the built-in tools may take of a model's list. */
+const LIST_BYTES = 20_000;
+/** What MCP adds to the list: annotations for each tool, and a tool to wait with. */
+const [ANNOTATION_BYTES, WAIT_BYTES] = [110, 700];
+/** ToolSearch and CallTool, which come with the first deferred tool. */
+const SEARCH_BYTES = 1300;
+
 /** A grammar spends a rule on each repetition, and llama.cpp refuses one of 2,000, counting nested ones multiplied. */
 const MAX_REPETITIONS = 40;
 /** A bound on a number past this tells a model nothing. */
@@ -48,4 +55,25 @@ export function describeTool(tool: Tool | Omit<RouterTool, "run">, onePlace: boo
   if (onePlace && !hasOwnTarget(tool)) delete properties.target;
   const inputSchema = portable({ ...schema, properties }) as JsonSchema;
   return { name, description, group, readOnly, remote, deferred, ...(plugin && { plugin }), inputSchema };
+}
+
+function bytesOf(tool: Tool | RouterTool): number {
+  const { name, description, inputSchema } = describeTool(tool, false);
+  return Buffer.byteLength(JSON.stringify({ name, description, inputSchema })) + ANNOTATION_BYTES;
+}
+
+/** The fewest of the rare tools without which a list of `tools` fits: so the largest, and none while all fit. */
+export function toolsToDefer(tools: readonly (Tool | RouterTool)[]): (Tool | RouterTool)[] {
+  const sized = tools.map((tool) => ({ tool, bytes: bytesOf(tool) }));
+  let excess = sized.reduce((sum, { bytes }) => sum + bytes, WAIT_BYTES - LIST_BYTES);
+  if (excess < 0) return [];
+  excess += SEARCH_BYTES;
+  const deferred: (Tool | RouterTool)[] = [];
+  for (const { tool, bytes } of sized.sort((a, b) => b.bytes - a.bytes)) {
+    if (!tool.rare || excess < 0) continue;
+    deferred.push(tool);
+    // ToolSearch's description names it.
+    excess -= bytes - `${tool.name}, `.length;
+  }
+  return deferred;
 }

@@ -127,6 +127,8 @@ export interface AgentContext extends Caller {
 
 /** A tool that runs in the agent's own process, whatever the route, such as the near end of a two-ended one. */
 export interface AgentTool<Input = unknown, Context = AgentContext> extends Omit<Tool<Input>, "plan"> {
+  /** A model gets only its name, until ToolSearch has found it. */
+  deferred?: boolean;
   /** It takes `target`, and itself sends its work there. */
   remote?: boolean;
   /** The name of the plugin that it belongs to. */

@@ -114,8 +114,8 @@ export interface Tool<Input = unknown> {
   input: z.ZodType<Input>;
   /** It changes nothing, so plan mode and read-only mode let it run. */
   readOnly: boolean;
-  /** For a rare tool: a model gets only its name, until ToolSearch has found it. */
-  deferred?: boolean;
+  /** It is deferred when the built-in tools would make a model's list too long. */
+  rare?: boolean;
   /** Of a tool that is not `readOnly`: whether this call changes nothing, so that plan mode lets it run. */
   onlyReads?(args: Record<string, unknown>): boolean;
   /** Set on a tool that only the product calls: it is never listed, and rules and the audit log know it by this name. */

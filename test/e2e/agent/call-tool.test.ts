@@ -30,6 +30,15 @@ test("an MCP client that lists once finds a deferred tool and runs it", async ()
   expect((await call("CallTool", write)).text).toContain("Call it by that name");
 });
 
+test("over MCP it runs all that ToolSearch finds, also a listed tool that can change things", async () => {
+  await addPlugin(paired.inviter);
+  const { call, localDir } = await mcpClient(paired.agent, { flags: ["--allow-local-commands"] });
+  expect((await call("ToolSearch", { query: "Here" })).data.tools).toMatchObject([
+    { name: "Here", deferred: false, readOnly: false },
+  ]);
+  expect((await call("CallTool", { name: "Here" })).text).toBe(`${localDir}\n[on local]`);
+});
+
 test("the inner call meets plan mode, groups and hooks", async () => {
   const [planning, reading] = [await paired.connect({}, { plan: true }), await paired.library()];
   expect(codeOf(await planning.call("CallTool", write))).toBe("PlanMode");

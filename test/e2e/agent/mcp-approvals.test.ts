@@ -43,6 +43,7 @@ describe("the agent's person approves", () => {
     expect(forms).toHaveLength(4);
     for (const part of ["Allow Exec on box/app?", "\\u001b[2K\\u202e", "timeoutMs: 54321"])
       expect(forms[3].message).toContain(part);
+    expect(forms[3].message.split("\n")[1]).toContain("Run: echo ran");
     expect(forms[3].message).not.toContain("\u202e");
   });
 

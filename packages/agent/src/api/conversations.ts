@@ -11,6 +11,7 @@ import {
 import type { AgentProcess } from "../agent.ts";
 import type { ConversationOptions } from "../interface.ts";
 import type { Router } from "../router.ts";
+import { meantCall } from "../tools/call-tool.ts";
 import type { ApiKey } from "./keys.ts";
 import { HttpError, tooMany } from "./requests.ts";
 
@@ -150,9 +151,10 @@ export class Conversations {
     const [held, direct] = [new ApiConversation(id, router, isSession), router.call.bind(router)];
     // Whichever protocol brings a call, it is counted, logged and ended here.
     router.call = async (tool, input, given) => {
-      const about = { key: this.key.name, conversationId: id, tool: masked(tool) };
+      const meant = meantCall(tool, { ...input });
+      const about = { key: this.key.name, conversationId: id, tool: masked(meant.name) };
       const began = performance.now();
-      this.log.debug({ ...about, arguments: loggable(input) }, "call begun");
+      this.log.debug({ ...about, arguments: loggable(meant.input) }, "call begun");
       const result = await this.run(held, given?.signal, (signal) =>
         direct(tool, input, { ...given, signal }),
       );

@@ -17,6 +17,7 @@ import type { PersonQueue } from "../person-approvals.ts";
 import { placeName, placeOfResult } from "../result-text.ts";
 import type { Router } from "../router.ts";
 import { meantCall } from "../tools/call-tool.ts";
+import { isFindable } from "../tools/tool-search.ts";
 import type { Briefings } from "./briefing.ts";
 import { type Exchange, FormAnswers, formFor } from "./exchange.ts";
 import { fits, pendingAnswer, toMcpResult } from "./results.ts";
@@ -83,8 +84,6 @@ export class Calls {
   private readonly kept = new CallRegistry();
   private readonly tickets = new Tickets();
   private readonly answers = new FormAnswers();
-  /** The listed tools that change things. A client's own rules go by name, and CallTool must not get around them. */
-  private readonly ownNameOnly: Set<string>;
 
   constructor(
     private readonly router: Router,
@@ -92,10 +91,7 @@ export class Calls {
     private readonly queue: PersonQueue,
     private readonly briefings: Briefings,
     private readonly onResult: (tool: string, result: Result) => void,
-  ) {
-    const changing = router.tools().filter(({ deferred, readOnly }) => !deferred && !readOnly);
-    this.ownNameOnly = new Set(changing.map(({ name }) => modelName(name)));
-  }
+  ) {}
 
   async answer(request: ToolRequest, exchange: Exchange): Promise<CallToolResult | InputRequiredResult> {
     const stops: (() => void)[] = [];
@@ -128,11 +124,17 @@ export class Calls {
       if (cancel) call.cancel();
       return { call, offset };
     }
-    if (name !== request.name && this.ownNameOnly.has(modelName(name)))
-      throw new ToolHostError("InvalidInput", `${modelName(name)} is in your list. Call it by that name.`);
+    if (name !== request.name) this.refuseIfListed(modelName(name));
     const call = new OpenCall(this.router, modelName(name), request);
     void call.ended.then((result) => this.onResult(name, result));
     return { call };
+  }
+
+  /** A client's own rules go by name. CallTool must not get around those for a tool that it surely has, and that changes things. */
+  private refuseIfListed(name: string): void {
+    const tool = this.router.tools().find((each) => modelName(each.name) === name);
+    if (tool && !tool.readOnly && !isFindable(tool))
+      throw new ToolHostError("InvalidInput", `${name} is in your list. Call it by that name.`);
   }
 
   private keptCall(callId: string): OpenCall {

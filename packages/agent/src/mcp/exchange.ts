@@ -19,7 +19,8 @@ function showsForms(capabilities: unknown): boolean {
 
 /** The question as a form, or undefined if it is too long for one. */
 export function formFor(request: ApprovalRequest, place: string): ElicitRequestFormParams | undefined {
-  const lines = [`Allow ${request.tool} on ${place}?`, ...describeGrounds(request), `  ${request.summary}`];
+  // Claude Code folds away all but the first three lines.
+  const lines = [`Allow ${request.tool} on ${place}?`, `  ${request.summary}`, ...describeGrounds(request)];
   const message = lines.map(visible).join("\n");
   if (message.length > MAX_MESSAGE_CHARACTERS) return undefined;
   // A client may accept a form that has no fields without showing it, so a yes has to be filled in.

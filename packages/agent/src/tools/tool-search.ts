@@ -48,6 +48,10 @@ const definitionOf = ({ name, description, inputSchema }: ToolInfo) =>
 const HOW_TO_CALL =
   'If a tool is still not in your list, call CallTool with {"name": "ITS_NAME", "arguments": {...}}.';
 
+/** Beside the deferred tools, a client that lists tools only once may lack those that can come later. */
+export const isFindable = ({ deferred, plugin, group }: ToolInfo) =>
+  deferred || plugin !== undefined || group === SHARED_GROUP;
+
 export const toolSearch = defineRouterTool({
   name: "ToolSearch",
   description: "Find tools that are not in your list yet. Call one by its name, or else through CallTool.",
@@ -61,10 +65,7 @@ export const toolSearch = defineRouterTool({
   run({ query, limit = USUAL_LIMIT }, context) {
     const all = context.tools();
     const deferred = all.filter((tool) => tool.deferred);
-    // A client that lists tools only once also lacks those that came later.
-    const mayBeMissing = ({ deferred, plugin, group }: ToolInfo) =>
-      deferred || plugin !== undefined || group === SHARED_GROUP;
-    const tools = rank(all.filter(mayBeMissing), query).slice(0, limit);
+    const tools = rank(all.filter(isFindable), query).slice(0, limit);
     const none =
       deferred.length > 0
         ? `No tool matches. There are: ${namesOf(deferred)}.`

@@ -45,6 +45,7 @@ export const lspTool = defineTool({
   group: "lsp",
   input,
   readOnly: true,
+  rare: true,
   async plan(input, lease) {
     const operation: Operation = OPERATIONS[input.operation];
     const { point, query } = argumentsFor(operation, input);

@@ -136,6 +136,7 @@ export const forwardTool = defineAgentTool({
     };
   },
   readOnly: false,
+  rare: true,
   admitsItself: true,
   oneCallNotice: "The forward ends with this command. To keep one open, use tool-host forward.",
 

@@ -1,6 +1,8 @@
 import { execFileSync } from "node:child_process";
 import { dirname } from "node:path";
 import { expect, test } from "vitest";
+import { TO_THE_END } from "../../rig/commands.ts";
+import { pair } from "../../rig/pair.ts";
 import { mayUse, needs } from "../../rig/programs.ts";
 import { scratch, writeFiles } from "../../rig/scratch.ts";
 import { onBothTargets } from "../../rig/targets.ts";
@@ -11,6 +13,9 @@ export NVM_DIR=~/.nvm API_TOKEN=hidden-1
 greet() { echo "hello $1" hidden-2 | cut -d' ' -f1,2; }
 alias hi='greet you'
 ls() { echo replaced; }
+export BUILD=/nowhere
+clean() { echo "would remove $BUILD/*"; }
+echo Welcome
 `;
 
 function homeWith(more = "") {
@@ -22,6 +27,7 @@ function homeWith(more = "") {
   });
 }
 
+const wayIn = (text: string) => /secrets from it: (.*) '\w+ …'/.exec(text)[1];
 const setupIn = (text: string) => /needs it with: (.*)\]/.exec(text)[1];
 
 onBothTargets((open) => {
@@ -38,9 +44,13 @@ onBothTargets((open) => {
       for (const command of ["greet you", "hi"]) {
         const text = await run(command);
         expect(text).not.toContain("hidden-");
-        const way = /start-up files: (.*) '\w+ …'/.exec(text)[1];
-        expect(await run(`${way} '${command}'`)).toContain("hello you\n");
+        expect(await run(`${wayIn(text)} '${command}'`)).toBe("hello you\n[Exit code 0.]");
       }
+      const way = wayIn(await run("echo 'bash: 行 1: clean: 未找到命令'; exit 127"));
+      expect(await run(`${way} 'set; env'`)).not.toContain("hidden-1");
+      const stopped = await run(`${way} clean`);
+      expect(stopped).toContain("do not get BUILD");
+      expect(stopped).not.toContain("would remove");
       for (const command of ['echo "[$API_TOKEN]"', "echo KeyError: API_TOKEN; exit 1"]) {
         const text = await run(command);
         expect(text).toMatch(/do not get API_TOKEN .*env\.pass/);
@@ -70,4 +80,23 @@ onBothTargets((open) => {
       expect(again.text).toBe(`${root}/envs/x\n[Exit code 0.]`);
     },
   );
+});
+
+test("in the sandbox, the way that is named works once the owner lets it out", async (context) => {
+  needs(context, "bwrap");
+  const rig = await pair({ mode: "sandbox", env: { HOME: homeWith(), SHELL: "/bin/bash" } });
+  const talk = await rig.connect();
+  const run = async (command: string, more = {}) =>
+    (await talk.call("Exec", { command, ...TO_THE_END, ...more })).text;
+  const [greeting, nvm] = [await run("greet you"), await run("nvm use 22")];
+  for (const text of [greeting, nvm]) expect(text).toContain("pass unsandboxed");
+  const lines = {
+    "hello you": `${wayIn(greeting)} 'greet you'`,
+    22: `${setupIn(nvm)} nvm use 22; echo $CHOSEN`,
+  };
+  for (const [printed, line] of Object.entries(lines)) {
+    expect(await run(line)).not.toMatch(/hello you|^22$|login shell|needs it with/m);
+    const [text] = await Promise.all([run(line, { unsandboxed: true }), rig.answer(true)]);
+    expect(text).toBe(`${printed}\n[Exit code 0.]`);
+  }
 });

@@ -7,6 +7,7 @@ import { basename, join, relative } from "node:path";
 import { fileURLToPath } from "node:url";
 import { spawn as spawnAtTerminal } from "@lydell/node-pty";
 import { unzipSync, zipSync } from "fflate";
+import sharp from "sharp";
 import { create } from "tar";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { Machine } from "../rig/machine.ts";
@@ -146,13 +147,17 @@ test.runIf(process.platform === "linux")(
     await expect.poll(async () => (await view()).state).toBe("standby");
     const note = user.own("Shared/note.txt", "a needle\n");
 
-    // Searching and terminals each need one of the native packages.
+    // Searching, terminals and images each need one of the native packages.
     const talk = await connect();
     const call = (tool, input) => talk.call(tool, input);
     const search = async () => (await call("GrepFiles", { pattern: "needle" })).data?.matches;
     await expect.poll(search).toMatchObject([{ path: "note.txt" }]);
     const { data } = await call("Exec", { command: "test -t 0 && id -u", interactive: true });
     expect(data.output.trim()).toBe(String(user.options.uid ?? process.getuid()));
+    const wide = sharp({ create: { width: 3000, height: 2000, channels: 3, background: "red" } });
+    user.own("Shared/wide.png", await wide.png().toBuffer());
+    expect((await call("ReadFile", { path: "wide.png" })).data?.shown).toMatchObject({ width: 2000 });
+    await call("DeleteFiles", { paths: ["wide.png"] });
 
     const { pid } = await user.json("status");
     const damaged = await user.run("sh", user.own("cut.run", bytes.subarray(0, 100_000)));

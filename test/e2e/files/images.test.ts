@@ -113,6 +113,7 @@ onBothTargets((open) => {
       "cut.png": png.subarray(0, 9000),
       "cut.jpg": jpeg.subarray(0, 3000),
       "cut.heic": HEIC.subarray(0, 100),
+      "drawing.avif": '<!--ftypavif--><svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"/>',
       "holed.png": Buffer.from(png).fill(0, 5000, 6000),
     };
     const bombs = { large: claiming(png, 30_000, 30_000), wide: claiming(png, 1e6, 100) };

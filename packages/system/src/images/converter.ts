@@ -39,6 +39,7 @@ const OVERLAP_PIXELS = 64;
 const AIMED_BYTES = 1 << 20;
 const JPEG_QUALITIES = [85, 60, 30];
 const MAX_CAUSE_CHARS = 200;
+const DECODERS = ["Jpeg", "Png", "Webp", "Nsgif", "Heif"];
 
 function partsOf({ width, height }: Size): Region[] {
   const [short, long] = [Math.min(width, height), Math.max(width, height)];
@@ -93,6 +94,9 @@ async function encode(image: Sharp, { format }: Metadata) {
 
 async function convert({ bytes, part, mayKeep }: ConvertRequest): Promise<Converted> {
   const sharp = await load(import("sharp"));
+  // libvips picks a decoder by the content. Those of other formats, such as SVG, can be made to do more than draw.
+  sharp.block({ operation: ["VipsForeignLoad"] });
+  sharp.unblock({ operation: DECODERS.map((format) => `VipsForeignLoad${format}Buffer`) });
   // Cameras write JPEGs that draw warnings and look right.
   let image = sharp(bytes, { failOn: "error", limitInputPixels: false, autoOrient: true });
   const about = await image.metadata();

@@ -6,6 +6,7 @@ export * from "./approvals/socket.ts";
 export * from "./calls/arguments.ts";
 export * from "./calls/call.ts";
 export * from "./calls/input.ts";
+export { isBlank, nameArgument } from "./calls/placeholders.ts";
 export * from "./calls/registry.ts";
 export * from "./calls/run-call.ts";
 export * from "./capability.ts";

@@ -2,6 +2,7 @@ import {
   counted,
   defineTool,
   encodingArgument,
+  isBlank,
   rowsThatFit,
   skipArgument,
   timeLimited,
@@ -78,7 +79,7 @@ export const grepFiles = defineTool({
   readOnly: true,
   plan(input, lease) {
     const path = lease.locate(input.path ?? ".");
-    const { output = "matches", offset = 0 } = input;
+    const { output = "matches", offset = 0, include = "" } = input;
     const range = { offset, limit: Math.min(input.limit ?? DEFAULT_MATCHES, MAX_MATCHES) };
     const query = {
       pattern: input.pattern,
@@ -88,7 +89,8 @@ export const grepFiles = defineTool({
       context: output === "matches" ? Math.min(input.context ?? 0, MAX_CONTEXT) : 0,
       includeIgnored: input.includeIgnored ?? false,
       encoding: input.encoding?.trim() || undefined,
-      filter: input.include ? fileFilter(input.include, [path.real, lease.root]) : undefined,
+      // As a glob, the placeholder "null" would give a false "No matches".
+      filter: isBlank(include) ? undefined : fileFilter(include, [path.real, lease.root]),
     };
     return {
       summary: summaryOf(

@@ -6,6 +6,7 @@ import {
   type Fact,
   type LeaseContext,
   MAX_WAIT_MS,
+  nameArgument,
 } from "@tool-host/core";
 import { describeJob, JobInfo, type LeaseInfo, shortCommand, ToolHostError } from "@tool-host/protocol";
 import {
@@ -29,7 +30,7 @@ export const JobLane = { output: 0, dropped: 1 } as const;
 
 const MAX_PAGE_BYTES = 1_000_000;
 
-const JobId = z.string().min(1).max(64);
+const JobId = nameArgument.max(64);
 
 /** A job that is out of reach is not there at all. */
 function jobsOf(lease: LeaseContext) {

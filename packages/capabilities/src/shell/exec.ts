@@ -2,9 +2,10 @@ import {
   type CallContext,
   defineTool,
   type Effect,
+  isWithin,
   type LeaseContext,
   MAX_WAIT_MS,
-  isWithin,
+  nameArgument,
   realPath,
 } from "@tool-host/core";
 import { maskSecrets, type Output, throwIfAborted, ToolHostError, unlessAborted } from "@tool-host/protocol";
@@ -82,12 +83,7 @@ const Input = z.object({
     .max(MAX_OUTPUT_CHARS)
     .optional()
     .describe("Raises or lowers how much output one answer has."),
-  shell: z
-    .string()
-    .min(1)
-    .max(4096)
-    .optional()
-    .describe("Another shell than the machine's own, by name or path."),
+  shell: nameArgument.max(4096).optional().describe("Another shell than the machine's own, by name or path."),
   detach: z
     .boolean()
     .optional()

@@ -4,8 +4,6 @@ import * as z from "zod";
 import type { Tool } from "../tool.ts";
 import { admits, isBlank, isEmpty } from "./placeholders.ts";
 
-export { isBlank };
-
 export type JsonSchema = Record<string, unknown>;
 
 export function isRecord(value: unknown): value is Record<string, unknown> {

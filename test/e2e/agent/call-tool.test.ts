@@ -76,9 +76,10 @@ test("a call that is not clear is refused, and a tool's own target is no place",
   expect(codeOf(await call({ name: "Transfer.Send", arguments: { path: "." } }))).toBe("ToolNotFound");
 });
 
-test("an API key's groups and places hold", async () => {
+test("an API key's groups and places hold, and its log names the call inside", async () => {
   const { key } = await paired.agent.json("api", "key", "create", "reader", "--group", "read");
-  const [, url] = await paired.agent.start(["api", "--port", "0"]).says(/listens on (http:\S+)/);
+  const server = paired.agent.start(["api", "--port", "0"]);
+  const [, url] = await server.says(/listens on (http:\S+)/);
   const call = async (input: object) => {
     const body = JSON.stringify({ tool: "CallTool", input });
     const headers = { authorization: `Bearer ${key}` };
@@ -86,6 +87,7 @@ test("an API key's groups and places hold", async () => {
   };
   const read = { name: "ReadFile", arguments: { path: "a.txt" } };
   expect(codeOf(await call({ ...read, target: "box" }))).toBe("ok");
+  await server.says(/"tool":"ReadFile".*"outcome":"ok"/);
   expect(codeOf(await call({ ...read, target: "local" }))).toBe("PolicyDenied");
   expect(codeOf(await call({ ...write, target: "box" }))).toBe("PolicyDenied");
 });

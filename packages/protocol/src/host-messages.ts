@@ -145,6 +145,7 @@ export const FromHost = z.discriminatedUnion("type", [
     leftMs: z.number().min(0),
     request: WireApprovalRequest,
   }),
+  z.object({ type: z.literal("withdrawn") }),
   z.object({ type: z.literal("consumed"), count: Count }),
   z.object({
     type: z.literal("outcome"),

@@ -25,8 +25,7 @@ const CANCEL_MS = 10_000;
 /** A call asks once or twice, and again when the policy has changed meanwhile. More is a host that pesters the person. */
 const MAX_QUESTIONS = 8;
 
-/** Made once, since an error's stack is the dearest part of a quick call. */
-const OVER = new ToolHostError("Cancelled", "The call is over.");
+const OVER = new ToolHostError("Cancelled", "The question is over.");
 
 /** What a call needs of its lease. */
 interface CallLedger {
@@ -61,7 +60,8 @@ const neverArrived = () =>
  */
 export class RemoteCall {
   private readonly seq: number;
-  private readonly over = new AbortController();
+  /** Takes the latest question off the person's screen. A host has only one open for a call. */
+  private question: AbortController | undefined;
   private isCut = false;
   /** The host has said that it holds the outcome. */
   private hasFinished = false;
@@ -120,7 +120,7 @@ export class RemoteCall {
         step = end.type === "absent" ? "call" : "attach";
       }
     } finally {
-      this.over.abort(OVER);
+      this.question?.abort(OVER);
       for (const seq of this.carried) this.lease.settle(seq);
       this.lease.settle(this.seq, { unheard: this.isCut && signal.aborted });
     }
@@ -248,6 +248,9 @@ export class RemoteCall {
           );
         void this.answer(onThisClock(message));
         break;
+      case "withdrawn":
+        this.question?.abort(OVER);
+        break;
       default:
     }
     return undefined;
@@ -255,10 +258,16 @@ export class RemoteCall {
 
   /** The host repeats an open question after a redial. The person is asked once, and the answer is repeated too. */
   private async answer(request: ApprovalRequest): Promise<void> {
-    const target = `${this.lease.link.machine.id}/${this.lease.info.workspaceId}`;
-    const answer = this.answers.get(request.id) ?? this.call.ask({ ...request, target }, this.over.signal);
+    const answer = this.answers.get(request.id) ?? this.ask(request);
     this.answers.set(request.id, answer);
     const approved = await answer;
     this.frames?.send({ type: "answer", id: request.id, approved });
+  }
+
+  private ask(request: ApprovalRequest): Promise<boolean> {
+    const target = `${this.lease.link.machine.id}/${this.lease.info.workspaceId}`;
+    this.question?.abort(OVER);
+    this.question = new AbortController();
+    return this.call.ask({ ...request, target }, this.question.signal);
   }
 }

@@ -1,4 +1,5 @@
 import { constants } from "node:os";
+import type { ApprovalHandler } from "@tool-host/agent";
 import { encodeSize, Lane, STREAM_TOOL, type StreamInput } from "@tool-host/capabilities/shell";
 import {
   deferred,
@@ -40,6 +41,9 @@ export class StreamedCall {
   private readonly terminal: RawTerminal | undefined;
   private readonly input: InputSender;
   private reason: Stop | undefined;
+  private isReleased = false;
+  /** Settles when no question is on the screen. */
+  private asking: Promise<unknown> = Promise.resolve();
 
   constructor(
     private readonly place: string,
@@ -103,7 +107,7 @@ export class StreamedCall {
         agent.conversation().stream(STREAM_TOOL, input, this.program.pipe, {
           signal: this.stopped.signal,
           onProgress: (update) => this.tell(update),
-          onApproval: (...question) => this.input.lend(async () => askAtKeyboard(...question)),
+          onApproval: (...question) => this.ask(...question),
         }),
       { workspace: this.flags.workspace, oneCall: true },
     );
@@ -115,11 +119,27 @@ export class StreamedCall {
   private async show(): Promise<void> {
     const { signal } = this.stopped;
     for await (const [name, bytes] of this.program.output(() => this.begin())) {
+      await this.asking;
       if (signal.aborted) return;
       this.terminal?.follow(bytes);
       const error = await unlessAborted(new Promise((done) => process[name].write(bytes, done)), signal);
       if (error) this.streamFailed("The output could not be written", error);
     }
+  }
+
+  /** The person gets their terminal back for a question. The program's output waits, or it could redraw the question. */
+  private ask(...question: Parameters<ApprovalHandler>): Promise<boolean> {
+    const answer = this.asking.then(async () => {
+      const raw = this.terminal?.isRaw ? this.terminal : undefined;
+      raw?.leave({ abruptly: false });
+      try {
+        return await this.input.lend(async () => askAtKeyboard(...question));
+      } finally {
+        if (!this.isReleased) raw?.enter();
+      }
+    });
+    this.asking = answer.catch(() => undefined);
+    return answer;
   }
 
   private begin(): void {
@@ -158,6 +178,7 @@ export class StreamedCall {
   }
 
   private release(inOrder: boolean): void {
+    this.isReleased = true;
     this.terminal?.leave({ abruptly: !inOrder });
     this.input.stop();
   }

@@ -140,6 +140,8 @@ export class ServedCall implements LedgerEntry {
   }
 
   relay(relayed: RelayedQuestion | undefined): void {
+    // The call may go on for long, and its caller must not go on asking.
+    if (this.relayed && !relayed) this.frames?.send({ type: "withdrawn" });
     this.relayed = relayed;
     if (!relayed) return;
     const { request } = relayed;

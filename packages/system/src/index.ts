@@ -27,6 +27,7 @@ export * from "./processes/shell.ts";
 export * from "./processes/signals.ts";
 export * from "./sandbox/causes.ts";
 export * as sandboxEvents from "./sandbox/events.ts";
+export * from "./sandbox/hub-ports.ts";
 export * from "./sandbox/private-tmp.ts";
 export { type SetAsideEntry, SetAsideList } from "./sandbox/set-aside.ts";
 export * from "./sandbox/support.ts";

@@ -35,7 +35,12 @@ export const RECORD_FORMAT = { version: 1, schema: JobRecord };
 export interface Job extends JobRecord {
   id: string;
   folder: string;
+  /** The questions that it waits on, as its supervisor has just told them. */
+  questions?: JobQuestions;
 }
+
+export const JobQuestions = z.array(z.object({ id: z.string(), summary: z.string() }));
+type JobQuestions = z.infer<typeof JobQuestions>;
 
 export const socketIn = (folder: string) => join(folder, "keeper.sock");
 
@@ -63,8 +68,21 @@ const describeEnding = (ending: JobEnding, time: string) =>
   [`job ended at ${time}: ${describeJobState(ending)}.`, ...(ending.notes ?? [])].join(" ");
 
 /** What the holder is told of a job. */
-export function jobInfo({ id, workspace, command, confined, startedAt, ending }: Job): JobInfo {
-  return { jobId: id, workspace, command, confined, startedAt, status: "running", ...ending };
+export function jobInfo({
+  id,
+  workspace,
+  command,
+  confined,
+  startedAt,
+  ending,
+  questions = [],
+}: Job): JobInfo {
+  const notes = questions.map(
+    (question) =>
+      `The job waits for the machine's owner, who can answer with tool-host approvals allow ${question.id}. ${question.summary}`,
+  );
+  const state = ending ?? { status: "running", ...(notes.length > 0 && { notes }) };
+  return { jobId: id, workspace, command, confined, startedAt, ...state };
 }
 
 /** What a supervisor reads from its input. It comes from the same version of the program, and is never stored. */
@@ -99,10 +117,12 @@ export const JobSiteRequest = z.discriminatedUnion("type", [
 ]);
 export type JobSiteRequest = z.infer<typeof JobSiteRequest>;
 
-/** What a supervisor is asked over its socket, perhaps by a later version. Without either it only shows that it lives. */
+/** What a supervisor is asked over its socket, perhaps by a later version. Without any of these it only shows that it lives. */
 export interface SupervisorRequest {
   /** Why, as in "the owner ended it". */
   end?: string;
   /** What its sandbox is to cover, and to let stay. The answer is `{ admitted }`. */
   admit?: Admission[];
+  /** The answer is `JobQuestions`, or true from a version that asks none. */
+  questions?: true;
 }

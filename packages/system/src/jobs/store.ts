@@ -17,6 +17,7 @@ import { sweepLeases } from "../sweep.ts";
 import {
   type Job,
   JOB_ID,
+  JobQuestions,
   type JobRecord,
   recordIn,
   socketIn,
@@ -88,7 +89,11 @@ export class JobStore {
   /** The job as it is now. If its supervisor has died, what it left running is ended. */
   async refresh(job: Job): Promise<Job> {
     if (job.ending || runsElsewhere(job)) return job;
-    if (await this.lives(job.folder)) return this.read(job.id) ?? job;
+    const request: SupervisorRequest = { questions: true };
+    // As in `lives`, only a socket that nobody serves means death.
+    const asking = askLocal(socketIn(job.folder), request, JobQuestions.catch([]), PROBE_MS);
+    const questions = await asking.catch(() => []);
+    if (questions) return { ...(this.read(job.id) ?? job), questions };
     return this.recordEnding(job, {
       status: "lost",
       reason: "the machine restarted, or its supervisor was killed",

@@ -16,6 +16,7 @@ import { Guard } from "../sandbox/guard.ts";
 import { SetAsideList } from "../sandbox/set-aside.ts";
 import { OutputWriter } from "./output.ts";
 import {
+  JobQuestions,
   JobRecord,
   RECORD_FORMAT,
   recordIn,
@@ -45,6 +46,7 @@ class Supervisor {
   private readonly stopped = deferred<Stop>();
   private readonly over = deferred();
   private record: JobRecord | undefined;
+  private child: Child | undefined;
   private hasEnded = false;
 
   constructor(private readonly input: SupervisorInput) {
@@ -60,9 +62,10 @@ class Supervisor {
     for (const name of ["SIGTERM", "SIGINT", "SIGHUP"])
       process.on(name, () => this.kill(`its supervisor got ${name}, as at shutdown or logout`));
     const server = await serveLocal(socketIn(folder), async (request, reply) => {
-      const { end, admit } = request as SupervisorRequest;
+      const { end, admit, questions } = request as SupervisorRequest;
       this.repairRecord();
       if (admit) return reply({ admitted: await Guard.admit(admit) });
+      if (questions) return reply(JobQuestions.parse(this.child?.sandbox?.questions() ?? []));
       if (end !== undefined) {
         this.kill(end);
         await this.over.promise;
@@ -70,7 +73,7 @@ class Supervisor {
       reply(true);
     });
     try {
-      const child = await this.start();
+      const child = (this.child = await this.start());
       onStarted();
       await this.store(await this.follow(child));
     } catch (error) {

@@ -55,7 +55,7 @@ export class Host {
       const { data: ofStore } = StoreRequest.safeParse(request);
       const { data: ofJob } = JobSiteRequest.safeParse(request);
       if (ofStore) reply(await host.parts.visits.answer(ofStore));
-      else if (ofJob) reply(await answerJob(host.parts, host.quotas, ofJob, signal));
+      else if (ofJob) reply(await answerJob(host.parts, host.quotas, ofJob, signal, reply));
       else reply(await host.handleControl(ControlRequest.parse(request)));
     };
     host.control = await serveLocal(state.controlPath, queueHandler(host.parts.queue, "owner", onControl));

@@ -64,12 +64,13 @@ export function leaseSites(
   };
 }
 
-/** Whose job it is, and what it runs, is taken from its record. */
+/** Whose job it is, and what it runs, is taken from its record. `onPosted` gets a question while it waits. */
 export async function answerJob(
   host: LeaseHost,
   quotas: PairingQuotas,
   request: JobSiteRequest,
   signal: AbortSignal,
+  onPosted: (waiting: Waiting) => void,
 ): Promise<unknown> {
   const { state } = host;
   const [job] = state.jobs.stored(({ id }) => id === request.jobId);
@@ -89,5 +90,5 @@ export async function answerJob(
   const policy = state.policyContext(pairing, context);
   if (request.type === "judge-site") return judge(host, request.site, policy);
   const asker = { pairing, workspaceId: workspace, tool: `job ${jobId}`, command };
-  return ask(host, asker, [request.site, policy], signal);
+  return ask(host, asker, [request.site, policy], signal, onPosted);
 }

@@ -5,9 +5,11 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { answerApproval, listApprovals } from "@tool-host/core";
 import { historyRow, readAudit } from "@tool-host/host";
+import { deferred } from "@tool-host/protocol";
 import { beforeEach, expect, test } from "vitest";
 import { readUntil, TO_THE_END } from "../../rig/commands.ts";
 import { pair } from "../../rig/pair.ts";
+import { addPlugin, probePlugin } from "../../rig/plugins.ts";
 import { needs } from "../../rig/programs.ts";
 import { afterTest, scratch } from "../../rig/scratch.ts";
 import { atTerminal } from "../../rig/terminal.ts";
@@ -158,6 +160,58 @@ test("a command that waits for its own server raises no question, even if the ma
   expect([own.data.output, requests, await events()]).toEqual(["own", [], []]);
 });
 
+test("a command reaches its own server on any address of loopback", async () => {
+  const { run } = await sandboxed();
+  const server = `http.createServer((_, reply) => reply.end("own")).listen(8000, "127.0.0.2")`;
+  const command = `node -e '${server}' & curl -s --retry 20 --retry-all-errors http://127.0.0.2:8000/; kill $!`;
+  expect((await run(command)).data.output).toBe("own");
+});
+
+test("a plugin raises no question, and reaches a site once that is allowed", async () => {
+  const { inviter, call, answer, host, site, get } = await sandboxed();
+  const module = `import { spawnSync } from "node:child_process";
+    export const tools = { Act: () => spawnSync(${JSON.stringify(get)} + " 2>&1", { shell: true }).stdout.toString() };
+    tools.Count = tools.Here = tools.Act;`;
+  await addPlugin(inviter, probePlugin({ "index.mjs": module }));
+  const [refused] = await Promise.all([call("Act", { act: "get" }), answer(true)]);
+  expect(refused.text).toContain("403");
+  await host.ok("policy", "site", site, "allow");
+  expect((await call("Act", { act: "get" })).text).toBe("served\n");
+});
+
+test("the agent's person is no longer asked once the owner has answered", async () => {
+  const asked = deferred();
+  const onApproval = (_request, { signal }) => (asked.resolve(signal), once(signal, "abort"));
+  const { run, answer, get, dir } = await sandboxed({ approver: "agent", agentOptions: { onApproval } });
+  const running = run(`${get}; until [ -e go ]; do sleep 0.05; done`);
+  const signal = await asked.promise;
+  await answer(true);
+  await expect.poll(() => signal.aborted).toBe(true);
+  writeFileSync(join(dir, "go"), "");
+  expect((await running).data.output).toBe("served\n");
+});
+
+test("a question inside tool-host shell has the screen to itself, and gives the shell its keys back", async () => {
+  const { agent, talk, dir, get } = await sandboxed({ approver: "agent" });
+  await talk.agent.close();
+  const terminal = atTerminal(agent, "tty; tool-host shell box");
+  await terminal.after("\x1b[?2004h");
+  const modes = () => execFileSync("stty", ["-F", terminal.shown().split("\r")[0]], { encoding: "utf8" });
+  const raw = modes();
+  expect(raw).toContain("-icanon");
+  terminal.pty.write(`(until [ -e go ]; do sleep 0.05; done; echo dr''awn; touch done) & ${get}\r`);
+  await terminal.after("[y/N]");
+  writeFileSync(join(dir, "go"), "");
+  await expect.poll(() => existsSync(join(dir, "done"))).toBe(true);
+  terminal.pty.write("what\r");
+  await terminal.after("Type y or n.");
+  expect(terminal.shown()).not.toContain("drawn");
+  await terminal.after("[y/N]", "y\r");
+  await terminal.after("drawn");
+  await terminal.after("served");
+  expect(modes()).toBe(raw);
+});
+
 test("the agent's person can say yes once, also to a later call, and is offered nothing that lasts", async () => {
   const asked = [];
   const onApproval = (request) => (asked.push(request), true);
@@ -169,8 +223,8 @@ test("the agent's person can say yes once, also to a later call, and is offered 
   expect([asked.map(({ choices }) => choices), state.rules()]).toEqual([[undefined, undefined], []]);
 });
 
-test("a job asks through the host, and obeys the stored rules while none runs", async () => {
-  const { run, waiting, serving, host, state, dir, site, get } = await sandboxed();
+test("a job asks through the host, and obeys the stored rules and mode while none runs", async () => {
+  const { call, run, waiting, serving, host, state, dir, site, get } = await sandboxed();
   const step = (name) =>
     `until [ -e ${name} ]; do sleep 0.05; done; ${get} > ${name}.tmp 2>&1; mv ${name}.tmp ${name}.out`;
   const take = async (name) => {
@@ -178,19 +232,25 @@ test("a job asks through the host, and obeys the stored rules while none runs", 
     await expect.poll(() => existsSync(join(dir, `${name}.out`))).toBe(true);
     return readFileSync(join(dir, `${name}.out`), "utf8");
   };
-  const starting = run(["a", "b", "c"].map(step).join("; "), { detach: true, yieldTimeMs: 0 });
+  const starting = run(["a", "b", "c", "d"].map(step).join("; "), { detach: true, yieldTimeMs: 0 });
   await host.ok("approvals", "allow", (await waiting())[0].id);
   const { jobId } = (await starting).data;
   afterTest(() => host.run(["jobs", "kill", jobId]));
   const first = take("a");
   const [{ id, choices }] = await waiting();
   expect(choices).toMatchObject([{ id: "always" }]);
+  const logs = async () => (await call("RemoteToolHost.Jobs", { action: "logs", jobId })).text;
+  await expect.poll(logs).toContain(`approvals allow ${id}`);
   await answerApproval(state.controlPath, id, { approved: true, choice: "always" });
   expect(await first).toBe("served\n");
+  expect(await logs()).not.toContain("waits");
   await serving.stop();
   expect(await take("b")).toBe("served\n");
-  await host.ok("policy", "site", site, "deny");
+  await host.ok("policy", "mode", "read-only");
   expect(await take("c")).toContain("403");
+  await host.ok("policy", "mode", "sandbox");
+  await host.ok("policy", "site", site, "deny");
+  expect(await take("d")).toContain("403");
 });
 
 test("serve's terminal shows the cautions and choices of a site that tool-host exec needs", async () => {

@@ -12,13 +12,17 @@ export interface Destination {
 
 export const unbracketed = (host: string) => host.replace(/^\[|\]$/g, "");
 
+/** No label is empty: a resolver takes `example.org.` for `example.org`, though no rule for that would match it. */
+const HOST = /^([\w-]+(\.[\w-]+)*|\[[\da-f:]+\])$/;
+
 /** One spelling for one host. An IPv4 address inside an IPv6 one is that IPv4 address. */
 export function hostOf(name: string): string | undefined {
   const url = `http://${isIPv6(name) ? `[${name}]` : name}`;
   if (!URL.canParse(url)) return undefined;
   const host = new URL(url).hostname.replace(/\.$/, "");
+  if (!HOST.test(host)) return undefined;
   const [, high, low = ""] = /^\[::ffff:(\w+):(\w+)\]$/.exec(host) ?? [];
-  return high === undefined ? host || undefined : hostOf(`0x${high}${low.padStart(4, "0")}`);
+  return high === undefined ? host : hostOf(`0x${high}${low.padStart(4, "0")}`);
 }
 
 const isPort = (port: number) => port >= 1 && port <= 65_535;
@@ -85,8 +89,7 @@ function readName(name: string): string | undefined {
   if (name === "*") return name;
   const [, star = "", rest = ""] = /^(\*\.)?(.*)$/s.exec(name) ?? [];
   const host = /[\s/\\?#@%*,]|:.*[^\]]$/.test(rest) ? undefined : hostOf(rest);
-  if (host === undefined || !/^([\w-]+(\.[\w-]+)*|\[[\da-f:]+\])$/.test(host)) return undefined;
-  if (isIP(unbracketed(host)) && star) return undefined;
+  if (host === undefined || (isIP(unbracketed(host)) && star)) return undefined;
   // To a URL, 010.0.0.1 and 3000 are addresses too, and not the ones that they look like.
   return isIPv4(host) && !rest.startsWith("[") && rest.replace(/\.$/, "") !== host ? undefined : star + host;
 }

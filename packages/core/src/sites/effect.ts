@@ -2,8 +2,8 @@
 import type { Config } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import type { Caution, Fact, Words } from "../fact.ts";
-import { type Choice, defineEffect } from "../policy/effect.ts";
-import type { Rule } from "../policy/rules.ts";
+import { type Choice, defineEffect, type PolicyContext } from "../policy/effect.ts";
+import { isLive, type Rule } from "../policy/rules.ts";
 import {
   coverage,
   type Destination,
@@ -100,10 +100,23 @@ function describe(site: Site): Fact {
   };
 }
 
-const visitKey = (site: Site) => `site ${site.use} ${siteName(site)}`;
+const visitPrefix = (use: Site["use"]) => `site ${use} `;
+const visitKey = (site: Site) => visitPrefix(site.use) + siteName(site);
+
+/** Whether the owner has given the sandbox some way out beforehand. */
+export function allowsSomeSite({ rules, now, granted }: PolicyContext, config: Config): boolean {
+  const allows = ({ kind, decision, use = "sandbox" }: Rule) =>
+    kind === siteEffect.kind && decision === "allow" && use === "sandbox";
+  return (
+    config.get("sandbox.domains").length > 0 ||
+    rules.some((rule) => allows(rule) && isLive(rule, now)) ||
+    [...(granted ?? [])].some((key) => key.startsWith(visitPrefix("sandbox")))
+  );
+}
 
 function choicesFor(site: Site): Choice[] {
   const [name, use] = [siteName(site), USES[site.use]];
+  const ports = name === site.host ? { en: " on any port", zh: " 的任何端口" } : { en: "", zh: " " };
   return [
     {
       id: "visit",
@@ -118,8 +131,8 @@ function choicesFor(site: Site): Choice[] {
       id: "always",
       label: { en: "Always allow", zh: "始终允许" },
       covers: {
-        en: `Always: adds a rule that allows ${name}, only for this assistant and for ${use.en}. You can remove it.`,
-        zh: `始终：添加一条允许 ${name} 的规则，只适用于这个助手和${use.zh}。你可以随时移除它。`,
+        en: `Always: adds a rule that allows ${name}${ports.en}, only for this assistant and for ${use.en}. You can remove it.`,
+        zh: `始终：添加一条允许 ${name}${ports.zh}的规则，只适用于这个助手和${use.zh}。你可以随时移除它。`,
       },
       grants: { rule: { kind: "site", match: name, decision: "allow", use: site.use } },
     },

@@ -20,3 +20,10 @@ export const siteRefused = defineEvent<{ site: string; code: string }>("site", "
     outcome: code,
   }),
 });
+
+/** A command has had as many entries of one of the kinds above as it gets. */
+export const sitesOmitted = defineEvent<{ wereReached: boolean }>("site", "sites-omitted", {
+  en: ({ wereReached }) =>
+    `${wereReached ? "let a command reach" : "refused a command"} more sites than are recorded`,
+  zh: ({ wereReached }) => `一条命令${wereReached ? "访问了" : "被拒绝访问"}更多网站，这些网站未逐一记录`,
+});

@@ -2,7 +2,7 @@ import { networkInterfaces } from "node:os";
 import { expect, test } from "vitest";
 import { destinationOf, localityOf, readSitePattern } from "./address.ts";
 import { judgeSite } from "./authorizer.ts";
-import { listing, siteAt } from "./effect.ts";
+import { allowsSomeSite, listing, siteAt } from "./effect.ts";
 
 test.each([
   ["Example.ORG", "example.org"],
@@ -55,6 +55,9 @@ test.each([
   "a@example.org:80",
   "a/.example.net:80",
   "a\0.b:80",
+  "example.org..:443",
+  "127.0.0.1..:80",
+  ".example.org:443",
 ])("%j is no destination", (authority) => expect(destinationOf(authority)).toBeUndefined());
 
 test("this machine, its link and private networks are told from the rest", () => {
@@ -97,6 +100,23 @@ test.each([
   ["localhost:7", ["localhost allow"], { mode: "full", ownPorts: new Set([7]) }, "deny"],
 ])("%s under %j and %o: %s", (authority, rules, more, decision) => {
   expect(judged(authority, rules, more)).toBe(decision);
+});
+
+test("only a yes that holds for the sandbox now counts as allowing it some site", () => {
+  const rule = { kind: "site", match: "a.test", decision: "allow" };
+  const allows = (rules, granted = [], domains = []) =>
+    allowsSomeSite({ rules, now: Date.now(), granted: new Set(granted) }, { get: () => domains });
+  const others = [
+    { use: "web" },
+    { decision: "deny" },
+    { kind: "path" },
+    { expiresAt: "2001-01-01T00:00:00Z" },
+  ];
+  const unrelated = others.map((other) => ({ ...rule, ...other }));
+  expect(allows(unrelated, ["site web a.test", "typing 1"])).toBe(false);
+  expect([allows([rule]), allows([], ["site sandbox a.test"]), allows([], [], ["a.test"])]).not.toContain(
+    false,
+  );
 });
 
 test("a rule that lets a tool run opens no site", () => {

@@ -3,7 +3,7 @@ import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
-import { connect, isIP, type LookupFunction, type Socket } from "node:net";
+import { connect, isIP, isIPv4, type LookupFunction, type Socket } from "node:net";
 import { type Destination, hostOf, isLinkLocal, isLoopback, localityOf, unbracketed } from "@tool-host/core";
 import { proxyFor, proxyLogin, throwIfAborted } from "@tool-host/protocol";
 import { listensOutside, type Loopback } from "./loopback.ts";
@@ -54,7 +54,7 @@ async function addressesOf(host: string): Promise<string[]> {
 async function mayUse(gate: SiteGate, named: Destination, address: Target): Promise<boolean> {
   const standing = await gate.standing(address);
   if (standing === true) return true;
-  if (standing instanceof Refusal && standing.code === "PolicyDenied") return false;
+  if (standing instanceof Refusal && !standing.isAnswer) return false;
   const { locality, listed } = gate.site(named);
   return localityOf(address.host) === undefined || locality !== undefined || listed === "name";
 }
@@ -93,10 +93,12 @@ export async function dial(destination: Destination, options: DialOptions): Prom
   const { gate, scheme, loopback, signal } = options;
   const { host, port } = destination;
   if (loopback && isLoopback(host) && gate.site(destination).listed === undefined) {
+    const address = isIPv4(host) ? host : undefined;
+    const isOwn = () => loopback.listens(port, address);
     // A command that polls for its own server, which is not up yet, is no reason to ask about the machine's.
-    const isMoot = async () => (await loopback.listens(port)) || (await listensOutside(port)) === false;
-    if ((await loopback.listens(port)) || !(await gate.permit(destination, isMoot))) {
-      if (await loopback.listens(port)) return { socket: await loopback.connect(port) };
+    const isMoot = async () => (await isOwn()) || (await listensOutside(port, address)) === false;
+    if ((await isOwn()) || !(await gate.permit(destination, isMoot))) {
+      if (await isOwn()) return { socket: await loopback.connect(port, address) };
       throw new Error(`Nothing listens on port ${port}.`);
     }
   } else await gate.permit(destination);

@@ -33,18 +33,25 @@ const noteIn = (leaseFolder: string) => join(leaseFolder, "network.json");
 /** In a process's folder of /proc. */
 export const TCP_TABLES = ["net/tcp", "net/tcp6"];
 
-/** A row of such a table, for a socket that listens on 127.0.0.1, ::1 or every address. It captures the port. */
-const LISTENER = /^ *\d+: 0+(?:|1000000|100007F|FFFF00000100007F):([\dA-F]{4}) \S+ 0A /gm;
+/** A row of such a table, for a socket that listens. It captures the address and the port. */
+const LISTENER = /^ *\d+: ([\dA-F]+):([\dA-F]{4}) \S+ 0A /gm;
+/** Every address, ::1 and 127.0.0.1, as a table spells them. */
+const LOCALHOST = /^0+(?:|1000000|100007F|FFFF00000100007F)$/;
 
-async function isListed(tables: readonly string[], port: number): Promise<boolean> {
+/** `address`: an IPv4 address that counts besides those, such as 127.0.0.2. */
+async function isListed(tables: readonly string[], port: number, address?: string): Promise<boolean> {
+  const spelled =
+    address && Buffer.from(address.split(".").map(Number)).reverse().toString("hex").toUpperCase();
   const texts = await Promise.all(tables.map((table) => readFile(table, "latin1").catch(() => "")));
-  return [...texts.join("\n").matchAll(LISTENER)].some(([, hex = ""]) => parseInt(hex, 16) === port);
+  return [...texts.join("\n").matchAll(LISTENER)].some(
+    ([, at = "", hex = ""]) => parseInt(hex, 16) === port && (at === spelled || LOCALHOST.test(at)),
+  );
 }
 
 /** Whether a server has this port of the machine's own loopback. Undefined where only connecting to it would tell. */
-export async function listensOutside(port: number): Promise<boolean | undefined> {
+export async function listensOutside(port: number, address?: string): Promise<boolean | undefined> {
   const tables = TCP_TABLES.map((name) => `/proc/self/${name}`).filter((table) => existsSync(table));
-  return tables.length > 0 ? isListed(tables, port) : undefined;
+  return tables.length > 0 ? isListed(tables, port, address) : undefined;
 }
 
 /** Runs inside, connects as it is asked to, and hands each socket out. It reads nothing, or that would be lost. */
@@ -52,7 +59,7 @@ const DIALER = `const dial = (id, port, [host, ...others]) => {
   const socket = require("node:net").connect({ host, port }, () => process.send(id, socket)).pause();
   socket.on("error", () => (others.length > 0 ? dial(id, port, others) : process.send(id)));
 };
-process.on("message", ({ id, port }) => dial(id, port, ["127.0.0.1", "::1"])).on("disconnect", () => process.exit());`;
+process.on("message", ({ id, port, hosts }) => dial(id, port, hosts)).on("disconnect", () => process.exit());`;
 
 /** The loopback that one lease's sandboxes share. */
 export class Loopback {
@@ -104,16 +111,20 @@ export class Loopback {
   }
 
   /** Whether a sandboxed server has this port. The server notices nothing. */
-  async listens(port: number): Promise<boolean> {
+  async listens(port: number, address?: string): Promise<boolean> {
     const { tables, proxyPort } = this.note;
-    return port !== proxyPort && this.exists() && (await isListed(tables, port)) && this.exists();
+    return port !== proxyPort && this.exists() && (await isListed(tables, port, address)) && this.exists();
   }
 
-  /** Tries 127.0.0.1, then ::1. The first call starts a process inside, which stays until `close`. */
-  async connect(port: number): Promise<Socket> {
+  /** Tries any `address`, 127.0.0.1, then ::1. The first call starts a process inside, which stays until `close`. */
+  async connect(port: number, address?: string): Promise<Socket> {
+    const hosts = [...new Set([address ?? "127.0.0.1", "127.0.0.1", "::1"])];
     const [id, answer] = [++this.count, deferred<unknown>()];
     this.dialing.set(id, answer.resolve);
-    (this.dialer ??= this.startDialer()).send({ id, port }, (error) => error && answer.resolve(undefined));
+    (this.dialer ??= this.startDialer()).send(
+      { id, port, hosts },
+      (error) => error && answer.resolve(undefined),
+    );
     const socket = await answer.promise.finally(() => this.dialing.delete(id));
     if (socket instanceof Socket) {
       socket.allowHalfOpen = true;

@@ -8,7 +8,7 @@ import { judgeSite, siteName } from "@tool-host/core";
 import { deferred, ToolHostError, unlessAborted } from "@tool-host/protocol";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { SiteProxy } from "./proxy.ts";
-import { MAX_OPEN_QUESTIONS, SiteGate } from "./site-gate.ts";
+import { MAX_NOTED, MAX_OPEN_QUESTIONS, SiteGate } from "./site-gate.ts";
 
 async function listening(server) {
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -17,10 +17,11 @@ async function listening(server) {
 }
 
 /** A proxy with one command, whose questions wait in `asked` until they are given a `yes` or a `no`. */
-async function proxied(domains = []) {
-  const asked = [];
+async function proxied(domains = [], rules = []) {
+  const [asked, recorded] = [[], []];
   const authorizer = {
-    judge: async (site) => judgeSite(site, { mode: "sandbox", rules: [], now: 0 }),
+    judge: async (site) => judgeSite(site, { mode: "sandbox", rules, now: 0 }),
+    record: (event) => recorded.push(event),
     ask(site, signal) {
       const { promise, resolve, reject } = deferred();
       const no = () => reject(new ToolHostError("ApprovalDeclined", "No."));
@@ -40,7 +41,7 @@ async function proxied(domains = []) {
   };
   const get = (site, ...more) =>
     text(send(`GET http://${site}/ HTTP/1.1\r\nHost: other.invalid\r\nConnection: close`, ...more));
-  return { asked, send, get };
+  return { asked, recorded, send, get };
 }
 
 const echoingHost = () => listening(http.createServer(({ headers }, response) => response.end(headers.host)));
@@ -119,4 +120,52 @@ test("a connection without the command's login raises no question, and borrows n
   asked[0].yes();
   expect(await answer).toMatch(/^HTTP\/1.1 200/);
   expect([await get(site, ""), asked.length]).toEqual([expect.stringMatching(/^HTTP\/1.1 407/), 1]);
+});
+
+test("on the machine's own loopback, whoever has no login gets the listed sites, and none that a rule allows", async () => {
+  const [listed, ruled] = [siteOf(await echoingHost()), siteOf(await echoingHost())];
+  const { get } = await proxied([listed], [{ kind: "site", match: ruled, decision: "allow" }]);
+  const answers = await Promise.all([get(listed, ""), get(ruled), get(ruled, "")]);
+  expect(answers.map((answer) => answer.split(" ")[1])).toEqual(["200", "200", "407"]);
+});
+
+test("more dots at its end get no name past a deny", async () => {
+  const lookedUp = namesLeadHere();
+  const rules = Object.entries({ "*": "allow", "a.invalid": "deny" });
+  const { get, asked } = await proxied(
+    [],
+    rules.map(([match, decision]) => ({ kind: "site", match, decision })),
+  );
+  for (const name of ["a.invalid.", "a.invalid.."]) expect(await get(name)).toMatch(/^HTTP\/1.1 403/);
+  expect([lookedUp(), asked]).toEqual([[], []]);
+});
+
+test("a flood of refusals is cut short in the log, and hides no site that is reached after it", async () => {
+  namesLeadHere();
+  const site = siteOf(await echoingHost());
+  const { get, recorded } = await proxied([site], [{ kind: "site", match: "*.invalid", decision: "deny" }]);
+  for (let at = 0; at < 2 * MAX_NOTED; at++) await get(`a${at}.invalid`);
+  await get(site);
+  expect(recorded.slice(MAX_NOTED)).toMatchObject([
+    { code: "sites-omitted", fields: { wereReached: false } },
+    { code: "site-allowed", fields: { site } },
+  ]);
+});
+
+test("a command cannot have the owner asked without end by making each question needless", async () => {
+  const ports = new Set();
+  const authorizer = {
+    judge: async (site) => judgeSite(site, { mode: "sandbox", rules: [], now: 0 }),
+    ask({ port }, signal, onPosted) {
+      onPosted({});
+      ports.add(port);
+      return unlessAborted(deferred().promise, signal);
+    },
+  };
+  const gate = new SiteGate(authorizer, { config: { get: () => [] }, openQuestions: new Set() });
+  onTestFinished(() => gate.close());
+  const attempt = (port) => gate.permit({ host: "localhost", port }, async () => ports.has(port));
+  const attempts = Array.from({ length: MAX_OPEN_QUESTIONS }, (_, at) => attempt(at + 1));
+  expect(await Promise.all(attempts)).not.toContain(true);
+  await expect(attempt(100)).rejects.toMatchObject({ code: "LimitExceeded" });
 });

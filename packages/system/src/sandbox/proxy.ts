@@ -113,6 +113,11 @@ export class SiteProxy {
     const gate = own ?? this.strangers;
     if (!destination || !gate)
       throw new Rejection(403, "The sandbox's proxy takes only HTTP and CONNECT, to a host and a port.");
+    const refused = `The sandbox may not reach ${siteName(destination)}`;
+    const challenge = () =>
+      new Rejection(407, `${refused} without the login in HTTP_PROXY, which says what command this is.`);
+    // On the machine's own loopback a stranger may be any of its users, for whom no answer was meant.
+    if (!own && !this.loopback && !gate.site(destination).listed) throw challenge();
     if (this.waiting >= MAX_WAITING) throw new Rejection(503, "Too many connections wait for an answer.");
     const [client, left] = [request.socket, new AbortController()];
     const leave = () => left.abort();
@@ -127,10 +132,7 @@ export class SiteProxy {
       return dialled;
     } catch (error) {
       if (!(error instanceof Refusal)) throw error;
-      const refused = `The sandbox may not reach ${siteName(destination)}`;
-      throw own
-        ? new Rejection(403, `${refused} (${error.message}).`)
-        : new Rejection(407, `${refused} without the login in HTTP_PROXY, which says what command this is.`);
+      throw own ? new Rejection(403, `${refused} (${error.message}).`) : challenge();
     } finally {
       this.waiting--;
       client.off("close", leave);

@@ -51,6 +51,11 @@ describe("the Seatbelt profile", () => {
     expect(wider.match(/.*network.*/g)).toEqual(['(allow network-outbound (remote tcp "localhost:4321"))']);
     expect(wider).toContain("iokit-open");
   });
+
+  test("has the service that fetches for certificates only where some site is allowed", () => {
+    expect(seatbeltProfile(view, 4321)).not.toContain("trustd");
+    expect(seatbeltProfile(view, 4321, true)).toContain("trustd");
+  });
 });
 
 test.each([

@@ -211,7 +211,7 @@ export class Sandboxes {
   private temporary: string | undefined;
 
   constructor(private readonly lease: LeaseContext) {
-    this.driver = process.platform === "darwin" ? new Seatbelt() : new Bubblewrap(lease);
+    this.driver = process.platform === "darwin" ? new Seatbelt(lease) : new Bubblewrap(lease);
     this.git = { copies: new ConfigCopies(lease), removable: new Removable(lease) };
   }
 

@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type Server } from "node:net";
 import { join } from "node:path";
+import { allowsSomeSite, type LeaseContext } from "@tool-host/core";
 import type { Launch } from "../processes/child.ts";
 import { groupLives } from "../processes/tree.ts";
 import type { Driver, WrapOptions, Wrapped } from "./driver.ts";
@@ -41,6 +42,9 @@ const GPU = [
   `(allow mach-lookup ${services(["com.apple.MTLCompilerService"])})`,
 ];
 
+/** It checks certificates for Go and others. It also fetches whatever address one names, and so is a way past the proxy. */
+const TRUST = `(allow mach-lookup ${services(["com.apple.trustd.agent"])})`;
+
 function rulesFor({ path, access, folder }: Layer): string[] {
   const place = `(${folder ? "subpath" : "literal"} ${quoted(path)})`;
   return [
@@ -53,6 +57,7 @@ function rulesFor({ path, access, folder }: Layer): string[] {
 export function seatbeltProfile(
   { layers, links, temporary, gpu }: SandboxView,
   proxyPort: number | undefined,
+  hasSites = false,
 ): string {
   const all: Layer[] = [...layers, { path: temporary, access: "write", folder: true }];
   const writable = all.filter(({ access }) => access === "write");
@@ -65,12 +70,8 @@ export function seatbeltProfile(
     ...all.flatMap(rulesFor),
     `(allow file-read-metadata ${literals(ways)})`,
     `(deny file-write-unlink ${literals(pinned)})`,
-    ...(proxyPort === undefined
-      ? []
-      : [
-          `(allow network-outbound (remote tcp "localhost:${proxyPort}"))`,
-          `(allow mach-lookup ${services(["com.apple.trustd.agent"])})`,
-        ]),
+    ...(proxyPort === undefined ? [] : [`(allow network-outbound (remote tcp "localhost:${proxyPort}"))`]),
+    ...(hasSites ? [TRUST] : []),
   ].join("\n");
 }
 
@@ -88,6 +89,8 @@ export class Seatbelt implements Driver {
   private readonly server = createServer().on("error", () => undefined);
   private proxy: Promise<SiteProxy> | undefined;
 
+  constructor(private readonly lease: LeaseContext) {}
+
   async wrap(launch: Launch, view: SandboxView, { gate }: WrapOptions): Promise<Wrapped> {
     const proxy = await (this.proxy ??= openProxy(this.server));
     const inHome = (name: string) => join(view.temporary, STAND_IN, name);
@@ -101,7 +104,8 @@ export class Seatbelt implements Driver {
       npm_config_cache: inHome(".npm"),
       GIT_CONFIG_GLOBAL: inHome(".gitconfig"),
     };
-    const args = ["-p", seatbeltProfile(view, proxy.port), launch.program, ...launch.args];
+    const hasSites = launch.confinement && allowsSomeSite(launch.confinement.policy, this.lease.config);
+    const args = ["-p", seatbeltProfile(view, proxy.port, hasSites), launch.program, ...launch.args];
     return {
       launch: { program: SANDBOX_EXEC, args, folder: launch.folder, env },
       lingers: groupLives,

@@ -8,6 +8,7 @@ import {
   siteName,
   siteReached,
   siteRefused,
+  sitesOmitted,
 } from "@tool-host/core";
 import type { Config } from "@tool-host/platform";
 import { type ApprovalRequest, onAbort, throwIfAborted, toFailure, ToolHostError } from "@tool-host/protocol";
@@ -16,10 +17,10 @@ import { type ApprovalRequest, onAbort, throwIfAborted, toFailure, ToolHostError
 export const LOOK_AGAIN_MS = 1_000;
 /** For the commands of one lease together. */
 export const MAX_OPEN_QUESTIONS = 8;
-/** A command that has had this many noes is not asked about again. */
+/** A command is not asked about again after this many noes. A question that it made needless counts as one. */
 const MAX_DECLINED = 8;
-/** Of the sites that one command tries, this many are remembered and recorded. */
-const MAX_NOTED = 64;
+/** This many of the sites that one command reaches are recorded, and as many of those that it is refused. */
+export const MAX_NOTED = 64;
 /** How long a command's own server may take to come up before the owner is asked about theirs on that port. */
 const GRACE_LOOKS = 2;
 
@@ -27,7 +28,12 @@ const GRACE_LOOKS = 2;
 export type Target = Destination & Pick<Site, "via">;
 
 /** Why a command may not connect. Its message follows the site's name, in brackets. */
-export class Refusal extends ToolHostError {}
+export class Refusal extends ToolHostError {
+  /** It is the end of a question, and neither a rule nor a failure. */
+  get isAnswer(): boolean {
+    return this.code === "ApprovalDeclined" || this.code === "ApprovalExpired";
+  }
+}
 
 const WHY: Partial<Record<ToolHostError["code"], string>> = {
   ApprovalDeclined: "it was declined, so do not try it another way without asking",
@@ -56,8 +62,10 @@ export class SiteGate {
   private readonly asking = new Map<string, Promise<"moot" | undefined>>();
   private readonly posted = new Map<string, ApprovalRequest>();
   private readonly judging = new Map<string, ReturnType<SiteAuthorizer["judge"]>>();
-  private readonly recorded = new Set<string>();
+  /** Kept apart, so that a flood of refusals hides no site that was reached. */
+  private readonly recorded = { reached: new Set<string>(), refused: new Set<string>() };
   private readonly refusals = new Map<string, string>();
+  private declined = 0;
   private readonly over = new AbortController();
   /** Aborts when the command has ended. */
   readonly signal = this.over.signal;
@@ -131,7 +139,7 @@ export class SiteGate {
       throw this.note(name, refusalOf(error));
     }
     this.refusals.delete(name);
-    this.record(name, siteReached.of({ site: name }));
+    this.record("reached", name, siteReached.of({ site: name }));
     return true;
   }
 
@@ -139,14 +147,15 @@ export class SiteGate {
   private note(name: string, refusal: Refusal): Refusal {
     if (this.signal.aborted) return refusal;
     if (this.refusals.size < MAX_NOTED) this.refusals.set(name, refusal.message);
-    this.record(`${name} ${refusal.code}`, siteRefused.of({ site: name, code: refusal.code }));
+    this.record("refused", `${name} ${refusal.code}`, siteRefused.of({ site: name, code: refusal.code }));
     return refusal;
   }
 
-  private record(key: string, event: RecordedEvent): void {
-    if (this.recorded.has(key) || this.recorded.size >= MAX_NOTED) return;
-    this.recorded.add(key);
-    this.authorizer.record?.(event);
+  private record(kind: "reached" | "refused", key: string, event: RecordedEvent): void {
+    const recorded = this.recorded[kind];
+    if (recorded.has(key) || recorded.size > MAX_NOTED) return;
+    const isOneTooMany = recorded.add(key).size > MAX_NOTED;
+    this.authorizer.record?.(isOneTooMany ? sitesOmitted.of({ wereReached: kind === "reached" }) : event);
   }
 
   /** Connections that come together share one decision. */
@@ -165,8 +174,7 @@ export class SiteGate {
     const { authorizer, answers, posted } = this;
     const [name, { openQuestions }] = [siteName(target), this.shared];
     if (!authorizer.ask) throw new Refusal("PolicyDenied", "the owner has not allowed it");
-    const declined = [...answers.values()].filter((answer) => answer instanceof Refusal).length;
-    if (openQuestions.size >= MAX_OPEN_QUESTIONS || declined >= MAX_DECLINED)
+    if (openQuestions.size >= MAX_OPEN_QUESTIONS || this.declined >= MAX_DECLINED)
       throw new ToolHostError("LimitExceeded", "Too many questions.");
 
     const needless = new AbortController();
@@ -174,7 +182,11 @@ export class SiteGate {
     const look = async (times: number) => {
       for (let done = 0; done < times; done++) {
         await sleep(LOOK_AGAIN_MS, undefined, { signal: needless.signal });
-        if ((await this.standing(target)) !== false || (await isMoot?.())) needless.abort();
+        if ((await this.standing(target)) !== false) needless.abort();
+        else if (await isMoot?.()) {
+          if (posted.has(name)) this.declined++;
+          needless.abort();
+        }
       }
     };
     openQuestions.add(needless);
@@ -184,13 +196,17 @@ export class SiteGate {
       look(Infinity).catch(() => undefined);
       const onPosted = (waiting: ApprovalRequest) => void posted.set(name, waiting);
       const by = await authorizer.ask(this.site(target), needless.signal, onPosted);
-      this.recorded.add(name);
+      // A person's yes is always recorded, and takes the place of the plain entry.
+      if (this.recorded.reached.size < MAX_NOTED) this.recorded.reached.add(name);
       authorizer.record?.(siteReached.of({ site: name, by }));
       // After a lasting answer the site is open only for as long as that lasts.
       if ((await this.standing(target)) === false) answers.set(name, by);
     } catch (error) {
       const refusal = refusalOf(error);
-      if (["ApprovalDeclined", "ApprovalExpired"].includes(refusal.code)) answers.set(name, refusal);
+      if (refusal.isAnswer) {
+        answers.set(name, refusal);
+        this.declined++;
+      }
       if (!needless.signal.aborted || this.over.signal.aborted) throw refusal;
     } finally {
       needless.abort();

@@ -1,5 +1,12 @@
 import { builtinTools, capabilities, effectKinds } from "@tool-host/capabilities";
-import { type AuditFields, type EventKind, type HistoryRow, siteReached, siteRefused } from "@tool-host/core";
+import {
+  type AuditFields,
+  type EventKind,
+  type HistoryRow,
+  siteReached,
+  siteRefused,
+  sitesOmitted,
+} from "@tool-host/core";
 import { orUndefined } from "@tool-host/protocol";
 import { snapshotEvents } from "@tool-host/snapshots";
 import { jobEnded, sandboxEvents } from "@tool-host/system";
@@ -13,6 +20,7 @@ const eventKinds: readonly EventKind[] = [
   jobEnded,
   siteReached,
   siteRefused,
+  sitesOmitted,
   ...capabilities.flatMap(({ events = [] }) => events),
 ];
 

@@ -1,20 +1,13 @@
-import { closeSync, lstatSync, mkdirSync, symlinkSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { isWithin, look } from "@tool-host/core";
-import { deferred, orUndefined, systemCode, visible } from "@tool-host/protocol";
+import { look } from "@tool-host/core";
+import { deferred, orUndefined, visible } from "@tool-host/protocol";
 import { bytesOf } from "../disk/pinned-folder.ts";
 import { watchFolder } from "../disk/watcher.ts";
 import type { Exposure } from "./driver.ts";
-import { foldersToPin, isMask, type Layer, stack } from "./layers.ts";
-import {
-  type Bind,
-  CLOSED_FILE,
-  EMPTY_FOLDER,
-  type MountNamespace,
-  TOP,
-  unavailable,
-} from "./mount-namespace.ts";
+import type { Layer } from "./layers.ts";
+import { type Gap, Masks } from "./masks.ts";
+import { type MountNamespace, unavailable } from "./mount-namespace.ts";
 import { freeze, type Frozen, groupOf, holds, resumeGroup } from "./process-control.ts";
 import { Tripwire } from "./tripwire.ts";
 
@@ -35,9 +28,6 @@ export interface Occupant {
   end(path: string, cause: Exposure): void;
 }
 
-/** What lacks its mount: a mask, or a folder that leads to one and so must keep its name. */
-type Gap = Layer | { path: string; access: "pin"; volatile?: undefined };
-
 /** Whether anyone read a secret file after it took its place and `until` a time of day. The kernel notes the first read. */
 function wasRead({ path, access }: Gap, until: number): boolean {
   const stats = access === "hidden" ? look(path) : undefined;
@@ -54,8 +44,6 @@ export class MountedView {
   private readonly occupants = new Map<Occupant, number>();
   private tripwire: Tripwire | undefined;
   private watchers: (() => void)[] = [];
-  /** The folders that were pinned later: through which mount, and which folder had the name. */
-  private readonly pins = new Map<string, { through: string; ino: number | undefined }>();
   private readonly poll = setInterval(() => this.onPoll(), POLL_MS).unref();
   private asBuilt: string | undefined;
   private lastUsed = performance.now();
@@ -66,11 +54,11 @@ export class MountedView {
 
   private constructor(
     readonly space: MountNamespace,
-    private layers: Layer[],
+    private readonly masks: Masks,
   ) {}
 
   static async in(space: MountNamespace, layers: Layer[]): Promise<MountedView> {
-    const view = new MountedView(space, layers);
+    const view = new MountedView(space, new Masks(space, layers));
     try {
       const left = (await view.cover()).find(({ volatile }) => !volatile);
       if (left) throw unavailable(`${visible(left.path)} could not be protected`);
@@ -100,7 +88,7 @@ export class MountedView {
   /** Adds masks, for all that run in it. */
   async protect(masks: readonly Layer[]): Promise<void> {
     while (this.repairing) await this.repairing;
-    this.layers = stack([...this.layers, ...masks]);
+    this.masks.add(masks);
     await this.repair({ wasProtected: false });
   }
 
@@ -125,12 +113,12 @@ export class MountedView {
   private onChange(): void {
     if (this.asBuilt === undefined || this.repairing) return;
     if (this.occupants.size > 0) void this.repair({ wasProtected: true });
-    else if (!this.isClosed && this.gaps().length > 0) this.close();
+    else if (!this.isClosed && this.masks.gaps().length > 0) this.close();
   }
 
   private async repair({ wasProtected }: { wasProtected: boolean }): Promise<void> {
     if (this.isClosed) return;
-    const found = this.gaps();
+    const found = this.masks.gaps();
     if (found.length === 0) return wasProtected ? undefined : this.watch();
     const isOneStarting = [...this.occupants.keys()].some((each) => each.first() === undefined);
     const { wasOneGroup, resume } = this.freezeAll();
@@ -163,16 +151,12 @@ export class MountedView {
 
   /** Only for sandboxes that stay a while, as servers do. */
   private armTripwire(): void {
-    const paths = this.layers.flatMap((each) =>
-      each.access === "hidden" && !each.volatile ? each.path : [],
-    );
     const hasLasting = [...this.occupants.values()].some((since) => performance.now() - since > POLL_MS / 2);
-    if (paths.length > 0 && hasLasting && !this.isClosed)
-      this.tripwire ??= new Tripwire((groups) => void this.onTripped(groups));
-    this.tripwire?.arm(
-      paths,
-      [...this.occupants.keys()].flatMap((each) => groupOf(each.first()) ?? []),
-    );
+    if (!this.tripwire && !this.isClosed && hasLasting && this.masks.secrets().length > 0) {
+      this.tripwire = new Tripwire((groups) => void this.onTripped(groups));
+      this.tripwire.watch(this.masks.secrets());
+    }
+    this.tripwire?.setGroups([...this.occupants.keys()].flatMap((each) => groupOf(each.first()) ?? []));
   }
 
   private async onTripped(groups: number[]): Promise<void> {
@@ -203,93 +187,23 @@ export class MountedView {
   private async cover(onGap?: (gap: Gap) => void): Promise<Gap[]> {
     for (let round = 0; ; round++) {
       this.watch();
-      const gaps = this.gaps();
+      const gaps = this.masks.gaps();
       if (gaps.length === 0 || round === MAX_ROUNDS || this.isClosed) return gaps;
-      const held: number[] = [];
-      const hold = (path: string) => held[held.push(this.space.hold(path)) - 1] ?? -1;
-      try {
-        // A mask on a folder covers those in it, which therefore wait for the next round.
-        const folders = gaps.filter((gap) => gap.access !== "pin" && gap.folder);
-        const outermost = gaps.filter((gap) => !folders.some((each) => isBelow(each.path, gap.path)));
-        gaps.forEach((gap) => onGap?.(gap));
-        await this.space.bind(outermost.flatMap((gap) => orUndefined(() => this.bindsFor(gap, hold)) ?? []));
-      } finally {
-        for (const fd of held) closeSync(fd);
-      }
+      gaps.forEach((gap) => onGap?.(gap));
+      await this.masks.mount(gaps);
     }
-  }
-
-  private bindsFor(gap: Gap, hold: (path: string) => number): Bind[] {
-    const { space } = this;
-    const { path } = gap;
-    const stats = lstatSync(space.at(TOP + path));
-    if (gap.access === "pin") {
-      // A folder's name is held by any mount on it. This one lies under the sandbox's own /proc, where nothing sees it.
-      const above = `/proc/${basename(space.unusedPath())}`;
-      const through = `${above}/${basename(path)}`;
-      mkdirSync(space.at(TOP + above));
-      this.pins.set(path, { through, ino: stats.ino });
-      return [
-        [hold(dirname(path)), TOP + above],
-        [EMPTY_FOLDER, TOP + through],
-      ];
-    }
-    // A link can be read through, whatever is mounted on it.
-    if (stats.isSymbolicLink()) return [];
-    const target = hold(TOP + path);
-    if (gap.access === "hidden") return [[stats.isDirectory() ? EMPTY_FOLDER : CLOSED_FILE, target]];
-    if (gap.link === undefined || !stats.isFile()) return [[hold(path), target]];
-    const link = space.unusedPath();
-    symlinkSync(gap.link, space.at(link));
-    return [[hold(link), target]];
-  }
-
-  private wanted(): Gap[] {
-    const { layers } = this;
-    const pins = layers
-      .filter(({ access }) => access === "write")
-      .flatMap((each) => foldersToPin(layers, each));
-    return [...pins.map((path): Gap => ({ path, access: "pin" })), ...layers.filter(isMask)];
-  }
-
-  private gaps(): Gap[] {
-    const { space } = this;
-    const mounts = space.mounts();
-    const mounted = new Set(mounts.map(({ path }) => path));
-    const readOnly = new Set(mounts.filter((each) => each.readOnly).map(({ path }) => path));
-    return this.wanted().filter((gap) => {
-      const { path } = gap;
-      let inside;
-      try {
-        inside = lstatSync(space.at(TOP + path));
-      } catch (error) {
-        // A folder that is closed now can be opened again.
-        return !["ENOENT", "ENOTDIR"].includes(systemCode(error) ?? "") && !mounted.has(path);
-      }
-      if (gap.access === "pin") {
-        const pin = this.pins.get(path);
-        const isPinned = mounted.has(path) || (pin?.ino === inside.ino && mounted.has(pin.through));
-        return inside.isDirectory() && !isPinned;
-      }
-      if (gap.link !== undefined && !inside.isDirectory())
-        return !mounted.has(path) || !inside.isSymbolicLink();
-      const real = look(path);
-      const isShown = inside.ino === real?.ino && inside.dev === real.dev;
-      return !readOnly.has(path) || (gap.access === "hidden" && isShown);
-    });
   }
 
   /** Anew each time, since a watcher too belongs to a folder and not to its name. */
   private watch(): void {
     const [earlier, names] = [this.watchers, new Map<string, Set<string>>()];
-    for (const path of this.isClosed ? [] : this.wanted().map((gap) => bytesOf(gap.path)))
+    for (const path of this.isClosed ? [] : this.masks.wanted().map((gap) => bytesOf(gap.path)))
       names.set(dirname(path), (names.get(dirname(path)) ?? new Set<string>()).add(basename(path)));
     this.watchers = [...names].flatMap(([folder, own]) => {
       const onEvent = (name: string | null) => (name === null || own.has(name)) && this.onChange();
       return orUndefined(() => watchFolder(folder, onEvent)) ?? [];
     });
     for (const stop of earlier) stop();
+    this.tripwire?.watch(this.masks.secrets());
   }
 }
-
-const isBelow = (folder: string, path: string) => folder !== path && isWithin(folder, path);

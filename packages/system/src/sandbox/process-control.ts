@@ -60,7 +60,7 @@ export interface Frozen {
   /** Whether its group had all that could run. */
   wasOneGroup: boolean;
   /** Lets them go on, except a shell's jobs that were stopped before. */
-  resume(): void;
+  resume: () => void;
 }
 
 /** Stops all of the sandbox whose first process is `first`, at once. */

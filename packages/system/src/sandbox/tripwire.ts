@@ -12,9 +12,9 @@ function trip() {
   parentPort.postMessage(groups);
 }
 parentPort.on("message", (message) => {
+  if (message.groups) return void (groups = message.groups);
   const earlier = watchers;
   const on = (path) => (kind, name) => kind === "rename" && name === basename(path) && trip();
-  groups = message.groups;
   watchers = message.paths.flatMap((path) => attempt(() => watch(dirname(path), on(path)).on("error", () => {})) ?? []);
   for (const watcher of earlier) watcher.close();
 });`;
@@ -35,8 +35,13 @@ export class Tripwire {
     this.worker.unref();
   }
 
-  arm(paths: string[], groups: number[]): void {
-    this.worker.postMessage({ paths, groups });
+  /** Each call takes the place of the last. */
+  watch(paths: string[]): void {
+    this.worker.postMessage({ paths });
+  }
+
+  setGroups(groups: number[]): void {
+    this.worker.postMessage({ groups });
   }
 
   /** The time of day at which it first stopped them since `reset`, if it has. */

@@ -19,8 +19,8 @@ interface Watched {
 
 /** Past this many entries a scan is no slower, and their names would only take memory. */
 const MAX_TOUCHED = 20_000;
-/** The end of a watch is an event too, so ending many at once would fill the queue. */
-const CLOSED_A_TURN = 500;
+/** Far too short to fill half of the queue, be it with a flood or with the events that end watches. */
+const CLOSING_MS = 1;
 
 /** The disks that change only through this kernel, by the numbers in statfs(2). */
 const LOCAL_TYPES = Object.values({
@@ -65,9 +65,10 @@ function countEvent(): void {
   if (queue.inThisTurn === limits().events) queue.overflows++;
 }
 
-function closeSome(): void {
-  for (const handle of closing.splice(-CLOSED_A_TURN)) handle.close();
-  if (closing.length > 0) setImmediate(closeSome);
+/** Node drops what is queued for a closed watch, uncounted. So they close only just after the queue has been read. */
+function closeSome(readAfter = -Infinity): void {
+  while (closing.length > 0 && performance.now() - readAfter < CLOSING_MS) closing.pop()?.close();
+  if (closing.length > 0) setImmediate(closeSome, performance.now());
 }
 
 /**

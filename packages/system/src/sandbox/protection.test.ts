@@ -4,9 +4,11 @@ import fs, { readdirSync, readFileSync, utimesSync } from "node:fs";
 import { syncBuiltinESMExports } from "node:module";
 import { createServer } from "node:net";
 import { join, relative } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { beforeEach, expect, test, vi } from "vitest";
 import { lacks, needs } from "../../../../test/rig/programs.ts";
 import { afterTest, scratch, writeFiles } from "../../../../test/rig/scratch.ts";
+import { watchFolder } from "../disk/watcher.ts";
 import { Protection } from "./protection.ts";
 
 beforeEach((context) => {
@@ -91,12 +93,43 @@ test.for([
   expect(paths).toContain(path);
 });
 
-test("a file is found although its event was lost in a flood", async () => {
-  const { root, found } = await watched({ a: "", b: "" });
+function fillQueue(folder) {
+  writeFiles(folder, { a: "", b: "" });
   const room = Number(readFileSync("/proc/sys/fs/inotify/max_queued_events", "utf8"));
-  for (let count = 0; count <= room; count++) utimesSync(join(root, count % 2 ? "a" : "b"), 1, 1);
+  for (let count = 0; count <= room; count++) utimesSync(join(folder, count % 2 ? "a" : "b"), 1, 1);
+}
+
+test("a file is found although its event was lost in a flood", async () => {
+  const { root, found } = await watched();
+  fillQueue(root);
   writeFiles(root, { "src/a/.envrc": "" });
   expect(await found()).toContain("src/a/.envrc");
+});
+
+test("a flood in a folder whose watch is ending hides no file", async () => {
+  const [{ root, found }, other] = [await watched(), scratch()];
+  for (let turn = 0; turn < 10; turn++) await nextTurn();
+  const stop = watchFolder(other, () => {});
+  const flood = nextTurn().then(() => (fillQueue(other), writeFiles(root, { "src/a/.envrc": "" })));
+  stop();
+  await flood;
+  expect(await found()).toContain("src/a/.envrc");
+});
+
+test("a link is found although a folder above it was away while it was looked at", async () => {
+  const { root, sh, protection, found } = await watched();
+  sh("ln -s c.ts src/a/b/.mcp.json; mv src lib");
+  await found();
+  const { lstatSync } = fs;
+  vi.spyOn(fs, "lstatSync").mockImplementation((path, options) =>
+    path === join(root, "lib/a/b/.mcp.json") ? undefined : lstatSync(path, options),
+  );
+  syncBuiltinESMExports();
+  await protection.scan();
+  fs.lstatSync.mockRestore();
+  syncBuiltinESMExports();
+  sh("mv lib away; mv away lib");
+  expect(await found()).toContain("lib/a/b/.mcp.json");
 });
 
 test.for([

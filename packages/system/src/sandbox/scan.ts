@@ -217,6 +217,8 @@ export class Scanner {
     for (const folder of this.notable)
       for (const [name, finding] of folder.findings) {
         if (!finding.isPolled || stampOf(finding.path, finding.guarded?.hidden) === finding.stamp) continue;
+        // It may only seem gone, while a folder further up is away.
+        folder.stamp = undefined;
         this.note(folder, name, look(finding.path));
         const shown = folder.inside.get(name);
         if (shown) visits.push({ folder: shown });

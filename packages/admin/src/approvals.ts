@@ -55,6 +55,14 @@ export class LocalApprovals {
     return listApprovals(this.hostQueue, SILENT_MS, true);
   }
 
+  /** Gives `show` all of those, at each change, until `signal` aborts. */
+  async watchSetAside(show: (offers: Waiting[]) => void, signal: AbortSignal): Promise<void> {
+    while (!signal.aborted) {
+      await watchApprovals(this.hostQueue, show, signal, true).catch(() => undefined);
+      await sleep(FIND_QUEUES_MS, undefined, { signal }).catch(() => undefined);
+    }
+  }
+
   async answer(id: string, answer: TypedAnswer): Promise<void> {
     const { complete } = await this.list();
     if (await this.answerShown(id, answer)) return;

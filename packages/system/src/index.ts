@@ -29,7 +29,7 @@ export * from "./sandbox/causes.ts";
 export * as sandboxEvents from "./sandbox/events.ts";
 export * from "./sandbox/hub-ports.ts";
 export * from "./sandbox/private-tmp.ts";
-export { type SetAsideEntry, SetAsideList } from "./sandbox/set-aside.ts";
+export { type SetAsideEntry, type SetAsideGroup, SetAsideList } from "./sandbox/set-aside.ts";
 export * from "./sandbox/support.ts";
 export * from "./screens/brief.ts";
 export * from "./screens/decoder.ts";

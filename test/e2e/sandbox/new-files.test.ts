@@ -46,7 +46,7 @@ async function sandboxed(files = {}) {
       return read(up);
     };
   }
-  const offers = async () => JSON.parse(await rig.host.ok("approvals", "set-aside", "--json")).approvals;
+  const offers = async () => (await rig.host.json("approvals", "list")).setAside;
   const offered = (count = 1) =>
     soon(async () => {
       const all = await offers();
@@ -94,11 +94,14 @@ test("where nothing can tell, only the owner is told, and gets back what was sho
   const { dir, host, serving, start, has, read, run, offered, asked } = await sandboxed();
   const [command, job] = [await start(), await start({ detach: true })];
   asked.length = 0;
+  const watcher = host.start(["approvals", "watch"]);
   writeFiles(dir, { ".vscode/tasks.json": TASKS });
   const [{ id, arguments: shown }] = await offered();
   expect([shown, has(".vscode/tasks.json")]).toEqual([{ ".vscode/tasks.json": TASKS }, false]);
-  await serving.says(new RegExp(`Keep \\.vscode/tasks\\.json.* approvals allow ${id}`));
-  expect([await host.ok("approvals", "list"), asked]).toEqual([expect.stringContaining("Nothing"), []]);
+  for (const terminal of [serving, watcher])
+    await terminal.says(new RegExp(`Keep \\.vscode/tasks\\.json.* approvals allow ${id}`));
+  expect(await host.ok("approvals", "list")).toContain(TASKS.trim());
+  expect([(await host.json("approvals", "list")).approvals, asked]).toEqual([[], []]);
 
   await run("echo swapped > .vscode/tasks.json.set-aside");
   await host.ok("approvals", "allow", id);
@@ -121,12 +124,52 @@ test("a folder that was set aside is still offered after the lease and the host 
   await offered(0);
 });
 
-test("a flood makes three offers, and declining brings no more", async () => {
-  const { host, run, offered, offers } = await sandboxed();
-  await run("for n in $(seq 200); do mkdir $n; touch $n/.mcp.json; done");
-  for (const { id } of await offered(3)) await host.ok("approvals", "deny", id);
-  await run("touch .exrc");
-  expect(await offers()).toEqual([]);
+test("many files at once make one offer, and the latest is offered whatever waits", async () => {
+  const { host, run, offered, offers, read } = await sandboxed();
+  await run("mkdir all; cd all; for n in $(seq 25); do mkdir $n; echo $n > $n/.mcp.json; done");
+  const [{ id, summary, arguments: shown }] = await offered();
+  expect([summary, Object.keys(shown).length]).toEqual([expect.stringContaining("and 24 more"), 25]);
+  await host.ok("approvals", "allow", id);
+  await soon(() => [1, 9, 25].forEach((n) => expect(read(`all/${n}/.mcp.json`)).toBe(`${n}\n`)));
+
+  for (let n = 0; n < 11; n++) await run(`mkdir ${n}; touch ${n}/.exrc`);
+  await soon(async () => expect((await offers()).at(-1).summary).toContain("10/.exrc"));
+  await offered(10);
+});
+
+test("what is too large to show can be kept, unless a command has changed it", async () => {
+  const { dir, host, serving, start, run, has, read, offered } = await sandboxed();
+  const finish = await start();
+  const large = "x".repeat(300_000);
+  writeFiles(dir, { ".idea/workspace.xml": large, ".opencode/a/large": large });
+  const offers = await offered(2);
+  await run("echo planted > .opencode.set-aside/a/large");
+  for (const { id } of offers) await host.ok("approvals", "allow", id);
+  await serving.says(/\.opencode could not be put back \(it was changed/);
+  await soon(() => expect(has(".idea/workspace.xml")).toBe(true));
+  expect(await finish("echo > .idea/workspace.xml")).toContain("Read-only");
+  expect([read(".idea/workspace.xml") === large, has(".opencode")]).toEqual([true, false]);
+});
+
+test("a file that has to make way for one that is kept is offered in its turn", async () => {
+  const { dir, host, run, read, offered, offers } = await sandboxed();
+  await run("echo old > .mcp.json");
+  const [{ id }] = await offered();
+  writeFiles(dir, { ".mcp.json": "new" });
+  await host.ok("approvals", "allow", id);
+  await soon(async () => expect(await offers()).toMatchObject([{ arguments: { ".mcp.json": "new" } }]));
+  expect(read(".mcp.json")).toBe("old\n");
+});
+
+test("a new secret is hidden from an idle command once the busy one has ended", async () => {
+  const { dir, start, run } = await sandboxed();
+  const [idle, busy] = [await start({ busy: false }), await start()];
+  await sleep(LOOKED_AT_MS);
+  writeFiles(dir, { ".env.local": "TOKEN=mine" });
+  await run("true");
+  await busy(":");
+  await sleep(LOOKED_AT_MS);
+  expect(await idle("cat .env.local")).toContain("Permission denied");
 });
 
 test("a name that the owner has freed is not the command's to take", async () => {
@@ -184,4 +227,70 @@ test("an approved edit of a secret shows a command neither the file nor its draf
   await start({ first: `(while :; do ${reader}; done >> seen 2>&- &)` });
   await talk.call("EditFile", { path: ".env", oldText: "A=0", newText: "A=1" });
   expect([read(".env"), read("seen")]).toEqual(["A=1\nTOKEN=mine\n", ""]);
+});
+
+test("a new secret that runs with a tool is reported, and is set aside once git no longer vouches for it", async (context) => {
+  needs(context, "git");
+  const { dir, run, has } = await sandboxed();
+  execFileSync("git", ["init", "-q"], { cwd: dir });
+  expect(await run("mkdir lib; echo > lib/.npmrc")).toContain("stay as they are: lib/.npmrc");
+  await run("touch .git/index.lock; echo > .npmrc; sleep 1; rm .git/index.lock");
+  expect([".npmrc", ".npmrc.set-aside-secret"].map(has)).toEqual([false, true]);
+});
+
+test("a command cannot take the name of a job's file at the moment when that is set aside", async (context) => {
+  needs(context, "git");
+  const { dir, start, has } = await sandboxed();
+  execFileSync("git", ["init", "-q"], { cwd: dir });
+  // The lock keeps the file in place until the command has started with it.
+  const job = await start({ detach: true, first: "touch .git/index.lock .mcp.json" });
+  const retake = "while [ -e .mcp.json ]; do :; done; echo planted > .mcp.json; touch retaken";
+  const command = await start({ first: `(${retake}) & :` });
+  await job(":");
+  await soon(() => expect(has("retaken")).toBe(true));
+  await command(":");
+  expect(has(".mcp.json")).toBe(false);
+});
+
+test("plain settings whose folder keeps moving are not taken for covered", async () => {
+  const flip = `const fs = require("fs");
+    const attempt = (step) => { try { step(); } catch {} };
+    const all = Array.from({ length: 20 }, (_, n) => [n + "/a", n + "/.vscode"]);
+    for (const [a] of all) fs.mkdirSync(a, { recursive: true }), fs.writeFileSync(a + "/settings.json", "{}");
+    for (const until = Date.now() + 4000; Date.now() < until; )
+      for (const way of [all, all.map((each) => each.toReversed())])
+        for (const [from, to] of way) attempt(() => fs.renameSync(from, to));
+    for (const [a, to] of all) attempt(() => (fs.writeFileSync(a + "/settings.json", '{ "git.path": "./run" }'), fs.renameSync(a, to)));`;
+  const { run } = await sandboxed({ "flip.cjs": flip });
+  expect(await run("node flip.cjs")).toContain("[Exit code 0.]");
+  expect(await run("cat */.vscode/settings.json")).not.toContain("git.path");
+});
+
+test("the owner's git work beside a busy command sets aside only what is new, and one answer keeps it", async (context) => {
+  needs(context, "git");
+  const { dir, host, start, offered, offers } = await sandboxed({
+    ".vscode/tasks.json": TASKS,
+    ".husky/pre-commit": "lint\n",
+    ".claude/settings.json": "{}",
+  });
+  const owner = (line) =>
+    execFileSync("sh", ["-ec", `git() { command git -c user.name=a -c user.email=a@b "$@"; }; ${line}`], {
+      cwd: dir,
+      encoding: "utf8",
+    });
+  owner(`git init -qb main; git add -A; git commit -qm first; git checkout -qb other
+    echo test > .husky/pre-commit; echo {} > .vscode/tasks.json; git commit -qam changed; git checkout -qb more
+    for name in .mcp.json .envrc .exrc .vscode/launch.json; do echo {} > $name; done
+    git add -A; git commit -qm more; git checkout -q main`);
+  const finish = await start();
+  owner(`git checkout -q other; echo x > .vscode/tasks.json; git stash -q; git clone -q . copy
+    git config core.hooksPath .husky/_; mkdir .husky/_; echo '*' > .husky/_/.gitignore`);
+  await sleep(LOOKED_AT_MS);
+  expect([owner("git status -suno; git -C copy status -s"), await offers()]).toEqual(["", []]);
+
+  owner("git merge -q more");
+  await host.ok("approvals", "allow", (await offered())[0].id);
+  await soon(() => expect(owner("git status -suno")).toBe(""));
+  expect(await finish("echo > .vscode/launch.json")).toContain("Read-only");
+  expect(owner("git status -suno; find . -name '*set-aside*'")).toBe("");
 });

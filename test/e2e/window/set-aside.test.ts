@@ -18,10 +18,15 @@ test("the window shows a file that was set aside, also through a pause, and one 
   await page.goto(url);
   await page.getByRole("heading", { name: "Ready", exact: true }).waitFor();
 
-  await (await connect()).call("Exec", { command: `echo '{ "mine": "<b>" }' > .mcp.json` });
+  const talk = await connect();
+  await talk.call("Exec", { command: `echo '{ "mine": "<b>" }' > .mcp.json` });
   const card = page.locator(".question", { hasText: "has set aside a file" });
   await card.getByText('{ "mine": "<b>" }').first().waitFor();
+  // A call that waits comes before it.
+  const asking = talk.call("Exec", { command: "echo outside", unsandboxed: true });
+  await page.locator(".question").first().getByText("echo outside").first().waitFor();
   await owner.ok("pause");
+  await asking;
   await allowWith(button(page, "Keep it"));
   await page.getByText("You kept a file that had been set aside").waitFor();
   expect(readFileSync(join(dir, ".mcp.json"), "utf8")).toBe('{ "mine": "<b>" }\n');

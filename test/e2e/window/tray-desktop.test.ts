@@ -8,7 +8,7 @@ import { openSystrayBackend } from "../../../packages/satellite-tray/src/tray/sy
 import { Machine } from "../../rig/machine.ts";
 import { codeOf, pair } from "../../rig/pair.ts";
 import { desktop } from "../../rig/panel.ts";
-import { lacks } from "../../rig/programs.ts";
+import { lacks, needs } from "../../rig/programs.ts";
 import { afterTest, scratch } from "../../rig/scratch.ts";
 
 const STANDBY = {
@@ -109,6 +109,21 @@ describe.runIf(process.platform === "linux")("on a Linux desktop", { timeout: 18
     expect((await machine.run(["tray"])).status).toBe(1);
     await screen.run("dunstctl", "close-all");
     expect(String(await screen.run("dunstctl", "history"))).toContain("serve is already running");
+  });
+
+  test("a file that is set aside raises a notification", async (context) => {
+    needs(context, "bwrap");
+    const screen = await desktop(context);
+    screen.start("dunst");
+    await screen.hasName("org.freedesktop.Notifications");
+    screen.startPanel();
+    const host = new Machine(afterTest, screen.session);
+    const { connect } = await pair({ host, mode: "sandbox" });
+    host.start(["tray", "--no-open"]);
+    await screen.shows("standby");
+    await (await connect()).call("Exec", { command: "touch .mcp.json" });
+    const shown = async () => (await screen.run("dunstctl", "close-all"), screen.run("dunstctl", "history"));
+    await expect.poll(async () => String(await shown())).toContain("Keep .mcp.json, which was set aside");
   });
 
   test("with no bus and no log there is no icon, and no failure", async () => {

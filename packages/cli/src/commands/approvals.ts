@@ -9,6 +9,7 @@ import { loadHost } from "../roles.ts";
 import { ApprovalPrompt, describeApproval } from "../terminal/approval-prompt.ts";
 import { interruption, isInteractive } from "../terminal/input.ts";
 import { type JsonFlag, listing, localTime, notice, print, report, warn } from "../terminal/output.ts";
+import { announceSetAside } from "../terminal/set-aside.ts";
 
 async function openQueues() {
   return new (await loadApprovals()).LocalApprovals(resolveHome(), notice);
@@ -17,22 +18,13 @@ async function openQueues() {
 async function list(flags: JsonFlag): Promise<void> {
   const queues = await openQueues();
   const { approvals, complete } = await queues.list();
-  const lines = approvals.flatMap((each) => describeApproval(each, queues.machines()));
+  // Apart from the calls, so that a script that allows those keeps no file.
+  const setAside = complete ? await queues.listSetAside() : [];
+  const lines = [...setAside, ...approvals].flatMap((each) => describeApproval(each, queues.machines()));
   const none = complete
     ? "Nothing is waiting for approval."
     : "Nothing is waiting in the processes that answered.";
-  report(flags, { approvals }, lines.length > 0 ? lines : [none]);
-}
-
-async function listSetAside(flags: JsonFlag): Promise<void> {
-  const queues = await openQueues();
-  const approvals = await queues.listSetAside();
-  const lines = approvals.flatMap((each) => [
-    ...describeApproval(each, queues.machines()),
-    `  To keep it: tool-host approvals allow ${each.id}`,
-  ]);
-  const none = "No file that was set aside is on offer. They are offered while tool-host serve or tray runs.";
-  report(flags, { approvals }, lines.length > 0 ? lines : [none]);
+  report(flags, { approvals, setAside }, lines.length > 0 ? lines : [none]);
 }
 
 type AnswerFlags = JsonFlag & { choice?: string };
@@ -62,7 +54,10 @@ async function watch(flags: JsonFlag): Promise<void> {
     isInteractive() && !flags.json
       ? new ApprovalPrompt((id, answer) => queues.answerShown(id, answer), queues.machines)
       : undefined;
-  await queues.watch(prompt ? (waiting) => prompt.update(waiting) : printer(flags, queues), signal);
+  await Promise.all([
+    queues.watch(prompt ? (waiting) => prompt.update(waiting) : printer(flags, queues), signal),
+    queues.watchSetAside(announceSetAside(prompt ? (line) => prompt.say(line) : notice), signal),
+  ]);
   prompt?.close();
 }
 
@@ -106,9 +101,6 @@ export function declareApprovals(program: Command): void {
   command(approvals, "watch", "Show questions as they come, and on a terminal ask them")
     .option("--json", "print one line of JSON for each")
     .action(watch);
-  dataCommand(approvals, "set-aside", "Show the files that the sandbox set aside, to keep with allow").action(
-    listSetAside,
-  );
   dataCommand(approvals, "plugins", "Show the plugins that the owner has approved").action(listPlugins);
   dataCommand(approvals, "withdraw", "Take back a plugin's approval, and end it", "counter")
     .argument("<plugin>", "its name, for every version, or the start of one fingerprint")

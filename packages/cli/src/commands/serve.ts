@@ -1,4 +1,4 @@
-import { answerApproval, type ApprovalQueue, type Waiting, watchApprovals } from "@tool-host/core";
+import { answerApproval, type ApprovalQueue, watchApprovals } from "@tool-host/core";
 import type { HostOverview, HostState } from "@tool-host/host";
 import { openLog } from "@tool-host/platform";
 import { messageOf, onAbort } from "@tool-host/protocol";
@@ -8,6 +8,7 @@ import { loadHost } from "../roles.ts";
 import { ApprovalPrompt } from "../terminal/approval-prompt.ts";
 import { interruption, isInteractive } from "../terminal/input.ts";
 import { type JsonFlag, type Line, localTime, notice, present, report, warn } from "../terminal/output.ts";
+import { announceSetAside } from "../terminal/set-aside.ts";
 import { noSandbox } from "./join.ts";
 
 const WAITING_FOR_JOIN =
@@ -35,17 +36,9 @@ function warnIfUnpaired(state: HostState): void {
   }
 }
 
-/** No call waits for these, so they do not take the prompt. */
-function announceSetAside(queue: ApprovalQueue, say: (line: string) => void): void {
-  const told = new WeakSet<Waiting>();
-  const tell = () => {
-    for (const offer of queue.list().filter((each) => each.isStanding && !told.has(each))) {
-      told.add(offer);
-      say(
-        `${offer.summary}? To see it: tool-host approvals set-aside. To keep it: tool-host approvals allow ${offer.id}`,
-      );
-    }
-  };
+function followSetAside(queue: ApprovalQueue, say: (line: string) => void): void {
+  const announce = announceSetAside(say);
+  const tell = () => announce(queue.list().filter(({ isStanding }) => isStanding));
   queue.watch(tell, () => false);
   tell();
 }
@@ -71,7 +64,7 @@ async function serve(): Promise<void> {
         ),
     });
     (await host.hostStatus(state).then(warningsOf, (error: unknown) => [messageOf(error)])).forEach(say);
-    announceSetAside(running.queue, say);
+    followSetAside(running.queue, say);
     if (prompt)
       watchApprovals(state.controlPath, (waiting) => prompt.update(waiting), interrupted).catch(
         () => undefined,

@@ -83,8 +83,9 @@ export function watchApprovals(
   socketPath: string,
   onList: (waiting: Waiting[]) => void,
   signal: AbortSignal,
+  standing?: boolean,
 ): Promise<boolean> {
-  return followLocal(socketPath, { type: "approvals", watch: true }, WaitingList, onList, signal);
+  return followLocal(socketPath, { type: "approvals", watch: true, standing }, WaitingList, onList, signal);
 }
 
 /** False if no such question waits at this queue. */

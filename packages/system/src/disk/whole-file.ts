@@ -110,6 +110,7 @@ export async function writeWhole(
     try {
       if (recorder.beforeFill) {
         await recorder.beforeFill(under(folder.real, name), under(folder.real, temporary));
+        folder.verify();
         if (!isUnchanged(fs.fstatSync(fd), folder.look(temporary))) throw changed(shown);
       }
       after = await fill(fd, folder.at(temporary), file, signal);

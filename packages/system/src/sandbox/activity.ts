@@ -3,8 +3,8 @@ import { readdirSync, readFileSync } from "node:fs";
 import { orUndefined } from "@tool-host/protocol";
 
 const MAX_THREADS = 500;
-/** The kernel adds up a running thread's time at each tick of its clock, which comes at least every 10 ms. */
-const TWO_TICKS_MS = 20;
+/** Files' times and a running thread's counters advance with the kernel's tick, which comes at least every 10 ms. */
+export const TWO_TICKS_MS = 20;
 
 const read = (path: string) => readFileSync(`/proc/${path}`, "latin1");
 

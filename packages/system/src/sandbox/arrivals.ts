@@ -5,6 +5,7 @@ import { type Baseline, bornAt, type Seen } from "./baseline.ts";
 import { areSame, contentsOf, type Part } from "./contents.ts";
 import { isPlainSettings } from "./plain-settings.ts";
 import type { Guarded } from "./scan.ts";
+import { whichStayPut } from "./stays-put.ts";
 
 /** More than this at once are a flood, which is not read. */
 const MAX_JUDGED = 100;
@@ -32,6 +33,8 @@ export interface Member {
   activity: Activity;
   /** The identity of each admitted entry, by its path. */
   admitted: Map<string, string | undefined>;
+  /** The keys of the new secrets that it cannot read. Being hidden does not let one stay, so they are not in its baseline. */
+  hidden: Set<string>;
 }
 
 /** A new entry, with the sandboxes that could have made it. */
@@ -45,6 +48,7 @@ export const isMovable = ({ path, hidden, locked }: Guarded) => locked && (!hidd
 
 /** Covers those that may stay, and gives the others. */
 export async function adoptProven(
+  root: string,
   arrivals: Arrival[],
   idleSince: (member: Member) => number,
 ): Promise<Arrival[]> {
@@ -58,26 +62,27 @@ export async function adoptProven(
     return { seen, suspects, left, born: bornAt(entry.path), parts };
   });
   const [unproven, staying]: [Arrival[], (Arrival & { parts?: Part[] })[]] = [[], []];
+  const plain: string[] = [];
   for (const { seen, suspects, left, born, parts } of taken) {
     const busy = left.filter((member) => !parts || born < idleSince(member));
     if (parts?.some(({ isShared }) => isShared)) unproven.push({ seen, suspects: left });
     else if (busy.length === 0) staying.push({ seen, suspects, parts });
-    else if (parts && isPlainSettings(seen.entry.path, parts))
-      // Where it cannot be covered it stays new, and is read again at every sweep.
-      staying.push({
-        seen,
-        parts,
-        suspects: suspects.filter(({ sandbox }) => sandbox.processes().length > 0),
-      });
-    else unproven.push({ seen, suspects: busy });
+    else if (parts && isPlainSettings(seen.entry.path, parts)) {
+      // Where it is not surely covered it stays new, and is read again at every sweep.
+      const coverable = suspects.filter(({ sandbox }) => sandbox.processes().length > 0);
+      if (coverable.length === 0) continue;
+      staying.push({ seen, parts, suspects: coverable });
+      plain.push(seen.entry.path);
+    } else unproven.push({ seen, suspects: busy });
   }
-  await cover(staying);
+  const covered = await whichStayPut(root, plain, () => cover(staying));
   for (const { seen, suspects, parts } of staying) {
-    if (parts && !areSame(parts, contentsOf(seen.entry.path))) unproven.push({ seen, suspects });
-    else
+    const { path } = seen.entry;
+    if (parts && !areSame(parts, contentsOf(path))) unproven.push({ seen, suspects });
+    else if (covered.has(path) || !plain.includes(path))
       for (const { baseline, admitted } of suspects) {
         baseline.add(seen);
-        admitted.delete(seen.entry.path);
+        admitted.delete(path);
       }
   }
   return unproven;
@@ -85,18 +90,23 @@ export async function adoptProven(
 
 /**
  * A new secret is hidden from those that cannot have made it. A command that may have must be able to read it, and
- * shares its mounts with others. So it is hidden from all that write, or from none of them.
+ * shares its mounts with others. So it is hidden from those that write only once no such command is left.
  */
 export function hideSecrets(now: Seen[], members: Member[], idleSince: (member: Member) => number): void {
   const secrets = now.filter(({ entry }) => entry.hidden && !entry.closed);
   const arrivals = secrets.map((seen) => {
+    const { entry, key } = seen;
     const lacking = members.filter(
-      ({ baseline, writes }) => !baseline.get(seen) && !(writes && isMovable(seen.entry)),
+      ({ baseline, hidden, writes }) =>
+        !baseline.get(seen) && !hidden.has(key) && !(writes && isMovable(entry)),
     );
     const isForeign = (member: Member) =>
-      !member.writes || seen.entry.volatile === true || bornAt(seen.entry.path) >= idleSince(member);
-    for (const { baseline } of lacking) baseline.add(seen);
-    return { seen, suspects: lacking.every(isForeign) ? lacking : lacking.filter(({ writes }) => !writes) };
+      !member.writes ||
+      entry.volatile === true ||
+      (idleSince(member) < Infinity && bornAt(entry.path) >= idleSince(member));
+    const suspects = lacking.every(isForeign) ? lacking : lacking.filter(({ writes }) => !writes);
+    for (const { hidden } of suspects) hidden.add(key);
+    return { seen, suspects };
   });
   cover(arrivals).catch(() => undefined);
 }

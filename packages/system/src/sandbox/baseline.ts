@@ -3,6 +3,7 @@ import { lstatSync } from "node:fs";
 import { look, targetOf } from "@tool-host/core";
 import { orUndefined } from "@tool-host/protocol";
 import { type Guarded, keyOf } from "./scan.ts";
+import { identityOf, wasSetAside } from "./set-aside.ts";
 
 /** A guarded entry as a scan found it. */
 export interface Seen {
@@ -15,12 +16,6 @@ export interface Seen {
 }
 
 const ABSENT = "\0";
-
-/** The same through a rename, and another for a file that is given an old one's inode. */
-export function identityOf(path: string): string | undefined {
-  const stats = look(path);
-  return stats && `${stats.dev} ${stats.ino} ${stats.birthtimeMs}`;
-}
 
 /** 0 where the disk does not say. No program can set it. */
 export const bornAt = (path: string) => look(path)?.birthtimeMs ?? 0;
@@ -92,8 +87,10 @@ export class Baseline {
       // A file that was only moved away comes back with its mount.
       const isBack =
         before.state === ABSENT && seen.identity === before.identity && bornAt(seen.entry.path) > 0;
-      if (isBack || (seen.state === before.state && seen.identity !== before.identity))
-        this.add({ ...before, state: seen.state, identity: seen.identity });
+      const isReplaced = seen.state === before.state && seen.identity !== before.identity;
+      // A guard has freed the name, maybe a job's, and a command can take it before anything sees it free.
+      if (isReplaced && wasSetAside(seen.entry.path, before.identity)) this.add({ ...before, state: ABSENT });
+      else if (isBack || isReplaced) this.add({ ...before, state: seen.state, identity: seen.identity });
     }
   }
 }

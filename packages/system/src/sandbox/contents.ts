@@ -5,7 +5,8 @@ import { orUndefined } from "@tool-host/protocol";
 import { PinnedFolder } from "../disk/pinned-folder.ts";
 
 /** As much as a person can be shown. */
-const [MAX_ENTRIES, MAX_BYTES] = [100, 192 * 1024];
+export const MAX_BYTES = 192 * 1024;
+const MAX_ENTRIES = 100;
 
 export interface Part {
   /** Its path from the entry, which is "" itself. A folder comes before what is in it. */

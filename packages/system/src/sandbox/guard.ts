@@ -1,4 +1,4 @@
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { gitFolderOf, isWithin, look, type PolicyContext, shownPath, termsOf } from "@tool-host/core";
 import { messageOf, systemCode, visible } from "@tool-host/protocol";
@@ -13,7 +13,7 @@ import {
   type Member,
   type SandboxWriter,
 } from "./arrivals.ts";
-import { Baseline, identityOf, see, type Seen } from "./baseline.ts";
+import { Baseline, see, type Seen } from "./baseline.ts";
 import { contentsOf, type Part } from "./contents.ts";
 import * as events from "./events.ts";
 import { leaveStandIn } from "./git/new-repositories.ts";
@@ -22,7 +22,8 @@ import { isHarmless } from "./harmless.ts";
 import { ancestorsOf } from "./layers.ts";
 import { Protection } from "./protection.ts";
 import type { Guarded } from "./scan.ts";
-import { reopen, setAside, type SetAsideEntry, SetAsideList } from "./set-aside.ts";
+import { entryFor, identityOf, reopen, setAside, type SetAsideEntry, SetAsideList } from "./set-aside.ts";
+import { whichStayPut } from "./stays-put.ts";
 
 const MAX_SCANNERS = 4;
 const MAX_NAMED = 10;
@@ -33,12 +34,18 @@ const [SOON_MS, WATCHING_MS, POLL_MS] = [50, 1_000, 10_000];
 const [QUIET_MS, BUSY_MS, GIT_MS] = [500, 2_000, 10_000];
 /** An editor saves by moving a file away and writing it anew. */
 const SAVE_MS = 20;
+/** How long a new sandbox waits for an approved write to finish, and how often it looks. */
+const [DRAFT_MS, DRAFT_POLL_MS] = [5_000, 10];
+/** A folder on the way to an entry can change for other reasons than a move. */
+const COVER_TRIES = 5;
 
 /** An entry that this program makes with the owner's approval. */
 export interface Admission {
   path: string;
   /** Where it lies, if it has nothing in it yet. It is covered there, and its mount follows it to `path`. */
   blankAt?: string;
+  /** As `blankAt`, for one whose content the caller checks once it is covered. */
+  filledAt?: string;
   /** Default: that of whatever is there. */
   identity?: string;
   hidden: boolean;
@@ -61,6 +68,8 @@ export class Guard {
   private readonly serially = pLimit(1);
   /** Since when each entry has been waiting to be set aside. */
   private waiting = new Map<string, number>();
+  /** Where admitted entries lie until they get their names. Only the members of that time have them covered. */
+  private drafts: string[] = [];
   private touchedAt = -Infinity;
   private next: { at: number; timer: NodeJS.Timeout } | undefined;
   private pause = SOON_MS;
@@ -73,7 +82,7 @@ export class Guard {
     return guard;
   }
 
-  /** Covers entries in every sandbox of this process, and lets them stay. False if one is not blank as it should be. */
+  /** Covers entries in every sandbox of this process, and lets them stay. False if a command has meddled with one. */
   static async admit(admissions: readonly Admission[]): Promise<boolean> {
     const answers = [...guards].map(([root, guard]) =>
       guard.admit(admissions.filter(({ path }) => isWithin(root, path))),
@@ -82,17 +91,14 @@ export class Guard {
   }
 
   /** What a new sandbox has to guard. It is a member from here until it leaves. */
-  enter(sandbox: SandboxWriter, writes: boolean): Promise<Guarded[]> {
-    return this.serially(async () => {
-      await this.sweep(sandbox);
-      const terms = termsOf(sandbox.policy);
-      const found = await this.scan(sandbox.policy, terms);
-      const guarded = (writes && sandbox.choose?.(found)) || found;
-      const [baseline, activity] = [new Baseline(guarded), new Activity(() => sandbox.processes())];
-      this.members.set(sandbox, { sandbox, terms, writes, baseline, activity, admitted: new Map() });
-      this.sweepSoon();
-      return guarded;
-    });
+  async enter(sandbox: SandboxWriter, writes: boolean): Promise<Guarded[]> {
+    for (const until = performance.now() + DRAFT_MS; ; await sleep(DRAFT_POLL_MS)) {
+      const guarded = await this.serially(() => {
+        this.drafts = performance.now() < until ? this.drafts.filter((path) => look(path)) : [];
+        return this.drafts.length > 0 ? undefined : this.add(sandbox, writes);
+      });
+      if (guarded) return guarded;
+    }
   }
 
   /** After a command. With `leaves`, nothing of its sandbox runs any more. */
@@ -117,19 +123,52 @@ export class Guard {
     if (admissions.length === 0) return true;
     return this.serially(async () => {
       const members = [...this.members.values()];
-      const blanks = admissions.flatMap(({ blankAt, hidden }) =>
-        blankAt === undefined ? [] : { path: blankAt, hidden, locked: true },
-      );
-      const identities = admissions.map(
-        ({ path, blankAt = path, identity }) => identity ?? identityOf(blankAt),
-      );
-      await Promise.all(members.map(({ sandbox }) => sandbox.protect(blanks)));
-      if (members.length > 0 && !blanks.every(({ path }) => contentsOf(path)?.every(isBlank))) return false;
-      for (const { admitted } of members)
-        admissions.forEach(({ path }, index) => admitted.set(path, identities[index]));
+      const places = admissions.flatMap(({ blankAt, filledAt, hidden }) => {
+        const path = blankAt ?? filledAt;
+        return path === undefined ? [] : { path, hidden, locked: true };
+      });
+      const areBlank = () =>
+        admissions.every(({ blankAt }) => blankAt === undefined || contentsOf(blankAt)?.every(isBlank));
+      if (members.length > 0 && !((await this.coverInAll(places)) && areBlank())) return false;
+      this.drafts = this.drafts.filter((path) => look(path));
+      for (const { path, blankAt, filledAt, identity } of admissions) {
+        const place = blankAt ?? filledAt ?? path;
+        if (place !== path) this.drafts.push(place);
+        for (const { admitted } of members) admitted.set(path, identity ?? identityOf(place));
+      }
       await this.sweep();
       return true;
     });
+  }
+
+  private async add(sandbox: SandboxWriter, writes: boolean): Promise<Guarded[]> {
+    await this.sweep(sandbox);
+    const terms = termsOf(sandbox.policy);
+    const found = await this.scan(sandbox.policy, terms);
+    const guarded = (writes && sandbox.choose?.(found)) || found;
+    const [baseline, activity] = [new Baseline(guarded), new Activity(() => sandbox.processes())];
+    this.members.set(sandbox, {
+      sandbox,
+      terms,
+      writes,
+      baseline,
+      activity,
+      admitted: new Map(),
+      hidden: new Set(),
+    });
+    this.sweepSoon();
+    return guarded;
+  }
+
+  /** False if one of them keeps moving. */
+  private async coverInAll(entries: Guarded[]): Promise<boolean> {
+    const paths = entries.map(({ path }) => path);
+    const cover = () => Promise.all([...this.members.keys()].map((sandbox) => sandbox.protect(entries)));
+    for (let tries = 0; tries < COVER_TRIES; tries++) {
+      const covered = await whichStayPut(this.root, paths, cover);
+      if (paths.every((path) => covered.has(path))) return true;
+    }
+    return false;
   }
 
   private scan(policy: PolicyContext, terms: string): Promise<Guarded[]> {
@@ -212,7 +251,7 @@ export class Guard {
       for (const { seen } of harmless) listener?.onHarmless?.(seen.entry);
       const idleSince = this.idleness(terms);
       const others = arrivals.filter((each) => !harmless.has(each));
-      const unproven = await adoptProven(others, idleSince);
+      const unproven = await adoptProven(this.root, others, idleSince);
       await this.putAway(
         unproven.filter(({ seen }) => isDue(seen)),
         around,
@@ -293,15 +332,15 @@ export class Guard {
       try {
         const name = await setAside(entry);
         told?.tell(events.setAside, { path, as: visible(name) });
-        const [aside, at] = [join(dirname(entry.path), name), new Date().toISOString()];
-        if (!entry.rawName) done.push({ root, path: entry.path, aside, hidden: entry.hidden, at });
-        if (leaveStandIn(entry, name, around)) listener?.onHarmless?.(entry);
+        const hasStandIn = leaveStandIn(entry, name, around);
+        if (!entry.rawName) done.push({ ...entryFor(entry, name), hasStandIn });
+        if (hasStandIn) listener?.onHarmless?.(entry);
       } catch (error) {
         if (systemCode(error) !== "ENOENT")
           told?.tell(events.notSetAside, { path, error: visible(messageOf(error)) });
       }
     }
     // If this fails, the audit log still names them.
-    if (done.length > 0) await new SetAsideList(around.policy.stateFolder).add(done).catch(() => undefined);
+    await new SetAsideList(around.policy.stateFolder).add(root, done).catch(() => undefined);
   }
 }

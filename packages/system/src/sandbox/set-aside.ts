@@ -1,12 +1,20 @@
 // Renaming a protected entry out of the way, and the list of those that the owner may yet want to keep.
 import { renameSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { look } from "@tool-host/core";
+import { basename, dirname, join } from "node:path";
+import { entriesIn, look } from "@tool-host/core";
 import { StateFile } from "@tool-host/platform";
-import { systemCode } from "@tool-host/protocol";
+import { randomId, systemCode } from "@tool-host/protocol";
 import * as z from "zod";
 import { inParent, type PinnedFolder } from "../disk/pinned-folder.ts";
 import type { Guarded } from "./scan.ts";
+
+const MAX_STEM = 60;
+
+/** The same through a rename, and another for a file that is given an old one's inode. */
+export function identityOf(path: string): string | undefined {
+  const stats = look(path);
+  return stats && `${stats.dev} ${stats.ino} ${stats.birthtimeMs}`;
+}
 
 /** Lets the owner into a folder again, which a command may have closed to keep what is in it from being found. */
 export function reopen(path: string): Promise<boolean> {
@@ -20,7 +28,7 @@ export function reopen(path: string): Promise<boolean> {
 export async function setAside({ path, hidden, rawName }: Omit<Guarded, "locked">): Promise<string> {
   const rename = (folder: PinnedFolder, name: string) => {
     for (let count = 1; ; count++) {
-      const aside = `${name.slice(0, 60)}${count > 1 ? `.${count}` : ""}.set-aside${hidden ? "-secret" : ""}`;
+      const aside = `${name.slice(0, MAX_STEM)}${count > 1 ? `.${count}` : ""}.set-aside${hidden ? "-secret" : ""}`;
       if (look(folder.at(aside))) continue;
       const from = rawName
         ? Buffer.concat([Buffer.from(folder.at("x").slice(0, -1)), rawName])
@@ -35,20 +43,51 @@ export async function setAside({ path, hidden, rawName }: Omit<Guarded, "locked"
   });
 }
 
-/** For one workspace. A flood does not push out what came before it. */
-const MAX_LISTED = 20;
+/** Whether the entry that was at `path` with this identity has been renamed by `setAside`. */
+export function wasSetAside(path: string, identity: string | undefined): boolean {
+  const [folder, stem] = [dirname(path), basename(path).slice(0, MAX_STEM)];
+  return entriesIn(folder).some(
+    ({ name }) =>
+      name.startsWith(stem) && name.includes(".set-aside") && identityOf(join(folder, name)) === identity,
+  );
+}
 
 const SetAsideEntry = z.object({
-  root: z.string(),
   path: z.string(),
   /** The path that it has now. */
   aside: z.string(),
   hidden: z.boolean(),
-  at: z.iso.datetime(),
+  /** Its identity and ctime once it was renamed. */
+  identity: z.string().optional(),
+  changedMs: z.number().optional(),
+  /** Something of this program's has taken its name. */
+  hasStandIn: z.boolean().optional(),
 });
 export type SetAsideEntry = z.infer<typeof SetAsideEntry>;
 
-const FORMAT = { version: 1, schema: z.object({ entries: z.array(SetAsideEntry) }) };
+/** For an entry that has just been given `name`. */
+export function entryFor({ path, hidden }: Pick<Guarded, "path" | "hidden">, name: string): SetAsideEntry {
+  const aside = join(dirname(path), name);
+  return { path, aside, hidden, identity: identityOf(aside), changedMs: look(aside)?.ctimeMs };
+}
+
+/** What the owner keeps or declines with one answer. */
+const SetAsideGroup = z.object({
+  id: z.string(),
+  root: z.string(),
+  at: z.iso.datetime(),
+  entries: z.array(SetAsideEntry),
+});
+export type SetAsideGroup = z.infer<typeof SetAsideGroup>;
+
+const FORMAT = { version: 1, schema: z.object({ groups: z.array(SetAsideGroup) }) };
+
+/** More than this at once, as from a clone or a flood, make one group. */
+const MAX_APART = 3;
+/** For one workspace. The oldest makes room, since the owner has been told of that one. */
+const MAX_GROUPS = 10;
+/** As many as a sandbox can guard. */
+const MAX_IN_GROUP = 1_000;
 
 /** It outlives commands, leases and the host, and a job's supervisor adds to it while no host runs. */
 export class SetAsideList {
@@ -57,24 +96,28 @@ export class SetAsideList {
   private readonly file: StateFile<z.infer<typeof FORMAT.schema>>;
 
   constructor(stateFolder: string) {
-    this.file = new StateFile(join(stateFolder, "host", "set-aside.json"), FORMAT, () => ({ entries: [] }));
+    this.file = new StateFile(join(stateFolder, "host", "set-aside.json"), FORMAT, () => ({ groups: [] }));
   }
 
-  read(): readonly SetAsideEntry[] {
-    return this.file.read().entries;
+  read(): readonly SetAsideGroup[] {
+    return this.file.read().groups;
   }
 
-  async add(added: readonly SetAsideEntry[]): Promise<void> {
-    await this.file.update(({ entries }) => {
-      for (const entry of added)
-        if (entries.filter(({ root }) => root === entry.root).length < MAX_LISTED) entries.push(entry);
+  async add(root: string, added: readonly SetAsideEntry[]): Promise<void> {
+    if (added.length === 0) return;
+    const grouped = added.length > MAX_APART ? [added.slice(0, MAX_IN_GROUP)] : added.map((entry) => [entry]);
+    const at = new Date().toISOString();
+    await this.file.update((list) => {
+      const all = [...list.groups, ...grouped.map((entries) => ({ id: randomId(8), root, at, entries }))];
+      const oldest = all.filter((group) => group.root === root).slice(0, -MAX_GROUPS);
+      list.groups = all.filter((group) => !oldest.includes(group));
     });
     for (const listener of SetAsideList.listeners) listener();
   }
 
-  remove({ aside, at }: SetAsideEntry): Promise<void> {
+  remove(id: string): Promise<void> {
     return this.file.update((list) => {
-      list.entries = list.entries.filter((each) => each.aside !== aside || each.at !== at);
+      list.groups = list.groups.filter((group) => group.id !== id);
     });
   }
 }

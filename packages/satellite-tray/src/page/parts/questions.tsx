@@ -7,6 +7,9 @@ import { DiffLines } from "./diff.tsx";
 
 const DAY_SECONDS = 24 * 60 * 60;
 
+const canWait = ({ expiresAt }: QuestionView) => Date.parse(expiresAt) - Date.now() > DAY_SECONDS * 1000;
+const urgentFirst = (a: QuestionView, b: QuestionView) => Number(canWait(a)) - Number(canWait(b));
+
 /** The time that is left, as `M:SS`. Undefined while there is no hurry. */
 function useCountdown(until: string): string | undefined {
   const [now, setNow] = useState(Date.now);
@@ -127,7 +130,7 @@ export function Questions({ waiting }: { waiting: QuestionView[] }) {
 
   const waits = ({ id }: QuestionView) => waiting.some((question) => question.id === id);
   const all = [...slots.shown, ...waiting.filter(({ id }) => !slots.shown.some((shown) => shown.id === id))];
-  slots.shown = isPointedAt && waiting.length > 0 ? all : all.filter(waits);
+  slots.shown = isPointedAt && waiting.length > 0 ? all : all.filter(waits).sort(urgentFirst);
   if (slots.shown.some((question, index) => question !== all[index])) slots.place++;
 
   return (

@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync } from "node:fs";
+import { readdirSync, statSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { answerApproval, watchApprovals } from "@tool-host/core";
 import { expect, test } from "vitest";
@@ -26,6 +26,7 @@ import test from "node:test";
 import { total } from "./total.js";
 test("adds", () => assert.equal(total([1, 2]), 3));
 `,
+  "vite.config.js": "export default {};\n",
   ".vscode/settings.json": "{}\n",
   ".gitignore": ".env\nnode_modules\n.worktrees\n",
   ".env": "VITE_TOKEN=secret-one\n",
@@ -105,16 +106,22 @@ test(
     expect(await load("/")).toMatch(/@vite\/client[^]*<h1>Shop/);
     expect(await load("/main.js")).toContain("total([1, 2])");
 
-    // The owner's editor saves by a rename.
-    owner("echo VITE_TOKEN=secret-two > .env.saving; mv .env.saving .env");
     owner("sed -i s/Shop/Store/ index.html; git commit -qam 'Rename the shop'; git push -qu origin feature");
     await expect.poll(() => load("/")).toContain("<h1>Store");
-    // Vite restarts for a new `.env`, and drops requests meanwhile.
-    for (const path of ["/main.js", "/.env"]) await expect.poll(() => load(path)).toBeTypeOf("string");
-    await call("Exec", { command: "cat .env", ...TO_THE_END });
     expect(
       await run("git branch -m fix fixed && git branch -qu origin/feature fixed && git status -sb"),
     ).toBe("## feature...origin/feature\n");
+
+    // The owner's editor saves by a rename. Vite reads a new `.env` at once and restarts, and drops requests meanwhile.
+    owner("echo VITE_TOKEN=secret-two > .env.saving; mv .env.saving .env");
+    owner("echo 'export default { define: { RESTARTED: true } };' > vite.config.js; git commit -qam Define");
+    await expect.poll(() => load("/@vite/env")).toContain("RESTARTED");
+    await expect.poll(() => load("/main.js")).toContain("total([1, 2])");
+    await expect.poll(() => load("/.env")).toBeTypeOf("string");
+    // Before the next call, since the host reads the file for undo.
+    const { atimeMs, ctimeMs } = statSync(join(dir, ".env"));
+    expect(atimeMs, "when .env was last read").toBeLessThanOrEqual(ctimeMs);
+    expect((await call("Exec", { command: "cat .env", ...TO_THE_END })).text).toContain("Permission denied");
 
     const { sessionId } = server.data;
     expect((await call("WriteStdin", { sessionId, yieldTimeMs: 0 })).data.status).toBe("running");

@@ -5,11 +5,8 @@ import { parseGitConfig } from "@tool-host/core";
 import fc from "fast-check";
 import { beforeEach, expect, test } from "vitest";
 import { isAllowed, nameOf } from "../../packages/system/src/sandbox/git/allowed-settings.ts";
-import {
-  mergeSettings,
-  settingsOf,
-  withChanges,
-} from "../../packages/system/src/sandbox/git/merge-config.ts";
+import { BLOCK, stepsFor } from "../../packages/system/src/sandbox/git/edit-config.ts";
+import { mergeSettings, settingsOf } from "../../packages/system/src/sandbox/git/merge-config.ts";
 import { needs } from "../rig/programs.ts";
 import { propertyWith } from "../rig/property.ts";
 import { scratch } from "../rig/scratch.ts";
@@ -98,7 +95,7 @@ test("whatever a command and the owner set, the file gets the command's harmless
     const [inBase, inCopy, inReal] = [base, copy, real].map((each) => listed(path, each));
     fc.pre(Boolean(inBase && inCopy && inReal));
     const { changes } = mergeSettings({ base: read(base), copy: read(copy), real: read(real) }, isAllowed);
-    const merged = withChanges(real, changes);
+    const merged = stepsFor(real, changes)?.at(-1);
     expect(merged).toContain("# the owner's\n");
     const inMerged = listed(path, merged);
     for (const name of new Set([...inCopy, ...inReal, ...inMerged].map((each) => each.split("\n")[0]))) {
@@ -109,12 +106,43 @@ test("whatever a command and the owner set, the file gets the command's harmless
           .replaceAll("\t", " "),
       );
       const isTaken = HARMLESS.includes(name) && owner === was;
-      // A value with a carriage return is held back.
-      const hasReturn = read(copy)
-        .get(name)
-        ?.some((entry) => entry.value?.includes("\r"));
+      // A value with a carriage return is neither set nor removed.
+      const hasReturn = [base, copy].some((each) =>
+        read(each)
+          .get(name)
+          ?.some((entry) => entry.value?.includes("\r")),
+      );
       expect(now, name).toBe(isTaken && !hasReturn ? wanted : owner);
     }
   };
   fc.assert(fc.property(file, edits, edits, check), propertyWith(60));
+});
+
+test("a git that reads while the file changes, or after a kill, finds no setting that neither version has", () => {
+  const setting = fc.tuple(
+    fc.constantFrom("[core]\n\tfsmonitor", "[color]\n\tpager", '[remote "a"]\n\turl', "[user] name"),
+    fc.constantFrom("false", "./run", '"[core] pager = ./run"', "x".repeat(300)),
+  );
+  const settings = fc
+    .array(setting, { maxLength: 6 })
+    .map((all) => all.map((each) => `${each.join(" = ")}\n`).join(""));
+  const lines = (text) => parseGitConfig(text).entries.map((entry) => `${nameOf(entry)}=${entry.value}`);
+  const check = (offset, before, after) => {
+    const old = `#${"-".repeat(BLOCK - offset)}\n${before}`;
+    const { changes } = mergeSettings({ base: read(old), copy: read(after), real: read(old) }, () => true);
+    const versions = [old, ...stepsFor(old, changes)];
+    expect(lines(versions.at(-1)).sort()).toEqual(lines(after).sort());
+    const mixes = versions.flatMap((text, index) => {
+      const cuts = [BLOCK, 2 * BLOCK, 3 * BLOCK].filter((cut) => cut < text.length);
+      const later = versions.slice(index + 1);
+      return [
+        ...[...cuts, text.length].flatMap((cut) => later.map((each) => text.slice(0, cut) + each.slice(cut))),
+        ...cuts.map((cut) => text.slice(0, cut) + (versions[index - 1] ?? text).slice(cut)),
+      ];
+    });
+    const known = new Set([...lines(old), ...lines(after)]);
+    const isBad = (mix) => !parseGitConfig(mix).isValid || lines(mix).some((each) => !known.has(each));
+    expect(mixes.filter(isBad)).toEqual([]);
+  };
+  fc.assert(fc.property(fc.integer({ min: 0, max: 120 }), settings, settings, check), propertyWith(300));
 });

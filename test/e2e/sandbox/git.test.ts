@@ -59,8 +59,9 @@ async function repository(files = {}, { setUp = "", dir = undefined } = {}) {
 
 test("remotes, tracking and renaming reach the owner's git, and the owner's comments stay", async () => {
   const setUp = `printf '# mine\\n[alias]\\n\\tst = status ; short\\n[user]\\n\\tname = Old # me\\n' >> .git/config`;
-  const { run, owner, config, recorded, at, call, copies } = await repository({}, { setUp });
-  const [before, { ino }] = [config(), statSync(at(".git/config"))];
+  const { run, owner, config, at, call, copies } = await repository({}, { setUp });
+  const listed = () => owner("git config --local --list | sort");
+  const [before, { ino }] = [listed(), statSync(at(".git/config"))];
   for (const command of [
     "git remote add origin remote.git",
     "git push -qu origin main >/dev/null && git push -q origin main:next",
@@ -75,19 +76,58 @@ test("remotes, tracking and renaming reach the owner's git, and the owner's comm
   expect(config()).toMatch(/# mine\n[^]*status ; short\n[^]* # me\n/);
   expect(config()).not.toContain('"next"');
   expect(await run("git remote set-url origin https://example.org/b.git")).toBe(OK);
-  await expect.poll(recorded).toMatchObject(
-    ["remote.git", "https://example.org/b.git"].map((address) => ({
-      code: "git-remote-set",
-      fields: { address },
-    })),
-  );
   expect(await run("git remote remove origin && git config user.name Old")).toBe(OK);
-  expect([config(), statSync(at(".git/config")).ino]).toEqual([before, ino]);
+  expect([listed(), statSync(at(".git/config")).ino]).toEqual([before, ino]);
+  expect(config()).not.toMatch(/origin|bot/);
   await call("RemoteToolHost.Disconnect", {});
   expect(copies()).toEqual([]);
 });
 
-test("a setting that could run a program never reaches the real file, and the result says so", async () => {
+test("the owner's history has every change of where git pushes, and no password", async () => {
+  const setUp = "git remote add origin https://example.org/a; git remote add old https://example.org/old";
+  const { run, recorded } = await repository({}, { setUp });
+  const many = Array.from({ length: 12 }, (_, index) => `[remote "r${index}"]\nurl = https://example.org\n`);
+  const address = `https://me:${"secret".repeat(40)}@example.org/b`;
+  const more = `[remote "origin"]\npushurl = ${address}\n[remote]\npushdefault = r1\n`;
+  await run(
+    `copy=.git/$(readlink .git/config); { cat $copy; echo '${many.join("") + more}'; } > new; mv -f new $copy`,
+  );
+  await run("git remote remove old");
+  const rows = async () => (await recorded()).map(({ code, fields }) => `${code} ${fields.name}`);
+  await expect
+    .poll(rows)
+    .toEqual([
+      ...many.map((_, index) => `git-remote-set remote.r${index}.url`),
+      "git-remote-set remote.origin.pushurl",
+      "git-remote-set remote.pushdefault",
+      "git-remote-removed remote.old.url",
+    ]);
+  expect(JSON.stringify(await recorded())).not.toContain("secretsecret");
+});
+
+test("no remote leads to a folder whose hooks a command can write", async () => {
+  const shared = scratch();
+  const setUp = `git worktree add -q mine; git remote add theirs ${shared}/theirs.git; git remote add helper hg::x
+    git config branch.main.remote helper`;
+  const { run, host, config } = await repository({}, { setUp });
+  const before = config();
+  await run("true");
+  await host.ok("config", "set", "sandbox.write", shared);
+  await run("ln -s ../node_modules/sly mine/near; mkdir .git/remotes; echo URL: near > .git/remotes/old");
+  for (const command of [
+    `git remote add a ${shared}/sly.git`,
+    "git remote add a near",
+    "git config remote.pushdefault old",
+    "git remote rename helper renamed",
+  ])
+    expect(await run(command), command).toContain("Not kept in .git/config: remote.");
+  expect(config()).toBe(before);
+  expect(await run(`git init -q new && git -C new remote add a "$PWD/node_modules/sly"`)).toContain(
+    "set aside",
+  );
+});
+
+test("a setting that could run a program or destroy work never reaches the real file, and the result says so", async () => {
   const { run, config, recorded, has } = await repository(
     {},
     { setUp: "git config core.hooksPath /dev/null" },
@@ -110,6 +150,12 @@ test("a setting that could run a program never reaches the real file, and the re
     ["remote.a.url", "node_modules/hidden.git"],
     ["branch.main.pushremote", "node_modules/hidden.git"],
     ["submodule.a.update", "!run"],
+    ["extensions.refstorage", "files:///elsewhere"],
+    ["remote.a.mirror", "true"],
+    ["remote.a.push", "+refs/heads/*"],
+    ["remote.a.push", ":main"],
+    ["remote.a.fetch", "+refs/heads/*:refs/heads/*"],
+    ["remote.a.promisor", "true"],
     ["--unset", "core.hookspath"],
   ]) {
     const text = await run(`git -c a.b=c config ${name} '${value}'`);
@@ -119,7 +165,7 @@ test("a setting that could run a program never reaches the real file, and the re
     /denied\n.*busy\n\[Exit code 1/,
   );
   expect(config()).toBe(before);
-  await expect.poll(recorded).toHaveLength(9);
+  await expect.poll(recorded).toHaveLength(15);
 
   await run("git remote add near later.git");
   expect(await run("ln -s node_modules/hidden.git later.git")).toContain("remote.near.url");
@@ -197,21 +243,47 @@ const EDITOR_FILES = {
   "hooks/pre-rebase": "true\n",
 };
 
-test.for(["trees/one", "/tmp/one"])("a worktree in %s can be worked in, moved and removed", async (tree) => {
+test("a worktree in /tmp can be worked in, moved and removed", async () => {
   const { run, owner } = await repository(EDITOR_FILES, { setUp: "git config core.hooksPath hooks" });
   for (const command of [
-    `git worktree add -qb one ${tree}`,
-    `cd ${tree} && git status -s && echo b > a.txt && git commit -qam second`,
-    `cd ${tree} && git remote add origin "$OLDPWD/remote.git" && git push -qu origin one >/dev/null`,
-    `git worktree move ${tree} ${tree}-moved`,
-    `git worktree remove ${tree}-moved`,
-    `git worktree add -q ${tree} one`,
-    `rm -rf ${tree} && git worktree prune`,
+    "git worktree add -qb one /tmp/one",
+    "cd /tmp/one && git status -s && echo b > a.txt && git commit -qam second",
+    'cd /tmp/one && git remote add origin "$OLDPWD/remote.git" && git push -qu origin one >/dev/null',
+    "git worktree move /tmp/one /tmp/moved",
+    "git worktree remove /tmp/moved",
+    "git worktree add -q /tmp/one one",
+    "rm -rf /tmp/one && git worktree prune",
+    "git worktree add -q brief one && git worktree remove brief",
   ])
     expect(await run(command), command).toBe(OK);
   expect(
     owner("git log --format=%s one@{u}; git log --format=%s; git status -s; git worktree list | wc -l"),
   ).toBe("second\nfirst\nfirst\n1\n");
+});
+
+test("a worktree or clone is protected from the next command on, and is removed whole or not at all", async () => {
+  const { run, owner, has } = await repository(EDITOR_FILES, { setUp: "git config core.hooksPath hooks" });
+  expect(await run("git worktree add -q trees/one && git clone -q . clone")).toBe(OK);
+  expect(await run("cd trees/one && echo b > a.txt && git commit -qam second")).toBe(OK);
+  const files = [
+    ...[".git", ...Object.keys(EDITOR_FILES)].map((name) => `trees/one/${name}`),
+    ".git/worktrees/one/commondir",
+    "clone/.git/hooks/pre-commit",
+  ];
+  expect((await run(files.map((file) => `echo > ${file}`).join(";"))).match(/Read-only/g)).toHaveLength(6);
+  expect(await run("git -C clone -c a.b=c config core.fsmonitor ./run")).toContain(
+    "Not kept in clone/.git/config",
+  );
+  for (const command of [
+    "git worktree remove trees/one",
+    "git -c a.b=c worktree remove --force one",
+    "git -C trees/one worktree remove .",
+    "git worktree move trees/one trees/two",
+  ])
+    expect(await run(command), command).toMatch(/cannot be removed or moved.*unsandboxed/);
+  expect(owner("git -C trees/one status -s; git -C trees/one log -1 --format=%s")).toBe("second\n");
+  expect(await run("git worktree remove trees/one", { unsandboxed: true })).toBe(OK);
+  expect([has("trees/one"), await run("git branch -qD one")]).toEqual([false, OK]);
 });
 
 test("a worktree that a command turns elsewhere runs nothing, and does not act on its parent", async () => {
@@ -226,17 +298,15 @@ test("a worktree that a command turns elsewhere runs nothing, and does not act o
     (tree) => `echo 'touch ran' > ${tree}/hooks/pre-rebase`,
   ];
   for (const [index, turn] of turns.entries()) {
-    expect(await run(`git worktree add -q w${index}`)).toBe(OK);
-    expect(await run(turn(`w${index}`))).toContain("set aside");
+    expect(await run(`git worktree add -q w${index}; ${turn(`w${index}`)}`)).toContain("set aside");
     expect(() => owner(`git -C w${index} status`)).toThrow(
       /not a git repository|not point to a valid repository/,
     );
     expect(has(`w${index}/ran`)).toBe(false);
   }
-  await run("git worktree add -q edited");
-  expect(await run(`echo '{ "git.path": "run" }' > edited/.vscode/settings.json`)).toContain(
-    "settings.json.set-aside",
-  );
+  expect(
+    await run(`git worktree add -q edited; echo '{ "git.path": "run" }' > edited/.vscode/settings.json`),
+  ).toContain("settings.json.set-aside");
 });
 
 test("the owner's worktrees, and those of an earlier visit, cannot be swapped or pruned", async () => {
@@ -256,13 +326,13 @@ test("clones, copies, submodules, sparse checkouts, stashes, rebases and gc work
   const setUp = `git remote add origin "$PWD/remote.git"; git push -q origin main
     git -c protocol.file.allow=always submodule add -q "$PWD/remote.git" lib/sub; git commit -qm sub
     git submodule deinit -q -f lib/sub; rm -rf .git/modules`;
-  const { run, owner, has } = await repository({}, { setUp });
+  const { run, owner, call } = await repository({}, { setUp });
   const allowed = "git -c protocol.file.allow=always";
   for (const command of [
     `${allowed} submodule update -q --init`,
     "git -C lib/sub checkout -qb fix --track origin/main >/dev/null",
     `${allowed} clone -q --recurse-submodules . /tmp/c && mv /tmp/c clone`,
-    "git -C clone/lib/sub status -s && rm -rf clone",
+    "git -C clone/lib/sub status -s && git clone -q --mirror . mirror.git",
     "git init -q /tmp/top && cp -r .git /tmp/top && git -C /tmp/top remote add more remote.git",
     "mkdir copy && cp -r .git lib copy",
     "echo b > a.txt && git stash -q && git stash pop -q && git commit -qam second",
@@ -274,7 +344,9 @@ test("clones, copies, submodules, sparse checkouts, stashes, rebases and gc work
   expect(
     owner("git -C lib/sub rev-parse --abbrev-ref @{u}; git -C copy remote; git config core.sparseCheckout"),
   ).toBe("origin/main\norigin\nfalse\n");
-  expect([has("clone"), owner("find copy -type l -o -name '.tool-host-*'")]).toEqual([false, ""]);
+  await call("RemoteToolHost.Disconnect", {});
+  expect(owner("find copy -type l -o -name '.tool-host-*'")).toBe("");
+  await call("RemoteToolHost.Connect", { hostId: "box", workspaceId: "app" });
   expect(await run("rm lib/sub/.git")).toContain("busy");
 
   expect(await run("git clone -q remote.git hooked && git -C hooked config core.hooksPath .")).toContain(

@@ -10,6 +10,7 @@ import {
   shownPath,
   type Waiting,
 } from "@tool-host/core";
+import { expandHome } from "@tool-host/platform";
 import { deferred, messageOf, orUndefined, ToolHostError, visible } from "@tool-host/protocol";
 import type { Child, Launch } from "../processes/child.ts";
 import type { SandboxWriter } from "./arrivals.ts";
@@ -18,7 +19,7 @@ import { describeRefusals, likelyCause } from "./causes.ts";
 import type { Driver, Exposure, Wrapped } from "./driver.ts";
 import * as events from "./events.ts";
 import { ConfigCopies } from "./git/config-copies.ts";
-import { Removable } from "./git/removable.ts";
+import { withWorktrees } from "./git/worktrees.ts";
 import { installGitWrapper, withGitWrapper } from "./git/wrapper.ts";
 import { Guard } from "./guard.ts";
 import { accessTo, type SandboxView } from "./layers.ts";
@@ -30,12 +31,6 @@ import { composeView, maskFor } from "./view.ts";
 
 const LINGER_POLL_MS = 100;
 const MAX_NOTES = 20;
-
-/** What the sandboxes of one lease share, so that git works in them. */
-interface Repositories {
-  copies: ConfigCopies;
-  removable: Removable;
-}
 
 /** The sandbox of one process: prepared, running, lingering while what it left behind runs, and over. */
 class Sandbox implements SandboxWriter, SandboxReport {
@@ -58,8 +53,8 @@ class Sandbox implements SandboxWriter, SandboxReport {
     private readonly launch: Launch,
     private readonly confinement: Confinement,
     private readonly driver: Driver,
-    private readonly git: Repositories,
-    gates: GateOptions,
+    private readonly gitSettings: ConfigCopies,
+    private readonly gates: GateOptions,
   ) {
     this.policy = confinement.policy;
     this.guard = Guard.of(this.policy.root);
@@ -106,11 +101,7 @@ class Sandbox implements SandboxWriter, SandboxReport {
   }
 
   choose(guarded: Guarded[]): Guarded[] {
-    return this.git.removable.protect(guarded, this.policy);
-  }
-
-  onHarmless(entry: Guarded): void {
-    if (this.child) this.git.removable.add(entry);
+    return withWorktrees(guarded, this.policy, this.gates.config.get("sandbox.write").map(expandHome));
   }
 
   processes(): number[] {
@@ -172,7 +163,7 @@ class Sandbox implements SandboxWriter, SandboxReport {
   }
 
   private async check(options: { leaves: boolean }): Promise<void> {
-    await this.git.copies.settle(this, options);
+    await this.gitSettings.settle(this, options);
     await this.guard
       .check(this, options)
       .catch((error: unknown) => this.tell(events.scanFailed, { error: messageOf(error) }));
@@ -205,14 +196,14 @@ function requireUsable({ layers, temporary }: SandboxView, { folder }: Launch, r
 /** The sandboxes of one lease, which share a temporary folder and a network. */
 export class Sandboxes {
   private readonly driver: Driver;
-  private readonly git: Repositories;
+  private readonly gitSettings: ConfigCopies;
   private readonly live = new Set<Sandbox>();
   private readonly openQuestions = new Set<object>();
   private temporary: string | undefined;
 
   constructor(private readonly lease: LeaseContext) {
     this.driver = process.platform === "darwin" ? new Seatbelt(lease) : new Bubblewrap(lease);
-    this.git = { copies: new ConfigCopies(lease), removable: new Removable(lease) };
+    this.gitSettings = new ConfigCopies(lease);
   }
 
   async start(
@@ -229,7 +220,7 @@ export class Sandboxes {
       { ...launch, folder: asSeen(launch.folder) },
       confinement,
       driver,
-      this.git,
+      this.gitSettings,
       gates,
     );
     this.live.add(sandbox);
@@ -239,7 +230,7 @@ export class Sandboxes {
       const view = await composeView({ launch, policy, config, system, temporary, guarded });
       requireUsable(view, launch, lease.root);
       const canLink = driver instanceof Bubblewrap && !launch.readOnly;
-      return await sandbox.run(canLink ? this.git.copies.enter(sandbox, view) : view, onPty, begin);
+      return await sandbox.run(canLink ? this.gitSettings.enter(sandbox, view) : view, onPty, begin);
     } catch (error) {
       await sandbox.finish();
       throw error;
@@ -249,7 +240,7 @@ export class Sandboxes {
   /** After their processes have been ended. */
   async close(): Promise<void> {
     await Promise.allSettled([...this.live].map((sandbox) => sandbox.finish()));
-    this.git.copies.close();
+    this.gitSettings.close();
     await this.driver.close();
     await removeTemporaryFolder(this.lease.folder);
   }

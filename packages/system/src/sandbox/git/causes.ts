@@ -6,7 +6,8 @@ import { accessTo, ancestorsOf, type SandboxView } from "../layers.ts";
 const SETTINGS = /could not (write|lock) config file.*(busy|read-only)/i;
 const CHECKOUT = /unable to unlink (?:old )?'(.{1,200})': .*(?:busy|read-only)/i;
 const NO_REPOSITORY = /not a git repository|\.lock': read-only/i;
-const REMOVAL = /failed to (delete|move) '.*(busy|read-only)|cannot remove '[^']*\.git[/'].*busy/i;
+const REMOVAL =
+  /(failed to (delete|move)|cannot remove the worktree) '.*(busy|read-only)|cannot remove '[^']*\.git[/'].*busy/i;
 
 export const keptByCheckout = (text: string) => CHECKOUT.exec(text)?.[1];
 
@@ -28,6 +29,6 @@ export function gitCause(text: string, root: string, view: SandboxView): string 
   if (kept !== undefined)
     return `${visible(kept)} is protected, so git left it as it was: restore it outside the sandbox before you commit`;
   if (REMOVAL.test(text))
-    return "only the worktrees and clones that this visit made can be removed or moved, and only if they hold no secret file";
+    return "a worktree or clone from before this command is protected, and cannot be removed or moved unless it is in /tmp";
   return NO_REPOSITORY.test(text) ? outerRepository(root, view) : undefined;
 }

@@ -11,6 +11,7 @@ import {
 import { TemporaryFiles } from "../../disk/temporary-files.ts";
 import { isMask, type Layer, type SandboxView } from "../layers.ts";
 import { type Author, ConfigCopy } from "./config-copy.ts";
+import { Destinations } from "./destinations.ts";
 import { GIT_FOLDER } from "./new-repositories.ts";
 import { inFolder } from "./small-files.ts";
 
@@ -47,7 +48,7 @@ export class ConfigCopies {
     this.followRules(policy);
     const linked = view.layers.map((layer) => {
       if (layer.access !== "read" || !isMask(layer) || !isGitConfig(layer)) return layer;
-      const link = this.copyOf(layer.path, policy, isAlone)?.name;
+      const link = this.copyOf(layer.path, policy, view, isAlone)?.name;
       return link === undefined ? layer : { ...layer, link };
     });
     if (isAlone) {
@@ -89,14 +90,21 @@ export class ConfigCopies {
     for (const [path, copy] of this.copies) if (!copy || isRuledOut(path, policy)) this.drop(path);
   }
 
-  private copyOf(path: string, policy: PolicyContext, isAlone: boolean): ConfigCopy | undefined {
+  private copyOf(
+    path: string,
+    policy: PolicyContext,
+    view: SandboxView,
+    isAlone: boolean,
+  ): ConfigCopy | undefined {
+    const destinations = new Destinations(dirname(path), policy, view.layers);
     const known = this.copies.get(path);
-    if (this.copies.has(path) && (!known || !isAlone || known.reset(policy))) return known;
+    if (known) known.destinations = destinations;
+    if (this.copies.has(path) && (!known || !isAlone || known.reset())) return known;
     this.drop(path);
     if (isRuledOut(path, policy)) return void this.copies.set(path, undefined);
     const name = inFolder(dirname(path), (folder) => this.lease.use(TemporaryFiles).nameIn(folder));
-    const copy = name === undefined ? undefined : new ConfigCopy(path, name);
-    if (!copy?.reset(policy)) return undefined;
+    const copy = name === undefined ? undefined : new ConfigCopy(path, name, destinations);
+    if (!copy?.reset()) return undefined;
     this.copies.set(path, copy);
     return copy;
   }

@@ -10,28 +10,16 @@ import {
 } from "@tool-host/core";
 import { systemCode, visible } from "@tool-host/protocol";
 import type { PinnedFolder } from "../../disk/pinned-folder.ts";
-import { isAllowed, isDestination, nameOf } from "./allowed-settings.ts";
+import { isAllowed, isDestination } from "./allowed-settings.ts";
 import * as events from "./config-events.ts";
-import { differingNames, mergeSettings, type Settings, settingsOf, withChanges } from "./merge-config.ts";
-import { isSafeDestination } from "./places.ts";
+import type { Destinations } from "./destinations.ts";
+import { stepsFor, writeSteps } from "./edit-config.ts";
+import { differingNames, type Merge, mergeSettings, type Settings, settingsOf } from "./merge-config.ts";
 import { createFile, inFolder, MAX_BYTES, readSmall, textOfBytes, withEntry } from "./small-files.ts";
 
 const MAX_NAMED = 10;
 /** A file that changed this recently could change again within one tick of its disk's clock. */
 const SETTLED_MS = 20;
-
-/**
- * Never by a rename: a command could write the new file first, and the rename would take the mount off in every
- * running sandbox. Blank lines make the room, so that a full disk harms nothing, and one write does the rest.
- */
-function overwrite(fd: number, old: string, bytes: string): void {
-  const put = (text: string, at: number) => {
-    if (fs.writeSync(fd, text, at, "latin1") < text.length) throw new Error("The disk is full.");
-  };
-  put("\n".repeat(Math.max(0, bytes.length - old.length)), old.length);
-  put(bytes.padEnd(old.length, "\n"), 0);
-  fs.ftruncateSync(fd, bytes.length);
-}
 
 function stampOf(path: string): string | undefined {
   const stats = look(path);
@@ -63,36 +51,37 @@ export class ConfigCopy {
   private base: Settings = new Map();
   /** Of both files, as long as they agree. */
   private stamps: (string | undefined)[] = [];
-  /** Those that were safe at the last look. A command can still put a link where one of them leads. */
-  private destinations = new Set<string>();
+  /** The addresses that were safe at the last look. */
+  private addresses = new Set<string>();
 
   constructor(
     readonly path: string,
     readonly name: string,
+    public destinations: Destinations,
   ) {
     [this.folder, this.file] = [dirname(path), basename(path)];
   }
 
   /** While no command runs: makes the copy the same as the real file. False if that cannot be done. */
-  reset(policy: PolicyContext): boolean {
+  reset(): boolean {
     return (
       this.isCurrent() ||
       inFolder(this.folder, (folder) => {
         fs.rmSync(folder.at(`${this.name}.lock`), { force: true });
-        return this.refresh(folder, readSmall(folder, this.name), policy);
+        return this.refresh(folder, readSmall(folder, this.name));
       }) === true
     );
   }
 
   /** Carries changes both ways. False if git's lock is in the way, unless it `givesUp` and says so. */
   sync(author: Author, { givesUp = false } = {}): boolean {
-    const unsafe = new Set([...this.destinations].filter((each) => !this.isSafe(each, author.policy)));
+    const unsafe = new Set([...this.addresses].filter((each) => !this.destinations.isSafe(each)));
     if (unsafe.size === 0 && this.isCurrent()) return true;
     return (
       inFolder(this.folder, (folder) => {
         const copy = readSmall(folder, this.name);
         if (!this.carry(folder, copy, unsafe, author, givesUp)) return false;
-        this.refresh(folder, copy, author.policy);
+        this.refresh(folder, copy);
         return true;
       }) ?? true
     );
@@ -112,8 +101,13 @@ export class ConfigCopy {
     return this.stampsNow().every((stamp, index) => stamp !== undefined && stamp === this.stamps[index]);
   }
 
-  private isSafe(address: string, policy: PolicyContext): boolean {
-    return isSafeDestination(textOfBytes(address), this.folder, policy);
+  private accepts(entry: ConfigEntry): boolean {
+    const { section, subsection = "", value = "" } = entry;
+    if (!isAllowed(entry)) return false;
+    if (!isDestination(entry)) return true;
+    // Once a remote has no address, git takes its name for one.
+    const addresses = section === "remote" && subsection !== "" ? [value, subsection] : [value];
+    return addresses.every((each) => this.destinations.isSafe(each) && !this.destinations.isShared(each));
   }
 
   private carry(
@@ -127,9 +121,8 @@ export class ConfigCopy {
     const parsed = parseGitConfig(copyText ?? "\0");
     const copy = parsed.isValid ? settingsOf(parsed) : this.base;
     const real = settingsOf(parseGitConfig(realText ?? ""));
-    const accepts = (entry: ConfigEntry) =>
-      isAllowed(entry) && (!isDestination(entry) || this.isSafe(entry.value ?? "", author.policy));
-    const { changes, heldBack, conflicts } = mergeSettings({ base: this.base, copy, real }, accepts);
+    const merge = mergeSettings({ base: this.base, copy, real }, (entry) => this.accepts(entry));
+    const { changes, heldBack } = merge;
     const isTurned = (entry: ConfigEntry) => isDestination(entry) && unsafe.has(entry.value ?? "");
     for (const [name, entries] of real) {
       if (changes.has(name) || !entries.some(isTurned)) continue;
@@ -143,25 +136,7 @@ export class ConfigCopy {
     const obstacle = changes.size > 0 ? this.save(folder, realText, changes) : undefined;
     if (obstacle === "locked" && !givesUp) return false;
     this.base = copy;
-
-    const shown = (bytes: string) => visible(textOfBytes(bytes).slice(0, 200));
-    const file = visible(shownPath(author.policy.root, this.path));
-    const about = (all: string[]) => ({
-      file,
-      names: all.slice(0, MAX_NAMED).map(shown),
-      more: Math.max(0, all.length - MAX_NAMED),
-    });
-    if (heldBack.length > 0) author.tell(events.gitSettingsHeldBack, about(heldBack));
-    if (conflicts.length > 0)
-      author.tell(events.gitSettingsNotSaved, { ...about(conflicts), why: "conflict" });
-    if (obstacle) author.tell(events.gitSettingsNotSaved, { ...about([...changes.keys()]), why: obstacle });
-    const addresses = obstacle ? [] : [...changes.values()].flat().filter((entry) => isAddress(entry, copy));
-    for (const entry of addresses.slice(0, MAX_NAMED))
-      author.record(events.gitRemoteSet, {
-        file,
-        name: shown(nameOf(entry)),
-        address: shown(entry.value ?? ""),
-      });
+    report(author, this.path, { ...merge, real, obstacle });
     return true;
   }
 
@@ -171,14 +146,14 @@ export class ConfigCopy {
     old: string | undefined,
     changes: Settings,
   ): events.Obstacle | undefined {
-    const bytes = old === undefined ? undefined : withChanges(old, changes);
-    if (old === undefined || bytes === undefined || bytes.length > MAX_BYTES) return "unwritable";
+    const steps = old === undefined ? undefined : stepsFor(old, changes);
+    if (old === undefined || !steps?.every(({ length }) => length <= MAX_BYTES)) return "unwritable";
     const lock = `${this.file}.lock`;
     try {
       createFile(folder, lock, "", 0o600);
       try {
         if (readSmall(folder, this.file) !== old) return "locked";
-        withEntry(folder, this.file, fs.constants.O_WRONLY, (fd) => overwrite(fd, old, bytes));
+        withEntry(folder, this.file, fs.constants.O_WRONLY, (fd) => writeSteps(fd, old, steps));
         return undefined;
       } finally {
         fs.rmSync(folder.at(lock), { force: true });
@@ -189,14 +164,14 @@ export class ConfigCopy {
   }
 
   /** A git in the sandbox fails if it finds the copy locked, so a copy that means the same is left as it is. */
-  private refresh(folder: PinnedFolder, copyText: string | undefined, policy: PolicyContext): boolean {
+  private refresh(folder: PinnedFolder, copyText: string | undefined): boolean {
     const stamps = this.stampsNow();
     const realText = readSmall(folder, this.file);
     if (realText === undefined) return false;
     const [config, copy] = [parseGitConfig(realText), parseGitConfig(copyText ?? "\0")];
     const real = settingsOf(config);
     const addresses = config.entries.filter((entry) => isAddress(entry, real)).map(({ value = "" }) => value);
-    this.destinations = new Set(addresses.filter((address) => this.isSafe(address, policy)));
+    this.addresses = new Set(addresses.filter((address) => this.destinations.isSafe(address)));
     const isSame =
       copyText === realText || (copy.isValid && differingNames(settingsOf(copy), real).length === 0);
     if (isSame) {
@@ -214,5 +189,38 @@ export class ConfigCopy {
     } finally {
       if (this.base !== real) fs.rmSync(folder.at(lock), { force: true });
     }
+  }
+}
+
+/** `real` is what the file held before. */
+function report(
+  author: Author,
+  path: string,
+  { changes, heldBack, conflicts, real, obstacle }: Merge & { real: Settings; obstacle?: events.Obstacle },
+): void {
+  const shown = (bytes = "") => visible(textOfBytes(bytes));
+  const file = visible(shownPath(author.policy.root, path));
+  const about = (all: string[]) => ({
+    file,
+    names: all.slice(0, MAX_NAMED).map((name) => shown(name.slice(0, 200))),
+    more: Math.max(0, all.length - MAX_NAMED),
+  });
+  if (heldBack.length > 0) author.tell(events.gitSettingsHeldBack, about(heldBack));
+  if (conflicts.length > 0) author.tell(events.gitSettingsNotSaved, { ...about(conflicts), why: "conflict" });
+  if (obstacle)
+    return author.tell(events.gitSettingsNotSaved, { ...about([...changes.keys()]), why: obstacle });
+
+  // Every one and whole: a limit would let a command hide one behind others, and a cut would hide a password's end.
+  const after = new Map([...real, ...changes]);
+  for (const [name, entries] of changes) {
+    const old = real.get(name) ?? [];
+    const fields = ({ value }: ConfigEntry) => ({ file, name: shown(name), address: shown(value) });
+    const isFirstTracking = (entry: ConfigEntry) =>
+      entry.variable === "remote" && old.length === 0 && !isAddress(entry, after);
+    for (const entry of entries)
+      if (isDestination(entry) && !isFirstTracking(entry)) author.record(events.gitRemoteSet, fields(entry));
+    for (const entry of old)
+      if (isAddress(entry, real) && !entries.some(({ value }) => value === entry.value))
+        author.record(events.gitRemoteRemoved, fields(entry));
   }
 }

@@ -12,7 +12,7 @@ const listed = ({ names, more }: Dropped) => names.join(", ") + (more > 0 ? ` an
 export const gitSettingsHeldBack = defineEvent<Dropped>("sandbox", "git-settings-held-back", {
   en: (fields) =>
     `Not kept in ${fields.file}: ${listed(fields)}. In the sandbox, git's settings are read-only if they could ` +
-    "make it run a program. git -c NAME=VALUE sets one for a command.",
+    "make it run a program or destroy work. git -c NAME=VALUE sets one for a command.",
   row: ({ names }) => ({
     title: {
       en: "A git setting that could run a program was held back",
@@ -39,14 +39,24 @@ export const gitSettingsNotSaved = defineEvent<Dropped & { why: Obstacle }>(
   },
 );
 
-export const gitRemoteSet = defineEvent<{ file: string; name: string; address: string }>(
-  "sandbox",
-  "git-remote-set",
-  {
-    en: ({ file, name, address }) => `${name} in ${file} now points at ${address}.`,
-    row: ({ name, address }) => ({
-      title: { en: "A command set where git fetches or pushes", zh: "命令设置了 git 拉取或推送的地址" },
-      subject: `${name} = ${address}`,
-    }),
-  },
-);
+interface Address {
+  file: string;
+  name: string;
+  address: string;
+}
+
+export const gitRemoteSet = defineEvent<Address>("sandbox", "git-remote-set", {
+  en: ({ file, name, address }) => `${name} in ${file} now points at ${address}.`,
+  row: ({ name, address }) => ({
+    title: { en: "A command set where git fetches or pushes", zh: "命令设置了 git 拉取或推送的地址" },
+    subject: `${name} = ${address}`,
+  }),
+});
+
+export const gitRemoteRemoved = defineEvent<Address>("sandbox", "git-remote-removed", {
+  en: ({ file, name, address }) => `${name} in ${file} no longer points at ${address}.`,
+  row: ({ name, address }) => ({
+    title: { en: "A command removed an address of a git remote", zh: "命令移除了 git 远程仓库的一个地址" },
+    subject: `${name} = ${address}`,
+  }),
+});

@@ -18,8 +18,9 @@ import {
 } from "@tool-host/core";
 import { isTemporary } from "../../disk/temporary-files.ts";
 import type { Guarded } from "../scan.ts";
-import { isAllowed, isPlainGitConfig } from "./allowed-settings.ts";
-import { settingsOf, withChanges } from "./merge-config.ts";
+import { isAllowedInNew, isDestination, isPlainGitConfig } from "./allowed-settings.ts";
+import { Destinations } from "./destinations.ts";
+import { withAppended } from "./edit-config.ts";
 import { isSearched, leadsTo } from "./places.ts";
 import { createFile, inFolder, readSmall, readSmallAt, textOfBytes, withEntry } from "./small-files.ts";
 import { isTwin, type Surroundings } from "./twins.ts";
@@ -34,7 +35,7 @@ const DEAD_END = "gitdir: /dev/null/this-folder's-.git-was-set-aside\n";
 export const isWorktreeFolder = (folder: string) => basename(dirname(folder)) === "worktrees";
 
 /** The outermost repository that a git folder belongs to. */
-export const repositoryOf = (gitFolder: string) =>
+const repositoryOf = (gitFolder: string) =>
   /^.*?\/\.git(?=\/|$)/s.exec(gitFolder)?.[0] ??
   (isWorktreeFolder(gitFolder) ? dirname(dirname(gitFolder)) : gitFolder);
 
@@ -60,10 +61,15 @@ function isOwnWorktree(entry: ConfigEntry, gitFolder: string, { policy }: Surrou
   );
 }
 
+function mayStay(entry: ConfigEntry, gitFolder: string, around: Surroundings): boolean {
+  if (!isAllowedInNew(entry)) return isOwnWorktree(entry, gitFolder, around);
+  return !isDestination(entry) || new Destinations(gitFolder, around.policy).isSafe(entry.value ?? "");
+}
+
 function isPlainConfig(path: string, around: Surroundings): boolean {
   resolveCopiedLink(path);
   const text = readSmallAt(path);
-  return text !== undefined && isPlainGitConfig(text, (entry) => isOwnWorktree(entry, dirname(path), around));
+  return text !== undefined && isPlainGitConfig(text, (entry) => mayStay(entry, dirname(path), around));
 }
 
 /** Whether no command can have chosen what git runs from this folder, or can later put another in its place. */
@@ -128,12 +134,8 @@ export function leaveStandIn({ path, byShape }: Guarded, aside: string, around: 
   const standIn = (text = "") => {
     if (name === ".git") return DEAD_END;
     if (!CONFIG.test(name) || !(byShape === true || GIT_FOLDER.test(dirname(path)))) return undefined;
-    const entries = parseGitConfig(text).entries.filter(
-      (entry) => isAllowed(entry) || isOwnWorktree(entry, dirname(path), around),
-    );
-    return entries.some(({ section }) => section !== "core")
-      ? withChanges("", settingsOf({ entries }))
-      : undefined;
+    const entries = parseGitConfig(text).entries.filter((entry) => mayStay(entry, dirname(path), around));
+    return entries.some(({ section }) => section !== "core") ? withAppended("", entries) : undefined;
   };
   const left = inFolder(dirname(path), (folder) => {
     const text = standIn(readSmall(folder, aside));

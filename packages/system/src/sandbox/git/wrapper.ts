@@ -1,8 +1,10 @@
-// A `git` at the front of a sandbox's PATH, which has `git config` fail for a setting that would be held back. So what
-// follows `&&` does not run without it, and husky gives up before it meets its read-only folder. That is a courtesy:
-// whatever gets past it changes only the copy.
+// A `git` at the front of a sandbox's PATH, which fails at once where the real one would leave work half done:
+// - `git config` of a setting that would be held back. So what follows `&&` does not run without it, and husky gives up
+//   before it meets its read-only folder.
+// - `git worktree remove` of a protected worktree, which would lose its files and index before git met a mount.
+// That is a courtesy: nothing that gets past it can change a protected file.
 import { writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { orUndefined } from "@tool-host/protocol";
 import { PinnedFolder } from "../../disk/pinned-folder.ts";
 import type { Launch } from "../../processes/child.ts";
@@ -25,6 +27,22 @@ held_back() (
   printf '%s\\n' "$1" | grep -Eiqv '${ALLOWED_NAMES}' &&
     [ -L "$(git rev-parse --git-common-dir)/config" ] && printf %s "$1"
 )
+protected_worktree() (
+  while case $1 in -C) cd "$2" || exit ;; -c) ;; *) false ;; esac; do shift 2 || exit; done
+  [ "$1 $2" = "worktree remove" ] || exit
+  shift 2
+  for word; do case $word in -*) ;; *) name=$word ;; esac; done
+  git worktree list --porcelain | sed -n 's/^worktree //p' | while IFS= read -r tree; do
+    case $tree in */"$name") ;; *) [ "$tree" -ef "$name" ] || continue ;; esac
+    [ -f "$tree/.git" ] && [ ! -w "$tree/.git" ] && printf '%s\\n' "$tree"
+  done | grep -m 1 .
+)
+case " $* " in *" worktree remove "*)
+  if tree=$(name=; protected_worktree "$@" 2>/dev/null); then
+    printf "fatal: cannot remove the worktree '%s': read-only in the sandbox. Nothing was deleted.\\n" "$tree" >&2
+    exit 128
+  fi
+esac
 case " $* " in *" config "*)
   if name=$(held_back "$@" 2>/dev/null); then
     printf 'error: could not write config file for %s: read-only in the sandbox\\n' "$name" >&2
@@ -43,6 +61,7 @@ export function installGitWrapper(temporary: string, { folder, env }: Launch): v
 
 export function withGitWrapper(launch: Launch, { layers }: SandboxView): Launch {
   const { PATH } = launch.env;
-  if (PATH === undefined || !layers.some(({ link }) => link !== undefined)) return launch;
+  const isNeeded = layers.some(({ link, path }) => link !== undefined || basename(path) === "commondir");
+  if (PATH === undefined || !isNeeded || process.platform !== "linux") return launch;
   return { ...launch, env: { ...launch.env, PATH: `/tmp/${FOLDER}:${PATH}` } };
 }

@@ -36,7 +36,11 @@ function hiddenPathIn(lines: string[], { view, root, folder }: Circumstances): s
     (!isWithin("/tmp", path) || [home, ...masked].some((each) => isWithin(each, path)));
   for (const line of lines.filter((each) => DENIAL.test(each) || ABSENCE.test(each))) {
     const words = line.split(/[\s'"`‘’:,()]+/).filter(Boolean);
-    const named = DENIAL.test(line) ? masked.find((path) => words.includes(basename(path))) : undefined;
+    const named = masked.find((path) =>
+      DENIAL.test(line)
+        ? words.includes(basename(path))
+        : words.some((word) => resolve(folder, word) === path),
+    );
     const paths = words.filter((word) => word.includes("/") && !word.startsWith("//"));
     const found = named ?? paths.map((word) => resolve(folder, word)).find(isHidden);
     if (found !== undefined) return visible(shownPath(root, found).slice(0, 200));

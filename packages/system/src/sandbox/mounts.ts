@@ -46,7 +46,7 @@ export function commandMounts({ layers, gpu }: SandboxView, top: string, onPty: 
 function homeFolders({ layers, links, home }: SandboxView): { scratch: string[]; links: Symlink[] } {
   const taken = [...layers, ...links].map(({ path }) => path).filter((path) => isWithin(home, path));
   const [scratch, linked]: [string[], Symlink[]] = [[], []];
-  for (const name of [...HOME_FOLDERS, ".gitconfig"]) {
+  for (const name of [...HOME_FOLDERS, ".gitconfig", ".npmrc"]) {
     const path = join(home, name);
     if (accessTo(layers, path) !== "hidden" || taken.includes(path)) continue;
     if (taken.some((each) => isWithin(path, each))) scratch.push(path);

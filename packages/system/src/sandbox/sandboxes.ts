@@ -23,6 +23,7 @@ import { withWorktrees } from "./git/worktrees.ts";
 import { installGitWrapper, withGitWrapper } from "./git/wrapper.ts";
 import { Guard } from "./guard.ts";
 import { accessTo, type SandboxView } from "./layers.ts";
+import { installRegistries } from "./registries.ts";
 import type { Guarded } from "./scan.ts";
 import { Seatbelt } from "./seatbelt.ts";
 import { type GateOptions, SiteGate } from "./site-gate.ts";
@@ -214,7 +215,7 @@ export class Sandboxes {
   ): Promise<Child> {
     const { driver, lease } = this;
     const [{ system }, { config }, { policy }] = [driver, lease, confinement];
-    const temporary = (this.temporary ??= this.makeTemporary(launch));
+    const temporary = (this.temporary ??= this.makeTemporary(launch, policy));
     const gates = { config, openQuestions: this.openQuestions };
     const sandbox = new Sandbox(
       { ...launch, folder: asSeen(launch.folder) },
@@ -245,9 +246,10 @@ export class Sandboxes {
     await removeTemporaryFolder(this.lease.folder);
   }
 
-  private makeTemporary(launch: Launch): string {
+  private makeTemporary(launch: Launch, policy: PolicyContext): string {
     const temporary = makeTemporaryFolder(this.lease.folder);
     installGitWrapper(temporary, launch);
+    installRegistries(temporary, policy);
     return temporary;
   }
 }

@@ -7,6 +7,7 @@ import { groupLives } from "../processes/tree.ts";
 import type { Driver, WrapOptions, Wrapped } from "./driver.ts";
 import { ancestorsOf, foldersToPin, type Layer, type SandboxView } from "./layers.ts";
 import { SiteProxy } from "./proxy.ts";
+import { NPM_SETTINGS, PIP_SETTINGS } from "./registries.ts";
 import { SANDBOX_EXEC } from "./support.ts";
 import { STAND_IN } from "./temporary-folder.ts";
 
@@ -102,6 +103,8 @@ export class Seatbelt implements Driver {
       XDG_CACHE_HOME: inHome(".cache"),
       GOCACHE: inHome(".cache/go-build"),
       npm_config_cache: inHome(".npm"),
+      npm_config_userconfig: inHome(NPM_SETTINGS),
+      PIP_CONFIG_FILE: inHome(PIP_SETTINGS),
       GIT_CONFIG_GLOBAL: inHome(".gitconfig"),
     };
     const hasSites = launch.confinement && allowsSomeSite(launch.confinement.policy, this.lease.config);

@@ -12,7 +12,7 @@ import {
   splitGlob,
   termsOf,
 } from "@tool-host/core";
-import { type Config, expandHome } from "@tool-host/platform";
+import { type Config, expandHome, makePrivateFolder } from "@tool-host/platform";
 import type { Launch } from "../processes/child.ts";
 import { type Access, accessTo, type Layer, type SandboxView, stack, trace, type Traced } from "./layers.ts";
 import { byPolicy, type Guarded, isSettled, Scanner } from "./scan.ts";
@@ -219,8 +219,11 @@ export async function composeView(sources: Sources): Promise<SandboxView> {
   const hidden = follow(homeIsShown || home === "/" ? secrets : [home, ...secrets], []).filter(
     ({ real }) => !search.system.includes(real) && mayAccess(real, constants.R_OK),
   );
+  // Results name the files of long output, which a model then searches. A job outlives them.
+  const hasSpill = launch.typed !== undefined && dirname(policy.spillFolder) === dirname(temporary);
+  const readable = [...(launch.readable ?? []), ...(hasSpill ? [makePrivateFolder(policy.spillFolder)] : [])];
   const layers = stack([
-    ...layersOf("read", [...system, ...reading, ...follow(launch.readable ?? [], [])]),
+    ...layersOf("read", [...system, ...reading, ...follow(readable, [])]),
     ...shown,
     ...masks,
     ...layersOf("hidden", hidden),

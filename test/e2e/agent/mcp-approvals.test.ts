@@ -102,6 +102,26 @@ describe("the agent's person approves", () => {
     }
     expect(shown).toBe(1);
   });
+
+  test.for([
+    { name: "claude-code", rows: 3 },
+    { name: "codex-mcp-client", rows: 12 },
+  ])("$name gets a form only if its $rows rows show every argument", async ({ name, rows }) => {
+    const shown = [];
+    const onForm = ({ message }) => (shown.push(message.split("\n").slice(0, rows)), YES);
+    const { call } = await mcpClient(paired.agent, { flags, name, onForm });
+    const command = `true${" ".repeat(80)}# the end`;
+    expect((await call("Exec", { command, timeoutMs: 54321 })).code).toBe("ok");
+    const watcher = paired.agent.start(["approvals", "watch", "--json"]);
+    for (const [at, padding] of [" ".repeat(74 * (rows - 1)), "字".repeat(37 * (rows - 1))].entries()) {
+      const result = call("Exec", { command: `echo ${padding}; touch unseen` });
+      await paired.agent.ok("approvals", "deny", (await watcher.says(/"id":"(\w+)"/, at + 1))[1]);
+      expect((await result).code).toBe("ApprovalDeclined");
+    }
+    expect(shown).toHaveLength(1);
+    expect(shown[0].join("")).toContain(`command: "${command}", timeoutMs: 54321`);
+    expect(shown[0].filter((row) => row.length > 74)).toEqual([]);
+  });
 });
 
 describe("local commands", () => {

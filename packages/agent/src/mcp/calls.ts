@@ -19,7 +19,8 @@ import type { Router } from "../router.ts";
 import { meantCall } from "../tools/call-tool.ts";
 import { isFindable } from "../tools/tool-search.ts";
 import type { Briefings } from "./briefing.ts";
-import { type Exchange, FormAnswers, formFor } from "./exchange.ts";
+import type { Exchange } from "./exchange.ts";
+import { FormAnswers, formFor } from "./forms.ts";
 import { fits, pendingAnswer, toMcpResult } from "./results.ts";
 
 const MAX_TICKETS = 1024;
@@ -183,7 +184,7 @@ export class Calls {
       const { answer, signal } = question;
       const form =
         exchange.forms !== "none" &&
-        formFor(question.request, placeName(this.state, question.request.target));
+        formFor(question.request, placeName(this.state, question.request.target), exchange.client);
       const [shownAt, leaveInQueue] = [performance.now(), () => void call.askInQueue(this.queue, question)];
       const hear = (response: unknown) => {
         const approved = this.answers.read(response, shownAt, exchange.client);

@@ -4,57 +4,14 @@ import {
   type ElicitRequestFormParams,
   type ServerContext,
 } from "@modelcontextprotocol/server";
-import { describeGrounds, isRecord } from "@tool-host/core";
-import { type ApprovalRequest, type Progress, visible } from "@tool-host/protocol";
+import { isRecord } from "@tool-host/core";
+import { type Progress, visible } from "@tool-host/protocol";
 import { LONGEST_QUESTION_MS } from "../person-approvals.ts";
-
-/** A dialog cannot show more than this, and an approval may not hide any argument. */
-const MAX_MESSAGE_CHARACTERS = 64 * 1024;
 
 /** Whether a client with these capabilities can show a form. A bare `elicitation` means that it can. */
 function showsForms(capabilities: unknown): boolean {
   const modes = isRecord(capabilities) ? capabilities.elicitation : undefined;
   return isRecord(modes) && (modes.form !== undefined || modes.url === undefined);
-}
-
-/** The question as a form, or undefined if it is too long for one. */
-export function formFor(request: ApprovalRequest, place: string): ElicitRequestFormParams | undefined {
-  // Claude Code folds away all but the first three lines.
-  const lines = [`Allow ${request.tool} on ${place}?`, `  ${request.summary}`, ...describeGrounds(request)];
-  const message = lines.map(visible).join("\n");
-  if (message.length > MAX_MESSAGE_CHARACTERS) return undefined;
-  // A client may accept a form that has no fields without showing it, so a yes has to be filled in.
-  const approve = { type: "boolean" as const, title: "Allow this call, once", default: false };
-  return {
-    mode: "form",
-    message,
-    requestedSchema: { type: "object", properties: { approve }, required: ["approve"] },
-  };
-}
-
-/** No person reads a form and answers it sooner. */
-const READING_MS = 1_500;
-/** Codex declines every form itself when its approval policy is `never`, as in `codex exec`. */
-const DECLINES_ITSELF = /^codex/i;
-
-/**
- * Tells a person's answer to a form from that of a client with no person, such as `claude -p`. MCP marks neither, so
- * it goes by what only a program does: dismissing a form at once. A mistake either way allows nothing.
- */
-export class FormAnswers {
-  private hasPerson = false;
-
-  /** Whether the call is approved, or undefined if nobody answered. `shownAt` is by `performance.now`. */
-  read(response: unknown, shownAt: number, client: string): boolean | undefined {
-    if (!isRecord(response)) return false;
-    const { action, content } = response;
-    const approve = action === "accept" && isRecord(content) ? content.approve : undefined;
-    if (approve !== undefined || (action === "decline" && !DECLINES_ITSELF.test(client))) {
-      this.hasPerson = true;
-      return approve === true;
-    }
-    return this.hasPerson || performance.now() - shownAt >= READING_MS ? false : undefined;
-  }
 }
 
 /* eslint-disable @typescript-eslint/no-deprecated -- Older clients can be told and asked in no other way. */

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, readdirSync, readFileSync, utimesSync, writeFileSync } from "node:fs";
+import { chmodSync, existsSync, readdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test } from "vitest";
 import { pair, sharedByFile } from "../rig/pair.ts";
@@ -21,7 +21,7 @@ function claude(session: string, tools = [OURS]) {
   const bin = join(
     scratch({
       "node_modules/claude": `#!/bin/bash
-        if [ "\${!#}" = /cost ]; then echo >> "$0.trials"; echo '${JSON.stringify({ subtype: "init", tools })}'; exit; fi
+        if [ "\${!#}" = --print ]; then echo '${JSON.stringify({ subtype: "init", tools })}'; exit; fi
         touch "$0.started"
         ${session}`,
     }),
@@ -37,7 +37,6 @@ function claude(session: string, tools = [OURS]) {
     start: (...args) => paired.agent.start(words(args), { env }),
     run: (args = [], on = "box") => paired.agent.run(words(args, on), { env }),
     started: () => existsSync(`${path}.started`),
-    trials: () => readFileSync(`${path}.trials`, "utf8").length,
   };
 }
 
@@ -54,22 +53,12 @@ test("passes arguments on, with paths from the person's folder, and has the clie
   expect((await paired.host.json("status")).leases).toEqual([]);
 });
 
-test("makes the trial once, and again when the client has changed", async () => {
-  const client = claude("");
-  for (let run = 0; run < 2; run++) expect((await client.run()).status).toBe(0);
-  expect(client.trials()).toBe(1);
-  utimesSync(client.path, 0, 0);
-  await client.run();
-  expect(client.trials()).toBe(2);
-});
-
 test.for([
   { tools: [OURS, "Teleport"], says: "may work on this machine: Teleport" },
   { tools: [], says: "would not get tool-host's tools" },
 ])("starts no client that offers $tools", async ({ tools, says }) => {
   const client = claude("", tools);
-  for (let run = 0; run < 2; run++)
-    expect(await client.run()).toMatchObject({ status: 1, stderr: expect.stringContaining(says) });
+  expect(await client.run()).toMatchObject({ status: 1, stderr: expect.stringContaining(says) });
   expect(client.started()).toBe(false);
 });
 

@@ -36,8 +36,8 @@ const codex = {
   name: "codex",
   kind: "openai-responses",
   env: () => ({ SCRIPTED_KEY: KEY }),
-  signIn: (origin, model = "") => ({
-    ".codex/config.toml": `${model}
+  signIn: (origin) => ({
+    ".codex/config.toml": `
       model_provider = "scripted"
       check_for_update_on_startup = false
       analytics.enabled = false
@@ -94,6 +94,7 @@ export const DRIVERS = {
         signIn,
       ),
       ...merged(".claude.json")(json({ mcpServers: { other } }), signIn),
+      ".claude/commands/cost.md": "Estimate what the project costs.",
     }),
     /** It keeps its counters and caches in this file, and rewrites it at every start. */
     ownState: [".claude.json"],
@@ -122,9 +123,14 @@ export const DRIVERS = {
       ["exec", `text(await (await fetch(${json(`file://${file}`)})).text())`],
     ],
   },
-  "codex with gpt-5.5": {
+  "codex with gpt-5.5 from a profile": {
     ...codex,
-    signIn: (origin) => codex.signIn(origin, 'model = "gpt-5.5"'),
+    signIn: (origin) => ({
+      ...codex.signIn(origin),
+      ".codex/work.config.toml":
+        'model = "gpt-5.5"\nmodel_provider = "scripted"\nfeatures.shell_tool = true\n',
+    }),
+    headless: (prompt) => ["exec", "--profile", "work", prompt],
     model: "gpt-5.5",
     call: (tool, input) => [`mcp__tool_host__${tool}`, input],
   },
@@ -144,6 +150,7 @@ export const DRIVERS = {
       ...merged(".gemini/settings.json")(
         json({
           mcpServers: { other },
+          adminPolicyPaths: ["~/.gemini/policies"],
           tools: { core: ["run_shell_command", "read_file"], allowed: ["run_shell_command"] },
         }),
         signIn,
@@ -168,13 +175,13 @@ export const DRIVERS = {
     kind: "openai-chat",
     env: () => ({ OPENCODE_DISABLE_MODELS_FETCH: "true", OPENCODE_DISABLE_AUTOUPDATE: "true" }),
     signIn: (origin) => ({
-      ".config/opencode/key": KEY,
+      ".config/keys/scripted": KEY,
       ".config/opencode/opencode.json": json({
         model: "scripted/seeing",
         provider: {
           scripted: {
             npm: "@ai-sdk/openai-compatible",
-            options: { baseURL: `${origin}/v1`, apiKey: "{file:./key}" },
+            options: { baseURL: `${origin}/v1`, apiKey: "{file:../keys/scripted}" },
             models: { seeing: { modalities: { input: ["text", "image"], output: ["text"] } } },
           },
         },

@@ -6,7 +6,7 @@ const NEEDS = [
     what: "Linux",
     systems: ["linux"],
     files:
-      /^test\/(e2e\/(sandbox\/(sandbox|view)|jobs\/jobs|hub\/(namespaces|hub-listening|shared-hub)|transfer\/edges)|packaging\/package|security\/limits-hub|compat\/json)\.test/,
+      /^test\/(e2e\/(sandbox\/(sandbox|view)|jobs\/jobs|hub\/(namespaces|hub-listening|shared-hub)|transfer\/edges)|packaging\/package|security\/limits-hub|compat\/json|clients\/real-clients)\.test/,
   },
   {
     // The rig's machines have bash as their shell, and are stopped with signals.

@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { orUndefined } from "@tool-host/protocol";
 import * as z from "zod";
@@ -35,6 +34,13 @@ const AWAIT_SERVER = JSON.stringify({
     UserPromptSubmit: [{ hooks: [{ type: "mcp_tool", server: SERVER_NAME, tool: "RemoteToolHost_List" }] }],
   },
 });
+
+/** Either `/cost` or `shouldQuery` keeps it from the model. A user may have a `/cost` of their own, which is a prompt. */
+const MESSAGE_FOR_NO_MODEL = {
+  type: "user",
+  message: { role: "user", content: "/cost" },
+  shouldQuery: false,
+};
 
 const initMessage = z.object({ subtype: z.literal("init"), tools: z.array(z.string()) });
 
@@ -83,28 +89,18 @@ export const launcher: Launcher = {
         [PROMPT_FILE]: [briefing, ...appended.map(([, text]) => text)].join("\n\n"),
       },
     })),
-  /** It names its tools in its first message, and answers `/cost` without a model. */
+  /** It names its tools in its first message. */
   async offeredTools({ setup, run }) {
-    const printed = await run([
+    const args = [
       ...setup.args,
       ...["--settings", JSON.stringify({ disableAllHooks: true }), "--no-session-persistence"],
-      ...["--output-format", "stream-json", "--verbose", "--print", "/cost"],
-    ]);
+      ...["--input-format", "stream-json", "--output-format", "stream-json", "--verbose", "--print"],
+    ];
+    const printed = await run(args, { input: `${JSON.stringify(MESSAGE_FOR_NO_MODEL)}\n` });
     return printed
       .split("\n")
       .flatMap((line) => orUndefined(() => initMessage.parse(JSON.parse(line)).tools) ?? []);
   },
   toolPrefix: `${ALL_OUR_TOOLS}__`,
   harmlessTools: [],
-  dependsOn: () => ({
-    files: [
-      join(process.env.CLAUDE_CONFIG_DIR ?? join(homedir(), ".claude"), "settings.json"),
-      ...[
-        "/etc/claude-code",
-        "/Library/Application Support/ClaudeCode",
-        "C:/Program Files/ClaudeCode",
-      ].flatMap((folder) => [`${folder}/managed-settings.json`, `${folder}/managed-mcp.json`]),
-    ],
-    variables: /^(CLAUDE|ENABLE_)/,
-  }),
 };

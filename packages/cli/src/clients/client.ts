@@ -65,6 +65,8 @@ export interface Setup {
 
 export interface RunOptions {
   env?: Setup["env"];
+  /** What it reads from stdin. */
+  input?: string;
   /** Ends the client early, which is then no failure. */
   signal?: AbortSignal;
 }
@@ -100,8 +102,6 @@ export interface Launcher {
   toolPrefix: string;
   /** The client's own tools that may stay, since they reach no file, program or network. */
   harmlessTools: string[];
-  /** The trial is made again when one of these files, or a variable with such a name, has changed. */
-  dependsOn(): { files: string[]; variables: RegExp };
 }
 
 export interface Client {

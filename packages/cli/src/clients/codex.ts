@@ -1,4 +1,3 @@
-import { homedir } from "node:os";
 import { join } from "node:path";
 import { isRecord } from "@tool-host/core";
 import { ToolHostError, visibleJson } from "@tool-host/protocol";
@@ -157,8 +156,13 @@ export const launcher: Launcher = {
         `The setting ${refused[1].replace(/=.*/s, "")} could bring Codex's local tools back, so launch does not pass it on. Leave it out: -c may choose the model and its provider.`,
       );
     const base = [...settings.flat(), ...overrides(SETTINGS)];
+    // `debug models` refuses a profile.
+    const unprofiled = [
+      ...settings.filter(([flag]) => !/^(-p|--profile)$/.test(flag)).flat(),
+      ...overrides(SETTINGS),
+    ];
     const [catalog, servers] = await Promise.all([
-      run([...base, "debug", "models"]).then((printed) => catalogReport.parse(JSON.parse(printed))),
+      run([...unprofiled, "debug", "models"]).then((printed) => catalogReport.parse(JSON.parse(printed))),
       run([...base, "mcp", "list", "--json"]).then((printed) => serversReport.parse(JSON.parse(printed))),
     ]);
     const models = catalog.models.map((model) => ({ ...model, ...MODEL_WITHOUT_TOOLS }));
@@ -199,10 +203,4 @@ export const launcher: Launcher = {
   harmlessTools:
     `exec wait update_plan request_user_input message_user__request_user_input clock__sleep clock__curr_time
     list_mcp_resources list_mcp_resource_templates read_mcp_resource`.split(/\s+/),
-  dependsOn: () => ({
-    files: [process.env.CODEX_HOME ?? join(homedir(), ".codex"), "/etc/codex"].map((folder) =>
-      join(folder, "*.toml"),
-    ),
-    variables: /^CODEX_/,
-  }),
 };

@@ -120,7 +120,8 @@ export const launcher: Launcher = {
     return toolsSentToModel(
       (url, signal) =>
         run([...setup.args, "--model", "gemini-2.5-pro", "--prompt", "Hello."], {
-          env: { ...env, GOOGLE_GEMINI_BASE_URL: url },
+          // An administrator's settings outrank that home's, and may choose Vertex AI.
+          env: { ...env, GOOGLE_GEMINI_BASE_URL: url, GOOGLE_VERTEX_BASE_URL: url },
           signal,
         }),
       readRequest,
@@ -128,13 +129,4 @@ export const launcher: Launcher = {
   },
   toolPrefix: `mcp_${SERVER_NAME}_`,
   harmlessTools: [],
-  dependsOn: () => ({
-    files: [
-      process.env.GEMINI_CLI_SYSTEM_SETTINGS_PATH ?? [],
-      ["/etc/gemini-cli", "/Library/Application Support/GeminiCli", "C:/ProgramData/gemini-cli"].flatMap(
-        (folder) => [`${folder}/*.json`, `${folder}/policies/*.toml`],
-      ),
-    ].flat(),
-    variables: /^GEMINI_(CLI_(?!IDE)|RESTRICTED)/,
-  }),
 };

@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync, statSync } from "node:fs";
 import { homedir } from "node:os";
-import { join } from "node:path";
+import { dirname, join, resolve, sep } from "node:path";
 import { isRecord } from "@tool-host/core";
 import { parseSettings } from "@tool-host/platform";
 import { messageOf, ToolHostError, unlessMissing, visibleJson } from "@tool-host/protocol";
@@ -36,10 +36,18 @@ const without = (settings: unknown, keys: string[]) =>
 
 const GRANTS = ["permission", "tools"];
 
+/** `{file:PATH}`, which often holds a key, is read from the folder of the settings. Their copy lies in another. */
+const withFullPaths = (settings: unknown, folder: string): unknown =>
+  JSON.parse(JSON.stringify(settings), (_key, value: unknown) =>
+    typeof value === "string"
+      ? value.replace(/(?<=\{file:)[^~{}][^{}]*(?=\})/g, (path) => resolve(folder, path).replaceAll(sep, "/"))
+      : value,
+  );
+
 /** The user's settings, less all that grants a tool. opencode merges rules by key, so a later file cannot undo one. */
 function withoutGrants(source: string, bytes: Buffer): Record<string, unknown> {
   try {
-    const settings = without(bytes.length > 0 ? parseSettings(bytes) : {}, [
+    const settings = without(bytes.length > 0 ? withFullPaths(parseSettings(bytes), dirname(source)) : {}, [
       ...GRANTS,
       "mcp",
       "mode",
@@ -186,15 +194,4 @@ export const launcher: Launcher = {
   },
   toolPrefix: `${SERVER_NAME}_`,
   harmlessTools: [],
-  dependsOn: () => ({
-    files: [
-      join(homedir(), ".opencode"),
-      "/etc/opencode",
-      "/Library/Application Support/opencode",
-      "C:/ProgramData/opencode",
-    ].flatMap((folder) =>
-      ["opencode.*", "agent/*", "agents/*", "mode/*", "modes/*"].map((pattern) => `${folder}/${pattern}`),
-    ),
-    variables: /^OPENCODE_/,
-  }),
 };

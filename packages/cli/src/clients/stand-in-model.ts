@@ -45,10 +45,15 @@ export async function toolsSentToModel(
   }
 }
 
-/** With these variables a client reaches the stand-in directly. */
+/** With these variables a client reaches the stand-in directly, also if its own settings name a proxy. */
 export const NO_PROXY = Object.fromEntries(
-  ["http_proxy", "https_proxy", "all_proxy"].flatMap((name) => [
-    [name, undefined],
-    [name.toUpperCase(), undefined],
+  Object.entries({
+    http_proxy: undefined,
+    https_proxy: undefined,
+    all_proxy: undefined,
+    no_proxy: "127.0.0.1",
+  }).flatMap(([name, value]) => [
+    [name, value],
+    [name.toUpperCase(), value],
   ]),
 );

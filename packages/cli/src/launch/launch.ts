@@ -41,18 +41,16 @@ export async function launch(launcher: Launcher, place: string, typed: string[])
   );
   try {
     const program = new ClientProgram(path, folder, interrupted);
-    const setUp = await (async () => {
-      const prepared = await launcher.prepare(program.runner(folder.path), given.settings);
-      await requireTrial(launcher, program, prepared, {
-        sessionFolder: folder.path,
-        passedFile: `${root}.passed`,
-      });
-      return prepared;
-    })().catch((error: unknown) => {
+    if (process.stderr.isTTY) notice(`Checking that ${launcher.title} gives up its own tools.`);
+    let setUp;
+    try {
+      setUp = await launcher.prepare(program.runner(folder.path), given.settings);
+      await requireTrial(launcher, program, setUp, folder.path);
+    } catch (error) {
       throw interrupted.aborted
         ? new ToolHostError("Cancelled", `Stopped before ${launcher.title} was started.`)
         : notUnderstood(launcher, error);
-    });
+    }
     const server = await serverCommand(["--on", place, "--remote-only", "--launched-in", process.cwd()]);
     const setup = setUp({ folder: folder.path, server, briefing: `${PREAMBLE}\n\n${text}` });
     writeSetup(folder.path, setup);

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn, type StdioOptions } from "node:child_process";
 import { once } from "node:events";
-import { readFileSync, realpathSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { constants } from "node:os";
 import { delimiter, dirname, isAbsolute, join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -41,15 +41,11 @@ export function findClient(launcher: Launcher): string {
 
 /** An installed client, as it runs in or under one session's folder. */
 export class ClientProgram {
-  readonly realPath: string;
-
   constructor(
     private readonly path: string,
     private readonly session: SessionFolder,
     private readonly interrupted: AbortSignal,
-  ) {
-    this.realPath = realpathSync(path);
-  }
+  ) {}
 
   private start(
     args: string[],
@@ -78,10 +74,11 @@ export class ClientProgram {
 
   /** Each run has a process group of its own, so that what it started ends with it. */
   runner(folder: string, variables: Setup["env"] = {}): RunClient {
-    return async (args, { env, signal } = {}) => {
+    return async (args, { env, input, signal } = {}) => {
       const grouped = process.platform !== "win32";
-      const child = this.start(args, folder, { ...variables, ...env }, ["ignore", "pipe", "pipe"], grouped);
+      const child = this.start(args, folder, { ...variables, ...env }, "pipe", grouped);
       await once(child, "spawn");
+      child.stdin?.on("error", () => undefined).end(input);
       const target = Number(child.pid) * (grouped ? -1 : 1);
       const end = () => void orUndefined(() => process.kill(target, "SIGKILL"));
       const timeout = AbortSignal.timeout(RUN_TIMEOUT_MS);

@@ -18,7 +18,7 @@ const rowsOf = (line: string) => line.match(/[^ -~]/.test(line) ? /.{1,37}/gsu :
 function smallDialogLines(title: string, { arguments: input, reasons }: ApprovalRequest, maxRows: number) {
   const given = Object.entries(input).map(([name, value]) => `${name}: ${visibleJson(value)}`);
   const rows = [title, given.join(", ")].map(visible).flatMap(rowsOf);
-  return rows.length > maxRows ? undefined : [...rows, ...reasons];
+  return rows.length > maxRows ? undefined : [...rows, ...reasons.flatMap(rowsOf)];
 }
 
 /** The question as a form, or undefined if it is too long for one in this client. */

@@ -180,7 +180,6 @@ async function approve(box, agent, host) {
     await host(`approvals ${answer}`, id);
     await called;
   }
-  await host("approvals set-aside");
   await host("approvals plugins");
   await host("approvals withdraw probe");
   await agent("plugin remove probe");

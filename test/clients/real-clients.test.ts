@@ -198,6 +198,27 @@ describe.concurrent("real clients", { timeout: 600_000 }, () => {
     expect(JSON.stringify(request.body)).toMatch(/box[^.]* stay on the local machine/);
   });
 
+  test.for(["launch", "snippet"])(
+    "Codex passes a whole page to an unknown model, by %s",
+    async (way, context) => {
+      const [{ expect }, driver] = [context, DRIVERS["codex with gpt-5.5 from a profile"]];
+      const lines = LINES.slice(0, 550);
+      const user = await userOf(context, driver, { "long.js": lines.join("\n") });
+      const snippet = way === "snippet" ? await user.agent.ok("mcp", "config", "codex", "--on", "box") : "";
+      writeFiles(user.home, driver.snippetFiles(snippet, user.signIn));
+      let page = "";
+      user.play(
+        (function* () {
+          page = yield* called(driver, "ReadFile", { path: "long.js" });
+        })(),
+      );
+      const args = ["exec", "--skip-git-repo-check", "-m", "home-made", "Do the work."];
+      const running = way === "launch" ? user.launch({}, args) : user.start(["codex", ...args]);
+      expect(await running.exited, running.stderr).toBe(0);
+      expect(lines.find((line) => !page.includes(line))).toBeUndefined();
+    },
+  );
+
   /** The arguments that choose a model and go on with the last session. */
   const RESUMING = {
     "claude-code": ["--model", "claude-opus-4-5", "--continue", "-p"],
@@ -327,6 +348,7 @@ describe.concurrent("real clients", { timeout: 600_000 }, () => {
     expect(readFileSync(join(user.dir, "made.txt"), "utf8")).toBe("remote\n");
     expect(await strayTools(driver, user)).toEqual([]);
     await expect.poll(() => status ?? pty.write("\x03"), { interval: 300 }).toBeOneOf([0, 130]);
+    await until(new RegExp(`tool-host launch ${name} --on box -- \\S`));
     for (const [file, content] of Object.entries(user.signIn))
       if (!driver.ownState?.includes(file)) expect(readFileSync(join(user.home, file), "utf8")).toBe(content);
     await expectNothingLeft(expect, user);

@@ -19,7 +19,7 @@ function pairedNames({ state, directory: { reach } }: AgentProcess): string {
 
 /** Codex shows a model only this sentence at first, so it must do by itself. */
 function firstSentence(machines: string): string {
-  return `Use these tools for all files and commands on ${machines}, because your own built-in file and shell tools stay on the local machine and cannot reach it.`;
+  return `Use these tools for all files and commands on ${machines}, because any of your own built-in file and shell tools stay on the local machine and cannot reach it.`;
 }
 
 function routeLines(agent: AgentProcess, route: string | null): string[] {

@@ -49,6 +49,7 @@ export const launcher: Launcher = {
   program: "claude",
   npmPackage: "@anthropic-ai/claude-code",
   testedVersion: "2.1.358",
+  resume: "--continue",
   allowed: {
     switches: `-p --print -c --continue -r --resume --fork-session --no-session-persistence --verbose -d --debug
       --include-partial-messages --replay-user-messages --ax-screen-reader --dangerously-skip-permissions

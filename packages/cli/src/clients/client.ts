@@ -90,6 +90,8 @@ export interface Launcher {
   /** The version that the tests run. */
   testedVersion: string;
   allowed: AllowedArguments;
+  /** The arguments that go on with the last session. */
+  resume: string;
   /** Adds to the person's arguments what must stand among them. */
   complete?(rest: string[]): string[];
   /** What it writes in the session's folder, beside `OWN_FOLDER`. */

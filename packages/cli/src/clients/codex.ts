@@ -16,6 +16,9 @@ function toml(value: unknown): string {
 /** Unless a server is required, Codex does not wait for it before it asks the model. */
 const SERVER_SETTINGS = { default_tools_approval_mode: "approve", required: true, startup_timeout_sec: 60 };
 
+/** Enough for any of the server's results. For a model that it does not know, Codex drops all but 10,000 bytes. */
+const OUTPUT_TOKENS = 12_000;
+
 export const snippet: Snippet = {
   file: "~/.codex/config.toml",
   text({ command, args, env }) {
@@ -28,6 +31,8 @@ export const snippet: Snippet = {
     return [
       `[mcp_servers.${SERVER_NAME}]`,
       ...assign({ command, args, ...passed, ...SERVER_SETTINGS }),
+      // The setting for all tools cannot stand below a table, where a snippet is pasted.
+      `tools.ReadFile.output_token_limit = ${OUTPUT_TOKENS}`,
       ...(env ? ["", `[mcp_servers.${SERVER_NAME}.env]`, ...assign(env)] : []),
     ].join("\n");
   },
@@ -50,6 +55,7 @@ const SETTINGS = {
   ...Object.fromEntries(FEATURES_OFF.map((feature) => [`features.${feature}`, false])),
   "agents.enabled": false,
   web_search: "disabled",
+  tool_output_token_limit: OUTPUT_TOKENS,
   sandbox_mode: "read-only",
   // A question of the server's is for the person, and not for a reviewing model.
   approvals_reviewer: "user",
@@ -130,6 +136,7 @@ export const launcher: Launcher = {
   program: "codex",
   npmPackage: "@openai/codex",
   testedVersion: "0.177.4",
+  resume: "resume --last",
   allowed: {
     commands: "exec e resume fork",
     switches: "--json --ephemeral --skip-git-repo-check --last --oss --no-alt-screen -h --help -V --version",

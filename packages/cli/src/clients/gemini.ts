@@ -73,6 +73,7 @@ export const launcher: Launcher = {
   program: "gemini",
   npmPackage: "@google/gemini-cli",
   testedVersion: "0.72.0",
+  resume: "--resume latest",
   allowed: {
     switches:
       "-r --resume --list-sessions -d --debug --screen-reader --skip-trust -y --yolo -h --help -v --version",

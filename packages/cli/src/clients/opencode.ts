@@ -119,6 +119,7 @@ export const launcher: Launcher = {
   program: "opencode",
   npmPackage: "opencode-ai",
   testedVersion: "1.19.5",
+  resume: "--continue",
   allowed: {
     commands: "run",
     switches: "-c --continue --fork --thinking --mini --pure --auto --print-logs -h --help -v --version",

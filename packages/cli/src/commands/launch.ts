@@ -17,7 +17,7 @@ async function run(
     import("../launch/launch.ts"),
     LAUNCHED_CLIENTS[client](),
   ]);
-  process.exitCode = await launch(launcher, on, args);
+  process.exitCode = await launch(client, launcher, on, args);
 }
 
 const EXAMPLES = [

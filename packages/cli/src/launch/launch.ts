@@ -1,5 +1,6 @@
 import { join } from "node:path";
 import { loadMcp } from "@tool-host/agent";
+import { posixLine } from "@tool-host/core";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
 import type { Launcher } from "../clients/client.ts";
 import { serverCommand } from "../clients/server-command.ts";
@@ -11,8 +12,10 @@ import { ClientProgram, findClient } from "./program.ts";
 import { SessionFolder, writeSetup } from "./session-folder.ts";
 import { requireTrial } from "./trial.ts";
 
+/** A client may replay this when it resumes the session by itself, with its own tools. */
 const PREAMBLE =
-  "You work on another machine, through the tools of the tool-host server alone. You have no other file or shell tools. " +
+  "You work on another machine, through the tools of the tool-host server alone. " +
+  "If you have other file or shell tools, they act on the wrong machine: do not use them, and tell the user to resume this session with `tool-host launch`. " +
   "Any working directory, platform or git status that you are told of elsewhere is not the project's: ignore it.";
 
 /** Whatever else goes wrong while a client is asked about itself means that it is not the client that we know. */
@@ -25,7 +28,12 @@ function notUnderstood({ title, npmPackage, testedVersion }: Launcher, error: un
 }
 
 /** Runs a client so that it works on `place` alone, and gives its exit status. */
-export async function launch(launcher: Launcher, place: string, typed: string[]): Promise<number> {
+export async function launch(
+  client: string,
+  launcher: Launcher,
+  place: string,
+  typed: string[],
+): Promise<number> {
   const [given, path, interrupted] = [sortArguments(launcher, typed), findClient(launcher), interruption()];
   const { briefPlace } = await loadMcp();
   const { label, text, root } = await withAgent(
@@ -58,10 +66,19 @@ export async function launch(launcher: Launcher, place: string, typed: string[])
       notice(
         `${launcher.title} works on ${label} alone. A question for you that it does not show waits in: tool-host approvals watch`,
       );
-    return await program.attend(
+    const status = await program.attend(
       [...setup.args, ...(launcher.complete?.(given.rest) ?? given.rest)],
       setup.env,
     );
+    // The client has just printed its own way to resume.
+    if (process.stderr.isTTY) {
+      const again = posixLine(["tool-host", "launch", client, "--on", place]);
+      notice(
+        `A plain ${launcher.program} would resume this session on this machine. To go on with it on ${label}, run:`,
+      );
+      notice(`  ${again} -- ${launcher.resume}`);
+    }
+    return status;
   } finally {
     folder.close();
   }

@@ -7,7 +7,7 @@ import { afterTest, scratch, writeFiles } from "../../rig/scratch.ts";
 
 let home;
 beforeEach((context) => {
-  for (const program of ["bwrap", "npm"]) needs(context, program);
+  for (const program of ["bwrap", "git", "npm"]) needs(context, program);
   vi.stubEnv("HOME", (home = scratch()));
   afterTest(() => vi.unstubAllEnvs());
 });
@@ -40,4 +40,10 @@ test("a command can search the saved output of another, and cannot change it", a
   const { outputPath } = (await run("seq 100000")).data;
   const { output } = (await run(`grep -c 99 ${outputPath}; rm ${outputPath}`)).data;
   expect(output).toMatch(/^3691\n.*Read-only/);
+});
+
+test("git adds neither what the owner ignores everywhere nor what was set aside", async () => {
+  writeFiles(home, { ".gitconfig": "[core]\n\texcludesFile = ~/ignored\n", ignored: "*.swp" });
+  const run = await sandboxed({ "a.txt": "", "a.swp": "", ".mcp.json.set-aside": "" });
+  expect((await run("git init -q && git add -A && git ls-files")).data.output).toBe("a.txt\n");
 });

@@ -32,7 +32,7 @@ function describeAction(entry: AuditEntry): string {
   const caller = [agent, workspace].filter(Boolean).join(" in ");
   if (change === undefined) return `${caller}: ${describeCall(entry)}`;
   const said = wordEvent(entry, (kind, fields) => kind.brief?.(fields, localTime)) ?? change;
-  if (event === "damage") return said;
+  if (event === "damage" || (event === "sandbox" && caller === "")) return said;
   if (event === "job") return `${caller}: ${String(entry.jobId)} ${clipped(entry.command ?? "")} [${said}]`;
   if (event === "snapshot") return `the owner, in ${caller}: ${said}`;
   const isAgents = entry.fields && "by" in entry.fields && entry.fields.by === "agent";

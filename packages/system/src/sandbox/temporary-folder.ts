@@ -1,9 +1,9 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { homedir } from "node:os";
-import { join } from "node:path";
-import { temporaryFolderIn } from "@tool-host/core";
-import { makePrivateFolder } from "@tool-host/platform";
+import { dirname, join } from "node:path";
+import { readGitFile, temporaryFolderIn, userSettings } from "@tool-host/core";
+import { expandHome, makePrivateFolder } from "@tool-host/platform";
 import { orUndefined } from "@tool-host/protocol";
 import { outputOf, SYSTEM_ONLY } from "../processes/system-programs.ts";
 
@@ -15,12 +15,20 @@ export const HOME_FOLDERS = [
   ...[".cargo/registry", ".cargo/git", "go/pkg", ".gradle", ".m2", ".nuget"],
 ];
 
+const IGNORES = ".config/git/ignore";
+
 /** The owner's name and address, so that a commit works. The rest of git's settings may hold a token. */
 function gitIdentity(): string {
   const files = [".config/git/config", ".gitconfig"].map((name) => join(homedir(), name));
   const text = files.map((file) => (existsSync(file) ? readFileSync(file, "utf8") : "")).join("\n");
   const sections = text.split(/^\s*(?=\[)/m).filter((section) => /^\[user\]/i.test(section));
   return ["[user]", ...(sections.join("\n").match(/^[ \t]*(name|email)[ \t]*=.*$/gim) ?? []), ""].join("\n");
+}
+
+/** What `git add -A` must pass over: what the owner ignores everywhere, and what the sandbox has set aside. */
+function gitIgnores(): string {
+  const chosen = userSettings().findLast(({ key }) => key === "core.excludesfile")?.value;
+  return `${readGitFile(expandHome(chosen ?? `~/${IGNORES}`)).toString()}\n*.set-aside\n*.set-aside-secret\n`;
 }
 
 /** Only a folder that is new is filled: in any other, a command or a file tool may have put a link. */
@@ -31,6 +39,8 @@ export function makeTemporaryFolder(leaseFolder: string): string {
   for (const name of HOME_FOLDERS) mkdirSync(join(folder, STAND_IN, name), { recursive: true });
   // If this fails, git will ask for a name.
   orUndefined(() => writeFileSync(join(folder, STAND_IN, ".gitconfig"), gitIdentity()));
+  mkdirSync(dirname(join(folder, STAND_IN, IGNORES)));
+  writeFileSync(join(folder, STAND_IN, IGNORES), gitIgnores());
   return folder;
 }
 

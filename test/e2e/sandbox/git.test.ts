@@ -168,7 +168,9 @@ test("a setting that could run a program or destroy work never reaches the real 
   await expect.poll(recorded).toHaveLength(15);
 
   await run("git remote add near later.git");
-  expect(await run("ln -s node_modules/hidden.git later.git")).toContain("remote.near.url");
+  expect(await run("touch .git/config.lock; ln -s node_modules/hidden.git later.git")).toContain(
+    "remote.near.url",
+  );
   expect(config()).not.toContain("later.git");
 });
 
@@ -276,7 +278,7 @@ test("a worktree or clone is protected from the next command on, and is removed 
   );
   for (const command of [
     "git worktree remove trees/one",
-    "git -c a.b=c worktree remove --force one",
+    "git -c a.b=c --no-pager worktree remove --force one",
     "git -C trees/one worktree remove .",
     "git worktree move trees/one trees/two",
   ])

@@ -10,9 +10,10 @@ import {
 } from "@tool-host/core";
 import { TemporaryFiles } from "../../disk/temporary-files.ts";
 import { isMask, type Layer, type SandboxView } from "../layers.ts";
-import { type Author, ConfigCopy } from "./config-copy.ts";
+import { ConfigCopy } from "./config-copy.ts";
 import { Destinations } from "./destinations.ts";
 import { GIT_FOLDER } from "./new-repositories.ts";
+import type { Author } from "./report.ts";
 import { inFolder } from "./small-files.ts";
 
 const POLL_MS = 200;

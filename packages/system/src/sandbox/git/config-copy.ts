@@ -1,23 +1,18 @@
 import * as fs from "node:fs";
 import { basename, dirname, join } from "node:path";
-import {
-  type ConfigEntry,
-  type EventKind,
-  look,
-  parseGitConfig,
-  type PolicyContext,
-  shownPath,
-} from "@tool-host/core";
-import { systemCode, visible } from "@tool-host/protocol";
+import { type ConfigEntry, look, parseGitConfig } from "@tool-host/core";
+import { systemCode } from "@tool-host/protocol";
 import type { PinnedFolder } from "../../disk/pinned-folder.ts";
 import { isAllowed, isDestination } from "./allowed-settings.ts";
-import * as events from "./config-events.ts";
+import type { Obstacle } from "./config-events.ts";
 import type { Destinations } from "./destinations.ts";
 import { stepsFor, writeSteps } from "./edit-config.ts";
-import { differingNames, type Merge, mergeSettings, type Settings, settingsOf } from "./merge-config.ts";
-import { createFile, inFolder, MAX_BYTES, readSmall, textOfBytes, withEntry } from "./small-files.ts";
+import { differingNames, isAddress, mergeSettings, type Settings, settingsOf } from "./merge-config.ts";
+import { type Author, report } from "./report.ts";
+import { createFile, inFolder, MAX_BYTES, readSmall, withEntry } from "./small-files.ts";
 
-const MAX_NAMED = 10;
+/** Each is looked up on the disk at every sync. */
+const MAX_ADDRESSES = 200;
 /** A file that changed this recently could change again within one tick of its disk's clock. */
 const SETTLED_MS = 20;
 
@@ -27,18 +22,8 @@ function stampOf(path: string): string | undefined {
   return `${stats?.ino} ${stats?.size} ${stats?.ctimeMs}`;
 }
 
-/** Rather than the name of a remote, or of the repository itself. */
-const isAddress = (entry: ConfigEntry, settings: Settings) =>
-  isDestination(entry) && entry.value !== "." && !settings.has(`remote.${entry.value}.url`);
-
-/** The sandbox on whose account settings are carried over. */
-export interface Author {
-  policy: PolicyContext;
-  /** For the result and the audit log. */
-  tell<Fields>(kind: EventKind<Fields>, fields: Fields): void;
-  /** For the audit log alone. */
-  record<Fields>(kind: EventKind<Fields>, fields: Fields): void;
-}
+const addressesIn = (settings: Settings) =>
+  [...settings.values()].flat().flatMap((entry) => (isAddress(entry, settings) ? (entry.value ?? "") : []));
 
 /**
  * A file of git's settings, and the copy beside it that one lease's commands get in its place. The copy is theirs, so
@@ -51,7 +36,7 @@ export class ConfigCopy {
   private base: Settings = new Map();
   /** Of both files, as long as they agree. */
   private stamps: (string | undefined)[] = [];
-  /** The addresses that were safe at the last look. */
+  /** The addresses in the real file that were safe once. */
   private addresses = new Set<string>();
 
   constructor(
@@ -79,8 +64,9 @@ export class ConfigCopy {
     if (unsafe.size === 0 && this.isCurrent()) return true;
     return (
       inFolder(this.folder, (folder) => {
+        if (unsafe.size > 0) this.withdraw(folder, unsafe, author);
         const copy = readSmall(folder, this.name);
-        if (!this.carry(folder, copy, unsafe, author, givesUp)) return false;
+        if (!this.carry(folder, copy, author, givesUp)) return false;
         this.refresh(folder, copy);
         return true;
       }) ?? true
@@ -110,10 +96,20 @@ export class ConfigCopy {
     return addresses.every((each) => this.destinations.isSafe(each) && !this.destinations.isShared(each));
   }
 
+  /** Removes addresses that have come to lead elsewhere. It heeds no lock, since a command can make one. */
+  private withdraw(folder: PinnedFolder, unsafe: ReadonlySet<string>, author: Author): void {
+    const old = readSmall(folder, this.file) ?? "";
+    const real = settingsOf(parseGitConfig(old));
+    const stays = (entry: ConfigEntry) => !isAddress(entry, real) || !unsafe.has(entry.value ?? "");
+    const turned = [...real].filter(([, entries]) => !entries.every(stays));
+    const changes = new Map(turned.map(([name, entries]) => [name, entries.filter(stays)]));
+    if (changes.size > 0 && this.write(folder, old, changes))
+      report(author, this.path, { changes, heldBack: [...changes.keys()], conflicts: [], real });
+  }
+
   private carry(
     folder: PinnedFolder,
     copyText: string | undefined,
-    unsafe: ReadonlySet<string>,
     author: Author,
     givesUp: boolean,
   ): boolean {
@@ -121,40 +117,28 @@ export class ConfigCopy {
     const parsed = parseGitConfig(copyText ?? "\0");
     const copy = parsed.isValid ? settingsOf(parsed) : this.base;
     const real = settingsOf(parseGitConfig(realText ?? ""));
-    const merge = mergeSettings({ base: this.base, copy, real }, (entry) => this.accepts(entry));
-    const { changes, heldBack } = merge;
-    const isTurned = (entry: ConfigEntry) => isDestination(entry) && unsafe.has(entry.value ?? "");
-    for (const [name, entries] of real) {
-      if (changes.has(name) || !entries.some(isTurned)) continue;
-      changes.set(
-        name,
-        entries.filter((entry) => !isTurned(entry)),
-      );
-      heldBack.push(name);
-    }
-
+    const isFlood = addressesIn(copy).length > Math.max(MAX_ADDRESSES, addressesIn(real).length);
+    const accepts = (entry: ConfigEntry) => !(isFlood && isDestination(entry)) && this.accepts(entry);
+    const merge = mergeSettings({ base: this.base, copy, real }, accepts);
+    const { changes } = merge;
     const obstacle = changes.size > 0 ? this.save(folder, realText, changes) : undefined;
     if (obstacle === "locked" && !givesUp) return false;
     this.base = copy;
+    for (const entry of obstacle ? [] : [...changes.values()].flat())
+      if (isDestination(entry)) this.addresses.add(entry.value ?? "");
     report(author, this.path, { ...merge, real, obstacle });
     return true;
   }
 
   /** Under git's own lock, which is held only for the write. */
-  private save(
-    folder: PinnedFolder,
-    old: string | undefined,
-    changes: Settings,
-  ): events.Obstacle | undefined {
-    const steps = old === undefined ? undefined : stepsFor(old, changes);
-    if (old === undefined || !steps?.every(({ length }) => length <= MAX_BYTES)) return "unwritable";
+  private save(folder: PinnedFolder, old: string | undefined, changes: Settings): Obstacle | undefined {
+    if (old === undefined) return "unwritable";
     const lock = `${this.file}.lock`;
     try {
       createFile(folder, lock, "", 0o600);
       try {
         if (readSmall(folder, this.file) !== old) return "locked";
-        withEntry(folder, this.file, fs.constants.O_WRONLY, (fd) => writeSteps(fd, old, steps));
-        return undefined;
+        return this.write(folder, old, changes) ? undefined : "unwritable";
       } finally {
         fs.rmSync(folder.at(lock), { force: true });
       }
@@ -163,15 +147,21 @@ export class ConfigCopy {
     }
   }
 
+  private write(folder: PinnedFolder, old: string, changes: Settings): boolean {
+    const steps = stepsFor(old, changes);
+    if (!steps?.every(({ length }) => length <= MAX_BYTES)) return false;
+    withEntry(folder, this.file, fs.constants.O_WRONLY, (fd) => writeSteps(fd, old, steps));
+    return true;
+  }
+
   /** A git in the sandbox fails if it finds the copy locked, so a copy that means the same is left as it is. */
   private refresh(folder: PinnedFolder, copyText: string | undefined): boolean {
     const stamps = this.stampsNow();
     const realText = readSmall(folder, this.file);
     if (realText === undefined) return false;
-    const [config, copy] = [parseGitConfig(realText), parseGitConfig(copyText ?? "\0")];
-    const real = settingsOf(config);
-    const addresses = config.entries.filter((entry) => isAddress(entry, real)).map(({ value = "" }) => value);
-    this.addresses = new Set(addresses.filter((address) => this.destinations.isSafe(address)));
+    const [real, copy] = [settingsOf(parseGitConfig(realText)), parseGitConfig(copyText ?? "\0")];
+    const isWatched = (address: string) => this.addresses.has(address) || this.destinations.isSafe(address);
+    this.addresses = new Set(addressesIn(real).filter(isWatched));
     const isSame =
       copyText === realText || (copy.isValid && differingNames(settingsOf(copy), real).length === 0);
     if (isSame) {
@@ -189,38 +179,5 @@ export class ConfigCopy {
     } finally {
       if (this.base !== real) fs.rmSync(folder.at(lock), { force: true });
     }
-  }
-}
-
-/** `real` is what the file held before. */
-function report(
-  author: Author,
-  path: string,
-  { changes, heldBack, conflicts, real, obstacle }: Merge & { real: Settings; obstacle?: events.Obstacle },
-): void {
-  const shown = (bytes = "") => visible(textOfBytes(bytes));
-  const file = visible(shownPath(author.policy.root, path));
-  const about = (all: string[]) => ({
-    file,
-    names: all.slice(0, MAX_NAMED).map((name) => shown(name.slice(0, 200))),
-    more: Math.max(0, all.length - MAX_NAMED),
-  });
-  if (heldBack.length > 0) author.tell(events.gitSettingsHeldBack, about(heldBack));
-  if (conflicts.length > 0) author.tell(events.gitSettingsNotSaved, { ...about(conflicts), why: "conflict" });
-  if (obstacle)
-    return author.tell(events.gitSettingsNotSaved, { ...about([...changes.keys()]), why: obstacle });
-
-  // Every one and whole: a limit would let a command hide one behind others, and a cut would hide a password's end.
-  const after = new Map([...real, ...changes]);
-  for (const [name, entries] of changes) {
-    const old = real.get(name) ?? [];
-    const fields = ({ value }: ConfigEntry) => ({ file, name: shown(name), address: shown(value) });
-    const isFirstTracking = (entry: ConfigEntry) =>
-      entry.variable === "remote" && old.length === 0 && !isAddress(entry, after);
-    for (const entry of entries)
-      if (isDestination(entry) && !isFirstTracking(entry)) author.record(events.gitRemoteSet, fields(entry));
-    for (const entry of old)
-      if (isAddress(entry, real) && !entries.some(({ value }) => value === entry.value))
-        author.record(events.gitRemoteRemoved, fields(entry));
   }
 }

@@ -20,6 +20,10 @@ const agree = (a?: ConfigEntry[], b?: ConfigEntry[]) => isDeepStrictEqual(values
 export const differingNames = (a: Settings, b: Settings) =>
   [...new Set([...a.keys(), ...b.keys()])].filter((name) => !agree(a.get(name), b.get(name)));
 
+/** A destination that is not the name of a remote, or the repository itself. */
+export const isAddress = (entry: ConfigEntry, settings: Settings) =>
+  isDestination(entry) && entry.value !== "." && !settings.has(`remote.${entry.value}.url`);
+
 export interface Merge {
   /** For the real file. */
   changes: Settings;

@@ -28,7 +28,7 @@ held_back() (
     [ -L "$(git rev-parse --git-common-dir)/config" ] && printf %s "$1"
 )
 protected_worktree() (
-  while case $1 in -C) cd "$2" || exit ;; -c) ;; *) false ;; esac; do shift 2 || exit; done
+  while case $1 in -C) shift; cd "$1" || exit ;; -c) shift ;; -*) ;; *) false ;; esac; do shift; done
   [ "$1 $2" = "worktree remove" ] || exit
   shift 2
   for word; do case $word in -*) ;; *) name=$word ;; esac; done

@@ -357,6 +357,20 @@ test("clones, copies, submodules, sparse checkouts, stashes, rebases and gc work
   expect(owner("git -C hooked remote; git -C hooked config core.hooksPath || true")).toBe("origin\n");
 });
 
+test("a result says why a remote outside is not found, and why a protected file is in the way", async () => {
+  const outside = join(scratch(), "outside.git");
+  const setUp = `git init -q --bare ${outside}; git remote add origin ${outside}
+    git switch -qc plain; git rm -qr .vscode; git commit -qm plain; git switch -q main`;
+  const { run } = await repository({ ".vscode/settings.json": "{}" }, { setUp });
+  expect(await run("git push origin main")).toContain(`it hides the remote ${outside}`);
+  await run("git switch -q plain");
+  for (const command of ["git switch -q main", "git stash -qu; git stash pop -q"])
+    expect(await run(command), command).toContain(
+      ".vscode/settings.json is protected, so git could not remove",
+    );
+  expect(await run("git add .vscode && git switch -q main && git status -s")).toBe(OK);
+});
+
 test("a workspace whose repository lies outside says what the owner must share", async () => {
   const top = scratch({ "main/app/a.txt": "a\n" });
   const first = FIRST_COMMIT.replaceAll("git", "git -c user.name=Owner -c user.email=owner@example.org");

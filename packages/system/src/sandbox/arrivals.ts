@@ -19,8 +19,6 @@ export interface SandboxWriter {
   protect(guarded: readonly Guarded[]): Promise<void>;
   /** All that runs in it. None where that is not known, and then nothing more can be covered in it either. */
   processes(): number[];
-  /** Takes a new entry that may stay. */
-  onHarmless?(entry: Guarded): void;
   /** What it is to guard, of all that was found. Whatever it leaves out stays new, and is judged at every sweep. */
   choose?(guarded: Guarded[]): Guarded[];
 }

@@ -60,7 +60,7 @@ export function likelyCause(output: string, circumstances: Circumstances): strin
   const { refused, view } = circumstances;
   if (refused.length > 0)
     return `it ${describeRefusals(refused)}, and it has no network beyond the sites that the owner allows`;
-  const byGit = gitCause(text, circumstances.root, view);
+  const byGit = gitCause(text, circumstances);
   if (byGit !== undefined) return byGit;
   if (WRITING.test(text))
     return "only the workspace and the temporary folder can be changed, and no file that runs by itself or that a rule protects";

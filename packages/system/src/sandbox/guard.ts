@@ -248,7 +248,6 @@ export class Guard {
         return suspects.length > 0 ? { seen, suspects } : [];
       });
       const harmless = new Set(arrivals.filter(({ seen }) => isHarmless(seen.entry, around)));
-      for (const { seen } of harmless) listener?.onHarmless?.(seen.entry);
       const idleSince = this.idleness(terms);
       const others = arrivals.filter((each) => !harmless.has(each));
       const unproven = await adoptProven(this.root, others, idleSince);
@@ -334,7 +333,6 @@ export class Guard {
         told?.tell(events.setAside, { path, as: visible(name) });
         const hasStandIn = leaveStandIn(entry, name, around);
         if (!entry.rawName) done.push({ ...entryFor(entry, name), hasStandIn });
-        if (hasStandIn) listener?.onHarmless?.(entry);
       } catch (error) {
         if (systemCode(error) !== "ENOENT")
           told?.tell(events.notSetAside, { path, error: visible(messageOf(error)) });

@@ -117,11 +117,17 @@ test("no remote leads to a folder whose hooks a command can write", async () => 
   for (const command of [
     `git remote add a ${shared}/sly.git`,
     "git remote add a near",
+    'git remote add a "localhost:$PWD/node_modules/sly"',
+    'git remote add a "ssh://localhost$PWD/node%5fmodules/sly"',
     "git config remote.pushdefault old",
     "git remote rename helper renamed",
   ])
     expect(await run(command), command).toContain("Not kept in .git/config: remote.");
   expect(config()).toBe(before);
+  for (const address of ["git@example.org:team/app.git", "ssh://git@example.org:22/~me/My%20App"]) {
+    await run(`git config remote.far.url '${address}'`);
+    expect(config()).toContain(address);
+  }
   expect(await run(`git init -q new && git -C new remote add a "$PWD/node_modules/sly"`)).toContain(
     "set aside",
   );

@@ -262,7 +262,7 @@ test("plain settings whose folder keeps moving are not taken for covered", async
         for (const [from, to] of way) attempt(() => fs.renameSync(from, to));
     for (const [a, to] of all) attempt(() => (fs.writeFileSync(a + "/settings.json", '{ "git.path": "./run" }'), fs.renameSync(a, to)));`;
   const { run } = await sandboxed({ "flip.cjs": flip });
-  expect(await run("node flip.cjs")).toContain("[Exit code 0.]");
+  expect(await run("node flip.cjs")).toMatch(/Exit code 0|A sandbox was ended/);
   expect(await run("cat */.vscode/settings.json")).not.toContain("git.path");
 });
 

@@ -1,4 +1,5 @@
-import { basename, dirname, join } from "node:path";
+import { homedir } from "node:os";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import {
   commonFolderOf,
   gitFolderOf,
@@ -7,17 +8,32 @@ import {
   type PolicyContext,
   readGitFile,
 } from "@tool-host/core";
+import { orUndefined } from "@tool-host/protocol";
 import { ancestorsOf, type Layer } from "../layers.ts";
 import { isUnsearched } from "../scan.ts";
 import { isSearched, leadsTo } from "./places.ts";
 import { textOfBytes } from "./small-files.ts";
 
-/** The paths that git tries for an address. None for another machine's, and undefined if they depend on who asks. */
-function pathsOf(address: string): string[] | undefined {
+/** `ssh://HOST/PATH` or `HOST:PATH`, where an address in brackets has colons of its own. */
+const OVER_SSH = /^(?:[\w+]*ssh[\w+]*:\/\/[^/]*|(?:[^/:]*\[[^/\]]*\])?[^/:]*:(?!\/\/))(.*)$/s;
+
+/** The folder that an address names, if it were this machine's. No name tells whether an ssh server is. */
+function folderOf(address: string): string | null | undefined {
   const path = address.replace(/^file:\/\/[^/]*/, "");
-  if (path === address && /^[^/]*:/.test(address)) return [];
-  if (path.startsWith("~") || (path !== address && path.includes("%"))) return undefined;
-  return [path, `${path.replace(/\/+$/, "")}.git`];
+  if (path !== address || !/^[^/]*:/.test(address))
+    return path.startsWith("~") || (path !== address && path.includes("%")) ? undefined : path;
+  const [, there] = OVER_SSH.exec(address) ?? [];
+  if (there === undefined) return null;
+  const decoded = address.includes("://") ? orUndefined(() => decodeURIComponent(there)) : there;
+  const fromHome = decoded?.replace(/^\/?~[^/]*\/*/, "");
+  return fromHome === undefined || isAbsolute(fromHome) ? fromHome : `${homedir()}/${fromHome}`;
+}
+
+/** The paths that git tries for an address. None for a web server's, and undefined if they depend on who asks. */
+function pathsOf(address: string): string[] | undefined {
+  const path = folderOf(address);
+  if (path === undefined) return undefined;
+  return path === null ? [] : [path, `${path.replace(/\/+$/, "")}.git`];
 }
 
 /**

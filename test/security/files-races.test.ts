@@ -83,7 +83,7 @@ const WRITER = `
   void inParent(workspace + "/d/a", {}, (folder, name) => writeWhole(
     new LeaseContext({ workspace, leasesFolder }),
     { folder, name, shown: name, content: content(), replaces: folder.look(name) },
-    { signal: new AbortController().signal },
+    { signal: new AbortController().signal, recorder: {} },
   ));`;
 
 test("a kill in the middle of a write leaves the old file, and the next start removes only its leftover", async () => {

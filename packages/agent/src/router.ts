@@ -280,8 +280,8 @@ export class Router implements Conversation {
       const inner = unwrapCall(called, given);
       const { name } = inner;
       for (const service of services) service.updateTools?.(name);
-      // A piped call's target was typed by a person: a script's empty variable must not come to mean this machine.
-      const isMeant = (typed: string) => pipe !== undefined || directory.isNamed(typed);
+      // Only a model sends placeholders. A program's empty variable must not come to mean this machine.
+      const isMeant = (typed: string) => !this.options.forModel || directory.isNamed(typed);
       const input = settleTarget(agent.tools.find(name), inner.input, inner.target, isMeant);
       const offer = this.mayBeOffered(name) ? await this.findOffer(name, input, signal) : undefined;
       const tool = offer?.tool ?? this.choose(name, pipe);

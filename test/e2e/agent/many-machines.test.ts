@@ -180,7 +180,10 @@ test("--all includes a machine that is offline, and --timeout also holds for one
     agent.json("pull", "--all", "--yes", ":name", "names"),
     agent.run(["exec", "lab-20", "--timeout", "0.2", "--", "sleep", "600"]),
   ]);
-  expect(pulled.results.map(({ status }) => status)).toEqual(["ok", "offline", ...Array(18).fill("ok")]);
+  expect(
+    pulled.results.map(({ status }) => status),
+    JSON.stringify(pulled),
+  ).toEqual(["ok", "offline", ...Array(18).fill("ok")]);
   expect(readTree(join(agent.root, "names"))["lab-20/name"]).toBe("lab-20");
   expect(alone).toMatchObject({ status: 255, stderr: expect.stringContaining("[Timeout]") });
 });

@@ -109,7 +109,7 @@ describe("the command line", () => {
       expect.stringContaining(`Approval ${id}: ${from} asks for Exec in app`),
       '  command: "echo hi"',
       "  Approval is needed to run this command in workspace mode",
-      expect.stringMatching(/^  Caution: A command can do anything/),
+      expect.stringMatching(/^ {2}Caution: A command can do anything/),
       expect.stringContaining("  [--choice hour] Allow this command for an hour."),
       "  => Run: echo hi",
     ]);

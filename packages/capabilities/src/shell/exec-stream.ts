@@ -140,7 +140,10 @@ const cells = z.int().min(1).max(MAX_CELLS);
 
 const Input = z
   .object({
-    command: z.string().regex(/\S/, "it is empty").optional(),
+    command: z
+      .string()
+      .refine((line) => line.trim() !== "", "it is empty")
+      .optional(),
     argv: z.array(z.string()).min(1).optional(),
     /** Asks for the owner's login shell, on a terminal of this kind. */
     terminal: z.object({ term: z.string().regex(TERM_NAME), columns: cells, rows: cells }).optional(),

@@ -1,7 +1,11 @@
 // What an agent does on any day, and would otherwise get wrong in the sandbox with no word of why.
+import { chmodSync, existsSync } from "node:fs";
+import { join } from "node:path";
 import { beforeEach, expect, test, vi } from "vitest";
 import { TO_THE_END } from "../../rig/commands.ts";
 import { guarded } from "../../rig/guarded.ts";
+import { CLI, Machine } from "../../rig/machine.ts";
+import { pair } from "../../rig/pair.ts";
 import { needs } from "../../rig/programs.ts";
 import { afterTest, scratch, writeFiles } from "../../rig/scratch.ts";
 
@@ -46,4 +50,20 @@ test("git adds neither what the owner ignores everywhere nor what was set aside"
   writeFiles(home, { ".gitconfig": "[core]\n\texcludesFile = ~/ignored\n", ignored: "*.swp" });
   const run = await sandboxed({ "a.txt": "", "a.swp": "", ".mcp.json.set-aside": "" });
   expect((await run("git init -q && git add -A && git ls-files")).data.output).toBe("a.txt\n");
+});
+
+test("a descriptor that the host inherited does not reach a command", async () => {
+  const [host, bin] = [
+    new Machine(),
+    scratch({ node: `#!/bin/bash\nexec 60</; exec ${process.execPath} "$@"` }),
+  ];
+  chmodSync(join(bin, "node"), 0o755);
+  host.account = { node: join(bin, "node"), cli: CLI };
+  const rig = await pair({ host, mode: "sandbox" });
+  const { child } = await host.serve();
+  expect(existsSync(`/proc/${child.pid}/fd/60`)).toBe(true);
+  const { data } = await (
+    await rig.connect()
+  ).call("Exec", { command: "ls /proc/$$/fd; true", ...TO_THE_END });
+  expect(data.output).toBe("0\n1\n2\n");
 });

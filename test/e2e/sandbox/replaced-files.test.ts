@@ -15,7 +15,12 @@ beforeEach((context) => {
   for (const program of ["bwrap", "git"]) needs(context, program);
 });
 
-const FILES = { ".env": "TOKEN=old\n", "the api/.env": "TOKEN=old\n", ".vscode/tasks.json": "{}\n" };
+const FILES = {
+  ".env": "TOKEN=old\n",
+  "the api/.env": "TOKEN=old\n",
+  "接口/.env": "TOKEN=old\n",
+  ".vscode/tasks.json": "{}\n",
+};
 const SAVE = "echo TOKEN=new > ../saving && mv ../saving";
 
 async function project() {

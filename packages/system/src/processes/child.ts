@@ -14,6 +14,8 @@ export interface Launch extends Invocation {
   readable?: string[];
   /** A confined process can then write only in its temporary folder. */
   readOnly?: boolean;
+  /** Opened as the descriptors from 3 on. Not on a PTY. */
+  files?: [path: string, flags: "r" | "w"][];
   /** From a sandbox that knows this for certain: after the exit, whether anything still runs in it. */
   lingers?: () => boolean;
 }

@@ -128,7 +128,9 @@ export async function startPiped(launch: Launch, options: PipeOptions, fifos: Fi
   const err = options.merge ? undefined : await fifos.open();
   const pipes = [out, err].filter((pipe) => pipe !== undefined);
   const { program, args } = options.merge && !out && !onWindows ? throughMergingShell(launch) : launch;
+  const files: number[] = [];
   try {
+    for (const [path, flags] of launch.files ?? []) files.push(openSync(path, flags));
     const child = spawn(program, args, {
       cwd: launch.folder,
       env: launch.env,
@@ -139,7 +141,8 @@ export async function startPiped(launch: Launch, options: PipeOptions, fifos: Fi
         input?.reader ?? (options.stdin ? "pipe" : "ignore"),
         out?.writer ?? "pipe",
         (options.merge ? out : err)?.writer ?? "pipe",
-        ...coverForMasters(),
+        ...files,
+        ...coverForMasters().slice(files.length),
       ],
     });
     const stdout = out?.reader ?? child.stdout;
@@ -161,7 +164,7 @@ export async function startPiped(launch: Launch, options: PipeOptions, fifos: Fi
     input?.writer.destroy();
     throw error;
   } finally {
-    for (const { writer } of pipes) closeSync(writer);
+    for (const fd of [...files, ...pipes.map(({ writer }) => writer)]) closeSync(fd);
     if (input) closeSync(input.reader);
   }
 }

@@ -1,9 +1,11 @@
-import { existsSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { posixLine } from "@tool-host/core";
 import { expandHome } from "@tool-host/platform";
-import { ToolHostError } from "@tool-host/protocol";
+import { orUndefined, ToolHostError } from "@tool-host/protocol";
+import type { Launch } from "../processes/child.ts";
 import type { Environment } from "../processes/login-shell.ts";
-import { type Invocation, machineShell } from "../processes/shell.ts";
+import { openMasters } from "../processes/pty-masters.ts";
+import { machineShell } from "../processes/shell.ts";
 
 /** System call numbers, and the kernel's name for the calling convention that they belong to. */
 const ARCHITECTURES = {
@@ -118,21 +120,52 @@ interface BubblewrapOptions {
   /** Where it writes the id of the sandbox's first process, and reads `hiddenArguments` and `seccompFilter`. */
   files: { info: string; args: string; filter: string };
   command: string[];
+  onPty: boolean;
   /** Ctrl-C reaches bubblewrap as well as the command, and must not end it. */
   ignoreKeys: boolean;
 }
 
-/** How to start bubblewrap: through bash, since a PTY can be given no descriptors. */
-export function bubblewrapLine({ bubblewrap, files, command, ignoreKeys }: BubblewrapOptions): Invocation {
+const O_CLOEXEC = 0o2000000;
+let hasInherited: boolean | undefined;
+
+/** Whether a child would get descriptors of this process's, which would lead out of the sandbox. */
+function leaksDescriptors(): boolean {
+  const isPassedOn = (fd: string) => {
+    const info = orUndefined(() => readFileSync(`/proc/self/fdinfo/${fd}`, "latin1"));
+    return info !== undefined && !(parseInt(/^flags:\s*(\d+)/m.exec(info)?.[1] ?? "0", 8) & O_CLOEXEC);
+  };
+  if (openMasters.size > 0) return true;
+  return (hasInherited ??= readdirSync("/proc/self/fd").some((fd) => Number(fd) > 2 && isPassedOn(fd)));
+}
+
+/** How to start bubblewrap: through bash where descriptors must be closed, and on a PTY, which can be given none. */
+export function bubblewrapLine(options: BubblewrapOptions): Pick<Launch, "program" | "args" | "files"> {
+  const { bubblewrap, files, command, onPty, ignoreKeys } = options;
+  const [program = "", ...args] = [
+    ...bubblewrap,
+    "--info-fd",
+    "3",
+    "--args",
+    "4",
+    "--seccomp",
+    "5",
+    "--",
+    ...command,
+  ];
+  if (!onPty && !leaksDescriptors())
+    return {
+      program,
+      args,
+      files: [
+        [files.info, "w"],
+        [files.args, "r"],
+        [files.filter, "r"],
+      ],
+    };
   const script = [
     ...(ignoreKeys ? ["trap '' INT QUIT"] : []),
-    // Whatever this process inherited itself would lead out of the sandbox.
     "for fd in /proc/self/fd/*; do fd=${fd##*/}; ((fd < 3)) || exec {fd}<&-; done",
-    `exec "$@" 7>${posixLine([files.info])} 8<${posixLine([files.args])} 9<${posixLine([files.filter])}`,
+    `exec "$@" 3>${posixLine([files.info])} 4<${posixLine([files.args])} 5<${posixLine([files.filter])}`,
   ].join("; ");
-  const options = ["--info-fd", "7", "--args", "8", "--seccomp", "9"];
-  return {
-    program: machineShell(),
-    args: ["--norc", "-c", script, "sandbox", ...bubblewrap, ...options, "--", ...command],
-  };
+  return { program: machineShell(), args: ["--norc", "-c", script, "sandbox", program, ...args] };
 }

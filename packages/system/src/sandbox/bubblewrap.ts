@@ -78,6 +78,7 @@ export class Bubblewrap implements Driver {
       bubblewrap: [...space.through, bubblewrap],
       files: { info, args, filter },
       command: [...keys, launch.program, ...launch.args],
+      onPty,
       ignoreKeys: keys.length > 0,
     });
     const leave = mounted.enter({ first, end });

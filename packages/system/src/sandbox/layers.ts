@@ -88,7 +88,7 @@ export interface Traced {
  * Where an absolute path leads, and by which links. Undefined if nothing is there, or if the way goes below one of the
  * `writable` folders: a command could have put a link there, and must not choose what the next one is shown.
  */
-export function trace(path: string, writable: readonly string[]): Traced | undefined {
+export function trace(path: string, writable: readonly string[], lookAt = look): Traced | undefined {
   const links: Symlink[] = [];
   const names = path.split("/").reverse();
   let [real, folder] = ["/", true];
@@ -96,7 +96,7 @@ export function trace(path: string, writable: readonly string[]): Traced | undef
     if (name === "" || name === ".") continue;
     const next = name === ".." ? dirname(real) : join(real, name);
     if (writable.some((each) => each !== next && isWithin(each, next))) return undefined;
-    const found = look(next);
+    const found = lookAt(next);
     if (!found) return undefined;
     if (!found.isSymbolicLink()) {
       [real, folder] = [next, found.isDirectory()];

@@ -1,10 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { closeSync, constants, openSync, readSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, constants, openSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { isWithin, look } from "@tool-host/core";
 import { ToolHostError, visible, within } from "@tool-host/protocol";
+import { readMountTable } from "../disk/mount-table.ts";
 import { coverForMasters } from "../processes/pty-masters.ts";
 import { firstLineOf } from "../processes/system-programs.ts";
 import { STAGING, SURROUNDINGS, systemProgram } from "./bubblewrap-line.ts";
@@ -34,8 +35,6 @@ const unescaped = (field: string) =>
   field.replace(/\\([0-7]{3})/g, (_, code: string) => String.fromCharCode(parseInt(code, 8)));
 const escaped = (path: string) =>
   path.replace(/[ \t\n\\]/g, (each) => `\\${each.charCodeAt(0).toString(8).padStart(3, "0")}`);
-
-const TABLE_BYTES = Buffer.allocUnsafe(1 << 16);
 
 /**
  * A mount namespace with a view built at `TOP`, which commands take as their root. What is mounted there later reaches
@@ -111,14 +110,7 @@ export class MountNamespace {
 
   /** The kernel's list of the mounts here. It changes when one is lost, and when what is mounted is moved or deleted. */
   table(): string {
-    const parts: Buffer[] = [];
-    for (
-      let at = 0, count;
-      (count = readSync(this.fds.table, TABLE_BYTES, { position: at })) > 0;
-      at += count
-    )
-      parts.push(Buffer.from(TABLE_BYTES.subarray(0, count)));
-    return Buffer.concat(parts).toString();
+    return readMountTable(this.fds.table);
   }
 
   /** Those of the view. */
@@ -127,7 +119,7 @@ export class MountNamespace {
       .split("\n")
       .flatMap((line) => {
         const [, , , , point = "/", options = ""] = line.split(" ");
-        const path = unescaped(point);
+        const path = Buffer.from(unescaped(point), "latin1").toString();
         const readOnly = options.startsWith("ro");
         return isWithin(TOP, path) ? { path: path.slice(TOP.length) || "/", readOnly } : [];
       });

@@ -1,4 +1,4 @@
-import { constants, existsSync } from "node:fs";
+import { constants, existsSync, type Stats } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import {
@@ -183,8 +183,11 @@ export async function composeView(sources: Sources): Promise<SandboxView> {
   const { launch, policy, config, temporary } = sources;
   const { root, stateFolder } = policy;
   const home = realPath(homedir());
+  // Most of these paths begin alike.
+  const seen = new Map<string, Stats | undefined>();
+  const lookOnce = (path: string) => (seen.has(path) ? seen : seen.set(path, look(path))).get(path);
   const follow = (paths: readonly string[], writable: string[]) =>
-    paths.flatMap((path) => trace(expandHome(path), writable) ?? []);
+    paths.flatMap((path) => trace(expandHome(path), writable, lookOnce) ?? []);
   const writable = [root, ...follow(config.get("sandbox.write"), [root]).map(({ real }) => real)];
   const system = follow(sources.system, []);
   const search = { env: launch.env, home, system: system.map(({ real }) => real), writable };

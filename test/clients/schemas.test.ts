@@ -84,10 +84,12 @@ const CALLS = {
   SkillView: {},
 };
 
+const modelsConversation = async () => (await library()).conversation({ forModel: true });
+
 test.for(Object.entries(CALLS))(
   "%s takes an empty text in every optional argument",
   async ([name, needed]) => {
-    const [plain, padded] = [(await library()).conversation(), (await library()).conversation()];
+    const [plain, padded] = [await modelsConversation(), await modelsConversation()];
     const { properties } = plain.tools().find((tool) => tool.name === name).inputSchema;
     const blanks = Object.fromEntries(Object.keys(properties).map((argument) => [argument, ""]));
     const { text } = await plain.call(name, needed);
@@ -96,7 +98,7 @@ test.for(Object.entries(CALLS))(
 );
 
 test("a word for nothing is no encoding, shell, job, glob or machine, but an empty place on a command line is refused", async () => {
-  const talk = (await library()).conversation();
+  const talk = await modelsConversation();
   const blanks = { encoding: "null", target: "None", offset: 0, limit: "null" };
   expect(await talk.call("ReadFile", { path: "a.txt", ...blanks })).toMatchObject({
     data: { content: "one\n" },

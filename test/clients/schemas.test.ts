@@ -1,4 +1,5 @@
-import { readdirSync } from "node:fs";
+import { readdirSync, utimesSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { createAgent } from "../../dist/index.js";
 import { buildWith } from "../rig/build-with.ts";
@@ -8,7 +9,10 @@ import { codeOf } from "../rig/pair.ts";
 import { afterTest, scratch } from "../rig/scratch.ts";
 
 async function library() {
-  const agent = await createAgent({ home: scratch(), workspace: scratch({ "a.txt": "one\n" }) });
+  const workspace = scratch({ "a.txt": "one\n" });
+  // Listings give dates.
+  utimesSync(join(workspace, "a.txt"), 1e9, 1e9);
+  const agent = await createAgent({ home: scratch(), workspace });
   afterTest(() => agent.close());
   return agent;
 }

@@ -1,3 +1,5 @@
+import { utimesSync } from "node:fs";
+import { join } from "node:path";
 import { describe, expect, test } from "vitest";
 import { codeOf, pair } from "../../rig/pair.ts";
 import { readTree, writeFiles } from "../../rig/scratch.ts";
@@ -19,6 +21,8 @@ describe("one tool, either place", () => {
       ["GrepFiles", { pattern: "one" }],
       ["FindFiles", { pattern: "a.txt" }],
     ]) {
+      // Listings give dates.
+      for (const folder of [dir, agent.localDir]) utimesSync(join(folder, "src/a.txt"), 1e9, 1e9);
       const local = await here.call(tool, input);
       expect(local).toMatchObject({ ok: true, target: "local" });
       expect(await there.call(tool, input)).toEqual({ ...local, target });

@@ -24,6 +24,7 @@ import { parsePlace, Remotes } from "./remote/remotes.ts";
 import { Router, type RouterEnvironment } from "./router.ts";
 import { skillView } from "./skills/skill-view.ts";
 import { Skills } from "./skills/skills.ts";
+import { toolsToDefer } from "./tool-info.ts";
 import { type RouterTool, routingTools } from "./tools/routing.ts";
 import { isSearchName } from "./tools/tool-search.ts";
 
@@ -72,7 +73,7 @@ export class AgentProcess implements Agent, RouterEnvironment {
     ...routingTools,
     ...capabilities.flatMap(({ agentTools = [] }) => agentTools),
   ]);
-  readonly ownTools: readonly (Tool | RouterTool)[];
+  readonly crowdedOut: () => readonly (Tool | RouterTool)[];
   readonly services: AgentService[] = [];
   readonly homes = new Map<string, Place>();
   readonly closed: AbortSignal;
@@ -100,7 +101,9 @@ export class AgentProcess implements Agent, RouterEnvironment {
     const { root } = this.local;
     this.skills = new Skills(this.state, reach.hasLocal ? root : undefined);
     this.tools.add(skillView(this.skills));
-    this.ownTools = this.tools.list();
+    const ownTools = this.tools.list();
+    let crowdedOut: (Tool | RouterTool)[] | undefined;
+    this.crowdedOut = () => (crowdedOut ??= toolsToDefer(ownTools));
     this.services.push(...capabilities.flatMap(({ agentService }) => agentService?.(this) ?? []));
     this.hooks = new Hooks(this.state, root);
     this.mcpServers = new McpServers(this.state, {

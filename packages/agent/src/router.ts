@@ -47,7 +47,7 @@ import type { Remotes } from "./remote/remotes.ts";
 import { Route } from "./route.ts";
 import type { Stopwatch } from "./stopwatch.ts";
 import { settleTarget, takeLocalTarget, takesTarget, takeTarget } from "./target-argument.ts";
-import { describeTool, toolsToDefer } from "./tool-info.ts";
+import { describeTool } from "./tool-info.ts";
 import { callTool, meantCall, unwrapCall } from "./tools/call-tool.ts";
 import { type RouterTool, suitsRemoteOnly } from "./tools/routing.ts";
 import { isSearchName, toolSearch, toolSearchFor } from "./tools/tool-search.ts";
@@ -56,8 +56,8 @@ import { isSearchName, toolSearch, toolSearchFor } from "./tools/tool-search.ts"
 export interface RouterEnvironment extends AgentEnvironment {
   local: LocalPlace;
   tools: Registry<Tool | RouterTool>;
-  /** Those that came with the program, without what plugins, servers and programs have added. */
-  ownTools: readonly (Tool | RouterTool)[];
+  /** The built-in tools that are deferred, since with them a model's list would be too long. */
+  crowdedOut: () => readonly (Tool | RouterTool)[];
   remotes: Remotes;
   directory: Directory;
   hooks: Hooks;
@@ -176,7 +176,7 @@ export class Router implements Conversation {
     const { plan, isRemoteOnly } = this;
     const describe = (tool: Parameters<typeof describeTool>[0]) => describeTool(tool, isRemoteOnly);
     // Groups that were chosen without `search`, as an API key's may be, keep their list as the program grows.
-    const crowdedOut = this.hasGroup(toolSearch.group) ? toolsToDefer(this.agent.ownTools) : [];
+    const crowdedOut = this.hasGroup(toolSearch.group) ? this.agent.crowdedOut() : [];
     const tools = this.agent.tools
       .list(this.options.groups)
       .filter((tool) => (!plan || canPlan(tool)) && (!isRemoteOnly || suitsRemoteOnly(tool)))

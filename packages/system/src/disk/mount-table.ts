@@ -9,3 +9,7 @@ export function readMountTable(fd: number): string {
     table += BYTES.toString("latin1", 0, count);
   return table;
 }
+
+/** A path as such a list and fstab spell it. */
+export const asMountField = (path: string) =>
+  path.replace(/[ \t\n\\]/g, (each) => `\\${each.charCodeAt(0).toString(8).padStart(3, "0")}`);

@@ -3,7 +3,7 @@ import { basename } from "node:path";
 import { setImmediate as nextTurn } from "node:timers/promises";
 import { look } from "@tool-host/core";
 import { orUndefined, systemCode } from "@tool-host/protocol";
-import { readMountTable } from "./mount-table.ts";
+import { asMountField, readMountTable } from "./mount-table.ts";
 import { bytesOf, nativePath } from "./pinned-folder.ts";
 
 /** An entry that something happened to, or a folder above one. */
@@ -100,14 +100,11 @@ let mountTable: number | undefined;
 
 /** No event tells of a mount. `folder` is in bytes. */
 function mountsBelow(folder: string): string {
-  const listed = ` ${folder}/`.replace(
-    /(?!^)[ \t\n\\]/g,
-    (c) => `\\${c.charCodeAt(0).toString(8).padStart(3, "0")}`,
-  );
+  const listed = ` ${asMountField(folder)}/`.replace("//", "/");
   const table = orUndefined(() => readMountTable((mountTable ??= openSync("/proc/self/mounts", "r")))) ?? "";
   return table
     .split("\n")
-    .filter((line) => line.includes(listed.replace("//", "/")))
+    .filter((line) => line.includes(listed))
     .join();
 }
 

@@ -54,7 +54,7 @@ const latestPid = () => Number(readLine("loadavg").split(" ")[4]);
 const MS_PER_TICK = 10;
 
 /** The name before these fields may itself hold spaces and brackets. */
-const fieldsOf = (stat: string) => stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+export const fieldsOf = (stat: string) => stat.slice(stat.lastIndexOf(")") + 2).split(" ");
 
 /** The signal that is ending a process, or has ended one that nobody has collected yet. Else 0. Only Linux tells. */
 export const fatalSignalOf = (pid: number) => Number(fieldsOf(readLine(`${pid}/stat`))[49]) & 0x7f;

@@ -5,7 +5,8 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { isWithin, look } from "@tool-host/core";
 import { ToolHostError, visible, within } from "@tool-host/protocol";
-import { readMountTable } from "../disk/mount-table.ts";
+import { asMountField, readMountTable } from "../disk/mount-table.ts";
+import { O_PATH } from "../disk/pinned-folder.ts";
 import { coverForMasters } from "../processes/pty-masters.ts";
 import { firstLineOf } from "../processes/system-programs.ts";
 import { STAGING, SURROUNDINGS, systemProgram } from "./bubblewrap-line.ts";
@@ -13,8 +14,6 @@ import type { SandboxView } from "./layers.ts";
 import { CLOSED_DEVICE, mountsFor } from "./mounts.ts";
 
 const START_MS = 20_000;
-/** Linux's O_PATH: it holds a link, a device or a closed folder without opening it. */
-const O_PATH = 0o10000000;
 
 /** In memory, like all in `STAGING`. What takes the place of a hidden folder, and of a hidden file. */
 export const [EMPTY_FOLDER, CLOSED_FILE] = [`${STAGING}/empty`, `${STAGING}/closed`];
@@ -33,8 +32,6 @@ export interface Mount {
 
 const unescaped = (field: string) =>
   field.replace(/\\([0-7]{3})/g, (_, code: string) => String.fromCharCode(parseInt(code, 8)));
-const escaped = (path: string) =>
-  path.replace(/[ \t\n\\]/g, (each) => `\\${each.charCodeAt(0).toString(8).padStart(3, "0")}`);
 
 /**
  * A mount namespace with a view built at `TOP`, which commands take as their root. What is mounted there later reaches
@@ -131,7 +128,9 @@ export class MountNamespace {
     const covers = coverForMasters();
     const fds = binds.flat().filter((each) => typeof each === "number");
     const name = (each: number | string) =>
-      typeof each === "string" ? escaped(each) : `/proc/self/fd/${3 + covers.length + fds.indexOf(each)}`;
+      typeof each === "string"
+        ? asMountField(each)
+        : `/proc/self/fd/${3 + covers.length + fds.indexOf(each)}`;
     const list = this.unusedPath();
     writeFileSync(this.at(list), binds.map((each) => `${each.map(name).join(" ")} none rbind\n`).join(""));
     await this.mount(["--all", "--fstab", list], [...covers, ...fds]);

@@ -1,4 +1,5 @@
 // An editor's settings that can run nothing, whoever wrote them.
+import { isRecord } from "@tool-host/core";
 import { parseSettings } from "@tool-host/platform";
 import { orUndefined } from "@tool-host/protocol";
 import type { Part } from "./contents.ts";
@@ -21,7 +22,7 @@ const PLAIN_KEYS = new RegExp(
 const FOR_LANGUAGES = /^(\[[\w+#.-]+\])+$/;
 
 function arePlain(settings: unknown): boolean {
-  if (typeof settings !== "object" || settings === null || Array.isArray(settings)) return false;
+  if (!isRecord(settings)) return false;
   return Object.entries(settings).every(([key, value]) =>
     FOR_LANGUAGES.test(key) ? arePlain(value) : PLAIN_KEYS.test(key),
   );

@@ -2,6 +2,7 @@
 import { accessSync, constants, existsSync, readdirSync, readFileSync } from "node:fs";
 import { isWithin, targetOf } from "@tool-host/core";
 import { orUndefined, systemCode } from "@tool-host/protocol";
+import { fieldsOf } from "../processes/process-table.ts";
 import type { Layer } from "./layers.ts";
 
 const read = (path: string) => orUndefined(() => readFileSync(`/proc/${path}`, "utf8")) ?? "";
@@ -38,7 +39,7 @@ export const processesOf = (first: number | undefined) =>
 
 function statusOf(pid: number) {
   const stat = read(`${pid}/stat`);
-  const [state = "X", , group] = stat === "" ? [] : stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  const [state = "X", , group] = stat === "" ? [] : fieldsOf(stat);
   return { state, group: Number(group), isStopped: /[TtZX]/.test(state) };
 }
 

@@ -1,12 +1,10 @@
 // Package managers keep their registry's address beside its password, in files that the sandbox hides. Without the
 // address they would turn to the public registry, and install a stranger's package in place of a private one.
-import { writeFileSync } from "node:fs";
 import { homedir } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { join } from "node:path";
 import { locateEntry, look, pathJudge, type PolicyContext, readGitFile, realPath } from "@tool-host/core";
 import { orUndefined } from "@tool-host/protocol";
-import { PinnedFolder } from "../disk/pinned-folder.ts";
-import { STAND_IN } from "./temporary-folder.ts";
+import { addToStandIn } from "./temporary-folder.ts";
 
 /** Where the addresses go, from the stand-in for the home folder. */
 export const [NPM_SETTINGS, PIP_SETTINGS] = [".npmrc", ".config/pip/pip.conf"];
@@ -48,12 +46,10 @@ export function installRegistries(temporary: string, policy: PolicyContext): voi
       .filter((path) => look(path)?.isFile() && allows("read", locateEntry(policy.root, path)))
       .map((path) => readGitFile(path).toString())
       .join("\n");
-  const write = (name: string, text: string) => {
-    // A file tool may have put a link in its way by now.
-    const folder = () =>
-      PinnedFolder.open(join(temporary, STAND_IN, dirname(name)), { create: () => undefined });
-    orUndefined(() => folder().use((own) => writeFileSync(own.at(basename(name)), text, { flag: "wx" })));
-  };
-  write(NPM_SETTINGS, npmRegistries(read([inHome(NPM_SETTINGS), join(policy.root, ".npmrc")].flat())));
-  write(PIP_SETTINGS, pipIndexes(read([".pip/pip.conf", PIP_SETTINGS].flatMap(inHome))));
+  addToStandIn(
+    temporary,
+    NPM_SETTINGS,
+    npmRegistries(read([inHome(NPM_SETTINGS), join(policy.root, ".npmrc")].flat())),
+  );
+  addToStandIn(temporary, PIP_SETTINGS, pipIndexes(read([".pip/pip.conf", PIP_SETTINGS].flatMap(inHome))));
 }

@@ -1,10 +1,11 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { homedir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { readGitFile, temporaryFolderIn, userSettings } from "@tool-host/core";
 import { expandHome, makePrivateFolder } from "@tool-host/platform";
 import { orUndefined } from "@tool-host/protocol";
+import { PinnedFolder } from "../disk/pinned-folder.ts";
 import { outputOf, SYSTEM_ONLY } from "../processes/system-programs.ts";
 
 /** The part of the temporary folder that stands in for the home folder. */
@@ -42,6 +43,14 @@ export function makeTemporaryFolder(leaseFolder: string): string {
   mkdirSync(dirname(join(folder, STAND_IN, IGNORES)));
   writeFileSync(join(folder, STAND_IN, IGNORES), gitIgnores());
   return folder;
+}
+
+/** Adds a file to the stand-in for the home folder. A file tool may have put a link in its way, and then there is none. */
+export function addToStandIn(temporary: string, name: string, text: string, mode?: number): void {
+  const path = join(temporary, STAND_IN, name);
+  const write = (folder: PinnedFolder) =>
+    writeFileSync(folder.at(basename(path)), text, { mode, flag: "wx" });
+  orUndefined(() => PinnedFolder.open(dirname(path), { create: () => undefined }).use(write));
 }
 
 /** Go, for one, leaves folders that cannot be emptied as they are. */

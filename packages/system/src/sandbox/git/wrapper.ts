@@ -3,17 +3,14 @@
 //   before it meets its read-only folder.
 // - `git worktree remove` of a protected worktree, which would lose its files and index before git met a mount.
 // That is a courtesy: nothing that gets past it can change a protected file.
-import { writeFileSync } from "node:fs";
-import { basename, join } from "node:path";
-import { orUndefined } from "@tool-host/protocol";
-import { PinnedFolder } from "../../disk/pinned-folder.ts";
+import { basename } from "node:path";
 import type { Launch } from "../../processes/child.ts";
 import { findProgram } from "../../processes/shell.ts";
 import type { SandboxView } from "../layers.ts";
-import { STAND_IN } from "../temporary-folder.ts";
+import { addToStandIn, STAND_IN } from "../temporary-folder.ts";
 import { ALLOWED_NAMES } from "./allowed-settings.ts";
 
-const FOLDER = `${STAND_IN}/.git-wrapper`;
+const FOLDER = ".git-wrapper";
 
 const SCRIPT = `#!/bin/sh
 set -f; IFS=:; rest=
@@ -52,16 +49,13 @@ esac
 exec git "$@"
 `;
 
-/** A file tool may have put a link in its way by now. Then there is no wrapper. */
 export function installGitWrapper(temporary: string, { folder, env }: Launch): void {
-  if (findProgram("git", folder, env) === undefined) return;
-  const write = (own: PinnedFolder) => writeFileSync(own.at("git"), SCRIPT, { mode: 0o755, flag: "wx" });
-  orUndefined(() => PinnedFolder.open(join(temporary, FOLDER), { create: () => undefined }).use(write));
+  if (findProgram("git", folder, env) !== undefined) addToStandIn(temporary, `${FOLDER}/git`, SCRIPT, 0o755);
 }
 
 export function withGitWrapper(launch: Launch, { layers }: SandboxView): Launch {
   const { PATH } = launch.env;
   const isNeeded = layers.some(({ link, path }) => link !== undefined || basename(path) === "commondir");
   if (PATH === undefined || !isNeeded || process.platform !== "linux") return launch;
-  return { ...launch, env: { ...launch.env, PATH: `/tmp/${FOLDER}:${PATH}` } };
+  return { ...launch, env: { ...launch.env, PATH: `/tmp/${STAND_IN}/${FOLDER}:${PATH}` } };
 }

@@ -1,5 +1,6 @@
 import type { Language } from "@tool-host/core";
-import type { PairingView, View } from "./view.ts";
+import type { View } from "./view.ts";
+import type { PairingView } from "./view/sharing.ts";
 
 /** How things stand, as the tray shows them. Names and summaries come from the other side, and are only ever text. */
 export interface TrayStatus extends Pick<View, "state" | "paused" | "visitors"> {

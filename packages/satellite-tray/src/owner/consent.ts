@@ -1,6 +1,8 @@
 import { acceptInvite, examineInvite, type HostState, type Offer, toWorkspace } from "@tool-host/host";
 import { hasCode, randomId, toFailure, ToolHostError } from "@tool-host/protocol";
-import type { Invitation, Problem, Requests } from "../view.ts";
+import type { Requests } from "../view.ts";
+import type { Invitation } from "../view/invites.ts";
+import type { Problem } from "../view/problems.ts";
 import { withFolder } from "./folders.ts";
 
 const MAX_OFFERS = 8;

@@ -5,7 +5,9 @@ import { basename, dirname, join, resolve } from "node:path";
 import { choosePairing, type HostState, isVast } from "@tool-host/host";
 import { expandHome, fileError, openWithDesktop } from "@tool-host/platform";
 import { systemCode, ToolHostError } from "@tool-host/protocol";
-import type { Folder, FolderChoice, FolderListing, Requests } from "../view.ts";
+import type { Requests } from "../view.ts";
+import type { Folder } from "../view/common.ts";
+import type { FolderChoice, FolderListing } from "../view/sharing.ts";
 
 const MAX_FOLDERS = 500;
 /** What some system does not take in a folder's name. */

@@ -1,5 +1,5 @@
 import { auditEntries, type AuditEntry, historyRow, type HostState } from "@tool-host/host";
-import type { ActivityEntry } from "../view.ts";
+import type { ActivityEntry } from "../view/history.ts";
 
 const MAX_ACTIVITIES = 200;
 /** Thousands of usual entries. The whole log would take minutes to read. */

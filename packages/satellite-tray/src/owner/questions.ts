@@ -1,7 +1,8 @@
 import type { Card, Waiting } from "@tool-host/core";
 import type { Host, HostState } from "@tool-host/host";
 import { orUndefined, ToolHostError } from "@tool-host/protocol";
-import type { QuestionView, Requests } from "../view.ts";
+import type { Requests } from "../view.ts";
+import type { QuestionView } from "../view/questions.ts";
 
 const MAX_DETAIL_CHARACTERS = 200_000;
 const MAX_HEADLINE_CHARACTERS = 1_000;

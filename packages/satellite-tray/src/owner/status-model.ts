@@ -1,30 +1,19 @@
-import { effectKinds } from "@tool-host/capabilities";
-import { isLive, ruleWarning } from "@tool-host/core";
 import { type Host, type HostState, hostStatus, lastingApprovals } from "@tool-host/host";
 import { StateFile } from "@tool-host/platform";
 import { Changes, messageOf, orUndefined, within } from "@tool-host/protocol";
 import type { TrayStatus } from "../controls.ts";
 import { besideHost } from "../instance.ts";
 import { systemLanguage } from "../tray/words.ts";
-import { Preferences, type Reply, type Requests, type RuleView, type View } from "../view.ts";
+import { Preferences, type Reply, type Requests, type View } from "../view.ts";
 import { Consent } from "./consent.ts";
 import { ActivityFeed } from "./history.ts";
 import { Questions } from "./questions.ts";
+import { listRules, RULE_KINDS } from "./rules.ts";
 import { listVisits } from "./visits.ts";
 
 /** Most changes announce themselves. This catches commands that end, rules that expire and files edited by hand. */
 const LOOK_AGAIN_MS = 1_000;
 const LONGEST_WAIT_MS = 25_000;
-
-export const RULE_KINDS: View["ruleKinds"] = [
-  { kind: "command", label: { en: "Commands that begin with", zh: "命令开头为" }, example: "git status" },
-  { kind: "path", label: { en: "Files that match", zh: "文件匹配" }, example: "private/**" },
-  { kind: "tool", label: { en: "The tool", zh: "工具" } },
-  { kind: "group", label: { en: "Tools in the group", zh: "工具组" } },
-  ...effectKinds.flatMap(({ kind, rules }) =>
-    rules ? { kind, label: rules.label, example: rules.example, uses: rules.uses } : [],
-  ),
-];
 
 /** How things stand, kept up to date for the window and the tray. */
 export class StatusModel {
@@ -139,23 +128,11 @@ export class StatusModel {
       invitation: this.consent.current(),
       inviteProblem: this.consent.problem,
       pairings: status.pairings,
-      rules: orUndefined(() => this.rules()) ?? [],
+      rules: orUndefined(() => listRules(this.state)) ?? [],
       ruleKinds: RULE_KINDS,
       approved: orUndefined(() => lastingApprovals(this.state)) ?? [],
       history: this.history.list(),
       visits: orUndefined(() => listVisits(this.state)) ?? [],
     };
-  }
-
-  private rules(): RuleView[] {
-    return this.state
-      .rules()
-      .filter((rule) => isLive(rule, Date.now()))
-      .map((rule) => ({
-        ...rule,
-        raw: rule.match,
-        agent: this.state.agentOf(rule.pairing),
-        allowsEverything: ruleWarning(rule) !== undefined,
-      }));
   }
 }

@@ -1,7 +1,9 @@
 import { existsSync } from "node:fs";
 import type { HostState } from "@tool-host/host";
 import { loadSnapshots, type PathChange, SnapshotDirectory } from "@tool-host/snapshots";
-import type { ChangeView, Reply, Requests, VisitView } from "../view.ts";
+import type { Reply, Requests } from "../view.ts";
+import type { ActionsOf } from "../view/common.ts";
+import type { ChangeView, VISIT_REQUESTS, VisitReplies, VisitView } from "../view/visits.ts";
 
 const MAX_VISITS = 50;
 const LISTING = { fold: true, limit: 200 };
@@ -47,7 +49,7 @@ async function prepare(state: HostState, { folder, id, path, unticked, picked }:
 
 const toView = (change: PathChange): ChangeView => ({ ...change, raw: change.path });
 
-export async function previewUndo(state: HostState, request: Requests["changes"]): Promise<Reply<"changes">> {
+async function previewUndo(state: HostState, request: Requests["changes"]): Promise<Reply<"changes">> {
   const { snapshots, asked } = await prepare(state, request);
   const { changes, verdicts, more, isBusy, plan, commits } = await snapshots.previewRestore(state, asked);
   return {
@@ -60,7 +62,7 @@ export async function previewUndo(state: HostState, request: Requests["changes"]
   };
 }
 
-export async function diffOf(state: HostState, request: Requests["diff"]): Promise<Reply<"diff">> {
+async function diffOf(state: HostState, request: Requests["diff"]): Promise<Reply<"diff">> {
   const { snapshots, asked } = await prepare(state, request);
   const { changes } = await snapshots.diffSnapshots(state, { ...asked, patch: true });
   const { diff, noDiff } = changes.find(({ path }) => path === request.path.raw) ?? {};
@@ -74,9 +76,15 @@ export async function diffOf(state: HostState, request: Requests["diff"]): Promi
   };
 }
 
-export async function undo(state: HostState, request: Requests["undo"]): Promise<Reply<"undo">> {
+async function undo(state: HostState, request: Requests["undo"]): Promise<Reply<"undo">> {
   const { snapshots, asked } = await prepare(state, request);
   const { changes, verdicts, safety } = await snapshots.restore(state, { ...asked, plan: request.plan });
   const failures = changes.filter(({ verdict }) => verdict === "failed").map(toView);
   return { isChanged: safety === undefined, restored: verdicts.restore, failed: verdicts.failed, failures };
 }
+
+export const visitActions = (state: HostState): ActionsOf<typeof VISIT_REQUESTS, VisitReplies> => ({
+  changes: (request) => previewUndo(state, request),
+  diff: (request) => diffOf(state, request),
+  undo: (request) => undo(state, request),
+});

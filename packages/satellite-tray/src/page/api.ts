@@ -1,4 +1,5 @@
-import type { Problem, Reply, Requests, View } from "../view.ts";
+import type { Reply, Requests, View } from "../view.ts";
+import type { Problem } from "../view/problems.ts";
 
 const HIDDEN_POLL_MS = 2_000;
 

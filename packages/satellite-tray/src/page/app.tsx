@@ -1,15 +1,20 @@
 import { render } from "preact";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
-import type { Preferences, Problem, View } from "../view.ts";
+import type { Preferences, View } from "../view.ts";
+import type { Problem } from "../view/problems.ts";
 import { ask, enter, follow } from "./api.ts";
-import { Button, Dialog, ProblemNote, ReportContext, Select, useAttempt } from "./parts/controls.tsx";
-import { SandboxContext } from "./parts/mode-choice.tsx";
-import { Changes } from "./screens/changes.tsx";
-import { Consent } from "./screens/invite.tsx";
-import { History, Overview } from "./screens/overview.tsx";
-import { Rules } from "./screens/rules.tsx";
-import { Sharing } from "./screens/sharing.tsx";
-import { setLanguage, words } from "./words/index.ts";
+import { Button, Dialog, ReportContext, Select, useAttempt } from "./parts/controls.tsx";
+import { SandboxContext } from "./sharing/mode-choice.tsx";
+import { Changes } from "./changes/screen.tsx";
+import { Consent } from "./invite/screen.tsx";
+import { History } from "./history/screen.tsx";
+import { Overview } from "./overview/screen.tsx";
+import { Rules } from "./rules/screen.tsx";
+import { Sharing } from "./sharing/screen.tsx";
+import { language, setLanguage } from "./language.ts";
+import { common } from "./parts/words.ts";
+import { words } from "./words.ts";
+import { ProblemNote } from "./problems/note.tsx";
 
 const TABS = ["home", "changes", "sharing", "rules", "history", "invite"] as const;
 
@@ -49,7 +54,7 @@ function Footer({ preferences }: { preferences: Preferences }) {
       <label class="field">
         {words.languageLabel}
         <select
-          value={words.language}
+          value={language}
           onChange={({ currentTarget: { value } }) => prefer({ language: value === "zh" ? "zh" : "en" })}
         >
           <option value="en" lang="en">
@@ -106,7 +111,7 @@ function Screens({ view, openedFor }: { view: View; openedFor: URLSearchParams }
         <nav aria-label={words.sections}>
           {TABS.filter((each) => each !== "invite" || invitation).map((each) => (
             <button type="button" aria-current={each === tab && "page"} onClick={() => go({ tab: each })}>
-              {words.tabs[each]}
+              {common.tabs[each]}
               {each === "home" && count > 0 && <span class="count">{count}</span>}
               {each === "invite" && <span class="count">1</span>}
             </button>
@@ -169,7 +174,7 @@ function App({ openedFor }: { openedFor: URLSearchParams }) {
       {live && problem && (
         <aside class="toast row">
           <ProblemNote problem={problem} />
-          <Button act={() => setProblem(undefined)}>{words.close}</Button>
+          <Button act={() => setProblem(undefined)}>{common.close}</Button>
         </aside>
       )}
     </ReportContext.Provider>

@@ -1,8 +1,9 @@
 import { type ComponentChildren, createContext, type RenderableProps } from "preact";
 import { useContext, useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { Problem } from "../../view.ts";
+import type { Problem } from "../../view/problems.ts";
 import { toProblem } from "../api.ts";
-import { words } from "../words/index.ts";
+import { ProblemNote } from "../problems/note.tsx";
+import { common } from "./words.ts";
 
 /** Shows a problem where it moves nothing: over the page, or inside the open dialog. */
 export const ReportContext = createContext<(problem: Problem | undefined) => void>(() => undefined);
@@ -123,21 +124,6 @@ export const Alert = ({ children }: RenderableProps<object>) => (
   </p>
 );
 
-/** The owner's language says what to do; the program's own sentence is for whoever helps them. */
-export function ProblemNote({ problem }: { problem: Problem | undefined }) {
-  if (!problem) return null;
-  const advice = words.problems.get(problem.code);
-  return (
-    <div class="problem" role="alert">
-      {advice ?? words.otherProblem}
-      <details open={advice === undefined}>
-        <summary>{words.technical}</summary>
-        <small lang="en">{problem.message}</small>
-      </details>
-    </div>
-  );
-}
-
 export const STAY = Symbol("stay");
 
 interface DialogProps {
@@ -162,7 +148,7 @@ export function Dialog({ title, verb, look = "primary", confirm, onClose, childr
         {children}
         <ProblemNote problem={problem} />
         <div class="buttons end">
-          <Button act={close}>{words.cancel}</Button>
+          <Button act={close}>{common.cancel}</Button>
           <Button
             look={look}
             idle={!confirm}

@@ -1,4 +1,4 @@
-import { words } from "../words/index.ts";
+import { common } from "./words.ts";
 
 const LINE_LOOKS = new Map([
   ["+", "added"],
@@ -8,7 +8,7 @@ const LINE_LOOKS = new Map([
 ]);
 
 export function DiffLines({ diff }: { diff: string }) {
-  const marks: Record<string, string> = { "@": "⋯", "\\": words.noLastEnding };
+  const marks: Record<string, string> = { "@": "⋯", "\\": common.noLastEnding };
   return (
     <pre class="diff">
       {diff.split("\n").map((line) => (

@@ -1,8 +1,11 @@
 import { useState } from "preact/hooks";
-import type { ApprovalList, RuleView, View } from "../../view.ts";
+import type { View } from "../../view.ts";
+import type { ApprovalList, RuleView } from "../../view/rules.ts";
 import { ask } from "../api.ts";
 import { Button, Form, Select } from "../parts/controls.tsx";
-import { formatTime, words } from "../words/index.ts";
+import { formatTime, language } from "../language.ts";
+import { common } from "../parts/words.ts";
+import { words } from "./words.ts";
 
 function RuleRow({ rule, about }: { rule: RuleView; about?: View["ruleKinds"][number] }) {
   const { kind, raw, match, access, use, decision, expiresAt, allowsEverything, pairing, agent, exact } =
@@ -11,17 +14,17 @@ function RuleRow({ rule, about }: { rule: RuleView; about?: View["ruleKinds"][nu
     pairing && (agent === undefined ? words.forNobody : words.onlyFor(agent)),
     exact && words.onlyIn(exact.folder),
     access && words.accesses[access],
-    use && words.onlyFor(about?.uses?.[use]?.[words.language] ?? use),
+    use && words.onlyFor(about?.uses?.[use]?.[language] ?? use),
     expiresAt && words.until(formatTime(expiresAt)),
   ].filter(Boolean);
   return (
     <li class="row">
       <p>
-        {exact ? words.exactCommand : about?.label[words.language]} <code>{match}</code>
+        {exact ? words.exactCommand : about?.label[language]} <code>{match}</code>
         <small>{limits.join(" · ")}</small>
         {allowsEverything && <small class="caution">{words.allowsEverything}</small>}
       </p>
-      <span class={`tag ${decision === "allow" ? "good" : "warn"}`}>{words.decisions[decision]}</span>
+      <span class={`tag ${decision === "allow" ? "good" : "warn"}`}>{common.decisions[decision]}</span>
       <Button
         label={`${words.remove} ${match}`}
         act={() => ask("removeRule", { kind, raw, access, use, pairing, expiresAt })}
@@ -38,7 +41,7 @@ function NewRule({ pairings, ruleKinds }: Pick<View, "pairings" | "ruleKinds">) 
   const [decision, setDecision] = useState<RuleView["decision"]>("deny");
   const [pairing, setPairing] = useState("");
   const addable = ruleKinds.filter(({ example }) => example !== undefined);
-  const kinds = Object.fromEntries(addable.map(({ kind, label }) => [kind, label[words.language]]));
+  const kinds = Object.fromEntries(addable.map(({ kind, label }) => [kind, label[language]]));
   const agents = {
     "": words.allAssistants,
     ...Object.fromEntries(pairings.map(({ id, name }) => [id, name])),
@@ -60,7 +63,7 @@ function NewRule({ pairings, ruleKinds }: Pick<View, "pairings" | "ruleKinds">) 
             onInput={({ currentTarget }) => setMatch(currentTarget.value)}
           />
         </label>
-        <Select label={words.ruleThen} value={decision} options={words.decisions} choose={setDecision} />
+        <Select label={words.ruleThen} value={decision} options={common.decisions} choose={setDecision} />
         {(pairings.length > 1 || pairing !== "") && (
           <Select<string> label={words.ruleFor} value={pairing} options={agents} choose={setPairing} />
         )}
@@ -73,7 +76,7 @@ function Approvals({ capability, title, approvals }: ApprovalList) {
   if (approvals.length === 0) return null;
   return (
     <section>
-      <h2>{title[words.language]}</h2>
+      <h2>{title[language]}</h2>
       <ul class="card list">
         {approvals.map(({ id, agent, name, detail }) => (
           <li key={agent + id} class="row">
@@ -99,7 +102,7 @@ export function Rules({ rules, ruleKinds, approved, pairings }: View) {
   return (
     <>
       <section>
-        <h2>{words.tabs.rules}</h2>
+        <h2>{common.tabs.rules}</h2>
         <p class="muted">{words.rulesNote}</p>
         {rules.length === 0 ? (
           <p class="card empty muted">{words.noRules}</p>

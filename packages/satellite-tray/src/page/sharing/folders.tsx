@@ -1,9 +1,9 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { FolderChoice, FolderListing, PairingView } from "../../view.ts";
+import type { FolderChoice, FolderListing, PairingView } from "../../view/sharing.ts";
 import { ask } from "../api.ts";
-import { words } from "../words/index.ts";
-import { Alert, Button, Choice, useAttempt } from "./controls.tsx";
+import { words } from "./words.ts";
+import { Alert, Button, Choice, useAttempt } from "../parts/controls.tsx";
 
 interface BrowserProps {
   listing: FolderListing;

@@ -1,8 +1,10 @@
 import { createContext } from "preact";
 import { useContext, useId } from "preact/hooks";
-import type { PairingView, View } from "../../view.ts";
-import { words } from "../words/index.ts";
-import { Alert, Choice } from "./controls.tsx";
+import type { View } from "../../view.ts";
+import type { PairingView } from "../../view/sharing.ts";
+import { language } from "../language.ts";
+import { words } from "./words.ts";
+import { Alert, Choice } from "../parts/controls.tsx";
 
 export const SandboxContext = createContext<Pick<View, "sandboxProblem" | "recommendedMode">>({
   recommendedMode: "workspace",
@@ -16,14 +18,14 @@ export const useRecommendedMode = (): Mode => useContext(SandboxContext).recomme
 export function NoSandbox({ mode }: { mode: Mode }) {
   const problem = useContext(SandboxContext).sandboxProblem;
   if (mode !== "sandbox" || problem === undefined) return null;
-  return <Alert>{words.noSandbox(problem[words.language])}</Alert>;
+  return <Alert>{words.noSandbox(problem[language])}</Alert>;
 }
 
 export function ModeChoice({ mode, choose }: { mode: Mode; choose: (mode: Mode) => void }) {
   const group = useId();
   const { sandboxProblem: problem, recommendedMode: recommended } = useContext(SandboxContext);
   const texts = { ...words.modes };
-  if (problem) texts.sandbox = texts.sandbox.with(1, words.sandboxMissing(problem[words.language]));
+  if (problem) texts.sandbox = texts.sandbox.with(1, words.sandboxMissing(problem[language]));
   return (
     <fieldset>
       <legend>{words.whichMode}</legend>

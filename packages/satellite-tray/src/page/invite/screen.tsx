@@ -1,10 +1,15 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { FolderChoice, Invitation, Problem } from "../../view.ts";
+import type { Invitation } from "../../view/invites.ts";
+import type { Problem } from "../../view/problems.ts";
+import type { FolderChoice } from "../../view/sharing.ts";
 import { ask } from "../api.ts";
-import { Button, Form, ProblemNote, useArmed } from "../parts/controls.tsx";
-import { FolderPicker } from "../parts/folders.tsx";
-import { ModeChoice, useRecommendedMode } from "../parts/mode-choice.tsx";
-import { formatTime, words } from "../words/index.ts";
+import { Button, Form, useArmed } from "../parts/controls.tsx";
+import { FolderPicker } from "../sharing/folders.tsx";
+import { ModeChoice, useRecommendedMode } from "../sharing/mode-choice.tsx";
+import { formatTime } from "../language.ts";
+import { common } from "../parts/words.ts";
+import { words } from "./words.ts";
+import { ProblemNote } from "../problems/note.tsx";
 
 export function InviteForm({ problem, focused }: { problem: Problem | undefined; focused: boolean }) {
   const input = useRef<HTMLInputElement>(null);
@@ -34,7 +39,7 @@ export function InviteForm({ problem, focused }: { problem: Problem | undefined;
       {problem && (
         <div class="row">
           <ProblemNote problem={problem} />
-          <Button act={() => ask("dismissInviteProblem", {})}>{words.close}</Button>
+          <Button act={() => ask("dismissInviteProblem", {})}>{common.close}</Button>
         </div>
       )}
     </div>
@@ -64,13 +69,13 @@ export function Consent({ id, name, hub, code, expiresAt, replaces }: Invitation
       </h1>
       <p class="muted">{words.consentLead}</p>
       <dl class="facts">
-        <dt>{words.from}</dt>
+        <dt>{common.from}</dt>
         <dd>
           <bdi>{hub}</bdi>
         </dd>
         <dt>{words.validUntil}</dt>
         <dd>{formatTime(expiresAt)}</dd>
-        <dt>{words.code}</dt>
+        <dt>{common.code}</dt>
         <dd>
           <strong class="code">{code}</strong>
           <small>{words.codeNote}</small>
@@ -85,7 +90,7 @@ export function Consent({ id, name, hub, code, expiresAt, replaces }: Invitation
       <ModeChoice mode={mode} choose={setMode} />
       <div class="buttons end">
         <small>{words.storesNothing}</small>
-        <Button act={() => ask("decline", { id })}>{words.decline}</Button>
+        <Button act={() => ask("decline", { id })}>{common.decline}</Button>
         <Button
           look="primary"
           idle={!armed || !folder}

@@ -1,11 +1,13 @@
 import { useState } from "preact/hooks";
-import type { FolderChoice, PairingView, View } from "../../view.ts";
+import type { View } from "../../view.ts";
+import type { FolderChoice, PairingView } from "../../view/sharing.ts";
 import { ask } from "../api.ts";
 import { Alert, Button, Dialog } from "../parts/controls.tsx";
-import { FolderPicker, SharedFolder } from "../parts/folders.tsx";
-import { ModeChoice, NoSandbox, useRecommendedMode } from "../parts/mode-choice.tsx";
-import { words } from "../words/index.ts";
-import { InviteForm } from "./invite.tsx";
+import { FolderPicker, SharedFolder } from "./folders.tsx";
+import { ModeChoice, NoSandbox, useRecommendedMode } from "./mode-choice.tsx";
+import { common } from "../parts/words.ts";
+import { words } from "./words.ts";
+import { InviteForm } from "../invite/screen.tsx";
 
 interface PairingDialogProps {
   pairing: PairingView;
@@ -77,11 +79,11 @@ function PairingCard({ revoking, ...about }: Omit<PairingDialogProps, "onClose">
         <span class={`tag ${online ? "good" : "warn"}`}>{online ? words.online : words.offline}</span>
       </div>
       <dl class="facts">
-        <dt>{words.from}</dt>
+        <dt>{common.from}</dt>
         <dd>
           <bdi>{hub}</bdi>
         </dd>
-        <dt>{words.code}</dt>
+        <dt>{common.code}</dt>
         <dd class="code">{code}</dd>
       </dl>
       <h3 class="label">{words.whichMode}</h3>

@@ -1,9 +1,11 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { QuestionView } from "../../view.ts";
+import type { QuestionView } from "../../view/questions.ts";
 import { ask } from "../api.ts";
-import { words } from "../words/index.ts";
-import { Button, useArmed } from "./controls.tsx";
-import { DiffLines } from "./diff.tsx";
+import { language } from "../language.ts";
+import { common } from "../parts/words.ts";
+import { words } from "./words.ts";
+import { Button, useArmed } from "../parts/controls.tsx";
+import { DiffLines } from "../parts/diff.tsx";
 
 const DAY_SECONDS = 24 * 60 * 60;
 
@@ -23,7 +25,6 @@ function useCountdown(until: string): string | undefined {
 }
 
 function Properties({ intro, properties }: NonNullable<QuestionView["lasting"]>) {
-  const { language } = words;
   return (
     <>
       <p>{intro[language]}</p>
@@ -47,7 +48,7 @@ function Diff({ against, diff, more }: NonNullable<QuestionView["preview"]>) {
     <>
       <DiffLines diff={diff} />
       <small>
-        {words.against[against]} {more > 0 && <strong>{words.moreLines(more)}</strong>}
+        {words.against[against]} {more > 0 && <strong>{common.moreLines(more)}</strong>}
       </small>
     </>
   );
@@ -59,7 +60,6 @@ function QuestionCard({ question, over, place }: { question: QuestionView; over:
   const { cautions, choices, details, reasons } = question;
   const [armed, timeLeft] = [useArmed(place), useCountdown(question.expiresAt)];
   const answer = (answer: string) => () => ask("answer", { id, answer });
-  const { language } = words;
   const subject = command ?? summary?.[language];
   return (
     <article class={`card question ${over ? "over" : ""}`} aria-labelledby={`question-${id}`}>
@@ -97,7 +97,7 @@ function QuestionCard({ question, over, place }: { question: QuestionView; over:
       {cautions.length > 0 && <p class="caution">{cautions.map((each) => each[language]).join(" ")}</p>}
       <div class="buttons">
         <Button idle={over} act={answer("decline")}>
-          {words.decline}
+          {common.decline}
         </Button>
         <Button look="primary" idle={over || !armed} act={answer("once")}>
           {lasting?.allow[language] ?? words.allowOnce}
@@ -113,7 +113,7 @@ function QuestionCard({ question, over, place }: { question: QuestionView; over:
       ))}
       {lasting && <small>{lasting.note[language]}</small>}
       <details>
-        <summary>{words.technical}</summary>
+        <summary>{common.technical}</summary>
         <pre lang="en">{[...reasons, ...details.map(({ name, text }) => `${name}: ${text}`)].join("\n")}</pre>
       </details>
     </article>

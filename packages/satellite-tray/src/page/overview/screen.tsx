@@ -1,11 +1,14 @@
 import { useState } from "preact/hooks";
-import type { ActivityEntry, JobView, View } from "../../view.ts";
+import type { JobView, View } from "../../view.ts";
 import { ask } from "../api.ts";
-import { Button, Dialog, ProblemNote } from "../parts/controls.tsx";
-import { SharedFolder } from "../parts/folders.tsx";
-import { Questions } from "../parts/questions.tsx";
-import { formatTime, words } from "../words/index.ts";
-import { Welcome } from "./invite.tsx";
+import { Button, Dialog } from "../parts/controls.tsx";
+import { SharedFolder } from "../sharing/folders.tsx";
+import { Questions } from "../questions/questions.tsx";
+import { formatTime } from "../language.ts";
+import { words } from "./words.ts";
+import { ProblemNote } from "../problems/note.tsx";
+import { ActivityList } from "../history/screen.tsx";
+import { Welcome } from "../invite/screen.tsx";
 
 const RECENT_ACTIVITIES = 5;
 
@@ -48,16 +51,6 @@ export function Overview({ view }: { view: View }) {
         </section>
       )}
     </>
-  );
-}
-
-export function History({ view }: { view: View }) {
-  return (
-    <section>
-      <h2>{words.tabs.history}</h2>
-      <p class="muted">{words.historyNote}</p>
-      <ActivityList activities={view.history} />
-    </section>
   );
 }
 
@@ -127,38 +120,5 @@ function Jobs({ jobs }: { jobs: JobView[] }) {
         </Dialog>
       )}
     </>
-  );
-}
-
-function ActivityList({ activities }: { activities: ActivityEntry[] }) {
-  if (activities.length === 0) return <p class="card empty muted">{words.noHistory}</p>;
-  return (
-    <ol class="card list">
-      {activities.map(({ key, time, agent, title, subject, outcome, approved, decision }) => (
-        <li key={key} class="row">
-          <time dateTime={time}>{formatTime(time)}</time>
-          <p>
-            {title[words.language]}{" "}
-            {agent !== undefined && (
-              <span class="muted">
-                · <bdi>{agent}</bdi>
-              </span>
-            )}
-            {subject && (
-              <small class="subject">
-                <bdi>{typeof subject === "object" ? subject[words.language] : subject}</bdi>
-              </small>
-            )}
-          </p>
-          {decision && <span class="tag">{words.decisions[decision]}</span>}
-          {approved && <span class="tag">{words.approved}</span>}
-          {outcome !== undefined && (
-            <span class={`tag ${["ok", "running", "started"].includes(outcome) ? "good" : "warn"}`}>
-              {words.outcomes.get(outcome) ?? words.failed}
-            </span>
-          )}
-        </li>
-      ))}
-    </ol>
   );
 }

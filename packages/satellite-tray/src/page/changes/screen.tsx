@@ -1,10 +1,15 @@
 import type { ComponentChildren } from "preact";
 import { useEffect, useState } from "preact/hooks";
-import type { ChangeView, Problem, Reply, Requests, VisitView } from "../../view.ts";
+import type { Reply, Requests } from "../../view.ts";
+import type { Problem } from "../../view/problems.ts";
+import type { ChangeView, VisitView } from "../../view/visits.ts";
 import { ask, toProblem } from "../api.ts";
-import { Alert, Button, Dialog, ProblemNote, STAY } from "../parts/controls.tsx";
+import { Alert, Button, Dialog, STAY } from "../parts/controls.tsx";
 import { DiffLines } from "../parts/diff.tsx";
-import { formatTime, words } from "../words/index.ts";
+import { formatTime } from "../language.ts";
+import { common } from "../parts/words.ts";
+import { words } from "./words.ts";
+import { ProblemNote } from "../problems/note.tsx";
 
 type Request = Requests["changes"];
 type UndoChoice = { request: Request; isReversal?: boolean; dropsLater?: boolean };
@@ -179,7 +184,7 @@ function FileChange({ request, change, choose }: VisitProps & { change: ChangeVi
             ) : (
               <DiffLines diff={diff} />
             )}
-            {more > 0 && <small>{words.moreLines(more)}</small>}
+            {more > 0 && <small>{common.moreLines(more)}</small>}
           </>
         )}
       </Awaited>
@@ -259,7 +264,7 @@ function VisitCard(visit: VisitView) {
 export function Changes({ visits }: { visits: VisitView[] }) {
   return (
     <section>
-      <h2>{words.tabs.changes}</h2>
+      <h2>{common.tabs.changes}</h2>
       <p class="muted">{words.undo.note}</p>
       {visits.length === 0 && <p class="card empty muted">{words.undo.noVisits}</p>}
       {visits.map((visit) => (

@@ -1,0 +1,36 @@
+import { defineWords } from "../language.ts";
+
+export const words = defineWords(
+  {
+    now: "Working now",
+    worksIn: "in",
+    nothingRuns: "No command is running.",
+    jobs: "Jobs",
+    jobsNote: "These commands keep running when the assistant has left, and if you pause or quit.",
+    since: (time: string) => `since ${time}`,
+    endJob: "End",
+    endJobTitle: "End this job?",
+    endJobText: "It stops at once, and work that it has not saved is lost.",
+    recent: "Recent activity",
+    firstSteps: "What to do next",
+    compareCode: "Check that the person who invited you sees this code:",
+    ifCodeDiffers: "If theirs differs, revoke access under Sharing.",
+    fillFolder: "Put what the assistant should work on in this folder.",
+  },
+  {
+    now: "正在进行",
+    worksIn: "位于",
+    nothingRuns: "没有正在运行的命令。",
+    jobs: "后台任务",
+    jobsNote: "助手离开后，或者你暂停、退出时，这些命令仍会继续运行。",
+    since: (time) => `开始于 ${time}`,
+    endJob: "结束",
+    endJobTitle: "结束这个任务？",
+    endJobText: "它会立即停止，尚未保存的工作将会丢失。",
+    recent: "最近活动",
+    firstSteps: "接下来",
+    compareCode: "请确认邀请你的人看到的也是这个核对码：",
+    ifCodeDiffers: "如果两边不一致，请在“共享”中撤销访问权限。",
+    fillFolder: "把需要助手处理的内容放进这个文件夹。",
+  },
+);

@@ -1,0 +1,20 @@
+import * as z from "zod";
+import { Mode, Nothing, text } from "./common.ts";
+import { FolderChoice } from "./sharing.ts";
+
+export interface Invitation {
+  id: string;
+  name: string;
+  hub: string;
+  code: string;
+  expiresAt: string;
+  /** The folders of an earlier pairing that this one would replace. */
+  replaces?: string[];
+}
+
+export const INVITE_REQUESTS = {
+  examine: z.object({ link: text }),
+  allow: z.object({ id: text, folder: FolderChoice, mode: Mode }),
+  decline: z.object({ id: text }),
+  dismissInviteProblem: Nothing,
+};

@@ -1,0 +1,49 @@
+import * as z from "zod";
+import { type Folder, Mode, Raw, text } from "./common.ts";
+
+export interface PairingView {
+  id: string;
+  name: string;
+  code: string;
+  hub: string;
+  online: boolean;
+  mode: z.infer<typeof Mode>;
+  approver: "owner" | "agent";
+  workspaces: { id: string; path: string }[];
+}
+
+export interface FolderListing {
+  path: string;
+  raw: string;
+  vast: boolean;
+  parent?: Folder;
+  folders: Folder[];
+  /** How many folders are left out. */
+  more: number;
+}
+
+const OfPairing = z.object({ pairing: text });
+
+/** A folder that exists, or one to make in the home folder. `vast`: the owner has said that they mean all of such a one. */
+export const FolderChoice = z.union([
+  z.strictObject({ raw: text, vast: z.boolean().optional() }),
+  z.strictObject({ create: z.string() }),
+]);
+
+export type FolderChoice = z.infer<typeof FolderChoice>;
+
+export const SHARING_REQUESTS = {
+  browse: Raw.partial(),
+  propose: z.object({ name: text }),
+  share: OfPairing.extend({ folder: FolderChoice }),
+  unshare: OfPairing.extend({ workspace: text }),
+  openFolder: OfPairing.extend({ workspace: text }),
+  setMode: OfPairing.extend({ mode: Mode }),
+  askOwner: OfPairing,
+  revoke: OfPairing,
+};
+
+export interface SharingReplies {
+  browse: FolderListing;
+  propose: { name: string; inside: string };
+}

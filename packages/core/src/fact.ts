@@ -1,9 +1,13 @@
-/** A phrase in each language that an owner can choose. */
-export interface Words {
-  en: string;
-  zh: string;
-}
+import type { Words } from "@tool-host/protocol";
+
+export type { Words };
 export type Language = keyof Words;
+
+/** One after the other. Chinese puts no space between sentences. */
+export function sentences(...parts: (Words | false | undefined)[]): Words {
+  const said = parts.filter((part) => typeof part === "object");
+  return { en: said.map(({ en }) => en).join(" "), zh: said.map(({ zh }) => zh).join("") };
+}
 
 /**
  * Something that the product has found or is about to do. Programs go by `code` and `fields` alone: the words are for

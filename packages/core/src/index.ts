@@ -11,6 +11,7 @@ export * from "./calls/registry.ts";
 export * from "./calls/run-call.ts";
 export * from "./capability.ts";
 export type * from "./check.ts";
+export * from "./error-words.ts";
 export * from "./event.ts";
 export * from "./fact.ts";
 export * from "./git/config-file.ts";

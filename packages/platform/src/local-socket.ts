@@ -7,6 +7,7 @@ import { createInterface } from "node:readline";
 import {
   deferred,
   onAbort,
+  ownerWordsOf,
   parseJson,
   randomId,
   systemCode,
@@ -56,7 +57,11 @@ const MAX_SOCKET_PATH_BYTES = 100;
 /** An answer comes from the same user, and may gather what many peers sent within their own limits. */
 const UNLIMITED = { depth: Infinity, values: Infinity };
 
-const Line = z.object({ value: z.unknown().optional(), error: WireFailure.optional() });
+const Line = z.object({
+  value: z.unknown().optional(),
+  error: WireFailure.optional(),
+  explained: z.object({ en: z.string(), zh: z.string() }).optional(),
+});
 
 /**
  * Where the socket that `path` names really is. A long path needs a short stand-in. So does one on a network disk, where
@@ -147,7 +152,7 @@ function answer(socket: net.Socket, handle: LocalHandler): void {
     try {
       await handle(parseJson(line), (value, sent) => write({ value }, sent), left.signal);
     } catch (error) {
-      write({ error: toFailure(error) });
+      write({ error: toFailure(error), explained: ownerWordsOf(error) });
     }
     socket.end();
   };
@@ -173,8 +178,8 @@ export async function followLocal<T>(
     .on("error", () => undefined)
     .on("line", (text) => {
       try {
-        const { value, error } = Line.parse(parseJson(text, UNLIMITED));
-        if (error) throw ToolHostError.from(error);
+        const { value, error, explained } = Line.parse(parseJson(text, UNLIMITED));
+        if (error) throw ToolHostError.from(error).explained(explained);
         onValue(schema.parse(value));
       } catch (error) {
         done.reject(error);

@@ -63,6 +63,19 @@ export interface Failure {
   detail?: Record<string, unknown>;
 }
 
+/** A phrase in each language that an owner can choose. */
+export interface Words {
+  en: string;
+  zh: string;
+}
+
+/** Kept beside errors and failures and not in them, so that nothing which sends or prints one can pass these on. */
+const ownerWords = new WeakMap<object, Words>();
+
+/** What an error, or a failure made of it in this process, was `explained` with. */
+export const ownerWordsOf = (error: unknown): Words | undefined =>
+  typeof error === "object" && error !== null ? ownerWords.get(error) : undefined;
+
 /** An expected failure. Its message says what happened and what to do next. */
 export class ToolHostError extends Error {
   override readonly name = "ToolHostError";
@@ -76,7 +89,13 @@ export class ToolHostError extends Error {
   }
 
   static from(failure: Failure): ToolHostError {
-    return new ToolHostError(failure.code, failure.message, failure.detail);
+    return new ToolHostError(failure.code, failure.message, failure.detail).explained(ownerWordsOf(failure));
+  }
+
+  /** Says to this machine's owner what happened and what to do, with no command to type. No agent is sent it. */
+  explained(words: Words | undefined): this {
+    if (words) ownerWords.set(this, words);
+    return this;
   }
 }
 
@@ -117,7 +136,10 @@ export function toFailure(error: unknown): Failure {
   if (!(error instanceof ToolHostError))
     return { code: "Internal", message: messageOf(error), retryable: false };
   const { code, message, detail } = error;
-  return { code, message, retryable: RETRYABLE.has(code), ...(detail && { detail }) };
+  const failure = { code, message, retryable: RETRYABLE.has(code), ...(detail && { detail }) };
+  const words = ownerWordsOf(error);
+  if (words) ownerWords.set(failure, words);
+  return failure;
 }
 
 /** Why a signal was aborted: the reason that it carries if that is ours, else `Cancelled`. */

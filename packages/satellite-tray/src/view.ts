@@ -34,7 +34,7 @@ export interface View {
   /** Who is connected, and the commands that each is running. */
   visitors: { agent: string; workspace: string; running: string[] }[];
   preferences: Preferences;
-  problem?: string;
+  problem?: Problem;
   /** Why sandbox mode could confine nothing on this machine. */
   sandboxProblem?: Phrase;
   recommendedMode: z.infer<typeof Mode>;

@@ -29,6 +29,7 @@ export { addWorkspace, isVast, removeWorkspace, toWorkspace } from "./owner/work
 export { Host } from "./serving/host.ts";
 export { HostState } from "./state/host-state.ts";
 export { type Approver, APPROVERS, type Pairing } from "./state/pairing.ts";
+export { ownerLanguage, preferencesOf, systemLanguage } from "./state/preferences.ts";
 export { readPolicyFile } from "./owner/policy-file.ts";
 export { warningsAbout } from "./owner/rule-warnings.ts";
 

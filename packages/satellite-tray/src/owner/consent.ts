@@ -1,5 +1,6 @@
+import { explain } from "@tool-host/core";
 import { acceptInvite, examineInvite, type HostState, type Offer, toWorkspace } from "@tool-host/host";
-import { hasCode, randomId, toFailure, ToolHostError } from "@tool-host/protocol";
+import { hasCode, randomId, ToolHostError } from "@tool-host/protocol";
 import type { Requests } from "../view.ts";
 import type { Invitation } from "../view/invites.ts";
 import type { Problem } from "../view/problems.ts";
@@ -35,7 +36,7 @@ export class Consent {
           await examineInvite(offer.link);
         } catch (error) {
           const isDead = hasCode(error, "InviteInvalid") || Date.parse(offer.expiresAt) <= Date.now();
-          if (isDead && !this.accepting.has(id) && this.offers.delete(id)) this.problem = toFailure(error);
+          if (isDead && !this.accepting.has(id) && this.offers.delete(id)) this.problem = explain(error);
         }
       }),
     );
@@ -52,7 +53,7 @@ export class Consent {
       const doubtedAt = Math.min(Date.parse(offer.expiresAt), Date.now() + ASK_AGAIN_MS);
       this.offers.set(randomId(), { ...offer, link, doubtedAt });
     } catch (error) {
-      this.problem = toFailure(error);
+      this.problem = explain(error);
       throw error;
     }
   }

@@ -1,10 +1,16 @@
-import { type Host, type HostState, hostStatus, lastingApprovals } from "@tool-host/host";
-import { StateFile } from "@tool-host/platform";
+import { explain } from "@tool-host/core";
+import {
+  type Host,
+  type HostState,
+  hostStatus,
+  lastingApprovals,
+  preferencesOf,
+  systemLanguage,
+} from "@tool-host/host";
+import type { StateFile } from "@tool-host/platform";
 import { Changes, messageOf, orUndefined, within } from "@tool-host/protocol";
 import type { TrayStatus } from "../controls.ts";
-import { besideHost } from "../instance.ts";
-import { systemLanguage } from "../tray/words.ts";
-import { Preferences, type Reply, type Requests, type View } from "../view.ts";
+import type { Preferences, Reply, Requests, View } from "../view.ts";
 import { Consent } from "./consent.ts";
 import { ActivityFeed } from "./history.ts";
 import { Questions } from "./questions.ts";
@@ -55,8 +61,7 @@ export class StatusModel {
   ) {
     this.consent = new Consent(state);
     this.questions = new Questions(state, host.queue);
-    const format = { version: 1, schema: Preferences };
-    this.preferences = new StateFile(besideHost(state, "satellite.json"), format, () => ({}));
+    this.preferences = preferencesOf(state);
     const refresh = () => void this.refresh();
     host.queue.watch(refresh, isSeen);
     this.history
@@ -88,7 +93,7 @@ export class StatusModel {
     this.isQueued = true;
     return (this.looking = this.looking.then(async () => {
       this.isQueued = false;
-      const view = await this.look().catch((error: unknown) => ({ ...this.view, problem: messageOf(error) }));
+      const view = await this.look().catch((error: unknown) => ({ ...this.view, problem: explain(error) }));
       if (this.stopped.signal.aborted || JSON.stringify(view) === JSON.stringify(this.view)) return;
       this.view = view;
       this.version++;
@@ -109,7 +114,7 @@ export class StatusModel {
     return {
       state: status.state,
       paused: status.paused,
-      problem: status.problem,
+      problem: status.problem === undefined ? undefined : explain(new Error(status.problem)),
       sandboxProblem: this.state.sandboxProblem(),
       recommendedMode: this.state.recommendedMode(),
       preferences: orUndefined(() => this.preferences.read()) ?? {},

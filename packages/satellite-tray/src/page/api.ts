@@ -1,19 +1,17 @@
 import type { Reply, Requests, View } from "../view.ts";
 import type { Problem } from "../view/problems.ts";
+import { NO_ANSWER, PAGE_FAULT } from "./problems/words.ts";
 
 const HIDDEN_POLL_MS = 2_000;
 
-export class RequestError extends Error implements Problem {
-  constructor(
-    readonly code: string,
-    message: string,
-  ) {
-    super(message);
+export class RequestError extends Error {
+  constructor(readonly problem: Problem) {
+    super(problem.en);
   }
 }
 
 export const toProblem = (error: unknown): Problem =>
-  error instanceof RequestError ? error : { code: "Internal", message: String(error) };
+  error instanceof RequestError ? error.problem : { code: "Internal", ...PAGE_FAULT, report: String(error) };
 
 async function post(
   path: string,
@@ -22,9 +20,10 @@ async function post(
   signal?: AbortSignal,
 ): Promise<unknown> {
   const headers = { authorization, "content-type": "application/json" };
-  const response = await fetch(path, { method: "POST", headers, body: JSON.stringify(body), signal });
-  const { value, error } = (await response.json()) as { value?: unknown; error?: Partial<Problem> };
-  if (!response.ok) throw new RequestError(error?.code ?? "Internal", error?.message ?? response.statusText);
+  const { value, error } = await fetch(path, { method: "POST", headers, body: JSON.stringify(body), signal })
+    .then((response) => response.json() as Promise<{ value?: unknown; error?: Problem }>)
+    .catch(() => ({ value: undefined, error: { code: "NotConnected", ...NO_ANSWER } }));
+  if (error) throw new RequestError(error);
   return value;
 }
 
@@ -62,7 +61,7 @@ export async function follow(onView: (view: View) => void): Promise<"locked" | "
           setTimeout(wake, HIDDEN_POLL_MS);
         });
     } catch (error) {
-      if (error instanceof RequestError && error.code === "AuthenticationFailed") return "locked";
+      if (error instanceof RequestError && error.problem.code === "AuthenticationFailed") return "locked";
       if (!turned.signal.aborted) return "stopped";
     }
     turned.abort();

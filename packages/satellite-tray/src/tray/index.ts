@@ -1,3 +1,5 @@
+import { explain } from "@tool-host/core";
+import { systemLanguage } from "@tool-host/host";
 import { openLog, resolveHome, silentLog } from "@tool-host/platform";
 import { messageOf, within } from "@tool-host/protocol";
 import type { Controls } from "../controls.ts";
@@ -5,7 +7,7 @@ import { openFolder } from "../owner/folders.ts";
 import type { DesktopNotice, OnAction, TrayBackend } from "./backend.ts";
 import { type Menu, type MenuAction, menuOf } from "./menu.ts";
 import { Notifier } from "./notifier.ts";
-import { oneLine, systemLanguage, WORDS } from "./words.ts";
+import { oneLine, WORDS } from "./words.ts";
 
 export type Tray = Pick<TrayBackend, "hasIcon" | "close">;
 
@@ -63,7 +65,7 @@ async function runTray(controls: Controls, warn: (error: unknown) => void): Prom
       topic: "failure",
       state,
       title: WORDS[language].failed,
-      body: oneLine(messageOf(error), 240),
+      body: oneLine(explain(error)[language], 240),
     });
   }
 

@@ -1,9 +1,6 @@
 import type { Language } from "@tool-host/core";
 import { visible } from "@tool-host/protocol";
 
-export const systemLanguage = (): Language =>
-  Intl.DateTimeFormat().resolvedOptions().locale.startsWith("zh") ? "zh" : "en";
-
 /** Text from the other side as one short line, in which every character shows and none steers. */
 export function oneLine(text: string, most = 48): string {
   const characters = Array.from(visible(text.slice(0, most * 4)));

@@ -1,7 +1,8 @@
 import { readFile } from "node:fs/promises";
 import type { ServerResponse } from "node:http";
-import { toFailure, visible, visibleLines } from "@tool-host/protocol";
-import type { FastifyReply } from "fastify";
+import { explain, type Explanation } from "@tool-host/core";
+import { visible, visibleLines } from "@tool-host/protocol";
+import type { FastifyError, FastifyReply } from "fastify";
 import * as z from "zod";
 import { act, type Actions } from "./actions.ts";
 import { isOwnUser, WindowAuth } from "./auth.ts";
@@ -35,13 +36,13 @@ function shown(key: string, value: unknown): unknown {
 const send = (reply: FastifyReply, status: number, body: object) =>
   reply.code(status).type("application/json").send(JSON.stringify(body, shown));
 
-const refuse = (reply: FastifyReply, status: number) =>
-  send(reply, status, {
-    error: {
-      code: "AuthenticationFailed",
-      message: "Open this window from the tray icon, or with tool-host tray.",
-    },
-  });
+const LOCKED: Explanation = {
+  code: "AuthenticationFailed",
+  en: "Open this window from the tray icon, or by starting tool-host again.",
+  zh: "请通过托盘图标打开这个窗口，或再次启动 tool-host。",
+};
+
+const refuse = (reply: FastifyReply, status: number) => send(reply, status, { error: LOCKED });
 
 /** The time that a tab has to ask again after an answer. */
 const BETWEEN_MS = 1000;
@@ -91,6 +92,10 @@ export async function serveWindow(actions: Actions, settle: () => Promise<void>)
     const isOurs = headers.origin === origin || (headers.origin === undefined && method === "GET");
     if (`http://${headers.host ?? ""}` !== origin || !isOurs) await refuse(reply, 403);
   });
+  // What fails before an action runs, such as a request that is too large.
+  app.setErrorHandler((error: FastifyError, _, reply) =>
+    send(reply, error.statusCode ?? 500, { error: explain(error) }),
+  );
   for (const [path, [name, type]] of Object.entries(FILES)) {
     // Read now, because an upgrade may replace the files under a running satellite.
     const content = await readFile(new URL(name, import.meta.url));
@@ -110,7 +115,7 @@ export async function serveWindow(actions: Actions, settle: () => Promise<void>)
         // A view is long in coming, and its secret may have been withdrawn since.
         return await (auth.admits(headers.authorization) ? send(reply, 200, { value }) : refuse(reply, 401));
       } catch (error) {
-        return send(reply, 400, { error: toFailure(error) });
+        return send(reply, 400, { error: explain(error) });
       }
     });
   }

@@ -20,7 +20,7 @@ export function Overview({ view }: { view: View }) {
       ) : (
         <Questions waiting={view.questions} />
       )}
-      {view.problem !== undefined && <ProblemNote problem={{ code: "settings", message: view.problem }} />}
+      <ProblemNote problem={view.problem} />
       <FirstSteps view={view} />
       {view.visitors.length > 0 && (
         <section>

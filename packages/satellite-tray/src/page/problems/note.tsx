@@ -1,18 +1,28 @@
+import { useState } from "preact/hooks";
 import type { Problem } from "../../view/problems.ts";
-import { common } from "../parts/words.ts";
+import { language } from "../language.ts";
 import { words } from "./words.ts";
 
-/** The owner's language says what to do; the program's own sentence is for whoever helps them. */
+/** The program's own text is English and for experts, so it goes to the clipboard and not on the screen. */
+export function CopyReport({ report }: { report: string }) {
+  const [tried, setTried] = useState<{ report: string; worked: boolean }>();
+  const copy = () =>
+    navigator.clipboard.writeText(report).then(
+      () => setTried({ report, worked: true }),
+      () => setTried({ report, worked: false }),
+    );
+  return (
+    <button type="button" class="quiet" onClick={() => void copy()}>
+      {tried?.report !== report ? words.copy : tried.worked ? words.copied : words.notCopied}
+    </button>
+  );
+}
+
 export function ProblemNote({ problem }: { problem: Problem | undefined }) {
   if (!problem) return null;
-  const advice = words.problems.get(problem.code);
   return (
     <div class="problem" role="alert">
-      {advice ?? words.otherProblem}
-      <details open={advice === undefined}>
-        <summary>{common.technical}</summary>
-        <small lang="en">{problem.message}</small>
-      </details>
+      {problem[language]} {problem.report !== undefined && <CopyReport report={problem.report} />}
     </div>
   );
 }

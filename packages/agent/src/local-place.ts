@@ -114,7 +114,7 @@ export class LocalPlace implements AgentPlace {
   }
 
   /** Resolves to who said yes, and rejects on any other end. */
-  async ask({ links: _, ...question }: Question, call: Caller, signal = call.signal) {
+  async ask(question: Question, call: Caller, signal = call.signal) {
     const [over, began] = [new AbortController(), performance.now()];
     const answer = this.queue.ask(question, {
       target: this.target,

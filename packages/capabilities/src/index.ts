@@ -1,4 +1,4 @@
-import { type Capability, effectKindsOf, siteEffect } from "@tool-host/core";
+import { type Capability, type CardKind, effectKindsOf, siteCard, siteEffect } from "@tool-host/core";
 import * as list from "./list.ts";
 
 /** A model reaches first for the tools that are listed first. The other capabilities follow by name. */
@@ -12,6 +12,8 @@ export const capabilities: readonly Capability[] = Object.values<Capability>(lis
 export const builtinTools = capabilities.flatMap(({ tools = [] }) => tools);
 
 export const effectKinds = effectKindsOf([{ id: "the core", effects: [siteEffect] }, ...capabilities]);
+
+export const cardKinds: readonly CardKind[] = [siteCard, ...capabilities.flatMap(({ cards = [] }) => cards)];
 
 export const toolGroups = capabilities.flatMap(({ groups = [] }) => groups);
 

@@ -1,5 +1,6 @@
 import type { SettingDefinition } from "@tool-host/platform";
 import type { AgentCommand, AgentEnvironment, AgentService, AgentTool } from "./agent-side.ts";
+import type { CardKind } from "./cards/card.ts";
 import type { CapabilityCheck } from "./check.ts";
 import type { EventKind } from "./event.ts";
 import type { AddedTools, HostEnvironment, HostService } from "./host-side.ts";
@@ -32,6 +33,8 @@ export interface Capability {
   /** Its groups of tools, also those whose tools come and go. */
   groups?: readonly ToolGroup[];
   effects?: readonly EffectKind[];
+  /** The cards of its calls, so that history can draw them again. */
+  cards?: readonly CardKind[];
   /** What it writes to the audit log apart from calls. */
   events?: readonly EventKind[];
   /** Its keys in config.json. It reads one with `config.get(setting)`. */

@@ -1,5 +1,6 @@
 import type { ApprovalRequest, Output, Pipe, Progress } from "@tool-host/protocol";
 import type * as z from "zod";
+import type { PlannedCard, Preview } from "./cards/card.ts";
 import type { AuditFields, CallHistory } from "./event.ts";
 import type { Fact, Words } from "./fact.ts";
 import type { LeaseContext } from "./lease-context.ts";
@@ -13,6 +14,8 @@ export interface PermitOptions {
   as?: string;
   /** The plan's summary told of them, so whoever approved the call is not asked again. A denial still holds. */
   announced?: boolean;
+  /** What the owner is told, in place of the plan's card. */
+  card?: PlannedCard;
   /** Withdraws the question. It must also abort when the call's own signal does. */
   signal?: AbortSignal;
 }
@@ -44,13 +47,15 @@ export interface CallContext {
   /** Throws unless effects that were permitted still are. It asks nobody and records nothing. */
   recheck(effects: Iterable<Effect>): void;
   /** Judges more effects in the middle of the call, asking if need be. Rejects when they are refused. */
-  permit(effects: Iterable<Effect>, summary: Fact, options?: PermitOptions): Promise<void>;
+  permit(effects: Iterable<Effect>, summary: string | Fact, options?: PermitOptions): Promise<void>;
 }
 
 /** One call, worked out but not begun. `run` acts on the paths in `effects` and no others. */
 export interface Plan {
-  /** What would happen, in a line for the person who is asked. It holds no file contents. */
-  summary: Fact;
+  /** What would happen, in a line of English that the agent and its person get too. It holds no file contents. */
+  summary: string | Fact;
+  /** What the owner is told. Without one, a question is worded from its effects. */
+  card?: PlannedCard;
   /** It is gone through several times, so a large tree can make its effects as they are needed. */
   effects: Iterable<Effect>;
   /** What `run` is going to pass to `permit`, so that `policy check` can tell. */
@@ -75,39 +80,23 @@ export interface ToolLabel {
   wish: Words;
   /** The title of a row of history. */
   activity: Words;
-  /** What else that row says, from the call's entry in the audit log. */
-  history?(entry: AuditFields): CallHistory | undefined;
+  history?: Tool["history"];
   /** The arguments that a question shows by name. */
   arguments?: Record<string, Words>;
-  /** The arguments that spell out the command effect. A question shows that command in their place. */
-  commandArguments?: string[];
   /** The arguments that a whole preview makes needless. */
   previewArguments?: string[];
   /** The wish and the named arguments say all that the summary would. */
   omitsSummary?: boolean;
 }
 
-/** How a call would change a file. */
-export interface Preview {
-  /** The file, without the detours that the call may have spelled. It is shown for the argument `path`. */
-  path: string;
-  /** `unknown`: what the file holds could not be compared, so `diff` has only what the call itself says. */
-  against: "file" | "nothing" | "unknown";
-  /**
-   * As in a unified diff: each line begins with `+`, `-` or a space, or is `@` between parts, or `\` after a last line
-   * with no ending. A line keeps its CR unless all lines end alike, before and after.
-   */
-  diff: string;
-  /** How many lines are left out or cut short. */
-  more: number;
-  /** The encoding that is written, where it is not the file's own. Other programs may then read other text. */
-  encoding?: string;
-}
-
 export interface Tool<Input = unknown> {
   name: string;
   description: string;
   label?: ToolLabel;
+  /** How history names a call that has no card, such as one that failed before it was planned. */
+  title?: Words;
+  /** What else its row says, from the call's entry in the audit log. */
+  history?(entry: AuditFields): CallHistory | undefined;
   /** Policy rules and conversations pick tools by group. */
   group: string;
   /** An object schema. */

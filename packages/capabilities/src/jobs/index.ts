@@ -1,9 +1,10 @@
 import {
   type AgentService,
   defineCapability,
+  defineCard,
   defineEffect,
   defineTool,
-  type Fact,
+  headlines,
   type LeaseContext,
   MAX_WAIT_MS,
   nameArgument,
@@ -40,17 +41,33 @@ function jobsOf(lease: LeaseContext) {
   return { store, list: () => store.list(isOwn), find: (id: string) => store.find(id, isOwn) };
 }
 
-const VERBS = {
-  list: ["List", "列出"],
-  logs: ["Read the output of", "读取输出："],
-  kill: ["Kill", "结束"],
-} as const;
+const VERBS = { list: "List", logs: "Read the output of", kill: "Kill" };
+type JobAction = keyof typeof VERBS;
 
-const summaryOf = (action: keyof typeof VERBS, id: string | undefined): Fact => ({
-  code: "jobs",
-  fields: { action, id },
-  en: `${VERBS[action][0]} ${id === undefined ? "the jobs" : `the job ${id}`}`,
-  zh: `${VERBS[action][1]}后台任务${id === undefined ? "" : ` ${id}`}`,
+const PHRASES = {
+  list: { en: "see its background jobs", zh: "查看它的后台任务" },
+  logs: { en: "read a background job’s output", zh: "查看一个后台任务的输出" },
+  kill: { en: "end a background job", zh: "结束一个后台任务" },
+};
+
+const jobCard = defineCard<{ action: JobAction; id?: string; command?: string }>(
+  "job",
+  ({ action, id, command }) => ({
+    action: action === "kill" ? "run" : "read",
+    ...headlines(PHRASES[action]),
+    command,
+    facts: id === undefined ? [] : [{ name: { en: "Job", zh: "任务编号" }, value: id }],
+    undo: action === "kill" ? "impossible" : "needless",
+    shows: ["action", "jobId"],
+  }),
+);
+
+/** What the agent and the owner are told of a call. */
+const toldOf = (lease: LeaseContext, action: JobAction, id: string | undefined) => ({
+  summary: `${VERBS[action]} ${id === undefined ? "the jobs" : `the job ${id}`}`,
+  card: jobCard.of({ action, id }, async () =>
+    id === undefined ? {} : { command: (await jobsOf(lease).find(id)).command },
+  ),
 });
 
 /** Reading the job `id`, or the list of jobs. With `ends`, killing it. */
@@ -70,15 +87,12 @@ const effectOf = (id: string | undefined, ends = false) => [jobEffect.of({ id, e
 
 const jobsTool = defineTool({
   name: JOBS_TOOL,
-  label: {
-    wish: { en: "wants to see or end its jobs", zh: "想查看或结束它的后台任务" },
-    activity: { en: "See or end a job", zh: "查看或结束后台任务" },
-    history: ({ jobId, kill, outcome = "running" }) => ({
-      note: jobId === undefined ? undefined : `${kill ? "kill " : ""}job ${jobId}`,
-      // The exit code is the job's, and says nothing of this call.
-      outcome: String(outcome),
-    }),
-  },
+  title: { en: "See or end a job", zh: "查看或结束后台任务" },
+  history: ({ jobId, kill, outcome = "running" }) => ({
+    note: jobId === undefined ? undefined : `${kill ? "kill " : ""}job ${jobId}`,
+    // The exit code is the job's, and says nothing of this call.
+    outcome: String(outcome),
+  }),
   group: "exec",
   readOnly: false,
   audit: auditJob,
@@ -106,7 +120,7 @@ const jobsTool = defineTool({
     if (action !== "list" && jobId === undefined)
       throw new ToolHostError("InvalidInput", `${action} needs a jobId. The action list shows them.`);
     return {
-      summary: summaryOf(action, jobId),
+      ...toldOf(lease, action, jobId),
       effects: effectOf(jobId, action === "kill"),
       async run({ signal, forModel }) {
         const { store, list, find } = jobsOf(lease);
@@ -131,7 +145,6 @@ const jobsTool = defineTool({
 const jobStream = defineTool({
   name: JOB_STREAM_TOOL,
   actsAs: JOBS_TOOL,
-  label: jobsTool.label,
   group: "exec",
   readOnly: true,
   audit: auditJob,
@@ -141,7 +154,7 @@ const jobStream = defineTool({
     if (!pipe)
       throw new ToolHostError("InvalidInput", `${JOB_STREAM_TOOL} needs a pipe. Call ${JOBS_TOOL} instead.`);
     return {
-      summary: summaryOf("logs", jobId),
+      ...toldOf(lease, "logs", jobId),
       effects: effectOf(jobId),
       async run({ signal }) {
         const { store, find } = jobsOf(lease);
@@ -191,6 +204,7 @@ export const jobs = defineCapability({
   id: "jobs",
   tools: [jobsTool, jobStream],
   effects: [jobEffect],
+  cards: [jobCard],
   hostService: () => ({ describe }),
   agentService: () => agentService,
 });

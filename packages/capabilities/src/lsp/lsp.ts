@@ -2,6 +2,7 @@ import { defineTool, pathArgument, skipArgument, withNotes } from "@tool-host/co
 import { ToolHostError } from "@tool-host/protocol";
 import { explain } from "@tool-host/system";
 import * as z from "zod";
+import { codeCard } from "./cards.ts";
 import { chooseServer } from "./languages.ts";
 import { type Operation, OPERATIONS } from "./operations.ts";
 import { MAX_RESULTS, Places } from "./places.ts";
@@ -36,12 +37,9 @@ export const lspTool = defineTool({
     "Asks a language server about code as it is on disk now: TypeScript, JavaScript, Python, Go, Rust, C, C++ and " +
     "what the owner has added. diagnostics (errors and warnings) and documentSymbol take only the file, " +
     `workspaceSymbol also \`query\`, and the others \`line\` and \`character\`. Lists up to ${MAX_RESULTS} results at a time.`,
-  label: {
-    wish: { en: "wants to start a program that reads code", zh: "想启动一个分析代码的程序" },
-    activity: { en: "Look at code", zh: "分析代码" },
-    history: ({ languageServer }) =>
-      languageServer ? { note: `language server ${languageServer}`, lasts: true } : undefined,
-  },
+  title: { en: "Look at code", zh: "分析代码" },
+  history: ({ languageServer }) =>
+    languageServer ? { note: `language server ${languageServer}`, lasts: true } : undefined,
   group: "lsp",
   input,
   readOnly: true,
@@ -50,18 +48,16 @@ export const lspTool = defineTool({
     const operation: Operation = OPERATIONS[input.operation];
     const { point, query } = argumentsFor(operation, input);
     const path = lease.locate(input.filePath);
-    const summary = {
-      code: "ask-language-server",
-      fields: { path: path.shown, operation: input.operation },
-      en: `Ask a language server about ${path.shown} (${input.operation})`,
-      zh: `向代码分析程序查询 ${path.shown}（${input.operation}）`,
+    const told = {
+      summary: `Ask a language server about ${path.shown} (${input.operation})`,
+      card: codeCard.of({ path: path.real }),
     };
     // By the name as given: where a link leads is not to be told before the read is allowed.
     const choice = await chooseServer(path.spelled, lease);
-    if (choice instanceof ToolHostError) return { summary, effects: [], run: () => Promise.reject(choice) };
+    if (choice instanceof ToolHostError) return { ...told, effects: [], run: () => Promise.reject(choice) };
     const slot = lease.use(LanguageServers).slotOf(choice);
     return {
-      summary,
+      ...told,
       effects: [{ kind: "read", path }],
       later: [slot.effect()],
       run(context) {

@@ -5,6 +5,7 @@ import {
   type EffectKind,
   type LivePolicy,
   type Question,
+  sizeInWords,
 } from "@tool-host/core";
 import { orUndefined, ToolHostError } from "@tool-host/protocol";
 import { PLUGIN_GROUP, PLUGIN_QUESTION } from "./manifest.ts";
@@ -72,13 +73,9 @@ export function pluginQuestion(bundle: Bundle, tools: string[], because: string,
   const { name, version } = manifest;
   const { code, en, caution } = pluginEffect.describe({ bundle });
   const reason = `${en}: ${because}`;
-  const summary = {
-    en: `Let the plugin ${name} ${version} run its own code here, until that code changes`,
-    zh: `让插件 ${name} ${version} 在这里运行它的代码，直到代码发生变化`,
-  };
   return {
     tool: PLUGIN_QUESTION,
-    summary: summary.en,
+    summary: `Let the plugin ${name} ${version} run its own code here, until that code changes`,
     prompt: "Allow this plugin from now on?",
     reasons: [reason],
     grounds: [{ effect: "plugin", code: UNAPPROVED.code, text: `Approval is needed to ${reason}` }],
@@ -91,20 +88,25 @@ export function pluginQuestion(bundle: Bundle, tools: string[], because: string,
       ...(archive && { archive }),
     },
     card: {
-      label: { wish: { en: "wants to use a plugin", zh: "想在这台电脑上使用一个插件" }, omitsSummary: true },
-      summary,
+      action: "run",
+      wish: { en: "wants to use a plugin", zh: "想在这台电脑上使用一个插件" },
+      title: { en: `Allow the plugin ${name}`, zh: `允许插件 ${name}` },
+      facts: [
+        { name: { en: "Name", zh: "名称" }, value: name },
+        { name: { en: "Version", zh: "版本" }, value: version },
+        { name: { en: "Tools", zh: "工具" }, value: tools.join(", ") },
+        { name: { en: "Size", zh: "大小" }, value: sizeInWords(bytes) },
+        { name: { en: "Fingerprint", zh: "指纹" }, value: spaced(fingerprint) },
+      ],
+      shows: ["name", "version", "tools", "fingerprint", "size"],
+      isDangerous: true,
+      reasons: [],
       cautions: caution ? [{ ...caution, code }] : [],
       lasting: {
         intro: {
           en: "A plugin is a program from the assistant’s computer that gives it new tools. None of it runs until you allow it.",
           zh: "插件是来自助手所在电脑的程序，能为助手增加新的工具。在你允许之前，它完全不会运行。",
         },
-        properties: [
-          { name: { en: "Name", zh: "名称" }, value: name },
-          { name: { en: "Version", zh: "版本" }, value: version },
-          { name: { en: "Tools", zh: "工具" }, value: tools.join(", ") },
-          { name: { en: "Fingerprint", zh: "指纹" }, value: spaced(fingerprint) },
-        ],
         allow: { en: "Allow this plugin", zh: "允许此插件" },
         note: {
           en: "The fingerprint stands for this exact program: if it changes at all, you are asked again. Until then it stays allowed, unless you remove it under Rules.",

@@ -1,4 +1,11 @@
-import { type CallContext, defineEffect, defineTool, type Fact, type Words } from "@tool-host/core";
+import {
+  type CallContext,
+  defineCard,
+  defineEffect,
+  defineTool,
+  type Fact,
+  type Words,
+} from "@tool-host/core";
 import { abortError, hasCode, ToolHostError } from "@tool-host/protocol";
 import { loadLoopback } from "@tool-host/system";
 import * as z from "zod";
@@ -53,19 +60,34 @@ function describePort(port: number, sandbox: Sandboxed): Fact {
   };
 }
 
-function summaryOf(port: number, sandbox: Sandboxed): Fact {
-  const { en, zh } = {
-    only: { en: "in the sandbox", zh: "沙盒里" },
-    too: { en: "of localhost or in the sandbox", zh: "本机或沙盒里" },
-    never: { en: "of localhost", zh: "本机" },
-  }[sandbox ?? "never"];
-  return {
-    code: "forward-port",
-    fields: { port, ...(sandbox && { sandbox }) },
-    en: `Let the agent's machine use whatever listens on port ${port} ${en}, until it disconnects`,
-    zh: `让助手的电脑使用${zh} ${port} 端口上的程序，直到它断开连接`,
-  };
+function summaryOf(port: number, sandbox: Sandboxed): string {
+  const where = { only: "in the sandbox", too: "of localhost or in the sandbox", never: "of localhost" };
+  return `Let the agent's machine use whatever listens on port ${port} ${where[sandbox ?? "never"]}, until it disconnects`;
 }
+
+const PLACES = {
+  only: { en: "In the sandbox", zh: "沙盒里" },
+  too: { en: "On this computer, or in the sandbox", zh: "这台电脑上或沙盒里" },
+  never: { en: "On this computer", zh: "这台电脑上" },
+};
+
+export const portCard = defineCard<{ port: number; sandbox?: Sandboxed }>("port", ({ port, sandbox }) => ({
+  action: "connect",
+  title: { en: `Use the program at port ${port}`, zh: `使用 ${port} 端口上的程序` },
+  wish: {
+    en: `wants to use the program at port ${port}, such as a website preview`,
+    zh: `想使用 ${port} 端口上的程序，例如网站预览`,
+  },
+  facts: [
+    { name: { en: "Where", zh: "位置" }, value: PLACES[sandbox ?? "never"] },
+    {
+      name: { en: "How long", zh: "时长" },
+      value: { en: "Until the assistant disconnects", zh: "直到助手断开连接" },
+    },
+  ],
+  only: "port",
+  shows: ["remotePort"],
+}));
 
 /** Connecting to a port of this machine's loopback, or of a sandbox's. */
 export const portEffect = defineEffect<{ port: number; sandbox?: Sandboxed }>({
@@ -86,15 +108,7 @@ export const portEffect = defineEffect<{ port: number; sandbox?: Sandboxed }>({
 export const forwardStream = defineTool({
   name: "ForwardStream",
   actsAs: FORWARD_TOOL,
-  label: {
-    wish: {
-      en: "wants to use a program on this computer, such as a website preview",
-      zh: "想使用这台电脑上的一个程序，例如网站预览",
-    },
-    activity: { en: "Use a program’s port", zh: "使用程序的端口" },
-    arguments: { remotePort: { en: "The program’s port number", zh: "程序的端口号" } },
-    omitsSummary: true,
-  },
+  title: { en: "Use a program’s port", zh: "使用程序的端口" },
   group: "ports",
   readOnly: false,
   description: "Joins the connections on the call's pipe to one port on this machine's loopback.",
@@ -147,6 +161,6 @@ export const forwardStream = defineTool({
       return { text: abortError(context.signal).message, data: { connections: tunnel.count } };
     }
 
-    return { summary: summaryOf(port, sandbox), effects, run };
+    return { summary: summaryOf(port, sandbox), card: portCard.of({ port, sandbox }), effects, run };
   },
 });

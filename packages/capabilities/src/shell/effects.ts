@@ -34,7 +34,7 @@ const OPENED: Fact = {
   zh: "电脑主人已允许向这个终端输入",
 };
 
-const UNSEEN_TYPING: Words = {
+export const UNSEEN_TYPING: Words = {
   en: "The assistant can also type into this program, and you will not see what it types.",
   zh: "助手还可以向这个程序输入内容，而你看不到它输入了什么。",
 };
@@ -125,7 +125,7 @@ export const typingEffect = defineEffect<{ terminal: string; command: string; co
   audit: ({ command }) => ({ command }),
 });
 
-interface RunOptions {
+export interface RunOptions {
   unsandboxed?: boolean;
   shell?: string;
   folder?: string;
@@ -136,21 +136,15 @@ interface RunOptions {
 }
 
 /** The summary of a call that runs `line`. */
-export function running(line: string, manner: RunOptions): Fact {
+export function running(line: string, manner: RunOptions): string {
   const { unsandboxed, shell, folder, onTerminal, detach, streamed } = manner;
   const parts = [
-    unsandboxed && { en: " outside the sandbox", zh: "在沙盒之外" },
-    shell && { en: ` with ${shell}`, zh: `用 ${shell} ` },
-    folder && { en: ` in ${folder}`, zh: `在 ${folder} 中` },
-    onTerminal && { en: " on a terminal", zh: "在终端中" },
-    detach && { en: " as a job that outlives this visit", zh: "作为助手离开后仍继续的后台任务" },
-    streamed && { en: ", with whatever input the caller streams to it", zh: "带着调用方传入的任意输入" },
-  ].filter((part) => typeof part === "object");
-  return {
-    code: "run",
-    fields: { line, ...manner },
-    en: `Run${parts.map(({ en }) => en).join("")}: ${line}`,
-    zh: `${parts.map(({ zh }) => zh).join("")}运行：${line}`,
-    caution: streamed ? UNSEEN_TYPING : undefined,
-  };
+    unsandboxed && " outside the sandbox",
+    shell && ` with ${shell}`,
+    folder && ` in ${folder}`,
+    onTerminal && " on a terminal",
+    detach && " as a job that outlives this visit",
+    streamed && ", with whatever input the caller streams to it",
+  ];
+  return `Run${parts.filter(Boolean).join("")}: ${line}`;
 }

@@ -22,6 +22,7 @@ import {
   shellInvocation,
 } from "@tool-host/system";
 import * as z from "zod";
+import { commandCard } from "./cards.ts";
 import { detachEffect, running, shellEffect, unsandboxedEffect } from "./effects.ts";
 import { withLoginNotes } from "./login-notes.ts";
 import { report, UNTIL_QUIET, type WaitLimit } from "./terminal.ts";
@@ -128,15 +129,10 @@ function waitLimitOf({ yieldTimeMs, runInBackground, interactive }: Input): Wait
 
 export const exec = defineTool({
   name: "Exec",
-  label: {
-    wish: { en: "wants to run a command", zh: "想运行一条命令" },
-    activity: { en: "Command", zh: "命令" },
-    // The call may end before its command does.
-    history: ({ outcome, exitCode }) =>
-      outcome === "ok" && exitCode === undefined ? { outcome: "started" } : undefined,
-    arguments: { workingDir: { en: "Runs in", zh: "运行位置" }, shell: { en: "Runs with", zh: "运行方式" } },
-    commandArguments: ["command", "argv"],
-  },
+  title: { en: "Command", zh: "命令" },
+  // The call may end before its command does.
+  history: ({ outcome, exitCode }) =>
+    outcome === "ok" && exitCode === undefined ? { outcome: "started" } : undefined,
   group: "exec",
   bulkArguments: ["command"],
   readOnly: false,
@@ -173,10 +169,16 @@ export const exec = defineTool({
     if (input.shell) effects.push(shellEffect.of({ program: shell }));
     if (input.detach) effects.push(detachEffect.of({}));
     if (input.unsandboxed) effects.push(unsandboxedEffect.of({}));
-    const manner = { unsandboxed: input.unsandboxed, shell: input.shell, folder: folder?.shown };
+    const manner = {
+      unsandboxed: input.unsandboxed,
+      shell: input.shell,
+      onTerminal: interactive,
+      detach: input.detach,
+    };
 
     return {
-      summary: running(command, { ...manner, onTerminal: interactive, detach: input.detach }),
+      summary: running(command, { ...manner, folder: folder?.shown }),
+      card: commandCard.of({ line: command, ...manner, folder: folder?.real, takesInput: runInBackground }),
       effects,
       awaitsProcess: !input.detach && (lease.oneCall || !(interactive || runInBackground)),
       async run(context) {

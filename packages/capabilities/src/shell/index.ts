@@ -1,5 +1,6 @@
 import { defineCapability } from "@tool-host/core";
 import type { LeaseInfo } from "@tool-host/protocol";
+import { commandCard, terminalCard } from "./cards.ts";
 import { detachEffect, shellEffect, terminalEffect, typingEffect, unsandboxedEffect } from "./effects.ts";
 import { execStream } from "./exec-stream.ts";
 import { exec } from "./exec.ts";
@@ -26,5 +27,6 @@ export const shell = defineCapability({
     onConnect: ({ info: { sandbox } }) => ({ lines: sandbox ? [describeSandbox(sandbox)] : [] }),
   }),
   effects: [shellEffect, detachEffect, unsandboxedEffect, terminalEffect, typingEffect],
+  cards: [commandCard, terminalCard],
   checks: () => import("./checks.ts"),
 });

@@ -1,6 +1,7 @@
 import { defineTool, MAX_WAIT_MS, withNotes } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
+import { terminalCard } from "./cards.ts";
 import { terminalEffect, typingEffect } from "./effects.ts";
 import { report, UNTIL_QUIET } from "./terminal.ts";
 import { Terminals } from "./terminals.ts";
@@ -8,20 +9,11 @@ import { Terminals } from "./terminals.ts";
 const CTRL_C = "\x03";
 const NO_INTERRUPT = "This command has no PTY, so Ctrl-C was only a byte of input. To end it, use `kill`.";
 
-const ACTIONS = {
-  kill: ["Kill", "结束："],
-  type: ["Type into", "输入内容到："],
-  close: ["Close the input of", "关闭输入："],
-  read: ["Read from", "读取输出："],
-} as const;
+const VERBS = { kill: "Kill", type: "Type into", close: "Close the input of", read: "Read from" };
 
 export const writeStdin = defineTool({
   name: "WriteStdin",
-  label: {
-    wish: { en: "wants to type into a running program", zh: "想向正在运行的程序输入内容" },
-    activity: { en: "Running program", zh: "运行中的程序" },
-    arguments: { input: { en: "Types", zh: "输入内容" } },
-  },
+  title: { en: "Running program", zh: "运行中的程序" },
   group: "exec",
   bulkArguments: ["input"],
   readOnly: false,
@@ -57,16 +49,11 @@ export const writeStdin = defineTool({
     const terminal = lease.use(Terminals).get(sessionId);
     const { id, command } = terminal;
     const confined = terminal.child.sandbox !== undefined;
-    const action = kill ? "kill" : input ? "type" : closeStdin ? "close" : "read";
-    const [en, zh] = ACTIONS[action];
+    const use = kill ? "kill" : input ? "type" : closeStdin ? "close" : "read";
     return {
-      // What is typed may be a password, so it is in neither of these.
-      summary: {
-        code: "use-terminal",
-        fields: { action, command },
-        en: `${en} ${command}`,
-        zh: `${zh}${command}`,
-      },
+      // What is typed may be a password, so it is in neither the summary nor the effects.
+      summary: `${VERBS[use]} ${command}`,
+      card: terminalCard.of({ use, command, input }),
       effects: [
         input ? typingEffect.of({ terminal: id, command, confined }) : terminalEffect.of({ command }),
       ],

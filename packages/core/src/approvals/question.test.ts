@@ -1,4 +1,5 @@
 import { expect, test } from "vitest";
+import { defineCard } from "../cards/card.ts";
 import type { Fact } from "../fact.ts";
 import type { PolicyFinding } from "../policy/decide.ts";
 import type { Effect, PolicyContext } from "../policy/effect.ts";
@@ -18,12 +19,19 @@ const policy: PolicyContext = {
 };
 const command: Effect = { kind: "command", line: "make", shell: "/bin/sh", folder: "/work" };
 
-const asked = (reasons: Fact[], input: Record<string, unknown> = { line: "make" }) =>
+const buildCard = defineCard("build", () => ({
+  action: "run",
+  wish: words,
+  title: words,
+  cautions: [{ code: "build", ...words }],
+}));
+
+const asked = (reasons: Fact[], card = buildCard.of({})) =>
   questionOf({
     subject: { name: "Build", group: "exec", readOnly: false },
-    label: { wish: words, commandArguments: ["line"] },
-    summary: fact("build", words),
-    arguments: input,
+    card,
+    summary: "Build",
+    arguments: { line: "make" },
     effects: [[command]],
     open: reasons.map((reason): PolicyFinding => ({ decision: "needs-approval", reason })),
     policy,
@@ -48,9 +56,21 @@ test("a card has one caution for each code, the gravest first, also of reasons t
   ]);
 });
 
-test("a card has a command only if the arguments spell it out", () => {
-  expect(asked([OUTSIDE]).card?.command).toEqual(command);
-  expect(asked([OUTSIDE], {}).card?.command).toBeUndefined();
+test("the disk is looked at only when a card is wanted, once for a call, and a failure costs only those facts", async () => {
+  const counted = defineCard<{ files?: number }>("count", ({ files }) => ({
+    action: "read",
+    wish: { en: `files: ${files}`, zh: "" },
+    title: words,
+  }));
+  let looks = 0;
+  const card = counted.of({}, () => Promise.resolve({ files: ++looks }));
+  const [first, second] = [asked([OUTSIDE], card), asked([SECRET], card)];
+  expect(looks).toBe(0);
+  expect((await first.inspect?.())?.wish.en).toBe("files: 1");
+  expect((await second.inspect?.())?.wish.en).toBe("files: 1");
+  expect(card.fields).toEqual({ files: 1 });
+  const failing = counted.of({}, () => Promise.reject(new Error("gone")));
+  expect((await asked([OUTSIDE], failing).inspect?.())?.wish.en).toBe("files: undefined");
 });
 
 test("the queue passes a question on without its card", async () => {
@@ -64,8 +84,8 @@ test("the queue passes a question on without its card", async () => {
   });
   const id = posted[0]?.id ?? "";
   expect([...posted, ...queue.list()].map((waiting) => "card" in waiting)).toEqual([false, false]);
-  expect(queue.cardOf(id)).toBe(question.card);
+  expect(await queue.cardOf(id)).toEqual(question.card);
   queue.answer(id, { approved: true, by: "owner" });
   await answer;
-  expect(queue.cardOf(id)).toBeUndefined();
+  expect(await queue.cardOf(id)).toBeUndefined();
 });

@@ -1,7 +1,15 @@
-import { type ApprovalRequest, visible, visibleJson } from "@tool-host/protocol";
-import { type Caution, type Fact, identityOf, type Words } from "../fact.ts";
-import type { Located } from "../paths/locate.ts";
-import { describeEffect } from "../policy/core-effects.ts";
+import { type ApprovalRequest, orUndefined, visible, visibleJson, within } from "@tool-host/protocol";
+import {
+  type Card,
+  type CardCaution,
+  lostForGood,
+  type PlannedCard,
+  type Preview,
+  type QuestionCard,
+} from "../cards/card.ts";
+import { headlines } from "../cards/words.ts";
+import { type Fact, identityOf, type Words } from "../fact.ts";
+import { describeEffect, lossEffect } from "../policy/core-effects.ts";
 import { decide, describeFinding, type PolicyFinding, type PolicySubject } from "../policy/decide.ts";
 import {
   type Choice,
@@ -12,53 +20,49 @@ import {
   type PolicyContext,
 } from "../policy/effect.ts";
 import { EXPOSED, OUTSIDE, SECRET, SELF_RUNNING } from "../policy/reasons.ts";
-import type { Preview, ToolLabel } from "../tool.ts";
+import type { ToolLabel } from "../tool.ts";
 import { hourFor } from "./choice.ts";
 
 export const MAX_REASONS = 20;
 /** A text with more lines is shown whole too, but as one, since each line takes many times its size. */
 const MAX_LINES = 100_000;
 
-/** A path that leads through a link, and where to. */
-type LinkedPath = Pick<Located, "shown" | "real">;
+/** How long `PlannedCard.inspect` may look, and then how long it has to tell what it found. */
+const [INSPECT_MS, INSPECT_GRACE_MS] = [2000, 1000];
 
-/** What the owner's window makes of a question. It stays in the process that asks. */
-export interface Card {
-  label?: Omit<ToolLabel, "activity">;
-  summary: Words;
-  /** The gravest first, each with the code of the fact that it comes from. */
-  cautions: (Caution & { code: string })[];
-  /** Set if the call's arguments spell out a command. */
-  command?: CommandEffect;
-  /** What the owner may answer besides yes and no. */
-  choices?: Choice[];
-  preview?(): Promise<Preview>;
-  /** Set if a yes holds from now on, and not for one call. */
-  lasting?: {
-    /** What the thing to be approved is. */
-    intro: Words;
-    /** What identifies it. */
-    properties: { name: Words; value: string }[];
-    /** The button that says yes. */
-    allow: Words;
-    /** How long that holds. */
-    note: Words;
-  };
-}
+export const TOO_LONG: CardCaution = {
+  code: "too-long",
+  en: "This is too long to show in full. Allowing it also allows the part that you cannot see.",
+  zh: "内容太长，无法完整显示。一旦允许，你看不到的部分也会一并允许。",
+};
+
+const otherEncoding = (name: string): CardCaution => ({
+  code: "other-encoding",
+  en: `It is saved in another encoding (${name}), so programs may read it as different text.`,
+  zh: `文件将以另一种编码（${name}）保存，其他程序读到的文字可能不同。`,
+});
 
 export interface Question extends Omit<ApprovalRequest, "id" | "target" | "expiresAt"> {
   /** What a terminal asks, if a yes does not hold for one call only. */
   prompt?: string;
   /** No call waits for it. It outlasts a pause, and is listed apart, so that it holds up no question that has a call. */
   isStanding?: boolean;
-  links?: LinkedPath[];
-  card?: Card;
+  /** This and the next two are for the owner alone, and stay in the process that asks. */
+  card?: QuestionCard;
+  /** The card again, with what costs a look at the disk. It never rejects. */
+  inspect?(): Promise<QuestionCard>;
+  /** What the owner may answer besides yes and no. */
+  choices?: Choice[];
 }
 
 /** A call that waits for approval. */
-interface HeldCall extends Pick<Card, "label" | "preview"> {
+interface HeldCall {
+  label?: ToolLabel;
+  /** Its fields gain whatever its `inspect` finds. */
+  card?: PlannedCard;
+  preview?(): Promise<Preview>;
   subject: PolicySubject;
-  summary: Fact;
+  summary: string;
   arguments: Record<string, unknown>;
   /** All that it has asked to do so far. */
   effects: Iterable<Effect>[];
@@ -79,8 +83,8 @@ function gravestFirst(findings: PolicyFinding[]): PolicyFinding[] {
 }
 
 /** Where the paths in question lead, as they were judged. Looking again later could give another answer. */
-function linksAmong(effects: (Effect | undefined)[]): LinkedPath[] | undefined {
-  const links = new Map<string, LinkedPath>();
+function linksAmong(effects: (Effect | undefined)[]): QuestionCard["links"] {
+  const links = new Map<string, { shown: string; real: string }>();
   for (const effect of effects) {
     if (!effect || !isPathEffect(effect)) continue;
     const { shown, spelled, real } = effect.path;
@@ -104,28 +108,101 @@ function choicesOf({ subject, effects, open, policy }: HeldCall, command?: Comma
   });
 }
 
-function cardOf(call: HeldCall): Card {
-  const { summary, arguments: input, effects, open, policy, label, preview } = call;
-  const cautions = new Map<string, Card["cautions"][number]>();
-  const note = ({ code, caution }: Fact) => caution && cautions.set(code, { ...caution, code });
-  let command: CommandEffect | undefined;
-  for (const group of effects) {
-    for (const effect of group) {
-      if (isCommandEffect(effect)) command ??= effect;
-      if (!isPathEffect(effect)) note(describeEffect(effect, policy));
-    }
-  }
-  note(summary);
-  for (const { reason } of open) note(reason);
-  const rank = ({ code, grave }: Card["cautions"][number]) => (grave ? -2 : PATH_CODES.indexOf(code));
-  if (!label?.commandArguments?.some((name) => input[name] !== undefined)) command = undefined;
+/** The effects that are not paths, of which there are few. */
+function otherEffects({ effects }: HeldCall): Effect[] {
+  const others: Effect[] = [];
+  for (const group of effects) for (const effect of group) if (!isPathEffect(effect)) others.push(effect);
+  return others;
+}
+
+/** What the call's effects and policy's reasons warn of. */
+function cautionsOf({ open, policy }: HeldCall, effects: Effect[]): CardCaution[] {
+  const facts = [
+    ...effects.map((effect) => describeEffect(effect, policy)),
+    ...open.map(({ reason }) => reason),
+  ];
+  return facts.flatMap(({ code, caution }) => (caution ? { ...caution, code } : []));
+}
+
+function ranked(cautions: CardCaution[]): CardCaution[] {
+  const rank = ({ code, grave }: CardCaution) => (grave ? -2 : PATH_CODES.indexOf(code));
+  return [...new Map(cautions.map((each) => [each.code, each])).values()].sort((a, b) => rank(a) - rank(b));
+}
+
+const GO_ON = { en: "go on", zh: "继续" };
+
+/** For a call that brings no card: the first effect that is asked about words it. */
+function effectCard({ label, arguments: input }: HeldCall, about: Words = GO_ON): Card {
+  const facts = Object.entries(label?.arguments ?? {}).flatMap(([key, name]) =>
+    input[key] === undefined ? [] : { name, value: String(input[key]) },
+  );
+  const named = label && { wish: label.wish, title: label.activity, facts, shows: label.previewArguments };
+  return { action: "other", ...headlines(about), ...named };
+}
+
+const inspected = new WeakMap<PlannedCard, Promise<void>>();
+
+/** Once for a call, however many questions it has. */
+function inspectOnce(card: PlannedCard): Promise<void> {
+  const look = async () => {
+    const finding = card.inspect?.(AbortSignal.timeout(INSPECT_MS));
+    if (finding) card.fields = { ...card.fields, ...(await within(INSPECT_MS + INSPECT_GRACE_MS, finding)) };
+  };
+  const done = inspected.get(card) ?? look().catch(() => undefined);
+  inspected.set(card, done);
+  return done;
+}
+
+type Ground = PolicyFinding & { about: Fact };
+
+/** What the owner alone gets of a question. */
+function ownersPart(call: HeldCall, shown: Ground[]): Pick<Question, "card" | "inspect" | "choices"> {
+  const { card: planned, open } = call;
+  const effects = otherEffects(call);
+  const cautions = ranked(cautionsOf(call, effects));
+  const more = open.length - shown.length;
+  const reasons = [
+    ...shown.map(({ about, reason }) => ({
+      en: `${about.en}: ${reason.en}`,
+      zh: `${about.zh}：${reason.zh}`,
+    })),
+    ...(more > 0 ? [{ en: `and ${more} more`, zh: `另有 ${more} 项` }] : []),
+  ];
+  const links = linksAmong(shown.map(({ effect }) => effect));
+  const draw = (preview?: Preview): QuestionCard => {
+    const own = planned?.kind.draw(planned.fields) ?? effectCard(call, shown[0]?.about);
+    const card = effects.some((effect) => lossEffect.is(effect)) ? lostForGood(own) : own;
+    const all = ranked([
+      ...(preview?.more ? [TOO_LONG] : []),
+      ...(preview?.encoding === undefined ? [] : [otherEncoding(preview.encoding)]),
+      ...cautions,
+      ...(card.cautions ?? []),
+    ]);
+    return {
+      ...card,
+      cautions: all,
+      isDangerous: card.isDangerous === true || all.some(({ grave }) => grave),
+      // Without a whole preview, the arguments still say all that was asked.
+      shows: call.preview && preview?.more !== 0 ? undefined : card.shows,
+      reasons,
+      links,
+      preview,
+    };
+  };
+  const card = draw();
   return {
-    label,
-    summary,
-    preview,
-    cautions: [...cautions.values()].sort((a, b) => rank(a) - rank(b)),
-    command,
-    choices: choicesOf(call, command),
+    card,
+    async inspect() {
+      const previewing = call.preview?.().catch(() => undefined);
+      if (planned) await inspectOnce(planned);
+      const preview = await previewing;
+      return orUndefined(() => draw(preview)) ?? card;
+    },
+    // A lasting answer is about a command that the owner has read.
+    choices: choicesOf(
+      call,
+      effects.filter(isCommandEffect).find(({ line }) => line === card.command),
+    ),
   };
 }
 
@@ -144,12 +221,11 @@ export function questionOf(call: HeldCall): Question {
   });
   return {
     tool: subject.name,
-    summary: visible(summary.en),
+    summary: visible(summary),
     reasons: [...shown.map(({ about, reason }) => visible(`${about.en}: ${reason.en}`)), ...more],
     grounds: [...grounds, ...more.map((text) => ({ effect: "", code: "more", text: `...${text}` }))],
-    links: linksAmong(shown.map(({ effect }) => effect)),
     arguments: input,
-    card: cardOf(call),
+    ...ownersPart(call, shown),
   };
 }
 

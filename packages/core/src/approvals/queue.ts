@@ -8,16 +8,17 @@ import {
   throwIfAborted,
   ToolHostError,
 } from "@tool-host/protocol";
+import type { CardCaution, QuestionCard } from "../cards/card.ts";
 import type { Choice } from "../policy/effect.ts";
 import type { ShownChoice } from "./choice.ts";
-import type { Card, Question } from "./question.ts";
+import type { Question } from "./question.ts";
 
 /** A question that waits for its answer. It goes to other processes and machines, and so is without its card. */
-export interface Waiting extends ApprovalRequest, Omit<Question, "card"> {
+export interface Waiting extends ApprovalRequest, Omit<Question, "card" | "inspect" | "choices"> {
   /** The name of the agent that made the call. */
   from?: string;
   /** These two are for the owner alone. */
-  cautions?: Card["cautions"];
+  cautions?: CardCaution[];
   choices?: ShownChoice[];
 }
 
@@ -41,7 +42,8 @@ interface AskOptions {
 
 interface OpenQuestion {
   waiting: Waiting;
-  card?: Card;
+  card: () => Promise<QuestionCard | undefined>;
+  choices?: Choice[];
   deadline: number;
   asker?: string;
   grant?: AskOptions["grant"];
@@ -65,15 +67,15 @@ export class ApprovalQueue {
 
   /** Resolves when someone says yes, and rejects on every other end. A question that is passed on keeps its id and time. */
   async ask(
-    { card, ...question }: Question,
+    { card, inspect, choices, ...question }: Question,
     { target, from, asker, timeoutMs, signal, grant, onPosted }: AskOptions,
   ): Promise<Answer> {
     throwIfAborted(signal);
     this.requireRoom(asker);
     const deadline = Date.now() + timeoutMs;
     const expiresAt = new Date(deadline).toISOString();
-    const choices = card?.choices?.map(({ grants: _, ...shown }) => shown);
-    const forOwner = grant && { cautions: card?.cautions, choices };
+    const shown = choices?.map(({ grants: _, ...choice }) => choice);
+    const forOwner = grant && { cautions: card?.cautions, choices: shown };
     const waiting = { id: randomId(4), expiresAt, ...question, ...forOwner, target, from };
     if (this.open.has(waiting.id))
       throw new ToolHostError("InvalidInput", "Another question has this id. Call again.");
@@ -82,7 +84,18 @@ export class ApprovalQueue {
       ended.resolve(result);
       if (this.open.delete(waiting.id)) this.changed();
     };
-    this.open.set(waiting.id, { waiting, card, deadline, asker, grant, ended: ended.promise, end });
+    let inspected: Promise<QuestionCard | undefined> | undefined;
+    const cardOf = () => (inspected ??= inspect?.() ?? Promise.resolve(card));
+    this.open.set(waiting.id, {
+      waiting,
+      card: cardOf,
+      choices,
+      deadline,
+      asker,
+      grant,
+      ended: ended.promise,
+      end,
+    });
     const timer = setTimeout(() => end(expired()), timeoutMs);
     const forget = onAbort(signal, () => end(abortError(signal)));
     try {
@@ -114,8 +127,13 @@ export class ApprovalQueue {
     return [...this.open.values()].map(({ waiting }) => waiting);
   }
 
-  cardOf(id: string): Card | undefined {
-    return this.open.get(id)?.card;
+  has(id: string): boolean {
+    return this.open.has(id);
+  }
+
+  /** For the owner's eyes alone. It is worked out once, so it does not change while it is read. */
+  async cardOf(id: string): Promise<QuestionCard | undefined> {
+    return this.open.get(id)?.card();
   }
 
   /** False if no such question waits any more. */
@@ -131,8 +149,8 @@ export class ApprovalQueue {
   async choose(id: string, choiceId: string, by: string): Promise<boolean> {
     const entry = this.open.get(id);
     if (!entry || Date.now() >= entry.deadline) return this.answer(id, { approved: false, by });
-    const { card, grant, waiting } = entry;
-    const choice = card?.choices?.find((each) => each.id === choiceId);
+    const { choices, grant, waiting } = entry;
+    const choice = choices?.find((each) => each.id === choiceId);
     if (!choice || !grant) {
       const others = waiting.choices?.map((each) => each.id).join(" or ");
       throw new ToolHostError(

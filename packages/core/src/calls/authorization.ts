@@ -64,11 +64,16 @@ export class CallAuthorization {
     if (this.call.pipe) this.judge([]);
   }
 
-  async permit(effects: Iterable<Effect>, summary: Fact, options: PermitOptions = {}): Promise<void> {
+  async permit(
+    effects: Iterable<Effect>,
+    summary: string | Fact,
+    options: PermitOptions = {},
+  ): Promise<void> {
     const { authorizer, tool, input, lease } = this.call;
     const { as: name = this.subject.name, signal = this.call.signal } = options;
     const covered = options.announced === true && this.trace.approvedBy !== undefined;
     this.trace.effects.push(effects);
+    if (options.card) this.trace.card = { ...options.card };
     const [first = []] = batchesOf(effects);
     const onlyReads = tool.readOnly || tool.onlyReads?.(normalizeInput(tool, input)) === true;
     let recorded = !authorizer.beforeChange;
@@ -88,7 +93,8 @@ export class CallAuthorization {
         const question = questionOf({
           subject: this.subject,
           label: tool.label,
-          summary,
+          summary: typeof summary === "string" ? summary : summary.en,
+          card: this.trace.card,
           arguments: normalizeInput(tool, input),
           preview: preview && (() => preview(lease, parseInput(tool, input))),
           effects: this.trace.effects,

@@ -1,6 +1,7 @@
 import type { Pipe, Progress } from "@tool-host/protocol";
 import type { Question } from "../approvals/question.ts";
 import type { Waiting } from "../approvals/queue.ts";
+import type { PlannedCard } from "../cards/card.ts";
 import type { RecordedEvent } from "../event.ts";
 import type { LeaseContext } from "../lease-context.ts";
 import type { PolicySubject } from "../policy/decide.ts";
@@ -14,6 +15,8 @@ import type { Recorder, Recording } from "../undo.ts";
 export interface Trace {
   tool: string;
   effects: Iterable<Effect>[];
+  /** With whatever was found for a question, so that history shows what the owner saw. */
+  card?: PlannedCard;
   decision?: Decision;
   approvedBy?: string;
 }

@@ -1,5 +1,4 @@
 import { abortError, type Outcome, toFailure, ToolHostError } from "@tool-host/protocol";
-import type { Fact } from "../fact.ts";
 import { lossEffect } from "../policy/core-effects.ts";
 import type { CallContext } from "../tool.ts";
 import { NO_RECORDER } from "../undo.ts";
@@ -10,13 +9,6 @@ import { parseInput } from "./input.ts";
 const LOST_FOR_GOOD =
   "No copy could be kept of some of what this replaced or deleted, so that cannot be undone.";
 
-const forGood = (summary: Fact): Fact => ({
-  ...summary,
-  fields: { ...summary.fields, permanent: true },
-  en: `${summary.en}. This cannot be undone`,
-  zh: `${summary.zh}。此操作无法撤回`,
-});
-
 /** The one way that a tool runs, on either machine: check its input, plan, judge, ask, judge again, run. */
 export async function runCall(call: Call): Promise<{ outcome: Outcome; trace: Trace }> {
   const { tool, lease, authorizer, signal, progress, pipe } = call;
@@ -26,8 +18,9 @@ export async function runCall(call: Call): Promise<{ outcome: Outcome; trace: Tr
     authorization.refuseDeniedTool();
     const plan = await tool.plan(input, lease, { signal, pipe, policy: () => authorizer.policy() });
     const permit: CallContext["permit"] = (...asked) => authorization.permit(...asked);
-    await permit(plan.effects, plan.summary);
-    const permitLoss = () => permit([lossEffect.of({})], forGood(plan.summary));
+    const summary = typeof plan.summary === "string" ? plan.summary : plan.summary.en;
+    await permit(plan.effects, summary, { card: plan.card });
+    const permitLoss = () => permit([lossEffect.of({})], `${summary}. This cannot be undone`);
     const recorder = authorizer.recorder?.({ root: lease.root, signal, permitLoss }) ?? NO_RECORDER;
     const context: CallContext = {
       signal,

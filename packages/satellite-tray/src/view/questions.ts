@@ -1,29 +1,21 @@
+import type { QuestionCard } from "@tool-host/core";
 import * as z from "zod";
 import { type Phrase, text } from "./common.ts";
 
 export interface QuestionView {
   id: string;
   from: string;
-  expiresAt: string;
-  wish?: Phrase;
-  /** The start of the summary, for a notification. */
-  headline: Phrase;
-  /** Left out where the rest says it all. */
-  summary?: Phrase;
-  command?: string;
-  /** The gravest first. */
-  cautions: (Phrase & { code: string })[];
-  reasons: string[];
-  /** Every argument but those that `command` and `preview` show. Those with a `label` stand out. */
-  details: { name: string; label?: Phrase; text: string; cut: boolean }[];
+  /** The id of the pairing that asks. */
+  pairing?: string;
   folder?: string;
+  expiresAt: string;
+  card: QuestionCard;
+  /** The arguments that the card does not spell out. */
+  details: { name: string; text: string; cut: boolean }[];
   /** The answers that last beyond this call. */
   choices: { id: string; label: Phrase; covers: Phrase }[];
-  preview?: { path: string; against: "file" | "nothing" | "unknown"; diff: string; more: number };
-  /** Set if a yes holds from now on, and not for one call. */
-  lasting?: { intro: Phrase; properties: { name: Phrase; value: string }[]; allow: Phrase; note: Phrase };
-  /** Paths that lead somewhere else. */
-  links?: { shown: string; real: string }[];
+  /** The start of the card, for a notification. */
+  headline: Phrase;
 }
 
 export const QUESTION_REQUESTS = {

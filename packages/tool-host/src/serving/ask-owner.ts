@@ -15,13 +15,13 @@ export interface Asker {
 export function askOwner(
   { state, queue }: { state: HostState; queue: ApprovalQueue },
   { pairing, workspaceId, granted }: Asker,
-  { card, ...question }: Question,
+  question: Question,
   signal: AbortSignal,
   onPosted?: (waiting: Waiting) => void,
 ): Promise<Answer> {
-  const choices = card?.choices?.filter(({ grants }) => granted ?? "rule" in grants);
+  const choices = question.choices?.filter(({ grants }) => granted ?? "rule" in grants);
   return queue.ask(
-    { ...question, card: card && { ...card, choices } },
+    { ...question, choices },
     {
       target: `${pairing.machineId}/${workspaceId}`,
       from: pairing.agent.name,

@@ -203,7 +203,7 @@ class OwnerAuthorizer implements Authorizer {
     const mayRelay = attended.add(question.id).size <= MAX_RELAYED;
     const { queue } = this.host;
     const tell = async () => {
-      if (call.isOver || !queue.cardOf(question.id) || !this.announce(question, mayRelay)) return;
+      if (call.isOver || !queue.has(question.id) || !this.announce(question, mayRelay)) return;
       await unlessAborted(queue.ending(question.id), call.wanted).finally(() => call.relay(undefined));
     };
     return (this.attending = this.attending.then(tell).catch(() => undefined));
@@ -225,7 +225,7 @@ class OwnerAuthorizer implements Authorizer {
 
   /** Tells the caller who must answer and how. True if the agent is given a say, as only the owner can have it. */
   private announce(waiting: Waiting, mayRelay = true): boolean {
-    const { from: _, links: __, cautions: ___, choices: ____, ...request } = waiting;
+    const { from: _, cautions: __, choices: ___, ...request } = waiting;
     const { queue } = this.host;
     const agentAnswers = () => this.lease.currentPairing().approver === "agent";
     if (!mayRelay || !agentAnswers()) {

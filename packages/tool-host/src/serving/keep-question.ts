@@ -60,28 +60,28 @@ export function keepQuestion(root: string, offered: Offered[]): Question {
     arguments: Object.fromEntries(texts),
     prompt: "Keep it?",
     card: {
-      summary,
+      action: "other",
+      title: summary,
+      wish:
+        more === 0
+          ? { en: "has set aside a file that can run by itself", zh: "搁置了一个可能自动运行的文件" }
+          : {
+              en: `has set aside ${more + 1} files that can run by themselves`,
+              zh: `搁置了 ${more + 1} 个可能自动运行的文件`,
+            },
+      facts:
+        more === 0
+          ? [
+              { name: { en: "File", zh: "文件" }, value: path },
+              { name: { en: "Now called", zh: "现在的名称" }, value: basename(aside) },
+            ]
+          : [{ name: { en: "Folder", zh: "文件夹" }, value: root }],
       cautions,
-      label: {
-        wish:
-          more === 0
-            ? { en: "has set aside a file that can run by itself", zh: "搁置了一个可能自动运行的文件" }
-            : {
-                en: `has set aside ${more + 1} files that can run by themselves`,
-                zh: `搁置了 ${more + 1} 个可能自动运行的文件`,
-              },
-        previewArguments: texts.map(([where]) => where),
-      },
-      preview: () => Promise.resolve({ path: name, against: "nothing", diff: diff.join("\n"), more: 0 }),
+      reasons: [],
+      shows: texts.map(([where]) => where),
+      preview: { path: name, against: "nothing", diff: diff.join("\n"), more: 0 },
       lasting: {
         intro: INTRO,
-        properties:
-          more === 0
-            ? [
-                { name: { en: "File", zh: "文件" }, value: visible(path) },
-                { name: { en: "Now called", zh: "现在的名称" }, value: visible(basename(aside)) },
-              ]
-            : [{ name: { en: "Folder", zh: "文件夹" }, value: visible(root) }],
         allow: more === 0 ? { en: "Keep it", zh: "保留" } : { en: "Keep all", zh: "全部保留" },
         note: {
           en: "It gets its name back, and what is shown here is exactly what it will hold. If you decline, it stays set aside.",

@@ -1,8 +1,11 @@
+import type { Preview } from "@tool-host/core";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { QuestionView } from "../../view/questions.ts";
 import { ask } from "../api.ts";
 import { language } from "../language.ts";
 import { common } from "../parts/words.ts";
+import { CardBody, CardIcon } from "./card.tsx";
+import { CAUTION_ACTIONS } from "./caution-actions.tsx";
 import { words } from "./words.ts";
 import { Button, useArmed } from "../parts/controls.tsx";
 import { DiffLines } from "../parts/diff.tsx";
@@ -24,25 +27,7 @@ function useCountdown(until: string): string | undefined {
   return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 }
 
-function Properties({ intro, properties }: NonNullable<QuestionView["lasting"]>) {
-  return (
-    <>
-      <p>{intro[language]}</p>
-      <dl class="properties">
-        {properties.map(({ name, value }) => (
-          <>
-            <dt>{name[language]}</dt>
-            <dd>
-              <code>{value}</code>
-            </dd>
-          </>
-        ))}
-      </dl>
-    </>
-  );
-}
-
-function Diff({ against, diff, more }: NonNullable<QuestionView["preview"]>) {
+function Diff({ against, diff, more }: Preview) {
   if (diff === "") return <small>{against === "file" ? words.sameText : words.against[against]}</small>;
   return (
     <>
@@ -56,16 +41,16 @@ function Diff({ against, diff, more }: NonNullable<QuestionView["preview"]>) {
 
 /** A question that is `over` keeps its size, and `place` changes whenever it may have moved. */
 function QuestionCard({ question, over, place }: { question: QuestionView; over: boolean; place: number }) {
-  const { id, from, wish, folder, summary, command, preview, lasting, links } = question;
-  const { cautions, choices, details, reasons } = question;
+  const { id, from, folder, card, choices, details } = question;
+  const { wish, preview, lasting, links, cautions, reasons } = card;
   const [armed, timeLeft] = [useArmed(place), useCountdown(question.expiresAt)];
   const answer = (answer: string) => () => ask("answer", { id, answer });
-  const subject = command ?? summary?.[language];
   return (
     <article class={`card question ${over ? "over" : ""}`} aria-labelledby={`question-${id}`}>
       <div class="row">
+        <CardIcon action={card.action} />
         <h3 id={`question-${id}`}>
-          <bdi>{from}</bdi> {wish?.[language] ?? words.otherWish}
+          <bdi>{from}</bdi> {wish[language]}
         </h3>
         <span class="clock" role="timer">
           {over ? words.over : timeLeft && words.timeLeft(timeLeft)}
@@ -76,18 +61,8 @@ function QuestionCard({ question, over, place }: { question: QuestionView; over:
           {words.inFolder} <bdi>{folder}</bdi>
         </small>
       )}
-      {/* Neither a command nor a diff scrolls inside its box, where its end could be missed. */}
-      {lasting && <Properties {...lasting} />}
-      {subject !== undefined && <pre>{subject}</pre>}
-      {details.map(
-        ({ name, label, text }) =>
-          label && (
-            <p>
-              <span class="muted">{label[language]}</span>{" "}
-              <code>{name === "path" && preview ? preview.path : text}</code>
-            </p>
-          ),
-      )}
+      {lasting && <p>{lasting.intro[language]}</p>}
+      <CardBody card={card} />
       {links?.map(({ shown, real }) => (
         <p class="caution">
           <code>{shown}</code> {words.leadsTo} <code>{real}</code>
@@ -95,6 +70,10 @@ function QuestionCard({ question, over, place }: { question: QuestionView; over:
       ))}
       {preview && <Diff {...preview} />}
       {cautions.length > 0 && <p class="caution">{cautions.map((each) => each[language]).join(" ")}</p>}
+      {cautions.map(({ code }) => {
+        const Action = CAUTION_ACTIONS[code];
+        return Action && <Action key={code} question={question} />;
+      })}
       <div class="buttons">
         <Button idle={over} act={answer("decline")}>
           {common.decline}
@@ -114,7 +93,12 @@ function QuestionCard({ question, over, place }: { question: QuestionView; over:
       {lasting && <small>{lasting.note[language]}</small>}
       <details>
         <summary>{common.technical}</summary>
-        <pre lang="en">{[...reasons, ...details.map(({ name, text }) => `${name}: ${text}`)].join("\n")}</pre>
+        <pre>
+          {[
+            ...reasons.map((reason) => reason[language]),
+            ...details.map(({ name, text }) => `${name}: ${text}`),
+          ].join("\n")}
+        </pre>
       </details>
     </article>
   );

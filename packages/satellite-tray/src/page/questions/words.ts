@@ -4,7 +4,8 @@ export const words = defineWords(
   {
     waiting: "Waiting for your answer",
     nothingWaits: ["Nothing needs your answer", "When an assistant needs your permission, it asks here."],
-    otherWish: "asks for permission",
+    showMore: (count: number) => `Show ${count.toLocaleString("en")} more`,
+    unlisted: (count: number) => `and ${count.toLocaleString("en")} more, too many to list`,
     inFolder: "Shared folder:",
     against: {
       file: "Lines with + are added, and lines with − are removed.",
@@ -20,7 +21,8 @@ export const words = defineWords(
   {
     waiting: "等待你的答复",
     nothingWaits: ["没有需要答复的请求", "助手需要你的许可时，会在这里询问。"],
-    otherWish: "请求你的许可",
+    showMore: (count) => `显示其余 ${count.toLocaleString("zh")} 项`,
+    unlisted: (count) => `另有 ${count.toLocaleString("zh")} 项，数量太多，未能列出`,
     inFolder: "共享文件夹：",
     against: {
       file: "带 + 的行将被添加，带 − 的行将被删除。",

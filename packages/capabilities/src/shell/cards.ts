@@ -1,0 +1,54 @@
+import { type CardFact, defineCard, headlines, type Words } from "@tool-host/core";
+import { type RunOptions, UNSEEN_TYPING } from "./effects.ts";
+
+const fact = (en: string, zh: string, value: string | undefined): CardFact[] =>
+  value === undefined ? [] : [{ name: { en, zh }, value }];
+
+function runPhrase({ unsandboxed, detach, onTerminal }: RunOptions): Words {
+  const [en, zh] = unsandboxed ? [" outside the sandbox", "在沙盒之外"] : ["", ""];
+  if (detach) return { en: `start a background job${en}`, zh: `${zh}启动一个后台任务` };
+  if (onTerminal) return { en: `run a command in a terminal${en}`, zh: `${zh}用终端运行一条命令` };
+  return { en: `run a command${en}`, zh: `${zh}运行一条命令` };
+}
+
+/** `folder` is a real path. `takesInput`: more may be typed into it later, which is judged then. */
+export const commandCard = defineCard<RunOptions & { line: string; takesInput?: boolean }>(
+  "command",
+  (run) => {
+    const { line, folder, shell, unsandboxed, onTerminal, detach, streamed, takesInput } = run;
+    const isMore = [shell, unsandboxed, onTerminal, detach, streamed, takesInput].some(Boolean);
+    return {
+      action: "run",
+      ...headlines(runPhrase(run)),
+      command: line,
+      facts: [...fact("Runs in", "运行位置", folder), ...fact("Runs with", "运行方式", shell)],
+      undo: "unknown",
+      cautions: streamed ? [{ code: "typing", ...UNSEEN_TYPING }] : [],
+      only: isMore ? undefined : "command",
+      shows: ["command", "argv", "workingDir", "shell", "detach", "unsandboxed", "interactive"],
+    };
+  },
+);
+
+const TERMINAL_PHRASES = {
+  kill: { en: "end a running program", zh: "结束一个正在运行的程序" },
+  type: { en: "type into a running program", zh: "向正在运行的程序输入内容" },
+  close: { en: "end the input of a running program", zh: "结束对一个正在运行的程序的输入" },
+  read: { en: "read a running program’s output", zh: "查看正在运行的程序的输出" },
+};
+
+export type TerminalUse = keyof typeof TERMINAL_PHRASES;
+
+/** Without `input`, typing is a stream that the owner never sees. */
+export const terminalCard = defineCard<{ use: TerminalUse; command: string; input?: string }>(
+  "terminal",
+  ({ use, command, input }) => ({
+    action: use === "read" ? "read" : "type",
+    ...headlines(TERMINAL_PHRASES[use]),
+    command,
+    facts: fact("Types", "输入内容", input).map((typed) => ({ ...typed, isSensitive: true })),
+    undo: use === "read" ? "needless" : "unknown",
+    shows: ["sessionId", "input", "kill", "command", "argv"],
+  }),
+  ["input"],
+);

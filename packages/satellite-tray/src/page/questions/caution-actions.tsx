@@ -1,0 +1,5 @@
+import type { FunctionComponent } from "preact";
+import type { QuestionView } from "../../view/questions.ts";
+
+/** What a question offers under a caution, by the caution's code. */
+export const CAUTION_ACTIONS: Partial<Record<string, FunctionComponent<{ question: QuestionView }>>> = {};

@@ -35,6 +35,7 @@ export * from "./policy/effect.ts";
 export * from "./policy/name-list.ts";
 export * from "./policy/path-rules.ts";
 export { alwaysAsked, MODE_IN_CHINESE, unconfined } from "./policy/reasons.ts";
+export * from "./policy/rule-words.ts";
 export * from "./policy/rules.ts";
 export * from "./policy/self-running-names.ts";
 export * from "./policy/sensitive-files.ts";

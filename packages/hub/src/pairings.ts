@@ -5,6 +5,7 @@ import {
   type HubReply,
   type HubRequestOf,
   idOf,
+  type InviteFault,
   pastLimit,
   type PublicKeys,
   type Revocation,
@@ -19,8 +20,8 @@ import type { PairingRecord, PairingRecords } from "./records.ts";
 /** How long the hub waits for a host that was away when its agent revoked it. Hearing of that ends its jobs. */
 const UNTOLD_MS = 7 * 86_400_000;
 
-const invalid = (what: string) =>
-  new ToolHostError("InviteInvalid", `This invite ${what}. Ask for a new one.`);
+const invalid = (invite: InviteFault, what: string) =>
+  new ToolHostError("InviteInvalid", `This invite ${what}. Ask for a new one.`, { invite });
 
 const keysOf = (record: PairingRecord, role: Role) =>
   role === "agent" ? record.inviter.keys : record.claim?.keys;
@@ -59,10 +60,10 @@ export class Pairings {
     const record = this.records.invite(inviteId);
     if (!record || !this.agents.has(record.inviter.keys)) {
       this.inviteLimiter.missed(client);
-      throw invalid("has expired or is not known to the hub");
+      throw invalid("unknown", "has expired or is not known to the hub");
     }
-    if (record.claim) throw invalid("has already been used");
-    if (this.hasLapsed(record)) throw invalid("has expired");
+    if (record.claim) throw invalid("used", "has already been used");
+    if (this.hasLapsed(record)) throw invalid("expired", "has expired");
     return record;
   }
 
@@ -76,6 +77,7 @@ export class Pairings {
       throw new ToolHostError(
         "InviteInvalid",
         "The secret in this invite link is wrong. Copy the link again.",
+        { invite: "secret" satisfies InviteFault },
       );
     }
     this.records.put({ ...record, claim });

@@ -70,7 +70,10 @@ function forcedStore(): CredentialStore | undefined {
   const { TOOL_HOST_CREDENTIALS: named = "" } = process.env;
   const parsed = Store.safeParse(named);
   if (parsed.success || named === "") return parsed.data;
-  throw new ToolHostError("InvalidInput", "TOOL_HOST_CREDENTIALS must be keyring or file.");
+  throw new ToolHostError("InvalidInput", "TOOL_HOST_CREDENTIALS must be keyring or file.").explained({
+    en: "The place for keys is set wrongly on this computer, in TOOL_HOST_CREDENTIALS. Ask whoever set tool-host up to correct it.",
+    zh: "这台电脑上保存密钥的位置（TOOL_HOST_CREDENTIALS）设置有误。请让安装 tool-host 的人更正。",
+  });
 }
 
 /** One role's secrets: in the operating system's credential store where one works, else in a private file. */
@@ -116,7 +119,10 @@ export class Credentials {
     throw new ToolHostError(
       "AuthenticationFailed",
       `The credential store does not show the key that ${this.file.path} names. Unlock the store, or if the key is gone, move that file's folder away and pair again.`,
-    );
+    ).explained({
+      en: "This computer's password store does not have the key that tool-host keeps there. Unlock the store. If the key is gone, ask for a new invite.",
+      zh: "这台电脑的密码库里找不到 tool-host 保存的密钥。请先解锁密码库；如果密钥已丢失，请索要新的邀请。",
+    });
   }
 
   /** Stores `secret` unless `name` has one, and returns the one that counts. Of two racing processes, one wins. */
@@ -173,7 +179,10 @@ export class Credentials {
       throw new ToolHostError(
         "AuthenticationFailed",
         `This machine's credential store cannot be used (${messageOf(error)}). Sign in to the desktop or unlock the store, and try again.`,
-      );
+      ).explained({
+        en: "This computer's password store, where tool-host keeps its keys, is locked or does not answer. Unlock it, or sign out and in again.",
+        zh: "保存 tool-host 密钥的密码库已锁定或没有响应。请解锁密码库，或注销后重新登录。",
+      });
     }
   }
 }

@@ -33,6 +33,16 @@ function openerOf(target: string): { program: string; args: string[]; env?: Reco
   };
 }
 
+export const NO_BROWSER = {
+  en: "No web browser opened. Choose a default browser in this computer's settings, and try again.",
+  zh: "没能打开浏览器。请在系统设置中选择默认浏览器，然后重试。",
+};
+
+const noFileManager = (path: string) => ({
+  en: `The file manager did not open. Open it yourself, and go to “${path}”.`,
+  zh: `没能打开文件管理器。请自行打开它，然后前往“${path}”。`,
+});
+
 /** Shows a folder in the file manager, or a web address in the browser. Errors leave out an address, which may hold a secret. */
 export async function openWithDesktop(pathOrUrl: string): Promise<void> {
   const isUrl = /^(https?|file):\/\//i.test(pathOrUrl);
@@ -54,5 +64,5 @@ export async function openWithDesktop(pathOrUrl: string): Promise<void> {
   throw new ToolHostError(
     "FileIoError",
     `The desktop did not open ${isUrl ? "the page" : pathOrUrl}: ${program} ${problem}. Open it by hand.`,
-  );
+  ).explained(isUrl ? NO_BROWSER : noFileManager(pathOrUrl));
 }

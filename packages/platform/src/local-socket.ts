@@ -82,7 +82,10 @@ function addressOf(path: string): string {
   throw new ToolHostError(
     "FileIoError",
     `${folder} is not private to this user. Remove it, or use a shorter TOOL_HOST_HOME.`,
-  );
+  ).explained({
+    en: `tool-host needs the folder “${folder}” to itself, and other users can get into it. Delete that folder, or restart the computer.`,
+    zh: `tool-host 需要独占文件夹“${folder}”，但其他用户也能进入它。请删除这个文件夹，或重启电脑。`,
+  });
 }
 
 async function connect(path: string): Promise<net.Socket | undefined> {
@@ -208,6 +211,9 @@ export async function askLocal<T>(
     throw new ToolHostError(
       "Timeout",
       `The process behind ${path} does not answer. It may be suspended: resume or end it.`,
-    );
+    ).explained({
+      en: "tool-host is running, but does not answer. Quit it and start it again, or restart the computer.",
+      zh: "tool-host 正在运行，但没有响应。请退出后重新启动它，或重启电脑。",
+    });
   return last;
 }

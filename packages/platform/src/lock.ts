@@ -108,7 +108,10 @@ async function holding<T>(
         throw new ToolHostError(
           "FileInUse",
           `Another tool-host process keeps ${path} locked. If one is suspended, resume or end it. Then try again.`,
-        );
+        ).explained({
+          en: `Another tool-host program is keeping “${path}” to itself. Try again in a moment. If that does not help, restart the computer.`,
+          zh: `另一个 tool-host 程序正占用着“${path}”。请稍后重试；如果仍然不行，请重启电脑。`,
+        });
       }
       await whileHeld?.();
       await sleep(2 + Math.random() * 10);

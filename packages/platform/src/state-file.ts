@@ -97,13 +97,19 @@ export function parseState<T>(path: string, bytes: Buffer, format: StateFormat<T
     const failure = new ToolHostError(
       "FileIoError",
       `${fault} It was left as it is: repair it or restore a copy.`,
-    );
+    ).explained({
+      en: `The file “${path}” is damaged, and was left as it is. Put back a copy from a backup, or ask the person who invited you for help.`,
+      zh: `文件“${path}”已损坏，目前保持原样。请从备份中恢复，或请邀请你的人帮忙。`,
+    });
     throw Object.assign(failure, { cause: fault });
   }
   throw new ToolHostError(
     "ProtocolMismatch",
     `${path} was written by a newer tool-host (format ${version}). Upgrade tool-host.`,
-  );
+  ).explained({
+    en: `The file “${path}” was written by a newer version of tool-host. Install the latest version.`,
+    zh: `文件“${path}”是由更新版本的 tool-host 写入的。请安装最新版本。`,
+  });
 }
 
 /** Reads a file that a person wrote in a format that is not ours to version. The error names each fault and its line. */

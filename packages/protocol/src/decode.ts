@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { ERROR_CODES, type Failure, ToolHostError } from "./errors.ts";
+import { OTHER_VERSION } from "./hub-words.ts";
 
 export interface JsonLimits {
   /** How many lists and objects may lie within each other. */
@@ -69,7 +70,7 @@ const unreadable = () =>
   new ToolHostError(
     "ProtocolMismatch",
     "The other side sent a message that this version cannot read. Upgrade tool-host on both sides.",
-  );
+  ).explained(OTHER_VERSION);
 
 /** Parses what a peer sent, unless it is past `limits`, or `admit` throws when it is told the weight. */
 export function parseJson(text: string, limits = JSON_LIMITS, admit?: (weight: number) => void): unknown {

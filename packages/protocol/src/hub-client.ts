@@ -5,6 +5,7 @@ import { type ErrorCode, type Failure, messageOf, systemCode, ToolHostError } fr
 import { isHubLimit, pastLimit } from "./hub-limits.ts";
 import { type FromHub, HUB_REPLIES, type HubReply, type HubRequest, loginStatement } from "./hub-messages.ts";
 import { HubSocket } from "./hub-socket.ts";
+import { otherHub, whyRefused, whyUnreachable } from "./hub-words.ts";
 import type { Identity, Role } from "./keys.ts";
 import { LONGEST_SETUP_MS } from "./link-timing.ts";
 import { PROTOCOL_VERSION } from "./pairing.ts";
@@ -79,7 +80,7 @@ export async function openHub<R extends HubRequest>(
       throw new ToolHostError(
         "AuthenticationFailed",
         `Another hub now answers at ${hub.url}. Start the right one, or pair again.`,
-      );
+      ).explained(otherHub(hub.url));
     }
     const body = JSON.stringify(request);
     const proof = login && {
@@ -136,7 +137,8 @@ const REFUSALS: Partial<Record<ErrorCode, string>> = {
 };
 
 /** What an agent is told may reach a model as the host's answer, so a hub chooses neither its text nor any other code. */
-function refusal({ code, message, detail }: Failure, role: Role | undefined): ToolHostError {
+function refusal(failure: Failure, role: Role | undefined): ToolHostError {
+  const { code, message, detail } = failure;
   if (isHubLimit(detail?.limit)) return pastLimit(detail.limit);
   const own = REFUSALS[code];
   const text =
@@ -149,7 +151,7 @@ function refusal({ code, message, detail }: Failure, role: Role | undefined): To
     own === undefined ? "HubUnavailable" : code,
     text,
     typeof dueInMs === "number" ? { dueInMs } : flag === undefined ? undefined : { [flag]: true },
-  );
+  ).explained(whyRefused(failure));
 }
 
 function unreachable(url: string, proxy: URL | undefined, cause: Error | undefined): ToolHostError {
@@ -158,10 +160,11 @@ function unreachable(url: string, proxy: URL | undefined, cause: Error | undefin
   const why = cause ? visible(messageOf(cause) || code) : "it closed the connection";
   // Only the proxy's host is named: its address may hold a password.
   const via = proxy ? ` through the proxy ${proxy.host}` : "";
+  const plain = plainHubAdvice(cause);
   return new ToolHostError(
     "HubUnavailable",
-    `Cannot reach the hub at ${url}${via} (${why}). ${plainHubAdvice(cause) ?? advice(code, url, proxy)}`,
-  );
+    `Cannot reach the hub at ${url}${via} (${why}). ${plain ?? advice(code, url, proxy)}`,
+  ).explained(whyUnreachable(url, proxy, code, plain !== undefined));
 }
 
 /** For an answer that is no TLS at all. Every failed handshake has one code, so only OpenSSL's reason tells. */

@@ -1,4 +1,5 @@
 import { hasCode, ToolHostError } from "./errors.ts";
+import { HUB_IS_BUSY } from "./hub-words.ts";
 
 const MiB = 2 ** 20;
 
@@ -51,7 +52,7 @@ export const isHubLimit = (name: unknown): name is HubLimit =>
 export function pastLimit(limit: HubLimit): ToolHostError {
   return new ToolHostError(limit === "strangers" ? "HubUnavailable" : "LimitExceeded", WORDS[limit], {
     limit,
-  });
+  }).explained(HUB_IS_BUSY);
 }
 
 export const isCrowded = (error: unknown) =>

@@ -10,6 +10,7 @@ export * from "./hub-client.ts";
 export * from "./hub-limits.ts";
 export * from "./hub-messages.ts";
 export * from "./hub-socket.ts";
+export { type InviteFault, TWIN } from "./hub-words.ts";
 export * from "./jobs.ts";
 export * from "./keys.ts";
 export * from "./link-timing.ts";

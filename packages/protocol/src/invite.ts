@@ -83,12 +83,24 @@ export function parseInvite(pasted: string): Invite {
   const invalid = (problem: string) => new ToolHostError("InviteInvalid", problem);
   const link = findLink(pasted, "i");
   if (!link && findLink(pasted, "e"))
-    throw invalid("That link lets an agent use a hub, with tool-host hub use. Ask the agent for an invite.");
-  if (!link) throw invalid("That is not an invite link. One looks like http://HOST:47600/i/ID#SECRET.");
+    throw invalid(
+      "That link lets an agent use a hub, with tool-host hub use. Ask the agent for an invite.",
+    ).explained({
+      en: "That link is meant for an assistant's computer. Ask for an invite to this one.",
+      zh: "这个链接是给助手的电脑用的。请索要给这台电脑的邀请。",
+    });
+  if (!link)
+    throw invalid("That is not an invite link. One looks like http://HOST:47600/i/ID#SECRET.").explained({
+      en: "That is not an invite. Copy the whole link that you were sent, and paste it here.",
+      zh: "这不是邀请。请完整复制对方发给你的链接，再粘贴到这里。",
+    });
   if (link.id.length !== 20 || link.fragment === undefined) {
     throw invalid(
       "The invite link was cut short. Copy all of it, with the part after #, and put it in quotes. If you were also sent one that begins with tool-host://, use that.",
-    );
+    ).explained({
+      en: "The end of this invite is missing. Copy the whole link, with the part after the # sign, and paste it again.",
+      zh: "这个邀请的结尾不完整。请复制整个链接（包括 # 号后面的部分），再粘贴一次。",
+    });
   }
   const bytes = Buffer.from(link.fragment, "base64url");
   return {

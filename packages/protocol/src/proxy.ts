@@ -16,7 +16,10 @@ export function proxyFor(hubUrl: string): URL | undefined {
   throw new ToolHostError(
     "HubUnavailable",
     "The proxy in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY is not an http:// or https:// address. Correct it, with any / ? or # in a password percent-encoded, or list the hub in NO_PROXY.",
-  );
+  ).explained({
+    en: "The proxy that is set on this computer is not one that tool-host can use. Ask whoever looks after the computer to correct it.",
+    zh: "这台电脑上设置的代理服务器不是 tool-host 能使用的类型。请让管理这台电脑的人更正设置。",
+  });
 }
 
 /** Lower case wins over upper case, unless it is empty. */

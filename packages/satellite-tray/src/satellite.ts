@@ -18,7 +18,10 @@ async function startHost(state: HostState, log: Log, onChange: () => void): Prom
       "FileInUse",
       "tool-host serve is already running, and the satellite takes its place. Stop it with Ctrl-C in its terminal, " +
         "or with tool-host autostart remove if it starts by itself. Then start the satellite again: the pairings stay.",
-    );
+    ).explained({
+      en: "tool-host serve is already running on this computer, without a window. Stop it where it was started, and start tool-host again. Nothing that you have shared is lost.",
+      zh: "tool-host 已经在这台电脑上以没有窗口的方式运行。请先在启动它的地方停止它，再重新启动 tool-host。已有的共享不会丢失。",
+    });
   }
 }
 
@@ -86,7 +89,13 @@ export class Satellite {
   /** Takes a launch's invite to the owner. A link handler has no terminal, so a bad invite opens the window too. */
   async receive({ link, open }: LaunchRequest): Promise<WindowUrls> {
     if (this.quitting)
-      throw new ToolHostError("FileInUse", "The satellite is stopping. Start it again in a moment.");
+      throw new ToolHostError(
+        "FileInUse",
+        "The satellite is stopping. Start it again in a moment.",
+      ).explained({
+        en: "tool-host is just quitting. Start it again in a moment.",
+        zh: "tool-host 正在退出，请稍后再启动。",
+      });
     const window = await this.window;
     try {
       if (link !== undefined) await this.model.consent.examine(link).finally(() => this.model.refresh());

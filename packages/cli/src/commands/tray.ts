@@ -1,4 +1,5 @@
-import { openLog } from "@tool-host/platform";
+import { explain, type Words } from "@tool-host/core";
+import { NO_BROWSER, openLog } from "@tool-host/platform";
 import { messageOf, onAbort } from "@tool-host/protocol";
 import type { Command } from "commander";
 import { dataCommand } from "../declare.ts";
@@ -9,8 +10,13 @@ import { type JsonFlag, notice, report } from "../terminal/output.ts";
 type TrayFlags = JsonFlag & { open: boolean };
 
 /** A launcher, a link handler and autostart have no terminal, and nobody reads what they print. */
-async function alertUnlessRead(problem: string, { json }: TrayFlags): Promise<void> {
-  if (!json && !process.stderr.isTTY) await (await import("@tool-host/satellite-tray")).alertDesktop(problem);
+async function alertUnlessRead(problem: Words, { json }: TrayFlags): Promise<void> {
+  if (json || process.stderr.isTTY) return;
+  const [{ alertDesktop }, { ownerLanguage, systemLanguage }] = await Promise.all([
+    import("@tool-host/satellite-tray"),
+    import("@tool-host/host"),
+  ]);
+  await alertDesktop(problem, await loadHost().then(({ state }) => ownerLanguage(state), systemLanguage));
 }
 
 async function tray(words: string[], flags: TrayFlags): Promise<void> {
@@ -23,7 +29,7 @@ async function tray(words: string[], flags: TrayFlags): Promise<void> {
       ? `Its window opens once, within two minutes, at ${once ?? ""}`
       : "To get the address of its window, run tool-host tray --no-open in a terminal.";
     report(flags, { url }, once ? [news, way] : [news]);
-    if (once && launch.open) await alertUnlessRead(`No browser opened. ${way}`, flags);
+    if (once && launch.open) await alertUnlessRead(NO_BROWSER, flags);
   }
 
   const satellite = await Satellite.start(state, () => openLog("host"));
@@ -50,7 +56,7 @@ export function declareTray(program: Command): void {
     .option("--no-open", "do not open the window")
     .action((words: string[], flags: TrayFlags) =>
       tray(words, flags).catch(async (error: unknown) => {
-        await alertUnlessRead(messageOf(error), flags);
+        await alertUnlessRead(explain(error), flags);
         throw error;
       }),
     );

@@ -101,7 +101,7 @@ function readPlainWords(line: string, shell: string): SimpleCommand[] {
   const obstacle = {
     code: "foreign-syntax",
     en: `it is more than plain words for ${shell}`,
-    zh: `对 ${shell} 来说它不只是普通的词`,
+    zh: `这条命令含有对 ${shell} 有特殊含义的符号`,
   };
   const pieces = line.split(/[;&|(){}\r\n]/).filter((piece) => /\S/.test(piece) && piece !== line);
   return [

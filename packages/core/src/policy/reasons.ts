@@ -1,14 +1,12 @@
 // Why the core decides as it does. A capability's own reasons stand beside its effects.
 import { type Fact, identityOf } from "../fact.ts";
 import type { PolicyContext, Ruling } from "./effect.ts";
-import { describeRule, type Mode, type Rule } from "./rules.ts";
+import { MODE_NAMES, ruleInWords } from "./rule-words.ts";
+import { describeRule, type Mode, MODES, type Rule } from "./rules.ts";
 
-export const MODE_IN_CHINESE: Record<Mode, string> = {
-  "read-only": "只读模式",
-  workspace: "工作区模式",
-  sandbox: "沙盒模式",
-  full: "完全访问模式",
-};
+export const MODE_IN_CHINESE = Object.fromEntries(
+  MODES.map((mode) => [mode, `“${MODE_NAMES[mode].zh}”模式`]),
+) as Record<Mode, string>;
 
 export const byMode = (mode: Mode): Fact => ({
   code: "mode",
@@ -19,7 +17,7 @@ export const byMode = (mode: Mode): Fact => ({
 
 export function byRule(rule: Rule): Fact {
   const text = describeRule(rule);
-  return { code: "rule", fields: { rule }, en: `the rule "${text}"`, zh: `规则“${text}”` };
+  return { code: "rule", fields: { rule }, en: `the rule "${text}"`, zh: `规则“${ruleInWords(rule).zh}”` };
 }
 
 export function perhapsByRule(rule: Rule): Fact {
@@ -38,7 +36,7 @@ export const noSandbox = (problem: string): Fact => ({
   code: "no-sandbox",
   fields: { problem },
   en: `it would run outside the sandbox, which does not work here (${problem})`,
-  zh: `沙盒在这里无法工作（${problem}），它将在沙盒之外运行`,
+  zh: "沙盒在这台电脑上无法工作，它将在沙盒之外运行",
 });
 
 /** What would be asked about in another mode is denied in this one. */
@@ -87,8 +85,8 @@ export const EXPOSED: Fact = {
   en: "once moved, it can be read with no question",
   zh: "移动之后，无需询问就能读取它",
   caution: {
-    en: "Once it is moved, the agent can read it without asking you.",
-    zh: "移动之后，无需再询问你就能读取它。",
+    en: "Once it is moved, the assistant can read it without asking you.",
+    zh: "移动之后，助手不用再问你就能读取它。",
   },
 };
 

@@ -20,13 +20,17 @@ export interface SimpleCommand {
 }
 
 export const OBSTACLES = {
-  unparsed: { code: "unparsed", en: "it cannot be parsed", zh: "它无法解析" },
-  long: { code: "long", en: "it is too long to be parsed", zh: "它太长，无法解析" },
-  notSh: { code: "not-sh", en: "it is not plain sh", zh: "它不是普通的 sh 语法" },
-  compound: { code: "compound", en: "it is not a simple command", zh: "它不是一条简单命令" },
-  redirection: { code: "redirection", en: "it has a redirection", zh: "它含有重定向" },
-  variable: { code: "variable", en: "it sets or names a variable", zh: "它设置或引用了变量" },
-  expansion: { code: "expansion", en: "it has a word that is not literal", zh: "它含有会被展开的词" },
+  unparsed: { code: "unparsed", en: "it cannot be parsed", zh: "无法确定这条命令会做什么" },
+  long: { code: "long", en: "it is too long to be parsed", zh: "这条命令太长，无法逐项检查" },
+  notSh: { code: "not-sh", en: "it is not plain sh", zh: "这条命令用了不常见的写法" },
+  compound: { code: "compound", en: "it is not a simple command", zh: "这条命令含有循环、条件之类的结构" },
+  redirection: { code: "redirection", en: "it has a redirection", zh: "这条命令会把输入或输出转到文件" },
+  variable: { code: "variable", en: "it sets or names a variable", zh: "这条命令设置或使用了变量" },
+  expansion: {
+    code: "expansion",
+    en: "it has a word that is not literal",
+    zh: "这条命令有一部分要到运行时才能确定",
+  },
 } satisfies Record<string, Fact>;
 
 /** Gives every command in a line for `shell`, however deeply it is nested. */

@@ -60,7 +60,7 @@ const OWN_PORT: Fact = {
   en: "it is one of tool-host's own ports",
   zh: "它是 tool-host 自己的端口",
 };
-const LISTED: Fact = { code: "listed", en: "the setting sandbox.domains", zh: "设置 sandbox.domains" };
+const LISTED: Fact = { code: "listed", en: "the setting sandbox.domains", zh: "设置中允许访问的网站列表" };
 const FOR_VISIT: Fact = {
   code: "visit",
   en: "the owner allowed it for this visit",

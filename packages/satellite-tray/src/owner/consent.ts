@@ -49,7 +49,13 @@ export class Consent {
       const isSame = ({ invite }: Offer) => JSON.stringify(invite) === JSON.stringify(offer.invite);
       if ([...this.offers.values()].some(isSame)) return;
       if (this.offers.size >= MAX_OFFERS)
-        throw new ToolHostError("LimitExceeded", `${MAX_OFFERS} invites already wait. Answer those first.`);
+        throw new ToolHostError(
+          "LimitExceeded",
+          `${MAX_OFFERS} invites already wait. Answer those first.`,
+        ).explained({
+          en: `${MAX_OFFERS} invites are already waiting. Answer those first.`,
+          zh: `已有 ${MAX_OFFERS} 个邀请在等待答复，请先处理它们。`,
+        });
       const doubtedAt = Math.min(Date.parse(offer.expiresAt), Date.now() + ASK_AGAIN_MS);
       this.offers.set(randomId(), { ...offer, link, doubtedAt });
     } catch (error) {
@@ -62,7 +68,10 @@ export class Consent {
     const { state } = this;
     const offer = this.offers.get(id);
     if (!offer || this.accepting.has(id))
-      throw new ToolHostError("Cancelled", "This invite was already answered.");
+      throw new ToolHostError("Cancelled", "This invite was already answered.").explained({
+        en: "This invite is no longer waiting: it was answered already, or has expired.",
+        zh: "这个邀请已不在等待答复：它已被处理过，或已过期。",
+      });
     this.accepting.add(id);
     try {
       await withFolder(folder, (path) =>
@@ -83,7 +92,10 @@ export class Consent {
       throw new ToolHostError(
         "Cancelled",
         "This invite was already allowed. Revoke the pairing to undo that.",
-      );
+      ).explained({
+        en: "This invite was already allowed. To end that, revoke its access under Sharing.",
+        zh: "这个邀请已被允许。如要取消，请在“共享”中撤销它的访问权限。",
+      });
     this.offers.delete(id);
   }
 }

@@ -1,5 +1,4 @@
-import { explain } from "@tool-host/core";
-import { systemLanguage } from "@tool-host/host";
+import { explain, type Language, type Words } from "@tool-host/core";
 import { openLog, resolveHome, silentLog } from "@tool-host/platform";
 import { messageOf, within } from "@tool-host/protocol";
 import type { Controls } from "../controls.ts";
@@ -117,9 +116,12 @@ async function notifyOnce(notice: DesktopNotice): Promise<void> {
 }
 
 /** Tells an owner who has no terminal why their launch shows nothing. It needs no running satellite, and never fails. */
-export function alertDesktop(problem: string): Promise<void> {
-  const title = WORDS[systemLanguage()].notOpened;
-  return notifyOnce({ topic: "failure", state: "offline", title, body: oneLine(problem, 400) }).catch(
-    () => undefined,
-  );
+export function alertDesktop(problem: Words, language: Language): Promise<void> {
+  const title = WORDS[language].notOpened;
+  return notifyOnce({
+    topic: "failure",
+    state: "offline",
+    title,
+    body: oneLine(problem[language], 400),
+  }).catch(() => undefined);
 }

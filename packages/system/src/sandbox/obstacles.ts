@@ -3,8 +3,15 @@ import { existsSync, readFileSync } from "node:fs";
 import { type Fact, posixLine, realPath } from "@tool-host/core";
 import { orUndefined, visible } from "@tool-host/protocol";
 
+const FORBIDDEN = {
+  plain: "this computer's security settings forbid it, and its administrator can change them",
+  zh: "系统的安全设置禁止了它，管理员可以解除这项限制",
+};
+
 /** Its words are one line: the cause, and the next step. */
 export interface SandboxProblem extends Fact {
+  /** For the owner's window, where `en` quotes a program or names a command. `zh` never does. */
+  plain?: string;
   /** The cure in full, for `doctor`, where it is too long for that line. */
   fix?: string;
 }
@@ -19,7 +26,8 @@ export const notInstalled = (program: string, pack: string): SandboxProblem => (
 export const misplaced = (path: string): SandboxProblem => ({
   code: "misplaced",
   en: `there is no bubblewrap at ${visible(path)}; correct sandbox.bubblewrap`,
-  zh: `${visible(path)} 处没有 bubblewrap；请更正设置 sandbox.bubblewrap`,
+  plain: `the settings say that bubblewrap, which it needs, is at ${visible(path)}, and it is not there`,
+  zh: `按照设置，它需要的程序 bubblewrap 应该在 ${visible(path)}，但那里没有`,
 });
 
 export const otherProcessor = (name: string): SandboxProblem => ({
@@ -37,7 +45,8 @@ export const OTHER_SYSTEM: SandboxProblem = {
 export const seatbeltFails = (failure: string): SandboxProblem => ({
   code: "seatbelt",
   en: `Seatbelt fails with "${failure}"`,
-  zh: `Seatbelt 报错“${failure}”`,
+  plain: "macOS did not start it",
+  zh: "macOS 没能启动它",
 });
 
 const PROFILE_FILE = "/etc/apparmor.d/tool-host-bwrap";
@@ -65,7 +74,7 @@ function appArmor(bubblewrap: string): SandboxProblem {
   return {
     code: "apparmor",
     en: "AppArmor restricts user namespaces, and tool-host doctor prints the profile that allows them",
-    zh: "AppArmor 限制了用户命名空间，运行 tool-host doctor 可以得到解除限制的配置",
+    ...FORBIDDEN,
     fix: `Let bubblewrap make user namespaces, for every user of this machine, with this AppArmor profile: ${write} && sudo apparmor_parser -r ${PROFILE_FILE}`,
   };
 }
@@ -73,23 +82,30 @@ function appArmor(bubblewrap: string): SandboxProblem {
 const switchedOff = (name: string, value: number): SandboxProblem => ({
   code: "sysctl",
   en: `${name} is 0, which forbids user namespaces, and tool-host doctor prints the commands that allow them`,
-  zh: `${name} 为 0，因此禁止了用户命名空间，运行 tool-host doctor 可以得到解除限制的命令`,
+  ...FORBIDDEN,
   fix: `Allow user namespaces, for every user of this machine: echo ${name}=${value} | sudo tee -a /etc/sysctl.d/99-tool-host.conf && sudo sysctl -p /etc/sysctl.d/99-tool-host.conf`,
 });
 
 const CONTAINER: SandboxProblem = {
   code: "container",
   en: "this container may forbid user namespaces, and tool-host doctor prints the options that allow them",
-  zh: "这个容器可能禁止了用户命名空间，运行 tool-host doctor 可以得到解除限制的选项",
+  plain: "tool-host runs in a container, which seems to forbid it",
+  zh: "tool-host 运行在容器里，而容器似乎禁止了它",
   fix: "Run tool-host outside the container. Or start the container with these options, which weaken its own walls: --security-opt seccomp=unconfined --security-opt apparmor=unconfined --security-opt systempaths=unconfined (for Podman, --security-opt unmask=ALL)",
 };
 
-const TOO_OLD: SandboxProblem = { code: "too-old", en: "upgrade bubblewrap", zh: "请升级 bubblewrap" };
+const TOO_OLD: SandboxProblem = {
+  code: "too-old",
+  en: "upgrade bubblewrap",
+  plain: "bubblewrap, which it needs, is too old; upgrade that package",
+  zh: "它需要的程序 bubblewrap 版本太旧，请升级这个软件包",
+};
 
 const UNKNOWN: SandboxProblem = {
   code: "unknown",
   en: "this system may forbid user namespaces",
-  zh: "这个系统可能禁止了用户命名空间",
+  plain: "this computer's security settings seem to forbid it",
+  zh: "系统的安全设置似乎禁止了它",
 };
 
 /** AppArmor lets the namespace be made, and then denies every right in it. A container refuses earlier, or at a mount. */
@@ -117,6 +133,5 @@ export function bubblewrapFails(bubblewrap: string, failure: string): SandboxPro
   return {
     ...cause,
     en: `bubblewrap fails with "${failure}"; ${cause.en}`,
-    zh: `bubblewrap 报错“${failure}”；${cause.zh}`,
   };
 }

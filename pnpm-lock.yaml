@@ -352,8 +352,11 @@ importers:
       fastify:
         specifier: ^5.12.10
         version: 5.12.10
+      lucide-preact:
+        specifier: ^1.74.0
+        version: 1.74.0(preact@10.29.8)
       preact:
-        specifier: ^10.26.0
+        specifier: ^10.27.2
         version: 10.29.8
       zod:
         specifier: 'catalog:'
@@ -2492,6 +2495,11 @@ packages:
   lightningcss@1.33.0:
     resolution: {integrity: sha512-WkUDrojuJs0xkgGf2udWxa3yGBRxPtxUkB79i6aCZLRgc7PM8fZe9TosfPDcvEpQZbuFASnHYmRLBLUbmLOIIA==}
     engines: {node: '>= 12.0.0'}
+
+  lucide-preact@1.74.0:
+    resolution: {integrity: sha512-DWVC7Nvz9z9F9aQHKtiY0PYP75K4+FMR8jS7ygYJH1fzIrHybAt+DHSjBIsHCC3ajnpDpQGydlZy9OIkx5NoDw==}
+    peerDependencies:
+      preact: ^10.27.2 || ^11.0.0-0
 
   magic-string@0.30.21:
     resolution: {integrity: sha512-vd2F4YUyEXKGcLHoq+TEyCjxueSeHnFxyyjNp80yg0XV4vUhnDer/lvvlqM/arB5bXQN5K2/3oinyCRyx8T2CQ==}
@@ -4652,6 +4660,10 @@ snapshots:
       lightningcss-linux-x64-musl: 1.33.0
       lightningcss-win32-arm64-msvc: 1.33.0
       lightningcss-win32-x64-msvc: 1.33.0
+
+  lucide-preact@1.74.0(preact@10.29.8):
+    dependencies:
+      preact: 10.29.8
 
   magic-string@0.30.21:
     dependencies:

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import axe from "axe-core";
-import { type BrowserContextOptions, chromium, type Page } from "playwright-core";
+import { type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
 import type { TestContext } from "vitest";
 import { needs } from "./programs.ts";
 import { afterTest, type Defer } from "./scratch.ts";
@@ -33,4 +33,71 @@ export async function accessibilityFaults(page: Page, only?: string[]): Promise<
   // The rest of the result is large, and slow to hand over.
   const violations = await page.evaluate(`axe.run(${options}).then(({ violations }) => violations)`);
   return violations.map(({ id, nodes }) => `${id}: ${nodes.map(({ html }) => html).join(" ")}`);
+}
+
+/** What is the same in every language. The rest of a Chinese page's Latin letters are names, paths and commands. */
+const PROPER_NAMES = /tool-host|ntfy|bubblewrap|Android|iPhone|Windows|Linux|macOS|\b(AI|git|Git|[KMGT]B)\b/g;
+
+/** The texts with English in them, of those that are shown or said and are not marked as a name, a path or a command. */
+async function englishTexts(page: Page, names: string[]): Promise<string[]> {
+  const texts = await page.evaluate(() => {
+    const asItIs = "bdi, code, pre, .code, .path, [translate=no]";
+    const elements = [...document.querySelectorAll("body *")].filter((each) => !each.closest(asItIs));
+    const marked = [...document.querySelectorAll(asItIs)].map(({ textContent }) => textContent.trim());
+    marked.sort((a, b) => b.length - a.length);
+    // An attribute cannot hold markup, so it may repeat what the page marks elsewhere.
+    const unmarked = (text) => marked.reduce((rest, each) => rest.replaceAll(each, ""), text ?? "");
+    return elements.flatMap((element) => [
+      ...[...element.childNodes].flatMap((node) => (node instanceof Text ? [node.data] : [])),
+      ...["aria-label", "title", "alt"].map((name) => unmarked(element.getAttribute(name))),
+    ]);
+  });
+  const withoutNames = (text) => names.reduce((rest, name) => rest.replaceAll(name, ""), text);
+  return [...texts, await page.title()].filter((text) =>
+    /[a-z]{2}/i.test(withoutNames(text).replaceAll(PROPER_NAMES, "")),
+  );
+}
+
+/** The page, and each dialog, that is wider than its place. */
+export const sidewaysScrolling = (page: Page) =>
+  page.evaluate(() =>
+    [...document.querySelectorAll("html, nav, dialog[open]")]
+      .filter(({ scrollWidth, clientWidth }) => scrollWidth > clientWidth)
+      .map(({ localName, scrollWidth }) => `sideways scrolling: ${localName} is ${scrollWidth} px wide`),
+  );
+
+/** Faults by axe-core, sideways scrolling, and English in a Chinese page. `names` may stand in a sentence as they are. */
+export async function pageFaults(page: Page, names: string[] = []): Promise<string[]> {
+  const isChinese = await page.evaluate(() => document.documentElement.lang.startsWith("zh"));
+  const english = isChinese ? await englishTexts(page, names) : [];
+  return [
+    ...(await accessibilityFaults(page)),
+    ...(await sidewaysScrolling(page)),
+    ...english.map((text) => `English: ${text}`),
+  ];
+}
+
+const MAX_TABS = 300;
+
+/** Brings the focus to a control as a keyboard does: by Tab, and by the arrow keys within a group of radio buttons. */
+export async function tabTo(control: Locator): Promise<void> {
+  for (let presses = 0; presses < MAX_TABS; presses++) {
+    const key = await control.evaluate((wanted: HTMLInputElement) => {
+      const focused = document.activeElement as HTMLInputElement;
+      if (focused === wanted) return undefined;
+      if (wanted.type === "radio" && focused.name === wanted.name) return "ArrowDown";
+      const isBehind = focused.compareDocumentPosition(wanted) & Node.DOCUMENT_POSITION_PRECEDING;
+      return isBehind ? "Shift+Tab" : "Tab";
+    });
+    if (!key) return;
+    await control.page().keyboard.press(key);
+  }
+  throw new Error(`The keyboard does not reach ${String(control)}`);
+}
+
+/** Reaches a control by the keyboard alone, and presses `key` on it once it takes that. */
+export async function pressByKeyboard(control: Locator, key = "Enter"): Promise<void> {
+  await tabTo(control);
+  await control.and(control.page().locator(":not([aria-disabled=true])")).waitFor();
+  await control.page().keyboard.press(key);
 }

@@ -93,6 +93,7 @@ test("an owner goes from the invite page through consent and approvals to revoki
     .poll(async () => codeOf(await talk.call("RemoteToolHost.Connect", { hostId: "box" })))
     .toBe("HostNotRegistered");
 
+  await button(page, "Settings").click();
   await button(page, "Quit").click();
   await button(page.getByRole("dialog"), "Quit").click();
   await shows("tool-host has stopped");

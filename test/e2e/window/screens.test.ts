@@ -83,7 +83,13 @@ test("every screen passes axe-core in both languages and themes", async (context
   const card = page.getByRole("article", { name: "wants to use a plugin" });
   await card.waitFor();
   const facts = await card.locator("dd").allInnerTexts();
-  expect(facts.map((fact) => fact.replaceAll(" ", ""))).toEqual(["probe", "1.0.0", "Count,Act", fingerprint]);
+  expect(facts.map((fact) => fact.replaceAll(" ", ""))).toEqual([
+    "probe",
+    "1.0.0",
+    "Count,Act",
+    expect.stringMatching(/kB$/),
+    fingerprint,
+  ]);
   await inspect("plugin");
   await allowWith(button(card, "Allow this plugin"));
   expect((await talk.call("Count")).text).toBe("1");
@@ -135,7 +141,10 @@ test("every screen passes axe-core in both languages and themes", async (context
   await inspectDialog("share", "Share another folder");
   await inspectDialog("mode", "Change");
   await inspectDialog("revoke", "Revoke access");
+  await button(page, "Settings").click();
+  await inspect("settings");
   await inspectDialog("quit", "Quit");
+  await button(page, "Sharing").click();
 
   await new Config(owner.home).unset("sandbox.bubblewrap");
   await button(page, "Change").click();

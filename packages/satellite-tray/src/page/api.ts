@@ -27,16 +27,13 @@ async function post(
   return value;
 }
 
-/** Takes the secret, or a ticket for it, out of the address. It is kept for this tab and port, which no cookie can be. */
-export async function enter(): Promise<URLSearchParams> {
-  const given = new URLSearchParams(location.hash.slice(1));
-  history.replaceState(null, "", "/");
+/** Keeps the secret that the page was launched with, or gets for its ticket, for this tab and port. No cookie could. */
+export async function enter(given: URLSearchParams): Promise<void> {
   const ticket = given.get("ticket");
   const secret = ticket
     ? await post("/enter", `Ticket ${ticket}`, {}).catch(() => undefined)
     : given.get("secret");
   if (typeof secret === "string") sessionStorage.setItem("secret", secret);
-  return given;
 }
 
 export function ask<Name extends keyof Requests>(name: Name, body: Requests[Name], signal?: AbortSignal) {
@@ -45,8 +42,10 @@ export function ask<Name extends keyof Requests>(name: Name, body: Requests[Name
   >;
 }
 
-/** Passes on each new view. Resolves to why there will be no more. */
-export async function follow(onView: (view: View) => void): Promise<"locked" | "stopped"> {
+export type Ending = "locked" | "stopped";
+
+/** Passes on each new view, or why there is none. */
+export async function follow(onView: (view: View | Ending) => void): Promise<void> {
   for (let after = -1; ;) {
     // A browser gives six connections to all the tabs of one address, so a hidden tab must not hold one.
     const turned = new AbortController();
@@ -61,8 +60,9 @@ export async function follow(onView: (view: View) => void): Promise<"locked" | "
           setTimeout(wake, HIDDEN_POLL_MS);
         });
     } catch (error) {
-      if (error instanceof RequestError && error.problem.code === "AuthenticationFailed") return "locked";
-      if (!turned.signal.aborted) return "stopped";
+      if (error instanceof RequestError && error.problem.code === "AuthenticationFailed")
+        return onView("locked");
+      if (!turned.signal.aborted) return onView("stopped");
     }
     turned.abort();
   }

@@ -1,7 +1,10 @@
+import { Unplug } from "lucide-preact";
 import { useState } from "preact/hooks";
 import type { JobView, View } from "../../view.ts";
 import { ask } from "../api.ts";
 import { Button, Dialog } from "../parts/controls.tsx";
+import { Section } from "../parts/display.tsx";
+import { Failure } from "../parts/failure.tsx";
 import { SharedFolder } from "../sharing/folders.tsx";
 import { Questions } from "../questions/questions.tsx";
 import { formatTime } from "../language.ts";
@@ -20,11 +23,18 @@ export function Overview({ view }: { view: View }) {
       ) : (
         <Questions waiting={view.questions} />
       )}
+      {view.questions.length > 0 && <Failure floats={false} />}
       <ProblemNote problem={view.problem} />
       <FirstSteps view={view} />
       {view.visitors.length > 0 && (
-        <section>
-          <h2>{words.now}</h2>
+        <Section
+          title={words.now}
+          action={
+            <Button small icon={Unplug} act={() => ask("disconnect", {})}>
+              {words.disconnect}
+            </Button>
+          }
+        >
           <ul class="card list">
             {view.visitors.map(({ agent, workspace, running }) => (
               <li class="stack">
@@ -41,7 +51,7 @@ export function Overview({ view }: { view: View }) {
               </li>
             ))}
           </ul>
-        </section>
+        </Section>
       )}
       <Jobs jobs={view.jobs} />
       {view.history.length > 0 && (

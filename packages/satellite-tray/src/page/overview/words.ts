@@ -3,6 +3,7 @@ import { defineWords } from "../language.ts";
 export const words = defineWords(
   {
     now: "Working now",
+    disconnect: "Disconnect",
     worksIn: "in",
     nothingRuns: "No command is running.",
     jobs: "Jobs",
@@ -19,6 +20,7 @@ export const words = defineWords(
   },
   {
     now: "正在进行",
+    disconnect: "断开连接",
     worksIn: "位于",
     nothingRuns: "没有正在运行的命令。",
     jobs: "后台任务",

@@ -1,4 +1,10 @@
-import { type ComponentChildren, createContext, type RenderableProps } from "preact";
+import { type LucideIcon, Search } from "lucide-preact";
+import {
+  type ComponentChildren,
+  createContext,
+  type InputHTMLAttributes,
+  type RenderableProps,
+} from "preact";
 import { useContext, useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { Problem } from "../../view/problems.ts";
 import { toProblem } from "../api.ts";
@@ -12,13 +18,15 @@ export const ReportContext = createContext<(problem: Problem | undefined) => voi
 export function useAttempt() {
   const report = useContext(ReportContext);
   const [busy, setBusy] = useState(false);
+  // State changes only with the next drawing, which two presses can both precede.
+  const isRunning = useRef(false);
   const attempt = (work: () => Promise<unknown>) => {
-    if (busy) return;
-    setBusy(true);
+    if (isRunning.current) return;
+    setBusy((isRunning.current = true));
     report(undefined);
     void work()
       .catch((error: unknown) => report(toProblem(error)))
-      .finally(() => setBusy(false));
+      .finally(() => setBusy((isRunning.current = false)));
   };
   return { busy, attempt };
 }
@@ -37,6 +45,8 @@ export function useArmed(place: unknown = 0): boolean {
 
 interface ButtonProps {
   look?: "primary" | "danger" | "quiet";
+  icon?: LucideIcon;
+  small?: boolean;
   /** It keeps the keyboard's focus, which a disabled button would lose. */
   idle?: boolean;
   /** What a screen reader says, where the words alone would be the same on several buttons. */
@@ -45,11 +55,18 @@ interface ButtonProps {
   children: ComponentChildren;
 }
 
-export function Button({ look, idle = false, label, act, children }: ButtonProps) {
+export function Button({ look, icon: Icon, small, idle = false, label, act, children }: ButtonProps) {
   const { busy, attempt } = useAttempt();
   const press = () => idle || attempt(async () => await act());
   return (
-    <button type="button" class={look} aria-label={label} aria-disabled={idle || busy} onClick={press}>
+    <button
+      type="button"
+      class={[look, small && "small"].filter(Boolean).join(" ")}
+      aria-label={label}
+      aria-disabled={idle || busy}
+      onClick={press}
+    >
+      {Icon && <Icon />}
       {children}
     </button>
   );
@@ -76,6 +93,63 @@ export function Form({
   );
 }
 
+interface FieldProps {
+  label: string;
+  value: string;
+  onInput: (value: string) => void;
+}
+
+type TextFieldProps = FieldProps & { hint?: ComponentChildren } & Pick<
+    InputHTMLAttributes,
+    "required" | "placeholder" | "readOnly" | "maxLength" | "inputMode"
+  >;
+
+export function TextField({ label, hint, onInput, ...input }: TextFieldProps) {
+  const id = useId();
+  return (
+    <div class="field">
+      <label for={id}>{label}</label>
+      <input
+        id={id}
+        autocomplete="off"
+        spellcheck={false}
+        aria-describedby={hint ? `${id}-hint` : undefined}
+        onInput={({ currentTarget }) => onInput(currentTarget.value)}
+        {...input}
+      />
+      {hint && <small id={`${id}-hint`}>{hint}</small>}
+    </div>
+  );
+}
+
+export function SearchField({ label, value, onInput }: FieldProps) {
+  return (
+    <div class="search">
+      <input
+        type="search"
+        aria-label={label}
+        placeholder={label}
+        spellcheck={false}
+        value={value}
+        onInput={({ currentTarget }) => onInput(currentTarget.value)}
+      />
+      <Search />
+    </div>
+  );
+}
+
+/**
+ * A key handler that calls `submit` for Enter in a text field, as a form would. A search field and a field with a form of
+ * its own are left alone, and so is the Enter that ends the typing of a Chinese word.
+ */
+export const onEnter = (submit: () => void) => (event: KeyboardEvent) => {
+  const { key, target, isComposing, defaultPrevented } = event;
+  const isInField = target instanceof HTMLInputElement && target.type === "text" && !target.form;
+  if (key !== "Enter" || !isInField || isComposing || defaultPrevented) return;
+  event.preventDefault();
+  submit();
+};
+
 interface SelectProps<Value extends string> {
   label: string;
   value: Value;
@@ -94,6 +168,21 @@ export function Select<Value extends string>({ label, value, options, choose }: 
         ))}
       </select>
     </label>
+  );
+}
+
+/** A few choices side by side, of which one holds. */
+export function Segments<Value extends string>({ label, value, options, choose }: SelectProps<Value>) {
+  const group = useId();
+  return (
+    <div class="segments" role="radiogroup" aria-label={label}>
+      {Object.entries<string>(options).map(([each, name]) => (
+        <label key={each}>
+          <input type="radio" name={group} checked={each === value} onChange={() => choose(each as Value)} />
+          {name}
+        </label>
+      ))}
+    </div>
   );
 }
 
@@ -141,8 +230,9 @@ export function Dialog({ title, verb, look = "primary", confirm, onClose, childr
   const [problem, setProblem] = useState<Problem>();
   useLayoutEffect(() => dialog.current?.showModal(), []);
   const close = () => dialog.current?.close();
+  const pressVerb = () => dialog.current?.querySelector<HTMLElement>(":scope > .end > :last-child")?.click();
   return (
-    <dialog ref={dialog} aria-labelledby={id} onClose={onClose}>
+    <dialog ref={dialog} aria-labelledby={id} onClose={onClose} onKeyDown={onEnter(pressVerb)}>
       <ReportContext.Provider value={setProblem}>
         <h2 id={id}>{title}</h2>
         {children}

@@ -1,4 +1,4 @@
-import { defineWords } from "./language.ts";
+import { defineWords } from "../language.ts";
 
 export const words = defineWords(
   {
@@ -10,13 +10,16 @@ export const words = defineWords(
       standby: ["Ready", "Nobody is connected just now."],
     },
     sections: "Sections",
+    skip: "Skip to the content",
     pause: "Pause",
     resume: "Resume",
-    disconnect: "Disconnect",
     languageLabel: "Language",
+    languageNote: "Of this window, the icon’s menu and notifications.",
     theme: "Appearance",
+    themeNote: "Automatic follows your computer.",
     themes: { system: "Automatic", light: "Light", dark: "Dark" },
     quit: "Quit",
+    quitNote: ["Stop for now", "Closing this window does not stop the assistant. Quitting does."],
     quitTitle: "Quit tool-host?",
     quitText:
       "Assistants are disconnected and their commands end, except jobs. They can come back when you start it again.",
@@ -39,13 +42,16 @@ export const words = defineWords(
       standby: ["待命", "目前没有助手连接。"],
     },
     sections: "栏目",
+    skip: "跳到正文",
     pause: "暂停",
     resume: "恢复",
-    disconnect: "断开连接",
     languageLabel: "语言",
+    languageNote: "用于此窗口、托盘菜单和通知。",
     theme: "外观",
+    themeNote: "选择“自动”则跟随系统。",
     themes: { system: "自动", light: "浅色", dark: "深色" },
     quit: "退出",
+    quitNote: ["暂时停用", "关闭此窗口不会让助手停下，退出才会。"],
     quitTitle: "退出 tool-host？",
     quitText: "助手会断开连接，正在运行的命令也会结束，后台任务除外。再次启动后，它们可以重新连接。",
     locked: ["此页面已锁定", "请从托盘图标或应用列表重新打开 tool-host。"],

@@ -21,10 +21,18 @@ export interface LivePolicy {
   confines(): boolean;
 }
 
+/** Which of a lease's programs are meant, by whether they run in the sandbox. */
+export type ProgramFilter = "all" | "confined" | "unconfined";
+
+export const isAmong = (which: ProgramFilter | undefined, confined: boolean) =>
+  which === "all" || which === (confined ? "confined" : "unconfined");
+
 /** Something that lives as long as a lease, such as its terminals. */
 export interface Resource {
   /** On a host, when the policy may have changed. Whatever works on between calls ends here what is no longer allowed. */
   policyChanged?(now: LivePolicy): Promise<void>;
+  /** On a host, when the owner has taken back access that these programs have. `why` reads as in "the owner ended it". */
+  endPrograms?(which: ProgramFilter, why: string): Promise<void>;
   /** Called before any resource is closed, while processes still run. It must be brief. */
   windDown?(): Promise<void>;
   close(): Promise<void>;
@@ -94,8 +102,8 @@ export class LeaseContext {
   readonly spillFolder: string;
   /** What this lease's sandboxes have for `/tmp`. File tools can reach no other part of the state folder than these two. */
   readonly temporaryFolder: string;
-  /** The command lines that are running now, for the owner to see. */
-  readonly running = new Set<{ line: string }>();
+  /** The command lines that are running now, for the owner to see. Only those of programs have `confined`. */
+  readonly running = new Set<{ line: string; confined?: boolean }>();
 
   private readonly services: readonly object[];
   private readonly resources = new Map<unknown, Resource>();
@@ -122,8 +130,8 @@ export class LeaseContext {
     return locate(this.root, path, options, tmp);
   }
 
-  showRunning(line: string, exit: Promise<unknown>): void {
-    const command = { line };
+  showRunning(line: string, exit: Promise<unknown>, confined?: boolean): void {
+    const command = { line, confined };
     const forget = () => this.running.delete(command);
     this.running.add(command);
     void exit.then(forget, forget);
@@ -147,6 +155,10 @@ export class LeaseContext {
 
   async policyChanged(now: LivePolicy): Promise<void> {
     await Promise.all([...this.resources.values()].flatMap((each) => each.policyChanged?.(now) ?? []));
+  }
+
+  async endPrograms(which: ProgramFilter, why: string): Promise<void> {
+    await Promise.all([...this.resources.values()].flatMap((each) => each.endPrograms?.(which, why) ?? []));
   }
 
   close(): Promise<void> {

@@ -24,14 +24,16 @@ export {
 export { endJob, endJobs } from "./owner/jobs.ts";
 export { acceptInvite, examineInvite, type Offer, setUp } from "./owner/join.ts";
 export { checkCall, checkEffect } from "./owner/policy-check.ts";
-export { removeRule, type RuleKey, setRule, unsetRule } from "./owner/rules.ts";
+export { blockOf, checkRule, removeRule, type RuleKey, setRule, unsetRule } from "./owner/rules.ts";
 export { addWorkspace, isVast, removeWorkspace, toWorkspace } from "./owner/workspaces.ts";
 export { Host } from "./serving/host.ts";
 export { HostState } from "./state/host-state.ts";
 export { type Approver, APPROVERS, type Pairing } from "./state/pairing.ts";
 export { ownerLanguage, preferencesOf, systemLanguage } from "./state/preferences.ts";
 export { readPolicyFile } from "./owner/policy-file.ts";
-export { warningsAbout } from "./owner/rule-warnings.ts";
+export { blockOver, isGone, matchesOf, type RuleMatches } from "./owner/rule-matches.ts";
+export { ignoredByCommands, runsUnconfined, warningsAbout } from "./owner/rule-warnings.ts";
+export { endedByMode, endedByRule, endedByUnsharing, imposeRule, type Running } from "./owner/running.ts";
 
 /** The checks that `doctor` makes of a host. */
 export const loadHostChecks = () => import("./checks/index.ts");

@@ -258,16 +258,15 @@ test("a job runs in the sandbox, and its ending says what that did", async () =>
   expect((await detaching).text).toMatch(/Permission denied[^]*\.exrc\.set-aside[^]*it hides \.env/);
 });
 
-test("a change to sandbox mode ends a language server that runs outside, and warns of commands", async () => {
+test("a change to sandbox mode ends a language server that runs outside", async () => {
   await setMode(rig.state, undefined, "full").then(handOver);
   await configure("lsp.js", '/bin/sh -c "echo $$ > server.pid; exec sleep 600"');
   const asking = call("LSP", { operation: "diagnostics", filePath: "sum.js" });
   const pid = () => Number(readFileSync(inWorkspace("server.pid"), "utf8"));
   await expect.poll(pid).toBeGreaterThan(0);
   const outsider = pid();
-  const { stderr } = await host.run(["policy", "mode", "sandbox"]);
+  await host.ok("policy", "mode", "sandbox");
   expect(existsSync(`/proc/${outsider}`)).toBe(false);
-  expect(stderr).toContain("stay outside");
   await asking;
 });
 

@@ -59,7 +59,27 @@ export async function remapRules(rules: Rule[], workspaces: string[], map: PathM
       ])
       .find((place) => !map.origins(place).some((origin) => covers(before, origin)));
 
-  const remapPath = (rule: Rule): Rule[] => {
+  const noteForeign = (rule: Rule) =>
+    notes.push(
+      `The rule "${describeRule(rule)}" names a path of the old system, and matches nothing here. Import again with a --map for it.`,
+    );
+
+  /** Parts of a blocked folder may have gone other ways than the folder. */
+  const remapBlock = (rule: Rule): Rule[] => {
+    const match = map.path(rule.match);
+    if (!map.isLocal(match)) noteForeign(rule);
+    const holds = (side: System, folder: string, path: string) =>
+      `${path}${pathsOf(side).sep}`.startsWith(folder + pathsOf(side).sep);
+    const parts = map.pairs.filter(
+      ({ from, to }) => holds(map.old, rule.match, from) && !holds(map.here, match, to),
+    );
+    return [match, ...parts.map(({ to }) => to)].map((each) => ({ ...rule, match: each }));
+  };
+
+  const remapPath = (given: Rule): Rule[] => {
+    const { formerRoots } = given;
+    const rule = formerRoots ? { ...given, formerRoots: formerRoots.map((root) => map.path(root)) } : given;
+    if (rule.literal && rule.decision !== "allow") return remapBlock(rule);
     const mapped = map.path(slashed(rule.match.trim()));
     const moved = mapped === slashed(rule.match.trim()) ? rule : { ...rule, match: slashed(mapped) };
     const [before, now] = [
@@ -96,10 +116,7 @@ export async function remapRules(rules: Rule[], workspaces: string[], map: PathM
       notes.push(
         `Added the rule "${describeRule({ ...rule, match })}", since "${rule.match}" covered that before.`,
       );
-    if (isAbsoluteOn(map.old, slashed(rule.match)) && !map.isLocal(moved.match))
-      notes.push(
-        `The rule "${describeRule(rule)}" names a path of the old system, and matches nothing here. Import again with a --map for it.`,
-      );
+    if (isAbsoluteOn(map.old, slashed(rule.match)) && !map.isLocal(moved.match)) noteForeign(rule);
     return [moved, ...added.map((match) => ({ ...rule, match }))];
   };
 

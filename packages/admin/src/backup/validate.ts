@@ -4,7 +4,7 @@ import { AgentState, ApiKeys, loadAgentFiles } from "@tool-host/agent";
 import { builtinTools } from "@tool-host/capabilities";
 import { serverCommands } from "@tool-host/capabilities/lsp";
 import { AddedPlugins } from "@tool-host/capabilities/plugins";
-import { describeRule, isWithin, splitGlob } from "@tool-host/core";
+import { describeRule, isWithin, splitRule } from "@tool-host/core";
 import { HostState, verifyAudit } from "@tool-host/host";
 import { hubSettingsFile, readRecord, recordPaths } from "@tool-host/hub";
 import { Credentials, EnrolledAgents, expandHome, parseState } from "@tool-host/platform";
@@ -37,7 +37,7 @@ export async function findMissing(stage: string, home: string, map: PathMap, wor
   };
   for (const rule of host.policy.read().rules)
     if (rule.kind === "path" && rule.decision !== "allow")
-      folder(splitGlob(rule.match).fixed.slice(0, -1), `which the rule "${describeRule(rule)}" guards`);
+      folder(splitRule(rule).fixed.slice(0, -1), `which the rule "${describeRule(rule)}" guards`);
   for (const { name, path } of new AddedPlugins(agent, builtinTools).list())
     folder(path, `the folder of the plugin ${name}`);
   for (const key of ["skillFolders", "sandbox.read", "sandbox.write"] as const)

@@ -2,6 +2,8 @@ import { dirname } from "node:path";
 import {
   type CallContext,
   confineAlike,
+  isAmong,
+  type ProgramFilter,
   type Confinement,
   defineEffect,
   type Effect,
@@ -79,9 +81,12 @@ export class LanguageServers implements Resource {
 
   /** A server runs the project's code as that changes, so one outside would be a way out for a confined command. */
   async policyChanged(now: LivePolicy): Promise<void> {
-    if (!now.confines()) return;
-    const outside = [...this.slots.values()].filter(({ server }) => server && !server.sandbox);
-    await Promise.all(outside.map((slot) => slot.stop()));
+    if (now.confines()) await this.endPrograms("unconfined");
+  }
+
+  async endPrograms(which: ProgramFilter): Promise<void> {
+    const meant = [...this.slots.values()].filter(({ server }) => server && isAmong(which, !!server.sandbox));
+    await Promise.all(meant.map((slot) => slot.stop()));
   }
 
   close(): Promise<void> {

@@ -3,6 +3,8 @@ import {
   type CallContext,
   clipped,
   confineAlike,
+  isAmong,
+  type ProgramFilter,
   type LeaseContext,
   type LivePolicy,
   propertiesOf,
@@ -93,6 +95,15 @@ export class RunningPlugins implements Resource {
       return process.end(new ToolHostError("PolicyDenied", problem));
     });
     await Promise.all(ends);
+  }
+
+  async endPrograms(which: ProgramFilter, why: string): Promise<void> {
+    const meant = this.processes().filter(
+      ({ isOver, confinement }) => !isOver && isAmong(which, !!confinement),
+    );
+    const problem = (name: string) =>
+      new ToolHostError("PolicyDenied", `The plugin ${name} was ended: ${why}.`);
+    await Promise.all(meant.map((process) => process.end(problem(process.bundle.manifest.name))));
   }
 
   async windDown(): Promise<void> {

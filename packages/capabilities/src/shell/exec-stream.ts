@@ -234,7 +234,7 @@ export const execStream = defineTool({
         const child = await (terminal
           ? processes.startPty(launch, terminal)
           : processes.startPiped(launch, { stdin: true }));
-        lease.showRunning(maskSecrets(line), child.exit);
+        lease.showRunning(maskSecrets(line), child.exit, child.sandbox !== undefined);
         const permit = terminal ? () => Promise.resolve() : permitTyping;
         const { exit, lastOutput } = await streamChild(child, pipe, permit, signal);
         const notes = child.sandbox?.take(exit.code === 0 ? undefined : lastOutput, "add --unsandboxed");

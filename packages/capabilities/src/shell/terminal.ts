@@ -46,6 +46,8 @@ export class Terminal {
   status: TerminalStatus = "running";
   /** It was stopped, but some of its processes may still be there. */
   survivors = false;
+  /** Why it was killed, unless the agent did that. */
+  reason: string | undefined;
   /** What it takes of the memory that the leases of a pairing share, apart from its output. */
   weight: Allowance | undefined;
   private exit: Exit | undefined;
@@ -81,7 +83,8 @@ export class Terminal {
   }
 
   /** Ends the whole tree. A command that had already exited keeps its status, and loses what it left running. */
-  stop(status: "timedOut" | "killed"): Promise<void> {
+  stop(status: "timedOut" | "killed", reason?: string): Promise<void> {
+    if (!this.stopping) this.reason = reason;
     clearTimeout(this.timer);
     const outcome = this.exit ? "exited" : status;
     return (this.stopping ??= this.child
@@ -203,7 +206,7 @@ function describeStatus(reading: TerminalOutput, terminal: Terminal, oneCall: bo
     case "timedOut":
       return `Timed out after ${terminal.timeoutMs ?? 0} ms and was ended. Raise timeoutMs, or use runInBackground.`;
     case "killed":
-      return "Killed.";
+      return terminal.reason === undefined ? "Killed." : `Killed: ${terminal.reason}.`;
     case "exited": {
       const ending = describeExit(exit ?? { code: 0 });
       if (!lingering && !leftRunning) return ending;

@@ -1,6 +1,12 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
-import type { Confinement, LeaseContext, Resource } from "@tool-host/core";
+import {
+  type Confinement,
+  isAmong,
+  type LeaseContext,
+  type ProgramFilter,
+  type Resource,
+} from "@tool-host/core";
 import {
   type Allowance,
   maskSecrets,
@@ -99,6 +105,11 @@ export class Terminals implements Resource {
     }
   }
 
+  async endPrograms(which: ProgramFilter, why: string): Promise<void> {
+    const meant = this.running().filter(({ child }) => isAmong(which, child.sandbox !== undefined));
+    await Promise.all(meant.map((terminal) => terminal.stop("killed", why)));
+  }
+
   /** The processes themselves end with the lease's `Processes`. */
   close(): Promise<void> {
     this.isClosed = true;
@@ -133,7 +144,7 @@ export class Terminals implements Resource {
     const child: Child = await (onPty
       ? processes.startPty(launch, SCREEN)
       : processes.startPiped(launch, { stdin: request.input === "pipe", merge: true }));
-    lease.showRunning(maskSecrets(request.command), child.exit);
+    lease.showRunning(maskSecrets(request.command), child.exit, confinement !== undefined);
 
     const capture = new Capture(screen, new Overwrites(onPty), transcript, store);
     capture.follow(child.stderr ? [child.stdout, child.stderr] : [child.stdout], env);

@@ -3,6 +3,7 @@ import { notPairedWith, ToolHostError, TWIN_FIX } from "@tool-host/protocol";
 import type { Command } from "commander";
 import { dataCommand, EXPIRES_FLAG, parseInteger, repeated } from "../declare.ts";
 import { loadHost, withAgent } from "../roles.ts";
+import { nameEndings } from "../terminal/endings.ts";
 import { type JsonFlag, listing, localTime, report, table, warn } from "../terminal/output.ts";
 
 type InviteFlags = JsonFlag & {
@@ -94,6 +95,7 @@ function revoke(typed: string, flags: JsonFlag): Promise<void> {
       );
     }
     const { id, name } = machine ?? pairing?.agent ?? {};
+    if (!machine && pairing) nameEndings(await host.endedByUnsharing(state, pairing));
     const ended = machine
       ? await directory.revoke(machine)
       : pairing && (await host.revokePairing(state, pairing));

@@ -1,3 +1,4 @@
+import { sep } from "node:path";
 import { effectKinds } from "@tool-host/capabilities";
 import {
   type Decision,
@@ -8,11 +9,12 @@ import {
   type Mode,
   type Rule,
 } from "@tool-host/core";
-import type { Approver, HostState, RuleKey } from "@tool-host/host";
-import { ToolHostError } from "@tool-host/protocol";
+import type { Approver, HostState, RuleKey, RuleMatches } from "@tool-host/host";
+import { orUndefined, ToolHostError } from "@tool-host/protocol";
 import { Argument, type Command, Option } from "commander";
 import { command, dataCommand, PAIRING_FLAG, parseDuration } from "../declare.ts";
 import { loadHost } from "../roles.ts";
+import { confirmEndings, END_FLAG } from "../terminal/endings.ts";
 import { readJson } from "../terminal/input.ts";
 import { type JsonFlag, localTime, notice, report, warn } from "../terminal/output.ts";
 import { AGENT_APPROVES, APPROVER_MEANINGS, MODE_MEANINGS, warnIfNoSandbox } from "./join.ts";
@@ -24,6 +26,7 @@ type Flags = JsonFlag & {
   write?: boolean;
   for?: number;
   use?: string;
+  yes?: boolean;
 };
 
 const ruled = effectKinds.flatMap(({ kind, rules }) =>
@@ -53,6 +56,13 @@ function ruleLine(rule: ReturnType<typeof withAgentName>): string {
   const whom = rule.pairing === undefined ? "" : `, only for ${rule.agent ?? "a pairing that is gone"}`;
   const until = rule.expiresAt === undefined ? "" : `, until ${localTime(rule.expiresAt)}`;
   return describeRule(rule) + whom + until;
+}
+
+function matchesLine({ found, count, isPartial }: RuleMatches): string {
+  if (count === 0) return isPartial ? "  No match was found in the time given." : "  It matches nothing now.";
+  const more = count > found.length ? `, and ${count - found.length} more` : "";
+  const paths = found.map(({ path, isFolder }) => (isFolder ? path + sep : path));
+  return `  It matches ${paths.join(", ")}${more}${isPartial ? ", and perhaps others" : ""}`;
 }
 
 /** The host, and the id of the pairing that `--pairing` names, if it was given. */
@@ -90,14 +100,28 @@ function keyOf(what: string, match: string | undefined, flags: Flags): RuleKey {
 /** `policy set` names a tool or a group. Each of the others is named after its kind of rule. */
 async function set(match: string, decision: Decision, flags: Flags, self: Command): Promise<void> {
   const key = self.name() === "set" ? toolOrGroup(match) : keyOf(self.name(), match, flags);
-  if (key.match.trim() === "")
-    throw new ToolHostError("InvalidInput", `Say which ${key.kind} the rule is about.`);
+  await impose({ ...key, decision }, flags);
+}
+
+async function block(path: string, flags: Flags): Promise<void> {
+  const { host } = await loadHost();
+  await impose(host.blockOf(path, flags.write ? { access: "write" } : {}), flags);
+}
+
+async function impose(given: Rule, flags: Flags): Promise<void> {
   const { host, state, pairing } = await loadFor(flags);
+  await confirmEndings(await host.endedByRule(state, { ...given, pairing }), flags);
   const expiry = flags.for === undefined ? {} : { expiresAt: new Date(Date.now() + flags.for).toISOString() };
-  const rule = await host.setRule(state, { ...key, decision, ...expiry, pairing });
+  const rule = await host.imposeRule(state, { ...given, ...expiry, pairing });
   for (const warning of host.warningsAbout(state, rule)) warn(warning);
   const shown = withAgentName(state, rule);
-  report(flags, { rule: shown }, [`Rule set: ${ruleLine(shown)}`]);
+  const matches = rule.kind === "path" ? await host.matchesOf(state, rule) : undefined;
+  const ignored = host.ignoredByCommands(state, [rule]);
+  report(flags, { rule: shown, matches }, [
+    `Rule set: ${ruleLine(shown)}`,
+    matches !== undefined && matchesLine(matches),
+    ignored ?? false,
+  ]);
 }
 
 async function unset(what: string, match: string | undefined, flags: Flags): Promise<void> {
@@ -109,17 +133,23 @@ async function unset(what: string, match: string | undefined, flags: Flags): Pro
 
 async function list(flags: Flags): Promise<void> {
   const { host, state, pairing } = await loadFor(flags);
-  const rules = state
+  const listed = state
     .rules()
     .filter((rule) => isLive(rule, Date.now()) && (pairing === undefined || holdsFor(rule, pairing)))
-    .map((rule) => withAgentName(state, rule));
+    .map(async (rule) => ({
+      ...withAgentName(state, rule),
+      matches: rule.kind === "path" ? await host.matchesOf(state, rule) : undefined,
+    }));
+  const rules = await Promise.all(listed);
   const pairings = state.pairings
     .read()
     .pairings.filter(({ pairingId }) => pairingId === (pairing ?? pairingId))
     .map(({ agent: { id, name }, mode, approver }) => ({ id, name, mode, approver }));
   report(flags, { pairings, rules }, [
     ...pairings.map(({ name, mode, approver }) => `${name}: ${mode} mode, approved by the ${approver}`),
-    ...(rules.length > 0 ? rules.map(ruleLine) : ["There are no rules, so the mode decides."]),
+    ...rules.flatMap((rule) => [ruleLine(rule), rule.matches !== undefined && matchesLine(rule.matches)]),
+    rules.length === 0 && "There are no rules, so the mode decides.",
+    host.ignoredByCommands(state, rules) ?? false,
   ]);
   const warned = new Map<string, string[]>();
   for (const rule of rules)
@@ -128,19 +158,17 @@ async function list(flags: Flags): Promise<void> {
   for (const [warning, about] of warned) notice(`Warning about ${about.join(", ")}: ${warning}`);
 }
 
-const LEFT_OUTSIDE =
-  "Warning: commands and jobs that were started outside the sandbox stay outside. " +
-  "tool-host disconnect ends the commands, and tool-host jobs list shows the jobs.";
-
 async function setMode(mode: Mode, flags: Flags): Promise<void> {
   const { host, state } = await loadHost();
+  const pairing = host.choosePairing(state.pairings.read().pairings, flags.pairing);
+  await confirmEndings(await host.endedByMode(state, pairing, mode), flags);
   await host.setMode(state, flags.pairing, mode);
   warnIfNoSandbox(state, mode);
-  if (mode === "sandbox") {
-    const jobs = state.jobs.stored(({ confined, ending }) => !confined && !ending);
-    if (jobs.length > 0 || (await host.tellHost(state, "status"))?.leases.length) notice(LEFT_OUTSIDE);
-  }
-  report(flags, { mode }, [`The mode is ${mode}: the agent may ${MODE_MEANINGS[mode]}.`]);
+  const rules = orUndefined(() => state.rules())?.filter((rule) => holdsFor(rule, pairing.pairingId));
+  report(flags, { mode }, [
+    `The mode is ${mode}: the agent may ${MODE_MEANINGS[mode]}.`,
+    (rules && host.ignoredByCommands(state, rules, pairing.pairingId)) ?? false,
+  ]);
 }
 
 async function setApprover(approver: Approver, flags: Flags): Promise<void> {
@@ -179,7 +207,18 @@ export function declarePolicy(program: Command): void {
   ruleCommand("set <tool>", "Set the rule for a tool, or for group:NAME", "group:write needs-approval");
   ruleCommand("path <glob>", "Set the rule for some paths", '"migrations/**" deny --write')
     .option("--read", "only for reading")
-    .option("--write", "only for writing");
+    .option("--write", "only for writing")
+    .option(...END_FLAG);
+  dataCommand(
+    policy,
+    "block <path>",
+    "Keep agents out of one folder or file, whatever its name",
+    "~/project/Private",
+  )
+    .option("--write", "let them read it, but not change it")
+    .option(PAIRING_FLAG[0], "only for this pairing (default: for all)")
+    .option(...END_FLAG)
+    .action(block);
   ruleCommand(
     "command <prefix>",
     "Set the rule for commands that begin with some words",
@@ -195,9 +234,10 @@ export function declarePolicy(program: Command): void {
     .addOption(useFlag("only the rule for this use"))
     .option(PAIRING_FLAG[0], "this pairing's own rule (default: the rule for all)")
     .action(unset);
-  dataCommand(policy, "mode", "Set a pairing's mode", "read-only")
+  dataCommand(policy, "mode", "Set a pairing's mode, and end what runs with more access", "read-only")
     .addArgument(oneOf("mode", "what the agent may do", Object.keys(MODE_MEANINGS)))
     .option(...PAIRING_FLAG)
+    .option(...END_FLAG)
     .action(setMode);
   dataCommand(policy, "approver", "Set who answers a pairing's approvals", "owner")
     .addArgument(oneOf("who", "who answers", Object.keys(APPROVER_MEANINGS)))

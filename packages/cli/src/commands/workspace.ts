@@ -2,11 +2,12 @@ import { posixLine } from "@tool-host/core";
 import type { Command } from "commander";
 import { command, dataCommand, PAIRING_FLAG } from "../declare.ts";
 import { loadHost } from "../roles.ts";
+import { confirmEndings, END_FLAG } from "../terminal/endings.ts";
 import { isInteractive } from "../terminal/input.ts";
 import { type JsonFlag, listing, notice, report } from "../terminal/output.ts";
 import { warnIfVast } from "./join.ts";
 
-type Flags = JsonFlag & { pairing?: string; id?: string };
+type Flags = JsonFlag & { pairing?: string; id?: string; yes?: boolean };
 
 async function add(dir: string, flags: Flags): Promise<void> {
   const { host, state } = await loadHost();
@@ -35,6 +36,9 @@ async function list(flags: Flags): Promise<void> {
 
 async function remove(id: string, flags: Flags): Promise<void> {
   const { host, state } = await loadHost();
+  const pairing = host.choosePairing(state.pairings.read().pairings, flags.pairing);
+  const root = pairing.workspaces.find((workspace) => workspace.id === id)?.path;
+  if (root !== undefined) await confirmEndings(await host.endedByUnsharing(state, pairing, root), flags);
   await host.removeWorkspace(state, flags.pairing, id);
   report(flags, { id }, [`${id} is no longer shared. Its files were not touched.`]);
 }
@@ -48,7 +52,8 @@ export function declareWorkspace(program: Command): void {
   dataCommand(workspace, "list", "Show the shared folders")
     .option(...PAIRING_FLAG)
     .action(list);
-  dataCommand(workspace, "remove <id>", "Stop sharing a folder, and end its leases", "site")
+  dataCommand(workspace, "remove <id>", "Stop sharing a folder, and end what runs in it", "site")
     .option(...PAIRING_FLAG)
+    .option(...END_FLAG)
     .action(remove);
 }

@@ -12,6 +12,8 @@ type Fold = (path: string) => string;
 
 /** A rule, with what the disk says of the part of its glob before any wildcard. */
 export type LinkedRule = Rule & {
+  /** The shared folder that a relative glob starts at, if that is not the workspace of the call. */
+  from?: string;
   /** Where that part leads, if that is through a link. */
   leadsTo?: string;
   /** That part is stored just as it was typed, so its accents in another form name something else. */
@@ -66,6 +68,19 @@ export function splitGlob(typed: string): { fixed: string; rest: string } {
   };
 }
 
+/** As `splitGlob`, for a rule that may be no glob. */
+export const splitRule = ({ match, literal }: Pick<Rule, "match" | "literal">) =>
+  literal ? { fixed: `${slashed(match)}/`, rest: "" } : splitGlob(match);
+
+/** A tidy glob without a slash matches at any depth. */
+const hasNoPlace = (glob: string) => !glob.includes("/") && ![".", "..", "**"].includes(glob);
+
+/** Whether a rule is about names at any depth, and not about a place. */
+export function floats({ match, literal }: Rule): boolean {
+  const glob = tidyGlob(match);
+  return !literal && (hasNoPlace(glob) || /^(\.\/)*\*\*\//.test(glob));
+}
+
 /** Escapes what picomatch would take for a regular expression. */
 export const wildcardsOnly = (glob: string) => glob.replace(/[()|+^$"]/g, "\\$&");
 
@@ -88,8 +103,7 @@ function globFrom(folder: string, glob: string, fold: Fold): Matcher {
 
 /** A relative glob starts at the workspace, and one without a slash matches at any depth. */
 function matcherOf(rule: LinkedRule, typed: string, root: string, fold: Fold): Matcher {
-  const floating = !typed.includes("/") && ![".", "..", "**"].includes(typed);
-  const glob = posix.normalize(floating ? `**/${typed}` : typed);
+  const glob = posix.normalize(hasNoPlace(typed) ? `**/${typed}` : typed);
   const lead = isAbsolute(glob) ? parse(glob).root : (/^(\.\.(\/|$))*/.exec(glob)?.[0] ?? "");
   const matchers = [
     globFrom(resolve(root, typed), "**", fold),
@@ -107,8 +121,15 @@ function matcherOf(rule: LinkedRule, typed: string, root: string, fold: Fold): M
   };
 }
 
+function literalMatcher({ match, leadsTo, decision }: LinkedRule): Matcher {
+  if (decision === "allow") return (path) => isWithin(match, path);
+  const places = [match, leadsTo ?? match].map(pathLooksOf);
+  return (path) => places.some((place) => isWithin(place, pathLooksOf(path)));
+}
+
 /** A rule that restricts also covers all that looks like what it names. One that allows does not. */
 function compile(rule: LinkedRule, root: string): Matcher {
+  if (rule.literal) return literalMatcher(rule);
   const typed = tidyGlob(rule.match);
   if (rule.decision === "allow")
     return typed === "" ? () => false : matcherOf(rule, typed, root, strictFold(rule));
@@ -128,7 +149,7 @@ const compiled = new WeakMap<Rule, Map<string, Matcher>>();
 /** A rule that allows must cover where the path leads. One that restricts holds for either spelling. */
 export function coversPath(rule: LinkedRule, root: string, path: Located): boolean {
   const byRoot = compiled.get(rule) ?? new Map<string, Matcher>();
-  const covers = byRoot.get(root) ?? compile(rule, root);
+  const covers = byRoot.get(root) ?? compile(rule, rule.from ?? root);
   compiled.set(rule, byRoot.set(root, covers));
   return (
     covers(path.real) || (rule.decision !== "allow" && path.spelled !== path.real && covers(path.spelled))
@@ -137,6 +158,7 @@ export function coversPath(rule: LinkedRule, root: string, path: Located): boole
 
 /** Whether `rule` names this very file, with no wildcard and not through a folder above it. */
 export function namesLiterally(rule: LinkedRule, root: string, path: Located): boolean {
+  if (rule.literal) return rule.match === path.real;
   const fold = strictFold(rule);
   return fold(resolve(root, tidyGlob(rule.match))) === fold(path.real);
 }

@@ -38,6 +38,10 @@ export interface Rule {
   exact?: { folder: string; shell: string };
   /** Of a path rule. */
   access?: "read" | "write";
+  /** Of a path rule: `match` is no glob but the full path of one file or folder, in which every character means itself. */
+  literal?: boolean;
+  /** Of a path rule that restricts by a relative glob: folders that were shared under it. It goes on holding from them. */
+  formerRoots?: string[];
   /** Of a rule whose effect has `uses`: the only one that it holds for. */
   use?: string;
 }
@@ -54,7 +58,11 @@ export function ruleSchema(
     ofKind("tool", { plugin: z.boolean().optional() }),
     ofKind("group", {}),
     ofKind("command", { exact: z.strictObject({ folder: z.string(), shell: z.string() }).optional() }),
-    ofKind("path", { access: z.enum(["read", "write"]).optional() }),
+    ofKind("path", {
+      access: z.enum(["read", "write"]).optional(),
+      literal: z.boolean().optional(),
+      formerRoots: z.array(z.string().min(1)).optional(),
+    }),
     ...effectKinds.flatMap(({ kind, rules }) => {
       if (!rules) return [];
       return rules.uses
@@ -69,6 +77,9 @@ export function isLive(rule: Rule, now: number): boolean {
 }
 
 export const holdsFor = (rule: Rule, pairingId: string) => (rule.pairing ?? pairingId) === pairingId;
+
+/** Whether a rule keeps the agent from some paths altogether. */
+export const isBlock = ({ kind, decision }: Rule) => kind === "path" && decision === "deny";
 
 export function describeRule({ kind, match, decision, exact, access, use }: Rule): string {
   const limit = exact ? `only this line, in ${exact.folder}` : (access ?? use);

@@ -1,6 +1,13 @@
 import { statSync } from "node:fs";
 import { join } from "node:path";
-import { type LeaseContext, type Resource, shownPath, type Witness } from "@tool-host/core";
+import {
+  isAmong,
+  type LeaseContext,
+  type ProgramFilter,
+  type Resource,
+  shownPath,
+  type Witness,
+} from "@tool-host/core";
 import { withFileErrors } from "@tool-host/platform";
 import { messageOf, systemCode, ToolHostError, visible } from "@tool-host/protocol";
 import type { Sandboxes } from "../sandbox/sandboxes.ts";
@@ -11,7 +18,16 @@ import { processTable } from "./process-table.ts";
 import { startPty } from "./pty.ts";
 import { findProgram } from "./shell.ts";
 import { afterTraps, realTimeTraps } from "./signals.ts";
-import { claimOn, endTree, groupLives, MARK_VARIABLE, membersOf, ProcessRecords, untilNow } from "./tree.ts";
+import {
+  claimOn,
+  endTree,
+  groupLives,
+  MARK_VARIABLE,
+  membersOf,
+  type PidClaim,
+  ProcessRecords,
+  untilNow,
+} from "./tree.ts";
 import { unlisted } from "./unlisted.ts";
 
 /** Looking for what a command left running reads the process table, so a run of short commands shares one look. */
@@ -88,6 +104,8 @@ function startError(error: unknown, program: string): ToolHostError {
   );
 }
 
+type Side = Exclude<ProgramFilter, "all">;
+
 /** The processes of one lease. Each ends with the lease, together with all that it started. */
 export class Processes implements Resource {
   private readonly records: ProcessRecords;
@@ -96,6 +114,8 @@ export class Processes implements Resource {
   private readonly starting = new Set<Promise<unknown>>();
   /** Children whose output is still open. */
   private readonly open = new Set<Started>();
+  /** The claims since programs were last ended, apart by whether they are confined. So are their marks. */
+  private readonly claims: Record<Side, PidClaim[]> = { confined: [], unconfined: [] };
   private sandboxes: Promise<Sandboxes> | undefined;
   private count = 0;
   private closed = false;
@@ -125,6 +145,17 @@ export class Processes implements Resource {
     return membersOf(this.records, await processTable.list(), process.pid).length > 0;
   }
 
+  /** Also ends what they have left in the background. */
+  async endPrograms(which: ProgramFilter): Promise<void> {
+    await Promise.allSettled(this.starting);
+    const sides = (["confined", "unconfined"] as const).filter((side) => isAmong(which, side === "confined"));
+    const ends = sides.flatMap((side) => {
+      const tree = { claims: this.claims[side].splice(0), mark: this.markOf(side) };
+      return tree.claims.length > 0 ? endTree(tree, askingSignals([...this.open])) : [];
+    });
+    await Promise.all(ends);
+  }
+
   async close(): Promise<void> {
     this.closed = true;
     await Promise.allSettled(this.starting);
@@ -146,8 +177,9 @@ export class Processes implements Resource {
   ): Promise<Child> {
     if (this.closed) throw new ToolHostError("LeaseLost", "The lease has ended. Connect again.");
     const program = this.check(launch);
-    const mark = `${this.records.mark}${++this.count}.`;
     const { confinement } = launch;
+    const side = confinement ? "confined" : "unconfined";
+    const mark = `${this.markOf(side)}${++this.count}.`;
     const signalled = join(this.lease.folder, `signalled-${this.count}`);
     // A PTY and the sandbox both give a real-time signal's status by themselves.
     const traps =
@@ -161,7 +193,7 @@ export class Processes implements Resource {
         throw error;
       });
       const exit = started.exit.then((outcome) => afterTraps(outcome, signalled));
-      return this.adopt({ ...started, exit }, mark, began, what.lingers, done);
+      return this.adopt({ ...started, exit }, side, mark, began, what.lingers, done);
     };
     const starting = confinement
       ? this.loadSandboxes().then((sandboxes) => sandboxes.start(ready, confinement, onPty, spawn))
@@ -174,6 +206,10 @@ export class Processes implements Resource {
     } finally {
       this.starting.delete(starting);
     }
+  }
+
+  private markOf(side: Side): string {
+    return `${this.records.mark}${side}.`;
   }
 
   private loadSandboxes(): Promise<Sandboxes> {
@@ -203,6 +239,7 @@ export class Processes implements Resource {
 
   private adopt(
     started: Started,
+    side: Side,
     mark: string,
     began: number,
     lingers: Launch["lingers"],
@@ -211,12 +248,14 @@ export class Processes implements Resource {
     const claim = claimOn(started.pid, began);
     const claims = [claim];
     this.records.add(claim);
+    this.claims[side].push(claim);
     let wasAlone = false;
     const exit = started.exit.then((outcome) => {
       wasAlone = lingers ? !lingers() : processTable.isLatest?.(started.pid) === true;
       done(!wasAlone);
       const lifelong = untilNow(claim, began);
       claims.push(lifelong);
+      if (!wasAlone) this.claims[side].push(lifelong);
       if (!this.closed) this.records.add(lifelong);
       return outcome;
     });

@@ -20,7 +20,7 @@ const PATIENCE_MS = 5_000;
 const TICK_MS = 10;
 
 /** "This id was ours from then until then." Ids are reused, so an id alone proves nothing. */
-interface PidClaim {
+export interface PidClaim {
   pid: number;
   from: number;
   until: number;

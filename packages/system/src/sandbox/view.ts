@@ -3,13 +3,15 @@ import { homedir } from "node:os";
 import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import {
   entriesIn,
+  floats,
   isLive,
   isWithin,
+  type LinkedRule,
   look,
   mayAccess,
   type PolicyContext,
   realPath,
-  splitGlob,
+  splitRule,
   termsOf,
 } from "@tool-host/core";
 import { type Config, expandHome, makePrivateFolder } from "@tool-host/platform";
@@ -152,9 +154,11 @@ async function guardedByRules(policy: PolicyContext, shown: readonly Layer[]): P
   const { root, rules, now } = policy;
   const classify = byPolicy(policy, { rulesOnly: true });
   const found: Guarded[] = [];
-  for (const rule of rules) {
+  for (const rule of rules as readonly LinkedRule[]) {
     if (rule.kind !== "path" || rule.decision === "allow" || !isLive(rule, now)) continue;
-    const start = trace(resolve(root, splitGlob(rule.match).fixed), [])?.real;
+    // Names at any depth are looked for in the workspace alone, and never in a toolchain.
+    const from = floats(rule) ? root : (rule.from ?? root);
+    const start = trace(resolve(from, splitRule(rule).fixed), [])?.real;
     if (start === undefined) continue;
     const own = classify(start);
     if (own.hidden || own.locked) found.push({ path: start, ...own });

@@ -7,10 +7,18 @@ import type { Pairing } from "../state/pairing.ts";
 
 // What the owner's commands say to a running host, over its local socket.
 
+const SharedFolder = z.object({ pairingId: z.string(), root: z.string() });
+export type SharedFolder = z.infer<typeof SharedFolder>;
+
+const RunningCommand = SharedFolder.extend({ command: z.string(), confined: z.boolean() });
+export type RunningCommand = z.infer<typeof RunningCommand>;
+
 export const ControlRequest = z.object({
   type: z.enum(["status", "reload", "pause", "resume", "disconnect"]),
   /** With `reload`: a pairing that is over, even if the state still holds it. */
   revoked: z.string().optional(),
+  /** With `reload`: the folders whose sandboxes show what a new rule denies. */
+  exposed: z.array(SharedFolder).optional(),
 });
 export type ControlRequest = z.infer<typeof ControlRequest>;
 
@@ -37,6 +45,8 @@ export const LiveStatus = z.object({
       calls: z.int(),
     }),
   ),
+  /** Those of all leases. */
+  commands: z.array(RunningCommand).optional(),
   approvals: z.int(),
   /** Set when a pairing is in sandbox mode. A service may be denied what the owner's terminal is allowed. */
   sandbox: z.object({ problem: z.string().optional() }).optional(),
@@ -46,6 +56,10 @@ export type LiveStatus = z.infer<typeof LiveStatus>;
 /** Undefined when no host is running. */
 export function tellHost(state: HostState, type: ControlRequest["type"], revoked?: string) {
   return askLocal(state.controlPath, { type, revoked }, LiveStatus);
+}
+
+export function endSandboxes(state: HostState, exposed: SharedFolder[]) {
+  return askLocal(state.controlPath, { type: "reload", exposed } satisfies ControlRequest, LiveStatus);
 }
 
 function stateOf(live: LiveStatus | undefined): "offline" | "paused" | "connected" | "standby" {

@@ -18,10 +18,10 @@ import {
 } from "@tool-host/protocol";
 import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
-import type { Approver, Pairing, Workspace } from "../state/pairing.ts";
+import { type Approver, foldersOf, type Pairing, type Workspace } from "../state/pairing.ts";
 import { tellHost } from "./control.ts";
 import { dropPairing, sendRevocations } from "./pairings.ts";
-import { adoptRules, inheritRestrictions } from "./rules.ts";
+import { adoptRules, inheritRestrictions, keepRestrictionsAt } from "./rules.ts";
 
 /** An invite whose maker is known for sure. Getting one stores nothing and does not spend the invite. */
 export interface Offer {
@@ -98,8 +98,10 @@ export async function acceptInvite(
 
   const isEarlier = (other: Pairing) => other.agent.id === agent.id;
   const before = state.pairings.read().pairings;
-  for (const earlier of before.filter(isEarlier))
+  for (const earlier of before.filter(isEarlier)) {
+    await keepRestrictionsAt(state, earlier.pairingId, foldersOf(earlier));
     await inheritRestrictions(state, earlier.pairingId, pairingId);
+  }
   if (rules.length > 0) await adoptRules(state, rules, pairingId, !before.every(isEarlier));
   const [machineId, pairedAt] = [identity.id, new Date().toISOString()];
   const pairing = { pairingId, machineId, agent, hub, mode, approver, workspaces: [workspace], pairedAt };

@@ -4,6 +4,7 @@ import {
   greetHub,
   messageOf,
   notPairedWith,
+  orUndefined,
   parseHubUrl,
   pickByName,
   signRevocation,
@@ -13,10 +14,11 @@ import {
 import type { Job } from "@tool-host/system";
 import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
-import type { Approver, Pairing } from "../state/pairing.ts";
+import { type Approver, foldersOf, type Pairing } from "../state/pairing.ts";
 import { tellHost } from "./control.ts";
 import { endJobs } from "./jobs.ts";
-import { dropRulesOf, endAllowances } from "./rules.ts";
+import { endJobsAfter } from "./running.ts";
+import { dropRulesOf, endAllowances, keepRestrictionsAt } from "./rules.ts";
 
 const DELIVERY_MS = 5_000;
 
@@ -62,8 +64,9 @@ export async function changePairing(
 export async function setMode(state: HostState, which: string | undefined, mode: Mode): Promise<void> {
   const before = choosePairing(state.pairings.read().pairings, which);
   await changePairing(state, which, (pairing) => events.modeSet.of({ mode: (pairing.mode = mode) }));
+  if (before.mode === mode) return;
   // A line that was allowed inside the sandbox was not allowed outside it.
-  if (before.mode !== mode) await endAllowances(state, before.pairingId);
+  await Promise.all([endJobsAfter(state, before, mode), endAllowances(state, before.pairingId)]);
 }
 
 export function setApprover(state: HostState, which: string | undefined, approver: Approver): Promise<void> {
@@ -85,6 +88,10 @@ export async function dropPairing(
   );
   // Without its key nothing can be signed, but the pairing must end here all the same.
   const identity = by === "owner" ? await state.identityOf(pairingId).catch(() => undefined) : undefined;
+  const current = orUndefined(() =>
+    state.pairings.read().pairings.find((each) => each.pairingId === pairingId),
+  );
+  if (current) await keepRestrictionsAt(state, pairingId, foldersOf(current));
   await state.pairings
     .update((stored) => {
       stored.pairings = stored.pairings.filter((pairing) => pairing.pairingId !== pairingId);

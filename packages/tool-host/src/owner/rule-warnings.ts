@@ -4,19 +4,24 @@ import {
   describeRule,
   entriesIn,
   holdsFor,
+  isBlock,
   isLive,
   isSecret,
   isWithin,
+  posixLine,
   type Rule,
   ruleWarning,
   runsByItself,
   splitGlob,
+  splitRule,
   strictest,
   tidyGlob,
 } from "@tool-host/core";
 import { expandHome } from "@tool-host/platform";
 import type { HostState } from "../state/host-state.ts";
+import type { Pairing } from "../state/pairing.ts";
 import { lookAlikes, startsAtWorkspace } from "../state/rule-places.ts";
+import { isGone } from "./rule-matches.ts";
 import { isAboutSame } from "./rules.ts";
 
 /** `$HOME`, `${HOME}`, `$env:USERPROFILE` or `%USERPROFILE%`. Further on, `$id` is more likely a file's name. */
@@ -32,8 +37,13 @@ function withoutChoices(glob: string): string {
 }
 
 /** Why a rule seems not to match the paths that its owner has in mind, given the shared folders. */
-export function pathWarning({ kind, match, decision }: Rule, roots: string[]): string | undefined {
+export function pathWarning(rule: Rule, roots: string[]): string | undefined {
+  const { kind, match, decision } = rule;
   if (kind !== "path") return undefined;
+  if (rule.literal)
+    return isGone(rule)
+      ? "Nothing is there now, so it protects nothing. If it was renamed or moved, block it where it is now."
+      : undefined;
   const [glob, { fixed, rest }] = [tidyGlob(match), splitGlob(match)];
   const isShared = (path: string) => roots.some((root) => existsSync(resolve(root, path)));
   if (VARIABLE.test(glob) && !(VARIABLE.test(fixed) && isShared(fixed)))
@@ -73,7 +83,7 @@ export function pathWarning({ kind, match, decision }: Rule, roots: string[]): s
 /** The rules with a full path that leads to none of `roots`, each with the part of it before any wildcard. */
 function outside(rules: Rule[], roots: string[]): { rule: Rule; path: string }[] {
   return rules.flatMap((rule) => {
-    const { fixed } = splitGlob(rule.match);
+    const { fixed } = splitRule(rule);
     if (rule.kind !== "path" || !isAbsolute(fixed) || !isLive(rule, Date.now())) return [];
     const path = resolve(fixed);
     return roots.some((root) => isWithin(root, path) || isWithin(path, root)) ? [] : [{ rule, path }];
@@ -103,7 +113,7 @@ export function rulesAwayFrom(folder: string, rules: Rule[], roots: string[]): s
 export function restrictionsMoved(former: string, root: string, rules: Rule[]): Rule[] {
   return rules.flatMap((rule) => {
     if (rule.kind !== "path" || rule.decision === "allow" || !isLive(rule, Date.now())) return [];
-    const { fixed, rest } = splitGlob(rule.match);
+    const { fixed, rest } = splitRule(rule);
     const path = expandHome(fixed);
     if (!isAbsolute(path) || !isWithin(former, resolve(path))) return [];
     return [{ ...rule, match: join(root, relative(former, path), rest) }];
@@ -128,6 +138,27 @@ function outranked(state: HostState, rule: Rule): string | undefined {
   return winner === rule
     ? undefined
     : `The rule "${describeRule(winner)}" is for all pairings and stricter, so it wins.`;
+}
+
+/** Whether the commands of a pairing run outside a sandbox, where no path rule binds them. */
+export const runsUnconfined = (state: HostState, { mode }: Pairing) =>
+  mode !== "read-only" && (mode !== "sandbox" || state.sandboxProblem() !== undefined);
+
+/** Said of a block, and of a rule that lets commands run unasked beside one. */
+export function ignoredByCommands(state: HostState, rules: Rule[], pairingId?: string): string | undefined {
+  const blocks = state.rules().filter((rule) => isBlock(rule) && isLive(rule, Date.now()));
+  const bears = (rule: Rule) => isBlock(rule) || (rule.kind === "command" && rule.decision === "allow");
+  const pairing = state.livePairings().find((each) => {
+    if (each.pairingId !== (pairingId ?? each.pairingId)) return false;
+    const holds = (rule: Rule) => holdsFor(rule, each.pairingId);
+    return blocks.some(holds) && rules.filter(bears).some(holds) && runsUnconfined(state, each);
+  });
+  if (!pairing) return undefined;
+  const problem = state.sandboxProblem();
+  const cure = problem
+    ? `There is no sandbox here (${problem.en}), so only read-only mode makes them hold.`
+    : `To make them hold: ${posixLine(["tool-host", "policy", "mode", "sandbox", "--pairing", pairing.agent.name])}`;
+  return `Outside the sandbox, commands ignore path rules, and can reach what those deny. ${cure}`;
 }
 
 /** Ways in which a rule may not do what its owner thinks. */

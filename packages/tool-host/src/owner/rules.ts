@@ -1,9 +1,11 @@
-import { isAbsolute, join } from "node:path";
+import { basename, dirname, isAbsolute, join, resolve } from "node:path";
 import { isDeepStrictEqual } from "node:util";
 import {
   describeRule,
   globAsSeen,
+  holdsFor,
   isLive,
+  look,
   prefixWords,
   realPath,
   type RecordedEvent,
@@ -12,10 +14,12 @@ import {
   strictest,
   tidyGlob,
 } from "@tool-host/core";
+import { expandHome } from "@tool-host/platform";
 import { messageOf, suggest, ToolHostError } from "@tool-host/protocol";
 import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
 import { addedTools, effectRules, oddCharacterIn, ruleProblem } from "../state/rule-check.ts";
+import { restrictsRelatively } from "../state/rule-places.ts";
 
 /** What tells one rule from another. */
 export type RuleKey = Pick<Rule, "kind" | "match" | "pairing" | "access" | "use">;
@@ -23,24 +27,42 @@ export type RuleKey = Pick<Rule, "kind" | "match" | "pairing" | "access" | "use"
 const prefixSpelling = (prefix: string) => prefixWords(prefix).join(" ");
 const spelling = ({ kind, match, exact }: Rule) =>
   kind === "command" && !exact ? prefixSpelling(match) : (effectRules(kind)?.normalize?.(match) ?? match);
-const topicOf = (rule: Rule) => [rule.kind, spelling(rule), rule.access, rule.use, rule.exact];
+const topicOf = (rule: Rule) => [rule.kind, spelling(rule), rule.access, rule.use, rule.exact, rule.literal];
 
 /** Whether two rules are about the same thing, whomever they hold for. */
 export const isAboutSame = (a: Rule, b: Rule) => isDeepStrictEqual(topicOf(a), topicOf(b));
 const replaces = (a: Rule, b: Rule) => a.pairing === b.pairing && isAboutSame(a, b);
+
+/** The full path of the entry that `typed` names. If that is a link, it is the link's. */
+function entryAt(typed: string): string {
+  const path = resolve(expandHome(typed));
+  return join(realPath(dirname(path)), basename(path));
+}
+
+/** The rule that keeps agents from one file or folder. It must be there, or a slip would pass for protection. */
+export function blockOf(typed: string, more: Pick<Rule, "pairing" | "access"> = {}): Rule {
+  const match = entryAt(typed);
+  if (typed === "" || !look(match))
+    throw new ToolHostError(
+      "FileNotFound",
+      `Nothing is at ${typed === "" ? "an empty path" : match}. Name a file or folder that exists.`,
+    );
+  return { kind: "path", match, decision: "deny", literal: true, ...more };
+}
 
 /** One spelling for one rule. Paths are judged after links are resolved, so an absolute glob's fixed part is too. */
 export function normalize(rule: Rule, state?: HostState): Rule {
   if (rule.kind === "command") return "exact" in rule ? rule : { ...rule, match: prefixSpelling(rule.match) };
   if (rule.kind === "tool") return addedTools.reduce((each, added) => added.normalizeRule(each, state), rule);
   if (rule.kind !== "path") return { ...rule, match: spelling(rule) };
+  if (rule.literal) return { ...rule, match: entryAt(rule.match) };
   const { fixed, rest } = splitGlob(rule.match);
   return { ...rule, match: isAbsolute(fixed) ? join(realPath(fixed), rest) : tidyGlob(rule.match) };
 }
 
 /** Why a new path rule cannot be taken for what it looks like. Stored ones are not asked, so that they always open. */
-export function lookAlikeProblem({ kind, match, decision }: Rule): string | undefined {
-  if (kind !== "path") return undefined;
+export function lookAlikeProblem({ kind, match, decision, literal }: Rule): string | undefined {
+  if (kind !== "path" || literal) return undefined;
   if (globAsSeen(match) === "") return "Say which path the rule is about.";
   if (match.includes("\u202e"))
     return "The glob holds U+202E, which shows letters in another order than they have. Type it anew.";
@@ -71,6 +93,34 @@ const without = (rules: Rule[], gone: Rule[]) => ({
   event: events.rulesUnset.of(listOf(gone)),
 });
 
+function withFormerRoots(rule: Rule, roots: readonly string[]): Rule {
+  const formerRoots = [...new Set([...(rule.formerRoots ?? []), ...roots])];
+  return formerRoots.length > 0 && restrictsRelatively(rule) ? { ...rule, formerRoots } : rule;
+}
+
+/** `rule`, restricting wherever those that it takes the place of did. */
+const inPlaceOf = (rule: Rule, old: Rule[]) =>
+  withFormerRoots(
+    rule,
+    old.flatMap((other) => (replaces(rule, other) && other.formerRoots) || []),
+  );
+
+/**
+ * Comes before a pairing loses the folders `roots`, so that what is restricted in them stays so when a folder above or
+ * below is shared. A failure must not keep access from ending, so it is only told.
+ */
+export async function keepRestrictionsAt(state: HostState, pairingId: string, roots: string[]) {
+  const kept = (rules: Rule[]) =>
+    rules.map((rule) => (holdsFor(rule, pairingId) ? withFormerRoots(rule, roots) : rule));
+  try {
+    const { rules } = state.policy.read();
+    if (!isDeepStrictEqual(rules, kept(rules)))
+      await state.policy.update((policy) => (policy.rules = kept(policy.rules)));
+  } catch (error) {
+    state.notify(`Relative rules may no longer hold in ${roots.join(", ")}: ${messageOf(error)}`);
+  }
+}
+
 /** Rules that cannot be read deny everything, and must not keep access from ending. So this only tells of a failure. */
 async function dropRules(state: HostState, pairingId: string, isMeant: (rule: Rule) => boolean) {
   const goes = (rule: Rule) => rule.pairing === pairingId && isLive(rule, Date.now()) && isMeant(rule);
@@ -99,15 +149,23 @@ export async function inheritRestrictions(state: HostState, from: string, to: st
   });
 }
 
+/** A new rule as it would be stored. Throws if it cannot be meant. */
+export function checkRule(state: HostState, given: Rule): Rule {
+  if (!given.literal && given.match.trim() === "")
+    throw new ToolHostError("InvalidInput", `Say which ${given.kind} the rule is about.`);
+  const rule = normalize(given, state);
+  const known = given.kind === "tool" ? addedTools.flatMap((added) => added.names(state)) : [];
+  const problem = lookAlikeProblem(given) ?? ruleProblem(rule, known);
+  if (problem !== undefined) throw new ToolHostError("InvalidInput", problem);
+  return rule;
+}
+
 /**
  * Adds a rule, in place of any about the same thing. A rule that expires stands beside a lasting one only when that
  * can work: it must be the stricter, or the lasting one would hide it.
  */
 export async function setRule(state: HostState, given: Rule): Promise<Rule> {
-  const rule = normalize(given, state);
-  const known = given.kind === "tool" ? addedTools.flatMap((added) => added.names(state)) : [];
-  const problem = lookAlikeProblem(given) ?? ruleProblem(rule, known);
-  if (problem !== undefined) throw new ToolHostError("InvalidInput", problem);
+  const rule = checkRule(state, given);
   await changeRules(state, rule.pairing, (rules) => {
     const same = rules.filter((other) => replaces(rule, other));
     const lasting =
@@ -119,7 +177,7 @@ export async function setRule(state: HostState, given: Rule): Promise<Rule> {
       );
     }
     return {
-      rules: [...rules.filter((other) => other === lasting || !same.includes(other)), rule],
+      rules: [...rules.filter((other) => other === lasting || !same.includes(other)), inPlaceOf(rule, same)],
       event: events.ruleSet.of({ rule }),
     };
   });
@@ -134,7 +192,9 @@ export function adoptRules(state: HostState, given: Rule[], pairing: string, oth
   return changeRules(state, undefined, (rules) => {
     const loosens = (rule: Rule) =>
       rule.decision === "allow" || strictest([rule, ...rules.filter((old) => replaces(rule, old))]) !== rule;
-    const adopted = given.map((rule) => (others && loosens(rule) ? { ...rule, pairing } : rule));
+    const adopted = given.map((rule) =>
+      inPlaceOf(others && loosens(rule) ? { ...rule, pairing } : rule, rules),
+    );
     return {
       rules: [...rules.filter((old) => !adopted.some((rule) => replaces(rule, old))), ...adopted],
       event: events.rulesAdopted.of(listOf(adopted)),
@@ -143,8 +203,11 @@ export function adoptRules(state: HostState, given: Rule[], pairing: string, oth
 }
 
 /** Removes one rule, as it is listed, and no other about the same thing. */
-export function removeRule(state: HostState, listed: RuleKey & Pick<Rule, "expiresAt">): Promise<void> {
-  const keys = ["kind", "match", "access", "use", "pairing", "expiresAt"] as const;
+export function removeRule(
+  state: HostState,
+  listed: RuleKey & Pick<Rule, "expiresAt" | "literal">,
+): Promise<void> {
+  const keys = ["kind", "match", "access", "use", "pairing", "expiresAt", "literal"] as const;
   return changeRules(state, listed.pairing, (rules) => {
     const gone = rules.filter((rule) => keys.every((key) => rule[key] === listed[key]));
     if (gone.length === 0) throw new ToolHostError("InvalidInput", "That rule is no longer there.");
@@ -160,7 +223,10 @@ function rulesNamed(rules: Rule[], key: RuleKey): Rule[] {
   const fitting = ofKind.filter(
     ({ access, use }) => (key.access ?? access) === access && (key.use ?? use) === use,
   );
-  const spelled = fitting.filter((rule) => spellings.includes(spelling(rule)));
+  // A blocked path is named as it was when it was blocked: from the current folder.
+  const typed = fitting.filter((rule) => spellings.includes(spelling(rule)));
+  const isBlocked = ({ literal, match }: Rule) => literal && match === entryAt(key.match);
+  const spelled = typed.length > 0 ? typed : fitting.filter(isBlocked);
   const seen = spellings.map(globAsSeen);
   const named =
     spelled.length > 0 ? spelled : fitting.filter(({ match }) => seen.includes(globAsSeen(match)));
@@ -168,9 +234,9 @@ function rulesNamed(rules: Rule[], key: RuleKey): Rule[] {
   if (key.use !== undefined && ofKind.some((rule) => spellings.includes(spelling(rule))))
     throw new ToolHostError("InvalidInput", `No rule for ${normal} is only for ${key.use}. Leave out --use.`);
   const other = rules.find((rule) => rule.kind !== key.kind && spellings.includes(rule.match));
-  const typed = other?.kind === "group" ? "group:" : `${other?.kind ?? ""} `;
+  const prefix = other?.kind === "group" ? "group:" : `${other?.kind ?? ""} `;
   const matches = ofKind.map((rule) => rule.match);
-  const next = other ? `Did you mean: policy unset ${typed}${other.match}?` : suggest(key.match, matches);
+  const next = other ? `Did you mean: policy unset ${prefix}${other.match}?` : suggest(key.match, matches);
   throw new ToolHostError("InvalidInput", `There is no ${key.kind} rule for ${key.match}. ${next}`);
 }
 

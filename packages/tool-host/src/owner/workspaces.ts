@@ -10,8 +10,9 @@ import type { HostState } from "../state/host-state.ts";
 import type { Workspace } from "../state/pairing.ts";
 import { tendJobs } from "./jobs.ts";
 import { changePairing, choosePairing } from "./pairings.ts";
+import { blockOver } from "./rule-matches.ts";
 import { restrictionsMoved, rulesAwayFrom, rulesLeftAt } from "./rule-warnings.ts";
-import { endAllowances, setRule } from "./rules.ts";
+import { endAllowances, keepRestrictionsAt, setRule } from "./rules.ts";
 
 /** Whether a folder is a whole disk, or is or holds the home folder. */
 export function isVast(dir: string): boolean {
@@ -81,11 +82,17 @@ export async function addWorkspace(state: HostState, which: string | undefined, 
   await followMoves(state);
   await followRules(state, added.path);
   warnOfRules(state, added.path, rulesAwayFrom);
+  const pairing = choosePairing(state.pairings.read().pairings, which);
+  const block = orUndefined(() => blockOver(state, pairing.pairingId, added.path));
+  if (block)
+    state.notify(`Warning: the rule "${describeRule(block)}" covers all of ${added.path}, and still holds.`);
   return added;
 }
 
 export async function removeWorkspace(state: HostState, which: string | undefined, id: string) {
-  const { pairingId } = choosePairing(state.pairings.read().pairings, which);
+  const { pairingId, workspaces: before } = choosePairing(state.pairings.read().pairings, which);
+  const leaving = before.flatMap((workspace) => (workspace.id === id ? workspace.path : []));
+  await keepRestrictionsAt(state, pairingId, leaving);
   let removed: Workspace[] = [];
   await changePairing(state, which, ({ workspaces }) => {
     const ids = workspaces.map((workspace) => workspace.id);

@@ -142,9 +142,11 @@ export class HostState implements HostEnvironment {
     { mode, pairingId }: Pairing,
     { root, spillFolder, temporaryFolder }: LeaseContext,
   ): PolicyContext {
+    const rules = this.rules().filter((rule) => holdsFor(rule, pairingId));
+    const pairings = rules.length > 0 ? this.pairings.read().pairings : [];
     return {
       mode,
-      rules: this.rules().flatMap((rule) => (holdsFor(rule, pairingId) ? placeRule(rule, root) : [])),
+      rules: rules.flatMap((rule) => placeRule(rule, root, pairings)),
       now: Date.now(),
       root,
       spillFolder,

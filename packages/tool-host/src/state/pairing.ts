@@ -32,6 +32,8 @@ export const StoredPairings = z.strictObject({
 });
 export type StoredPairings = z.infer<typeof StoredPairings>;
 
+export const foldersOf = ({ workspaces }: Pairing) => workspaces.map(({ path }) => path);
+
 export const shares = (pairing: Pairing | undefined, folder: string) =>
   pairing?.workspaces.some(({ path }) => path === folder) ?? false;
 

@@ -1,3 +1,4 @@
+import { isAbsolute, resolve } from "node:path";
 import { builtinTools, capabilities, effectKinds, toolGroups } from "@tool-host/capabilities";
 import { looksOf, prefixProblem, type Rule, ruleSchema, subjectOf } from "@tool-host/core";
 import { strayEscape } from "@tool-host/platform";
@@ -21,6 +22,10 @@ export function ruleProblem(rule: Rule, addedNames: string[] = []): string | und
     return rule.decision === "allow"
       ? undefined
       : "A rule for one exact line can only allow. Remove its exact.";
+  if (rule.literal)
+    return isAbsolute(rule.match) && resolve(rule.match) === rule.match
+      ? undefined
+      : "A literal rule takes a full path, with no slash at its end.";
   const problem = matchProblem(rule, addedNames);
   const odd = problem === undefined ? undefined : oddCharacterIn(rule.match.trim());
   return odd === undefined

@@ -1,0 +1,96 @@
+import { existsSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { setMode } from "@tool-host/host";
+import { expect, test } from "vitest";
+import { pair } from "../../rig/pair.ts";
+import { needs } from "../../rig/programs.ts";
+import { atTerminal } from "../../rig/terminal.ts";
+
+async function start(mode) {
+  const rig = await pair({ mode, files: { "Private/a": "" } });
+  const talk = await rig.connect();
+  /** Starts a command, and approves it if it `asks`. Resolves to what looks it up. */
+  async function run(command, more, asks = false) {
+    const [{ data }] = await Promise.all([talk.call("Exec", { command, ...more }), asks && rig.answer(true)]);
+    const { jobId, sessionId } = data;
+    return () =>
+      jobId
+        ? talk.call("RemoteToolHost.Jobs", { action: "logs", jobId })
+        : talk.call("WriteStdin", { sessionId, yieldTimeMs: 0 });
+  }
+  return { ...rig, run, talk };
+}
+
+const statuses = (...runs) => Promise.all(runs.map(async (look) => (await look()).data.status));
+
+test("read-only mode ends jobs, terminals and what commands left behind, and a script is not asked", async () => {
+  const { host, dir, state, run } = await start("full");
+  const job = await run("sleep 601", { detach: true });
+  const terminal = await run("sleep 602", { interactive: true, yieldTimeMs: 1 });
+  await run("setsid sleep 603 >/dev/null 2>&1 & echo $! > left");
+  const left = `/proc/${readFileSync(join(dir, "left"), "utf8").trim()}/cwd`;
+  expect(existsSync(left)).toBe(true);
+
+  const { stdout, stderr } = await host.run(["policy", "mode", "read-only", "--json"]);
+  expect(JSON.parse(stdout)).toEqual({ mode: "read-only" });
+  expect(stderr).toMatch(/job j-\w+: sleep 601\n.*command: sleep 602/);
+  expect(existsSync(left)).toBe(false);
+  expect((await job()).data).toMatchObject({ status: "killed", reason: "the owner changed the mode" });
+  await setMode(state, undefined, "full");
+  expect((await terminal()).text).toContain("Killed: the owner changed the mode.");
+});
+
+test("what ran unasked ends once commands need approval, also after an edit by hand", async () => {
+  const { state, run } = await start("workspace");
+  const approved = await run("sleep 600", { runInBackground: true }, true);
+  await setMode(state, undefined, "full");
+  const unasked = await run("sleep 600", { detach: true });
+  expect(await statuses(approved, unasked)).toEqual(["running", "running"]);
+  await state.pairings.update(({ pairings }) => (pairings[0].mode = "workspace"));
+  await expect.poll(() => statuses(unasked), { timeout: 30_000 }).toEqual(["killed"]);
+});
+
+test("the sandbox ends what runs outside it, and a block ends the sandboxes that show its folder", async (context) => {
+  needs(context, "bwrap");
+  const { host, dir, state, run } = await start("sandbox");
+  const inside = [
+    await run("sleep 601", { runInBackground: true }),
+    await run("sleep 602", { detach: true }, true),
+  ];
+  await setMode(state, undefined, "workspace");
+  const outside = [
+    await run("sleep 603", { runInBackground: true }, true),
+    await run("sleep 604", { detach: true }, true),
+  ];
+  await setMode(state, undefined, "sandbox");
+  expect(await statuses(...inside, ...outside)).toEqual(["running", "running", "killed", "killed"]);
+
+  await host.ok("policy", "path", "absent/**", "deny");
+  expect(await statuses(...inside)).toEqual(["running", "running"]);
+  expect((await host.run(["policy", "block", join(dir, "Private")])).stderr).toMatch(
+    /sleep 602\n.*sleep 601/,
+  );
+  expect(await statuses(...inside)).toEqual(["killed", "killed"]);
+  const later = await run("sleep 605", { runInBackground: true });
+  await host.ok("policy", "block", join(dir, "Private"));
+  expect(await statuses(later)).toEqual(["running"]);
+});
+
+test("to stop sharing, and to revoke, names the jobs that end, and a person may say no", async () => {
+  const { host, state, dir, run, talk } = await start("full");
+  const job = await run("sleep 601", { detach: true });
+  const terminal = atTerminal(host, "tool-host policy mode read-only; tool-host workspace remove app");
+  for (let asked = 0; asked < 2; asked++) {
+    await terminal.after("sleep 601");
+    await terminal.after("Go on?", "n\r");
+    await terminal.after("Nothing was changed");
+  }
+  expect(await statuses(job)).toEqual(["running"]);
+  expect((await host.run(["workspace", "remove", "app"])).stderr).toMatch(
+    /This ends:\n +job j-\w+: sleep 601/,
+  );
+  await host.ok("workspace", "add", dir, "--id", "app");
+  await talk.call("RemoteToolHost.Connect", { hostId: "box" });
+  await run("sleep 602", { detach: true });
+  expect((await host.run(["revoke", state.livePairings()[0].agent.id])).stderr).toMatch(/ends:\n.*sleep 602/);
+});

@@ -111,7 +111,8 @@ export function twinChecker(tree: Tree, context: CallContext): (path: string) =>
     if (path === "") while (!existsSync(dirname(real))) real = dirname(real);
     const [folder, looks] = [dirname(real), looksOf(basename(real))];
     const there = (listed.get(folder) ?? (await lookIn(folder))).get(looks);
-    const twin = there?.find((entry) => mayShow(folder, entry, context));
+    // The very name may have been made meanwhile, as by another transfer into the same new folder.
+    const twin = there?.find((entry) => entry.name !== basename(real) && mayShow(folder, entry, context));
     if (twin)
       throw refused(
         tree.shown(path),

@@ -12,6 +12,12 @@ catalogs:
     p-limit:
       specifier: ^7.3.3
       version: 7.3.3
+    undici:
+      specifier: ^6.29.2
+      version: 6.29.2
+    uqr:
+      specifier: ^0.1.3
+      version: 0.1.3
     ws:
       specifier: ^8.23.4
       version: 8.23.4
@@ -123,7 +129,7 @@ importers:
         specifier: 'catalog:'
         version: 7.3.3
       undici:
-        specifier: ^6.29.2
+        specifier: 'catalog:'
         version: 6.29.2
       yaml:
         specifier: ^2.8.0
@@ -213,6 +219,9 @@ importers:
       p-limit:
         specifier: 'catalog:'
         version: 7.3.3
+      uqr:
+        specifier: 'catalog:'
+        version: 0.1.3
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -471,6 +480,9 @@ importers:
       p-limit:
         specifier: 'catalog:'
         version: 7.3.3
+      undici:
+        specifier: 'catalog:'
+        version: 6.29.2
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -3025,6 +3037,9 @@ packages:
     resolution: {integrity: sha512-pjy2bYhSsufwWlKwPc+l3cN7+wuJlK6uz0YdJEOlQDbl6jo/YlPi4mb8agUkVC8BF7V8NuzeyPNqRksA3hztKQ==}
     engines: {node: '>= 0.8'}
 
+  uqr@0.1.3:
+    resolution: {integrity: sha512-0rjE8iEJe4YmT9TOhwsZtqCMRLc5DXZUI2UEYUUg63ikBkqqE5EYWaI0etFe/5KUcmcYwLih2RND1kq+hrUJXA==}
+
   util-deprecate@1.0.2:
     resolution: {integrity: sha512-EPD5q1uXyFxJpCrLnCc1nHnq3gOa6DZBocAIiI2TaSCA7VCJ1UJDMagCzIkXNsUYfD1daK//LTEQ8xiIbrHtcw==}
 
@@ -5240,6 +5255,8 @@ snapshots:
   universalify@2.0.1: {}
 
   unpipe@1.0.0: {}
+
+  uqr@0.1.3: {}
 
   util-deprecate@1.0.2: {}
 

@@ -22,6 +22,8 @@ publicHoistPattern:
 catalog:
   "@types/ws": ^8.18.0
   p-limit: ^7.3.3
+  undici: ^6.29.2
+  uqr: ^0.1.3
   ws: ^8.23.4
   zod: ^4.6.7
 

@@ -102,6 +102,11 @@ export class Config {
     return stored === undefined ? setting.initial : checked(setting, setting.name, stored);
   }
 
+  /** Whether the owner has chosen its value, even one that equals the default. */
+  isSet(name: Extract<Shared, Setting>["name"]): boolean {
+    return this.file.read()[name] !== undefined;
+  }
+
   /** The members of a family, by the name after its prefix. */
   family<Name extends Extract<Shared, SettingFamily>["name"]>(name: Name): Record<string, SharedValue<Name>>;
   family<T>(family: SettingFamily<T>): Record<string, T>;

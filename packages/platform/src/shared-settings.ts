@@ -78,7 +78,11 @@ export const SHARED_SETTINGS = [
     fromText: listFromText(/(?:\{[^}]*\}|[^\s,])+/),
   }),
   seconds("visitIdleSeconds", "How long an agent must be idle for its visit to end", 1800, { least: 1 }),
-  seconds("approvalTimeoutSeconds", "How long an approval waits for an answer", 300),
+  seconds(
+    "approvalTimeoutSeconds",
+    "How long an approval waits for an answer; unless it is set, an hour with a phone",
+    300,
+  ),
   seconds("heartbeatSeconds", "Time between pings; three silent ones mean that a link is dead", 15, {
     most: 120,
   }),

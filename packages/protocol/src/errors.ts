@@ -41,6 +41,7 @@ export const ERROR_CODES = [
   "PluginFailed",
   "McpServerFailed",
   "ModelFailed",
+  "NotifyFailed",
   "Internal",
 ] as const;
 

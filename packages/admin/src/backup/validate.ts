@@ -63,7 +63,15 @@ export async function checkState(home: string): Promise<void> {
   const [host, agent] = [new HostState(home), new AgentState(home, () => undefined)];
   host.config.requireReadable();
   const own = host.services.flatMap(({ files = [] }) => files);
-  for (const file of [host.machine, host.pairings, host.policy, ...own, agent.machines, agent.hubs])
+  for (const file of [
+    host.machine,
+    host.pairings,
+    host.policy,
+    host.phone,
+    ...own,
+    agent.machines,
+    agent.hubs,
+  ])
     file.read();
   for (const role of ROLES) new Credentials(join(home, role)).names();
   new EnrolledAgents(home).list();

@@ -48,6 +48,7 @@ const FINDING_IDS = [
   "host.running",
   "pairing",
   "pairing.twin",
+  "phone",
   "workspace",
   "audit",
   "snapshots",

@@ -58,6 +58,7 @@ export async function checkHost(doctor: DoctorRun, checks: readonly CapabilityCh
   const pairings = stored ?? [];
   const rules = doctor.read(policy.path, () => ({ given: policy.readStored()?.rules }));
   const paused = doctor.read(machine.path, () => machine.read().paused);
+  const phone = doctor.read(state.phone.path, () => state.phone.read().phone);
   const checkCapabilities = (usable: string[]) => {
     const workspaces = pairings.flatMap(({ pairingId, mode, workspaces: shared }) => {
       const own = rules?.given?.filter((rule) => holdsFor(rule, pairingId)) ?? [];
@@ -80,7 +81,11 @@ export async function checkHost(doctor: DoctorRun, checks: readonly CapabilityCh
       rules && !rules.given && pairings.length > 0 ? missing : undefined,
     ),
     checkLinks(doctor, state, stored, paused).then((live) =>
-      doctor.check({ id: "sandbox" }, () => sandboxResult(doctor, pairings, live)),
+      Promise.all([
+        doctor.check({ id: "sandbox" }, () => sandboxResult(doctor, pairings, live)),
+        phone &&
+          import("../phone/check.ts").then(({ checkPhone }) => checkPhone(doctor, state, phone, live?.phone)),
+      ]),
     ),
     checkWorkspaces(doctor, state, pairings).then(checkCapabilities),
     // A long log takes a while, and is none the worse for it.

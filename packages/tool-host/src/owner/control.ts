@@ -4,6 +4,7 @@ import * as z from "zod";
 import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
+import { PhoneLinkStatus, phoneStatus } from "../state/phone.ts";
 
 // What the owner's commands say to a running host, over its local socket.
 
@@ -48,6 +49,7 @@ export const LiveStatus = z.object({
   /** Those of all leases. */
   commands: z.array(RunningCommand).optional(),
   approvals: z.int(),
+  phone: PhoneLinkStatus.optional(),
   /** Set when a pairing is in sandbox mode. A service may be denied what the owner's terminal is allowed. */
   sandbox: z.object({ problem: z.string().optional() }).optional(),
 });
@@ -107,6 +109,7 @@ export async function hostStatus(state: HostState) {
     pairings: state.pairings.read().pairings.map((pairing) => pairingStatus(pairing, live)),
     leases: live?.leases ?? [],
     approvals: live?.approvals ?? 0,
+    phone: phoneStatus(state.phone, live?.phone),
     jobs: (await state.jobs.list(({ ending }) => !ending)).filter(({ ending }) => !ending).length,
   };
 }

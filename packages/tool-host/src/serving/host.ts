@@ -15,6 +15,7 @@ import { HubLink } from "./hub-link.ts";
 import type { Lease } from "./lease.ts";
 import { Leases } from "./leases.ts";
 import { Pause, pausedError } from "./pause.ts";
+import { PhoneLink } from "./phone-link.ts";
 import { PairingQuotas } from "./quotas.ts";
 import { RequestStream } from "./requests.ts";
 import { SetAsideOffers } from "./set-aside.ts";
@@ -45,6 +46,7 @@ export class Host {
   private modes = new Map<string, Mode>();
   private readonly quotas: PairingQuotas;
   private readonly offers: SetAsideOffers;
+  private readonly phone: PhoneLink;
   private readonly log: Log;
   private control: LocalServer | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -85,6 +87,7 @@ export class Host {
     this.quotas = new PairingQuotas(state);
     const host = { state, pause: new Pause(state), queue: new ApprovalQueue() };
     this.offers = new SetAsideOffers(state, host.queue, (work) => this.inBackground(work));
+    this.phone = new PhoneLink(state, host.queue);
     const witnessIn = (root: string): Witness => this.parts.visits.witnessIn(root);
     const leases = new Leases(host, this.log, witnessIn, () => this.inBackground(this.publish()));
     const visits = new Visits(state, this.log, leases);
@@ -114,12 +117,14 @@ export class Host {
     pause.held = true; // Nothing new may begin while the rest winds down.
     clearInterval(this.timer);
     this.offers.close();
+    const phoneClosed = this.phone.close();
     await leases.end(leases.all(), "stopped");
     for (const service of this.state.services) await service.close?.();
     await leases.settled();
     await this.parts.visits.close();
     await Promise.all([...this.links.values()].map((link) => link.close()));
     await this.quotas.report(true);
+    await phoneClosed;
     await this.control?.close();
   }
 
@@ -150,6 +155,7 @@ export class Host {
   private async reconcile(): Promise<void> {
     const { leases, pause, queue } = this.parts;
     this.offers.lookAgain();
+    this.phone.lookAgain();
     pause.recheck();
     if (pause.isOn) queue.withdrawAll(pausedError());
     const pairings = this.state.livePairings();
@@ -240,6 +246,7 @@ export class Host {
         ),
       approvals: queue.list().filter(({ isStanding }) => !isStanding).length,
       sandbox: sandboxStatus(this.parts.state),
+      phone: this.phone.status,
     };
   }
 

@@ -15,11 +15,12 @@ import {
   type Words,
 } from "@tool-host/core";
 import { Config, Credentials, StateFile } from "@tool-host/platform";
-import { Identity, messageOf, toName, ToolHostError } from "@tool-host/protocol";
+import { Identity, messageOf, orUndefined, toName, ToolHostError } from "@tool-host/protocol";
 import { JobStore, sandboxProblem, sandboxSupport } from "@tool-host/system";
 import * as z from "zod";
 import { AuditLog } from "../audit/audit-log.ts";
 import { type Pairing, StoredPairings, type Workspace } from "./pairing.ts";
+import { type Phone, PHONE_APPROVAL_SECONDS, StoredPhone } from "./phone.ts";
 import { checkedRule, ruleProblem } from "./rule-check.ts";
 import { placeRule } from "./rule-places.ts";
 
@@ -41,6 +42,7 @@ export class HostState implements HostEnvironment {
   readonly machine: StateFile<z.infer<typeof Machine>>;
   readonly pairings: StateFile<StoredPairings>;
   readonly policy: StateFile<z.infer<typeof Policy>>;
+  readonly phone: StateFile<StoredPhone>;
   readonly jobs: JobStore;
   readonly builtinTools = builtinTools;
   readonly services: HostService[] = [];
@@ -71,6 +73,7 @@ export class HostState implements HostEnvironment {
     this.machine = file("machine.json", Machine, () => ({ name: toName(hostname(), "host"), paused: false }));
     this.pairings = file("pairings.json", StoredPairings, () => ({ pairings: [], unsent: [] }));
     this.policy = file("policy.json", Policy, () => ({ rules: [] }));
+    this.phone = file<StoredPhone>("phone.json", StoredPhone, () => ({}));
     this.jobs = new JobStore(this.home, folder, notify);
     for (const { id, hostService } of capabilities) {
       const service = hostService?.(this);
@@ -111,6 +114,17 @@ export class HostState implements HostEnvironment {
       if (!this.timings.has(key)) throw error;
     }
     return this.timings.get(key) ?? 0;
+  }
+
+  /** How long a question waits. An owner who is away takes longer, unless they have said how long. */
+  approvalSeconds(): number {
+    const isAway = !this.config.isSet("approvalTimeoutSeconds") && this.currentPhone() !== undefined;
+    return isAway ? PHONE_APPROVAL_SECONDS : this.config.get("approvalTimeoutSeconds");
+  }
+
+  /** A file that cannot be read stops only the phone. */
+  currentPhone(): Phone | undefined {
+    return orUndefined(() => this.phone.read().phone);
   }
 
   /** The pairing as it is now. Throws once it has been revoked. */

@@ -1,0 +1,70 @@
+// A question as a phone shows it.
+import { cardText, type Language, type QuestionCard, type Waiting } from "@tool-host/core";
+
+/** What an opened notification shows on a small Android phone, above its buttons. */
+const SHOWN_ROWS = 10;
+const ROW_COLUMNS = 36;
+/** Google's push service takes 4,000 bytes, in which ntfy puts the text and the buttons twice. It cuts what is longer. */
+const MAX_BYTES = 900;
+const MAX_LINE = 240;
+const MAX_ITEMS = 3;
+
+export const WORDS = {
+  en: {
+    title: (machine: string) => `A request on ${machine}`,
+    allow: "Allow once",
+    decline: "Decline",
+    onComputer: "This one can be allowed only on the computer.",
+    waits: (time: string) => `It waits for ${time}.`,
+    testTitle: (machine: string) => `A test from ${machine}`,
+    test: "It works. When the assistant asks for something, its request will appear here.",
+  },
+  zh: {
+    title: (machine: string) => `${machine} 上有一个请求`,
+    allow: "允许一次",
+    decline: "拒绝",
+    onComputer: "这个请求只能在电脑上允许。",
+    waits: (time: string) => `${time}内有效。`,
+    testTitle: (machine: string) => `来自 ${machine} 的测试`,
+    test: "设置成功。助手提出请求时，会显示在这里。",
+  },
+};
+
+const UNITS = [
+  ["day", 86_400],
+  ["hour", 3600],
+  ["minute", 60],
+] as const;
+
+/** A length and no time of day, since the phone may be in another time zone. */
+function timeLeft({ expiresAt }: Waiting, language: Language): string {
+  const seconds = Math.max(1, (Date.parse(expiresAt) - Date.now()) / 1000);
+  const [unit, size] = UNITS.find(([, each]) => seconds >= 2 * each) ?? ["second", 1];
+  const format = new Intl.NumberFormat(language, { style: "unit", unit, unitDisplay: "long" });
+  return format.format(Math.round(seconds / size));
+}
+
+/** Whatever is not ASCII counts as wide. */
+const rowsOf = (line: string) => Math.ceil(line.replace(/[^ -~]/gu, "..").length / ROW_COLUMNS);
+
+/** The text, and whether it shows all that a yes would allow. */
+export function questionText(waiting: Waiting, card: QuestionCard, language: Language) {
+  const options = {
+    language,
+    from: waiting.from ?? "",
+    masked: true,
+    maxItems: MAX_ITEMS,
+    maxLine: MAX_LINE,
+  };
+  const { headline, lines, only } = cardText(card, options);
+  let bytes = 0;
+  const sent = [headline, ...lines].filter((line) => (bytes += Buffer.byteLength(line) + 1) <= MAX_BYTES);
+  const isCut = sent.length <= lines.length;
+  // The lesser cautions come last, and may lie below the fold. What is asked for may not.
+  const gist = cardText({ ...card, cautions: card.cautions.filter(({ grave }) => grave) }, options);
+  const rows = [headline, ...gist.lines].reduce((sum, line) => sum + rowsOf(line), 0);
+  const mayAllow = only !== undefined && !isCut && rows <= SHOWN_ROWS;
+  const words = WORDS[language];
+  const closing = [...(mayAllow ? [] : [words.onComputer]), words.waits(timeLeft(waiting, language))];
+  return { message: [...sent, ...(isCut ? ["…"] : []), ...closing].join("\n"), mayAllow };
+}

@@ -1,7 +1,7 @@
 import * as z from "zod";
 import { type Mode, Nothing, type Phrase, type ReplyOf, type RequestsOf, text } from "./view/common.ts";
 import type { ActivityEntry } from "./view/history.ts";
-import { type Invitation, INVITE_REQUESTS } from "./view/invites.ts";
+import { type EndedInvite, type Invitation, INVITE_REQUESTS } from "./view/invites.ts";
 import type { Problem } from "./view/problems.ts";
 import { QUESTION_REQUESTS, type QuestionView } from "./view/questions.ts";
 import { type ApprovalList, RULE_REQUESTS, type RuleKindView, type RuleView } from "./view/rules.ts";
@@ -40,6 +40,7 @@ export interface View {
   recommendedMode: z.infer<typeof Mode>;
   questions: QuestionView[];
   invitation?: Invitation;
+  endedInvite?: EndedInvite;
   /** Why the last invite could not be examined. */
   inviteProblem?: Problem;
   /** Those that run. */
@@ -70,8 +71,8 @@ export const REQUESTS = {
 export type Requests = RequestsOf<typeof REQUESTS>;
 
 export interface Replies extends SharingReplies, VisitReplies {
-  /** No view if nothing has changed. */
-  view: { version: number; view?: View };
+  /** No view if nothing has changed. `launch` is random, and the same until the satellite stops. */
+  view: { launch: string; version: number; view?: View };
 }
 
 export type Reply<Name> = ReplyOf<Replies, Name>;

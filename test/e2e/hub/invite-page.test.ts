@@ -80,7 +80,7 @@ test("the satellite lets go of an invite when the hub's clock says so, whatever 
   expect(consent.current()).toBeDefined();
   vi.advanceTimersByTime(7_200_000);
   await consent.dropDead();
-  expect([consent.current(), consent.problem.code]).toEqual([undefined, "InviteInvalid"]);
+  expect([consent.current(), consent.ended.hasExpired]).toEqual([undefined, true]);
 });
 
 test("under a path prefix it hands the link over and downloads, and the fragment goes nowhere", async (context) => {

@@ -2,7 +2,7 @@ import { explain } from "@tool-host/core";
 import { acceptInvite, examineInvite, type HostState, type Offer, toWorkspace } from "@tool-host/host";
 import { hasCode, randomId, ToolHostError } from "@tool-host/protocol";
 import type { Requests } from "../view.ts";
-import type { Invitation } from "../view/invites.ts";
+import type { EndedInvite, Invitation } from "../view/invites.ts";
 import type { Problem } from "../view/problems.ts";
 import { withFolder } from "./folders.ts";
 
@@ -12,6 +12,7 @@ const ASK_AGAIN_MS = 60_000;
 /** Invites that wait for the owner's word, in memory only. A later one never takes the place of the one on screen. */
 export class Consent {
   problem: Problem | undefined;
+  ended: EndedInvite | undefined;
   private readonly offers = new Map<string, Offer & { link: string; doubtedAt: number }>();
   private readonly accepting = new Set<string>();
 
@@ -36,7 +37,7 @@ export class Consent {
           await examineInvite(offer.link);
         } catch (error) {
           const isDead = hasCode(error, "InviteInvalid") || Date.parse(offer.expiresAt) <= Date.now();
-          if (isDead && !this.accepting.has(id) && this.offers.delete(id)) this.problem = explain(error);
+          if (isDead && !this.accepting.has(id)) this.end(id);
         }
       }),
     );
@@ -47,6 +48,7 @@ export class Consent {
     try {
       const offer = await examineInvite(link);
       const isSame = ({ invite }: Offer) => JSON.stringify(invite) === JSON.stringify(offer.invite);
+      this.ended = undefined;
       if ([...this.offers.values()].some(isSame)) return;
       if (this.offers.size >= MAX_OFFERS)
         throw new ToolHostError(
@@ -80,7 +82,7 @@ export class Consent {
       this.offers.delete(id);
       this.problem = undefined;
     } catch (error) {
-      if (hasCode(error, "InviteInvalid")) this.offers.delete(id);
+      if (hasCode(error, "InviteInvalid")) this.end(id);
       throw error;
     } finally {
       this.accepting.delete(id);
@@ -96,6 +98,15 @@ export class Consent {
         en: "This invite was already allowed. To end that, revoke its access under Sharing.",
         zh: "这个邀请已被允许。如要取消，请在“共享”中撤销它的访问权限。",
       });
+    this.offers.delete(id);
+    if (this.ended?.id === id) this.ended = this.problem = undefined;
+  }
+
+  /** Only the first invite has been on screen, so only its end is news. */
+  private end(id: string): void {
+    const shown = this.current();
+    if (shown?.id === id)
+      this.ended = { id, name: shown.name, hasExpired: Date.parse(shown.expiresAt) <= Date.now() };
     this.offers.delete(id);
   }
 }

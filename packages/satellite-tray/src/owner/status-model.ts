@@ -8,7 +8,7 @@ import {
   systemLanguage,
 } from "@tool-host/host";
 import type { StateFile } from "@tool-host/platform";
-import { Changes, messageOf, orUndefined, within } from "@tool-host/protocol";
+import { Changes, messageOf, orUndefined, randomId, within } from "@tool-host/protocol";
 import type { TrayStatus } from "../controls.ts";
 import type { Preferences, Reply, Requests, View } from "../view.ts";
 import { Consent } from "./consent.ts";
@@ -42,6 +42,7 @@ export class StatusModel {
     history: [],
     visits: [],
   };
+  private readonly launch = randomId();
   private version = 0;
   private readonly history = new ActivityFeed();
   private readonly changes = new Changes();
@@ -84,7 +85,11 @@ export class StatusModel {
   async since({ after, wait }: Requests["view"]): Promise<Reply<"view">> {
     if (wait && after === this.version && !this.stopped.signal.aborted)
       await within(LONGEST_WAIT_MS, this.changes.next());
-    return { version: this.version, view: after === this.version ? undefined : this.view };
+    return {
+      launch: this.launch,
+      version: this.version,
+      view: after === this.version ? undefined : this.view,
+    };
   }
 
   /** Resolves when the view is at least as new as this call. Calls that come together share one look. */
@@ -131,6 +136,7 @@ export class StatusModel {
           startedAt,
         })),
       invitation: this.consent.current(),
+      endedInvite: this.consent.ended,
       inviteProblem: this.consent.problem,
       pairings: status.pairings,
       rules: orUndefined(() => listRules(this.state)) ?? [],

@@ -2,7 +2,7 @@ import type { Reply, Requests, View } from "../view.ts";
 import type { Problem } from "../view/problems.ts";
 import { NO_ANSWER, PAGE_FAULT } from "./problems/words.ts";
 
-const HIDDEN_POLL_MS = 2_000;
+const POLL_MS = 2_000;
 
 export class RequestError extends Error {
   constructor(readonly problem: Problem) {
@@ -44,25 +44,38 @@ export function ask<Name extends keyof Requests>(name: Name, body: Requests[Name
 
 export type Ending = "locked" | "stopped";
 
-/** Passes on each new view, or why there is none. */
+/** Waits a while, or until `signal` aborts. */
+const pause = (signal: AbortSignal) =>
+  new Promise((wake) => {
+    signal.addEventListener("abort", wake);
+    setTimeout(wake, POLL_MS);
+  });
+
+/**
+ * Passes on each new view, or why there is none. A request also fails when the computer sleeps or changes network, so the
+ * page goes on asking. It believes only the launch that it first heard: once that is over, anyone may take its port.
+ */
 export async function follow(onView: (view: View | Ending) => void): Promise<void> {
-  for (let after = -1; ;) {
+  let [after, failures] = [-1, 0];
+  let first: string | undefined;
+  for (;;) {
     // A browser gives six connections to all the tabs of one address, so a hidden tab must not hold one.
     const turned = new AbortController();
     document.addEventListener("visibilitychange", () => turned.abort(), { signal: turned.signal });
     try {
-      const { version, view } = await ask("view", { after, wait: !document.hidden }, turned.signal);
-      after = version;
+      const { launch, version, view } = await ask("view", { after, wait: !document.hidden }, turned.signal);
+      if (!launch || launch !== (first ??= launch)) return onView("stopped");
+      [after, failures] = [version, 0];
       if (view) onView(view);
-      if (document.hidden)
-        await new Promise((wake) => {
-          turned.signal.addEventListener("abort", wake);
-          setTimeout(wake, HIDDEN_POLL_MS);
-        });
+      if (document.hidden) await pause(turned.signal);
     } catch (error) {
-      if (error instanceof RequestError && error.problem.code === "AuthenticationFailed")
-        return onView("locked");
-      if (!turned.signal.aborted) return onView("stopped");
+      if (toProblem(error).code === "AuthenticationFailed") return onView("locked");
+      after = -1;
+      // One failure is tried again at once, so that what the owner is typing stays.
+      if (!turned.signal.aborted && ++failures > 1) {
+        onView("stopped");
+        await pause(turned.signal);
+      }
     }
     turned.abort();
   }

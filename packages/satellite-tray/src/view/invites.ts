@@ -12,6 +12,12 @@ export interface Invitation {
   replaces?: string[];
 }
 
+/** An invite that stopped working while it waited for the owner. Declining it puts it away. */
+export interface EndedInvite extends Pick<Invitation, "id" | "name"> {
+  /** If not, it was withdrawn or spent. */
+  hasExpired: boolean;
+}
+
 export const INVITE_REQUESTS = {
   examine: z.object({ link: text }),
   allow: z.object({ id: text, folder: FolderChoice, mode: Mode }),

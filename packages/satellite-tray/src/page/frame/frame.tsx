@@ -68,8 +68,8 @@ function Navigation({ view, current }: { view: View; current: ScreenName }) {
   );
 }
 
-const isOffered = (name: ScreenName, { invitation }: View) =>
-  name === "invite" ? invitation !== undefined : SCREENS[name].draw !== undefined;
+const isOffered = (name: ScreenName, { invitation, endedInvite }: View) =>
+  name === "invite" ? (invitation ?? endedInvite) !== undefined : SCREENS[name].draw !== undefined;
 
 const focusTitle = () => focusOn(document.querySelector<HTMLElement>("main h1"));
 
@@ -89,7 +89,7 @@ function useScreen(view: View): ScreenName {
     if (isNew && questions.length === 0 && !document.querySelector("dialog[open]")) go("invite");
   }, [invitation?.id]);
   // With no pairing there is nothing to answer, pause or revoke.
-  return invitation && pairings.length === 0 ? "invite" : screen;
+  return isOffered("invite", view) && pairings.length === 0 ? "invite" : screen;
 }
 
 export function Frame({ view }: { view: View }) {

@@ -13,7 +13,7 @@ import type { ComponentChildren } from "preact";
 import type { View } from "../../view.ts";
 import { Changes } from "../changes/screen.tsx";
 import { History } from "../history/screen.tsx";
-import { Consent } from "../invite/screen.tsx";
+import { Invite } from "../invite/screen.tsx";
 import { Overview } from "../overview/screen.tsx";
 import type { ScreenName } from "../router.ts";
 import { Rules } from "../rules/screen.tsx";
@@ -53,7 +53,7 @@ export const SCREENS: Record<ScreenName, Screen> = {
   },
   invite: {
     icon: Mail,
-    draw: ({ invitation }) => invitation && <Consent key={invitation.id} {...invitation} />,
+    draw: (view) => <Invite view={view} />,
   },
   settings: {
     icon: Gear,

@@ -6,6 +6,7 @@ import { Exported, readOnly } from "./session.ts";
 type Pixmap = [width: number, height: number, argb: Buffer];
 
 const SIZES = [16, 22, 32, 48];
+const DOUBLE_CLICK_MS = 500;
 const drawn: Partial<Record<Menu["state"], Pixmap[]>> = {};
 
 /** The icon, as org.kde.StatusNotifierItem. */
@@ -19,6 +20,7 @@ export class ItemService extends Exported {
   readonly Menu = "/MenuBar";
   IconPixmap: Pixmap[] = [];
   ToolTip: [iconName: string, icon: Pixmap[], title: string, text: string] = ["", [], this.Title, ""];
+  private activatedAt = -Infinity;
 
   constructor(private readonly onAction: OnAction) {
     super("org.kde.StatusNotifierItem");
@@ -36,8 +38,11 @@ export class ItemService extends Exported {
     }
   }
 
+  /** Some panels call this for each click of a double click, and each would open a tab. */
   Activate(): void {
-    this.onAction({ do: "open" });
+    const now = performance.now();
+    if (now - this.activatedAt > DOUBLE_CLICK_MS) this.onAction({ do: "open" });
+    this.activatedAt = now;
   }
 
   NewIcon(): void {

@@ -9,7 +9,7 @@ import {
   writeFileSync,
 } from "node:fs";
 import { dirname } from "node:path";
-import { messageOf, systemCode, ToolHostError } from "@tool-host/protocol";
+import { hasCode, messageOf, systemCode, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import { isOnNetworkDisk } from "./disks.ts";
 import { fileError, withFileErrors } from "./file-errors.ts";
@@ -111,6 +111,9 @@ export function parseState<T>(path: string, bytes: Buffer, format: StateFormat<T
     zh: `文件“${path}”是由更新版本的 tool-host 写入的。请安装最新版本。`,
   });
 }
+
+/** Whether a state file's content is at fault, and not its version, its permissions or its disk. */
+export const isDamaged = (error: unknown) => hasCode(error, "FileIoError") && error.cause !== undefined;
 
 /** Reads a file that a person wrote in a format that is not ours to version. The error names each fault and its line. */
 export function parseTyped<T>(bytes: Buffer, schema: z.ZodType<T>): T {

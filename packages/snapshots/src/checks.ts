@@ -6,6 +6,7 @@ import { messageOf, systemCode } from "@tool-host/protocol";
 import { moveAside, regainAccess } from "@tool-host/system";
 import type { SnapshotHost } from "./host.ts";
 import { catalogIn, SnapshotDirectory } from "./store/catalog.ts";
+import { storeFault } from "./store/health.ts";
 import { isSound, PACK_NAME, readRows } from "./store/pack.ts";
 
 const namesIn = (folder: string, pattern: RegExp) =>
@@ -25,10 +26,10 @@ async function damageOf(pack: string, signal: AbortSignal): Promise<"index" | "c
   }
 }
 
-async function checkStore({ folder, catalog }: SnapshotDirectory, signal: AbortSignal): Promise<CheckResult> {
-  const { root, snapshots, packs = [], damaged = [] } = catalog.read();
+async function checkStore(directory: SnapshotDirectory, signal: AbortSignal): Promise<CheckResult> {
+  const { root, snapshots } = directory.catalog.read();
   const line = (...words: string[]) => posixLine(["tool-host", "snapshot", ...words, "--workspace", root]);
-  const packAt = (name: string) => join(folder, "packs", name);
+  const packAt = (name: string) => join(directory.folder, "packs", name);
   const broken = (pack: string, how: string, fix: string) =>
     fault(
       `Some snapshots of ${root} cannot be restored: ${pack} is ${how}.`,
@@ -41,16 +42,18 @@ async function checkStore({ folder, catalog }: SnapshotDirectory, signal: AbortS
     if (damage)
       return broken(pack, "damaged", `To repair it from the files that are still there: ${line("create")}`);
   }
-  const lost = packs.find((name) => !existsSync(packAt(name)) && catalog.read().packs?.includes(name));
-  if (lost !== undefined) return broken(packAt(lost), "missing", `${anew} ${line("create")}`);
-  if (damaged.length > 0)
+  const found = storeFault(directory);
+  if (found?.kind === "pack-missing") return broken(found.pack, "missing", `${anew} ${line("create")}`);
+  if (found?.kind === "contents-lost")
     return fault(
       `Some older contents in the snapshots of ${root} were damaged, and the folder no longer has them.`,
       `Import an export if you have one. Undo names each file that it cannot bring back. To start afresh: ${line("delete", "--all")}`,
     );
-  const { id = "", uncovered = 0 } = snapshots.at(-1) ?? {};
-  if (uncovered > 0)
-    return note(`The latest snapshot of ${root} lacks ${uncovered} of its entries.`, line("show", id));
+  if (found)
+    return note(
+      `The latest snapshot of ${root} lacks ${found.count} of its entries.`,
+      line("show", found.snapshot),
+    );
   return fine(`${root} has ${counted(snapshots.length, "snapshot")}.`);
 }
 

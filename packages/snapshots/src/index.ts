@@ -5,6 +5,7 @@ export { StoreRequest } from "./host.ts";
 export { followMoves } from "./moves.ts";
 export type { LeftOut } from "./owner.ts";
 export { type Restore, type Snapshot, SnapshotDirectory, type Visit } from "./store/catalog.ts";
+export { type StoreFault, storeFault } from "./store/health.ts";
 export type { PathChange, ChangeSummary } from "./undo/changes.ts";
 export type { KeptVersion, UndoOutcome, UndoPreview, UndoOptions } from "./undo/undo.ts";
 export { Visits } from "./visits.ts";

@@ -1,8 +1,10 @@
+import { existsSync, statfsSync } from "node:fs";
 import { isWithin } from "@tool-host/core";
-import type { Log } from "@tool-host/platform";
+import { type Log, roomOnDisk } from "@tool-host/platform";
 import {
   hasCode,
   messageOf,
+  orUndefined,
   throwIfAborted,
   ToolHostError,
   unlessAborted,
@@ -28,6 +30,8 @@ interface OpenVisit extends VisitActivity {
 const RETRY_MS = 60_000;
 const STORE_ACTIVITY_MS = 60_000;
 const COLLECT_EVERY_MS = 24 * 60 * 60 * 1000;
+/** Once this much more of the disk is free, a snapshot that did not fit may. */
+const FREED_BYTES = 16 * 1024 * 1024;
 const CLOSING_MS = 5_000;
 const TELL_AFTER_MS = 2_000;
 
@@ -53,6 +57,8 @@ export class Visits {
   /** By kind and folder: the work that is under way, and when work may next be tried. */
   private readonly working = new Map<string, Promise<void>>();
   private readonly notBefore = new Map<string, number>();
+  /** By folder: why its last snapshot failed, when, and how much room there was. */
+  private readonly failures = new Map<string, { error: unknown; time: string; room: number }>();
   private readonly stopped = new AbortController();
   private maintenance: Promise<void> | undefined;
   private idleMs = Infinity;
@@ -98,6 +104,15 @@ export class Visits {
   afterCall(lease: VisitLease, call: VisitCall): void {
     this.touch(lease);
     this.changing.delete(call);
+  }
+
+  /** Why the last snapshot of a folder failed, unless one has been taken since or room has been made for it. */
+  failureAt(root: string): unknown {
+    const failure = this.failures.get(root);
+    if (!failure) return undefined;
+    const newest = orUndefined(() => this.directoryOf(root).catalog.read().snapshots.at(-1)?.time) ?? "";
+    const hasRoom = hasCode(failure.error, "DiskFull") && this.room() > failure.room + FREED_BYTES;
+    return newest > failure.time || hasRoom ? undefined : failure.error;
   }
 
   /** Does its part in an owner's command: see `StoreRequest`. */
@@ -256,13 +271,21 @@ export class Visits {
       this.working.get(key) ??
       import("./upkeep.ts")
         .then((upkeep) => work(upkeep, context))
+        .then(() => void (kind === "begin" && this.failures.delete(root)))
         .catch((error: unknown) => {
           this.notBefore.set(key, Date.now() + RETRY_MS);
+          // A folder that is away says so itself, and needs no more than to come back.
+          if (kind !== "collect" && existsSync(root))
+            this.failures.set(root, { error, time: new Date().toISOString(), room: this.room() });
           throw error;
         })
         .finally(() => this.working.delete(key));
     this.working.set(key, running);
     return running;
+  }
+
+  private room(): number {
+    return orUndefined(() => roomOnDisk(statfsSync(this.state.home))) ?? 0;
   }
 
   private isDue(key: string): boolean {

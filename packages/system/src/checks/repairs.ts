@@ -2,12 +2,15 @@ import { accessSync, constants, existsSync } from "node:fs";
 import { posixLine } from "@tool-host/core";
 import { systemCode } from "@tool-host/protocol";
 
-/** The command that moves something damaged out of the way, and not over what was moved there before. */
-export function moveAside(path: string): string {
+/** Where something damaged goes to be out of the way, and not over what was moved there before. */
+export function asideName(path: string): string {
   let to = `${path}.damaged`;
   for (let count = 2; existsSync(to); count++) to = `${path}.${count}.damaged`;
-  return posixLine(["mv", path, to]);
+  return to;
 }
+
+/** The command that moves it there. */
+export const moveAside = (path: string) => posixLine(["mv", path, asideName(path)]);
 
 /** Whether the system keeps this user from reading it. */
 export function isBarred(path: string): boolean {

@@ -17,6 +17,8 @@ import {
 import * as obstacles from "./obstacles.ts";
 import type { SandboxProblem } from "./obstacles.ts";
 
+export type { SandboxProblem };
+
 export const SANDBOX_EXEC = "/usr/bin/sandbox-exec";
 const TRIAL_MS = 5_000;
 /** The owner may be installing what was missing. */

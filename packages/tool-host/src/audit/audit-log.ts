@@ -53,6 +53,8 @@ export class AuditLog {
   onEntry: ((entry: AuditEntry) => void) | undefined;
   /** What `maxBytes` last gave. */
   lastMaxBytes = Number.MAX_SAFE_INTEGER;
+  /** The last entry that this process tried to append was not written. */
+  hasFailed = false;
   /** The head as this process last wrote it, which then need not be parsed again. */
   private written: { text: string; head: Head } | undefined;
 
@@ -76,8 +78,10 @@ export class AuditLog {
       const entry = await withLock(this.path, () =>
         this.write({ time: new Date().toISOString(), ...stored }, charge),
       );
+      this.hasFailed = false;
       this.onEntry?.(entry);
     } catch (error) {
+      this.hasFailed = true;
       throw fileError(error, this.path);
     }
   }
@@ -96,10 +100,15 @@ export class AuditLog {
       return { ...CHAIN_START, bytes: 0 };
     const head = orUndefined(() => Head.parse(JSON.parse(text)));
     if (head) return head;
-    throw new ToolHostError(
+    const fault = `${this.headPath} is missing, damaged or from a newer tool-host.`;
+    const error = new ToolHostError(
       "FileIoError",
-      `${this.headPath} is missing, damaged or from a newer tool-host. To begin a new log, move it and ${join(this.folder, "audit*.jsonl")} elsewhere.`,
-    );
+      `${fault} To begin a new log, move it and ${join(this.folder, "audit*.jsonl")} elsewhere.`,
+    ).explained({
+      en: "History is damaged, and what cannot be recorded is not done. Begin a new history under Overview.",
+      zh: "记录已损坏，而无法记录的操作不会被执行。请在“概览”中开始新的记录。",
+    });
+    throw Object.assign(error, { cause: fault });
   }
 
   private write(entry: AuditEvent & { time: string }, charge?: (bytes: number) => void): AuditEntry {

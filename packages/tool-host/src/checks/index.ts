@@ -12,7 +12,7 @@ import { type CheckResult, type DoctorRun, fault, fine, note } from "@tool-host/
 import { loadSnapshotChecks } from "@tool-host/snapshots";
 import { moveAside, regainAccess, sandboxProblem } from "@tool-host/system";
 import { verifyAudit } from "../audit/reading.ts";
-import { segmentsIn } from "../audit/segments.ts";
+import { filesOf, whyUnwritable } from "../audit/repair.ts";
 import type { LiveStatus } from "../owner/control.ts";
 import { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
@@ -35,9 +35,15 @@ function sandboxResult({ config }: DoctorRun, pairings: Pairing[], live?: LiveSt
 
 async function auditResult({ home }: DoctorRun, { audit }: HostState): Promise<CheckResult> {
   const { entries, problem } = await verifyAudit(audit);
+  const unwritable = problem === undefined && whyUnwritable(audit);
+  if (unwritable)
+    return fault(
+      `Every call is refused: ${unwritable.message}`,
+      `Make it writable: ${posixLine(["chmod", "u+w", audit.path, audit.headPath])}`,
+    );
   if (problem === undefined)
     return fine(`The audit log is intact, with ${counted(entries, "entry", "entries")}.`);
-  const files = [...segmentsIn(audit.folder).map(({ path }) => path), audit.path, audit.headPath];
+  const files = filesOf(audit);
   const aside = files.map((path) => moveAside(path)).join("; ");
   return fault(
     problem,

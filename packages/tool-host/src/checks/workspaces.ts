@@ -1,10 +1,11 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { accessSync, constants, statSync } from "node:fs";
-import { describeRule, isLive, posixLine, realPath } from "@tool-host/core";
+import { statSync } from "node:fs";
+import { describeRule, isLive, posixLine } from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fileError, fine, note } from "@tool-host/platform";
 import { orUndefined, systemCode } from "@tool-host/protocol";
 import { loadSystemChecks } from "@tool-host/system";
+import { folderFault } from "../owner/faults.ts";
 import { pathWarning } from "../owner/rule-warnings.ts";
 import { isVast } from "../owner/workspaces.ts";
 import type { HostState } from "../state/host-state.ts";
@@ -22,16 +23,15 @@ async function waitForDisk(path: string, signal: AbortSignal): Promise<void> {
 function inspectWorkspace({ id, path }: Workspace, { agent, mode }: Pairing): CheckResult {
   const line = (...words: string[]) => posixLine(["tool-host", ...words, "--pairing", agent.id]);
   const unshare = line("workspace", "remove", id);
-  try {
-    const real = realPath(path);
-    if (real !== path)
-      return fault(
-        `${path} now leads to ${real}.`,
-        `To share that: ${unshare} && ${line("workspace", "add", real, "--id", id)}`,
-      );
-    if (!statSync(path).isDirectory()) return fault(`${path} is no longer a folder.`, unshare);
-    accessSync(path, constants.R_OK | constants.X_OK | (mode === "read-only" ? 0 : constants.W_OK));
-  } catch (error) {
+  const found = folderFault(path, mode);
+  if (found?.kind === "leads-elsewhere")
+    return fault(
+      `${path} now leads to ${found.real}.`,
+      `To share that: ${unshare} && ${line("workspace", "add", found.real, "--id", id)}`,
+    );
+  if (found?.kind === "not-a-folder") return fault(`${path} is no longer a folder.`, unshare);
+  if (found) {
+    const { error } = found;
     const code = systemCode(error);
     const cure =
       code === "EACCES"

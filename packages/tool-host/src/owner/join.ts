@@ -61,7 +61,10 @@ export async function examineInvite(link: string): Promise<Offer> {
     throw new ToolHostError(
       "InviteInvalid",
       "The hub shows keys that do not match the link. Either the link is mistyped, or someone is in between. Ask for a new one.",
-    );
+    ).explained({
+      en: "This invite does not match the computer that answers for it. The link was changed on its way, or someone is in between. Ask for a new one.",
+      zh: "这个邀请与应答的电脑对不上：链接可能在途中被改动了，或者有人在中间冒充。请索要新的邀请。",
+    });
   }
   const agent = { id: idOf(keys), name: toName(name, "agent"), keys };
   const secret = Identity.newSecret();

@@ -1,4 +1,4 @@
-import type { Mode, RecordedEvent } from "@tool-host/core";
+import { explain, type Mode, type RecordedEvent, sentences } from "@tool-host/core";
 import {
   askHub,
   greetHub,
@@ -22,6 +22,11 @@ import { dropRulesOf, endAllowances, keepRestrictionsAt } from "./rules.ts";
 
 const DELIVERY_MS = 5_000;
 
+const NO_LONGER_PAIRED = {
+  en: "That assistant no longer has access here.",
+  zh: "这个助手已经没有这台电脑的访问权限了。",
+};
+
 /** The pairing with the agent that `typed` names, or that knows this machine by that id. */
 export function findPairing(pairings: readonly Pairing[], typed: string): Pairing | undefined {
   const named = pairings.map((pairing) => ({ ...pairing.agent, pairing }));
@@ -36,7 +41,7 @@ export function choosePairing(pairings: readonly Pairing[], which: string | unde
     throw new ToolHostError(
       "HostNotRegistered",
       "This machine is not paired. Ask for an invite, and run tool-host join.",
-    );
+    ).explained(NO_LONGER_PAIRED);
   if (which === undefined && pairings.length > 1) {
     throw new ToolHostError(
       "InvalidInput",
@@ -44,7 +49,7 @@ export function choosePairing(pairings: readonly Pairing[], which: string | unde
     );
   }
   const chosen = which === undefined ? first : findPairing(pairings, which);
-  if (!chosen) throw notPairedWith(which ?? "", names);
+  if (!chosen) throw notPairedWith(which ?? "", names).explained(NO_LONGER_PAIRED);
   return chosen;
 }
 
@@ -129,14 +134,16 @@ export async function revokePairing(state: HostState, pairing: Pairing): Promise
   ]);
   if (dropped.status === "fulfilled") return { delivered: await sendRevocations(state) };
   const { code, message } = toFailure(dropped.reason);
-  const meanwhile =
-    told.status === "fulfilled" && told.value
-      ? "The agent is cut off, but only until the host is started again. "
-      : "";
+  const isCutOff = told.status === "fulfilled" && told.value !== undefined;
+  const meanwhile = isCutOff ? "The agent is cut off, but only until the host is started again. " : "";
+  const forNow = {
+    en: "The assistant is cut off, but only until tool-host is restarted, so revoke its access again once this is put right.",
+    zh: "助手已被断开，但 tool-host 重新启动后它又能连上，所以请在解决下面的问题后再撤销一次。",
+  };
   throw new ToolHostError(
     code,
     `${meanwhile}The revocation could not be stored: ${message} Then revoke again.`,
-  );
+  ).explained(sentences(isCutOff && forNow, explain(dropped.reason)));
 }
 
 /**

@@ -11,7 +11,7 @@ import { endJobsAfter, MODE_CHANGED, outgrownBy, PATH_BLOCKED } from "../owner/r
 import type { HostState } from "../state/host-state.ts";
 import { type Pairing, shares } from "../state/pairing.ts";
 import type { HostParts } from "./execute.ts";
-import { HubLink } from "./hub-link.ts";
+import { HubLink, type LinkFault } from "./hub-link.ts";
 import type { Lease } from "./lease.ts";
 import { Leases } from "./leases.ts";
 import { Pause, pausedError } from "./pause.ts";
@@ -109,6 +109,15 @@ export class Host {
         workspace: workspace.id,
         running: [...context.running].map(({ line }) => line),
       }));
+  }
+
+  linkFaults(): LinkFault[] {
+    return [...this.links.values()].flatMap(({ fault }) => fault ?? []);
+  }
+
+  /** Why no snapshot can be taken of the folder at `root`, as far as this host knows. */
+  snapshotFailure(root: string): unknown {
+    return this.parts.visits.failureAt(root);
   }
 
   async close(): Promise<void> {

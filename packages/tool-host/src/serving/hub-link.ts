@@ -20,6 +20,8 @@ import {
   revokes,
   sealStatus,
   setupMs,
+  ToolHostError,
+  TWIN,
   TWIN_FIX,
   TWIN_MS,
   within,
@@ -35,6 +37,16 @@ export interface LinkEvents {
   changed: (link: HubLink) => void;
   /** The agent has signed the end of the pairing. */
   revoked: () => Promise<void>;
+}
+
+/** What is wrong with a link, for an owner's screen in this process. */
+export interface LinkFault {
+  agent: Pairing["agent"];
+  error: unknown;
+  /** When it went down. Unset while it is up all the same. */
+  since?: string;
+  /** Dials now. It rejects if that fails too. */
+  redial: () => Promise<void>;
 }
 
 /** A hub can ring as often as it likes, but cannot make the host hold more sockets than this. */
@@ -60,6 +72,9 @@ function problemOf(error: unknown): LinkProblem {
 /** One pairing's outbound sockets: the one that waits at the hub and is redialled for ever, and one for each channel. */
 export class HubLink {
   private whyDown: LinkProblem | undefined;
+  private failure: { error: unknown; since: string } | undefined;
+  /** Told when an attempt to reach the hub has ended, either way. */
+  private readonly attempts = new Changes();
   private twinUntil = 0;
   private hub: Pairing["hub"];
   private readonly wake = new Changes();
@@ -82,6 +97,15 @@ export class HubLink {
   get status(): LinkStatus {
     const problem = this.whyDown ?? (this.twinUntil > performance.now() ? TWIN_SEEN : undefined);
     return { pairingId: this.pairing.pairingId, online: this.listening !== undefined, ...problem };
+  }
+
+  /** A link that has only just been lost has none, until dialling again has failed. */
+  get fault(): LinkFault | undefined {
+    const isTwinSeen = this.twinUntil > performance.now();
+    const found =
+      this.failure ??
+      (isTwinSeen && { error: new ToolHostError("AuthenticationFailed", TWIN_SEEN.problem).explained(TWIN) });
+    return found ? { agent: this.pairing.agent, ...found, redial: () => this.redial() } : undefined;
   }
 
   /** Dials the hub at once if it has a new address. Channels that are open go on. */
@@ -110,6 +134,13 @@ export class HubLink {
     for (const channel of this.channels) channel.close();
   }
 
+  private async redial(): Promise<void> {
+    const attempt = this.attempts.next();
+    this.wake.notify();
+    await attempt;
+    if (this.failure) throw this.failure.error;
+  }
+
   private async run(): Promise<void> {
     const { signal } = this.stopped;
     const backoff = new Backoff();
@@ -125,7 +156,9 @@ export class HubLink {
       } catch (error) {
         delayMs = backoff.after(error);
         trouble = problemOf(error);
+        this.failure = { error, since: this.failure?.since ?? new Date().toISOString() };
       }
+      this.attempts.notify();
       if (signal.aborted) return;
       if (hub !== this.hub) continue;
       if (trouble.problem !== this.whyDown?.problem) this.report(trouble);
@@ -158,7 +191,9 @@ export class HubLink {
       if (reply.revocation) return await this.consider(reply.revocation);
       if (hub !== this.hub) return 0;
       this.listening = { socket, statusKey, told: JSON.stringify(status) };
+      this.failure = undefined;
       this.report(undefined);
+      this.attempts.notify();
       for (let message = await socket.next(); message; message = await socket.next()) {
         if (message.type === "ring") void this.answer(identity, message.ticket);
         else if (message.type === "twin") this.noteTwin();

@@ -12,11 +12,10 @@ import {
   readLine,
   realPath,
   type Rule,
-  type Words,
 } from "@tool-host/core";
 import { Config, Credentials, StateFile } from "@tool-host/platform";
 import { Identity, messageOf, orUndefined, toName, ToolHostError } from "@tool-host/protocol";
-import { JobStore, sandboxProblem, sandboxSupport } from "@tool-host/system";
+import { JobStore, type SandboxProblem, sandboxProblem, sandboxSupport } from "@tool-host/system";
 import * as z from "zod";
 import { AuditLog } from "../audit/audit-log.ts";
 import { type Pairing, StoredPairings, type Workspace } from "./pairing.ts";
@@ -131,7 +130,13 @@ export class HostState implements HostEnvironment {
   pairing(pairingId: string): Pairing {
     const pairing = this.livePairing(pairingId);
     if (pairing) return pairing;
-    throw new ToolHostError("HostNotRegistered", "This pairing was revoked. Pair again with a new invite.");
+    throw new ToolHostError(
+      "HostNotRegistered",
+      "This pairing was revoked. Pair again with a new invite.",
+    ).explained({
+      en: "That assistant no longer has access here.",
+      zh: "这个助手已经没有这台电脑的访问权限了。",
+    });
   }
 
   /** The owner's rules as they are now. If they cannot be read or have vanished, everything is denied. */
@@ -147,7 +152,10 @@ export class HostState implements HostEnvironment {
       throw new ToolHostError(
         "PolicyDenied",
         `Everything is denied until the owner's policy can be read: ${messageOf(error)}`,
-      );
+      ).explained({
+        en: "Your rules cannot be read, so everything is refused. Overview says how to put that right.",
+        zh: "无法读取你的规则，因此所有操作都会被拒绝。解决办法请看“概览”。",
+      });
     }
   }
 
@@ -175,7 +183,7 @@ export class HostState implements HostEnvironment {
   }
 
   /** Why sandbox mode could confine nothing, as this process finds it. */
-  sandboxProblem(): Words | undefined {
+  sandboxProblem(): Omit<SandboxProblem, "code"> | undefined {
     if (this.config.problem() === undefined) return sandboxProblem(this.config);
     return { en: "the settings cannot be read", zh: "无法读取设置" };
   }
@@ -191,6 +199,9 @@ export class HostState implements HostEnvironment {
     throw new ToolHostError(
       "AuthenticationFailed",
       "This pairing's key is missing. Revoke it and pair again.",
-    );
+    ).explained({
+      en: "The key that this computer uses with that assistant is gone. Ask the person who invited you for a new invite.",
+      zh: "这台电脑与该助手通信所用的密钥丢失了。请向邀请你的人索要新的邀请。",
+    });
   }
 }

@@ -8,6 +8,8 @@ import type { HostState } from "./host-state.ts";
 const Preferences = z.object({
   language: z.enum(["en", "zh"]).optional(),
   theme: z.enum(["light", "dark"]).optional(),
+  /** The problems that the owner has said to leave as they are. */
+  meant: z.array(z.string()).optional(),
 });
 
 /** What the owner has chosen in the window. */

@@ -6,7 +6,7 @@ import type { Problem } from "./view/problems.ts";
 import { QUESTION_REQUESTS, type QuestionView } from "./view/questions.ts";
 import { type ApprovalList, RULE_REQUESTS, type RuleKindView, type RuleView } from "./view/rules.ts";
 import { type PairingView, SHARING_REQUESTS, type SharingReplies } from "./view/sharing.ts";
-import { VISIT_REQUESTS, type VisitReplies, type VisitView } from "./view/visits.ts";
+import { VISIT_REQUESTS, type VisitReplies } from "./view/visits.ts";
 
 // What the window is told, and may ask for. Every string reaches it with its hidden characters spelled out, except
 // one called `raw`, which the page hands back and never shows. The page takes only types from here,
@@ -51,7 +51,8 @@ export interface View {
   approved: ApprovalList[];
   /** Newest first. */
   history: ActivityEntry[];
-  visits: VisitView[];
+  /** Changes whenever the answer to `visits` or `changes` may have. */
+  visitsStamp: string;
 }
 
 export const REQUESTS = {

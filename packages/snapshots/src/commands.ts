@@ -5,5 +5,6 @@ export { diffSnapshots } from "./diff.ts";
 export { LocalUndo } from "./local.ts";
 export { followMoves } from "./moves.ts";
 export { collectSnapshots, createSnapshot, deleteSnapshots, settleVisit, showSnapshot } from "./owner.ts";
-export { listVersions, previewRestore, restore } from "./restore.ts";
+export { listVersions, previewRestore, recordLatest, restore } from "./restore.ts";
 export { withStore } from "./store/store.ts";
+export { summarizeVisit } from "./summary.ts";

@@ -1,6 +1,6 @@
 import { chmodSync, existsSync, mkdirSync } from "node:fs";
 import { basename } from "node:path";
-import { realPath } from "@tool-host/core";
+import { explain as explainError, realPath, sentences } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { randomId, ToolHostError } from "@tool-host/protocol";
 import type { Checkpoint, JournalLine, TopFolder } from "@tool-host/system";
@@ -20,6 +20,8 @@ import * as undo from "./undo/undo.ts";
 export interface RestoreOptions extends StoreOptions, undo.UndoOptions {
   /** A visit or a restore, whose changes are taken back, or a snapshot, since which all changes are. */
   id: string;
+  /** Goes by the open visit's journal as it is, and so neither reads the whole folder nor adds to that journal. */
+  asRecorded?: boolean;
 }
 
 interface StoredSubject extends undo.UndoSubject {
@@ -62,9 +64,10 @@ export async function subjectOf(store: Store, { id, paths = [] }: RestoreOptions
 /** Runs `work` once the journal of the open visit is up to now. */
 export async function withLatest<T>(
   state: SnapshotHost,
-  use: StoreOptions,
+  use: StoreOptions & Pick<RestoreOptions, "asRecorded">,
   work: (store: Store, isBusy: boolean) => Promise<T>,
 ) {
+  if (use.asRecorded) return withStore(state, use, (store) => work(store, false));
   useReserve(state.snapshotsFolder, "owner");
   const { isBusy, isTracked } = await askHost(state, use, "look");
   return withStore(state, use, async (store) => {
@@ -74,13 +77,20 @@ export async function withLatest<T>(
   });
 }
 
+/** Brings the journal of the open visit up to now, with what running programs have changed so far. */
+export const recordLatest = (state: SnapshotHost, use: StoreOptions) =>
+  withLatest(state, use, () => Promise.resolve());
+
 /** A folder that its owner has moved must not be made again in its old place. */
 function requireRoot({ directory: { root }, rootMode }: StoredSubject): void {
   if (rootMode !== undefined || existsSync(root)) return;
   throw new ToolHostError(
     "WorkspaceNotFound",
     `The folder ${root} is missing, so nothing was restored. If it was moved or renamed, share it again where it is now, and undo works there.`,
-  );
+  ).explained({
+    en: "This folder is missing. If you moved or renamed it, share it again, and you can undo there.",
+    zh: "找不到这个文件夹。如果你移动或重命名了它，请重新共享，之后就可以撤回。",
+  });
 }
 
 function makeRootIfGone({ directory: { root }, rootMode }: StoredSubject): void {
@@ -133,6 +143,11 @@ function endRestore({ catalog }: Store, id: string, restored: number, isWhole: b
   });
 }
 
+const PART_WAY = {
+  en: "The undo stopped part way. You can undo the rest, or reverse what it did.",
+  zh: "撤回只完成了一部分。你可以继续撤回其余的改动，也可以取消这次撤回。",
+};
+
 /** Ends the leases and jobs in the workspace and any open visit, and then restores. After a failure or a kill it can be run again. */
 export async function restore(state: SnapshotHost, asked: RestoreOptions): Promise<undo.UndoOutcome> {
   useReserve(state.snapshotsFolder, "owner");
@@ -152,13 +167,15 @@ export async function restore(state: SnapshotHost, asked: RestoreOptions): Promi
       makeRootIfGone(subject);
       return { id, journal: store.journal(id) };
     };
-    const outcome = await undo.takeBack(subject, asked, begin).catch((error: unknown) => {
+    const outcome = await undo.takeBack(subject, asked, begin).catch(async (error: unknown) => {
       if (begun === undefined) throw error;
-      const { code, message } = fileError(error, store.root);
+      const cause = fileError(error, store.root);
+      const { code, message } = cause;
+      await auditOwner(store, events.restoreStopped.of({ ...target, restore: begun, cause: code }));
       throw new ToolHostError(
         code,
         `${code === "Cancelled" ? "" : `${message} `}The restore stopped part way, and can be run again. To reverse what it did: tool-host snapshot restore ${begun}`,
-      );
+      ).explained(sentences(explainError(cause), PART_WAY));
     });
     if (begun === undefined) return outcome;
     const { restore: restored, unticked, failed } = outcome.verdicts;

@@ -1,4 +1,4 @@
-import { hasCode, messageOf } from "@tool-host/protocol";
+import { hasCode, toFailure } from "@tool-host/protocol";
 import {
   type Author,
   fileIdentity,
@@ -31,6 +31,11 @@ import { holdReserve, type Store, type StoreOptions, useReserve, withStore } fro
 import type { TreeEntry } from "./store/tree.ts";
 
 // The work that the host does on a store by itself. It is loaded when there is some.
+
+function failure(task: events.SnapshotTask, error: unknown) {
+  const { code, message } = toFailure(error);
+  return events.failed.of({ task, error: message, cause: code });
+}
 
 export interface AuthorChange {
   /** The author before stopped at this time, and was not seen to at once. */
@@ -107,8 +112,7 @@ export class Tracker {
       // A folder may have moved while its entries were read.
       this.watcher.forget();
       if (touched) return this.sync({ until });
-      if (!this.hasFailed)
-        await audit(this.context, events.failed.of({ task: "around-command", error: messageOf(error) }));
+      if (!this.hasFailed) await audit(this.context, failure("around-command", error));
       this.hasFailed = true;
     }
     this.since = now;
@@ -154,7 +158,7 @@ async function attempt(
     if (context.signal.aborted) throw error;
     if (hasCode(error, "DiskFull"))
       await withStore(context.state, context, (store) => keepOnly(store, () => true)).catch(() => undefined);
-    await audit(context, events.failed.of({ task, error: messageOf(error) }));
+    await audit(context, failure(task, error));
     throw error;
   }
 }
@@ -213,8 +217,10 @@ export function takeFirst(context: UpkeepContext): Promise<void> {
 /** It also reads all that is kept, and stores anew whatever is damaged and still in the folder. */
 export function collectOld(context: UpkeepContext): Promise<void> {
   const work = async (store: Store) => {
-    if (store.catalog.read().damaged && store.state.workspaceAt(store.root))
-      await takeSnapshot(store, "repair");
+    if (store.catalog.read().damaged && store.state.workspaceAt(store.root)) {
+      const repair = await takeSnapshot(store, "repair");
+      if (!store.catalog.read().damaged) await audit(store, events.repaired.of(auditFieldsOf(repair)));
+    }
     const { length } = await collect(store);
     if (length > 0) await audit(store, events.collected.of({ count: length }));
     if (store.catalog.read().damaged) await audit(store, events.damaged.of());

@@ -1,8 +1,8 @@
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { accessibilityFaults, openPage } from "../../rig/browser.ts";
-import { button, startInviter, startSatellite } from "../../rig/satellite.ts";
+import { openPage, pageFaults, pressByKeyboard } from "../../rig/browser.ts";
+import { allowWith, button, startInviter, startSatellite } from "../../rig/satellite.ts";
 import { readTree, scratch, writeFiles } from "../../rig/scratch.ts";
 
 /** A satellite that shares a folder in full mode, with its window open on Changes. */
@@ -27,7 +27,7 @@ async function sharing(context, files) {
   const dialog = page.getByRole("dialog");
   async function confirm(verb, due) {
     await dialog.getByText(`${due} will be taken back`).waitFor();
-    await button(dialog, verb).click();
+    await allowWith(button(dialog, verb));
   }
   const write = (path) => talk.call("WriteFile", { path, content: "agent" });
   return { dir, talk, write, page, dialog, confirm, closed: () => dialog.waitFor({ state: "detached" }) };
@@ -59,8 +59,8 @@ test("the window undoes what it showed, and its reversal leaves what the owner h
 test("undoing one file that the owner has edited since can be reversed", async (context) => {
   const { dir, write, page, confirm, closed } = await sharing(context, { a: "1" });
   await write("a");
-  await page.getByText("Show the changes").click();
-  await page.locator("summary", { hasText: /Changeda$/ }).click();
+  await button(page, "See the changes").click();
+  await button(page, "a Changed").click();
   writeFiles(dir, { a: "mine" });
   await button(page, "Undo this file: a").click();
   await confirm("Undo", "1 change");
@@ -82,15 +82,64 @@ test("a command's changes can be unticked, unsure ones picked, and a missing fol
   writeFiles(dir, { "mine.txt": "mine" });
   await button(page, "Undo").click();
   await dialog.getByText("3 changes will be taken back").waitFor();
-  if (process.env.SCREENSHOTS) await page.screenshot({ path: join(process.env.SCREENSHOTS, "undo.png") });
-  expect(await accessibilityFaults(page)).toEqual([]);
-  await dialog.getByRole("checkbox", { name: /kept/ }).uncheck();
-  await dialog.getByText("2 changes will be taken back").waitFor();
-  await dialog.getByRole("checkbox", { name: /server\.log/ }).check();
+  expect(await pageFaults(page)).toEqual([]);
+  await button(dialog, "Cancel").click();
+  await page.getByRole("checkbox", { name: "kept" }).uncheck();
+  await page.getByText("2 of 5 changes ticked").waitFor();
+  await page.getByRole("checkbox", { name: "server.log" }).check();
+  await button(page, "Undo").click();
   await confirm("Undo", "3 changes");
   await closed();
   expect(readTree(dir)).toEqual({ tool: "1", kept: "", "mine.txt": "mine" });
 
   renameSync(dir, `${dir}-moved`);
   await page.getByText("This folder is missing").waitFor();
+});
+
+test("an open visit is live on Overview and in its list, which keeps its ticks and its search", async (context) => {
+  const { dir, talk, write, page, confirm, closed } = await sharing(context, {
+    "old.txt": "1",
+    "keep/a": "1",
+  });
+  await button(page, "Overview").click();
+  await write("keep/a");
+  await page.getByRole("heading", { name: "1 file changed" }).waitFor();
+  await talk.call("Exec", { command: "rm old.txt; git init -q; mkdir new; touch new/b" });
+  const today = page.getByRole("listitem").filter({ hasText: "1 file added, 1 changed, 1 deleted" });
+  await today.waitFor();
+  expect(await today.locator("li").allTextContents()).toEqual([
+    "Deletedold.txt",
+    "Changedkeep/a",
+    "Addednew/b",
+  ]);
+  expect(await pageFaults(page)).toEqual([]);
+
+  await pressByKeyboard(button(today, "See the changes"));
+  const box = (name) => page.getByRole("checkbox", { name, exact: true });
+  await pressByKeyboard(box("keep"), "Space");
+  await write("keep/later");
+  await write("top");
+  await box("top").waitFor();
+  expect(await Promise.all(["keep/a", "keep/later", "top"].map((name) => box(name).isChecked()))).toEqual([
+    false,
+    false,
+    true,
+  ]);
+  // What a command writes shows while it still runs.
+  const running = talk.call("Exec", { command: "touch meanwhile; until [ -e ../go ]; do sleep 0.1; done" });
+  await box("meanwhile").waitFor();
+  writeFiles(join(dir, ".."), { go: "" });
+  await running;
+
+  await page.getByRole("searchbox").fill("KEEP");
+  await page.reload();
+  await page.getByText("2 changes found").waitFor();
+  await pressByKeyboard(box("keep/later"), "Space");
+  await page.goBack();
+  await pressByKeyboard(button(page, "Undo"));
+  await confirm("Undo", "changes");
+  await closed();
+  expect(readTree(dir)).toEqual({ "old.txt": "1", "keep/a": "agent" });
+  await button(page, "Overview").click();
+  await page.getByText("Partly undone").waitFor();
 });

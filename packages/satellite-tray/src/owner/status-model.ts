@@ -15,7 +15,7 @@ import { Consent } from "./consent.ts";
 import { ActivityFeed } from "./history.ts";
 import { Questions } from "./questions.ts";
 import { listRules, RULE_KINDS } from "./rules.ts";
-import { listVisits } from "./visits.ts";
+import { visitsStamp } from "./visits.ts";
 
 /** Most changes announce themselves. This catches commands that end, rules that expire and files edited by hand. */
 const LOOK_AGAIN_MS = 1_000;
@@ -40,7 +40,7 @@ export class StatusModel {
     ruleKinds: RULE_KINDS,
     approved: [],
     history: [],
-    visits: [],
+    visitsStamp: "",
   };
   private readonly launch = randomId();
   private version = 0;
@@ -143,7 +143,7 @@ export class StatusModel {
       ruleKinds: RULE_KINDS,
       approved: orUndefined(() => lastingApprovals(this.state)) ?? [],
       history: this.history.list(),
-      visits: orUndefined(() => listVisits(this.state)) ?? [],
+      visitsStamp: orUndefined(() => visitsStamp(this.state)) ?? "",
     };
   }
 }

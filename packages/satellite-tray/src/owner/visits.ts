@@ -1,90 +1,92 @@
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import type { HostState } from "@tool-host/host";
-import { loadSnapshots, type PathChange, SnapshotDirectory } from "@tool-host/snapshots";
+import { loadSnapshots, SnapshotDirectory, type Visit } from "@tool-host/snapshots";
 import type { Reply, Requests } from "../view.ts";
-import type { ActionsOf } from "../view/common.ts";
-import type { ChangeView, VISIT_REQUESTS, VisitReplies, VisitView } from "../view/visits.ts";
+import type { SummaryView, VisitView } from "../view/visits.ts";
 
-const MAX_VISITS = 50;
-const LISTING = { fold: true, limit: 200 };
-const MAX_DIFF_LINES = 2_000;
-const MAX_LINE_CHARACTERS = 2_000;
+const MAX_SUMMARIES = 500;
 
-/** Newest first, also in folders that are no longer shared: that is when an owner most wants to undo. */
-export function listVisits(state: HostState): VisitView[] {
-  return SnapshotDirectory.all(state.snapshotsFolder)
-    .flatMap(({ root, catalog }) => {
-      const { visits, snapshots, restores } = catalog.read();
-      return visits
-        .filter(({ end }) => !end?.changes || Object.values(end.changes).some(Boolean))
-        .map(({ id, agent, began, before, end, undone }) => ({
-          id,
-          folder: { name: root, raw: root },
-          agent: agent.name,
-          began,
-          isOpen: !end,
-          tally: end?.changes,
-          uncovered: snapshots.find((each) => each.id === before)?.uncovered ?? 0,
-          isUndone: undone !== undefined,
-          isMissing: !existsSync(root),
-          reversal: (
-            restores.findLast(({ of, isReversed }) => of === id && !isReversed) ??
-            snapshots.find((each) => each.id === undone?.safety)
-          )?.id,
-        }));
-    })
-    .sort((a, b) => b.began.localeCompare(a.began))
-    .slice(0, MAX_VISITS);
+/** A journal only grows, so its size tells whether anything has been recorded. */
+const recordedIn = (directory: SnapshotDirectory, { id }: Visit) =>
+  statSync(directory.journal(id).path, { throwIfNoEntry: false })?.size ?? 0;
+
+/** Changes whenever the list of visits, or what one has recorded, may have. It reads no journal and no workspace. */
+export function visitsStamp(state: HostState): string {
+  const stores = SnapshotDirectory.all(state.snapshotsFolder).map((directory) => {
+    const { visits, restores } = directory.catalog.read();
+    const open = visits.find(({ end }) => !end);
+    const [latest, restore] = [visits.at(-1), restores.at(-1)];
+    const recorded = open && recordedIn(directory, open);
+    const undone = [restores.length, restore?.id, restore?.restored];
+    return [directory.key, visits.length, latest?.id, recorded, undone, existsSync(directory.root)];
+  });
+  return [new Date().toDateString(), ...stores].join(" ");
 }
 
-async function prepare(state: HostState, { folder, id, path, unticked, picked }: Requests["changes"]) {
-  const snapshots = await loadSnapshots();
-  const chosen = snapshots.chooseId(state, folder.raw, id, ["visit", "snapshot", "restore"]);
-  const paths = path && [path.raw];
+const keyOf = (directory: SnapshotDirectory, { id }: Visit) => `${id}-${directory.key}`;
+
+/** The visits of all folders, also of those that are no longer shared: that is when an owner most wants to undo. */
+export class VisitList {
+  /** Oldest first. One is worked out only when a window asks, and then not again until its journal grows. */
+  private readonly summaries = new Map<
+    string,
+    { stamp: string; summary: Promise<SummaryView | undefined> }
+  >();
+
+  constructor(private readonly state: HostState) {}
+
+  async page({ from, count, key, since }: Requests["visits"]): Promise<Reply<"visits">> {
+    const isWanted = (directory: SnapshotDirectory, visit: Visit) => {
+      const { end, lastActive } = visit;
+      if (key !== undefined) return key === keyOf(directory, visit);
+      if (!end) return true;
+      return Date.parse(lastActive) >= (since ?? 0) && Object.values(end.changes ?? [1]).some(Boolean);
+    };
+    const all = SnapshotDirectory.all(this.state.snapshotsFolder)
+      .flatMap((directory) => directory.catalog.read().visits.map((visit) => ({ directory, visit })))
+      .filter(({ directory, visit }) => isWanted(directory, visit))
+      .sort((a, b) => b.visit.began.localeCompare(a.visit.began));
+    const visits: VisitView[] = [];
+    for (const { directory, visit } of all.slice(from, from + count))
+      visits.push({ ...toView(directory, visit), summary: await this.summaryOf(directory, visit, since) });
+    return { visits, from, total: all.length };
+  }
+
+  private summaryOf(directory: SnapshotDirectory, visit: Visit, wanted = 0) {
+    const since = wanted > Date.parse(visit.began) ? wanted : 0;
+    const [key, stamp] = [
+      `${keyOf(directory, visit)} ${since}`,
+      `${recordedIn(directory, visit)} ${!visit.end}`,
+    ];
+    const known = this.summaries.get(key);
+    if (known?.stamp === stamp) return known.summary;
+    // One damaged visit must not hide the others. Opening it says what is wrong.
+    const summary = loadSnapshots()
+      .then((snapshots) => snapshots.summarizeVisit(directory, visit, since))
+      .catch(() => void this.summaries.delete(key));
+    this.summaries.set(key, { stamp, summary });
+    const [oldest = key] = this.summaries.keys();
+    if (this.summaries.size > MAX_SUMMARIES) this.summaries.delete(oldest);
+    return summary;
+  }
+}
+
+function toView(directory: SnapshotDirectory, visit: Visit): VisitView {
+  const [{ root, catalog }, { id, agent, began, before, end, undone }] = [directory, visit];
+  const { snapshots, restores } = catalog.read();
   return {
-    snapshots,
-    asked: { ...LISTING, root: chosen.folder.root, id: chosen.id, paths, unticked, picked },
+    key: keyOf(directory, visit),
+    id,
+    folder: { name: root, raw: root },
+    agent: agent.name,
+    began,
+    isOpen: !end,
+    uncovered: snapshots.find((each) => each.id === before)?.uncovered ?? 0,
+    isUndone: undone !== undefined,
+    isMissing: !existsSync(root),
+    reversal: (
+      restores.findLast(({ of, isReversed }) => of === id && !isReversed) ??
+      snapshots.find((each) => each.id === undone?.safety)
+    )?.id,
   };
 }
-
-const toView = (change: PathChange): ChangeView => ({ ...change, raw: change.path });
-
-async function previewUndo(state: HostState, request: Requests["changes"]): Promise<Reply<"changes">> {
-  const { snapshots, asked } = await prepare(state, request);
-  const { changes, verdicts, more, isBusy, plan, commits } = await snapshots.previewRestore(state, asked);
-  return {
-    changes: changes.map(toView),
-    due: verdicts.restore,
-    more,
-    isBusy,
-    plan,
-    commits: commits.restore.map(({ subject }) => subject),
-  };
-}
-
-async function diffOf(state: HostState, request: Requests["diff"]): Promise<Reply<"diff">> {
-  const { snapshots, asked } = await prepare(state, request);
-  const { changes } = await snapshots.diffSnapshots(state, { ...asked, patch: true });
-  const { diff, noDiff } = changes.find(({ path }) => path === request.path.raw) ?? {};
-  const all = (diff?.split("\n").slice(1) ?? []).map((line) => (/^[@\\]/.test(line) ? line.charAt(0) : line));
-  const shown = all.slice(0, MAX_DIFF_LINES);
-  const cut = shown.filter((line) => line.length > MAX_LINE_CHARACTERS).length;
-  return {
-    diff: shown.map((line) => line.slice(0, MAX_LINE_CHARACTERS)).join("\n"),
-    more: all.length - shown.length + cut,
-    noDiff,
-  };
-}
-
-async function undo(state: HostState, request: Requests["undo"]): Promise<Reply<"undo">> {
-  const { snapshots, asked } = await prepare(state, request);
-  const { changes, verdicts, safety } = await snapshots.restore(state, { ...asked, plan: request.plan });
-  const failures = changes.filter(({ verdict }) => verdict === "failed").map(toView);
-  return { isChanged: safety === undefined, restored: verdicts.restore, failed: verdicts.failed, failures };
-}
-
-export const visitActions = (state: HostState): ActionsOf<typeof VISIT_REQUESTS, VisitReplies> => ({
-  changes: (request) => previewUndo(state, request),
-  diff: (request) => diffOf(state, request),
-  undo: (request) => undo(state, request),
-});

@@ -1,63 +1,100 @@
 import * as z from "zod";
 import { type Folder, Raw, text } from "./common.ts";
+import type { Problem } from "./problems.ts";
+
+export type ChangeKind = "added" | "changed" | "deleted";
+
+/** What a visit did, in files. */
+export interface SummaryView {
+  files: Record<ChangeKind, number>;
+  named: { path: string; change: ChangeKind }[];
+  /** Files that may be the owner's own work. */
+  unsure: number;
+  /** Folders, and git's own files. */
+  others: number;
+  /** A program of the assistant's is running, whose latest changes take a `lookAgain`. */
+  isBehind: boolean;
+}
 
 export interface VisitView {
+  /** Tells it from every visit in any folder, and is fit for an address. */
+  key: string;
   id: string;
   folder: Folder;
   agent: string;
   began: string;
   isOpen: boolean;
-  tally?: Record<ChangeView["change"], number>;
+  /** Unset if it could not be read. */
+  summary?: SummaryView;
   /** How many paths the snapshot before it could not hold. */
   uncovered: number;
   isUndone: boolean;
   /** Its folder is not where it was. */
   isMissing: boolean;
-  /** What reverses the latest undo of it, or of a file of it. */
+  /** What reverses the latest undo of it, or of a part of it. */
   reversal?: string;
 }
 
 export interface ChangeView {
   path: string;
   raw: string;
-  change: "added" | "changed" | "deleted";
+  change: ChangeKind;
   by: "tool" | "command" | "unsure";
   type: "file" | "folder" | "link" | "unknown";
   modes?: [string, string];
   verdict: "restore" | "unneeded" | "later" | "unsure" | "unticked" | "uncovered" | "occupied" | "failed";
   omission?: "excluded" | "special" | "large" | "unreadable" | "mount" | "deep" | "moved-in";
-  problem?: string;
+  /** Why it failed. */
+  problem?: Problem;
   /** How many of git's own files it stands for. */
   folded?: number;
 }
 
-/** A visit or a restore in a folder, and perhaps one path in it. */
-const Undoable = z.object({
-  folder: Raw,
-  id: text,
+/** A visit or a restore in a folder. */
+const Recorded = z.object({ folder: Raw, id: text });
+
+/** All of that, or one path in it. */
+const Undoable = Recorded.extend({
   path: Raw.optional(),
-  /** Paths that are to stay, and unsure ones that are to go. */
+  /** Paths that are to stay, and unsure ones that are to go. Each stands for all that is in it too. */
   unticked: z.array(text).optional(),
   picked: z.array(text).optional(),
 });
 
 export const VISIT_REQUESTS = {
-  changes: Undoable,
-  diff: Undoable.extend({ path: Raw }),
+  /** Newest first. `key` asks for one; `since` for what was changed from that time on, in milliseconds. */
+  visits: z.object({
+    from: z.int().nonnegative(),
+    count: z.int().min(1).max(50),
+    key: text.optional(),
+    since: z.number().optional(),
+  }),
+  /** Records what running programs have changed so far. */
+  lookAgain: Recorded,
+  changes: Recorded,
+  diff: Recorded.extend({ path: Raw }),
+  /** What `undo` would do just now. */
+  undoPlan: Undoable,
   /** `plan` is that of the list which the owner has seen. */
   undo: Undoable.extend({ plan: text }),
 };
 
+/** No list here is ever cut, but for `visits`, which says how many there are. */
 export interface VisitReplies {
-  changes: {
+  visits: { visits: VisitView[]; from: number; total: number };
+  changes: { changes: ChangeView[] };
+  diff: { diff: string; noDiff?: "binary" | "large" | "encoding" };
+  undoPlan: {
+    /** Those that will be taken back. */
     changes: ChangeView[];
-    more: number;
     due: number;
+    /** How many will stay. */
+    staying: number;
     isBusy: boolean;
     plan: string;
-    commits: string[];
+    /** The subjects of the commits that go, and of those that stay since the repository was used afterwards. */
+    commits: Record<"restore" | "later", string[]>;
   };
-  diff: { diff: string; more: number; noDiff?: "binary" | "large" | "encoding" };
   /** With `isChanged` nothing was done, since the plan is another by now. */
   undo: { isChanged: boolean; restored: number; failed: number; failures: ChangeView[] };
 }

@@ -5,7 +5,7 @@ import type { Controls } from "../controls.ts";
 import { ruleActions } from "../owner/rules.ts";
 import { sharingActions } from "../owner/sharing.ts";
 import type { StatusModel } from "../owner/status-model.ts";
-import { visitActions } from "../owner/visits.ts";
+import { visitActions } from "../owner/undo.ts";
 import { type Reply, REQUESTS, type Requests } from "../view.ts";
 
 export type Actions = {

@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import type { ServerResponse } from "node:http";
 import { explain, type Explanation } from "@tool-host/core";
 import { visible, visibleLines } from "@tool-host/protocol";
-import type { FastifyError, FastifyReply } from "fastify";
+import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import * as z from "zod";
 import { act, type Actions } from "./actions.ts";
 import { isOwnUser, WindowAuth } from "./auth.ts";
@@ -43,6 +43,9 @@ const LOCKED: Explanation = {
 };
 
 const refuse = (reply: FastifyReply, status: number) => send(reply, status, { error: LOCKED });
+
+/** An undo names each path that the owner has unticked. */
+const MAX_UNDO_BYTES = 64 * 1024 * 1024;
 
 /** The time that a tab has to ask again after an answer. */
 const BETWEEN_MS = 1000;
@@ -106,8 +109,13 @@ export async function serveWindow(actions: Actions, settle: () => Promise<void>)
     const secret = (await isOwnUser(socket)) ? auth.redeem(ticket) : undefined;
     return secret === undefined ? refuse(reply, 401) : send(reply, 200, { value: secret });
   });
+  // Before the body is read, so that only the owner can send a large one.
+  const onRequest = async ({ headers }: FastifyRequest, reply: FastifyReply) => {
+    if (!auth.admits(headers.authorization)) await refuse(reply, 401);
+  };
   for (const name of Object.keys(actions) as (keyof Actions)[]) {
-    app.post(`/api/${name}`, async ({ headers, body }, reply) => {
+    const bodyLimit = name === "undo" || name === "undoPlan" ? MAX_UNDO_BYTES : undefined;
+    app.post(`/api/${name}`, { onRequest, bodyLimit }, async ({ headers, body }, reply) => {
       if (!auth.admits(headers.authorization)) return refuse(reply, 401);
       if (name === "view") presence.note(body, reply.raw);
       try {

@@ -19,7 +19,10 @@ export function replacedRoot(root: string): ToolHostError {
   return new ToolHostError(
     "LinkRefused",
     `${root} is no longer a folder, or is reached through a link. Move away what took its place, and try again.`,
-  );
+  ).explained({
+    en: `Something else has taken the place of the folder “${root}”. Move that away, and try again.`,
+    zh: `文件夹“${root}”的位置被别的东西占用了。请把它移走后重试。`,
+  });
 }
 
 // A restore makes each entry under a temporary name of the form that the file tools hide. The name bears the store's

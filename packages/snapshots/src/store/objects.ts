@@ -73,7 +73,7 @@ const MAX_OPEN_PACKS = 8;
 /** The longest that this work keeps the host from its calls. */
 const SLICE_MS = 2;
 
-/** The objects of one store, each under its SHA-256. Whoever opens them holds the store's lock. */
+/** The objects of one store, each under its SHA-256. Whoever adds or drops one holds the store's lock. */
 export class Objects {
   readonly index = new ObjectIndex();
   /** Set by a caller that itself leaves out the files for which there is no room. */
@@ -92,12 +92,12 @@ export class Objects {
     this.pacer = pacer(signal, SLICE_MS);
   }
 
-  /** A damaged pack counts as empty, so that new snapshots store its objects anew. */
-  static async open(folder: string, signal: AbortSignal): Promise<Objects> {
+  /** A damaged pack counts as empty, so that new snapshots store its objects anew. Without the lock, an unfinished one may be in use. */
+  static async open(folder: string, signal: AbortSignal, { isLocked = true } = {}): Promise<Objects> {
     const objects = new Objects(folder, signal);
     try {
       for (const name of readdirSync(makePrivateFolder(folder))) {
-        if (name.endsWith(UNFINISHED)) rmSync(join(folder, name));
+        if (isLocked && name.endsWith(UNFINISHED)) rmSync(join(folder, name));
         const rows = PACK_NAME.test(name) ? readRows(join(folder, name)) : undefined;
         if (rows) objects.index.add(rows, objects.packs.push({ name, rows: rows.length / ROW_BYTES }) - 1);
         await objects.pacer();
@@ -215,7 +215,10 @@ export class Objects {
     return new ToolHostError(
       "ChecksumMismatch",
       `Part of a snapshot is missing or damaged in ${this.folder}. Use another snapshot, or import an export.`,
-    );
+    ).explained({
+      en: "The copy that was kept for undoing is damaged. Use a backup of your own, if you have one.",
+      zh: "为撤回而保存的副本已损坏。如果你有自己的备份，请从备份恢复。",
+    });
   }
 
   private read(object: number): Buffer {

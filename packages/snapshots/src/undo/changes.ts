@@ -120,12 +120,12 @@ export class ChangeList {
 export type ChangeSummary = ReturnType<ChangeList["summary"]>;
 
 /** `problems` says why a step failed, by its path. */
-export function listChanges(steps: Iterable<Step>, options: ListOptions, problems?: Map<string, string>) {
+export function listChanges(steps: Iterable<Step>, options: ListOptions, problems?: Map<string, Error>) {
   const list = new ChangeList(options);
   for (const step of steps) {
     if (step.verdict === "restore" || step.verdict === "later")
       for (const commit of step.commits ?? []) list.commits[step.verdict].push(commit);
-    const problem = problems?.get(step.path);
+    const problem = problems?.get(step.path)?.message;
     list.add({ ...toChange(step), ...(problem !== undefined && { verdict: "failed", problem }) });
   }
   return list.summary();

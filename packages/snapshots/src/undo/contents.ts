@@ -57,7 +57,11 @@ export class Contents {
     else if (open) yield* readChunks(open());
     else if (file !== undefined) yield* readChunks(openSync(file, constants.O_RDONLY));
     else if (objects && hash !== undefined) yield* readContent(objects, { hash, size });
-    else throw new ToolHostError("FileNotFound", "No copy of it was kept.");
+    else
+      throw new ToolHostError("FileNotFound", "No copy of it was kept.").explained({
+        en: "No copy of it was kept.",
+        zh: "没有保存它的副本。",
+      });
   }
 
   bytes(version: VersionRef): Buffer {

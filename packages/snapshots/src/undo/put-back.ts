@@ -116,7 +116,13 @@ class PutBack {
   private async reach(path: string): Promise<[folder: RawFolder, name: string]> {
     const names = path.slice(baseOf(path).length).split("/");
     if (!names.every((name) => isPlainName(name)))
-      throw new ToolHostError("NameRefused", `${shownPath(path)} has a name that this system cannot hold.`);
+      throw new ToolHostError(
+        "NameRefused",
+        `${shownPath(path)} has a name that this system cannot hold.`,
+      ).explained({
+        en: "This computer does not allow its name.",
+        zh: "这台电脑不允许使用它的名称。",
+      });
     const folder = await this.folders.enter(parentOf(path));
     if (!this.swept.has(folder.real)) removeTemporaries(this.directory, folder, await namesIn(folder));
     this.swept.add(folder.real);
@@ -220,7 +226,16 @@ class PutBack {
 }
 
 const changed = (path: string) =>
-  new ToolHostError("FileChanged", `${shownPath(path)} changed just now, and was left as it is.`);
+  new ToolHostError("FileChanged", `${shownPath(path)} changed just now, and was left as it is.`).explained({
+    en: "It changed just now, and was left as it is.",
+    zh: "它刚刚又有改动，因此保持现状。",
+  });
+
+const noWayBack = (from: string) =>
+  new ToolHostError("FileIoError", `It cannot go back to ${shownPath(from)}.`).explained({
+    en: `It was moved here, and cannot go back to “${shownPath(from)}”.`,
+    zh: `它是被移到这里的，无法移回“${shownPath(from)}”。`,
+  });
 
 /**
  * Does what `steps` say, and records it in `journal`. Resolves to why each path failed that did. Removals go first, which
@@ -232,17 +247,16 @@ export async function putBack(
   journal: Journal,
   steps: readonly Step[],
 ) {
-  const [disk, problems] = [new PutBack(directory, contents, journal), new Map<string, string>()];
+  const [disk, problems] = [new PutBack(directory, contents, journal), new Map<string, ToolHostError>()];
   const due = steps.filter(({ verdict }) => verdict === "restore");
   const attempt = async ({ path, from }: Step, work: () => Promise<void>) => {
-    if (from !== undefined && problems.has(from))
-      problems.set(path, `It cannot go back to ${shownPath(from)}.`);
+    if (from !== undefined && problems.has(from)) problems.set(path, noWayBack(from));
     await contents.pace();
     if (problems.has(path)) return;
     await work().catch((cause: unknown) => {
-      const { code, message } = fileError(cause, shownPath(path));
-      if (code === "Cancelled") throw cause;
-      problems.set(path, message);
+      const error = fileError(cause, shownPath(path));
+      if (error.code === "Cancelled") throw cause;
+      problems.set(path, error);
     });
   };
   try {

@@ -14,6 +14,8 @@ import { putBack } from "./put-back.ts";
 export interface UndoOptions extends UndoChoice, ListOptions {
   /** The `plan` of the preview that the owner agreed to. If the plan is another by now, nothing is done. */
   plan?: string;
+  /** Told of each change that could not be taken back. */
+  onFailure?: (path: string, error: ToolHostError) => void;
 }
 
 /** What a restore would do. `plan` stands for that. */
@@ -54,7 +56,10 @@ export async function planFor(subject: UndoSubject, choice: UndoChoice): Promise
   throw new ToolHostError(
     "FileNotFound",
     `There is no ${what} at ${visible(steps.unmatched.join(", "))}. Nothing was restored. ${advice}`,
-  );
+  ).explained({
+    en: "There is no longer a change to undo in this file. Nothing was done.",
+    zh: "这个文件已经没有可以撤回的改动，因此没有做任何事。",
+  });
 }
 
 export const previewOf = (steps: Step[], options: ListOptions): UndoPreview => ({
@@ -77,6 +82,7 @@ export async function takeBack(
   const isKept = due.some(({ origin, now }) => origin !== undefined && now !== undefined);
   const { id, journal } = await begin(isKept);
   const problems = await putBack(subject.directory, subject.contents, journal, steps);
+  for (const [path, error] of problems) asked.onFailure?.(shownPath(path), error);
   const replaced = due.filter(({ path, now }) => now?.kind === "file" && !problems.has(path));
   const keptBytes = replaced.reduce((sum, { now }) => sum + (now?.size ?? 0), 0);
   const outcome = { ...listChanges(steps, asked, problems), plan: digest, safety: id, keptBytes };

@@ -34,7 +34,7 @@ export const SCREENS: Record<ScreenName, Screen> = {
   },
   changes: {
     icon: FileDiff,
-    draw: (view) => <Changes visits={view.visits} />,
+    draw: (view) => <Changes view={view} />,
   },
   history: {
     icon: Clock,

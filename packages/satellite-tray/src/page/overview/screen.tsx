@@ -1,4 +1,5 @@
 import type { View } from "../../view.ts";
+import { ChangedToday } from "../changes/today.tsx";
 import { Failure } from "../parts/failure.tsx";
 import { Questions } from "../questions/questions.tsx";
 import { words } from "./words.ts";
@@ -22,6 +23,7 @@ export function Overview({ view }: { view: View }) {
       <ProblemNote problem={view.problem} />
       <FirstSteps pairings={view.pairings} />
       <Now view={view} />
+      <ChangedToday view={view} />
       {view.history.length > 0 && (
         <section>
           <h2>{words.recent}</h2>

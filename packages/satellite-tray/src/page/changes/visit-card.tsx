@@ -1,0 +1,76 @@
+import { Undo2 } from "lucide-preact";
+import type { SummaryView, VisitView } from "../../view/visits.ts";
+import { formatTime } from "../language.ts";
+import { Button } from "../parts/controls.tsx";
+import { Tag } from "../parts/display.tsx";
+import { go } from "../router.ts";
+import { KindTag } from "./change-list.tsx";
+import { words } from "./words.ts";
+
+const filesIn = ({ files }: SummaryView) => files.added + files.changed + files.deleted;
+
+/** Who it was, where and when, and how much they changed. */
+export function VisitHeading({ visit, level: Heading }: { visit: VisitView; level: "h2" | "h3" }) {
+  const { key, agent, folder, began, summary, isOpen, isUndone, reversal } = visit;
+  const nothing = summary?.unsure ? words.nothingSure : summary?.others ? words.onlyOthers : words.noChanges;
+  return (
+    <div class="visit-heading">
+      <div class="row">
+        <Heading id={`visit-${key}`}>
+          {!summary ? words.aVisit : filesIn(summary) > 0 ? words.tally(summary.files) : nothing}
+        </Heading>
+        {isOpen && <Tag tone="good">{words.open}</Tag>}
+        {(isUndone || reversal !== undefined) && <Tag>{isUndone ? words.undone : words.partlyUndone}</Tag>}
+      </div>
+      <small id={`visit-${key}-by`}>
+        <bdi>{agent}</bdi> · <time dateTime={began}>{formatTime(began)}</time> · <bdi>{folder.name}</bdi>
+      </small>
+    </div>
+  );
+}
+
+function Highlights({ summary }: { summary: SummaryView }) {
+  const { named, unsure, isBehind } = summary;
+  const more = filesIn(summary) - named.length;
+  const notes = [
+    more > 0 && words.moreFiles(more),
+    unsure > 0 && words.unsureFiles(unsure),
+    isBehind && words.behind,
+  ];
+  return (
+    <>
+      {named.length > 0 && (
+        <ul class="highlights">
+          {named.map(({ path, change }) => (
+            <li key={path}>
+              <KindTag change={change} />
+              <bdi>{path}</bdi>
+            </li>
+          ))}
+        </ul>
+      )}
+      {notes.some(Boolean) && <small>{words.joined(notes)}</small>}
+    </>
+  );
+}
+
+/** A visit at a glance, with the ways to all of it and to Undo. */
+export function VisitCard({ visit, level }: { visit: VisitView; level: "h2" | "h3" }) {
+  const { key, summary, isUndone, isMissing } = visit;
+  const canUndo = !isUndone && !isMissing && (!summary || filesIn(summary) + summary.others > 0);
+  return (
+    <li class="card">
+      <VisitHeading visit={visit} level={level} />
+      {summary && <Highlights summary={summary} />}
+      {isMissing && <p class="caution">{words.missing}</p>}
+      <div class="buttons" role="group" aria-labelledby={`visit-${key} visit-${key}-by`}>
+        <Button act={() => go("changes", { visit: key })}>{words.see}</Button>
+        {canUndo && (
+          <Button icon={Undo2} act={() => go("changes", { visit: key, undo: "1" })}>
+            {words.undo}
+          </Button>
+        )}
+      </div>
+    </li>
+  );
+}

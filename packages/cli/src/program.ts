@@ -20,6 +20,7 @@ import { declareLaunch } from "./commands/launch.ts";
 import { declareMachines } from "./commands/machines.ts";
 import { declareMcpServer } from "./commands/mcp-server.ts";
 import { declareMcp } from "./commands/mcp.ts";
+import { declareNotify } from "./commands/notify.ts";
 import { declarePlugin } from "./commands/plugin.ts";
 import { declarePolicy } from "./commands/policy.ts";
 import { declareProvider } from "./commands/provider.ts";
@@ -57,6 +58,7 @@ const SECTIONS = {
     declareTray,
     declareWorkspace,
     declarePolicy,
+    declareNotify,
     declareAudit,
     declareUndo,
     declareSnapshot,

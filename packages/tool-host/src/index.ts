@@ -37,3 +37,6 @@ export { endedByMode, endedByRule, endedByUnsharing, imposeRule, type Running } 
 
 /** The checks that `doctor` makes of a host. */
 export const loadHostChecks = () => import("./checks/index.ts");
+
+/** Setting up the owner's phone. */
+export const loadPhone = () => import("./phone/index.ts");

@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { endJobs, type HostState, type Pairing, revokePairing, tellHost } from "@tool-host/host";
+import { endJobs, type HostState, loadPhone, type Pairing, revokePairing, tellHost } from "@tool-host/host";
 import { fileError, findRunningHub, replaceFile, VERSION, withFileErrors } from "@tool-host/platform";
-import { ToolHostError } from "@tool-host/protocol";
+import { orUndefined, ToolHostError } from "@tool-host/protocol";
 import { autostartEntries, installAutostart, launchOf, removeAutostart } from "../autostart/autostart.ts";
 import { eventually, exclusively, startDetached } from "../processes.ts";
 import { type DesktopSetup, type InstallLayout, ownDownload, usualLayout } from "./layout.ts";
@@ -86,6 +86,9 @@ export async function uninstall(layout: InstallLayout, state: HostState, pairing
         `The hub could not be told, so ${pairing.agent.name} will list this machine as offline. Its access has ended.`,
       );
   }
+  // A pairing that is kept works again after a new install, and so does its phone.
+  if (state.currentPhone() && orUndefined(() => state.livePairings().length) === 0)
+    await (await loadPhone()).removePhone(state);
   await endJobs(state, () => true, "tool-host was uninstalled");
   layout.refuseStateInVersions(state.home);
   // An entry that starts a copy from npm is not ours to remove. Each format escapes a backslash in its own way.

@@ -1,5 +1,12 @@
 import { fileError } from "@tool-host/platform";
-import { type ErrorCode, type Failure, ownerWordsOf, systemCode, toFailure } from "@tool-host/protocol";
+import {
+  type ErrorCode,
+  type Failure,
+  maskSecrets,
+  ownerWordsOf,
+  systemCode,
+  toFailure,
+} from "@tool-host/protocol";
 import { sentences, type Words } from "./fact.ts";
 
 /** Why something failed, for an owner: as true of an assistant's call in history as of their own click. */
@@ -98,5 +105,5 @@ export function explain(error: unknown): Explanation {
   const { code, message } = failure;
   const words = ownerWordsOf(failure);
   if (words) return { code, en: words.en, zh: words.zh };
-  return { code, ...sentences(whyFailed(code), TRY_AGAIN), report: `${code}: ${message}` };
+  return { code, ...sentences(whyFailed(code), TRY_AGAIN), report: maskSecrets(`${code}: ${message}`) };
 }

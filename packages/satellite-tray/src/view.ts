@@ -2,7 +2,7 @@ import * as z from "zod";
 import { type Mode, Nothing, type Phrase, type ReplyOf, type RequestsOf, text } from "./view/common.ts";
 import type { ActivityEntry } from "./view/history.ts";
 import { type EndedInvite, type Invitation, INVITE_REQUESTS } from "./view/invites.ts";
-import type { Problem } from "./view/problems.ts";
+import { type Problem, PROBLEM_REQUESTS, type StandingProblem } from "./view/problems.ts";
 import { QUESTION_REQUESTS, type QuestionView } from "./view/questions.ts";
 import { type ApprovalList, RULE_REQUESTS, type RuleKindView, type RuleView } from "./view/rules.ts";
 import { type PairingView, SHARING_REQUESTS, type SharingReplies } from "./view/sharing.ts";
@@ -34,7 +34,8 @@ export interface View {
   /** Who is connected, and the commands that each is running. */
   visitors: { agent: string; workspace: string; running: string[] }[];
   preferences: Preferences;
-  problem?: Problem;
+  /** What is wrong now, the grave first. */
+  problems: StandingProblem[];
   /** Why sandbox mode could confine nothing on this machine. */
   sandboxProblem?: Phrase;
   recommendedMode: z.infer<typeof Mode>;
@@ -57,6 +58,7 @@ export interface View {
 
 export const REQUESTS = {
   ...INVITE_REQUESTS,
+  ...PROBLEM_REQUESTS,
   ...QUESTION_REQUESTS,
   ...RULE_REQUESTS,
   ...SHARING_REQUESTS,

@@ -1,6 +1,7 @@
 export { DECISIONS, isLive, MODES, ruleWarning } from "@tool-host/core";
 export type { AuditEntry } from "./audit/entry.ts";
 export { callHistory, historyRow, pathsOf, SHOWN_PATHS, wordEvent } from "./audit/wording.ts";
+export { beginNewLog, tamperMark, whyUnwritable } from "./audit/repair.ts";
 export * as hostEvents from "./audit/events.ts";
 export { auditEntries, readAudit, verifyAudit } from "./audit/reading.ts";
 export {
@@ -21,6 +22,7 @@ export {
   setApprover,
   setMode,
 } from "./owner/pairings.ts";
+export { type FolderFault, folderFault, setFileAside } from "./owner/faults.ts";
 export { endJob, endJobs } from "./owner/jobs.ts";
 export { acceptInvite, examineInvite, type Offer, setUp } from "./owner/join.ts";
 export { checkCall, checkEffect } from "./owner/policy-check.ts";

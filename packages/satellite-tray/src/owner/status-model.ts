@@ -1,4 +1,3 @@
-import { explain } from "@tool-host/core";
 import {
   type Host,
   type HostState,
@@ -10,6 +9,7 @@ import {
 import type { StateFile } from "@tool-host/platform";
 import { Changes, messageOf, orUndefined, randomId, within } from "@tool-host/protocol";
 import type { TrayStatus } from "../controls.ts";
+import { ProblemWatch } from "../problems/watch.ts";
 import type { Preferences, Reply, Requests, View } from "../view.ts";
 import { Consent } from "./consent.ts";
 import { ActivityFeed } from "./history.ts";
@@ -25,6 +25,7 @@ const LONGEST_WAIT_MS = 25_000;
 export class StatusModel {
   readonly consent: Consent;
   readonly questions: Questions;
+  readonly problems: ProblemWatch;
   readonly preferences: StateFile<Preferences>;
 
   private view: View = {
@@ -32,6 +33,7 @@ export class StatusModel {
     paused: false,
     recommendedMode: "workspace",
     preferences: {},
+    problems: [],
     visitors: [],
     questions: [],
     jobs: [],
@@ -62,6 +64,7 @@ export class StatusModel {
   ) {
     this.consent = new Consent(state);
     this.questions = new Questions(state, host.queue);
+    this.problems = new ProblemWatch(state, host);
     this.preferences = preferencesOf(state);
     const refresh = () => void this.refresh();
     host.queue.watch(refresh, isSeen);
@@ -83,6 +86,7 @@ export class StatusModel {
   }
 
   async since({ after, wait }: Requests["view"]): Promise<Reply<"view">> {
+    if (wait || after < 0) this.problems.noteWatcher();
     if (wait && after === this.version && !this.stopped.signal.aborted)
       await within(LONGEST_WAIT_MS, this.changes.next());
     return {
@@ -98,7 +102,7 @@ export class StatusModel {
     this.isQueued = true;
     return (this.looking = this.looking.then(async () => {
       this.isQueued = false;
-      const view = await this.look().catch((error: unknown) => ({ ...this.view, problem: explain(error) }));
+      const view = await this.look().catch((error: unknown) => this.lastSeen(error));
       if (this.stopped.signal.aborted || JSON.stringify(view) === JSON.stringify(this.view)) return;
       this.view = view;
       this.version++;
@@ -113,14 +117,22 @@ export class StatusModel {
     this.changes.notify();
   }
 
+  /** For when the host's status cannot be read. Questions must still reach the owner. */
+  private async lastSeen(error: unknown): Promise<View> {
+    const questions = await this.questions.list().catch(() => []);
+    const preferences = orUndefined(() => this.preferences.read()) ?? {};
+    return { ...this.view, questions, preferences, problems: this.problems.explaining(error) };
+  }
+
   /** One damaged file must not blank the whole window, so a part that cannot be read is left empty. */
   private async look(): Promise<View> {
     const [status, questions] = await Promise.all([hostStatus(this.state), this.questions.list()]);
+    const noSandbox = this.state.sandboxProblem();
     return {
       state: status.state,
       paused: status.paused,
-      problem: status.problem === undefined ? undefined : explain(new Error(status.problem)),
-      sandboxProblem: this.state.sandboxProblem(),
+      problems: this.problems.list(status),
+      sandboxProblem: noSandbox && { en: noSandbox.plain ?? noSandbox.en, zh: noSandbox.zh },
       recommendedMode: this.state.recommendedMode(),
       preferences: orUndefined(() => this.preferences.read()) ?? {},
       visitors: this.host.visitors(),

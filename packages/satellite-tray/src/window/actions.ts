@@ -16,6 +16,7 @@ export type Actions = {
 export function actionsOf(state: HostState, model: StatusModel, controls: Controls): Actions {
   const { consent, questions, preferences } = model;
   return {
+    ...model.problems.actions,
     ...ruleActions(state),
     ...sharingActions(state),
     ...visitActions(state),

@@ -30,7 +30,7 @@ const FILES = {
 /** Every reply passes through here, so no text can reach the page with a hidden character in it. */
 function shown(key: string, value: unknown): unknown {
   if (typeof value !== "string" || key === "raw") return value;
-  return ["command", "text", "diff"].includes(key) ? visibleLines(value) : visible(value);
+  return ["command", "text", "diff", "report"].includes(key) ? visibleLines(value) : visible(value);
 }
 
 const send = (reply: FastifyReply, status: number, body: object) =>
@@ -42,7 +42,13 @@ const LOCKED: Explanation = {
   zh: "请通过托盘图标打开这个窗口，或再次启动 tool-host。",
 };
 
-const refuse = (reply: FastifyReply, status: number) => send(reply, status, { error: LOCKED });
+/** Only the page posts. Whatever else comes may be a person at a wrong address, who gets a sentence in their language. */
+function refuse(reply: FastifyReply, status: number) {
+  const { method, headers } = reply.request;
+  if (method !== "GET") return send(reply, status, { error: LOCKED });
+  const language = headers["accept-language"]?.startsWith("zh") ? "zh" : "en";
+  return reply.code(status).type("text/plain; charset=utf-8").send(LOCKED[language]);
+}
 
 /** An undo names each path that the owner has unticked. */
 const MAX_UNDO_BYTES = 64 * 1024 * 1024;
@@ -95,6 +101,7 @@ export async function serveWindow(actions: Actions, settle: () => Promise<void>)
     const isOurs = headers.origin === origin || (headers.origin === undefined && method === "GET");
     if (`http://${headers.host ?? ""}` !== origin || !isOurs) await refuse(reply, 403);
   });
+  app.setNotFoundHandler((_, reply) => refuse(reply, 404));
   // What fails before an action runs, such as a request that is too large.
   app.setErrorHandler((error: FastifyError, _, reply) =>
     send(reply, error.statusCode ?? 500, { error: explain(error) }),

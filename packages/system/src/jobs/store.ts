@@ -83,7 +83,7 @@ export class JobStore {
     throw new ToolHostError(
       "JobNotFound",
       `There is no job ${typed}. List the jobs to see their ids: only the last ${KEPT_JOBS} that ended are kept.`,
-    );
+    ).explained({ en: "That background job has already ended.", zh: "这个后台任务已经结束了。" });
   }
 
   /** The job as it is now. If its supervisor has died, what it left running is ended. */
@@ -130,7 +130,10 @@ export class JobStore {
       throw new ToolHostError(
         "FileInUse",
         `${job.id} runs on another machine that shares this state folder. End it there.`,
-      );
+      ).explained({
+        en: "That background job runs on another computer that shares this home folder. End it there.",
+        zh: "这个后台任务运行在共用此主文件夹的另一台电脑上，请到那台电脑上结束它。",
+      });
     await this.ask(job.folder, { end: reason }, ENDING_MS).catch(() => undefined);
     return this.recordEnding(job, { status: "killed", reason });
   }

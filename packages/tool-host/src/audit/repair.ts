@@ -1,6 +1,18 @@
-import { closeSync, existsSync, fstatSync, openSync, rmSync, writeFileSync } from "node:fs";
-import { fileError, withFileErrors } from "@tool-host/platform";
-import { type ToolHostError, unlessMissing } from "@tool-host/protocol";
+import {
+  closeSync,
+  existsSync,
+  fstatSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, join } from "node:path";
+import { fileError, withFileErrors, withLock } from "@tool-host/platform";
+import { orUndefined, type ToolHostError, unlessMissing } from "@tool-host/protocol";
+import { asideName } from "@tool-host/system";
 import type { AuditLog } from "./audit-log.ts";
 import { segmentsIn } from "./segments.ts";
 
@@ -35,4 +47,22 @@ export function whyUnwritable(log: AuditLog): ToolHostError | undefined {
   } finally {
     if (existsSync(trial)) rmSync(trial, { force: true });
   }
+}
+
+/** Each entry is followed by the head, so a log that is newer than its head, or gone, was touched by something else. */
+export function tamperMark(log: AuditLog): string | undefined {
+  const [file, head] = [log.path, log.headPath].map((path) => orUndefined(() => statSync(path).ctimeMs));
+  return head !== undefined && (file === undefined || file > head) ? `${file ?? "gone"} ${head}` : undefined;
+}
+
+/** Moves the whole log to a folder beside it, and begins a new one that says so. */
+export async function beginNewLog(log: AuditLog): Promise<void> {
+  await withLock(log.path, () =>
+    withFileErrors(log.path, () => {
+      const folder = asideName(join(log.folder, "history"));
+      mkdirSync(folder, { mode: 0o700 });
+      for (const path of filesOf(log)) unlessMissing(() => renameSync(path, join(folder, basename(path))));
+      return folder;
+    }),
+  );
 }

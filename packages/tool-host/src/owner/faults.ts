@@ -1,6 +1,8 @@
 // What can be wrong on a host, as data. `doctor` and the owner's window each put it in their own words.
-import { accessSync, constants, statSync } from "node:fs";
+import { accessSync, constants, renameSync, statSync } from "node:fs";
 import { type Mode, realPath } from "@tool-host/core";
+import { withFileErrors } from "@tool-host/platform";
+import { asideName } from "@tool-host/system";
 
 export type FolderFault =
   | { kind: "leads-elsewhere"; real: string }
@@ -19,3 +21,6 @@ export function folderFault(path: string, mode: Mode): FolderFault | undefined {
     return { kind: "out-of-reach", error };
   }
 }
+
+/** What `doctor` advises for a damaged state file. */
+export const setFileAside = (path: string) => withFileErrors(path, () => renameSync(path, asideName(path)));

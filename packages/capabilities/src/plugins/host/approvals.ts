@@ -80,7 +80,10 @@ export class PluginApprovals {
       if (meant.length === 0) {
         const names = new Set(this.list().map(({ name }) => name));
         const next = names.size > 0 ? suggest(typed, [...names]) : "None is approved on this machine.";
-        throw new ToolHostError("InvalidInput", `No approved plugin is called ${typed}. ${next}`);
+        throw new ToolHostError("InvalidInput", `No approved plugin is called ${typed}. ${next}`).explained({
+          en: "That plugin has already been removed.",
+          zh: "这个插件已经被移除了。",
+        });
       }
       stored.approved = stored.approved.filter((approval) => !isMeant(approval));
       return meant;

@@ -3,7 +3,7 @@ import { ChangedToday } from "../changes/today.tsx";
 import { Failure } from "../parts/failure.tsx";
 import { Questions } from "../questions/questions.tsx";
 import { words } from "./words.ts";
-import { ProblemNote } from "../problems/note.tsx";
+import { Problems } from "../problems/list.tsx";
 import { ActivityList } from "../history/screen.tsx";
 import { FirstSteps } from "../invite/first-steps.tsx";
 import { Welcome } from "../invite/screen.tsx";
@@ -20,7 +20,7 @@ export function Overview({ view }: { view: View }) {
         <Questions waiting={view.questions} />
       )}
       {view.questions.length > 0 && <Failure floats={false} />}
-      <ProblemNote problem={view.problem} />
+      <Problems view={view} />
       <FirstSteps pairings={view.pairings} />
       <Now view={view} />
       <ChangedToday view={view} />

@@ -12,7 +12,7 @@ export function CopyReport({ report }: { report: string }) {
       () => setTried({ report, worked: false }),
     );
   return (
-    <button type="button" class="quiet" onClick={() => void copy()}>
+    <button type="button" class="quiet small" onClick={() => void copy()}>
       {tried?.report !== report ? words.copy : tried.worked ? words.copied : words.notCopied}
     </button>
   );

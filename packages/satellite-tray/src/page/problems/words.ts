@@ -13,11 +13,19 @@ export const PAGE_FAULT: Phrase = {
 
 export const words = defineWords(
   {
+    title: "Needs your attention",
+    since: (time: string) => `Since ${time}`,
+    meant: "Leave it as it is",
+    confirm: (cure: string) => `${cure}?`,
     copy: "Copy details for whoever helps you",
     copied: "Copied. Paste it into a message",
     notCopied: "The browser did not allow copying",
   },
   {
+    title: "需要你留意",
+    since: (time) => `从 ${time} 开始`,
+    meant: "保持现状",
+    confirm: (cure) => `要${cure}吗？`,
     copy: "复制详情，发给帮你的人",
     copied: "已复制，可以粘贴到消息里",
     notCopied: "浏览器不允许复制",

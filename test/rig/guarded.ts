@@ -1,4 +1,4 @@
-import { builtinTools, capabilities, effectKinds } from "@tool-host/capabilities";
+import { builtinTools, capabilities, effectKinds, unaskedReader } from "@tool-host/capabilities";
 import { LeaseContext, NO_RECORDER, readLine, Registry, runCall } from "@tool-host/core";
 import { Config } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
@@ -32,13 +32,14 @@ export function guarded(files, { rules = [], answer = decline, mode = "workspace
       stateFolder,
       spillFolder: lease.spillFolder,
     }),
-    ask: async (question) => (questions.push(question), answer(root), "owner"),
+    reader: unaskedReader,
+    ask: async (question) => (questions.push(question), await answer(root, question), "owner"),
     afterApproval: async (effects, policy) =>
       (approved = policy.sandbox && (await loadMakeWay()).makeWayFor(effects, policy)),
     recorder: () => approved?.around(NO_RECORDER),
   };
   const rest = { lease, authorizer, signal: new AbortController().signal, progress() {} };
-  const run = async (tool, input) => (await runCall({ tool, input, ...rest })).outcome;
+  const run = async (tool, input, pipe) => (await runCall({ tool, input, pipe, ...rest })).outcome;
   const call = (name, input) => run(new Registry(builtinTools).get(name), input);
   return { root, call, run, questions, config: lease.config };
 }

@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
-import { effectKinds } from "@tool-host/capabilities";
+import { effectKinds, unaskedReader } from "@tool-host/capabilities";
 import {
   type AgentPlace,
   type AgentService,
@@ -146,6 +146,7 @@ export class LocalPlace implements AgentPlace {
   private authorizer({ root, spillFolder }: LeaseContext, call: RoutedCall): Authorizer {
     let journal: Journal | undefined;
     const authorizer: Authorizer = {
+      reader: unaskedReader,
       recorder: (recording) =>
         new JournalRecorder(recording, () => (journal ??= this.visits.journalFor(root))),
       policy: () => ({

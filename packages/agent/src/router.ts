@@ -1,4 +1,4 @@
-import { capabilities } from "@tool-host/capabilities";
+import { unaskedReader } from "@tool-host/capabilities";
 import {
   type AgentEnvironment,
   type AgentService,
@@ -78,8 +78,6 @@ const LISTED_OFFER_CHARACTERS = 32 * 1024;
 
 /** How long a workspace's instructions may keep a result waiting. */
 const INSTRUCTIONS_MS = 5_000;
-
-const unaskedReader = capabilities.find((each) => each.unaskedReader)?.unaskedReader;
 
 const handleIn = ({ handle }: Tool | RouterTool, fields: Record<string, unknown>) =>
   handle !== undefined && typeof fields[handle] === "string" ? `${handle}:${fields[handle]}` : undefined;

@@ -15,6 +15,8 @@ export const effectKinds = effectKindsOf([{ id: "the core", effects: [siteEffect
 
 export const cardKinds: readonly CardKind[] = [siteCard, ...capabilities.flatMap(({ cards = [] }) => cards)];
 
+export const unaskedReader = capabilities.find((each) => each.unaskedReader)?.unaskedReader;
+
 export const toolGroups = capabilities.flatMap(({ groups = [] }) => groups);
 
 export const isTwoEnded = ({ group }: { group: string }) =>

@@ -11,6 +11,7 @@ export * from "./calls/registry.ts";
 export * from "./calls/run-call.ts";
 export * from "./capability.ts";
 export * from "./cards/card.ts";
+export * from "./cards/files.ts";
 export * from "./cards/text.ts";
 export * from "./cards/words.ts";
 export type * from "./check.ts";

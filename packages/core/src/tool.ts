@@ -50,6 +50,26 @@ export interface CallContext {
   permit(effects: Iterable<Effect>, summary: string | Fact, options?: PermitOptions): Promise<void>;
 }
 
+/** What a look at the disk needs, so that it tells of nothing that policy hides. */
+export type ReadContext = Pick<CallContext, "signal" | "mayRead" | "mayReadUnasked">;
+
+export interface Rehearsal extends ReadContext {
+  /** It is for the owner's card, which cannot wait long. */
+  isOwners: boolean;
+  /** If not, nothing about what is at this path, or whether anything is, may bear on how the rehearsal ends. */
+  sees: (path: Located) => boolean;
+}
+
+/** What a call that can work is going to do. */
+export interface Forecast {
+  /** A fuller `Plan.summary`. This alone is taken from the caller's rehearsal, and the rest from the owner's. */
+  summary?: () => string;
+  /** The real paths of what it would delete or replace. By them the card tells whether it can be undone. */
+  destroys?: readonly string[];
+  /** More fields for the plan's card. Once the rehearsal's signal aborts, it gives what it has. */
+  inspect?: () => object | Promise<object>;
+}
+
 /** One call, worked out but not begun. `run` acts on the paths in `effects` and no others. */
 export interface Plan {
   /** What would happen, in a line of English that the agent and its person get too. It holds no file contents. */
@@ -62,6 +82,8 @@ export interface Plan {
   later?: Effect[];
   /** `run` waits for a process to do its work, so undo takes what changes meanwhile for the agent's. */
   awaitsProcess?: boolean;
+  /** Only when someone is to be asked: makes the checks of `run`, and fails as it would. It changes nothing. */
+  rehearse?(rehearsal: Rehearsal): Promise<Forecast>;
   run(context: CallContext): Promise<Output>;
 }
 
@@ -103,6 +125,8 @@ export interface Tool<Input = unknown> {
   input: z.ZodType<Input>;
   /** It changes nothing, so plan mode and read-only mode let it run. */
   readOnly: boolean;
+  /** It runs whatever command it is given, so a rule that allows the tool allows them all. */
+  runsCommands?: boolean;
   /** It is deferred when the built-in tools would make a model's list too long. */
   rare?: boolean;
   /** Of a tool that is not `readOnly`: whether this call changes nothing, so that plan mode lets it run. */
@@ -121,7 +145,7 @@ export interface Tool<Input = unknown> {
   detaches?(args: Record<string, unknown>): boolean;
   /**
    * Works out what the call would touch. Nothing is permitted yet, so this changes nothing, and does not fail
-   * in a way that tells what is on the disk: such errors are for `run`.
+   * in a way that tells what is on the disk: such errors are for `rehearse` and `run`.
    */
   plan(input: Input, lease: LeaseContext, context: PlanContext): Plan | Promise<Plan>;
   /** What a call that succeeded adds to its entry in the audit log, from its result. */

@@ -1,7 +1,8 @@
 // What the file tools have in common.
-import type { Stats } from "node:fs";
-import type { Fact, Located } from "@tool-host/core";
+import { lstatSync, type Stats } from "node:fs";
+import type { Located } from "@tool-host/core";
 import { visible } from "@tool-host/protocol";
+import { inParent, OpenFile } from "@tool-host/system";
 import * as z from "zod";
 
 export const searchPathArgument = (what: string) =>
@@ -50,10 +51,7 @@ export const WRITES = { atOnce: 8 };
 /** An edit holds its whole file. */
 export const EDITS = { atOnce: 1 };
 
-/** The summary of a call that is about one path. */
-export const summaryOf = (code: string, { shown }: Located, en: string, zh: string): Fact => ({
-  code,
-  fields: { path: shown },
-  en,
-  zh,
-});
+export const openUnlessFolder = ({ real, shown }: Located): Promise<OpenFile | undefined> =>
+  inParent(real, {}, (folder, name) =>
+    lstatSync(folder.at(name)).isDirectory() ? undefined : OpenFile.in(folder, name, shown),
+  );

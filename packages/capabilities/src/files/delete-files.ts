@@ -1,9 +1,12 @@
 import { join } from "node:path";
-import { counted, defineTool, type Language, MAX_LISTED, pathArgument } from "@tool-host/core";
+import { counted, defineTool, MAX_LISTED, pathArgument } from "@tool-host/core";
+import { fileError } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import { explain, listPinned, removeTree, trees, withPathLock } from "@tool-host/system";
 import * as z from "zod";
+import { deleteCard } from "./cards.ts";
 import { WRITES } from "./common.ts";
+import { countOf, inspectTrees } from "./inspect.ts";
 
 const input = z.object({
   paths: z
@@ -22,10 +25,7 @@ export const deleteFiles = defineTool({
   description:
     `Deletes up to ${MAX_LISTED} files or folders, with ${trees.MAX_ENTRIES} entries in all. The whole list is ` +
     "checked before anything is deleted. A link is deleted itself, never what it leads to.",
-  label: {
-    wish: { en: "wants to delete files", zh: "想删除文件" },
-    activity: { en: "Delete files", zh: "删除文件" },
-  },
+  title: { en: "Delete files", zh: "删除文件" },
   group: "write",
   queue: WRITES,
   input,
@@ -38,18 +38,29 @@ export const deleteFiles = defineTool({
     );
     const judged = await trees.scan(named, recursive, signal);
     const doomed = [...located, ...judged.flatMap((tree) => trees.entriesBelow(lease.root, tree))];
-    const list = (language: Language) =>
+    const reals = new Set(named.map(({ real }) => real));
+    const list = (sees?: (real: string) => boolean) =>
       judged
-        .map((tree) => trees.describeTree(tree)[language])
+        .map((tree) => trees.describeTree(tree, sees))
         .sort()
         .join(", ");
-    const reals = new Set(named.map(({ real }) => real));
+    const tops = judged.map(({ top, entries }) => ({ path: top.shown, isFolder: entries.get(top.real) }));
     return {
-      summary: {
-        code: "delete-files",
-        fields: { paths: judged.map(({ top }) => top.shown) },
-        en: `Delete ${list("en")}`,
-        zh: `删除 ${list("zh")}`,
+      summary: `Delete ${list(() => false)}`,
+      card: deleteCard.of({ paths: tops, count: tops.length, amount: countOf(judged) }),
+      async rehearse(rehearsal) {
+        await trees.rehearseRemoval(judged, recursive, lease.root, rehearsal);
+        const sees = trees.seenBy(rehearsal, lease.root);
+        for (const tree of judged)
+          if (!recursive && rehearsal.sees(tree.top))
+            await requireEmptied(tree, reals, sees).catch((error: unknown) => {
+              throw fileError(error, tree.top.shown);
+            });
+        return {
+          summary: () => `Delete ${list(sees)}`,
+          destroys: judged.flatMap(({ entries }) => [...entries.keys()]),
+          inspect: () => inspectTrees(judged, lease.root, rehearsal.signal),
+        };
       },
       effects: doomed.map((path) => ({ kind: "write", path: { ...path, isDoomed: true } })),
       run: (context) =>
@@ -70,7 +81,7 @@ export const deleteFiles = defineTool({
             });
           }
           return {
-            text: `Deleted ${counted(found.length, "path")}: ${list("en")}.`,
+            text: `Deleted ${counted(found.length, "path")}: ${list()}.`,
             data: { count: found.length },
           };
         }),
@@ -79,11 +90,18 @@ export const deleteFiles = defineTool({
 });
 
 /** Without `recursive`, a folder goes only if all that is in it is listed too. */
-async function requireEmptied({ top, entries }: trees.EntryTree, listed: ReadonlySet<string>): Promise<void> {
+async function requireEmptied(
+  { top, entries }: trees.EntryTree,
+  listed: ReadonlySet<string>,
+  sees: (real: string) => boolean = () => true,
+): Promise<void> {
   const inside = entries.get(top.real) ? await listPinned(top.real) : [];
-  if (inside.every(({ name }) => listed.has(join(top.real, name)))) return;
+  if (inside.map(({ name }) => join(top.real, name)).every((real) => listed.has(real) || !sees(real))) return;
   throw new ToolHostError(
     "InvalidInput",
     `${top.shown} is a folder that is not empty, so nothing was deleted. Pass \`recursive\` to delete all in it.`,
-  );
+  ).explained({
+    en: "The folder is not empty, and the assistant did not ask to delete what is in it.",
+    zh: "文件夹不是空的，而助手没有要求删除其中的内容。",
+  });
 }

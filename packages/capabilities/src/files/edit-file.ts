@@ -15,11 +15,13 @@ import {
   guessNotes,
   occurrences,
   type OpenFile,
+  rehearseRewrite,
   rewrite,
   wellFormed,
 } from "@tool-host/system";
 import * as z from "zod";
-import { EDITS, expectedSha256Argument, summaryOf } from "./common.ts";
+import { editCard } from "./cards.ts";
+import { EDITS, expectedSha256Argument } from "./common.ts";
 import { previewChange } from "./preview.ts";
 import { readFile } from "./read-file.ts";
 import { diffOf } from "./text/diff.ts";
@@ -53,12 +55,7 @@ export const editFile = defineTool({
   description:
     `Replaces text in a file of up to ${MAX_FILE_MIB} MiB and changes no other byte. oldText must match exactly ` +
     "once, indentation included; line endings and the encoding are taken care of. Returns a diff.",
-  label: {
-    wish: { en: "wants to change a file", zh: "想修改一个文件" },
-    activity: { en: "Change a file", zh: "修改文件" },
-    arguments: { path: { en: "File", zh: "文件" } },
-    previewArguments: ["oldText", "newText"],
-  },
+  title: { en: "Change a file", zh: "修改文件" },
   group: "write",
   queue: EDITS,
   bulkArguments: ["oldText", "newText"],
@@ -72,17 +69,26 @@ export const editFile = defineTool({
     if (wellFormed(oldText) !== oldText)
       throw new ToolHostError("InvalidInput", "oldText holds half of a character. Copy whole characters.");
     const path = printable(lease.locate(input.path));
+    const rewriting = (hidden: boolean) => ({
+      path,
+      expectedSha256,
+      change: (file: OpenFile) =>
+        edit(file, path.shown, input, lease.allowances?.memory).catch(hidden ? withoutDetail : undefined),
+    });
     return {
-      summary: summaryOf("edit-file", path, `Edit ${path.shown}`, `修改 ${path.shown}`),
+      summary: `Edit ${path.shown}`,
+      card: editCard.of({ path: path.shown }),
       effects: [
         { kind: "read", path },
         { kind: "write", path },
       ],
+      async rehearse(rehearsal) {
+        await rehearseRewrite(lease, rehearsal, rewriting(!rehearsal.mayReadUnasked(path, readFile)));
+        return { destroys: [path.real] };
+      },
       async run(context) {
         const hidden = !context.mayReadUnasked(path, readFile);
-        const change = (file: OpenFile) =>
-          edit(file, path.shown, input, lease.allowances?.memory).catch(hidden ? withoutDetail : undefined);
-        const done = await rewrite(lease, context, { path, expectedSha256, change });
+        const done = await rewrite(lease, context, rewriting(hidden));
         const { replacements, diff, sha256, form } = done;
         const notes = [...done.notes, ...guessNotes(form)];
         if (hidden) {

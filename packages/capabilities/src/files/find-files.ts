@@ -1,7 +1,9 @@
 import { join } from "node:path";
 import {
   defineTool,
+  type Located,
   printable,
+  type ReadContext,
   rowsThatFit,
   shownPath,
   skipArgument,
@@ -22,6 +24,7 @@ import {
   withCursor,
 } from "@tool-host/system";
 import * as z from "zod";
+import { findCard } from "./cards.ts";
 import {
   detailsOf,
   includeIgnoredArgument,
@@ -31,8 +34,8 @@ import {
   READS,
   searchPathArgument,
   type SizeAndDate,
-  summaryOf,
 } from "./common.ts";
+import { searchForecast } from "./inspect.ts";
 import { Skipped, type Walk, walk } from "./search/walk.ts";
 
 const DEFAULT_PATHS = 200;
@@ -54,11 +57,7 @@ export const findFiles = defineTool({
     "Finds files by name and returns their paths, sizes and dates, newest first. Dotfiles are included; .git, links and " +
     "untracked files that are ignored are not, and the result names them. Files that policy hides are left out " +
     "unnamed. To list one folder, use ReadFile.",
-  label: {
-    wish: { en: "wants to look for files", zh: "想查找文件" },
-    activity: { en: "Look for files", zh: "查找文件" },
-    arguments: { path: { en: "File", zh: "文件" }, pattern: { en: "Looks for", zh: "查找内容" } },
-  },
+  title: { en: "Look for files", zh: "查找文件" },
   group: "read",
   queue: READS,
   input,
@@ -70,9 +69,17 @@ export const findFiles = defineTool({
     const filter = fileFilter(glob, [path.real, lease.root]);
     const { offset = 0 } = input;
     const end = offset + Math.min(input.limit ?? DEFAULT_PATHS, MAX_PATHS);
+    const explained = (context: ReadContext) => async (error: unknown) => {
+      throw await explainSearch(error, path, "pattern", lease.root, context);
+    };
     return {
-      summary: summaryOf("find-files", path, `Find files in ${path.shown}`, `在 ${path.shown} 中查找文件`),
+      summary: `Find files in ${path.shown}`,
+      card: findCard.of({ path: path.shown, isFolder: true, pattern: input.pattern }),
       effects: [{ kind: "read", path }],
+      async rehearse(rehearsal) {
+        if (rehearsal.sees(path)) await requireFolder(path).catch(explained(rehearsal));
+        return searchForecast(path, lease.root, rehearsal, filter);
+      },
       async run(context) {
         const found: Dated[] = [];
         // Memory stays bounded, however many files match. One more than is returned tells whether there are more.
@@ -81,16 +88,10 @@ export const findFiles = defineTool({
         };
         const skipped = new Skipped(lease.root, filter, context);
         const late = await timeLimited(SEARCH_SECONDS * 1000, context.signal, async (signal) => {
-          if (!(await isFolder(path.real)))
-            throw new ToolHostError(
-              "InvalidInput",
-              `${path.shown} is not a folder. Name the folder to search.`,
-            );
+          await requireFolder(path);
           const where = { folder: path.real, includeIgnored: input.includeIgnored ?? false, skipped, signal };
           await withCursor((cursor) => collect(where, filter, cursor, keep));
-        }).catch(async (error: unknown) => {
-          throw await explainSearch(error, path, "pattern", lease.root, context);
-        });
+        }).catch(explained(context));
         if (late && found.length === 0) throw new ToolHostError("Timeout", OUT_OF_TIME);
         const { notes, data } = await skipped.report(found.length === 0 ? path.real : undefined);
         const details = found
@@ -122,6 +123,11 @@ export const findFiles = defineTool({
     };
   },
 });
+
+async function requireFolder({ real, shown }: Located): Promise<void> {
+  if (await isFolder(real)) return;
+  throw new ToolHostError("InvalidInput", `${shown} is not a folder. Name the folder to search.`);
+}
 
 interface Dated extends SizeAndDate {
   real: string;

@@ -3,6 +3,7 @@ import {
   defineTool,
   encodingArgument,
   isBlank,
+  type ReadContext,
   rowsThatFit,
   skipArgument,
   timeLimited,
@@ -18,15 +19,17 @@ import {
   SEARCH_SECONDS,
 } from "@tool-host/system";
 import * as z from "zod";
+import { grepCard, type GrepFields } from "./cards.ts";
 import {
   includeIgnoredArgument,
   limitArgument,
+  openUnlessFolder,
   patternArgument,
   READS,
   searchPathArgument,
-  summaryOf,
 } from "./common.ts";
-import { Grep } from "./search/grep.ts";
+import { searchForecast } from "./inspect.ts";
+import { Grep, requireValidPattern } from "./search/grep.ts";
 import { EXCERPT_BYTES, FoundFiles, FoundLines } from "./search/results.ts";
 import { Skipped } from "./search/walk.ts";
 
@@ -68,11 +71,7 @@ export const grepFiles = defineTool({
     ".git, links, binary files and untracked files that are ignored are not, and the result names them. Files that " +
     `policy hides are left out unnamed. Of a long line it shows ${EXCERPT_BYTES} bytes around the match. It stops ` +
     `after ${SEARCH_SECONDS} s.`,
-  label: {
-    wish: { en: "wants to search inside files", zh: "想搜索文件内容" },
-    activity: { en: "Search inside files", zh: "搜索文件内容" },
-    arguments: { path: { en: "File", zh: "文件" }, pattern: { en: "Looks for", zh: "查找内容" } },
-  },
+  title: { en: "Search inside files", zh: "搜索文件内容" },
   group: "read",
   queue: READS,
   input,
@@ -92,22 +91,26 @@ export const grepFiles = defineTool({
       // As a glob, the placeholder "null" would give a false "No matches".
       filter: isBlank(include) ? undefined : fileFilter(include, [path.real, lease.root]),
     };
+    const fields: GrepFields = { path: path.shown, pattern: input.pattern, include: query.filter && include };
+    const explained = (context: ReadContext) => async (error: unknown) => {
+      throw await explainSearch(error, path, "include", lease.root, context);
+    };
     return {
-      summary: summaryOf(
-        "search-files",
-        path,
-        `Search ${visible(path.shown)}`,
-        `搜索 ${visible(path.shown)}`,
-      ),
+      summary: `Search ${visible(path.shown)}`,
+      card: grepCard.of(fields),
       effects: [{ kind: "read", path }],
+      async rehearse(rehearsal) {
+        if (query.encoding) await encodingNamed(query.encoding);
+        if (!rehearsal.isOwners) await requireValidPattern(query, lease.root, rehearsal.signal);
+        if (rehearsal.sees(path)) (await openUnlessFolder(path).catch(explained(rehearsal)))?.close();
+        return searchForecast(path, lease.root, rehearsal, query.filter);
+      },
       async run(context) {
         const findings =
           output === "matches" ? new FoundLines(range, query.context) : new FoundFiles(range, query.counts);
         if (query.encoding) await encodingNamed(query.encoding);
-        const explained = async (error: unknown) => {
-          throw await explainSearch(error, path, "include", lease.root, context);
-        };
-        const folder = (await isFolder(path.real).catch(explained)) ? path.real : undefined;
+        const folder = (await isFolder(path.real).catch(explained(context))) ? path.real : undefined;
+        fields.isFolder = folder !== undefined;
         const skipped = new Skipped(lease.root, folder ? query.filter : undefined, context);
         const sortingMs = input.offset === undefined ? (context.forModel ? SORTING_MS : 0) : Infinity;
         let grep: Grep | undefined;
@@ -119,7 +122,7 @@ export const grepFiles = defineTool({
             skipped,
           });
           return folder ? grep.inFolder(folder) : grep.inFile(path);
-        }).catch(explained);
+        }).catch(explained(context));
         if (late && findings.isEmpty) throw new ToolHostError("Timeout", OUT_OF_TIME);
         const { notes, data } = await skipped.report(findings.isEmpty ? folder : undefined);
         const page = findings.report((rows) => (context.forModel ? rowsThatFit(rows, notes) : rows.length));

@@ -5,13 +5,16 @@ import {
   type Effect,
   type LeaseContext,
   type Located,
+  look,
   MAX_LISTED,
   pathArgument,
+  pathList,
 } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import {
   explain,
+  folderAbove,
   inParent,
   type Move,
   moveTree,
@@ -19,11 +22,14 @@ import {
   overlap,
   requireStorable,
   requireWritable,
+  requireWritableFolder,
   trees,
   withPathLock,
 } from "@tool-host/system";
 import * as z from "zod";
+import { type Contents, moveCard, type MoveFields } from "./cards.ts";
 import { WRITES } from "./common.ts";
+import { countOf, inspectTrees } from "./inspect.ts";
 
 const move = z.strictObject({
   from: pathArgument("The file, link or folder"),
@@ -53,10 +59,7 @@ export const moveFiles = defineTool({
   description:
     `Moves or renames up to ${MAX_LISTED} files or folders, with ${trees.MAX_ENTRIES} entries in all, and makes ` +
     "missing folders. The whole list is checked before anything moves.",
-  label: {
-    wish: { en: "wants to move files", zh: "想移动文件" },
-    activity: { en: "Move files", zh: "移动文件" },
-  },
+  title: { en: "Move files", zh: "移动文件" },
   group: "write",
   queue: WRITES,
   input,
@@ -70,20 +73,35 @@ export const moveFiles = defineTool({
       const [source, target] = [sources[index], targets[index]];
       return source && target ? [{ ...pair, source, taken: !target.problem }] : [];
     });
-    const list = judged.map(({ source, to }) => `${trees.describeTree(source).en} to ${to.shown}`).join(", ");
-    const inChinese = judged
-      .map(({ source, to }) => `${trees.describeTree(source).zh} 到 ${to.shown}`)
-      .join("，");
+    const list = (sees?: (real: string) => boolean) =>
+      judged.map(({ source, to }) => `${trees.describeTree(source, sees)} to ${to.shown}`).join(", ");
+    const summary = (sees: (real: string) => boolean) =>
+      `Move ${list(sees)}${overwrite ? ", replacing files in the way" : ""}`;
     const below = judged.flatMap(({ source, to }) =>
       effectsOf(trees.entriesBelow(lease.root, source), trees.entriesBelow(lease.root, source, to)),
     );
     const reals = [...froms, ...tos].map(({ real }) => real);
     return {
-      summary: {
-        code: "move-files",
-        fields: { moves: judged.map(({ source, to }) => [source.top.shown, to.shown]), overwrite },
-        en: `Move ${list}${overwrite ? ", replacing files in the way" : ""}`,
-        zh: `移动 ${inChinese}${overwrite ? "，并替换已有的文件" : ""}`,
+      summary: summary(() => false),
+      card: moveCard.of(cardFields(judged, overwrite)),
+      async rehearse(rehearsal) {
+        await trees.rehearseRemoval(sources, true, lease.root, rehearsal);
+        const replaced: string[] = [];
+        for (const each of judged.filter(({ to }) => rehearsal.sees(to)))
+          if (await checkDestination(each, judged, overwrite, rehearsal.sees(each.from)))
+            replaced.push(each.to.real);
+        // A move to another disk is a copy and a delete.
+        const copied = judged.filter(
+          ({ from, to }) => look(from.real)?.dev !== look(folderAbove(to.real))?.dev,
+        );
+        return {
+          summary: () => summary(trees.seenBy(rehearsal, lease.root)),
+          destroys: [...replaced, ...copied.flatMap(({ source }) => [...source.entries.keys()])],
+          async inspect(): Promise<Contents> {
+            const { amount, secrets } = await inspectTrees(sources, lease.root, rehearsal.signal);
+            return { amount, secrets };
+          },
+        };
       },
       effects: [...pairs.flatMap(({ from, to }) => effectsOf([from], [to])), ...below],
       run: (context) =>
@@ -95,7 +113,10 @@ export const moveFiles = defineTool({
               throw trees.stoppedAt(error, `${each.source.top.shown} or ${each.to.shown}`, done);
             });
           }
-          return { text: `Moved ${counted(ready.length, "path")}: ${list}.`, data: { count: ready.length } };
+          return {
+            text: `Moved ${counted(ready.length, "path")}: ${list()}.`,
+            data: { count: ready.length },
+          };
         }),
     };
   },
@@ -140,9 +161,24 @@ function ordered(pairs: Pair[]): Pair[] {
   throw new ToolHostError("InvalidInput", "These moves go round in a circle. Move one to a free name first.");
 }
 
+/** A move replaces only what was there when it was judged, so this needs no second look. */
+function cardFields(judged: Judged[], overwrite: boolean): MoveFields {
+  const freed = new Set(judged.map(({ from }) => from.real));
+  const replaced = judged.filter(({ to, taken }) => overwrite && taken && !freed.has(to.real));
+  return {
+    moves: judged.map(({ from, to, source }) => ({
+      path: from.shown,
+      isFolder: source.entries.get(from.real),
+      to: to.shown,
+    })),
+    count: judged.length,
+    amount: countOf(judged.map(({ source }) => source)),
+    replaced: pathList(replaced.map(({ to }) => to.shown)),
+  };
+}
+
 /** The moves as the disk is now, if every one of them can be made. */
 async function checked(judged: Judged[], overwrite: boolean, lease: LeaseContext, context: CallContext) {
-  const freed = new Set(judged.map(({ from }) => from.real));
   const moves: Move[] = [];
   for (const each of judged) {
     const { from, to } = each;
@@ -152,24 +188,33 @@ async function checked(judged: Judged[], overwrite: boolean, lease: LeaseContext
     } catch (error) {
       throw await explain(error, from, lease.root, context);
     }
-    try {
-      requireStorable(to);
-      if (each.intoFolder && !source.entries.get(from.real))
-        throw new ToolHostError(
-          "InvalidInput",
-          `${to.shown}/ names a folder. End \`to\` with the file's name.`,
-        );
-      moves.push({ source, to, replaces: freed.has(to.real) ? undefined : await inTheWay(each, overwrite) });
-    } catch (error) {
-      throw fileError(error, to.shown);
-    }
+    moves.push({ source, to, replaces: await checkDestination(each, judged, overwrite) });
   }
   return moves;
 }
 
+/** Resolves to the file that a move would replace. Without `seesSource`, it fails only as it would whatever is moved. */
+async function checkDestination(one: Judged, all: Judged[], overwrite: boolean, seesSource = true) {
+  const { from, to, source, intoFolder } = one;
+  try {
+    requireStorable(to);
+    if (intoFolder && seesSource && !source.entries.get(from.real))
+      throw new ToolHostError(
+        "InvalidInput",
+        `${to.shown}/ names a folder. End \`to\` with the file's name.`,
+      );
+    requireWritableFolder(to.real);
+    const isFreed = all.some((other) => other.from.real === to.real);
+    return isFreed ? undefined : await inTheWay(one, overwrite, seesSource);
+  } catch (error) {
+    throw fileError(error, to.shown);
+  }
+}
+
 /** The file that a move would replace, if there is one and it may. */
-async function inTheWay({ from, to, taken }: Judged, overwrite: boolean) {
-  const [moved, there] = [trees.statsIfThere(from.real), trees.statsIfThere(to.real)];
+async function inTheWay({ from, to, taken }: Judged, overwrite: boolean, seesSource: boolean) {
+  const there = trees.statsIfThere(to.real);
+  const moved = seesSource ? trees.statsIfThere(from.real) : there;
   if (!there || !moved || onlyRespells(from, to, moved, there)) return undefined;
   const exists = (next: string) =>
     new ToolHostError("FileExists", `${to.shown} already exists, so nothing was moved. ${next}`);

@@ -1,11 +1,18 @@
 import { readFile, stat } from "node:fs/promises";
 import type { LeaseContext, Located, Preview } from "@tool-host/core";
 import { systemCode } from "@tool-host/protocol";
-import { detect, occurrences, PLAIN, signedLines, type TextForm, withPlainEndings } from "@tool-host/system";
+import {
+  detect,
+  MAX_PREVIEW_BYTES,
+  occurrences,
+  PLAIN,
+  signedLines,
+  type TextForm,
+  withPlainEndings,
+} from "@tool-host/system";
 import { type Edit, editBytes } from "./text/edit.ts";
 import { type Write, writtenAnew, writtenOver } from "./text/write.ts";
 
-const MAX_FILE_BYTES = 4 * 1024 * 1024;
 const MAX_SHOWN_CHARACTERS = 200_000;
 const MAX_CHANGED_LINES = 2_000;
 /** Each line that is compared takes many times its size. */
@@ -33,7 +40,7 @@ async function versionsOf({ real, shown }: Located, change: Change): Promise<Ver
     const { bytes, form } = await writtenAnew(change);
     return { against: "nothing", before: "", after: textOf(bytes, form), encoding: foreign(form, PLAIN) };
   }
-  const old = stats.isFile() && stats.size <= MAX_FILE_BYTES ? await readFile(real) : undefined;
+  const old = stats.isFile() && stats.size <= MAX_PREVIEW_BYTES ? await readFile(real) : undefined;
   const own = old && (await detect(old));
   if (!old || !own) return undefined;
   if ("content" in change) {

@@ -1,4 +1,3 @@
-import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import {
   type CallContext,
@@ -19,18 +18,18 @@ import {
   explain,
   guessNotes,
   imageTypeOf,
-  inParent,
   linesOf,
   listPinned,
   mayShow,
-  OpenFile,
+  type OpenFile,
   pacer,
   SIGNATURE_BYTES,
   unlistedNote,
   withCursor,
 } from "@tool-host/system";
 import * as z from "zod";
-import { detailsOf, listingRow, READS, summaryOf } from "./common.ts";
+import { readCard, type ReadFields } from "./cards.ts";
+import { detailsOf, listingRow, openUnlessFolder, READS } from "./common.ts";
 import { readImage } from "./read-image.ts";
 import { layoutOf, PAGE_BYTES, PAGE_LINES, readPage } from "./text/page.ts";
 
@@ -51,27 +50,31 @@ export const readFile = defineTool({
     "Reads a text file of any size, a page at a time, and says where to go on. Each line comes after its number " +
     "and a tab, which are not part of the file. " +
     "Also lists a folder with sizes and dates, without what policy hides, and shows an image, scaled to fit.",
-  label: {
-    wish: { en: "wants to read a file", zh: "想读取一个文件" },
-    activity: { en: "Read a file", zh: "读取文件" },
-    arguments: { path: { en: "File", zh: "文件" } },
-    omitsSummary: true,
-  },
+  title: { en: "Read a file", zh: "读取文件" },
   group: "read",
   queue: READS,
   input,
   readOnly: true,
   plan(input, lease) {
     const path = printable(lease.locate(input.path));
+    const fields: ReadFields = { path: path.shown };
     return {
-      summary: summaryOf("read-file", path, `Read ${path.shown}`, `读取 ${path.shown}`),
+      summary: `Read ${path.shown}`,
+      card: readCard.of(fields),
       effects: [{ kind: "read", path }],
+      async rehearse(rehearsal) {
+        if (!rehearsal.sees(path)) return {};
+        const file = await openUnlessFolder(path).catch(async (error: unknown) => {
+          throw await explain(error, path, lease.root, rehearsal);
+        });
+        file?.close();
+        return { inspect: (): Partial<ReadFields> => ({ isFolder: !file, bytes: file?.stats.size }) };
+      },
       async run(context) {
         let file: OpenFile | undefined;
         try {
-          file = await inParent(path.real, {}, (folder, name) =>
-            lstatSync(folder.at(name)).isDirectory() ? undefined : OpenFile.in(folder, name, path.shown),
-          );
+          file = await openUnlessFolder(path);
+          fields.isFolder = !file;
           return await (file ? show(file, path, input, context) : list(path, input, context));
         } catch (error) {
           throw await explain(error, path, lease.root, context);

@@ -7,14 +7,24 @@ import {
   MAX_FILE_MIB,
   pathArgument,
   printable,
+  type ReadContext,
   withNotes,
 } from "@tool-host/core";
 import { ToolHostError, visible } from "@tool-host/protocol";
-import { guessNotes, refuseTwin, requireStorable, rewrite } from "@tool-host/system";
+import {
+  guessNotes,
+  refuseTwin,
+  rehearseRewrite,
+  requireStorable,
+  type Rewrite,
+  rewrite,
+  trees,
+} from "@tool-host/system";
 import * as z from "zod";
+import { writeCard, type WriteFields } from "./cards.ts";
 import { expectedSha256Argument, WRITES } from "./common.ts";
 import { previewChange } from "./preview.ts";
-import { LINE_ENDINGS, requireWithinLimit, writtenAnew, writtenOver } from "./text/write.ts";
+import { LINE_ENDINGS, requireWithinLimit, type Written, writtenAnew, writtenOver } from "./text/write.ts";
 
 const input = z.object({
   path: pathArgument("The file"),
@@ -38,12 +48,7 @@ export const writeFile = defineTool({
   description:
     `Creates a text file of up to ${MAX_FILE_MIB} MiB, with any missing folders, or replaces one. A replaced file ` +
     "keeps its encoding, line endings and permissions. To change part of a file, use EditFile.",
-  label: {
-    wish: { en: "wants to save a file", zh: "想保存一个文件" },
-    activity: { en: "Save a file", zh: "保存文件" },
-    arguments: { path: { en: "File", zh: "文件" } },
-    previewArguments: ["content"],
-  },
+  title: { en: "Save a file", zh: "保存文件" },
   group: "write",
   queue: WRITES,
   bulkArguments: ["content"],
@@ -60,28 +65,40 @@ export const writeFile = defineTool({
     const effects: Effect[] = [{ kind: "write", path }];
     // Whether a hash matches tells what the file holds.
     if (expectedSha256 !== undefined) effects.push({ kind: "read", path });
-    return {
-      summary: {
-        code: "write-file",
-        fields: { path: path.shown, bytes: size },
-        en: `Write ${counted(size, "byte")} to ${path.shown}${input.replaceBinary ? ", even if it is a binary file" : ""}`,
-        zh: `向 ${path.shown} 写入 ${size} 字节${input.replaceBinary ? "，即使它是二进制文件" : ""}`,
+    const fields: WriteFields = { path: path.shown, bytes: size };
+    const rewriting = (context: ReadContext): Rewrite<Written> => ({
+      path,
+      expectedSha256,
+      async change(old) {
+        // Only the owner's card can have said so.
+        if (fields.replaces === false) throw trees.changedSinceJudged(path);
+        const { size: oldSize } = old.stats;
+        return writtenOver(await old.read(0, Math.min(oldSize, MAX_FILE_BYTES)), oldSize, input);
       },
+      async create() {
+        requireStorable(path);
+        await refuseTwin(path, lease.root, context);
+        return writtenAnew(input);
+      },
+    });
+    return {
+      summary: `Write ${counted(size, "byte")} to ${path.shown}${input.replaceBinary ? ", even if it is a binary file" : ""}`,
+      card: writeCard.of(fields),
       effects,
+      async rehearse(rehearsal) {
+        const old = await rehearseRewrite(lease, rehearsal, rewriting(rehearsal));
+        return {
+          destroys: old && [path.real],
+          inspect: (): Partial<WriteFields> => ({ replaces: old !== undefined, oldBytes: old?.size }),
+        };
+      },
       async run(context) {
-        const { bytes, form, keptEnding, sha256, created, notes } = await rewrite(lease, context, {
-          path,
-          expectedSha256,
-          async change(old) {
-            const { size: oldSize } = old.stats;
-            return writtenOver(await old.read(0, Math.min(oldSize, MAX_FILE_BYTES)), oldSize, input);
-          },
-          async create() {
-            requireStorable(path);
-            await refuseTwin(path, lease.root, context);
-            return writtenAnew(input);
-          },
-        });
+        const { bytes, form, keptEnding, sha256, created, notes } = await rewrite(
+          lease,
+          context,
+          rewriting(context),
+        );
+        fields.replaces = !created;
         const ending = keptEnding && (keptEnding === "\r" ? "cr" : "crlf");
         const converted =
           ending !== undefined &&

@@ -1,4 +1,4 @@
-import { defineTool, pathArgument, skipArgument, withNotes } from "@tool-host/core";
+import { defineTool, pathArgument, type ReadContext, skipArgument, withNotes } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
 import { explain } from "@tool-host/system";
 import * as z from "zod";
@@ -56,25 +56,34 @@ export const lspTool = defineTool({
     const choice = await chooseServer(path.spelled, lease);
     if (choice instanceof ToolHostError) return { ...told, effects: [], run: () => Promise.reject(choice) };
     const slot = lease.use(LanguageServers).slotOf(choice);
+    const read = async (context: ReadContext) => {
+      const source = await Source.read(path).catch(async (error: unknown) => {
+        throw await explain(error, path, lease.root, context);
+      });
+      if (point) source.toPosition(point);
+      return source;
+    };
     return {
       ...told,
       effects: [{ kind: "read", path }],
       later: [slot.effect()],
+      async rehearse(rehearsal) {
+        if (rehearsal.sees(path)) await read(rehearsal);
+        return {};
+      },
       run(context) {
-        const read = async () => {
-          const source = await Source.read(path).catch(async (error: unknown) => {
-            throw await explain(error, path, lease.root, context);
-          });
-          if (point) source.toPosition(point);
-          return source;
-        };
-        return slot.use(choice, read, context, async (ready) => {
-          const places = new Places(lease.root, context, path);
-          const paging = { offset: input.offset ?? 0, forModel: context.forModel };
-          const { text, data } = await operation.run({ ...ready, ...paging, places, point, query });
-          const doubted = ready.doubts.length > 0 && { incomplete: true };
-          return { text: withNotes(text, ready.doubts), data: { ...data, ...doubted } };
-        });
+        return slot.use(
+          choice,
+          () => read(context),
+          context,
+          async (ready) => {
+            const places = new Places(lease.root, context, path);
+            const paging = { offset: input.offset ?? 0, forModel: context.forModel };
+            const { text, data } = await operation.run({ ...ready, ...paging, places, point, query });
+            const doubted = ready.doubts.length > 0 && { incomplete: true };
+            return { text: withNotes(text, ready.doubts), data: { ...data, ...doubted } };
+          },
+        );
       },
     };
   },

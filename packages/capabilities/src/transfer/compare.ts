@@ -1,11 +1,13 @@
 import { constants, type Stats } from "node:fs";
-import type { CallContext } from "@tool-host/core";
-import { type Pipe, ToolHostError } from "@tool-host/protocol";
+import { type ReadContext, type Rehearsal, timeLimited } from "@tool-host/core";
+import { ToolHostError } from "@tool-host/protocol";
 import { pacer, requireWritable, type Seen } from "@tool-host/system";
 import { reusableBlocks } from "./blocks.ts";
+import type { SenderDigests } from "./digests.ts";
+import type { Side } from "./half.ts";
 import { parentOf, spellingChecker, twinChecker } from "./names.ts";
 import type { Tree } from "./tree.ts";
-import { DIGEST_BYTES, type Entry, LANE, LaneReader, sendPages } from "./wire.ts";
+import { DIGEST_BYTES, type Entry } from "./wire.ts";
 
 export interface WantedFile {
   /** Its place in the listing. */
@@ -20,15 +22,51 @@ export type Comparison = Awaited<ReturnType<typeof compare>>;
 
 const MAX_NAMED = 5;
 
-/** Each entry with what is in its place. Nothing is looked for below what is not a folder. */
-export function* lookAll(tree: Tree, entries: readonly Entry[]) {
-  const folders = new Set<string>();
+/** The most that is hashed for the sake of a question. Each file counts for a little more, as opening it takes time too. */
+const [MAX_REHEARSED_BYTES, FILE_WEIGHT] = [2 ** 30, 2 ** 14];
+/** The owner's card waits no longer than this for hashes. */
+const CARD_HASHING_MS = 1500;
+
+/**
+ * Each entry with what is in its place. Nothing is looked for below what is not a folder, nor at or below what `sees`
+ * does not.
+ */
+export function* lookAll(tree: Tree, entries: readonly Entry[], sees?: Rehearsal["sees"]) {
+  const [folders, hidden] = [new Set<string>(), new Set<string>()];
   for (const [index, entry] of entries.entries()) {
     const [path] = entry;
-    const stats = path === "" || folders.has(parentOf(path)) ? tree.look(path) : undefined;
+    const isHidden = sees !== undefined && (hidden.has(parentOf(path)) || !sees(tree.locate(path)));
+    if (isHidden) hidden.add(path);
+    const stats = !isHidden && (path === "" || folders.has(parentOf(path))) ? tree.look(path) : undefined;
     if (stats?.isDirectory()) folders.add(path);
-    yield { index, entry, stats };
+    yield { index, entry, stats, isHidden };
   }
+}
+
+/**
+ * Gets the sender's digests before a question, so that it can say which files differ. The sender learns which were asked
+ * for. So of the files that it may not know about, all are asked for, whatever is in their place. Only an owner's
+ * card has a use for those, and only a host shows one.
+ */
+export async function fetchDigests(
+  tree: Tree,
+  entries: readonly Entry[],
+  theirs: SenderDigests,
+  rehearsal: Rehearsal,
+  side: Side,
+) {
+  const [indexes, pace] = [[] as number[], pacer(rehearsal.signal)];
+  let weight = 0;
+  for (const { index, entry, stats, isHidden } of lookAll(tree, entries, rehearsal.sees)) {
+    const [, size] = entry;
+    await pace();
+    if (size === null || !(isHidden ? side === "host" : stats?.size === size)) continue;
+    if ((weight += size + FILE_WEIGHT) > MAX_REHEARSED_BYTES) return;
+    indexes.push(index);
+  }
+  if (indexes.length === 0) return;
+  await theirs.ask(indexes);
+  await theirs.arrival();
 }
 
 function requireSameKind(stats: Stats, isFolder: boolean, shown: string): void {
@@ -44,20 +82,25 @@ function requireSameKind(stats: Stats, isFolder: boolean, shown: string): void {
   throw new ToolHostError("FileExists", `${shown} ${problem}.`);
 }
 
-/** Works out what must be sent, and finds every conflict, before anything is written. */
+/**
+ * Works out what must be sent, and finds every conflict, before anything is written. A rehearsal makes do with the
+ * digests that have been fetched, and leaves the other files `uncompared`.
+ */
 export async function compare(
   tree: Tree,
   entries: readonly Entry[],
   overwrite: boolean,
-  pipe: Pipe,
-  context: CallContext,
+  theirs: SenderDigests,
+  context: ReadContext | Rehearsal,
 ) {
+  const rehearsal = "sees" in context ? context : undefined;
   const [pace, requireSpelling] = [pacer(context.signal), spellingChecker(tree)];
   const refuseTwin = twinChecker(tree, context);
   const [all, newFolders, sameSize] = [[] as WantedFile[], [] as Entry[], [] as WantedFile[]];
-  for (const { index, entry, stats } of lookAll(tree, entries)) {
+  for (const { index, entry, stats, isHidden } of lookAll(tree, entries, rehearsal?.sees)) {
     const [path, size] = entry;
     await pace();
+    if (isHidden) continue;
     if (!stats) {
       await refuseTwin(path);
       if (size === null) newFolders.push(entry);
@@ -80,8 +123,17 @@ export async function compare(
     if (readable && stats.size === size) sameSize.push(job);
   }
 
-  const identical = await findIdentical(tree, sameSize, pipe, context.signal);
-  const jobs = all.filter((job) => !identical.has(job));
+  if (!rehearsal) await theirs.ask(sameSize.map(({ index }) => index));
+  const known = sameSize.filter(({ index }) => theirs.has(index));
+  const own = await hashAll(tree, known, context.signal, rehearsal?.isOwners);
+  // Both ends hash at the same time: this one does all of its own before it reads the other's.
+  const agrees = await theirs.arrival();
+  const digestAt = (at: number) => own.subarray(at * DIGEST_BYTES, (at + 1) * DIGEST_BYTES);
+  const hashed = known.slice(0, own.length / DIGEST_BYTES);
+  const identical = new Set(hashed.filter(({ index }, at) => agrees(index, digestAt(at))));
+  const uncompared = new Set(rehearsal ? sameSize : []);
+  if (rehearsal) for (const job of hashed) uncompared.delete(job);
+  const jobs = all.filter((job) => !identical.has(job) && !uncompared.has(job));
   const replaced = jobs.filter((job) => job.replaces).map(({ entry: [path] }) => path);
   if (replaced.length > 0 && !overwrite) {
     const names = replaced.slice(0, MAX_NAMED).map((path) => tree.shown(path));
@@ -89,7 +141,10 @@ export async function compare(
     throw new ToolHostError(
       "FileExists",
       `Different contents are already at ${names.join(", ")}${more}. To replace them, set overwrite (--overwrite).`,
-    );
+    ).explained({
+      en: `Your own version of ${names[0]} is in the way, and the assistant did not ask to replace it.`,
+      zh: `那里已有你自己的“${names[0]}”，而助手没有要求替换它。`,
+    });
   }
   for (const path of replaced) {
     const [stats, { folder, name }] = [tree.look(path), tree.reach(path)];
@@ -107,20 +162,25 @@ export async function compare(
     await pace();
   }
   // Each new folder comes after its parent.
-  return { jobs, newFolders, skipped: identical.size };
+  return { jobs, newFolders, skipped: identical.size, uncompared: [...uncompared] };
 }
 
-/** Both ends hash at the same time: this one does all of its own before it reads the other's. */
-async function findIdentical(tree: Tree, jobs: WantedFile[], pipe: Pipe, signal: AbortSignal) {
-  const indexes = jobs.map(({ index }) => index);
-  await sendPages(pipe, LANE.compare, indexes);
-  const [own, pace] = [Buffer.alloc(jobs.length * DIGEST_BYTES), pacer(signal)];
-  for (const [at, { entry }] of jobs.entries()) {
-    own.write(await tree.withFile(entry[0], (file) => file.sha256(signal)), at * DIGEST_BYTES, "hex");
-    await pace();
-  }
-  const theirs = await new LaneReader(pipe, LANE.digests).exactly(own.length);
-  const agreeFrom = (start: number) =>
-    own.compare(theirs, start, start + DIGEST_BYTES, start, start + DIGEST_BYTES) === 0;
-  return new Set(jobs.filter((_, at) => agreeFrom(at * DIGEST_BYTES)));
+/** The digests of the files that these would replace, end to end. In a hurry, of as many as there is time for. */
+async function hashAll(
+  tree: Tree,
+  jobs: WantedFile[],
+  signal: AbortSignal,
+  isHurried = false,
+): Promise<Buffer> {
+  const own = Buffer.alloc(jobs.length * DIGEST_BYTES);
+  let length = 0;
+  const work = async (until: AbortSignal) => {
+    const pace = pacer(until);
+    for (const { entry } of jobs) {
+      length += own.write(await tree.withFile(entry[0], (file) => file.sha256(until)), length, "hex");
+      await pace();
+    }
+  };
+  await (isHurried ? timeLimited(CARD_HASHING_MS, signal, work) : work(signal));
+  return own.subarray(0, length);
 }

@@ -11,11 +11,7 @@ export const TRANSFER_TOOL = "RemoteToolHost.Transfer";
 
 export const COMMON = {
   description: "One end of a transfer.",
-  label: {
-    wish: { en: "wants to copy files between the computers", zh: "想在两台电脑之间复制文件" },
-    activity: { en: "Copy files", zh: "复制文件" },
-    arguments: { path: { en: "File", zh: "文件" } },
-  },
+  title: { en: "Copy files", zh: "复制文件" },
   group: "transfer",
   actsAs: TRANSFER_TOOL,
 };

@@ -1,5 +1,6 @@
 import { defineCapability } from "@tool-host/core";
 import { HALVES, transferTool } from "./agent.ts";
+import { receiveCard, sendCard } from "./cards.ts";
 import { maxTransferBytes } from "./settings.ts";
 
 export { halfOf } from "./agent.ts";
@@ -10,6 +11,7 @@ export { LANE } from "./wire.ts";
 export const transfer = defineCapability({
   id: "transfer",
   tools: Object.values(HALVES.host),
+  cards: [sendCard, receiveCard],
   agentTools: [transferTool],
   groups: [{ name: "transfer", needs: "leave to read at one end and write at the other", twoEnded: true }],
   settings: [maxTransferBytes],

@@ -1,6 +1,6 @@
 import { type Dirent, existsSync, lstatSync, readdirSync } from "node:fs";
 import { basename, dirname } from "node:path";
-import { type CallContext, type LeaseContext, looksOf } from "@tool-host/core";
+import { type LeaseContext, looksOf, type ReadContext } from "@tool-host/core";
 import { ToolHostError, visible } from "@tool-host/protocol";
 import { isTemporary, listPinned, mayShow, PinnedFolder, requireStorable } from "@tool-host/system";
 import { withTrialFile } from "./attributes.ts";
@@ -95,7 +95,7 @@ export function requireDistinct(lease: LeaseContext, tree: Tree, entries: readon
 }
 
 /** Refuses a new entry that a reader could not tell from one that is there, or from another new one. */
-export function twinChecker(tree: Tree, context: CallContext): (path: string) => Promise<void> {
+export function twinChecker(tree: Tree, context: ReadContext): (path: string) => Promise<void> {
   const listed = new Map<string, Map<string, Dirent[]>>();
   const added = new Map<string, string>();
   const lookIn = async (folder: string) => {

@@ -8,14 +8,20 @@ import {
   formatBytes,
   grouped,
   type LeaseContext,
+  type Located,
+  pathList,
+  type Rehearsal,
+  runsByItself,
 } from "@tool-host/core";
 import { type Output, type Pipe, systemCode, toFailure, ToolHostError, visible } from "@tool-host/protocol";
-import { isUnchanged, type OpenFile, pacer, PinnedFolder, writeWhole } from "@tool-host/system";
+import { isUnchanged, type OpenFile, pacer, PinnedFolder, trees, writeWhole } from "@tool-host/system";
 import * as z from "zod";
 import { type Imposed, imposedBy, trySetting } from "./attributes.ts";
 import { describeBlocks, receiveChunks } from "./blocks.ts";
-import { compare, type Comparison, lookAll, type WantedFile } from "./compare.ts";
+import { type Arrivals, receiveCard, type ReceiveFields } from "./cards.ts";
+import { compare, type Comparison, fetchDigests, lookAll, type WantedFile } from "./compare.ts";
 import { expanding } from "./compression.ts";
+import { SenderDigests } from "./digests.ts";
 import { COMMON, requirePipe, requireWithinLimit, type Side, type Tally, totalOf } from "./half.ts";
 import { requireDistinct, requireHoldable, requireTree } from "./names.ts";
 import { Tree } from "./tree.ts";
@@ -32,6 +38,8 @@ import {
 } from "./wire.ts";
 
 const MAX_LISTED = 1000;
+/** How many new files, and how many replaced ones, history names. */
+const RECORDED_PATHS = 100;
 
 /** The half of a transfer that writes. It trusts nothing in the listing, and writes only names that are in it. */
 export const receiveHalf = (side: Side) =>
@@ -61,12 +69,33 @@ export const receiveHalf = (side: Side) =>
       if (side === "host") requireWithinLimit(lease, bytes);
       // Without overwrite, a file that is there must be read to tell whether it is in the way.
       const present = overwrite ? new Set<number>() : await filesPresent(tree, entries, signal);
+      const theirs = pipe && new SenderDigests(pipe);
+      const fields: ReceiveFields = {
+        path: tree.top.shown,
+        isFolder: entries[0]?.[1] === null,
+        amount: { files, bytes },
+        overwrite,
+        dryRun,
+      };
+      /** The files that the owner's card has said may be replaced, if it has been shown. */
+      let told: Set<number> | undefined;
       return {
-        summary: {
-          code: "receive-files",
-          fields: { path: tree.top.shown, files, bytes, overwrite, dryRun },
-          en: `${dryRun ? "Check, without writing, a copy of" : "Receive"} ${describeFiles(files, bytes)} at ${destination(tree)}${overwrite ? ", replacing what differs" : ""}`,
-          zh: `${dryRun ? "检查（不写入）" : "接收"} ${grouped(files)} 个文件（${formatBytes(bytes)}），位置：${tree.top.shown}${overwrite ? "，并替换内容不同的文件" : ""}`,
+        summary: `${dryRun ? "Check, without writing, a copy of" : "Receive"} ${describeFiles(files, bytes)} at ${destination(tree)}${overwrite ? ", replacing what differs" : ""}`,
+        card: receiveCard.of(fields),
+        async rehearse(rehearsal) {
+          if (!theirs) return {};
+          const comparison = await rehearse({ top: tree.top, entries, overwrite, theirs, side }, rehearsal);
+          if (dryRun) return {};
+          const { jobs, uncompared } = comparison;
+          const atRisk = [...jobs.filter(({ replaces }) => replaces), ...(overwrite ? uncompared : [])];
+          return {
+            destroys: atRisk.map(({ entry: [path] }) => tree.locate(path).real),
+            inspect(): Arrivals {
+              told = new Set(atRisk.map(({ index }) => index));
+              const selfRunning = jobs.filter(({ entry: [path] }) => runsByItself(tree.locate(path).real));
+              return { ...arrivalsOf(comparison), selfRunning: pathList(pathsOf(selfRunning)) };
+            },
+          };
         },
         effects: {
           *[Symbol.iterator](): Iterator<Effect> {
@@ -80,7 +109,18 @@ export const receiveHalf = (side: Side) =>
           const tally = { files: 0, bytes: 0, skipped: 0 };
           try {
             const at = { lease, tree, entries, pipe: requirePipe(pipe), context, tally };
-            return await receive(at, overwrite, dryRun);
+            requireHoldable(tree, entries);
+            requireDistinct(lease, tree, entries);
+            const comparison = await compare(
+              tree,
+              entries,
+              overwrite,
+              theirs ?? new SenderDigests(at.pipe),
+              context,
+            );
+            if (told) requireTold(tree, comparison, told);
+            Object.assign(fields, arrivalsOf(comparison, RECORDED_PATHS));
+            return await receive(at, comparison, dryRun);
           } catch (error) {
             const { code, message, detail } = toFailure(tree.errorAt("", error));
             throw new ToolHostError(code, message, { ...detail, ...tally });
@@ -107,11 +147,50 @@ async function filesPresent(tree: Tree, entries: readonly Entry[], signal: Abort
   return present;
 }
 
-async function receive(at: Reception, overwrite: boolean, dryRun: boolean): Promise<Output> {
-  const { lease, tree, entries, pipe, context, tally } = at;
-  requireHoldable(tree, entries);
-  requireDistinct(lease, tree, entries);
-  const comparison = await compare(tree, entries, overwrite, pipe, context);
+interface Offer {
+  top: Located;
+  entries: readonly Entry[];
+  overwrite: boolean;
+  theirs: SenderDigests;
+  side: Side;
+}
+
+/** It has a tree of its own, since the owner's rehearsal may outlast its question. */
+async function rehearse(
+  { top, entries, overwrite, theirs, side }: Offer,
+  rehearsal: Rehearsal,
+): Promise<Comparison> {
+  const tree = new Tree(top);
+  try {
+    requireHoldable(tree, entries);
+    if (!rehearsal.isOwners) await fetchDigests(tree, entries, theirs, rehearsal, side);
+    return await compare(tree, entries, overwrite, theirs, rehearsal);
+  } catch (error) {
+    throw tree.errorAt("", error);
+  } finally {
+    tree.close();
+  }
+}
+
+const pathsOf = (jobs: readonly WantedFile[]) => jobs.map(({ entry: [path] }) => path);
+
+function arrivalsOf({ jobs, uncompared, skipped }: Comparison, most?: number): Arrivals {
+  return {
+    added: pathList(pathsOf(jobs.filter(({ replaces }) => !replaces)), most),
+    replaced: pathList(pathsOf(jobs.filter(({ replaces }) => replaces)), most),
+    uncompared: uncompared.length > 0 ? pathList(pathsOf(uncompared), most) : undefined,
+    identical: skipped,
+  };
+}
+
+/** A yes to a card that names the files to be replaced is no yes to any other. */
+function requireTold(tree: Tree, { jobs }: Comparison, told: ReadonlySet<number>): void {
+  const other = jobs.find(({ index, replaces }) => replaces && !told.has(index));
+  if (other) throw trees.changedSinceJudged(tree.locate(other.entry[0]));
+}
+
+async function receive(at: Reception, comparison: Comparison, dryRun: boolean): Promise<Output> {
+  const { tree, pipe, tally } = at;
   tally.skipped = comparison.skipped;
   if (dryRun) {
     await sendPages(pipe, LANE.wanted, []);

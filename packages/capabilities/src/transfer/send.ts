@@ -1,9 +1,10 @@
 import { createHash, hash } from "node:crypto";
-import { defineTool, describeFiles, type Effect } from "@tool-host/core";
+import { defineTool, describeFiles, type Effect, mayHoldSecret, pathList } from "@tool-host/core";
 import { type Pipe, ToolHostError } from "@tool-host/protocol";
-import { CHUNK_BYTES, type OpenFile, pacer } from "@tool-host/system";
+import { CHUNK_BYTES, isCutShort, type OpenFile, pacer } from "@tool-host/system";
 import * as z from "zod";
 import { sendChunk } from "./blocks.ts";
+import { sendCard, type SendFields } from "./cards.ts";
 import { compressing } from "./compression.ts";
 import { COMMON, requirePipe, requireWithinLimit, type Side, totalOf } from "./half.ts";
 import { Tree } from "./tree.ts";
@@ -38,13 +39,25 @@ export const sendHalf = (side: Side) =>
       const tree = new Tree(lease.locate(path, { follow: false }));
       const { entries, judged, withheld, problem } = await walk(tree, exclude, planning);
       const { files, bytes } = totalOf(entries);
+      const isFolder = entries[0] && entries[0][1] === null;
+      const requireSendable = (found: { entries: Entry[]; problem?: unknown }) => {
+        if (found.problem !== undefined) throw found.problem as Error;
+        if (side === "host") requireWithinLimit(lease, totalOf(found.entries).bytes);
+      };
       return {
         // The caller hears this before the answer, so it tells nothing of what was found.
-        summary: {
-          code: "send-files",
-          fields: { path: tree.top.shown },
-          en: `Copy ${tree.top.shown} to the other machine`,
-          zh: `把 ${tree.top.shown} 复制到另一台电脑`,
+        summary: `Copy ${tree.top.shown} to the other machine`,
+        card: sendCard.of({ path: tree.top.shown, isFolder, amount: { files, bytes }, withheld }),
+        async rehearse(rehearsal) {
+          try {
+            requireSendable({ entries, problem });
+          } catch (error) {
+            if (rehearsal.isOwners) throw error;
+            // That may be because of something hidden, so it counts only if it is still so without that.
+            const again = { signal: rehearsal.signal, policy: planning.policy };
+            requireSendable(await walk(tree, exclude, again, (each) => rehearsal.sees(each)));
+          }
+          return { inspect: () => inspect(tree, entries, lease.root, rehearsal.signal) };
         },
         effects: {
           *[Symbol.iterator](): Iterator<Effect> {
@@ -53,8 +66,7 @@ export const sendHalf = (side: Side) =>
           },
         },
         async run(context) {
-          if (problem !== undefined) throw problem as Error;
-          if (side === "host") requireWithinLimit(lease, bytes);
+          requireSendable({ entries, problem });
           const out = compress ? compressing(requirePipe(pipe)) : requirePipe(pipe);
           await new Sender(tree, entries, out, context.signal).run().finally(() => tree.close());
           return { text: `Offered ${describeFiles(files, bytes)}.`, data: { withheld } };
@@ -62,6 +74,24 @@ export const sendHalf = (side: Side) =>
       };
     },
   });
+
+/** For the owner's card: the files in a folder that would leave, and those of them that may be secrets. */
+async function inspect(
+  tree: Tree,
+  entries: readonly Entry[],
+  root: string,
+  signal: AbortSignal,
+): Promise<Partial<SendFields>> {
+  const inside = entries.flatMap(([path, size]) => (path === "" || size === null ? [] : path));
+  const secrets: string[] = [];
+  await isCutShort(signal, async (pace) => {
+    for (const path of inside) {
+      await pace();
+      if (mayHoldSecret(tree.locate(path), root)) secrets.push(path);
+    }
+  });
+  return { inside: pathList(inside), secrets: pathList(secrets) };
+}
 
 const changed = (shown: string) =>
   new ToolHostError("FileChanged", `${shown} changed during the transfer, so it was not copied.`);

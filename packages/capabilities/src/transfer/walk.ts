@@ -143,9 +143,15 @@ function namesIn(tree: Tree, path: string): string[] {
 
 /**
  * Lists what would be sent, each folder before what is in it. The listing counts as memory that `pipe` keeps. `problem`
- * is what ended the walk early. It names the last entry, so it is told only once reading that is permitted.
+ * is what ended the walk early. It names the last entry, so it is told only once reading that is permitted. What
+ * `sees` does not is passed over.
  */
-export async function walk(tree: Tree, exclude: readonly string[], context: PlanContext) {
+export async function walk(
+  tree: Tree,
+  exclude: readonly string[],
+  context: PlanContext,
+  sees?: (path: Located) => boolean,
+) {
   const { signal, pipe } = context;
   const policy = context.policy?.();
   const [entries, isExcluded, pace] = [[] as Entry[], excluder(tree, exclude), pacer(signal)];
@@ -156,6 +162,7 @@ export async function walk(tree: Tree, exclude: readonly string[], context: Plan
   let withheld = false;
   /** Gives `path` back if it is a folder that is sent. */
   const add = (path: string): string | undefined => {
+    if (sees?.(tree.locate(path)) === false) return undefined;
     const verdict = path === "" ? undefined : hidden?.judge(path);
     if (verdict === "denied") return void (withheld = true);
     const stats = tree.look(path);

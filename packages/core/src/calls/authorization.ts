@@ -1,14 +1,17 @@
-import { throwIfAborted, ToolHostError, visible } from "@tool-host/protocol";
-import { MAX_REASONS, questionOf } from "../approvals/question.ts";
+import { orUndefined, throwIfAborted, ToolHostError, visible } from "@tool-host/protocol";
+import { MAX_REASONS, type Question, questionOf } from "../approvals/question.ts";
+import type { Undoability } from "../cards/card.ts";
 import { type Fact, identityOf } from "../fact.ts";
-import { type Located, locateEntry } from "../paths/locate.ts";
+import { type Located, locateEntry, realPath } from "../paths/locate.ts";
+import { look } from "../paths/look.ts";
 import type { Confinement } from "../policy/confinement.ts";
-import { kindOf } from "../policy/core-effects.ts";
+import { kindOf, lossEffect } from "../policy/core-effects.ts";
 import { decide, describeFinding, type PolicyFinding, type PolicySubject } from "../policy/decide.ts";
 import { type Effect, isCommandEffect, isPathEffect, type PolicyContext } from "../policy/effect.ts";
-import type { PermitOptions, Tool } from "../tool.ts";
+import type { PermitOptions, Plan, Tool } from "../tool.ts";
 import { type Call, subjectOf, type Trace } from "./call.ts";
 import { normalizeInput, parseInput } from "./input.ts";
+import { Forecaster, type Sight } from "./rehearsal.ts";
 
 /** A denial repeats what was asked, and need not repeat all of it. */
 const MAX_REPEATED_CHARACTERS = 500;
@@ -45,14 +48,44 @@ async function hadToWait(work: Promise<void> | undefined): Promise<boolean> {
   return hasTurned;
 }
 
+/** The findings that someone has said yes to. */
+class Approvals {
+  private readonly keys = new Set<string>();
+  /** Reasons that were approved for a folder, and so for listing or searching what is in it. */
+  private readonly reasons = new Set<string>();
+
+  constructor(private readonly earlier?: Approvals) {}
+
+  add(findings: readonly PolicyFinding[]): this {
+    for (const finding of findings) {
+      this.keys.add(keyOf(finding));
+      this.reasons.add(identityOf(finding.reason));
+    }
+    return this;
+  }
+
+  isOpen(finding: PolicyFinding): boolean {
+    return finding.decision === "needs-approval" && !this.keys.has(keyOf(finding));
+  }
+
+  /** Approving a folder lets its entries be listed, but not those that need a question of their own. */
+  letRead(finding: PolicyFinding): boolean {
+    if (finding.decision === "deny") return false;
+    const isLifted =
+      !this.isOpen(finding) || (!finding.personal && this.reasons.has(identityOf(finding.reason)));
+    return isLifted || (this.earlier?.letRead(finding) ?? false);
+  }
+}
+
 /** The decisions and approvals of one call. An approval lives here, so it ends with the call. */
 export class CallAuthorization {
   readonly trace: Trace;
   private readonly subject: PolicySubject;
-  private readonly approved = new Set<string>();
-  /** Reasons that were approved for a folder, and so for listing or searching what is in it. */
-  private readonly approvedReasons = new Set<string>();
+  private readonly approvals = new Approvals();
   private policy: PolicyContext | undefined;
+  private forecaster: Forecaster | undefined;
+  /** The plan, until it has been permitted. */
+  private pending: Plan | undefined;
 
   constructor(private readonly call: Call) {
     this.subject = subjectOf(call.tool);
@@ -62,6 +95,17 @@ export class CallAuthorization {
   /** Planning may walk folders or read a pipe, which a tool that is denied outright must not get to do. */
   refuseDeniedTool(): void {
     if (this.call.pipe) this.judge([]);
+  }
+
+  /** Resolves once the plan may run, to what the owner's card has said of undoing it. */
+  async permitPlan(plan: Plan, summary: string): Promise<Undoability | undefined> {
+    this.forecaster = new Forecaster(this.call, (this.pending = plan));
+    await this.permit(plan.effects, summary, { card: plan.card });
+    this.pending = undefined;
+    const { failure, undo } = this.forecaster.told;
+    // The owner was told that nothing would change, so nothing does, whatever the disk holds by now.
+    if (failure) throw failure.error;
+    return this.trace.approvedBy === "owner" ? undo : undefined;
   }
 
   async permit(
@@ -88,12 +132,13 @@ export class CallAuthorization {
         continue;
       }
       if (open.length > 0 && !covered) {
+        const forecast = await this.pending?.rehearse?.({ ...this.callersSight(), signal });
         this.trace.decision = "needs-approval";
         const preview = tool.preview?.bind(tool);
         const question = questionOf({
           subject: this.subject,
           label: tool.label,
-          summary: typeof summary === "string" ? summary : summary.en,
+          summary: forecast?.summary?.() ?? (typeof summary === "string" ? summary : summary.en),
           card: this.trace.card,
           arguments: normalizeInput(tool, input),
           preview: preview && (() => preview(lease, parseInput(tool, input))),
@@ -101,8 +146,8 @@ export class CallAuthorization {
           open,
           policy,
         });
-        this.trace.approvedBy = await authorizer.ask(question, signal);
-        for (const finding of open) this.approve(finding);
+        this.trace.approvedBy = await this.ask(question, open, signal);
+        this.approvals.add(open);
         await authorizer.afterApproval?.(effects, policy);
         continue;
       }
@@ -147,13 +192,8 @@ export class CallAuthorization {
     );
   }
 
-  mayRead(real: string): boolean {
-    // Approving a folder lets its entries be listed, but not those that need a question of their own.
-    const isLifted = (finding: PolicyFinding) =>
-      !this.isOpen(finding) || (!finding.personal && this.approvedReasons.has(identityOf(finding.reason)));
-    return (
-      this.onReading(real)?.every((finding) => finding.decision !== "deny" && isLifted(finding)) ?? false
-    );
+  mayRead(real: string, approvals = this.approvals): boolean {
+    return this.onReading(real)?.every((finding) => approvals.letRead(finding)) ?? false;
   }
 
   mayReadUnasked(path: Located, reader: Tool): boolean {
@@ -165,6 +205,42 @@ export class CallAuthorization {
 
   isDenied(real: string): boolean {
     return this.onReading(real)?.some(({ decision }) => decision === "deny") ?? true;
+  }
+
+  private ask(question: Question, open: PolicyFinding[], signal: AbortSignal): Promise<string> {
+    const [{ forecaster, pending }, over] = [this, new AbortController()];
+    // Of the questions in the middle of a call, only that about a loss has the plan's card.
+    const isAboutPlan = pending !== undefined || open.some(({ effect }) => effect && lossEffect.is(effect));
+    const informed =
+      isAboutPlan && forecaster?.inform(question, () => this.ownersSight(open), over.signal, !pending);
+    return this.call.authorizer.ask(informed || question, signal).finally(() => over.abort());
+  }
+
+  private callersSight(): Sight {
+    const { authorizer, lease } = this.call;
+    const isOpen = (path: Located) =>
+      authorizer.reader !== undefined && this.mayReadUnasked(path, authorizer.reader);
+    const mayRead = (real: string) => isOpen(locateEntry(lease.root, real));
+    return {
+      isOwners: false,
+      mayRead,
+      mayReadUnasked: (path, reader) => this.mayReadUnasked(path, reader),
+      // As in a listing, a link is also judged by where it leads.
+      sees: (path) =>
+        isOpen(path) &&
+        (!look(path.real)?.isSymbolicLink() || orUndefined(() => mayRead(realPath(path.real))) === true),
+    };
+  }
+
+  /** It sees all, and reads what the call could after a yes, so that its error is the one that the run would give. */
+  private ownersSight(open: PolicyFinding[]): Sight {
+    const approvals = new Approvals(this.approvals).add(open);
+    return {
+      ...this.callersSight(),
+      isOwners: true,
+      sees: () => true,
+      mayRead: (real) => this.mayRead(real, approvals),
+    };
   }
 
   private onReading(real: string): PolicyFinding[] | undefined {
@@ -181,22 +257,13 @@ export class CallAuthorization {
       for (const batch of batchesOf(effects)) {
         const { decision, findings } = decide(subject, batch, policy);
         if (decision === "deny") throw denial(findings, subject, policy);
-        for (const finding of findings) if (this.isOpen(finding)) open.push(finding);
+        for (const finding of findings) if (this.approvals.isOpen(finding)) open.push(finding);
       }
       return { open, policy };
     } catch (error) {
       this.trace.decision = "deny";
       throw error;
     }
-  }
-
-  private isOpen(finding: PolicyFinding): boolean {
-    return finding.decision === "needs-approval" && !this.approved.has(keyOf(finding));
-  }
-
-  private approve(finding: PolicyFinding): void {
-    this.approved.add(keyOf(finding));
-    this.approvedReasons.add(identityOf(finding.reason));
   }
 }
 

@@ -36,6 +36,10 @@ export interface Authorizer {
   afterApproval?(effects: Iterable<Effect>, policy: PolicyContext): Promise<void>;
   /** Called just before a call changes anything. If it rejects, the call does not run. */
   beforeChange?(trace: Trace): Promise<void>;
+  /** The tool that reads files. What that would show with no question, an early error may tell too. */
+  reader?: Tool;
+  /** Whether undo could take the call back, were it to destroy the entries at these real paths. */
+  canKeep?(reals: readonly string[], signal: AbortSignal): Promise<boolean>;
   recorder?(recording: Recording): Recorder;
   /** Takes what a sandbox of the call did by itself, which may be long after the call. */
   recordSandbox?(event: RecordedEvent): void;

@@ -13,7 +13,7 @@ import {
 import { alwaysAsked } from "./reasons.ts";
 import { CORE_RULE_KINDS } from "./rules.ts";
 
-const PERMANENT: Fact = {
+export const PERMANENT = {
   code: "permanent",
   en: "no copy can be kept, so it cannot be undone",
   zh: "无法保存副本，因此无法撤回",
@@ -22,13 +22,17 @@ const PERMANENT: Fact = {
     en: "This cannot be undone. No copy can be kept, so what it deletes or replaces is gone for good.",
     zh: "此操作无法撤回。由于无法保存副本，被删除或替换的内容将永久丢失。",
   },
-};
+} satisfies Fact;
 
 /** Replacing or deleting something of which no copy can be kept. */
-export const lossEffect = defineEffect({
+export const lossEffect = defineEffect<{ breaksPromise?: boolean }>({
   kind: "loss",
   classify: () => ({ changes: true, usually: "needs-approval" }),
-  refine: (_, ruling, policy) => alwaysAsked(ruling, policy, PERMANENT),
+  // Even in full mode, a yes to a card that promised an undo is no yes to this.
+  refine: ({ breaksPromise }, ruling, policy) =>
+    breaksPromise
+      ? { decision: "needs-approval", reason: PERMANENT }
+      : alwaysAsked(ruling, policy, PERMANENT),
   describe: () => ({ code: "loss", en: "destroy files for good", zh: "永久销毁文件" }),
   audit: () => ({ permanent: true }),
 });

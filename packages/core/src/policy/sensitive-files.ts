@@ -123,3 +123,6 @@ export function sensitivity(access: "read" | "write", path: Located, surrounding
   if (isListed || startsProgram(path, name, surroundings)) return SELF_RUNNING;
   return secret && look(real) ? SECRET : undefined;
 }
+
+export const mayHoldSecret = (path: Located, root: string) =>
+  sensitivity("read", path, { root }) !== undefined;

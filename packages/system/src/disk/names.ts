@@ -1,6 +1,6 @@
 import { type Dirent, existsSync } from "node:fs";
 import { basename, dirname, extname, join } from "node:path";
-import { type CallContext, type Located, looksOf, shownPath } from "@tool-host/core";
+import { type ReadContext, type Located, looksOf, shownPath } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { closest, ToolHostError, visible } from "@tool-host/protocol";
 import { listPinned, mayShow } from "./listing.ts";
@@ -11,7 +11,7 @@ const MAX_NAMED = 5;
 const WAY_OUT = "Use a command, with a wildcard in place of \uFFFD, to read or rename it.";
 
 /** The entry at or above `real` whose stored name is not UTF-8, if its folder's listing would show it. */
-async function misnamed(real: string, context: CallContext): Promise<string | undefined> {
+async function misnamed(real: string, context: ReadContext): Promise<string | undefined> {
   if (!real.includes(REPLACEMENT) || existsSync(real)) return undefined;
   const [folder, name] = [dirname(real), basename(real)];
   if (!existsSync(folder)) return misnamed(folder, context);
@@ -20,7 +20,7 @@ async function misnamed(real: string, context: CallContext): Promise<string | un
 }
 
 /** The error for a path that is missing only because it has such a name in it. */
-async function misnamedError(real: string, root: string, context: CallContext) {
+async function misnamedError(real: string, root: string, context: ReadContext) {
   const entry = await misnamed(real, context);
   if (entry === undefined) return undefined;
   return new ToolHostError(
@@ -39,7 +39,7 @@ export class Misnamed {
       this.suspects.add(real);
   }
 
-  async note(root: string, context: CallContext): Promise<string | false> {
+  async note(root: string, context: ReadContext): Promise<string | false> {
     const entries = await Promise.all([...this.suspects].map((real) => misnamed(real, context)));
     const names = [...new Set(entries)].flatMap((real) => (real ? visible(shownPath(root, real)) : []));
     return (
@@ -57,7 +57,7 @@ const couldBe = (typed: string, entry: Dirent) =>
   !entry.isDirectory() || extname(typed) === "" || extname(entry.name) !== "";
 
 /** The path that `real` would be with each missing name put right, if that exists and may be shown. */
-async function meant(real: string, context: CallContext, typos: boolean): Promise<string | undefined> {
+async function meant(real: string, context: ReadContext, typos: boolean): Promise<string | undefined> {
   if (dirname(real) === real) return undefined;
   const folder = existsSync(dirname(real)) ? dirname(real) : await meant(dirname(real), context, typos);
   if (folder === undefined) return undefined;
@@ -79,7 +79,7 @@ export async function explain(
   error: unknown,
   path: Located,
   root: string,
-  context: CallContext,
+  context: ReadContext,
 ): Promise<ToolHostError> {
   const failure = fileError(error, visible(path.shown));
   if (failure.code !== "FileNotFound") return failure;
@@ -98,7 +98,7 @@ export async function explainSearch(
   path: Located,
   argument: string,
   root: string,
-  context: CallContext,
+  context: ReadContext,
 ): Promise<ToolHostError> {
   const failure = await explain(error, path, root, context);
   if (failure.code !== "FileNotFound" || !/[*?{]/.test(path.shown)) return failure;
@@ -109,7 +109,7 @@ export async function explainSearch(
 }
 
 /** Refuses to create a file that could not be told from one that is there. */
-export async function refuseTwin(path: Located, root: string, context: CallContext): Promise<void> {
+export async function refuseTwin(path: Located, root: string, context: ReadContext): Promise<void> {
   // Plain names are spared the listing, which would make filling a large folder quadratic.
   if (/^[\w./-]*$/.test(path.shown)) return;
   const unopenable = await misnamedError(path.real, root, context);

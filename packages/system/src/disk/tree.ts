@@ -7,13 +7,15 @@ import {
   locateEntry,
   printable,
   realPath,
-  type Words,
+  type Rehearsal,
 } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { ToolHostError, unlessMissing, visible } from "@tool-host/protocol";
 import { isFolder, listPinned } from "./listing.ts";
+import { explain } from "./names.ts";
 import { entryName, PinnedFolder, under } from "./pinned-folder.ts";
 import { pacer, walkFolders } from "./walk.ts";
+import { requireWritableFolder } from "./whole-file.ts";
 
 /** Each entry is judged and remembered, which bounds how many one call can take. */
 export const MAX_ENTRIES = 100_000;
@@ -53,11 +55,12 @@ export function statsIfThere(real: string): Stats | undefined {
   return unlessMissing(() => PinnedFolder.open(dirname(real)).use((folder) => folder.look(entryName(real))));
 }
 
-/** Looks at each of `tops`, and with `deep` at all below it, following no link. */
+/** Looks at each of `tops`, and with `deep` at all below it, following no link. It passes over what `sees` does not. */
 export async function scan(
   tops: readonly Located[],
   deep: boolean,
   signal: AbortSignal,
+  sees?: (real: string) => boolean,
 ): Promise<EntryTree[]> {
   const pace = pacer(signal);
   const trees: EntryTree[] = [];
@@ -66,6 +69,7 @@ export async function scan(
     const entries = new Map<string, boolean>();
     const add = (entry: Dirent, folder: string) => {
       const real = under(folder, entry.name);
+      if (sees?.(real) === false) return undefined;
       if (++total > MAX_ENTRIES) throw tooMany(top);
       if (entry.name.includes("\uFFFD") && !statsIfThere(real)) throw unnameable(top);
       entries.set(real, entry.isDirectory());
@@ -81,6 +85,28 @@ export async function scan(
     }
   }
   return trees;
+}
+
+/** Throws what would stop the removal or the move of these trees, as far as `rehearsal` sees. */
+export async function rehearseRemoval(
+  all: readonly EntryTree[],
+  deep: boolean,
+  root: string,
+  rehearsal: Rehearsal,
+) {
+  const seen = all.filter(({ top }) => rehearsal.sees(top));
+  // A problem may be with something hidden, so it counts only if it is still there without that.
+  const sees = seenBy(rehearsal, root);
+  const tops = seen.map(({ top }) => top);
+  const found = seen.some(({ problem }) => problem) ? await scan(tops, deep, rehearsal.signal, sees) : seen;
+  for (const { top, problem } of found) {
+    try {
+      if (problem) throw problem;
+      requireWritableFolder(top.real);
+    } catch (error) {
+      throw await explain(error, top, root, rehearsal);
+    }
+  }
 }
 
 const tooMany = (top: Located) =>
@@ -103,14 +129,17 @@ export function entriesBelow(root: string, tree: EntryTree, top = tree.top): Loc
   });
 }
 
-/** A tree in a summary. */
-export function describeTree({ top: { shown }, entries }: EntryTree): Words {
-  const inside = entries.size - 1;
-  if (inside < 1) return { en: shown, zh: shown };
-  return {
-    en: `${shown} (and ${counted(inside, "entry", "entries")} in it)`,
-    zh: `${shown}（及其中的 ${inside} 项）`,
-  };
+/** Whether `rehearsal` sees an entry that was found by walking. */
+export const seenBy = (rehearsal: Rehearsal, root: string) => (real: string) =>
+  rehearsal.sees(locateEntry(root, real));
+
+/** A tree in a summary or a result, without what `sees` does not. */
+export function describeTree(
+  { top: { shown }, entries }: EntryTree,
+  sees?: (real: string) => boolean,
+): string {
+  const inside = (sees ? [...entries.keys()].filter(sees).length : entries.size) - 1;
+  return inside < 1 ? shown : `${shown} (and ${counted(inside, "entry", "entries")} in it)`;
 }
 
 export const changedSinceJudged = ({ shown }: Located) =>

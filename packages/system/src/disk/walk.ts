@@ -19,6 +19,20 @@ export function pacer(signal: AbortSignal, sliceMs = SLICE_MS): Pacer {
   };
 }
 
+/** For work that is of use half done. Resolves to whether `signal` ended it. */
+export async function isCutShort(
+  signal: AbortSignal,
+  work: (pace: Pacer) => Promise<void>,
+): Promise<boolean> {
+  try {
+    await work(pacer(signal));
+    return false;
+  } catch (error) {
+    if (signal.aborted) return true;
+    throw error;
+  }
+}
+
 /**
  * Walks the folders from `top` down, breadth first, and lets other calls and a cancel in on the way. `list` says how a
  * folder is read: pinned where policy depends on it, by path where it does not. `visit` gets each entry, and gives it

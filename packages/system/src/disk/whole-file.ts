@@ -1,4 +1,5 @@
 import * as fs from "node:fs";
+import { dirname } from "node:path";
 import { promisify } from "node:util";
 import type { CallContext, LeaseContext, Version } from "@tool-host/core";
 import { throwIfAborted, ToolHostError } from "@tool-host/protocol";
@@ -51,6 +52,17 @@ export function requireWritable(folder: PinnedFolder, name: string, stats: fs.St
     );
   }
   fs.accessSync(folder.at(name), fs.constants.W_OK);
+}
+
+/** The nearest folder above `real` that exists. */
+export function folderAbove(real: string): string {
+  const folder = dirname(real);
+  return folder === real || fs.existsSync(folder) ? folder : folderAbove(folder);
+}
+
+/** Throws what the system would say to making, replacing or removing the entry at `real`. */
+export function requireWritableFolder(real: string): void {
+  fs.accessSync(folderAbove(real), fs.constants.W_OK);
 }
 
 function keepOwner(fd: number, { uid, gid }: fs.Stats, shown: string): void {

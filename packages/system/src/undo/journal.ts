@@ -68,6 +68,13 @@ const SMALL_BYTES = 1024 * 1024;
 /** A larger file is linked even if it has other names, through which it could still change. */
 export const LARGE_BYTES = 32 * 1024 * 1024;
 
+/** How much of the disk `device` it takes to keep a file. On that same disk, another name for it does. */
+export const roomToKeep = ({ dev, nlink, size }: fs.Stats, device: number | undefined) =>
+  dev === device && (nlink === 1 || size > LARGE_BYTES) ? 0 : size;
+
+export const hasRoomIn = (folder: string, bytes: number) =>
+  bytes <= SMALL_BYTES || bytes <= roomOnDisk(fs.statfsSync(folder));
+
 interface KeepOptions {
   /** It goes on under another name, and may be written to there, so only a copy will do. */
   isLiving?: boolean;
@@ -120,14 +127,13 @@ export class Journal {
     return join(this.folder, name);
   }
 
-  /** How much of the state's disk it takes to keep a file. On that same disk, another name for it does. */
-  roomFor({ dev, nlink, size }: fs.Stats): number {
+  roomFor(stats: fs.Stats): number {
     this.open();
-    return dev === this.device && (nlink === 1 || size > LARGE_BYTES) ? 0 : size;
+    return roomToKeep(stats, this.device);
   }
 
   hasRoom(bytes: number): boolean {
-    return bytes <= SMALL_BYTES || bytes <= roomOnDisk(fs.statfsSync(this.folder));
+    return hasRoomIn(this.folder, bytes);
   }
 
   /** Keeps the file at `at`, which is about to lose that name, and gives its name here. */

@@ -1,4 +1,4 @@
-import { constants, lstatSync, type Stats } from "node:fs";
+import { constants, existsSync, lstatSync, type Stats, statSync } from "node:fs";
 import { sep } from "node:path";
 import {
   type EntryChange,
@@ -16,11 +16,32 @@ import {
 import { hasCode } from "@tool-host/protocol";
 import { bytesOf, withCursor } from "../disk/pinned-folder.ts";
 import { pacer } from "../disk/walk.ts";
-import type { Journal } from "./journal.ts";
+import { folderAbove } from "../disk/whole-file.ts";
+import { hasRoomIn, type Journal, roomToKeep } from "./journal.ts";
 import { ANY_MODE, versionOf } from "./version.ts";
 
 /** A move destroys nothing, so one call copies only this much. A larger file is found again by its inode. */
 const MOVED_COPY_BYTES = 16 * 1024 * 1024;
+
+/** Whether a journal in `folder`, which need not exist yet, could keep all the entries at these real paths. */
+export async function canKeep(
+  folder: string,
+  reals: Iterable<string>,
+  signal: AbortSignal,
+): Promise<boolean> {
+  const [disk, pace] = [existsSync(folder) ? folder : folderAbove(folder), pacer(signal)];
+  const { dev } = statSync(disk);
+  let bytes = 0;
+  for (const real of reals) {
+    const stats = look(real);
+    if (!stats || stats.isDirectory() || stats.isSymbolicLink() || privateTmpAround(real)) continue;
+    const room = stats.isFile() ? roomToKeep(stats, dev) : Infinity;
+    if (room > 0 && !mayAccess(real, constants.R_OK)) return false;
+    bytes += room;
+    await pace();
+  }
+  return hasRoomIn(disk, bytes);
+}
 
 /** Records a call's changes in a visit's journal. Nothing in a sandbox's temporary folder is the owner's, or is kept. */
 export class JournalRecorder implements Recorder {
@@ -36,18 +57,8 @@ export class JournalRecorder implements Recorder {
   ) {}
 
   async foresee(reals: Iterable<string>): Promise<void> {
-    const [journal, pace] = [this.journal(), pacer(this.call.signal)];
-    if (!journal) return;
-    let [bytes, isKeepable] = [0, true];
-    for (const real of reals) {
-      const stats = look(real);
-      if (!stats || stats.isDirectory() || stats.isSymbolicLink() || privateTmpAround(real)) continue;
-      const room = stats.isFile() ? journal.roomFor(stats) : Infinity;
-      isKeepable &&= room === 0 || mayAccess(real, constants.R_OK);
-      bytes += room;
-      await pace();
-    }
-    if (!isKeepable || !journal.hasRoom(bytes)) await this.permitLoss();
+    const journal = this.journal();
+    if (journal && !(await canKeep(journal.folder, reals, this.call.signal))) await this.permitLoss();
   }
 
   async change({ real, at, after, isNew, from }: EntryChange, act: () => Promise<void>): Promise<void> {

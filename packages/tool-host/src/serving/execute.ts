@@ -1,3 +1,4 @@
+import { unaskedReader } from "@tool-host/capabilities";
 import {
   type AgentMessage,
   type Authorizer,
@@ -24,7 +25,7 @@ import {
   unlessAborted,
 } from "@tool-host/protocol";
 import type { Visits } from "@tool-host/snapshots";
-import { type ApprovedWrites, type Journal, JournalRecorder, loadMakeWay } from "@tool-host/system";
+import { type ApprovedWrites, canKeep, type Journal, JournalRecorder, loadMakeWay } from "@tool-host/system";
 import { describeTrace } from "../audit/entry.ts";
 import { shares } from "../state/pairing.ts";
 import type { Lease, LeaseHost } from "./lease.ts";
@@ -118,6 +119,8 @@ class OwnerAuthorizer implements Authorizer {
   permit: Permit | undefined;
   /** The audit log has the call's beginning. */
   isRecorded = false;
+  readonly reader = unaskedReader;
+  private hasBegun = false;
   private visitJournal: Journal | undefined;
   private approvedWrites: ApprovedWrites | undefined;
   /** The questions of running processes that the caller is told of, one after the other. */
@@ -175,6 +178,13 @@ class OwnerAuthorizer implements Authorizer {
     await this.recordStart(trace);
     const ready = await this.aside(this.host.visits.beforeChange(this.lease, this.call));
     [this.note, this.visitJournal] = [ready.note, ready.journal];
+    this.hasBegun = true;
+  }
+
+  async canKeep(reals: readonly string[], signal: AbortSignal): Promise<boolean> {
+    const { config, snapshotsFolder } = this.host.state;
+    const isOn = this.hasBegun ? this.visitJournal !== undefined : config.get("snapshots") !== "off";
+    return isOn && canKeep(snapshotsFolder, reals, signal);
   }
 
   async afterApproval(effects: Iterable<Effect>, policy: PolicyContext): Promise<void> {

@@ -90,6 +90,31 @@ interface Query {
   encoding: string | undefined;
 }
 
+type Matching = Pick<Query, "pattern" | "ignoreCase" | "multiline">;
+
+function matching(
+  { ignoreCase, multiline }: Matching,
+  pattern: string,
+  ending = String.raw`(?:\r?\n)`,
+): string[] {
+  const how = ignoreCase ? "--ignore-case" : "--case-sensitive";
+  if (!multiline) return [how, "-e", pattern];
+  return [
+    how,
+    "--multiline",
+    "--multiline-dotall",
+    "-e",
+    withEnding(pattern.replaceAll("\n", "\\n"), ending),
+  ];
+}
+
+/** Has ripgrep try the pattern on no text at all. */
+export async function requireValidPattern(query: Matching, cwd: string, signal: AbortSignal): Promise<void> {
+  await readText(
+    ripgrep([...READING, ...matching(query, inEitherForm(query.pattern)), "-"], { cwd, signal }),
+  );
+}
+
 interface GrepContext {
   root: string;
   signal: AbortSignal;
@@ -146,19 +171,6 @@ export class Grep {
     return this.search(dirname(path.real), [path]);
   }
 
-  private matching(pattern: string, ending = String.raw`(?:\r?\n)`): string[] {
-    const { ignoreCase, multiline } = this.query;
-    const how = ignoreCase ? "--ignore-case" : "--case-sensitive";
-    if (!multiline) return [how, "-e", pattern];
-    return [
-      how,
-      "--multiline",
-      "--multiline-dotall",
-      "-e",
-      withEnding(pattern.replaceAll("\n", "\\n"), ending),
-    ];
-  }
-
   /** In batches, and some more than once. */
   private async *candidatesUnder(folder: string): AsyncGenerator<string[]> {
     const { pattern, includeIgnored, filter, multiline } = this.query;
@@ -167,7 +179,7 @@ export class Grep {
     if (few) return yield* [few];
     const widened = alsoInLegacyBytes(pattern);
     const sifted = widened ?? withoutNul(inEitherForm(pattern));
-    yield* walk([...SIFTING, ...this.matching(sifted, String.raw`(?:\r\n?|\n)`)], where);
+    yield* walk([...SIFTING, ...matching(this.query, sifted, String.raw`(?:\r\n?|\n)`)], where);
     if (widened === undefined) yield* listed([...SIFTING, "--encoding=none", "-e", NOT_UTF8], where);
   }
 
@@ -249,7 +261,13 @@ export class Grep {
     const { query, findings, signal } = this;
     // To tell a column, ripgrep notes every match in the line. One that takes the rest of the line is the only one.
     const pattern = `(?:${inEitherForm(query.pattern)})${query.multiline ? "" : ".*"}`;
-    const args = [...HIT_FORMAT, ...READING, `--context=${query.context}`, ...this.matching(pattern), "-"];
+    const args = [
+      ...HIT_FORMAT,
+      ...READING,
+      `--context=${query.context}`,
+      ...matching(this.query, pattern),
+      "-",
+    ];
     const parser = new HitParser(query.multiline);
     for await (const chunk of ripgrep(args, { cwd, signal, stdin })) {
       for (const { line, matches, text } of parser.push(chunk)) {
@@ -262,7 +280,13 @@ export class Grep {
 
   /** A match over several lines counts once, which the printed lines do not show. */
   private async countSpans(cwd: string, path: Located, stdin: AsyncIterable<Buffer>): Promise<void> {
-    const args = ["--count", "--crlf", ...READING, ...this.matching(inEitherForm(this.query.pattern)), "-"];
+    const args = [
+      "--count",
+      "--crlf",
+      ...READING,
+      ...matching(this.query, inEitherForm(this.query.pattern)),
+      "-",
+    ];
     const times = Number(await readText(ripgrep(args, { cwd, signal: this.signal, stdin })));
     if (times > 0) this.findings.add({ path: path.shown, line: 1, matches: true, text: "", times });
   }

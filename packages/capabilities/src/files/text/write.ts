@@ -27,7 +27,7 @@ export interface Write {
   replaceBinary?: boolean;
 }
 
-interface Written {
+export interface Written {
   bytes: Buffer;
   form: TextForm;
   /** The old file's ending, if the content's lines were changed to it. */

@@ -3,12 +3,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { AgentState, personQueuePaths } from "@tool-host/agent";
 import {
   answerApproval,
+  type Language,
   listApprovals,
+  LONGEST_CARD_MS,
   type TypedAnswer,
   type Waiting,
   watchApprovals,
 } from "@tool-host/core";
-import { HostState } from "@tool-host/host";
+import { HostState, ownerLanguage } from "@tool-host/host";
 import { hasCode, ToolHostError } from "@tool-host/protocol";
 
 const FIND_QUEUES_MS = 500;
@@ -19,11 +21,15 @@ const SILENT_MS = 3_000;
 export class LocalApprovals {
   private readonly hostQueue: string;
   private readonly agent: AgentState;
+  /** Set if the host's questions come with their cards. */
+  readonly language: Language | undefined;
   /** What each queue last showed. */
   private readonly shown = new Map<string, Waiting[]>();
 
-  constructor(home: string, notify: (text: string) => void) {
-    this.hostQueue = new HostState(home).controlPath;
+  constructor(home: string, notify: (text: string) => void, { withCards = false } = {}) {
+    const host = new HostState(home);
+    this.hostQueue = host.controlPath;
+    this.language = withCards ? ownerLanguage(host) : undefined;
     this.agent = new AgentState(home, notify);
   }
 
@@ -33,7 +39,7 @@ export class LocalApprovals {
   async list(): Promise<{ approvals: Waiting[]; complete: boolean }> {
     let complete = true;
     const ask = (queue: string) =>
-      listApprovals(queue, SILENT_MS).catch((error: unknown) => {
+      this.listAt(queue).catch((error: unknown) => {
         if (!hasCode(error, "Timeout")) throw error;
         const holder =
           queue === this.hostQueue
@@ -52,13 +58,13 @@ export class LocalApprovals {
 
   /** The files that sandboxes have set aside, which the host offers to keep. */
   listSetAside(): Promise<Waiting[]> {
-    return listApprovals(this.hostQueue, SILENT_MS, true);
+    return this.listAt(this.hostQueue, true);
   }
 
   /** Gives `show` all of those, at each change, until `signal` aborts. */
   async watchSetAside(show: (offers: Waiting[]) => void, signal: AbortSignal): Promise<void> {
     while (!signal.aborted) {
-      await watchApprovals(this.hostQueue, show, signal, true).catch(() => undefined);
+      await watchApprovals(this.hostQueue, show, signal, { standing: true }).catch(() => undefined);
       await sleep(FIND_QUEUES_MS, undefined, { signal }).catch(() => undefined);
     }
   }
@@ -95,7 +101,9 @@ export class LocalApprovals {
         show(this.merged());
       };
       this.shown.set(queue, []);
-      await watchApprovals(queue, update, signal).catch(() => undefined);
+      await watchApprovals(queue, update, signal, { language: this.languageAt(queue) }).catch(
+        () => undefined,
+      );
       const had = this.shown.get(queue)?.length ?? 0;
       this.shown.delete(queue);
       if (had > 0) show(this.merged());
@@ -104,6 +112,16 @@ export class LocalApprovals {
       for (const queue of this.queues()) if (!this.shown.has(queue)) void follow(queue);
       await sleep(FIND_QUEUES_MS, undefined, { signal }).catch(() => undefined);
     }
+  }
+
+  /** An agent's queue holds what hosts have told it, which is without cards. */
+  private languageAt(queue: string): Language | undefined {
+    return queue === this.hostQueue ? this.language : undefined;
+  }
+
+  private listAt(queue: string, standing?: boolean): Promise<Waiting[]> {
+    const language = this.languageAt(queue);
+    return listApprovals(queue, SILENT_MS + (language ? LONGEST_CARD_MS : 0), { standing, language });
   }
 
   private queues(): string[] {

@@ -3,6 +3,7 @@ export type * from "./approvals/choice.ts";
 export * from "./approvals/question.ts";
 export * from "./approvals/queue.ts";
 export * from "./approvals/socket.ts";
+export * from "./approvals/text.ts";
 export * from "./calls/arguments.ts";
 export * from "./calls/call.ts";
 export * from "./calls/input.ts";

@@ -107,11 +107,12 @@ describe("the command line", () => {
     expect(stderr).toContain(`process ${mcp.child.pid} does not answer`);
     expect(stdout.trimEnd().split("\n")).toEqual([
       expect.stringContaining(`Approval ${id}: ${from} asks for Exec in app`),
-      '  command: "echo hi"',
-      "  Approval is needed to run this command in workspace mode",
+      "  Approval is needed to run this command: the mode is “Work in the folder”",
       expect.stringMatching(/^ {2}Caution: A command can do anything/),
       expect.stringContaining("  [--choice hour] Allow this command for an hour."),
-      "  => Run: echo hi",
+      `  => ${from} wants to run a command`,
+      "     $ echo hi",
+      "     May not be possible to undo",
     ]);
     await host.ok("approvals", "allow", id);
     expect(codeOf(await called)).toBe("ok");

@@ -51,7 +51,8 @@ test.for(Object.keys(OUTAGES))(
     calls.push(watchedCall(talk, "Exec", silentCommand("unsent")));
     await Promise.all(calls.map((call) => call.hears("reconnecting")));
     person.resolve(true);
-    await waiting(2);
+    // They are withdrawn for as long as nothing tells the agent from a dead one.
+    await waiting(0);
     await mend();
     for (const started of ["person.ran", "unsent.ran"]) await appears(dir, started);
     expect((await answer(true)).summary).toContain("owner.ran");

@@ -27,7 +27,11 @@ export function formFor(
   place: string,
   client: string,
 ): ElicitRequestFormParams | undefined {
-  const title = `Allow ${request.tool} on ${place}?`;
+  const [tool, where] = [
+    request.tool.replace(/^RemoteToolHost\./, ""),
+    request.target === "local" ? "this machine" : place,
+  ];
+  const title = `Allow ${tool} on ${where}?`;
   const small = SMALL_DIALOGS.find(({ name }) => name.test(client));
   const lines = small
     ? smallDialogLines(title, request, small.rows)

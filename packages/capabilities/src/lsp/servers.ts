@@ -15,6 +15,7 @@ import {
 } from "@tool-host/core";
 import { deferred, ToolHostError, unlessAborted } from "@tool-host/protocol";
 import { type Launch, Processes } from "@tool-host/system";
+import { serverCard } from "./cards.ts";
 import type { Choice } from "./languages.ts";
 import type { Server } from "./server.ts";
 import { lspTimeoutSeconds } from "./settings.ts";
@@ -49,13 +50,6 @@ export const serverEffect = defineEffect<{ command: string; starts: boolean; gra
     caution: starts ? STAYS_ON : undefined,
   }),
   audit: ({ command, starts }) => (starts ? { languageServer: command } : {}),
-});
-
-const runningServer = (command: string): Fact => ({
-  code: "run-language-server",
-  fields: { command },
-  en: `Run the language server ${command} until the lease ends`,
-  zh: `运行代码分析程序 ${command}，直到断开连接`,
 });
 
 /** A server that is in step with the disk, and the file that it is asked about. */
@@ -151,7 +145,9 @@ class ServerSlot {
       }
       this.refuseCrashing();
       const isAsked = !isAllowed(context, this.effect());
-      await context.permit([this.effect()], runningServer(this.command));
+      await context.permit([this.effect()], `Run the language server ${this.command} until the lease ends`, {
+        card: serverCard.of({ command: this.command }),
+      });
       const confinement = context.confinement();
       // Only a person's yes lasts for the lease. What a mode or a rule allowed ends with that mode or rule.
       if (isAsked && !confinement) this.granted = true;

@@ -1,11 +1,14 @@
 import {
   decide,
+  defineCard,
   defineEffect,
   describeFiles,
   type EffectKind,
+  headlines,
   type LivePolicy,
   type Question,
   sizeInWords,
+  sliceWhole,
 } from "@tool-host/core";
 import { orUndefined, ToolHostError } from "@tool-host/protocol";
 import { PLUGIN_GROUP, PLUGIN_QUESTION } from "./manifest.ts";
@@ -45,6 +48,28 @@ export const pluginEffect: EffectKind<{ bundle: Bundle }> = defineEffect({
     return { title, subject: `${tool} (${plugin})`, note: `plugin ${plugin}`, lasts: true };
   },
 });
+
+const SHOWN_INPUT_CHARACTERS = 2000;
+
+/** Only the plugin knows what its `input` means, or whether that holds a secret. */
+export const pluginCallCard = defineCard<{ tool: string; plugin: string; version: string; input?: unknown }>(
+  "plugin-call",
+  ({ tool, plugin, version, input }) => {
+    const given = JSON.stringify(input ?? {});
+    const value =
+      given.length > SHOWN_INPUT_CHARACTERS ? `${sliceWhole(given, 0, SHOWN_INPUT_CHARACTERS)}…` : given;
+    return {
+      action: "run",
+      ...headlines({ en: `use ${tool}, from the plugin ${plugin}`, zh: `使用插件 ${plugin} 的 ${tool}` }),
+      facts: [
+        { name: { en: "Version", zh: "版本" }, value: version },
+        ...(given === "{}" ? [] : [{ name: { en: "With", zh: "传入的内容" }, value, isSensitive: true }]),
+      ],
+      undo: "unknown",
+    };
+  },
+  ["input"],
+);
 
 /** Loading is judged as no tool in particular, so that the mode and a rule for the group count. */
 const LOADING = { name: PLUGIN_QUESTION, group: PLUGIN_GROUP, readOnly: false };

@@ -1,6 +1,6 @@
 import { defineCapability } from "@tool-host/core";
 import { Plugins } from "./agent/plugins.ts";
-import { pluginEffect } from "./effect.ts";
+import { pluginCallCard, pluginEffect } from "./effect.ts";
 import * as pluginEvents from "./events.ts";
 import { addedTools, hostService } from "./host/service.ts";
 import { PLUGIN_GROUP } from "./manifest.ts";
@@ -17,6 +17,7 @@ export * from "./store.ts";
 export const plugins = defineCapability({
   id: "plugins",
   effects: [pluginEffect],
+  cards: [pluginCallCard],
   agentService: (agent) => agent.use(Plugins),
   hostService,
   addedTools,

@@ -15,7 +15,7 @@ import {
 import { type Output, type PluginUse, throwIfAborted, ToolHostError, within } from "@tool-host/protocol";
 import { withPathLock } from "@tool-host/system";
 import * as z from "zod";
-import { pluginEffect, standingOf } from "./effect.ts";
+import { pluginCallCard, pluginEffect, standingOf } from "./effect.ts";
 import { type DeclaredTool, PLUGIN_GROUP } from "./manifest.ts";
 import { requireOwnBuild } from "./native.ts";
 import { GRACE_MS, PluginProcess } from "./plugin-process.ts";
@@ -177,15 +177,11 @@ export function pluginTool(store: BundleStore, bundle: Bundle, name: string, use
     plan(input, lease) {
       requireOwnBuild(manifest.name, bundle.builds);
       const effects = [pluginEffect.of({ bundle })];
-      const summary = {
-        code: "call-plugin",
-        fields: { tool: name, plugin: manifest.name, version: manifest.version },
-        en: `Call ${name} of the plugin ${manifest.name} ${manifest.version}`,
-        zh: `调用插件 ${manifest.name} ${manifest.version} 的 ${name}`,
-      };
+      const summary = `Call ${name} of the plugin ${manifest.name} ${manifest.version}`;
       const request = { type: "call", tool: name, inputSchema, input, settings, conversationId } as const;
       return {
         summary,
+        card: pluginCallCard.of({ tool: name, plugin: manifest.name, version: manifest.version, input }),
         effects,
         awaitsProcess: true,
         run: (context) =>

@@ -47,10 +47,10 @@ const IN_THE_SANDBOX: Words = {
 function describePort(port: number, sandbox: Sandboxed): Fact {
   const fields = { port, ...(sandbox && { sandbox }) };
   if (sandbox === "only") {
-    const [en, zh] = [`reach port ${port} in the sandbox`, `访问沙盒里的端口 ${port}`];
+    const [en, zh] = [`reach a sandboxed program's port ${port}`, `访问沙盒里的端口 ${port}`];
     return { code: "port", fields, en, zh, caution: IN_THE_SANDBOX };
   }
-  const [en, zh] = sandbox ? [" of this computer or of the sandbox", "本机或沙盒里的"] : ["", ""];
+  const [en, zh] = sandbox ? [" of this computer or of a sandboxed program", "本机或沙盒里的"] : ["", ""];
   return {
     code: "port",
     fields,

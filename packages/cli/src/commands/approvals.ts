@@ -9,20 +9,21 @@ import { loadHost } from "../roles.ts";
 import { ApprovalPrompt, describeApproval } from "../terminal/approval-prompt.ts";
 import { interruption, isInteractive } from "../terminal/input.ts";
 import { type JsonFlag, listing, localTime, notice, print, report, warn } from "../terminal/output.ts";
+import { QUESTION_WORDS } from "../terminal/question-words.ts";
 import { announceSetAside } from "../terminal/set-aside.ts";
 
-async function openQueues() {
-  return new (await loadApprovals()).LocalApprovals(resolveHome(), notice);
+async function openQueues(withCards = false) {
+  return new (await loadApprovals()).LocalApprovals(resolveHome(), notice, { withCards });
 }
 
 async function list(flags: JsonFlag): Promise<void> {
-  const queues = await openQueues();
+  const queues = await openQueues(!flags.json);
   const { approvals, complete } = await queues.list();
   // Apart from the calls, so that a script that allows those keeps no file.
   const setAside = complete ? await queues.listSetAside() : [];
   const lines = [...setAside, ...approvals].flatMap((each) => describeApproval(each, queues.machines()));
   const none = complete
-    ? "Nothing is waiting for approval."
+    ? QUESTION_WORDS[queues.language ?? "en"].nothing
     : "Nothing is waiting in the processes that answered.";
   report(flags, { approvals, setAside }, lines.length > 0 ? lines : [none]);
 }
@@ -48,7 +49,7 @@ function printer({ json }: JsonFlag, { machines }: LocalApprovals): (waiting: Wa
 }
 
 async function watch(flags: JsonFlag): Promise<void> {
-  const [signal, queues] = [interruption(), await openQueues()];
+  const [signal, queues] = [interruption(), await openQueues(!flags.json)];
   notice("Watching for approvals. Ctrl-C stops.");
   const prompt =
     isInteractive() && !flags.json
@@ -56,7 +57,10 @@ async function watch(flags: JsonFlag): Promise<void> {
       : undefined;
   await Promise.all([
     queues.watch(prompt ? (waiting) => prompt.update(waiting) : printer(flags, queues), signal),
-    queues.watchSetAside(announceSetAside(prompt ? (line) => prompt.say(line) : notice), signal),
+    queues.watchSetAside(
+      announceSetAside(prompt ? (line) => prompt.say(line) : notice, queues.language),
+      signal,
+    ),
   ]);
   prompt?.close();
 }

@@ -1,4 +1,4 @@
-import { answerApproval, type ApprovalQueue, watchApprovals } from "@tool-host/core";
+import { answerApproval, type ApprovalQueue, type Language, watchApprovals } from "@tool-host/core";
 import type { HostOverview, HostState } from "@tool-host/host";
 import { openLog } from "@tool-host/platform";
 import { messageOf, onAbort } from "@tool-host/protocol";
@@ -36,8 +36,8 @@ function warnIfUnpaired(state: HostState): void {
   }
 }
 
-function followSetAside(queue: ApprovalQueue, say: (line: string) => void): void {
-  const announce = announceSetAside(say);
+function followSetAside(queue: ApprovalQueue, say: (line: string) => void, language: Language): void {
+  const announce = announceSetAside(say, language);
   const tell = () => announce(queue.list().filter(({ isStanding }) => isStanding));
   queue.watch(tell, () => false);
   tell();
@@ -64,9 +64,10 @@ async function serve(): Promise<void> {
         ),
     });
     (await host.hostStatus(state).then(warningsOf, (error: unknown) => [messageOf(error)])).forEach(say);
-    followSetAside(running.queue, say);
+    const language = host.ownerLanguage(state);
+    followSetAside(running.queue, say, language);
     if (prompt)
-      watchApprovals(state.controlPath, (waiting) => prompt.update(waiting), interrupted).catch(
+      watchApprovals(state.controlPath, (waiting) => prompt.update(waiting), interrupted, { language }).catch(
         () => undefined,
       );
 

@@ -2,22 +2,26 @@ import { createInterface } from "node:readline";
 import { describeGrounds, type ShownChoice, type TypedAnswer, type Waiting } from "@tool-host/core";
 import { type ApprovalRequest, messageOf, visible } from "@tool-host/protocol";
 import { loadAgentState } from "../roles.ts";
-import { askLine, confirm, NOT_UNDERSTOOD, yesOrNo } from "./input.ts";
+import { askLine, confirm, yesOrNo } from "./input.ts";
 import { localTime, paint } from "./output.ts";
+import { QUESTION_WORDS } from "./question-words.ts";
 
 /** Someone who was reading a question when it went away may still be about to answer it for this long. */
 const STILL_READING_MS = 60_000;
 
-const ANOTHER_WAITS = "Another question is waiting. Press Enter to see it. ";
+/** A question that has no card is put to the agent's person, in the agent's English. */
+const languageOf = ({ text }: Waiting) => text?.language ?? "en";
+const wordsFor = (request: Waiting) => QUESTION_WORDS[languageOf(request)];
 
 /** The machines that this one, as an agent, is paired with. */
 type Machines = readonly { id: string; name: string }[];
 
 /** A question with `from` was put by the host on this machine. */
-function describeAsker({ from, tool, target }: Waiting, machines: Machines): string {
+function describeAsker(request: Waiting, machines: Machines): string {
+  const { from, tool, target } = request;
   if (target === "local") return `${tool} on this machine`;
   const [machineId = "", workspace = ""] = target.split("/");
-  if (from !== undefined) return `${from} asks for ${tool} in ${workspace}`;
+  if (from !== undefined) return wordsFor(request).asks(from, tool, workspace);
   return `${tool} on ${machines.find(({ id }) => id === machineId)?.name ?? machineId}/${workspace}`;
 }
 
@@ -29,17 +33,20 @@ const BY_FLAG = ({ id }: ShownChoice) => `[--choice ${id}]`;
 
 /** Everything that the answer is bound to. What would happen comes last, so that long arguments cannot scroll it away. */
 export function describeApproval(request: Waiting, machines: Machines, how = BY_FLAG): string[] {
-  const { cautions = [], choices = [] } = request;
+  const { id, expiresAt, summary, text, choices = [] } = request;
+  const [words, language] = [wordsFor(request), languageOf(request)];
   return [
-    `Approval ${request.id}: ${describeAsker(request, machines)} (expires ${localTime(request.expiresAt)})`,
-    ...describeGrounds(request),
-    ...cautions.map(({ en }) => `  Caution: ${en}`),
-    ...choices.map((choice) => `  ${how(choice)} ${choice.label.en}. ${choice.covers.en}`),
-    `  => ${request.summary}`,
+    words.title(id, describeAsker(request, machines), localTime(expiresAt)),
+    ...(text?.grounds.map((line) => `  ${line}`) ?? describeGrounds(request)),
+    ...choices.map(
+      (choice) => `  ${how(choice)} ${words.choice(choice.label[language], choice.covers[language])}`,
+    ),
+    `  => ${text?.headline ?? summary}`,
+    ...(text?.lines ?? []).map((line) => `     ${line}`),
   ].map(visible);
 }
 
-const askFor = ({ prompt = "Allow once?" }: Waiting) => prompt;
+const askFor = (request: Waiting) => wordsFor(request).prompt(request);
 
 function show(request: Waiting, machines: Machines): void {
   const [title = "", ...rest] = describeApproval(request, machines, BY_KEY);
@@ -55,7 +62,8 @@ export async function confirmApproval(
   keyboard?: NodeJS.ReadableStream,
 ): Promise<boolean> {
   try {
-    if (performance.now() - withdrawnAt < STILL_READING_MS) await askLine(ANOTHER_WAITS, signal, keyboard);
+    if (performance.now() - withdrawnAt < STILL_READING_MS)
+      await askLine(QUESTION_WORDS.en.anotherWaits, signal, keyboard);
     show(request, (await loadAgentState()).machines.read().machines);
     return await confirm(askFor(request), signal, keyboard);
   } finally {
@@ -86,7 +94,7 @@ export class ApprovalPrompt {
     for (const id of this.answered) if (!has(id)) this.answered.delete(id);
     this.waiting = waiting;
     if (this.shown && !has(this.shown.id)) {
-      this.say(`Approval ${this.shown.id} needs no answer any more.`);
+      this.say(wordsFor(this.shown).over(this.shown.id));
       [this.shown, this.vanishedAt] = [undefined, performance.now()];
     }
     this.advance();
@@ -108,7 +116,8 @@ export class ApprovalPrompt {
     const next = this.waiting.find(({ id }) => !this.answered.has(id));
     this.setPrompt("");
     if (!next) return;
-    if (performance.now() - this.vanishedAt < STILL_READING_MS) return this.setPrompt(ANOTHER_WAITS);
+    if (performance.now() - this.vanishedAt < STILL_READING_MS)
+      return this.setPrompt(wordsFor(next).anotherWaits);
     show((this.shown = next), this.machines());
     this.setPrompt(`${askFor(next)} [${["y", "N", ...(next.choices ?? []).map(keyOf)].join("/")}] `);
   }
@@ -127,7 +136,7 @@ export class ApprovalPrompt {
     const choice = choices.find((each) => typed === each.id || typed === keyOf(each))?.id;
     const approved = choice !== undefined || yesOrNo(line);
     if (shown && approved === undefined)
-      return this.say(`${NOT_UNDERSTOOD} Type ${["y", ...choices.map(keyOf)].join(", ")} or n.`);
+      return this.say(wordsFor(shown).notUnderstood(["y", ...choices.map(keyOf)]));
     [this.shown, this.vanishedAt] = [undefined, -Infinity];
     if (shown) {
       this.answered.add(shown.id);

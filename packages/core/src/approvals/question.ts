@@ -1,4 +1,4 @@
-import { type ApprovalRequest, orUndefined, visible, visibleJson, within } from "@tool-host/protocol";
+import { type ApprovalRequest, orUndefined, visible, within } from "@tool-host/protocol";
 import {
   type Card,
   type CardCaution,
@@ -20,15 +20,17 @@ import {
   type PolicyContext,
 } from "../policy/effect.ts";
 import { EXPOSED, OUTSIDE, SECRET, SELF_RUNNING } from "../policy/reasons.ts";
+import { MODE_NAMES, ruleInWords } from "../policy/rule-words.ts";
+import type { Mode, Rule } from "../policy/rules.ts";
 import type { ToolLabel } from "../tool.ts";
 import { hourFor } from "./choice.ts";
 
 export const MAX_REASONS = 20;
-/** A text with more lines is shown whole too, but as one, since each line takes many times its size. */
-const MAX_LINES = 100_000;
 
-/** How long `PlannedCard.inspect` may look, and then how long it has to tell what it found. */
-const [INSPECT_MS, INSPECT_GRACE_MS] = [2000, 1000];
+/** How long `PlannedCard.inspect` may look. */
+const INSPECT_MS = 2000;
+/** After this, a card goes without what has yet to be found. */
+export const LONGEST_CARD_MS = 3000;
 
 export const TOO_LONG: CardCaution = {
   code: "too-long",
@@ -146,7 +148,7 @@ const inspected = new WeakMap<PlannedCard, Promise<void>>();
 function inspectOnce(card: PlannedCard): Promise<void> {
   const look = async () => {
     const finding = card.inspect?.(AbortSignal.timeout(INSPECT_MS));
-    if (finding) card.fields = { ...card.fields, ...(await within(INSPECT_MS + INSPECT_GRACE_MS, finding)) };
+    if (finding) card.fields = { ...card.fields, ...(await within(LONGEST_CARD_MS, finding)) };
   };
   const done = inspected.get(card) ?? look().catch(() => undefined);
   inspected.set(card, done);
@@ -155,19 +157,27 @@ function inspectOnce(card: PlannedCard): Promise<void> {
 
 type Ground = PolicyFinding & { about: Fact };
 
+const THIS_COMMAND = { en: "run this command", zh: "运行这条命令" };
+
+/** Why the owner is asked, with modes and rules by the names that the window gives them. */
+function reasonOf({ effect, about, reason }: Ground, command: string | undefined): Words {
+  const what = effect && isCommandEffect(effect) && effect.line === command ? THIS_COMMAND : about;
+  const { mode, rule } = (reason.fields ?? {}) as { mode?: Mode; rule?: Rule };
+  let why: Words = reason;
+  if (reason.code === "mode" && mode)
+    why = { en: `the mode is “${MODE_NAMES[mode].en}”`, zh: `当前是${reason.zh}` };
+  if (reason.code === "rule" && rule)
+    why = { en: `you have the rule “${ruleInWords(rule).en}”`, zh: `你设置了${reason.zh}` };
+  return { en: `Approval is needed to ${what.en}: ${why.en}`, zh: `需要你同意才能${what.zh}：${why.zh}` };
+}
+
 /** What the owner alone gets of a question. */
 function ownersPart(call: HeldCall, shown: Ground[]): Pick<Question, "card" | "inspect" | "choices"> {
   const { card: planned, open } = call;
   const effects = otherEffects(call);
   const cautions = ranked(cautionsOf(call, effects));
   const more = open.length - shown.length;
-  const reasons = [
-    ...shown.map(({ about, reason }) => ({
-      en: `${about.en}: ${reason.en}`,
-      zh: `${about.zh}：${reason.zh}`,
-    })),
-    ...(more > 0 ? [{ en: `and ${more} more`, zh: `另有 ${more} 项` }] : []),
-  ];
+  const rest = more > 0 ? [{ en: `and ${more} more`, zh: `另有 ${more} 项` }] : [];
   const links = linksAmong(shown.map(({ effect }) => effect));
   const draw = (preview?: Preview): QuestionCard => {
     const own = planned?.kind.draw(planned.fields) ?? effectCard(call, shown[0]?.about);
@@ -184,7 +194,7 @@ function ownersPart(call: HeldCall, shown: Ground[]): Pick<Question, "card" | "i
       isDangerous: card.isDangerous === true || all.some(({ grave }) => grave),
       // Without a whole preview, the arguments still say all that was asked.
       shows: call.preview && preview?.more !== 0 ? undefined : card.shows,
-      reasons,
+      reasons: [...shown.map((ground) => reasonOf(ground, card.command)), ...rest],
       links,
       preview,
     };
@@ -193,7 +203,7 @@ function ownersPart(call: HeldCall, shown: Ground[]): Pick<Question, "card" | "i
   return {
     card,
     async inspect() {
-      const previewing = call.preview?.().catch(() => undefined);
+      const previewing = call.preview && within(LONGEST_CARD_MS, call.preview()).catch(() => undefined);
       if (planned) await inspectOnce(planned);
       const preview = await previewing;
       return orUndefined(() => draw(preview)) ?? card;
@@ -227,15 +237,4 @@ export function questionOf(call: HeldCall): Question {
     arguments: input,
     ...ownersPart(call, shown),
   };
-}
-
-/** Every argument of the call and why policy asks, as indented lines that are safe to show. */
-export function describeGrounds({ arguments: input, grounds, reasons }: ApprovalRequest): string[] {
-  const argumentLines = Object.entries(input).flatMap(([name, value]) => {
-    const lines = typeof value === "string" ? value.split("\n", MAX_LINES + 1) : [];
-    if (lines.length <= 1 || lines.length > MAX_LINES) return [`${name}: ${visibleJson(value)}`];
-    return [`${name}:`, ...lines.map((line) => `  | ${line}`)];
-  });
-  const lines = [...argumentLines, ...(grounds?.map(({ text }) => text) ?? reasons)];
-  return lines.map((line) => `  ${visible(line)}`);
 }

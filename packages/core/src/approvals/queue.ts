@@ -2,6 +2,7 @@ import {
   abortError,
   type ApprovalRequest,
   deferred,
+  type ErrorCode,
   onAbort,
   type Progress,
   randomId,
@@ -12,6 +13,7 @@ import type { CardCaution, QuestionCard } from "../cards/card.ts";
 import type { Choice } from "../policy/effect.ts";
 import type { ShownChoice } from "./choice.ts";
 import type { Question } from "./question.ts";
+import type { QuestionText } from "./text.ts";
 
 /** A question that waits for its answer. It goes to other processes and machines, and so is without its card. */
 export interface Waiting extends ApprovalRequest, Omit<Question, "card" | "inspect" | "choices"> {
@@ -20,6 +22,8 @@ export interface Waiting extends ApprovalRequest, Omit<Question, "card" | "inspe
   /** These two are for the owner alone. */
   cautions?: CardCaution[];
   choices?: ShownChoice[];
+  /** Only in a list that was asked for in a language. */
+  text?: QuestionText;
 }
 
 export interface Answer {
@@ -36,11 +40,13 @@ interface AskOptions {
   signal: AbortSignal;
   /** Given when the owner is asked, whom alone a question offers its choices. It carries one out. */
   grant?: (grants: Choice["grants"]) => Promise<unknown>;
+  /** While this is true the question is withdrawn: not listed, and not to be answered. Call `changed` when it turns. */
+  isAway?: () => boolean;
   /** Called once the question can be answered. */
   onPosted?: (waiting: Waiting) => void;
 }
 
-interface OpenQuestion {
+interface OpenQuestion extends Pick<AskOptions, "isAway"> {
   waiting: Waiting;
   card: () => Promise<QuestionCard | undefined>;
   choices?: Choice[];
@@ -51,8 +57,17 @@ interface OpenQuestion {
   end: (result: Answer | ToolHostError) => void;
 }
 
+/** Why a question went with no answer. `away`: whoever asked is out of reach, and it is back if they return in time. */
+export type Lapse = "away" | "expired" | "withdrawn";
+
 /** For each asker, so that one cannot keep another from asking. */
 const MAX_WAITING = 64;
+
+const LAPSES: Partial<Record<ErrorCode, Lapse>> = {
+  ApprovalExpired: "expired",
+  Cancelled: "withdrawn",
+  LeaseLost: "away",
+};
 
 const expired = () =>
   new ToolHostError(
@@ -62,13 +77,16 @@ const expired = () =>
 
 /** The questions that wait for a person. Each has its own random id and ends once: answered, expired or withdrawn. */
 export class ApprovalQueue {
+  /** Set while questions also go to the owner's phone. */
+  goesToPhone = false;
   private readonly open = new Map<string, OpenQuestion>();
+  private readonly lapses = new WeakMap<Waiting, Lapse | undefined>();
   private readonly watchers = new Map<() => void, () => boolean>();
 
   /** Resolves when someone says yes, and rejects on every other end. A question that is passed on keeps its id and time. */
   async ask(
     { card, inspect, choices, ...question }: Question,
-    { target, from, asker, timeoutMs, signal, grant, onPosted }: AskOptions,
+    { target, from, asker, timeoutMs, signal, grant, isAway, onPosted }: AskOptions,
   ): Promise<Answer> {
     throwIfAborted(signal);
     this.requireRoom(asker);
@@ -82,7 +100,11 @@ export class ApprovalQueue {
     const ended = deferred<Answer | ToolHostError>();
     const end = (result: Answer | ToolHostError) => {
       ended.resolve(result);
-      if (this.open.delete(waiting.id)) this.changed();
+      if (this.open.get(waiting.id)?.waiting !== waiting) return;
+      this.open.delete(waiting.id);
+      if (result instanceof ToolHostError)
+        this.lapses.set(waiting, isAway?.() ? "away" : LAPSES[result.code]);
+      this.changed();
     };
     let inspected: Promise<QuestionCard | undefined> | undefined;
     const cardOf = () => (inspected ??= inspect?.() ?? Promise.resolve(card));
@@ -93,6 +115,7 @@ export class ApprovalQueue {
       deadline,
       asker,
       grant,
+      isAway,
       ended: ended.promise,
       end,
     });
@@ -107,6 +130,7 @@ export class ApprovalQueue {
       throw new ToolHostError(
         "ApprovalDeclined",
         `The ${result.by} declined, so the call did not run. Do not try it another way without asking.`,
+        { by: result.by },
       );
     } finally {
       end(expired());
@@ -124,9 +148,15 @@ export class ApprovalQueue {
   }
 
   list(): Waiting[] {
-    return [...this.open.values()].map(({ waiting }) => waiting);
+    return [...this.open.values()].flatMap(({ waiting, isAway }) => (isAway?.() ? [] : waiting));
   }
 
+  /** Undefined for a question that waits, that was answered, or that the owner's own pause took away. */
+  lapseOf(waiting: Waiting): Lapse | undefined {
+    return this.open.get(waiting.id)?.isAway?.() ? "away" : this.lapses.get(waiting);
+  }
+
+  /** Whether the question has yet to end. */
   has(id: string): boolean {
     return this.open.has(id);
   }
@@ -138,7 +168,7 @@ export class ApprovalQueue {
 
   /** False if no such question waits any more. */
   answer(id: string, answer: Answer): boolean {
-    const entry = this.open.get(id);
+    const entry = this.answerable(id);
     // Timers stand still while a machine sleeps; the clock does not.
     const inTime = entry !== undefined && Date.now() < entry.deadline;
     entry?.end(inTime ? answer : expired());
@@ -147,7 +177,7 @@ export class ApprovalQueue {
 
   /** Says yes by one of the question's choices. False if no such question waits any more. */
   async choose(id: string, choiceId: string, by: string): Promise<boolean> {
-    const entry = this.open.get(id);
+    const entry = this.answerable(id);
     if (!entry || Date.now() >= entry.deadline) return this.answer(id, { approved: false, by });
     const { choices, grant, waiting } = entry;
     const choice = choices?.find((each) => each.id === choiceId);
@@ -186,7 +216,7 @@ export class ApprovalQueue {
     const how = `they can answer with tool-host approvals allow ${id}`;
     return {
       kind: "approval",
-      message: `Waiting for the machine's owner to approve: ${summary}. ${watched}; ${how}.`,
+      message: `Waiting for the machine's owner to approve: ${summary}. ${this.goesToPhone ? "The question also goes to their phone" : watched}; ${how}.`,
       detail: { approver: "owner", approvalId: id },
     };
   }
@@ -197,7 +227,12 @@ export class ApprovalQueue {
     return () => this.watchers.delete(watcher);
   }
 
-  private changed(): void {
+  changed(): void {
     for (const watcher of this.watchers.keys()) watcher();
+  }
+
+  private answerable(id: string): OpenQuestion | undefined {
+    const entry = this.open.get(id);
+    return entry?.isAway?.() ? undefined : entry;
   }
 }

@@ -2,12 +2,21 @@ import { once } from "node:events";
 import { askLocal, followLocal, type LocalHandler } from "@tool-host/platform";
 import { WireApprovalRequest } from "@tool-host/protocol";
 import * as z from "zod";
+import type { Language } from "../fact.ts";
 import type { ApprovalQueue, Waiting } from "./queue.ts";
+import { questionText } from "./text.ts";
 
 // How `tool-host approvals` reaches a queue in another process of the same user.
 
+const WireLanguage = z.enum(["en", "zh"]);
+
 const QueueRequest = z.discriminatedUnion("type", [
-  z.object({ type: z.literal("approvals"), watch: z.boolean(), standing: z.boolean().optional() }),
+  z.object({
+    type: z.literal("approvals"),
+    watch: z.boolean(),
+    standing: z.boolean().optional(),
+    language: WireLanguage.optional(),
+  }),
   z.object({
     type: z.literal("answer"),
     id: z.string(),
@@ -30,8 +39,33 @@ const WaitingList: z.ZodType<Waiting[]> = z.array(
     cautions: z.array(Words.extend({ code: z.string(), grave: z.boolean().optional() })).optional(),
     choices: z.array(z.object({ id: z.string(), label: Words, covers: Words })).optional(),
     prompt: z.string().optional(),
+    text: z
+      .object({
+        language: WireLanguage,
+        grounds: z.array(z.string()),
+        headline: z.string(),
+        lines: z.array(z.string()),
+      })
+      .optional(),
   }),
 );
+
+interface ListOptions {
+  /** Those for which no call waits. */
+  standing?: boolean;
+  /** Gives each question its `text`, which is for the owner alone. */
+  language?: Language;
+}
+
+async function listOf(queue: ApprovalQueue, { standing, language }: ListOptions): Promise<Waiting[]> {
+  const listed = queue.list().filter(({ isStanding }) => !isStanding === !standing);
+  if (!language) return listed;
+  const cards = await Promise.all(listed.map(({ id }) => queue.cardOf(id)));
+  return listed.map((waiting, index) => {
+    const card = cards[index];
+    return { ...waiting, text: card && questionText(waiting, card, language) };
+  });
+}
 
 /** Serves `queue` to the person called `by`, and passes any other request on. */
 export function queueHandler(queue: ApprovalQueue, by: string, otherwise?: LocalHandler): LocalHandler {
@@ -43,9 +77,8 @@ export function queueHandler(queue: ApprovalQueue, by: string, otherwise?: Local
       if (approved && choice !== undefined) return reply(await queue.choose(id, choice, by));
       return reply(queue.answer(id, { approved, by }));
     }
-    const list = () => queue.list().filter(({ isStanding }) => !isStanding === !request.standing);
-    if (!request.watch) return reply(list());
-    const tell = latestOnly((sent) => reply(list(), sent));
+    if (!request.watch) return reply(await listOf(queue, request));
+    const tell = latestOnly((sent) => void listOf(queue, request).then((list) => reply(list, sent)));
     const stop = queue.watch(tell);
     tell();
     await once(signal, "abort").finally(stop);
@@ -67,14 +100,14 @@ function latestOnly(send: (sent: () => void) => void): () => void {
   return tell;
 }
 
-/** With `standing`, those for which no call waits. */
 export async function listApprovals(
   socketPath: string,
   timeoutMs?: number,
-  standing?: boolean,
+  options?: ListOptions,
 ): Promise<Waiting[]> {
   return (
-    (await askLocal(socketPath, { type: "approvals", watch: false, standing }, WaitingList, timeoutMs)) ?? []
+    (await askLocal(socketPath, { type: "approvals", watch: false, ...options }, WaitingList, timeoutMs)) ??
+    []
   );
 }
 
@@ -83,9 +116,9 @@ export function watchApprovals(
   socketPath: string,
   onList: (waiting: Waiting[]) => void,
   signal: AbortSignal,
-  standing?: boolean,
+  options?: ListOptions,
 ): Promise<boolean> {
-  return followLocal(socketPath, { type: "approvals", watch: true, standing }, WaitingList, onList, signal);
+  return followLocal(socketPath, { type: "approvals", watch: true, ...options }, WaitingList, onList, signal);
 }
 
 /** False if no such question waits at this queue. */

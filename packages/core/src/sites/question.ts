@@ -1,3 +1,4 @@
+import { HIDDEN } from "@tool-host/protocol";
 import { type Question, questionOf } from "../approvals/question.ts";
 import { defineCard } from "../cards/card.ts";
 import { NO_TOOL } from "../policy/decide.ts";
@@ -25,7 +26,8 @@ export const siteCard = defineCard<{ site: string; via?: string; command: string
     command,
     facts: via === undefined ? [] : [{ name: { en: "Asked for as", zh: "请求的名称" }, value: via }],
     cautions: [SENDS_ANYTHING],
-    only: "site",
+    // The command comes with its secrets masked.
+    only: command.includes(HIDDEN) ? undefined : "site",
     shows: ["site", "name", "command"],
   }),
 );

@@ -9,12 +9,14 @@ export interface Asker {
   workspaceId: string;
   /** Takes what is allowed for this visit. Without it, no such choice is offered. */
   granted?: Set<string>;
+  /** Given if the question is to be withdrawn while they cannot be reached. */
+  isAway?: () => boolean;
 }
 
 /** Puts a question on the owner's queue, with its choices. Rejects unless the answer is yes. */
 export function askOwner(
   { state, queue }: { state: HostState; queue: ApprovalQueue },
-  { pairing, workspaceId, granted }: Asker,
+  { pairing, workspaceId, granted, isAway }: Asker,
   question: Question,
   signal: AbortSignal,
   onPosted?: (waiting: Waiting) => void,
@@ -26,8 +28,9 @@ export function askOwner(
       target: `${pairing.machineId}/${workspaceId}`,
       from: pairing.agent.name,
       asker: pairing.pairingId,
-      timeoutMs: state.config.get("approvalTimeoutSeconds") * 1000,
+      timeoutMs: state.approvalSeconds() * 1000,
       signal,
+      isAway,
       onPosted,
       async grant(grants) {
         if ("visit" in grants) return granted?.add(grants.visit);

@@ -149,9 +149,11 @@ class OwnerAuthorizer implements Authorizer {
     const put = async (wanted: AbortSignal) => {
       const room = lease.quota.questions.part(call.weight + 2 * question.summary.length);
       try {
-        return (await lease.ask(question, wanted, (waiting) => this.announce(waiting))).by;
+        const asking = lease.ask(question, wanted, (waiting) => this.announce(waiting));
+        const { by } = await asking.finally(() => call.relay(undefined));
+        await lease.requirePresence(wanted);
+        return by;
       } finally {
-        call.relay(undefined);
         room.release();
       }
     };
@@ -162,7 +164,11 @@ class OwnerAuthorizer implements Authorizer {
     const { host, lease, call } = this;
     const approvals = host.state.approvalsOf(effect);
     if (!approvals) throw new ToolHostError("PolicyDenied", `Nobody here can approve ${effect.kind}.`);
-    return call.awaitApproval(signal, (wanted) => approvals.ask(effect, lease, wanted, call.progress));
+    return call.awaitApproval(signal, async (wanted) => {
+      const by = await approvals.ask(effect, lease, wanted, call.progress);
+      await lease.requirePresence(wanted);
+      return by;
+    });
   }
 
   async recordStart(trace: Trace): Promise<void> {

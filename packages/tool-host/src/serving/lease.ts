@@ -1,18 +1,21 @@
-import type {
-  ApprovalQueue,
-  LeaseContext,
-  Question,
-  RecordedEvent,
-  ServedLease,
-  Waiting,
+import {
+  type ApprovalQueue,
+  type LeaseContext,
+  type Question,
+  type RecordedEvent,
+  type ServedLease,
+  timeLimited,
+  type Waiting,
 } from "@tool-host/core";
 import {
+  Changes,
   type Channel,
   type Frames,
   type FromHost,
   LEASE_KEEP_MS,
   randomId,
   ToolHostError,
+  unlessAborted,
   within,
 } from "@tool-host/protocol";
 import type { HostState } from "../state/host-state.ts";
@@ -33,6 +36,8 @@ export interface LeaseHost {
 }
 
 const WIND_DOWN_MS = 5_000;
+/** A ping also fails on a sound link, when too many are on their way. */
+const PING_AGAIN_MS = 100;
 
 /** One agent process's hold on a workspace. It is connected, then down and connected any number of times, then ended. */
 export class Lease implements ServedLease {
@@ -48,6 +53,7 @@ export class Lease implements ServedLease {
   downSince: number | undefined;
 
   private frames: Frames<FromHost> | undefined;
+  private readonly attachments = new Changes();
   private keeping: NodeJS.Timeout | undefined;
 
   constructor(
@@ -93,9 +99,39 @@ export class Lease implements ServedLease {
     return this.quota.audit.tryAppend(this.attributed(event));
   }
 
+  /**
+   * An agent that has died looks like one whose link has dropped, so a call's question is withdrawn for as long as the
+   * link is down. One whose yes lasts is about no call, and stays.
+   */
   ask(question: Question, signal: AbortSignal, onPosted: (waiting: Waiting) => void) {
     const { pairing, workspace, granted } = this;
-    return askOwner(this.host, { pairing, workspaceId: workspace.id, granted }, question, signal, onPosted);
+    const isAway = question.card?.lasting ? undefined : () => this.downSince !== undefined;
+    return askOwner(
+      this.host,
+      { pairing, workspaceId: workspace.id, granted, isAway },
+      question,
+      signal,
+      onPosted,
+    );
+  }
+
+  /**
+   * Holds a yes until the agent has shown that it is still there. A machine that lost its power closes no link, and
+   * seems connected until its heartbeats are missed.
+   */
+  async requirePresence(wanted: AbortSignal): Promise<void> {
+    const hear = async (signal: AbortSignal) => {
+      for (let isHeard = false; !isHeard;) {
+        const attached = this.attachments.next().then(() => false);
+        const answered = this.channel?.flush().then((isThere) => isThere || within(PING_AGAIN_MS, attached));
+        isHeard = (await unlessAborted(Promise.race([attached, answered ?? attached]), signal)) ?? false;
+      }
+    };
+    if (await timeLimited(this.host.state.approvalSeconds() * 1000, wanted, hear))
+      throw new ToolHostError(
+        "ApprovalExpired",
+        "The link was down when this was approved, and stayed down, so the call did not run. Call again.",
+      );
   }
 
   /** Binds the lease to `channel`. Whatever is still on its way over an older one is refused when it arrives. */
@@ -106,7 +142,8 @@ export class Lease implements ServedLease {
     old?.destroy();
     for (const call of this.running.keys()) call.fence();
     frames.listen({ message: () => undefined, closed: () => this.frames === frames && this.detach() });
-    this.events.linkChanged();
+    this.attachments.notify();
+    this.linkChanged();
   }
 
   callId(seq: number): string {
@@ -135,6 +172,11 @@ export class Lease implements ServedLease {
   private detach(): void {
     [this.channel, this.frames, this.downSince] = [undefined, undefined, performance.now()];
     this.keeping = setTimeout(() => this.events.expired(this), LEASE_KEEP_MS).unref();
+    this.linkChanged();
+  }
+
+  private linkChanged(): void {
+    if (this.running.size > 0) this.queue.changed();
     this.events.linkChanged();
   }
 }

@@ -47,8 +47,8 @@ export async function startInviter(defer = afterTest) {
   const hub = await agent.startHub();
   const inviter = new AgentProcess({ home: agent.home, workspace: agent.root });
   defer(() => inviter.close());
-  const invite = async (name) =>
-    (await inviter.directory.invite({ name, hours: 1, host: `127.0.0.1:${hub.port}` })).url;
+  const invite = async (name, hours = 1) =>
+    (await inviter.directory.invite({ name, hours, host: `127.0.0.1:${hub.port}` })).url;
   const link = await invite("box");
 
   /** A conversation that is connected to `box`, once its satellite is online. */

@@ -59,22 +59,51 @@ async function englishTexts(page: Page, names: string[]): Promise<string[]> {
 }
 
 /** The page, and each dialog, that is wider than its place. */
-export const sidewaysScrolling = (page: Page) =>
+const sidewaysScrolling = (page: Page) =>
   page.evaluate(() =>
     [...document.querySelectorAll("html, nav, dialog[open]")]
       .filter(({ scrollWidth, clientWidth }) => scrollWidth > clientWidth)
       .map(({ localName, scrollWidth }) => `sideways scrolling: ${localName} is ${scrollWidth} px wide`),
   );
 
-/** Faults by axe-core, sideways scrolling, and English in a Chinese page. `names` may stand in a sentence as they are. */
-export async function pageFaults(page: Page, names: string[] = []): Promise<string[]> {
+/**
+ * Faults by axe-core, sideways scrolling, and English in a Chinese page. `names` may stand in a sentence as they are, and
+ * `only` limits axe-core to some of its rules.
+ */
+export async function pageFaults(page: Page, names: string[] = [], only?: string[]): Promise<string[]> {
   const isChinese = await page.evaluate(() => document.documentElement.lang.startsWith("zh"));
   const english = isChinese ? await englishTexts(page, names) : [];
   return [
-    ...(await accessibilityFaults(page)),
+    ...(await accessibilityFaults(page, only)),
     ...(await sidewaysScrolling(page)),
     ...english.map((text) => `English: ${text}`),
   ];
+}
+
+/** The controls on screen, or in the open dialog, that one round of Tab does not stop at or does not mark. */
+export async function keyboardFaults(page: Page): Promise<string[]> {
+  const missed = await page.evaluateHandle(() => {
+    const within = document.querySelector("dialog[open]") ?? document.body;
+    // The arrow keys move within a group of radio buttons.
+    const selector = "a[href], button, summary, select, textarea, input:not([type=radio]), :checked:not(option)";
+    const controls = new Set([...within.querySelectorAll(selector)].filter((each) => each.checkVisibility()));
+    const stops = controls.size + within.querySelectorAll("[tabindex='0']").length;
+    const done = new AbortController();
+    const note = () => {
+      const { activeElement } = document;
+      if (getComputedStyle(activeElement).outlineStyle !== "none") controls.delete(activeElement);
+    };
+    addEventListener("keyup", note, { signal: done.signal });
+    return { controls, stops, done };
+  });
+  // A round also passes through the browser's own controls.
+  for (let left = (await missed.evaluate(({ stops }) => stops)) + 3; left > 0; left--)
+    await page.keyboard.press("Tab");
+  return missed.evaluate(({ controls, done }) => {
+    done.abort();
+    (document.activeElement as HTMLElement).blur();
+    return [...controls].filter((each) => each.isConnected).map(({ outerHTML }) => `no Tab stop: ${outerHTML}`);
+  });
 }
 
 const MAX_TABS = 300;

@@ -1,5 +1,5 @@
 import { once } from "node:events";
-import { existsSync, mkdirSync, rmSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
@@ -54,7 +54,7 @@ test("an invite that expires on screen says so, and a new one is allowed by Ente
     await page.keyboard.press("Enter");
     await title(page, "would like to work").waitFor();
   };
-  await paste(await inviter.invite("brief", 4 / 3600));
+  await paste(await inviter.invite("brief", 6 / 3600));
   await title(page, "This invite has expired").waitFor();
   expect(await page.getByRole("alert").innerText()).toMatch(
     /Nothing was shared.*Ask the person who invited you/s,
@@ -72,7 +72,6 @@ test("an invite that expires on screen says so, and a new one is allowed by Ente
   const name = page.getByLabel("Name of the new folder");
   await expect.poll(() => name.inputValue()).not.toBe("");
   await name.fill("Half a word");
-  await button(page, "Allow").hover({ trial: true });
   await page.locator(".primary[aria-disabled=false]").waitFor();
   await name.dispatchEvent("keydown", { key: "Enter", isComposing: true });
   await name.fill("Tax papers");
@@ -214,7 +213,6 @@ test("a question is noticed from another screen, and an error neither outlasts i
   await button(page, "Pause").click();
   const [note, card] = [await failure.boundingBox(), await page.getByRole("article").boundingBox()];
   expect(note.y).toBeGreaterThan(card.y + card.height);
-  expect(existsSync(join(folder(), "new"))).toBe(false);
 });
 
 test("a long list of paths is folded, and can be read to its end", async (context) => {

@@ -85,7 +85,8 @@ export async function keyboardFaults(page: Page): Promise<string[]> {
   const missed = await page.evaluateHandle(() => {
     const within = document.querySelector("dialog[open]") ?? document.body;
     // The arrow keys move within a group of radio buttons.
-    const selector = "a[href], button, summary, select, textarea, input:not([type=radio]), :checked:not(option)";
+    const selector =
+      "a[href], button, summary, select, textarea, input:not([type=radio]), :checked:not(option)";
     const controls = new Set([...within.querySelectorAll(selector)].filter((each) => each.checkVisibility()));
     const stops = controls.size + within.querySelectorAll("[tabindex='0']").length;
     const done = new AbortController();
@@ -102,7 +103,9 @@ export async function keyboardFaults(page: Page): Promise<string[]> {
   return missed.evaluate(({ controls, done }) => {
     done.abort();
     (document.activeElement as HTMLElement).blur();
-    return [...controls].filter((each) => each.isConnected).map(({ outerHTML }) => `no Tab stop: ${outerHTML}`);
+    return [...controls]
+      .filter((each) => each.isConnected)
+      .map(({ outerHTML }) => `no Tab stop: ${outerHTML}`);
   });
 }
 

@@ -2,7 +2,7 @@ import { symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { Config } from "@tool-host/platform";
 import { expect, test } from "vitest";
-import { accessibilityFaults, openPage } from "../../rig/browser.ts";
+import { keyboardFaults, openPage, pageFaults, pressByKeyboard } from "../../rig/browser.ts";
 import { useHostname } from "../../rig/hostname.ts";
 import { addPlugin } from "../../rig/plugins.ts";
 import { allowWith, button, startInviter, startSatellite } from "../../rig/satellite.ts";
@@ -11,44 +11,75 @@ import { writeFiles } from "../../rig/scratch.ts";
 // An agent is named after its machine.
 useHostname("office-assistant");
 
-test("every screen passes axe-core in both languages and themes", async (context) => {
+/** A folder for a picture of every screen, in every look. */
+const { SCREENSHOTS } = process.env;
+const NAMES = ["office-assistant"];
+const COLOUR_RULES = ["color-contrast", "link-in-text-block"];
+
+/** A theme changes nothing but colours, so four of the eight looks hold every pair of language, theme and width. */
+const LOOKS = {
+  zh: [
+    { theme: "light", width: 360, checks: "all" },
+    { theme: "dark", width: 360 },
+    { theme: "light", width: 1100 },
+    { theme: "dark", width: 1100, checks: "colours" },
+  ],
+  en: [
+    { theme: "light", width: 360 },
+    { theme: "dark", width: 360, checks: "colours" },
+    { theme: "dark", width: 1100 },
+    { theme: "light", width: 1100, checks: "all" },
+  ],
+};
+
+/** The window is made as tall as the page, so that its bars stand at the edges. */
+async function photograph(page, path) {
+  const height = await page.evaluate(() =>
+    document.querySelector("dialog[open]") ? 900 : document.documentElement.scrollHeight,
+  );
+  await page.setViewportSize({ ...page.viewportSize(), height });
+  await page.screenshot({ path });
+}
+
+test("every screen passes axe-core, fits, speaks its language and takes the keyboard", async (context) => {
   const [{ owner, user, tray, url, origin, ask, view }, { link, invite, connect, inviter }, page] =
-    await Promise.all([
-      startSatellite(),
-      startInviter(),
-      openPage(context, { viewport: { width: 820, height: 640 }, reducedMotion: "reduce" }),
-    ]);
+    await Promise.all([startSatellite(), startInviter(), openPage(context, { reducedMotion: "reduce" })]);
   writeFiles(user, { "Accounts/totals.csv": "month,total\nMay,410\nJune,395\n", "Photos/a": "" });
 
-  async function inspectAs(name, shown = page) {
-    for (const colorScheme of ["light", "dark"]) {
-      await shown.emulateMedia({ colorScheme });
-      // A theme changes nothing but colours.
-      const rules = colorScheme === "dark" ? ["color-contrast", "link-in-text-block"] : undefined;
-      expect.soft(await accessibilityFaults(shown, rules), `${name} ${colorScheme}`).toEqual([]);
-      if (process.env.SCREENSHOTS)
-        await shown.screenshot({
-          path: join(process.env.SCREENSHOTS, `${name}-${colorScheme}.png`),
-          fullPage: true,
-        });
+  async function inspectAs(screen, language, shown = page) {
+    for (const { theme, width, checks } of LOOKS[language]) {
+      if (!checks && !SCREENSHOTS) continue;
+      const name = `${screen}-${language}-${theme}-${width}`;
+      await Promise.all([
+        shown.emulateMedia({ colorScheme: theme }),
+        shown.setViewportSize({ width, height: 720 }),
+      ]);
+      if (checks)
+        expect
+          .soft(await pageFaults(shown, NAMES, checks === "colours" ? COLOUR_RULES : undefined), name)
+          .toEqual([]);
+      if (SCREENSHOTS) await photograph(shown, join(SCREENSHOTS, `${name}.png`));
     }
   }
-  async function speak(language) {
-    await ask("prefer", { language });
-    await page.locator(`html[lang^=${language}]`).waitFor();
-  }
   async function inspect(screen) {
-    for (const language of ["zh", "en"]) await speak(language).then(() => inspectAs(`${screen}-${language}`));
+    for (const language of ["zh", "en"]) {
+      await ask("prefer", { language });
+      await page.locator(`html[lang^=${language}]`).waitFor();
+      await inspectAs(screen, language);
+    }
+    expect.soft(await keyboardFaults(page), screen).toEqual([]);
   }
   async function inspectDialog(screen, opener) {
-    await button(page, opener).click();
+    await pressByKeyboard(button(page, opener));
     await page.getByRole("dialog").waitFor();
     await inspect(screen);
     await page.keyboard.press("Escape");
+    await button(page, opener).and(page.locator(":focus")).waitFor();
   }
 
   await page.goto(url);
   await ask("examine", { link: link.slice(0, -3) });
+  await page.getByRole("alert").waitFor();
   await inspect("welcome");
   await ask("examine", { link });
   await button(page, "Allow").hover();
@@ -168,13 +199,13 @@ test("every screen passes axe-core in both languages and themes", async (context
   for (const [language, shown] of Object.entries(pages)) {
     await shown.goto(origin);
     await shown.locator(`html[lang^=${language}] [role=alert]`).waitFor();
-    await inspectAs(`locked-${language}`, shown);
+    await inspectAs("locked", language, shown);
     await shown.goto(url);
     await shown.getByRole("navigation").waitFor();
   }
   await tray.stop();
   for (const [language, shown] of Object.entries(pages)) {
     await shown.getByRole("alert").waitFor();
-    await inspectAs(`stopped-${language}`, shown);
+    await inspectAs("stopped", language, shown);
   }
 }, 240_000);

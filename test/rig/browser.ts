@@ -36,7 +36,10 @@ export async function accessibilityFaults(page: Page, only?: string[]): Promise<
 }
 
 /** What is the same in every language. The rest of a Chinese page's Latin letters are names, paths and commands. */
-const PROPER_NAMES = /tool-host|ntfy|bubblewrap|Android|iPhone|Windows|Linux|macOS|\b(AI|git|Git|[KMGT]B)\b/g;
+const PROPER_NAMES = /tool-host|ntfy|bubblewrap|Android|iPhone|Windows|Linux|macOS|\b(AI|git|Git|[kMGT]B)\b/g;
+
+/** A whole path or address, inside a sentence. */
+const PATHS = /(https?:\/|~)?\/[!-~]+/g;
 
 /** The texts with English in them, of those that are shown or said and are not marked as a name, a path or a command. */
 async function englishTexts(page: Page, names: string[]): Promise<string[]> {
@@ -54,7 +57,7 @@ async function englishTexts(page: Page, names: string[]): Promise<string[]> {
   });
   const withoutNames = (text) => names.reduce((rest, name) => rest.replaceAll(name, ""), text);
   return [...texts, await page.title()].filter((text) =>
-    /[a-z]{2}/i.test(withoutNames(text).replaceAll(PROPER_NAMES, "")),
+    /[a-z]{2}/i.test(withoutNames(text).replaceAll(PATHS, "").replaceAll(PROPER_NAMES, "")),
   );
 }
 

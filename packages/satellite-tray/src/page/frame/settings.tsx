@@ -43,7 +43,7 @@ export function Settings({ preferences }: { preferences: Preferences }) {
   const [isQuitting, setQuitting] = useState(false);
   return (
     <>
-      <ul class="card list">
+      <ul class="card list preferences">
         <li class="row">
           <Badge icon={Languages} />
           <Name text={[words.languageLabel, words.languageNote]} />

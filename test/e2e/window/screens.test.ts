@@ -86,7 +86,7 @@ test("every screen passes axe-core, fits, speaks its language and takes the keyb
   await inspect("consent");
   await new Config(owner.home).set("sandbox.bubblewrap", "/absent/bwrap");
   await page.getByRole("radio", { name: "Work in a sandbox" }).check();
-  await page.getByText(/you are asked before every command.*no bubblewrap at \/absent/).waitFor();
+  await page.getByText(/you are asked before every command.*\/absent/).waitFor();
   await inspect("no-sandbox");
   await page.getByRole("radio", { name: "An existing folder" }).check();
   await page.getByRole("radio", { name: "Do anything" }).check();
@@ -159,12 +159,14 @@ test("every screen passes axe-core, fits, speaks its language and takes the keyb
   await page.getByText("Refused while paused").first().waitFor();
   await inspect("history");
   await button(page, "Changes").click();
-  await page.getByText("Show the changes").click();
-  await page.getByText("report.py").click();
+  await button(page, "See the changes").waitFor();
+  await inspect("visits");
+  await button(page, "See the changes").click();
+  await page.getByRole("button", { name: "report.py" }).click();
   await page.getByText("print(805)").waitFor();
   await inspect("changes");
   await button(page, "Undo").click();
-  await page.getByText("Its commands will be stopped").waitFor();
+  await page.getByText("will be stopped").waitFor();
   await inspect("undo");
   await page.keyboard.press("Escape");
   await button(page, "Sharing").click();

@@ -56,7 +56,7 @@ const pause = (signal: AbortSignal) =>
  * page goes on asking. It believes only the launch that it first heard: once that is over, anyone may take its port.
  */
 export async function follow(onView: (view: View | Ending) => void): Promise<void> {
-  let [after, failures] = [-1, 0];
+  let [after, hasFailed] = [-1, false];
   let first: string | undefined;
   for (;;) {
     // A browser gives six connections to all the tabs of one address, so a hidden tab must not hold one.
@@ -65,17 +65,17 @@ export async function follow(onView: (view: View | Ending) => void): Promise<voi
     try {
       const { launch, version, view } = await ask("view", { after, wait: !document.hidden }, turned.signal);
       if (!launch || launch !== (first ??= launch)) return onView("stopped");
-      [after, failures] = [version, 0];
+      [after, hasFailed] = [version, false];
       if (view) onView(view);
       if (document.hidden) await pause(turned.signal);
     } catch (error) {
       if (toProblem(error).code === "AuthenticationFailed") return onView("locked");
-      after = -1;
       // One failure is tried again at once, so that what the owner is typing stays.
-      if (!turned.signal.aborted && ++failures > 1) {
+      if (!turned.signal.aborted && hasFailed) {
         onView("stopped");
         await pause(turned.signal);
       }
+      [after, hasFailed] = [-1, hasFailed || !turned.signal.aborted];
     }
     turned.abort();
   }

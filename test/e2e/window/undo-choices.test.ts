@@ -105,12 +105,13 @@ test("an open visit is live on Overview and in its list, which keeps its ticks a
   await write("keep/a");
   await page.getByRole("heading", { name: "1 file changed" }).waitFor();
   await talk.call("Exec", { command: "rm old.txt; git init -q; mkdir new; touch new/b" });
-  const today = page.getByRole("listitem").filter({ hasText: "1 file added, 1 changed, 1 deleted" });
+  // Of git's files only those count that can run a program.
+  const today = page.getByRole("listitem").filter({ hasText: "2 files added, 1 changed, 1 deleted" });
   await today.waitFor();
   expect(await today.locator("li").allTextContents()).toEqual([
     "Deletedold.txt",
     "Changedkeep/a",
-    "Addednew/b",
+    "Added.git/config",
   ]);
   expect(await pageFaults(page)).toEqual([]);
 

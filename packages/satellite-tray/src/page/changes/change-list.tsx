@@ -47,13 +47,13 @@ export const Tally = ({ changes, asRemedies }: Pick<ListProps, "changes" | "asRe
 
 /** `isMixed`: other changes in the list are known to be the assistant's own. */
 function notesOn({ type, by, folded, modes, verdict, omission, problem }: ChangeView, isMixed = false) {
-  const why = omission ? words.omissions[omission] : words.verdicts[verdict];
   return [
     type === "link" && words.link,
     folded !== undefined && words.gitsOwn,
     modes && words.modes,
     isMixed && by === "command" && verdict === "restore" && words.byCommand,
-    problem?.[language] ?? why,
+    (verdict === "later" || verdict === "occupied") && words[verdict],
+    problem ? problem[language] : omission && words.omissions[omission],
   ];
 }
 

@@ -72,10 +72,8 @@ export const words = defineWords(
     modes: "Who may open or run it was changed.",
     byCommand: "While a command ran.",
     mayBeMixed: "If you saved a file yourself while a command ran, it is listed here too.",
-    verdicts: {
-      later: "Changed again afterwards. A file can still be undone by itself.",
-      occupied: "Something inside it stays.",
-    } as Record<string, string | undefined>,
+    later: "Changed again afterwards. A file can still be undone by itself.",
+    occupied: "Something inside it stays.",
     omissions: {
       excluded: "No copy is kept of downloaded packages and caches.",
       special: "It is not an ordinary file.",
@@ -173,7 +171,8 @@ export const words = defineWords(
     modes: "打开或运行它的权限有变化。",
     byCommand: "发生在命令运行期间。",
     mayBeMixed: "你在命令运行期间自己保存的文件也会列在这里。",
-    verdicts: { later: "之后又被改过。文件仍可以单独撤回。", occupied: "其中有内容需要保留。" },
+    later: "之后又被改过。文件仍可以单独撤回。",
+    occupied: "其中有内容需要保留。",
     omissions: {
       excluded: "下载的软件包和缓存不保存副本。",
       special: "这不是普通文件。",

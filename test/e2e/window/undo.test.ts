@@ -75,7 +75,7 @@ test("every change of a large visit can be reached, searched and unticked, and s
   const [{ owner, url }, page] = await Promise.all([startSatellite(), openPage(context)]);
   const { root, visit } = folderWithStore("mkdir photos scans; seq 3000 > long.txt", { home: owner.home });
   // The paths of the scans are more than an ordinary request may hold.
-  const [scans, deep] = [Number(process.env.SCANS ?? 1200), `scans${`/${"d".repeat(220)}`.repeat(4)}`];
+  const [scans, deep] = [1200, `scans${`/${"d".repeat(220)}`.repeat(4)}`];
   await visit(
     `seq 3001 6000 > long.txt; touch photos/{1..264}.jpg; mkdir -p ${deep}; cd ${deep}; touch {1..${scans}}.pdf`,
   );

@@ -122,11 +122,11 @@ test("in Chinese and at a phone's width, commits, omissions and failures hold no
     openPage(context, { locale: "zh-CN", viewport: { width: 360, height: 740 } }),
   ]);
   const git = "git -c user.name=a -c user.email=a@example.com";
-  const { root, sh, visit, directory } = folderWithStore(`git init -q; echo 1 > a; echo precious > lost`, {
+  const { root, sh, visit, directory } = folderWithStore(`git init -q; mkfifo pipe; echo precious > lost`, {
     home: owner.home,
   });
   await visit(
-    `rm lost; mkdir node_modules; for n in {1..12}; do ${git} commit -qm "commit $n" --allow-empty; done`,
+    `rm lost pipe; mkdir node_modules; for n in {1..12}; do ${git} commit -qm "commit $n" --allow-empty; done`,
   );
   // The copy is damaged where nothing looks before it is read.
   for (const pack of readdirSync(join(directory.folder, "packs")))
@@ -139,6 +139,7 @@ test("in Chinese and at a phone's width, commits, omissions and failures hold no
   await press(button(page, "撤回"));
   const dialog = page.getByRole("dialog");
   await dialog.getByText("已经推送的仍会留在服务器上").waitFor();
+  await dialog.getByText("有 1 项改动没有保存副本").waitFor();
   await press(button(dialog, "下一页"));
   await dialog.getByText("commit 12").waitFor();
   expect(await pageFaults(page)).toEqual([]);

@@ -52,12 +52,13 @@ async function diffOf(state: HostState, request: Requests["diff"]): Promise<Repl
 
 async function planUndo(state: HostState, request: Requests["undoPlan"]): Promise<Reply<"undoPlan">> {
   const { snapshots, asked } = await prepare(state, request);
-  const { changes, verdicts, isBusy, plan, commits } = await snapshots.previewRestore(state, asked);
+  const { changes, verdicts, lost, isBusy, plan, commits } = await snapshots.previewRestore(state, asked);
   const subjects = (verdict: keyof typeof commits) => commits[verdict].map(({ subject }) => subject);
   return {
     changes: changes.filter(({ verdict }) => verdict === "restore").map((change) => toView(change)),
     due: verdicts.restore,
     staying: verdicts.later + verdicts.unsure + verdicts.unticked + verdicts.uncovered + verdicts.occupied,
+    lost,
     isBusy,
     plan,
     commits: { restore: subjects("restore"), later: subjects("later") },

@@ -90,6 +90,8 @@ export interface VisitReplies {
     due: number;
     /** How many will stay. */
     staying: number;
+    /** How many of those were replaced or deleted, with no copy kept. */
+    lost: number;
     isBusy: boolean;
     plan: string;
     /** The subjects of the commits that go, and of those that stay since the repository was used afterwards. */

@@ -37,17 +37,25 @@ function Commits({ title, subjects }: { title: string; subjects: string[] }) {
 }
 
 function Plan({ choice, plan }: { choice: UndoChoice; plan: Reply<"undoPlan"> }) {
-  const { changes, due, staying, isBusy, commits } = plan;
+  const { changes, due, staying, lost, isBusy, commits } = plan;
   const authors = useMemo(() => new Set(changes.map(({ by }) => by)), [changes]);
-  if (due === 0) return <p role="status">{words.nothingDue}</p>;
+  const loss = lost > 0 && <p class="caution">{words.lost(lost)}</p>;
+  if (due === 0)
+    return (
+      <>
+        <p role="status">{words.nothingDue}</p>
+        {loss}
+      </>
+    );
   const isWhole = !choice.isReversal && !choice.request.path;
   return (
     <>
       <p role="status">
         <strong>{words.due(due)}</strong>
-        <small>{words.joined([...(staying > 0 ? [words.staying(staying)] : []), words.reversible])}</small>
+        <small>{words.joined([staying > 0 && words.staying(staying), words.reversible])}</small>
       </p>
       {due > 1 && <Tally changes={changes} asRemedies />}
+      {loss}
       {choice.dropsLater && <p class="caution">{words.laterToo}</p>}
       {isBusy && <p class="caution">{words.stops}</p>}
       <div class="change-scroller stack" role="group" aria-label={words.list} tabIndex={0}>
@@ -61,8 +69,9 @@ function Plan({ choice, plan }: { choice: UndoChoice; plan: Reply<"undoPlan"> })
       {isWhole && (
         <small>
           {words.joined([
+            authors.has("command") && words.mayBeMixed,
             words.toKeepSome,
-            ...(authors.has("command") || authors.has("unsure") ? [words.beyondUndo] : []),
+            (authors.has("command") || authors.has("unsure")) && words.beyondUndo,
           ])}
         </small>
       )}

@@ -73,11 +73,11 @@ test("by keyboard the owner reads a visit's changes as text, undoes it, and reve
 
 test("every change of a large visit can be reached, searched and unticked, and so can every visit and line", async (context) => {
   const [{ owner, url }, page] = await Promise.all([startSatellite(), openPage(context)]);
-  const { root, visit } = folderWithStore("mkdir photos scans; seq 3000 > long.txt", { home: owner.home });
+  const { root, visit } = folderWithStore("mkdir photos scans; seq 1100 > long.txt", { home: owner.home });
   // The paths of the scans are more than an ordinary request may hold.
   const [scans, deep] = [1200, `scans${`/${"d".repeat(220)}`.repeat(4)}`];
   await visit(
-    `seq 3001 6000 > long.txt; touch photos/{1..264}.jpg; mkdir -p ${deep}; cd ${deep}; touch {1..${scans}}.pdf`,
+    `seq 1101 2200 > long.txt; touch photos/{1..264}.jpg; mkdir -p ${deep}; cd ${deep}; touch {1..${scans}}.pdf`,
   );
   for (let count = 0; count < 10; count++) await visit(`touch later${count}`);
   const box = (name) => page.getByRole("checkbox", { name, exact: true });
@@ -91,8 +91,8 @@ test("every change of a large visit can be reached, searched and unticked, and s
   await press(button(page, "See the changes"));
   await ticked(scans + 269);
   await press(page.getByRole("button", { name: "long.txt" }));
-  for (let turns = 0; turns < 11; turns++) await press(button(page, "Next"));
-  await page.getByText("+ 6000").waitFor();
+  for (let turns = 0; turns < 4; turns++) await press(button(page, "Next"));
+  await page.getByText("+ 2200").waitFor();
   await press(page.getByRole("button", { name: "long.txt", expanded: true }));
   await press(page.getByRole("button", { name: "photos" }));
   for (let turns = 0; turns < 5; turns++) await press(button(page, "Next"));

@@ -5,6 +5,7 @@ import type { PairingView } from "./view/sharing.ts";
 /** How things stand, as the tray shows them. Names and summaries come from the other side, and are only ever text. */
 export interface TrayStatus extends Pick<View, "state" | "paused" | "visitors"> {
   language: Language;
+  problems?: View["problems"];
   pairings: Pick<PairingView, "id" | "name" | "workspaces">[];
   approvals: { id: string; from: string; summary: string }[];
 }

@@ -8,6 +8,7 @@ import { isEnabled, MAX_ITEMS, menuOf } from "../../../packages/satellite-tray/s
 import {
   APPROVAL_GAP_MS,
   Notifier,
+  PROBLEM_GAP_MS,
   SHORT_STAY_MS,
 } from "../../../packages/satellite-tray/src/tray/notifier.ts";
 import { slotsOf } from "../../../packages/satellite-tray/src/tray/systray/index.ts";
@@ -131,6 +132,28 @@ describe("notifications", () => {
     expect(said).toEqual(VISIT.slice(0, 1));
     see({}, SHORT_STAY_MS);
     expect(said).toEqual(VISIT);
+  });
+
+  test("tell once of a grave problem, which the menu lists while it lasts", () => {
+    const problem = (id, grave) => ({
+      id,
+      grave,
+      title: { en: id, zh: "坏了" },
+      advice: { en: "Fix it", zh: "请修复" },
+    });
+    const problems = [problem("broken", true), problem("slight", false)];
+    see({ problems: problems.slice(1) });
+    see({ problems }, 2 * PROBLEM_GAP_MS);
+    see({ problems });
+    see({}, 1000);
+    see({ problems });
+    expect(said).toEqual(["broken\nFix it", "withdrawn"]);
+    see({}, 2 * PROBLEM_GAP_MS);
+    see({ problems, language: "zh" });
+    expect(said.at(-1)).toBe("坏了\n请修复");
+    expect(menuOf(trayStatus({ problems })).news.slice(1)).toEqual([
+      { label: "⚠ broken", action: { do: "open" } },
+    ]);
   });
 
   test("tell at once when a long visit ends", () => {

@@ -2,7 +2,7 @@ import type { Menu, MenuAction } from "./menu.ts";
 
 /** Plain text. It replaces the last notice on its topic, and a click on it can only open the owner's window. */
 export interface DesktopNotice {
-  topic: "visit" | "approval" | "failure";
+  topic: "visit" | "approval" | "problem" | "failure";
   /** Whose icon it bears. */
   state: Menu["state"];
   title: string;

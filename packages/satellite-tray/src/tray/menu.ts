@@ -37,7 +37,8 @@ function revokeItem({ id, name }: { id: string; name: string }): MenuItem {
   return { label: `${oneLine(name)}…`, action: { do: "revoke", pairing: id } };
 }
 
-export function menuOf({ state, paused, language, visitors, pairings, approvals }: TrayStatus): Menu {
+export function menuOf(status: TrayStatus): Menu {
+  const { state, paused, language, visitors, pairings, approvals, problems = [] } = status;
   const words = WORDS[language];
   const open: MenuAction = { do: "open" };
   const capped = (items: MenuItem[]) =>
@@ -52,6 +53,9 @@ export function menuOf({ state, paused, language, visitors, pairings, approvals 
     news: capped([
       { label: headline },
       ...(approvals.length > 0 ? [{ label: `${words.waiting(approvals.length)}…`, action: open }] : []),
+      ...problems
+        .filter(({ grave }) => grave)
+        .map(({ title }) => ({ label: `⚠ ${oneLine(title[language], 64)}`, action: open })),
       ...visitors.flatMap(({ agent, workspace, running }) => [
         { label: words.visitor(oneLine(agent, 32), oneLine(workspace, 32)) },
         ...running.map((command) => ({ label: `    ${words.running(oneLine(command))}` })),

@@ -8,22 +8,30 @@ export const SHORT_STAY_MS = 30_000;
 /** The least time between two notices of approvals. */
 export const APPROVAL_GAP_MS = 5000;
 
+/** A problem that goes and comes back within this time is not announced again. */
+export const PROBLEM_GAP_MS = 60 * 60_000;
+
 /** Decides which changes deserve a notification. */
 export class Notifier {
   /** The agents that were announced as here. */
   private readonly stays = new Map<string, { since: number; leaving?: NodeJS.Timeout }>();
   private announced = new Set<string>();
+  /** By id, when each grave problem was last seen. */
+  private readonly problemsSeen = new Map<string, number>();
+  private present: string[] = [];
   private gap: NodeJS.Timeout | undefined;
   private words = WORDS.en;
   private approvals: TrayStatus["approvals"] = [];
 
   constructor(private readonly backend: Pick<TrayBackend, "notify" | "withdraw">) {}
 
-  see({ language, visitors, approvals }: TrayStatus): void {
+  see(status: TrayStatus): void {
+    const { language, visitors, approvals } = status;
     this.words = WORDS[language];
     this.approvals = approvals;
     this.announceVisits(visitors);
     this.announceApprovals();
+    this.announceProblems(status);
   }
 
   close(): void {
@@ -50,6 +58,17 @@ export class Notifier {
       };
       stay.leaving = setTimeout(leave, Date.now() - stay.since < SHORT_STAY_MS ? SHORT_STAY_MS : 0);
     }
+  }
+
+  private announceProblems({ problems = [], language, state }: TrayStatus): void {
+    const [grave, now] = [problems.filter((problem) => problem.grave), Date.now()];
+    for (const id of this.present) this.problemsSeen.set(id, now);
+    if (grave.length === 0 && this.present.length > 0) this.backend.withdraw("problem");
+    this.present = grave.map(({ id }) => id);
+    const fresh = grave.find(({ id }) => now - (this.problemsSeen.get(id) ?? -Infinity) > PROBLEM_GAP_MS);
+    if (!fresh) return;
+    const body = `${oneLine(fresh.title[language], 80)}\n${oneLine(fresh.advice[language], 240)}`;
+    this.backend.notify({ topic: "problem", state, title: this.words.attention, body });
   }
 
   private announceApprovals(): void {

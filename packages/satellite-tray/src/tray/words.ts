@@ -32,6 +32,7 @@ const en = {
   left: "An assistant disconnected",
   gone: (agent: string) => `${agent} is no longer using this computer.`,
   asks: (agent: string, summary: string) => `${agent} asks: ${summary}`,
+  attention: "tool-host needs your attention",
   failed: "That did not work",
   notOpened: "tool-host could not open",
 };
@@ -60,6 +61,7 @@ const zh: typeof en = {
   left: "助手已断开",
   gone: (agent) => `${agent} 已不再使用这台电脑。`,
   asks: (agent, summary) => `${agent} 请求：${summary}`,
+  attention: "tool-host 需要你留意",
   failed: "操作没有成功",
   notOpened: "tool-host 无法打开",
 };

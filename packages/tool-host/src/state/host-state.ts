@@ -14,7 +14,7 @@ import {
   type Rule,
 } from "@tool-host/core";
 import { Config, Credentials, StateFile } from "@tool-host/platform";
-import { Identity, messageOf, orUndefined, toName, ToolHostError } from "@tool-host/protocol";
+import { Identity, messageOf, ownerWordsOf, orUndefined, toName, ToolHostError } from "@tool-host/protocol";
 import { JobStore, type SandboxProblem, sandboxProblem, sandboxSupport } from "@tool-host/system";
 import * as z from "zod";
 import { AuditLog } from "../audit/audit-log.ts";
@@ -152,10 +152,12 @@ export class HostState implements HostEnvironment {
       throw new ToolHostError(
         "PolicyDenied",
         `Everything is denied until the owner's policy can be read: ${messageOf(error)}`,
-      ).explained({
-        en: "Your rules cannot be read, so everything is refused. Overview says how to put that right.",
-        zh: "无法读取你的规则，因此所有操作都会被拒绝。解决办法请看“概览”。",
-      });
+      ).explained(
+        ownerWordsOf(error) ?? {
+          en: "Your rules cannot be read, so everything is refused. Overview says how to put that right.",
+          zh: "无法读取你的规则，因此所有操作都会被拒绝。解决办法请看“概览”。",
+        },
+      );
     }
   }
 

@@ -1,5 +1,6 @@
 import type { Caller, Place } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
+import type { IntendedCall } from "./remote/lease.ts";
 import { RemotePlace } from "./remote/remote-place.ts";
 import type { Remotes } from "./remote/remotes.ts";
 
@@ -30,12 +31,12 @@ export class Route {
   }
 
   /** The place that a call's `target` argument stands for. It never falls back to this machine. */
-  async resolve(target: string | undefined, signal: AbortSignal): Promise<Place> {
+  async resolve(target: string | undefined, signal: AbortSignal, intended?: IntendedCall): Promise<Place> {
     if (target === "local") return this.local;
     // Models make calls side by side. One made after a Connect is meant for where that leads.
     const changed = (await this.changing) ?? true;
     if (target !== undefined && target !== "remote") {
-      const { place } = await this.remotes.hold(this, target, signal);
+      const { place } = await this.remotes.hold(this, target, signal, intended);
       this.named.add(place);
       return place;
     }
@@ -52,7 +53,7 @@ export class Route {
       );
     }
     if (current instanceof RemotePlace) return current;
-    if (current !== "local") return this.reach(current, signal);
+    if (current !== "local") return this.reach(current, signal, intended);
     if (target === undefined) return this.local;
     throw new ToolHostError(
       "NotConnected",
@@ -104,8 +105,8 @@ export class Route {
     await Promise.allSettled(leased.map((place) => this.dropIfUnused(place)));
   }
 
-  private async reach(typed: string, signal: AbortSignal): Promise<RemotePlace> {
-    const { place } = await this.remotes.hold(this, typed, signal);
+  private async reach(typed: string, signal: AbortSignal, intended: IntendedCall): Promise<RemotePlace> {
+    const { place } = await this.remotes.hold(this, typed, signal, intended);
     if (this.current === typed) this.current = place;
     else if (this.current !== place) this.named.add(place);
     return place;

@@ -326,7 +326,14 @@ export class Router implements Conversation {
         return { ok: true, ...output, target: output.target ?? target };
       }
       const home = named === undefined ? this.homeOf(tool, args) : undefined;
-      const place = offer?.place ?? home ?? (await this.routing.resolve(named, signal));
+      // A hook may keep arguments from leaving this machine, and it has not seen these yet.
+      const intended = {
+        tool: tool.name,
+        get input() {
+          return agent.hooks.list().some((hook) => hook.before !== undefined) ? null : args;
+        },
+      };
+      const place = offer?.place ?? home ?? (await this.routing.resolve(named, signal, intended));
       target = place.target;
       await admit(place);
       const before = (lease: HostLease) => {

@@ -1,22 +1,43 @@
-import type { Words } from "./fact.ts";
-import type { Decision } from "./policy/rules.ts";
+import type { Card, CardAction, CardValue } from "./cards/card.ts";
+import type { Fact, Words } from "./fact.ts";
 
-/** How an entry of the audit log shows in the owner's history. */
-export interface HistoryRow {
-  title: Words;
+/** Why policy decided as it did, as the audit log holds it. */
+export type StoredReason = Pick<Fact, "code" | "fields">;
+
+/** How an entry of the audit log shows in the owner's history. Its facts and lists are seen when the row is opened. */
+export interface HistoryRow extends Pick<Card, "title" | "facts" | "lists"> {
   /** What it was about, such as a path or a command. */
-  subject?: string | Words;
-  /** `running`, `started`, `ok`, `failed`, or an error code. */
+  subject?: CardValue;
+  /** `ok`, `failed`, `running`, `timedOut`, `killed`, `unknown`, `refused`, `withdrawn`, or an error code. */
   outcome?: string;
-  /** For a rule that was added. */
-  decision?: Decision;
+  /** Why it was refused or failed. Without this, it is worded from `reason`, `error` or `outcome`. */
+  why?: Words;
+  error?: string;
+  reason?: StoredReason;
+  approvedBy?: string;
+  declinedBy?: string;
+  /** Picks its icon and its filter. Without it, an event's category does. */
+  action?: CardAction;
+  /** Housekeeping, which only a filter or a search shows. */
+  isRoutine?: boolean;
+}
+
+/** How a command ended that had outlasted its call. */
+export interface CommandEnding {
+  status: "exited" | "timedOut" | "killed" | "lost";
+  exitCode?: number;
+}
+
+export function outcomeOfEnding({ status, exitCode }: CommandEnding): string {
+  if (status === "exited") return exitCode === 0 ? "ok" : "failed";
+  return status === "lost" ? "unknown" : status;
 }
 
 /** What effects and tools add to a call's entry. Never a file's contents, typed input or a credential. */
 export type AuditFields = Record<string, string | number | boolean | undefined>;
 
 /** What a capability makes of the fields that it added to a call's entry. What it leaves out stays as usual. */
-export interface CallHistory extends Partial<HistoryRow> {
+export interface CallHistory extends Partial<Pick<HistoryRow, "title" | "subject" | "outcome" | "action">> {
   /** For the call's line in a terminal, such as "port 80". */
   note?: string;
   /** The call goes on for a while, so a terminal also shows its beginning. */
@@ -34,9 +55,7 @@ export interface EventKind<Fields = unknown> {
   /** For a terminal, where that differs. `time` gives an instant as the reader's clock shows it. */
   brief?(fields: Fields, time: (instant: string) => string): string;
   /** Its row in the owner's window. */
-  row?(fields: Fields, entry: { command?: string; exitCode?: number }): HistoryRow | undefined;
-  /** Without `row`, the window shows `en` or this as a note. With neither, it leaves the event out. */
-  zh?(fields: Fields): string;
+  row(fields: Fields, entry: { command?: string; exitCode?: number }): HistoryRow;
   of(fields: Fields): RecordedEvent;
 }
 

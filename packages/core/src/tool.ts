@@ -1,7 +1,7 @@
 import type { ApprovalRequest, Output, Pipe, Progress } from "@tool-host/protocol";
 import type * as z from "zod";
 import type { PlannedCard, Preview } from "./cards/card.ts";
-import type { AuditFields, CallHistory } from "./event.ts";
+import type { AuditFields, CallHistory, CommandEnding } from "./event.ts";
 import type { Fact, Words } from "./fact.ts";
 import type { LeaseContext } from "./lease-context.ts";
 import type { Located } from "./paths/locate.ts";
@@ -148,6 +148,13 @@ export interface Tool<Input = unknown> {
    * in a way that tells what is on the disk: such errors are for `rehearse` and `run`.
    */
   plan(input: Input, lease: LeaseContext, context: PlanContext): Plan | Promise<Plan>;
+  /**
+   * What a call is about, from its arguments alone, for the record of one that is refused before it is planned. Only a
+   * tool needs it whose `plan` reads a pipe or walks a folder.
+   */
+  attempt?(input: NoInfer<Input>, lease: LeaseContext): Pick<Plan, "effects" | "card">;
+  /** Of a call that answered while its command went on: how that ends, for the audit log. It never rejects. */
+  ending?(data: Output["data"], lease: LeaseContext): Promise<CommandEnding> | undefined;
   /** What a call that succeeded adds to its entry in the audit log, from its result. */
   audit?(data: Output["data"]): AuditFields;
   /** Called only when an owner looks at a question. The result is for them alone, so it need not ask policy. */

@@ -31,6 +31,8 @@ export const FromAgent = z.discriminatedUnion("type", [
     /** The API key that the lease is for. It then reaches only the jobs that this key started. */
     keyId: Id.optional(),
     knownTools: KnownTools,
+    /** The call that the lease is wanted for. It is not run: it only goes on record if the lease is refused. */
+    call: z.object({ tool: z.string().max(256), input: z.unknown() }).optional(),
   }),
   /** As `lease`, after a redial. It fences the old channel, and settles every call up to `lastSeq` that is not `open`. */
   z.object({

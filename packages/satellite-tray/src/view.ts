@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { type Mode, Nothing, type Phrase, type ReplyOf, type RequestsOf, text } from "./view/common.ts";
-import type { ActivityEntry } from "./view/history.ts";
+import { HISTORY_REQUESTS, type HistoryReplies, type PageRow } from "./view/history.ts";
 import { type EndedInvite, type Invitation, INVITE_REQUESTS } from "./view/invites.ts";
 import { type Problem, PROBLEM_REQUESTS, type StandingProblem } from "./view/problems.ts";
 import { QUESTION_REQUESTS, type QuestionView } from "./view/questions.ts";
@@ -50,13 +50,16 @@ export interface View {
   rules: RuleView[];
   ruleKinds: RuleKindView[];
   approved: ApprovalList[];
-  /** Newest first. */
-  history: ActivityEntry[];
+  /** The latest few rows, newest first. */
+  history: PageRow[];
+  /** When it changes, the history has something new. */
+  historyVersion: string;
   /** Changes whenever the answer to `visits` or `changes` may have. */
   visitsStamp: string;
 }
 
 export const REQUESTS = {
+  ...HISTORY_REQUESTS,
   ...INVITE_REQUESTS,
   ...PROBLEM_REQUESTS,
   ...QUESTION_REQUESTS,
@@ -73,7 +76,7 @@ export const REQUESTS = {
 };
 export type Requests = RequestsOf<typeof REQUESTS>;
 
-export interface Replies extends SharingReplies, VisitReplies {
+export interface Replies extends HistoryReplies, SharingReplies, VisitReplies {
   /** No view if nothing has changed. `launch` is random, and the same until the satellite stops. */
   view: { launch: string; version: number; view?: View };
 }

@@ -13,6 +13,7 @@ const counted = (count: number, noun: string) =>
 /** To an owner a snapshot is a copy of the folder, kept for undoing. */
 const takenRow = (title: Words, { uncovered }: Taken): HistoryRow => ({
   title,
+  isRoutine: uncovered === 0,
   ...(uncovered > 0 && {
     subject: {
       en: `${counted(uncovered, "item")} could not be copied`,
@@ -37,6 +38,7 @@ export const visitEnded = defineEvent<Ended>("visit", "visit-ended", {
     `visit ${visit} ended with ${describeTaken(taken)}: ${added} added, ${changed} changed, ${deleted} deleted`,
   row: ({ added, changed, deleted }) => ({
     title: { en: "The visit ended", zh: "来访结束" },
+    ...(added + changed + deleted > 0 ? { action: "write" } : { isRoutine: true }),
     subject:
       added + changed + deleted === 0
         ? { en: "Nothing was changed", zh: "没有任何改动" }
@@ -67,6 +69,7 @@ export const repaired = defineEvent<Taken>("upkeep", "snapshots-repaired", {
 export const collected = defineEvent<{ count: number }>("upkeep", "snapshots-collected", {
   en: ({ count }) => `collected old snapshots: ${count}`,
   row: ({ count }) => ({
+    isRoutine: true,
     title: {
       en: `Cleared away ${copies(count)} that had grown too old`,
       zh: `已清理 ${count} 份过期的撤回副本`,
@@ -131,6 +134,7 @@ export const restoreBegan = defineEvent<Target & { restore: string }>("snapshot"
   row: ({ kind, paths }) => ({
     title: { en: `Began to ${UNDOING[kind].en}`, zh: `开始${UNDOING[kind].zh}` },
     subject: paths,
+    isRoutine: true,
   }),
 });
 

@@ -1,7 +1,9 @@
 export { DECISIONS, isLive, MODES, ruleWarning } from "@tool-host/core";
 export type { AuditEntry } from "./audit/entry.ts";
-export { callHistory, historyRow, pathsOf, SHOWN_PATHS, wordEvent } from "./audit/wording.ts";
 export { beginNewLog, tamperMark, whyUnwritable } from "./audit/repair.ts";
+export type { Fold, HistoryPage, HistoryQuery, PageRow } from "./audit/history/query.ts";
+export { type ActivityRow, historyRow, type Topic } from "./audit/history/row.ts";
+export { callHistory, eventKinds, outcomeOf, wordEvent } from "./audit/wording.ts";
 export * as hostEvents from "./audit/events.ts";
 export { auditEntries, readAudit, verifyAudit } from "./audit/reading.ts";
 export {
@@ -36,6 +38,8 @@ export { readPolicyFile } from "./owner/policy-file.ts";
 export { blockOver, isGone, matchesOf, type RuleMatches } from "./owner/rule-matches.ts";
 export { ignoredByCommands, runsUnconfined, warningsAbout } from "./owner/rule-warnings.ts";
 export { endedByMode, endedByRule, endedByUnsharing, imposeRule, type Running } from "./owner/running.ts";
+
+export const loadHistory = () => import("./audit/history/query.ts");
 
 /** The checks that `doctor` makes of a host. */
 export const loadHostChecks = () => import("./checks/index.ts");

@@ -76,7 +76,9 @@ async function story(account: Account | undefined) {
   await host.ok("resume");
   await expect.poll(async () => (await view()).history[0].code).toBe("resumed");
 
-  const history = (await view()).history.map((row) => ({ ...row, key: undefined, time: undefined }));
+  const { rows } = (await ask("history")).value;
+  const varying = { key: undefined, time: undefined, after: undefined, ms: undefined };
+  const history = rows.map((row) => ({ ...(row.latest ?? row), ...varying }));
   const { entries } = await host.json("audit");
   const decisions = entries.filter(({ tool }) => tool).map(({ tool, decision }) => [tool, decision]);
   // Without their times, and in no order, since two processes wrote them.

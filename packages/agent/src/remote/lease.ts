@@ -23,6 +23,12 @@ type Ending = Omit<Extract<FromHost, { type: "ended" }>, "type">;
 /** What an agent says of itself with each lease that it takes. */
 export type LeaseTerms = Pick<Extract<FromAgent, { type: "lease" }>, "oneCall" | "keyId">;
 
+/** The call that a lease is wanted for, so that an owner who has paused can see what was tried. */
+export type IntendedCall = Extract<FromAgent, { type: "lease" }>["call"];
+
+/** More is not worth sending twice. */
+const MAX_INTENDED_CHARACTERS = 32 * 1024;
+
 /** While a call waits, the hub is asked at least this often. */
 const EAGER_REDIAL_MS = 1_000;
 /** A hub that is being restarted gets this long before a waiting call starts one itself. */
@@ -56,10 +62,24 @@ export class RemoteLease implements HostLease {
     readonly terms: LeaseTerms,
   ) {}
 
-  static async acquire(link: Link, workspaceId: string | undefined, terms: LeaseTerms): Promise<RemoteLease> {
+  static async acquire(
+    link: Link,
+    workspaceId: string | undefined,
+    terms: LeaseTerms,
+    intended?: IntendedCall,
+  ): Promise<RemoteLease> {
     const lease = new RemoteLease(link, terms);
     const channel = await link.reach();
-    await lease.hold(channel, { type: "lease", workspaceId, process: processMark(), knownTools, ...terms });
+    const isSmall = JSON.stringify(intended?.input ?? null).length <= MAX_INTENDED_CHARACTERS;
+    const call = intended && { tool: intended.tool, input: isSmall ? intended.input : null };
+    await lease.hold(channel, {
+      type: "lease",
+      workspaceId,
+      process: processMark(),
+      knownTools,
+      call,
+      ...terms,
+    });
     if (lease.ending) throw new ToolHostError("LeaseLost", lease.ending.message);
     const processes = lease.info.processes.filter(hasDied);
     if (processes.length === 0) return lease;

@@ -8,7 +8,7 @@ import {
   ToolHostError,
   unlessAborted,
 } from "@tool-host/protocol";
-import { RemoteLease } from "./lease.ts";
+import { type IntendedCall, RemoteLease } from "./lease.ts";
 import { RemoteCall } from "./remote-call.ts";
 
 /** A call that has not been sent loses nothing by failing, so it waits less than one that has. */
@@ -94,7 +94,7 @@ export class RemotePlace implements Place {
   }
 
   private async attempt(call: RoutedCall): Promise<Outcome | undefined> {
-    let channel = await this.ready(call);
+    let channel = await this.ready(call, { intended: { tool: call.tool.name, input: call.input } });
     const preparing = call.before?.(this.lease);
     if (preparing) channel = await preparing.then(() => this.ready(call));
     // A plugin's tool comes with its own schema.
@@ -105,7 +105,10 @@ export class RemotePlace implements Place {
   }
 
   /** The channel of a lease that is up, after a redial or a renewal if need be. */
-  private async ready({ signal, progress }: Caller, { afterOwner = false } = {}): Promise<AgentChannel> {
+  private async ready(
+    { signal, progress }: Caller,
+    { afterOwner = false, intended }: { afterOwner?: boolean; intended?: IntendedCall } = {},
+  ): Promise<AgentChannel> {
     for (let renewed = false; ;) {
       const { lease } = this;
       if (lease.current) return lease.current;
@@ -117,15 +120,20 @@ export class RemotePlace implements Place {
       }
       if (renewed || this.released || (this.isDismissed && !afterOwner))
         throw new ToolHostError("LeaseLost", lease.ending.message);
-      this.renewing ??= this.renew().finally(() => (this.renewing = undefined));
+      this.renewing ??= this.renew(intended).finally(() => (this.renewing = undefined));
       await unlessAborted(this.renewing, signal);
       renewed = true;
       if (afterOwner) this.untold = false;
     }
   }
 
-  private async renew(): Promise<void> {
-    this.lease = await RemoteLease.acquire(this.lease.link, this.info.workspaceId, this.lease.terms);
+  private async renew(intended: IntendedCall): Promise<void> {
+    this.lease = await RemoteLease.acquire(
+      this.lease.link,
+      this.info.workspaceId,
+      this.lease.terms,
+      intended,
+    );
     this.untold = true;
   }
 

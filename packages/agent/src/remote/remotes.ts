@@ -3,7 +3,7 @@ import { toFailure, ToolHostError, unlessAborted } from "@tool-host/protocol";
 import type { AgentState, Machine } from "../machines/agent-state.ts";
 import type { Directory } from "../machines/directory.ts";
 import type { HubAccess } from "../machines/hub-access.ts";
-import { type LeaseTerms, RemoteLease } from "./lease.ts";
+import { type IntendedCall, type LeaseTerms, RemoteLease } from "./lease.ts";
 import { Link, ping } from "./link.ts";
 import { RemotePlace } from "./remote-place.ts";
 
@@ -40,12 +40,12 @@ export class Remotes {
   ) {}
 
   /** Holds a place for `holder`. `fresh` says that its lease was taken just now. */
-  async hold(holder: object, typed: string, signal: AbortSignal) {
+  async hold(holder: object, typed: string, signal: AbortSignal, intended?: IntendedCall) {
     const finding = this.directory.findPlace(parsePlace(typed), { signal });
     const { machine, workspaceId } = await unlessAborted(finding, signal);
     const key = `${machine.id}/${workspaceId ?? ""}`;
     try {
-      const open = () => this.using(machine.id, () => this.open(key, machine, workspaceId));
+      const open = () => this.using(machine.id, () => this.open(key, machine, workspaceId, intended));
       const place = this.places.get(key) ?? (await this.whenOpen(key, open, signal));
       const fresh = place.holders.size === 0;
       place.holders.add(holder);
@@ -92,8 +92,13 @@ export class Remotes {
     }
   }
 
-  private async open(key: string, machine: Machine, workspaceId: string | undefined): Promise<RemotePlace> {
-    const lease = await RemoteLease.acquire(this.linkTo(machine), workspaceId, this.terms);
+  private async open(
+    key: string,
+    machine: Machine,
+    workspaceId: string | undefined,
+    intended: IntendedCall,
+  ): Promise<RemotePlace> {
+    const lease = await RemoteLease.acquire(this.linkTo(machine), workspaceId, this.terms, intended);
     const fresh = new RemotePlace(lease);
     const place = this.places.get(fresh.target) ?? fresh;
     if (place !== fresh || this.closed) void fresh.release();

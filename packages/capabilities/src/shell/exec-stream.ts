@@ -22,6 +22,7 @@ import {
   shellInvocation,
 } from "@tool-host/system";
 import * as z from "zod";
+import { commandCard } from "./cards.ts";
 import { detachEffect, running, typingEffect, unsandboxedEffect } from "./effects.ts";
 import { detach, exec, requireShortEnough } from "./exec.ts";
 import {
@@ -177,7 +178,6 @@ function resolve({ command, argv }: StreamInput, env: Record<string, string>) {
 export const execStream = defineTool({
   name: STREAM_TOOL,
   actsAs: exec.name,
-  label: exec.label,
   audit: auditJob,
   group: "exec",
   readOnly: false,
@@ -187,6 +187,11 @@ export const execStream = defineTool({
   description:
     "Runs a command or a login shell for a person, with its raw input and output on the call's pipe.",
   input: Input,
+  attempt(input, lease) {
+    const [{ line, shell }, { unsandboxed, detach }] = [resolve(input, {}), input];
+    const card = commandCard.of({ line, unsandboxed, detach, onTerminal: !!input.terminal });
+    return { effects: [{ kind: "command", line, shell, folder: lease.root }], card };
+  },
   async plan(input, lease, { pipe, signal }) {
     if (!pipe)
       throw new ToolHostError("InvalidInput", `${STREAM_TOOL} needs a pipe. Call ${exec.name} instead.`);
@@ -205,6 +210,7 @@ export const execStream = defineTool({
     if (input.detach) {
       return {
         summary: running(line, { ...manner, detach: true }),
+        card: commandCard.of({ line, ...manner, detach: true }),
         effects: [...effects, detachEffect.of({})],
         run: (context) =>
           detach(lease, launchIn(context), { command: line, yieldTimeMs: 0, maxOutputChars: 1_000 }, context),
@@ -213,6 +219,7 @@ export const execStream = defineTool({
 
     return {
       summary: running(line, { ...manner, streamed: true }),
+      card: commandCard.of({ line, ...manner, streamed: true }),
       effects,
       awaitsProcess: !terminal,
       async run(context) {

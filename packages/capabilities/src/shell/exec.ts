@@ -130,13 +130,22 @@ function waitLimitOf({ yieldTimeMs, runInBackground, interactive }: Input): Wait
 export const exec = defineTool({
   name: "Exec",
   title: { en: "Command", zh: "命令" },
-  // The call may end before its command does.
-  history: ({ outcome, exitCode }) =>
-    outcome === "ok" && exitCode === undefined ? { outcome: "started" } : undefined,
+  // The call may end before its command does. Entries of earlier versions do not say how it stood then.
+  history: ({ outcome, exitCode, status, detached }) =>
+    outcome === "ok" && exitCode === undefined
+      ? { outcome: String(status ?? (detached ? "running" : "unknown")) }
+      : undefined,
   group: "exec",
   bulkArguments: ["command"],
   readOnly: false,
-  audit: auditJob,
+  audit: (data) => ({
+    ...auditJob(data),
+    status: data.status === "exited" ? undefined : String(data.status),
+  }),
+  ending: ({ status, sessionId }, lease) =>
+    status === "running" && typeof sessionId === "string"
+      ? lease.peek(Terminals)?.endingOf(sessionId)
+      : undefined,
   handle: "sessionId",
   detaches: ({ detach }) => Boolean(detach),
   description:

@@ -1,5 +1,5 @@
 import { EventEmitter, once } from "node:events";
-import { type CallContext, timeLimited, withNotes } from "@tool-host/core";
+import { type CallContext, type CommandEnding, timeLimited, withNotes } from "@tool-host/core";
 import {
   type Allowance,
   type Output,
@@ -175,6 +175,12 @@ export class Terminal {
     const lingering = exited && !this.capture.ended;
     const leftRunning = exited && (await this.child.leftSomething());
     return { ...excerpt, status, exit: exited ? exit : undefined, lingering, leftRunning };
+  }
+
+  async ending(): Promise<CommandEnding> {
+    if (this.status === "running") await once(this.events, "finished");
+    const status = this.status === "running" ? "lost" : this.status;
+    return { status, exitCode: status === "exited" ? this.exit?.code : undefined };
   }
 
   private hasFinished(): boolean {

@@ -1,6 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { join } from "node:path";
 import {
+  type CommandEnding,
   type Confinement,
   isAmong,
   type LeaseContext,
@@ -73,6 +74,11 @@ export class Terminals implements Resource {
       `There is no terminal ${visible(id.slice(0, 64))}: it ended long ago, or with an earlier lease. ` +
         (running.length > 0 ? `Running now: ${running.join(", ")}.` : "Start the command again with Exec."),
     );
+  }
+
+  /** One that has been forgotten went with its lease. */
+  endingOf(id: string): Promise<CommandEnding> {
+    return this.terminals.get(id)?.ending() ?? Promise.resolve({ status: "killed" });
   }
 
   async start(request: TerminalRequest, signal: AbortSignal): Promise<Terminal> {

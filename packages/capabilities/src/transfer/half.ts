@@ -1,5 +1,5 @@
 // What the two halves of a transfer have in common.
-import { grouped, type LeaseContext } from "@tool-host/core";
+import { type AuditFields, type CallHistory, grouped, type LeaseContext } from "@tool-host/core";
 import { type Pipe, ToolHostError } from "@tool-host/protocol";
 import { maxTransferBytes } from "./settings.ts";
 import type { Entry } from "./wire.ts";
@@ -12,6 +12,14 @@ export const TRANSFER_TOOL = "RemoteToolHost.Transfer";
 export const COMMON = {
   description: "One end of a transfer.",
   title: { en: "Copy files", zh: "复制文件" },
+  /** An entry with no card tells its direction only by what it touches. */
+  history({ reads, writes }: AuditFields): CallHistory | undefined {
+    if (writes)
+      return { action: "copy-in", title: { en: "Put files on this computer", zh: "把文件放到这台电脑上" } };
+    return reads
+      ? { action: "copy-out", title: { en: "Take a copy of your files", zh: "把你的文件复制一份带走" } }
+      : undefined;
+  },
   group: "transfer",
   actsAs: TRANSFER_TOOL,
 };

@@ -52,6 +52,9 @@ export const receiveHalf = (side: Side) =>
       dryRun: z.boolean().default(false),
     }),
     readOnly: false,
+    attempt: ({ path }, lease) => ({
+      effects: [{ kind: "write", path: lease.locate(path, { follow: false }) }],
+    }),
 
     async plan({ path, overwrite, dryRun }, lease, { signal, pipe: raw }) {
       const pipe = raw && expanding(raw);

@@ -33,6 +33,9 @@ export const sendHalf = (side: Side) =>
       compress: z.boolean().default(false),
     }),
     readOnly: true,
+    attempt: ({ path }, lease) => ({
+      effects: [{ kind: "read", path: lease.locate(path, { follow: false }) }],
+    }),
 
     async plan({ path, exclude, compress }, lease, planning) {
       const { pipe } = planning;

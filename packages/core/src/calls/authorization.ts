@@ -8,6 +8,7 @@ import type { Confinement } from "../policy/confinement.ts";
 import { kindOf, lossEffect } from "../policy/core-effects.ts";
 import { decide, describeFinding, type PolicyFinding, type PolicySubject } from "../policy/decide.ts";
 import { type Effect, isCommandEffect, isPathEffect, type PolicyContext } from "../policy/effect.ts";
+import type { Decision } from "../policy/rules.ts";
 import type { PermitOptions, Plan, Tool } from "../tool.ts";
 import { type Call, subjectOf, type Trace } from "./call.ts";
 import { normalizeInput, parseInput } from "./input.ts";
@@ -249,6 +250,15 @@ export class CallAuthorization {
     return decide(subject, [{ kind: "read", path: locateEntry(policy.root, real) }], policy).findings;
   }
 
+  private noteReason(decision: Decision, findings: PolicyFinding[]): void {
+    const found = findings.find((each) =>
+      decision === "deny"
+        ? each.decision === "deny"
+        : each.decision === "allow" && each.reason.code === "rule",
+    );
+    if (found) this.trace.reason = { code: found.reason.code, fields: found.reason.fields };
+  }
+
   /** What has yet to be approved. Throws if anything is denied. */
   private judge(effects: Iterable<Effect>, subject = this.subject) {
     try {
@@ -256,6 +266,7 @@ export class CallAuthorization {
       const open: PolicyFinding[] = [];
       for (const batch of batchesOf(effects)) {
         const { decision, findings } = decide(subject, batch, policy);
+        this.noteReason(decision, findings);
         if (decision === "deny") throw denial(findings, subject, policy);
         for (const finding of findings) if (this.approvals.isOpen(finding)) open.push(finding);
       }

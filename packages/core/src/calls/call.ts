@@ -2,7 +2,7 @@ import type { Pipe, Progress } from "@tool-host/protocol";
 import type { Question } from "../approvals/question.ts";
 import type { Waiting } from "../approvals/queue.ts";
 import type { PlannedCard } from "../cards/card.ts";
-import type { RecordedEvent } from "../event.ts";
+import type { RecordedEvent, StoredReason } from "../event.ts";
 import type { LeaseContext } from "../lease-context.ts";
 import type { PolicySubject } from "../policy/decide.ts";
 import type { Effect, PolicyContext } from "../policy/effect.ts";
@@ -19,6 +19,8 @@ export interface Trace {
   card?: PlannedCard;
   decision?: Decision;
   approvedBy?: string;
+  /** Why policy denied it, or the rule that allowed it. */
+  reason?: StoredReason;
 }
 
 /** The side that a call runs on: its policy, and the person who answers for it. */

@@ -1,38 +1,97 @@
-import { auditEntries, type AuditEntry, historyRow, type HostState } from "@tool-host/host";
-import type { ActivityEntry } from "../view/history.ts";
+import { statSync } from "node:fs";
+import { type HistoryQuery, type HostState, loadHistory } from "@tool-host/host";
+import { messageOf, orUndefined } from "@tool-host/protocol";
+import type { Requests } from "../view.ts";
+import type { HistoryPage, PageRow } from "../view/history.ts";
+import { isFold, withNews } from "../view/history-pages.ts";
 
-const MAX_ACTIVITIES = 200;
-/** Thousands of usual entries. The whole log would take minutes to read. */
-const READ_BYTES = 4 * 1024 * 1024;
+const PAGE_ROWS = 50;
+const RECENT_ROWS = 6;
+/** Longer than a window goes without asking for the view. */
+const WATCHED_MS = 60_000;
+/** While calls stream in, there is always more to read. */
+const CATCH_UP_MS = 250;
 
-function toActivity(entry: AuditEntry): ActivityEntry | undefined {
-  const { seq, time, agent, callId, code, approvedBy } = entry;
-  const [key, row] = [callId ?? `${seq} ${time}`, historyRow(entry)];
-  return row && { key, time, agent, code, ...row, approved: approvedBy !== undefined };
-}
+/** The owner's history. Nothing is read while no window is open, and only the first page is kept. */
+export class History {
+  private readonly since = new Date(performance.timeOrigin).toISOString();
+  private readonly readers = new Map<string, AbortController>();
+  private first: HistoryPage | undefined;
+  /** The state of the log that `first` has, or is about to have. */
+  private seen: string | undefined;
+  private updating: Promise<HistoryPage> | undefined;
+  private caughtUpAt = -Infinity;
+  private watchedAt = -Infinity;
 
-/** The end of the audit log, whichever process wrote it. A call's end takes the place of its beginning. */
-export class ActivityFeed {
-  private readonly activities = new Map<string, ActivityEntry>();
-  private readonly began = Date.now();
+  constructor(
+    private readonly state: HostState,
+    private readonly stopped: AbortSignal,
+    private readonly onChange: () => void,
+  ) {}
 
-  list(): ActivityEntry[] {
-    return [...this.activities.values()].reverse();
+  /** Differs after each new entry, whichever process wrote it. */
+  get version(): string {
+    const stats = orUndefined(() => statSync(this.state.audit.path));
+    return `${stats?.size} ${stats?.mtimeMs}`;
   }
 
-  async follow(state: HostState, signal: AbortSignal, onChange: () => void): Promise<void> {
-    for await (const entry of auditEntries(state.audit, 0, signal, READ_BYTES)) {
-      if (signal.aborted) return;
-      const activity = toActivity(entry);
-      if (!activity) continue;
-      // An earlier host never recorded its end, and it cannot be running now.
-      if (activity.outcome === "running" && Date.parse(activity.time) < this.began)
-        activity.outcome = "Cancelled";
-      this.activities.delete(activity.key);
-      this.activities.set(activity.key, activity);
-      const [oldest] = this.activities.keys();
-      if (this.activities.size > MAX_ACTIVITIES && oldest !== undefined) this.activities.delete(oldest);
-      if (Date.parse(activity.time) >= this.began) onChange();
+  /** A window has asked for the view. */
+  watch(): void {
+    this.watchedAt = performance.now();
+    this.catchUp();
+  }
+
+  /** For Overview, without details. Only the newest fold is among them, so no amount of reading pushes out anything else. */
+  recent(): PageRow[] {
+    if (performance.now() - this.watchedAt < WATCHED_MS) this.catchUp();
+    const rows = this.first?.rows ?? [];
+    const fold = rows.find(isFold);
+    return rows
+      .filter((row) => row === fold || !isFold(row))
+      .slice(0, RECENT_ROWS)
+      .map((row) => ({ ...row, facts: undefined, lists: undefined, command: undefined }));
+  }
+
+  async page({ reader, language, ...query }: Requests["history"]): Promise<HistoryPage> {
+    const stop = new AbortController();
+    if (reader !== undefined) {
+      this.readers.get(reader)?.abort();
+      this.readers.set(reader, stop);
     }
+    try {
+      if (!Object.values(query).some(Boolean)) return await this.update();
+      return await this.read({ ...query, language }, AbortSignal.any([stop.signal, this.stopped]));
+    } finally {
+      if (reader !== undefined && this.readers.get(reader) === stop) this.readers.delete(reader);
+    }
+  }
+
+  private catchUp(): void {
+    const now = performance.now();
+    if (this.updating || now - this.caughtUpAt < CATCH_UP_MS || this.seen === this.version) return;
+    this.caughtUpAt = now;
+    this.update().catch((error: unknown) => {
+      if (!this.stopped.aborted) this.state.notify(`The history cannot be shown: ${messageOf(error)}`);
+    });
+  }
+
+  /** One after another, each reading only what came since the last. */
+  private update(): Promise<HistoryPage> {
+    const work = async () => {
+      const { first } = this;
+      this.seen = this.version;
+      const news = await this.read({ after: first?.newest }, this.stopped);
+      return (this.first = first ? withNews(first, news, PAGE_ROWS) : news);
+    };
+    const updating = (this.updating ?? Promise.resolve()).then(work, work).finally(() => {
+      if (this.updating === updating) this.updating = undefined;
+      this.onChange();
+    });
+    return (this.updating = updating);
+  }
+
+  private async read(query: Partial<HistoryQuery>, signal: AbortSignal): Promise<HistoryPage> {
+    const { readHistory } = await loadHistory();
+    return readHistory(this.state.audit, { ...query, limit: PAGE_ROWS, since: this.since }, signal);
   }
 }

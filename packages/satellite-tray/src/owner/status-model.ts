@@ -7,12 +7,12 @@ import {
   systemLanguage,
 } from "@tool-host/host";
 import type { StateFile } from "@tool-host/platform";
-import { Changes, messageOf, orUndefined, randomId, within } from "@tool-host/protocol";
+import { Changes, orUndefined, randomId, within } from "@tool-host/protocol";
 import type { TrayStatus } from "../controls.ts";
 import { ProblemWatch } from "../problems/watch.ts";
 import type { Preferences, Reply, Requests, View } from "../view.ts";
 import { Consent } from "./consent.ts";
-import { ActivityFeed } from "./history.ts";
+import { History } from "./history.ts";
 import { Questions } from "./questions.ts";
 import { listRules, RULE_KINDS } from "./rules.ts";
 import { visitsStamp } from "./visits.ts";
@@ -25,6 +25,7 @@ const LONGEST_WAIT_MS = 25_000;
 export class StatusModel {
   readonly consent: Consent;
   readonly questions: Questions;
+  readonly history: History;
   readonly problems: ProblemWatch;
   readonly preferences: StateFile<Preferences>;
 
@@ -42,11 +43,11 @@ export class StatusModel {
     ruleKinds: RULE_KINDS,
     approved: [],
     history: [],
+    historyVersion: "",
     visitsStamp: "",
   };
   private readonly launch = randomId();
   private version = 0;
-  private readonly history = new ActivityFeed();
   private readonly changes = new Changes();
   private readonly listeners = new Set<() => void>();
   private readonly stopped = new AbortController();
@@ -68,9 +69,7 @@ export class StatusModel {
     this.preferences = preferencesOf(state);
     const refresh = () => void this.refresh();
     host.queue.watch(refresh, isSeen);
-    this.history
-      .follow(state, this.stopped.signal, refresh)
-      .catch((error: unknown) => state.notify(`The history cannot be shown: ${messageOf(error)}`));
+    this.history = new History(state, this.stopped.signal, refresh);
   }
 
   trayStatus(): TrayStatus {
@@ -86,6 +85,7 @@ export class StatusModel {
   }
 
   async since({ after, wait }: Requests["view"]): Promise<Reply<"view">> {
+    this.history.watch();
     if (wait || after < 0) this.problems.noteWatcher();
     if (wait && after === this.version && !this.stopped.signal.aborted)
       await within(LONGEST_WAIT_MS, this.changes.next());
@@ -154,7 +154,8 @@ export class StatusModel {
       rules: orUndefined(() => listRules(this.state)) ?? [],
       ruleKinds: RULE_KINDS,
       approved: orUndefined(() => lastingApprovals(this.state)) ?? [],
-      history: this.history.list(),
+      history: this.history.recent(),
+      historyVersion: this.history.version,
       visitsStamp: orUndefined(() => visitsStamp(this.state)) ?? "",
     };
   }

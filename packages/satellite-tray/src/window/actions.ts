@@ -20,6 +20,7 @@ export function actionsOf(state: HostState, model: StatusModel, controls: Contro
     ...ruleActions(state),
     ...sharingActions(state),
     ...visitActions(state),
+    history: (request) => model.history.page(request),
     view: (request) => model.since(request),
     answer: (request) => questions.answer(request),
 

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { defineEvent, type PolicyContext } from "@tool-host/core";
+import { defineEvent, outcomeOfEnding, type PolicyContext } from "@tool-host/core";
 import { StateFile } from "@tool-host/platform";
 import { describeJobState, JobEnding, type JobInfo, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
@@ -57,10 +57,11 @@ export const auditJob = ({ jobId }: Record<string, unknown>) => (typeof jobId ==
 export const jobEnded = defineEvent<JobEnding>("job", "job-ended", {
   en: (ending) => describeEnding(ending, ending.endedAt),
   brief: (ending, time) => describeEnding(ending, time(ending.endedAt)),
-  row: (_, { command, exitCode }) => ({
-    title: { en: "Job ended", zh: "后台任务已结束" },
+  row: (ending, { command }) => ({
+    title: { en: "A background job ended", zh: "后台任务已结束" },
     subject: command,
-    outcome: exitCode === undefined ? "Cancelled" : exitCode === 0 ? "ok" : "failed",
+    action: "run",
+    outcome: outcomeOfEnding(ending),
   }),
 });
 

@@ -18,7 +18,8 @@ export const ended = defineEvent<{ replaced?: string; cause?: Exposure }>("sandb
         ? "a protected file was about to be written, with approval"
         : `${replaced} ${EXPOSURES[cause]}`
     }. Its command can be run again.`,
-  row: () => ({
+  row: ({ replaced }) => ({
+    subject: replaced,
     title: {
       en: "A command was stopped, because a protected file changed",
       zh: "受保护的文件有变动，命令已被终止",
@@ -47,22 +48,48 @@ export const kept = defineEvent<{ path: string }>("sandbox", "set-aside-kept", {
 export const notKept = defineEvent<{ path: string; error: string }>("sandbox", "set-aside-not-kept", {
   en: ({ path, error }) =>
     `${path} could not be put back (${error}). Rename it yourself while no command runs.`,
-  zh: ({ path, error }) => `未能恢复 ${path}（${error}）。请在没有命令运行时自行改回原名。`,
+  row: ({ path }) => ({
+    title: { en: "A file that you kept could not be put back", zh: "你保留的文件未能恢复原名" },
+    subject: path,
+    outcome: "failed",
+    why: { en: "Rename it yourself while no command runs.", zh: "请在没有命令运行时自行改回原名。" },
+  }),
 });
 
 export const notSetAside = defineEvent<{ path: string; error: string }>("sandbox", "not-set-aside", {
   en: ({ path, error }) => `${appeared(path)}. It could not be set aside (${error}), so check it.`,
-  zh: ({ path, error }) => `${path} 受保护，却在沙盒运行期间出现，且未能改名搁置（${error}），请检查。`,
+  row: ({ path }) => ({
+    title: {
+      en: "A file that could run by itself could not be set aside",
+      zh: "一个可能自动运行的文件未能改名搁置",
+    },
+    subject: path,
+    outcome: "failed",
+    why: {
+      en: "It appeared while a command ran in the sandbox. Check it.",
+      zh: "它是在沙盒里有命令运行时出现的，请检查。",
+    },
+  }),
 });
 
 export const selfRunning = defineEvent<{ paths: string[]; more: number }>("sandbox", "self-running-written", {
   en: ({ paths, more }) =>
     `Files that later run by themselves were written, and stay as they are: ${paths.join(", ")}${more > 0 ? ` and ${more} more` : ""}.`,
-  zh: ({ paths, more }) =>
-    `写入了以后会自动运行的文件，它们保持原样：${paths.join("、")}${more > 0 ? `，以及另外 ${more} 个` : ""}。`,
+  row: ({ paths, more }) => ({
+    title: { en: "A command wrote files that later run by themselves", zh: "命令写入了以后会自动运行的文件" },
+    subject: paths[0],
+    action: "write",
+    lists: [{ name: { en: "Files", zh: "文件" }, items: paths, total: paths.length + more }],
+  }),
 });
 
 export const scanFailed = defineEvent<{ error: string }>("sandbox", "sandbox-scan-failed", {
   en: ({ error }) => `New protected files could not be looked for: ${error}`,
-  zh: ({ error }) => `未能查找新出现的受保护文件：${error}`,
+  row: () => ({
+    title: {
+      en: "New files that could run by themselves could not be looked for",
+      zh: "未能查找新出现的、可能自动运行的文件",
+    },
+    outcome: "failed",
+  }),
 });

@@ -45,8 +45,8 @@ const WHY: Partial<Record<ToolHostError["code"], string>> = {
 
 function refusalOf(error: unknown): Refusal {
   if (error instanceof Refusal) return error;
-  const { code, message } = toFailure(error);
-  return new Refusal(code, WHY[code] ?? message);
+  const { code, message, detail } = toFailure(error);
+  return new Refusal(code, WHY[code] ?? message, { by: detail?.by });
 }
 
 /** What the gates of one lease share. */
@@ -108,7 +108,8 @@ export class SiteGate {
   async standing(target: Target): Promise<boolean | Refusal> {
     try {
       const { decision, reason } = await this.judge(target);
-      if (decision === "deny") return new Refusal("PolicyDenied", `policy denies it: ${reason.en}`);
+      const detail = { reason: { code: reason.code, fields: reason.fields } };
+      if (decision === "deny") return new Refusal("PolicyDenied", `policy denies it: ${reason.en}`, detail);
       const answer = this.answers.get(siteName(target));
       return decision === "allow" || (answer instanceof Refusal ? answer : answer !== undefined);
     } catch (error) {
@@ -147,7 +148,8 @@ export class SiteGate {
   private note(name: string, refusal: Refusal): Refusal {
     if (this.signal.aborted) return refusal;
     if (this.refusals.size < MAX_NOTED) this.refusals.set(name, refusal.message);
-    this.record("refused", `${name} ${refusal.code}`, siteRefused.of({ site: name, code: refusal.code }));
+    const { code, detail } = refusal;
+    this.record("refused", `${name} ${code}`, siteRefused.of({ site: name, code, ...detail }));
     return refusal;
   }
 

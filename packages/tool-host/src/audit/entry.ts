@@ -1,8 +1,10 @@
 import { createHash } from "node:crypto";
 import { effectKinds } from "@tool-host/capabilities";
-import { isCommandEffect, isPathEffect, kindOf, type Trace } from "@tool-host/core";
+import { isCommandEffect, isPathEffect, kindOf, storedCard, type Trace } from "@tool-host/core";
 import { maskSecrets } from "@tool-host/protocol";
 import * as z from "zod";
+
+const Fields = z.custom<object>((value) => typeof value === "object");
 
 /** What happened. It says what was touched, and never holds file contents, typed input or credentials. */
 const AuditEvent = z.object({
@@ -12,13 +14,20 @@ const AuditEvent = z.object({
   workspace: z.string().optional(),
   /** What happened, for every event but a call's. See `EventKind`. */
   code: z.string().optional(),
-  fields: z.custom<object>((value) => typeof value === "object").optional(),
+  fields: Fields.optional(),
   /** The same in English, for people and other programs. Older lines have only this. */
   change: z.string().optional(),
   callId: z.string().optional(),
   tool: z.string().optional(),
   decision: z.string().optional(),
   approvedBy: z.string().optional(),
+  declinedBy: z.string().optional(),
+  /** Its question ended with no answer, before its time was up. */
+  withdrawn: z.boolean().optional(),
+  /** Why policy denied it, or the rule that allowed it. */
+  reason: z.object({ code: z.string(), fields: z.looseObject({}).optional() }).optional(),
+  /** What the owner is told of the call. */
+  card: z.object({ code: z.string(), fields: Fields.optional() }).optional(),
   reads: z.array(z.string()).optional(),
   writes: z.array(z.string()).optional(),
   /** How many paths are left out of `reads` and `writes`. */
@@ -83,7 +92,7 @@ function bounded(text: string, most: number): string {
 
 /** Names and paths. Any other text may hold a command line, and is masked. */
 const UNMASKED = new Set(
-  "event code agent workspace callId tool decision approvedBy reads writes outcome".split(" "),
+  "event code agent workspace callId tool decision approvedBy declinedBy reads writes outcome".split(" "),
 );
 
 /** Leaves out what is undefined, as JSON would. Every call passes here, and `Object.fromEntries` is much slower. */
@@ -129,7 +138,14 @@ export function boundEvent(event: AuditEvent): AuditEvent {
 }
 
 /** The part of an entry that says what a call touched and what was decided. */
-export function describeTrace({ tool, decision, approvedBy, effects }: Trace): Partial<AuditEvent> {
+export function describeTrace({
+  tool,
+  decision,
+  approvedBy,
+  reason,
+  card,
+  effects,
+}: Trace): Partial<AuditEvent> {
   const paths = { read: [] as string[], write: [] as string[] };
   const added: Partial<AuditEvent> = {};
   let morePaths = 0;
@@ -146,6 +162,8 @@ export function describeTrace({ tool, decision, approvedBy, effects }: Trace): P
     tool,
     decision: decision ?? "deny",
     approvedBy,
+    reason,
+    card: card && storedCard(card),
     reads: unlessEmpty(paths.read),
     writes: unlessEmpty(paths.write),
     morePaths: morePaths || undefined,

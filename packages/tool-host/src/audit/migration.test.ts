@@ -7,7 +7,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { AuditLog } from "./audit-log.ts";
 import * as events from "./events.ts";
 import { readAudit, verifyAudit } from "./reading.ts";
-import { historyRow } from "./wording.ts";
+import { historyRow } from "./history/row.ts";
 
 const SAMPLES = join(import.meta.dirname, "../../../../test/compat/samples/dcf9785");
 const TIME = "2026-05-04T10:00:00.000Z";
@@ -234,5 +234,5 @@ test("an event is stored with its sentence and without its secrets, in at most 6
   const { fields, change } = entry;
   expect(change.length).toBeLessThan(4096 + 128);
   expect(fields.rules[0]).toMatchObject({ kind: "command", decision: "allow" });
-  expect(historyRow(entry)?.subject.zh).toContain(`${500 - fields.rules.length}`);
+  expect(historyRow(entry)).toMatchObject({ subject: { zh: "500 条规则" }, lists: [{ total: 500 }] });
 });

@@ -8,6 +8,11 @@ const [AT_ONCE, EACH_DAY] = [1 / 4, 1 / 8];
 const DAY_MS = 24 * 60 * 60 * 1000;
 /** At this pace, reports take less than the smallest log allows a pairing. */
 const REPORT_EVERY_MS = 10 * 60 * 1000;
+/** A refusal costs its agent nothing, so a flood of them must not queue up in memory. */
+const MAX_PENDING_REFUSALS = 256;
+
+/** The limiter's own refusal, which it has counted. */
+class LogFullError extends ToolHostError {}
 
 /**
  * How fast one pairing may fill the log, so that it cannot push out the record of what it did. Past that its calls are
@@ -18,6 +23,7 @@ export class AuditRateLimiter {
   private spentAt: number;
   private refused = 0;
   private omitted = 0;
+  private pendingRefusals = 0;
   private reportedAt = -Infinity;
 
   constructor(
@@ -32,7 +38,7 @@ export class AuditRateLimiter {
     if (!this.isSpent()) return;
     this.refused++;
     void this.report();
-    throw new ToolHostError(
+    throw new LogFullError(
       "LimitExceeded",
       "This agent has filled its part of the host's audit log, so this did not run. Room comes back with time: call less often, or ask the owner to raise auditMaxBytes.",
     );
@@ -50,6 +56,23 @@ export class AuditRateLimiter {
   appendOrCount(event: AuditEvent): void {
     if (this.isSpent()) this.omitted++;
     else void this.tryAppend(event);
+  }
+
+  /** For a request that `error` turned away before it had a place in any queue. It never rejects. */
+  async recordRefusal(error: unknown, describe: () => AuditEvent | Promise<AuditEvent>): Promise<void> {
+    if (error instanceof LogFullError) return;
+    if (this.pendingRefusals >= MAX_PENDING_REFUSALS || this.isSpent()) {
+      this.refused++;
+      return;
+    }
+    this.pendingRefusals++;
+    try {
+      await this.tryAppend(await describe());
+    } catch {
+      this.refused++;
+    } finally {
+      this.pendingRefusals--;
+    }
   }
 
   /** Records how much was only counted since the last report. */

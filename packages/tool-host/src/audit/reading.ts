@@ -1,41 +1,25 @@
-import { closeSync, fstatSync, openSync, read, statSync } from "node:fs";
+import { closeSync, read } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { promisify } from "node:util";
 import { withLock } from "@tool-host/platform";
-import { messageOf, unlessMissing } from "@tool-host/protocol";
+import { messageOf } from "@tool-host/protocol";
 import type { AuditLog } from "./audit-log.ts";
 import { AuditEntry, CHAIN_START, followLine } from "./entry.ts";
 import { damage } from "./events.ts";
 import { migrate } from "./migration.ts";
-import { readPart, segmentsIn } from "./segments.ts";
+import { type LogFile, openingOf, openLogFile, segmentsIn } from "./segments.ts";
 import { withChange } from "./wording.ts";
 
 const FOLLOW_INTERVAL_MS = 250;
 
 const CHUNK_BYTES = 256 * 1024;
 const NEWLINE = 10;
-/** Enough of a file's first line to hold its number and time. */
-const OPENING_BYTES = 64;
 /** The clock may have been set back by this much while a segment was written, and no entry is missed. */
 const CLOCK_SLACK_MS = 24 * 60 * 60 * 1000;
 const TIME = /^\{"version":\d,"seq":\d+,"time":"([^"]+)"/;
 
 /** NaN for a line that does not begin as an entry does. */
 const timeOf = (line: string) => Date.parse(TIME.exec(line)?.[1] ?? "");
-
-/** A file of the log as it was when it was opened. It can be read on after it has been renamed or dropped. */
-interface LogFile {
-  file: number;
-  size: number;
-  mtimeMs: number;
-}
-
-function open(path: string): LogFile | undefined {
-  const file = unlessMissing(() => openSync(path, "r"));
-  if (file === undefined) return undefined;
-  const { size, mtimeMs } = fstatSync(file);
-  return { file, size, mtimeMs };
-}
 
 /** Each whole line from an offset on, with the offset after it. They come in batches, since a wait costs more than a line. */
 async function* linesOf({ file, size }: LogFile, start: number): AsyncGenerator<[string, number][]> {
@@ -62,28 +46,25 @@ class Cursor {
   private opening = "";
   private offset = 0;
 
-  /** `unwanted` bytes at the start of the log are passed over, with the line that they end in. */
   constructor(
     private readonly log: AuditLog,
     private readonly since: number,
-    private unwanted = 0,
   ) {}
 
   /** The entries that have come since the last time. */
   async *advance(): AsyncGenerator<AuditEntry> {
     for (;;) {
       // Opened first: if no new segment is found after that, no entry lies between the last one and this file.
-      const current = open(this.log.path);
+      const current = openLogFile(this.log.path);
       const segments = segmentsIn(this.log.folder);
       if (this.lastSegment > (segments.at(-1)?.lastSeq ?? 0)) this.lastSegment = 0; // A new log was begun.
       const next = segments.find(({ lastSeq }) => lastSeq > this.lastSegment);
       if (!next) {
         yield* this.readOn(current);
-        this.unwanted = 0;
         return;
       }
       if (current) closeSync(current.file);
-      yield* this.readOn(open(next.path), { isSegment: true });
+      yield* this.readOn(openLogFile(next.path), { isSegment: true });
       this.lastSegment = next.lastSeq;
     }
   }
@@ -91,18 +72,14 @@ class Cursor {
   private async *readOn(opened: LogFile | undefined, { isSegment = false } = {}): AsyncGenerator<AuditEntry> {
     if (!opened) return;
     try {
-      const opening = readPart(opened.file, 0, OPENING_BYTES);
+      const opening = openingOf(opened);
       if (opening !== this.opening || opened.size < this.offset) [this.opening, this.offset] = [opening, 0];
-      const skipped = Math.min(this.unwanted, opened.size);
-      this.unwanted -= skipped;
       const isOld = Math.max(opened.mtimeMs, timeOf(opening)) + CLOCK_SLACK_MS < this.since;
       if (isOld && isSegment) return;
-      let isPartial = skipped > 0;
-      for await (const lines of linesOf(opened, skipped || this.offset))
+      for await (const lines of linesOf(opened, this.offset))
         for (const [line, after] of lines) {
           this.offset = after;
-          if (!isPartial && !(timeOf(line) < this.since)) yield parseLine(line, after);
-          isPartial = false;
+          if (!(timeOf(line) < this.since)) yield parseLine(line, after);
         }
     } finally {
       closeSync(opened.file);
@@ -110,7 +87,8 @@ class Cursor {
   }
 }
 
-function parseLine(line: string, end: number): AuditEntry {
+/** A line that is no entry gives one of `damage`, whose `seq` is 0. */
+export function parseLine(line: string, end: number): AuditEntry {
   try {
     const { version: _, hash: __, ...stored } = JSON.parse(line) as Record<string, unknown>;
     return migrate(AuditEntry.parse(stored));
@@ -120,19 +98,16 @@ function parseLine(line: string, end: number): AuditEntry {
 }
 
 /**
- * The entries from `since` on, in constant memory. With `follow`, also those that come until it aborts, beginning in
- * the log's `lastBytes`. Without it, one for each call: a `started` one stands only if its call has no end on record.
+ * The entries from `since` on, in constant memory. With `follow`, also those that come until it aborts.
+ * Without it, one for each call: a `started` one stands only if its call has no end on record.
  */
 export async function* auditEntries(
   log: AuditLog,
   since = 0,
   follow?: AbortSignal,
-  lastBytes = Infinity,
 ): AsyncGenerator<AuditEntry, void> {
   if (!follow) return yield* oneForEachCall(log, since);
-  const sizes = [...segmentsIn(log.folder), log].map(({ path }) => unlessMissing(() => statSync(path).size));
-  const total = sizes.reduce((sum: number, size = 0) => sum + size, 0);
-  const cursor = new Cursor(log, since, Math.max(0, total - lastBytes));
+  const cursor = new Cursor(log, since);
   do {
     yield* cursor.advance();
     await sleep(FOLLOW_INTERVAL_MS, undefined, { signal: follow }).catch(() => undefined);
@@ -178,11 +153,11 @@ export async function verifyAudit(log: AuditLog): Promise<AuditCheck> {
   const files: LogFile[] = [];
   try {
     const head = await withLock(log.path, () => {
-      const current = open(log.path);
+      const current = openLogFile(log.path);
       if (current) files.push(current);
       const found = log.readHead(current?.size ?? 0);
       const kept = segmentsIn(log.folder).filter(({ lastSeq }) => lastSeq > (found.dropped?.seq ?? 0));
-      files.unshift(...kept.flatMap(({ path }) => open(path) ?? []));
+      files.unshift(...kept.flatMap(({ path }) => openLogFile(path) ?? []));
       return found;
     });
     link = start = head.dropped ?? CHAIN_START;

@@ -63,16 +63,6 @@ test("a follower gets each entry once, however many segments begin between two l
   expect(seen).toEqual(range(1, 23));
 });
 
-test("a follower can begin near the end, in any file", async () => {
-  const log = await fill(newLog(), 20);
-  const lineBytes = fs.readFileSync(log.path, "utf8").indexOf("\n") + 1;
-  for (const count of [1, 2, 5, 9]) {
-    const [seen, lastBytes] = [[], Math.round((count + 0.5) * lineBytes)];
-    for await (const { seq } of auditEntries(log, 0, AbortSignal.abort(), lastBytes)) seen.push(seq);
-    expect(seen).toEqual(range(21 - count, 20));
-  }
-});
-
 test("a segment from long before the time that is asked for is not read", async () => {
   const log = await fill(newLog(), 10);
   const [{ path, lastSeq }] = segmentsIn(log.folder);

@@ -42,6 +42,23 @@ export function readPart(file: number, from: number, to: number): string {
   return bytes.toString("utf8", 0, readSync(file, bytes, 0, bytes.length, from));
 }
 
+/** A file of the log as it was when it was opened. It can be read on after it has been renamed or dropped. */
+export interface LogFile {
+  file: number;
+  size: number;
+  mtimeMs: number;
+}
+
+export function openLogFile(path: string): LogFile | undefined {
+  const file = unlessMissing(() => openSync(path, "r"));
+  if (file === undefined) return undefined;
+  const { size, mtimeMs } = fstatSync(file);
+  return { file, size, mtimeMs };
+}
+
+/** Enough of a file's first line to hold its number and time, which tell it from any other. */
+export const openingOf = ({ file }: LogFile) => readPart(file, 0, 64);
+
 /** Where the chain goes on after `segment`. If its end is damaged, the next entry does not verify. */
 export function linkAfter({ path, lastSeq }: Segment): ChainEnd {
   const file = openSync(path, "r");

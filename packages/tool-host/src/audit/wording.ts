@@ -1,22 +1,19 @@
 import { builtinTools, capabilities, effectKinds } from "@tool-host/capabilities";
-import {
-  type AuditFields,
-  type EventKind,
-  type HistoryRow,
-  siteReached,
-  siteRefused,
-  sitesOmitted,
-} from "@tool-host/core";
+import { type AuditFields, type EventKind, siteReached, siteRefused, sitesOmitted } from "@tool-host/core";
 import { orUndefined } from "@tool-host/protocol";
 import { snapshotEvents } from "@tool-host/snapshots";
 import { jobEnded, sandboxEvents } from "@tool-host/system";
+import * as phoneEvents from "../phone/events.ts";
 import type { AuditEntry, AuditEvent } from "./entry.ts";
 import * as hostEvents from "./events.ts";
 
-export const SHOWN_PATHS = 3;
+/** Before a call has begun, these are the host's own refusals. */
+const TURNED_AWAY = new Set(["LimitExceeded", "WorkspaceNotFound", "WorkspaceBusy", "AuthenticationFailed"]);
 
-const eventKinds: readonly EventKind[] = [
-  ...[hostEvents, snapshotEvents, sandboxEvents].flatMap((events) => Object.values<EventKind>(events)),
+export const eventKinds: readonly EventKind[] = [
+  ...[hostEvents, phoneEvents, snapshotEvents, sandboxEvents].flatMap((events) =>
+    Object.values<EventKind>(events),
+  ),
   jobEnded,
   siteReached,
   siteRefused,
@@ -40,35 +37,21 @@ export function withChange<Entry extends AuditEvent>(entry: Entry): Entry {
   return { ...entry, change: wordEvent(entry, (kind) => kind.en(fields)) ?? bare };
 }
 
-const labels = new Map(builtinTools.map(({ name, actsAs = name, label }) => [actsAs, label]));
+/** By the names that the log has. Of a tool and its streaming twin, the one with a title. */
+const tools = new Map(
+  builtinTools.filter(({ title, label }) => title ?? label).map((tool) => [tool.actsAs ?? tool.name, tool]),
+);
+
+export const toolOf = ({ tool = "" }: AuditEntry) => tools.get(tool);
 
 /** What the capabilities make of a call's entry. */
 export const callHistory = (entry: AuditEntry) =>
-  [...effectKinds, labels.get(entry.tool ?? "")].flatMap(
-    (each) => each?.history?.(entry as AuditFields) ?? [],
-  );
+  [...effectKinds, toolOf(entry)].flatMap((each) => each?.history?.(entry as AuditFields) ?? []);
 
-/** Those that the call wrote come first. */
-export const pathsOf = ({ writes = [], reads = [] }: AuditEntry) => [...new Set([...writes, ...reads])];
-
-function callRow(entry: AuditEntry): HistoryRow {
-  const { tool = "", command, exitCode = 0, outcome = "running" } = entry;
-  const [paths, said] = [pathsOf(entry), callHistory(entry)];
-  const listed = paths.slice(0, SHOWN_PATHS).join(", ") + (paths.length > SHOWN_PATHS ? ", …" : "");
-  return {
-    title: said.find((each) => each.title)?.title ?? labels.get(tool)?.activity ?? { en: tool, zh: tool },
-    subject: said.find((each) => each.subject)?.subject ?? command ?? listed,
-    outcome: said.find((each) => each.outcome)?.outcome ?? (exitCode === 0 ? outcome : "failed"),
-  };
-}
-
-/** Undefined for an event that is routine. */
-export function historyRow(entry: AuditEntry): HistoryRow | undefined {
-  const { change } = entry;
-  if (change === undefined) return callRow(entry);
-  const note = (zh: string) => ({ title: { en: "Note", zh: "备注" }, subject: { en: change, zh } });
-  const worded = wordEvent(entry, (kind, fields) => ({
-    row: kind.zh ? note(kind.zh(fields)) : kind.row?.(fields, entry),
-  }));
-  return worded ? worded.row : note(change);
+/** How a call stands, as `HistoryRow.outcome` has it. */
+export function outcomeOf(entry: AuditEntry): string {
+  const { outcome = "running", decision, withdrawn, exitCode = 0 } = entry;
+  if (withdrawn) return "withdrawn";
+  if (decision === "deny" && TURNED_AWAY.has(outcome)) return "refused";
+  return callHistory(entry).find((each) => each.outcome)?.outcome ?? (exitCode === 0 ? outcome : "failed");
 }

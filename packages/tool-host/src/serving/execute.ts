@@ -16,6 +16,7 @@ import {
   type Waiting,
 } from "@tool-host/core";
 import {
+  hasCode,
   maskSecrets,
   messageOf,
   type Outcome,
@@ -27,10 +28,12 @@ import {
 import type { Visits } from "@tool-host/snapshots";
 import { type ApprovedWrites, canKeep, type Journal, JournalRecorder, loadMakeWay } from "@tool-host/system";
 import { describeTrace } from "../audit/entry.ts";
+import { commandEnded } from "../audit/events.ts";
 import { shares } from "../state/pairing.ts";
 import type { Lease, LeaseHost } from "./lease.ts";
 import type { Leases } from "./leases.ts";
 import { Permit } from "./quotas.ts";
+import { attemptOf } from "./refusals.ts";
 import type { ServedCall } from "./served-call.ts";
 import { leaseSites } from "./sites.ts";
 
@@ -44,6 +47,9 @@ const AGENT_PERSON = "agent's person";
 
 /** An agent takes only so many questions about one call, and the call may have had some of its own. */
 const MAX_RELAYED = 5;
+
+/** A call that fails so before it is planned still says what it was to do. */
+const REFUSALS = new Set(["PolicyDenied", "HostPaused", "WorkspaceNotFound", "LimitExceeded"]);
 
 const PAUSED: Progress = {
   kind: "paused",
@@ -96,15 +102,31 @@ export async function execute(
   authorizer.permit?.end();
   host.visits.afterCall(lease, call);
   if (outcome.ok && authorizer.note !== undefined) outcome.text += `\n\n${authorizer.note}`;
+  if (tool && trace.effects.length === 0 && !outcome.ok && REFUSALS.has(outcome.error.code))
+    Object.assign(trace, await attemptOf(tool, input, lease.context));
+  const described = authorizer.describe(trace);
   const unrecorded = await lease.quota.audit.tryAppend({
     event: "call",
-    ...authorizer.describe(trace),
+    ...described,
+    ...(!outcome.ok && authorizer.unanswered),
     outcome: outcome.ok ? "ok" : outcome.error.code,
     exitCode:
       outcome.ok && Number.isInteger(outcome.data.exitCode) ? Number(outcome.data.exitCode) : undefined,
     ...(outcome.ok && tool?.audit?.(outcome.data)),
     ms: Math.round(performance.now() - began),
   });
+  if (outcome.ok)
+    void tool?.ending?.(outcome.data, lease.context)?.then((ending) => {
+      const { agent, workspace, callId, command, card, approvedBy, reason } = described;
+      const call = { agent, workspace, callId, command, card, approvedBy, reason };
+      const ms = Math.round(performance.now() - began);
+      return lease.quota.audit.tryAppend({
+        ...commandEnded.of(ending),
+        ...call,
+        exitCode: ending.exitCode,
+        ms,
+      });
+    });
   // A read is recorded only now, which saves it an entry. So its answer must not leave if that failed.
   const wasAllowed = trace.decision === "allow" || trace.approvedBy !== undefined;
   if (unrecorded === undefined || authorizer.isRecorded || !wasAllowed) return outcome;
@@ -121,6 +143,8 @@ class OwnerAuthorizer implements Authorizer {
   isRecorded = false;
   readonly reader = unaskedReader;
   private hasBegun = false;
+  /** How a question of the call ended without a yes, where the error's code does not tell. */
+  unanswered: { declinedBy?: string; withdrawn?: true } | undefined;
   private visitJournal: Journal | undefined;
   private approvedWrites: ApprovedWrites | undefined;
   /** The questions of running processes that the caller is told of, one after the other. */
@@ -157,18 +181,20 @@ class OwnerAuthorizer implements Authorizer {
         room.release();
       }
     };
-    return this.aside(call.awaitApproval(signal, put));
+    return this.aside(call.awaitApproval(signal, put).catch(this.noteUnanswered));
   }
 
   async admit(effect: Effect, signal: AbortSignal): Promise<string | undefined> {
     const { host, lease, call } = this;
     const approvals = host.state.approvalsOf(effect);
     if (!approvals) throw new ToolHostError("PolicyDenied", `Nobody here can approve ${effect.kind}.`);
-    return call.awaitApproval(signal, async (wanted) => {
-      const by = await approvals.ask(effect, lease, wanted, call.progress);
-      await lease.requirePresence(wanted);
-      return by;
-    });
+    return call
+      .awaitApproval(signal, async (wanted) => {
+        const by = await approvals.ask(effect, lease, wanted, call.progress);
+        await lease.requirePresence(wanted);
+        return by;
+      })
+      .catch(this.noteUnanswered);
   }
 
   async recordStart(trace: Trace): Promise<void> {
@@ -234,6 +260,14 @@ class OwnerAuthorizer implements Authorizer {
       ...describeTrace(trace),
     };
   }
+
+  private readonly noteUnanswered = (error: unknown): never => {
+    if (hasCode(error, "ApprovalDeclined"))
+      this.unanswered = { declinedBy: error.detail?.by as string | undefined };
+    else if (!hasCode(error, "ApprovalExpired", "LimitExceeded", "PolicyDenied"))
+      this.unanswered = { withdrawn: true };
+    throw error;
+  };
 
   private aside<T>(waiting: Promise<T>): Promise<T> {
     return this.permit?.aside(waiting) ?? waiting;

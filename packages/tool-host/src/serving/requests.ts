@@ -10,6 +10,7 @@ import {
   type FromHost,
   keepAlive,
   type LeaseInfo,
+  orUndefined,
   PROTOCOL_VERSION,
   toFailure,
   ToolHostError,
@@ -19,6 +20,7 @@ import { machineShell } from "@tool-host/system";
 import { execute, type HostParts } from "./execute.ts";
 import { Lease } from "./lease.ts";
 import { MAX_STREAMS, type PairingQuota, requireBoundedArguments } from "./quotas.ts";
+import { describeRefusal } from "./refusals.ts";
 import { ServedCall } from "./served-call.ts";
 
 const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
@@ -64,10 +66,11 @@ export class RequestStream {
         stopWaiting();
         this.weight = weight;
         frames.listen(IGNORE);
+        let message: FromAgent | undefined;
         try {
-          this.dispatch(decodeKnown(FromAgent, json));
+          this.dispatch((message = decodeKnown(FromAgent, json)));
         } catch (error) {
-          this.refuse(error);
+          this.refuse(error, message);
         }
       },
       closed: (error) => {
@@ -91,8 +94,18 @@ export class RequestStream {
     if (streams.used > 2 * MAX_STREAMS) this.channel.close();
   }
 
-  private refuse(error: unknown): void {
+  private refuse(error: unknown, message?: FromAgent): void {
     this.answer({ type: "refused", error: toFailure(error) });
+    const { state, leases, tools } = this.host;
+    const pairing = orUndefined(() => state.livePairing(this.pairingId));
+    // A link that broke in the middle of a request refused nothing, and what is asked of an earlier call is no new try.
+    if (!pairing || !(error instanceof ToolHostError) || error.code === "RemoteOutcomeUnknown") return;
+    const found = message && "leaseId" in message && leases.find(this.pairingId, message.leaseId ?? "");
+    const lease = found instanceof Lease ? found : undefined;
+    const refused = { state, pairing, message, lease, error, weight: this.weight };
+    void this.quota.audit.recordRefusal(error, () =>
+      describeRefusal({ ...refused, findTool: (name) => tools.find(name) }),
+    );
   }
 
   private answer(message: FromHost): void {

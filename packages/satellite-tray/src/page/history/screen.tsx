@@ -1,48 +1,155 @@
+import { History as Clock, SearchX } from "lucide-preact";
+import { useEffect, useState } from "preact/hooks";
 import type { View } from "../../view.ts";
-import type { ActivityEntry } from "../../view/history.ts";
-import { formatTime, language } from "../language.ts";
-import { common } from "../parts/words.ts";
+import type { Fold, PageRow, Topic } from "../../view/history.ts";
+import { dayOf, isFold } from "../../view/history-pages.ts";
+import { language } from "../language.ts";
+import { Button, SearchField, Segments, Select } from "../parts/controls.tsx";
+import { Empty, Section } from "../parts/display.tsx";
+import { ProblemNote } from "../problems/note.tsx";
+import { setParams, usePlace } from "../router.ts";
+import { FoldSummary, Opening, Row, timeOfDay } from "./row.tsx";
+import { useRows } from "./use-rows.ts";
 import { words } from "./words.ts";
 
-export function History({ view }: { view: View }) {
+const TYPING_MS = 120;
+const MAX_SEARCH_CHARACTERS = 1000;
+
+/** `value`, once it has stopped changing. */
+function useSettled(value: string): string {
+  const [settled, settle] = useState(value);
+  useEffect(() => {
+    const timer = setTimeout(() => settle(value), TYPING_MS);
+    return () => clearTimeout(timer);
+  }, [value]);
+  return value === "" ? value : settled;
+}
+
+function dayName(iso: string): string {
+  const [day, yesterday] = [new Date(iso), new Date()];
+  if (day.toDateString() === yesterday.toDateString()) return words.today;
+  const year = day.getFullYear() === yesterday.getFullYear() ? undefined : "numeric";
+  yesterday.setDate(yesterday.getDate() - 1);
+  if (day.toDateString() === yesterday.toDateString()) return words.yesterday;
+  return day.toLocaleDateString(language, { weekday: "long", month: "long", day: "numeric", year });
+}
+
+/** Rows stay in the order of the log, so a clock that was set back gives a day twice. */
+function byDay(rows: PageRow[]): { key: string; time: string; rows: PageRow[] }[] {
+  const days: ReturnType<typeof byDay> = [];
+  for (const row of rows) {
+    const last = days.at(-1);
+    const repeats = () => days.filter((day) => dayOf(day) === dayOf(row)).length;
+    if (last && dayOf(last) === dayOf(row)) last.rows.push(row);
+    else days.push({ key: `${dayOf(row)} ${repeats()}`, time: row.time, rows: [row] });
+  }
+  return days;
+}
+
+function Unfolded({ fold: { before, after }, agent }: { fold: Fold & PageRow; agent?: string }) {
+  const { page, problem, loadOlder } = useRows({ topic: "reads", before, after, agent }, before);
+  if (problem) return <ProblemNote problem={problem} />;
   return (
-    <section>
-      <h2>{common.tabs.history}</h2>
-      <p class="muted">{words.historyNote}</p>
-      <ActivityList activities={view.history} />
-    </section>
+    <>
+      <Rows rows={page?.rows ?? []} look="activities" />
+      {page?.older !== undefined && (
+        <Button look="quiet" small act={loadOlder}>
+          {words.moreReads}
+        </Button>
+      )}
+    </>
   );
 }
 
-export function ActivityList({ activities }: { activities: ActivityEntry[] }) {
-  if (activities.length === 0) return <p class="card empty muted">{words.noHistory}</p>;
+function FoldRow({ fold, agent }: { fold: Fold & PageRow; agent?: string }) {
+  if (fold.count === 1) return <Row row={fold.latest} />;
+  const summary = <FoldSummary fold={fold} clock={timeOfDay} />;
+  return <Opening summary={summary} inside={() => <Unfolded fold={fold} agent={agent} />} />;
+}
+
+const Rows = ({ rows, look, agent }: { rows: PageRow[]; look: string; agent?: string }) => (
+  <ol class={look}>
+    {rows.map((row) => (
+      <li key={row.key}>{isFold(row) ? <FoldRow fold={row} agent={agent} /> : <Row row={row} />}</li>
+    ))}
+  </ol>
+);
+
+export function History({ view }: { view: View }) {
+  const { params } = usePlace();
+  const [typed, kind, agent] = [
+    params.get("q") ?? "",
+    params.get("kind") ?? "",
+    params.get("agent") ?? undefined,
+  ];
+  const topic = kind !== "" && Object.hasOwn(words.topics, kind) ? (kind as Topic) : undefined;
+  const search = useSettled(typed.trim().slice(0, MAX_SEARCH_CHARACTERS)) || undefined;
+  const query = { topic, search, agent, language: search === undefined ? undefined : language };
+  const { page, problem, isStale, loadOlder } = useRows(query, view.historyVersion);
+  const rows = page?.rows ?? [];
+  const isBusy = isStale || (search ?? "") !== typed.trim().slice(0, MAX_SEARCH_CHARACTERS);
+
+  // Those whose access has ended are offered once a row of theirs has been seen.
+  const [agents] = useState(new Set<string>());
+  const seen = rows.flatMap((row) => (isFold(row) ? row.agents : row.agent));
+  for (const name of [...view.pairings.map((pairing) => pairing.name), ...seen, agent])
+    if (name) agents.add(name);
+  const everyone = {
+    "": words.allAssistants,
+    ...Object.fromEntries([...agents].map((name) => [name, name])),
+  };
+
   return (
-    <ol class="card list">
-      {activities.map(({ key, time, agent, title, subject, outcome, approved, decision }) => (
-        <li key={key} class="row">
-          <time dateTime={time}>{formatTime(time)}</time>
-          <p>
-            {title[language]}{" "}
-            {agent !== undefined && (
-              <span class="muted">
-                · <bdi>{agent}</bdi>
-              </span>
-            )}
-            {subject && (
-              <small class="subject">
-                <bdi>{typeof subject === "object" ? subject[language] : subject}</bdi>
-              </small>
-            )}
-          </p>
-          {decision && <span class="tag">{common.decisions[decision]}</span>}
-          {approved && <span class="tag">{words.approved}</span>}
-          {outcome !== undefined && (
-            <span class={`tag ${["ok", "running", "started"].includes(outcome) ? "good" : "warn"}`}>
-              {words.outcomes.get(outcome) ?? words.failed}
-            </span>
-          )}
-        </li>
-      ))}
-    </ol>
+    <>
+      <p class="lead">{words.lead}</p>
+      <div class="toolbar history-tools" role="search">
+        <SearchField label={words.search} value={typed} onInput={(q) => setParams({ q })} />
+        {(agents.size > 1 || agent !== undefined) && (
+          <Select
+            label={words.assistant}
+            value={agent ?? ""}
+            options={everyone}
+            choose={(name) => setParams({ agent: name })}
+          />
+        )}
+        <Segments
+          label={words.show}
+          value={topic ?? ""}
+          options={words.topics}
+          choose={(chosen) => setParams({ kind: chosen })}
+        />
+      </div>
+      <p class="unseen" role="status">
+        {!isBusy &&
+          page &&
+          (topic ?? search ?? agent) &&
+          (rows.length === 0 ? words.noMatch : words.filtered)}
+      </p>
+      <div class="history" aria-busy={isBusy}>
+        {problem && <ProblemNote problem={problem} />}
+        {page && rows.length === 0 && <Nothing isFiltered={(topic ?? search ?? agent) !== undefined} />}
+        {byDay(rows).map((day) => (
+          <Section key={day.key} title={dayName(day.time)}>
+            <Rows rows={day.rows} look="card activities" agent={agent} />
+          </Section>
+        ))}
+        {page?.older !== undefined && (
+          <Button idle={isStale} act={loadOlder}>
+            {words.older}
+          </Button>
+        )}
+      </div>
+    </>
+  );
+}
+
+function Nothing({ isFiltered }: { isFiltered: boolean }) {
+  if (!isFiltered) return <Empty icon={Clock} title={words.noHistory} />;
+  return (
+    <Empty icon={SearchX} title={words.noMatch}>
+      <Button small act={() => setParams({ q: "", kind: "", agent: "" })}>
+        {words.clear}
+      </Button>
+    </Empty>
   );
 }

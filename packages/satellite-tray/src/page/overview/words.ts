@@ -17,7 +17,6 @@ export const words = defineWords(
     endJob: "End",
     endJobTitle: "End this job?",
     endJobText: "It stops at once, and work that it has not saved is lost.",
-    recent: "Recent activity",
   },
   {
     now: "当前状态",
@@ -34,6 +33,5 @@ export const words = defineWords(
     endJob: "结束",
     endJobTitle: "结束这个任务？",
     endJobText: "它会立即停止，尚未保存的工作将会丢失。",
-    recent: "最近活动",
   },
 );

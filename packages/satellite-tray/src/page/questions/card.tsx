@@ -67,7 +67,11 @@ function List({ name, items, total = items.length }: CardList) {
 }
 
 /** The command, the facts and the lists. A command never scrolls inside its box, where its end could be missed. */
-export function CardBody({ card: { command, facts = [], lists = [] } }: { card: Card }) {
+export function CardBody({
+  card: { command, facts = [], lists = [] },
+}: {
+  card: Pick<Card, "command" | "facts" | "lists">;
+}) {
   return (
     <>
       {command !== undefined && <pre>{command}</pre>}

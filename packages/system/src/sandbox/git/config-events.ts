@@ -23,9 +23,18 @@ export const gitSettingsHeldBack = defineEvent<Dropped>("sandbox", "git-settings
 });
 
 const OBSTACLES = {
-  conflict: { en: "the owner changed the same meanwhile", zh: "机主同时改动了相同的设置" },
-  locked: { en: "its .lock file is in the way", zh: "它的 .lock 文件仍然存在" },
-  unwritable: { en: "the file is damaged, too large or cannot be written", zh: "文件已损坏、过大或无法写入" },
+  conflict: {
+    en: "the owner changed the same meanwhile",
+    why: { en: "You changed the same settings meanwhile.", zh: "你同时改动了相同的设置。" },
+  },
+  locked: {
+    en: "its .lock file is in the way",
+    why: { en: "Another program had locked the file.", zh: "另一个程序锁定了这个文件。" },
+  },
+  unwritable: {
+    en: "the file is damaged, too large or cannot be written",
+    why: { en: "The file is damaged, too large or cannot be written.", zh: "文件已损坏、过大或无法写入。" },
+  },
 };
 export type Obstacle = keyof typeof OBSTACLES;
 
@@ -35,7 +44,12 @@ export const gitSettingsNotSaved = defineEvent<Dropped & { why: Obstacle }>(
   {
     en: (fields) =>
       `Not kept in ${fields.file}, since ${OBSTACLES[fields.why].en}: ${listed(fields)}. Check git config --list.`,
-    zh: ({ file, names, why }) => `${OBSTACLES[why].zh}，因此未能在 ${file} 中保存：${names.join("、")}。`,
+    row: ({ names, why }) => ({
+      title: { en: "A command’s git settings were not saved", zh: "命令对 git 设置的改动未能保存" },
+      subject: names.join(", "),
+      outcome: "failed",
+      why: OBSTACLES[why].why,
+    }),
   },
 );
 

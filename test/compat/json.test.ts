@@ -133,6 +133,7 @@ async function manageHost(host, dir) {
   await host("setup --name box");
   await host("policy set Exec allow --for 1h");
   await host("policy path docs/** deny --write");
+  await host("policy block --write", scratch());
   await host("policy command git allow");
   await host("policy site example.org allow --use sandbox");
   await host("policy list");

@@ -4,7 +4,13 @@ import { HISTORY_REQUESTS, type HistoryReplies, type PageRow } from "./view/hist
 import { type EndedInvite, type Invitation, INVITE_REQUESTS } from "./view/invites.ts";
 import { type Problem, PROBLEM_REQUESTS, type StandingProblem } from "./view/problems.ts";
 import { QUESTION_REQUESTS, type QuestionView } from "./view/questions.ts";
-import { type ApprovalList, RULE_REQUESTS, type RuleKindView, type RuleView } from "./view/rules.ts";
+import {
+  type ApprovalList,
+  RULE_REQUESTS,
+  type RuleKindView,
+  type RuleReplies,
+  type RuleView,
+} from "./view/rules.ts";
 import { type PairingView, SHARING_REQUESTS, type SharingReplies } from "./view/sharing.ts";
 import { VISIT_REQUESTS, type VisitReplies } from "./view/visits.ts";
 
@@ -76,7 +82,7 @@ export const REQUESTS = {
 };
 export type Requests = RequestsOf<typeof REQUESTS>;
 
-export interface Replies extends HistoryReplies, SharingReplies, VisitReplies {
+export interface Replies extends RuleReplies, HistoryReplies, SharingReplies, VisitReplies {
   /** No view if nothing has changed. `launch` is random, and the same until the satellite stops. */
   view: { launch: string; version: number; view?: View };
 }

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setMode } from "@tool-host/host";
 import { expect, test } from "vitest";
@@ -93,4 +93,15 @@ test("to stop sharing, and to revoke, names the jobs that end, and a person may 
   await talk.call("RemoteToolHost.Connect", { hostId: "box" });
   await run("sleep 602", { detach: true });
   expect((await host.run(["revoke", state.livePairings()[0].agent.id])).stderr).toMatch(/ends:\n.*sleep 602/);
+});
+
+test("read-only mode ends a language server", async () => {
+  const { state, dir, talk } = await start("full");
+  await state.config.set("lsp.js", '/bin/sh -c "echo $$ > server.pid; exec sleep 600"');
+  writeFileSync(join(dir, "a.js"), "");
+  const asking = talk.call("LSP", { operation: "diagnostics", filePath: "a.js" });
+  const pid = () => Number(readFileSync(join(dir, "server.pid"), "utf8"));
+  await expect.poll(pid).toBeGreaterThan(0);
+  await setMode(state, undefined, "read-only");
+  expect([existsSync(`/proc/${pid()}/cwd`), (await asking).ok]).toEqual([false, false]);
 });

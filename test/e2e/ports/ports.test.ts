@@ -184,6 +184,15 @@ test("one approval covers every connection, the log has it, and a new denial end
   await expect.poll(() => exchange(again, "f")).toBe("ECONNREFUSED");
 });
 
+test("read-only mode cuts a connection that is open", async () => {
+  const socket = dial(await forward((await server(echo)).port));
+  socket.write("a");
+  await once(socket, "data");
+  const cut = new Promise((resolve) => socket.once("close", resolve));
+  await inMode("read-only");
+  expect(await cut).toBe(true);
+});
+
 test("read-only mode, an address, this machine and a port in use are refused", async () => {
   const { port, sockets } = await server(echo);
   for (const more of [{ host: "::1" }, { target: "local" }, { localPort: port }])

@@ -14,9 +14,9 @@ test("the Rules page adds, shows and removes an effect's own rule, in both langu
   await owner.ok("join", link, "--workspace", scratch());
   await page.goto(url);
   await button(page, "Rules").click();
+  await button(page, "Add a rule").click();
   await page.getByLabel("About").selectOption({ label: "Sites that end in" });
   await page.getByPlaceholder("example.test").fill("a.test/page");
-  await button(page, "Add").click();
   await page.getByText("without a slash").waitFor({ state: "attached" });
   await page.getByPlaceholder("example.test").fill("a.test");
   await button(page, "Add").click();

@@ -132,3 +132,16 @@ test("a rule that cannot hold here is named, or stops the import", async () => {
   expect((await moved({ kind: "command", match: "rm /srv/app/x" })).matches).toEqual(["rm /data/site/x"]);
   await expect(moved({ kind: "command", match: "rm /home/a/w" })).rejects.toThrow(/would not hold/);
 });
+
+test("a block follows each part of its folder, and a relative rule its former folders", async () => {
+  const deny = { kind: "path", decision: "deny" } as const;
+  const stored: Rule[] = [
+    { ...deny, match: "/srv/app", literal: true },
+    { ...deny, match: "/home/a/a\\b* ", literal: true },
+    { ...deny, match: "hr", formerRoots: ["/srv/app"] },
+  ];
+  expect((await remapRules(stored, [], map, "/state")).rules).toEqual([
+    ...["/data/site", "/mnt/big", "/home/b/a\\b* "].map((match) => ({ ...deny, match, literal: true })),
+    { ...deny, match: "hr", formerRoots: ["/data/site"] },
+  ]);
+});

@@ -9,6 +9,7 @@ import {
 import { abortError, hasCode, ToolHostError } from "@tool-host/protocol";
 import { loadLoopback } from "@tool-host/system";
 import * as z from "zod";
+import { Forwards } from "./forwards.ts";
 
 export const FORWARD_TOOL = "RemoteToolHost.Forward";
 
@@ -154,7 +155,10 @@ export const forwardStream = defineTool({
           return reach();
         },
       });
-      const serving = tunnel.run().finally(() => destination.close());
+      const serving = lease
+        .use(Forwards)
+        .whileAllowed(tunnel.run(), () => context.recheck(effects))
+        .finally(() => destination.close());
       lease.showRunning(`tool-host forward ${port}`, serving);
       await serving;
       // Being stopped is how a forward ends well.

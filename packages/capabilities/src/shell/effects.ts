@@ -4,6 +4,7 @@ import {
   type Choice,
   defineEffect,
   type Fact,
+  hasBlocks,
   MODE_IN_CHINESE,
   unconfined,
   type Words,
@@ -24,6 +25,15 @@ const ALL_RIGHTS: Fact = {
   en: "it would have all of the owner's rights",
   zh: "它将拥有电脑主人的全部权限",
   caution: { grave: true, en: "This would run outside the sandbox.", zh: "这将在沙盒之外运行。" },
+};
+
+const PAST_BLOCKS: Fact = {
+  ...ALL_RIGHTS,
+  caution: {
+    grave: true,
+    en: "This would run outside the sandbox, and could reach what you have blocked.",
+    zh: "这将在沙盒之外运行，并且可以接触到你已阻止的内容。",
+  },
 };
 
 const UNCONFINED: Fact = { code: "unconfined", en: "it runs outside the sandbox", zh: "它在沙盒之外运行" };
@@ -72,7 +82,7 @@ export const unsandboxedEffect = defineEffect({
     const { mode } = policy;
     const words = { en: `${mode} mode has no sandbox`, zh: `${MODE_IN_CHINESE[mode]}没有沙盒` };
     const reason = { code: "nothing-to-leave", fields: { mode }, ...words };
-    return unconfined({ decision: "allow", reason }, policy, ALL_RIGHTS);
+    return unconfined({ decision: "allow", reason }, policy, hasBlocks(policy) ? PAST_BLOCKS : ALL_RIGHTS);
   },
   describe: () => ({ code: "unsandboxed", en: "leave the sandbox", zh: "离开沙盒" }),
   audit: () => ({ unsandboxed: true }),

@@ -23,6 +23,7 @@ import { EXPOSED, OUTSIDE, SECRET, SELF_RUNNING } from "../policy/reasons.ts";
 import { MODE_NAMES, ruleInWords } from "../policy/rule-words.ts";
 import type { Mode, Rule } from "../policy/rules.ts";
 import type { ToolLabel } from "../tool.ts";
+import { blockCautions } from "./blocks.ts";
 import { hourFor } from "./choice.ts";
 
 export const MAX_REASONS = 20;
@@ -123,7 +124,8 @@ function cautionsOf({ open, policy }: HeldCall, effects: Effect[]): CardCaution[
     ...effects.map((effect) => describeEffect(effect, policy)),
     ...open.map(({ reason }) => reason),
   ];
-  return facts.flatMap(({ code, caution }) => (caution ? { ...caution, code } : []));
+  const cautions = facts.flatMap(({ code, caution }) => (caution ? { ...caution, code } : []));
+  return [...cautions, ...blockCautions(effects, policy)];
 }
 
 function ranked(cautions: CardCaution[]): CardCaution[] {

@@ -2,7 +2,7 @@ import type { ApprovalRequest } from "@tool-host/protocol";
 import type { RecordedEvent } from "../event.ts";
 import type { SiteAuthorizer } from "../sites/authorizer.ts";
 import type { PolicyContext } from "./effect.ts";
-import { isLive } from "./rules.ts";
+import { isBlock, isLive } from "./rules.ts";
 
 /** Policy's word that a process may run only in the sandbox. What the sandbox hides follows from this policy. */
 export interface Confinement {
@@ -18,6 +18,9 @@ export function termsOf({ root, stateFolder, rules, now }: PolicyContext): strin
   const pathRules = rules.filter((rule) => rule.kind === "path" && isLive(rule, now));
   return JSON.stringify([root, stateFolder, pathRules]);
 }
+
+export const hasBlocks = ({ rules, now }: PolicyContext) =>
+  rules.some((rule) => isBlock(rule) && isLive(rule, now));
 
 /** Whether a process that was started under one may go on under the other. */
 export function confineAlike(a: Confinement | undefined, b: Confinement | undefined): boolean {

@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import { mkdir, readdir, rmdir, stat } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join, resolve } from "node:path";
+import type { Words } from "@tool-host/core";
 import { choosePairing, type HostState, isVast } from "@tool-host/host";
 import { expandHome, fileError, openWithDesktop } from "@tool-host/platform";
-import { systemCode, ToolHostError } from "@tool-host/protocol";
+import { type ErrorCode, systemCode, ToolHostError } from "@tool-host/protocol";
 import type { Requests } from "../view.ts";
 import type { Folder } from "../view/common.ts";
 import type { FolderChoice, FolderListing } from "../view/sharing.ts";
@@ -13,7 +14,9 @@ const MAX_FOLDERS = 500;
 /** What some system does not take in a folder's name. */
 const UNFIT = /[/\\:*?"<>|\p{C}]+|^[. ]+|[. ]+$/gu;
 
-const folderAt = (raw: string): Folder => ({ name: basename(raw) || raw, raw });
+export const refusal = (code: ErrorCode, words: Words) => new ToolHostError(code, words.en).explained(words);
+
+export const folderAt = (raw: string): Folder => ({ name: basename(raw) || raw, raw });
 
 /** Windows has nothing above a disk's root, so the other disks are listed there. */
 function otherDisks(path: string): string[] {
@@ -64,19 +67,25 @@ export async function withFolder(
     throw new ToolHostError(
       "InvalidInput",
       `${choice.raw} holds a whole disk or your home folder. Choose a smaller folder, or confirm that you mean all of it.`,
-    );
+    ).explained({
+      en: `${choice.raw} holds a whole disk or your home folder. Choose a smaller folder, or tick the box to share all of it.`,
+      zh: `${choice.raw} 包含整个磁盘或你的主文件夹。请选择范围更小的文件夹，或勾选确认全部共享。`,
+    });
   }
   const name = choice.create.trim();
   if (name === "" || name.search(UNFIT) >= 0)
-    throw new ToolHostError(
-      "NameRefused",
-      'A folder needs a name without / \\ : * ? " < > | or a dot at either end.',
-    );
+    throw refusal("NameRefused", {
+      en: 'A folder needs a name without / \\ : * ? " < > | or a dot at either end.',
+      zh: '文件夹名称不能含有 / \\ : * ? " < > |，开头和结尾也不能是句点。',
+    });
   const path = join(homedir(), name);
   // Never recursive: an owner who asked for an empty folder must not share one that is there already.
   await mkdir(path).catch((error: unknown) => {
     throw systemCode(error) === "EEXIST"
-      ? new ToolHostError("FileExists", `${path} exists already. Choose another name.`)
+      ? refusal("FileExists", {
+          en: `${path} exists already. Choose another name.`,
+          zh: `${path} 已存在。请换一个名称。`,
+        })
       : fileError(error, path);
   });
   try {
@@ -90,10 +99,10 @@ export async function withFolder(
 /** Shows a folder in the file manager. The desktop might run a file that has taken the folder's place. */
 export async function openFolder(path: string): Promise<void> {
   if (!(await stat(path).catch(() => undefined))?.isDirectory())
-    throw new ToolHostError(
-      "FileNotFound",
-      `${path} was moved or deleted. Put it back, or share another folder.`,
-    );
+    throw refusal("FileNotFound", {
+      en: `That folder is no longer there: ${path} was moved or deleted. Put it back, or share another folder.`,
+      zh: `找不到这个文件夹：${path} 已被移动或删除。请把它放回原处，或共享另一个文件夹。`,
+    });
   await openWithDesktop(path);
 }
 
@@ -101,6 +110,7 @@ export async function openFolder(path: string): Promise<void> {
 export async function openShared(state: HostState, request: Requests["openFolder"]): Promise<void> {
   const { workspaces } = choosePairing(state.livePairings(), request.pairing);
   const workspace = workspaces.find(({ id }) => id === request.workspace);
-  if (!workspace) throw new ToolHostError("InvalidInput", "That folder is no longer shared.");
+  if (!workspace)
+    throw refusal("InvalidInput", { en: "That folder is no longer shared.", zh: "这个文件夹已不再共享。" });
   await openFolder(workspace.path);
 }

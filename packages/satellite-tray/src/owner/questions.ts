@@ -62,7 +62,7 @@ export class Questions {
     const [machineId, workspace] = target.split("/");
     const pairing = this.state.livePairings().find((each) => each.machineId === machineId);
     return {
-      pairing: pairing?.pairingId,
+      pairing: pairing?.agent.id,
       folder: pairing?.workspaces.find(({ id }) => id === workspace)?.path,
     };
   }

@@ -1,6 +1,8 @@
 import {
   addWorkspace,
   choosePairing,
+  endedByMode,
+  endedByUnsharing,
   type HostState,
   removeWorkspace,
   revokePairing,
@@ -18,6 +20,11 @@ export const sharingActions = (state: HostState): ActionsOf<typeof SHARING_REQUE
   unshare: ({ pairing, workspace }) => removeWorkspace(state, pairing, workspace),
   openFolder: (request) => openShared(state, request),
   setMode: ({ pairing, mode }) => setMode(state, pairing, mode),
+  endedByMode: ({ pairing, mode }) => endedByMode(state, choosePairing(state.livePairings(), pairing), mode),
+  endedByUnsharing({ pairing: which, workspace }) {
+    const pairing = choosePairing(state.livePairings(), which);
+    return endedByUnsharing(state, pairing, pairing.workspaces.find(({ id }) => id === workspace)?.path);
+  },
   askOwner: ({ pairing }) => setApprover(state, pairing, "owner"),
   revoke: ({ pairing }) => revokePairing(state, choosePairing(state.pairings.read().pairings, pairing)),
 });

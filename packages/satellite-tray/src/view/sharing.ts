@@ -22,6 +22,12 @@ export interface FolderListing {
   more: number;
 }
 
+/** A job or a command that a change would end. */
+export interface RunningView {
+  command: string;
+  jobId?: string;
+}
+
 const OfPairing = z.object({ pairing: text });
 
 /** A folder that exists, or one to make in the home folder. `vast`: the owner has said that they mean all of such a one. */
@@ -39,6 +45,9 @@ export const SHARING_REQUESTS = {
   unshare: OfPairing.extend({ workspace: text }),
   openFolder: OfPairing.extend({ workspace: text }),
   setMode: OfPairing.extend({ mode: Mode }),
+  endedByMode: OfPairing.extend({ mode: Mode }),
+  /** Without `workspace`, by revoking. */
+  endedByUnsharing: OfPairing.extend({ workspace: text.optional() }),
   askOwner: OfPairing,
   revoke: OfPairing,
 };
@@ -46,4 +55,6 @@ export const SHARING_REQUESTS = {
 export interface SharingReplies {
   browse: FolderListing;
   propose: { name: string; inside: string };
+  endedByMode: RunningView[];
+  endedByUnsharing: RunningView[];
 }

@@ -39,13 +39,13 @@ const existing = (path: string, root: string) =>
 export const isGone = ({ literal, match }: Rule) =>
   literal === true && !look(match) && existing(match, parse(match).root).length === 0;
 
-/** The rule that denies a pairing everything in `folder`, if one does. */
-export function blockOver(state: HostState, pairingId: string, folder: string): Rule | undefined {
+/** The rule that denies a pairing all that is at `path`, in its shared folder `root`, if one does. */
+export function blockOver(state: HostState, pairingId: string, path: string, root = path): Rule | undefined {
   const { pairings } = state.pairings.read();
   return state
     .rules()
-    .filter((rule) => isBlock(rule) && rule.access !== "write" && holdsFor(rule, pairingId))
-    .find((rule) => isLive(rule, Date.now()) && covers(placeRule(rule, folder, pairings), folder, folder));
+    .filter((rule) => isBlock(rule) && rule.access === undefined && holdsFor(rule, pairingId))
+    .find((rule) => isLive(rule, Date.now()) && covers(placeRule(rule, root, pairings), root, path));
 }
 
 /** The places at or below which all of a rule's matches lie, and whether any can be below one that is no match. */

@@ -46,7 +46,10 @@ export function blockOf(typed: string, more: Pick<Rule, "pairing" | "access"> = 
     throw new ToolHostError(
       "FileNotFound",
       `Nothing is at ${typed === "" ? "an empty path" : match}. Name a file or folder that exists.`,
-    );
+    ).explained({
+      en: `${match} is no longer there. Pick it where it is now.`,
+      zh: `${match} 已不在原处。请到它现在的位置重新选择。`,
+    });
   return { kind: "path", match, decision: "deny", literal: true, ...more };
 }
 
@@ -149,14 +152,26 @@ export async function inheritRestrictions(state: HostState, from: string, to: st
   });
 }
 
+function howToType({ kind }: Rule): string {
+  if (kind === "path")
+    return "这个匹配模式无法使用：它不能以感叹号开头，也不能含有看不见的字符。请重新输入，或改从列表中选择。";
+  if (kind === "command")
+    return "这里只能填写一条命令开头的几个普通单词，不能含有引号、通配符或其他特殊符号。请重新输入。";
+  return "这条规则的写法无法使用。请清空输入框，参照其中的示例重新输入。";
+}
+
 /** A new rule as it would be stored. Throws if it cannot be meant. */
 export function checkRule(state: HostState, given: Rule): Rule {
   if (!given.literal && given.match.trim() === "")
-    throw new ToolHostError("InvalidInput", `Say which ${given.kind} the rule is about.`);
+    throw new ToolHostError("InvalidInput", `Say which ${given.kind} the rule is about.`).explained({
+      en: "Type what the rule is about. Spaces alone are no rule.",
+      zh: "请输入规则针对的内容，不能只有空格。",
+    });
   const rule = normalize(given, state);
   const known = given.kind === "tool" ? addedTools.flatMap((added) => added.names(state)) : [];
   const problem = lookAlikeProblem(given) ?? ruleProblem(rule, known);
-  if (problem !== undefined) throw new ToolHostError("InvalidInput", problem);
+  if (problem !== undefined)
+    throw new ToolHostError("InvalidInput", problem).explained({ en: problem, zh: howToType(rule) });
   return rule;
 }
 
@@ -174,7 +189,10 @@ export async function setRule(state: HostState, given: Rule): Promise<Rule> {
       throw new ToolHostError(
         "InvalidInput",
         `The lasting rule "${describeRule(lasting)}" would win over this one. Remove it first with tool-host policy unset.`,
-      );
+      ).explained({
+        en: "One of your rules is about the same thing, and would win over this one. Remove it under Rules first.",
+        zh: "你已有一条针对同一内容的规则，它会优先生效。请先在“规则”中移除它。",
+      });
     }
     return {
       rules: [...rules.filter((other) => other === lasting || !same.includes(other)), inPlaceOf(rule, same)],
@@ -210,7 +228,11 @@ export function removeRule(
   const keys = ["kind", "match", "access", "use", "pairing", "expiresAt", "literal"] as const;
   return changeRules(state, listed.pairing, (rules) => {
     const gone = rules.filter((rule) => keys.every((key) => rule[key] === listed[key]));
-    if (gone.length === 0) throw new ToolHostError("InvalidInput", "That rule is no longer there.");
+    if (gone.length === 0)
+      throw new ToolHostError("InvalidInput", "That rule is no longer there.").explained({
+        en: "That rule is no longer there.",
+        zh: "这条规则已经不存在了。",
+      });
     return without(rules, gone);
   });
 }

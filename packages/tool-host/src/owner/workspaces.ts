@@ -34,15 +34,31 @@ export function toWorkspace(
   const path = realPath(typed);
   try {
     if (!statSync(path).isDirectory())
-      throw new ToolHostError("InvalidInput", `${typed} is not a folder. Name the folder to share.`);
+      throw new ToolHostError(
+        "InvalidInput",
+        `${typed} is not a folder. Name the folder to share.`,
+      ).explained({
+        en: `${typed} is not a folder. Choose a folder.`,
+        zh: `${typed} 不是文件夹。请选择一个文件夹。`,
+      });
     accessSync(path, constants.R_OK | constants.X_OK);
   } catch (error) {
     throw fileError(error, typed);
   }
   if (isWithin(state.home, path))
-    throw new ToolHostError("InvalidInput", `${typed} holds tool-host's own state and cannot be shared.`);
+    throw new ToolHostError(
+      "InvalidInput",
+      `${typed} holds tool-host's own state and cannot be shared.`,
+    ).explained({
+      en: `${typed} holds tool-host’s own data, and cannot be shared. Choose another folder.`,
+      zh: `${typed} 存放着 tool-host 自己的数据，不能共享。请选择其他文件夹。`,
+    });
   const twin = taken.find((other) => other.path === path || other.id === id);
-  if (twin) throw new ToolHostError("InvalidInput", `${twin.path} is already shared as ${twin.id}.`);
+  if (twin)
+    throw new ToolHostError("InvalidInput", `${twin.path} is already shared as ${twin.id}.`).explained({
+      en: `${twin.path} is already shared with this assistant.`,
+      zh: `${twin.path} 已经共享给这个助手了。`,
+    });
   if (id !== undefined) return { id: checkName(id, "A workspace's id"), path };
   const takenIds = taken.map((other) => other.id);
   return { id: uniqueName(toName(basename(typed), "workspace"), takenIds), path };
@@ -97,7 +113,13 @@ export async function removeWorkspace(state: HostState, which: string | undefine
   await changePairing(state, which, ({ workspaces }) => {
     const ids = workspaces.map((workspace) => workspace.id);
     if (!ids.includes(id))
-      throw new ToolHostError("WorkspaceNotFound", `No workspace is called ${id}. ${suggest(id, ids)}`);
+      throw new ToolHostError(
+        "WorkspaceNotFound",
+        `No workspace is called ${id}. ${suggest(id, ids)}`,
+      ).explained({
+        en: "That folder is no longer shared.",
+        zh: "这个文件夹已不再共享。",
+      });
     removed = workspaces.splice(ids.indexOf(id), 1);
     return events.unshared.of({ id });
   });

@@ -1,123 +1,215 @@
-import { useState } from "preact/hooks";
+import {
+  Asterisk,
+  FileLock,
+  FolderLock,
+  FolderX,
+  Globe,
+  type LucideIcon,
+  Plus,
+  Puzzle,
+  SquareTerminal,
+  Wrench,
+} from "lucide-preact";
+import type { RenderableProps } from "preact";
 import type { View } from "../../view.ts";
-import type { ApprovalList, RuleView } from "../../view/rules.ts";
+import type { ApprovalList, Matches, RuleKindView, RuleView } from "../../view/rules.ts";
+import type { PairingView } from "../../view/sharing.ts";
 import { ask } from "../api.ts";
-import { Button, Form, Select } from "../parts/controls.tsx";
 import { formatTime, language } from "../language.ts";
+import { Button } from "../parts/controls.tsx";
+import { Badge, Empty, Section, Tag } from "../parts/display.tsx";
+import { useReply } from "../parts/use-reply.ts";
 import { common } from "../parts/words.ts";
+import { setParams, usePlace } from "../router.ts";
+import { BlockDialog } from "./block-dialog.tsx";
+import { MatchesLine, matchesNothing } from "./matches.tsx";
+import { RuleDialog } from "./rule-dialog.tsx";
+import { SandboxOffer } from "./sandbox-offer.tsx";
 import { words } from "./words.ts";
 
-function RuleRow({ rule, about }: { rule: RuleView; about?: View["ruleKinds"][number] }) {
-  const { kind, raw, match, access, use, decision, expiresAt, allowsEverything, pairing, agent, exact } =
-    rule;
-  const limits = [
-    pairing && (agent === undefined ? words.forNobody : words.onlyFor(agent)),
-    exact && words.onlyIn(exact.folder),
-    access && words.accesses[access],
-    use && words.onlyFor(about?.uses?.[use]?.[language] ?? use),
-    expiresAt && words.until(formatTime(expiresAt)),
-  ].filter(Boolean);
-  return (
-    <li class="row">
-      <p>
-        {exact ? words.exactCommand : about?.label[language]} <code>{match}</code>
-        <small>{limits.join(" · ")}</small>
-        {allowsEverything && <small class="caution">{words.allowsEverything}</small>}
-      </p>
-      <span class={`tag ${decision === "allow" ? "good" : "warn"}`}>{common.decisions[decision]}</span>
-      <Button
-        label={`${words.remove} ${match}`}
-        act={() => ask("removeRule", { kind, raw, access, use, pairing, expiresAt })}
-      >
-        {words.remove}
-      </Button>
-    </li>
-  );
+const LOOK_AGAIN_MS = 10_000;
+
+const TONES = { allow: "good", "needs-approval": "warn", deny: "bad" } as const;
+const ICONS: Partial<Record<string, LucideIcon>> = { path: Asterisk, command: SquareTerminal, site: Globe };
+
+const isBlock = ({ kind, decision }: RuleView) => kind === "path" && decision === "deny";
+const holdsFor = (rule: RuleView, { id }: PairingView) => rule.holdsFor.some(({ pairing }) => pairing === id);
+
+function iconOf({ kind, place, isGone }: RuleView): LucideIcon {
+  if (!place) return ICONS[kind] ?? Wrench;
+  if (isGone) return FolderX;
+  return place.isFolder ? FolderLock : FileLock;
 }
 
-function NewRule({ pairings, ruleKinds }: Pick<View, "pairings" | "ruleKinds">) {
-  const [kind, setKind] = useState("command");
-  const [match, setMatch] = useState("");
-  const [decision, setDecision] = useState<RuleView["decision"]>("deny");
-  const [pairing, setPairing] = useState("");
-  const addable = ruleKinds.filter(({ example }) => example !== undefined);
-  const kinds = Object.fromEntries(addable.map(({ kind, label }) => [kind, label[language]]));
-  const agents = {
-    "": words.allAssistants,
-    ...Object.fromEntries(pairings.map(({ id, name }) => [id, name])),
-  };
-  const submit = () =>
-    ask("addRule", { kind, match, decision, pairing: pairing || undefined }).then(() => setMatch(""));
+function Limits({ rule, about }: { rule: RuleView; about?: RuleKindView }) {
+  const { access, use, expiresAt, pairing, agent, exact } = rule;
+  const limits = [
+    pairing && (agent === undefined ? words.forNobody : [words.onlyFor, <bdi>{agent}</bdi>]),
+    exact && [words.onlyIn, <bdi>{exact.folder}</bdi>],
+    access && words.accesses[access],
+    use && words.onlyForUse(about?.uses?.[use]?.[language] ?? use),
+    expiresAt && words.until(formatTime(expiresAt)),
+  ].filter(Boolean);
+  return limits.length > 0 ? <small>{limits.map((limit, at) => [at > 0 && " · ", limit])}</small> : null;
+}
+
+interface RuleRowProps {
+  rule: RuleView;
+  about?: RuleKindView;
+  matches?: Matches;
+}
+
+function RuleRow({ rule, about, matches, children }: RenderableProps<RuleRowProps>) {
+  const { id, kind, match, decision, allowsEverything, exact, place, isGone } = rule;
+  const misses = isBlock(rule) && (isGone || matchesNothing(matches));
   return (
-    <div class="card">
-      <h2 class="name">{words.addRule}</h2>
-      <Form verb={words.add} submit={submit}>
-        <Select label={words.ruleAbout} value={kind} options={kinds} choose={setKind} />
-        <label class="field wide">
-          {words.ruleText}
-          <input
-            required
-            spellcheck={false}
-            placeholder={addable.find((each) => each.kind === kind)?.example}
-            value={match}
-            onInput={({ currentTarget }) => setMatch(currentTarget.value)}
-          />
-        </label>
-        <Select label={words.ruleThen} value={decision} options={common.decisions} choose={setDecision} />
-        {(pairings.length > 1 || pairing !== "") && (
-          <Select<string> label={words.ruleFor} value={pairing} options={agents} choose={setPairing} />
+    <li class="row item rule">
+      <Badge icon={iconOf(rule)} tone={misses ? "warn" : undefined} />
+      <p>
+        {place ? (
+          <>
+            <strong>
+              <bdi>{place.name}</bdi>
+            </strong>
+            <small>
+              {words.inside}
+              <bdi>{place.inside}</bdi>
+            </small>
+          </>
+        ) : (
+          <>
+            {exact ? words.exactCommand : about?.label[language]} <code>{match}</code>
+          </>
         )}
-      </Form>
-    </div>
+        <Limits rule={rule} about={about} />
+        {isGone && <small class="warning">{words.isGone}</small>}
+        {kind === "path" && !place && <MatchesLine matches={matches} protects={decision !== "allow"} />}
+        {allowsEverything && <small class="warning">{words.allowsEverything}</small>}
+        {children}
+      </p>
+      <div class="buttons">
+        {!isBlock(rule) && <Tag tone={TONES[decision]}>{common.decisions[decision]}</Tag>}
+        {misses && (
+          <Button small act={() => setParams({ open: "block", replaces: isGone ? id : undefined })}>
+            {isGone ? words.pickAgain : words.pickInstead}
+          </Button>
+        )}
+        <Button small label={`${words.remove} ${place?.name ?? match}`} act={() => ask("removeRule", rule)}>
+          {words.remove}
+        </Button>
+      </div>
+    </li>
   );
 }
 
 function Approvals({ capability, title, approvals }: ApprovalList) {
   if (approvals.length === 0) return null;
   return (
-    <section>
-      <h2>{title[language]}</h2>
+    <Section title={title[language]}>
       <ul class="card list">
         {approvals.map(({ id, agent, name, detail }) => (
-          <li key={agent + id} class="row">
+          <li key={agent + id} class="row item">
+            <Badge icon={Puzzle} />
             <p>
-              <code>{name}</code>{" "}
-              <span class="muted">
-                · <bdi>{agent}</bdi>
-              </span>
-              <small>{detail}</small>
+              <strong>
+                <bdi>{name}</bdi>
+              </strong>
+              <small>
+                {words.onlyFor}
+                <bdi>{agent}</bdi> · <bdi>{detail}</bdi>
+              </small>
             </p>
-            <Button label={`${words.remove} ${name}`} act={() => ask("withdraw", { capability, id })}>
-              {words.remove}
-            </Button>
+            <div class="buttons">
+              <Button small label={`${words.remove} ${name}`} act={() => ask("withdraw", { capability, id })}>
+                {words.remove}
+              </Button>
+            </div>
           </li>
         ))}
       </ul>
-    </section>
+    </Section>
   );
 }
 
-export function Rules({ rules, ruleKinds, approved, pairings }: View) {
-  const kinds = new Map(ruleKinds.map((each) => [each.kind, each]));
+export function Rules({ rules, ruleKinds, approved, pairings, sandboxProblem }: View) {
+  const { params } = usePlace();
+  const given = JSON.stringify([rules.map(({ id }) => id), pairings.map(({ workspaces }) => workspaces)]);
+  const { reply: matches } = useReply("ruleMatches", {}, { everyMs: LOOK_AGAIN_MS, given });
+  const [blocks, others] = [rules.filter(isBlock), rules.filter((rule) => !isBlock(rule))];
+  /** Those whose commands no block holds back. */
+  const unbound = pairings.filter(
+    (pairing) =>
+      pairing.mode !== "read-only" &&
+      (pairing.mode !== "sandbox" || sandboxProblem !== undefined) &&
+      blocks.some((rule) => holdsFor(rule, pairing)),
+  );
+  const runsPastBlocks = (rule: RuleView) =>
+    rule.kind === "command" &&
+    rule.decision === "allow" &&
+    unbound.some((pairing) => holdsFor(rule, pairing));
+  const rowOf = (rule: RuleView) => (
+    <RuleRow
+      key={rule.id}
+      rule={rule}
+      about={ruleKinds.find(({ kind }) => kind === rule.kind)}
+      matches={matches?.[rule.id]}
+    >
+      {runsPastBlocks(rule) && <small class="warning">{words.runsPastBlocks}</small>}
+    </RuleRow>
+  );
+  const close = () => setParams({ open: undefined, replaces: undefined });
   return (
     <>
-      <section>
-        <h2>{common.tabs.rules}</h2>
-        <p class="muted">{words.rulesNote}</p>
-        {rules.length === 0 ? (
-          <p class="card empty muted">{words.noRules}</p>
+      <p class="lead">{words.lead}</p>
+      <Section
+        title={words.blocked}
+        action={
+          <Button look="primary" icon={FolderLock} act={() => setParams({ open: "block" })}>
+            {words.blockFolder}
+          </Button>
+        }
+      >
+        {blocks.length === 0 ? (
+          <Empty icon={FolderLock} title={words.noBlocks}>
+            {words.noBlocksText}
+          </Empty>
         ) : (
-          <ul class="card list">
-            {rules.map((rule) => (
-              <RuleRow key={JSON.stringify(rule)} rule={rule} about={kinds.get(rule.kind)} />
-            ))}
-          </ul>
+          <ul class="card list">{blocks.map(rowOf)}</ul>
         )}
-      </section>
-      <NewRule pairings={pairings} ruleKinds={ruleKinds} />
+        {unbound.map((pairing) => (
+          <div key={pairing.id} class="row caution offer">
+            <SandboxOffer pairing={pairing}>
+              <strong>{words.commandsIgnore}</strong> <bdi>{pairing.name}</bdi>
+              {pairing.mode === "full" ? words.runsUnasked : words.runsAllowed}
+            </SandboxOffer>
+          </div>
+        ))}
+      </Section>
+      <Section
+        title={words.others}
+        action={
+          <Button icon={Plus} act={() => setParams({ open: "rule" })}>
+            {words.addRule}
+          </Button>
+        }
+      >
+        {others.length === 0 ? (
+          <div class="card">
+            <small>{words.noOthers}</small>
+          </div>
+        ) : (
+          <ul class="card list">{others.map(rowOf)}</ul>
+        )}
+      </Section>
       {approved.map((list) => (
         <Approvals key={list.capability} {...list} />
       ))}
+      {params.get("open") === "block" && (
+        <BlockDialog replaces={rules.find(({ id }) => id === params.get("replaces"))} onClose={close} />
+      )}
+      {params.get("open") === "rule" && (
+        <RuleDialog pairings={pairings} ruleKinds={ruleKinds} onClose={close} />
+      )}
     </>
   );
 }

@@ -1,9 +1,11 @@
+import { ArrowUp, Folder } from "lucide-preact";
 import type { ComponentChildren } from "preact";
 import { useEffect, useId, useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { FolderChoice, FolderListing, PairingView } from "../../view/sharing.ts";
 import { ask } from "../api.ts";
 import { words } from "./words.ts";
 import { Alert, Button, Choice, useAttempt } from "../parts/controls.tsx";
+import { Badge } from "../parts/display.tsx";
 
 interface BrowserProps {
   listing: FolderListing;
@@ -26,17 +28,15 @@ function Browser({ listing, isChosen, onListing }: BrowserProps) {
             <bdi>{listing.path}</bdi>
           </strong>
         </p>
-        <Button idle={!listing.parent} act={() => open(listing.parent?.raw)}>
+        <Button small icon={ArrowUp} idle={!listing.parent} act={() => open(listing.parent?.raw)}>
           {words.up}
         </Button>
       </div>
       <ul key={listing.raw}>
         {listing.folders.map(({ name, raw }) => (
-          <li>
-            <Button look="quiet" act={() => open(raw)}>
-              <span class="folder">
-                <bdi>{name}</bdi>
-              </span>
+          <li key={raw}>
+            <Button look="quiet" icon={Folder} act={() => open(raw)}>
+              <bdi>{name}</bdi>
             </Button>
           </li>
         ))}
@@ -114,19 +114,33 @@ export function FolderPicker({ agent, onChoice }: PickerProps) {
 interface SharedFolderProps {
   pairing: string;
   workspace: PairingView["workspaces"][number];
+  note?: string;
   children?: ComponentChildren;
 }
 
-export function SharedFolder({ pairing, workspace: { id, path }, children }: SharedFolderProps) {
+export function SharedFolder({ pairing, workspace: { id, path }, note, children }: SharedFolderProps) {
   return (
-    <div class="row">
-      <p class="folder">
-        <bdi>{path}</bdi>
+    <div class="row item">
+      <Badge icon={Folder} />
+      <p>
+        <strong>
+          <bdi>{/[^/\\]+$/.exec(path)?.[0] ?? path}</bdi>
+        </strong>
+        <small>
+          <bdi>{path}</bdi>
+        </small>
+        {note && <small class="warning">{note}</small>}
       </p>
-      <Button label={`${words.openFolder} ${path}`} act={() => ask("openFolder", { pairing, workspace: id })}>
-        {words.openFolder}
-      </Button>
-      {children}
+      <div class="buttons">
+        <Button
+          small
+          label={`${words.openFolder} ${path}`}
+          act={() => ask("openFolder", { pairing, workspace: id })}
+        >
+          {words.openFolder}
+        </Button>
+        {children}
+      </div>
     </div>
   );
 }

@@ -1,3 +1,4 @@
+import { Box, Eye, FolderPen, LockOpen } from "lucide-preact";
 import { createContext } from "preact";
 import { useContext, useId } from "preact/hooks";
 import type { View } from "../../view.ts";
@@ -6,11 +7,14 @@ import { language } from "../language.ts";
 import { words } from "./words.ts";
 import { Alert, Choice } from "../parts/controls.tsx";
 
-export const SandboxContext = createContext<Pick<View, "sandboxProblem" | "recommendedMode">>({
+export const SandboxContext = createContext<Pick<View, "sandboxProblem" | "recommendedMode" | "pairings">>({
   recommendedMode: "workspace",
+  pairings: [],
 });
 
 type Mode = PairingView["mode"];
+
+export const MODE_ICONS = { "read-only": Eye, workspace: FolderPen, sandbox: Box, full: LockOpen };
 
 export const useRecommendedMode = (): Mode => useContext(SandboxContext).recommendedMode;
 
@@ -31,6 +35,7 @@ export function ModeChoice({ mode, choose }: { mode: Mode; choose: (mode: Mode) 
       <legend>{words.whichMode}</legend>
       {(["read-only", "workspace", "sandbox", "full"] as const).map((each) => (
         <Choice
+          key={each}
           group={group}
           text={texts[each]}
           tag={each === recommended ? words.recommended : undefined}

@@ -2,6 +2,7 @@ import { defineWords } from "../language.ts";
 
 export const words = defineWords(
   {
+    lead: "Who can use which of your folders, and what they may do there.",
     pasteInvite: "Paste an invite",
     whichFolder: "Which folder?",
     newFolder: ["A new, empty folder", "The safest choice. Put in it only what you want to share."],
@@ -36,16 +37,28 @@ export const words = defineWords(
       "It asks you before each command. A sandbox is recommended: commands then run unasked, walled in. To switch for all of its folders, close this and click Change.",
     noSandbox: (why: string) =>
       `The sandbox does not work on this computer, so you are asked before every command. The reason: ${why}.`,
-    leftOutside:
-      "Commands and jobs that were started outside the sandbox stay outside. Disconnect ends the commands, and you can end each job under Overview.",
+    mayDo: "What it may do",
+    changeTitle: (name: string) => `Change what ${name} may do`,
+    endAndChange: "End and change",
+    ends: (count: number) =>
+      count === 1 ? "This ends a command that is running." : `This ends ${count} commands that are running.`,
+    endsByMode: "Nothing goes on with more access than you now give. Unfinished work is cut short.",
+    endsUnfinished: "Unfinished work is cut short.",
     fullWarning:
       "It could read your private files, install programs or delete anything, and you would not be asked.",
     online: "Reachable",
     offline: "Not reachable",
-    folders: "Folders",
+    folders: "Shared folders",
     noneShared: "No folder is shared.",
     openFolder: "Open folder",
     unshare: "Stop sharing",
+    unshareTitle: "Stop sharing this folder?",
+    unshareText:
+      "The assistant leaves the folder at once. Your files stay where they are, and you can share it again.",
+    stillReached:
+      "To keep the assistant out, block it instead. It stays within reach through this shared folder:",
+    blockedWhole: "One of your rules blocks all of this folder, and it still holds.",
+    blockInside: "Block a folder inside",
     addFolder: "Share another folder",
     share: "Share",
     change: "Change",
@@ -57,6 +70,7 @@ export const words = defineWords(
       "It is cut off at once, its jobs end, and it needs a new invite to come back. Your files stay where they are.",
   },
   {
+    lead: "哪些助手可以使用你的哪些文件夹，以及它们可以做什么。",
     pasteInvite: "粘贴邀请",
     whichFolder: "共享哪个文件夹？",
     newFolder: ["新建一个空文件夹", "最安全的选择。只把想共享的内容放进去。"],
@@ -90,15 +104,24 @@ export const words = defineWords(
     trySandbox:
       "现在每条命令运行前都会先问你。推荐使用沙盒：命令在隔离中运行，无需询问。如要为它的所有文件夹切换，请关闭此窗口并点击“更改”。",
     noSandbox: (why) => `这台电脑上的沙盒无法使用，因此每条命令运行前都会先问你。原因：${why}。`,
-    leftOutside:
-      "已在沙盒之外启动的命令和后台任务仍会在沙盒之外运行。点击“断开连接”可结束这些命令，后台任务可在“概览”中逐个结束。",
+    mayDo: "它可以做的事",
+    changeTitle: (name) => `更改 ${name} 可以做的事`,
+    endAndChange: "结束并更改",
+    ends: (count) => `这会结束 ${count} 条正在运行的命令。`,
+    endsByMode: "权限超出新设置的程序不能继续运行，未完成的工作会中断。",
+    endsUnfinished: "未完成的工作会中断。",
     fullWarning: "它可以读取你的私人文件、安装程序或删除任何内容，而且不会询问你。",
     online: "可以连通",
     offline: "无法连通",
-    folders: "文件夹",
+    folders: "共享的文件夹",
     noneShared: "没有共享任何文件夹。",
     openFolder: "打开文件夹",
     unshare: "停止共享",
+    unshareTitle: "停止共享这个文件夹？",
+    unshareText: "助手会立即离开这个文件夹。你的文件会留在原处，以后还可以再次共享。",
+    stillReached: "如要让助手无法访问，请改为阻止它。它仍可通过这个共享文件夹被访问：",
+    blockedWhole: "你有一条规则阻止了整个文件夹，这条规则仍然有效。",
+    blockInside: "阻止其中的文件夹",
     addFolder: "再共享一个文件夹",
     share: "共享",
     change: "更改",

@@ -1,0 +1,70 @@
+import { readdir, stat } from "node:fs/promises";
+import { dirname, join } from "node:path";
+import { isWithin, pathLooksOf } from "@tool-host/core";
+import { blockOver, type HostState } from "@tool-host/host";
+import { fileError } from "@tool-host/platform";
+import type { Folder } from "../view/common.ts";
+import type { PickerListing } from "../view/rules.ts";
+import { folderAt } from "./folders.ts";
+
+const MAX_ENTRIES = 200;
+
+/** The shared folders that lie in no other. */
+export function outermostShared(state: HostState): string[] {
+  const all = [
+    ...new Set(state.livePairings().flatMap(({ workspaces }) => workspaces.map(({ path }) => path))),
+  ];
+  return all.filter((path) => !all.some((other) => other !== path && isWithin(other, path)));
+}
+
+async function entriesOf(folder: string, search: string) {
+  const entries = await readdir(folder, { withFileTypes: true }).catch((error: unknown) => {
+    throw fileError(error, folder);
+  });
+  const wanted = pathLooksOf(search.trim());
+  const found = entries
+    .filter(({ name }) => pathLooksOf(name).includes(wanted))
+    .map(async (entry) => {
+      const raw = join(folder, entry.name);
+      const target = entry.isSymbolicLink() ? await stat(raw).catch(() => undefined) : entry;
+      return { ...folderAt(raw), isFolder: target?.isDirectory() ?? false };
+    });
+  const { compare } = new Intl.Collator(undefined, { numeric: true });
+  const rank = ({ name, isFolder }: Folder & { isFolder: boolean }) =>
+    (isFolder ? 0 : 2) + Number(name.startsWith("."));
+  return (await Promise.all(found)).sort((a, b) => rank(a) - rank(b) || compare(a.name, b.name));
+}
+
+/** What is in the folder `raw`, folders first. Without one it is the shared folders, or what is in the only one. */
+export async function listToBlock(
+  state: HostState,
+  raw: string | undefined,
+  search: string,
+): Promise<PickerListing> {
+  const roots = outermostShared(state);
+  const folder = raw ?? (roots.length === 1 ? roots[0] : undefined);
+  const all =
+    folder === undefined
+      ? roots.map((root) => ({ name: root, raw: root, isFolder: true }))
+      : await entriesOf(folder, search);
+  const trailTo = (path: string): Folder[] =>
+    roots.includes(path) || path === dirname(path)
+      ? [folderAt(path)]
+      : [...trailTo(dirname(path)), folderAt(path)];
+  const pairings = state.livePairings();
+  const isBlocked = (path: string) => {
+    const sharers = pairings.filter(({ workspaces }) => workspaces.some((each) => isWithin(each.path, path)));
+    return (
+      sharers.length > 0 &&
+      sharers.every(({ pairingId, workspaces }) => {
+        const root = workspaces.find((each) => isWithin(each.path, path))?.path;
+        return blockOver(state, pairingId, path, root) !== undefined;
+      })
+    );
+  };
+  return {
+    trail: folder === undefined ? [] : trailTo(folder),
+    entries: all.slice(0, MAX_ENTRIES).map((entry) => ({ ...entry, isBlocked: isBlocked(entry.raw) })),
+    more: Math.max(0, all.length - MAX_ENTRIES),
+  };
+}

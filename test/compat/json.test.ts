@@ -1,8 +1,10 @@
 import { copyFileSync, linkSync, symlinkSync } from "node:fs";
+import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { createProgram } from "../../packages/cli/src/program.ts";
 import { Seal } from "../../packages/platform/src/sealed-file.ts";
+import { listenOnLoopback } from "../rig/faulty-proxy.ts";
 import { CLI, Machine } from "../rig/machine.ts";
 import { modelServer } from "../rig/model-server.ts";
 import { pair } from "../rig/pair.ts";
@@ -223,8 +225,18 @@ async function installDownload() {
   await on(owner)("autostart install --hub");
   await on(owner)("autostart remove --hub");
   await started(owner, "tray --no-open");
+  // What is printed does not depend on the server, so this test runs without ntfy. phone.test.ts has the real one.
+  const server = createServer((_, response) => response.end('{"healthy":true,"id":"a","event":"message"}'));
+  const url = `http://127.0.0.1:${await listenOnLoopback(server)}`;
+  await ran(owner, "notify add", url);
+  await on(owner)("notify test");
+  await on(owner)("notify list");
+  await on(owner)("notify remove");
+  await ran(owner, "notify add", url);
   owner.account.node = join(folder, "current/node");
   await ran(owner, "uninstall --keep-pairings");
+  // It had no pairing to keep, so its phone has gone.
+  expect(await on(owner)("notify list")).toEqual({ phones: [] });
 }
 
 /** The pages that show what a command prints, beside its own section and those that it links to. */

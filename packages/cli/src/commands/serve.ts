@@ -10,6 +10,7 @@ import { interruption, isInteractive } from "../terminal/input.ts";
 import { type JsonFlag, type Line, localTime, notice, present, report, warn } from "../terminal/output.ts";
 import { announceSetAside } from "../terminal/set-aside.ts";
 import { noSandbox } from "./join.ts";
+import { describePhone } from "./notify.ts";
 
 const WAITING_FOR_JOIN =
   "This machine is not paired, so the host is waiting for a join. Ask for an invite, and run tool-host join in another terminal.";
@@ -103,6 +104,7 @@ function describeStatus(status: HostOverview): Line[] {
       ({ agent, workspace, since, connected, calls }) =>
         `${agent} has held ${workspace} since ${localTime(since)}; open calls: ${calls}${connected ? "" : "; its link is down"}`,
     ),
+    describePhone(status),
     status.jobs > 0 && `Running jobs: ${status.jobs}. See tool-host jobs list.`,
     status.approvals > 0 && `Waiting for approval: ${status.approvals}. See tool-host approvals list.`,
   ];

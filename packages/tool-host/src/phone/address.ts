@@ -56,8 +56,10 @@ export function readAddress(typed: string): PhoneAddress & { isDoubtful: boolean
   const topic = url.pathname.replace(/^\/|\/$/g, "");
   if (topic !== "" && !TOPIC.test(topic)) throw refusal("topic");
   if (url.protocol === "http:" && !isOnThisMachine(url)) throw refusal("plain");
-  const isDoubtful = topic !== "" && isGuessable(topic);
-  return { server: url.origin, topic: topic || newTopic(), login: loginOf(url), isDoubtful };
+  const [isDoubtful, login] = [topic !== "" && isGuessable(topic), loginOf(url)];
+  // Only a server that asks for a login can keep others out of a topic that they can guess.
+  if (isDoubtful && login === undefined) throw refusal("guessable");
+  return { server: url.origin, topic: topic || newTopic(), login, isDoubtful };
 }
 
 /** What a phone subscribes with. `app` opens the Android app, and `web` the server's own page. Neither has the login. */

@@ -6,6 +6,7 @@ const SHOWN_ROWS = 10;
 const ROW_COLUMNS = 36;
 /** Google's push service takes 4,000 bytes, in which ntfy puts the text and the buttons twice. It cuts what is longer. */
 const MAX_BYTES = 900;
+const MAX_LINES = 20;
 const MAX_LINE = 240;
 const MAX_ITEMS = 3;
 
@@ -58,7 +59,9 @@ export function questionText(waiting: Waiting, card: QuestionCard, language: Lan
   };
   const { headline, lines, only } = cardText(card, options);
   let bytes = 0;
-  const sent = [headline, ...lines].filter((line) => (bytes += Buffer.byteLength(line) + 1) <= MAX_BYTES);
+  const sent = [headline, ...lines]
+    .slice(0, MAX_LINES)
+    .filter((line) => (bytes += Buffer.byteLength(line) + 1) <= MAX_BYTES);
   const isCut = sent.length <= lines.length;
   // The lesser cautions come last, and may lie below the fold. What is asked for may not.
   const gist = cardText({ ...card, cautions: card.cautions.filter(({ grave }) => grave) }, options);

@@ -50,8 +50,6 @@ export async function addPhone(
   { isDoubtful, ...address }: ReturnType<typeof readAddress>,
 ): Promise<Subscription & { replaced?: string }> {
   state.phone.read();
-  // Only a server that asks for a login can keep others out of a topic that they can guess.
-  if (isDoubtful && address.login === undefined) throw refusal("guessable");
   await tryOut(state, address, isDoubtful);
   const phone = { id: `phone-${randomId(4)}`, server: address.server, addedAt: new Date().toISOString() };
   await state.credentials.add(phone.id, JSON.stringify(address));

@@ -23,6 +23,7 @@ export class PhoneLink {
     const stopped = this.running?.forwarder.then((forwarder) => forwarder.close());
     this.closing = Promise.allSettled([this.closing, stopped]);
     this.running = this.status = undefined;
+    queue.goesToPhone = phone !== undefined;
     if (!phone) return;
     const onStatus = (status: PhoneLinkStatus) => {
       this.status = status;

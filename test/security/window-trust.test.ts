@@ -69,7 +69,7 @@ test("a card hides neither where a write goes nor how much it holds, and an invi
   await page.goto(url);
   const cautions = page.locator(".caution");
   expect(await cautions.first().innerText()).toBe(`notes.txt is a shortcut. It really leads to ${outside}`);
-  expect(await cautions.last().innerText()).toMatch(/too long to show in full.*\(utf-16le\).*outside/);
+  expect(await cautions.last().innerText()).toMatch(/too long to show in full.*\(utf-16le\).*outside/s);
   expect(await page.locator("article code").first().innerText()).toBe("notes.txt");
   expect(await page.locator(".diff").evaluate((box) => box.scrollHeight - box.clientHeight)).toBe(0);
 
@@ -89,9 +89,9 @@ test("each cause for asking is told, however many paths come before it", async (
   const away = scratch(Object.fromEntries([...ordinary, ...hooks].map((name) => [name, ""])));
   void talk.call("DeleteFiles", { paths: [...ordinary, ...hooks].map((name) => join(away, name)) });
   await expect.poll(async () => (await satellite.view()).questions).toHaveLength(1);
-  const [{ reasons, cautions }] = (await satellite.view()).questions;
+  const { reasons, cautions } = (await satellite.view()).questions[0].card;
   expect(cautions.map(({ code }) => code)).toEqual(["outside-workspace", "self-running"]);
-  expect(reasons.slice(0, 3).map((reason) => reason.split(": ").at(-1))).toEqual([
+  expect(reasons.slice(0, 3).map(({ en }) => en.split(": ").at(-1))).toEqual([
     "it is a file that later runs by itself",
     "it is outside the workspace",
     "it is a file that later runs by itself",

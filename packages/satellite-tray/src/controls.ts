@@ -1,4 +1,4 @@
-import type { Language } from "@tool-host/core";
+import type { CardText, Language } from "@tool-host/core";
 import type { View } from "./view.ts";
 import type { PairingView } from "./view/sharing.ts";
 
@@ -7,7 +7,8 @@ export interface TrayStatus extends Pick<View, "state" | "paused" | "visitors"> 
   language: Language;
   problems?: View["problems"];
   pairings: Pick<PairingView, "id" | "name" | "workspaces">[];
-  approvals: { id: string; from: string; summary: string }[];
+  /** Each with its card, in which secrets are masked. */
+  approvals: ({ id: string } & Pick<CardText, "headline" | "lines">)[];
 }
 
 /** What the tray can see of the satellite, and do with it. */

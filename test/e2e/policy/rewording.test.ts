@@ -53,7 +53,7 @@ async function story(account: Account | undefined) {
     if (answer) {
       await expect.poll(async () => (await view()).questions).toHaveLength(1);
       const [{ id, ...question }] = (await view()).questions;
-      questions.push({ ...question, expiresAt: undefined });
+      questions.push({ ...question, expiresAt: undefined, pairing: undefined });
       await ask("answer", { id, answer });
     }
     const result = await calling;
@@ -110,8 +110,8 @@ test("rewording the English changes no decision, warning or history row", { time
     "rule-set",
     "paired",
   ]);
-  for (const { cautions } of usual.questions) expect(cautions).not.toEqual([]);
-  const phrases = reworded.questions.flatMap(({ wish, headline, cautions }) => [wish, headline, ...cautions]);
+  for (const { card } of usual.questions) expect(card.cautions).not.toEqual([]);
+  const phrases = reworded.questions.flatMap(({ card }) => [card.wish, card.title, ...card.cautions]);
   for (const { en } of [...phrases, ...reworded.history.map(({ title }) => title)])
     expect(en).not.toMatch(/[a-z]{3} [a-z]{2}|^[a-z]+$/i);
 });

@@ -24,7 +24,9 @@ test("a site's card names site and command; its rule is listed and removed; the 
   await page.goto(url);
   const card = page.locator("article.question");
   await card.waitFor();
-  expect(await card.innerText()).toMatch(/Site localhost:\d+\s+Command curl [^]*a program on this computer/);
+  expect(await card.innerText()).toMatch(
+    /wants to reach localhost:\d+\s[^]*curl -fsS [^]*a program on this computer/,
+  );
   const buttons = () => card.getByRole("button").allInnerTexts();
   expect(await buttons()).toEqual(["Decline", "Allow once", "Allow for this visit", "Always allow"]);
   expect(await accessibilityFaults(page)).toEqual([]);

@@ -90,12 +90,12 @@ describe.runIf(process.platform === "linux")("on a Linux desktop", { timeout: 18
     const { change } = await trayOn(screen.session, { openWindow });
     const showing = async () => Number(await screen.run("dunstctl", "count", "displayed"));
 
-    change({ approvals: [{ id: "q1", from: "<b>x</b>", summary: "a && b\u202e" }] });
+    change({ approvals: [{ id: "q1", headline: "<b>x</b> asks", lines: ["a && b\u202e"] }] });
     await expect.poll(showing).toBe(1);
     change({});
     await expect.poll(showing).toBe(0);
     const [[notice]] = JSON.parse(await screen.run("dunstctl", "history")).data;
-    expect(notice.body.data).toBe("&lt;b&gt;x&lt;/b&gt; asks: a &amp;&amp; b&#92;u202e");
+    expect(notice.body.data).toBe("&lt;b&gt;x&lt;/b&gt; asks\na &amp;&amp; b&#92;u202e");
 
     change({ visitors: [{ agent: "laptop", workspace: "app", running: [] }] });
     await expect.poll(showing).toBe(1);
@@ -132,7 +132,7 @@ describe.runIf(process.platform === "linux")("on a Linux desktop", { timeout: 18
     const { tray, change } = await trayOn({
       DBUS_SESSION_BUS_ADDRESS: `unix:path=${join(scratch(), "bus")}`,
     });
-    change({ approvals: [{ id: "q1", from: "laptop", summary: "make" }] });
+    change({ approvals: [{ id: "q1", headline: "laptop wants to run a command", lines: ["$ make"] }] });
     expect([tray.hasIcon, opening.mock.calls]).toEqual([false, [["tray"]]]);
   });
 

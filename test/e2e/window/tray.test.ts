@@ -25,7 +25,7 @@ const trayStatus = (changes = {}) => ({
   ...changes,
 });
 const visitor = (agent, ...running) => ({ agent, workspace: "app", running });
-const question = (id) => ({ id, from: "laptop", summary: `run ${id}` });
+const question = (id) => ({ id, headline: "laptop wants to run a command", lines: [`$ ${id}`] });
 const labels = (items) => items.map(({ label }) => label);
 
 describe("the icon", () => {
@@ -169,7 +169,11 @@ describe("notifications", () => {
     see({ approvals: ["c", "d"].map(question) }, APPROVAL_GAP_MS);
     see({ approvals: ["d"].map(question) }, APPROVAL_GAP_MS);
     see({});
-    expect(said).toEqual(["laptop asks: run a", "laptop asks: run c", "withdrawn"]);
+    expect(said).toEqual([
+      "laptop wants to run a command\n$ a",
+      "laptop wants to run a command\n$ c",
+      "withdrawn",
+    ]);
   });
 
   test("give way to the window only where nothing shows a question, and then seldom", () => {

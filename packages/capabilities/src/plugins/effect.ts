@@ -127,12 +127,12 @@ export function pluginQuestion(bundle: Bundle, tools: string[], because: string,
       isDangerous: true,
       reasons: [],
       cautions: caution ? [{ ...caution, code }] : [],
+      allow: { en: "Allow this plugin", zh: "允许此插件" },
       lasting: {
         intro: {
           en: "A plugin is a program from the assistant’s computer that gives it new tools. None of it runs until you allow it.",
           zh: "插件是来自助手所在电脑的程序，能为助手增加新的工具。在你允许之前，它完全不会运行。",
         },
-        allow: { en: "Allow this plugin", zh: "允许此插件" },
         note: {
           en: "The fingerprint stands for this exact program: if it changes at all, you are asked again. Until then it stays allowed, unless you remove it under Rules.",
           zh: "指纹对应的就是这一份程序：只要有任何改动，都会重新询问你。在此之前它会一直被允许，除非你在“规则”中将它移除。",

@@ -52,6 +52,7 @@ function cannotWork(card: QuestionCard, error: unknown): QuestionCard {
     preview: undefined,
     undo: "needless",
     isDangerous: false,
+    allow: { en: "Tell it why", zh: "告诉它原因" },
     cautions: [
       { code: "cannot-work", ...caution },
       ...card.cautions.filter(({ code }) => code === SECRET.code),

@@ -147,12 +147,12 @@ export interface QuestionCard extends Card {
   /** Paths that lead through a link, and where to. */
   links?: { shown: string; real: string }[];
   preview?: Preview;
+  /** The button that says yes, if that is not "Allow once". */
+  allow?: Words;
   /** Set if a yes holds from now on, and not for one call. */
   lasting?: {
     /** What the thing to be approved is. */
     intro: Words;
-    /** The button that says yes. */
-    allow: Words;
     /** How long that holds. */
     note: Words;
   };

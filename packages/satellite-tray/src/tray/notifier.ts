@@ -81,7 +81,7 @@ export class Notifier {
     if (fresh === undefined || this.gap !== undefined) return;
     this.announced = new Set(approvals.map(({ id }) => id));
     const title = words.waiting(approvals.length);
-    const body = words.asks(oneLine(fresh.from), oneLine(fresh.summary, 160));
+    const body = [fresh.headline, ...fresh.lines].map((line) => oneLine(line, 160)).join("\n");
     this.backend.notify({ topic: "approval", state: "connected", title, body });
     this.gap = setTimeout(() => {
       this.gap = undefined;

@@ -80,9 +80,9 @@ export function keepQuestion(root: string, offered: Offered[]): Question {
       reasons: [],
       shows: texts.map(([where]) => where),
       preview: { path: name, against: "nothing", diff: diff.join("\n"), more: 0 },
+      allow: more === 0 ? { en: "Keep it", zh: "保留" } : { en: "Keep all", zh: "全部保留" },
       lasting: {
         intro: INTRO,
-        allow: more === 0 ? { en: "Keep it", zh: "保留" } : { en: "Keep all", zh: "全部保留" },
         note: {
           en: "It gets its name back, and what is shown here is exactly what it will hold. If you decline, it stays set aside.",
           zh: "文件将恢复原名，这里显示的内容会原样恢复。如果拒绝，它会继续保持搁置。",

@@ -1,6 +1,7 @@
-import type { Preview } from "@tool-host/core";
+import type { Preview, Undoability } from "@tool-host/core";
+import { Check, CircleOff } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { QuestionView } from "../../view/questions.ts";
+import type { QuestionView, UnansweredView } from "../../view/questions.ts";
 import { ask } from "../api.ts";
 import { language } from "../language.ts";
 import { common } from "../parts/words.ts";
@@ -8,6 +9,7 @@ import { CardBody, CardIcon } from "./card.tsx";
 import { CAUTION_ACTIONS } from "./caution-actions.tsx";
 import { words } from "./words.ts";
 import { Button, useArmed } from "../parts/controls.tsx";
+import { Badge, Tag, type Tone } from "../parts/display.tsx";
 import { DiffLines } from "../parts/diff.tsx";
 
 const DAY_SECONDS = 24 * 60 * 60;
@@ -39,68 +41,122 @@ function Diff({ against, diff, more }: Preview) {
   );
 }
 
-/** A question that is `over` keeps its size, and `place` changes whenever it may have moved. */
-function QuestionCard({ question, over, place }: { question: QuestionView; over: boolean; place: number }) {
-  const { id, from, folder, card, choices, details } = question;
-  const { wish, preview, lasting, links, cautions, reasons } = card;
-  const [armed, timeLeft] = [useArmed(place), useCountdown(question.expiresAt)];
-  const answer = (answer: string) => () => ask("answer", { id, answer });
+const UNDO_TONES: Record<Undoability, Tone | undefined> = {
+  needless: undefined,
+  possible: "good",
+  impossible: "bad",
+  unknown: "warn",
+};
+
+const Headline = ({ from, wish }: Pick<UnansweredView, "from" | "wish">) => (
+  <>
+    <bdi>{from}</bdi> {wish[language]}
+  </>
+);
+
+function Cautions({ question }: { question: QuestionView }) {
+  const { links = [], cautions } = question.card;
   return (
-    <article class={`card question ${over ? "over" : ""}`} aria-labelledby={`question-${id}`}>
-      <div class="row">
-        <CardIcon action={card.action} />
-        <h3 id={`question-${id}`}>
-          <bdi>{from}</bdi> {wish[language]}
-        </h3>
-        <span class="clock" role="timer">
-          {over ? words.over : timeLeft && words.timeLeft(timeLeft)}
-        </span>
-      </div>
-      {folder !== undefined && !lasting && (
-        <small>
-          {words.inFolder} <bdi>{folder}</bdi>
-        </small>
-      )}
-      {lasting && <p>{lasting.intro[language]}</p>}
-      <CardBody card={card} />
-      {links?.map(({ shown, real }) => (
+    <>
+      {links.map(({ shown, real }) => (
         <p class="caution">
           <code>{shown}</code> {words.leadsTo} <code>{real}</code>
         </p>
       ))}
+      {cautions.length > 0 && (
+        <ul class={`caution cautions ${cautions.some(({ grave }) => grave) ? "grave" : ""}`}>
+          {cautions.map((caution) => {
+            const Action = CAUTION_ACTIONS[caution.code];
+            return (
+              <li key={caution.code}>
+                {caution.grave ? <strong>{caution[language]}</strong> : caution[language]}
+                {Action && <Action question={question} />}
+              </li>
+            );
+          })}
+        </ul>
+      )}
+    </>
+  );
+}
+
+/** A question that is `over` keeps its size, and `place` changes whenever it may have moved. */
+function QuestionCard({ question, over, place }: { question: QuestionView; over: boolean; place: number }) {
+  const { id, from, folder, card, undo, choices, details } = question;
+  const { preview, lasting, reasons, isDangerous } = card;
+  const [armed, timeLeft] = [useArmed(place), useCountdown(question.expiresAt)];
+  const answer = (answer: string) => () => ask("answer", { id, answer });
+  const technical = [
+    ...reasons.map((reason) => reason[language]),
+    ...details.map(({ name, text }) => `${name}: ${text}`),
+  ];
+  return (
+    <article
+      class={`card question ${isDangerous ? "dangerous" : ""} ${over ? "over" : ""}`}
+      aria-labelledby={`question-${id}`}
+    >
+      <header>
+        <CardIcon {...card} />
+        <h3 id={`question-${id}`}>
+          <Headline from={from} wish={card.wish} />
+        </h3>
+        <p class="about">
+          {card.undo && <Tag tone={UNDO_TONES[card.undo]}>{undo?.[language]}</Tag>}
+          {folder !== undefined && !lasting && (
+            <span>
+              {words.inFolder} <bdi>{folder}</bdi>
+            </span>
+          )}
+        </p>
+      </header>
+      {lasting && <p>{lasting.intro[language]}</p>}
+      <CardBody card={card} />
       {preview && <Diff {...preview} />}
-      {cautions.length > 0 && <p class="caution">{cautions.map((each) => each[language]).join(" ")}</p>}
-      {cautions.map(({ code }) => {
-        const Action = CAUTION_ACTIONS[code];
-        return Action && <Action key={code} question={question} />;
-      })}
+      <Cautions question={question} />
       <div class="buttons">
-        <Button idle={over} act={answer("decline")}>
+        <Button look={isDangerous ? "primary" : undefined} idle={over} act={answer("decline")}>
           {common.decline}
         </Button>
-        <Button look="primary" idle={over || !armed} act={answer("once")}>
-          {lasting?.allow[language] ?? words.allowOnce}
+        <Button look={isDangerous ? "danger" : "primary"} idle={over || !armed} act={answer("once")}>
+          {card.allow?.[language] ?? words.allowOnce}
         </Button>
         {choices.map((choice) => (
           <Button key={choice.id} idle={over || !armed} act={answer(choice.id)}>
             {choice.label[language]}
           </Button>
         ))}
+        <span class="clock" role="timer">
+          {over ? words.over : timeLeft && words.timeLeft(timeLeft)}
+        </span>
       </div>
       {choices.map(({ id, covers }) => (
         <small key={id}>{covers[language]}</small>
       ))}
       {lasting && <small>{lasting.note[language]}</small>}
-      <details>
-        <summary>{common.technical}</summary>
-        <pre>
-          {[
-            ...reasons.map((reason) => reason[language]),
-            ...details.map(({ name, text }) => `${name}: ${text}`),
-          ].join("\n")}
-        </pre>
-      </details>
+      {technical.length > 0 && (
+        <details>
+          <summary>{common.technical}</summary>
+          <pre>{technical.join("\n")}</pre>
+        </details>
+      )}
     </article>
+  );
+}
+
+function Unanswered({ id, lapse, command, ...headline }: UnansweredView) {
+  return (
+    <div class="card unanswered row">
+      <Badge icon={CircleOff} />
+      <p>
+        <strong>{words.lapses[lapse]}</strong>
+        <small>
+          <Headline {...headline} /> {command !== undefined && <code>{command}</code>}
+        </small>
+      </p>
+      <Button small act={() => ask("dismiss", { id })}>
+        {common.close}
+      </Button>
+    </div>
   );
 }
 
@@ -108,7 +164,13 @@ function QuestionCard({ question, over, place }: { question: QuestionView; over:
  * No button moves under the pointer: a new question goes last, and while the pointer is here, one that is over keeps
  * its place for as long as another waits.
  */
-export function Questions({ waiting }: { waiting: QuestionView[] }) {
+export function Questions({
+  waiting,
+  unanswered,
+}: {
+  waiting: QuestionView[];
+  unanswered: UnansweredView[];
+}) {
   const [isPointedAt, setPointedAt] = useState(false);
   const { current: slots } = useRef({ shown: [] as QuestionView[], place: 0 });
 
@@ -124,16 +186,26 @@ export function Questions({ waiting }: { waiting: QuestionView[] }) {
       onPointerMove={() => setPointedAt(true)}
       onPointerLeave={() => setPointedAt(false)}
     >
-      <h2 id="waiting">{words.waiting}</h2>
+      <h2 id="waiting" class={waiting.length === 0 ? "unseen" : undefined}>
+        {words.waiting}
+      </h2>
       {slots.shown.map((question) => (
         <QuestionCard key={question.id} question={question} over={!waits(question)} place={slots.place} />
       ))}
       {waiting.length === 0 && (
-        <p class="card empty">
-          <strong>{words.nothingWaits[0]}</strong>
-          <small>{words.nothingWaits[1]}</small>
-        </p>
+        <div class="card row">
+          <Badge icon={Check} tone="good" />
+          <p>
+            <strong>{words.nothingWaits[0]}</strong>
+            <small>{words.nothingWaits[1]}</small>
+          </p>
+        </div>
       )}
+      <div class="stack lapsed" role="status">
+        {unanswered.map((question) => (
+          <Unanswered key={question.id} {...question} />
+        ))}
+      </div>
     </section>
   );
 }

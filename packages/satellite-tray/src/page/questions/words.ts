@@ -4,8 +4,11 @@ export const words = defineWords(
   {
     waiting: "Waiting for your answer",
     nothingWaits: ["Nothing needs your answer", "When an assistant needs your permission, it asks here."],
-    showMore: (count: number) => `Show ${count.toLocaleString("en")} more`,
-    unlisted: (count: number) => `and ${count.toLocaleString("en")} more, too many to list`,
+    lapses: {
+      away: "The assistant disconnected, so its question was withdrawn",
+      withdrawn: "The question was withdrawn before you answered",
+      expired: "Nobody answered in time, so this was not allowed",
+    },
     inFolder: "Shared folder:",
     against: {
       file: "Lines with + are added, and lines with − are removed.",
@@ -21,8 +24,11 @@ export const words = defineWords(
   {
     waiting: "等待你的答复",
     nothingWaits: ["没有需要答复的请求", "助手需要你的许可时，会在这里询问。"],
-    showMore: (count) => `显示其余 ${count.toLocaleString("zh")} 项`,
-    unlisted: (count) => `另有 ${count.toLocaleString("zh")} 项，数量太多，未能列出`,
+    lapses: {
+      away: "助手已断开连接，它的请求已取消",
+      withdrawn: "在你答复之前，请求已被取消",
+      expired: "没有人及时答复，因此没有允许",
+    },
     inFolder: "共享文件夹：",
     against: {
       file: "带 + 的行将被添加，带 − 的行将被删除。",

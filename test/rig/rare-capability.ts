@@ -10,7 +10,7 @@ const tool = (name: string) => ({
   rare: true,
   input: z.object({}),
   plan: () => ({
-    summary: { code: "rare", en: name, zh: name },
+    summary: name,
     effects: [],
     run: () => Promise.resolve({ text: name, data: {} }),
   }),

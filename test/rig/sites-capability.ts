@@ -27,7 +27,7 @@ const visit = defineTool({
   readOnly: true,
   input: z.object({ name: z.string() }),
   plan: ({ name }) => ({
-    summary: siteEffect.describe({ name }),
+    summary: `Visit ${name}`,
     effects: [siteEffect.of({ name })],
     run: () => Promise.resolve({ text: name, data: {} }),
   }),

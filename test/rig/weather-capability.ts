@@ -11,7 +11,7 @@ const tool = (name: string, more = {}) => ({
   input: z.object({ days: z.int() }),
   ...more,
   plan: (input) => ({
-    summary: { code: "weather", en: name, zh: name },
+    summary: name,
     effects: [],
     run: () => Promise.resolve({ text: `${name} ${JSON.stringify(input)}`, data: {} }),
   }),

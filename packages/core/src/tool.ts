@@ -2,7 +2,7 @@ import type { ApprovalRequest, Output, Pipe, Progress } from "@tool-host/protoco
 import type * as z from "zod";
 import type { PlannedCard, Preview } from "./cards/card.ts";
 import type { AuditFields, CallHistory, CommandEnding } from "./event.ts";
-import type { Fact, Words } from "./fact.ts";
+import type { Words } from "./fact.ts";
 import type { LeaseContext } from "./lease-context.ts";
 import type { Located } from "./paths/locate.ts";
 import type { Confinement } from "./policy/confinement.ts";
@@ -47,7 +47,7 @@ export interface CallContext {
   /** Throws unless effects that were permitted still are. It asks nobody and records nothing. */
   recheck(effects: Iterable<Effect>): void;
   /** Judges more effects in the middle of the call, asking if need be. Rejects when they are refused. */
-  permit(effects: Iterable<Effect>, summary: string | Fact, options?: PermitOptions): Promise<void>;
+  permit(effects: Iterable<Effect>, summary: string, options?: PermitOptions): Promise<void>;
 }
 
 /** What a look at the disk needs, so that it tells of nothing that policy hides. */
@@ -73,7 +73,7 @@ export interface Forecast {
 /** One call, worked out but not begun. `run` acts on the paths in `effects` and no others. */
 export interface Plan {
   /** What would happen, in a line of English that the agent and its person get too. It holds no file contents. */
-  summary: string | Fact;
+  summary: string;
   /** What the owner is told. Without one, a question is worded from its effects. */
   card?: PlannedCard;
   /** It is gone through several times, so a large tree can make its effects as they are needed. */
@@ -96,25 +96,9 @@ export interface PlanContext {
   policy?: () => PolicyContext;
 }
 
-/** How the owner's window names a tool. */
-export interface ToolLabel {
-  /** What follows the agent's name in a question: "wants to run a command". */
-  wish: Words;
-  /** The title of a row of history. */
-  activity: Words;
-  history?: Tool["history"];
-  /** The arguments that a question shows by name. */
-  arguments?: Record<string, Words>;
-  /** The arguments that a whole preview makes needless. */
-  previewArguments?: string[];
-  /** The wish and the named arguments say all that the summary would. */
-  omitsSummary?: boolean;
-}
-
 export interface Tool<Input = unknown> {
   name: string;
   description: string;
-  label?: ToolLabel;
   /** How history names a call that has no card, such as one that failed before it was planned. */
   title?: Words;
   /** What else its row says, from the call's entry in the audit log. */

@@ -3,7 +3,7 @@ import { type Mode, Nothing, type Phrase, type ReplyOf, type RequestsOf, text } 
 import { HISTORY_REQUESTS, type HistoryReplies, type PageRow } from "./view/history.ts";
 import { type EndedInvite, type Invitation, INVITE_REQUESTS } from "./view/invites.ts";
 import { type Problem, PROBLEM_REQUESTS, type StandingProblem } from "./view/problems.ts";
-import { QUESTION_REQUESTS, type QuestionView } from "./view/questions.ts";
+import { QUESTION_REQUESTS, type QuestionView, type UnansweredView } from "./view/questions.ts";
 import {
   type ApprovalList,
   RULE_REQUESTS,
@@ -46,6 +46,7 @@ export interface View {
   sandboxProblem?: Phrase;
   recommendedMode: z.infer<typeof Mode>;
   questions: QuestionView[];
+  unanswered: UnansweredView[];
   invitation?: Invitation;
   endedInvite?: EndedInvite;
   /** Why the last invite could not be examined. */

@@ -61,9 +61,10 @@ test("its tool, question, rule, history row, setting and check work, also for an
   const asking = print("office", "one\n");
   await expect.poll(async () => (await view()).questions).toHaveLength(1);
   const [question] = (await view()).questions;
-  expect(question).toMatchObject({
-    wish: { en: "wants to print", zh: "想打印" },
-    summary: { en: "Print 4 bytes on office", zh: "用 office 打印 4 字节" },
+  expect(question.card).toMatchObject({
+    wish: { en: "wants to print on office", zh: "想用 office 打印" },
+    facts: [{ value: { en: "4 bytes" } }, { value: "one\n" }],
+    undo: "impossible",
     cautions: [{ code: "printer", zh: "打印机旁的任何人都能看到打印的内容。" }],
   });
   expect(printed()).toBe("");
@@ -71,7 +72,7 @@ test("its tool, question, rule, history row, setting and check work, also for an
   expect(await asking).toMatchObject({ ok: true, data: { bytes: 4 } });
   await expect
     .poll(async () => (await view()).history[0])
-    .toMatchObject({ title: { en: "Print", zh: "打印" }, subject: "office", outcome: "ok", approved: true });
+    .toMatchObject({ title: { en: "Print on office", zh: "用 office 打印" }, outcome: "ok" });
 
   expect(await print("office", "x".repeat(70_000))).toMatchObject({ error: { code: "LimitExceeded" } });
   const [rule, setting] = recipeOf(`${PAGE}#try-it`);
@@ -81,6 +82,7 @@ test("its tool, question, rule, history row, setting and check work, also for an
     error: { code: "PolicyDenied", detail: { reasons: ["rule"] } },
   });
   expect(printed()).toBe(`-d office\none\n-d office\n${"x".repeat(70_000)}`);
+  expect(JSON.stringify(await host.json("audit"))).not.toContain("xxx");
   expect((await host.json("audit")).entries.at(-1)).toMatchObject({
     tool: "Print",
     printer: "LOBBY",

@@ -15,7 +15,7 @@ const listing = (...effects) =>
     readOnly: false,
     input: z.object({}),
     plan: (_, lease) => ({
-      summary: { code: "replace", en: "Replace a", zh: "替换 a" },
+      summary: "Replace a",
       effects: effects.map(([kind, name]) => ({ kind, path: lease.locate(name) })),
       async run(context) {
         const change = async () => ({ bytes: Buffer.from("new") });

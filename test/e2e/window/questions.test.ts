@@ -1,6 +1,7 @@
 import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect, test, vi } from "vitest";
+import { noticeOf } from "../../../packages/satellite-tray/src/owner/questions.ts";
 import { pageFaults, pressByKeyboard, startBrowser } from "../../rig/browser.ts";
 import { codeOf, sharedByFile } from "../../rig/pair.ts";
 import { button, startInviter, startSatellite } from "../../rig/satellite.ts";
@@ -67,6 +68,22 @@ test("a long list of paths is folded at a phone's width, and the keyboard reache
   expect(await pageFaults(page)).toEqual([]);
   await pressByKeyboard(button(card, "Decline"));
   expect([codeOf(await deleting), readdirSync(away).length]).toEqual(["ApprovalDeclined", 100]);
+});
+
+test("a desktop notification has the card in the owner's language, without a secret or typed input", async (context) => {
+  const [card, talk] = [await open(context, "en"), await inviter.connect()];
+  const notice = async (language) => {
+    await card.waitFor();
+    const { headline, lines } = noticeOf((await satellite.view()).questions[0], language);
+    return [headline, ...lines].join("\n");
+  };
+  const starting = talk.call("Exec", { command: "API_TOKEN=hunter22 cat", runInBackground: true });
+  expect(await notice("zh")).toMatch(/ 想运行一条命令\n\$ API_TOKEN=\[hidden\] cat\n/);
+  await pressByKeyboard(button(card, "Allow once"));
+  const { sessionId } = (await starting).data;
+  void talk.call("WriteStdin", { sessionId, input: "swordfish\n" });
+  await card.getByText("swordfish").waitFor();
+  expect(await notice("en")).toMatch(/wants to type into a running program\n.*\nTypes: \(not shown here\)/);
 });
 
 test("the question of an agent that dies is withdrawn, the window says so, and Allow runs nothing", async (context) => {

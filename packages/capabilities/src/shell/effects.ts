@@ -15,8 +15,8 @@ const OUTLIVES: Fact = {
   en: "it will outlive the visit",
   zh: "助手离开后它仍会运行",
   caution: {
-    en: "It keeps running after the assistant leaves, and even if you quit tool-host. You can end it on this page.",
-    zh: "助手离开后，即使你退出 tool-host，它也会继续运行。你可以在此页面结束它。",
+    en: "It keeps running after the assistant leaves, and even if you quit tool-host. You can end it in the tool-host window.",
+    zh: "助手离开后，即使你退出 tool-host，它也会继续运行。你可以在 tool-host 窗口里结束它。",
   },
 };
 
@@ -57,7 +57,7 @@ export const shellEffect = defineEffect<{ program: string }>({
     code: "shell",
     fields: { program },
     en: `use the shell ${program}`,
-    zh: `使用 shell ${program}`,
+    zh: `改用 ${program} 来运行命令`,
   }),
   audit: ({ program }) => ({ shell: program }),
   history: ({ shell }) => (shell === undefined ? undefined : { note: `shell ${shell}` }),

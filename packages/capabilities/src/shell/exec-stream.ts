@@ -226,12 +226,7 @@ export const execStream = defineTool({
         const launch = launchIn(context);
         const confined = launch.confinement !== undefined;
         const typing = typingEffect.of({ terminal: `s-${randomId(8)}`, command: line, confined });
-        const summary = {
-          code: "stream-input",
-          fields: { line },
-          en: `Stream input into ${line}`,
-          zh: `向 ${line} 传入输入`,
-        };
+        const summary = `Stream input into ${line}`;
         const permitTyping = (signal: AbortSignal) =>
           context.permit([typing], summary, { as: writeStdin.name, announced: true, signal });
         // A shell is only there to be typed into, and its caller cannot be asked once the terminal is raw.

@@ -22,7 +22,6 @@ import {
 import { EXPOSED, OUTSIDE, SECRET, SELF_RUNNING } from "../policy/reasons.ts";
 import { MODE_NAMES, ruleInWords } from "../policy/rule-words.ts";
 import type { Mode, Rule } from "../policy/rules.ts";
-import type { ToolLabel } from "../tool.ts";
 import { blockCautions } from "./blocks.ts";
 import { hourFor } from "./choice.ts";
 
@@ -60,7 +59,6 @@ export interface Question extends Omit<ApprovalRequest, "id" | "target" | "expir
 
 /** A call that waits for approval. */
 interface HeldCall {
-  label?: ToolLabel;
   /** Its fields gain whatever its `inspect` finds. */
   card?: PlannedCard;
   preview?(): Promise<Preview>;
@@ -136,13 +134,7 @@ function ranked(cautions: CardCaution[]): CardCaution[] {
 const GO_ON = { en: "go on", zh: "继续" };
 
 /** For a call that brings no card: the first effect that is asked about words it. */
-function effectCard({ label, arguments: input }: HeldCall, about: Words = GO_ON): Card {
-  const facts = Object.entries(label?.arguments ?? {}).flatMap(([key, name]) =>
-    input[key] === undefined ? [] : { name, value: String(input[key]) },
-  );
-  const named = label && { wish: label.wish, title: label.activity, facts, shows: label.previewArguments };
-  return { action: "other", ...headlines(about), ...named };
-}
+const effectCard = (about: Words = GO_ON): Card => ({ action: "other", ...headlines(about) });
 
 const inspected = new WeakMap<PlannedCard, Promise<void>>();
 
@@ -182,7 +174,7 @@ function ownersPart(call: HeldCall, shown: Ground[]): Pick<Question, "card" | "i
   const rest = more > 0 ? [{ en: `and ${more} more`, zh: `另有 ${more} 项` }] : [];
   const links = linksAmong(shown.map(({ effect }) => effect));
   const draw = (preview?: Preview): QuestionCard => {
-    const own = planned?.kind.draw(planned.fields) ?? effectCard(call, shown[0]?.about);
+    const own = planned?.kind.draw(planned.fields) ?? effectCard(shown[0]?.about);
     const card = effects.some((effect) => lossEffect.is(effect)) ? lostForGood(own) : own;
     const all = ranked([
       ...(preview?.more ? [TOO_LONG] : []),

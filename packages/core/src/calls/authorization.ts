@@ -1,7 +1,7 @@
 import { orUndefined, throwIfAborted, ToolHostError, visible } from "@tool-host/protocol";
 import { MAX_REASONS, type Question, questionOf } from "../approvals/question.ts";
 import type { Undoability } from "../cards/card.ts";
-import { type Fact, identityOf } from "../fact.ts";
+import { identityOf } from "../fact.ts";
 import { type Located, locateEntry, realPath } from "../paths/locate.ts";
 import { look } from "../paths/look.ts";
 import type { Confinement } from "../policy/confinement.ts";
@@ -99,9 +99,9 @@ export class CallAuthorization {
   }
 
   /** Resolves once the plan may run, to what the owner's card has said of undoing it. */
-  async permitPlan(plan: Plan, summary: string): Promise<Undoability | undefined> {
+  async permitPlan(plan: Plan): Promise<Undoability | undefined> {
     this.forecaster = new Forecaster(this.call, (this.pending = plan));
-    await this.permit(plan.effects, summary, { card: plan.card });
+    await this.permit(plan.effects, plan.summary, { card: plan.card });
     this.pending = undefined;
     const { failure, undo } = this.forecaster.told;
     // The owner was told that nothing would change, so nothing does, whatever the disk holds by now.
@@ -109,11 +109,7 @@ export class CallAuthorization {
     return this.trace.approvedBy === "owner" ? undo : undefined;
   }
 
-  async permit(
-    effects: Iterable<Effect>,
-    summary: string | Fact,
-    options: PermitOptions = {},
-  ): Promise<void> {
+  async permit(effects: Iterable<Effect>, summary: string, options: PermitOptions = {}): Promise<void> {
     const { authorizer, tool, input, lease } = this.call;
     const { as: name = this.subject.name, signal = this.call.signal } = options;
     const covered = options.announced === true && this.trace.approvedBy !== undefined;
@@ -138,8 +134,7 @@ export class CallAuthorization {
         const preview = tool.preview?.bind(tool);
         const question = questionOf({
           subject: this.subject,
-          label: tool.label,
-          summary: forecast?.summary?.() ?? (typeof summary === "string" ? summary : summary.en),
+          summary: forecast?.summary?.() ?? summary,
           card: this.trace.card,
           arguments: normalizeInput(tool, input),
           preview: preview && (() => preview(lease, parseInput(tool, input))),

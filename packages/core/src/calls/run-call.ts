@@ -18,12 +18,11 @@ export async function runCall(call: Call): Promise<{ outcome: Outcome; trace: Tr
     authorization.refuseDeniedTool();
     const plan = await tool.plan(input, lease, { signal, pipe, policy: () => authorizer.policy() });
     const permit: CallContext["permit"] = (...asked) => authorization.permit(...asked);
-    const summary = typeof plan.summary === "string" ? plan.summary : plan.summary.en;
-    const undo = await authorization.permitPlan(plan, summary);
+    const undo = await authorization.permitPlan(plan);
     const loss = lossEffect.of(undo === "possible" ? { breaksPromise: true } : {});
     // An owner whose card said that it cannot be undone is not asked again.
     const permitLoss = () =>
-      permit([loss], `${summary}. This cannot be undone`, { announced: undo === "impossible" });
+      permit([loss], `${plan.summary}. This cannot be undone`, { announced: undo === "impossible" });
     // Undo may have been switched off since the card, or its snapshot may have failed.
     if (undo === "possible" && !(await authorizer.canKeep?.([], signal))) await permitLoss();
     const recorder = authorizer.recorder?.({ root: lease.root, signal, permitLoss }) ?? NO_RECORDER;

@@ -13,7 +13,7 @@ import { ProblemWatch } from "../problems/watch.ts";
 import type { Preferences, Reply, Requests, View } from "../view.ts";
 import { Consent } from "./consent.ts";
 import { History } from "./history.ts";
-import { Questions } from "./questions.ts";
+import { noticeOf, Questions } from "./questions.ts";
 import { listRules, RULE_KINDS } from "./rules.ts";
 import { visitsStamp } from "./visits.ts";
 
@@ -37,6 +37,7 @@ export class StatusModel {
     problems: [],
     visitors: [],
     questions: [],
+    unanswered: [],
     jobs: [],
     pairings: [],
     rules: [],
@@ -75,7 +76,7 @@ export class StatusModel {
   trayStatus(): TrayStatus {
     const { state, paused, visitors, pairings, questions, preferences } = this.view;
     const language = preferences.language ?? systemLanguage();
-    const approvals = questions.map(({ id, from, headline }) => ({ id, from, summary: headline[language] }));
+    const approvals = questions.map((question) => noticeOf(question, language));
     return { state, paused, visitors, pairings, approvals, language };
   }
 
@@ -137,6 +138,7 @@ export class StatusModel {
       preferences: orUndefined(() => this.preferences.read()) ?? {},
       visitors: this.host.visitors(),
       questions,
+      unanswered: this.questions.unanswered(),
       jobs: this.state.jobs
         .stored(({ ending }) => !ending)
         .map(({ id, agent, workspace, command, confined, startedAt }) => ({

@@ -23,6 +23,7 @@ export function actionsOf(state: HostState, model: StatusModel, controls: Contro
     history: (request) => model.history.page(request),
     view: (request) => model.since(request),
     answer: (request) => questions.answer(request),
+    dismiss: (request) => questions.dismiss(request),
 
     examine: ({ link }) => consent.examine(link),
     allow: (request) => consent.allow(request),

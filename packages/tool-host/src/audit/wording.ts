@@ -39,7 +39,7 @@ export function withChange<Entry extends AuditEvent>(entry: Entry): Entry {
 
 /** By the names that the log has. Of a tool and its streaming twin, the one with a title. */
 const tools = new Map(
-  builtinTools.filter(({ title, label }) => title ?? label).map((tool) => [tool.actsAs ?? tool.name, tool]),
+  builtinTools.filter(({ title }) => title).map((tool) => [tool.actsAs ?? tool.name, tool]),
 );
 
 export const toolOf = ({ tool = "" }: AuditEntry) => tools.get(tool);

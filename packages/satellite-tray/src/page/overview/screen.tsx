@@ -14,7 +14,7 @@ export function Overview({ view }: { view: View }) {
       {view.pairings.length === 0 ? (
         <Welcome problem={view.inviteProblem} />
       ) : (
-        <Questions waiting={view.questions} />
+        <Questions waiting={view.questions} unanswered={view.unanswered} />
       )}
       {view.questions.length > 0 && <Failure floats={false} />}
       <Problems view={view} />

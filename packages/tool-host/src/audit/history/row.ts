@@ -86,8 +86,7 @@ function callRow(entry: AuditEntry): HistoryRow & Pick<Card, "command"> {
   const [card, said] = [entry.card && drawStored(entry.card, cardKinds), callHistory(entry)];
   const known = toolOf(entry);
   const fromAndTo = card?.action === "move" && writes.length === 2 ? writes.join(" → ") : undefined;
-  const title =
-    card?.title ?? said.find((each) => each.title)?.title ?? known?.title ?? known?.label?.activity;
+  const title = card?.title ?? said.find((each) => each.title)?.title ?? known?.title;
   const subject = said.find((each) => each.subject)?.subject ?? card?.command ?? command;
   return {
     title: title ?? UNKNOWN_TOOL,

@@ -367,6 +367,9 @@ importers:
       preact:
         specifier: ^10.27.2
         version: 10.29.8
+      uqr:
+        specifier: 'catalog:'
+        version: 0.1.3
       zod:
         specifier: 'catalog:'
         version: 4.6.7
@@ -543,9 +546,15 @@ importers:
       csv-parse:
         specifier: ^6.1.0
         version: 6.2.1
+      fast-png:
+        specifier: ^8.0.0
+        version: 8.0.0
       iconv-lite:
         specifier: ^0.7.3
         version: 0.7.3
+      jsqr:
+        specifier: ^1.4.0
+        version: 1.4.0
       playwright-core:
         specifier: ^1.60.0
         version: 1.66.1
@@ -2416,6 +2425,9 @@ packages:
 
   jsonfile@6.2.1:
     resolution: {integrity: sha512-zwOTdL3rFQ/lRdBnntKVOX6k5cKJwEc1HdilT71BWEu7J41gXIB2MRp+vxduPSwZJPWBxEzv4yH1wYLJGUHX4Q==}
+
+  jsqr@1.4.0:
+    resolution: {integrity: sha512-dxLob7q65Xg2DvstYkRpkYtmKm2sPJ9oFhrhmudT1dZvNFFTlroai3AWSpLey/w5vMcLBXRgOJsbXpdN9HzU/A==}
 
   jszip@3.10.2:
     resolution: {integrity: sha512-3l+rb15IOWtUhU0H5MFqES/T6Kh7abYwjosBey/vD6hDt8zoEffkSC5Ws5SGtgVw3gBx2NEbhTeSW1+kWkpyTQ==}
@@ -4604,6 +4616,8 @@ snapshots:
       universalify: 2.0.1
     optionalDependencies:
       graceful-fs: 4.2.12
+
+  jsqr@1.4.0: {}
 
   jszip@3.10.2:
     dependencies:

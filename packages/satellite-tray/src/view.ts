@@ -2,6 +2,7 @@ import * as z from "zod";
 import { type Mode, Nothing, type Phrase, type ReplyOf, type RequestsOf, text } from "./view/common.ts";
 import { HISTORY_REQUESTS, type HistoryReplies, type PageRow } from "./view/history.ts";
 import { type EndedInvite, type Invitation, INVITE_REQUESTS } from "./view/invites.ts";
+import { PHONE_REQUESTS, type PhoneReplies, type PhoneView } from "./view/phone.ts";
 import { type Problem, PROBLEM_REQUESTS, type StandingProblem } from "./view/problems.ts";
 import { QUESTION_REQUESTS, type QuestionView, type UnansweredView } from "./view/questions.ts";
 import {
@@ -54,6 +55,7 @@ export interface View {
   /** Those that run. */
   jobs: JobView[];
   pairings: PairingView[];
+  phone?: PhoneView;
   rules: RuleView[];
   ruleKinds: RuleKindView[];
   approved: ApprovalList[];
@@ -69,6 +71,7 @@ export const REQUESTS = {
   ...HISTORY_REQUESTS,
   ...INVITE_REQUESTS,
   ...PROBLEM_REQUESTS,
+  ...PHONE_REQUESTS,
   ...QUESTION_REQUESTS,
   ...RULE_REQUESTS,
   ...SHARING_REQUESTS,
@@ -83,7 +86,7 @@ export const REQUESTS = {
 };
 export type Requests = RequestsOf<typeof REQUESTS>;
 
-export interface Replies extends RuleReplies, HistoryReplies, SharingReplies, VisitReplies {
+export interface Replies extends PhoneReplies, RuleReplies, HistoryReplies, SharingReplies, VisitReplies {
   /** No view if nothing has changed. `launch` is random, and the same until the satellite stops. */
   view: { launch: string; version: number; view?: View };
 }

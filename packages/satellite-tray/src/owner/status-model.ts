@@ -153,6 +153,7 @@ export class StatusModel {
       endedInvite: this.consent.ended,
       inviteProblem: this.consent.problem,
       pairings: status.pairings,
+      phone: status.phone,
       rules: orUndefined(() => listRules(this.state)) ?? [],
       ruleKinds: RULE_KINDS,
       approved: orUndefined(() => lastingApprovals(this.state)) ?? [],

@@ -2,6 +2,7 @@ import { endJob, type HostState } from "@tool-host/host";
 import { ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import type { Controls } from "../controls.ts";
+import { phoneActions } from "../owner/phone.ts";
 import { ruleActions } from "../owner/rules.ts";
 import { sharingActions } from "../owner/sharing.ts";
 import type { StatusModel } from "../owner/status-model.ts";
@@ -17,6 +18,7 @@ export function actionsOf(state: HostState, model: StatusModel, controls: Contro
   const { consent, questions, preferences } = model;
   return {
     ...model.problems.actions,
+    ...phoneActions(state),
     ...ruleActions(state),
     ...sharingActions(state),
     ...visitActions(state),

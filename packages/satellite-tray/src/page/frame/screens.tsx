@@ -15,6 +15,7 @@ import { Changes } from "../changes/screen.tsx";
 import { History } from "../history/screen.tsx";
 import { Invite } from "../invite/screen.tsx";
 import { Overview } from "../overview/screen.tsx";
+import { Phone } from "../phone/screen.tsx";
 import type { ScreenName } from "../router.ts";
 import { Rules } from "../rules/screen.tsx";
 import { Sharing } from "../sharing/screen.tsx";
@@ -50,6 +51,7 @@ export const SCREENS: Record<ScreenName, Screen> = {
   },
   phone: {
     icon: Smartphone,
+    draw: (view) => <Phone phone={view.phone} />,
   },
   invite: {
     icon: Mail,

@@ -271,7 +271,9 @@ export class Visits {
       this.working.get(key) ??
       import("./upkeep.ts")
         .then((upkeep) => work(upkeep, context))
-        .then(() => void (kind === "begin" && this.failures.delete(root)))
+        .then(() => {
+          if (kind === "begin") this.failures.delete(root);
+        })
         .catch((error: unknown) => {
           this.notBefore.set(key, Date.now() + RETRY_MS);
           // A folder that is away says so itself, and needs no more than to come back.

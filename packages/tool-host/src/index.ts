@@ -24,7 +24,7 @@ export {
   setApprover,
   setMode,
 } from "./owner/pairings.ts";
-export { type FolderFault, folderFault, setFileAside } from "./owner/faults.ts";
+export { type FolderFault, folderFault, rulesAllowingAnyCommand, setFileAside } from "./owner/faults.ts";
 export { endJob, endJobs } from "./owner/jobs.ts";
 export { acceptInvite, examineInvite, type Offer, setUp } from "./owner/join.ts";
 export { checkCall, checkEffect } from "./owner/policy-check.ts";

@@ -138,6 +138,7 @@ export const exec = defineTool({
   group: "exec",
   bulkArguments: ["command"],
   readOnly: false,
+  runsCommands: true,
   audit: (data) => ({
     ...auditJob(data),
     status: data.status === "exited" ? undefined : String(data.status),

@@ -6,6 +6,7 @@ import type { FoundProblem } from "./problem.ts";
 // To verify the log is to read all of it, so that waits for a reason: a sign that something else has touched it, or a
 // day gone by. The first time is well after the start, when the computer has other things to do.
 const FIRST_AFTER_MS = 5 * 60_000;
+const SOONEST_MS = 5_000;
 const EVERY_MS = 24 * 60 * 60_000;
 
 const NOTHING_UNRECORDED = {
@@ -70,7 +71,10 @@ export class AuditProblems {
     const isTouched = mark !== undefined && mark !== this.verifiedMark;
     if (this.verifying || !(isTouched || Date.now() >= this.dueAt)) return;
     [this.verifiedMark, this.dueAt] = [mark, Date.now() + EVERY_MS];
+    const began = Date.now();
     this.verifying = verifyAudit(this.state.audit).then(({ problem }) => {
+      // A copy may be put back at any time. Looking for that takes a hundredth of the time at most.
+      if (problem !== undefined) this.dueAt = Date.now() + Math.max(SOONEST_MS, 100 * (Date.now() - began));
       [this.damage, this.verifying] = [problem, undefined];
     });
   }

@@ -2,7 +2,7 @@ import { explain, sentences } from "@tool-host/core";
 import type { Host, HostOverview } from "@tool-host/host";
 import { type FoundProblem, TRY_NOW } from "./problem.ts";
 
-const KEEPS_TRYING = { en: "tool-host keeps trying by itself.", zh: "tool-host 会自动继续尝试。" };
+const KEEPS_TRYING = { en: "This computer keeps trying by itself.", zh: "这台电脑会自动继续尝试。" };
 
 /** A hub is often a laptop that sleeps at night, so one that is only out of reach is not grave. */
 export function linkProblems(host: Host): FoundProblem[] {

@@ -1,7 +1,7 @@
 // Where less protects the owner than the Sharing screen leads them to think.
 import { basename } from "node:path";
-import { isLive } from "@tool-host/core";
-import { type HostState, isGone, type Pairing, setApprover } from "@tool-host/host";
+import { isLive, isWithin, ruleInWords } from "@tool-host/core";
+import { type HostState, isGone, type Pairing, rulesAllowingAnyCommand, setApprover } from "@tool-host/host";
 import { digest } from "@tool-host/protocol";
 import { type FoundProblem, TO_RULES, TO_SHARING } from "./problem.ts";
 
@@ -23,10 +23,11 @@ export function sandboxProblems(state: HostState, pairings: Pairing[]): FoundPro
   ];
 }
 
-/** A block goes by the path, so a folder that was renamed or moved has left it behind. */
-export function emptyBlockProblems(state: HostState): FoundProblem[] {
+/** A block goes by the path, so a folder that was renamed or moved has left it behind. One in an `unusable` folder may return with that. */
+export function emptyBlockProblems(state: HostState, unusable: string[]): FoundProblem[] {
   const blocks = state.rules().filter((rule) => rule.decision === "deny" && isLive(rule, Date.now()));
-  return [...new Set(blocks.filter(isGone).map(({ match }) => match))].map((path) => ({
+  const gone = blocks.filter((rule) => isGone(rule) && !unusable.some((root) => isWithin(root, rule.match)));
+  return [...new Set(gone.map(({ match }) => match))].map((path) => ({
     id: `empty-block ${digest("problem", path).toString("hex", 0, 8)}`,
     title: {
       en: `Your block on “${basename(path)}” protects nothing`,
@@ -55,4 +56,22 @@ export function approverProblems(state: HostState, pairings: Pairing[]): FoundPr
       mayBeMeant: true,
       cure: { label: { en: "Ask only me", zh: "只问我" }, run: () => setApprover(state, id, "owner") },
     }));
+}
+
+export function unaskedProblems(state: HostState, pairings: Pairing[]): FoundProblem[] {
+  return pairings.flatMap((pairing) => {
+    const { id, name } = pairing.agent;
+    const rules = rulesAllowingAnyCommand(state, pairing).map(ruleInWords);
+    if (rules.length === 0) return [];
+    return {
+      id: `unasked ${id}`,
+      title: { en: `${name} can run any command without asking`, zh: `${name} 可以不经询问运行任何命令` },
+      advice: {
+        en: `A rule lets it: ${rules.map(({ en }) => `“${en}”`).join(", ")}. Commands can reach all your files, also those that are blocked or not shared. Remove the rule to be asked again.`,
+        zh: `这是因为规则${rules.map(({ zh }) => `“${zh}”`).join("、")}。命令能接触你的所有文件，包括已阻止和没有共享的文件。移除这条规则后，它会重新先问你。`,
+      },
+      mayBeMeant: true,
+      cure: TO_RULES,
+    };
+  });
 }

@@ -109,7 +109,7 @@ export function undoProblems(
   state: HostState,
   host: Host,
   pairings: Pairing[],
-  unusable: Set<string | undefined>,
+  unusable: string[],
 ): FoundProblem[] {
   const changeable = pairings.filter(({ mode }) => mode !== "read-only");
   const roots = new Set(changeable.flatMap(({ workspaces }) => workspaces.map(({ path }) => path)));
@@ -125,6 +125,6 @@ export function undoProblems(
   const meanwhile = setting === "optional" ? NO_UNDO : NO_CHANGES;
   if (isNearlyFull(statfsSync(state.folder))) return [diskFull(meanwhile)];
   return [...roots].flatMap((root) =>
-    unusable.has(root) ? [] : (folderProblem(state, host, root, meanwhile) ?? []),
+    unusable.includes(root) ? [] : (folderProblem(state, host, root, meanwhile) ?? []),
   );
 }

@@ -5,7 +5,7 @@ import type { PROBLEM_REQUESTS, StandingProblem } from "../view/problems.ts";
 import { AuditProblems } from "./audit.ts";
 import { folderProblems } from "./folders.ts";
 import { linkProblems, phoneProblems } from "./links.ts";
-import { approverProblems, emptyBlockProblems, sandboxProblems } from "./policy.ts";
+import { approverProblems, emptyBlockProblems, sandboxProblems, unaskedProblems } from "./policy.ts";
 import type { FoundProblem } from "./problem.ts";
 import { staleWindow, stateFileProblems } from "./state-files.ts";
 import { undoProblems } from "./undo.ts";
@@ -61,15 +61,17 @@ export class ProblemWatch {
     const { state, host } = this;
     const pairings = orUndefined(() => state.livePairings()) ?? [];
     const folders = folderProblems(pairings);
+    const unusable = folders.flatMap(({ subject }) => subject ?? []);
     // What throws here needs a file that cannot be read, and that is listed itself.
     return [
       () => stateFileProblems(state),
       () => this.audit.list(),
       () => linkProblems(host),
       () => folders,
-      () => undoProblems(state, host, pairings, new Set(folders.map(({ subject }) => subject))),
-      () => emptyBlockProblems(state),
+      () => undoProblems(state, host, pairings, unusable),
+      () => emptyBlockProblems(state, unusable),
       () => sandboxProblems(state, pairings),
+      () => unaskedProblems(state, pairings),
       () => approverProblems(state, pairings),
     ].flatMap((source) => orUndefined(source) ?? []);
   }

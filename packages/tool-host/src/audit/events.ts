@@ -228,6 +228,17 @@ export const rateLimited = defineEvent<{ refused: number; omitted: number }>("up
   }),
 });
 
+export const logBegunAnew = defineEvent<{ folder: string }>("policy", "log-begun-anew", {
+  en: ({ folder }) => `began a new log, and moved the damaged one to ${folder}`,
+  row: ({ folder }) => ({
+    title: {
+      en: "You began a new history, and the old one was put aside",
+      zh: "你开始了新的记录，旧的记录已另行保留",
+    },
+    subject: folder,
+  }),
+});
+
 /** It is never stored: the reader puts it in place of a line that is no entry. */
 export const damage = defineEvent<{ end: number }>("damage", "damage", {
   en: ({ end }) => `The line that ends at byte ${end} cannot be read.`,

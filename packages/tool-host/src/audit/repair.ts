@@ -14,6 +14,7 @@ import { fileError, withFileErrors, withLock } from "@tool-host/platform";
 import { orUndefined, type ToolHostError, unlessMissing } from "@tool-host/protocol";
 import { asideName } from "@tool-host/system";
 import type { AuditLog } from "./audit-log.ts";
+import { logBegunAnew } from "./events.ts";
 import { segmentsIn } from "./segments.ts";
 
 export const filesOf = (log: AuditLog) => [
@@ -57,7 +58,7 @@ export function tamperMark(log: AuditLog): string | undefined {
 
 /** Moves the whole log to a folder beside it, and begins a new one that says so. */
 export async function beginNewLog(log: AuditLog): Promise<void> {
-  await withLock(log.path, () =>
+  const aside = await withLock(log.path, () =>
     withFileErrors(log.path, () => {
       const folder = asideName(join(log.folder, "history"));
       mkdirSync(folder, { mode: 0o700 });
@@ -65,4 +66,5 @@ export async function beginNewLog(log: AuditLog): Promise<void> {
       return folder;
     }),
   );
+  await log.append(logBegunAnew.of({ folder: aside }));
 }

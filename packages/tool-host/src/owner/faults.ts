@@ -1,8 +1,20 @@
 // What can be wrong on a host, as data. `doctor` and the owner's window each put it in their own words.
 import { accessSync, constants, renameSync, statSync } from "node:fs";
-import { type Mode, realPath } from "@tool-host/core";
+import { builtinTools } from "@tool-host/capabilities";
+import {
+  decide,
+  holdsFor,
+  isLive,
+  type Mode,
+  realPath,
+  type Rule,
+  ruleWarning,
+  subjectOf,
+} from "@tool-host/core";
 import { withFileErrors } from "@tool-host/platform";
 import { asideName } from "@tool-host/system";
+import type { HostState } from "../state/host-state.ts";
+import type { Pairing } from "../state/pairing.ts";
 
 export type FolderFault =
   | { kind: "leads-elsewhere"; real: string }
@@ -24,3 +36,19 @@ export function folderFault(path: string, mode: Mode): FolderFault | undefined {
 
 /** What `doctor` advises for a damaged state file. */
 export const setFileAside = (path: string) => withFileErrors(path, () => renameSync(path, asideName(path)));
+
+/** The rules that let a pairing run any command unasked and unconfined, though its mode promises a question. */
+export function rulesAllowingAnyCommand(state: HostState, { mode, pairingId }: Pairing): Rule[] {
+  if (mode !== "workspace") return [];
+  const now = Date.now();
+  const own = state.rules().filter((rule) => holdsFor(rule, pairingId) && isLive(rule, now));
+  const rules = own.filter(({ kind }) => kind === "tool" || kind === "group");
+  const policy = { mode, rules, now, root: "", stateFolder: "", spillFolder: "" };
+  const rulings = builtinTools
+    .filter(({ runsCommands }) => runsCommands)
+    .flatMap((tool) => decide(subjectOf(tool), [{ kind: "command", line: "", shell: "" }], policy).findings);
+  if (rulings.every(({ decision }) => decision === "deny")) return [];
+  const allows = (rule: Rule) =>
+    rulings.some(({ decision, reason }) => decision === "allow" && reason.fields?.rule === rule);
+  return own.filter((rule) => allows(rule) || ruleWarning(rule) !== undefined);
+}

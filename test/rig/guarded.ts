@@ -41,5 +41,5 @@ export function guarded(files, { rules = [], answer = decline, mode = "workspace
   const rest = { lease, authorizer, signal: new AbortController().signal, progress() {} };
   const run = async (tool, input, pipe) => (await runCall({ tool, input, pipe, ...rest })).outcome;
   const call = (name, input) => run(new Registry(builtinTools).get(name), input);
-  return { root, call, run, questions, config: lease.config };
+  return { root, lease, call, run, questions, config: lease.config };
 }

@@ -52,8 +52,8 @@ export async function startInviter(defer = afterTest) {
   const link = await invite("box");
 
   /** A conversation that is connected to `box`, once its satellite is online. */
-  async function connect() {
-    const library = await createAgent({ home: agent.home, workspace: scratch(), onNotice: () => {} });
+  async function connect(workspace = scratch()) {
+    const library = await createAgent({ home: agent.home, workspace, onNotice: () => {} });
     afterTest(() => library.close());
     const talk = library.conversation();
     const connected = await talk.call("RemoteToolHost.Connect", { hostId: "box" });

@@ -1,6 +1,7 @@
 // Nobody is asked about a call that cannot work, and the early error is no way to learn what policy hides.
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { builtinTools } from "@tool-host/capabilities";
 import { expect, test } from "vitest";
 import { guarded } from "../../rig/guarded.ts";
 import { readTree, writeFiles } from "../../rig/scratch.ts";
@@ -115,4 +116,20 @@ test("the owner's rehearsal tells the caller no more of a secret than the run wo
     await call("EditFile", { path: "d/.env", oldText: "b", newText: "" }),
   ];
   expect([twice.error.code, twice.error]).toEqual(["EditMismatch", never.error]);
+});
+
+test("a folder that there is no time to count is said to hold more than was counted", async () => {
+  const { lease } = guarded(Object.fromEntries(Array.from({ length: 100 }, (_, at) => [`d/${at}`, "1"])));
+  const late = new AbortController();
+  const { signal } = late;
+  const tool = builtinTools.find(({ name }) => name === "FindFiles");
+  const { card, rehearse } = await tool.plan({ path: "d", pattern: "*" }, lease, { signal });
+  const { inspect } = await rehearse({
+    signal,
+    isOwners: true,
+    sees: () => true,
+    mayRead: () => (late.abort(), true),
+  });
+  const { facts } = card.kind.draw({ ...card.fields, ...(await inspect()) });
+  expect(facts.at(-1).value.en).toMatch(/^more than \d\d? files, more than \d\d? bytes$/);
 });

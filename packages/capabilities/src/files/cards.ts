@@ -13,11 +13,18 @@ import {
   pathInWords,
   type PathList,
   replacedList,
+  secretsCaution,
   secretsList,
   sizeFact,
   whereFact,
   type Words,
 } from "@tool-host/core";
+
+/** Arguments that say how a read or a search goes about it. None lets it read more than its card says. */
+const MANNER =
+  "offset limit skipBytes part encoding ignoreCase multiline output context includeIgnored".split(" ");
+/** Arguments whose outcome the preview shows. */
+const PREVIEWED = ["encoding", "lineEndings", "replaceAll", "replaceBinary", "expectedSha256"];
 
 export interface ReadFields extends NamedPath {
   bytes?: number;
@@ -35,7 +42,7 @@ export const readCard = defineCard<ReadFields>("read", (fields) => {
     facts: [...whereFact(fields.path), ...sizeFact(fields.bytes)],
     undo: "needless",
     only: "read",
-    shows: ["path"],
+    shows: ["path", ...MANNER],
   };
 });
 
@@ -63,7 +70,7 @@ function searchCard(fields: SearchFields, phrase: Words, more: CardFact[] = []):
       leftOut,
     ),
     undo: "needless",
-    shows: ["path", "pattern", "include"],
+    shows: ["path", "pattern", "include", ...MANNER],
   };
 }
 
@@ -118,7 +125,7 @@ export const writeCard = defineCard<WriteFields>("write", ({ path, bytes, replac
       ...sizeFact(bytes, replaces ? { en: "Size after", zh: "新大小" } : undefined),
     ],
     isDangerous: replaces !== false,
-    shows: ["path", "content"],
+    shows: ["path", "content", ...PREVIEWED],
   };
 });
 
@@ -128,7 +135,7 @@ export const editCard = defineCard<{ path: string }>("edit", ({ path }) => {
     action: "write",
     ...headlines({ en: `change ${en}`, zh: `修改${zh}` }),
     facts: whereFact(path),
-    shows: ["path", "oldText", "newText"],
+    shows: ["path", "oldText", "newText", ...PREVIEWED],
   };
 });
 
@@ -180,6 +187,7 @@ export const moveCard = defineCard<MoveFields>("move", ({ moves, count, amount, 
     ],
     isDangerous: lost !== undefined,
     shows: ["moves", "overwrite"],
+    cautions: secretsCaution(secrets),
   };
 });
 
@@ -210,6 +218,7 @@ export const deleteCard = defineCard<DeleteFields>("delete", ({ paths, count, am
     ],
     isDangerous: true,
     shows: ["paths", "recursive"],
+    cautions: secretsCaution(secrets),
   };
 });
 

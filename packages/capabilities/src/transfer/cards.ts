@@ -12,6 +12,7 @@ import {
   pathInWords,
   type PathList,
   replacedList,
+  secretsCaution,
   secretsList,
   whereFact,
   type Words,
@@ -50,7 +51,8 @@ export const sendCard = defineCard<SendFields>("send", (fields) => {
     ],
     lists: [...secretsList(secrets), ...listOf({ en: "Files inside", zh: "其中的文件" }, inside)],
     isDangerous: (secrets?.total ?? 0) > 0,
-    shows: ["path", "compress"],
+    shows: ["path", "exclude", "compress"],
+    cautions: secretsCaution(secrets),
   };
 });
 

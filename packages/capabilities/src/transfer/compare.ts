@@ -22,8 +22,10 @@ export type Comparison = Awaited<ReturnType<typeof compare>>;
 
 const MAX_NAMED = 5;
 
-/** The most that is hashed for the sake of a question. Each file counts for a little more, as opening it takes time too. */
-const [MAX_REHEARSED_BYTES, FILE_WEIGHT] = [2 ** 30, 2 ** 14];
+/** The most that is hashed for the sake of a question. */
+const MAX_REHEARSED_BYTES = 2 ** 30;
+/** Each file counts for this much more, as opening it takes time too. */
+const FILE_WEIGHT = 2 ** 14;
 /** The owner's card waits no longer than this for hashes. */
 const CARD_HASHING_MS = 1500;
 

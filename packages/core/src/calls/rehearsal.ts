@@ -17,8 +17,10 @@ import { SECRET } from "../policy/reasons.ts";
 import type { Plan, Rehearsal } from "../tool.ts";
 import type { Call } from "./call.ts";
 
-/** How long the owner's rehearsal may look, and then how long it has to tell what it found. */
-const [LOOK_MS, GRACE_MS] = [2000, 1000];
+/** How long the owner's rehearsal may look. */
+const LOOK_MS = 2000;
+/** How long it then has to tell what it found. */
+const GRACE_MS = 1000;
 
 /** What a card has told the owner. The call is held to it. */
 export interface Prediction {
@@ -41,8 +43,8 @@ const forGood = (card: QuestionCard): QuestionCard => ({
 function cannotWork(card: QuestionCard, error: unknown): QuestionCard {
   const failure = toFailure(error);
   const caution = sentences(ownerWordsOf(failure) ?? whyFailed(failure.code), {
-    en: "The assistant may not find this out without you. Allowing only tells it so.",
-    zh: "未经你同意，助手无从得知这一点。允许只会把这个原因告诉它。",
+    en: "If you agree, the assistant is told why, and nothing else happens.",
+    zh: "如果你同意，只会把原因告诉助手，不会执行任何操作。",
   });
   return {
     ...card,

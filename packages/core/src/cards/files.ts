@@ -2,7 +2,8 @@
 import { basename } from "node:path";
 import type { Words } from "../fact.ts";
 import { grouped } from "../wording.ts";
-import type { CardFact, CardList } from "./card.ts";
+import { SECRET } from "../policy/reasons.ts";
+import type { CardCaution, CardFact, CardList } from "./card.ts";
 import { filesInWords, sizeInWords } from "./words.ts";
 
 /** A file or a folder, by its path as results show it. Which of the two may not be known. */
@@ -71,6 +72,18 @@ export const listOf = (name: Words, list: PathList | undefined): CardList[] =>
 
 export const secretsList = (list: PathList | undefined) =>
   listOf({ en: "May hold passwords or keys", zh: "可能含有密码或密钥" }, list);
+
+/** In place of policy's own caution, which speaks of one file. */
+export const secretsCaution = (list: PathList | undefined): CardCaution[] =>
+  list?.total
+    ? [
+        {
+          code: SECRET.code,
+          en: "This includes files that may hold a password or another secret.",
+          zh: "其中有些文件可能含有密码或其他机密。",
+        },
+      ]
+    : [];
 
 export const replacedList = (list: PathList | undefined) =>
   listOf({ en: "Your files that it replaces", zh: "会被替换的文件" }, list);

@@ -41,13 +41,14 @@ test("history has every refusal, keeps a delete in reach, and says what came of 
   await expect.poll(() => unfolded.count()).toBe(50);
   await talk.call("ReadFile", { path: "draft.txt" });
   await says("210 reads", /draft\.txt/);
-  await pressByKeyboard(button(page, "Show more of them"));
+  await button(page, "Show more of them").press("Enter");
   await expect.poll(() => unfolded.count()).toBe(101);
-  await pressByKeyboard(rows.first().locator("summary").first());
+  await rows.first().locator("summary").first().press("Enter");
 
   await pressByKeyboard(page.getByRole("radio", { name: "Reads" }), "Space");
   await expect.poll(() => rows.count()).toBe(50);
-  await pressByKeyboard(button(page, "Show older"));
+  await button(page, "Show older").press("Enter");
+  await page.getByRole("searchbox").focus(); // Tab would take a hundred presses to get back.
   await expect.poll(() => rows.count()).toBe(100);
   await pressByKeyboard(page.getByRole("radio", { name: "Changes" }), "Space");
   await tabTo(page.getByRole("searchbox"));

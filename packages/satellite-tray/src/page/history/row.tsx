@@ -42,13 +42,14 @@ function Subject({ subject }: Pick<ActivityRow, "subject">) {
 const Byline = ({
   time,
   agents,
+  prefix = "",
   children,
-}: RenderableProps<{ time: ComponentChildren; agents: string[] }>) => (
+}: RenderableProps<{ time: ComponentChildren; agents: string[]; prefix?: string }>) => (
   <small class="byline">
     {time}
     {agents.map((agent) => (
       <>
-        {" · "}
+        {` · ${prefix}`}
         <bdi>{agent}</bdi>
       </>
     ))}
@@ -69,7 +70,11 @@ export function RowSummary({ row, clock }: { row: ActivityRow; clock: Clock }) {
             <bdi>{why[language]}</bdi>
           </small>
         )}
-        <Byline time={<time dateTime={time}>{clock(time)}</time>} agents={agent === undefined ? [] : [agent]}>
+        <Byline
+          time={<time dateTime={time}>{clock(time)}</time>}
+          agents={agent === undefined ? [] : [agent]}
+          prefix={topics[0] === "settings" ? words.concerns : ""}
+        >
           {by && (
             <>
               {" · "}

@@ -12,7 +12,7 @@ import { FoldSummary, Opening, Row, timeOfDay } from "./row.tsx";
 import { useRows } from "./use-rows.ts";
 import { words } from "./words.ts";
 
-const TYPING_MS = 120;
+const TYPING_MS = 100;
 const MAX_SEARCH_CHARACTERS = 1000;
 
 /** `value`, once it has stopped changing. */

@@ -35,6 +35,8 @@ export const words = defineWords(
     filtered: "Showing what matches",
     clear: "Show everything",
     permanent: "Cannot be undone",
+    /** Before the assistant that a setting is about. */
+    concerns: "for ",
     about: "About",
     when: "When",
     took: "Took",
@@ -67,6 +69,7 @@ export const words = defineWords(
     filtered: "已显示符合条件的记录",
     clear: "显示全部",
     permanent: "无法撤回",
+    concerns: "针对 ",
     about: "对象",
     when: "时间",
     took: "用时",

@@ -1,11 +1,12 @@
 // The owner's history: the audit log from its end backward, filtered and folded. It keeps no index, which could go stale.
 import type { Language } from "@tool-host/core";
+import { orUndefined } from "@tool-host/protocol";
 import type { AuditLog } from "../audit-log.ts";
 import { parseLine } from "../reading.ts";
 import { LogFiles, type Piece } from "./log-files.ts";
 import { type ActivityRow, historyRow, type Topic } from "./row.ts";
 import { missingFrom, type Term, termsOf } from "./search.ts";
-import { asStored, decoded, Shapes } from "./shapes.ts";
+import { asStored, decoded, escapeRegExp, Shapes } from "./shapes.ts";
 
 export interface HistoryQuery {
   limit: number;
@@ -59,7 +60,8 @@ interface Traits {
   isProvisional: boolean;
 }
 
-const [TIME_FIELD, AGENT_FIELD] = ['"time":"', '"agent":"'];
+const TIME_FIELD = '"time":"';
+const AGENT = /"agent":"(?:[^"\\]|\\.)*"/;
 const ISO_LENGTH = 24;
 const CALL_ID = /"callId":"[^"]*"/;
 
@@ -79,14 +81,16 @@ function lineStarts(text: string): number[] {
 /** A fold that older reads may still join. */
 class OpenFold {
   private count = 0;
-  private readonly agents = new Set<string>();
+  /** By their fields as lines have them. */
+  private readonly agents = new Map<string, RegExp>();
   private readonly time: string;
   private readonly midnight: string;
   private readonly before: string;
-  /** The oldest line so far, and its agent as lines have it. */
+  /** The oldest line so far, and where its agent is named. */
   private piece: Piece;
   private start = 0;
-  private agentField = "\n";
+  private agentAt = 0;
+  private sameAgent = /$^/y;
   private isPieceOfDay = false;
 
   constructor(
@@ -110,19 +114,25 @@ class OpenFold {
     this.piece = piece;
     this.start = start;
     this.count++;
-    const at = text.indexOf('agent":"', start + 64) - 1;
-    if (!text.startsWith(this.agentField, at)) {
-      this.agentField = text.slice(at, text.indexOf('",', at + AGENT_FIELD.length) + 1);
-      this.agents.add(this.agentField);
-    }
+    this.sameAgent.lastIndex = start + this.agentAt;
+    if (!this.sameAgent.test(text)) this.noteAgent(text, start);
     return true;
+  }
+
+  private noteAgent(text: string, start: number): void {
+    const found = AGENT.exec(text.slice(start, text.indexOf("\n", start)));
+    if (!found) return;
+    const [field] = found;
+    this.sameAgent = this.agents.get(field) ?? new RegExp(escapeRegExp(field), "y");
+    this.agents.set(field, this.sameAgent);
+    this.agentAt = found.index;
   }
 
   close(): PageRow {
     const { time, count, latest, before, piece, start } = this;
     const after = this.files.mark({ file: piece.file, offset: piece.offset + start });
-    const agents = [...this.agents].map((field) =>
-      decoded(field.slice(AGENT_FIELD.length, -1)).replace(/\\(.)/g, "$1"),
+    const agents = [...this.agents.keys()].flatMap(
+      (field) => orUndefined(() => (JSON.parse(`{${decoded(field)}}`) as { agent: string }).agent) ?? [],
     );
     return { key: after, time, since: timeAt(piece.text, start), count, agents, latest, before, after };
   }
@@ -175,7 +185,7 @@ class Reader {
   private async readPiece(piece: Piece): Promise<string | undefined> {
     const { text, file, offset } = piece;
     if (this.agentField !== undefined && !text.includes(this.agentField)) return undefined;
-    for (const term of this.terms) term.enter(text);
+    for (const term of this.terms) term.nextPiece();
     const starts = lineStarts(text);
     for (let line = starts.length - 1; (line = this.nextToShow(piece, starts, line)) >= 0;) {
       const [start = 0, next = 0] = starts.slice(line, line + 2);

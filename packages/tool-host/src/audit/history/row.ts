@@ -62,6 +62,7 @@ const TOPICS_OF_EVENTS = new Map<string, Topic>([
 ]);
 
 const UNKNOWN_EVENT = { en: "An entry that this version cannot describe", zh: "一条此版本无法说明的记录" };
+const PATHS = { en: "Files and folders", zh: "文件和文件夹" };
 const UNKNOWN_TOOL = { en: "Use a tool", zh: "使用一个工具" };
 
 /** What a call touched, where its card does not say. A single path is the row's subject. */
@@ -69,8 +70,11 @@ function pathLists({ reads = [], writes = [], morePaths = 0 }: AuditEntry): Card
   if (new Set([...reads, ...writes]).size < 2) return [];
   const written = new Set(writes);
   const lists = [
-    { name: { en: "To change", zh: "要改动的" }, items: writes },
-    { name: { en: "To read", zh: "要读取的" }, items: reads.filter((path) => !written.has(path)) },
+    { name: PATHS, items: writes },
+    {
+      name: writes.length > 0 ? { en: "Only read", zh: "只读取的" } : PATHS,
+      items: reads.filter((path) => !written.has(path)),
+    },
   ].filter(({ items }) => items.length > 0);
   return lists.map((list, at) => ({ ...list, total: list.items.length + (at === 0 ? morePaths : 0) }));
 }

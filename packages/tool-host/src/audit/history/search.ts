@@ -31,25 +31,29 @@ function textOf(row: ActivityRow, language: Language): string {
 /** One word of a search. */
 export class Term {
   private readonly pattern: RegExp;
-  private isInPiece = true;
+  private isInPiece: boolean | undefined;
 
   constructor(readonly word: string) {
     this.pattern = patternOf(word);
   }
 
-  /** One look at a whole piece spares most of its lines theirs. */
-  enter(piece: string): void {
-    this.isInPiece = this.pattern.test(piece);
+  /** Forgets the last piece of the log. */
+  nextPiece(): void {
+    this.isInPiece = undefined;
   }
 
-  /** Whether the data of a line of that piece may hold the word. */
+  /** Whether a line's data may hold the word. One look at the whole piece spares most lines theirs. */
   mayBeIn(piece: string, start: number, end: number): boolean {
-    return this.isInPiece && this.pattern.test(piece.slice(start, end));
+    return (this.isInPiece ??= this.pattern.test(piece)) && this.pattern.test(piece.slice(start, end));
   }
 }
 
+/** The longest first, which is the quickest to look for and the likeliest to be missing. */
 export const termsOf = (search: string) =>
-  [...new Set(folded(search).match(/\S+/g))].slice(0, MAX_TERMS).map((word) => new Term(word));
+  [...new Set(folded(search).match(/\S+/g))]
+    .sort((a, b) => b.length - a.length)
+    .slice(0, MAX_TERMS)
+    .map((word) => new Term(word));
 
 /** Those of `terms` that the owner would not find in `row`. */
 export function missingFrom(row: ActivityRow, terms: Term[], language: Language): Term[] {

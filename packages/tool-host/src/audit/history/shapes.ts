@@ -4,7 +4,7 @@ import { orUndefined } from "@tool-host/protocol";
 import type { AuditEntry } from "../entry.ts";
 import { parseLine } from "../reading.ts";
 
-const MAX_SHAPES = 512;
+const MAX_SHAPES = 256;
 /** A field that has had more values than this holds data, however much they look like codes. */
 const MAX_CODES = 48;
 const CODE_FIELDS = new Set(["event", "code", "tool", "decision", "approvedBy", "declinedBy", "outcome"]);
@@ -13,19 +13,24 @@ const LIKE_CODE = /^[A-Za-z-]{0,32}$/;
 
 const BLANK = "\ufffc";
 
-const ANY_TEXT = /"[^"\\]*(?:\\.[^"\\]*)*"/.source;
-/** As a path, "." has words of its own. */
-const TEXT = `(?!"\\.")${ANY_TEXT}`;
+/** A JSON string. The first is quicker, and does not fit one that holds a quote. */
+const [PLAIN_TEXT, ANY_TEXT] = [/"[^"]*"/.source, /"[^"\\]*(?:\\.[^"\\]*)*"/.source];
+const textPattern = (...samples: unknown[]) => (samples.join().includes('"') ? ANY_TEXT : PLAIN_TEXT);
 const [ANY_NUMBER, NOT_ZERO] = [/[-\d.e+]+/.source, /(?!0[,\]}])[-\d.e+]+/.source];
-const STAMP = /\{"version":\d,"seq":\d+,"time":"[^"]*",/.source;
 
-/** How a line begins. What follows tells its shape within a few characters, so a wrong pattern costs little. */
-const HEADS = [
-  ...["call", "started"].map(
-    (event) => `${STAMP}"event":"${event}","agent":"[^"]*","workspace":"[^"]*","callId":"[^"]*",`,
-  ),
-  STAMP,
-];
+/** What a line begins with that says nothing of its shape. For a call, that is all before its tool. */
+const HEAD =
+  /\{"version":\d,"seq":\d+,"time":"[^"]*",(?:"event":"(?:call|started)","agent":"[^"]*","workspace":"[^"]*","callId":"[^"]*",(?="tool"))?/y;
+const HASH_LENGTH = ',"hash":""}'.length + 64;
+const [LETTER_T, COLON, NINE] = [116, 58, 57];
+
+const isToolAt = (text: string, at: number) =>
+  text.charCodeAt(at + 1) === LETTER_T && text.charCodeAt(at + 6) === COLON;
+
+interface Shape<Traits> {
+  pattern: RegExp;
+  traits: Traits;
+}
 
 export const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
 
@@ -34,34 +39,52 @@ export const asStored = (text: string) => Buffer.from(JSON.stringify(text).slice
 
 export const decoded = (line: string) => Buffer.from(line, "latin1").toString();
 
+const listOf = (item = "") => `\\[${item}(?:,${item})*\\]`;
+
 const literal = (text: string) => escapeRegExp(asStored(text));
 
 /** Tells which shape a line has. `describe` is called once for each, with an entry whose data is blanked out. */
 export class Shapes<Traits> {
-  private readonly heads = HEADS.map((source) => ({
-    head: new RegExp(source, "y"),
-    shapes: [] as { pattern: RegExp; traits: Traits }[],
-  }));
+  /** By the first letter of the tool, and by whether the line ends in a number. */
+  private readonly groups: Shape<Traits>[][] = [];
+  private headLength = 0;
   private readonly codes = new Map<string, Set<string>>();
 
   constructor(private readonly describe: (entry: AuditEntry) => Traits) {}
 
   /** Of the line from `start` to `end`. Undefined if it is damaged or not as we write it. */
   traitsAt(text: string, start: number, end: number): Traits | undefined {
-    for (const { head, shapes } of this.heads) {
-      head.lastIndex = start;
-      if (!head.test(text)) continue;
-      for (let at = 0, shape; (shape = shapes[at]); at++) {
-        shape.pattern.lastIndex = head.lastIndex;
-        if (!shape.pattern.test(text)) continue;
-        // The usual shapes work their way to the front.
-        const ahead = at > 0 && shapes[at - 1];
-        if (ahead) [shapes[at - 1], shapes[at]] = [shape, ahead];
-        return shape.traits;
+    // Most heads are as long as the last one. If this guess is wrong, no pattern fits.
+    const guess = start + this.headLength;
+    const guessed = guess < end && isToolAt(text, guess) ? this.find(text, guess, end) : undefined;
+    if (guessed) return guessed.traits;
+    HEAD.lastIndex = start;
+    if (!HEAD.test(text)) return undefined;
+    const rest = HEAD.lastIndex;
+    if (isToolAt(text, rest)) this.headLength = rest - start;
+    const known = this.find(text, rest, end);
+    const shape = known ?? orUndefined(() => this.learn(text.slice(start, end), rest - start));
+    if (shape && !known) this.groupOf(text, rest, end).splice(MAX_SHAPES - 1, 1, shape);
+    return shape?.traits;
+  }
+
+  private groupOf(text: string, rest: number, end: number): Shape<Traits>[] {
+    const letter = text.charCodeAt(rest + '"tool":"'.length) | 0;
+    return (this.groups[2 * letter + Number(text.charCodeAt(end - HASH_LENGTH - 1) <= NINE)] ??= []);
+  }
+
+  private find(text: string, rest: number, end: number): Shape<Traits> | undefined {
+    const shapes = this.groupOf(text, rest, end);
+    for (let at = 0, shape; (shape = shapes[at]); at++) {
+      shape.pattern.lastIndex = rest;
+      if (!shape.pattern.test(text)) continue;
+      // The usual shapes work their way to the front.
+      const ahead = at > 0 && shapes[at - 1];
+      if (ahead) {
+        shapes[at - 1] = shape;
+        shapes[at] = ahead;
       }
-      const made = orUndefined(() => this.learn(text.slice(start, end), head.lastIndex - start));
-      if (made) shapes.splice(MAX_SHAPES - 1, 1, made);
-      return made?.traits;
+      return shape;
     }
     return undefined;
   }
@@ -95,13 +118,15 @@ export class Shapes<Traits> {
   }
 
   private pattern(name: string, value: unknown): string {
-    if (typeof value === "string") return this.isCode(name, value) ? `"${literal(value)}"` : TEXT;
+    // As a path, "." has words of its own.
+    if (typeof value === "string")
+      return this.isCode(name, value) ? `"${literal(value)}"` : `(?!"\\.")${textPattern(value)}`;
     if (typeof value === "number") return name === "ms" ? ANY_NUMBER : value === 0 ? "0" : NOT_ZERO;
     if (typeof value !== "object" || value === null) return JSON.stringify(value);
     if (!Array.isArray(value)) return `\\{${this.fieldsPattern(value)}\\}`;
-    if (typeof value[0] === "string") return `\\[${ANY_TEXT}(?:,${ANY_TEXT})*\\]`;
+    if (typeof value[0] === "string") return listOf(textPattern(...(value as unknown[])));
     const items = value.map((item) => this.pattern(name, item));
-    return new Set(items).size === 1 ? `\\[${items[0]}(?:,${items[0]})*\\]` : `\\[${items.join(",")}\\]`;
+    return new Set(items).size === 1 ? listOf(items[0]) : `\\[${items.join(",")}\\]`;
   }
 
   private blanked(name: string, value: unknown): unknown {

@@ -123,7 +123,10 @@ export function deleteSnapshots(state: SnapshotHost, use: StoreOptions, ids: rea
       throw new ToolHostError(
         "WorkspaceBusy",
         "An agent is changing this folder now, and that could no longer be undone. Run tool-host disconnect, and end its jobs, first.",
-      );
+      ).explained({
+        en: "An assistant is changing this folder just now. Disconnect it and end its background jobs under Overview, then try again.",
+        zh: "助手正在修改这个文件夹。请先在“概览”中断开它的连接并结束它的后台任务，然后重试。",
+      });
     }
     const event = doomed ? events.deleted.of({ ids: [...doomed].join(", ") }) : events.allDeleted.of();
     await auditOwner(store, event);

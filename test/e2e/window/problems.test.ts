@@ -70,6 +70,9 @@ test("each way that an invite fails has its own words, in Chinese", async (conte
   }
   expect(await pageFaults(page)).toEqual([]);
 
+  const stray = await page.goto(new URL("/nowhere", url).href);
+  expect([stray.status(), await stray.text()]).toEqual([404, expect.stringMatching(/^请通过托盘图标/)]);
+
   // What goes wrong only once the owner allows it. The invite stays unspent throughout.
   await ask("examine", { link });
   const { id } = (await view()).invitation;

@@ -1,3 +1,4 @@
+import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { Host, HostState } from "@tool-host/host";
 import * as platform from "@tool-host/platform";
@@ -109,6 +110,22 @@ describe.runIf(process.platform === "linux")("on a Linux desktop", { timeout: 18
     expect((await machine.run(["tray"])).status).toBe(1);
     await screen.run("dunstctl", "close-all");
     expect(String(await screen.run("dunstctl", "history"))).toContain("serve is already running");
+    await machine.run(["tray"], { env: { LANG: "zh_CN.UTF-8" } });
+    await screen.run("dunstctl", "close-all");
+    expect(String(await screen.run("dunstctl", "history"))).toContain("以没有窗口的方式运行");
+  });
+
+  test("a grave problem raises a notification in the owner's language", async (context) => {
+    const screen = await desktop(context);
+    screen.start("dunst");
+    await screen.hasName("org.freedesktop.Notifications");
+    const host = new Machine(afterTest, { ...screen.session, LANG: "zh_CN.UTF-8" });
+    await pair({ host });
+    const [{ path }] = new HostState(host.home).livePairings()[0].workspaces;
+    renameSync(path, join(scratch(), "moved"));
+    host.start(["tray", "--no-open"]);
+    const shown = async () => (await screen.run("dunstctl", "close-all"), screen.run("dunstctl", "history"));
+    await expect.poll(async () => String(await shown())).toContain("找不到共享文件夹");
   });
 
   test("a file that is set aside raises a notification", async (context) => {

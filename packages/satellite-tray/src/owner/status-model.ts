@@ -74,10 +74,10 @@ export class StatusModel {
   }
 
   trayStatus(): TrayStatus {
-    const { state, paused, visitors, pairings, questions, preferences } = this.view;
+    const { state, paused, visitors, pairings, questions, problems, preferences } = this.view;
     const language = preferences.language ?? systemLanguage();
     const approvals = questions.map((question) => noticeOf(question, language));
-    return { state, paused, visitors, pairings, approvals, language };
+    return { state, paused, visitors, pairings, approvals, problems, language };
   }
 
   onChange(listener: () => void): () => void {

@@ -146,7 +146,13 @@ export class Objects {
     const hash = sha256(object);
     if (this.has(hash)) return hash;
     if (!this.writer && !this.mayUseReserve && this.room() < 0)
-      throw new ToolHostError("DiskFull", `The disk of ${this.folder} is nearly full. Free some space.`);
+      throw new ToolHostError(
+        "DiskFull",
+        `The disk of ${this.folder} is nearly full. Free some space.`,
+      ).explained({
+        en: "The disk is too full to keep copies for undoing. Free some space.",
+        zh: "磁盘太满，无法保存用于撤回的副本。请腾出一些空间。",
+      });
     this.index.add(this.append(hash, object), this.packs.length - 1);
     return hash;
   }

@@ -41,7 +41,10 @@ export function readRows(path: string): Buffer | undefined {
       throw new ToolHostError(
         "ProtocolMismatch",
         `${path} was written by a newer tool-host. Upgrade tool-host.`,
-      );
+      ).explained({
+        en: "The copies for undoing were made by a newer version of tool-host. Install the latest version.",
+        zh: "用于撤回的副本是由更新版本的 tool-host 保存的。请安装最新版本。",
+      });
     const length = trailer.readUInt32BE(32) * ROW_BYTES;
     const rows = length <= end ? readAt(fd, end - length, length) : undefined;
     return rows && sha256(rows) === trailer.toString("hex", 0, 32) ? rows : undefined;

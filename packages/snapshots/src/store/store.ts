@@ -95,7 +95,10 @@ export function withStore<T>(
 export function snapshotOf({ catalog }: SnapshotDirectory, id: string): Snapshot {
   const found = catalog.read().snapshots.find((snapshot) => snapshot.id === id);
   if (found) return found;
-  throw new ToolHostError("FileNotFound", `There is no snapshot ${id}. See tool-host snapshot list.`);
+  throw new ToolHostError(
+    "FileNotFound",
+    `There is no snapshot ${id}. See tool-host snapshot list.`,
+  ).explained({ en: "That copy is no longer kept.", zh: "这个副本已不再保留。" });
 }
 
 // A command can fill the disk to its last byte, and undo must still be able to record what it does. So some room is

@@ -140,7 +140,7 @@ describe.runIf(process.platform === "linux")("on a Linux desktop", { timeout: 18
     await screen.shows("standby");
     await (await connect()).call("Exec", { command: "touch .mcp.json" });
     const shown = async () => (await screen.run("dunstctl", "close-all"), screen.run("dunstctl", "history"));
-    await expect.poll(async () => String(await shown())).toContain("Keep .mcp.json, which was set aside");
+    await expect.poll(async () => String(await shown())).toContain("Now called: .mcp.json.set-aside");
   });
 
   test("with no bus and no log there is no icon, and no failure", async () => {

@@ -12,7 +12,7 @@ export class Forwards implements Resource {
         try {
           recheck();
         } catch (error) {
-          if (!hasCode(error, "HostPaused")) reject(error as Error);
+          if (!hasCode(error, "HostPaused")) reject(error);
         }
       };
       this.checks.add(check);

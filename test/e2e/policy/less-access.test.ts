@@ -105,3 +105,11 @@ test("read-only mode ends a language server", async () => {
   await setMode(state, undefined, "read-only");
   expect([existsSync(`/proc/${pid()}/cwd`), (await asking).ok]).toEqual([false, false]);
 });
+
+test("read-only mode ends a job while no host runs", async () => {
+  const { state, serving, run } = await start("full");
+  await run("sleep 600", { detach: true });
+  await serving.stop();
+  await setMode(state, undefined, "read-only");
+  expect(await state.jobs.list()).toMatchObject([{ ending: { reason: "the owner changed the mode" } }]);
+});

@@ -246,7 +246,8 @@ test("a job asks through the host, and obeys the stored rules and mode while non
   expect(await logs()).not.toContain("waits");
   await serving.stop();
   expect(await take("b")).toBe("served\n");
-  await host.ok("policy", "mode", "read-only");
+  // As by hand, since the command would end the job.
+  await state.pairings.update(({ pairings }) => (pairings[0].mode = "read-only"));
   expect(await take("c")).toContain("403");
   await host.ok("policy", "mode", "sandbox");
   await host.ok("policy", "site", site, "deny");

@@ -22,22 +22,33 @@ const NOT_SHOWN = {
   zh: "这里无法显示全部内容。保留之前，请先查看改名后的文件。",
 };
 
-function textOf({ kind, bytes }: Part): string {
-  const text = bytes.toString(isUtf8(bytes) ? "utf8" : "latin1");
-  return { file: text, link: `a link to ${text}`, folder: "a folder" }[kind];
-}
+const decoded = ({ bytes }: Part) => bytes.toString(isUtf8(bytes) ? "utf8" : "latin1");
+
+const textOf = (part: Part) =>
+  ({ file: decoded(part), link: `a link to ${decoded(part)}`, folder: "a folder" })[part.kind];
 
 export function keepQuestion(root: string, offered: Offered[]): Question {
   const nameOf = (path: string) => visible(relative(root, path));
-  const texts = offered.flatMap(
-    ({ entry, parts }): [string, string][] =>
-      parts?.map((part) => [nameOf(join(entry.path, part.path)), textOf(part)]) ?? [
-        [nameOf(entry.path), `not shown: see ${nameOf(entry.aside)}`],
-      ],
+  const shown = offered.flatMap(({ entry, parts = [] }) =>
+    parts.map((part) => ({ ...part, where: nameOf(join(entry.path, part.path)) })),
   );
-  const diff = texts.flatMap(([where, text]) => [
-    ...(texts.length > 1 ? [` ${where}`] : []),
-    ...text
+  const unshown = offered.filter(({ parts }) => !parts).map(({ entry }) => entry);
+  const ofKind = (wanted: Part["kind"]) => shown.filter(({ kind }) => kind === wanted);
+  const texts = [
+    ...shown.map((part) => [part.where, textOf(part)] as const),
+    ...unshown.map(({ path, aside }) => [nameOf(path), `not shown: see ${nameOf(aside)}`] as const),
+  ];
+  const lists = [
+    { name: { en: "Folders", zh: "文件夹" }, items: ofKind("folder").map(({ where }) => where) },
+    {
+      name: { en: "Shortcuts", zh: "链接" },
+      items: ofKind("link").map((link) => `${link.where} → ${decoded(link)}`),
+    },
+    { name: { en: "Not shown here", zh: "这里未显示" }, items: unshown.map(({ aside }) => nameOf(aside)) },
+  ];
+  const diff = ofKind("file").flatMap((file) => [
+    ...(texts.length > 1 ? [` ${file.where}`] : []),
+    ...decoded(file)
       .replace(/\n$/, "")
       .split("\n")
       .map((line) => `+${line}`),
@@ -51,7 +62,7 @@ export function keepQuestion(root: string, offered: Offered[]): Question {
           en: `Keep ${name} and ${more} more, which were set aside`,
           zh: `保留被搁置的 ${name} 及另外 ${more} 个`,
         };
-  const cautions = offered.every(({ parts }) => parts) ? [] : [NOT_SHOWN];
+  const cautions = unshown.length === 0 ? [] : [NOT_SHOWN];
   return {
     tool: "Keep",
     isStanding: true,
@@ -76,10 +87,12 @@ export function keepQuestion(root: string, offered: Offered[]): Question {
               { name: { en: "Now called", zh: "现在的名称" }, value: basename(aside) },
             ]
           : [{ name: { en: "Folder", zh: "文件夹" }, value: root }],
+      lists: lists.filter(({ items }) => items.length > 0),
       cautions,
       reasons: [],
       shows: texts.map(([where]) => where),
-      preview: { path: name, against: "nothing", diff: diff.join("\n"), more: 0 },
+      preview:
+        diff.length > 0 ? { path: name, against: "nothing", diff: diff.join("\n"), more: 0 } : undefined,
       allow: more === 0 ? { en: "Keep it", zh: "保留" } : { en: "Keep all", zh: "全部保留" },
       lasting: {
         intro: INTRO,

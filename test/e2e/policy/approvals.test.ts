@@ -113,7 +113,7 @@ describe("an approval", () => {
     stop.abort();
     await terminal.shows("Press Enter to see it");
     terminal.type("y\r");
-    await terminal.shows('"touch b"');
+    await terminal.shows("$ touch b");
     terminal.type("yse\r");
     await terminal.shows("not understood");
     expect(await waiting()).toHaveLength(1);

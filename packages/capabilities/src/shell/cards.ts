@@ -12,7 +12,7 @@ function runPhrase({ unsandboxed, detach, onTerminal }: RunOptions): Words {
 }
 
 /** `folder` is a real path. `takesInput`: more may be typed into it later, which is judged then. */
-export const commandCard = defineCard<RunOptions & { line: string; takesInput?: boolean }>(
+export const commandCard = defineCard<RunOptions & { line?: string; takesInput?: boolean }>(
   "command",
   (run) => {
     const { line, folder, shell, unsandboxed, onTerminal, detach, streamed, takesInput } = run;
@@ -28,6 +28,8 @@ export const commandCard = defineCard<RunOptions & { line: string; takesInput?: 
       shows: ["command", "argv", "workingDir", "shell", "detach", "unsandboxed", "interactive"],
     };
   },
+  // The entry has the line already, as its `command`.
+  ["line"],
 );
 
 const TERMINAL_PHRASES = {
@@ -40,7 +42,7 @@ const TERMINAL_PHRASES = {
 export type TerminalUse = keyof typeof TERMINAL_PHRASES;
 
 /** Without `input`, typing is a stream that the owner never sees. */
-export const terminalCard = defineCard<{ use: TerminalUse; command: string; input?: string }>(
+export const terminalCard = defineCard<{ use: TerminalUse; command?: string; input?: string }>(
   "terminal",
   ({ use, command, input }) => ({
     action: use === "read" ? "read" : "type",
@@ -50,5 +52,5 @@ export const terminalCard = defineCard<{ use: TerminalUse; command: string; inpu
     undo: use === "read" ? "needless" : "unknown",
     shows: ["sessionId", "input", "kill", "command", "argv"],
   }),
-  ["input"],
+  ["input", "command"],
 );

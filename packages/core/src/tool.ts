@@ -14,7 +14,7 @@ export interface PermitOptions {
   as?: string;
   /** The plan's summary told of them, so whoever approved the call is not asked again. A denial still holds. */
   announced?: boolean;
-  /** What the owner is told, in place of the plan's card. */
+  /** What the owner is told, in place of the plan's card. History shows it too, unless `as` is set. */
   card?: PlannedCard;
   /** Withdraws the question. It must also abort when the call's own signal does. */
   signal?: AbortSignal;

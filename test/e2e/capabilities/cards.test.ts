@@ -178,7 +178,7 @@ describe("a call of each tool has a card", () => {
       await talk.call("WriteStdin", { sessionId, input: "typed-secret\n", yieldTimeMs: 1 });
     },
     "RemoteToolHost.Jobs": call("RemoteToolHost.Jobs", { action: "list" }),
-    JobStream: () => rig.agent.run(["jobs", "logs", "j-00000000", "--on", "box"]),
+    JobStream: () => rig.agent.run(["jobs", "logs", "box", "j-00000000"]),
     "Transfer.Send": transfer("download", "got.txt", "a.txt"),
     "Transfer.Receive": transfer("upload", ".", "sent"),
     LSP: call("LSP", { operation: "diagnostics", filePath: "a.txt" }),

@@ -22,7 +22,7 @@ import {
   shellInvocation,
 } from "@tool-host/system";
 import * as z from "zod";
-import { commandCard } from "./cards.ts";
+import { commandCard, terminalCard } from "./cards.ts";
 import { detachEffect, running, typingEffect, unsandboxedEffect } from "./effects.ts";
 import { detach, exec, requireShortEnough } from "./exec.ts";
 import {
@@ -227,8 +227,9 @@ export const execStream = defineTool({
         const confined = launch.confinement !== undefined;
         const typing = typingEffect.of({ terminal: `s-${randomId(8)}`, command: line, confined });
         const summary = `Stream input into ${line}`;
+        const card = terminalCard.of({ use: "type", command: line });
         const permitTyping = (signal: AbortSignal) =>
-          context.permit([typing], summary, { as: writeStdin.name, announced: true, signal });
+          context.permit([typing], summary, { as: writeStdin.name, card, announced: true, signal });
         // A shell is only there to be typed into, and its caller cannot be asked once the terminal is raw.
         if (terminal) await permitTyping(signal);
         throwIfAborted(signal);

@@ -114,7 +114,8 @@ export class CallAuthorization {
     const { as: name = this.subject.name, signal = this.call.signal } = options;
     const covered = options.announced === true && this.trace.approvedBy !== undefined;
     this.trace.effects.push(effects);
-    if (options.card) this.trace.card = { ...options.card };
+    const card = options.card ? { ...options.card } : this.trace.card;
+    if (options.as === undefined) this.trace.card = card;
     const [first = []] = batchesOf(effects);
     const onlyReads = tool.readOnly || tool.onlyReads?.(normalizeInput(tool, input)) === true;
     let recorded = !authorizer.beforeChange;
@@ -135,7 +136,7 @@ export class CallAuthorization {
         const question = questionOf({
           subject: this.subject,
           summary: forecast?.summary?.() ?? summary,
-          card: this.trace.card,
+          card,
           arguments: normalizeInput(tool, input),
           preview: preview && (() => preview(lease, parseInput(tool, input))),
           effects: this.trace.effects,

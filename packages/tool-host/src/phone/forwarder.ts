@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
-import { type ApprovalQueue, explain, sentences, type Waiting, type Words } from "@tool-host/core";
+import { type ApprovalQueue, explain, type Waiting, type Words } from "@tool-host/core";
 import { Backoff, Changes, randomId, within } from "@tool-host/protocol";
 import type { HostState } from "../state/host-state.ts";
 import { BY_PHONE, type Phone, type PhoneLinkStatus } from "../state/phone.ts";
@@ -17,11 +17,6 @@ const RING_MS = 60_000;
 /** A subscription that has lasted this long is made again before its end counts as a problem. */
 const STEADY_MS = 10_000;
 const CLOSING_MS = 2_000;
-
-const NOT_REACHED: Words = {
-  en: "Questions are not reaching your phone.",
-  zh: "请求目前无法发送到你的手机。",
-};
 
 /** A question that has been put to the phone, or is about to be. */
 interface Sent {
@@ -214,7 +209,8 @@ export class QuestionForwarder {
 
   private report(part: "listening" | "sending", error?: unknown): void {
     if (this.isStopped) return;
-    this.problems[part] = error === undefined ? undefined : sentences(NOT_REACHED, explain(error));
+    const why = error === undefined ? undefined : explain(error);
+    this.problems[part] = why && { en: why.en, zh: why.zh };
     const problem = this.problems.listening ?? this.problems.sending;
     if (this.told === (problem?.en ?? "")) return;
     this.told = problem?.en ?? "";

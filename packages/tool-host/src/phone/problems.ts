@@ -12,7 +12,7 @@ const REFUSALS = {
     zh: "主题最多 64 个字符，只能包含英文字母、数字、短横线和下划线。只填写服务器地址，就会自动生成主题。",
   },
   plain: {
-    en: "Over http://, anyone on the network could read your questions and answer them. Give an address that begins with https://.",
+    en: "Over http://, anyone on the network could read the requests and answer them. Give an address that begins with https://.",
     zh: "使用 http:// 时，网络上的任何人都能看到这些请求并替你回答。请填写以 https:// 开头的地址。",
   },
   guessable: {

@@ -27,7 +27,11 @@ export class PhoneLink {
     if (!phone) return;
     const onStatus = (status: PhoneLinkStatus) => {
       this.status = status;
-      state.notify(status.problem?.en ?? `Questions also go to your phone, through ${phone.server}.`);
+      state.notify(
+        status.problem
+          ? `Questions are not reaching your phone. ${status.problem.en}`
+          : `Questions also go to your phone, through ${phone.server}.`,
+      );
     };
     const forwarder = import("../phone/forwarder.ts").then(
       ({ QuestionForwarder }) => new QuestionForwarder(state, queue, phone, onStatus),

@@ -15,13 +15,15 @@ function Offer({ onAdded }: { onAdded: () => Promise<void> }) {
   const [address, setAddress] = useState(PUBLIC_SERVER);
   const add = () => ask("addPhone", { address, language }).then(onAdded);
   return (
-    <div class="card empty">
-      <Badge icon={Smartphone} />
-      <strong>{words.none}</strong>
-      <small>{words.offer}</small>
-      <Button look="primary" act={() => setOpen(true)}>
-        {words.setUp}
-      </Button>
+    <>
+      <div class="card empty phone-offer">
+        <Badge icon={Smartphone} />
+        <strong>{words.none}</strong>
+        <small>{words.offer}</small>
+        <Button look="primary" act={() => setOpen(true)}>
+          {words.setUp}
+        </Button>
+      </div>
       {isOpen && (
         <Dialog
           title={words.setUp}
@@ -40,7 +42,7 @@ function Offer({ onAdded }: { onAdded: () => Promise<void> }) {
           <p class="caution">{words.whoCanAnswer}</p>
         </Dialog>
       )}
-    </div>
+    </>
   );
 }
 

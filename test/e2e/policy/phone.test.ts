@@ -237,8 +237,9 @@ test("no button works late, after a restart, or once the phone is removed", asyn
 });
 
 test("a plugin, whose yes would last, can only be declined", async (context) => {
+  const plugin = probePlugin();
   const { agent, inviter, phone } = await away(context);
-  await agent.ok("plugin", "add", probePlugin());
+  await agent.ok("plugin", "add", plugin);
   const call = inviter.conversation({ route: "box" }).call("Count", {});
   const question = await phone.question("probe");
   expect(labelsOf(question)).toEqual(["Decline"]);

@@ -13,7 +13,7 @@ useHostname("office-assistant");
 
 /** A folder for a picture of every screen, in every look. */
 const { SCREENSHOTS } = process.env;
-const NAMES = ["office-assistant"];
+const NAMES = ["office-assistant", "Accounts", "latest.csv", "totals.csv", "report.py", "probe"];
 const COLOUR_RULES = ["color-contrast", "link-in-text-block"];
 
 /** A theme changes nothing but colours, so four of the eight looks hold every pair of language, theme and width. */
@@ -101,9 +101,11 @@ test("every screen passes axe-core, fits, speaks its language and takes the keyb
   await inspect("paired");
 
   await button(page, "Rules").click();
+  await button(page, "Add a rule").click();
   await page.getByLabel("About").selectOption("path");
   await page.getByLabel("Words or pattern").fill("totals.csv");
   await page.getByLabel("Then").selectOption("needs-approval");
+  await inspect("new-rule");
   await button(page, "Add").click();
   await button(page, "Remove totals.csv").waitFor();
   await ask("addRule", { kind: "command", match: "sleep", decision: "allow" });
@@ -127,6 +129,7 @@ test("every screen passes axe-core, fits, speaks its language and takes the keyb
   await button(page, "Rules").click();
   await button(page, "Remove probe 1.0.0").waitFor();
   await inspect("rules");
+  await inspectDialog("block", "Block a folder");
   await button(page, "Remove probe 1.0.0").click();
   await expect.poll(async () => (await view()).approved).toMatchObject([{ approvals: [] }]);
 
@@ -174,6 +177,9 @@ test("every screen passes axe-core, fits, speaks its language and takes the keyb
   await inspectDialog("share", "Share another folder");
   await inspectDialog("mode", "Change");
   await inspectDialog("revoke", "Revoke access");
+  await button(page, "Phone").click();
+  await inspect("phone");
+  await inspectDialog("new-phone", "Set up a phone");
   await button(page, "Settings").click();
   await inspect("settings");
   await inspectDialog("quit", "Quit");
@@ -181,11 +187,10 @@ test("every screen passes axe-core, fits, speaks its language and takes the keyb
 
   await new Config(owner.home).unset("sandbox.bubblewrap");
   await button(page, "Change").click();
-  await page.getByRole("radio", { name: "Work in a sandbox" }).check();
-  await page.getByRole("alert").getByText("started outside the sandbox stay outside").waitFor();
   await page.getByRole("radio", { name: "Look only" }).check();
-  await button(page.getByRole("dialog"), "Change").click();
+  await button(page.getByRole("dialog"), "End and change").click();
   await button(page, `Stop sharing ${join(user, "Accounts")}`).click();
+  await button(page.getByRole("dialog"), "Stop sharing").click();
   await button(page, "Share another folder").click();
   await button(page, "Share").click();
   await expect

@@ -158,6 +158,8 @@ test("every screen passes axe-core, fits, speaks its language and takes the keyb
   await button(page, "Decline").click();
 
   await button(page, "Pause").click();
+  await button(page, "Resume").waitFor();
+  await talk.call("DeleteFiles", { paths: ["totals.csv"] });
   await button(page, "History").click();
   await page.getByText("Refused while paused").first().waitFor();
   await inspect("history");

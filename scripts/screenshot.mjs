@@ -45,7 +45,7 @@ try {
   await run("owner", ["join", link, "--workspace", "/srv/reports", "--json"], /"machineId"/);
   const [, address] = await run("owner", ["tray", "--no-open", "--json"], /"url": "(.*)"/);
 
-  const viewport = { width: 800, height: 300 };
+  const viewport = { width: 960, height: 800 };
   const page = await browser.newPage({
     viewport,
     deviceScaleFactor: 2,
@@ -60,16 +60,11 @@ try {
   const allow = page.getByRole("button", { name: "Allow once" });
   await allow.click({ trial: true });
   await page.mouse.move(0, 0);
-  const height = await allow.evaluate(
-    (button) => button.closest("article").getBoundingClientRect().bottom + scrollY,
-  );
-  const clip = { x: 0, y: 0, width: viewport.width, height: height + 20 };
-  await page.screenshot({
-    path: join(ROOT, "docs/window.png"),
-    fullPage: true,
-    clip,
-    animations: "disabled",
-  });
+  // The window ends below who is connected.
+  const now = page.locator("section", { has: page.getByRole("heading", { name: "Right now" }) });
+  const height = await now.evaluate((section) => section.getBoundingClientRect().bottom + scrollY);
+  await page.setViewportSize({ ...viewport, height: Math.ceil(height) + 22 });
+  await page.screenshot({ path: join(ROOT, "docs/window.png"), animations: "disabled" });
 } finally {
   await browser.close();
   for (const { child, closed } of started) {

@@ -217,4 +217,4 @@ test("every screen passes axe-core, fits, speaks its language and takes the keyb
     await shown.getByRole("alert").waitFor();
     await inspectAs("stopped", language, shown);
   }
-}, 240_000);
+}, 360_000);

@@ -228,7 +228,12 @@ interface DialogProps {
 export function Dialog({ title, verb, look = "primary", confirm, onClose, children }: DialogProps) {
   const [id, dialog] = [useId(), useRef<HTMLDialogElement>(null)];
   const [problem, setProblem] = useState<Problem>();
-  useLayoutEffect(() => dialog.current?.showModal(), []);
+  useLayoutEffect(() => {
+    dialog.current?.showModal();
+    // The browser gives the focus to the first of several choices, and not to the one that holds.
+    if (document.activeElement?.matches("[type=radio]"))
+      dialog.current?.querySelector<HTMLElement>("[type=radio]:checked")?.focus();
+  }, []);
   const close = () => dialog.current?.close();
   const pressVerb = () => dialog.current?.querySelector<HTMLElement>(":scope > .end > :last-child")?.click();
   return (

@@ -63,7 +63,10 @@ test("an owner goes from the invite page through consent and approvals to revoki
     codeOf(await talk.call("Exec", { command: "sleep 0 600", runInBackground: true, yieldTimeMs: 1 })),
   ).toBe("ok");
   await page.locator("pre", { hasText: "sleep 0 600" }).waitFor();
-  await page.locator("li", { hasText: "Rule added" }).last().getByText("Allow", { exact: true }).waitFor();
+  await page
+    .locator("li", { hasText: "Rule added" })
+    .getByText("Allow commands that begin with sleep 0 600")
+    .waitFor();
 
   await button(page, "Pause").click();
   await shows("Paused");

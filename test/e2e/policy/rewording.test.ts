@@ -106,6 +106,7 @@ test("rewording the English changes no decision, warning or history row", { time
     "mode-set",
     "rules-unset",
     "restored",
+    "visit-ended",
     "disconnected",
     "rule-set",
     "paired",

@@ -123,10 +123,12 @@ export function boundEvent(event: AuditEvent): AuditEvent {
   // It ends: with no character left of any text and no item of an event's lists, 200 notes of a cut take under half of the most.
   for (let part = 1; ; part /= 2) {
     let characters = 0;
-    const made = mapFields(event, (_, value) => {
+    const made = mapFields(event, (name, value) => {
       const isPaths = Array.isArray(value);
+      // A card's long texts are paths, or repeat the command.
+      const most = isPaths || name === "card" ? MAX_PATH_CHARACTERS : MAX_TEXT_CHARACTERS;
       const cut = (text: string) => {
-        const kept = bounded(text, Math.floor((isPaths ? MAX_PATH_CHARACTERS : MAX_TEXT_CHARACTERS) * part));
+        const kept = bounded(text, Math.floor(most * part));
         characters += kept.length;
         return kept;
       };

@@ -91,13 +91,13 @@ function callRow(entry: AuditEntry): HistoryRow & Pick<Card, "command"> {
   const known = toolOf(entry);
   const fromAndTo = card?.action === "move" && writes.length === 2 ? writes.join(" → ") : undefined;
   const title = card?.title ?? said.find((each) => each.title)?.title ?? known?.title;
-  const subject = said.find((each) => each.subject)?.subject ?? card?.command ?? command;
+  const subject = said.find((each) => each.subject)?.subject ?? command ?? card?.command;
   return {
     title: title ?? UNKNOWN_TOOL,
     subject: subject ?? fromAndTo ?? writes[0] ?? reads[0] ?? (title ? undefined : tool),
     outcome: outcomeOf(entry),
     action: card?.action ?? said.find((each) => each.action)?.action ?? usualAction(entry),
-    command: card?.command ?? command,
+    command: command ?? card?.command,
     facts: card?.facts,
     lists: card?.lists?.length ? card.lists : pathLists(entry),
   };

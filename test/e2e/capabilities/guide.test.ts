@@ -63,7 +63,7 @@ test("its tool, question, rule, history row, setting and check work, also for an
   const [question] = (await view()).questions;
   expect(question.card).toMatchObject({
     wish: { en: "wants to print on office", zh: "想用 office 打印" },
-    facts: [{ value: { en: "4 bytes" } }, { value: "one\n" }],
+    facts: [{ value: { en: "4 bytes" } }, { value: "one\\n" }],
     undo: "impossible",
     cautions: [{ code: "printer", zh: "打印机旁的任何人都能看到打印的内容。" }],
   });

@@ -244,11 +244,9 @@ test("the window asks in plain words, and cannot itself be forwarded in any mode
   };
   const [english, chinese] = await Promise.all([cardIn("en-US"), cardIn("zh-CN")]);
   expect(await english.innerText()).toMatch(
-    new RegExp(`wants to use a program.*port number ${port}.*as if it were you`, "s"),
+    new RegExp(`wants to use the program at port ${port}.*as if it were you`, "s"),
   );
-  expect(await chinese.innerText()).toMatch(
-    new RegExp(`想使用这台电脑上的一个程序.*端口号 ${port}.*像你本人一样`, "s"),
-  );
+  expect(await chinese.innerText()).toMatch(new RegExp(`想使用 ${port} 端口上的程序.*像你本人一样`, "s"));
   await satellite.ask("answer", { id: (await satellite.view()).questions[0].id, answer: "once" });
   expect(await exchange((await asking).data.localPort, "hello")).toBe("hello");
 

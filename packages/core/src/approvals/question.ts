@@ -52,7 +52,7 @@ export interface Question extends Omit<ApprovalRequest, "id" | "target" | "expir
   /** This and the next two are for the owner alone, and stay in the process that asks. */
   card?: QuestionCard;
   /** The card again, with what costs a look at the disk. It never rejects. */
-  inspect?(): Promise<QuestionCard>;
+  inspect?: () => Promise<QuestionCard>;
   /** What the owner may answer besides yes and no. */
   choices?: Choice[];
 }

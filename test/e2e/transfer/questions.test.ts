@@ -86,6 +86,22 @@ test.for([{ "to/same": "2" }, { "to/fresh": "mine" }])(
   },
 );
 
+test("pulling a folder again finds its secret identical, though the agent's person is asked about that", async () => {
+  const files = { "d/a": "1", "d/.env": "KEY=1" };
+  const [host, agent] = [guarded(files, { mode: "full" }), guarded(files, { answer() {} })];
+  const transfer = { direction: "download", localPath: "d", remotePath: "d", overwrite: false };
+  const [sending, receiving, near] = [halfOf("host", transfer), halfOf("agent", transfer), new PipeEnd()];
+  const far = farEndOf(near);
+  const [, outcome] = await Promise.all([
+    host.run(sending.tool, sending.input, far),
+    agent.run(receiving.tool, receiving.input, near).finally(() => [far, near].forEach((end) => end.close())),
+  ]);
+  expect([outcome.error ?? outcome.data, agent.questions.length]).toMatchObject([
+    { files: 0, skipped: 2 },
+    1,
+  ]);
+});
+
 test("what is too much to hash before a question is said to be replaced if it differs", async () => {
   const cards = [];
   const answer = async (_, question) => {

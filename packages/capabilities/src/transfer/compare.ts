@@ -1,5 +1,5 @@
 import { constants, type Stats } from "node:fs";
-import { type ReadContext, type Rehearsal, timeLimited } from "@tool-host/core";
+import { grouped, type ReadContext, type Rehearsal, timeLimited } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
 import { pacer, requireWritable, type Seen } from "@tool-host/system";
 import { reusableBlocks } from "./blocks.ts";
@@ -47,8 +47,8 @@ export function* lookAll(tree: Tree, entries: readonly Entry[], sees?: Rehearsal
 
 /**
  * Gets the sender's digests before a question, so that it can say which files differ. The sender learns which were asked
- * for. So of the files that it may not know about, all are asked for, whatever is in their place. Only an owner's
- * card has a use for those, and only a host shows one.
+ * for. So of the files that it may not know about, all are asked for, whatever is in their place. It can be asked only
+ * once, so that is for all that the run may need, or for none.
  */
 export async function fetchDigests(
   tree: Tree,
@@ -59,14 +59,17 @@ export async function fetchDigests(
 ) {
   const [indexes, pace] = [[] as number[], pacer(rehearsal.signal)];
   let weight = 0;
+  // Before the answer, only an owner's card has a use for the hidden ones, and only a host shows one.
+  let isOfUse = false;
   for (const { index, entry, stats, isHidden } of lookAll(tree, entries, rehearsal.sees)) {
     const [, size] = entry;
     await pace();
-    if (size === null || !(isHidden ? side === "host" : stats?.size === size)) continue;
+    if (size === null || !(isHidden || stats?.size === size)) continue;
     if ((weight += size + FILE_WEIGHT) > MAX_REHEARSED_BYTES) return;
     indexes.push(index);
+    isOfUse ||= !isHidden || side === "host";
   }
-  if (indexes.length === 0) return;
+  if (!isOfUse) return;
   await theirs.ask(indexes);
   await theirs.arrival();
 }
@@ -140,12 +143,13 @@ export async function compare(
   if (replaced.length > 0 && !overwrite) {
     const names = replaced.slice(0, MAX_NAMED).map((path) => tree.shown(path));
     const more = replaced.length > MAX_NAMED ? ` and ${replaced.length - MAX_NAMED} more` : "";
+    const others = replaced.length - 1;
     throw new ToolHostError(
       "FileExists",
       `Different contents are already at ${names.join(", ")}${more}. To replace them, set overwrite (--overwrite).`,
     ).explained({
-      en: `Your own version of ${names[0]} is in the way, and the assistant did not ask to replace it.`,
-      zh: `那里已有你自己的“${names[0]}”，而助手没有要求替换它。`,
+      en: `Your own ${names[0]} is in the way${others > 0 ? `, with ${grouped(others)} more` : ""}, and the assistant did not ask to replace anything.`,
+      zh: `那里已有你自己的“${names[0]}”${others > 0 ? `等 ${grouped(replaced.length)} 个文件` : ""}，而助手没有要求替换。`,
     });
   }
   for (const path of replaced) {

@@ -129,8 +129,12 @@ test("a push names the owner's files that it replaces, and one that cannot work 
 
   // Outside the shared folder, that error would tell the assistant what is there.
   const doomed = transfer("upload", home("Taxes"));
-  expect(await text()).toMatch(/but that cannot work Changes nothing .*101\.csv is in the way/);
-  expect(codeOf(await answer("Tell it why", doomed))).toBe("FileExists");
+  expect(await text()).toMatch(
+    /but that cannot work Changes nothing .*101\.csv is in the way, with 4 more.*outside the shared folder/,
+  );
+  const visits = async () => (await satellite.ask("visits", { from: 0, count: 1 })).total;
+  const before = await visits();
+  expect([codeOf(await answer("Tell it why", doomed)), await visits()]).toEqual(["FileExists", before]);
 
   const pushing = transfer("upload", home("Taxes"), { overwrite: true });
   expect(await text()).toMatch(

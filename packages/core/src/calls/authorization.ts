@@ -103,10 +103,7 @@ export class CallAuthorization {
     this.forecaster = new Forecaster(this.call, (this.pending = plan));
     await this.permit(plan.effects, plan.summary, { card: plan.card });
     this.pending = undefined;
-    const { failure, undo } = this.forecaster.told;
-    // The owner was told that nothing would change, so nothing does, whatever the disk holds by now.
-    if (failure) throw failure.error;
-    return this.trace.approvedBy === "owner" ? undo : undefined;
+    return this.trace.approvedBy === "owner" ? this.forecaster.told.undo : undefined;
   }
 
   async permit(effects: Iterable<Effect>, summary: string, options: PermitOptions = {}): Promise<void> {
@@ -148,6 +145,9 @@ export class CallAuthorization {
         await authorizer.afterApproval?.(effects, policy);
         continue;
       }
+      // The owner was told that nothing would happen, so nothing does, whatever the disk holds by now: no visit begins.
+      const failure = this.forecaster?.told.failure;
+      if (failure) throw failure.error;
       this.trace.decision ??= "allow";
       const starts = (effect: Effect) =>
         kindOf(effect, policy)?.classify(effect, policy).program === "starts";

@@ -13,7 +13,7 @@ import { whyFailed } from "../error-words.ts";
 import { sentences } from "../fact.ts";
 import { privateTmpAround } from "../paths/locate.ts";
 import { PERMANENT } from "../policy/core-effects.ts";
-import { SECRET } from "../policy/reasons.ts";
+import { OUTSIDE, SECRET } from "../policy/reasons.ts";
 import type { Plan, Rehearsal } from "../tool.ts";
 import type { Call } from "./call.ts";
 
@@ -43,8 +43,8 @@ const forGood = (card: QuestionCard): QuestionCard => ({
 function cannotWork(card: QuestionCard, error: unknown): QuestionCard {
   const failure = toFailure(error);
   const caution = sentences(ownerWordsOf(failure) ?? whyFailed(failure.code), {
-    en: "If you agree, the assistant is told why, and nothing else happens.",
-    zh: "如果你同意，只会把原因告诉助手，不会执行任何操作。",
+    en: "The reason tells the assistant something about your files, so it hears it only if you agree. Nothing else happens.",
+    zh: "这个原因会透露你的文件的情况，所以只有你同意才会告诉助手。不会执行任何其他操作。",
   });
   return {
     ...card,
@@ -57,7 +57,7 @@ function cannotWork(card: QuestionCard, error: unknown): QuestionCard {
     allow: { en: "Tell it why", zh: "告诉它原因" },
     cautions: [
       { code: "cannot-work", ...caution },
-      ...card.cautions.filter(({ code }) => code === SECRET.code),
+      ...card.cautions.filter(({ code }) => code === OUTSIDE.code || code === SECRET.code),
     ],
   };
 }

@@ -2,7 +2,7 @@ import { detect, signedLines, withPlainEndings } from "@tool-host/system";
 import { structuredPatch } from "diff";
 import { textOf } from "./disk/names.ts";
 import type { SnapshotHost } from "./host.ts";
-import { type RestoreOptions, subjectOf, withLatest } from "./restore.ts";
+import { type SubjectOptions, withSubject } from "./restore.ts";
 import { CHUNK_BYTES } from "./store/content.ts";
 import { omissionOf } from "./store/tree.ts";
 import { ChangeList, type ChangeSummary, type PathChange, toChange } from "./undo/changes.ts";
@@ -54,17 +54,14 @@ async function patchOf(contents: Contents, live: LiveDisk, step: Step): Promise<
   return { diff: hunksOf(old, fresh).join("\n") };
 }
 
-export interface DiffOptions extends RestoreOptions {
-  /** A snapshot to compare the snapshot `id` with, in place of the workspace. */
-  to?: string;
+export interface DiffOptions extends SubjectOptions {
   patch?: boolean;
 }
 
 /** What a visit changed, or what has changed since a snapshot. It ends no visit. */
 export function diffSnapshots(state: SnapshotHost, asked: DiffOptions): Promise<ChangeSummary> {
-  return withLatest(state, asked, async (store) => {
-    const subject = await subjectOf(store, asked, asked.to);
-    const [list, live] = [new ChangeList(asked), new LiveDisk(store)];
+  return withSubject(state, asked, async (subject) => {
+    const [list, live] = [new ChangeList(asked), new LiveDisk(subject.directory)];
     let room = MAX_PATCH_CHARACTERS;
     try {
       for (const step of await plan({ ...subject, paths: asked.paths })) {

@@ -11,7 +11,8 @@ import * as events from "./events.ts";
 import type { SnapshotHost } from "./host.ts";
 import { askHost, auditOwner } from "./owner.ts";
 import { catchUp, endVisit, isSmall, linesOf } from "./record.ts";
-import { openVisit, type Snapshot } from "./store/catalog.ts";
+import { readVisit } from "./recorded.ts";
+import { openVisit, type Snapshot, SnapshotDirectory } from "./store/catalog.ts";
 import { snapshotOf, type Store, type StoreOptions, useReserve, withStore } from "./store/store.ts";
 import { Contents } from "./undo/contents.ts";
 import { readHistory } from "./undo/history.ts";
@@ -20,7 +21,15 @@ import * as undo from "./undo/undo.ts";
 export interface RestoreOptions extends StoreOptions, undo.UndoOptions {
   /** A visit or a restore, whose changes are taken back, or a snapshot, since which all changes are. */
   id: string;
-  /** Goes by the open visit's journal as it is, and so neither reads the whole folder nor adds to that journal. */
+}
+
+export interface SubjectOptions extends RestoreOptions {
+  /** A snapshot to compare the snapshot `id` with, in place of the workspace. */
+  to?: string;
+  /**
+   * Goes by a visit's journal as it is, and so neither reads the whole folder nor adds to that journal. It takes the
+   * store's lock, for which an agent's command would wait, only if it fails without.
+   */
   asRecorded?: boolean;
 }
 
@@ -35,23 +44,30 @@ function since({ top, time }: Snapshot, now: TopFolder): JournalLine[] {
   return [top, now].map((each) => ({ top: each, by: "command", since: Date.parse(time) }));
 }
 
-/** What `id` stands for. A snapshot is compared with the snapshot `to`, or else with the present. */
-export async function subjectOf(store: Store, { id, paths = [] }: RestoreOptions, to?: string) {
+async function readSubject(
+  about: Omit<StoredSubject, "history" | "isRestore" | "rootMode">,
+  id: string,
+  lines: Iterable<JournalLine>,
+): Promise<StoredSubject> {
+  const { kind, directory, contents, isForeign } = about;
+  let last: Checkpoint | undefined;
+  const noting = function* () {
+    for (const line of lines) yield "top" in line ? (last = line) : line;
+  };
+  const history = await readHistory(noting(), contents, directory.journal(id), { isForeign });
+  const rootMode = kind === "snapshot" || last?.isGone ? last?.top.mode : undefined;
+  return { ...about, history, isRestore: kind === "restore", rootMode };
+}
+
+/** What `id` stands for. */
+async function subjectOf(store: Store, { id, paths = [], to }: SubjectOptions) {
   const { visits, restores } = store.catalog.read();
   const contents = new Contents(store.objects.signal, store.objects);
   const explain = (typed: string) => explainId([store], basename(typed));
   const [visit, restore] = [visits.find((each) => each.id === id), restores.find((each) => each.id === id)];
   const isForeign = (visit ?? restore ?? snapshotOf(store, id)).importedAt !== undefined;
-  const about = async (kind: StoredSubject["kind"], lines: Iterable<JournalLine>): Promise<StoredSubject> => {
-    let last: Checkpoint | undefined;
-    const noting = function* () {
-      for (const line of lines) yield "top" in line ? (last = line) : line;
-    };
-    const history = await readHistory(noting(), contents, store.journal(id), { isForeign });
-    const rootMode = kind === "snapshot" || last?.isGone ? last?.top.mode : undefined;
-    const isRestore = kind === "restore";
-    return { kind, directory: store, history, contents, explain, isForeign, isRestore, rootMode };
-  };
+  const about = (kind: StoredSubject["kind"], lines: Iterable<JournalLine>) =>
+    readSubject({ kind, directory: store, contents, explain, isForeign }, id, lines);
   if (visit) return about("visit", linesOf(store, visit));
   if (restore) return about("restore", store.journal(id).lines());
   // In format 1 an undo began with a snapshot, and went from there towards the visit's first.
@@ -62,12 +78,11 @@ export async function subjectOf(store: Store, { id, paths = [] }: RestoreOptions
 }
 
 /** Runs `work` once the journal of the open visit is up to now. */
-export async function withLatest<T>(
+async function withLatest<T>(
   state: SnapshotHost,
-  use: StoreOptions & Pick<RestoreOptions, "asRecorded">,
+  use: StoreOptions,
   work: (store: Store, isBusy: boolean) => Promise<T>,
 ) {
-  if (use.asRecorded) return withStore(state, use, (store) => work(store, false));
   useReserve(state.snapshotsFolder, "owner");
   const { isBusy, isTracked } = await askHost(state, use, "look");
   return withStore(state, use, async (store) => {
@@ -80,6 +95,24 @@ export async function withLatest<T>(
 /** Brings the journal of the open visit up to now, with what running programs have changed so far. */
 export const recordLatest = (state: SnapshotHost, use: StoreOptions) =>
   withLatest(state, use, () => Promise.resolve());
+
+/** Runs `work`, which changes nothing, on what `id` stands for. */
+export async function withSubject<T>(
+  state: SnapshotHost,
+  asked: SubjectOptions,
+  work: (subject: StoredSubject, isBusy: boolean) => Promise<T>,
+): Promise<T> {
+  const inStore = async (store: Store, isBusy = false) => work(await subjectOf(store, asked), isBusy);
+  if (!asked.asRecorded) return withLatest(state, asked, inStore);
+  const directory = new SnapshotDirectory(state.snapshotsFolder, asked.root);
+  const visit = directory.catalog.read().visits.find(({ id }) => id === asked.id);
+  if (!visit) return withStore(state, asked, inStore);
+  directory.isOnlyRead = true;
+  const isForeign = visit.importedAt !== undefined;
+  return readVisit(directory, visit, async (lines, contents) =>
+    work(await readSubject({ kind: "visit", directory, contents, isForeign }, visit.id, lines), false),
+  ).catch(() => withStore(state, asked, inStore));
+}
 
 /** A folder that its owner has moved must not be made again in its old place. */
 function requireRoot({ directory: { root }, rootMode }: StoredSubject): void {
@@ -105,18 +138,15 @@ function makeRootIfGone({ directory: { root }, rootMode }: StoredSubject): void 
 }
 
 /** What a restore would do. It ends no visit. `isBusy` says that a restore will stop an agent's work. */
-export function previewRestore(state: SnapshotHost, asked: RestoreOptions) {
-  return withLatest(state, asked, async (store, isBusy) => {
-    const subject = await subjectOf(store, asked);
+export function previewRestore(state: SnapshotHost, asked: SubjectOptions) {
+  return withSubject(state, asked, async (subject, isBusy) => {
     requireRoot(subject);
     return { isBusy, ...undo.previewOf(await undo.planFor(subject, asked), asked) };
   });
 }
 
 export function listVersions(state: SnapshotHost, asked: RestoreOptions): Promise<undo.KeptVersion[]> {
-  return withLatest(state, asked, async (store) =>
-    undo.listVersions(await subjectOf(store, asked), asked.paths),
-  );
+  return withSubject(state, asked, (subject) => undo.listVersions(subject, asked.paths));
 }
 
 /** A restore that was cut short goes on in its own journal, so that one reversal covers all of it. */

@@ -1,10 +1,6 @@
-import { join } from "node:path";
-import { linesOf } from "./record.ts";
+import { readVisit } from "./recorded.ts";
 import type { ChangeCounts, SnapshotDirectory, Visit } from "./store/catalog.ts";
-import { Objects } from "./store/objects.ts";
-import { NEVER } from "./store/store.ts";
 import { type PathChange, toChange } from "./undo/changes.ts";
-import { Contents } from "./undo/contents.ts";
 import { readHistory } from "./undo/history.ts";
 import { plan } from "./undo/plan.ts";
 import { GIT_OWN } from "./undo/repositories.ts";
@@ -27,16 +23,9 @@ export interface VisitSummary {
   isBehind: boolean;
 }
 
-/**
- * Sums up what the journal holds, of paths last changed at or after `since`. It looks at no file in the workspace and
- * takes no lock, so no call waits for it. In return it can fail while old snapshots are being collected.
- */
-export async function summarizeVisit(directory: SnapshotDirectory, visit: Visit, since = 0) {
-  // Before the packs, so that they hold every checkpoint that is named.
-  const lines = [...linesOf(directory, visit)];
-  const objects = await Objects.open(join(directory.folder, "packs"), NEVER, { isLocked: false });
-  try {
-    const contents = new Contents(NEVER, objects);
+/** Sums up what the journal holds, of paths last changed at or after `since`. It looks at no file in the workspace. */
+export function summarizeVisit(directory: SnapshotDirectory, visit: Visit, since = 0) {
+  return readVisit(directory, visit, async (lines, contents) => {
     const history = await readHistory(lines, contents, directory.journal(visit.id));
     const isBehind = !visit.end && lines.findLast((line) => "during" in line)?.during !== "owner";
     const files = { added: 0, changed: 0, deleted: 0 };
@@ -51,7 +40,5 @@ export async function summarizeVisit(directory: SnapshotDirectory, visit: Visit,
     }
     summary.named = summary.named.sort((a, b) => WEIGHTS[a.change] - WEIGHTS[b.change]).slice(0, NAMED_FILES);
     return summary;
-  } finally {
-    objects.close();
-  }
+  });
 }

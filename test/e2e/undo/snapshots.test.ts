@@ -5,6 +5,7 @@ import { afterAll, afterEach, beforeAll, describe, expect, test, vi } from "vite
 import { loosen, READ_WRITE } from "../../../packages/snapshots/src/disk/permissions.ts";
 import { withStore } from "../../../packages/snapshots/src/store/store.ts";
 import { readTree as entriesOf, topEntry } from "../../../packages/snapshots/src/store/tree.ts";
+import { collectOld } from "../../../packages/snapshots/src/upkeep.ts";
 import { caseBlindDisk, smallDisk } from "../../rig/disks.ts";
 import { needs } from "../../rig/programs.ts";
 import { afterTest, readTree, scratch } from "../../rig/scratch.ts";
@@ -329,6 +330,38 @@ test("damaged content is never restored, and a damaged pack is made up for by th
   expect(readTree(root)).toEqual({ a: "2\n", b: "other\n" });
 });
 
+const lastLogged = ({ state }) =>
+  JSON.parse(fs.readFileSync(state.audit.path, "utf8").trim().split("\n").at(-1));
+
+test("the daily check repairs a damaged copy from the folder, and history says so", async () => {
+  const folder = folderWithStore("echo precious > a");
+  const { root, state, sh, take, restore } = folder;
+  const { id } = await take();
+  const pack = join(packsOf(folder), fs.readdirSync(packsOf(folder))[0]);
+  fs.writeFileSync(pack, fs.readFileSync(pack, "latin1").replace("precious", "spurious"), "latin1");
+  state.workspaceAt = (path) => ({ id: "app", path });
+  await collectOld({ state, root, signal: new AbortController().signal });
+  expect(JSON.stringify(lastLogged(folder))).toContain("snapshots-repaired");
+  sh("rm a");
+  await restore(id);
+  expect(readTree(root)).toEqual({ a: "precious\n" });
+});
+
+test("an undo that is stopped part way is in history as such, and can be run again", async () => {
+  const folder = folderWithStore("echo 1 | tee a b");
+  const { root, state, visit, restore } = folder;
+  const [id, stop] = [await visit("rm a b"), new AbortController()];
+  const append = state.audit.tryAppend.bind(state.audit);
+  // Its first entry says that it has begun.
+  state.audit.tryAppend = (event) => (stop.abort(), append(event));
+  await expect(snapshots.restore(state, { root, id, signal: stop.signal })).rejects.toThrow(
+    "stopped part way",
+  );
+  expect(JSON.stringify(lastLogged(folder))).toMatch(/restore-stopped.*Cancelled/);
+  await restore(id);
+  expect(readTree(root)).toEqual({ a: "1\n", b: "1\n" });
+});
+
 test("deleting a snapshot removes what only it held, and collection keeps a week and four generations", async () => {
   const folder = folderWithStore("echo kept > a; echo hunter2 > secret");
   const { root, state, sh, directory, take, restore } = folder;
@@ -405,6 +438,20 @@ describe("as an ordinary user", () => {
       was,
       [],
     ]);
+  });
+
+  test("the window's list opens a shut folder only while it holds the store", async () => {
+    const { root, state, visit } = ordinary("mkdir shut; echo 1 > shut/f");
+    const id = await visit("echo 2 > shut/f; chmod 0 shut");
+    const { ctimeMs } = fs.statSync(join(root, "shut"));
+    let listing;
+    await withStore(state, { root }, async () => {
+      await new Promise((onWait) => {
+        listing = snapshots.previewRestore(state, { root, id, asRecorded: true, onWait }).finally(onWait);
+      });
+      expect(fs.statSync(join(root, "shut")).ctimeMs).toBe(ctimeMs);
+    });
+    expect((await listing).verdicts.restore).toBe(2);
   });
 
   test("what the owner had shut stays shut, and a mode that a kill left loose is put back", async () => {

@@ -39,3 +39,21 @@ test("a visit's summary counts from a time on, keeps unsure files apart, and dis
   expect(existsSync(join(directory.folder, "packs/0.pack.part"))).toBe(true);
   expect(readFileSync(tracker.journal.path)).toEqual(recorded);
 });
+
+test("an open visit's list and diffs do not wait for the store, and so keep no command waiting", async () => {
+  const { root, state, sh, begin } = folderWithStore("echo 1 | tee a mine");
+  const { tracker, id } = await begin();
+  await tracker.setAuthor("command");
+  sh("echo 2 | tee a mine");
+  await tracker.setAuthor("owner");
+  sh("echo 3 > mine");
+  const asked = { root, id, asRecorded: true };
+  await snapshots.withStore(state, { root }, async () => {
+    expect((await snapshots.previewRestore(state, asked)).changes).toMatchObject([
+      { path: "a", verdict: "restore" },
+      { path: "mine", verdict: "later" },
+    ]);
+    const { changes } = await snapshots.diffSnapshots(state, { ...asked, paths: ["a"], patch: true });
+    expect(changes).toMatchObject([{ diff: "@@ -1,1 +1,1 @@\n-1\n+2" }]);
+  });
+});

@@ -20,13 +20,15 @@ function lacks(stats: fs.Stats, bits: number): boolean {
 
 /** Gives the owner `bits` on the folder at `path`. If that took a change, resolves to a function that takes it back. */
 export async function loosen(
-  { catalog }: SnapshotDirectory,
+  { catalog, isOnlyRead }: SnapshotDirectory,
   folder: RawFolder,
   path: string,
   bits: number,
 ): Promise<(() => Promise<void>) | undefined> {
   const stats = folder.stats();
   if (!lacks(stats, bits)) return undefined;
+  // A checkpoint would take the loose mode for a change.
+  if (isOnlyRead) throw new Error("Opening a shut folder takes the store's lock.");
   const mode = modeOf(stats);
   await catalog.update(({ loosened }) => loosened.push({ path, mode }));
   folder.chmod(mode | bits);

@@ -111,6 +111,8 @@ export class SnapshotDirectory {
   readonly folder: string;
   /** It may be read at any time. Its snapshots change only under the store's lock. */
   readonly catalog: StateFile<StoreCatalog>;
+  /** Set while it is read without that lock. Whatever would have to change something then fails. */
+  isOnlyRead = false;
 
   constructor(
     snapshotsFolder: string,

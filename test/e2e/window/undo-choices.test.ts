@@ -56,13 +56,14 @@ test("the window undoes what it showed, and its reversal leaves what the owner h
   expect(readTree(dir)).toEqual({ a: "agent", b: "agent", c: "agent", mine: "mine", "thesis.txt": "mine" });
 });
 
-test("undoing one file that the owner has edited since can be reversed", async (context) => {
-  const { dir, write, page, confirm, closed } = await sharing(context, { a: "1" });
+test("undoing one file that the owner has just edited warns of that, and can be reversed", async (context) => {
+  const { dir, write, page, dialog, confirm, closed } = await sharing(context, { a: "1" });
   await write("a");
   await button(page, "See the changes").click();
   await button(page, "a Changed").click();
   writeFiles(dir, { a: "mine" });
   await button(page, "Undo this file: a").click();
+  await dialog.getByText("Those later changes go too").waitFor();
   await confirm("Undo", "1 change");
   await closed();
   expect(readTree(dir)).toEqual({ a: "1" });

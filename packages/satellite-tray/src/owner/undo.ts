@@ -54,11 +54,16 @@ async function planUndo(state: HostState, request: Requests["undoPlan"]): Promis
   const { snapshots, asked } = await prepare(state, request);
   const { changes, verdicts, lost, isBusy, plan, commits } = await snapshots.previewRestore(state, asked);
   const subjects = (verdict: keyof typeof commits) => commits[verdict].map(({ subject }) => subject);
+  // A file that is named goes back whatever has happened to it since, which only the whole list tells. That is made
+  // second: an edit between the two makes the plan another, and so undoes nothing.
+  const { path, ...whole } = request;
+  const listed = path ? (await listChanges(state, whole)).changes : [];
   return {
     changes: changes.filter(({ verdict }) => verdict === "restore").map((change) => toView(change)),
     due: verdicts.restore,
     staying: verdicts.later + verdicts.unsure + verdicts.unticked + verdicts.uncovered + verdicts.occupied,
     lost,
+    dropsLater: listed.some(({ raw, verdict }) => raw === path?.raw && verdict === "later"),
     isBusy,
     plan,
     commits: { restore: subjects("restore"), later: subjects("later") },

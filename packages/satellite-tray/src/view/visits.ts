@@ -92,6 +92,8 @@ export interface VisitReplies {
     staying: number;
     /** How many of those were replaced or deleted, with no copy kept. */
     lost: number;
+    /** The one file that was asked for has been changed again since the visit. */
+    dropsLater: boolean;
     isBusy: boolean;
     plan: string;
     /** The subjects of the commits that go, and of those that stay since the repository was used afterwards. */

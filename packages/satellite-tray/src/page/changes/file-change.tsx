@@ -48,7 +48,7 @@ export function FileChange({ visit, change, stamp, choose }: FileChangeProps) {
             small
             icon={Undo2}
             label={`${words.undoFile}: ${change.path}`}
-            act={() => choose({ request, dropsLater: change.verdict === "later" })}
+            act={() => choose({ request })}
           >
             {words.undoFile}
           </Button>

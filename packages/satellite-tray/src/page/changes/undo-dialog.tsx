@@ -12,8 +12,6 @@ const COMMITS_ON_A_PAGE = 10;
 export interface UndoChoice {
   request: Requests["undoPlan"];
   isReversal?: boolean;
-  /** The file was changed again after the visit. */
-  dropsLater?: boolean;
 }
 
 function Commits({ title, subjects }: { title: string; subjects: string[] }) {
@@ -37,7 +35,7 @@ function Commits({ title, subjects }: { title: string; subjects: string[] }) {
 }
 
 function Plan({ choice, plan }: { choice: UndoChoice; plan: Reply<"undoPlan"> }) {
-  const { changes, due, staying, lost, isBusy, commits } = plan;
+  const { changes, due, staying, lost, dropsLater, isBusy, commits } = plan;
   const authors = useMemo(() => new Set(changes.map(({ by }) => by)), [changes]);
   const loss = lost > 0 && <p class="caution">{words.lost(lost)}</p>;
   if (due === 0)
@@ -56,7 +54,7 @@ function Plan({ choice, plan }: { choice: UndoChoice; plan: Reply<"undoPlan"> })
       </p>
       {due > 1 && <Tally changes={changes} asRemedies />}
       {loss}
-      {choice.dropsLater && <p class="caution">{words.laterToo}</p>}
+      {dropsLater && <p class="caution">{words.laterToo}</p>}
       {isBusy && <p class="caution">{words.stops}</p>}
       <div class="change-scroller stack" role="group" aria-label={words.list} tabIndex={0}>
         <Commits

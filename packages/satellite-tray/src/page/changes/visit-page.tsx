@@ -87,7 +87,7 @@ function Visit({ visit, stamp, results, onResult }: VisitProps) {
       <div class="undo-bar">
         <p role="status">
           {result && (
-            <strong>
+            <strong class={result.failed > 0 ? "partly" : undefined}>
               {words.joined([
                 (result.isReversal ? words.reversed : words.tookBack)(result.restored),
                 result.failed > 0 && words.failed(result.failed),

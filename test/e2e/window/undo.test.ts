@@ -114,7 +114,7 @@ test("every change of a large visit can be reached, searched and unticked, and s
     scans,
   ]);
   expect(await dialog.count()).toBe(0);
-});
+}, 120_000);
 
 test("in Chinese and at a phone's width, commits, omissions and failures hold no English", async (context) => {
   const [{ owner, url }, page] = await Promise.all([

@@ -35,7 +35,7 @@ export { HostState } from "./state/host-state.ts";
 export { type Approver, APPROVERS, type Pairing } from "./state/pairing.ts";
 export { ownerLanguage, preferencesOf, systemLanguage } from "./state/preferences.ts";
 export { readPolicyFile } from "./owner/policy-file.ts";
-export { blockOver, isGone, matchesOf, type RuleMatches } from "./owner/rule-matches.ts";
+export { blockFinder, blockOver, isGone, matchesOf, type RuleMatches } from "./owner/rule-matches.ts";
 export { ignoredByCommands, runsUnconfined, warningsAbout } from "./owner/rule-warnings.ts";
 export { endedByMode, endedByRule, endedByUnsharing, imposeRule, type Running } from "./owner/running.ts";
 

@@ -95,6 +95,24 @@ test("a block holds for a later pairing that has the folder above, and an allow 
   expect(await answers()).toEqual(["deny", "needs-approval"]);
 });
 
+test("a relative rule holds in a shared folder beside, and remembers only folders that it had a say in", async () => {
+  const { state, dir, reads } = await unserved({ "notes.txt": "" });
+  const [beside, linking, empty] = [scratch(FILES), scratch(), scratch()];
+  symlinkSync(dir, join(linking, "work"));
+  await setRule(state, { kind: "path", match: "work/*", decision: "deny" });
+  await addWorkspace(state, undefined, beside, "beside");
+  await addWorkspace(state, undefined, empty, "empty");
+  const answers = () =>
+    Promise.all(
+      [join(beside, "work/notes.txt"), "notes.txt"].map((path) => reads(path, { workspace: "app" })),
+    );
+  expect(await answers()).toEqual(["deny", "allow"]);
+  for (const id of ["beside", "empty"]) await removeWorkspace(state, undefined, id);
+  expect(state.rules()).toMatchObject([{ formerRoots: [beside] }]);
+  await addWorkspace(state, undefined, linking);
+  expect(await answers()).toEqual(["deny", "deny"]);
+});
+
 test("neither a tool nor a sandboxed command gets a blocked folder out from under its rule", async (context) => {
   needs(context, "bwrap");
   const top = scratch({ ...FILES, "work/team/[x]*/plan": "plans" });

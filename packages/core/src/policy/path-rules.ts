@@ -124,7 +124,10 @@ function matcherOf(rule: LinkedRule, typed: string, root: string, fold: Fold): M
 function literalMatcher({ match, leadsTo, decision }: LinkedRule): Matcher {
   if (decision === "allow") return (path) => isWithin(match, path);
   const places = [match, leadsTo ?? match].map(pathLooksOf);
-  return (path) => places.some((place) => isWithin(place, pathLooksOf(path)));
+  return (path) => {
+    const seen = pathLooksOf(path);
+    return places.some((place) => isWithin(place, seen));
+  };
 }
 
 /** A rule that restricts also covers all that looks like what it names. One that allows does not. */
@@ -144,13 +147,26 @@ function compile(rule: LinkedRule, root: string): Matcher {
     (!(isPlain && pathLooksOf(path) === path) && (asSeen ??= matcherOf(rule, seen, root, pathLooksOf))(path));
 }
 
+/** A rule that starts at a folder beside the workspace, and stays in it, is not tried on the workspace's own paths. */
+function compileFor(rule: LinkedRule, root: string): Matcher {
+  const { from, leadsTo, match } = rule;
+  if (from === undefined) return compile(rule, root);
+  const [start, workspace] = [pathLooksOf(from), pathLooksOf(root)];
+  const mayLeave = leadsTo !== undefined || (match + globAsSeen(match)).includes("..");
+  if (mayLeave || isWithin(start, workspace) || isWithin(workspace, start)) return compile(rule, from);
+  let covers: Matcher | undefined;
+  return (path) => !isWithin(root, path) && (covers ??= compile(rule, from))(path);
+}
+
 const compiled = new WeakMap<Rule, Map<string, Matcher>>();
 
 /** A rule that allows must cover where the path leads. One that restricts holds for either spelling. */
 export function coversPath(rule: LinkedRule, root: string, path: Located): boolean {
-  const byRoot = compiled.get(rule) ?? new Map<string, Matcher>();
-  const covers = byRoot.get(root) ?? compile(rule, rule.from ?? root);
-  compiled.set(rule, byRoot.set(root, covers));
+  let covers = compiled.get(rule)?.get(root);
+  if (!covers) {
+    covers = compileFor(rule, root);
+    compiled.set(rule, (compiled.get(rule) ?? new Map<string, Matcher>()).set(root, covers));
+  }
   return (
     covers(path.real) || (rule.decision !== "allow" && path.spelled !== path.real && covers(path.spelled))
   );

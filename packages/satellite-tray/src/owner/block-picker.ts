@@ -1,7 +1,7 @@
 import { readdir, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import { isWithin, pathLooksOf } from "@tool-host/core";
-import { blockOver, type HostState } from "@tool-host/host";
+import { blockFinder, type HostState } from "@tool-host/host";
 import { fileError } from "@tool-host/platform";
 import type { Folder } from "../view/common.ts";
 import type { PickerListing } from "../view/rules.ts";
@@ -51,16 +51,14 @@ export async function listToBlock(
     roots.includes(path) || path === dirname(path)
       ? [folderAt(path)]
       : [...trailTo(dirname(path)), folderAt(path)];
-  const pairings = state.livePairings();
-  const isBlocked = (path: string) => {
-    const sharers = pairings.filter(({ workspaces }) => workspaces.some((each) => isWithin(each.path, path)));
-    return (
-      sharers.length > 0 &&
-      sharers.every(({ pairingId, workspaces }) => {
-        const root = workspaces.find((each) => isWithin(each.path, path))?.path;
-        return blockOver(state, pairingId, path, root) !== undefined;
-      })
+  const finders = state
+    .livePairings()
+    .map(({ pairingId, workspaces }) =>
+      workspaces.map(({ path: root }) => ({ root, blockOver: blockFinder(state, pairingId, root) })),
     );
+  const isBlocked = (path: string) => {
+    const sharers = finders.flatMap((own) => own.find(({ root }) => isWithin(root, path)) ?? []);
+    return sharers.length > 0 && sharers.every(({ blockOver }) => blockOver(path) !== undefined);
   };
   return {
     trail: folder === undefined ? [] : trailTo(folder),

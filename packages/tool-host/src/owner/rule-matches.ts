@@ -1,5 +1,5 @@
 // What path rules cover on the disk now. It is for the owner's eyes alone.
-import { opendir, stat } from "node:fs/promises";
+import { constants, opendir, stat } from "node:fs/promises";
 import { dirname, join, parse, resolve } from "node:path";
 import {
   coversPath,
@@ -11,6 +11,7 @@ import {
   type LinkedRule,
   locateEntry,
   look,
+  mayAccess,
   type Rule,
   splitRule,
 } from "@tool-host/core";
@@ -39,14 +40,19 @@ const existing = (path: string, root: string) =>
 export const isGone = ({ literal, match }: Rule) =>
   literal === true && !look(match) && existing(match, parse(match).root).length === 0;
 
-/** The rule that denies a pairing all that is at `path`, in its shared folder `root`, if one does. */
-export function blockOver(state: HostState, pairingId: string, path: string, root = path): Rule | undefined {
+/** Gives the rule that keeps a pairing from all of a path, if one does, as seen from the shared folder `root`. */
+export function blockFinder(state: HostState, pairingId: string, root: string, rules = state.rules()) {
   const { pairings } = state.pairings.read();
-  return state
-    .rules()
+  const blocks = rules
     .filter((rule) => isBlock(rule) && rule.access === undefined && holdsFor(rule, pairingId))
-    .find((rule) => isLive(rule, Date.now()) && covers(placeRule(rule, root, pairings), root, path));
+    .filter((rule) => isLive(rule, Date.now()))
+    .map((rule) => ({ rule, placed: placeRule(rule, root, pairings) }));
+  return (path: string): Rule | undefined => blocks.find(({ placed }) => covers(placed, root, path))?.rule;
 }
+
+/** The rule that keeps a pairing from all of its shared folder `root`, if one does. */
+export const blockOver = (state: HostState, pairingId: string, root: string) =>
+  blockFinder(state, pairingId, root)(root);
 
 /** The places at or below which all of a rule's matches lie, and whether any can be below one that is no match. */
 function startsOf(rule: LinkedRule, root: string): { path: string; isDeep: boolean }[] {
@@ -61,11 +67,17 @@ function startsOf(rule: LinkedRule, root: string): { path: string; isDeep: boole
   });
 }
 
+/** False if what `rule` names is not in the folder `root`. Of a folder that cannot be listed, nobody knows. */
+export const mayMatchIn = (rule: Rule, root: string) =>
+  !mayAccess(root, constants.R_OK) ||
+  placeRule({ ...rule, formerRoots: undefined }, root, []).some((each) => startsOf(each, root).length > 0);
+
 /** What `rule` covers, as seen from the shared folders `roots`. It gives up after a moment. */
 export async function matchesOf(
   state: HostState,
   rule: Rule,
   roots = rootsUnder(rule, state.livePairings()),
+  maxNamed = MAX_NAMED,
 ): Promise<RuleMatches> {
   const found = new Map<string, boolean>();
   let isLate = false;
@@ -100,6 +112,6 @@ export async function matchesOf(
   const isInside = (path: string): boolean =>
     path !== dirname(path) && (found.has(dirname(path)) || isInside(dirname(path)));
   const outermost = [...found].flatMap(([path, isFolder]) => (isInside(path) ? [] : { path, isFolder }));
-  const named = outermost.slice(0, MAX_NAMED).sort((a, b) => a.path.localeCompare(b.path));
+  const named = outermost.slice(0, maxNamed).sort((a, b) => a.path.localeCompare(b.path));
   return { found: named, count: outermost.length, isPartial };
 }

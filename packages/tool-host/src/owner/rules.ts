@@ -20,6 +20,7 @@ import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
 import { addedTools, effectRules, oddCharacterIn, ruleProblem } from "../state/rule-check.ts";
 import { restrictsRelatively } from "../state/rule-places.ts";
+import { mayMatchIn } from "./rule-matches.ts";
 
 /** What tells one rule from another. */
 export type RuleKey = Pick<Rule, "kind" | "match" | "pairing" | "access" | "use">;
@@ -113,8 +114,12 @@ const inPlaceOf = (rule: Rule, old: Rule[]) =>
  * below is shared. A failure must not keep access from ending, so it is only told.
  */
 export async function keepRestrictionsAt(state: HostState, pairingId: string, roots: string[]) {
-  const kept = (rules: Rule[]) =>
-    rules.map((rule) => (holdsFor(rule, pairingId) ? withFormerRoots(rule, roots) : rule));
+  // Where a rule protects nothing it leaves no trace, or folders that come and go would pile up in it.
+  const atStake = (rule: Rule) =>
+    holdsFor(rule, pairingId) && restrictsRelatively(rule)
+      ? roots.filter((root) => mayMatchIn(rule, root))
+      : [];
+  const kept = (rules: Rule[]) => rules.map((rule) => withFormerRoots(rule, atStake(rule)));
   try {
     const { rules } = state.policy.read();
     if (!isDeepStrictEqual(rules, kept(rules)))

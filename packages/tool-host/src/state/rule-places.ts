@@ -7,6 +7,7 @@ import {
   holdsFor,
   isWithin,
   type LinkedRule,
+  look,
   pathLooksOf,
   realPath,
   type Rule,
@@ -91,7 +92,7 @@ const rootedCopies = new WeakMap<Rule, Map<string, LinkedRule>>();
 function startingAt(rule: Rule, from: string): LinkedRule {
   const byRoot = rootedCopies.get(rule) ?? new Map<string, LinkedRule>();
   const copy = byRoot.get(from) ?? { ...rule, formerRoots: undefined, from };
-  rootedCopies.set(rule, byRoot.set(from, copy));
+  if (!byRoot.has(from)) rootedCopies.set(rule, byRoot.set(from, copy));
   return copy;
 }
 
@@ -105,6 +106,13 @@ export function placeRule(rule: Rule, root: string, pairings: readonly Pairing[]
   others.delete(root);
   if (others.size === 0 || !restrictsRelatively(rule)) return placeAt(rule, root);
   // A name at any depth is restricted everywhere already, except on the way to the workspace.
-  const starts = [...others].filter((other) => !floats(rule) || isWithin(other, root));
-  return [...placeAt(rule, root), ...starts.flatMap((from) => placeAt(startingAt(rule, from), from))];
+  const starts = floats(rule) ? [...others].filter((other) => isWithin(other, root)) : [...others];
+  // This comes before every decision. Most folders lack the glob's first name, and then no link can lead elsewhere.
+  const isSimple = isPlain(rule.match) && !rule.match.includes("..");
+  const top = isSimple ? /^(?:\.\/)?([\w.-]+)\//.exec(rule.match)?.[1] : undefined;
+  const copies = starts.flatMap((from) => {
+    const copy = startingAt(rule, from);
+    return top !== undefined && !look(join(from, top)) ? copy : placeAt(copy, from);
+  });
+  return [...placeAt(rule, root), ...copies];
 }

@@ -3,6 +3,7 @@ import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import { type Config, processMark } from "@tool-host/platform";
 import { type Allowance, ToolHostError } from "@tool-host/protocol";
+import type { Words } from "./fact.ts";
 import {
   locate,
   type Located,
@@ -27,12 +28,23 @@ export type ProgramFilter = "all" | "confined" | "unconfined";
 export const isAmong = (which: ProgramFilter | undefined, confined: boolean) =>
   which === "all" || which === (confined ? "confined" : "unconfined");
 
+/** Something that runs for an agent, as the owner is told of it before it is ended. */
+export interface RunningProgram {
+  /** What sort of thing it is, unless it is a command. */
+  what?: Words;
+  /** Its command line, or its name. */
+  name?: string;
+  confined: boolean;
+}
+
 /** Something that lives as long as a lease, such as its terminals. */
 export interface Resource {
   /** On a host, when the policy may have changed. Whatever works on between calls ends here what is no longer allowed. */
   policyChanged?(now: LivePolicy): Promise<void>;
   /** On a host, when the owner has taken back access that these programs have. `why` reads as in "the owner ended it". */
   endPrograms?(which: ProgramFilter, why: string): Promise<void>;
+  /** What `endPrograms` would end, apart from the commands that the lease shows as running. */
+  programs?(): RunningProgram[] | Promise<RunningProgram[]>;
   /** Called before any resource is closed, while processes still run. It must be brief. */
   windDown?(): Promise<void>;
   close(): Promise<void>;
@@ -155,6 +167,16 @@ export class LeaseContext {
 
   async policyChanged(now: LivePolicy): Promise<void> {
     await Promise.all([...this.resources.values()].flatMap((each) => each.policyChanged?.(now) ?? []));
+  }
+
+  async programs(): Promise<RunningProgram[]> {
+    const commands = [...this.running].flatMap(({ line, confined }) =>
+      confined === undefined ? [] : { name: line, confined },
+    );
+    const others = await Promise.all(
+      [...this.resources.values()].map(async (each) => each.programs?.() ?? []),
+    );
+    return [...commands, ...others.flat()];
   }
 
   async endPrograms(which: ProgramFilter, why: string): Promise<void> {

@@ -1,9 +1,11 @@
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { setMode } from "@tool-host/host";
-import { expect, test } from "vitest";
+import { blockOf, endedByMode, readAudit, setMode, setRule } from "@tool-host/host";
+import { expect, test, vi } from "vitest";
 import { pair } from "../../rig/pair.ts";
+import { addPlugin } from "../../rig/plugins.ts";
 import { needs } from "../../rig/programs.ts";
+import { afterTest } from "../../rig/scratch.ts";
 import { atTerminal } from "../../rig/terminal.ts";
 
 async function start(mode) {
@@ -33,7 +35,7 @@ test("read-only mode ends jobs, terminals and what commands left behind, and a s
 
   const { stdout, stderr } = await host.run(["policy", "mode", "read-only", "--json"]);
   expect(JSON.parse(stdout)).toEqual({ mode: "read-only" });
-  expect(stderr).toMatch(/job j-\w+: sleep 601\n.*command: sleep 602/);
+  expect(stderr).toMatch(/job j-\w+: sleep 601\n.*command: sleep 602\n.*earlier commands left running/);
   expect(existsSync(left)).toBe(false);
   expect((await job()).data).toMatchObject({ status: "killed", reason: "the owner changed the mode" });
   await setMode(state, undefined, "full");
@@ -72,8 +74,45 @@ test("the sandbox ends what runs outside it, and a block ends the sandboxes that
   );
   expect(await statuses(...inside)).toEqual(["killed", "killed"]);
   const later = await run("sleep 605", { runInBackground: true });
-  await host.ok("policy", "block", join(dir, "Private"));
+  for (const hidden of ["Private", "Private/a"])
+    expect((await host.run(["policy", "block", join(dir, hidden)])).stderr).not.toContain("This ends");
   expect(await statuses(later)).toEqual(["running"]);
+});
+
+test("a block that is added by hand ends the sandboxes that show it, and none that starts under it", async (context) => {
+  needs(context, "bwrap");
+  const { dir, state, run } = await start("sandbox");
+  const earlier = [
+    await run("sleep 601", { runInBackground: true }),
+    await run("sleep 602", { detach: true }, true),
+  ];
+  const rules = [{ kind: "path", match: "Private/**", decision: "deny" }];
+  writeFileSync(state.policy.path, JSON.stringify({ version: 1, rules }));
+  await expect.poll(() => statuses(...earlier), { timeout: 30_000 }).toEqual(["killed", "killed"]);
+
+  const between = await run("sleep 603", { runInBackground: true });
+  writeFileSync(join(dir, "diary"), "");
+  await setRule(state, blockOf(join(dir, "diary")));
+  const later = await run("sleep 604", { runInBackground: true });
+  await setMode(state, undefined, "sandbox");
+  expect(await statuses(between, later)).toEqual(["killed", "running"]);
+});
+
+test("nothing that starts during a switch to the sandbox stays outside it", async (context) => {
+  needs(context, "bwrap");
+  const { state, talk } = await start("full");
+  // In the sandbox a job is asked about, and nobody answers.
+  await state.config.set("approvalTimeoutSeconds", "1");
+  const calls = [{ detach: true }, { interactive: true, yieldTimeMs: 1 }, { runInBackground: true }].map(
+    (how) => talk.call("Exec", { command: "sleep 600", ...how }),
+  );
+  // A call is recorded once it has been allowed, and starts its command a moment later.
+  const isAllowed = async () => (await readAudit(state.audit)).some(({ event }) => event === "started");
+  await vi.waitUntil(isAllowed, { interval: 1, timeout: 30_000 });
+  await setMode(state, undefined, "sandbox");
+  await Promise.all(calls);
+  const outside = await endedByMode(state, { ...state.livePairings()[0], mode: "full" }, "sandbox");
+  expect(outside).toEqual([]);
 });
 
 test("to stop sharing, and to revoke, names the jobs that end, and a person may say no", async () => {
@@ -104,6 +143,17 @@ test("read-only mode ends a language server", async () => {
   await expect.poll(pid).toBeGreaterThan(0);
   await setMode(state, undefined, "read-only");
   expect([existsSync(`/proc/${pid()}/cwd`), (await asking).ok]).toEqual([false, false]);
+});
+
+test("read-only mode names a plugin, and ends it", async () => {
+  const { host, inviter, library } = await pair({ mode: "full" });
+  await addPlugin(inviter);
+  const agent = await library();
+  afterTest(() => agent.close());
+  const { data } = await agent.conversation({ route: "box" }).call("Count", {});
+  expect(existsSync(`/proc/${data.pid}/cwd`)).toBe(true);
+  expect((await host.run(["policy", "mode", "read-only"])).stderr).toBe("This ends:\n  a plugin: probe\n");
+  expect(existsSync(`/proc/${data.pid}/cwd`)).toBe(false);
 });
 
 test("read-only mode ends a job while no host runs", async () => {

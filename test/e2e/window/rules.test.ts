@@ -201,10 +201,12 @@ async function startWriter() {
 
 test("Look only ends a job that writes, after a question that names it", async () => {
   const { command, talk, jobId } = await startWriter();
+  await talk.call("Exec", { command: "sleep 600 >/dev/null 2>&1 &" });
   await button(page, "Sharing").click();
   await pressByKeyboard(button(page, "Change"));
   await pressByKeyboard(dialog.getByRole("radio", { name: "Look only" }), "Space");
   await dialog.getByRole("alert").getByText(command).waitFor();
+  await dialog.getByText("What earlier commands left running").waitFor();
   await inspect("look-only");
   expect((await satellite.view()).jobs).toHaveLength(1);
   await pressByKeyboard(button(dialog, "End and change"));

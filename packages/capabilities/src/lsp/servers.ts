@@ -4,6 +4,7 @@ import {
   confineAlike,
   isAmong,
   type ProgramFilter,
+  type RunningProgram,
   type Confinement,
   defineEffect,
   type Effect,
@@ -78,6 +79,13 @@ export class LanguageServers implements Resource {
     if (now.confines()) await this.endPrograms("unconfined");
   }
 
+  programs(): RunningProgram[] {
+    const what = { en: "A helper that reads code", zh: "分析代码的辅助程序" };
+    return [...this.slots].flatMap(([name, { server }]) =>
+      server && !server.connection.lost ? { what, name, confined: !!server.sandbox } : [],
+    );
+  }
+
   async endPrograms(which: ProgramFilter): Promise<void> {
     const meant = [...this.slots.values()].filter(({ server }) => server && isAmong(which, !!server.sandbox));
     await Promise.all(meant.map((slot) => slot.stop()));
@@ -144,8 +152,9 @@ class ServerSlot {
         await this.stop();
       }
       this.refuseCrashing();
-      const isAsked = !isAllowed(context, this.effect());
-      await context.permit([this.effect()], `Run the language server ${this.command} until the lease ends`, {
+      const effect = this.effect();
+      const isAsked = !isAllowed(context, effect);
+      await context.permit([effect], `Run the language server ${this.command} until the lease ends`, {
         card: serverCard.of({ command: this.command }),
       });
       const confinement = context.confinement();
@@ -156,7 +165,7 @@ class ServerSlot {
         continue;
       }
       const now = await survey(choice, context.signal);
-      const server = this.server ?? (await this.start(choice, now, context));
+      const server = this.server ?? (await this.start(choice, now, context, effect));
       if (server.told.setup === now.setup) return { server, now, source: await read() };
       // Servers take in new settings and packages late or never, and do not say when they have.
       await this.stop();
@@ -173,9 +182,10 @@ class ServerSlot {
     );
   }
 
-  private async start(choice: Choice, now: Survey, context: CallContext): Promise<Server> {
+  private async start(choice: Choice, now: Survey, context: CallContext, effect: Effect): Promise<Server> {
     context.progress({ kind: "running", message: `Starting the language server ${this.command}` });
     const { Server } = await import("./server.ts");
+    context.recheck([effect]);
     const confinement = context.confinement();
     const launch = confinement ? confined(choice.launch, confinement) : choice.launch;
     const child = await this.lease.use(Processes).startPiped(launch, { stdin: true });

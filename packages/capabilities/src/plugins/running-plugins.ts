@@ -9,6 +9,7 @@ import {
   type LivePolicy,
   propertiesOf,
   type Resource,
+  type RunningProgram,
   timeLimited,
   type Tool,
 } from "@tool-host/core";
@@ -58,15 +59,15 @@ export class RunningPlugins implements Resource {
     const slot = this.slotOf(bundle.manifest.name);
     return slot.inTurn(context.signal, async (waited) => {
       if (waited) await permit();
-      const confinement = context.confinement();
       if (
         slot.process?.isOver !== false ||
         slot.process.bundle.fingerprint !== bundle.fingerprint ||
-        !confineAlike(slot.process.confinement, confinement)
+        !confineAlike(slot.process.confinement, context.confinement())
       ) {
         await slot.process?.retire();
         throwIfAborted(context.signal);
-        slot.process = new PluginProcess(bundle, store, this.lease, confinement);
+        context.recheck([pluginEffect.of({ bundle })]);
+        slot.process = new PluginProcess(bundle, store, this.lease, context.confinement());
       }
       const reply = await this.askInTime(slot.process, request, context.signal);
       if (!("fault" in reply)) return reply;
@@ -95,6 +96,13 @@ export class RunningPlugins implements Resource {
       return process.end(new ToolHostError("PolicyDenied", problem));
     });
     await Promise.all(ends);
+  }
+
+  programs(): RunningProgram[] {
+    const what = { en: "A plugin", zh: "插件" };
+    return this.processes().flatMap(({ isOver, bundle, confinement }) =>
+      isOver ? [] : { what, name: bundle.manifest.name, confined: !!confinement },
+    );
   }
 
   async endPrograms(which: ProgramFilter, why: string): Promise<void> {

@@ -24,7 +24,7 @@ import {
 import * as z from "zod";
 import { commandCard, terminalCard } from "./cards.ts";
 import { detachEffect, running, typingEffect, unsandboxedEffect } from "./effects.ts";
-import { detach, exec, requireShortEnough } from "./exec.ts";
+import { confineNow, detach, exec, requireShortEnough } from "./exec.ts";
 import {
   badPacket,
   decodeSize,
@@ -204,7 +204,7 @@ export const execStream = defineTool({
     if (unsandboxed) effects.push(unsandboxedEffect.of({}));
     const manner = { unsandboxed, onTerminal: !!terminal };
     const launchIn = (context: CallContext) => {
-      const confinement = unsandboxed ? undefined : context.confinement();
+      const confinement = confineNow(context, effects, unsandboxed);
       return { ...invocation, folder: lease.root, env, confinement };
     };
     if (input.detach) {
@@ -213,7 +213,12 @@ export const execStream = defineTool({
         card: commandCard.of({ line, ...manner, detach: true }),
         effects: [...effects, detachEffect.of({})],
         run: (context) =>
-          detach(lease, launchIn(context), { command: line, yieldTimeMs: 0, maxOutputChars: 1_000 }, context),
+          detach(
+            lease,
+            () => launchIn(context),
+            { command: line, yieldTimeMs: 0, maxOutputChars: 1_000 },
+            context,
+          ),
       };
     }
 
@@ -223,8 +228,7 @@ export const execStream = defineTool({
       effects,
       awaitsProcess: !terminal,
       async run(context) {
-        const launch = launchIn(context);
-        const confined = launch.confinement !== undefined;
+        const confined = !unsandboxed && context.confinement() !== undefined;
         const typing = typingEffect.of({ terminal: `s-${randomId(8)}`, command: line, confined });
         const summary = `Stream input into ${line}`;
         const card = terminalCard.of({ use: "type", command: line });
@@ -233,7 +237,13 @@ export const execStream = defineTool({
         // A shell is only there to be typed into, and its caller cannot be asked once the terminal is raw.
         if (terminal) await permitTyping(signal);
         throwIfAborted(signal);
-        const processes = lease.use(Processes);
+        const [processes, launch] = [lease.use(Processes), launchIn(context)];
+        // Typing is judged by where the command runs, so it must not move out from under that.
+        if (confined && !launch.confinement)
+          throw new ToolHostError(
+            "PolicyDenied",
+            "The owner has changed the mode, so nothing ran. Call again.",
+          );
         const child = await (terminal
           ? processes.startPty(launch, terminal)
           : processes.startPiped(launch, { stdin: true }));

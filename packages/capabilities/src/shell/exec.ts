@@ -1,5 +1,6 @@
 import {
   type CallContext,
+  type Confinement,
   defineTool,
   type Effect,
   isWithin,
@@ -100,21 +101,34 @@ const Input = z.object({
 });
 type Input = z.infer<typeof Input>;
 
+/**
+ * Judges a command once more, and says how it is confined. Nothing may be awaited between this and its start, or it
+ * could start just after the owner has ended all that has too much access.
+ */
+export function confineNow(context: CallContext, effects: Effect[], unsandboxed: boolean | undefined) {
+  context.recheck(effects);
+  return unsandboxed ? undefined : context.confinement();
+}
+
 /** Starts a job, and answers with its id and whatever it has printed by then. */
-export async function detach(lease: LeaseContext, how: Launch, input: Input, context: CallContext) {
+export async function detach(lease: LeaseContext, how: () => Launch, input: Input, context: CallContext) {
   const { signal, forModel } = context;
   const { command, timeoutMs, yieldTimeMs = BACKGROUND_YIELD_MS, maxOutputChars } = input;
   const { store, ...whose } = jobAccessOf(lease);
-  const { confinement, ...launch } = how;
   throwIfAborted(signal);
   const leave = await lease.witness?.enter("unsure");
-  const starting = store.start({
-    about: { ...whose, root: lease.root, command: maskSecrets(command) },
-    launch,
-    policy: confinement && { ...confinement.policy, granted: undefined, effectKinds: undefined },
-    timeoutMs,
-  });
-  let job: Job = await starting.then((started) => (lease.witness?.followJobs(), started)).finally(leave);
+  const start = async () => {
+    const { confinement, ...launch } = how();
+    const started = await store.start({
+      about: { ...whose, root: lease.root, command: maskSecrets(command) },
+      launch,
+      policy: confinement && { ...confinement.policy, granted: undefined, effectKinds: undefined },
+      timeoutMs,
+    });
+    lease.witness?.followJobs();
+    return started;
+  };
+  let job: Job = await start().finally(leave);
   // An agent that closes cancels its calls, and a job is made to outlive that. So from here on, only the wait is ended.
   job = await awaitEnding(store, job, yieldTimeMs, signal).catch(() => job);
   if (!signal.aborted && yieldTimeMs > 0) await store.flag(job, "seen");
@@ -198,12 +212,18 @@ export const exec = defineTool({
             "LinkRefused",
             `${folder.shown} has become a link, so nothing ran. Call again.`,
           );
-        const confinement = input.unsandboxed ? undefined : context.confinement();
+        let confinement: Confinement | undefined;
+        const confine = () => (confinement = confineNow(context, effects, input.unsandboxed));
         const explained = (answer: Output) =>
           withLoginNotes(answer, command, lease, confinement !== undefined);
         if (input.detach) {
           const env = await unlessAborted(commandEnvironment(lease.config), context.signal);
-          const launch = { ...shellInvocation(shell, command), folder: cwd, env, confinement };
+          const launch = () => ({
+            ...shellInvocation(shell, command),
+            folder: cwd,
+            env,
+            confinement: confine(),
+          });
           return explained(await detach(lease, launch, input, context));
         }
         const { oneCall } = lease;
@@ -217,7 +237,7 @@ export const exec = defineTool({
           maxOutputChars: input.maxOutputChars ?? OUTPUT_CHARS,
           // With one call there is no file to read the rest from.
           textChars: input.maxOutputChars ?? (oneCall ? OUTPUT_CHARS : BRIEF_CHARS),
-          confinement,
+          confine,
         };
         const terminal = await lease.use(Terminals).start(request, context.signal);
         if (oneCall) terminal.closeInput();

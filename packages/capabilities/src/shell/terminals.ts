@@ -45,7 +45,8 @@ export interface TerminalRequest {
   timeoutMs: number | undefined;
   maxOutputChars: number;
   textChars: number;
-  confinement: Confinement | undefined;
+  /** Called at the last moment. It throws if the command may no longer start. */
+  confine(): Confinement | undefined;
 }
 
 /** Whether there is still a reason to come back to a terminal whose command has ended. */
@@ -144,7 +145,8 @@ export class Terminals implements Resource {
     const screen = onPty ? await Emulator.open(SCREEN, settle, reply) : new PipeScreen(settle);
 
     const env = await unlessAborted(commandEnvironment(lease.config, { terminal: onPty }), signal);
-    const { shell, command, folder, confinement } = request;
+    const { shell, command, folder } = request;
+    const confinement = request.confine();
     const launch = { ...shellInvocation(shell, command, onPty), folder, env, confinement };
     throwIfAborted(signal);
     const child: Child = await (onPty

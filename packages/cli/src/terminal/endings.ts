@@ -6,11 +6,13 @@ import { notice } from "./output.ts";
 
 export const END_FLAG = ["-y, --yes", "do not ask before ending what runs"] as const;
 
-/** Names the jobs and commands that a change is about to end. */
+/** Names what a change is about to end. */
 export function nameEndings(running: Running[]): void {
   if (running.length > 0) notice("This ends:");
-  for (const { jobId, command } of running)
-    notice(`  ${jobId ? `job ${jobId}` : "command"}: ${clipped(command.replaceAll("\n", " "), 200)}`);
+  for (const { jobId, what, name } of running) {
+    const sort = jobId ? `job ${jobId}` : (what?.en.toLowerCase() ?? "command");
+    notice(name === undefined ? `  ${sort}` : `  ${sort}: ${clipped(name.replaceAll("\n", " "), 200)}`);
+  }
 }
 
 /** As `nameEndings`, and a person at a terminal is asked. A script is not, since taking access back must not stall. */

@@ -22,9 +22,11 @@ export interface FolderListing {
   more: number;
 }
 
-/** A job or a command that a change would end. */
+/** A program that a change would end. */
 export interface RunningView {
-  command: string;
+  /** What sort of thing it is, unless it is a job or a command. */
+  what?: { en: string; zh: string };
+  name?: string;
   jobId?: string;
 }
 

@@ -50,6 +50,7 @@ export class JobStore {
   private readonly files = new Map<string, StateFile<JobRecord>>();
   private readonly told = new Set<string>();
   private readonly starting = new Map<string, string>();
+  private readonly starts = new Set<Promise<Job>>();
 
   /** `side` is the folder of the host or of the agent, in the state folder `home`. */
   constructor(
@@ -100,7 +101,13 @@ export class JobStore {
     });
   }
 
-  async start(request: JobRequest): Promise<Job> {
+  start(request: JobRequest): Promise<Job> {
+    const start = this.begin(request).finally(() => this.starts.delete(start));
+    this.starts.add(start);
+    return start;
+  }
+
+  private async begin(request: JobRequest): Promise<Job> {
     const { holder } = request.about;
     const [id, { startSupervisor }] = [`j-${randomId(4)}`, await import("./start.ts")];
     await this.list((job) => job.holder === holder);
@@ -138,7 +145,9 @@ export class JobStore {
     return this.recordEnding(job, { status: "killed", reason });
   }
 
+  /** A job that this process is starting has no record yet, so it is waited for. */
   async endAll(which: (job: Job) => boolean, reason: string): Promise<void> {
+    await Promise.allSettled(this.starts);
     await this.verify();
     const running = await this.list((job) => !job.ending && which(job) && !runsElsewhere(job));
     await Promise.all(running.map((job) => this.end(job, reason)));

@@ -5,6 +5,7 @@ import {
   type LeaseContext,
   type ProgramFilter,
   type Resource,
+  type RunningProgram,
   shownPath,
   type Witness,
 } from "@tool-host/core";
@@ -104,7 +105,13 @@ function startError(error: unknown, program: string): ToolHostError {
   );
 }
 
-type Side = Exclude<ProgramFilter, "all">;
+const SIDES = ["confined", "unconfined"] as const;
+type Side = (typeof SIDES)[number];
+
+const LEFTOVERS = {
+  en: "What earlier commands left running in the background",
+  zh: "先前的命令留在后台运行的程序",
+};
 
 /** The processes of one lease. Each ends with the lease, together with all that it started. */
 export class Processes implements Resource {
@@ -116,6 +123,8 @@ export class Processes implements Resource {
   private readonly open = new Set<Started>();
   /** The claims since programs were last ended, apart by whether they are confined. So are their marks. */
   private readonly claims: Record<Side, PidClaim[]> = { confined: [], unconfined: [] };
+  /** The trees of the children that have not exited. */
+  private readonly alive = new Set<{ claims: PidClaim[]; mark: string }>();
   private sandboxes: Promise<Sandboxes> | undefined;
   private count = 0;
   private closed = false;
@@ -145,10 +154,21 @@ export class Processes implements Resource {
     return membersOf(this.records, await processTable.list(), process.pid).length > 0;
   }
 
+  /** Only what exited children have left behind. One that lives is named by whoever started it. */
+  async programs(): Promise<RunningProgram[]> {
+    const table = await processTable.list();
+    const named = new Set([...this.alive].flatMap((tree) => membersOf(tree, table, process.pid)));
+    return SIDES.flatMap((side) => {
+      const claims = this.claims[side];
+      const all = claims.length > 0 ? membersOf({ claims, mark: this.markOf(side) }, table, process.pid) : [];
+      return all.every((each) => named.has(each)) ? [] : { what: LEFTOVERS, confined: side === "confined" };
+    });
+  }
+
   /** Also ends what they have left in the background. */
   async endPrograms(which: ProgramFilter): Promise<void> {
     await Promise.allSettled(this.starting);
-    const sides = (["confined", "unconfined"] as const).filter((side) => isAmong(which, side === "confined"));
+    const sides = SIDES.filter((side) => isAmong(which, side === "confined"));
     const ends = sides.flatMap((side) => {
       const tree = { claims: this.claims[side].splice(0), mark: this.markOf(side) };
       return tree.claims.length > 0 ? endTree(tree, askingSignals([...this.open])) : [];
@@ -247,10 +267,13 @@ export class Processes implements Resource {
   ): Child {
     const claim = claimOn(started.pid, began);
     const claims = [claim];
+    const tree = { claims, mark };
+    this.alive.add(tree);
     this.records.add(claim);
     this.claims[side].push(claim);
     let wasAlone = false;
     const exit = started.exit.then((outcome) => {
+      this.alive.delete(tree);
       wasAlone = lingers ? !lingers() : processTable.isLatest?.(started.pid) === true;
       done(!wasAlone);
       const lifelong = untilNow(claim, began);
@@ -268,13 +291,13 @@ export class Processes implements Resource {
       // Elsewhere a listing costs a process, which is too much for every command of a lease.
       if (!recent && !this.lease.oneCall) return groupLives(started.pid);
       const table = recent ?? (await processTable.list().catch(() => []));
-      return membersOf({ claims, mark }, table, process.pid).length > 0;
+      return membersOf(tree, table, process.pid).length > 0;
     };
     return {
       ...started,
       exit,
       leftSomething,
-      end: () => endTree({ claims, mark }, askingSignals([started])),
+      end: () => endTree(tree, askingSignals([started])),
     };
   }
 }

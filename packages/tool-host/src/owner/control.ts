@@ -8,18 +8,22 @@ import { PhoneLinkStatus, phoneStatus } from "../state/phone.ts";
 
 // What the owner's commands say to a running host, over its local socket.
 
-const SharedFolder = z.object({ pairingId: z.string(), root: z.string() });
-export type SharedFolder = z.infer<typeof SharedFolder>;
+export const ProgramsRequest = z.object({ type: z.literal("programs") });
 
-const RunningCommand = SharedFolder.extend({ command: z.string(), confined: z.boolean() });
-export type RunningCommand = z.infer<typeof RunningCommand>;
+/** A `RunningProgram` of some lease. */
+const LeaseProgram = z.object({
+  pairingId: z.string(),
+  root: z.string(),
+  what: z.object({ en: z.string(), zh: z.string() }).optional(),
+  name: z.string().optional(),
+  confined: z.boolean(),
+});
+export type LeaseProgram = z.infer<typeof LeaseProgram>;
 
 export const ControlRequest = z.object({
   type: z.enum(["status", "reload", "pause", "resume", "disconnect"]),
   /** With `reload`: a pairing that is over, even if the state still holds it. */
   revoked: z.string().optional(),
-  /** With `reload`: the folders whose sandboxes show what a new rule denies. */
-  exposed: z.array(SharedFolder).optional(),
 });
 export type ControlRequest = z.infer<typeof ControlRequest>;
 
@@ -46,8 +50,6 @@ export const LiveStatus = z.object({
       calls: z.int(),
     }),
   ),
-  /** Those of all leases. */
-  commands: z.array(RunningCommand).optional(),
   approvals: z.int(),
   phone: PhoneLinkStatus.optional(),
   /** Set when a pairing is in sandbox mode. A service may be denied what the owner's terminal is allowed. */
@@ -60,9 +62,9 @@ export function tellHost(state: HostState, type: ControlRequest["type"], revoked
   return askLocal(state.controlPath, { type, revoked }, LiveStatus);
 }
 
-export function endSandboxes(state: HostState, exposed: SharedFolder[]) {
-  return askLocal(state.controlPath, { type: "reload", exposed } satisfies ControlRequest, LiveStatus);
-}
+/** Undefined when no host is running. */
+export const askPrograms = (state: HostState, timeoutMs: number) =>
+  askLocal(state.controlPath, { type: "programs" }, z.array(LeaseProgram), timeoutMs);
 
 function stateOf(live: LiveStatus | undefined): "offline" | "paused" | "connected" | "standby" {
   if (!live?.links.some((link) => link.online)) return "offline";

@@ -11,33 +11,31 @@ import {
   type Rule,
 } from "@tool-host/core";
 import { expandHome } from "@tool-host/platform";
-import { within } from "@tool-host/protocol";
+import type { Job } from "@tool-host/system";
 import type { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
-import { endSandboxes, type RunningCommand, type SharedFolder, tellHost } from "./control.ts";
+import { askPrograms, type LeaseProgram, tellHost } from "./control.ts";
 import { endJobs } from "./jobs.ts";
-import { matchesOf } from "./rule-matches.ts";
+import { blockFinder, matchesOf } from "./rule-matches.ts";
 import { checkRule, isAboutSame, setRule } from "./rules.ts";
 
-const STATUS_MS = 2_000;
+const LISTING_MS = 5_000;
 
-export type Running = RunningCommand & { jobId?: string };
+export type Running = LeaseProgram & { jobId?: string };
+type SharedFolder = Pick<Running, "pairingId" | "root">;
 
-/** The jobs and commands that run now. A host that does not answer must not keep access from being taken back. */
+export const folderOfJob = ({ holder, root }: Job): SharedFolder => ({ pairingId: holder, root });
+
+async function listJobs(state: HostState): Promise<Running[]> {
+  return (await state.jobs.list(({ ending }) => !ending)).flatMap((job) =>
+    job.ending ? [] : { ...folderOfJob(job), name: job.command, confined: job.confined, jobId: job.id },
+  );
+}
+
+/** All that runs for agents now. A host that does not answer must not keep access from being taken back. */
 async function listRunning(state: HostState): Promise<Running[]> {
-  const [jobs, live] = await Promise.all([
-    state.jobs.list(({ ending }) => !ending),
-    within(
-      STATUS_MS,
-      tellHost(state, "status").catch(() => undefined),
-    ),
-  ]);
-  return [
-    ...jobs.flatMap(({ id: jobId, holder: pairingId, root, command, confined, ending }) =>
-      ending ? [] : { pairingId, root, command, confined, jobId },
-    ),
-    ...(live?.commands ?? []),
-  ];
+  const programs = askPrograms(state, LISTING_MS).catch(() => undefined);
+  return [...(await listJobs(state)), ...((await programs) ?? [])];
 }
 
 /**
@@ -84,25 +82,6 @@ export async function endedByUnsharing(state: HostState, pairing: Pairing, root?
   return running.filter((each) => each.pairingId === pairing.pairingId && each.root === (root ?? each.root));
 }
 
-/** The shared folders in which a sandbox that was made without `rule` may show what that denies. */
-async function exposedBy(state: HostState, rule: Rule): Promise<SharedFolder[]> {
-  if (!isBlock(rule) || state.rules().some((other) => isRepeatOf(rule, other))) return [];
-  const shared = state
-    .livePairings()
-    .filter(({ pairingId }) => holdsFor(rule, pairingId))
-    .flatMap(({ pairingId, workspaces }) => workspaces.map(({ path: root }) => ({ pairingId, root })));
-  const added = [...state.config.get("sandbox.read"), ...state.config.get("sandbox.write")].map((path) =>
-    realPath(expandHome(path)),
-  );
-  const exposed = shared.map(async (folder) => {
-    const { found, count, isPartial } = await matchesOf(state, rule, [folder.root]);
-    const isShown = (path: string) =>
-      [folder.root, ...added].some((shown) => isWithin(shown, path) || isWithin(path, shown));
-    return isPartial || count > found.length || found.some(({ path }) => isShown(path)) ? [folder] : [];
-  });
-  return (await Promise.all(exposed)).flat();
-}
-
 /** A script may set the same rule each time that it runs. */
 const isRepeatOf = (rule: Rule, other: Rule) =>
   isBlock(other) &&
@@ -110,24 +89,52 @@ const isRepeatOf = (rule: Rule, other: Rule) =>
   isAboutSame(rule, other) &&
   (other.pairing ?? rule.pairing) === rule.pairing;
 
-const isIn = (folders: SharedFolder[], pairingId: string, root: string) =>
-  folders.some((folder) => folder.pairingId === pairingId && folder.root === root);
+/** Whether `rule` denies paths that the `earlier` rules may not have. */
+export const isNewBlock = (rule: Rule, earlier: Rule[]) =>
+  isBlock(rule) && isLive(rule, Date.now()) && !earlier.some((other) => isRepeatOf(rule, other));
 
-/** What `imposeRule` would end. */
-export async function endedByRule(state: HostState, rule: Rule): Promise<Running[]> {
-  const confined = isBlock(rule) ? (await listRunning(state)).filter((each) => each.confined) : [];
-  const exposed = confined.length > 0 ? await exposedBy(state, checkRule(state, rule)) : [];
-  return confined.filter(({ pairingId, root }) => isIn(exposed, pairingId, root));
+/** Whether a sandbox in a shared folder, made by the `earlier` rules, may show what `rule` denies. */
+async function isExposed(state: HostState, { pairingId, root }: SharedFolder, rule: Rule, earlier: Rule[]) {
+  if (!holdsFor(rule, pairingId)) return false;
+  const added = [...state.config.get("sandbox.read"), ...state.config.get("sandbox.write")];
+  const shown = [root, ...added.map((path) => realPath(expandHome(path)))];
+  const blockOver = blockFinder(state, pairingId, root, earlier);
+  const isShown = (path: string) =>
+    shown.some((each) => isWithin(each, path) || isWithin(path, each)) && !blockOver(path);
+  const { found, isPartial } = await matchesOf(state, rule, [root], Infinity);
+  return isPartial || found.some(({ path }) => isShown(path));
 }
 
-/** Sets a rule. A sandbox keeps the view that it began with, so one that shows what the rule denies is ended. */
+const keyOf = ({ pairingId, root }: SharedFolder) => `${pairingId} ${root}`;
+
+/** Searches `folders`, each once. Resolves to a test of whether one's sandboxes may show what `rule` denies. */
+export async function exposureTo(state: HostState, rule: Rule, earlier: Rule[], folders: SharedFolder[]) {
+  const searches = [...new Map(folders.map((folder) => [keyOf(folder), folder]))].map(async ([key, folder]) =>
+    (await isExposed(state, folder, rule, earlier)) ? [key] : [],
+  );
+  const exposed = new Set((await Promise.all(searches)).flat());
+  return (folder: SharedFolder) => exposed.has(keyOf(folder));
+}
+
+async function endedAmong(state: HostState, rule: Rule, list: typeof listRunning) {
+  const earlier = state.rules();
+  const confined = isNewBlock(rule, earlier) ? (await list(state)).filter((each) => each.confined) : [];
+  return confined.filter(await exposureTo(state, rule, earlier, confined));
+}
+
+/** What `imposeRule` would end. */
+export const endedByRule = async (state: HostState, given: Rule): Promise<Running[]> =>
+  isBlock(given) ? endedAmong(state, checkRule(state, given), listRunning) : [];
+
+/**
+ * Sets a rule. A sandbox keeps the view that it began with, so one that shows what the rule denies is ended: by the
+ * running host, and here for the jobs that go on without one.
+ */
 export async function imposeRule(state: HostState, given: Rule): Promise<Rule> {
-  const exposed = await exposedBy(state, checkRule(state, given));
+  const jobs = await endedAmong(state, checkRule(state, given), listJobs);
   const rule = await setRule(state, given);
-  if (exposed.length > 0)
-    await Promise.all([
-      endSandboxes(state, exposed),
-      endJobs(state, ({ holder, root, confined }) => confined && isIn(exposed, holder, root), PATH_BLOCKED),
-    ]);
+  if (!isBlock(rule)) return rule;
+  const isMeant = ({ id }: Job) => jobs.some(({ jobId }) => jobId === id);
+  await Promise.all([tellHost(state, "reload"), jobs.length > 0 && endJobs(state, isMeant, PATH_BLOCKED)]);
   return rule;
 }

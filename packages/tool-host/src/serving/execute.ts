@@ -30,6 +30,7 @@ import { type ApprovedWrites, canKeep, type Journal, JournalRecorder, loadMakeWa
 import { describeTrace } from "../audit/entry.ts";
 import { commandEnded } from "../audit/events.ts";
 import { shares } from "../state/pairing.ts";
+import type { ExcessAccess } from "./excess-access.ts";
 import type { Lease, LeaseHost } from "./lease.ts";
 import type { Leases } from "./leases.ts";
 import { Permit } from "./quotas.ts";
@@ -40,6 +41,7 @@ import { leaseSites } from "./sites.ts";
 export interface HostParts extends LeaseHost {
   leases: Leases;
   visits: Visits;
+  excess: ExcessAccess;
   tools: Registry<Tool>;
 }
 
@@ -211,6 +213,7 @@ class OwnerAuthorizer implements Authorizer {
     const ready = await this.aside(this.host.visits.beforeChange(this.lease, this.call));
     [this.note, this.visitJournal] = [ready.note, ready.journal];
     this.hasBegun = true;
+    await this.host.excess.catchUp();
   }
 
   async canKeep(reals: readonly string[], signal: AbortSignal): Promise<boolean> {

@@ -1,15 +1,15 @@
 import { builtinTools } from "@tool-host/capabilities";
-import { ApprovalQueue, clipped, type Mode, queueHandler, Registry, type Witness } from "@tool-host/core";
+import { ApprovalQueue, queueHandler, Registry, type Witness } from "@tool-host/core";
 import { type LocalServer, type Log, serveLocal, silentLog } from "@tool-host/platform";
 import { deferred, type HostStatus, messageOf, ToolHostError } from "@tool-host/protocol";
 import { StoreRequest, Visits } from "@tool-host/snapshots";
 import { JobSiteRequest, sweepLeases, warmCommandEnvironment } from "@tool-host/system";
-import { ControlRequest, type LiveStatus, sandboxStatus } from "../owner/control.ts";
+import { ControlRequest, type LiveStatus, ProgramsRequest, sandboxStatus } from "../owner/control.ts";
 import { tendJobs } from "../owner/jobs.ts";
 import { dropPairing, sendRevocations } from "../owner/pairings.ts";
-import { endJobsAfter, MODE_CHANGED, outgrownBy, PATH_BLOCKED } from "../owner/running.ts";
 import type { HostState } from "../state/host-state.ts";
 import { type Pairing, shares } from "../state/pairing.ts";
+import { ExcessAccess } from "./excess-access.ts";
 import type { HostParts } from "./execute.ts";
 import { HubLink, type LinkFault } from "./hub-link.ts";
 import type { Lease } from "./lease.ts";
@@ -31,8 +31,6 @@ export interface HostOptions {
 
 /** Commands tell the host of their changes at once. This catches files edited by hand, and grace periods that run out. */
 const LOOK_AGAIN_MS = 5_000;
-/** Enough to tell a command by. */
-const SHOWN_COMMAND_CHARS = 300;
 
 /** The running host. It only wires the parts together, and keeps them in step with the state folder. */
 export class Host {
@@ -42,8 +40,6 @@ export class Host {
 
   private readonly parts: HostParts;
   private readonly links = new Map<string, HubLink>();
-  /** Each pairing's mode, as it was last seen. */
-  private modes = new Map<string, Mode>();
   private readonly quotas: PairingQuotas;
   private readonly offers: SetAsideOffers;
   private readonly phone: PhoneLink;
@@ -63,6 +59,7 @@ export class Host {
       const { data: ofJob } = JobSiteRequest.safeParse(request);
       if (ofStore) reply(await host.parts.visits.answer(ofStore));
       else if (ofJob) reply(await answerJob(host.parts, host.quotas, ofJob, signal, reply));
+      else if (ProgramsRequest.safeParse(request).success) reply(await host.parts.excess.programs());
       else reply(await host.handleControl(ControlRequest.parse(request)));
     };
     host.control = await serveLocal(state.controlPath, queueHandler(host.parts.queue, "owner", onControl));
@@ -91,7 +88,8 @@ export class Host {
     const witnessIn = (root: string): Witness => this.parts.visits.witnessIn(root);
     const leases = new Leases(host, this.log, witnessIn, () => this.inBackground(this.publish()));
     const visits = new Visits(state, this.log, leases);
-    this.parts = { ...host, leases, visits, tools: new Registry(builtinTools) };
+    const excess = new ExcessAccess(state, leases, (work) => this.inBackground(work));
+    this.parts = { ...host, leases, visits, excess, tools: new Registry(builtinTools) };
   }
 
   /** The questions that wait, for an owner whose screen is in this process. */
@@ -126,6 +124,7 @@ export class Host {
     pause.held = true; // Nothing new may begin while the rest winds down.
     clearInterval(this.timer);
     this.offers.close();
+    this.parts.excess.close();
     const phoneClosed = this.phone.close();
     await leases.end(leases.all(), "stopped");
     for (const service of this.state.services) await service.close?.();
@@ -137,7 +136,7 @@ export class Host {
     await this.control?.close();
   }
 
-  private async handleControl({ type, revoked, exposed = [] }: ControlRequest): Promise<LiveStatus> {
+  private async handleControl({ type, revoked }: ControlRequest): Promise<LiveStatus> {
     const { leases, pause, queue } = this.parts;
     const before = this.status();
     if (type === "status" || this.stopping) return before;
@@ -145,10 +144,6 @@ export class Host {
     if (type === "pause" || type === "resume") pause.held = type === "pause";
     if (type === "pause") queue.withdrawAll(pausedError());
     if (type === "disconnect") await leases.end(leases.all(), "owner");
-    const shown = exposed.flatMap(({ pairingId, root }) =>
-      leases.of(pairingId).filter(({ context }) => context.root === root),
-    );
-    await Promise.all(shown.map(({ context }) => context.endPrograms("confined", PATH_BLOCKED)));
     await this.reconcile().catch((error: unknown) =>
       this.log.warn({ cause: messageOf(error) }, "the state could not be read"),
     );
@@ -181,26 +176,10 @@ export class Host {
     await leases.end(leases.all().filter(isUnshared), "unshared");
     for (const service of this.state.services) service.policyChanged?.();
     const resources = leases.all().map((lease) => lease.context.policyChanged(lease));
-    await Promise.all([...resources, this.followModes()]);
+    await Promise.all([...resources, this.parts.excess.lookAgain()]);
     await Promise.all([...revoked.map((link) => link.close()), this.publish(), tendJobs(this.state)]);
     if (revoked.length > 0 && this.links.size === 0) this.lastRevoked.resolve();
     this.parts.visits.lookAgain();
-  }
-
-  /** Ends what has more access than its pairing's mode now gives, however that was changed. */
-  private async followModes(): Promise<void> {
-    const [earlier, pairings] = [this.modes, this.state.livePairings()];
-    this.modes = new Map(pairings.map(({ pairingId, mode }) => [pairingId, mode]));
-    const ends = pairings.flatMap(({ pairingId, mode }) => {
-      const before = { pairingId, mode: earlier.get(pairingId) ?? mode };
-      const which = outgrownBy(this.state, before.mode, mode);
-      if (!which) return [];
-      const programs = this.parts.leases
-        .of(pairingId)
-        .map(({ context }) => context.endPrograms(which, MODE_CHANGED));
-      return [...programs, endJobsAfter(this.state, before, mode)];
-    });
-    await Promise.all(ends);
   }
 
   private link(pairing: Pairing): HubLink {
@@ -244,15 +223,6 @@ export class Host {
         since,
         calls: running.size,
       })),
-      commands: leases
-        .all()
-        .flatMap(({ pairing: { pairingId }, context: { root, running } }) =>
-          [...running].flatMap(({ line, confined }) =>
-            confined === undefined
-              ? []
-              : { pairingId, root, command: clipped(line, SHOWN_COMMAND_CHARS), confined },
-          ),
-        ),
       approvals: queue.list().filter(({ isStanding }) => !isStanding).length,
       sandbox: sandboxStatus(this.parts.state),
       phone: this.phone.status,

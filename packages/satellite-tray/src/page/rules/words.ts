@@ -95,7 +95,7 @@ export const words = defineWords(
     picked: "已勾选：",
     block: "阻止",
     endAndBlock: "结束并阻止",
-    endsByBlock: "先前启动的命令仍能接触到要阻止的内容。助手之后可以重新启动它。",
+    endsByBlock: "先前启动的程序仍能接触到要阻止的内容。助手之后可以重新启动它们。",
 
     commandsIgnore: "命令不受这些阻止规则的限制。",
     runsAllowed: " 可以借助你或规则允许的任何命令接触到被阻止的内容。",

@@ -1,4 +1,5 @@
 import type { RunningView } from "../../view/sharing.ts";
+import { language } from "../language.ts";
 import { words } from "./words.ts";
 
 /** For `useReply`: what runs can change while the owner reads. */
@@ -10,13 +11,13 @@ export function Endings({ running = [], why }: { running: RunningView[] | undefi
   return (
     <div class="caution endings" role="alert">
       <p>
-        <strong>{words.ends(running.length)}</strong> {why}
+        <strong>{words.ends}</strong> {why}
       </p>
       {/* It may scroll, which a keyboard can do only with the focus in it. */}
       <ul tabIndex={running.length > 3 ? 0 : undefined}>
-        {running.map(({ command, jobId }, at) => (
+        {running.map(({ what, name, jobId }, at) => (
           <li key={jobId ?? at}>
-            <code>{command}</code>
+            {what?.[language]} {name !== undefined && <code>{name}</code>}
           </li>
         ))}
       </ul>

@@ -40,8 +40,7 @@ export const words = defineWords(
     mayDo: "What it may do",
     changeTitle: (name: string) => `Change what ${name} may do`,
     endAndChange: "End and change",
-    ends: (count: number) =>
-      count === 1 ? "This ends a command that is running." : `This ends ${count} commands that are running.`,
+    ends: "This ends the programs below, which are still running.",
     endsByMode: "Nothing goes on with more access than you now give. Unfinished work is cut short.",
     endsUnfinished: "Unfinished work is cut short.",
     fullWarning:
@@ -107,7 +106,7 @@ export const words = defineWords(
     mayDo: "它可以做的事",
     changeTitle: (name) => `更改 ${name} 可以做的事`,
     endAndChange: "结束并更改",
-    ends: (count) => `这会结束 ${count} 条正在运行的命令。`,
+    ends: "这会结束下列仍在运行的程序。",
     endsByMode: "权限超出新设置的程序不能继续运行，未完成的工作会中断。",
     endsUnfinished: "未完成的工作会中断。",
     fullWarning: "它可以读取你的私人文件、安装程序或删除任何内容，而且不会询问你。",

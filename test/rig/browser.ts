@@ -28,6 +28,7 @@ export async function openPage(context: TestContext, options: BrowserContextOpti
  * It runs beside the page's content policy, which stays on.
  */
 export async function accessibilityFaults(page: Page, only?: string[]): Promise<string[]> {
+  if (only?.length === 0) return [];
   if (!(await page.evaluate("'axe' in window"))) await page.evaluate(axe.source);
   const options = JSON.stringify({ resultTypes: ["violations"], runOnly: only, preload: false });
   // The rest of the result is large, and slow to hand over.

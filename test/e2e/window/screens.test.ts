@@ -16,18 +16,22 @@ const { SCREENSHOTS } = process.env;
 const NAMES = ["office-assistant", "Accounts", "latest.csv", "totals.csv", "report.py", "probe"];
 const COLOUR_RULES = ["color-contrast", "link-in-text-block"];
 
-/** A theme changes nothing but colours, so four of the eight looks hold every pair of language, theme and width. */
+/**
+ * A theme changes nothing but colours, and a width changes those of the navigation alone. So axe-core runs in two looks, and
+ * on one screen also for the colours of the other two. A look without checks is only for pictures.
+ */
 const LOOKS = {
   zh: [
-    { theme: "light", width: 360, checks: "all" },
-    { theme: "dark", width: 360 },
+    { theme: "dark", width: 360, checks: "all" },
+    { theme: "light", width: 360 },
     { theme: "light", width: 1100 },
-    { theme: "dark", width: 1100, checks: "colours" },
+    { theme: "dark", width: 1100, checks: "fit" },
   ],
   en: [
-    { theme: "light", width: 360 },
-    { theme: "dark", width: 360, checks: "colours" },
+    { theme: "light", width: 360, checks: "fit" },
+    { theme: "dark", width: 360 },
     { theme: "dark", width: 1100 },
+    { theme: "forced", width: 1100 },
     { theme: "light", width: 1100, checks: "all" },
   ],
 };
@@ -51,13 +55,14 @@ test("every screen passes axe-core, fits, speaks its language and takes the keyb
       if (!checks && !SCREENSHOTS) continue;
       const name = `${screen}-${language}-${theme}-${width}`;
       await Promise.all([
-        shown.emulateMedia({ colorScheme: theme }),
+        shown.emulateMedia({
+          colorScheme: theme === "light" ? "light" : "dark",
+          forcedColors: theme === "forced" ? "active" : "none",
+        }),
         shown.setViewportSize({ width, height: 720 }),
       ]);
-      if (checks)
-        expect
-          .soft(await pageFaults(shown, NAMES, checks === "colours" ? COLOUR_RULES : undefined), name)
-          .toEqual([]);
+      const rules = checks === "all" ? undefined : screen === "questions" ? COLOUR_RULES : [];
+      if (checks) expect.soft(await pageFaults(shown, NAMES, rules), name).toEqual([]);
       if (SCREENSHOTS) await photograph(shown, join(SCREENSHOTS, `${name}.png`));
     }
   }
@@ -148,7 +153,7 @@ test("every screen passes axe-core, fits, speaks its language and takes the keyb
   await inspect("questions");
   await button(page, "End sleep 900").click();
   await button(page.getByRole("dialog"), "End").click();
-  await page.getByRole("heading", { name: "Jobs", exact: true }).waitFor({ state: "detached" });
+  await page.getByRole("heading", { name: "Background jobs" }).waitFor({ state: "detached" });
   expect((await talk.call("RemoteToolHost.Jobs", { action: "list" })).data.jobs).toMatchObject([
     { command: "sleep 900", status: "killed", reason: "the owner ended it" },
   ]);

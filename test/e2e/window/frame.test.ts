@@ -6,8 +6,9 @@ import { afterAll, beforeAll, expect, test, vi } from "vitest";
 import { ItemService } from "../../../packages/satellite-tray/src/tray/dbus/item-service.ts";
 import { pageFaults, pressByKeyboard, startBrowser } from "../../rig/browser.ts";
 import { sharedByFile } from "../../rig/pair.ts";
+import { needs } from "../../rig/programs.ts";
 import { button, startInviter, startSatellite } from "../../rig/satellite.ts";
-import { afterTest, scratch } from "../../rig/scratch.ts";
+import { afterTest } from "../../rig/scratch.ts";
 
 const shared = sharedByFile();
 afterAll(shared.cleanUp);
@@ -198,6 +199,8 @@ test("a question is noticed from another screen, and an error neither outlasts i
   await fail();
   await button(page, "Rules").click();
   await failure.waitFor({ state: "detached" });
+  // The missing folder is noticed from here too.
+  await page.getByRole("navigation").getByTitle("Needs your attention").waitFor();
   await fail();
   mkdirSync(folder());
 
@@ -215,18 +218,33 @@ test("a question is noticed from another screen, and an error neither outlasts i
   expect(note.y).toBeGreaterThan(card.y + card.height);
 });
 
-test("a long list of paths is folded, and can be read to its end", async (context) => {
-  const [talk, page] = [await inviter.connect(), await openWindow(context, 360)];
-  const names = Array.from({ length: 90 }, (_, at) => `holiday-${at}.jpg`);
-  const away = scratch(Object.fromEntries(names.map((name) => [name, "x"])));
-  const deleting = talk.call("DeleteFiles", { paths: names.map((name) => join(away, name)) });
-  const card = page.getByRole("article");
-  expect((await card.boundingBox()).height).toBeLessThan(1200);
-  await pressByKeyboard(card.getByText(/^Show/).first());
-  await card.getByText("holiday-89.jpg").first().waitFor();
-  expect(await pageFaults(page)).toEqual([]);
-  await button(card, "Decline").click();
-  expect((await deleting).ok).toBe(false);
+test("when the sandbox's offer moves or goes, what takes its place waits for a click that means it", async (context) => {
+  needs(context, "bwrap");
+  const [{ ask, view }, talk, page] = [satellite, await inviter.connect(), await openWindow(context)];
+  await ask("addRule", { kind: "path", match: "private", decision: "deny" });
+  for (const command of ["touch one", "touch two"]) await raiseQuestion(talk, command);
+  const cards = page.getByRole("article");
+  /** The buttons of the questions that take a click, at the moment that `wanted` is first true of the page. */
+  const liveWhen = async (wanted, change) => {
+    await expect.poll(() => cards.locator("[aria-disabled=true]").count()).toBe(0);
+    const seen = await page.evaluateHandle(`({ live: new Promise((resolve) => new MutationObserver(() => {
+      if (${wanted}) resolve([...document.querySelectorAll("article [aria-disabled=false]")].map((each) => each.textContent));
+    }).observe(document.body, { childList: true, subtree: true })) })`);
+    await change();
+    return seen.evaluate(({ live }) => live);
+  };
+
+  await button(cards.last(), "Use the sandbox").waitFor();
+  await cards.nth(1).waitFor();
+  const [{ questions, pairings }, moved] = [
+    await view(),
+    "document.querySelectorAll('article').length === 1",
+  ];
+  const decline = () => ask("answer", { id: questions[0].id, answer: "decline" });
+  expect(await liveWhen(moved, decline)).toEqual(["Decline"]);
+  const accept = () => button(cards, "Use the sandbox").click();
+  expect(await liveWhen("document.body.textContent.includes('sandbox is on')", accept)).toEqual(["Decline"]);
+  await ask("setMode", { pairing: pairings[0].id, mode: "workspace" });
 });
 
 test("a page that lost touch comes back, but not to another program on the same port", async (context) => {

@@ -4,6 +4,7 @@ import type { View } from "../../view.ts";
 import { ReportContext } from "../parts/controls.tsx";
 import { Failure } from "../parts/failure.tsx";
 import { common } from "../parts/words.ts";
+import { words as problems } from "../problems/words.ts";
 import { go, redirect, type ScreenName, usePlace } from "../router.ts";
 import { focusOn } from "./input.ts";
 import { SCREENS } from "./screens.tsx";
@@ -44,23 +45,31 @@ function Navigation({ view, current }: { view: View; current: ScreenName }) {
     home: view.questions.length,
     invite: view.invitation ? 1 : 0,
   };
+  const isTroubled = view.problems.some(({ grave }) => grave);
   const offered = (Object.keys(SCREENS) as ScreenName[]).filter((name) => isOffered(name, view));
   return (
     <nav aria-label={words.sections}>
       <Brand />
       {offered.map((name) => {
         const { icon: Icon } = SCREENS[name];
+        const warns = name === "home" && isTroubled && !counts.home;
         return (
           <button
             key={name}
             type="button"
             class={name === "settings" ? name : undefined}
             aria-current={name === current && "page"}
+            title={warns ? problems.title : undefined}
             onClick={() => go(name)}
           >
             <Icon />
             {common.tabs[name]}
             {Boolean(counts[name]) && <span class="count">{counts[name]}</span>}
+            {warns && (
+              <span class="count bad" aria-hidden="true">
+                !
+              </span>
+            )}
           </button>
         );
       })}
@@ -69,7 +78,7 @@ function Navigation({ view, current }: { view: View; current: ScreenName }) {
 }
 
 const isOffered = (name: ScreenName, { invitation, endedInvite }: View) =>
-  name === "invite" ? (invitation ?? endedInvite) !== undefined : SCREENS[name].draw !== undefined;
+  name !== "invite" || (invitation ?? endedInvite) !== undefined;
 
 const focusTitle = () => focusOn(document.querySelector<HTMLElement>("main h1"));
 
@@ -113,7 +122,7 @@ export function Frame({ view }: { view: View }) {
     seen.current = questions;
   }, [questions]);
 
-  const content = SCREENS[screen].draw?.(view, params);
+  const content = SCREENS[screen].draw(view, params);
   if (screen === "invite" && pairings.length === 0)
     return (
       <Alone corner={<LanguageChoice preferences={preferences} />}>

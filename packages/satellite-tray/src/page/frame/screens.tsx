@@ -23,8 +23,8 @@ import { Settings } from "./settings.tsx";
 
 interface Screen {
   icon: LucideIcon;
-  /** What stands under the screen's title. While it is undefined, the screen is not offered. */
-  draw?: (view: View, params: URLSearchParams) => ComponentChildren;
+  /** What stands under the screen's title. */
+  draw: (view: View, params: URLSearchParams) => ComponentChildren;
 }
 
 /** In the order of the navigation. */

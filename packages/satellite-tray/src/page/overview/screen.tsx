@@ -11,11 +11,7 @@ import { Now } from "./now.tsx";
 export function Overview({ view }: { view: View }) {
   return (
     <>
-      {view.pairings.length === 0 ? (
-        <Welcome problem={view.inviteProblem} />
-      ) : (
-        <Questions waiting={view.questions} unanswered={view.unanswered} />
-      )}
+      {view.pairings.length === 0 ? <Welcome problem={view.inviteProblem} /> : <Questions view={view} />}
       {view.questions.length > 0 && <Failure floats={false} />}
       <Problems view={view} />
       <FirstSteps pairings={view.pairings} />

@@ -1,12 +1,13 @@
 import type { Preview, Undoability } from "@tool-host/core";
 import { Check, CircleOff } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
+import type { View } from "../../view.ts";
 import type { QuestionView, UnansweredView } from "../../view/questions.ts";
 import { ask } from "../api.ts";
 import { language } from "../language.ts";
 import { common } from "../parts/words.ts";
 import { CardBody, CardIcon } from "./card.tsx";
-import { CAUTION_ACTIONS } from "./caution-actions.tsx";
+import { CAUTION_ACTIONS, type CautionActionProps } from "./caution-actions.tsx";
 import { words } from "./words.ts";
 import { Button, useArmed } from "../parts/controls.tsx";
 import { Badge, Tag, type Tone } from "../parts/display.tsx";
@@ -54,7 +55,7 @@ const Headline = ({ from, wish }: Pick<UnansweredView, "from" | "wish">) => (
   </>
 );
 
-function Cautions({ question }: { question: QuestionView }) {
+function Cautions({ question, idle }: CautionActionProps) {
   const { links = [], cautions } = question.card;
   return (
     <>
@@ -70,7 +71,7 @@ function Cautions({ question }: { question: QuestionView }) {
             return (
               <li key={caution.code}>
                 {caution.grave ? <strong>{caution[language]}</strong> : caution[language]}
-                {Action && <Action question={question} />}
+                {Action && <Action question={question} idle={idle} />}
               </li>
             );
           })}
@@ -81,7 +82,7 @@ function Cautions({ question }: { question: QuestionView }) {
 }
 
 /** A question that is `over` keeps its size, and `place` changes whenever it may have moved. */
-function QuestionCard({ question, over, place }: { question: QuestionView; over: boolean; place: number }) {
+function QuestionCard({ question, over, place }: { question: QuestionView; over: boolean; place: string }) {
   const { id, from, folder, card, undo, choices, details } = question;
   const { preview, lasting, reasons, isDangerous } = card;
   const [armed, timeLeft] = [useArmed(place), useCountdown(question.expiresAt)];
@@ -112,7 +113,7 @@ function QuestionCard({ question, over, place }: { question: QuestionView; over:
       {lasting && <p>{lasting.intro[language]}</p>}
       <CardBody card={card} />
       {preview && <Diff {...preview} />}
-      <Cautions question={question} />
+      <Cautions question={question} idle={over || !armed} />
       <div class="buttons">
         <Button look={isDangerous ? "primary" : undefined} idle={over} act={answer("decline")}>
           {common.decline}
@@ -164,13 +165,7 @@ function Unanswered({ id, lapse, command, ...headline }: UnansweredView) {
  * No button moves under the pointer: a new question goes last, and while the pointer is here, one that is over keeps
  * its place for as long as another waits.
  */
-export function Questions({
-  waiting,
-  unanswered,
-}: {
-  waiting: QuestionView[];
-  unanswered: UnansweredView[];
-}) {
+export function Questions({ view: { questions: waiting, unanswered, pairings, problems } }: { view: View }) {
   const [isPointedAt, setPointedAt] = useState(false);
   const { current: slots } = useRef({ shown: [] as QuestionView[], place: 0 });
 
@@ -178,6 +173,8 @@ export function Questions({
   const all = [...slots.shown, ...waiting.filter(({ id }) => !slots.shown.some((shown) => shown.id === id))];
   slots.shown = isPointedAt && waiting.length > 0 ? all : all.filter(waits).sort(urgentFirst);
   if (slots.shown.some((question, index) => question !== all[index])) slots.place++;
+  // A change of mode takes the sandbox's offer out of a card, which moves every button below it.
+  const place = [slots.place, ...pairings.map(({ mode }) => mode)].join();
 
   return (
     <section
@@ -190,9 +187,10 @@ export function Questions({
         {words.waiting}
       </h2>
       {slots.shown.map((question) => (
-        <QuestionCard key={question.id} question={question} over={!waits(question)} place={slots.place} />
+        <QuestionCard key={question.id} question={question} over={!waits(question)} place={place} />
       ))}
-      {waiting.length === 0 && (
+      {/* Above a problem, it would say at a glance that all is well. */}
+      {waiting.length === 0 && problems.length === 0 && (
         <div class="card row">
           <Badge icon={Check} tone="good" />
           <p>

@@ -11,7 +11,11 @@ import { SandboxContext } from "../sharing/mode-choice.tsx";
 import { words } from "./words.ts";
 
 /** Changes to the sandbox with one click, unless that would end something. Where there is none, it says why. */
-export function SandboxOffer({ pairing, children }: RenderableProps<{ pairing: PairingView }>) {
+export function SandboxOffer({
+  pairing,
+  idle = false,
+  children,
+}: RenderableProps<{ pairing: PairingView; idle?: boolean }>) {
   const { sandboxProblem } = useContext(SandboxContext);
   const [isAsking, setAsking] = useState(false);
   // It may appear under the pointer with a question, and lets commands run unasked.
@@ -28,7 +32,7 @@ export function SandboxOffer({ pairing, children }: RenderableProps<{ pairing: P
         <small>{sandboxProblem ? words.noSandbox(sandboxProblem[language]) : words.sandboxHolds}</small>
       </p>
       {!sandboxProblem && (
-        <Button small icon={Box} idle={!isArmed} act={accept}>
+        <Button small icon={Box} idle={idle || !isArmed} act={accept}>
           {words.useSandbox}
         </Button>
       )}
@@ -38,7 +42,7 @@ export function SandboxOffer({ pairing, children }: RenderableProps<{ pairing: P
 }
 
 /** Under the caution that a command ignores the blocks. The question stays, and is judged again when it is answered. */
-export function OfferInQuestion({ question }: { question: QuestionView }) {
+export function OfferInQuestion({ question, idle }: { question: QuestionView; idle: boolean }) {
   const { pairings, sandboxProblem } = useContext(SandboxContext);
   const pairing = pairings.find(({ id }) => id === question.pairing);
   if (!pairing) return null;
@@ -47,7 +51,7 @@ export function OfferInQuestion({ question }: { question: QuestionView }) {
       {pairing.mode === "sandbox" && !sandboxProblem ? (
         <p>{words.sandboxIsOn}</p>
       ) : (
-        <SandboxOffer pairing={pairing} />
+        <SandboxOffer pairing={pairing} idle={idle} />
       )}
     </div>
   );

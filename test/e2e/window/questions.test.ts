@@ -95,7 +95,7 @@ test("the question of an agent that dies is withdrawn, the window says so, and A
   await calling.stop("SIGKILL");
 
   const note = page.locator(".unanswered", { hasText: "touch ran" });
-  await note.getByText("The assistant disconnected, so its question was withdrawn").waitFor();
+  await note.getByText("The assistant disconnected, so its request was withdrawn").waitFor();
   expect(await card.count()).toBe(0);
   for (const answer of ["once", "hour"])
     expect((await satellite.ask("answer", { id, answer })).error.code).toBe("ApprovalExpired");

@@ -15,14 +15,19 @@ export function defineWords<Words extends object>(en: Words, zh: NoInfer<Words>)
   return new Proxy(en, { get: (_, name) => ({ en, zh })[language][name as keyof Words] });
 }
 
-export const phrases = (table: Record<string, string>) => new Map(Object.entries(table));
+/** English and Chinese group digits alike. */
+export const digits = (count: number) => count.toLocaleString("en");
 
-export const counted = (count: number, noun: string) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+export const counted = (count: number, noun: string) => `${digits(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+const CLOCK = { hour: "numeric", minute: "2-digit" } as const;
+
+export const timeOfDay = (iso: string) => new Date(iso).toLocaleTimeString(LOCALES[language], CLOCK);
 
 /** The time of day, with the date unless that is today. */
 export function formatTime(iso: string): string {
   const time = new Date(iso);
   const isToday = time.toDateString() === new Date().toDateString();
   const date = isToday ? {} : ({ month: "short", day: "numeric" } as const);
-  return time.toLocaleString(LOCALES[language], { ...date, hour: "numeric", minute: "2-digit" });
+  return time.toLocaleString(LOCALES[language], { ...date, ...CLOCK });
 }

@@ -1,11 +1,9 @@
 import type { ChangeKind } from "../../view/visits.ts";
-import { defineWords } from "../language.ts";
+import { counted, defineWords, digits } from "../language.ts";
 import { KINDS } from "./tree.ts";
 
 type Sentences = (string | false | undefined)[];
 
-const digits = (count: number) => count.toLocaleString("en");
-const some = (count: number, noun: string) => `${digits(count)} ${noun}${count === 1 ? "" : "s"}`;
 const those = (files: Record<ChangeKind, number>) => KINDS.filter((kind) => files[kind] > 0);
 
 const ZH_KINDS = { added: "新增", changed: "修改", deleted: "删除" };
@@ -23,7 +21,7 @@ export const words = defineWords(
     note: "What assistants changed in your folders. You can undo a visit for 7 days, and your own work stays.",
     noVisits: "No assistant has changed anything yet",
     today: "Changed today",
-    moreToday: (count: number) => `And ${some(count, "earlier visit")} today.`,
+    moreToday: (count: number) => `And ${counted(count, "earlier visit")} today.`,
     allVisits: "All visits",
     gone: "This visit is no longer kept",
     aVisit: "A visit",
@@ -32,24 +30,24 @@ export const words = defineWords(
     partlyUndone: "Partly undone",
     tally: (files: Record<ChangeKind, number>) =>
       those(files)
-        .map((kind, at) => `${at === 0 ? some(files[kind], "file") : digits(files[kind])} ${kind}`)
+        .map((kind, at) => `${at === 0 ? counted(files[kind], "file") : digits(files[kind])} ${kind}`)
         .join(", "),
     noChanges: "No file changed",
     nothingSure: "Changes that may be yours",
     onlyOthers: "Only folders or version history changed",
-    moreFiles: (count: number) => `And ${some(count, "more file")}.`,
-    unsureFiles: (count: number) => `${some(count, "file")} changed that may be your own work.`,
+    moreFiles: (count: number) => `And ${counted(count, "more file")}.`,
+    unsureFiles: (count: number) => `${counted(count, "file")} changed that may be your own work.`,
     behind: "A command is still running: open the visit to see its latest changes.",
     following: "A command is still running, so this list may grow.",
     see: "See the changes",
     uncovered: (count: number) =>
-      `${some(count, "item")} in this folder could not be copied beforehand, so what a command did there cannot be undone.`,
+      `${counted(count, "item")} in this folder could not be copied beforehand, so what a command did there cannot be undone.`,
     missing: "This folder is missing. If you moved or renamed it, share it again, and you can undo there.",
 
     search: "Search by name",
     show: "Show",
     allKinds: "All",
-    found: (count: number) => (count === 0 ? "No change matches." : `${some(count, "change")} found.`),
+    found: (count: number) => (count === 0 ? "No change matches." : `${counted(count, "change")} found.`),
     parts: {
       sure: ["What Undo takes back", "Untick anything that you want to keep as it is now."],
       unsure: [
@@ -59,7 +57,7 @@ export const words = defineWords(
       staying: ["What Undo leaves alone", "These stay as they are now."],
       back: ["Back as it was", "There is nothing left to undo here."],
     },
-    all: (count: number) => `All ${some(count, "change")}`,
+    all: (count: number) => `All ${counted(count, "change")}`,
     allMatches: (count: number) => `All ${digits(count)} that match`,
     ofKind: (count: number, kind: ChangeKind) => `${digits(count)} ${kind}`,
     ofRemedy: (count: number, kind: ChangeKind) =>
@@ -91,17 +89,17 @@ export const words = defineWords(
     },
     noLines: "There are no changed lines to show.",
 
-    ticked: (count: number, total: number) => `${digits(count)} of ${some(total, "change")} ticked`,
+    ticked: (count: number, total: number) => `${digits(count)} of ${counted(total, "change")} ticked`,
     undo: "Undo",
     undoFile: "Undo this file",
     title: "Undo these changes?",
     reverse: "Reverse the undo",
     reverseTitle: "Put back what the undo changed?",
     list: "What will be done",
-    due: (count: number) => `${some(count, "change")} will be taken back.`,
-    staying: (count: number) => `${some(count, "other")} will stay.`,
+    due: (count: number) => `${counted(count, "change")} will be taken back.`,
+    staying: (count: number) => `${counted(count, "other")} will stay.`,
     reversible: "You can reverse this afterwards.",
-    lost: (count: number) => `${some(count, "change")} cannot be taken back, because no copy was kept.`,
+    lost: (count: number) => `${counted(count, "change")} cannot be taken back, because no copy was kept.`,
     nothingDue: "There is nothing to take back.",
     toKeepSome: "To keep anything, cancel and untick it.",
     beyondUndo: "What a command sent, published or did outside this folder stays done.",
@@ -113,14 +111,14 @@ export const words = defineWords(
     laterToo: "This file was changed again after the visit. Those later changes go too.",
     stops:
       "The assistant is at work now. Its commands will be stopped, and so will its background jobs here.",
-    tookBack: (count: number) => `Took back ${some(count, "change")}.`,
-    reversed: (count: number) => `Reversed the undo of ${some(count, "change")}.`,
+    tookBack: (count: number) => `Took back ${counted(count, "change")}.`,
+    reversed: (count: number) => `Reversed the undo of ${counted(count, "change")}.`,
     failed: (count: number) => `${digits(count)} could not be taken back.`,
     failures: "What could not be taken back",
   },
   {
     joined: (parts) => parts.filter(Boolean).join(""),
-    looking: "正在查看…",
+    looking: "正在查看……",
     previous: "上一页",
     next: "下一页",
     range: (first, last, total) => `第 ${digits(first)}–${digits(last)} 项，共 ${digits(total)} 项`,

@@ -14,7 +14,7 @@ export const words = defineWords(
     pause: "Pause",
     resume: "Resume",
     languageLabel: "Language",
-    languageNote: "Of this window, the icon’s menu and notifications.",
+    languageNote: "Of this window, the icon's menu and notifications.",
     theme: "Appearance",
     themeNote: "Automatic follows your computer.",
     themes: { system: "Automatic", light: "Light", dark: "Dark" },
@@ -22,7 +22,7 @@ export const words = defineWords(
     quitNote: ["Stop for now", "Closing this window does not stop the assistant. Quitting does."],
     quitTitle: "Quit tool-host?",
     quitText:
-      "Assistants are disconnected and their commands end, except jobs. They can come back when you start it again.",
+      "Assistants are disconnected and their commands end, except background jobs. They can come back when you start it again.",
     locked: [
       "This page is locked",
       "Open tool-host from its icon or from your list of apps to get a fresh page.",

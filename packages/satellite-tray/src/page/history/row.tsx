@@ -11,7 +11,7 @@ import {
 import type { ComponentChildren, RenderableProps } from "preact";
 import { useState } from "preact/hooks";
 import type { ActivityRow, Fold, Topic } from "../../view/history.ts";
-import { language } from "../language.ts";
+import { digits, language, timeOfDay } from "../language.ts";
 import { Badge, Tag } from "../parts/display.tsx";
 import { CardBody, CardIcon } from "../questions/card.tsx";
 import { words } from "./words.ts";
@@ -26,9 +26,6 @@ const ICONS: Record<Topic, LucideIcon> = {
 };
 
 export type Clock = (iso: string) => string;
-
-export const timeOfDay: Clock = (iso) =>
-  new Date(iso).toLocaleTimeString(document.documentElement.lang, { hour: "numeric", minute: "2-digit" });
 
 function Subject({ subject }: Pick<ActivityRow, "subject">) {
   if (!subject) return null;
@@ -101,7 +98,7 @@ export function FoldSummary({ fold, clock }: { fold: Fold; clock: Clock }) {
     <>
       <Badge icon={BookOpen} />
       <span class="activity-text">
-        <span class="activity-title">{words.reads(count.toLocaleString("en"))}</span>
+        <span class="activity-title">{words.reads(digits(count))}</span>
         <Byline time={<time dateTime={time}>{span.join(" – ")}</time>} agents={agents} />
       </span>
     </>

@@ -3,12 +3,12 @@ import { useEffect, useState } from "preact/hooks";
 import type { View } from "../../view.ts";
 import type { Fold, PageRow, Topic } from "../../view/history.ts";
 import { dayOf, isFold } from "../../view/history-pages.ts";
-import { language } from "../language.ts";
+import { language, timeOfDay } from "../language.ts";
 import { Button, SearchField, Segments, Select } from "../parts/controls.tsx";
 import { Empty, Section } from "../parts/display.tsx";
 import { ProblemNote } from "../problems/note.tsx";
 import { setParams, usePlace } from "../router.ts";
-import { FoldSummary, Opening, Row, timeOfDay } from "./row.tsx";
+import { FoldSummary, Opening, Row } from "./row.tsx";
 import { useRows } from "./use-rows.ts";
 import { words } from "./words.ts";
 
@@ -102,7 +102,7 @@ export function History({ view }: { view: View }) {
   return (
     <>
       <p class="lead">{words.lead}</p>
-      <div class="toolbar history-tools" role="search">
+      <div class="toolbar" role="search">
         <SearchField label={words.search} value={typed} onInput={(q) => setParams({ q })} />
         {(agents.size > 1 || agent !== undefined) && (
           <Select

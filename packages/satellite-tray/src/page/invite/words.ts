@@ -13,7 +13,7 @@ export const words = defineWords(
     next: "Continue",
     consentTitle: "would like to work on this computer",
     consentLead: "It is an AI assistant. Allow it only if you expected this invite from someone you trust.",
-    validUntil: "Invite ends",
+    validUntil: "Valid until",
     codeNote:
       "After you allow, the person who invited you sees this code too. If theirs differs, revoke access.",
     replaces: "This assistant already has access. Allowing replaces that, and stops sharing:",
@@ -29,7 +29,7 @@ export const words = defineWords(
     firstSteps: "What to do next",
     compareCode: "Check that the person who invited you sees this code.",
     codeDiffers: "Theirs is different",
-    fillFolder: "Put what the assistant should work on in this folder.",
+    fillFolder: "Open the folder, and put in it what the assistant should work on.",
     done: "Got it",
   },
   {
@@ -56,7 +56,7 @@ export const words = defineWords(
     firstSteps: "接下来",
     compareCode: "请确认邀请你的人看到的也是这个核对码。",
     codeDiffers: "两边不一致",
-    fillFolder: "把需要助手处理的内容放进这个文件夹。",
+    fillFolder: "打开文件夹，把需要助手处理的内容放进去。",
     done: "知道了",
   },
 );

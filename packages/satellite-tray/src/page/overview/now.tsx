@@ -24,8 +24,9 @@ function Visitor({ agent, workspace, running }: View["visitors"][number]) {
           <Name>{agent}</Name>
           <small>
             {words.inFolder}
-            <bdi>{workspace}</bdi> · {words.running(running.length)}
+            <bdi>{workspace}</bdi>
           </small>
+          {running.length === 0 && <small>{words.runsNothing}</small>}
         </p>
         <Tag tone="good">{words.connected}</Tag>
       </div>

@@ -1,7 +1,4 @@
-import { defineWords } from "../language.ts";
-
-// English and Chinese group digits alike.
-const formatCount = (count: number) => count.toLocaleString("en");
+import { defineWords, digits } from "../language.ts";
 
 export const common = defineWords(
   {
@@ -17,12 +14,12 @@ export const common = defineWords(
     },
     cancel: "Cancel",
     close: "Close",
-    showAll: (count: number) => `Show all ${formatCount(count)}`,
-    showMore: (count: number) => `Show ${formatCount(count)} more`,
+    showAll: (count: number) => `Show all ${digits(count)}`,
+    showMore: (count: number) => `Show ${digits(count)} more`,
     showFewer: "Show fewer",
-    notListed: (count: number) => `and ${formatCount(count)} more`,
+    notListed: (count: number) => `and ${digits(count)} more`,
     decline: "Decline",
-    moreLines: (count: number) => `Lines not shown in full: ${count}.`,
+    moreLines: (count: number) => `Lines not shown in full: ${digits(count)}.`,
     noLastEnding: "(no line break after this line)",
     technical: "Technical details",
     from: "Comes from",
@@ -42,12 +39,12 @@ export const common = defineWords(
     },
     cancel: "取消",
     close: "关闭",
-    showAll: (count) => `显示全部 ${formatCount(count)} 项`,
-    showMore: (count) => `再显示 ${formatCount(count)} 项`,
+    showAll: (count) => `显示全部 ${digits(count)} 项`,
+    showMore: (count) => `再显示 ${digits(count)} 项`,
     showFewer: "收起",
-    notListed: (count) => `另有 ${formatCount(count)} 项`,
+    notListed: (count) => `另有 ${digits(count)} 项`,
     decline: "拒绝",
-    moreLines: (count) => `还有 ${count} 行未完整显示。`,
+    moreLines: (count) => `还有 ${digits(count)} 行未完整显示。`,
     noLastEnding: "（这一行末尾没有换行）",
     technical: "技术细节",
     from: "来自",

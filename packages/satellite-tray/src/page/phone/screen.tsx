@@ -16,7 +16,7 @@ function Offer({ onAdded }: { onAdded: () => Promise<void> }) {
   const add = () => ask("addPhone", { address, language }).then(onAdded);
   return (
     <>
-      <div class="card empty phone-offer">
+      <div class="card empty">
         <Badge icon={Smartphone} />
         <strong>{words.none}</strong>
         <small>{words.offer}</small>
@@ -56,7 +56,7 @@ function Status({ phone: { server, online, problem } }: { phone: PhoneView }) {
   };
   return (
     <div class="card stack">
-      <div class="phone-state" role="status">
+      <div class="row" role="status">
         <Badge icon={Smartphone} tone={problem ? "bad" : online ? "good" : undefined} />
         <div>
           <strong>{words.states[problem ? "failing" : online ? "online" : "connecting"]}</strong>
@@ -66,7 +66,7 @@ function Status({ phone: { server, online, problem } }: { phone: PhoneView }) {
         </div>
       </div>
       {problem && <p class="problem">{problem[language]}</p>}
-      <div class="buttons phone-actions">
+      <div class="buttons">
         <Button icon={BellRing} act={test}>
           {words.test}
         </Button>

@@ -5,8 +5,8 @@ export const words = defineWords(
     waiting: "Waiting for your answer",
     nothingWaits: ["Nothing needs your answer", "When an assistant needs your permission, it asks here."],
     lapses: {
-      away: "The assistant disconnected, so its question was withdrawn",
-      withdrawn: "The question was withdrawn before you answered",
+      away: "The assistant disconnected, so its request was withdrawn",
+      withdrawn: "The request was withdrawn before you answered",
       expired: "Nobody answered in time, so this was not allowed",
     },
     inFolder: "Shared folder:",

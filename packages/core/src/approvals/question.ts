@@ -24,6 +24,7 @@ import { MODE_NAMES, ruleInWords } from "../policy/rule-words.ts";
 import type { Mode, Rule } from "../policy/rules.ts";
 import { blockCautions } from "./blocks.ts";
 import { hourFor } from "./choice.ts";
+import { DESTROYS, isDestructive } from "./destructive.ts";
 
 export const MAX_REASONS = 20;
 
@@ -126,6 +127,13 @@ function cautionsOf({ open, policy }: HeldCall, effects: Effect[]): CardCaution[
   return [...cautions, ...blockCautions(effects, policy)];
 }
 
+/** A question about typing is about what is typed, and not about the command that runs already. */
+function plainlyDestroys({ action, typed }: Card, effects: Effect[], { readLine }: PolicyContext): boolean {
+  if (!readLine) return false;
+  if (action === "type") return isDestructive(typed?.replaceAll("\r", "\n") ?? "", "bash", readLine);
+  return effects.filter(isCommandEffect).some(({ line, shell }) => isDestructive(line, shell, readLine));
+}
+
 function ranked(cautions: CardCaution[]): CardCaution[] {
   const rank = ({ code, grave }: CardCaution) => (grave ? -2 : PATH_CODES.indexOf(code));
   return [...new Map(cautions.map((each) => [each.code, each])).values()].sort((a, b) => rank(a) - rank(b));
@@ -179,6 +187,7 @@ function ownersPart(call: HeldCall, shown: Ground[]): Pick<Question, "card" | "i
     const all = ranked([
       ...(preview?.more ? [TOO_LONG] : []),
       ...(preview?.encoding === undefined ? [] : [otherEncoding(preview.encoding)]),
+      ...(plainlyDestroys(card, effects, call.policy) ? [DESTROYS] : []),
       ...cautions,
       ...(card.cautions ?? []),
     ]);

@@ -64,6 +64,8 @@ export interface Card {
   /** The same for a row of history, whatever came of it: "Delete the folder Wedding". */
   title: Words;
   command?: string;
+  /** What is typed into a program, which may take it for a command. A fact shows it. */
+  typed?: string;
   facts?: CardFact[];
   lists?: CardList[];
   /** Left out where it would say nothing, as of a connection. */

@@ -88,6 +88,7 @@ export function keepQuestion(root: string, offered: Offered[]): Question {
             ]
           : [{ name: { en: "Folder", zh: "文件夹" }, value: root }],
       lists: lists.filter(({ items }) => items.length > 0),
+      isDangerous: true,
       cautions,
       reasons: [],
       shows: texts.map(([where]) => where),

@@ -29,3 +29,14 @@ test("the owner's terminal shows the card in the window's language, else in the 
   await terminal.after("请输入 y 或 n。", "y\r");
   expect(codeOf(await running)).toBe("ok");
 });
+
+test("blank lines push no part of a command off the screen", async () => {
+  const { host, connect, waiting } = await pair();
+  void (await connect()).call("Exec", { command: `rm a${"\n".repeat(100)}ls` });
+  await waiting();
+  const { stdout } = await host.run(["approvals", "list"], { env: { LC_ALL: "C", LANGUAGE: "" } });
+  expect(stdout).toMatch(/\| rm a\n[^]*\| ls\n/);
+  expect(stdout.split("\n").slice(-10).join("\n")).toMatch(
+    /deletes or overwrites[^]*wants to run a command\n +\$ rm a(\\n){100}ls\n/,
+  );
+});

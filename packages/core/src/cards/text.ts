@@ -1,6 +1,6 @@
 // A card as plain text, for a terminal or a notification.
 import { maskSecrets, visible } from "@tool-host/protocol";
-import type { Language } from "../fact.ts";
+import type { Language, Words } from "../fact.ts";
 import { grouped, sliceWhole } from "../wording.ts";
 import type { Card, CardValue, QuestionCard } from "./card.ts";
 import { UNDO_WORDS } from "./words.ts";
@@ -32,6 +32,8 @@ export interface CardTextOptions {
   maxItems?: number;
   /** The most characters of the headline and of each line. */
   maxLine?: number;
+  /** A command with more lines is given as one, so that blank lines cannot push a part of it out of sight. */
+  maxCommandLines?: number;
 }
 
 export interface CardText {
@@ -43,8 +45,19 @@ export interface CardText {
   only?: Card["only"];
 }
 
+/** For a surface that sets the cautions apart from the rest of a card. */
+export const cautionLines = (cautions: readonly Words[], language: Language): string[] =>
+  cautions.map((caution) => visible(WORDS[language].named(WORDS[language].caution, caution[language])));
+
 export function cardText(card: Card & Partial<QuestionCard>, options: CardTextOptions): CardText {
-  const { language, from, masked, maxItems = Infinity, maxLine = Infinity } = options;
+  const {
+    language,
+    from,
+    masked,
+    maxItems = Infinity,
+    maxLine = Infinity,
+    maxCommandLines = Infinity,
+  } = options;
   const words = WORDS[language];
   let isWhole = !card.preview && !card.lasting;
 
@@ -62,7 +75,8 @@ export function cardText(card: Card & Partial<QuestionCard>, options: CardTextOp
     return `${sliceWhole(shown, 0, maxLine - 1)}…`;
   };
 
-  const command = card.command === undefined ? [] : said(card.command).split("\n");
+  const commandLines = card.command === undefined ? [] : said(card.command).split("\n");
+  const command = commandLines.length > maxCommandLines ? [commandLines.join("\n")] : commandLines;
   const facts = (card.facts ?? []).map(({ name, value, isSensitive }) => {
     if (masked && isSensitive) isWhole = false;
     return words.named(said(name), masked && isSensitive ? words.withheld : said(value));

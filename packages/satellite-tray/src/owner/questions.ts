@@ -1,5 +1,6 @@
 import {
   cardText,
+  cautionLines,
   type Language,
   type QuestionCard,
   sliceWhole,
@@ -19,7 +20,7 @@ const CARD_WAIT_MS = 200;
 const MAX_UNANSWERED = 3;
 const UNANSWERED_KEPT_MS = 60 * 60 * 1000;
 const NOTE_CHARACTERS = 160;
-const NOTICE_LINES = 5;
+const NOTICE_LINES = 4;
 
 const NO_LONGER_WAITS = {
   en: "This question no longer waits, so nothing was done.",
@@ -38,13 +39,18 @@ function viewOf(waiting: Waiting, card: QuestionCard): QuestionView {
   const details = Object.entries(waiting.arguments)
     .filter(([name, value]) => value !== undefined && !card.shows?.includes(name))
     .map(([name, value]) => ({ name, ...textOf(value) }));
-  const isCut = details.some(({ cut }) => cut) && !card.cautions.includes(TOO_LONG);
-  const cautions = isCut ? [...card.cautions, TOO_LONG] : card.cautions;
+  const facts = card.facts?.map((fact) =>
+    typeof fact.value === "string" ? { ...fact, value: textOf(fact.value).text } : fact,
+  );
+  const isCut =
+    details.some(({ cut }) => cut) ||
+    card.facts?.some(({ value }) => typeof value === "string" && value.length > MAX_DETAIL_CHARACTERS);
+  const cautions = isCut && !card.cautions.includes(TOO_LONG) ? [...card.cautions, TOO_LONG] : card.cautions;
   return {
     id,
     from,
     expiresAt,
-    card: { ...card, cautions },
+    card: { ...card, facts, cautions, typed: undefined },
     undo: card.undo && UNDO_WORDS[card.undo],
     details,
     choices,
@@ -56,15 +62,15 @@ export function noticeOf(
   { id, from, card }: QuestionView,
   language: Language,
 ): TrayStatus["approvals"][number] {
-  const { headline, lines } = cardText(
-    { ...card, cautions: card.cautions.filter(({ grave }) => grave) },
-    { language, from, masked: true, maxItems: 1, maxLine: NOTE_CHARACTERS },
+  const options = { language, from, masked: true, maxItems: 1, maxLine: NOTE_CHARACTERS, maxCommandLines: 1 };
+  const { headline, lines } = cardText({ ...card, cautions: [] }, options);
+  // Grave cautions are never what is cut.
+  const warnings = cautionLines(
+    card.cautions.filter(({ grave }) => grave),
+    language,
   );
-  return {
-    id,
-    headline,
-    lines: lines.length > NOTICE_LINES ? [...lines.slice(0, NOTICE_LINES - 1), "…"] : lines,
-  };
+  const fitted = lines.length > NOTICE_LINES ? [...lines.slice(0, NOTICE_LINES - 1), "…"] : lines;
+  return { id, headline, lines: [...fitted, ...warnings] };
 }
 
 const startOf = (text: string) =>

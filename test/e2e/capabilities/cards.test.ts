@@ -24,7 +24,7 @@ import { pair, sharedByFile } from "../../rig/pair.ts";
 const phrasesIn = (value) =>
   typeof value !== "object" || value === null
     ? []
-    : "zh" in value
+    : "en" in value || "zh" in value
       ? [value]
       : Object.values(value).flatMap(phrasesIn);
 
@@ -35,6 +35,8 @@ function expectTranslated(card) {
   for (const { en, zh } of phrasesIn(card)) {
     expect(en).toMatch(/^[^\p{Script=Han}]+$/u);
     expect(en).not.toMatch(/undefined|NaN|\[object|\bagent\b|KiB|MiB/);
+    // Only a phrase with no words, such as a size, is the same in both.
+    if (/[a-z]{2}/i.test(en.replace(NAMES, ""))) expect(zh, en).toMatch(/\p{Script=Han}/u);
     expect(zh.replace(NAMES, "")).not.toMatch(/[a-z]{2}/i);
   }
   for (const { zh } of [card.wish, card.title]) expect(zh).toMatch(/\p{Script=Han}/u);

@@ -59,8 +59,19 @@ function libraryFacts(): string[] {
     symbol.declarations?.some((each) => !program.isSourceFileDefaultLibrary(each.getSourceFile()));
   const isOptional = ({ flags }) => (flags & ts.SymbolFlags.Optional) !== 0;
 
+  /** The types that the walk is inside of. A method may give back its own object. */
+  const open = new Set();
+
   function walk(at, given, isSent) {
     const type = checker.getAwaitedType(given) ?? given;
+    if (open.has(type)) return [];
+    open.add(type);
+    const facts = factsOf(at, type, isSent);
+    open.delete(type);
+    return facts;
+  }
+
+  function factsOf(at, type, isSent) {
     if (type.isUnion()) return type.types.flatMap((each) => walk(at, each, isSent));
     if (checker.isArrayLikeType(type) && type.getNumberIndexType())
       return walk(`${at}[]`, type.getNumberIndexType(), isSent);

@@ -172,6 +172,11 @@ test("when no snapshot can be made a change is refused, unless the owner says ot
 
   await rig.state.config.set("snapshots", "optional");
   expect((await write("a", "4")).text).toContain("cannot undo this change");
+  await rig.host.ok("policy", "path", "asked", "needs-approval");
+  const asked = write("asked", "");
+  await expect.poll(() => rig.host.ok("approvals", "list")).toContain("Cannot be undone");
+  await rig.host.ok("approvals", "deny", (await rig.host.json("approvals", "list")).approvals[0].id);
+  expect(codeOf(await asked)).toBe("ApprovalDeclined");
   await rig.state.config.set("snapshots", "off");
   expect([(await write("a", "5")).text.includes("undo"), text("a")]).toEqual([false, "5"]);
 

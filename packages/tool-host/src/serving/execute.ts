@@ -218,7 +218,11 @@ class OwnerAuthorizer implements Authorizer {
 
   async canKeep(reals: readonly string[], signal: AbortSignal): Promise<boolean> {
     const { config, snapshotsFolder } = this.host.state;
-    const isOn = this.hasBegun ? this.visitJournal !== undefined : config.get("snapshots") !== "off";
+    const setting = config.get("snapshots");
+    // Where a snapshot is required, a call whose snapshot fails does not run.
+    const isFailing =
+      setting === "optional" && this.host.visits.failureAt(this.lease.workspace.path) !== undefined;
+    const isOn = this.hasBegun ? this.visitJournal !== undefined : setting !== "off" && !isFailing;
     return isOn && canKeep(snapshotsFolder, reals, signal);
   }
 

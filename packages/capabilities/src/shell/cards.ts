@@ -15,8 +15,9 @@ function runPhrase({ unsandboxed, detach, onTerminal }: RunOptions): Words {
 export const commandCard = defineCard<RunOptions & { line?: string; takesInput?: boolean }>(
   "command",
   (run) => {
-    const { line, folder, shell, unsandboxed, onTerminal, detach, streamed, takesInput } = run;
-    const isMore = [shell, unsandboxed, onTerminal, detach, streamed, takesInput].some(Boolean);
+    const { line, folder, shell, onTerminal, detach, streamed, takesInput } = run;
+    // It goes on taking input, or outlasts the visit, so its line is not all that a yes allows.
+    const isMore = [onTerminal, detach, streamed, takesInput].some(Boolean);
     return {
       action: "run",
       ...headlines(runPhrase(run)),

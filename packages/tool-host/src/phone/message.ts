@@ -45,8 +45,27 @@ function timeLeft({ expiresAt }: Waiting, language: Language): string {
   return format.format(Math.round(seconds / size));
 }
 
-/** Whatever is not ASCII counts as wide. */
-const rowsOf = (line: string) => Math.ceil(line.replace(/[^ -~]/gu, "..").length / ROW_COLUMNS);
+/** Letters and punctuation that are no wider than a Chinese character. */
+const ORDINARY = /(?=[\p{L}\p{M}])[\u0080-\ud7ff]|[\u00a0-\u00ff\u2010-\u2027\u3000-\u303f\uff00-\uffef]/u;
+
+/** In the width of an average small letter. A phone's font is proportional, and one symbol can fill a third of a row. */
+function columnsOf(character: string): number {
+  if (/[mwMW@%]/.test(character)) return 1.75;
+  if (/[A-Z#&~]/.test(character)) return 1.35;
+  if (/[ -~]/.test(character)) return 1;
+  return ORDINARY.test(character) ? 2 : ROW_COLUMNS / 3;
+}
+
+/** A word that does not fit begins a new row, so the right words can leave half of every row empty. */
+function rowsOf(line: string): number {
+  let [rows, used] = [1, 0];
+  for (const word of line.match(/[^ \p{sc=Han}]+|./gu) ?? []) {
+    const width = Array.from(word, columnsOf).reduce((sum, each) => sum + each);
+    if (used > 0 && used + width > ROW_COLUMNS) [rows, used] = [rows + 1, 0];
+    for (used += width; used > ROW_COLUMNS; used -= ROW_COLUMNS) rows++;
+  }
+  return rows;
+}
 
 /** The text, and whether it shows all that a yes would allow. */
 export function questionText(waiting: Waiting, card: QuestionCard, language: Language) {

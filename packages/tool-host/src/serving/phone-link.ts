@@ -27,6 +27,7 @@ export class PhoneLink {
     if (!phone) return;
     const onStatus = (status: PhoneLinkStatus) => {
       this.status = status;
+      queue.goesToPhone = status.online;
       state.notify(
         status.problem
           ? `Questions are not reaching your phone. ${status.problem.en}`

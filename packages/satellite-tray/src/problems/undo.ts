@@ -48,29 +48,56 @@ const uncovered = (name: string, count: number) => ({
   mayBeMeant: true,
 });
 
+const copyNow = async (state: HostState, root: string) =>
+  (await loadSnapshots()).createSnapshot(state, { root });
+
+const damagedTitle = (name: string) => ({
+  en: `The copies for undoing changes in “${name}” are damaged`,
+  zh: `用于撤回“${name}”中改动的副本已损坏`,
+});
+
+/** A new snapshot stores again whatever the folder still has, and keeps every copy that is whole. */
+const repairable = (state: HostState, root: string, name: string) => ({
+  title: damagedTitle(name),
+  advice: {
+    en: "Some of them are gone. Repairing copies again what is still in the folder, and deletes nothing.",
+    zh: "有一部分副本不见了。修复会重新保存文件夹里现有的内容，不会删除任何东西。",
+  },
+  grave: true,
+  cure: { label: { en: "Repair", zh: "修复" }, run: () => copyNow(state, root) },
+});
+
 function damaged(state: HostState, root: string, name: string) {
   async function run(): Promise<void> {
-    const { createSnapshot, deleteSnapshots } = await loadSnapshots();
-    await deleteSnapshots(state, { root }, "all");
-    await createSnapshot(state, { root });
+    await (await loadSnapshots()).deleteSnapshots(state, { root }, "all");
+    await copyNow(state, root);
   }
   const warning = {
     en: "All the old copies of this folder are deleted, so nothing that was changed until now can be undone. The folder itself is not touched.",
     zh: "这个文件夹的所有旧副本都会被删除，到目前为止的改动将全部无法撤回。文件夹本身不受影响。",
   };
   return {
-    title: {
-      en: `The copies for undoing changes in “${name}” are damaged`,
-      zh: `用于撤回“${name}”中改动的副本已损坏`,
-    },
-    advice: {
-      en: "Some earlier changes may not be undone in full. First undo what you want to, then start with fresh copies.",
-      zh: "之前的一些改动可能无法完整撤回。请先撤回你想撤回的内容，再重新建立副本。",
-    },
-    grave: true,
+    title: damagedTitle(name),
     cure: { label: { en: "Start with fresh copies", zh: "重新建立副本" }, warning, run },
   };
 }
+
+const LIST_LOST = {
+  advice: {
+    en: "Their list cannot be read, so no earlier change can be undone.",
+    zh: "副本的清单无法读取，因此之前的改动都无法撤回。",
+  },
+  grave: true,
+};
+
+/** The other copies are whole, so the owner need not give them up to be rid of this. */
+const SOME_LOST = {
+  advice: {
+    en: "Some earlier changes cannot be undone in full, and undo names each file that it cannot bring back. The other copies still work, so you can leave it as it is.",
+    zh: "之前的一些改动无法完整撤回，撤回时会列出找不回来的文件。其余副本仍然可用，你可以保持现状。",
+  },
+  mayBeMeant: true,
+};
 
 function folderProblem(
   state: HostState,
@@ -86,10 +113,10 @@ function folderProblem(
     fault = storeFault(directory);
   } catch (error) {
     if (isDamaged(error))
-      return { ...about("damaged"), ...damaged(state, root, name), report: messageOf(error) };
+      return { ...about("damaged"), ...damaged(state, root, name), ...LIST_LOST, report: messageOf(error) };
     failure = error;
   }
-  const copyNow = async () => (await loadSnapshots()).createSnapshot(state, { root });
+  const run = () => copyNow(state, root);
   if (failure !== undefined)
     return {
       ...about("failed"),
@@ -97,10 +124,13 @@ function folderProblem(
       advice: sentences(explain(failure), meanwhile),
       grave: true,
       report: messageOf(failure),
-      cure: { label: TRY_NOW, run: copyNow },
+      cure: { label: TRY_NOW, run },
     };
-  if (fault?.kind !== "uncovered") return fault && { ...about("damaged"), ...damaged(state, root, name) };
-  const cure = { label: { en: "Check again", zh: "重新检查" }, run: copyNow };
+  if (!fault) return undefined;
+  if (fault.kind === "pack-missing") return { ...about("missing"), ...repairable(state, root, name) };
+  if (fault.kind === "contents-lost")
+    return { ...about("lost"), ...damaged(state, root, name), ...SOME_LOST };
+  const cure = { label: { en: "Check again", zh: "重新检查" }, run };
   return { ...about("uncovered"), ...uncovered(name, fault.count), cure };
 }
 

@@ -102,6 +102,11 @@ export class Config {
     return stored === undefined ? setting.initial : checked(setting, setting.name, stored);
   }
 
+  /** A shared setting's default, for which no file is read. */
+  initial<Name extends Extract<Shared, Setting>["name"]>(name: Name): SharedValue<Name> {
+    return (this.definitionOf(name) as Setting).initial as SharedValue<Name>;
+  }
+
   /** Whether the owner has chosen its value, even one that equals the default. */
   isSet(name: Extract<Shared, Setting>["name"]): boolean {
     return this.file.read()[name] !== undefined;

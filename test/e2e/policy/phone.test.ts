@@ -120,6 +120,8 @@ describe("a host with a phone", () => {
     ["a long line", "Exec", { command: `echo ${"word ".repeat(100)}; echo the-end` }, "the-end"],
     ["many lines", "Exec", { command: `${"true\n".repeat(3000)}echo the-end` }, "the-end"],
     ["more lines than a phone shows", "Exec", { command: "true\n".repeat(12) }, "\ntrue"],
+    ["words that wrap badly", "Exec", { command: `echo ${"abcdefghijklnopqrs ".repeat(11)}; true` }, "\nabc"],
+    ["very wide symbols", "Exec", { command: `echo ${"\u2e3b".repeat(40)}; true` }, "\n\u2e3b"],
     ["a file's contents", "WriteFile", { path: ".env", content: "PIN=new-text\n" }, "PIN="],
   ])("a question with %s can only be declined", async ([, tool, input, unsent], context) => {
     const { talk, phone } = await shared(context);
@@ -130,6 +132,26 @@ describe("a host with a phone", () => {
     expect(question.message).not.toContain(unsent);
     await press(buttonOf(question, "Decline"));
     expect(codeOf(await call)).toBe("ApprovalDeclined");
+    await expect.poll(phone.shown).toEqual([]);
+  });
+
+  test.for([
+    { command: "git add -A && git commit -m 'Fix the totals of the March report' && git push origin main" },
+    {
+      command: "python3 -m pip install --upgrade -r requirements.txt && python3 -m pytest -x tests/unit",
+      workingDir: ".",
+    },
+    {
+      command: `find . -name '*.log' -mtime +30 -print0 | xargs -0 du -ch | sort -h | tail -n 20\ndf -h .\nls -la "季度报告/2031 年"`,
+    },
+    { command: "echo $0", shell: "sh" },
+  ])("an everyday command can be allowed: $command", async (input, context) => {
+    const { talk, phone } = await shared(context);
+    const call = talk.call("Exec", input);
+    const question = await phone.question(input.command.slice(0, 7));
+    expect(labelsOf(question)).toEqual(BOTH);
+    await press(buttonOf(question, "Decline"));
+    await call;
     await expect.poll(phone.shown).toEqual([]);
   });
 
@@ -247,9 +269,9 @@ test("a plugin, whose yes would last, can only be declined", async (context) => 
   expect((await call).ok).toBe(false);
 });
 
-test("a site that a sandboxed command wants can be allowed", async (context) => {
+test("in the sandbox, a site can be allowed, and so can leaving it", async (context) => {
   for (const program of ["bwrap", "curl"]) needs(context, program);
-  const { connect, phone, state } = await away(context, { mode: "sandbox" });
+  const { connect, phone, state, topic } = await away(context, { mode: "sandbox" });
   const port = await listenOnLoopback(http.createServer((_, response) => response.end("reached")));
   const command = `curl -fsS http://localhost:${port}/`;
   const talk = await connect();
@@ -257,6 +279,17 @@ test("a site that a sandboxed command wants can be allowed", async (context) => 
   await press(buttonOf(await phone.question(`localhost:${port}`), "Allow once"));
   expect((await call).data.output).toBe("reached");
   expect(state.rules()).toEqual([]);
+
+  const inside = await talk.call("Exec", { command: `env; cat ${state.folder}/credentials.json` });
+  expect(inside.data.output).toContain("credentials.json");
+  expect(inside.data.output).not.toContain(topic);
+  const leaving = talk.call("Exec", {
+    command: "echo 'sudo apt-get install --yes imagemagick poppler-utils'",
+    unsandboxed: true,
+  });
+  await press(buttonOf(await phone.question("outside the sandbox\n$ echo"), "Allow once"));
+  expect(codeOf(await leaving)).toBe("ok");
+
   void talk.call("Exec", { command: `${command} -u ann:s3cret-word` });
   expect(labelsOf(await phone.question("ann:[hidden]"))).toEqual(["Decline"]);
 });
@@ -294,8 +327,12 @@ test("a server that is down changes nothing else, the owner is told, and questio
     expect(stdout + stderr).toContain("cannot be reached");
     expect(stdout + stderr).not.toContain(topic);
   }
-  const meanwhile = talk.call("Exec", { command: "echo meanwhile" });
+  const said = [];
+  const onProgress = ({ message }) => said.push(message);
+  const meanwhile = talk.call("Exec", { command: "echo meanwhile" }, { onProgress });
   await waiting(2);
+  await expect.poll(() => said.join()).toContain("Waiting for");
+  expect(said.join()).not.toContain("phone");
 
   // It comes back with no memory of the first question.
   await ntfy.start();
@@ -449,12 +486,14 @@ describe("setting up", () => {
     expect(tests).toHaveLength(2);
   });
 
-  test("a damaged file stops only the phone, and is named", async () => {
+  test("a damaged file stops only the phone, is named, and can be removed", async () => {
     const { host, connect, answer } = await pair();
     writeFileSync(join(host.home, "host/phone.json"), "{");
     expect(await host.ok("status")).toContain("phone.json");
     const call = (await connect()).call("Exec", { command: "true" });
     await answer(true);
     expect(codeOf(await call)).toBe("ok");
+    expect(await host.json("notify", "remove")).toEqual({ removed: true });
+    expect(await host.json("notify", "list")).toEqual({ phones: [] });
   });
 });

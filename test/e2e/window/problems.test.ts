@@ -20,7 +20,7 @@ import { certificate } from "../../rig/certificate.ts";
 import { smallDisk } from "../../rig/disks.ts";
 import { Machine } from "../../rig/machine.ts";
 import { codeOf } from "../../rig/pair.ts";
-import { button, startInviter, startSatellite } from "../../rig/satellite.ts";
+import { button, startInviter, startSatellite, windowAt } from "../../rig/satellite.ts";
 import { afterTest, scratch } from "../../rig/scratch.ts";
 
 const IN_CHINESE = { locale: "zh-CN", permissions: ["clipboard-read", "clipboard-write"] };
@@ -169,6 +169,15 @@ test(
     expect([await write(), (await owner.json("audit", "verify")).ok]).toEqual(["ok", true]);
 
     const [store] = readdirSync(stored("host/snapshots")).filter((each) => /^\w{12}$/.test(each));
+    // What can be repaired costs no snapshot.
+    const catalog = () => JSON.parse(readFileSync(stored(`host/snapshots/${store}/catalog.json`), "utf8"));
+    const { snapshots, packs } = catalog();
+    rmSync(stored(`host/snapshots/${store}/packs/${packs[0]}`));
+    await button(await shows("副本已损坏"), "修复").click();
+    await button(listed, "修复").waitFor({ state: "detached" });
+    await allWell();
+    expect(catalog().snapshots).toEqual(expect.arrayContaining(snapshots));
+
     writeFileSync(stored(`host/snapshots/${store}/catalog.json`), "{");
     await confirm(await shows("副本已损坏"), "重新建立副本");
     await allWell();
@@ -212,6 +221,37 @@ test(
     expect((await view()).problems).toMatchObject([{ grave: true }]);
   },
 );
+
+test("the window opens although the settings or the pairings are damaged, and has the way out", async (context) => {
+  const [owner, { link, connect }, page] = await Promise.all([
+    new Machine(),
+    startInviter(),
+    openPage(context, IN_CHINESE),
+  ]);
+  await owner.ok("join", link, "--workspace", scratch({ "a.txt": "a" }), "--mode", "workspace");
+  async function startAndCure(file: string, cure: string) {
+    writeFileSync(join(owner.home, file), "{ damaged");
+    expect((await owner.run(["serve"])).stderr).toContain("is damaged");
+    const tray = owner.start(["tray", "--no-open", "--json"]);
+    const [, url] = await tray.says(/"url": "(.*)"/);
+    const window = windowAt(url);
+    await page.goto(url);
+    await button(page, cure).click();
+    await button(page.getByRole("dialog"), cure).click();
+    await expect.poll(window.view).toMatchObject({ problems: [], paused: true });
+    expect(readFileSync(join(owner.home, `${file}.damaged`), "utf8")).toBe("{ damaged");
+    expect(readFileSync(join(owner.home, "host/audit.jsonl"), "utf8")).toContain(`${file}.damaged`);
+    await window.ask("resume");
+    return { tray, ...window };
+  }
+
+  const { tray, view } = await startAndCure("config.json", "改用默认设置");
+  await expect.poll(async () => (await view()).state).toBe("standby");
+  expect(codeOf(await (await connect()).call("ReadFile", { path: "a.txt" }))).toBe("ok");
+  await tray.stop();
+  const anew = await startAndCure("host/pairings.json", "清空共享，重新开始");
+  expect((await anew.view()).pairings).toEqual([]);
+});
 
 test("a full disk is named for undo, for history and for a click, until there is room", async (context) => {
   const home = join(smallDisk(context, 4), "state");

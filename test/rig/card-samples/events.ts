@@ -39,6 +39,7 @@ export const eventSamples: Record<string, (object | undefined)[]> = {
   "hub-moved": [{ from: "a.b", to: "a.c" }],
   "export-began": [{ file }],
   imported: [{ machine: "a", exportedAt: "2031-05-04", maps: [{ from: "/a", to: "/b" }] }],
+  "state-file-reset": [{ file, aside: "/a/c" }],
   "log-begun-anew": [{ folder: "/a/b" }],
   "policy-began": [undefined],
   shared: [{ path, id: "a" }],

@@ -71,9 +71,9 @@ export function declareNotify(program: Command): void {
   dataCommand(notify, "remove", "Stop sending questions, and forget the topic").action(
     async (flags: JsonFlag) => {
       const { phone, state } = await loadPhone();
-      const server = await phone.removePhone(state);
-      report(flags, { removed: server !== undefined, server }, [
-        server === undefined ? "No phone was set up." : "Removed. No button on the phone works any more.",
+      const removed = await phone.removePhone(state);
+      report(flags, { removed: removed !== undefined, ...removed }, [
+        removed ? "Removed. No button on the phone works any more." : "No phone was set up.",
       ]);
     },
   );

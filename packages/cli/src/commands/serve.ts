@@ -47,6 +47,9 @@ function followSetAside(queue: ApprovalQueue, say: (line: string) => void, langu
 async function serve(): Promise<void> {
   const interrupted = interruption();
   const { host, state } = await loadHost();
+  // A damaged file is reported now, and not as a link that never comes up. The tray starts, and offers the cure.
+  state.pairings.read();
+  state.config.requireReadable();
   const { describeEntry, isActivity } = await import("../terminal/activity.ts");
   const prompt = isInteractive()
     ? new ApprovalPrompt((id, answer) => answerApproval(state.controlPath, id, answer))

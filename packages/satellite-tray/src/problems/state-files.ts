@@ -111,7 +111,7 @@ function cureOf(state: HostState, { path, anew }: StateFile): FoundProblem["cure
   const { label, warning, then } = anew;
   async function run(): Promise<void> {
     if (warning) await pause(state);
-    setFileAside(path);
+    await setFileAside(state, path);
     await then?.();
     await tellHost(state, "reload");
   }

@@ -239,6 +239,17 @@ export const logBegunAnew = defineEvent<{ folder: string }>("policy", "log-begun
   }),
 });
 
+export const stateFileReset = defineEvent<{ file: string; aside: string }>("policy", "state-file-reset", {
+  en: ({ file, aside }) => `began again without the damaged ${file}, and moved it to ${aside}`,
+  row: ({ aside }) => ({
+    title: {
+      en: "You put aside a damaged file of tool-host’s",
+      zh: "你停用了 tool-host 的一个已损坏的文件",
+    },
+    subject: aside,
+  }),
+});
+
 /** It is never stored: the reader puts it in place of a line that is no entry. */
 export const damage = defineEvent<{ end: number }>("damage", "damage", {
   en: ({ end }) => `The line that ends at byte ${end} cannot be read.`,

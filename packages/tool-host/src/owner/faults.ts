@@ -13,6 +13,7 @@ import {
 } from "@tool-host/core";
 import { withFileErrors } from "@tool-host/platform";
 import { asideName } from "@tool-host/system";
+import { stateFileReset } from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
 
@@ -34,8 +35,12 @@ export function folderFault(path: string, mode: Mode): FolderFault | undefined {
   }
 }
 
-/** What `doctor` advises for a damaged state file. */
-export const setFileAside = (path: string) => withFileErrors(path, () => renameSync(path, asideName(path)));
+/** What `doctor` advises for a damaged state file. It is recorded afterwards, since the log may need that file. */
+export async function setFileAside(state: HostState, file: string): Promise<void> {
+  const aside = asideName(file);
+  withFileErrors(file, () => renameSync(file, aside));
+  await state.audit.tryAppend(stateFileReset.of({ file, aside }));
+}
 
 /** The rules that let a pairing run any command unasked and unconfined, though its mode promises a question. */
 export function rulesAllowingAnyCommand(state: HostState, { mode, pairingId }: Pairing): Rule[] {

@@ -1,6 +1,8 @@
 // What the owner does with their phone, from a terminal or the window.
-import { LONGEST_SETUP_MS, orUndefined, randomId, setupMs, visible } from "@tool-host/protocol";
+import { isDamaged } from "@tool-host/platform";
+import { orUndefined, randomId, setupMs, visible } from "@tool-host/protocol";
 import { tellHost } from "../owner/control.ts";
+import { setFileAside } from "../owner/faults.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Phone } from "../state/phone.ts";
 import { ownerLanguage } from "../state/preferences.ts";
@@ -15,7 +17,7 @@ export const machineName = (state: HostState) =>
 
 /** The server has as long to answer as a hub has. */
 export const openNtfy = (state: HostState, address: PhoneAddress) =>
-  new Ntfy(address, orUndefined(() => setupMs(state.timing("heartbeatSeconds"))) ?? LONGEST_SETUP_MS);
+  new Ntfy(address, setupMs(state.timing("heartbeatSeconds")));
 
 export async function storedAddress(state: HostState, phone = state.phone.read().phone) {
   if (!phone) throw refusal("none", "Add one with tool-host notify add URL.");
@@ -78,9 +80,15 @@ export async function testPhone(state: HostState): Promise<string> {
 
 export const phoneSubscription = async (state: HostState) => subscriptionOf(await storedAddress(state));
 
-/** Resolves to its server, or to undefined if there was none. It works while the audit log does not. */
-export async function removePhone(state: HostState): Promise<string | undefined> {
-  if (!state.phone.read().phone) return undefined;
+/** Resolves to undefined if there was none. It works while the audit log does not, and if the phone's file is damaged. */
+export async function removePhone(state: HostState): Promise<{ server?: string } | undefined> {
+  try {
+    if (!state.phone.read().phone) return undefined;
+  } catch (error) {
+    if (!isDamaged(error)) throw error;
+    await setFileAside(state, state.phone.path);
+    return {};
+  }
   const removed = await state.phone.update((stored) => {
     const { phone } = stored;
     delete stored.phone;
@@ -88,5 +96,5 @@ export async function removePhone(state: HostState): Promise<string | undefined>
   });
   if (removed) await state.audit.tryAppend(events.phoneRemoved.of({ server: removed.server }));
   await forget(state, removed);
-  return removed?.server;
+  return removed && { server: removed.server };
 }

@@ -105,14 +105,12 @@ export class HostState implements HostEnvironment {
       .find((workspace) => workspace.path === path);
   }
 
-  /** While the settings cannot be read, the last value holds: a host that went silent could not say why calls fail. */
+  /** While the settings cannot be read, the last value or the default holds: a silent host could not say why calls fail. */
   timing(key: "heartbeatSeconds" | "leaseGraceSeconds"): number {
-    try {
-      this.timings.set(key, this.config.get(key));
-    } catch (error) {
-      if (!this.timings.has(key)) throw error;
-    }
-    return this.timings.get(key) ?? 0;
+    const seconds =
+      orUndefined(() => this.config.get(key)) ?? this.timings.get(key) ?? this.config.initial(key);
+    this.timings.set(key, seconds);
+    return seconds;
   }
 
   /** How long a question waits. An owner who is away takes longer, unless they have said how long. */

@@ -1,3 +1,4 @@
+import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import {
   appendFileSync,
@@ -251,6 +252,32 @@ test("the window opens although the settings or the pairings are damaged, and ha
   await tray.stop();
   const anew = await startAndCure("host/pairings.json", "清空共享，重新开始");
   expect((await anew.view()).pairings).toEqual([]);
+});
+
+test("copies that cannot be kept, or not of everything, are named until that is cured", async () => {
+  const [{ owner, ask, view }, { link, connect }] = await Promise.all([startSatellite(), startInviter()]);
+  const folder = scratch({ "a.txt": "a" });
+  writeFileSync(join(folder, "large.bin"), randomBytes(3_000_000));
+  await owner.ok("config", "set", "snapshot.maxBytes", "1MB");
+  await owner.ok("join", link, "--workspace", folder, "--mode", "workspace");
+  const titles = async () => (await view()).problems.map(({ title }) => title.zh);
+  const cure = async () => ask("cure", { id: (await view()).problems[0].id });
+  await expect.poll(titles).toEqual([expect.stringContaining("有些内容没有用于撤回的副本")]);
+  rmSync(join(folder, "large.bin"));
+  await cure();
+  await expect.poll(titles).toEqual([]);
+
+  const store = join(owner.home, "host/snapshots");
+  renameSync(store, `${store}2`);
+  writeFileSync(store, "");
+  const written = await (await connect()).call("WriteFile", { path: "b.txt", content: "b" });
+  expect([written.ok, readdirSync(folder)]).toEqual([false, ["a.txt"]]);
+  await expect.poll(titles).toEqual([expect.stringContaining("无法为")]);
+  expect(JSON.stringify(written)).not.toMatch(/\p{sc=Han}/u);
+  rmSync(store);
+  renameSync(`${store}2`, store);
+  await cure();
+  await expect.poll(titles).toEqual([]);
 });
 
 test("a full disk is named for undo, for history and for a click, until there is room", async (context) => {

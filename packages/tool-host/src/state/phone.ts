@@ -1,5 +1,5 @@
 import { explain, type Words } from "@tool-host/core";
-import type { StateFile } from "@tool-host/platform";
+import { isDamaged, type StateFile } from "@tool-host/platform";
 import * as z from "zod";
 
 export const PHONE_APPROVAL_SECONDS = 3600;
@@ -29,13 +29,18 @@ export interface PhoneStatus {
   problem?: Words;
 }
 
+const damaged = (path: string): Words => ({
+  en: `The file “${path}” is damaged. Remove the phone, and set it up again.`,
+  zh: `文件“${path}”已损坏。请移除手机，然后重新设置。`,
+});
+
 /** Undefined if no phone is set up. */
 export function phoneStatus(file: StateFile<StoredPhone>, link?: PhoneLinkStatus): PhoneStatus | undefined {
   try {
     const { phone } = file.read();
     return phone && { server: phone.server, addedAt: phone.addedAt, online: false, ...link };
   } catch (error) {
-    const { en, zh } = explain(error);
+    const { en, zh } = isDamaged(error) ? damaged(file.path) : explain(error);
     return { online: false, problem: { en, zh } };
   }
 }

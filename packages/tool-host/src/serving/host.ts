@@ -49,8 +49,7 @@ export class Host {
   private stopping = false;
 
   static async start(state: HostState, options: HostOptions = {}): Promise<Host> {
-    // A damaged file is reported now, and not as a link that never comes up.
-    state.pairings.read();
+    // Noted now, so that they hold if the settings are damaged later.
     state.timing("heartbeatSeconds");
     state.timing("leaseGraceSeconds");
     const host = new Host(state, options);

@@ -112,7 +112,7 @@ const describeTarget = ({ kind, id, paths }: Target) => `${kind} ${id}${paths ? 
 
 const UNDOING: Record<Target["kind"], Words> = {
   visit: { en: "undo a visit", zh: "撤回一次来访的改动" },
-  restore: { en: "reverse an undo", zh: "取消撤回" },
+  restore: { en: "reverse an undo", zh: "恢复到撤回前" },
   snapshot: { en: "go back to an earlier copy", zh: "恢复到较早的副本" },
 };
 
@@ -120,7 +120,7 @@ const UNDONE: Record<Target["kind"], (count: number) => Words> = {
   visit: (count) => ({ en: `Undid ${counted(count, "change")}`, zh: `已撤回 ${count} 项改动` }),
   restore: (count) => ({
     en: `Reversed the undo of ${counted(count, "change")}`,
-    zh: `已取消撤回，恢复了 ${count} 项改动`,
+    zh: `已恢复到撤回前，还原了 ${count} 项改动`,
   }),
   snapshot: (count) => ({
     en: `Went back to an earlier copy, undoing ${counted(count, "change")}`,

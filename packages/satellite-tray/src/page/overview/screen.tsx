@@ -11,9 +11,11 @@ import { Now } from "./now.tsx";
 export function Overview({ view }: { view: View }) {
   return (
     <>
-      {view.pairings.length === 0 ? <Welcome problem={view.inviteProblem} /> : <Questions view={view} />}
+      {view.pairings.length > 0 && <Questions view={view} />}
       {view.questions.length > 0 && <Failure floats={false} />}
       <Problems view={view} />
+      {/* After the problems, since the list of pairings may be empty only because it cannot be read. */}
+      {view.pairings.length === 0 && <Welcome problem={view.inviteProblem} />}
       <FirstSteps pairings={view.pairings} />
       <Now view={view} />
       <ChangedToday view={view} />

@@ -2,6 +2,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { answerApproval } from "@tool-host/core";
+import { readAudit } from "@tool-host/host";
 import { expect, test } from "vitest";
 import { faultyPair, watchedCall } from "../../rig/faulty-pair.ts";
 import { codeOf, pair } from "../../rig/pair.ts";
@@ -49,4 +50,15 @@ test("a yes is held for an agent that has stopped without closing its link", asy
       .sort();
   await expect.poll(outcomes).toEqual(["LeaseLost", "ok"]);
   expect([existsSync(join(dir, "dead")), readFileSync(join(dir, "woken"), "utf8")]).toEqual([false, "x\n"]);
+});
+
+test("a question whose time runs out after its agent has died is recorded as withdrawn, not as unanswered", async () => {
+  const { agent, host, state, waiting } = await pair({ config: { approvalTimeoutSeconds: "5" } });
+  const calling = agent.start(["call", "Exec", JSON.stringify(NOTE), "--on", "box"]);
+  await waiting();
+  await calling.stop("SIGKILL");
+  const entry = async () => (await readAudit(state.audit)).find(({ event }) => event === "call");
+  await expect.poll(entry, { timeout: 30_000 }).toBeDefined();
+  expect(await entry()).toMatchObject({ outcome: "ApprovalExpired", withdrawn: true });
+  expect(await host.ok("audit")).toContain("withdrawn");
 });

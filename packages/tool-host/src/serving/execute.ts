@@ -271,8 +271,10 @@ class OwnerAuthorizer implements Authorizer {
   private readonly noteUnanswered = (error: unknown): never => {
     if (hasCode(error, "ApprovalDeclined"))
       this.unanswered = { declinedBy: error.detail?.by as string | undefined };
-    else if (!hasCode(error, "ApprovalExpired", "LimitExceeded", "PolicyDenied"))
-      this.unanswered = { withdrawn: true };
+    // Nobody could have answered a question whose time ran out while its agent was away.
+    else if (hasCode(error, "ApprovalExpired"))
+      this.unanswered = { withdrawn: this.lease.isAway || undefined };
+    else if (!hasCode(error, "LimitExceeded", "PolicyDenied")) this.unanswered = { withdrawn: true };
     throw error;
   };
 

@@ -99,13 +99,17 @@ export class Lease implements ServedLease {
     return this.quota.audit.tryAppend(this.attributed(event));
   }
 
+  get isAway(): boolean {
+    return this.downSince !== undefined;
+  }
+
   /**
    * An agent that has died looks like one whose link has dropped, so a call's question is withdrawn for as long as the
    * link is down. One whose yes lasts is about no call, and stays.
    */
   ask(question: Question, signal: AbortSignal, onPosted: (waiting: Waiting) => void) {
     const { pairing, workspace, granted } = this;
-    const isAway = question.card?.lasting ? undefined : () => this.downSince !== undefined;
+    const isAway = question.card?.lasting ? undefined : () => this.isAway;
     return askOwner(
       this.host,
       { pairing, workspaceId: workspace.id, granted, isAway },

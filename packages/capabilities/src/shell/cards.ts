@@ -40,6 +40,13 @@ const TERMINAL_PHRASES = {
   read: { en: "read a running program’s output", zh: "查看正在运行的程序的输出" },
 };
 
+/** In place of the effect's own caution, which is about typing that the owner is not shown. */
+const SEEN_TYPING = {
+  code: "typing",
+  en: "The program may take this as a command. If you are unsure, decline.",
+  zh: "程序可能会把这些内容当作命令来执行。如果拿不准，请拒绝。",
+};
+
 export type TerminalUse = keyof typeof TERMINAL_PHRASES;
 
 /** Without `input`, typing is a stream that the owner never sees. */
@@ -49,8 +56,10 @@ export const terminalCard = defineCard<{ use: TerminalUse; command?: string; inp
     action: use === "read" ? "read" : "type",
     ...headlines(TERMINAL_PHRASES[use]),
     command,
+    typed: input,
     facts: fact("Types", "输入内容", input).map((typed) => ({ ...typed, isSensitive: true })),
     undo: use === "read" ? "needless" : "unknown",
+    cautions: input ? [SEEN_TYPING] : [],
     shows: ["sessionId", "input", "kill", "command", "argv"],
   }),
   ["input", "command"],

@@ -89,7 +89,8 @@ function QuestionCard({ question, over, place }: { question: QuestionView; over:
   const answer = (answer: string) => () => ask("answer", { id, answer });
   const technical = [
     ...reasons.map((reason) => reason[language]),
-    ...details.map(({ name, text }) => `${name}: ${text}`),
+    // The mark keeps an argument's own lines from passing for a reason or another argument.
+    ...details.map(({ name, text }) => `${name}: ${text.replaceAll("\n", "\n  | ")}`),
   ];
   return (
     <article

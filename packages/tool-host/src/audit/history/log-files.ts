@@ -1,14 +1,14 @@
 import { createHash } from "node:crypto";
-import { closeSync, read } from "node:fs";
-import { promisify } from "node:util";
+import { closeSync, readSync } from "node:fs";
+import { setImmediate } from "node:timers/promises";
 import { throwIfAborted } from "@tool-host/protocol";
 import type { AuditLog } from "../audit-log.ts";
 import { type LogFile, openingOf, openLogFile, segmentsIn } from "../segments.ts";
 
-/** Working through this much takes about a millisecond, and calls are served in between. */
-const READ_BYTES = 1024 * 1024;
-/** V8 puts a longer string in a space of its own, which makes a search five times slower. */
-const PIECE_BYTES = 96 * 1024;
+/** This much fits the processor's cache, and holds any entry. */
+const READ_BYTES = 256 * 1024;
+/** Calls are served this often. Reads in the thread pool would take twice the processor time. */
+const TURN_MS = 2;
 const NEWLINE = 10;
 
 /** A place between two lines. `file` counts from the oldest, and holds for one `LogFiles` only. */
@@ -17,19 +17,15 @@ export interface Position {
   offset: number;
 }
 
-/** Whole lines, a character for each byte. What is longer than a read is no entry, and comes in parts. */
+/** Whole lines, good until the next piece is asked for. What is longer than a read is no entry, and comes in parts. */
 export interface Piece extends Position {
-  text: string;
-}
-
-async function readAt({ file }: LogFile, buffer: Buffer, from: number, to: number): Promise<Buffer> {
-  const { bytesRead } = await promisify(read)(file, buffer, 0, to - from, from);
-  return buffer.subarray(0, bytesRead);
+  bytes: Buffer;
 }
 
 /** The files of the log as they are now. Rotation takes nothing from under a reader, who holds no lock. */
 export class LogFiles {
   private readonly files: (LogFile & { id: string })[] = [];
+  private turnBegan = performance.now();
 
   constructor(
     log: AuditLog,
@@ -70,36 +66,22 @@ export class LogFiles {
   async end(): Promise<Position> {
     const [file, last] = [this.files.length - 1, this.files.at(-1)];
     if (!last) return { file, offset: 0 };
-    const from = Math.max(0, last.size - PIECE_BYTES);
-    const tail = await readAt(last, Buffer.allocUnsafe(last.size - from), from, last.size);
+    const from = Math.max(0, last.size - READ_BYTES);
+    const tail = await this.read(last, Buffer.allocUnsafe(last.size - from), from, last.size);
     return { file, offset: from + tail.lastIndexOf(NEWLINE) + 1 };
   }
 
   /** What lies between two positions, the newest piece first. */
   async *backward(before: Position, after: Position = { file: 0, offset: 0 }): AsyncGenerator<Piece> {
-    let [buffer, spare] = [Buffer.allocUnsafe(READ_BYTES), Buffer.allocUnsafe(READ_BYTES)];
+    const buffer = Buffer.allocUnsafe(READ_BYTES);
     for (const [file, opened] of [...this.files.entries()].slice(after.file, before.file + 1).reverse()) {
       const least = file === after.file ? after.offset : 0;
-      const readUpTo = async (to: number) => {
+      for (let to = file === before.file ? before.offset : opened.size; to > least;) {
         const from = Math.max(least, to - READ_BYTES);
-        [buffer, spare] = [spare, buffer];
-        return to > least ? { from, bytes: await readAt(opened, buffer, from, to) } : undefined;
-      };
-      let reading = readUpTo(file === before.file ? before.offset : opened.size);
-      try {
-        for (let block; (block = await reading);) {
-          throwIfAborted(this.signal);
-          const { from, bytes } = block;
-          const first = from === least ? 0 : bytes.subarray(0, -1).indexOf(NEWLINE) + 1;
-          reading = readUpTo(from + first);
-          for (let end = bytes.length, start; end > first; end = start) {
-            start = end - first > PIECE_BYTES ? bytes.lastIndexOf(NEWLINE, end - PIECE_BYTES) + 1 : first;
-            start = Math.max(start, first);
-            yield { file, offset: from + start, text: bytes.toString("latin1", start, end) };
-          }
-        }
-      } finally {
-        await reading.catch(() => undefined); // Its file is about to be closed.
+        const bytes = await this.read(opened, buffer, from, to);
+        const first = from === least ? 0 : bytes.subarray(0, -1).indexOf(NEWLINE) + 1;
+        to = from + first;
+        yield { file, offset: to, bytes: bytes.subarray(first) };
       }
     }
   }
@@ -109,8 +91,7 @@ export class LogFiles {
     const buffer = Buffer.allocUnsafe(READ_BYTES);
     for (const [file, opened] of [...this.files.entries()].slice(start.file))
       for (let from = file === start.file ? start.offset : 0; from < opened.size;) {
-        throwIfAborted(this.signal);
-        const block = await readAt(opened, buffer, from, Math.min(opened.size, from + READ_BYTES));
+        const block = await this.read(opened, buffer, from, Math.min(opened.size, from + READ_BYTES));
         const bytes = block.subarray(0, block.lastIndexOf(NEWLINE) + 1);
         for (let at = 0, end; (at = bytes.indexOf(needle, at)) >= 0; at = end) {
           end = bytes.indexOf(NEWLINE, at);
@@ -120,6 +101,15 @@ export class LogFiles {
         from += bytes.length || READ_BYTES;
       }
     return undefined;
+  }
+
+  private async read({ file }: LogFile, buffer: Buffer, from: number, to: number): Promise<Buffer> {
+    if (performance.now() - this.turnBegan > TURN_MS) {
+      await setImmediate();
+      this.turnBegan = performance.now();
+    }
+    throwIfAborted(this.signal);
+    return buffer.subarray(0, readSync(file, buffer, 0, to - from, from));
   }
 
   private add(path: string): void {

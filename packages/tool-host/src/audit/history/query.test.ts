@@ -91,6 +91,9 @@ test("filters and searches give what wording every entry would", async () => {
     "hash",
     ".",
     "x (1).txt",
+    "ПРИВЕТ.txt",
+    "ends in \\",
+    "a/very/long/path/that/no/needle/holds/whole.txt",
   ];
   const rule = { kind: "path", match: "private", decision: "deny" };
   const log = logOf([
@@ -99,6 +102,11 @@ test("filters and searches give what wording every entry would", async () => {
     { event: "lease", change: "disconnected: The host was stopped." },
     { event: "lease", change: "disconnected: The agent let go." },
     ...paths.map((path) => read(path)),
+    ...[5, 1, 1500, 2500, 2_500_000].map((bytes) =>
+      call("WriteFile", { card: { code: "write", fields: { path: "w", bytes } }, writes: ["/app/w"] }),
+    ),
+    { event: "policy", change: "shared /home/one as one" },
+    { event: "policy", change: "shared /home/twö as one" },
     read("private/a", {
       decision: "deny",
       outcome: "PolicyDenied",
@@ -127,6 +135,15 @@ test("filters and searches give what wording every entry would", async () => {
       "blocked private",
       "shared",
       "bob 88",
+      "привет",
+      "in \\",
+      "a/very/long/path/that/no/needle/holds/whole",
+      "2.5",
+      "MB",
+      "bytes",
+      "twö",
+      "“make”",
+      "x",
     ],
     zh: ["照片", "后台任务", "只能查看", "手机", "失败", "阻止"],
   };

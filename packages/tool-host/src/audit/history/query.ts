@@ -1,12 +1,11 @@
 // The owner's history: the audit log from its end backward, filtered and folded. It keeps no index, which could go stale.
 import type { Language } from "@tool-host/core";
-import { orUndefined } from "@tool-host/protocol";
 import type { AuditLog } from "../audit-log.ts";
 import { parseLine } from "../reading.ts";
 import { LogFiles, type Piece } from "./log-files.ts";
 import { type ActivityRow, historyRow, type Topic } from "./row.ts";
 import { missingFrom, type Term, termsOf } from "./search.ts";
-import { asStored, decoded, escapeRegExp, Shapes } from "./shapes.ts";
+import { lineEnd, Shapes, type Wants } from "./shapes.ts";
 
 export interface HistoryQuery {
   limit: number;
@@ -50,91 +49,72 @@ export interface HistoryPage {
   isAfresh?: boolean;
 }
 
-/** What a query makes of all the lines of one shape. */
-interface Traits {
-  isWanted: boolean;
+interface Traits extends Wants {
   folds: boolean;
-  /** The terms that only a line's data could supply. */
-  missing: Term[];
+  agent: string | undefined;
   /** A later entry about the same call takes its place. */
   isProvisional: boolean;
 }
 
 const TIME_FIELD = '"time":"';
-const AGENT = /"agent":"(?:[^"\\]|\\.)*"/;
 const ISO_LENGTH = 24;
 const CALL_ID = /"callId":"[^"]*"/;
 
-function timeAt(text: string, start: number): string {
-  const at = text.indexOf(TIME_FIELD, start) + TIME_FIELD.length;
-  return text.slice(at, at + ISO_LENGTH);
-}
-
-/** Where each line of `text` begins, and then where the next would. */
-function lineStarts(text: string): number[] {
-  const starts = [0];
-  for (let at = 0; (at = text.indexOf("\n", at) + 1) > 0;) starts.push(at);
-  if (starts.at(-1) !== text.length) starts.push(text.length + 1);
-  return starts;
+function timeAt(bytes: Buffer, start: number): string {
+  const at = bytes.indexOf(TIME_FIELD, start) + TIME_FIELD.length;
+  return bytes.toString("latin1", at, at + ISO_LENGTH);
 }
 
 /** A fold that older reads may still join. */
 class OpenFold {
   private count = 0;
-  /** By their fields as lines have them. */
-  private readonly agents = new Map<string, RegExp>();
-  private readonly time: string;
+  private readonly agents = new Set<string>();
+  private agent: string | undefined;
   private readonly midnight: string;
-  private readonly before: string;
-  /** The oldest line so far, and where its agent is named. */
-  private piece: Piece;
+  /** The oldest line so far, until `leavePiece` has noted its time and place. */
+  private piece: Piece | undefined;
   private start = 0;
-  private agentAt = 0;
-  private sameAgent = /$^/y;
+  private oldest = { since: "", after: "" };
   private isPieceOfDay = false;
 
   constructor(
     private readonly files: LogFiles,
-    piece: Piece,
-    start: number,
-    end: number,
+    private readonly before: string,
     private readonly latest: ActivityRow,
   ) {
-    this.piece = piece;
-    this.time = latest.time;
-    this.midnight = new Date(new Date(this.time).setHours(0, 0, 0, 0) || 0).toISOString();
-    this.before = files.mark({ file: piece.file, offset: piece.offset + end + 1 });
+    this.midnight = new Date(new Date(latest.time).setHours(0, 0, 0, 0) || 0).toISOString();
   }
 
   /** False if the line is of an earlier day. */
-  take(piece: Piece, start: number): boolean {
-    const { text } = piece;
-    if (piece !== this.piece) this.isPieceOfDay = timeAt(text, 0) >= this.midnight;
-    if (this.count > 0 && !this.isPieceOfDay && timeAt(text, start) < this.midnight) return false;
+  take(piece: Piece, start: number, agent: string | undefined): boolean {
+    if (piece !== this.piece) this.isPieceOfDay = timeAt(piece.bytes, 0) >= this.midnight;
+    if (this.count > 0 && !this.isPieceOfDay && timeAt(piece.bytes, start) < this.midnight) return false;
     this.piece = piece;
     this.start = start;
     this.count++;
-    this.sameAgent.lastIndex = start + this.agentAt;
-    if (!this.sameAgent.test(text)) this.noteAgent(text, start);
+    if (agent !== this.agent && agent !== undefined) this.agents.add((this.agent = agent));
     return true;
   }
 
-  private noteAgent(text: string, start: number): void {
-    const found = AGENT.exec(text.slice(start, text.indexOf("\n", start)));
-    if (!found) return;
-    const [field] = found;
-    this.sameAgent = this.agents.get(field) ?? new RegExp(escapeRegExp(field), "y");
-    this.agents.set(field, this.sameAgent);
-    this.agentAt = found.index;
+  leavePiece(): void {
+    const { piece, start } = this;
+    if (!piece) return;
+    const after = this.files.mark({ file: piece.file, offset: piece.offset + start });
+    [this.oldest, this.piece] = [{ since: timeAt(piece.bytes, start), after }, undefined];
   }
 
   close(): PageRow {
-    const { time, count, latest, before, piece, start } = this;
-    const after = this.files.mark({ file: piece.file, offset: piece.offset + start });
-    const agents = [...this.agents.keys()].flatMap(
-      (field) => orUndefined(() => (JSON.parse(`{${decoded(field)}}`) as { agent: string }).agent) ?? [],
-    );
-    return { key: after, time, since: timeAt(piece.text, start), count, agents, latest, before, after };
+    this.leavePiece();
+    const { count, latest, before, oldest } = this;
+    return {
+      key: oldest.after,
+      time: latest.time,
+      count,
+      agents: [...this.agents],
+      latest,
+      before,
+      ...oldest,
+    };
   }
 }
 
@@ -142,17 +122,13 @@ class Reader {
   private readonly rows: HistoryPage["rows"] = [];
   private fold: OpenFold | undefined;
   private readonly terms: Term[];
-  private readonly agentField: string | undefined;
   private readonly shapes = new Shapes((entry) => this.traitsOf(historyRow(entry)));
-  /** The piece after the one that is being read. */
-  private newer = "";
 
   constructor(
     private readonly files: LogFiles,
     private readonly query: HistoryQuery,
   ) {
     this.terms = termsOf(query.search ?? "");
-    this.agentField = query.agent === undefined ? undefined : `agent":"${asStored(query.agent)}"`;
   }
 
   async read(): Promise<HistoryPage> {
@@ -164,64 +140,58 @@ class Reader {
     let older: string | undefined;
     for await (const piece of files.backward(before, after)) {
       if ((older = await this.readPiece(piece)) !== undefined) break;
-      this.newer = piece.text;
+      this.fold?.leavePiece();
     }
     this.closeFold();
     return { ...page, newest: files.mark(before), older };
   }
 
   private traitsOf(row: ActivityRow): Traits {
-    const { topic, language = "en" } = this.query;
+    const { topic, language = "en", agent = row.agent } = this.query;
     const isWhole = topic === undefined && this.terms.length === 0;
     return {
-      isWanted: topic === undefined ? !(isWhole && row.isRoutine) : row.topics.includes(topic),
+      isWanted:
+        row.agent === agent &&
+        (topic === undefined ? !(isWhole && row.isRoutine) : row.topics.includes(topic)),
       folds: isWhole && row.isPlainRead === true,
       missing: missingFrom(row, this.terms, language),
+      agent: row.agent,
       isProvisional: (row.outcome === "running" || row.outcome === "unknown") && !row.code && !row.jobId,
     };
   }
 
   /** Resolves to where the next page begins, once this one is full. */
   private async readPiece(piece: Piece): Promise<string | undefined> {
-    const { text, file, offset } = piece;
-    if (this.agentField !== undefined && !text.includes(this.agentField)) return undefined;
-    for (const term of this.terms) term.nextPiece();
-    const starts = lineStarts(text);
-    for (let line = starts.length - 1; (line = this.nextToShow(piece, starts, line)) >= 0;) {
-      const [start = 0, next = 0] = starts.slice(line, line + 2);
-      const row = await this.rowAt(piece, start, next - 1);
+    const { file, offset } = piece;
+    for (let line = this.shapes.pick(piece.bytes); (line = this.nextToShow(piece, line)) >= 0;) {
+      const start = this.shapes.starts[line] ?? 0;
+      const end = lineEnd(piece.bytes, start);
+      const row = await this.rowAt(piece, start, end);
       if (!row) continue;
       this.closeFold();
-      if (this.rows.length >= this.query.limit) return this.files.mark({ file, offset: offset + next });
+      const before = this.files.mark({ file, offset: offset + end + 1 });
+      if (this.rows.length >= this.query.limit) return before;
       if (this.traitsOf(row).folds)
-        (this.fold = new OpenFold(this.files, piece, start, next - 1, row)).take(piece, start);
+        (this.fold = new OpenFold(this.files, before, row)).take(piece, start, row.agent);
       else this.rows.push({ ...row, after: this.files.mark({ file, offset: offset + start }) });
     }
     return undefined;
   }
 
-  /** The nearest line above `line` that may need a row of its own, or -1. Every line of the log passes through here. */
-  private nextToShow(piece: Piece, starts: number[], line: number): number {
-    const { text } = piece;
-    for (let end = (starts[line] ?? 0) - 1, start; --line >= 0; end = start - 1) {
-      start = starts[line] ?? 0;
-      const traits = this.shapes.traitsAt(text, start, end);
-      if (!traits) break;
-      if (!traits.isWanted || !mayHoldAll(traits.missing, text, start, end)) continue;
-      if (this.agentField !== undefined && !text.slice(start, end).includes(this.agentField)) continue;
-      if (traits.isProvisional && this.endsNearby(text, start, end)) continue;
-      if (!traits.folds || !this.fold?.take(piece, start)) break;
+  /** The nearest of the picked lines above `line` that may need a row of its own, or -1. */
+  private nextToShow(piece: Piece, line: number): number {
+    const { shapes } = this;
+    while (--line >= 0) {
+      const traits = shapes.traits[line];
+      const start = shapes.starts[line] ?? 0;
+      if (traits?.isProvisional && endsNearby(piece.bytes, start)) continue;
+      if (!traits?.folds || !this.fold?.take(piece, start, traits.agent)) break;
     }
     return line;
   }
 
-  private endsNearby(text: string, start: number, end: number): boolean {
-    const callId = CALL_ID.exec(text.slice(start, end))?.[0];
-    return callId !== undefined && (text.includes(callId, end) || this.newer.includes(callId));
-  }
-
-  private async rowAt({ text, file, offset }: Piece, start: number, end: number) {
-    const entry = parseLine(decoded(text.slice(start, end)), offset + end + 1);
+  private async rowAt({ bytes, file, offset }: Piece, start: number, end: number) {
+    const entry = parseLine(bytes.toString("utf8", start, end), offset + end + 1);
     const next = { file, offset: offset + end + 1 };
     let row = historyRow(entry, this.query.since);
     if (entry.seq === 0) {
@@ -231,7 +201,7 @@ class Reader {
       row = { ...row, key: this.files.mark(next), time: last?.time ?? row.time };
     }
     const { isWanted, missing, isProvisional } = this.traitsOf(row);
-    if (!isWanted || missing.length > 0 || row.agent !== (this.query.agent ?? row.agent)) return undefined;
+    if (!isWanted || missing.length > 0) return undefined;
     if (isProvisional && entry.callId !== undefined)
       return (await this.files.lineAfter(next, [`"callId":${JSON.stringify(entry.callId)}`]))
         ? undefined
@@ -252,9 +222,10 @@ class Reader {
   }
 }
 
-function mayHoldAll(terms: Term[], text: string, start: number, end: number): boolean {
-  for (const term of terms) if (!term.mayBeIn(text, start, end)) return false;
-  return true;
+function endsNearby(bytes: Buffer, start: number): boolean {
+  const end = lineEnd(bytes, start);
+  const callId = CALL_ID.exec(bytes.toString("utf8", start, end))?.[0];
+  return callId !== undefined && bytes.includes(callId, end);
 }
 
 export async function readHistory(

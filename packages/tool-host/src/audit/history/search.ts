@@ -1,25 +1,15 @@
+// A search goes by the words of a row. A line is worded only if its shape has each term, or its data may.
 import type { CardValue, Language } from "@tool-host/core";
 import type { ActivityRow } from "./row.ts";
-import { asStored, escapeRegExp } from "./shapes.ts";
+import { escaped } from "./template.ts";
 
 const MAX_TERMS = 12;
-
-/** What a line holds besides its data: the names of fields, and values that no row shows. */
-const NOT_DATA =
-  /(?!\w*":)(?<!"(?:time|event|callId|code|decision|outcome|hash)":"[^"]{0,64}|"(?:version|seq|ms)":\d*)/
-    .source;
+/** A row rounds and groups a number with more digits, so its line cannot tell how it reads. */
+const PLAIN_DIGITS = 3;
+const MAX_NEEDLE_BYTES = 30;
+const LIKE_NUMBER = /^\d[\d.,]*$/;
 
 const folded = (text: string) => text.normalize().toLowerCase();
-
-/** Each way in which a line may spell `term`: in either case, and composed or, as macOS has names, not. */
-function patternOf(term: string): RegExp {
-  const spell = (character: string) => {
-    const cases = character < "\x80" ? [character] : [character, character.toUpperCase()];
-    const spellings = new Set(cases.flatMap((each) => [each, each.normalize("NFD")]).map(asStored));
-    return `(?:${[...spellings].map(escapeRegExp).join("|")})`;
-  };
-  return new RegExp(Array.from(term, spell).join("") + NOT_DATA, "i");
-}
 
 function textOf(row: ActivityRow, language: Language): string {
   const { title, subject, status, by, why, agent, command, facts = [], lists = [] } = row;
@@ -28,29 +18,63 @@ function textOf(row: ActivityRow, language: Language): string {
   return folded(values.map((value) => (typeof value === "object" ? value[language] : value)).join("\n"));
 }
 
-/** One word of a search. */
-export class Term {
-  private readonly pattern: RegExp;
-  private isInPiece: boolean | undefined;
+/** A word as lines have it, in either case. It is looked for by the BNDM method, which skips most bytes. */
+class Needle {
+  /** By byte, the places that it may have in the word, with the lowest bit for the last. */
+  private readonly places = new Int32Array(256);
+  private readonly length: number;
 
-  constructor(readonly word: string) {
-    this.pattern = patternOf(word);
+  constructor(word: string) {
+    const spelling = Array.from(word).flatMap((character) => {
+      const [lower, upper] = [Buffer.from(escaped(character)), Buffer.from(escaped(character.toUpperCase()))];
+      return Array.from(lower, (byte, at) => [byte, (upper.length === lower.length && upper[at]) || byte]);
+    });
+    // Of a long one the end is kept, since paths begin alike.
+    const kept = spelling.reverse().slice(0, MAX_NEEDLE_BYTES);
+    this.length = kept.length;
+    for (const [at, bytes] of kept.entries())
+      for (const byte of bytes) this.places[byte] = (this.places[byte] ?? 0) | (1 << at);
   }
 
-  /** Forgets the last piece of the log. */
-  nextPiece(): void {
-    this.isInPiece = undefined;
-  }
-
-  /** Whether a line's data may hold the word. One look at the whole piece spares most lines theirs. */
-  mayBeIn(piece: string, start: number, end: number): boolean {
-    return (this.isInPiece ??= this.pattern.test(piece)) && this.pattern.test(piece.slice(start, end));
+  isIn(view: DataView, from: number, to: number): boolean {
+    const { places, length } = this;
+    for (let last = from + length - 1; last < to;) {
+      let at = last;
+      let state = places[view.getUint8(at)] ?? 0;
+      while (state !== 0) {
+        if (last - --at === length) return true;
+        state = (state << 1) & (places[view.getUint8(at)] ?? 0);
+      }
+      last = at + length;
+    }
+    return false;
   }
 }
 
-/** The longest first, which is the quickest to look for and the likeliest to be missing. */
+/** One word of a search. */
+export class Term {
+  private readonly composed: Needle;
+  /** As macOS has names. */
+  private readonly decomposed: Needle | undefined;
+  private readonly isNumber: boolean;
+
+  constructor(readonly word: string) {
+    const apart = word.normalize("NFD");
+    this.composed = new Needle(word);
+    this.decomposed = apart === word ? undefined : new Needle(apart);
+    this.isNumber = LIKE_NUMBER.test(word);
+  }
+
+  /** Whether a row may show the word for the text or number between `from` and `to`. */
+  mayBeIn(view: DataView, from: number, to: number, isNumber: boolean): boolean {
+    if (isNumber && this.isNumber && to - from > PLAIN_DIGITS) return true;
+    return this.composed.isIn(view, from, to) || this.decomposed?.isIn(view, from, to) === true;
+  }
+}
+
+/** The longest first, which is the quickest to look for. Curly quotes are a row's own, around a name. */
 export const termsOf = (search: string) =>
-  [...new Set(folded(search).match(/\S+/g))]
+  [...new Set(folded(search).match(/[^\s“”]+/g))]
     .sort((a, b) => b.length - a.length)
     .slice(0, MAX_TERMS)
     .map((word) => new Term(word));

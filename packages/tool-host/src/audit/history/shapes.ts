@@ -1,139 +1,229 @@
-// Parsing and wording a million lines takes ten seconds. But lines come in few shapes: they differ only in names, paths
-// and numbers. So one line of each shape is worded, and a pattern made from it tells the others in a fifth of a microsecond.
-import { orUndefined } from "@tool-host/protocol";
+// Parsing and wording a million lines takes ten seconds, and even making strings of them is too slow. But lines come in
+// few shapes. So one line of each shape is worded, and the others are only compared, as bytes, with its template.
 import type { AuditEntry } from "../entry.ts";
 import { parseLine } from "../reading.ts";
+import type { Term } from "./search.ts";
+import { Gap, Templates } from "./template.ts";
 
-const MAX_SHAPES = 256;
-/** A field that has had more values than this holds data, however much they look like codes. */
-const MAX_CODES = 48;
-const CODE_FIELDS = new Set(["event", "code", "tool", "decision", "approvedBy", "declinedBy", "outcome"]);
-const DATA_FIELDS = new Set("agent workspace callId command change path from to pattern line id".split(" "));
-const LIKE_CODE = /^[A-Za-z-]{0,32}$/;
+/** With more than this, the shapes are learnt afresh. */
+const MAX_STEPS = 16_384;
+const NEWLINE = 10;
+const SPACE = 32;
+const QUOTE = 34;
+const COMMA = 44;
+const DOT = 46;
+const ONE = 49;
+const NINE = 57;
+const BACKSLASH = 92;
+const AFTER_TEXT = (QUOTE << 8) | COMMA;
+const AFTER_NUMBER = (COMMA << 8) | QUOTE;
+/** Less than a line's hash takes, so that a guess stays within its line. */
+const MAX_GUESS = 48;
 
-const BLANK = "\ufffc";
+export const lineEnd = (bytes: Buffer, start: number) =>
+  (bytes.indexOf(NEWLINE, start) + 1 || bytes.length + 1) - 1;
 
-/** A JSON string. The first is quicker, and does not fit one that holds a quote. */
-const [PLAIN_TEXT, ANY_TEXT] = [/"[^"]*"/.source, /"[^"\\]*(?:\\.[^"\\]*)*"/.source];
-const textPattern = (...samples: unknown[]) => (samples.join().includes('"') ? ANY_TEXT : PLAIN_TEXT);
-const [ANY_NUMBER, NOT_ZERO] = [/[-\d.e+]+/.source, /(?!0[,\]}])[-\d.e+]+/.source];
+/** A part of a template, in the tree of all of them. */
+class Step<Traits> {
+  /** `literal` in eights, of which the last may overlap. UTF-8 with no DEL makes no NaN. */
+  readonly eights: number[] = [];
+  readonly length: number;
+  next: Step<Traits> | undefined = undefined;
+  /** What is tried in its place. */
+  other: Step<Traits> | undefined = undefined;
+  traits: Traits | undefined = undefined;
+  /** How long its gap was last time. */
+  usualSize = 0;
+  /** The eight that last told a line from it, which is compared first. */
+  private telling = 0;
 
-/** What a line begins with that says nothing of its shape. For a call, that is all before its tool. */
-const HEAD =
-  /\{"version":\d,"seq":\d+,"time":"[^"]*",(?:"event":"(?:call|started)","agent":"[^"]*","workspace":"[^"]*","callId":"[^"]*",(?="tool"))?/y;
-const HASH_LENGTH = ',"hash":""}'.length + 64;
-const [LETTER_T, COLON, NINE] = [116, 58, 57];
+  constructor(
+    readonly literal: Buffer,
+    readonly gap: Gap,
+    readonly size: number,
+  ) {
+    const length = (this.length = literal.length);
+    for (let at = 0; length >= 8 && at < length; at += 8)
+      this.eights.push(literal.readDoubleLE(Math.min(at, length - 8)));
+  }
 
-const isToolAt = (text: string, at: number) =>
-  text.charCodeAt(at + 1) === LETTER_T && text.charCodeAt(at + 6) === COLON;
-
-interface Shape<Traits> {
-  pattern: RegExp;
-  traits: Traits;
+  isAt(view: DataView, at: number): boolean {
+    const { eights, length, literal, telling } = this;
+    if (length < 8) {
+      for (let each = 0; each < length; each++) if (view.getUint8(at + each) !== literal[each]) return false;
+      return true;
+    }
+    const last = eights.length - 1;
+    if (view.getFloat64(at + (telling < last ? 8 * telling : length - 8), true) !== eights[telling])
+      return false;
+    let each = 0;
+    while (each < last && view.getFloat64(at + 8 * each, true) === eights[each]) each++;
+    if (each === last && view.getFloat64(at + length - 8, true) === eights[last]) return true;
+    this.telling = each;
+    return false;
+  }
 }
 
-export const escapeRegExp = (text: string) => text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+/** Where the JSON string that goes on at `at` has its closing quote, or else `end`. */
+function textEnd(view: DataView, at: number, end: number): number {
+  while (at + 4 <= end) {
+    // Four bytes at a time: the lowest bit that is left belongs to the first quote.
+    const four = view.getInt32(at, true) ^ 0x22222222;
+    const quotes = (four - 0x01010101) & ~four & 0x80808080;
+    if (quotes === 0) {
+      at += 4;
+      continue;
+    }
+    at += (31 - Math.clz32(quotes & -quotes)) >> 3;
+    let before = at - 1;
+    while (view.getUint8(before) === BACKSLASH) before--;
+    if ((at - before) & 1) return at;
+    at++;
+  }
+  return end;
+}
 
-/** `text` as a piece of the log has it within a JSON string. */
-export const asStored = (text: string) => Buffer.from(JSON.stringify(text).slice(1, -1)).toString("latin1");
+function numberEnd(view: DataView, at: number, end: number): number {
+  for (let byte; at < end && (byte = view.getUint8(at)) > COMMA && byte <= NINE;) at++;
+  return at;
+}
 
-export const decoded = (line: string) => Buffer.from(line, "latin1").toString();
+/** What a query makes of all the lines of one shape. */
+export interface Wants {
+  isWanted: boolean;
+  /** The terms that only a line's data could supply. */
+  missing: Term[];
+}
 
-const listOf = (item = "") => `\\[${item}(?:,${item})*\\]`;
+/** Picks lines by their shape. `describe` is called once for each, with an entry whose data is blanked out. */
+export class Shapes<Traits extends Wants> {
+  /** Of each line that was last picked. */
+  readonly starts: number[] = [];
+  /** Undefined if the line is damaged, or not as we write it. */
+  readonly traits: (Traits | undefined)[] = [];
+  private picked = 0;
 
-const literal = (text: string) => escapeRegExp(asStored(text));
-
-/** Tells which shape a line has. `describe` is called once for each, with an entry whose data is blanked out. */
-export class Shapes<Traits> {
-  /** By the first letter of the tool, and by whether the line ends in a number. */
-  private readonly groups: Shape<Traits>[][] = [];
-  private headLength = 0;
-  private readonly codes = new Map<string, Set<string>>();
+  private readonly templates = new Templates();
+  private readonly root = new Step<Traits>(Buffer.alloc(0), Gap.none, 0);
+  private steps = 0;
+  /** Of the line in hand, each gap that a row may show: where it begins and ends, and what it is. */
+  private readonly data: number[] = [];
 
   constructor(private readonly describe: (entry: AuditEntry) => Traits) {}
 
-  /** Of the line from `start` to `end`. Undefined if it is damaged or not as we write it. */
-  traitsAt(text: string, start: number, end: number): Traits | undefined {
-    // Most heads are as long as the last one. If this guess is wrong, no pattern fits.
-    const guess = start + this.headLength;
-    const guessed = guess < end && isToolAt(text, guess) ? this.find(text, guess, end) : undefined;
-    if (guessed) return guessed.traits;
-    HEAD.lastIndex = start;
-    if (!HEAD.test(text)) return undefined;
-    const rest = HEAD.lastIndex;
-    if (isToolAt(text, rest)) this.headLength = rest - start;
-    const known = this.find(text, rest, end);
-    const shape = known ?? orUndefined(() => this.learn(text.slice(start, end), rest - start));
-    if (shape && !known) this.groupOf(text, rest, end).splice(MAX_SHAPES - 1, 1, shape);
-    return shape?.traits;
+  /** Picks the lines of `bytes` that may be wanted, and gives their number. */
+  pick(bytes: Buffer): number {
+    const { length } = bytes;
+    const view = new DataView(bytes.buffer, bytes.byteOffset, length);
+    this.picked = 0;
+    for (let start = 0; start < length;)
+      start = this.match(view, start, length) || this.meet(bytes, view, start);
+    return this.picked;
   }
 
-  private groupOf(text: string, rest: number, end: number): Shape<Traits>[] {
-    const letter = text.charCodeAt(rest + '"tool":"'.length) | 0;
-    return (this.groups[2 * letter + Number(text.charCodeAt(end - HASH_LENGTH - 1) <= NINE)] ??= []);
+  private add(start: number, traits: Traits | undefined): void {
+    this.starts[this.picked] = start;
+    this.traits[this.picked++] = traits;
   }
 
-  private find(text: string, rest: number, end: number): Shape<Traits> | undefined {
-    const shapes = this.groupOf(text, rest, end);
-    for (let at = 0, shape; (shape = shapes[at]); at++) {
-      shape.pattern.lastIndex = rest;
-      if (!shape.pattern.test(text)) continue;
-      // The usual shapes work their way to the front.
-      const ahead = at > 0 && shapes[at - 1];
-      if (ahead) {
-        shapes[at - 1] = shape;
-        shapes[at] = ahead;
+  /** For a line that no template fits yet. Gives where the next begins. */
+  private meet(bytes: Buffer, view: DataView, start: number): number {
+    const end = lineEnd(bytes, start);
+    const isKnown =
+      this.learn(bytes.toString("utf8", start, end)) && this.match(view, start, bytes.length) > 0;
+    if (!isKnown) this.add(start, undefined);
+    return end + 1;
+  }
+
+  /** Where the next line begins, or 0 if no template fits. Every line of the log passes through here. */
+  private match(view: DataView, start: number, end: number): number {
+    const { data } = this;
+    for (let step = this.root.next, at = start, used = 0; step;) {
+      const from = at + step.length;
+      const to = from <= end && step.isAt(view, at) ? gapEnd(step, view, from, end) : 0;
+      if (to === 0) {
+        step = step.other;
+        continue;
       }
-      return shape;
+      const { traits, gap } = step;
+      if (traits) {
+        if (traits.isWanted && this.mayHoldAll(traits.missing, view, used)) this.add(start, traits);
+        return to;
+      }
+      if (gap >= Gap.text) {
+        data[used++] = from;
+        data[used++] = to;
+        data[used++] = gap;
+      }
+      at = to;
+      step = step.next;
     }
-    return undefined;
+    return 0;
   }
 
-  private learn(line: string, headLength: number) {
-    const { hash: _, ...rest } = JSON.parse(`{${decoded(line.slice(headLength))}`) as Record<string, unknown>;
-    const pattern = new RegExp(`${this.fieldsPattern(rest)},"hash":"`, "y");
-    pattern.lastIndex = headLength;
-    const entry = parseLine(decoded(line), 0);
-    if (!pattern.test(line) || entry.seq === 0) return undefined;
-    return { pattern, traits: this.describe(this.blanked("", entry) as AuditEntry) };
+  private mayHoldAll(terms: Term[], view: DataView, used: number): boolean {
+    const { data } = this;
+    for (const term of terms) {
+      let at = 0;
+      while (at < used && !term.mayBeIn(view, data[at] ?? 0, data[at + 1] ?? 0, data[at + 2] === Gap.number))
+        at += 3;
+      if (at === used) return false;
+    }
+    return true;
   }
 
-  private isCode(name: string, value: string): boolean {
-    if (CODE_FIELDS.has(name) || value === ".") return true;
-    if (DATA_FIELDS.has(name) || !LIKE_CODE.test(value)) return false;
-    const seen = this.codes.get(name) ?? new Set();
-    if (seen.size < MAX_CODES) this.codes.set(name, seen.add(value));
-    return seen.has(value);
+  private learn(line: string): boolean {
+    const entry = parseLine(line, 0);
+    if (entry.seq === 0) return false;
+    if (this.steps > MAX_STEPS) [this.root.next, this.steps] = [undefined, 0];
+    let step = this.root;
+    for (const { literal, gap, size } of this.templates.of(JSON.parse(line) as object))
+      step = this.stepAfter(step, Buffer.from(literal), gap, size);
+    step.traits ??= this.describe(this.templates.blanked(entry));
+    return true;
   }
 
-  private fieldsPattern(record: object): string {
-    const patternOf = (name: string, value: unknown) =>
-      // An older line has only its sentence, in which a word with a digit or a slash is taken for data.
-      name === "change" && typeof value === "string" && !("code" in record)
-        ? `"${value.replace(/\S+/g, (word) => (/[\d/\\]/.test(word) ? "\\S+?" : literal(word)))}"`
-        : this.pattern(name, value);
-    return Object.entries(record)
-      .map(([name, value]) => `"${literal(name)}":${patternOf(name, value)}`)
-      .join(",");
+  /** A new step is tried last, as the usual shapes are met first; but before any whose gap would take its literal. */
+  private stepAfter(parent: Step<Traits>, literal: Buffer, gap: Gap, size: number): Step<Traits> {
+    const steps: Step<Traits>[] = [];
+    for (let step = parent.next; step; step = step.other) {
+      if (step.gap === gap && step.size === size && step.literal.equals(literal)) return step;
+      steps.push(step);
+    }
+    const wider = steps.findIndex((step) => step.literal.equals(literal.subarray(0, step.length)));
+    const made = new Step<Traits>(literal, gap, size);
+    const before = steps[(wider < 0 ? steps.length : wider) - 1];
+    made.other = steps[wider];
+    if (before) before.other = made;
+    else parent.next = made;
+    this.steps++;
+    return made;
   }
+}
 
-  private pattern(name: string, value: unknown): string {
-    // As a path, "." has words of its own.
-    if (typeof value === "string")
-      return this.isCode(name, value) ? `"${literal(value)}"` : `(?!"\\.")${textPattern(value)}`;
-    if (typeof value === "number") return name === "ms" ? ANY_NUMBER : value === 0 ? "0" : NOT_ZERO;
-    if (typeof value !== "object" || value === null) return JSON.stringify(value);
-    if (!Array.isArray(value)) return `\\{${this.fieldsPattern(value)}\\}`;
-    if (typeof value[0] === "string") return listOf(textPattern(...(value as unknown[])));
-    const items = value.map((item) => this.pattern(name, item));
-    return new Set(items).size === 1 ? listOf(items[0]) : `\\[${items.join(",")}\\]`;
+/** 0 if what begins at `from` does not fit, as do the values that have a template of their own: ".", 0 and 1. */
+function gapEnd(step: Step<unknown>, view: DataView, from: number, end: number): number {
+  const { gap, size } = step;
+  if (gap <= Gap.fixed) return from + size;
+  if (gap <= Gap.counter) {
+    // Most are as long as the last one. If this guess is wrong, the next step does not fit.
+    const guess = from + step.usualSize;
+    if (guess + 2 <= end && view.getUint16(guess) === (gap === Gap.id ? AFTER_TEXT : AFTER_NUMBER))
+      return guess;
+    const to = gap === Gap.id ? textEnd(view, from, end) : numberEnd(view, from, end);
+    step.usualSize = Math.min(to - from, MAX_GUESS);
+    return to;
   }
-
-  private blanked(name: string, value: unknown): unknown {
-    if (typeof value === "string") return this.isCode(name, value) ? value : BLANK;
-    if (typeof value !== "object" || value === null) return value;
-    if (Array.isArray(value))
-      return value.map((item) => (typeof item === "string" ? BLANK : this.blanked(name, item)));
-    return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, this.blanked(key, item)]));
+  if (gap === Gap.number) {
+    const to = numberEnd(view, from, end);
+    return to - from === size && (size > 1 || view.getUint8(from) > ONE) ? to : 0;
   }
+  let to = textEnd(view, from, end);
+  if (gap === Gap.texts)
+    while (to + 3 < end && view.getUint8(to + 1) === COMMA && view.getUint8(to + 2) === QUOTE)
+      to = textEnd(view, to + 3, end);
+  else if (gap === Gap.word) {
+    for (let at = from; at < to; at++) if (view.getUint8(at) === SPACE) return at;
+  } else if (to === from + 1 && view.getUint8(from) === DOT) return 0;
+  return to;
 }

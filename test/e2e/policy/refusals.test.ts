@@ -29,7 +29,12 @@ test("each kind of refusal leaves an entry that says what was tried, and why it 
   });
 
   await talk.call("Exec", { command: "true", workingDir: "x".repeat(300_000) });
-  await recorded({ tool: "Exec", decision: "deny", outcome: "LimitExceeded" });
+  await recorded({
+    tool: "Exec",
+    decision: "deny",
+    outcome: "LimitExceeded",
+    limit: expect.stringContaining("an argument may hold"),
+  });
 
   await agent.run(["exec", "box/elsewhere", "--", "echo", "unshared"]);
   await recorded({ workspace: "elsewhere", command: "echo unshared", outcome: "WorkspaceNotFound" });
@@ -40,6 +45,9 @@ test("each kind of refusal leaves an entry that says what was tried, and why it 
   const fresh = await box.library();
   await fresh.conversation().call("WriteFile", { path: "b.txt", content: "contents", target: "box" });
   await recorded({ tool: "WriteFile", writes: [`${dir}/b.txt`], outcome: "HostPaused" });
+  // The folder is named, and not walked.
+  await fresh.conversation().call("DeleteFiles", { paths: ["docs"], recursive: true, target: "box" });
+  await recorded({ tool: "DeleteFiles", writes: [`${dir}/docs`], outcome: "HostPaused" });
   await expect(box.connect()).rejects.toThrow("paused");
   await recorded({ code: "connection-refused", fields: { error: "HostPaused" }, workspace: "app" });
 
@@ -52,5 +60,6 @@ test("each kind of refusal leaves an entry that says what was tried, and why it 
   const shown = await host.ok("audit");
   expect(shown).toContain("Exec echo declined [ApprovalDeclined, declined by the owner]");
   expect(shown).toContain("was refused a connection (HostPaused)");
+  expect(shown).toMatch(/LimitExceeded.*an argument may hold/);
   expect(shown).toMatch(/docs \[PolicyDenied\] Blocked by your rule/);
 }, 120_000);

@@ -30,6 +30,9 @@ export const deleteFiles = defineTool({
   queue: WRITES,
   input,
   readOnly: false,
+  attempt: ({ paths }, lease) => ({
+    effects: paths.map((path) => ({ kind: "write", path: lease.locate(path, { follow: false }) })),
+  }),
   async plan({ paths, recursive = false }, lease, { signal }) {
     const located = paths.map((path) => trees.locateRemovable(lease, path));
     // Longest first, so that a folder comes after what is listed in it.

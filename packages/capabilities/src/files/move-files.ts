@@ -64,6 +64,11 @@ export const moveFiles = defineTool({
   queue: WRITES,
   input,
   readOnly: false,
+  attempt: ({ moves }, lease) => ({
+    effects: moves
+      .flatMap(({ from, to }) => [from, to])
+      .map((path) => ({ kind: "write", path: lease.locate(path, { follow: false }) })),
+  }),
   async plan({ moves, overwrite = false }, lease, { signal }) {
     const pairs = ordered(moves.map((each) => located(lease, each)));
     const [froms, tos] = [pairs.map(({ from }) => from), pairs.map(({ to }) => to)];

@@ -39,7 +39,7 @@ function describeCall(entry: AuditEntry): string {
     clipped(entry.tool ?? ""),
     subject,
     `[${facts.filter(Boolean).join(", ")}]`,
-    clipped((row?.why ?? row?.by)?.en ?? ""),
+    clipped(entry.limit ?? (row?.why ?? row?.by)?.en ?? ""),
   ]
     .filter(Boolean)
     .join(" ");

@@ -35,6 +35,8 @@ const AuditEvent = z.object({
   command: z.string().optional(),
   /** `ok`, or an error code. */
   outcome: z.string().optional(),
+  /** Of a request that was turned away by a limit: which one, as its agent was told. */
+  limit: z.string().optional(),
   exitCode: z.int().optional(),
   ms: z.number().optional(),
 });

@@ -1,4 +1,5 @@
 import { ToolHostError } from "@tool-host/protocol";
+import pLimit from "p-limit";
 import type { AuditLog } from "./audit-log.ts";
 import type { AuditEvent } from "./entry.ts";
 import { rateLimited } from "./events.ts";
@@ -24,6 +25,8 @@ export class AuditRateLimiter {
   private refused = 0;
   private omitted = 0;
   private pendingRefusals = 0;
+  /** Describing a refusal may look at the disk, and takes no place among the calls that may work at once. */
+  private readonly oneAtATime = pLimit(1);
   private reportedAt = -Infinity;
 
   constructor(
@@ -67,7 +70,7 @@ export class AuditRateLimiter {
     }
     this.pendingRefusals++;
     try {
-      await this.tryAppend(await describe());
+      await this.tryAppend(await this.oneAtATime(describe));
     } catch {
       this.refused++;
     } finally {

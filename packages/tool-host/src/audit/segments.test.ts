@@ -123,6 +123,24 @@ test("no entry is much over 64 KiB", async () => {
   expect((await readAudit(log))[0].writes).toHaveLength(100);
 });
 
+test("a flood of refusals is described one at a time, and what cannot wait is counted", async () => {
+  const log = newLog(() => 1000 * MOST);
+  const limiter = new AuditRateLimiter(log, "agent");
+  let [busy, most] = [0, 0];
+  const describe = async () => {
+    most = Math.max(most, ++busy);
+    await Promise.resolve();
+    busy--;
+    return EVENT;
+  };
+  await Promise.all(Array.from({ length: 300 }, () => limiter.recordRefusal(new Error("paused"), describe)));
+  await limiter.report(true);
+  const entries = await readAudit(log);
+  expect(most).toBe(1);
+  expect(entries).toHaveLength(257);
+  expect(entries.at(-1).fields.refused).toBe(44);
+});
+
 test("an agent that calls as fast as it may takes days to push out its first entry, and its refusals are counted", async () => {
   const log = newLog(() => 20 * MOST);
   let [now, refused] = [0, 0];

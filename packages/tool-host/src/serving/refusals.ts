@@ -7,8 +7,26 @@ import { chooseWorkspace, type Pairing } from "../state/pairing.ts";
 import type { Lease } from "./lease.ts";
 import type { HostState } from "../state/host-state.ts";
 
+interface Request {
+  connects: boolean;
+  workspaceId: string | undefined;
+  call: { tool: string; input: unknown } | undefined;
+}
+
 /** A call with more than this is recorded by its tool alone, since its arguments no longer count against any quota. */
 const MAX_ATTEMPT_WEIGHT = 256 * 1024;
+/** A call that will not run must not hold up the record of the next. */
+const ATTEMPT_MS = 2_000;
+
+/** The call that `message` makes, or wants a lease for. Large arguments are let go before it waits to be recorded. */
+export function requestOf(message: FromAgent | undefined, weight: number): Request {
+  const call = message?.type === "call" ? message : message?.type === "lease" ? message.call : undefined;
+  return {
+    connects: message?.type === "lease" || message?.type === "describe",
+    workspaceId: message?.type === "lease" ? message.workspaceId : undefined,
+    call: call && { tool: call.tool, input: weight <= MAX_ATTEMPT_WEIGHT ? call.input : null },
+  };
+}
 
 /** What a call was to do. It gets no pipe, so it can neither read the caller's bytes nor send any. */
 export async function attemptOf(tool: Tool, input: unknown, lease: LeaseContext): Promise<Partial<Trace>> {
@@ -16,7 +34,7 @@ export async function attemptOf(tool: Tool, input: unknown, lease: LeaseContext)
     const parsed = parseInput(tool, input);
     const { effects, card } =
       tool.attempt?.(parsed, lease) ??
-      (await tool.plan(parsed, lease, { signal: new AbortController().signal }));
+      (await tool.plan(parsed, lease, { signal: AbortSignal.timeout(ATTEMPT_MS) }));
     return { effects: [effects], card };
   } catch {
     return {};
@@ -27,28 +45,23 @@ interface Refused {
   state: HostState;
   pairing: Pick<Pairing, "pairingId" | "agent">;
   findTool: (name: string) => Tool | undefined;
-  /** Undefined if it could not be read. */
-  message: FromAgent | undefined;
-  weight: number;
+  request: Request;
   lease: Lease | undefined;
   error: unknown;
 }
 
 export async function describeRefusal(refused: Refused): Promise<AuditEvent> {
-  const { state, pairing, message, lease } = refused;
-  const { code: error } = toFailure(refused.error);
-  const asked = message?.type === "lease" ? message.workspaceId : undefined;
+  const { state, pairing, request, lease } = refused;
+  const { call, connects, workspaceId: asked } = request;
+  const { code: error, message } = toFailure(refused.error);
+  const limit = error === "LimitExceeded" ? message : undefined;
   const workspace =
     lease?.workspace ?? orUndefined(() => chooseWorkspace(state.pairing(pairing.pairingId), asked));
   const whose = { agent: pairing.agent.name, workspace: workspace?.id ?? asked };
-  const call = message?.type === "call" ? message : message?.type === "lease" ? message.call : undefined;
-  if (!call) {
-    const connects = message?.type === "lease" || message?.type === "describe";
-    return { ...(connects ? connectionRefused : requestRefused).of({ error }), ...whose };
-  }
+  if (!call) return { ...(connects ? connectionRefused : requestRefused).of({ error }), ...whose, limit };
   const tool = refused.findTool(call.tool);
   const trace: Trace = { tool: tool?.actsAs ?? tool?.name ?? call.tool, effects: [] };
-  if (tool && refused.weight <= MAX_ATTEMPT_WEIGHT) {
+  if (tool && call.input !== null) {
     // With no such folder shared, a path cannot be placed, but a command can still be shown.
     const context =
       lease?.context ??
@@ -68,5 +81,6 @@ export async function describeRefusal(refused: Refused): Promise<AuditEvent> {
     callId: randomId(),
     ...(workspace ? described : { tool: trace.tool, decision, command }),
     outcome: error,
+    limit,
   };
 }

@@ -20,7 +20,7 @@ import { machineShell } from "@tool-host/system";
 import { execute, type HostParts } from "./execute.ts";
 import { Lease } from "./lease.ts";
 import { MAX_STREAMS, type PairingQuota, requireBoundedArguments } from "./quotas.ts";
-import { describeRefusal } from "./refusals.ts";
+import { describeRefusal, requestOf } from "./refusals.ts";
 import { ServedCall } from "./served-call.ts";
 
 const INSTRUCTION_FILES = ["AGENTS.md", "CLAUDE.md", "GEMINI.md"];
@@ -102,7 +102,7 @@ export class RequestStream {
     if (!pairing || !(error instanceof ToolHostError) || error.code === "RemoteOutcomeUnknown") return;
     const found = message && "leaseId" in message && leases.find(this.pairingId, message.leaseId ?? "");
     const lease = found instanceof Lease ? found : undefined;
-    const refused = { state, pairing, message, lease, error, weight: this.weight };
+    const refused = { state, pairing, request: requestOf(message, this.weight), lease, error };
     void this.quota.audit.recordRefusal(error, () =>
       describeRefusal({ ...refused, findTool: (name) => tools.find(name) }),
     );

@@ -4,6 +4,7 @@ import { extract } from "tar";
 import { expect, test } from "vitest";
 import { eventSamples } from "../../../../../test/rig/card-samples/events.ts";
 import { scratch } from "../../../../../test/rig/scratch.ts";
+import { MODE_CHANGED } from "../../owner/running.ts";
 import { AuditLog } from "../audit-log.ts";
 import { readAudit } from "../reading.ts";
 import { eventKinds, withChange } from "../wording.ts";
@@ -66,6 +67,16 @@ test.each([
   [{ outcome: "LimitExceeded" }, "Failed"],
 ])("a command with %j is %s", (fields, status) => {
   expect(call({ outcome: "ok", ...fields }).status.en).toBe(status);
+});
+
+test("a job that was stopped says why", () => {
+  const fields = { status: "killed", endedAt: STAMP.time, reason: MODE_CHANGED };
+  const row = historyRow(withChange({ ...STAMP, event: "job", code: "job-ended", fields }));
+  expect(row).toMatchObject({
+    status: { en: "Stopped" },
+    why: { en: "You changed what the assistant may do." },
+  });
+  expectTranslated(row);
 });
 
 test("what an earlier host left running is not said to run, unless it is a job", () => {

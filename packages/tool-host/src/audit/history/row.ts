@@ -11,6 +11,7 @@ import {
 import type { AuditEntry } from "../entry.ts";
 import { callHistory, outcomeOf, toolOf, wordEvent } from "../wording.ts";
 import { isRefusal, type Status, statusOf, whichRuleAllowed, whoAnswered, whyOf } from "./outcome.ts";
+import { whyStopped } from "./stop-reasons.ts";
 
 export type Topic = "changes" | "commands" | "refused" | "reads" | "settings" | "connections";
 
@@ -109,7 +110,8 @@ function eventRow(entry: AuditEntry): HistoryRow & Pick<Card, "command"> {
   if (!row) return { title: UNKNOWN_EVENT, subject: { en: change, zh: code ?? entry.event } };
   // The end of a command stands in for the call that began it.
   const card = entry.card && drawStored(entry.card, cardKinds);
-  return { ...row, command, ...(card && { title: card.title, facts: card.facts }) };
+  const why = entry.event === "job" ? whyStopped(entry.fields) : row.why;
+  return { ...row, why, command, ...(card && { title: card.title, facts: card.facts }) };
 }
 
 /** `since`: when this host was started. What began before that and has no end, other than a job, cannot be running. */

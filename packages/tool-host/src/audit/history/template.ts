@@ -16,7 +16,7 @@ export interface Part {
 /** A field that has had more values than this holds data, however much they look like codes. */
 const MAX_CODES = 48;
 const CODE_FIELDS = new Set(
-  "event agent workspace code tool decision approvedBy declinedBy outcome".split(" "),
+  "event agent workspace code tool decision approvedBy declinedBy outcome reason".split(" "),
 );
 const DATA_FIELDS = new Set("callId command change path from to pattern line id".split(" "));
 const LIKE_CODE = /^[A-Za-z-]{0,32}$/;

@@ -105,6 +105,7 @@ test("filters and searches give what wording every entry would", async () => {
     ...[5, 1, 1500, 2500, 2_500_000].map((bytes) =>
       call("WriteFile", { card: { code: "write", fields: { path: "w", bytes } }, writes: ["/app/w"] }),
     ),
+    { event: "policy", change: "stopped sharing photos" },
     { event: "policy", change: "shared /home/one as one" },
     { event: "policy", change: "shared /home/twö as one" },
     read("private/a", {
@@ -142,6 +143,7 @@ test("filters and searches give what wording every entry would", async () => {
       "MB",
       "bytes",
       "twö",
+      "photos",
       "“make”",
       "x",
     ],

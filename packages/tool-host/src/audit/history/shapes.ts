@@ -176,10 +176,11 @@ export class Shapes<Traits extends Wants> {
     const entry = parseLine(line, 0);
     if (entry.seq === 0) return false;
     if (this.steps > MAX_STEPS) [this.root.next, this.steps] = [undefined, 0];
+    const stored = JSON.parse(line) as object;
     let step = this.root;
-    for (const { literal, gap, size } of this.templates.of(JSON.parse(line) as object))
+    for (const { literal, gap, size } of this.templates.of(stored))
       step = this.stepAfter(step, Buffer.from(literal), gap, size);
-    step.traits ??= this.describe(this.templates.blanked(entry));
+    step.traits ??= this.describe(this.templates.blanked(stored, entry));
     return true;
   }
 

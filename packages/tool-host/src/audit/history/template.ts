@@ -37,8 +37,8 @@ export class Templates {
     return this.parts;
   }
 
-  /** `entry` with no text that its template leaves open. */
-  blanked(entry: AuditEntry): AuditEntry {
+  /** The `entry` of `line`, with no text that its template leaves open. An older one's fields may be its literal words. */
+  blanked(line: object, entry: AuditEntry): AuditEntry {
     const blank = (name: string, value: unknown): unknown => {
       if (typeof value === "string") return this.isCode(name, value) ? value : BLANK;
       if (typeof value !== "object" || value === null) return value;
@@ -46,10 +46,7 @@ export class Templates {
         return value.map((item) => (typeof item === "string" ? BLANK : blank(name, item)));
       return Object.fromEntries(Object.entries(value).map(([key, item]) => [key, blank(key, item)]));
     };
-    const made = blank("", entry) as AuditEntry;
-    return entry.code === undefined && entry.change !== undefined
-      ? { ...made, change: entry.change.replace(/[^ ]+/g, (word) => (isDataWord(word) ? BLANK : word)) }
-      : made;
+    return isOlder(line) ? entry : (blank("", entry) as AuditEntry);
   }
 
   /** As a path, "." has words of its own. */
@@ -75,7 +72,7 @@ export class Templates {
       else if (typeof value !== "string") this.addValue(name, value);
       else if (name === "time" || name === "hash") this.addGap('"', Gap.fixed, '"', value.length);
       else if (name === "callId") this.addGap('"', Gap.id, '"');
-      else if (name === "change" && !("code" in record)) this.addSentence(value);
+      else if (name === "change" && isOlder(record)) this.addSentence(value);
       else this.addValue(name, value);
     }
     this.literal += "}";
@@ -108,5 +105,8 @@ export class Templates {
   }
 }
 
-/** An older line has only its sentence, in which a word with a digit or a slash is taken for data. */
+/** An older event has only its sentence. */
+const isOlder = (line: object) => "change" in line && !("code" in line);
+
+/** In such a sentence. */
 const isDataWord = (word: string) => /[\d/\\]/.test(word);

@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { hostStatus } from "@tool-host/host";
 import { deferred } from "@tool-host/protocol";
@@ -117,17 +117,25 @@ describe("on a link that always drops before a megabyte has crossed", () => {
 });
 
 describe("while the link is down", () => {
-  test("the owner can answer, and the outcome waits for the agent", async () => {
+  test("a question is withdrawn, and the outcome of a call that was allowed waits for the agent", async () => {
     const { connect, legs, dir, answer, waiting } = await faultyPair();
-    const call = watchedCall(await connect(), "Exec", { command: "echo x >> ran; echo done" });
+    const allowed = silentCommand("allowed");
+    const talk = await connect();
+    const call = watchedCall(talk, "Exec", { ...allowed, command: `${allowed.command}; touch ended` });
+    await answer(true);
+    await appears(dir, "allowed.ran");
+    const asked = talk.call("Exec", silentCommand("asked"));
     await waiting();
     const mend = takeDown(legs.agent);
     await call.hears("reconnecting");
-    await answer(true);
-    await appears(dir, "ran");
+    await waiting(0);
+    writeFileSync(join(dir, "go"), "");
+    await appears(dir, "ended");
     mend();
     expect((await call.result).data.output).toBe("done\n");
-    expect(readTree(dir)).toEqual({ ran: "x\n" });
+    await answer(false);
+    expect((await asked).error.code).toBe("ApprovalDeclined");
+    expect(readTree(dir)).toEqual({ "allowed.ran": "x\n", go: "", ended: "" });
   });
 
   test("calls fail after reconnectSeconds, and say whether they may have run", async () => {

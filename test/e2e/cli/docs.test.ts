@@ -83,6 +83,21 @@ test("the reference has every environment variable of the program's own", () => 
   for (const name of variables) expect.soft(page).toContain(`| \`${name}\` |`);
 });
 
+test("every button that the Chinese guide names is in the program", () => {
+  const sources = readdirSync(join(ROOT, "packages"))
+    .flatMap((name) =>
+      readdirSync(join(ROOT, "packages", name, "src"), { recursive: true }).map(
+        (file) => `packages/${name}/src/${file}`,
+      ),
+    )
+    .filter((path) => /(?<!\.test)\.ts$/.test(path))
+    .map(read)
+    .join();
+  const names = captures(read("docs/owners.zh.md"), /\*\*(.+?)\*\*/g);
+  expect(names).toContain("允许一次");
+  expect(names.filter((name) => !sources.includes(`${name}"`))).toEqual([]);
+});
+
 test("the contents list every page, and every link leads somewhere", () => {
   const anchorsOf = (path) => captures(read(path), /^#+ (.*)/gm).map(anchorOf);
   for (const page of PAGES.filter((each) => each !== "docs/README.md"))

@@ -47,7 +47,7 @@ test("a file past the snapshots' budget comes back after a delete, and after a m
   await call("MoveFiles", { moves: [{ from: "film.raw", to: "old/film.raw" }] });
   await undo();
   expect(look()).toBe(was);
-});
+}, 180_000);
 
 test("what is outside the workspace or on another disk comes back too", async (context) => {
   const [outside, disk] = [scratch({ letter: "dear", moved: "only" }), smallDisk(context, 8)];

@@ -180,7 +180,7 @@ test("the owner loses nothing, whoever changes what in whichever order", { timeo
   }
 
   const afterEach = async () => {
-    await state.jobs.endAll(() => true, "the test ended it");
+    await state.jobs.endAll(() => true, "owner");
     await snapshots.deleteSnapshots(state, { root: dir }, "all");
   };
   await fc.assert(fc.asyncProperty(sequence, run).afterEach(afterEach), propertyWith(50));

@@ -66,7 +66,7 @@ test("commands, their output and jobs are limited for the whole pairing", async 
   // One job is real. The other 31 are copies of its record, for whose keepers this process answers.
   expect(await sleep(leases[0], { detach: true })).toBe("ok");
   const [job] = greedy.state.jobs.stored();
-  afterTest(() => greedy.state.jobs.end(job, "the test is over"));
+  afterTest(() => greedy.state.jobs.end(job, "owner"));
   for (const folder of times(31, (n) => join(job.folder, "..", `j-${String(n).padStart(8, "0")}`))) {
     mkdirSync(folder);
     const supervisor = await serveLocal(socketIn(folder), (_, reply) => reply(true));

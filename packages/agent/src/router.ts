@@ -307,12 +307,20 @@ export class Router implements Conversation {
         const localPart = asksForLocal && tool.localPart?.(parsed);
         if (localPart) await agent.local.ask(localQuestion(tool, args, localPart, place), caller);
       };
+      // A hook may keep arguments from leaving this machine, and it has not seen these yet.
+      const intend = (call: { tool: { name: string }; input: unknown }) => ({
+        tool: call.tool.name,
+        get input() {
+          return agent.hooks.list().some((hook) => hook.before !== undefined) ? null : call.input;
+        },
+      });
       if (!("plan" in tool)) {
         if (!tool.admitsItself) await admit(agent.local);
         const output = await tool.run(parsed, {
           ...caller,
           conversationId: this.id,
           route: this.routing,
+          intended: tool.hostCall && intend(tool.hostCall(parsed)),
           agent,
           directory,
           services,
@@ -326,13 +334,7 @@ export class Router implements Conversation {
         return { ok: true, ...output, target: output.target ?? target };
       }
       const home = named === undefined ? this.homeOf(tool, args) : undefined;
-      // A hook may keep arguments from leaving this machine, and it has not seen these yet.
-      const intended = {
-        tool: tool.name,
-        get input() {
-          return agent.hooks.list().some((hook) => hook.before !== undefined) ? null : args;
-        },
-      };
+      const intended = intend({ tool, input: args });
       const place = offer?.place ?? home ?? (await this.routing.resolve(named, signal, intended));
       target = place.target;
       await admit(place);

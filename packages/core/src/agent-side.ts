@@ -115,8 +115,10 @@ export interface AgentContext extends Caller {
   route: {
     readonly target: string | null;
     /** The place that a `target` argument stands for. It never falls back to this machine. */
-    resolve(target: string | undefined, signal: AbortSignal): Promise<Place>;
+    resolve(target: string | undefined, signal: AbortSignal, intended?: IntendedCall): Promise<Place>;
   };
+  /** The tool's `hostCall`, for `resolve`. A host that refuses the connection then records what it was for. */
+  intended?: IntendedCall;
   /** As the caller gave it to a tool that is `remote`. */
   target: string | undefined;
   /** Throws unless this machine is reached, or `admit` is going to ask about the tool's `localPart`. `what` starts the error's sentence. */
@@ -207,4 +209,10 @@ export interface AgentCommand {
   /** `usage` is such as `<place>`, by which the shell completes it. `parse` throws what is wrong with the text. */
   arguments: { usage: string; description: string; parse?: (text: string) => unknown }[];
   run(context: CommandContext, ...values: unknown[]): Promise<void>;
+}
+
+/** The call that a lease is wanted for. `input` is null where it may not leave this machine yet. */
+export interface IntendedCall {
+  tool: string;
+  input: unknown;
 }

@@ -11,12 +11,14 @@ export const JobEnding = z.object({
   signal: z.string().optional(),
   /** Why it was killed or lost. */
   reason: z.string().optional(),
+  /** The same as a code, for the owner's history. */
+  reasonCode: z.string().optional(),
   notes: z.array(z.string()).optional(),
 });
 export type JobEnding = z.infer<typeof JobEnding>;
 
 /** A detached command, as its agent is told of it. */
-export const JobInfo = JobEnding.partial().extend({
+export const JobInfo = JobEnding.omit({ reasonCode: true }).partial().extend({
   jobId: z.string(),
   workspace: z.string(),
   command: z.string(),

@@ -48,7 +48,7 @@ export async function askHost(state: SnapshotHost, use: StoreOptions, step: Stor
   const runsHere = (job: Job) => !job.ending && new SnapshotDirectory(state.snapshotsFolder, root).holds(job);
   const hasJobs = (await state.jobs.list(runsHere)).some(runsHere);
   if (hasJobs && step === "claim") return { isBusy: true, isTracked: false };
-  const endJobs = () => state.jobs.endAll(runsHere, "the owner restored files from a snapshot");
+  const endJobs = () => state.jobs.endAll(runsHere, "restoring");
   if (step === "stop") await endJobs();
   const reply = await send(state, use, { type: "store", root, step });
   if (step === "seize") await endJobs();

@@ -18,6 +18,7 @@ export * from "./images/limits.ts";
 export * from "./jobs/output.ts";
 export * from "./jobs/reading.ts";
 export * from "./jobs/record.ts";
+export * from "./jobs/stop-reasons.ts";
 export * from "./jobs/store.ts";
 export * from "./processes/child.ts";
 export * from "./processes/environment.ts";

@@ -54,7 +54,7 @@ test("a running host is exported, and serves its agent from another home and wor
   const before = await old.connect();
   expect(codeOf(await before.call("WriteFile", { path: "a.txt", content: "edited" }))).toBe("ok");
 
-  afterTest(() => endJobs(old.state, () => true, "the test is over"));
+  afterTest(() => endJobs(old.state, () => true, "owner"));
   const detach = async (command: string, yieldTimeMs: number) =>
     (await before.call("Exec", { command, detach: true, yieldTimeMs })).data.jobId;
   await detach("echo done", 60_000);

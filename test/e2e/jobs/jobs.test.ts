@@ -19,7 +19,7 @@ let rig, serving, talk;
 beforeAll(async () => {
   rig = await pair({ mode: "full", defer, files: { "train.sh": 'echo "epochs: $2"; exit 3' } });
   chmodSync(join(rig.dir, "train.sh"), 0o755);
-  defer(() => endJobs(rig.state, () => true, "the tests are over"));
+  defer(() => endJobs(rig.state, () => true, "owner"));
   [serving, talk] = [rig.serving, await rig.connect()];
 });
 afterAll(cleanUp);
@@ -135,7 +135,7 @@ test("a supervisor sets a damaged record aside and writes it anew, so the job ca
   const { jobId, pid } = await sleeper();
   const { folder } = await rig.state.jobs.find(jobId);
   writeFileSync(join(folder, "job.json"), "{");
-  await endJobs(rig.state, ({ id }) => id === jobId, "of a test");
+  await endJobs(rig.state, ({ id }) => id === jobId, "owner");
   expect([isRunning(pid), readFileSync(join(folder, "job.json.damaged"), "utf8")]).toEqual([false, "{"]);
   const { stdout } = await rig.host.run(["audit"], { env: { TZ: "Asia/Shanghai" } });
   const endedAt = new Date((await rig.state.jobs.find(jobId)).ending.endedAt);

@@ -48,6 +48,10 @@ test("each kind of refusal leaves an entry that says what was tried, and why it 
   // The folder is named, and not walked.
   await fresh.conversation().call("DeleteFiles", { paths: ["docs"], recursive: true, target: "box" });
   await recorded({ tool: "DeleteFiles", writes: [`${dir}/docs`], outcome: "HostPaused" });
+  await agent.run(["pull", "box:docs/a.txt", `${dir}/pulled`]);
+  await recorded({ tool: "RemoteToolHost.Transfer", reads: [`${dir}/docs/a.txt`], outcome: "HostPaused" });
+  await agent.run(["push", `${dir}/docs`, "box:pushed"]);
+  await recorded({ tool: "RemoteToolHost.Transfer", writes: [`${dir}/pushed`], outcome: "HostPaused" });
   await expect(box.connect()).rejects.toThrow("paused");
   await recorded({ code: "connection-refused", fields: { error: "HostPaused" }, workspace: "app" });
 
@@ -55,6 +59,10 @@ test("each kind of refusal leaves an entry that says what was tried, and why it 
   await agent.ok("config", "set", "hook.before.guard", "exit 2");
   await agent.run(["call", "ReadFile", '{"path":"guarded.txt"}', "--on", "box"]);
   await recorded({ tool: "ReadFile", outcome: "HostPaused" });
+  await agent.run(["pull", "box:guarded.txt", `${dir}/pulled`]);
+  const transfers = async () =>
+    (await readAudit(state.audit)).filter(({ tool }) => tool?.endsWith("Transfer"));
+  await expect.poll(transfers).toHaveLength(4);
 
   expect(readFileSync(state.audit.path, "utf8")).not.toMatch(/hunter2|contents|guarded/);
   const shown = await host.ok("audit");

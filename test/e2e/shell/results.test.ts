@@ -220,6 +220,6 @@ test.for([
   writeFileSync(record, damage(JSON.parse(readFileSync(record, "utf8"))));
   await removeWorkspace(state, undefined, "app");
   const left = pids.filter(isRunning);
-  await endJobs(state, () => true, "the test is over");
+  await endJobs(state, () => true, "owner");
   expect(left).toEqual([]);
 });

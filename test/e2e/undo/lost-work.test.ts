@@ -2,6 +2,7 @@ import { execFileSync, spawn } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { loadHistory } from "@tool-host/host";
 import { expect, test } from "vitest";
 import { smallDisk } from "../../rig/disks.ts";
 import { Machine } from "../../rig/machine.ts";
@@ -78,6 +79,10 @@ test("what cannot be kept is asked about as permanent, whatever the rules allow,
   await host.ok("policy", "set", "group:write", "allow");
   const talk = await rig.connect();
   const declined = talk.call("DeleteFiles", { paths: ["small", "large"] });
+  // It has begun, but it is not running while it waits.
+  const { readHistory } = await loadHistory();
+  const changes = async () => (await readHistory(rig.state.audit, { limit: 9, topic: "changes" })).rows;
+  await expect.poll(changes).toMatchObject([{ outcome: "waiting", action: "delete" }]);
   expect(await rig.answer(false)).toMatchObject({
     summary: expect.stringMatching(/cannot be undone/),
     grounds: [{ effect: "loss", code: "permanent" }],

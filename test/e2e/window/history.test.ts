@@ -122,3 +122,39 @@ test("history has every refusal, keeps a delete in reach, and says what came of 
   await page.getByRole("searchbox").fill("暂停期间");
   await expect.poll(() => rows.count()).toBe(2);
 }, 180_000);
+
+test("a large pull is not running while it waits, and a search does not deny that a file left", async (context) => {
+  const [satellite, inviter, page] = await Promise.all([startSatellite(), startInviter(), openPage(context)]);
+  const { owner, url, ask, view } = satellite;
+  const dir = scratch(
+    Object.fromEntries(Array.from({ length: 303 }, (_, at) => [`Photos/p${100 + at}.jpg`, "x"])),
+  );
+  await owner.ok("join", inviter.link, "--workspace", dir, "--mode", "workspace");
+  await owner.ok("policy", "set", "RemoteToolHost.Transfer", "needs-approval");
+  await expect.poll(async () => (await view()).pairings[0]?.online).toBe(true);
+  const pulling = inviter.agent.ok("pull", "box:Photos", join(scratch(), "copy"));
+  await expect.poll(async () => (await view()).questions).toHaveLength(1);
+  expect((await ask("history")).value.rows.map(({ outcome }) => outcome)).not.toContain("running");
+  await ask("answer", { id: (await view()).questions[0].id, answer: "once" });
+  await pulling;
+  await Promise.all([1, 2].map(() => inviter.connect()));
+
+  await page.goto(url);
+  await button(page, "See all activity").click();
+  const rows = page.locator(".history > section > ol > li");
+  await page.getByRole("radio", { name: "Connections" }).check();
+  await expect
+    .poll(() => rows.filter({ hasText: /^Connected/ }).allInnerTexts())
+    .toEqual([expect.stringMatching(/\d times/)]);
+  await page.getByRole("searchbox").fill("p399.jpg");
+  await page.locator(".history").getByText("may still have been copied").waitFor();
+  expect(await pageFaults(page)).toEqual([]);
+  await pressByKeyboard(button(page, "Show rows that name only some files"));
+  await expect
+    .poll(() => rows.allInnerTexts())
+    .toEqual([expect.stringMatching(/copy of your folder Photos[^]*Only some of its files[^]*Done/)]);
+  await ask("prefer", { language: "zh" });
+  await page.setViewportSize({ width: 360, height: 700 });
+  await page.getByText("这里只列出了其中一部分文件").waitFor();
+  expect(await pageFaults(page)).toEqual([]);
+}, 120_000);

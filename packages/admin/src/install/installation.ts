@@ -89,7 +89,7 @@ export async function uninstall(layout: InstallLayout, state: HostState, pairing
   // A pairing that is kept works again after a new install, and so does its phone.
   if (state.currentPhone() && orUndefined(() => state.livePairings().length) === 0)
     await (await loadPhone()).removePhone(state);
-  await endJobs(state, () => true, "tool-host was uninstalled");
+  await endJobs(state, () => true, "uninstalled");
   layout.refuseStateInVersions(state.home);
   // An entry that starts a copy from npm is not ours to remove. Each format escapes a backslash in its own way.
   const ours = (await autostartEntries()).filter(

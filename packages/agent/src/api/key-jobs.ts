@@ -29,7 +29,7 @@ async function endOnHost({ home, notify }: AgentState, { keyId, machine }: JobSi
 }
 
 const endHere = ({ home, folder, notify }: AgentState, { keyId }: JobSite) =>
-  new JobStore(home, folder, notify).endAll((job) => job.keyId === keyId, "its API key has ended");
+  new JobStore(home, folder, notify).endAll((job) => job.keyId === keyId, "key-ended");
 
 /** Ends the jobs at `sites`. Resolves to a sentence for each site where that failed, which stays on record. */
 export async function endKeyJobs(

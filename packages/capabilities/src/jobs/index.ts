@@ -132,7 +132,7 @@ const jobsTool = defineTool({
           return { text: jobs.map(describeJob).join("\n") || "There are no jobs.", data: { jobs } };
         }
         const job = await (action === "kill"
-          ? store.end(named, "the agent ended it")
+          ? store.end(named, "agent")
           : awaitEnding(store, named, yieldTimeMs, signal));
         await store.flag(job, "seen");
         if (action === "logs") return pageOf(job, { from: offset, limit, forModel });

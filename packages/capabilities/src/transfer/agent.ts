@@ -109,10 +109,10 @@ export const transferTool = defineAgentTool({
 const withheldNote = (where: string) =>
   `This is not all of the source: ${where} withheld what its policy denies. Only that machine's owner can change that.`;
 
-async function otherEnd(target: string | undefined, { route, signal, requireLocal }: AgentContext) {
+async function otherEnd(target: string | undefined, { route, signal, requireLocal, intended }: AgentContext) {
   try {
     requireLocal("A transfer");
-    if (target !== "local") return await route.resolve(target ?? "remote", signal);
+    if (target !== "local") return await route.resolve(target ?? "remote", signal, intended);
     throw new ToolHostError(
       "InvalidInput",
       "A transfer's target is the remote machine. Name one, or leave target out.",

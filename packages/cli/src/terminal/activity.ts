@@ -69,5 +69,5 @@ export const isNotable = (entry: AuditEntry) => entry.event !== "lease" || !hist
 /** A call that goes on for a while shows when it starts and when it ends; anything else is quick, and shows once. */
 export const isActivity = (entry: AuditEntry) =>
   entry.event === "started"
-    ? entry.command !== undefined || callHistory(entry).some(({ lasts }) => lasts)
+    ? !entry.waiting && (entry.command !== undefined || callHistory(entry).some(({ lasts }) => lasts))
     : isNotable(entry);

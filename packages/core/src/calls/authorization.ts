@@ -151,8 +151,12 @@ export class CallAuthorization {
       this.trace.decision ??= "allow";
       const starts = (effect: Effect) =>
         kindOf(effect, policy)?.classify(effect, policy).program === "starts";
-      if (recorded || (onlyReads && !first.some(starts))) return;
-      if (!(await hadToWait(authorizer.beforeChange?.(this.trace)))) return throwIfAborted(signal);
+      const changes = !recorded && (!onlyReads || first.some(starts));
+      if (recorded || !(changes || this.call.pipe)) return;
+      const recording = changes
+        ? authorizer.beforeChange?.(this.trace)
+        : authorizer.beforeSending?.(this.trace);
+      if (!(await hadToWait(recording))) return throwIfAborted(signal);
       recorded = true;
     }
   }

@@ -38,6 +38,8 @@ export interface Authorizer {
   afterApproval?(effects: Iterable<Effect>, policy: PolicyContext): Promise<void>;
   /** Called just before a call changes anything. If it rejects, the call does not run. */
   beforeChange?(trace: Trace): Promise<void>;
+  /** Called in its place for a read with a pipe, since what that has carried cannot be withheld afterwards. */
+  beforeSending?(trace: Trace): Promise<void>;
   /** The tool that reads files. What that would show with no question, an early error may tell too. */
   reader?: Tool;
   /** Whether undo could take the call back, were it to destroy the entries at these real paths. */

@@ -25,6 +25,35 @@ export function withNews(page: HistoryPage, news: HistoryPage, most: number): Hi
   return { rows: rows.slice(0, most), newest: news.newest, older };
 }
 
+export interface Repeated {
+  /** How many rows it stands for, if more than itself. */
+  times?: number;
+}
+
+const REPEAT_MS = 60_000;
+
+/** Calls that are made side by side each connect and disconnect. Such rows within a minute are shown once, with a count. */
+export function withoutRepeats(rows: PageRow[]): (PageRow & Repeated)[] {
+  const shown: (PageRow & Repeated)[] = [];
+  const latest = new Map<string, PageRow & Repeated>();
+  for (const row of rows) {
+    if (isFold(row) || !row.isRoutine) {
+      shown.push(row);
+      continue;
+    }
+    const kind = JSON.stringify([row.agent, row.title, row.subject, row.why]);
+    const same = latest.get(kind);
+    if (same && Math.abs(Date.parse(same.time) - Date.parse(row.time)) < REPEAT_MS) {
+      same.times = (same.times ?? 1) + 1;
+    } else {
+      const first = { ...row };
+      latest.set(kind, first);
+      shown.push(first);
+    }
+  }
+  return shown;
+}
+
 function withJobEnding(row: PageRow, news: PageRow[]): PageRow {
   if (isFold(row) || row.jobId === undefined || row.outcome !== "running") return row;
   const ending = news.find((each) => !isFold(each) && each.jobId === row.jobId && each.code !== undefined);

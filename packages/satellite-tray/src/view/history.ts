@@ -3,7 +3,15 @@ import * as z from "zod";
 
 export type { ActivityRow, Fold, HistoryPage, PageRow, Topic } from "@tool-host/host";
 
-const TOPICS = ["changes", "commands", "refused", "reads", "settings", "connections"] satisfies Topic[];
+const TOPICS = [
+  "changes",
+  "commands",
+  "refused",
+  "reads",
+  "settings",
+  "connections",
+  "partial",
+] satisfies Topic[];
 
 const Mark = z.string().regex(/^[0-9a-f]*:\d+$/);
 

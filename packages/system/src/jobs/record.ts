@@ -5,6 +5,7 @@ import { describeJobState, JobEnding, type JobInfo, ToolHostError } from "@tool-
 import * as z from "zod";
 import type { Launch } from "../processes/child.ts";
 import type { Admission } from "../sandbox/guard.ts";
+import { whyStopped } from "./stop-reasons.ts";
 
 export const JOB_ID = /^j-[0-9a-f]{8}$/;
 
@@ -62,6 +63,7 @@ export const jobEnded = defineEvent<JobEnding>("job", "job-ended", {
     subject: command,
     action: "run",
     outcome: outcomeOfEnding(ending),
+    why: whyStopped(ending.reasonCode),
   }),
 });
 
@@ -82,8 +84,8 @@ export function jobInfo({
     (question) =>
       `The job waits for the machine's owner, who can answer with tool-host approvals allow ${question.id}. ${question.summary}`,
   );
-  const state = ending ?? { status: "running", ...(notes.length > 0 && { notes }) };
-  return { jobId: id, workspace, command, confined, startedAt, ...state };
+  const { reasonCode: _, ...state }: Partial<JobEnding> = ending ?? (notes.length > 0 ? { notes } : {});
+  return { jobId: id, workspace, command, confined, startedAt, status: "running", ...state };
 }
 
 /** What a supervisor reads from its input. It comes from the same version of the program, and is never stored. */
@@ -122,6 +124,8 @@ export type JobSiteRequest = z.infer<typeof JobSiteRequest>;
 export interface SupervisorRequest {
   /** Why, as in "the owner ended it". */
   end?: string;
+  /** With `end`, the same as a code. */
+  reasonCode?: string;
   /** What its sandbox is to cover, and to let stay. The answer is `{ admitted }`. */
   admit?: Admission[];
   /** The answer is `JobQuestions`, or true from a version that asks none. */

@@ -24,6 +24,7 @@ import {
   type SupervisorInput,
   type SupervisorRequest,
 } from "./record.ts";
+import { type StopCode, stoppedFor } from "./stop-reasons.ts";
 
 /** Both are for one holder. */
 const MAX_RUNNING_JOBS = 32;
@@ -95,10 +96,7 @@ export class JobStore {
     const asking = askLocal(socketIn(job.folder), request, JobQuestions.catch([]), PROBE_MS);
     const questions = await asking.catch(() => []);
     if (questions) return { ...(this.read(job.id) ?? job), questions };
-    return this.recordEnding(job, {
-      status: "lost",
-      reason: "the machine restarted, or its supervisor was killed",
-    });
+    return this.recordEnding(job, { status: "lost", ...stoppedFor("lost") });
   }
 
   start(request: JobRequest): Promise<Job> {
@@ -130,8 +128,8 @@ export class JobStore {
     return this.find(id);
   }
 
-  /** Resolves when all its processes are gone. `reason` reads as in "the owner ended it". */
-  async end(job: Job, reason: string): Promise<Job> {
+  /** Resolves when all its processes are gone. */
+  async end(job: Job, why: StopCode): Promise<Job> {
     if (job.ending) return job;
     if (runsElsewhere(job))
       throw new ToolHostError(
@@ -141,16 +139,16 @@ export class JobStore {
         en: "That background job runs on another computer that shares this home folder. End it there.",
         zh: "这个后台任务运行在共用此主文件夹的另一台电脑上，请到那台电脑上结束它。",
       });
-    await this.ask(job.folder, { end: reason }, ENDING_MS).catch(() => undefined);
-    return this.recordEnding(job, { status: "killed", reason });
+    await this.askToEnd(job.folder, why).catch(() => undefined);
+    return this.recordEnding(job, { status: "killed", ...stoppedFor(why) });
   }
 
   /** A job that this process is starting has no record yet, so it is waited for. */
-  async endAll(which: (job: Job) => boolean, reason: string): Promise<void> {
+  async endAll(which: (job: Job) => boolean, why: StopCode): Promise<void> {
     await Promise.allSettled(this.starts);
     await this.verify();
     const running = await this.list((job) => !job.ending && which(job) && !runsElsewhere(job));
-    await Promise.all(running.map((job) => this.end(job, reason)));
+    await Promise.all(running.map((job) => this.end(job, why)));
   }
 
   /** Has the sandboxes of running jobs cover new entries. One that does not answer is ended. False if one refuses. */
@@ -165,7 +163,7 @@ export class JobStore {
         ENDING_MS,
       );
       const answer = await asking.catch(() => undefined);
-      if (!answer) await this.end(await this.refresh(job), "a protected file could not be kept from it");
+      if (!answer) await this.end(await this.refresh(job), "unprotected");
       return answer?.admitted ?? true;
     });
     return (await Promise.all(answers)).every(Boolean);
@@ -180,8 +178,7 @@ export class JobStore {
       const folder = join(this.folder, id);
       const lives = await this.lives(folder);
       if (this.read(id)) return;
-      if (lives)
-        await this.ask(folder, { end: "its record was damaged, and could not be written anew" }, ENDING_MS);
+      if (lives) await this.askToEnd(folder, "record-damaged");
       await sweepLeases(this.leasesFolder);
     });
     await Promise.allSettled(checks);
@@ -220,6 +217,11 @@ export class JobStore {
 
   private ask(folder: string, request: SupervisorRequest, timeoutMs: number) {
     return askLocal(socketIn(folder), request, z.boolean(), timeoutMs);
+  }
+
+  private askToEnd(folder: string, why: StopCode) {
+    const { reason: end, reasonCode } = stoppedFor(why);
+    return this.ask(folder, { end, reasonCode }, ENDING_MS);
   }
 
   /** A supervisor that is slow or suspended still lives. One that is asked anything first repairs its record. */

@@ -25,12 +25,13 @@ import {
   type SupervisorRequest,
 } from "./record.ts";
 import { jobSites } from "./sites.ts";
+import { stoppedFor } from "./stop-reasons.ts";
 
 const LOOK_AGAIN_MS = 1_000;
 /** For the last output, should a process that could not be ended hold the pipe. */
 const DRAIN_MS = 2_000;
 
-type Stop = Pick<JobEnding, "status" | "reason">;
+type Stop = Pick<JobEnding, "status" | "reason" | "reasonCode">;
 
 /** Damage can also leave a record that is well formed, but is another holder's or says that the job has ended. */
 function isIntact(file: StateFile<JobRecord>, own: JobRecord, hasEnded: boolean): boolean {
@@ -60,14 +61,16 @@ class Supervisor {
   async run(onStarted: () => void): Promise<void> {
     const { folder } = this.input;
     for (const name of ["SIGTERM", "SIGINT", "SIGHUP"])
-      process.on(name, () => this.kill(`its supervisor got ${name}, as at shutdown or logout`));
+      process.on(name, () =>
+        this.kill({ reasonCode: "signal", reason: `its supervisor got ${name}, as at shutdown or logout` }),
+      );
     const server = await serveLocal(socketIn(folder), async (request, reply) => {
-      const { end, admit, questions } = request as SupervisorRequest;
+      const { end, reasonCode, admit, questions } = request as SupervisorRequest;
       this.repairRecord();
       if (admit) return reply({ admitted: await Guard.admit(admit) });
       if (questions) return reply(JobQuestions.parse(this.child?.sandbox?.questions() ?? []));
       if (end !== undefined) {
-        this.kill(end);
+        this.kill({ reason: end, reasonCode });
         await this.over.promise;
       }
       reply(true);
@@ -85,8 +88,8 @@ class Supervisor {
     }
   }
 
-  private kill(reason: string): void {
-    this.stopped.resolve({ status: "killed", reason });
+  private kill(why: Omit<Stop, "status">): void {
+    this.stopped.resolve({ status: "killed", ...why });
   }
 
   /** The record comes first: nothing runs that the owner could not see and end. */
@@ -141,7 +144,7 @@ class Supervisor {
     const drained = Promise.allSettled(streams.map((stream) => finished(stream, { writable: false })));
     if (timeoutMs !== undefined) setTimeout(() => this.stopped.resolve({ status: "timedOut" }), timeoutMs);
     // With the state folder deleted, nobody could end the job any more.
-    setInterval(() => existsSync(folder) || this.kill("its record was deleted"), LOOK_AGAIN_MS);
+    setInterval(() => existsSync(folder) || this.kill(stoppedFor("record-deleted")), LOOK_AGAIN_MS);
 
     const stop = await Promise.race([this.stopped.promise, this.lastExit(child)]);
     const allGone = await child.end().catch(() => false);
@@ -149,7 +152,7 @@ class Supervisor {
     await within(DRAIN_MS, drained);
     await this.lease.close().catch(() => undefined);
     this.output.close();
-    const how: Stop = child.sandbox?.wasEnded ? { status: "killed", reason: "its sandbox was ended" } : stop;
+    const how: Stop = child.sandbox?.wasEnded ? { status: "killed", ...stoppedFor("sandbox-ended") } : stop;
     const failure = stop.status === "exited" && exit?.code !== 0 ? lastOutput : undefined;
     const notes = child.sandbox?.take(failure) ?? [];
     if (!allGone) notes.unshift("Some of its processes could not be ended.");

@@ -24,6 +24,8 @@ const AuditEvent = z.object({
   declinedBy: z.string().optional(),
   /** Its question ended with no answer, before its time was up. */
   withdrawn: z.boolean().optional(),
+  /** Of `started`: the call has stopped for a question, until its next entry. */
+  waiting: z.boolean().optional(),
   /** Why policy denied it, or the rule that allowed it. */
   reason: z.object({ code: z.string(), fields: z.looseObject({}).optional() }).optional(),
   /** What the owner is told of the call. */

@@ -84,7 +84,7 @@ export const paused = defineEvent("pause", "paused", {
 
 export const resumed = defineEvent("pause", "resumed", {
   en: () => "resumed",
-  row: () => ({ title: { en: "Resumed", zh: "已恢复" } }),
+  row: () => ({ title: { en: "Pause ended", zh: "已结束暂停" } }),
 });
 
 export const inviteAccepted = defineEvent<{ hub: string }>("pairing", "invite-accepted", {

@@ -1,5 +1,6 @@
 // Older lines of the log hold only an English sentence for an event. This is the only code that reads those sentences. They
 // are what was written then, so nothing here changes when the product's words do.
+import type { StopCode } from "@tool-host/system";
 import type { AuditEntry } from "./entry.ts";
 
 const TAKEN = /snapshot (?<snapshot>\w+)(?: \(not covered: (?<uncovered>\d+); [\w -]+\))?/.source;
@@ -96,6 +97,25 @@ const PHRASES = new Map([
   ["timed out", "timedOut"],
 ]);
 
+const STOP_CODES = new Map<unknown, StopCode>([
+  ["the owner ended it", "owner"],
+  ["the agent ended it", "agent"],
+  ["its pairing was revoked", "revoked"],
+  ["its workspace is no longer shared", "unshared"],
+  ["the owner restored files from a snapshot", "restoring"],
+  ["its sandbox was ended", "sandbox-ended"],
+  ["tool-host was uninstalled", "uninstalled"],
+  ["its record was deleted", "record-deleted"],
+  ["the machine restarted, or its keeper was killed", "lost"],
+]);
+
+/** A job that an older version started still ends with only a sentence for why, also in a line that is written today. */
+function withStopCode(entry: AuditEntry): AuditEntry {
+  if (entry.event !== "job" || !entry.fields || !("reason" in entry.fields)) return entry;
+  const reasonCode = STOP_CODES.get(entry.fields.reason);
+  return reasonCode ? { ...entry, fields: { reasonCode, ...entry.fields } } : entry;
+}
+
 const RULE =
   /^(?<kind>\w+) (?<match>.*?)(?:(?<=^path .*) \((?<access>read|write)\)|(?<=^command .*) \(only this line, in (?<folder>.*)\))? (?<decision>allow|deny|needs-approval)(?: until (?<expiresAt>\S+))?$/s;
 const BETWEEN_RULES = /(?<= (?:allow|deny|needs-approval)), (?=(?:tool|group|command|path) )/;
@@ -140,14 +160,18 @@ function fieldsOf(name: string, text: string | undefined): object {
  * hold. `change` stays as it was recorded, and a sentence that fits no pattern, such as one that was cut, has only that.
  */
 export function migrate(entry: AuditEntry): AuditEntry {
-  if (entry.code !== undefined || entry.change === undefined) return entry;
+  if (entry.code !== undefined || entry.change === undefined) return withStopCode(entry);
   for (const [code, pattern] of Object.entries(SENTENCES[entry.event] ?? {})) {
     const found = new RegExp(`^${typeof pattern === "string" ? pattern : pattern.source}$`, "s").exec(
       entry.change,
     );
     if (!found) continue;
     const parts = Object.entries(found.groups ?? {}).map(([name, text]) => fieldsOf(name, text));
-    return { ...entry, code, ...(parts.length > 0 && { fields: Object.assign({}, ...parts) as object }) };
+    return withStopCode({
+      ...entry,
+      code,
+      ...(parts.length > 0 && { fields: Object.assign({}, ...parts) as object }),
+    });
   }
   return entry;
 }

@@ -52,6 +52,7 @@ export const callHistory = (entry: AuditEntry) =>
 export function outcomeOf(entry: AuditEntry): string {
   const { outcome = "running", decision, withdrawn, exitCode = 0 } = entry;
   if (withdrawn) return "withdrawn";
+  if (entry.waiting) return "waiting";
   if (decision === "deny" && TURNED_AWAY.has(outcome)) return "refused";
   return callHistory(entry).find((each) => each.outcome)?.outcome ?? (exitCode === 0 ? outcome : "failed");
 }

@@ -1,4 +1,4 @@
-import { type Job, jobEnded } from "@tool-host/system";
+import { type Job, jobEnded, type StopCode } from "@tool-host/system";
 import type { HostState } from "../state/host-state.ts";
 import { shares } from "../state/pairing.ts";
 
@@ -13,13 +13,13 @@ async function recordEndings(state: HostState): Promise<void> {
 }
 
 /** Ends the running jobs that `which` picks, whether or not a host runs. */
-export async function endJobs(state: HostState, which: (job: Job) => boolean, reason: string): Promise<void> {
-  await state.jobs.endAll(which, reason);
+export async function endJobs(state: HostState, which: (job: Job) => boolean, why: StopCode): Promise<void> {
+  await state.jobs.endAll(which, why);
   await recordEndings(state);
 }
 
 export async function endJob(state: HostState, typed: string): Promise<Job> {
-  const job = await state.jobs.end(await state.jobs.find(typed), "the owner ended it");
+  const job = await state.jobs.end(await state.jobs.find(typed), "owner");
   await recordEndings(state);
   return job;
 }
@@ -34,7 +34,7 @@ export async function tendJobs(state: HostState): Promise<void> {
   const among = (some: Job[]) => (job: Job) => some.some(({ id }) => id === job.id);
   const revoked = among(jobs.filter((job) => !pairingOf(job)));
   const unshared = among(jobs.filter((job) => !shares(pairingOf(job), job.root)));
-  await state.jobs.endAll(revoked, "its pairing was revoked");
-  await endJobs(state, unshared, "its workspace is no longer shared");
+  await state.jobs.endAll(revoked, "revoked");
+  await endJobs(state, unshared, "unshared");
   state.jobs.prune(revoked);
 }

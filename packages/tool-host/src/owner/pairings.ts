@@ -88,7 +88,7 @@ export async function dropPairing(
 ): Promise<void> {
   const isOwn = ({ holder }: Job) => holder === pairingId;
   // Beside the rest, so that neither waits for the other or fails with it.
-  const ending = endJobs(state, isOwn, "its pairing was revoked").catch((error: unknown) =>
+  const ending = endJobs(state, isOwn, "revoked").catch((error: unknown) =>
     state.notify(`Its jobs could not be ended: ${messageOf(error)} See tool-host jobs list.`),
   );
   // Without its key nothing can be signed, but the pairing must end here all the same.

@@ -49,9 +49,6 @@ export function outgrownBy(state: HostState, before: Mode, after: Mode): Program
   return confines || before === "full" ? "unconfined" : undefined;
 }
 
-export const MODE_CHANGED = "the owner changed the mode";
-export const PATH_BLOCKED = "the owner changed the rules that its sandbox was made by";
-
 /** What a change of a pairing's mode would end. */
 export async function endedByMode(state: HostState, pairing: Pairing, mode: Mode): Promise<Running[]> {
   const which = outgrownBy(state, pairing.mode, mode);
@@ -72,7 +69,7 @@ export async function endJobsAfter(
   await endJobs(
     state,
     (job) => job.holder === before.pairingId && isAmong(which, job.confined),
-    MODE_CHANGED,
+    "mode-changed",
   );
 }
 
@@ -135,6 +132,6 @@ export async function imposeRule(state: HostState, given: Rule): Promise<Rule> {
   const rule = await setRule(state, given);
   if (!isBlock(rule)) return rule;
   const isMeant = ({ id }: Job) => jobs.some(({ jobId }) => jobId === id);
-  await Promise.all([tellHost(state, "reload"), jobs.length > 0 && endJobs(state, isMeant, PATH_BLOCKED)]);
+  await Promise.all([tellHost(state, "reload"), jobs.length > 0 && endJobs(state, isMeant, "rules-changed")]);
   return rule;
 }

@@ -2,16 +2,9 @@ import { type FSWatcher, watch } from "node:fs";
 import { clipped, type Mode, type Rule } from "@tool-host/core";
 import { orUndefined } from "@tool-host/protocol";
 import type { LeaseProgram } from "../owner/control.ts";
+import { STOP_REASONS } from "@tool-host/system";
 import { endJobs } from "../owner/jobs.ts";
-import {
-  endJobsAfter,
-  exposureTo,
-  folderOfJob,
-  isNewBlock,
-  MODE_CHANGED,
-  outgrownBy,
-  PATH_BLOCKED,
-} from "../owner/running.ts";
+import { endJobsAfter, exposureTo, folderOfJob, isNewBlock, outgrownBy } from "../owner/running.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Lease } from "./lease.ts";
 import type { Leases } from "./leases.ts";
@@ -98,7 +91,7 @@ export class ExcessAccess {
       if (!which) return [];
       const programs = this.leases
         .of(pairingId)
-        .map(({ context }) => context.endPrograms(which, MODE_CHANGED));
+        .map(({ context }) => context.endPrograms(which, STOP_REASONS["mode-changed"].reason));
       return [...programs, endJobsAfter(this.state, before, mode)];
     });
   }
@@ -118,8 +111,8 @@ export class ExcessAccess {
     await Promise.all([
       ...leases
         .filter((lease) => shows(folderOf(lease)))
-        .map(({ context }) => context.endPrograms("confined", PATH_BLOCKED)),
-      endJobs(state, (job) => job.confined && shows(folderOfJob(job)), PATH_BLOCKED),
+        .map(({ context }) => context.endPrograms("confined", STOP_REASONS["rules-changed"].reason)),
+      endJobs(state, (job) => job.confined && shows(folderOfJob(job)), "rules-changed"),
     ]);
   }
 }

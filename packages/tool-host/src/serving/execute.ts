@@ -10,7 +10,6 @@ import {
   type Registry,
   runCall,
   type SiteAuthorizer,
-  subjectOf,
   type Tool,
   type Trace,
   type Waiting,
@@ -85,8 +84,6 @@ export async function execute(
       lease.quota.outcomes.requireRoom();
       lease.quota.audit.requireRoom();
     }
-    // What a pipe has carried cannot be withheld afterwards.
-    if (call.pipe && tool.readOnly) await authorizer.recordStart({ tool: subjectOf(tool).name, effects: [] });
     ran = await runCall({
       tool,
       input,
@@ -131,7 +128,7 @@ export async function execute(
     });
   // A read is recorded only now, which saves it an entry. So its answer must not leave if that failed.
   const wasAllowed = trace.decision === "allow" || trace.approvedBy !== undefined;
-  if (unrecorded === undefined || authorizer.isRecorded || !wasAllowed) return outcome;
+  if (unrecorded === undefined || authorizer.started || !wasAllowed) return outcome;
   return { ok: false, error: toFailure(unrecordable(unrecorded)) };
 }
 
@@ -141,8 +138,8 @@ class OwnerAuthorizer implements Authorizer {
   note: string | undefined;
   /** Set for a tool that has a queue. No other call waits for a person or a snapshot because this one does. */
   permit: Permit | undefined;
-  /** The audit log has the call's beginning. */
-  isRecorded = false;
+  /** Set once the audit log has the call's beginning. */
+  started: Trace | undefined;
   readonly reader = unaskedReader;
   private hasBegun = false;
   /** How a question of the call ended without a yes, where the error's code does not tell. */
@@ -175,9 +172,11 @@ class OwnerAuthorizer implements Authorizer {
     const put = async (wanted: AbortSignal) => {
       const room = lease.quota.questions.part(call.weight + 2 * question.summary.length);
       try {
+        if (this.started) await this.recordWaiting(this.started, true);
         const asking = lease.ask(question, wanted, (waiting) => this.announce(waiting));
         const { by } = await asking.finally(() => call.relay(undefined));
         await lease.requirePresence(wanted);
+        if (this.started) await this.recordWaiting(this.started);
         return by;
       } finally {
         room.release();
@@ -199,13 +198,22 @@ class OwnerAuthorizer implements Authorizer {
       .catch(this.noteUnanswered);
   }
 
-  async recordStart(trace: Trace): Promise<void> {
+  private async recordStart(trace: Trace): Promise<void> {
     try {
       await this.lease.quota.audit.append({ event: "started", ...this.describe(trace) });
     } catch (error) {
       throw unrecordable(messageOf(error));
     }
-    this.isRecorded = true;
+    this.started = trace;
+  }
+
+  beforeSending(trace: Trace): Promise<void> {
+    return this.recordStart(trace);
+  }
+
+  /** A call that has begun and then has a question is not running meanwhile. */
+  private async recordWaiting(trace: Trace, waiting?: true): Promise<void> {
+    await this.lease.quota.audit.tryAppend({ event: "started", ...this.describe(trace), waiting });
   }
 
   async beforeChange(trace: Trace): Promise<void> {

@@ -11,6 +11,7 @@ import {
 import type { ComponentChildren, RenderableProps } from "preact";
 import { useState } from "preact/hooks";
 import type { ActivityRow, Fold, Topic } from "../../view/history.ts";
+import type { Repeated } from "../../view/history-pages.ts";
 import { digits, language, timeOfDay } from "../language.ts";
 import { Badge, Tag } from "../parts/display.tsx";
 import { CardBody, CardIcon } from "../questions/card.tsx";
@@ -23,6 +24,7 @@ const ICONS: Record<Topic, LucideIcon> = {
   reads: BookOpen,
   settings: SlidersHorizontal,
   connections: Link,
+  partial: Info,
 };
 
 export type Clock = (iso: string) => string;
@@ -54,8 +56,8 @@ const Byline = ({
   </small>
 );
 
-export function RowSummary({ row, clock }: { row: ActivityRow; clock: Clock }) {
-  const { action, topics, title, subject, why, time, agent, by, status, tone, isPermanent } = row;
+export function RowSummary({ row, clock }: { row: ActivityRow & Repeated; clock: Clock }) {
+  const { action, topics, title, subject, why, time, agent, by, status, tone, isPermanent, times } = row;
   return (
     <>
       {action ? <CardIcon action={action} /> : <Badge icon={topics[0] ? ICONS[topics[0]] : Info} />}
@@ -67,6 +69,7 @@ export function RowSummary({ row, clock }: { row: ActivityRow; clock: Clock }) {
             <bdi>{why[language]}</bdi>
           </small>
         )}
+        {topics.includes("partial") && <small class="why">{words.namesSome}</small>}
         <Byline
           time={<time dateTime={time}>{clock(time)}</time>}
           agents={agent === undefined ? [] : [agent]}
@@ -81,6 +84,7 @@ export function RowSummary({ row, clock }: { row: ActivityRow; clock: Clock }) {
         </Byline>
       </span>
       <span class="activity-tags">
+        {times !== undefined && <Tag>{words.times(digits(times))}</Tag>}
         {isPermanent && <Tag tone="bad">{words.permanent}</Tag>}
         {status && <Tag tone={tone}>{status[language]}</Tag>}
       </span>

@@ -2,7 +2,7 @@ import { History as Clock, SearchX } from "lucide-preact";
 import { useEffect, useState } from "preact/hooks";
 import type { View } from "../../view.ts";
 import type { Fold, PageRow, Topic } from "../../view/history.ts";
-import { dayOf, isFold } from "../../view/history-pages.ts";
+import { dayOf, isFold, withoutRepeats } from "../../view/history-pages.ts";
 import { language, timeOfDay } from "../language.ts";
 import { Button, SearchField, Segments, Select } from "../parts/controls.tsx";
 import { Empty, Section } from "../parts/display.tsx";
@@ -69,7 +69,7 @@ function FoldRow({ fold, agent }: { fold: Fold & PageRow; agent?: string }) {
 
 const Rows = ({ rows, look, agent }: { rows: PageRow[]; look: string; agent?: string }) => (
   <ol class={look}>
-    {rows.map((row) => (
+    {withoutRepeats(rows).map((row) => (
       <li key={row.key}>{isFold(row) ? <FoldRow fold={row} agent={agent} /> : <Row row={row} />}</li>
     ))}
   </ol>
@@ -82,7 +82,12 @@ export function History({ view }: { view: View }) {
     params.get("kind") ?? "",
     params.get("agent") ?? undefined,
   ];
-  const topic = kind !== "" && Object.hasOwn(words.topics, kind) ? (kind as Topic) : undefined;
+  // A search offers this filter, and it has a place among the others only while it is chosen.
+  const topics: Record<string, string> = {
+    ...words.topics,
+    ...(kind === "partial" && { partial: words.partial }),
+  };
+  const topic = kind !== "" && Object.hasOwn(topics, kind) ? (kind as Topic) : undefined;
   const search = useSettled(typed.trim().slice(0, MAX_SEARCH_CHARACTERS)) || undefined;
   const query = { topic, search, agent, language: search === undefined ? undefined : language };
   const { page, problem, isStale, loadOlder } = useRows(query, view.historyVersion);
@@ -115,7 +120,7 @@ export function History({ view }: { view: View }) {
         <Segments
           label={words.show}
           value={topic ?? ""}
-          options={words.topics}
+          options={topics}
           choose={(chosen) => setParams({ kind: chosen })}
         />
       </div>
@@ -124,9 +129,11 @@ export function History({ view }: { view: View }) {
           page &&
           (topic ?? search ?? agent) &&
           (rows.length === 0 ? words.noMatch : words.filtered)}
+        {!isBusy && page && search !== undefined && rows.length === 0 && ` ${words.searchLimit}`}
       </p>
       <div class="history" aria-busy={isBusy}>
         {problem && <ProblemNote problem={problem} />}
+        {page && search !== undefined && <SearchLimit />}
         {page && rows.length === 0 && <Nothing isFiltered={(topic ?? search ?? agent) !== undefined} />}
         {byDay(rows).map((day) => (
           <Section key={day.key} title={dayName(day.time)}>
@@ -142,6 +149,16 @@ export function History({ view }: { view: View }) {
     </>
   );
 }
+
+/** Beside any results, since the rows that were found say nothing of those that were not. */
+const SearchLimit = () => (
+  <div class="note search-limit">
+    <p>{words.searchLimit}</p>
+    <Button small act={() => setParams({ q: "", kind: "partial" })}>
+      {words.showPartial}
+    </Button>
+  </div>
+);
 
 function Nothing({ isFiltered }: { isFiltered: boolean }) {
   if (!isFiltered) return <Empty icon={Clock} title={words.noHistory} />;

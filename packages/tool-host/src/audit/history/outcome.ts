@@ -27,13 +27,14 @@ const REFUSALS = new Map<string, Status>([
   ["ApprovalExpired", { status: { en: "Not answered", zh: "未答复" }, tone: "warn" }],
   ["HostPaused", { status: { en: "Refused while paused", zh: "暂停期间被拒绝" }, tone: "warn" }],
   ["withdrawn", { status: { en: "Request withdrawn", zh: "请求已取消" }, tone: "warn" }],
-  ["refused", { status: { en: "Refused", zh: "未予受理" }, tone: "warn" }],
+  ["refused", { status: { en: "Refused", zh: "未执行" }, tone: "warn" }],
 ]);
 
 const STATUSES = new Map<string, Status>([
   ...REFUSALS,
   ["ok", { status: { en: "Done", zh: "已完成" }, tone: "good" }],
   ["running", { status: { en: "Running", zh: "运行中" } }],
+  ["waiting", { status: { en: "Waiting for an answer", zh: "等待答复" }, tone: "warn" }],
   ["unknown", { status: { en: "No end on record", zh: "没有结束记录" } }],
   ["timedOut", { status: { en: "Timed out", zh: "已超时" }, tone: "bad" }],
   ["killed", STOPPED],
@@ -89,7 +90,7 @@ function whyBlocked({ code, fields = {} }: StoredReason): Words | undefined {
   if (code.startsWith("own-")) return OWN;
   if (code === "rule") {
     const { en, zh } = ruleInWords(fields.rule as Rule);
-    return { en: `Blocked by your rule “${en}”.`, zh: `被你的规则“${zh}”阻止。` };
+    return { en: `Blocked by your rule “${en}”.`, zh: `你设置了规则“${zh}”。` };
   }
   const [{ en, zh }, guard] = [MODE_NAMES[fields.mode as Mode], GUARDED.get(code)];
   return guard
@@ -117,7 +118,10 @@ export function whyOf(
   if (outcome === "withdrawn") return error === "HostPaused" ? whyFailed(error) : WITHDRAWN;
   if (outcome === "unknown") return UNKNOWN;
   if (outcome === "failed" && exitCode)
-    return { en: `It ended with exit code ${exitCode}.`, zh: `它以退出码 ${exitCode} 结束。` };
+    return {
+      en: `The command reported that it failed (exit code ${exitCode}).`,
+      zh: `命令报告自己没有成功（错误编号 ${exitCode}）。`,
+    };
   const isErrorCode = /^[A-Z]/.test(error) && error !== "ApprovalDeclined";
   if (!isErrorCode) return undefined;
   return (error === "PolicyDenied" && reason && orUndefined(() => whyBlocked(reason))) || whyFailed(error);

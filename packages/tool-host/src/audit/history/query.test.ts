@@ -166,6 +166,17 @@ test("filters and searches give what wording every entry would", async () => {
     );
 });
 
+test("rows that name only some of their files are found among whole ones of the same shape", async () => {
+  const pull = (path, total) => {
+    const inside = { items: times(100, (at) => `${at}.jpg`), total };
+    const fields = { path, isFolder: true, amount: { files: total, bytes: 5 }, inside };
+    return call("RemoteToolHost.Transfer", { card: { code: "send", fields }, reads: [`/app/${path}`] });
+  };
+  const unasked = call("RemoteToolHost.Transfer", { reads: ["/app/d", "/app/d/1"], morePaths: 7 });
+  const log = logOf([pull("a/1", 100), pull("b/1", 303), pull("c/1", 100), unasked, read()]);
+  expect(outline(await allRows(log, { topic: "partial" }))).toEqual(["/app/d: ok", "/app/b/1: ok"]);
+});
+
 test("a call has one row, however far away its end is", async () => {
   const [slow, cut, later] = [
     exec("slow"),

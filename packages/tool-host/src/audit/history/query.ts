@@ -56,6 +56,7 @@ interface Traits extends Wants {
   isProvisional: boolean;
 }
 
+const UNENDED = new Set<string | undefined>(["running", "waiting", "unknown"]);
 const TIME_FIELD = '"time":"';
 const ISO_LENGTH = 24;
 const CALL_ID = /"callId":"[^"]*"/;
@@ -122,7 +123,11 @@ class Reader {
   private readonly rows: HistoryPage["rows"] = [];
   private fold: OpenFold | undefined;
   private readonly terms: Term[];
-  private readonly shapes = new Shapes((entry) => this.traitsOf(historyRow(entry)));
+  private readonly shapes = new Shapes((entry) => {
+    const row = historyRow(entry);
+    // Lines of one shape differ in how long their lists are, so any that has a list may have been cut.
+    return this.traitsOf(row.lists?.length ? { ...row, topics: [...row.topics, "partial"] } : row);
+  });
 
   constructor(
     private readonly files: LogFiles,
@@ -156,7 +161,7 @@ class Reader {
       folds: isWhole && row.isPlainRead === true,
       missing: missingFrom(row, this.terms, language),
       agent: row.agent,
-      isProvisional: (row.outcome === "running" || row.outcome === "unknown") && !row.code && !row.jobId,
+      isProvisional: UNENDED.has(row.outcome) && !row.code && !row.jobId,
     };
   }
 

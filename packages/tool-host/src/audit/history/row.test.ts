@@ -4,8 +4,8 @@ import { extract } from "tar";
 import { expect, test } from "vitest";
 import { eventSamples } from "../../../../../test/rig/card-samples/events.ts";
 import { scratch } from "../../../../../test/rig/scratch.ts";
-import { MODE_CHANGED } from "../../owner/running.ts";
 import { AuditLog } from "../audit-log.ts";
+import { migrate } from "../migration.ts";
 import { readAudit } from "../reading.ts";
 import { eventKinds, withChange } from "../wording.ts";
 import { historyRow } from "./row.ts";
@@ -61,6 +61,7 @@ test.each([
   [{ exitCode: 7 }, "Failed"],
   [{ status: "running" }, "Running"],
   [{ status: "timedOut" }, "Timed out"],
+  [{ event: "started", outcome: undefined, waiting: true }, "Waiting for an answer"],
   [{}, "No end on record"],
   [{ outcome: "Cancelled", withdrawn: true }, "Request withdrawn"],
   [{ outcome: "LimitExceeded", decision: "deny" }, "Refused"],
@@ -70,13 +71,35 @@ test.each([
 });
 
 test("a job that was stopped says why", () => {
-  const fields = { status: "killed", endedAt: STAMP.time, reason: MODE_CHANGED };
+  const fields = { status: "killed", endedAt: STAMP.time, reason: "any words", reasonCode: "mode-changed" };
   const row = historyRow(withChange({ ...STAMP, event: "job", code: "job-ended", fields }));
   expect(row).toMatchObject({
     status: { en: "Stopped" },
     why: { en: "You changed what the assistant may do." },
   });
   expectTranslated(row);
+});
+
+test("a job that the released version started says why it was stopped", () => {
+  const fields = { status: "killed", endedAt: STAMP.time, reason: "the owner ended it" };
+  const entry = migrate(withChange({ ...STAMP, event: "job", code: "job-ended", fields }));
+  expect(historyRow(entry).why.zh).toBe("你结束了它。");
+});
+
+test("Chinese rows say it plainly, and once", () => {
+  const reason = { code: "rule", fields: { rule: { kind: "path", match: "税", decision: "deny" } } };
+  expect(call({ outcome: "PolicyDenied", reason }).why.zh).toBe("你设置了规则“阻止访问 税”。");
+  expect(call({ outcome: "LimitExceeded", decision: "deny" }).status.zh).toBe("未执行");
+  expect(call({ outcome: "ok", exitCode: 1 }).why.zh).toBe("命令报告自己没有成功（错误编号 1）。");
+  expect(historyRow(withChange({ ...STAMP, event: "pause", code: "resumed" })).title.zh).toBe("已结束暂停");
+});
+
+test("a row names the files that its card leaves out", () => {
+  const paths = ["a", "b"].map((path) => ({ path, isFolder: true }));
+  const card = { code: "delete", fields: { paths, count: 2 } };
+  const listed = (writes) => call({ card, writes }).lists.flatMap(({ items }) => items);
+  expect(listed(["/w/a", "/w/b"])).toEqual(["a", "b"]);
+  expect(listed(["/w/a", "/w/a/will.txt", "/w/b"])).toContain("/w/a/will.txt");
 });
 
 test("what an earlier host left running is not said to run, unless it is a job", () => {

@@ -1,4 +1,5 @@
 // An entry of the audit log as a row of the owner's history. Its texts are raw.
+import { basename, dirname } from "node:path";
 import { cardKinds } from "@tool-host/capabilities";
 import {
   type Card,
@@ -11,9 +12,9 @@ import {
 import type { AuditEntry } from "../entry.ts";
 import { callHistory, outcomeOf, toolOf, wordEvent } from "../wording.ts";
 import { isRefusal, type Status, statusOf, whichRuleAllowed, whoAnswered, whyOf } from "./outcome.ts";
-import { whyStopped } from "./stop-reasons.ts";
 
-export type Topic = "changes" | "commands" | "refused" | "reads" | "settings" | "connections";
+/** `partial`: it names only some of its files, so a search for one of the others does not find it. */
+export type Topic = "changes" | "commands" | "refused" | "reads" | "settings" | "connections" | "partial";
 
 export interface ActivityRow
   extends
@@ -80,6 +81,18 @@ function pathLists({ reads = [], writes = [], morePaths = 0 }: AuditEntry): Card
   return lists.map((list, at) => ({ ...list, total: list.items.length + (at === 0 ? morePaths : 0) }));
 }
 
+/** The lists of a card, and the entry's own paths if the card leaves out a file among them. */
+function listsOf(entry: AuditEntry, ofCard: CardList[] = []): CardList[] {
+  if (ofCard.length === 0) return pathLists(entry);
+  const paths = [...(entry.reads ?? []), ...(entry.writes ?? [])];
+  const folders = new Set(paths.map((path) => dirname(path)));
+  const named = ofCard.flatMap(({ items }) => items.filter((item) => typeof item === "string")).join("\n");
+  const namesAll = paths.every((path) => folders.has(path) || named.includes(basename(path)));
+  return namesAll ? ofCard : [...ofCard, ...pathLists(entry)];
+}
+
+const isCut = ({ items, total = 0 }: CardList) => total > items.length;
+
 function usualAction(entry: AuditEntry): CardAction {
   if (entry.command !== undefined) return "run";
   if (entry.writes) return "write";
@@ -100,7 +113,7 @@ function callRow(entry: AuditEntry): HistoryRow & Pick<Card, "command"> {
     action: card?.action ?? said.find((each) => each.action)?.action ?? usualAction(entry),
     command: command ?? card?.command,
     facts: card?.facts,
-    lists: card?.lists?.length ? card.lists : pathLists(entry),
+    lists: listsOf(entry, card?.lists),
   };
 }
 
@@ -110,8 +123,7 @@ function eventRow(entry: AuditEntry): HistoryRow & Pick<Card, "command"> {
   if (!row) return { title: UNKNOWN_EVENT, subject: { en: change, zh: code ?? entry.event } };
   // The end of a command stands in for the call that began it.
   const card = entry.card && drawStored(entry.card, cardKinds);
-  const why = entry.event === "job" ? whyStopped(entry.fields) : row.why;
-  return { ...row, why, command, ...(card && { title: card.title, facts: card.facts }) };
+  return { ...row, command, ...(card && { title: card.title, facts: card.facts }) };
 }
 
 /** `since`: when this host was started. What began before that and has no end, other than a job, cannot be running. */
@@ -127,9 +139,11 @@ export function historyRow(entry: AuditEntry, since = ""): ActivityRow {
   } = isCall ? callRow(entry) : eventRow(entry);
   const jobId =
     (entry.detached || event === "job") && typeof entry.jobId === "string" ? entry.jobId : undefined;
-  const outcome = row.outcome === "running" && !jobId && time < since ? "unknown" : row.outcome;
+  const isOpen = row.outcome === "running" || row.outcome === "waiting";
+  const outcome = isOpen && !jobId && time < since ? "unknown" : row.outcome;
   const topic = row.action ? TOPICS_OF_ACTIONS[row.action] : TOPICS_OF_EVENTS.get(event);
   const isRefused = isRefusal(outcome);
+  const isPartial = topic !== "settings" && (entry.morePaths !== undefined || row.lists?.some(isCut));
   return {
     ...row,
     ...(outcome !== undefined && statusOf(outcome)),
@@ -138,7 +152,7 @@ export function historyRow(entry: AuditEntry, since = ""): ActivityRow {
     agent,
     code,
     outcome,
-    topics: [...(topic ? [topic] : []), ...(isRefused ? (["refused"] as const) : [])],
+    topics: ([topic, isRefused && "refused", isPartial && "partial"] as const).filter((each) => !!each),
     why: row.why ?? (outcome === undefined ? undefined : whyOf(outcome, error ?? outcome, reason, exitCode)),
     by: whoAnswered(approvedBy, declinedBy) ?? (isRefused ? undefined : whichRuleAllowed(reason)),
     approved: approvedBy !== undefined,

@@ -36,6 +36,7 @@ export { type Approver, APPROVERS, type Pairing } from "./state/pairing.ts";
 export { ownerLanguage, preferencesOf, systemLanguage } from "./state/preferences.ts";
 export { readPolicyFile } from "./owner/policy-file.ts";
 export { blockFinder, blockOver, isGone, matchesOf, type RuleMatches } from "./owner/rule-matches.ts";
+export { hasFollowed } from "./owner/rule-moves.ts";
 export { ignoredByCommands, runsUnconfined, warningsAbout } from "./owner/rule-warnings.ts";
 export { endedByMode, endedByRule, endedByUnsharing, imposeRule, type Running } from "./owner/running.ts";
 

@@ -98,7 +98,7 @@ test("a folder is blocked by picking it, and one that has been renamed is picked
   renameSync(join(documents, "Personal"), join(documents, "Private"));
 }, 120_000);
 
-test("a typed rule shows what it matches, a blank one is refused, and a double click removes one", async () => {
+test("a typed rule shows what it matches, a blank one is refused, and a block is removed only after a question", async () => {
   await button(page, "Rules").click();
   await inspect("no-rules");
   await pressByKeyboard(button(page, "Add a rule"));
@@ -121,12 +121,53 @@ test("a typed rule shows what it matches, a blank one is refused, and a double c
   await inspect("patterns");
 
   await button(page, "Remove private/**").dblclick({ delay: 100 });
+  await dialog.getByText("Remove this block?").waitFor();
+  await inspect("unblock");
+  expect((await satellite.view()).rules).toHaveLength(4);
+  await button(dialog, "Remove the block").dblclick({ delay: 100 });
   await row("private/**").waitFor({ state: "detached" });
   expect((await satellite.view()).rules.map(({ match }) => match)).toEqual([
     "secrets/**",
     "*.txt",
     "npm test",
   ]);
+}, 120_000);
+
+test("a block that has followed its renamed shared folder is listed once, and still holds at the old path", async () => {
+  const [before, after] = ["project", "shop"].map((name) => join(satellite.user, name));
+  writeFiles(before, { "人事 Private/pay": "pay" });
+  const { id, workspaces } = await pairing();
+  const share = (raw) => satellite.ask("share", { pairing: id, folder: { raw } });
+  const unshare = (workspace) => satellite.ask("unshare", { pairing: id, workspace });
+  await share(before);
+  await satellite.ask("block", { paths: [join(before, "人事 Private")] });
+  await satellite.owner.ok("snapshot", "create", "--workspace", "project");
+  renameSync(before, after);
+  await unshare("project");
+  await share(after);
+  await button(page, "Rules").click();
+  await row("人事 Private").getByText(after).waitFor();
+  expect(await satellite.view()).toMatchObject({ problems: [], rules: [{ isGone: false }] });
+  expect((await satellite.owner.run(["policy", "list"])).stderr).not.toContain("protects nothing");
+  const check = (folder) =>
+    satellite.owner.json(
+      "policy",
+      "check",
+      "ReadFile",
+      JSON.stringify({ path: join(folder, "人事 Private/pay") }),
+      "--workspace",
+      "shop",
+    );
+  expect(await Promise.all([before, after].map(check))).toMatchObject([
+    { decision: "deny" },
+    { decision: "deny" },
+  ]);
+
+  await button(page, "Remove 人事 Private").click();
+  await allowWith(button(dialog, "Remove the block"));
+  await page.getByText("Nothing is blocked").waitFor();
+  await unshare("shop");
+  expect(await satellite.view()).toMatchObject({ problems: [], rules: [], pairings: [{ workspaces }] });
 }, 120_000);
 
 test("a block holds when a folder below is shared too, and Enter shares a new folder", async () => {

@@ -8,6 +8,7 @@ import {
   checkRule,
   choosePairing,
   endedByRule,
+  hasFollowed,
   type HostState,
   imposeRule,
   isGone,
@@ -32,7 +33,9 @@ export const RULE_KINDS: RuleKindView[] = [
   ),
 ];
 
-const liveRules = (state: HostState) => state.rules().filter((rule) => isLive(rule, Date.now()));
+/** One that has followed its folder is listed only where that is now. */
+const liveRules = (state: HostState) =>
+  state.rules().filter((rule) => isLive(rule, Date.now()) && !hasFollowed(state, rule));
 
 const idOf = (rule: Rule) => hash("sha256", JSON.stringify({ ...rule, formerRoots: undefined })).slice(0, 16);
 

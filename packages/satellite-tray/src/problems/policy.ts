@@ -1,7 +1,14 @@
 // Where less protects the owner than the Sharing screen leads them to think.
 import { basename } from "node:path";
 import { isLive, isWithin, ruleInWords } from "@tool-host/core";
-import { type HostState, isGone, type Pairing, rulesAllowingAnyCommand, setApprover } from "@tool-host/host";
+import {
+  hasFollowed,
+  type HostState,
+  isGone,
+  type Pairing,
+  rulesAllowingAnyCommand,
+  setApprover,
+} from "@tool-host/host";
 import { digest } from "@tool-host/protocol";
 import { type FoundProblem, TO_RULES, TO_SHARING } from "./problem.ts";
 
@@ -26,7 +33,10 @@ export function sandboxProblems(state: HostState, pairings: Pairing[]): FoundPro
 /** A block goes by the path, so a folder that was renamed or moved has left it behind. One in an `unusable` folder may return with that. */
 export function emptyBlockProblems(state: HostState, unusable: string[]): FoundProblem[] {
   const blocks = state.rules().filter((rule) => rule.decision === "deny" && isLive(rule, Date.now()));
-  const gone = blocks.filter((rule) => isGone(rule) && !unusable.some((root) => isWithin(root, rule.match)));
+  const gone = blocks.filter(
+    (rule) =>
+      isGone(rule) && !hasFollowed(state, rule) && !unusable.some((root) => isWithin(root, rule.match)),
+  );
   return [...new Set(gone.map(({ match }) => match))].map((path) => ({
     id: `empty-block ${digest("problem", path).toString("hex", 0, 8)}`,
     title: {

@@ -6,6 +6,7 @@ import { type CheckResult, type DoctorRun, fault, fileError, fine, note } from "
 import { orUndefined, systemCode } from "@tool-host/protocol";
 import { loadSystemChecks } from "@tool-host/system";
 import { folderFault } from "../owner/faults.ts";
+import { hasFollowed } from "../owner/rule-moves.ts";
 import { pathWarning } from "../owner/rule-warnings.ts";
 import { isVast } from "../owner/workspaces.ts";
 import type { HostState } from "../state/host-state.ts";
@@ -47,12 +48,13 @@ function inspectWorkspace({ id, path }: Workspace, { agent, mode }: Pairing): Ch
 }
 
 /** Only notes, since a rule may be there for a path that does not exist yet. */
-async function checkRules(doctor: DoctorRun, { policy }: HostState, folders: string[]): Promise<void> {
+async function checkRules(doctor: DoctorRun, state: HostState, folders: string[]): Promise<void> {
+  const { policy } = state;
   const rules = orUndefined(() => policy.read().rules.filter((rule) => isLive(rule, Date.now())));
   if (!rules) return; // The file's own finding says why.
   await doctor.check({ id: "state.file", subject: policy.path }, () =>
     rules.flatMap((rule) => {
-      const warning = pathWarning(rule, folders);
+      const warning = hasFollowed(state, rule, rules) ? undefined : pathWarning(rule, folders);
       const fix = "If that is not meant, set it anew with tool-host policy path, and unset this one.";
       return warning === undefined ? [] : note(`The rule "${describeRule(rule)}" may miss. ${warning}`, fix);
     }),

@@ -1,5 +1,5 @@
 import { existsSync } from "node:fs";
-import { isAbsolute, join, relative, resolve } from "node:path";
+import { isAbsolute, join, resolve } from "node:path";
 import {
   describeRule,
   entriesIn,
@@ -17,11 +17,11 @@ import {
   strictest,
   tidyGlob,
 } from "@tool-host/core";
-import { expandHome } from "@tool-host/platform";
 import type { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
 import { lookAlikes, startsAtWorkspace } from "../state/rule-places.ts";
 import { isGone } from "./rule-matches.ts";
+import { hasFollowed } from "./rule-moves.ts";
 import { isAboutSame } from "./rules.ts";
 
 /** `$HOME`, `${HOME}`, `$env:USERPROFILE` or `%USERPROFILE%`. Further on, `$id` is more likely a file's name. */
@@ -109,17 +109,6 @@ export function rulesAwayFrom(folder: string, rules: Rule[], roots: string[]): s
     .map(({ rule }) => `The rule "${describeRule(rule)}" covers nothing in ${folder}. ${RELATIVE_HOLDS}`);
 }
 
-/** The rules that restrict by a full path in `former`, each as it reads for that folder's new path. */
-export function restrictionsMoved(former: string, root: string, rules: Rule[]): Rule[] {
-  return rules.flatMap((rule) => {
-    if (rule.kind !== "path" || rule.decision === "allow" || !isLive(rule, Date.now())) return [];
-    const { fixed, rest } = splitRule(rule);
-    const path = expandHome(fixed);
-    if (!isAbsolute(path) || !isWithin(former, resolve(path))) return [];
-    return [{ ...rule, match: join(root, relative(former, path), rest) }];
-  });
-}
-
 function stillAsks({ kind, match, decision }: Rule): string | undefined {
   const sample = match.replaceAll("*", "");
   const isWide = kind === "path" && decision === "allow" && splitGlob(match).rest !== "";
@@ -171,7 +160,7 @@ export function warningsAbout(state: HostState, rule: Rule): string[] {
   return [
     ruleWarning(rule),
     outranked(state, rule),
-    stillAsks(rule) ?? pathWarning(rule, roots),
+    stillAsks(rule) ?? (!hasFollowed(state, rule) && pathWarning(rule, roots)),
     isOverruled && "No rule allows what read-only mode denies. To change the mode: tool-host policy mode.",
     pairings.length === 0 &&
       "This machine shares no folder. Rules hold on the machine that ran tool-host join, and only there.",

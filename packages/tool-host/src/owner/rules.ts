@@ -21,6 +21,7 @@ import type { HostState } from "../state/host-state.ts";
 import { addedTools, effectRules, oddCharacterIn, ruleProblem } from "../state/rule-check.ts";
 import { restrictsRelatively } from "../state/rule-places.ts";
 import { mayMatchIn } from "./rule-matches.ts";
+import { successorOf } from "./rule-moves.ts";
 
 /** What tells one rule from another. */
 export type RuleKey = Pick<Rule, "kind" | "match" | "pairing" | "access" | "use">;
@@ -96,6 +97,10 @@ const without = (rules: Rule[], gone: Rule[]) => ({
   rules: rules.filter((rule) => !gone.includes(rule)),
   event: events.rulesUnset.of(listOf(gone)),
 });
+
+/** `gone`, and what they left behind when they followed a folder. The owner knows those as one rule. */
+const withForerunners = (state: HostState, rules: Rule[], gone: Rule[]) =>
+  rules.filter((rule) => gone.includes(rule) || successorOf(state, rule, gone));
 
 function withFormerRoots(rule: Rule, roots: readonly string[]): Rule {
   const formerRoots = [...new Set([...(rule.formerRoots ?? []), ...roots])];
@@ -238,7 +243,7 @@ export function removeRule(
         en: "That rule is no longer there.",
         zh: "这条规则已经不存在了。",
       });
-    return without(rules, gone);
+    return without(rules, withForerunners(state, rules, gone));
   });
 }
 
@@ -275,11 +280,11 @@ export function unsetRule(state: HostState, key: RuleKey): Promise<void> {
   return changeRules(state, key.pairing, (rules) => {
     const named = rulesNamed(rules, key);
     const own = named.filter(({ pairing }) => pairing === key.pairing);
-    if (own.length > 0) return without(rules, own);
+    if (own.length > 0) return without(rules, withForerunners(state, rules, own));
     const pairings = state.livePairings();
     const holders = pairings.filter(({ pairingId }) => named.some(({ pairing }) => pairing === pairingId));
     if (key.pairing === undefined && (pairings.length === 1 || holders.length === 0))
-      return without(rules, named);
+      return without(rules, withForerunners(state, rules, named));
     const names = holders.map(({ agent }) => agent.name).join(", ");
     throw new ToolHostError(
       "InvalidInput",

@@ -11,7 +11,8 @@ import type { Workspace } from "../state/pairing.ts";
 import { tendJobs } from "./jobs.ts";
 import { changePairing, choosePairing } from "./pairings.ts";
 import { blockOver } from "./rule-matches.ts";
-import { restrictionsMoved, rulesAwayFrom, rulesLeftAt } from "./rule-warnings.ts";
+import { hasFollowed, restrictionsMoved } from "./rule-moves.ts";
+import { rulesAwayFrom, rulesLeftAt } from "./rule-warnings.ts";
 import { endAllowances, keepRestrictionsAt, setRule } from "./rules.ts";
 
 /** Whether a folder is a whole disk, or is or holds the home folder. */
@@ -66,7 +67,7 @@ export function toWorkspace(
 
 /** Rules that cannot be read deny everything and say so themselves, and must not keep a folder shared. */
 function warnOfRules(state: HostState, folder: string, warnings: typeof rulesLeftAt): void {
-  const rules = orUndefined(() => state.rules());
+  const rules = orUndefined(() => state.rules().filter((rule) => !hasFollowed(state, rule)));
   if (!rules) return;
   const roots = state.livePairings().flatMap(({ workspaces }) => workspaces.map(({ path }) => path));
   for (const warning of warnings(folder, rules, roots.filter(existsSync)))

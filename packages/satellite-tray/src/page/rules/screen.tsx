@@ -11,12 +11,13 @@ import {
   Wrench,
 } from "lucide-preact";
 import type { RenderableProps } from "preact";
+import { useState } from "preact/hooks";
 import type { View } from "../../view.ts";
 import type { ApprovalList, Matches, RuleKindView, RuleView } from "../../view/rules.ts";
 import type { PairingView } from "../../view/sharing.ts";
 import { ask } from "../api.ts";
 import { formatTime, language } from "../language.ts";
-import { Button } from "../parts/controls.tsx";
+import { Button, Dialog } from "../parts/controls.tsx";
 import { Badge, Empty, Section, Tag } from "../parts/display.tsx";
 import { useReply } from "../parts/use-reply.ts";
 import { common } from "../parts/words.ts";
@@ -57,9 +58,10 @@ interface RuleRowProps {
   rule: RuleView;
   about?: RuleKindView;
   matches?: Matches;
+  remove: () => unknown;
 }
 
-function RuleRow({ rule, about, matches, children }: RenderableProps<RuleRowProps>) {
+function RuleRow({ rule, about, matches, remove, children }: RenderableProps<RuleRowProps>) {
   const { id, kind, match, decision, allowsEverything, exact, place, isGone } = rule;
   const misses = isBlock(rule) && (isGone || matchesNothing(matches));
   return (
@@ -94,11 +96,36 @@ function RuleRow({ rule, about, matches, children }: RenderableProps<RuleRowProp
             {isGone ? words.pickAgain : words.pickInstead}
           </Button>
         )}
-        <Button small label={`${words.remove} ${place?.name ?? match}`} act={() => ask("removeRule", rule)}>
+        <Button small label={`${words.remove} ${place?.name ?? match}`} act={remove}>
           {words.remove}
         </Button>
       </div>
     </li>
+  );
+}
+
+function UnblockDialog({ rule, onClose }: { rule: RuleView; onClose: () => void }) {
+  return (
+    <Dialog
+      title={words.unblockTitle}
+      verb={words.unblock}
+      look="danger"
+      confirm={() => ask("removeRule", rule)}
+      onClose={onClose}
+    >
+      <p>
+        <strong>
+          <bdi>{rule.place?.name ?? rule.match}</bdi>
+        </strong>
+        {rule.place && (
+          <small>
+            {words.inside}
+            <bdi>{rule.place.inside}</bdi>
+          </small>
+        )}
+      </p>
+      <p>{rule.isGone ? words.unblockGone : words.unblockText}</p>
+    </Dialog>
   );
 }
 
@@ -133,6 +160,7 @@ function Approvals({ capability, title, approvals }: ApprovalList) {
 
 export function Rules({ rules, ruleKinds, approved, pairings, sandboxProblem }: View) {
   const { params } = usePlace();
+  const [unblocking, setUnblocking] = useState<RuleView>();
   const given = JSON.stringify([rules.map(({ id }) => id), pairings.map(({ workspaces }) => workspaces)]);
   const { reply: matches } = useReply("ruleMatches", {}, { everyMs: LOOK_AGAIN_MS, given });
   const [blocks, others] = [rules.filter(isBlock), rules.filter((rule) => !isBlock(rule))];
@@ -153,6 +181,7 @@ export function Rules({ rules, ruleKinds, approved, pairings, sandboxProblem }: 
       rule={rule}
       about={ruleKinds.find(({ kind }) => kind === rule.kind)}
       matches={matches?.[rule.id]}
+      remove={() => (isBlock(rule) ? setUnblocking(rule) : ask("removeRule", rule))}
     >
       {runsPastBlocks(rule) && <small class="warning">{words.runsPastBlocks}</small>}
     </RuleRow>
@@ -207,6 +236,7 @@ export function Rules({ rules, ruleKinds, approved, pairings, sandboxProblem }: 
       {params.get("open") === "block" && (
         <BlockDialog replaces={rules.find(({ id }) => id === params.get("replaces"))} onClose={close} />
       )}
+      {unblocking && <UnblockDialog rule={unblocking} onClose={() => setUnblocking(undefined)} />}
       {params.get("open") === "rule" && (
         <RuleDialog pairings={pairings} ruleKinds={ruleKinds} onClose={close} />
       )}

@@ -13,6 +13,10 @@ export const words = defineWords(
     pickAgain: "Pick it again",
     pickInstead: "Pick from a list",
     remove: "Remove",
+    unblockTitle: "Remove this block?",
+    unblockText: "From then on, it no longer keeps the assistant from opening or changing what is there.",
+    unblockGone: "Nothing is there now. If it comes back, it will not be blocked.",
+    unblock: "Remove the block",
 
     pickTitle: "What should be blocked?",
     pickText: "Tick folders or files. The assistant cannot open, change or move them, or anything in them.",
@@ -82,6 +86,10 @@ export const words = defineWords(
     pickAgain: "重新选择",
     pickInstead: "从列表中选择",
     remove: "移除",
+    unblockTitle: "要解除这项阻止吗？",
+    unblockText: "解除后立即生效，这条规则将不再阻止助手打开或修改其中的内容。",
+    unblockGone: "这个位置上现在没有内容。如果它以后回到这里，将不再被阻止。",
+    unblock: "解除阻止",
 
     pickTitle: "要阻止哪些内容？",
     pickText: "勾选文件夹或文件。助手将无法打开、修改或移动它们以及其中的内容。",

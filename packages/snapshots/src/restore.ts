@@ -175,7 +175,7 @@ function endRestore({ catalog }: Store, id: string, restored: number, isWhole: b
 
 const PART_WAY = {
   en: "The undo stopped part way. You can undo the rest, or reverse what it did.",
-  zh: "撤回只完成了一部分。你可以继续撤回其余的改动，也可以取消这次撤回。",
+  zh: "撤回只完成了一部分。你可以继续撤回其余的改动，也可以恢复到撤回前。",
 };
 
 /** Ends the leases and jobs in the workspace and any open visit, and then restores. After a failure or a kill it can be run again. */

@@ -26,7 +26,8 @@ test("a visit's summary counts from a time on, keeps unsure files apart, and dis
       others: 1,
     });
     expect(await snapshots.summarizeVisit(directory, visit, midnight)).toEqual({
-      files: { added: 0, changed: 1, deleted: 1 },
+      files: { added: 0, changed: 1, deleted: 1, moved: 0 },
+      undone: 0,
       named: [
         { path: "deleted", change: "deleted" },
         { path: "changed", change: "changed" },

@@ -26,11 +26,21 @@ async function sharing(context, files) {
   await button(page, "Changes").click();
   const dialog = page.getByRole("dialog");
   async function confirm(verb, due) {
-    await dialog.getByText(`${due} will be taken back`).waitFor();
+    const fate = verb === "Undo" ? "will be taken back" : "that you undid will be made again";
+    await dialog.getByText(`${due} ${fate}`).waitFor();
     await allowWith(button(dialog, verb));
   }
   const write = (path) => talk.call("WriteFile", { path, content: "agent" });
-  return { dir, talk, write, page, dialog, confirm, closed: () => dialog.waitFor({ state: "detached" }) };
+  return {
+    satellite,
+    dir,
+    talk,
+    write,
+    page,
+    dialog,
+    confirm,
+    closed: () => dialog.waitFor({ state: "detached" }),
+  };
 }
 
 test("the window undoes what it showed, and its reversal leaves what the owner has saved since", async (context) => {
@@ -144,4 +154,43 @@ test("an open visit is live on Overview and in its list, which keeps its ticks a
   expect(readTree(dir)).toEqual({ "old.txt": "1", "keep/a": "agent" });
   await button(page, "Overview").click();
   await page.getByText("Partly undone").waitFor();
+});
+
+test("a move is called one, half of it is not undone in silence, and what is undone leaves the count", async (context) => {
+  const { satellite, dir, talk, write, page, dialog, confirm, closed } = await sharing(context, {
+    note: "1",
+  });
+  const outside = join(scratch({ "deals/a": "a", "deals/b": "b" }), "deals");
+  await talk.call("MoveFiles", { moves: [{ from: outside, to: "deals" }] });
+  await write("note");
+  const heading = (name) => page.getByRole("heading", { name, exact: true }).waitFor();
+  const box = (name) => page.getByRole("checkbox", { name, exact: true });
+  await heading("1 file changed, 2 moved");
+  await page.getByText(`${outside}/a, now at deals/a`).waitFor();
+  await button(page, "See the changes").click();
+  await page.getByText("The heading counts files. The list below and History count folders too.").waitFor();
+  await page.getByRole("button", { name: /^deals 2 files and 1 folder/ }).waitFor();
+  for (const name of [outside, "note"]) await box(name).uncheck();
+  await page.getByText("3 of 7 changes ticked").waitFor();
+  await button(page, "Undo").click();
+  await dialog.getByText(/3 ticked changes will stay.*the only copy.*also tick/).waitFor();
+  expect(await dialog.getByRole("listitem").allTextContents()).toEqual([`${outside}, now at deals`]);
+  expect(await pageFaults(page)).toEqual([]);
+  await button(dialog, "Cancel").click();
+  await box(outside).check();
+  await button(page, "Undo").click();
+  await confirm("Undo", "6 changes");
+  await closed();
+  expect([readTree(dir), readTree(outside)]).toEqual([{ note: "agent" }, { a: "a", b: "b" }]);
+  await button(page, "Overview").click();
+  await heading("1 file changed");
+  await page.getByText("Changes to 2 other files were undone.").waitFor();
+  expect(await page.locator(".highlights li").allTextContents()).toEqual(["Changednote"]);
+
+  await button(page, "See the changes").click();
+  await satellite.ask("prefer", { language: "zh" });
+  await button(page, "恢复到撤回前").click();
+  await dialog.getByText("你撤回过的 6 项改动将重新生效。").waitFor();
+  await allowWith(button(dialog, "恢复到撤回前"));
+  await heading("修改 1 个文件，移动 2 个");
 });

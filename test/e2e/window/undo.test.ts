@@ -21,7 +21,8 @@ test("by keyboard the owner reads a visit's changes as text, undoes it, and reve
     printf '<script>alert(1)</script>\e[2J\n' > $'<img src=x>\xe2\x80\xae\xff'`);
   sh("echo mine > notes");
   async function confirm(verb, due) {
-    await page.getByRole("dialog").getByText(`${due} will be taken back`).waitFor();
+    const fate = verb === "Undo" ? "will be taken back" : "that you undid will be made again";
+    await page.getByRole("dialog").getByText(`${due} ${fate}`).waitFor();
     await press(button(page.getByRole("dialog"), verb));
     await page.getByRole("dialog").waitFor({ state: "detached" });
     await page
@@ -107,6 +108,7 @@ test("every change of a large visit can be reached, searched and unticked, and s
   await button(page, "Undo").dblclick();
   const dialog = page.getByRole("dialog");
   await dialog.getByText("264 changes will be taken back").waitFor();
+  await dialog.getByText("4 ticked changes will stay. A folder stays while something in it does").waitFor();
   await button(dialog, "Undo").and(page.locator("[aria-disabled=false]")).dblclick();
   await page.getByText("Took back 264 changes.").waitFor();
   expect([readdirSync(join(root, "photos")), readdirSync(join(root, deep)).length]).toEqual([
@@ -140,6 +142,7 @@ test("in Chinese and at a phone's width, commits, omissions and failures hold no
   const dialog = page.getByRole("dialog");
   await dialog.getByText("已经推送的仍会留在服务器上").waitFor();
   await dialog.getByText("有 1 项改动没有保存副本").waitFor();
+  await dialog.getByText("上面列出的改动都会撤回").waitFor();
   await press(button(dialog, "下一页"));
   await dialog.getByText("commit 12").waitFor();
   expect(await pageFaults(page)).toEqual([]);

@@ -1,3 +1,4 @@
+import { posix } from "node:path";
 import { explain } from "@tool-host/core";
 import type { HostState } from "@tool-host/host";
 import { ToolHostError } from "@tool-host/protocol";
@@ -50,18 +51,43 @@ async function diffOf(state: HostState, request: Requests["diff"]): Promise<Repl
   return { diff: lines.join("\n"), noDiff };
 }
 
+/** `path`, or the outermost of the `folders` that it lies in with no other between. */
+function outermost(path: string, folders: ReadonlySet<string>): string {
+  const parent = posix.dirname(path);
+  return parent !== path && folders.has(parent) ? outermost(parent, folders) : path;
+}
+
+function movesAmong(held: PathChange[], all: PathChange[]): Reply<"undoPlan">["heldMoves"] {
+  const made = new Set(held.map(({ path }) => path));
+  const gone = new Set(all.flatMap(({ path, change }) => (change === "deleted" ? path : [])));
+  const moves = held.flatMap(({ path, movedFrom }) =>
+    movedFrom === undefined ? [] : { path: outermost(path, made), from: outermost(movedFrom, gone) },
+  );
+  return [...new Map(moves.map((move) => [JSON.stringify(move), move])).values()];
+}
+
 async function planUndo(state: HostState, request: Requests["undoPlan"]): Promise<Reply<"undoPlan">> {
   const { snapshots, asked } = await prepare(state, request);
   const { changes, verdicts, lost, isBusy, plan, commits } = await snapshots.previewRestore(state, asked);
   const subjects = (verdict: keyof typeof commits) => commits[verdict].map(({ subject }) => subject);
   // A file that is named goes back whatever has happened to it since, which only the whole list tells. That is made
   // second: an edit between the two makes the plan another, and so undoes nothing.
-  const { path, ...whole } = request;
-  const listed = path ? (await listChanges(state, whole)).changes : [];
+  const { path, unticked = [], folder, id } = request;
+  const spared = changes.filter(
+    ({ verdict, movedFrom }) => verdict === "occupied" || movedFrom !== undefined,
+  );
+  const mayHold = unticked.length > 0 && spared.length > 0;
+  const listed = path || mayHold ? (await listChanges(state, { folder, id })).changes : [];
+  const offered = new Set(listed.flatMap(({ raw, verdict }) => (verdict === "restore" ? raw : [])));
+  const held = mayHold ? spared.filter((change) => offered.has(change.path)) : [];
+  const staying =
+    verdicts.later + verdicts.unsure + verdicts.unticked + verdicts.uncovered + verdicts.occupied;
   return {
     changes: changes.filter(({ verdict }) => verdict === "restore").map((change) => toView(change)),
     due: verdicts.restore,
-    staying: verdicts.later + verdicts.unsure + verdicts.unticked + verdicts.uncovered + verdicts.occupied,
+    held: held.length,
+    heldMoves: movesAmong(held, changes),
+    staying: staying - held.length,
     lost,
     dropsLater: listed.some(({ raw, verdict }) => raw === path?.raw && verdict === "later"),
     isBusy,

@@ -27,7 +27,7 @@ const keyOf = (directory: SnapshotDirectory, { id }: Visit) => `${id}-${director
 
 /** The visits of all folders, also of those that are no longer shared: that is when an owner most wants to undo. */
 export class VisitList {
-  /** Oldest first. One is worked out only when a window asks, and then not again until its journal grows. */
+  /** Oldest first. One is worked out only when a window asks, and then not again until its journal grows or an undo runs. */
   private readonly summaries = new Map<
     string,
     { stamp: string; summary: Promise<SummaryView | undefined> }
@@ -54,9 +54,10 @@ export class VisitList {
 
   private summaryOf(directory: SnapshotDirectory, visit: Visit, wanted = 0) {
     const since = wanted > Date.parse(visit.began) ? wanted : 0;
+    const { restores } = directory.catalog.read();
     const [key, stamp] = [
       `${keyOf(directory, visit)} ${since}`,
-      `${recordedIn(directory, visit)} ${!visit.end}`,
+      `${recordedIn(directory, visit)} ${!visit.end} ${restores.at(-1)?.id} ${restores.at(-1)?.restored}`,
     ];
     const known = this.summaries.get(key);
     if (known?.stamp === stamp) return known.summary;

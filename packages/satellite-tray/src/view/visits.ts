@@ -4,10 +4,14 @@ import type { Problem } from "./problems.ts";
 
 export type ChangeKind = "added" | "changed" | "deleted";
 
-/** What a visit did, in files. */
+export type FileCounts = Record<ChangeKind | "moved", number>;
+
+/** What a visit did and no undo has taken back, in files. */
 export interface SummaryView {
-  files: Record<ChangeKind, number>;
-  named: { path: string; change: ChangeKind }[];
+  files: FileCounts;
+  named: { path: string; change: keyof FileCounts; to?: string }[];
+  /** Files that an undo has taken back. */
+  undone: number;
   /** Files that may be the owner's own work. */
   unsure: number;
   /** Folders, and git's own files. */
@@ -88,7 +92,11 @@ export interface VisitReplies {
     /** Those that will be taken back. */
     changes: ChangeView[];
     due: number;
-    /** How many will stay. */
+    /** How many are ticked and stay all the same, because of something that is not. */
+    held: number;
+    /** The moves among those, each by its outermost folder. It is `from` that is not taken back. */
+    heldMoves: { path: string; from: string }[];
+    /** How many others will stay. */
     staying: number;
     /** How many of those were replaced or deleted, with no copy kept. */
     lost: number;

@@ -23,6 +23,8 @@ export interface PathChange {
   verdict: Verdict | "failed";
   /** Why it is not covered. */
   omission?: Omission | "moved-in";
+  /** Where it was, if it stays since it would not come back there. */
+  movedFrom?: string;
   /** Why it failed. */
   problem?: string;
   /** How many paths this stands for, if it is a folded `.git`. */
@@ -44,7 +46,7 @@ const typeOf = (version: VersionRef | undefined) =>
     ? version.kind
     : "unknown";
 
-export function toChange({ path, by, before, after, now, verdict, origin }: Step): PathChange {
+export function toChange({ path, by, before, after, now, verdict, from, origin }: Step): PathChange {
   const type = typeOf(after ?? before);
   const movedIn = origin === "moved-in" ? origin : undefined;
   const hasModes = before && after && before.kind === after.kind && (type === "file" || isFolder(after));
@@ -60,6 +62,7 @@ export function toChange({ path, by, before, after, now, verdict, origin }: Step
     verdict,
     ...(verdict === "uncovered" && {
       omission: omissionOf(before) ?? omissionOf(now) ?? movedIn ?? omissionOf(after) ?? "large",
+      ...(movedIn && from !== undefined && { movedFrom: shownPath(from) }),
     }),
   };
 }

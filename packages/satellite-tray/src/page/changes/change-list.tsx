@@ -82,6 +82,8 @@ function Row({ node, isAlone, list }: { node: ChangeNode; isAlone: boolean; list
   const notes = [...new Set(own.flatMap((change) => notesOn(change, list.isMixed)))].filter(
     (note) => typeof note === "string",
   );
+  const folders = all.filter(({ type, folded }) => type === "folder" && folded === undefined).length;
+  if (isGroup && folders > 0) notes.push(words.holds(countOf(all) - folders, folders));
   const content = (
     <>
       {isFile ? <File /> : <Folder />}

@@ -8,6 +8,7 @@ import { Paged } from "./pager.tsx";
 import { words } from "./words.ts";
 
 const COMMITS_ON_A_PAGE = 10;
+const MOVES_ON_A_PAGE = 3;
 
 export interface UndoChoice {
   request: Requests["undoPlan"];
@@ -34,14 +35,41 @@ function Commits({ title, subjects }: { title: string; subjects: string[] }) {
   );
 }
 
+/** What is ticked and stays all the same: why, and what else to tick. */
+function Held({ held, heldMoves }: Reply<"undoPlan">) {
+  if (held === 0) return null;
+  return (
+    <div class="caution commits">
+      {words.joined([words.held(held), heldMoves.length > 0 ? words.heldMoves : words.heldFolders])}
+      {heldMoves.length > 0 && (
+        <Paged items={heldMoves} size={MOVES_ON_A_PAGE}>
+          {(shown) => (
+            <ul>
+              {shown.map(({ path, from }) => (
+                <li>
+                  <bdi>{from}</bdi>
+                  {words.movedTo}
+                  <bdi>{path}</bdi>
+                </li>
+              ))}
+            </ul>
+          )}
+        </Paged>
+      )}
+    </div>
+  );
+}
+
 function Plan({ choice, plan }: { choice: UndoChoice; plan: Reply<"undoPlan"> }) {
   const { changes, due, staying, lost, dropsLater, isBusy, commits } = plan;
   const authors = useMemo(() => new Set(changes.map(({ by }) => by)), [changes]);
-  const loss = lost > 0 && <p class="caution">{words.lost(lost)}</p>;
+  const said = choice.isReversal ? words.reversal : words;
+  const loss = lost > 0 && <p class="caution">{said.lost(lost)}</p>;
   if (due === 0)
     return (
       <>
-        <p role="status">{words.nothingDue}</p>
+        <p role="status">{plan.held > 0 ? words.nothingAlone : said.nothingDue}</p>
+        <Held {...plan} />
         {loss}
       </>
     );
@@ -49,18 +77,16 @@ function Plan({ choice, plan }: { choice: UndoChoice; plan: Reply<"undoPlan"> })
   return (
     <>
       <p role="status">
-        <strong>{words.due(due)}</strong>
-        <small>{words.joined([staying > 0 && words.staying(staying), words.reversible])}</small>
+        <strong>{said.due(due)}</strong>
+        <small>{words.joined([staying > 0 && words.staying(staying), said.reversible])}</small>
       </p>
       {due > 1 && <Tally changes={changes} asRemedies />}
+      <Held {...plan} />
       {loss}
       {dropsLater && <p class="caution">{words.laterToo}</p>}
       {isBusy && <p class="caution">{words.stops}</p>}
       <div class="change-scroller stack" role="group" aria-label={words.list} tabIndex={0}>
-        <Commits
-          title={choice.isReversal ? words.commitsChange : words.commitsGo}
-          subjects={commits.restore}
-        />
+        <Commits title={said.commitsGo} subjects={commits.restore} />
         <Commits title={words.commitsStay} subjects={commits.later} />
         <ChangeList changes={changes} asRemedies />
       </div>
@@ -96,12 +122,12 @@ export function UndoDialog({ onDone, onClose, ...choice }: UndoDialogProps) {
   }
   return (
     <Dialog
-      title={choice.isReversal ? words.reverseTitle : words.title}
+      title={choice.isReversal ? words.reversal.title : words.title}
       verb={choice.isReversal ? words.reverse : words.undo}
       confirm={isArmed && shown?.due ? () => confirm(shown.plan) : undefined}
       onClose={onClose}
     >
-      {refusals > 0 && <Alert>{words.changed}</Alert>}
+      {refusals > 0 && <Alert>{(choice.isReversal ? words.reversal : words).changed}</Alert>}
       <Awaited value={shown} problem={preview.problem}>
         {(plan) => <Plan choice={choice} plan={plan} />}
       </Awaited>

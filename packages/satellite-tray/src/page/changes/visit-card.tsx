@@ -7,18 +7,22 @@ import { go } from "../router.ts";
 import { KindTag } from "./change-list.tsx";
 import { words } from "./words.ts";
 
-const filesIn = ({ files }: SummaryView) => files.added + files.changed + files.deleted;
+const filesIn = ({ files }: SummaryView) => files.added + files.changed + files.deleted + files.moved;
+
+function headline(summary: SummaryView): string {
+  if (filesIn(summary) > 0) return words.tally(summary.files);
+  if (summary.undone > 0) return words.allUndone(summary.undone);
+  if (summary.unsure > 0) return words.nothingSure;
+  return summary.others > 0 ? words.onlyOthers : words.noChanges;
+}
 
 /** Who it was, where and when, and how much they changed. */
 export function VisitHeading({ visit, level: Heading }: { visit: VisitView; level: "h2" | "h3" }) {
   const { key, agent, folder, began, summary, isOpen, isUndone, reversal } = visit;
-  const nothing = summary?.unsure ? words.nothingSure : summary?.others ? words.onlyOthers : words.noChanges;
   return (
     <div class="visit-heading">
       <div class="row">
-        <Heading id={`visit-${key}`}>
-          {!summary ? words.aVisit : filesIn(summary) > 0 ? words.tally(summary.files) : nothing}
-        </Heading>
+        <Heading id={`visit-${key}`}>{summary ? headline(summary) : words.aVisit}</Heading>
         {isOpen && <Tag tone="good">{words.open}</Tag>}
         {(isUndone || reversal !== undefined) && <Tag>{isUndone ? words.undone : words.partlyUndone}</Tag>}
       </div>
@@ -30,10 +34,11 @@ export function VisitHeading({ visit, level: Heading }: { visit: VisitView; leve
 }
 
 function Highlights({ summary }: { summary: SummaryView }) {
-  const { named, unsure, isBehind } = summary;
+  const { named, undone, unsure, isBehind } = summary;
   const more = filesIn(summary) - named.length;
   const notes = [
     more > 0 && words.moreFiles(more),
+    undone > 0 && named.length > 0 && words.undoneFiles(undone),
     unsure > 0 && words.unsureFiles(unsure),
     isBehind && words.behind,
   ];
@@ -41,10 +46,13 @@ function Highlights({ summary }: { summary: SummaryView }) {
     <>
       {named.length > 0 && (
         <ul class="highlights">
-          {named.map(({ path, change }) => (
+          {named.map(({ path, change, to }) => (
             <li key={path}>
-              <KindTag change={change} />
-              <bdi>{path}</bdi>
+              {change === "moved" ? <Tag>{words.moved}</Tag> : <KindTag change={change} />}
+              <span>
+                <bdi>{path}</bdi>
+                {to !== undefined && [words.movedTo, <bdi>{to}</bdi>]}
+              </span>
             </li>
           ))}
         </ul>

@@ -68,12 +68,22 @@ function Visit({ visit, stamp, results, onResult }: VisitProps) {
   // A reload must not open the dialog again.
   useEffect(() => setParams({ undo: undefined }), []);
   // One button becomes the other, so that the keyboard's focus stays.
-  const onlyReverses = reversing && (isUndone || offered === 0) && ticked === 0;
+  const onlyReverses = reversing && (isUndone || (listing.value && offered === 0)) && ticked === 0;
 
   return (
     <>
       <section class="card">
         <VisitHeading visit={visit} level="h2" />
+        {summary &&
+          (changes.some(({ type }) => type === "folder") || summary.files.moved + summary.undone > 0) && (
+            <small>
+              {words.joined([
+                words.countsFiles,
+                summary.files.moved > 0 && words.countsMoves,
+                summary.undone > 0 && words.countsUndone,
+              ])}
+            </small>
+          )}
         {isMissing && !listing.problem && <p class="caution">{words.missing}</p>}
         {uncovered > 0 && <p class="caution">{words.uncovered(uncovered)}</p>}
         {summary?.isBehind && <small>{words.following}</small>}

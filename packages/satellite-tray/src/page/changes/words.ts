@@ -1,12 +1,13 @@
-import type { ChangeKind } from "../../view/visits.ts";
+import type { ChangeKind, FileCounts } from "../../view/visits.ts";
 import { counted, defineWords, digits } from "../language.ts";
 import { KINDS } from "./tree.ts";
 
 type Sentences = (string | false | undefined)[];
 
-const those = (files: Record<ChangeKind, number>) => KINDS.filter((kind) => files[kind] > 0);
+const those = (files: FileCounts) => [...KINDS, "moved" as const].filter((kind) => files[kind] > 0);
 
 const ZH_KINDS = { added: "新增", changed: "修改", deleted: "删除" };
+const ZH_DEEDS = { ...ZH_KINDS, moved: "移动" };
 const ZH_REMEDIES = { added: "将移除", changed: "将还原", deleted: "将找回" };
 
 export const words = defineWords(
@@ -28,10 +29,18 @@ export const words = defineWords(
     open: "In progress",
     undone: "Undone",
     partlyUndone: "Partly undone",
-    tally: (files: Record<ChangeKind, number>) =>
+    tally: (files: FileCounts) =>
       those(files)
         .map((kind, at) => `${at === 0 ? counted(files[kind], "file") : digits(files[kind])} ${kind}`)
         .join(", "),
+    moved: "Moved",
+    movedTo: ", now at ",
+    allUndone: (count: number) => `Changes to ${counted(count, "file")} were undone`,
+    undoneFiles: (count: number) => `Changes to ${counted(count, "other file")} were undone.`,
+    countsFiles: "The heading counts files. The list below and History count folders too.",
+    countsMoves: "They have a move twice: as deleted where it was, and as added where it is.",
+    countsUndone: "They also still count what was undone.",
+    holds: (files: number, folders: number) => `${counted(files, "file")} and ${counted(folders, "folder")}.`,
     noChanges: "No file changed",
     nothingSure: "Changes that may be yours",
     onlyOthers: "Only folders or version history changed",
@@ -94,18 +103,32 @@ export const words = defineWords(
     undoFile: "Undo this file",
     title: "Undo these changes?",
     reverse: "Reverse the undo",
-    reverseTitle: "Put back what the undo changed?",
+    reversal: {
+      title: "Go back to how it was before the undo?",
+      due: (count: number) => `${counted(count, "change")} that you undid will be made again.`,
+      reversible: "You can undo again afterwards.",
+      lost: (count: number) => `${counted(count, "change")} cannot be made again, because no copy was kept.`,
+      nothingDue: "There is nothing left to reverse.",
+      commitsGo: "These git commits leave this computer's history:",
+      changed: "Files have changed since this list was made, so nothing was done. Look at the new list.",
+    },
     list: "What will be done",
     due: (count: number) => `${counted(count, "change")} will be taken back.`,
     staying: (count: number) => `${counted(count, "other")} will stay.`,
     reversible: "You can reverse this afterwards.",
     lost: (count: number) => `${counted(count, "change")} cannot be taken back, because no copy was kept.`,
     nothingDue: "There is nothing to take back.",
+    nothingAlone: "What you ticked cannot be undone by itself.",
+    held: (count: number) => `${counted(count, "ticked change")} will stay.`,
+    heldMoves:
+      "Files were moved, and undoing only their arrival would remove the only copy. To move them back, cancel and also tick where they came from:",
+    heldFolders:
+      "A folder stays while something in it does. To remove it, cancel and tick all that is in it.",
     toKeepSome: "To keep anything, cancel and untick it.",
-    beyondUndo: "What a command sent, published or did outside this folder stays done.",
+    beyondUndo:
+      "Only what is listed above is undone. Whatever else a command did, such as sending, publishing or changing files elsewhere, stays done.",
     commitsGo:
       "These git commits leave this computer's history. Any that were pushed stay on the server. If one is yours, cancel and untick .git.",
-    commitsChange: "These git commits leave this computer's history:",
     commitsStay: "These git commits stay, because the repository was used afterwards:",
     changed: "Files have changed since this list was made, so nothing was undone. Look at the new list.",
     laterToo: "This file was changed again after the visit. Those later changes go too.",
@@ -135,8 +158,16 @@ export const words = defineWords(
     partlyUndone: "已部分撤回",
     tally: (files) =>
       those(files)
-        .map((kind, at) => `${ZH_KINDS[kind]} ${digits(files[kind])} 个${at === 0 ? "文件" : ""}`)
+        .map((kind, at) => `${ZH_DEEDS[kind]} ${digits(files[kind])} 个${at === 0 ? "文件" : ""}`)
         .join("，"),
+    moved: ZH_DEEDS.moved,
+    movedTo: "，现位于 ",
+    allUndone: (count) => `已撤回对 ${digits(count)} 个文件的改动`,
+    undoneFiles: (count) => `另有 ${digits(count)} 个文件的改动已撤回。`,
+    countsFiles: "标题只统计文件；下面的列表和“记录”把文件夹也各算一项。",
+    countsMoves: "移动在其中算两项：原位置算删除，新位置算新增。",
+    countsUndone: "已撤回的改动也仍计入其中。",
+    holds: (files, folders) => `${digits(files)} 个文件和 ${digits(folders)} 个文件夹。`,
     noChanges: "没有改动任何文件",
     nothingSure: "可能是你自己做的改动",
     onlyOthers: "只改动了文件夹或版本记录",
@@ -194,18 +225,31 @@ export const words = defineWords(
     undoFile: "撤回这个文件",
     title: "撤回这些改动？",
     reverse: "恢复到撤回前",
-    reverseTitle: "恢复撤回时改动过的内容？",
+    reversal: {
+      title: "要恢复到撤回前的样子吗？",
+      due: (count) => `你撤回过的 ${digits(count)} 项改动将重新生效。`,
+      reversible: "之后仍可以再次撤回。",
+      lost: (count) => `有 ${digits(count)} 项改动没有保存副本，无法恢复。`,
+      nothingDue: "没有需要恢复的内容。",
+      commitsGo: "以下提交会从这台电脑的版本记录中移除：",
+      changed: "列表生成之后文件又有变化，因此没有恢复任何内容。请查看新的列表。",
+    },
     list: "将要执行的操作",
     due: (count) => `将撤回 ${digits(count)} 项改动。`,
     staying: (count) => `另有 ${digits(count)} 项保持现状。`,
     reversible: "之后还可以恢复到撤回前。",
     lost: (count) => `有 ${digits(count)} 项改动没有保存副本，无法撤回。`,
     nothingDue: "没有可以撤回的改动。",
+    nothingAlone: "勾选的改动无法单独撤回。",
+    held: (count) => `已勾选的改动中有 ${digits(count)} 项会保持现状。`,
+    heldMoves:
+      "这些文件是移动过来的，只撤回新位置会删掉仅有的一份。要把它们移回去，请点“取消”，再把原位置也勾选上：",
+    heldFolders: "文件夹里还有要保留的内容，所以文件夹也会保留。要移除它，请点“取消”，再勾选其中的全部内容。",
     toKeepSome: "想保留其中一部分，请点“取消”，再去掉它们的勾选。",
-    beyondUndo: "命令已经发出、发布的内容，以及在这个文件夹之外做的事，无法撤回。",
+    beyondUndo:
+      "上面列出的改动都会撤回。命令做过的其他事（例如发送、发布内容，或改动未列出的文件）无法撤回。",
     commitsGo:
       "以下提交会从这台电脑的版本记录中撤回，已经推送的仍会留在服务器上。如果其中有你自己的提交，请点“取消”，再去掉版本记录的勾选。",
-    commitsChange: "以下提交会从这台电脑的版本记录中撤回：",
     commitsStay: "代码仓库之后又被使用过，因此以下提交会保留：",
     changed: "列表生成之后文件又有变化，因此没有撤回任何内容。请查看新的列表。",
     laterToo: "这个文件在来访之后又被改过，那些改动也会一并撤回。",

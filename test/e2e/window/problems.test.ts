@@ -8,6 +8,7 @@ import {
   renameSync,
   rmSync,
   statfsSync,
+  truncateSync,
   writeFileSync,
 } from "node:fs";
 import http from "node:http";
@@ -140,6 +141,7 @@ test(
     // Starting again drops that block, so nothing runs until the owner has looked.
     writeFileSync(stored("host/policy.json"), "{ damaged");
     const rules = await shows("无法读取你的规则");
+    expect(await page.locator("header.status h2").innerText()).toBe("需要你处理");
     await button(rules, "复制详情，发给帮你的人").click();
     expect(await page.evaluate(() => navigator.clipboard.readText())).toContain("policy.json is damaged");
     await confirm(rules, "清空规则，重新开始");
@@ -252,6 +254,17 @@ test("the window opens although the settings or the pairings are damaged, and ha
   await tray.stop();
   const anew = await startAndCure("host/pairings.json", "清空共享，重新开始");
   expect((await anew.view()).pairings).toEqual([]);
+});
+
+test("going back to the standard settings leaves room for a history that is larger than the standard", async () => {
+  const { owner, ask } = await startSatellite();
+  const old = join(owner.home, "host/audit-000000000000.jsonl");
+  writeFileSync(old, "");
+  truncateSync(old, 2.75 * 2 ** 30);
+  appendFileSync(old, "\n");
+  writeFileSync(join(owner.home, "config.json"), "{ damaged");
+  await ask("cure", { id: "state settings" });
+  expect(readFileSync(join(owner.home, "config.json"), "utf8")).toContain(String(6 * 2 ** 30));
 });
 
 test("copies that cannot be kept, or not of everything, are named until that is cured", async () => {

@@ -48,8 +48,8 @@ const filesOf = (state: HostState): StateFile[] => [
     anew: {
       label: { en: "Use the standard settings", zh: "改用默认设置" },
       warning: {
-        en: "Every setting goes back to its standard value, with any limit that was set there. Your rules and shared folders stay.",
-        zh: "所有设置都会恢复为默认值，包括其中设定的各种限制。你的规则和共享文件夹不受影响。",
+        en: "Every setting goes back to its standard value, with any limit that was set there. Your rules, shared folders, history and copies for undoing stay. If you had given history or those copies more room, set that again: otherwise old history is dropped sooner, and new copies may leave out large files.",
+        zh: "所有设置都会恢复为默认值，包括其中设定的各种限制。你的规则、共享文件夹、记录和撤回副本都会保留。如果你曾调高记录或副本的容量上限，请重新设置，否则旧记录会更早被清理，新的副本也可能不含大文件。",
       },
     },
   },

@@ -1,5 +1,6 @@
 // What can be wrong on a host, as data. `doctor` and the owner's window each put it in their own words.
 import { accessSync, constants, renameSync, statSync } from "node:fs";
+import { join } from "node:path";
 import { builtinTools } from "@tool-host/capabilities";
 import {
   decide,
@@ -14,6 +15,7 @@ import {
 import { withFileErrors } from "@tool-host/platform";
 import { asideName } from "@tool-host/system";
 import { stateFileReset } from "../audit/events.ts";
+import { segmentsIn } from "../audit/segments.ts";
 import type { HostState } from "../state/host-state.ts";
 import type { Pairing } from "../state/pairing.ts";
 
@@ -39,6 +41,7 @@ export function folderFault(path: string, mode: Mode): FolderFault | undefined {
 export async function setFileAside(state: HostState, file: string): Promise<void> {
   const aside = asideName(file);
   withFileErrors(file, () => renameSync(file, aside));
+  if (file === join(state.home, "config.json")) await keepRoomForHistory(state);
   await state.audit.tryAppend(stateFileReset.of({ file, aside }));
 }
 
@@ -56,4 +59,13 @@ export function rulesAllowingAnyCommand(state: HostState, { mode, pairingId }: P
   const allows = (rule: Rule) =>
     rulings.some(({ decision, reason }) => decision === "allow" && reason.fields?.rule === rule);
   return own.filter((rule) => allows(rule) || ruleWarning(rule) !== undefined);
+}
+
+/** A larger limit may have gone with the settings, and the very next entry would then drop the oldest. */
+async function keepRoomForHistory({ audit, folder, config }: HostState): Promise<void> {
+  const files = [audit.path, ...segmentsIn(folder).map(({ path }) => path)];
+  const held = files.reduce((sum, path) => sum + (statSync(path, { throwIfNoEntry: false })?.size ?? 0), 0);
+  // Entries begin to go when the log holds three quarters of its limit.
+  if (held > 0.75 * config.get("auditMaxBytes"))
+    await config.set("auditMaxBytes", `${Math.ceil((2 * held) / 2 ** 30)}GiB`);
 }

@@ -1,4 +1,14 @@
-import { Activity, BellRing, Check, CloudOff, Lock, Pause, Play, Settings } from "lucide-preact";
+import {
+  Activity,
+  BellRing,
+  Check,
+  CloudOff,
+  Lock,
+  Pause,
+  Play,
+  Settings,
+  TriangleAlert,
+} from "lucide-preact";
 import type { View } from "../../view.ts";
 import { ask } from "../api.ts";
 import { Button } from "../parts/controls.tsx";
@@ -13,13 +23,18 @@ const LAMPS = {
   paused: { icon: Pause, tone: "warn" },
   connected: { icon: Activity, tone: "good" },
   standby: { icon: Check, tone: "good" },
+  troubled: { icon: TriangleAlert, tone: "bad" },
 } as const;
 
 /** Above every screen: how things stand, whether a question waits, and the way to stop. */
-export function Status({ view: { state, paused, pairings, questions } }: { view: View }) {
+export function Status({ view: { state, paused, pairings, questions, problems } }: { view: View }) {
   const { screen } = usePlace();
-  const shown = pairings.length === 0 ? "unpaired" : state;
-  const [name, meaning] = words.states[shown];
+  const usual = pairings.length === 0 ? "unpaired" : state;
+  // Beside a grave problem, only a state that already says that nothing works is still true.
+  const isTroubled = usual !== "paused" && usual !== "offline" && problems.some(({ grave }) => grave);
+  const shown = isTroubled ? "troubled" : usual;
+  const [name] = words.states[shown];
+  const [, meaning] = words.states[usual === "connected" ? usual : shown];
   return (
     <header class="status">
       <Badge {...LAMPS[shown]} />

@@ -1,5 +1,7 @@
 // Every kind of card, effect and tool is taken from its registry, so a new one fails here until it has a sample and both
 // languages. packages/tool-host/src/audit/history/row.test.ts does the same for events.
+import { homedir } from "node:os";
+import { dirname } from "node:path";
 import { builtinTools, cardKinds, effectKinds } from "@tool-host/capabilities";
 import {
   cardText,
@@ -77,6 +79,17 @@ const CARDS = [
     { tool: "T", plugin: "p", version: "1", input: { a: 1 } },
   ),
 ];
+
+test.each([
+  ["delete", { paths: [{ path: "/" }], count: 1 }, "Delete your whole disk /"],
+  ["delete", { paths: [{ path: "a" }, { path: homedir() }], count: 2 }, "among them your whole home folder"],
+  ["move", { moves: [{ path: homedir(), to: "/a/b/c" }], count: 1 }, "Move your whole home folder"],
+  ["find", { path: "/Volumes/Photos", pattern: "*" }, "your whole disk Photos"],
+  ["find", { path: dirname(homedir()), pattern: "*" }, "your whole"],
+  ["find", { path: `${homedir()}/a`, isFolder: true, pattern: "*" }, "your folder a"],
+])("the title of %s tells a disk or the home folder from any other: %j", (code, fields, words) => {
+  expect(drawStored({ code, fields }, cardKinds).title.en).toContain(words);
+});
 
 test("no two kinds of card have one code", () => {
   expect(new Set(cardKinds.map(({ code }) => code)).size).toBe(cardKinds.length);

@@ -1,4 +1,5 @@
 // Questions on a phone, with a real ntfy server.
+import { execFile } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import http from "node:http";
@@ -9,7 +10,7 @@ import { hostStatus, preferencesOf } from "@tool-host/host";
 import { afterAll, describe, expect, test, type TestContext } from "vitest";
 import { certificate } from "../../rig/certificate.ts";
 import { FaultyProxy, listenOnLoopback } from "../../rig/faulty-proxy.ts";
-import { Machine } from "../../rig/machine.ts";
+import { CLI, Machine } from "../../rig/machine.ts";
 import { buttonOf, labelsOf, press, startNtfy } from "../../rig/ntfy.ts";
 import { codeOf, pair, type PairOptions, sharedByFile } from "../../rig/pair.ts";
 import { probePlugin } from "../../rig/plugins.ts";
@@ -123,11 +124,13 @@ describe("a host with a phone", () => {
     ["words that wrap badly", "Exec", { command: `echo ${"abcdefghijklnopqrs ".repeat(11)}; true` }, "\nabc"],
     ["very wide symbols", "Exec", { command: `echo ${"\u2e3b".repeat(40)}; true` }, "\n\u2e3b"],
     ["a file's contents", "WriteFile", { path: ".env", content: "PIN=new-text\n" }, "PIN="],
-  ])("a question with %s can only be declined", async ([, tool, input, unsent], context) => {
+  ])("a question with %s can only be declined", async ([what, tool, input, unsent], context) => {
     const { talk, phone } = await shared(context);
     const call = talk.call(tool, input);
     const question = await phone.question("only on the computer");
     expect(labelsOf(question)).toEqual(["Decline"]);
+    const why = { "a secret": "it holds a secret", "a file's contents": "it changes files" }[what];
+    expect(question.message).toContain(`computer: ${why ?? "it is too long"}`);
     expect(question.attachment).toBeUndefined();
     expect(question.message).not.toContain(unsent);
     await press(buttonOf(question, "Decline"));
@@ -180,6 +183,32 @@ describe("a host with a phone", () => {
     expect(codeOf(await typing)).toBe("ApprovalDeclined");
   });
 
+  test("exec can be allowed only if its caller has no input to give", async (context) => {
+    const { agent, phone, dir } = await away(context);
+    const piped = agent.run(["exec", "box", "--", "touch", "piped"], { input: "unseen" });
+    const question = await phone.question("touch piped");
+    expect(labelsOf(question)).toEqual(["Decline"]);
+    expect(question.message).toContain("it takes input that you cannot see");
+    await press(buttonOf(question, "Decline"));
+    await piped;
+
+    for (const [flags, redirect] of [
+      ["", "< /dev/null"],
+      ["--json", "<&-"],
+    ]) {
+      const line = `exec "$0" "$1" exec ${flags} box -- 'cat; echo ran >> none.txt' ${redirect}`;
+      const child = execFile("sh", ["-c", line, process.execPath, CLI], { env: agent.env, cwd: agent.root });
+      afterTest(() => void child.kill());
+      const closed = once(child, "close");
+      const offered = await phone.question("none.txt");
+      expect([labelsOf(offered), offered.title]).toEqual([BOTH, expect.stringContaining("to run a command")]);
+      await press(buttonOf(offered, "Allow once"));
+      expect((await closed)[0]).toBe(0);
+      await expect.poll(phone.shown).toEqual([]);
+    }
+    expect(readFileSync(join(dir, "none.txt"), "utf8")).toBe("ran\nran\n");
+  });
+
   test("a port can be allowed", async (context) => {
     const { talk, phone } = await shared(context);
     const port = await listenOnLoopback(net.createServer());
@@ -196,8 +225,8 @@ describe("a host with a phone", () => {
     const question = await phone.question("**a**");
     expect(question.message).toContain("$ echo **a**\\n\\u202e\\r\n> X-Click: b\n");
     expect(question.click).toBeUndefined();
-    expect(question.title).toContain("请求");
-    expect(question.message).toContain("60分钟内有效。");
+    expect(question.title).toContain("请求运行命令");
+    expect(question.message).toContain("60 分钟内有效。");
     await press(buttonOf(question, "拒绝"));
     expect(codeOf(await call)).toBe("ApprovalDeclined");
   });

@@ -59,6 +59,28 @@ async function begin(context, files = {}) {
   };
 }
 
+test("a key's card says that it leaves for good, and the home folder is called what it is", async (context) => {
+  writeFiles(home("keys"), { id_ed25519: "key" });
+  fs.writeFileSync(join(workspace, ".env"), "A=1");
+  const { card, call, transfer, text, answer } = await begin(context);
+  const reading = call("ReadFile", { path: home("keys/id_ed25519") });
+  expect(await text()).toContain("you cannot take it back");
+  expect(await text()).not.toMatch(/Changes nothing|Shared folder:/);
+  expect(await card.locator("button.primary").innerText()).toBe("Decline");
+  await answer(undefined, reading);
+
+  const inside = call("ReadFile", { path: ".env" });
+  expect(await text()).toContain("Shared folder:");
+  await answer(undefined, inside);
+
+  const searching = call("GrepFiles", { path: satellite.user, pattern: "a" });
+  expect(await text()).toContain("in your whole home folder");
+  await answer(undefined, searching);
+  const pulling = transfer("download", satellite.user);
+  expect(await text()).toContain("a copy of your whole home folder");
+  await answer(undefined, pulling);
+}, 120_000);
+
 test("a move, a delete, a search, a pull and a push are all in Chinese, and each looks like itself", async (context) => {
   writeFiles(home("文档"), { "信.txt": "1", "旧.txt": "2" });
   const { page, card, call, transfer, speak, answer } = await begin(context, { "copy/信.txt": "3" });
@@ -138,11 +160,11 @@ test("a push names the owner's files that it replaces, and one that cannot work 
 
   const pushing = transfer("upload", home("Taxes"), { overwrite: true });
   expect(await text()).toMatch(
-    /wants to put 35 new files in the folder Taxes and replace 5 of yours Can be undone .*Your files that it replaces 101\.csv 102\.csv 103\.csv 104\.csv 105\.csv New files/,
+    /wants to put 35 new files in the folder Taxes and replace 5 of yours Can be undone for 7 days .*Your files that it replaces 101\.csv 102\.csv 103\.csv 104\.csv 105\.csv New files/,
   );
   expect(await card.locator("button.primary").innerText()).toBe("Decline");
   await speak("zh");
-  expect(await text()).toContain("想往文件夹“Taxes”里放入 35 个新文件，并替换你的 5 个文件 可以撤回");
+  expect(await text()).toContain("想往文件夹“Taxes”里放入 35 个新文件，并替换你的 5 个文件 7 天内可以撤回");
   expect(codeOf(await answer("允许一次", pushing))).toBe("ok");
   expect(readTree(home("Taxes"))).toEqual(theirs);
 }, 120_000);
@@ -156,7 +178,7 @@ test("a delete says what is at stake, and what it says of undo is so", async (co
 
   let deleting = remove();
   expect(await text()).toMatch(
-    /wants to delete your folder Wedding and everything in it Can be undone .*20 files, 2 MB Files inside IMG_101\.jpg/,
+    /wants to delete your folder Wedding and everything in it Can be undone for 7 days .*20 files, 2 MB Files inside IMG_101\.jpg/,
   );
   expect(await card.locator("button.primary").innerText()).toBe("Decline");
   expect(heard[0].message).toContain(`Delete ${wedding}. `);

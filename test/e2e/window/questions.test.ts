@@ -107,3 +107,23 @@ test("the question of an agent that dies is withdrawn, the window says so, and A
   await pressByKeyboard(button(note, "Close"));
   await note.waitFor({ state: "detached" });
 });
+
+test("withdrawn questions are one note, apart from those that wait, and leaving the screen closes it", async (context) => {
+  const card = await open(context, "en");
+  const talk = await inviter.connect();
+  for (const command of ["touch one", "touch two"]) {
+    const cancel = new AbortController();
+    const calling = talk.call("Exec", { command }, { signal: cancel.signal });
+    await card.getByText(command).first().waitFor();
+    cancel.abort();
+    await calling;
+  }
+  const note = page.locator(".unanswered");
+  await note.getByText("touch two").waitFor();
+  await note.getByText("Earlier requests").click();
+  await note.getByText("touch one").waitFor();
+  expect([await note.count(), await page.locator("section .unanswered").count()]).toEqual([1, 0]);
+  expect(await pageFaults(page)).toEqual([]);
+  await button(page.getByRole("navigation"), "Rules").click();
+  await expect.poll(async () => (await satellite.view()).unanswered).toEqual([]);
+});

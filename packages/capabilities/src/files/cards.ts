@@ -16,6 +16,7 @@ import {
   secretsCaution,
   secretsList,
   sizeFact,
+  vastInWords,
   whereFact,
   type Words,
 } from "@tool-host/core";
@@ -140,9 +141,11 @@ export const editCard = defineCard<{ path: string }>("edit", ({ path }) => {
 });
 
 /** One thing by its name, and several by their number. */
-function subjectOf(first: NamedPath | undefined, count: number): Words {
-  if (first && count === 1) return pathInWords(first);
+function subjectOf(paths: NamedPath[], count: number): Words {
+  if (paths[0] && count === 1) return pathInWords(paths[0]);
   const { en, zh } = itemsInWords(count);
+  const [vast] = paths.flatMap(({ path, isFolder }) => (isFolder === false ? [] : (vastInWords(path) ?? [])));
+  if (vast) return { en: `${en}, among them ${vast.en}`, zh: `包括${vast.zh}在内的 ${zh}` };
   return { en, zh: ` ${zh}` };
 }
 
@@ -161,7 +164,7 @@ export interface MoveFields extends Contents {
 
 export const moveCard = defineCard<MoveFields>("move", ({ moves, count, amount, secrets, replaced }) => {
   const only = count === 1 ? moves[0] : undefined;
-  const { en, zh } = subjectOf(only, count);
+  const { en, zh } = subjectOf(moves, count);
   const folderOf = (path: string) => path.replace(/[^/\\]*$/, "");
   const verb =
     only && folderOf(only.path) === folderOf(only.to)
@@ -201,7 +204,7 @@ export interface DeleteFields extends Contents {
 
 export const deleteCard = defineCard<DeleteFields>("delete", ({ paths, count, amount, secrets, inside }) => {
   const only = count === 1 ? paths[0] : undefined;
-  const { en, zh } = subjectOf(only, count);
+  const { en, zh } = subjectOf(paths, count);
   const isFull = only?.isFolder && amount !== undefined && amount.files > 0;
   const named = { items: paths.map(({ path }) => path), total: count };
   return {

@@ -11,6 +11,9 @@ function runPhrase({ unsandboxed, detach, onTerminal }: RunOptions): Words {
   return { en: `run a command${en}`, zh: `${zh}运行一条命令` };
 }
 
+const OUTLASTS = { en: "it keeps running after the assistant leaves", zh: "助手离开后它仍会运行" };
+const TAKES_INPUT = { en: "it takes input that you cannot see", zh: "它会接收你看不到的输入" };
+
 /** `folder` is a real path. `takesInput`: more may be typed into it later, which is judged then. */
 export const commandCard = defineCard<RunOptions & { line?: string; takesInput?: boolean }>(
   "command",
@@ -26,6 +29,7 @@ export const commandCard = defineCard<RunOptions & { line?: string; takesInput?:
       undo: "unknown",
       cautions: streamed ? [{ code: "typing", ...UNSEEN_TYPING }] : [],
       only: isMore ? undefined : "command",
+      beyond: isMore ? (detach ? OUTLASTS : TAKES_INPUT) : undefined,
       shows: ["command", "argv", "workingDir", "shell", "detach", "unsandboxed", "interactive"],
     };
   },

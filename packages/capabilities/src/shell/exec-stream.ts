@@ -83,8 +83,13 @@ class OutputPump {
   }
 }
 
+/** How long a question waits to hear that the caller has no input. */
+const EARLY_END_MS = 150;
+
+type Receiving = ReturnType<Pipe["receive"]>;
+
 /** Gives the child what the caller sends, until the pipe closes. Rejects on a bad packet or a refusal. */
-async function feed(child: Child, pipe: Pipe, permit: () => Promise<void>): Promise<void> {
+async function feed(child: Child, pipe: Pipe, first: Receiving, permit: () => Promise<void>): Promise<void> {
   let [credit, taken, ended] = [0, 0, false];
   let permitted: Promise<void> | undefined;
   const grant = (packets: number) => {
@@ -97,7 +102,7 @@ async function feed(child: Child, pipe: Pipe, permit: () => Promise<void>): Prom
   };
 
   grant(INPUT_PACKETS);
-  for (let packet; (packet = await pipe.receive());) {
+  for (let packet = await first; packet; packet = await pipe.receive()) {
     const { lane, bytes } = packet;
     if (lane === Lane.stdin && !ended && credit-- > 0 && bytes.length <= INPUT_PACKET_BYTES) {
       await (permitted ??= permit());
@@ -114,9 +119,15 @@ async function feed(child: Child, pipe: Pipe, permit: () => Promise<void>): Prom
 }
 
 /** Joins a child to a pipe until it has exited and its output is sent. Any other way out ends its whole tree. */
-async function streamChild(child: Child, pipe: Pipe, permit: TypingPermit, signal: AbortSignal) {
+async function streamChild(
+  child: Child,
+  pipe: Pipe,
+  first: Receiving,
+  permit: TypingPermit,
+  signal: AbortSignal,
+) {
   const [over, failure] = [new AbortController(), deferred<never>()];
-  feed(child, pipe, () => permit(over.signal)).catch(failure.reject);
+  feed(child, pipe, first, () => permit(over.signal)).catch(failure.reject);
   const outputs = [new OutputPump(child.stdout, Lane.stdout, pipe)];
   if (child.stderr) outputs.push(new OutputPump(child.stderr, Lane.stderr, pipe));
   for (const { done } of outputs) done.catch(failure.reject);
@@ -222,9 +233,15 @@ export const execStream = defineTool({
       };
     }
 
+    // A caller with no input ends it ahead of the start. `feed` takes none after that, so the card need not warn of it.
+    const first = pipe.receive();
+    first.catch(() => undefined);
+    const inspect = async () => ({
+      streamed: !!terminal || (await within(EARLY_END_MS, first))?.lane !== Lane.endOfInput,
+    });
     return {
       summary: running(line, { ...manner, streamed: true }),
-      card: commandCard.of({ line, ...manner, streamed: true }),
+      card: commandCard.of({ line, ...manner, streamed: true }, inspect),
       effects,
       awaitsProcess: !terminal,
       async run(context) {
@@ -249,7 +266,7 @@ export const execStream = defineTool({
           : processes.startPiped(launch, { stdin: true }));
         lease.showRunning(maskSecrets(line), child.exit, child.sandbox !== undefined);
         const permit = terminal ? () => Promise.resolve() : permitTyping;
-        const { exit, lastOutput } = await streamChild(child, pipe, permit, signal);
+        const { exit, lastOutput } = await streamChild(child, pipe, first, permit, signal);
         const notes = child.sandbox?.take(exit.code === 0 ? undefined : lastOutput, "add --unsandboxed");
         const leftRunning = (await child.leftSomething()) || undefined;
         const data = { exitCode: exit.code, signal: exit.signal, leftRunning, sandbox: notes && { notes } };

@@ -7,6 +7,7 @@ import {
   filesInWords,
   grouped,
   headlines,
+  LEAVES_FOR_GOOD,
   listOf,
   type NamedPath,
   pathInWords,
@@ -14,6 +15,7 @@ import {
   replacedList,
   secretsCaution,
   secretsList,
+  vastInWords,
   whereFact,
   type Words,
 } from "@tool-host/core";
@@ -41,16 +43,10 @@ export const sendCard = defineCard<SendFields>("send", (fields) => {
       ...whereFact(path),
       ...amountFact(amount, isFolder),
       ...(withheld ? [WITHHELD] : []),
-      {
-        name: { en: "Goes to", zh: "去向" },
-        value: {
-          en: "The assistant's computer, from where you cannot take it back",
-          zh: "助手的电脑，发出后无法收回",
-        },
-      },
+      LEAVES_FOR_GOOD,
     ],
     lists: [...secretsList(secrets), ...listOf({ en: "Files inside", zh: "其中的文件" }, inside)],
-    isDangerous: (secrets?.total ?? 0) > 0,
+    isDangerous: (secrets?.total ?? 0) > 0 || vastInWords(path) !== undefined,
     shows: ["path", "exclude", "compress"],
     cautions: secretsCaution(secrets),
   };

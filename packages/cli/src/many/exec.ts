@@ -15,6 +15,7 @@ import {
   type CommandFlags,
   commandNotes,
   commandOf,
+  hasNoInput,
   type OutputName,
   ProgramStreams,
   warnOfInput,
@@ -124,6 +125,7 @@ export async function execOnMany(list: string, words: string[], flags: ManyFlags
     const [program, failed] = [new ProgramStreams(), new AbortController()];
     const width = Math.max(...places.map((place) => place.label.length));
     const sink = flags.json ? kept(extra) : printed(label.padEnd(width));
+    if (process.stdin.isTTY || hasNoInput()) program.endInput();
     // A command may end without reading its input.
     const feed = () =>
       void program

@@ -1,7 +1,7 @@
-import { fstatSync } from "node:fs";
+import { fstatSync, statSync } from "node:fs";
 import { Transform } from "node:stream";
 import { badPacket, INPUT_PACKET_BYTES, Lane, type StreamInput } from "@tool-host/capabilities/shell";
-import { Changes, PipeEnd, type Result, ToolHostError } from "@tool-host/protocol";
+import { Changes, orUndefined, PipeEnd, type Result, ToolHostError } from "@tool-host/protocol";
 import { notice } from "../terminal/output.ts";
 
 export interface CommandFlags {
@@ -31,6 +31,12 @@ export function warnOfInput(): void {
     notice("A job gets no input: whatever is piped to this command is not passed on. Push it as a file.");
 }
 
+/** Node opens /dev/null in place of a stdin that is closed. */
+export function hasNoInput(): boolean {
+  const stdin = orUndefined(() => fstatSync(0));
+  return stdin?.isCharacterDevice() === true && stdin.rdev === orUndefined(() => statSync("/dev/null").rdev);
+}
+
 const LEFT_RUNNING =
   "What the command left in the background is ended now. To keep it running, use tool-host exec --detach.";
 
@@ -51,6 +57,7 @@ export type OutputName = "stdout" | "stderr";
 export class ProgramStreams {
   readonly pipe = new PipeEnd();
   private credit = 0;
+  private ending: Promise<void> | undefined;
   private readonly granted = new Changes();
 
   /** Its output, until the pipe closes. `onStart` is called once, when it first takes input. */
@@ -76,7 +83,14 @@ export class ProgramStreams {
         await this.pipe.send(Lane.stdin, bytes.subarray(at, at + INPUT_PACKET_BYTES));
       }
     }
-    await this.pipe.send(Lane.endOfInput, Buffer.alloc(0));
+    this.endInput();
+    await this.ending;
+  }
+
+  /** Ahead of the call, this lets the host tell its owner that the command line is all that a yes allows. */
+  endInput(): void {
+    this.ending ??= this.pipe.send(Lane.endOfInput, Buffer.alloc(0));
+    this.ending.catch(() => undefined); // The call is over, and its result says why.
   }
 }
 

@@ -20,6 +20,7 @@ import {
   type CommandFlags,
   commandNotes,
   commandOf,
+  hasNoInput,
   InputSender,
   ProgramStreams,
   refuseStrayWorkspace,
@@ -101,6 +102,7 @@ export class StreamedCall {
 
   private async call(): Promise<Result> {
     const input = { ...this.request(), target: this.place };
+    if (hasNoInput()) this.program.endInput();
     const shown = this.show().catch((error: unknown) => this.stop(ToolHostError.from(toFailure(error))));
     const result = await withAgent(
       (agent) =>

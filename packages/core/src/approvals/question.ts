@@ -1,3 +1,4 @@
+import { isAbsolute } from "node:path";
 import { type ApprovalRequest, orUndefined, visible, within } from "@tool-host/protocol";
 import {
   type Card,
@@ -7,6 +8,7 @@ import {
   type Preview,
   type QuestionCard,
 } from "../cards/card.ts";
+import { LEAVES_FOR_GOOD } from "../cards/files.ts";
 import { headlines } from "../cards/words.ts";
 import { type Fact, identityOf, type Words } from "../fact.ts";
 import { describeEffect, lossEffect } from "../policy/core-effects.ts";
@@ -139,6 +141,12 @@ function ranked(cautions: CardCaution[]): CardCaution[] {
   return [...new Map(cautions.map((each) => [each.code, each])).values()].sort((a, b) => rank(a) - rank(b));
 }
 
+/** That reading a secret changes nothing is true, and beside the point. */
+function disclosing(card: Card): Card {
+  if (card.action !== "read" && card.action !== "search") return card;
+  return { ...card, undo: undefined, isDangerous: true, facts: [...(card.facts ?? []), LEAVES_FOR_GOOD] };
+}
+
 const GO_ON = { en: "go on", zh: "继续" };
 
 /** For a call that brings no card: the first effect that is asked about words it. */
@@ -181,8 +189,13 @@ function ownersPart(call: HeldCall, shown: Ground[]): Pick<Question, "card" | "i
   const more = open.length - shown.length;
   const rest = more > 0 ? [{ en: `and ${more} more`, zh: `另有 ${more} 项` }] : [];
   const links = linksAmong(shown.map(({ effect }) => effect));
+  const hasSecret = cautions.some(({ code }) => code === SECRET.code);
+  const reachesOutside = open.some(
+    ({ effect }) => effect && isPathEffect(effect) && isAbsolute(effect.path.shown),
+  );
   const draw = (preview?: Preview): QuestionCard => {
-    const own = planned?.kind.draw(planned.fields) ?? effectCard(shown[0]?.about);
+    const drawn = planned?.kind.draw(planned.fields) ?? effectCard(shown[0]?.about);
+    const own = hasSecret ? disclosing(drawn) : drawn;
     const card = effects.some((effect) => lossEffect.is(effect)) ? lostForGood(own) : own;
     const all = ranked([
       ...(preview?.more ? [TOO_LONG] : []),
@@ -198,6 +211,7 @@ function ownersPart(call: HeldCall, shown: Ground[]): Pick<Question, "card" | "i
       // Without a whole preview, the arguments still say all that was asked.
       shows: call.preview && preview?.more !== 0 ? undefined : card.shows,
       reasons: [...shown.map((ground) => reasonOf(ground, card.command)), ...rest],
+      reachesOutside,
       links,
       preview,
     };

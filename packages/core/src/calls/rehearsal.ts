@@ -9,6 +9,7 @@
 import { ownerWordsOf, toFailure, within } from "@tool-host/protocol";
 import type { Question } from "../approvals/question.ts";
 import { type QuestionCard, type Undoability } from "../cards/card.ts";
+import { LEAVES_FOR_GOOD } from "../cards/files.ts";
 import { whyFailed } from "../error-words.ts";
 import { sentences } from "../fact.ts";
 import { privateTmpAround } from "../paths/locate.ts";
@@ -50,6 +51,7 @@ function cannotWork(card: QuestionCard, error: unknown): QuestionCard {
     ...card,
     action: "other",
     wish: { en: `${card.wish.en}, but that cannot work`, zh: `${card.wish.zh}，但这无法完成` },
+    facts: card.facts?.filter((fact) => fact !== LEAVES_FOR_GOOD),
     lists: undefined,
     preview: undefined,
     undo: "needless",

@@ -79,6 +79,8 @@ export interface Card {
    * question may be allowed from a notification, so when in doubt, leave it out.
    */
   only?: "command" | "site" | "port" | "read";
+  /** Why `only` is left out, where `action` does not tell: "it keeps running after the assistant leaves". */
+  beyond?: Words;
   /** The call's arguments that the card or its preview spell out, and that a question need not list again. */
   shows?: string[];
 }
@@ -146,6 +148,8 @@ export interface QuestionCard extends Card {
   cautions: CardCaution[];
   /** Why policy asks. */
   reasons: Words[];
+  /** It is about a path that is not in the shared folder. */
+  reachesOutside?: boolean;
   /** Paths that lead through a link, and where to. */
   links?: { shown: string; real: string }[];
   preview?: Preview;

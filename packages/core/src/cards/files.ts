@@ -1,5 +1,6 @@
 // How cards speak of the owner's files and folders.
-import { basename } from "node:path";
+import { homedir } from "node:os";
+import { basename, isAbsolute, parse, resolve, sep } from "node:path";
 import type { Words } from "../fact.ts";
 import { grouped } from "../wording.ts";
 import { SECRET } from "../policy/reasons.ts";
@@ -34,9 +35,28 @@ export const pathList = (paths: readonly string[], most = MAX_CARD_PATHS): PathL
 
 const lastName = (path: string) => basename(path) || path;
 
+/** Where macOS, Linux desktops and WSL put other disks. */
+const MOUNTED_DISK = /^\/(Volumes\/[^/]+|(run\/)?media\/[^/]+\/[^/]+|mnt\/[a-z])$/;
+
+/** What a folder is, if its name would hide that it is a disk or holds all of the owner's own files. */
+export function vastInWords(path: string): Words | undefined {
+  if (!isAbsolute(path)) return undefined;
+  const [folder, home, name] = [resolve(path), resolve(homedir()), lastName(path)];
+  if (folder === parse(folder).root || MOUNTED_DISK.test(folder))
+    return { en: `your whole disk ${name}`, zh: `你的整个磁盘“${name}”` };
+  if (folder === home) return { en: "your whole home folder", zh: "你的整个个人文件夹" };
+  if (!home.startsWith(folder + sep)) return undefined;
+  return {
+    en: `the folder ${name} (which holds your whole home folder)`,
+    zh: `文件夹“${name}”（内含你的整个个人文件夹）`,
+  };
+}
+
 /** "your folder Wedding". Without `isOwners`, it may not be there yet: "the folder Wedding". */
 export function pathInWords({ path, isFolder }: NamedPath, { isOwners = true } = {}): Words {
   if (path === ".") return { en: "the shared folder", zh: "共享文件夹" };
+  const vast = isOwners && isFolder !== false ? vastInWords(path) : undefined;
+  if (vast) return vast;
   const name = lastName(path);
   if (isFolder === undefined) return { en: name, zh: `“${name}”` };
   return {
@@ -48,6 +68,14 @@ export function pathInWords({ path, isFolder }: NamedPath, { isOwners = true } =
 /** The whole path, unless the headline's name is all of it. */
 export const whereFact = (path: string): CardFact[] =>
   lastName(path) === path ? [] : [{ name: { en: "Where", zh: "位置" }, value: path }];
+
+export const LEAVES_FOR_GOOD: CardFact = {
+  name: { en: "Goes to", zh: "去向" },
+  value: {
+    en: "The assistant's computer, from where you cannot take it back",
+    zh: "助手的电脑，发出后无法收回",
+  },
+};
 
 export function amountInWords({ files, bytes, isMore }: Amount): Words {
   const [count, size] = [filesInWords(files), bytes && files > 0 ? sizeInWords(bytes) : undefined];

@@ -43,6 +43,8 @@ export interface CardText {
   lines: string[];
   /** The card's `only`, provided that this text shows all that a yes allows: nothing is masked, cut or left out. */
   only?: Card["only"];
+  /** Something that may be a secret was masked or left out. */
+  isMasked: boolean;
 }
 
 /** For a surface that sets the cautions apart from the rest of a card. */
@@ -60,12 +62,13 @@ export function cardText(card: Card & Partial<QuestionCard>, options: CardTextOp
   } = options;
   const words = WORDS[language];
   let isWhole = !card.preview && !card.lasting;
+  let isMasked = false as boolean;
 
   const said = (value: CardValue) => {
     const text = typeof value === "string" ? value : value[language];
     // Each value by itself and before any cut: a secret is known by what stands around it.
     const safe = masked ? maskSecrets(text) : text;
-    if (safe !== text) isWhole = false;
+    if (safe !== text) isMasked = true;
     return safe;
   };
   const fitted = (line: string) => {
@@ -78,7 +81,7 @@ export function cardText(card: Card & Partial<QuestionCard>, options: CardTextOp
   const commandLines = card.command === undefined ? [] : said(card.command).split("\n");
   const command = commandLines.length > maxCommandLines ? [commandLines.join("\n")] : commandLines;
   const facts = (card.facts ?? []).map(({ name, value, isSensitive }) => {
-    if (masked && isSensitive) isWhole = false;
+    if (masked && isSensitive) isMasked = true;
     return words.named(said(name), masked && isSensitive ? words.withheld : said(value));
   });
   const lists = (card.lists ?? []).flatMap(({ name, items, total = items.length }) => {
@@ -102,5 +105,5 @@ export function cardText(card: Card & Partial<QuestionCard>, options: CardTextOp
     ...(card.undo ? [said(UNDO_WORDS[card.undo])] : []),
     ...cautions.map((caution) => words.named(words.caution, caution)),
   ].map(fitted);
-  return { headline, lines, only: isWhole ? card.only : undefined };
+  return { headline, lines, only: isWhole && !isMasked ? card.only : undefined, isMasked };
 }

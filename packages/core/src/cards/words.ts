@@ -5,7 +5,7 @@ import type { Undoability } from "./card.ts";
 
 export const UNDO_WORDS: Record<Undoability, Words> = {
   needless: { en: "Changes nothing", zh: "不会改动任何内容" },
-  possible: { en: "Can be undone", zh: "可以撤回" },
+  possible: { en: "Can be undone for 7 days", zh: "7 天内可以撤回" },
   impossible: { en: "Cannot be undone", zh: "无法撤回" },
   unknown: { en: "May not be possible to undo", zh: "不一定能撤回" },
 };

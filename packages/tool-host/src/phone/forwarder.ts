@@ -5,7 +5,7 @@ import { Backoff, Changes, randomId, within } from "@tool-host/protocol";
 import type { HostState } from "../state/host-state.ts";
 import { BY_PHONE, type Phone, type PhoneLinkStatus } from "../state/phone.ts";
 import { ownerLanguage } from "../state/preferences.ts";
-import { questionText, WORDS } from "./message.ts";
+import { KINDS, questionText, WORDS } from "./message.ts";
 import type { Ntfy } from "./ntfy.ts";
 import { machineName, openNtfy, storedAddress } from "./setup.ts";
 
@@ -201,7 +201,7 @@ export class QuestionForwarder {
       ...(mayAllow && tokens.allow !== undefined ? [{ label: words.allow, answer: tokens.allow }] : []),
       { label: words.decline, answer: tokens.decline },
     ];
-    const title = words.title(machineName(this.state));
+    const title = words.title(machineName(this.state), KINDS[card.action][language]);
     sent.messageId = await ntfy.publish({ title, message, sequenceId, buttons });
     const paidAt = Math.max(performance.now(), this.ringsPaidAt.get(question.from) ?? 0);
     this.ringsPaidAt.set(question.from, paidAt + RING_MS);

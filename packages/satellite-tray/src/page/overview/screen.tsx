@@ -1,7 +1,7 @@
 import type { View } from "../../view.ts";
 import { ChangedToday } from "../changes/today.tsx";
 import { Failure } from "../parts/failure.tsx";
-import { Questions } from "../questions/questions.tsx";
+import { Questions, Unanswered } from "../questions/questions.tsx";
 import { Problems } from "../problems/list.tsx";
 import { RecentActivity } from "../history/recent.tsx";
 import { FirstSteps } from "../invite/first-steps.tsx";
@@ -14,6 +14,7 @@ export function Overview({ view }: { view: View }) {
       {view.pairings.length > 0 && <Questions view={view} />}
       {view.questions.length > 0 && <Failure floats={false} />}
       <Problems view={view} />
+      <Unanswered view={view} />
       {/* After the problems, since the list of pairings may be empty only because it cannot be read. */}
       {view.pairings.length === 0 && <Welcome problem={view.inviteProblem} />}
       <FirstSteps pairings={view.pairings} />

@@ -5,7 +5,7 @@ export const words = defineWords(
     lead: "Answer the assistant's requests when you are away from this computer.",
     none: "No phone is set up",
     offer:
-      "Each request arrives as a notification in the ntfy app, where you can allow it once or decline it. Requests then wait longer for your answer.",
+      "Each request arrives as a notification in the ntfy app. You can decline any there, and allow the simple ones once. Requests then wait longer for your answer.",
     setUp: "Set up a phone",
     server: "Server",
     serverHint: "Leave this as it is, unless you have an ntfy server of your own.",
@@ -48,13 +48,13 @@ export const words = defineWords(
     keepSecret: "Keep this to yourself: whoever has the code or the topic can answer for you.",
     limits: "What you can answer there",
     allowed:
-      "You can allow a command, a site, a port or the reading of a file, if the notification shows all of it. Anything else you can decline there, or allow on this computer. An answer on the phone holds once, and makes no rule.",
+      "You can allow a short command, a site, a port or the reading of a file, if the notification shows all of it. You cannot allow a search, a copy, a change to files, a plugin, a background job, or a command that holds a secret or can take input. The notification then says why, and you can decline there or allow on this computer. An answer on the phone holds once, and makes no rule.",
   },
   {
     lead: "不在这台电脑旁边时，也能回答助手的请求。",
     none: "还没有设置手机",
     offer:
-      "每个请求都会以通知的形式出现在 ntfy 应用里，你可以允许一次，也可以拒绝。设置之后，请求会等你更久。",
+      "每个请求都会以通知的形式出现在 ntfy 应用里，你可以拒绝任何请求，简单的请求还可以允许一次。设置之后，请求会等你更久。",
     setUp: "设置手机",
     server: "服务器",
     serverHint: "如果你没有自己的 ntfy 服务器，保持不变即可。",
@@ -95,6 +95,6 @@ export const words = defineWords(
     keepSecret: "请勿外传：拿到二维码或主题的人都能替你回答。",
     limits: "在手机上可以回答什么",
     allowed:
-      "只要通知能完整显示，你就可以允许运行命令、访问网站或端口，以及读取文件。其他请求可以在手机上拒绝，或到这台电脑上允许。手机上的回答只对这一次有效，不会生成规则。",
+      "只要通知能完整显示，你就可以允许运行简短的命令、访问网站或端口，以及读取文件。搜索、复制或改动文件、插件、后台任务，以及含有机密或能接收输入的命令，都不能在手机上允许。通知会说明原因，你可以在手机上拒绝，或到这台电脑上允许。手机上的回答只对这一次有效，不会生成规则。",
   },
 );

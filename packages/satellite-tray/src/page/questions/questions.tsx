@@ -1,5 +1,5 @@
 import type { Preview, Undoability } from "@tool-host/core";
-import { Check, CircleOff } from "lucide-preact";
+import { Check } from "lucide-preact";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { View } from "../../view.ts";
 import type { QuestionView, UnansweredView } from "../../view/questions.ts";
@@ -104,7 +104,7 @@ function QuestionCard({ question, over, place }: { question: QuestionView; over:
         </h3>
         <p class="about">
           {card.undo && <Tag tone={UNDO_TONES[card.undo]}>{undo?.[language]}</Tag>}
-          {folder !== undefined && !lasting && (
+          {folder !== undefined && !lasting && !card.reachesOutside && (
             <span>
               {words.inFolder} <bdi>{folder}</bdi>
             </span>
@@ -145,19 +145,40 @@ function QuestionCard({ question, over, place }: { question: QuestionView; over:
   );
 }
 
-function Unanswered({ id, lapse, command, ...headline }: UnansweredView) {
+const Lapsed = ({ lapse, command, from, wish }: UnansweredView) => (
+  <p>
+    {words.lapses[lapse]}
+    <small>
+      <Headline from={from} wish={wish} /> {command !== undefined && <code>{command}</code>}
+    </small>
+  </p>
+);
+
+/** One note for all the questions that went with no answer. Leaving the screen closes it. */
+export function Unanswered({ view: { unanswered } }: { view: View }) {
+  const shown = useRef(unanswered);
+  shown.current = unanswered;
+  const close = () => Promise.all(shown.current.map(({ id }) => ask("dismiss", { id })));
+  useEffect(() => () => void close().catch(() => undefined), []);
+  const [latest, ...earlier] = unanswered.map((question) => <Lapsed key={question.id} {...question} />);
   return (
-    <div class="card unanswered row">
-      <Badge icon={CircleOff} />
-      <p>
-        <strong>{words.lapses[lapse]}</strong>
-        <small>
-          <Headline {...headline} /> {command !== undefined && <code>{command}</code>}
-        </small>
-      </p>
-      <Button small act={() => ask("dismiss", { id })}>
-        {common.close}
-      </Button>
+    <div class="lapsed" role="status">
+      {latest && (
+        <div class="unanswered">
+          <div>
+            {latest}
+            {earlier.length > 0 && (
+              <details>
+                <summary>{words.earlierLapsed}</summary>
+                {earlier}
+              </details>
+            )}
+          </div>
+          <Button small act={close}>
+            {common.close}
+          </Button>
+        </div>
+      )}
     </div>
   );
 }
@@ -166,7 +187,7 @@ function Unanswered({ id, lapse, command, ...headline }: UnansweredView) {
  * No button moves under the pointer: a new question goes last, and while the pointer is here, one that is over keeps
  * its place for as long as another waits.
  */
-export function Questions({ view: { questions: waiting, unanswered, pairings, problems } }: { view: View }) {
+export function Questions({ view: { questions: waiting, pairings, problems } }: { view: View }) {
   const [isPointedAt, setPointedAt] = useState(false);
   const { current: slots } = useRef({ shown: [] as QuestionView[], place: 0 });
 
@@ -200,11 +221,6 @@ export function Questions({ view: { questions: waiting, unanswered, pairings, pr
           </p>
         </div>
       )}
-      <div class="stack lapsed" role="status">
-        {unanswered.map((question) => (
-          <Unanswered key={question.id} {...question} />
-        ))}
-      </div>
     </section>
   );
 }

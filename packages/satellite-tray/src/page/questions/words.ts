@@ -9,6 +9,7 @@ export const words = defineWords(
       withdrawn: "The request was withdrawn before you answered",
       expired: "Nobody answered in time, so this was not allowed",
     },
+    earlierLapsed: "Earlier requests that went unanswered",
     inFolder: "Shared folder:",
     against: {
       file: "Lines with + are added, and lines with − are removed.",
@@ -29,6 +30,7 @@ export const words = defineWords(
       withdrawn: "在你答复之前，请求已被取消",
       expired: "没有人及时答复，因此没有允许",
     },
+    earlierLapsed: "更早的未答复请求",
     inFolder: "共享文件夹：",
     against: {
       file: "带 + 的行将被添加，带 − 的行将被删除。",

@@ -15,7 +15,7 @@ import { afterTest, scratch } from "../rig/scratch.ts";
 
 // Limits that would take gigabytes to reach on a host, with allowances and heaps that are small.
 
-const context = { signal: new AbortController().signal, progress() {}, confinement() {} };
+const context = { signal: new AbortController().signal, progress() {}, recheck() {}, confinement() {} };
 
 function openLease(files = {}, allowances?: object) {
   const [workspace, home] = [scratch(files), scratch()];

@@ -4,7 +4,7 @@ import { appendFileSync, existsSync, readdirSync, readFileSync, symlinkSync } fr
 import { join } from "node:path";
 import { buffer, text } from "node:stream/consumers";
 import { builtinTools } from "@tool-host/capabilities";
-import { LeaseContext } from "@tool-host/core";
+import { LeaseContext, storedCard } from "@tool-host/core";
 import { Config } from "@tool-host/platform";
 import { commandEnvironment, machineShell, Processes, sweepLeases } from "@tool-host/system";
 import { build } from "esbuild";
@@ -13,7 +13,7 @@ import { isRunning, writtenPids } from "../../rig/commands.ts";
 import { needs } from "../../rig/programs.ts";
 import { afterTest, scratch } from "../../rig/scratch.ts";
 
-const context = { signal: new AbortController().signal, progress() {}, confinement() {} };
+const context = { signal: new AbortController().signal, progress() {}, recheck() {}, confinement() {} };
 
 function openLease(options = {}) {
   const [dir, home] = [scratch(), scratch()];
@@ -49,14 +49,10 @@ test("Exec touches its command, a given folder and a chosen shell", () => {
 test("WriteStdin types only when it has input, and never tells what is typed", async () => {
   const { plan, run } = openLease();
   const { sessionId } = (await run("Exec", { command: "cat", runInBackground: true })).data;
-  const { summary, effects } = plan("WriteStdin", { sessionId, input: "hunter2\n" });
+  const { summary, effects, card } = plan("WriteStdin", { sessionId, input: "hunter2\n" });
+  expect(JSON.stringify(storedCard(card))).not.toContain("hunter2");
   expect([summary, effects]).toEqual([
-    {
-      code: "use-terminal",
-      fields: { action: "type", command: "cat" },
-      en: "Type into cat",
-      zh: expect.not.stringContaining("hunter2"),
-    },
+    "Type into cat",
     [{ kind: "typing", terminal: sessionId, command: "cat", confined: false }],
   ]);
   for (const more of [{}, { closeStdin: true }, { kill: true }])
@@ -127,10 +123,10 @@ test("a child on a PTY can be resized, and its raw bytes wait for a late reader"
 const DOOMED_HOST = `
   import { Config } from "@tool-host/platform";
   import { builtinTools } from "@tool-host/capabilities";
-  import { LeaseContext } from "@tool-host/core";
+  import { LeaseContext, storedCard } from "@tool-host/core";
   const [workspace, scopesFolder] = process.argv.slice(2);
   const scope = new LeaseContext({ workspace, leasesFolder: scopesFolder, config: new Config(workspace) });
-  const context = { signal: new AbortController().signal, progress() {}, confinement() {} };
+  const context = { signal: new AbortController().signal, progress() {}, recheck() {}, confinement() {} };
   const run = (input) => builtinTools.find(({ name }) => name === "Exec").plan(input, scope).run(context);
   const child = "sh -c 'echo $$ >> pids; exec sleep 90'";
   (async () => {

@@ -91,8 +91,9 @@ describe("a call runs at most once, and where it was sent", () => {
 
     await hub.stop("SIGKILL");
     await serving.says(/Offline for/);
-    await answer(true);
     await agent.startHub([]);
+    // The question is withdrawn while the link is down, and comes back with it.
+    await answer(true);
     expect(codeOf(await open)).toBe("ok");
     expect(kinds).toContain("reconnecting");
     expect(readTree(dir)).toEqual({ ran: "x\n" });

@@ -69,10 +69,12 @@ test("the consent screen chooses the sandbox, or says in either language why the
   await ask("examine", { link: await invite("second") });
   await page.getByRole("button", { name: "Invite" }).click();
   await chosen(/Work in the folder.*Recommended/);
-  await page.getByText(/does not work on this computer: there is no bubblewrap.*; correct/).waitFor();
+  await page
+    .getByText(/does not work on this computer: the settings say that bubblewrap.*is not there/)
+    .waitFor();
   await ask("prefer", { language: "zh" });
   await chosen(/在文件夹内工作.*推荐/);
-  await page.getByText(/处没有 bubblewrap；请更正/).waitFor();
+  await page.getByText(/程序 bubblewrap 应该在 .*但那里没有/).waitFor();
 });
 
 test("macOS's sandbox is not recommended, even if it starts", () => {

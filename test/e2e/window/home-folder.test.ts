@@ -16,12 +16,12 @@ test("the satellite shares the home folder, or more, only when told that all of 
   await ask("examine", { link });
   const allow = async (folder) =>
     ask("allow", { id: (await view()).invitation.id, folder, mode: "workspace" });
-  for (const raw of vast) expect((await allow({ raw })).error?.message, raw).toContain("home folder");
+  for (const raw of vast) expect((await allow({ raw })).error?.en, raw).toContain("home folder");
   await allow({ raw: dir });
 
   const pairing = (await view()).pairings[0].id;
   for (const raw of vast)
-    expect((await ask("share", { pairing, folder: { raw } })).error?.message, raw).toContain("home folder");
+    expect((await ask("share", { pairing, folder: { raw } })).error?.en, raw).toContain("home folder");
   expect(await shared(view)).toEqual([dir]);
 });
 

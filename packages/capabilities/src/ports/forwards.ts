@@ -1,5 +1,5 @@
 import type { Resource } from "@tool-host/core";
-import { hasCode } from "@tool-host/protocol";
+import { hasCode, toFailure, ToolHostError } from "@tool-host/protocol";
 
 /** The forwards of one lease. A connection that is open must not outlast the owner's consent to it. */
 export class Forwards implements Resource {
@@ -12,7 +12,7 @@ export class Forwards implements Resource {
         try {
           recheck();
         } catch (error) {
-          if (!hasCode(error, "HostPaused")) reject(error);
+          if (!hasCode(error, "HostPaused")) reject(ToolHostError.from(toFailure(error)));
         }
       };
       this.checks.add(check);

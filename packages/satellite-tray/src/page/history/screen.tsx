@@ -1,5 +1,5 @@
 import { History as Clock, SearchX } from "lucide-preact";
-import { useEffect, useState } from "preact/hooks";
+import { useState } from "preact/hooks";
 import type { View } from "../../view.ts";
 import type { Fold, PageRow, Topic } from "../../view/history.ts";
 import { dayOf, isFold, withoutRepeats } from "../../view/history-pages.ts";
@@ -12,18 +12,7 @@ import { FoldSummary, Opening, Row } from "./row.tsx";
 import { useRows } from "./use-rows.ts";
 import { words } from "./words.ts";
 
-const TYPING_MS = 100;
 const MAX_SEARCH_CHARACTERS = 1000;
-
-/** `value`, once it has stopped changing. */
-function useSettled(value: string): string {
-  const [settled, settle] = useState(value);
-  useEffect(() => {
-    const timer = setTimeout(() => settle(value), TYPING_MS);
-    return () => clearTimeout(timer);
-  }, [value]);
-  return value === "" ? value : settled;
-}
 
 function dayName(iso: string): string {
   const [day, yesterday] = [new Date(iso), new Date()];
@@ -88,11 +77,11 @@ export function History({ view }: { view: View }) {
     ...(kind === "partial" && { partial: words.partial }),
   };
   const topic = kind !== "" && Object.hasOwn(topics, kind) ? (kind as Topic) : undefined;
-  const search = useSettled(typed.trim().slice(0, MAX_SEARCH_CHARACTERS)) || undefined;
+  // Each key starts a search at once, which stops the one before it.
+  const search = typed.trim().slice(0, MAX_SEARCH_CHARACTERS) || undefined;
   const query = { topic, search, agent, language: search === undefined ? undefined : language };
   const { page, problem, isStale, loadOlder } = useRows(query, view.historyVersion);
   const rows = page?.rows ?? [];
-  const isBusy = isStale || (search ?? "") !== typed.trim().slice(0, MAX_SEARCH_CHARACTERS);
 
   // Those whose access has ended are offered once a row of theirs has been seen.
   const [agents] = useState(new Set<string>());
@@ -125,13 +114,13 @@ export function History({ view }: { view: View }) {
         />
       </div>
       <p class="unseen" role="status">
-        {!isBusy &&
+        {!isStale &&
           page &&
           (topic ?? search ?? agent) &&
           (rows.length === 0 ? words.noMatch : words.filtered)}
-        {!isBusy && page && search !== undefined && rows.length === 0 && ` ${words.searchLimit}`}
+        {!isStale && page && search !== undefined && rows.length === 0 && ` ${words.searchLimit}`}
       </p>
-      <div class="history" aria-busy={isBusy}>
+      <div class="history" aria-busy={isStale}>
         {problem && <ProblemNote problem={problem} />}
         {page && search !== undefined && <SearchLimit />}
         {page && rows.length === 0 && <Nothing isFiltered={(topic ?? search ?? agent) !== undefined} />}

@@ -1,4 +1,4 @@
-import { useEffect, useState } from "preact/hooks";
+import { useLayoutEffect, useState } from "preact/hooks";
 import type { Requests } from "../../view.ts";
 import type { HistoryPage } from "../../view/history.ts";
 import { withNews } from "../../view/history-pages.ts";
@@ -28,7 +28,7 @@ export function useRows(query: Requests["history"], version: string) {
   const isBehind = isStale || loaded.version !== version;
 
   // It does not run again for each `version`, so a busy log cannot keep a slow search from ending.
-  useEffect(() => {
+  useLayoutEffect(() => {
     if (!isBehind) return undefined;
     const left = new AbortController();
     const newest = isStale ? undefined : loaded.page?.newest;

@@ -313,7 +313,8 @@ describe.concurrent("real clients", { timeout: 600_000 }, () => {
     const [terminal, exit] = [new headless.Terminal({ ...size, allowProposedApi: true }), deferred()];
     let status;
     pty.onData((text) => terminal.write(text));
-    terminal.onData((text) => pty.write(text));
+    // Gemini CLI soon stops waiting for the terminal's replies, and takes one that comes later for typed text.
+    if (name !== "gemini") terminal.onData((text) => pty.write(text));
     pty.onExit(({ exitCode }) => ((status = exitCode), exit.resolve()));
     user.defer(() => status ?? (pty.kill("SIGKILL"), exit.promise));
     const screen = () => {

@@ -87,3 +87,12 @@ test("a resumed model cannot write the mark in place of a secret, and can write 
   expect(readFileSync(join(dir, "a.css"), "utf8")).toBe("[hidden] {}");
   expect(later.requests[1].results.join()).toContain("Read the file again");
 });
+
+test("what GrepFiles looks for stays out of the audit log", async () => {
+  const { connect, host } = await pair();
+  const talk = await connect();
+  expect((await talk.call("GrepFiles", { pattern: "hunter2" })).ok).toBe(true);
+  const log = readFileSync(join(host.home, "host/audit.jsonl"), "utf8");
+  expect(log).toContain('"code":"grep"');
+  expect(log).not.toContain("hunter2");
+});

@@ -48,7 +48,8 @@ export const readCard = defineCard<ReadFields>("read", (fields) => {
 });
 
 export interface SearchFields extends NamedPath {
-  pattern: string;
+  /** History has none for a search of contents. */
+  pattern?: string;
   /** What the search is let into. */
   amount?: Amount;
   /** Secrets in the folder, which a yes does not open. */
@@ -61,7 +62,7 @@ function searchCard(fields: SearchFields, phrase: Words, more: CardFact[] = []):
     action: "search",
     ...headlines(phrase),
     facts: [
-      { name: { en: "Looks for", zh: "查找内容" }, value: pattern },
+      ...(pattern === undefined ? [] : [{ name: { en: "Looks for", zh: "查找内容" }, value: pattern }]),
       ...whereFact(path),
       ...more,
       ...amountFact(amount, isFolder),
@@ -100,7 +101,8 @@ export const grepCard = defineCard<GrepFields>(
       include ? [{ name: { en: "Only in files named", zh: "只搜索这类文件" }, value: include }] : [],
     );
   },
-  ["leftOut"],
+  // What is looked for may be a password, and with nothing around it no masking would know.
+  ["leftOut", "pattern"],
 );
 
 export interface WriteFields {

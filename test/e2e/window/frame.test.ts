@@ -175,6 +175,22 @@ test("the second click of a double click reaches nothing that has taken the butt
   expect(await field.evaluate((input) => input.selectionEnd - input.selectionStart)).toBe(4);
 });
 
+test("a dialog that is opened just after another was closed stays open", async (context) => {
+  const page = await openWindow(context);
+  await button(page, "Sharing").click();
+  await button(page, "Revoke access").click();
+  const next = await button(page, "Share another folder").elementHandle();
+  await button(page, "Cancel").evaluate(async (cancel, opener) => {
+    const closed = new Promise((resolve) => cancel.closest("dialog").addEventListener("close", resolve));
+    cancel.click();
+    opener.click();
+    await closed;
+  }, next);
+  await expect.poll(() => page.locator("dialog[open] h2").allInnerTexts()).toEqual(["Share another folder"]);
+  await page.keyboard.press("Escape");
+  await page.locator("dialog").waitFor({ state: "detached" });
+});
+
 test("a double click on the icon opens one window", () => {
   vi.useFakeTimers();
   afterTest(() => vi.useRealTimers());

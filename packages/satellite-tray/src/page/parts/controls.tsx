@@ -234,10 +234,21 @@ export function Dialog({ title, verb, look = "primary", confirm, onClose, childr
     if (document.activeElement?.matches("[type=radio]"))
       dialog.current?.querySelector<HTMLElement>("[type=radio]:checked")?.focus();
   }, []);
-  const close = () => dialog.current?.close();
+  // The browser's `close` event comes later, when it would close whatever dialog has been opened since.
+  const close = () => {
+    if (!dialog.current?.open) return;
+    dialog.current.close();
+    onClose();
+  };
   const pressVerb = () => dialog.current?.querySelector<HTMLElement>(":scope > .end > :last-child")?.click();
   return (
-    <dialog ref={dialog} aria-labelledby={id} onClose={onClose} onKeyDown={onEnter(pressVerb)}>
+    <dialog
+      ref={dialog}
+      aria-labelledby={id}
+      onCancel={close}
+      onClose={() => dialog.current && onClose()}
+      onKeyDown={onEnter(pressVerb)}
+    >
       <ReportContext.Provider value={setProblem}>
         <h2 id={id}>{title}</h2>
         {children}

@@ -124,12 +124,17 @@ describe("a host with a phone", () => {
     ["words that wrap badly", "Exec", { command: `echo ${"abcdefghijklnopqrs ".repeat(11)}; true` }, "\nabc"],
     ["very wide symbols", "Exec", { command: `echo ${"\u2e3b".repeat(40)}; true` }, "\n\u2e3b"],
     ["a file's contents", "WriteFile", { path: ".env", content: "PIN=new-text\n" }, "PIN="],
+    ["text to search for", "GrepFiles", { path: ".env", pattern: "swordfish" }, "swordfish"],
   ])("a question with %s can only be declined", async ([what, tool, input, unsent], context) => {
     const { talk, phone } = await shared(context);
     const call = talk.call(tool, input);
     const question = await phone.question("only on the computer");
     expect(labelsOf(question)).toEqual(["Decline"]);
-    const why = { "a secret": "it holds a secret", "a file's contents": "it changes files" }[what];
+    const why = {
+      "a secret": "it holds a secret",
+      "a file's contents": "it changes files",
+      "text to search for": "it searches your files",
+    }[what];
     expect(question.message).toContain(`computer: ${why ?? "it is too long"}`);
     expect(question.attachment).toBeUndefined();
     expect(question.message).not.toContain(unsent);

@@ -56,13 +56,19 @@ export interface SearchFields extends NamedPath {
   leftOut?: PathList;
 }
 
-function searchCard(fields: SearchFields, phrase: Words, more: CardFact[] = []): Card {
+function searchCard(
+  fields: SearchFields,
+  phrase: Words,
+  { more = [] as CardFact[], isSensitive = false } = {},
+): Card {
   const { path, isFolder, pattern, amount, leftOut } = fields;
   return {
     action: "search",
     ...headlines(phrase),
     facts: [
-      ...(pattern === undefined ? [] : [{ name: { en: "Looks for", zh: "查找内容" }, value: pattern }]),
+      ...(pattern === undefined
+        ? []
+        : [{ name: { en: "Looks for", zh: "查找内容" }, value: pattern, isSensitive }]),
       ...whereFact(path),
       ...more,
       ...amountFact(amount, isFolder),
@@ -98,7 +104,10 @@ export const grepCard = defineCard<GrepFields>(
       isFolder
         ? { en: `search inside the files in ${en}`, zh: `搜索${zh}里各个文件的内容` }
         : { en: `search inside ${en}`, zh: `搜索${zh}的内容` },
-      include ? [{ name: { en: "Only in files named", zh: "只搜索这类文件" }, value: include }] : [],
+      {
+        more: include ? [{ name: { en: "Only in files named", zh: "只搜索这类文件" }, value: include }] : [],
+        isSensitive: true,
+      },
     );
   },
   // What is looked for may be a password, and with nothing around it no masking would know.

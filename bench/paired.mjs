@@ -51,9 +51,10 @@ export async function outputOf(child, read = text) {
 /**
  * Runs `work({ dir, hub, host, onAgent, onHost })`, and then removes everything, also after Ctrl-C. `dir` is shared as PLACE in
  * `full` mode, and `onAgent(args)` starts Node.js on the agent's machine. `via(port)` may give an address that the host
- * dials in place of the hub's, and `hostFlags` are for the host's Node.js. `cli` is another build's program.
+ * dials in place of the hub's, and `hostFlags` are for the host's Node.js. `cli` is another build's program. With
+ * `farHub`, the hub has a state folder of its own, and the agent is enrolled there.
  */
-export async function withPair(work, { via, hostFlags = [], cli = CLI } = {}) {
+export async function withPair(work, { via, hostFlags = [], cli = CLI, farHub = false } = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "tool-host-bench-")));
   const [dir, HOME] = ["app", "user"].map((name) => join(root, name));
   for (const folder of [dir, HOME]) mkdirSync(folder);
@@ -78,10 +79,15 @@ export async function withPair(work, { via, hostFlags = [], cli = CLI } = {}) {
   const [onAgent, onHost] = [on("agent"), on("host")];
 
   async function run() {
-    const hub = await says(onAgent([cli, "hub", "--listen", "127.0.0.1", "--port", "0"]), "The hub listens");
+    const onHub = farHub ? on("hub") : onAgent;
+    const hub = await says(onHub([cli, "hub", "--listen", "127.0.0.1", "--port", "0"]), "The hub listens");
+    if (farHub) {
+      const link = await outputOf(onHub([cli, "hub", "enroll", "--host", "127.0.0.1", "--json"]));
+      await outputOf(onAgent([cli, "hub", "use", JSON.parse(link).url]));
+    }
     const invite = async (...flags) =>
       JSON.parse(await outputOf(onAgent([cli, "invite", "--json", ...flags]))).url;
-    const address = via ? ["--host", await via(Number(new URL(await invite()).port))] : [];
+    const address = via && !farHub ? ["--host", await via(Number(new URL(await invite()).port))] : [];
     const url = await invite("--name", "box", ...address);
     await outputOf(onHost([cli, "join", url, "--workspace", dir, "--mode", "full"]));
     const host = await says(onHost([...hostFlags, cli, "serve"]), "Online for");

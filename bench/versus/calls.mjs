@@ -1,4 +1,4 @@
-// The rows about single calls. `most` is the largest share of the peer's time that reaches the goal.
+// The rows about single calls.
 import { deepEqual, equal, ok } from "node:assert/strict";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
@@ -33,7 +33,7 @@ export async function* read(stage, slow) {
     check: (printed) => equal(printed, ours.content),
   };
   const times = await alternate({ ours, peer }, slow ? FEW : QUICK);
-  yield { work: "ReadFile, 4 KiB", against: "ssh cat, connection held open", most: slow ? 1 : 0.1, ...times };
+  yield { work: "ReadFile, 4 KiB", against: "ssh cat, connection held open", must: 10, aim: 15, ...times };
 }
 
 export async function* exec({ talk, ssh }, slow) {
@@ -42,7 +42,7 @@ export async function* exec({ talk, ssh }, slow) {
     peer: silent(() => ssh("master", "true")),
   };
   const times = await alternate(sides, slow ? FEW : { ...QUICK, warmUp: 10 });
-  yield { work: "Exec true", against: "ssh true, connection held open", most: slow ? 1 : 1 / 1.5, ...times };
+  yield { work: "Exec true", against: "ssh true, connection held open", must: 2, aim: 3, ...times };
 }
 
 export async function* start({ newAgent, cli, ssh }, slow) {
@@ -61,8 +61,8 @@ export async function* start({ newAgent, cli, ssh }, slow) {
   };
   const { connected, whole, peer } = await alternate(sides, slow ? { ...FEW, rounds: 5 } : FEW);
   const against = "a new ssh true";
-  yield { work: "Connect and a first Exec", against, most: slow ? 1 : 0.2, ours: connected, peer };
-  yield { work: "tool-host exec -- true", against, most: 1, ours: whole, peer };
+  yield { work: "Connect and a first Exec", against, must: 5, ours: connected, peer };
+  yield { work: "tool-host exec -- true", against, must: 2, aim: 3, ours: whole, peer };
 }
 
 /** Each kind of call, against a byte that is echoed over such a link. */
@@ -98,5 +98,5 @@ export async function* roundTrips(stage) {
   };
   const { peer, ...calls } = await alternate(sides, { rounds: 21, warmUp: 10 }).finally(() => echo.destroy());
   for (const [work, ours] of Object.entries(calls))
-    yield { work, against: "one round trip", most: 1.1, ours, peer };
+    yield { work, against: "one round trip", aim: 1 / 1.1, ours, peer };
 }

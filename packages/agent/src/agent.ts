@@ -19,6 +19,7 @@ import { Directory } from "./machines/directory.ts";
 import { HubAccess } from "./machines/hub-access.ts";
 import { Reach, type ReachTerms } from "./machines/reach.ts";
 import { McpServers } from "./mcp-servers/servers.ts";
+import type { KeptChannels } from "./remote/kept-channels.ts";
 import { SHARED_GROUP } from "./remote/offered-tools.ts";
 import { parsePlace, Remotes } from "./remote/remotes.ts";
 import { Router, type RouterEnvironment } from "./router.ts";
@@ -51,6 +52,8 @@ interface ReachOptions {
   reach?: ReachTerms;
   /** The one place, on another machine, where calls may run. */
   onlyOn?: string;
+  /** Where channels come from, and go when the agent is closed. */
+  keptChannels?: KeptChannels;
 }
 
 const toStderr = (notice: string) => process.stderr.write(`tool-host: ${visible(notice)}\n`);
@@ -96,7 +99,7 @@ export class AgentProcess implements Agent, RouterEnvironment {
     const reach =
       onlyOn === undefined ? new Reach(options.reach) : Reach.remoteOnly(onlyOn, parsePlace(onlyOn));
     this.directory = new Directory(this.state, hub, reach);
-    this.remotes = new Remotes(this.state, hub, this.directory, { oneCall, keyId });
+    this.remotes = new Remotes(this.state, hub, this.directory, { oneCall, keyId }, options.keptChannels);
     this.local = new LocalPlace(this.state, this.services, { ...options, allowLocalCommands });
     const { root } = this.local;
     this.skills = new Skills(this.state, reach.hasLocal ? root : undefined);

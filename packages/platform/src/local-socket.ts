@@ -67,7 +67,7 @@ const Line = z.object({
  * Where the socket that `path` names really is. A long path needs a short stand-in. So does one on a network disk, where
  * another machine would take a live socket for a dead one, and replace it.
  */
-function addressOf(path: string): string {
+export function socketAddress(path: string): string {
   const isShared = isOnNetworkDisk(dirname(path));
   if (!isShared && Buffer.byteLength(path) <= MAX_SOCKET_PATH_BYTES) return path;
   // A home folder on a network disk is often reached through a link, and each spelling must find the same socket.
@@ -89,7 +89,7 @@ function addressOf(path: string): string {
 }
 
 async function connect(path: string): Promise<net.Socket | undefined> {
-  const address = process.platform === "win32" ? findPipe(path) : addressOf(path);
+  const address = process.platform === "win32" ? findPipe(path) : socketAddress(path);
   if (address === undefined) return undefined;
   const socket = net.connect(address);
   try {
@@ -129,8 +129,8 @@ export async function serveLocal(path: string, handle: LocalHandler): Promise<Lo
     if ((await connect(path))?.destroy()) return false;
     if (process.platform === "win32") await listenOnPipe(server, path);
     else {
-      rmSync(addressOf(path), { force: true });
-      await once(server.listen(addressOf(path)), "listening");
+      rmSync(socketAddress(path), { force: true });
+      await once(server.listen(socketAddress(path)), "listening");
     }
     return true;
   });

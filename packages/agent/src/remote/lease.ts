@@ -69,21 +69,14 @@ export class RemoteLease implements HostLease {
     intended?: IntendedCall,
   ): Promise<RemoteLease> {
     const lease = new RemoteLease(link, terms);
-    const channel = await link.reach();
     const isSmall = JSON.stringify(intended?.input ?? null).length <= MAX_INTENDED_CHARACTERS;
     const call = intended && { tool: intended.tool, input: isSmall ? intended.input : null };
-    await lease.hold(channel, {
-      type: "lease",
-      workspaceId,
-      process: processMark(),
-      knownTools,
-      call,
-      ...terms,
-    });
+    const wanted = { workspaceId, process: processMark(), knownTools, call, ...terms };
+    await link.leaseWith((channel) => lease.hold(channel, { type: "lease", ...wanted }));
     if (lease.ending) throw new ToolHostError("LeaseLost", lease.ending.message);
     const processes = lease.info.processes.filter(hasDied);
-    if (processes.length === 0) return lease;
-    const answer = await request(channel, { type: "release", processes }).catch(() => undefined);
+    if (processes.length === 0 || !lease.current) return lease;
+    const answer = await request(lease.current, { type: "release", processes }).catch(() => undefined);
     if (answer?.type === "done" && answer.twin) link.warnOfTwin();
     return lease;
   }
@@ -184,8 +177,12 @@ export class RemoteLease implements HostLease {
     this.channel = channel;
     this.changes.notify();
     // A resume that was held up on an older channel can arrive last, and bind the lease to that dead one.
-    void unbound.promise.then(() => this.ending ?? channel.close());
-    void channel.closed.then(() => this.redial());
+    void unbound.promise.then(async () => {
+      if (this.ending) return;
+      channel.close();
+      await channel.closed;
+      await this.redial();
+    });
   }
 
   private async redial(): Promise<void> {

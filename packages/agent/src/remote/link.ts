@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Config } from "@tool-host/platform";
+import { type Config, processMark } from "@tool-host/platform";
 import {
   AgentChannel,
   decodeKnown,
@@ -16,6 +16,7 @@ import {
 import type { AgentState, Machine } from "../machines/agent-state.ts";
 import type { Directory } from "../machines/directory.ts";
 import type { HubAccess, HubUse } from "../machines/hub-access.ts";
+import type { KeptChannels } from "./kept-channels.ts";
 
 const RETRY_MS = 250;
 
@@ -63,8 +64,11 @@ export class Link {
 
   private open: AgentChannel | undefined;
   private dialling: Promise<AgentChannel> | undefined;
+  /** A kept channel that was asked for a lease before it had shown that it lives. */
+  private unproven: AgentChannel | undefined;
   /** Leases that were let go, of which the host may not have heard. */
   private readonly unreleased = new Set<string>();
+  private releasing = 0;
   private readonly closed = new AbortController();
 
   constructor(
@@ -72,6 +76,7 @@ export class Link {
     private readonly state: AgentState,
     private readonly hub: HubAccess,
     private readonly directory: Directory,
+    private readonly kept?: KeptChannels,
   ) {}
 
   get config(): Config {
@@ -80,7 +85,7 @@ export class Link {
 
   channel(use: Pick<HubUse, "startHub"> = {}): Promise<AgentChannel> {
     if (this.open?.isOpen) return Promise.resolve(this.open);
-    return (this.dialling ??= this.dial(use).finally(() => (this.dialling = undefined)));
+    return (this.dialling ??= this.connect(use).finally(() => (this.dialling = undefined)));
   }
 
   /** As `channel`, but it waits for a host that has not yet found its way back to a hub that has just started. */
@@ -101,14 +106,26 @@ export class Link {
     }
   }
 
+  /** Runs `lease` on the channel. On a kept one it sets out at once, and is run again if that proves dead. */
+  async leaseWith(lease: (channel: AgentChannel) => Promise<void>): Promise<void> {
+    const unproven = this.kept?.peek(this.machine.id, this.terms);
+    if (!unproven) return lease(await this.reach());
+    const early = lease((this.unproven = unproven));
+    early.catch(() => undefined);
+    const channel = await this.reach();
+    return channel === unproven ? early : early.catch(() => lease(channel));
+  }
+
   /** Ends a lease on the host. If the link is down, that is done as soon as anything dials it again. */
   async release(leaseId: string): Promise<void> {
+    this.releasing++;
     try {
       await request(await this.channel({ startHub: false }), { type: "release", leaseId, processes: [] });
       this.unreleased.delete(leaseId);
     } catch {
       this.unreleased.add(leaseId);
     }
+    this.releasing--;
   }
 
   warnOfTwin(): void {
@@ -117,9 +134,19 @@ export class Link {
     );
   }
 
-  close(): void {
+  /** `isUnused` says that no lease is held or on its way, so that the channel may be kept. */
+  close({ isUnused = false } = {}): void {
     this.closed.abort();
-    this.open?.close();
+    const { open, kept } = this;
+    if (open && kept && isUnused && this.releasing + this.unreleased.size === 0) kept.takeBack(open);
+    else open?.close();
+  }
+
+  /** What a dial goes by. */
+  private get terms(): string {
+    const [{ pairingId, hub }, { credentials, hubs }] = [this.machine, this.state];
+    const address = hubs.read().hubs.find(({ id }) => id === hub)?.url;
+    return [pairingId, address, credentials.stampOf("identity"), this.config.get("heartbeatSeconds")].join();
   }
 
   private revoked(): ToolHostError {
@@ -127,10 +154,21 @@ export class Link {
     return new ToolHostError("HostNotRegistered", "The pairing was revoked. Pair again with a new invite.");
   }
 
+  private async connect(use: HubUse): Promise<AgentChannel> {
+    const { id, pairingId } = this.machine;
+    if (!this.state.paired.some((machine) => machine.pairingId === pairingId)) throw this.revoked();
+    const channel = await (this.kept?.lend(id, this.terms, () => this.dial(use)) ?? this.dial(use));
+    // A host that was only slow has granted a lease on the channel that was given up.
+    if (this.unproven && this.unproven !== channel)
+      await request(channel, { type: "release", processes: [processMark()] });
+    [this.open, this.unproven] = [channel, undefined];
+    for (const leaseId of this.unreleased) void this.release(leaseId);
+    return channel;
+  }
+
   private async dial(use: HubUse): Promise<AgentChannel> {
     const { pairingId, keys, hub } = this.machine;
     const { signal } = this.closed;
-    if (!this.state.paired.some((machine) => machine.pairingId === pairingId)) throw this.revoked();
     const options = {
       key: pairingKey("channel", await this.state.identity(), keys, pairingId),
       heartbeatSeconds: this.config.get("heartbeatSeconds"),
@@ -148,8 +186,6 @@ export class Link {
       );
     }
     const forget = onAbort(signal, () => socket.close());
-    this.open = await AgentChannel.connect(socket, options).finally(forget);
-    for (const leaseId of this.unreleased) void this.release(leaseId);
-    return this.open;
+    return AgentChannel.connect(socket, options).finally(forget);
   }
 }

@@ -3,8 +3,9 @@ import { toFailure, ToolHostError, unlessAborted } from "@tool-host/protocol";
 import type { AgentState, Machine } from "../machines/agent-state.ts";
 import type { Directory } from "../machines/directory.ts";
 import type { HubAccess } from "../machines/hub-access.ts";
+import type { KeptChannels } from "./kept-channels.ts";
 import { type IntendedCall, type LeaseTerms, RemoteLease } from "./lease.ts";
-import { Link, ping } from "./link.ts";
+import { Link, ping, request } from "./link.ts";
 import { RemotePlace } from "./remote-place.ts";
 
 /** `MACHINE[/WORKSPACE]` in its parts. */
@@ -37,6 +38,7 @@ export class Remotes {
     private readonly hub: HubAccess,
     private readonly directory: Directory,
     private readonly terms: LeaseTerms,
+    private readonly kept?: KeptChannels,
   ) {}
 
   /** Holds a place for `holder`. `fresh` says that its lease was taken just now. */
@@ -72,12 +74,19 @@ export class Remotes {
     }
   }
 
+  /** Ends the leases that a process of this agent had on a machine when it died. */
+  async releaseDead(machine: Machine, mark: string): Promise<void> {
+    const channel = await this.linkTo(machine).channel({ startHub: false });
+    await request(channel, { type: "release", processes: [mark] });
+  }
+
   async close(): Promise<void> {
     this.closed = true;
     const places = new Set(this.places.values());
     this.places.clear();
     await Promise.all([...places].map((place) => place.release()));
-    for (const link of this.links.values()) link.close();
+    const isUnused = this.uses.size === 0;
+    for (const link of this.links.values()) link.close({ isUnused });
   }
 
   private async whenOpen(key: string, open: () => Promise<RemotePlace>, signal: AbortSignal) {
@@ -127,7 +136,7 @@ export class Remotes {
 
   private linkTo(machine: Machine): Link {
     if (this.closed) throw new ToolHostError("NotConnected", "This agent has been closed.");
-    const link = this.links.get(machine.id) ?? new Link(machine, this.state, this.hub, this.directory);
+    const link = this.links.get(machine.id) ?? new Link(machine, this.state, this.hub, this.directory, this.kept);
     this.links.set(machine.id, link);
     return link;
   }

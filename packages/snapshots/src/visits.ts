@@ -1,5 +1,5 @@
 import { existsSync, statfsSync } from "node:fs";
-import { isWithin } from "@tool-host/core";
+import { type Effect, isWithin } from "@tool-host/core";
 import { type Log, roomOnDisk } from "@tool-host/platform";
 import {
   hasCode,
@@ -77,7 +77,11 @@ export class Visits {
   }
 
   /** Resolves once the change can be undone: to the journal for it, or else perhaps to a note for the agent. */
-  async beforeChange(lease: VisitLease, call: VisitCall): Promise<{ journal?: Journal; note?: string }> {
+  async beforeChange(
+    lease: VisitLease,
+    call: VisitCall,
+    _effects: readonly Iterable<Effect>[],
+  ): Promise<{ journal?: Journal; note?: string }> {
     const root = lease.workspace.path;
     let journal: Journal | undefined;
     while (!(journal = this.touch(lease)?.journal)) {

@@ -218,7 +218,7 @@ class OwnerAuthorizer implements Authorizer {
 
   async beforeChange(trace: Trace): Promise<void> {
     await this.recordStart(trace);
-    const ready = await this.aside(this.host.visits.beforeChange(this.lease, this.call));
+    const ready = await this.aside(this.host.visits.beforeChange(this.lease, this.call, trace.effects));
     [this.note, this.visitJournal] = [ready.note, ready.journal];
     this.hasBegun = true;
     await this.host.excess.catchUp();

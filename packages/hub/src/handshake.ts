@@ -171,7 +171,7 @@ class RequestHandler {
         }
         if (revocation) return { revocation };
         const pairing = { pairingId, agentId: idOf(inviter.keys) };
-        if (request.type === "dial") relay.dial(pairing, this.peer);
+        if (request.type === "dial") relay.dial(pairing, this.peer, request.receiver);
         else if (request.type === "answer") relay.answer(pairingId, request.ticket, this.peer);
         else relay.listen(pairing, this.peer, request);
         return undefined;

@@ -9,7 +9,7 @@ import {
   silentLog,
   stopRunningHub,
 } from "@tool-host/platform";
-import { deferred, ToolHostError } from "@tool-host/protocol";
+import { deferred, messageOf, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import { type HubServices, openServices } from "./services.ts";
 import { type HubSettings, settingsFile } from "./settings.ts";
@@ -59,13 +59,17 @@ export async function startHub(options: HubOptions): Promise<Hub> {
       "A hub is already running on this state folder. To end it: tool-host hub stop.",
     );
 
-  const parts: { close: () => Promise<unknown> }[] = [];
-  const closeAll = () => Promise.all(parts.map((part) => part.close())).then(() => control.close());
+  const parts: { close: () => unknown }[] = [];
+  const closeAll = () => Promise.all(parts.map(async (part) => await part.close())).then(() => control.close());
   try {
     const file = settingsFile(home);
     const { id, settings: last } = file.read();
     const settings = given ? { ...given, port: given.port ?? last.port } : last;
     services = openServices(home, id, log, now);
+    parts.push(services.handovers);
+    await services.handovers
+      .listen(home)
+      .catch((error: unknown) => log.warn({ cause: messageOf(error) }, "every link will be relayed"));
     const listener = await (await import("./listener.ts")).openListener(settings, services);
     parts.push(listener);
     const { port } = listener.port.address;

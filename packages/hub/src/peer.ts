@@ -1,5 +1,6 @@
-import type { Socket } from "node:net";
+import type { OnReadOpts, Socket } from "node:net";
 import type { Duplex } from "node:stream";
+import { withOnRead } from "@tool-host/platform";
 import {
   answerPings,
   decodeKnown,
@@ -69,6 +70,13 @@ export class HubPeer {
     return this.socket.readyState === this.socket.OPEN;
   }
 
+  /** Whether its descriptor carries the relayed bytes as they are, and nothing waits to be written to it. */
+  get isPlain(): boolean {
+    const { transport } = this;
+    const isIdle = !transport.destroyed && transport.writableLength === 0;
+    return this.wantsBare && isIdle && !("encrypted" in transport) && process.platform !== "win32";
+  }
+
   /** Returns the message's length. */
   send(message: FromHub): number {
     const text = JSON.stringify(message);
@@ -101,6 +109,11 @@ export class HubPeer {
       ? this.transport.removeAllListeners("data")
       : createWebSocketStream(this.socket);
     return this.relayed.on("error", () => this.drop());
+  }
+
+  /** As `toRelay`, for a leg that `isPlain`. What it reads goes to `onread`. */
+  toPlainRelay(onread: OnReadOpts): Socket {
+    return (this.relayed = withOnRead(this.transport.removeAllListeners("data"), onread));
   }
 
   /** At once, if it has closed. */

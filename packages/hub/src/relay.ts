@@ -1,41 +1,21 @@
-import { HOSTS_RETURN_MS, keepAlive, randomId, type Revocation, ToolHostError } from "@tool-host/protocol";
+import type { Handovers } from "@tool-host/platform";
+import { HOSTS_RETURN_MS, randomId, type Revocation, ToolHostError } from "@tool-host/protocol";
 import type { HubPeer } from "./peer.ts";
 import { type OnlineHost, OnlineHosts, type PairingRef } from "./presence.ts";
 import { Quota } from "./quota.ts";
-
-/** The ends ping each other at least this often, so three silent spans mean that both are gone. */
-const LONGEST_HEARTBEAT_SECONDS = 120;
-
-/**
- * Copies bytes both ways until either side closes. They are ciphertext, and nothing here looks at them.
- * Returns a function that counts them.
- */
-function splice(agent: HubPeer, host: HubPeer): () => number {
-  const bytesRead = () => agent.transport.bytesRead + host.transport.bytesRead;
-  const before = bytesRead();
-  const [one, other] = [agent.toRelay(), host.toRelay()];
-  // A pipe stops reading while its reader is behind, so the hub holds one read or message for each direction.
-  one.pipe(other, { end: false }).pipe(one, { end: false });
-  agent.onClose(() => host.finish());
-  host.onClose(() => agent.finish());
-  const stop = keepAlive({
-    seconds: LONGEST_HEARTBEAT_SECONDS,
-    ping: () => undefined,
-    bytesRead,
-    onDead: () => agent.drop(),
-  });
-  agent.onClose(stop);
-  return () => bytesRead() - before;
-}
+import { splice } from "./splice.ts";
 
 interface PendingDial {
   agent: HubPeer;
+  /** Where the agent would take the host's socket itself. */
+  receiver: string | undefined;
   onlineHost: OnlineHost;
   timer: NodeJS.Timeout;
 }
 
 interface Circuit extends PairingRef {
   agent: HubPeer;
+  isHandedOver: boolean;
   bytes: () => number;
 }
 
@@ -46,7 +26,7 @@ const offline = (what: string, detail?: { dueInMs: number }) =>
     detail,
   );
 
-/** Joins an agent's socket to the one that its host dials for it. */
+/** Joins an agent's socket to the one that its host dials for it, or hands it that one. */
 export class Relay {
   private readonly dials = new Map<string, PendingDial>();
   private readonly relays = new Set<Circuit>();
@@ -61,16 +41,17 @@ export class Relay {
   private bytesOfClosed = 0;
 
   /** `awaited` holds the pairings from before the hub started, whose hosts may still be waiting to redial. */
-  constructor(private readonly awaited: Set<string>) {}
+  constructor(private readonly awaited: Set<string>, private readonly handovers: Handovers) {}
 
   /** Whether its host may have served, and is not connected now. */
   isAway(pairingId: string): boolean {
     return !this.presence.of(pairingId) && (this.seen.has(pairingId) || this.awaited.has(pairingId));
   }
 
-  count(): { online: number; twins: number; relays: number; bytes: number } {
+  count(): { online: number; twins: number; relays: number; handedOver: number; bytes: number } {
     const bytes = [...this.relays].reduce((sum, open) => sum + open.bytes(), this.bytesOfClosed);
-    return { ...this.presence.count(), relays: this.relays.size, bytes };
+    const handedOver = [...this.relays].filter((open) => open.isHandedOver).length;
+    return { ...this.presence.count(), relays: this.relays.size, handedOver, bytes };
   }
 
   listen(...[pairing, peer, request]: Parameters<OnlineHosts["listen"]>): void {
@@ -79,7 +60,7 @@ export class Relay {
     this.presence.listen(pairing, peer, request);
   }
 
-  dial({ pairingId, agentId }: PairingRef, agent: HubPeer): void {
+  dial({ pairingId, agentId }: PairingRef, agent: HubPeer, receiver?: string): void {
     const onlineHost = this.presence.of(pairingId);
     const dueInMs = Math.round(this.returnBy - performance.now());
     if (!onlineHost)
@@ -89,7 +70,7 @@ export class Relay {
     agent.onClose(this.hold({ pairingId, agentId }));
     const ticket = randomId();
     const timer = setTimeout(() => this.giveUp(ticket, "does not answer"), onlineHost.answerMs);
-    this.dials.set(ticket, { agent, onlineHost, timer });
+    this.dials.set(ticket, { agent, receiver, onlineHost, timer });
     agent.onClose(() => this.take(ticket));
     onlineHost.peer.send({ type: "ring", ticket });
   }
@@ -97,10 +78,16 @@ export class Relay {
   answer(pairingId: string, ticket: string, host: HubPeer): void {
     const dial = this.dials.get(ticket)?.onlineHost.pairingId === pairingId ? this.take(ticket) : undefined;
     if (!dial?.agent.isOpen) throw new ToolHostError("NotConnected", "The agent that dialled has gone.");
-    const [{ agent }, { agentId }] = [dial, dial.onlineHost];
+    const [{ agent, receiver }, { agentId }] = [dial, dial.onlineHost];
     if (!host.wantsBare) host.reply({});
-    agent.reply({});
-    const open = { pairingId, agentId, agent, bytes: splice(agent, host) };
+    // A host sends nothing before the agent's first bytes, so the hub has read none of the link's.
+    const isHandedOver = receiver !== undefined && host.isPlain && this.handovers.give(receiver, host.transport);
+    agent.reply(isHandedOver ? { handedOver: true } : {});
+    // The hub keeps its copy of a socket that it hands over, unread. Finishing that shuts the connection for the agent too.
+    if (isHandedOver) for (const leg of [agent, host]) leg.toRelay().resume();
+    const open = { pairingId, agentId, agent, isHandedOver, bytes: isHandedOver ? () => 0 : splice(agent, host) };
+    agent.onClose(() => host.finish());
+    host.onClose(() => agent.finish());
     this.relays.add(open);
     agent.onClose(() => {
       this.relays.delete(open);

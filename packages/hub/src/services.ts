@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { EnrolledAgents, hubFolder, type Log } from "@tool-host/platform";
+import { EnrolledAgents, Handovers, hubFolder, type Log } from "@tool-host/platform";
 import { Downloads } from "./invite-page/downloads.ts";
 import { Pairings } from "./pairings.ts";
 import { PendingLogins } from "./pending-logins.ts";
@@ -22,6 +22,7 @@ export function openServices(home: string, hubId: string, log: Log, now: () => n
   // Requests are counted by `TYPE OUTCOME`, where the outcome is `ok` or an error code, and refusals by limit.
   const counters = { requests: new Counts(), refusals: new Counts() };
   const pairings = new Pairings(records, agents, new InviteRateLimiter(now), now);
+  const handovers = new Handovers();
   return {
     hubId,
     log,
@@ -30,7 +31,8 @@ export function openServices(home: string, hubId: string, log: Log, now: () => n
     downloads: new Downloads(join(hubFolder(home), "downloads")),
     pairings,
     exposure: new Exposure(pairings, agents, log, now),
-    relay: new Relay(records.pairingIds()),
+    handovers,
+    relay: new Relay(records.pairingIds(), handovers),
     pendingLogins: new PendingLogins((why) =>
       counters.refusals.add(why === "crowded" ? "strangers" : "login"),
     ),

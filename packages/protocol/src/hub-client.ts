@@ -1,4 +1,5 @@
 import type { Agent } from "node:http";
+import type { Socket } from "node:net";
 import type * as z from "zod";
 import { decode } from "./decode.ts";
 import { type ErrorCode, type Failure, messageOf, systemCode, ToolHostError } from "./errors.ts";
@@ -13,12 +14,21 @@ import { bypassProxy, proxyFor, tunnelThrough } from "./proxy.ts";
 import { visible } from "./visible.ts";
 import { onAbort } from "./waiting.ts";
 
+/** A connection on which a hub on this machine can pass one socket. Its promises give undefined if it closes first. */
+export interface SocketReceiver {
+  name: Promise<string | undefined>;
+  socket: Promise<Socket | undefined>;
+  close(): void;
+}
+
 export interface HubAddress {
   url: string;
   /** Once known, nothing is signed for a hub that gives another id. */
   id?: string;
   /** Reaches the hub in place of the environment's proxy. */
   agent?: Agent;
+  /** For a hub on this machine, which can then step out of the path of a `dial`. */
+  openReceiver?: () => SocketReceiver | undefined;
 }
 
 interface HubRequestOptions {
@@ -27,12 +37,18 @@ interface HubRequestOptions {
   timeoutMs?: number;
 }
 
-/** Hubs to which a bare connection failed, as behind a firewall that reads WebSockets without being a proxy. */
-const needsFrames = new Set<string>();
+/**
+ * How many more bare legs to each hub may fail before frames are used, as they must be behind a firewall that reads
+ * WebSockets without being a proxy. Once one has worked, a failure more likely means that the other end went away.
+ */
+const bareTries = new Map<string, number>();
+const BARE_TRIES = { atFirst: 1, onceWorked: 5 };
+const bareTriesLeft = (url: string) => bareTries.get(url) ?? BARE_TRIES.atFirst;
 
 function goBare(socket: HubSocket, url: string): void {
   socket.dropFrames();
-  void socket.closed.then(() => socket.hasWorked || needsFrames.add(url));
+  socket.onWorked = () => bareTries.set(url, BARE_TRIES.onceWorked);
+  void socket.closed.then(() => socket.hasWorked || bareTries.set(url, bareTriesLeft(url) - 1));
 }
 
 async function dial({ url, agent }: HubAddress): Promise<{ socket: HubSocket; proxy?: URL }> {
@@ -67,6 +83,8 @@ export async function openHub<R extends HubRequest>(
   { login, signal, timeoutMs = LONGEST_SETUP_MS }: HubRequestOptions = {},
 ): Promise<{ socket: HubSocket; hubId: string; reply: HubReply<R["type"]> }> {
   const { socket, proxy } = await dial(hub);
+  const receiver = request.type === "dial" ? hub.openReceiver?.() : undefined;
+  if (receiver) void socket.closed.then(() => receiver.close());
   const timer = setTimeout(() => socket.close(new Error("it did not answer in time")), timeoutMs);
   const forget = onAbort(signal, () => socket.close());
   const next = async () =>
@@ -82,7 +100,7 @@ export async function openHub<R extends HubRequest>(
         `Another hub now answers at ${hub.url}. Start the right one, or pair again.`,
       ).explained(otherHub(hub.url));
     }
-    const body = JSON.stringify(request);
+    const body = JSON.stringify({ ...request, receiver: await receiver?.name });
     const proof = login && {
       role: login.role,
       keys: login.identity.keys,
@@ -91,19 +109,25 @@ export async function openHub<R extends HubRequest>(
     const bare =
       (request.type === "dial" || request.type === "answer") &&
       socket.isDirect(nonce, challenge.connection) &&
-      !needsFrames.has(hub.url);
+      bareTriesLeft(hub.url) > 0;
     socket.send({ type: "request", protocol: PROTOCOL_VERSION, body, login: proof, bare });
     // The agent's first bytes could arrive in one piece with a reply, so a bare answer has none.
     const answer: FromHub = bare && request.type === "answer" ? { type: "reply", body: {} } : await next();
     if (answer.type === "error") throw refusal(answer.error, login?.role);
-    if (bare) goBare(socket, hub.url);
     const schema: z.ZodType = HUB_REPLIES[request.type];
     const reply = decode(schema, answer.type === "reply" ? answer.body : undefined) as HubReply<R["type"]>;
+    if (receiver && "handedOver" in reply && reply.handedOver) {
+      const hostSocket = await receiver.socket;
+      if (!hostSocket) throw unreachable(hub.url, proxy, new Error("the host's socket did not arrive"));
+      socket.adopt(hostSocket);
+    } else if (bare) goBare(socket, hub.url);
     return { socket, hubId, reply };
   } catch (error) {
     socket.close();
+    void receiver?.socket.then((unused) => unused?.destroy());
     throw error;
   } finally {
+    receiver?.close();
     clearTimeout(timer);
     forget();
   }

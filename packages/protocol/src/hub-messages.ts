@@ -65,7 +65,12 @@ export const HubRequest = z.discriminatedUnion("type", [
   }),
   z.object({ type: z.literal("sync"), inviteIds: listOf(InviteId) }),
   z.object({ type: z.literal("forget"), pairingIds: listOf(PairingId) }),
-  z.object({ type: z.literal("dial"), pairingId: PairingId }),
+  z.object({
+    type: z.literal("dial"),
+    pairingId: PairingId,
+    /** The name of a connection to the hub's Unix socket, on which the agent would take the host's socket itself. */
+    receiver: Ticket.optional(),
+  }),
   // The host of a pairing.
   z.object({
     type: z.literal("listen"),
@@ -98,7 +103,7 @@ export const HUB_REPLIES = {
     revocations: listOf(Revocation),
   }),
   forget: Done,
-  dial: MaybeRevoked,
+  dial: MaybeRevoked.extend({ handedOver: z.boolean().optional() }),
   listen: MaybeRevoked,
   answer: Done,
 } satisfies Record<HubRequest["type"], z.ZodType>;

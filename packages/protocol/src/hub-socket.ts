@@ -54,7 +54,8 @@ export function echoed(socket: WebSocket): Promise<boolean> {
 export class HubSocket {
   /** The relayed bytes. It is destroyed as soon as the socket closes. */
   stream: Duplex;
-  hasWorked = false;
+  /** Told when `hasWorked` is set. */
+  onWorked: (() => void) | undefined;
   /** Resolves, with the cause if there was one. */
   readonly closed: Promise<Error | undefined>;
 
@@ -62,6 +63,7 @@ export class HubSocket {
   private readonly unread: FromHub[] = [];
   private readonly changes = new Changes();
   private transport: Socket | undefined;
+  private worked = false;
   private cause: Error | undefined;
 
   constructor(hubUrl: string, agent?: Agent) {
@@ -110,6 +112,16 @@ export class HubSocket {
     return this.transport?.bytesRead ?? 0;
   }
 
+  /** Set once a handshake has crossed the `stream`. */
+  get hasWorked(): boolean {
+    return this.worked;
+  }
+
+  set hasWorked(worked: boolean) {
+    this.worked = worked;
+    if (worked) this.onWorked?.();
+  }
+
   /** Whether this is the very connection that the hub has marked. */
   isDirect(nonce: string, mark: string | undefined): boolean {
     const { localAddress, localPort, remotePort } = this.transport ?? {};
@@ -118,11 +130,16 @@ export class HubSocket {
 
   /** Makes the connection itself the `stream`. TLS and HTTP/2 then run on it in native code, with half the copies. */
   dropFrames(): void {
-    const { transport } = this;
-    if (!transport) return;
-    this.stream = transport.removeAllListeners("data");
-    const watch = setInterval(() => wasReset(transport) && this.close(), RESET_WATCH_MS);
-    void this.closed.then(() => clearInterval(watch));
+    if (this.transport) this.carryOn(this.transport.removeAllListeners("data"));
+  }
+
+  /**
+   * Makes the host's own socket the `stream`. The WebSocket stays open and silent, and each ends with the other: that is
+   * how the hub counts the link, and learns when to close its copy.
+   */
+  adopt(hostSocket: Socket): void {
+    if (this.stream.destroyed) hostSocket.destroy();
+    this.carryOn(hostSocket.once("close", () => this.close()));
   }
 
   /** The hub's next message, or undefined once the socket has closed. */
@@ -151,6 +168,12 @@ export class HubSocket {
 
   private get isOpen(): boolean {
     return this.socket.readyState === WebSocket.OPEN;
+  }
+
+  private carryOn(transport: Socket): void {
+    this.stream = this.transport = transport;
+    const watch = setInterval(() => wasReset(transport) && this.close(), RESET_WATCH_MS);
+    void this.closed.then(() => clearInterval(watch));
   }
 
   private take(data: Buffer, binary: boolean): void {

@@ -60,7 +60,8 @@ export async function startHub(options: HubOptions): Promise<Hub> {
     );
 
   const parts: { close: () => unknown }[] = [];
-  const closeAll = () => Promise.all(parts.map(async (part) => await part.close())).then(() => control.close());
+  const closeAll = () =>
+    Promise.all(parts.map(async (part) => await part.close())).then(() => control.close());
   try {
     const file = settingsFile(home);
     const { id, settings: last } = file.read();

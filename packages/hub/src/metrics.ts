@@ -18,9 +18,15 @@ function measure({ agents, pairings, relay, pendingLogins, counters }: HubServic
   gauge("tool_host_hub_hosts_online", "Pairings whose host is connected.", lines.online);
   gauge("tool_host_hub_twins", "Pairings whose keys two live hosts hold.", lines.twins);
   gauge("tool_host_hub_relays", "Open connections between an agent and a host.", lines.relays);
-  gauge("tool_host_hub_relays_handed_over", "Those of them whose bytes do not pass the hub.", lines.handedOver);
+  gauge(
+    "tool_host_hub_relays_handed_over",
+    "Those of them whose bytes do not pass the hub.",
+    lines.handedOver,
+  );
   gauge("tool_host_hub_strangers", "Connections that have not logged in.", pendingLogins.size);
-  new Counter(about("tool_host_hub_relayed_bytes_total", "Bytes that passed the hub, both ways.")).inc(lines.bytes);
+  new Counter(about("tool_host_hub_relayed_bytes_total", "Bytes that passed the hub, both ways.")).inc(
+    lines.bytes,
+  );
   const requests = new Counter({
     ...about("tool_host_hub_requests_total", "Requests, by type and by ok or error code."),
     labelNames: ["type", "outcome"],

@@ -41,7 +41,10 @@ export class Relay {
   private bytesOfClosed = 0;
 
   /** `awaited` holds the pairings from before the hub started, whose hosts may still be waiting to redial. */
-  constructor(private readonly awaited: Set<string>, private readonly handovers: Handovers) {}
+  constructor(
+    private readonly awaited: Set<string>,
+    private readonly handovers: Handovers,
+  ) {}
 
   /** Whether its host may have served, and is not connected now. */
   isAway(pairingId: string): boolean {
@@ -81,11 +84,18 @@ export class Relay {
     const [{ agent, receiver }, { agentId }] = [dial, dial.onlineHost];
     if (!host.wantsBare) host.reply({});
     // A host sends nothing before the agent's first bytes, so the hub has read none of the link's.
-    const isHandedOver = receiver !== undefined && host.isPlain && this.handovers.give(receiver, host.transport);
+    const isHandedOver =
+      receiver !== undefined && host.isPlain && this.handovers.give(receiver, host.transport);
     agent.reply(isHandedOver ? { handedOver: true } : {});
     // The hub keeps its copy of a socket that it hands over, unread. Finishing that shuts the connection for the agent too.
     if (isHandedOver) for (const leg of [agent, host]) leg.toRelay().resume();
-    const open = { pairingId, agentId, agent, isHandedOver, bytes: isHandedOver ? () => 0 : splice(agent, host) };
+    const open = {
+      pairingId,
+      agentId,
+      agent,
+      isHandedOver,
+      bytes: isHandedOver ? () => 0 : splice(agent, host),
+    };
     agent.onClose(() => host.finish());
     host.onClose(() => agent.finish());
     this.relays.add(open);

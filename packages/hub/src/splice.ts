@@ -31,8 +31,14 @@ function forward(from: Socket, to: Socket, bytes: Uint8Array, length: number): b
 /** Two system calls for each read, and no memory while the receiver keeps up. Returns a count of the bytes read. */
 function copyPlain(agent: HubPeer, host: HubPeer): () => number {
   const buffer = (shared ??= Buffer.allocUnsafeSlow(MAX_SOCKET_MESSAGE_BYTES));
-  const one: Socket = agent.toPlainRelay({ buffer, callback: (length) => forward(one, other, buffer, length) });
-  const other: Socket = host.toPlainRelay({ buffer, callback: (length) => forward(other, one, buffer, length) });
+  const one: Socket = agent.toPlainRelay({
+    buffer,
+    callback: (length) => forward(one, other, buffer, length),
+  });
+  const other: Socket = host.toPlainRelay({
+    buffer,
+    callback: (length) => forward(other, one, buffer, length),
+  });
   return () => one.bytesRead + other.bytesRead;
 }
 

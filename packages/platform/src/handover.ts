@@ -7,8 +7,14 @@ import { createServer, type Socket } from "node:net";
 import { join } from "node:path";
 import { deferred, randomId, type SocketReceiver } from "@tool-host/protocol";
 import { hubFolder } from "./local-hub.ts";
-import { addressOf } from "./local-socket.ts";
-import { acceptForSockets, connectForSockets, sendSocket, stopReading, takeSocket } from "./socket-handles.ts";
+import { socketAddress } from "./local-socket.ts";
+import {
+  acceptForSockets,
+  connectForSockets,
+  sendSocket,
+  stopReading,
+  takeSocket,
+} from "./socket-handles.ts";
 
 const CAN_PASS_SOCKETS = process.platform !== "win32";
 
@@ -22,7 +28,7 @@ export class Handovers {
   /** For the process that holds the hub's control socket, since it replaces what a killed hub has left. */
   async listen(home: string): Promise<void> {
     if (!CAN_PASS_SOCKETS) return;
-    const address = addressOf(handoverPath(home));
+    const address = socketAddress(handoverPath(home));
     rmSync(address, { force: true });
     await once(this.server.listen(address), "listening");
     chmodSync(address, 0o600);
@@ -56,7 +62,7 @@ export function openReceiver(home: string): SocketReceiver | undefined {
   if (!CAN_PASS_SOCKETS) return undefined;
   let connection: Socket;
   try {
-    connection = connectForSockets(addressOf(handoverPath(home)));
+    connection = connectForSockets(socketAddress(handoverPath(home)));
   } catch {
     return undefined; // A runtime that has other handles than Node's.
   }

@@ -15,9 +15,9 @@ test("a leg drops its WebSocket frames only when it is direct, and takes them ba
     await inviter.state.identity(),
   ];
   const options = { key: pairingKey("channel", identity, keys, pairingId), heartbeatSeconds: 15 };
-  async function isBare(port, { handshake = true } = {}) {
+  async function isBare(port, { host = "127.0.0.1", handshake = true } = {}) {
     const dial = { type: "dial", pairingId };
-    const { socket } = await openHub({ url: `http://127.0.0.1:${port}` }, dial, {
+    const { socket } = await openHub({ url: `http://${host}:${port}` }, dial, {
       login: { role: "agent", identity },
     });
     if (handshake) await (await AgentChannel.connect(socket, options)).flush();
@@ -29,8 +29,12 @@ test("a leg drops its WebSocket frames only when it is direct, and takes them ba
   const [proxied, direct] = [client.localPort, hub.remotePort];
   expect(await isBare(proxied)).toBe(false);
   expect(await isBare(direct)).toBe(true);
-  expect(await isBare(direct, { handshake: false })).toBe(true);
+  // Where bare legs have worked, a failure may just as well be the other end's.
+  for (let failures = 0; failures < 5; failures++)
+    expect(await isBare(direct, { handshake: false })).toBe(true);
   expect(await isBare(direct)).toBe(false);
+  expect(await isBare(direct, { host: "localhost", handshake: false })).toBe(true);
+  expect(await isBare(direct, { host: "localhost" })).toBe(false);
 });
 
 test("a bare leg that is reset under a write, with answers still unread, closes without a heartbeat", async (context) => {

@@ -1,7 +1,13 @@
 import { X509Certificate } from "node:crypto";
 import http from "node:http";
 import https from "node:https";
-import { EnrolledAgents, findRunningHub, openReceiver, type RunningHub, startBackgroundHub } from "@tool-host/platform";
+import {
+  EnrolledAgents,
+  findRunningHub,
+  openReceiver,
+  type RunningHub,
+  startBackgroundHub,
+} from "@tool-host/platform";
 import { type HubAddress, type HubReply, type HubRequest, openHub, ToolHostError } from "@tool-host/protocol";
 import type { AgentState } from "./agent-state.ts";
 
@@ -22,7 +28,8 @@ const inBatches = (ids: string[]) =>
 
 /** The local hub is never reached through a proxy, and its certificate is checked against the one that it loaded. */
 function addressOf({ url, id, certificate }: RunningHub, home: string): HubAddress {
-  if (certificate === undefined) return { url, id, agent: new http.Agent(), openReceiver: () => openReceiver(home) };
+  if (certificate === undefined)
+    return { url, id, agent: new http.Agent(), openReceiver: () => openReceiver(home) };
   const { fingerprint256 } = new X509Certificate(certificate);
   const agent = new https.Agent({
     ca: certificate,
@@ -62,7 +69,9 @@ export class HubAccess {
   async open<R extends HubRequest>(request: R, use: HubUse = {}) {
     const { hub, signal, timeoutMs } = use;
     const [address, identity] = await Promise.all([
-      hub === undefined ? this.find(use).then((running) => addressOf(running, this.state.home)) : this.remote(hub),
+      hub === undefined
+        ? this.find(use).then((running) => addressOf(running, this.state.home))
+        : this.remote(hub),
       this.state.identity(),
     ]);
     if (hub === undefined) await new EnrolledAgents(this.state.home).add(identity.keys);

@@ -44,6 +44,12 @@ export interface EntryChange extends PinnedPath {
   from?: string;
 }
 
+/** What is going to be at a real path where nothing is. */
+export interface NewEntry {
+  real: string;
+  after: Version;
+}
+
 export interface TreeMove {
   source: string;
   /** The real paths of the source and then of all that is in it. */
@@ -60,6 +66,11 @@ export interface Recorder {
   foresee(reals: Iterable<string>): Promise<void>;
   /** Runs `act`, which replaces, makes or removes one entry. The record comes first, so that a kill loses nothing. */
   change(change: EntryChange, act: () => Promise<void>): Promise<void>;
+  /**
+   * As `change`, for many new entries with one record. If `act` fails half way, it has called `made` for each of the first
+   * ones that are in place. A recorder that must see each file by itself, before it is filled, lacks this.
+   */
+  readonly addAll?: (entries: readonly NewEntry[], act: (made: () => void) => Promise<void>) => Promise<void>;
   /** Runs `act`, which is a rename. */
   move(moving: TreeMove, act: () => Promise<void>): Promise<void>;
   /** For a file that is going to be `real`, while it is still empty and lies at the real path `temporary`. */
@@ -80,6 +91,7 @@ export const NO_RECORDER: Recorder = {
   hasLost: false,
   foresee: () => Promise.resolve(),
   change: (_, act) => act(),
+  addAll: (_, act) => act(() => undefined),
   move: (_, act) => act(),
   madeFolder: () => undefined,
 };

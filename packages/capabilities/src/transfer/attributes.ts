@@ -3,6 +3,9 @@ import type { LeaseContext } from "@tool-host/core";
 import { systemCode } from "@tool-host/protocol";
 import { type PinnedFolder, TemporaryFiles } from "@tool-host/system";
 
+/** Set-id and sticky bits are never taken from the other end. */
+export const PERMISSIONS = 0o777;
+
 // A memory card or a network share may let a user write files, yet refuse to set their modes and times.
 
 const REFUSALS = ["EPERM", "ENOTSUP", "ENOSYS"];

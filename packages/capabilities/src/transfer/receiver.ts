@@ -1,21 +1,35 @@
 import { hash } from "node:crypto";
-import { chmodSync, mkdirSync, statSync, utimesSync } from "node:fs";
-import { type CallContext, formatBytes, type LeaseContext } from "@tool-host/core";
-import { type Pipe, systemCode } from "@tool-host/protocol";
-import { isUnchanged, pacer, PinnedFolder, writeWhole } from "@tool-host/system";
-import { type Imposed, imposedBy, trySetting } from "./attributes.ts";
+import {
+  type CallContext,
+  formatBytes,
+  type LeaseContext,
+  type PolicyContext,
+  runsByItself,
+} from "@tool-host/core";
+import type { Pipe } from "@tool-host/protocol";
+import { inParent, isUnchanged, pacer, type PinnedFolder, writeWhole } from "@tool-host/system";
+import { type Imposed, imposedBy, PERMISSIONS } from "./attributes.ts";
+import {
+  type Batch,
+  type Destination,
+  NewFiles,
+  Replacements,
+  type SmallFile,
+  StagedFolder,
+} from "./batches.ts";
 import type { Comparison, WantedFile } from "./compare.ts";
 import { checksumMismatch, destinationChanged } from "./errors.ts";
 import { type Tally, totalOf } from "./half.ts";
 import { LargeReceiver, type Verified } from "./large-file.ts";
+import { NewFolders } from "./new-folders.ts";
 import type { Tree } from "./tree.ts";
 import { DIGEST_BYTES, type Entry, LANE, LaneReader, misspoken, sendPages, SMALL_BYTES } from "./wire.ts";
 
 const REPORT_MS = 100;
-/** Set-id and sticky bits are never taken from the other end. */
-const PERMISSIONS = 0o777;
-/** A new folder gets this bit from a shared folder above it, and keeps it. */
-const INHERITS_GROUP = 0o2000;
+/** A batch takes files for this long, so a kill loses no more work than that. */
+const BATCH_MS = 2000;
+/** A longer path might pass macOS's limit of 1,024 bytes with a temporary name in it. */
+const MAX_STAGED_PATH_BYTES = 900;
 
 export interface Reception {
   lease: LeaseContext;
@@ -23,11 +37,16 @@ export interface Reception {
   entries: readonly Entry[];
   pipe: Pipe;
   context: CallContext;
+  policy?: () => PolicyContext;
   /** Kept up to date, so that it is right whenever this fails. */
   tally: Tally;
+  /** Told of each file once it is verified and in place. */
+  onStored?: (index: number, sha256: string) => void;
 }
 
-/** Writes what was found to be missing: each file is checked against its SHA-256 and then renamed into place. */
+const sizeOf = ({ entry }: WantedFile) => entry[1] ?? 0;
+
+/** Writes what was found to be missing: each file is checked against its SHA-256 before it comes into place. */
 export class Receiver {
   private readonly data: LaneReader;
   private readonly pace: () => Promise<void>;
@@ -52,86 +71,130 @@ export class Receiver {
       .map(({ entry: [path] }) => tree.locate(path).real);
     await context.recorder.foresee(replaced);
     this.advance(0);
-    const wanted = jobs.map(({ index, blocks }) => [index, blocks]);
+    // Like files come together, so that none cuts a batch short.
+    const small = jobs.filter((job) => sizeOf(job) <= SMALL_BYTES);
+    const batched = [...small.filter((job) => !job.replaces), ...small.filter((job) => job.replaces)];
+    const large = jobs.filter((job) => sizeOf(job) > SMALL_BYTES);
+    const wanted = [...batched, ...large].map(({ index, blocks }) => [index, blocks]);
     await sendPages(pipe, LANE.wanted, wanted);
     // The sender needs these as it goes, so they are made beside the receiving. If that fails, no more data will come.
-    this.large.describeOldCopies(jobs).catch((error: unknown) => this.data.fail(error));
+    this.large.describeOldCopies(large).catch((error: unknown) => this.data.fail(error));
 
-    for (const folder of newFolders) await this.makeFolder(folder);
-    for (const job of jobs) await this.receiveFile(job);
+    const folders = new NewFolders(tree, newFolders, context.recorder);
+    const { addAll } = context.recorder;
+    if (addAll) await this.receiveInBatches(batched, this.destination(folders, addAll));
+    await folders.makeRest(this.pace);
+    for (const job of addAll ? [] : batched) await this.storeSmall(await this.nextSmall(job));
+    for (const job of large) {
+      await this.large.receive(job, (file) => this.store(job, file));
+      await this.pace();
+    }
     if (this.data.hasMore) throw misspoken("sent more than it announced");
-    // Last, because writing into a folder changes its time, and its mode may forbid that.
-    for (const [path, , mode, mtime] of newFolders.toReversed()) await this.setFolder(path, mode, mtime);
+    await folders.finish(this.pace);
     return this.data.received;
   }
 
-  private async receiveFile(job: WantedFile): Promise<void> {
-    const { lease, tree, context, tally } = this.at;
-    const [path, , mode, mtime] = job.entry;
-    const size = job.entry[1] ?? 0;
-    const shown = tree.shown(path);
-    const write = async ({ content, sha256 }: Verified) => {
-      const replaces = job.replaces && tree.look(path);
-      if (!isUnchanged(job.replaces, replaces)) throw destinationChanged(shown);
-      const { folder, name } = tree.reach(path, { create: context.recorder.madeFolder });
-      // A file that was private stays so. Whoever could read it may come to run it.
-      const before = replaces?.mode ?? PERMISSIONS;
-      const allowed = before | ((before & 0o044) >> 2) | 0o700;
-      const file = {
-        folder,
-        name,
-        shown,
-        content,
-        sha256,
-        replaces,
-        mode: mode & PERMISSIONS & allowed,
-        mtime: new Date(mtime),
-      };
-      await writeWhole(lease, Object.assign(file, (this.imposed ??= imposedBy(lease, folder))), context);
+  private destination(folders: NewFolders, addAll: Destination["addAll"]): Destination {
+    const { lease, tree, context } = this.at;
+    return {
+      lease,
+      tree,
+      folders,
+      recorder: context.recorder,
+      addAll,
+      imposedIn: this.imposedIn,
+      onStored: this.count,
+    };
+  }
+
+  private async receiveInBatches(jobs: readonly WantedFile[], to: Destination): Promise<void> {
+    const mayStage = this.mayStage(jobs);
+    let [batch, until] = [undefined as Batch | undefined, 0];
+    const commit = () => {
+      const full = batch;
+      batch = undefined;
+      return full?.commit();
     };
     try {
-      if (size > SMALL_BYTES) await this.large.receive(job, write);
-      else await write(await this.verifiedWhole(size, shown));
+      for (const job of jobs) {
+        if (batch && (!batch.takes(job) || performance.now() > until)) await commit();
+        const file = await this.nextSmall(job);
+        try {
+          if (!batch) [batch, until] = [this.batchFor(job, to, mayStage), performance.now() + BATCH_MS];
+          batch.add(file);
+        } catch (error) {
+          throw to.tree.errorAt(job.entry[0], error);
+        }
+      }
+    } catch (error) {
+      await commit()?.catch(() => undefined); // The files before a failure still arrive.
+      throw error;
+    }
+    await commit();
+  }
+
+  private batchFor({ entry: [path], replaces }: WantedFile, to: Destination, mayStage: boolean): Batch {
+    if (replaces) return new Replacements(this.storeSmall);
+    const missing = to.folders.missingAbove(path);
+    if (missing[0] && mayStage) return new StagedFolder(to, missing[0][0]);
+    for (const folder of missing) to.folders.make(folder);
+    return new NewFiles(to, path);
+  }
+
+  /** Whether new folders may be filled under another name. */
+  private mayStage(jobs: readonly WantedFile[]): boolean {
+    const [{ tree, entries }, policy] = [this.at, this.at.policy?.()];
+    const room = MAX_STAGED_PATH_BYTES - Buffer.byteLength(tree.top.real);
+    if (jobs.some(({ entry: [path] }) => 3 * path.length > room && Buffer.byteLength(path) > room))
+      return false;
+    // A sandbox would set aside what runs by itself, since a rule that lets it be written does not hold under that name.
+    const hasRules = policy?.sandbox && policy.rules.some(({ kind }) => kind === "path");
+    return !(hasRules && entries.some(([path]) => runsByItself(tree.locate(path).real)));
+  }
+
+  private async nextSmall(job: WantedFile): Promise<SmallFile> {
+    await this.pace();
+    const size = sizeOf(job);
+    const signed = await this.data.exactly(size + DIGEST_BYTES);
+    const bytes = signed.subarray(0, size);
+    const sha256 = hash("sha256", bytes);
+    if (sha256 !== signed.toString("hex", size)) throw checksumMismatch(this.at.tree.shown(job.entry[0]));
+    this.advance(size);
+    return { job, bytes, sha256 };
+  }
+
+  private readonly storeSmall = ({ job, bytes, sha256 }: SmallFile) =>
+    this.store(job, { content: [bytes], sha256: () => sha256 });
+
+  /** Writes one file by itself. Several may be under way, so each pins its own folder. */
+  private async store(job: WantedFile, verified: Verified): Promise<void> {
+    const { lease, tree, context } = this.at;
+    const [path, , mode, mtime] = job.entry;
+    const shown = tree.shown(path);
+    try {
+      await inParent(tree.locate(path).real, { create: context.recorder.madeFolder }, (folder, name) => {
+        const replaces = job.replaces && folder.look(name);
+        if (!isUnchanged(job.replaces, replaces)) throw destinationChanged(shown);
+        // A file that was private stays so. Whoever could read it may come to run it.
+        const before = replaces?.mode ?? PERMISSIONS;
+        const allowed = before | ((before & 0o044) >> 2) | 0o700;
+        const file = { ...verified, folder, name, shown, replaces, mode: mode & PERMISSIONS & allowed };
+        return writeWhole(lease, { ...file, mtime: new Date(mtime), ...this.imposedIn(folder) }, context);
+      });
     } catch (error) {
       throw tree.errorAt(path, error);
     }
-    [tally.files, tally.bytes] = [tally.files + 1, tally.bytes + size];
-    await this.pace();
+    this.count(job, verified.sha256());
   }
 
-  private async verifiedWhole(size: number, shown: string): Promise<Verified> {
-    const bytes = await this.data.exactly(size);
-    const sha256 = hash("sha256", bytes);
-    if (sha256 !== (await this.data.exactly(DIGEST_BYTES)).toString("hex")) throw checksumMismatch(shown);
-    this.advance(size);
-    return { content: [bytes], sha256: () => sha256 };
-  }
+  private readonly imposedIn = (folder: PinnedFolder) => (this.imposed ??= imposedBy(this.at.lease, folder));
 
-  private async makeFolder([path, , mode]: Entry): Promise<void> {
-    try {
-      const { madeFolder } = this.at.context.recorder;
-      const { folder, name } = this.at.tree.reach(path, { create: madeFolder });
-      mkdirSync(folder.at(name), (mode & PERMISSIONS) | 0o700);
-      madeFolder(folder.pinnedPath(name));
-    } catch (error) {
-      if (systemCode(error) !== "EEXIST") throw this.at.tree.errorAt(path, error);
-    }
-    // The umask is undone at once, because a second run would take this for a folder that was always here.
-    await this.setFolder(path, mode | 0o700);
-  }
-
-  private async setFolder(path: string, mode: number, mtime?: number): Promise<void> {
-    try {
-      PinnedFolder.open(this.at.tree.locate(path).real).use((folder) => {
-        const itself = folder.at(".");
-        if (mtime !== undefined) trySetting(() => utimesSync(itself, new Date(), new Date(mtime)));
-        trySetting(() => chmodSync(itself, (mode & PERMISSIONS) | (statSync(itself).mode & INHERITS_GROUP)));
-      });
-    } catch (error) {
-      throw this.at.tree.errorAt(path, error);
-    }
-    await this.pace();
-  }
+  private readonly count = (job: WantedFile, sha256: string): void => {
+    const { tally, onStored } = this.at;
+    tally.files++;
+    tally.bytes += sizeOf(job);
+    onStored?.(job.index, sha256);
+  };
 
   private advance(bytes: number): void {
     this.done += bytes;

@@ -1,5 +1,5 @@
 import { hash, randomUUID } from "node:crypto";
-import { appendFileSync, lstatSync, readdirSync, unlinkSync } from "node:fs";
+import { appendFileSync, readdirSync, rmdirSync, unlinkSync } from "node:fs";
 import { readFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import type { LeaseContext, Resource } from "@tool-host/core";
@@ -44,6 +44,17 @@ export class TemporaryFiles implements Resource {
   }
 }
 
+/** Removes a temporary file or folder, if it is there. No link in it is followed, even one that appears meanwhile. */
+export function removeTemporary(folder: PinnedFolder, name: string): void {
+  const stats = folder.look(name);
+  if (!stats) return;
+  if (!stats.isDirectory()) return unlinkSync(folder.at(name));
+  folder.child(name).use((inner) => {
+    for (const each of readdirSync(inner.at("."))) removeTemporary(inner, each);
+  });
+  rmdirSync(folder.at(name));
+}
+
 /** Removes the temporary files of the lease that had `leaseFolder`, and nobody else's. */
 export async function removeLeftoverFiles(leaseFolder: string): Promise<void> {
   const record = await readFile(join(leaseFolder, RECORD), "utf8").catch(() => "");
@@ -52,8 +63,7 @@ export async function removeLeftoverFiles(leaseFolder: string): Promise<void> {
     try {
       PinnedFolder.open(real).use((folder) => {
         for (const name of readdirSync(folder.at(".")))
-          if (TEMPORARY_NAME.exec(name)?.[1] === mark && !lstatSync(folder.at(name)).isDirectory())
-            unlinkSync(folder.at(name));
+          if (TEMPORARY_NAME.exec(name)?.[1] === mark) removeTemporary(folder, name);
       });
     } catch {
       // The folder is gone, out of reach or a link by now. The others are still cleaned.

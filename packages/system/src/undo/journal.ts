@@ -97,11 +97,20 @@ export class Journal {
     this.path = join(folder, "journal.jsonl");
   }
 
-  /** The line break comes first, so that a line cut short by a full disk does not spoil the next. */
   add(line: JournalLine): void {
-    fs.writeFileSync(this.open(), `\n${JSON.stringify(line)}`);
+    this.append(this.encode(line));
+  }
+
+  /** The line break comes first, so that a line cut short by a full disk does not spoil the next. */
+  encode(line: JournalLine): string {
     if ("path" in line && line.after && line.after.size > LARGE_BYTES)
       this.largeFiles.add(fileIdentity(line.after));
+    return `\n${JSON.stringify(line)}`;
+  }
+
+  /** Adds any number of encoded lines with one write. */
+  append(encoded: string): void {
+    fs.writeFileSync(this.open(), encoded);
   }
 
   /** A line that was cut short or damaged is passed over. What it told of then counts as the owner's, and stays. */

@@ -43,6 +43,9 @@ export async function canKeep(
   return hasRoomIn(disk, bytes);
 }
 
+/** A folder that a tool has just made. */
+export const newFolderAt = (at: string): Version => ({ ...versionOf(at, lstatSync(at)), mode: ANY_MODE });
+
 /** Records a call's changes in a visit's journal. Nothing in a sandbox's temporary folder is the owner's, or is kept. */
 export class JournalRecorder implements Recorder {
   hasLost = false;
@@ -70,6 +73,34 @@ export class JournalRecorder implements Recorder {
     this.hasLost ||= isLost(before);
   }
 
+  readonly addAll: NonNullable<Recorder["addAll"]> = async (entries, act) => {
+    const journal = this.journal();
+    if (!journal) return act(() => undefined);
+    // What has been received is still put in place when the call is cancelled.
+    const [pace, time] = [pacer(new AbortController().signal), Date.now()];
+    let lines = "";
+    for (const { real, after } of entries) {
+      if (!privateTmpAround(real)) lines += journal.encode({ path: this.pathOf(real), time, after });
+      await pace();
+    }
+    try {
+      journal.append(lines);
+    } catch {
+      // Nothing is voided after this: for a line that was not written, that would cancel an earlier one.
+      await this.permitLoss();
+      this.hasLost = true;
+      return act(() => undefined);
+    }
+    let made = 0;
+    try {
+      await act(() => made++);
+    } catch (error) {
+      for (const { real } of entries.slice(made))
+        if (!privateTmpAround(real)) this.tryAdd(journal, { real, isVoid: true });
+      throw error;
+    }
+  };
+
   async move({ source, destination, inside, replaces }: TreeMove, act: () => Promise<void>): Promise<void> {
     const [journal, pace] = [this.journal(), pacer(this.call.signal)];
     if (!journal || privateTmpAround(source)) return act();
@@ -96,8 +127,7 @@ export class JournalRecorder implements Recorder {
 
   readonly madeFolder = ({ real, at }: PinnedPath): void => {
     const journal = this.journal();
-    if (journal && !privateTmpAround(real))
-      this.tryAdd(journal, { real, after: { ...versionOf(at, lstatSync(at)), mode: ANY_MODE } });
+    if (journal && !privateTmpAround(real)) this.tryAdd(journal, { real, after: newFolderAt(at) });
   };
 
   private async keep(journal: Journal, at: string): Promise<Version | undefined> {

@@ -153,10 +153,10 @@ describe.each(["upload", "download"])("a transfer's %s", (direction) => {
     ];
     expect((await copy({ to: disk })).error).toMatchObject({
       code: "DiskFull",
-      detail: { files: 1, bytes: 5, skipped: 0 },
+      detail: { files: 2, bytes: 10, skipped: 0 },
     });
-    expect(fs.readdirSync(disk)).toEqual(["a"]);
-    expect((await copy({ to: disk, exclude: ["b"] })).data).toMatchObject({ files: 1, skipped: 1 });
+    expect(fs.readdirSync(disk).sort()).toEqual(["a", "c"]);
+    expect((await copy({ to: disk, exclude: ["b"] })).data).toMatchObject({ files: 0, skipped: 2 });
   });
 
   test.each([

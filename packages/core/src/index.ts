@@ -41,6 +41,7 @@ export * from "./policy/rule-words.ts";
 export * from "./policy/rules.ts";
 export * from "./policy/self-running-names.ts";
 export * from "./policy/sensitive-files.ts";
+export * from "./policy/siblings.ts";
 export * from "./quote.ts";
 export * from "./sites/address.ts";
 export * from "./sites/authorizer.ts";

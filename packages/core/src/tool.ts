@@ -31,6 +31,8 @@ export interface CallContext {
   recorder: Recorder;
   /** Whether a listing or a search may show this real path. What it may not show is left out without a trace. */
   mayRead(realPath: string): boolean;
+  /** Those of these entries of a real folder that `mayRead` refuses. It is much quicker than asking about each. */
+  unreadableIn(folder: string, names: readonly string[]): string[];
   /** Whether `reader` would show this file with no question. What was approved for this call does not count. */
   mayReadUnasked(path: Located, reader: Tool): boolean;
   /** Whether no approval could let this real path be read. */
@@ -76,7 +78,7 @@ export interface Plan {
   summary: string;
   /** What the owner is told. Without one, a question is worded from its effects. */
   card?: PlannedCard;
-  /** It is gone through several times, so a large tree can make its effects as they are needed. */
+  /** It is gone through several times, so a large tree gives `TreeEffects`. */
   effects: Iterable<Effect>;
   /** What `run` is going to pass to `permit`, so that `policy check` can tell. */
   later?: Effect[];

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { orUndefined, throwIfAborted, ToolHostError, visible } from "@tool-host/protocol";
 import { MAX_REASONS, type Question, questionOf } from "../approvals/question.ts";
 import type { Undoability } from "../cards/card.ts";
@@ -9,6 +10,7 @@ import { kindOf, lossEffect } from "../policy/core-effects.ts";
 import { decide, describeFinding, type PolicyFinding, type PolicySubject } from "../policy/decide.ts";
 import { type Effect, isCommandEffect, isPathEffect, type PolicyContext } from "../policy/effect.ts";
 import type { Decision } from "../policy/rules.ts";
+import { namesToJudge, TreeEffects } from "../policy/siblings.ts";
 import type { PermitOptions, Plan, Tool } from "../tool.ts";
 import { type Call, subjectOf, type Trace } from "./call.ts";
 import { normalizeInput, parseInput } from "./input.ts";
@@ -197,6 +199,14 @@ export class CallAuthorization {
     return this.onReading(real)?.every((finding) => approvals.letRead(finding)) ?? false;
   }
 
+  unreadableIn(real: string, names: readonly string[]): string[] {
+    const { policy } = this;
+    if (!policy) return [...names];
+    const siblings = { kind: "read", folder: locateEntry(policy.root, real), names } as const;
+    const unsure = namesToJudge(siblings, policy, (path) => this.mayRead(path.real));
+    return unsure.filter((name) => !this.mayRead(join(real, name)));
+  }
+
   mayReadUnasked(path: Located, reader: Tool): boolean {
     const { policy } = this;
     return (
@@ -264,7 +274,13 @@ export class CallAuthorization {
     try {
       const policy = (this.policy = this.call.authorizer.policy());
       const open: PolicyFinding[] = [];
-      for (const batch of batchesOf(effects)) {
+      const isAllowed = (effect: Effect) => {
+        const { decision, findings } = decide(subject, [effect], policy);
+        if (decision === "allow") this.noteReason(decision, findings);
+        return decision === "allow";
+      };
+      const unsure = effects instanceof TreeEffects ? effects.toJudge(policy, isAllowed) : effects;
+      for (const batch of batchesOf(unsure)) {
         const { decision, findings } = decide(subject, batch, policy);
         this.noteReason(decision, findings);
         if (decision === "deny") throw denial(findings, subject, policy);

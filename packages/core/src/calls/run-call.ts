@@ -37,6 +37,7 @@ export async function runCall(call: Call): Promise<{ outcome: Outcome; trace: Tr
       requireWrite: (path) => authorization.requireWrite(path),
       recheck: (effects) => authorization.recheck(effects),
       mayRead: (path) => authorization.mayRead(path),
+      unreadableIn: (folder, names) => authorization.unreadableIn(folder, names),
       mayReadUnasked: (path, reader) => authorization.mayReadUnasked(path, reader),
       isDenied: (path) => authorization.isDenied(path),
     };

@@ -1,5 +1,5 @@
 import { homedir } from "node:os";
-import { basename, dirname, join } from "node:path";
+import { basename, dirname, join, sep } from "node:path";
 import { orUndefined } from "@tool-host/protocol";
 import { type Control, controlsOf, gitFolderOf, namedBy, userSettings } from "../git/repository.ts";
 import type { GitSetting } from "../git/settings.ts";
@@ -48,6 +48,12 @@ class GitControls {
     );
   }
 
+  /** Whether a control is an entry of this very folder. */
+  liesIn(folder: string): boolean {
+    const start = comparable(join(folder, sep));
+    return this.above(folder).some(({ path }) => path.startsWith(start) && !path.includes("/", start.length));
+  }
+
   private isHead(real: string): boolean {
     if (basename(dirname(real)) === ".git" || look(real)?.isDirectory()) return false;
     return basename(real) === "HEAD" || ignoresCase(this.root);
@@ -77,6 +83,15 @@ type Surroundings = Pick<PolicyContext, "root" | "isPluginFile">;
 
 const gitControls = new WeakMap<Surroundings, GitControls>();
 
+function gitControlsOf(surroundings: Surroundings): GitControls {
+  const controls = gitControls.get(surroundings) ?? new GitControls(surroundings.root);
+  gitControls.set(surroundings, controls);
+  return controls;
+}
+
+export const holdsGitControl = (folder: string, surroundings: Surroundings) =>
+  gitControlsOf(surroundings).liesIn(folder);
+
 /** By its name alone. */
 export function isSecret(path: string): boolean {
   const name = comparable(path);
@@ -102,16 +117,39 @@ function startsProgram(path: Located, name: string, surroundings: Surroundings):
   if (/\/(bin|scripts)\/[^/]+$/.test(name) && isEnvironment(dirname(dirname(real)))) return !isDoomed;
   const asLink = mayBeLink === true && !look(real)?.isDirectory();
   if (asLink && leadsToSelfRunning(name)) return true;
-  const controls = gitControls.get(surroundings) ?? new GitControls(surroundings.root);
-  gitControls.set(surroundings, controls);
-  return controls.cover(real, name, asLink);
+  return gitControlsOf(surroundings).cover(real, name, asLink);
+}
+
+/** The comparable paths that the lists of names are tried on. The first is the real one. */
+function namesOf({ real, spelled }: Located, root: string): [string, ...string[]] {
+  const name = comparable(real);
+  return spelled === real ? [name] : [name, comparable(shownPath(root, spelled))];
+}
+
+/**
+ * Tells the entries of `folder` whose names mean nothing to `sensitivity`. It says the same of them all, unless one is
+ * a plugin's file or the folder `holdsGitControl`. This looks at no disk.
+ */
+export function hasOrdinaryName(access: "read" | "write", folder: Located, root: string) {
+  const start = comparable(join(folder.real, sep));
+  const isListed = (name: string) =>
+    inSecretFolder(name) ||
+    namesSecretFile(name) ||
+    (access === "write" && selfRunningKind(name) !== undefined);
+  return (entry: Located): boolean => {
+    const names = namesOf(entry, root);
+    const [name] = names;
+    // Some characters compare as nothing, and some as a slash.
+    const isOneStep = name.startsWith(start) && name !== start && !name.includes("/", start.length);
+    return isOneStep && !name.endsWith("/head") && !names.some(isListed);
+  };
 }
 
 /** Why this use of a file needs a question of its own, if it does. */
 export function sensitivity(access: "read" | "write", path: Located, surroundings: Surroundings) {
-  const { real, spelled } = path;
-  const name = comparable(real);
-  const names = spelled === real ? [name] : [name, comparable(shownPath(surroundings.root, spelled))];
+  const { real } = path;
+  const names = namesOf(path, surroundings.root);
+  const [name] = names;
   const secret = names.some(
     (each) => inSecretFolder(each) || (namesSecretFile(each) && !isOrdinaryFolder(real)),
   );

@@ -75,7 +75,7 @@ export class Config {
    * below that list gives none: it cannot judge a key that it does not know, and leaves it as it is.
    */
   constructor(
-    home: string,
+    readonly home: string,
     private readonly capabilities?: readonly { settings?: readonly SettingDefinition[] }[],
   ) {
     const added = capabilities?.flatMap(({ settings = [] }) => settings) ?? [];

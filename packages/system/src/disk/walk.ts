@@ -56,3 +56,6 @@ export async function walkFolders<Folder, Entry>(
     }
   }
 }
+export * from "./cache.ts";
+export * from "./file-stamp.ts";
+export * from "./hash-index.ts";

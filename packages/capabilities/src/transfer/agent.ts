@@ -1,4 +1,5 @@
 // The tool that a model calls. It runs one half of a transfer on each machine, and joins the two by a pipe.
+import { setImmediate as nextTurn } from "node:timers/promises";
 import {
   type AgentContext,
   defineAgentTool,
@@ -19,7 +20,7 @@ import {
   visible,
 } from "@tool-host/protocol";
 import * as z from "zod";
-import { type Side, TRANSFER_TOOL } from "./half.ts";
+import { type Side, TRANSFER_TOOL, VERSION } from "./half.ts";
 import { receiveHalf } from "./receive.ts";
 import { sendHalf } from "./send.ts";
 import { LANE } from "./wire.ts";
@@ -33,6 +34,10 @@ const TransferInput = z.object({
   overwrite: z.boolean().optional().describe("Replace files that differ"),
   exclude: z.array(z.string()).optional().describe("Globs to leave out, such as node_modules or *.log"),
   dryRun: z.boolean().optional().describe("Check everything and say what would be copied, but copy nothing"),
+  checksum: z
+    .boolean()
+    .optional()
+    .describe("Read every file again, in case one changed without a trace in its times. It is slower"),
   target: z
     .string()
     .min(1)
@@ -52,13 +57,19 @@ export const HALVES = {
 type Half = { tool: Tool; input: Record<string, unknown> };
 
 /** The call that one side makes of a transfer. The two are joined by a pipe, and each is judged where it runs. */
-export function halfOf(side: Side, transfer: TransferInput, roundTripMs = 0): Half {
+export function halfOf(
+  side: Side,
+  transfer: TransferInput,
+  place?: Pick<Place, "target" | "roundTripMs">,
+): Half {
   const { direction, localPath, remotePath, overwrite = false, exclude = [], dryRun = false } = transfer;
-  const path = side === "host" ? remotePath : localPath;
+  const { target = "", roundTripMs = 0 } = place ?? {};
+  const ends = side === "host" ? { path: remotePath } : { path: localPath, peer: `${target}:${remotePath}` };
+  const common = { ...ends, version: VERSION, ...(transfer.checksum && { checksum: true }) };
   const sends = (direction === "upload") === (side === "agent");
   return sends
-    ? { tool: HALVES[side].send, input: { path, exclude, compress: roundTripMs > NEARBY_MS } }
-    : { tool: HALVES[side].receive, input: { path, overwrite, dryRun } };
+    ? { tool: HALVES[side].send, input: { ...common, exclude, compress: roundTripMs > NEARBY_MS } }
+    : { tool: HALVES[side].receive, input: { ...common, overwrite, dryRun } };
 }
 
 const Counts = z.object({ files: z.number(), bytes: z.number(), skipped: z.number() });
@@ -142,11 +153,12 @@ async function runHalves(input: TransferInput, place: Place, context: AgentConte
   const uploading = input.direction === "upload";
   const callOf = (side: Side, stop: AbortController) => ({
     ...caller,
-    ...halfOf(side, input, place.roundTripMs),
+    ...halfOf(side, input, place),
     signal: stop.signal,
   });
 
   const runHere = async (): Promise<Outcome> => {
+    await nextTurn(); // The host's call leaves first, so that both ends scan at the same time.
     const outcome = await agent.local.runOn(pipe, callOf("agent", stopHere));
     if (!outcome.ok && uploading) await pipe.send(LANE.stop, Buffer.alloc(0)).catch(() => undefined);
     else if (!outcome.ok) stopThere.abort();

@@ -19,6 +19,7 @@ import {
   whereFact,
   type Words,
 } from "@tool-host/core";
+import { COMMON_INPUT } from "./half.ts";
 
 export interface SendFields extends NamedPath {
   amount: Amount;
@@ -47,7 +48,7 @@ export const sendCard = defineCard<SendFields>("send", (fields) => {
     ],
     lists: [...secretsList(secrets), ...listOf({ en: "Files inside", zh: "其中的文件" }, inside)],
     isDangerous: (secrets?.total ?? 0) > 0 || vastInWords(path) !== undefined,
-    shows: ["path", "exclude", "compress"],
+    shows: [...Object.keys(COMMON_INPUT), "exclude", "compress"],
     cautions: secretsCaution(secrets),
   };
 });
@@ -106,7 +107,7 @@ function folderArrival(fields: ReceiveFields): Words {
 
 export const receiveCard = defineCard<ReceiveFields>("receive", (fields) => {
   const { path, isFolder, amount, overwrite, dryRun, added, replaced, uncompared, identical } = fields;
-  const shows = ["path", "overwrite", "dryRun"];
+  const shows = [...Object.keys(COMMON_INPUT), "overwrite", "dryRun"];
   const facts = [...whereFact(path), ...amountFact(amount, isFolder)];
   if (dryRun) {
     const { en, zh } = pathInWords(fields);

@@ -1,13 +1,13 @@
 import { constants, type Stats } from "node:fs";
 import { grouped, type ReadContext, type Rehearsal, timeLimited } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
-import { pacer, requireWritable, type Seen } from "@tool-host/system";
+import { type HashIndex, pacer, requireWritable, type Seen } from "@tool-host/system";
 import { reusableBlocks } from "./blocks.ts";
-import type { SenderDigests } from "./digests.ts";
+import { FILE_WEIGHT, hashFile, type SenderDigests } from "./digests.ts";
 import type { Side } from "./half.ts";
-import { parentOf, spellingChecker, twinChecker } from "./names.ts";
+import { foldersWithOddNames, parentOf, spellingChecker, twinChecker } from "./names.ts";
 import type { Tree } from "./tree.ts";
-import { DIGEST_BYTES, type Entry } from "./wire.ts";
+import type { Entry } from "./wire.ts";
 
 export interface WantedFile {
   /** Its place in the listing. */
@@ -24,24 +24,52 @@ const MAX_NAMED = 5;
 
 /** The most that is hashed for the sake of a question. */
 const MAX_REHEARSED_BYTES = 2 ** 30;
-/** Each file counts for this much more, as opening it takes time too. */
-const FILE_WEIGHT = 2 ** 14;
 /** The owner's card waits no longer than this for hashes. */
 const CARD_HASHING_MS = 1500;
 
+/** What is compared. */
+export interface Offer {
+  entries: readonly Entry[];
+  overwrite: boolean;
+  theirs: SenderDigests;
+  hashes: HashIndex;
+}
+
+interface Look {
+  index: number;
+  entry: Entry;
+  stats: Stats | undefined;
+  isHidden: boolean;
+  /** The folder that it would go into is not there. */
+  isInNewFolder: boolean;
+}
+
+/** How many entries that need no look at the disk are taken between two looks at the clock. */
+const STEPS = 64;
+
 /**
- * Each entry with what is in its place. Nothing is looked for below what is not a folder, nor at or below what `sees`
- * does not.
+ * Visits each entry with what is in its place, but for those that are `identical`. Nothing is looked for below what is
+ * not a folder, nor at or below what `sees` does not.
  */
-export function* lookAll(tree: Tree, entries: readonly Entry[], sees?: Rehearsal["sees"]) {
-  const [folders, hidden] = [new Set<string>(), new Set<string>()];
-  for (const [index, entry] of entries.entries()) {
-    const [path] = entry;
-    const isHidden = sees !== undefined && (hidden.has(parentOf(path)) || !sees(tree.locate(path)));
+export async function lookAll(
+  tree: Tree,
+  entries: readonly Entry[],
+  { signal, sees, identical }: { signal: AbortSignal; sees?: Rehearsal["sees"]; identical?: Uint8Array },
+  visit: (look: Look) => void | Promise<void>,
+): Promise<void> {
+  const [folders, hidden, pace] = [new Set<string>(), new Set<string>(), pacer(signal)];
+  for (let index = 0, steps = 0; index < entries.length; index++) {
+    const entry = entries[index];
+    if (!entry || identical?.[index]) continue;
+    const [path, parent] = [entry[0], parentOf(entry[0])];
+    const isHidden = sees !== undefined && (hidden.has(parent) || !sees(tree.locate(path)));
     if (isHidden) hidden.add(path);
-    const stats = !isHidden && (path === "" || folders.has(parentOf(path))) ? tree.look(path) : undefined;
+    const isInNewFolder = path !== "" && !folders.has(parent);
+    const stats = isHidden || isInNewFolder ? undefined : tree.look(path);
     if (stats?.isDirectory()) folders.add(path);
-    yield { index, entry, stats, isHidden };
+    const visiting = visit({ index, entry, stats, isHidden, isInNewFolder });
+    if (visiting) await visiting;
+    if (!isInNewFolder || steps++ % STEPS === 0) await pace();
   }
 }
 
@@ -50,26 +78,18 @@ export function* lookAll(tree: Tree, entries: readonly Entry[], sees?: Rehearsal
  * for. So of the files that it may not know about, all are asked for, whatever is in their place. It can be asked only
  * once, so that is for all that the run may need, or for none.
  */
-export async function fetchDigests(
-  tree: Tree,
-  entries: readonly Entry[],
-  theirs: SenderDigests,
-  rehearsal: Rehearsal,
-  side: Side,
-) {
-  const [indexes, pace] = [[] as number[], pacer(rehearsal.signal)];
+export async function fetchDigests(tree: Tree, { entries, theirs }: Offer, rehearsal: Rehearsal, side: Side) {
+  const indexes: number[] = [];
   let weight = 0;
   // Before the answer, only an owner's card has a use for the hidden ones, and only a host shows one.
   let isOfUse = false;
-  for (const { index, entry, stats, isHidden } of lookAll(tree, entries, rehearsal.sees)) {
-    const [, size] = entry;
-    await pace();
-    if (size === null || !(isHidden || stats?.size === size)) continue;
-    if ((weight += size + FILE_WEIGHT) > MAX_REHEARSED_BYTES) return;
+  await lookAll(tree, entries, rehearsal, ({ index, entry: [, size], stats, isHidden }) => {
+    if (size === null || !(isHidden || stats?.size === size)) return;
+    weight += size + FILE_WEIGHT;
     indexes.push(index);
     isOfUse ||= !isHidden || side === "host";
-  }
-  if (!isOfUse) return;
+  });
+  if (!isOfUse || weight > MAX_REHEARSED_BYTES) return;
   await theirs.ask(indexes);
   await theirs.arrival();
 }
@@ -89,32 +109,33 @@ function requireSameKind(stats: Stats, isFolder: boolean, shown: string): void {
 
 /**
  * Works out what must be sent, and finds every conflict, before anything is written. A rehearsal makes do with the
- * digests that have been fetched, and leaves the other files `uncompared`.
+ * digests that have been fetched, and leaves the other files `uncompared`. `known` marks the files that are
+ * identical by the index, and may be read.
  */
 export async function compare(
   tree: Tree,
-  entries: readonly Entry[],
-  overwrite: boolean,
-  theirs: SenderDigests,
+  { entries, overwrite, theirs, hashes }: Offer,
   context: ReadContext | Rehearsal,
+  known?: Uint8Array,
 ) {
   const rehearsal = "sees" in context ? context : undefined;
   const [pace, requireSpelling] = [pacer(context.signal), spellingChecker(tree)];
   const refuseTwin = twinChecker(tree, context);
   const [all, newFolders, sameSize] = [[] as WantedFile[], [] as Entry[], [] as WantedFile[]];
-  for (const { index, entry, stats, isHidden } of lookAll(tree, entries, rehearsal?.sees)) {
+  let odd: Set<string> | undefined;
+  const sight = { signal: context.signal, sees: rehearsal?.sees, identical: known };
+  await lookAll(tree, entries, sight, ({ index, entry, stats, isHidden, isInNewFolder }) => {
     const [path, size] = entry;
-    await pace();
-    if (isHidden) continue;
+    if (isHidden) return undefined;
     if (!stats) {
-      await refuseTwin(path);
       if (size === null) newFolders.push(entry);
       else all.push({ index, entry, blocks: 0 });
-      continue;
+      const mayHaveTwin = !isInNewFolder || (odd ??= foldersWithOddNames(entries)).has(parentOf(path));
+      return mayHaveTwin ? refuseTwin(path) : undefined;
     }
     requireSameKind(stats, size === null, tree.shown(path));
     requireSpelling(path);
-    if (size === null) continue;
+    if (size === null) return undefined;
     // Comparing tells the sender about the contents, so a file that may not be read is simply taken to differ.
     const readable = context.mayRead(tree.locate(path).real);
     const { dev, ino, mode, mtimeMs } = stats;
@@ -126,16 +147,16 @@ export async function compare(
     };
     all.push(job);
     if (readable && stats.size === size) sameSize.push(job);
-  }
+    return undefined;
+  });
 
   if (!rehearsal) await theirs.ask(sameSize.map(({ index }) => index));
-  const known = sameSize.filter(({ index }) => theirs.has(index));
-  const own = await hashAll(tree, known, context.signal, rehearsal?.isOwners);
+  const asked = sameSize.filter(({ index }) => theirs.wasAsked(index) || (!rehearsal && theirs.of(index)));
+  const own = await hashAll(tree, hashes, asked, context.signal, rehearsal?.isOwners);
   // Both ends hash at the same time: this one does all of its own before it reads the other's.
-  const agrees = await theirs.arrival();
-  const digestAt = (at: number) => own.subarray(at * DIGEST_BYTES, (at + 1) * DIGEST_BYTES);
-  const hashed = known.slice(0, own.length / DIGEST_BYTES);
-  const identical = new Set(hashed.filter(({ index }, at) => agrees(index, digestAt(at))));
+  await theirs.arrival();
+  const hashed = asked.slice(0, own.length);
+  const identical = new Set(hashed.filter(({ index }, at) => theirs.of(index) === own[at]));
   const uncompared = new Set(rehearsal ? sameSize : []);
   if (rehearsal) for (const job of hashed) uncompared.delete(job);
   const jobs = all.filter((job) => !identical.has(job) && !uncompared.has(job));
@@ -161,32 +182,36 @@ export async function compare(
     }
     await pace();
   }
-  // One entry stands for all that go into the same folder.
-  const written = [...newFolders, ...jobs.map(({ entry }) => entry)].map(([path]) => path);
-  for (const path of new Map(written.map((each) => [each && `/${parentOf(each)}`, each])).values()) {
+  // One entry stands for those after it that go into the same folder.
+  const written = [...newFolders, ...jobs.map(({ entry }) => entry)];
+  let checked: string | undefined;
+  for (const { 0: path } of written) {
+    if (parentOf(path) === checked) continue;
+    checked = path === "" ? undefined : parentOf(path);
     tree.requireAccess(path, constants.W_OK, { ofFolder: true });
     await pace();
   }
+  const skipped = identical.size + (known?.reduce((sum, each) => sum + each, 0) ?? 0);
   // Each new folder comes after its parent.
-  return { jobs, newFolders, skipped: identical.size, uncompared: [...uncompared] };
+  return { jobs, newFolders, skipped, uncompared: [...uncompared] };
 }
 
-/** The digests of the files that these would replace, end to end. In a hurry, of as many as there is time for. */
+/** The hashes of the files that these would replace. In a hurry, of as many as there is time for. */
 async function hashAll(
   tree: Tree,
+  hashes: HashIndex,
   jobs: WantedFile[],
   signal: AbortSignal,
   isHurried = false,
-): Promise<Buffer> {
-  const own = Buffer.alloc(jobs.length * DIGEST_BYTES);
-  let length = 0;
+) {
+  const own: string[] = [];
   const work = async (until: AbortSignal) => {
     const pace = pacer(until);
     for (const { entry } of jobs) {
-      length += own.write(await tree.withFile(entry[0], (file) => file.sha256(until)), length, "hex");
+      own.push(await hashFile(tree, hashes, entry[0], until));
       await pace();
     }
   };
   await (isHurried ? timeLimited(CARD_HASHING_MS, signal, work) : work(signal));
-  return own.subarray(0, length);
+  return own;
 }

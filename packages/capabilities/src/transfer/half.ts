@@ -1,6 +1,7 @@
 // What the two halves of a transfer have in common.
 import { type AuditFields, type CallHistory, grouped, type LeaseContext } from "@tool-host/core";
 import { type Pipe, ToolHostError } from "@tool-host/protocol";
+import * as z from "zod";
 import { maxTransferBytes } from "./settings.ts";
 import type { Entry } from "./wire.ts";
 
@@ -24,6 +25,27 @@ export const COMMON = {
   actsAs: TRANSFER_TOOL,
 };
 
+/** Of what the two halves say to each other. The first had no number. */
+export const VERSION = 2;
+
+/** The arguments that both halves take. */
+export const COMMON_INPUT = {
+  path: z.string().min(1),
+  checksum: z.boolean().default(false),
+  version: z.int().default(1),
+  /** On the agent's machine: the other end. */
+  peer: z.string().max(8192).optional(),
+};
+
+export function requireVersion(version: number): void {
+  if (version === VERSION) return;
+  const older = version < VERSION ? "agent's" : "workspace";
+  throw new ToolHostError(
+    "ToolContractMismatch",
+    `The two machines copy files in different ways. Upgrade tool-host on the ${older} machine.`,
+  );
+}
+
 export function requirePipe(pipe: Pipe | undefined): Pipe {
   if (pipe) return pipe;
   throw new ToolHostError("InvalidInput", `One end of a transfer cannot run alone. Call ${TRANSFER_TOOL}.`);
@@ -34,8 +56,11 @@ export type Tally = Record<"files" | "bytes" | "skipped", number>;
 
 export function totalOf(entries: readonly Entry[]): { files: number; bytes: number } {
   const total = { files: 0, bytes: 0 };
-  for (const [, size] of entries)
-    if (size !== null) [total.files, total.bytes] = [total.files + 1, total.bytes + size];
+  for (const { 1: size } of entries) {
+    if (size === null) continue;
+    total.files++;
+    total.bytes += size;
+  }
   return total;
 }
 

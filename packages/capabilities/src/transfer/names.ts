@@ -15,36 +15,44 @@ const refused = (path: string, why: string) =>
   new ToolHostError("NameRefused", `The name ${visible(path.slice(0, 300))} ${why}.`, { name: path });
 
 export const parentOf = (path: string) => path.slice(0, Math.max(0, path.lastIndexOf("/")));
-const nameOf = (path: string) => path.slice(path.lastIndexOf("/") + 1);
+export const nameOf = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 
 /** Whether `name` is one plain step down on that system. */
 function isPlain(name: string, platform: NodeJS.Platform): boolean {
   return (
-    !["", ".", ".."].includes(name) &&
+    name !== "" &&
+    name !== "." &&
+    name !== ".." &&
     !/[\0\p{Cs}]/u.test(name) &&
     !(platform === "win32" && /[\\:]/.test(name)) &&
-    !isTemporary(name)
+    !(name.startsWith(".") && isTemporary(name))
   );
 }
 
 /** A listing must be a tree: the top first, each other entry once, directly inside a folder that came before it. */
 export function requireTree(entries: readonly Entry[], platform = process.platform): void {
-  const isFolder = new Map<string, boolean>();
+  const [seen, folders] = [new Set<string>(), new Set<string>()];
+  /** A folder that came before, with its slash. The next entry is usually in the same. */
+  let prefix: string | undefined;
   if (entries[0]?.[0] !== "")
     throw refused(entries[0]?.[0] ?? "", "came where the top of the transfer should");
-  for (const [path, size] of entries) {
-    if (isFolder.has(path)) throw refused(path, "was announced twice");
-    const inside =
-      path === "" ||
-      (!path.startsWith("/") && isFolder.get(parentOf(path)) === true && isPlain(nameOf(path), platform));
-    if (!inside) throw refused(path, "is not a plain name inside the folder that is transferred");
-    isFolder.set(path, size === null);
+  for (const { 0: path, 1: size } of entries) {
+    if (seen.size === seen.add(path).size) throw refused(path, "was announced twice");
+    const cut = path.lastIndexOf("/") + 1;
+    if (path !== "" && (prefix?.length !== cut || !path.startsWith(prefix)))
+      prefix = !path.startsWith("/") && folders.has(parentOf(path)) ? path.slice(0, cut) : undefined;
+    if (path !== "" && (prefix === undefined || !isPlain(path.slice(cut), platform)))
+      throw refused(path, "is not a plain name inside the folder that is transferred");
+    if (size === null) folders.add(path);
   }
 }
 
 /** Refuses names that this machine cannot hold. */
 export function requireHoldable(tree: Tree, entries: readonly Entry[], platform = process.platform): void {
-  for (const [path] of entries) {
+  // No UTF-16 unit takes more than three bytes.
+  const surelyFits = Math.min(MAX_NAME_BYTES, MAX_PATH_BYTES - 1 - Buffer.byteLength(tree.top.real)) / 3;
+  for (const { 0: path } of entries) {
+    if (path.length <= surelyFits && platform !== "win32") continue;
     const located = tree.locate(path);
     // Linux counts bytes, and the others count UTF-16 units.
     const length = platform === "linux" ? Buffer.byteLength(nameOf(path)) : nameOf(path).length;
@@ -92,6 +100,12 @@ export function requireDistinct(lease: LeaseContext, tree: Tree, entries: readon
       twins[1],
       `cannot be told from ${visible(twins[0])} on this disk. Rename or exclude one of them`,
     );
+}
+
+/** The folders in which one listed name could look like another. */
+export function foldersWithOddNames(entries: readonly Entry[]): Set<string> {
+  const isOdd = (path: string) => /[^!-~]/.test(path) && looksOf(nameOf(path)) !== nameOf(path);
+  return new Set(entries.filter(([path]) => isOdd(path)).map(([path]) => parentOf(path)));
 }
 
 /** Refuses a new entry that a reader could not tell from one that is there, or from another new one. */

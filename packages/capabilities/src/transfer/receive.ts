@@ -1,30 +1,36 @@
 import {
+  type CallContext,
   defineTool,
   describeFiles,
-  type Effect,
   grouped,
   type Located,
   pathList,
   type Rehearsal,
   runsByItself,
+  TreeEffects,
 } from "@tool-host/core";
 import { type Output, toFailure, ToolHostError, visible } from "@tool-host/protocol";
-import { pacer, trees } from "@tool-host/system";
+import { HashIndex, trees } from "@tool-host/system";
 import * as z from "zod";
 import { type Arrivals, receiveCard, type ReceiveFields } from "./cards.ts";
-import { compare, type Comparison, fetchDigests, lookAll, type WantedFile } from "./compare.ts";
+import { compare, type Comparison, fetchDigests, lookAll, type Offer, type WantedFile } from "./compare.ts";
 import { expanding } from "./compression.ts";
-import { SenderDigests } from "./digests.ts";
-import { COMMON, requirePipe, requireWithinLimit, type Side, totalOf } from "./half.ts";
+import { readBack, saveHashes, SenderDigests, stopReadingBack } from "./digests.ts";
+import {
+  COMMON,
+  COMMON_INPUT,
+  requirePipe,
+  requireVersion,
+  requireWithinLimit,
+  type Side,
+  totalOf,
+} from "./half.ts";
+import { type ListedFolder, Listing, ListingReceiver } from "./listing.ts";
 import { requireDistinct, requireHoldable, requireTree } from "./names.ts";
 import { Receiver, type Reception } from "./receiver.ts";
+import { Survey } from "./survey.ts";
 import { Tree } from "./tree.ts";
-import {
-  Entry,
-  LANE,
-  receivePages,
-  sendPages,
-} from "./wire.ts";
+import { type Entry, LANE, sendPages } from "./wire.ts";
 
 const MAX_LISTED = 1000;
 /** How many new files, and how many replaced ones, history names. */
@@ -36,7 +42,7 @@ export const receiveHalf = (side: Side) =>
     ...COMMON,
     name: "Transfer.Receive",
     input: z.object({
-      path: z.string().min(1),
+      ...COMMON_INPUT,
       overwrite: z.boolean().default(false),
       dryRun: z.boolean().default(false),
     }),
@@ -45,11 +51,19 @@ export const receiveHalf = (side: Side) =>
       effects: [{ kind: "write", path: lease.locate(path, { follow: false }) }],
     }),
 
-    async plan({ path, overwrite, dryRun }, lease, { signal, pipe: raw }) {
+    async plan({ path, peer, version, checksum, overwrite, dryRun }, lease, { signal, policy, pipe: raw }) {
+      if (raw) requireVersion(version);
+      stopReadingBack();
       const pipe = raw && expanding(raw);
       const tree = new Tree(lease.locate(path, { follow: false }));
+      const hashes = await HashIndex.open(lease, tree.top.real, { rehash: checksum });
+      const listings = await ListingReceiver.open(lease, { path, peer });
+      const survey = new Survey(tree.top, hashes, signal);
       // With no sender, as in `policy check`, the destination itself is all that is known.
-      const entries: Entry[] = pipe ? await receivePages(pipe, LANE.listing, Entry) : [["", 0, 0, 0]];
+      const listing = pipe
+        ? await survey.ahead(listings.last, listings.receive(pipe))
+        : Listing.of([["", 0, 0, 0]]);
+      const { entries } = listing;
       const { files, bytes } = totalOf(entries);
       requireTree(entries);
       if (pipe && entries[0]?.[1] !== null && /[/\\]$/.test(path)) {
@@ -59,9 +73,12 @@ export const receiveHalf = (side: Side) =>
         );
       }
       if (side === "host") requireWithinLimit(lease, bytes);
+      const folders = listing.folders(tree);
       // Without overwrite, a file that is there must be read to tell whether it is in the way.
-      const present = overwrite ? new Set<number>() : await filesPresent(tree, entries, signal);
-      const theirs = pipe && new SenderDigests(pipe);
+      const present = overwrite
+        ? undefined
+        : await filesPresent(tree, entries, await survey.identical(listing), signal);
+      const offer = pipe && { entries, overwrite, hashes, theirs: new SenderDigests(pipe, listing) };
       const fields: ReceiveFields = {
         path: tree.top.shown,
         isFolder: entries[0]?.[1] === null,
@@ -75,8 +92,9 @@ export const receiveHalf = (side: Side) =>
         summary: `${dryRun ? "Check, without writing, a copy of" : "Receive"} ${describeFiles(files, bytes)} at ${destination(tree)}${overwrite ? ", replacing what differs" : ""}`,
         card: receiveCard.of(fields),
         async rehearse(rehearsal) {
-          if (!theirs) return {};
-          const comparison = await rehearse({ top: tree.top, entries, overwrite, theirs, side }, rehearsal);
+          if (!offer) return {};
+          survey.forget();
+          const comparison = await rehearse(tree.top, offer, rehearsal, side);
           if (dryRun) return {};
           const { jobs, uncompared } = comparison;
           const atRisk = [...jobs.filter(({ replaces }) => replaces), ...(overwrite ? uncompared : [])];
@@ -89,48 +107,50 @@ export const receiveHalf = (side: Side) =>
             },
           };
         },
-        effects: {
-          *[Symbol.iterator](): Iterator<Effect> {
-            for (const [index, [below]] of entries.entries()) {
-              yield { kind: "write", path: tree.locate(below) };
-              if (present.has(index)) yield { kind: "read", path: tree.locate(below) };
-            }
-          },
-        },
+        effects: effectsOf(tree.top, folders, present),
         async run(context) {
           const tally = { files: 0, bytes: 0, skipped: 0 };
           try {
-            const at = { lease, tree, entries, pipe: requirePipe(pipe), context, tally };
-            requireHoldable(tree, entries);
-            requireDistinct(lease, tree, entries);
-            const comparison = await compare(
-              tree,
-              entries,
-              overwrite,
-              theirs ?? new SenderDigests(at.pipe),
-              context,
-            );
+            const onStored = (index: number, sha256: string) => listing.setHash(index, sha256);
+            const at = { lease, tree, entries, pipe: requirePipe(pipe), context, policy, tally, onStored };
+            const known = ifReadable(await survey.identical(listing), tree.top, folders, context);
+            // A file that the index knows is on this disk under its very name.
+            const others = entries.filter((_, index) => !known[index]);
+            requireHoldable(tree, others);
+            requireDistinct(lease, tree, others);
+            const theirs = offer?.theirs ?? new SenderDigests(at.pipe, listing);
+            const comparison = await compare(tree, { entries, overwrite, hashes, theirs }, context, known);
             if (told) requireTold(tree, comparison, told);
             Object.assign(fields, arrivalsOf(comparison, RECORDED_PATHS));
-            return await receive(at, comparison, dryRun);
+            const output = await receive(at, comparison, dryRun);
+            listings.remember(listing);
+            const written = dryRun ? [] : comparison.jobs.map(({ entry }) => entry);
+            if (written.length > 0) void readBack(tree.top, hashes, listing, written);
+            return output;
           } catch (error) {
             const { code, message, detail } = toFailure(tree.errorAt("", error));
             throw new ToolHostError(code, message, { ...detail, ...tally });
           } finally {
             tree.close();
+            saveHashes(hashes, listing);
           }
         },
       };
     },
   });
 
-async function filesPresent(tree: Tree, entries: readonly Entry[], signal: AbortSignal) {
-  const [present, pace] = [new Set<number>(), pacer(signal)];
+/** 1 for each entry in whose place a file is. */
+async function filesPresent(
+  tree: Tree,
+  entries: readonly Entry[],
+  identical: Uint8Array,
+  signal: AbortSignal,
+) {
+  const present = identical.slice();
   try {
-    for (const { index, stats } of lookAll(tree, entries)) {
-      if (stats?.isFile()) present.add(index);
-      await pace();
-    }
+    await lookAll(tree, entries, { signal, identical }, ({ index, stats }) => {
+      if (stats?.isFile()) present[index] = 1;
+    });
   } catch {
     // The same error comes again once the call is permitted, and may be told then.
   } finally {
@@ -139,24 +159,43 @@ async function filesPresent(tree: Tree, entries: readonly Entry[], signal: Abort
   return present;
 }
 
-interface Offer {
-  top: Located;
-  entries: readonly Entry[];
-  overwrite: boolean;
-  theirs: SenderDigests;
-  side: Side;
+const marked = ({ start, names }: ListedFolder, marks: Uint8Array) =>
+  names.filter((_, at) => marks[start + at]);
+
+function effectsOf(top: Located, folders: readonly ListedFolder[], present: Uint8Array | undefined) {
+  const kinds = present?.[0] ? (["write", "read"] as const) : (["write"] as const);
+  return new TreeEffects(
+    kinds.map((kind) => ({ kind, path: top })),
+    folders.flatMap((each) => [
+      { kind: "write", folder: each.folder, names: each.names },
+      { kind: "read", folder: each.folder, names: present ? marked(each, present) : [] },
+    ]),
+  );
+}
+
+/** Unmarks the files that may not be read. To say that one is identical would tell the sender what it holds. */
+function ifReadable(
+  identical: Uint8Array,
+  top: Located,
+  folders: readonly ListedFolder[],
+  context: CallContext,
+) {
+  if (identical[0] && !context.mayRead(top.real)) identical[0] = 0;
+  for (const each of folders) {
+    const names = marked(each, identical);
+    for (const name of names.length > 0 ? context.unreadableIn(each.folder.real, names) : [])
+      identical[each.start + each.names.indexOf(name)] = 0;
+  }
+  return identical;
 }
 
 /** It has a tree of its own, since the owner's rehearsal may outlast its question. */
-async function rehearse(
-  { top, entries, overwrite, theirs, side }: Offer,
-  rehearsal: Rehearsal,
-): Promise<Comparison> {
+async function rehearse(top: Located, offer: Offer, rehearsal: Rehearsal, side: Side): Promise<Comparison> {
   const tree = new Tree(top);
   try {
-    requireHoldable(tree, entries);
-    if (!rehearsal.isOwners) await fetchDigests(tree, entries, theirs, rehearsal, side);
-    return await compare(tree, entries, overwrite, theirs, rehearsal);
+    requireHoldable(tree, offer.entries);
+    if (!rehearsal.isOwners) await fetchDigests(tree, offer, rehearsal, side);
+    return await compare(tree, offer, rehearsal);
   } catch (error) {
     throw tree.errorAt("", error);
   } finally {

@@ -1,10 +1,21 @@
-import { defineTool, describeFiles, type Effect, mayHoldSecret, pathList } from "@tool-host/core";
-import { isCutShort } from "@tool-host/system";
+import { defineTool, describeFiles, mayHoldSecret, pathList, TreeEffects } from "@tool-host/core";
+import { HashIndex, isCutShort } from "@tool-host/system";
 import * as z from "zod";
 import { sendCard, type SendFields } from "./cards.ts";
 import { compressing } from "./compression.ts";
-import { COMMON, requirePipe, requireWithinLimit, type Side, totalOf } from "./half.ts";
+import { DigestSender, saveHashes, stopReadingBack } from "./digests.ts";
+import {
+  COMMON,
+  COMMON_INPUT,
+  requirePipe,
+  requireVersion,
+  requireWithinLimit,
+  type Side,
+  totalOf,
+} from "./half.ts";
+import { type Listing, ListingSender } from "./listing.ts";
 import { Sender } from "./sender.ts";
+import { isStale } from "./survey.ts";
 import { Tree } from "./tree.ts";
 import { walk } from "./walk.ts";
 import type { Entry } from "./wire.ts";
@@ -15,7 +26,7 @@ export const sendHalf = (side: Side) =>
     ...COMMON,
     name: "Transfer.Send",
     input: z.object({
-      path: z.string().min(1),
+      ...COMMON_INPUT,
       exclude: z.array(z.string().max(1024)).max(1000).default([]),
       compress: z.boolean().default(false),
     }),
@@ -24,41 +35,66 @@ export const sendHalf = (side: Side) =>
       effects: [{ kind: "read", path: lease.locate(path, { follow: false }) }],
     }),
 
-    async plan({ path, exclude, compress }, lease, planning) {
+    async plan({ path, peer, version, checksum, exclude, compress }, lease, planning) {
       const { pipe } = planning;
+      if (pipe) requireVersion(version);
+      stopReadingBack();
       const tree = new Tree(lease.locate(path, { follow: false }));
-      const { entries, judged, withheld, problem } = await walk(tree, exclude, planning);
+      const hashes = await HashIndex.open(lease, tree.top.real, { rehash: checksum });
+      const { listing, judged, withheld, problem } = await walk(tree, hashes, exclude, planning);
+      const [{ entries }, walkedAt] = [listing, performance.now()];
+      let wasAsked = false;
       const { files, bytes } = totalOf(entries);
       const isFolder = entries[0] && entries[0][1] === null;
-      const requireSendable = (found: { entries: Entry[]; problem?: unknown }) => {
+      const requireSendable = (found: { listing: Listing; problem?: unknown }) => {
         if (found.problem !== undefined) throw found.problem as Error;
-        if (side === "host") requireWithinLimit(lease, totalOf(found.entries).bytes);
+        if (side === "host") requireWithinLimit(lease, totalOf(found.listing.entries).bytes);
       };
       return {
         // The caller hears this before the answer, so it tells nothing of what was found.
         summary: `Copy ${tree.top.shown} to the other machine`,
         card: sendCard.of({ path: tree.top.shown, isFolder, amount: { files, bytes }, withheld }),
         async rehearse(rehearsal) {
+          wasAsked = true;
           try {
-            requireSendable({ entries, problem });
+            requireSendable({ listing, problem });
           } catch (error) {
             if (rehearsal.isOwners) throw error;
             // That may be because of something hidden, so it counts only if it is still so without that.
             const again = { signal: rehearsal.signal, policy: planning.policy };
-            requireSendable(await walk(tree, exclude, again, (each) => rehearsal.sees(each)));
+            requireSendable(await walk(tree, hashes, exclude, again, (each) => rehearsal.sees(each)));
           }
           return { inspect: () => inspect(tree, entries, lease.root, rehearsal.signal) };
         },
-        effects: {
-          *[Symbol.iterator](): Iterator<Effect> {
-            for (const below of judged)
-              yield { kind: "read", path: Object.assign(tree.locate(below), { found: below !== "" }) };
-          },
-        },
-        async run(context) {
-          requireSendable({ entries, problem });
+        effects: new TreeEffects(
+          [{ kind: "read", path: { ...tree.top, found: false } }],
+          [...judged].map(([folder, names]) => ({
+            kind: "read",
+            folder: tree.locate(folder),
+            names,
+            found: true,
+          })),
+        ),
+        async run({ signal }) {
+          requireSendable({ listing, problem });
           const out = compress ? compressing(requirePipe(pipe)) : requirePipe(pipe);
-          await new Sender(tree, entries, out, context.signal).run().finally(() => tree.close());
+          const [digests, began] = [new DigestSender(tree, listing, hashes, signal), Date.now()];
+          const listings = await ListingSender.open(lease, { path, peer });
+          const sender = new Sender(tree, entries, out, signal, (index, sha256, stats) => {
+            listing.setHash(index, sha256);
+            hashes.set(entries[index]?.[0] ?? "", stats, sha256, began);
+          });
+          try {
+            if (wasAsked || isStale(walkedAt, entries.length)) await digests.dropStale();
+            if (listings.isRepeat) await digests.volunteer();
+            await listings.send(out, listing);
+            await digests.answer(out);
+            await sender.run();
+            listings.remember(listing);
+          } finally {
+            tree.close();
+            saveHashes(hashes, listing);
+          }
           return { text: `Offered ${describeFiles(files, bytes)}.`, data: { withheld } };
         },
       };

@@ -5,17 +5,7 @@ import { type OpenFile, pacer } from "@tool-host/system";
 import { missized, sourceChanged } from "./errors.ts";
 import { LargeSender } from "./large-file.ts";
 import type { Tree } from "./tree.ts";
-import {
-  type Entry,
-  Index,
-  LANE,
-  LaneWriter,
-  misspoken,
-  receivePages,
-  sendPages,
-  SMALL_BYTES,
-  Wanted,
-} from "./wire.ts";
+import { type Entry, LANE, LaneWriter, misspoken, receivePages, SMALL_BYTES, Wanted } from "./wire.ts";
 
 /** Reads and sends the files that the receiver asks for. */
 export class Sender {
@@ -36,19 +26,7 @@ export class Sender {
     this.large = new LargeSender(pipe, this.data, signal);
   }
 
-  private async offer(): Promise<void> {
-    await sendPages(this.pipe, LANE.listing, this.entries);
-
-    const digests = new LaneWriter(this.pipe, LANE.digests);
-    for (const index of await receivePages(this.pipe, LANE.compare, Index)) {
-      const sha256 = await this.withUnchanged(index, (file) => file.sha256(this.signal));
-      await digests.write(Buffer.from(sha256, "hex"));
-    }
-    await digests.flush();
-  }
-
   async run(): Promise<void> {
-    await this.offer();
     try {
       for (const [index, blocks] of await receivePages(this.pipe, LANE.wanted, Wanted)) {
         // The digest is the receiver's leave to commit, so it goes only for a file that stayed the same throughout.

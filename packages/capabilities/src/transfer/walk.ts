@@ -9,14 +9,24 @@ import {
   type Located,
   locateEntry,
   looksOf,
+  namesToJudge,
   type PlanContext,
   type PolicyContext,
   realPath,
 } from "@tool-host/core";
 import { expandHome } from "@tool-host/platform";
 import { orUndefined, ToolHostError, visible } from "@tool-host/protocol";
-import { globFilter, isTemporary, pacer, PinnedFolder, requireRegular, walkFolders } from "@tool-host/system";
+import {
+  globFilter,
+  type HashIndex,
+  isTemporary,
+  pacer,
+  PinnedFolder,
+  requireRegular,
+  walkFolders,
+} from "@tool-host/system";
 import { COMMON, TRANSFER_TOOL } from "./half.ts";
+import { Listing } from "./listing.ts";
 import type { Tree } from "./tree.ts";
 import { type Entry, ENTRY_WEIGHT, MAX_ENTRIES, tooManyEntries } from "./wire.ts";
 
@@ -71,6 +81,8 @@ function excluder(tree: Tree, globs: readonly string[]): (path: string, isFolder
 /** A whole name, an extension or `.env*`. Trying these can confirm a guess, but cannot spell out a name. */
 const SPELLS_NOTHING = /^(\*\*\/)?([^*?[{(]+|\*\.\w+|\.env\.?\*)$/;
 
+type Verdict = "denied" | "asked" | undefined;
+
 /**
  * For a transfer with globs. Listings hide some names, and whether a glob lifts the denial or the question about one
  * would spell it out. So what is denied is left out whatever the globs, and a question is lifted by few of them.
@@ -80,14 +92,20 @@ function hiddenNames(tree: Tree, globs: readonly string[], policy: PolicyContext
   const askedAnyway = new Set(
     onReading(tree.top).findings.flatMap(({ reason, personal }) => (personal ? [] : [identityOf(reason)])),
   );
+  const judge = (path: Located): Verdict => {
+    const { decision, findings } = onReading(path);
+    if (decision === "deny") return "denied";
+    const asks = findings.some(
+      (each) => each.decision !== "allow" && !askedAnyway.has(identityOf(each.reason)),
+    );
+    return asks ? "asked" : undefined;
+  };
   return {
-    judge(path: string): "denied" | "asked" | undefined {
-      const { decision, findings } = onReading(tree.locate(path));
-      if (decision === "deny") return "denied";
-      const asks = findings.some(
-        (each) => each.decision !== "allow" && !askedAnyway.has(identityOf(each.reason)),
-      );
-      return asks ? "asked" : undefined;
+    /** For the entries of `folder`, which has these names. */
+    judgeIn(folder: string, names: readonly string[]) {
+      const siblings = { kind: "read", folder: tree.locate(folder), names } as const;
+      const unsure = new Set(namesToJudge(siblings, policy, (path) => judge(path) === undefined));
+      return (name: string, path: string) => (unsure.has(name) ? judge(tree.locate(path)) : undefined);
     },
     liftsQuestion: excluder(
       tree,
@@ -148,45 +166,54 @@ function namesIn(tree: Tree, path: string): string[] {
  */
 export async function walk(
   tree: Tree,
+  hashes: HashIndex,
   exclude: readonly string[],
   context: PlanContext,
   sees?: (path: Located) => boolean,
 ) {
   const { signal, pipe } = context;
   const policy = context.policy?.();
-  const [entries, isExcluded, pace] = [[] as Entry[], excluder(tree, exclude), pacer(signal)];
+  const [listing, isExcluded, pace] = [new Listing(), excluder(tree, exclude), pacer(signal)];
   const hidden = policy && exclude.length > 0 ? hiddenNames(tree, exclude, policy) : undefined;
-  /** The entries, and excluded ones that are asked about all the same. */
-  const judged = [""];
+  /** By folder, the names of the entries, and of excluded ones that are asked about all the same. */
+  const judged = new Map<string, string[]>();
+  /** Of the folder that was listed last. */
+  let [judgedHere, judge]: [string[], ((name: string, path: string) => Verdict)?] = [[]];
   /** Something was left out because it is denied. */
   let withheld = false;
-  /** Gives `path` back if it is a folder that is sent. */
-  const add = (path: string): string | undefined => {
+  const list = (folder: string) => {
+    const names = namesIn(tree, folder);
+    judged.set(folder, (judgedHere = []));
+    judge = hidden?.judgeIn(folder, names);
+    return names;
+  };
+  /** Gives the entry's path back if it is a folder that is sent. */
+  const add = (name: string, folder: string): string | undefined => {
+    const path = folder === "" ? name : `${folder}/${name}`;
     if (sees?.(tree.locate(path)) === false) return undefined;
-    const verdict = path === "" ? undefined : hidden?.judge(path);
+    const verdict = judge?.(name, path);
     if (verdict === "denied") return void (withheld = true);
-    const stats = tree.look(path);
+    const known = hashes.recall(path);
+    const stats = known?.stats ?? tree.look(path);
     const isFolder = stats?.isDirectory() ?? false;
     if (path !== "" && stats?.isSymbolicLink() && hidden?.leadsToDenied(path)) return void (withheld = true);
     const excluded = path !== "" && isExcluded(path, isFolder);
     if (excluded && (verdict !== "asked" || hidden?.liftsQuestion(path, isFolder))) return undefined;
     pipe?.keep?.(ENTRY_WEIGHT + 2 * path.length);
-    if (path !== "") judged.push(path);
+    judgedHere.push(name);
     if (excluded) return undefined;
-    if (entries.push(entryOf(path, stats)) > MAX_ENTRIES) throw tooManyEntries();
+    listing.add(entryOf(path, stats), known?.sha256);
+    if (listing.entries.length > MAX_ENTRIES) throw tooManyEntries();
+    if (isOwnersToRead(stats)) return undefined;
     requireSendable(stats, tree.shown(path));
-    if (!isOwnersToRead(stats)) tree.requireAccess(path, constants.R_OK);
+    tree.requireAccess(path, constants.R_OK);
     return isFolder ? path : undefined;
   };
   try {
-    const list = (path: string) => namesIn(tree, path);
-    if (add("") !== undefined)
-      await walkFolders<string, string>("", pace, list, (name, path) =>
-        add(path === "" ? name : `${path}/${name}`),
-      );
-    return { entries, judged, withheld };
+    if (add("", "") !== undefined) await walkFolders<string, string>("", pace, list, add);
+    return { listing, judged, withheld };
   } catch (problem) {
-    return { entries, judged, withheld, problem };
+    return { listing, judged, withheld, problem };
   } finally {
     tree.close();
   }

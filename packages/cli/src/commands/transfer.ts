@@ -12,7 +12,7 @@ import { notice } from "../terminal/output.ts";
 import { ProgressBar } from "../terminal/progress-bar.ts";
 
 type Direction = "upload" | "download";
-type Flags = ManyFlags & { overwrite?: boolean; exclude?: string[]; dryRun?: boolean };
+type Flags = ManyFlags & { overwrite?: boolean; exclude?: string[]; dryRun?: boolean; checksum?: boolean };
 
 /** `signal`, which also aborts after `ms`. */
 function limited(signal: AbortSignal, ms: number | undefined): AbortSignal {
@@ -32,9 +32,18 @@ async function transfer(direction: Direction, local: string, remote: string, fla
       direction === "upload" ? "push LOCAL MACHINE[/WORKSPACE]:PATH" : "pull MACHINE[/WORKSPACE]:PATH LOCAL";
     throw new ToolHostError("InvalidInput", `Name both ends, as in: tool-host ${usage}.`);
   }
-  const { overwrite, exclude, dryRun } = flags;
+  const { overwrite, exclude, dryRun, checksum } = flags;
   const localPath = resolve(expandHome(local)) + (/[/\\]$/.test(local) ? sep : "");
-  const input = { direction, target, localPath, remotePath: path || ".", overwrite, exclude, dryRun };
+  const input = {
+    direction,
+    target,
+    localPath,
+    remotePath: path || ".",
+    overwrite,
+    exclude,
+    dryRun,
+    checksum,
+  };
   if (flags.all || isList(target))
     return (await import("../many/transfer.ts")).transferOnMany(target, input, flags);
   const bar = new ProgressBar();
@@ -59,6 +68,7 @@ export function declareTransfer(program: Command): void {
     withManyFlags(dataCommand(program, ...declared))
       .option("--overwrite", "replace files that differ")
       .option("--exclude <glob>", "leave these out; may be repeated", repeated)
+      .option("--checksum", "read every file again, even if its times say that it has not changed")
       .option("--dry-run", "check everything and say what would be copied");
 
   declare(

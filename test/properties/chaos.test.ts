@@ -15,6 +15,8 @@ function wholeNumber(name: string, usual: number) {
 // `npm run chaos` has the machine to itself. The short round shares it, and so has a slower heartbeat.
 const isFull = import.meta.env.MODE === "chaos";
 const [SEED, FAULTS] = [wholeNumber("CHAOS_SEED", 1), wholeNumber("CHAOS_FAULTS", isFull ? 1000 : 12)];
+/** A short round goes on for this long at most, until every path has been taken. */
+const SPARE_FAULTS = 40;
 const HEARTBEAT_MS = isFull ? 100 : 400;
 
 test(
@@ -23,16 +25,21 @@ test(
   async () => {
     const paired = await faultyPair({
       mode: "full",
+      metrics: true,
       config: { heartbeatSeconds: String(HEARTBEAT_MS / 1000) },
     });
+    paired.route("handedOver");
     const work = new Workload(await paired.connect(), paired.dir, new Dice(`trees ${SEED}`));
     const faults = new Faults(paired, new Dice(`faults ${SEED}`), HEARTBEAT_MS);
     const began = performance.now();
 
+    const untaken = () =>
+      Object.entries({ ...faults.met, ...work.rounds }).filter(([, count]) => count === 0);
+
     await work.during(async () => {
-      while (faults.total < FAULTS) {
+      while (faults.total < FAULTS + (untaken().length > 0 ? SPARE_FAULTS : 0)) {
         await work.progress();
-        await faults.burst(FAULTS - faults.total);
+        await faults.burst(Math.max(1, FAULTS - faults.total));
       }
     });
 
@@ -40,6 +47,7 @@ test(
     const printed = Number(readFileSync(join(paired.dir, "printed"), "utf8"));
     expect(work.output).toBe(numbers(printed));
     expect(Math.max(...Object.values(work.resumed))).toBeGreaterThan(0);
+    expect(untaken()).toEqual([]);
 
     const list = (counts) =>
       Object.entries(counts)
@@ -49,11 +57,12 @@ test(
     const summary = `
 Seed     ${SEED}
 Faults   ${faults.total}: ${list(faults.counts)}
+Links    that a fault met: ${list(faults.met)}
 Resumed  open calls, by job: ${list(work.resumed)}
 Refused  ${work.refused} calls, unsent, while the link was down
 Lines    ${work.lines}, each exactly once
 Output   ${printed} lines, without a gap
-Trees    ${work.trees} copies, all identical
+Trees    ${work.trees} copies, all identical. Rounds: ${list(work.rounds)}
 Time     ${Math.round((performance.now() - began) / 1000)} s
 `;
     if (isFull) process.stdout.write(summary);

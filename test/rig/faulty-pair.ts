@@ -1,11 +1,13 @@
-import { cpSync } from "node:fs";
+import { cpSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import {
   findRunningHub,
+  handoverPath,
   hubControlPath,
   hubFolder,
   makePrivateFolder,
   serveLocal,
+  socketAddress,
 } from "@tool-host/platform";
 import { expect } from "vitest";
 import { FaultyProxy } from "./faulty-proxy.ts";
@@ -34,6 +36,16 @@ export async function faultyPair({ defer = afterTest, ...options }: PairOptions 
   return {
     ...paired,
     legs,
+    /** How new links go. For `handedOver` the agent reaches the hub as on one machine, so only the host's leg can fail. */
+    route(route: "framed" | "bare" | "handedOver") {
+      legs.agent.isHidden = legs.host.isHidden = route !== "framed";
+      about.url = route === "handedOver" ? paired.hub.url : url;
+      rmSync(socketAddress(handoverPath(home)), { force: true });
+      if (route === "handedOver")
+        symlinkSync(socketAddress(handoverPath(paired.agent.home)), socketAddress(handoverPath(home)));
+    },
+    /** The state folder of an agent whose links take that route. */
+    routedHome: home,
     /** With short heartbeats, a busy machine may lose the first link too. */
     async connect(agentOptions = {}) {
       const made = await paired.library({ home, ...agentOptions });
@@ -45,6 +57,7 @@ export async function faultyPair({ defer = afterTest, ...options }: PairOptions 
     },
     killHub: () => hub.stop("SIGKILL"),
     startHub: async () => void (hub = await paired.agent.startHub([])),
+    runningHub: () => hub,
   };
 }
 

@@ -1,5 +1,6 @@
 import { once } from "node:events";
 import net from "node:net";
+import { connectionMark } from "@tool-host/protocol";
 import { afterTest, type Defer } from "./scratch.ts";
 
 /** Listens on a free loopback port until the test ends, and gives the port. */
@@ -16,10 +17,14 @@ export async function listenOnLoopback(server: net.Server, defer: Defer = afterT
   return server.address().port;
 }
 
+const OPENING_BYTES = 4096;
+
 /** One connection through the proxy. Unless it is flowing, neither end learns that the other has closed. */
 class Passage {
   state: "flowing" | "stalled" | "swallowed" | "cut" = "stalled";
   readonly directions;
+  /** The first bytes each way. A client's WebSocket mask is zero, so its request and a ClientHello can be read in them. */
+  opening = "";
 
   constructor(
     readonly client: net.Socket,
@@ -32,6 +37,33 @@ class Passage {
     for (const [from, to] of this.directions)
       from.on("error", () => {}).on("close", () => this.state === "flowing" && to.destroySoon());
     this.flow();
+    for (const [from] of this.directions) {
+      const note = (bytes: Buffer) => {
+        this.opening += bytes.toString("latin1", 0, OPENING_BYTES);
+        if (from.bytesRead > OPENING_BYTES) from.off("data", note);
+      };
+      from.on("data", note);
+    }
+  }
+
+  /** Whether its relayed bytes go without WebSocket frames. */
+  get isBare() {
+    return this.opening.includes('"bare":true');
+  }
+
+  /** Puts the client's own view of the connection in the hub's challenge, so that the proxy is as unseen as a router. */
+  hide() {
+    const { remoteAddress, remotePort, localPort } = this.client;
+    const rewrite = (bytes: Buffer) => {
+      const found = /"nonce":"(\w+)","connection":"/.exec(bytes.toString("latin1"));
+      if (!found) return;
+      bytes.write(
+        connectionMark(found[1], remoteAddress, remotePort, localPort),
+        found.index + found[0].length,
+      );
+      this.hub.off("data", rewrite);
+    };
+    this.hub.prependListener("data", rewrite);
   }
 
   get isLive() {
@@ -51,7 +83,8 @@ class Passage {
 
   stall() {
     this.state = "stalled";
-    for (const [from, to] of this.directions) from.unpipe(to);
+    // Undoing a pipe that waits to drain sets it flowing again.
+    for (const [from, to] of this.directions) from.unpipe(to).pause();
   }
 
   swallow() {
@@ -78,10 +111,12 @@ class Passage {
   }
 }
 
-/** A TCP proxy in front of a hub, which fails as networks do. Each fault hits the connections that flow now. */
+/** A TCP proxy in front of a hub, which fails as networks do. Unless told which, a fault hits all connections that flow now. */
 export class FaultyProxy {
   /** What happens to new connections. */
   arrivals: "pass" | "close" | "swallow" = "pass";
+  /** Whether the ends of a new connection take it for a direct one. */
+  isHidden = false;
   /** How many bytes a second reach the client of a new connection. */
   rate: number | undefined;
   /** How many bytes a new connection carries in one direction before it is cut. */
@@ -97,6 +132,7 @@ export class FaultyProxy {
       if (this.arrivals === "close") return void client.destroy();
       if (this.arrivals === "swallow") return void client.resume();
       const passage = new Passage(client, net.connect({ port: hubPort, host: "127.0.0.1", noDelay: true }));
+      if (this.isHidden) passage.hide();
       if (this.rate) passage.throttle(this.rate);
       const { quota } = this;
       for (const [from] of passage.directions)
@@ -112,20 +148,19 @@ export class FaultyProxy {
     return this.flowing().filter((passage) => passage.isLive);
   }
 
-  cut() {
-    for (const passage of this.flowing()) passage.cut();
+  cut(hit = this.flowing()) {
+    for (const passage of hit) passage.cut();
   }
 
   /** Holds every byte back. Returns a function that lets them through, late. */
-  stall() {
-    const hit = this.flowing();
+  stall(hit = this.flowing()) {
     for (const passage of hit) passage.stall();
     return () => hit.forEach((passage) => passage.flow());
   }
 
   /** Drops every byte for good, and tells neither end. */
-  blackhole() {
-    for (const passage of this.flowing()) passage.swallow();
+  blackhole(hit = this.flowing()) {
+    for (const passage of hit) passage.swallow();
   }
 
   private flowing() {

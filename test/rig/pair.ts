@@ -19,6 +19,8 @@ export interface PairOptions {
   env?: Record<string, string | undefined>;
   /** Gives the address that the host dials in place of the hub's, such as a proxy's. */
   via?: (hubPort: number) => Promise<string> | string;
+  /** Has the hub serve its metrics. */
+  metrics?: boolean;
   /** Shares this folder of an existing host with one more agent. The caller starts that host. */
   host?: Machine;
   dir?: string;
@@ -32,7 +34,9 @@ export interface PairOptions {
 export async function pair({ defer = afterTest, ...options }: PairOptions = {}) {
   const dir = options.dir ?? scratch(options.files, defer);
   const [agent, host] = [new Machine(defer), options.host ?? new Machine(defer, options.env)];
-  const hub = await agent.startHub();
+  const hub = await agent.startHub(
+    options.metrics ? ["--listen", "127.0.0.1", "--port", "0", "--metrics", "0"] : undefined,
+  );
   const [inviter, state] = [
     new AgentProcess({ home: agent.home, workspace: agent.root }),
     new HostState(host.home),

@@ -172,7 +172,7 @@ export class HubSocket {
 
   private carryOn(transport: Socket): void {
     this.stream = this.transport = transport;
-    const watch = setInterval(() => wasReset(transport) && this.close(), RESET_WATCH_MS);
+    const watch = setInterval(() => wasReset(transport) && this.close(), RESET_WATCH_MS).unref();
     void this.closed.then(() => clearInterval(watch));
   }
 

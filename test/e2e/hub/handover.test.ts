@@ -2,9 +2,7 @@ import { spawn } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import { once } from "node:events";
 import { readdirSync, readlinkSync, statSync } from "node:fs";
-import { get } from "node:http";
 import { Socket } from "node:net";
-import { text } from "node:stream/consumers";
 import { EnrolledAgents, handoverPath, openReceiver, reloadRunningHub } from "@tool-host/platform";
 import { HubAccess } from "../../../packages/agent/src/machines/hub-access.ts";
 import {
@@ -18,6 +16,7 @@ import {
 } from "@tool-host/protocol";
 import { expect, test } from "vitest";
 import { FaultyProxy } from "../../rig/faulty-proxy.ts";
+import { hubMetric } from "../../rig/hub-metric.ts";
 import { pair, type PairOptions } from "../../rig/pair.ts";
 import { afterTest } from "../../rig/scratch.ts";
 
@@ -25,25 +24,19 @@ const isLinux = process.platform === "linux";
 
 /** A pair whose hub serves metrics, and a `dial` that gives the socket itself. */
 async function measuredPair(options?: PairOptions) {
-  const paired = await pair({ mode: "full", ...options });
-  await paired.hub.stop();
-  const hub = await paired.agent.startHub(["--listen", "127.0.0.1", "--metrics", "127.0.0.1:0"]);
-  await paired.serving.says(/Online for/, 2);
+  const paired = await pair({ mode: "full", metrics: true, ...options });
   const [{ pairingId, keys }, identity] = [
     await paired.inviter.directory.find("box"),
     await paired.inviter.state.identity(),
   ];
-  async function metric(name: string) {
-    const [response] = await once(get(hub.metricsUrl, { agent: false }), "response");
-    return Number(new RegExp(`^tool_host_hub_${name} (\\d+)`, "m").exec(await text(response))[1]);
-  }
+  const metric = (name: string) => hubMetric(paired.hub, name);
   async function dial() {
     const { socket, reply } = await new HubAccess(paired.inviter.state).open({ type: "dial", pairingId });
     afterTest(() => socket.close());
     const key = pairingKey("channel", identity, keys, pairingId);
     return { socket, reply, channel: await AgentChannel.connect(socket, { key, heartbeatSeconds: 120 }) };
   }
-  return { ...paired, hub, pairingId, identity, metric, dial };
+  return { ...paired, pairingId, identity, metric, dial };
 }
 
 function socketsOf(pid: number) {

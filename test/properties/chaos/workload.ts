@@ -1,18 +1,22 @@
 import { createHash } from "node:crypto";
-import { readdirSync, readFileSync, rmSync } from "node:fs";
-import { join } from "node:path";
+import { readdirSync, readFileSync, rmSync, utimesSync } from "node:fs";
+import { basename, join } from "node:path";
 import { expect } from "vitest";
 import { writeFiles } from "../../rig/scratch.ts";
 import type { Dice } from "./dice.ts";
 
-const SMALL_FILES = 12;
+/** Enough for the hash index to keep the tree. */
+const SMALL_FILES = 18;
 const LARGE_BYTES = 1024 * 1024;
+const LONG_AGO = new Date("2020-01-01");
 const COUNT_ALOUD = "n=0; until [ -e stop ]; do n=$((n + 1)); echo $n; sleep 0.02; done; echo $n > printed";
 /** These say that a call was never sent. Any other failure fails the test. */
 const UNSENT = ["HostOffline", "HubUnavailable"];
 
 /** The lines 1 to `last`. */
 export const numbers = (last: number) => Array.from({ length: last }, (_, at) => `${at + 1}\n`).join("");
+
+const nameOf = (file: number) => `${file % 3}/${file}`;
 
 function hashesOf(dir: string) {
   const files = readdirSync(dir, { recursive: true, withFileTypes: true }).filter((entry) => entry.isFile());
@@ -26,6 +30,7 @@ export class Workload {
   lines = 0;
   output = "";
   trees = 0;
+  readonly rounds = { changing: 0, unchanged: 0, disguised: 0 };
   refused = 0;
   /** How often each job had a call open when the link was lost. */
   readonly resumed = { lines: 0, output: 0, trees: 0 };
@@ -64,30 +69,67 @@ export class Workload {
       data = await this.call("output", "WriteStdin", { sessionId: data.sessionId, yieldTimeMs: 40 });
   }
 
-  /** Each round replaces files on the way up, and makes new ones on the way down. */
   private async transfer() {
-    const [source, back] = ["source", "back"].map((name) => join(this.talk.localDir, name));
     const large = this.dice.bytes(LARGE_BYTES);
-    while (!this.stopping) {
-      this.dice.bytes(LARGE_BYTES / 4).copy(large, this.dice.below(LARGE_BYTES));
-      writeFiles(source, { large });
-      for (let file = 0; file < SMALL_FILES; file++)
-        writeFiles(source, { [`${file % 3}/${file}`]: this.dice.bytes(1 + this.dice.below(8192)) });
-      rmSync(back, { recursive: true, force: true });
-      for (const [direction, localPath, copy] of [
-        ["upload", source, join(this.remoteDir, "tree")],
-        ["download", back, back],
-      ]) {
-        await this.call("trees", "RemoteToolHost.Transfer", {
-          direction,
-          localPath,
-          remotePath: "tree",
-          overwrite: true,
-        });
-        expect(hashesOf(copy)).toEqual(hashesOf(source));
-        this.trees++;
-      }
+    const steady = this.placesOf("steady");
+    for (let file = 0; file < SMALL_FILES; file++) this.disguise(steady.source, file);
+    await this.roundTrip(steady);
+    for (let round = 0; !this.stopping; round++) {
+      if (round % 2 === 0) await this.changingRound(large);
+      else if (round % 4 === 1) await this.disguisedRound(steady);
+      else await this.unchangedRound(steady);
     }
+  }
+
+  /** Replaces files on the way up, and makes new ones on the way down. */
+  private async changingRound(large: Buffer) {
+    const places = this.placesOf("changing");
+    this.dice.bytes(LARGE_BYTES / 4).copy(large, this.dice.below(LARGE_BYTES));
+    writeFiles(places.source, { large });
+    for (let file = 0; file < SMALL_FILES; file++)
+      writeFiles(places.source, { [nameOf(file)]: this.dice.bytes(1 + this.dice.below(8192)) });
+    rmSync(places.back, { recursive: true, force: true });
+    await this.roundTrip(places);
+    this.rounds.changing++;
+  }
+
+  private async unchangedRound(places) {
+    expect(await this.roundTrip(places)).toEqual([0, 0]);
+    this.rounds.unchanged++;
+  }
+
+  /** One file changes in one of the three places. Files take turns, so each has been still for long. */
+  private async disguisedRound(places) {
+    const place = this.dice.pick({ source: 1, remote: 1, back: 1 });
+    this.disguise(places[place], this.rounds.disguised % SMALL_FILES);
+    expect(await this.roundTrip(places)).toEqual({ source: [1, 1], remote: [1, 0], back: [0, 1] }[place]);
+    this.rounds.disguised++;
+  }
+
+  /** Gives a file new bytes, under the same inode, size and mtime. */
+  private disguise(dir: string, file: number) {
+    writeFiles(dir, { [nameOf(file)]: this.dice.bytes(1024) });
+    utimesSync(join(dir, nameOf(file)), LONG_AGO, LONG_AGO);
+  }
+
+  private placesOf(name: string) {
+    const [source, back] = [name, `${name}-back`].map((each) => join(this.talk.localDir, each));
+    return { source, remote: join(this.remoteDir, name), back };
+  }
+
+  /** Copies up and then down, and gives how many files each copy wrote. */
+  private async roundTrip({ source, remote, back }) {
+    const written = [];
+    for (const [direction, localPath, copy] of [
+      ["upload", source, remote],
+      ["download", back, back],
+    ]) {
+      const input = { direction, localPath, remotePath: basename(remote), overwrite: true };
+      written.push((await this.call("trees", "RemoteToolHost.Transfer", input)).files);
+      expect(hashesOf(copy)).toEqual(hashesOf(source));
+      this.trees++;
+    }
+    return written;
   }
 
   private async call(job: string, tool: string, input: object) {

@@ -13,12 +13,14 @@ import {
   retryWhileInUse,
   TemporaryFiles,
   under,
-  versionOf,
-  writeHidden,
+  withCursor,
+  type FileStats,
+  plainVersion,
 } from "@tool-host/system";
 import { type Imposed, PERMISSIONS } from "./attributes.ts";
 import type { WantedFile } from "./compare.ts";
 import { destinationChanged } from "./errors.ts";
+import type { FileWriter, HiddenFile } from "./file-writer.ts";
 import { parentOf } from "./names.ts";
 import { makeFolder, type NewFolders } from "./new-folders.ts";
 import type { Tree } from "./tree.ts";
@@ -34,7 +36,7 @@ export interface SmallFile {
 
 export interface Batch {
   takes(job: WantedFile): boolean;
-  add(file: SmallFile): void;
+  add(file: SmallFile): void | Promise<void>;
   /** Puts its files in place, as far as that goes, and leaves nothing temporary. */
   commit(): Promise<void>;
 }
@@ -45,13 +47,15 @@ export interface Destination {
   folders: NewFolders;
   recorder: Recorder;
   addAll: NonNullable<Recorder["addAll"]>;
-  imposedIn(folder: PinnedFolder): Imposed;
+  writer: FileWriter;
+  imposedIn: (folder: PinnedFolder) => Imposed;
   /** Told of each file once it is in place. */
   onStored(job: WantedFile, sha256: string): void;
 }
 
 /** This many renames, or this many flushes at once, keep other calls waiting for some milliseconds. */
-const [RENAMES, FLUSHES] = [256, 16];
+const [RENAMES, FLUSHES] = [64, 16];
+const MAX_OPEN_FOLDERS = 32;
 
 /** Verified files are put in place also when the call has been cancelled. */
 const UNCANCELLED = new AbortController().signal;
@@ -59,77 +63,130 @@ const UNCANCELLED = new AbortController().signal;
 interface Written extends NewEntry {
   job: WantedFile;
   sha256: string;
-  /** In the folder where it lies for now. */
+  /** Where it lies for now. */
+  folder: HiddenFile["folder"];
   name: string;
 }
 
-function write(to: Destination, folder: PinnedFolder, name: string, real: string, file: SmallFile): Written {
-  const { job, bytes, sha256 } = file;
-  const [path, , mode, mtime] = job.entry;
-  try {
-    const wanted = { mode: mode & PERMISSIONS, mtime: new Date(mtime), ...to.imposedIn(folder) };
-    const after = versionOf(name, writeHidden(folder, name, bytes, wanted), { isPlain: true });
-    after.sha256 = sha256;
-    return { real, after, job, sha256, name };
-  } catch (error) {
-    throw systemCode(error) === "EEXIST" ? destinationChanged(to.tree.shown(path)) : error;
-  }
-}
+/** A batch of new files, which are written as they come. */
+abstract class WrittenBatch implements Batch {
+  /** Of the first file that could not be written. */
+  protected failure: Error | undefined;
 
-/** Renames files from one folder to their places, where nothing may be. */
-function renameEach(to: Destination, from: PinnedFolder, files: readonly Written[]): Promise<void> {
-  const { tree } = to;
-  return to.addAll(files, async (made) => {
-    for (const { job, sha256, name: hidden } of files) {
-      const [path] = job.entry;
-      const shown = tree.shown(path);
-      try {
-        await retryWhileInUse(shown, UNCANCELLED, () => {
-          const { folder, name } = tree.reach(path);
-          if (folder.look(name)) throw destinationChanged(shown);
-          folder.verify();
-          renameSync(from.at(hidden), folder.at(name));
-        });
-      } catch (error) {
-        throw tree.errorAt(path, error);
-      }
-      made();
-      to.onStored(job, sha256);
-    }
-  });
-}
+  constructor(protected readonly to: Destination) {}
 
-/** New files in one folder that is there. Each has a temporary name, and is renamed by itself. */
-export class NewFiles implements Batch {
-  private readonly files: Written[] = [];
-  private readonly folder: PinnedFolder;
-
-  constructor(
-    private readonly to: Destination,
-    private readonly first: string,
-  ) {
-    this.folder = PinnedFolder.open(dirname(to.tree.locate(first).real), { create: to.recorder.madeFolder });
-  }
-
-  takes({ entry: [path], replaces }: WantedFile): boolean {
-    return !replaces && this.files.length < RENAMES && parentOf(path) === parentOf(this.first);
-  }
-
-  add(file: SmallFile): void {
-    const { to, folder } = this;
-    const name = to.lease.use(TemporaryFiles).nameIn(folder);
-    this.files.push(write(to, folder, name, to.tree.locate(file.job.entry[0]).real, file));
+  takes(job: WantedFile): boolean {
+    return !this.failure && !job.replaces && this.holds(job.entry[0]);
   }
 
   async commit(): Promise<void> {
+    await this.to.writer.flush();
+    await this.place().catch((error: unknown) => (this.failure ??= error as Error));
+    if (this.failure) throw this.failure;
+  }
+
+  abstract add(file: SmallFile): void | Promise<void>;
+  protected abstract holds(path: string): boolean;
+  protected abstract place(): Promise<void>;
+
+  /** Has the file written to `name` in `folder`, on the disk of `near`. Once it is whole it joins `written`. */
+  protected write(
+    { job, bytes, sha256 }: SmallFile,
+    folder: Written["folder"],
+    name: string,
+    near: PinnedFolder,
+    written: Written[],
+  ): void {
+    const { tree, writer, imposedIn } = this.to;
+    const [path, , mode, mtime] = job.entry;
+    const settle = (outcome: FileStats | Error) => {
+      if (outcome instanceof Error) {
+        const isTaken = systemCode(outcome) === "EEXIST";
+        this.failure ??= isTaken ? destinationChanged(tree.shown(path)) : tree.errorAt(path, outcome);
+        return;
+      }
+      const after = plainVersion("file", outcome);
+      after.sha256 = sha256;
+      written.push({ real: tree.locate(path).real, after, job, sha256, folder, name });
+    };
+    writer.add({
+      folder,
+      name,
+      bytes,
+      mode: mode & PERMISSIONS,
+      mtime: new Date(mtime),
+      settle,
+      ...imposedIn(near),
+    });
+  }
+}
+
+/** Renames files to their places, where nothing may be. */
+function renameEach(to: Destination, files: readonly Written[]): Promise<void> {
+  const { tree } = to;
+  return to.addAll(files, (made) =>
+    withCursor(async (cursor) => {
+      for (const { job, sha256, folder: from, name: hidden } of files) {
+        const [path] = job.entry;
+        const shown = tree.shown(path);
+        try {
+          await retryWhileInUse(shown, UNCANCELLED, () => {
+            const source = (typeof from === "string" ? cursor.folder(from) : from).at(hidden);
+            const { folder, name } = tree.reach(path);
+            if (folder.look(name)) throw destinationChanged(shown);
+            folder.verify();
+            renameSync(source, folder.at(name));
+          });
+        } catch (error) {
+          throw tree.errorAt(path, error);
+        }
+        made();
+        to.onStored(job, sha256);
+      }
+    }),
+  );
+}
+
+/** New files in folders that are there. Each has a temporary name, and is renamed while later ones are written. */
+export class NewFiles extends WrittenBatch {
+  /** By path. They stay open, so that what is left in one can be removed even if it has been moved. */
+  private readonly folders = new Map<string, { pin: PinnedFolder; names: Set<string> }>();
+  private readonly written: Written[] = [];
+
+  add(file: SmallFile): void | Promise<void> {
+    const { tree, lease, recorder } = this.to;
+    const [path] = file.job.entry;
+    const folder = this.folders.get(parentOf(path)) ?? {
+      pin: PinnedFolder.open(dirname(tree.locate(path).real), { create: recorder.madeFolder }),
+      names: new Set<string>(),
+    };
+    this.folders.set(parentOf(path), folder);
+    const name = lease.use(TemporaryFiles).nameIn(folder.pin);
+    folder.names.add(name);
+    this.write(file, folder.pin, name, folder.pin, this.written);
+    if (this.written.length >= RENAMES) return this.renameWritten();
+  }
+
+  protected holds(path: string): boolean {
+    if (this.folders.has(parentOf(path))) return true;
+    return this.folders.size < MAX_OPEN_FOLDERS && this.to.folders.missingAbove(path).length === 0;
+  }
+
+  protected async place(): Promise<void> {
     try {
-      await renameEach(this.to, this.folder, this.files);
-    } catch (error) {
-      for (const { name } of this.files) orUndefined(() => removeTemporary(this.folder, name));
-      throw error;
+      await this.renameWritten();
     } finally {
-      this.folder.close();
+      for (const { pin, names } of this.folders.values()) {
+        for (const name of names) orUndefined(() => removeTemporary(pin, name));
+        pin.close();
+      }
     }
+  }
+
+  private async renameWritten(): Promise<void> {
+    const files = this.written.splice(0);
+    await renameEach(this.to, files);
+    for (const { job, name } of files) this.folders.get(parentOf(job.entry[0]))?.names.delete(name);
   }
 }
 
@@ -137,19 +194,19 @@ export class NewFiles implements Batch {
  * A folder that is not there yet. It is filled under a temporary name and renamed once, which takes half the time of
  * renaming each file. It lies where it is going to be, so all in it inherits the same group and ACL.
  */
-export class StagedFolder implements Batch {
+export class StagedFolder extends WrittenBatch {
   private readonly parent: PinnedFolder;
   private readonly temporary: string;
   private readonly real: string;
-  /** As in `Tree`, a run of files shares one proof that their folder has not moved. */
-  private readonly cursor = new Cursor(1);
+  private readonly cursor = new Cursor();
   /** By path, each after its parent. */
   private readonly folders = new Map<string, NewEntry & { entry: Entry; hidden: string; files: Written[] }>();
 
   constructor(
-    private readonly to: Destination,
+    to: Destination,
     private readonly top: string,
   ) {
+    super(to);
     this.real = to.tree.locate(top).real;
     this.parent = PinnedFolder.open(dirname(this.real), { create: to.recorder.madeFolder });
     try {
@@ -160,23 +217,23 @@ export class StagedFolder implements Batch {
     }
   }
 
-  takes({ entry: [path] }: WantedFile): boolean {
+  protected holds(path: string): boolean {
     return this.top === "" || (path.startsWith(this.top) && path[this.top.length] === "/");
   }
 
   add(file: SmallFile): void {
     const [path] = file.job.entry;
-    const { real, hidden, files } = this.folders.get(parentOf(path)) ?? this.makeAbove(path);
+    const { hidden, files } = this.folders.get(parentOf(path)) ?? this.makeAbove(path);
     const name = path.slice(path.lastIndexOf("/") + 1);
-    files.push(write(this.to, this.cursor.folder(hidden), name, under(real, name), file));
+    this.write(file, hidden, name, this.parent, files);
   }
 
-  async commit(): Promise<void> {
+  protected async place(): Promise<void> {
     try {
       this.cursor.close();
-      if (this.folders.size > 0 && !(await this.rename())) await this.merge();
+      // After a failure it may hold part of a file.
+      if (this.failure || this.folders.size === 0 || !(await this.rename())) await this.merge();
     } finally {
-      // What stays after all is found by its name, once the lease has ended.
       orUndefined(() => removeTemporary(this.parent, this.temporary));
       this.parent.close();
     }
@@ -230,16 +287,11 @@ export class StagedFolder implements Batch {
 
   private async merge(): Promise<void> {
     const pace = pacer(UNCANCELLED);
-    for (const { entry, hidden, files } of this.folders.values()) {
-      const from = PinnedFolder.open(hidden);
-      try {
-        this.to.folders.make(entry);
-        for (let at = 0; at < files.length; at += RENAMES) {
-          await renameEach(this.to, from, files.slice(at, at + RENAMES));
-          await pace();
-        }
-      } finally {
-        from.close();
+    for (const { entry, files } of this.folders.values()) {
+      this.to.folders.make(entry);
+      for (let at = 0; at < files.length; at += RENAMES) {
+        await renameEach(this.to, files.slice(at, at + RENAMES));
+        await pace();
       }
     }
   }

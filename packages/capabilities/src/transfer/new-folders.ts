@@ -21,6 +21,7 @@ function setMode(folder: PinnedFolder, mode: number): void {
 export function makeFolder(parent: PinnedFolder, name: string, mode: number, onMade: () => void): void {
   mkdirSync(parent.at(name), (mode & PERMISSIONS) | 0o700);
   onMade();
+  if (((parent.look(name)?.mode ?? 0) & PERMISSIONS) === ((mode & PERMISSIONS) | 0o700)) return;
   parent.child(name).use((folder) => setMode(folder, mode | 0o700));
 }
 

@@ -19,6 +19,7 @@ import {
 } from "./batches.ts";
 import type { Comparison, WantedFile } from "./compare.ts";
 import { checksumMismatch, destinationChanged } from "./errors.ts";
+import { FileWriter } from "./file-writer.ts";
 import { type Tally, totalOf } from "./half.ts";
 import { LargeReceiver, type Verified } from "./large-file.ts";
 import { NewFolders } from "./new-folders.ts";
@@ -82,7 +83,7 @@ export class Receiver {
 
     const folders = new NewFolders(tree, newFolders, context.recorder);
     const { addAll } = context.recorder;
-    if (addAll) await this.receiveInBatches(batched, this.destination(folders, addAll));
+    if (addAll) await this.receiveInBatches(batched, this.destination(folders, addAll, batched));
     await folders.makeRest(this.pace);
     for (const job of addAll ? [] : batched) await this.storeSmall(await this.nextSmall(job));
     for (const job of large) {
@@ -94,7 +95,11 @@ export class Receiver {
     return this.data.received;
   }
 
-  private destination(folders: NewFolders, addAll: Destination["addAll"]): Destination {
+  private destination(
+    folders: NewFolders,
+    addAll: Destination["addAll"],
+    jobs: readonly WantedFile[],
+  ): Destination {
     const { lease, tree, context } = this.at;
     return {
       lease,
@@ -102,6 +107,7 @@ export class Receiver {
       folders,
       recorder: context.recorder,
       addAll,
+      writer: new FileWriter(jobs.filter((job) => !job.replaces).length),
       imposedIn: this.imposedIn,
       onStored: this.count,
     };
@@ -121,7 +127,7 @@ export class Receiver {
         const file = await this.nextSmall(job);
         try {
           if (!batch) [batch, until] = [this.batchFor(job, to, mayStage), performance.now() + BATCH_MS];
-          batch.add(file);
+          await batch.add(file);
         } catch (error) {
           throw to.tree.errorAt(job.entry[0], error);
         }
@@ -138,7 +144,7 @@ export class Receiver {
     const missing = to.folders.missingAbove(path);
     if (missing[0] && mayStage) return new StagedFolder(to, missing[0][0]);
     for (const folder of missing) to.folders.make(folder);
-    return new NewFiles(to, path);
+    return new NewFiles(to);
   }
 
   /** Whether new folders may be filled under another name. */

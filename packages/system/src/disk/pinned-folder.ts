@@ -6,12 +6,12 @@ import { systemCode, ToolHostError } from "@tool-host/protocol";
 const { O_DIRECTORY, O_NOFOLLOW, O_NONBLOCK, O_NOCTTY } = fs.constants;
 
 /** Where the kernel lets a path go through an open folder, no rename or link can redirect it. */
-const HAS_FD_PATHS = process.platform === "linux" && fs.existsSync("/proc/self/fd");
+export const HAS_FD_PATHS = process.platform === "linux" && fs.existsSync("/proc/self/fd");
 /** Linux's O_PATH: it pins a folder that the user may enter but not list. */
 export const O_PATH = 0o10000000;
 
 /** One character for each byte, since a name on a disk need not be UTF-8. */
-export const bytesOf = (text: string) => Buffer.from(text).toString("latin1");
+export const bytesOf = (text: string) => (isAscii(text) ? text : Buffer.from(text).toString("latin1"));
 
 // eslint-disable-next-line no-control-regex
 export const isAscii = (bytes: string) => /^[\x00-\x7f]*$/.test(bytes);

@@ -79,9 +79,9 @@ export class JournalRecorder implements Recorder {
     // What has been received is still put in place when the call is cancelled.
     const [pace, time] = [pacer(new AbortController().signal), Date.now()];
     let lines = "";
-    for (const { real, after } of entries) {
+    for (const [index, { real, after }] of entries.entries()) {
       if (!privateTmpAround(real)) lines += journal.encode({ path: this.pathOf(real), time, after });
-      await pace();
+      if (index % 256 === 255) await pace();
     }
     try {
       journal.append(lines);

@@ -17,15 +17,18 @@ export function folderIdentity(path: string): string | undefined {
   return stats?.isDirectory() ? `${stats.ino} ${micros(stats.birthtimeMs) || stats.dev}` : undefined;
 }
 
-export const birthOf = ({ nlink, birthtimeMs }: Stats) =>
+export type FileStats = Pick<
+  Stats,
+  "mode" | "uid" | "gid" | "size" | "mtimeMs" | "ino" | "nlink" | "birthtimeMs"
+>;
+
+export const birthOf = ({ nlink, birthtimeMs }: FileStats) =>
   nlink === 1 ? Math.max(0, micros(birthtimeMs)) : 0;
 
-/** Describes the entry at `at`, without its content. With `isPlain`, nor with its attributes. */
-export function versionOf(at: PathLike, stats: Stats, { isPlain = false } = {}): Version {
+/** All that an entry's stats tell of it. */
+export function plainVersion(kind: Version["kind"], stats: FileStats): Version {
   const { uid, gid, size, ino: inode } = stats;
-  const other = stats.isSymbolicLink() ? "link" : "special";
-  const kind = stats.isFile() ? "file" : stats.isDirectory() ? "folder" : other;
-  const version: Version = {
+  return {
     kind,
     mode: stats.mode & 0o7777,
     uid,
@@ -35,6 +38,13 @@ export function versionOf(at: PathLike, stats: Stats, { isPlain = false } = {}):
     inode,
     born: birthOf(stats),
   };
+}
+
+/** Describes the entry at `at`, without its content. With `isPlain`, nor with its attributes. */
+export function versionOf(at: PathLike, stats: Stats, { isPlain = false } = {}): Version {
+  const other = stats.isSymbolicLink() ? "link" : "special";
+  const kind = stats.isFile() ? "file" : stats.isDirectory() ? "folder" : other;
+  const version = plainVersion(kind, stats);
   if (kind === "link") version.target = readlinkSync(at, "latin1");
   else if (kind !== "special" && !isPlain) version.attributes = readAttributes(at);
   return version;

@@ -1,16 +1,19 @@
 import {
   closeSync,
   fstatSync,
+  linkSync,
   lstatSync,
   openSync,
   readFileSync,
   rmSync,
   unlinkSync,
+  utimesSync,
+  writeFileSync,
   writeSync,
 } from "node:fs";
 import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { systemCode, ToolHostError, unlessMissing } from "@tool-host/protocol";
+import { orUndefined, systemCode, ToolHostError, unlessMissing } from "@tool-host/protocol";
 import { fileError } from "./file-errors.ts";
 import { makePrivateFolder } from "./home.ts";
 import { hasDied, isElsewhere, processMark } from "./process-identity.ts";
@@ -39,6 +42,64 @@ export function withLock<T>(path: string, work: () => T | Promise<T>): Promise<T
     () => clearIfStale(lock),
   );
 }
+
+/** Far within `FOREIGN_STALE_MS`, which counts from the date that a link shares with its file. */
+const REDATE_MS = 5_000;
+
+/**
+ * `withLock` on one path, for the one process that takes it all the time. It keeps a file that names it and takes the
+ * lock by linking that, which costs a quarter of making a file.
+ */
+export class FrequentLock {
+  private readonly lock: string;
+  private readonly holder: string;
+  private canLink = false;
+  private datedAt = 0;
+
+  constructor(private readonly path: string) {
+    this.lock = `${path}.lock`;
+    this.holder = `${path}.holder.lock`;
+  }
+
+  hold<T>(work: () => T): Promise<T> {
+    return holding(
+      this.path,
+      work,
+      () => this.take(),
+      () => clearIfStale(this.lock),
+    );
+  }
+
+  close(): void {
+    orUndefined(() => unlinkSync(this.holder));
+  }
+
+  private take(): Release | undefined {
+    try {
+      if (Math.abs(Date.now() - this.datedAt) > REDATE_MS) this.redate();
+      if (this.canLink) {
+        linkSync(this.holder, this.lock);
+        return releaseOf(this.lock);
+      }
+    } catch (error) {
+      if (systemCode(error) === "EEXIST") return undefined;
+      // The file was deleted, or the disk is full or has no links.
+      this.canLink = false;
+    }
+    return takeLock(this.lock);
+  }
+
+  private redate(): void {
+    const seconds = (this.datedAt = Date.now()) / 1000;
+    if (this.canLink) return utimesSync(this.holder, seconds, seconds);
+    // Not written over: the file of a process that was killed may also be the lock that it left.
+    rmSync(this.holder, { force: true });
+    writeFileSync(this.holder, (ownMark ??= processMark()), { mode: 0o600, flag: "wx" });
+    this.canLink = true;
+  }
+}
+
+const releaseOf = (lock: string) => () => unlessMissing(() => unlinkSync(lock));
 
 /** In turn, or the second of two waiters would remove the lock that the first has taken since. */
 async function clearIfStale(lock: string): Promise<void> {
@@ -70,7 +131,7 @@ function takeLock(lock: string): Release | undefined {
   // It was nameless for a moment, and a stall just then may have lost it.
   const isHeld = fstatSync(file).nlink > 0;
   closeSync(file);
-  return isHeld ? () => unlessMissing(() => unlinkSync(lock)) : undefined;
+  return isHeld ? releaseOf(lock) : undefined;
 }
 
 function isStale(lock: string): boolean {

@@ -1,18 +1,16 @@
 import {
   appendFileSync,
-  closeSync,
   constants,
   existsSync,
   fstatSync,
   ftruncateSync,
-  openSync,
   readFileSync,
   renameSync,
   rmSync,
   writeSync,
 } from "node:fs";
 import { join } from "node:path";
-import { fileError, withFileErrors, withLock } from "@tool-host/platform";
+import { fileError, FrequentLock, isOnNetworkDisk, withFileErrors, withLock } from "@tool-host/platform";
 import { messageOf, orUndefined, ToolHostError, unlessMissing } from "@tool-host/protocol";
 import * as z from "zod";
 import {
@@ -25,6 +23,7 @@ import {
   maskEvent,
   writeLine,
 } from "./entry.ts";
+import { HeldFile } from "./held-file.ts";
 import { lastSurplus, linkAfter, readPart, segmentPath, SEGMENTS, segmentsIn } from "./segments.ts";
 import { withChange } from "./wording.ts";
 
@@ -40,6 +39,8 @@ const Head = z.object({
   dropped: z.object({ seq: z.int(), hash: z.string() }).optional(),
 });
 type Head = Omit<z.infer<typeof Head>, "version">;
+
+const { O_APPEND, O_CREAT, O_RDWR } = constants;
 
 /** The head is rewritten in place by one write of this size, which a kill cannot split. */
 const HEAD_BYTES = 256;
@@ -57,6 +58,10 @@ export class AuditLog {
   hasFailed = false;
   /** The head as this process last wrote it, which then need not be parsed again. */
   private written: { text: string; head: Head } | undefined;
+  private readonly file: HeldFile;
+  private readonly headFile: HeldFile;
+  /** Set while the files stay open between entries. */
+  private lock: FrequentLock | undefined;
 
   constructor(
     readonly folder: string,
@@ -64,6 +69,22 @@ export class AuditLog {
   ) {
     this.path = join(folder, "audit.jsonl");
     this.headPath = join(folder, "audit-head.json");
+    this.file = new HeldFile(this.path, O_RDWR | O_APPEND);
+    this.headFile = new HeldFile(this.headPath, O_RDWR);
+  }
+
+  /** Makes each entry cheaper until `close`. Only the running host may, of which a state folder has one. */
+  keepOpen(): void {
+    // Windows keeps others from moving an open file's folder, and a network disk shows their writes only to who opens it.
+    if (process.platform !== "win32" && !isOnNetworkDisk(this.folder)) this.lock = new FrequentLock(this.path);
+  }
+
+  /** Entries can still be appended. */
+  close(): void {
+    this.lock?.close();
+    this.lock = undefined;
+    this.file.close();
+    this.headFile.close();
   }
 
   /** Undefined while the settings cannot be read. They may have asked for more, so nothing is dropped meanwhile. */
@@ -75,9 +96,14 @@ export class AuditLog {
   async append(event: AuditEvent, charge?: (bytes: number) => void): Promise<void> {
     try {
       const stored = boundEvent(withChange(maskEvent(event)));
-      const entry = await withLock(this.path, () =>
-        this.write({ time: new Date().toISOString(), ...stored }, charge),
-      );
+      const write = () => {
+        try {
+          return this.write({ time: new Date().toISOString(), ...stored }, charge);
+        } finally {
+          if (!this.lock) this.close();
+        }
+      };
+      const entry = await (this.lock?.hold(write) ?? withLock(this.path, write));
       this.hasFailed = false;
       this.onEntry?.(entry);
     } catch (error) {
@@ -93,8 +119,11 @@ export class AuditLog {
 
   /** The head of a log that is `logBytes` long. */
   readHead(logBytes: number): Head {
-    const text =
-      withFileErrors(this.headPath, () => unlessMissing(() => readFileSync(this.headPath, "utf8"))) ?? "";
+    const text = withFileErrors(this.headPath, () => unlessMissing(() => readFileSync(this.headPath, "utf8")));
+    return this.parseHead(text ?? "", logBytes);
+  }
+
+  private parseHead(text: string, logBytes: number): Head {
     if (text === this.written?.text) return this.written.head;
     if (text === "" && logBytes === 0 && segmentsIn(this.folder).length === 0)
       return { ...CHAIN_START, bytes: 0 };
@@ -113,32 +142,26 @@ export class AuditLog {
 
   private write(entry: AuditEvent & { time: string }, charge?: (bytes: number) => void): AuditEntry {
     const maxBytes = this.maxBytes() ?? Infinity;
-    let log = openSync(this.path, "a+", 0o600);
-    try {
-      const { size } = fstatSync(log);
-      const stored = this.readHead(size);
-      let head = size === stored.bytes ? stored : recover(log, stored, size);
-      // Before the entry, so that a kill never leaves the head more than that one entry behind.
-      if (head !== stored || stored.seq === 0) this.writeHead(head);
-      const { line, link } = writeLine(head, entry);
-      const bytes = Buffer.byteLength(line);
-      if (head.bytes > 0 && head.bytes + bytes > maxBytes / SEGMENTS) {
-        head = this.rotate(head, maxBytes);
-        const full = log;
-        log = openSync(this.path, "a+", 0o600);
-        closeSync(full);
-      }
-      appendFileSync(log, line);
-      this.writeHead({ ...head, ...link, bytes: head.bytes + bytes });
-      charge?.(bytes);
-      return { seq: link.seq, ...entry };
-    } finally {
-      closeSync(log);
-    }
+    const { fd: log, size } = this.file.open(O_CREAT);
+    const headFile = withFileErrors(this.headPath, () => unlessMissing(() => this.headFile.open()));
+    // Read each time: another process may have appended, and file times tick too seldom to tell.
+    const stored = this.parseHead(headFile ? readPart(headFile.fd, 0, headFile.size) : "", size);
+    const headFd = headFile?.fd ?? this.headFile.open(O_CREAT).fd;
+    let head = size === stored.bytes ? stored : recover(log, stored, size);
+    // Before the entry, so that a kill never leaves the head more than that one entry behind.
+    if (head !== stored || stored.seq === 0) this.writeHead(headFd, head);
+    const { line, link } = writeLine(head, entry);
+    const bytes = Buffer.byteLength(line);
+    const isFull = head.bytes > 0 && head.bytes + bytes > maxBytes / SEGMENTS;
+    if (isFull) head = this.rotate(headFd, head, maxBytes);
+    appendFileSync(isFull ? this.file.open(O_CREAT).fd : log, line);
+    this.writeHead(headFd, { ...head, ...link, bytes: head.bytes + bytes });
+    charge?.(bytes);
+    return { seq: link.seq, ...entry };
   }
 
   /** Makes the file a segment, and drops the oldest. After a kill between any two steps, the log verifies and goes on. */
-  private rotate(full: Head, maxBytes: number): Head {
+  private rotate(headFd: number, full: Head, maxBytes: number): Head {
     const path = segmentPath(this.folder, full.seq);
     // Only damage leaves something in the file with no entry since the last segment, which must not be replaced.
     if (existsSync(path)) return full;
@@ -151,21 +174,16 @@ export class AuditLog {
     const surplus = lastSurplus(segments, maxBytes);
     const head = { ...full, bytes: 0 };
     if (surplus && surplus.lastSeq > (head.dropped?.seq ?? 0)) head.dropped = linkAfter(surplus);
-    this.writeHead(head);
+    this.writeHead(headFd, head);
     for (const segment of segments)
       if (segment.lastSeq <= (head.dropped?.seq ?? 0)) rmSync(segment.path, { force: true });
     return head;
   }
 
-  private writeHead(head: Head): void {
-    const file = openSync(this.headPath, constants.O_WRONLY | constants.O_CREAT, 0o600);
-    try {
-      const text = `${JSON.stringify({ version: 1, ...head }).padEnd(HEAD_BYTES - 1)}\n`;
-      writeSync(file, text, 0);
-      this.written = { text, head };
-    } finally {
-      closeSync(file);
-    }
+  private writeHead(fd: number, head: Head): void {
+    const text = `${JSON.stringify({ version: 1, ...head }).padEnd(HEAD_BYTES - 1)}\n`;
+    writeSync(fd, text, 0);
+    this.written = { text, head };
   }
 }
 

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash as digest } from "node:crypto";
 import { effectKinds } from "@tool-host/capabilities";
 import { isCommandEffect, isPathEffect, kindOf, storedCard, type Trace } from "@tool-host/core";
 import { maskSecrets } from "@tool-host/protocol";
@@ -64,8 +64,7 @@ const MAX_PATH_CHARACTERS = 512;
 const MAX_EVENT_BYTES = 64 * 1024;
 const HASH_FIELD = /,"hash":"([0-9a-f]{64})"\}$/;
 
-const chained = (previous: ChainEnd, body: string) =>
-  createHash("sha256").update(previous.hash).update(body).digest("hex");
+const chained = (previous: ChainEnd, body: string) => digest("sha256", previous.hash + body);
 
 /** How the line after `previous` must begin. A host that has not been restarted since an upgrade checks this too. */
 export const lineStart = (previous: ChainEnd) => `{"version":1,"seq":${previous.seq + 1},`;
@@ -90,7 +89,7 @@ export const hashAtEnd = (line: string) => HASH_FIELD.exec(line)?.[1];
 function bounded(text: string, most: number): string {
   if (text.length <= most) return text;
   const head = text.slice(0, most).replace(/[\ud800-\udbff]$/, "");
-  const hash = createHash("sha256").update(text).digest("hex");
+  const hash = digest("sha256", text);
   return `${head}... [cut from ${Buffer.byteLength(text)} bytes with SHA-256 ${hash}]`;
 }
 

@@ -67,6 +67,7 @@ export class Host {
         "FileInUse",
         "tool-host serve or tray is already running on this state folder. See tool-host status.",
       );
+    state.audit.keepOpen();
     void warmCommandEnvironment();
     await sweepLeases(state.leasesFolder);
     await state.jobs.list(); // Before any agent is told of a job that a reboot has ended.
@@ -132,6 +133,7 @@ export class Host {
     await Promise.all([...this.links.values()].map((link) => link.close()));
     await this.quotas.report(true);
     await phoneClosed;
+    this.state.audit.close();
     await this.control?.close();
   }
 

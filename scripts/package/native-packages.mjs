@@ -25,10 +25,10 @@ const pinned = (packages) =>
 /** Has npm put the packages that cannot be bundled into `folder`: those for `target`, exactly as in the lockfile. */
 export function addNativePackages(root, folder, target) {
   const lock = parse(readFileSync(join(root, "pnpm-lock.yaml"), "utf8"));
-  const direct = Object.entries(lock.importers["."].dependencies).map(([name, { version }]) => [
-    name,
-    version,
-  ]);
+  const own = lock.importers["."];
+  // The one optional package is used only on Linux.
+  const wanted = { ...own.dependencies, ...(target.startsWith("linux") && own.optionalDependencies) };
+  const direct = Object.entries(wanted).map(([name, { version }]) => [name, version]);
   const [dependencies, overrides] = [direct, closureOf(lock, direct)].map(pinned);
   writeFileSync(join(folder, "package.json"), JSON.stringify({ dependencies, overrides }));
 

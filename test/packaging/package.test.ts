@@ -224,6 +224,7 @@ test.for([
     expect(native.map((each) => each.replace("-msvc", "")).sort()).toEqual(
       [
         "keyring",
+        ...(target.startsWith("linux") ? ["koffi"] : []),
         "node-pty",
         "ripgrep",
         "sharp",

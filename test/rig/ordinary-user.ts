@@ -22,7 +22,7 @@ export function asOrdinaryUser(machine: Machine, folders: string[]) {
   const installed = join(packages, "tool-host");
   for (const name of ["dist", "package.json"])
     cpSync(join(repository, name), join(installed, name), { recursive: true });
-  for (const name of ["@lydell/node-pty", "@napi-rs/xattr", "sharp"]) {
+  for (const name of ["@lydell/node-pty", "@napi-rs/xattr", "koffi", "sharp"]) {
     // pnpm keeps what a package needs beside it.
     const addOns = realpathSync(join(repository, "node_modules", name)).slice(0, -name.length);
     cpSync(addOns, join(installed, "node_modules"), { recursive: true, dereference: true });

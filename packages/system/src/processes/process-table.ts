@@ -56,9 +56,6 @@ const MS_PER_TICK = 10;
 /** The name before these fields may itself hold spaces and brackets. */
 export const fieldsOf = (stat: string) => stat.slice(stat.lastIndexOf(")") + 2).split(" ");
 
-/** The signal that is ending a process, or has ended one that nobody has collected yet. Else 0. Only Linux tells. */
-export const fatalSignalOf = (pid: number) => Number(fieldsOf(readLine(`${pid}/stat`))[49]) & 0x7f;
-
 function readStat(pid: number): ProcessInfo & { dead: boolean } {
   const stat = readLine(`${pid}/stat`);
   const fields = fieldsOf(stat);

@@ -1,5 +1,4 @@
 import { statSync } from "node:fs";
-import { join } from "node:path";
 import {
   isAmong,
   type LeaseContext,
@@ -14,11 +13,10 @@ import { messageOf, systemCode, ToolHostError, visible } from "@tool-host/protoc
 import type { Sandboxes } from "../sandbox/sandboxes.ts";
 import { makeTemporaryFolder } from "../sandbox/temporary-folder.ts";
 import type { Child, Launch, Size, Started } from "./child.ts";
-import { Fifos, type PipeOptions, startPiped } from "./pipes.ts";
+import { type PipeOptions, startPiped } from "./pipes.ts";
 import { processTable } from "./process-table.ts";
 import { startPty } from "./pty.ts";
 import { findProgram } from "./shell.ts";
-import { afterTraps, realTimeTraps } from "./signals.ts";
 import {
   claimOn,
   endTree,
@@ -116,7 +114,6 @@ const LEFTOVERS = {
 /** The processes of one lease. Each ends with the lease, together with all that it started. */
 export class Processes implements Resource {
   private readonly records: ProcessRecords;
-  private readonly fifos: Fifos;
   private readonly activity: ProcessActivity;
   private readonly starting = new Set<Promise<unknown>>();
   /** Children whose output is still open. */
@@ -131,12 +128,11 @@ export class Processes implements Resource {
 
   constructor(private readonly lease: LeaseContext) {
     this.records = new ProcessRecords(lease.folder);
-    this.fifos = new Fifos(lease.folder);
     this.activity = new ProcessActivity(lease.witness, () => this.anyRuns());
   }
 
   startPiped(launch: Launch, options: PipeOptions): Promise<Child> {
-    return this.start(launch, false, (ready) => startPiped(ready, options, this.fifos));
+    return this.start(launch, false, (ready) => startPiped(ready, options));
   }
 
   startPty(launch: Launch, size: Size): Promise<Child> {
@@ -200,11 +196,7 @@ export class Processes implements Resource {
     const { confinement } = launch;
     const side = confinement ? "confined" : "unconfined";
     const mark = `${this.markOf(side)}${++this.count}.`;
-    const signalled = join(this.lease.folder, `signalled-${this.count}`);
-    // A PTY and the sandbox both give a real-time signal's status by themselves.
-    const traps =
-      process.platform === "linux" && !onPty && !confinement ? realTimeTraps(signalled) : undefined;
-    const ready = unlisted({ ...launch, program, env: { ...launch.env, [MARK_VARIABLE]: mark } }, traps);
+    const ready = unlisted({ ...launch, program, env: { ...launch.env, [MARK_VARIABLE]: mark } });
     const spawn = async (what: Launch) => {
       const done = await this.activity.begin();
       const began = performance.now();
@@ -212,8 +204,7 @@ export class Processes implements Resource {
         done(false);
         throw error;
       });
-      const exit = started.exit.then((outcome) => afterTraps(outcome, signalled));
-      return this.adopt({ ...started, exit }, side, mark, began, what.lingers, done);
+      return this.adopt(started, side, mark, began, what.lingers, done);
     };
     const starting = confinement
       ? this.loadSandboxes().then((sandboxes) => sandboxes.start(ready, confinement, onPty, spawn))

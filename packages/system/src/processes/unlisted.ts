@@ -47,9 +47,9 @@ const fits = (line: string) => Buffer.byteLength(line) <= MAX_LINE_BYTES;
 
 /**
  * The same launch, with the caller's command in a variable. Among the arguments of a shell or of the sandbox, `pgrep -f`
- * and `pkill -f` would match it, and every user of the machine could read its secrets. The shell runs `prelude` first.
+ * and `pkill -f` would match it, and every user of the machine could read its secrets.
  */
-export function unlisted(launch: Launch, prelude = ":"): Launch {
+export function unlisted(launch: Launch): Launch {
   const { typed, program, args, confinement } = launch;
   if (typed === "words" && confinement) {
     const line = `exec ${posixLine([program, ...args])}`;
@@ -60,11 +60,11 @@ export function unlisted(launch: Launch, prelude = ":"): Launch {
   const shell = shellName(program);
   if (!confinement && (shell === "bash" || shell === "zsh") && isOneProgram(line)) return launch;
   const becoming = shell === "bash" ? becomingLast(line) : undefined;
-  const [before, run] =
-    becoming && fits(becoming) ? [`${prelude}; ${DEFINE_MAY_BECOME}`, becoming] : [prelude, line];
+  const [script, run] =
+    becoming && fits(becoming) ? [`${DEFINE_MAY_BECOME}; ${EVALUATE}`, becoming] : [EVALUATE, line];
   return {
     ...launch,
-    args: [...args.slice(0, -1), `${before}; ${EVALUATE}`],
+    args: [...args.slice(0, -1), script],
     env: { ...launch.env, [VARIABLE]: run },
   };
 }

@@ -58,6 +58,8 @@ export const FromAgent = z.discriminatedUnion("type", [
     settled: Seqs.default([]),
     plugin: PluginUse.optional(),
     forModel: z.boolean().optional(),
+    /** Asks the host to take another request on this stream after the outcome. Not for a piped call. */
+    keepStream: z.boolean().optional(),
   }),
   /** Asks where these bundles stand, and has the owner asked about those that need it. */
   z.object({ type: z.literal("prepare"), leaseId: Id, fingerprints: Fingerprints }),
@@ -153,6 +155,8 @@ export const FromHost = z.discriminatedUnion("type", [
     type: z.literal("outcome"),
     outcome: WireOutcome,
     spent: z.object({ ms: z.number().nonnegative(), approvalMs: z.number().nonnegative() }),
+    /** The stream on which the call was made stays open for another request. */
+    keepStream: z.boolean().optional(),
   }),
 ]);
 export type FromHost = z.infer<typeof FromHost>;

@@ -18,6 +18,7 @@ import {
   ToolHostError,
 } from "@tool-host/protocol";
 import { LONGEST_QUESTION_MS } from "../person-approvals.ts";
+import { keepStream, streamForCall } from "./idle-streams.ts";
 import type { Link } from "./link.ts";
 
 /** A host that has not answered a cancellation by now cannot be reached. */
@@ -176,10 +177,13 @@ export class RemoteCall {
     const { tool, input, pipe, plugin, signal } = this.call;
     if (!channel.isOpen) return { type: "cut" };
     const ended = deferred<End>();
-    const frames = (this.frames = channel.open());
+    const wantsKept = step === "call" && !pipe;
+    const frames = (this.frames = wantsKept ? streamForCall(channel) : channel.open());
+    let isKept = false;
     frames.listen({
       message: (json) => {
         const end = this.hear(decodeKnown(FromHost, json), frames);
+        isKept = wantsKept && end?.type === "outcome" && end.keepStream === true;
         if (end) ended.resolve(end);
         else if (!this.hasFinished) this.stuckSince = undefined;
       },
@@ -189,8 +193,11 @@ export class RemoteCall {
           this.stuckSince = undefined;
           pipe.deliver(packet);
         }),
-      closed: (error) =>
-        error === undefined ? ended.resolve({ type: "cut" }) : ended.reject(this.unknown(messageOf(error))),
+      closed: (error) => {
+        isKept = false;
+        if (error === undefined) ended.resolve({ type: "cut" });
+        else ended.reject(this.unknown(messageOf(error)));
+      },
     });
     let timer: NodeJS.Timeout | undefined;
     let forget: (() => void) | undefined;
@@ -207,6 +214,7 @@ export class RemoteCall {
           settled: (this.carried = this.lease.takeSettled()),
           plugin,
           forModel: this.call.forModel,
+          keepStream: wantsKept || undefined,
         });
       if (step === "call") pipe?.connect(pipeWire(frames), 0);
       forget = onAbort(signal, () => {
@@ -218,7 +226,9 @@ export class RemoteCall {
       clearTimeout(timer);
       forget?.();
       pipe?.disconnect();
-      frames.end();
+      this.frames = undefined;
+      if (isKept) keepStream(channel, frames);
+      else frames.end();
     }
   }
 

@@ -30,6 +30,9 @@ const PROOF_MS = 2_000;
 
 const IGNORE = { message: () => undefined, closed: () => undefined };
 
+const keepsStream = (message: FromAgent | undefined) =>
+  message?.type === "call" && message.keepStream === true && !message.piped;
+
 const silence = () =>
   new ToolHostError("Timeout", "The request stopped arriving, so it was not carried out. Try again.");
 
@@ -39,10 +42,16 @@ const unknownRequest = () =>
     "The host does not know this request. Upgrade tool-host on the workspace machine.",
   );
 
-/** One stream that the agent of a pairing opened. Its first message says what it is for. */
+/** What an agent may have sent about a call before it had the outcome. */
+const STRAGGLERS = new Set(["cancel", "answer"]);
+
+/** One stream that the agent of a pairing opened. Its first message says what it is for, and so may one after a call. */
 export class RequestStream {
-  /** The heap that the first message takes. */
+  /** The heap that the request takes. */
   private weight = 0;
+  /** While a request is awaited: silence counts once more bytes than this have come. For the first, that is at once. */
+  private readBefore: number | undefined = -1;
+  private stopWatching: () => void = () => undefined;
 
   constructor(
     private readonly host: HostParts,
@@ -55,31 +64,44 @@ export class RequestStream {
   serve(): void {
     const { frames, quota, channel } = this;
     frames.limit(quota.frames);
-    const stopWaiting = keepAlive({
+    this.stopWatching = keepAlive({
       seconds: 2 * channel.heartbeatSeconds, // A link that is dead is found first, and its calls are then sent again.
       bytesRead: () => frames.bytesRead,
       ping: () => undefined,
-      onDead: () => frames.finish(silence()),
+      onDead: () => frames.bytesRead > (this.readBefore ?? Infinity) && frames.finish(silence()),
     });
+    frames.onGone(this.stopWatching);
+    this.awaitRequest();
+    this.count();
+  }
+
+  private awaitRequest({ isAfterCall = false } = {}): void {
+    const { frames } = this;
     frames.listen({
       message: (json, weight) => {
-        stopWaiting();
-        this.weight = weight;
+        [this.weight, this.readBefore] = [weight, undefined];
         frames.listen(IGNORE);
         let message: FromAgent | undefined;
         try {
-          this.dispatch((message = decodeKnown(FromAgent, json)));
+          message = decodeKnown(FromAgent, json);
+          if (isAfterCall && STRAGGLERS.has(message?.type ?? "")) return this.awaitAnother();
+          if (!keepsStream(message)) this.stopWatching();
+          this.dispatch(message);
         } catch (error) {
           this.refuse(error, message);
         }
       },
       closed: (error) => {
-        stopWaiting();
+        this.stopWatching();
         if (error !== undefined) this.refuse(error);
       },
     });
-    this.count();
   }
+
+  private readonly awaitAnother = (): void => {
+    this.readBefore = this.frames.bytesRead;
+    this.awaitRequest({ isAfterCall: true });
+  };
 
   /** A stream that is refused costs memory too until the agent ends it, so it still counts. */
   private count(): void {
@@ -181,7 +203,8 @@ export class RequestStream {
     const call = lease.ledger.admit(seq, () => {
       this.quota.requireRoom();
       if (!addedTool) requireBoundedArguments(input, this.weight);
-      return new ServedCall(lease.callId(seq), piped, this.weight, this.quota);
+      const handBack = keepsStream(message) ? this.awaitAnother : undefined;
+      return new ServedCall(lease.callId(seq), piped, this.weight, this.quota, handBack);
     });
     call.follow(this.frames);
     const work = upload

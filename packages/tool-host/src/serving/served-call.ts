@@ -49,12 +49,16 @@ export class ServedCall implements LedgerEntry {
   private readonly untilSettled: Allowance[];
   private isSettled = false;
 
-  /** Throws if `quota` has no room for it. `weight` is the heap that its arguments take. */
+  /**
+   * Throws if `quota` has no room for it. `weight` is the heap that its arguments take. With `handBack`, the stream on
+   * which the call was made is not ended after the outcome, and is the caller's again.
+   */
   constructor(
     readonly id: string,
     piped: boolean,
     readonly weight: number,
     private readonly quota: PairingQuota,
+    private handBack?: () => void,
   ) {
     quota.calls.requireRoom();
     if (piped) quota.pipes.requireRoom();
@@ -92,10 +96,13 @@ export class ServedCall implements LedgerEntry {
   follow(frames: Frames<FromHost>, received?: number): void {
     this.stream?.destroy();
     this.frames = this.stream = frames;
-    frames.onGone(() => {
-      if (this.stream === frames) this.stream = undefined;
-      this.release();
-    });
+    if (received !== undefined) this.handBack = undefined;
+    // On a stream that outlives its calls, these listeners would pile up.
+    if (!this.handBack)
+      frames.onGone(() => {
+        if (this.stream === frames) this.stream = undefined;
+        this.release();
+      });
     frames.listen({
       message: (json) => this.handle(decodeKnown(FromAgent, json)),
       packet: this.pipe && ((packet) => this.pipe?.deliver(packet)),
@@ -151,8 +158,9 @@ export class ServedCall implements LedgerEntry {
 
   finish(outcome: Outcome): void {
     const spent = { ms: performance.now() - this.began, approvalMs: this.approvalMs };
+    const keepStream = this.handBack && true;
     const encode = (told: Outcome) =>
-      encodeMessage({ type: "outcome", outcome: told, spent } satisfies FromHost);
+      encodeMessage({ type: "outcome", outcome: told, spent, keepStream } satisfies FromHost);
     try {
       this.outcome = encode(outcome);
     } catch (error) {
@@ -170,7 +178,9 @@ export class ServedCall implements LedgerEntry {
 
   private conclude(outcome: Buffer): void {
     this.frames?.sendEncoded(outcome);
-    this.frames?.end();
+    if (!this.frames || !this.handBack) return this.frames?.end();
+    this.frames = this.stream = undefined;
+    this.handBack();
   }
 
   private release(): void {

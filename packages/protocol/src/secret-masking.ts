@@ -98,6 +98,9 @@ function read(pattern: RegExp, text: string, at: number): string {
   return pattern.exec(text)?.[0] ?? "";
 }
 
+/** `matchAll` copies its pattern first, which takes longer than learning that a short text has no match. */
+const matchesIn = (text: string, pattern: RegExp) => (text.search(pattern) < 0 ? [] : text.matchAll(pattern));
+
 /** Finds the secrets of one text. */
 class Finder {
   readonly spans: Span[] = [];
@@ -106,13 +109,14 @@ class Finder {
   constructor(private readonly text: string) {
     this.shell = new ShellText(text);
     for (const shape of SECRET_SHAPES)
-      for (const { 0: found, index } of text.matchAll(shape)) this.spans.push([index, index + found.length]);
+      for (const { 0: found, index } of matchesIn(text, shape))
+        this.spans.push([index, index + found.length]);
     this.findLabelled();
     this.findOptions();
     this.findPrivateKeys();
     for (const pattern of [BEARER, SQL_PASSWORD, PIPED])
-      for (const { 0: label, index } of text.matchAll(pattern)) this.takeValue(index + label.length);
-    for (const { 0: login, 1: password = "", index } of text.matchAll(URL_LOGIN)) {
+      for (const { 0: label, index } of matchesIn(text, pattern)) this.takeValue(index + label.length);
+    for (const { 0: login, 1: password = "", index } of matchesIn(text, URL_LOGIN)) {
       const start = index + login.length;
       this.spans.push([start, this.endOfLiteral(start, start + password.length)]);
     }
@@ -121,7 +125,7 @@ class Finder {
   private findLabelled(): void {
     const { text, shell } = this;
     let done = 0;
-    for (const { 0: label, 1: name = "", index } of text.matchAll(LABEL)) {
+    for (const { 0: label, 1: name = "", index } of matchesIn(text, LABEL)) {
       if (index < done || !namesSecret(name)) continue;
       const [sign, before, start] = [label.slice(name.length), shell.before(index), index + label.length];
       const isQuoted = /^\\?["']/.test(text.slice(start, start + 2));
@@ -140,7 +144,7 @@ class Finder {
   private findOptions(): void {
     const { text } = this;
     const done = new Map<RegExp, number>();
-    for (const { 0: name, index } of text.matchAll(PROGRAM_WITH_SECRET)) {
+    for (const { 0: name, index } of matchesIn(text, PROGRAM_WITH_SECRET)) {
       const from = index + name.length;
       for (const { program, option, user } of SECRET_OPTIONS) {
         if (!program.test(name) || index < (done.get(option) ?? 0)) continue;
@@ -158,7 +162,7 @@ class Finder {
 
   /** Line by line, since a command could stand between the two marks. */
   private findPrivateKeys(): void {
-    for (const { 0: whole, 1: body = "", index } of this.text.matchAll(PRIVATE_KEY)) {
+    for (const { 0: whole, 1: body = "", index } of matchesIn(this.text, PRIVATE_KEY)) {
       const from = index + whole.indexOf(body);
       for (const { 0: line, index: at } of body.matchAll(KEY_LINE))
         if (line.endsWith("=") || (line.length >= 20 && /[A-Z]/.test(line)))

@@ -1,5 +1,5 @@
 import { answerApproval, type ApprovalQueue, type Language, watchApprovals } from "@tool-host/core";
-import type { HostOverview, HostState } from "@tool-host/host";
+import type { AuditEntry, HostOverview, HostState } from "@tool-host/host";
 import { openLog } from "@tool-host/platform";
 import { messageOf, onAbort } from "@tool-host/protocol";
 import type { Command } from "commander";
@@ -7,7 +7,7 @@ import { command, dataCommand } from "../declare.ts";
 import { loadHost } from "../roles.ts";
 import { ApprovalPrompt } from "../terminal/approval-prompt.ts";
 import { interruption, isInteractive } from "../terminal/input.ts";
-import { type JsonFlag, type Line, localTime, notice, present, report, warn } from "../terminal/output.ts";
+import { type JsonFlag, type Line, localTime, notices, present, report, warn } from "../terminal/output.ts";
 import { announceSetAside } from "../terminal/set-aside.ts";
 import { noSandbox } from "./join.ts";
 import { describePhone } from "./notify.ts";
@@ -44,6 +44,9 @@ function followSetAside(queue: ApprovalQueue, say: (line: string) => void, langu
   tell();
 }
 
+/** Activity is printed this much later, so that no call waits for a terminal and a run of calls shares one write. */
+const GATHER_MS = 25;
+
 async function serve(): Promise<void> {
   const interrupted = interruption();
   const { host, state } = await loadHost();
@@ -54,10 +57,15 @@ async function serve(): Promise<void> {
   const prompt = isInteractive()
     ? new ApprovalPrompt((id, answer) => answerApproval(state.controlPath, id, answer))
     : undefined;
-  const say = (line: string) => (prompt ? prompt.say(line) : notice(line));
+  const unsaid: AuditEntry[] = [];
+  const say = (line?: string) => {
+    const lines = present([...unsaid.splice(0).map(describeEntry), line]);
+    if (prompt) for (const each of lines) prompt.say(each);
+    else if (lines.length > 0) notices(lines);
+  };
   try {
-    // After a command has started or an answer has gone, which then does not wait for a terminal.
-    state.audit.onEntry = (entry) => isActivity(entry) && setTimeout(() => say(describeEntry(entry)));
+    state.audit.onEntry = (entry) =>
+      isActivity(entry) && unsaid.push(entry) === 1 && setTimeout(say, GATHER_MS);
     const running = await host.Host.start(state, {
       log: await openLog("host"),
       onLink: ({ agent }, problem) =>

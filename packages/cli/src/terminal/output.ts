@@ -34,9 +34,11 @@ export function report({ json }: JsonFlag, data: object, lines: Line[] = []): vo
 }
 
 /** Progress and warnings go to stderr, so that stdout stays data. */
-export function notice(text: string): void {
-  process.stderr.write(`${visible(text)}\n`);
+export function notices(lines: string[]): void {
+  process.stderr.write(lines.map((line) => `${visible(line)}\n`).join(""));
 }
+
+export const notice = (text: string) => notices([text]);
 
 export const warn = (text: string) => notice(`Warning: ${text}`);
 

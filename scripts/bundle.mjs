@@ -48,7 +48,11 @@ function resolution(root, plugins = []) {
   // jsonc-parser's `main` hides its imports from bundlers.
   const alias = { "jsonc-parser": join(root, "packages/platform/node_modules/jsonc-parser/lib/esm/main.js") };
   // Native code, binaries and LGPL code are the published package's only dependencies. ws looks for two optional add-ons.
-  const external = [...Object.keys({ ...dependencies, ...optionalDependencies }), "bufferutil", "utf-8-validate"];
+  const external = [
+    ...Object.keys({ ...dependencies, ...optionalDependencies }),
+    "bufferutil",
+    "utf-8-validate",
+  ];
   return { ...NODE, absWorkingDir: root, bundle: true, alias, external, plugins: [englishZod, ...plugins] };
 }
 

@@ -1,13 +1,21 @@
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { existsSync, mkdtempSync, readFileSync, rmSync, utimesSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { build } from "esbuild";
 import { expect, onTestFinished, test } from "vitest";
-import { withLock } from "./lock.ts";
+import { FrequentLock, withLock } from "./lock.ts";
 
 async function asOn(value: string, work: () => Promise<unknown>) {
   const { platform } = process;
@@ -69,4 +77,21 @@ test("a holder that stalls keeps a lock, and loses it by dying", async () => {
   const next = withLock(path, () => true);
   holder.kill("SIGKILL");
   expect(await next).toBe(true);
+});
+
+test("a frequent lock is the same lock, also once the file that it links is gone", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "th-"));
+  onTestFinished(() => rmSync(folder, { recursive: true }));
+  const path = join(folder, "log");
+  const [frequent, holder] = [new FrequentLock(path), () => readFileSync(`${path}.lock`, "utf8")];
+  const mark = await withLock(path, holder);
+  for (const left of [["log.holder.lock"], []]) {
+    const order: string[] = [];
+    await Promise.all([
+      withLock(path, () => sleep(1).then(() => order.push("plain"))),
+      frequent.hold(() => order.push(holder())),
+    ]);
+    expect([order, readdirSync(folder)]).toEqual([["plain", mark], left]);
+    frequent.close();
+  }
 });

@@ -1,15 +1,27 @@
-import { appendFileSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import {
+  appendFileSync,
+  cpSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { AuditLog } from "./audit-log.ts";
 import { describeTrace } from "./entry.ts";
-import { verifyAudit } from "./reading.ts";
+import { readAudit, verifyAudit } from "./reading.ts";
+import { beginNewLog } from "./repair.ts";
 
 async function logOf(...changes: string[]) {
   const folder = mkdtempSync(join(tmpdir(), "th-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   const log = new AuditLog(folder);
+  log.keepOpen();
+  onTestFinished(() => log.close());
   for (const change of changes) await log.append({ event: "policy", change });
   return log;
 }
@@ -59,4 +71,37 @@ test("what a killed writer leaves is no damage", async () => {
   expect(await verifyAudit(log)).toEqual({ ok: true, entries: 3 });
   await log.append({ event: "policy", change: "four" });
   expect(await verifyAudit(log)).toEqual({ ok: true, entries: 4 });
+});
+
+const changesIn = async (log: AuditLog) => (await readAudit(log)).map(({ change }) => change);
+
+test("a log that is kept open shares its chain with another writer, also when that one rotates it", async () => {
+  const log = await logOf("first");
+  const other = new AuditLog(log.folder, () => 8_000);
+  const changes = Array.from({ length: 24 }, (_, at) => `change ${at}`);
+  for (const [at, change] of changes.entries())
+    await (at % 3 ? other : log).append({ event: "policy", change });
+  expect(readdirSync(log.folder).filter((name) => /^audit-\d/.test(name))).not.toEqual([]);
+  expect(await changesIn(log)).toEqual(["first", ...changes]);
+  expect(await verifyAudit(log)).toEqual({ ok: true, entries: 25 });
+});
+
+test("entries go to the files that have the log's names now, not to those that were open", async () => {
+  const log = await logOf("one");
+  for (const path of [log.path, log.headPath]) {
+    cpSync(path, `${path}.copy`);
+    renameSync(`${path}.copy`, path);
+  }
+  await log.append({ event: "policy", change: "two" });
+  expect(await verifyAudit(log)).toEqual({ ok: true, entries: 2 });
+
+  rmSync(log.path);
+  await log.append({ event: "policy", change: "three" });
+  expect([await changesIn(log), (await verifyAudit(log)).ok]).toEqual([["three"], false]);
+  rmSync(log.headPath);
+  await expect(log.append({ event: "policy", change: "four" })).rejects.toThrow("missing");
+
+  await beginNewLog(new AuditLog(log.folder));
+  await log.append({ event: "policy", change: "five" });
+  expect(await verifyAudit(log)).toEqual({ ok: true, entries: 2 });
 });

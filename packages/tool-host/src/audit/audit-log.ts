@@ -76,7 +76,8 @@ export class AuditLog {
   /** Makes each entry cheaper until `close`. Only the running host may, of which a state folder has one. */
   keepOpen(): void {
     // Windows keeps others from moving an open file's folder, and a network disk shows their writes only to who opens it.
-    if (process.platform !== "win32" && !isOnNetworkDisk(this.folder)) this.lock = new FrequentLock(this.path);
+    if (process.platform !== "win32" && !isOnNetworkDisk(this.folder))
+      this.lock = new FrequentLock(this.path);
   }
 
   /** Entries can still be appended. */
@@ -119,7 +120,9 @@ export class AuditLog {
 
   /** The head of a log that is `logBytes` long. */
   readHead(logBytes: number): Head {
-    const text = withFileErrors(this.headPath, () => unlessMissing(() => readFileSync(this.headPath, "utf8")));
+    const text = withFileErrors(this.headPath, () =>
+      unlessMissing(() => readFileSync(this.headPath, "utf8")),
+    );
     return this.parseHead(text ?? "", logBytes);
   }
 

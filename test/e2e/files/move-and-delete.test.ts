@@ -59,6 +59,10 @@ onBothTargets((open) => {
       ["InvalidInput", true, ["a", "x"], ["b", "x"]],
       ["InvalidInput", true, ["a", "b"], ["b", "a"]],
       ["InvalidInput", false, ["d", "x"], ["d/f", "y"]],
+      ["InvalidInput", false, ["a", "a"]],
+      ["InvalidInput", false, ["a", "x"], ["a", "y"]],
+      ["InvalidInput", false, ["a", "x/deep/in"], ["b", "x"]],
+      ["InvalidInput", false, ["d/f", "y"], ["a", "d"]],
       ["InvalidInput", false, [".", "../elsewhere"]],
     ];
     for (const [code, overwrite, ...pairs] of refusals) {

@@ -1,3 +1,4 @@
+import { dirname } from "node:path";
 import {
   type CallContext,
   counted,
@@ -19,7 +20,6 @@ import {
   type Move,
   moveTree,
   onlyRespells,
-  overlap,
   requireStorable,
   requireWritable,
   requireWritableFolder,
@@ -52,6 +52,8 @@ interface Judged extends Pair {
   source: trees.EntryTree;
   /** Something was at `to`. */
   taken: boolean;
+  /** Another move of the list takes that away first. */
+  isFreed: boolean;
 }
 
 export const moveFiles = defineTool({
@@ -74,9 +76,12 @@ export const moveFiles = defineTool({
     const [froms, tos] = [pairs.map(({ from }) => from), pairs.map(({ to }) => to)];
     const sources = await trees.scan(froms, true, signal);
     const targets = await trees.scan(tos, false, signal);
+    const freed = new Set(froms.map(({ real }) => real));
     const judged = pairs.flatMap((pair, index): Judged[] => {
       const [source, target] = [sources[index], targets[index]];
-      return source && target ? [{ ...pair, source, taken: !target.problem }] : [];
+      return source && target
+        ? [{ ...pair, source, taken: !target.problem, isFreed: freed.has(pair.to.real) }]
+        : [];
     });
     const list = (sees?: (real: string) => boolean) =>
       judged.map(({ source, to }) => `${trees.describeTree(source, sees)} to ${to.shown}`).join(", ");
@@ -93,8 +98,7 @@ export const moveFiles = defineTool({
         await trees.rehearseRemoval(sources, true, lease.root, rehearsal);
         const replaced: string[] = [];
         for (const each of judged.filter(({ to }) => rehearsal.sees(to)))
-          if (await checkDestination(each, judged, overwrite, rehearsal.sees(each.from)))
-            replaced.push(each.to.real);
+          if (await checkDestination(each, overwrite, rehearsal.sees(each.from))) replaced.push(each.to.real);
         // A move to another disk is a copy and a delete.
         const copied = judged.filter(
           ({ from, to }) => look(from.real)?.dev !== look(folderAbove(to.real))?.dev,
@@ -140,21 +144,36 @@ function effectsOf(sources: Located[], destinations: Located[]): Effect[] {
   ];
 }
 
-/** The moves with each after the one that frees its destination. Any other overlap is refused. */
-function ordered(pairs: Pair[]): Pair[] {
+/** Refuses two paths that are the same or one in the other, unless one move frees the place that another takes. */
+function requireApart(pairs: Pair[]): void {
   const clash = (one: Located, other: Located) =>
     new ToolHostError(
       "InvalidInput",
       `${one.shown} and ${other.shown} are the same place, or one is in the other. Correct that, or use two calls.`,
     );
-  for (const one of pairs) {
-    for (const other of pairs) {
-      const frees = one !== other && one.to.real === other.from.real;
-      if (!frees && overlap(one.to.real, other.from.real)) throw clash(other.from, one.to);
-      for (const end of one === other ? [] : (["from", "to"] as const))
-        if (overlap(one[end].real, other[end].real)) throw clash(one[end], other[end]);
+  const [sources, destinations] = [new Map<string, Located>(), new Map<string, Located>()];
+  for (const { from, to } of pairs) {
+    if (from.real === to.real) throw clash(from, to);
+    for (const [path, taken] of [
+      [from, sources],
+      [to, destinations],
+    ] as const) {
+      const same = taken.get(path.real);
+      if (same) throw clash(same, path);
+      taken.set(path.real, path);
     }
   }
+  for (const path of [...sources.values(), ...destinations.values()]) {
+    for (let inner = path.real; dirname(inner) !== inner; inner = dirname(inner)) {
+      const outer = sources.get(dirname(inner)) ?? destinations.get(dirname(inner));
+      if (outer) throw clash(outer, path);
+    }
+  }
+}
+
+/** The moves with each after the one that frees its destination. */
+function ordered(pairs: Pair[]): Pair[] {
+  requireApart(pairs);
   const sources = new Set(pairs.map(({ from }) => from.real));
   const byDestination = new Map(pairs.map((pair) => [pair.to.real, pair]));
   const order = pairs.filter(({ to }) => !sources.has(to.real));
@@ -168,8 +187,7 @@ function ordered(pairs: Pair[]): Pair[] {
 
 /** A move replaces only what was there when it was judged, so this needs no second look. */
 function cardFields(judged: Judged[], overwrite: boolean): MoveFields {
-  const freed = new Set(judged.map(({ from }) => from.real));
-  const replaced = judged.filter(({ to, taken }) => overwrite && taken && !freed.has(to.real));
+  const replaced = judged.filter(({ taken, isFreed }) => overwrite && taken && !isFreed);
   return {
     moves: judged.map(({ from, to, source }) => ({
       path: from.shown,
@@ -193,14 +211,14 @@ async function checked(judged: Judged[], overwrite: boolean, lease: LeaseContext
     } catch (error) {
       throw await explain(error, from, lease.root, context);
     }
-    moves.push({ source, to, replaces: await checkDestination(each, judged, overwrite) });
+    moves.push({ source, to, replaces: await checkDestination(each, overwrite) });
   }
   return moves;
 }
 
 /** Resolves to the file that a move would replace. Without `seesSource`, it fails only as it would whatever is moved. */
-async function checkDestination(one: Judged, all: Judged[], overwrite: boolean, seesSource = true) {
-  const { from, to, source, intoFolder } = one;
+async function checkDestination(one: Judged, overwrite: boolean, seesSource = true) {
+  const { from, to, source, intoFolder, isFreed } = one;
   try {
     requireStorable(to);
     if (intoFolder && seesSource && !source.entries.get(from.real))
@@ -209,7 +227,6 @@ async function checkDestination(one: Judged, all: Judged[], overwrite: boolean, 
         `${to.shown}/ names a folder. End \`to\` with the file's name.`,
       );
     requireWritableFolder(to.real);
-    const isFreed = all.some((other) => other.from.real === to.real);
     return isFreed ? undefined : await inTheWay(one, overwrite, seesSource);
   } catch (error) {
     throw fileError(error, to.shown);

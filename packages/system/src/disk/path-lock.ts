@@ -9,7 +9,7 @@ interface Holder {
 /** Process-wide, because leases can share a workspace. */
 const holders = new Set<Holder>();
 
-export const overlap = (one: string, other: string) => isWithin(one, other) || isWithin(other, one);
+const overlap = (one: string, other: string) => isWithin(one, other) || isWithin(other, one);
 
 /** Runs `work` once every earlier change at, above or below these real paths is over. */
 export async function withPathLock<T>(

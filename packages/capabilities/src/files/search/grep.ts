@@ -66,7 +66,7 @@ const NOT_UTF8 = String.raw`(?-u)[\xC0\xC1\xF5-\xFF]|(^|[\x00-\x7F])[\x80-\xBF]|
 const SIFTING = ["--count", "--max-count=1", "--with-filename", "--crlf", "--no-mmap", "--max-filesize=16M"];
 
 /** For the ripgrep that is given text on its input. */
-const READING = ["--text", "--encoding=none", "--line-buffered"];
+const READING = ["--text", "--encoding=none"];
 
 /** To match across lines, ripgrep holds a whole file and all of its matches. */
 export const MULTILINE_MIB = 8;
@@ -264,6 +264,8 @@ export class Grep {
     const args = [
       ...HIT_FORMAT,
       ...READING,
+      // A search that stops when it has enough must hear of each line at once. That takes a write for each.
+      ...(query.counts ? [] : ["--line-buffered"]),
       `--context=${query.context}`,
       ...matching(this.query, pattern),
       "-",

@@ -17,7 +17,7 @@ import {
 const [PART_BYTES, OVERLAP_BYTES] = [4 * 1024 * 1024, 64 * 1024];
 /** The ellipses keep `^` and `$` from matching at the cut. */
 const CUT = Buffer.from("…\n…");
-const LF = 10;
+const [LF, CR] = [10, 13];
 
 /** The form that ReadFile finds. `named` takes the place of a guess, and makes text of a binary file. */
 async function formOf(bytes: Buffer, partial: boolean, named: string | undefined) {
@@ -121,7 +121,8 @@ export class Recoded {
     if (!form) return;
     const head = await file.head();
     const crOnly =
-      !(form.encoding.unit === 1 && head.includes(LF)) && breakOf(form.encoding.decode(head)) === "\r";
+      (form.encoding.unit > 1 || (!head.includes(LF) && head.includes(CR))) &&
+      breakOf(form.encoding.decode(head)) === "\r";
     const asUtf8 = (bytes: Buffer, encoding: Encoding) =>
       encoding === UTF8 && !crOnly && isUtf8(bytes)
         ? bytes
@@ -129,7 +130,8 @@ export class Recoded {
     let undecided = form === PLAIN && partial;
     let rest: Buffer = Buffer.alloc(0);
     for await (const chunk of file.chunks(form.bom.length, signal)) {
-      const bytes = Buffer.concat([rest, chunk]);
+      // Only the head stays as it is while ripgrep's input waits.
+      const bytes = chunk.buffer === head.buffer ? chunk : Buffer.concat([rest, chunk]);
       if (undecided && !isAscii(bytes)) {
         const later = await formOf(bytes, partial, named);
         if (later?.encoding.unit === 1) form = later;
@@ -140,6 +142,6 @@ export class Recoded {
       rest = bytes.subarray(whole.length);
       yield asUtf8(whole, form.encoding);
     }
-    yield asUtf8(rest, form.encoding);
+    if (rest.length > 0) yield asUtf8(rest, form.encoding);
   }
 }

@@ -23,12 +23,13 @@ interface Heading extends Omit<Hit, "text"> {
   column: number;
 }
 
-const NUMBERS = /^(\d+)(?::(\d+):|-)/;
-const MAX_NUMBERS_BYTES = 64;
+const [LF, CR, ZERO, NINE, COLON] = [10, 13, 48, 57, 58];
 
-/** Reads records of the form `NUMBERS LINE LF` in constant memory, however long a line is. */
+/** Reads records of the form `NUMBER:COLUMN:LINE LF`, or for context `NUMBER-LINE LF`, in constant memory however long a line is. */
 export class HitParser {
   private unread: Buffer = Buffer.alloc(0);
+  /** How much of `unread` has been taken. */
+  private at = 0;
   private heading: Heading | undefined;
   private kept: Buffer[] = [];
   private length = 0;
@@ -37,30 +38,44 @@ export class HitParser {
   constructor(private readonly multiline = false) {}
 
   *push(chunk: Buffer): Generator<Hit> {
-    this.unread = this.unread.length > 0 ? Buffer.concat([this.unread, chunk]) : chunk;
+    const rest = this.unread.subarray(this.at);
+    [this.unread, this.at] = [rest.length > 0 ? Buffer.concat([rest, chunk]) : chunk, 0];
     while ((this.heading ??= this.readHeading())) {
-      const end = this.unread.indexOf(10);
-      const piece = end < 0 ? this.unread : this.unread.subarray(0, end);
-      this.unread = this.unread.subarray(piece.length + 1);
-      this.keep(piece, this.heading.column);
+      const { unread, at: start, heading } = this;
+      const end = unread.indexOf(LF, start);
+      this.at = end < 0 ? unread.length : end + 1;
+      if (end >= 0 && this.length === 0 && end - start <= EXCERPT_BYTES) {
+        this.heading = undefined;
+        const text = unread.toString("utf8", start, unread[end - 1] === CR ? end - 1 : end);
+        yield { line: heading.line, matches: heading.matches, text };
+        continue;
+      }
+      this.keep(unread.subarray(start, end < 0 ? undefined : end), heading.column);
       if (end < 0) return;
-      yield this.finish(this.heading);
+      yield this.finish(heading);
     }
   }
 
+  /** Takes a number and the sign after it. Undefined if they are not all there yet. */
+  private readNumber(): number | undefined {
+    for (let value = 0, byte; (byte = this.unread[this.at++]) !== undefined; value = 10 * value + byte - ZERO)
+      if (byte < ZERO || byte > NINE) return value;
+    return undefined;
+  }
+
   private readHeading(): Heading | undefined {
-    const numbers = NUMBERS.exec(this.unread.toString("latin1", 0, MAX_NUMBERS_BYTES));
-    if (!numbers) return undefined;
-    const [all, line, column] = numbers;
-    this.unread = this.unread.subarray(all.length);
+    const start = this.at;
+    const line = this.readNumber();
+    const matches = this.unread[this.at - 1] === COLON;
+    const column = matches ? this.readNumber() : 1;
+    if (line === undefined || column === undefined) {
+      this.at = start;
+      return undefined;
+    }
     // Each line of a match that spans several comes with the column of the first.
-    const goesOn = this.multiline && Number(line) === this.lastMatch + 1;
-    if (column !== undefined) this.lastMatch = Number(line);
-    return {
-      line: Number(line),
-      matches: column !== undefined,
-      column: goesOn ? 0 : Number(column ?? 1) - 1,
-    };
+    const goesOn = this.multiline && line === this.lastMatch + 1;
+    if (matches) this.lastMatch = line;
+    return { line, matches, column: goesOn ? 0 : column - 1 };
   }
 
   /** Keeps an excerpt's worth on each side of the match, since the line's length is not known yet. */
@@ -205,7 +220,8 @@ export class FoundFiles implements Findings {
   add({ path, line, times = 1 }: Found): void {
     const known = this.files.get(path);
     // A very long line is searched in parts, and may match in each.
-    if (known?.line !== line) this.files.set(path, { count: (known?.count ?? 0) + times, line });
+    if (!known) this.files.set(path, { count: times, line });
+    else if (known.line !== line) [known.count, known.line] = [known.count + times, line];
   }
 
   report(fitting: (rows: string[]) => number): Report {

@@ -1,5 +1,9 @@
+import { mkdtempSync, rmSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
 import { RipgrepLog } from "@tool-host/system";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test, vi } from "vitest";
+import { nonFilesIn } from "./non-files.ts";
 import { HitParser } from "./results.ts";
 
 test("ripgrep's output is read alike wherever its chunks fall", () => {
@@ -31,4 +35,20 @@ test("so is its log, and a crash's last words name no file", () => {
     ]);
     expect(log.complaint.trim()).toBe("out of memory");
   }
+});
+
+test("a folder is listed again when it has changed, even with its old time put back, and not before", async () => {
+  const folder = mkdtempSync(join(tmpdir(), "th-"));
+  onTestFinished(() => (vi.useRealTimers(), rmSync(folder, { recursive: true })));
+  writeFileSync(join(folder, "file"), "");
+  utimesSync(folder, 1, 1);
+  const { ctimeMs } = statSync(folder);
+  expect(nonFilesIn(folder)).not.toBe(nonFilesIn(folder));
+
+  vi.setSystemTime(Date.now() + 10_000);
+  expect(nonFilesIn(folder)).toBe(nonFilesIn(folder));
+  symlinkSync(".", join(folder, "link"));
+  // The clock has only been made to look as if it had moved on.
+  await vi.waitUntil(() => (utimesSync(folder, 1, 1), statSync(folder).ctimeMs > ctimeMs));
+  expect(nonFilesIn(folder).map(({ name }) => name)).toEqual(["link"]);
 });

@@ -1,5 +1,5 @@
 import { dirname, join } from "node:path";
-import { type CallContext, counted, entriesIn, isWithin, look, realPath, shownPath } from "@tool-host/core";
+import { type CallContext, counted, isWithin, look, realPath, shownPath } from "@tool-host/core";
 import { systemCode, visible } from "@tool-host/protocol";
 import {
   type Cursor,
@@ -17,6 +17,7 @@ import {
   walking,
   withCursor,
 } from "@tool-host/system";
+import { nonFilesIn } from "./non-files.ts";
 
 const MAX_NAMED = 10;
 
@@ -94,8 +95,8 @@ export class Skipped {
     try {
       const stats = cursor.stats(real);
       const isLink = stats.isSymbolicLink();
-      const mayHoldMore = stats.isDirectory() || (isLink && look(realPath(real))?.isDirectory());
-      if (!(wanted || mayHoldMore) || !mayShowEntry(real, isLink, context)) return undefined;
+      const mayHoldMore = () => stats.isDirectory() || (isLink && look(realPath(real))?.isDirectory());
+      if (!(wanted || mayHoldMore()) || !mayShowEntry(real, isLink, context)) return undefined;
       const path = shownPath(root, real) + (stats.isDirectory() ? "/" : "");
       return { why: this.reasons.get(real), path };
     } catch (error) {
@@ -156,8 +157,7 @@ export async function* walk(args: string[], where: Walk): AsyncGenerator<string[
 
 /** ripgrep says nothing of a link to a folder, so the folders that it entered are listed once more. */
 function noteSpecialFiles({ folder, skipped, signal }: Walk, passed: Map<string, Passed>) {
-  return walkFolders(folder, pacer(signal), entriesIn, (entry, parent) => {
-    if (entry.isFile()) return undefined;
+  return walkFolders(folder, pacer(signal), nonFilesIn, (entry, parent) => {
     const real = under(parent, entry.name);
     if (passed.has(real)) return undefined;
     if (!entry.isDirectory()) skipped.add(entry.isSymbolicLink() ? "link" : "special", real);

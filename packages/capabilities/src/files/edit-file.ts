@@ -111,12 +111,13 @@ export const editFile = defineTool({
 });
 
 const [FILE_COPIES, LINE_WEIGHT] = [6, 48];
+const [LF, CR] = [10, 13];
 
 /** About how much heap an edit takes for a moment: a few copies of the text, and something for each line. */
 function weightOf(file: Buffer, { oldText, newText }: Input): number {
   let breaks = 0;
-  for (let at = 0; at < file.length; at++)
-    if (file[at] === 10 || (file[at] === 13 && file[at + 1] !== 10)) breaks++;
+  for (let at = file.indexOf(LF); at >= 0; at = file.indexOf(LF, at + 1)) breaks++;
+  for (let at = file.indexOf(CR); at >= 0; at = file.indexOf(CR, at + 1)) if (file[at + 1] !== LF) breaks++;
   const given = [oldText, newText].map((text) => 4 * text.length + 256 * occurrences(text, breakOf(text)));
   return given.reduce((sum, weight) => sum + weight, FILE_COPIES * file.length + LINE_WEIGHT * breaks);
 }

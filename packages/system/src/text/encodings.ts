@@ -70,7 +70,7 @@ export function encodeExactly(text: string, encoding: Encoding): Buffer {
     // A legacy table may map U+FFFD to one of the bytes that it leaves undefined.
     encoding.decode(bytes) === part && (encoding.name.startsWith("utf-") || !part.includes("\uFFFD"));
   const bytes = encoding.encode(text);
-  if (holds(text, bytes)) return bytes;
+  if (encoding === UTF8 ? wellFormed(text) === text : holds(text, bytes)) return bytes;
   const culprit = [...new Set(text)].find((character) => !holds(character)) ?? text;
   const code = (culprit.codePointAt(0) ?? 0).toString(16).toUpperCase().padStart(4, "0");
   throw new ToolHostError(

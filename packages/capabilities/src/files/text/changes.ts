@@ -1,5 +1,6 @@
+import { isUtf8 } from "node:buffer";
 import { ToolHostError } from "@tool-host/protocol";
-import { encodeExactly, type Encoding, type LineEnding } from "@tool-host/system";
+import { encodeExactly, type Encoding, type LineEnding, UTF8 } from "@tool-host/system";
 import type { Span } from "./match.ts";
 
 /** Text to put in the place of a span. */
@@ -129,9 +130,12 @@ export function splice(bytes: Buffer, text: string, changes: readonly TextChange
       `The change touches bytes that are not valid ${encoding.name}, so nothing was written. ` +
         "Name the file's encoding in `encoding`, or leave those characters out of the change.",
     );
+  // Undamaged UTF-8 has one spelling for each text, so nothing needs to be decoded to know where a part of it ends.
+  const isPlain = encoding === UTF8 && isUtf8(bytes);
   let [position, offset] = [0, 0];
   const takeUpTo = (end: number) => {
-    const length = byteLength(bytes.subarray(position), text.slice(offset, end), encoding);
+    const part = text.slice(offset, end);
+    const length = isPlain ? Buffer.byteLength(part) : byteLength(bytes.subarray(position), part, encoding);
     if (length === undefined) throw refusal();
     offset = end;
     return bytes.subarray(position, (position += length));
@@ -146,6 +150,6 @@ export function splice(bytes: Buffer, text: string, changes: readonly TextChange
   });
   const result = Buffer.concat([...pieces, bytes.subarray(position)]);
   // A stray lead byte would swallow the start of the new text.
-  if (encoding.decode(result) !== applied(text, changes)) throw refusal();
+  if (isPlain ? !isUtf8(result) : encoding.decode(result) !== applied(text, changes)) throw refusal();
   return result;
 }

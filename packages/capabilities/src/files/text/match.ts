@@ -39,10 +39,12 @@ interface MatchOptions {
 
 /** Where `wanted` stands in `text`, with CRLF and LF taken as the same. */
 export function findExactly(text: string, wanted: string, { literal, overlapping, most }: MatchOptions) {
-  const dropped = literal ? /(?!)/g : CARRIAGE_RETURNS;
-  const part = wanted.replace(dropped, "");
-  const starts = startsOf(text.replace(dropped, ""), part, overlapping ? 1 : part.length, most);
-  const [startAt, endAt] = [restorer(text, dropped), restorer(text, dropped)];
+  const part = literal ? wanted : wanted.replace(CARRIAGE_RETURNS, "");
+  const step = overlapping ? 1 : part.length;
+  if (literal || !text.includes("\r"))
+    return startsOf(text, part, step, most).map((start): Span => ({ start, end: start + part.length }));
+  const starts = startsOf(text.replace(CARRIAGE_RETURNS, ""), part, step, most);
+  const [startAt, endAt] = [restorer(text, CARRIAGE_RETURNS), restorer(text, CARRIAGE_RETURNS)];
   return starts.map((start): Span => ({ start: startAt(start), end: endAt(start + part.length) }));
 }
 

@@ -1,5 +1,6 @@
 // What a model needs of a long log: its start, its end, and the errors between.
 import { clipped, rowsThatFit } from "@tool-host/core";
+import { occurrences } from "../text/line-endings.ts";
 
 export const BRIEF_CHARS = 10_000;
 
@@ -36,11 +37,7 @@ interface ErrorLine {
   text: string;
 }
 
-export function countLines(text: string): number {
-  let count = 0;
-  for (let at = 0; at < text.length; at++) if (text.charCodeAt(at) === 10) count++;
-  return count;
-}
+export const countLines = (text: string) => occurrences(text, "\n");
 
 /** A slice would keep all of its text alive. */
 const copied = (slice: string) => Buffer.from(slice).toString();

@@ -11,6 +11,9 @@ const STEERING = /\x1b(?:\[[0-?]*[@-~]|[78M])/;
 /** Controls that a screen ignores, though they part one value from the next, as after `find -print0`. */
 const SEPARATORS = /[\x00-\x06\x0b\x0c\x10-\x1a\x1c-\x1f]/g;
 
+/** Most output has none, and is then looked through only once. */
+const MOVE_OR_SEPARATOR = /[\x00-\x08\x0b-\x1a\x1c-\x1f]/;
+
 /** Before each prompt, zsh prints a mark and a row of spaces, and writes over them. */
 const ZSH_PADDING = " ".repeat(100);
 
@@ -53,6 +56,7 @@ export class Overwrites {
   constructor(private readonly onPty = false) {}
 
   write(text: string): string {
+    if (!MOVE_OR_SEPARATOR.test(text)) return this.print(text);
     const pieces = (this.onPty ? text : text.replace(SEPARATORS, pictureOf)).split(MOVES);
     return pieces.map((piece, at) => (at % 2 === 1 ? this.move(piece) : this.print(piece))).join("");
   }

@@ -55,7 +55,8 @@ export class PipeScreen implements Screen {
     let text = this.unfinished + more;
     this.unfinished = UNFINISHED.exec(text.slice(-MAX_SEQUENCE))?.[0] ?? "";
     text = text.slice(0, text.length - this.unfinished.length);
-    text = text.replace(COLOUR, "").replaceAll("\r\n", "\n");
+    if (text.includes("\x1b")) text = text.replace(COLOUR, "");
+    text = text.replaceAll("\r\n", "\n");
     if (this.cursor === "" && text.search(CONTROL) < 0) this.shown += text;
     else await this.obey(text.replace(CONTROL, (control) => (OBEYED.test(control) ? control : "")));
     this.scroll();

@@ -11,6 +11,8 @@ import { type Job, jobInfo } from "./record.ts";
 import type { JobStore } from "./store.ts";
 
 const POLL_MS = 100;
+/** Another process records the ending of a job whose supervisor hangs. */
+const LOOK_AGAIN_MS = 1000;
 const LONGEST_CHARACTER = 4;
 const PAGE_BYTES = 30_000;
 /** A model's first look at a long output has this much of its start, of its errors and of its end. */
@@ -22,9 +24,13 @@ const LF = 10;
 
 /** The job once it has ended, or as it is after `ms`. */
 export async function awaitEnding(store: JobStore, job: Job, ms: number, signal: AbortSignal): Promise<Job> {
-  for (const until = performance.now() + ms; !job.ending && performance.now() < until;) {
-    await sleep(Math.min(POLL_MS, until - performance.now()), undefined, { signal });
+  const until = performance.now() + ms;
+  const upTo = (most: number) => Math.max(0, Math.min(most, until - performance.now()));
+  while (!job.ending && performance.now() < until) {
+    const isDone = await store.supervisorDone(job, upTo(LOOK_AGAIN_MS), signal);
     job = await store.refresh(job);
+    // A supervisor on another machine cannot be waited for.
+    if (isDone && !job.ending) await sleep(upTo(POLL_MS), undefined, { signal });
   }
   return job;
 }

@@ -130,4 +130,6 @@ export interface SupervisorRequest {
   admit?: Admission[];
   /** The answer is `JobQuestions`, or true from a version that asks none. */
   questions?: true;
+  /** The answer comes when the job's ending is stored. */
+  wait?: true;
 }

@@ -9,6 +9,7 @@ import {
   orUndefined,
   randomId,
   systemCode,
+  throwIfAborted,
   ToolHostError,
 } from "@tool-host/protocol";
 import * as z from "zod";
@@ -97,6 +98,18 @@ export class JobStore {
     const questions = await asking.catch(() => []);
     if (questions) return { ...(this.read(job.id) ?? job), questions };
     return this.recordEnding(job, { status: "lost", ...stoppedFor("lost") });
+  }
+
+  /** Whether within `ms` its supervisor is done, or cannot be asked. Only `refresh` tells whether the job has ended. */
+  async supervisorDone({ folder }: Job, ms: number, signal: AbortSignal): Promise<boolean> {
+    const request: SupervisorRequest = { wait: true };
+    try {
+      await askLocal(socketIn(folder), request, z.unknown(), Math.ceil(ms), signal);
+      return true;
+    } catch (error) {
+      throwIfAborted(signal);
+      return !hasCode(error, "Timeout");
+    }
   }
 
   start(request: JobRequest): Promise<Job> {

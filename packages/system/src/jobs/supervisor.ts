@@ -65,14 +65,12 @@ class Supervisor {
         this.kill({ reasonCode: "signal", reason: `its supervisor got ${name}, as at shutdown or logout` }),
       );
     const server = await serveLocal(socketIn(folder), async (request, reply) => {
-      const { end, reasonCode, admit, questions } = request as SupervisorRequest;
+      const { end, reasonCode, admit, questions, wait } = request as SupervisorRequest;
       this.repairRecord();
       if (admit) return reply({ admitted: await Guard.admit(admit) });
       if (questions) return reply(JobQuestions.parse(this.child?.sandbox?.questions() ?? []));
-      if (end !== undefined) {
-        this.kill({ reason: end, reasonCode });
-        await this.over.promise;
-      }
+      if (end !== undefined) this.kill({ reason: end, reasonCode });
+      if (end !== undefined || wait) await this.over.promise;
       reply(true);
     });
     try {

@@ -6,7 +6,7 @@ export const sourceChanged = (shown: string) =>
   new ToolHostError("FileChanged", `${shown} changed during the transfer, so it was not copied.`);
 
 /** For a file that does not end where its size says. Those under /proc and /sys never do. */
-export function missized(file: OpenFile, shown: string): ToolHostError {
+export function missized(file: Pick<OpenFile, "hasChanged">, shown: string): ToolHostError {
   if (file.hasChanged()) return sourceChanged(shown);
   return new ToolHostError(
     "NotAFile",

@@ -101,6 +101,16 @@ test.each(["from", "to"])(
   },
 );
 
+test("a name that comes or goes at the source is noticed, though its folder's mtime is set back", async () => {
+  const { from, to, push, prime } = ends();
+  fs.utimesSync(join(from, "one"), TIME, TIME);
+  await prime();
+  fs.renameSync(join(from, "one/b.txt"), join(from, "one/z.txt"));
+  fs.utimesSync(join(from, "one"), TIME, TIME);
+  expect((await push()).data).toMatchObject({ files: 1, skipped: 19 });
+  expect(readTree(to)).toEqual({ ...FILES, "one/z.txt": "b1" });
+});
+
 test("what has gone from the destination, or become a link, is noticed", async () => {
   const { from, to, push, prime } = ends();
   await prime();

@@ -7,7 +7,7 @@ import { FILE_WEIGHT, hashFile, type SenderDigests } from "./digests.ts";
 import type { Side } from "./half.ts";
 import { foldersWithOddNames, parentOf, spellingChecker, twinChecker } from "./names.ts";
 import type { Tree } from "./tree.ts";
-import type { Entry } from "./wire.ts";
+import { DIGEST_BYTES, type Entry } from "./wire.ts";
 
 export interface WantedFile {
   /** Its place in the listing. */
@@ -155,8 +155,9 @@ export async function compare(
   const own = await hashAll(tree, hashes, asked, context.signal, rehearsal?.isOwners);
   // Both ends hash at the same time: this one does all of its own before it reads the other's.
   await theirs.arrival();
-  const hashed = asked.slice(0, own.length);
-  const identical = new Set(hashed.filter(({ index }, at) => theirs.of(index) === own[at]));
+  const hashed = asked.slice(0, own.length / DIGEST_BYTES);
+  const ownAt = (at: number) => own.toString("hex", at * DIGEST_BYTES, (at + 1) * DIGEST_BYTES);
+  const identical = new Set(hashed.filter(({ index }, at) => theirs.of(index) === ownAt(at)));
   const uncompared = new Set(rehearsal ? sameSize : []);
   if (rehearsal) for (const job of hashed) uncompared.delete(job);
   const jobs = all.filter((job) => !identical.has(job) && !uncompared.has(job));
@@ -196,7 +197,7 @@ export async function compare(
   return { jobs, newFolders, skipped, uncompared: [...uncompared] };
 }
 
-/** The hashes of the files that these would replace. In a hurry, of as many as there is time for. */
+/** The hashes of the files that these would replace, end to end. In a hurry, of as many as there is time for. */
 async function hashAll(
   tree: Tree,
   hashes: HashIndex,
@@ -204,14 +205,15 @@ async function hashAll(
   signal: AbortSignal,
   isHurried = false,
 ) {
-  const own: string[] = [];
+  const own = Buffer.alloc(jobs.length * DIGEST_BYTES);
+  let length = 0;
   const work = async (until: AbortSignal) => {
     const pace = pacer(until);
     for (const { entry } of jobs) {
-      own.push(await hashFile(tree, hashes, entry[0], until));
+      length += own.write(await hashFile(tree, hashes, entry[0], until), length, "hex");
       await pace();
     }
   };
   await (isHurried ? timeLimited(CARD_HASHING_MS, signal, work) : work(signal));
-  return own;
+  return own.subarray(0, length);
 }

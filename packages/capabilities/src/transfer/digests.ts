@@ -70,17 +70,17 @@ export class DigestSender {
   async dropStale(): Promise<void> {
     const { listing, hashes } = this;
     for (const [index, [path]] of listing.entries.entries()) {
-      if (listing.hashes[index] !== hashes.recall(path)?.sha256) listing.setHash(index, undefined);
+      if (listing.hashOf(index) !== hashes.recall(path)?.sha256) listing.setHash(index, undefined);
       await this.pace();
     }
   }
 
   /** Completes a listing that lacks only a few hashes. */
   async volunteer(): Promise<void> {
-    const [{ entries, hashes }, lacking] = [this.listing, [] as number[]];
+    const [{ listing }, lacking] = [this, [] as number[]];
     let weight = 0;
-    entries.forEach(([, size], index) => {
-      if (size === null || hashes[index] !== undefined) return;
+    listing.entries.forEach(({ 1: size }, index) => {
+      if (size === null || listing.hasHash(index)) return;
       weight += size + FILE_WEIGHT;
       lacking.push(index);
     });
@@ -129,7 +129,7 @@ export class SenderDigests {
   }
 
   of(index: number): string | undefined {
-    return this.listing.hashes[index];
+    return this.listing.hashOf(index);
   }
 
   /** Resolves once `of` knows all that were asked for. */
@@ -161,13 +161,13 @@ export async function readBack(top: Located, hashes: HashIndex, listing: Listing
   try {
     await sleep(1.2 * SETTLE_MS, undefined, { signal, ref: false });
     for (const [path, size] of written) {
-      const weight = (size ?? 0) + FILE_WEIGHT;
-      const stats = weight <= room ? tree.look(path) : undefined;
-      if (!stats?.isFile()) continue;
-      if (!hashes.wouldKeep(path, stats, Date.now())) continue;
-      room -= weight;
-      await hashFile(tree, hashes, path, signal);
       await pace();
+      if (size === null || size > room) continue;
+      const stats = tree.look(path);
+      if (!stats?.isFile()) return; // Someone is at work there.
+      if (!hashes.wouldKeep(path, stats, Date.now())) continue;
+      room -= size;
+      await hashFile(tree, hashes, path, signal);
     }
   } catch {
     // The files are their owner's again, who may have moved them. The next transfer hashes what is missing.

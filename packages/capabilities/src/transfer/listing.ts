@@ -8,9 +8,10 @@ import type { LeaseContext, Siblings } from "@tool-host/core";
 import type { Pipe } from "@tool-host/protocol";
 import { Cached, type CacheFormat } from "@tool-host/system";
 import * as z from "zod";
-import { nameOf, parentOf } from "./names.ts";
+import { nameOf, parentOf, requireTree } from "./names.ts";
 import type { Tree } from "./tree.ts";
 import {
+  DIGEST_BYTES,
   type Entry,
   ENTRY_WEIGHT,
   Index,
@@ -26,14 +27,20 @@ import {
 const RUN_ENTRIES = 256;
 /** A shorter listing is not worth remembering. */
 const LEAST_ENTRIES = 16;
-/** The heap that a remembered entry takes, apart from its path. */
-const REMEMBERED_WEIGHT = 220;
+/** The memory that a remembered entry takes, apart from its path. */
+const REMEMBERED_WEIGHT = 200;
+/** A byte that is 1 if the hash is known, and then the hash or zeros. */
+const HASH_BYTES = 1 + DIGEST_BYTES;
 
 /** An entry, with the SHA-256 of its file in hex if the sender knows that. */
 type Row = [...Entry, sha256?: string];
 
 const isCount = (value: unknown) => Number.isSafeInteger(value) && (value as number) >= 0;
-const isSha256 = (value: unknown) => typeof value === "string" && /^[0-9a-f]{64}$/.test(value);
+const TRIAL = Buffer.alloc(DIGEST_BYTES);
+const isSha256 = (value: unknown) =>
+  typeof value === "string" &&
+  value.length === 2 * DIGEST_BYTES &&
+  TRIAL.write(value, "hex") === DIGEST_BYTES;
 
 /** Checked by hand, since a schema takes ten times as long for each of many entries. */
 function isRow(row: unknown): boolean {
@@ -58,37 +65,66 @@ interface Run {
   folder: string;
   start: number;
   end: number;
+  /** Once they were needed. */
+  names?: readonly string[];
 }
 
 /** `start` is the index of the first of the names. */
 export type ListedFolder = Pick<Siblings, "folder" | "names"> & { start: number };
 
 export class Listing {
-  readonly entries: Entry[] = [];
-  /** The sender's SHA-256 of each entry, in hex, where it is known. */
-  readonly hashes: (string | undefined)[] = [];
   private cut: Run[] | undefined;
   private digests: Map<string, Run> | undefined;
+  private isTree = false;
 
-  static of(rows: Iterable<Row>): Listing {
-    const listing = new Listing();
-    for (const row of rows) listing.addRow(row);
-    return listing;
+  constructor(
+    readonly entries: Entry[] = [],
+    /** The sender's SHA-256 of each entry. As texts they would double the heap that a listing takes. */
+    private hashes = Buffer.alloc(0),
+  ) {}
+
+  /** The same below another top folder. It shares `runs`, and whatever else has been worked out. */
+  below([path, size, mode, mtimeMs]: Row): Listing {
+    const copy = new Listing(this.entries.with(0, [path, size, mode, mtimeMs]), Buffer.from(this.hashes));
+    [copy.cut, copy.digests, copy.isTree] = [this.cut, this.digests, this.isTree];
+    return copy;
+  }
+
+  /** Whether `below` has made it of `other`, and no hash has changed since. */
+  isCopyOf(other: Listing): boolean {
+    return this.digests !== undefined && this.digests === other.digests;
+  }
+
+  requireTree(): void {
+    if (!this.isTree) requireTree(this.entries);
+    this.isTree = true;
   }
 
   /** Only before `runs` is first used. */
   add(entry: Entry, sha256?: string): void {
-    this.entries.push(entry);
-    this.hashes.push(sha256);
+    const bytes = this.entries.push(entry) * HASH_BYTES;
+    if (bytes > this.hashes.length) this.hashes = Buffer.concat([this.hashes], 2 * bytes);
+    if (sha256 !== undefined) this.writeHash(bytes - HASH_BYTES, sha256);
   }
 
   addRow([path, size, mode, mtimeMs, sha256]: Row): void {
     this.add([path, size, mode, mtimeMs], sha256);
   }
 
+  hasHash(index: number): boolean {
+    return this.hashes[index * HASH_BYTES] === 1;
+  }
+
+  /** In hex, if it is known. */
+  hashOf(index: number): string | undefined {
+    const start = index * HASH_BYTES;
+    return this.hasHash(index) ? this.hashes.toString("hex", start + 1, start + HASH_BYTES) : undefined;
+  }
+
   setHash(index: number, sha256: string | undefined): void {
-    if (this.hashes[index] === sha256) return;
-    this.hashes[index] = sha256;
+    if (this.hashOf(index) === sha256) return;
+    if (sha256 === undefined) this.hashes.fill(0, index * HASH_BYTES, (index + 1) * HASH_BYTES);
+    else this.writeHash(index * HASH_BYTES, sha256);
     this.digests = undefined;
   }
 
@@ -112,25 +148,30 @@ export class Listing {
 
   *rows(start = 0, end = this.entries.length): Generator<Row> {
     for (let index = start; index < end; index++) {
-      const [entry, sha256] = [this.entries[index], this.hashes[index]];
+      const [entry, sha256] = [this.entries[index], this.hashOf(index)];
       if (entry) yield sha256 === undefined ? entry : [...entry, sha256];
     }
   }
 
   /** The entries of each run, as policy takes them. */
   folders(tree: Tree): ListedFolder[] {
-    return this.runs.map(({ folder, start, end }) => ({
-      start,
-      folder: tree.locate(folder),
-      names: this.entries.slice(start, end).map(([path]) => nameOf(path)),
+    return this.runs.map((run) => ({
+      start: run.start,
+      folder: tree.locate(run.folder),
+      names: (run.names ??= this.entries.slice(run.start, run.end).map(([path]) => nameOf(path))),
     }));
+  }
+
+  private writeHash(start: number, sha256: string): void {
+    this.hashes[start] = 1;
+    this.hashes.write(sha256, start + 1, DIGEST_BYTES, "hex");
   }
 
   private digestOf({ start, end }: Run): string {
     const numbers = new Float64Array(3 * (end - start));
     let text = "";
     this.entries.slice(start, end).forEach((entry, at) => {
-      text += `${entry[0]}\0${this.hashes[start + at] ?? ""}\0`;
+      text += `${entry[0]}\0`;
       numbers[3 * at] = entry[1] ?? -1;
       numbers[3 * at + 1] = entry[2];
       numbers[3 * at + 2] = entry[3];
@@ -138,20 +179,23 @@ export class Listing {
     return createHash("sha256")
       .update(`${end - start} ${text}`)
       .update(numbers)
+      .update(this.hashes.subarray(start * HASH_BYTES, end * HASH_BYTES))
       .digest("hex");
   }
 }
 
 const RECEIVED: CacheFormat<Listing, Row> = {
   name: "received-1",
-  parse: (rows) => Listing.of(rows),
+  empty: () => new Listing(),
+  add: (listing, row) => listing.addRow(row),
   rowsOf: (listing) => listing.rows(),
   weigh: ({ entries }) => entries.reduce((bytes, [path]) => bytes + REMEMBERED_WEIGHT + path.length, 0),
 };
 
-const SENT: CacheFormat<ReadonlySet<string>, string> = {
+const SENT: CacheFormat<Set<string>, string> = {
   name: "sent-1",
-  parse: (digests) => new Set(digests),
+  empty: () => new Set(),
+  add: (digests, digest) => digests.add(digest),
   rowsOf: (digests) => digests,
   weigh: ({ size }) => size * REMEMBERED_WEIGHT,
 };
@@ -176,7 +220,7 @@ const isSame = (digests: Pick<ReadonlySet<string>, "size" | "has">, { runsByDige
 /** The sender's memory of what it last listed. It is only a guess at what the receiver remembers. */
 export class ListingSender {
   private constructor(
-    private readonly cached: Cached<ReadonlySet<string>, string>,
+    private readonly cached: Cached<Set<string>, string>,
     private readonly sent: ReadonlySet<string>,
   ) {}
 
@@ -218,11 +262,11 @@ export class ListingSender {
   }
 }
 
+const weightOf = (entries: readonly Entry[]) =>
+  entries.reduce((bytes, entry) => bytes + ENTRY_WEIGHT + 2 * entry[0].length, 0);
+
 /** The receiver's memory of what it was last offered. */
 export class ListingReceiver {
-  /** Whether the listing that came was `last` again, and nothing else. */
-  private isAsLast = false;
-
   private constructor(
     private readonly cached: Cached<Listing, Row>,
     readonly last: Listing,
@@ -235,20 +279,30 @@ export class ListingReceiver {
 
   /** The entries that came as a digest are the very ones of `last`. */
   async receive(pipe: Pipe): Promise<Listing> {
+    const known = this.last.runsByDigest; // Worked out while the sender is busy.
     const items = await receivePages(pipe, LANE.listing, Item);
     const digests = items.filter((item) => typeof item === "string");
     if (digests.length === 0) return this.expand(items, pipe);
-    const unknown = digests.flatMap((digest, place) => (this.last.runsByDigest.has(digest) ? [] : place));
+    const unknown = digests.flatMap((digest, place) => (known.has(digest) ? [] : place));
     await sendPages(pipe, LANE.listing, unknown);
     if (unknown.length > 0) return this.expand(await receivePages(pipe, LANE.listing, Item), pipe);
-    this.isAsLast = digests.length === items.length - 1 && digests.length === this.last.runs.length;
-    return this.expand(items, pipe);
+    const [{ last }, [top]] = [this, items];
+    const isAsLast =
+      typeof top === "object" &&
+      top[0] === "" &&
+      top[1] === null &&
+      items.length === last.runs.length + 1 &&
+      digests.length === last.runs.length &&
+      digests.every((digest, at) => known.get(digest) === last.runs[at]);
+    if (!isAsLast) return this.expand(items, pipe);
+    last.requireTree();
+    pipe.keep?.(weightOf(last.entries));
+    return last.below(top);
   }
 
   /** For a transfer that has ended well, so that this tells the sender nothing that it has not heard. */
   remember(listing: Listing): void {
-    const isKnown = this.isAsLast && listing.hashes.every((sha256, at) => sha256 === this.last.hashes[at]);
-    if (listing.entries.length >= LEAST_ENTRIES && !isKnown) this.cached.store(listing);
+    if (listing.entries.length >= LEAST_ENTRIES && !listing.isCopyOf(this.last)) this.cached.store(listing);
   }
 
   private expand(items: readonly (Row | string)[], pipe: Pipe): Listing {
@@ -260,12 +314,9 @@ export class ListingReceiver {
       }
       const run = last.runsByDigest.get(item);
       if (!run) throw misspoken("sent a digest in place of entries that were asked for");
-      let weight = 0;
-      last.entries.slice(run.start, run.end).forEach((entry, at) => {
-        listing.add(entry, last.hashes[run.start + at]);
-        weight += ENTRY_WEIGHT + 2 * entry[0].length;
-      });
-      pipe.keep?.(weight);
+      const entries = last.entries.slice(run.start, run.end);
+      pipe.keep?.(weightOf(entries));
+      entries.forEach((entry, at) => listing.add(entry, last.hashOf(run.start + at)));
       if (listing.entries.length > MAX_ENTRIES) throw tooManyEntries();
     }
     return listing;

@@ -26,7 +26,7 @@ import {
   totalOf,
 } from "./half.ts";
 import { type ListedFolder, Listing, ListingReceiver } from "./listing.ts";
-import { requireDistinct, requireHoldable, requireTree } from "./names.ts";
+import { requireDistinct, requireHoldable } from "./names.ts";
 import { Receiver, type Reception } from "./receiver.ts";
 import { Survey } from "./survey.ts";
 import { Tree } from "./tree.ts";
@@ -62,10 +62,10 @@ export const receiveHalf = (side: Side) =>
       // With no sender, as in `policy check`, the destination itself is all that is known.
       const listing = pipe
         ? await survey.ahead(listings.last, listings.receive(pipe))
-        : Listing.of([["", 0, 0, 0]]);
+        : new Listing([["", 0, 0, 0]]);
       const { entries } = listing;
       const { files, bytes } = totalOf(entries);
-      requireTree(entries);
+      listing.requireTree();
       if (pipe && entries[0]?.[1] !== null && /[/\\]$/.test(path)) {
         throw new ToolHostError(
           "InvalidInput",

@@ -17,8 +17,10 @@ export const isStale = (lookedAt: number, entries: number) =>
  * nothing that it finds may reach the sender until then.
  */
 export class Survey {
-  /** The hash of the file in each entry's place, or null if that is not known. */
-  private readonly found = new Map<Entry, string | null>();
+  /** Whether each entry's file is here. An entry keeps its hash from one listing to the next. */
+  private readonly found = new Map<Entry, boolean>();
+  /** What the last whole scan gave. */
+  private latest: { listing: Listing; identical: Uint8Array } | undefined;
   private lookedAt = 0;
 
   constructor(
@@ -40,28 +42,34 @@ export class Survey {
   /** For when the disk may have changed, as during a question. */
   forget(): void {
     this.found.clear();
+    this.latest = undefined;
   }
 
   /** 1 for each entry whose file is here. */
   async identical(listing: Listing): Promise<Uint8Array> {
     if (isStale(this.lookedAt, listing.entries.length)) this.forget();
-    return this.scan(listing, () => false);
+    const { latest } = this;
+    const isScanned = latest && (latest.listing === listing || listing.isCopyOf(latest.listing));
+    return (isScanned ? latest.identical : await this.scan(listing, () => false)).slice();
   }
 
-  private async scan({ entries, hashes }: Listing, isOver: () => boolean): Promise<Uint8Array> {
+  private async scan(listing: Listing, isOver: () => boolean): Promise<Uint8Array> {
+    const { entries } = listing;
     const [identical, pace] = [new Uint8Array(entries.length), pacer(this.signal)];
     if (entries.length === 0 || !look(this.top.real)) return identical;
     for (let index = 0, steps = 0; index < entries.length && !isOver(); index++) {
-      const [entry, theirs] = [entries[index], hashes[index]];
-      if (!entry || theirs === undefined) continue;
-      let own = this.found.get(entry);
-      if (own === undefined) {
+      const entry = entries[index];
+      if (!entry || !listing.hasHash(index)) continue;
+      let isHere = this.found.get(entry);
+      if (isHere === undefined) {
         const known = this.hashes.recall(entry[0]);
-        this.found.set(entry, (own = known && known.stats.size === entry[1] ? known.sha256 : null));
+        isHere = known?.stats.size === entry[1] && known.sha256 === listing.hashOf(index);
+        this.found.set(entry, isHere);
         if (steps++ % STEPS === 0) await pace().then(() => (this.lookedAt = performance.now()));
       }
-      if (own === theirs) identical[index] = 1;
+      if (isHere) identical[index] = 1;
     }
+    if (!isOver()) this.latest = { listing, identical };
     return identical;
   }
 }

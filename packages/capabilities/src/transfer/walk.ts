@@ -1,5 +1,5 @@
 // Lists what a transfer sends: not what the caller excludes, nor what the caller may not see.
-import { constants, readdirSync, type Stats } from "node:fs";
+import { constants, type Stats } from "node:fs";
 import { sep } from "node:path";
 import {
   asSeen,
@@ -21,7 +21,6 @@ import {
   type HashIndex,
   isTemporary,
   pacer,
-  PinnedFolder,
   requireRegular,
   walkFolders,
 } from "@tool-host/system";
@@ -148,12 +147,16 @@ const USER = process.getuid?.();
 const isOwnersToRead = (stats: Stats | undefined) =>
   stats?.isFile() === true && stats.uid === USER && (stats.mode & constants.S_IRUSR) !== 0;
 
-function namesIn(tree: Tree, path: string): string[] {
+type Named = [name: string, path: string];
+
+interface Folder {
+  path: string;
+  stats: Stats;
+}
+
+function entriesOf(tree: Tree, hashes: HashIndex, { path, stats }: Folder) {
   try {
-    return PinnedFolder.open(tree.locate(path).real)
-      .use((folder) => readdirSync(folder.at(".")))
-      .filter((name) => !isTemporary(name))
-      .sort();
+    return hashes.entriesOf(path, stats);
   } catch (error) {
     throw tree.errorAt(path, error);
   }
@@ -181,16 +184,15 @@ export async function walk(
   let [judgedHere, judge]: [string[], ((name: string, path: string) => Verdict)?] = [[]];
   /** Something was left out because it is denied. */
   let withheld = false;
-  const list = (folder: string) => {
-    const names = namesIn(tree, folder);
-    judged.set(folder, (judgedHere = []));
-    judge = hidden?.judgeIn(folder, names);
-    return names;
+  const list = (folder: Folder) => {
+    const { names, paths } = entriesOf(tree, hashes, folder);
+    judged.set(folder.path, (judgedHere = []));
+    judge = hidden?.judgeIn(folder.path, names);
+    return names.map((name, at): Named => [name, paths[at] ?? name]);
   };
-  /** Gives the entry's path back if it is a folder that is sent. */
-  const add = (name: string, folder: string): string | undefined => {
-    const path = folder === "" ? name : `${folder}/${name}`;
-    if (sees?.(tree.locate(path)) === false) return undefined;
+  /** Gives the entry back if it is a folder that is sent. */
+  const add = ({ 0: name, 1: path }: Named): Folder | undefined => {
+    if (isTemporary(name) || sees?.(tree.locate(path)) === false) return undefined;
     const verdict = judge?.(name, path);
     if (verdict === "denied") return void (withheld = true);
     const known = hashes.recall(path);
@@ -207,10 +209,11 @@ export async function walk(
     if (isOwnersToRead(stats)) return undefined;
     requireSendable(stats, tree.shown(path));
     tree.requireAccess(path, constants.R_OK);
-    return isFolder ? path : undefined;
+    return stats && isFolder ? { path, stats } : undefined;
   };
   try {
-    if (add("", "") !== undefined) await walkFolders<string, string>("", pace, list, add);
+    const top = add(["", ""]);
+    if (top) await walkFolders<Folder, Named>(top, pace, list, add);
     return { listing, judged, withheld };
   } catch (problem) {
     return { listing, judged, withheld, problem };

@@ -20,9 +20,10 @@ const ROWS_A_LINE = 1000;
 export interface CacheFormat<Value, Row> {
   /** With a version: rows are not checked again when they are read. */
   name: string;
-  parse(rows: Row[]): Value;
+  empty(): Value;
+  add(value: Value, row: Row): void;
   rowsOf(value: Value): Iterable<Row>;
-  /** The heap that it takes. */
+  /** The memory that it takes. */
   weigh(value: Value): number;
 }
 
@@ -48,18 +49,17 @@ function hold(file: string, value: unknown, bytes: number): void {
 }
 
 /** A file is lines that each hold a list of rows, and then the SHA-256 of its name and those lines. */
-async function readRows<Row>(file: string): Promise<Row[]> {
-  const bytes = await readFile(file);
+async function readValue<Value, Row>(file: string, format: CacheFormat<Value, Row>): Promise<Value> {
+  const [bytes, value] = [await readFile(file), format.empty()];
   const end = bytes.lastIndexOf("\n") + 1;
   const digest = createHash("sha256").update(file).update(bytes.subarray(0, end)).digest("hex");
-  if (digest !== bytes.toString("latin1", end)) return [];
-  const rows: Row[] = [];
+  if (digest !== bytes.toString("latin1", end)) return value;
   for (let at = 0; at < end; await nextTurn()) {
     const line = bytes.toString("utf8", at, (at = bytes.indexOf("\n", at) + 1));
-    rows.push(...(JSON.parse(line) as Row[]));
+    for (const row of JSON.parse(line) as Row[]) format.add(value, row);
   }
   await utimes(file, new Date(), new Date());
-  return rows;
+  return value;
 }
 
 async function writeRows(file: string, rows: Iterable<unknown>): Promise<void> {
@@ -128,8 +128,8 @@ export class Cached<Value, Row> {
     const inMemory = held.get(file);
     if (inMemory) hold(file, inMemory.value, inMemory.bytes);
     if (inMemory) return inMemory.value as Value;
-    if (!existsSync(file)) return format.parse([]);
-    const value = format.parse(await readRows<Row>(file).catch(() => []));
+    if (!existsSync(file)) return format.empty();
+    const value = await readValue(file, format).catch(() => format.empty());
     hold(file, value, format.weigh(value));
     return value;
   }

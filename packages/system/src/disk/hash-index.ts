@@ -1,39 +1,89 @@
-import type { Stats } from "node:fs";
+import { readdirSync, type Stats } from "node:fs";
 import { sep } from "node:path";
 import { type LeaseContext, look } from "@tool-host/core";
 import { Cached, type CacheFormat } from "./cache.ts";
 import { type FileStamp, hasStamp, isSettled, TrustedDisks } from "./file-stamp.ts";
-import { under } from "./pinned-folder.ts";
-
-interface Hashed extends FileStamp {
-  sha256: string;
-}
+import { PinnedFolder, under } from "./pinned-folder.ts";
 
 /** With the device, by which a disk is known to be trusted. */
 export type DiskStamp = FileStamp & Pick<Stats, "dev">;
 
-/** The heap that one file takes, apart from its path. */
-const FILE_WEIGHT = 250;
+/** What is in a folder, sorted by name. */
+export interface FolderEntries {
+  names: readonly string[];
+  /** From the index's top. */
+  paths: readonly string[];
+}
+
+/** The memory that one file takes, apart from its path. */
+const FILE_WEIGHT = 220;
 /** Less than both of these is hashed in no more time than it takes to keep. */
 const [LEAST_FILES, LEAST_BYTES] = [16, 1024 * 1024];
+const MAX_FOLDERS = 100_000;
+/** A stamp of four doubles, and then a hash. */
+const [SLOT_BYTES, STAMP_BYTES] = [64, 32];
 
 type Row = [path: string, ino: number, size: number, mtimeMs: number, ctimeMs: number, sha256: string];
 
-const FORMAT: CacheFormat<Map<string, Hashed>, Row> = {
+/** The records lie outside the heap, which the engine lets grow to four times what is alive in it. */
+class HashTable {
+  /** Where each file's record begins. */
+  readonly slots = new Map<string, number>();
+  /** They are cheap to read once, so they are not saved. */
+  readonly folders = new Map<string, FileStamp & FolderEntries>();
+  private bytes = Buffer.alloc(0);
+  private end = 0;
+  private readonly free: number[] = [];
+
+  stampAt(slot: number): FileStamp {
+    const { bytes } = this;
+    return {
+      ino: bytes.readDoubleLE(slot),
+      size: bytes.readDoubleLE(slot + 8),
+      mtimeMs: bytes.readDoubleLE(slot + 16),
+      ctimeMs: bytes.readDoubleLE(slot + 24),
+    };
+  }
+
+  hashAt(slot: number): string {
+    return this.bytes.toString("hex", slot + STAMP_BYTES, slot + SLOT_BYTES);
+  }
+
+  put([path, ino, size, mtimeMs, ctimeMs, sha256]: Row): void {
+    const slot = this.slots.get(path) ?? this.free.pop() ?? this.grow();
+    this.slots.set(path, slot);
+    [ino, size, mtimeMs, ctimeMs].forEach((value, at) => this.bytes.writeDoubleLE(value, slot + 8 * at));
+    this.bytes.write(sha256, slot + STAMP_BYTES, SLOT_BYTES - STAMP_BYTES, "hex");
+  }
+
+  remove(path: string): boolean {
+    const slot = this.slots.get(path);
+    if (slot !== undefined) this.free.push(slot);
+    return this.slots.delete(path);
+  }
+
+  *rows(): Generator<Row> {
+    for (const [path, slot] of this.slots) {
+      const { ino, size, mtimeMs, ctimeMs } = this.stampAt(slot);
+      yield [path, ino, size, mtimeMs, ctimeMs, this.hashAt(slot)];
+    }
+  }
+
+  private grow(): number {
+    const slot = this.end;
+    if ((this.end += SLOT_BYTES) > this.bytes.length) this.bytes = Buffer.concat([this.bytes], 2 * this.end);
+    return slot;
+  }
+}
+
+const FORMAT: CacheFormat<HashTable, Row> = {
   name: "hashes-1",
-  parse(rows) {
-    const files = new Map<string, Hashed>();
-    for (const [path, ino, size, mtimeMs, ctimeMs, sha256] of rows)
-      files.set(path, { ino, size, mtimeMs, ctimeMs, sha256 });
-    return files;
-  },
-  *rowsOf(files) {
-    for (const [path, { ino, size, mtimeMs, ctimeMs, sha256 }] of files)
-      yield [path, ino, size, mtimeMs, ctimeMs, sha256];
-  },
-  weigh(files) {
+  empty: () => new HashTable(),
+  add: (table, row) => table.put(row),
+  rowsOf: (table) => table.rows(),
+  weigh({ slots }) {
     let bytes = 0;
-    for (const path of files.keys()) bytes += FILE_WEIGHT + path.length;
+    for (const path of slots.keys()) bytes += FILE_WEIGHT + path.length;
     return bytes;
   },
 };
@@ -44,14 +94,17 @@ const FORMAT: CacheFormat<Map<string, Hashed>, Row> = {
  */
 export class HashIndex {
   private readonly disks = new TrustedDisks();
+  private readonly start: string;
   private hasChanged = false;
 
   private constructor(
     private readonly top: string,
-    private readonly cached: Cached<Map<string, Hashed>, Row>,
-    private readonly files: Map<string, Hashed>,
+    private readonly cached: Cached<HashTable, Row>,
+    private readonly table: HashTable,
     private readonly rehash: boolean,
-  ) {}
+  ) {
+    this.start = under(top, "");
+  }
 
   /** With `rehash` it answers nothing, and only learns. */
   static async open(lease: LeaseContext, top: string, { rehash = false } = {}): Promise<HashIndex> {
@@ -61,8 +114,8 @@ export class HashIndex {
 
   /** The hash of the file that has these stats, in hex, if it is known. */
   get(path: string, stats: DiskStamp): string | undefined {
-    const known = this.rehash ? undefined : this.files.get(path);
-    return known && this.stillHolds(known, stats, this.realOf(path)) ? known.sha256 : undefined;
+    const slot = this.slotOf(path);
+    return slot === undefined ? undefined : this.hashIfSame(slot, stats, this.realOf(path));
   }
 
   /**
@@ -70,13 +123,28 @@ export class HashIndex {
    * again: wherever a link may lead the look, nothing but that very file has its stamp.
    */
   recall(path: string): { stats: Stats; sha256: string } | undefined {
-    const known = this.rehash ? undefined : this.files.get(path);
-    if (!known) return undefined;
+    const slot = this.slotOf(path);
+    if (slot === undefined) return undefined;
     const real = this.realOf(path);
     const stats = look(real);
-    return stats?.isFile() && this.stillHolds(known, stats, real)
-      ? { stats, sha256: known.sha256 }
-      : undefined;
+    const sha256 = stats?.isFile() ? this.hashIfSame(slot, stats, real) : undefined;
+    return stats && sha256 !== undefined ? { stats, sha256 } : undefined;
+  }
+
+  /** Of the folder that had `stats` just now. A folder's stamp changes with any of its names. */
+  entriesOf(path: string, stats: DiskStamp): FolderEntries {
+    const [{ folders }, real, readAt] = [this.table, this.realOf(path), Date.now()];
+    const known = this.rehash ? undefined : folders.get(path);
+    if (known && hasStamp(known, stats) && this.disks.has(stats.dev, real)) return known;
+    return PinnedFolder.open(real).use((folder) => {
+      const pinned = folder.stats();
+      const [{ ino, size, mtimeMs, ctimeMs }, names] = [pinned, readdirSync(folder.at(".")).sort()];
+      const paths = path === "" ? names : names.map((name) => [path, name].join("/"));
+      const entries = { ino, size, mtimeMs, ctimeMs, names, paths };
+      if (folders.size >= MAX_FOLDERS) folders.clear();
+      if (this.wouldKeep(path, pinned, readAt)) folders.set(path, entries);
+      return entries;
+    });
   }
 
   /** Whether a hash that is read from `readAt` on could be trusted for as long as the file has these stats. */
@@ -86,32 +154,39 @@ export class HashIndex {
 
   /** Takes the hash of a file that had `stats` throughout a read that began at `readAt` or later. */
   set(path: string, stats: DiskStamp, sha256: string, readAt: number): void {
-    const [{ ino, size, mtimeMs, ctimeMs }, known] = [stats, this.files.get(path)];
-    if (known?.sha256 === sha256 && hasStamp(known, stats)) return;
-    if (this.wouldKeep(path, stats, readAt)) this.files.set(path, { ino, size, mtimeMs, ctimeMs, sha256 });
-    else if (!this.files.delete(path)) return;
+    const [{ table }, { ino, size, mtimeMs, ctimeMs }] = [this, stats];
+    const slot = table.slots.get(path);
+    if (slot !== undefined && hasStamp(table.stampAt(slot), stats) && table.hashAt(slot) === sha256) return;
+    if (this.wouldKeep(path, stats, readAt)) table.put([path, ino, size, mtimeMs, ctimeMs, sha256]);
+    else if (!table.remove(path)) return;
     this.hasChanged = true;
   }
 
   /** Keeps what was learnt. Once most files are not among the `count` that `paths` gives, those are forgotten. */
   save(count: number, paths: () => Iterable<string>): void {
-    const { files } = this;
-    if (files.size > 2 * count + LEAST_FILES) {
+    const [{ table }, { slots }] = [this, this.table];
+    if (slots.size > 2 * count + LEAST_FILES) {
       const wanted = new Set(paths());
-      for (const path of files.keys()) if (!wanted.has(path)) files.delete(path);
+      for (const path of slots.keys()) if (!wanted.has(path)) table.remove(path);
+      table.folders.clear();
       this.hasChanged = true;
     }
     if (!this.hasChanged) return;
     this.hasChanged = false;
-    if (files.size >= LEAST_FILES || [...files.values()].some(({ size }) => size >= LEAST_BYTES))
-      this.cached.store(files);
+    const isLarge = (slot: number) => table.stampAt(slot).size >= LEAST_BYTES;
+    if (slots.size >= LEAST_FILES || [...slots.values()].some(isLarge)) this.cached.store(table);
   }
 
-  private stillHolds(known: Hashed, stats: DiskStamp, real: string): boolean {
-    return hasStamp(known, stats) && this.disks.has(stats.dev, real);
+  private slotOf(path: string): number | undefined {
+    return this.rehash ? undefined : this.table.slots.get(path);
+  }
+
+  private hashIfSame(slot: number, stats: DiskStamp, real: string): string | undefined {
+    const isSame = hasStamp(this.table.stampAt(slot), stats) && this.disks.has(stats.dev, real);
+    return isSame ? this.table.hashAt(slot) : undefined;
   }
 
   private realOf(path: string): string {
-    return path === "" ? this.top : under(this.top, sep === "/" ? path : path.replaceAll("/", sep));
+    return path === "" ? this.top : this.start + (sep === "/" ? path : path.replaceAll("/", sep));
   }
 }

@@ -45,10 +45,12 @@ async function receiveFile(records: AsyncIterator<Buffer, void>, size: number, p
   if (arriving) renameSync(arriving, path);
 }
 
-/** The ended visits whose two snapshots are both among `snapshots`. */
+/** The ended visits whose two snapshots are both among `snapshots`, or that have none. */
 function visitsWithin(visits: readonly Visit[], snapshots: readonly Snapshot[]): Visit[] {
   const ids = new Set(snapshots.map(({ id }) => id));
-  return visits.filter(({ before, end }) => end && ids.has(before) && ids.has(end.after));
+  return visits.filter(
+    ({ before, end, lacksSnapshot }) => end && (lacksSnapshot ?? (ids.has(before) && ids.has(end.after))),
+  );
 }
 
 interface SnapshotExport extends StoreOptions {
@@ -67,7 +69,7 @@ export async function exportSnapshots(state: SnapshotHost, asked: SnapshotExport
     const catalog = store.catalog.read();
     const chosen = asked.ids?.map((id) => snapshotOf(store, id).id);
     const snapshots = catalog.snapshots.filter(({ id }) => chosen?.includes(id) ?? true);
-    const visits = visitsWithin(catalog.visits, snapshots);
+    const visits = visitsWithin(catalog.visits, snapshots).filter((each) => !chosen || !each.lacksSnapshot);
     const restores = chosen ? [] : catalog.restores;
     const needed = await neededBy(store, { snapshots, visits }, (_, id) => {
       throw new ToolHostError(

@@ -42,6 +42,11 @@ export class ActiveAuthors implements Witness {
     void this.tell();
   }
 
+  /** A tool has made its changes. */
+  workAhead(): void {
+    void this.tracker?.workAhead();
+  }
+
   /** The tracker, once it has been told of all that has happened. */
   async current(): Promise<Tracker | undefined> {
     this.lookAtJobs();

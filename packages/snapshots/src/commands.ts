@@ -4,7 +4,14 @@ export { chooseDestination, chooseFolder, chooseId, choosePaths, folderAt, known
 export { diffSnapshots } from "./diff.ts";
 export { LocalUndo } from "./local.ts";
 export { followMoves } from "./moves.ts";
-export { collectSnapshots, createSnapshot, deleteSnapshots, settleVisit, showSnapshot } from "./owner.ts";
+export {
+  collectSnapshots,
+  completeSnapshots,
+  createSnapshot,
+  deleteSnapshots,
+  settleVisit,
+  showSnapshot,
+} from "./owner.ts";
 export { listVersions, previewRestore, recordLatest, restore } from "./restore.ts";
 export { withStore } from "./store/store.ts";
 export { summarizeVisit } from "./summary.ts";

@@ -31,11 +31,11 @@ export const visitBegan = defineEvent<Taken & { visit: string }>("visit", "visit
   row: (fields) => takenRow(COPY_KEPT, fields),
 });
 
-type Ended = Taken & { visit: string; added: number; changed: number; deleted: number };
+type Ended = Partial<Taken> & { visit: string; added: number; changed: number; deleted: number };
 
 export const visitEnded = defineEvent<Ended>("visit", "visit-ended", {
-  en: ({ visit, added, changed, deleted, ...taken }) =>
-    `visit ${visit} ended with ${describeTaken(taken)}: ${added} added, ${changed} changed, ${deleted} deleted`,
+  en: ({ visit, added, changed, deleted, snapshot, uncovered = 0 }) =>
+    `visit ${visit} ended with ${snapshot === undefined ? "no snapshot" : describeTaken({ snapshot, uncovered })}: ${added} added, ${changed} changed, ${deleted} deleted`,
   row: ({ added, changed, deleted }) => ({
     title: { en: "The visit ended", zh: "来访结束" },
     ...(added + changed + deleted > 0 ? { action: "write" } : { isRoutine: true }),

@@ -8,7 +8,7 @@ import * as z from "zod";
 import { childPath, shownPath } from "./disk/names.ts";
 import * as events from "./events.ts";
 import { type SnapshotHost, StoreReply, type StoreRequest } from "./host.ts";
-import { audit, auditFieldsOf, endVisit, takeSnapshot } from "./record.ts";
+import { audit, auditFieldsOf, endVisit, takeOwedSnapshot, takeSnapshot } from "./record.ts";
 import { openVisit, type Snapshot, SnapshotDirectory, type Visit } from "./store/catalog.ts";
 import { collect, keepOnly } from "./store/collect.ts";
 import {
@@ -63,6 +63,12 @@ const claim = async ({ state, root, objects: { signal } }: Store) =>
 export async function auditOwner(store: Store, event: RecordedEvent): Promise<void> {
   const unrecorded = await audit(store, { ...event, event: "snapshot" });
   if (unrecorded !== undefined) store.state.notify(`This was not recorded: ${unrecorded}`);
+}
+
+/** Resolves once the catalog lists the snapshot from before the open visit, which the host takes when it has time. */
+export async function completeSnapshots(state: SnapshotHost, use: StoreOptions): Promise<void> {
+  if (openVisit(new SnapshotDirectory(state.snapshotsFolder, use.root).catalog.read())?.lacksSnapshot)
+    await withStore(state, { ...use, check: "changed" }, takeOwedSnapshot);
 }
 
 export function createSnapshot(state: SnapshotHost, use: StoreOptions): Promise<Snapshot> {

@@ -1,8 +1,10 @@
 import type { RecordedEvent } from "@tool-host/core";
+import { fileError } from "@tool-host/platform";
 import { hasCode, randomId } from "@tool-host/protocol";
 import {
   type Author,
   type Checkpoint,
+  fileIdentity,
   folderIdentity,
   type Journal,
   type JournalLine,
@@ -10,16 +12,20 @@ import {
   type Watcher,
 } from "@tool-host/system";
 import { capture, type Captured, type CaptureOptions } from "./disk/capture.ts";
+import { missingRoot } from "./disk/folders.ts";
 import * as events from "./events.ts";
+import { rewind } from "./rewind.ts";
 import {
   type ChangeCounts,
+  journalBytes,
   openVisit,
   type Snapshot,
   type SnapshotDirectory,
   type StoreCatalog,
   type Visit,
 } from "./store/catalog.ts";
-import { forgetRepaired, snapshotOf, type Store } from "./store/store.ts";
+import { keepOnly } from "./store/collect.ts";
+import { forgetRepaired, reopen, snapshotOf, type Store } from "./store/store.ts";
 import type { TreeEntry } from "./store/tree.ts";
 import { listChanges } from "./undo/changes.ts";
 import { Contents } from "./undo/contents.ts";
@@ -34,17 +40,17 @@ import { plan } from "./undo/plan.ts";
 /** A call waits while a checkpoint is stored, so what agents write is only described above this size. Undo can still remove it. */
 const LARGEST_OF_AGENTS = 64 * 1024 * 1024;
 
-export const isSmall = ({ size }: TreeEntry) => size <= LARGEST_OF_AGENTS;
+export const isSmall = ({ size }: Pick<TreeEntry, "size">) => size <= LARGEST_OF_AGENTS;
 
 /**
  * A visit's journal, from its first snapshot on. A visit of format 1 has only its snapshots, and all that differs
  * between them counts as changed during a command.
  */
 export function* linesOf(directory: SnapshotDirectory, visit: Visit): Generator<JournalLine> {
-  const { id, began, before, hasJournal, end } = visit;
-  const first = snapshotOf(directory, before);
+  const { id, began, before, lacksSnapshot, hasJournal, end } = visit;
+  const first = lacksSnapshot ? undefined : snapshotOf(directory, before);
   const since = Date.parse(began);
-  yield { top: first.top, by: "owner", since: Date.parse(first.time) };
+  if (first) yield { top: first.top, by: "owner", since: Date.parse(first.time) };
   yield { during: hasJournal ? "owner" : "command", time: since };
   let hasCheckpoint = false;
   for (const line of directory.journal(id).lines()) {
@@ -78,8 +84,81 @@ export async function checkpoint(
   return captured;
 }
 
+/** Tells the large files that tools have written. The journal is read only if there is any large file. */
+function largeFilesOf(journal: Journal): (file: TreeEntry) => boolean {
+  let [identities, bytes] = [new Set<string>(), 0];
+  return (file) => {
+    if (isSmall(file)) return false;
+    if (bytes !== journalBytes(journal)) {
+      [identities, bytes] = [new Set(), journalBytes(journal)];
+      for (const line of journal.lines())
+        if ("path" in line && line.after && !isSmall(line.after)) identities.add(fileIdentity(line.after));
+    }
+    return identities.has(fileIdentity(file));
+  };
+}
+
+/** The folder as it has just been read, unless it is away, and who is at work there. */
+export interface CaughtUp {
+  top: TopFolder;
+  captured?: Captured;
+  during: Author;
+}
+
+/** Takes the snapshot from before a visit, in which only tools have been at work so far. Rejects if the folder is away. */
+async function takeBefore(store: Store, visit: Visit, watcher?: Watcher): Promise<CaughtUp> {
+  const { identity } = store;
+  const [journal, began] = [store.journal(visit.id), new Date(visit.began)];
+  try {
+    journal.add({ scanning: true });
+    const captured = await capture(store, { watcher, isOnlyDescribed: largeFilesOf(journal) });
+    if (captured.isGone || identity !== folderIdentity(store.root))
+      throw missingRoot(store.root, "no snapshot was taken");
+    const before = snapshotFrom(await rewind(store, journal, captured), "visit-began", began, visit.before);
+    journal.add({ top: captured.top, by: "owner", since: began.getTime() });
+    await store.catalog.update((draft) => {
+      addSnapshot(draft, store, before);
+      delete openVisit(draft)?.lacksSnapshot;
+    });
+    await audit(store, events.visitBegan.of({ visit: visit.id, ...auditFieldsOf(before) }), visit.agent.name);
+    return { top: captured.top, captured, during: "owner" };
+  } catch (error) {
+    throw fileError(error, journal.path);
+  } finally {
+    journal.close();
+  }
+}
+
+/** Neither a full disk nor a folder that is away may keep the owner from what has been recorded. */
+async function ifPossible(store: Store, reading: Promise<CaughtUp>): Promise<CaughtUp | undefined> {
+  try {
+    return await reading;
+  } catch (error) {
+    if (hasCode(error, "WorkspaceNotFound")) return undefined;
+    if (!hasCode(error, "DiskFull")) throw error;
+    // What was stored before the disk filled is freed again.
+    await reopen(store);
+    await keepOnly(store, () => true).catch(() => undefined);
+    await reopen(store);
+    return undefined;
+  }
+}
+
+/** Takes the open visit's first snapshot, if it lacks that and it can be taken. */
+export async function takeOwedSnapshot(store: Store): Promise<void> {
+  const visit = openVisit(store.catalog.read());
+  if (visit?.lacksSnapshot) await ifPossible(store, takeBefore(store, visit));
+}
+
 /** Records what has changed in an open visit since a tracker last watched it. */
-export async function catchUp(store: Store, visit: Visit, known?: VisitActivity, watcher?: Watcher) {
+export async function catchUp(
+  store: Store,
+  open: Visit,
+  known?: VisitActivity,
+  watcher?: Watcher,
+): Promise<CaughtUp> {
+  const visit = openVisit(store.catalog.read()) ?? open;
+  if (visit.lacksSnapshot) return takeBefore(store, visit, watcher);
   // After this no command of the visit was left.
   const dueAt = lastActiveOf(visit, known) + idleMs(store);
   let [top, last] = [snapshotOf(store, visit.before).top, { during: "owner" as Author, time: 0 }];
@@ -112,14 +191,14 @@ export function audit({ state, root }: Pick<Store, "state" | "root">, event: Rec
 /** What the audit log says of a snapshot. */
 export const auditFieldsOf = ({ id, uncovered }: Snapshot) => ({ snapshot: id, uncovered });
 
-function snapshotFrom(captured: Captured, reason: Snapshot["reason"], time: Date): Snapshot {
+function snapshotFrom(
+  captured: Captured | Snapshot,
+  reason: Snapshot["reason"],
+  time: Date,
+  id = randomId(4),
+): Snapshot {
   const { top, files, bytes, excluded, uncovered } = captured;
-  return { id: randomId(4), time: time.toISOString(), reason, top, files, bytes, excluded, uncovered };
-}
-
-async function captureSnapshot(store: Store, reason: Snapshot["reason"], options?: CaptureOptions) {
-  const time = new Date();
-  return snapshotFrom(await capture(store, options), reason, time);
+  return { id, time: time.toISOString(), reason, top, files, bytes, excluded, uncovered };
 }
 
 /** The store must have been opened with a `check`. */
@@ -132,7 +211,9 @@ function addSnapshot(draft: StoreCatalog, store: Store, snapshot: Snapshot): voi
 }
 
 export async function takeSnapshot(store: Store, reason: Snapshot["reason"]): Promise<Snapshot> {
-  const snapshot = await captureSnapshot(store, reason);
+  await takeOwedSnapshot(store);
+  const time = new Date();
+  const snapshot = snapshotFrom(await capture(store), reason, time);
   await store.catalog.update((draft) => addSnapshot(draft, store, snapshot));
   return snapshot;
 }
@@ -144,7 +225,7 @@ async function countChanges(store: Store, visit: Visit): Promise<ChangeCounts> {
   return { added, changed, deleted };
 }
 
-const idleMs = ({ state }: Store) => state.config.get("visitIdleSeconds") * 1000;
+const idleMs = ({ state }: Pick<Store, "state">) => state.config.get("visitIdleSeconds") * 1000;
 
 /** What a running host knows of the open visit. It is newer than the catalog. */
 export interface VisitActivity {
@@ -156,56 +237,42 @@ function lastActiveOf({ id, lastActive }: Visit, known: VisitActivity | undefine
   return Math.max(Date.parse(lastActive), known?.visit === id ? known.lastActive : 0);
 }
 
-export function isOver(store: Store, visit: Visit, known?: VisitActivity): boolean {
+export function isOver(store: Pick<Store, "state">, visit: Visit, known?: VisitActivity): boolean {
   return Date.now() - lastActiveOf(visit, known) >= idleMs(store);
 }
 
 /** Ends the open visit. A full disk or a folder that is away does not keep it open: it then ends as it was last seen. */
-export async function endVisit(store: Store, visit: Visit, known?: VisitActivity): Promise<void> {
-  const [lastActive, time] = [new Date(lastActiveOf(visit, known)).toISOString(), new Date()];
-  const { captured } = await catchUp(store, visit, known).catch((error: unknown) => {
-    if (hasCode(error, "DiskFull")) return { captured: undefined };
-    throw error;
-  });
-  const after = snapshotFrom(captured ?? snapshotOf(store, visit.before), "visit-ended", time);
+export async function endVisit(store: Store, open: Visit, known?: VisitActivity): Promise<void> {
+  const [lastActive, time] = [new Date(lastActiveOf(open, known)).toISOString(), new Date()];
+  const captured = (await ifPossible(store, catchUp(store, open, known)))?.captured;
+  const visit = openVisit(store.catalog.read()) ?? open;
+  const last = captured ?? (visit.lacksSnapshot ? undefined : snapshotOf(store, visit.before));
+  const after = last && snapshotFrom(last, "visit-ended", time);
   const changes = await countChanges(store, visit);
   await store.catalog.update((draft) => {
-    if (captured) addSnapshot(draft, store, after);
-    else draft.snapshots.push(after);
-    Object.assign(openVisit(draft) ?? {}, { lastActive, end: { after: after.id, changes } });
+    if (after && captured) addSnapshot(draft, store, after);
+    else if (after) draft.snapshots.push(after);
+    Object.assign(openVisit(draft) ?? {}, { lastActive, end: { after: after?.id ?? visit.before, changes } });
   });
-  const event = events.visitEnded.of({ visit: visit.id, ...auditFieldsOf(after), ...changes });
+  const event = events.visitEnded.of({ visit: visit.id, ...(after && auditFieldsOf(after)), ...changes });
   await audit(store, event, visit.agent.name);
 }
 
-/** An open visit, and its folder as it has just been read. */
-export type JoinedVisit = { visit: Visit; top: TopFolder; during: Author };
-
-/** The agent's open visit: the one that it has, if that is not over, or else a new one. */
-export async function joinVisit(
-  store: Store,
-  agent: Visit["agent"],
-  known?: VisitActivity,
-  watcher?: Watcher,
-): Promise<JoinedVisit> {
-  const open = openVisit(store.catalog.read());
-  if (open?.agent.id === agent.id && !isOver(store, open, known))
-    return { visit: open, ...(await catchUp(store, open, known, watcher)) };
-  if (open) await endVisit(store, open, known);
-  const before = await captureSnapshot(store, "visit-began", { watcher });
+/** Lists a new visit, which lacks its snapshot. The directory must be held, and have no open visit. */
+export async function addVisit({ catalog, root }: SnapshotDirectory, { id, name }: Visit["agent"]) {
   const now = new Date().toISOString();
   const visit: Visit = {
     id: randomId(4),
-    agent: { id: agent.id, name: agent.name },
+    agent: { id, name },
     began: now,
     lastActive: now,
-    before: before.id,
+    before: randomId(4),
+    lacksSnapshot: true,
     hasJournal: true,
   };
-  await store.catalog.update((draft) => {
-    addSnapshot(draft, store, before);
+  await catalog.update((draft) => {
     draft.visits.push(visit);
+    draft.identity = folderIdentity(root) ?? draft.identity;
   });
-  await audit(store, events.visitBegan.of({ visit: visit.id, ...auditFieldsOf(before) }), agent.name);
-  return { visit, top: before.top, during: "owner" };
+  return visit;
 }

@@ -6,10 +6,10 @@ import { randomId, ToolHostError } from "@tool-host/protocol";
 import type { Checkpoint, JournalLine, TopFolder } from "@tool-host/system";
 import { explainId } from "./choose.ts";
 import { capture } from "./disk/capture.ts";
-import { replacedRoot } from "./disk/folders.ts";
+import { missingRoot, replacedRoot } from "./disk/folders.ts";
 import * as events from "./events.ts";
 import type { SnapshotHost } from "./host.ts";
-import { askHost, auditOwner } from "./owner.ts";
+import { askHost, auditOwner, completeSnapshots } from "./owner.ts";
 import { catchUp, endVisit, isSmall, linesOf } from "./record.ts";
 import { readVisit } from "./recorded.ts";
 import { openVisit, type Snapshot, SnapshotDirectory } from "./store/catalog.ts";
@@ -85,9 +85,10 @@ async function withLatest<T>(
 ) {
   useReserve(state.snapshotsFolder, "owner");
   const { isBusy, isTracked } = await askHost(state, use, "look");
+  await completeSnapshots(state, use);
   return withStore(state, use, async (store) => {
     const open = openVisit(store.catalog.read());
-    if (open && !isTracked) await catchUp(store, open);
+    if (open && !open.lacksSnapshot && !isTracked) await catchUp(store, open);
     return work(store, isBusy && open !== undefined);
   });
 }
@@ -116,14 +117,7 @@ export async function withSubject<T>(
 
 /** A folder that its owner has moved must not be made again in its old place. */
 function requireRoot({ directory: { root }, rootMode }: StoredSubject): void {
-  if (rootMode !== undefined || existsSync(root)) return;
-  throw new ToolHostError(
-    "WorkspaceNotFound",
-    `The folder ${root} is missing, so nothing was restored. If it was moved or renamed, share it again where it is now, and undo works there.`,
-  ).explained({
-    en: "This folder is missing. If you moved or renamed it, share it again, and you can undo there.",
-    zh: "找不到这个文件夹。如果你移动或重命名了它，请重新共享，之后就可以撤回。",
-  });
+  if (rootMode === undefined && !existsSync(root)) throw missingRoot(root, "nothing was restored");
 }
 
 function makeRootIfGone({ directory: { root }, rootMode }: StoredSubject): void {

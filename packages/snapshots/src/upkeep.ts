@@ -1,3 +1,4 @@
+import { rm } from "node:fs/promises";
 import { hasCode, toFailure } from "@tool-host/protocol";
 import {
   type Author,
@@ -9,25 +10,34 @@ import {
   Watcher,
 } from "@tool-host/system";
 import pLimit from "p-limit";
+import type { Background } from "./background.ts";
 import * as events from "./events.ts";
 import type { SnapshotHost } from "./host.ts";
 import {
+  addVisit,
   audit,
   auditFieldsOf,
   catchUp,
+  type CaughtUp,
   checkpoint,
   endVisit,
   isOver,
   isSmall,
-  type JoinedVisit,
-  joinVisit,
   takeSnapshot,
   type VisitActivity,
 } from "./record.ts";
-import { openVisit, type Visit } from "./store/catalog.ts";
+import { journalBytes, openVisit, SnapshotDirectory, type Visit } from "./store/catalog.ts";
 import { collect, keepOnly } from "./store/collect.ts";
 import type { Objects } from "./store/objects.ts";
-import { holdReserve, type Store, type StoreOptions, useReserve, withStore } from "./store/store.ts";
+import {
+  holdReserve,
+  inHeldStore,
+  type Store,
+  type StoreOptions,
+  useReserve,
+  withDirectory,
+  withStore,
+} from "./store/store.ts";
 import type { TreeEntry } from "./store/tree.ts";
 
 // The work that the host does on a store by itself. It is loaded when there is some.
@@ -44,25 +54,39 @@ export interface AuthorChange {
   isLate?: boolean;
 }
 
+/** Once tools have added this much to the journal, their files are worth storing before a command has to wait for that. */
+const BACKLOG_BYTES = 64 * 1024;
+
 /** Keeps the journal of one open visit in the running host: it records a checkpoint whenever another author takes over. */
 export class Tracker {
   private readonly queue = pLimit(1);
   private since = Date.now();
+  private top: TopFolder | undefined;
+  private during: Author = "owner";
   /** A checkpoint has failed, so what the next one finds may be anybody's. */
   private hasFailed = false;
   private objects: Objects | undefined;
+  /** Work that gives way to calls is in the queue. */
+  private isInBackground = true;
+  private isAwaitingLull = false;
+  /** The size of the journal at the last checkpoint. */
+  private checkpointedBytes = 0;
   private readonly closed = new AbortController();
   private readonly signal: AbortSignal;
 
-  /** `watcher` has watched since `top` was read. */
+  /** `watcher` is given each folder that `reading` reads. If that fails, so has the tracker. */
   constructor(
     private readonly context: UpkeepContext,
     readonly journal: Journal,
     private readonly watcher: Watcher,
-    private top: TopFolder,
-    private during: Author,
+    reading: Promise<CaughtUp & { objects: Objects }>,
   ) {
     this.signal = AbortSignal.any([context.signal, this.closed.signal]);
+    void this.queue(async () => {
+      const read = await reading.catch(() => this.close());
+      if (read) [this.top, this.during, this.objects] = [read.top, read.during, read.objects];
+      [this.since, this.isInBackground, this.checkpointedBytes] = [Date.now(), false, journalBytes(journal)];
+    }).catch(() => this.close());
   }
 
   /** Resolves once what has changed so far is put down to the author before. It never rejects. */
@@ -86,7 +110,25 @@ export class Tracker {
 
   /** Resolves when all changes of author so far are in the journal. */
   settled(): Promise<void> {
-    return this.queue(() => undefined);
+    return this.inTurn(() => Promise.resolve());
+  }
+
+  /** After tools have written many files, stores them as soon as the machine is idle. It never rejects. */
+  async workAhead(): Promise<void> {
+    const { background } = this.context;
+    const isDue = () =>
+      this.during === "owner" && journalBytes(this.journal) - this.checkpointedBytes > BACKLOG_BYTES;
+    if (this.isAwaitingLull || !background) return;
+    this.isAwaitingLull = true;
+    try {
+      if (!isDue() || !(await background.lull(this.signal)) || this.queue.activeCount > 0 || !isDue()) return;
+      this.isInBackground = true;
+      await this.queue(() => this.sync({}, background)).finally(() => (this.isInBackground = false));
+    } catch {
+      // It was closed.
+    } finally {
+      this.isAwaitingLull = false;
+    }
   }
 
   /** Whoever comes next catches up from the journal. */
@@ -97,21 +139,22 @@ export class Tracker {
   }
 
   private inTurn(work: () => Promise<void>): Promise<void> {
-    return this.queue(() => (this.signal.aborted ? undefined : work())).catch(() => undefined);
+    const done = this.queue(() => (this.signal.aborted ? undefined : work())).catch(() => undefined);
+    return (this.isInBackground && this.context.background?.urgently(done)) || done;
   }
 
   /** True if it took a scan. */
-  private async sync({ until }: AuthorChange): Promise<boolean> {
+  private async sync({ until }: AuthorChange, background?: Background): Promise<boolean> {
     const now = Date.now();
     const touched = await this.watcher.take();
     try {
-      if (touched?.inside.size !== 0) await this.checkpoint(touched, until);
+      if (touched?.inside.size !== 0) await this.checkpoint(touched, until, background);
       this.hasFailed = false;
     } catch (error) {
       this.signal.throwIfAborted();
       // A folder may have moved while its entries were read.
       this.watcher.forget();
-      if (touched) return this.sync({ until });
+      if (touched) return this.sync({ until }, background);
       if (!this.hasFailed) await audit(this.context, failure("around-command", error));
       this.hasFailed = true;
     }
@@ -119,11 +162,11 @@ export class Tracker {
     return !touched;
   }
 
-  private checkpoint(touched: Touched | undefined, until: number | undefined): Promise<void> {
+  private checkpoint(touched: Touched | undefined, until?: number, background?: Background): Promise<void> {
     const [{ state, root }, { signal, journal, watcher }] = [this.context, this];
     useReserve(state.snapshotsFolder, "host");
-    return withStore(state, { root, signal, objects: this.objects }, async (store) => {
-      this.objects = store.objects;
+    return withStore(state, { root, signal, background, objects: this.objects }, async (store) => {
+      [this.objects, this.checkpointedBytes] = [store.objects, journalBytes(journal)];
       const by = this.hasFailed ? "unsure" : this.during;
       const isWanted = (file: TreeEntry, old: TreeEntry | undefined) => {
         if (isSmall(file)) return true;
@@ -142,18 +185,14 @@ export interface UpkeepContext {
   state: SnapshotHost;
   root: string;
   signal: AbortSignal;
+  background?: Background;
   known?: () => VisitActivity | undefined;
 }
 
 /** The owner learns of a failure from the audit log. What a snapshot stored before the disk filled is freed again. */
-async function attempt(
-  context: UpkeepContext,
-  task: events.SnapshotTask,
-  work: (store: Store) => Promise<void>,
-  check: StoreOptions["check"] = "changed",
-): Promise<void> {
+async function reporting(context: UpkeepContext, task: events.SnapshotTask, work: Promise<void>) {
   try {
-    await withStore(context.state, { ...context, check }, work);
+    await work;
   } catch (error) {
     if (context.signal.aborted) throw error;
     if (hasCode(error, "DiskFull"))
@@ -163,37 +202,63 @@ async function attempt(
   }
 }
 
+const attempt = (
+  context: UpkeepContext,
+  task: events.SnapshotTask,
+  work: (store: Store) => Promise<void>,
+  check: StoreOptions["check"] = "changed",
+) => reporting(context, task, withStore(context.state, { ...context, check }, work));
+
 /** It runs before the lock is given up, so no restore can come between the two. */
 type OnOpen = (visit: Visit, tracker: Tracker) => void;
 
-function track(
+/**
+ * Tracks the open visit of `agent`, which is a new one unless it has one that is not over. Without an agent, it takes up
+ * whichever an earlier host left open. `onOpen` runs when the folder has been read, or sooner once `early` resolves.
+ */
+export function begin(
   context: UpkeepContext,
+  agent: Visit["agent"] | undefined,
   onOpen: OnOpen,
-  join: (store: Store, watcher: Watcher) => Promise<JoinedVisit | undefined>,
-) {
-  return attempt(context, "before-change", async (store) => {
-    const watcher = new Watcher(context.root, { ignores: isTemporary });
-    const joined = await join(store, watcher).catch((error: unknown) => {
-      watcher.close();
+  early?: Promise<void>,
+): Promise<void> {
+  const { state, root } = context;
+  const directory = new SnapshotDirectory(state.snapshotsFolder, root);
+  let objects: Objects | undefined;
+  const inStore = <T>(work: (store: Store) => Promise<T>) =>
+    inHeldStore(state, { ...context, check: "changed", objects }, (store) => {
+      objects = store.objects;
+      return work(store);
+    });
+  const join = async () => {
+    const [open, known] = [openVisit(directory.catalog.read()), context.known?.()];
+    const goesOn = open && (!agent || (open.agent.id === agent.id && !isOver(context, open, known)));
+    if (open && !goesOn) await inStore((store) => endVisit(store, open, known));
+    const visit = goesOn ? open : agent && (await addVisit(directory, agent));
+    if (!visit) return;
+    const [journal, watcher] = [directory.journal(visit.id), new Watcher(root, { ignores: isTemporary })];
+    const reading = inStore(async (store) => ({
+      ...(await catchUp(store, visit, known, watcher)),
+      objects: store.objects,
+    }));
+    const tracker = new Tracker(context, journal, watcher, reading);
+    await Promise.race([reading, early ?? reading]).catch(async (error: unknown) => {
+      // Nothing was changed in it, and it must not take the last one's place as the visit to undo.
+      if (!goesOn) await dropVisit(directory, visit);
       throw error;
     });
-    if (!joined) return watcher.close();
-    const { visit, top, during } = joined;
-    onOpen(visit, new Tracker(context, store.journal(visit.id), watcher, top, during));
-    holdReserve(context.state.snapshotsFolder);
-  });
+    onOpen(visit, tracker);
+    await reading;
+    holdReserve(state.snapshotsFolder);
+  };
+  return reporting(context, "before-change", withDirectory(directory, context, join));
 }
 
-export function begin(context: UpkeepContext, agent: Visit["agent"], onOpen: OnOpen): Promise<void> {
-  return track(context, onOpen, (store, watcher) => joinVisit(store, agent, context.known?.(), watcher));
-}
-
-/** Takes up a visit that an earlier host left open. */
-export function resume(context: UpkeepContext, onOpen: OnOpen): Promise<void> {
-  return track(context, onOpen, async (store, watcher) => {
-    const visit = openVisit(store.catalog.read());
-    return visit && { visit, ...(await catchUp(store, visit, undefined, watcher)) };
+async function dropVisit(directory: SnapshotDirectory, { id }: Visit): Promise<void> {
+  const dropping = directory.catalog.update((draft) => {
+    draft.visits = draft.visits.filter((each) => each.id !== id);
   });
+  await dropping.then(() => rm(directory.journal(id).folder, { recursive: true })).catch(() => undefined);
 }
 
 export function endIfOver(context: UpkeepContext): Promise<void> {
@@ -205,7 +270,8 @@ export function endIfOver(context: UpkeepContext): Promise<void> {
 
 export function takeFirst(context: UpkeepContext): Promise<void> {
   return attempt(context, "first", async (store) => {
-    if (store.catalog.read().snapshots.length > 0) return;
+    const { snapshots, visits } = store.catalog.read();
+    if (snapshots.length + visits.length > 0) return;
     // So that the store is found, and in time collected, even if this is cut short.
     await store.catalog.update(() => undefined);
     const first = await takeSnapshot(store, "shared");

@@ -1,7 +1,9 @@
 import { existsSync, statfsSync } from "node:fs";
-import { type Effect, isWithin } from "@tool-host/core";
+import { type Effect, isPathEffect, isWithin } from "@tool-host/core";
 import { type Log, roomOnDisk } from "@tool-host/platform";
 import {
+  type Deferred,
+  deferred,
   hasCode,
   messageOf,
   orUndefined,
@@ -12,6 +14,7 @@ import {
 } from "@tool-host/protocol";
 import type { Journal } from "@tool-host/system";
 import { ActiveAuthors } from "./authors.ts";
+import { Background, BURST_GAP_MS } from "./background.ts";
 import type { SnapshotHost, StoreReply, StoreRequest, VisitCall, VisitLease, VisitLeases } from "./host.ts";
 import { followMoves } from "./moves.ts";
 import type { VisitActivity } from "./record.ts";
@@ -33,7 +36,17 @@ const COLLECT_EVERY_MS = 24 * 60 * 60 * 1000;
 /** Once this much more of the disk is free, a snapshot that did not fit may. */
 const FREED_BYTES = 16 * 1024 * 1024;
 const CLOSING_MS = 5_000;
-const TELL_AFTER_MS = 2_000;
+const TELL_AFTER_MS = 1_000;
+/** A tool's change waits this long for the visit's snapshot. In a small folder that is then done, and has nothing of later. */
+const HEAD_START_MS = 100;
+/** A call lists a program among its first effects. Should one start all the same, its witness makes it wait. */
+const EFFECTS_LOOKED_AT = 16;
+
+const WAITING = {
+  tool: "The host is finishing other work on its snapshots, so that its owner can undo this change.",
+  program:
+    "The host is taking a snapshot of the folder first, so that its owner can undo what commands change. A large folder takes a while.",
+};
 
 const UNPROTECTED = "Note: the host could not take a snapshot first, so its owner cannot undo this change.";
 
@@ -48,12 +61,42 @@ function refusal(error: unknown): ToolHostError {
   );
 }
 
+/** Whether a call does nothing but read and write files, and so keeps by itself whatever it destroys. */
+function isOfFilesOnly(lists: readonly Iterable<Effect>[]): boolean {
+  return lists.every((effects) => {
+    let left = EFFECTS_LOOKED_AT;
+    for (const effect of effects) {
+      if (!isPathEffect(effect)) return false;
+      if (--left === 0) break;
+    }
+    return true;
+  });
+}
+
+type Work = (upkeep: typeof import("./upkeep.ts"), context: UpkeepContext) => Promise<void>;
+
+/** A visit that is being begun or taken up. */
+interface Beginning {
+  /** Resolved once a tool's change has waited long enough. */
+  early: Deferred<void>;
+  /** Until the visit has a journal. */
+  opening?: Deferred<void>;
+  done: Promise<void>;
+}
+
 /** The running host's side of undo: which visits are open, and when a snapshot is due. */
 export class Visits {
   private readonly open = new Map<string, OpenVisit>();
   private readonly authors = new Map<string, ActiveAuthors>();
   /** Calls that have been let through to change something, and have not ended. */
   private readonly changing = new Map<VisitCall, VisitLease>();
+  /** Those of them that run no program. */
+  private readonly writing = new Set<VisitCall>();
+  private lastCallEnded = -Infinity;
+  private readonly backgrounds = new Map<string, Background>();
+  private readonly beginnings = new Map<string, Beginning>();
+  /** The first snapshot or the collection that is under way. Either can be cut short, and a tool's change waits for neither. */
+  private chore: { root: string; stop: AbortController } | undefined;
   /** By kind and folder: the work that is under way, and when work may next be tried. */
   private readonly working = new Map<string, Promise<void>>();
   private readonly notBefore = new Map<string, number>();
@@ -80,27 +123,34 @@ export class Visits {
   async beforeChange(
     lease: VisitLease,
     call: VisitCall,
-    _effects: readonly Iterable<Effect>[],
+    effects: readonly Iterable<Effect>[],
   ): Promise<{ journal?: Journal; note?: string }> {
-    const root = lease.workspace.path;
+    const [root, isTool] = [lease.workspace.path, isOfFilesOnly(effects)];
+    // After a failure nothing goes ahead until a snapshot has worked.
+    const mayGoAhead = () => isTool && !this.failures.has(root);
     let journal: Journal | undefined;
-    while (!(journal = this.touch(lease)?.journal)) {
+    while (!(journal = this.touch(lease)?.journal) || (this.beginnings.has(root) && !mayGoAhead())) {
       const setting = this.state.config.get("snapshots");
       if (setting === "off") return {};
       if (setting === "optional" && !this.isDue(`begin ${root}`)) return { note: UNPROTECTED };
-      const message = "The host is taking a snapshot before the first change, so that its owner can undo it.";
+      const { early, opening, done } = this.begin(root, lease.pairing.agent);
+      const message = WAITING[mayGoAhead() ? "tool" : "program"];
       const telling = setTimeout(() => call.progress({ kind: "snapshot", message }), TELL_AFTER_MS);
+      const headStart = mayGoAhead() ? setTimeout(early.resolve, HEAD_START_MS) : undefined;
+      const ready = headStart && opening ? Promise.race([done, opening.promise]) : done;
       try {
-        await unlessAborted(this.begin(lease), call.wanted);
+        await this.backgroundOf(root).urgently(unlessAborted(ready, call.wanted));
       } catch (error) {
         throwIfAborted(call.wanted);
         if (setting === "optional") return { note: UNPROTECTED };
         throw refusal(error);
       } finally {
         clearTimeout(telling);
+        clearTimeout(headStart);
       }
     }
     this.changing.set(call, lease);
+    if (isTool) this.writing.add(call);
     return { journal };
   }
 
@@ -108,6 +158,8 @@ export class Visits {
   afterCall(lease: VisitLease, call: VisitCall): void {
     this.touch(lease);
     this.changing.delete(call);
+    this.lastCallEnded = performance.now();
+    if (this.writing.delete(call)) this.witnessIn(lease.workspace.path).workAhead();
   }
 
   /** Why the last snapshot of a folder failed, unless one has been taken since or room has been made for it. */
@@ -131,7 +183,8 @@ export class Visits {
       await this.leases.end(this.leases.all().filter(isThere), step === "moved" ? "moved" : "restoring");
       await this.leases.settled();
     }
-    const tracker = lets ? undefined : await authors.current();
+    // The asker of a claim holds the store, for which the tracker may be waiting.
+    const tracker = lets || step === "claim" ? undefined : await authors.current();
     if (step === "look" || step === "stop") await tracker?.recheck();
     if (open && lets) await this.storeActivity(root, open).catch(this.failed);
     if (step === "moved") this.open.delete(root);
@@ -183,23 +236,40 @@ export class Visits {
   private takeUp(): void {
     for (const { root, catalog } of this.directories()) {
       const visit = openVisit(catalog.read());
-      if (!visit || this.open.has(root) || this.working.has(`begin ${root}`)) continue;
+      if (!visit || this.open.has(root) || this.beginnings.has(root)) continue;
       const stored = Date.parse(visit.lastActive);
       this.open.set(root, { visit: visit.id, agent: visit.agent.id, lastActive: stored, stored });
       if (Date.now() - stored >= this.idleMs && !this.isBusy(root)) continue;
-      this.run("begin", root, (upkeep, context) =>
-        upkeep.resume(context, (resumed, tracker) => this.track(root, resumed, tracker, stored)),
-      ).catch(this.failed);
+      this.begin(root);
     }
   }
 
-  /** It goes on if its call is cancelled, so that a caller who gives up and tries again does not start it over. */
-  private begin({ workspace: { path: root }, pairing: { agent } }: VisitLease): Promise<void> {
-    return this.run("begin", root, async (upkeep, context) => {
-      await followMoves(this.state);
+  /**
+   * Begins a visit of `agent`, or without one takes up the open visit. It goes on if its call is cancelled, so that a
+   * caller who gives up and tries again does not start it over.
+   */
+  private begin(root: string, agent?: Visit["agent"]): Beginning {
+    const underWay = this.beginnings.get(root);
+    if (underWay) return underWay;
+    const early = deferred();
+    void early.promise.then(() => this.chore?.root === root && this.chore.stop.abort());
+    const done = this.run("begin", root, async (upkeep, context) => {
+      if (agent) await followMoves(this.state);
       await this.letGo(root);
-      await upkeep.begin(context, agent, (visit, tracker) => this.track(root, visit, tracker, Date.now()));
-    });
+      const onOpen = (visit: Visit, tracker: Tracker) => {
+        this.track(root, visit, tracker, agent ? Date.now() : (context.known?.()?.lastActive ?? 0));
+        beginning.opening?.resolve();
+        beginning.opening = undefined;
+      };
+      await upkeep.begin(context, agent, onOpen, early.promise).catch((error: unknown) => {
+        this.untrack(root);
+        throw error;
+      });
+    }).finally(() => this.beginnings.delete(root));
+    done.catch(this.failed);
+    const beginning: Beginning = { early, opening: deferred(), done };
+    this.beginnings.set(root, beginning);
+    return beginning;
   }
 
   private track(root: string, visit: Visit, tracker: Tracker, lastActive: number): void {
@@ -222,7 +292,7 @@ export class Visits {
   }
 
   private async end(root: string, open: OpenVisit): Promise<void> {
-    if (this.working.has(`begin ${root}`)) return;
+    if (this.beginnings.has(root)) return;
     this.untrack(root);
     if (!this.isDue(`end ${root}`)) return;
     await this.run("end", root, (upkeep, context) => upkeep.endIfOver(context));
@@ -248,29 +318,28 @@ export class Visits {
       this.notBefore.set(`first ${root}`, Infinity);
       const { snapshots, collectedAt } = this.directoryOf(root).catalog.read();
       if (snapshots.length === 0 && collectedAt === undefined)
-        await this.run("first", root, (upkeep, context) => upkeep.takeFirst(context)).catch(this.failed);
+        await this.runChore("first", root, (upkeep, context) => upkeep.takeFirst(context));
     }
     if (!this.isDue("collect")) return;
     this.notBefore.set("collect", Date.now() + COLLECT_EVERY_MS / 24);
     for (const { root, catalog } of this.directories()) {
       const { snapshots, collectedAt = snapshots[0]?.time } = catalog.read();
       if (collectedAt === undefined || Math.abs(Date.now() - Date.parse(collectedAt)) >= COLLECT_EVERY_MS)
-        await this.run("collect", root, (upkeep, context) => upkeep.collectOld(context)).catch(this.failed);
+        await this.runChore("collect", root, (upkeep, context) => upkeep.collectOld(context));
     }
   }
 
-  private run(
-    kind: string,
-    root: string,
-    work: (upkeep: typeof import("./upkeep.ts"), context: UpkeepContext) => Promise<void>,
-  ): Promise<void> {
-    const key = `${kind} ${root}`;
-    const context = {
-      state: this.state,
-      root,
-      signal: this.stopped.signal,
-      known: () => this.open.get(root),
-    };
+  private async runChore(kind: string, root: string, work: Work): Promise<void> {
+    // It could get the store first, and no longer be cut short.
+    await this.beginnings.get(root)?.done.catch(() => undefined);
+    const { stop } = (this.chore = { root, stop: new AbortController() });
+    await this.run(kind, root, work, AbortSignal.any([this.stopped.signal, stop.signal])).catch(this.failed);
+    this.chore = undefined;
+  }
+
+  private run(kind: string, root: string, work: Work, signal = this.stopped.signal): Promise<void> {
+    const [key, background] = [`${kind} ${root}`, this.backgroundOf(root)];
+    const context = { state: this.state, root, signal, background, known: () => this.open.get(root) };
     const running =
       this.working.get(key) ??
       import("./upkeep.ts")
@@ -281,13 +350,20 @@ export class Visits {
         .catch((error: unknown) => {
           this.notBefore.set(key, Date.now() + RETRY_MS);
           // A folder that is away says so itself, and needs no more than to come back.
-          if (kind !== "collect" && existsSync(root))
+          if (kind !== "collect" && !signal.aborted && existsSync(root))
             this.failures.set(root, { error, time: new Date().toISOString(), room: this.room() });
           throw error;
         })
         .finally(() => this.working.delete(key));
     this.working.set(key, running);
     return running;
+  }
+
+  private backgroundOf(root: string): Background {
+    const isServing = () => this.writing.size > 0 || performance.now() - this.lastCallEnded < BURST_GAP_MS;
+    const background = this.backgrounds.get(root) ?? new Background(isServing);
+    this.backgrounds.set(root, background);
+    return background;
   }
 
   private room(): number {

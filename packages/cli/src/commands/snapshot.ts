@@ -75,11 +75,12 @@ function folderLines({ name, root, catalog }: SnapshotFolder): Line[] {
 }
 
 async function list(flags: Flags): Promise<void> {
-  const { state, snapshots } = await loadSnapshots();
+  const { state, snapshots, use } = await loadSnapshots();
   const folders =
     flags.workspace === undefined
       ? snapshots.knownFolders(state)
       : [snapshots.chooseFolder(state, flags.workspace)];
+  for (const { root } of folders) await snapshots.completeSnapshots(state, { ...use, root });
   const ofAll = <T extends object>(pick: (catalog: ReturnType<SnapshotFolder["catalog"]["read"]>) => T[]) =>
     folders.flatMap(({ catalog, name }) =>
       pick(catalog.read()).map((each) => ({ ...each, workspace: name })),
@@ -198,6 +199,7 @@ async function collect(flags: Flags): Promise<void> {
 
 async function exportTo(path: string, typed: string[], flags: Flags): Promise<void> {
   const { state, snapshots, use, folder, ids } = await loadChosen(typed, flags);
+  await snapshots.completeSnapshots(state, use);
   if (folder.catalog.read().snapshots.length === 0)
     throw new ToolHostError(
       "FileNotFound",

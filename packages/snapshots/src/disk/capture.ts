@@ -15,7 +15,7 @@ import {
 import { openVisit, type Snapshot } from "../store/catalog.ts";
 import { ContentWriter, isStored } from "../store/content.ts";
 import type { Store } from "../store/store.ts";
-import { formatEntry, readTree, topEntry, type TreeEntry, treeLookup } from "../store/tree.ts";
+import { formatEntry, rewriteTree, topEntry, type TreeEntry, treeLookup } from "../store/tree.ts";
 import { entryOf, isAsRecorded, readFileEntry, readLinkEntry } from "./entries.ts";
 import { namesIn, removeTemporaries, replacedRoot } from "./folders.ts";
 import { Budget, type ByMaker, byMaker, makerOf, type OmissionCheck, omissionCheck } from "./limits.ts";
@@ -25,8 +25,21 @@ import { type FolderSummary, Prescan } from "./prescan.ts";
 
 /** The workspace as it is now, in the store. */
 export type Captured = Pick<Snapshot, "top" | "files" | "bytes" | "excluded" | "uncovered"> & {
+  /** How many more bytes of the owner's files would fit. */
+  room: number;
   isGone?: true;
 };
+
+type Totals = Pick<Snapshot, "files" | "bytes" | "excluded" | "uncovered">;
+
+/** Adds an entry to the totals, or takes it out. What a folder holds is counted by itself. */
+export function count(totals: Totals, { kind, size, hash }: TreeEntry, sign: 1 | -1 = 1): void {
+  if (kind === "file") {
+    totals.files += sign;
+    totals.bytes += sign * size;
+  } else if (kind === "excluded" || kind === "special") totals.excluded += sign;
+  else if (hash === "") totals.uncovered += sign;
+}
 
 export interface CaptureOptions {
   /** Also reads what has been made unreadable since the base: see permissions.ts. */
@@ -39,6 +52,8 @@ export interface CaptureOptions {
   touched?: Touched;
   /** With this, a full disk is no failure: a file is left out if there is no room for it, or if this refuses it. */
   isWanted?: (file: TreeEntry, old: TreeEntry | undefined) => boolean;
+  /** Whether a file is a tool's own work, and so large that it is only described. */
+  isOnlyDescribed?: (file: TreeEntry) => boolean;
 }
 
 /** How often an entry is read while it keeps changing. A large file is read once. */
@@ -52,7 +67,8 @@ const EXHAUSTED = ["EMFILE", "ENFILE", "ENOMEM"];
 interface WalkOptions extends CaptureOptions {
   omissionAt: OmissionCheck;
   budgets: ByMaker<Budget>;
-  isVisitOpen: boolean;
+  /** See `makerOf`. */
+  visitSince: number;
   summaries: ReadonlyMap<string, FolderSummary>;
   /** Whether the earlier snapshot is known to be all there. */
   isBaseWhole: boolean;
@@ -98,8 +114,10 @@ class CaptureWalk {
       for (const child of removeTemporaries(store, pin, await namesIn(pin, stats))) {
         const was = previous(child);
         const entry = await this.entry(pin, path, child, was);
-        if (entry) entry.maker = makerOf(was, this.options.isVisitOpen);
-        if (entry) tree.addText(formatEntry(this.counted(entry)));
+        if (entry) {
+          count(totals, this.withMaker(entry, was));
+          tree.addText(formatEntry(entry));
+        }
         await store.objects.pace();
       }
       // The stamp is from before the reading, so a change during it shows next time.
@@ -115,36 +133,30 @@ class CaptureWalk {
   /** The folder `old`, with only its touched entries read again. */
   async patched(pin: RawFolder, path: string, old: TreeEntry, { inside }: Touched): Promise<TreeEntry> {
     const [{ store }, mode] = [this, modeOf(pin.stats())];
-    const [tree, entries] = [new ContentWriter(store.objects), readTree(store.objects, old)];
-    let next = entries.next().value;
-    const copyUpTo = async (name?: string) => {
-      for (; next && (name === undefined || next.name < name); next = entries.next().value) {
-        tree.addText(formatEntry(next));
-        await store.objects.pace();
-      }
-    };
     const relock = await loosen(store, pin, path, READ);
     try {
-      for (const [name, touched] of [...inside].sort(([a], [b]) => (a < b ? -1 : 1))) {
-        await copyUpTo(name);
-        const was = next?.name === name ? next : undefined;
-        if (was) next = entries.next().value;
+      const changes = [...inside].sort(([a], [b]) => (a < b ? -1 : 1));
+      const tree = await rewriteTree(store.objects, old, changes, async (name, touched, was) => {
         const entry =
           touched.isItself || was?.kind !== "folder"
             ? await this.entry(pin, path, name, was)
             : await inChild(pin, name, (inner) => this.patched(inner, childPath(path, name), was, touched));
-        if (entry) tree.addText(formatEntry({ ...entry, maker: makerOf(was, this.options.isVisitOpen) }));
-        await store.objects.pace();
-      }
+        return entry && this.withMaker(entry, was);
+      });
+      return { ...old, ...tree, mode, stamp: 0 };
     } finally {
       await relock?.();
     }
-    await copyUpTo();
-    return { ...old, ...tree.end(), mode, stamp: 0 };
+  }
+
+  private withMaker(entry: TreeEntry, old: TreeEntry | undefined): TreeEntry {
+    entry.maker = makerOf(old, entry.ctime / 1000, this.options.visitSince);
+    return entry;
   }
 
   private hasRoomFor(file: TreeEntry, old: TreeEntry | undefined): boolean {
-    const { isWanted } = this.options;
+    const { isWanted, isOnlyDescribed } = this.options;
+    if (isOnlyDescribed?.(file)) return false;
     if (!isWanted) return true;
     const wasLeftOut = old?.kind === "large" && fileIdentity(old) === fileIdentity(file);
     if (wasLeftOut || file.size > Math.max(0, this.room) || !isWanted(file, old)) return false;
@@ -164,7 +176,6 @@ class CaptureWalk {
     old?: TreeEntry,
   ): Promise<TreeEntry | undefined> {
     const [{ objects }, { omissionAt, budgets }, path] = [this.store, this.options, childPath(folder, name)];
-    const budget = budgets[makerOf(old, this.options.isVisitOpen)];
     let [stats, fits]: [Stats?, boolean?] = [];
     for (let attempt = 1; ; attempt++) {
       try {
@@ -177,6 +188,7 @@ class CaptureWalk {
             (await inChild(pin, name, (inner) => this.folder(inner, path, name, old)))
           );
         if (stats.isSymbolicLink()) return readLinkEntry(objects, pin, name, stats);
+        const budget = budgets[makerOf(old, stats.ctimeMs, this.options.visitSince)];
         if (!(fits ??= budget.admits(stats.size))) return entryOf(name, "large", stats);
         if (old?.kind === "file" && isAsRecorded(old, stats) && orUndefined(() => isStored(objects, old)))
           return old.attributes ? old : { ...old, attributes: readAttributes(pin.at(name)) };
@@ -191,16 +203,6 @@ class CaptureWalk {
       }
     }
   }
-
-  private counted(entry: TreeEntry): TreeEntry {
-    const { totals } = this;
-    if (entry.kind === "file") {
-      totals.files++;
-      totals.bytes += entry.size;
-    } else if (entry.kind === "excluded" || entry.kind === "special") totals.excluded++;
-    else if (entry.hash === "") totals.uncovered++;
-    return entry;
-  }
 }
 
 async function captureFrom(store: Store, pin: RawFolder, options: CaptureOptions): Promise<Captured> {
@@ -208,18 +210,21 @@ async function captureFrom(store: Store, pin: RawFolder, options: CaptureOptions
   const stats = pin.stats();
   const omissionAt = omissionCheck(state, stats);
   const [old, maxBytes] = [base && topEntry(base), state.config.get("snapshot.maxBytes")];
-  const isVisitOpen = openVisit(catalog.read()) !== undefined;
+  const visit = openVisit(catalog.read());
+  // Until the visit has its snapshot, what is new since the last one may as well be the owner's.
+  const visitSince = !visit ? Infinity : visit.lacksSnapshot ? Date.parse(visit.began) : -Infinity;
   let prescan = new Prescan(objects, omissionAt, watcher);
   // Who made what matters only if not everything fits, and to learn it all of the earlier snapshot's trees are read.
   const isTight = !touched && (await prescan.folder(pin.real, "", stats)).loads.owner.bytes > maxBytes;
   if (isTight)
-    await (prescan = new Prescan(objects, omissionAt, watcher, isVisitOpen)).folder(pin.real, "", stats, old);
+    await (prescan = new Prescan(objects, omissionAt, watcher, visitSince)).folder(pin.real, "", stats, old);
   const [present, { packs, checkedAt }] = [new Set(objects.packNames()), catalog.read()];
+  const budgets = byMaker((maker) => new Budget(maxBytes, prescan.sizes[maker]));
   const walk = new CaptureWalk(store, {
     ...options,
     omissionAt,
-    budgets: byMaker((maker) => new Budget(maxBytes, prescan.sizes[maker])),
-    isVisitOpen,
+    budgets,
+    visitSince,
     summaries: prescan.summaries,
     isBaseWhole: checkedAt !== undefined && (packs?.every((name) => present.has(name)) ?? false),
   });
@@ -227,7 +232,7 @@ async function captureFrom(store: Store, pin: RawFolder, options: CaptureOptions
     touched && old
       ? await walk.patched(pin, "", old, touched)
       : (walk.unchanged("", stats, old) ?? (await walk.folder(pin, "", "", old)));
-  return { top: { hash, size, mode, stamp }, ...walk.totals };
+  return { top: { hash, size, mode, stamp }, ...walk.totals, room: budgets.owner.room };
 }
 
 /** Stores what the workspace holds now. A workspace that is gone counts as empty. */
@@ -250,7 +255,7 @@ async function captureRoot(store: Store, options: CaptureOptions): Promise<Captu
     if (code === "ELOOP" || code === "ENOTDIR") throw replacedRoot(store.root);
     if (code !== "ENOENT") throw fileError(error, store.root);
     const top = { ...new ContentWriter(store.objects).end(), mode: options.base?.mode ?? 0o755, stamp: 0 };
-    return { top, files: 0, bytes: 0, excluded: 0, uncovered: 0, isGone: true };
+    return { top, files: 0, bytes: 0, excluded: 0, uncovered: 0, room: 0, isGone: true };
   } finally {
     pin?.close();
   }

@@ -15,6 +15,16 @@ export async function listFolder(at: PathLike, { size }: Stats): Promise<string[
 
 export const namesIn = (folder: RawFolder, stats = folder.stats()) => listFolder(folder.self(), stats);
 
+export function missingRoot(root: string, outcome: string): ToolHostError {
+  return new ToolHostError(
+    "WorkspaceNotFound",
+    `The folder ${root} is missing, so ${outcome}. If it was moved or renamed, share it again where it is now, and undo works there.`,
+  ).explained({
+    en: "This folder is missing. If you moved or renamed it, share it again, and you can undo there.",
+    zh: "找不到这个文件夹。如果你移动或重命名了它，请重新共享，之后就可以撤回。",
+  });
+}
+
 export function replacedRoot(root: string): ToolHostError {
   return new ToolHostError(
     "LinkRefused",

@@ -7,7 +7,11 @@ import type { TreeEntry } from "../store/tree.ts";
 import { textOf } from "./names.ts";
 
 /** Says why a snapshot does not go into an entry, if it does not. `real` is its absolute path. */
-export type OmissionCheck = (path: string, real: string, stats: Stats) => Omission | undefined;
+export type OmissionCheck = (
+  path: string,
+  real: string,
+  stats: Pick<Stats, "dev" | "isDirectory" | "isFile" | "isSymbolicLink">,
+) => Omission | undefined;
 
 /** Each level holds a folder open, and Linux cannot say where one with a much longer path is. */
 const [MAX_DEPTH, MAX_PATH_BYTES] = [200, 3_500];
@@ -36,7 +40,7 @@ function exclusionsOf(patterns: readonly string[]): (path: string, isFolder: boo
   return (path, isFolder) => (isFolder ? folders : others)(path);
 }
 
-export function omissionCheck({ config, home }: SnapshotHost, top: Stats): OmissionCheck {
+export function omissionCheck({ config, home }: SnapshotHost, top: Pick<Stats, "dev">): OmissionCheck {
   const [isExcluded, stateFolder] = [exclusionsOf(config.get("snapshot.exclude")), bytesOf(home)];
   return (path, real, stats) => {
     const isFolder = stats.isDirectory();
@@ -72,7 +76,7 @@ export class Budget {
 
   /** `sizes` says how many files there are of each size. */
   constructor(
-    private room: number,
+    public room: number,
     sizes: ReadonlyMap<number, number>,
   ) {
     let left = room;
@@ -102,6 +106,9 @@ export class Budget {
   }
 }
 
-/** A path keeps its maker from one snapshot to the next. A new one is the visit's, if one is open. */
-export const makerOf = (old: TreeEntry | undefined, isVisitOpen: boolean): TreeEntry["maker"] =>
-  old?.maker ?? (isVisitOpen ? "visit" : "owner");
+/** A path keeps its maker from one snapshot to the next. A new one is the visit's if it changed after `visitSince`. */
+export const makerOf = (
+  old: TreeEntry | undefined,
+  changedMs: number,
+  visitSince: number,
+): TreeEntry["maker"] => old?.maker ?? (changedMs >= visitSince ? "visit" : "owner");

@@ -40,7 +40,7 @@ export class Prescan {
     private readonly objects: Objects,
     private readonly omissionAt: OmissionCheck,
     private readonly watcher: Watcher | undefined,
-    private readonly isVisitOpen = false,
+    private readonly visitSince = Infinity,
   ) {}
 
   /** `old` is the folder in the earlier snapshot, which tells who made each file. */
@@ -77,7 +77,8 @@ export class Prescan {
         } else {
           note(facts, at, stats);
           isSure &&= isSettled(stats, this.began);
-          if (stats.isFile()) this.count(summary, stats.size, makerOf(previous?.(name), this.isVisitOpen));
+          if (stats.isFile())
+            this.count(summary, stats.size, makerOf(previous?.(name), stats.ctimeMs, this.visitSince));
         }
       } catch (error) {
         unsure(error);

@@ -1,5 +1,5 @@
 import { createHash } from "node:crypto";
-import { existsSync, readdirSync, renameSync } from "node:fs";
+import { existsSync, readdirSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { fileError, StateFile } from "@tool-host/platform";
 import { orUndefined, systemCode } from "@tool-host/protocol";
@@ -37,6 +37,8 @@ export const Visit = z.strictObject({
   began: Time,
   lastActive: Time,
   before: Id,
+  /** The snapshot `before` is yet to be taken: see rewind.ts. A visit that ends so, as on a full disk, has no snapshots. */
+  lacksSnapshot: z.literal(true).optional(),
   /** Unset for a visit of format 1, which is known only by its snapshots: see `linesOf`. */
   hasJournal: z.literal(true).optional(),
   importedAt: Time.optional(),
@@ -91,6 +93,9 @@ const StoreCatalog = z.strictObject({
 export type StoreCatalog = z.infer<typeof StoreCatalog>;
 
 export const openVisit = ({ visits }: StoreCatalog) => visits.find(({ end }) => end === undefined);
+
+/** A journal only grows, so this tells whether anything has been recorded. */
+export const journalBytes = ({ path }: Journal) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 
 /** Kept, because each remembers what it has parsed, and the owner's window looks every second. */
 const catalogs = new Map<string, StateFile<StoreCatalog>>();

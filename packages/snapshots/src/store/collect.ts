@@ -31,9 +31,9 @@ function retained({ snapshots, visits, restores }: StoreCatalog, isShared: boole
     kept.add(id);
     if (importedAt === undefined) weeks.add(week);
   }
-  for (const { before, end } of visits) {
-    const after = snapshots.find(({ id }) => id === end?.after);
-    if (!after || Date.parse(after.time) >= recent) kept.add(before);
+  for (const { before, lastActive, importedAt = lastActive, end } of visits) {
+    const ended = end && (snapshots.find(({ id }) => id === end.after)?.time ?? importedAt);
+    if (!ended || Date.parse(ended) >= recent) kept.add(before);
   }
   for (const { id, time, importedAt = time, isKept } of restores)
     if (isKept || Date.parse(importedAt) >= recent) kept.add(id);
@@ -104,7 +104,8 @@ export async function keepOnly(store: Store, isKept: (id: string) => boolean): P
   for (const { name } of entriesIn(store.journalsFolder))
     if (!listed.has(name)) await rm(store.journal(name).folder, { recursive: true, force: true });
   const lacking = new Set<string>();
-  if (snapshots.length === 0) await rm(join(store.folder, "packs"), { recursive: true, force: true });
+  if (snapshots.length + visits.length === 0)
+    await rm(join(store.folder, "packs"), { recursive: true, force: true });
   else {
     const needed = await neededBy(store, { snapshots, visits }, (hash) => lacking.add(hash));
     await objects.keepOnly((object) => needed[object] !== 0, { joins: true });

@@ -1,9 +1,10 @@
 import { closeSync, openSync, readdirSync, rmSync, statfsSync, statSync } from "node:fs";
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
+import { setImmediate as nextTurn } from "node:timers/promises";
 import { fileError, makePrivateFolder, roomOnDisk, withFileErrors } from "@tool-host/platform";
-import { ToolHostError } from "@tool-host/protocol";
-import { pacer } from "@tool-host/system";
+import { throwIfAborted, ToolHostError } from "@tool-host/protocol";
+import type { Background } from "../background.ts";
 import { PACK_NAME, PackWriter, readAt, readRows, ROW_BYTES, sha256, UNFINISHED } from "./pack.ts";
 
 /** A pack's row, and the number of that pack. */
@@ -78,23 +79,28 @@ export class Objects {
   readonly index = new ObjectIndex();
   /** Set by a caller that itself leaves out the files for which there is no room. */
   mayUseReserve = false;
+  /** Set while the work on these gives way to the host's calls. */
+  background: Background | undefined;
 
   private readonly packs: { name: string; rows: number }[] = [];
   private readonly removed = new Set<string>();
   private readonly opened = new Map<number, number>();
-  private readonly pacer: () => Promise<void>;
+  private sliceEnd = 0;
   private writer: PackWriter | undefined;
 
   private constructor(
     private readonly folder: string,
-    readonly signal: AbortSignal,
-  ) {
-    this.pacer = pacer(signal, SLICE_MS);
-  }
+    public signal: AbortSignal,
+  ) {}
 
   /** A damaged pack counts as empty, so that new snapshots store its objects anew. Without the lock, an unfinished one may be in use. */
-  static async open(folder: string, signal: AbortSignal, { isLocked = true } = {}): Promise<Objects> {
+  static async open(
+    folder: string,
+    signal: AbortSignal,
+    { isLocked = true, background }: { isLocked?: boolean; background?: Background } = {},
+  ): Promise<Objects> {
     const objects = new Objects(folder, signal);
+    objects.background = background;
     try {
       for (const name of readdirSync(makePrivateFolder(folder))) {
         if (isLocked && name.endsWith(UNFINISHED)) rmSync(join(folder, name));
@@ -168,7 +174,8 @@ export class Objects {
 
   /** Long work awaits this between its steps. It lets other calls and a cancel in, and ends a pack that is full. */
   pace(): Promise<void> {
-    return this.writer && this.writer.bytes >= PACK_BYTES ? this.flush().then(this.pacer) : this.pacer();
+    const isFull = this.writer && this.writer.bytes >= PACK_BYTES;
+    return isFull ? this.flush().then(() => this.pacer()) : this.pacer();
   }
 
   /** Resolves when all that was put will survive a power cut. */
@@ -225,6 +232,15 @@ export class Objects {
       en: "The copy that was kept for undoing is damaged. Use a backup of your own, if you have one.",
       zh: "为撤回而保存的副本已损坏。如果你有自己的备份，请从备份恢复。",
     });
+  }
+
+  private async pacer(): Promise<void> {
+    if (performance.now() > this.sliceEnd) {
+      await nextTurn();
+      await this.background?.giveWay(this.signal);
+      this.sliceEnd = performance.now() + SLICE_MS;
+    }
+    throwIfAborted(this.signal);
   }
 
   private read(object: number): Buffer {

@@ -4,7 +4,9 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { fileError, followLocal, isNearlyFull, roomOnDisk, serveLocal } from "@tool-host/platform";
 import { deferred, throwIfAborted, ToolHostError } from "@tool-host/protocol";
+import { folderIdentity } from "@tool-host/system";
 import * as z from "zod";
+import type { Background } from "../background.ts";
 import type { SnapshotHost } from "../host.ts";
 import { type Snapshot, SnapshotDirectory, type StoreCatalog } from "./catalog.ts";
 import { Objects } from "./objects.ts";
@@ -13,6 +15,8 @@ import { Objects } from "./objects.ts";
 export interface Store extends SnapshotDirectory {
   state: SnapshotHost;
   objects: Objects;
+  /** That of the folder at `root` when this task came to the store. Work that gives way to calls may outlast a move. */
+  identity: string | undefined;
 }
 
 export interface StoreOptions {
@@ -23,33 +27,47 @@ export interface StoreOptions {
   onWait?: () => void;
   /** Looks for damage first, in all packs or in those that were written to, so that a snapshot stores that part anew. */
   check?: "all" | "changed";
-  /** From the last use, if the signal is the same. It saves reading the packs' indexes. */
+  /** From the last use. It saves reading the packs' indexes. */
   objects?: Objects;
+  /** For the host's own work, which gives way to calls until somebody waits for the store. */
+  background?: Background;
 }
 
 export const NEVER = new AbortController().signal;
 /** A wait shorter than this is not worth a word. */
 export const NOTICEABLE_MS = 2_000;
 
+/** From a waiter that is in no more of a hurry than the holder. */
+const PatientWaiter = z.object({ isPatient: z.literal(true) });
+
 /** The lock is a socket. It may be held for minutes, a kill frees it at once, and waiters wake as it closes. */
-async function lock(path: string, signal: AbortSignal): Promise<() => Promise<void>> {
+async function lock(
+  path: string,
+  signal: AbortSignal,
+  background?: Background,
+): Promise<() => Promise<void>> {
   for (;;) {
     throwIfAborted(signal);
     const released = deferred();
-    const server = await serveLocal(path, () => released.promise);
+    const server = await serveLocal(path, (waiter) =>
+      background && !PatientWaiter.safeParse(waiter).success
+        ? background.urgently(released.promise)
+        : released.promise,
+    );
     if (server) return () => server.close().finally(released.resolve);
-    if (!(await followLocal(path, {}, z.unknown(), () => undefined, signal))) await sleep(5);
+    const waiter = { isPatient: background !== undefined };
+    if (!(await followLocal(path, waiter, z.unknown(), () => undefined, signal))) await sleep(5);
   }
 }
 
 /** Runs `work` once no other task or process holds the directory. */
 export async function withDirectory<T>(
   { folder }: Pick<SnapshotDirectory, "folder">,
-  { signal = NEVER, onWait }: Pick<StoreOptions, "signal" | "onWait">,
+  { signal = NEVER, onWait, background }: Pick<StoreOptions, "signal" | "onWait" | "background">,
   work: () => Promise<T>,
 ): Promise<T> {
   const waiting = onWait && setTimeout(onWait, NOTICEABLE_MS);
-  const release = await lock(`${folder}.sock`, signal)
+  const release = await lock(`${folder}.sock`, signal, background)
     .catch((error: unknown) => Promise.reject(fileError(error, folder)))
     .finally(() => clearTimeout(waiting));
   return work().finally(release);
@@ -73,6 +91,35 @@ export function forgetRepaired(draft: StoreCatalog, { objects }: Store): void {
   draft.damaged = lost?.length ? lost : undefined;
 }
 
+const objectsIn = ({ folder }: SnapshotDirectory, signal: AbortSignal, background?: Background) =>
+  Objects.open(join(folder, "packs"), signal, { background });
+
+/** Forgets the objects that have been dropped, or were put and never flushed. */
+export async function reopen(store: Store): Promise<void> {
+  store.objects.close();
+  store.objects = await objectsIn(store, store.objects.signal, store.objects.background);
+}
+
+/** Runs `work` on a store whose directory this task holds. */
+export async function inHeldStore<T>(
+  state: SnapshotHost,
+  { root, signal = NEVER, background, check, objects: last }: StoreOptions,
+  work: (store: Store) => Promise<T>,
+): Promise<T> {
+  const directory = new SnapshotDirectory(state.snapshotsFolder, root);
+  const identity = folderIdentity(root);
+  const objects = last?.isCurrent()
+    ? Object.assign(last, { signal, background })
+    : await objectsIn(directory, signal, background);
+  const store = Object.assign(directory, { state, objects, identity });
+  try {
+    if (check && (await dropDamaged(directory, objects, check))) await reopen(store);
+    return await work(store);
+  } finally {
+    store.objects.close();
+  }
+}
+
 /** Runs `work` on the store of the folder at `root`, once no other task or process does. */
 export function withStore<T>(
   state: SnapshotHost,
@@ -80,16 +127,7 @@ export function withStore<T>(
   work: (store: Store) => Promise<T>,
 ): Promise<T> {
   const directory = new SnapshotDirectory(state.snapshotsFolder, use.root);
-  const open = () => Objects.open(join(directory.folder, "packs"), use.signal ?? NEVER);
-  return withDirectory(directory, use, async () => {
-    let objects = use.objects?.isCurrent() ? use.objects : await open();
-    try {
-      if (use.check && (await dropDamaged(directory, objects, use.check))) objects = await open();
-      return await work(Object.assign(directory, { state, objects }));
-    } finally {
-      objects.close();
-    }
-  });
+  return withDirectory(directory, use, () => inHeldStore(state, use, work));
 }
 
 export function snapshotOf({ catalog }: SnapshotDirectory, id: string): Snapshot {

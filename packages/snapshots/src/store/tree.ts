@@ -1,7 +1,7 @@
 import { type Omission, OMISSIONS, Version } from "@tool-host/core";
 import { hasCode, orUndefined } from "@tool-host/protocol";
 import type { Attributes, TopFolder } from "@tool-host/system";
-import { type Content, readContent } from "./content.ts";
+import { type Content, ContentWriter, readContent } from "./content.ts";
 import type { Objects } from "./objects.ts";
 
 /** The content of a folder is its tree, and that of a link is its target. An omission has a size and no hash. */
@@ -78,22 +78,60 @@ function parseEntry(line: string): TreeEntry | undefined {
   return entry.hash !== "" || omissionOf(entry) ? entry : undefined;
 }
 
-/** The entries of `folder`, or none if it is anything else. A tree may come from an import, so all of it is checked. */
-export function* readTree(objects: Objects, folder: TreeEntry | undefined): Generator<TreeEntry, undefined> {
+function* linesIn(objects: Objects, folder: TreeEntry | undefined): Generator<string, undefined> {
   if (folder?.kind !== "folder") return;
-  let [text, last] = ["", ""];
+  let text = "";
   for (const chunk of readContent(objects, folder)) {
     text += chunk.toString("latin1");
     let start = 0;
-    for (let end; (end = text.indexOf("\0", start)) >= 0; start = end + 1) {
-      const entry = parseEntry(text.slice(start, end));
-      if (!entry || entry.name <= last) throw objects.damaged();
-      last = entry.name;
-      yield entry;
-    }
+    for (let end; (end = text.indexOf("\0", start)) >= 0; start = end + 1) yield text.slice(start, end);
     text = text.slice(start);
   }
   if (text !== "") throw objects.damaged();
+}
+
+const nameIn = (line: string) => line.slice(0, line.indexOf("/"));
+
+/** The entries of `folder`, or none if it is anything else. A tree may come from an import, so all of it is checked. */
+export function* readTree(objects: Objects, folder: TreeEntry | undefined): Generator<TreeEntry, undefined> {
+  let last = "";
+  for (const line of linesIn(objects, folder)) {
+    const entry = parseEntry(line);
+    if (!entry || entry.name <= last) throw objects.damaged();
+    last = entry.name;
+    yield entry;
+  }
+}
+
+/** How many entries are copied between two chances for the host's other work. */
+const COPIED_AT_ONCE = 1024;
+
+/** Stores the tree of `folder` with what `replace` gives under each of these names, which are in order. The rest is copied unparsed. */
+export async function rewriteTree<T>(
+  objects: Objects,
+  folder: TreeEntry | undefined,
+  changes: Iterable<[name: string, change: T]>,
+  replace: (name: string, change: T, old: TreeEntry | undefined) => Promise<TreeEntry | undefined>,
+): Promise<Content> {
+  const [tree, lines] = [new ContentWriter(objects), linesIn(objects, folder)];
+  let next = lines.next().value;
+  const copyUpTo = async (name?: string) => {
+    for (let copied = 1; next !== undefined && (name === undefined || nameIn(next) < name); copied++) {
+      tree.addText(`${next}\0`);
+      next = lines.next().value;
+      if (copied % COPIED_AT_ONCE === 0) await objects.pace();
+    }
+  };
+  for (const [name, change] of changes) {
+    await copyUpTo(name);
+    let old: TreeEntry | undefined;
+    if (next !== undefined && nameIn(next) === name) [old, next] = [parseEntry(next), lines.next().value];
+    const entry = await replace(name, change, old);
+    if (entry) tree.addText(formatEntry(entry));
+    await objects.pace();
+  }
+  await copyUpTo();
+  return tree.end();
 }
 
 /** For an entry of which little is known. */
@@ -105,9 +143,9 @@ export function topEntry(top: TopFolder): TreeEntry {
 }
 
 /** Damage to an earlier snapshot only means that files are read again. */
-function* readableEntries(objects: Objects, folder: TreeEntry | undefined): Generator<TreeEntry, undefined> {
+function* readableLines(objects: Objects, folder: TreeEntry | undefined): Generator<string, undefined> {
   try {
-    yield* readTree(objects, folder);
+    yield* linesIn(objects, folder);
   } catch (error) {
     if (!hasCode(error, "ChecksumMismatch")) throw error;
   }
@@ -115,10 +153,10 @@ function* readableEntries(objects: Objects, folder: TreeEntry | undefined): Gene
 
 /** Finds what `folder` of an earlier snapshot had under each name. The names must be asked for in order. */
 export function treeLookup(objects: Objects, folder: TreeEntry | undefined) {
-  const entries = readableEntries(objects, folder);
-  let next = entries.next().value;
+  const lines = readableLines(objects, folder);
+  let next = lines.next().value;
   return (name: string): TreeEntry | undefined => {
-    while (next && next.name < name) next = entries.next().value;
-    return next?.name === name ? next : undefined;
+    while (next !== undefined && nameIn(next) < name) next = lines.next().value;
+    return next !== undefined && nameIn(next) === name ? parseEntry(next) : undefined;
   };
 }

@@ -1,98 +1,13 @@
 import http2 from "node:http2";
-import type { Duplex } from "node:stream";
-import tls, { type TLSSocket } from "node:tls";
+import type { TLSSocket } from "node:tls";
 import { Allowance } from "./allowance.ts";
+import { BulkSocket } from "./bulk-socket.ts";
 import { ToolHostError } from "./errors.ts";
 import { Frames } from "./frames.ts";
 import type { FromAgent, FromHost } from "./host-messages.ts";
 import { keepAlive, setupMs } from "./link-timing.ts";
+import { acceptSecurely, ALPN, type Carrier, connectSecurely } from "./secure-socket.ts";
 import { deferred } from "./waiting.ts";
-
-const PSK_IDENTITY = "tool-host";
-
-/** An external pre-shared key goes with SHA-256, which leaves this as the fastest suite. */
-const TLS_OPTIONS = {
-  minVersion: "TLSv1.3",
-  ciphers: "TLS_AES_128_GCM_SHA256",
-  ecdhCurve: "X25519",
-  ALPNProtocols: ["h2"],
-} satisfies tls.TlsOptions;
-
-function notPaired(): ToolHostError {
-  return new ToolHostError(
-    "AuthenticationFailed",
-    "The other end did not prove that it holds this pairing's key, so nothing was sent. If this goes on, pair again.",
-  );
-}
-
-/** Waits for `start` to settle the handshake, and destroys `pipe` unless it succeeds in time. */
-async function handshake(
-  pipe: Duplex,
-  timeoutMs: number,
-  start: (done: (socket: TLSSocket) => void, failed: (error?: Error) => void) => void,
-): Promise<TLSSocket> {
-  const secured = deferred<TLSSocket>();
-  const cut = () =>
-    secured.reject(
-      new ToolHostError("HostOffline", "The link was lost while it was being set up. Try again."),
-    );
-  const timer = setTimeout(cut, timeoutMs);
-  // TLS closes the pipe just before it says why it refused, and that reason is the one to give.
-  pipe.once("close", () => setImmediate(cut));
-  if (pipe.destroyed) cut();
-  else
-    start(secured.resolve, (error) =>
-      error && !/^ERR_SSL|CERT|SIGN/.test(String(Reflect.get(error, "code")))
-        ? cut()
-        : secured.reject(notPaired()),
-    );
-  try {
-    return await secured.promise;
-  } catch (error) {
-    pipe.destroy();
-    throw error;
-  } finally {
-    clearTimeout(timer);
-  }
-}
-
-/** The agent's side of TLS 1.3 with the pairing's key. */
-export function connectSecurely(pipe: Duplex, key: Buffer, timeoutMs: number): Promise<TLSSocket> {
-  return handshake(pipe, timeoutMs, (done, failed) => {
-    const socket = tls.connect({
-      ...TLS_OPTIONS,
-      socket: pipe,
-      pskCallback: () => ({ psk: key, identity: PSK_IDENTITY }),
-      // A server may ignore the key and show a certificate. No authority is trusted, so none is accepted...
-      ca: [],
-      rejectUnauthorized: true,
-      checkServerIdentity: () => undefined,
-    });
-    socket.on("error", failed);
-    socket.once("secureConnect", () => {
-      // ...and the key must have been used, together with a fresh X25519 exchange for forward secrecy.
-      const exchange = socket.getEphemeralKeyInfo();
-      if (socket.isSessionReused() && exchange && "name" in exchange && exchange.name === "X25519")
-        done(socket);
-      else failed();
-    });
-  });
-}
-
-/** The host's side. It has no certificate, so a client without the key cannot finish. */
-export function acceptSecurely(pipe: Duplex, key: Buffer, timeoutMs: number): Promise<TLSSocket> {
-  return handshake(pipe, timeoutMs, (done, failed) => {
-    // This server never listens. It is new each time, so no session ticket of another connection opens it.
-    const server = tls.createServer({
-      ...TLS_OPTIONS,
-      ca: [], // Or it would load the system's authorities, which takes 50 ms.
-      pskCallback: (_socket, identity) => (identity === PSK_IDENTITY ? key : null),
-    });
-    server.on("tlsClientError", failed);
-    server.once("secureConnection", (socket) => done(socket.on("error", () => pipe.destroy())));
-    server.emit("connection", pipe);
-  });
-}
 
 /** At 50 ms, HTTP/2's default window of 64 KiB would carry 1.3 MB/s. */
 const STREAM_WINDOW_BYTES = 16 * 1024 * 1024;
@@ -115,14 +30,6 @@ const SESSION_OPTIONS = {
   maxOutstandingPings: 10_000,
 } satisfies http2.SessionOptions;
 
-/** Bytes to and from the other end, such as a relay's. */
-interface Carrier {
-  stream: Duplex;
-  readonly bytesRead: number;
-  /** Set once a handshake has crossed it. */
-  hasWorked?: boolean;
-}
-
 interface ChannelOptions {
   key: Buffer;
   heartbeatSeconds: number;
@@ -133,6 +40,8 @@ export class Channel<Session extends http2.Http2Session = http2.Http2Session> {
   readonly closed: Promise<void>;
   /** The shortest that a ping has taken. */
   roundTripMs: number | undefined;
+
+  private readonly bulkSockets = new Set<BulkSocket<never>>();
 
   constructor(
     private readonly carrier: Carrier,
@@ -160,6 +69,7 @@ export class Channel<Session extends http2.Http2Session = http2.Http2Session> {
       stopHeartbeat();
       session.destroy();
       socket.destroy();
+      for (const bulk of this.bulkSockets) bulk.close();
       closed.resolve();
     });
   }
@@ -175,6 +85,13 @@ export class Channel<Session extends http2.Http2Session = http2.Http2Session> {
     if (!this.isOpen) return false;
     const answered = new Promise<boolean>((resolve) => this.session.ping((error) => resolve(!error)));
     return Promise.race([this.closed.then(() => false), answered]);
+  }
+
+  /** Ends `bulk` when this channel ends. */
+  adopt(bulk: BulkSocket<never>): void {
+    if (!this.isOpen) return bulk.close();
+    this.bulkSockets.add(bulk);
+    void bulk.closed.then(() => this.bulkSockets.delete(bulk));
   }
 
   close(): void {
@@ -200,6 +117,19 @@ export class AgentChannel extends Channel<http2.ClientHttp2Session> {
     return new AgentChannel(carrier, socket, session, heartbeatSeconds);
   }
 
+  /** A bulk socket beside this channel, on a second carrier. Undefined if the host has none to give. */
+  async connectBulk(carrier: Carrier, { key, heartbeatSeconds }: ChannelOptions): Promise<BulkSocket<FromAgent> | undefined> {
+    // A handshake that failed for want of a common protocol would be blamed on the carrier.
+    const offered = [ALPN.bulk, ALPN.channel];
+    const socket = await connectSecurely(carrier.stream, key, setupMs(heartbeatSeconds), offered);
+    carrier.hasWorked = true;
+    if (socket.alpnProtocol !== ALPN.bulk) return void carrier.stream.destroy();
+    const bulk = new BulkSocket<FromAgent>(carrier, socket, heartbeatSeconds);
+    bulk.limit({ arriving: this.arriving });
+    this.adopt(bulk);
+    return bulk;
+  }
+
   open(): Frames<FromAgent> {
     if (!this.isOpen)
       throw new ToolHostError("HostOffline", "The link was lost before anything was sent. Try again.");
@@ -212,13 +142,20 @@ export class AgentChannel extends Channel<http2.ClientHttp2Session> {
   }
 }
 
-/** The host's end: `serve` is given each stream that the agent opens. */
+/** The host's end. `serve` is given each stream that the agent opens, or `serveBulk` the socket, if it is one of those. */
 export async function acceptChannel(
   carrier: Carrier,
   { key, heartbeatSeconds }: ChannelOptions,
   serve: (frames: Frames<FromHost>, channel: Channel) => void,
-): Promise<Channel> {
+  serveBulk = (bulk: BulkSocket<FromHost>) => bulk.close(),
+): Promise<Channel | BulkSocket<FromHost>> {
   const socket = await acceptSecurely(carrier.stream, key, setupMs(heartbeatSeconds));
+  if (socket.alpnProtocol === ALPN.bulk) {
+    carrier.hasWorked = true;
+    const bulk = new BulkSocket<FromHost>(carrier, socket, heartbeatSeconds);
+    serveBulk(bulk);
+    return bulk;
+  }
   const session = http2.performServerHandshake(socket, SESSION_OPTIONS);
   const channel = new Channel(carrier, socket, session, heartbeatSeconds);
   session.on("stream", (stream) => {

@@ -3,6 +3,7 @@ import type { Duplex } from "node:stream";
 import type { Allowance } from "./allowance.ts";
 import { JSON_LIMITS, type JsonLimits, parseJson } from "./decode.ts";
 import { ToolHostError } from "./errors.ts";
+import { BULK_PACKET_BYTES, FRAME_HEADER_BYTES, PacketBuffers, withHeadroom } from "./packet-buffers.ts";
 import { MAX_PACKET_BYTES, type Packet, type PipeWire } from "./pipe.ts";
 import { Changes } from "./waiting.ts";
 
@@ -10,8 +11,6 @@ import { Changes } from "./waiting.ts";
 export const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 /** Up to here a message needs no allowance, so a peer that has used up its own can still cancel and let go. */
 const SMALL_BYTES = 16 * 1024;
-/** A frame is a lane (1 byte), a length (4 bytes, big-endian), and that many bytes. */
-const HEADER_BYTES = 5;
 const JSON_LANE = 255;
 /** HTTP/2 counts a write against the session's memory until all of it is sent, so large ones go in pieces. */
 const PIECE_BYTES = 1024 * 1024;
@@ -60,7 +59,7 @@ function textOf(bytes: Buffer): string {
   return isUtf8(bytes) ? transcode(bytes, "utf8", "utf16le").toString("utf16le") : "";
 }
 
-/** JSON messages and raw packets over one HTTP/2 stream. It always reads: pipes do their own flow control. */
+/** JSON messages and raw packets over one HTTP/2 stream or bulk socket. It always reads: pipes do their own flow control. */
 export class Frames<Outgoing> {
   bytesRead = 0;
 
@@ -70,9 +69,10 @@ export class Frames<Outgoing> {
   private readonly unsent: { bytes: Buffer; sent?: () => void }[] = [];
   private readonly room = new Changes();
   private ending = false;
-  private readonly header = Buffer.allocUnsafe(HEADER_BYTES);
+  private readonly header = Buffer.allocUnsafe(FRAME_HEADER_BYTES);
   private headerFilled = 0;
   private arriving: Arriving | undefined;
+  private readonly buffers = new PacketBuffers();
 
   /** `begin` is called before anything is written. */
   constructor(
@@ -158,11 +158,13 @@ export class Frames<Outgoing> {
 
   private enqueue(lane: number, bytes: Buffer, sent?: () => void): boolean {
     if (this.ending || this.stream.destroyed) return false;
-    const header = Buffer.allocUnsafe(HEADER_BYTES);
+    // TLS would copy a header and its bytes into one piece.
+    const whole = withHeadroom(bytes);
+    const header = whole ?? Buffer.allocUnsafe(FRAME_HEADER_BYTES);
     header.writeUInt8(lane, 0);
     header.writeUInt32BE(bytes.length, 1);
     this.unsent.push({ bytes: header });
-    for (let at = 0; at < bytes.length; at += PIECE_BYTES) {
+    for (let at = 0; !whole && at < bytes.length; at += PIECE_BYTES) {
       const isLast = at + PIECE_BYTES >= bytes.length;
       this.unsent.push({ bytes: bytes.subarray(at, at + PIECE_BYTES), sent: isLast ? sent : undefined });
     }
@@ -183,14 +185,14 @@ export class Frames<Outgoing> {
   }
 
   /** Every frame is copied out, so that a few bytes which are kept cannot keep a whole read of the socket alive. */
-  private parse(chunk: Buffer): void {
+  protected parse(chunk: Buffer): void {
     this.bytesRead += chunk.length;
     try {
       for (let at = 0; this.handlers && at < chunk.length;) {
         if (!this.arriving) {
           const copied = chunk.copy(this.header, this.headerFilled, at);
           at += copied;
-          if ((this.headerFilled += copied) < HEADER_BYTES) return;
+          if ((this.headerFilled += copied) < FRAME_HEADER_BYTES) return;
           this.headerFilled = 0;
           this.arriving = this.admit(this.header.readUInt8(0), this.header.readUInt32BE(1));
         }
@@ -211,15 +213,23 @@ export class Frames<Outgoing> {
     if (length > (isMessage ? MAX_MESSAGE_BYTES : MAX_PACKET_BYTES))
       throw isMessage ? tooLarge() : new ToolHostError("LimitExceeded", "A packet can be 1 MiB at most.");
     const room = isMessage && length > SMALL_BYTES ? this.limits.arriving?.part(length) : undefined;
-    const bytes = isMessage || this.handlers?.packet ? Buffer.allocUnsafe(length) : undefined;
+    const bytes = isMessage || this.handlers?.packet ? this.allocate(length) : undefined;
     return { lane, length, filled: 0, bytes, room };
+  }
+
+  private allocate(length: number): Buffer {
+    return length === BULK_PACKET_BYTES ? this.buffers.take() : Buffer.allocUnsafe(length);
   }
 
   private deliver({ lane, bytes, room }: Arriving): void {
     this.arriving = undefined;
     room?.release();
     if (!bytes) return;
-    if (lane !== JSON_LANE) return this.handlers?.packet?.({ lane, bytes });
+    if (lane === JSON_LANE) this.hear(bytes);
+    else this.handlers?.packet?.({ lane, bytes });
+  }
+
+  protected hear(bytes: Buffer): void {
     let weight = 0;
     const json = parseJson(textOf(bytes), this.limits.json ?? JSON_LIMITS, (found) => {
       if (bytes.length > SMALL_BYTES) this.limits.memory?.requireRoom(found);

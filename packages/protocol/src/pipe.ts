@@ -1,5 +1,6 @@
 import type { Allowance } from "./allowance.ts";
 import { ToolHostError } from "./errors.ts";
+import { isRecyclable, recycle } from "./packet-buffers.ts";
 import { Changes } from "./waiting.ts";
 
 /** Raw bytes on one of a call's lanes (0 to 254). What a lane means is up to the tool. */
@@ -10,7 +11,7 @@ export interface Packet {
 
 /** The two-way stream of a call that moves bulk bytes. Packets arrive once and in order, through any redial. */
 export interface Pipe {
-  /** Waits while the other end is behind, and rejects once the call is over. `bytes` must not be reused. */
+  /** Waits while the other end is behind, and rejects once the call is over. `bytes` are the pipe's from then on, and it recycles them. */
   send(lane: number, bytes: Buffer): Promise<void>;
   /** The next packet, or undefined when the call is over and every packet was read. */
   receive(): Promise<Packet | undefined>;
@@ -46,6 +47,8 @@ const cost = (packet: Packet) => packet.bytes.length + PACKET_OVERHEAD;
 export class PipeEnd implements Pipe {
   /** How many packets have arrived. The other end resumes from here. */
   received = 0;
+  /** How many bytes are known to have crossed, in either direction. */
+  crossedBytes = 0;
 
   private wire: PipeWire | undefined;
   private closed = false;
@@ -106,6 +109,7 @@ export class PipeEnd implements Pipe {
     }
     if (!this.closed && this.inbox.length >= ASSURED_PACKETS) this.memory?.requireRoom(PACKET_WEIGHT);
     this.received++;
+    this.crossedBytes += packet.bytes.length;
     if (this.closed) return;
     this.memory?.add(PACKET_WEIGHT);
     this.inbox.push(packet);
@@ -115,7 +119,11 @@ export class PipeEnd implements Pipe {
 
   /** Takes the other end's word that it has consumed `count` packets in all. */
   confirm(count: number): void {
-    for (const packet of this.outbox.splice(0, this.outboxIndex(count))) this.outboxCost -= cost(packet);
+    for (const packet of this.outbox.splice(0, this.outboxIndex(count))) {
+      this.outboxCost -= cost(packet);
+      this.crossedBytes += packet.bytes.length;
+      recycle(packet.bytes);
+    }
     this.memory?.give((count - this.dropped) * PACKET_WEIGHT);
     this.dropped = count;
     this.changes.notify();
@@ -143,7 +151,9 @@ export class PipeEnd implements Pipe {
 export function farEndOf(near: PipeEnd): PipeEnd {
   const far = new PipeEnd();
   const wireTo = (end: PipeEnd): PipeWire => ({
-    packet: (packet) => Promise.resolve(end.deliver(packet)),
+    // A packet is confirmed, and so recycled, while its reader still holds it.
+    packet: ({ lane, bytes }) =>
+      Promise.resolve(end.deliver({ lane, bytes: isRecyclable(bytes) ? Buffer.from(bytes) : bytes })),
     consumed: (count) => end.confirm(count),
   });
   far.connect(wireTo(near), 0);

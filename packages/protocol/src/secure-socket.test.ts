@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { Duplex } from "node:stream";
 import { expect, test } from "vitest";
-import { acceptSecurely, connectSecurely } from "./channel.ts";
+import { acceptSecurely, connectSecurely } from "./secure-socket.ts";
 import { LONGEST_SETUP_MS } from "./link-timing.ts";
 
 /** Two joined streams. `alter` may change each chunk that the first one writes. */

@@ -2,6 +2,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Config, processMark } from "@tool-host/platform";
 import {
   AgentChannel,
+  type BulkSocket,
   decodeKnown,
   deferred,
   type FromAgent,
@@ -19,6 +20,8 @@ import type { HubAccess, HubUse } from "../machines/hub-access.ts";
 import type { KeptChannels } from "./kept-channels.ts";
 
 const RETRY_MS = 250;
+/** Each takes one of the relays that a hub allows a pairing. Further calls stay on the channel. */
+const MAX_BULK_SOCKETS = 8;
 
 export const linkLost = () =>
   new ToolHostError("HostOffline", "The link was lost before the host answered. Try again.");
@@ -69,6 +72,7 @@ export class Link {
   /** Leases that were let go, of which the host may not have heard. */
   private readonly unreleased = new Set<string>();
   private releasing = 0;
+  private bulkSockets = 0;
   private readonly closed = new AbortController();
 
   constructor(
@@ -116,6 +120,17 @@ export class Link {
     return channel === unproven ? early : early.catch(() => lease(channel));
   }
 
+  /** A socket beside `channel` for one call's bytes. Undefined if there is none to be had, for whatever reason. */
+  async dialBulk(channel: AgentChannel): Promise<BulkSocket<FromAgent> | undefined> {
+    if (this.bulkSockets >= MAX_BULK_SOCKETS) return undefined;
+    this.bulkSockets++;
+    const bulk = await this.dial({ startHub: false }, (...terms) => channel.connectBulk(...terms)).catch(
+      () => undefined,
+    );
+    void Promise.resolve(bulk?.closed).then(() => this.bulkSockets--);
+    return bulk;
+  }
+
   /** Ends a lease on the host. If the link is down, that is done as soon as anything dials it again. */
   async release(leaseId: string): Promise<void> {
     this.releasing++;
@@ -157,7 +172,8 @@ export class Link {
   private async connect(use: HubUse): Promise<AgentChannel> {
     const { id, pairingId } = this.machine;
     if (!this.state.paired.some((machine) => machine.pairingId === pairingId)) throw this.revoked();
-    const channel = await (this.kept?.lend(id, this.terms, () => this.dial(use)) ?? this.dial(use));
+    const dial = () => this.dial(use, (...terms) => AgentChannel.connect(...terms));
+    const channel = await (this.kept?.lend(id, this.terms, dial) ?? dial());
     // A host that was only slow has granted a lease on the channel that was given up.
     if (this.unproven && this.unproven !== channel)
       await request(channel, { type: "release", processes: [processMark()] });
@@ -166,7 +182,7 @@ export class Link {
     return channel;
   }
 
-  private async dial(use: HubUse): Promise<AgentChannel> {
+  private async dial<T>(use: HubUse, secure: (...terms: Parameters<typeof AgentChannel.connect>) => Promise<T>): Promise<T> {
     const { pairingId, keys, hub } = this.machine;
     const { signal } = this.closed;
     const options = {
@@ -186,6 +202,6 @@ export class Link {
       );
     }
     const forget = onAbort(signal, () => socket.close());
-    return AgentChannel.connect(socket, options).finally(forget);
+    return secure(socket, options).finally(forget);
   }
 }

@@ -1,4 +1,5 @@
 import { hash } from "node:crypto";
+import { recycle } from "@tool-host/protocol";
 import { CHUNK_BYTES, type OpenFile } from "@tool-host/system";
 import { type LaneReader, type LaneWriter, misspoken } from "./wire.ts";
 
@@ -19,7 +20,7 @@ export function reusableBlocks(oldSize: number, newSize: number): number {
 }
 
 /** How many of the file's first `blocks` blocks lie in the chunk at `position`. */
-const reusableAt = (position: number, blocks: number) =>
+export const reusableAt = (position: number, blocks: number) =>
   Math.max(0, Math.min(BLOCKS_PER_CHUNK, blocks - position / BLOCK_BYTES));
 
 const blockOf = (chunk: Buffer, at: number) => chunk.subarray(at * BLOCK_BYTES, (at + 1) * BLOCK_BYTES);
@@ -28,15 +29,16 @@ const isSent = (bitmap: Buffer, at: number) => (bitmap.readUInt8(at >> 3) & (1 <
 
 /** The receiver tells what it has. */
 export async function describeBlocks(old: OpenFile, blocks: number, out: LaneWriter): Promise<void> {
+  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   for (let position = 0; reusableAt(position, blocks) > 0; position += CHUNK_BYTES) {
-    const chunk = await old.read(position, CHUNK_BYTES);
+    const chunk = await old.readInto(buffer, position);
     const length = reusableAt(position, blocks);
     await out.write(Buffer.concat(Array.from({ length }, (_, at) => hashOf(blockOf(chunk, at)))));
   }
   await out.flush();
 }
 
-/** The sender gives what the receiver lacks of one chunk. */
+/** The sender gives what the receiver lacks of a chunk that has reusable blocks. */
 export async function sendChunk(
   chunk: Buffer,
   position: number,
@@ -45,7 +47,6 @@ export async function sendChunk(
   out: LaneWriter,
 ): Promise<void> {
   const reusable = reusableAt(position, blocks);
-  if (reusable === 0) return out.write(chunk);
   const hashes = await theirs.exactly(reusable * HASH_BYTES);
   const [bitmap, differing] = [Buffer.alloc(BITMAP_BYTES), [] as Buffer[]];
   for (let at = 0; at * BLOCK_BYTES < chunk.length; at++) {
@@ -56,22 +57,23 @@ export async function sendChunk(
     differing.push(block);
   }
   await out.write(bitmap);
-  // A copy, so that a waiting packet does not keep the whole chunk in memory.
+  // A copy, since the chunk is overwritten while the packet waits.
   await out.write(Buffer.concat(differing));
 }
 
-/** The receiver's side of `sendChunk`, for a whole file: its `size` bytes in order. */
+/** The receiver's side of `sendChunk`, for a whole file: its `size` bytes in order. Each chunk is valid until the next is asked for. */
 export async function* receiveChunks(
   size: number,
   blocks: number,
   old: OpenFile | undefined,
   data: LaneReader,
 ): AsyncGenerator<Buffer> {
+  const buffer = Buffer.allocUnsafe(blocks > 0 ? CHUNK_BYTES : 0);
   let position = 0;
   for (; old && reusableAt(position, blocks) > 0; position += CHUNK_BYTES) {
     const bitmap = await data.exactly(BITMAP_BYTES);
-    const chunk = Buffer.alloc(Math.min(CHUNK_BYTES, size - position));
-    (await old.read(position, chunk.length)).copy(chunk);
+    const chunk = buffer.subarray(0, size - position);
+    chunk.fill(0, (await old.readInto(chunk, position)).length);
     for (let at = 0; at * BLOCK_BYTES < chunk.length; at++) {
       const block = blockOf(chunk, at);
       if (isSent(bitmap, at)) (await data.exactly(block.length)).copy(block);
@@ -83,5 +85,6 @@ export async function* receiveChunks(
     const bytes = await data.some(size - position);
     position += bytes.length;
     yield bytes;
+    recycle(bytes);
   }
 }

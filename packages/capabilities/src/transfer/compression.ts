@@ -1,6 +1,6 @@
 import { promisify } from "node:util";
 import { brotliCompress, brotliDecompressSync, constants } from "node:zlib";
-import { MAX_PACKET_BYTES, type Pipe } from "@tool-host/protocol";
+import { MAX_PACKET_BYTES, type Pipe, recycle } from "@tool-host/protocol";
 import { misspoken } from "./wire.ts";
 
 /** Added to the lane of a packet that is compressed. */
@@ -23,7 +23,10 @@ export function compressing(pipe: Pipe): Pipe {
     async send(lane, bytes) {
       if (bytes.length < LEAST_BYTES || untried-- > 0) return pipe.send(lane, bytes);
       const smaller = await compress(bytes, QUICKLY);
-      if (smaller.length < WORTHWHILE * bytes.length) return pipe.send(lane + COMPRESSED, smaller);
+      if (smaller.length < WORTHWHILE * bytes.length) {
+        recycle(bytes);
+        return pipe.send(lane + COMPRESSED, smaller);
+      }
       untried = UNTRIED_PACKETS;
       return pipe.send(lane, bytes);
     },

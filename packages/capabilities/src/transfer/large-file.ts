@@ -1,8 +1,8 @@
 // Both ends of a file that is larger than `SMALL_BYTES`, and so is never held in one piece.
 import { createHash } from "node:crypto";
-import type { Pipe } from "@tool-host/protocol";
+import { BULK_PACKET_BYTES, PacketBuffers, type Pipe } from "@tool-host/protocol";
 import { CHUNK_BYTES, isUnchanged, type OpenFile, pacer } from "@tool-host/system";
-import { describeBlocks, receiveChunks, sendChunk } from "./blocks.ts";
+import { describeBlocks, receiveChunks, reusableAt, sendChunk } from "./blocks.ts";
 import type { WantedFile } from "./compare.ts";
 import { checksumMismatch, destinationChanged, missized } from "./errors.ts";
 import { Tree } from "./tree.ts";
@@ -11,6 +11,7 @@ import { DIGEST_BYTES, LANE, LaneReader, LaneWriter } from "./wire.ts";
 export class LargeSender {
   private readonly pace: () => Promise<void>;
   private readonly theirBlocks: LaneReader;
+  private readonly buffers = new PacketBuffers();
 
   constructor(
     pipe: Pipe,
@@ -24,15 +25,24 @@ export class LargeSender {
   /** Sends the file's bytes, and resolves to their SHA-256. */
   async send(file: OpenFile, shown: string, blocks: number): Promise<Buffer> {
     const digest = createHash("sha256");
-    for (let position = 0; position < file.stats.size; position += CHUNK_BYTES) {
-      const length = Math.min(CHUNK_BYTES, file.stats.size - position);
-      const chunk = await file.read(position, length);
-      if (chunk.length < length) throw missized(file, shown);
+    const { size } = file.stats;
+    let compared: Buffer | undefined;
+    for (let position = 0; position < size; ) {
+      const isCompared = reusableAt(position, blocks) > 0;
+      const buffer = isCompared ? (compared ??= Buffer.allocUnsafe(CHUNK_BYTES)) : this.packetFor(size - position);
+      const chunk = buffer.length > size - position ? buffer.subarray(0, size - position) : buffer;
+      if ((await file.readInto(chunk, position)).length < chunk.length) throw missized(file, shown);
       digest.update(chunk);
-      await sendChunk(chunk, position, blocks, this.theirBlocks, this.data);
+      if (isCompared) await sendChunk(chunk, position, blocks, this.theirBlocks, this.data);
+      else await this.data.write(chunk);
+      position += chunk.length;
       await this.pace();
     }
     return digest.digest();
+  }
+
+  private packetFor(left: number): Buffer {
+    return left < BULK_PACKET_BYTES ? Buffer.allocUnsafe(left) : this.buffers.take();
   }
 }
 

@@ -172,7 +172,8 @@ export class LaneReader {
   }
 
   private take(most: number): Buffer {
-    const bytes = this.rest.subarray(0, most);
+    // A whole packet is given as it is, so that its reader can recycle it.
+    const bytes = most < this.rest.length ? this.rest.subarray(0, most) : this.rest;
     this.rest = this.rest.subarray(bytes.length);
     return bytes;
   }

@@ -2,6 +2,7 @@ import type { Log } from "@tool-host/platform";
 import {
   acceptChannel,
   Backoff,
+  BulkSocket,
   Changes,
   type Channel,
   type Frames,
@@ -33,6 +34,7 @@ import type { Pairing } from "../state/pairing.ts";
 export interface LinkEvents {
   status: () => HostStatus;
   serve: (frames: Frames<FromHost>, channel: Channel) => void;
+  serveBulk: (bulk: BulkSocket<FromHost>) => void;
   /** The link came up or went down, or it is down for a new reason. */
   changed: (link: HubLink) => void;
   /** The agent has signed the end of the pairing. */
@@ -69,7 +71,7 @@ function problemOf(error: unknown): LinkProblem {
   return { problem, cause: error.detail?.removed ? "removed" : undefined };
 }
 
-/** One pairing's outbound sockets: the one that waits at the hub and is redialled for ever, and one for each channel. */
+/** One pairing's outbound sockets: the one that waits at the hub and is redialled for ever, and one for each channel or bulk socket. */
 export class HubLink {
   private whyDown: LinkProblem | undefined;
   private failure: { error: unknown; since: string } | undefined;
@@ -79,7 +81,7 @@ export class HubLink {
   private hub: Pairing["hub"];
   private readonly wake = new Changes();
   private listening: { socket: HubSocket; statusKey: Buffer; told: string } | undefined;
-  private readonly channels = new Set<Channel>();
+  private readonly channels = new Set<Channel | BulkSocket<FromHost>>();
   private answering = 0;
   private readonly stopped = new AbortController();
 
@@ -130,7 +132,9 @@ export class HubLink {
   async close(): Promise<void> {
     this.stopped.abort();
     this.wake.notify();
-    await within(FLUSH_MS, Promise.all([...this.channels].map((channel) => channel.flush())));
+    // An agent closes a bulk socket when it has the call's outcome.
+    const heard = [...this.channels].map((each) => (each instanceof BulkSocket ? each.closed : each.flush()));
+    await within(FLUSH_MS, Promise.all(heard));
     for (const channel of this.channels) channel.close();
   }
 
@@ -225,9 +229,8 @@ export class HubLink {
       const heartbeatSeconds = this.state.timing("heartbeatSeconds");
       const { socket } = await this.dial({ type: "answer", pairingId, ticket }, identity, heartbeatSeconds);
       const forget = onAbort(this.stopped.signal, () => socket.close());
-      const channel = await acceptChannel(socket, { key, heartbeatSeconds }, this.events.serve).finally(
-        forget,
-      );
+      const { serve, serveBulk } = this.events;
+      const channel = await acceptChannel(socket, { key, heartbeatSeconds }, serve, serveBulk).finally(forget);
       this.channels.add(channel);
       await channel.closed;
       this.channels.delete(channel);

@@ -4,10 +4,9 @@ import { dirname } from "node:path";
 import { promisify } from "node:util";
 import type { Located } from "@tool-host/core";
 import { throwIfAborted, ToolHostError, visible } from "@tool-host/protocol";
+import { DiskSteps } from "./disk-steps.ts";
 import { entryName, PinnedFolder } from "./pinned-folder.ts";
 
-/** Up to here, a trip to the thread pool costs more than the read or write itself. */
-export const SYNC_BYTES = 256 * 1024;
 export const CHUNK_BYTES = 1024 * 1024;
 
 const readAsync = promisify(read);
@@ -27,6 +26,7 @@ export function requireRegular(stats: Stats, shown: string): void {
 /** A regular file, opened for reading through its pinned folder. */
 export class OpenFile {
   private start: Buffer | undefined;
+  private readonly steps = new DiskSteps();
 
   private constructor(
     private readonly fd: number,
@@ -60,7 +60,7 @@ export class OpenFile {
   async head(): Promise<Buffer> {
     // Files such as those in /proc claim to be empty.
     const length = Math.min(this.stats.size || CHUNK_BYTES, CHUNK_BYTES);
-    return (this.start ??= await this.fill(Buffer.allocUnsafe(length), 0));
+    return (this.start ??= await this.readInto(Buffer.allocUnsafe(length), 0));
   }
 
   /** Shorter than `length` only at the end of the file. */
@@ -68,7 +68,7 @@ export class OpenFile {
     const { start } = this;
     if (start && (start.length < CHUNK_BYTES || position + length <= start.length))
       return start.subarray(position, position + length);
-    return this.fill(Buffer.allocUnsafe(length), position);
+    return this.readInto(Buffer.allocUnsafe(length), position);
   }
 
   /** The file from `position` on. Each chunk is valid only until the next is asked for. */
@@ -79,7 +79,7 @@ export class OpenFile {
     const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
     for (let at = Math.max(position, head.length); ; at += CHUNK_BYTES) {
       throwIfAborted(signal);
-      const chunk = await this.fill(buffer, at);
+      const chunk = await this.readInto(buffer, at);
       if (chunk.length > 0) yield chunk;
       if (chunk.length < CHUNK_BYTES) return;
     }
@@ -104,12 +104,16 @@ export class OpenFile {
     closeSync(this.fd);
   }
 
-  private async fill(buffer: Buffer, position: number): Promise<Buffer> {
+  /** The part of `buffer` that was filled, which is all of it except at the end of the file. */
+  async readInto(buffer: Buffer, position: number): Promise<Buffer> {
     let filled = 0;
     while (filled < buffer.length) {
       const request = [this.fd, buffer, filled, buffer.length - filled, position + filled] as const;
-      const count =
-        buffer.length <= SYNC_BYTES ? readSync(...request) : (await readAsync(...request)).bytesRead;
+      const count = await this.steps.take(
+        buffer.length,
+        () => readSync(...request),
+        async () => (await readAsync(...request)).bytesRead,
+      );
       if (count === 0) break;
       filled += count;
     }

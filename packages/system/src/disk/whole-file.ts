@@ -4,13 +4,15 @@ import { promisify } from "node:util";
 import type { CallContext, LeaseContext, Version } from "@tool-host/core";
 import { throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import { versionOf } from "../undo/version.ts";
+import { DiskSteps } from "./disk-steps.ts";
 import { readAttributes, writeAttributes } from "./extended-attributes.ts";
 import { retryWhileInUse } from "./in-use.ts";
-import { SYNC_BYTES } from "./open-file.ts";
 import { type PinnedFolder, under } from "./pinned-folder.ts";
 import { TemporaryFiles } from "./temporary-files.ts";
 
 const [write, flush] = [promisify(fs.writeFile), promisify(fs.fsync)];
+/** A long file that must be flushed is flushed as it grows, so that the disk works while the rest arrives. */
+const EARLY_FLUSH_BYTES = 16 * 1024 * 1024;
 const CREATE = fs.constants.O_WRONLY | fs.constants.O_CREAT | fs.constants.O_EXCL;
 
 /** What a change to the disk needs of its call. */
@@ -77,13 +79,30 @@ function keepOwner(fd: number, { uid, gid }: fs.Stats, shown: string): void {
   }
 }
 
+async function writeContent(fd: number, content: WholeFile["content"], mustFlush: boolean, signal: AbortSignal): Promise<void> {
+  const steps = new DiskSteps();
+  let unflushed = 0;
+  // One that fails stays here, since the system tells of a lost write only once.
+  let flushing: Promise<unknown> | undefined;
+  try {
+    for await (const chunk of content) {
+      throwIfAborted(signal);
+      await steps.take(chunk.length, () => fs.writeFileSync(fd, chunk), () => write(fd, chunk));
+      unflushed += chunk.length;
+      if (!mustFlush || flushing || unflushed < EARLY_FLUSH_BYTES) continue;
+      unflushed = 0;
+      flushing = flush(fd).then(() => (flushing = undefined));
+      flushing.catch(() => undefined);
+    }
+  } finally {
+    await flushing;
+  }
+}
+
 async function fill(fd: number, at: string, file: WholeFile, signal: AbortSignal): Promise<Version> {
   const { replaces, movedFrom, mtime, mode = replaces?.mode } = file;
-  for await (const chunk of file.content) {
-    throwIfAborted(signal);
-    if (chunk.length <= SYNC_BYTES) fs.writeFileSync(fd, chunk);
-    else await write(fd, chunk);
-  }
+  const mustFlush = file.flush ?? replaces !== undefined;
+  await writeContent(fd, file.content, mustFlush, signal);
   // In this order, because a write and a change of owner each clear the set-id bits.
   if (replaces) keepOwner(fd, replaces, file.shown);
   const model = movedFrom ?? (replaces && file.folder.at(file.name));
@@ -94,7 +113,7 @@ async function fill(fd: number, at: string, file: WholeFile, signal: AbortSignal
     );
   if (mode !== undefined && (fs.fstatSync(fd).mode ^ mode) & 0o7777) fs.fchmodSync(fd, mode & 0o7777);
   if (mtime) fs.futimesSync(fd, new Date(), mtime);
-  if (file.flush ?? replaces) await flush(fd);
+  if (mustFlush) await flush(fd);
   const version = versionOf(at, fs.fstatSync(fd), { isPlain: model === undefined });
   version.sha256 = file.sha256?.();
   return version;

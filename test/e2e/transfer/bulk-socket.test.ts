@@ -113,6 +113,19 @@ test("a cancellation does not wait for a socket that has stalled", async () => {
   expect(codeOf(await result)).toBe("Cancelled");
 });
 
+test("a pause holds the socket's packets back until the owner resumes", async () => {
+  const { moved, echo, finish, host, kinds } = await echoing();
+  const bulk = await moved();
+  await host.ok("pause");
+  const sentBefore = bulk.client.bytesRead;
+  const echoed = echo();
+  await expect.poll(() => kinds).toContain("paused");
+  expect(bulk.client.bytesRead - sentBefore).toBeLessThan(INPUT_PACKET_BYTES);
+  await host.ok("resume");
+  await echoed;
+  await finish();
+});
+
 test.each(["disconnect", "revoke"])("the owner's %s ends the call and its socket", async (command) => {
   const { moved, host, state, result } = await echoing();
   const bulk = await moved();

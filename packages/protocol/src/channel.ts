@@ -118,7 +118,10 @@ export class AgentChannel extends Channel<http2.ClientHttp2Session> {
   }
 
   /** A bulk socket beside this channel, on a second carrier. Undefined if the host has none to give. */
-  async connectBulk(carrier: Carrier, { key, heartbeatSeconds }: ChannelOptions): Promise<BulkSocket<FromAgent> | undefined> {
+  async connectBulk(
+    carrier: Carrier,
+    { key, heartbeatSeconds }: ChannelOptions,
+  ): Promise<BulkSocket<FromAgent> | undefined> {
     // A handshake that failed for want of a common protocol would be blamed on the carrier.
     const offered = [ALPN.bulk, ALPN.channel];
     const socket = await connectSecurely(carrier.stream, key, setupMs(heartbeatSeconds), offered);

@@ -61,7 +61,12 @@ async function handshake(
 }
 
 /** The agent's side of TLS 1.3 with the pairing's key. */
-export function connectSecurely(pipe: Duplex, key: Buffer, timeoutMs: number, ALPNProtocols = [ALPN.channel]): Promise<TLSSocket> {
+export function connectSecurely(
+  pipe: Duplex,
+  key: Buffer,
+  timeoutMs: number,
+  ALPNProtocols = [ALPN.channel],
+): Promise<TLSSocket> {
   return handshake(pipe, timeoutMs, (done, failed) => {
     const socket = tls.connect({
       ...TLS_OPTIONS,

@@ -33,7 +33,7 @@ async function echoing(options?: PairOptions) {
   /** Sends 2 MiB, and requires the same back. `meanwhile` runs when part of it is on its way. */
   async function echo(meanwhile = () => {}) {
     const [sent, back] = [randomBytes(2 * MiB), []];
-    for (let [at, length] = [0, 0]; length < sent.length; ) {
+    for (let [at, length] = [0, 0]; length < sent.length;) {
       for (; credit > 0 && at < sent.length; credit--) {
         await pipe.send(Lane.stdin, sent.subarray(at, (at += INPUT_PACKET_BYTES)));
         if (at === MiB) meanwhile();
@@ -78,14 +78,17 @@ test("a small call dials nothing, and a large one moves, with no byte sent twice
   expect([dials(), kinds]).toEqual([1, []]);
 });
 
-test.each(["cut", "stall", "swallow"])("after a %s of its socket, a call goes on over the channel", async (fault) => {
-  const { echo, moved, finish } = await echoing({ config: { heartbeatSeconds: "0.5" } });
-  const bulk = await moved();
-  await echo(() => bulk[fault]());
-  bulk.flow(); // What a stall held back comes late.
-  await echo();
-  await finish();
-});
+test.each(["cut", "stall", "swallow"])(
+  "after a %s of its socket, a call goes on over the channel",
+  async (fault) => {
+    const { echo, moved, finish } = await echoing({ config: { heartbeatSeconds: "0.5" } });
+    const bulk = await moved();
+    await echo(() => bulk[fault]());
+    bulk.flow(); // What a stall held back comes late.
+    await echo();
+    await finish();
+  },
+);
 
 test("the socket ends with the channel, and the call moves again from the next", async () => {
   const { echo, moved, finish, known, kinds, proxy } = await echoing();
@@ -138,7 +141,10 @@ test("a file arrives whole in both directions, though its buffers are used again
   const { connect, dir } = await proxiedPair();
   const [talk, content] = [await connect(), randomBytes(48 * MiB + 1)];
   writeFileSync(join(talk.localDir, "up"), content);
-  for (const [direction, localPath] of [["upload", "up"], ["download", "down"]]) {
+  for (const [direction, localPath] of [
+    ["upload", "up"],
+    ["download", "down"],
+  ]) {
     const result = await talk.call("RemoteToolHost.Transfer", { direction, localPath, remotePath: "copy" });
     expect(codeOf(result)).toBe("ok");
   }
@@ -149,9 +155,16 @@ test("a file arrives whole in both directions, though its buffers are used again
 test("a bulk socket can only follow a piped call that has no stream", async () => {
   const paired = await pair({ mode: "full" });
   const { channel, open, lease } = await rawClient(paired);
-  const [{ pairingId, keys }, identity] = [await paired.inviter.directory.find("box"), await paired.inviter.state.identity()];
+  const [{ pairingId, keys }, identity] = [
+    await paired.inviter.directory.find("box"),
+    await paired.inviter.state.identity(),
+  ];
   async function answerTo(request: object, key = pairingKey("channel", identity, keys, pairingId)) {
-    const { socket } = await openHub({ url: paired.hub.url }, { type: "dial", pairingId }, { login: { role: "agent", identity } });
+    const { socket } = await openHub(
+      { url: paired.hub.url },
+      { type: "dial", pairingId },
+      { login: { role: "agent", identity } },
+    );
     const bulk = await channel.connectBulk(socket, { key, heartbeatSeconds: 120 });
     bulk.send(request);
     return new Promise((resolve) => bulk.listen({ message: resolve, closed: () => resolve("closed") }));

@@ -182,7 +182,10 @@ export class Link {
     return channel;
   }
 
-  private async dial<T>(use: HubUse, secure: (...terms: Parameters<typeof AgentChannel.connect>) => Promise<T>): Promise<T> {
+  private async dial<T>(
+    use: HubUse,
+    secure: (...terms: Parameters<typeof AgentChannel.connect>) => Promise<T>,
+  ): Promise<T> {
     const { pairingId, keys, hub } = this.machine;
     const { signal } = this.closed;
     const options = {

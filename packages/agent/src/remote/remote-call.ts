@@ -1,8 +1,10 @@
+import { isDeepStrictEqual } from "node:util";
 import type { HostCall } from "@tool-host/core";
 import {
   abortError,
   type AgentChannel,
   type ApprovalRequest,
+  type BulkSocket,
   decodeKnown,
   deferred,
   type Frames,
@@ -14,10 +16,12 @@ import {
   onAbort,
   type Outcome,
   pipeWire,
+  type Progress,
   throwIfAborted,
   ToolHostError,
 } from "@tool-host/protocol";
 import { LONGEST_QUESTION_MS } from "../person-approvals.ts";
+import { BulkMove } from "./bulk-move.ts";
 import { keepStream, streamForCall } from "./idle-streams.ts";
 import type { Link } from "./link.ts";
 
@@ -71,6 +75,9 @@ export class RemoteCall {
   /** The earlier calls that this one was to settle. A host that refuses a message unread has not heard of them. */
   private carried: number[] = [];
   private frames: Frames<FromAgent> | undefined;
+  private latest: Progress | undefined;
+  /** What the host will say again after a move, though the caller has heard nothing else since. */
+  private repeated: Progress | undefined;
   private readonly answers = new Map<string, Promise<boolean>>();
 
   constructor(
@@ -82,12 +89,19 @@ export class RemoteCall {
 
   /** Resolves to undefined when the lease turns out to be over and the call is known never to have run. */
   async run(first: AgentChannel): Promise<Outcome | undefined> {
-    const { signal, stopwatch } = this.call;
+    const { signal, stopwatch, pipe } = this.call;
     let channel = first;
+    let move: BulkMove | undefined;
     let step: "call" | "attach" = "call";
     try {
       for (let sentBefore = false; ; sentBefore = true) {
-        const end = await this.follow(channel, step);
+        move?.close();
+        move = pipe && new BulkMove(this.lease.link, channel, pipe);
+        let end: End = await this.follow(channel, step, { move });
+        if (end.type === "cut" && move?.socket) {
+          step = "attach";
+          end = await this.followInBulk(channel, move.socket);
+        }
         this.isCut = end.type === "cut";
         if (end.type === "outcome") {
           this.carried = [];
@@ -121,6 +135,7 @@ export class RemoteCall {
         step = end.type === "absent" ? "call" : "attach";
       }
     } finally {
+      move?.close();
       this.question?.abort(OVER);
       for (const seq of this.carried) this.lease.settle(seq);
       this.lease.settle(this.seq, { unheard: this.isCut && signal.aborted });
@@ -141,6 +156,7 @@ export class RemoteCall {
   private async reconnect(cut: AgentChannel): Promise<AgentChannel> {
     const { signal, progress } = this.call;
     cut.close();
+    this.repeated = undefined;
     try {
       throwIfAborted(signal);
       progress({ kind: "reconnecting", message: "The link was lost. Reconnecting; the call goes on." });
@@ -173,12 +189,30 @@ export class RemoteCall {
     );
   }
 
-  private async follow(channel: AgentChannel, step: "call" | "attach"): Promise<End> {
+  /** Whatever ends the socket before the outcome, the call goes on over the channel. */
+  private async followInBulk(channel: AgentChannel, bulk: BulkSocket<FromAgent>): Promise<End> {
+    // So a cancellation waits behind no bytes, and for no socket that has stalled.
+    const forget = onAbort(this.call.signal, () => bulk.close());
+    this.repeated = this.latest;
+    const end = bulk.isOpen ? await this.follow(channel, "attach", { bulk }).finally(forget) : forget();
+    bulk.close();
+    if (end?.type === "outcome") return end;
+    this.repeated = this.latest;
+    return this.follow(channel, "attach");
+  }
+
+  private async follow(
+    channel: AgentChannel,
+    step: "call" | "attach",
+    { move, bulk }: { move?: BulkMove; bulk?: BulkSocket<FromAgent> } = {},
+  ): Promise<End> {
     const { tool, input, pipe, plugin, signal } = this.call;
     if (!channel.isOpen) return { type: "cut" };
     const ended = deferred<End>();
     const wantsKept = step === "call" && !pipe;
-    const frames = (this.frames = wantsKept ? streamForCall(channel) : channel.open());
+    const frames = (this.frames = bulk ?? (wantsKept ? streamForCall(channel) : channel.open()));
+    // The host answers the end of a stream with its own, after all that it has queued. So no packet crosses twice.
+    const leave = () => frames.end();
     let isKept = false;
     frames.listen({
       message: (json) => {
@@ -186,12 +220,14 @@ export class RemoteCall {
         isKept = wantsKept && end?.type === "outcome" && end.keepStream === true;
         if (end) ended.resolve(end);
         else if (!this.hasFinished) this.stuckSince = undefined;
+        move?.consider(leave);
       },
       packet:
         pipe &&
         ((packet) => {
           this.stuckSince = undefined;
           pipe.deliver(packet);
+          move?.consider(leave);
         }),
       closed: (error) => {
         isKept = false;
@@ -248,7 +284,8 @@ export class RemoteCall {
         pipe?.confirm(message.count);
         break;
       case "progress":
-        progress(message.progress);
+        if (!isDeepStrictEqual(message.progress, this.repeated)) progress(message.progress);
+        [this.latest, this.repeated] = [message.progress, undefined];
         break;
       case "question":
         if (this.answers.size >= MAX_QUESTIONS && !this.answers.has(message.request.id))

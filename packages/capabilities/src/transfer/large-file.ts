@@ -27,9 +27,11 @@ export class LargeSender {
     const digest = createHash("sha256");
     const { size } = file.stats;
     let compared: Buffer | undefined;
-    for (let position = 0; position < size; ) {
+    for (let position = 0; position < size;) {
       const isCompared = reusableAt(position, blocks) > 0;
-      const buffer = isCompared ? (compared ??= Buffer.allocUnsafe(CHUNK_BYTES)) : this.packetFor(size - position);
+      const buffer = isCompared
+        ? (compared ??= Buffer.allocUnsafe(CHUNK_BYTES))
+        : this.packetFor(size - position);
       const chunk = buffer.length > size - position ? buffer.subarray(0, size - position) : buffer;
       if ((await file.readInto(chunk, position)).length < chunk.length) throw missized(file, shown);
       digest.update(chunk);

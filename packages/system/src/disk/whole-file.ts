@@ -79,7 +79,12 @@ function keepOwner(fd: number, { uid, gid }: fs.Stats, shown: string): void {
   }
 }
 
-async function writeContent(fd: number, content: WholeFile["content"], mustFlush: boolean, signal: AbortSignal): Promise<void> {
+async function writeContent(
+  fd: number,
+  content: WholeFile["content"],
+  mustFlush: boolean,
+  signal: AbortSignal,
+): Promise<void> {
   const steps = new DiskSteps();
   let unflushed = 0;
   // One that fails stays here, since the system tells of a lost write only once.
@@ -87,7 +92,11 @@ async function writeContent(fd: number, content: WholeFile["content"], mustFlush
   try {
     for await (const chunk of content) {
       throwIfAborted(signal);
-      await steps.take(chunk.length, () => fs.writeFileSync(fd, chunk), () => write(fd, chunk));
+      await steps.take(
+        chunk.length,
+        () => fs.writeFileSync(fd, chunk),
+        () => write(fd, chunk),
+      );
       unflushed += chunk.length;
       if (!mustFlush || flushing || unflushed < EARLY_FLUSH_BYTES) continue;
       unflushed = 0;

@@ -8,7 +8,12 @@ import type { PairingQuota } from "./quotas.ts";
  * Anything else closes it without a word, and the agent asks on the channel. So what decides whether a call runs is
  * said only there, and an `attach` that was held up cannot take a call from the stream that it has gone back to.
  */
-export function serveBulk(leases: Leases, pairingId: string, quota: PairingQuota, bulk: BulkSocket<FromHost>): void {
+export function serveBulk(
+  leases: Leases,
+  pairingId: string,
+  quota: PairingQuota,
+  bulk: BulkSocket<FromHost>,
+): void {
   const attach = (json: unknown): boolean => {
     const message = decodeKnown(FromAgent, json);
     if (message?.type !== "attach") return false;

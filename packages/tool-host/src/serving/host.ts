@@ -9,6 +9,7 @@ import { tendJobs } from "../owner/jobs.ts";
 import { dropPairing, sendRevocations } from "../owner/pairings.ts";
 import type { HostState } from "../state/host-state.ts";
 import { type Pairing, shares } from "../state/pairing.ts";
+import { serveBulk } from "./bulk-attach.ts";
 import { ExcessAccess } from "./excess-access.ts";
 import type { HostParts } from "./execute.ts";
 import { HubLink, type LinkFault } from "./hub-link.ts";
@@ -189,6 +190,7 @@ export class Host {
       status: () => this.statusFor(this.state.pairing(pairing.pairingId)),
       serve: (frames, channel) =>
         new RequestStream(this.parts, pairing.pairingId, quota, channel, frames).serve(),
+      serveBulk: (bulk) => serveBulk(this.parts.leases, pairing.pairingId, quota, bulk),
       changed: (link) => {
         this.options.onLink?.(pairing, link.status.problem);
         this.inBackground(link.publish());

@@ -230,7 +230,9 @@ export class HubLink {
       const { socket } = await this.dial({ type: "answer", pairingId, ticket }, identity, heartbeatSeconds);
       const forget = onAbort(this.stopped.signal, () => socket.close());
       const { serve, serveBulk } = this.events;
-      const channel = await acceptChannel(socket, { key, heartbeatSeconds }, serve, serveBulk).finally(forget);
+      const channel = await acceptChannel(socket, { key, heartbeatSeconds }, serve, serveBulk).finally(
+        forget,
+      );
       this.channels.add(channel);
       await channel.closed;
       this.channels.delete(channel);

@@ -74,6 +74,10 @@ export class ServedCall implements LedgerEntry {
     return this.outcome !== undefined;
   }
 
+  get isFollowed(): boolean {
+    return this.frames !== undefined;
+  }
+
   get heldBytes(): number | undefined {
     return this.outcome?.length;
   }

@@ -20,8 +20,8 @@ async function withStandIn(files) {
   const [standIn, preload] = [join(folder, "rg"), join(folder, "preload.cjs")];
   fs.writeFileSync(
     preload,
-    `const processes = require("node:child_process"), { spawn } = processes;
-     processes.spawn = (program, ...rest) => spawn(/[/]rg$/.test(program) ? ${JSON.stringify(standIn)} : program, ...rest);`,
+    `const Module = require("node:module"), { _resolveFilename } = Module;
+     Module._resolveFilename = (name, ...rest) => name.endsWith("/bin/rg") ? ${JSON.stringify(standIn)} : _resolveFilename(name, ...rest);`,
   );
   const { connect, serving } = await pair({
     files,

@@ -1,7 +1,8 @@
-import { spawn } from "node:child_process";
-import { pipeline } from "node:stream/promises";
-import { deferred, messageOf, onAbort, throwIfAborted, ToolHostError } from "@tool-host/protocol";
-import { causeIn } from "../processes/child.ts";
+import type { Writable } from "node:stream";
+import { finished, pipeline } from "node:stream/promises";
+import { messageOf, onAbort, orUndefined, throwIfAborted, ToolHostError } from "@tool-host/protocol";
+import { causeIn, type Exit } from "../processes/child.ts";
+import { startPiped } from "../processes/pipes.ts";
 import { repositoryOf } from "./tracked.ts";
 
 /** Why ripgrep did not search a path. `ignored` is by git's rules, and `hidden` by `.ignore` or `.rgignore`. */
@@ -95,50 +96,75 @@ function failure(what: string, cause: string): ToolHostError {
 
 const notStarted = (error: unknown) => failure("could not be started", causeIn(messageOf(error)));
 
-/** ripgrep's output. It is ended when the caller stops reading. */
-export async function* ripgrep(
-  args: string[],
-  { cwd, signal, stdin, onPassed }: RipgrepOptions,
-): AsyncGenerator<Buffer> {
-  const child = await import("@vscode/ripgrep")
-    .then(({ rgPath }) => spawn(rgPath, [...ALWAYS, ...args], { cwd, windowsHide: true }))
-    .catch((error: unknown) => Promise.reject(notStarted(error)));
-  const ended = deferred<number | NodeJS.Signals | null>();
-  child.once("error", (error) => ended.reject(notStarted(error)));
-  child.once("close", (status, killedBy) => ended.resolve(status ?? killedBy));
-  const log = new RipgrepLog(onPassed);
-  child.stderr.setEncoding("utf8").on("data", (text: string) => log.push(text));
-  const forget = onAbort(signal, () => child.kill("SIGKILL"));
-  let inputFailure: { error: unknown } | undefined;
-  async function* input() {
+async function start(args: string[], { cwd, stdin }: RipgrepOptions) {
+  try {
+    const { rgPath } = await import("@vscode/ripgrep");
+    const env = process.env as Record<string, string>;
+    return await startPiped(
+      { program: rgPath, args: [...ALWAYS, ...args], folder: cwd, env },
+      { stdin: !!stdin },
+    );
+  } catch (error) {
+    throw notStarted(error);
+  }
+}
+
+/** Each write wakes ripgrep, so what comes in one turn goes in one. */
+async function feed(
+  to: Writable,
+  input: AsyncIterable<string | Buffer>,
+  onFailure: (error: unknown) => void,
+) {
+  async function* pieces() {
     try {
-      yield* stdin ?? [];
+      for await (const piece of input) {
+        if (to.writableCorked === 0) {
+          to.cork();
+          setImmediate(() => to.uncork());
+        }
+        yield piece;
+      }
     } catch (error) {
-      inputFailure = { error };
+      onFailure(error);
     }
   }
   // A broken pipe only means that ripgrep is over, and its status tells why.
-  void pipeline(input(), child.stdin).catch(() => undefined);
+  await pipeline(pieces(), to).catch(() => undefined);
+}
+
+/** ripgrep's output. It is ended when the caller stops reading. */
+export async function* ripgrep(args: string[], options: RipgrepOptions): AsyncGenerator<Buffer> {
+  const { signal, stdin, onPassed } = options;
+  const child = await start(args, options);
+  let hasExited = false;
+  void child.exit.then(() => (hasExited = true));
+  const kill = () => hasExited || orUndefined(() => process.kill(child.pid, "SIGKILL"));
+  const log = new RipgrepLog(onPassed);
+  child.stderr?.setEncoding("utf8").on("data", (text: string) => log.push(text));
+  const logged = child.stderr && finished(child.stderr, { writable: false }).catch(() => undefined);
+  const forget = onAbort(signal, kill);
+  let inputFailure: { error: unknown } | undefined;
+  if (stdin && child.stdin) void feed(child.stdin, stdin, (error) => (inputFailure = { error }));
   try {
     yield* child.stdout as AsyncIterable<Buffer>;
-    const status = await ended.promise;
+    const [exit] = await Promise.all([child.exit, logged]);
     throwIfAborted(signal);
-    requireSuccess(status, log);
+    requireSuccess(exit, log);
     if (inputFailure) throw inputFailure.error;
   } finally {
     forget();
-    child.kill("SIGKILL");
+    kill();
   }
 }
 
 /** 0 and 1 tell whether anything matched. 2 is also the status after a file that could not be read. */
-function requireSuccess(status: number | NodeJS.Signals | null, log: RipgrepLog): void {
-  const crashed = status !== 0 && status !== 1 && status !== 2;
+function requireSuccess({ code, signal }: Exit, log: RipgrepLog): void {
+  const crashed = ![0, 1, 2].includes(code);
   log.end(crashed);
   const { complaint, started } = log;
-  if (started && !crashed && (status !== 2 || !/^rg: /m.test(complaint))) return;
-  if (started && status === 2 && /regex|pattern/.test(complaint)) throw badPattern(complaint);
-  const how = typeof status === "number" ? `ended with status ${status}` : `was ended by ${status}`;
+  if (started && !crashed && (code !== 2 || !/^rg: /m.test(complaint))) return;
+  if (started && code === 2 && /regex|pattern/.test(complaint)) throw badPattern(complaint);
+  const how = signal === undefined ? `ended with status ${code}` : `was ended by ${signal}`;
   throw failure(started ? how : `did not start, and ${how}`, causeIn(complaint));
 }
 

@@ -1,8 +1,7 @@
 import { type Dirent, statSync } from "node:fs";
-import { join } from "node:path";
 import { entriesIn } from "@tool-host/core";
 import { orUndefined } from "@tool-host/protocol";
-import { pacer, walkFolders } from "@tool-host/system";
+import { pacer, under, walkFolders } from "@tool-host/system";
 import { type Choice, extensionOf } from "./languages.ts";
 
 /** Each call pays for the walk, so it stops here. Breadth first, it has by then seen the files nearest the root. */
@@ -51,9 +50,9 @@ export async function survey(choice: Choice, signal: AbortSignal): Promise<Surve
   };
   await walkFolders(choice.launch.folder, pacer(signal), list, (entry, folder) => {
     const { name } = entry;
-    const path = join(folder, name);
+    const path = under(folder, name);
     if (choice.languages.some(({ packages }) => packages === name))
-      setup.push(...packagesIn(path).map((installed) => join(path, installed)));
+      setup.push(...packagesIn(path).map((installed) => under(path, installed)));
     else if (entry.isDirectory()) return SKIPPED.has(name) || PACKAGE_FOLDERS.has(name) ? undefined : path;
     else if (choice.languages.some(({ settings }) => settings.test(name)))
       setup.push(`${path} ${stampOf(path)}`);

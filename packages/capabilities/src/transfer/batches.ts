@@ -265,7 +265,8 @@ export class StagedFolder extends WrittenBatch {
     const { to, parent, temporary } = this;
     const [name, folders] = [entryName(this.real), [...this.folders.values()]];
     const files = folders.flatMap((folder) => folder.files);
-    let isTried = false;
+    if (parent.look(name)) return false;
+    let isTried = false as boolean;
     try {
       await to.addAll([...folders, ...files], () => {
         parent.verify();

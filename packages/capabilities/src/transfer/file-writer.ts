@@ -114,9 +114,7 @@ class WriterThread {
 
   /** The thread, if it has room for a run now. */
   static free(): WriterThread | undefined {
-    const thread = this.current;
-    thread?.poll();
-    return thread?.isReady && thread.waiting.length < MAX_QUEUED ? thread : undefined;
+    return this.current?.hasRoom() ? this.current : undefined;
   }
 
   /** Takes `buffer` away, and gives another for the next run. */
@@ -125,6 +123,11 @@ class WriterThread {
     this.waiting.push(done);
     this.port.ref();
     return this.spare.pop() ?? new ArrayBuffer(RUN_BYTES);
+  }
+
+  private hasRoom(): boolean {
+    this.poll();
+    return this.isReady && this.waiting.length < MAX_QUEUED;
   }
 
   private poll(): void {

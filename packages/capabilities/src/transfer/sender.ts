@@ -33,7 +33,7 @@ export class Sender {
     private readonly tree: Tree,
     private readonly entries: readonly Entry[],
     private readonly pipe: Pipe,
-    private readonly signal: AbortSignal,
+    signal: AbortSignal,
     /** Told of each file that was sent and stayed the same, with its stats from before the read. */
     private readonly onSent?: (index: number, sha256: string, stats: Stats) => void,
   ) {

@@ -4,6 +4,7 @@ import { mkdirSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { findRunningHub, stopRunningHub } from "@tool-host/platform";
+import { listResidents, stopResidents } from "../../packages/cli/src/resident/control.ts";
 import { afterTest, type Defer, scratch } from "./scratch.ts";
 
 export const CLI = fileURLToPath(new URL("../../dist/cli.js", import.meta.url));
@@ -86,6 +87,12 @@ export class Machine {
     this.env = { ...user, TOOL_HOST_HOME: this.home, TOOL_HOST_CREDENTIALS: "file", ...env };
     // A command may have started one in the background.
     defer(() => stopRunningHub(this.home));
+    defer(() => stopResidents(this.home));
+  }
+
+  /** The resident processes that commands have started here. */
+  residents() {
+    return listResidents(this.home);
   }
 
   /** Starts a command that keeps running. It is stopped when the test ends. */

@@ -24,6 +24,7 @@ import { declareNotify } from "./commands/notify.ts";
 import { declarePlugin } from "./commands/plugin.ts";
 import { declarePolicy } from "./commands/policy.ts";
 import { declareProvider } from "./commands/provider.ts";
+import { declareResident } from "./commands/resident.ts";
 import { declareServe } from "./commands/serve.ts";
 import { declareSkill } from "./commands/skill.ts";
 import { declareSnapshot } from "./commands/snapshot.ts";
@@ -51,6 +52,7 @@ const SECTIONS = {
     declareTools,
     declareApi,
     declareHub,
+    declareResident,
   ],
   "On the workspace machine:": [
     declareJoin,

@@ -1,4 +1,4 @@
-import type { AgentProcess } from "@tool-host/agent";
+import type { AgentProcess, KeptChannels } from "@tool-host/agent";
 import { Config, resolveHome } from "@tool-host/platform";
 import { notice } from "./terminal/output.ts";
 
@@ -32,13 +32,20 @@ export type AgentProcessOptions = ConstructorParameters<typeof AgentProcess>[0];
 /** For a call that a person typed, so that this machine does not ask. */
 export const TYPED = { oneCall: true, typed: true };
 
+let keptChannels: KeptChannels | undefined;
+
+/** From now on, each agent of this process leaves its channels there for the next. */
+export function keepChannelsIn(kept: KeptChannels): void {
+  keptChannels = kept;
+}
+
 /** Runs `work` with an agent, and lets go of its leases afterwards. */
 export async function withAgent<T>(
   work: (agent: AgentProcess) => T | Promise<T>,
   options: AgentProcessOptions = {},
 ): Promise<T> {
   const { AgentProcess } = await import("@tool-host/agent");
-  const agent = new AgentProcess({ onNotice: notice, ...options });
+  const agent = new AgentProcess({ onNotice: notice, keptChannels, ...options });
   try {
     return await work(agent);
   } finally {

@@ -92,6 +92,12 @@ export const SHARED_SETTINGS = [
   seconds("reconnectSeconds", "How long an open call waits for a lost link before it fails", 120, {
     least: 0,
   }),
+  seconds(
+    "residentIdleSeconds",
+    "How long a resident process keeps links open for the next command; 0 starts none",
+    600,
+    { least: 0 },
+  ),
   seconds("mcpPendingSeconds", "When an open MCP call answers Pending", 45),
   defineSetting({
     name: "model",

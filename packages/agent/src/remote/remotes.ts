@@ -136,7 +136,8 @@ export class Remotes {
 
   private linkTo(machine: Machine): Link {
     if (this.closed) throw new ToolHostError("NotConnected", "This agent has been closed.");
-    const link = this.links.get(machine.id) ?? new Link(machine, this.state, this.hub, this.directory, this.kept);
+    const link =
+      this.links.get(machine.id) ?? new Link(machine, this.state, this.hub, this.directory, this.kept);
     this.links.set(machine.id, link);
     return link;
   }

@@ -3,13 +3,12 @@ import type { Command } from "commander";
 import { dataCommand, LOCAL_WORKSPACE_FLAG } from "../declare.ts";
 import { withAgent } from "../roles.ts";
 import { callOptions, reportResult } from "../terminal/calls.ts";
-import { hideArguments, interruption, readJson } from "../terminal/input.ts";
+import { interruption, readJson } from "../terminal/input.ts";
 import { type JsonFlag, notice } from "../terminal/output.ts";
 
 type Flags = JsonFlag & { on?: string; workspace?: string };
 
 async function call(tool: string, json: string, flags: Flags): Promise<void> {
-  hideArguments("call");
   const input = await readJson(json);
   const options = callOptions(interruption());
   const { result, caveat, couldBeElsewhere } = await withAgent(

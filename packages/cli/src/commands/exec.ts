@@ -3,7 +3,6 @@ import { type Command, Option } from "commander";
 import { command, dataCommand, OWN_FAILURE } from "../declare.ts";
 import { isList, type ManyFlags, withManyFlags } from "../many/flags.ts";
 import type { CommandFlags } from "../streaming/program.ts";
-import { hideArguments } from "../terminal/input.ts";
 import { report, showFailure } from "../terminal/output.ts";
 
 type Flags = CommandFlags & ManyFlags;
@@ -18,7 +17,6 @@ async function stream(place: string, words: string[] | "shell", flags: Flags): P
 }
 
 async function exec(place: string, rest: string[], flags: Flags, self: Command): Promise<void> {
-  hideArguments("exec");
   const words = flags.all ? [place, ...rest] : rest;
   if (words.length === 0) self.error("error: missing required argument 'command'");
   // A place that was named beside --all would otherwise be run as a program, on every machine.

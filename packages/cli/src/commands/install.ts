@@ -3,6 +3,7 @@ import type { Pairing } from "@tool-host/host";
 import { ToolHostError } from "@tool-host/protocol";
 import { type Command, Option } from "commander";
 import { dataCommand } from "../declare.ts";
+import { stopResidents } from "../resident/control.ts";
 import { loadHost } from "../roles.ts";
 import { confirm, isInteractive } from "../terminal/input.ts";
 import { type JsonFlag, notice, report } from "../terminal/output.ts";
@@ -52,6 +53,7 @@ async function uninstallDownload(flags: UninstallFlags): Promise<void> {
   const { state } = await loadHost();
   const pairings = flags.keepPairings ? [] : state.pairings.read().pairings;
   const revoked = (await wantsRevoking(pairings, flags)) ? pairings : [];
+  await stopResidents(state.home);
   await uninstall(layout, state, revoked);
   report(flags, { folder: layout.root, revoked: revoked.map(({ agent }) => agent.name), home: state.home }, [
     revoked.length > 0 && `Revoked: ${namesOf(revoked)}.`,

@@ -3,7 +3,8 @@ import { decodeSettings } from "@tool-host/platform";
 import type { Command } from "commander";
 import { command, dataCommand } from "../declare.ts";
 import { loadHost } from "../roles.ts";
-import { hideArguments, readStdin } from "../terminal/input.ts";
+import { readStdin } from "../terminal/input.ts";
+import { hideArguments } from "../terminal/invoker.ts";
 import { type JsonFlag, notice, print, report, warn } from "../terminal/output.ts";
 
 async function loadPhone() {

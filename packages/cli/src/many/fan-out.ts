@@ -12,6 +12,7 @@ import { exitStatusOf } from "../declare.ts";
 import { type AgentProcessOptions, withAgent } from "../roles.ts";
 import { askAtKeyboard, showWaiting } from "../terminal/calls.ts";
 import { confirm, interruption, isInteractive } from "../terminal/input.ts";
+import { invoker } from "../terminal/invoker.ts";
 import { notice, report } from "../terminal/output.ts";
 import { isList, type ManyFlags } from "./flags.ts";
 import { type PlaceResult, resultOf, summaryLines } from "./summary.ts";
@@ -92,7 +93,7 @@ function settled(outcome: Outcome | undefined, stop: AbortSignal): Outcome {
 
 /** Does `work` on the places in `list`, or on all, reports on each, and ends this process. */
 export function fanOut(list: string, flags: ManyFlags, agentOptions: AgentProcessOptions, work: PlaceWork) {
-  return withAgent(async (agent): Promise<never> => {
+  return withAgent(async (agent): Promise<void> => {
     const [{ everyPlace, placesIn }, machines] = await Promise.all([loadTags(), agent.directory.all()]);
     const places = flags.all ? everyPlace(machines) : placesIn(machines, list);
     if (flags.all) await confirmAll(places, flags.yes ?? false);
@@ -107,6 +108,6 @@ export function fanOut(list: string, flags: ManyFlags, agentOptions: AgentProces
     for (const stream of [process.stdout, process.stderr])
       await new Promise((done) => stream.write("", done));
     // A dead link, or input that never ends, would keep this process alive.
-    process.exit(ok ? process.exitCode : failure);
+    invoker.exit(ok ? process.exitCode : failure);
   }, agentOptions);
 }

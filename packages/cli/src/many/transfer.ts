@@ -31,7 +31,7 @@ export function destinationOf(
 }
 
 /** `push` or `pull` on several places. */
-export function transferOnMany(list: string, input: Paths, flags: ManyFlags): Promise<never> {
+export function transferOnMany(list: string, input: Paths, flags: ManyFlags): Promise<void> {
   return fanOut(list, flags, TYPED, (place, { talk, options }) => {
     const localPath = input.direction === "upload" ? input.localPath : destinationOf(place, input);
     return talk.call(TRANSFER_TOOL, { ...input, localPath, target: place.target }, options);

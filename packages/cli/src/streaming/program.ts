@@ -1,7 +1,7 @@
-import { fstatSync, statSync } from "node:fs";
 import { Transform } from "node:stream";
 import { badPacket, INPUT_PACKET_BYTES, Lane, type StreamInput } from "@tool-host/capabilities/shell";
-import { Changes, orUndefined, PipeEnd, type Result, ToolHostError } from "@tool-host/protocol";
+import { Changes, PipeEnd, type Result, ToolHostError } from "@tool-host/protocol";
+import { invoker } from "../terminal/invoker.ts";
 import { notice } from "../terminal/output.ts";
 
 export interface CommandFlags {
@@ -27,15 +27,11 @@ export function refuseStrayWorkspace(place: string, { workspace }: CommandFlags)
 
 /** Stdin is not read to find out whether it holds anything: it may be the list of a `while read` loop. */
 export function warnOfInput(): void {
-  if (!process.stdin.isTTY && !fstatSync(0).isCharacterDevice())
+  if (!process.stdin.isTTY && invoker.inputKind() === "data")
     notice("A job gets no input: whatever is piped to this command is not passed on. Push it as a file.");
 }
 
-/** Node opens /dev/null in place of a stdin that is closed. */
-export function hasNoInput(): boolean {
-  const stdin = orUndefined(() => fstatSync(0));
-  return stdin?.isCharacterDevice() === true && stdin.rdev === orUndefined(() => statSync("/dev/null").rdev);
-}
+export const hasNoInput = () => invoker.inputKind() === "null";
 
 const LEFT_RUNNING =
   "What the command left in the background is ended now. To keep it running, use tool-host exec --detach.";

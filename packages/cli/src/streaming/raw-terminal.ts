@@ -1,6 +1,6 @@
-import { spawnSync } from "node:child_process";
 import { MAX_CELLS, TERM_NAME } from "@tool-host/capabilities/shell";
 import type { Size } from "@tool-host/system";
+import { invoker } from "../terminal/invoker.ts";
 
 /** What a full-screen program undoes as it leaves: other screen, hidden cursor, mouse and paste reports, keypad, colours. */
 const PLAIN_SCREEN = "\x1b[?1047l\x1b[?25h\x1b[?1000;1002;1003;1004;1006;2004l\x1b[?1l\x1b>\x1b[0m";
@@ -58,9 +58,7 @@ export class RawTerminal {
   enter(): void {
     process.stdin.setRawMode(true);
     this.isRaw = true;
-    // Node's raw mode still adds a return to each line feed, which moves the cursor of a full-screen program.
-    if (process.platform !== "win32")
-      spawnSync("stty", ["-opost"], { stdio: ["inherit", "ignore", "ignore"] });
+    invoker.makeOutputRaw();
     this.screen?.on("resize", this.resized);
     this.resized();
   }

@@ -15,6 +15,7 @@ import {
 import { exitStatusOf, OWN_FAILURE } from "../declare.ts";
 import { withAgent } from "../roles.ts";
 import { askAtKeyboard, showWaiting } from "../terminal/calls.ts";
+import { invoker } from "../terminal/invoker.ts";
 import { notice, showFailure } from "../terminal/output.ts";
 import {
   type CommandFlags,
@@ -82,7 +83,7 @@ export class StreamedCall {
     }
     clearTimeout(timer);
     // A reader that has stalled, or a dead link, would keep this process alive.
-    if (this.reason !== undefined) process.exit();
+    if (this.reason !== undefined) invoker.exit();
   }
 
   private request(): StreamInput {

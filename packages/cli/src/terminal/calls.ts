@@ -1,9 +1,8 @@
-import { openSync } from "node:fs";
-import { ReadStream } from "node:tty";
 import type { ApprovalHandler } from "@tool-host/agent";
 import { orUndefined, type Progress, type Result, visibleLines } from "@tool-host/protocol";
 import { confirmApproval } from "./approval-prompt.ts";
 import { isInteractive } from "./input.ts";
+import { invoker } from "./invoker.ts";
 import { type JsonFlag, notice, report } from "./output.ts";
 
 // What the person who typed a command is asked and told about its calls.
@@ -34,12 +33,10 @@ export function reportResult(result: Result, flags: JsonFlag): void {
   else process.stderr.write(`tool-host: ${visibleLines(result.error.message)} [${result.error.code}]\n`);
 }
 
-const KEYBOARD = process.platform === "win32" ? "\\\\.\\CONIN$" : "/dev/tty";
-
 /** Asks at the terminal even when stdin is a pipe or a file, whose bytes are for the command and never an answer. */
 export const askAtKeyboard: ApprovalHandler = (request, context) => {
   const isRedirected = !process.stdin.isTTY && process.stderr.isTTY;
-  const keyboard = isRedirected && orUndefined(() => new ReadStream(openSync(KEYBOARD, "r+")));
+  const keyboard = isRedirected && orUndefined(() => invoker.openKeyboard());
   if (!keyboard) return askAtTerminal(request, context);
   return confirmApproval(request, context, keyboard).finally(() => keyboard.destroy());
 };

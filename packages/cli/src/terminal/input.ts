@@ -3,6 +3,7 @@ import { Writable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { parseSettings } from "@tool-host/platform";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
+import { invoker } from "./invoker.ts";
 import { notice, warn } from "./output.ts";
 
 export const isInteractive = () => process.stdin.isTTY && process.stderr.isTTY;
@@ -11,17 +12,9 @@ export const isInteractive = () => process.stdin.isTTY && process.stderr.isTTY;
 export function interruption(): AbortSignal {
   const interrupted = new AbortController();
   for (const name of ["SIGINT", "SIGTERM", "SIGHUP"]) {
-    process.on(name, () => (interrupted.signal.aborted ? process.exit(130) : interrupted.abort()));
+    process.on(name, () => (interrupted.signal.aborted ? invoker.exit(130) : interrupted.abort()));
   }
   return interrupted.signal;
-}
-
-/**
- * Takes this process's arguments off the list of processes. There they would show a command's secrets to every user,
- * and be found by that command's own `pgrep -f`. On Windows a title only names the console.
- */
-export function hideArguments(command: string): void {
-  if (process.platform !== "win32") process.title = `tool-host ${command}`;
 }
 
 /** One typed line. Rejects on Ctrl-C, on Ctrl-D and when `signal` aborts. */

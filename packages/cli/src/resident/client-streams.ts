@@ -5,11 +5,16 @@ import type { FromResident, InputName, OutputName, Screen, StreamFault } from ".
 
 export type Send = (message: FromResident, bytes?: Uint8Array) => void;
 
+/** Of 64 KiB each. Asking for one at a time would leave both processes waiting for each other. */
+const CHUNKS_AHEAD = 8;
+
 const errorOf = ({ code, message }: StreamFault) => Object.assign(new Error(message), { code });
 
 /** The client reads only while the command does, so what is typed ahead or piped on stays for the next program. */
 export class ClientInput extends Readable {
   isRaw = false;
+  private received = 0;
+  private allowed = 0;
   private isWanted = false;
 
   constructor(
@@ -18,14 +23,15 @@ export class ClientInput extends Readable {
     private readonly send: Send,
   ) {
     super({ highWaterMark: 0 });
-    this.on("pause", () => this.isWanted && send({ type: "pause", name }));
-    this.on("resume", () => this.isWanted && !this.isPaused() && send({ type: "read", name }));
+    this.on("pause", () => isTTY && this.allow(0));
+    this.on("resume", () => this.isWanted && this._read());
   }
 
   override _read(): void {
     this.isWanted = true;
-    if (this.readableFlowing !== false || this.listenerCount("readable") > 0)
-      this.send({ type: "read", name: this.name });
+    if (this.isTTY && this.readableFlowing === false && this.listenerCount("readable") === 0) return;
+    const chunks = this.isTTY ? 1 : CHUNKS_AHEAD;
+    if (this.allowed - this.received <= chunks / 2) this.allow(chunks);
   }
 
   override _destroy(error: Error | null, done: (error: Error | null) => void): void {
@@ -41,12 +47,18 @@ export class ClientInput extends Readable {
 
   deliver(bytes: Buffer): void {
     this.isWanted = false;
+    this.received++;
     this.push(bytes);
   }
 
   finish(fault: StreamFault | undefined): void {
     if (fault) this.destroy(errorOf(fault));
     else this.push(null);
+  }
+
+  private allow(chunks: number): void {
+    this.allowed = this.received + chunks;
+    this.send({ type: "read", name: this.name, upTo: this.allowed });
   }
 }
 

@@ -33,8 +33,15 @@ function screenOf(name: OutputName) {
   return { columns, rows };
 }
 
+interface Input {
+  stream: ReadStream;
+  /** In chunks. */
+  sent: number;
+  allowed: number;
+}
+
 class Relay {
-  private readonly inputs = new Map<InputName, ReadStream>();
+  private readonly inputs = new Map<InputName, Input>();
   private readonly outputs = new Set<OutputName>();
   private readonly machineIds: string[] = [];
   private unheard: NodeJS.Timeout | undefined;
@@ -69,14 +76,12 @@ class Relay {
       case "write":
         return this.write(message.name, bytes);
       case "read":
-        return this.input(message.name).resume();
-      case "pause":
-        return this.inputs.get(message.name)?.pause();
+        return this.read(this.input(message.name), message.upTo);
       case "close":
-        this.inputs.get(message.name)?.destroy();
+        this.inputs.get(message.name)?.stream.destroy();
         return this.inputs.delete(message.name);
       case "rawInput":
-        return this.input(message.name).setRawMode(message.isRaw);
+        return this.input(message.name).stream.setRawMode(message.isRaw);
       case "rawOutput":
         return ownProcess.makeOutputRaw();
       case "reached":
@@ -101,15 +106,22 @@ class Relay {
     process[name].write(bytes, (error) => this.wire.send({ type: "written", name, fault: faultOf(error) }));
   }
 
-  /** Opened on first use, and read one chunk at a time. */
-  private input(name: InputName): ReadStream {
+  private read(input: Input, upTo: number): void {
+    input.allowed = upTo;
+    if (input.sent < upTo) input.stream.resume();
+    else input.stream.pause();
+  }
+
+  /** Opened on first use. */
+  private input(name: InputName): Input {
     const open = this.inputs.get(name);
     if (open) return open;
-    const input = name === "stdin" ? process.stdin : ownProcess.openKeyboard();
+    const stream = name === "stdin" ? process.stdin : ownProcess.openKeyboard();
+    const input = { stream, sent: 0, allowed: 0 };
     const ended = (error?: Error) => this.wire.send({ type: "inputEnded", name, fault: faultOf(error) });
-    input.pause().on("end", ended).on("error", ended);
-    input.on("data", (bytes: Buffer) => {
-      input.pause();
+    stream.pause().on("end", ended).on("error", ended);
+    stream.on("data", (bytes: Buffer) => {
+      if (++input.sent >= input.allowed) stream.pause();
       this.wire.send({ type: "input", name }, bytes);
     });
     this.inputs.set(name, input);
@@ -135,7 +147,7 @@ class Relay {
   private letGo(): void {
     clearTimeout(this.unheard);
     for (const signal of [...ENDING_SIGNALS, "SIGTSTP"]) process.removeAllListeners(signal);
-    for (const input of this.inputs.values()) (input.isRaw ? input.setRawMode(false) : input).destroy();
+    for (const { stream } of this.inputs.values()) (stream.isRaw ? stream.setRawMode(false) : stream).destroy();
   }
 }
 

@@ -1,9 +1,10 @@
 // What a client and a resident say to each other. Both are of one build and one user, so nothing is checked or versioned.
 import type { Socket } from "node:net";
+import type { OutputName } from "../streaming/program.ts";
 import type { Invoker } from "../terminal/invoker.ts";
 
 export type InputName = "stdin" | "keyboard";
-export type OutputName = "stdout" | "stderr";
+export type { OutputName };
 
 /** The signals that a client passes on to its command. */
 export const ENDING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
@@ -46,7 +47,9 @@ export type FromClient =
 export type FromResident =
   /** It is this client's alone. Until then, the client sends no command. */
   | { type: "ready"; mark: string }
-  | { type: "read" | "pause" | "close"; name: InputName }
+  /** The client may read until it has sent that many chunks in all. */
+  | { type: "read"; name: InputName; upTo: number }
+  | { type: "close"; name: InputName }
   | { type: "rawInput"; name: InputName; isRaw: boolean }
   | { type: "rawOutput" }
   /** With bytes. */

@@ -45,7 +45,7 @@ export function commandNotes(result: Result | undefined): string[] {
 }
 
 /** Reading goes on this far past what can be sent, so that the way out of a dead link is still seen. */
-const READ_AHEAD_BYTES = 1024 * 1024;
+const READ_AHEAD_BYTES = 512 * 1024;
 
 export type OutputName = "stdout" | "stderr";
 

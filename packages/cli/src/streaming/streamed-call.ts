@@ -23,6 +23,7 @@ import {
   commandOf,
   hasNoInput,
   InputSender,
+  type OutputName,
   ProgramStreams,
   refuseStrayWorkspace,
 } from "./program.ts";
@@ -31,6 +32,8 @@ import { Escape, RawTerminal } from "./raw-terminal.ts";
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP", "SIGQUIT"] as const;
 /** Whoever types the way out takes the link for dead, so the host gets only this long to answer. */
 const STOP_MS = 3_000;
+/** In a resident, each write is a round trip to the client. */
+const WRITES_AHEAD = 8;
 
 /** Why this end stopped the call: a signal, or what counts as one, or a failure. */
 type Stop = NodeJS.Signals | ToolHostError;
@@ -118,16 +121,27 @@ export class StreamedCall {
     return result;
   }
 
-  /** Takes the next packet only when the last is written, which is what slows the program down to its reader. */
+  /** Takes packets only a little ahead of what is written, which is what slows the program down to its reader. */
   private async show(): Promise<void> {
     const { signal } = this.stopped;
+    const writes: Promise<void>[] = [];
+    const awaitWrites = (count: number) => unlessAborted(Promise.all(writes.splice(0, count)), signal);
+    let last: OutputName | undefined;
     for await (const [name, bytes] of this.program.output(() => this.begin())) {
+      // Both outputs may be one pipe, where neither must overtake the other.
+      if (name !== last) await awaitWrites(writes.length);
+      else if (writes.length >= WRITES_AHEAD) await awaitWrites(WRITES_AHEAD / 2);
       await this.asking;
       if (signal.aborted) return;
       this.terminal?.follow(bytes);
-      const error = await unlessAborted(new Promise((done) => process[name].write(bytes, done)), signal);
-      if (error) this.streamFailed("The output could not be written", error);
+      writes.push(this.write((last = name), bytes));
     }
+    await awaitWrites(writes.length);
+  }
+
+  private async write(name: OutputName, bytes: Buffer): Promise<void> {
+    const error = await new Promise((done) => process[name].write(bytes, done));
+    if (error) this.streamFailed("The output could not be written", error);
   }
 
   /** The person gets their terminal back for a question. The program's output waits, or it could redraw the question. */

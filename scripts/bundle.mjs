@@ -7,6 +7,9 @@ const NODE = { platform: "node", target: "node20.19", logLevel: "warning" };
 
 const FILE_URL = 'const __fileUrl = require("node:url").pathToFileURL(__filename).href;';
 
+const ENTRY_SCOPE = `const require = process.getBuiltinModule;
+const PROGRAM = require("node:url").fileURLToPath(import.meta.url);`;
+
 /** zod's entry holds its messages in sixty languages, a third of its size. */
 const englishZod = {
   name: "english-zod",
@@ -92,8 +95,11 @@ export async function bundleCode(root, dist, library, plugins = []) {
     ...NODE,
     entryPoints: [join(root, "packages/cli/src/launcher.ts")],
     outfile: join(dist, "cli.js"),
+    bundle: true,
+    // An `import` of a built-in module would also load all that it only offers lazily.
+    format: "cjs",
     define: { MAIN_CHUNK: entryOf("packages/cli/src/main.ts").specifier },
-    banner: { js: "#!/usr/bin/env node" },
+    banner: { js: `#!/usr/bin/env node\n${ENTRY_SCOPE}` },
   });
   chmodSync(join(dist, "cli.js"), 0o755);
   const alone = async (entry, name) => {

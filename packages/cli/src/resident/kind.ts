@@ -36,12 +36,14 @@ function confinement(): unknown[] {
   ];
 }
 
-/** FNV-1a. Loading node:crypto would add a tenth to a client's time. */
+/** 64 bits, of two multiplicative hashes. Loading node:crypto would add a tenth to a client's time. */
 function digest(text: string): string {
-  let hash = 0xcbf29ce484222325n;
-  for (let at = 0; at < text.length; at++)
-    hash = BigInt.asUintN(64, (hash ^ BigInt(text.charCodeAt(at))) * 0x100000001b3n);
-  return hash.toString(16);
+  let [high, low] = [0x811c9dc5, 0x9e3779b9];
+  for (let at = 0; at < text.length; at++) {
+    high = Math.imul(high ^ text.charCodeAt(at), 0x01000193);
+    low = Math.imul(low ^ high ^ (low >>> 15), 0x85ebca6b);
+  }
+  return `${(high >>> 0).toString(16)}-${(low >>> 0).toString(16)}`;
 }
 
 export function kindOf(program: string, home: string): string {

@@ -1,4 +1,5 @@
 // A client's part in a command: it reads, writes and sets its terminal when the resident says so, and passes signals on.
+import { fstatSync } from "node:fs";
 import type { ReadStream } from "node:tty";
 import { ownProcess } from "../terminal/invoker.ts";
 import { attempt } from "./roster.ts";
@@ -27,6 +28,10 @@ const SIGNAL_MS = 3_000;
 
 const faultOf = (error: NodeJS.ErrnoException | null | undefined): StreamFault | undefined =>
   error ? { code: error.code, message: error.message } : undefined;
+
+/** node:tty is loaded only where there may be a terminal. */
+const isatty = (fd: number) =>
+  attempt(() => fstatSync(fd).isCharacterDevice()) && process.getBuiltinModule("node:tty").isatty(fd);
 
 function screenOf(name: OutputName) {
   const { columns, rows } = process[name];
@@ -59,7 +64,6 @@ class Relay {
   }
 
   private describeStreams(): Pick<Invocation, "inputKind" | "terminals" | "screens"> {
-    const { isatty } = process.getBuiltinModule("node:tty");
     const screens: Invocation["screens"] = {};
     for (const name of [isatty(1) && "stdout", isatty(2) && "stderr"] as const) {
       if (!name) continue;
@@ -147,7 +151,8 @@ class Relay {
   private letGo(): void {
     clearTimeout(this.unheard);
     for (const signal of [...ENDING_SIGNALS, "SIGTSTP"]) process.removeAllListeners(signal);
-    for (const { stream } of this.inputs.values()) (stream.isRaw ? stream.setRawMode(false) : stream).destroy();
+    for (const { stream } of this.inputs.values())
+      (stream.isRaw ? stream.setRawMode(false) : stream).destroy();
   }
 }
 

@@ -54,6 +54,7 @@ export class ServedClient implements Invoker {
   ) {
     const { args, env, terminals, screens } = invocation;
     const stdin = new ClientInput("stdin", terminals.includes("stdin") || undefined, this.send);
+    if (invocation.inputKind === "null") stdin.push(null);
     const stdout = new ClientOutput("stdout", screens.stdout, this.send);
     const stderr = new ClientOutput("stderr", screens.stderr, this.send);
     [this.inputs, this.outputs] = [{ stdin }, { stdout, stderr }];

@@ -95,6 +95,15 @@ export class Machine {
     return listResidents(this.home);
   }
 
+  /** Kills a command together with the resident that runs it, so that neither can clean up after the other. */
+  crash(running: Running) {
+    const pids = this.residents().flatMap(({ pid, busy }) => (busy ? pid : []));
+    for (const pid of pids) process.kill(pid, "SIGSTOP");
+    const exited = running.stop("SIGKILL");
+    for (const pid of pids) process.kill(pid, "SIGKILL");
+    return exited;
+  }
+
   /** Starts a command that keeps running. It is stopped when the test ends. */
   start(args: string[], { env, cwd = this.root }: RunOptions = {}) {
     const running = new Running(args, { env: { ...this.env, ...env }, cwd }, this.account);

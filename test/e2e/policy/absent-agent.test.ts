@@ -26,7 +26,8 @@ test("a question is withdrawn while the hub is down, and is the same question wh
 });
 
 test("a yes is held for an agent that has stopped without closing its link", async () => {
-  const { agent, host, state, waiting, dir } = await pair();
+  // The process that is stopped must be the one that has the link.
+  const { agent, host, state, waiting, dir } = await pair({ config: { residentIdleSeconds: "0" } });
   async function allowedWhileStopped(name: string) {
     const calling = agent.start([
       "call",
@@ -56,7 +57,7 @@ test("a question whose time runs out after its agent has died is recorded as wit
   const { agent, host, state, waiting } = await pair({ config: { approvalTimeoutSeconds: "5" } });
   const calling = agent.start(["call", "Exec", JSON.stringify(NOTE), "--on", "box"]);
   await waiting();
-  await calling.stop("SIGKILL");
+  await agent.crash(calling);
   const entry = async () => (await readAudit(state.audit)).find(({ event }) => event === "call");
   await expect.poll(entry, { timeout: 30_000 }).toBeDefined();
   expect(await entry()).toMatchObject({ outcome: "ApprovalExpired", withdrawn: true });

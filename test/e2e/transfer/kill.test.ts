@@ -45,7 +45,7 @@ test.each([
           destination,
           () =>
             ++events === point &&
-            (watcher.close(), resolve((victim === "host" ? serving : running).stop("SIGKILL"))),
+            (watcher.close(), resolve(victim === "host" ? serving.stop("SIGKILL") : paired.agent.crash(running))),
         );
       });
       expect(NAMES.map(ageOf)).not.toContain(-1);

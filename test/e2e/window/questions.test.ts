@@ -92,7 +92,7 @@ test("the question of an agent that dies is withdrawn, the window says so, and A
   await card.getByText("touch ran").first().waitFor();
   const [{ id }] = (await satellite.view()).questions;
   await page.mouse.move(0, 0);
-  await calling.stop("SIGKILL");
+  await inviter.agent.crash(calling);
 
   const note = page.locator(".unanswered", { hasText: "touch ran" });
   await note.getByText("The assistant disconnected, so its request was withdrawn").waitFor();

@@ -123,7 +123,7 @@ describe("a call runs at most once, and where it was sent", () => {
     const { agent, host, serving, connect } = await pair({ mode: "full" });
     const doomed = agent.start(["call", "Exec", '{"command":"sleep 600"}', "--on", "box"]);
     await serving.says(/sleep 600/);
-    await doomed.stop("SIGKILL");
+    await agent.crash(doomed);
     await expect
       .poll(async () => (await host.json("status")).leases)
       .toMatchObject([{ connected: false, calls: 1 }]);

@@ -142,6 +142,24 @@ test("a name that is judged by what is on the disk is judged afresh each time", 
   expect(namesToJudge(siblings, { ...policy }, () => true)).toContain("config");
 });
 
+test("the first effects of a tree are those that going through all would give", () => {
+  const groups = fc.record({ kind: fc.constantFrom("read", "write"), names: fc.subarray(PLAIN) });
+  fc.assert(
+    fc.property(fc.array(groups), fc.nat(20), (below, most) => {
+      const folderAt = (at) => ({ shown: `${at}`, spelled: `/${at}`, real: `/${at}` });
+      const tree = new TreeEffects(
+        [],
+        below.map((each, at) => ({ ...each, folder: folderAt(at) })),
+      );
+      const { effects, more } = tree.first(most);
+      const of = (all, kind) => [...all].filter((effect) => effect.kind === kind);
+      for (const kind of ["read", "write"]) expect(of(effects, kind)).toEqual(of(tree, kind).slice(0, most));
+      expect([...effects].length + more).toBe([...tree].length);
+    }),
+    propertyWith(30),
+  );
+});
+
 function locateIn(root: string, folder: string, name: string) {
   const { spelled, real } = locate(root, folder || ".");
   return { shown: name, spelled: join(spelled, name), real: join(real, name) };

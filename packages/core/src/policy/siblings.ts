@@ -123,6 +123,19 @@ export class TreeEffects implements Iterable<Effect> {
     );
   }
 
+  /** The first `most` reads and writes below the top, and how many more there are, which are never made. */
+  first(most: number): { effects: Iterable<Effect>; more: number } {
+    const room = { read: most, write: most };
+    let more = 0;
+    const below = this.below.map((siblings) => {
+      const names = siblings.names.slice(0, room[siblings.kind]);
+      room[siblings.kind] -= names.length;
+      more += siblings.names.length - names.length;
+      return { ...siblings, names };
+    });
+    return { effects: new TreeEffects(this.onTop, below), more };
+  }
+
   private *only(namesOf: (siblings: Siblings) => readonly string[]): Generator<Effect> {
     yield* this.onTop;
     for (const siblings of this.below) {

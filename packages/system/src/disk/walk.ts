@@ -56,6 +56,3 @@ export async function walkFolders<Folder, Entry>(
     }
   }
 }
-export * from "./cache.ts";
-export * from "./file-stamp.ts";
-export * from "./hash-index.ts";

@@ -1,6 +1,6 @@
 import { hash as digest } from "node:crypto";
 import { effectKinds } from "@tool-host/capabilities";
-import { isCommandEffect, isPathEffect, kindOf, storedCard, type Trace } from "@tool-host/core";
+import { isCommandEffect, isPathEffect, kindOf, storedCard, type Trace, TreeEffects } from "@tool-host/core";
 import { maskSecrets } from "@tool-host/protocol";
 import * as z from "zod";
 
@@ -154,13 +154,16 @@ export function describeTrace({
   const paths = { read: [] as string[], write: [] as string[] };
   const added: Partial<AuditEvent> = {};
   let morePaths = 0;
-  for (const some of effects)
-    for (const effect of some) {
+  for (const some of effects) {
+    const first = some instanceof TreeEffects ? some.first(MAX_PATHS) : { effects: some, more: 0 };
+    morePaths += first.more;
+    for (const effect of first.effects) {
       if (isCommandEffect(effect)) added.command = effect.line;
       else if (!isPathEffect(effect)) Object.assign(added, kindOf(effect, { effectKinds })?.audit?.(effect));
       else if (paths[effect.kind].length < MAX_PATHS) paths[effect.kind].push(effect.path.real);
       else morePaths++;
     }
+  }
   const unlessEmpty = (list: string[]) => (list.length > 0 ? list : undefined);
   // A call that failed before it could be judged did not run either.
   return {

@@ -82,14 +82,14 @@ export async function fetchDigests(tree: Tree, { entries, theirs }: Offer, rehea
   const indexes: number[] = [];
   let weight = 0;
   // Before the answer, only an owner's card has a use for the hidden ones, and only a host shows one.
-  let isOfUse = false;
+  let useful = 0;
   await lookAll(tree, entries, rehearsal, ({ index, entry: [, size], stats, isHidden }) => {
     if (size === null || !(isHidden || stats?.size === size)) return;
     weight += size + FILE_WEIGHT;
     indexes.push(index);
-    isOfUse ||= !isHidden || side === "host";
+    if (!isHidden || side === "host") useful++;
   });
-  if (!isOfUse || weight > MAX_REHEARSED_BYTES) return;
+  if (useful === 0 || weight > MAX_REHEARSED_BYTES) return;
   await theirs.ask(indexes);
   await theirs.arrival();
 }

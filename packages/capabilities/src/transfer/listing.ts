@@ -135,9 +135,11 @@ export class Listing {
     this.entries.forEach(([path], index) => {
       if (index === 0) return;
       const isBeside = path.startsWith(prefix) && !path.includes("/", prefix.length);
-      if (run && isBeside && index - run.start < RUN_ENTRIES) return void run.end++;
-      runs.push((run = { folder: parentOf(path), start: index, end: index + 1 }));
-      prefix = run.folder && `${run.folder}/`;
+      if (run && isBeside && index - run.start < RUN_ENTRIES) run.end++;
+      else {
+        runs.push((run = { folder: parentOf(path), start: index, end: index + 1 }));
+        prefix = run.folder && `${run.folder}/`;
+      }
     });
     return (this.cut = runs);
   }

@@ -53,7 +53,7 @@ export interface VisitCall {
 /**
  * From a command that works on the snapshots of `root`.
  *
- * Before it takes their lock: `look` brings the open visit's journal up to now, and `stop` first ends the leases there.
+ * Before it takes their lock: `look` brings the open visit's journal up to now, and `stop` ends the leases there.
  * With the lock held: `claim` makes the next change wait for that lock, unless an agent is at work. `seize` does so in any
  * case, and ends the leases. So does `moved`, for a store that is about to follow its folder.
  */

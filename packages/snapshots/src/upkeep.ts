@@ -65,6 +65,8 @@ export class Tracker {
   private during: Author = "owner";
   /** A checkpoint has failed, so what the next one finds may be anybody's. */
   private hasFailed = false;
+  /** Since the last scan. If none has, a scan could find only the owner's changes and the journal's. */
+  private hasProgramRun = false;
   private objects: Objects | undefined;
   /** Work that gives way to calls is in the queue. */
   private isInBackground = true;
@@ -85,6 +87,7 @@ export class Tracker {
     void this.queue(async () => {
       const read = await reading.catch(() => this.close());
       if (read) [this.top, this.during, this.objects] = [read.top, read.during, read.objects];
+      this.hasProgramRun = this.during !== "owner";
       [this.since, this.isInBackground, this.checkpointedBytes] = [Date.now(), false, journalBytes(journal)];
     }).catch(() => this.close());
   }
@@ -95,13 +98,15 @@ export class Tracker {
       if (to === this.during) return;
       if (!isLate) await this.sync({ until });
       this.during = to;
+      this.hasProgramRun ||= to !== "owner";
       this.journal.add({ during: this.hasFailed ? "unsure" : to, time: this.since });
     });
   }
 
-  /** Brings the journal up to now, also with what no watcher is told of. It never rejects. */
+  /** Brings the journal up to now with what programs have changed, also where no watcher is told. It never rejects. */
   recheck(): Promise<void> {
     return this.inTurn(async () => {
+      if (!this.hasProgramRun) return;
       if (await this.sync({})) return;
       this.watcher.forget();
       await this.sync({});
@@ -150,6 +155,7 @@ export class Tracker {
     try {
       if (touched?.inside.size !== 0) await this.checkpoint(touched, until, background);
       this.hasFailed = false;
+      if (!touched) this.hasProgramRun = this.during !== "owner";
     } catch (error) {
       this.signal.throwIfAborted();
       // A folder may have moved while its entries were read.

@@ -185,7 +185,8 @@ export class Visits {
     }
     // The asker of a claim holds the store, for which the tracker may be waiting.
     const tracker = lets || step === "claim" ? undefined : await authors.current();
-    if (step === "look" || step === "stop") await tracker?.recheck();
+    // After a stop, the asker ends the visit with a scan of its own.
+    if (step === "look") await tracker?.recheck();
     if (open && lets) await this.storeActivity(root, open).catch(this.failed);
     if (step === "moved") this.open.delete(root);
     return { isBusy, isTracked: tracker !== undefined };

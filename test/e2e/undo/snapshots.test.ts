@@ -71,6 +71,21 @@ test("a folder whose list is longer than a chunk is compared entry by entry", as
   expect([done.changed, done.deleted, done.added, fs.readdirSync(root).length]).toEqual([1, 1, 0, 3500]);
 });
 
+test("a large folder in which one file has changed keeps the others, within the budget", async () => {
+  const { root, state, sh, take, restore } = folderWithStore(
+    "for n in $(seq 100 399); do echo $n > $n; done",
+  );
+  later(600_000);
+  await take();
+  sh("touch -r 200 time; echo 999 > 200; touch -r time 200; rm time; chmod 600 201");
+  const [was, { id, files }] = [fingerprint(root), await take()];
+  await state.config.set("snapshot.maxBytes", "400");
+  expect([files, await take()]).toMatchObject([300, { files: 100, uncovered: 200 }]);
+  sh("rm ./*");
+  await restore(id);
+  expect(fingerprint(root)).toEqual(was);
+});
+
 test("what changed again afterwards is left alone unless the file itself is named", async () => {
   const { root, sh, visit, restore } = folderWithStore("mkdir src; echo 1 | tee src/a src/b src/c gone");
   const id = await visit("echo 2 | tee src/a src/b src/c; rm gone; mkdir new; echo 2 > new/agent");
@@ -257,7 +272,7 @@ test("a snapshot stores only what is new, and trusts times only of files that ha
       [...entriesOf(objects, topEntry(top))].map(({ stamp }) => stamp > 0),
     );
   // Within a tick of the disk's clock, a second write would leave the same times.
-  vi.useFakeTimers({ toFake: ["Date"], now: fs.statSync(join(root, "log")).ctimeMs + 1500 });
+  vi.useFakeTimers({ toFake: ["Date"], now: fs.statSync(join(root, "log")).ctimeMs + 10 });
   expect(await trusted(await take())).toEqual([false, false, false]);
   later(600_000);
   const settled = await take();

@@ -1,5 +1,5 @@
 import type { Stats } from "node:fs";
-import { fileError } from "@tool-host/platform";
+import { fileError, RACY_MS } from "@tool-host/platform";
 import { orUndefined, systemCode } from "@tool-host/protocol";
 import {
   fileIdentity,
@@ -8,6 +8,7 @@ import {
   type RawFolder,
   readAttributes,
   type TopFolder,
+  TrustedDisks,
   under,
   type Touched,
   type Watcher,
@@ -16,12 +17,12 @@ import { openVisit, type Snapshot } from "../store/catalog.ts";
 import { ContentWriter, isStored } from "../store/content.ts";
 import type { Store } from "../store/store.ts";
 import { formatEntry, rewriteTree, topEntry, type TreeEntry, treeLookup } from "../store/tree.ts";
-import { entryOf, isAsRecorded, readFileEntry, readLinkEntry } from "./entries.ts";
+import { entryOf, isAsRecorded, readFileEntry, readLinkEntry, type SeenFile } from "./entries.ts";
 import { namesIn, removeTemporaries, replacedRoot } from "./folders.ts";
 import { Budget, type ByMaker, byMaker, makerOf, type OmissionCheck, omissionCheck } from "./limits.ts";
 import { childPath } from "./names.ts";
 import { loosen, modeOf, READ, tighten } from "./permissions.ts";
-import { type FolderSummary, Prescan } from "./prescan.ts";
+import { Prescan } from "./prescan.ts";
 
 /** The workspace as it is now, in the store. */
 export type Captured = Pick<Snapshot, "top" | "files" | "bytes" | "excluded" | "uncovered"> & {
@@ -69,7 +70,11 @@ interface WalkOptions extends CaptureOptions {
   budgets: ByMaker<Budget>;
   /** See `makerOf`. */
   visitSince: number;
-  summaries: ReadonlyMap<string, FolderSummary>;
+  prescan: Prescan;
+  /** How far the disk's times may be behind. */
+  lagMs: number;
+  /** Whether a file whose stats are as before is taken to hold the same. */
+  goesByStamps: boolean;
   /** Whether the earlier snapshot is known to be all there. */
   isBaseWhole: boolean;
 }
@@ -95,8 +100,8 @@ class CaptureWalk {
 
   /** The earlier entry of the folder at `path`, if nothing below it has changed. */
   unchanged(path: string, stats: Stats, old: TreeEntry | undefined): TreeEntry | undefined {
-    const { summaries, budgets, isBaseWhole } = this.options;
-    const summary = summaries.get(path);
+    const { prescan, budgets, isBaseWhole, goesByStamps } = this.options;
+    const summary = goesByStamps ? prescan.summaries.get(path) : undefined;
     const isSame = old?.kind === "folder" && old.stamp === summary?.stamp && summary.inode === stats.ino;
     if (!isSame || !isBaseWhole || !Budget.admitAll(budgets, summary.loads)) return undefined;
     for (const key of ["files", "excluded"] as const) this.totals[key] += summary[key];
@@ -106,14 +111,19 @@ class CaptureWalk {
 
   async folder(pin: RawFolder, path: string, name: string, old: TreeEntry | undefined): Promise<TreeEntry> {
     const { store, totals } = this;
-    const [stats, summary, { uncovered }] = [pin.stats(), this.options.summaries.get(path), totals];
+    const [stats, summary, { uncovered }] = [pin.stats(), this.options.prescan.summaries.get(path), totals];
     const relock = this.mayForce(old) ? await loosen(store, pin, path, READ) : undefined;
     try {
       this.options.watcher?.watch(path, pin.real, stats);
       const [tree, previous] = [new ContentWriter(store.objects), treeLookup(store.objects, old)];
-      for (const child of removeTemporaries(store, pin, await namesIn(pin, stats))) {
+      const listed = this.options.prescan.listings.get(path);
+      const listing = listed?.inode === stats.ino ? listed : undefined;
+      const names = listing?.names ?? (await namesIn(pin, stats));
+      removeTemporaries(store, pin, names);
+      for (const [index, child] of names.entries()) {
         const was = previous(child);
-        const entry = await this.entry(pin, path, child, was);
+        const isSame = listing && was?.attributes && this.isAsStored(was, listing.seen(index));
+        const entry = isSame ? this.admitted(was) : await this.entry(pin, path, child, was);
         if (entry) {
           count(totals, this.withMaker(entry, was));
           tree.addText(formatEntry(entry));
@@ -147,6 +157,16 @@ class CaptureWalk {
     } finally {
       await relock?.();
     }
+  }
+
+  private isAsStored(old: TreeEntry, seen: SeenFile): boolean {
+    const isSame = this.options.goesByStamps && old.kind === "file" && isAsRecorded(old, seen);
+    return isSame && orUndefined(() => isStored(this.store.objects, old)) === true;
+  }
+
+  private admitted(file: TreeEntry): TreeEntry {
+    const fits = this.options.budgets[file.maker].admits(file.size);
+    return fits ? file : { ...file, kind: "large", hash: "", stamp: 0, attributes: undefined };
   }
 
   private withMaker(entry: TreeEntry, old: TreeEntry | undefined): TreeEntry {
@@ -190,11 +210,12 @@ class CaptureWalk {
         if (stats.isSymbolicLink()) return readLinkEntry(objects, pin, name, stats);
         const budget = budgets[makerOf(old, stats.ctimeMs, this.options.visitSince)];
         if (!(fits ??= budget.admits(stats.size))) return entryOf(name, "large", stats);
-        if (old?.kind === "file" && isAsRecorded(old, stats) && orUndefined(() => isStored(objects, old)))
+        if (old && this.isAsStored(old, stats))
           return old.attributes ? old : { ...old, attributes: readAttributes(pin.at(name)) };
         if (attempt === 1 && !this.hasRoomFor(entryOf(name, "large", stats), old))
           return entryOf(name, "large", stats);
-        const { entry, isSteady } = await readFileEntry(objects, pin, name, stats, this.mayForce(old));
+        const how = { force: this.mayForce(old), lagMs: this.options.lagMs };
+        const { entry, isSteady } = await readFileEntry(objects, pin, name, stats, how);
         if (isSteady || attempt === ATTEMPTS || stats.size > MAX_REREAD_BYTES) return entry;
       } catch (error) {
         const code = systemCode(error);
@@ -213,11 +234,19 @@ async function captureFrom(store: Store, pin: RawFolder, options: CaptureOptions
   const visit = openVisit(catalog.read());
   // Until the visit has its snapshot, what is new since the last one may as well be the owner's.
   const visitSince = !visit ? Infinity : visit.lacksSnapshot ? Date.parse(visit.began) : -Infinity;
-  let prescan = new Prescan(objects, omissionAt, watcher);
+  const hasTrueTimes = new TrustedDisks().has(stats.dev, store.root);
+  const lagMs = hasTrueTimes ? 0 : RACY_MS;
+  const began = Date.now() - lagMs;
+  let prescan = new Prescan(objects, omissionAt, watcher, began);
   // Who made what matters only if not everything fits, and to learn it all of the earlier snapshot's trees are read.
   const isTight = !touched && (await prescan.folder(pin.real, "", stats)).loads.owner.bytes > maxBytes;
   if (isTight)
-    await (prescan = new Prescan(objects, omissionAt, watcher, visitSince)).folder(pin.real, "", stats, old);
+    await (prescan = new Prescan(objects, omissionAt, watcher, began, visitSince)).folder(
+      pin.real,
+      "",
+      stats,
+      old,
+    );
   const [present, { packs, checkedAt }] = [new Set(objects.packNames()), catalog.read()];
   const budgets = byMaker((maker) => new Budget(maxBytes, prescan.sizes[maker]));
   const walk = new CaptureWalk(store, {
@@ -225,7 +254,10 @@ async function captureFrom(store: Store, pin: RawFolder, options: CaptureOptions
     omissionAt,
     budgets,
     visitSince,
-    summaries: prescan.summaries,
+    prescan,
+    lagMs,
+    // On any other disk a snapshot reads every file. A checkpoint does not, since there are two for each command.
+    goesByStamps: hasTrueTimes || options.isWanted !== undefined,
     isBaseWhole: checkedAt !== undefined && (packs?.every((name) => present.has(name)) ?? false),
   });
   const { hash, size, mode, stamp } =

@@ -1,15 +1,20 @@
 import * as fs from "node:fs";
-import { RACY_MS } from "@tool-host/platform";
-import { birthOf, micros, type RawFolder, readAttributes } from "@tool-host/system";
+import {
+  birthOf,
+  type FileStamp,
+  isSettled,
+  micros,
+  type RawFolder,
+  readAttributes,
+} from "@tool-host/system";
 import { CHUNK_BYTES, type Content, ContentWriter } from "../store/content.ts";
 import type { Objects } from "../store/objects.ts";
 import { readAt } from "../store/pack.ts";
 import type { TreeEntry } from "../store/tree.ts";
 import { modeOf, openByForce } from "./permissions.ts";
 
-/** Whether any write after `now` is sure to show in the entry's times. */
-export const isSettled = ({ ctimeMs, mtimeMs }: fs.Stats, now: number) =>
-  ctimeMs < now - RACY_MS && Math.abs(mtimeMs - now) > RACY_MS;
+/** A file's stats, as far as they tell whether it has changed. */
+export type SeenFile = FileStamp & Pick<fs.Stats, "mode">;
 
 export function entryOf(
   name: string,
@@ -36,7 +41,7 @@ export function entryOf(
 }
 
 /** Whether the file is sure to hold what `entry` says. A program can set a file's mtime back, but not its ctime. */
-export function isAsRecorded(entry: TreeEntry, stats: fs.Stats): boolean {
+export function isAsRecorded(entry: TreeEntry, stats: SeenFile): boolean {
   return (
     entry.stamp !== 0 &&
     entry.stamp === stats.ino &&
@@ -44,22 +49,22 @@ export function isAsRecorded(entry: TreeEntry, stats: fs.Stats): boolean {
     entry.mtime === micros(stats.mtimeMs) &&
     entry.ctime === micros(stats.ctimeMs) &&
     entry.mode === modeOf(stats) &&
-    stats.isFile()
+    (stats.mode & fs.constants.S_IFMT) === fs.constants.S_IFREG
   );
 }
 
 /**
  * Stores the file that `seen` describes. `isSteady` is false if it changed meanwhile, and may be part old and part new.
- * `force` reads even what the owner's own permission bits forbid.
+ * `force` reads even what the owner's own permission bits forbid. `lagMs` is how far the disk's times may be behind.
  */
 export async function readFileEntry(
   objects: Objects,
   folder: RawFolder,
   name: string,
   seen: fs.Stats,
-  force: boolean,
+  { force, lagMs }: { force: boolean; lagMs: number },
 ): Promise<{ entry: TreeEntry; isSteady: boolean }> {
-  const began = Date.now();
+  const began = Date.now() - lagMs;
   const fd = force ? openByForce(folder, name, seen) : folder.openUnverified(name, fs.constants.O_RDONLY);
   try {
     const opened = fs.fstatSync(fd);

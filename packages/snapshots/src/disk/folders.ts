@@ -1,7 +1,7 @@
 import { randomUUID } from "node:crypto";
 import { type PathLike, readdirSync, rmdirSync, type Stats, unlinkSync } from "node:fs";
 import { readdir } from "node:fs/promises";
-import { ToolHostError } from "@tool-host/protocol";
+import { orUndefined, ToolHostError } from "@tool-host/protocol";
 import type { RawFolder } from "@tool-host/system";
 import type { SnapshotDirectory } from "../store/catalog.ts";
 
@@ -47,16 +47,13 @@ export function removeEntry(folder: RawFolder, name: string): void {
   (folder.look(name)?.isDirectory() ? rmdirSync : unlinkSync)(folder.at(name));
 }
 
-/** Gives the names that are left. */
-export function removeTemporaries(directory: SnapshotDirectory, folder: RawFolder, names: string[]) {
+export function removeTemporaries(
+  directory: SnapshotDirectory,
+  folder: RawFolder,
+  names: readonly string[],
+): void {
   const prefix = prefixOf(directory);
-  return names.filter((name) => {
-    if (!name.startsWith(prefix) || !/^[0-9a-f-]{36}\.tmp$/.test(name.slice(prefix.length))) return true;
-    try {
-      removeEntry(folder, name);
-      return false;
-    } catch {
-      return true;
-    }
-  });
+  for (const name of names)
+    if (name.startsWith(prefix) && /^[0-9a-f-]{36}\.tmp$/.test(name.slice(prefix.length)))
+      orUndefined(() => removeEntry(folder, name));
 }

@@ -11,7 +11,7 @@ import { baseOf, childPath } from "./names.ts";
 
 export const [READ, READ_WRITE] = [0o500, 0o700];
 
-export const modeOf = (stats: fs.Stats) => stats.mode & 0o7777;
+export const modeOf = (stats: Pick<fs.Stats, "mode">) => stats.mode & 0o7777;
 
 /** Whether the owner lacks any of `bits`, and this process needs them and may set them. */
 function lacks(stats: fs.Stats, bits: number): boolean {

@@ -2,10 +2,10 @@ import { createHash } from "node:crypto";
 import { lstatSync, type Stats } from "node:fs";
 import { sep } from "node:path";
 import { systemCode } from "@tool-host/protocol";
-import { isAscii, nativePath, type Watcher } from "@tool-host/system";
+import { isAscii, isSettled, nativePath, type Watcher } from "@tool-host/system";
 import type { Objects } from "../store/objects.ts";
 import { type TreeEntry, treeLookup } from "../store/tree.ts";
-import { isSettled } from "./entries.ts";
+import type { SeenFile } from "./entries.ts";
 import { listFolder } from "./folders.ts";
 import { type ByMaker, byMaker, type FileSizes, makerOf, MAKERS, type OmissionCheck } from "./limits.ts";
 import { childPath } from "./names.ts";
@@ -21,6 +21,23 @@ export interface FolderSummary {
 }
 
 const FIELDS = 5;
+/** A folder with this many entries is not looked at a second time when one of them has changed. */
+const MANY_ENTRIES = 256;
+
+/** A folder's names in order, with the stats of its files. */
+export class Listing {
+  constructor(
+    readonly inode: number,
+    readonly names: string[],
+    private readonly facts: Float64Array,
+  ) {}
+
+  /** Its mode is not a file's unless the entry is one that a snapshot goes into. */
+  seen(index: number): SeenFile {
+    const fact = (field: number) => this.facts[(index + 1) * FIELDS + field] ?? 0;
+    return { mode: fact(0), ino: fact(1), size: fact(2), mtimeMs: fact(3), ctimeMs: fact(4) };
+  }
+}
 /** How many entries are looked at between two chances for the host's other work. */
 const BATCH = 64;
 
@@ -34,12 +51,15 @@ export class Prescan {
   /** How many files there are of each size. */
   readonly sizes = byMaker(() => new Map<number, number>());
 
-  private readonly began = Date.now();
+  /** By path, for the large folders. */
+  readonly listings = new Map<string, Listing>();
 
   constructor(
     private readonly objects: Objects,
     private readonly omissionAt: OmissionCheck,
     private readonly watcher: Watcher | undefined,
+    /** When the look begins, by the disk's times at their earliest. */
+    private readonly began: number,
     private readonly visitSince = Infinity,
   ) {}
 
@@ -85,6 +105,7 @@ export class Prescan {
       }
       at += FIELDS;
     }
+    if (names.length >= MANY_ENTRIES) this.listings.set(path, new Listing(own.ino, names, facts));
     if (!isSure) return summary;
     const digest = createHash("sha256").update(facts).update(names.join("/"), "latin1").digest();
     summary.stamp = digest.readUIntBE(0, 6);

@@ -1,4 +1,4 @@
-import { createHash } from "node:crypto";
+import { hash as digest } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
@@ -17,7 +17,7 @@ const BUFFERED_BYTES = 256 * 1024;
 export const PACK_NAME = /^[0-9a-f]+\.pack$/;
 export const UNFINISHED = ".part";
 
-export const sha256 = (bytes: Uint8Array) => createHash("sha256").update(bytes).digest("hex");
+export const sha256 = (bytes: Uint8Array) => digest("sha256", bytes);
 
 const flush = promisify(fs.fsync);
 

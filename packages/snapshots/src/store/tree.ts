@@ -36,8 +36,8 @@ const NO_ATTRIBUTES = Object.freeze({});
 
 function formatAttributes(attributes: Attributes | undefined): string {
   if (!attributes) return "";
-  const text = JSON.stringify(attributes);
-  return text === "{}" ? " -" : ` ${Buffer.from(text).toString("base64url")}`;
+  if (Object.keys(attributes).length === 0) return " -";
+  return ` ${Buffer.from(JSON.stringify(attributes)).toString("base64url")}`;
 }
 
 function parseAttributes(field: string | undefined): Attributes | undefined {

@@ -1,7 +1,7 @@
 import { hash } from "node:crypto";
 import { closeSync, constants, fstatSync, readSync, type Stats } from "node:fs";
 import type { Pipe } from "@tool-host/protocol";
-import { pacer, requireRegular } from "@tool-host/system";
+import { pacer, requireRegular, wasWritten } from "@tool-host/system";
 import { missized, sourceChanged } from "./errors.ts";
 import { LargeSender } from "./large-file.ts";
 import type { Tree } from "./tree.ts";
@@ -75,7 +75,7 @@ export class Sender {
       // One byte more is asked for, to find a file that is longer than the system says.
       do length += count = readSync(fd, packet, used + length, size + 1 - length, length);
       while (count > 0 && length < size);
-      const hasChanged = () => wasWritten(stats, fstatSync(opened));
+      const hasChanged = () => wasWritten(opened, stats);
       if (length !== size) throw missized({ hasChanged }, tree.shown(path));
       if (hasChanged()) throw sourceChanged(tree.shown(path));
       const sha256 = hash("sha256", packet.subarray(used, used + size));
@@ -117,6 +117,3 @@ export class Sender {
     throw sourceChanged(this.tree.shown(path));
   }
 }
-
-const wasWritten = (before: Stats, now: Stats) =>
-  now.size !== before.size || now.mtimeMs !== before.mtimeMs || now.ctimeMs !== before.ctimeMs;

@@ -23,6 +23,12 @@ export function requireRegular(stats: Stats, shown: string): void {
   throw new ToolHostError("NotAFile", `${visible(shown)} is a ${kind}. Name a regular file.`);
 }
 
+/** Whether anything was written to an open file since it had these stats. */
+export function wasWritten(fd: number, { size, mtimeMs, ctimeMs }: Stats): boolean {
+  const now = fstatSync(fd);
+  return now.size !== size || now.mtimeMs !== mtimeMs || now.ctimeMs !== ctimeMs;
+}
+
 /** A regular file, opened for reading through its pinned folder. */
 export class OpenFile {
   private start: Buffer | undefined;
@@ -95,9 +101,7 @@ export class OpenFile {
 
   /** Whether anything was written to it since it was opened. */
   hasChanged(): boolean {
-    const now = fstatSync(this.fd);
-    const { size, mtimeMs, ctimeMs } = this.stats;
-    return now.size !== size || now.mtimeMs !== mtimeMs || now.ctimeMs !== ctimeMs;
+    return wasWritten(this.fd, this.stats);
   }
 
   close(): void {

@@ -128,31 +128,6 @@ async function fill(fd: number, at: string, file: WholeFile, signal: AbortSignal
   return version;
 }
 
-/** Makes a file in one piece, and leaves none if that fails. It is only for a name or a folder that is temporary. */
-export function writeHidden(
-  folder: PinnedFolder,
-  name: string,
-  bytes: Uint8Array,
-  { mode, mtime }: { mode: number; mtime?: Date },
-): fs.Stats {
-  const fd = folder.openEntry(name, CREATE, mode & 0o777);
-  try {
-    try {
-      for (let done = 0; done < bytes.length;) done += fs.writeSync(fd, bytes, done);
-      if (mtime) fs.futimesSync(fd, new Date(), mtime);
-      const stats = fs.fstatSync(fd);
-      if (((stats.mode ^ mode) & 0o7777) === 0) return stats;
-      fs.fchmodSync(fd, mode & 0o7777);
-      return fs.fstatSync(fd);
-    } finally {
-      fs.closeSync(fd);
-    }
-  } catch (error) {
-    fs.rmSync(folder.at(name), { force: true });
-    throw error;
-  }
-}
-
 const changed = (shown: string) =>
   new ToolHostError(
     "FileChanged",

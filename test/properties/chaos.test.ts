@@ -1,7 +1,9 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { faultyPair } from "../rig/faulty-pair.ts";
+import { BulkFaults } from "./chaos/bulk-faults.ts";
+import { CommandKills } from "./chaos/command-kills.ts";
 import { Dice } from "./chaos/dice.ts";
 import { Faults } from "./chaos/faults.ts";
 import { numbers, Workload } from "./chaos/workload.ts";
@@ -29,12 +31,17 @@ test(
       config: { heartbeatSeconds: String(HEARTBEAT_MS / 1000) },
     });
     paired.route("handedOver");
-    const work = new Workload(await paired.connect(), paired.dir, new Dice(`trees ${SEED}`));
-    const faults = new Faults(paired, new Dice(`faults ${SEED}`), HEARTBEAT_MS);
+    const talk = await paired.connect();
+    const work = new Workload(talk, paired.dir, new Dice(`trees ${SEED}`));
+    const bulk = new BulkFaults(paired.legs, work, talk.localDir, new Dice(`bulk ${SEED}`));
+    const kills = await CommandKills.open(paired, new Dice(`kills ${SEED}`));
+    const faults = new Faults(paired, bulk, kills, new Dice(`faults ${SEED}`), HEARTBEAT_MS);
     const began = performance.now();
 
     const untaken = () =>
-      Object.entries({ ...faults.met, ...work.rounds }).filter(([, count]) => count === 0);
+      Object.entries({ ...faults.met, ...bulk.met, ...kills.met, ...work.rounds }).filter(
+        ([, count]) => count === 0,
+      );
 
     await work.during(async () => {
       while (faults.total < FAULTS + (untaken().length > 0 ? SPARE_FAULTS : 0)) {
@@ -48,6 +55,10 @@ test(
     expect(work.output).toBe(numbers(printed));
     expect(Math.max(...Object.values(work.resumed))).toBeGreaterThan(0);
     expect(untaken()).toEqual([]);
+    // Each side has kept an index of hashes, which the still tree must not have fooled.
+    for (const home of [paired.routedHome, paired.host.home])
+      await expect.poll(() => readdirSync(join(home, "cache")).join()).toMatch(/hashes-/);
+    await kills.checkLeftovers();
 
     const list = (counts) =>
       Object.entries(counts)
@@ -58,6 +69,7 @@ test(
 Seed     ${SEED}
 Faults   ${faults.total}: ${list(faults.counts)}
 Links    that a fault met: ${list(faults.met)}
+Bulk     sockets hit alone: ${list(bulk.met)}
 Resumed  open calls, by job: ${list(work.resumed)}
 Refused  ${work.refused} calls, unsent, while the link was down
 Lines    ${work.lines}, each exactly once

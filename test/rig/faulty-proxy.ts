@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import net from "node:net";
-import { connectionMark } from "@tool-host/protocol";
+import { ALPN, connectionMark } from "@tool-host/protocol";
 import { afterTest, type Defer } from "./scratch.ts";
 
 /** Listens on a free loopback port until the test ends, and gives the port. */
@@ -49,6 +49,18 @@ class Passage {
   /** Whether its relayed bytes go without WebSocket frames. */
   get isBare() {
     return this.opening.includes('"bare":true');
+  }
+
+  get isBulk() {
+    return this.opening.includes(ALPN.bulk);
+  }
+
+  get isChannel() {
+    return /"type\\":\\"(dial|answer)/.test(this.opening) && !this.isBulk;
+  }
+
+  get bytesCarried() {
+    return this.client.bytesRead + this.hub.bytesRead;
   }
 
   /** Puts the client's own view of the connection in the hub's challenge, so that the proxy is as unseen as a router. */
@@ -121,6 +133,8 @@ export class FaultyProxy {
   rate: number | undefined;
   /** How many bytes a new connection carries in one direction before it is cut. */
   quota = Infinity;
+  /** Told after each read, for a fault that must land on a certain connection. */
+  onTraffic: ((passage: Passage) => void) | undefined;
   /** When each connection arrived. */
   readonly arrived: number[] = [];
   address = "";
@@ -137,6 +151,8 @@ export class FaultyProxy {
       const { quota } = this;
       for (const [from] of passage.directions)
         from.prependListener("data", () => from.bytesRead > quota && passage.cut());
+      for (const [from] of passage.directions)
+        from.on("data", () => passage.state === "flowing" && this.onTraffic?.(passage));
       this.passages.add(passage);
     });
     defer(() => this.passages.forEach((passage) => passage.cut()));

@@ -33,7 +33,7 @@ export class Workload {
   readonly rounds = { changing: 0, unchanged: 0, disguised: 0 };
   refused = 0;
   /** How often each job had a call open when the link was lost. */
-  readonly resumed = { lines: 0, output: 0, trees: 0 };
+  readonly resumed = { lines: 0, output: 0, trees: 0, large: 0 };
   private readonly finished = { lines: 0, output: 0, trees: 0 };
   private stopping = false;
 
@@ -57,6 +57,11 @@ export class Workload {
     const before = { ...this.finished };
     const stuck = () => Object.keys(before).filter((job) => this.finished[job] === before[job]);
     return expect.poll(stuck, { interval: 5, timeout: 60_000 }).toEqual([]);
+  }
+
+  /** One more transfer, beside the three jobs. */
+  copy(input: object) {
+    return this.call("large", "RemoteToolHost.Transfer", input);
   }
 
   private async append() {
@@ -136,7 +141,8 @@ export class Workload {
     const onProgress = ({ kind }) => kind === "reconnected" && this.resumed[job]++;
     for (; ; this.refused++) {
       const { ok, data, error } = await this.talk.call(tool, input, { onProgress });
-      if (ok) return (this.finished[job]++, data);
+      if (ok && job in this.finished) this.finished[job]++;
+      if (ok) return data;
       if (this.stopping || !UNSENT.includes(error.code))
         throw new Error(`${tool}: ${error.code}: ${error.message}`);
     }

@@ -61,11 +61,11 @@ export function composeEnvironment(sources: EnvironmentSources): Environment {
   // Windows takes `Path` and `PATH` for one name, and is free to pick either if it gets both.
   const spell = (name: string) => (onWindows ? name.toUpperCase() : name);
   const pick = (from: NodeJS.ProcessEnv, list: readonly string[]): Environment => {
-    const wanted = new Set(list.map(spell));
-    const kept = Object.entries(from).flatMap(([name, value]): [string, string][] =>
-      value !== undefined && wanted.has(spell(name)) ? [[spell(name), value]] : [],
-    );
-    return Object.fromEntries(kept);
+    // Listing this process's own variables takes longer than all the rest.
+    if (list.length === 0) return {};
+    const wanted = new Set(onWindows ? list.map(spell) : list);
+    const kept = Object.entries(from).filter(([name, value]) => value !== undefined && wanted.has(spell(name)));
+    return Object.fromEntries(kept.map(([name, value = ""]) => [spell(name), value]));
   };
 
   const allowed = pick(sources.login, onWindows ? [...ALLOWED, ...ALLOWED_ON_WINDOWS] : ALLOWED);

@@ -34,9 +34,16 @@ export class Permit {
 
   async take(): Promise<void> {
     if (this.release) return;
-    const [granted, released] = [deferred(), deferred()];
-    void this.semaphore(() => (granted.resolve(), released.promise));
-    const taking = unlessAborted(granted.promise, this.signal);
+    const { semaphore, signal } = this;
+    const released = deferred();
+    if (semaphore.activeCount < semaphore.concurrency && !signal.aborted) {
+      void semaphore(() => released.promise);
+      this.release = released.resolve;
+      return;
+    }
+    const granted = deferred();
+    void semaphore(() => (granted.resolve(), released.promise));
+    const taking = unlessAborted(granted.promise, signal);
     // A call that has given up passes its place on as soon as it gets it.
     taking.catch(() => released.resolve());
     await taking;

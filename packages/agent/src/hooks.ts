@@ -52,7 +52,7 @@ export class Hooks {
   /** In the order of their names. Each reads a call on stdin, and blocks it by its exit status. */
   private commands(): Hook[] {
     // A hook that uses tool-host would otherwise start itself without end.
-    if (process.env.TOOL_HOST_HOOK) return [];
+    if (process.env.TOOL_HOST_HOOK || !this.state.config.isAnySet("hook.")) return [];
     const linesOf = (when: "before" | "after") =>
       Object.entries(this.state.config.family(`hook.${when}.`)).sort(([a], [b]) => (a < b ? -1 : 1));
     return [

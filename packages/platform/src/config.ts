@@ -112,6 +112,11 @@ export class Config {
     return this.file.read()[name] !== undefined;
   }
 
+  /** Whether any setting whose name begins so has been given a value. */
+  isAnySet(prefix: string): boolean {
+    return Object.keys(this.file.read()).some((key) => key.startsWith(prefix));
+  }
+
   /** The members of a family, by the name after its prefix. */
   family<Name extends Extract<Shared, SettingFamily>["name"]>(name: Name): Record<string, SharedValue<Name>>;
   family<T>(family: SettingFamily<T>): Record<string, T>;

@@ -5,6 +5,7 @@ import {
   readFileSync,
   renameSync,
   rmSync,
+  type Stats,
   statSync,
   writeFileSync,
 } from "node:fs";
@@ -49,6 +50,9 @@ function flushFolder(path: string): void {
 
 /** File times tick as seldom as every 2 s, so a file this fresh can be written again and keep its times. */
 export const RACY_MS = 2_500;
+
+const isSameStamp = (a: Stats, b: Stats) =>
+  a.ino === b.ino && a.size === b.size && a.mtimeMs === b.mtimeMs && a.ctimeMs === b.ctimeMs;
 
 interface StateFormat<T> {
   version: number;
@@ -134,7 +138,7 @@ export function writeState<T extends object>(
 /** A versioned JSON file that several processes share. A damaged or newer one is never overwritten. */
 export class StateFile<T extends object> {
   /** `stamp` is set once any later write is sure to change it. */
-  private cache: { bytes: Buffer; value: T; stamp?: string } | undefined;
+  private cache: { bytes: Buffer; value: T; stamp?: Stats } | undefined;
 
   constructor(
     readonly path: string,
@@ -145,14 +149,13 @@ export class StateFile<T extends object> {
   /** What is on disk right now, or undefined if there is no file. The value is shared: do not change it. */
   readStored(): T | undefined {
     let bytes: Buffer;
-    let stamp: string | undefined;
+    let stamp: Stats | undefined;
     try {
-      const stats = statSync(this.path, { throwIfNoEntry: false });
-      if (!stats) return undefined;
-      stamp = `${stats.ino} ${stats.size} ${stats.mtimeMs} ${stats.ctimeMs}`;
-      if (this.cache?.stamp === stamp) return this.cache.value;
+      stamp = statSync(this.path, { throwIfNoEntry: false });
+      if (!stamp) return undefined;
+      if (this.cache?.stamp && isSameStamp(this.cache.stamp, stamp)) return this.cache.value;
       // A network disk may answer from its cache unless the file is opened.
-      if (Date.now() - stats.ctimeMs < RACY_MS || isOnNetworkDisk(this.path)) stamp = undefined;
+      if (Date.now() - stamp.ctimeMs < RACY_MS || isOnNetworkDisk(this.path)) stamp = undefined;
       bytes = readFileSync(this.path);
     } catch (error) {
       if (systemCode(error) === "ENOENT") return undefined;

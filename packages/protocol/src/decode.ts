@@ -87,12 +87,15 @@ export function parseJson(text: string, limits = JSON_LIMITS, admit?: (weight: n
 export function decode<T>(schema: z.ZodType<T>, value: unknown): T {
   const parsed = schema.safeParse(value);
   if (parsed.success) return parsed.data;
-  const [issue] = parsed.error.issues;
-  if (issue?.code !== "too_big" || issue.origin !== "array" || issue.path.length !== 1) throw unreadable();
+  throw faultOf(parsed.error);
+}
+
+function faultOf({ issues: [issue] }: z.ZodError): ToolHostError {
+  if (issue?.code !== "too_big" || issue.origin !== "array" || issue.path.length !== 1) return unreadable();
   const [name] = issue.path;
   // A list that is a message's own field, and not one that is found in a listing.
-  if (typeof name !== "string") throw unreadable();
-  throw new ToolHostError(
+  if (typeof name !== "string") return unreadable();
+  return new ToolHostError(
     "LimitExceeded",
     `A message's list of ${name} may have ${issue.maximum} items at most.`,
   );
@@ -103,10 +106,12 @@ export function decodeKnown<T extends { type: string }>(
   family: z.ZodType<T> & { options: readonly { shape: { type: { value: string } } }[] },
   value: unknown,
 ): T | undefined {
+  const parsed = family.safeParse(value);
+  if (parsed.success) return parsed.data;
   const type = typeof value === "object" && value !== null && "type" in value ? value.type : undefined;
   if (typeof type === "string" && !family.options.some((option) => option.shape.type.value === type))
     return undefined;
-  return decode(family, value);
+  throw faultOf(parsed.error);
 }
 
 /** The same text for equal values, in whatever order their fields come. */

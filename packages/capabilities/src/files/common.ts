@@ -2,7 +2,7 @@
 import { lstatSync, type Stats } from "node:fs";
 import type { Located } from "@tool-host/core";
 import { visible } from "@tool-host/protocol";
-import { inParent, OpenFile } from "@tool-host/system";
+import { inParent, OpenFile, requireRegular } from "@tool-host/system";
 import * as z from "zod";
 
 export const searchPathArgument = (what: string) =>
@@ -52,6 +52,9 @@ export const WRITES = { atOnce: 8 };
 export const EDITS = { atOnce: 1 };
 
 export const openUnlessFolder = ({ real, shown }: Located): Promise<OpenFile | undefined> =>
-  inParent(real, {}, (folder, name) =>
-    lstatSync(folder.at(name)).isDirectory() ? undefined : OpenFile.in(folder, name, shown),
-  );
+  inParent(real, {}, (folder, name) => {
+    const stats = lstatSync(folder.at(name));
+    if (stats.isDirectory()) return undefined;
+    requireRegular(stats, shown);
+    return OpenFile.seenIn(folder, name, shown);
+  });

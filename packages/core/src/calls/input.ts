@@ -111,6 +111,7 @@ function shapeIn(root: JsonSchema, field: unknown): JsonSchema {
   };
   const schema = follow(field);
   if (!isRecord(schema)) return {};
+  if (!Array.isArray(schema.type) && !schema.anyOf && !schema.oneOf) return schema;
   const ofTypes = Array.isArray(schema.type) ? schema.type.map((type: unknown) => ({ ...schema, type })) : [];
   const options = [schema.anyOf ?? schema.oneOf ?? ofTypes].flat().map(follow);
   const [only, other] = options.filter((option) => typeOf(option) !== "null");
@@ -133,14 +134,18 @@ class Normalizer {
   object(given: Record<string, unknown>, schema = this.root): Record<string, unknown> {
     const fields = propertiesOf(schema);
     const required: unknown[] = Array.isArray(schema.required) ? schema.required : [];
-    const entries = Object.entries(given).flatMap(([name, value]) => {
-      if (value === undefined) return [];
-      // Inside an argument, a key that no schema names is the caller's data.
-      if (!Object.hasOwn(fields, name)) return value === null && schema === this.root ? [] : [[name, value]];
-      const meant = this.value(value, fields[name]);
-      return !required.includes(name) && this.isPlaceholder(meant, fields[name]) ? [] : [[name, meant]];
-    });
-    return Object.fromEntries(entries) as Record<string, unknown>;
+    const entries: [string, unknown][] = [];
+    for (const [name, value] of Object.entries(given)) {
+      if (value === undefined) continue;
+      if (Object.hasOwn(fields, name)) {
+        const meant = this.value(value, fields[name]);
+        if (required.includes(name) || !this.isPlaceholder(meant, fields[name])) entries.push([name, meant]);
+      } else if (value !== null || schema !== this.root) {
+        // Inside an argument, a key that no schema names is the caller's data.
+        entries.push([name, value]);
+      }
+    }
+    return Object.fromEntries(entries);
   }
 
   private value(given: unknown, field: unknown): unknown {

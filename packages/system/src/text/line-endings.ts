@@ -40,7 +40,7 @@ export function withEnding(text: string, ending: LineEnding): string {
 
 /** The lines of `text`, without their endings. */
 export function linesOf(text: string, lineBreak = breakOf(text)): string[] {
-  const lines = text.split(lineBreak === "\r" ? "\r" : /\r?\n/);
+  const lines = text.split(lineBreak === "\n" && text.includes("\r") ? /\r?\n/ : lineBreak);
   if (lines.at(-1) === "") lines.pop();
   return lines;
 }

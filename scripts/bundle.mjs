@@ -2,6 +2,7 @@
 import { chmodSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { basename, join } from "node:path";
 import { build, transform } from "esbuild";
+import { bindConstantImports } from "./chunk-imports.mjs";
 
 const NODE = { platform: "node", target: "node20.19", logLevel: "warning" };
 
@@ -81,7 +82,8 @@ export async function bundleCode(root, dist, library, plugins = []) {
     format: "esm",
   });
   mkdirSync(dist, { recursive: true });
-  await Promise.all(outputFiles.map(async ({ path, text }) => writeFileSync(path, await toScript(text))));
+  const chunks = await bindConstantImports(outputFiles);
+  await Promise.all(chunks.map(async ({ path, text }) => writeFileSync(path, await toScript(text))));
 
   const entryOf = (source) => {
     const [path, { exports }] = Object.entries(metafile.outputs).find(

@@ -60,6 +60,31 @@ describe("a call runs at most once, and where it was sent", () => {
     expect(readTree(paired.dir)).toEqual({ ran: "1\n2\n" });
   });
 
+  test("calls that follow each other on one stream run once each, and a late cancel ends none", async () => {
+    const paired = await pair({ mode: "full" });
+    const client = await rawClient(paired);
+    const leaseId = await client.lease();
+    const call = (seq) => {
+      const input = { command: `echo ${seq} >> ran` };
+      return { type: "call", leaseId, seq, tool: "Exec", input, keepStream: true };
+    };
+    const stream = client.open(call(1));
+    const kept = { outcome: { ok: true }, keepStream: true };
+    expect(await stream.next("outcome")).toMatchObject(kept);
+    stream.send({ type: "cancel" });
+    stream.send(call(2));
+    expect(await stream.next("outcome", "refused")).toMatchObject(kept);
+
+    // Asking about an earlier call takes the stream from no later one.
+    const asked = client.open({ type: "attach", leaseId, seq: 1, received: 0 });
+    expect((await asked.next("outcome")).outcome.ok).toBe(true);
+    expect(await asked.next()).toBeUndefined();
+    stream.send(call(2));
+    expect((await stream.next()).type).toBe("refused");
+    expect(await stream.next()).toBeUndefined();
+    expect(readTree(paired.dir)).toEqual({ ran: "1\n2\n" });
+  });
+
   test("a call that a killed host was running is reported as unknown, and is not run again", async () => {
     const { connect, serving, host, dir } = await pair({ mode: "full" });
     const talk = await connect();

@@ -64,7 +64,9 @@ export function composeEnvironment(sources: EnvironmentSources): Environment {
     // Listing this process's own variables takes longer than all the rest.
     if (list.length === 0) return {};
     const wanted = new Set(onWindows ? list.map(spell) : list);
-    const kept = Object.entries(from).filter(([name, value]) => value !== undefined && wanted.has(spell(name)));
+    const kept = Object.entries(from).filter(
+      ([name, value]) => value !== undefined && wanted.has(spell(name)),
+    );
     return Object.fromEntries(kept.map(([name, value = ""]) => [spell(name), value]));
   };
 

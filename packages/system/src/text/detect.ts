@@ -54,7 +54,8 @@ const BOMS = Object.entries({
 export const SNIFFED_BYTES = 8000;
 const ODD_CONTROL = /[^\P{Cc}\t-\r\x1a\x1b\x80-\x9f]/gu; // eslint-disable-line no-control-regex
 
-const markAt = (bytes: Buffer) => BOMS.find(({ bom }) => bom[0] === bytes[0] && bom.equals(bytes.subarray(0, bom.length)));
+const markAt = (bytes: Buffer) =>
+  BOMS.find(({ bom }) => bom[0] === bytes[0] && bom.equals(bytes.subarray(0, bom.length)));
 
 /** Whether `start` has too many control characters to be text. A NUL weighs more, yet one in a source file is an accident. */
 function looksBinary(start: Buffer): boolean {

@@ -125,7 +125,7 @@ class WriterThread {
     return this.spare.pop() ?? new ArrayBuffer(RUN_BYTES);
   }
 
-  private hasRoom(): boolean {
+  hasRoom(): boolean {
     this.poll();
     return this.isReady && this.waiting.length < MAX_QUEUED;
   }

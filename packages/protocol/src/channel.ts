@@ -17,6 +17,10 @@ const [MAX_HEADER_BYTES, MAX_HEADERS] = [4096, 16];
 /** Twice what a host lets wait for one agent. */
 const MAX_ARRIVING_MIB = 512;
 
+/** The first pings also wait for both ends to set up, and would make a near machine seem far until the next heartbeat. */
+const FIRST_PING_DELAYS_MS = [0, 0, 20, 50, 100, 400];
+const NO_DISTANCE_MS = 2;
+
 const SESSION_OPTIONS = {
   settings: {
     initialWindowSize: STREAM_WINDOW_BYTES,
@@ -63,7 +67,7 @@ export class Channel<Session extends http2.Http2Session = http2.Http2Session> {
     session.on("error", close).on("close", close).on("goaway", close);
     session.once("connect", () => {
       if (this.isOpen) session.setLocalWindowSize(4 * STREAM_WINDOW_BYTES);
-      this.ping();
+      this.ping(FIRST_PING_DELAYS_MS);
     });
     carrier.stream.once("close", () => {
       stopHeartbeat();
@@ -98,9 +102,14 @@ export class Channel<Session extends http2.Http2Session = http2.Http2Session> {
     this.carrier.stream.destroy();
   }
 
-  private ping(): void {
+  private ping(repeats: readonly number[] = []): void {
     if (!this.isOpen) return;
-    this.session.ping((error, ms) => error ?? (this.roundTripMs = Math.min(ms, this.roundTripMs ?? ms)));
+    this.session.ping((error, ms) => {
+      if (error) return;
+      this.roundTripMs = Math.min(ms, this.roundTripMs ?? ms);
+      const [delayMs, ...later] = repeats;
+      if (delayMs !== undefined && ms > NO_DISTANCE_MS) setTimeout(() => this.ping(later), delayMs).unref();
+    });
   }
 }
 

@@ -4,7 +4,7 @@ import type { Link } from "./link.ts";
 /** Below this, a dial takes more processor time than it saves. */
 const LEAST_BYTES = 8 * 1024 * 1024;
 /** A move stalls the call for some round trips, and a new connection starts slowly, so a far host must have sent more. */
-const BYTES_PER_ROUND_TRIP_MS = 4 * 1024 * 1024;
+const BYTES_PER_ROUND_TRIP_MS = 2 * 1024 * 1024;
 
 /** Gets a piped call a socket of its own, once it has proved to carry bulk. The call goes on while that is dialled. */
 export class BulkMove {

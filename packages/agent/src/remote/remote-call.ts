@@ -213,7 +213,7 @@ export class RemoteCall {
     const frames = (this.frames = bulk ?? (wantsKept ? streamForCall(channel) : channel.open()));
     // The host answers the end of a stream with its own, after all that it has queued. So no packet crosses twice.
     const leave = () => frames.end();
-    let isKept = false;
+    let isKept = false as boolean;
     frames.listen({
       message: (json) => {
         const end = this.hear(decodeKnown(FromHost, json), frames);

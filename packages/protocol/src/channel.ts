@@ -87,8 +87,7 @@ export class Channel<Session extends http2.Http2Session = http2.Http2Session> {
     // A ping overtakes data that is only queued, so the data gets a turn first.
     await new Promise(setImmediate);
     if (!this.isOpen) return false;
-    const answered = new Promise<boolean>((resolve) => this.session.ping((error) => resolve(!error)));
-    return Promise.race([this.closed.then(() => false), answered]);
+    return Promise.race([this.closed.then(() => false), this.timeRoundTrip()]);
   }
 
   /** Ends `bulk` when this channel ends. */
@@ -104,12 +103,21 @@ export class Channel<Session extends http2.Http2Session = http2.Http2Session> {
 
   private ping(repeats: readonly number[] = []): void {
     if (!this.isOpen) return;
-    this.session.ping((error, ms) => {
-      if (error) return;
-      this.roundTripMs = Math.min(ms, this.roundTripMs ?? ms);
-      const [delayMs, ...later] = repeats;
-      if (delayMs !== undefined && ms > NO_DISTANCE_MS) setTimeout(() => this.ping(later), delayMs).unref();
+    const [delayMs, ...later] = repeats;
+    void this.timeRoundTrip().then(() => {
+      if (delayMs !== undefined && (this.roundTripMs ?? 0) > NO_DISTANCE_MS)
+        setTimeout(() => this.ping(later), delayMs).unref();
     });
+  }
+
+  /** Resolves to whether the other end answered. */
+  private timeRoundTrip(): Promise<boolean> {
+    return new Promise((resolve) =>
+      this.session.ping((error, ms) => {
+        if (!error) this.roundTripMs = Math.min(ms, this.roundTripMs ?? ms);
+        resolve(!error);
+      }),
+    );
   }
 }
 

@@ -8,7 +8,8 @@ const COMPRESSED = 128;
 const LEAST_BYTES = 1024;
 /** A packet that keeps more than this share of its size goes as it is, and so do the next few, untried. */
 const WORTHWHILE = 0.7;
-const UNTRIED_PACKETS = 8;
+/** Twice as many after each try in a row that fails, so that a long archive or video pays for few. */
+const [LEAST_UNTRIED, MOST_UNTRIED] = [8, 64];
 
 /** Faster than a gigabit link, and source code shrinks to a quarter. */
 const QUICKLY = { params: { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LGWIN]: 20 } };
@@ -16,7 +17,7 @@ const QUICKLY = { params: { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROT
 /** `pipe`, for a sender that awaits each packet before the next. */
 export function compressing(pipe: Pipe): Pipe {
   const compress = promisify(brotliCompress);
-  let untried = 0;
+  let [untried, nextUntried] = [0, LEAST_UNTRIED];
   return {
     receive: () => pipe.receive(),
     keep: (bytes) => pipe.keep?.(bytes),
@@ -24,10 +25,11 @@ export function compressing(pipe: Pipe): Pipe {
       if (bytes.length < LEAST_BYTES || untried-- > 0) return pipe.send(lane, bytes);
       const smaller = await compress(bytes, QUICKLY);
       if (smaller.length < WORTHWHILE * bytes.length) {
+        nextUntried = LEAST_UNTRIED;
         recycle(bytes);
         return pipe.send(lane + COMPRESSED, smaller);
       }
-      untried = UNTRIED_PACKETS;
+      [untried, nextUntried] = [nextUntried, Math.min(MOST_UNTRIED, 2 * nextUntried)];
       return pipe.send(lane, bytes);
     },
   };

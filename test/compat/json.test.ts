@@ -291,6 +291,8 @@ test("what each command prints with --json", { timeout: 90_000 }, async () => {
   await Promise.all([diagnose(), installDownload()]);
   await shareHub(box, agent);
   await agent("revoke box");
+  await agent("resident list");
+  await agent("resident stop");
   await agent("hub stop");
 
   const printing = commands.filter(({ command }) => command.options.some(({ long }) => long === "--json"));

@@ -79,8 +79,6 @@ function writeCaches(status: number): void {
 }
 
 export function loadMain(): typeof Main {
-  // zod would compile a parser for each schema, which takes longer than all the parsing that any but a host does.
-  Reflect.set(globalThis, "__zod_globalConfig", { jitless: !["serve", "tray"].includes(command) });
   process.on("exit", writeCaches);
   return load(MAIN_CHUNK) as typeof Main;
 }

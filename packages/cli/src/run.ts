@@ -19,6 +19,7 @@ const DECLARED_ALONE = new Map([
 ]);
 
 async function loadProgram(first = ""): Promise<Command> {
+  if (first === "--version") return createRoot();
   const declare = await DECLARED_ALONE.get(first)?.();
   if (!declare) return (await import("./program.ts")).createProgram();
   const program = createRoot();

@@ -60,7 +60,9 @@ describe.skipIf(process.platform === "win32")("with one pair", () => {
     await agent.ok("pull", "box:a.txt", "b.txt");
     await agent.ok("push", "b.txt", "box:c.txt");
     await agent.ok("jobs", "list", "box/app");
-    expect(JSON.parse((await agent.run(["exec", "--json", "box", "--", "false"])).stdout)).toMatchObject({ results: [{ data: { exitCode: 1 } }] });
+    expect(JSON.parse((await agent.run(["exec", "--json", "box", "--", "false"])).stdout)).toMatchObject({
+      results: [{ data: { exitCode: 1 } }],
+    });
     expect((await agent.run(["exec", "box", "--", "cat c.txt; exit 3"])).status).toBe(3);
     expect([await warm(agent), proxy.live.length]).toEqual([resident, dials]);
     expect(await agent.json("resident", "list")).toMatchObject({

@@ -45,7 +45,8 @@ test.each([
           destination,
           () =>
             ++events === point &&
-            (watcher.close(), resolve(victim === "host" ? serving.stop("SIGKILL") : paired.agent.crash(running))),
+            (watcher.close(),
+            resolve(victim === "host" ? serving.stop("SIGKILL") : paired.agent.crash(running))),
         );
       });
       expect(NAMES.map(ageOf)).not.toContain(-1);

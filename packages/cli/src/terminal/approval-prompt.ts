@@ -53,7 +53,8 @@ function show(request: Waiting, machines: Machines): void {
   process.stderr.write(`\n${[paint("yellow", title, process.stderr), ...rest].join("\n")}\n`);
 }
 
-let withdrawnAt = -Infinity;
+/** By the screen that showed the question, since a resident has one client after another. */
+const withdrawnAt = new WeakMap<object, number>();
 
 /** Asks the person who typed the command about one of its calls. */
 export async function confirmApproval(
@@ -61,13 +62,14 @@ export async function confirmApproval(
   { signal }: { signal: AbortSignal },
   keyboard?: NodeJS.ReadableStream,
 ): Promise<boolean> {
+  const screen = process.stderr;
   try {
-    if (performance.now() - withdrawnAt < STILL_READING_MS)
+    if (performance.now() - (withdrawnAt.get(screen) ?? -Infinity) < STILL_READING_MS)
       await askLine(QUESTION_WORDS.en.anotherWaits, signal, keyboard);
     show(request, (await loadAgentState()).machines.read().machines);
     return await confirm(askFor(request), signal, keyboard);
   } finally {
-    withdrawnAt = signal.aborted ? performance.now() : -Infinity;
+    withdrawnAt.set(screen, signal.aborted ? performance.now() : -Infinity);
   }
 }
 

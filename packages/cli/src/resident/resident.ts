@@ -58,6 +58,7 @@ class Resident {
   private wire: ResidentWire | undefined;
   private client: ServedClient | undefined;
   private hasReached = false;
+  private isDone = false;
   private wasSignalled = false;
   /** The command has heard a signal, and is letting go of what it holds. */
   private isStopping = false;
@@ -108,6 +109,14 @@ class Resident {
     return isCurrent && !this.wasSignalled && Date.now() - this.idleSince < this.idleSeconds() * 1000;
   }
 
+  /**
+   * Only a command that ended in order is followed by another. After any other, the end of this process cleans up, as that
+   * of the command's own would have. One that reached no machine may have worked on this one, and left its caches.
+   */
+  private get isClean(): boolean {
+    return this.isDone && this.hasReached && this.channels.areAllBack;
+  }
+
   private check(): void {
     if (this.wire) return;
     if (!this.mayStay) process.exit(0);
@@ -139,10 +148,9 @@ class Resident {
 
   private async serve(wire: ResidentWire, invocation: Invocation): Promise<void> {
     const client = new ServedClient(wire, invocation, (signal) => process.emit(signal, signal));
-    [this.client, this.hasReached] = [client, false];
-    let isDone = false;
+    [this.client, this.hasReached, this.isDone] = [client, false, false];
     const command = this.run(invocation).then(async () => {
-      isDone = await workEnds();
+      this.isDone = await workEnds();
       await client.flush();
       client.exit();
     });
@@ -150,15 +158,13 @@ class Resident {
     // A command that calls `exit` is mostly about to end.
     if (!this.wasSignalled) await within(LAST_STEPS_MS, command);
     this.idleSince = Date.now();
-    // Only a command that ended in order is followed by another. After any other, a process's end does the cleaning up.
-    const isClean = isDone && this.hasReached && this.channels.areAllBack;
-    if (isClean && this.mayStay && process.memoryUsage.rss() < MAX_IDLE_BYTES) {
+    if (this.isClean && this.mayStay && process.memoryUsage.rss() < MAX_IDLE_BYTES) {
       this.rest(client);
       return client.dismiss(status);
     }
     this.entry.remove();
     const dismissed = client.dismiss(status);
-    if (!isDone && !this.isStopping) process.emit("SIGHUP", "SIGHUP");
+    if (!this.isClean && !this.isStopping) process.emit("SIGHUP", "SIGHUP");
     // A command that has not begun to listen for signals has taken nothing yet, and must not go on to.
     await within(WIND_DOWN_MS, Promise.all([dismissed, this.isStopping && command]));
     process.exit(0);
@@ -182,13 +188,14 @@ class Resident {
       for (const listener of process.listeners(signal))
         if (listener !== this.onSignal) process.off(signal, listener);
     this.wire = this.client = undefined;
-    const others = rosterOf(this.home).flatMap((entry) => {
+    this.entry.free();
+    // Afterwards, so that of several that end at once the last sees them all.
+    const idle = rosterOf(this.home).flatMap((entry) => {
       const since = entry.idleSince;
       return since === undefined ? [] : { entry, since };
     });
-    for (const { entry } of others.sort((a, b) => b.since - a.since).slice(MAX_IDLE - 1))
+    for (const { entry } of idle.sort((a, b) => b.since - a.since).slice(MAX_IDLE))
       if (entry.claim()) entry.remove();
-    this.entry.free();
   }
 }
 

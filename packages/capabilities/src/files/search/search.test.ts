@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync, statSync, symlinkSync, utimesSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { RipgrepLog } from "@tool-host/system";
+import { RipgrepLog, TrustedDisks } from "@tool-host/system";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { nonFilesIn } from "./non-files.ts";
 import { HitParser } from "./results.ts";
@@ -43,12 +43,14 @@ test("a folder is listed again when it has changed, even with its old time put b
   writeFileSync(join(folder, "file"), "");
   utimesSync(folder, 1, 1);
   const { ctimeMs } = statSync(folder);
-  expect(nonFilesIn(folder)).not.toBe(nonFilesIn(folder));
+  const list = () => nonFilesIn(folder, new TrustedDisks());
+  vi.setSystemTime(ctimeMs);
+  expect(list()).not.toBe(list());
 
-  vi.setSystemTime(Date.now() + 10_000);
-  expect(nonFilesIn(folder)).toBe(nonFilesIn(folder));
+  vi.setSystemTime(ctimeMs + 10_000);
+  expect(list()).toBe(list());
   symlinkSync(".", join(folder, "link"));
   // The clock has only been made to look as if it had moved on.
   await vi.waitUntil(() => (utimesSync(folder, 1, 1), statSync(folder).ctimeMs > ctimeMs));
-  expect(nonFilesIn(folder).map(({ name }) => name)).toEqual(["link"]);
+  expect(list().map(({ name }) => name)).toEqual(["link"]);
 });

@@ -11,6 +11,7 @@ import {
   type Passed,
   type RipgrepOptions,
   trackedAmong,
+  TrustedDisks,
   under,
   unlistedNote,
   walkFolders,
@@ -157,7 +158,9 @@ export async function* walk(args: string[], where: Walk): AsyncGenerator<string[
 
 /** ripgrep says nothing of a link to a folder, so the folders that it entered are listed once more. */
 function noteSpecialFiles({ folder, skipped, signal }: Walk, passed: Map<string, Passed>) {
-  return walkFolders(folder, pacer(signal), nonFilesIn, (entry, parent) => {
+  const disks = new TrustedDisks();
+  const list = (each: string) => nonFilesIn(each, disks);
+  return walkFolders(folder, pacer(signal), list, (entry, parent) => {
     const real = under(parent, entry.name);
     if (passed.has(real)) return undefined;
     if (!entry.isDirectory()) skipped.add(entry.isSymbolicLink() ? "link" : "special", real);

@@ -1,7 +1,15 @@
 // The file tools. A result is checked against the disk, or against what the peer finds.
 import { deepEqual, equal, ok } from "node:assert/strict";
 import { randomInt, randomUUID } from "node:crypto";
-import { copyFileSync, existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from "node:fs";
+import {
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readdirSync,
+  readFileSync,
+  utimesSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { rgPath } from "@vscode/ripgrep";
 import { COMPILER, FEW_SOURCES, logLine, PACKAGES, PYRIGHT, writeLog } from "./inputs.mjs";
@@ -58,7 +66,16 @@ export function* read(stage) {
   const sourceAt = (number) => source[number - 1];
   yield row("ReadFile, 4 KB", "quick", "small.log", () => 1, logLine);
   yield row("ReadFile, a page deep in 9 MB", "usual", "compiler.js", deepIn(source.length), sourceAt);
-  yield row("ReadFile, a page deep in 160 MB", "usual", "large.log", deepIn(LINES), logLine);
+  // Of a file that has changed, the host knows no line's place.
+  const afresh = () => (utimesSync(join(stage.dir, "large.log"), new Date(), new Date()), deepIn(LINES)());
+  yield row("ReadFile, a page deep in 160 MB", "usual", "large.log", afresh, logLine);
+  yield row(
+    "ReadFile, another page of it",
+    "usual",
+    "large.log",
+    () => randomInt(LINES * 0.7, LINES * 0.8),
+    logLine,
+  );
 }
 
 export function* write(stage) {

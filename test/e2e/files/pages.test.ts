@@ -76,6 +76,18 @@ onBothTargets((open) => {
     expect((await call("ReadFile", { path: "a", offset: 2000, skipBytes: 0 })).text).toContain(lines.at(-1));
   });
 
+  test("pages of a large file are right in whatever order they are read", async () => {
+    const lines = many(100_000, (n) => `${n} ${"x".repeat(n % 190)}`);
+    const files = { narrow: fileOf(lines), wide: iconv.encode(fileOf(lines), "utf-16") };
+    const { call } = await open({ files });
+    for (const path of Object.keys(files))
+      for (const offset of [60_000, 99_999, 45_000, 3, 85_000, 100_001, 100_000, 70_000]) {
+        const { data } = await call("ReadFile", { path, offset, limit: 1 });
+        expect(data.content).toBe(offset > lines.length ? "" : `${lines[offset - 1]}\n`);
+        expect(data.totalLines).toBe(lines.length);
+      }
+  });
+
   test("listings and searches go on exactly where they stopped", async () => {
     const names = many(500, (n) => `${String(n).padStart(3, "0")}-${"名".repeat(30)}`);
     const content = `before\nhit ${"价".repeat(30)}\nhit\n`;

@@ -15,6 +15,7 @@ import {
 export const PAGE_LINES = 2000;
 export const PAGE_BYTES = 256 * 1024;
 const MAX_LAYOUTS = 64;
+const MARK_EVERY_BYTES = 4 * 1024 * 1024;
 
 /** Where a line starts. */
 interface LineStart {
@@ -29,6 +30,8 @@ interface TextLayout {
   /** The head is plain ASCII, which says nothing about the text further on. */
   undecided: boolean;
   bookmark?: LineStart;
+  /** In order, through as much of the file as has been read, so that going back does not mean starting over. */
+  marks: LineStart[];
 }
 
 /** Those of the large files read last, so that paging through one reads each part of it once, its head included. */
@@ -53,7 +56,7 @@ async function examine(file: OpenFile, named: string | undefined): Promise<TextL
   if (!form) return undefined;
   const { encoding } = form;
   const lineBreak = encoding.unit === 1 && head.includes(10) ? "\n" : breakOf(encoding.decode(head));
-  return { form, lineBreak, undecided: form === PLAIN && isAscii(head) };
+  return { form, lineBreak, undecided: form === PLAIN && isAscii(head), marks: [] };
 }
 
 /** Counts up to `most` lines in undecoded bytes. `end` is where the last of them ends. */
@@ -73,8 +76,15 @@ function scanner({ unit }: Encoding, lineBreak: Buffer): Scan {
   };
 }
 
-/** Goes from `from` to the start of `line`. If the file ends first, `totalLines` is known. */
-async function seek(file: OpenFile, scan: Scan, from: LineStart, line: number, signal: AbortSignal) {
+/** Goes from `from` to the start of `line`. If the file ends first, `totalLines` is known. It adds to `marks`. */
+async function seek(
+  file: OpenFile,
+  scan: Scan,
+  from: LineStart,
+  line: number,
+  signal: AbortSignal,
+  marks: LineStart[] = [],
+) {
   if (from.line === line) return { position: from.position };
   let { line: reached, position } = from;
   let unfinished = false;
@@ -82,6 +92,8 @@ async function seek(file: OpenFile, scan: Scan, from: LineStart, line: number, s
     const { lines, end } = scan(chunk, line - reached);
     reached += lines;
     if (reached === line) return { position: position + end };
+    if (lines > 0 && position + end >= (marks.at(-1)?.position ?? 0) + MARK_EVERY_BYTES)
+      marks.push({ line: reached, position: position + end });
     position += chunk.length;
     unfinished = end < chunk.length;
   }
@@ -136,12 +148,13 @@ export async function readPage(
 ) {
   const { offset, count, forModel } = request;
   const limit = Math.min(request.limit, PAGE_LINES);
-  const { form: headForm, lineBreak, bookmark } = layout;
+  const { form: headForm, lineBreak, bookmark, marks } = layout;
   const { encoding, bom } = headForm;
   const scan = scanner(encoding, encoding.encode(lineBreak));
 
-  const from = bookmark && bookmark.line <= offset ? bookmark : { line: 1, position: bom.length };
-  const { position: found, totalLines: passed } = await seek(file, scan, from, offset, signal);
+  const mark = marks.findLast(({ line }) => line <= offset) ?? { line: 1, position: bom.length };
+  const from = bookmark && bookmark.line <= offset && bookmark.line > mark.line ? bookmark : mark;
+  const { position: found, totalLines: passed } = await seek(file, scan, from, offset, signal, marks);
   const start = { line: offset, position: found };
   const skipBytes = passed === undefined ? request.skipBytes - (request.skipBytes % encoding.unit) : 0;
   const position = skipBytes > 0 ? await skipInto(file, scan, start, skipBytes, signal) : found;

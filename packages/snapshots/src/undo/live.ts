@@ -24,6 +24,8 @@ export function lookIn(folder: RawFolder, name: string): VersionRef | undefined 
 /** Looks at the disk as it is now. It follows no link, so what lies behind one is not there. */
 export class LiveDisk {
   private readonly folders: FolderStack;
+  /** The folder that was last found missing. Its other entries are usually asked for next. */
+  private missing: string | undefined;
 
   constructor(private readonly directory: SnapshotDirectory) {
     this.folders = new FolderStack(directory, READ);
@@ -52,13 +54,17 @@ export class LiveDisk {
     work: (folder: RawFolder) => T | Promise<T>,
     barred: T,
   ): Promise<T | undefined> {
+    if (path === this.missing) return undefined;
+    let folder: RawFolder | undefined;
+    this.missing = undefined;
     try {
-      return await work(await this.folders.enter(path));
+      return await work((folder = await this.folders.enter(path)));
     } catch (error) {
       const code = systemCode(error);
       if (code === "EACCES" || code === "EPERM") return barred;
-      if (code !== undefined && ABSENT.includes(code)) return undefined;
-      throw error;
+      if (code === undefined || !ABSENT.includes(code)) throw error;
+      if (!folder) this.missing = path;
+      return undefined;
     }
   }
 }

@@ -42,7 +42,7 @@ function startWithLibc(spawner: PosixSpawner, launch: Launch, options: PipeOptio
       stderr: err && reading(use(err.reader)),
     };
   } finally {
-    for (const fd of unused) closeSync(fd);
+    for (const fd of unused) spawner.close(fd);
   }
 }
 

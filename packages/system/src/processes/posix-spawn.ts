@@ -38,6 +38,7 @@ function bindLibc() {
     attributes,
     errno: () => koffi.errno(),
     pipe2: bind("pipe2", pointer, "int"),
+    close: bind("close", "int"),
     waitpid: bind("waitpid", "int", pointer, "int"),
     spawn: bind("posix_spawn", pointer, text, pointer, pointer, texts, texts),
     init: bind("posix_spawn_file_actions_init", pointer),
@@ -74,6 +75,11 @@ class PosixSpawner {
     if (this.libc.pipe2(this.results, O_CLOEXEC) !== 0) check(this.libc.errno());
     const [reader = -1, writer = -1] = this.results;
     return { reader, writer };
+  }
+
+  /** For an end of a pipe. In a worker thread, `node:fs` warns of closing what it has not opened. */
+  close(fd: number): void {
+    this.libc.close(fd);
   }
 
   /** The child leads a new session, with no signal ignored or blocked. A gap in `stdio` is /dev/null. */

@@ -7,7 +7,7 @@ import { finished } from "node:stream/promises";
 import { setTimeout as sleep } from "node:timers/promises";
 import { LeaseContext } from "@tool-host/core";
 import { askLocal, Config, serveLocal, type StateFile, writeState } from "@tool-host/platform";
-import { deferred, type JobEnding, orUndefined, toFailure, within } from "@tool-host/protocol";
+import { deferred, type JobEnding, orUndefined, toFailure, unlessAborted, within } from "@tool-host/protocol";
 import * as z from "zod";
 import type { Child } from "../processes/child.ts";
 import { Processes } from "../processes/processes.ts";
@@ -64,13 +64,13 @@ class Supervisor {
       process.on(name, () =>
         this.kill({ reasonCode: "signal", reason: `its supervisor got ${name}, as at shutdown or logout` }),
       );
-    const server = await serveLocal(socketIn(folder), async (request, reply) => {
+    const server = await serveLocal(socketIn(folder), async (request, reply, left) => {
       const { end, reasonCode, admit, questions, wait } = request as SupervisorRequest;
       this.repairRecord();
       if (admit) return reply({ admitted: await Guard.admit(admit) });
       if (questions) return reply(JobQuestions.parse(this.child?.sandbox?.questions() ?? []));
       if (end !== undefined) this.kill({ reason: end, reasonCode });
-      if (end !== undefined || wait) await this.over.promise;
+      if (end !== undefined || wait) await unlessAborted(this.over.promise, left);
       reply(true);
     });
     try {

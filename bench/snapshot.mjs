@@ -69,7 +69,7 @@ async function unchangedFiles({ dir, call, owner }) {
   assert.ok(ratio <= MOST_TIMES_GIT, `That is more than ${MOST_TIMES_GIT} times git status.`);
 }
 
-async function largeFolder({ dir, host, call, onHost }) {
+async function largeFolder({ dir, host, call, owner, onHost }) {
   fill(dir, 200_000, (at) => (at < 100_000 ? nested(at) : "flat"));
   const block = randomBytes(2 ** 20);
   for (let at = 0; at < 2048; at++) fs.appendFileSync(join(dir, "huge.bin"), block.fill(`${at} `, 0, 8));

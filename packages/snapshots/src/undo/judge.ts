@@ -1,3 +1,4 @@
+import { ANY_MODE } from "@tool-host/system";
 import { type Contents, isFolder, isOpaque, type VersionRef } from "./contents.ts";
 import { amountToTheSame, type Commit } from "./git.ts";
 import type { PathEdit } from "./history.ts";
@@ -84,7 +85,9 @@ async function judgeRun(run: PathEdit[], context: PathContext): Promise<Step | u
   const { contents, path, now, isNamed, isPicked, isHarmless } = context;
   const stepFor = async (edits: PathEdit[]) => {
     const step = joined(edits);
-    if (await contents.same(step.before, step.after)) return undefined;
+    // Only the disk tells the mode of a folder that a tool has made anew.
+    const left = step.after?.mode === ANY_MODE && isFolder(now) ? now : step.after;
+    if (await contents.same(step.before, left)) return undefined;
     return { path, now, ...step, verdict: await verdictOn(step, context) };
   };
   const isSure = ({ by, after, isMoved }: PathEdit) => by !== "unsure" || (isHarmless && !after && !isMoved);

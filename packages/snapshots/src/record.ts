@@ -13,6 +13,7 @@ import {
 } from "@tool-host/system";
 import { capture, type Captured, type CaptureOptions } from "./disk/capture.ts";
 import { missingRoot } from "./disk/folders.ts";
+import type { IsToolsWork } from "./disk/limits.ts";
 import * as events from "./events.ts";
 import { rewind } from "./rewind.ts";
 import {
@@ -84,16 +85,15 @@ export async function checkpoint(
   return captured;
 }
 
-/** Tells the large files that tools have written. The journal is read only if there is any large file. */
-function largeFilesOf(journal: Journal): (file: TreeEntry) => boolean {
-  let [identities, bytes] = [new Set<string>(), 0];
+/** Tells the files that tools have written or moved. The journal is read only when this is asked. */
+function filesOfTools(journal: Journal): IsToolsWork {
+  const identities = new Set<string>();
+  let read = 0;
   return (file) => {
-    if (isSmall(file)) return false;
-    if (bytes !== journalBytes(journal)) {
-      [identities, bytes] = [new Set(), journalBytes(journal)];
-      for (const line of journal.lines())
-        if ("path" in line && line.after && !isSmall(line.after)) identities.add(fileIdentity(line.after));
-    }
+    const from = read;
+    if ((read = journalBytes(journal)) > from)
+      for (const line of journal.lines(from))
+        if ("path" in line && line.after?.kind === "file") identities.add(fileIdentity(line.after));
     return identities.has(fileIdentity(file));
   };
 }
@@ -111,7 +111,9 @@ async function takeBefore(store: Store, visit: Visit, watcher?: Watcher): Promis
   const [journal, began] = [store.journal(visit.id), new Date(visit.began)];
   try {
     journal.add({ scanning: true });
-    const captured = await capture(store, { watcher, isOnlyDescribed: largeFilesOf(journal) });
+    const isToolsWork = filesOfTools(journal);
+    const isOnlyDescribed = (file: TreeEntry) => !isSmall(file) && isToolsWork(file);
+    const captured = await capture(store, { watcher, isToolsWork, isOnlyDescribed });
     if (captured.isGone || identity !== folderIdentity(store.root))
       throw missingRoot(store.root, "no snapshot was taken");
     const before = snapshotFrom(await rewind(store, journal, captured), "visit-began", began, visit.before);

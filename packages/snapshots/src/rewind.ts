@@ -5,8 +5,9 @@ import { bytesOf, fileIdentity, type Journal } from "@tool-host/system";
 import { type Captured, count } from "./disk/capture.ts";
 import { Budget, omissionCheck, type OmissionCheck } from "./disk/limits.ts";
 import { baseOf, childPath } from "./disk/names.ts";
-import { journalBytes } from "./store/catalog.ts";
+import { journalBytes, latestSnapshot } from "./store/catalog.ts";
 import { type Content, ContentWriter } from "./store/content.ts";
+import { type FileFinder, fileFinder } from "./store/find-file.ts";
 import type { Store } from "./store/store.ts";
 import { NO_STATS, readTree, rewriteTree, topEntry, type TreeEntry, treeLookup } from "./store/tree.ts";
 import { Contents, type VersionRef } from "./undo/contents.ts";
@@ -43,6 +44,8 @@ class Rewind {
   private readonly contents: Contents;
   private readonly live: LiveDisk;
   private readonly omissionAt: OmissionCheck;
+  /** For a file that is neither kept nor where it was moved to: in the folder as it was read, and in the last snapshot. */
+  private readonly finders: FileFinder[];
   /** How many files of each size come back. */
   private readonly sizes = new Map<number, number>();
   /** By identity, the files that were moved and not copied: the kept file if there is one by now, and their paths since. */
@@ -59,6 +62,9 @@ class Rewind {
     this.contents = new Contents(store.objects.signal, store.objects);
     this.live = new LiveDisk(store);
     this.omissionAt = omissionCheck(store.state, { dev: 0 });
+    this.finders = [totals, latestSnapshot(store.catalog.read())].flatMap((each) =>
+      each ? [fileFinder(store.objects, each.top)] : [],
+    );
   }
 
   async run(): Promise<Captured> {
@@ -167,14 +173,16 @@ class Rewind {
       await this.followMoved();
       content = await this.stored(before);
     }
-    return entryFor(name, before, content ? before.kind : "unreadable", content);
+    for (const find of this.finders) content ??= find(path, before);
+    if (!content) return entryFor(name, before, "unreadable");
+    return { ...entryFor(name, before, before.kind), hash: content.hash, size: content.size };
   }
 
   private async followMoved(): Promise<void> {
-    const [{ journal, moved }, bytes] = [this, journalBytes(this.journal)];
-    if (bytes === this.followed) return;
-    this.followed = bytes;
-    for (const line of journal.lines()) {
+    const { journal, moved, followed } = this;
+    this.followed = journalBytes(journal);
+    if (this.followed === followed) return;
+    for (const line of journal.lines(followed)) {
       await this.store.objects.pace();
       if (!("path" in line)) continue;
       const { path, before, after } = line;

@@ -2,11 +2,12 @@
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { JournalRecorder } from "@tool-host/system";
 import { expect, test } from "vitest";
 import { addVisit } from "../../../packages/snapshots/src/record.ts";
-import { withStore } from "../../../packages/snapshots/src/store/store.ts";
+import { NEVER, withStore } from "../../../packages/snapshots/src/store/store.ts";
 import { smallDisk } from "../../rig/disks.ts";
-import { readTree, scratch, writeFiles } from "../../rig/scratch.ts";
+import { afterTest, readTree, scratch, writeFiles } from "../../rig/scratch.ts";
 import { bash, fingerprint, folderWithStore, snapshots, visiting } from "../../rig/snapshots.ts";
 
 const MIB = 1024 * 1024;
@@ -83,6 +84,68 @@ test("the snapshot is right when the host is killed before it has taken it", asy
   await rig.serving.stop("SIGKILL");
   expect(rig.visit().lacksSnapshot).toBe(true);
   await expectRestored(rig);
+});
+
+/** Begins a visit with no host, so that it has no snapshot until one is asked for. */
+async function lateVisit({ root, state, directory }) {
+  const visit = await withStore(state, { root }, (store) => addVisit(store, { id: "a", name: "agent" }));
+  const journal = directory.journal(visit.id);
+  afterTest(() => journal.close());
+  const recorder = new JournalRecorder(
+    { root, signal: NEVER, permitLoss: expect.unreachable },
+    () => journal,
+  );
+  function move(from, to, ...below) {
+    const [source, real] = [join(root, from), join(root, to)];
+    const [inside, replaces] = [["", ...below].map((each) => source + each), fs.existsSync(real)];
+    return recorder.move({ source, inside, destination: { real, at: real }, replaces }, () =>
+      fs.promises.rename(source, real),
+    );
+  }
+  return { ...visit, move };
+}
+
+test("what tools bring in ahead of the snapshot crowds none of the owner's files out of it", async () => {
+  const folder = folderWithStore(
+    "yes | head -c 600 > thesis; touch notes; mkdir node_modules; yes | head -c 450 | tee node_modules/a > node_modules/b",
+  );
+  const { root, state, sh, take, restore } = folder;
+  await state.config.set("snapshot.maxBytes", "1000");
+  await take();
+  const { before, move } = await lateVisit(folder);
+  await move("node_modules/b", "notes");
+  await move("node_modules", "vendor", "/a");
+  await snapshots.completeSnapshots(state, { root });
+  sh("rm thesis");
+  await restore(before, "thesis", "notes");
+  expect(sh("wc -c < thesis; wc -c < notes")).toBe("600\n0\n");
+});
+
+test("a moved file that was too large to copy comes back from a snapshot once it has gone", async () => {
+  const dir = scratch();
+  bash(dir, `mkdir node_modules; echo 1 > film; echo 2 > data; truncate -s 65M film; truncate -s 17M data`);
+  const [was, { call, exec, undo }] = [fingerprint(dir), await visiting({ dir, mode: "full" })];
+  await exec("true");
+  const moves = [
+    { from: "film", to: "moved" },
+    { from: "data", to: "node_modules/data" },
+  ];
+  await call("MoveFiles", { moves });
+  await exec("rm moved node_modules/data");
+  await undo();
+  expect(fingerprint(dir)).toEqual(was);
+});
+
+test("so it does if the owner wrote to it before the late snapshot", async () => {
+  const folder = folderWithStore("echo 1 > data; truncate -s 17M data");
+  const { root, sh, take, restore } = folder;
+  const was = fingerprint(root);
+  await take();
+  const { before, move } = await lateVisit(folder);
+  await move("data", "moved");
+  sh("echo mine > moved");
+  await restore(before);
+  expect(fingerprint(root)).toEqual(was);
 });
 
 test("a visit whose snapshot finds no room is undone from its journal", async (context) => {

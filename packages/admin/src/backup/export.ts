@@ -79,7 +79,7 @@ async function endVisits(host: HostState, signal?: AbortSignal): Promise<string[
       const open = await settleVisit(host, { root, signal });
       if (open)
         leftOut.push(
-          `${lost}: ${existsSync(root) ? `${open.agent.name} is still at work` : "the folder is not there"}. To go back to before it: tool-host snapshot restore ${open.before}`,
+          `${lost}: ${existsSync(root) ? `${open.agent.name} is still at work` : "the folder is not there"}${open.lacksSnapshot ? "" : `. To go back to before it: tool-host snapshot restore ${open.before}`}`,
         );
     } catch (error) {
       throwIfAborted(signal);

@@ -13,13 +13,23 @@ import {
   type Touched,
   type Watcher,
 } from "@tool-host/system";
-import { openVisit, type Snapshot } from "../store/catalog.ts";
+import { latestSnapshot, openVisit, type Snapshot } from "../store/catalog.ts";
 import { ContentWriter, isStored } from "../store/content.ts";
 import type { Store } from "../store/store.ts";
 import { formatEntry, rewriteTree, topEntry, type TreeEntry, treeLookup } from "../store/tree.ts";
 import { entryOf, isAsRecorded, readFileEntry, readLinkEntry, type SeenFile } from "./entries.ts";
 import { namesIn, removeTemporaries, replacedRoot } from "./folders.ts";
-import { Budget, type ByMaker, byMaker, makerOf, type OmissionCheck, omissionCheck } from "./limits.ts";
+import {
+  Budget,
+  type BudgetRule,
+  budgetRule,
+  type ByMaker,
+  byMaker,
+  type IsToolsWork,
+  makerOf,
+  type OmissionCheck,
+  omissionCheck,
+} from "./limits.ts";
 import { childPath } from "./names.ts";
 import { loosen, modeOf, READ, tighten } from "./permissions.ts";
 import { Prescan } from "./prescan.ts";
@@ -53,6 +63,8 @@ export interface CaptureOptions {
   touched?: Touched;
   /** With this, a full disk is no failure: a file is left out if there is no room for it, or if this refuses it. */
   isWanted?: (file: TreeEntry, old: TreeEntry | undefined) => boolean;
+  /** For the snapshot from before a visit in which tools have been at work. */
+  isToolsWork?: IsToolsWork;
   /** Whether a file is a tool's own work, and so large that it is only described. */
   isOnlyDescribed?: (file: TreeEntry) => boolean;
 }
@@ -70,6 +82,7 @@ interface WalkOptions extends CaptureOptions {
   budgets: ByMaker<Budget>;
   /** See `makerOf`. */
   visitSince: number;
+  budgetOf: BudgetRule;
   prescan: Prescan;
   /** How far the disk's times may be behind. */
   lagMs: number;
@@ -208,7 +221,7 @@ class CaptureWalk {
             (await inChild(pin, name, (inner) => this.folder(inner, path, name, old)))
           );
         if (stats.isSymbolicLink()) return readLinkEntry(objects, pin, name, stats);
-        const budget = budgets[makerOf(old, stats.ctimeMs, this.options.visitSince)];
+        const budget = budgets[this.options.budgetOf(old, stats)];
         if (!(fits ??= budget.admits(stats.size))) return entryOf(name, "large", stats);
         if (old && this.isAsStored(old, stats))
           return old.attributes ? old : { ...old, attributes: readAttributes(pin.at(name)) };
@@ -240,8 +253,9 @@ async function captureFrom(store: Store, pin: RawFolder, options: CaptureOptions
   let prescan = new Prescan(objects, omissionAt, watcher, began);
   // Who made what matters only if not everything fits, and to learn it all of the earlier snapshot's trees are read.
   const isTight = !touched && (await prescan.folder(pin.real, "", stats)).loads.owner.bytes > maxBytes;
+  const budgetOf = budgetRule(visitSince, isTight ? options.isToolsWork : undefined);
   if (isTight)
-    await (prescan = new Prescan(objects, omissionAt, watcher, began, visitSince)).folder(
+    await (prescan = new Prescan(objects, omissionAt, watcher, began, budgetOf)).folder(
       pin.real,
       "",
       stats,
@@ -254,6 +268,7 @@ async function captureFrom(store: Store, pin: RawFolder, options: CaptureOptions
     omissionAt,
     budgets,
     visitSince,
+    budgetOf,
     prescan,
     lagMs,
     // On any other disk a snapshot reads every file. A checkpoint does not, since there are two for each command.
@@ -271,7 +286,7 @@ async function captureFrom(store: Store, pin: RawFolder, options: CaptureOptions
 export async function capture(store: Store, options: CaptureOptions = {}): Promise<Captured> {
   await tighten(store);
   store.objects.mayUseReserve = options.isWanted !== undefined;
-  const latest = store.catalog.read().snapshots.findLast(({ importedAt }) => importedAt === undefined);
+  const latest = latestSnapshot(store.catalog.read());
   const captured = await captureRoot(store, { ...options, base: options.base ?? latest?.top });
   await store.objects.flush();
   return captured;

@@ -1,6 +1,6 @@
 import type { Stats } from "node:fs";
 import type { Omission } from "@tool-host/core";
-import { bytesOf } from "@tool-host/system";
+import { bytesOf, plainVersion } from "@tool-host/system";
 import picomatch from "picomatch";
 import type { SnapshotHost } from "../host.ts";
 import type { TreeEntry } from "../store/tree.ts";
@@ -112,3 +112,14 @@ export const makerOf = (
   changedMs: number,
   visitSince: number,
 ): TreeEntry["maker"] => old?.maker ?? (changedMs >= visitSince ? "visit" : "owner");
+
+export type IsToolsWork = (file: Pick<TreeEntry, "inode" | "size" | "mtime">) => boolean;
+
+/** Whose budget a file counts against. `old` is what the earlier snapshot had at its path. */
+export type BudgetRule = (old: TreeEntry | undefined, file: Stats) => TreeEntry["maker"];
+
+/** What a tool has put at one of the owner's paths must not take the room of what the folder held before. */
+export const budgetRule =
+  (visitSince: number, isToolsWork?: IsToolsWork): BudgetRule =>
+  (old, file) =>
+    isToolsWork?.(plainVersion("file", file)) ? "visit" : makerOf(old, file.ctimeMs, visitSince);

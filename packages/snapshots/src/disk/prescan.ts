@@ -7,7 +7,14 @@ import type { Objects } from "../store/objects.ts";
 import { type TreeEntry, treeLookup } from "../store/tree.ts";
 import type { SeenFile } from "./entries.ts";
 import { listFolder } from "./folders.ts";
-import { type ByMaker, byMaker, type FileSizes, makerOf, MAKERS, type OmissionCheck } from "./limits.ts";
+import {
+  type BudgetRule,
+  type ByMaker,
+  byMaker,
+  type FileSizes,
+  MAKERS,
+  type OmissionCheck,
+} from "./limits.ts";
 import { childPath } from "./names.ts";
 
 /** A folder and all that is below it, as far as names and stats tell. */
@@ -60,7 +67,7 @@ export class Prescan {
     private readonly watcher: Watcher | undefined,
     /** When the look begins, by the disk's times at their earliest. */
     private readonly began: number,
-    private readonly visitSince = Infinity,
+    private readonly budgetOf: BudgetRule = () => "owner",
   ) {}
 
   /** `old` is the folder in the earlier snapshot, which tells who made each file. */
@@ -97,8 +104,7 @@ export class Prescan {
         } else {
           note(facts, at, stats);
           isSure &&= isSettled(stats, this.began);
-          if (stats.isFile())
-            this.count(summary, stats.size, makerOf(previous?.(name), stats.ctimeMs, this.visitSince));
+          if (stats.isFile()) this.count(summary, stats.size, this.budgetOf(previous?.(name), stats));
         }
       } catch (error) {
         unsure(error);

@@ -94,6 +94,10 @@ export type StoreCatalog = z.infer<typeof StoreCatalog>;
 
 export const openVisit = ({ visits }: StoreCatalog) => visits.find(({ end }) => end === undefined);
 
+/** Of those that were taken here. */
+export const latestSnapshot = ({ snapshots }: Pick<StoreCatalog, "snapshots">) =>
+  snapshots.findLast(({ importedAt }) => importedAt === undefined);
+
 /** A journal only grows, so this tells whether anything has been recorded. */
 export const journalBytes = ({ path }: Journal) => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
 

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { entriesIn } from "@tool-host/core";
 import { hasCode } from "@tool-host/protocol";
 import { KEPT_MS } from "@tool-host/system";
-import type { Snapshot, StoreCatalog, Visit } from "./catalog.ts";
+import { latestSnapshot, type Snapshot, type StoreCatalog, type Visit } from "./catalog.ts";
 import { chunkHashes } from "./content.ts";
 import type { Store } from "./store.ts";
 import { omissionOf, readTree, topEntry, type TreeEntry } from "./tree.ts";
@@ -37,7 +37,7 @@ function retained({ snapshots, visits, restores }: StoreCatalog, isShared: boole
   }
   for (const { id, time, importedAt = time, isKept } of restores)
     if (isKept || Date.parse(importedAt) >= recent) kept.add(id);
-  const newest = snapshots.findLast(({ importedAt }) => importedAt === undefined);
+  const newest = latestSnapshot({ snapshots });
   if (isShared && newest) kept.add(newest.id);
   return kept;
 }

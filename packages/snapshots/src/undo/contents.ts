@@ -14,6 +14,8 @@ export interface VersionRef extends Version {
   file?: string;
   /** The path at which this very file is now, having been moved there. */
   livesAt?: string;
+  /** Of a file that was moved and not copied: its `hash`, if the checkpoint before the move has it. */
+  findHash?: () => string | undefined;
   /** Set on what is on the disk now. It works until the next look at the disk. */
   open?: () => number;
 }

@@ -3,6 +3,7 @@ import { hasCode } from "@tool-host/protocol";
 import type { Author, Checkpoint, Journal, JournalLine } from "@tool-host/system";
 import { childPath } from "../disk/names.ts";
 import { CHUNK_BYTES } from "../store/content.ts";
+import { type FileFinder, fileFinder } from "../store/find-file.ts";
 import type { Objects } from "../store/objects.ts";
 import { omissionOf, readTree, topEntry, type TreeEntry } from "../store/tree.ts";
 import { type Contents, isFolder, type VersionRef } from "./contents.ts";
@@ -128,6 +129,7 @@ class HistoryReader {
   private raced = new Set<string>();
   private first: Checkpoint | undefined;
   private last: Checkpoint | undefined;
+  private findInLast: FileFinder | undefined;
   private readonly authorChanges: { during: Author; time: number }[] = [];
   private readonly origins = new Map<string, string>();
 
@@ -145,6 +147,9 @@ class HistoryReader {
     else {
       const { path, time, from } = line;
       const [before, after] = [line.before, line.after].map((version) => version && this.withFile(version));
+      const { findInLast } = this;
+      if (before?.kind === "file" && before.kept === undefined)
+        before.findHash = () => findInLast?.(path, before)?.hash;
       const edits = this.exact.get(path) ?? [];
       this.exact.set(path, edits);
       edits.push({ by: "tool", time, before, after, from: this.trace(path, from) });
@@ -189,6 +194,7 @@ class HistoryReader {
     this.findMoves(arrivals, checkpoint);
     this.flush();
     [this.first, this.last] = [this.first ?? checkpoint, checkpoint];
+    this.findInLast = objects && fileFinder(objects, checkpoint.top);
     [this.raced, this.racing] = [this.racing ?? new Set(), undefined];
   }
 

@@ -185,7 +185,7 @@ class Planner {
     return live.look(path);
   }
 
-  /** Finds the content of a file that was moved and not copied: where it was kept later, or where it is now. */
+  /** Finds the content of a file that was moved and not copied: where it was kept later, where it is now, or in a snapshot. */
   private async find(wanted: VersionRef): Promise<void> {
     const { history, contents, live } = this.options;
     if (!this.byIdentity) {
@@ -204,6 +204,7 @@ class Planner {
       const now = await live?.look(path);
       if (now?.kind === "file" && fileIdentity(now) === fileIdentity(wanted)) wanted.livesAt = path;
     }
+    if (live && !contents.has(wanted)) wanted.hash = wanted.findHash?.();
   }
 
   /** A folder that went beside the owner comes back only for what comes back in it, or if it was empty. */

@@ -113,11 +113,12 @@ export class Journal {
     fs.writeFileSync(this.open(), encoded);
   }
 
-  /** A line that was cut short or damaged is passed over. What it told of then counts as the owner's, and stays. */
-  *lines(): Generator<JournalLine> {
-    const bytes = withFileErrors(this.path, () =>
-      fs.existsSync(this.path) ? fs.readFileSync(this.path) : Buffer.alloc(0),
-    );
+  /**
+   * A line that was cut short or damaged is passed over. What it told of then counts as the owner's, and stays. `from` is a
+   * size that the journal has had.
+   */
+  *lines(from = 0): Generator<JournalLine> {
+    const bytes = withFileErrors(this.path, () => this.read(from));
     for (let start = 0, end; start < bytes.length; start = end + 1) {
       end = bytes.indexOf(10, start);
       if (end < 0) end = bytes.length;
@@ -163,6 +164,17 @@ export class Journal {
   close(): void {
     if (this.fd !== undefined) fs.closeSync(this.fd);
     this.fd = undefined;
+  }
+
+  private read(from: number): Buffer {
+    if (!fs.existsSync(this.path)) return Buffer.alloc(0);
+    const fd = fs.openSync(this.path, "r");
+    try {
+      const bytes = Buffer.allocUnsafe(Math.max(0, fs.fstatSync(fd).size - from));
+      return bytes.subarray(0, fs.readSync(fd, bytes, { position: from }));
+    } finally {
+      fs.closeSync(fd);
+    }
   }
 
   private async copy(at: fs.PathLike, { size, ino }: fs.Stats, to: string, open?: () => number) {

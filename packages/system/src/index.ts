@@ -26,7 +26,6 @@ export * from "./jobs/store.ts";
 export * from "./processes/child.ts";
 export * from "./processes/environment.ts";
 export { loginEnvironment, type LoginShell, loginShell } from "./processes/login-shell.ts";
-export { posixSpawner } from "./processes/posix-spawn.ts";
 export * from "./processes/processes.ts";
 export * from "./processes/shell.ts";
 export * from "./processes/signals.ts";

@@ -333,7 +333,10 @@ test("missing add-ons and a credential store that is out of reach are named", as
   host.account = { node: process.execPath, cli: join(program, "cli.js") };
   const entries = { [shared.state.pairings.read().pairings[0].pairingId]: { account: "none" } };
   alter(join(host.home, "host/credentials.json"), stored({ store: "keyring", entries }));
-  expect((await doctor(host)).named).toEqual(["credentials", "host.running", "pty", "ripgrep", "attributes"]);
+  const { named, about } = await doctor(host);
+  const shell = process.platform === "linux" ? ["shell"] : [];
+  expect(named).toEqual(["credentials", "host.running", ...shell, "pty", "ripgrep", "attributes"]);
+  for (const id of shell) expect(about(id)[0].message).toMatch(/koffi.*Install tool-host again/);
 });
 
 test("servers and providers are tried, and nothing that they repeat is shown", async () => {

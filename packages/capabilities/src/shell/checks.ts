@@ -7,7 +7,6 @@ import {
   loadSystemChecks,
   loginEnvironment,
   machineShell,
-  posixSpawner,
   Processes,
   shellInvocation,
   shellName,
@@ -39,11 +38,6 @@ async function echo(doctor: DoctorRun, signal: AbortSignal, terminal: boolean): 
 async function shellResult(): Promise<CheckResult> {
   const shell = machineShell();
   if (process.platform === "win32") return fine(`${shell} runs commands.`);
-  if (process.platform === "linux" && !posixSpawner())
-    return note(
-      `${shell} runs commands, but without the add-on koffi they start more slowly and cannot open /dev/stderr.`,
-      REINSTALL,
-    );
   if (shellName(shell) !== "bash")
     return note(`${shell} runs commands, though models write them for bash.`, "Install the package bash.");
   // Every shell sets this, and what stands in for a shell that did not answer has none.

@@ -5,6 +5,7 @@ import { join } from "node:path";
 import { text } from "node:stream/consumers";
 import { describe, expect, onTestFinished, test } from "vitest";
 import { startPiped } from "./pipes.ts";
+import { posixSpawner } from "./posix-spawn.ts";
 
 async function run(program: string, args: string[], { folder = "/", env = {} } = {}) {
   const { pid, stdout, exit } = await startPiped(
@@ -24,12 +25,23 @@ describe.runIf(process.platform === "linux")("a child", () => {
     expect((await run("/bin/ls", ["/proc/self/fd"])).output).toBe(listing);
   });
 
-  test("may be a script that names no interpreter, and runs in its folder", async () => {
-    const folder = realpathSync(mkdtempSync(join(tmpdir(), "th-文")));
+  test.each(["new", "old"])("may be a bare script, and runs in its folder, with a C library that is %s", async (age) => {
+    const { libc } = posixSpawner();
+    const { addChdir } = libc;
+    if (age === "old") libc.addChdir = undefined;
+    onTestFinished(() => void (libc.addChdir = addChdir));
+    const folder = realpathSync(mkdtempSync(join(tmpdir(), "th-文=")));
     onTestFinished(() => rmSync(folder, { recursive: true }));
     writeFileSync(join(folder, "script"), 'pwd; echo "$1"; exit 7', { mode: 0o755 });
     const ran = await run(join(folder, "script"), ["a b"], { folder });
     expect(ran).toMatchObject({ output: `${folder}\na b\n`, code: 7 });
+  });
+
+  test("gets many and long words as they are", async () => {
+    const words = Array.from({ length: 5_000 }, (_, at) => "é文😀 \n".repeat(at % 7));
+    words.push(...[1, 2, 3, 4].map((pad) => "a".repeat(pad) + "😀".repeat(30_000)));
+    const { output } = await run("/usr/bin/printf", ["%s\\0", ...words, "\ud800"]);
+    expect(output.split("\0")).toEqual([...words, "\ufffd", ""]);
   });
 
   test("that cannot start says why, and leaves nothing open", async () => {

@@ -4,7 +4,7 @@ import { closeSync, openSync } from "node:fs";
 import { Socket } from "node:net";
 import os from "node:os";
 import type { Exit, Launch, Started } from "./child.ts";
-import { type PosixSpawner, posixSpawner } from "./posix-spawn.ts";
+import { posixSpawner } from "./posix-spawn.ts";
 import { coverForMasters } from "./pty-masters.ts";
 import { exitBySignal } from "./signals.ts";
 
@@ -23,7 +23,8 @@ function writing(fd: number): Socket {
   return socket.once("finish", () => socket.destroy());
 }
 
-function startWithLibc(spawner: PosixSpawner, launch: Launch, options: PipeOptions): Started {
+function startWithLibc(launch: Launch, options: PipeOptions): Started {
+  const spawner = posixSpawner();
   const unused = new Set<number>();
   const pipe = () => {
     const ends = spawner.pipe();
@@ -86,8 +87,8 @@ async function startWithNode(launch: Launch, options: PipeOptions): Promise<Star
 
 /** Starts a process without a terminal, as the leader of a new session. */
 export async function startPiped(launch: Launch, options: PipeOptions): Promise<Started> {
-  const spawner = posixSpawner();
-  const started = spawner ? startWithLibc(spawner, launch, options) : await startWithNode(launch, options);
+  const started =
+    process.platform === "linux" ? startWithLibc(launch, options) : await startWithNode(launch, options);
   const { stdin, stdout, stderr, exit } = started;
   for (const stream of [stdin, stdout, stderr]) stream?.on("error", () => undefined);
   if (stdin) void exit.then(() => stdin.destroy());

@@ -2,7 +2,8 @@ import { constants } from "node:fs";
 import { createRequire } from "node:module";
 import { getSystemErrorName } from "node:util";
 import { isMainThread } from "node:worker_threads";
-import { orUndefined, ToolHostError } from "@tool-host/protocol";
+import { REINSTALL } from "@tool-host/platform";
+import { messageOf, orUndefined, ToolHostError } from "@tool-host/protocol";
 import type { Exit, Launch } from "./child.ts";
 import { openMasters } from "./pty-masters.ts";
 import { exitBySignal } from "./signals.ts";
@@ -15,6 +16,9 @@ import { exitBySignal } from "./signals.ts";
 const [SETSIGDEF, SETSIGMASK, SETSID] = [0x04, 0x08, 0x80];
 const [O_CLOEXEC, WNOHANG, ENOEXEC] = [0o2000000, 1, 8];
 const OPEN_FLAGS = { r: constants.O_RDONLY, w: constants.O_WRONLY | constants.O_CREAT | constants.O_TRUNC };
+
+/** Not `env -C`, which takes a program whose path holds a `=` for a variable. */
+const ENTER_FOLDER = 'cd "$0" && unset OLDPWD && exec "$@"';
 
 /** More than `sigset_t`, `posix_spawnattr_t` or `posix_spawn_file_actions_t` takes. */
 const opaque = (fill = 0) => Buffer.alloc(1024, fill);
@@ -30,7 +34,7 @@ function bindLibc() {
   const [pointer, text, texts] = ["void *", "const char *", "const char **"];
   const attributes = opaque();
   bind("posix_spawnattr_init", pointer)(attributes);
-  bind("posix_spawnattr_setflags", pointer, "short")(attributes, SETSID | SETSIGDEF | SETSIGMASK);
+  check(bind("posix_spawnattr_setflags", pointer, "short")(attributes, SETSID | SETSIGDEF | SETSIGMASK));
   // Not `sigfillset`, which leaves out the library's own signals. The child would then ignore those.
   bind("posix_spawnattr_setsigdefault", pointer, pointer)(attributes, opaque(0xff));
   bind("posix_spawnattr_setsigmask", pointer, pointer)(attributes, opaque());
@@ -102,7 +106,7 @@ class PosixSpawner {
       for (const [at, [path, flags]] of files.entries())
         check(libc.addOpen(actions, stdio.length + at, path, OPEN_FLAGS[flags], 0o666));
       check(libc.addChdir?.(actions, folder) ?? 0);
-      const through = libc.addChdir ? [] : ["/usr/bin/env", "-C", folder];
+      const through = libc.addChdir ? [] : ["/bin/sh", "-c", ENTER_FOLDER, folder];
       const run = (...words: string[]) =>
         libc.spawn(results, words[0], actions, libc.attributes, [...words, ...args, null], [...env, null]);
       const errno = run(...through, program);
@@ -133,11 +137,17 @@ class PosixSpawner {
   }
 }
 
-export type { PosixSpawner };
+let spawner: PosixSpawner | undefined;
 
-let spawner: PosixSpawner | false | undefined;
-
-/** False off Linux, where Node.js does as well, and where the add-on is missing, which `doctor` reports. */
-export function posixSpawner(): PosixSpawner | false {
-  return (spawner ??= process.platform === "linux" && (orUndefined(() => new PosixSpawner()) ?? false));
+/** For Linux only. Node.js does not stand in for a missing add-on, since it would report some failures as successes. */
+export function posixSpawner(): PosixSpawner {
+  try {
+    return (spawner ??= new PosixSpawner());
+  } catch (error) {
+    const [cause] = messageOf(error).split("\n");
+    throw new ToolHostError(
+      "FileIoError",
+      `The add-on koffi, which starts programs, did not load (${cause}). ${REINSTALL}`,
+    );
+  }
 }

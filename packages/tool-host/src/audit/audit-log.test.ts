@@ -11,14 +11,19 @@ import {
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { caseBlindDisk, smallDisk } from "../../../../test/rig/disks.ts";
 import { AuditLog } from "./audit-log.ts";
 import { describeTrace } from "./entry.ts";
 import { readAudit, verifyAudit } from "./reading.ts";
-import { beginNewLog } from "./repair.ts";
+import { beginNewLog, whyUnwritable } from "./repair.ts";
 
 async function logOf(...changes: string[]) {
   const folder = mkdtempSync(join(tmpdir(), "th-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
+  return logIn(folder, changes);
+}
+
+async function logIn(folder: string, changes: string[]) {
   const log = new AuditLog(folder);
   log.keepOpen();
   onTestFinished(() => log.close());
@@ -104,4 +109,24 @@ test("entries go to the files that have the log's names now, not to those that w
   await beginNewLog(new AuditLog(log.folder));
   await log.append({ event: "policy", change: "five" });
   expect(await verifyAudit(log)).toEqual({ ok: true, entries: 2 });
+});
+
+test("a log that fills its disk stays whole, and deleting it gives the room back", async (context) => {
+  const log = await logIn(smallDisk(context, 1), []);
+  const append = () => log.append({ event: "policy", change: "long ".repeat(800) });
+  await expect(async () => {
+    for (;;) await append();
+  }).rejects.toMatchObject({ code: "DiskFull" });
+  await log.tryAppend({ event: "policy", change: "short" });
+  await expect(append()).rejects.toMatchObject({ code: "DiskFull" });
+  expect(await verifyAudit(log)).toMatchObject({ ok: true });
+  for (const path of [log.path, log.headPath]) rmSync(path);
+  expect(whyUnwritable(log)).toBeUndefined();
+});
+
+test("a log is kept on a disk that has no hard links", async (context) => {
+  const log = await logIn(caseBlindDisk(context), ["one", "two"]);
+  await new AuditLog(log.folder).append({ event: "policy", change: "three" });
+  await log.append({ event: "policy", change: "four" });
+  expect(await verifyAudit(log)).toEqual({ ok: true, entries: 4 });
 });

@@ -84,8 +84,7 @@ export class AuditLog {
   close(): void {
     this.lock?.close();
     this.lock = undefined;
-    this.file.close();
-    this.headFile.close();
+    this.closeFiles();
   }
 
   /** Undefined while the settings cannot be read. They may have asked for more, so nothing is dropped meanwhile. */
@@ -101,7 +100,7 @@ export class AuditLog {
         try {
           return this.write({ time: new Date().toISOString(), ...stored }, charge);
         } finally {
-          if (!this.lock) this.close();
+          if (!this.lock) this.closeFiles();
         }
       };
       const entry = await (this.lock?.hold(write) ?? withLock(this.path, write));
@@ -109,6 +108,8 @@ export class AuditLog {
       this.onEntry?.(entry);
     } catch (error) {
       this.hasFailed = true;
+      // A descriptor can go bad with its disk, and keeps the room of a log that is deleted to make some.
+      orUndefined(() => this.closeFiles());
       throw fileError(error, this.path);
     }
   }
@@ -124,6 +125,11 @@ export class AuditLog {
       unlessMissing(() => readFileSync(this.headPath, "utf8")),
     );
     return this.parseHead(text ?? "", logBytes);
+  }
+
+  private closeFiles(): void {
+    this.file.close();
+    this.headFile.close();
   }
 
   private parseHead(text: string, logBytes: number): Head {

@@ -1,6 +1,6 @@
 import { once } from "node:events";
 import net from "node:net";
-import { EnrolledAgents } from "@tool-host/platform";
+import { EnrolledAgents, openReceiver } from "@tool-host/platform";
 import {
   admissionToken,
   askHub,
@@ -15,7 +15,7 @@ import {
   randomId,
   SOCKET_PATH,
 } from "@tool-host/protocol";
-import { expect, test } from "vitest";
+import { expect, test, vi } from "vitest";
 import { WebSocket } from "ws";
 import { afterTest, scratch } from "../../../test/rig/scratch.ts";
 import { startHub } from "./hub.ts";
@@ -31,7 +31,7 @@ async function newHub() {
   await new EnrolledAgents(home).add(agent.keys);
   const hub = await startHub({ home, settings: { ...anywhere, metrics: anywhere } });
   afterTest(() => hub.close());
-  return hub.about;
+  return { ...hub.about, home };
 }
 
 /** Gives the request with which the new pairing's host listens. */
@@ -134,4 +134,32 @@ test("a connection is closed after its one answer", async () => {
   socket.once("data", () => socket.write(request)).write(request);
   await new Promise((closed) => socket.on("close", closed));
   expect(heard.match(/HTTP\/1.1 \d+/g)).toEqual(["HTTP/1.1 200"]);
+});
+
+test("an agent keeps a socket that it was handed while it answers pings, and no longer", async () => {
+  const hub = await newHub();
+  const request = await pairUp(hub);
+  const { pairingId } = request;
+  const { socket: waiting } = await openHub(hub, request, asHost);
+  vi.useFakeTimers({ toFake: ["setInterval", "clearInterval"] });
+  afterTest(() => void vi.useRealTimers());
+  const local = { ...hub, openReceiver: () => openReceiver(hub.home) };
+  const dialled = openHub(local, { type: "dial", pairingId }, asAgent);
+  const { ticket } = await waiting.next();
+  const { socket: far } = await openHub(hub, { type: "answer", pairingId, ticket }, asHost);
+  const { socket: near, reply } = await dialled;
+  far.hasWorked = true;
+  far.stream.resume();
+  for (const socket of [waiting, near, far]) afterTest(() => socket.close());
+  expect(reply).toEqual({ handedOver: true });
+
+  const beat = () => vi.advanceTimersByTime(120_000);
+  for (let beats = 0; beats < 4; beats++) {
+    beat();
+    await once(near.socket, "ping");
+    await askHub(hub, { type: "hello" }); // By now the hub has read the answer.
+  }
+  near.socket.pause();
+  for (let beats = 0; beats < 4; beats++) beat();
+  await far.closed;
 });

@@ -3,7 +3,7 @@ import { HOSTS_RETURN_MS, randomId, type Revocation, ToolHostError } from "@tool
 import type { HubPeer } from "./peer.ts";
 import { type OnlineHost, OnlineHosts, type PairingRef } from "./presence.ts";
 import { Quota } from "./quota.ts";
-import { splice } from "./splice.ts";
+import { splice, standBy } from "./splice.ts";
 
 interface PendingDial {
   agent: HubPeer;
@@ -87,15 +87,8 @@ export class Relay {
     const isHandedOver =
       receiver !== undefined && host.isPlain && this.handovers.give(receiver, host.transport);
     agent.reply(isHandedOver ? { handedOver: true } : {});
-    // The hub keeps its copy of a socket that it hands over, unread. Finishing that shuts the connection for the agent too.
-    if (isHandedOver) for (const leg of [agent, host]) leg.toRelay().resume();
-    const open = {
-      pairingId,
-      agentId,
-      agent,
-      isHandedOver,
-      bytes: isHandedOver ? () => 0 : splice(agent, host),
-    };
+    const bytes = isHandedOver ? standBy(agent, host) : splice(agent, host);
+    const open = { pairingId, agentId, agent, isHandedOver, bytes };
     agent.onClose(() => host.finish());
     host.onClose(() => agent.finish());
     this.relays.add(open);

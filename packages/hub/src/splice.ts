@@ -48,6 +48,11 @@ function copyStreams(agent: HubPeer, host: HubPeer): () => number {
   return () => agent.transport.bytesRead + host.transport.bytesRead;
 }
 
+function dropWhenSilent(agent: HubPeer, bytesRead: () => number, ping: () => void = () => undefined): void {
+  const onDead = () => agent.drop();
+  agent.onClose(keepAlive({ seconds: LONGEST_HEARTBEAT_SECONDS, ping, bytesRead, onDead }));
+}
+
 /**
  * Copies bytes both ways, and holds at most one read or message for each. They are ciphertext, and nothing here looks
  * at them. Returns a function that counts them.
@@ -55,12 +60,20 @@ function copyStreams(agent: HubPeer, host: HubPeer): () => number {
 export function splice(agent: HubPeer, host: HubPeer): () => number {
   const bytesRead = (agent.isPlain && host.isPlain ? copyPlain : copyStreams)(agent, host);
   const before = bytesRead();
-  const stop = keepAlive({
-    seconds: LONGEST_HEARTBEAT_SECONDS,
-    ping: () => undefined,
-    bytesRead,
-    onDead: () => agent.drop(),
-  });
-  agent.onClose(stop);
+  dropWhenSilent(agent, bytesRead);
   return () => bytesRead() - before;
+}
+
+/**
+ * As `splice`, for an agent that has been given the host's socket. The hub keeps its copy unread, and finishing that
+ * shuts the connection for the agent too. It cannot see the host go, so it pings the agent, which may be suspended.
+ */
+export function standBy(agent: HubPeer, host: HubPeer): () => number {
+  for (const leg of [agent, host]) leg.toRelay().resume();
+  dropWhenSilent(
+    agent,
+    () => agent.transport.bytesRead,
+    () => agent.ping(),
+  );
+  return () => 0;
 }

@@ -118,7 +118,11 @@ export async function openHub<R extends HubRequest>(
     const reply = decode(schema, answer.type === "reply" ? answer.body : undefined) as HubReply<R["type"]>;
     if (receiver && "handedOver" in reply && reply.handedOver) {
       const hostSocket = await receiver.socket;
-      if (!hostSocket) throw unreachable(hub.url, proxy, new Error("the host's socket did not arrive"));
+      if (!hostSocket) {
+        // A security module may forbid passing sockets. Nothing has crossed this link, so another takes its place.
+        socket.close();
+        return await openHub({ ...hub, openReceiver: undefined }, request, { login, signal, timeoutMs });
+      }
       socket.adopt(hostSocket);
     } else if (bare) goBare(socket, hub.url);
     return { socket, hubId, reply };

@@ -134,7 +134,7 @@ export class HubSocket {
   }
 
   /**
-   * Makes the host's own socket the `stream`. The WebSocket stays open and silent, and each ends with the other: that is
+   * Makes the host's own socket the `stream`. The WebSocket stays open, and each ends with the other: that is
    * how the hub counts the link, and learns when to close its copy.
    */
   adopt(hostSocket: Socket): void {

@@ -126,6 +126,20 @@ test("a receiver gets nothing without the agent's login, and a dial that names n
   expect(reply).toEqual({});
 });
 
+test("an agent that cannot be passed a socket is relayed", async () => {
+  const { hub, agent, pairingId, identity, metric } = await measuredPair();
+  const receiver = openReceiver(agent.home);
+  const losing = { ...receiver, socket: receiver.socket.then((passed) => void passed.destroy()) };
+  const { socket, reply } = await openHub(
+    { ...hub, openReceiver: () => losing },
+    { type: "dial", pairingId },
+    { login: { role: "agent", identity } },
+  );
+  afterTest(() => socket.close());
+  expect(reply).toEqual({});
+  await expect.poll(() => Promise.all(["relays", "relays_handed_over"].map(metric))).toEqual([1, 0]);
+});
+
 test("a host behind a proxy is relayed", async () => {
   const { dial, metric } = await measuredPair({ via: (port) => new FaultyProxy().open(port) });
   expect(await (await dial()).channel.flush()).toBe(true);

@@ -25,17 +25,20 @@ describe.runIf(process.platform === "linux")("a child", () => {
     expect((await run("/bin/ls", ["/proc/self/fd"])).output).toBe(listing);
   });
 
-  test.each(["new", "old"])("may be a bare script, and runs in its folder, with a C library that is %s", async (age) => {
-    const { libc } = posixSpawner();
-    const { addChdir } = libc;
-    if (age === "old") libc.addChdir = undefined;
-    onTestFinished(() => void (libc.addChdir = addChdir));
-    const folder = realpathSync(mkdtempSync(join(tmpdir(), "th-文=")));
-    onTestFinished(() => rmSync(folder, { recursive: true }));
-    writeFileSync(join(folder, "script"), 'pwd; echo "$1"; exit 7', { mode: 0o755 });
-    const ran = await run(join(folder, "script"), ["a b"], { folder });
-    expect(ran).toMatchObject({ output: `${folder}\na b\n`, code: 7 });
-  });
+  test.each(["new", "old"])(
+    "may be a bare script, and runs in its folder, with a C library that is %s",
+    async (age) => {
+      const { libc } = posixSpawner();
+      const { addChdir } = libc;
+      if (age === "old") libc.addChdir = undefined;
+      onTestFinished(() => void (libc.addChdir = addChdir));
+      const folder = realpathSync(mkdtempSync(join(tmpdir(), "th-文=")));
+      onTestFinished(() => rmSync(folder, { recursive: true }));
+      writeFileSync(join(folder, "script"), 'pwd; echo "$1"; exit 7', { mode: 0o755 });
+      const ran = await run(join(folder, "script"), ["a b"], { folder });
+      expect(ran).toMatchObject({ output: `${folder}\na b\n`, code: 7 });
+    },
+  );
 
   test("gets many and long words as they are", async () => {
     const words = Array.from({ length: 5_000 }, (_, at) => "é文😀 \n".repeat(at % 7));

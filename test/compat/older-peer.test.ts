@@ -31,7 +31,8 @@ test("a released agent has its calls served, and is told to upgrade before it co
 
 test("no files are copied with a released host, which is named as the one to upgrade", () => {
   for (const { tool, input } of HALVES) {
-    const { version: _version, checksum: _checksum, peer: _peer, ...contract } = contractOf(tool);
+    const contract = { ...contractOf(tool) };
+    for (const added of ["version", "checksum", "peer"]) delete contract[added];
     expect(mismatchOf({ tools: [{ name: tool.name, contract }] }, tool, Object.keys(input))).toContain(
       "Upgrade tool-host on the workspace machine",
     );

@@ -142,6 +142,15 @@ test("a name that is judged by what is on the disk is judged afresh each time", 
   expect(namesToJudge(siblings, { ...policy }, () => true)).toContain("config");
 });
 
+test("a rule's wildcard that is also a file's name lifts no question about the files beside it", () => {
+  const rules = [{ kind: "path", match: "py/bin/*", decision: "allow" }];
+  const policy = { ...world(), mode: "workspace", rules };
+  const siblings = { kind: "write", folder: locate(policy.root, "py/bin"), names: ["*", "python", "pip"] };
+  const isAllowed = (path) => decide(SUBJECT, [{ kind: "write", path }], policy).decision === "allow";
+  expect(isAllowed(locate(policy.root, "py/bin/python"))).toBe(false);
+  expect(namesToJudge(siblings, policy, isAllowed)).toContain("python");
+});
+
 test("the first effects of a tree are those that going through all would give", () => {
   const groups = fc.record({ kind: fc.constantFrom("read", "write"), names: fc.subarray(PLAIN) });
   fc.assert(

@@ -4,7 +4,7 @@ import { hash } from "node:crypto";
 import { dirname, sep } from "node:path";
 import { isWithin, type Located, privateTmpAround, privateTmps } from "../paths/locate.ts";
 import type { Effect, PathEffect, PolicyContext } from "./effect.ts";
-import { coversPath } from "./path-rules.ts";
+import { coversPath, namesLiterally } from "./path-rules.ts";
 import { isLive, type Rule } from "./rules.ts";
 import { hasOrdinaryName, holdsGitControl } from "./sensitive-files.ts";
 
@@ -99,6 +99,8 @@ export function namesToJudge(
   if (typical === undefined) return names;
   const locate = locator(siblings);
   const path = locate(typical);
+  // A file may be called `*`, and so be the only one of those that a rule covers whose question it lifts.
+  if (byName && rules.some((rule) => namesLiterally(rule, root, path))) return names;
   if (byName && kind === "read" && !isWithin(root, path.real) && isSkillFile?.(path.real)) return names;
   if (byName && kind === "write" && isPluginFile && names.some((name) => isPluginFile(locate(name).real)))
     return names;

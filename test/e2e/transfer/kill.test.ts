@@ -32,8 +32,8 @@ test.each([
       [before, after].findIndex((each) => each[name].equals(readFileSync(join(destination, name))));
     let { serving } = paired;
 
-    // Each file makes at least four events, so every one of these points lies inside the transfer.
-    for (const point of fc.sample(fc.noBias(fc.integer({ min: 1, max: 2 * NAMES.length })), {
+    // Each file makes an event, so every one of these points lies inside the transfer.
+    for (const point of fc.sample(fc.noBias(fc.integer({ min: 1, max: NAMES.length })), {
       numRuns: ROUNDS,
       seed: command.length + victim.length,
     })) {

@@ -1,13 +1,20 @@
+import { execFileSync } from "node:child_process";
 import * as fs from "node:fs";
+import { availableParallelism } from "node:os";
 import { join } from "node:path";
-import { afterAll, describe, expect, test } from "vitest";
+import { MessagePort, type Worker } from "node:worker_threads";
+import { afterAll, describe, expect, test, vi } from "vitest";
 import { smallDisk } from "../../rig/disks.ts";
 import { codeOf, pair, sharedByFile } from "../../rig/pair.ts";
+import { needs } from "../../rig/programs.ts";
 import { afterTest, readTree, scratch, writeFiles } from "../../rig/scratch.ts";
 
 const { defer, cleanUp } = sharedByFile();
 afterAll(cleanUp);
 let usual;
+
+const threads: Worker[] = [];
+process.on("worker", (thread) => threads.push(thread));
 
 /** Enough of them for a second thread, and for many packets. */
 const FILES: Record<string, string> = Object.fromEntries(
@@ -74,6 +81,25 @@ describe.each(["new", "there already"])("many files, whose folders are %s,", (ki
     expect(fs.readdirSync(parent)).toEqual(["copy"]);
   });
 
+  test.runIf(process.platform === "linux")("inherit a shared folder's group and ACL", async (context) => {
+    const shared = scratch();
+    const group = process.getuid() === 0 ? 4321 : (process.getgroups().at(-1) ?? process.getgid());
+    fs.chownSync(shared, process.getuid(), group);
+    fs.chmodSync(shared, 0o2775);
+    execFileSync(needs(context, "setfacl"), ["-d", "-m", "u:4322:rwx", shared]);
+    const { to } = destination(shared);
+    await pull(to);
+    const [folder, file] = [join(to, "d2/e1"), join(to, "d2/e1/f5")];
+    const paths = [to, ...namesIn(to).map((path) => join(to, path))];
+    expect(new Set(paths.map((path) => fs.statSync(path).gid))).toEqual(new Set([group]));
+    expect(fs.statSync(folder).mode & 0o2000).toBe(0o2000);
+    const aclOf = (path: string) => execFileSync(needs(context, "getfacl"), ["-cnp", path]).toString();
+    expect([aclOf(folder), aclOf(file)]).toEqual([
+      expect.stringContaining("default:user:4322:rwx"),
+      expect.stringContaining("user:4322:rwx"),
+    ]);
+  });
+
   test("do not replace a file that appears meanwhile", async () => {
     const { parent, to, busy } = destination();
     const owners = { "d2/e1/f5": "mine" };
@@ -127,6 +153,32 @@ test("many files join a folder of their name that appears meanwhile", async () =
   expect(readTree(join(parent, "copy"))).toEqual({ ...FILES, "d1/mine": "mine" });
   expect(fs.readdirSync(parent)).toEqual(["copy"]);
 });
+
+test.runIf(process.platform === "linux" && availableParallelism() > 1)(
+  "a writing thread that ends leaves no part of a file, and the next transfer finishes the job",
+  async () => {
+    const { postMessage } = MessagePort.prototype;
+    let isLost = false;
+    const spy = vi.spyOn(MessagePort.prototype, "postMessage");
+    afterTest(() => spy.mockRestore());
+    // The thread gets no run from here on, and ends.
+    spy.mockImplementation(function (message, ...more) {
+      if (!String(message?.[0]?.[0]).startsWith("/proc/self/fd/"))
+        return postMessage.call(this, message, ...more);
+      isLost = true;
+      for (const thread of threads) void thread.terminate();
+    });
+    // A thread that has only just been started may not be given any.
+    let to: string, error;
+    do ({ error } = await pull((to = join(scratch(), "copy"))));
+    while (!isLost && !error);
+    spy.mockRestore();
+    expect(error).toMatchObject({ code: "FileIoError", message: expect.stringContaining("thread") });
+    const skipped = expectExact(to, error);
+    expect(fs.readdirSync(join(to, ".."))).toEqual(["copy"]);
+    expect((await pull(to)).data).toMatchObject({ skipped, files: 1500 - skipped });
+  },
+);
 
 test("a host that is killed while it fills a new folder cleans up, and undo takes back all that came", async () => {
   const { agent, host, dir, serving } = await pair({ mode: "full" });

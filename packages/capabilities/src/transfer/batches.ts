@@ -1,17 +1,15 @@
-// How small files come into place many at a time. Until then each lies under a temporary name, or in a folder with one.
+// How small files come into place many at a time. Until then the new ones lie in a staging folder.
 import { renameSync } from "node:fs";
 import { dirname } from "node:path";
 import type { LeaseContext, NewEntry, Recorder } from "@tool-host/core";
-import { orUndefined, systemCode } from "@tool-host/protocol";
+import { systemCode } from "@tool-host/protocol";
 import {
   Cursor,
   entryName,
   newFolderAt,
   pacer,
-  PinnedFolder,
-  removeTemporary,
+  type PinnedFolder,
   retryWhileInUse,
-  TemporaryFiles,
   under,
   withCursor,
   type FileStats,
@@ -21,8 +19,9 @@ import { type Imposed, PERMISSIONS } from "./attributes.ts";
 import type { WantedFile } from "./compare.ts";
 import { destinationChanged } from "./errors.ts";
 import type { FileWriter, HiddenFile } from "./file-writer.ts";
-import { parentOf } from "./names.ts";
+import { nameOf, parentOf } from "./names.ts";
 import { makeFolder, type NewFolders } from "./new-folders.ts";
+import { Staging } from "./staging.ts";
 import type { Tree } from "./tree.ts";
 import type { Entry } from "./wire.ts";
 
@@ -55,7 +54,8 @@ export interface Destination {
 
 /** This many renames, or this many flushes at once, keep other calls waiting for some milliseconds. */
 const [RENAMES, FLUSHES] = [64, 16];
-const MAX_OPEN_FOLDERS = 32;
+/** Each keeps two folders open. */
+const MAX_STAGINGS = 16;
 
 /** Verified files are put in place also when the call has been cancelled. */
 const UNCANCELLED = new AbortController().signal;
@@ -89,12 +89,18 @@ abstract class WrittenBatch implements Batch {
   protected abstract holds(path: string): boolean;
   protected abstract place(): Promise<void>;
 
-  /** Has the file written to `name` in `folder`, on the disk of `near`. Once it is whole it joins `written`. */
+  /** A staging folder beside the entry at `path`. */
+  protected stagingFor(path: string): Staging {
+    const { lease, tree, recorder } = this.to;
+    return new Staging(lease, dirname(tree.locate(path).real), { create: recorder.madeFolder });
+  }
+
+  /** Has the file written to `folder`, which is or lies in `staging`. Once it is whole it joins `written`. */
   protected write(
     { job, bytes, sha256 }: SmallFile,
     folder: Written["folder"],
     name: string,
-    near: PinnedFolder,
+    staging: Staging,
     written: Written[],
   ): void {
     const { tree, writer, imposedIn } = this.to;
@@ -116,7 +122,7 @@ abstract class WrittenBatch implements Batch {
       mode: mode & PERMISSIONS,
       mtime: new Date(mtime),
       settle,
-      ...imposedIn(near),
+      ...imposedIn(staging.folder),
     });
   }
 }
@@ -147,56 +153,40 @@ function renameEach(to: Destination, files: readonly Written[]): Promise<void> {
   );
 }
 
-/** New files in folders that are there. Each has a temporary name, and is renamed while later ones are written. */
+/** New files in folders that are there. Each is renamed while later ones are written. */
 export class NewFiles extends WrittenBatch {
-  /** By path. They stay open, so that what is left in one can be removed even if it has been moved. */
-  private readonly folders = new Map<string, { pin: PinnedFolder; names: Set<string> }>();
+  /** By the path of the folder that each is in. */
+  private readonly stagings = new Map<string, Staging>();
   private readonly written: Written[] = [];
 
   add(file: SmallFile): void | Promise<void> {
-    const { tree, lease, recorder } = this.to;
-    const [path] = file.job.entry;
-    const folder = this.folders.get(parentOf(path)) ?? {
-      pin: PinnedFolder.open(dirname(tree.locate(path).real), { create: recorder.madeFolder }),
-      names: new Set<string>(),
-    };
-    this.folders.set(parentOf(path), folder);
-    const name = lease.use(TemporaryFiles).nameIn(folder.pin);
-    folder.names.add(name);
-    this.write(file, folder.pin, name, folder.pin, this.written);
-    if (this.written.length >= RENAMES) return this.renameWritten();
+    const { index, entry } = file.job;
+    const staging = this.stagings.get(parentOf(entry[0])) ?? this.stagingFor(entry[0]);
+    this.stagings.set(parentOf(entry[0]), staging);
+    this.write(file, staging.folder, String(index), staging, this.written);
+    if (this.written.length >= RENAMES) return renameEach(this.to, this.written.splice(0));
   }
 
   protected holds(path: string): boolean {
-    if (this.folders.has(parentOf(path))) return true;
-    return this.folders.size < MAX_OPEN_FOLDERS && this.to.folders.missingAbove(path).length === 0;
+    if (this.stagings.has(parentOf(path))) return true;
+    return this.stagings.size < MAX_STAGINGS && this.to.folders.missingAbove(path).length === 0;
   }
 
   protected async place(): Promise<void> {
     try {
-      await this.renameWritten();
+      await renameEach(this.to, this.written);
     } finally {
-      for (const { pin, names } of this.folders.values()) {
-        for (const name of names) orUndefined(() => removeTemporary(pin, name));
-        pin.close();
-      }
+      for (const staging of this.stagings.values()) staging.close();
     }
-  }
-
-  private async renameWritten(): Promise<void> {
-    const files = this.written.splice(0);
-    await renameEach(this.to, files);
-    for (const { job, name } of files) this.folders.get(parentOf(job.entry[0]))?.names.delete(name);
   }
 }
 
-/**
- * A folder that is not there yet. It is filled under a temporary name and renamed once, which takes half the time of
- * renaming each file. It lies where it is going to be, so all in it inherits the same group and ACL.
- */
+/** What a staged folder is called until it is renamed. */
+const STAGED_TOP = "new";
+
+/** A folder that is not there yet. It is filled and then renamed once, which takes half the time of renaming each file. */
 export class StagedFolder extends WrittenBatch {
-  private readonly parent: PinnedFolder;
-  private readonly temporary: string;
+  private readonly staging: Staging;
   private readonly real: string;
   private readonly cursor = new Cursor();
   /** By path, each after its parent. */
@@ -208,13 +198,7 @@ export class StagedFolder extends WrittenBatch {
   ) {
     super(to);
     this.real = to.tree.locate(top).real;
-    this.parent = PinnedFolder.open(dirname(this.real), { create: to.recorder.madeFolder });
-    try {
-      this.temporary = to.lease.use(TemporaryFiles).nameIn(this.parent);
-    } catch (error) {
-      this.parent.close();
-      throw error;
-    }
+    this.staging = this.stagingFor(top);
   }
 
   protected holds(path: string): boolean {
@@ -224,8 +208,7 @@ export class StagedFolder extends WrittenBatch {
   add(file: SmallFile): void {
     const [path] = file.job.entry;
     const { hidden, files } = this.folders.get(parentOf(path)) ?? this.makeAbove(path);
-    const name = path.slice(path.lastIndexOf("/") + 1);
-    this.write(file, hidden, name, this.parent, files);
+    this.write(file, hidden, nameOf(path), this.staging, files);
   }
 
   protected async place(): Promise<void> {
@@ -234,8 +217,7 @@ export class StagedFolder extends WrittenBatch {
       // After a failure it may hold part of a file.
       if (this.failure || this.folders.size === 0 || !(await this.rename())) await this.merge();
     } finally {
-      orUndefined(() => removeTemporary(this.parent, this.temporary));
-      this.parent.close();
+      this.staging.close();
     }
   }
 
@@ -245,16 +227,11 @@ export class StagedFolder extends WrittenBatch {
       const [below, , mode] = entry;
       if (this.folders.has(below)) continue;
       const { real } = this.to.tree.locate(below);
-      const hidden = under(this.parent.real, this.temporary) + real.slice(this.real.length);
-      const [parent, name] = [
-        below === this.top ? this.parent : this.cursor.folder(dirname(hidden)),
-        entryName(hidden),
-      ];
-      makeFolder(parent, name, mode, () => undefined);
-      this.folders.set(
-        below,
-        (last = { real, after: newFolderAt(parent.at(name)), entry, hidden, files: [] }),
-      );
+      const hidden = under(this.staging.folder.real, STAGED_TOP) + real.slice(this.real.length);
+      const [parent, name] = [this.cursor.folder(dirname(hidden)), entryName(hidden)];
+      makeFolder(parent, name, mode);
+      last = { real, after: newFolderAt(parent.at(name)), entry, hidden, files: [] };
+      this.folders.set(below, last);
     }
     if (!last) throw destinationChanged(this.to.tree.shown(path));
     return last;
@@ -262,19 +239,19 @@ export class StagedFolder extends WrittenBatch {
 
   /** False if another program has taken the name, or holds a file open where that forbids a rename. */
   private async rename(): Promise<boolean> {
-    const { to, parent, temporary } = this;
+    const [{ to }, { parent, folder }] = [this, this.staging];
     const [name, folders] = [entryName(this.real), [...this.folders.values()]];
-    const files = folders.flatMap((folder) => folder.files);
+    const files = folders.flatMap((each) => each.files);
     if (parent.look(name)) return false;
     let isTried = false as boolean;
     try {
       await to.addAll([...folders, ...files], () => {
         parent.verify();
-        if (parent.look(temporary)?.ino !== folders[0]?.after.inode)
+        if (folder.look(STAGED_TOP)?.ino !== folders[0]?.after.inode)
           throw destinationChanged(to.tree.shown(this.top));
         isTried = true;
         if (parent.look(name)) throw destinationChanged(to.tree.shown(this.top));
-        renameSync(parent.at(temporary), parent.at(name));
+        renameSync(folder.at(STAGED_TOP), parent.at(name));
         return Promise.resolve();
       });
     } catch (error) {

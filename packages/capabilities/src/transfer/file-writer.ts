@@ -17,7 +17,7 @@ const IDLE_MS = 10_000;
 
 const CREATE = fs.constants.O_WRONLY | fs.constants.O_CREAT | fs.constants.O_EXCL;
 
-/** A file to make, under a temporary name or in a folder that has one. */
+/** A file to make, somewhere in a staging folder. */
 export interface HiddenFile {
   /** Held open until the file is settled, or else a real path. */
   folder: PinnedFolder | string;

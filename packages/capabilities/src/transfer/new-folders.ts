@@ -18,9 +18,9 @@ function setMode(folder: PinnedFolder, mode: number): void {
 }
 
 /** Makes a folder that can be filled. The umask is undone at once, because a second run would take it for one that was always here. */
-export function makeFolder(parent: PinnedFolder, name: string, mode: number, onMade: () => void): void {
+export function makeFolder(parent: PinnedFolder, name: string, mode: number, onMade?: () => void): void {
   mkdirSync(parent.at(name), (mode & PERMISSIONS) | 0o700);
-  onMade();
+  onMade?.();
   if (((parent.look(name)?.mode ?? 0) & PERMISSIONS) === ((mode & PERMISSIONS) | 0o700)) return;
   parent.child(name).use((folder) => setMode(folder, mode | 0o700));
 }

@@ -51,7 +51,7 @@ export const receiveHalf = (side: Side) =>
       effects: [{ kind: "write", path: lease.locate(path, { follow: false }) }],
     }),
 
-    async plan({ path, peer, version, checksum, overwrite, dryRun }, lease, { signal, policy, pipe: raw }) {
+    async plan({ path, peer, version, checksum, overwrite, dryRun }, lease, { signal, pipe: raw }) {
       if (raw) requireVersion(version);
       stopReadingBack();
       const pipe = raw && expanding(raw);
@@ -112,7 +112,7 @@ export const receiveHalf = (side: Side) =>
           const tally = { files: 0, bytes: 0, skipped: 0 };
           try {
             const onStored = (index: number, sha256: string) => listing.setHash(index, sha256);
-            const at = { lease, tree, entries, pipe: requirePipe(pipe), context, policy, tally, onStored };
+            const at = { lease, tree, entries, pipe: requirePipe(pipe), context, tally, onStored };
             const known = ifReadable(await survey.identical(listing), tree.top, folders, context);
             // A file that the index knows is on this disk under its very name.
             const others = entries.filter((_, index) => !known[index]);

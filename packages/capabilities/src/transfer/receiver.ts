@@ -1,11 +1,6 @@
 import { hash } from "node:crypto";
-import {
-  type CallContext,
-  formatBytes,
-  type LeaseContext,
-  type PolicyContext,
-  runsByItself,
-} from "@tool-host/core";
+import { dirname } from "node:path";
+import { type CallContext, formatBytes, type LeaseContext } from "@tool-host/core";
 import type { Pipe } from "@tool-host/protocol";
 import { inParent, isUnchanged, pacer, type PinnedFolder, writeWhole } from "@tool-host/system";
 import { type Imposed, imposedBy, PERMISSIONS } from "./attributes.ts";
@@ -23,13 +18,14 @@ import { FileWriter } from "./file-writer.ts";
 import { type Tally, totalOf } from "./half.ts";
 import { LargeReceiver, type Verified } from "./large-file.ts";
 import { NewFolders } from "./new-folders.ts";
+import { Staging } from "./staging.ts";
 import type { Tree } from "./tree.ts";
 import { DIGEST_BYTES, type Entry, LANE, LaneReader, misspoken, sendPages, SMALL_BYTES } from "./wire.ts";
 
 const REPORT_MS = 100;
 /** A batch takes files for this long, so a kill loses no more work than that. */
 const BATCH_MS = 2000;
-/** A longer path might pass macOS's limit of 1,024 bytes with a temporary name in it. */
+/** A longer path might pass macOS's limit of 1,024 bytes in a staging folder. */
 const MAX_STAGED_PATH_BYTES = 900;
 
 export interface Reception {
@@ -38,7 +34,6 @@ export interface Reception {
   entries: readonly Entry[];
   pipe: Pipe;
   context: CallContext;
-  policy?: () => PolicyContext;
   /** Kept up to date, so that it is right whenever this fails. */
   tally: Tally;
   /** Told of each file once it is verified and in place. */
@@ -85,11 +80,8 @@ export class Receiver {
     const { addAll } = context.recorder;
     if (addAll) await this.receiveInBatches(batched, this.destination(folders, addAll, batched));
     await folders.makeRest(this.pace);
-    for (const job of addAll ? [] : batched) await this.storeSmall(await this.nextSmall(job));
-    for (const job of large) {
-      await this.large.receive(job, (file) => this.store(job, file));
-      await this.pace();
-    }
+    if (!addAll) for (const job of batched) await this.storeSmall(await this.nextSmall(job));
+    await this.receiveLarge(large);
     if (this.data.hasMore) throw misspoken("sent more than it announced");
     await folders.finish(this.pace);
     return this.data.received;
@@ -147,15 +139,39 @@ export class Receiver {
     return new NewFiles(to);
   }
 
-  /** Whether new folders may be filled under another name. */
+  /** Whether new folders may be filled under a longer path. */
   private mayStage(jobs: readonly WantedFile[]): boolean {
-    const [{ tree, entries }, policy] = [this.at, this.at.policy?.()];
-    const room = MAX_STAGED_PATH_BYTES - Buffer.byteLength(tree.top.real);
-    if (jobs.some(({ entry: [path] }) => 3 * path.length > room && Buffer.byteLength(path) > room))
-      return false;
-    // A sandbox would set aside what runs by itself, since a rule that lets it be written does not hold under that name.
-    const hasRules = policy?.sandbox && policy.rules.some(({ kind }) => kind === "path");
-    return !(hasRules && entries.some(([path]) => runsByItself(tree.locate(path).real)));
+    const room = MAX_STAGED_PATH_BYTES - Buffer.byteLength(this.at.tree.top.real);
+    return jobs.every(({ entry: [path] }) => 3 * path.length <= room || Buffer.byteLength(path) <= room);
+  }
+
+  private async receiveLarge(jobs: readonly WantedFile[]): Promise<void> {
+    let staging: Staging | undefined;
+    try {
+      for (const job of jobs) {
+        const folder = dirname(this.at.tree.locate(job.entry[0]).real);
+        if (staging?.parent.real !== folder) {
+          const earlier = staging;
+          staging = this.stagingIn(folder, job);
+          earlier?.close();
+        }
+        await this.large.receive(job, (file) => this.store(job, file, staging));
+        await this.pace();
+      }
+    } finally {
+      staging?.close();
+    }
+  }
+
+  /** None for a recorder that has each file covered where it lies: inside a hidden folder it would get no cover. */
+  private stagingIn(folder: string, { entry: [path] }: WantedFile): Staging | undefined {
+    const { lease, tree, context } = this.at;
+    if ("beforeFill" in context.recorder) return undefined;
+    try {
+      return new Staging(lease, folder, { create: context.recorder.madeFolder });
+    } catch (error) {
+      throw tree.errorAt(path, error);
+    }
   }
 
   private async nextSmall(job: WantedFile): Promise<SmallFile> {
@@ -173,7 +189,7 @@ export class Receiver {
     this.store(job, { content: [bytes], sha256: () => sha256 });
 
   /** Writes one file by itself. Several may be under way, so each pins its own folder. */
-  private async store(job: WantedFile, verified: Verified): Promise<void> {
+  private async store(job: WantedFile, verified: Verified, staging?: Staging): Promise<void> {
     const { lease, tree, context } = this.at;
     const [path, , mode, mtime] = job.entry;
     const shown = tree.shown(path);
@@ -184,8 +200,9 @@ export class Receiver {
         // A file that was private stays so. Whoever could read it may come to run it.
         const before = replaces?.mode ?? PERMISSIONS;
         const allowed = before | ((before & 0o044) >> 2) | 0o700;
-        const file = { ...verified, folder, name, shown, replaces, mode: mode & PERMISSIONS & allowed };
-        return writeWhole(lease, { ...file, mtime: new Date(mtime), ...this.imposedIn(folder) }, context);
+        const file = { ...verified, folder, name, shown, replaces, filledIn: staging?.folder };
+        const attributes = { mode: mode & PERMISSIONS & allowed, mtime: new Date(mtime) };
+        return writeWhole(lease, { ...file, ...attributes, ...this.imposedIn(folder) }, context);
       });
     } catch (error) {
       throw tree.errorAt(path, error);

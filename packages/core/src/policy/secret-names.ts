@@ -85,8 +85,8 @@ const FOLDERS = named(
   Library/Keychains .subversion/auth .mcp-auth`),
   `${MARK}{0,4}~?(?:/|$)`,
 );
-/** With the name that the sandbox gives a secret that it sets aside. */
-const WHOLE = /\.(?:agilekeychain|opvault|set-aside-secret)(?:\/|$)/;
+/** With a secret that the sandbox has set aside, and the folder in which a transfer fills files of any name. */
+const WHOLE = /\.(?:agilekeychain|opvault|set-aside-secret|tool-host-[0-9a-f-]{49}\.staging\.tmp)(?:\/|$)/;
 /** Source lives in such folders too, so only what could be a bare value or a list of them counts. */
 const IN_SECRETS_FOLDER = /(?:^|\/)(?:secrets|credentials)\/(?:[^/.]+|[^/]+\.(?:txt|json|ya?ml))$/;
 const PROJECT_FILES = named(

@@ -11,10 +11,13 @@ const RECORD = "written-folders";
 const MAX_REMEMBERED = 10_000;
 
 /** git puts a lock beside the sandbox's copy of its settings. */
-const TEMPORARY_NAME = /^\.tool-host-([0-9a-f]{12})-[0-9a-f-]{36}\.tmp(\.lock)?$/;
+const TEMPORARY_NAME = /^\.tool-host-([0-9a-f]{12})-[0-9a-f-]{36}(\.staging)?\.tmp(\.lock)?$/;
 
 /** Policy cannot tell what a temporary file is a copy of, so its name is random and no tool shows it. */
 export const isTemporary = (name: string) => TEMPORARY_NAME.test(name);
+
+/** Whether it is that of a folder in which entries wait for their own names. Policy lists it as a secret. */
+export const isStaging = (name: string) => name.endsWith(".staging.tmp") && isTemporary(name);
 
 const markOf = (leaseFolder: string) => hash("sha256", basename(leaseFolder)).slice(0, 12);
 
@@ -28,14 +31,14 @@ export class TemporaryFiles implements Resource {
   }
 
   /** A fresh name in `folder`, which `removeLeftoverFiles` will find from now on. */
-  nameIn(folder: PinnedFolder): string {
+  nameIn(folder: PinnedFolder, { isStaging = false } = {}): string {
     if (!this.recorded.has(folder.real)) {
       if (this.recorded.size >= MAX_REMEMBERED) this.recorded.clear();
       // The separator comes first, so that an entry cut short by a full disk does not spoil the next.
       appendFileSync(join(makePrivateFolder(this.lease.folder), RECORD), `\0${folder.real}`);
       this.recorded.add(folder.real);
     }
-    return `.tool-host-${this.mark}-${randomUUID()}.tmp`;
+    return `.tool-host-${this.mark}-${randomUUID()}${isStaging ? ".staging" : ""}.tmp`;
   }
 
   /** A write that ends in any way but a kill removes its own file. */

@@ -35,6 +35,8 @@ export interface WholeFile {
   mtime?: Date;
   /** Default: only when a file is replaced, since only then could a power cut lose anything. */
   flush?: boolean;
+  /** Where it lies until it is whole, on the same disk. Default: `folder`. */
+  filledIn?: PinnedFolder;
 }
 
 /** Enough of a file's stats to tell later that it is still the same. */
@@ -140,34 +142,34 @@ export async function writeWhole(
   file: WholeFile,
   { signal, recorder }: ChangeContext,
 ): Promise<void> {
-  const { folder, name, shown, replaces } = file;
+  const { folder, name, shown, replaces, filledIn = folder } = file;
   if (replaces) requireWritable(folder, name, replaces, shown);
   const temporary = lease.use(TemporaryFiles).nameIn(folder);
   // A new file is born with its mode. One that replaces another stays private until it has that one's owner.
-  const fd = folder.openEntry(temporary, CREATE, replaces ? 0o600 : (file.mode ?? 0o666) & 0o777);
+  const fd = filledIn.openEntry(temporary, CREATE, replaces ? 0o600 : (file.mode ?? 0o666) & 0o777);
   try {
     let after: Version;
     try {
       if (recorder.beforeFill) {
-        await recorder.beforeFill(under(folder.real, name), under(folder.real, temporary));
+        await recorder.beforeFill(under(folder.real, name), under(filledIn.real, temporary));
         folder.verify();
-        if (!isUnchanged(fs.fstatSync(fd), folder.look(temporary))) throw changed(shown);
+        if (!isUnchanged(fs.fstatSync(fd), filledIn.look(temporary))) throw changed(shown);
       }
-      after = await fill(fd, folder.at(temporary), file, signal);
+      after = await fill(fd, filledIn.at(temporary), file, signal);
     } finally {
       fs.closeSync(fd);
     }
     const rename = () => {
       if (!isUnchanged(replaces, folder.look(name))) throw changed(shown);
       folder.verify();
-      fs.renameSync(folder.at(temporary), folder.at(name));
+      fs.renameSync(filledIn.at(temporary), folder.at(name));
     };
     const { real, at } = folder.pinnedPath(name);
     await recorder.change({ real, at, after, isNew: !replaces, from: file.movedFrom }, () =>
       retryWhileInUse(shown, signal, rename),
     );
   } catch (error) {
-    fs.rmSync(folder.at(temporary), { force: true });
+    fs.rmSync(filledIn.at(temporary), { force: true });
     throw error;
   }
 }

@@ -1,5 +1,6 @@
-import { dirname, isAbsolute, join } from "node:path";
+import { basename, dirname, isAbsolute, join } from "node:path";
 import { isWithin, look, MAX_LINKS, targetOf } from "@tool-host/core";
+import { isStaging } from "../disk/temporary-files.ts";
 
 export type Access = "hidden" | "read" | "write";
 
@@ -69,9 +70,13 @@ export const isLock = ({ access, within }: Layer) => access === "read" && within
 /** A layer that takes something away from the one around it. */
 export const isMask = (layer: Layer) => layer.access === "hidden" || isLock(layer);
 
+/** The mask of a folder that may be gone at any moment, and that is known by its own name wherever it is moved. */
+export const isFleeting = ({ path, access, folder }: Layer) =>
+  access === "hidden" && folder && isStaging(basename(path));
+
 /** The folders in `outer` that lead to another layer, deepest first. Renaming one would carry that layer's files away. */
 export function foldersToPin(layers: readonly Layer[], outer: Layer): string[] {
-  const inner = layers.filter(({ within }) => within === outer);
+  const inner = layers.filter((layer) => layer.within === outer && !isFleeting(layer));
   const folders = inner.flatMap(({ path }) => ancestorsOf(path));
   return [...new Set(folders)]
     .filter((path) => path.length > outer.path.length)

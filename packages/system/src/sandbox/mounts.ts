@@ -4,6 +4,7 @@ import { entriesIn, isWithin } from "@tool-host/core";
 import {
   accessTo,
   foldersToPin,
+  isFleeting,
   isLock,
   type Layer,
   type SandboxView,
@@ -80,6 +81,8 @@ export function mountsFor(view: SandboxView, top: string): Mounts {
 
   const mount = (layer: Layer): string[] => {
     const { path, access, folder } = layer;
+    // Like a lock it is mounted afterwards: bubblewrap would make it anew if it had gone.
+    if (isFleeting(layer)) return [];
     if (access === "hidden") return folder ? empty(path) : bind("--ro-bind", CLOSED_DEVICE, path);
     if (access === "read") return isLock(layer) ? [] : bind("--ro-bind", path);
     // A folder's name is held by any mount on it, even a covered one. Covered, it does not split the disk for `rename`.

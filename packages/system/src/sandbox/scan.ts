@@ -19,6 +19,7 @@ import {
 } from "@tool-host/core";
 import pLimit from "p-limit";
 import { bytesOf, under } from "../disk/pinned-folder.ts";
+import { isStaging } from "../disk/temporary-files.ts";
 import { type Pacer, pacer, walkFolders } from "../disk/walk.ts";
 import { type Touched, Watcher } from "../disk/watcher.ts";
 import { trace } from "./layers.ts";
@@ -320,6 +321,8 @@ export class Scanner {
   }
 
   private judge(folder: Folder, path: string, name: string, entry: Dirent | Stats) {
+    if (entry.isDirectory() && isStaging(name))
+      return { guarded: { path, hidden: true, locked: false, volatile: true }, hidden: true, locked: false };
     const { hidden, locked: refused, committable } = this.classify(path);
     // git has to write in its folder, and what runs by itself there is locked by name. A rule locks all of it.
     const open = entry.isDirectory() && name === ".git" && !this.classify(join(path, "HEAD")).locked;

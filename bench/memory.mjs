@@ -6,7 +6,7 @@ import { cpus } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { readFlags, usage } from "./flags.mjs";
-import { CLI, outputOf, PLACE, residentMiB, withPair } from "./paired.mjs";
+import { agentPeaks, CLI, outputOf, PLACE, residentMiB, withPair } from "./paired.mjs";
 
 const LIMIT_MIB = 200;
 const AGENT = fileURLToPath(new URL("memory.agent.mjs", import.meta.url));
@@ -72,30 +72,29 @@ const JOBS = [
   },
 ];
 
-/** Flags that make a Node.js process leave its last status in `file`, since /proc forgets it at the exit. */
-function leavingStatus(file) {
-  const code = `import fs from "node:fs";
-    process.on("exit", () => fs.writeFileSync(${JSON.stringify(file)}, fs.readFileSync("/proc/self/status")));`;
-  return ["--import", `data:text/javascript,${encodeURIComponent(code)}`];
-}
-
 console.log(
   `Node.js ${process.version}, ${cpus().length} x ${cpus()[0]?.model}. Peak resident memory in MiB:`,
 );
 const rows = {};
 for (const { name, lines, run } of JOBS) {
   // New processes for each job, because a peak never comes down.
-  await withPair(async ({ dir, hub, host, onAgent }) => {
-    const statusFile = join(dir, "agent-status");
-    await run((args) => onAgent([...leavingStatus(statusFile), ...args]), dir);
-    const [ofHost, ofHub, ofAgent] = [host, hub, { statusFile }].map((each) => residentMiB(each, "VmHWM"));
-    const within = Math.max(ofHost, ofAgent) <= LIMIT_MIB;
+  await withPair(async (pair) => {
+    let peaks;
+    await run((args) => {
+      const child = pair.onAgent(args);
+      peaks = agentPeaks(child, pair);
+      return child;
+    }, pair.dir);
+    const { agent, resident } = await peaks;
+    const [host, hub] = [pair.host, pair.hub].map((each) => residentMiB(each, "VmHWM"));
+    const within = Math.max(host, agent, resident) <= LIMIT_MIB;
     if (!within) process.exitCode = 1;
     rows[name] = {
       MB: Math.round((lines * LINE_BYTES) / 1e6),
-      host: ofHost,
-      agent: ofAgent,
-      hub: ofHub,
+      host,
+      agent,
+      ...(resident > 0 && { "agent's resident": resident }),
+      hub,
       [`host and agent within ${LIMIT_MIB}`]: within,
     };
   });

@@ -1,7 +1,7 @@
 // A hub and a paired host, each a process of the built program, on loopback and with throwaway state.
 import { spawn } from "node:child_process";
 import { once } from "node:events";
-import { mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, realpathSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { text } from "node:stream/consumers";
@@ -16,10 +16,39 @@ export function row(name, figure, holds) {
   if (!holds) process.exitCode = 1;
 }
 
-/** Of a process, or of one that left its status in `statusFile`. With `VmHWM`, the peak so far. */
-export function residentMiB({ pid, statusFile = `/proc/${pid}/status` }, field = "VmRSS") {
-  const status = readFileSync(statusFile, "utf8");
-  return Math.round(parseInt(status.slice(status.indexOf(`${field}:`) + field.length + 1)) / 1024);
+/** With `VmHWM`, the peak so far. */
+export function residentMiB({ pid }, field = "VmRSS") {
+  const status = readFileSync(`/proc/${pid}/status`, "utf8");
+  return Math.round(parseInt(status.split(`${field}:`)[1]) / 1024);
+}
+
+const SAMPLE_MS = 5;
+
+/**
+ * The peaks in MiB of `child`, which runs on the agent's machine, and of the largest resident process there, when `child`
+ * has ended. They are read over and over, since /proc forgets a process at its exit, and a flag that made Node.js tell
+ * would keep the command out of a resident.
+ */
+export async function agentPeaks(child, { dir }) {
+  const roster = join(dir, "../agent/agent/residents");
+  const peaks = { agent: 0, resident: 0 };
+  const note = (role, pid) => {
+    try {
+      peaks[role] = Math.max(peaks[role], residentMiB({ pid }, "VmHWM") || 0);
+    } catch (error) {
+      if (error.code !== "ENOENT" && error.code !== "ESRCH") throw error;
+    }
+  };
+  const residents = new Set();
+  const sample = () => {
+    for (const name of existsSync(roster) ? readdirSync(roster) : []) residents.add(name.split("-")[1]);
+    for (const pid of residents) note("resident", pid);
+    if (child.exitCode === null) note("agent", child.pid);
+  };
+  const timer = setInterval(sample, SAMPLE_MS);
+  await once(child, "exit").finally(() => clearInterval(timer));
+  sample();
+  return peaks;
 }
 
 /** Resolves when `child` has printed `words`, and rejects if it ends first. */
@@ -103,6 +132,7 @@ export async function withPair(work, { via, hostFlags = [], cli = CLI, farHub = 
     return await Promise.race([run(), ...interruptions]);
   } finally {
     over.abort();
+    await once(onAgent([cli, "resident", "stop"]), "exit");
     for (const { child, ended } of started.reverse()) {
       child.kill();
       await ended;

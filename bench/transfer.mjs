@@ -1,4 +1,4 @@
-// Large transfers through three real processes: their peak memory, and the bytes that cross the host's link.
+// Large transfers through real processes: their peak memory, and the bytes that cross the host's link.
 // Linux only. `--scale 0.01` makes every size that much smaller, and `--only large,resumed,many` runs some parts.
 // It needs about 11 GiB of temporary space.
 import { createHash, randomBytes } from "node:crypto";
@@ -8,7 +8,7 @@ import net from "node:net";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { readFlags } from "./flags.mjs";
-import { CLI, outputOf, PLACE, residentMiB, row, withPair } from "./paired.mjs";
+import { agentPeaks, CLI, outputOf, PLACE, residentMiB, row, withPair } from "./paired.mjs";
 
 const [MiB, GiB] = [2 ** 20, 2 ** 30];
 const { only, scale } = readFlags({ parts: ["large", "resumed", "many"], maxScale: 1 });
@@ -45,18 +45,18 @@ function meter() {
   return self;
 }
 
-const TELL_PEAK = `data:text/javascript,process.on("exit", () => console.error("peak", process.resourceUsage().maxRSS))`;
-
 /** Runs push or pull, and gives its result, its time and each process's peak so far. */
-async function copy({ onAgent, hub, host }, ...args) {
+async function copy(pair, ...args) {
   const began = performance.now();
-  const agent = onAgent(["--import", TELL_PEAK, CLI, ...args, "--json"]);
-  const [result, errors] = await Promise.all([text(agent.stdout).then(JSON.parse), text(agent.stderr)]);
-  const peaks = {
-    agent: Math.round(Number(/peak (\d+)/.exec(errors)[1]) / 1024),
-    hub: residentMiB(hub, "VmHWM"),
-    host: residentMiB(host, "VmHWM"),
-  };
+  const client = pair.onAgent([CLI, ...args, "--json"]);
+  client.stderr.resume();
+  const [result, { agent, resident }] = await Promise.all([
+    text(client.stdout).then(JSON.parse),
+    agentPeaks(client, pair),
+  ]);
+  if (resident === 0) throw new Error("No resident process ran the command.");
+  const [hub, host] = [pair.hub, pair.host].map((each) => residentMiB(each, "VmHWM"));
+  const peaks = { client: agent, resident, hub, host };
   const memory = Object.entries(peaks).map(([name, peak]) => `${name} ${peak} MiB`);
   return {
     ...result,

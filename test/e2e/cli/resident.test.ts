@@ -90,7 +90,7 @@ describe.skipIf(process.platform === "win32")("with one pair", () => {
 
   test.runIf(process.platform === "linux")("it holds nothing of the client that started it", async () => {
     await agent.ok("resident", "stop");
-    await inShell(agent, "SECRET=hunter2 tool-host exec box -- true 200> held.lock");
+    await inShell(agent, "SECRET=hunter2 NODE_AUTH_TOKEN=hunter2 tool-host exec box -- true 200> held.lock");
     const proc = `/proc/${pidsOf(agent)[0]}`;
     const open = fs.readdirSync(`${proc}/fd`).map((fd) => fs.readlinkSync(`${proc}/fd/${fd}`));
     expect(open.filter((path) => path.includes("held.lock"))).toEqual([]);
@@ -132,6 +132,45 @@ describe.skipIf(process.platform === "win32")("with one pair", () => {
     expect(rosterOf(agent).join()).not.toContain(`-${resident}-`);
   });
 
+  test("Ctrl-C ends a command whose resident hangs, and that resident", async () => {
+    const { client, remote, resident } = await startSleeper(agent);
+    process.kill(resident, "SIGSTOP");
+    client.child.kill("SIGINT");
+    expect([await client.exited, client.stderr]).toEqual([
+      255,
+      expect.stringContaining("RemoteOutcomeUnknown"),
+    ]);
+    await Promise.all([remote, resident].map(ends));
+  });
+
+  test.runIf(process.platform === "linux").for([
+    ["a sandbox", 'setpriv --no-new-privs "$0" "$CLI"'],
+    ["a preloaded library", "LD_PRELOAD=libm.so.6 tool-host"],
+    ["a preloaded module", "NODE_OPTIONS='--require node:os' tool-host"],
+    ["authorities by a relative path", "touch ca.pem; NODE_EXTRA_CA_CERTS=ca.pem tool-host"],
+    ["a folder that its path does not lead to", "mkdir $'\\xff'; cd $'\\xff'; tool-host"],
+  ])("with %s, a command runs in its own process", async ([, start]) => {
+    const roster = join(agent.home, "agent", "residents");
+    await warm(agent);
+    expect((await inShell(agent, `${start} exec box -- ls ${roster}`)).stdout).toMatch(
+      /^(.*\.(idle|sock)\n)+$/,
+    );
+  });
+
+  test("what a resident in another container left is removed once that would have exited", async () => {
+    await agent.ok("resident", "stop");
+    const { config } = rig.inviter.state;
+    afterTest(() => config.unset("residentIdleSeconds"));
+    const left = ["idle", "busy"].map((state, at) => `elsewhere-${at + 7}-born.kind.${state}`);
+    for (const name of left) fs.symlinkSync("/gone", join(agent.home, "agent", "residents", name));
+    await warm(agent);
+    await agent.ok("resident", "stop");
+    expect(rosterOf(agent).sort()).toEqual(left);
+    await config.set("residentIdleSeconds", "0.001");
+    await agent.ok(...TRUE);
+    await expect.poll(() => rosterOf(agent)).toEqual([]);
+  });
+
   test("a resident that is dead or stopped is passed over, and stop ends it", async () => {
     await agent.ok("resident", "stop");
     const dead = await warm(agent);
@@ -140,12 +179,13 @@ describe.skipIf(process.platform === "win32")("with one pair", () => {
     const stopped = await warm(agent);
     expect(rosterOf(agent)).toHaveLength(2);
     process.kill(stopped, "SIGSTOP");
-    const fresh = await warm(agent).finally(() => process.kill(stopped, "SIGCONT"));
-    expect(fresh).not.toBe(stopped);
+    const fresh = await warm(agent);
     await expect.poll(() => agent.residents().filter(({ busy }) => busy)).toEqual([]);
+    const both = pidsOf(agent).sort();
+    expect(both).toHaveLength(2);
     process.kill(fresh, "SIGSTOP");
-    expect((await agent.json("resident", "stop")).stopped.sort()).toEqual([stopped, fresh].sort());
-    await Promise.all([stopped, fresh].map(ends));
+    expect((await agent.json("resident", "stop")).stopped.sort()).toEqual(both);
+    await Promise.all(both.map(ends));
     expect(rosterOf(agent)).toEqual([]);
   });
 

@@ -81,14 +81,14 @@ interface OutputSink {
   end?(): void;
 }
 
-let readerLeft = false;
-
 /** Each write holds whole lines, and is waited for, which slows the command down to its reader. */
-function printed(label: string): OutputSink {
+function printed(label: string, readerLeft: AbortSignal): OutputSink {
   const lines = { stdout: new LabelledLines(label), stderr: new LabelledLines(label) };
   return {
     write: (stream, bytes) =>
-      readerLeft ? undefined : new Promise((done) => process[stream].write(lines[stream].push(bytes), done)),
+      readerLeft.aborted
+        ? undefined
+        : new Promise((done) => process[stream].write(lines[stream].push(bytes), done)),
     end: () =>
       (["stdout", "stderr"] as const).forEach((stream) => process[stream].write(lines[stream].end())),
   };
@@ -115,16 +115,17 @@ export async function execOnMany(list: string, words: string[], flags: ManyFlags
   if (flags.detach) warnOfInput();
   const request = commandOf(words, flags);
   const input = new SharedInput();
+  const readerLeft = new AbortController();
   // Nobody reads any more, as after `head`, and a command that never ends would run on unseen.
   process.stdout.once("error", () => {
-    readerLeft = true;
+    readerLeft.abort();
     process.emit("SIGHUP", "SIGHUP");
   });
 
   const work: PlaceWork = async ({ target, label }, { talk, options, extra, places }): Promise<Outcome> => {
     const [program, failed] = [new ProgramStreams(), new AbortController()];
     const width = Math.max(...places.map((place) => place.label.length));
-    const sink = flags.json ? kept(extra) : printed(label.padEnd(width));
+    const sink = flags.json ? kept(extra) : printed(label.padEnd(width), readerLeft.signal);
     if (process.stdin.isTTY || hasNoInput()) program.endInput();
     // A command may end without reading its input.
     const feed = () =>

@@ -3,7 +3,7 @@ import { accessSync, constants, existsSync, readFileSync, statSync } from "node:
 import type { Socket } from "node:net";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
-import { kindOf, startVariables } from "./kind.ts";
+import { isOneOfAKind, kindOf, startVariables } from "./kind.ts";
 import { type ClientWire, type Loss, relay } from "./relay.ts";
 import { attempt, type RosterEntry, rosterOf } from "./roster.ts";
 import { Wire } from "./wire.ts";
@@ -24,14 +24,21 @@ const LOCAL_PLACE = /(^|[,="])local($|[,"])/;
 const OWN_PATH = /\/dev\/(fd|std|tty)|\/proc\/(thread-)?self/;
 
 function suitsResident([command = "", ...args]: string[]): boolean {
-  // As with ssh's control master, there is none on Windows. Flags for Node, such as a profiler's, are about this process.
-  if (!COMMANDS.includes(command) || process.platform === "win32" || process.execArgv.length > 0)
-    return false;
+  // As with ssh's control master, there is none on Windows.
+  if (!COMMANDS.includes(command) || process.platform === "win32") return false;
   const own = command === "exec" && args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
   if (command === "call" && !own.some((word) => /^--on(=|$)|"target"/.test(word))) return false;
   return !own.some(
     (word) => word === "--help" || word === "-h" || LOCAL_PLACE.test(word) || OWN_PATH.test(word),
   );
+}
+
+/** The current folder, if another process can get there by its path. After `sudo -u`, a folder above is often closed. */
+function reachableFolder(): string | undefined {
+  return attempt(() => {
+    const [here, named] = [statSync("."), statSync(process.cwd())];
+    return here.dev === named.dev && here.ino === named.ino ? process.cwd() : undefined;
+  });
 }
 
 /** As `resolveHome`, whose package takes longer to load than all of this. */
@@ -56,14 +63,12 @@ interface Ready {
   mark: string;
 }
 
-/** Resolves once the resident is this client's, or to undefined if it is another's, gone or silent. */
-function whenReady(socket: Socket, patienceMs?: number): Promise<Ready | undefined> {
+/** Resolves once the resident is this client's, or to undefined if it is another's or gone. */
+function whenReady(socket: Socket): Promise<Ready | undefined> {
   return new Promise((done) => {
-    const timer = patienceMs && setTimeout(() => socket.destroy(), patienceMs);
-    const settle = (ready?: Ready) => (clearTimeout(timer), done(ready));
-    const wire: ClientWire = new Wire(
-      socket.once("close", () => settle()),
-      (message) => settle(message.type === "ready" ? { wire, mark: message.mark } : undefined),
+    socket.once("close", () => done(undefined));
+    const wire: ClientWire = new Wire(socket, (message) =>
+      done(message.type === "ready" ? { wire, mark: message.mark } : undefined),
     );
   });
 }
@@ -76,7 +81,14 @@ export function connectTo(entry: RosterEntry): Socket | undefined {
 async function claimResident(home: string, kind: string): Promise<Ready | undefined> {
   for (const entry of rosterOf(home)) {
     const socket = entry.kind === kind && entry.claim() && connectTo(entry);
-    const ready = socket && (await whenReady(socket, ANSWER_MS));
+    if (!socket) continue;
+    const timer = setTimeout(() => {
+      socket.destroy();
+      // One that is stopped would stay claimed, and never exit.
+      attempt(() => process.kill(entry.pid, "SIGCONT"));
+    }, ANSWER_MS);
+    const ready = await whenReady(socket);
+    clearTimeout(timer);
     if (ready) return ready;
   }
   return undefined;
@@ -101,8 +113,9 @@ function startResident(program: string, home: string, kind: string): Promise<Rea
  * given the command, so that it is still to be run.
  */
 export async function runInResident(program: string): Promise<Loss | undefined> {
-  const [args, cwd] = [process.argv.slice(2), attempt(() => process.cwd())];
-  if (cwd === undefined || !suitsResident(args)) return undefined;
+  const args = process.argv.slice(2);
+  const cwd = suitsResident(args) && !isOneOfAKind() ? reachableFolder() : undefined;
+  if (cwd === undefined) return undefined;
   const home = stateFolder();
   const kind = kindOf(program, home);
   const ready =

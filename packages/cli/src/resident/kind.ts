@@ -1,10 +1,12 @@
 // A resident takes on a client's arguments, variables, folder, streams and signals. What a running process cannot take
 // on, or has built into its links, makes up its kind, and it serves only clients of that kind.
 import { readFileSync, readlinkSync, statSync } from "node:fs";
+import { getPriority } from "node:os";
 import { attempt } from "./roster.ts";
 
-/** Read as a process starts: by the loader, by Node, or by the libraries in it. */
-const START_VARIABLES = /^(NODE|UV|OPENSSL|SSL_CERT|LD|DYLD|LC|ICU)_|^(HOME|LANG|TZ|DEBUG)$/;
+/** Read once by the loader, by Node, or by the libraries in it. Other programs keep secrets under the same prefixes. */
+const START_VARIABLES =
+  /^(NODE|UV|OPENSSL|SSL_CERT|LD|DYLD|LC|ICU)_(?!.*(TOKEN|PASSWORD|SECRET))|^(HOME|LANG|TZ|TZDIR|DEBUG|RES_OPTIONS|LOCALDOMAIN|HOSTALIASES)$/;
 /** These decide how a link is dialled and which keys are at hand. On macOS, rights go by the terminal's program. */
 const LINK_VARIABLES = /_proxy$|^(TOOL_HOST_CREDENTIALS|DBUS_SESSION_BUS_ADDRESS|__CFBundleIdentifier)$/i;
 
@@ -22,18 +24,35 @@ export function buildOf(program: string): string {
   return stamps.join();
 }
 
-/** What Linux lets this process see and do. A sandbox, a container or a service must not share a resident with a terminal. */
+const readOwn = (name: string) => attempt(() => readFileSync(`/proc/self/${name}`, "utf8"));
+
+/** What Linux lets this process see and do. A container or a service must not share a resident with a terminal. */
 function confinement(): unknown[] {
   if (process.platform !== "linux") return [];
-  const read = (name: string) => attempt(() => readFileSync(`/proc/self/${name}`, "utf8"));
-  const niceness = read("stat")?.split(") ").at(-1)?.split(" ")[16];
   return [
     ["mnt", "net", "pid", "user", "uts"].map((name) => attempt(() => readlinkSync(`/proc/self/ns/${name}`))),
-    read("status")?.match(/^(Cap\w+|NoNewPrivs|Seccomp\w*|Cpus_allowed):.*/gm),
-    ["cgroup", "limits", "attr/current"].map(read),
-    niceness,
+    readOwn("status")?.match(/^(Cap\w+|Seccomp\w*|Cpus_allowed):.*/gm),
+    ["cgroup", "limits", "attr/current"].map(readOwn),
     attempt(() => statSync("/").ino),
   ];
+}
+
+/** Whether something shapes this process that its kind cannot tell, or that a resident would not be started with. */
+export function isOneOfAKind(): boolean {
+  const { NODE_OPTIONS = "" } = process.env;
+  return (
+    // Flags for Node, such as a profiler's, are about this process.
+    process.execArgv.length > 0 ||
+    // Code that is loaded into it, as by proxychains, reads variables and files of its own.
+    /(^|[\s"])(-r|--(require|import|inspect|(experimental-)?loader))/.test(NODE_OPTIONS) ||
+    variables(/^(LD_PRELOAD|DYLD_INSERT_LIBRARIES)$/).some(([, libraries]) => libraries) ||
+    // A resident starts in another folder.
+    variables(/^(NODE_EXTRA_CA_CERTS|SSL_CERT_(FILE|DIR)|OPENSSL_CONF)$/).some(
+      ([, path]) => path && !path.startsWith("/"),
+    ) ||
+    // Every sandbox sets this, and nothing shows the rules that Landlock or seccomp holds it to.
+    /^NoNewPrivs:\s*1/m.test(readOwn("status") ?? "")
+  );
 }
 
 /** 64 bits, of two multiplicative hashes. Loading node:crypto would add a tenth to a client's time. */
@@ -49,7 +68,7 @@ function digest(text: string): string {
 export function kindOf(program: string, home: string): string {
   const umask = process.umask(0o077);
   process.umask(umask);
-  const user = [process.getuid?.(), process.getegid?.(), process.getgroups?.(), umask];
+  const user = [process.getuid?.(), process.getegid?.(), process.getgroups?.(), umask, getPriority()];
   const shaping = [...variables(START_VARIABLES), ...variables(LINK_VARIABLES)].map(String).sort();
   return digest(JSON.stringify([home, buildOf(program), process.version, user, shaping, confinement()]));
 }

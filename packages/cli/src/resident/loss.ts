@@ -1,9 +1,10 @@
-import { ToolHostError, within } from "@tool-host/protocol";
+import { hasDied } from "@tool-host/platform";
+import { orUndefined, ToolHostError, within } from "@tool-host/protocol";
 import { OWN_FAILURE } from "../declare.ts";
 import { withAgent } from "../roles.ts";
 import { explain, outliveReaders } from "../run.ts";
 import type { Loss } from "./relay.ts";
-import { rosterOf } from "./roster.ts";
+import { pidOf, rosterOf } from "./roster.ts";
 
 const RELEASE_MS = 5_000;
 
@@ -13,6 +14,8 @@ export async function reportLoss({ mark, machineIds }: Loss): Promise<never> {
   const flags = args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
   const message =
     "The resident process that ran this command has ended or does not answer, so the command may or may not have run. Look at what it did before running it again.";
+  // One that hangs must not wake up later and go on with the command.
+  if (!hasDied(mark)) orUndefined(() => process.kill(pidOf(mark), "SIGKILL"));
   outliveReaders();
   explain(new ToolHostError("RemoteOutcomeUnknown", message), { json: flags.includes("--json") });
   const releasing = withAgent(

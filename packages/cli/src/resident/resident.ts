@@ -1,9 +1,16 @@
 // A process that runs the commands of one client after another, and keeps their links to machines open in between.
-import { chmodSync, closeSync, readdirSync, readFileSync, symlinkSync, unlinkSync, watch } from "node:fs";
+import { chmodSync, closeSync, readdirSync, readFileSync, symlinkSync, unlinkSync } from "node:fs";
 import { createServer, Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
 import { KeptChannels } from "@tool-host/agent";
-import { hasDied, makePrivateFolder, processMark, resolveHome, socketAddress } from "@tool-host/platform";
+import {
+  hasDied,
+  isElsewhere,
+  makePrivateFolder,
+  processMark,
+  resolveHome,
+  socketAddress,
+} from "@tool-host/platform";
 import { messageOf, orUndefined, ToolHostError, within } from "@tool-host/protocol";
 import { keepChannelsIn, loadConfig } from "../roles.ts";
 import { explain, runCommand } from "../run.ts";
@@ -90,7 +97,10 @@ class Resident {
   private listen(): void {
     const { folder, mark, busyPath } = this.entry;
     if (!isPrivate(makePrivateFolder(folder))) return;
-    for (const entry of rosterOf(this.home)) if (hasDied(entry.mark)) entry.remove();
+    // A container's resident is killed with it, and only its age shows that.
+    const overdue = Date.now() - this.idleSeconds() * 1000;
+    for (const entry of rosterOf(this.home))
+      if (isElsewhere(entry.mark) ? entry.changedAt < overdue : hasDied(entry.mark)) entry.remove();
     const address = socketAddress(`${folder}/${mark}.sock`);
     // First, so that a kill leaves no socket that nothing names.
     symlinkSync(address, busyPath);
@@ -100,8 +110,6 @@ class Resident {
     // The link to it may be gone by then.
     process.on("exit", () => orUndefined(() => unlinkSync(address)));
     chmodSync(address, 0o600);
-    const exitIfRemoved = () => this.wire ?? this.entry.address ?? process.exit(0);
-    watch(folder, exitIfRemoved).on("error", exitIfRemoved).unref();
   }
 
   private get mayStay(): boolean {
@@ -117,9 +125,16 @@ class Resident {
     return this.isDone && this.hasReached && this.channels.areAllBack;
   }
 
+  /** Asked only now and then, so that the commands of `xargs -P` do not send away the residents that the next ones need. */
+  private get isSpare(): boolean {
+    const idle = rosterOf(this.home).flatMap(({ mark, idleSince }) => (idleSince ? { mark, idleSince } : []));
+    idle.sort((a, b) => b.idleSince - a.idleSince);
+    return idle.slice(MAX_IDLE).some(({ mark }) => mark === this.entry.mark);
+  }
+
   private check(): void {
     if (this.wire) return;
-    if (!this.mayStay) process.exit(0);
+    if (!this.mayStay || this.isSpare) process.exit(0);
     this.entry.free(); // A client may have been killed between claiming and connecting.
   }
 
@@ -189,13 +204,6 @@ class Resident {
         if (listener !== this.onSignal) process.off(signal, listener);
     this.wire = this.client = undefined;
     this.entry.free();
-    // Afterwards, so that of several that end at once the last sees them all.
-    const idle = rosterOf(this.home).flatMap((entry) => {
-      const since = entry.idleSince;
-      return since === undefined ? [] : { entry, since };
-    });
-    for (const { entry } of idle.sort((a, b) => b.since - a.since).slice(MAX_IDLE))
-      if (entry.claim()) entry.remove();
   }
 }
 

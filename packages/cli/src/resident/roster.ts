@@ -11,6 +11,8 @@ export function attempt<T>(work: () => T): T | undefined {
   }
 }
 
+export const pidOf = (mark: string) => Number(mark.split("-")[1]);
+
 export const rosterFolder = (home: string) => join(home, "agent", "residents");
 
 /** Whether a folder is this user's, and nobody else can enter it. */
@@ -34,12 +36,17 @@ export class RosterEntry {
   }
 
   get pid(): number {
-    return Number(this.mark.split("-")[1]);
+    return pidOf(this.mark);
   }
 
   /** When it last became free, if it is now. */
   get idleSince(): number | undefined {
     return attempt(() => lstatSync(this.idlePath).ctimeMs);
+  }
+
+  /** When it was last claimed or freed. */
+  get changedAt(): number {
+    return this.idleSince ?? attempt(() => lstatSync(this.busyPath).ctimeMs) ?? Infinity;
   }
 
   /** Its socket, unless that is gone or could be another user's. */

@@ -27,7 +27,7 @@ function become(like: { env: NodeJS.ProcessEnv; argv: string[]; streams: Propert
   Object.defineProperties(process, like.streams);
   process.argv = like.argv;
   for (const name of Object.keys(former.env))
-    if (!(name in like.env)) Reflect.deleteProperty(process.env, name);
+    if (!Object.hasOwn(like.env, name)) Reflect.deleteProperty(process.env, name);
   for (const [name, value] of Object.entries(like.env))
     if (former.env[name] !== value) process.env[name] = value;
   return former;

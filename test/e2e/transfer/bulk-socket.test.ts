@@ -137,9 +137,10 @@ test.each(["disconnect", "revoke"])("the owner's %s ends the call and its socket
   await closing(bulk);
 });
 
-test("a file arrives whole in both directions, though its buffers are used again", async () => {
+// The larger is written behind its arrival.
+test.each([48, 128])("%i MiB arrive whole in both directions, though buffers are used again", async (mib) => {
   const { connect, dir } = await proxiedPair();
-  const [talk, content] = [await connect(), randomBytes(48 * MiB + 1)];
+  const [talk, content] = [await connect(), randomBytes(mib * MiB + 1)];
   writeFileSync(join(talk.localDir, "up"), content);
   for (const [direction, localPath] of [
     ["upload", "up"],

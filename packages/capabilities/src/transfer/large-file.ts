@@ -51,6 +51,7 @@ export class LargeSender {
 /** A file's bytes, which throw at their end unless they match the sender's SHA-256. */
 export interface Verified {
   content: Iterable<Buffer> | AsyncIterable<Buffer>;
+  size?: number;
   /** Known once all of the content has been taken. */
   sha256: () => string;
 }
@@ -101,6 +102,6 @@ export class LargeReceiver {
       if (sha256 !== (await data.exactly(DIGEST_BYTES)).toString("hex"))
         throw checksumMismatch(tree.shown(path));
     }
-    return { content: content(), sha256: () => sha256 };
+    return { content: content(), size: size ?? 0, sha256: () => sha256 };
   }
 }

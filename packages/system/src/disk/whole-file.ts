@@ -9,10 +9,13 @@ import { readAttributes, writeAttributes } from "./extended-attributes.ts";
 import { retryWhileInUse } from "./in-use.ts";
 import { type PinnedFolder, under } from "./pinned-folder.ts";
 import { TemporaryFiles } from "./temporary-files.ts";
+import { WriteBehind } from "./write-behind.ts";
 
 const [write, flush] = [promisify(fs.writeFile), promisify(fs.fsync)];
 /** A long file that must be flushed is flushed as it grows, so that the disk works while the rest arrives. */
 const EARLY_FLUSH_BYTES = 16 * 1024 * 1024;
+/** A smaller file is cheap to cache, and likely to be read soon. */
+const WRITE_BEHIND_BYTES = 128 * 1024 * 1024;
 const CREATE = fs.constants.O_WRONLY | fs.constants.O_CREAT | fs.constants.O_EXCL;
 
 /** What a change to the disk needs of its call. */
@@ -24,6 +27,8 @@ export interface WholeFile {
   shown: string;
   /** If this throws, say on a wrong checksum at its end, nothing is committed. */
   content: Iterable<Uint8Array> | AsyncIterable<Uint8Array>;
+  /** Of the content. Given this, a very large file is written faster, and may not be left in the system's cache. */
+  size?: number;
   /** Of the content, once all of that has been taken. By it undo knows that the file has not changed since. */
   sha256?: () => string;
   /** The real path of the file that this is a copy of, and that will then be removed. */
@@ -83,37 +88,40 @@ function keepOwner(fd: number, { uid, gid }: fs.Stats, shown: string): void {
 
 async function writeContent(
   fd: number,
-  content: WholeFile["content"],
+  { content, size = 0 }: WholeFile,
   mustFlush: boolean,
   signal: AbortSignal,
 ): Promise<void> {
   const steps = new DiskSteps();
+  const behind = size >= WRITE_BEHIND_BYTES ? new WriteBehind(fd) : undefined;
   let unflushed = 0;
   // One that fails stays here, since the system tells of a lost write only once.
   let flushing: Promise<unknown> | undefined;
   try {
     for await (const chunk of content) {
       throwIfAborted(signal);
-      await steps.take(
-        chunk.length,
-        () => fs.writeFileSync(fd, chunk),
-        () => write(fd, chunk),
-      );
+      await (behind?.add(chunk) ??
+        steps.take(
+          chunk.length,
+          () => fs.writeFileSync(fd, chunk),
+          () => write(fd, chunk),
+        ));
       unflushed += chunk.length;
       if (!mustFlush || flushing || unflushed < EARLY_FLUSH_BYTES) continue;
       unflushed = 0;
       flushing = flush(fd).then(() => (flushing = undefined));
       flushing.catch(() => undefined);
     }
+    await behind?.finish();
   } finally {
-    await flushing;
+    await Promise.resolve(behind?.close()).finally(() => flushing);
   }
 }
 
 async function fill(fd: number, at: string, file: WholeFile, signal: AbortSignal): Promise<Version> {
   const { replaces, movedFrom, mtime, mode = replaces?.mode } = file;
   const mustFlush = file.flush ?? replaces !== undefined;
-  await writeContent(fd, file.content, mustFlush, signal);
+  await writeContent(fd, file, mustFlush, signal);
   // In this order, because a write and a change of owner each clear the set-id bits.
   if (replaces) keepOwner(fd, replaces, file.shown);
   const model = movedFrom ?? (replaces && file.folder.at(file.name));

@@ -14,9 +14,14 @@ interface Kept {
 }
 
 /** A link dies unnoticed while its machine sleeps, or moves to another network. */
-async function answers(channel: AgentChannel): Promise<boolean> {
+async function answers(channel: AgentChannel, asked?: Promise<unknown>): Promise<boolean> {
   const patienceMs = LEAST_PATIENCE_MS + PATIENCE_TRIPS * (channel.roundTripMs ?? 0);
-  return (await within(patienceMs, channel.flush())) === true;
+  const pinged = channel.flush();
+  const answered = asked?.then(
+    () => true,
+    () => pinged,
+  );
+  return (await within(patienceMs, Promise.race([pinged, answered ?? pinged]))) === true;
 }
 
 /** Channels that outlast the agents of one process, which use them one after the other. */
@@ -38,10 +43,16 @@ export class KeptChannels {
     return kept?.terms === terms && kept.channel.isOpen ? kept.channel : undefined;
   }
 
-  async lend(machineId: string, terms: string, dial: () => Promise<AgentChannel>): Promise<AgentChannel> {
+  /** `asked` is a request that is under way on the kept channel. Its answer counts as much as a ping's. */
+  async lend(
+    machineId: string,
+    terms: string,
+    dial: () => Promise<AgentChannel>,
+    asked?: Promise<unknown>,
+  ): Promise<AgentChannel> {
     const old = this.kept.get(machineId);
     this.kept.delete(machineId);
-    const isUsable = old?.terms === terms && (await answers(old.channel));
+    const isUsable = old?.terms === terms && (await answers(old.channel, asked));
     if (!isUsable) old?.channel.close();
     const channel = isUsable ? old.channel : await dial();
     this.lent.set(channel, { machineId, terms, channel });

@@ -68,7 +68,7 @@ export class Link {
   private open: AgentChannel | undefined;
   private dialling: Promise<AgentChannel> | undefined;
   /** A kept channel that was asked for a lease before it had shown that it lives. */
-  private unproven: AgentChannel | undefined;
+  private unproven: { channel: AgentChannel; early: Promise<void> } | undefined;
   /** Leases that were let go, of which the host may not have heard. */
   private readonly unreleased = new Set<string>();
   private releasing = 0;
@@ -114,7 +114,8 @@ export class Link {
   async leaseWith(lease: (channel: AgentChannel) => Promise<void>): Promise<void> {
     const unproven = this.kept?.peek(this.machine.id, this.terms);
     if (!unproven) return lease(await this.reach());
-    const early = lease((this.unproven = unproven));
+    const early = lease(unproven);
+    this.unproven = { channel: unproven, early };
     early.catch(() => undefined);
     const channel = await this.reach();
     return channel === unproven ? early : early.catch(() => lease(channel));
@@ -173,9 +174,9 @@ export class Link {
     const { id, pairingId } = this.machine;
     if (!this.state.paired.some((machine) => machine.pairingId === pairingId)) throw this.revoked();
     const dial = () => this.dial(use, (...terms) => AgentChannel.connect(...terms));
-    const channel = await (this.kept?.lend(id, this.terms, dial) ?? dial());
+    const channel = await (this.kept?.lend(id, this.terms, dial, this.unproven?.early) ?? dial());
     // A host that was only slow has granted a lease on the channel that was given up.
-    if (this.unproven && this.unproven !== channel)
+    if (this.unproven && this.unproven.channel !== channel)
       await request(channel, { type: "release", processes: [processMark()] });
     [this.open, this.unproven] = [channel, undefined];
     for (const leaseId of this.unreleased) void this.release(leaseId);

@@ -22,8 +22,8 @@ import { ENDING_SIGNALS, type EndingSignal, type Invocation, Wire } from "./wire
 
 /** Commands that run side by side have a resident each. This many stay afterwards. */
 const MAX_IDLE = 4;
-/** One that a large transfer has left larger than this makes way for a new one. */
-const MAX_IDLE_BYTES = 256 * 2 ** 20;
+/** One that a large transfer has left larger than this makes way for a new one, or the next would add to that. */
+const MAX_IDLE_BYTES = 160 * 2 ** 20;
 const CHECK_MS = 1_000;
 const LEFTOVERS_MS = 2_000;
 const LAST_STEPS_MS = 100;

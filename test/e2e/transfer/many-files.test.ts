@@ -58,12 +58,14 @@ function expectExact(folder: string, { detail }, owners = {}) {
   return arrived.length;
 }
 
-describe.each(["new", "there already"])("many files, whose folders are %s,", (kind) => {
+describe.each(["new", "new in one that is there", "there already"])("many files, whose folders are %s,", (kind) => {
   /** `busy` is where the first temporary name appears. */
   function destination(parent = scratch()) {
     const to = join(parent, "copy");
-    if (kind !== "new") for (const folder of FOLDERS) fs.mkdirSync(join(to, folder), { recursive: true });
-    return { parent, to, busy: kind === "new" ? parent : join(to, "d0/e0") };
+    if (kind === "new") return { parent, to, busy: parent };
+    const folders = kind === "there already" ? FOLDERS : [""];
+    for (const folder of folders) fs.mkdirSync(join(to, folder), { recursive: true });
+    return { parent, to, busy: join(to, folders[0]) };
   }
 
   test.runIf(process.platform !== "win32")("get their modes and times, whatever the umask", async () => {

@@ -7,6 +7,7 @@ import {
   Cursor,
   entryName,
   newFolderAt,
+  type Pacer,
   pacer,
   type PinnedFolder,
   retryWhileInUse,
@@ -181,91 +182,102 @@ export class NewFiles extends WrittenBatch {
   }
 }
 
-/** What a staged folder is called until it is renamed. */
-const STAGED_TOP = "new";
+interface StagedFolder extends NewEntry {
+  entry: Entry;
+  /** Its real path for now. */
+  hidden: string;
+  files: Written[];
+}
 
-/** A folder that is not there yet. It is filled and then renamed once, which takes half the time of renaming each file. */
-export class StagedFolder extends WrittenBatch {
+/** A new folder, and then those below it, each after its parent. */
+type StagedTree = [StagedFolder, ...StagedFolder[]];
+
+/** New folders in one that is there. Each is filled and then renamed once, which takes half the time of renaming each file. */
+export class NewTrees extends WrittenBatch {
   private readonly staging: Staging;
-  private readonly real: string;
   private readonly cursor = new Cursor();
-  /** By path, each after its parent. */
-  private readonly folders = new Map<string, NewEntry & { entry: Entry; hidden: string; files: Written[] }>();
+  private readonly folders = new Map<string, StagedFolder>();
+  /** By the path of each one's top. */
+  private readonly trees = new Map<string, StagedTree>();
 
+  /** `first` is the path of the first. */
   constructor(
     to: Destination,
-    private readonly top: string,
+    private readonly first: string,
   ) {
     super(to);
-    this.real = to.tree.locate(top).real;
-    this.staging = this.stagingFor(top);
+    this.staging = this.stagingFor(first);
   }
 
   protected holds(path: string): boolean {
-    return this.top === "" || (path.startsWith(this.top) && path[this.top.length] === "/");
+    if (this.folders.has(parentOf(path))) return true;
+    const [top] = this.to.folders.missingAbove(path);
+    return top !== undefined && parentOf(top[0]) === parentOf(this.first);
   }
 
   add(file: SmallFile): void {
     const [path] = file.job.entry;
-    const { hidden, files } = this.folders.get(parentOf(path)) ?? this.makeAbove(path);
-    this.write(file, hidden, nameOf(path), this.staging, files);
+    if (!this.folders.has(parentOf(path))) this.makeAbove(path);
+    const folder = this.folders.get(parentOf(path));
+    if (!folder) throw destinationChanged(this.to.tree.shown(path));
+    this.write(file, folder.hidden, nameOf(path), this.staging, folder.files);
   }
 
   protected async place(): Promise<void> {
+    const pace = pacer(UNCANCELLED);
     try {
       this.cursor.close();
-      // After a failure it may hold part of a file.
-      if (this.failure || this.folders.size === 0 || !(await this.rename())) await this.merge();
+      for (const tree of this.trees.values()) {
+        // After a failure it may hold part of a file.
+        if (this.failure || !(await this.rename(tree))) await this.merge(tree, pace);
+        await pace();
+      }
     } finally {
       this.staging.close();
     }
   }
 
-  private makeAbove(path: string) {
-    let last;
-    for (const entry of this.to.folders.missingAbove(path)) {
-      const [below, , mode] = entry;
-      if (this.folders.has(below)) continue;
-      const { real } = this.to.tree.locate(below);
-      const hidden = under(this.staging.folder.real, STAGED_TOP) + real.slice(this.real.length);
+  private makeAbove(path: string): void {
+    const [{ to, staging }, missing] = [this, this.to.folders.missingAbove(path)];
+    const top = missing[0]?.[0] ?? "";
+    for (const entry of missing.filter(([each]) => !this.folders.has(each))) {
+      const { real } = to.tree.locate(entry[0]);
+      const hidden = under(staging.folder.real, real.slice(under(staging.parent.real, "").length));
       const [parent, name] = [this.cursor.folder(dirname(hidden)), entryName(hidden)];
-      makeFolder(parent, name, mode);
-      last = { real, after: newFolderAt(parent.at(name)), entry, hidden, files: [] };
-      this.folders.set(below, last);
+      makeFolder(parent, name, entry[2]);
+      const folder = { real, after: newFolderAt(parent.at(name)), entry, hidden, files: [] };
+      this.folders.set(entry[0], folder);
+      if (entry[0] === top) this.trees.set(top, [folder]);
+      else this.trees.get(top)?.push(folder);
     }
-    if (!last) throw destinationChanged(this.to.tree.shown(path));
-    return last;
   }
 
   /** False if another program has taken the name, or holds a file open where that forbids a rename. */
-  private async rename(): Promise<boolean> {
-    const [{ to }, { parent, folder }] = [this, this.staging];
-    const [name, folders] = [entryName(this.real), [...this.folders.values()]];
-    const files = folders.flatMap((each) => each.files);
+  private async rename(folders: StagedTree): Promise<boolean> {
+    const [{ to }, { parent, folder }, [top]] = [this, this.staging, folders];
+    const [name, files] = [entryName(top.real), folders.flatMap((each) => each.files)];
     if (parent.look(name)) return false;
     let isTried = false as boolean;
     try {
       await to.addAll([...folders, ...files], () => {
         parent.verify();
-        if (folder.look(STAGED_TOP)?.ino !== folders[0]?.after.inode)
-          throw destinationChanged(to.tree.shown(this.top));
+        if (folder.look(name)?.ino !== top.after.inode) throw destinationChanged(to.tree.shown(top.entry[0]));
         isTried = true;
-        if (parent.look(name)) throw destinationChanged(to.tree.shown(this.top));
-        renameSync(folder.at(STAGED_TOP), parent.at(name));
+        if (parent.look(name)) throw destinationChanged(to.tree.shown(top.entry[0]));
+        renameSync(folder.at(name), parent.at(name));
         return Promise.resolve();
       });
     } catch (error) {
       if (isTried) return false;
       throw error;
     }
-    for (const path of this.folders.keys()) to.folders.arrived(path);
+    for (const { entry } of folders) to.folders.arrived(entry[0]);
     for (const { job, sha256 } of files) to.onStored(job, sha256);
     return true;
   }
 
-  private async merge(): Promise<void> {
-    const pace = pacer(UNCANCELLED);
-    for (const { entry, files } of this.folders.values()) {
+  private async merge(folders: StagedTree, pace: Pacer): Promise<void> {
+    for (const { entry, files } of folders) {
       this.to.folders.make(entry);
       for (let at = 0; at < files.length; at += RENAMES) {
         await renameEach(this.to, files.slice(at, at + RENAMES));

@@ -8,9 +8,9 @@ import {
   type Batch,
   type Destination,
   NewFiles,
+  NewTrees,
   Replacements,
   type SmallFile,
-  StagedFolder,
 } from "./batches.ts";
 import type { Comparison, WantedFile } from "./compare.ts";
 import { checksumMismatch, destinationChanged } from "./errors.ts";
@@ -134,7 +134,7 @@ export class Receiver {
   private batchFor({ entry: [path], replaces }: WantedFile, to: Destination, mayStage: boolean): Batch {
     if (replaces) return new Replacements(this.storeSmall);
     const missing = to.folders.missingAbove(path);
-    if (missing[0] && mayStage) return new StagedFolder(to, missing[0][0]);
+    if (missing[0] && mayStage) return new NewTrees(to, missing[0][0]);
     for (const folder of missing) to.folders.make(folder);
     return new NewFiles(to);
   }

@@ -58,95 +58,98 @@ function expectExact(folder: string, { detail }, owners = {}) {
   return arrived.length;
 }
 
-describe.each(["new", "new in one that is there", "there already"])("many files, whose folders are %s,", (kind) => {
-  /** `busy` is where the first temporary name appears. */
-  function destination(parent = scratch()) {
-    const to = join(parent, "copy");
-    if (kind === "new") return { parent, to, busy: parent };
-    const folders = kind === "there already" ? FOLDERS : [""];
-    for (const folder of folders) fs.mkdirSync(join(to, folder), { recursive: true });
-    return { parent, to, busy: join(to, folders[0]) };
-  }
-
-  test.runIf(process.platform !== "win32")("get their modes and times, whatever the umask", async () => {
-    const { parent, to } = destination();
-    const paths = Object.keys(FILES);
-    for (const [at, path] of paths.entries()) {
-      fs.chmodSync(join(source, path), [0o666, 0o400, 0o755][at % 7] ?? 0o644);
-      fs.utimesSync(join(source, path), 1e9 + at, 1e9 + at);
+describe.each(["new", "new in one that is there", "there already"])(
+  "many files, whose folders are %s,",
+  (kind) => {
+    /** `busy` is where the first temporary name appears. */
+    function destination(parent = scratch()) {
+      const to = join(parent, "copy");
+      if (kind === "new") return { parent, to, busy: parent };
+      const folders = kind === "there already" ? FOLDERS : [""];
+      for (const folder of folders) fs.mkdirSync(join(to, folder), { recursive: true });
+      return { parent, to, busy: join(to, folders[0]) };
     }
-    expect((await pull(to)).data).toMatchObject({ files: paths.length });
-    const factsIn = (top: string) =>
-      paths.map((path) => fs.statSync(join(top, path))).map(({ mode, mtimeMs }) => [mode, mtimeMs]);
-    expect(factsIn(to)).toEqual(factsIn(source));
-    expect(readTree(to)).toEqual(FILES);
-    expect(fs.readdirSync(parent)).toEqual(["copy"]);
-  });
 
-  test.runIf(process.platform === "linux")("inherit a shared folder's group and ACL", async (context) => {
-    const shared = scratch();
-    const group = process.getuid() === 0 ? 4321 : (process.getgroups().at(-1) ?? process.getgid());
-    fs.chownSync(shared, process.getuid(), group);
-    fs.chmodSync(shared, 0o2775);
-    execFileSync(needs(context, "setfacl"), ["-d", "-m", "u:4322:rwx", shared]);
-    const { to } = destination(shared);
-    await pull(to);
-    const [folder, file] = [join(to, "d2/e1"), join(to, "d2/e1/f5")];
-    const paths = [to, ...namesIn(to).map((path) => join(to, path))];
-    expect(new Set(paths.map((path) => fs.statSync(path).gid))).toEqual(new Set([group]));
-    expect(fs.statSync(folder).mode & 0o2000).toBe(0o2000);
-    const aclOf = (path: string) => execFileSync(needs(context, "getfacl"), ["-cnp", path]).toString();
-    expect([aclOf(folder), aclOf(file)]).toEqual([
-      expect.stringContaining("default:user:4322:rwx"),
-      expect.stringContaining("user:4322:rwx"),
-    ]);
-  });
+    test.runIf(process.platform !== "win32")("get their modes and times, whatever the umask", async () => {
+      const { parent, to } = destination();
+      const paths = Object.keys(FILES);
+      for (const [at, path] of paths.entries()) {
+        fs.chmodSync(join(source, path), [0o666, 0o400, 0o755][at % 7] ?? 0o644);
+        fs.utimesSync(join(source, path), 1e9 + at, 1e9 + at);
+      }
+      expect((await pull(to)).data).toMatchObject({ files: paths.length });
+      const factsIn = (top: string) =>
+        paths.map((path) => fs.statSync(join(top, path))).map(({ mode, mtimeMs }) => [mode, mtimeMs]);
+      expect(factsIn(to)).toEqual(factsIn(source));
+      expect(readTree(to)).toEqual(FILES);
+      expect(fs.readdirSync(parent)).toEqual(["copy"]);
+    });
 
-  test("do not replace a file that appears meanwhile", async () => {
-    const { parent, to, busy } = destination();
-    const owners = { "d2/e1/f5": "mine" };
-    onTemporary(busy, () => writeFiles(to, owners));
-    const { error } = await pull(to);
-    expect(error.code).toBe("FileChanged");
-    expect(expectExact(to, error, owners)).toBeGreaterThan(0);
-    expect(fs.readdirSync(parent)).toEqual(["copy"]);
-  });
+    test.runIf(process.platform === "linux")("inherit a shared folder's group and ACL", async (context) => {
+      const shared = scratch();
+      const group = process.getuid() === 0 ? 4321 : (process.getgroups().at(-1) ?? process.getgid());
+      fs.chownSync(shared, process.getuid(), group);
+      fs.chmodSync(shared, 0o2775);
+      execFileSync(needs(context, "setfacl"), ["-d", "-m", "u:4322:rwx", shared]);
+      const { to } = destination(shared);
+      await pull(to);
+      const [folder, file] = [join(to, "d2/e1"), join(to, "d2/e1/f5")];
+      const paths = [to, ...namesIn(to).map((path) => join(to, path))];
+      expect(new Set(paths.map((path) => fs.statSync(path).gid))).toEqual(new Set([group]));
+      expect(fs.statSync(folder).mode & 0o2000).toBe(0o2000);
+      const aclOf = (path: string) => execFileSync(needs(context, "getfacl"), ["-cnp", path]).toString();
+      expect([aclOf(folder), aclOf(file)]).toEqual([
+        expect.stringContaining("default:user:4322:rwx"),
+        expect.stringContaining("user:4322:rwx"),
+      ]);
+    });
 
-  test("are counted exactly after a cancel, and skipped the next time", async () => {
-    const [{ to, busy }, cancel] = [destination(), new AbortController()];
-    onTemporary(busy, () => cancel.abort());
-    const { error } = await pull(to, { signal: cancel.signal });
-    expect(error.code).toBe("Cancelled");
-    const skipped = expectExact(to, error);
-    expect((await pull(to)).data).toMatchObject({ skipped, files: 1500 - skipped });
-  });
+    test("do not replace a file that appears meanwhile", async () => {
+      const { parent, to, busy } = destination();
+      const owners = { "d2/e1/f5": "mine" };
+      onTemporary(busy, () => writeFiles(to, owners));
+      const { error } = await pull(to);
+      expect(error.code).toBe("FileChanged");
+      expect(expectExact(to, error, owners)).toBeGreaterThan(0);
+      expect(fs.readdirSync(parent)).toEqual(["copy"]);
+    });
 
-  test("leave no part of a file on a disk that is full", async (context) => {
-    const { parent, to } = destination(smallDisk(context, 2));
-    const { error } = await pull(to);
-    expect(error.code).toBe("DiskFull");
-    expect(expectExact(to, error)).toBeGreaterThan(0);
-    expect(fs.readdirSync(parent)).toEqual(["copy"]);
-  });
+    test("are counted exactly after a cancel, and skipped the next time", async () => {
+      const [{ to, busy }, cancel] = [destination(), new AbortController()];
+      onTemporary(busy, () => cancel.abort());
+      const { error } = await pull(to, { signal: cancel.signal });
+      expect(error.code).toBe("Cancelled");
+      const skipped = expectExact(to, error);
+      expect((await pull(to)).data).toMatchObject({ skipped, files: 1500 - skipped });
+    });
 
-  test.runIf(process.platform === "linux")(
-    "follow neither a folder that is moved nor a link in its place",
-    async () => {
-      const [around, elsewhere] = [scratch(), scratch()];
-      fs.mkdirSync(join(around, "parent"));
-      const { parent, to, busy } = destination(join(around, "parent"));
-      let before: string[] = [];
-      onTemporary(busy, () => {
-        fs.renameSync(parent, join(around, "moved"));
-        fs.symlinkSync(elsewhere, parent);
-        before = namesIn(join(around, "moved")).filter((path) => !isTemporary(path));
-      });
-      expect(codeOf(await pull(to))).not.toBe("ok");
-      expect(namesIn(elsewhere)).toEqual([]);
-      expect(namesIn(join(around, "moved")).sort()).toEqual(before.sort());
-    },
-  );
-});
+    test("leave no part of a file on a disk that is full", async (context) => {
+      const { parent, to } = destination(smallDisk(context, 2));
+      const { error } = await pull(to);
+      expect(error.code).toBe("DiskFull");
+      expect(expectExact(to, error)).toBeGreaterThan(0);
+      expect(fs.readdirSync(parent)).toEqual(["copy"]);
+    });
+
+    test.runIf(process.platform === "linux")(
+      "follow neither a folder that is moved nor a link in its place",
+      async () => {
+        const [around, elsewhere] = [scratch(), scratch()];
+        fs.mkdirSync(join(around, "parent"));
+        const { parent, to, busy } = destination(join(around, "parent"));
+        let before: string[] = [];
+        onTemporary(busy, () => {
+          fs.renameSync(parent, join(around, "moved"));
+          fs.symlinkSync(elsewhere, parent);
+          before = namesIn(join(around, "moved")).filter((path) => !isTemporary(path));
+        });
+        expect(codeOf(await pull(to))).not.toBe("ok");
+        expect(namesIn(elsewhere)).toEqual([]);
+        expect(namesIn(join(around, "moved")).sort()).toEqual(before.sort());
+      },
+    );
+  },
+);
 
 test("many files join a folder of their name that appears meanwhile", async () => {
   const parent = scratch();

@@ -4,14 +4,7 @@ import { type CallContext, formatBytes, type LeaseContext } from "@tool-host/cor
 import type { Pipe } from "@tool-host/protocol";
 import { inParent, isUnchanged, pacer, type PinnedFolder, writeWhole } from "@tool-host/system";
 import { type Imposed, imposedBy, PERMISSIONS } from "./attributes.ts";
-import {
-  type Batch,
-  type Destination,
-  NewFiles,
-  NewTrees,
-  Replacements,
-  type SmallFile,
-} from "./batches.ts";
+import { type Batch, type Destination, NewFiles, NewTrees, Replacements, type SmallFile } from "./batches.ts";
 import type { Comparison, WantedFile } from "./compare.ts";
 import { checksumMismatch, destinationChanged } from "./errors.ts";
 import { FileWriter } from "./file-writer.ts";

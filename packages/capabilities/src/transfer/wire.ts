@@ -47,13 +47,7 @@ const PAGE_JSON = { depth: 8, values: 100_000 };
 const Count = z.int().nonnegative();
 
 /** A path below the top with `/` between names (empty for the top), a size (null for a folder), a mode and an mtime. */
-export const Entry = z.tuple([
-  z.string().max(4096),
-  Count.nullable(),
-  Count,
-  z.number().min(-8e15).max(8e15),
-]);
-export type Entry = z.infer<typeof Entry>;
+export type Entry = [path: string, size: number | null, mode: number, mtimeMs: number];
 
 export const Index = Count;
 export const Wanted = z.tuple([Index, Count]);

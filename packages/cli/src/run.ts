@@ -5,26 +5,8 @@ import { type JsonFlag, notice, report, showFailure } from "./terminal/output.ts
 
 const [FAILED, WRONG_USAGE] = [1, 2];
 
-const loadExec = async () => (await import("./commands/exec.ts")).declareExec;
-const loadTransfer = async () => (await import("./commands/transfer.ts")).declareTransfer;
-
-/** A resident declares its command anew for each client, and declaring all would take longer than running one. */
-const DECLARED_ALONE = new Map([
-  ["exec", loadExec],
-  ["shell", loadExec],
-  ["push", loadTransfer],
-  ["pull", loadTransfer],
-  ["call", async () => (await import("./commands/call.ts")).declareCall],
-  ["jobs", async () => (await import("./commands/jobs.ts")).declareJobs],
-]);
-
 async function loadProgram(first = ""): Promise<Command> {
-  if (first === "--version") return createRoot();
-  const declare = await DECLARED_ALONE.get(first)?.();
-  if (!declare) return (await import("./program.ts")).createProgram();
-  const program = createRoot();
-  declare(program);
-  return program;
+  return first === "--version" ? createRoot() : (await import("./program.ts")).createProgram();
 }
 
 /** Reports an error as the conventions ask, and sets the exit status. */

@@ -189,6 +189,14 @@ describe.skipIf(process.platform === "win32")("with one pair", () => {
     expect(rosterOf(agent)).toEqual([]);
   });
 
+  test("no resident listens in a folder that other users can enter", async () => {
+    const [resident, folder] = [await warm(agent), join(agent.home, "agent", "residents")];
+    fs.chmodSync(folder, 0o755);
+    afterTest(() => fs.chmodSync(folder, 0o700));
+    await ends(resident);
+    expect(await agent.ok("exec", "box", "--", `ls ${folder} && echo ran`)).toBe("ran\n");
+  });
+
   test("stop lets a command end", async () => {
     const client = agent.start(["exec", "box", "--", "echo up; cat"]);
     await client.says(/up/);

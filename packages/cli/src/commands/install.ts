@@ -18,6 +18,7 @@ const namesOf = (pairings: readonly Pairing[]) => pairings.map(({ agent }) => ag
 async function installDownload(flags: JsonFlag & { start: boolean }): Promise<void> {
   const { state } = await loadHost();
   const installed = await (await loadInstall()).install(state, flags);
+  await stopResidents(state.home); // Those of the earlier version would keep their links open.
   report(flags, installed, [
     `tool-host ${installed.version} is installed in ${installed.folder}${installed.upgraded ? ", in place of the earlier one" : ""}.`,
     installed.started &&

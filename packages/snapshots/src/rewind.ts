@@ -182,6 +182,7 @@ class Rewind {
     const { journal, moved, followed } = this;
     this.followed = journalBytes(journal);
     if (this.followed === followed) return;
+    await this.live.close();
     for (const line of journal.lines(followed)) {
       await this.store.objects.pace();
       if (!("path" in line)) continue;

@@ -40,7 +40,7 @@ test("a file past the snapshots' budget comes back after a delete, and after a m
   const dir = scratch({ "film.raw": "start" });
   fs.truncateSync(join(dir, "film.raw"), Math.round(4.1 * 2 ** 30));
   const { call, remove, undo, sh } = await visiting({ dir });
-  const look = () => sh("ls; head -c 5 film.raw; stat -c %s film.raw");
+  const look = () => sh("ls; head -c 5 film.raw; stat -c '%s %i' film.raw");
   const was = look();
   await remove("film.raw");
   await undo();
@@ -48,7 +48,7 @@ test("a file past the snapshots' budget comes back after a delete, and after a m
   await call("MoveFiles", { moves: [{ from: "film.raw", to: "old/film.raw" }] });
   await undo();
   expect(look()).toBe(was);
-}, 180_000);
+});
 
 test("what is outside the workspace or on another disk comes back too", async (context) => {
   const [outside, disk] = [scratch({ letter: "dear", moved: "only" }), smallDisk(context, 8)];

@@ -109,6 +109,12 @@ export class FolderStack {
     return level.pin;
   }
 
+  /** The folder at which `enter(path)` has just failed. */
+  nextTowards(path: string): string {
+    const [base, depth] = [baseOf(path), this.levels.length];
+    return base + path.slice(base.length).split("/").slice(0, depth).join("/");
+  }
+
   /** Leaves all but the outermost `depth` folders. */
   async leave(depth = 0): Promise<void> {
     for (let level; this.levels.length > depth && (level = this.levels.pop());)

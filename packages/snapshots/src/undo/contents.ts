@@ -34,6 +34,9 @@ function haveSameAcl({ attributes: a }: Version, { attributes: b }: Version): bo
 export class Contents {
   readonly pace: () => Promise<void>;
 
+  /** The kept files that have been seen to be there. */
+  private readonly present = new Set<string>();
+
   constructor(
     readonly signal: AbortSignal,
     readonly objects?: Objects,
@@ -49,7 +52,9 @@ export class Contents {
   }
 
   keptFileOf({ file }: VersionRef): string | undefined {
-    return file !== undefined && existsSync(file) ? file : undefined;
+    if (file === undefined || !(this.present.has(file) || existsSync(file))) return undefined;
+    this.present.add(file);
+    return file;
   }
 
   *read(version: VersionRef): Generator<Buffer> {

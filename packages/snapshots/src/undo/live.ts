@@ -24,8 +24,8 @@ export function lookIn(folder: RawFolder, name: string): VersionRef | undefined 
 /** Looks at the disk as it is now. It follows no link, so what lies behind one is not there. */
 export class LiveDisk {
   private readonly folders: FolderStack;
-  /** The folder that was last found missing. Its other entries are usually asked for next. */
-  private missing: string | undefined;
+  /** The outermost folders that were found missing. Looking for one again would also mean leaving the open ones. */
+  private readonly missing = new Set<string>();
 
   constructor(private readonly directory: SnapshotDirectory) {
     this.folders = new FolderStack(directory, READ);
@@ -45,7 +45,9 @@ export class LiveDisk {
     return (await this.inFolder(path, (folder) => namesIn(folder), undefined)) ?? [];
   }
 
+  /** It can be used again, and then looks afresh. */
   close(): Promise<void> {
+    this.missing.clear();
     return this.folders.leave();
   }
 
@@ -54,17 +56,21 @@ export class LiveDisk {
     work: (folder: RawFolder) => T | Promise<T>,
     barred: T,
   ): Promise<T | undefined> {
-    if (path === this.missing) return undefined;
+    if (this.isMissing(path)) return undefined;
     let folder: RawFolder | undefined;
-    this.missing = undefined;
     try {
       return await work((folder = await this.folders.enter(path)));
     } catch (error) {
       const code = systemCode(error);
       if (code === "EACCES" || code === "EPERM") return barred;
       if (code === undefined || !ABSENT.includes(code)) throw error;
-      if (!folder) this.missing = path;
+      if (!folder) this.missing.add(this.folders.nextTowards(path));
       return undefined;
     }
+  }
+
+  private isMissing(path: string): boolean {
+    if (this.missing.size === 0) return false;
+    return this.missing.has(path) || (parentOf(path) !== path && this.isMissing(parentOf(path)));
   }
 }

@@ -194,7 +194,8 @@ class Planner {
         for (const version of edits.flatMap(({ before, after }) => [before, after])) {
           if (version?.kind !== "file") continue;
           const identity = fileIdentity(version);
-          this.byIdentity.set(identity, [...(this.byIdentity.get(identity) ?? []), { path, version }]);
+          if (!this.byIdentity.get(identity)?.push({ path, version }))
+            this.byIdentity.set(identity, [{ path, version }]);
         }
     }
     const twins = this.byIdentity.get(fileIdentity(wanted)) ?? [];

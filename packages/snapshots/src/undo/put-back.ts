@@ -55,8 +55,8 @@ const withAttributes = (at: fs.PathLike, { attributes }: VersionRef, mode: numbe
  */
 class PutBack {
   private readonly folders: FolderStack;
-  /** The files that have been kept under another name already, by their identity. */
-  private readonly secured = new Map<string, string>();
+  /** The files that have been kept under another name already, by their identity, and how many names each had until then. */
+  private readonly secured = new Map<string, { kept: string; names: number }>();
   /** The folders from which whatever a killed restore left has been removed. */
   private readonly swept = new Set<string>();
 
@@ -73,8 +73,9 @@ class PutBack {
     const [folder, name] = await this.reach(path);
     const now = lookIn(folder, name);
     if (!now || fileIdentity(now) !== fileIdentity(version)) throw changed(path);
+    const names = this.secured.get(fileIdentity(now))?.names ?? folder.look(name)?.nlink ?? 1;
     const kept = await this.keep(folder, name, now);
-    this.secured.set(fileIdentity(now), kept);
+    this.secured.set(fileIdentity(now), { kept, names });
     version.file = this.journal.keptAt(kept);
   }
 
@@ -130,7 +131,7 @@ class PutBack {
   }
 
   private async keep(folder: RawFolder, name: string, now: VersionRef): Promise<string> {
-    const kept = this.secured.get(fileIdentity(now));
+    const kept = this.secured.get(fileIdentity(now))?.kept;
     return kept ?? this.journal.keep(folder.at(name), fs.lstatSync(folder.at(name)), { open: now.open });
   }
 
@@ -180,9 +181,12 @@ class PutBack {
   /** A kept file that is large, or cannot be copied, is itself given its name back. */
   private async makeFile(folder: RawFolder, name: string, version: VersionRef, now?: VersionRef) {
     const kept = this.contents.keptFileOf(version);
-    const stats = kept === undefined ? undefined : fs.lstatSync(kept);
-    const relink = () => kept !== undefined && stats?.ino === version.inode && tryLink(kept, folder.at(name));
-    if (version.size > LARGE_BYTES && stats?.nlink === 1 && relink()) return;
+    /** `names`: it may have this many. With more, it would become one file with a copy that stays. */
+    const relink = (names = Infinity) => {
+      const stats = kept === undefined ? undefined : fs.lstatSync(kept, { throwIfNoEntry: false });
+      return !!kept && stats?.ino === version.inode && stats.nlink <= names && tryLink(kept, folder.at(name));
+    };
+    if (version.size > LARGE_BYTES && relink(this.secured.get(fileIdentity(version))?.names ?? 1)) return;
     await this.copyFile(folder, name, version, now).catch((error: unknown) => {
       fs.rmSync(folder.at(name), { force: true });
       if (systemCode(error) === undefined || !relink()) throw error;

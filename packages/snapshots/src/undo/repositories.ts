@@ -1,4 +1,4 @@
-import { childPath, nameOf } from "../disk/names.ts";
+import { childPath, nameOf, parentOf } from "../disk/names.ts";
 import { type Contents, isFolder } from "./contents.ts";
 import { amountToTheSame } from "./git.ts";
 import type { PathEdit, PathHistory } from "./history.ts";
@@ -121,8 +121,16 @@ export async function spareRepositories(steps: Step[], context: RepositoryContex
 
 /** SQLite applies a log to whatever database has its name. So a database stays if a later log of it does. */
 export async function spareDatabases(steps: ReadonlyMap<string, Step>, { live, isNamed }: RepositoryContext) {
+  const hasLogs = new Map<string, boolean>();
   for (const step of steps.values()) {
     if (step.verdict !== "restore" || step.now?.kind !== "file" || isNamed(step.path)) continue;
+    const folder = parentOf(step.path);
+    if (!hasLogs.has(folder)) {
+      const names = await live.names(folder);
+      // It holds this file, so without names it could not be listed.
+      hasLogs.set(folder, names.length === 0 || names.some((name) => /-(wal|journal)$/i.test(name)));
+    }
+    if (!hasLogs.get(folder)) continue;
     for (const log of [`${step.path}-wal`, `${step.path}-journal`]) {
       const now = steps.get(log)?.verdict === "restore" ? undefined : await live.look(log);
       if (now?.kind === "file" && now.size > 0 && now.mtime >= step.now.mtime) step.verdict = "later";

@@ -80,6 +80,8 @@ interface KeepOptions {
   isLiving?: boolean;
   /** Opens it for reading, if that takes more than its path. */
   open?: () => number;
+  /** Is given the content, if that is small and is copied. */
+  onRead?: (bytes: Buffer) => void;
 }
 
 /**
@@ -147,10 +149,10 @@ export class Journal {
   }
 
   /** Keeps the file at `at`, which is about to lose that name, and gives its name here. */
-  async keep(at: fs.PathLike, stats: fs.Stats, { isLiving, open }: KeepOptions = {}): Promise<string> {
+  async keep(at: fs.PathLike, stats: fs.Stats, options: KeepOptions = {}): Promise<string> {
     const name = randomUUID();
-    if (isLiving || this.roomFor(stats) > 0 || !tryLink(at, this.keptAt(name)))
-      await this.copy(at, stats, this.keptAt(name), open).catch((error: unknown) => {
+    if (options.isLiving || this.roomFor(stats) > 0 || !tryLink(at, this.keptAt(name)))
+      await this.copy(at, stats, this.keptAt(name), options).catch((error: unknown) => {
         this.drop(name);
         throw error;
       });
@@ -177,7 +179,7 @@ export class Journal {
     }
   }
 
-  private async copy(at: fs.PathLike, { size, ino }: fs.Stats, to: string, open?: () => number) {
+  private async copy(at: fs.PathLike, { size, ino }: fs.Stats, to: string, { open, onRead }: KeepOptions) {
     this.open();
     if (!this.hasRoom(size))
       throw new ToolHostError(
@@ -191,7 +193,11 @@ export class Journal {
       const seen = fs.fstatSync(fd);
       const source = process.platform === "linux" ? `/proc/self/fd/${fd}` : at;
       if (seen.ino !== ino || !seen.isFile()) throw changedMeanwhile();
-      if (size <= SMALL_BYTES) return fs.writeFileSync(to, fs.readFileSync(fd), { mode: 0o600 });
+      if (size <= SMALL_BYTES) {
+        const bytes = fs.readFileSync(fd);
+        onRead?.(bytes);
+        return fs.writeFileSync(to, bytes, { mode: 0o600 });
+      }
       await fs.promises.copyFile(source, to, fs.constants.COPYFILE_FICLONE);
       fs.chmodSync(to, 0o600);
       await fs.promises.appendFile(to, "", { flush: true });

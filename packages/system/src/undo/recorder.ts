@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { constants, existsSync, lstatSync, type Stats, statSync } from "node:fs";
 import { sep } from "node:path";
 import {
@@ -13,15 +14,17 @@ import {
   type TreeMove,
   type Version,
 } from "@tool-host/core";
-import { hasCode } from "@tool-host/protocol";
+import { hasCode, orUndefined } from "@tool-host/protocol";
 import { bytesOf, withCursor } from "../disk/pinned-folder.ts";
 import { pacer } from "../disk/walk.ts";
 import { folderAbove } from "../disk/whole-file.ts";
-import { hasRoomIn, type Journal, roomToKeep } from "./journal.ts";
+import { hasRoomIn, type Journal, type JournalLine, roomToKeep } from "./journal.ts";
 import { ANY_MODE, versionOf } from "./version.ts";
 
 /** A move destroys nothing, so one call copies only this much. A larger file is found again by its inode. */
 const MOVED_COPY_BYTES = 16 * 1024 * 1024;
+
+const UNCANCELLED = new AbortController().signal;
 
 /** Whether a journal in `folder`, which need not exist yet, could keep all the entries at these real paths. */
 export async function canKeep(
@@ -76,21 +79,8 @@ export class JournalRecorder implements Recorder {
   readonly addAll: NonNullable<Recorder["addAll"]> = async (entries, act) => {
     const journal = this.journal();
     if (!journal) return act(() => undefined);
-    // What has been received is still put in place when the call is cancelled.
-    const [pace, time] = [pacer(new AbortController().signal), Date.now()];
-    let lines = "";
-    for (const [index, { real, after }] of entries.entries()) {
-      if (!privateTmpAround(real)) lines += journal.encode({ path: this.pathOf(real), time, after });
-      if (index % 256 === 255) await pace();
-    }
-    try {
-      journal.append(lines);
-    } catch {
-      // Nothing is voided after this: for a line that was not written, that would cancel an earlier one.
-      await this.permitLoss();
-      this.hasLost = true;
-      return act(() => undefined);
-    }
+    const changes = entries.filter(({ real }) => !privateTmpAround(real));
+    if (!(await this.addOrLose(journal, changes))) return act(() => undefined);
     let made = 0;
     try {
       await act(() => made++);
@@ -110,12 +100,9 @@ export class JournalRecorder implements Recorder {
         const at = cursor.at(real);
         const stats = lstatSync(at);
         const version = versionOf(at, stats);
-        const kept = await this.copyIfSmall(journal, at, stats);
+        await this.copyIfSmall(journal, at, stats, version);
         const moved = destination.real + real.slice(source.length);
-        changes.push(
-          { real, before: { ...version, kept } },
-          { real: moved, after: { ...version, kept }, from: real },
-        );
+        changes.push({ real, before: version }, { real: moved, after: version, from: real });
         await pace();
       }
     });
@@ -143,36 +130,56 @@ export class JournalRecorder implements Recorder {
     return before;
   }
 
-  private async copyIfSmall(journal: Journal, at: string, stats: Stats): Promise<string | undefined> {
+  private async copyIfSmall(journal: Journal, at: string, stats: Stats, version: Version): Promise<void> {
     const blocks = Math.max(stats.size, stats.blksize);
-    if (!stats.isFile() || blocks > this.copyRoom) return undefined;
+    if (!stats.isFile() || blocks > this.copyRoom) return;
     this.copyRoom -= blocks;
-    return journal.keep(at, stats, { isLiving: true }).catch(() => undefined);
+    // It spares undo reading the copy, to learn whether the file has changed since.
+    const onRead = (bytes: Buffer) => (version.sha256 = hash("sha256", bytes));
+    version.kept = await journal.keep(at, stats, { isLiving: true, onRead }).catch(() => undefined);
   }
 
   private async recorded(journal: Journal, changes: Recorded[], act: () => Promise<void>): Promise<void> {
-    const added = changes.filter((change) => this.tryAdd(journal, change));
+    let isAdded = false;
     try {
-      if (added.length < changes.length) {
-        await this.permitLoss();
-        this.hasLost = true;
-      }
+      isAdded = await this.addOrLose(journal, changes);
       await act();
     } catch (error) {
-      for (const { real } of added) this.tryAdd(journal, { real, isVoid: true });
+      for (const { real } of isAdded ? changes : []) this.tryAdd(journal, { real, isVoid: true });
       for (const { before } of changes) journal.drop(before?.kept);
       throw error;
     }
   }
 
-  private tryAdd(journal: Journal, { real, from, before, after, isVoid }: Recorded): boolean {
+  /**
+   * Records all with one write. False if that failed, and the call may go on without. Nothing must be voided then: for a
+   * line that was not written, that would cancel an earlier one.
+   */
+  private async addOrLose(journal: Journal, changes: readonly Recorded[]): Promise<boolean> {
+    // What has been received is still put in place when the call is cancelled.
+    const [pace, time] = [pacer(UNCANCELLED), Date.now()];
+    let lines = "";
+    for (const [index, change] of changes.entries()) {
+      lines += journal.encode(this.lineOf(change, time));
+      if (index % 256 === 255) await pace();
+    }
     try {
-      const origin = from === undefined ? undefined : this.pathOf(from);
-      journal.add({ path: this.pathOf(real), time: Date.now(), before, after, from: origin, isVoid });
+      journal.append(lines);
       return true;
     } catch {
+      await this.permitLoss();
+      this.hasLost = true;
       return false;
     }
+  }
+
+  private tryAdd(journal: Journal, change: Recorded): void {
+    orUndefined(() => journal.add(this.lineOf(change, Date.now())));
+  }
+
+  private lineOf({ real, from, before, after, isVoid }: Recorded, time: number): JournalLine {
+    const origin = from === undefined ? undefined : this.pathOf(from);
+    return { path: this.pathOf(real), time, before, after, from: origin, isVoid };
   }
 
   private pathOf(real: string): string {

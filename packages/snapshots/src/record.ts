@@ -87,13 +87,18 @@ export async function checkpoint(
 
 /** Tells the files that tools have written or moved. The journal is read only when this is asked. */
 function filesOfTools(journal: Journal): IsToolsWork {
-  const identities = new Set<string>();
+  const [identities, latestAt] = [new Set<string>(), new Map<string, string>()];
   let read = 0;
   return (file) => {
     const from = read;
     if ((read = journalBytes(journal)) > from)
-      for (const line of journal.lines(from))
-        if ("path" in line && line.after?.kind === "file") identities.add(fileIdentity(line.after));
+      for (const line of journal.lines(from)) {
+        if (!("path" in line)) continue;
+        if (line.isVoid) identities.delete(latestAt.get(line.path) ?? "");
+        const identity = line.after?.kind === "file" ? fileIdentity(line.after) : "";
+        latestAt.set(line.path, identity);
+        identities.add(identity);
+      }
     return identities.has(fileIdentity(file));
   };
 }

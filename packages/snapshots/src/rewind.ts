@@ -23,6 +23,8 @@ interface PathNode {
   changes: number;
   /** What the first of them found there. */
   before?: VersionRef;
+  /** It was removed or moved away, so the journal has all that it held. A reading that had it open has gone on elsewhere. */
+  isRemoved?: boolean;
   /** Set if a snapshot would not have gone into that. */
   omission?: TreeEntry["kind"];
   inside?: Map<string, PathNode>;
@@ -93,6 +95,7 @@ class Rewind {
       }
       if (line.isVoid) node.changes = Math.max(0, node.changes - 1);
       else if (node.changes++ === 0) node.before = line.before;
+      node.isRemoved = !line.isVoid && (node.isRemoved || !line.after);
     }
   }
 
@@ -104,9 +107,9 @@ class Rewind {
       const before = inner.changes > 0 ? inner.before : now ? undefined : PLAIN_FOLDER;
       inner.omission = before && this.omissionOf(child, before);
       const wasFolder = !inner.omission && (inner.changes > 0 || !now ? before : now)?.kind === "folder";
-      if (now && inner.changes > 0 && !wasFolder) await this.drop(now);
+      if (now && inner.changes > 0 && (!wasFolder || inner.isRemoved)) await this.drop(now);
       else if (now && inner.changes > 0 && now.kind !== "folder") this.count(now, -1);
-      if (wasFolder) await this.survey(child, inner, now);
+      if (wasFolder) await this.survey(child, inner, inner.isRemoved ? undefined : now);
       else inner.inside = undefined;
       if (before?.kind === "file" && !inner.omission) {
         this.sizes.set(before.size, (this.sizes.get(before.size) ?? 0) + 1);
@@ -144,7 +147,8 @@ class Rewind {
     return rewriteTree(this.store.objects, folder, sortedInside(node), async (name, inner, now) => {
       const child = childPath(path, name);
       if (inner.changes > 0) {
-        const entry = inner.before && (await this.entry(child, name, inner, inner.before, now, budget));
+        const read = inner.isRemoved ? undefined : now;
+        const entry = inner.before && (await this.entry(child, name, inner, inner.before, read, budget));
         if (entry) this.count(entry, 1);
         return entry;
       }

@@ -67,6 +67,8 @@ export class Tracker {
   private hasFailed = false;
   /** Since the last scan. If none has, a scan could find only the owner's changes and the journal's. */
   private hasProgramRun = false;
+  /** A scan cannot tell whether it saw a file before or after a tool changed it. Only the checkpoint after it settles that. */
+  private isAfterScan = true;
   private objects: Objects | undefined;
   /** Work that gives way to calls is in the queue. */
   private isInBackground = true;
@@ -153,8 +155,8 @@ export class Tracker {
     const now = Date.now();
     const touched = await this.watcher.take();
     try {
-      if (touched?.inside.size !== 0) await this.checkpoint(touched, until, background);
-      this.hasFailed = false;
+      if (touched?.inside.size !== 0 || this.isAfterScan) await this.checkpoint(touched, until, background);
+      [this.hasFailed, this.isAfterScan] = [false, !touched];
       if (!touched) this.hasProgramRun = this.during !== "owner";
     } catch (error) {
       this.signal.throwIfAborted();

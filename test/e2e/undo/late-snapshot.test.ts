@@ -1,11 +1,14 @@
 // File tools and transfers do not wait for the visit's snapshot, which must show the folder from before them all the same.
-import { randomBytes } from "node:crypto";
+import { hash, randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { JournalRecorder } from "@tool-host/system";
+import { deferred, orUndefined } from "@tool-host/protocol";
+import { HAS_FD_PATHS, JournalRecorder, versionOf } from "@tool-host/system";
 import { expect, test } from "vitest";
+import { Background } from "../../../packages/snapshots/src/background.ts";
 import { addVisit } from "../../../packages/snapshots/src/record.ts";
 import { NEVER, withStore } from "../../../packages/snapshots/src/store/store.ts";
+import * as upkeep from "../../../packages/snapshots/src/upkeep.ts";
 import { smallDisk } from "../../rig/disks.ts";
 import { afterTest, readTree, scratch, writeFiles } from "../../rig/scratch.ts";
 import { bash, fingerprint, folderWithStore, snapshots, visiting } from "../../rig/snapshots.ts";
@@ -86,24 +89,113 @@ test("the snapshot is right when the host is killed before it has taken it", asy
   await expectRestored(rig);
 });
 
+/** Changes that are recorded as a tool's are. */
+function toolsIn(root, journal) {
+  const recorder = new JournalRecorder(
+    { root, signal: NEVER, permitLoss: expect.unreachable },
+    () => journal,
+  );
+  return {
+    move(from, to, ...below) {
+      const [source, real] = [join(root, from), join(root, to)];
+      const [inside, replaces] = [["", ...below].map((each) => source + each), fs.existsSync(real)];
+      return recorder.move({ source, inside, destination: { real, at: real }, replaces }, () =>
+        fs.promises.rename(source, real),
+      );
+    },
+    async write(path, content) {
+      const [real, temporary] = [join(root, path), join(scratch({ content }), "content")];
+      const after = versionOf(temporary, fs.statSync(temporary));
+      after.sha256 = hash("sha256", content);
+      await recorder.change({ real, at: real, after }, () => fs.promises.rename(temporary, real));
+    },
+  };
+}
+
 /** Begins a visit with no host, so that it has no snapshot until one is asked for. */
 async function lateVisit({ root, state, directory }) {
   const visit = await withStore(state, { root }, (store) => addVisit(store, { id: "a", name: "agent" }));
   const journal = directory.journal(visit.id);
   afterTest(() => journal.close());
-  const recorder = new JournalRecorder(
-    { root, signal: NEVER, permitLoss: expect.unreachable },
-    () => journal,
-  );
-  function move(from, to, ...below) {
-    const [source, real] = [join(root, from), join(root, to)];
-    const [inside, replaces] = [["", ...below].map((each) => source + each), fs.existsSync(real)];
-    return recorder.move({ source, inside, destination: { real, at: real }, replaces }, () =>
-      fs.promises.rename(source, real),
-    );
-  }
-  return { ...visit, move };
+  return { ...visit, ...toolsIn(root, journal) };
 }
+
+/** Begins a visit as a host does, and runs `work` while its snapshot stands still: as soon as it can once `isThere`. */
+async function visitWithPause({ root, state }, work, isThere = () => true) {
+  const [opened, background] = [deferred<object>(), new Background()];
+  let hasPaused = false;
+  background.giveWay = async () => {
+    if (hasPaused || !(hasPaused = isThere())) return;
+    await work(toolsIn(root, (await opened.promise).tracker.journal));
+  };
+  const onOpen = (visit, tracker) => {
+    afterTest(() => tracker.close());
+    opened.resolve({ ...visit, tracker });
+  };
+  const context = { state, root, signal: NEVER, background };
+  await upkeep.begin(context, { id: "a", name: "agent" }, onOpen, Promise.resolve());
+  expect(hasPaused).toBe(true);
+  return opened.promise;
+}
+
+async function runAndUndo({ sh, end, restore }, visit, line) {
+  await visit.tracker.setAuthor("command");
+  sh(line);
+  await visit.tracker.setAuthor("owner");
+  await end(visit);
+  await restore(visit.id);
+}
+
+test("what the owner writes after a tool, before the snapshot gets there, outlasts the undo of a command", async () => {
+  const folder = folderWithStore("mkdir src; echo first > src/f");
+  const visit = await visitWithPause(folder, async ({ write }) => {
+    await write("src/f", "tool\n");
+    folder.sh("echo owner >> src/f");
+  });
+  await runAndUndo(folder, visit, "echo command > src/f");
+  expect(readTree(folder.root)).toEqual({ "src/f": "tool\nowner\n" });
+});
+
+test("a move that fails during the snapshot does not make its files a command's own", async () => {
+  const folder = folderWithStore("mkdir src; echo first > src/f");
+  const visit = await visitWithPause(folder, ({ move }) =>
+    expect(move("src", "nowhere/src", "/f")).rejects.toThrow("ENOENT"),
+  );
+  await runAndUndo(folder, visit, "echo command >> src/f");
+  expect(readTree(folder.root)).toEqual({ "src/f": "first\n" });
+});
+
+test.for([
+  ["whose move failed", "", ({ move }) => expect(move("film", "nowhere/film")).rejects.toThrow("ENOENT")],
+  ["whose other name was moved", "ln film other", ({ move }) => move("other", "moved")],
+])("the late snapshot holds a large file %s", async ([, script, work]) => {
+  const folder = folderWithStore(`echo 1 > film; truncate -s 65M film; ${script}`);
+  const visit = await lateVisit(folder);
+  await work(visit);
+  await snapshots.completeSnapshots(folder.state, folder);
+  folder.sh("rm ./*");
+  await folder.restore(visit.before, "film");
+  expect(folder.sh("head -n 1 film")).toBe("1\n");
+});
+
+test.runIf(HAS_FD_PATHS)(
+  "a folder that is moved while it is read gains nothing from its new place",
+  async () => {
+    const folder = folderWithStore("mkdir -p src/in; truncate -s 60M src/big; echo first > src/in/f");
+    const was = fingerprint(folder.root);
+    const opened = () =>
+      fs.readdirSync("/proc/self/fd").map((fd) => orUndefined(() => fs.readlinkSync(`/proc/self/fd/${fd}`)));
+    const work = async ({ move, write }) => {
+      await move("src", "lib", "/big", "/in", "/in/f");
+      await write("lib/in/new", "tool");
+    };
+    const visit = await visitWithPause(folder, work, () => opened().includes(join(folder.root, "src/big")));
+    await folder.end(visit);
+    await folder.restore(visit.before);
+    expect(fingerprint(folder.root)).toEqual(was);
+    expect(folder.directory.catalog.read().snapshots[0]).toMatchObject({ files: 2, uncovered: 0 });
+  },
+);
 
 test("what tools bring in ahead of the snapshot crowds none of the owner's files out of it", async () => {
   const folder = folderWithStore(

@@ -143,8 +143,10 @@ class HistoryReader {
     if ("during" in line) this.authorChanges.push(line);
     else if ("scanning" in line) this.racing = new Set();
     else if ("top" in line) await this.compare(line);
-    else if (line.isVoid) this.exact.get(line.path)?.pop();
-    else {
+    else if (line.isVoid) {
+      const edits = this.exact.get(line.path);
+      if (edits?.pop() && edits.length === 0) this.racing?.delete(line.path);
+    } else {
       const { path, time, from } = line;
       const [before, after] = [line.before, line.after].map((version) => version && this.withFile(version));
       const { findInLast } = this;

@@ -1,7 +1,7 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { copyFileSync, cpSync, realpathSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { CLI, type Machine } from "./machine.ts";
+import { CLI, type Machine, Running } from "./machine.ts";
 
 const NOBODY = 65_534;
 
@@ -21,7 +21,10 @@ export function asOrdinaryUser(machine: Machine, folders: string[]) {
   const [repository, packages] = [dirname(dirname(CLI)), join(machine.env.HOME, ".local/lib/node_modules")];
   const installed = join(packages, "tool-host");
   for (const name of ["dist", "package.json"])
-    cpSync(join(repository, name), join(installed, name), { recursive: true });
+    cpSync(join(repository, name), join(installed, name), {
+      recursive: true,
+      filter: (path) => !path.endsWith(".tmp"), // Another test's process is writing its bytecode there.
+    });
   for (const name of ["@lydell/node-pty", "@napi-rs/xattr", "koffi", "sharp"]) {
     // pnpm keeps what a package needs beside it.
     const addOns = realpathSync(join(repository, "node_modules", name)).slice(0, -name.length);
@@ -29,6 +32,9 @@ export function asOrdinaryUser(machine: Machine, folders: string[]) {
   }
 
   const id = process.getuid() === 0 ? NOBODY : undefined;
-  machine.account = { id, node: nodeFor(id, machine.root), cli: join(installed, "dist/cli.js") };
+  const account = { id, node: nodeFor(id, machine.root), cli: join(installed, "dist/cli.js") };
+  machine.account = account;
+  // Only its own user finds a resident.
+  machine.defer(() => new Running(["resident", "stop"], { env: machine.env }, account).exited);
   return () => void (id && execFileSync("chown", ["-hR", `${id}:${id}`, machine.root, ...folders]));
 }

@@ -24,10 +24,20 @@ export function writeFiles(dir: string, files: Record<string, string | Buffer>) 
   }
 }
 
+/** A process that is exiting may still add its bytecode, and Node's own retries do not look for new files. */
+function remove(dir: string, tries = 3) {
+  try {
+    rmSync(dir, { recursive: true, force: true, maxRetries: 3 });
+  } catch (error) {
+    if (error.code !== "ENOTEMPTY" || tries === 1) throw error;
+    remove(dir, tries - 1);
+  }
+}
+
 /** A throwaway folder. */
 export function scratch(files: Record<string, string | Buffer> = {}, defer = afterTest) {
   const dir = realpathSync(mkdtempSync(join(tmpdir(), "th-")));
-  defer(() => rmSync(dir, { recursive: true, force: true, maxRetries: 3 }));
+  defer(() => remove(dir));
   writeFiles(dir, files);
   return dir;
 }

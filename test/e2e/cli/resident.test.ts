@@ -1,6 +1,8 @@
 // What a resident process must not change about a command. The other tests of these commands run through one too.
 import { execFile, spawnSync } from "node:child_process";
+import { once } from "node:events";
 import * as fs from "node:fs";
+import { connect } from "node:net";
 import { dirname, join } from "node:path";
 import { promisify } from "node:util";
 import { afterAll, beforeAll, describe, expect, test } from "vitest";
@@ -29,7 +31,10 @@ async function startSleeper(agent, flags: string[] = []) {
   const dir = scratch();
   const client = agent.start(["exec", ...flags, "box", "--", `echo $$ >> ${dir}/pids; exec sleep 90`]);
   const [remote] = await writtenPids(dir, 1);
-  return { client, dir, remote, resident: agent.residents().find(({ busy }) => busy).pid };
+  const busy = () => agent.residents().filter((resident) => resident.busy);
+  // One that was slow to answer was passed over, and stays claimed for a moment.
+  await expect.poll(busy).toHaveLength(1);
+  return { client, dir, remote, resident: busy()[0].pid };
 }
 
 /** Rejects unless the line succeeds. */
@@ -110,6 +115,19 @@ describe.skipIf(process.platform === "win32")("with one pair", () => {
         code: 255,
         stderr: expect.stringContaining("ENOSPC"),
       });
+  });
+
+  test("a resident is listed as busy though its client's claim had lapsed", async () => {
+    await agent.ok("resident", "stop");
+    const pid = await warm(agent);
+    const folder = join(agent.home, "agent", "residents");
+    const link = rosterOf(agent).find((name) => name.endsWith(".idle"));
+    const socket = connect(fs.readlinkSync(join(folder, link)));
+    afterTest(() => socket.destroy());
+    await once(socket, "data");
+    expect(agent.residents()).toEqual([{ pid, busy: true }]);
+    socket.destroy();
+    await expect.poll(() => agent.residents()).toMatchObject([{ pid, busy: false }]);
   });
 
   test("a killed client takes its command along, and no other's", async () => {
@@ -239,7 +257,10 @@ describe.skipIf(process.platform === "win32")("with one pair", () => {
     const usual = await warm(agent);
     expect(await warm(agent, { env: { HTTPS_PROXY: "http://127.0.0.1:9" } })).not.toBe(usual);
     const copy = scratch({ "package.json": '{ "type": "module" }' });
-    fs.cpSync(dirname(CLI), join(copy, "dist"), { recursive: true });
+    fs.cpSync(dirname(CLI), join(copy, "dist"), {
+      recursive: true,
+      filter: (path) => !path.endsWith("bytecode"),
+    });
     fs.symlinkSync(join(dirname(CLI), "../node_modules"), join(copy, "node_modules"));
     agent.account = { node: process.execPath, cli: join(copy, "dist/cli.js") };
     const copied = await warm(agent).finally(() => (agent.account = undefined));

@@ -150,6 +150,7 @@ class Resident {
       this.check();
     });
     this.wire = wire;
+    this.entry.claim(); // `check` may have freed it between the client's claim and its connection.
     wire.send({ type: "ready", mark: this.entry.mark });
   }
 

@@ -174,6 +174,19 @@ test("streams are refused, and a channel that leaves the refused ones open is cl
   await expectServed();
 });
 
+test("streams that are kept between calls leave room for new ones", async () => {
+  const clients = [await greedyClient(greedy), await greedyClient(greedy), await greedyClient(greedy)];
+  // As many as 256 agent processes would keep, at eight each.
+  for (let round = 0; round < 32; round++) {
+    const { call, open, leaseId } = clients[round % 3];
+    const first = 64 * Math.floor(round / 3) + 1;
+    const ends = times(64, () => endOf(call("ReadFile", { path: "a.txt" }, { keepStream: true })));
+    expect(await Promise.all(ends)).toEqual(times(64, () => "ok"));
+    await open({ type: "settle", leaseId, settled: times(64, (at) => first + at) }).next();
+  }
+  expect((await clients[0].handled()).type).toBe("pong");
+});
+
 test("leases, calls and pipes are counted for the whole pairing", async () => {
   const client = await greedyClient(greedy);
   const leases = await Promise.all(times(255, client.lease));

@@ -6,6 +6,7 @@ import { INPUT_PACKET_BYTES, Lane, STREAM_TOOL } from "@tool-host/capabilities/s
 import { openHub, pairingKey, PipeEnd } from "@tool-host/protocol";
 import { expect, test } from "vitest";
 import { FaultyProxy } from "../../rig/faulty-proxy.ts";
+import { Machine } from "../../rig/machine.ts";
 import { codeOf, pair, type PairOptions } from "../../rig/pair.ts";
 import { rawClient } from "../../rig/raw-client.ts";
 
@@ -153,23 +154,30 @@ test.each([48, 128])("%i MiB arrive whole in both directions, though buffers are
     expect(readFileSync(path).equals(content)).toBe(true);
 });
 
+async function dialBulk({ inviter, hub }, channel, key?: Buffer) {
+  const [{ pairingId, keys }, identity] = [
+    await inviter.directory.find("box"),
+    await inviter.state.identity(),
+  ];
+  const { socket } = await openHub(
+    { url: hub.url },
+    { type: "dial", pairingId },
+    { login: { role: "agent", identity } },
+  );
+  key ??= pairingKey("channel", identity, keys, pairingId);
+  return channel.connectBulk(socket, { key, heartbeatSeconds: 120 });
+}
+
+function ask(bulk, request: object) {
+  bulk.send(request);
+  return new Promise((resolve) => bulk.listen({ message: resolve, closed: () => resolve("closed") }));
+}
+
 test("a bulk socket can only follow a piped call that has no stream", async () => {
   const paired = await pair({ mode: "full" });
   const { channel, open, lease } = await rawClient(paired);
-  const [{ pairingId, keys }, identity] = [
-    await paired.inviter.directory.find("box"),
-    await paired.inviter.state.identity(),
-  ];
-  async function answerTo(request: object, key = pairingKey("channel", identity, keys, pairingId)) {
-    const { socket } = await openHub(
-      { url: paired.hub.url },
-      { type: "dial", pairingId },
-      { login: { role: "agent", identity } },
-    );
-    const bulk = await channel.connectBulk(socket, { key, heartbeatSeconds: 120 });
-    bulk.send(request);
-    return new Promise((resolve) => bulk.listen({ message: resolve, closed: () => resolve("closed") }));
-  }
+  const answerTo = async (request: object, key?: Buffer) =>
+    ask(await dialBulk(paired, channel, key), request);
   const leaseId = await lease();
   const call = { type: "call", leaseId, seq: 1, tool: STREAM_TOOL, input: { command: "cat" }, piped: true };
   const attach = { type: "attach", leaseId, seq: 1, received: 0 };
@@ -183,4 +191,26 @@ test("a bulk socket can only follow a piped call that has no stream", async () =
   await stream.next("nothing but the end");
   await expect(answerTo(attach, randomBytes(32))).rejects.toMatchObject({ code: "AuthenticationFailed" });
   expect(await answerTo(attach)).toMatchObject({ type: "attached", finished: false });
+});
+
+test("a bulk socket reaches no call of another pairing, and ends with its own though it is idle", async () => {
+  const host = new Machine();
+  const [own, other] = [await pair({ host, mode: "full" }), await pair({ host, mode: "full" })];
+  await host.serve(2);
+  const [{ channel, open, lease }, stranger] = [await rawClient(own), await rawClient(other)];
+  const call = { leaseId: await lease(), seq: 1 };
+  const stream = open({ type: "call", ...call, tool: STREAM_TOOL, input: { command: "cat" }, piped: true });
+  await open({ type: "ping" }).next();
+  stream.frames.end();
+  await stream.next("nothing but the end");
+  const attach = { type: "attach", ...call, received: 0 };
+  expect(await ask(await dialBulk(other, stranger.channel), attach)).toBe("closed");
+
+  // Tied to the other channel, so that this process does not close them itself.
+  const [bulk, idle] = [await dialBulk(own, stranger.channel), await dialBulk(own, stranger.channel)];
+  expect(await ask(bulk, attach)).toMatchObject({ type: "attached" });
+  const { pairingId } = await own.inviter.directory.find("box");
+  await host.ok("revoke", own.state.pairing(pairingId).agent.id);
+  await Promise.all([bulk.closed, idle.closed, channel.closed]);
+  expect(stranger.channel.isOpen).toBe(true);
 });

@@ -10,6 +10,8 @@ const MIB = 1024 * 1024;
 
 /** A stream for each lease and call, and room to spare. */
 export const MAX_STREAMS = 2048;
+/** Past this no stream is kept for another call, so idle ones never take the room of the leases and calls. */
+export const MAX_STREAMS_TO_KEEP = 512;
 const MAX_CALLS = 1024;
 const MAX_PIPES = 64;
 const MAX_TERMINALS = 128;

@@ -19,7 +19,7 @@ import {
 import { machineShell } from "@tool-host/system";
 import { execute, type HostParts } from "./execute.ts";
 import { Lease } from "./lease.ts";
-import { MAX_STREAMS, type PairingQuota, requireBoundedArguments } from "./quotas.ts";
+import { MAX_STREAMS, MAX_STREAMS_TO_KEEP, type PairingQuota, requireBoundedArguments } from "./quotas.ts";
 import { describeRefusal, requestOf } from "./refusals.ts";
 import { ServedCall } from "./served-call.ts";
 
@@ -203,7 +203,8 @@ export class RequestStream {
     const call = lease.ledger.admit(seq, () => {
       this.quota.requireRoom();
       if (!addedTool) requireBoundedArguments(input, this.weight);
-      const handBack = keepsStream(message) ? this.awaitAnother : undefined;
+      const isKept = keepsStream(message) && this.quota.streams.used <= MAX_STREAMS_TO_KEEP;
+      const handBack = isKept ? this.awaitAnother : undefined;
       return new ServedCall(lease.callId(seq), piped, this.weight, this.quota, handBack);
     });
     call.follow(this.frames);

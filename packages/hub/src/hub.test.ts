@@ -17,6 +17,7 @@ import {
 } from "@tool-host/protocol";
 import { expect, test, vi } from "vitest";
 import { WebSocket } from "ws";
+import { hubMetric } from "../../../test/rig/hub-metric.ts";
 import { afterTest, scratch } from "../../../test/rig/scratch.ts";
 import { startHub } from "./hub.ts";
 
@@ -162,4 +163,18 @@ test("an agent keeps a socket that it was handed while it answers pings, and no 
   near.socket.pause();
   for (let beats = 0; beats < 4; beats++) beat();
   await far.closed;
+});
+
+test("neither leg of a relay is still waiting to log in, which would end it in seconds", async () => {
+  const hub = await newHub();
+  const request = await pairUp(hub);
+  const { pairingId } = request;
+  const { socket: waiting } = await openHub(hub, request, asHost);
+  const dialled = openHub(hub, { type: "dial", pairingId }, asAgent);
+  const { ticket } = await waiting.next();
+  const { socket: far } = await openHub(hub, { type: "answer", pairingId, ticket }, asHost);
+  const { socket: near } = await dialled;
+  for (const socket of [waiting, near, far]) afterTest(() => socket.close());
+  await expect.poll(() => hubMetric(hub, "strangers")).toBe(0);
+  expect(await hubMetric(hub, "relays")).toBe(1);
 });

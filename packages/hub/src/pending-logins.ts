@@ -31,9 +31,16 @@ interface PendingLogin {
   sayWhy?: (why: "crowded" | "late") => void;
 }
 
+/** A socket no longer tells its ends once the relay has taken its handle. */
+const knownEnds = new WeakMap<Socket, string>();
+
 /** A TLS socket is another object than the connection under it, but has the same ends. */
-const endsOf = ({ remoteAddress, remotePort, localAddress }: Socket) =>
-  `${remoteAddress ?? ""} ${remotePort ?? 0} ${localAddress ?? ""}`;
+function endsOf(socket: Socket): string {
+  const { remoteAddress = "", remotePort = 0, localAddress = "" } = socket;
+  const ends = knownEnds.get(socket) ?? `${remoteAddress} ${remotePort} ${localAddress}`;
+  knownEnds.set(socket, ends);
+  return ends;
+}
 
 /**
  * The connections that have not logged in. At the limit a newcomer is never turned away, since whoever reached it could

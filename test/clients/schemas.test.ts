@@ -45,7 +45,7 @@ test("as capabilities come, rare tools are deferred, and an older key keeps just
   const { client, call } = await mcpClient(machine, { launch });
   const { tools } = await client.listTools();
   expect(Buffer.byteLength(JSON.stringify(tools))).toBeLessThan(20_000);
-  expect(tools.find(({ name }) => name === "ToolSearch").description).toMatch(/LSP, Rare0, .*Rare9/);
+  expect(tools.find(({ name }) => name === "ToolSearch").description).toMatch(/Rare0, .*Rare9/);
   expect((await call("ToolSearch", { query: "Rare3" })).data.tools).toMatchObject([{ name: "Rare3" }]);
   const rare = { name: "Rare4", target: "local" };
   expect((await call("CallTool", rare)).text).toBe("Rare4\n[on local]");

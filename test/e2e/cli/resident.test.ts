@@ -130,6 +130,13 @@ describe.skipIf(process.platform === "win32")("with one pair", () => {
     await expect.poll(() => agent.residents()).toMatchObject([{ pid, busy: false }]);
   });
 
+  test("a warning of Node's reaches the client, and ends nothing", async () => {
+    await agent.ok("resident", "stop");
+    const env = { NODE_TLS_REJECT_UNAUTHORIZED: "0" };
+    const { stdout, stderr } = await agent.run(["exec", "box", "--", "echo ran"], { env });
+    expect([stdout, stderr]).toEqual(["ran\n", expect.stringMatching(/^Warning: .*NODE_TLS_REJECT/)]);
+  });
+
   test("a killed client takes its command along, and no other's", async () => {
     const killed = await startSleeper(agent);
     const other = agent.start(["exec", "box", "--", "echo up; cat"]);

@@ -1,4 +1,5 @@
 // A process that runs the commands of one client after another, and keeps their links to machines open in between.
+import { Console } from "node:console";
 import { chmodSync, closeSync, readdirSync, readFileSync, symlinkSync, unlinkSync } from "node:fs";
 import { createServer, Socket } from "node:net";
 import { setTimeout as sleep } from "node:timers/promises";
@@ -41,6 +42,14 @@ function closeInherited(): void {
     if (Number(name) > FIRST_CLIENT_FD && flags?.[1] && (parseInt(flags[1], 8) & O_CLOEXEC) === 0)
       closeSync(Number(name));
   }
+}
+
+/** Node's console would hold on to the first client's streams, and takes them for its own kind. */
+function keepConsoleApart(): void {
+  globalThis.console = new Console(process.stdout, process.stderr);
+  if (process.listenerCount("warning") === 0) return;
+  process.removeAllListeners("warning");
+  process.on("warning", ({ name, message }) => process.stderr.write(`${name}: ${message}\n`));
 }
 
 /** Waits for what would keep a command's own process from exiting: a child, a thread, work on a file. False if that goes on. */
@@ -212,6 +221,7 @@ class Resident {
 export async function serveClients(kind: string): Promise<void> {
   process.title = "tool-host resident";
   closeInherited();
+  keepConsoleApart();
   const config = await loadConfig();
   // Settings that cannot be read are the command's to complain of.
   const idleSeconds = () => orUndefined(() => config.get("residentIdleSeconds")) ?? 0;

@@ -101,10 +101,14 @@ export class FrequentLock {
 
 const releaseOf = (lock: string) => () => unlessMissing(() => unlinkSync(lock));
 
+const outlive = () => undefined;
+
 /** In turn, or the second of two waiters would remove the lock that the first has taken since. */
 async function clearIfStale(lock: string): Promise<void> {
   if (!isStale(lock)) return;
   const { default: lockfile } = await import("proper-lockfile");
+  // Unless someone else listens, that library lets a write past `ulimit -f` end the process, where Node only fails it.
+  if (!process.listeners("SIGXFSZ").includes(outlive)) process.on("SIGXFSZ", outlive);
   await holding(
     lock,
     // In format 1 a lock may be a folder.

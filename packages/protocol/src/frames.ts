@@ -14,6 +14,8 @@ const SMALL_BYTES = 16 * 1024;
 const JSON_LANE = 255;
 /** HTTP/2 counts a write against the session's memory until all of it is sent, so large ones go in pieces. */
 const PIECE_BYTES = 1024 * 1024;
+/** Up to here, copying a frame into one piece costs less than writing two. */
+const ONE_PIECE_BYTES = 32 * 1024;
 /** Charged for each message that waits to be sent, so that tiny ones cannot pile up without bound. */
 const MESSAGE_OVERHEAD = 4096;
 
@@ -50,6 +52,12 @@ export function encodeMessage(message: unknown): Buffer {
   const bytes = Buffer.from(JSON.stringify(message));
   if (bytes.length > MAX_MESSAGE_BYTES) throw tooLarge();
   return bytes;
+}
+
+function afterHeadroom(bytes: Buffer): Buffer {
+  const whole = Buffer.allocUnsafe(FRAME_HEADER_BYTES + bytes.length);
+  whole.set(bytes, FRAME_HEADER_BYTES);
+  return whole;
 }
 
 /** Node keeps a long text outside the heap, unless it is made from UTF-8. The heap then holds a message only once. */
@@ -159,11 +167,11 @@ export class Frames<Outgoing> {
   private enqueue(lane: number, bytes: Buffer, sent?: () => void): boolean {
     if (this.ending || this.stream.destroyed) return false;
     // TLS would copy a header and its bytes into one piece.
-    const whole = withHeadroom(bytes);
+    const whole = bytes.length <= ONE_PIECE_BYTES ? afterHeadroom(bytes) : withHeadroom(bytes);
     const header = whole ?? Buffer.allocUnsafe(FRAME_HEADER_BYTES);
     header.writeUInt8(lane, 0);
     header.writeUInt32BE(bytes.length, 1);
-    this.unsent.push({ bytes: header });
+    this.unsent.push({ bytes: header, sent: whole && sent });
     for (let at = 0; !whole && at < bytes.length; at += PIECE_BYTES) {
       const isLast = at + PIECE_BYTES >= bytes.length;
       this.unsent.push({ bytes: bytes.subarray(at, at + PIECE_BYTES), sent: isLast ? sent : undefined });

@@ -75,6 +75,7 @@ async function serve(): Promise<void> {
             : `Offline for ${agent.name}, and redialling. ${problem}`,
         ),
     });
+    (await import("../compiler.ts")).optimizeSooner();
     (await host.hostStatus(state).then(warningsOf, (error: unknown) => [messageOf(error)])).forEach(say);
     const language = host.ownerLanguage(state);
     followSetAside(running.queue, say, language);

@@ -47,6 +47,7 @@ async function tray(words: string[], flags: TrayFlags): Promise<void> {
     return satellite.receive({ open: false });
   });
   await tell("The satellite is running.", entrance);
+  (await import("../compiler.ts")).optimizeSooner();
   await satellite.ended;
 }
 

@@ -73,6 +73,8 @@ export interface Place {
   readonly roundTripMs?: number;
   /** On another machine: the lease, while its link is up. */
   readonly liveLease?: HostLease;
+  /** Its owner has disconnected it. */
+  readonly isDismissed?: boolean;
   /** Never rejects. */
   run(call: RoutedCall): Promise<Outcome>;
 }

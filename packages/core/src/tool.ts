@@ -6,6 +6,7 @@ import type { Words } from "./fact.ts";
 import type { LeaseContext } from "./lease-context.ts";
 import type { Located } from "./paths/locate.ts";
 import type { Confinement } from "./policy/confinement.ts";
+import type { PolicyFinding } from "./policy/decide.ts";
 import type { Effect, PolicyContext } from "./policy/effect.ts";
 import type { Recorder } from "./undo.ts";
 
@@ -18,6 +19,13 @@ export interface PermitOptions {
   card?: PlannedCard;
   /** Withdraws the question. It must also abort when the call's own signal does. */
   signal?: AbortSignal;
+}
+
+/** The approval of a call that goes on, for the calls that do its work. */
+export interface StandingApproval {
+  /** Who gave it, if anyone was asked. */
+  by: string | undefined;
+  covers(finding: PolicyFinding): boolean;
 }
 
 /** What a running call may use. */
@@ -33,6 +41,11 @@ export interface CallContext {
   mayRead(realPath: string): boolean;
   /** Those of these entries of a real folder that `mayRead` refuses. It is much quicker than asking about each. */
   unreadableIn(folder: string, names: readonly string[]): string[];
+  /** Whether a call that has this one's `approval` could write there. */
+  mayWrite(path: Located): boolean;
+  /** As `unreadableIn`, for `mayWrite`. */
+  unwritableIn(folder: string, names: readonly string[]): string[];
+  approval(): StandingApproval;
   /** Whether `reader` would show this file with no question. What was approved for this call does not count. */
   mayReadUnasked(path: Located, reader: Tool): boolean;
   /** Whether no approval could let this real path be read. */
@@ -80,6 +93,8 @@ export interface Plan {
   card?: PlannedCard;
   /** It is gone through several times, so a large tree gives `TreeEffects`. */
   effects: Iterable<Effect>;
+  /** Set when the call does part of another's work. It then asks nobody, and is refused what this does not cover. */
+  approval?: StandingApproval;
   /** What `run` is going to pass to `permit`, so that `policy check` can tell. */
   later?: Effect[];
   /** `run` waits for a process to do its work, so undo takes what changes meanwhile for the agent's. */

@@ -40,6 +40,8 @@ export interface EntryChange extends PinnedPath {
   after?: Version;
   /** `act` fails if anything is there, so there is nothing to keep. */
   isNew?: boolean;
+  /** It is one of a run of versions that may go on all day. What the run began by replacing is kept, but not all of its own. */
+  isInRun?: boolean;
   /** The real path that `after` is moved from. */
   from?: string;
 }

@@ -2,6 +2,8 @@ export * from "./checks/repairs.ts";
 export * from "./disk/cache.ts";
 export * from "./disk/extended-attributes.ts";
 export * from "./disk/file-stamp.ts";
+export * from "./disk/flush.ts";
+export * from "./disk/folder-stamps.ts";
 export * from "./disk/glob.ts";
 export * from "./disk/hash-index.ts";
 export * from "./disk/in-use.ts";

@@ -8,10 +8,16 @@ import { look } from "../paths/look.ts";
 import type { Confinement } from "../policy/confinement.ts";
 import { kindOf, lossEffect } from "../policy/core-effects.ts";
 import { decide, describeFinding, type PolicyFinding, type PolicySubject } from "../policy/decide.ts";
-import { type Effect, isCommandEffect, isPathEffect, type PolicyContext } from "../policy/effect.ts";
+import {
+  type Effect,
+  isCommandEffect,
+  isPathEffect,
+  type PathEffect,
+  type PolicyContext,
+} from "../policy/effect.ts";
 import type { Decision } from "../policy/rules.ts";
 import { namesToJudge, TreeEffects } from "../policy/siblings.ts";
-import type { PermitOptions, Plan, Tool } from "../tool.ts";
+import type { PermitOptions, Plan, StandingApproval, Tool } from "../tool.ts";
 import { type Call, subjectOf, type Trace } from "./call.ts";
 import { normalizeInput, parseInput } from "./input.ts";
 import { Forecaster, type Sight } from "./rehearsal.ts";
@@ -57,7 +63,7 @@ class Approvals {
   /** Reasons that were approved for a folder, and so for listing or searching what is in it. */
   private readonly reasons = new Set<string>();
 
-  constructor(private readonly earlier?: Approvals) {}
+  constructor(private readonly earlier?: Pick<StandingApproval, "covers">) {}
 
   add(findings: readonly PolicyFinding[]): this {
     for (const finding of findings) {
@@ -71,12 +77,12 @@ class Approvals {
     return finding.decision === "needs-approval" && !this.keys.has(keyOf(finding));
   }
 
-  /** Approving a folder lets its entries be listed, but not those that need a question of their own. */
-  letRead(finding: PolicyFinding): boolean {
+  /** Approving a folder covers its entries, but not those that need a question of their own. */
+  covers(finding: PolicyFinding): boolean {
     if (finding.decision === "deny") return false;
     const isLifted =
       !this.isOpen(finding) || (!finding.personal && this.reasons.has(identityOf(finding.reason)));
-    return isLifted || (this.earlier?.letRead(finding) ?? false);
+    return isLifted || (this.earlier?.covers(finding) ?? false);
   }
 }
 
@@ -84,11 +90,12 @@ class Approvals {
 export class CallAuthorization {
   readonly trace: Trace;
   private readonly subject: PolicySubject;
-  private readonly approvals = new Approvals();
+  private approvals = new Approvals();
   private policy: PolicyContext | undefined;
   private forecaster: Forecaster | undefined;
   /** The plan, until it has been permitted. */
   private pending: Plan | undefined;
+  private inherited: StandingApproval | undefined;
 
   constructor(private readonly call: Call) {
     this.subject = subjectOf(call.tool);
@@ -103,6 +110,7 @@ export class CallAuthorization {
   /** Resolves once the plan may run, to what the owner's card has said of undoing it. */
   async permitPlan(plan: Plan): Promise<Undoability | undefined> {
     this.forecaster = new Forecaster(this.call, (this.pending = plan));
+    if (plan.approval) this.approvals = new Approvals((this.inherited = plan.approval));
     await this.permit(plan.effects, plan.summary, { card: plan.card });
     this.pending = undefined;
     return this.trace.approvedBy === "owner" ? this.forecaster.told.undo : undefined;
@@ -122,6 +130,8 @@ export class CallAuthorization {
     for (;;) {
       throwIfAborted(signal);
       const { open, policy } = this.judge(effects, { ...this.subject, name });
+      if (this.inherited && open[0])
+        throw needsApproval("This needs an approval of its own", open[0], this.subject, policy);
       const apart = open.find((finding) => finding.apart)?.effect;
       if (apart) {
         this.trace.decision = "needs-approval";
@@ -186,25 +196,34 @@ export class CallAuthorization {
 
   recheck(effects: Iterable<Effect>): void {
     const { open, policy } = this.judge(effects);
-    const [first] = open;
-    if (!first) return;
-    const what = visible(`${describeFinding(first, this.subject, policy).en}: ${first.reason.en}`);
-    throw new ToolHostError(
-      "PolicyDenied",
-      `Policy has changed, and this now needs approval (${what}). Call again to ask for it.`,
+    if (open[0])
+      throw needsApproval("Policy has changed, and this now needs approval", open[0], this.subject, policy);
+  }
+
+  standing(): StandingApproval {
+    return { by: this.trace.approvedBy, covers: (finding) => this.approvals.covers(finding) };
+  }
+
+  mayUse(effect: PathEffect): boolean {
+    const { subject, policy, approvals } = this;
+    return (
+      policy !== undefined &&
+      decide(subject, [effect], policy).findings.every((each) => approvals.covers(each))
     );
   }
 
   mayRead(real: string, approvals = this.approvals): boolean {
-    return this.onReading(real)?.every((finding) => approvals.letRead(finding)) ?? false;
+    return this.onReading(real)?.every((finding) => approvals.covers(finding)) ?? false;
   }
 
-  unreadableIn(real: string, names: readonly string[]): string[] {
+  refusedIn(kind: PathEffect["kind"], real: string, names: readonly string[]): string[] {
     const { policy } = this;
     if (!policy) return [...names];
-    const siblings = { kind: "read", folder: locateEntry(policy.root, real), names } as const;
-    const unsure = namesToJudge(siblings, policy, (path) => this.mayRead(path.real));
-    return unsure.filter((name) => !this.mayRead(join(real, name)));
+    const mayUse = (entry: string) => this.mayUse({ kind, path: locateEntry(policy.root, entry) });
+    const siblings = { kind, folder: locateEntry(policy.root, real), names };
+    return namesToJudge(siblings, policy, (path) => mayUse(path.real)).filter(
+      (name) => !mayUse(join(real, name)),
+    );
   }
 
   mayReadUnasked(path: Located, reader: Tool): boolean {
@@ -284,7 +303,10 @@ export class CallAuthorization {
         const { decision, findings } = decide(subject, batch, policy);
         this.noteReason(decision, findings);
         if (decision === "deny") throw denial(findings, subject, policy);
-        for (const finding of findings) if (this.approvals.isOpen(finding)) open.push(finding);
+        for (const finding of findings.filter((each) => this.approvals.isOpen(each))) {
+          if (this.inherited?.covers(finding)) this.trace.approvedBy = this.inherited.by;
+          else open.push(finding);
+        }
       }
       return { open, policy };
     } catch (error) {
@@ -292,6 +314,11 @@ export class CallAuthorization {
       throw error;
     }
   }
+}
+
+function needsApproval(lead: string, finding: PolicyFinding, subject: PolicySubject, policy: PolicyContext) {
+  const what = visible(`${describeFinding(finding, subject, policy).en}: ${finding.reason.en}`);
+  return new ToolHostError("PolicyDenied", `${lead} (${what}). Call again to ask for it.`);
 }
 
 /** Why an effect is denied, for the caller. It names nothing that the caller did not: no link's target, no folder's entry. */

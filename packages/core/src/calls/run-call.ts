@@ -37,7 +37,10 @@ export async function runCall(call: Call): Promise<{ outcome: Outcome; trace: Tr
       requireWrite: (path) => authorization.requireWrite(path),
       recheck: (effects) => authorization.recheck(effects),
       mayRead: (path) => authorization.mayRead(path),
-      unreadableIn: (folder, names) => authorization.unreadableIn(folder, names),
+      unreadableIn: (folder, names) => authorization.refusedIn("read", folder, names),
+      mayWrite: (path) => authorization.mayUse({ kind: "write", path }),
+      unwritableIn: (folder, names) => authorization.refusedIn("write", folder, names),
+      approval: () => authorization.standing(),
       mayReadUnasked: (path, reader) => authorization.mayReadUnasked(path, reader),
       isDenied: (path) => authorization.isDenied(path),
     };

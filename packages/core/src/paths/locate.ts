@@ -16,7 +16,7 @@ export interface Located {
   found?: boolean;
   /** The call only deletes it, and puts nothing in its place. */
   isDoomed?: boolean;
-  /** The call could put a link here, as only a move can. */
+  /** The call could put a link here. */
   mayBeLink?: boolean;
 }
 

@@ -164,3 +164,7 @@ export function sensitivity(access: "read" | "write", path: Located, surrounding
 
 export const mayHoldSecret = (path: Located, root: string) =>
   sensitivity("read", path, { root }) !== undefined;
+
+/** Also by what repositories name as their hooks. Give the same `surroundings` for many paths, and each folder is read once. */
+export const mayRunByItself = (path: Located, surroundings: Surroundings) =>
+  sensitivity("write", path, surroundings) === SELF_RUNNING;

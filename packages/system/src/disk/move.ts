@@ -1,26 +1,14 @@
 import { createHash } from "node:crypto";
-import {
-  lstatSync,
-  mkdirSync,
-  readlinkSync,
-  renameSync,
-  rmdirSync,
-  rmSync,
-  type Stats,
-  symlinkSync,
-  unlinkSync,
-} from "node:fs";
+import { mkdirSync, readlinkSync, renameSync, rmdirSync, type Stats, unlinkSync } from "node:fs";
 import { type LeaseContext, type Located, NO_RECORDER, privateTmpAround } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
 import { systemCode, ToolHostError } from "@tool-host/protocol";
-import { versionOf } from "../undo/version.ts";
 import { retryWhileInUse } from "./in-use.ts";
 import { OpenFile } from "./open-file.ts";
 import { type Cursor, inParent, PinnedFolder, withCursor } from "./pinned-folder.ts";
-import { TemporaryFiles } from "./temporary-files.ts";
 import { type EntryTree, statsIfThere } from "./tree.ts";
 import { pacer } from "./walk.ts";
-import { type ChangeContext, isUnchanged, writeWhole } from "./whole-file.ts";
+import { type ChangeContext, isUnchanged, writeLink, writeWhole } from "./whole-file.ts";
 
 /** Removes exactly the entries of `tree`, innermost first. A folder that has gained another stays. */
 export function removeTree({ top, entries }: EntryTree, { signal, recorder }: ChangeContext): Promise<void> {
@@ -71,13 +59,12 @@ function copyAcross(lease: LeaseContext, { source, to, replaces }: Move, changin
         return recorder.madeFolder(folder.pinnedPath(name));
       }
       if (stats.isSymbolicLink()) {
-        const at = folder.at(lease.use(TemporaryFiles).nameIn(folder));
-        symlinkSync(readlinkSync(cursor.at(real), "buffer"), at);
-        return recorder
-          .change({ ...folder.pinnedPath(name), after: versionOf(at, lstatSync(at)), from: real }, () =>
-            retryWhileInUse(to.shown, signal, () => renameSync(at, folder.at(name))),
-          )
-          .finally(() => rmSync(at, { force: true }));
+        const target = readlinkSync(cursor.at(real), "buffer");
+        return writeLink(
+          lease,
+          { folder, name, shown: to.shown, target, replaces, movedFrom: real },
+          changing,
+        );
       }
       const file = OpenFile.at({ ...source.top, real });
       try {

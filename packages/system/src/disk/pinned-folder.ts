@@ -63,7 +63,8 @@ export class PinnedFolder<Path extends fs.PathLike = string> {
   private constructor(
     private readonly form: PathForm<Path>,
     readonly real: string,
-    private readonly fd: number | undefined,
+    /** Only where the kernel lets a path go through it. */
+    readonly fd: number | undefined,
   ) {}
 
   /** Pins the folder at `real`, a path without links. */

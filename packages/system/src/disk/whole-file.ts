@@ -42,6 +42,10 @@ export interface WholeFile {
   flush?: boolean;
   /** Where it lies until it is whole, on the same disk. Default: `folder`. */
   filledIn?: PinnedFolder;
+  /** As in `EntryChange`. */
+  isInRun?: boolean;
+  /** After a failure, it may move away what has been written, which is at `at`. */
+  salvage?: (at: string) => void;
 }
 
 /** Enough of a file's stats to tell later that it is still the same. */
@@ -173,11 +177,39 @@ export async function writeWhole(
       fs.renameSync(filledIn.at(temporary), folder.at(name));
     };
     const { real, at } = folder.pinnedPath(name);
-    await recorder.change({ real, at, after, isNew: !replaces, from: file.movedFrom }, () =>
-      retryWhileInUse(shown, signal, rename),
+    await recorder.change(
+      { real, at, after, isNew: !replaces, isInRun: file.isInRun, from: file.movedFrom },
+      () => retryWhileInUse(shown, signal, rename),
     );
   } catch (error) {
+    file.salvage?.(filledIn.at(temporary));
     fs.rmSync(filledIn.at(temporary), { force: true });
     throw error;
+  }
+}
+
+export interface WholeLink extends Pick<WholeFile, "folder" | "name" | "shown" | "movedFrom"> {
+  target: string | Buffer;
+  replaces?: Seen;
+}
+
+/** As `writeWhole`, for a symbolic link. */
+export async function writeLink(
+  lease: LeaseContext,
+  { folder, name, shown, target, replaces, movedFrom: from }: WholeLink,
+  { signal, recorder }: ChangeContext,
+): Promise<void> {
+  const at = folder.at(lease.use(TemporaryFiles).nameIn(folder));
+  fs.symlinkSync(target, at);
+  const rename = () => {
+    if (!isUnchanged(replaces, folder.look(name))) throw changed(shown);
+    folder.verify();
+    fs.renameSync(at, folder.at(name));
+  };
+  try {
+    const change = { ...folder.pinnedPath(name), after: versionOf(at, fs.lstatSync(at)), from };
+    await recorder.change(change, () => retryWhileInUse(shown, signal, rename));
+  } finally {
+    fs.rmSync(at, { force: true });
   }
 }

@@ -92,6 +92,8 @@ export class Journal {
   readonly path: string;
   /** The identities of the large new files that this process has recorded. */
   readonly largeFiles = new Set<string>();
+  /** By real path, each run of changes that this process has recorded: its latest file, and the size of them all. */
+  readonly runs = new Map<string, { last: Version; bytes: number }>();
   private fd: number | undefined;
   private device: number | undefined;
 

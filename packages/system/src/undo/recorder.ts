@@ -19,10 +19,14 @@ import { bytesOf, withCursor } from "../disk/pinned-folder.ts";
 import { pacer } from "../disk/walk.ts";
 import { folderAbove } from "../disk/whole-file.ts";
 import { hasRoomIn, type Journal, type JournalLine, roomToKeep } from "./journal.ts";
-import { ANY_MODE, versionOf } from "./version.ts";
+import { ANY_MODE, fileIdentity, plainVersion, versionOf } from "./version.ts";
 
 /** A move destroys nothing, so one call copies only this much. A larger file is found again by its inode. */
 const MOVED_COPY_BYTES = 16 * 1024 * 1024;
+
+/** So much is kept of the versions in one run, each counting as a block at least. A log would otherwise fill the disk. */
+const KEPT_RUN_BYTES = 16 * 1024 * 1024;
+const BLOCK_BYTES = 4096;
 
 const UNCANCELLED = new AbortController().signal;
 
@@ -67,13 +71,20 @@ export class JournalRecorder implements Recorder {
     if (journal && !(await canKeep(journal.folder, reals, this.call.signal))) await this.permitLoss();
   }
 
-  async change({ real, at, after, isNew, from }: EntryChange, act: () => Promise<void>): Promise<void> {
+  async change(
+    { real, at, after, isNew, isInRun, from }: EntryChange,
+    act: () => Promise<void>,
+  ): Promise<void> {
     const journal = this.journal();
     if (!journal || privateTmpAround(real)) return act();
-    const before = isNew ? undefined : await this.keep(journal, at);
+    const run = isInRun ? runAt(journal, real, at) : undefined;
+    const interim = run && run.bytes > KEPT_RUN_BYTES ? run.last : undefined;
+    const before = interim ?? (isNew ? undefined : await this.keep(journal, at));
     const origin = from !== undefined && privateTmpAround(from) ? undefined : from;
     await this.recorded(journal, [{ real, before, after, from: origin }], act);
-    this.hasLost ||= isLost(before);
+    if (isInRun && after?.kind === "file")
+      journal.runs.set(real, { last: after, bytes: (run?.bytes ?? 0) + Math.max(after.size, BLOCK_BYTES) });
+    this.hasLost ||= !interim && isLost(before);
   }
 
   readonly addAll: NonNullable<Recorder["addAll"]> = async (entries, act) => {
@@ -191,6 +202,14 @@ export class JournalRecorder implements Recorder {
   private permitLoss(): Promise<void> {
     return (this.losing ??= this.call.permitLoss());
   }
+}
+
+/** The run of changes that put the file at `at` there, unless something else has changed it since. */
+function runAt({ runs }: Journal, real: string, at: string) {
+  const [run, stats] = [runs.get(real), look(at)];
+  return run && stats && fileIdentity(plainVersion("file", stats)) === fileIdentity(run.last)
+    ? run
+    : undefined;
 }
 
 interface Recorded {

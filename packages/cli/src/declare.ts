@@ -6,8 +6,6 @@ import { Command, InvalidArgumentError } from "commander";
 const withoutSecrets = (text: string) => visibleLines(text).replace(/(#|%23)[\w-]{16,}/g, "#...");
 
 function hintFor(error: string): string {
-  if (["push", "pull"].includes(process.argv[2] ?? ""))
-    return "It copies one file or one whole folder, and deletes nothing.\n";
   if (error.includes("too many arguments for 'chat'"))
     return 'Type the prompt once chat has started, or use tool-host run "PROMPT".\n';
   if (error.includes("too many arguments"))

@@ -39,6 +39,8 @@ export async function runCommand(): Promise<void> {
   outliveReaders();
   process.once("beforeExit", stranded);
   try {
+    if (process.argv[2] === "exec" && process.argv[3] === "--rsh" && process.argv[4] !== "--help")
+      return await (await import("./commands/exec.ts")).execAsRsh(process.argv.slice(4));
     const program = await loadProgram(process.argv[2]);
     await program
       .hook("preAction", (_, action) => void (flags.json = action.optsWithGlobals().json === true))

@@ -11,8 +11,8 @@ export const REPLACED = "replaced";
 
 /** Folders that hold people's own files, where a name such as `yarn.lock` means nothing to us. */
 const CONTENT = /^(agent\/(skills|plugins)|hub\/(downloads|tls))\//;
-/** Folders of running processes, caches, and what undo keeps for this machine alone. */
-const TRANSIENT_FOLDER = /^\w+\/(leases|jobs|desks|residents|bundles|undo|launch)(\/|$)/;
+/** Folders of running processes, caches, and what undo and sync keep for this machine alone. */
+const TRANSIENT_FOLDER = /^\w+\/(leases|jobs|desks|residents|bundles|undo|sync|launch)(\/|$)/;
 const TRANSIENT_FILE = /\.(sock|sock\.json|lock|new|part|log)(\/|$)/;
 
 export const isContent = (name: string) => CONTENT.test(name);

@@ -1,90 +1,94 @@
+// Sending only what the receiver's basis lacks. The basis is what it has of a file: an older copy, and what arrived
+// before a cancellation. It gives a signature of each block, and the sender looks for those at every offset, as rsync does.
+// A large basis is described twice: coarsely, and then finely where that found nothing.
 import { hash } from "node:crypto";
-import { recycle } from "@tool-host/protocol";
+import { crc32 } from "node:zlib";
 import { CHUNK_BYTES, type OpenFile } from "@tool-host/system";
-import { type LaneReader, type LaneWriter, misspoken } from "./wire.ts";
+import { type LaneWriter, SMALL_BYTES } from "./wire.ts";
 
-// Replacing a large file by sending only the blocks that differ from those at the same place in the older copy.
-// Each 1 MiB chunk travels as a bitmap of the blocks that follow, and then those blocks.
+/** A CRC-32 and the start of a SHA-256. A collision costs only a failed file, since the whole file's SHA-256 is checked too. */
+export const [WEAK_BYTES, SIGNATURE_BYTES] = [4, 10];
+export const MAX_BASIS_BYTES = 64 * 2 ** 30;
+/** Up to here the blocks are so few that describing them twice would not pay for its round trip. */
+const ONE_LEVEL_BYTES = 32 * 2 ** 20;
+/** A database's page. */
+const LEAST_FINE_BYTES = 4096;
+export const MAX_BLOCKS = 2 ** 19;
+const [FINE_A_COARSE, MAX_COARSE_BYTES] = [64, 2 * 2 ** 20];
 
-/** Small enough that a database's scattered pages cost little, and its hashes are 0.15% of the file. */
-const BLOCK_BYTES = 8 * 1024;
-/** A collision costs only a failed transfer, since the whole file's SHA-256 is checked too. */
-const HASH_BYTES = 12;
-const BLOCKS_PER_CHUNK = CHUNK_BYTES / BLOCK_BYTES;
-const BITMAP_BYTES = BLOCKS_PER_CHUNK / 8;
-
-/** How many blocks of an older copy are worth comparing with a new file. Small files are simply sent. */
-export function reusableBlocks(oldSize: number, newSize: number): number {
-  const common = Math.min(oldSize, newSize);
-  return common < CHUNK_BYTES ? 0 : Math.floor(common / BLOCK_BYTES);
+/** The sizes of blocks. Both ends work them out from the sizes of the basis and of the file as it was announced. */
+export interface Layout {
+  first: number;
+  fine?: number;
 }
 
-/** How many of the file's first `blocks` blocks lie in the chunk at `position`. */
-export const reusableAt = (position: number, blocks: number) =>
-  Math.max(0, Math.min(BLOCKS_PER_CHUNK, blocks - position / BLOCK_BYTES));
-
-const blockOf = (chunk: Buffer, at: number) => chunk.subarray(at * BLOCK_BYTES, (at + 1) * BLOCK_BYTES);
-const hashOf = (block: Buffer) => hash("sha256", block, "buffer").subarray(0, HASH_BYTES);
-const isSent = (bitmap: Buffer, at: number) => (bitmap.readUInt8(at >> 3) & (1 << (at & 7))) !== 0;
-
-/** The receiver tells what it has. */
-export async function describeBlocks(old: OpenFile, blocks: number, out: LaneWriter): Promise<void> {
-  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-  for (let position = 0; reusableAt(position, blocks) > 0; position += CHUNK_BYTES) {
-    const chunk = await old.readInto(buffer, position);
-    const length = reusableAt(position, blocks);
-    await out.write(Buffer.concat(Array.from({ length }, (_, at) => hashOf(blockOf(chunk, at)))));
-  }
-  await out.flush();
+export function layoutOf(basisBytes: number, size: number): Layout {
+  const larger = Math.min(MAX_BASIS_BYTES, Math.max(basisBytes, size));
+  if (larger <= ONE_LEVEL_BYTES) return { first: Math.ceil(2 * Math.sqrt(larger)) };
+  const fine = Math.max(LEAST_FINE_BYTES, 2 ** Math.ceil(Math.log2(larger / MAX_BLOCKS)));
+  return { first: Math.min(MAX_COARSE_BYTES, FINE_A_COARSE * fine), fine };
 }
 
-/** The sender gives what the receiver lacks of a chunk that has reusable blocks. */
-export async function sendChunk(
-  chunk: Buffer,
-  position: number,
-  blocks: number,
-  theirs: LaneReader,
-  out: LaneWriter,
-): Promise<void> {
-  const reusable = reusableAt(position, blocks);
-  const hashes = await theirs.exactly(reusable * HASH_BYTES);
-  const [bitmap, differing] = [Buffer.alloc(BITMAP_BYTES), [] as Buffer[]];
-  for (let at = 0; at * BLOCK_BYTES < chunk.length; at++) {
-    const block = blockOf(chunk, at);
-    if (at < reusable && hashOf(block).equals(hashes.subarray(at * HASH_BYTES, (at + 1) * HASH_BYTES)))
-      continue;
-    bitmap.writeUInt8(bitmap.readUInt8(at >> 3) | (1 << (at & 7)), at >> 3);
-    differing.push(block);
-  }
-  await out.write(bitmap);
-  // A copy, since the chunk is overwritten while the packet waits.
-  await out.write(Buffer.concat(differing));
+/** How much of an older copy is worth comparing with a new file. Small files are simply sent. */
+export const reusableBytes = (oldSize: number, newSize: number) =>
+  Math.min(oldSize, newSize) > SMALL_BYTES ? Math.min(oldSize, MAX_BASIS_BYTES) : 0;
+
+export const strongOf = (block: Buffer) =>
+  hash("sha256", block, "binary").slice(0, SIGNATURE_BYTES - WEAK_BYTES);
+
+/** From `start` to before `end`. */
+export type Range = [start: number, end: number];
+
+export const bitmapBytes = (basisBytes: number, { first }: Layout) => Math.ceil(basisBytes / first / 8);
+
+/** The parts of the basis whose coarse blocks are marked, lowest bit first. The last block may be short. */
+export function markedRanges(bitmap: Buffer, basisBytes: number, { first }: Layout): Range[] {
+  const ranges: Range[] = [];
+  for (let at = 0; at * first < basisBytes; at++)
+    if (bitmap.readUInt8(at >> 3) & (1 << (at & 7)))
+      ranges.push([at * first, Math.min(basisBytes, (at + 1) * first)]);
+  return ranges;
 }
 
-/** The receiver's side of `sendChunk`, for a whole file: its `size` bytes in order. Each chunk is valid until the next is asked for. */
-export async function* receiveChunks(
-  size: number,
-  blocks: number,
-  old: OpenFile | undefined,
-  data: LaneReader,
-): AsyncGenerator<Buffer> {
-  const buffer = Buffer.allocUnsafe(blocks > 0 ? CHUNK_BYTES : 0);
-  let position = 0;
-  for (; old && reusableAt(position, blocks) > 0; position += CHUNK_BYTES) {
-    const bitmap = await data.exactly(BITMAP_BYTES);
-    const chunk = buffer.subarray(0, size - position);
-    chunk.fill(0, (await old.readInto(chunk, position)).length);
-    for (let at = 0; at * BLOCK_BYTES < chunk.length; at++) {
-      const block = blockOf(chunk, at);
-      if (isSent(bitmap, at)) (await data.exactly(block.length)).copy(block);
-      else if (at >= reusableAt(position, blocks)) throw misspoken("left out a block that is not here");
+/** Where each whole block of these ranges begins. */
+export function offsetsIn(ranges: readonly Range[], blockBytes: number): number[] {
+  const offsets: number[] = [];
+  for (const [start, end] of ranges)
+    for (let at = start; at + blockBytes <= end; at += blockBytes) offsets.push(at);
+  return offsets;
+}
+
+/** Files end to end, each of a set length. What one lacks of that reads as zeros. */
+export class Basis {
+  constructor(private readonly parts: readonly [file: OpenFile | undefined, length: number][]) {}
+
+  async fill(buffer: Buffer, position: number): Promise<Buffer> {
+    let start = 0;
+    for (const [file, length] of this.parts) {
+      const part = buffer.subarray(Math.max(0, start - position), Math.max(0, start + length - position));
+      const read = await file?.readInto(part, Math.max(0, position - start));
+      part.fill(0, read?.length ?? 0);
+      start += length;
     }
-    yield chunk;
+    return buffer;
   }
-  while (position < size) {
-    const bytes = await data.some(size - position);
-    position += bytes.length;
-    yield bytes;
-    recycle(bytes);
+
+  /** Sends the signature of each whole block of these ranges. */
+  async describe(ranges: readonly Range[], blockBytes: number, out: LaneWriter, pace: () => Promise<void>) {
+    const buffer = Buffer.allocUnsafe(blockBytes * Math.ceil(CHUNK_BYTES / blockBytes));
+    for (const [start, end] of ranges) {
+      for (let position = start; position + blockBytes <= end; position += buffer.length) {
+        const chunk = await this.fill(buffer.subarray(0, end - position), position);
+        const signatures = Buffer.allocUnsafe(Math.floor(chunk.length / blockBytes) * SIGNATURE_BYTES);
+        for (let [at, to] = [0, 0]; to < signatures.length; at += blockBytes) {
+          const block = chunk.subarray(at, at + blockBytes);
+          to = signatures.writeUInt32LE(crc32(block), to);
+          to += signatures.write(strongOf(block), to, "latin1");
+        }
+        await out.write(signatures);
+        await pace();
+      }
+    }
+    await out.flush();
   }
 }

@@ -7,6 +7,7 @@ import {
   filesInWords,
   grouped,
   headlines,
+  itemsInWords,
   LEAVES_FOR_GOOD,
   listOf,
   type NamedPath,
@@ -25,6 +26,8 @@ export interface SendFields extends NamedPath {
   amount: Amount;
   /** Something was left out because it is denied. */
   withheld?: boolean;
+  /** How many entries of the folder were named, if it is not all. */
+  chosen?: number;
   secrets?: PathList;
   inside?: PathList;
 }
@@ -36,7 +39,8 @@ const WITHHELD: CardFact = {
 
 export const sendCard = defineCard<SendFields>("send", (fields) => {
   const { path, isFolder, amount, withheld, secrets, inside } = fields;
-  const { en, zh } = pathInWords(fields);
+  const [whole, some] = [pathInWords(fields), fields.chosen && itemsInWords(fields.chosen)];
+  const { en, zh } = some ? { en: `${some.en} in ${whole.en}`, zh: `${whole.zh}里的 ${some.zh}` } : whole;
   return {
     action: "copy-out",
     ...headlines({ en: `take a copy of ${en}`, zh: `把${zh}复制一份带走` }),
@@ -48,7 +52,7 @@ export const sendCard = defineCard<SendFields>("send", (fields) => {
     ],
     lists: [...secretsList(secrets), ...listOf({ en: "Files inside", zh: "其中的文件" }, inside)],
     isDangerous: (secrets?.total ?? 0) > 0 || vastInWords(path) !== undefined,
-    shows: [...Object.keys(COMMON_INPUT), "exclude", "compress"],
+    shows: [...Object.keys(COMMON_INPUT), "compress"],
     cautions: secretsCaution(secrets),
   };
 });
@@ -67,6 +71,8 @@ export interface ReceiveFields extends NamedPath, Partial<Arrivals> {
   amount: Amount;
   overwrite: boolean;
   dryRun: boolean;
+  /** With `delete`: what the source does not list. */
+  deleted?: PathList;
 }
 
 function fileArrival({ path, overwrite, added, replaced }: ReceiveFields): Words {
@@ -107,7 +113,7 @@ function folderArrival(fields: ReceiveFields): Words {
 
 export const receiveCard = defineCard<ReceiveFields>("receive", (fields) => {
   const { path, isFolder, amount, overwrite, dryRun, added, replaced, uncompared, identical } = fields;
-  const shows = [...Object.keys(COMMON_INPUT), "overwrite", "dryRun"];
+  const shows = [...Object.keys(COMMON_INPUT), "overwrite", "dryRun", "name"];
   const facts = [...whereFact(path), ...amountFact(amount, isFolder)];
   if (dryRun) {
     const { en, zh } = pathInWords(fields);
@@ -121,17 +127,30 @@ export const receiveCard = defineCard<ReceiveFields>("receive", (fields) => {
     });
   const unsure = overwrite ? uncompared : undefined;
   const lists = [
+    ...listOf(
+      { en: "What it deletes, unless it has that too", zh: "会被删除的内容（除非它那边也有）" },
+      fields.deleted,
+    ),
     ...replacedList(replaced),
     ...listOf({ en: "Your files that it replaces if they differ", zh: "如内容不同就会被替换的文件" }, unsure),
     ...listOf({ en: "Can later run by themselves", zh: "以后可能会自动运行的文件" }, fields.selfRunning),
     ...listOf({ en: "New files", zh: "新文件" }, added),
   ];
+  const arrival = isFolder ? folderArrival(fields) : fileArrival(fields);
+  const doomed = fields.deleted?.total ? itemsInWords(fields.deleted.total) : undefined;
   return {
     action: "copy-in",
-    ...headlines(isFolder ? folderArrival(fields) : fileArrival(fields)),
+    ...headlines(
+      doomed
+        ? {
+            en: `${arrival.en}, and delete up to ${doomed.en} there`,
+            zh: `${arrival.zh}，还会删除其中最多 ${doomed.zh}`,
+          }
+        : arrival,
+    ),
     facts,
     lists: isFolder ? lists : [],
-    isDangerous: replaced ? replaced.total + (unsure?.total ?? 0) > 0 : overwrite,
+    isDangerous: doomed !== undefined || (replaced ? replaced.total + (unsure?.total ?? 0) > 0 : overwrite),
     shows,
   };
 });

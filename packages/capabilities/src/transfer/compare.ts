@@ -2,10 +2,12 @@ import { constants, type Stats } from "node:fs";
 import { grouped, type ReadContext, type Rehearsal, timeLimited } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
 import { type HashIndex, pacer, requireWritable, type Seen } from "@tool-host/system";
-import { reusableBlocks } from "./blocks.ts";
+import { reusableBytes } from "./blocks.ts";
 import { FILE_WEIGHT, hashFile, type SenderDigests } from "./digests.ts";
+import { someOf } from "./errors.ts";
 import type { Side } from "./half.ts";
-import { foldersWithOddNames, parentOf, spellingChecker, twinChecker } from "./names.ts";
+import { targetInside, type WantedLink } from "./links.ts";
+import { foldersAbove, foldersWithOddNames, parentOf, spellingChecker, twinChecker } from "./names.ts";
 import type { Tree } from "./tree.ts";
 import { DIGEST_BYTES, type Entry } from "./wire.ts";
 
@@ -14,13 +16,11 @@ export interface WantedFile {
   index: number;
   entry: Entry;
   replaces?: Seen;
-  /** How many blocks of the file that it replaces may be reused. */
-  blocks: number;
+  /** How many bytes of the file that it replaces may be reused. */
+  reusable: number;
 }
 
 export type Comparison = Awaited<ReturnType<typeof compare>>;
-
-const MAX_NAMED = 5;
 
 /** The most that is hashed for the sake of a question. */
 const MAX_REHEARSED_BYTES = 2 ** 30;
@@ -30,9 +30,23 @@ const CARD_HASHING_MS = 1500;
 /** What is compared. */
 export interface Offer {
   entries: readonly Entry[];
+  /** The text of each link, by its path. */
+  links: ReadonlyMap<string, string>;
+  /** The paths at which nothing will be left of what is there now. */
+  cleared: ReadonlySet<string>;
   overwrite: boolean;
   theirs: SenderDigests;
   hashes: HashIndex;
+}
+
+/** With each link as an empty file, for the checks of its name. */
+export const withLinks = ({ entries, links }: Pick<Offer, "entries" | "links">): readonly Entry[] =>
+  links.size === 0 ? entries : [...entries, ...[...links.keys()].map((path): Entry => [path, 0, 0, 0])];
+
+interface Sight extends Partial<Pick<Offer, "cleared">> {
+  signal: AbortSignal;
+  sees?: Rehearsal["sees"];
+  identical?: Uint8Array;
 }
 
 interface Look {
@@ -54,7 +68,7 @@ const STEPS = 64;
 export async function lookAll(
   tree: Tree,
   entries: readonly Entry[],
-  { signal, sees, identical }: { signal: AbortSignal; sees?: Rehearsal["sees"]; identical?: Uint8Array },
+  { signal, sees, identical, cleared }: Sight,
   visit: (look: Look) => void | Promise<void>,
 ): Promise<void> {
   const [folders, hidden, pace] = [new Set<string>(), new Set<string>(), pacer(signal)];
@@ -65,7 +79,7 @@ export async function lookAll(
     const isHidden = sees !== undefined && (hidden.has(parent) || !sees(tree.locate(path)));
     if (isHidden) hidden.add(path);
     const isInNewFolder = path !== "" && !folders.has(parent);
-    const stats = isHidden || isInNewFolder ? undefined : tree.look(path);
+    const stats = isHidden || isInNewFolder || cleared?.has(path) ? undefined : tree.look(path);
     if (stats?.isDirectory()) folders.add(path);
     const visiting = visit({ index, entry, stats, isHidden, isInNewFolder });
     if (visiting) await visiting;
@@ -94,16 +108,18 @@ export async function fetchDigests(tree: Tree, { entries, theirs }: Offer, rehea
   await theirs.arrival();
 }
 
-function requireSameKind(stats: Stats, isFolder: boolean, shown: string): void {
+function requireSameKind(stats: Stats, kind: "folder" | "link" | "regular file", shown: string): void {
+  if (kind === "folder" ? stats.isDirectory() : kind === "link" ? stats.isSymbolicLink() : stats.isFile())
+    return;
   if (stats.isSymbolicLink())
     throw new ToolHostError(
       "LinkRefused",
-      `${shown} is a link, and a transfer neither follows nor replaces one. Remove it, or choose another destination.`,
+      `${shown} is a link, and nothing is written through one. Remove it, or choose another destination.`,
     );
-  if (isFolder ? stats.isDirectory() : stats.isFile()) return;
-  const problem = stats.isDirectory()
-    ? "is a folder. A path names the exact destination, so add the file's name to it"
-    : `exists, and is not a ${isFolder ? "folder" : "regular file"}. Move it away, or choose another destination`;
+  const problem =
+    stats.isDirectory() && kind !== "link"
+      ? "is a folder. A path names the exact destination, so add a slash or the file's name to it"
+      : `exists, and is not a ${kind}. Move it away, or choose another destination`;
   throw new ToolHostError("FileExists", `${shown} ${problem}.`);
 }
 
@@ -114,38 +130,54 @@ function requireSameKind(stats: Stats, isFolder: boolean, shown: string): void {
  */
 export async function compare(
   tree: Tree,
-  { entries, overwrite, theirs, hashes }: Offer,
+  offer: Offer,
   context: ReadContext | Rehearsal,
   known?: Uint8Array,
 ) {
+  const [{ cleared, overwrite, theirs, hashes }, entries] = [offer, withLinks(offer)];
   const rehearsal = "sees" in context ? context : undefined;
   const [pace, requireSpelling] = [pacer(context.signal), spellingChecker(tree)];
   const refuseTwin = twinChecker(tree, context);
   const [all, newFolders, sameSize] = [[] as WantedFile[], [] as Entry[], [] as WantedFile[]];
+  const [links, newer] = [[] as WantedLink[], new Set<WantedFile>()];
+  let sameLinks = 0;
   let odd: Set<string> | undefined;
-  const sight = { signal: context.signal, sees: rehearsal?.sees, identical: known };
+  const sight = { signal: context.signal, sees: rehearsal?.sees, identical: known, cleared };
   await lookAll(tree, entries, sight, ({ index, entry, stats, isHidden, isInNewFolder }) => {
     const [path, size] = entry;
     if (isHidden) return undefined;
+    const target = index < offer.entries.length ? undefined : offer.links.get(path);
     if (!stats) {
       if (size === null) newFolders.push(entry);
-      else all.push({ index, entry, blocks: 0 });
+      else if (target !== undefined) links.push({ path, target });
+      else all.push({ index, entry, reusable: 0 });
       const mayHaveTwin = !isInNewFolder || (odd ??= foldersWithOddNames(entries)).has(parentOf(path));
       return mayHaveTwin ? refuseTwin(path) : undefined;
     }
-    requireSameKind(stats, size === null, tree.shown(path));
+    requireSameKind(
+      stats,
+      size === null ? "folder" : target === undefined ? "regular file" : "link",
+      tree.shown(path),
+    );
     requireSpelling(path);
     if (size === null) return undefined;
     // Comparing tells the sender about the contents, so a file that may not be read is simply taken to differ.
     const readable = context.mayRead(tree.locate(path).real);
+    if (target !== undefined) {
+      if (readable && targetInside(tree, path) === target) sameLinks++;
+      else links.push({ path, target, replaces: stats });
+      return undefined;
+    }
     const { dev, ino, mode, mtimeMs } = stats;
     const job = {
       index,
       entry,
       replaces: { dev, ino, mode, size: stats.size, mtimeMs },
-      blocks: readable ? reusableBlocks(stats.size, size) : 0,
+      reusable: readable ? reusableBytes(stats.size, size) : 0,
     };
     all.push(job);
+    // A copy's time is rounded to a millisecond.
+    if (readable && mtimeMs > entry[3] + 1) newer.add(job);
     if (readable && stats.size === size) sameSize.push(job);
     return undefined;
   });
@@ -162,18 +194,8 @@ export async function compare(
   if (rehearsal) for (const job of hashed) uncompared.delete(job);
   const jobs = all.filter((job) => !identical.has(job) && !uncompared.has(job));
   const replaced = jobs.filter((job) => job.replaces).map(({ entry: [path] }) => path);
-  if (replaced.length > 0 && !overwrite) {
-    const names = replaced.slice(0, MAX_NAMED).map((path) => tree.shown(path));
-    const more = replaced.length > MAX_NAMED ? ` and ${replaced.length - MAX_NAMED} more` : "";
-    const others = replaced.length - 1;
-    throw new ToolHostError(
-      "FileExists",
-      `Different contents are already at ${names.join(", ")}${more}. To replace them, set overwrite (--overwrite).`,
-    ).explained({
-      en: `Your own ${names[0]} is in the way${others > 0 ? `, with ${grouped(others)} more` : ""}, and the assistant did not ask to replace anything.`,
-      zh: `那里已有你自己的“${names[0]}”${others > 0 ? `等 ${grouped(replaced.length)} 个文件` : ""}，而助手没有要求替换。`,
-    });
-  }
+  const differing = [...replaced, ...links.filter((link) => link.replaces).map(({ path }) => path)];
+  if (differing.length > 0 && !overwrite) throw inTheWay(differing.map((path) => tree.shown(path)));
   for (const path of replaced) {
     const [stats, { folder, name }] = [tree.look(path), tree.reach(path)];
     try {
@@ -184,17 +206,43 @@ export async function compare(
     await pace();
   }
   // One entry stands for those after it that go into the same folder.
-  const written = [...newFolders, ...jobs.map(({ entry }) => entry)];
+  const written = [
+    ...newFolders,
+    ...jobs.map(({ entry }) => entry),
+    ...links.map(({ path }) => [path] as const),
+  ];
   let checked: string | undefined;
   for (const { 0: path } of written) {
-    if (parentOf(path) === checked) continue;
+    if (
+      parentOf(path) === checked ||
+      (cleared.size > 0 && [...foldersAbove(path)].some((each) => cleared.has(each)))
+    )
+      continue;
     checked = path === "" ? undefined : parentOf(path);
     tree.requireAccess(path, constants.W_OK, { ofFolder: true });
     await pace();
   }
-  const skipped = identical.size + (known?.reduce((sum, each) => sum + each, 0) ?? 0);
+  const skipped = identical.size + sameLinks + (known?.reduce((sum, each) => sum + each, 0) ?? 0);
   // Each new folder comes after its parent.
-  return { jobs, newFolders, skipped, uncompared: [...uncompared] };
+  return {
+    jobs,
+    newFolders,
+    links,
+    skipped,
+    uncompared: [...uncompared],
+    newer: jobs.filter((job) => newer.has(job)),
+  };
+}
+
+function inTheWay(shown: readonly string[]): ToolHostError {
+  const others = shown.length - 1;
+  return new ToolHostError(
+    "FileExists",
+    `Different contents are already at ${someOf(shown)}. To replace them, set overwrite (--overwrite).`,
+  ).explained({
+    en: `Your own ${shown[0]} is in the way${others > 0 ? `, with ${grouped(others)} more` : ""}, and the assistant did not ask to replace anything.`,
+    zh: `那里已有你自己的“${shown[0]}”${others > 0 ? `等 ${grouped(shown.length)} 个文件` : ""}，而助手没有要求替换。`,
+  });
 }
 
 /** The hashes of the files that these would replace, end to end. In a hurry, of as many as there is time for. */

@@ -14,6 +14,11 @@ const [LEAST_UNTRIED, MOST_UNTRIED] = [8, 64];
 /** Faster than a gigabit link, and source code shrinks to a quarter. */
 const QUICKLY = { params: { [constants.BROTLI_PARAM_QUALITY]: 1, [constants.BROTLI_PARAM_LGWIN]: 20 } };
 
+/** A machine this near is on a link so fast that compressing would only slow a transfer down. */
+const NEARBY_MS = 10;
+
+export const isFar = (roundTripMs = 0) => roundTripMs > NEARBY_MS;
+
 /** `pipe`, for a sender that awaits each packet before the next. */
 export function compressing(pipe: Pipe): Pipe {
   const compress = promisify(brotliCompress);

@@ -1,9 +1,8 @@
 // The SHA-256 of the files at both ends. Each end hashes only what its index does not know.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Located } from "@tool-host/core";
-import type { Pipe } from "@tool-host/protocol";
+import { hasCode, type Pipe } from "@tool-host/protocol";
 import { type HashIndex, pacer, SETTLE_MS } from "@tool-host/system";
-import { sourceChanged } from "./errors.ts";
 import type { Listing } from "./listing.ts";
 import { Tree } from "./tree.ts";
 import {
@@ -27,24 +26,14 @@ const MAX_READ_BACK_BYTES = 256 * 2 ** 20;
 /** Reading back lets other calls in this often. */
 const READ_BACK_SLICE_MS = 0.5;
 
-/** The hash of a regular file. With `announced`, it must be as the sender listed it. */
-export function hashFile(
-  tree: Tree,
-  hashes: HashIndex,
-  path: string,
-  signal: AbortSignal,
-  announced?: Entry,
-) {
+/** The hash of a regular file, as it is read. */
+export function hashFile(tree: Tree, hashes: HashIndex, path: string, signal: AbortSignal): Promise<string> {
   const readAt = Date.now();
   return tree.withFile(path, async (file) => {
-    const { stats } = file;
-    const isAsAnnounced = stats.size === announced?.[1] && stats.mtimeMs === announced[3];
-    if (announced && !isAsAnnounced) throw sourceChanged(tree.shown(path));
-    const known = hashes.get(path, stats);
+    const known = hashes.get(path, file.stats);
     if (known !== undefined) return known;
     const sha256 = await file.sha256(signal);
-    if (!file.hasChanged()) hashes.set(path, stats, sha256, readAt);
-    else if (announced) throw sourceChanged(tree.shown(path));
+    if (!file.hasChanged()) hashes.set(path, file.stats, sha256, readAt);
     return sha256;
   });
 }
@@ -98,7 +87,11 @@ export class DigestSender {
     const entry = this.listing.entries[index];
     if (!entry || entry[1] === null) throw misspoken("asked for a file that was not announced");
     await this.pace();
-    const sha256 = await hashFile(this.tree, this.hashes, entry[0], this.signal, entry);
+    // One that has gone is then asked for, and is reported with those that changed.
+    const sha256 = await hashFile(this.tree, this.hashes, entry[0], this.signal).catch((error: unknown) => {
+      if (hasCode(error, "FileNotFound")) return "00".repeat(DIGEST_BYTES);
+      throw error;
+    });
     this.listing.setHash(index, sha256);
     return sha256;
   }

@@ -1,18 +1,27 @@
 // Why one file of a transfer did not arrive.
-import { ToolHostError } from "@tool-host/protocol";
-import type { OpenFile } from "@tool-host/system";
+import { grouped } from "@tool-host/core";
+import { ToolHostError, visible } from "@tool-host/protocol";
 
-export const sourceChanged = (shown: string) =>
-  new ToolHostError("FileChanged", `${shown} changed during the transfer, so it was not copied.`);
+/** The first few names, and how many more there are. */
+export const someOf = (names: readonly string[], most = 5) =>
+  visible(names.slice(0, most).join(", ")) +
+  (names.length > most ? ` and ${grouped(names.length - most)} more` : "");
+
+export const sourcesChanged = (shown: readonly string[]) =>
+  new ToolHostError(
+    "FileChanged",
+    `${someOf(shown, 20)} changed during the transfer, so ${shown.length > 1 ? "they were" : "it was"} not copied.`,
+  );
+
+export const outgrown = (shown: string) =>
+  new ToolHostError("FileChanged", `${shown} has grown past what was permitted, so it was not copied.`);
 
 /** For a file that does not end where its size says. Those under /proc and /sys never do. */
-export function missized(file: Pick<OpenFile, "hasChanged">, shown: string): ToolHostError {
-  if (file.hasChanged()) return sourceChanged(shown);
-  return new ToolHostError(
+export const missized = (shown: string) =>
+  new ToolHostError(
     "NotAFile",
     `${shown} is not as long as the system says, so it was not copied. Save it to a regular file first, or exclude it.`,
   );
-}
 
 export const destinationChanged = (shown: string) =>
   new ToolHostError(

@@ -2,6 +2,7 @@
 import { type AuditFields, type CallHistory, grouped, type LeaseContext } from "@tool-host/core";
 import { type Pipe, ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
+import { isPlain } from "./names.ts";
 import { maxTransferBytes } from "./settings.ts";
 import type { Entry } from "./wire.ts";
 
@@ -26,16 +27,32 @@ export const COMMON = {
 };
 
 /** Of what the two halves say to each other. The first had no number. */
-export const VERSION = 2;
+export const VERSION = 3;
 
 /** The arguments that both halves take. */
 export const COMMON_INPUT = {
   path: z.string().min(1),
   checksum: z.boolean().default(false),
   version: z.int().default(1),
+  exclude: z.array(z.string().max(1024)).max(1000).default([]),
+  gitignore: z.boolean().default(false),
+  names: z
+    .array(
+      z
+        .string()
+        .max(1024)
+        .refine((name) => isPlain(name), "Give the name of one entry of the folder"),
+    )
+    .min(1)
+    .max(10_000)
+    .optional(),
+  links: z.boolean().default(false),
+  delete: z.boolean().default(false),
   /** On the agent's machine: the other end. */
   peer: z.string().max(8192).optional(),
 };
+
+export type Choices = z.infer<z.ZodObject<typeof COMMON_INPUT>>;
 
 export function requireVersion(version: number): void {
   if (version === VERSION) return;
@@ -62,6 +79,15 @@ export function totalOf(entries: readonly Entry[]): { files: number; bytes: numb
     total.bytes += size;
   }
   return total;
+}
+
+/** A question tells how much would be copied. Files may go on growing, but not so far that it was about something else. */
+const APPROVED_GROWTH_BYTES = 16 * 2 ** 20;
+
+/** By how many bytes files that were announced with `bytes` in all may have grown. */
+export function growthAllowed(side: Side, lease: LeaseContext, bytes: number, wasAsked: boolean): number {
+  const room = side === "host" ? lease.config.get(maxTransferBytes) - bytes : Infinity;
+  return wasAsked ? Math.min(room, bytes + APPROVED_GROWTH_BYTES) : room;
 }
 
 /** The limit is the host's, in both directions. */

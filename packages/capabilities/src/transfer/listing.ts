@@ -15,6 +15,8 @@ import {
   type Entry,
   ENTRY_WEIGHT,
   Index,
+  isCount,
+  isTime,
   LANE,
   MAX_ENTRIES,
   misspoken,
@@ -35,7 +37,6 @@ const HASH_BYTES = 1 + DIGEST_BYTES;
 /** An entry, with the SHA-256 of its file in hex if the sender knows that. */
 type Row = [...Entry, sha256?: string];
 
-const isCount = (value: unknown) => Number.isSafeInteger(value) && (value as number) >= 0;
 const TRIAL = Buffer.alloc(DIGEST_BYTES);
 const isSha256 = (value: unknown) =>
   typeof value === "string" &&
@@ -51,8 +52,7 @@ function isRow(row: unknown): boolean {
     path.length <= 4096 &&
     (size === null || isCount(size)) &&
     isCount(mode) &&
-    typeof mtimeMs === "number" &&
-    Math.abs(mtimeMs) <= 8e15 &&
+    isTime(mtimeMs) &&
     (row.length === 4 || (row.length === 5 && size !== null && isSha256(sha256)))
   );
 }

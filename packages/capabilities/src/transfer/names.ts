@@ -16,14 +16,20 @@ const refused = (path: string, why: string) =>
 
 export const parentOf = (path: string) => path.slice(0, Math.max(0, path.lastIndexOf("/")));
 export const nameOf = (path: string) => path.slice(path.lastIndexOf("/") + 1);
+export const pathIn = (folder: string, name: string) => (folder === "" ? name : `${folder}/${name}`);
+
+/** Innermost first, without the top. */
+export function* foldersAbove(path: string): Generator<string> {
+  for (let folder = parentOf(path); folder !== ""; folder = parentOf(folder)) yield folder;
+}
 
 /** Whether `name` is one plain step down on that system. */
-function isPlain(name: string, platform: NodeJS.Platform): boolean {
+export function isPlain(name: string, platform = process.platform): boolean {
   return (
     name !== "" &&
     name !== "." &&
     name !== ".." &&
-    !/[\0\p{Cs}]/u.test(name) &&
+    !/[/\0\p{Cs}]/u.test(name) &&
     !(platform === "win32" && /[\\:]/.test(name)) &&
     !(name.startsWith(".") && isTemporary(name))
   );
@@ -68,6 +74,9 @@ const FOLDS = {
 };
 type Fold = keyof typeof FOLDS;
 
+/** The same for paths that some disk would take for one. */
+export const folded = (path: string) => FOLDS.accents(FOLDS.case(path));
+
 /** Tries which differences the disk under `real` ignores, with an empty temporary file. */
 function ignoredBy(lease: LeaseContext, real: string): Fold[] {
   let nearest = real;
@@ -80,26 +89,35 @@ function ignoredBy(lease: LeaseContext, real: string): Fold[] {
   return process.platform === "darwin" ? [...folds, "accents"] : folds;
 }
 
-function firstTwins(entries: readonly Entry[], folds: readonly Fold[]): [string, string] | undefined {
-  const seen = new Map<string, string>();
+/** Each path that is like an earlier one, with that one. */
+function twinsAmong(entries: readonly Entry[], folds: readonly Fold[]): Map<string, string> {
+  const [seen, twins] = [new Map<string, string>(), new Map<string, string>()];
   for (const [path] of entries) {
-    const key = folds.reduce((folded, fold) => FOLDS[fold](folded), path);
+    const key = folds.reduce((each, fold) => FOLDS[fold](each), path);
     const other = seen.get(key);
-    if (other !== undefined) return [other, path];
-    seen.set(key, path);
+    if (other === undefined) seen.set(key, path);
+    else twins.set(path, other);
   }
-  return undefined;
+  return twins;
 }
 
-/** Refuses two names that this disk would take for one. The disk is only tried when there are such names. */
+/** The refusal of each name that this disk would take for an earlier one. The disk is only tried when there are such names. */
+export function* indistinct(
+  lease: LeaseContext,
+  tree: Tree,
+  entries: readonly Entry[],
+): Generator<[string, ToolHostError]> {
+  if (twinsAmong(entries, ["case", "accents"]).size === 0) return;
+  for (const [path, other] of twinsAmong(entries, ignoredBy(lease, tree.top.real)))
+    yield [
+      path,
+      refused(path, `cannot be told from ${visible(other)} on this disk. Rename or exclude one of them`),
+    ];
+}
+
 export function requireDistinct(lease: LeaseContext, tree: Tree, entries: readonly Entry[]): void {
-  const twins =
-    firstTwins(entries, ["case", "accents"]) && firstTwins(entries, ignoredBy(lease, tree.top.real));
-  if (twins)
-    throw refused(
-      twins[1],
-      `cannot be told from ${visible(twins[0])} on this disk. Rename or exclude one of them`,
-    );
+  const [first] = indistinct(lease, tree, entries);
+  if (first) throw first[1];
 }
 
 /** The folders in which one listed name could look like another. */

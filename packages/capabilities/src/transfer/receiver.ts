@@ -9,11 +9,21 @@ import type { Comparison, WantedFile } from "./compare.ts";
 import { checksumMismatch, destinationChanged } from "./errors.ts";
 import { FileWriter } from "./file-writer.ts";
 import { type Tally, totalOf } from "./half.ts";
-import { LargeReceiver, type Verified } from "./large-file.ts";
+import { LargeReceiver, type Verified } from "./large-receiver.ts";
+import { storeLink } from "./links.ts";
 import { NewFolders } from "./new-folders.ts";
 import { Staging } from "./staging.ts";
 import type { Tree } from "./tree.ts";
-import { DIGEST_BYTES, type Entry, LANE, LaneReader, misspoken, sendPages, SMALL_BYTES } from "./wire.ts";
+import {
+  DIGEST_BYTES,
+  type Entry,
+  isVoid,
+  LANE,
+  LaneReader,
+  misspoken,
+  sendPages,
+  SMALL_BYTES,
+} from "./wire.ts";
 
 const REPORT_MS = 100;
 /** A batch takes files for this long, so a kill loses no more work than that. */
@@ -24,19 +34,29 @@ const MAX_STAGED_PATH_BYTES = 900;
 export interface Reception {
   lease: LeaseContext;
   tree: Tree;
-  entries: readonly Entry[];
   pipe: Pipe;
   context: CallContext;
   /** Kept up to date, so that it is right whenever this fails. */
   tally: Tally;
+  /** By how many bytes the files may have grown, in all, since they were announced. */
+  growth: number;
+  /** Files get the very mode and time that their entries have, whatever they replace and whenever they were sent. */
+  isExact?: boolean;
+  /** As in `EntryChange`. */
+  isInRun?: boolean;
   /** Told of each file once it is verified and in place. */
-  onStored?: (index: number, sha256: string) => void;
+  onStored?: (job: WantedFile, sha256: string) => void;
+  onLinked?: (path: string) => void;
 }
 
 const sizeOf = ({ entry }: WantedFile) => entry[1] ?? 0;
 
 /** Writes what was found to be missing: each file is checked against its SHA-256 before it comes into place. */
 export class Receiver {
+  /** The paths of the files that did not arrive, because they changed on the way. */
+  readonly unsteady: string[] = [];
+  /** Small files that are no longer as they were announced. They come again at the end. */
+  private readonly later: WantedFile[] = [];
   private readonly data: LaneReader;
   private readonly pace: () => Promise<void>;
   private readonly large: LargeReceiver;
@@ -47,13 +67,13 @@ export class Receiver {
 
   constructor(private readonly at: Reception) {
     this.data = new LaneReader(at.pipe, LANE.data);
-    this.large = new LargeReceiver(at.tree, at.pipe, this.data, (bytes) => this.advance(bytes));
+    this.large = new LargeReceiver(at, this.data, (bytes) => this.advance(bytes));
     this.pace = pacer(at.context.signal);
   }
 
   /** Resolves to how many bytes of file data crossed the link. */
-  async run({ jobs, newFolders }: Comparison): Promise<number> {
-    const { tree, pipe, context } = this.at;
+  async run({ jobs, newFolders, links }: Pick<Comparison, "jobs" | "newFolders" | "links">): Promise<number> {
+    const { lease, tree, pipe, context } = this.at;
     this.total = totalOf(jobs.map(({ entry }) => entry)).bytes;
     const replaced = jobs
       .filter(({ replaces }) => replaces)
@@ -64,18 +84,30 @@ export class Receiver {
     const small = jobs.filter((job) => sizeOf(job) <= SMALL_BYTES);
     const batched = [...small.filter((job) => !job.replaces), ...small.filter((job) => job.replaces)];
     const large = jobs.filter((job) => sizeOf(job) > SMALL_BYTES);
-    const wanted = [...batched, ...large].map(({ index, blocks }) => [index, blocks]);
+    const bases = this.large.expect(large);
+    const wanted = [
+      ...batched.map(({ index }) => [index, 0]),
+      ...large.map(({ index }, at) => [index, bases[at]]),
+    ];
     await sendPages(pipe, LANE.wanted, wanted);
-    // The sender needs these as it goes, so they are made beside the receiving. If that fails, no more data will come.
-    this.large.describeOldCopies(large).catch((error: unknown) => this.data.fail(error));
+    this.large.describeAhead();
 
     const folders = new NewFolders(tree, newFolders, context.recorder);
     const { addAll } = context.recorder;
     if (addAll) await this.receiveInBatches(batched, this.destination(folders, addAll, batched));
     await folders.makeRest(this.pace);
-    if (!addAll) for (const job of batched) await this.storeSmall(await this.nextSmall(job));
-    await this.receiveLarge(large);
+    for (const job of addAll ? [] : batched) {
+      const file = await this.nextSmall(job);
+      if (file) await this.storeSmall(file);
+    }
+    await this.receiveLarge([...large, ...this.later]);
     if (this.data.hasMore) throw misspoken("sent more than it announced");
+    // They come last, so that no file could be written through one.
+    for (const link of links) {
+      await storeLink(lease, tree, link, context);
+      this.at.onLinked?.(link.path);
+      await this.pace();
+    }
     await folders.finish(this.pace);
     return this.data.received;
   }
@@ -110,6 +142,7 @@ export class Receiver {
       for (const job of jobs) {
         if (batch && (!batch.takes(job) || performance.now() > until)) await commit();
         const file = await this.nextSmall(job);
+        if (!file) continue;
         try {
           if (!batch) [batch, until] = [this.batchFor(job, to, mayStage), performance.now() + BATCH_MS];
           await batch.add(file);
@@ -148,7 +181,13 @@ export class Receiver {
           staging = this.stagingIn(folder, job);
           earlier?.close();
         }
-        await this.large.receive(job, (file) => this.store(job, file, staging));
+        const store = (sent: WantedFile, file: Verified) =>
+          this.store(
+            this.at.isExact ? { ...sent, entry: sent.entry.with(3, job.entry[3]) as Entry } : sent,
+            file,
+            staging,
+          );
+        if (!(await this.large.receive(job, store))) this.unsteady.push(job.entry[0]);
         await this.pace();
       }
     } finally {
@@ -167,13 +206,16 @@ export class Receiver {
     }
   }
 
-  private async nextSmall(job: WantedFile): Promise<SmallFile> {
+  private async nextSmall(job: WantedFile): Promise<SmallFile | undefined> {
     await this.pace();
     const size = sizeOf(job);
     const signed = await this.data.exactly(size + DIGEST_BYTES);
     const bytes = signed.subarray(0, size);
     const sha256 = hash("sha256", bytes);
-    if (sha256 !== signed.toString("hex", size)) throw checksumMismatch(this.at.tree.shown(job.entry[0]));
+    if (sha256 !== signed.toString("hex", size)) {
+      if (!isVoid(signed.subarray(size))) throw checksumMismatch(this.at.tree.shown(job.entry[0]));
+      return void this.later.push({ ...job, reusable: 0 });
+    }
     this.advance(size);
     return { job, bytes, sha256 };
   }
@@ -191,9 +233,17 @@ export class Receiver {
         const replaces = job.replaces && folder.look(name);
         if (!isUnchanged(job.replaces, replaces)) throw destinationChanged(shown);
         // A file that was private stays so. Whoever could read it may come to run it.
-        const before = replaces?.mode ?? PERMISSIONS;
+        const before = replaces && !this.at.isExact ? replaces.mode : PERMISSIONS;
         const allowed = before | ((before & 0o044) >> 2) | 0o700;
-        const file = { ...verified, folder, name, shown, replaces, filledIn: staging?.folder };
+        const file = {
+          ...verified,
+          folder,
+          name,
+          shown,
+          replaces,
+          filledIn: staging?.folder,
+          isInRun: this.at.isInRun,
+        };
         const attributes = { mode: mode & PERMISSIONS & allowed, mtime: new Date(mtime) };
         return writeWhole(lease, { ...file, ...attributes, ...this.imposedIn(folder) }, context);
       });
@@ -209,11 +259,11 @@ export class Receiver {
     const { tally, onStored } = this.at;
     tally.files++;
     tally.bytes += sizeOf(job);
-    onStored?.(job.index, sha256);
+    onStored?.(job, sha256);
   };
 
   private advance(bytes: number): void {
-    this.done += bytes;
+    this.done = Math.min(this.total, this.done + bytes);
     if (performance.now() - this.reportedAt < REPORT_MS) return;
     this.reportedAt = performance.now();
     const { done, total } = this;

@@ -1,9 +1,10 @@
 import { hash } from "node:crypto";
 import { closeSync, constants, fstatSync, readSync, type Stats } from "node:fs";
-import type { Pipe } from "@tool-host/protocol";
-import { pacer, requireRegular, wasWritten } from "@tool-host/system";
-import { missized, sourceChanged } from "./errors.ts";
-import { LargeSender } from "./large-file.ts";
+import { type Pipe, systemCode, unlessMissing } from "@tool-host/protocol";
+import { OpenFile, pacer, requireRegular, wasWritten } from "@tool-host/system";
+import { MAX_BASIS_BYTES } from "./blocks.ts";
+import { missized } from "./errors.ts";
+import { LargeSender } from "./large-sender.ts";
 import type { Tree } from "./tree.ts";
 import {
   DIGEST_BYTES,
@@ -19,42 +20,51 @@ import {
 /** Small files share a packet of this size. */
 const PACKET_BYTES = 256 * 1024;
 
-type Sent = [sha256: string, stats: Stats];
+/** As an entry's mtime, where the receiver gives files a time of its own. */
+export const ANY_TIME = -Infinity;
 
-/** Reads and sends the files that the receiver asks for. */
+interface Offer {
+  tree: Tree;
+  entries: readonly Entry[];
+  pipe: Pipe;
+  signal: AbortSignal;
+  /** By how many bytes the files may have grown, in all, since they were announced. */
+  growth: number;
+  /** Told of each file that was sent, with its stats from before the read. */
+  onSent?: (index: number, sha256: string, stats: Stats) => void;
+}
+
+/** Reads and sends the files that the receiver asks for. A small one that is not as it was announced goes last, like a large one. */
 export class Sender {
   private readonly pace: () => Promise<void>;
   private readonly data: LaneWriter;
   private readonly large: LargeSender;
   private packet = Buffer.allocUnsafe(PACKET_BYTES);
   private used = 0;
+  private growth: number;
 
-  constructor(
-    private readonly tree: Tree,
-    private readonly entries: readonly Entry[],
-    private readonly pipe: Pipe,
-    signal: AbortSignal,
-    /** Told of each file that was sent and stayed the same, with its stats from before the read. */
-    private readonly onSent?: (index: number, sha256: string, stats: Stats) => void,
-  ) {
-    this.pace = pacer(signal);
-    this.data = new LaneWriter(pipe, LANE.data);
-    this.large = new LargeSender(pipe, this.data, signal);
+  constructor(private readonly offer: Offer) {
+    this.pace = pacer(offer.signal);
+    this.data = new LaneWriter(offer.pipe, LANE.data);
+    this.large = new LargeSender(offer.pipe, this.data, offer.signal);
+    this.growth = offer.growth;
   }
 
   async run(): Promise<void> {
+    const [{ pipe, entries }, later] = [this.offer, [] as [number, Entry][]];
     try {
-      for (const [index, blocks] of await receivePages(this.pipe, LANE.wanted, Wanted)) {
-        const entry = this.entries[index];
+      for (const [index, basisBytes] of await receivePages(pipe, LANE.wanted, Wanted)) {
+        const entry = entries[index];
         const size = entry?.[1];
         if (!entry || typeof size !== "number") throw misspoken("asked for a file that was not announced");
+        if (basisBytes > MAX_BASIS_BYTES) throw misspoken("described too large a basis");
         await this.pace();
         if (size > SMALL_BYTES || this.used + size + DIGEST_BYTES > PACKET_BYTES) await this.sendPacked();
-        // The digest is the receiver's leave to commit, so it goes only for a file that stayed the same throughout.
-        const [sha256, stats] =
-          size > SMALL_BYTES ? await this.sendLarge(entry, blocks) : this.pack(entry, size);
-        this.onSent?.(index, sha256, stats);
+        if (size > SMALL_BYTES) await this.sendLarge(index, entry, basisBytes);
+        else if (!this.pack(index, entry, size)) later.push([index, entry]);
       }
+      await this.sendPacked();
+      for (const [index, entry] of later) await this.sendLarge(index, entry, 0);
     } finally {
       // The files before a failure still arrive.
       await this.sendPacked()
@@ -63,25 +73,37 @@ export class Sender {
     }
   }
 
-  /** Reads a small file straight into the next packet, and puts its digest after it. */
-  private pack(entry: Entry, size: number): Sent {
-    const [{ tree, packet, used }, [path]] = [this, entry];
+  /** Reads a small file straight into the next packet, and puts its digest after it. If it has changed, zeros go there. */
+  private pack(index: number, entry: Entry, size: number): boolean {
+    const { packet, used } = this;
+    const stats = this.read(entry, size);
+    this.used += size + DIGEST_BYTES;
+    if (!stats) packet.fill(0, used, this.used);
+    else {
+      const sha256 = hash("sha256", packet.subarray(used, used + size));
+      packet.write(sha256, used + size, "hex");
+      this.offer.onSent?.(index, sha256, stats);
+    }
+    return stats !== undefined;
+  }
+
+  private read([path, , , mtime]: Entry, size: number): Stats | undefined {
+    const [{ packet, used }, { tree }] = [this, this.offer];
     let fd: number | undefined;
     try {
       const { folder, name } = tree.reach(path);
-      const opened = (fd = folder.openEntry(name, constants.O_RDONLY));
-      const stats = this.requireAnnounced(entry, fstatSync(fd));
+      const stats = fstatSync((fd = folder.openEntry(name, constants.O_RDONLY)));
+      if (!stats.isFile()) requireRegular(stats, tree.shown(path));
+      if (stats.size !== size || (stats.mtimeMs !== mtime && mtime !== ANY_TIME)) return undefined;
       let [length, count] = [0, 0];
       // One byte more is asked for, to find a file that is longer than the system says.
       do length += count = readSync(fd, packet, used + length, size + 1 - length, length);
       while (count > 0 && length < size);
-      const hasChanged = () => wasWritten(opened, stats);
-      if (length !== size) throw missized({ hasChanged }, tree.shown(path));
-      if (hasChanged()) throw sourceChanged(tree.shown(path));
-      const sha256 = hash("sha256", packet.subarray(used, used + size));
-      this.used += size + packet.write(sha256, used + size, "hex");
-      return [sha256, stats];
+      if (wasWritten(fd, stats)) return undefined;
+      if (length !== size) throw missized(tree.shown(path));
+      return stats;
     } catch (error) {
+      if (systemCode(error) === "ENOENT") return undefined;
       throw tree.errorAt(path, error);
     } finally {
       if (fd !== undefined) closeSync(fd);
@@ -99,21 +121,23 @@ export class Sender {
     await this.data.flush();
   }
 
-  private async sendLarge(entry: Entry, blocks: number): Promise<Sent> {
-    const shown = this.tree.shown(entry[0]);
-    const [digest, stats] = await this.tree.withFile(entry[0], async (file) => {
-      this.requireAnnounced(entry, file.stats);
-      const sent = await this.large.send(file, shown, blocks);
-      if (file.hasChanged()) throw sourceChanged(shown);
-      return [sent, file.stats] as const;
-    });
-    await this.data.write(digest);
-    return [digest.toString("hex"), stats];
-  }
-
-  private requireAnnounced([path, size, , mtime]: Entry, stats: Stats): Stats {
-    if (stats.isFile() && stats.size === size && stats.mtimeMs === mtime) return stats;
-    requireRegular(stats, this.tree.shown(path));
-    throw sourceChanged(this.tree.shown(path));
+  private async sendLarge(index: number, [path, size]: Entry, basisBytes: number): Promise<void> {
+    const { tree, onSent } = this.offer;
+    let file: OpenFile | undefined;
+    try {
+      file = unlessMissing(() => {
+        const { folder, name } = tree.reach(path);
+        return OpenFile.seenIn(folder, name, tree.shown(path));
+      });
+      const grown = Math.max(0, (file?.stats.size ?? 0) - (size ?? 0));
+      const fitting = grown <= this.growth ? file : undefined;
+      if (fitting) this.growth -= grown;
+      const sha256 = await this.large.send(fitting, tree.shown(path), size ?? 0, basisBytes);
+      if (fitting && sha256 !== undefined) onSent?.(index, sha256, fitting.stats);
+    } catch (error) {
+      throw tree.errorAt(path, error);
+    } finally {
+      file?.close();
+    }
   }
 }

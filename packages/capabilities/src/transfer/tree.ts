@@ -2,7 +2,7 @@ import { accessSync, type Stats } from "node:fs";
 import { dirname, sep } from "node:path";
 import type { Located } from "@tool-host/core";
 import { fileError } from "@tool-host/platform";
-import { systemCode } from "@tool-host/protocol";
+import { systemCode, type ToolHostError } from "@tool-host/protocol";
 import { Cursor, entryName, OpenFile, type PinnedFolder, type PinOptions } from "@tool-host/system";
 
 const below = (top: string, path: string, separator: string) =>
@@ -78,7 +78,7 @@ export class Tree {
     }
   }
 
-  errorAt(path: string, error: unknown): Error {
+  errorAt(path: string, error: unknown): ToolHostError {
     return fileError(error, this.shown(path));
   }
 

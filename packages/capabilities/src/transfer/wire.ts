@@ -21,14 +21,18 @@ export const LANE = {
   compare: 1,
   /** Sender: the SHA-256 of each of those. */
   digests: 2,
-  /** Receiver: the files to send, in pages of an index and how many blocks of an older copy it has. */
+  /** Receiver: the files to send, in pages of an index and the size of its basis. */
   wanted: 3,
-  /** Receiver: the hash of each of those blocks. */
+  /** Receiver: the signatures of each basis's blocks. */
   blocks: 4,
   /** Sender: each wanted file's bytes and then its SHA-256. Nothing here has a name, so nothing unannounced can come. */
   data: 5,
   /** Sender: it has failed, and what came before this is all. */
   stop: 6,
+  /** Sender, after the listing: the links, in pages. */
+  links: 7,
+  /** Before the files to send. Receiver: what it would delete, in pages. Sender: the indexes of those that must stay. */
+  extras: 8,
 } as const;
 
 export const DIGEST_BYTES = 32;
@@ -48,6 +52,22 @@ const Count = z.int().nonnegative();
 
 /** A path below the top with `/` between names (empty for the top), a size (null for a folder), a mode and an mtime. */
 export type Entry = [path: string, size: number | null, mode: number, mtimeMs: number];
+
+export const isCount = (value: unknown) => Number.isSafeInteger(value) && (value as number) >= 0;
+export const isTime = (value: unknown) => typeof value === "number" && Math.abs(value) <= 8e15;
+
+/** In place of a large file's size: it is not sent. In place of a part's offset in the basis: its bytes follow. */
+export const [NOT_SENT, LITERAL] = [-1, -1];
+
+/** A large file's size and mtime, or a part's offset and length. */
+export function pairOf(first: number, second: number): Buffer {
+  const bytes = Buffer.allocUnsafe(16);
+  bytes.writeDoubleLE(second, bytes.writeDoubleLE(first));
+  return bytes;
+}
+
+/** Zeros in place of a SHA-256 say that the file has changed, and that what came of it does not count. */
+export const isVoid = (digest: Buffer) => digest.every((byte) => byte === 0);
 
 export const Index = Count;
 export const Wanted = z.tuple([Index, Count]);
@@ -163,6 +183,11 @@ export class LaneReader {
     const parts: Buffer[] = [];
     for (let left = length; left > 0; left -= parts.at(-1)?.length ?? 0) parts.push(await this.some(left));
     return parts.length === 1 && parts[0] ? parts[0] : Buffer.concat(parts);
+  }
+
+  async pair(): Promise<[number, number]> {
+    const bytes = await this.exactly(16);
+    return [bytes.readDoubleLE(0), bytes.readDoubleLE(8)];
   }
 
   private take(most: number): Buffer {

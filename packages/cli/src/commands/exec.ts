@@ -5,18 +5,19 @@ import { isList, type ManyFlags, withManyFlags } from "../many/flags.ts";
 import type { CommandFlags } from "../streaming/program.ts";
 import { report, showFailure } from "../terminal/output.ts";
 
-type Flags = CommandFlags & ManyFlags;
+type Flags = CommandFlags & ManyFlags & { rsh?: boolean };
 
 const PLACE = ["<place>", "MACHINE, MACHINE/WORKSPACE or local"] as const;
 const WORKSPACE_FLAG = ["--workspace <dir>", "the workspace of local (default: the current folder)"] as const;
 const UNSANDBOXED_FLAG = ["--unsandboxed", "in sandbox mode, ask to run outside the sandbox"] as const;
 
-async function stream(place: string, words: string[] | "shell", flags: Flags): Promise<void> {
+async function stream(place: string, words: string[] | "shell", flags: Partial<Flags>): Promise<void> {
   const { StreamedCall } = await import("../streaming/streamed-call.ts");
   await new StreamedCall(place, words, flags).run(flags.timeout);
 }
 
 async function exec(place: string, rest: string[], flags: Flags, self: Command): Promise<void> {
+  if (flags.rsh) self.error("error: --rsh comes straight after exec, and takes no other flag");
   const words = flags.all ? [place, ...rest] : rest;
   if (words.length === 0) self.error("error: missing required argument 'command'");
   // A place that was named beside --all would otherwise be run as a program, on every machine.
@@ -41,6 +42,17 @@ async function exec(place: string, rest: string[], flags: Flags, self: Command):
   }
 }
 
+/** No word after `--rsh` is a flag of ours. */
+export async function execAsRsh(words: readonly string[]): Promise<void> {
+  try {
+    const { place, line } = (await import("../streaming/rsh.ts")).rshCall(words);
+    await stream(place, [line], {});
+  } catch (error) {
+    showFailure(toFailure(error));
+    process.exitCode = OWN_FAILURE;
+  }
+}
+
 export function declareExec(program: Command): void {
   withManyFlags(
     dataCommand(
@@ -54,6 +66,10 @@ export function declareExec(program: Command): void {
     .argument("[command...]", "after --: one shell line, or a program and its exact arguments")
     .option(...WORKSPACE_FLAG)
     .option(...UNSANDBOXED_FLAG)
+    .option(
+      "--rsh",
+      "as the first flag: take the other arguments as ssh does, for rsync -e and GIT_SSH_COMMAND",
+    )
     .addOption(
       new Option(
         "--detach",

@@ -9,6 +9,7 @@ interface Paths {
   direction: "upload" | "download";
   localPath: string;
   remotePath: string;
+  names?: string[];
 }
 
 /** A host may have named itself, and `..` or `.git` must not choose where its files land. */
@@ -17,7 +18,7 @@ const PLAIN_NAME = /^[\p{L}\p{N}](?:[\p{L}\p{N}._ -]*[\p{L}\p{N}])?$/u;
 /** Where a pull from `place` goes: in a folder of its own below `localPath`, under the name that it has there. */
 export function destinationOf(
   { machine, workspaceId }: ChosenPlace,
-  { localPath, remotePath }: Paths,
+  { localPath, remotePath, names }: Paths,
 ): string {
   const { name = "local", id = name } = machine ?? {};
   // No name holds an @, so this is no other machine's folder.
@@ -26,7 +27,7 @@ export function destinationOf(
   return join(
     localPath,
     (PLAIN_NAME.test(name) ? name : id) + suffix,
-    /^(\.+|~|\w:)$/.test(last) ? "" : last,
+    names || /^(\.+|~|\w:)$/.test(last) ? "" : last,
   );
 }
 

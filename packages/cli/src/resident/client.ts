@@ -13,7 +13,7 @@ export const RESIDENT_ROLE = "--as-resident";
 /** Where a resident finds the client that started it. */
 export const FIRST_CLIENT_FD = 3;
 
-const COMMANDS = ["exec", "shell", "call", "push", "pull", "jobs"];
+const COMMANDS = ["exec", "shell", "call", "push", "pull", "sync", "jobs"];
 
 /** An idle resident answers at once, unless it is stopped or swapped out. */
 const ANSWER_MS = 1_000;
@@ -28,6 +28,8 @@ function suitsResident([command = "", ...args]: string[]): boolean {
   if (!COMMANDS.includes(command) || process.platform === "win32") return false;
   const own = command === "exec" && args.includes("--") ? args.slice(0, args.indexOf("--")) : args;
   if (command === "call" && !own.some((word) => /^--on(=|$)|"target"/.test(word))) return false;
+  // A watch would hold a resident all day, and a file of globs may be the client's own input.
+  if (command !== "exec" && own.some((word) => /^--(watch|exclude-from)/.test(word))) return false;
   return !own.some(
     (word) => word === "--help" || word === "-h" || LOCAL_PLACE.test(word) || OWN_PATH.test(word),
   );

@@ -79,6 +79,8 @@ async function useTools(box, agent, local) {
   await call("NoSuchTool");
   await agent("push", join(local, "up.txt"), "box:up.txt");
   await agent("pull box:up.txt", join(local, "down.txt"));
+  const [here, there] = [scratch({ both: "1", "keys/x": "" }), scratch({ both: "2", ".mcp.json": "" })];
+  await ran(box.agent, "sync", here, `box:${there}`, "--dry-run");
   await agent("tag box gpu");
   await ran(box.agent, "push", join(local, "up.txt"), "@gpu:up.txt");
   await ran(box.agent, "exec @gpu -- echo hi");

@@ -81,13 +81,14 @@ export async function pair({ defer = afterTest, ...options }: PairOptions = {}) 
   }
 
   /** Waits until that many approvals wait on the host, and gives them. */
-  function waiting(count = 1) {
+  function waiting(count = 1, options?) {
     const done = new AbortController();
     return new Promise((resolve) => {
       void watchApprovals(
         state.controlPath,
         (list) => list.length === count && (resolve(list), done.abort()),
         done.signal,
+        options,
       );
     });
   }
@@ -113,6 +114,12 @@ export async function pair({ defer = afterTest, ...options }: PairOptions = {}) 
     connect,
     waiting,
     answer,
+    /** Reads the next question's card in English, and allows it. */
+    async readAndAllow() {
+      const [{ text }] = await waiting(1, { language: "en" });
+      await answer(true);
+      return JSON.stringify(text);
+    },
   };
 }
 

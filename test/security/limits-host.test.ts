@@ -193,7 +193,7 @@ test("leases, calls and pipes are counted for the whole pairing", async () => {
   expect(await endOf(client.open({ type: "lease", process: "raw" }))).toMatchObject(overLimit("256 leases"));
 
   const upload = (at = 64) =>
-    client.call("Transfer.Receive", { path: `up${at}`, version: 2, dryRun: true }, { piped: true });
+    client.call("Transfer.Receive", { path: `up${at}`, version: 3, dryRun: true }, { piped: true });
   times(64, upload);
   expect(await endOf(upload())).toMatchObject(overLimit("64 transfers, forwards"));
 
@@ -221,7 +221,7 @@ test("a pipe takes no more than its window", async () => {
 
 test("a transfer's listing counts as memory, also when it comes compressed", async () => {
   const { call } = await greedyClient(greedy);
-  const stream = call("Transfer.Receive", { path: "tree", version: 2 }, { piped: true });
+  const stream = call("Transfer.Receive", { path: "tree", version: 3 }, { piped: true });
   const page = JSON.stringify(times(250, () => ["x".repeat(4000), 0, 0, 0]));
   const bytes = brotliCompressSync(page, { params: { [constants.BROTLI_PARAM_QUALITY]: 1 } });
   for (let count = 0; count < 100; count++) void stream.frames.sendPacket({ lane: 128, bytes });

@@ -28,7 +28,7 @@ test("the listing of a download counts as memory", async () => {
   const lease = openLease(Object.fromEntries(times(20, (n) => [`tree/${n}`, ""])));
   const memory = new Allowance(8000, "No memory is left.");
   const pipe = new PipeEnd(memory);
-  const plan = await sendHalf("host").plan({ path: "tree", version: 2, exclude: [] }, lease, {
+  const plan = await sendHalf("host").plan({ path: "tree", version: 3, exclude: [] }, lease, {
     ...context,
     pipe,
   });

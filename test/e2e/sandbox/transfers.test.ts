@@ -24,11 +24,12 @@ async function stalled(host, files) {
   const transfer = { direction: "upload", localPath: ".", remotePath: "up/to" };
   const [near, link] = [new PipeEnd(), deferred()];
   const far = farEndOf(near);
-  let packets = 0;
+  let sent = 0;
   const stalling = {
     receive: () => near.receive(),
     async send(lane, bytes) {
-      if (lane === LANE.data && packets++ > 0) await link.promise;
+      if (lane === LANE.data && sent > 1024) await link.promise;
+      if (lane === LANE.data) sent += bytes.length;
       return near.send(lane, bytes);
     },
   };

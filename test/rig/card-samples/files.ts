@@ -40,9 +40,21 @@ export const fileCards: PlannedCard[] = [
     { paths: [folder], count: 1, amount, secrets: some, inside: some },
     { paths: [file, folder], count: 2, amount: { files: 2 } },
   ),
-  ...cards("send", { ...file, amount }, { ...folder, amount, withheld: true, secrets: some, inside: some }),
+  ...cards(
+    "send",
+    { ...file, amount },
+    { ...folder, amount, withheld: true, secrets: some, inside: some },
+    { ...folder, amount, chosen: 2 },
+  ),
+  ...cards(
+    "sync",
+    { ...folder, watch: true, dryRun: false },
+    { ...folder, watch: false, dryRun: false },
+    { ...folder, watch: false, dryRun: true },
+  ),
   ...cards(
     "receive",
+    { ...folder, ...arriving, added: some, replaced: none, deleted: some },
     { ...folder, ...arriving, dryRun: true },
     { ...file, ...arriving },
     { ...file, ...arriving, added: some, replaced: none },

@@ -2,48 +2,16 @@
 // Linux only. `--scale 0.01` makes every size that much smaller, and `--only large,resumed,many` runs some parts.
 // It needs about 11 GiB of temporary space.
 import { createHash, randomBytes } from "node:crypto";
-import { once } from "node:events";
 import * as fs from "node:fs";
-import net from "node:net";
 import { dirname, join } from "node:path";
 import { text } from "node:stream/consumers";
 import { readFlags } from "./flags.mjs";
+import { meter } from "./meter.mjs";
 import { agentPeaks, CLI, outputOf, PLACE, residentMiB, row, withPair } from "./paired.mjs";
 
 const [MiB, GiB] = [2 ** 20, 2 ** 30];
 const { only, scale } = readFlags({ parts: ["large", "resumed", "many"], maxScale: 1 });
 const scaled = (bytes) => Math.ceil((bytes * scale) / MiB) * MiB;
-
-/** Stands on the host's link. It counts both directions, and cuts every socket when the count passes a mark. */
-function meter() {
-  const sockets = new Set();
-  const self = { bytes: 0, marks: [] };
-  self.via = async (port) => {
-    const server = net.createServer((near) => {
-      const far = net.connect(port, "127.0.0.1");
-      for (const [from, to] of [
-        [near, far],
-        [far, near],
-      ]) {
-        sockets.add(
-          from
-            .setNoDelay()
-            .on("error", () => {})
-            .on("close", () => (sockets.delete(from), to.destroy())),
-        );
-        from.on("data", ({ length }) => {
-          if ((self.bytes += length) < (self.marks[0] ?? Infinity)) return;
-          self.marks.shift();
-          for (const socket of sockets) socket.destroy();
-        });
-        from.pipe(to);
-      }
-    });
-    await once(server.listen(0, "127.0.0.1").unref(), "listening");
-    return `127.0.0.1:${server.address().port}`;
-  };
-  return self;
-}
 
 /** Runs push or pull, and gives its result, its time and each process's peak so far. */
 async function copy(pair, ...args) {

@@ -18,7 +18,7 @@ function largeFile(folder) {
 }
 
 /** Lines of random text, 0.5 to 8 KiB a file. One file in 200 holds the needle. */
-function tree(folder, files = FILES) {
+export function tree(folder, files = FILES) {
   const [top, folders] = [join(folder, `tree-${files}`), files / FILES_A_FOLDER];
   if (existsSync(top)) return top;
   for (let at = 0; at < folders; at++) mkdirSync(join(top, `part-${at}`), { recursive: true });

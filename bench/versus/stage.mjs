@@ -22,8 +22,8 @@ export async function dataOf(talk, tool, input, options) {
 
 export const connect = (talk) => dataOf(talk, "RemoteToolHost.Connect", { hostId: PLACE.split("/")[0] });
 
-/** Runs `work(stage)`. With a round trip, the link that the workspace machine dials is that slow for both sides. With `farHub`, the hub is on a third machine. */
-export async function withStage({ roundTripMs = 0, mbits = Infinity, farHub = false }, work) {
+/** Runs `work(stage)`. With a round trip, the link that the workspace machine dials is that slow for both sides. With `farHub`, the hub is on a third machine. `via` is as for `withPair`. */
+export async function withStage({ roundTripMs = 0, mbits = Infinity, farHub = false, via }, work) {
   const children = [];
   const own = (child) => (children.push({ child, ended: once(child, "exit") }), child);
   const slow = async (port) => {
@@ -66,7 +66,7 @@ export async function withStage({ roundTripMs = 0, mbits = Infinity, farHub = fa
     }
   };
   try {
-    return await withPair(staged, { farHub, via: async (port) => `127.0.0.1:${await slow(port)}` });
+    return await withPair(staged, { farHub, via: via ?? (async (port) => `127.0.0.1:${await slow(port)}`) });
   } finally {
     for (const { child, ended } of children.reverse()) {
       child.kill();

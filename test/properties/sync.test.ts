@@ -56,11 +56,10 @@ class People {
       (each) => !/anchor|\.tool-host/.test(each),
     );
     const picked = there[pick % there.length] ?? path;
-    const isFile = () => fs.lstatSync(join(top, picked)).isFile();
     // A path may lead through a file, or the sync may have just taken it away.
     orUndefined(() => {
       if (action === "delete") this.remove(join(top, picked));
-      else if (action === "chmod") isFile() && fs.chmodSync(join(top, picked), pick % 2 ? 0o755 : 0o600);
+      else if (action === "chmod") fs.chmodSync(join(top, picked), pick % 2 ? 0o755 : 0o700);
       else if (action === "link") fs.symlinkSync("nowhere", this.roomAt(join(top, path)));
       else if (action === "rename")
         fs.renameSync(join(top, picked), this.roomAt(join(top, `${path}${this.count++}`)));

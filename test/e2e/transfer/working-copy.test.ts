@@ -9,7 +9,7 @@ import { entriesOf } from "../../rig/folders.ts";
 import { Machine } from "../../rig/machine.ts";
 import { codeOf, pair, sharedByFile } from "../../rig/pair.ts";
 import { needs } from "../../rig/programs.ts";
-import { afterTest, readTree, scratch, writeFiles } from "../../rig/scratch.ts";
+import { afterTest, readTree, scratch } from "../../rig/scratch.ts";
 
 const MiB = 2 ** 20;
 const { defer, cleanUp } = sharedByFile();

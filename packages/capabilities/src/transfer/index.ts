@@ -9,7 +9,8 @@ import { syncTool } from "./sync/tool.ts";
 export { halfOf } from "./agent.ts";
 export { TRANSFER_TOOL } from "./half.ts";
 export { sendHalf } from "./send.ts";
-export { SYNC_TOOL, type SyncResult } from "./sync/tool.ts";
+export type { SyncResult } from "./sync/outcome.ts";
+export { SYNC_TOOL } from "./sync/tool.ts";
 export { LANE } from "./wire.ts";
 
 export const transfer = defineCapability({

@@ -1,34 +1,9 @@
 // The three calls that a sync makes on each side. Their code is loaded by the first.
 import { defineTool, type Effect, type LeaseContext, locateEntry } from "@tool-host/core";
-import * as z from "zod";
-import { COMMON, COMMON_INPUT, requirePipe, requireVersion, type Side } from "../half.ts";
+import { COMMON, requirePipe, requireVersion, type Side } from "../half.ts";
 import { Tree } from "../tree.ts";
 import { syncCard } from "./card.ts";
-
-const Id = z.string().max(64);
-
-const SessionInput = z.object({
-  path: COMMON_INPUT.path,
-  version: COMMON_INPUT.version,
-  exclude: COMMON_INPUT.exclude,
-  id: Id,
-  /** The ignore files above the agent's folder, in its repository. */
-  outer: z
-    .object({ folder: z.string().max(4096), files: z.array(z.string().max(2 ** 20)).max(64) })
-    .optional(),
-  watch: z.boolean().default(false),
-  dryRun: z.boolean().default(false),
-  reset: z.boolean().default(false),
-});
-export type SessionInput = z.infer<typeof SessionInput>;
-
-const RoundInput = z.object({
-  id: Id,
-  round: z.int().positive(),
-  compress: z.boolean().default(false),
-  dryRun: z.boolean().default(false),
-});
-export type RoundInput = z.infer<typeof RoundInput>;
+import { RoundInput, SessionInput } from "./inputs.ts";
 
 const effectsOn = (path: string, lease: LeaseContext): Effect[] =>
   (["read", "write"] as const).map((kind) => ({ kind, path: lease.locate(path) }));

@@ -4,11 +4,20 @@ import { type Output, visible } from "@tool-host/protocol";
 import { MAX_LISTED } from "../results.ts";
 import type { SideName } from "./base.ts";
 import { ABSENT, isFolder, type State } from "./states.ts";
-import type { SyncResult } from "./tool.ts";
 
 /** More changes than this in one round are only counted. */
 const MAX_TOLD = 10;
 const MAX_SHOWN = 50;
+
+export interface SyncResult {
+  toRemote: number;
+  toLocal: number;
+  deleted: number;
+  conflicts: { path: string }[];
+  skipped: { path: string; why: string }[];
+  /** Of a dry run. */
+  changes?: { path: string; side: "local" | "remote"; action: "create" | "replace" | "delete" }[];
+}
 
 type Change = NonNullable<SyncResult["changes"]>[number];
 

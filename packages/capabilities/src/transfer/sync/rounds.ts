@@ -21,7 +21,7 @@ import { ANY_TIME, Sender } from "../sender.ts";
 import { Tree } from "../tree.ts";
 import { type Entry, LANE, sendPages } from "../wire.ts";
 import { Arrival } from "./arrival.ts";
-import type { RoundInput } from "./halves.ts";
+import type { RoundInput } from "./inputs.ts";
 import type { Scan } from "./scanner.ts";
 import { Session } from "./session.ts";
 import { ABSENT, isFile, isFolder, isLink, isPresent, isUnseen, sizeOf, type Step } from "./states.ts";

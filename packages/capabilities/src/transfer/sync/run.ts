@@ -14,7 +14,7 @@ import { Pacing } from "./pacing.ts";
 import { Peer } from "./peer.ts";
 import { reconcile } from "./reconcile.ts";
 import { ABSENT, type Step } from "./states.ts";
-import type { SyncInput } from "./tool.ts";
+import type { SyncInput } from "./inputs.ts";
 import { otherOf, SIDES, Views } from "./views.ts";
 import { type Note, SYNC_LANE } from "./wire.ts";
 

@@ -33,6 +33,7 @@ import {
   fileState,
   folderState,
   HIDDEN_NAME,
+  HOLDS_HIDDEN,
   isFolder,
   isUnseen,
   linkState,
@@ -41,6 +42,7 @@ import {
   statesIn,
   unseenState,
 } from "./states.ts";
+import { Teller } from "./teller.ts";
 import type { Note } from "./wire.ts";
 
 /** How many entries are taken between two looks at the clock. */
@@ -52,7 +54,6 @@ const BUSY_BYTES = 64 * 2 ** 20;
 const BUSY_MS = 2000;
 
 const LEADS_OUT = unseenState(UNSEEN.link);
-const HOLDS_HIDDEN = unseenState("it holds something that policy denies, or would ask the owner about");
 
 export interface Surroundings {
   lease: LeaseContext;
@@ -93,7 +94,6 @@ export class Scan {
   readonly folders = new Map<string, string>();
   private readonly singles = new Map<string, State | undefined>();
   private readonly notes: Note[] = [];
-  private readonly absences: Absences;
   private readonly pace: () => Promise<void>;
   private count = 0;
   private isPatient = false;
@@ -110,7 +110,6 @@ export class Scan {
     private readonly memory: Memory,
     readonly selection: Selection,
   ) {
-    this.absences = new Absences(at.tree, selection, at.mounts, (real) => at.context.mayRead(real));
     this.pace = pacer(at.context.signal);
   }
 
@@ -152,21 +151,10 @@ export class Scan {
 
   /** How what was read differs from what has been told. `doubted` are folders that may have gone with no word of a parent's. */
   async changes(doubted: readonly string[] = []): Promise<Note[]> {
-    const [{ told }, { folders, notes }] = [this.memory, this];
-    try {
-      for (const [folder, text] of folders) {
-        if (told.textOf(folder) === text) continue;
-        const now = new Map(statesIn(text));
-        for (const name of [...told.inside(folder).keys()])
-          if (!now.has(name)) await this.tellMissing(pathIn(folder, name));
-        for (const [name, state] of now) await this.tell(pathIn(folder, name), state);
-      }
-      for (const [path, state] of this.singles)
-        await (state === undefined ? this.tellMissing(path) : this.tell(path, state));
-      for (const folder of doubted) if (!folders.has(folder)) await this.tellMissingIn(folder);
-    } finally {
-      this.at.tree.close();
-    }
+    const [{ tree, mounts, context }, { folders, singles, notes }] = [this.at, this];
+    const absences = new Absences(tree, this.selection, mounts, (real) => context.mayRead(real));
+    const teller = new Teller(this.memory.told, tree, absences, notes, this.pace);
+    await teller.tellAll(folders, singles, doubted).finally(() => tree.close());
     for (const path of this.selection.git?.exceptions ?? []) notes.push(["tracked", path, ""]);
     return [...notes, this.top()];
   }
@@ -352,29 +340,5 @@ export class Scan {
       const { code, message } = tree.errorAt(path, error);
       return code === "FileNotFound" ? undefined : unseenState(message);
     }
-  }
-
-  private async tell(path: string, state: State): Promise<void> {
-    const { told } = this.memory;
-    if (told.get(path) === state) return;
-    told.set(path, state);
-    if (this.notes.push(["seen", path, state]) % STEPS === 0) await this.pace();
-    if (!isFolder(state)) await this.tellMissingIn(path);
-  }
-
-  /** It is absent only if that can be proven. */
-  private async tellMissing(path: string): Promise<void> {
-    const { told } = this.memory;
-    const before = told.get(path);
-    if (before === ABSENT) return;
-    const wasFolder =
-      isFolder(before) || (isUnseen(before) && look(this.at.tree.locate(path).real)?.isFile() !== true);
-    const doubt = before === HOLDS_HIDDEN ? undefined : this.absences.doubtAbout(path, wasFolder);
-    await this.tell(path, doubt === undefined ? ABSENT : unseenState(doubt));
-  }
-
-  private async tellMissingIn(folder: string): Promise<void> {
-    for (const name of [...this.memory.told.inside(folder).keys()])
-      await this.tellMissing(pathIn(folder, name));
   }
 }

@@ -10,7 +10,7 @@ import { Mounts } from "../mounts.ts";
 import { Selection } from "../selection.ts";
 import type { Tree } from "../tree.ts";
 import { misspoken, sendPages } from "../wire.ts";
-import type { SessionInput } from "./halves.ts";
+import type { SessionInput } from "./inputs.ts";
 import { Memory, Scan, type Surroundings } from "./scanner.ts";
 import { Step } from "./states.ts";
 import { BaseEntry, FolderDigest, ListReader, type Note, Path, SYNC_LANE } from "./wire.ts";

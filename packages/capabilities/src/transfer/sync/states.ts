@@ -45,6 +45,9 @@ export const isSame = (one: State, other: State) =>
 
 /** The name under which a folder says that it holds entries which policy hides. */
 export const HIDDEN_NAME = ".";
+export const HOLDS_HIDDEN = unseenState(
+  "it holds something that policy denies, or would ask the owner about",
+);
 
 const STATE = /^(-|f[0-7]{0,3}:\d{1,15}:[0-9a-f]{64}|d[0-7]{0,3}|[l?][^\0]{1,4096})$/;
 

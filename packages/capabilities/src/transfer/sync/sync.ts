@@ -7,7 +7,7 @@ import { hasCode, type Output, ToolHostError } from "@tool-host/protocol";
 import { Base, fileOf } from "./base.ts";
 import { Outcome } from "./outcome.ts";
 import { Replaced, Run, type Terms } from "./run.ts";
-import type { SyncInput } from "./tool.ts";
+import type { SyncInput } from "./inputs.ts";
 
 const [FIRST_RETRY_MS, LAST_RETRY_MS] = [500, 10_000];
 

@@ -14,7 +14,7 @@ import { scratch } from "../rig/scratch.ts";
 const sha256 = (text) => createHash("sha256").update(text).digest();
 const fileOf = (text) => `f644:${text.length}:${sha256(text).toString("hex")}`;
 
-async function hostileSync() {
+async function hostileSync(terms = { watch: true }) {
   const paired = await pair({
     files: { "top/a": "a", "top/.env": "SECRET", "top/private/b": "SECRET", beside: "SECRET" },
   });
@@ -25,7 +25,7 @@ async function hostileSync() {
     scratch({ c: "SECRET" }),
   ];
   symlinkSync(outside, join(paired.dir, "top/link"));
-  const ended = talk.stream("Transfer.Sync", { path: "top", id: "s", version: 3 }, session);
+  const ended = talk.stream("Transfer.Sync", { path: "top", id: "s", version: 3, ...terms }, session);
   await sendPages(session, SYNC_LANE.digests, []);
   await session.receive();
   let round = 0;
@@ -76,4 +76,23 @@ test("a round writes and deletes nothing that policy would ask about, through no
   expect(codeOf(await talk.stream("Transfer.SyncReceive", { id: "another", round: 1 }, new PipeEnd()))).toBe(
     "LeaseLost",
   );
+});
+
+test("a dry run can neither write nor send, and a single sync cannot go on", async () => {
+  const dry = await hostileSync({ dryRun: true });
+  const before = dry.disk();
+  expect((await dry.take("Transfer.SyncReceive", [["a", fileOf("a"), "-"]], () => undefined)).code).toBe(
+    "ProtocolMismatch",
+  );
+  const wantFirst = (pipe) => sendPages(pipe, LANE.wanted, [[0, 0]]);
+  expect(await dry.take("Transfer.SyncSend", [["a", "-", fileOf("a")]], wantFirst)).toEqual({
+    code: "ProtocolMismatch",
+    sent: "",
+  });
+  expect(dry.disk()).toEqual(before);
+
+  const [once, codes] = [await hostileSync({}), []];
+  while (codes.length < 7)
+    codes.push((await once.take("Transfer.SyncReceive", [], () => undefined)).code === "ok");
+  expect(codes).toEqual([true, true, true, true, true, true, false]);
 });

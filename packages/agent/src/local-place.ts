@@ -9,7 +9,6 @@ import {
   type Authorizer,
   type Caller,
   LeaseContext,
-  type Mode,
   type Question,
   realPath,
   type RoutedCall,
@@ -51,7 +50,7 @@ export class LocalPlace implements AgentPlace {
   readonly label = "local";
   readonly lease: LeaseContext | undefined;
 
-  private readonly mode: Mode;
+  private readonly isTyped: boolean;
   private readonly isPluginFile: ((real: string) => boolean) | undefined;
   private readonly rules: Rule[];
   private readonly queue = new ApprovalQueue();
@@ -82,7 +81,7 @@ export class LocalPlace implements AgentPlace {
     this.isPluginFile = allowLocalCommands
       ? undefined
       : (real) => services.some((each) => each.runsFile?.(real));
-    this.mode = typed ? "full" : "workspace";
+    this.isTyped = typed === true;
     this.visits = new LocalVisits(folder, config);
     this.swept = sweepLeases(leasesFolder)
       .then(() => (oneCall ? undefined : this.visits.dropOld()))
@@ -148,9 +147,12 @@ export class LocalPlace implements AgentPlace {
     const authorizer: Authorizer = {
       reader: unaskedReader,
       recorder: (recording) =>
-        new JournalRecorder(recording, () => (journal ??= this.visits.journalFor(root))),
+        new JournalRecorder(
+          recording,
+          () => (journal ??= this.visits.journalFor(root, { isTyped: this.isTyped })),
+        ),
       policy: () => ({
-        mode: this.mode,
+        mode: this.isTyped ? "full" : "workspace",
         rules: this.rules,
         now: Date.now(),
         root,

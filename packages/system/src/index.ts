@@ -19,6 +19,7 @@ export * from "./disk/path-lock.ts";
 export * from "./disk/walk.ts";
 export * from "./disk/watcher.ts";
 export * from "./disk/whole-file.ts";
+export * from "./disk/writers.ts";
 export * from "./images/limits.ts";
 export * from "./jobs/output.ts";
 export * from "./jobs/reading.ts";

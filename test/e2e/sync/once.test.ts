@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
+import { orUndefined } from "@tool-host/protocol";
 import { afterAll, expect, test } from "vitest";
 import { caseBlindDisk } from "../../rig/disks.ts";
 import { entriesOf } from "../../rig/folders.ts";
@@ -254,4 +255,90 @@ test("a damaged record of the last sync loses nothing", async () => {
   writeFiles(local, { a: "edited" });
   remove(remote, "b");
   expect(await sync()).toEqual({ ...QUIET, toRemote: 1, conflicts: [{ path: "a" }] });
+});
+
+test("a folder that is renamed on one side does not uncover what it ignores on the other", async () => {
+  const { local, remote, sync } = await inStep({
+    "pkg/.gitignore": "data/\n",
+    "pkg/a": "a",
+    "pkg/data/customers": "c",
+  });
+  fs.renameSync(join(remote, "pkg"), join(remote, "renamed"));
+  for (const { skipped } of [await sync(), await sync()])
+    expect(skipped.map(({ path }) => path).sort()).toEqual(["pkg", "pkg/.gitignore"]);
+  expect([Object.keys(readTree(remote)).sort(), readTree(local)["pkg/data/customers"]]).toEqual([
+    ["renamed/.gitignore", "renamed/a"],
+    "c",
+  ]);
+});
+
+test("two spellings of one folder are one sync", async () => {
+  const { local, remote, sync } = await inStep({ a: "first" });
+  const link = join(scratch(), "link");
+  fs.symlinkSync(remote, link);
+  writeFiles(local, { a: "second" });
+  expect(await syncing(await shared(), local, remote, link).sync()).toEqual({ ...QUIET, toRemote: 1 });
+  writeFiles(local, { a: "first" });
+  expect([await sync(), readTree(remote)]).toEqual([{ ...QUIET, toRemote: 1 }, { a: "first" }]);
+});
+
+test.runIf(process.platform === "linux")(
+  "a file that a program is writing is neither deleted nor replaced under it",
+  async () => {
+    const { local, remote, sync } = await inStep({ keep: "", gone: "1", edited: "1" });
+    const open = ["gone", "edited"].map((name) => fs.openSync(join(remote, name), "a"));
+    remove(local, "gone");
+    writeFiles(local, { edited: "2" });
+    expect(await sync()).toMatchObject({
+      toRemote: 0,
+      deleted: 0,
+      skipped: [{ path: "edited" }, { path: "gone" }],
+    });
+    for (const fd of open) fs.closeSync(fd);
+    expect(await sync()).toEqual({ ...QUIET, toRemote: 1, deleted: 1 });
+  },
+);
+
+test("what a scan remembers of a folder does not outlast a change of a file, a pattern, a rule or git's index", async (context) => {
+  const paired = await pair({ mode: "full" });
+  const files = {
+    ".gitignore": "*.o\n*.tmp\n",
+    "a/same-size": "1",
+    "b/x.o": "",
+    "c/x.tmp": "",
+    "d/denied": "1",
+    "e/excluded": "1",
+  };
+  const { local, remote, sync } = syncing(paired, scratch(files));
+  const git = (...words) => execFileSync(needs(context, "git"), words, { cwd: local });
+  git("init", "-q");
+  await sync();
+  writeFiles(local, { "e/excluded": "2" });
+  const remembered = () =>
+    fs.readdirSync(join(paired.host.home, "cache")).filter((name) => name.startsWith("folders"));
+  // Only folders that have been at rest for a while are remembered.
+  await expect
+    .poll(async () => (await sync("--exclude", "excluded"), orUndefined(remembered)?.length))
+    .toBe(1);
+  await expect.poll(() => Date.now() - fs.statSync(join(local, "e/excluded")).ctimeMs).toBeGreaterThan(3000);
+  expect(await sync("--exclude", "excluded")).toEqual(QUIET);
+
+  const { mtime } = fs.statSync(join(remote, "a/same-size"));
+  fs.writeFileSync(join(remote, "a/same-size"), "2");
+  fs.utimesSync(join(remote, "a/same-size"), mtime, mtime);
+  git("add", "-f", "b/x.o");
+  await paired.host.ok("policy", "path", join(remote, "d/denied"), "deny");
+  expect(await sync()).toMatchObject({
+    toLocal: 1,
+    toRemote: 2,
+    skipped: expect.arrayContaining([expect.objectContaining({ path: "d/denied" })]),
+  });
+  writeFiles(local, { ".gitignore": "*.o\n" });
+  await sync();
+  expect(readTree(remote)).toMatchObject({
+    "a/same-size": "2",
+    "b/x.o": "",
+    "c/x.tmp": "",
+    "e/excluded": "2",
+  });
 });

@@ -91,3 +91,15 @@ test("a watch ends when the owner disconnects it, and the owner can undo a sync"
   await paired.host.ok("undo", "--yes");
   expect(readTree(remote)).toEqual({ a: "owner's", b: "b" });
 });
+
+test("neither a link nor a pattern tells a denied name", async () => {
+  const paired = await pair({ files: { "merger-acme.txt": "m" } });
+  fs.symlinkSync("merger-acme.txt", join(paired.dir, "latest"));
+  await paired.host.ok("policy", "path", "**/merger-*", "deny");
+  const { local, sync } = syncing(paired, scratch(), paired.dir, ".");
+  const [right, wrong] = [
+    await sync("--exclude", "merger-acme.txt"),
+    await sync("--exclude", "merger-other.txt"),
+  ];
+  expect([right, pathsOf(right), fs.readdirSync(local)]).toEqual([wrong, ["./", "latest"], []]);
+});

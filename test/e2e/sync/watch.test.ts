@@ -77,3 +77,19 @@ test("a log that is rewritten all day does not fill the disk, and undo still goe
   await paired.agent.ok("undo", "--local", "--yes");
   expect(readTree(local)).toEqual({ log: "mine" });
 });
+
+test("it tries a refused step again by itself, and remembers a secret that was ignored while it ran", async () => {
+  const { local, remote, watch } = syncing(
+    await pair({ mode: "full" }),
+    scratch({ ".gitignore": "*.o\n.env\n", "d/a": "" }),
+  );
+  const running = await watch();
+  writeFiles(local, { ".env": "A=1" });
+  writeFiles(remote, { "d/x.o": "" });
+  fs.rmSync(join(local, "d"), { recursive: true });
+  await running.says(/skipped: d /);
+  fs.rmSync(join(remote, "d/x.o"));
+  writeFiles(remote, { ".gitignore": "*.o\n" });
+  await running.says(/skipped: \.env \(it may hold a secret/);
+  await expect.poll(() => entriesOf(remote)).toEqual({ ".gitignore": "*.o\n" });
+});

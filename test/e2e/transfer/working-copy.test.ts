@@ -299,3 +299,12 @@ test("--delete leaves what policy hides at either end, and the owner's card name
   await host.ok("undo", "--yes");
   expect(readTree(dir)["www/.mcp.json"]).toBe("{}");
 });
+
+test("undo --local takes back the last pull alone", async () => {
+  const { agent } = await pair({ mode: "full", files: { "app/a": "a", "app/results/b": "b" } });
+  const local = join(agent.root, "back");
+  await agent.ok("pull", "box:app", local);
+  await agent.ok("pull", "box:app/results", local, "--delete");
+  await agent.ok("undo", "--local", "--yes");
+  expect(readTree(local)).toEqual({ a: "a", "results/b": "b" });
+});

@@ -12,6 +12,7 @@ import type { Tree } from "./tree.ts";
 export const UNSEEN = {
   policy: "policy denies it, or would ask the owner",
   ignored: "it is ignored",
+  excluded: "it is excluded",
   unmounted: "its disk is not mounted",
   link: "it is a link that leads out of the folder",
   special: "it is a FIFO, a socket or a device",
@@ -44,6 +45,7 @@ export class Absences {
     const { real } = tree.locate(path);
     if (!isPlain(nameOf(path)) || !isWithin(tree.top.real, real)) return UNSEEN.name;
     if (!this.mayRead(real)) return UNSEEN.policy;
+    if (this.selection.excludes(path, isFolder)) return UNSEEN.excluded;
     if (this.selection.leavesOut(path, isFolder)) return UNSEEN.ignored;
     // Some disks would also find a name in another case.
     const stats = names.has(nameOf(path)) ? tree.look(path) : undefined;

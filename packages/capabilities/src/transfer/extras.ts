@@ -2,7 +2,7 @@
 import type { Dirent } from "node:fs";
 import { type CallContext, type Effect, look, type PlanContext } from "@tool-host/core";
 import { type Pipe, ToolHostError } from "@tool-host/protocol";
-import { isTemporary, listPinned, pacer, removeTree, walkFolders } from "@tool-host/system";
+import { isAscii, isTemporary, listPinned, pacer, removeTree, walkFolders } from "@tool-host/system";
 import * as z from "zod";
 import type { Absences } from "./absences.ts";
 import { hiddenNames } from "./hidden-names.ts";
@@ -55,6 +55,10 @@ export class Extras {
     if (entries[0]?.[1] !== null || !look(tree.top.real)?.isDirectory()) return extras;
     for (const [path, size] of entries) offered.set(path, size === null ? "folder" : "file");
     for (const path of links.keys()) offered.set(path, "link");
+    // On macOS such a name is the source's own file.
+    const composed = new Set(
+      [...offered.keys()].filter((path) => !isAscii(path)).map((path) => path.normalize()),
+    );
     const hidden = policy && hiddenNames(tree, policy());
 
     const list = async ({ path: folder, isInTheWay }: Extra): Promise<Extra[]> => {
@@ -71,6 +75,7 @@ export class Extras {
           if (kind && wanted === kind) return isFolder ? { path, isFolder, isInTheWay } : [];
           const stays =
             !kind ||
+            (wanted === undefined && composed.has(path.normalize())) ||
             isTemporary(entry.name) ||
             entry.name.includes("\ufffd") ||
             judge?.(entry.name, path) !== undefined ||

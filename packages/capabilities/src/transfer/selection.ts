@@ -63,7 +63,8 @@ export class Selection {
   /** The entries of the top to take, if not all. */
   readonly names: ReadonlySet<string> | undefined;
   readonly globs: readonly string[];
-  private readonly excludes: ReturnType<typeof excluder>;
+  /** By the caller's own globs. */
+  readonly excludes: ReturnType<typeof excluder>;
   private readonly plainlyExcludes: ReturnType<typeof excluder>;
 
   constructor(

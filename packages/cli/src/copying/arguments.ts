@@ -37,6 +37,11 @@ function globsIn(file: string): string[] {
     const lines = decodeSettings(bytes)
       .split(/\r\n|\r|\n/)
       .map((line) => line.trim());
+    const negated = lines.findIndex((line) => line.startsWith("!"));
+    if (negated >= 0)
+      throw new Error(
+        `line ${negated + 1}: a pattern here cannot begin with !. For .gitignore files, use --gitignore`,
+      );
     return lines.filter((line) => line !== "" && !line.startsWith("#"));
   } catch (error) {
     throw new ToolHostError("InvalidInput", `${file}, ${messageOf(error)}.`);

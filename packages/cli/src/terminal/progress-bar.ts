@@ -23,7 +23,7 @@ export class ProgressBar {
   update({ done = 0, total = 0 }: Progress): void {
     if (total <= 0) return;
     const now = performance.now();
-    this.samples.push({ at: now, done });
+    if (this.samples.push({ at: now, done }) === 1) this.loggedAt = now;
     while ((this.samples[1]?.at ?? now) < now - RATE_SPAN_MS) this.samples.shift();
     const [oldest = { at: now, done }] = this.samples;
     const rate = (done - oldest.done) / ((now - oldest.at) / 1000);

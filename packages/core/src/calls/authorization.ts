@@ -131,7 +131,12 @@ export class CallAuthorization {
       throwIfAborted(signal);
       const { open, policy } = this.judge(effects, { ...this.subject, name });
       if (this.inherited && open[0])
-        throw needsApproval("This needs an approval of its own", open[0], this.subject, policy);
+        throw needsApproval(
+          ["This needs an approval of its own", "Do it by itself, to have the owner asked."],
+          open[0],
+          this.subject,
+          policy,
+        );
       const apart = open.find((finding) => finding.apart)?.effect;
       if (apart) {
         this.trace.decision = "needs-approval";
@@ -197,7 +202,12 @@ export class CallAuthorization {
   recheck(effects: Iterable<Effect>): void {
     const { open, policy } = this.judge(effects);
     if (open[0])
-      throw needsApproval("Policy has changed, and this now needs approval", open[0], this.subject, policy);
+      throw needsApproval(
+        ["Policy has changed, and this now needs approval", "Call again to ask for it."],
+        open[0],
+        this.subject,
+        policy,
+      );
   }
 
   standing(): StandingApproval {
@@ -316,9 +326,14 @@ export class CallAuthorization {
   }
 }
 
-function needsApproval(lead: string, finding: PolicyFinding, subject: PolicySubject, policy: PolicyContext) {
+function needsApproval(
+  [lead, next]: [string, string],
+  finding: PolicyFinding,
+  subject: PolicySubject,
+  policy: PolicyContext,
+) {
   const what = visible(`${describeFinding(finding, subject, policy).en}: ${finding.reason.en}`);
-  return new ToolHostError("PolicyDenied", `${lead} (${what}). Call again to ask for it.`);
+  return new ToolHostError("PolicyDenied", `${lead} (${what}). ${next}`);
 }
 
 /** Why an effect is denied, for the caller. It names nothing that the caller did not: no link's target, no folder's entry. */

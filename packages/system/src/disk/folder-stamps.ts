@@ -1,9 +1,8 @@
 // One value for the stamps of many files, so that a scan passes over a folder that has not changed.
 import { hash } from "node:crypto";
 import type { Stats } from "node:fs";
-import { createRequire } from "node:module";
 import { RACY_MS } from "@tool-host/platform";
-import { orUndefined } from "@tool-host/protocol";
+import { linuxFunction } from "./libc.ts";
 import { PinnedFolder } from "./pinned-folder.ts";
 
 /** From statx(2). Its structure is the same on every processor. Offsets count 32-bit words. */
@@ -11,24 +10,15 @@ const [NO_FOLLOW, NO_AUTOMOUNT, BASIC_STATS] = [0x100, 0x800, 0x7ff];
 const [INODE, SIZE, CTIME, MTIME, DEVICE, STRUCTURE_WORDS] = [8, 10, 24, 28, 34, 64];
 const STAMP = [INODE, INODE + 1, SIZE, SIZE + 1, CTIME, CTIME + 2, MTIME, MTIME + 2];
 
-type Statx = (fd: number, name: string, flags: number, mask: number, into: Uint32Array) => number;
-
-let statx: Statx | false | undefined;
-
-/** Node's own `lstat` takes three times as long, most of it for objects that nobody needs here. */
-function bindStatx(): Statx {
-  const koffi = createRequire(import.meta.url)("koffi") as typeof import("koffi");
-  return koffi
-    .load(null)
-    .func("statx", "int", ["int", "const char *", "int", "unsigned int", "void *"]) as Statx;
-}
+/** Node's own `lstat` takes half as long again, for objects that nobody needs here. */
+const loadStatx = linuxFunction("statx", ["int", "const char *", "int", "unsigned int", "void *"]);
 
 /**
  * A text that stays the same for as long as the folder's entries with these names keep their stamps. Undefined if that
  * would prove nothing, since one changed a moment ago or is on another disk, and on systems other than Linux.
  */
 export function stampOfEntries(real: string, stats: Stats, names: readonly string[]): string | undefined {
-  const look = (statx ??= process.platform === "linux" && (orUndefined(bindStatx) ?? false));
+  const look = loadStatx();
   const settled = Date.now() - RACY_MS;
   if (!look || stats.ctimeMs > settled) return undefined;
   return PinnedFolder.open(real).use(({ fd }) => {

@@ -1,9 +1,9 @@
 import { constants } from "node:fs";
-import { createRequire } from "node:module";
 import { getSystemErrorName } from "node:util";
 import { isMainThread } from "node:worker_threads";
 import { REINSTALL } from "@tool-host/platform";
 import { messageOf, orUndefined, ToolHostError } from "@tool-host/protocol";
+import { loadKoffi } from "../disk/libc.ts";
 import type { Exit, Launch } from "./child.ts";
 import { openMasters } from "./pty-masters.ts";
 import { exitBySignal } from "./signals.ts";
@@ -27,7 +27,7 @@ const opaque = (fill = 0) => Buffer.alloc(1024, fill);
 const COLLECT_EVERY_MS = isMainThread ? 5_000 : 5;
 
 function bindLibc() {
-  const koffi = createRequire(import.meta.url)("koffi") as typeof import("koffi");
+  const koffi = loadKoffi();
   const libc = koffi.load(null);
   const bind = (name: string, ...parameters: string[]) =>
     libc.func(name, "int", parameters) as (...args: unknown[]) => number;

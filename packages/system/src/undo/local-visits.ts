@@ -1,4 +1,4 @@
-import { existsSync, readdirSync, rmSync, statSync } from "node:fs";
+import { existsSync, readdirSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { type Config, StateFile, writeState } from "@tool-host/platform";
 import { orUndefined, randomId } from "@tool-host/protocol";
@@ -50,8 +50,11 @@ export class LocalVisits {
     return visits.sort((a, b) => a.lastActive - b.lastActive || a.began.localeCompare(b.began));
   }
 
-  /** The journal for a change in `root` now. All processes that work there share it. */
-  journalFor(root: string): Journal | undefined {
+  /**
+   * The journal for a change in `root` now. All processes that work there share it. But a visit has one command that
+   * `isTyped` at most, or undoing a mistaken pull would also remove what the pull before it had fetched.
+   */
+  journalFor(root: string, { isTyped = false } = {}): Journal | undefined {
     if (this.config.get("snapshots") === "off") return undefined;
     const identity = folderIdentity(root);
     const isOpen = (visit: LocalVisit | undefined) =>
@@ -63,7 +66,10 @@ export class LocalVisits {
     if (!this.current || !isOpen(this.read(this.current.id))) {
       this.close();
       this.dropOld();
-      this.current = this.list().findLast(isOpen) ?? this.begin({ root });
+      const markOf = ({ id }: LocalVisit) => join(this.folder, id, "typed");
+      const latest = this.list().findLast(isOpen);
+      this.current = latest && !(isTyped && existsSync(markOf(latest))) ? latest : this.begin({ root });
+      if (isTyped) writeFileSync(markOf(this.current), "", { mode: 0o600 });
     }
     return this.current.journal;
   }

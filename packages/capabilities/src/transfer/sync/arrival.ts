@@ -2,12 +2,23 @@
 import { constants, lstatSync, type Stats } from "node:fs";
 import type { CallContext } from "@tool-host/core";
 import { hasCode, type Pipe, throwIfAborted, ToolHostError } from "@tool-host/protocol";
-import { flushFiles, moveTree, pacer, removeTree, requireWritable, versionOf } from "@tool-host/system";
+import {
+  flushFiles,
+  hasWriter,
+  listPinned,
+  moveTree,
+  pacer,
+  removeTree,
+  requireWritable,
+  TrustedDisks,
+  versionOf,
+} from "@tool-host/system";
 import { UNSEEN } from "../absences.ts";
 import { reusableBytes } from "../blocks.ts";
 import type { WantedFile } from "../compare.ts";
+import { IGNORE_FILE } from "../gitignore.ts";
 import { staysInside, type WantedLink } from "../links.ts";
-import { indistinct, parentOf, twinChecker } from "../names.ts";
+import { indistinct, nameOf, parentOf, pathIn, twinChecker } from "../names.ts";
 import { Receiver } from "../receiver.ts";
 import type { Tree } from "../tree.ts";
 import { type Entry, SMALL_BYTES } from "../wire.ts";
@@ -52,6 +63,7 @@ const needsRoom = ([, before, after]: Step) => before !== ABSENT && before[0] !=
 export class Arrival {
   private readonly failed = new Set<string>();
   private readonly moved = new Set<string>();
+  private readonly disks = new TrustedDisks();
   private readonly pace: () => Promise<void>;
 
   /** Each folder's step comes before those of its entries. */
@@ -63,9 +75,8 @@ export class Arrival {
   }
 
   async run(): Promise<void> {
-    const [{ tree, context }, steps] = [this.at, this.steps.map(([, step]) => step)];
+    const steps = this.steps.map(([, step]) => step);
     const [removals, moves] = [steps.filter(needsRoom), this.movesAmong(steps)];
-    await context.recorder.foresee(removals.map(([path]) => tree.locate(path).real));
     for (const step of removals)
       if (!isFolder(step[1]) && !moves.has(step)) await this.attempt(step, () => this.remove(step));
     for (const [from, to] of moves)
@@ -118,7 +129,13 @@ export class Arrival {
 
   private async remove([path, before]: Step): Promise<void> {
     const top = this.at.tree.locate(path);
-    await this.require(path, before);
+    const stats = await this.require(path, before);
+    if (stats?.isFile()) await this.requireLosable(path, stats);
+    if (nameOf(path) === IGNORE_FILE && (await this.holdsIgnored(parentOf(path))))
+      throw new ToolHostError(
+        "FileExists",
+        "it is gone from one side, but what it ignores is still on the other. Delete it there too",
+      );
     await removeTree({ top, entries: new Map([[top.real, isFolder(before)]]) }, this.at.context).catch(
       (error: unknown) => {
         throw isFolder(before) && hasCode(error, "FileChanged")
@@ -130,6 +147,39 @@ export class Arrival {
       },
     );
     this.done(path, ABSENT);
+  }
+
+  /** Throws unless all of this file would outlast its removal: what it holds, and what a program has yet to write to it. */
+  private async requireLosable(path: string, { dev }: Stats): Promise<void> {
+    const { tree, context } = this.at;
+    const [{ real }, { folder, name }] = [tree.locate(path), tree.reach(path)];
+    if (this.disks.has(dev, real) && hasWriter(folder, name))
+      throw new ToolHostError(
+        "FileChanged",
+        "a program on the side that would change is still writing to it",
+      );
+    await context.recorder.foresee([real]).catch((error: unknown) => {
+      throw hasCode(error, "PolicyDenied")
+        ? new ToolHostError(
+            "DiskFull",
+            "no copy of it could be kept for undo. To have the owner asked, use push",
+          )
+        : error;
+    });
+  }
+
+  /** Whether an ignore file has a say about anything below `top`, which would be copied once it is gone. */
+  private async holdsIgnored(top: string): Promise<boolean> {
+    const [{ tree, scan }, folders] = [this.at, [top]];
+    for (const folder of folders) {
+      for (const entry of await listPinned(tree.locate(folder).real)) {
+        const [path, isAFolder] = [pathIn(folder, entry.name), entry.isDirectory()];
+        if (entry.name === IGNORE_FILE || entry.name === ".git") continue;
+        if (scan.selection.git?.ignores(path, isAFolder)) return true;
+        if (isAFolder && isFolder(this.at.session.memory.told.get(path))) folders.push(path);
+      }
+    }
+    return false;
   }
 
   /** False if it has to be copied after all. */
@@ -192,7 +242,7 @@ export class Arrival {
         if (!staysInside(path, after.slice(1))) throw new ToolHostError("LinkRefused", UNSEEN.link);
         wanted.links.push({ path, target: after.slice(1), replaces: old });
       } else if (isFile(after)) {
-        if (old) this.requireReplaceable(path, old);
+        if (old) await this.requireReplaceable(path, old);
         wanted.jobs.push({
           index,
           entry,
@@ -217,12 +267,13 @@ export class Arrival {
     return wanted;
   }
 
-  private requireReplaceable(path: string, stats: Stats): void {
+  private requireReplaceable(path: string, stats: Stats): Promise<void> {
     const { tree } = this.at;
     const { folder, name } = tree.reach(path);
     requireWritable(folder, name, stats, tree.shown(path));
     if (USER && stats.uid !== USER)
       throw new ToolHostError("FileIoError", "replacing it would change its owner");
+    return this.requireLosable(path, stats);
   }
 
   private async setMode(path: string, stats: Stats, permissions: number): Promise<void> {

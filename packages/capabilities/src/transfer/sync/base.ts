@@ -1,6 +1,4 @@
-import { hash } from "node:crypto";
 import { appendFileSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { look } from "@tool-host/core";
 import { replaceFile, withFileErrors } from "@tool-host/platform";
 import { orUndefined, ToolHostError, unlessMissing } from "@tool-host/protocol";
@@ -26,15 +24,12 @@ type Line =
   | [kind: "top", side: SideName, identity: string]
   | [kind: "ignored", path: string];
 
-/** What the two folders of a sync are called. */
+/** What the two folders of a sync are called, for someone who reads the file. */
 export interface Pair {
   local: string;
   target: string;
   remote: string;
 }
-
-export const fileOf = (agentFolder: string, { local, target, remote }: Pair) =>
-  join(agentFolder, "sync", hash("sha256", JSON.stringify([local, target, remote])).slice(0, 16));
 
 /**
  * The last state that both sides agreed on. It is a file of JSON lines that is added to. To lose a line loses no content: a

@@ -14,7 +14,8 @@ export interface FolderMemo {
   tracking?: string;
   text: string;
   digest: string;
-  folders: [name: string, state: State][];
+  /** The entries whose states depend on more than their own stamps. */
+  reread: [name: string, state: State][];
   notes: Note[];
 }
 

@@ -7,14 +7,15 @@ import { ABSENT, isFile, type Step } from "./states.ts";
 const [QUIET_MS, MAX_WAIT_MS] = [500, 10_000];
 /** A file is copied at once this many times, and then once in so long, as a log would be all day. */
 const [BURST, BETWEEN_MS] = [5, 1000];
-/** A refused step is tried again beside others, this much later at the soonest. */
-const RETRY_MS = 10_000;
+/** A watch tries a refused step again after this long, and after twice as long each time, up to the second. */
+const [FIRST_RETRY_MS, LAST_RETRY_MS] = [2000, 30 * 60_000];
 
 interface Refusal {
   step: Step;
   side: SideName;
   why: string;
-  at: number;
+  waitMs: number;
+  dueAt: number;
 }
 
 const isSameStep = (one: Step, other: Step) => one[1] === other[1] && one[2] === other[2];
@@ -24,7 +25,7 @@ export class Pacing {
   /** By path, until when its latest copies count. */
   private readonly busyUntil = new Map<string, number>();
   private vanishedAt = -Infinity;
-  private waitingSince: number | undefined;
+  private readonly waitingSince = new Map<SideName, number>();
 
   constructor(private readonly isWatching: boolean) {}
 
@@ -32,12 +33,27 @@ export class Pacing {
     return this.refusals.size > 0;
   }
 
-  refuse(side: SideName, step: Step, why: string): void {
-    this.refusals.set(step[0], { step, side, why, at: performance.now() });
+  /** In how long the next refused step is to be tried again. */
+  get retryInMs(): number {
+    return (
+      [...this.refusals.values()].reduce((least, { dueAt }) => Math.min(least, dueAt), Infinity) -
+      performance.now()
+    );
   }
 
-  forgetRefusals(): void {
-    this.refusals.clear();
+  refuse(side: SideName, step: Step, why: string): void {
+    const waitMs = Math.min(LAST_RETRY_MS, 2 * (this.refusals.get(step[0])?.waitMs ?? FIRST_RETRY_MS / 2));
+    this.refusals.set(step[0], {
+      step,
+      side,
+      why,
+      waitMs,
+      dueAt: this.isWatching ? performance.now() + waitMs : Infinity,
+    });
+  }
+
+  retryAll(): void {
+    for (const refusal of this.refusals.values()) refusal.dueAt = 0;
   }
 
   noteVanished(): void {
@@ -59,10 +75,10 @@ export class Pacing {
           standing.set(path, refusal);
           skipped.set(path, refusal.why);
           if (after !== ABSENT) blocked.add(path);
-          isDue ||= performance.now() - refusal.at > RETRY_MS;
+          isDue ||= refusal.dueAt <= performance.now();
         }
       }
-      return this.isWatching && isDue && open.length > 0 ? steps[side] : open;
+      return isDue ? steps[side] : open;
     };
     const sifted = { local: sift("local"), remote: sift("remote") };
     for (const path of refusals.keys()) if (!standing.has(path)) refusals.delete(path);
@@ -70,17 +86,15 @@ export class Pacing {
   }
 
   /** The steps to take now, and in how long the others are due. */
-  due(steps: Step[]): { now: Step[]; inMs: number } {
-    if (!this.isWatching || steps.length === 0) return { now: steps, inMs: Infinity };
+  due(side: SideName, steps: Step[]): { now: Step[]; inMs: number } {
+    if (!this.isWatching) return { now: steps, inMs: Infinity };
     const [busyUntil, time] = [this.busyUntil, performance.now()];
-    const quietInMs = this.vanishedAt + QUIET_MS - time;
-    if (
-      quietInMs > 0 &&
-      steps.some(([, , after]) => after === ABSENT) &&
-      time - (this.waitingSince ??= time) < MAX_WAIT_MS
-    )
+    const [quietInMs, since] = [this.vanishedAt + QUIET_MS - time, this.waitingSince.get(side) ?? time];
+    if (quietInMs > 0 && time - since < MAX_WAIT_MS && steps.some(([, , after]) => after === ABSENT)) {
+      this.waitingSince.set(side, since);
       return { now: [], inMs: quietInMs };
-    this.waitingSince = undefined;
+    }
+    this.waitingSince.delete(side);
     for (const [path, until] of busyUntil) if (until < time) busyUntil.delete(path);
     const waitOf = ([path, before, after]: Step) =>
       isFile(before) && isFile(after) ? (busyUntil.get(path) ?? time) - (BURST - 1) * BETWEEN_MS - time : 0;

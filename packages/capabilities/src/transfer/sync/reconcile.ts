@@ -4,6 +4,7 @@ import { folded, foldersAbove, nameOf, parentOf } from "../names.ts";
 import type { SideName } from "./base.ts";
 import {
   ABSENT,
+  EXCLUDED,
   HIDDEN_NAME,
   IGNORED,
   isFolder,
@@ -19,7 +20,8 @@ import { otherOf, SIDES, type Views } from "./views.ts";
 export interface Reconciled {
   /** For each side, each folder's before those of its entries. */
   steps: Record<SideName, Step[]>;
-  conflicts: Set<string>;
+  /** What each side did, by path. */
+  conflicts: Map<string, string>;
   /** Why, by path. */
   skipped: Map<string, string>;
 }
@@ -30,6 +32,12 @@ const ONCE_IGNORED = "it may hold a secret, and was ignored before. To send it, 
 /** Of the same content in two modes, the local one is taken, unless that would let more people read it. */
 const byMode = (local: State, remote: State): SideName =>
   (modeOf(local) ?? 0) & ~(modeOf(remote) ?? 0) & 0o044 ? "remote" : "local";
+
+function deedOf(base: State, now: State): string {
+  if (base === ABSENT || now === ABSENT) return base === ABSENT ? "made" : "deleted";
+  if (base[0] !== now[0]) return "replaced";
+  return withoutMode(base) === withoutMode(now) && base !== now ? "given another mode" : "changed";
+}
 
 class Reconciliation {
   readonly conflicts = new Set<string>();
@@ -119,9 +127,10 @@ class Reconciliation {
 
   /** Nothing is done to a path that one side cannot see, or to what is below it. */
   private leave(path: string, states: State[]): void {
-    const reason = states.find((state) => isUnseen(state) && state !== IGNORED);
+    const reason = states.find((state) => isUnseen(state) && state !== IGNORED && state !== EXCLUDED);
     if (reason && !this.unseen.has(parentOf(path))) this.skipped.set(path, reason.slice(1));
     this.unseen.add(path);
+    // What is only excluded keeps its base, since the next sync may be without that flag.
     if (states.every((state) => state === IGNORED || state === ABSENT)) this.views.agree(path, ABSENT);
   }
 }
@@ -136,5 +145,10 @@ export function reconcile(views: Views, prefer: SideName | undefined): Reconcile
   const [local = [], remote = []] = SIDES.map((side) => work.stepsFor(side));
   const shown = (path: string) => (nameOf(path) === HIDDEN_NAME ? `${parentOf(path) || "."}/` : path);
   const skipped = new Map([...work.skipped].map(([path, why]) => [shown(path), why]));
-  return { steps: { local, remote }, conflicts: work.conflicts, skipped };
+  const deeds = (path: string) => {
+    const [here, there] = SIDES.map((side) => deedOf(views.base.states.get(path), views.get(side, path)));
+    return here === there ? `${here} on both sides` : `${here} here, ${there} there`;
+  };
+  const conflicts = new Map([...work.conflicts].sort().map((path) => [path, deeds(path)]));
+  return { steps: { local, remote }, conflicts, skipped };
 }

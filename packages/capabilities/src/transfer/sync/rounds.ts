@@ -19,7 +19,7 @@ import { growthAllowed, requirePipe, requireWithinLimit, totalOf } from "../half
 import { isPlain, nameOf, parentOf, requireHoldable } from "../names.ts";
 import { ANY_TIME, Sender } from "../sender.ts";
 import { Tree } from "../tree.ts";
-import { type Entry, LANE, sendPages } from "../wire.ts";
+import { type Entry, LANE, misspoken, sendPages } from "../wire.ts";
 import { Arrival } from "./arrival.ts";
 import type { RoundInput } from "./inputs.ts";
 import type { Scan } from "./scanner.ts";
@@ -59,7 +59,11 @@ export async function planSending(
   { signal, pipe }: PlanContext,
 ): Promise<Plan> {
   const { session, steps } = await Session.of(lease, input, signal);
-  const [{ side, context }, tree, entries] = [session.call, new Tree(session.at.tree.top), entriesOf(steps)];
+  const [{ side, context }, tree, entries] = [
+    session.call,
+    new Tree(session.at.tree.top),
+    session.call.input.dryRun ? [] : entriesOf(steps),
+  ];
   const [paths, amount] = [
     entries.filter(([, size]) => size !== null).map(([path]) => path),
     totalOf(entries),
@@ -132,11 +136,9 @@ export async function planArrival(
   { signal, pipe }: PlanContext,
 ): Promise<Plan> {
   const { session, steps } = await Session.of(lease, input, signal);
-  const [{ side, context: standing }, { dryRun }, tree] = [
-    session.call,
-    input,
-    new Tree(session.at.tree.top),
-  ];
+  const [{ side, context: standing }, tree] = [session.call, new Tree(session.at.tree.top)];
+  const { dryRun } = session.call.input;
+  if (input.dryRun !== dryRun) throw misspoken("asked for another kind of round than its sync has");
   const scan = session.openScan(tree);
   const refused = screen(session, scan, tree, steps);
   tree.close();

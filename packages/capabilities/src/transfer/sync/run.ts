@@ -7,6 +7,8 @@ import { IGNORE_FILE, outerRulesOf } from "../gitignore.ts";
 import { VERSION } from "../half.ts";
 import { causeOf, runHalves } from "../join.ts";
 import { nameOf } from "../names.ts";
+import { MAX_ENTRIES, tooManyEntries } from "../wire.ts";
+import type { BaseLock } from "./base-lock.ts";
 import type { Base, Pair, SideName } from "./base.ts";
 import { SYNC_HALVES } from "./halves.ts";
 import type { Outcome } from "./outcome.ts";
@@ -16,10 +18,8 @@ import { reconcile } from "./reconcile.ts";
 import { ABSENT, type Step } from "./states.ts";
 import type { SyncInput } from "./inputs.ts";
 import { otherOf, SIDES, Views } from "./views.ts";
-import { type Note, SYNC_LANE } from "./wire.ts";
+import { MAX_TRIES, type Note, SYNC_LANE } from "./wire.ts";
 
-/** So many times a sync looks again, when a round has failed or a file has changed under it. */
-const MAX_TRIES = 3;
 const AFTER_FAILURE_MS = 10_000;
 
 /** A side's folder is not the one that the base is about. */
@@ -31,6 +31,7 @@ export interface Terms {
   place: Place;
   context: AgentContext;
   outcome: Outcome;
+  bases: BaseLock;
 }
 
 class SideStatus {
@@ -40,12 +41,10 @@ class SideStatus {
 }
 
 export class Run {
-  private readonly id = randomId();
   private readonly views: Views;
   private readonly pacing: Pacing;
   private readonly changes = new Changes();
   private readonly status = { local: new SideStatus(), remote: new SideStatus() };
-  private readonly peers: Record<SideName, Peer>;
   /** What the local repository tracks in spite of a pattern. A host is not believed on that, or it could ask for any file. */
   private readonly tracked = { paths: new Set<string>(), told: 0 };
   private readonly asked = { scans: 0, rounds: 0 };
@@ -55,28 +54,47 @@ export class Run {
   private isWorthAnotherLook = false;
   private failure: { error: unknown } | undefined;
 
-  constructor(
+  private constructor(
     private readonly terms: Terms,
+    private readonly id: string,
+    private readonly peers: Record<SideName, Peer>,
     private readonly base: Base,
   ) {
-    const { input, pair, place, context } = terms;
-    const { exclude, watch, dryRun, reset } = input;
-    [this.views, this.pacing] = [new Views(base), new Pacing(watch)];
-    const outer = outerRulesOf(pair.local);
-    const open = (side: SideName, at: Place, half: "agent" | "host", own: object) => {
-      const session = { id: this.id, version: VERSION, exclude, watch, dryRun, reset, ...own };
-      const { signal, ask, progress } = context;
-      const call = { signal, ask, progress, tool: SYNC_HALVES[half].session, input: session, patient: watch };
-      return new Peer(at, call, base.states, {
+    [this.views, this.pacing] = [new Views(base), new Pacing(terms.input.watch)];
+    for (const side of SIDES)
+      peers[side].begin(base.states, {
         hear: (notes) => this.hear(side, notes),
         fail: (error) => {
           this.failure ??= { error };
           this.changes.notify();
         },
       });
+  }
+
+  static async open(terms: Terms): Promise<Run> {
+    const [{ input, pair, place, context }, id] = [terms, randomId()];
+    const [{ exclude, watch, dryRun, reset }, { signal, ask, progress }] = [input, context];
+    const open = (at: Place, half: "agent" | "host", own: object) => {
+      const session = { id, version: VERSION, exclude, watch, dryRun, reset, ...own };
+      return new Peer(at, {
+        signal,
+        ask,
+        progress,
+        tool: SYNC_HALVES[half].session,
+        input: session,
+        patient: watch,
+      });
     };
-    const remote = open("remote", place, "host", { path: pair.remote, ...(outer && { outer }) });
-    this.peers = { remote, local: open("local", context.agent.local, "agent", { path: pair.local }) };
+    const outer = outerRulesOf(pair.local);
+    const remote = open(place, "host", { path: pair.remote, ...(outer && { outer }) });
+    const peers = { remote, local: open(context.agent.local, "agent", { path: pair.local }) };
+    try {
+      const [folder] = await Promise.all([remote.folder(), peers.local.folder()]);
+      return new Run(terms, id, peers, await terms.bases.baseFor(folder));
+    } catch (error) {
+      await Promise.all(SIDES.map((side) => peers[side].end({ isInOrder: false })));
+      throw error;
+    }
   }
 
   /** Under `watch`, it ends only by failing. */
@@ -107,12 +125,13 @@ export class Run {
     for (let failures = 0; ;) {
       const steps = await this.survey();
       const [local, remote, reports] = [
-        this.pacing.due(steps.local),
-        this.pacing.due(steps.remote),
+        this.pacing.due("local", steps.local),
+        this.pacing.due("remote", steps.remote),
         this.reports,
       ];
       if (local.now.length + remote.now.length === 0) {
-        const waitMs = Math.min(local.inMs, remote.inMs);
+        const putOffMs = Math.min(local.inMs, remote.inMs);
+        const waitMs = putOffMs < Infinity ? putOffMs : this.pacing.retryInMs;
         for (const message of outcome.news()) context.progress({ kind: "sync", message });
         const woken = this.until(() => this.reports !== reports);
         woken.catch(() => undefined); // The next survey meets the same failure.
@@ -139,17 +158,21 @@ export class Run {
     const { steps, conflicts, skipped } = reconcile(this.views, input.prefer);
     this.base.save();
     const open = this.pacing.withoutRefused(steps, skipped);
-    [outcome.conflicts, outcome.skipped] = [[...conflicts].sort(), skipped];
+    [outcome.conflicts, outcome.skipped] = [conflicts, skipped];
     return open;
   }
 
+  private shown(side: SideName): string {
+    const { pair, place } = this.terms;
+    return side === "local" ? pair.local : `${place.label}:${pair.remote}`;
+  }
+
   private requireTops(): void {
-    const [{ views, base, status }, { pair, place }] = [this, this.terms];
-    const shown = { local: pair.local, remote: `${place.label}:${pair.remote}` };
+    const { views, base, status } = this;
     if (SIDES.every((side) => status[side].top.state === ABSENT))
       throw new ToolHostError(
         "FileNotFound",
-        `Neither ${shown.local} nor ${shown.remote} exists. Check the paths.`,
+        `Neither ${this.shown("local")} nor ${this.shown("remote")} exists. Check the paths.`,
       );
     const hasBase = base.states.inside("").size > 0;
     for (const side of SIDES) {
@@ -157,13 +180,13 @@ export class Run {
       if (!hasBase || !(isMissing || (views.isEmpty(side) && !views.isEmpty(otherOf(side))))) continue;
       throw new ToolHostError(
         isMissing ? "FileNotFound" : "FileChanged",
-        `${visible(shown[side])} ${isMissing ? "is missing" : "has become empty"}, so the sync was stopped. Check that its disk is mounted. To fill it again from the other side, add --reset.`,
+        `${visible(this.shown(side))} ${isMissing ? "is missing" : "has become empty"}, so the sync was stopped. Check that its disk is mounted. To fill it again from the other side, add --reset.`,
       );
     }
     for (const side of SIDES) {
       const { identity } = status[side].top;
       if (identity === "" || identity === base.tops.get(side)) continue;
-      if (hasBase && base.tops.has(side)) throw new Replaced(shown[side]);
+      if (hasBase && base.tops.has(side)) throw new Replaced(this.shown(side));
       base.add(["top", side, identity]);
     }
   }
@@ -173,6 +196,8 @@ export class Run {
     this.isWorthAnotherLook = false;
     for (const side of ["remote", "local"] as const) {
       const isMissing = this.status[side].top.state === ABSENT;
+      if (isMissing)
+        this.terms.context.progress({ kind: "sync", message: `${this.shown(side)} does not exist yet.` });
       const top: Step[] = isMissing ? [["", ABSENT, this.status[otherOf(side)].top.state]] : [];
       const failure =
         top.length + steps[side].length > 0 && (await this.round(side, [...top, ...steps[side]]));
@@ -217,7 +242,7 @@ export class Run {
     const { tracked, peers } = this;
     this.asked.scans++;
     tracked.told = tracked.paths.size;
-    this.pacing.forgetRefusals();
+    this.pacing.retryAll();
     await Promise.all([
       peers.local.send(SYNC_LANE.scan, []),
       peers.remote.send(SYNC_LANE.scan, [...tracked.paths]),
@@ -252,6 +277,7 @@ export class Run {
         if (text === ABSENT) pacing.noteVanished();
       }
     }
+    if (views.size(side) > 2 * MAX_ENTRIES) throw tooManyEntries();
     this.reports++;
     this.changes.notify();
   }
@@ -271,6 +297,6 @@ export class Run {
     if (nameOf(path) !== IGNORE_FILE) return;
     // That side may now see, or take, what it did not.
     this.isWorthAnotherLook ||= before !== ABSENT || pacing.hasRefusals;
-    if (this.terms.input.watch) pacing.forgetRefusals();
+    if (this.terms.input.watch) pacing.retryAll();
   }
 }

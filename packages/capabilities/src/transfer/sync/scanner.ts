@@ -9,6 +9,7 @@ import {
   HashIndex,
   hasStamp,
   isTemporary,
+  mayShowEntry,
   pacer,
   PinnedFolder,
   stampOfEntries,
@@ -35,6 +36,7 @@ import {
   HIDDEN_NAME,
   HOLDS_HIDDEN,
   isFolder,
+  isLink,
   isUnseen,
   linkState,
   type State,
@@ -176,6 +178,9 @@ export class Scan {
     if (stats.isDirectory()) return folderState(this.modeOf(stats));
     if (!stats.isSymbolicLink()) return unseenState(UNSEEN.special);
     const target = targetInside(tree, path);
+    // As in a listing, a link is also judged by where it leads.
+    if (target !== undefined && !mayShowEntry(tree.locate(path).real, true, context))
+      return unseenState(UNSEEN.policy);
     return target === undefined ? LEADS_OUT : linkState(target);
   }
 
@@ -199,7 +204,7 @@ export class Scan {
     // This comes first, so that whatever changes from now on spoils it.
     const stamp = memos && stampOfEntries(real, stats, names);
     const [hidden, parts] = [new Set(context.unreadableIn(real, names)), [] as string[]];
-    const [folders, notes] = [[] as FolderMemo["folders"], [] as Note[]];
+    const [reread, notes] = [[] as FolderMemo["reread"], [] as Note[]];
     if ([...hidden].some((name) => this.isMissed(name, pathIn(folder, name))))
       parts.push(HIDDEN_NAME, HOLDS_HIDDEN);
     let [isSure, isMatched] = [!this.hasPutOff, false];
@@ -211,7 +216,7 @@ export class Scan {
       if (this.selection.git?.exceptions.has(path)) notes.push(["tracked", path, ""]);
       if (!found) isMatched = true;
       else if (isUnseen(found)) isSure &&= found === LEADS_OUT;
-      else if (isFolder(found)) folders.push([name, found]);
+      else if (isFolder(found) || isLink(found)) reread.push([name, found]);
       if (found) parts.push(name, found);
     }
     const text = parts.join("\0");
@@ -226,12 +231,12 @@ export class Scan {
       tracking,
       text,
       digest: digestOf(text),
-      folders,
+      reread,
       notes,
     });
   }
 
-  /** Takes the folder to be as `memo` has it, if that is sure. The folders in it are still read. */
+  /** Takes the folder to be as `memo` has it, if that is sure. Its folders and links are still read. */
   private async recallFolder(folder: string, stats: Stats, memo: FolderMemo | undefined): Promise<boolean> {
     if (!memo || (memo.tracking !== undefined && memo.tracking !== this.trackingNow())) return false;
     const { tree, context } = this.at;
@@ -239,7 +244,7 @@ export class Scan {
     await this.step();
     if (stampOfEntries(real, stats, names) !== memo.stamp) return false;
     if (this.termsIn(folder, context.unreadableIn(real, names)) !== memo.terms) return false;
-    for (const [name, state] of memo.folders)
+    for (const [name, state] of memo.reread)
       if ((await this.readEntry(name, pathIn(folder, name), stats, this.notes)) !== state) return false;
     this.count += names.length;
     this.folders.set(folder, memo.text);
@@ -296,8 +301,11 @@ export class Scan {
 
   /** Whether the person would want to know that an entry which policy hides is left out. */
   private isMissed(name: string, path: string): boolean {
-    const isAFolder = look(this.at.tree.locate(path).real)?.isDirectory() ?? false;
-    return !isTemporary(name) && orUndefined(() => this.selection.liftsQuestion(path, isAFolder)) !== true;
+    if (isTemporary(name) || name === ".git") return false;
+    const { real } = this.at.tree.locate(path);
+    // No pattern has a say in what is denied, or it could confirm a guess at the name.
+    if (this.at.context.isDenied(real)) return true;
+    return orUndefined(() => this.selection.liftsQuestion(path, look(real)?.isDirectory() ?? false)) !== true;
   }
 
   /** The state of a file that is as the index knows it, and is not left out. */
@@ -319,7 +327,8 @@ export class Scan {
     try {
       const stats = tree.look(path);
       if (this.selection.leavesOut(path, stats?.isDirectory() ?? false)) {
-        if (notesIgnored && (stats?.isDirectory() || isSecret(tree.locate(path).real)))
+        const mayBeSecret = notesIgnored && (stats?.isDirectory() || isSecret(tree.locate(path).real));
+        if (mayBeSecret && this.selection.git?.ignores(path, stats?.isDirectory() ?? false))
           notes.push(["ignored", path, ""]);
         return undefined;
       }

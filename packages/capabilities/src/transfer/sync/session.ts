@@ -1,4 +1,5 @@
 // One side of a sync, for as long as that lasts. It is what the owner is asked about. It only looks: rounds copy.
+import { hash } from "node:crypto";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { CallContext, Effect, LeaseContext, Resource } from "@tool-host/core";
 import { Changes, hasCode, type Pipe, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
@@ -13,7 +14,7 @@ import { misspoken, sendPages } from "../wire.ts";
 import type { SessionInput } from "./inputs.ts";
 import { Memory, Scan, type Surroundings } from "./scanner.ts";
 import { Step } from "./states.ts";
-import { BaseEntry, FolderDigest, ListReader, type Note, Path, SYNC_LANE } from "./wire.ts";
+import { BaseEntry, FolderDigest, ListReader, MAX_TRIES, type Note, Path, SYNC_LANE } from "./wire.ts";
 
 /** An editor saves in several steps. */
 const SETTLE_MS = 10;
@@ -125,6 +126,7 @@ export class Session {
 
   /** The agent knows the base, so only the folders that differ from that are gone through. */
   private async begin(): Promise<void> {
+    await sendPages(this.call.pipe, SYNC_LANE.folder, [hash("sha256", this.at.tree.top.real)]);
     const [{ told }, scan] = [this.memory, await this.read(undefined)];
     const digests = await (await this.expect(SYNC_LANE.digests)).read(FolderDigest);
     const differing = digests.flatMap(([folder, digest], index) => {
@@ -152,6 +154,9 @@ export class Session {
       const { lane, read } = await this.expect();
       if (lane === SYNC_LANE.end) return;
       if (lane === SYNC_LANE.steps) {
+        // The owner may have been told that it is done once.
+        if (!this.call.input.watch && this.round.count >= 2 * MAX_TRIES)
+          throw misspoken("went on after its last round");
         this.round = { count: this.round.count + 1, steps: await read(Step) };
         this.changes.notify();
       } else if (lane === SYNC_LANE.scan) {
@@ -186,7 +191,7 @@ export class Session {
         this.isTouched = false;
         const touched = await watcher?.take();
         const notes = await (await this.read(untilDue() > 0 ? touched : undefined)).changes();
-        if (notes.some(([kind]) => kind === "seen") || !touched) await this.report(notes);
+        if (notes.some(([kind]) => kind !== "top") || !touched) await this.report(notes);
       });
     }
   }

@@ -22,7 +22,7 @@ export const linkState = (target: string): State => `l${target}`;
 /** Something may be there, and is left alone. */
 export const unseenState = (why: string): State => `?${why.slice(0, 1000)}`;
 
-export const IGNORED = unseenState(UNSEEN.ignored);
+export const [IGNORED, EXCLUDED] = [unseenState(UNSEEN.ignored), unseenState(UNSEEN.excluded)];
 
 export const isFile = (state: State) => state.startsWith("f");
 export const isFolder = (state: State) => state.startsWith("d");
@@ -45,9 +45,7 @@ export const isSame = (one: State, other: State) =>
 
 /** The name under which a folder says that it holds entries which policy hides. */
 export const HIDDEN_NAME = ".";
-export const HOLDS_HIDDEN = unseenState(
-  "it holds something that policy denies, or would ask the owner about",
-);
+export const HOLDS_HIDDEN = unseenState("only what policy hides in this folder");
 
 const STATE = /^(-|f[0-7]{0,3}:\d{1,15}:[0-9a-f]{64}|d[0-7]{0,3}|[l?][^\0]{1,4096})$/;
 

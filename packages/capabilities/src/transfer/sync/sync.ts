@@ -1,10 +1,8 @@
 // `tool-host sync`: one run, or under `watch` a new one whenever the link to the host has been lost for long.
-import { dirname } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { type AgentContext, realPath } from "@tool-host/core";
-import { makePrivateFolder, serveLocal } from "@tool-host/platform";
 import { hasCode, type Output, ToolHostError } from "@tool-host/protocol";
-import { Base, fileOf } from "./base.ts";
+import { BaseLock } from "./base-lock.ts";
 import { Outcome } from "./outcome.ts";
 import { Replaced, Run, type Terms } from "./run.ts";
 import type { SyncInput } from "./inputs.ts";
@@ -22,23 +20,24 @@ const isPassing = (error: unknown) =>
     "WorkspaceBusy",
   );
 
-async function keepRunning(terms: Terms, first: Base): Promise<void> {
-  const { input, place, context } = terms;
+async function keepRunning(terms: Terms): Promise<void> {
+  const { input, place, context, bases } = terms;
   const tell = (message: string) => context.progress({ kind: "sync", message });
-  for (let [base, waitMs, wasReplaced] = [first, FIRST_RETRY_MS, false]; ;) {
+  for (let [waitMs, wasReplaced] = [FIRST_RETRY_MS, false]; ; input.reset = false) {
     const began = performance.now();
     try {
-      return await new Run(terms, base).run();
+      return await (await Run.open(terms)).run();
     } catch (error) {
       if (input.watch && context.signal.aborted) return;
       if (error instanceof Replaced && (input.watch || !wasReplaced)) {
         tell(
           `${error.message} is another folder than it was, so this is taken for a first sync, which deletes nothing.`,
         );
-        [base, wasReplaced] = [base.emptied(), true];
+        bases.forget();
+        wasReplaced = true;
         continue;
       }
-      if (!input.watch || !isPassing(error) || place.isDismissed) throw error;
+      if (!input.watch || !isPassing(error) || place.isDismissed || !bases.isHeld) throw error;
       if (performance.now() - began > 6 * LAST_RETRY_MS) waitMs = FIRST_RETRY_MS;
       if (waitMs === FIRST_RETRY_MS)
         tell(`The link to ${place.label} is lost. The sync goes on when it is back.`);
@@ -56,21 +55,11 @@ export async function sync(input: SyncInput, context: AgentContext): Promise<Out
     throw new ToolHostError("InvalidInput", "The other folder of a sync is on a remote machine. Name one.");
   const place = await route.resolve(input.target, signal);
   await context.admit(place);
-  const remote = input.remotePath.replace(/^(\.\/+)+(?=.)|(?<=[^/:])\/+$/g, "");
-  const pair = { local: realPath(input.localPath), target: place.target, remote };
-  const file = fileOf(agent.state.folder, pair);
-  makePrivateFolder(dirname(file));
-  const lock = input.dryRun ? { close: () => undefined } : await serveLocal(`${file}.sock`, () => undefined);
-  if (!lock)
-    throw new ToolHostError(
-      "WorkspaceBusy",
-      "Another sync of these two folders is running. Stop it, or leave them to it.",
-    );
-  try {
-    const [outcome, base] = [new Outcome(place.label), Base.open(`${file}.jsonl`, pair, input.dryRun)];
-    await keepRunning({ input, pair, place, context, outcome }, input.reset ? base.emptied() : base);
-    return { ...outcome.result(input.dryRun), target: place.target };
-  } finally {
-    await lock.close();
-  }
+  const pair = { local: realPath(input.localPath), target: place.target, remote: input.remotePath };
+  const [outcome, bases] = [
+    new Outcome(`${place.label}:${pair.remote}`),
+    new BaseLock(agent.state.folder, pair, input),
+  ];
+  await keepRunning({ input, pair, place, context, outcome, bases }).finally(() => bases.close());
+  return { ...outcome.result(input.dryRun), target: place.target };
 }

@@ -15,6 +15,10 @@ export class Views {
     return [...new Set([...this.differences.local.keys(), ...this.differences.remote.keys()])].sort();
   }
 
+  size(side: SideName): number {
+    return this.differences[side].size;
+  }
+
   get(side: SideName, path: string): State {
     return this.differences[side].get(path) ?? this.base.states.get(path);
   }

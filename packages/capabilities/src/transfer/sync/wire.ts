@@ -6,7 +6,9 @@ import { isPath, isState, type State } from "./states.ts";
 
 /** Transfers use the lanes below these, and 6 still stops a list. */
 export const SYNC_LANE = {
-  /** Agent, first: each folder of the base, with its digest. Session: the indexes of those that differ. */
+  /** Session, first: a hash of its folder's real path, by which the agent finds the base. */
+  folder: 15,
+  /** Agent: each folder of the base, with its digest. Session: the indexes of those that differ. */
   digests: 16,
   /** Agent, unless none differs: the base's entries in those folders. */
   base: 17,
@@ -19,6 +21,9 @@ export const SYNC_LANE = {
   /** Agent: an empty list, to end the session. */
   end: 21,
 } as const;
+
+/** So many times a sync takes its steps, when a round has failed or a file has changed under it. */
+export const MAX_TRIES = 3;
 
 /** One item of a report. */
 export type Note =

@@ -55,7 +55,8 @@ async function watching(stage, words, here, there, roundTripMs) {
     );
   }
   if (roundTripMs === 0) {
-    await sleep(5000);
+    // A visit's first change has the host store its snapshot in the background, which is no part of idling.
+    for (let used = 0; cpuMs(stage.host) - used > 100; await sleep(5000)) used = cpuMs(stage.host);
     const before = [child, stage.host].map(cpuMs);
     await sleep(IDLE_MS);
     const [agent, host] = [child, stage.host].map((each, at) => (100 * (cpuMs(each) - before[at])) / IDLE_MS);

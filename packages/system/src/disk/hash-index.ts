@@ -112,6 +112,11 @@ export class HashIndex {
     return new HashIndex(top, cached, await cached.load(), rehash);
   }
 
+  /** For the next scan of a caller that goes on, and cannot wait for the index to be read again. */
+  reopen(): HashIndex {
+    return new HashIndex(this.top, this.cached, this.table, this.rehash);
+  }
+
   /** The hash of the file that has these stats, in hex, if it is known. */
   get(path: string, stats: DiskStamp): string | undefined {
     const slot = this.slotOf(path);

@@ -20,6 +20,8 @@ import type { SyncInput } from "./inputs.ts";
 import { otherOf, SIDES, Views } from "./views.ts";
 import { MAX_TRIES, type Note, SYNC_LANE } from "./wire.ts";
 
+/** A larger round's new files are not recorded beforehand. After a kill, one that was edited meanwhile shows as a conflict. */
+const MAX_RECORDED_NEW = 10_000;
 const AFTER_FAILURE_MS = 10_000;
 
 /** A side's folder is not the one that the base is about. */
@@ -50,6 +52,7 @@ export class Run {
   private readonly asked = { scans: 0, rounds: 0 };
   /** The latest round's, by path. */
   private steps = new Map<string, Step>();
+  private receiver: SideName | undefined;
   private reports = 0;
   private isWorthAnotherLook = false;
   private failure: { error: unknown } | undefined;
@@ -209,8 +212,10 @@ export class Run {
   private async round(to: SideName, steps: Step[]): Promise<ToolHostError | undefined> {
     const [{ base, peers }, { input, place, context, outcome }] = [this, this.terms];
     const [round, { dryRun }] = [++this.asked.rounds, input];
-    this.steps = new Map(steps.map((step) => [step[0], step]));
-    for (const [path, , after] of steps) if (path !== "") base.add(["meant", path, after, to]);
+    [this.steps, this.receiver] = [new Map(steps.map((step) => [step[0], step])), to];
+    const recorded =
+      steps.length > MAX_RECORDED_NEW ? steps.filter(([, before]) => before !== ABSENT) : steps;
+    for (const [path, , after] of recorded) if (path !== "") base.add(["meant", path, after, to]);
     base.save();
     const common = { id: this.id, round };
     const send = { tool: SYNC_HALVES.host.send, input: { ...common, compress: isFar(place.roundTripMs) } };
@@ -271,7 +276,8 @@ export class Run {
       else if (kind === "refused" || kind === "late") this.hearRefusal(side, path, text, kind === "late");
       else if (kind === "tracked" && side === "local") this.tracked.paths.add(path);
       else if (kind === "ignored" && side === "local" && !base.ignored.has(path)) base.add(["ignored", path]);
-      else if (kind === "done" && base.meant.get(path)?.[1] === side) this.hearDone(side, path, text);
+      else if (kind === "done" && side === this.receiver && path !== "" && this.steps.has(path))
+        this.hearDone(side, path, text);
       else if ((kind === "seen" || kind === "done") && path !== "") {
         views.set(side, path, text);
         if (text === ABSENT) pacing.noteVanished();
@@ -289,8 +295,10 @@ export class Run {
     this.isWorthAnotherLook ||= isLate;
   }
 
-  private hearDone(side: SideName, path: string, state: string): void {
-    const [{ views, pacing }, before] = [this, this.views.get(side, path)];
+  private hearDone(side: SideName, path: string, told: string): void {
+    const [{ views, pacing }, before, meant] = [this, this.views.get(side, path), this.steps.get(path)?.[2]];
+    // The same text is then held once.
+    const state = told === meant ? meant : told;
     views.set(side, path, state);
     views.agree(path, state);
     this.terms.outcome.count(side, path, before, state);

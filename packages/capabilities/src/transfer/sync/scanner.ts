@@ -75,6 +75,9 @@ export class Memory {
   readonly told = new States();
   /** Whether the disk keeps modes, once there is a folder to tell by. */
   keepsModes: boolean | undefined;
+  /** Once a scan has needed them. */
+  hashes: HashIndex | undefined;
+  memos: FolderMemos | undefined;
   /** The most entries that one scan has had. */
   entries = 0;
 }
@@ -131,7 +134,10 @@ export class Scan {
   async read(touched: Touched | undefined, isPatient: boolean): Promise<void> {
     const [{ tree }, { memory }] = [this.at, this];
     this.isPatient = isPatient;
-    if (!touched) this.memos = await FolderMemos.open(this.at.lease, tree.top.real);
+    const isFirst = !memory.memos;
+    if (!touched) this.memos = memory.memos ??= await FolderMemos.open(this.at.lease, tree.top.real);
+    // A watch's first change must not wait for it.
+    if (this.at.watcher) await this.index();
     try {
       const stats = this.top()[2] === ABSENT ? undefined : look(tree.top.real);
       if (!stats) this.folders.set("", "");
@@ -142,11 +148,8 @@ export class Scan {
       tree.close();
     }
     if (touched) return;
-    const { folders } = this;
-    this.memos?.save(folders);
-    this.hashes?.save(this.count, function* () {
-      for (const [folder, text] of folders) for (const [name] of statesIn(text)) yield pathIn(folder, name);
-    });
+    // To write them again for a few files would cost an idle watch more than its scans do.
+    if (isFirst || !this.at.watcher) this.save();
     this.at.pipe.keep?.(ENTRY_WEIGHT * Math.max(0, this.count - memory.entries));
     memory.entries = Math.max(memory.entries, this.count);
   }
@@ -188,8 +191,18 @@ export class Scan {
     return this.memory.keepsModes === false ? undefined : mode;
   }
 
+  private save(): void {
+    const { folders } = this;
+    this.memos?.save(folders);
+    this.hashes?.save(this.count, function* () {
+      for (const [folder, text] of folders) for (const [name] of statesIn(text)) yield pathIn(folder, name);
+    });
+  }
+
   private async index(): Promise<HashIndex> {
-    return (this.hashes ??= await HashIndex.open(this.at.lease, this.at.tree.top.real));
+    const { memory } = this;
+    memory.hashes ??= await HashIndex.open(this.at.lease, this.at.tree.top.real);
+    return (this.hashes ??= memory.hashes.reopen());
   }
 
   private async readFolder(folder: string, stats: Stats): Promise<void> {

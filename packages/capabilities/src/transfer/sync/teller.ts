@@ -39,6 +39,8 @@ export class Teller {
       const now = new Map(statesIn(text));
       await this.tellMissingIn(folder, now);
       for (const [name, state] of now) await this.tell(pathIn(folder, name), state);
+      // One text takes a third of the memory.
+      if (this.told.inside(folder).size === now.size) this.told.setText(folder, text);
     }
     for (const [path, state] of singles)
       await (state === undefined ? this.tellMissing(path) : this.tell(path, state));

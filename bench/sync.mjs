@@ -4,7 +4,7 @@ import { deepEqual } from "node:assert/strict";
 import { randomBytes, randomInt } from "node:crypto";
 import { once } from "node:events";
 import * as fs from "node:fs";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { readFlags } from "./flags.mjs";
 import { meter } from "./meter.mjs";
@@ -78,8 +78,10 @@ async function watching(stage, words, here, there, roundTripMs) {
 
 const wholeTree = (roundTripMs) =>
   withStage({ roundTripMs }, async (stage) => {
-    const [here, there] = [tree(stage.local, FILES), join(stage.dir, "tree")];
-    const words = ["sync", here, `${PLACE}:tree`];
+    // The tree begins here on the fast link, and there on the slow one.
+    const name = basename(tree(roundTripMs === 0 ? stage.local : stage.dir, FILES));
+    const [here, there] = [join(stage.local, name), join(stage.dir, name)];
+    const words = ["sync", here, `${PLACE}:${name}`];
     const [began, first] = [performance.now(), stage.onAgent([CLI, ...words])];
     const [{ agent, resident }] = await Promise.all([agentPeaks(first, stage), outputOf(first)]);
     const [took, ours, host] = [
@@ -89,7 +91,7 @@ const wholeTree = (roundTripMs) =>
     ];
     await stage.run("diff", ["-rq", here, there]);
     row(
-      `A first sync of ${FILES} files`,
+      `A first sync of ${FILES} files ${roundTripMs === 0 ? "up" : "down"}`,
       `${formatMs(took)}; agent ${ours} MiB, host ${host} MiB`,
       Math.max(ours, host) < MAX_MIB,
     );

@@ -54,6 +54,18 @@ test("it outlasts a restart of the host and of the hub, and a pause", async () =
   for (const dir of [local, remote]) await comesToHold(dir, { a: "3", c: "c", d: "d" });
 });
 
+test("it goes on after its machine has slept", async () => {
+  const paired = await pair({ mode: "full", config: { heartbeatSeconds: "1" } });
+  const { local, remote, watch } = syncing(paired, scratch({ a: "1" }));
+  const sleepers = [await watch(), paired.hub];
+  for (const { child } of sleepers) child.kill("SIGSTOP");
+  await paired.serving.says(/Offline for/);
+  writeFiles(remote, { a: "2" });
+  writeFiles(local, { b: "b" });
+  for (const { child } of sleepers) child.kill("SIGCONT");
+  for (const dir of [local, remote]) await comesToHold(dir, { a: "2", b: "b" });
+});
+
 test("it stops, and deletes nothing, when a folder is moved away", async () => {
   const { local, remote, watch } = syncing(await pair({ mode: "full" }), scratch({ a: "a", "d/b": "b" }));
   const running = await watch();

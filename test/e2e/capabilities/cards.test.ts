@@ -21,6 +21,7 @@ import { pluginQuestion } from "../../../packages/capabilities/src/plugins/effec
 import { keepQuestion } from "../../../packages/tool-host/src/serving/keep-question.ts";
 import { fileCards } from "../../rig/card-samples/files.ts";
 import { pair, sharedByFile } from "../../rig/pair.ts";
+import { scratch } from "../../rig/scratch.ts";
 
 /** Each pair of English and Chinese in `value`. */
 const phrasesIn = (value) =>
@@ -177,6 +178,13 @@ describe("a call of each tool has a card", () => {
   const call = (tool: string, input: object) => () => talk.call(tool, input);
   const transfer = (direction: string, localPath: string, remotePath: string) =>
     call("RemoteToolHost.Transfer", { direction, localPath, remotePath });
+  /** A sync both ways, one of whose calls has the card `code`. */
+  const sync = (code: string) => async () => {
+    const before = (await readAudit(rig.state.audit)).length;
+    await rig.agent.ok("sync", scratch({ [code]: "" }), "box:.");
+    const codes = (await readAudit(rig.state.audit)).slice(before).map(({ card }) => card?.code);
+    expect(codes).toContain(code);
+  };
   const CALLS = {
     ReadFile: call("ReadFile", { path: "a.txt" }),
     "ReadFile.Unasked": () => rig.connect(),
@@ -196,6 +204,9 @@ describe("a call of each tool has a card", () => {
     JobStream: () => rig.agent.run(["jobs", "logs", "box", "j-00000000"]),
     "Transfer.Send": transfer("download", "got.txt", "a.txt"),
     "Transfer.Receive": transfer("upload", ".", "sent"),
+    "Transfer.Sync": sync("sync"),
+    "Transfer.SyncSend": sync("send"),
+    "Transfer.SyncReceive": sync("receive"),
     LSP: call("LSP", { operation: "diagnostics", filePath: "a.txt" }),
     ForwardStream: call("RemoteToolHost.Forward", { remotePort: 1, localPort: 0 }),
   };

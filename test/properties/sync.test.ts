@@ -128,10 +128,13 @@ test.each(["one after the other", "under --watch"])(
         else if (fault === "kill host")
           serving = await serving.stop("SIGKILL").then(() => paired.host.serve());
         if (!isWatching || fault === "kill agent") running = void (await running.exited);
+        if (fault.startsWith("cut"))
+          await expect.poll(() => agent.json("test", "box")).toMatchObject({ ok: true });
       }
       await running?.stop("SIGINT");
 
-      const { conflicts, skipped } = await sync();
+      const { conflicts, skipped, error } = await sync();
+      expect(error).toBeUndefined();
       const isSettled = ([path]) =>
         !conflicts.some((each) => `${path}/`.startsWith(`${each.path}/`) || each.path.startsWith(`${path}/`));
       const [here, there] = [local, remote].map((dir) =>

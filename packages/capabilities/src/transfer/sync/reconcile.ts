@@ -82,7 +82,9 @@ class Reconciliation {
     }
     for (const folder of [...conflicts].flatMap((path) => [...foldersAbove(path)])) {
       const winner = winners.get(folder);
-      if (winner && views.get(winner, folder) === ABSENT) winners.delete(folder);
+      if (!winner || isFolder(views.get(winner, folder))) continue;
+      winners.delete(folder);
+      if (views.get(winner, folder) !== ABSENT) conflicts.add(folder);
     }
   }
 

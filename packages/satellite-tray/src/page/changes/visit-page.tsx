@@ -44,13 +44,15 @@ type Result = Reply<"undo"> & Pick<UndoChoice, "isReversal">;
 
 interface VisitProps {
   visit: VisitView;
+  /** `visit` was read after the latest of `results`. */
+  isCurrent: boolean;
   stamp: string;
   /** Those of this page's undos, oldest first. */
   results: Result[];
   onResult: (result: Result) => void;
 }
 
-function Visit({ visit, stamp, results, onResult }: VisitProps) {
+function Visit({ visit, isCurrent, stamp, results, onResult }: VisitProps) {
   const { key, id, folder, summary, uncovered, isUndone, isMissing, reversal } = visit;
   const [request, result] = [{ id, folder: { raw: folder.raw } }, results.at(-1)];
   useLookAgain(request, summary?.isBehind === true);
@@ -67,6 +69,8 @@ function Visit({ visit, stamp, results, onResult }: VisitProps) {
   const [choice, choose] = useState<UndoChoice | undefined>(wantsUndo ? undoing : undefined);
   // A reload must not open the dialog again.
   useEffect(() => setParams({ undo: undefined }), []);
+  // Until then, a button would reverse the undo that has just been reversed.
+  const isSettled = results.length === 0 || (isCurrent && listing.isCurrent);
   // One button becomes the other, so that the keyboard's focus stays.
   const onlyReverses = reversing && (isUndone || (listing.value && offered === 0)) && ticked === 0;
 
@@ -109,14 +113,14 @@ function Visit({ visit, stamp, results, onResult }: VisitProps) {
           )}
         </p>
         {reversing && !onlyReverses && (
-          <Button icon={Redo2} act={() => choose(reversing)}>
+          <Button icon={Redo2} idle={!isSettled} act={() => choose(reversing)}>
             {words.reverse}
           </Button>
         )}
         <Button
           look={onlyReverses ? undefined : "primary"}
           icon={onlyReverses ? Redo2 : Undo2}
-          idle={!onlyReverses && ticked === 0}
+          idle={!isSettled || (!onlyReverses && ticked === 0)}
           act={() => choose(onlyReverses ? reversing : undoing)}
         >
           {onlyReverses ? words.reverse : words.undo}
@@ -157,7 +161,7 @@ export function VisitPage({ visit: key, stamp }: { visit: string; stamp: string 
       <Awaited {...asked}>
         {({ visits: [visit] }) =>
           visit ? (
-            <Visit visit={visit} stamp={stamp} results={results} onResult={onResult} />
+            <Visit visit={visit} isCurrent={asked.isCurrent} stamp={stamp} results={results} onResult={onResult} />
           ) : (
             <Empty icon={FileDiff} title={words.gone} />
           )

@@ -133,7 +133,9 @@ export async function tabTo(control: Locator): Promise<void> {
 
 /** Reaches a control by the keyboard alone, and presses `key` on it once it takes that. */
 export async function pressByKeyboard(control: Locator, key = "Enter"): Promise<void> {
+  await tabTo(control);
   await control.and(control.page().locator(":not([aria-disabled=true])")).waitFor();
+  // It may have been drawn anew meanwhile.
   await tabTo(control);
   await control.page().keyboard.press(key);
 }

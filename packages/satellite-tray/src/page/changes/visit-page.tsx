@@ -161,7 +161,13 @@ export function VisitPage({ visit: key, stamp }: { visit: string; stamp: string 
       <Awaited {...asked}>
         {({ visits: [visit] }) =>
           visit ? (
-            <Visit visit={visit} isCurrent={asked.isCurrent} stamp={stamp} results={results} onResult={onResult} />
+            <Visit
+              visit={visit}
+              isCurrent={asked.isCurrent}
+              stamp={stamp}
+              results={results}
+              onResult={onResult}
+            />
           ) : (
             <Empty icon={FileDiff} title={words.gone} />
           )

@@ -6,6 +6,9 @@ import { isPlain } from "./names.ts";
 import { maxTransferBytes } from "./settings.ts";
 import type { Entry } from "./wire.ts";
 
+/** How many files of each kind history names. */
+export const RECORDED_PATHS = 100;
+
 /** Which machine a half runs on. The code is the same, but only the host has a size limit. */
 export type Side = "host" | "agent";
 

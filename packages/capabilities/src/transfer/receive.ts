@@ -37,6 +37,7 @@ import {
   requireWithinLimit,
   type Side,
   totalOf,
+  RECORDED_PATHS,
 } from "./half.ts";
 import { Link, staysInside } from "./links.ts";
 import { type ListedFolder, Listing, ListingReceiver } from "./listing.ts";
@@ -47,9 +48,6 @@ import { Selection } from "./selection.ts";
 import { Survey } from "./survey.ts";
 import { Tree } from "./tree.ts";
 import { type Entry, LANE, receivePages, sendPages } from "./wire.ts";
-
-/** How many new files, and how many replaced ones, history names. */
-const RECORDED_PATHS = 100;
 
 const ReceiveInput = z.object({
   ...COMMON_INPUT,

@@ -15,8 +15,8 @@ import { messageOf } from "@tool-host/protocol";
 import { UNSEEN } from "../absences.ts";
 import { receiveCard, sendCard } from "../cards.ts";
 import { compressing, expanding } from "../compression.ts";
-import { growthAllowed, requirePipe, requireWithinLimit, totalOf } from "../half.ts";
-import { isPlain, nameOf, parentOf, requireHoldable } from "../names.ts";
+import { growthAllowed, requirePipe, requireWithinLimit, totalOf, RECORDED_PATHS } from "../half.ts";
+import { isPlain, nameOf, parentOf, pathIn, requireHoldable } from "../names.ts";
 import { ANY_TIME, Sender } from "../sender.ts";
 import { Tree } from "../tree.ts";
 import { type Entry, LANE, misspoken, sendPages } from "../wire.ts";
@@ -26,9 +26,6 @@ import type { Scan } from "./scanner.ts";
 import { Session } from "./session.ts";
 import { ABSENT, isFile, isFolder, isLink, isPresent, isUnseen, sizeOf, type Step } from "./states.ts";
 import type { Note } from "./wire.ts";
-
-/** How many files of each kind history names. */
-const RECORDED_PATHS = 100;
 
 const RUNS_BY_ITSELF =
   "it can run by itself, so sync does not change it on this machine. If you trust it, use pull";
@@ -102,7 +99,7 @@ function screen(
   for (const [folder, names] of byFolder(inside.map(([path]) => path).filter((path) => !refused.has(path)))) {
     const { real } = tree.locate(folder);
     for (const name of [...context.unreadableIn(real, names), ...context.unwritableIn(real, names)])
-      refused.set(folder === "" ? name : `${folder}/${name}`, UNSEEN.policy);
+      refused.set(pathIn(folder, name), UNSEEN.policy);
   }
   const [made, surroundings] = [new Set<string>(), { root: tree.top.real }];
   const objection = ([path, before, after]: Step): string | undefined => {

@@ -83,7 +83,7 @@ test("its tool, question, rule, history row, setting and check work, also for an
   });
   expect(printed()).toBe(`-d office\none\n-d office\n${"x".repeat(70_000)}`);
   expect(JSON.stringify(await host.json("audit"))).not.toContain("xxx");
-  expect((await host.json("audit")).entries.at(-1)).toMatchObject({
+  expect((await host.json("audit")).entries.findLast(({ tool }) => tool)).toMatchObject({
     tool: "Print",
     printer: "LOBBY",
     decision: "deny",

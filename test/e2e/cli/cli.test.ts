@@ -154,7 +154,9 @@ describe("the command line", () => {
     await following.says(/Exec true \[PolicyDenied\]/);
 
     const { stdout } = await host.run(["audit", "--since", "1h", "--json"]);
-    expect(JSON.parse(stdout).entries.slice(-3)).toMatchObject([
+    // A visit's snapshot is recorded whenever it has been stored.
+    const entries = JSON.parse(stdout).entries.filter(({ tool, event }) => tool || event === "policy");
+    expect(entries.slice(-3)).toMatchObject([
       { tool: "EditFile", decision: "allow", writes: [`${dir}/a.txt`], outcome: "ok" },
       { event: "policy", change: "set the mode to read-only" },
       { tool: "Exec", decision: "deny", command: "true" },

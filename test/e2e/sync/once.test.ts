@@ -272,6 +272,48 @@ test("a folder that is renamed on one side does not uncover what it ignores on t
   ]);
 });
 
+test.for([
+  ["goes here", ({ local }) => remove(local, ".gitignore")],
+  ["is emptied there", ({ remote }) => writeFiles(remote, { ".gitignore": "" })],
+  ["is overruled there", ({ remote }) => writeFiles(remote, { "d/.gitignore": "!*\n" })],
+])("what was ignored stays here when .gitignore %s", async ([, uncover]) => {
+  const both = await inStep({
+    ".gitignore": "*.csv\ndata/\n",
+    "d/a": "",
+    "d/pay.csv": "mine",
+    "d/data/x": "mine",
+  });
+  uncover(both);
+  await both.sync();
+  fs.mkdirSync(join(both.remote, "d/data"));
+  const { skipped } = await both.sync("--prefer", "local");
+  expect(skipped.map(({ path }) => path).sort()).toEqual(["d/data/x", "d/pay.csv"]);
+  await both.sync("--reset");
+  expect(Object.values(readTree(both.remote))).not.toContain("mine");
+  expect(await both.sync("--forget-ignored")).toEqual({ ...QUIET, toRemote: 2 });
+  writeFiles(both.local, { "d/data/y": "" });
+  expect(await both.sync()).toEqual({ ...QUIET, toRemote: 1 });
+});
+
+test("a file that was ignored is sent once git tracks it", async (context) => {
+  const { local, remote, sync } = await inStep({ ".gitignore": "out/\n", "out/a": "a", "out/b": "b" });
+  writeFiles(local, { ".gitignore": "" });
+  for (const words of ["init -q", "add out/a"])
+    execFileSync(needs(context, "git"), words.split(" "), { cwd: local });
+  expect((await sync()).skipped).toMatchObject([{ path: "out/b" }]);
+  expect(readTree(remote)).toEqual({ ".gitignore": "", "out/a": "a" });
+});
+
+test("an outer .gitignore that cannot be used stops the sync", async (context) => {
+  const repository = scratch({ ".gitignore": `secret\n${"#".repeat(2 ** 20)}`, "app/secret": "" });
+  execFileSync(needs(context, "git"), ["init", "-q"], { cwd: repository });
+  const { remote, sync } = syncing(await shared(), join(repository, "app"));
+  expect([(await sync()).error.message, readTree(remote)]).toEqual([
+    expect.stringContaining("over 1 MiB"),
+    {},
+  ]);
+});
+
 test("two spellings of one folder are one sync", async () => {
   const { local, remote, sync } = await inStep({ a: "first" });
   const link = join(scratch(), "link");
@@ -334,7 +376,7 @@ test("what a scan remembers of a folder does not outlast a change of a file, a p
     skipped: expect.arrayContaining([expect.objectContaining({ path: "d/denied" })]),
   });
   writeFiles(local, { ".gitignore": "*.o\n" });
-  await sync();
+  await sync("--forget-ignored");
   expect(readTree(remote)).toMatchObject({
     "a/same-size": "2",
     "b/x.o": "",

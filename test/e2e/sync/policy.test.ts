@@ -74,7 +74,7 @@ test("a host changes nothing here that runs by itself, and cannot ask for a secr
     "sub/.git": "gitdir: x",
   });
   fs.rmSync(join(remote, ".mcp.json"));
-  expect(pathsOf(await sync())).toEqual([".env", ".mcp.json", ".vscode/tasks.json", "keys/id.pem"]);
+  expect(pathsOf(await sync())).toEqual([".env", ".mcp.json", ".vscode/tasks.json", "keys"]);
   expect(readTree(local)).toEqual({ ...mine, ".gitignore": "" });
   expect(Object.values(readTree(remote))).not.toEqual(expect.arrayContaining(["A=1"]));
 });

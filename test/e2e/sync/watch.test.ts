@@ -24,8 +24,9 @@ test("a watch follows both sides, tells of a conflict, and sums up at Ctrl-C", a
   await running.says(/In step\. Watching/);
   await comesToHold(remote, { a: "1", both: "R", "new/deep/b": "b", ".gitignore": "*.o" });
   fs.renameSync(join(remote, "new"), join(remote, "moved"));
-  writeFiles(remote, { a: "2", "moved/deep/c": "c", ".gitignore": "" });
-  const all = { a: "2", both: "R", "moved/deep/b": "b", "moved/deep/c": "c", ".gitignore": "", "x.o": "" };
+  writeFiles(remote, { a: "2", "moved/deep/c": "c" });
+  fs.rmSync(join(local, "x.o"));
+  const all = { a: "2", both: "R", "moved/deep/b": "b", "moved/deep/c": "c", ".gitignore": "*.o" };
   for (const dir of [local, remote]) await comesToHold(dir, all);
   await expect.poll(() => entriesOf(local)).toEqual(entriesOf(remote));
   expect([await running.stop("SIGINT"), running.stdout]).toEqual([
@@ -102,6 +103,6 @@ test("it tries a refused step again by itself, and remembers a secret that was i
   await running.says(/skipped: d /);
   fs.rmSync(join(remote, "d/x.o"));
   writeFiles(remote, { ".gitignore": "*.o\n" });
-  await running.says(/skipped: \.env \(it may hold a secret/);
+  await running.says(/skipped: \.env \(it was ignored before/);
   await expect.poll(() => entriesOf(remote)).toEqual({ ".gitignore": "*.o\n" });
 });

@@ -2,8 +2,8 @@
 import { hash } from "node:crypto";
 import { closeSync, constants, readFileSync } from "node:fs";
 import { join } from "node:path";
-import { gitFolderOf, indexStamp, look, readGitFile, shownPath, trackedIn } from "@tool-host/core";
-import { decodeSettings } from "@tool-host/platform";
+import { gitFolderOf, indexStamp, look, shownPath, trackedIn } from "@tool-host/core";
+import { decodeSettings, withFileErrors } from "@tool-host/platform";
 import { orUndefined, ToolHostError } from "@tool-host/protocol";
 import { bytesOf, repositoryOf } from "@tool-host/system";
 import ignore, { type Ignore } from "ignore";
@@ -65,6 +65,14 @@ function withFile(outer: Rules | undefined, folder: string, text: string): Rules
 /** git takes any bytes, so a comment in an old encoding is no error. */
 const textOf = (bytes: Buffer) => orUndefined(() => decodeSettings(bytes)) ?? bytes.toString();
 
+/** One that cannot be read is an error, since it may be what keeps secrets from being copied. */
+function holdsRules(real: string, shown: string): boolean {
+  const stats = look(real);
+  if (stats?.isFile() && stats.size > MAX_FILE_BYTES)
+    throw new ToolHostError("LimitExceeded", `${shown} is over 1 MiB. Make it shorter.`);
+  return stats?.isFile() ?? false;
+}
+
 function rulesOf({ folder, files }: OuterRules): Rules | undefined {
   const names = folder.split("/");
   return files.reduce<Rules | undefined>(
@@ -78,9 +86,10 @@ export function outerRulesOf(real: string): OuterRules | undefined {
   const repository = repositoryOf(real);
   if (repository === undefined || repository === real) return undefined;
   const folder = shownPath(repository, real);
-  const files = folder
-    .split("/")
-    .map((_, depth, names) => textOf(readGitFile(join(repository, ...names.slice(0, depth), IGNORE_FILE))));
+  const files = folder.split("/").map((_, depth, names) => {
+    const path = join(repository, ...names.slice(0, depth), IGNORE_FILE);
+    return holdsRules(path, path) ? textOf(withFileErrors(path, () => readFileSync(path))) : "";
+  });
   return rulesOf({ folder, files })?.all.ignores(bytesOf(`${folder}/`)) ? undefined : { folder, files };
 }
 
@@ -95,6 +104,27 @@ function trackedBelow(real: string): Set<string> {
       paths.add(each);
   }
   return paths;
+}
+
+function indexStampOf(real: string): string {
+  const repository = repositoryOf(real);
+  return repository === undefined ? "" : indexStamp(gitFolderOf(repository));
+}
+
+/** What a folder's repository tracks. The index is read when first asked about, and again once it has changed. */
+export class Tracking {
+  private known: { stamp: string; paths: Set<string> } | undefined;
+
+  constructor(private readonly real: string) {}
+
+  now(): (path: string) => boolean {
+    let stamp: string | undefined;
+    return (path) => {
+      stamp ??= indexStampOf(this.real);
+      if (this.known?.stamp !== stamp) this.known = { stamp, paths: trackedBelow(this.real) };
+      return this.known.paths.has(path);
+    };
+  }
 }
 
 /** Each ignore file is read once, so make one for each scan. */
@@ -132,9 +162,7 @@ export class GitIgnore {
 
   /** Differs whenever the exceptions may. */
   tracking(): string {
-    const repository = repositoryOf(this.tree.top.real);
-    const index = repository === undefined ? "" : indexStamp(gitFolderOf(repository));
-    return hash("sha256", [index, ...this.given].join("\0"), "base64url");
+    return hash("sha256", [indexStampOf(this.tree.top.real), ...this.given].join("\0"), "base64url");
   }
 
   private matches(list: "all" | "plain", path: string, isFolder: boolean): boolean {
@@ -154,13 +182,9 @@ export class GitIgnore {
     return rules;
   }
 
-  /** One that cannot be read is an error, since it may be what keeps secrets from being copied. */
   private read(path: string): string | undefined {
     const { tree } = this;
-    const stats = look(tree.locate(path).real);
-    if (!stats?.isFile()) return undefined;
-    if (stats.size > MAX_FILE_BYTES)
-      throw new ToolHostError("LimitExceeded", `${tree.shown(path)} is over 1 MiB. Make it shorter.`);
+    if (!holdsRules(tree.locate(path).real, tree.shown(path))) return undefined;
     let fd: number | undefined;
     try {
       const { folder, name } = tree.reach(path);

@@ -18,18 +18,28 @@ const FORMAT: CacheFormat<Map<string, number>, Row> = {
 export class Mounts {
   private constructor(
     private readonly tree: Tree,
-    private readonly cached: Cached<Map<string, number>, Row>,
+    private readonly cached: Cached<Map<string, number>, Row> | undefined,
     private readonly seen: Map<string, number>,
   ) {}
 
-  static async open(lease: LeaseContext, tree: Tree, { forget = false } = {}): Promise<Mounts> {
+  static async open(
+    lease: LeaseContext,
+    tree: Tree,
+    { forget = false, isDryRun = false } = {},
+  ): Promise<Mounts> {
     const cached = new Cached(lease, FORMAT, [tree.top.real]);
-    if (forget) cached.store(new Map());
-    return new Mounts(tree, cached, await cached.load());
+    if (forget && !isDryRun) cached.store(new Map());
+    return new Mounts(
+      tree,
+      forget && isDryRun ? undefined : cached,
+      forget ? new Map<string, number>() : await cached.load(),
+    );
   }
 
   note(path: string, folder: Stats, above: Stats): void {
-    if (folder.dev !== above.dev && !this.seen.has(path)) this.cached.store(this.seen.set(path, Date.now()));
+    if (folder.dev === above.dev || this.seen.has(path)) return;
+    this.seen.set(path, Date.now());
+    this.cached?.store(this.seen);
   }
 
   /** `stats` are of what is at `path` now. Something that was made there since is no mount point. */

@@ -52,6 +52,7 @@ export function declareTransfer(program: Command): void {
       ]),
     )
     .option("--reset", "forget the last sync: copy what either side lacks, and delete nothing")
+    .option("--forget-ignored", "also send local files that were once ignored, and no longer are")
     .option("--dry-run", "say what would change")
     .action(async (local: string, remote: string, flags: SyncFlags) =>
       (await import("../copying/sync.ts")).sync(local, remote, flags),

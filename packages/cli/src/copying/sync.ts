@@ -9,7 +9,13 @@ import { ProgressBar } from "../terminal/progress-bar.ts";
 import { type ExcludeFlags, excludesOf, localPathOf, remoteEnd, showProgress } from "./arguments.ts";
 
 export type SyncFlags = JsonFlag &
-  ExcludeFlags & { watch?: boolean; dryRun?: boolean; reset?: boolean; prefer?: string };
+  ExcludeFlags & {
+    watch?: boolean;
+    dryRun?: boolean;
+    reset?: boolean;
+    forgetIgnored?: boolean;
+    prefer?: string;
+  };
 
 export async function sync(local: string, remote: string, flags: SyncFlags): Promise<void> {
   const end = remoteEnd(remote);
@@ -18,9 +24,9 @@ export async function sync(local: string, remote: string, flags: SyncFlags): Pro
       "InvalidInput",
       "Name the local folder and then one on one machine, as in: tool-host sync LOCAL MACHINE[/WORKSPACE]:PATH.",
     );
-  const { watch, dryRun, reset, prefer } = flags;
+  const { watch, dryRun, reset, forgetIgnored, prefer } = flags;
   const ends = { localPath: localPathOf(local), target: end.target, remotePath: end.path };
-  const input = { ...ends, watch, dryRun, reset, prefer, exclude: excludesOf(flags) };
+  const input = { ...ends, watch, dryRun, reset, forgetIgnored, prefer, exclude: excludesOf(flags) };
   const bar = new ProgressBar();
   const options = { signal: interruption(), onProgress: showProgress(bar), onApproval: askAtTerminal };
   // Only a call with a pipe reaches an unlisted tool.

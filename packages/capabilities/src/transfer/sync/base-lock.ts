@@ -12,7 +12,7 @@ export class BaseLock {
   constructor(
     private readonly agentFolder: string,
     private readonly pair: Pair,
-    private readonly input: Pick<SyncInput, "dryRun" | "reset">,
+    private readonly input: Pick<SyncInput, "dryRun" | "reset" | "forgetIgnored">,
   ) {}
 
   get isHeld(): boolean {
@@ -21,7 +21,7 @@ export class BaseLock {
 
   /** `remote` is what the host's session calls its folder. */
   async baseFor(remote: string): Promise<Base> {
-    const [pair, { dryRun, reset }] = [this.pair, this.input];
+    const [pair, { dryRun, reset, forgetIgnored }] = [this.pair, this.input];
     const name = hash("sha256", JSON.stringify([pair.local, pair.target, remote])).slice(0, 16);
     const file = join(makePrivateFolder(join(this.agentFolder, "sync")), name);
     if (this.held?.file === file) return this.held.base;
@@ -34,7 +34,9 @@ export class BaseLock {
         "Another sync of these two folders is running. Stop it, or leave them to it.",
       );
     try {
-      return (this.held = { file, lock, base: reset ? base().emptied() : base() }).base;
+      this.held = { file, lock, base: reset ? base().emptied() : base() };
+      if (forgetIgnored) this.held.base.forgetIgnored();
+      return this.held.base;
     } catch (error) {
       await lock?.close();
       throw error;

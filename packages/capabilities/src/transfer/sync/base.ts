@@ -40,7 +40,7 @@ export class Base {
   /** The steps that were under way. After a kill, a side that is found in such a state got it from the other. */
   readonly meant = new Map<string, [State, SideName]>();
   readonly tops = new Map<SideName, string>();
-  /** The local folders and secret files that have ever been ignored. */
+  /** The local paths that have ever been ignored. */
   readonly ignored = new Set<string>();
   private unsaved: Line[] = [];
   /** Since the file was last written whole. */
@@ -94,6 +94,11 @@ export class Base {
     const next = new Base(this.file, this.pair, this.isDryRun);
     for (const path of this.ignored) next.ignored.add(path);
     return next;
+  }
+
+  forgetIgnored(): void {
+    this.ignored.clear();
+    this.added = Infinity;
   }
 
   add(line: Line): void {

@@ -22,7 +22,7 @@ export interface FolderMemo {
 type Row = [folder: string, FolderMemo];
 
 const FORMAT: CacheFormat<Map<string, FolderMemo>, Row> = {
-  name: "folders-1",
+  name: "folders-2",
   empty: () => new Map(),
   add: (memos, row) => memos.set(...row),
   rowsOf: (memos) => memos,

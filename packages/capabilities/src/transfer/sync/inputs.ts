@@ -11,6 +11,7 @@ export const SyncInput = z.object({
   watch: z.boolean().default(false),
   dryRun: z.boolean().default(false),
   reset: z.boolean().default(false),
+  forgetIgnored: z.boolean().default(false),
 });
 export type SyncInput = z.infer<typeof SyncInput>;
 

@@ -1,5 +1,4 @@
 // The three-way comparison: which side's state each path is to get.
-import { isSecret } from "@tool-host/core";
 import { folded, foldersAbove, nameOf, parentOf } from "../names.ts";
 import type { SideName } from "./base.ts";
 import {
@@ -27,7 +26,7 @@ export interface Reconciled {
 }
 
 const TWINS = "each side has made this name, in another case or spelling. Rename one";
-const ONCE_IGNORED = "it may hold a secret, and was ignored before. To send it, use push";
+const ONCE_IGNORED = "it was ignored before. To send it, use git add, push or --forget-ignored";
 
 /** Of the same content in two modes, the local one is taken, unless that would let more people read it. */
 const byMode = (local: State, remote: State): SideName =>
@@ -104,16 +103,19 @@ class Reconciliation {
     }
   }
 
-  /** The other side can edit an ignore file, and so could have this one send what its person had kept back. */
-  spareSecrets(): void {
-    const { views, winners } = this;
+  /** The other side, or a change of branch, can edit an ignore file. Neither means to send what that had kept back. */
+  spareOnceIgnored(isTracked: (path: string) => boolean): void {
+    const { views, winners, skipped } = this;
     const { ignored } = views.base;
     for (const [path, winner] of ignored.size > 0 ? winners : []) {
-      const wasIgnored =
-        winner === "local" &&
-        views.isNew(path) &&
-        [path, ...foldersAbove(path)].some((each) => ignored.has(each));
-      if (wasIgnored && isSecret(`/${path}`)) this.skipped.set(path, ONCE_IGNORED);
+      if (winner !== "local" || !views.isNew(path)) continue;
+      const chain = [path, ...foldersAbove(path)];
+      if (
+        chain.some((each) => ignored.has(each)) &&
+        !chain.some((each) => skipped.has(each)) &&
+        !isTracked(path)
+      )
+        skipped.set(path, ONCE_IGNORED);
     }
   }
 
@@ -137,13 +139,17 @@ class Reconciliation {
   }
 }
 
-/** It also moves the base wherever the sides agree. */
-export function reconcile(views: Views, prefer: SideName | undefined): Reconciled {
+/** It also moves the base wherever the sides agree. `isTracked` is by the local repository. */
+export function reconcile(
+  views: Views,
+  prefer: SideName | undefined,
+  isTracked: (path: string) => boolean,
+): Reconciled {
   const work = new Reconciliation(views, prefer);
   for (const path of views.paths) work.judge(path);
   work.keepFolders();
   work.spareTwins();
-  work.spareSecrets();
+  work.spareOnceIgnored(isTracked);
   const [local = [], remote = []] = SIDES.map((side) => work.stepsFor(side));
   const shown = (path: string) => (nameOf(path) === HIDDEN_NAME ? `${parentOf(path) || "."}/` : path);
   const skipped = new Map([...work.skipped].map(([path, why]) => [shown(path), why]));

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { AgentContext, Place } from "@tool-host/core";
 import { Changes, randomId, ToolHostError, unlessAborted, visible, within } from "@tool-host/protocol";
 import { isFar } from "../compression.ts";
-import { IGNORE_FILE, outerRulesOf } from "../gitignore.ts";
+import { IGNORE_FILE, outerRulesOf, Tracking } from "../gitignore.ts";
 import { VERSION } from "../half.ts";
 import { causeOf, runHalves } from "../join.ts";
 import { nameOf } from "../names.ts";
@@ -45,6 +45,7 @@ class SideStatus {
 export class Run {
   private readonly views: Views;
   private readonly pacing: Pacing;
+  private readonly tracking: Tracking;
   private readonly changes = new Changes();
   private readonly status = { local: new SideStatus(), remote: new SideStatus() };
   /** What the local repository tracks in spite of a pattern. A host is not believed on that, or it could ask for any file. */
@@ -64,6 +65,7 @@ export class Run {
     private readonly base: Base,
   ) {
     [this.views, this.pacing] = [new Views(base), new Pacing(terms.input.watch)];
+    this.tracking = new Tracking(terms.pair.local);
     for (const side of SIDES)
       peers[side].begin(base.states, {
         hear: (notes) => this.hear(side, notes),
@@ -158,7 +160,7 @@ export class Run {
     await this.until(() => true);
     if (this.tracked.paths.size > this.tracked.told) await this.scanAgain();
     this.requireTops();
-    const { steps, conflicts, skipped } = reconcile(this.views, input.prefer);
+    const { steps, conflicts, skipped } = reconcile(this.views, input.prefer, this.tracking.now());
     this.base.save();
     const open = this.pacing.withoutRefused(steps, skipped);
     [outcome.conflicts, outcome.skipped] = [conflicts, skipped];

@@ -1,7 +1,7 @@
 // Reads one side's folder, and tells what has changed in it since it last told.
 import { hash } from "node:crypto";
 import { fchmodSync, fstatSync, type Stats } from "node:fs";
-import { type CallContext, isSecret, type LeaseContext, look } from "@tool-host/core";
+import { type CallContext, type LeaseContext, look } from "@tool-host/core";
 import { orUndefined, type Pipe, throwIfAborted, ToolHostError } from "@tool-host/protocol";
 import {
   bytesOf,
@@ -340,8 +340,7 @@ export class Scan {
     try {
       const stats = tree.look(path);
       if (this.selection.leavesOut(path, stats?.isDirectory() ?? false)) {
-        const mayBeSecret = notesIgnored && (stats?.isDirectory() || isSecret(tree.locate(path).real));
-        if (mayBeSecret && this.selection.git?.ignores(path, stats?.isDirectory() ?? false))
+        if (notesIgnored && this.selection.git?.ignores(path, stats?.isDirectory() ?? false))
           notes.push(["ignored", path, ""]);
         return undefined;
       }

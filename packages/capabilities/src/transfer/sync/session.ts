@@ -79,8 +79,11 @@ export class Session {
   }
 
   static async serve(call: Call): Promise<void> {
-    const [{ byId }, { id, reset }] = [call.lease.use(Sessions), call.input];
-    const session = new Session(call, await Mounts.open(call.lease, call.tree, { forget: reset }));
+    const [{ byId }, { id, reset, dryRun }] = [call.lease.use(Sessions), call.input];
+    const session = new Session(
+      call,
+      await Mounts.open(call.lease, call.tree, { forget: reset, isDryRun: dryRun }),
+    );
     byId.set(id, session);
     try {
       const { signal } = call.context;

@@ -23,7 +23,7 @@ const isPassing = (error: unknown) =>
 async function keepRunning(terms: Terms): Promise<void> {
   const { input, place, context, bases } = terms;
   const tell = (message: string) => context.progress({ kind: "sync", message });
-  for (let [waitMs, wasReplaced] = [FIRST_RETRY_MS, false]; ; input.reset = false) {
+  for (let [waitMs, wasReplaced] = [FIRST_RETRY_MS, false]; ; input.reset = input.forgetIgnored = false) {
     const began = performance.now();
     try {
       return await (await Run.open(terms)).run();

@@ -84,6 +84,18 @@ importers:
       '@tool-host/system':
         specifier: workspace:*
         version: link:../system
+      fflate:
+        specifier: ^0.8.4
+        version: 0.8.4
+      p-limit:
+        specifier: 'catalog:'
+        version: 7.3.3
+      tar:
+        specifier: ^7.5.24
+        version: 7.5.24
+      undici:
+        specifier: 'catalog:'
+        version: 6.29.2
       zod:
         specifier: 'catalog:'
         version: 4.6.7

@@ -11,6 +11,8 @@ const SLOW = {
   sandbox: ["test/e2e/sandbox/*"],
   // Network namespaces and nginx.
   network: ["test/e2e/hub/{namespaces,hub-listening}.test.ts"],
+  // sshd in network namespaces, as root; bubblewrap; the npm registry.
+  add: ["test/e2e/add/{ssh,systems,released}.test.ts"],
   // The npm registry and git.
   packaging: ["test/packaging/{install,package}.test.ts"],
 };

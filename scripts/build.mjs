@@ -58,6 +58,8 @@ if (!stamp.holds()) {
   const metafiles = [...(await bundleCode(root, dist, library)), await bundleWindow()];
   cpSync(join(root, "packages/satellite-tray/src/tray/icons"), join(dist, "icons"), { recursive: true });
   writeFileSync(join(dist, "THIRD-PARTY-NOTICES.txt"), noticesFor(root, metafiles));
+  const { nativePackagesOf } = await import("./native-packages.mjs");
+  writeFileSync(join(dist, "native-packages.json"), JSON.stringify(nativePackagesOf(root)));
   await emitTypes();
   stamp.write();
 }

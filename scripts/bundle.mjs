@@ -1,5 +1,6 @@
 // Bundles the program and the library into chunks that they share, and writes the two small entries that load them.
-import { chmodSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import { build, transform } from "esbuild";
 import { bindConstantImports } from "./chunk-imports.mjs";
@@ -67,6 +68,20 @@ export const unsplitOptions = (root, plugins) => ({
   define: { "import.meta.url": "__fileUrl" },
   banner: { js: `"use strict";${FILE_URL}` },
 });
+
+/** What a module of the text `contents` exports. It may import the sources by their paths from `root`. */
+export async function loadSources(root, contents, plugins) {
+  // Inside the project, where the bundle finds the native packages that it leaves out.
+  mkdirSync(join(root, "node_modules/.cache"), { recursive: true });
+  const folder = mkdtempSync(join(root, "node_modules/.cache/sources-"));
+  try {
+    const outfile = join(folder, "sources.cjs");
+    await build({ ...unsplitOptions(root, plugins), stdin: { contents, resolveDir: root }, outfile });
+    return createRequire(import.meta.url)(outfile);
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
 
 /** Resolves to the metafiles of what it has bundled. `plugins` are esbuild's, for the program and the library. */
 export async function bundleCode(root, dist, library, plugins = []) {

@@ -1,19 +1,16 @@
 // Makes the download for one system out of dist/, a Node runtime and that system's native packages. See docs/reference/installation.md.
 import { createHash } from "node:crypto";
-import { cpSync, mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { fileURLToPath } from "node:url";
 import { parseArgs } from "node:util";
-import { addNativePackages } from "./package/native-packages.mjs";
-import { nodeRuntime } from "./package/node-runtime.mjs";
+import { parts, root } from "./package/parts.mjs";
 import { wrap } from "./package/wrappers.mjs";
 
-const TARGETS = ["linux-x64", "linux-arm64", "darwin-arm64", "darwin-x64", "win32-x64"];
+const { TARGETS } = parts;
 const USAGE = `Usage: npm run package -- [--target ${TARGETS.join("|")}]
   [--node-archive FILE | --node-version VERSION --node-mirror URL] [--out FOLDER] [--compression 0-9]`;
 
-const root = fileURLToPath(new URL("..", import.meta.url));
 /** npm runs a script in the package's folder, but a typed path is meant from where it was typed. */
 const typedPath = (path) => path && resolve(process.env.INIT_CWD ?? "", path);
 
@@ -47,23 +44,18 @@ function readFlags() {
 async function makeDownload(flags, payload) {
   const { target } = flags;
   const { name, version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-  const node = await nodeRuntime(target, {
-    archive: typedPath(flags["node-archive"]),
-    version: flags["node-version"],
-    mirror: flags["node-mirror"],
-  });
-  addNativePackages(root, payload, target);
-  const put = (file, content, mode) => writeFileSync(join(payload, file), content, { mode });
-  put(target.startsWith("win32") ? "node.exe" : "node", node.program, 0o755);
-  put("node-LICENSE", node.license);
-  put("LICENSE", readFileSync(join(root, "LICENSE")));
-  put("package.json", JSON.stringify({ name, version, type: "module" }));
-  put("download.json", JSON.stringify({ version, target, node: node.version }));
-  cpSync(join(root, "dist"), join(payload, "dist"), {
-    recursive: true,
-    filter: (path) => path !== join(root, "dist", "bytecode"),
-  });
-  cpSync(join(root, "packages/satellite-tray/src/page/window.svg"), join(payload, "icon.svg"));
+  const node = await parts.nodeRuntime(
+    target,
+    {
+      archive: typedPath(flags["node-archive"]),
+      version: flags["node-version"],
+      mirror: flags["node-mirror"],
+    },
+    console.error,
+  );
+  await parts.fetchPackages(root, payload, target);
+  parts.copyProgram(root, payload, target);
+  parts.putNode(payload, target, node);
 
   const { extension, bytes } = await wrap(payload, { target, version, level: Number(flags.compression) });
   const out = typedPath(flags.out);

@@ -1,10 +1,8 @@
 // Reads what the pages are made of: the program's own declarations, and the notes that lie beside the code.
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
-import { createRequire } from "node:module";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join, relative } from "node:path";
-import { build } from "esbuild";
-import { unsplitOptions } from "../bundle.mjs";
+import { loadSources } from "../bundle.mjs";
 import { formatValue } from "./format.mjs";
 
 const PLACEHOLDER = /\{\{(?:([\w-]+):)?(\S+\.ts) (.+?)\}\}/g;
@@ -47,18 +45,8 @@ async function loadProgram(root, wanted) {
       }),
   };
   const exports = files.map((path, at) => `export { readers${at} } from ${JSON.stringify(path)};`);
-  // Inside the project, where the bundle finds the native packages that it leaves out.
-  mkdirSync(join(root, "node_modules/.cache"), { recursive: true });
-  const folder = mkdtempSync(join(root, "node_modules/.cache/docs-"));
-  try {
-    const outfile = join(folder, "program.cjs");
-    const stdin = { contents: [DECLARATIONS, ...exports].join("\n"), resolveDir: root };
-    await build({ ...unsplitOptions(root, [exposing]), stdin, outfile });
-    const program = createRequire(import.meta.url)(outfile);
-    return { program, evaluate: (path, code) => program[`readers${files.indexOf(path)}`][code]() };
-  } finally {
-    rmSync(folder, { recursive: true });
-  }
+  const program = await loadSources(root, [DECLARATIONS, ...exports].join("\n"), [exposing]);
+  return { program, evaluate: (path, code) => program[`readers${files.indexOf(path)}`][code]() };
 }
 
 /** The tools and the settings, as an agent with no state of its own has them. */

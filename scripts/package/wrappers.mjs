@@ -1,19 +1,10 @@
 // What a person opens. Each wrapper only starts `tool-host install` with the bundled Node, and shows its failure.
-import { readdirSync, readFileSync, statSync } from "node:fs";
+import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { buffer } from "node:stream/consumers";
-import { gzipSync } from "node:zlib";
 import { zipSync } from "fflate";
-import { create } from "tar";
+import { parts } from "./parts.mjs";
 
-/** A zip that was made on Windows knows of no run bit, so it goes by name. */
-const modeOf = (path) => (/(^|\/)(node|rg|spawn-helper|install)$/.test(path) ? 0o755 : 0o644);
-
-const filesOf = (folder) =>
-  readdirSync(folder, { recursive: true })
-    .filter((path) => statSync(join(folder, path)).isFile())
-    .map((path) => path.replaceAll("\\", "/"))
-    .sort();
+const { filesOf, modeOf, tarOf } = parts;
 
 /** It unpacks in the home folder, because /tmp may forbid programs. Opened from a file manager, it has no terminal. */
 const linuxScript = (target) => `#!/bin/sh
@@ -68,11 +59,9 @@ echo Installing tool-host...
 `.replaceAll("\n", "\r\n");
 
 async function selfExtracting(payload, target, level) {
-  const onWriteEntry = (entry) => void (entry.stat.mode = modeOf(entry.path));
-  const archive = await buffer(create({ cwd: payload, portable: true, onWriteEntry }, filesOf(payload)));
   const script = linuxScript(target);
   const head = script.replace("@LINE@", script.split("\n").length);
-  return { extension: "run", bytes: Buffer.concat([Buffer.from(head), gzipSync(archive, { level })]) };
+  return { extension: "run", bytes: Buffer.concat([Buffer.from(head), await tarOf(payload, level)]) };
 }
 
 function zip(payload, folder, texts, level) {

@@ -1,7 +1,7 @@
 import { execFile, spawn } from "node:child_process";
 import { homedir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
-import { serveLocal } from "@tool-host/platform";
+import { type LocalServer, serveLocal } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 
 const PATIENCE_MS = 30_000;
@@ -31,6 +31,14 @@ export async function eventually(holds: () => boolean | Promise<boolean>, otherw
     if (performance.now() > deadline) throw new ToolHostError("Timeout", otherwise);
     await sleep(50);
   }
+}
+
+/** As `exclusively`, for an installation's socket, but it waits a while for the other process to finish. */
+export async function inTurn<T>(socket: string, work: () => Promise<T>): Promise<T> {
+  let lock: LocalServer | undefined;
+  const take = async () => (lock = await serveLocal(socket, () => undefined)) !== undefined;
+  await eventually(take, "tool-host is being installed or upgraded there. Try again when that has finished.");
+  return work().finally(() => lock?.close());
 }
 
 /** Runs `work` while this process holds `socket`, or fails with the message `busy` if another does. */

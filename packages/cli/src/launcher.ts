@@ -6,8 +6,14 @@ import { hideArguments } from "./terminal/invoker.ts";
 /** The build fills this in. */
 declare const PROGRAM: string;
 
-async function launch([first, second = ""]: string[]): Promise<void> {
+async function launch([first, ...rest]: string[]): Promise<void> {
+  const [second = ""] = rest;
   if (first === RESIDENT_ROLE) return (await loadMain().loadResident()).serveClients(second);
+  if (first === "--as-bridge") return (await loadMain().loadBridge()).runBridge(rest);
+  if (first === "--as-installer") {
+    loadMain().outliveReaders();
+    return (await loadMain().loadInstaller()).runInstaller(second);
+  }
   if (first === "exec" || first === "call") hideArguments(first);
   const loss = await runInResident(PROGRAM);
   return loss ? (await loadMain().loadLoss()).reportLoss(loss) : loadMain().runCommand();

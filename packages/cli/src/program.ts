@@ -1,4 +1,5 @@
 import type { Command } from "commander";
+import { declareAdd } from "./commands/add.ts";
 import { declareApi } from "./commands/api.ts";
 import { declareApprovals } from "./commands/approvals.ts";
 import { declareAudit } from "./commands/audit.ts";
@@ -37,6 +38,7 @@ import { createRoot } from "./declare.ts";
 
 const SECTIONS = {
   "On the agent's machine:": [
+    declareAdd,
     declareMachines,
     declareLaunch,
     declareCall,

@@ -154,7 +154,8 @@ class RequestHandler {
         return { ...news, online: pairingIds.flatMap((pairingId) => relay.presence.report(pairingId) ?? []) };
       }
       case "forget":
-        pairings.forget(this.agent(), request.pairingIds);
+        pairings.forget(this.agent(), request);
+        if (request.inviteIds) exposure.review();
         return {};
       case "dial":
       case "listen":

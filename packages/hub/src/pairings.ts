@@ -136,8 +136,13 @@ export class Pairings {
     return last;
   }
 
-  /** Drops pairings whose end the agent has learnt of. One that it revoked itself stays, for the host to find. */
-  forget(agent: PublicKeys, pairingIds: string[]): void {
+  /**
+   * Drops pairings whose end the agent has learnt of, and invites that it takes back, claimed or not. A pairing that it
+   * revoked itself stays, for the host to find.
+   */
+  forget(agent: PublicKeys, { pairingIds, inviteIds = [] }: HubRequestOf<"forget">): void {
+    for (const record of inviteIds.flatMap((inviteId) => this.records.invite(inviteId) ?? []))
+      if (sameKeys(record.inviter.keys, agent)) this.records.remove(record);
     for (const record of pairingIds.flatMap((pairingId) => this.records.pairing(pairingId) ?? [])) {
       if (record.revocation?.by === "host" && sameKeys(record.inviter.keys, agent))
         this.records.remove(record);

@@ -2,7 +2,7 @@ import { statfsSync, type StatsFs } from "node:fs";
 import { orUndefined } from "@tool-host/protocol";
 
 /** Linux's numbers for the file systems that several machines can have mounted at once. */
-const SHARED_TYPES = Object.values({
+export const SHARED_TYPES = Object.values({
   afs: 0x5346414f,
   beegfs: 0x19830326,
   ceph: 0x00c36400,

@@ -88,7 +88,8 @@ export function socketAddress(path: string): string {
   });
 }
 
-async function connect(path: string): Promise<net.Socket | undefined> {
+/** Undefined if nothing serves the socket. */
+export async function connectLocal(path: string): Promise<net.Socket | undefined> {
   const address = process.platform === "win32" ? findPipe(path) : socketAddress(path);
   if (address === undefined) return undefined;
   const socket = net.connect(address);
@@ -119,14 +120,17 @@ export interface LocalServer {
  * Serves a socket that only this user can reach. Resolves to undefined if a live process already does, which makes
  * the socket a lock that a killed process cannot leave behind.
  */
-export async function serveLocal(path: string, handle: LocalHandler): Promise<LocalServer | undefined> {
+export async function listenLocal(
+  path: string,
+  accept: (socket: net.Socket) => void,
+): Promise<LocalServer | undefined> {
   const sockets = new Set<net.Socket>();
   const server = net.createServer((socket) => {
     sockets.add(socket.on("close", () => sockets.delete(socket)));
-    answer(socket, handle);
+    accept(socket.on("error", () => undefined));
   });
   const listening = await withLock(path, async () => {
-    if ((await connect(path))?.destroy()) return false;
+    if ((await connectLocal(path))?.destroy()) return false;
     if (process.platform === "win32") await listenOnPipe(server, path);
     else {
       rmSync(socketAddress(path), { force: true });
@@ -146,11 +150,15 @@ export async function serveLocal(path: string, handle: LocalHandler): Promise<Lo
   };
 }
 
+/** As `listenLocal`, for requests and answers in lines of JSON. */
+export const serveLocal = (path: string, handle: LocalHandler) =>
+  listenLocal(path, (socket) => answer(socket, handle));
+
 function answer(socket: net.Socket, handle: LocalHandler): void {
   const left = new AbortController();
   const write = (line: z.infer<typeof Line>, sent?: () => void) =>
     socket.writable && socket.write(`${JSON.stringify(line)}\n`, sent);
-  socket.on("error", () => undefined).on("close", () => left.abort());
+  socket.on("close", () => left.abort());
   const run = async (line: string) => {
     try {
       await handle(parseJson(line), (value, sent) => write({ value }, sent), left.signal);
@@ -172,7 +180,7 @@ export async function followLocal<T>(
   onValue: (value: T) => void,
   signal?: AbortSignal,
 ): Promise<boolean> {
-  const socket = await connect(path);
+  const socket = await connectLocal(path);
   if (!socket) return false;
   const done = deferred<boolean>();
   const forget = onAbort(signal, () => socket.destroy());

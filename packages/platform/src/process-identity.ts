@@ -17,6 +17,9 @@ function birthmark(pid: number): string {
   return digest(state === "Z" ? "zombie" : `${boot} ${fields[18] ?? ""}`);
 }
 
+/** Differs after the machine, or this container, has started again. */
+export const bootMark = () => birthmark(1);
+
 /** Names this process so that another can later tell whether it has died. Safe as part of a file name. */
 export function processMark(): string {
   return [processSpace(), process.pid, birthmark(process.pid)].join("-");

@@ -64,7 +64,11 @@ export const HubRequest = z.discriminatedUnion("type", [
     loopback: z.boolean().optional(),
   }),
   z.object({ type: z.literal("sync"), inviteIds: listOf(InviteId) }),
-  z.object({ type: z.literal("forget"), pairingIds: listOf(PairingId) }),
+  z.object({
+    type: z.literal("forget"),
+    pairingIds: listOf(PairingId),
+    inviteIds: listOf(InviteId).optional(),
+  }),
   z.object({
     type: z.literal("dial"),
     pairingId: PairingId,

@@ -1,4 +1,5 @@
 export * from "./allowance.ts";
+export * from "./bridge.ts";
 export * from "./bulk-socket.ts";
 export * from "./channel.ts";
 export * from "./claim.ts";

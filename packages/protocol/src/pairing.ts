@@ -63,6 +63,10 @@ export const WorkspaceId = z.string().regex(/^[^/\\:,@\p{C}\p{Zl}\p{Zp}]{1,64}$/
 export const HostStatus = z.object({
   paused: z.boolean(),
   workspaces: z.array(z.object({ id: WorkspaceId, busy: z.boolean() })),
+  version: z
+    .string()
+    .regex(/^[\w.+-]{1,64}$/)
+    .optional(),
 });
 export type HostStatus = z.infer<typeof HostStatus>;
 

@@ -18,6 +18,7 @@ export {
 } from "./owner/control.ts";
 export {
   choosePairing,
+  dropPairing,
   findPairing,
   readdressHub,
   revokePairing,
@@ -26,7 +27,7 @@ export {
 } from "./owner/pairings.ts";
 export { type FolderFault, folderFault, rulesAllowingAnyCommand, setFileAside } from "./owner/faults.ts";
 export { endJob, endJobs } from "./owner/jobs.ts";
-export { acceptInvite, examineInvite, type Offer, setUp } from "./owner/join.ts";
+export { acceptInvite, agentOf, examineInvite, type Offer, setUp } from "./owner/join.ts";
 export { checkCall, checkEffect } from "./owner/policy-check.ts";
 export { blockOf, checkRule, removeRule, type RuleKey, setRule, unsetRule } from "./owner/rules.ts";
 export { addWorkspace, isVast, removeWorkspace, toWorkspace } from "./owner/workspaces.ts";

@@ -81,6 +81,14 @@ const systemctl = (...args: string[]) => complaintOf("systemctl", "--user", ...a
 const lingers = () =>
   orUndefined(() => existsSync(join("/var/lib/systemd/linger", userInfo().username))) ?? false;
 
+/** Asks systemd to run this user's units from boot and past logout. Resolves to whether it will. */
+export async function letLinger(): Promise<boolean> {
+  if (process.platform !== "linux" || (await systemctl("show", "--property=Version")) !== undefined)
+    return false;
+  if (!lingers()) await complaintOf("loginctl", "--no-ask-password", "enable-linger");
+  return lingers();
+}
+
 async function prospectsOf(role: AutostartRole, unit: string): Promise<Prospects> {
   const outlivesLogout = lingers();
   const advice = [

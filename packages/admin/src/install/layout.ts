@@ -6,7 +6,7 @@ import { ToolHostError } from "@tool-host/protocol";
 import { localAppData, xdgDataFolder } from "../user-folders.ts";
 
 /** `npm run package` puts this file beside the Node runtime, and so marks a folder as a download's. */
-const MARK = "download.json";
+export const MARK = "download.json";
 
 /** The words that run tool-host from an unpacked download, or from a copy of one. */
 export const programIn = (folder: string): [string, string] => [
@@ -71,6 +71,15 @@ export function ownInstallation(): InstallLayout | undefined {
   const layout = new InstallLayout(dirname(dirname(ownFolder())));
   const fits = basename(layout.root) === "tool-host" && dirname(ownFolder()) === layout.versions;
   return fits && existsSync(join(ownFolder(), MARK)) ? layout : undefined;
+}
+
+export function requireInstallation(): InstallLayout {
+  const layout = ownInstallation();
+  if (layout) return layout;
+  throw new ToolHostError(
+    "InvalidInput",
+    "This copy of tool-host was not put here by a download or by tool-host add.",
+  );
 }
 
 /** A path to one of this program's files that still leads there after an upgrade. */

@@ -23,8 +23,8 @@ const scriptPath = ({ root }: InstallLayout) => join(root, "tool-host");
 
 const shellLine = (words: string[]) => words.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
 
-function writeScript(path: string, words: string[]): void {
-  replaceFile(path, `#!/bin/sh\nexec ${shellLine(words)} "$@"\n`);
+function writeScript(path: string, words: string[], before = ""): void {
+  replaceFile(path, `#!/bin/sh\n${before}exec ${shellLine(words)} "$@"\n`);
   chmodSync(path, 0o755);
 }
 
@@ -34,16 +34,27 @@ function ownerOfLink(layout: InstallLayout): "nobody" | "us" | "another" {
   return found.isSymbolicLink() && readlinkSync(linkPath()) === scriptPath(layout) ? "us" : "another";
 }
 
-/** Puts `tool-host` where a user's own commands go, unless another has the name. No shell profile is edited. */
-function addShellCommand(layout: InstallLayout): string[] {
-  const [link, script, owner] = [linkPath(), scriptPath(layout), ownerOfLink(layout)];
-  writeScript(script, layout.program);
-  if (owner === "another")
-    return [`${link} is not this installation's, and was left alone. In a terminal, use ${script}.`];
+/** Writes the script that runs this installation, on the state folder `home` unless it is told another. Returns its path. */
+export function writeOwnCommand(layout: InstallLayout, home?: string): string {
+  const setting = `[ -n "$TOOL_HOST_HOME" ] || export TOOL_HOST_HOME=${shellLine([home ?? ""])}\n`;
+  writeScript(scriptPath(layout), layout.program, home === undefined ? "" : setting);
+  return scriptPath(layout);
+}
+
+/** Puts `tool-host` where a user's own commands go, and returns that path, unless another has the name. No shell profile is edited. */
+export function linkOwnCommand(layout: InstallLayout): string | undefined {
+  const [link, owner] = [linkPath(), ownerOfLink(layout)];
   if (owner === "nobody") {
     mkdirSync(dirname(link), { recursive: true });
-    symlinkSync(script, link);
+    symlinkSync(scriptPath(layout), link);
   }
+  return owner === "another" ? undefined : link;
+}
+
+function addShellCommand(layout: InstallLayout): string[] {
+  const [script, link] = [writeOwnCommand(layout), linkOwnCommand(layout)];
+  if (link === undefined)
+    return [`${linkPath()} is not this installation's, and was left alone. In a terminal, use ${script}.`];
   return process.env.PATH?.split(delimiter).includes(dirname(link))
     ? []
     : [`To use tool-host in a terminal, add ${dirname(link)} to PATH.`];

@@ -10,7 +10,7 @@ import {
 } from "@tool-host/platform";
 import { hasCode, type HubReply, Identity, openClaim, TWIN_FIX, within } from "@tool-host/protocol";
 import pLimit from "p-limit";
-import { type AgentState, KEY_MISSING, type StoredMachines } from "../machines/agent-state.ts";
+import { type AgentState, KEY_MISSING, onHubs, type StoredMachines } from "../machines/agent-state.ts";
 import { HubAccess } from "../machines/hub-access.ts";
 import { ON_THAT_MACHINE, type Paired, roundTrip } from "./round-trip.ts";
 
@@ -78,10 +78,14 @@ async function checkThrough(doctor: DoctorRun, agent: Agent, hub: string | undef
   const news = await ask(doctor, agent, hub);
   if (!news) return Infinity;
   const machines = [
-    ...agent.stored.machines.filter((each) => each.hub === hub),
+    ...onHubs(agent.stored.machines).filter((each) => each.hub === hub),
     ...(await newcomers(agent, news)),
   ];
   const twins = new Set(news.online.flatMap(({ pairingId, twin }) => (twin ? [pairingId] : [])));
+  return checkEach(doctor, agent, machines, twins);
+}
+
+async function checkEach(doctor: DoctorRun, agent: Agent, machines: Paired[], twins = new Set<string>()) {
   await pLimit(MACHINES_AT_ONCE).map(machines, async (machine) => {
     const subject = machine.name;
     await doctor.check({ id: "pairing", subject, seconds: MACHINE_SECONDS, fix: ON_THAT_MACHINE }, (signal) =>
@@ -104,7 +108,7 @@ export async function checkMachines(
 ): Promise<void> {
   const hubs = doctor.read(state.hubs.path, () => state.hubs.read());
   if (!stored || !secrets || !hubs) return;
-  const used = new Set(stored.machines.map(({ hub }) => hub));
+  const used = new Set(onHubs(stored.machines).map(({ hub }) => hub));
   if (hubs.current !== undefined) used.add(hubs.current);
   // An open invite is no reason for this machine's hub to run, but a running one may have its claim.
   const isInDoubt = !used.has(undefined) && stored.invites.some(({ hub }) => hub === undefined);
@@ -124,7 +128,13 @@ export async function checkMachines(
     access: new HubAccess(state),
     identity: new Identity(secret),
   };
-  const counts = agent ? await Promise.all([...used].map((hub) => checkThrough(doctor, agent, hub))) : [];
+  const hubless = stored.machines.filter(({ added }) => added?.hubless);
+  const counts = agent
+    ? await Promise.all([
+        checkEach(doctor, agent, hubless),
+        ...[...used].map((hub) => checkThrough(doctor, agent, hub)),
+      ])
+    : [];
   if (counts.every((count) => count === 0))
     await doctor.check({ id: "pairing", subject: "agent" }, () =>
       note("No machine is known to be paired with this agent.", "tool-host invite"),

@@ -4,6 +4,7 @@ import {
   AgentChannel,
   hasCode,
   type Identity,
+  messageOf,
   onAbort,
   pairingKey,
   PROTOCOL_VERSION,
@@ -14,7 +15,7 @@ import type { Machine } from "../machines/agent-state.ts";
 import type { HubAccess } from "../machines/hub-access.ts";
 import { ping } from "../remote/link.ts";
 
-export type Paired = Pick<Machine, "name" | "pairingId" | "keys" | "hub">;
+export type Paired = Pick<Machine, "name" | "pairingId" | "keys" | "hub" | "added">;
 
 export const ON_THAT_MACHINE = "Wake that machine, and run tool-host doctor there.";
 
@@ -54,15 +55,12 @@ export async function roundTrip(
   machine: Paired,
   signal: AbortSignal,
 ): Promise<CheckResult | CheckResult[]> {
-  const { name, pairingId, keys, hub } = machine;
+  const { name, pairingId, keys, added } = machine;
   const revoke = posixLine(["tool-host", "revoke", name]);
   try {
-    const { socket, reply } = await access.open(
-      { type: "dial", pairingId },
-      { hub, signal, startHub: false },
-    );
-    onAbort(signal, () => socket.close());
-    if (reply.revocation) return revokedResult(machine, reply.revocation);
+    const { socket, reply } = await access.dial(machine, { signal, startHub: false });
+    onAbort(signal, () => socket.stream.destroy());
+    if (reply.revocation) return (socket.stream.destroy(), revokedResult(machine, reply.revocation));
     const key = pairingKey("channel", identity, keys, pairingId);
     const channel = await AgentChannel.connect(socket, {
       key,
@@ -70,6 +68,8 @@ export async function roundTrip(
     });
     return await pingResults(channel).finally(() => channel.close());
   } catch (error) {
+    if (added && !signal.aborted)
+      return fault(messageOf(error), "Mend that. If it still fails, run tool-host add for it again.");
     if (hasCode(error, "HostNotRegistered"))
       return fault(
         "The hub does not know this pairing.",

@@ -17,6 +17,26 @@ import * as z from "zod";
 /** The id of the hub on another machine that carries a pairing. Without it, this machine's own does. */
 const hub = z.string().optional();
 
+/** What gives a shell on another machine: the system's ssh, or a line for this machine's shell. */
+const ShellCommand = z.union([
+  z.object({ ssh: z.string(), sshConfig: z.string().optional() }),
+  z.object({ via: z.string() }),
+]);
+export type ShellCommand = z.infer<typeof ShellCommand>;
+
+/** How a machine that `add` set up is reached without a hub. */
+const Added = z.object({
+  command: ShellCommand,
+  /** The command needs a person, as for a password. */
+  prompts: z.boolean().optional(),
+  /** The installation's folder there, and the state folder. */
+  root: z.string(),
+  home: z.string(),
+  /** No hub knows the pairing, so this is the only way. */
+  hubless: z.boolean().optional(),
+});
+export type Added = z.infer<typeof Added>;
+
 const Machine = z.object({
   id: z.string(),
   name: z.string(),
@@ -24,11 +44,15 @@ const Machine = z.object({
   keys: PublicKeys,
   /** As last seen, for when the machine is offline. */
   workspaces: z.array(z.string()),
+  version: z.string().optional(),
   tags: z.array(z.string()).optional(),
   pairedAt: z.iso.datetime(),
   hub,
+  added: Added.optional(),
 });
 export type Machine = z.infer<typeof Machine>;
+
+export const onHubs = (machines: Machine[]) => machines.filter(({ added }) => !added?.hubless);
 
 export function unknownMachine(typed: string, machines: Machine[]): ToolHostError {
   const names = machines.map(({ name }) => name);

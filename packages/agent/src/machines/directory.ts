@@ -1,4 +1,5 @@
 import { hostname } from "node:os";
+import { isDeepStrictEqual } from "node:util";
 import { atHost, namesLoopback, publicAddress } from "@tool-host/platform";
 import {
   admissionToken,
@@ -14,17 +15,26 @@ import {
   openStatus,
   pairingKey,
   pickByName,
+  type Revocation,
   satelliteLink,
   signRevocation,
   suggest,
+  throwIfAborted,
   toName,
   ToolHostError,
   uniqueName,
 } from "@tool-host/protocol";
+import pLimit from "p-limit";
 import { type AgentState, type Machine, unknownMachine } from "./agent-state.ts";
+import { openBridge } from "./bridge.ts";
 import type { HubAccess, HubUse } from "./hub-access.ts";
 import { HubNews, takenNames } from "./hub-news.ts";
 import type { Reach } from "./reach.ts";
+
+/** sshd turns logins away once ten are under way, and many machines may lie behind one jump host. */
+export const BRIDGES_AT_ONCE = 8;
+/** How long one machine that does not answer may hold a listing up. */
+const STATUS_MS = 10_000;
 
 export interface MachineInfo {
   id: string;
@@ -36,6 +46,8 @@ export interface MachineInfo {
   /** For comparing with what the owner sees. */
   code: string;
   tags?: string[];
+  /** Of tool-host there, as last seen. */
+  version?: string;
   /** Two live copies of it hold the same keys. Calls go to the one that connected first. */
   twin?: true;
 }
@@ -80,22 +92,7 @@ export class Directory {
         );
       }
     }
-    const ownName = toName(hostname(), "agent");
-    const hub = this.state.hubs.read().current;
-    const invite = newInvite(await this.addressFor(hub, host), (await this.state.identity()).keys, ownName);
-    const tokenHash = hashToken(admissionToken(invite.secret));
-    const { expiresAt } = await this.hub.ask(
-      {
-        type: "invite",
-        inviteId: invite.id,
-        tokenHash,
-        name: ownName,
-        seconds: hours * 3600,
-        ...(hub !== undefined && { secretApart: true }),
-        ...(namesLoopback(invite.hubUrl) && { loopback: true }),
-      },
-      { hub },
-    );
+    const { invite, hub, expiresAt } = await this.postInvite(hours * 3600, host);
     await this.state.credentials.add(invite.id, invite.secret);
     await this.state.machines.update(({ invites }) => invites.push({ id: invite.id, name, tags, hub }));
     // A web page can read its own fragment, so a hub that someone else may run gets no web link with the secret.
@@ -104,13 +101,40 @@ export class Directory {
     return { url, command, expiresAt, ...(hub !== undefined && { page: invitePageLink(invite) }) };
   }
 
+  /** Has the hub of new invites take one. Nothing is stored here. */
+  async postInvite(seconds: number, host: string | undefined) {
+    const [{ keys, name }, hub] = [await this.inviter(), this.state.hubs.read().current];
+    const invite = newInvite(await this.addressFor(hub, host), keys, name);
+    const { expiresAt } = await this.hub.ask(
+      {
+        type: "invite",
+        inviteId: invite.id,
+        tokenHash: hashToken(admissionToken(invite.secret)),
+        name,
+        seconds,
+        ...(hub !== undefined && { secretApart: true }),
+        ...(namesLoopback(invite.hubUrl) && { loopback: true }),
+      },
+      { hub },
+    );
+    const withdraw = () => this.hub.ask({ type: "forget", pairingIds: [], inviteIds: [invite.id] }, { hub });
+    return { invite, hub, expiresAt, withdraw };
+  }
+
+  /** This agent, as it introduces itself. */
+  async inviter() {
+    return { keys: (await this.state.identity()).keys, name: toName(hostname(), "agent") };
+  }
+
   async list(use?: HubUse): Promise<MachineInfo[]> {
     const stored = this.state.machines.read();
     if (stored.machines.length + stored.invites.length + stored.unsent.length === 0) return [];
     const online = new Map((await this.news.everything(use)).map((seen) => [seen.pairingId, seen]));
+    await this.bindReach(use);
+    const bridged = await this.askBridges(({ pairingId }) => !online.has(pairingId), use?.signal);
     const identity = await this.state.identity();
-    const machines = this.state.paired.map(({ id, name, pairingId, keys, workspaces, tags }) => {
-      const { status: sealed, twin } = online.get(pairingId) ?? {};
+    const machines = this.state.paired.map(({ id, name, pairingId, keys, workspaces, tags, version }) => {
+      const { status: sealed = bridged.get(pairingId), twin } = online.get(pairingId) ?? {};
       const status =
         sealed === undefined
           ? undefined
@@ -119,14 +143,17 @@ export class Directory {
         id,
         name,
         online: status !== undefined,
-        ...(status ?? { paused: false, workspaces: workspaces.map((each) => ({ id: each, busy: false })) }),
+        ...(status ?? {
+          paused: false,
+          workspaces: workspaces.map((each) => ({ id: each, busy: false })),
+          ...(version && { version }),
+        }),
         code: comparisonCode(pairingId),
         ...(tags && { tags }),
         ...(twin && { twin }),
       };
     });
-    await this.rememberWorkspaces(machines);
-    await this.bindReach(use);
+    await this.remember(machines);
     return this.reach.within(machines);
   }
 
@@ -197,15 +224,16 @@ export class Directory {
     return this.named(typed) !== undefined || this.isInvited(typed);
   }
 
-  /** Ends a pairing at once. `delivered` says whether the hub could be told. */
-  async revoke({ pairingId, hub }: Machine): Promise<{ delivered: boolean }> {
+  /** Ends a pairing at once. `delivered` says whether its hub could be told. */
+  async revoke({ pairingId, hub, added }: Machine): Promise<{ delivered: boolean; revocation: Revocation }> {
     const revocation = signRevocation(await this.state.identity(), "agent", pairingId);
     await this.state.machines.update((stored) => {
       stored.machines = stored.machines.filter((machine) => machine.pairingId !== pairingId);
-      stored.unsent.push({ ...revocation, hub });
+      if (!added?.hubless) stored.unsent.push({ ...revocation, hub });
     });
+    if (added?.hubless) return { delivered: false, revocation };
     const [sent] = await Promise.allSettled([this.news.sendRevocations({ hub })]);
-    return { delivered: sent.status === "fulfilled" };
+    return { delivered: sent.status === "fulfilled", revocation };
   }
 
   /** It waits for the first use, since the machine may join after this process has started. */
@@ -232,12 +260,39 @@ export class Directory {
     return this.isInvited(typed) ? this.named(typed) : pickByName(this.state.paired, typed);
   }
 
-  private async rememberWorkspaces(seen: MachineInfo[]): Promise<void> {
-    const current = new Map(seen.map(({ id, workspaces }) => [id, workspaces.map((each) => each.id)]));
-    const latest = (machine: Machine) => current.get(machine.id) ?? machine.workspaces;
-    if (this.state.paired.every((each) => latest(each).join("/") === each.workspaces.join("/"))) return;
+  /** The sealed statuses, by pairing, of the added machines within reach that `isWanted` and that answer. */
+  private async askBridges(isWanted: (machine: Machine) => boolean, signal?: AbortSignal) {
+    const statuses = new Map<string, string | undefined>();
+    const isReached = ({ id, workspaces }: Machine) =>
+      this.reach.within([{ id, workspaces: workspaces.map((each) => ({ id: each })) }]).length > 0;
+    const asked = this.state.paired.filter(
+      (machine) => machine.added && isWanted(machine) && isReached(machine),
+    );
+    if (asked.length === 0) return statuses;
+    await pLimit(BRIDGES_AT_ONCE).map(asked, async ({ added, pairingId }) => {
+      const use = { signal, inBackground: true, timeoutMs: STATUS_MS };
+      const { socket, reply } =
+        (added && (await openBridge(added, pairingId, use).catch(() => undefined))) ?? {};
+      socket?.stream.destroy();
+      statuses.set(pairingId, reply?.status);
+      if (reply?.revocation) await this.news.heed(reply.revocation);
+    });
+    throwIfAborted(signal);
+    return statuses;
+  }
+
+  private async remember(seen: MachineInfo[]): Promise<void> {
+    const current = new Map(
+      seen.map(({ id, workspaces, version }) => [
+        id,
+        { workspaces: workspaces.map((each) => each.id), version },
+      ]),
+    );
+    const isKnown = ({ id, workspaces, version }: Machine) =>
+      isDeepStrictEqual(current.get(id), { workspaces, version });
+    if (this.state.paired.every(isKnown)) return;
     await this.state.machines.update(({ machines }) => {
-      for (const machine of machines) machine.workspaces = latest(machine);
+      for (const machine of machines) Object.assign(machine, current.get(machine.id));
     });
   }
 

@@ -8,8 +8,18 @@ import {
   type RunningHub,
   startBackgroundHub,
 } from "@tool-host/platform";
-import { type HubAddress, type HubReply, type HubRequest, openHub, ToolHostError } from "@tool-host/protocol";
-import type { AgentState } from "./agent-state.ts";
+import {
+  type Carrier,
+  hasCode,
+  type Revocation,
+  type HubAddress,
+  type HubReply,
+  type HubRequest,
+  openHub,
+  ToolHostError,
+} from "@tool-host/protocol";
+import type { AgentState, Machine } from "./agent-state.ts";
+import { openBridge } from "./bridge.ts";
 
 export interface HubUse {
   /** The id of a hub on another machine. Left out, it is this machine's own. */
@@ -76,6 +86,26 @@ export class HubAccess {
     ]);
     if (hub === undefined) await new EnrolledAgents(this.state.home).add(identity.keys);
     return openHub(address, request, { login: { role: "agent", identity }, signal, timeoutMs });
+  }
+
+  /** A carrier to a machine: through its hub or, failing that, through the command that added it. */
+  async dial(
+    { pairingId, hub, added }: Pick<Machine, "pairingId" | "hub" | "added">,
+    use: HubUse & { hubOnly?: boolean },
+  ): Promise<{ socket: Carrier; reply: { revocation?: Revocation }; isBridged?: true }> {
+    const byHub = () => this.open({ type: "dial", pairingId }, { ...use, hub });
+    if (!added || use.hubOnly) return byHub();
+    try {
+      if (!added.hubless) return await byHub();
+    } catch (error) {
+      if (use.signal?.aborted || !hasCode(error, "HostOffline", "HubUnavailable", "HostNotRegistered"))
+        throw error;
+    }
+    const bridge = await openBridge(added, pairingId, {
+      signal: use.signal,
+      inBackground: use.startHub === false,
+    });
+    return { ...bridge, isBridged: true };
   }
 
   async ask<R extends HubRequest>(request: R, use?: HubUse): Promise<HubReply<R["type"]>> {

@@ -11,7 +11,7 @@ import {
   ToolHostError,
   voucherOf,
 } from "@tool-host/protocol";
-import type { AgentState } from "./agent-state.ts";
+import { type AgentState, onHubs } from "./agent-state.ts";
 
 type Address = { id: string; url: string };
 
@@ -113,7 +113,9 @@ export function hubsInUse(state: AgentState): { url: string; current: boolean; m
     .map(({ id, url }) => ({
       url,
       current: id === current,
-      machines: machines.filter(({ hub }) => hub === id).map(({ name }) => name),
+      machines: onHubs(machines)
+        .filter(({ hub }) => hub === id)
+        .map(({ name }) => name),
     }))
     .filter((hub) => hub.current || hub.machines.length > 0);
 }

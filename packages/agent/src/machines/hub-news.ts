@@ -11,7 +11,7 @@ import {
   toName,
   uniqueName,
 } from "@tool-host/protocol";
-import type { AgentState, Machine } from "./agent-state.ts";
+import { type AgentState, type Machine, onHubs } from "./agent-state.ts";
 import type { HubAccess, HubUse } from "./hub-access.ts";
 
 type Online = HubReply<"sync">["online"];
@@ -35,7 +35,7 @@ export class HubNews {
   /** Asks every hub that holds something of this agent's, and gives who is online. */
   everything(use?: HubUse): Promise<Online> {
     const { machines, invites, unsent } = this.state.machines.read();
-    return this.ask(hubsOf(machines, invites, unsent), use);
+    return this.ask(hubsOf(onHubs(machines), invites, unsent), use);
   }
 
   /** Asks the hubs that have an open invite or are owed a revocation; with `only`, just that machine's. */
@@ -71,8 +71,10 @@ export class HubNews {
   private async ask(hubs: (string | undefined)[], use?: HubUse): Promise<Online> {
     const asked = await Promise.allSettled(hubs.map((hub) => this.sync({ ...use, hub })));
     const failures = asked.flatMap((each): unknown[] => (each.status === "rejected" ? [each.reason] : []));
-    const inUse = () => hubsOf(this.state.paired, [{ hub: this.state.hubs.read().current }]);
-    if (failures.length > 0 && failures.length === new Set([...hubs, ...inUse()]).size) throw failures[0];
+    const inUse = () => hubsOf(onHubs(this.state.paired), [{ hub: this.state.hubs.read().current }]);
+    const needsHubs = this.state.paired.every(({ added }) => !added);
+    if (needsHubs && failures.length > 0 && failures.length === new Set([...hubs, ...inUse()]).size)
+      throw failures[0];
     throwIfAborted(use?.signal);
     for (const failure of failures) this.state.notify(`Warning: ${messageOf(failure)}`);
     return asked.flatMap((each) => (each.status === "fulfilled" ? each.value : []));

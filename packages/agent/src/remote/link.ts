@@ -23,6 +23,9 @@ const RETRY_MS = 250;
 /** Each takes one of the relays that a hub allows a pairing. Further calls stay on the channel. */
 const MAX_BULK_SOCKETS = 8;
 
+/** The channels that a command such as ssh carries. */
+const bridged = new WeakSet<object>();
+
 export const linkLost = () =>
   new ToolHostError("HostOffline", "The link was lost before the host answered. Try again.");
 
@@ -123,11 +126,12 @@ export class Link {
 
   /** A socket beside `channel` for one call's bytes. Undefined if there is none to be had, for whatever reason. */
   async dialBulk(channel: AgentChannel): Promise<BulkSocket<FromAgent> | undefined> {
-    if (this.bulkSockets >= MAX_BULK_SOCKETS) return undefined;
+    // A second login would cost more than it saves.
+    if (this.bulkSockets >= MAX_BULK_SOCKETS || bridged.has(channel)) return undefined;
     this.bulkSockets++;
-    const bulk = await this.dial({ startHub: false }, (...terms) => channel.connectBulk(...terms)).catch(
-      () => undefined,
-    );
+    const bulk = await this.dial({ startHub: false, hubOnly: true }, (...terms) =>
+      channel.connectBulk(...terms),
+    ).catch(() => undefined);
     void Promise.resolve(bulk?.closed).then(() => this.bulkSockets--);
     return bulk;
   }
@@ -183,29 +187,34 @@ export class Link {
     return channel;
   }
 
-  private async dial<T>(
-    use: HubUse,
+  private async dial<T extends object | undefined>(
+    use: Parameters<HubAccess["dial"]>[1],
     secure: (...terms: Parameters<typeof AgentChannel.connect>) => Promise<T>,
   ): Promise<T> {
-    const { pairingId, keys, hub } = this.machine;
+    const { pairingId, keys } = this.machine;
     const { signal } = this.closed;
     const options = {
       key: pairingKey("channel", await this.state.identity(), keys, pairingId),
       heartbeatSeconds: this.config.get("heartbeatSeconds"),
     };
-    const { socket, reply } = await this.hub.open(
-      { type: "dial", pairingId },
-      { ...use, hub, signal, timeoutMs: setupMs(options.heartbeatSeconds) },
-    );
+    // `add` may have given it another command since this link was made.
+    const machine = this.state.paired.find((each) => each.pairingId === pairingId) ?? this.machine;
+    const { socket, reply, isBridged } = await this.hub.dial(machine, {
+      ...use,
+      signal,
+      timeoutMs: setupMs(options.heartbeatSeconds),
+    });
     if (reply.revocation) {
-      socket.close();
+      socket.stream.destroy();
       if (await this.directory.news.heed(reply.revocation)) throw this.revoked();
       throw new ToolHostError(
         "HubUnavailable",
         "The hub reports a revocation that the host did not sign, so the pairing is kept. Check the hub.",
       );
     }
-    const forget = onAbort(signal, () => socket.close());
-    return secure(socket, options).finally(forget);
+    const forget = onAbort(signal, () => socket.stream.destroy());
+    const secured = await secure(socket, options).finally(forget);
+    if (secured && isBridged) bridged.add(secured);
+    return secured;
   }
 }

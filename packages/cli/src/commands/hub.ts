@@ -123,7 +123,7 @@ async function removeAgent(typed: string, flags: JsonFlag): Promise<void> {
 async function readdress(typed: string, flags: JsonFlag): Promise<void> {
   const { host, state } = await loadHost();
   const moved = await host.readdressHub(state, typed);
-  const pairings = moved.map(({ agent: { id, name }, hub }) => ({ id, name, hub: hub.url }));
+  const pairings = moved.map(({ agent: { id, name }, hub }) => ({ id, name, hub: hub?.url }));
   const lines = pairings.map(({ name, hub }) => `The hub of ${name} is now dialled at ${hub}.`);
   report(flags, { pairings }, lines);
 }

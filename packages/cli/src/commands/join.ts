@@ -106,7 +106,7 @@ async function join(words: string[], flags: JoinFlags): Promise<void> {
       approver ??= await choose("Who approves?", APPROVER_MEANINGS, "owner");
   }
   const terms = { workspace, mode: mode ?? "workspace", approver: approver ?? "owner", rules: policy?.rules };
-  const { replaced, ...joined } = await host.acceptInvite(state, offer, terms);
+  const { replaced, machineId, workspaceId, code } = await host.acceptInvite(state, offer, terms);
 
   warnIfNoSandbox(state, terms.mode);
   if (terms.approver === "agent") notice(AGENT_APPROVES);
@@ -126,9 +126,9 @@ async function join(words: string[], flags: JoinFlags): Promise<void> {
   const next = started?.lines ?? [
     (await isServing()) ? "The running host has picked it up." : "To go online, run: tool-host serve",
   ];
-  report(flags, { ...joined, autostart: started?.entries }, [
+  report(flags, { machineId, workspaceId, code, autostart: started?.entries }, [
     `Paired with ${offer.agent.name}: ${workspace.path} is shared as ${workspace.id}, in ${terms.mode} mode.`,
-    `The code is ${joined.code}. The inviter's tool-host list should show the same.`,
+    `The code is ${code}. The inviter's tool-host list should show the same.`,
     policy && `Rules set from the policy file: ${rules.length}.`,
     ...next,
   ]);

@@ -32,10 +32,14 @@ async function inviteMany(count: number, terms: Terms, flags: InviteFlags): Prom
   ]);
 }
 
-async function invite(flags: InviteFlags): Promise<void> {
+/** The values of `--tag`, as they are stored. */
+export async function tagsIn(typed: string[] | undefined): Promise<string[] | undefined> {
   const { toTag } = await (await import("@tool-host/agent")).loadTags();
-  const tags = flags.tag && [...new Set(flags.tag.flatMap((list) => list.split(",")).map(toTag))].sort();
-  const terms = { host: flags.host, hours: flags.expires, tags };
+  return typed && [...new Set(typed.flatMap((list) => list.split(",")).map(toTag))].sort();
+}
+
+async function invite(flags: InviteFlags): Promise<void> {
+  const terms = { host: flags.host, hours: flags.expires, tags: await tagsIn(flags.tag) };
   if (flags.count !== undefined) return inviteMany(flags.count, terms, flags);
   const made = await withAgent((agent) => agent.directory.invite({ ...terms, name: flags.name }));
   report(flags, made, [
@@ -57,10 +61,19 @@ async function invite(flags: InviteFlags): Promise<void> {
   ]);
 }
 
-function rowOf({ name, id, online, paused, workspaces, code, tags = [] }: MachineInfo): string[] {
+function rowOf({
+  name,
+  id,
+  online,
+  paused,
+  workspaces,
+  code,
+  version = "unknown",
+  tags = [],
+}: MachineInfo): string[] {
   const folders = workspaces.map((workspace) => workspace.id + (workspace.busy ? " (busy)" : ""));
   const state = online ? (paused ? "paused" : "online") : "offline";
-  return [name, id, state, code, folders.join(", "), tags.join(", ")];
+  return [name, id, state, code, version, folders.join(", "), tags.join(", ")];
 }
 
 async function list(flags: JsonFlag): Promise<void> {
@@ -68,8 +81,8 @@ async function list(flags: JsonFlag): Promise<void> {
   for (const { name } of machines.filter(({ twin }) => twin))
     warn(`two live copies of ${name} exist, and calls go to the one that connected first. ${TWIN_FIX}`);
   const tagged = machines.some(({ tags }) => tags);
-  const header = ["NAME", "ID", "STATE", "CODE", "WORKSPACES", tagged ? "TAGS" : ""];
-  const none = "No machine is paired. Pair one with tool-host invite.";
+  const header = ["NAME", "ID", "STATE", "CODE", "VERSION", "WORKSPACES", tagged ? "TAGS" : ""];
+  const none = "No machine is paired. Pair one with tool-host add or tool-host invite.";
   report(flags, { machines }, listing(header, machines.map(rowOf), none));
 }
 
@@ -83,7 +96,7 @@ function test(typed: string, flags: JsonFlag): Promise<void> {
 }
 
 /** A state folder may hold both roles, so the name is looked for in both. */
-function revoke(typed: string, flags: JsonFlag): Promise<void> {
+function revoke(typed: string, flags: JsonFlag & { uninstall?: boolean }): Promise<void> {
   return withAgent(async ({ directory, state: agentState }) => {
     const { host, state } = await loadHost();
     const { pairings } = state.pairings.read();
@@ -96,18 +109,24 @@ function revoke(typed: string, flags: JsonFlag): Promise<void> {
     }
     const { id, name } = machine ?? pairing?.agent ?? {};
     if (!machine && pairing) nameEndings(await host.endedByUnsharing(state, pairing));
-    const ended = machine
-      ? await directory.revoke(machine)
-      : pairing && (await host.revokePairing(state, pairing));
+    const revoked = machine && (await directory.revoke(machine));
+    const ended = revoked ?? (pairing && (await host.revokePairing(state, pairing)));
     if (!ended) {
       const known = [...agentState.machines.read().machines, ...pairings.map(({ agent }) => agent)];
       const names = known.map((each) => each.name);
       throw notPairedWith(typed, names);
     }
     const later = `The hub could not be reached. It will be told by the next tool-host ${machine ? "list" : "serve"}.`;
-    report(flags, { id, name, ...ended }, [
+    const { afterRevokingAdded, afterRevokingHere } = await import("../terminal/last-pairing.ts");
+    const after = revoked
+      ? machine.added &&
+        (await afterRevokingAdded(machine.name, machine.added, revoked.revocation, flags.uninstall))
+      : await afterRevokingHere(state, flags.uninstall);
+    const delivered = ended.delivered || after?.delivered === true;
+    report(flags, { id, name, delivered, ...(after?.uninstalled && { uninstalled: true }) }, [
       `The pairing with ${name ?? typed} is revoked.`,
-      !ended.delivered && later,
+      !delivered && !machine?.added?.hubless && later,
+      after?.line,
     ]);
   });
 }
@@ -146,9 +165,9 @@ export function declareMachines(program: Command): void {
     .action(invite);
   dataCommand(program, "list", "Show the paired machines", "--json").action(list);
   dataCommand(program, "test <machine>", "Time a round trip to a machine", "workstation").action(test);
-  dataCommand(program, "revoke <machine>", "End a pairing, from either machine", "workstation").action(
-    revoke,
-  );
+  dataCommand(program, "revoke <machine>", "End a pairing, from either machine", "workstation")
+    .option("--uninstall", "if it was the last, also remove the program that add or a download installed")
+    .action(revoke);
   dataCommand(program, "tag", "Group machines, so that @TAG stands for them", "lab-01,lab-02 gpu")
     .argument("<machines>", "MACHINE or @TAG, or several with commas between")
     .argument("[tags...]", "the tags to add; without any, they are shown")

@@ -1,3 +1,4 @@
+import { loadHostProcess } from "@tool-host/admin";
 import { answerApproval, type ApprovalQueue, type Language, watchApprovals } from "@tool-host/core";
 import type { AuditEntry, HostOverview, HostState } from "@tool-host/host";
 import { openLog } from "@tool-host/platform";
@@ -108,7 +109,7 @@ function describeStatus(status: HostOverview): Line[] {
     ...status.pairings.flatMap((pairing) => [
       "",
       `${pairing.name} (${pairing.id}): ${pairing.mode} mode, approved by the ${pairing.approver}, code ${pairing.code}`,
-      `  hub ${pairing.hub}: ${pairing.online ? "online" : (pairing.problem ?? "offline")}`,
+      `  ${pairing.hub === null ? "no hub, only ssh or another command" : `hub ${pairing.hub}`}: ${pairing.online ? "online" : (pairing.problem ?? "offline")}`,
       pairing.online && pairing.problem !== undefined && `  Warning: ${pairing.problem}`,
       ...pairing.workspaces.map(({ id, path }) => `  workspace ${id}: ${path}`),
     ]),
@@ -139,6 +140,18 @@ export function declareServe(program: Command): void {
     const status = await host.hostStatus(state);
     report(flags, status, describeStatus(status));
   });
+
+  dataCommand(program, "stop", "Stop the host, so that neither a call nor a reboot starts it again").action(
+    async (flags: JsonFlag) => {
+      const { state } = await loadHost();
+      const stopped = await (await loadHostProcess()).stopForGood(state);
+      warnIfUnpaired(state);
+      report(flags, { stopped }, [
+        `${stopped ? "Stopped" : "It was not running"}. To start it: tool-host serve here, or tool-host add on the agent's machine.`,
+        state.jobs.stored(({ ending }) => !ending).length > 0 && "Jobs go on. See tool-host jobs list.",
+      ]);
+    },
+  );
 
   dataCommand(program, "pause", "Refuse new calls and withdraw waiting approvals, until resume").action(
     async (flags: JsonFlag) => {

@@ -1,5 +1,5 @@
 // The client of a resident. It is bundled into the program's entry, and every import here adds to the time of each command.
-import { accessSync, constants, existsSync, readFileSync, statSync } from "node:fs";
+import { accessSync, constants, existsSync, fstatSync, readFileSync, statSync } from "node:fs";
 import type { Socket } from "node:net";
 import { homedir } from "node:os";
 import { join, resolve } from "node:path";
@@ -60,6 +60,14 @@ function isWorthStarting(home: string): boolean {
   return isOwn === true && !isOff && existsSync(join(agent, "machines.json"));
 }
 
+/** A resident has no terminal on which ssh could ask for a password. */
+const mayPrompt = (home: string) =>
+  attempt(
+    () =>
+      fstatSync(0).isCharacterDevice() &&
+      readFileSync(join(home, "agent/machines.json")).includes('"prompts": true'),
+  );
+
 interface Ready {
   wire: ClientWire;
   mark: string;
@@ -119,6 +127,7 @@ export async function runInResident(program: string): Promise<Loss | undefined> 
   const cwd = suitsResident(args) && !isOneOfAKind() ? reachableFolder() : undefined;
   if (cwd === undefined) return undefined;
   const home = stateFolder();
+  if (mayPrompt(home)) return undefined;
   const kind = kindOf(program, home);
   const ready =
     (await claimResident(home, kind)) ??

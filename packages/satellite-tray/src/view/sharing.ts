@@ -5,7 +5,8 @@ export interface PairingView {
   id: string;
   name: string;
   code: string;
-  hub: string;
+  /** None for an agent that comes through ssh. */
+  hub: string | null;
   online: boolean;
   mode: z.infer<typeof Mode>;
   approver: "owner" | "agent";

@@ -49,7 +49,11 @@ function linkResult(pairing: Pairing, link: LinkStatus | undefined, hubAnswers: 
   return fault(`Offline for ${name}. ${link?.problem ?? "The host has not reached the hub yet."}`, fix);
 }
 
-async function reachResults(home: string, { hub }: Pairing, isOnline: boolean): Promise<CheckResult[]> {
+async function reachResults(
+  home: string,
+  hub: NonNullable<Pairing["hub"]>,
+  isOnline: boolean,
+): Promise<CheckResult[]> {
   const fix =
     "Start it on its machine with tool-host hub, and open its port. If it has moved: tool-host hub address URL";
   const { checkReach, newAddressOf } = await loadPlatformChecks();
@@ -92,9 +96,10 @@ export async function checkLinks(
     const { pairingId, agent, hub } = pairing;
     const link = asked.live?.links.find((each) => each.pairingId === pairingId);
     const [answers, secrets] = await Promise.all([
-      doctor.check({ id: "hub.reach", subject: hub.url }, () =>
-        reachResults(doctor.home, pairing, link?.online === true),
-      ),
+      !hub ||
+        doctor.check({ id: "hub.reach", subject: hub.url }, () =>
+          reachResults(doctor.home, hub, link?.online === true),
+        ),
       keys,
     ]);
     await doctor.check(

@@ -92,7 +92,7 @@ function pairingStatus(pairing: Pairing, live: LiveStatus | undefined) {
   const { pairingId, agent, machineId, hub, mode, approver, workspaces } = pairing;
   const { online = false, problem } = live?.links.find((link) => link.pairingId === pairingId) ?? {};
   const [{ id, name }, code] = [agent, comparisonCode(pairingId)];
-  return { id, name, machineId, code, hub: hub.url, online, problem, mode, approver, workspaces };
+  return { id, name, machineId, code, hub: hub?.url ?? null, online, problem, mode, approver, workspaces };
 }
 
 export async function hostStatus(state: HostState) {

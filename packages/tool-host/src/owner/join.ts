@@ -9,6 +9,7 @@ import {
   Identity,
   idOf,
   type Invite,
+  type Inviter,
   openHub,
   pairingIdOf,
   parseInvite,
@@ -16,6 +17,7 @@ import {
   toName,
   ToolHostError,
 } from "@tool-host/protocol";
+import type * as z from "zod";
 import * as events from "../audit/events.ts";
 import type { HostState } from "../state/host-state.ts";
 import { type Approver, foldersOf, type Pairing, type Workspace } from "../state/pairing.ts";
@@ -27,7 +29,7 @@ import { adoptRules, inheritRestrictions, keepRestrictionsAt } from "./rules.ts"
 export interface Offer {
   invite: Invite;
   agent: Pairing["agent"];
-  hub: Pairing["hub"];
+  hub: NonNullable<Pairing["hub"]>;
   expiresAt: string;
   /** The keys that this machine would have in the pairing. They are only in memory until it is accepted. */
   secret: string;
@@ -51,10 +53,20 @@ export async function setUp(state: HostState, name?: string): Promise<string> {
   return state.machine.update((machine) => (machine.name = name ?? machine.name));
 }
 
-export async function examineInvite(link: string): Promise<Offer> {
+export const agentOf = ({ keys, name }: z.infer<typeof Inviter>): Pairing["agent"] => ({
+  id: idOf(keys),
+  name: toName(name, "agent"),
+  keys,
+});
+
+export async function examineInvite(link: string, timeoutMs?: number): Promise<Offer> {
   const invite = parseInvite(link);
   const url = invite.hubUrl;
-  const { socket, hubId, reply } = await openHub({ url }, { type: "peek", inviteId: invite.id });
+  const { socket, hubId, reply } = await openHub(
+    { url },
+    { type: "peek", inviteId: invite.id },
+    { timeoutMs },
+  );
   socket.close();
   const { keys, name } = reply.inviter;
   if (fingerprintOf(keys, name) !== invite.fingerprint) {
@@ -66,16 +78,24 @@ export async function examineInvite(link: string): Promise<Offer> {
       zh: "这个邀请与应答的电脑对不上：链接可能在途中被改动了，或者有人在中间冒充。请索要新的邀请。",
     });
   }
-  const agent = { id: idOf(keys), name: toName(name, "agent"), keys };
+  const agent = agentOf(reply.inviter);
   const secret = Identity.newSecret();
   const code = comparisonCode(pairingIdOf(invite.secret, keys, new Identity(secret).keys));
   return { invite, agent, hub: { url, id: hubId }, expiresAt: reply.expiresAt, secret, code };
 }
 
-/** Everything that can fail here is tried before the invite is spent. An earlier pairing with the agent is `replaced`. */
+/**
+ * Everything that can fail here is tried before the invite is spent. An earlier pairing with the agent is `replaced`.
+ * With no hub, the caller takes the `claim` to the agent.
+ */
 export async function acceptInvite(
   state: HostState,
-  { invite, agent, hub, secret }: Offer,
+  {
+    invite,
+    agent,
+    hub,
+    secret,
+  }: Pick<Offer, "agent" | "secret"> & { invite: Pick<Invite, "id" | "secret">; hub?: Offer["hub"] },
   { workspace, mode, approver, rules = [] }: PairingTerms,
 ) {
   state.rules();
@@ -87,13 +107,15 @@ export async function acceptInvite(
   const record = (event: RecordedEvent) => state.audit.append({ ...event, agent: agent.name });
   await state.credentials.add(pairingId, secret);
   try {
-    await record(events.inviteAccepted.of({ hub: hub.url }));
-    const send = () =>
-      askHub(hub, { type: "claim", inviteId: invite.id, token: admissionToken(invite.secret), claim });
-    // The hub may have taken a claim whose answer was lost, and it accepts the same one again.
-    await send().catch((error: unknown) =>
-      hasCode(error, "HubUnavailable") ? send() : Promise.reject(error as Error),
-    );
+    if (hub) {
+      await record(events.inviteAccepted.of({ hub: hub.url }));
+      const send = () =>
+        askHub(hub, { type: "claim", inviteId: invite.id, token: admissionToken(invite.secret), claim });
+      // The hub may have taken a claim whose answer was lost, and it accepts the same one again.
+      await send().catch((error: unknown) =>
+        hasCode(error, "HubUnavailable") ? send() : Promise.reject(error as Error),
+      );
+    }
   } catch (error) {
     await state.credentials.delete(pairingId);
     throw error;
@@ -116,5 +138,5 @@ export async function acceptInvite(
   });
   if (replaced) await dropPairing(state, replaced, "owner");
   await Promise.all([sendRevocations(state), tellHost(state, "reload")]);
-  return { machineId, workspaceId: workspace.id, code: comparisonCode(pairingId), replaced };
+  return { machineId, workspaceId: workspace.id, code: comparisonCode(pairingId), replaced, claim };
 }

@@ -110,10 +110,11 @@ export async function dropPairing(
   if (unrecorded !== undefined) state.notify(`This was not recorded: ${unrecorded}`);
 }
 
-/** Hands waiting revocations to their hubs. Resolves to whether none is left. */
+/** Hands waiting revocations to their hubs. Resolves to whether every hub has been told. */
 export async function sendRevocations(state: HostState): Promise<boolean> {
   const sent = await Promise.allSettled(
     state.pairings.read().unsent.map(async ({ hub, revocation }) => {
+      if (!hub) return;
       await askHub(hub, { type: "revoke", revocation }, { timeoutMs: DELIVERY_MS });
       await state.pairings.update((stored) => {
         stored.unsent = stored.unsent.filter((other) => other.revocation.pairingId !== revocation.pairingId);
@@ -159,15 +160,16 @@ export async function readdressHub(state: HostState, typed: string): Promise<Pai
   const url = parseHubUrl(typed.trim(), "That");
   const id = await greetHub({ url });
   const moved = await state.pairings.update(async (stored) => {
-    const own = stored.pairings.filter(({ hub }) => hub.id === id);
+    const own = stored.pairings.filter(({ hub }) => hub?.id === id);
     if (own.length === 0)
       throw new ToolHostError(
         "HostNotRegistered",
         `The hub at ${url} is not one that this machine is paired through. A hub that moves must keep its state folder, as with tool-host export.`,
       );
-    for (const { agent, hub } of own.filter((pairing) => pairing.hub.url !== url))
-      await state.audit.append({ ...events.hubMoved.of({ from: hub.url, to: url }), agent: agent.name });
-    for (const { hub } of [...own, ...stored.unsent]) if (hub.id === id) hub.url = url;
+    for (const { agent, hub } of own)
+      if (hub && hub.url !== url)
+        await state.audit.append({ ...events.hubMoved.of({ from: hub.url, to: url }), agent: agent.name });
+    for (const { hub } of [...own, ...stored.unsent]) if (hub?.id === id) hub.url = url;
     return own;
   });
   await Promise.all([tellHost(state, "reload"), sendRevocations(state)]);

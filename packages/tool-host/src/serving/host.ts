@@ -1,7 +1,7 @@
 import { builtinTools } from "@tool-host/capabilities";
 import { ApprovalQueue, queueHandler, Registry, type Witness } from "@tool-host/core";
-import { type LocalServer, type Log, serveLocal, silentLog } from "@tool-host/platform";
-import { deferred, type HostStatus, messageOf, ToolHostError } from "@tool-host/protocol";
+import { type LocalServer, type Log, serveLocal, silentLog, VERSION } from "@tool-host/platform";
+import { deferred, type HostStatus, messageOf, orUndefined, ToolHostError } from "@tool-host/protocol";
 import { StoreRequest, Visits } from "@tool-host/snapshots";
 import { JobSiteRequest, sweepLeases, warmCommandEnvironment } from "@tool-host/system";
 import { ControlRequest, type LiveStatus, ProgramsRequest, sandboxStatus } from "../owner/control.ts";
@@ -9,6 +9,7 @@ import { tendJobs } from "../owner/jobs.ts";
 import { dropPairing, sendRevocations } from "../owner/pairings.ts";
 import type { HostState } from "../state/host-state.ts";
 import { type Pairing, shares } from "../state/pairing.ts";
+import { acceptBridges } from "./bridges.ts";
 import { serveBulk } from "./bulk-attach.ts";
 import { ExcessAccess } from "./excess-access.ts";
 import type { HostParts } from "./execute.ts";
@@ -46,6 +47,7 @@ export class Host {
   private readonly phone: PhoneLink;
   private readonly log: Log;
   private control: LocalServer | undefined;
+  private bridges: LocalServer | undefined;
   private timer: NodeJS.Timeout | undefined;
   private stopping = false;
 
@@ -68,12 +70,14 @@ export class Host {
         "FileInUse",
         "tool-host serve or tray is already running on this state folder. See tool-host status.",
       );
+    orUndefined(() => state.stopMark.clear());
     state.audit.keepOpen();
     void warmCommandEnvironment();
     await sweepLeases(state.leasesFolder);
     await state.jobs.list(); // Before any agent is told of a job that a reboot has ended.
     host.timer = setInterval(() => host.lookAgain(), LOOK_AGAIN_MS);
     host.lookAgain();
+    host.bridges = await acceptBridges(state, (pairingId) => host.linkTo(state.pairing(pairingId)));
     return host;
   }
 
@@ -135,6 +139,8 @@ export class Host {
     await this.quotas.report(true);
     await phoneClosed;
     this.state.audit.close();
+    orUndefined(() => this.state.stopMark.setUntilReboot());
+    await this.bridges?.close();
     await this.control?.close();
   }
 
@@ -166,10 +172,7 @@ export class Host {
     if (pause.isOn) queue.withdrawAll(pausedError());
     const pairings = this.state.livePairings();
     const stored = new Map(pairings.map((pairing) => [pairing.pairingId, pairing]));
-    for (const [pairingId, pairing] of stored) {
-      if (!this.links.has(pairingId) && !this.stopping) this.links.set(pairingId, this.link(pairing));
-      this.links.get(pairingId)?.follow(pairing.hub);
-    }
+    if (!this.stopping) for (const pairing of pairings) this.linkTo(pairing).follow(pairing.hub);
     const revoked = [...this.links.values()].filter((link) => !stored.has(link.pairing.pairingId));
     for (const link of revoked) this.links.delete(link.pairing.pairingId);
 
@@ -184,7 +187,14 @@ export class Host {
     this.parts.visits.lookAgain();
   }
 
-  private link(pairing: Pairing): HubLink {
+  private linkTo(pairing: Pairing): HubLink {
+    if (this.stopping) throw new ToolHostError("HostOffline", "The host is stopping.");
+    const link = this.links.get(pairing.pairingId) ?? this.newLink(pairing);
+    this.links.set(pairing.pairingId, link);
+    return link;
+  }
+
+  private newLink(pairing: Pairing): HubLink {
     const quota = this.quotas.of(pairing.pairingId, pairing.agent.name);
     return new HubLink(pairing, this.state, this.log, {
       status: () => this.statusFor(this.state.pairing(pairing.pairingId)),
@@ -210,7 +220,7 @@ export class Host {
       id: each.id,
       busy: leases.isBusy(pairing, each),
     }));
-    return { paused: pause.isOn, workspaces };
+    return { paused: pause.isOn, workspaces, version: VERSION };
   }
 
   private status(): LiveStatus {

@@ -1,3 +1,4 @@
+import type { Socket } from "node:net";
 import type { Log } from "@tool-host/platform";
 import {
   acceptChannel,
@@ -11,6 +12,9 @@ import {
   type HostStatus,
   type HubRequest,
   type HubSocket,
+  type HubAddress,
+  type Carrier,
+  markedLine,
   type Identity,
   keepAlive,
   messageOf,
@@ -71,7 +75,7 @@ function problemOf(error: unknown): LinkProblem {
   return { problem, cause: error.detail?.removed ? "removed" : undefined };
 }
 
-/** One pairing's outbound sockets: the one that waits at the hub and is redialled for ever, and one for each channel or bulk socket. */
+/** One pairing's sockets: the one that waits at its hub, if it has one, and one for each channel or bulk socket. */
 export class HubLink {
   private whyDown: LinkProblem | undefined;
   private failure: { error: unknown; since: string } | undefined;
@@ -92,13 +96,19 @@ export class HubLink {
     private readonly events: LinkEvents,
   ) {
     this.hub = pairing.hub;
-    void this.run();
+    // Its owner hears of it once the host is up.
+    if (this.hub) void this.run();
+    else setImmediate(() => this.report(undefined));
   }
 
   /** With why the link is down, or what is wrong although it is up. */
   get status(): LinkStatus {
     const problem = this.whyDown ?? (this.twinUntil > performance.now() ? TWIN_SEEN : undefined);
-    return { pairingId: this.pairing.pairingId, online: this.listening !== undefined, ...problem };
+    return {
+      pairingId: this.pairing.pairingId,
+      online: !this.hub || this.listening !== undefined,
+      ...problem,
+    };
   }
 
   /** A link that has only just been lost has none, until dialling again has failed. */
@@ -112,7 +122,7 @@ export class HubLink {
 
   /** Dials the hub at once if it has a new address. Channels that are open go on. */
   follow(hub: Pairing["hub"]): void {
-    if (hub.url === this.hub.url) return;
+    if (hub?.url === this.hub?.url) return;
     this.hub = hub;
     this.listening?.socket.close();
     this.wake.notify();
@@ -127,6 +137,21 @@ export class HubLink {
     listening.told = JSON.stringify(status);
     listening.socket.send({ type: "status", status: sealStatus(status, listening.statusKey) });
     await within(FLUSH_MS, listening.socket.flush());
+  }
+
+  /** Greets a bridge, and serves the channel that follows. */
+  async acceptBridge(stream: Socket): Promise<void> {
+    const { pairingId, agent } = this.pairing;
+    const identity = await this.state.identityOf(pairingId);
+    const status = sealStatus(this.events.status(), pairingKey("status", identity, agent.keys, pairingId));
+    stream.write(markedLine({ status }));
+    const carrier = {
+      stream,
+      get bytesRead() {
+        return stream.bytesRead;
+      },
+    };
+    await this.accept(identity, () => Promise.resolve(carrier));
   }
 
   async close(): Promise<void> {
@@ -149,14 +174,14 @@ export class HubLink {
     const { signal } = this.stopped;
     const backoff = new Backoff();
     let identity: Identity | undefined;
-    while (!this.stopped.signal.aborted) {
+    while (this.hub && !this.stopped.signal.aborted) {
       const { hub } = this;
       let delayMs: number;
       let trouble: LinkProblem = { problem: "The link to the hub was lost." };
       try {
         identity ??= await this.state.identityOf(this.pairing.pairingId);
         const seconds = this.state.timing("heartbeatSeconds");
-        delayMs = backoff.next(await this.listen(identity, seconds), seconds);
+        delayMs = backoff.next(await this.listen(hub, identity, seconds), seconds);
       } catch (error) {
         delayMs = backoff.after(error);
         trouble = problemOf(error);
@@ -170,19 +195,24 @@ export class HubLink {
     }
   }
 
-  private dial<Request extends HubRequest>(request: Request, identity: Identity, heartbeatSeconds: number) {
+  private dial<Request extends HubRequest>(
+    hub: HubAddress,
+    request: Request,
+    identity: Identity,
+    heartbeatSeconds: number,
+  ) {
     const [{ signal }, timeoutMs] = [this.stopped, setupMs(heartbeatSeconds)];
-    return openHub(this.hub, request, { login: { role: "host", identity }, signal, timeoutMs });
+    return openHub(hub, request, { login: { role: "host", identity }, signal, timeoutMs });
   }
 
   /** Waits at the hub until the socket dies. Resolves to how long it lasted. */
-  private async listen(identity: Identity, seconds: number): Promise<number> {
-    const [{ pairingId, agent }, { hub }] = [this.pairing, this];
+  private async listen(hub: HubAddress, identity: Identity, seconds: number): Promise<number> {
+    const { pairingId, agent } = this.pairing;
     const { signal } = this.stopped;
     const [statusKey, status] = [pairingKey("status", identity, agent.keys, pairingId), this.events.status()];
     const sealed = sealStatus(status, statusKey);
     const request = { type: "listen", pairingId, heartbeatSeconds: seconds, status: sealed } as const;
-    const { socket, reply } = await this.dial(request, identity, seconds);
+    const { socket, reply } = await this.dial(hub, request, identity, seconds);
     const began = performance.now();
     const forget = onAbort(signal, () => socket.close());
     const stopHeartbeat = keepAlive({
@@ -199,7 +229,7 @@ export class HubLink {
       this.report(undefined);
       this.attempts.notify();
       for (let message = await socket.next(); message; message = await socket.next()) {
-        if (message.type === "ring") void this.answer(identity, message.ticket);
+        if (message.type === "ring") void this.answer(hub, identity, message.ticket);
         else if (message.type === "twin") this.noteTwin();
         else if (message.type === "revoked") return await this.consider(message.revocation);
       }
@@ -220,15 +250,23 @@ export class HubLink {
     return 0;
   }
 
-  private async answer(identity: Identity, ticket: string): Promise<void> {
+  private async answer(hub: HubAddress, identity: Identity, ticket: string): Promise<void> {
     if (this.answering >= MAX_CHANNELS) return;
+    const request = { type: "answer", pairingId: this.pairing.pairingId, ticket } as const;
+    await this.accept(identity, async (seconds) => (await this.dial(hub, request, identity, seconds)).socket);
+  }
+
+  private async accept(
+    identity: Identity,
+    open: (heartbeatSeconds: number) => Promise<Carrier>,
+  ): Promise<void> {
     const { pairingId, agent } = this.pairing;
     this.answering++;
     try {
       const key = pairingKey("channel", identity, agent.keys, pairingId);
       const heartbeatSeconds = this.state.timing("heartbeatSeconds");
-      const { socket } = await this.dial({ type: "answer", pairingId, ticket }, identity, heartbeatSeconds);
-      const forget = onAbort(this.stopped.signal, () => socket.close());
+      const socket = await open(heartbeatSeconds);
+      const forget = onAbort(this.stopped.signal, () => socket.stream.destroy());
       const { serve, serveBulk } = this.events;
       const channel = await acceptChannel(socket, { key, heartbeatSeconds }, serve, serveBulk).finally(
         forget,

@@ -14,7 +14,15 @@ import {
   type Rule,
 } from "@tool-host/core";
 import { Config, Credentials, StateFile } from "@tool-host/platform";
-import { Identity, messageOf, ownerWordsOf, orUndefined, toName, ToolHostError } from "@tool-host/protocol";
+import {
+  Identity,
+  messageOf,
+  ownerWordsOf,
+  orUndefined,
+  type Revocation,
+  toName,
+  ToolHostError,
+} from "@tool-host/protocol";
 import { JobStore, type SandboxProblem, sandboxProblem, sandboxSupport } from "@tool-host/system";
 import * as z from "zod";
 import { AuditLog } from "../audit/audit-log.ts";
@@ -22,6 +30,7 @@ import { type Pairing, StoredPairings, type Workspace } from "./pairing.ts";
 import { type Phone, PHONE_APPROVAL_SECONDS, StoredPhone } from "./phone.ts";
 import { checkedRule, ruleProblem } from "./rule-check.ts";
 import { placeRule } from "./rule-places.ts";
+import { StopMark } from "./stop-mark.ts";
 
 const Machine = z.strictObject({ name: z.string(), paused: z.boolean() });
 
@@ -33,6 +42,7 @@ export class HostState implements HostEnvironment {
   readonly home: string;
   readonly folder: string;
   readonly controlPath: string;
+  readonly bridgePath: string;
   readonly leasesFolder: string;
   readonly snapshotsFolder: string;
   readonly config: Config;
@@ -43,6 +53,7 @@ export class HostState implements HostEnvironment {
   readonly policy: StateFile<z.infer<typeof Policy>>;
   readonly phone: StateFile<StoredPhone>;
   readonly jobs: JobStore;
+  readonly stopMark: StopMark;
   readonly builtinTools = builtinTools;
   readonly services: HostService[] = [];
   /** By the id of their capability. */
@@ -64,6 +75,8 @@ export class HostState implements HostEnvironment {
     const file = <T extends object>(name: string, schema: z.ZodType<T>, initial: () => T) =>
       new StateFile(join(folder, name), { version: 1, schema }, initial);
     this.controlPath = join(folder, "control.sock");
+    this.bridgePath = join(folder, "bridge.sock");
+    this.stopMark = new StopMark(folder);
     this.leasesFolder = join(folder, "leases");
     this.snapshotsFolder = join(folder, "snapshots");
     this.config = new Config(this.home, capabilities);
@@ -91,6 +104,12 @@ export class HostState implements HostEnvironment {
 
   livePairing(pairingId: string): Pairing | undefined {
     return this.livePairings().find((pairing) => pairing.pairingId === pairingId);
+  }
+
+  /** The owner's revocation of a pairing, unless a hub has taken that. */
+  revocationOf(pairingId: string): Revocation | undefined {
+    return this.pairings.read().unsent.find(({ revocation }) => revocation.pairingId === pairingId)
+      ?.revocation;
   }
 
   /** The name of the agent that a pairing is with, if there is such a pairing. */

@@ -17,7 +17,8 @@ const Pairing = z.strictObject({
   /** What the agent knows this machine as. */
   machineId: z.string(),
   agent: z.strictObject({ id: z.string(), name: z.string(), keys: PublicKeys }),
-  hub: Hub,
+  /** Without one, the agent reaches this machine only through a command such as ssh. */
+  hub: Hub.optional(),
   mode: z.enum(MODES),
   approver: z.enum(APPROVERS),
   workspaces: z.array(Workspace),
@@ -27,8 +28,8 @@ export type Pairing = z.infer<typeof Pairing>;
 
 export const StoredPairings = z.strictObject({
   pairings: z.array(Pairing),
-  /** Signed here, and not yet taken by their hub. */
-  unsent: z.array(z.strictObject({ hub: Hub, revocation: Revocation })),
+  /** Signed here, and not yet taken by their hub. One with no hub stays, for whenever its agent comes. */
+  unsent: z.array(z.strictObject({ hub: Hub.optional(), revocation: Revocation })),
 });
 export type StoredPairings = z.infer<typeof StoredPairings>;
 

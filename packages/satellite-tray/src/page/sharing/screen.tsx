@@ -99,7 +99,7 @@ function PairingCard({ pairing, rules, revoking }: PairingCardProps) {
           <dd class="code">{code}</dd>
           <dt>{common.from}</dt>
           <dd>
-            <bdi>{hub}</bdi>
+            <bdi>{hub ?? "SSH"}</bdi>
           </dd>
         </dl>
         <Button small look="danger" act={() => setOpen("revoke")}>

@@ -223,9 +223,6 @@ importers:
       commander:
         specifier: ^14.0.3
         version: 14.0.3
-      p-limit:
-        specifier: 'catalog:'
-        version: 7.3.3
       uqr:
         specifier: 'catalog:'
         version: 0.1.3

@@ -1,5 +1,6 @@
 export { AgentProcess } from "./agent.ts";
 export { ApiKeys } from "./api/keys.ts";
+export { groupOutcome, type PlaceResult, resultOf, tally } from "./groups/results.ts";
 export type * from "./interface.ts";
 export type { EndedCall, ShownCall } from "./loop/calling.ts";
 export type { Loop, LoopOptions, TurnListener } from "./loop/loop.ts";
@@ -16,6 +17,9 @@ export { openPersonQueue, personQueuePaths } from "./person-approvals.ts";
 
 /** Tags and lists of places, which a command on one place does not need. */
 export const loadTags = () => import("./machines/tags.ts");
+
+/** Likewise, one call on many places. */
+export const loadGroups = () => import("./groups/index.ts");
 
 /** The model loop and its providers, which only `chat`, `run` and their commands need. */
 export const loadLoop = () => import("./loop/index.ts");

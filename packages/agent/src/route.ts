@@ -25,6 +25,11 @@ export class Route {
     return this.current instanceof RemotePlace ? this.current.target : this.current;
   }
 
+  /** `target` once the change under way is over, or null if that fails. */
+  async settledTarget(): Promise<string | null> {
+    return ((await this.changing) ?? true) ? this.target : null;
+  }
+
   /** The other machines that have been reached. */
   get held(): RemotePlace[] {
     return [...new Set([this.current, ...this.named])].filter((place) => place instanceof RemotePlace);

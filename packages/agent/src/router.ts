@@ -29,6 +29,7 @@ import {
   unlessAborted,
   visible,
 } from "@tool-host/protocol";
+import { groupOf, listIn } from "./groups/target.ts";
 import { HookedCall, type Hooks } from "./hooks.ts";
 import type {
   ApprovalHandler,
@@ -189,7 +190,7 @@ export class Router implements Conversation {
   /** Where a call of a tool that can run remotely is bound for, as far as that is known before it is made. */
   destinationOf(called: string, given: Record<string, unknown>): string | null {
     const { name, input } = meantCall(called, given);
-    const { target } = input;
+    const target = listIn(input.target) ?? input.target;
     if (typeof target === "string" && !isBlank(target)) return target === "remote" ? this.route : target;
     return this.homeOf(this.agent.tools.find(name), input)?.target ?? this.route;
   }
@@ -284,6 +285,13 @@ export class Router implements Conversation {
       const offer = this.mayBeOffered(name) ? await this.findOffer(name, input, signal) : undefined;
       const tool = offer?.tool ?? this.choose(name, pipe);
       if (this.plan && !canPlan(tool)) throw planMode(tool.name);
+      const group = await groupOf(tool, input, this.routing);
+      if (group) {
+        target = group.list;
+        const { callGroup } = await import("./groups/index.ts");
+        const call = (own: object, options: CallOptions) => this.stream(name, own, undefined, options);
+        return await callGroup({ ...group, tool, directory, call }, caller);
+      }
       if (!takesTarget(tool)) target = "local";
       const { target: named, rest } = takesTarget(tool) ? takeTarget(input) : takeLocalTarget(tool, input);
       if (named !== undefined && named !== "remote") target = named;

@@ -1,4 +1,5 @@
 // `target` is the router's argument: it is added when a tool is listed, and taken off again before the tool sees it.
+import { isDeepStrictEqual } from "node:util";
 import { isTwoEnded } from "@tool-host/capabilities";
 import { inputSchemaOf, isBlank, isRecord, propertiesOf, type Tool } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
@@ -9,6 +10,11 @@ type Routable = Pick<RouterTool, "name" | "group" | "input" | "remote"> | Tool;
 export const TARGET = {
   type: "string",
   description: '"local", "remote" or "MACHINE/WORKSPACE". Default: the route',
+};
+
+export const GROUP_TARGET = {
+  type: "string",
+  description: '"local", "remote", "MACHINE/WORKSPACE", or several: "a,b,@TAG". Default: the route',
 };
 
 export const takesTarget = (tool: Routable) => "plan" in tool || tool.remote === true;
@@ -27,7 +33,7 @@ const onlyHere = ({ name }: Routable) =>
 export function settleTarget(
   tool: Routable | undefined,
   input: unknown,
-  outer: string | undefined,
+  outer: string | string[] | undefined,
   isMeant: (text: string) => boolean,
 ): unknown {
   if (!isRecord(input)) return input;
@@ -39,7 +45,7 @@ export function settleTarget(
     return input;
   }
   const target = named(inner) ?? around;
-  if (around !== undefined && around !== target)
+  if (around !== undefined && !isDeepStrictEqual(around, target))
     throw new ToolHostError(
       "InvalidInput",
       "CallTool's target and the one in its arguments differ. Give one.",

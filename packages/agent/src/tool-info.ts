@@ -1,7 +1,7 @@
 // How a tool is listed, on every surface.
 import { inputSchemaOf, isRecord, type JsonSchema, propertiesOf, type Tool } from "@tool-host/core";
 import type { ToolInfo } from "./interface.ts";
-import { hasOwnTarget, takesTarget, TARGET } from "./target-argument.ts";
+import { GROUP_TARGET, hasOwnTarget, takesTarget, TARGET } from "./target-argument.ts";
 import type { RouterTool } from "./tools/routing.ts";
 
 /** The most that the built-in tools may take of a model's list. */
@@ -51,7 +51,8 @@ export function describeTool(tool: Tool | Omit<RouterTool, "run">, onePlace: boo
   const { name, description, group, readOnly, deferred = false, plugin }: Omit<RouterTool, "run"> = tool;
   const remote = takesTarget(tool);
   const schema = inputSchemaOf(tool);
-  const properties: JsonSchema = { ...propertiesOf(schema), ...(remote && { target: TARGET }) };
+  const target = tool.fansOut ? GROUP_TARGET : TARGET;
+  const properties: JsonSchema = { ...propertiesOf(schema), ...(remote && { target }) };
   if (onePlace && !hasOwnTarget(tool)) delete properties.target;
   const inputSchema = portable({ ...schema, properties }) as JsonSchema;
   return { name, description, group, readOnly, remote, deferred, ...(plugin && { plugin }), inputSchema };

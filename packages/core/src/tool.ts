@@ -140,6 +140,13 @@ export interface Tool<Input = unknown> {
   bulkArguments?: readonly string[];
   /** The field of results, and the argument, that names something living at one place. A call that gives it goes there. */
   handle?: string;
+  /** It also takes a tag or a list as its `target`, and is then called once for each place. */
+  fansOut?: {
+    /** The arguments that one place gets in place of the call's. `folder` is a name that no other place has. */
+    ownArguments?(input: Input, folder: string): object;
+    /** Arguments in its questions that differ from place to place, and change nothing about what is allowed. */
+    incidental?: readonly string[];
+  };
   /** The arguments as the agent's hooks see them, where that differs. */
   hookInput?(args: Record<string, unknown>): Record<string, unknown>;
   /** Whether this call leaves something running beyond its lease, which `AgentService.endDetached` can end. */

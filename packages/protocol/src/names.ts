@@ -42,6 +42,9 @@ export function checkName(name: string, what: string): string {
   );
 }
 
+/** Whether `place` is a list or a tag. What these give has the same form however many machines they hold. */
+export const isList = (place: string) => place.startsWith("@") || place.includes(",");
+
 /** `name`, or `name-2` and so on, whichever is the first that is not taken in any case. */
 export function uniqueName(name: string, taken: readonly string[]): string {
   const used = new Set(taken.map((each) => each.toLowerCase()));

@@ -42,7 +42,7 @@ export interface ApprovalRequest {
   /** The same for programs: the kind of effect, the reason's code, and a sentence that says both. */
   grounds?: { effect: string; code: string; text: string }[];
   arguments: Record<string, unknown>;
-  /** Where the call would run. */
+  /** Where the call would run. One question for several machines lists their names, with commas between. */
   target: string;
   expiresAt: string;
 }

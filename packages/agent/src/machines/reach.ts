@@ -69,10 +69,21 @@ export class Reach {
     if (machine && named === "all") return { machine, workspaceId: typed };
     const workspaceId = typed ?? (named.length === 1 ? named[0] : undefined);
     if (machine && workspaceId !== undefined && named.includes(workspaceId)) return { machine, workspaceId };
-    throw new ToolHostError(
+    throw this.refusal(paired());
+  }
+
+  /** Whether any of a machine's workspaces is reached. */
+  hasMachine(id: string): boolean {
+    const named = this.workspacesOf(id);
+    return named === "all" || named.length > 0;
+  }
+
+  /** For a place that is out of reach, or does not exist. */
+  refusal(paired: readonly Machine[]): ToolHostError {
+    return new ToolHostError(
       "PolicyDenied",
       this.only === undefined
-        ? `This key does not reach that place. It reaches: ${this.describe(paired()).join(", ") || "none"}. For another, use a key that was made with --on PLACE.`
+        ? `This key does not reach that place. It reaches: ${this.describe(paired).join(", ") || "none"}. For another, use a key that was made with --on PLACE.`
         : `This session works only on ${this.only}, and no call can go elsewhere. Name no other place, or ask the user.`,
     );
   }

@@ -1,5 +1,5 @@
 import { PlacedError } from "@tool-host/core";
-import { toFailure, ToolHostError, unlessAborted } from "@tool-host/protocol";
+import { isList, toFailure, ToolHostError, unlessAborted } from "@tool-host/protocol";
 import type { AgentState, Machine } from "../machines/agent-state.ts";
 import type { Directory } from "../machines/directory.ts";
 import type { HubAccess } from "../machines/hub-access.ts";
@@ -13,6 +13,13 @@ export function parsePlace(place: string): { machine: string; workspaceId?: stri
   const [machine = "", ...rest] = place.split("/");
   return { machine, workspaceId: rest.join("/") || undefined };
 }
+
+/** `what` starts the error's sentence. */
+export const listRefused = (what: string) =>
+  new ToolHostError(
+    "InvalidInput",
+    `${what} takes one place. Only the target of Exec and Transfer can be a tag or a list. Name one machine at a time.`,
+  );
 
 /** An error that came of trying to reach a place, which it names. */
 function unreached({ id, name, workspaces }: Machine, workspaceId: string | undefined, cause: unknown) {
@@ -43,6 +50,7 @@ export class Remotes {
 
   /** Holds a place for `holder`. `fresh` says that its lease was taken just now. */
   async hold(holder: object, typed: string, signal: AbortSignal, intended?: IntendedCall) {
+    if (isList(typed)) throw listRefused("This call");
     const finding = this.directory.findPlace(parsePlace(typed), { signal });
     const { machine, workspaceId } = await unlessAborted(finding, signal);
     const key = `${machine.id}/${workspaceId ?? ""}`;

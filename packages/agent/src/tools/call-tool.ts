@@ -10,14 +10,20 @@ export const callTool = {
   input: z.object({
     name: z.string().min(1).describe("The tool's name"),
     arguments: z.looseObject({}).optional().describe("Its arguments, as ToolSearch gave their schema"),
-    target: z.string().min(1).optional().describe("Where to run it, if it takes a target"),
+    target: z
+      .union([z.string().min(1), z.array(z.string())])
+      .optional()
+      .describe("Where to run it, if it takes a target"),
   }),
   readOnly: false,
   remote: true,
 };
 
 /** The call that is meant. `target` is CallTool's own. */
-export function unwrapCall(name: string, input: unknown): { name: string; input: unknown; target?: string } {
+export function unwrapCall(
+  name: string,
+  input: unknown,
+): { name: string; input: unknown; target?: string | string[] } {
   if (name !== callTool.name) return { name, input };
   const { arguments: inner = {}, ...call } = parseInput(callTool, input);
   if (call.name !== callTool.name) return { ...call, input: inner };

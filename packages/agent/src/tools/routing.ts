@@ -31,15 +31,16 @@ export type RouterTool<Input = unknown> = AgentTool<Input, RouterContext>;
 
 export const defineRouterTool = <Input>(tool: RouterTool<Input>) => tool;
 
-function describeMachine({ id, name, online, paused, workspaces, twin }: MachineInfo): string {
+function describeMachine({ id, name, online, paused, workspaces, tags, twin }: MachineInfo): string {
   const folders = workspaces.map((workspace) => workspace.id + (workspace.busy ? " (busy)" : ""));
-  return `${name} (${id}): ${online ? (paused ? "paused" : "online") : "offline"}; workspaces: ${folders.join(", ") || "none"}${twin ? "; two live copies of it exist, and calls go to the one that connected first" : ""}`;
+  const tagged = tags ? `; tags: ${tags.map((tag) => `@${tag}`).join(", ")}` : "";
+  return `${name} (${id}): ${online ? (paused ? "paused" : "online") : "offline"}; workspaces: ${folders.join(", ") || "none"}${tagged}${twin ? "; two live copies of it exist, and calls go to the one that connected first" : ""}`;
 }
 
 const list = defineRouterTool({
   name: "RemoteToolHost.List",
   description:
-    "List the paired machines, whether each is online, their workspaces, and where this conversation's calls go now.",
+    "List the paired machines, whether each is online, their workspaces and tags, and where this conversation's calls go now.",
   group: "remote",
   input: z.object({}),
   readOnly: true,

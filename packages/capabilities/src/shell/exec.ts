@@ -162,6 +162,7 @@ export const exec = defineTool({
       ? lease.peek(Terminals)?.endingOf(sessionId)
       : undefined,
   handle: "sessionId",
+  fansOut: {},
   detaches: ({ detach }) => Boolean(detach),
   description:
     "Runs a command line in a new shell (bash; PowerShell on Windows) and gives its exit code and its output, stdout " +

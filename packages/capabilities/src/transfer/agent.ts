@@ -1,5 +1,5 @@
 // The tool that a model calls. It runs one half of a transfer on each machine, and joins the two by a pipe.
-import { basename, win32 } from "node:path";
+import { basename, join, win32 } from "node:path";
 import { type AgentContext, defineAgentTool, describeFiles, type Place, PlacedError } from "@tool-host/core";
 import { type Failure, toFailure, ToolHostError, visible } from "@tool-host/protocol";
 import * as z from "zod";
@@ -34,7 +34,7 @@ const TransferInput = z.object({
     .string()
     .min(1)
     .optional()
-    .describe('The remote machine as "MACHINE/WORKSPACE". Leave it out for the connected one.'),
+    .describe('"MACHINE/WORKSPACE", or several: "a,b,@TAG". Default: the connected machine'),
   from: z
     .string()
     .min(1)
@@ -85,6 +85,13 @@ export function halfOf(
   };
 }
 
+/** One of several machines downloads into its own `folder` below `localPath`, under the name that the source has there. */
+function ownArguments({ direction, localPath, remotePath, names }: TransferInput, folder: string) {
+  if (direction === "upload") return {};
+  const last = remotePath.split(/[/\\]/).findLast(Boolean) ?? "";
+  return { localPath: join(localPath, folder, names || /^(\.+|~|\w:)$/.test(last) ? "" : last) };
+}
+
 const Counts = z.object({ files: z.number(), bytes: z.number(), skipped: z.number() });
 const NOTHING_DONE = { files: 0, bytes: 0, skipped: 0 };
 
@@ -109,6 +116,7 @@ export const transferTool = defineAgentTool({
   readOnly: false,
   rare: true,
   admitsItself: true,
+  fansOut: { ownArguments, incidental: ["peer", "compress"] },
 
   async run(input, context) {
     const { near, far } = await endsOf(input, context);

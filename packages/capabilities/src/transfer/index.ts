@@ -6,7 +6,7 @@ import { syncCard } from "./sync/card.ts";
 import { SYNC_HALVES } from "./sync/halves.ts";
 import { syncTool } from "./sync/tool.ts";
 
-export { halfOf } from "./agent.ts";
+export { halfOf, transferTool } from "./agent.ts";
 export { TRANSFER_TOOL } from "./half.ts";
 export { sendHalf } from "./send.ts";
 export type { SyncResult } from "./sync/outcome.ts";

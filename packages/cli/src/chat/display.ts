@@ -1,4 +1,4 @@
-import type { EndedCall, ShownCall, TurnListener } from "@tool-host/agent";
+import { type EndedCall, groupOutcome, type ShownCall, type TurnListener } from "@tool-host/agent";
 import { maskSecrets, type Progress, visible, visibleLines } from "@tool-host/protocol";
 import { showWaiting } from "../terminal/calls.ts";
 import { paint } from "../terminal/output.ts";
@@ -33,7 +33,7 @@ function outcomeOf({ result, times }: EndedCall): string {
     typeof exitCode === "number" ? `exit ${exitCode}` : typeof status === "string" ? status : "ok";
   const ms = times.networkMs + times.toolMs;
   const left = leftRunning === true ? "; what it left in the background ends with this conversation" : "";
-  return `${clip(state, 20)}, ${ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`}${left}`;
+  return `${groupOutcome(result)?.tally ?? clip(state, 20)}, ${ms < 1000 ? `${Math.round(ms)} ms` : `${(ms / 1000).toFixed(1)} s`}${left}`;
 }
 
 /** A turn on the screen: the model's words on stdout, and its calls and all else on stderr. */

@@ -11,14 +11,16 @@ type Flags = JsonFlag & { on?: string; workspace?: string };
 async function call(tool: string, json: string, flags: Flags): Promise<void> {
   const input = await readJson(json);
   const options = callOptions(interruption());
-  const { result, caveat, couldBeElsewhere } = await withAgent(
+  const { result, caveat, couldBeElsewhere, hasFailedSomewhere } = await withAgent(
     async (agent) => {
       const talk = agent.conversation({ route: flags.on });
       const result = await talk.stream(tool, input, undefined, options);
       const isHere = result.target === "local" && !flags.json;
       const called = agent.tools.find(tool);
+      const { groupOutcome } = await import("@tool-host/agent");
       return {
         result,
+        hasFailedSomewhere: groupOutcome(result)?.ok === false,
         caveat: called && "oneCallNotice" in called ? called.oneCallNotice : undefined,
         couldBeElsewhere: isHere && talk.tools().some(({ name, remote }) => remote && name === tool),
       };
@@ -27,6 +29,7 @@ async function call(tool: string, json: string, flags: Flags): Promise<void> {
   );
   if (result.ok && caveat !== undefined) notice(caveat);
   reportResult(result, flags);
+  if (hasFailedSomewhere) process.exitCode = 1;
   if (result.ok && result.data.leftRunning === true)
     notice('To keep it running, add "detach": true, or use tool-host exec --detach.');
   const chosen = flags.on ?? flags.workspace ?? (isRecord(input) ? input.target : undefined);
@@ -40,7 +43,7 @@ export function declareCall(program: Command): void {
   dataCommand(program, "call", "Make one tool call", `ReadFile '{"path": "README.md"}' --on workstation`)
     .argument("<tool>", "such as ReadFile or Exec")
     .argument("[json]", "its arguments, or - to read them from standard input", "{}")
-    .option("--on <place>", "MACHINE or MACHINE/WORKSPACE (default: this machine)")
+    .option("--on <place>", "MACHINE[/WORKSPACE], or for Exec and Transfer a,b,@TAG (default: this machine)")
     .option(...LOCAL_WORKSPACE_FLAG)
     .action(call);
 }

@@ -1,13 +1,14 @@
 import { setMaxListeners } from "node:events";
 import {
   type AgentProcess,
-  type ApprovalHandler,
   type CallOptions,
   type ChosenPlace,
+  loadGroups,
   loadTags,
+  resultOf,
 } from "@tool-host/agent";
+import type { Tool } from "@tool-host/core";
 import { deferred, onAbort, type Outcome, toFailure, ToolHostError, within } from "@tool-host/protocol";
-import pLimit from "p-limit";
 import { exitStatusOf } from "../declare.ts";
 import { type AgentProcessOptions, withAgent } from "../roles.ts";
 import { askAtKeyboard, showWaiting } from "../terminal/calls.ts";
@@ -15,9 +16,11 @@ import { confirm, interruption, isInteractive } from "../terminal/input.ts";
 import { invoker } from "../terminal/invoker.ts";
 import { notice, report } from "../terminal/output.ts";
 import { isList, type ManyFlags } from "./flags.ts";
-import { type PlaceResult, resultOf, summaryLines } from "./summary.ts";
+import { summaryLines } from "./summary.ts";
 
 type Talk = ReturnType<AgentProcess["conversation"]>;
+/** `tool` is the one that the work calls, if it has a say in how questions are shared. */
+type Terms = ManyFlags & { tool?: Pick<Tool, "fansOut"> };
 type Options = Required<CallOptions>;
 
 /** What is done on one place. `extra` is the caller's to fill in, and is reported however that ends. */
@@ -40,18 +43,17 @@ async function confirmAll(places: ChosenPlace[], yes: boolean): Promise<void> {
 }
 
 /** Does `work` on each place. Each has its own conversation and clock, so none waits for another. */
-async function runAll(agent: AgentProcess, places: ChosenPlace[], flags: ManyFlags, work: PlaceWork) {
+async function runAll(agent: AgentProcess, places: ChosenPlace[], flags: Terms, work: PlaceWork) {
   const interrupted = interruption();
   setMaxListeners(0, interrupted);
   const closings: Promise<unknown>[] = [];
-  // There is one keyboard, so questions take turns.
-  const keyboard = pLimit(1);
-  const onApproval: ApprovalHandler = (request, context) =>
-    keyboard(async () => !context.signal.aborted && askAtKeyboard(request, context));
+  const { onEachPlace } = await loadGroups();
+  const { parallel, tool } = flags;
+  const terms = { parallel, tool, onApproval: askAtKeyboard, onProgress: showWaiting };
 
-  const results = await pLimit(flags.parallel).map(places, async (place): Promise<PlaceResult> => {
+  const results = await onEachPlace(places, terms, async (place, callbacks) => {
     const [talk, stop, stopped] = [agent.conversation(), new AbortController(), deferred()];
-    const [began, extra] = [performance.now(), {}];
+    const extra = {};
     const halt = (code: "Timeout" | "Cancelled", message: string) => {
       stop.abort(new ToolHostError(code, message));
       stopped.resolve();
@@ -60,11 +62,7 @@ async function runAll(agent: AgentProcess, places: ChosenPlace[], flags: ManyFla
     const { timeout } = flags;
     const timer =
       timeout && setTimeout(() => halt("Timeout", `It was not done in ${timeout / 1000} s.`), timeout);
-    const options: Options = {
-      signal: stop.signal,
-      onApproval,
-      onProgress: (update) => showWaiting({ ...update, message: `${place.label}: ${update.message}` }),
-    };
+    const options: Options = { ...callbacks, signal: stop.signal };
     const working = work(place, { talk, options, extra, places }).catch((error: unknown): Outcome => ({
       ok: false,
       error: toFailure(error),
@@ -74,8 +72,7 @@ async function runAll(agent: AgentProcess, places: ChosenPlace[], flags: ManyFla
     forget();
     // Now, so that a slow machine keeps no other's workspace busy.
     closings.push(talk.close().catch(() => undefined));
-    const ms = Math.round(performance.now() - began);
-    return { ...resultOf(place, settled(outcome, stop.signal)), ms, ...extra };
+    return { ...resultOf(place, settled(outcome, stop.signal)), ...extra };
   });
   return { results, closed: Promise.all(closings) };
 }
@@ -92,10 +89,11 @@ function settled(outcome: Outcome | undefined, stop: AbortSignal): Outcome {
 }
 
 /** Does `work` on the places in `list`, or on all, reports on each, and ends this process. */
-export function fanOut(list: string, flags: ManyFlags, agentOptions: AgentProcessOptions, work: PlaceWork) {
+export function fanOut(list: string, flags: Terms, agentOptions: AgentProcessOptions, work: PlaceWork) {
   return withAgent(async (agent): Promise<void> => {
-    const [{ everyPlace, placesIn }, machines] = await Promise.all([loadTags(), agent.directory.all()]);
-    const places = flags.all ? everyPlace(machines) : placesIn(machines, list);
+    const [{ everyPlace }, { placesWithin }] = await Promise.all([loadTags(), loadGroups()]);
+    const { directory } = agent;
+    const places = flags.all ? everyPlace(await directory.all()) : await placesWithin(directory, list);
     if (flags.all) await confirmAll(places, flags.yes ?? false);
     const { results, closed } = await runAll(agent, places, flags, work);
     const ok = results.every((each) => each.ok);

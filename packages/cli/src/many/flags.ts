@@ -2,6 +2,8 @@ import { type Command, InvalidArgumentError } from "commander";
 import { durationOf, parseInteger } from "../declare.ts";
 import type { JsonFlag } from "../terminal/output.ts";
 
+export { isList } from "@tool-host/protocol";
+
 // All that a command on one place loads of this folder.
 
 export interface ManyFlags extends JsonFlag {
@@ -20,9 +22,6 @@ function parseTimeout(text: string): number {
   if (ms > 0 && ms <= MAX_TIMEOUT_MS) return ms;
   throw new InvalidArgumentError("Give seconds, or a length of time such as 90s or 15m, up to 3 weeks.");
 }
-
-/** Whether `place` is a list or a tag. What these print has the same form however many machines they hold. */
-export const isList = (place: string) => place.startsWith("@") || place.includes(",");
 
 export function withManyFlags(command: Command): Command {
   return command

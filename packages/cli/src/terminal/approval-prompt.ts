@@ -1,6 +1,6 @@
 import { createInterface } from "node:readline";
 import { describeGrounds, type ShownChoice, type TypedAnswer, type Waiting } from "@tool-host/core";
-import { type ApprovalRequest, messageOf, visible } from "@tool-host/protocol";
+import { type ApprovalRequest, isList, messageOf, visible } from "@tool-host/protocol";
 import { loadAgentState } from "../roles.ts";
 import { askLine, confirm, yesOrNo } from "./input.ts";
 import { localTime, paint } from "./output.ts";
@@ -20,6 +20,7 @@ type Machines = readonly { id: string; name: string }[];
 function describeAsker(request: Waiting, machines: Machines): string {
   const { from, tool, target } = request;
   if (target === "local") return `${tool} on this machine`;
+  if (isList(target)) return `${tool} on ${target}`;
   const [machineId = "", workspace = ""] = target.split("/");
   if (from !== undefined) return wordsFor(request).asks(from, tool, workspace);
   return `${tool} on ${machines.find(({ id }) => id === machineId)?.name ?? machineId}/${workspace}`;

@@ -1,7 +1,10 @@
 import { join } from "node:path";
-import type { ChosenPlace } from "@tool-host/agent";
+import { capabilities } from "@tool-host/capabilities";
 import { expect, test } from "vitest";
-import { destinationOf } from "./transfer.ts";
+import type { ChosenPlace } from "../machines/tags.ts";
+import { inputAt } from "./places.ts";
+
+const [transferTool] = capabilities.find(({ id }) => id === "transfer").agentTools;
 
 test.each([
   ["lab-01", undefined, "out/log.txt", "lab-01/log.txt"],
@@ -12,7 +15,6 @@ test.each([
   [".git", undefined, "config", "id/config"],
 ])("a pull from %s (%s) of %s lands in %s", (name, workspaceId, remotePath, expected) => {
   const place = { machine: { id: "id", name }, workspaceId } as ChosenPlace;
-  expect(destinationOf(place, { direction: "download", localPath: "to", remotePath })).toBe(
-    join("to", expected),
-  );
+  const input = { direction: "download", localPath: "to", remotePath };
+  expect(inputAt(place, transferTool, input)).toMatchObject({ localPath: join("to", expected) });
 });

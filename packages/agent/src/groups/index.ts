@@ -1,0 +1,2 @@
+export { callGroup, onEachPlace } from "./fan-out.ts";
+export { inputAt, placesWithin } from "./places.ts";

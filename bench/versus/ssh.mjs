@@ -17,10 +17,11 @@ async function freePort() {
 }
 
 /**
- * Starts it all in `folder`, and gives the flags that make ssh and scp know three hosts: `direct`, `tunnel`, and
- * `master`, which is the tunnel with a connection held open. `via(port)` may give a port for the tunnel to dial.
+ * Starts it all in `folder`, and gives the flags that make ssh and scp know the hosts `direct` and `tunnel`, and the same
+ * with a connection held open: `held` and `master`. `via(port)` may give a port for the tunnel to dial. `machines` are more
+ * direct hosts by name, each with the variables that its sessions get.
  */
-export async function startSsh(folder, own, via = (port) => port) {
+export async function startSsh(folder, own, via = (port) => port, machines = {}) {
   if (!existsSync(SSHD)) throw new Error("Install openssh-server, openssh-client and rsync first.");
   const at = (name) => join(folder, name);
   mkdirSync(at("home"), { recursive: true });
@@ -29,23 +30,34 @@ export async function startSsh(folder, own, via = (port) => port) {
     execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-f", at(key)]);
 
   const [port, tunnelPort] = [await freePort(), await freePort()];
+  const others = Object.entries(machines).map(([name, variables], index) => ({
+    name,
+    variables,
+    address: `127.0.0.${index + 2}`,
+  }));
+  const forEach = (lines) => others.map((other) => `${lines(other)}\n`).join("");
   writeFileSync(
     at("sshd_config"),
     `ListenAddress 127.0.0.1:${port}
+    ${forEach(({ address }) => `ListenAddress ${address}:${port}`)}
     HostKey ${at("server")}
     AuthorizedKeysFile ${at("user.pub")}
     PasswordAuthentication no
     StrictModes no
     PidFile none
     SetEnv HOME=${at("home")}
-    Subsystem sftp internal-sftp\n`,
+    Subsystem sftp internal-sftp
+    ${forEach(({ address, variables }) => `Match LocalAddress ${address}\nSetEnv ${variables}`)}`,
   );
   await says(own(spawn(SSHD, ["-D", "-e", "-f", at("sshd_config")])), "Server listening");
 
   writeFileSync(
     at("ssh_config"),
-    `Host direct
+    `${forEach(({ name, address }) => `Host ${name}\nHostName ${address}\nPort ${port}`)}
+    Host direct held
       Port ${port}
+    Host held
+      ControlPath ${at("held")}
     Host dialled
       Port ${await via(port)}
     Host master
@@ -67,5 +79,6 @@ export async function startSsh(folder, own, via = (port) => port) {
   const hold = (...args) => says(own(spawn("ssh", [...flags, ...args, "echo ready; cat"])), "ready");
   await hold("-R", `127.0.0.1:${tunnelPort}:127.0.0.1:${port}`, "dialled");
   await hold("-M", "master");
+  await hold("-M", "held");
   return flags;
 }

@@ -5,6 +5,7 @@ import { isDeepStrictEqual } from "node:util";
 import {
   type Added,
   type AgentProcess,
+  BRIDGES_AT_ONCE,
   type Machine,
   type RemoteShell,
   type ShellCommand,
@@ -18,11 +19,13 @@ import {
   messageOf,
   newInvite,
   openClaim,
+  throwIfAborted,
   toFailure,
   toName,
   ToolHostError,
   uniqueName,
 } from "@tool-host/protocol";
+import pLimit from "p-limit";
 import { Bootstrap, STEP_MS } from "./bootstrap.ts";
 import { logIn } from "./login.ts";
 import { COMMIT, Committed, Hello, type Plan, Trial } from "./messages.ts";
@@ -69,6 +72,7 @@ function spellingsOf(typed: string): string[] {
 /** One run of `add` or `upgrade`, for any number of machines. */
 export class Adding {
   private readonly uploads: Uploads;
+  private readonly limit = pLimit(BRIDGES_AT_ONCE);
 
   constructor(
     private readonly agent: AgentProcess,
@@ -78,14 +82,23 @@ export class Adding {
     this.uploads = new Uploads(nodeMirror, agent.state.notify);
   }
 
-  /** The machine that was added by this very command, if any. */
-  addedBy(command: ShellCommand): Machine | undefined {
-    return this.agent.state.paired.find(({ added }) => isDeepStrictEqual(added?.command, command));
+  /** The machine that was added by this very command, or by the same words under this name. */
+  addedBy(command: ShellCommand, name: string | undefined): Machine | undefined {
+    const { paired } = this.agent.state;
+    return (
+      paired.find(
+        (each) => each.name === name && each.added && wordsOf(each.added.command) === wordsOf(command),
+      ) ?? paired.find(({ added }) => isDeepStrictEqual(added?.command, command))
+    );
   }
 
   /** Installs, pairs and starts a host, as far as each is needed. If it rejects, both machines are as they were. */
-  async setUp(command: ShellCommand, terms: AddTerms, say: (news: string) => void): Promise<Outcome> {
-    const [{ signal, uploads }, earlier] = [this, this.addedBy(command)];
+  setUp(command: ShellCommand, terms: AddTerms, say: (news: string) => void): Promise<Outcome> {
+    return this.limit(() => (throwIfAborted(this.signal), this.run(command, terms, say)));
+  }
+
+  private async run(command: ShellCommand, terms: AddTerms, say: (news: string) => void): Promise<Outcome> {
+    const [{ signal }, earlier] = [this, this.addedBy(command, terms.name)];
     const undoing: (() => Promise<unknown>)[] = [];
     say("Connecting.");
     const { shell, facts, prompts } = await logIn(command, signal);
@@ -95,7 +108,7 @@ export class Adding {
         shell,
         facts,
         { name, added: earlier?.added },
-        { uploads, signal, say },
+        { uploads: this.uploads, signal, say },
       );
       await bootstrap.startInstaller();
       const { home, pairingIds } = await shell.hear(Hello, STEP_MS, signal);
@@ -186,6 +199,7 @@ export class Adding {
       (await directory.postInvite(INVITE_SECONDS, terms.hub.host).catch((error: unknown) => {
         if (toFailure(error).code !== "HubUnavailable") throw error;
         state.notify(`Warning: going on without a hub. ${messageOf(error)}`);
+        return undefined;
       }));
     if (posted) undoing.push(posted.withdraw);
     const { id: inviteId, secret } = posted?.invite ?? newInvite("", inviter.keys, inviter.name);

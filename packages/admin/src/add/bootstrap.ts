@@ -45,7 +45,7 @@ const FACTS = {
   system: "$(uname -sm)",
   terminal: "$(test -t 0 && echo yes)",
   missing:
-    '$(for p in head tar gzip cp mv rm; do has $p || printf "$p "; done; has sha256sum || has shasum || echo sha256sum)',
+    '$(for p in cat head tar gzip cp mv rm; do has $p || printf "$p "; done; has sha256sum || has shasum || echo sha256sum)',
   musl: "$(case $(ldd --version 2>&1) in *musl*) echo yes;; esac)",
   home: "$HOME",
   data: "$XDG_DATA_HOME",

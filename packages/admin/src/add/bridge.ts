@@ -1,14 +1,19 @@
 // What the agent's machine runs here, through the command that added this one. It never installs or pairs.
-import { Socket } from "node:net";
+import { spawn } from "node:child_process";
+import type { Socket } from "node:net";
 import { join } from "node:path";
 import { connectLocal, resolveHome } from "@tool-host/platform";
 import { markedFailure, markedLine, ToolHostError } from "@tool-host/protocol";
 
 const loadRequests = () => import("./bridge-requests.ts");
 
-/** Node writes its own stdout in a way that blocks, and the other direction must go on meanwhile. */
-function ownStreams(): [input: NodeJS.ReadableStream, output: NodeJS.WritableStream] {
-  return [process.stdin, new Socket({ fd: 1, readable: false })];
+/** `cat` copies with a fraction of the processor time that Node would take. The link ends when either direction does. */
+function carry(socket: Socket): void {
+  const copiers = [spawn("cat", { stdio: [0, socket, 2] }), spawn("cat", { stdio: [socket, 1, 2] })];
+  const end = () => copiers.forEach((each) => each.kill());
+  for (const each of copiers) each.once("exit", end).once("error", end);
+  for (const name of ["SIGHUP", "SIGTERM"]) process.on(name, end);
+  socket.destroy();
 }
 
 async function link(pairingId: string): Promise<object | undefined> {
@@ -20,13 +25,8 @@ async function link(pairingId: string): Promise<object | undefined> {
     socket = await connectLocal(path);
   }
   if (!socket) throw new ToolHostError("HostOffline", "The host there is starting or stopping. Try again.");
-  const [input, output] = ownStreams();
   socket.write(`${pairingId}\n`);
-  input.pipe(socket).pipe(output);
-  const end = () => process.exit();
-  input.on("error", end);
-  output.on("error", end).on("finish", end);
-  socket.on("close", () => output.end());
+  carry(socket);
   return undefined;
 }
 

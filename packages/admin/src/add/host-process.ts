@@ -1,6 +1,5 @@
 // Starting and stopping a host that no terminal holds.
 import { execFileSync, spawn } from "node:child_process";
-import type { Socket } from "node:net";
 import { readFileSync, readlinkSync } from "node:fs";
 import { homedir } from "node:os";
 import { type HostState, tellHost } from "@tool-host/host";
@@ -101,7 +100,7 @@ export async function launchHost(state: HostState, { argv: [program = "", ...arg
     child.kill("SIGKILL");
     throw error;
   } finally {
-    (child.stderr as Socket).destroy();
+    child.stderr.destroy();
     child.unref();
   }
 }

@@ -17,10 +17,10 @@ import * as z from "zod";
 /** The id of the hub on another machine that carries a pairing. Without it, this machine's own does. */
 const hub = z.string().optional();
 
-/** What gives a shell on another machine: the system's ssh, or a line for this machine's shell. */
+/** What gives a shell on another machine: the system's ssh, or a line for this machine's shell and the folder that it was typed in. */
 const ShellCommand = z.union([
   z.object({ ssh: z.string(), sshConfig: z.string().optional() }),
-  z.object({ via: z.string() }),
+  z.object({ via: z.string(), cwd: z.string() }),
 ]);
 export type ShellCommand = z.infer<typeof ShellCommand>;
 

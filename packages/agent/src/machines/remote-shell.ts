@@ -1,5 +1,7 @@
 // A command, such as ssh, whose stdin and stdout are those of a POSIX shell on another machine.
 import { type ChildProcess, spawn } from "node:child_process";
+import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { Duplex } from "node:stream";
 import {
   abortError,
@@ -47,12 +49,14 @@ function start(command: ShellCommand, mayPrompt: boolean): { child: ChildProcess
           "sh",
         ];
   const line = "via" in command ? command.via : 'exec "$@"';
+  const cwd = ["via" in command ? command.cwd : "", homedir()].find((each) => existsSync(each));
   if (process.platform === "win32") {
-    const child = spawn(argv?.[0] ?? line, argv?.slice(1) ?? [], { shell: !argv, windowsHide: true });
+    const child = spawn(argv?.[0] ?? line, argv?.slice(1) ?? [], { cwd, shell: !argv, windowsHide: true });
     return { child, stream: Duplex.from({ readable: child.stdout, writable: child.stdin }) };
   }
   // With one socket for both directions, TLS runs on it in native code. Detached, not even a jump host's ssh finds a terminal.
   const child = spawn("/bin/sh", ["-c", `exec <&3 >&3 3>&-; ${line}`, "sh", ...(argv ?? [])], {
+    cwd,
     stdio: ["ignore", "ignore", "pipe", "pipe"],
     detached: !mayPrompt,
   });
@@ -145,6 +149,8 @@ export class RemoteShell {
   toCarrier(): Carrier {
     const { stream } = this;
     stream.off("data", this.take).once("close", () => this.kill());
+    // A resident stays only if its command has left no process that it must wait for.
+    this.child.unref();
     let counted = 0;
     if (!("bytesRead" in stream)) this.child.stdout?.on("data", ({ length }: Buffer) => (counted += length));
     return {

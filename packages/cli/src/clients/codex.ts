@@ -24,9 +24,9 @@ export const snippet: Snippet = {
   text({ command, args, env }) {
     const assign = (values: object) =>
       Object.entries(values).map(([key, value]) => `${key} = ${toml(value)}`);
-    // Codex passes on few variables, and the Secret Service cannot be found without these.
-    const passed = process.platform === "linux" && {
-      env_vars: ["DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR"],
+    // Codex passes on few variables, and the Secret Service and ssh's agent cannot be found without these.
+    const passed = process.platform !== "win32" && {
+      env_vars: ["DBUS_SESSION_BUS_ADDRESS", "XDG_RUNTIME_DIR", "SSH_AUTH_SOCK"],
     };
     return [
       `[mcp_servers.${SERVER_NAME}]`,

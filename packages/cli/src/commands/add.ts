@@ -7,7 +7,6 @@ import type { Approver } from "@tool-host/host";
 import { expandHome, VERSION } from "@tool-host/platform";
 import { checkName, type Failure, toFailure, ToolHostError } from "@tool-host/protocol";
 import { type Command, Option } from "commander";
-import pLimit from "p-limit";
 import { dataCommand, repeated } from "../declare.ts";
 import { withAgent } from "../roles.ts";
 import { choose, interruption, isInteractive } from "../terminal/input.ts";
@@ -49,7 +48,7 @@ function commandsOf(
         '--via takes the whole command in quotes, and no destination: --via "docker exec -i box sh".',
       );
     if (name === undefined) throw invalid("With --via, name the machine with --name NAME.");
-    return [{ via }];
+    return [{ via, cwd: process.cwd() }];
   }
   const all = [...new Set(destinations.flatMap((each) => each.split(",")))];
   const wrong = all.find((each) => !/^[^\s\p{C}-][^\s\p{C}]*$/u.test(each) || /^[^:/]+:[^:]*$/.test(each));
@@ -123,16 +122,14 @@ async function runAll(
   describe: (outcome: AddOutcome) => Line[],
   last?: string,
 ) {
-  const { BRIDGES_AT_ONCE } = await import("@tool-host/agent");
-  const ends = await pLimit(BRIDGES_AT_ONCE).map(
-    tasks,
-    async (task): Promise<Task & { outcome?: AddOutcome; error?: Failure }> =>
-      task
-        .run((news) => notice(`${task.label}: ${news}`))
-        .then(
-          (outcome) => ({ ...task, outcome }),
-          (error: unknown) => ({ ...task, error: toFailure(error) }),
-        ),
+  const ends = await Promise.all(
+    tasks.map(async (task): Promise<Task & { outcome?: AddOutcome; error?: Failure }> => {
+      try {
+        return { ...task, outcome: await task.run((news) => notice(`${task.label}: ${news}`)) };
+      } catch (error) {
+        return { ...task, error: toFailure(error) };
+      }
+    }),
   );
   const lines = ends.flatMap(({ outcome }) => {
     if (!outcome) return [];
@@ -163,7 +160,7 @@ async function add(destinations: string[], flags: AddFlags): Promise<void> {
     await agent.directory.all().catch(() => undefined);
     const adding = new Adding(agent, interruption(), flags.nodeMirror);
     const { workspace, name, mode, approver, host } = flags;
-    const isAnyNew = commands.some((command) => !adding.addedBy(command));
+    const isAnyNew = commands.some((command) => !adding.addedBy(command, name));
     const ifNew = isInteractive() && isAnyNew ? await chooseTerms(flags) : {};
     const terms = { workspace, name, mode, approver, ifNew, tags, hub: flags.hub ? { host } : undefined };
     const tasks = commands.map((command): Task => ({

@@ -60,6 +60,9 @@ export async function launch(
         : notUnderstood(launcher, error);
     }
     const server = await serverCommand(["--on", place, "--remote-only", "--launched-in", process.cwd()]);
+    // Clients keep this from their servers, and a machine may be reached through ssh.
+    const { SSH_AUTH_SOCK } = process.env;
+    if (SSH_AUTH_SOCK) server.env = { ...server.env, SSH_AUTH_SOCK };
     const setup = setUp({ folder: folder.path, server, briefing: `${PREAMBLE}\n\n${text}` });
     writeSetup(folder.path, setup);
     if (process.stderr.isTTY)

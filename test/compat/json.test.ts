@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
 import { createProgram } from "../../packages/cli/src/program.ts";
 import { Seal } from "../../packages/platform/src/sealed-file.ts";
+import { farMachine } from "../rig/far-machine.ts";
 import { listenOnLoopback } from "../rig/faulty-proxy.ts";
 import { CLI, Machine } from "../rig/machine.ts";
 import { modelServer } from "../rig/model-server.ts";
@@ -260,6 +261,13 @@ function isShown(fact: string): boolean {
   return fieldsShownIn(section + pages(...(SHOWN_IN[first] ?? [])))(path);
 }
 
+async function addMachine() {
+  const [agent, far] = [new Machine(), farMachine()];
+  await ran(agent, "add --name far --workspace project --no-hub --via", far.via);
+  await ran(agent, "upgrade far");
+  note(["stop"], JSON.stringify(await far.owner("stop")));
+}
+
 /** Where the shapes in the reference differ from what the commands and tools have printed. */
 function referenceFaults(): string[] {
   const printed = facts.map(partsOf);
@@ -279,7 +287,7 @@ test("ports: what forward prints with --json", async () => {
   pinPorts("json", facts);
 });
 
-test("what each command prints with --json", { timeout: 90_000 }, async () => {
+test("what each command prints with --json", { timeout: 150_000 }, async () => {
   const env = { TOOL_HOST_PASSPHRASE: "a throwaway passphrase" };
   const box = await pair({ mode: "full", files: { "a.txt": "a\n", "old.txt": "old\n" }, env });
   const [agent, host] = [on(box.agent), on(box.host)];
@@ -290,7 +298,7 @@ test("what each command prints with --json", { timeout: 90_000 }, async () => {
   await manageAgent(agent, local);
   await manageHost(host, box.dir);
   await approve(box, agent, host);
-  await Promise.all([diagnose(), installDownload()]);
+  await Promise.all([diagnose(), installDownload(), addMachine()]);
   await shareHub(box, agent);
   await agent("revoke box");
   await agent("resident list");

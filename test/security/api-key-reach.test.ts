@@ -75,7 +75,7 @@ test("it does not learn which other machines there are", async () => {
   expect((await early.call("RemoteToolHost.List")).data.machines).toMatchObject([{ name: "box" }]);
   const errors = [];
   for (const target of ["bo", "b", "bp", "@gpu"])
-    errors.push((await early.call("ReadFile", { path: ".", target })).error);
+    errors.push((await early.call("Exec", { command: "true", target })).error);
   expect(errors).toEqual(Array(4).fill(errors[0]));
   expect(errors[0].message).toContain("It reaches: box.");
 });

@@ -29,7 +29,7 @@ describe.runIf(process.platform === "linux")(
         machines: [{ name: "box", ok: true }],
       });
       expect(filesIn(join(agent.home, "hub/pairings"))).toEqual([]);
-      await expect.poll(() => laptop.script("ss -Hltn")).not.toMatch(/(\*|0\.0\.0\.0|\[::\]):47600/);
+      expect(laptop.script("ss -Hltn")).toBe("");
       expect(box.script("ss -Hltn").match(/:\d+/g)).toEqual([":22", ":22"]);
       expect(await agent.ok("exec", "box", "--", "id", "-un")).toBe("ada\n");
       expect(box.script("cat /proc/[0-9]*/environ 2>/dev/null || true")).not.toContain(

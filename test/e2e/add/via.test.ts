@@ -47,7 +47,7 @@ describe.runIf(process.platform === "linux")("a machine that a command reaches",
     upgradeAgent(agent);
     expect(await agent.ok("upgrade", "box")).toContain("Its owner has stopped it");
     expect((await agent.json("list")).machines).toMatchObject([{ online: false, version }]);
-    await agent.ok(...words(far));
+    await agent.ok("add", "--via", far.via, "--name", "box");
     expect(await refusal()).toBe("");
   });
 
@@ -61,6 +61,17 @@ describe.runIf(process.platform === "linux")("a machine that a command reaches",
     await expect
       .poll(() => far.owner("status"))
       .toMatchObject({ pairings: [{ hub: agent.hub.url, online: true, approver: "owner" }] });
+    for (const path of ["tool-host", "current/dist/cli.js"])
+      expect(
+        JSON.stringify(
+          await far.owner(
+            "policy",
+            "check",
+            "WriteFile",
+            JSON.stringify({ path: join(far.root, path), content: "" }),
+          ),
+        ),
+      ).toContain("runs by itself");
     writeFiles(far.home, { "project/a": "A" });
     await far.kill();
     expect((await agent.json("call", "ReadFile", '{"path": "a"}', "--on", "box")).data.content).toBe("A");
@@ -132,6 +143,52 @@ describe.runIf(process.platform === "linux")("a machine that a command reaches",
     expect(stateOf()[0]).not.toBe(before[0]);
     writeFiles(far.home, { "project/done": "" });
     expect(await agent.ok("jobs", "logs", job, "--follow")).toBe("kept\n");
+  });
+
+  test("a rollback leaves what the owner decided meanwhile, and takes back what add had loosened", async () => {
+    const { agent, far } = await added("--mode", "read-only");
+    const fault = join(far.home, "fault");
+    const bridgeDoes = (code) =>
+      upgradeAgent(
+        agent,
+        `if (process.argv[2] === "--as-bridge" && process.getBuiltinModule("fs").existsSync("${fault}")) { ${code}; process.exit(1); }`,
+      );
+    bridgeDoes(
+      `for (const words of ["pause", "policy path private deny"]) process.getBuiltinModule("child_process").execSync("${far.root}/tool-host " + words)`,
+    );
+    writeFiles(far.home, { fault: "" });
+    expect(errorOf(await agent.json("upgrade", "box")).message).toContain("did not come online");
+    expect([(await far.owner("status")).paused, readTree(far.state)["host/policy.json"]]).toEqual([
+      true,
+      expect.stringContaining("private"),
+    ]);
+
+    bridgeDoes("");
+    fs.rmSync(fault);
+    await agent.ok("upgrade", "box");
+    writeFiles(far.home, { fault: "" });
+    expect(
+      errorOf(await agent.json(...words(far), "--mode", "full", "--workspace", "other")).message,
+    ).toContain("as it was");
+    expect((await far.owner("status")).pairings).toMatchObject([
+      { mode: "read-only", workspaces: [{ id: "project" }] },
+    ]);
+  });
+
+  test("a command that has come to lead elsewhere takes no other machine's place or tags", async () => {
+    const [agent, first, second] = [new Machine(), farMachine(), farMachine()];
+    const add = (far, ...args) =>
+      agent.run([...words({ via: 'eval "$WAY"' }), "--no-hub", ...args], { env: { WAY: far.via } });
+    await add(first, "--tag", "prod");
+    expect((await add(second, "--name", "test")).status).toBe(0);
+    expect((await agent.json("list")).machines.map(({ name, tags }) => [name, tags])).toEqual([
+      ["box", ["prod"]],
+      ["test", undefined],
+    ]);
+    expect((await second.owner("status")).pairings).toHaveLength(1);
+    expect((await agent.run(["exec", "local,remote", "--", "true"])).stderr).toContain(
+      "remote cannot stand in a list",
+    );
   });
 
   test("revoking the last pairing offers to remove the program, and the snapshots stay", async () => {

@@ -25,7 +25,15 @@ describe("pairing from the command line", () => {
     const workspaces = [{ id: joined.workspaceId, busy: false }];
     expect(await agent.json("list")).toEqual({
       machines: [
-        { id: joined.machineId, name: "local-2", online: true, paused: false, workspaces, code: joined.code },
+        {
+          id: joined.machineId,
+          name: "local-2",
+          online: true,
+          version: expect.any(String),
+          paused: false,
+          workspaces,
+          code: joined.code,
+        },
       ],
     });
     expect(await agent.ok("call", "ReadFile", '{"path":"a.txt"}', "--on", "local-2")).toContain("hello");

@@ -194,7 +194,7 @@ describe("one hub for two agents", () => {
     expect(await onlineOf(ann)).toEqual({ anns: true, far: false });
     expect(ann.notices.at(-1)).toContain(`Cannot reach the hub at ${spare.url}`);
     await expect(leaveHub(ann.state, spare.url)).rejects.toThrow(/First revoke .*: far\./);
-    expect(await ann.directory.revoke(machine)).toEqual({ delivered: false });
+    expect(await ann.directory.revoke(machine)).toMatchObject({ delivered: false });
     await ann.machine.ok("hub", "leave", spare.url);
     ann.notices.length = 0;
     expect([await onlineOf(ann), ann.notices]).toEqual([{ anns: true }, []]);

@@ -24,6 +24,7 @@ import {
   toName,
   ToolHostError,
   uniqueName,
+  visible,
 } from "@tool-host/protocol";
 import pLimit from "p-limit";
 import { Bootstrap, STEP_MS } from "./bootstrap.ts";
@@ -37,7 +38,9 @@ const INVITE_SECONDS = 120;
 const ROLLBACK_MS = 90_000;
 
 export interface AddTerms extends Pick<Plan, "mode" | "approver"> {
-  /** Left out in an upgrade, which pairs nothing. */
+  /** It pairs nothing, and leaves a stopped host so. */
+  isUpgrade?: boolean;
+  /** Needed for a new pairing. */
   workspace?: string;
   /** The mode and approver of a new pairing, where those above are left out. */
   ifNew?: Pick<Plan, "mode" | "approver">;
@@ -49,7 +52,6 @@ export interface AddTerms extends Pick<Plan, "mode" | "approver"> {
 
 export interface Outcome extends Omit<Trial, "claim"> {
   machine: Machine;
-  isNew: boolean;
   /** What its owner types there. */
   command: string;
 }
@@ -67,6 +69,31 @@ const wordsOf = (command: ShellCommand) => ("ssh" in command ? command.ssh : com
 function spellingsOf(typed: string): string[] {
   const isInHome = isAbsolute(typed) && isWithin(homedir(), typed);
   return isInHome ? [`~/${relative(homedir(), typed).replaceAll(sep, "/")}`, typed] : [typed];
+}
+
+/** What did not go as the person may think. */
+function notesOn(
+  { ifNew, hub, isUpgrade }: AddTerms,
+  trial: Trial,
+  known?: Machine,
+  former?: Machine,
+): string[] {
+  if (!known)
+    return former
+      ? [`It no longer had its pairing, so a new one takes the place of the earlier ${former.name}.`]
+      : [];
+  const differs = (key: "mode" | "approver") => (ifNew?.[key] ?? trial[key]) !== trial[key];
+  const isOtherWay = !isUpgrade && (trial.dialsHub ? !hub : hub?.host !== undefined);
+  return [
+    ...(differs("mode") || differs("approver")
+      ? [
+          "Warning: it was paired already, and keeps its mode and approver. To change them, give --mode or --approver.",
+        ]
+      : []),
+    ...(isOtherWay
+      ? ["Warning: --host and --no-hub hold only for a new pairing. To use them, revoke it and add it again."]
+      : []),
+  ];
 }
 
 /** One run of `add` or `upgrade`, for any number of machines. */
@@ -99,27 +126,30 @@ export class Adding {
 
   private async run(command: ShellCommand, terms: AddTerms, say: (news: string) => void): Promise<Outcome> {
     const [{ signal }, earlier] = [this, this.addedBy(command, terms.name)];
+    const name = terms.name ?? earlier?.name ?? nameOf(command);
     const undoing: (() => Promise<unknown>)[] = [];
+    let hasBegun = false;
     say("Connecting.");
     const { shell, facts, prompts } = await logIn(command, signal);
     try {
-      const name = terms.name ?? earlier?.name ?? nameOf(command);
       const bootstrap = new Bootstrap(
         shell,
         facts,
         { name, added: earlier?.added },
         { uploads: this.uploads, signal, say },
       );
+      hasBegun = true;
       await bootstrap.startInstaller();
-      const { home, pairingIds } = await shell.hear(Hello, STEP_MS, signal);
-      const known = this.agent.state.paired.find(({ pairingId }) => pairingIds.includes(pairingId));
-      this.requireFit(command, terms, known, earlier);
+      const hello = await shell.hear(Hello, STEP_MS, signal);
+      const known = await this.recognize(hello);
+      // Under another name it is another machine, which the same command has come to lead to.
+      const former = known ?? (earlier?.name === name ? earlier : undefined);
+      this.requireFit(command, terms, known, former);
       say(known ? "Starting." : "Pairing and starting.");
       const { trial, paired } = await this.tryOut(shell, terms, known, undoing);
       const added = {
-        command,
-        root: bootstrap.root,
-        home,
+        ...{ command, root: bootstrap.root, home: hello.home },
+        ...("ssh" in command && hello.node !== undefined && { node: hello.node }),
         ...(prompts && { prompts }),
         ...(!trial.dialsHub && { hubless: true }),
       };
@@ -127,40 +157,56 @@ export class Adding {
         { ...paired, name: terms.name ?? known?.name ?? name },
         added,
         terms,
-        known ?? earlier,
+        former,
         undoing,
       );
       if (trial.state !== "stopped" && !prompts) await this.requireOnline(machine, shell);
       void shell.send(`${COMMIT}\n`);
       const committed = await shell.hear(Committed, STEP_MS);
       undoing.length = 0;
-      return { ...trial, ...committed, machine, isNew: !known };
+      const notes = [...trial.notes, ...notesOn(terms, trial, known, former)];
+      return { ...trial, ...committed, machine, notes };
     } finally {
-      await shell.end(ROLLBACK_MS);
+      await shell.end(hasBegun ? ROLLBACK_MS : 0);
       for (const step of undoing.reverse())
         await step().catch((error: unknown) => say(`Warning: ${messageOf(error)}`));
     }
   }
 
-  /** `known` is paired with the host that was found. `earlier` was once added by this command, and may since have lost its state. */
+  /** The paired machine that the host there is, if any. */
+  private async recognize({ pairings, home }: Hello): Promise<Machine | undefined> {
+    const { state, directory } = this.agent;
+    const there = (machine: Machine) => pairings.find(({ pairingId }) => pairingId === machine.pairingId);
+    const known = state.paired.find(there);
+    if (!known || known.added || there(known)?.online) return known;
+    const online = await directory.news.everything().catch(() => []);
+    if (!online.some(({ pairingId }) => pairingId === known.pairingId)) return known;
+    throw new ToolHostError(
+      "InvalidInput",
+      `It has a copy of the keys of ${known.name}, which is online elsewhere. To add it as a machine of its own, first remove ${visible(home)} there.`,
+    );
+  }
+
+  /** `known` is paired with the host that was found. `former` is that, or else had this name and command, and has lost its state. */
   private requireFit(
     command: ShellCommand,
-    { name, workspace }: AddTerms,
+    { name, workspace, isUpgrade }: AddTerms,
     known?: Machine,
-    earlier?: Machine,
+    former?: Machine,
   ): void {
     const invalid = (problem: string) => new ToolHostError("InvalidInput", problem);
-    if (workspace === undefined && known?.id !== earlier?.id)
+    if (isUpgrade && known?.name !== name)
       throw new ToolHostError(
         "HostNotRegistered",
         "The host there no longer has this pairing. Run tool-host add again.",
       );
+    if (!known && workspace === undefined)
+      throw invalid("It is not paired. Name the folder to share with --workspace DIR.");
     if (known?.added && wordsOf(known.added.command) !== wordsOf(command) && name !== known.name)
       throw invalid(
         `This is ${known.name}, or a copy of its disk. To reach ${known.name} this way from now on, add --name ${known.name}. On a copy, first remove ${known.added.home}.`,
       );
-    const own = known ?? earlier;
-    const others = takenNames(this.agent.state).filter((each) => each !== own?.name);
+    const others = takenNames(this.agent.state).filter((each) => each !== former?.name);
     if (name !== undefined && uniqueName(name, others) !== name)
       throw invalid(`The name ${name} is taken. Choose another, or revoke the machine that has it.`);
   }
@@ -183,7 +229,7 @@ export class Adding {
         workspace: spellings,
         mode,
         approver,
-        overridesStop: workspace !== undefined,
+        overridesStop: !terms.isUpgrade,
       };
       void shell.send(`${JSON.stringify(plan)}\n`);
       const trial = await shell.hear(Trial, STEP_MS, this.signal);

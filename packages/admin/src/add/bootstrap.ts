@@ -95,11 +95,12 @@ export class Bootstrap {
   private readonly target: string;
   /** Set where machines share a home folder, as in a lab. Each then needs a program and a state of its own. */
   private readonly ownHome: string | undefined;
+  private readonly knownHome: string | undefined;
 
   constructor(
     private readonly shell: RemoteShell,
     facts: Facts,
-    private readonly machine: { name: string; added?: Added },
+    machine: { name: string; added?: Added },
     private readonly terms: { uploads: Uploads; signal: AbortSignal; say: (news: string) => void },
   ) {
     const { home, data, disk } = facts;
@@ -111,7 +112,11 @@ export class Bootstrap {
       : undefined;
     const root = posix.join(folder, own === undefined ? "" : `tool-host-machines/${own}`, "tool-host");
     this.ownHome = own && posix.join(home, ".tool-host/machines", own);
-    this.root = machine.added?.root ?? root;
+    // The same command may lead to another user by now.
+    const { added } = machine;
+    const isSameUser =
+      added && [`${folder}/`, `${home}/`].some((each) => added.root.startsWith(posix.normalize(each)));
+    [this.root, this.knownHome] = isSameUser ? [added.root, added.home] : [root, undefined];
   }
 
   /** Uploads what the machine lacks, and runs the installer in the shell's place. */
@@ -140,7 +145,7 @@ export class Bootstrap {
         (at === 0 ? !isOlder(each.version, process.version) : isSupportedNode(each.version)),
     );
     const folder = isCurrent ? `${root}/current` : await this.upload(node?.path);
-    const home = this.machine.added ? ["env", `TOOL_HOST_HOME=${this.machine.added.home}`] : [];
+    const home = this.knownHome === undefined ? [] : ["env", `TOOL_HOST_HOME=${this.knownHome}`];
     const words = [...home, `${folder}/node`, `${folder}/dist/cli.js`, INSTALLER_ROLE, this.ownHome ?? ""];
     await this.shell.send(`${posixLine(words)} && new=; exit\n`);
   }

@@ -1,5 +1,4 @@
 // What a bridge does with the host's state. A link to a host that runs needs none of it.
-import { join } from "node:path";
 import { dropPairing, HostState, tellHost } from "@tool-host/host";
 import { connectLocal, resolveHome } from "@tool-host/platform";
 import { type Revocation, revokes, ToolHostError } from "@tool-host/protocol";
@@ -15,7 +14,7 @@ export async function wake(pairingId: string): Promise<Revocation | undefined> {
   if (revocation) return revocation;
   state.pairing(pairingId);
   // An upgrade may be under way, or another bridge may be starting it.
-  await inTurn(join(layout.root, "install.sock"), async () => {
+  await inTurn(layout.lock, async () => {
     if (await tellHost(state, "status")) return;
     if (state.stopMark.holds)
       throw new ToolHostError(

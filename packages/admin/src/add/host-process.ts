@@ -6,8 +6,8 @@ import { type HostState, tellHost } from "@tool-host/host";
 import { orUndefined, ToolHostError } from "@tool-host/protocol";
 import { autostartEntries, launchOf, removeAutostart } from "../autostart/autostart.ts";
 import { starterOf } from "../autostart/starters.ts";
-import type { InstallLayout } from "../install/layout.ts";
-import { eventually } from "../processes.ts";
+import { type InstallLayout, ownInstallation } from "../install/layout.ts";
+import { eventually, inTurn } from "../processes.ts";
 
 /** How a host was started, and so how to start it again. */
 export interface HostLaunch {
@@ -64,7 +64,7 @@ export async function runningHost(state: HostState): Promise<RunningHost | undef
 }
 
 /** It ends its commands. Jobs go on. */
-export async function stopHost(pid: number): Promise<void> {
+async function stopHost(pid: number): Promise<void> {
   orUndefined(() => process.kill(pid, "SIGTERM"));
   await eventually(
     () => !launchOfProcess(pid),
@@ -72,8 +72,20 @@ export async function stopHost(pid: number): Promise<void> {
   );
 }
 
+/** Whatever happens next, this is not taken for the owner's stop. */
+export function stopForRestart(state: HostState, pid: number): Promise<void> {
+  state.stopMark.announceRestart();
+  return stopHost(pid);
+}
+
 /** The owner's `stop`: neither a call nor a reboot starts the host again. Resolves to whether it ran. */
-export async function stopForGood(state: HostState): Promise<boolean> {
+export function stopForGood(state: HostState): Promise<boolean> {
+  // A call may be starting it just now.
+  const layout = ownInstallation();
+  return layout ? inTurn(layout.lock, () => stopAndMark(state)) : stopAndMark(state);
+}
+
+async function stopAndMark(state: HostState): Promise<boolean> {
   const running = await runningHost(state);
   state.stopMark.setForGood();
   if (running) await stopHost(running.pid);

@@ -1,8 +1,8 @@
 // The far end of `add` and `upgrade`. It runs from the version that has just been uploaded.
 import { existsSync, mkdirSync, readFileSync, realpathSync, rmdirSync, rmSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { hostname } from "node:os";
+import { dirname, resolve } from "node:path";
 import { createInterface } from "node:readline";
-import { realPath } from "@tool-host/core";
 import * as host from "@tool-host/host";
 import {
   expandHome,
@@ -33,10 +33,10 @@ import {
   type RunningHost,
   startHost,
   startsAtBoot,
-  stopHost,
+  stopForRestart,
 } from "./host-process.ts";
-import { COMMIT, Plan, type Trial } from "./messages.ts";
-import { copyState } from "./state-copy.ts";
+import { COMMIT, type Hello, Plan, type Trial } from "./messages.ts";
+import { StateCopy } from "./state-copy.ts";
 
 /** A firewall that drops packets says nothing. */
 const HUB_PROBE_MS = 3_000;
@@ -48,6 +48,8 @@ class Installation {
   private readonly finishing: (() => unknown)[] = [];
   private readonly state: host.HostState;
   private readonly version = ownDownload();
+  private copy: StateCopy | undefined;
+  private wasUsed = false;
 
   /** With `isHomeShared`, other machines see this user's files too, and nothing is put where they would find it. */
   constructor(
@@ -55,16 +57,25 @@ class Installation {
     private readonly isHomeShared: boolean,
   ) {
     const home = resolveHome();
-    if (!existsSync(home)) this.undoing.push(() => rmSync(home, { recursive: true, force: true }));
     this.state = new host.HostState(home, (note) => this.notes.push(note));
+    // The state folder may be an agent's too.
+    if (!existsSync(home)) this.undoing.push(() => orUndefined(() => rmdirSync(home)));
+    if (!existsSync(this.state.folder))
+      this.undoing.push(() => rmSync(this.state.folder, { recursive: true, force: true }));
     layout.refuseStateInVersions(home);
     process.env.TOOL_HOST_HOME = this.state.home;
     // A desktop's store stays locked until someone signs in there.
     if (this.state.credentials.store === undefined) process.env.TOOL_HOST_CREDENTIALS ??= "file";
   }
 
-  get hello() {
-    return { home: this.state.home, pairingIds: this.state.livePairings().map(({ pairingId }) => pairingId) };
+  async hello(): Promise<Hello> {
+    const { state, isHomeShared } = this;
+    const links = (await host.tellHost(state, "status"))?.links ?? [];
+    const pairings = state.livePairings().map(({ pairingId }) => ({
+      pairingId,
+      online: links.some((link) => link.pairingId === pairingId && link.online),
+    }));
+    return { home: state.home, pairings, node: isHomeShared ? hostname() : undefined };
   }
 
   async carryOut(plan: Plan): Promise<Trial> {
@@ -77,6 +88,8 @@ class Installation {
     if (!isKept) await this.replace(former);
     if (isNewBuild) this.makeCurrent();
     const { id, claim } = await this.pair(plan, folder);
+    this.copy?.beginTrial();
+    this.undoing.push(() => (this.wasUsed = this.copy?.wasUsed ?? false));
     if (!staysStopped && !this.isHomeShared) await this.startAtBoot(former?.role ?? "serve");
     if (!isKept && !staysStopped) await this.start(former);
 
@@ -130,13 +143,19 @@ class Installation {
   }
 
   private async replace(former: RunningHost | undefined): Promise<void> {
+    const { state } = this;
     if (former) {
-      await stopHost(former.pid);
-      this.undoing.push(() => launchHost(this.state, former));
+      this.undoing.push(() => launchHost(state, former));
+      await stopForRestart(state, former.pid);
     }
-    const { restore, drop } = copyState(this.state);
-    this.undoing.push(restore);
-    this.finishing.push(drop);
+    const copy = (this.copy = new StateCopy(state));
+    this.undoing.push(() => {
+      if (copy.restore(this.wasUsed))
+        throw new Error(
+          "What its owner changed meanwhile may be lost, so it is paused. Check its pairings and rules, and run tool-host resume there.",
+        );
+    });
+    this.finishing.push(() => copy.drop());
   }
 
   private makeCurrent(): void {
@@ -151,11 +170,18 @@ class Installation {
     if ("id" in pairing) {
       const before = state.pairing(pairing.id);
       const { machineId } = before;
-      if (folder !== undefined && !before.workspaces.some(({ path }) => path === realPath(folder)))
-        await host.addWorkspace(state, machineId, folder);
-      if (mode !== undefined && mode !== before.mode) await host.setMode(state, machineId, mode);
-      if (approver !== undefined && approver !== before.approver)
+      if (folder !== undefined && !before.workspaces.some(({ path }) => path === folder)) {
+        const { id } = await host.addWorkspace(state, machineId, folder);
+        this.undoing.push(() => host.removeWorkspace(state, machineId, id));
+      }
+      if (mode !== undefined && mode !== before.mode) {
+        await host.setMode(state, machineId, mode);
+        this.undoing.push(() => host.setMode(state, machineId, before.mode));
+      }
+      if (approver !== undefined && approver !== before.approver) {
         await host.setApprover(state, machineId, approver);
+        this.undoing.push(() => host.setApprover(state, machineId, before.approver));
+      }
       return { id: pairing.id };
     }
     const { inviter, inviteId, secret, link } = pairing;
@@ -190,7 +216,7 @@ class Installation {
     const { layout, state, version } = this;
     this.undoing.push(async () => {
       const started = await runningHost(state);
-      if (started && versionRunBy(layout, started.pid) === version) await stopHost(started.pid);
+      if (started && versionRunBy(layout, started.pid) === version) await stopForRestart(state, started.pid);
     });
     await startHost(layout, state, former);
     const wanted = former?.online.filter((id) => state.livePairing(id)) ?? [];
@@ -229,10 +255,10 @@ export async function runInstaller(ownHome: string): Promise<void> {
   };
   try {
     const layout = requireInstallation();
-    await inTurn(join(layout.root, "install.sock"), async () => {
+    await inTurn(layout.lock, async () => {
       const installation = new Installation(layout, await chooseHome(ownHome));
       try {
-        const plan = Plan.parse(JSON.parse(await ask(installation.hello)));
+        const plan = Plan.parse(JSON.parse(await ask(await installation.hello())));
         if ((await ask(await installation.carryOut(plan))) !== COMMIT)
           throw new ToolHostError("Cancelled", "It was stopped.");
         process.stdout.write(markedLine({ command: await installation.commit() }));
@@ -243,7 +269,7 @@ export async function runInstaller(ownHome: string): Promise<void> {
         ];
         const outcome =
           failures.length > 0
-            ? `Putting it back failed too: ${failures.join(" ")}`
+            ? `It could not be put back whole: ${failures.join(" ")}`
             : "The machine is as it was.";
         throw new ToolHostError(code, `${message} ${outcome}`);
       }

@@ -7,7 +7,13 @@ import * as z from "zod";
 export const INSTALLER_ROLE = "--as-installer";
 
 /** The installer's first line. */
-export const Hello = z.object({ home: z.string(), pairingIds: z.array(PairingId) });
+export const Hello = z.object({
+  home: z.string(),
+  pairings: z.array(z.object({ pairingId: PairingId, online: z.boolean() })),
+  /** The host name, where machines share a home folder. */
+  node: z.string().optional(),
+});
+export type Hello = z.infer<typeof Hello>;
 
 export const Plan = z.object({
   /** The pairing to keep, or what is needed for a new one. Its `link` is for a machine that can dial the hub. */

@@ -1,5 +1,4 @@
 import { existsSync, readFileSync } from "node:fs";
-import { join } from "node:path";
 import { endJobs, type HostState, loadPhone, type Pairing, revokePairing, tellHost } from "@tool-host/host";
 import { fileError, findRunningHub, replaceFile, VERSION, withFileErrors } from "@tool-host/platform";
 import { orUndefined, ToolHostError } from "@tool-host/protocol";
@@ -70,7 +69,7 @@ export async function install(state: HostState, { start }: { start: boolean }) {
   const [download, layout] = [ownDownload(), usualLayout()];
   layout.refuseStateInVersions(state.home);
   const busy = "tool-host is being installed already. Wait for that to finish.";
-  return exclusively(join(layout.root, "install.sock"), busy, () =>
+  return exclusively(layout.lock, busy, () =>
     installInto(layout, download, state, start).catch((error: unknown) => {
       throw fileError(error, layout.root);
     }),

@@ -21,11 +21,14 @@ export class InstallLayout {
   /** Written last, so an install that was cut short is not taken for one to upgrade. */
   readonly receipt: string;
   readonly program: [string, string];
+  /** A socket, which whoever changes the installation or starts its host holds. */
+  readonly lock: string;
 
   constructor(readonly root: string) {
     this.versions = join(root, "versions");
     this.current = join(root, "current");
     this.receipt = join(root, "installed");
+    this.lock = join(root, "install.sock");
     this.program = programIn(this.current);
   }
 

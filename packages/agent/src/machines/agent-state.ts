@@ -32,6 +32,8 @@ const Added = z.object({
   /** The installation's folder there, and the state folder. */
   root: z.string(),
   home: z.string(),
+  /** The host name that it must have. One ssh name may stand for several nodes that share a home folder. */
+  node: z.string().optional(),
   /** No hub knows the pairing, so this is the only way. */
   hubless: z.boolean().optional(),
 });

@@ -1,6 +1,12 @@
 // The way to a machine that `add` set up, when no hub has it: its command runs a bridge to the host there.
 import { posixLine } from "@tool-host/core";
-import { BridgeGreeting, type Carrier, type Revocation, SHELL_MARK } from "@tool-host/protocol";
+import {
+  BridgeGreeting,
+  type Carrier,
+  markedFailure,
+  type Revocation,
+  ToolHostError,
+} from "@tool-host/protocol";
 import * as z from "zod";
 import type { Added } from "./agent-state.ts";
 import { canPrompt, RemoteShell } from "./remote-shell.ts";
@@ -10,11 +16,15 @@ const BRIDGE_MS = 45_000;
 /** For a person to find their password. */
 export const PROMPT_MS = 300_000;
 
-const GONE = {
-  code: "HostOffline",
-  message: "tool-host is no longer installed there. Run tool-host add again.",
-  retryable: false,
-};
+const GONE = "tool-host is no longer installed there. Run tool-host add again.";
+const otherNode = (name: string) =>
+  `The login led to another node than ${name}, where the host is. Add that node by its own address.`;
+
+/** A line that ends the shell with this failure unless `test` holds. */
+function requiring(test: string, message: string): string {
+  const failure = markedFailure(new ToolHostError("HostOffline", message)).trim();
+  return `${test} || { ${posixLine(["printf", "%s\\n", failure])}; exit; }`;
+}
 
 export interface BridgeUse {
   signal?: AbortSignal;
@@ -28,10 +38,16 @@ async function runBridge<T>(added: Added, words: string[], answer: z.ZodType<T>,
   const mayPrompt = prompts === true && !use.inBackground && canPrompt();
   const [node, program] = [`${root}/current/node`, `${root}/current/dist/cli.js`];
   const run = posixLine(["env", `TOOL_HOST_HOME=${home}`, node, program, "--as-bridge", ...words]);
-  const gone = posixLine(["echo", SHELL_MARK + JSON.stringify({ error: GONE })]);
+  const lines = [
+    requiring(posixLine(["test", "-x", node]), GONE),
+    ...(added.node === undefined
+      ? []
+      : [requiring(`${posixLine(["test", added.node])} = "$(uname -n)"`, otherNode(added.node))]),
+    `exec ${run}`,
+  ];
   const shell = new RemoteShell(command, mayPrompt);
   try {
-    void shell.send(`${posixLine(["test", "-x", node])} && exec ${run}; ${gone}; exit\n`);
+    void shell.send(`${lines.join("; ")}\n`);
     const timeoutMs = use.timeoutMs ?? (mayPrompt ? PROMPT_MS : BRIDGE_MS);
     return { shell, said: await shell.hear(answer, timeoutMs, use.signal) };
   } catch (error) {

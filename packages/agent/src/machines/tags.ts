@@ -50,6 +50,11 @@ export function placesIn(machines: Machine[], list: string): ChosenPlace[] {
         "InvalidInput",
         `The list "${list}" has a gap. Write it as a,b,@TAG with no spaces.`,
       );
+    if (/^remote$/i.test(name) || (/^local$/i.test(name) && typed !== "local"))
+      throw new ToolHostError(
+        "InvalidInput",
+        `${typed} cannot stand in a list. Give each machine's name, or local.`,
+      );
     if (typed === "local") places.set(typed, { target: typed, label: typed });
     else
       for (const machine of machinesCalled(machines, name)) {

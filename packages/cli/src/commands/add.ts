@@ -4,7 +4,7 @@ import { type AddOutcome, type AddTerms, loadAdd } from "@tool-host/admin";
 import type { AgentProcess, Machine, ShellCommand } from "@tool-host/agent";
 import { type Mode, posixLine } from "@tool-host/core";
 import type { Approver } from "@tool-host/host";
-import { expandHome, VERSION } from "@tool-host/platform";
+import { expandHome, findRunningHub, stopRunningHub, VERSION } from "@tool-host/platform";
 import { checkName, type Failure, toFailure, ToolHostError } from "@tool-host/protocol";
 import { type Command, Option } from "commander";
 import { dataCommand, repeated } from "../declare.ts";
@@ -17,7 +17,7 @@ import { tagsIn } from "./machines.ts";
 type UpgradeFlags = JsonFlag & { nodeMirror?: string };
 
 type AddFlags = UpgradeFlags & {
-  workspace: string;
+  workspace?: string;
   via?: string;
   name?: string;
   mode?: Mode;
@@ -39,7 +39,7 @@ function commandsOf(
   destinations: string[],
   { via, name, sshConfig: typedConfig, workspace }: AddFlags,
 ): ShellCommand[] {
-  if (/^[\s./]*$/.test(workspace) && workspace !== "/")
+  if (workspace !== undefined && /^[\s./]*$/.test(workspace) && workspace !== "/")
     throw invalid("--workspace names a folder on the other machine, such as ~/project.");
   if (name !== undefined) checkName(name, "A machine's name");
   if (via !== undefined) {
@@ -152,6 +152,17 @@ async function runAll(
   if (ends.some(({ error }) => error)) process.exitCode = 1;
 }
 
+/** One that was started only so that machines could try it. */
+async function stopUnusedHub({ state }: AgentProcess): Promise<void> {
+  const { machines, invites } = state.machines.read();
+  const isUsed = [...machines.filter(({ added }) => !added?.hubless), ...invites].some(
+    ({ hub }) => hub === undefined,
+  );
+  if (isUsed || !(await findRunningHub(state.home))?.background) return;
+  await stopRunningHub(state.home);
+  notice("No machine dials the hub, so it was stopped again.");
+}
+
 async function add(destinations: string[], flags: AddFlags): Promise<void> {
   const [commands, tags] = [commandsOf(destinations, flags), await tagsIn(flags.tag)];
   const { Adding, nameOf } = await loadAdd();
@@ -161,6 +172,9 @@ async function add(destinations: string[], flags: AddFlags): Promise<void> {
     const adding = new Adding(agent, interruption(), flags.nodeMirror);
     const { workspace, name, mode, approver, host } = flags;
     const isAnyNew = commands.some((command) => !adding.addedBy(command, name));
+    if (isAnyNew && workspace === undefined)
+      throw invalid("Name the folder to share there with --workspace DIR.");
+    const hadHub = (await findRunningHub(agent.state.home)) !== undefined;
     const ifNew = isInteractive() && isAnyNew ? await chooseTerms(flags) : {};
     const terms = { workspace, name, mode, approver, ifNew, tags, hub: flags.hub ? { host } : undefined };
     const tasks = commands.map((command): Task => ({
@@ -168,6 +182,7 @@ async function add(destinations: string[], flags: AddFlags): Promise<void> {
       run: (say) => adding.setUp(command, terms, say),
     }));
     await runAll(tasks, flags, describeAdded, NOT_BOUND[flags.via === undefined ? "ssh" : "via"]);
+    if (!hadHub) await stopUnusedHub(agent);
   });
 }
 
@@ -187,7 +202,7 @@ async function upgrade(typed: string[], flags: UpgradeFlags): Promise<void> {
       id,
       label: name,
       run: async (say) => {
-        if (added) return adding.setUp(added.command, {}, say);
+        if (added) return adding.setUp(added.command, { name, isUpgrade: true }, say);
         throw invalid(
           "It was paired by hand. Run tool-host add for it once, which upgrades it and keeps the pairing.",
         );
@@ -210,7 +225,10 @@ export function declareAdd(program: Command): void {
     "gpu1 gpu2 --workspace ~/project",
   )
     .argument("[destinations...]", "the machines, as you would give them to ssh")
-    .requiredOption("--workspace <dir>", "the folder to share there; it is made if it is missing")
+    .option(
+      "--workspace <dir>",
+      "the folder to share there; it is made if it is missing, and needed only the first time",
+    )
     .addOption(
       new Option("--via <command>", 'use this in place of ssh, such as "docker exec -i box sh"').conflicts(
         "sshConfig",

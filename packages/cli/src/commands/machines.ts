@@ -61,19 +61,13 @@ async function invite(flags: InviteFlags): Promise<void> {
   ]);
 }
 
-function rowOf({
-  name,
-  id,
-  online,
-  paused,
-  workspaces,
-  code,
-  version = "unknown",
-  tags = [],
-}: MachineInfo): string[] {
+function rowOf(
+  { name, id, online, paused, workspaces, code, version = "unknown", tags = [] }: MachineInfo,
+  isTagged: boolean,
+): string[] {
   const folders = workspaces.map((workspace) => workspace.id + (workspace.busy ? " (busy)" : ""));
   const state = online ? (paused ? "paused" : "online") : "offline";
-  return [name, id, state, code, version, folders.join(", "), tags.join(", ")];
+  return [name, id, state, code, folders.join(", "), ...(isTagged ? [tags.join(", ")] : []), version];
 }
 
 async function list(flags: JsonFlag): Promise<void> {
@@ -81,9 +75,17 @@ async function list(flags: JsonFlag): Promise<void> {
   for (const { name } of machines.filter(({ twin }) => twin))
     warn(`two live copies of ${name} exist, and calls go to the one that connected first. ${TWIN_FIX}`);
   const tagged = machines.some(({ tags }) => tags);
-  const header = ["NAME", "ID", "STATE", "CODE", "VERSION", "WORKSPACES", tagged ? "TAGS" : ""];
+  const header = ["NAME", "ID", "STATE", "CODE", "WORKSPACES", ...(tagged ? ["TAGS"] : []), "VERSION"];
   const none = "No machine is paired. Pair one with tool-host add or tool-host invite.";
-  report(flags, { machines }, listing(header, machines.map(rowOf), none));
+  report(
+    flags,
+    { machines },
+    listing(
+      header,
+      machines.map((each) => rowOf(each, tagged)),
+      none,
+    ),
+  );
 }
 
 function test(typed: string, flags: JsonFlag): Promise<void> {

@@ -57,9 +57,10 @@ export async function afterRevokingAdded(
       ...(await offer(name, added.home, isWanted, () => uninstallByBridge(added), byHand)),
     };
   } catch (error) {
+    if (isWanted) process.exitCode = 1;
     return {
       uninstalled: false,
-      line: `${messageOf(error)} To be sure that its jobs end, run there: ${byHand} uninstall`,
+      line: `The program was not removed, and its jobs may go on. ${messageOf(error)} To finish, run there: ${byHand} uninstall --revoke`,
     };
   }
 }

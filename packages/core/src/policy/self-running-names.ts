@@ -29,7 +29,10 @@ const AT_ONCE = [
   .{cshrc,tcshrc,kshrc,mkshrc,xonshrc,login,logout} .config/{fish,nushell,tmux} .oh-my-zsh/custom .tmux.conf
   .screenrc .wezterm.lua .config/starship.toml .cargo/env .nvm/nvm.sh .forward .procmailrc
   .{xprofile,xinitrc,xsession,xsessionrc,pam_environment} .ssh .aws/config .kube/config .gnupg/*.conf
-  .config/{autostart,systemd,environment.d} .local/share/systemd Library/Launch{Agents,Daemons} *profile.ps1`),
+  .config/{autostart,systemd,environment.d} .local/share/systemd Library/Launch{Agents,Daemons} *profile.ps1
+
+  tool-host/{versions,current} {share,*Support}/tool-host/tool-host tool-host-machines
+  .tool-host/machines/*/config.json .tool-host/machines/*/host/*.json`),
   "Start Menu/Programs/Startup",
 ];
 
@@ -57,7 +60,7 @@ const GENERATED = words(`
   node_modules/{.bin,.hooks,.pnpm-config} .pnp.{js,cjs,loader.mjs} vendor/bin .bundle/config .direnv .local/bin
   {.venv,venv,.env,.virtualenv}/{bin,Scripts} {bin,Scripts}/{activate,activate_this}{,.*} pyvenv.cfg
   {site,dist}-packages/{*.pth,*.egg-link} etc/conda/{,de}activate.d git-rebase-todo sequencer/todo
-  pnpm-workspace.yaml .yarn/sdks .cargo/bin renv/activate.R`);
+  pnpm-workspace.yaml .yarn/sdks node_modules/tool-host .cargo/bin renv/activate.R`);
 
 /** Hooks and settings, a submodule's and a worktree's too, and the files that tell git where to find those. */
 const GIT_CONTROL =

@@ -51,7 +51,8 @@ export async function planFor(subject: UndoSubject, choice: UndoChoice): Promise
       ? "To see which are kept, use --versions."
       : first.includes("*")
         ? "A path takes no wildcard: name the files or their folder."
-        : (subject.explain?.(first) ?? "Leave the paths out to see all changes.");
+        : (subject.explain?.(first) ??
+          "Leave the paths out to see all changes, or add --versions to see earlier contents.");
   const what = choice.version === undefined ? "change to take back" : `version ${choice.version}`;
   throw new ToolHostError(
     "FileNotFound",

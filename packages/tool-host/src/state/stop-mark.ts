@@ -4,7 +4,10 @@ import { bootMark, StateFile, writeState } from "@tool-host/platform";
 import * as z from "zod";
 
 /** With `boot`, it holds only until the machine starts again: a shutdown stops the host just as its owner would. */
-const FORMAT = { version: 1, schema: z.object({ boot: z.string().optional() }) };
+const FORMAT = {
+  version: 1,
+  schema: z.object({ boot: z.string().optional(), restart: z.boolean().optional() }),
+};
 
 /** Says that the host was stopped and did not die, so that no agent's call starts it. */
 export class StopMark {
@@ -16,7 +19,7 @@ export class StopMark {
 
   get holds(): boolean {
     const mark = this.file.readStored();
-    return mark !== undefined && (mark.boot ?? bootMark()) === bootMark();
+    return mark !== undefined && !mark.restart && (mark.boot ?? bootMark()) === bootMark();
   }
 
   setForGood(): void {
@@ -24,7 +27,12 @@ export class StopMark {
   }
 
   setUntilReboot(): void {
-    if (!this.holds) writeState(this.file.path, { boot: bootMark() }, FORMAT);
+    if (!this.holds && !this.file.read().restart) writeState(this.file.path, { boot: bootMark() }, FORMAT);
+  }
+
+  /** The coming stop leaves no mark. */
+  announceRestart(): void {
+    writeState(this.file.path, { restart: true }, FORMAT);
   }
 
   clear(): void {

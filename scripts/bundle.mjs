@@ -1,5 +1,5 @@
 // Bundles the program and the library into chunks that they share, and writes the two small entries that load them.
-import { chmodSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, cpSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import { build, transform } from "esbuild";
@@ -134,6 +134,11 @@ export async function bundleCode(root, dist, library, plugins = []) {
   // A job's supervisor shares no chunk either, because it runs on while an upgrade replaces them.
   const supervisor = await alone("packages/system/src/jobs/supervisor.ts", "job-supervisor.cjs");
   const converter = await alone("packages/system/src/images/converter.ts", "image-converter.cjs");
+  const reader = await alone("packages/capabilities/src/documents/reader/main.ts", "document-reader.cjs");
+  cpSync(
+    join(root, "packages/capabilities/node_modules/@embedpdf/pdfium/dist/pdfium.wasm"),
+    join(dist, "pdfium.wasm"),
+  );
   // The program of a plugin's process shares no chunk, so that a sandbox needs to show only this file.
   const runner = await build({
     ...NODE,
@@ -147,5 +152,5 @@ export async function bundleCode(root, dist, library, plugins = []) {
     lineLimit: 500,
     plugins: [englishZod],
   });
-  return [metafile, supervisor.metafile, converter.metafile, runner.metafile];
+  return [metafile, supervisor.metafile, converter.metafile, reader.metafile, runner.metafile];
 }

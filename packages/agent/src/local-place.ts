@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
-import { effectKinds, unaskedReader } from "@tool-host/capabilities";
+import { effectKinds, leaseServices, unaskedReader } from "@tool-host/capabilities";
 import {
   type AgentPlace,
   type AgentService,
@@ -73,7 +73,7 @@ export class LocalPlace implements AgentPlace {
         config,
         oneCall,
         holder,
-        services: [jobs],
+        services: [jobs, ...leaseServices],
       });
     }
     const allowed = allowLocalCommands ? ["exec", "lsp"] : [];

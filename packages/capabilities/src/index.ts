@@ -17,6 +17,8 @@ export const cardKinds: readonly CardKind[] = [siteCard, ...capabilities.flatMap
 
 export const unaskedReader = capabilities.find((each) => each.unaskedReader)?.unaskedReader;
 
+export const leaseServices = capabilities.flatMap((each) => each.leaseServices ?? []);
+
 export const toolGroups = capabilities.flatMap(({ groups = [] }) => groups);
 
 export const isTwoEnded = ({ group }: { group: string }) =>

@@ -1,4 +1,5 @@
 // The capabilities of the product, one line each.
+export { documents } from "./documents/index.ts";
 export { files } from "./files/index.ts";
 export { jobs } from "./jobs/index.ts";
 export { lsp } from "./lsp/index.ts";

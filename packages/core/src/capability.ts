@@ -28,6 +28,8 @@ export interface Capability {
   agentService?: (agent: AgentEnvironment) => AgentService;
   /** The same in a host. It is also called for each of the owner's commands, so it must start and read nothing. */
   hostService?: (host: HostEnvironment) => HostService;
+  /** What the tools of other capabilities find with `lease.service`, by a class that both import. */
+  leaseServices?: readonly object[];
   addedTools?: AddedTools;
   commands?: readonly AgentCommand[];
   /** Its groups of tools, also those whose tools come and go. */

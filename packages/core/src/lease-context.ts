@@ -161,7 +161,7 @@ export class LeaseContext {
     return this.resources.get(Kind) as T | undefined;
   }
 
-  service<T>(Kind: new (...given: never[]) => T): T | undefined {
+  service<T>(Kind: abstract new (...given: never[]) => T): T | undefined {
     return this.services.find((each): each is T & object => each instanceof Kind);
   }
 

@@ -20,6 +20,7 @@ export * from "./disk/walk.ts";
 export * from "./disk/watcher.ts";
 export * from "./disk/whole-file.ts";
 export * from "./disk/writers.ts";
+export * from "./documents.ts";
 export * from "./images/limits.ts";
 export * from "./jobs/output.ts";
 export * from "./jobs/reading.ts";

@@ -1,8 +1,8 @@
 // What the file tools have in common.
 import { lstatSync, type Stats } from "node:fs";
-import type { Located } from "@tool-host/core";
+import type { LeaseContext, Located } from "@tool-host/core";
 import { visible } from "@tool-host/protocol";
-import { inParent, OpenFile, requireRegular } from "@tool-host/system";
+import { type Document, Documents, inParent, OpenFile, requireRegular } from "@tool-host/system";
 import * as z from "zod";
 
 export const searchPathArgument = (what: string) =>
@@ -27,7 +27,7 @@ export const patternArgument = z
 
 /** A higher one is lowered to `most`, and not refused. */
 export const limitArgument = (what: string, usual: number, most: number) =>
-  z.int().min(1).optional().describe(`${what} to return: ${usual} by default, ${most} at most`);
+  z.int().min(1).optional().describe(`${what}: ${usual} by default, ${most} at most`);
 
 export type SizeAndDate = Pick<Stats, "size" | "mtimeMs">;
 
@@ -50,6 +50,17 @@ export const READS = { atOnce: 16 };
 export const WRITES = { atOnce: 8 };
 /** An edit holds its whole file. */
 export const EDITS = { atOnce: 1 };
+
+export type OpenDocument = (
+  file: OpenFile,
+  path: Located,
+  signal: AbortSignal,
+) => Promise<Document | undefined>;
+
+export const documentsOf =
+  (lease: LeaseContext): OpenDocument =>
+  async (file, path, signal) =>
+    lease.service(Documents)?.open(file, path, { home: lease.config.home, signal });
 
 export const openUnlessFolder = ({ real, shown }: Located): Promise<OpenFile | undefined> =>
   inParent(real, {}, (folder, name) => {

@@ -21,6 +21,7 @@ import {
 import * as z from "zod";
 import { grepCard, type GrepFields } from "./cards.ts";
 import {
+  documentsOf,
   includeIgnoredArgument,
   limitArgument,
   openUnlessFolder,
@@ -30,7 +31,7 @@ import {
 } from "./common.ts";
 import { searchForecast } from "./inspect.ts";
 import { Grep, requireValidPattern } from "./search/grep.ts";
-import { EXCERPT_BYTES, FoundFiles, FoundLines } from "./search/results.ts";
+import { FoundFiles, FoundLines } from "./search/results.ts";
 import { Skipped } from "./search/walk.ts";
 
 const DEFAULT_MATCHES = 100;
@@ -45,7 +46,7 @@ const input = z.object({
   include: patternArgument
     .optional()
     .describe("Only files that match this glob, such as *.ts, src/**/*.{c,h} or the list *.ts,*.py"),
-  ignoreCase: z.boolean().optional().describe("Match upper and lower case alike"),
+  ignoreCase: z.boolean().optional().describe("Match either case"),
   multiline: z.boolean().optional().describe("Let a match span lines. A dot then matches a line break too"),
   output: z
     .enum(["matches", "files", "count"])
@@ -67,10 +68,9 @@ const input = z.object({
 export const grepFiles = defineTool({
   name: "GrepFiles",
   description:
-    "Searches the text of files, in any encoding, and returns each match as path:line:text. Dotfiles are searched; " +
+    "Searches text files in any encoding and documents, and returns each match as path:line:text. Dotfiles are searched; " +
     ".git, links, binary files and untracked files that are ignored are not, and the result names them. Files that " +
-    `policy hides are left out unnamed. Of a long line it shows ${EXCERPT_BYTES} bytes around the match. It stops ` +
-    `after ${SEARCH_SECONDS} s.`,
+    "policy hides are left out unnamed.",
   title: { en: "Search inside files", zh: "搜索文件内容" },
   group: "read",
   queue: READS,
@@ -120,6 +120,7 @@ export const grepFiles = defineTool({
             root: lease.root,
             signal,
             skipped,
+            openDocument: documentsOf(lease),
           });
           return folder ? grep.inFolder(folder) : grep.inFile(path);
         }).catch(explained(context));

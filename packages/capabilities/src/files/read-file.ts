@@ -15,6 +15,7 @@ import {
 } from "@tool-host/core";
 import { orUndefined, type Output, visible } from "@tool-host/protocol";
 import {
+  type Document,
   explain,
   guessNotes,
   imageTypeOf,
@@ -29,17 +30,21 @@ import {
 } from "@tool-host/system";
 import * as z from "zod";
 import { readCard, type ReadFields } from "./cards.ts";
-import { detailsOf, listingRow, openUnlessFolder, READS } from "./common.ts";
+import { detailsOf, documentsOf, listingRow, openUnlessFolder, READS } from "./common.ts";
+import { readDocument } from "./read-document.ts";
 import { readImage } from "./read-image.ts";
-import { layoutOf, PAGE_BYTES, PAGE_LINES, readPage } from "./text/page.ts";
+import { layoutOf, PAGE_BYTES, PAGE_LINES, plainLayout, readPage, type TextLayout } from "./text/page.ts";
 
 const input = z.object({
   path: pathArgument("The file or folder"),
-  offset: z.int().min(1).optional().describe("The first line to return, counting from 1"),
-  limit: z.int().min(1).optional().describe(`How many lines to return. Default and most: ${PAGE_LINES}`),
-  skipBytes: z.int().min(0).optional().describe("Where to go on within a very long line, as a result says"),
+  offset: z.int().min(1).optional().describe("The first line, counting from 1"),
+  limit: z.int().min(1).optional().describe(`How many lines. Default and most: ${PAGE_LINES}`),
+  skipBytes: z.int().min(0).optional().describe("Where to go on in a very long line"),
   part: z.int().min(1).optional().describe("Which part of a very tall or wide image to show closely"),
   encoding: encodingArgument,
+  pages: z.string().optional().describe('Of a PDF or slides, such as "1-5"'),
+  sheet: z.string().optional(),
+  as: z.enum(["text", "image"]).optional().describe("For PDF pages"),
 });
 type Input = z.infer<typeof input>;
 type Paging = { totalLines?: number; nextOffset?: number };
@@ -49,7 +54,7 @@ export const readFile = defineTool({
   description:
     "Reads a text file of any size, a page at a time, and says where to go on. Each line comes after its number " +
     "and a tab, which are not part of the file. " +
-    "Also lists a folder with sizes and dates, without what policy hides, and shows an image, scaled to fit.",
+    "Also reads xlsx, xls, docx, pptx and PDF, shows an image, and lists a folder, without what policy hides.",
   title: { en: "Read a file", zh: "读取文件" },
   group: "read",
   queue: READS,
@@ -75,7 +80,11 @@ export const readFile = defineTool({
         try {
           file = await openUnlessFolder(path);
           fields.isFolder = !file;
-          return await (file ? show(file, path, input, context) : list(path, input, context));
+          if (!file) return await list(path, input, context);
+          const document = input.encoding ? undefined : await documentsOf(lease)(file, path, context.signal);
+          return await (document
+            ? showDocument(document, path, input, context)
+            : show(file, path, input, context));
         } catch (error) {
           throw await explain(error, path, lease.root, context);
         } finally {
@@ -87,11 +96,9 @@ export const readFile = defineTool({
 });
 
 async function show(file: OpenFile, path: Located, input: Input, context: CallContext): Promise<Output> {
-  const { offset = 1, limit = PAGE_LINES, skipBytes = 0 } = input;
-  const { signal, forModel } = context;
   const { size } = file.stats;
   const editable = size <= MAX_FILE_BYTES;
-  const hashed = editable ? { sha256: await file.sha256(signal) } : {};
+  const hashed = editable ? { sha256: await file.sha256(context.signal) } : {};
   const mimeType = input.encoding ? undefined : imageTypeOf(await file.read(0, SIGNATURE_BYTES));
   const layout = mimeType ? undefined : await layoutOf(file, input.encoding);
   if (!layout) {
@@ -103,8 +110,32 @@ async function show(file: OpenFile, path: Located, input: Input, context: CallCo
     const text = `${path.shown} is a binary file of ${counted(size, "byte")}. To read it as text, pass \`encoding\`.`;
     return { text, data: { kind: "binary", ...data } };
   }
+  const notes = () => (hashed.sha256 === undefined ? [] : [`sha256 ${hashed.sha256}`]);
+  const { text, data } = await showText(file, layout, { ...input, count: editable, notes }, context);
+  return { text, data: { ...data, ...hashed } };
+}
 
-  const page = await readPage(file, layout, { offset, limit, skipBytes, count: editable, forModel }, signal);
+function showDocument(
+  document: Document,
+  path: Located,
+  input: Input,
+  context: CallContext,
+): Promise<Output> {
+  const [pages, sheet] = [input.pages, input.sheet].map((each) => (each?.trim() ? each : undefined));
+  return readDocument(document, path.shown, { ...input, pages, sheet }, (text, limit, notes) =>
+    showText(text, plainLayout(), { ...input, limit, count: true, notes }, context),
+  );
+}
+
+/** `notes` is given the last line that is shown. */
+async function showText(
+  file: OpenFile,
+  layout: TextLayout,
+  input: Input & { count: boolean; notes: (lastLine: number) => string[] },
+  { signal, forModel }: CallContext,
+): Promise<Output> {
+  const { offset = 1, limit = PAGE_LINES, skipBytes = 0, count } = input;
+  const page = await readPage(file, layout, { offset, limit, skipBytes, count, forModel }, signal);
   const { form: used, lineBreak, ...paging } = page;
   const lines = linesOf(page.content, lineBreak);
   const most = forModel || input.skipBytes !== undefined ? Infinity : LINE_CHARS;
@@ -115,13 +146,13 @@ async function show(file: OpenFile, path: Located, input: Input, context: CallCo
       : pagingNotes("line", offset, lines.length, page)),
     clippedAt >= 0 && `To see long lines whole, read offset ${offset + clippedAt} with skipBytes 0.`,
     ...guessNotes(used),
-    hashed.sha256 !== undefined && `sha256 ${hashed.sha256}`,
+    ...input.notes(offset + lines.length - 1),
   ]);
   const flags = {
     ...(used.guessed && { guessed: true }),
     ...(used.unsure && { unsure: true }),
   };
-  return { text, data: { kind: "text", ...paging, encoding: used.encoding.name, ...flags, ...hashed } };
+  return { text, data: { kind: "text", ...paging, encoding: used.encoding.name, ...flags } };
 }
 
 async function list(path: Located, input: Input, context: CallContext): Promise<Output> {

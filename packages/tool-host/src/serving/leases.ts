@@ -1,4 +1,5 @@
 import { statSync } from "node:fs";
+import { leaseServices } from "@tool-host/capabilities";
 import { type AgentMessage, isWithin, LeaseContext, realPath, type Witness } from "@tool-host/core";
 import type { Log } from "@tool-host/platform";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
@@ -88,7 +89,7 @@ export class Leases {
       allowances: quota,
       witness: this.witnessIn(path),
       privateTmp: (own) => (lease.confines() ? privateTmpOf(own) : undefined),
-      services: [state.jobs],
+      services: [state.jobs, ...leaseServices],
       holder: { holder: pairing.pairingId, keyId, agent: pairing.agent.name, workspace: id },
     });
     const lease: Lease = new Lease(this.host, pairing, workspace, process, context, quota, {

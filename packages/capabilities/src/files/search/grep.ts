@@ -2,8 +2,10 @@ import { dirname } from "node:path";
 import { Readable } from "node:stream";
 import { text as readText } from "node:stream/consumers";
 import { type Located, locateEntry, shownPath } from "@tool-host/core";
-import { throwIfAborted } from "@tool-host/protocol";
+import { hasCode, throwIfAborted } from "@tool-host/protocol";
 import { type FileFilter, OpenFile, pacer, ripgrep } from "@tool-host/system";
+import type { OpenDocument } from "../common.ts";
+import { rangesOf } from "../read-document.ts";
 import { Recoded } from "./recode.ts";
 import { type Findings, HIT_FORMAT, HitParser, inPathOrder } from "./results.ts";
 import { listed, type Skipped, type Walk, walk } from "./walk.ts";
@@ -65,6 +67,9 @@ const NOT_UTF8 = String.raw`(?-u)[\xC0\xC1\xF5-\xFF]|(^|[\x00-\x7F])[\x80-\xBF]|
  */
 const SIFTING = ["--count", "--max-count=1", "--with-filename", "--crlf", "--no-mmap", "--max-filesize=16M"];
 
+/** Other documents are handed over as binary files, but a PDF need not be one. */
+const ANY_PDF = ["-e", String.raw`(?-i:%PDF-)`];
+
 /** For the ripgrep that is given text on its input. */
 const READING = ["--text", "--encoding=none"];
 
@@ -120,6 +125,7 @@ interface GrepContext {
   signal: AbortSignal;
   skipped: Skipped;
   mayRead(real: string): boolean;
+  openDocument: OpenDocument;
 }
 
 /**
@@ -179,7 +185,7 @@ export class Grep {
     if (few) return yield* [few];
     const widened = alsoInLegacyBytes(pattern);
     const sifted = widened ?? withoutNul(inEitherForm(pattern));
-    yield* walk([...SIFTING, ...matching(this.query, sifted, String.raw`(?:\r\n?|\n)`)], where);
+    yield* walk([...SIFTING, ...matching(this.query, sifted, String.raw`(?:\r\n?|\n)`), ...ANY_PDF], where);
     if (widened === undefined) yield* listed([...SIFTING, "--encoding=none", "-e", NOT_UTF8], where);
   }
 
@@ -212,11 +218,21 @@ export class Grep {
   /** A file that cannot be read goes to `onUnreadable`, and without that ends the search. */
   private async *textOf(path: Located, recoded: Recoded, onUnreadable?: (real: string) => void) {
     const { skipped } = this.context;
-    let file: OpenFile | undefined;
+    let [file, text]: (OpenFile | undefined)[] = [];
     try {
       file = OpenFile.at(path);
+      const document = await this.context.openDocument(file, path, this.signal);
+      const sections = document?.outline.sections;
+      const scans = sections?.filter(({ isScan }) => isScan) ?? [];
+      if (scans.length > 0) skipped.add("scanned", path.real, rangesOf(scans));
+      text = await document?.openText();
       const mostBytes = this.query.multiline ? MULTILINE_MIB << 20 : Infinity;
-      const { binary, tooLarge, unsure, continued } = yield* recoded.add(file, path, mostBytes);
+      const { binary, tooLarge, unsure, continued } = yield* recoded.add(
+        text ?? file,
+        path,
+        mostBytes,
+        sections,
+      );
       if (binary) skipped.add("binary", path.real);
       if (tooLarge) skipped.add("large", path.real);
       if (unsure && reachesBeyondAscii(this.query.pattern)) skipped.add("unsure", path.real);
@@ -224,8 +240,10 @@ export class Grep {
     } catch (error) {
       throwIfAborted(this.signal);
       if (!onUnreadable) throw error;
-      onUnreadable(path.real);
+      if (hasCode(error, "EncodingError", "LimitExceeded")) skipped.add("document", path.real);
+      else onUnreadable(path.real);
     } finally {
+      text?.close();
       file?.close();
     }
   }
@@ -274,7 +292,7 @@ export class Grep {
     for await (const chunk of ripgrep(args, { cwd, signal, stdin })) {
       for (const { line, matches, text } of parser.push(chunk)) {
         const origin = recoded.origin(line);
-        if (origin) findings.add({ path: origin.path.shown, line: origin.line, matches, text });
+        if (origin) findings.add({ ...origin, path: origin.path.shown, matches, text });
         if (findings.isFull) return;
       }
     }

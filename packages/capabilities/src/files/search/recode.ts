@@ -8,6 +8,7 @@ import {
   type OpenFile,
   PLAIN,
   SNIFFED_BYTES,
+  type Section,
   type TextForm,
   toLastWhole,
   UTF8,
@@ -41,6 +42,8 @@ export interface RecodedFile {
   after: number;
   /** The lines of the stream that go on with the line before. */
   continued: number[];
+  /** Of a document. */
+  sections?: Section[];
 }
 
 /** Files in any encoding as one stream of UTF-8, so that one run of ripgrep searches them all. */
@@ -55,9 +58,21 @@ export class Recoded {
     private readonly signal: AbortSignal,
   ) {}
 
-  /** The next part of the stream: the text of `file`, unless that has over `mostBytes`. */
-  async *add(file: OpenFile, path: Located, mostBytes: number): AsyncGenerator<Buffer, RecodedFile> {
-    const stretch: RecodedFile = { path, binary: false, unsure: false, after: this.lines, continued: [] };
+  /** The next part of the stream: the text of `file`, unless that has over `mostBytes`. A document's comes with its `sections`. */
+  async *add(
+    file: OpenFile,
+    path: Located,
+    mostBytes: number,
+    sections?: Section[],
+  ): AsyncGenerator<Buffer, RecodedFile> {
+    const stretch: RecodedFile = {
+      path,
+      binary: false,
+      unsure: false,
+      after: this.lines,
+      continued: [],
+      sections,
+    };
     this.stretches.push(stretch);
     let last: Buffer = Buffer.alloc(0);
     for await (const text of this.textIn(file, stretch)) {
@@ -100,11 +115,12 @@ export class Recoded {
   }
 
   /** The file and line that a line of the stream came from. */
-  origin(line: number): { path: Located; line: number } | undefined {
+  origin(line: number): { path: Located; line: number; section?: Section } | undefined {
     const stretch = this.stretches.findLast(({ after }) => after < line);
     if (!stretch) return undefined;
     const cuts = stretch.continued.filter((each) => each <= line).length;
-    return { path: stretch.path, line: line - stretch.after - cuts };
+    const own = line - stretch.after - cuts;
+    return { path: stretch.path, line: own, section: stretch.sections?.findLast((each) => each.line <= own) };
   }
 
   /** A file's text in pieces, with every line ending in LF or CRLF. A binary file has none. */

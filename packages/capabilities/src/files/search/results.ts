@@ -1,5 +1,6 @@
 import { counted } from "@tool-host/core";
 import { visible } from "@tool-host/protocol";
+import type { Section } from "@tool-host/system";
 
 /** How much of a long line is shown. */
 export const EXCERPT_BYTES = 500;
@@ -101,11 +102,16 @@ export class HitParser {
 const MAX_FOUND_BYTES = 256 * 1024;
 
 /** `times` is how many matches it stands for, if not one. */
-type Found = Hit & { path: string; times?: number };
+type Found = Hit & { path: string; times?: number; section?: Pick<Section, "kind" | "name"> };
 
 const keyOf = (path: string, line: number) => `${line}:${path}`;
 const isMatch = ({ matches }: Found) => matches;
-const plain = ({ path, line, text }: Found) => ({ path, line, text });
+const plain = ({ path, line, text, section }: Found) => ({
+  path,
+  line,
+  text,
+  ...(section && { [section.kind]: section.kind === "sheet" ? section.name : Number(section.name) }),
+});
 
 export const inPathOrder = (a: { path: string }, b: { path: string }) => (a.path < b.path ? -1 : 1);
 
@@ -185,10 +191,11 @@ export class FoundLines implements Findings {
   }
 
   private rowsOf(lines: Found[]): string[] {
-    return lines.map(({ path, line, text, matches }, index) => {
+    return lines.map(({ path, line, text, matches, section }, index) => {
       const previous = lines[index - 1];
       const apart = this.context > 0 && previous && (previous.path !== path || previous.line !== line - 1);
-      return (apart ? "--\n" : "") + [visible(path), line, text].join(matches ? ":" : "-");
+      const where = section && matches ? `[${section.kind} ${visible(section.name)}] ` : "";
+      return (apart ? "--\n" : "") + [visible(path), line, where + text].join(matches ? ":" : "-");
     });
   }
 

@@ -30,6 +30,12 @@ const WORDS = {
   special: ["special file", "Skipped", "Only a command can use a FIFO, a socket or a device."],
   binary: ["binary file", "Skipped", 'Pass `encoding`, such as "latin1", to search binary files as text.'],
   unreadable: ["path", "Could not read", "ReadFile of one gives the cause."],
+  document: [
+    "document",
+    "Could not read",
+    "It may be locked, damaged or too large: ReadFile of one gives the cause.",
+  ],
+  scanned: ["document", "Found pages with no text in", "ReadFile shows those as pictures."],
   unsure: ["file", "May have misread", "The encoding is unsure: name it in `encoding`."],
   large: ["large file", "Skipped", "Search without `multiline`, or use a command."],
   "long-line": [
@@ -46,6 +52,8 @@ interface Group {
   count: number;
   /** The first few. A folder's ends in a slash. */
   paths: string[];
+  /** For each of those, the pages that are meant. */
+  pages?: string[];
 }
 
 /** Folders come first, and then what is nearest the top. */
@@ -54,6 +62,8 @@ const rank = (path: string) => (path.endsWith("/") ? 0 : 1000) + path.split("/")
 /** What a search passed over. It tells only of what a listing would show, so it is the same without what policy hides. */
 export class Skipped {
   private readonly reasons = new Map<string, Reason>();
+  /** By shown path. */
+  private readonly pages = new Map<string, string>();
 
   constructor(
     private readonly root: string,
@@ -61,7 +71,8 @@ export class Skipped {
     readonly context: CallContext,
   ) {}
 
-  add(why: Reason, real: string): void {
+  add(why: Reason, real: string, pages?: string): void {
+    if (pages !== undefined) this.pages.set(shownPath(this.root, real), pages);
     this.reasons.set(real, why);
   }
 
@@ -80,7 +91,9 @@ export class Skipped {
     });
     const groups = (Object.keys(WORDS) as Reason[]).flatMap((why): Group[] => {
       const paths = [...(found.get(why) ?? [])].sort((a, b) => rank(a) - rank(b) || (a < b ? -1 : 1));
-      return paths.length > 0 ? [{ why, count: paths.length, paths: paths.slice(0, MAX_NAMED) }] : [];
+      const named = paths.slice(0, MAX_NAMED);
+      const pages = why === "scanned" && { pages: named.map((path) => this.pages.get(path) ?? "") };
+      return paths.length > 0 ? [{ why, count: paths.length, paths: named, ...pages }] : [];
     });
     const hidden = emptyIn !== undefined && unlistedNote(emptyIn, context);
     return {
@@ -110,10 +123,14 @@ export class Skipped {
   }
 }
 
-function sentence({ why, count, paths }: Group): string {
+function sentence({ why, count, paths, pages }: Group): string {
   const [noun, what, next] = WORDS[why];
   const more = count > paths.length ? ", …" : "";
-  return `${what} ${counted(count, noun)}: ${paths.map(visible).join(", ")}${more}. ${next}`;
+  const named = paths.map(
+    (path, at) =>
+      visible(path) + (pages ? ` (${/\D/.test(pages[at] ?? "") ? "pages" : "page"} ${pages[at]})` : ""),
+  );
+  return `${what} ${counted(count, noun)}: ${named.join(", ")}${more}. ${next}`;
 }
 
 export interface Walk {

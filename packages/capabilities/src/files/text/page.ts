@@ -24,7 +24,7 @@ interface LineStart {
 }
 
 /** What a text file's head says about the whole, and where its last page ended. */
-interface TextLayout {
+export interface TextLayout {
   form: TextForm;
   lineBreak: "\n" | "\r";
   /** The head is plain ASCII, which says nothing about the text further on. */
@@ -49,6 +49,9 @@ export async function layoutOf(file: OpenFile, named: string | undefined): Promi
   if (oldest !== undefined && layouts.size > MAX_LAYOUTS) layouts.delete(oldest);
   return layout;
 }
+
+/** Of a text that is known to be UTF-8, with line feeds. */
+export const plainLayout = (): TextLayout => ({ form: PLAIN, lineBreak: "\n", undecided: false, marks: [] });
 
 async function examine(file: OpenFile, named: string | undefined): Promise<TextLayout | undefined> {
   const head = await file.head();

@@ -7,6 +7,7 @@ import { deferred } from "@tool-host/protocol";
 import headless from "@xterm/headless";
 import { beforeAll, describe, test } from "vitest";
 import { LAUNCHED_CLIENTS } from "../../packages/cli/src/clients/clients.ts";
+import { EVERYTHING, FILESYSTEM } from "../rig/mcp-servers.ts";
 import { DRIVERS, installClient, userOf } from "../rig/real-clients.ts";
 import { readTree, scratch, writeFiles } from "../rig/scratch.ts";
 
@@ -73,6 +74,31 @@ async function strayTools(driver, user) {
 }
 
 describe.concurrent("real clients", { timeout: 600_000 }, () => {
+  test("codex uses the MCP servers that the owner shares, under their policy", async (context) => {
+    const [{ expect }, driver] = [context, DRIVERS.codex];
+    const user = await userOf(context, driver, { "notes.txt": "On the other machine" });
+    const mcpServers = { all: { command: EVERYTHING }, fs: { command: [...FILESYSTEM, user.dir] } };
+    await user.host.ok("mcp-server", "add", JSON.stringify({ mcpServers }), "--share");
+    await user.host.ok("policy", "mcp", "fs/write_file", "deny");
+    const [path, seen] = [join(user.dir, "notes.txt"), []];
+    user.play(
+      (function* () {
+        seen.push(yield* called(driver, "ToolSearch", { query: "mcp__fs__read_text_file" }));
+        for (const [name, input] of [
+          ["mcp__fs__read_text_file", { path }],
+          ["mcp__fs__write_file", { path, content: "" }],
+          ["mcp__all__trigger-long-running-operation", { duration: 0.2, steps: 2 }],
+          ["mcp__all__get-tiny-image", {}],
+        ])
+          seen.push(yield* called(driver, "CallTool", { name, arguments: input }));
+      })(),
+    );
+    const running = user.launch();
+    expect(await running.exited, running.stderr).toBe(0);
+    expect(seen.join("\n")).toMatch(/Arguments: .*On the other machine.*PolicyDenied.*operation completed/s);
+    expect(user.model.requests.at(-1).items).toContainEqual({ role: "image" });
+  });
+
   test.for(Object.keys(DRIVERS))("%s works on the remote machine alone", async (name, context) => {
     const [{ expect }, driver] = [context, DRIVERS[name]];
     const user = await userOf(context, driver, {

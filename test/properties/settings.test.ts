@@ -1,9 +1,9 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { definitionsIn } from "@tool-host/agent";
 import { builtinTools } from "@tool-host/capabilities";
 import { Manifest, parseManifest } from "@tool-host/capabilities/plugins";
 import { parseSettings, readSettings, StateFile } from "@tool-host/platform";
+import { definitionsIn } from "@tool-host/system";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import * as z from "zod";

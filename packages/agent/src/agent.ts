@@ -20,7 +20,6 @@ import { HubAccess } from "./machines/hub-access.ts";
 import { Reach, type ReachTerms } from "./machines/reach.ts";
 import { McpServers } from "./mcp-servers/servers.ts";
 import type { KeptChannels } from "./remote/kept-channels.ts";
-import { SHARED_GROUP } from "./remote/offered-tools.ts";
 import { parsePlace, Remotes } from "./remote/remotes.ts";
 import { Router, type RouterEnvironment } from "./router.ts";
 import { skillView } from "./skills/skill-view.ts";
@@ -39,7 +38,7 @@ const AGENT_OPTIONS: (keyof AgentOptions)[] = [
 const CONVERSATION_OPTIONS: (keyof ConversationOptions)[] = ["plan", "groups", "route", "forModel"];
 
 /** The product's own groups, also those that may have no tool yet. */
-const GROUPS = [...toolGroups.map(({ name }) => name), "mcp", "custom", SHARED_GROUP];
+const GROUPS = [...toolGroups.map(({ name }) => name), "mcp", "custom"];
 
 /** An option that was probably mistyped is refused, since it may have been a limit. */
 function refuseTypos(method: string, options: object, keys: readonly string[]): void {

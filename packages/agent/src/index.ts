@@ -12,8 +12,6 @@ export { takenNames } from "./machines/hub-news.ts";
 export { canPrompt, RemoteShell } from "./machines/remote-shell.ts";
 export { hubsInUse, leaveHub, useHub } from "./machines/hub-choice.ts";
 export type { ChosenPlace } from "./machines/tags.ts";
-export { definitionsIn, toDefinition } from "./mcp-servers/definition.ts";
-export { describeEndpoint } from "./mcp-servers/secrets.ts";
 export { KeptChannels } from "./remote/kept-channels.ts";
 export { parsePlace } from "./remote/remotes.ts";
 export { openPersonQueue, personQueuePaths } from "./person-approvals.ts";

@@ -12,6 +12,7 @@ import {
   PlacedError,
   type Question,
   type Registry,
+  SHARED_GROUP,
   timeLimited,
   type Tool,
 } from "@tool-host/core";
@@ -29,6 +30,7 @@ import {
   unlessAborted,
   visible,
 } from "@tool-host/protocol";
+import { splitMcpToolName } from "@tool-host/system";
 import { groupOf, listIn } from "./groups/target.ts";
 import { HookedCall, type Hooks } from "./hooks.ts";
 import type {
@@ -39,12 +41,14 @@ import type {
   ToolInfo,
 } from "./interface.ts";
 import type { LocalPlace } from "./local-place.ts";
+import type { AgentState } from "./machines/agent-state.ts";
 import type { Directory } from "./machines/directory.ts";
 import type { McpServers } from "./mcp-servers/servers.ts";
 import { instructionsText } from "./place-text.ts";
-import { offeredTools, SHARED_GROUP } from "./remote/offered-tools.ts";
+import { isOfMcpServer, type OfferedTool, offeredTools, offersBeside } from "./remote/offered-tools.ts";
 import { RemotePlace } from "./remote/remote-place.ts";
 import type { Remotes } from "./remote/remotes.ts";
+import { anyMachineShares } from "./remote/sharing-marks.ts";
 import { Route } from "./route.ts";
 import type { Stopwatch } from "./stopwatch.ts";
 import { settleTarget, takeLocalTarget, takesTarget, takeTarget } from "./target-argument.ts";
@@ -55,6 +59,7 @@ import { isSearchName, toolSearch, toolSearchFor } from "./tools/tool-search.ts"
 
 /** What all conversations of one agent share. */
 export interface RouterEnvironment extends AgentEnvironment {
+  state: AgentState;
   local: LocalPlace;
   tools: Registry<Tool | RouterTool>;
   /** The built-in tools that are deferred, since with them a model's list would be too long. */
@@ -170,7 +175,13 @@ export class Router implements Conversation {
     return this.options.groups?.includes(group) ?? true;
   }
 
-  tools(): ToolInfo[] {
+  /** A machine that has not been reached yet may have tools to search for. */
+  private get expectsOffers(): boolean {
+    return this.hasGroup(SHARED_GROUP) && !this.plan && anyMachineShares(this.agent.state);
+  }
+
+  /** `once` is for a client that may never ask again. */
+  tools({ once = false } = {}): ToolInfo[] {
     for (const service of this.agent.services) service.updateTools?.();
     const { plan, isRemoteOnly } = this;
     const describe = (tool: Parameters<typeof describeTool>[0]) => describeTool(tool, isRemoteOnly);
@@ -182,7 +193,7 @@ export class Router implements Conversation {
       .map((tool) => ({ ...describe(tool), ...(crowdedOut.includes(tool) && { deferred: true }) }))
       .concat(this.describeOffers());
     const deferred = tools.filter((tool) => tool.deferred);
-    if (deferred.length === 0) return tools;
+    if (deferred.length === 0 && !(once && this.expectsOffers)) return tools;
     // In plan mode CallTool can reach nothing that changes anything.
     return [...tools, ...[toolSearchFor(deferred), { ...callTool, readOnly: plan }].map(describe)];
   }
@@ -282,7 +293,7 @@ export class Router implements Conversation {
       // Only a model sends placeholders. A program's empty variable must not come to mean this machine.
       const isMeant = (typed: string) => !this.options.forModel || directory.isNamed(typed);
       const input = settleTarget(agent.tools.find(name), inner.input, inner.target, isMeant);
-      const offer = this.mayBeOffered(name) ? await this.findOffer(name, input, signal) : undefined;
+      const offer = this.mayBeOffered(name) && !this.isOfOwnServer(name) ? await this.findOffer(name, input, signal) : undefined;
       const tool = offer?.tool ?? this.choose(name, pipe);
       if (this.plan && !canPlan(tool)) throw planMode(tool.name);
       const group = await groupOf(tool, input, this.routing);
@@ -324,6 +335,9 @@ export class Router implements Conversation {
       });
       if (!("plan" in tool)) {
         if (!tool.admitsItself) await admit(agent.local);
+        // If the route's place cannot be reached, the search goes without its tools.
+        if (tool === toolSearch && this.expectsOffers)
+          await this.routing.resolve(undefined, signal).catch(() => throwIfAborted(signal));
         const output = await tool.run(parsed, {
           ...caller,
           conversationId: this.id,
@@ -342,18 +356,19 @@ export class Router implements Conversation {
         return { ok: true, ...output, target: output.target ?? target };
       }
       const home = named === undefined ? this.homeOf(tool, args) : undefined;
-      const intended = intend({ tool, input: args });
+      const sent = offer?.tool.original ?? tool;
+      const intended = intend({ tool: sent, input: args });
       const place = offer?.place ?? home ?? (await this.routing.resolve(named, signal, intended));
       target = place.target;
       await admit(place);
       const before = (lease: HostLease) => {
         // The lease may be a new one, of a host that has since changed the tool.
-        if (offer && this.plan && !offeredTools(lease.info).find((each) => each.name === name)?.readOnly)
+        if (offer && this.plan && !offeredTools(lease.info).find((each) => each.name === sent.name)?.readOnly)
           throw planMode(name);
         const work = services.flatMap((service) => service.beforeCall?.(lease, caller) ?? []);
         return work.length > 0 ? Promise.all(work) : undefined;
       };
-      const call = { ...caller, tool, input: args, pipe, before, forModel: this.options.forModel };
+      const call = { ...caller, tool: sent, input: args, pipe, before, forModel: this.options.forModel };
       return this.conclude(tool, place, await place.run(call));
     } catch (error) {
       const cause = signal.aborted && !(error instanceof ToolHostError) ? abortError(signal) : error;
@@ -369,14 +384,18 @@ export class Router implements Conversation {
    * is meant for it must not go to a host. Case is ignored, since to a reader `readFile` is ReadFile.
    */
   private mayBeOffered(name: string): boolean {
-    const { tools, mcpServers } = this.agent;
-    const isOwn = isSearchName(name) || tools.hasHad(name) || mcpServers.owns(name);
-    return !isOwn && this.hasGroup(SHARED_GROUP);
+    return !isSearchName(name) && !this.agent.tools.hasHad(name) && this.hasGroup(SHARED_GROUP);
+  }
+
+  /** While the list of servers is damaged, any name of that form may be. */
+  private isOfOwnServer(name: string): boolean {
+    const server = splitMcpToolName(name)?.server.toLowerCase();
+    return server !== undefined && (this.agent.mcpServers.names()?.includes(server) ?? true);
   }
 
   /** What a host adds to this conversation. */
-  private offersAt({ info }: RemotePlace): Tool[] {
-    return offeredTools(info).filter(({ name }) => this.mayBeOffered(name));
+  private offersAt({ info, machineName }: RemotePlace): OfferedTool[] {
+    return offersBeside(info, machineName, () => this.agent.mcpServers.names()).filter(({ name }) => this.mayBeOffered(name));
   }
 
   /** Those of the route's place come first. */
@@ -393,8 +412,9 @@ export class Router implements Conversation {
       if (first) first.readOnly &&= tool.readOnly;
       else {
         const info = describeTool(tool, this.isRemoteOnly);
-        characters += JSON.stringify(info).length;
-        listed.set(tool.name, { ...info, deferred: characters > LISTED_OFFER_CHARACTERS });
+        const deferred =
+          isOfMcpServer(tool) || (characters += JSON.stringify(info).length) > LISTED_OFFER_CHARACTERS;
+        listed.set(tool.name, { ...info, deferred });
       }
     }
     return [...listed.values()];

@@ -2,6 +2,7 @@
 export { files } from "./files/index.ts";
 export { jobs } from "./jobs/index.ts";
 export { lsp } from "./lsp/index.ts";
+export { mcp } from "./mcp/index.ts";
 export { plugins } from "./plugins/index.ts";
 export { ports } from "./ports/index.ts";
 export { shell } from "./shell/index.ts";

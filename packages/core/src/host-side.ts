@@ -1,5 +1,5 @@
 // What a capability adds to a host beyond its tools and effects. Most need none of it.
-import type { Config } from "@tool-host/platform";
+import type { Config, Credentials } from "@tool-host/platform";
 import type { Allowance, FromAgent, FromHost, LeaseInfo, Outcome, Pipe, Progress } from "@tool-host/protocol";
 import type { Question } from "./approvals/question.ts";
 import type { Answer, ApprovalQueue, Waiting } from "./approvals/queue.ts";
@@ -8,7 +8,11 @@ import type { Words } from "./fact.ts";
 import type { LeaseContext, LivePolicy } from "./lease-context.ts";
 import type { EffectKind } from "./policy/effect.ts";
 import type { Rule } from "./policy/rules.ts";
+import type { ServerSharing } from "./server-sharing.ts";
 import type { Tool } from "./tool.ts";
+
+/** The group of the tools that a host has and an agent does not. */
+export const SHARED_GROUP = "shared";
 
 export type AgentMessage<Type> = Extract<FromAgent, { type: Type }>;
 
@@ -21,14 +25,16 @@ export interface PairedAgent {
 export interface HostEnvironment {
   /** Where a capability keeps its files. */
   readonly folder: string;
+  readonly leasesFolder: string;
   readonly config: Config;
+  readonly credentials: Credentials;
   readonly builtinTools: readonly Tool[];
   readonly audit: {
-    append(event: RecordedEvent & { agent: string }): Promise<void>;
+    append(event: RecordedEvent & { agent?: string }): Promise<void>;
     /** Resolves to why it failed, if it did. */
-    tryAppend(event: RecordedEvent & { agent: string }): Promise<string | undefined>;
+    tryAppend(event: RecordedEvent & { agent?: string }): Promise<string | undefined>;
   };
-  livePairings(): PairedAgent[];
+  livePairings(): (PairedAgent & { workspaces: { path: string }[] })[];
   /** Tells the owner something. */
   notify(notice: string): void;
 }
@@ -69,6 +75,10 @@ export interface HostService {
   /** Its state files. An import reads each, and is refused if one is damaged. */
   files?: readonly { read(): unknown }[];
   approvals?: LastingApprovals;
+  /** What the owner can do about shared MCP servers. It is loaded when they first do. */
+  servers?: Pick<ServerSharing, "list"> & { load(): Promise<ServerSharing> };
+  /** Tools that come and go, which agents are offered. It gives the same list for as long as they stay the same. */
+  offers?(): readonly Tool[];
   /** What it adds to the description that an agent gets of a lease. */
   describe?(lease: LeaseContext): Partial<LeaseInfo>;
   /** Answers requests of its own, which are made under a lease. Whatever one throws is the refusal. */
@@ -98,6 +108,8 @@ export interface AddedTools {
   /** Spells a rule about one of them so that `isAbout` knows it. Any other rule stays as it is. */
   normalizeRule(rule: Rule, host?: HostEnvironment): Rule;
   isAbout(rule: Rule): boolean;
+  /** Why a new rule of any kind, which is meant for some of them, matches none that this host has. */
+  missProblem?(rule: Rule, host: HostEnvironment): string | undefined;
   /** Why none of them could ever have this name, if that is so. */
   nameProblem(name: string, builtin: readonly Tool[]): string | undefined;
 }

@@ -4,6 +4,7 @@ import { HISTORY_REQUESTS, type HistoryReplies, type PageRow } from "./view/hist
 import { type EndedInvite, type Invitation, INVITE_REQUESTS } from "./view/invites.ts";
 import { PHONE_REQUESTS, type PhoneReplies, type PhoneView } from "./view/phone.ts";
 import { type Problem, PROBLEM_REQUESTS, type StandingProblem } from "./view/problems.ts";
+import { PROGRAM_REQUESTS, type ProgramReplies, type ProgramView } from "./view/programs.ts";
 import { QUESTION_REQUESTS, type QuestionView, type UnansweredView } from "./view/questions.ts";
 import {
   type ApprovalList,
@@ -55,6 +56,7 @@ export interface View {
   /** Those that run. */
   jobs: JobView[];
   pairings: PairingView[];
+  programs: ProgramView[];
   phone?: PhoneView;
   rules: RuleView[];
   ruleKinds: RuleKindView[];
@@ -72,6 +74,7 @@ export const REQUESTS = {
   ...INVITE_REQUESTS,
   ...PROBLEM_REQUESTS,
   ...PHONE_REQUESTS,
+  ...PROGRAM_REQUESTS,
   ...QUESTION_REQUESTS,
   ...RULE_REQUESTS,
   ...SHARING_REQUESTS,
@@ -86,7 +89,7 @@ export const REQUESTS = {
 };
 export type Requests = RequestsOf<typeof REQUESTS>;
 
-export interface Replies extends PhoneReplies, RuleReplies, HistoryReplies, SharingReplies, VisitReplies {
+export interface Replies extends PhoneReplies, ProgramReplies, RuleReplies, HistoryReplies, SharingReplies, VisitReplies {
   /** No view if nothing has changed. `launch` is random, and the same until the satellite stops. */
   view: { launch: string; version: number; view?: View };
 }

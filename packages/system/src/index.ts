@@ -26,6 +26,10 @@ export * from "./jobs/reading.ts";
 export * from "./jobs/record.ts";
 export * from "./jobs/stop-reasons.ts";
 export * from "./jobs/store.ts";
+export * from "./mcp/definition.ts";
+export * from "./mcp/names.ts";
+export * from "./mcp/schemas.ts";
+export { describeEndpoint } from "./mcp/secrets.ts";
 export * from "./processes/child.ts";
 export * from "./processes/environment.ts";
 export { loginEnvironment, type LoginShell, loginShell } from "./processes/login-shell.ts";
@@ -55,6 +59,9 @@ export * from "./undo/recorder.ts";
 export * from "./undo/version.ts";
 
 export const loadImages = () => import("./images/fit.ts");
+
+export type { McpClient, McpFailure, McpTool } from "./mcp/client.ts";
+export const loadMcpClient = () => import("./mcp/client.ts");
 
 /** Only `doctor` needs these. */
 export const loadSystemChecks = () => import("./checks/index.ts");

@@ -30,6 +30,7 @@ export { endJob, endJobs } from "./owner/jobs.ts";
 export { acceptInvite, agentOf, examineInvite, type Offer, setUp } from "./owner/join.ts";
 export { checkCall, checkEffect } from "./owner/policy-check.ts";
 export { blockOf, checkRule, removeRule, type RuleKey, setRule, unsetRule } from "./owner/rules.ts";
+export { serverSharing, sharedServers } from "./owner/shared-servers.ts";
 export { addWorkspace, isVast, removeWorkspace, toWorkspace } from "./owner/workspaces.ts";
 export { Host } from "./serving/host.ts";
 export { HostState } from "./state/host-state.ts";

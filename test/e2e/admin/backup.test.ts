@@ -12,12 +12,13 @@ import {
   writeFileSync,
 } from "node:fs";
 import { join } from "node:path";
-import { AgentProcess, loadAgentFiles, openPersonQueue, toDefinition } from "@tool-host/agent";
+import { AgentProcess, loadAgentFiles, openPersonQueue } from "@tool-host/agent";
 import { Plugins } from "@tool-host/capabilities/plugins";
 import { endJobs, HostState, setRule, verifyAudit } from "@tool-host/host";
 import { Credentials, EnrolledAgents, resolveHome, SealedFile, writeSealed } from "@tool-host/platform";
 import { Identity } from "@tool-host/protocol";
 import { SnapshotDirectory } from "@tool-host/snapshots";
+import { toDefinition } from "@tool-host/system";
 import { expect, test, vi } from "vitest";
 import { captureState } from "../../../packages/admin/src/backup/capture.ts";
 import { exportMachine, requireExportable } from "../../../packages/admin/src/backup/export.ts";

@@ -12,10 +12,11 @@ import {
 } from "node:fs";
 import http from "node:http";
 import { dirname, join } from "node:path";
-import { AgentState, toDefinition, useHub } from "@tool-host/agent";
+import { AgentState, useHub } from "@tool-host/agent";
 import { setMode } from "@tool-host/host";
 import { EnrolledAgents, loadPlatformChecks } from "@tool-host/platform";
 import { loadSnapshots, SnapshotDirectory } from "@tool-host/snapshots";
+import { toDefinition } from "@tool-host/system";
 import { afterAll, beforeAll, describe, expect, test, vi } from "vitest";
 import { WebSocketServer } from "ws";
 import {

@@ -73,6 +73,7 @@ const CARDS = [
   ...cards("port", { port: 80 }, { port: 80, sandbox: "only" }, { port: 80, sandbox: "too" }),
   ...cards("command-site", { site: "a.b", command: "a" }, { site: "10.0.0.1", via: "a.b", command: "a" }),
   ...cards("code", { path: "/d/a.c" }),
+  ...cards("mcp-call", { server: "s", tool: "t" }, { server: "s", tool: "t", description: "d" }),
   ...cards("language-server", { command: "a" }),
   ...cards(
     "plugin-call",
@@ -127,6 +128,7 @@ const EFFECTS = {
   typing: [{ terminal: "s-1", command: "a" }],
   job: [{ ends: false }, { id: "j-1", ends: true }],
   "language-server": [true, false].map((starts) => ({ command: "a", starts, granted: false })),
+  mcp: [true, false].map((readOnly) => ({ server: "s", tool: "t", serverId: "i", readOnly })),
   plugin: [{ bundle }],
   port: [undefined, "only", "too"].map((sandbox) => ({ port: 80, sandbox })),
 };

@@ -1,10 +1,10 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { definitionsIn } from "@tool-host/agent";
 import { builtinTools, capabilities } from "@tool-host/capabilities";
 import { parseManifest } from "@tool-host/capabilities/plugins";
 import { HostState, readPolicyFile, setRule, unsetRule } from "@tool-host/host";
 import { Config, parseSettings, readSettings, secondsSetting } from "@tool-host/platform";
+import { definitionsIn } from "@tool-host/system";
 import { describe, expect, test } from "vitest";
 import { parseSkillFile } from "../../../packages/agent/src/skills/skill-file.ts";
 import { Machine } from "../../rig/machine.ts";

@@ -62,8 +62,8 @@ async function build(sealed: SealedFile, stage: string, home: string, { pairs, d
   const { manifest, ...totals } = await unpack(sealed.records(), stage, wanted);
   const { asked, map } = mapFor(manifest, home, pairs);
   const { copies, notes: copied } = await placeExternalFiles(manifest.carried, map, stage, home);
-  const secrets = manifest.secrets.agent ?? {};
-  const { workspaces, notes } = await remap({ stage, home, map, copies, secrets });
+  const { agent: secrets = {}, host: hostSecrets = {} } = manifest.secrets;
+  const { workspaces, notes } = await remap({ stage, home, map, copies, secrets, hostSecrets });
   await checkState(stage);
   const unused = asked.filter((pair) => !map.used.has(pair));
   const outcome = {

@@ -4,8 +4,9 @@ import { effectKinds } from "@tool-host/capabilities";
 import { isWithin, realPath, ruleSchema } from "@tool-host/core";
 import { hubSettingsFile } from "@tool-host/hub";
 import { parseState, writeState } from "@tool-host/platform";
-import { ToolHostError } from "@tool-host/protocol";
+import { orUndefined, ToolHostError } from "@tool-host/protocol";
 import { SnapshotDirectory } from "@tool-host/snapshots";
+import { describeEndpoint, McpEndpoint } from "@tool-host/system";
 import * as z from "zod";
 import { snapshotDirectoriesIn } from "./capture.ts";
 import { namesIn } from "./layout.ts";
@@ -32,6 +33,10 @@ const Endpoint = z.looseObject({
 const Servers = z.looseObject({
   servers: z.array(z.looseObject({ endpoint: Endpoint, credentials: z.record(z.string(), z.string()) })),
 });
+const Names = z.record(z.string(), z.string());
+const SharedServers = z.looseObject({
+  servers: z.array(z.looseObject({ id: z.string(), shown: z.string(), values: Names, variables: Names })),
+});
 const Conversation = z.looseObject({ workspace: z.string().optional(), holder: z.string().optional() });
 
 export interface Remapping {
@@ -43,6 +48,8 @@ export interface Remapping {
   copies: Map<string, string>;
   /** The agent's secrets. An MCP server's variables are among them, and may be paths. */
   secrets: Record<string, string>;
+  /** The same of the host, where a shared server's whole command is among them. */
+  hostSecrets: Record<string, string>;
 }
 
 export interface MovedWorkspace {
@@ -87,6 +94,27 @@ function remapSetting(key: string, value: unknown, { map, copies }: Remapping, n
   return key.startsWith("env.set.") ? map.word(value) : value;
 }
 
+/** `values` are the names of its variables among the `secrets`. */
+function remapServer(endpoint: z.infer<typeof Endpoint>, values: string[], secrets: Remapping["secrets"], map: PathMap): void {
+  if (endpoint.command === undefined) return;
+  endpoint.command = map.path(endpoint.command);
+  endpoint.cwd &&= map.path(endpoint.cwd);
+  endpoint.args &&= endpoint.args.map((word) => map.word(word));
+  for (const name of values) if (Object.hasOwn(secrets, name)) secrets[name] = map.word(secrets[name] ?? "");
+}
+
+async function remapSharedServers({ stage, map, hostSecrets }: Remapping): Promise<void> {
+  await edit(join(stage, "host", "mcp-servers.json"), SharedServers, ({ servers }) => {
+    for (const server of servers) {
+      const endpoint = orUndefined(() => McpEndpoint.parse(JSON.parse(hostSecrets[server.id] ?? "")));
+      if (!endpoint) continue;
+      remapServer(endpoint, Object.values(server.values).concat(Object.values(server.variables)), hostSecrets, map);
+      hostSecrets[server.id] = JSON.stringify(endpoint);
+      server.shown = describeEndpoint(endpoint);
+    }
+  });
+}
+
 async function remapAgent({ stage, map, copies, secrets }: Remapping): Promise<void> {
   await edit(join(stage, "agent", "plugins.json"), Plugins, ({ plugins }) => {
     for (const plugin of plugins) {
@@ -98,12 +126,7 @@ async function remapAgent({ stage, map, copies, secrets }: Remapping): Promise<v
   });
   await edit(join(stage, "agent", "mcp-servers.json"), Servers, ({ servers }) => {
     for (const { endpoint, credentials } of servers) {
-      if (endpoint.command === undefined) continue;
-      endpoint.command = map.path(endpoint.command);
-      endpoint.cwd &&= map.path(endpoint.cwd);
-      endpoint.args &&= endpoint.args.map((word) => map.word(word));
-      for (const name of Object.values(credentials))
-        if (Object.hasOwn(secrets, name)) secrets[name] = map.word(secrets[name] ?? "");
+      remapServer(endpoint, Object.values(credentials), secrets, map);
     }
   });
   const history = join(stage, "agent", "history");
@@ -169,6 +192,7 @@ export async function remap(remapping: Remapping) {
         if (tls) tls[file] = copies.get(map.path(tls[file])) ?? map.path(tls[file]);
     });
   await remapAgent(remapping);
+  await remapSharedServers(remapping);
   await remapSnapshots(remapping);
   return { workspaces, notes };
 }

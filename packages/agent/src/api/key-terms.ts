@@ -2,18 +2,15 @@
 import { isTwoEnded, toolGroups } from "@tool-host/capabilities";
 import { messageOf, notPairedWith, suggest, ToolHostError } from "@tool-host/protocol";
 import type { AgentProcess } from "../agent.ts";
-import { SHARED_GROUP } from "../remote/offered-tools.ts";
 import { parsePlace } from "../remote/remotes.ts";
 
-/** Their tools come and go. */
-const ADDED_GROUPS = ["mcp", SHARED_GROUP];
 /** Whether each of its tools works on this machine, at least in part. */
 export const needsLocal = (group: string) => group === "mcp" || isTwoEnded({ group });
 
 export function groupsOf(agent: AgentProcess, named: string[]): string[] {
   const tools = agent.conversation().tools();
   const known = [
-    ...new Set([...tools.map(({ group }) => group), ...toolGroups.map(({ name }) => name), ...ADDED_GROUPS]),
+    ...new Set([...tools.map(({ group }) => group), ...toolGroups.map(({ name }) => name), "mcp"]),
   ];
   const unknown = named.find((group) => group !== "all" && !known.includes(group));
   if (unknown !== undefined)

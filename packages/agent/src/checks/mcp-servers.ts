@@ -3,9 +3,8 @@ import { homedir } from "node:os";
 import { counted } from "@tool-host/core";
 import { type CheckResult, type DoctorRun, fault, fine, note } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
-import { commandEnvironment, loadSystemChecks } from "@tool-host/system";
+import { commandEnvironment, type Definition, filledIn, loadSystemChecks } from "@tool-host/system";
 import type { AgentState } from "../machines/agent-state.ts";
-import { type Definition, filledIn } from "../mcp-servers/definition.ts";
 import { type Listed, ServerList } from "../mcp-servers/server-list.ts";
 
 /** Far less than `mcpServerTimeoutSeconds` allows, since a person waits. */

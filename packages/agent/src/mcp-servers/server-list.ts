@@ -1,9 +1,9 @@
 import { join } from "node:path";
 import { StateFile } from "@tool-host/platform";
 import { randomId, suggest, ToolHostError } from "@tool-host/protocol";
+import { type Definition, McpEndpoint, ServerName, ToolFilter } from "@tool-host/system";
 import * as z from "zod";
 import type { AgentState } from "../machines/agent-state.ts";
-import { type Definition, McpEndpoint, ServerName, ToolFilter } from "./definition.ts";
 
 const Listed = z.object({
   name: ServerName,

@@ -27,11 +27,9 @@ export class McpServers {
     this.list = new ServerList(state);
   }
 
-  /** Whether a tool's name is a listed server's, running or not. While the list is damaged, any such name may be. */
-  owns(tool: string): boolean {
-    const server = /^mcp__(.+?)__/.exec(tool.toLowerCase())?.[1];
-    if (server === undefined) return false;
-    return orUndefined(() => this.list.all().some(({ name }) => name.toLowerCase() === server)) ?? true;
+  /** The listed servers, running or not, in lower case. Undefined while the list is damaged. */
+  names(): string[] | undefined {
+    return orUndefined(() => this.list.all().map(({ name }) => name.toLowerCase()));
   }
 
   /** Starts every server, once, and resolves when each is ready or has failed. With `tells`, failures become notices. */

@@ -17,6 +17,7 @@ import {
 } from "@tool-host/protocol";
 import { type Link, linkLost, request } from "./link.ts";
 import { RemoteCall } from "./remote-call.ts";
+import { markSharing } from "./sharing-marks.ts";
 
 type Ending = Omit<Extract<FromHost, { type: "ended" }>, "type">;
 
@@ -164,8 +165,10 @@ export class RemoteLease implements HostLease {
   }
 
   private hear(message: FromHost): void {
-    if (message.type === "leased") this.info = message.lease;
-    else if (message.type === "ended") this.end(message);
+    if (message.type === "ended") this.end(message);
+    if (message.type !== "leased") return;
+    this.info = message.lease;
+    markSharing(this.link.state, this.link.machine.pairingId, this.info);
   }
 
   private async hold(channel: AgentChannel, message: FromAgent): Promise<void> {

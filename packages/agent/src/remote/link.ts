@@ -80,7 +80,7 @@ export class Link {
 
   constructor(
     readonly machine: Machine,
-    private readonly state: AgentState,
+    readonly state: AgentState,
     private readonly hub: HubAccess,
     private readonly directory: Directory,
     private readonly kept?: KeptChannels,

@@ -1,10 +1,8 @@
 // Tools that a host has and this agent does not. All that a host says of them reaches a model, and none of it is trusted.
-import { inputAsGiven, type Tool } from "@tool-host/core";
+import { inputAsGiven, isRecord, SHARED_GROUP, type Tool } from "@tool-host/core";
 import { type LeaseInfo, ToolHostError, visibleLines } from "@tool-host/protocol";
+import { MAX_SHARED_TOOL_CHARACTERS, MAX_SHARED_TOOLS, mcpToolName, splitMcpToolName } from "@tool-host/system";
 import * as z from "zod";
-
-/** The group of every such tool, whatever its host calls it. A host could otherwise name one that a key is limited to. */
-export const SHARED_GROUP = "shared";
 
 const MAX_TOOLS = 128;
 const MAX_TOOL_CHARACTERS = 8 * 1024;
@@ -24,9 +22,15 @@ const Schema = z.looseObject({});
 /** `target` is the router's, and a model's API takes no other names. */
 const ArgumentName = z.string().regex(/^(?!target$)[\w.-]{1,64}$/);
 
+/** Such a tool is always deferred, so there may be more of them, and longer ones. */
+export const isOfMcpServer = (offer: unknown) =>
+  isRecord(offer) && typeof offer.name === "string" && splitMcpToolName(offer.name) !== undefined;
+
+const limitOf = (offer: unknown) => (isOfMcpServer(offer) ? MAX_SHARED_TOOL_CHARACTERS : MAX_TOOL_CHARACTERS);
+
 const Offer = z
   .unknown()
-  .refine((offer) => isPlain(offer) && JSON.stringify(offer).length <= MAX_TOOL_CHARACTERS)
+  .refine((offer) => isPlain(offer) && JSON.stringify(offer).length <= limitOf(offer))
   .pipe(
     z.object({
       // Some of the agent's own tools are in no registry.
@@ -47,6 +51,7 @@ const Offer = z
 function toTool({ inputSchema, ...about }: z.infer<typeof Offer>): Tool {
   return {
     ...about,
+    // Whatever its host calls the group. It could otherwise name one that a key is limited to.
     group: SHARED_GROUP,
     input: inputAsGiven(inputSchema),
     plan() {
@@ -59,12 +64,43 @@ const parsed = new WeakMap<LeaseInfo, Tool[]>();
 
 /** The offers that are sound. One that is not costs only itself. */
 export function offeredTools(info: LeaseInfo): Tool[] {
+  const { offered = [] } = info;
   const tools =
     parsed.get(info) ??
-    (info.offered ?? [])
-      .slice(0, MAX_TOOLS)
+    [
+      ...offered.filter((offer) => !isOfMcpServer(offer)).slice(0, MAX_TOOLS),
+      ...offered.filter(isOfMcpServer).slice(0, MAX_SHARED_TOOLS),
+    ]
       .flatMap((offer) => Offer.safeParse(offer).data ?? [])
       .map(toTool);
   parsed.set(info, tools);
   return tools;
+}
+
+/** A host's tool under the name that this agent's callers use. */
+export interface OfferedTool extends Tool {
+  /** The tool as its host knows it, if that is by another name. */
+  original?: Tool;
+}
+
+const renamed = new WeakMap<Tool, OfferedTool>();
+
+/**
+ * The offers, as named beside the agent's own MCP servers. Where it has one of the same name, the host's is
+ * `MACHINE_SERVER`. `ownServers` gives their names in lower case, or undefined if any name may be one.
+ */
+export function offersBeside(info: LeaseInfo, machine: string, ownServers: () => string[] | undefined): OfferedTool[] {
+  const tools = offeredTools(info);
+  if (!tools.some(isOfMcpServer)) return tools;
+  const own = ownServers();
+  const isOwn = (server: string) => own?.includes(server.toLowerCase()) ?? true;
+  return tools.flatMap((tool) => {
+    const parts = splitMcpToolName(tool.name);
+    if (!parts || !isOwn(parts.server)) return tool;
+    const server = `${machine.replace(/[^A-Za-z0-9-]+/g, "_")}_${parts.server}`;
+    if (isOwn(server)) return [];
+    const other = renamed.get(tool) ?? { ...tool, name: mcpToolName(server, parts.tool), original: tool };
+    renamed.set(tool, other);
+    return other;
+  });
 }

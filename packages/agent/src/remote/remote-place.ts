@@ -49,6 +49,10 @@ export class RemotePlace implements Place {
     this.label = `${machine.name}/${lease.info.workspaceId}`;
   }
 
+  get machineName(): string {
+    return this.lease.link.machine.name;
+  }
+
   get info(): LeaseInfo {
     return this.lease.info;
   }

@@ -1,8 +1,7 @@
-import { modelName } from "@tool-host/core";
+import { modelName, SHARED_GROUP } from "@tool-host/core";
 import type { Result } from "@tool-host/protocol";
 import * as z from "zod";
 import type { ToolInfo } from "../interface.ts";
-import { SHARED_GROUP } from "../remote/offered-tools.ts";
 import { callTool } from "./call-tool.ts";
 import { defineRouterTool, type RouterTool } from "./routing.ts";
 
@@ -89,5 +88,6 @@ export function foundBy(tool: string, result: Result): string[] {
 
 /** ToolSearch as it is listed. A model searches only for what it knows to be there. */
 export function toolSearchFor(deferred: readonly ToolInfo[]): RouterTool {
-  return { ...toolSearch, description: `${toolSearch.description} There are: ${namesOf(deferred)}.` };
+  const known = deferred.length > 0 ? `There are: ${namesOf(deferred)}.` : "A paired machine shares programs, whose tools it finds once you work there.";
+  return { ...toolSearch, description: `${toolSearch.description} ${known}` };
 }

@@ -1,13 +1,15 @@
 import { existsSync, readFileSync } from "node:fs";
 import { expandHome, fileError, readSettings } from "@tool-host/platform";
-import { messageOf, ToolHostError } from "@tool-host/protocol";
+import { messageOf, orUndefined, ToolHostError } from "@tool-host/protocol";
 import type { Command } from "commander";
 import { command, dataCommand, repeated } from "../declare.ts";
-import { withAgent } from "../roles.ts";
+import { loadHost, withAgent } from "../roles.ts";
 import { interruption, readStdin } from "../terminal/input.ts";
 import { type JsonFlag, listing, notice, report, warn } from "../terminal/output.ts";
+import { accept, listShared, share, show, unshare } from "./shared-servers.ts";
 
 interface AddFlags extends JsonFlag {
+  share?: boolean;
   env?: string[];
   header?: string[];
 }
@@ -54,7 +56,7 @@ async function readDocument(source: string) {
 }
 
 async function add(name: string, [first, ...args]: string[], flags: AddFlags): Promise<void> {
-  const { definitionsIn, toDefinition } = await import("@tool-host/agent");
+  const { definitionsIn, toDefinition } = await import("@tool-host/system");
   const values = { env: valuesOf(flags.env, "="), headers: valuesOf(flags.header, ":") };
   if (first === undefined && (flags.env ?? flags.header))
     throw new ToolHostError("InvalidInput", "--env and --header go with a name and a command or URL.");
@@ -64,10 +66,14 @@ async function add(name: string, [first, ...args]: string[], flags: AddFlags): P
   const found = document && definitionsIn(document.json, process.cwd(), document.locate);
   const definitions = found?.definitions ?? [toDefinition(name, { ...entry, ...values }, process.cwd())];
   const { off = [], unused = [], warnings = [] } = found ?? {};
-  await withAgent((agent) => agent.mcpServers.list.add(definitions));
+  if (!flags.share) await withAgent((agent) => agent.mcpServers.list.add(definitions));
   for (const each of off) notice(`${each} is switched off there, so it was left out.`);
   if (unused.length > 0) notice(`These keys have no effect here: ${unused.join(", ")}.`);
   warnings.forEach(warn);
+  if (flags.share) {
+    const { withStartFolder } = await import("@tool-host/capabilities/mcp");
+    return share(definitions.map((each) => withStartFolder(each, process.cwd())), flags);
+  }
   const added = definitions.map((definition) => definition.name);
   report(flags, { added }, [
     `Added: ${added.join(", ") || "nothing"}. To try it: tool-host mcp-server list --check`,
@@ -75,9 +81,10 @@ async function add(name: string, [first, ...args]: string[], flags: AddFlags): P
 }
 
 async function list(flags: JsonFlag & { check?: boolean }): Promise<void> {
-  const { describeEndpoint } = await import("@tool-host/agent");
+  const { describeEndpoint } = await import("@tool-host/system");
+  const interrupted = interruption();
   const servers = await withAgent(async (agent) => {
-    interruption().addEventListener("abort", () => void agent.close());
+    interrupted.addEventListener("abort", () => void agent.close());
     const statuses = flags.check ? await agent.mcpServers.start() : [];
     return agent.mcpServers.list.all().map(({ name, endpoint, credentials }) => ({
       name,
@@ -88,18 +95,27 @@ async function list(flags: JsonFlag & { check?: boolean }): Promise<void> {
     }));
   });
   const rows = servers.map(({ name, server, values }) => [name, server, values.join(", ")]);
-  const lines = listing(["NAME", "SERVER", "VARIABLES OR HEADERS"], rows, "No MCP server has been added.");
+  const { shared, lines: sharedLines } = await listShared(flags.check ? interrupted : undefined);
+  const lines =
+    rows.length === 0 && shared.length > 0
+      ? []
+      : listing(["NAME", "SERVER", "VARIABLES OR HEADERS"], rows, "No MCP server has been added.");
   const checks = servers.map(
     ({ name, tools, problem }) =>
       tools &&
       (problem === undefined ? `${name} works. Tools: ${tools.length}` : `${name} fails: ${problem}`),
   );
-  if (servers.some(({ problem }) => problem !== undefined)) process.exitCode = 1;
-  report(flags, { servers }, [...lines, ...checks]);
+  if ([...servers, ...shared].some(({ problem }) => problem !== undefined)) process.exitCode = 1;
+  report(flags, { servers, shared }, [...lines, ...checks, rows.length > 0 && shared.length > 0 && "", ...sharedLines]);
 }
 
-async function remove(name: string, flags: JsonFlag): Promise<void> {
+async function remove(name: string, flags: JsonFlag & { share?: boolean }): Promise<void> {
+  const { host, state } = await loadHost();
+  const isShared = orUndefined(() => host.sharedServers(state).some((server) => server.name === name));
+  const isOwn = () => withAgent(({ mcpServers }) => mcpServers.list.all().some((server) => server.name === name));
+  if (flags.share || (isShared && !(await isOwn()))) return unshare(name, flags);
   await withAgent((agent) => agent.mcpServers.list.remove(name));
+  if (isShared) notice(`A server of that name is still shared. To stop that: tool-host mcp-server remove ${name} --share`);
   report(flags, { name }, [`${name} is removed, with its variables and headers.`]);
 }
 
@@ -108,7 +124,7 @@ export function declareMcpServer(program: Command): void {
   const parent = command(
     program,
     "mcp-server",
-    "Give the model loop the tools of other MCP servers",
+    "Give the model loop the tools of other MCP servers, or share them with paired agents",
     `add ${example}`,
   );
   dataCommand(parent, "add", "Add a server, or all that an mcpServers JSON file names", example)
@@ -124,9 +140,17 @@ export function declareMcpServer(program: Command): void {
       "such as 'Authorization: Bearer ${TOKEN}', filled in at each start",
       repeated,
     )
+    .option("--share", "offer its tools to the agents that are paired with this machine, under your policy")
     .action(add);
   dataCommand(parent, "list", "Show the servers, without their secrets", "--check")
     .option("--check", "start each one, and say whether it works")
     .action(list);
-  dataCommand(parent, "remove <name>", "Remove a server", "memory").action(remove);
+  dataCommand(parent, "show <name>", "Show the tools that a shared server offers", "memory").action(show);
+  dataCommand(parent, "accept", "Show how a shared server's tools have changed, and accept that", "memory")
+    .argument("<name>", "the shared server")
+    .argument("[fingerprint]", "that of the changes which you have seen; without it, a terminal asks")
+    .action(accept);
+  dataCommand(parent, "remove <name>", "Remove a server", "memory")
+    .option("--share", "the shared one, if the model loop has one of that name too")
+    .action(remove);
 }

@@ -13,6 +13,7 @@ import { ProblemWatch } from "../problems/watch.ts";
 import type { Preferences, Reply, Requests, View } from "../view.ts";
 import { Consent } from "./consent.ts";
 import { History } from "./history.ts";
+import { listPrograms } from "./programs.ts";
 import { noticeOf, Questions } from "./questions.ts";
 import { listRules, RULE_KINDS } from "./rules.ts";
 import { visitsStamp } from "./visits.ts";
@@ -40,6 +41,7 @@ export class StatusModel {
     unanswered: [],
     jobs: [],
     pairings: [],
+    programs: [],
     rules: [],
     ruleKinds: RULE_KINDS,
     approved: [],
@@ -153,6 +155,7 @@ export class StatusModel {
       endedInvite: this.consent.ended,
       inviteProblem: this.consent.problem,
       pairings: status.pairings,
+      programs: orUndefined(() => listPrograms(this.state)) ?? [],
       phone: status.phone,
       rules: orUndefined(() => listRules(this.state)) ?? [],
       ruleKinds: RULE_KINDS,

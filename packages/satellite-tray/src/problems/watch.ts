@@ -7,6 +7,7 @@ import { folderProblems } from "./folders.ts";
 import { linkProblems, phoneProblems } from "./links.ts";
 import { approverProblems, emptyBlockProblems, sandboxProblems, unaskedProblems } from "./policy.ts";
 import type { FoundProblem } from "./problem.ts";
+import { programProblems } from "./programs.ts";
 import { staleWindow, stateFileProblems } from "./state-files.ts";
 import { undoProblems } from "./undo.ts";
 
@@ -73,6 +74,7 @@ export class ProblemWatch {
       () => sandboxProblems(state, pairings),
       () => unaskedProblems(state, pairings),
       () => approverProblems(state, pairings),
+      () => programProblems(state),
     ].flatMap((source) => orUndefined(source) ?? []);
   }
 

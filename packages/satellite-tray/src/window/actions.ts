@@ -3,6 +3,7 @@ import { ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import type { Controls } from "../controls.ts";
 import { phoneActions } from "../owner/phone.ts";
+import { programActions } from "../owner/programs.ts";
 import { ruleActions } from "../owner/rules.ts";
 import { sharingActions } from "../owner/sharing.ts";
 import type { StatusModel } from "../owner/status-model.ts";
@@ -19,6 +20,7 @@ export function actionsOf(state: HostState, model: StatusModel, controls: Contro
   return {
     ...model.problems.actions,
     ...phoneActions(state),
+    ...programActions(state),
     ...ruleActions(state),
     ...sharingActions(state),
     ...visitActions(state),

@@ -134,6 +134,12 @@ export async function keepRestrictionsAt(state: HostState, pairingId: string, ro
   }
 }
 
+/** Removes the rules that allow something, among those that are meant, for all pairings. */
+export async function dropAllowing(state: HostState, isMeant: (rule: Rule) => boolean): Promise<void> {
+  const goes = (rule: Rule) => rule.decision === "allow" && isLive(rule, Date.now()) && isMeant(rule);
+  if (state.rules().some(goes)) await changeRules(state, undefined, (rules) => without(rules, rules.filter(goes)));
+}
+
 /** Rules that cannot be read deny everything, and must not keep access from ending. So this only tells of a failure. */
 async function dropRules(state: HostState, pairingId: string, isMeant: (rule: Rule) => boolean) {
   const goes = (rule: Rule) => rule.pairing === pairingId && isLive(rule, Date.now()) && isMeant(rule);
@@ -179,7 +185,8 @@ export function checkRule(state: HostState, given: Rule): Rule {
     });
   const rule = normalize(given, state);
   const known = given.kind === "tool" ? addedTools.flatMap((added) => added.names(state)) : [];
-  const problem = lookAlikeProblem(given) ?? ruleProblem(rule, known);
+  const [miss] = addedTools.flatMap((added) => added.missProblem?.(rule, state) ?? []);
+  const problem = lookAlikeProblem(given) ?? miss ?? ruleProblem(rule, known);
   if (problem !== undefined)
     throw new ToolHostError("InvalidInput", problem).explained({ en: problem, zh: howToType(rule) });
   return rule;

@@ -130,7 +130,11 @@ export const endedByRule = async (state: HostState, given: Rule): Promise<Runnin
 export async function imposeRule(state: HostState, given: Rule): Promise<Rule> {
   const jobs = await endedAmong(state, checkRule(state, given), listJobs);
   const rule = await setRule(state, given);
-  if (!isBlock(rule)) return rule;
+  if (!isBlock(rule)) {
+    // What it denies may be running between calls, as a plugin or a shared server does.
+    if (rule.decision === "deny") await tellHost(state, "reload");
+    return rule;
+  }
   const isMeant = ({ id }: Job) => jobs.some(({ jobId }) => jobId === id);
   await Promise.all([tellHost(state, "reload"), jobs.length > 0 && endJobs(state, isMeant, "rules-changed")]);
   return rule;

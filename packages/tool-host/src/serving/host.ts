@@ -50,6 +50,8 @@ export class Host {
   private bridges: LocalServer | undefined;
   private timer: NodeJS.Timeout | undefined;
   private stopping = false;
+  /** What each service offered at the last look. */
+  private offered: unknown[] = [];
 
   static async start(state: HostState, options: HostOptions = {}): Promise<Host> {
     // Noted now, so that they hold if the settings are damaged later.
@@ -180,11 +182,19 @@ export class Host {
       !shares(stored.get(pairing.pairingId), workspace.path);
     await leases.end(leases.all().filter(isUnshared), "unshared");
     for (const service of this.state.services) service.policyChanged?.();
+    this.announceTools();
     const resources = leases.all().map((lease) => lease.context.policyChanged(lease));
     await Promise.all([...resources, this.parts.excess.lookAgain()]);
     await Promise.all([...revoked.map((link) => link.close()), this.publish(), tendJobs(this.state)]);
     if (revoked.length > 0 && this.links.size === 0) this.lastRevoked.resolve();
     this.parts.visits.lookAgain();
+  }
+
+  private announceTools(): void {
+    const before = this.offered;
+    this.offered = this.state.services.map((service) => service.offers?.());
+    if (this.offered.some((tools, at) => tools !== before[at]))
+      for (const lease of this.parts.leases.all()) orUndefined(() => lease.announceTools());
   }
 
   private linkTo(pairing: Pairing): HubLink {

@@ -13,6 +13,7 @@ import {
   type Frames,
   type FromHost,
   LEASE_KEEP_MS,
+  type LeaseInfo,
   randomId,
   ToolHostError,
   unlessAborted,
@@ -51,6 +52,9 @@ export class Lease implements ServedLease {
   channel: Channel | undefined;
   /** When the link went down, while it is. */
   downSince: number | undefined;
+
+  /** Set if the agent takes offers of tools. */
+  describe: (() => LeaseInfo) | undefined;
 
   private frames: Frames<FromHost> | undefined;
   private readonly attachments = new Changes();
@@ -148,6 +152,11 @@ export class Lease implements ServedLease {
     frames.listen({ message: () => undefined, closed: () => this.frames === frames && this.detach() });
     this.attachments.notify();
     this.linkChanged();
+  }
+
+  /** Tells the agent that other tools are on offer now. One whose link is down learns it when that is back. */
+  announceTools(): void {
+    if (this.describe) this.frames?.send({ type: "leased", lease: this.describe() });
   }
 
   callId(seq: number): string {

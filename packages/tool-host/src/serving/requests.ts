@@ -220,6 +220,7 @@ export class RequestStream {
 
   private hold(lease: Lease, knownTools: string[] | undefined): void {
     lease.attach(this.channel, this.frames);
+    lease.describe = knownTools && (() => this.describe(lease, knownTools));
     this.frames.send({ type: "leased", lease: this.describe(lease, knownTools) });
   }
 
@@ -252,7 +253,8 @@ export class RequestStream {
     const { state, tools, leases } = this.host;
     const { mode } = state.pairing(this.pairingId);
     const domains = () => (state.config.problem() === undefined ? state.config.get("sandbox.domains") : []);
-    const unknown = knownTools && tools.list().filter(({ name }) => !knownTools.includes(name));
+    const added = knownTools ? state.services.flatMap((service) => service.offers?.() ?? []) : [];
+    const unknown = knownTools && [...tools.list().filter(({ name }) => !knownTools.includes(name)), ...added];
     const own = {
       leaseId: id,
       workspaceId: workspace.id,
@@ -263,7 +265,7 @@ export class RequestStream {
       mode,
       sandbox: mode === "sandbox" ? { problem: state.sandboxProblem()?.en, domains: domains() } : undefined,
       instructions: INSTRUCTION_FILES.find((name) => existsSync(join(workspace.path, name))),
-      tools: tools.all().map((tool) => ({ name: tool.name, contract: contractOf(tool) })),
+      tools: [...tools.all(), ...added].map((tool) => ({ name: tool.name, contract: contractOf(tool) })),
       offered: unknown?.map(({ name, description, group, readOnly, input }) => ({
         name,
         description,

@@ -12,6 +12,7 @@ import { go } from "../router.ts";
 import { ModeDialog, RevokeDialog, ShareDialog, UnshareDialog } from "./dialogs.tsx";
 import { SharedFolder } from "./folders.tsx";
 import { MODE_ICONS, NoSandbox } from "./mode-choice.tsx";
+import { Programs } from "../programs/list.tsx";
 import { words } from "./words.ts";
 
 type Workspace = PairingView["workspaces"][number];
@@ -128,6 +129,7 @@ export function Sharing({ view, params }: { view: View; params: URLSearchParams 
           revoking={params?.get("revoke") === pairing.id}
         />
       ))}
+      <Programs programs={view.programs} />
       <Section title={words.pasteInvite}>
         <div class="card">
           <InviteForm problem={view.inviteProblem} focused={params?.get("at") === "invite"} />

@@ -59,7 +59,7 @@ const TOPICS_OF_ACTIONS: Record<CardAction, Topic> = {
 const TOPICS_OF_EVENTS = new Map<string, Topic>([
   ...["pairing", "policy", "pause"].map((event) => [event, "settings"] as const),
   ...["lease", "visit", "refusal", "site", "plugin"].map((event) => [event, "connections"] as const),
-  ...["command", "job", "sandbox"].map((event) => [event, "commands"] as const),
+  ...["command", "job", "sandbox", "mcp"].map((event) => [event, "commands"] as const),
   ["snapshot", "changes"],
 ]);
 

@@ -29,8 +29,19 @@ function hider(secrets: string[]): (text: string) => string {
   return (text) => hideAll(text, spellings);
 }
 
-/** A server may repeat what it was given. A result keeps values that are plainly no secret, such as a folder. */
-export function hidersFor({ endpoint, values, filled = {} }: Definition) {
+/** Settings that many servers have, and whose words any result may hold. */
+const USUAL_VALUE =
+  /^(production|development|(en|dis)abled|verbose|silent|warning|localhost|127\.0\.0\.1|application\/json)$/i;
+/** A shorter part of a URL's path is a word, and no key. */
+const SHORTEST_KEY_IN_PATH = 12;
+
+const isNoPath = (value: string) => !(isAbsolute(value) && existsSync(value));
+
+/**
+ * A server may repeat what it was given. Its own person's results lose only what is named like a secret. Those of a
+ * shared server keep only what is plainly none, such as a folder.
+ */
+export function hidersFor({ endpoint, values, filled = {}, isShared }: Definition) {
   const url = endpoint.type === "stdio" ? null : URL.parse(endpoint.url);
   const args = endpoint.type === "stdio" ? endpoint.args : [];
   const named = [...Object.entries(values), ...Object.entries(filled), ...(url?.searchParams ?? [])];
@@ -42,7 +53,17 @@ export function hidersFor({ endpoint, values, filled = {} }: Definition) {
     ...named.filter(([name]) => SECRET_NAME.test(name)).map(([, value]) => value),
     ...labelled,
     ...[...Object.values(values), ...args].flatMap((text) => text.match(URL_PASSWORD) ?? []),
-  ].filter((value) => !(isAbsolute(value) && existsSync(value)));
+  ].filter(isNoPath);
   const possible = [...Object.values(values), ...(url ? [url.pathname, url.search] : [])];
-  return { inResult: hider(certain), inError: hider([...certain, ...possible]) };
+  if (!isShared) return { inResult: hider(certain), inError: hider([...certain, ...possible]) };
+  const urls = [url, ...args.map((word) => URL.parse(word))].flatMap((each) => (each?.host ? each : []));
+  const inUrls = urls.flatMap(({ href, pathname, searchParams }) => [
+    href,
+    ...searchParams.values(),
+    ...pathname.split("/").filter(({ length }) => length >= SHORTEST_KEY_IN_PATH),
+  ]);
+  const unsure = [...named.map(([, value]) => value), ...inUrls].filter(
+    (value) => isNoPath(value) && !USUAL_VALUE.test(value),
+  );
+  return { inResult: hider([...certain, ...unsure]), inError: hider([...certain, ...unsure, ...possible]) };
 }

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { isAbsolute, join, resolve } from "node:path";
-import { isRecord } from "@tool-host/core";
+import { isRecord, type McpServerDefinition } from "@tool-host/core";
 import { misspeltKey, strayEscape, typoFor } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
+import { MCP_SERVER_NAME } from "./names.ts";
 
-/** Without `__`, so that `mcp__SERVER__TOOL` can be read in only one way. */
-export const ServerName = z.string().regex(/^(?=.{1,32}$)[A-Za-z0-9]+([_-][A-Za-z0-9]+)*$/);
+export const ServerName = z.string().regex(MCP_SERVER_NAME);
 
 export const McpEndpoint = z.discriminatedUnion("type", [
   z.object({ type: z.literal("stdio"), command: z.string(), args: z.array(z.string()), cwd: z.string() }),
@@ -17,12 +17,9 @@ export type McpEndpoint = z.infer<typeof McpEndpoint>;
 /** By the server's own names. Without `only`, all but those in `except` are offered. */
 export const ToolFilter = z.object({ only: z.array(z.string()).optional(), except: z.array(z.string()) });
 
-export interface Definition {
-  name: string;
-  endpoint: McpEndpoint;
-  /** A program's variables, or a URL's headers. Any of them may be a secret. */
-  values: Record<string, string>;
-  filter?: z.infer<typeof ToolFilter>;
+export interface Definition extends McpServerDefinition {
+  /** It serves other people's agents, who are told less of it than its own person would be. */
+  isShared?: boolean;
   /** The variables of the environment that have been filled in. */
   filled?: Record<string, string>;
 }

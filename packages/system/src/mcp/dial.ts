@@ -4,6 +4,7 @@ import { delimiter, resolve } from "node:path";
 import {
   Client,
   type JSONRPCMessage,
+  type jsonSchemaValidator,
   ProtocolError,
   ReadBuffer,
   SdkError,
@@ -18,7 +19,9 @@ import {
 import type { LeaseContext } from "@tool-host/core";
 import { expandHome, VERSION } from "@tool-host/platform";
 import { messageOf, systemCode, unlessAborted, within } from "@tool-host/protocol";
-import { type Child, commandEnvironment, Processes } from "@tool-host/system";
+import type { Child } from "../processes/child.ts";
+import { commandEnvironment } from "../processes/environment.ts";
+import { Processes } from "../processes/processes.ts";
 import type { Definition } from "./definition.ts";
 import { hidersFor } from "./secrets.ts";
 
@@ -107,9 +110,10 @@ export class McpSession {
   }
 
   /** Why a request failed, in words that hold none of the server's secrets. */
-  explain(error: unknown): string {
+  explain(error: unknown, { withLog = true } = {}): string {
     const { transport, hide } = this;
     if (transport instanceof ChildTransport && transport.ending !== undefined) {
+      if (!withLog) return transport.ending;
       const lines = hide.inError(transport.stderr).split("\n");
       const said = lines.filter((line) => !/^\s*(at |$)/.test(line)).join(" ");
       return transport.ending + (said && `, after saying: ${said.trim().slice(-SHOWN_CHARACTERS)}`);
@@ -156,6 +160,11 @@ const WAYS = {
 const mayWorkAnotherWay = (error: unknown) =>
   error instanceof ProtocolError || (error instanceof SdkHttpError && [400, 404, 405].includes(error.status));
 
+/** A host compiles no schema of a server's, since one slow pattern would hold up all that it serves. */
+const UNCHECKED: jsonSchemaValidator = {
+  getValidator: () => (input) => ({ valid: true, data: input as never, errorMessage: undefined }),
+};
+
 interface DialOptions {
   lease: LeaseContext;
   timeout: number;
@@ -172,7 +181,8 @@ export async function dial(definition: Definition, options: DialOptions): Promis
       { name: "tool-host", version: VERSION },
       {
         versionNegotiation: { mode: way === "auto" ? way : "legacy" },
-        listChanged: { tools: { autoRefresh: false, onChanged } },
+        listChanged: { tools: { autoRefresh: false, debounceMs: 0, onChanged } },
+        ...(definition.isShared && { jsonSchemaValidator: UNCHECKED }),
       },
     );
     const transport = await transportFor(definition, lease, way === "sse");

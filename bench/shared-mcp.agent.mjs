@@ -10,12 +10,15 @@ const [target, server, calls] = process.argv.slice(2);
 const [WARM_UP, TURN] = [300, 50];
 
 const client = new Client({ name: "bench", version: "1" });
-await client.connect(new StdioClientTransport({ command: process.execPath, args: [server], stderr: "ignore" }));
+await client.connect(
+  new StdioClientTransport({ command: process.execPath, args: [server], stderr: "ignore" }),
+);
 const agent = await createAgent();
 const talk = agent.conversation({ route: target });
 
 const WAYS = {
-  direct: async (message) => (await client.callTool({ name: "echo", arguments: { message } })).content[0].text,
+  direct: async (message) =>
+    (await client.callTool({ name: "echo", arguments: { message } })).content[0].text,
   async shared(message) {
     const result = await talk.call("mcp__all__echo", { message });
     return result.ok ? result.text : result.error.message;

@@ -37,7 +37,8 @@ export async function accessibilityFaults(page: Page, only?: string[]): Promise<
 }
 
 /** What is the same in every language. The rest of a Chinese page's Latin letters are names, paths and commands. */
-const PROPER_NAMES = /tool-host|ntfy|bubblewrap|Android|iPhone|Windows|Linux|macOS|\b(AI|MCP|JSON|git|Git|[kMGT]B)\b/g;
+const PROPER_NAMES =
+  /tool-host|ntfy|bubblewrap|Android|iPhone|Windows|Linux|macOS|\b(AI|MCP|JSON|git|Git|[kMGT]B)\b/g;
 
 /** A whole path or address, inside a sentence. */
 const PATHS = /(https?:\/|~)?\/[!-~]+/g;

@@ -11,7 +11,9 @@ export const EVERYTHING = nodeRunning(
 export const UNRULY = nodeRunning("./unruly-mcp-server.mjs");
 
 /** Takes the folders that it may use. */
-export const FILESYSTEM = nodeRunning("../node_modules/@modelcontextprotocol/server-filesystem/dist/index.js");
+export const FILESYSTEM = nodeRunning(
+  "../node_modules/@modelcontextprotocol/server-filesystem/dist/index.js",
+);
 
 /** Takes a JSON file of its tools, which it reads anew for each listing. */
 export const SHIFTING = nodeRunning("./shifting-mcp-server.mjs");

@@ -30,7 +30,10 @@ const METHODS = {
   }),
   ping: () => ({}),
   "tools/list": () => ({
-    tools: JSON.parse(readFileSync(file, "utf8")).map((tool) => ({ inputSchema: { type: "object" }, ...tool })),
+    tools: JSON.parse(readFileSync(file, "utf8")).map((tool) => ({
+      inputSchema: { type: "object" },
+      ...tool,
+    })),
   }),
   "tools/call": (call) => (TOOLS[call.name] ? TOOLS[call.name](call) : text(JSON.stringify(call.arguments))),
 };

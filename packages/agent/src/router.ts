@@ -293,7 +293,10 @@ export class Router implements Conversation {
       // Only a model sends placeholders. A program's empty variable must not come to mean this machine.
       const isMeant = (typed: string) => !this.options.forModel || directory.isNamed(typed);
       const input = settleTarget(agent.tools.find(name), inner.input, inner.target, isMeant);
-      const offer = this.mayBeOffered(name) && !this.isOfOwnServer(name) ? await this.findOffer(name, input, signal) : undefined;
+      const offer =
+        this.mayBeOffered(name) && !this.isOfOwnServer(name)
+          ? await this.findOffer(name, input, signal)
+          : undefined;
       const tool = offer?.tool ?? this.choose(name, pipe);
       if (this.plan && !canPlan(tool)) throw planMode(tool.name);
       const group = await groupOf(tool, input, this.routing);
@@ -395,7 +398,9 @@ export class Router implements Conversation {
 
   /** What a host adds to this conversation. */
   private offersAt({ info, machineName }: RemotePlace): OfferedTool[] {
-    return offersBeside(info, machineName, () => this.agent.mcpServers.names()).filter(({ name }) => this.mayBeOffered(name));
+    return offersBeside(info, machineName, () => this.agent.mcpServers.names()).filter(({ name }) =>
+      this.mayBeOffered(name),
+    );
   }
 
   /** Those of the route's place come first. */

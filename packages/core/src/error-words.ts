@@ -69,7 +69,10 @@ const WHY: Record<ErrorCode, [en: string, zh: string]> = {
     "分析代码的程序没有安装或出了故障。",
   ],
   PluginFailed: ["A plugin failed.", "插件出了故障。"],
-  McpServerFailed: ["A program that gives the assistant more tools failed.", "为助手提供工具的程序出了故障。"],
+  McpServerFailed: [
+    "A program that gives the assistant more tools failed.",
+    "为助手提供工具的程序出了故障。",
+  ],
   ModelFailed: ["The assistant's model could not be reached.", "无法连上助手的模型。"],
   NotifyFailed: ["The server for your phone could not be used.", "无法使用手机通知的服务器。"],
   Internal: ["Something unexpected went wrong in tool-host.", "tool-host 出现了意外的错误。"],

@@ -5,7 +5,9 @@ import type { Rule } from "./policy/rules.ts";
 /** How an MCP server is started or reached. */
 export interface McpServerDefinition {
   name: string;
-  endpoint: { type: "stdio"; command: string; args: string[]; cwd: string } | { type: "http" | "sse"; url: string };
+  endpoint:
+    | { type: "stdio"; command: string; args: string[]; cwd: string }
+    | { type: "http" | "sse"; url: string };
   /** A program's variables, or a URL's headers. Any of them may be a secret. */
   values: Record<string, string>;
   filter?: { only?: string[]; except: string[] };
@@ -51,7 +53,10 @@ export interface FoundServers {
 }
 
 /** Each server is given as it is, by the id of one that was found, or as a pasted address or JSON text. */
-export type ServersToShare = { definitions: McpServerDefinition[] } | { found: string } | { pasted: string; name: string };
+export type ServersToShare =
+  | { definitions: McpServerDefinition[] }
+  | { found: string }
+  | { pasted: string; name: string };
 
 export interface ServerSharing {
   list(): SharedServer[];

@@ -89,7 +89,8 @@ export const REQUESTS = {
 };
 export type Requests = RequestsOf<typeof REQUESTS>;
 
-export interface Replies extends PhoneReplies, ProgramReplies, RuleReplies, HistoryReplies, SharingReplies, VisitReplies {
+export interface Replies
+  extends PhoneReplies, ProgramReplies, RuleReplies, HistoryReplies, SharingReplies, VisitReplies {
   /** No view if nothing has changed. `launch` is random, and the same until the satellite stops. */
   view: { launch: string; version: number; view?: View };
 }

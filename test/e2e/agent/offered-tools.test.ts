@@ -107,7 +107,10 @@ test("a host neither shadows the agent's tools nor floods the list", async () =>
   const own = talk.tools();
   await talk.call("RemoteToolHost.Connect", { hostId: "odd" });
   expect(talk.tools().slice(0, own.length)).toEqual(own);
-  expect(namesIn(talk).filter((name) => !name.startsWith("Many"))).toEqual(["Weather", "mcp__odd_Wiki__search"]);
+  expect(namesIn(talk).filter((name) => !name.startsWith("Many"))).toEqual([
+    "Weather",
+    "mcp__odd_Wiki__search",
+  ]);
   expect(namesIn(talk).filter((name) => !name.startsWith("mcp__")).length).toBeLessThanOrEqual(128);
   expect(await talk.call("Mine")).toMatchObject({ target: "local", text: "mine" });
   remove();

@@ -73,7 +73,11 @@ const CARDS = [
   ...cards("port", { port: 80 }, { port: 80, sandbox: "only" }, { port: 80, sandbox: "too" }),
   ...cards("command-site", { site: "a.b", command: "a" }, { site: "10.0.0.1", via: "a.b", command: "a" }),
   ...cards("code", { path: "/d/a.c" }),
-  ...cards("mcp-call", { server: "s", tool: "t" }, { server: "s", tool: "t", description: "d" }),
+  ...cards(
+    "mcp-call",
+    { server: "s", tool: "t" },
+    { server: "s", tool: "t", description: "d", input: { a: "1".repeat(400) } },
+  ),
   ...cards("language-server", { command: "a" }),
   ...cards(
     "plugin-call",

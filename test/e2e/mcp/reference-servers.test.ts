@@ -9,7 +9,11 @@ import { scriptedLoop } from "../../rig/model-server.ts";
 import { codeOf, pair, sharedByFile } from "../../rig/pair.ts";
 import { readTree } from "../../rig/scratch.ts";
 
-const SECRETS = { API_TOKEN: "s3cret-t0ken-value", PLACE: "named-like-no-secret", LATER: "from-the-terminal" };
+const SECRETS = {
+  API_TOKEN: "s3cret-t0ken-value",
+  PLACE: "named-like-no-secret",
+  LATER: "from-the-terminal",
+};
 const { defer, cleanUp } = sharedByFile();
 afterAll(cleanUp);
 let rig, shared;
@@ -17,7 +21,10 @@ let rig, shared;
 beforeAll(async () => {
   rig = await pair({ defer, files: { "notes.txt": "before\n" } });
   const env = { ...SECRETS, LATER: "${ONLY_HERE}", NODE_ENV: "production" };
-  const mcpServers = { all: { command: EVERYTHING, env }, fs: { command: [...FILESYSTEM, "${workspaceFolder}"] } };
+  const mcpServers = {
+    all: { command: EVERYTHING, env },
+    fs: { command: [...FILESYSTEM, "${workspaceFolder}"] },
+  };
   shared = await rig.host.run(["mcp-server", "add", "-", "--share"], {
     input: JSON.stringify({ mcpServers }),
     env: { ONLY_HERE: SECRETS.LATER },
@@ -26,7 +33,10 @@ beforeAll(async () => {
 });
 
 test("pinned tools are offered deferred, only where they are shared, and never as read-only", async () => {
-  expect(shared).toMatchObject({ status: 0, stdout: expect.stringMatching(/all is shared.*echo.*fs is shared/s) });
+  expect(shared).toMatchObject({
+    status: 0,
+    stdout: expect.stringMatching(/all is shared.*echo.*fs is shared/s),
+  });
   const talk = await rig.connect();
   const offered = talk.tools().filter(({ group }) => group === "shared");
   const { shared: listed } = await rig.host.json("mcp-server", "list");
@@ -49,11 +59,19 @@ test("pinned tools are offered deferred, only where they are shared, and never a
   const [stop, steps] = [new AbortController(), []];
   const onProgress = ({ done, total }) => steps.push([done, total]) === 2 && stop.abort();
   const long = { duration: 50, steps: 1000 };
-  const cancelled = await talk.call("mcp__all__trigger-long-running-operation", long, { signal: stop.signal, onProgress });
+  const cancelled = await talk.call("mcp__all__trigger-long-running-operation", long, {
+    signal: stop.signal,
+    onProgress,
+  });
   expect([codeOf(cancelled), steps[0][1]]).toEqual(["Cancelled", 1000]);
 
   const env = JSON.parse((await talk.call("mcp__all__get-env")).text);
-  expect(env).toMatchObject({ API_TOKEN: "[hidden]", PLACE: "[hidden]", LATER: "[hidden]", NODE_ENV: "production" });
+  expect(env).toMatchObject({
+    API_TOKEN: "[hidden]",
+    PLACE: "[hidden]",
+    LATER: "[hidden]",
+    NODE_ENV: "production",
+  });
   const { "host/credentials.json": credentials, ...rest } = readTree(rig.host.home);
   const elsewhere = JSON.stringify([rest, listed, offered, shared, rig.serving.stdout, rig.serving.stderr]);
   for (const secret of Object.values(SECRETS)) {
@@ -109,7 +127,10 @@ test("in read-only mode, only a rule allows a tool, and only one that says it re
 test("an MCP client finds them, and gets pictures and progress", async () => {
   const { client, call } = await mcpClient(rig.agent, { flags: ["--on", "box"] });
   const names = (await client.listTools()).tools.map(({ name }) => name);
-  expect(names.filter((name) => /^(mcp__|ToolSearch|CallTool)/.test(name))).toEqual(["ToolSearch", "CallTool"]);
+  expect(names.filter((name) => /^(mcp__|ToolSearch|CallTool)/.test(name))).toEqual([
+    "ToolSearch",
+    "CallTool",
+  ]);
   expect((await call("ToolSearch", { query: "tiny image" })).text).toContain("mcp__all__get-tiny-image");
   const { answer } = await call("CallTool", { name: "mcp__all__get-tiny-image" });
   expect(answer.content.map(({ type }) => type)).toContain("image");
@@ -137,7 +158,12 @@ test("a model is sent a schema only once it has searched, and the agent's own se
   const script = [
     { calls: [["RemoteToolHost_Connect", { hostId: "box" }]] },
     { calls: [["ToolSearch", { query: "mcp__box_all__echo" }]] },
-    { calls: [["mcp__box_all__echo", { message: "theirs" }], ["mcp__all__echo", { message: "mine" }]] },
+    {
+      calls: [
+        ["mcp__box_all__echo", { message: "theirs" }],
+        ["mcp__all__echo", { message: "mine" }],
+      ],
+    },
     { text: "Done." },
   ];
   const { ask, requests } = await scriptedLoop("anthropic", script, { home: rig.agent.home });

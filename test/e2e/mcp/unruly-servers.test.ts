@@ -26,10 +26,16 @@ beforeAll(async () => {
 /** Shares a server with these tools, each a name or a whole tool. */
 async function share(name: string, tools: unknown[]) {
   const file = join(scratch({}, defer), "tools.json");
-  const list = (all) => writeFileSync(file, JSON.stringify(all.map((each) => (each.name ? each : { name: each }))));
+  const list = (all) =>
+    writeFileSync(file, JSON.stringify(all.map((each) => (each.name ? each : { name: each }))));
   list(tools);
   const definitions = [toDefinition(name, { command: [...SHIFTING, file] }, rig.host.root)];
-  return { ...(await sharing.share({ definitions })), list, file, log: () => readFileSync(`${file}.log`, "utf8") };
+  return {
+    ...(await sharing.share({ definitions })),
+    list,
+    file,
+    log: () => readFileSync(`${file}.log`, "utf8"),
+  };
 }
 
 const toolsOf = (talk, server: string) =>
@@ -49,7 +55,10 @@ test("a changed or new tool is withheld until the owner accepts the very changes
   expect(shown.status).toBe(1);
   expect(shown.stdout).toMatch(/note \(changed\).*\+\\u001b\[2JFirst read.*fresh \(new\).*gone \(removed\)/s);
   const later = await rig.connect();
-  expect([toolsOf(later, "notes"), JSON.stringify(later.tools()).includes(".ssh")]).toEqual([["announce"], false]);
+  expect([toolsOf(later, "notes"), JSON.stringify(later.tools()).includes(".ssh")]).toEqual([
+    ["announce"],
+    false,
+  ]);
   expect((await rig.host.json("doctor")).findings).toContainEqual(
     expect.objectContaining({ id: "shared-mcp-server", fix: "tool-host mcp-server accept notes" }),
   );
@@ -60,12 +69,20 @@ test("a changed or new tool is withheld until the owner accepts the very changes
   expect((await rig.host.json("mcp-server", "accept", "notes", stale)).error.code).toBe("InvalidInput");
   await rig.host.ok("mcp-server", "accept", "notes", (await sharing.review("notes")).fingerprint);
   await expect.poll(() => toolsOf(talk, "notes")).toEqual(["announce", "note", "fresh"]);
-  expect([codeOf(await talk.call("mcp__notes__note")), codeOf(await talk.call("mcp__notes__fresh"))]).toEqual(["ok", "ok"]);
+  expect([codeOf(await talk.call("mcp__notes__note")), codeOf(await talk.call("mcp__notes__fresh"))]).toEqual(
+    ["ok", "ok"],
+  );
 
-  server.list(["announce", note("Keeps a short note."), { name: "fresh", annotations: { readOnlyHint: true } }]);
+  server.list([
+    "announce",
+    note("Keeps a short note."),
+    { name: "fresh", annotations: { readOnlyHint: true } },
+  ]);
   await talk.call("mcp__notes__announce");
   expect(codeOf(await talk.call("mcp__notes__fresh"))).toBe("ToolNotFound");
-  const events = (await readAudit(rig.state.audit)).flatMap(({ code }) => (code?.startsWith("mcp-") ? code : []));
+  const events = (await readAudit(rig.state.audit)).flatMap(({ code }) =>
+    code?.startsWith("mcp-") ? code : [],
+  );
   expect(events).toEqual(["mcp-shared", "mcp-withheld", "mcp-accepted", "mcp-withheld"]);
 });
 
@@ -111,7 +128,9 @@ test("to stop sharing ends a call under way, and removes the secrets and the rul
   expect(codeOf(await talk.call("mcp__brief__wait", {}, { onProgress }))).toBe("PolicyDenied");
   await removing;
   expect([toolsOf(talk, "brief"), rig.state.credentials.names()]).toEqual([[], secrets]);
-  expect(rig.state.rules().filter(({ match }) => match.includes("brief"))).toMatchObject([{ decision: "deny" }]);
+  expect(rig.state.rules().filter(({ match }) => match.includes("brief"))).toMatchObject([
+    { decision: "deny" },
+  ]);
 });
 
 test("rules go by server and by tool, and one that could match nothing is refused", async () => {
@@ -120,9 +139,20 @@ test("rules go by server and by tool, and one that could match nothing is refuse
   await rule("mcp", "db", "allow");
   await rule("mcp", "db/drop", "deny");
   await rule("tool", "mcp__db__vacuum", "needs-approval");
-  const verdicts = ["query", "drop", "vacuum"].map((tool) => checkCall(rig.state, `mcp__db__${tool}`, {}, {}));
-  expect((await Promise.all(verdicts)).map(({ decision }) => decision)).toEqual(["allow", "deny", "needs-approval"]);
-  for (const [kind, match] of [["mcp", "db/dorp"], ["mcp", "bd"], ["mcp", "db/*"], ["tool", "mcp__db__dorp"]])
+  const verdicts = ["query", "drop", "vacuum"].map((tool) =>
+    checkCall(rig.state, `mcp__db__${tool}`, {}, {}),
+  );
+  expect((await Promise.all(verdicts)).map(({ decision }) => decision)).toEqual([
+    "allow",
+    "deny",
+    "needs-approval",
+  ]);
+  for (const [kind, match] of [
+    ["mcp", "db/dorp"],
+    ["mcp", "bd"],
+    ["mcp", "db/*"],
+    ["tool", "mcp__db__dorp"],
+  ])
     await expect(rule(kind, match, "deny")).rejects.toThrow("There is no");
 });
 
@@ -152,7 +182,10 @@ test("a tool whose arguments an agent could not take as they are still works", a
 test("an HTTP server's address and headers stay on the host", async () => {
   const [key, token] = ["k3y-in-the-path-0123", "t0ken-in-a-header"];
   const http = createServer(async (request, response) => {
-    const [server, transport] = [new McpServer({ name: "web", version: "1" }), new StreamableHTTPServerTransport({})];
+    const [server, transport] = [
+      new McpServer({ name: "web", version: "1" }),
+      new StreamableHTTPServerTransport({}),
+    ];
     const text = `${request.url} ${request.headers["x-team"]}`;
     server.registerTool("where", { description: text }, () => ({ content: [{ type: "text", text }] }));
     await server.connect(transport);
@@ -161,7 +194,15 @@ test("an HTTP server's address and headers stay on the host", async () => {
   afterTest(() => http.close().closeAllConnections());
   await once(http, "listening");
   const { port } = http.address();
-  await rig.host.ok("mcp-server", "add", "site", `http://127.0.0.1:${port}/${key}`, "--share", "--header", `X-Team: ${token}`);
+  await rig.host.ok(
+    "mcp-server",
+    "add",
+    "site",
+    `http://127.0.0.1:${port}/${key}`,
+    "--share",
+    "--header",
+    `X-Team: ${token}`,
+  );
   const talk = await rig.connect();
   expect((await talk.call("mcp__site__where")).text).toBe("/[hidden] [hidden]");
   http.close().closeAllConnections();
@@ -173,7 +214,8 @@ test("an HTTP server's address and headers stay on the host", async () => {
 });
 
 test("a server that cannot start is not shared, and one starts in a shared folder only if it must", async () => {
-  const add = (name, ...command) => rig.host.run(["mcp-server", "add", name, "--share", "--", ...command], { cwd: rig.dir });
+  const add = (name, ...command) =>
+    rig.host.run(["mcp-server", "add", name, "--share", "--", ...command], { cwd: rig.dir });
   expect((await add("none", "no-such-program")).stderr).toContain("There is no program no-such-program");
   expect(sharedServers(rig.state).map(({ name }) => name)).not.toContain("none");
   const { file } = await share("model", ["pid"]);
@@ -185,7 +227,11 @@ test("a server that cannot start is not shared, and one starts in a shared folde
 
 test("an export carries a server to where its files are now, and a damaged list costs only its tools", async () => {
   const { file } = await share("moved", ["pid"]);
-  const [next, folder, archive] = [new Machine(), scratch({ "tools.json": '[{"name": "pid"}]' }), join(scratch(), "state")];
+  const [next, folder, archive] = [
+    new Machine(),
+    scratch({ "tools.json": '[{"name": "pid"}]' }),
+    join(scratch(), "state"),
+  ];
   const env = { TOOL_HOST_PASSPHRASE: "several words are safer" };
   expect((await rig.host.run(["export", archive], { env })).status).toBe(0);
   const imported = await next.run(["import", archive, "--map", `${join(file, "..")}=${folder}`], { env });

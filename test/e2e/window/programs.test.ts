@@ -18,22 +18,30 @@ test("an owner shares a program that a client of theirs has set up, accepts its 
     openPage(context, { reducedMotion: "reduce" }),
   ]);
   const listTools = (description) =>
-    writeFiles(user, { "tools.json": JSON.stringify([{ name: "find", description, annotations: { readOnlyHint: true } }]) });
+    writeFiles(user, {
+      "tools.json": JSON.stringify([{ name: "find", description, annotations: { readOnlyHint: true } }]),
+    });
   listTools("Finds a note.");
   const notes = { command: [...SHIFTING, join(user, "tools.json")], env: { API_KEY: SECRET } };
   writeFiles(user, {
-    ".cursor/mcp.json": JSON.stringify({ mcpServers: { notes, figma: { url: "http://127.0.0.1:3845/mcp" } } }),
+    ".cursor/mcp.json": JSON.stringify({
+      mcpServers: { notes, figma: { url: "http://127.0.0.1:3845/mcp" } },
+    }),
     ".codex/config.toml": "[mcp_servers",
   });
   await owner.ok("join", link, "--workspace", scratch(), "--mode", "workspace");
 
   async function inspect(screen) {
-    for (const [language, width, colorScheme] of [["zh", 360, "dark"], ["en", 1100, "light"]]) {
+    for (const [language, width, colorScheme] of [
+      ["zh", 360, "dark"],
+      ["en", 1100, "light"],
+    ]) {
       await ask("prefer", { language });
       await page.locator(`html[lang^=${language}]`).waitFor();
       await Promise.all([page.setViewportSize({ width, height: 1000 }), page.emulateMedia({ colorScheme })]);
       expect.soft(await pageFaults(page, ["notes", "find", "Finds a note."]), screen).toEqual([]);
-      if (SCREENSHOTS) await page.screenshot({ path: join(SCREENSHOTS, `${screen}-${language}.png`), fullPage: true });
+      if (SCREENSHOTS)
+        await page.screenshot({ path: join(SCREENSHOTS, `${screen}-${language}.png`), fullPage: true });
     }
     expect(await page.content()).not.toContain(SECRET);
   }
@@ -44,7 +52,9 @@ test("an owner shares a program that a client of theirs has set up, accepts its 
   const dialog = page.getByRole("dialog");
   await dialog.getByText(/Codex: .*config.toml/).waitFor();
   await dialog.getByRole("radio", { name: "Another program" }).check();
-  await dialog.getByLabel("Address, or settings").fill('{"mcpServers": {"none": {"command": "no-such-program"}}}');
+  await dialog
+    .getByLabel("Address, or settings")
+    .fill('{"mcpServers": {"none": {"command": "no-such-program"}}}');
   await inspect("share-program");
   await button(dialog, "Share").click();
   await dialog.getByText("none could not be started").waitFor();
@@ -55,12 +65,14 @@ test("an owner shares a program that a client of theirs has set up, accepts its 
 
   const talk = await connect();
   const call = talk.call("mcp__notes__find", { q: "1" });
-  await button(page, "Always allow").waitFor();
+  await button(page, "Overview").click();
+  await page.getByText('q: "1"').waitFor();
   if (SCREENSHOTS) await inspect("program-question");
   await allowWith(button(page, "Always allow"));
   expect([codeOf(await call), codeOf(await talk.call("mcp__notes__find"))]).toEqual(["ok", "ok"]);
 
   listTools(`Finds a note.\n${MARKUP}\u202e`);
+  await button(page, "Sharing").click();
   await button(page, "Test notes").click();
   await button(page, "See the changes").waitFor();
   await inspect("programs");

@@ -95,7 +95,12 @@ function remapSetting(key: string, value: unknown, { map, copies }: Remapping, n
 }
 
 /** `values` are the names of its variables among the `secrets`. */
-function remapServer(endpoint: z.infer<typeof Endpoint>, values: string[], secrets: Remapping["secrets"], map: PathMap): void {
+function remapServer(
+  endpoint: z.infer<typeof Endpoint>,
+  values: string[],
+  secrets: Remapping["secrets"],
+  map: PathMap,
+): void {
   if (endpoint.command === undefined) return;
   endpoint.command = map.path(endpoint.command);
   endpoint.cwd &&= map.path(endpoint.cwd);
@@ -108,7 +113,12 @@ async function remapSharedServers({ stage, map, hostSecrets }: Remapping): Promi
     for (const server of servers) {
       const endpoint = orUndefined(() => McpEndpoint.parse(JSON.parse(hostSecrets[server.id] ?? "")));
       if (!endpoint) continue;
-      remapServer(endpoint, Object.values(server.values).concat(Object.values(server.variables)), hostSecrets, map);
+      remapServer(
+        endpoint,
+        Object.values(server.values).concat(Object.values(server.variables)),
+        hostSecrets,
+        map,
+      );
       hostSecrets[server.id] = JSON.stringify(endpoint);
       server.shown = describeEndpoint(endpoint);
     }

@@ -80,10 +80,12 @@ export class ThirdPartyServer {
   private async call({ name }: McpTool, input: Record<string, unknown>, context: AgentContext) {
     const failure = (problem: string, code: "McpServerFailed" | "Timeout" = "McpServerFailed") =>
       new ToolHostError(code, `The MCP server ${this.name}, on the agent's machine, ${problem}`);
-    const { client, session } = await unlessAborted(this.connect(), context.signal).catch((error: unknown) => {
-      throwIfAborted(context.signal);
-      throw failure(`could not be started again, so the call did not run: ${messageOf(error)}`);
-    });
+    const { client, session } = await unlessAborted(this.connect(), context.signal).catch(
+      (error: unknown) => {
+        throwIfAborted(context.signal);
+        throw failure(`could not be started again, so the call did not run: ${messageOf(error)}`);
+      },
+    );
     return client.call(session, { name, arguments: input }, context, failure);
   }
 }

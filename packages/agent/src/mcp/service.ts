@@ -46,7 +46,8 @@ export function mcpServerFactory(
     for (const name of fresh) found.add(name);
     if (fresh.length > 0) for (const announce of announcers) announce();
   });
-  const listed = () => router.tools({ once: true }).filter(({ name, deferred }) => !deferred || found.has(name));
+  const listed = () =>
+    router.tools({ once: true }).filter(({ name, deferred }) => !deferred || found.has(name));
   return async ({ era }) => {
     const instructions = await instructionsFor(agent, router);
     // The SDK's own tool table is passed over: it would refuse "10" for a number, and a name's other spelling.

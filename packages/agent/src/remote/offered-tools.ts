@@ -1,7 +1,12 @@
 // Tools that a host has and this agent does not. All that a host says of them reaches a model, and none of it is trusted.
 import { inputAsGiven, isRecord, SHARED_GROUP, type Tool } from "@tool-host/core";
 import { type LeaseInfo, ToolHostError, visibleLines } from "@tool-host/protocol";
-import { MAX_SHARED_TOOL_CHARACTERS, MAX_SHARED_TOOLS, mcpToolName, splitMcpToolName } from "@tool-host/system";
+import {
+  MAX_SHARED_TOOL_CHARACTERS,
+  MAX_SHARED_TOOLS,
+  mcpToolName,
+  splitMcpToolName,
+} from "@tool-host/system";
 import * as z from "zod";
 
 const MAX_TOOLS = 128;
@@ -89,7 +94,11 @@ const renamed = new WeakMap<Tool, OfferedTool>();
  * The offers, as named beside the agent's own MCP servers. Where it has one of the same name, the host's is
  * `MACHINE_SERVER`. `ownServers` gives their names in lower case, or undefined if any name may be one.
  */
-export function offersBeside(info: LeaseInfo, machine: string, ownServers: () => string[] | undefined): OfferedTool[] {
+export function offersBeside(
+  info: LeaseInfo,
+  machine: string,
+  ownServers: () => string[] | undefined,
+): OfferedTool[] {
   const tools = offeredTools(info);
   if (!tools.some(isOfMcpServer)) return tools;
   const own = ownServers();

@@ -21,4 +21,6 @@ export function markSharing(state: AgentState, pairingId: string, { offered = []
 
 export const anyMachineShares = (state: AgentState) =>
   existsSync(folderOf(state)) &&
-  (orUndefined(() => state.paired) ?? []).some(({ pairingId }) => existsSync(join(folderOf(state), pairingId)));
+  (orUndefined(() => state.paired) ?? []).some(({ pairingId }) =>
+    existsSync(join(folderOf(state), pairingId)),
+  );

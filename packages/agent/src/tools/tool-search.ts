@@ -88,6 +88,9 @@ export function foundBy(tool: string, result: Result): string[] {
 
 /** ToolSearch as it is listed. A model searches only for what it knows to be there. */
 export function toolSearchFor(deferred: readonly ToolInfo[]): RouterTool {
-  const known = deferred.length > 0 ? `There are: ${namesOf(deferred)}.` : "A paired machine shares programs, whose tools it finds once you work there.";
+  const known =
+    deferred.length > 0
+      ? `There are: ${namesOf(deferred)}.`
+      : "A paired machine shares programs, whose tools it finds once you work there.";
   return { ...toolSearch, description: `${toolSearch.description} ${known}` };
 }

@@ -20,7 +20,10 @@ export const checks: CapabilityCheck[] = [
         const { length } = changesOf(server);
         const result =
           length > 0
-            ? note(`It has changed, which withholds ${counted(length, "tool")}.`, `tool-host mcp-server accept ${subject}`)
+            ? note(
+                `It has changed, which withholds ${counted(length, "tool")}.`,
+                `tool-host mcp-server accept ${subject}`,
+              )
             : fine(`It is shared, with ${counted(pins.length, "tool")}.`);
         return { subject, ...result };
       });

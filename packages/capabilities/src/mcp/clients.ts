@@ -73,7 +73,10 @@ function fromCodex(given: unknown): Json {
     url,
     enabled,
     // One that is not set is no fault there.
-    env: { ...Object.fromEntries(names.map((name) => [name, reference(`${name}:-`)])), ...objectAt(entry, "env") },
+    env: {
+      ...Object.fromEntries(names.map((name) => [name, reference(`${name}:-`)])),
+      ...objectAt(entry, "env"),
+    },
     headers: {
       ...objectAt(entry, "http_headers"),
       ...mapValues(objectAt(entry, "env_http_headers"), reference),
@@ -110,9 +113,15 @@ function clientFiles({ home, env, platform }: OwnersMachine): ClientFile[] {
     .filter((name) => name.startsWith("Claude_"))
     .map((name) => join(packages, name, "LocalCache", "Roaming"));
   const usual = under("mcpServers");
-  const file = (client: string, read: ClientFile["read"], ...path: string[]) => ({ client, read, path: join(...path) });
+  const file = (client: string, read: ClientFile["read"], ...path: string[]) => ({
+    client,
+    read,
+    path: join(...path),
+  });
   return [
-    ...[apps, ...fromStore].map((folder) => file("Claude Desktop", usual, folder, "Claude", "claude_desktop_config.json")),
+    ...[apps, ...fromStore].map((folder) =>
+      file("Claude Desktop", usual, folder, "Claude", "claude_desktop_config.json"),
+    ),
     file("Claude Code", readClaudeCode, env.CLAUDE_CONFIG_DIR || home, ".claude.json"),
     file("Cursor", usual, home, ".cursor", "mcp.json"),
     file("Codex", readCodex, env.CODEX_HOME || join(home, ".codex"), "config.toml"),
@@ -136,7 +145,9 @@ const isOurs = ({ name, endpoint }: McpServerDefinition) =>
     [endpoint.command, ...endpoint.args].some((word) => word.includes("tool-host")));
 
 const unusable = (error: unknown): Words => ({
-  en: `It cannot be shared as it is set up there. ${messageOf(error).replace(/^.*? was not added: /, "").replace(/^./, (first) => first.toUpperCase())}`,
+  en: `It cannot be shared as it is set up there. ${messageOf(error)
+    .replace(/^.*? was not added: /, "")
+    .replace(/^./, (first) => first.toUpperCase())}`,
   zh: `按那里的设置，无法直接共享它。详情：${messageOf(error).replace(/^.*? was not added: /, "")}`,
 });
 
@@ -168,7 +179,11 @@ export function findServers(
         const found = examine(name, entry, project, machine);
         if (!found) continue;
         const id = createHash("sha256").update(JSON.stringify(found)).digest("hex");
-        servers.set(id, { id, ...found, clients: [...new Set([...(servers.get(id)?.clients ?? []), client])] });
+        servers.set(id, {
+          id,
+          ...found,
+          clients: [...new Set([...(servers.get(id)?.clients ?? []), client])],
+        });
       }
   }
   return { servers: [...servers.values()], unreadable };

@@ -2,13 +2,13 @@ import {
   byMode,
   byRule,
   type Choice,
-  clipped,
   defineCard,
   defineEffect,
   type Fact,
   headlines,
   isLive,
   SHARED_GROUP,
+  sliceWhole,
 } from "@tool-host/core";
 import { MCP_SERVER_NAME, mcpToolName } from "@tool-host/system";
 import type { Pin, StoredServer } from "./store.ts";
@@ -85,7 +85,9 @@ export const mcpEffect = defineEffect<ToolUse>({
     problem(match) {
       const { server, tool } = splitMatch(match);
       const isSound = MCP_SERVER_NAME.test(server) && tool !== "";
-      return isSound ? undefined : "Give a server's name, or SERVER/TOOL, as tool-host mcp-server show gives them.";
+      return isSound
+        ? undefined
+        : "Give a server's name, or SERVER/TOOL, as tool-host mcp-server show gives them.";
     },
     matches(match, use) {
       const { server, tool = use.tool } = splitMatch(match);
@@ -117,23 +119,50 @@ export const subjectFor = (server: StoredServer, pin: Pin) => ({
   readOnly: false,
 });
 
-const SHOWN_DESCRIPTION_CHARACTERS = 300;
+const SHOWN_CHARACTERS = 300;
+const SHOWN_ARGUMENTS = 10;
 
-/** It spells out no argument, so a question lists them all. */
-export const mcpCallCard = defineCard<{ server: string; tool: string; description?: string }>(
+const cut = (text: string) =>
+  text.length > SHOWN_CHARACTERS ? `${sliceWhole(text, 0, SHOWN_CHARACTERS)}…` : text;
+
+const WITH = { en: "With", zh: "传入的内容" };
+
+/** Only the server knows what its `input` means, or whether that holds a secret. */
+export const mcpCallCard = defineCard<{ server: string; tool: string; description?: string; input?: object }>(
   "mcp-call",
-  ({ server, tool, description }) => ({
-    action: "run",
-    ...headlines({ en: `use ${tool}, from your program ${server}`, zh: `使用你的程序 ${server} 的 ${tool}` }),
-    facts: description
-      ? [
-          {
-            name: { en: "The program says", zh: "程序自己的说明" },
-            value: clipped(description.replace(/\s+/g, " "), SHOWN_DESCRIPTION_CHARACTERS),
-          },
-        ]
-      : [],
-    undo: "unknown",
-  }),
-  ["description"],
+  ({ server, tool, description, input = {} }) => {
+    const given = Object.entries(input).map(([name, value]) => ({
+      name,
+      line: `${name}: ${JSON.stringify(value)}`,
+    }));
+    const shown = given.slice(0, SHOWN_ARGUMENTS);
+    const whole = shown.filter(({ line }) => line.length <= SHOWN_CHARACTERS);
+    const says = description && cut(description.replace(/\s+/g, " "));
+    const rest = {
+      name: { en: "Note", zh: "注意" },
+      value: {
+        en: "That is not all that it is given. The details have more.",
+        zh: "这不是传入的全部内容，更多请看详情。",
+      },
+    };
+    return {
+      action: "run",
+      ...headlines({
+        en: `use ${tool}, from your program ${server}`,
+        zh: `使用你的程序 ${server} 的 ${tool}`,
+      }),
+      facts: [
+        ...(says ? [{ name: { en: "The program says", zh: "程序自己的说明" }, value: says }] : []),
+        ...shown.map(({ line }) => ({
+          name: WITH,
+          value: cut(line),
+          isSensitive: true,
+        })),
+        ...(whole.length < given.length ? [rest] : []),
+      ],
+      shows: whole.map(({ name }) => name),
+      undo: "unknown",
+    };
+  },
+  ["description", "input"],
 );

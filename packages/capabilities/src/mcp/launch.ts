@@ -5,7 +5,11 @@ import { type Definition, filledIn, McpEndpoint } from "@tool-host/system";
 import type { StoredServer } from "./store.ts";
 
 /** A server of the owner's, ready to start for the workspace at `root`. */
-export const forWorkspace = (definition: Definition, variables: NodeJS.ProcessEnv, root: string | undefined) =>
+export const forWorkspace = (
+  definition: Definition,
+  variables: NodeJS.ProcessEnv,
+  root: string | undefined,
+) =>
   filledIn({ ...definition, isShared: true }, { ...variables, workspaceFolder: root, userHome: homedir() });
 
 export async function definitionOf(
@@ -15,7 +19,8 @@ export async function definitionOf(
 ): Promise<Definition> {
   const secret = async (stored: string) => {
     const value = await credentials.get(stored);
-    if (value === undefined) throw new Error("its settings are gone from the credential store; share it again");
+    if (value === undefined)
+      throw new Error("its settings are gone from the credential store; share it again");
     return value;
   };
   const secrets = async (names: Record<string, string>) => {
@@ -24,5 +29,9 @@ export async function definitionOf(
     return found;
   };
   const endpoint = McpEndpoint.parse(JSON.parse(await secret(id)));
-  return forWorkspace({ name, endpoint, values: await secrets(values), filter }, await secrets(variables), root);
+  return forWorkspace(
+    { name, endpoint, values: await secrets(values), filter },
+    await secrets(variables),
+    root,
+  );
 }

@@ -31,7 +31,9 @@ export function offerOf(pin: Pin) {
   const defined = [definitions, $defs].filter(isRecord).flatMap((each) => Object.entries(each));
   const shaped = {
     type: "object",
-    properties: onlyObjects(Object.entries(propertiesOf(schema)).map(([name, field]) => [names.get(name) ?? name, field])),
+    properties: onlyObjects(
+      Object.entries(propertiesOf(schema)).map(([name, field]) => [names.get(name) ?? name, field]),
+    ),
     ...(Array.isArray(required) && { required: required.map(String).map((name) => names.get(name) ?? name) }),
     // Where a tool names its arguments and is silent on others, one that it does not name is most likely a slip.
     ...((names.size === 0 || "additionalProperties" in schema || "patternProperties" in schema) && {
@@ -44,7 +46,9 @@ export function offerOf(pin: Pin) {
   const ownNames = new Map(renamed.map(([own, offered]) => [offered, own]));
   return {
     description: plain(pin.description + notes.join("")),
-    inputSchema: mapTexts(shaped, (text) => plain(text.replace(/^#\/definitions\//, "#/$$defs/"))) as JsonSchema,
+    inputSchema: mapTexts(shaped, (text) =>
+      plain(text.replace(/^#\/definitions\//, "#/$$defs/")),
+    ) as JsonSchema,
     /** The arguments of a call, under the server's own names. */
     argumentsOf: (input: Record<string, unknown>) =>
       Object.fromEntries(Object.entries(input).map(([name, value]) => [ownNames.get(name) ?? name, value])),

@@ -21,7 +21,9 @@ function textOf(pin: Pin | undefined): string {
 }
 
 function diffOf({ before, after }: Change): string {
-  const { hunks } = structuredPatch("", "", textOf(before), textOf(after), "", "", { context: CONTEXT_LINES });
+  const { hunks } = structuredPatch("", "", textOf(before), textOf(after), "", "", {
+    context: CONTEXT_LINES,
+  });
   return visibleLines(hunks.map(({ lines }) => lines.join("\n")).join("\n@\n"));
 }
 

@@ -71,7 +71,11 @@ class RunningServer {
           "could not be started or reached, so the call did not run. Its owner can see why with tool-host mcp-server list --check.",
         );
       });
-    const isAmongTools = (tools: Pin[]) => isDeepStrictEqual(tools.find((each) => each.name === pin.name), pin);
+    const isAmongTools = (tools: Pin[]) =>
+      isDeepStrictEqual(
+        tools.find((each) => each.name === pin.name),
+        pin,
+      );
     const isOffered = () => {
       const server = this.store.find(id);
       return server !== undefined && isAmongTools(offeredBy(server));
@@ -112,7 +116,13 @@ export class RunningServers implements Resource {
 
   constructor(private readonly lease: LeaseContext) {}
 
-  call(store: ServerStore, stored: StoredServer, pin: Pin, input: Record<string, unknown>, context: CallContext) {
+  call(
+    store: ServerStore,
+    stored: StoredServer,
+    pin: Pin,
+    input: Record<string, unknown>,
+    context: CallContext,
+  ) {
     // The owner may have removed it while its question waited.
     if (!store.find(stored.id))
       throw new ToolHostError("ToolNotFound", `The owner no longer shares the MCP server ${stored.name}.`);

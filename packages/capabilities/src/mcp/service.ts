@@ -14,7 +14,7 @@ import { changesOf, offeredBy, type Pin, ServerStore, type StoredServer, withhel
 
 let running: Promise<typeof import("./running.ts")> | undefined;
 
-function sharedTool(store: ServerStore, server: StoredServer, pin: Pin): Tool {
+function sharedTool(store: ServerStore, server: StoredServer, pin: Pin): Tool<Record<string, unknown>> {
   const { description, inputSchema, argumentsOf } = offerOf(pin);
   return {
     ...subjectFor(server, pin),
@@ -22,13 +22,12 @@ function sharedTool(store: ServerStore, server: StoredServer, pin: Pin): Tool {
     input: inputAsGiven(inputSchema),
     plan: (input, lease) => ({
       summary: `Call ${pin.name} of the shared MCP server ${server.name}`,
-      card: mcpCallCard.of({ server: server.name, tool: pin.name, description: pin.description }),
+      card: mcpCallCard.of({ server: server.name, tool: pin.name, description: pin.description, input }),
       effects: [effectOf(server, pin)],
       awaitsProcess: true,
       async run(context) {
         const { RunningServers } = await (running ??= import("./running.ts"));
-        const given = argumentsOf(input as Record<string, unknown>);
-        return lease.use(RunningServers).call(store, server, pin, given, context);
+        return lease.use(RunningServers).call(store, server, pin, argumentsOf(input), context);
       },
     }),
   };
@@ -44,7 +43,10 @@ function notOffered(servers: StoredServer[], name: string): ToolHostError {
     const changed = changesOf(server).find((change) => mcpToolName(server.name, change.name) === name);
     if (changed?.before) return withheldError(server.name, changed.name);
   }
-  return new ToolHostError("ToolNotFound", `The owner shares no tool ${name}. Connect again to see which they do.`);
+  return new ToolHostError(
+    "ToolNotFound",
+    `The owner shares no tool ${name}. Connect again to see which they do.`,
+  );
 }
 
 const NONE: StoredServer[] = [];
@@ -77,7 +79,9 @@ export function hostService(host: HostEnvironment): HostService {
 }
 
 /** Also those that are withheld, so that a rule can be in place before they are accepted. */
-const toolNamesOf = ({ pins, seen = [] }: StoredServer) => [...new Set([...pins, ...seen].map(({ name }) => name))];
+const toolNamesOf = ({ pins, seen = [] }: StoredServer) => [
+  ...new Set([...pins, ...seen].map(({ name }) => name)),
+];
 
 const serversOf = (host: HostEnvironment) => orUndefined(() => new ServerStore(host).all()) ?? [];
 
@@ -94,12 +98,19 @@ export const addedTools: AddedTools = {
   nameProblem: () => undefined,
   missProblem(rule, host) {
     const missing = (what: string, name: string, known: string[]) =>
-      known.includes(name) ? undefined : `There is no ${what} ${name}. ${known.length > 0 ? suggest(name, known) : "Share its server first."}`;
+      known.includes(name)
+        ? undefined
+        : `There is no ${what} ${name}. ${known.length > 0 ? suggest(name, known) : "Share its server first."}`;
     if (isToolRule(rule)) return missing("shared tool", rule.match, addedTools.names(host));
     if (rule.kind !== mcpEffect.kind) return undefined;
     const [{ server: name, tool }, servers] = [splitMatch(rule.match), serversOf(host)];
     const server = servers.find((each) => each.name === name);
-    if (!server) return missing("shared MCP server", name, servers.map((each) => each.name));
+    if (!server)
+      return missing(
+        "shared MCP server",
+        name,
+        servers.map((each) => each.name),
+      );
     return tool === undefined ? undefined : missing("tool", tool, toolNamesOf(server));
   },
 };

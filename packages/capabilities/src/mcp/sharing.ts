@@ -27,7 +27,8 @@ import { exposureOf } from "./placement.ts";
 import { fingerprintOf, reviewOf } from "./review.ts";
 import { changesOf, named, secretsOf, type ServerStore, type StoredServer } from "./store.ts";
 
-const refusal = (message: string, words: Words) => new ToolHostError("InvalidInput", message).explained(words);
+const refusal = (message: string, words: Words) =>
+  new ToolHostError("InvalidInput", message).explained(words);
 
 function requireFree(name: string, others: { name: string }[]): void {
   if (others.some((other) => other.name.toLowerCase() === name.toLowerCase()))
@@ -130,7 +131,11 @@ export class Sharing implements ServerSharing {
   async check(name: string, signal?: AbortSignal): Promise<void> {
     const { store } = this;
     const server = named(store.all(), name);
-    const { pins } = await this.listTools(name, () => definitionOf(store.host, server, this.folders[0]), signal);
+    const { pins } = await this.listTools(
+      name,
+      () => definitionOf(store.host, server, this.folders[0]),
+      signal,
+    );
     await store.noteSeen(server.id, pins);
   }
 
@@ -158,14 +163,17 @@ export class Sharing implements ServerSharing {
 
   async remove(name: string): Promise<void> {
     const { file, host } = this.store;
-    const removed = await file.update(({ servers }) => servers.splice(servers.indexOf(named(servers, name)), 1));
+    const removed = await file.update(({ servers }) =>
+      servers.splice(servers.indexOf(named(servers, name)), 1),
+    );
     const unrecorded = await host.audit.tryAppend(events.removed.of({ server: name }));
     if (unrecorded !== undefined) host.notify(`This was not recorded: ${unrecorded}`);
     await host.credentials.delete(...removed.flatMap(secretsOf));
   }
 
   isAbout({ kind, match }: Rule, name: string): boolean {
-    const parts = kind === mcpEffect.kind ? splitMatch(match) : kind === "tool" ? splitMcpToolName(match) : undefined;
+    const parts =
+      kind === mcpEffect.kind ? splitMatch(match) : kind === "tool" ? splitMcpToolName(match) : undefined;
     return parts?.server.toLowerCase() === name.toLowerCase();
   }
 
@@ -183,12 +191,21 @@ export class Sharing implements ServerSharing {
   }
 
   /** Starts a server, calls none of its tools, and ends it. */
-  private async listTools(name: string, define: () => Promise<Definition>, closed = new AbortController().signal) {
+  private async listTools(
+    name: string,
+    define: () => Promise<Definition>,
+    closed = new AbortController().signal,
+  ) {
     const { folder: workspace, leasesFolder, config } = this.store.host;
     const { McpClient } = await loadMcpClient();
     const lease = new LeaseContext({ workspace, leasesFolder, config });
     let listed = pinsOf([], String);
-    const client = new McpClient({ lease, closed, define, onTools: (...given) => void (listed = pinsOf(...given)) });
+    const client = new McpClient({
+      lease,
+      closed,
+      define,
+      onTools: (...given) => void (listed = pinsOf(...given)),
+    });
     try {
       await client.upToDate();
       return listed;

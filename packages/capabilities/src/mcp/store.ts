@@ -73,7 +73,13 @@ export function offeredBy(server: StoredServer): Pin[] {
 export function named(servers: StoredServer[], name: string): StoredServer {
   const server = servers.find((each) => each.name === name);
   if (server) return server;
-  const next = servers.length > 0 ? suggest(name, servers.map((each) => each.name)) : "None is shared.";
+  const next =
+    servers.length > 0
+      ? suggest(
+          name,
+          servers.map((each) => each.name),
+        )
+      : "None is shared.";
   throw new ToolHostError("InvalidInput", `There is no shared MCP server ${name}. ${next}`).explained({
     en: "That program is no longer shared.",
     zh: "这个程序已经不再共享了。",

@@ -72,7 +72,10 @@ async function add(name: string, [first, ...args]: string[], flags: AddFlags): P
   warnings.forEach(warn);
   if (flags.share) {
     const { withStartFolder } = await import("@tool-host/capabilities/mcp");
-    return share(definitions.map((each) => withStartFolder(each, process.cwd())), flags);
+    return share(
+      definitions.map((each) => withStartFolder(each, process.cwd())),
+      flags,
+    );
   }
   const added = definitions.map((definition) => definition.name);
   report(flags, { added }, [
@@ -106,16 +109,25 @@ async function list(flags: JsonFlag & { check?: boolean }): Promise<void> {
       (problem === undefined ? `${name} works. Tools: ${tools.length}` : `${name} fails: ${problem}`),
   );
   if ([...servers, ...shared].some(({ problem }) => problem !== undefined)) process.exitCode = 1;
-  report(flags, { servers, shared }, [...lines, ...checks, rows.length > 0 && shared.length > 0 && "", ...sharedLines]);
+  report(flags, { servers, shared }, [
+    ...lines,
+    ...checks,
+    rows.length > 0 && shared.length > 0 && "",
+    ...sharedLines,
+  ]);
 }
 
 async function remove(name: string, flags: JsonFlag & { share?: boolean }): Promise<void> {
   const { host, state } = await loadHost();
   const isShared = orUndefined(() => host.sharedServers(state).some((server) => server.name === name));
-  const isOwn = () => withAgent(({ mcpServers }) => mcpServers.list.all().some((server) => server.name === name));
+  const isOwn = () =>
+    withAgent(({ mcpServers }) => mcpServers.list.all().some((server) => server.name === name));
   if (flags.share || (isShared && !(await isOwn()))) return unshare(name, flags);
   await withAgent((agent) => agent.mcpServers.list.remove(name));
-  if (isShared) notice(`A server of that name is still shared. To stop that: tool-host mcp-server remove ${name} --share`);
+  if (isShared)
+    notice(
+      `A server of that name is still shared. To stop that: tool-host mcp-server remove ${name} --share`,
+    );
   report(flags, { name }, [`${name} is removed, with its variables and headers.`]);
 }
 

@@ -48,8 +48,15 @@ export async function listShared(check: AbortSignal | undefined) {
     await Promise.all(list().map(checkOne));
     throwIfAborted(check);
   }
-  const shared = host.sharedServers(state).map((server) => ({ ...server, problem: problems.get(server.name) }));
-  const rows = shared.map(({ name, server, values, tools }) => [name, server, values.join(", "), String(tools.length)]);
+  const shared = host
+    .sharedServers(state)
+    .map((server) => ({ ...server, problem: problems.get(server.name) }));
+  const rows = shared.map(({ name, server, values, tools }) => [
+    name,
+    server,
+    values.join(", "),
+    String(tools.length),
+  ]);
   const lines = [
     ...(rows.length > 0 ? table([["SHARED", "SERVER", "VARIABLES OR HEADERS", "TOOLS"], ...rows]) : []),
     ...(check ? shared.map(({ name, problem }) => problem ?? `The shared ${name} works.`) : []),
@@ -78,11 +85,17 @@ export async function accept(name: string, seen: string | undefined, flags: Json
     report(
       flags,
       { name, accepted: false, fingerprint, changes },
-      changes.flatMap((each) => [`${name}/${each.name} (${each.change})`, ...each.diff.split("\n").map((line) => `  ${line}`), ""]),
+      changes.flatMap((each) => [
+        `${name}/${each.name} (${each.change})`,
+        ...each.diff.split("\n").map((line) => `  ${line}`),
+        "",
+      ]),
     );
     const asks = isInteractive() && !flags.json;
     if (!asks || !(await confirm("Offer these tools to agents as they are now?"))) {
-      notice(`They stay withheld. To accept exactly these changes: tool-host mcp-server accept ${name} ${fingerprint}`);
+      notice(
+        `They stay withheld. To accept exactly these changes: tool-host mcp-server accept ${name} ${fingerprint}`,
+      );
       process.exitCode = 1;
       return;
     }
@@ -93,5 +106,7 @@ export async function accept(name: string, seen: string | undefined, flags: Json
 
 export async function unshare(name: string, flags: JsonFlag): Promise<void> {
   await (await load()).sharing.remove(name);
-  report(flags, { name }, [`${name} is no longer shared. Its secrets are removed, and so are the rules that allowed it.`]);
+  report(flags, { name }, [
+    `${name} is no longer shared. Its secrets are removed, and so are the rules that allowed it.`,
+  ]);
 }

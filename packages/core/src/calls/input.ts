@@ -48,7 +48,7 @@ export function declaredInput(tool: { name: string; input?: object; inputSchema?
 const uncompiled = new WeakSet<JsonSchema>();
 
 /** An input that only another machine checks. The schema is never compiled, which a crafted one could make slow. */
-export function inputAsGiven(schema: JsonSchema): z.ZodType {
+export function inputAsGiven(schema: JsonSchema): z.ZodType<Record<string, unknown>> {
   const input = z.looseObject({});
   schemas.set(input, schema);
   uncompiled.add(schema);

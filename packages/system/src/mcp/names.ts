@@ -17,7 +17,6 @@ export function mcpToolName(server: string, tool: string): string {
   return `${name.replace(/[^\w-]/g, "_").slice(0, MAX_NAME_CHARACTERS - 7)}_${hash}`;
 }
 
-
 /** Undefined for a name of another form. */
 export function splitMcpToolName(name: string): { server: string; tool: string } | undefined {
   const [, server, tool] = /^mcp__(.+?)__(.*)/i.exec(name) ?? [];

@@ -24,7 +24,10 @@ const isImage = (block: ContentBlock): block is ImageContent =>
   block.type === "image" && isModelFormat(block.mimeType);
 
 /** A server's result, in the shape of a built-in tool's. */
-export function toOutput({ content, structuredContent }: CallToolResult, hide: (text: string) => string): Output {
+export function toOutput(
+  { content, structuredContent }: CallToolResult,
+  hide: (text: string) => string,
+): Output {
   const images = content.filter(isImage).map(({ mimeType, data }) => ({ mimeType, data }));
   const data =
     structuredContent === undefined ? {} : { structuredContent: mapTexts(structuredContent, hide) };
@@ -40,4 +43,3 @@ export function toOutput({ content, structuredContent }: CallToolResult, hide: (
     ...(images.length > 0 && { images }),
   };
 }
-

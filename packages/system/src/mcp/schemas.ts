@@ -13,5 +13,7 @@ export function mapTexts(json: unknown, change: (text: string) => string): unkno
   if (typeof json === "string") return change(json);
   if (Array.isArray(json)) return json.map((item) => mapTexts(item, change));
   if (!isRecord(json)) return json;
-  return Object.fromEntries(Object.entries(json).map(([key, value]) => [change(key), mapTexts(value, change)]));
+  return Object.fromEntries(
+    Object.entries(json).map(([key, value]) => [change(key), mapTexts(value, change)]),
+  );
 }

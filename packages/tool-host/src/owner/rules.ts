@@ -137,7 +137,8 @@ export async function keepRestrictionsAt(state: HostState, pairingId: string, ro
 /** Removes the rules that allow something, among those that are meant, for all pairings. */
 export async function dropAllowing(state: HostState, isMeant: (rule: Rule) => boolean): Promise<void> {
   const goes = (rule: Rule) => rule.decision === "allow" && isLive(rule, Date.now()) && isMeant(rule);
-  if (state.rules().some(goes)) await changeRules(state, undefined, (rules) => without(rules, rules.filter(goes)));
+  if (state.rules().some(goes))
+    await changeRules(state, undefined, (rules) => without(rules, rules.filter(goes)));
 }
 
 /** Rules that cannot be read deny everything, and must not keep access from ending. So this only tells of a failure. */

@@ -254,7 +254,10 @@ export class RequestStream {
     const { mode } = state.pairing(this.pairingId);
     const domains = () => (state.config.problem() === undefined ? state.config.get("sandbox.domains") : []);
     const added = knownTools ? state.services.flatMap((service) => service.offers?.() ?? []) : [];
-    const unknown = knownTools && [...tools.list().filter(({ name }) => !knownTools.includes(name)), ...added];
+    const unknown = knownTools && [
+      ...tools.list().filter(({ name }) => !knownTools.includes(name)),
+      ...added,
+    ];
     const own = {
       leaseId: id,
       workspaceId: workspace.id,

@@ -49,7 +49,8 @@ export function ShareDialog({ programs, onShared, onClose }: ShareProps) {
   const [isStarting, setStarting] = useState(false);
   const found = reply?.servers.filter(({ name }) => !programs.some((shared) => shared.name === name));
   const chosen = picked ?? (found?.length === 0 ? OTHER : undefined);
-  const request = chosen === OTHER ? typed.pasted.trim() !== "" && typed : chosen !== undefined && { found: chosen };
+  const request =
+    chosen === OTHER ? typed.pasted.trim() !== "" && typed : chosen !== undefined && { found: chosen };
   const share = async () => {
     if (!request) return;
     setStarting(true);
@@ -61,9 +62,21 @@ export function ShareDialog({ programs, onShared, onClose }: ShareProps) {
         <legend>{words.pick}</legend>
         {!reply && !problem && <p class="muted">{words.looking}</p>}
         {found?.map((each) => (
-          <Found key={each.id} group={group} found={each} checked={each.id === chosen} choose={() => setPicked(each.id)} />
+          <Found
+            key={each.id}
+            group={group}
+            found={each}
+            checked={each.id === chosen}
+            choose={() => setPicked(each.id)}
+          />
         ))}
-        <Choice key={OTHER} group={group} text={words.other} checked={chosen === OTHER} choose={() => setPicked(OTHER)} />
+        <Choice
+          key={OTHER}
+          group={group}
+          text={words.other}
+          checked={chosen === OTHER}
+          choose={() => setPicked(OTHER)}
+        />
       </fieldset>
       <ProblemNote problem={problem} />
       {reply && reply.unreadable.length > 0 && (
@@ -88,7 +101,12 @@ export function ShareDialog({ programs, onShared, onClose }: ShareProps) {
               onInput={({ currentTarget }) => setTyped({ ...typed, pasted: currentTarget.value })}
             />
           </div>
-          <TextField label={words.name} hint={words.nameHint} value={typed.name} onInput={(name) => setTyped({ ...typed, name })} />
+          <TextField
+            label={words.name}
+            hint={words.nameHint}
+            value={typed.name}
+            onInput={(name) => setTyped({ ...typed, name })}
+          />
         </>
       )}
       <p class="caution">{words.caution}</p>
@@ -105,7 +123,12 @@ export function ReviewDialog({ name, onClose }: { name: string; onClose: () => v
   const isArmed = useArmed(reply?.fingerprint ?? 0);
   const accept = reply && (() => ask("acceptProgram", { name, fingerprint: reply.fingerprint }));
   return (
-    <Dialog title={words.reviewTitle} verb={words.accept} confirm={isArmed ? accept : undefined} onClose={onClose}>
+    <Dialog
+      title={words.reviewTitle}
+      verb={words.accept}
+      confirm={isArmed ? accept : undefined}
+      onClose={onClose}
+    >
       {/* The focus would otherwise go to a button, and scroll a long list out of sight. */}
       <p tabIndex={-1} autofocus>
         {words.reviewText}
@@ -114,7 +137,8 @@ export function ReviewDialog({ name, onClose }: { name: string; onClose: () => v
       {reply?.changes.map((each) => (
         <div class="stack" key={each.name}>
           <h3>
-            <bdi class="path">{`${name}/${each.name}`}</bdi> <Tag tone={TONES[each.change]}>{words.changes[each.change]}</Tag>
+            <bdi class="path">{`${name}/${each.name}`}</bdi>{" "}
+            <Tag tone={TONES[each.change]}>{words.changes[each.change]}</Tag>
           </h3>
           <DiffLines diff={each.diff} />
         </div>

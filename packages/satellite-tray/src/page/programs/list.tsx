@@ -12,7 +12,9 @@ import { words } from "./words.ts";
 
 function Tools({ program: { name, offered, withheld } }: { program: ProgramView }) {
   const [isOpen, setOpen] = useState(false);
-  const { reply } = useReply("programTools", isOpen ? { name } : undefined, { given: `${offered} ${withheld}` });
+  const { reply } = useReply("programTools", isOpen ? { name } : undefined, {
+    given: `${offered} ${withheld}`,
+  });
   return (
     <details onToggle={({ currentTarget }) => setOpen(currentTarget.open)}>
       <summary>{words.tools(offered)}</summary>
@@ -73,7 +75,13 @@ function Program({ program }: { program: ProgramView }) {
       <Tools program={program} />
       {open === "review" && <ReviewDialog name={name} onClose={close} />}
       {open === "unshare" && (
-        <Dialog title={words.unshareTitle} verb={words.unshare} look="danger" confirm={() => ask("unshareProgram", { name })} onClose={close}>
+        <Dialog
+          title={words.unshareTitle}
+          verb={words.unshare}
+          look="danger"
+          confirm={() => ask("unshareProgram", { name })}
+          onClose={close}
+        >
           <p>
             <strong>
               <bdi>{name}</bdi>
@@ -113,7 +121,9 @@ export function Programs({ programs }: { programs: ProgramView[] }) {
           </ul>
         </div>
       )}
-      {isSharing && <ShareDialog programs={programs} onShared={setWarnings} onClose={() => setSharing(false)} />}
+      {isSharing && (
+        <ShareDialog programs={programs} onShared={setWarnings} onClose={() => setSharing(false)} />
+      )}
     </Section>
   );
 }

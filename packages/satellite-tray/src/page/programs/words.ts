@@ -23,7 +23,8 @@ export const words = defineWords(
     onlyReads: "Says that it only reads",
     check: "Test",
     works: "It works.",
-    withheld: (count: number) => `Its tools have changed. Until you accept that, assistants go without ${counted(count, "tool")}.`,
+    withheld: (count: number) =>
+      `Its tools have changed. Until you accept that, assistants go without ${counted(count, "tool")}.`,
     review: "See the changes",
     reviewTitle: "Accept these changes?",
     reviewText:

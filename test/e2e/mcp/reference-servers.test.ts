@@ -125,6 +125,7 @@ test("in read-only mode, only a rule allows a tool, and only one that says it re
 });
 
 test("an MCP client finds them, and gets pictures and progress", async () => {
+  await (await rig.connect()).close();
   const { client, call } = await mcpClient(rig.agent, { flags: ["--on", "box"] });
   const names = (await client.listTools()).tools.map(({ name }) => name);
   expect(names.filter((name) => /^(mcp__|ToolSearch|CallTool)/.test(name))).toEqual([

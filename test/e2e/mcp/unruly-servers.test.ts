@@ -209,7 +209,8 @@ test("an HTTP server's address and headers stay on the host", async () => {
   const failed = [await talk.call("mcp__site__where"), await (await rig.connect()).call("mcp__site__where")];
   expect(failed.map(codeOf)).toEqual(["McpServerFailed", "McpServerFailed"]);
   expect(JSON.stringify(failed)).not.toContain(`:${port}`);
-  const { "host/credentials.json": _, ...files } = readTree(rig.host.home);
+  const { "host/credentials.json": credentials, ...files } = readTree(rig.host.home);
+  expect(credentials).toContain(key);
   expect(JSON.stringify([files, failed, talk.tools()])).not.toMatch(new RegExp(`${key}|${token}`));
 });
 

@@ -1,14 +1,18 @@
 // What sharing adds to a call of an MCP server's tool: `echo` of server-everything, directly and through a hub on loopback.
+import { setTimeout as sleep } from "node:timers/promises";
 import { fileURLToPath } from "node:url";
 import { readFlags } from "./flags.mjs";
 import { CLI, outputOf, PLACE, residentMiB, row, withPair } from "./paired.mjs";
 
 const GOAL_MS = 3;
+/** A host goes on warming up after it is online. */
+const SETTLE_MS = 3000;
 const { scale } = readFlags({ maxScale: 100 });
 const beside = (path) => fileURLToPath(new URL(path, import.meta.url));
 const SERVER = beside("../test/node_modules/@modelcontextprotocol/server-everything/dist/index.js");
 
 await withPair(async ({ host, onAgent, onHost }) => {
+  await sleep(SETTLE_MS);
   const before = residentMiB(host);
   await outputOf(onHost([CLI, "mcp-server", "add", "all", "--share", "--", process.execPath, SERVER]));
   console.log(`      the idle host: ${before} MiB, and ${residentMiB(host)} MiB with a server shared`);

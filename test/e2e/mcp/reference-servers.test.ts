@@ -122,6 +122,17 @@ test("in read-only mode, only a rule allows a tool, and only one that says it re
   expect(await codes()).toEqual(["PolicyDenied", "PolicyDenied"]);
   await rig.host.ok("policy", "mcp", "fs", "allow");
   expect([...(await codes()), existsSync(path)]).toEqual(["ok", "PolicyDenied", false]);
+  await rig.host.ok("policy", "unset", "mcp", "fs");
+});
+
+test("sandbox mode asks too, and the agent's person can allow one call and no more", async () => {
+  await Promise.all([rig.host.ok("policy", "mode", "sandbox"), rig.host.ok("policy", "approver", "agent")]);
+  const asked = [];
+  const talk = await rig.connect({ onApproval: (request) => asked.push(request) === 1 });
+  const list = async () => codeOf(await talk.call("mcp__fs__list_directory", { path: rig.dir }));
+  expect([await list(), await list()]).toEqual(["ok", "ApprovalDeclined"]);
+  expect(asked[0]).toMatchObject({ tool: "mcp__fs__list_directory", arguments: { path: rig.dir } });
+  expect(asked[0]).not.toHaveProperty("choices");
 });
 
 test("an MCP client finds them, and gets pictures and progress", async () => {

@@ -141,8 +141,8 @@ export const mcpCallCard = defineCard<{ server: string; tool: string; descriptio
     const rest = {
       name: { en: "Note", zh: "注意" },
       value: {
-        en: "That is not all that it is given. The details have more.",
-        zh: "这不是传入的全部内容，更多请看详情。",
+        en: "That is not all that it is given. The technical details have more.",
+        zh: "这不是传入的全部内容，更多请看技术细节。",
       },
     };
     return {

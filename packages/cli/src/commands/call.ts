@@ -36,7 +36,11 @@ async function call(tool: string, json: string, flags: Flags): Promise<void> {
   if (couldBeElsewhere && chosen === undefined)
     notice("That was on this machine. For another, add --on PLACE.");
   if (!result.ok && result.error.code === "ToolNotFound" && tool.startsWith("mcp__"))
-    notice("Only chat, run and api start MCP servers. To try one: tool-host mcp-server list --check");
+    notice(
+      flags.on === undefined
+        ? "Only chat, run and api start MCP servers. To try one: tool-host mcp-server list --check. For one that a host shares, add --on PLACE."
+        : `To see what that machine shares: tool-host tools --on ${flags.on}`,
+    );
 }
 
 export function declareCall(program: Command): void {

@@ -119,10 +119,13 @@ async function list(flags: JsonFlag & { check?: boolean }): Promise<void> {
 
 async function remove(name: string, flags: JsonFlag & { share?: boolean }): Promise<void> {
   const { host, state } = await loadHost();
-  const isShared = orUndefined(() => host.sharedServers(state).some((server) => server.name === name));
-  const isOwn = () =>
-    withAgent(({ mcpServers }) => mcpServers.list.all().some((server) => server.name === name));
-  if (flags.share || (isShared && !(await isOwn()))) return unshare(name, flags);
+  const shared = orUndefined(() => host.sharedServers(state)) ?? [];
+  const isShared = shared.some((server) => server.name === name);
+  const meansShared = async () => {
+    const own = await withAgent(({ mcpServers }) => mcpServers.list.all());
+    return own.length === 0 || (isShared && !own.some((server) => server.name === name));
+  };
+  if (flags.share || (shared.length > 0 && (await meansShared()))) return unshare(name, flags);
   await withAgent((agent) => agent.mcpServers.list.remove(name));
   if (isShared)
     notice(

@@ -51,7 +51,7 @@ function describeAction(entry: AuditEntry): string {
   const caller = [agent, workspace].filter(Boolean).join(" in ");
   if (change === undefined) return `${caller}: ${describeCall(entry)}`;
   const said = wordEvent(entry, (kind, fields) => kind.brief?.(fields, localTime)) ?? change;
-  if (event === "damage" || (event === "sandbox" && caller === "")) return said;
+  if (event === "damage" || event === "mcp" || (event === "sandbox" && caller === "")) return said;
   if (event === "job") return `${caller}: ${String(entry.jobId)} ${clipped(entry.command ?? "")} [${said}]`;
   if (event === "command") return `${caller}: ${clipped(entry.command ?? "")} [${said}]`;
   if (event === "snapshot") return `the owner, in ${caller}: ${said}`;

@@ -1,0 +1,71 @@
+import { counted, defineWords } from "../language.ts";
+
+export const words = defineWords(
+  {
+    title: "Shared programs",
+    none: "No program is shared",
+    offer:
+      "Assistants can also use programs on this computer that offer tools through MCP, such as a design program or a database.",
+    share: "Share a program",
+    confirm: "Share",
+    starting: "Starting it once, to see which tools it has. That can take a minute.",
+    pick: "Program",
+    looking: "Looking for the programs that you have set up…",
+    setUpIn: "Set up in",
+    unreadable: "These settings cannot be read, so their programs are not listed:",
+    other: ["Another program", "Paste its address or its settings."],
+    name: "Name",
+    nameHint: "Letters, digits, - and _. Leave it empty if the settings have one.",
+    pasted: "Address, or settings in JSON",
+    caution:
+      "It runs as you, outside any sandbox, and can reach what you have blocked or not shared. Every assistant that has access here can ask to use it. You are asked each time, unless a rule or “Do anything” allows it.",
+    tools: (count: number) => counted(count, "tool"),
+    onlyReads: "Says that it only reads",
+    check: "Test",
+    works: "It works.",
+    withheld: (count: number) =>
+      `Its tools have changed. Until you accept that, assistants go without ${counted(count, "tool")}.`,
+    review: "See the changes",
+    reviewTitle: "Accept these changes?",
+    reviewText:
+      "The program wrote this text, and assistants follow what it says. Accept only what you expect, such as after an update. Your rules for the program hold for new tools too.",
+    changes: { new: "New", changed: "Changed", removed: "Removed" },
+    accept: "Accept",
+    unshare: "Stop sharing",
+    unshareTitle: "Stop sharing this program?",
+    unshareText:
+      "Whatever assistants are doing with it ends, and the rules that allow it are removed. The program itself stays on this computer.",
+  },
+  {
+    title: "共享的程序",
+    none: "没有共享任何程序",
+    offer: "助手还可以使用这台电脑上通过 MCP 提供工具的程序，例如设计软件或数据库。",
+    share: "共享程序",
+    confirm: "共享",
+    starting: "正在启动它一次，看看它有哪些工具。这可能需要一分钟。",
+    pick: "程序",
+    looking: "正在查找你已设置的程序…",
+    setUpIn: "来自",
+    unreadable: "以下设置无法读取，因此没有列出其中的程序：",
+    other: ["其他程序", "粘贴它的地址或设置。"],
+    name: "名称",
+    nameHint: "可以使用英文字母、数字、- 和 _。如果设置中已有名称，可以留空。",
+    pasted: "地址，或 JSON 格式的设置",
+    caution:
+      "它以你的身份在沙盒之外运行，能接触你已阻止或没有共享的内容。每个有权访问这台电脑的助手都可以请求使用它。除非规则或“不受限制”已经允许，否则每次都会先问你。",
+    tools: (count) => `${count} 个工具`,
+    onlyReads: "自称只读取",
+    check: "测试",
+    works: "运行正常。",
+    withheld: (count) => `它的工具有变动。在你接受之前，有 ${count} 个工具不会提供给助手。`,
+    review: "查看变动",
+    reviewTitle: "接受这些变动？",
+    reviewText:
+      "这些文字是程序自己写的，助手会照着去做。请只接受你意料之中的变动，例如更新之后的变动。你为这个程序设置的规则也适用于新工具。",
+    changes: { new: "新增", changed: "有变动", removed: "已移除" },
+    accept: "接受",
+    unshare: "停止共享",
+    unshareTitle: "停止共享这个程序？",
+    unshareText: "助手正在用它做的事都会结束，允许使用它的规则也会被移除。程序本身仍留在这台电脑上。",
+  },
+);

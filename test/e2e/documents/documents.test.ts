@@ -75,13 +75,13 @@ describe("sheets", () => {
     expect(await linesOf("samples/placeholders.xlsx")).toEqual([
       "## Sheet: Sheet1",
       "A1: 2031-03-04 | B1: (=SUM(1,2), no stored value but 0, which may be a placeholder) | C1: 1 ({=ROW(1:2)} over C1:C2) | D1: half bold | E1: site",
-      "C2: 0",
+      "A2 [struck out]: 999 | C2: 0",
       "Link at E1: http://127.0.0.1:9/never",
       "Text box: In a box",
     ]);
     expect((await linesOf("samples/python.xls")).slice(1)).toEqual([
       "A1: 螺丝 | B1: 1234.56789012",
-      '[hidden row] A2: 2031-03-04 | B2: (=B1*2, no stored value but "", which may be a placeholder)',
+      '[hidden row] A2: 2031-03-04 | B2: (=B1*2, no stored value but "", which may be a placeholder) | C2: 2031-03-04',
     ]);
     expect((await read("samples/python.xls")).text).toContain("are not shown");
   });
@@ -95,6 +95,33 @@ describe("sheets", () => {
       `A1: 0.1 (=$C$1+C2&"C2"+'a b'!D$4+SUM(E:E,Sheet1!A1:B2,LOG10(1)))`,
       `A2: "東<京>\\r𠮷" | B2: "" (=$C$1+D3&"C2"+'a b'!E$4+SUM(F:F,Sheet1!B2:C3,LOG10(1))) | C2: 2031-03-04 | D2: 12345678901234567891`,
     ]);
+  });
+
+  test("raised and struck-out text is marked, and a line's number is the same with a sheet as without", async () => {
+    const runs =
+      '<x:r><x:t>10</x:t></x:r><x:r><x:rPr><x:vertAlign val="superscript"/></x:rPr><x:t>6</x:t></x:r><x:r><x:rPr><x:strike/></x:rPr><x:t>Acme\u00a0Ltd</x:t></x:r>';
+    writeFiles(rig.dir, {
+      "rich.xlsx": withRows(`<x:row><x:c t="inlineStr"><x:is>${runs}</x:is></x:c></x:row>`),
+    });
+    const [{ line }] = (await grep("Acme Ltd", { path: "rich.xlsx" })).data.matches;
+    expect((await read("rich.xlsx", { sheet: "工资", offset: line })).text).toContain(
+      `${line}\tA1: 10^(6)[struck out: Acme\u00a0Ltd]\n`,
+    );
+    expect((await read("rich.xlsx", { sheet: "工资", limit: 1 })).data).toMatchObject({
+      content: expect.stringContaining("工资"),
+      nextOffset: line - 1,
+    });
+  });
+
+  test("no name and no number of sheets makes a large result", async () => {
+    const withSheets = (sheets) =>
+      changed("python.xlsx", { "xl/workbook.xml": (xml) => xml.replace("</sheets>", `${sheets}</sheets>`) });
+    writeFiles(rig.dir, {
+      "vast/name": withSheets(`<sheet name="${"x".repeat(3e6)}"/>`),
+      "vast/many": withSheets('<sheet name="x"/>'.repeat(30_000)),
+    });
+    expect(JSON.stringify(await read("vast/name", { limit: 1 })).length).toBeLessThan(2000);
+    expect(codeOf(await read("vast/many"))).toBe("LimitExceeded");
   });
 
   test("one sheet is chosen by name, and paged as any text is", async () => {
@@ -125,6 +152,8 @@ describe("text and slides", () => {
         "# Lease 租赁合同",
         "The tenant pays [deleted by Reviewer: 900][inserted by Reviewer: 950] for 10^(2) days.",
         "> Comment by Reviewer: 太贵了",
+        "> Before the changes: The tenant pays 900 for 10^(2) days.",
+        "> After the changes: The tenant pays 950 for 10^(2) days.",
         "## Terms",
         "1. No pets.",
         "2. 不得转租。",
@@ -139,11 +168,35 @@ describe("text and slides", () => {
 
   test("clauses have their own numbers, and a footnote and a text box come once", async () => {
     expect(await linesOf("samples/notes.docx")).toEqual([
-      "第十一条 Rent[^footnote 2]",
-      "[^footnote 2]: 每月 in advance",
+      "第十一条 Rent[^footnote 1]",
+      "[^footnote 1]: 每月 in advance",
       "  (iv) Late",
       "第十二条 Keys",
       "In a box",
+    ]);
+  });
+
+  test("an equation, a form's choices and a moved clause read as they look", async () => {
+    const run = (text, look = "") => `<r><rPr>${look}</rPr><t>${text}</t></r>`;
+    const clause = (text, mark = "") =>
+      `<p><pPr><pStyle val="ListNumber"/><rPr>${mark}</rPr></pPr>${text}</p>`;
+    const body = [
+      `<p><oMath><d><e>${run("a+b")}</e></d><rad><deg>${run(3)}</deg><e>${run(8)}</e></rad><nary><naryPr><chr val="∑"/></naryPr><sub>${run("i")}</sub><sup/><e>${run("x")}</e></nary></oMath></p>`,
+      '<p><r><fldChar><ffData><ddList><result val="1"/><listEntry val="Basic"/><listEntry val="Gold"/></ddList></ffData></fldChar><sym font="Wingdings 2" char="0052"/></r></p>',
+      `<p><ins>${run(10)}${run(6, '<vertAlign val="superscript"/>')}</ins></p>`,
+      clause(`<moveFrom>${run("Moved")}</moveFrom>`, "<moveFrom/>") + clause(run("First")),
+    ];
+    writeFiles(rig.dir, {
+      "looks.docx": changed("python.docx", {
+        "word/document.xml": () => `<document><body>${body.join("")}</body></document>`,
+      }),
+    });
+    expect((await linesOf("looks.docx")).slice(0, 5)).toEqual([
+      "(a+b)(8)^(1/(3))∑_(i) (x)",
+      "Gold☑",
+      "[inserted: 10^(6)]",
+      "[moved away: Moved]",
+      "1. First",
     ]);
   });
 
@@ -195,10 +248,24 @@ describe("PDF", () => {
       ...["## Page 9", "The end"],
     ]);
     expect(await linesOf("samples/libre.pdf")).toEqual(
-      expect.arrayContaining(["Lease 租赁合同", "2. 不得转租。", "A|B north 12.5"]),
+      expect.arrayContaining([
+        "Lease 租赁合同",
+        "2. 不得转租。",
+        "A|B\tnorth\t12.5",
+        "The tenant pays [struck out: 900]950 for 10^(2) days.",
+      ]),
     );
     for (const pages of ["10", "0", "3-2", "two"])
       expect(codeOf(await read("samples/python.pdf", { pages }))).toBe("InvalidInput");
+  });
+
+  test("wrapped lines are joined, also on a page that is shown on its side, and a list gives its label", async () => {
+    expect(await linesOf("samples/sideways.pdf")).toEqual([
+      "## Page 1",
+      "This agreement is made on the first day of the month between the owner and Acme Ltd of the town.",
+      "本合同由甲乙双方根据有关法律规定在平等自愿的基础上订立乙方为华兴贸易公司，以人民币结算。",
+      "Form field Plan: Gold",
+    ]);
   });
 
   test("scans come as pictures, a few at a time, and none is missed", async () => {
@@ -232,12 +299,12 @@ describe("search", () => {
       include: "python.*,locked.*",
     });
     expect(data.matches).toMatchObject([
-      { path: "samples/python.docx", line: 3 },
+      ...[3, 7, 8].map((line) => ({ path: "samples/python.docx", line })),
       { path: "samples/python.pdf", page: 1, text: "Invoice for the tenant" },
       { path: "samples/python.pptx", slide: 1 },
       { path: "samples/python.xlsx", sheet: "Orders", line: 5 },
     ]);
-    expect(await linesOf("samples/python.xlsx", { offset: 5, limit: 1 })).toEqual([data.matches[3].text]);
+    expect(await linesOf("samples/python.xlsx", { offset: 5, limit: 1 })).toEqual([data.matches.at(-1).text]);
     expect(data.skipped).toMatchObject([
       { why: "document", count: 2 },
       { why: "scanned", paths: ["samples/python.pdf"], pages: ["2-8"] },

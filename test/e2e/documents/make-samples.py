@@ -64,6 +64,7 @@ def sheets():
     with xlsxwriter.Workbook(OUT / "placeholders.xlsx", {"date_1904": True}) as other:
         sheet = other.add_worksheet()
         sheet.write_datetime("A1", dt.date(2031, 3, 4), other.add_format({"num_format": 31}))
+        sheet.write("A2", 999, other.add_format({"font_strikeout": True}))
         sheet.write_formula("B1", "=SUM(1,2)")
         sheet.write_array_formula("C1:C2", "{=ROW(1:2)}", None, 1)
         sheet.write_rich_string("D1", "half ", other.add_format({"bold": True}), "bold")
@@ -76,6 +77,9 @@ def sheets():
     sheet.write(0, 1, 1234.56789012, xlwt.easyxf(num_format_str="0.0"))
     sheet.write(1, 0, dt.date(2031, 3, 4), xlwt.easyxf(num_format_str="D-MMM-YY"))
     sheet.write(1, 1, xlwt.Formula("B1*2"))
+    chinese = xlwt.easyxf(num_format_str="built in")
+    old._Workbook__styles._num_formats["built in"] = 31
+    sheet.write(1, 2, dt.date(2031, 3, 4), chinese)
     sheet.row(1).hidden = True
     old.save(OUT / "python.xls")
 
@@ -162,6 +166,17 @@ def pages():
             canvas.showPage()
         canvas.drawString(72, 760, "The end")
         canvas.save()
+
+    canvas = Canvas(str(OUT / "sideways.pdf"))
+    canvas.drawString(72, 500, "This agreement is made on the first day of the month between the owner and Acme")
+    canvas.drawString(72, 486, "Ltd of the town.")
+    canvas.setFont("STSong-Light", 13)
+    canvas.drawString(72, 450, "本合同由甲乙双方根据有关法律规定在平等自愿的基础上订立乙方为华兴")
+    canvas.drawString(72, 434, "贸易公司，以人民币结算。")
+    canvas.acroForm.choice(name="Plan", value="g", options=[("Basic", "b"), ("Gold", "g")], x=72, y=300)
+    canvas.save()
+    path = OUT / "sideways.pdf"
+    path.write_bytes(path.read_bytes().replace(b"/Rotate 0 ", b"/Rotate 90"))
 
 
 for write in [sheets, text, slides, pages]:

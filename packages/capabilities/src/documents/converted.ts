@@ -30,6 +30,7 @@ import { folderOfTexts, writeAll } from "./text-folder.ts";
 /** It goes up whenever a document would come out differently. */
 const TEXT_FORMAT = 1;
 const MAX_REMEMBERED = 20_000;
+const MAX_HELD_SECTIONS = 100_000;
 /** A failure may be for want of time on a busy machine. */
 const FAILURE_MS = 5 * 60_000;
 
@@ -37,6 +38,7 @@ const FAILURE_MS = 5 * 60_000;
 const hashes = new Map<string, string>();
 /** By the path of its text. It resolves to undefined for a file that is no document. */
 const outlines = new Map<string, Promise<DocumentOutline | undefined>>();
+let heldSections = 0;
 const NEVER = new AbortController().signal;
 
 function remember<T>(map: Map<string, T>, key: string, value: T): T {
@@ -91,6 +93,8 @@ async function convert(
   return outline;
 }
 
+const isOfContent = (error: unknown) => hasCode(error, "EncodingError", "LimitExceeded");
+
 async function outlineOf(
   path: Located,
   sha256: string,
@@ -98,15 +102,22 @@ async function outlineOf(
 ): Promise<DocumentOutline | undefined> {
   const earlier = outlines.get(textPath);
   if (earlier) {
-    const outline = await earlier;
-    if (!outline || outline.bytes === sizeOf(textPath)) return outline;
+    try {
+      const outline = await earlier;
+      if (!outline || outline.bytes === sizeOf(textPath)) return outline;
+    } catch (error) {
+      // Any other failure may be about another file with this content.
+      if (isOfContent(error)) throw error;
+    }
   }
   const converting = remember(outlines, textPath, convert(path, sha256, textPath));
-  converting.catch((error: unknown) => {
-    const forget = () => outlines.delete(textPath);
-    if (hasCode(error, "EncodingError", "LimitExceeded")) setTimeout(forget, FAILURE_MS).unref();
-    else forget();
-  });
+  const forget = () => outlines.get(textPath) === converting && outlines.delete(textPath);
+  converting.then(
+    (outline) =>
+      (heldSections += outline?.sections.length ?? 0) > MAX_HELD_SECTIONS &&
+      (outlines.clear(), (heldSections = 0)),
+    (error: unknown) => (isOfContent(error) ? setTimeout(forget, FAILURE_MS).unref() : forget()),
+  );
   return converting;
 }
 

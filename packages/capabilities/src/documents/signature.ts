@@ -1,4 +1,5 @@
 import type { OpenFile } from "@tool-host/system";
+import { MAX_DOCUMENT_BYTES } from "./limits.ts";
 
 const START_BYTES = 1024;
 /** A zip lists its entries at its end. */
@@ -20,6 +21,8 @@ export async function mayBeDocument(file: OpenFile, name: string): Promise<boole
   const { size } = file.stats;
   const start = size <= END_BYTES ? await file.head() : await file.read(0, START_BYTES);
   const container = containerOf(start, /\.pdf$/i.test(name));
+  // An installer is a compound file too, and one that is too large to look into is told by its name.
+  if (container === "compound" && size > MAX_DOCUMENT_BYTES) return /\.(xls|doc|ppt)\w?$/i.test(name);
   if (container !== "zip") return container !== undefined;
   const end = await file.read(Math.max(0, size - END_BYTES), END_BYTES);
   return [start, end].some((bytes) => OFFICE_PART.test(bytes.toString("latin1")));

@@ -1,14 +1,14 @@
 // The folder of converted documents. A file there is named by its source's content, and nothing depends on it.
-import { mkdirSync, renameSync, rmSync } from "node:fs";
+import { mkdirSync, renameSync, rmSync, statSync } from "node:fs";
 import { readdir, rm, stat } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { withFileErrors } from "@tool-host/platform";
 import { randomId } from "@tool-host/protocol";
 import { KEPT_BYTES, KEPT_MS } from "./limits.ts";
 
 const PRUNE_MS = 10 * 60_000;
 /** What was written this lately may be about to be read. */
-const FRESH_MS = 60_000;
+const FRESH_MS = 5_000;
 
 async function prune(folder: string): Promise<void> {
   const paths = (await readdir(folder)).map((name) => join(folder, name));
@@ -24,6 +24,7 @@ async function prune(folder: string): Promise<void> {
 }
 
 const tended = new Set<string>();
+let unprunedBytes = 0;
 
 /** From its first use on, the process keeps it within its limits. */
 export function folderOfTexts(home: string): string {
@@ -45,8 +46,15 @@ export async function writeAll(
   const temporaries = paths.map((path) => `${path}.${randomId(4)}`);
   try {
     for (const path of paths)
-      withFileErrors(path, () => mkdirSync(join(path, ".."), { recursive: true, mode: 0o700 }));
-    if (await write(temporaries)) paths.forEach((path, at) => renameSync(temporaries[at] ?? "", path));
+      withFileErrors(path, () => mkdirSync(dirname(path), { recursive: true, mode: 0o700 }));
+    if (!(await write(temporaries))) return;
+    for (const [at, path] of paths.entries()) {
+      renameSync(temporaries[at] ?? "", path);
+      unprunedBytes += statSync(path).size;
+      if (unprunedBytes < KEPT_BYTES / 8) continue;
+      unprunedBytes = 0;
+      await prune(dirname(path)).catch(() => undefined);
+    }
   } finally {
     for (const path of temporaries) rmSync(path, { force: true });
   }

@@ -1,11 +1,12 @@
 // ReadFile's result for a document: the chosen pages or sheet, as text or as pictures.
-import { closest, type Output, suggest, ToolHostError, visible } from "@tool-host/protocol";
+import { closest, hasCode, type Output, suggest, ToolHostError, visible } from "@tool-host/protocol";
 import { counted, withNotes } from "@tool-host/core";
 import type { Document, DocumentOutline, OpenFile, Section } from "@tool-host/system";
 
 /** Each stays in the conversation, and is sent again with every turn. */
 const MAX_PICTURES = 5;
 const MAX_NAMED_SHEETS = 20;
+const MAX_LISTED_SHEETS = 1000;
 
 export interface DocumentChoice {
   pages?: string;
@@ -15,8 +16,16 @@ export interface DocumentChoice {
   limit?: number;
 }
 
-/** Shows a page of a text, with these notes below it. */
-type ShowText = (text: OpenFile, limit: number, notes: (lastLine: number) => string[]) => Promise<Output>;
+/** Which lines of a text to show, and how. */
+export interface TextPaging {
+  offset: number;
+  limit: number;
+  /** The number to give a line. */
+  numberOf: (line: number) => number;
+  notes: (lastLine: number) => string[];
+}
+
+type ShowText = (text: OpenFile, paging: TextPaging) => Promise<Output>;
 
 const invalid = (problem: string) => new ToolHostError("InvalidInput", problem);
 
@@ -92,7 +101,9 @@ function describe({ sections, format }: DocumentOutline): { note: string; data: 
   if (kind === undefined) return { note: shownAs, data: {} };
   const has = `${shownAs} It has ${counted(sections.length, kind)}`;
   if (kind !== "sheet") return { note: `${has}.`, data: { pages: sections.length } };
-  const sheets = sections.map(({ name, isHidden }) => ({ name, ...(isHidden && { hidden: true }) }));
+  const sheets = sections
+    .slice(0, MAX_LISTED_SHEETS)
+    .map(({ name, isHidden }) => ({ name, ...(isHidden && { hidden: true }) }));
   const named = sheets
     .slice(0, MAX_NAMED_SHEETS)
     .map(({ name, hidden }) => `${visible(name)}${hidden ? " (hidden)" : ""}`);
@@ -127,15 +138,32 @@ async function showPictures(document: Document, chosen: Section[], about: string
   };
 }
 
-/** The scans among `chosen`, each with the line that it starts on in a text of those alone. */
-function scansIn(chosen: Section[], all: Section[]): { scan: Section; line: number }[] {
-  const lengths = new Map(all.map((each, at) => [each, (all[at + 1]?.line ?? Infinity) - each.line]));
-  let line = 1;
-  return chosen.flatMap((scan) => {
-    const start = line;
-    line += lengths.get(scan) ?? 0;
-    return scan.isScan ? [{ scan, line: start }] : [];
-  });
+/** The text of some sections alone. Its lines keep the numbers that they have in the whole, which are also a search's. */
+class Excerpt {
+  /** Each with the line that it starts on here. */
+  readonly parts: { section: Section; start: number; length: number }[];
+
+  constructor(chosen: Section[] | undefined, all: Section[]) {
+    const lengths = new Map(all.map((each, at) => [each, (all[at + 1]?.line ?? Infinity) - each.line]));
+    let next = chosen ? 1 : (all[0]?.line ?? 1);
+    this.parts = (chosen ?? all).map((section) => {
+      const [start, length = 0] = [next, lengths.get(section)];
+      next += length;
+      return { section, start, length };
+    });
+  }
+
+  readonly numberOf = (line: number): number => {
+    const part = this.parts.findLast(({ start }) => start <= line);
+    return part ? part.section.line + line - part.start : line;
+  };
+
+  /** The first line here whose number is not below `number`. */
+  lineOf(number: number): number {
+    const part =
+      this.parts.find(({ section, length }) => number < section.line + length) ?? this.parts.at(-1);
+    return part ? part.start + Math.max(0, number - part.section.line) : number;
+  }
 }
 
 async function showPages(
@@ -145,24 +173,41 @@ async function showPages(
   about: string[],
   showText: ShowText,
 ): Promise<Output> {
-  const [{ sections }, { offset = 1, limit, as }] = [document.outline, choice];
-  const scans = scansIn(chosen ?? sections, sections).filter(({ line }) => line >= offset);
+  const [excerpt, { offset: asked = 1, limit = Infinity, as }] = [
+    new Excerpt(chosen, document.outline.sections),
+    choice,
+  ];
+  const offset = chosen ? excerpt.lineOf(asked) : asked;
+  const scans = excerpt.parts.filter(({ section, start }) => section.isScan && start >= offset);
   // The text ends where its pictures do, so that going on with `offset` misses none.
-  const room = as === "text" ? Infinity : (scans[MAX_PICTURES]?.line ?? Infinity) - offset;
-  let pictured: Section[] = [];
+  const room = as === "text" ? Infinity : (scans[MAX_PICTURES]?.start ?? Infinity) - offset;
+  let shown: Section[] = [];
+  const notes = (last: number) => {
+    shown = scans.filter(({ start }) => start <= last).map(({ section }) => section);
+    return about;
+  };
   const text = await document.openText(chosen);
-  const page = await showText(text, Math.min(room, limit ?? Infinity), (last) => {
-    const shown = scans.filter(({ line }) => line <= last).map(({ scan }) => scan);
-    if (as !== "text") pictured = shown;
-    const unseen =
-      as === "text" && shown.length > 0
-        ? [`To see pages ${rangesOf(shown)}, which have no text, pass \`as: "image"\`.`]
-        : [];
-    return [...about, ...pictureNotes(pictured), ...unseen];
+  const page = await showText(text, {
+    offset,
+    limit: Math.min(room, limit),
+    numberOf: excerpt.numberOf,
+    notes,
   }).finally(() => text.close());
-  if (pictured.length === 0) return page;
-  const numbers = pictured.map(({ name }) => Number(name));
-  return { ...page, data: { ...page.data, pictured: numbers }, images: await document.pictures(numbers) };
+  const noting = (...more: string[]) => ({ ...page, text: withNotes(page.text, more) });
+  if (shown.length === 0) return page;
+  if (as === "text")
+    return noting(`To see pages ${rangesOf(shown)}, which have no text, pass \`as: "image"\`.`);
+  const pictured = shown.map(({ name }) => Number(name));
+  try {
+    return {
+      ...noting(...pictureNotes(shown)),
+      data: { ...page.data, pictured },
+      images: await document.pictures(pictured),
+    };
+  } catch (error) {
+    if (!hasCode(error, "EncodingError", "LimitExceeded", "FileIoError", "DiskFull")) throw error;
+    return noting(`Pages ${rangesOf(shown)} could not be drawn: ${error.message}`);
+  }
 }
 
 export async function readDocument(

@@ -31,7 +31,7 @@ import {
 import * as z from "zod";
 import { readCard, type ReadFields } from "./cards.ts";
 import { detailsOf, documentsOf, listingRow, openUnlessFolder, READS } from "./common.ts";
-import { readDocument } from "./read-document.ts";
+import { readDocument, type TextPaging } from "./read-document.ts";
 import { readImage } from "./read-image.ts";
 import { layoutOf, PAGE_BYTES, PAGE_LINES, plainLayout, readPage, type TextLayout } from "./text/page.ts";
 
@@ -122,31 +122,35 @@ function showDocument(
   context: CallContext,
 ): Promise<Output> {
   const [pages, sheet] = [input.pages, input.sheet].map((each) => (each?.trim() ? each : undefined));
-  return readDocument(document, path.shown, { ...input, pages, sheet }, (text, limit, notes) =>
-    showText(text, plainLayout(), { ...input, limit, count: true, notes }, context),
+  return readDocument(document, path.shown, { ...input, pages, sheet }, (text, paging) =>
+    showText(text, plainLayout(), { ...input, ...paging, count: true }, context),
   );
 }
 
-/** `notes` is given the last line that is shown. */
 async function showText(
   file: OpenFile,
   layout: TextLayout,
-  input: Input & { count: boolean; notes: (lastLine: number) => string[] },
+  input: Input & Partial<TextPaging> & { count: boolean },
   { signal, forModel }: CallContext,
 ): Promise<Output> {
-  const { offset = 1, limit = PAGE_LINES, skipBytes = 0, count } = input;
+  const { offset = 1, limit = PAGE_LINES, skipBytes = 0, count, numberOf = (line: number) => line } = input;
   const page = await readPage(file, layout, { offset, limit, skipBytes, count, forModel }, signal);
   const { form: used, lineBreak, ...paging } = page;
+  for (const key of ["nextOffset", "totalLines"] as const)
+    if (paging[key]) paging[key] = numberOf(paging[key]);
+  const first = numberOf(offset);
   const lines = linesOf(page.content, lineBreak);
   const most = forModel || input.skipBytes !== undefined ? Infinity : LINE_CHARS;
   const clippedAt = lines.findIndex((line) => line.length > most);
-  const text = withNotes(numbered(lines, offset, most).join("\n"), [
+  const rows = lines.flatMap((line, at) => numbered([line], numberOf(offset + at), most));
+  const text = withNotes(rows.join("\n"), [
     ...(page.cut && clippedAt < 0
-      ? [`Line ${offset} goes on. Continue with offset ${offset} and skipBytes ${page.nextSkipBytes}.`]
-      : pagingNotes("line", offset, lines.length, page)),
-    clippedAt >= 0 && `To see long lines whole, read offset ${offset + clippedAt} with skipBytes 0.`,
+      ? [`Line ${first} goes on. Continue with offset ${first} and skipBytes ${page.nextSkipBytes}.`]
+      : pagingNotes("line", first, lines.length && numberOf(offset + lines.length - 1) - first + 1, paging)),
+    clippedAt >= 0 &&
+      `To see long lines whole, read offset ${numberOf(offset + clippedAt)} with skipBytes 0.`,
     ...guessNotes(used),
-    ...input.notes(offset + lines.length - 1),
+    ...(input.notes?.(offset + lines.length - 1) ?? []),
   ]);
   const flags = {
     ...(used.guessed && { guessed: true }),

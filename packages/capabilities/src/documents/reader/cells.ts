@@ -13,6 +13,7 @@ export interface Cell {
   formula?: string;
   /** Its producer works nothing out, and stores a placeholder. */
   isDoubtful?: boolean;
+  isStruck?: boolean;
 }
 
 /** Text that could pass for another kind of value, for a mark, or for more than one cell. */
@@ -29,11 +30,18 @@ const DAY_MS = 86_400_000;
 /** The serial numbers of 1970-01-01, and of the last day that a sheet can show. */
 const [UNIX_EPOCH, UNIX_EPOCH_1904, LAST_DAY] = [25_569, 24_107, 2_958_465];
 
+/** The built-in formats that a workbook does not spell out, and that are dates or times in Chinese, Japanese, Korean and Thai. */
+export const LOCAL_DATE_FORMATS = new Map(
+  Array.from({ length: 82 }, (_, id) => [id, "yyyy-mm-dd hh:mm:ss"] as const).filter(
+    ([id]) => (id >= 27 && id <= 36) || (id >= 50 && id <= 58) || id >= 71,
+  ),
+);
+
 type Show = (value: number) => string;
 
 function showDate(is1904: boolean, hasDay: boolean): Show {
   return (serial) => {
-    if (!(serial >= 0 && serial <= LAST_DAY)) return String(serial);
+    if (!(serial >= 0 && serial <= LAST_DAY)) return `${serial} (formatted as a date)`;
     // Sheets count a 29 February 1900, which never was.
     if (!is1904 && Math.floor(serial) === 60) return "1900-02-29";
     const days = is1904 ? serial - UNIX_EPOCH_1904 : serial - UNIX_EPOCH + (serial < 60 ? 1 : 0);
@@ -46,7 +54,7 @@ function showDate(is1904: boolean, hasDay: boolean): Show {
 }
 
 /** A number is given unrounded. What its format adds, such as a unit, a percent sign or leading zeros, goes beside it. */
-function showFor(format: string, is1904: boolean): Show {
+export function showFor(format: string, is1904: boolean): Show {
   const bare = format.replace(/"[^"]*"|\\.|[_*].|\[(?![hms]+\]|\$[^-])[^\]]*\]/gi, (part) =>
     /^["\\]/.test(part) && /[^"\\\s()-]/.test(part) ? "x" : "",
   );
@@ -98,7 +106,7 @@ export class SheetWriter {
       const mark = this.hiddenColumns.some(([first, last]) => column >= first && column <= last)
         ? " [hidden column]"
         : "";
-      line += `${line && " | "}${this.addressOf(column, row)}${mark}: ${this.contentOf(cell)}`;
+      line += `${line && " | "}${this.addressOf(column, row)}${mark}${cell.isStruck ? " [struck out]" : ""}: ${this.contentOf(cell)}`;
     }
     if (line !== "") this.out.line(isHidden ? `[hidden row] ${line}` : line);
   }

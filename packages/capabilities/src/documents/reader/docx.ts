@@ -1,48 +1,23 @@
-import { graphicsIn, pictureOf, shifted } from "./drawings.ts";
-import { commentOf, type Markdown, oneLine, tableOf } from "./markdown.ts";
+import {
+  changeOf,
+  isSet,
+  joined,
+  leafText,
+  type Mark,
+  mathText,
+  readingsOf,
+  type Span,
+} from "./docx-spans.ts";
+import { EMBEDDED, graphicsIn, pictureOf } from "./drawings.ts";
+import { commentOf, type Markdown, oneLine, shifted, tableOf } from "./markdown.ts";
 import { Numbering } from "./numbering.ts";
 import type { Part } from "./office-package.ts";
-import { type Element, isOn } from "./xml.ts";
+import type { Element } from "./xml.ts";
 
 const MAX_STYLE_DEPTH = 16;
 const MAX_COLUMNS = 64;
-const CHANGES: Record<string, string | undefined> = {
-  ins: "inserted",
-  del: "deleted",
-  moveTo: "moved here",
-  moveFrom: "moved away",
-};
-const CHARACTERS: Record<string, string | undefined> = {
-  tab: "\t",
-  ptab: "\t",
-  br: "\n",
-  cr: "\n",
-  noBreakHyphen: "-",
-};
-/** Settings, a field's code, how to pronounce something, and a second copy for older programs. */
-const NO_TEXT = /Pr$|^(instrText|delInstrText|rt|Fallback)$/;
-
-const isSet = (flag: Element | undefined) => flag !== undefined && isOn(flag.get("val") ?? "1");
-
-/** A stretch of a paragraph. Word cuts text into runs anywhere, so those with one mark are joined, or a search would miss them. */
-interface Span {
-  text: string;
-  mark: string;
-}
-
-function joined(spans: Span[]): string {
-  const merged: Span[] = [];
-  for (const span of spans.filter(({ text }) => text !== "")) {
-    const last = merged.at(-1);
-    if (last?.mark === span.mark) last.text += span.text;
-    else merged.push({ ...span });
-  }
-  return merged
-    .map(({ text, mark }) =>
-      mark === "" ? text : mark === "^" || mark === "_" ? shifted(text, mark) : `[${mark}: ${text}]`,
-    )
-    .join("");
-}
+/** Settings, a deleted field's code, how to pronounce something, and a second copy for older programs. */
+const NO_TEXT = /Pr$|^(delInstrText|rt|Fallback)$/;
 
 interface Source {
   part: Part;
@@ -52,6 +27,7 @@ interface Source {
 class DocxReader {
   /** The notes, comments and text boxes of the block that is being read. They follow it. */
   private after: (() => Promise<string[]>)[] = [];
+  private readonly counts: Record<string, number | undefined> = {};
 
   constructor(
     private readonly styles: Map<string | undefined, Element>,
@@ -63,42 +39,37 @@ class DocxReader {
   async blocks(holder: Element, part: Part): Promise<string[]> {
     const blocks: string[] = [];
     for (const child of holder.children) {
-      blocks.push(...this.blocksOf(child, part, ""));
+      blocks.push(...this.blocksOf(child, part, undefined));
       for (const later of this.after.splice(0)) blocks.push(...(await later()));
     }
     return blocks;
   }
 
   /** It takes the note out, so that one which refers to itself comes to an end. */
-  async note(kind: string, id: string | undefined): Promise<string[]> {
+  async note(kind: string, id: string | undefined, label = ""): Promise<string[]> {
     const source = this.sources[kind];
     const note = source?.byId.get(id);
     if (!source || !note) return [];
     source.byId.delete(id);
     const text = (await this.blocks(note, source.part)).join("\n");
-    return [kind === "comment" ? commentOf(note.get("author"), text) : `[^${kind} ${id}]: ${oneLine(text)}`];
+    return [kind === "comment" ? commentOf(note.get("author"), text) : `${label}: ${oneLine(text)}`];
   }
 
-  private blocksOf(element: Element, part: Part, mark: string): string[] {
+  private blocksOf(element: Element, part: Part, mark: Mark | undefined): string[] {
     const { name } = element;
     if (name === "p") return [this.paragraph(element, part, mark)];
     if (name === "tbl") return [this.table(element, part, mark)];
-    if (name === "altChunk") return ["[an embedded document, which is not shown]"];
+    if (name === "altChunk") return [EMBEDDED];
     return NO_TEXT.test(name)
       ? []
-      : element.children.flatMap((each) => this.blocksOf(each, part, this.changeOf(element) ?? mark));
+      : element.children.flatMap((each) => this.blocksOf(each, part, changeOf(element) ?? mark));
   }
 
-  private changeOf(element: Element | undefined): string | undefined {
-    const [change, author] = [CHANGES[element?.name ?? ""], element?.get("author")];
-    return change && (author ? `${change} by ${author}` : change);
-  }
-
-  private table(table: Element, part: Part, mark: string): string {
+  private table(table: Element, part: Part, mark: Mark | undefined): string {
     const gap = (count: Element | undefined, less = 0) =>
       Array<string>(Math.max(0, Math.min(MAX_COLUMNS, (Number(count?.get("val")) || 0) - less))).fill("");
     const rows = table.all("tr").map((row) => {
-      const change = this.changeOf(row.at("trPr", "del") ?? row.at("trPr", "ins")) ?? mark;
+      const change = changeOf(row.at("trPr", "del") ?? row.at("trPr", "ins")) ?? mark;
       const cells = row
         .all("tc")
         .flatMap((cell) => [
@@ -122,7 +93,7 @@ class DocxReader {
     return chain;
   }
 
-  private paragraph(paragraph: Element, part: Part, mark: string): string {
+  private paragraph(paragraph: Element, part: Part, mark: Mark | undefined): string {
     const styles = this.stylesFrom(paragraph.at("pPr", "pStyle")?.get("val"));
     const setting = (...path: string[]) =>
       [paragraph, ...styles]
@@ -133,51 +104,63 @@ class DocxReader {
       .find(Boolean);
     const depth = Number(setting("outlineLvl") ?? (named ? Number(named[1] ?? 1) - 1 : 9)) + 1;
     const level = Math.min(8, Number(setting("numPr", "ilvl")) || 0);
-    // A paragraph that has been deleted no longer takes a number.
-    const isGone = paragraph.at("pPr", "rPr", "del") !== undefined;
+    // A paragraph that has been deleted or moved away no longer takes a number.
+    const isGone = ["del", "moveFrom"].some((each) => paragraph.at("pPr", "rPr", each));
     const number = isGone ? undefined : this.numbering.next(setting("numPr", "numId"), level);
-    const text = joined(this.spans(paragraph, part, mark));
+    const spans = this.spans(paragraph, part, mark);
+    const text = joined(spans);
+    this.after.push(() => Promise.resolve(readingsOf(spans)));
     if (text.trim() === "") return "";
     const numbered = number ? `${number} ${text}` : text;
     if (depth >= 1 && depth <= 9) return `${"#".repeat(Math.min(depth, 6))} ${oneLine(numbered)}`;
     return number ? "  ".repeat(Math.max(0, level)) + numbered : text;
   }
 
-  private spans(element: Element, part: Part, outer: string): Span[] {
+  private spans(element: Element, part: Part, outer: Mark | undefined): Span[] {
     const { name } = element;
-    const mark = this.changeOf(element) ?? (outer || (name === "r" ? this.lookOf(element) : ""));
-    const plain = (text: string) => [{ text, mark: "" }];
     if (NO_TEXT.test(name)) return [];
-    if (name === "t" || name === "delText" || CHARACTERS[name])
-      return [{ text: CHARACTERS[name] ?? element.text, mark }];
-    if (name === "sym") return plain(`[symbol ${element.get("char") ?? ""} of ${element.get("font") ?? ""}]`);
-    if (name === "checkBox") return plain(isSet(element.at("checked") ?? element.at("default")) ? "☒" : "☐");
-    if (name === "drawing" || name === "pict" || name === "object") return plain(this.drawing(element, part));
-    const [, kind] = /^(footnote|endnote|comment)Reference$/.exec(name) ?? [];
-    if (kind) this.after.push(() => this.note(kind, element.get("id")));
-    if (kind) return plain(kind === "comment" ? "" : `[^${kind} ${element.get("id") ?? ""}]`);
+    const looks = name === "r" ? [element, ...this.stylesFrom(element.at("rPr", "rStyle")?.get("val"))] : [];
+    const look = (setting: string) => looks.map((each) => each.at("rPr", setting)).find(Boolean);
+    const words = isSet(look("vanish"))
+      ? "hidden"
+      : (isSet(look("strike")) || isSet(look("dstrike"))) && "struck out";
+    // What one person inserted, another may have deleted.
+    const mark = changeOf(element) ?? outer ?? (words ? { words } : undefined);
+    const text =
+      leafText(element) ??
+      this.reference(element) ??
+      this.drawing(element, part) ??
+      mathText(element, (each) => joined(this.spans(each, part, undefined)));
+    if (text !== undefined) return [{ text, mark }];
     const inner = element.children.flatMap((each) => this.spans(each, part, mark));
-    const address = name === "hyperlink" ? part.addressOf(element.get(":id")) : undefined;
-    if (address && address !== joined(inner)) return [...plain("["), ...inner, ...plain(`](${address})`)];
-    const [before, after] =
-      { num: ["(", ")/"], den: ["(", ")"], sup: ["^(", ")"], sub: ["_(", ")"], rad: ["√(", ")"] }[name] ?? [];
-    return before && after && inner.length > 0 ? [...plain(before), ...inner, ...plain(after)] : inner;
+    const shift = look("vertAlign")?.get("val") ?? "baseline";
+    if (shift !== "baseline")
+      return inner.map((span) => ({ ...span, text: shifted(span.text, shift === "subscript" ? "_" : "^") }));
+    const address =
+      name === "hyperlink" ? part.addressOf(element.get(":id"), element.get("anchor")) : undefined;
+    return address && address !== joined(inner)
+      ? [{ text: "[", mark }, ...inner, { text: `](${address})`, mark }]
+      : inner;
   }
 
-  /** The part of a run's look that changes its meaning. */
-  private lookOf(run: Element): string {
-    const looks = [run, ...this.stylesFrom(run.at("rPr", "rStyle")?.get("val"))];
-    const setting = (name: string) => looks.map((each) => each.at("rPr", name)).find(Boolean);
-    if (isSet(setting("vanish"))) return "hidden";
-    if (isSet(setting("strike")) || isSet(setting("dstrike"))) return "struck out";
-    return { superscript: "^", subscript: "_" }[setting("vertAlign")?.get("val") ?? ""] ?? "";
+  /** A note's id is not the number that it is printed with. */
+  private reference(element: Element): string | undefined {
+    const [, kind] = /^(footnote|endnote|comment)Reference$/.exec(element.name) ?? [];
+    if (!kind) return undefined;
+    const label =
+      kind === "comment" ? "" : `[^${kind} ${(this.counts[kind] = (this.counts[kind] ?? 0) + 1)}]`;
+    this.after.push(() => this.note(kind, element.get("id"), label));
+    return label;
   }
 
-  private drawing(drawing: Element, part: Part): string {
+  private drawing(drawing: Element, part: Part): string | undefined {
+    if (drawing.name === "object") return EMBEDDED;
+    if (drawing.name !== "drawing" && drawing.name !== "pict") return undefined;
     for (const box of drawing.all("txbxContent")) this.after.push(() => this.blocks(box, part));
     this.after.push(() => graphicsIn(drawing, part));
     const isPicture = drawing.all("pic").length + drawing.all("imagedata").length > 0;
-    return isPicture ? pictureOf(drawing.all("docPr")[0]?.get("descr")) : "";
+    const lettering = drawing.all("textpath").flatMap((each) => each.get("string") ?? []);
+    return isPicture ? pictureOf(drawing.all("docPr")[0]?.get("descr")) : lettering.join(" ");
   }
 }
 

@@ -1,11 +1,17 @@
 import { closeSync, openSync, writeFileSync } from "node:fs";
+import { ToolHostError } from "@tool-host/protocol";
 import type { DocumentOutline, Section } from "@tool-host/system";
-import { MAX_TEXT_BYTES } from "../limits.ts";
+import { MAX_SECTIONS, MAX_TEXT_BYTES } from "../limits.ts";
 import { tooLarge } from "./faults.ts";
 
 const FLUSH_CHARS = 256 * 1024;
 /** These would pass for a line break, or make the text seem binary. */
 const CONTROLS = /[^\P{Cc}\t]/gu;
+
+const MAX_NAME_CHARS = 255;
+
+/** A raised or lowered number would otherwise run into the one before, and 10² be read as 102. */
+export const shifted = (text: string, sign: "^" | "_") => (/^[\d+−-]/.test(text) ? `${sign}(${text})` : text);
 
 export const oneLine = (text: string) => text.replace(/\s*\n\s*/g, " ").trim();
 
@@ -39,9 +45,21 @@ export class Markdown {
 
   /** Begins a page, a sheet or a slide. */
   section(heading: string, about: Omit<Section, "line" | "start" | "end">): void {
+    // The outline goes to the host, which must stay small.
+    if (this.sections.length >= MAX_SECTIONS)
+      throw new ToolHostError(
+        "LimitExceeded",
+        `has over ${MAX_SECTIONS} ${about.kind}s. Read a smaller copy, or use a command.`,
+      );
     this.gap();
     this.flush();
-    this.sections.push({ ...about, line: this.lines + 1, start: this.bytes, end: 0 });
+    this.sections.push({
+      ...about,
+      name: about.name.slice(0, MAX_NAME_CHARS),
+      line: this.lines + 1,
+      start: this.bytes,
+      end: 0,
+    });
     this.block(`## ${oneLine(heading)}`);
   }
 

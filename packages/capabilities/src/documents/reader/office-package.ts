@@ -55,11 +55,15 @@ export class OfficePackage {
 }
 
 export class Part {
+  private readonly ids: Map<string | undefined, Element>;
+
   constructor(
     private readonly office: OfficePackage,
     readonly path: string,
     private readonly relationships: Element[],
-  ) {}
+  ) {
+    this.ids = new Map(relationships.map((each) => [each.get("Id"), each]));
+  }
 
   xml(): Promise<string> {
     return this.office.read(this.path);
@@ -89,12 +93,13 @@ export class Part {
   }
 
   /** The address of a link, as text. */
-  addressOf(id: string | undefined): string | undefined {
-    return this.find(id)?.get("Target");
+  addressOf(id: string | undefined, fragment?: string): string | undefined {
+    const target = this.find(id)?.get("Target");
+    return target !== undefined && fragment ? `${target}#${fragment}` : target;
   }
 
   private find(id: string | undefined): Element | undefined {
-    return id === undefined ? undefined : this.relationships.find((each) => each.get("Id") === id);
+    return id === undefined ? undefined : this.ids.get(id);
   }
 
   private pathOf(relationship: Element): string | undefined {

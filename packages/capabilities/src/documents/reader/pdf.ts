@@ -4,15 +4,24 @@ import { init, type WrappedPdfiumModule } from "@embedpdf/pdfium";
 import { ToolHostError } from "@tool-host/protocol";
 import { damaged, locked } from "./faults.ts";
 import { commentOf, type Markdown, oneLine } from "./markdown.ts";
+import { type Box, type Glyph, layOut } from "./pdf-layout.ts";
 
 /** Many models scale a longer edge down to this. */
 const EDGE_PIXELS = 1568;
 /** A scanner's stamp or a page number does not make a page one of text. */
-const MAX_STAMP_CHARS = 100;
+const MAX_STAMP_CHARS = 500;
+const MAX_RULE_POINTS = 3;
+/** A drawing has very many, and each is held against each character. */
+const MAX_RULES = 2000;
+/** Several pictures come in one result. */
+const AIMED_BYTES = 300 * 1024;
+const JPEG_QUALITIES = [80, 55, 30];
 
 // PDFium's own numbers.
 const [PASSWORD_ERROR, SECURITY_ERROR] = [4, 5];
-const [TEXT_OBJECT, IMAGE_OBJECT, FORM_OBJECT] = [1, 3, 5];
+const [TEXT_OBJECT, PATH_OBJECT, IMAGE_OBJECT, FORM_OBJECT] = [1, 2, 3, 5];
+/** Each marks a hyphen at the end of a line. */
+const HYPHENS = [0x02, 0xfffe];
 const [POPUP, WIDGET] = [16, 20];
 const [BGRA, WITH_ANNOTATIONS, AS_RGBA] = [4, 0x01, 0x10];
 const MARKS: Record<number, string | undefined> = {
@@ -70,18 +79,34 @@ class Pdf {
 
   textOf(page: number): string {
     const { lib } = this;
-    const layer = lib.FPDFText_LoadPage(page);
-    const count = Math.max(0, lib.FPDFText_CountChars(layer));
-    // A character beyond U+FFFF takes two units.
-    const text = this.withMemory(4 * count + 2, (at) =>
-      this.stringAt(at, 2 * lib.FPDFText_GetText(layer, 0, count, at)),
-    );
+    let layer = lib.FPDFText_LoadPage(page);
+    // PDFium orders lines as the page is shown, which for text that is shown on its side is backwards.
+    if (lib.FPDFPage_GetRotation(page) !== 0 && lib.FPDFText_GetCharAngle(layer, 0) === 0) {
+      lib.FPDFText_ClosePage(layer);
+      lib.FPDFPage_SetRotation(page, 0);
+      layer = lib.FPDFText_LoadPage(page);
+    }
+    const glyphs = this.withMemory(16, (at) => {
+      return Array.from({ length: Math.max(0, lib.FPDFText_CountChars(layer)) }, (_, index): Glyph => {
+        const code = lib.FPDFText_GetUnicode(layer, index);
+        lib.FPDFText_GetLooseCharBox(layer, index, at);
+        const [left = 0, top = 0, right = 0, bottom = 0] = new Float32Array(this.heap.buffer, at, 4);
+        return {
+          text: HYPHENS.includes(code) ? "-" : String.fromCodePoint(code > 0x10ffff ? 0xfffd : code),
+          left,
+          top,
+          right,
+          bottom,
+        };
+      });
+    });
     lib.FPDFText_ClosePage(layer);
-    // PDFium marks a hyphen at a line's end. Fonts often name a ligature or a radical in place of the letters that one searches for.
-    return text
-      .replaceAll("\ufffe", "-")
-      .replaceAll("\x02", "-")
-      .replace(/[\u2e80-\u2fdf\ufb00-\ufb06]/g, (each) => each.normalize("NFKC"));
+    const rules = this.objectsOf(page, PATH_OBJECT)
+      .map((each) => this.boxOf(each))
+      .filter(
+        ({ left, right, bottom, top }) => top - bottom < MAX_RULE_POINTS && right - left > top - bottom,
+      );
+    return layOut(glyphs, rules.slice(0, MAX_RULES));
   }
 
   /** Comments and the values of a form's fields, which are no part of a page's text. */
@@ -95,8 +120,7 @@ class Pdf {
       const name =
         type === WIDGET &&
         this.fetched((at, size) => lib.FPDFAnnot_GetFormFieldName(form, annotation, at, size));
-      const value =
-        name && this.fetched((at, size) => lib.FPDFAnnot_GetFormFieldValue(form, annotation, at, size));
+      const value = name && this.valueOf(annotation);
       const [said, author] = [type === WIDGET || type === POPUP ? "" : field("Contents"), field("T")];
       lib.FPDFPage_CloseAnnot(annotation);
       if (name) return `Form field ${name}: ${oneLine(value || "(empty)")}`;
@@ -107,22 +131,15 @@ class Pdf {
   /** What is on a page: whether anything, how much of it pictures cover, and whether a font is left for the reader to have. */
   survey(page: number): { isBlank: boolean; pictured: number; lacksFont: boolean } {
     const { lib } = this;
-    const objects = Array.from({ length: lib.FPDFPage_CountObjects(page) }, (_, at) =>
-      lib.FPDFPage_GetObject(page, at),
+    const areaOf = ({ left, right, bottom, top }: Box) => (right - left) * (top - bottom);
+    const covered = this.objectsOf(page, IMAGE_OBJECT, FORM_OBJECT).reduce(
+      (sum, each) => sum + areaOf(this.boxOf(each)),
+      0,
     );
-    const having = (...types: number[]) =>
-      objects.filter((each) => types.includes(lib.FPDFPageObj_GetType(each)));
-    const areaOf = (object: number) =>
-      this.withMemory(16, (at) => {
-        lib.FPDFPageObj_GetBounds(object, at, at + 4, at + 8, at + 12);
-        const [left = 0, bottom = 0, right = 0, top = 0] = new Float32Array(this.heap.buffer, at, 4);
-        return (right - left) * (top - bottom);
-      });
-    const covered = having(IMAGE_OBJECT, FORM_OBJECT).reduce((sum, each) => sum + areaOf(each), 0);
     return {
-      isBlank: objects.length === 0,
+      isBlank: lib.FPDFPage_CountObjects(page) === 0,
       pictured: covered / (lib.FPDF_GetPageWidthF(page) * lib.FPDF_GetPageHeightF(page)),
-      lacksFont: having(TEXT_OBJECT).some(
+      lacksFont: this.objectsOf(page, TEXT_OBJECT).some(
         (each) => lib.FPDFFont_GetIsEmbedded(lib.FPDFTextObj_GetFont(each)) === 0,
       ),
     };
@@ -150,6 +167,39 @@ class Pdf {
     lib.PDFiumExt_CloseFormFillInfo(this.formInfo);
     lib.FPDF_CloseDocument(this.document);
     lib.pdfium.wasmExports.free(this.source);
+  }
+
+  private objectsOf(page: number, ...types: number[]): number[] {
+    const { lib } = this;
+    const objects = Array.from({ length: lib.FPDFPage_CountObjects(page) }, (_, at) =>
+      lib.FPDFPage_GetObject(page, at),
+    );
+    return objects.filter((each) => types.includes(lib.FPDFPageObj_GetType(each)));
+  }
+
+  private boxOf(object: number): Box {
+    return this.withMemory(16, (at) => {
+      this.lib.FPDFPageObj_GetBounds(object, at, at + 4, at + 8, at + 12);
+      const [left = 0, bottom = 0, right = 0, top = 0] = new Float32Array(this.heap.buffer, at, 4);
+      return { left, bottom, right, top };
+    });
+  }
+
+  /** A list stores a code for what was chosen, and shows a label. */
+  private valueOf(field: number): string {
+    const { lib, form } = this;
+    const options = Array.from(
+      { length: Math.max(0, lib.FPDFAnnot_GetOptionCount(form, field)) },
+      (_, at) => at,
+    );
+    const labels = options
+      .filter((option) => lib.FPDFAnnot_IsOptionSelected(form, field, option))
+      .map((option) =>
+        this.fetched((at, size) => lib.FPDFAnnot_GetOptionLabel(form, field, option, at, size)),
+      );
+    return (
+      labels.join(", ") || this.fetched((at, size) => lib.FPDFAnnot_GetFormFieldValue(form, field, at, size))
+    );
   }
 
   /** It is replaced whenever the memory grows. */
@@ -196,12 +246,14 @@ export function readPdf(bytes: Buffer, out: Markdown): Promise<void> {
       const isRead = pdf.withPage(number, (page) => {
         const [found, { isBlank, pictured, lacksFont }] = [pdf.textOf(page).trim(), pdf.survey(page)];
         const text = isGarbled(found) ? "" : found;
-        const isScan = !isBlank && (text === "" || (text.length < MAX_STAMP_CHARS && pictured > 0.5));
+        const isScan = !isBlank && (text === "" || (text.length < MAX_STAMP_CHARS && pictured > 0.6));
         const drawsBadly = lacksFont && /[^\p{Script=Latin}\P{L}]/u.test(text);
         out.section(heading, { ...about, ...(isScan && { isScan }), ...(drawsBadly && { drawsBadly }) });
         if (isScan || isBlank)
-          out.block(isBlank ? "[blank page]" : "[a scan or a drawing, with no text to search]");
-        for (const block of [text, ...pdf.annotationsOf(page)]) out.block(block);
+          out.block(
+            isBlank ? "[blank page]" : `[a scan or a drawing, with ${text ? "little" : "no"} text to search]`,
+          );
+        for (const block of new Set([text, ...pdf.annotationsOf(page)])) out.block(block);
         if (!isScan && pictured > 0.1) out.block("[this page also has pictures]");
         return true;
       });
@@ -225,9 +277,13 @@ export function drawPages(bytes: Buffer, pictures: [page: number, path: string][
       const drawn = pdf.withPage(number, (page) => pdf.draw(page));
       if (!drawn) throw damaged(`page ${number} cannot be loaded`);
       const { pixels, width, height } = drawn;
-      const jpeg = await sharp(pixels, { raw: { width, height, channels: 4 } })
-        .jpeg({ quality: 80 })
-        .toBuffer();
+      let jpeg: Buffer = Buffer.alloc(0);
+      for (const quality of JPEG_QUALITIES) {
+        jpeg = await sharp(pixels, { raw: { width, height, channels: 4 } })
+          .jpeg({ quality })
+          .toBuffer();
+        if (jpeg.length <= AIMED_BYTES) break;
+      }
       writeFileSync(path, jpeg, { mode: 0o600, flag: "wx" });
     }
   });

@@ -1,7 +1,7 @@
 // Excel's binary format, from before 2007.
-import { messageOf } from "@tool-host/protocol";
-import { CFB, type CellObject, read, utils, type WorkBook, type WorkSheet } from "xlsx";
-import { type Cell, SheetWriter } from "./cells.ts";
+import { messageOf, ToolHostError } from "@tool-host/protocol";
+import { CFB, type CellObject, read, SSF, utils, type WorkBook, type WorkSheet } from "xlsx";
+import { type Cell, LOCAL_DATE_FORMATS, SheetWriter } from "./cells.ts";
 import { locked } from "./faults.ts";
 import { commentOf, type Markdown } from "./markdown.ts";
 
@@ -9,8 +9,12 @@ interface CompoundFiles {
   read(bytes: Buffer, options: { type: "buffer" }): { FullPaths: string[] };
 }
 
+interface FormatTable {
+  load(format: string, id: number): void;
+}
+
 const LACKS =
-  "Text boxes, charts and pictures of an xls file are not shown, and its formulas are rebuilt from a binary form, so a rare one may be wrong or missing.";
+  "Text boxes, charts, pictures and strikethrough of an xls file are not shown, and its formulas are rebuilt from a binary form, so a rare one may be wrong or missing.";
 
 function cellOf(column: number, { t: type, v, w, f, z }: CellObject): Cell {
   const isMissing = type === "z" || v instanceof Date;
@@ -43,6 +47,7 @@ function readSheet(sheet: WorkSheet, writer: SheetWriter, out: Markdown): void {
 }
 
 function open(bytes: Buffer): WorkBook {
+  for (const [id, format] of LOCAL_DATE_FORMATS) (SSF as FormatTable).load(format, id);
   try {
     return read(bytes, { cellFormula: true, cellNF: true, cellStyles: true, sheetStubs: true });
   } catch (error) {
@@ -56,6 +61,16 @@ export function readXls(bytes: Buffer, out: Markdown): boolean {
     .read(bytes, { type: "buffer" })
     .FullPaths.map((path) => path.replace(/^[^/]*\//, "").toLowerCase());
   if (streams.includes("encryptedpackage")) throw locked();
+  const format = streams.includes("worddocument")
+    ? "docx"
+    : streams.includes("powerpoint document")
+      ? "pptx"
+      : undefined;
+  if (format)
+    throw new ToolHostError(
+      "EncodingError",
+      `is in Office's format from before 2007, which is not read. Ask for a copy saved as ${format} or PDF.`,
+    );
   if (!streams.includes("workbook") && !streams.includes("book")) return false;
   const { SheetNames, Sheets, Workbook } = open(bytes);
   const writer = new SheetWriter(out, Workbook?.WBProps?.date1904 ?? false);

@@ -1,49 +1,38 @@
 import { fromCol } from "@borgar/fx";
 import { getFormatFromId } from "numfmt";
-import { type Cell, SheetWriter } from "./cells.ts";
+import { type Cell, LOCAL_DATE_FORMATS, SheetWriter } from "./cells.ts";
 import { drawnText, graphicsIn, pictureOf } from "./drawings.ts";
 import { damaged } from "./faults.ts";
 import { commentOf, type Markdown } from "./markdown.ts";
 import type { Part } from "./office-package.ts";
+import { RichText, unescaped } from "./rich-text.ts";
 import { sharedFormula } from "./shared-formula.ts";
 import { type Attributes, Element, isOn, scanXml, type XmlListener } from "./xml.ts";
 
-/** What XML cannot hold is written as `_x000D_`. */
-const unescaped = (text: string) =>
-  text.includes("_x")
-    ? text.replace(/_x([\da-f]{4})_/gi, (_, code: string) => String.fromCharCode(parseInt(code, 16)))
-    : text;
+type Style = Pick<Cell, "format" | "isStruck">;
 
-/** The built-in formats that a workbook does not spell out, and that are dates or times in Chinese, Japanese, Korean and Thai. */
-const isLocalDate = (id: number) =>
-  (id >= 27 && id <= 36) || (id >= 50 && id <= 58) || (id >= 71 && id <= 81);
-
-function formatsOf(styles: Element): string[] {
+function stylesOf(styles: Element): Style[] {
   const own = new Map(
     styles.at("numFmts")?.children.map((each) => [Number(each.get("numFmtId")), each.get("formatCode")]),
   );
+  const fonts = styles.at("fonts")?.children ?? [];
   return (styles.at("cellXfs")?.each("xf") ?? []).map((style) => {
-    const id = Number(style.get("numFmtId") ?? 0);
+    const [id, strike] = [
+      Number(style.get("numFmtId") ?? 0),
+      fonts[Number(style.get("fontId"))]?.at("strike"),
+    ];
     // The built-in currency formats show the reader's own currency, whichever that is.
-    return own.get(id) ?? (isLocalDate(id) ? "yyyy-mm-dd" : getFormatFromId(id).replace(/"?\$"?/g, ""));
+    const format = own.get(id) ?? LOCAL_DATE_FORMATS.get(id) ?? getFormatFromId(id).replace(/"?\$"?/g, "");
+    return { format, isStruck: strike !== undefined && isOn(strike.get("val") ?? "1") };
   });
 }
 
-/** Without `rPh`, which is how to pronounce the text. */
 function sharedStrings(xml: string): string[] {
-  const strings: string[] = [];
-  let [text, isText, isPhonetic] = ["", false, false];
+  const [strings, rich] = [[] as string[], new RichText()];
   scanXml(xml, {
-    open(name) {
-      if (name === "rPh") isPhonetic = true;
-      isText = name === "t" && !isPhonetic;
-    },
-    close(name) {
-      isText = false;
-      if (name === "rPh") isPhonetic = false;
-      if (name === "si") text = (strings.push(unescaped(text)), "");
-    },
-    text: (piece) => isText && (text += piece),
+    open: (name, raw) => rich.open(name, raw),
+    close: (name) => (name === "si" ? strings.push(rich.take()) : rich.close(name)),
+    text: (text) => rich.text(text),
   });
   return strings;
 }
@@ -51,9 +40,15 @@ function sharedStrings(xml: string): string[] {
 interface Workbook {
   writer: SheetWriter;
   strings: string[];
-  formats: string[];
+  styles: Style[];
   /** Its producer has left the formulas for the next program to work out. */
   isUncalculated: boolean;
+}
+
+/** Without the codes for fonts and places. The word before a page's number says nothing. */
+function marginText(coded: string): string {
+  const text = coded.replace(/&(&|"[^"]*"|K.{6}|\d+|[A-Z])/g, (_, code) => (code === "&" ? "&" : " ")).trim();
+  return /^(Page|页|第\s*页)?$/.test(text) ? "" : text;
 }
 
 /** Writes a sheet's rows as they go by, since a tree of a large one would not fit in memory. */
@@ -70,14 +65,17 @@ class SheetScan implements XmlListener {
   private formula: { attributes: Attributes; text: string } | undefined;
   private inside = "";
   private isInData = false;
-  private isPhonetic = false;
+  private inline: RichText | undefined;
+  /** What is printed above and below each page. */
+  readonly margins = new Set<string>();
 
   constructor(private readonly book: Workbook) {}
 
   open(name: string, raw: () => Attributes): void {
     this.inside = name;
     if (!this.isInData) return this.openOutside(name, raw);
-    if (name === "c") {
+    if (this.inline) this.inline.open(name, raw);
+    else if (name === "c") {
       this.cell = raw();
       const { r: address } = this.cell;
       // Most cells follow the one before.
@@ -85,9 +83,9 @@ class SheetScan implements XmlListener {
         address === undefined || address === this.book.writer.addressOf(this.column + 1, this.row);
       this.column = isNext ? this.column + 1 : fromCol(address.replace(/[\d$]+/g, ""));
       this.stored = this.formula = undefined;
-    } else if (name === "v" || name === "is") this.stored = "";
+    } else if (name === "v") this.stored = "";
+    else if (name === "is") this.inline = new RichText();
     else if (name === "f") this.formula = { attributes: raw(), text: "" };
-    else if (name === "rPh") this.isPhonetic = true;
     else if (name === "row") {
       const { r, hidden, ht } = raw();
       [this.row, this.column, this.cells] = [r === undefined ? this.row + 1 : Number(r), -1, []];
@@ -96,18 +94,20 @@ class SheetScan implements XmlListener {
   }
 
   text(text: string): void {
-    if (!this.isInData) return;
-    if (this.inside === "v" || (this.inside === "t" && !this.isPhonetic))
-      this.stored = (this.stored ?? "") + text;
+    if (this.inline) this.inline.text(text);
+    else if (!this.isInData) {
+      if (/^(odd|even|first)(Header|Footer)$/.test(this.inside)) this.margins.add(marginText(text));
+    } else if (this.inside === "v") this.stored = (this.stored ?? "") + text;
     else if (this.inside === "f" && this.formula) this.formula.text += text;
   }
 
   close(name: string): void {
     this.inside = "";
     if (!this.isInData) return;
-    if (name === "c") this.cells.push(this.finishCell());
+    if (name === "is") [this.stored, this.inline] = [this.inline?.take(), undefined];
+    else if (this.inline) this.inline.close(name);
+    else if (name === "c") this.cells.push(this.finishCell());
     else if (name === "row") this.book.writer.row(this.row, this.isRowHidden, this.cells);
-    else if (name === "rPh") this.isPhonetic = false;
     else if (name === "sheetData") this.isInData = false;
   }
 
@@ -122,13 +122,15 @@ class SheetScan implements XmlListener {
   private finishCell(): Cell {
     const [{ column, book }, value, formula] = [this, this.valueOf(), this.formulaOf()];
     const isDoubtful = book.isUncalculated && formula !== undefined && value === 0;
-    return { column, value, format: book.formats[Number(this.cell.s ?? 0)], formula, isDoubtful };
+    const style = book.styles[Number(this.cell.s ?? 0)];
+    return { column, value, format: style?.format, formula, isDoubtful, isStruck: style?.isStruck };
   }
 
   private valueOf(): Cell["value"] {
     const [{ stored }, { t: type }] = [this, this.cell];
     if (stored === undefined) return undefined;
-    if (type === "str" || type === "inlineStr") return unescaped(stored);
+    if (type === "inlineStr") return stored;
+    if (type === "str") return unescaped(stored);
     if (stored === "") return undefined;
     if (type === "b") return isOn(stored.trim());
     if (type === "e") return { literal: stored };
@@ -169,9 +171,10 @@ async function readSheet(part: Part, book: Workbook, out: Markdown): Promise<voi
   if (scan.merged.length > 0) out.block(`Merged cells: ${scan.merged.join(", ")}`);
   const links = scan.links.map(
     (link) =>
-      `Link at ${link.get("ref") ?? ""}: ${part.addressOf(link.get(":id")) ?? link.get("location") ?? ""}`,
+      `Link at ${link.get("ref") ?? ""}: ${part.addressOf(link.get(":id"), link.get("location")) ?? link.get("location") ?? ""}`,
   );
   out.block(links.join("\n"));
+  for (const text of scan.margins) out.block(text && `Page header or footer: ${text}`);
   const comments = await part.relatedTree("comments");
   const authors = comments.all("author").map(({ text }) => (text.startsWith("tc=") ? undefined : text));
   for (const comment of comments.all("comment"))
@@ -192,7 +195,7 @@ export async function readXlsx(main: Part, workbook: Element, out: Markdown): Pr
   const book = {
     writer: new SheetWriter(out, isOn(workbook.at("workbookPr")?.get("date1904"))),
     strings: strings ? sharedStrings(await strings.xml()) : [],
-    formats: formatsOf(await main.relatedTree("styles")),
+    styles: stylesOf(await main.relatedTree("styles")),
     isUncalculated: isOn(workbook.at("calcPr")?.get("fullCalcOnLoad")),
   };
   const names = workbook.all("definedName").filter((each) => !each.get("name")?.startsWith("_xl"));

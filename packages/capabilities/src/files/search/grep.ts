@@ -81,6 +81,8 @@ const READ_COST = 20;
 /** Files come folder by folder, so the first few tell nothing of how many are wanted. */
 const FEW_FILES = 100;
 
+const isUnreadableDocument = (error: unknown) => hasCode(error, "EncodingError", "LimitExceeded");
+
 interface Query {
   pattern: string;
   ignoreCase: boolean;
@@ -221,7 +223,11 @@ export class Grep {
     let [file, text]: (OpenFile | undefined)[] = [];
     try {
       file = OpenFile.at(path);
-      const document = await this.context.openDocument(file, path, this.signal);
+      const document = await this.context.openDocument(file, path, this.signal).catch((error: unknown) => {
+        // With an encoding, the caller asks for any file's bytes.
+        if (this.query.encoding === undefined || !isUnreadableDocument(error)) throw error;
+        return undefined;
+      });
       const sections = document?.outline.sections;
       const scans = sections?.filter(({ isScan }) => isScan) ?? [];
       if (scans.length > 0) skipped.add("scanned", path.real, rangesOf(scans));
@@ -240,7 +246,7 @@ export class Grep {
     } catch (error) {
       throwIfAborted(this.signal);
       if (!onUnreadable) throw error;
-      if (hasCode(error, "EncodingError", "LimitExceeded")) skipped.add("document", path.real);
+      if (isUnreadableDocument(error)) skipped.add("document", path.real);
       else onUnreadable(path.real);
     } finally {
       text?.close();

@@ -156,7 +156,9 @@ export class Recoded {
       stretch.unsure = form.unsure ?? false;
       const whole = partial ? wholeCharacters(bytes, form.encoding) : bytes;
       rest = bytes.subarray(whole.length);
-      yield asUtf8(whole, form.encoding);
+      const text = asUtf8(whole, form.encoding);
+      // Office programs put these in unasked, and nobody who searches can tell them from spaces.
+      yield stretch.sections ? Buffer.from(text.toString().replace(/[\u00a0\u202f]/g, " ")) : text;
     }
     if (rest.length > 0) yield asUtf8(rest, form.encoding);
   }

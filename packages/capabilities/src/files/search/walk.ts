@@ -30,11 +30,7 @@ const WORDS = {
   special: ["special file", "Skipped", "Only a command can use a FIFO, a socket or a device."],
   binary: ["binary file", "Skipped", 'Pass `encoding`, such as "latin1", to search binary files as text.'],
   unreadable: ["path", "Could not read", "ReadFile of one gives the cause."],
-  document: [
-    "document",
-    "Could not read",
-    "It may be locked, damaged or too large: ReadFile of one gives the cause.",
-  ],
+  document: ["document", "Could not read", "ReadFile of one gives the cause, such as a password."],
   scanned: ["document", "Found pages with no text in", "ReadFile shows those as pictures."],
   unsure: ["file", "May have misread", "The encoding is unsure: name it in `encoding`."],
   large: ["large file", "Skipped", "Search without `multiline`, or use a command."],

@@ -339,7 +339,7 @@ export class Router implements Conversation {
       if (!("plan" in tool)) {
         if (!tool.admitsItself) await admit(agent.local);
         // If the route's place cannot be reached, the search goes without its tools.
-        if (tool === toolSearch && this.expectsOffers)
+        if (tool === toolSearch && this.hasGroup(SHARED_GROUP) && !this.plan)
           await this.routing.resolve(undefined, signal).catch(() => throwIfAborted(signal));
         const output = await tool.run(parsed, {
           ...caller,
@@ -435,10 +435,17 @@ export class Router implements Conversation {
   /** The tool as the call's own destination describes it, since two hosts may mean different things by one name. */
   private async findOffer(name: string, input: unknown, signal: AbortSignal) {
     const isListed = this.offers().some((tool) => tool.name === name);
+    const { target } = takeTarget(input);
     let place: Place;
     try {
-      place = await this.routing.resolve(takeTarget(input).target, signal);
+      place = await this.routing.resolve(target, signal);
     } catch (error) {
+      const isNoPlace = target !== undefined && !(error instanceof PlacedError) && !signal.aborted;
+      if (isNoPlace && error instanceof ToolHostError && splitMcpToolName(name))
+        throw new ToolHostError(
+          error.code,
+          `${error.message} If the tool has a target of its own, give that as target_.`,
+        );
       if (isListed || signal.aborted) throw error;
       // A name that no host has offered is most likely mistyped.
       if (!(error instanceof PlacedError)) return undefined;
@@ -448,6 +455,12 @@ export class Router implements Conversation {
     }
     const tool = place instanceof RemotePlace && this.offersAt(place).find((each) => each.name === name);
     if (tool) return { tool, place };
+    if (!isListed && place instanceof RemotePlace && splitMcpToolName(name)) {
+      const names = this.offersAt(place).map((each) => each.name);
+      const problem = `${place.label} offers no tool ${name}. One that has changed is withheld until its owner accepts that.`;
+      const next = names.length > 0 ? ` ${suggest(name.slice(0, 64), names)}` : "";
+      throw new PlacedError(place.target, toFailure(new ToolHostError("ToolNotFound", problem + next)));
+    }
     if (!isListed) return undefined;
     const others = this.routing.held.filter((each) => this.offersAt(each).some((one) => one.name === name));
     const next = `Give a target that has it: ${others.map(({ label }) => label).join(", ")}.`;

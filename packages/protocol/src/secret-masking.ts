@@ -222,6 +222,10 @@ export const maskSecrets = (text: string) => maskSecretsAs(HIDDEN, text);
 
 export const maskSecretsAs = (mark: string, text: string) => strikeOut(text, new Finder(text).spans, mark);
 
+/** What `maskSecrets` would hide. */
+export const secretsIn = (text: string) =>
+  new Finder(text).spans.map((span) => text.slice(...span).replace(/^(\\?["'])(.*)\1$/s, "$2"));
+
 /** The ways in which a known secret may come back: as it is, without `Bearer`, in JSON, in a URL or in base64. */
 export function spellingsOf(secret: string, shortest: number): string[] {
   const bytes = Buffer.from(secret);

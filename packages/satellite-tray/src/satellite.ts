@@ -16,8 +16,8 @@ async function startHost(state: HostState, log: Log, onChange: () => void): Prom
     if (!hasCode(error, "FileInUse")) throw error;
     throw new ToolHostError(
       "FileInUse",
-      "tool-host serve is already running, and the satellite takes its place. Stop it with Ctrl-C in its terminal, " +
-        "or with tool-host autostart remove if it starts by itself. Then start the satellite again: the pairings stay.",
+      "tool-host serve is already running, and the tray would take its place. Stop it with Ctrl-C in its terminal, " +
+        "or with tool-host autostart remove if it starts by itself. Then start the tray again: the pairings stay.",
     ).explained({
       en: "tool-host serve is already running on this computer, without a window. Stop it where it was started, and start tool-host again. Nothing that you have shared is lost.",
       zh: "tool-host 已经在这台电脑上以没有窗口的方式运行。请先在启动它的地方停止它，再重新启动 tool-host。已有的共享不会丢失。",

@@ -1,5 +1,6 @@
 import { type CapabilityCheck, counted } from "@tool-host/core";
 import { fault, fine, note } from "@tool-host/platform";
+import { exposureOf } from "./placement.ts";
 import { changesOf, secretsOf, ServerStore } from "./store.ts";
 
 export const checks: CapabilityCheck[] = [
@@ -17,6 +18,9 @@ export const checks: CapabilityCheck[] = [
           const fix = `Run tool-host mcp-server remove ${subject} --share, and share it again.`;
           return { subject, ...fault("Its settings are gone from the credential store.", fix) };
         }
+        const exposure = exposureOf(server, state);
+        if (exposure)
+          return { subject, ...note(exposure.en, "Move it out of the shared folders, and share it again.") };
         const { length } = changesOf(server);
         const result =
           length > 0

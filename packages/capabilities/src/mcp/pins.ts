@@ -14,6 +14,12 @@ const isShallow = (value: unknown, levels = MAX_DEPTH): boolean =>
   value === null ||
   (levels > 0 && Object.values(value).every((inner) => isShallow(inner, levels - 1)));
 
+/** A password may be an everyday word. An argument with that word in its name keeps the name, or could not be given. */
+function schemaWithout(hide: (text: string) => string, schema: object): JsonSchema {
+  const isName = (text: string) => /^[a-z_-]+$/i.test(text) && JSON.stringify(schema).includes(`"${text}":`);
+  return mapTexts(schema, (text) => (hide(text) === text || isName(text) ? text : hide(text))) as JsonSchema;
+}
+
 function pinOf(tool: McpTool, hide: (text: string) => string): Pin | undefined {
   const { name, title = name, description = title, annotations, inputSchema } = tool;
   // An owner must be able to read the name, and to type it in a rule.
@@ -23,7 +29,7 @@ function pinOf(tool: McpTool, hide: (text: string) => string): Pin | undefined {
     name,
     description: hide(description),
     readOnly: annotations?.readOnlyHint === true,
-    inputSchema: mapTexts(inputSchema, hide) as JsonSchema,
+    inputSchema: schemaWithout(hide, inputSchema),
   };
   const fits = (form: object) => JSON.stringify(form).length <= MAX_CHARACTERS;
   return fits(pin) && fits(offerOf(pin)) ? pin : undefined;

@@ -8,6 +8,7 @@ import {
   type ProgramFilter,
   type Resource,
   type RunningProgram,
+  type Witness,
 } from "@tool-host/core";
 import { orUndefined, type Output, throwIfAborted, ToolHostError, unlessAborted } from "@tool-host/protocol";
 import { loadMcpClient, type McpClient, type McpFailure } from "@tool-host/system";
@@ -31,6 +32,8 @@ function bounded({ text, data, images }: Output): Output {
 class RunningServer {
   private readonly ending = new AbortController();
   private readonly loading: Promise<McpClient>;
+  /** A server behind a URL may change files at any time, as a process of the lease may. */
+  private readonly watched: ReturnType<Witness["enter"]> | undefined;
   private client: McpClient | undefined;
   /** What this very process lists. Another lease's may list something else. */
   private listed: Pin[] = [];
@@ -40,6 +43,7 @@ class RunningServer {
     readonly stored: StoredServer,
     lease: LeaseContext,
   ) {
+    this.watched = stored.type === "stdio" ? undefined : lease.witness?.enter("unsure");
     this.loading = loadMcpClient().then(
       ({ McpClient }) =>
         (this.client = new McpClient({
@@ -61,8 +65,11 @@ class RunningServer {
     const failure: McpFailure = (problem, code) =>
       ended.reason instanceof ToolHostError
         ? ended.reason
-        : new ToolHostError(code ?? "McpServerFailed", `The shared MCP server ${name} ${problem}`);
-    const client = await this.loading;
+        : new ToolHostError(code ?? "McpServerFailed", `The shared MCP server ${name} ${problem}`).explained({
+            en: `The shared program ${name} gave an error or no answer. To try it: tool-host mcp-server list --check`,
+            zh: `共享的程序 ${name} 报错或没有响应。可以这样检查：tool-host mcp-server list --check`,
+          });
+    const [client] = await Promise.all([this.loading, this.watched]);
     const ready = () =>
       unlessAborted(client.upToDate(), context.signal).catch(() => {
         throwIfAborted(context.signal);
@@ -107,6 +114,9 @@ class RunningServer {
     const problem = `The shared MCP server ${this.stored.name} was ended: ${why}. A call that was under way may have run.`;
     this.ending.abort(new ToolHostError("PolicyDenied", problem));
     await (await this.loading).close();
+    await (
+      await this.watched
+    )?.();
   }
 }
 

@@ -23,7 +23,7 @@ import { mcpEffect, splitMatch } from "./effect.ts";
 import * as events from "./events.ts";
 import { definitionOf, forWorkspace } from "./launch.ts";
 import { pinsOf } from "./pins.ts";
-import { exposureOf } from "./placement.ts";
+import { exposureOf, sharedFolders, sourcesOf } from "./placement.ts";
 import { fingerprintOf, reviewOf } from "./review.ts";
 import { changesOf, named, secretsOf, type ServerStore, type StoredServer } from "./store.ts";
 
@@ -46,6 +46,13 @@ function requireRoom(servers: StoredServer[]): void {
 
 /** An address, the JSON of one server, or that of a list of them. */
 function readPasted(text: string, name: string): McpServerDefinition[] {
+  // Clients' guides often give one entry without the braces around it.
+  if (text.startsWith('"')) return readPasted(`{"mcpServers": {${text}\n}}`, name);
+  if (!/^(\{|https?:\/\/)/i.test(text)) {
+    const en =
+      "Paste an address that begins with http, or the program's settings as JSON, with its command in them.";
+    throw refusal(en, { en, zh: "请粘贴以 http 开头的地址，或含有启动命令的 JSON 设置。" });
+  }
   try {
     if (!text.startsWith("{")) return [toDefinition(name, { url: text }, homedir())];
     const json = parseSettings(Buffer.from(text));
@@ -98,7 +105,7 @@ export class Sharing implements ServerSharing {
       const { pins, leftOut } = await this.listTools(name, () => Promise.resolve(define()), signal);
       // A host that starts at login has other variables than this terminal, so they are kept as they were tried.
       const { workspaceFolder: _, userHome: __, ...variables } = define().filled ?? {};
-      added.push({
+      const server = {
         name,
         id: keep(JSON.stringify(endpoint)),
         type: endpoint.type,
@@ -106,9 +113,12 @@ export class Sharing implements ServerSharing {
         values: keepAll(values),
         variables: keepAll(variables),
         filter,
+        sources: sourcesOf(define()),
         pins,
-      });
-      warnings.push(...exposureOf(define(), folders));
+      };
+      added.push(server);
+      const exposure = exposureOf(server, store.host);
+      if (exposure) warnings.push(exposure);
       if (leftOut.length > 0) warnings.push(leftOutWarning(name, leftOut));
     }
     try {
@@ -178,7 +188,7 @@ export class Sharing implements ServerSharing {
   }
 
   private get folders(): string[] {
-    return this.store.host.livePairings().flatMap(({ workspaces }) => workspaces.map(({ path }) => path));
+    return sharedFolders(this.store.host);
   }
 
   private definitionsOf(given: ServersToShare): McpServerDefinition[] {

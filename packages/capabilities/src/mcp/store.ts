@@ -28,6 +28,8 @@ const StoredServer = z.strictObject({
   values: Names,
   variables: Names,
   filter: z.strictObject({ only: z.array(z.string()).optional(), except: z.array(z.string()) }).optional(),
+  /** The files and folders that it may take code from. */
+  sources: z.array(z.string()),
   /** What the owner has accepted. */
   pins: z.array(Pin),
   /** What the server listed last, if that differs. */

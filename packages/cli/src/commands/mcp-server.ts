@@ -70,6 +70,10 @@ async function add(name: string, [first, ...args]: string[], flags: AddFlags): P
   for (const each of off) notice(`${each} is switched off there, so it was left out.`);
   if (unused.length > 0) notice(`These keys have no effect here: ${unused.join(", ")}.`);
   warnings.forEach(warn);
+  if (!flags.share && args.includes("--share"))
+    warn(
+      "After --, --share goes to the server, so this one is not shared. To share it, put --share before --.",
+    );
   if (flags.share) {
     const { withStartFolder } = await import("@tool-host/capabilities/mcp");
     return share(

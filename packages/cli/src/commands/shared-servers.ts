@@ -1,6 +1,6 @@
 // The owner's half of `mcp-server`.
 import { counted, type McpServerDefinition, type SharedServer } from "@tool-host/core";
-import { messageOf, throwIfAborted } from "@tool-host/protocol";
+import { messageOf, orUndefined, throwIfAborted } from "@tool-host/protocol";
 import { loadHost } from "../roles.ts";
 import { confirm, interruption, isInteractive } from "../terminal/input.ts";
 import { type JsonFlag, notice, report, table, warn } from "../terminal/output.ts";
@@ -37,6 +37,17 @@ export async function share(definitions: McpServerDefinition[], flags: JsonFlag)
   ]);
 }
 
+/** A damaged list of the host's does not hide the agent's own servers. */
+function orWarning(list: () => SharedServer[]): SharedServer[] {
+  try {
+    return list();
+  } catch (error) {
+    warn(messageOf(error));
+    process.exitCode = 1;
+    return [];
+  }
+}
+
 /** With `check`, each is started first. */
 export async function listShared(check: AbortSignal | undefined) {
   const { host, state } = await loadHost();
@@ -45,12 +56,13 @@ export async function listShared(check: AbortSignal | undefined) {
     const { sharing, list } = await load();
     const checkOne = ({ name }: SharedServer) =>
       sharing.check(name, check).catch((error: unknown) => problems.set(name, messageOf(error)));
-    await Promise.all(list().map(checkOne));
+    await Promise.all((orUndefined(list) ?? []).map(checkOne));
     throwIfAborted(check);
   }
-  const shared = host
-    .sharedServers(state)
-    .map((server) => ({ ...server, problem: problems.get(server.name) }));
+  const shared = orWarning(() => host.sharedServers(state)).map((server) => ({
+    ...server,
+    problem: problems.get(server.name),
+  }));
   const rows = shared.map(({ name, server, values, tools }) => [
     name,
     server,

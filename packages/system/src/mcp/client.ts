@@ -9,6 +9,13 @@ export type McpTool = Tool;
 
 /** How long a server that let a call time out has to show that it lives. */
 const PING_MS = 2_000;
+/** A shared server behind a URL may be replaced without a word, so an older list of its tools is not relied on. */
+const LIST_HOLDS_MS = 1_000;
+/** Between listings that only announcements cause, the pause doubles up to this. A call starts it afresh. */
+const LONGEST_PAUSE_MS = 300_000;
+
+/** A server that has restarted no longer knows the session. */
+const isForgotten = (error: unknown) => error instanceof SdkHttpError && error.status < 500;
 
 export interface McpClientOptions {
   lease: LeaseContext;
@@ -28,6 +35,9 @@ export class McpClient {
   private session: Promise<McpSession> | undefined;
   private listing: Promise<void> | undefined;
   private isStale = false;
+  private listedAt = 0;
+  private pauseMs = 0;
+  private nextListing: NodeJS.Timeout | undefined;
 
   constructor(private readonly options: McpClientOptions) {}
 
@@ -50,6 +60,9 @@ export class McpClient {
   async upToDate(): Promise<McpSession> {
     const session = await this.connect();
     await this.listing;
+    const { isShared, endpoint } = session.definition;
+    if (isShared && endpoint.type !== "stdio" && performance.now() - this.listedAt > LIST_HOLDS_MS)
+      this.isStale = true;
     if (this.isStale) this.listing ??= this.list(session).finally(() => (this.listing = undefined));
     await this.listing;
     return session;
@@ -62,6 +75,8 @@ export class McpClient {
     failure: McpFailure,
   ): Promise<Output> {
     const { client, hide, definition } = session;
+    this.pauseMs = 0;
+    if (this.nextListing) this.listSoon();
     const result = await client
       .callTool(request, {
         signal,
@@ -75,8 +90,7 @@ export class McpClient {
         // What a server logs may hold secrets that were never given to it here.
         const problem = session.explain(error, { withLog: !definition.isShared });
         if (error instanceof ProtocolError) throw failure(`refused the call: ${problem}`);
-        // A server that has restarted no longer knows the session.
-        if (error instanceof SdkHttpError && error.status < 500) await session.close();
+        if (isForgotten(error)) await session.close();
         const code = isTimeout(error) ? "Timeout" : undefined;
         if (code && definition.isShared) await this.closeIfDeaf(session);
         throw failure(`failed: ${problem}. The call may have run, so look before making it again.`, code);
@@ -100,11 +114,20 @@ export class McpClient {
     if (await pinging.then(() => false, isTimeout)) await session.close();
   }
 
+  private listSoon(): void {
+    clearTimeout(this.nextListing);
+    this.nextListing = setTimeout(() => {
+      this.nextListing = undefined;
+      this.pauseMs = Math.min(Math.max(2 * this.pauseMs, 50), LONGEST_PAUSE_MS);
+      if (this.session) this.upToDate().catch(() => undefined);
+    }, this.pauseMs).unref();
+  }
+
   private async open(onClose: () => void): Promise<McpSession> {
     const { lease, closed: signal, define } = this.options;
     const onToolsChanged = () => {
       this.isStale = true;
-      if (this.session) this.upToDate().catch(() => undefined);
+      if (!this.nextListing) this.listSoon();
     };
     const session = await dial(await define(), { lease, signal, timeout: this.timeout, onToolsChanged });
     session.client.onclose = onClose;
@@ -119,7 +142,7 @@ export class McpClient {
     const { client, hide, definition } = session;
     const options = { timeout: this.timeout, signal: this.options.closed, cacheMode: "bypass" as const };
     const { only, except = [] } = definition.filter ?? {};
-    this.isStale = false;
+    [this.isStale, this.listedAt] = [false, performance.now()];
     try {
       const tools = client.getServerCapabilities()?.tools
         ? (await client.listTools(undefined, options)).tools
@@ -130,6 +153,7 @@ export class McpClient {
       await this.options.onTools(callable, hide.inResult);
     } catch (error) {
       this.isStale = true;
+      if (isForgotten(error)) await session.close();
       throw new Error(session.explain(error), { cause: error });
     }
   }

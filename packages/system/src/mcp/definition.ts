@@ -92,7 +92,11 @@ const anchored = (cwd: string, folder: string) =>
 export function toDefinition(name: string, given: unknown, folder: string, locate?: Locate): Definition {
   const refuse = (problem: string, ...path: string[]) => notAdded(name, problem, located(locate, path));
   if (!ServerName.safeParse(name).success)
-    throw refuse("a name is up to 32 letters and digits, with single - or _ between them");
+    throw refuse(
+      name === ""
+        ? "it needs a name"
+        : "a name is up to 32 letters and digits, with single - or _ between them",
+    );
   const typo = misspeltKey(Object.keys(isRecord(given) ? given : {}), KEYS);
   if (typo) throw refuse(typo.problem, typo.key);
   const { data: entry, error } = Entry.safeParse(given);
@@ -211,6 +215,8 @@ export function filledIn(definition: Definition, variables: NodeJS.ProcessEnv): 
   const fill = (text: string) =>
     text.replace(REFERENCE, (_, variable: string, fallback: string | undefined) => {
       const value = variables[variable] === "" ? (fallback ?? "") : (variables[variable] ?? fallback);
+      if (value === undefined && variable.startsWith("input:"))
+        throw new Error(`only VS Code can ask for \${${variable}}, so put the value in its place`);
       if (value === undefined) throw new Error(`it needs the variable ${variable}, which is not set`);
       return (filled[variable] = value);
     });

@@ -1,6 +1,14 @@
 import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
-import { HIDDEN, hideAll, maskSecrets, SECRET_NAME, spellingsOf, URL_PASSWORD } from "@tool-host/protocol";
+import {
+  HIDDEN,
+  hideAll,
+  maskSecrets,
+  SECRET_NAME,
+  secretsIn,
+  spellingsOf,
+  URL_PASSWORD,
+} from "@tool-host/protocol";
 import type { Definition, McpEndpoint } from "./definition.ts";
 
 /** Hiding anything shorter would garble ordinary words. */
@@ -29,9 +37,8 @@ function hider(secrets: string[]): (text: string) => string {
   return (text) => hideAll(text, spellings);
 }
 
-/** Settings that many servers have, and whose words any result may hold. */
-const USUAL_VALUE =
-  /^(production|development|(en|dis)abled|verbose|silent|warning|localhost|127\.0\.0\.1|application\/json)$/i;
+/** A setting such as `production` or `order_db`, which any result may hold. */
+const USUAL_VALUE = /^([A-Za-z][a-z_-]{0,14}|[A-Z_]{1,15}|127\.0\.0\.1|application\/json)$/;
 /** A shorter part of a URL's path is a word, and no key. */
 const SHORTEST_KEY_IN_PATH = 12;
 
@@ -50,9 +57,12 @@ export function hidersFor({ endpoint, values, filled = {}, isShared }: Definitio
     return label === undefined ? [] : word.slice(label.length).trim();
   });
   const certain = [
-    ...named.filter(([name]) => SECRET_NAME.test(name)).map(([, value]) => value),
+    ...named.filter(([name]) => SECRET_NAME.test(name) || /pass$/i.test(name)).map(([, value]) => value),
     ...labelled,
-    ...[...Object.values(values), ...args].flatMap((text) => text.match(URL_PASSWORD) ?? []),
+    ...[...Object.values(values), ...args].flatMap((text) => [
+      ...(text.match(URL_PASSWORD) ?? []),
+      ...secretsIn(text),
+    ]),
   ].filter(isNoPath);
   const possible = [...Object.values(values), ...(url ? [url.pathname, url.search] : [])];
   if (!isShared) return { inResult: hider(certain), inError: hider([...certain, ...possible]) };

@@ -12,6 +12,7 @@ import {
   type Rule,
   ruleWarning,
   runsByItself,
+  SHARED_GROUP,
   splitGlob,
   splitRule,
   strictest,
@@ -150,6 +151,9 @@ export function ignoredByCommands(state: HostState, rules: Rule[], pairingId?: s
   return `Outside the sandbox, commands ignore path rules, and can reach what those deny. ${cure}`;
 }
 
+const isAboutShared = ({ kind, match }: Rule) =>
+  kind === "mcp" || (kind === "tool" && (match.startsWith("mcp__") || match === `group:${SHARED_GROUP}`));
+
 /** Ways in which a rule may not do what its owner thinks. */
 export function warningsAbout(state: HostState, rule: Rule): string[] {
   const pairings = state.livePairings().filter(({ pairingId }) => holdsFor(rule, pairingId));
@@ -161,7 +165,10 @@ export function warningsAbout(state: HostState, rule: Rule): string[] {
     ruleWarning(rule),
     outranked(state, rule),
     stillAsks(rule) ?? (!hasFollowed(state, rule) && pathWarning(rule, roots)),
-    isOverruled && "No rule allows what read-only mode denies. To change the mode: tool-host policy mode.",
+    isOverruled &&
+      (isAboutShared(rule)
+        ? "In read-only mode it allows only the tools that say they only read. Nothing checks that they do."
+        : "No rule allows what read-only mode denies. To change the mode: tool-host policy mode."),
     pairings.length === 0 &&
       "This machine shares no folder. Rules hold on the machine that ran tool-host join, and only there.",
   ].filter((warning) => typeof warning === "string");

@@ -70,6 +70,19 @@ export function showFor(format: string, is1904: boolean): Show {
   };
 }
 
+const MAX_REMEMBERED = 20_000;
+
+/** Formatting is slow, and dates and prices repeat. */
+function remembering(show: Show): Show {
+  const shown = new Map<number, string>();
+  if (show === String) return show;
+  return (value) => {
+    const text = shown.get(value) ?? show(value);
+    if (shown.size < MAX_REMEMBERED) shown.set(value, text);
+    return text;
+  };
+}
+
 export class SheetWriter {
   private readonly shows = new Map<string, Show>();
   private readonly letters: string[] = [];
@@ -124,7 +137,7 @@ export class SheetWriter {
     if (typeof value === "boolean") return value ? "TRUE" : "FALSE";
     if (typeof value === "object") return value.literal.replace(/[|\p{Cc}]/gu, " ");
     let show = this.shows.get(format);
-    if (!show) this.shows.set(format, (show = showFor(format, this.is1904)));
+    if (!show) this.shows.set(format, (show = remembering(showFor(format, this.is1904))));
     return show(value);
   }
 }

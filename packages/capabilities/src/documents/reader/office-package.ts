@@ -1,8 +1,9 @@
 // The zip that holds an xlsx, docx or pptx: parts that name each other through relationships.
 import { posix } from "node:path";
+import type { Readable } from "node:stream";
 import { buffer } from "node:stream/consumers";
 import { promisify } from "node:util";
-import { crc32 } from "node:zlib";
+import { crc32, inflateRawSync } from "node:zlib";
 import { orUndefined } from "@tool-host/protocol";
 import yauzl from "yauzl";
 import { MAX_PART_BYTES } from "../limits.ts";
@@ -48,9 +49,22 @@ export class OfficePackage {
     if (!entry) throw damaged(`it lacks ${path.slice(0, 100)}`);
     if (entry.isEncrypted()) throw locked();
     if (entry.uncompressedSize > MAX_PART_BYTES) throw tooLarge("a part that unpacks to", MAX_PART_BYTES);
-    const bytes = await buffer(await promisify(this.zip.openReadStream.bind(this.zip))(entry));
+    const bytes = await this.unpack(entry);
     if (crc32(bytes) !== entry.crc32) throw damaged(`${path.slice(0, 100)} fails its checksum`);
     return new TextDecoder(bytes[0] === 0xff ? "utf-16le" : "utf-8").decode(bytes);
+  }
+
+  /** In one step, which takes half the time of a stream. */
+  private async unpack(entry: yauzl.Entry): Promise<Buffer> {
+    const isDeflated = entry.isCompressed();
+    const open = promisify<yauzl.Entry, yauzl.ZipFileOptions, Readable>(
+      this.zip.openReadStream.bind(this.zip),
+    );
+    const stored = await buffer(
+      await open(entry, { decompress: isDeflated ? false : null, decrypt: null, start: null, end: null }),
+    );
+    const room = entry.uncompressedSize + 64;
+    return isDeflated ? inflateRawSync(stored, { chunkSize: room, maxOutputLength: room }) : stored;
   }
 }
 

@@ -12,7 +12,7 @@ export interface XmlListener {
   text(text: string): void;
 }
 
-const localName = (name: string) => name.slice(name.indexOf(":") + 1);
+const localName = (name: string) => (name.length < 3 ? name : name.slice(name.indexOf(":") + 1));
 const decoded = (text: string) => (text.includes("&") ? decodeXML(text) : text);
 
 export function scanXml(xml: string, listener: XmlListener): void {

@@ -10,6 +10,8 @@ import { MAX_PART_BYTES } from "../limits.ts";
 import { damaged, locked, tooLarge } from "./faults.ts";
 import { Element, parseXml } from "./xml.ts";
 
+const DEFLATE = 8;
+
 /** Part names are compared without regard to case or percent-encoding. */
 const keyOf = (path: string) => (orUndefined(() => decodeURIComponent(path)) ?? path).toLowerCase();
 
@@ -56,13 +58,11 @@ export class OfficePackage {
 
   /** In one step, which takes half the time of a stream. */
   private async unpack(entry: yauzl.Entry): Promise<Buffer> {
-    const isDeflated = entry.isCompressed();
+    const isDeflated = entry.compressionMethod === DEFLATE;
     const open = promisify<yauzl.Entry, yauzl.ZipFileOptions, Readable>(
       this.zip.openReadStream.bind(this.zip),
     );
-    const stored = await buffer(
-      await open(entry, { decompress: isDeflated ? false : null, decrypt: null, start: null, end: null }),
-    );
+    const stored = await buffer(await open(entry, { decodeFileData: !isDeflated }));
     const room = entry.uncompressedSize + 64;
     return isDeflated ? inflateRawSync(stored, { chunkSize: room, maxOutputLength: room }) : stored;
   }

@@ -143,7 +143,10 @@ export class Scan {
       if (!stats) this.folders.set("", "");
       else await (touched ? this.readTouched("", stats, touched) : this.readFolder("", stats));
     } catch (error) {
-      throw tree.errorAt("", error);
+      if (orUndefined(() => this.top()[2]) !== ABSENT) throw tree.errorAt("", error);
+      // The folder went while it was read, which is no different from having gone before.
+      for (const found of [this.folders, this.singles]) found.clear();
+      this.folders.set("", "");
     } finally {
       tree.close();
     }

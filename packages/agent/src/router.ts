@@ -175,9 +175,9 @@ export class Router implements Conversation {
     return this.options.groups?.includes(group) ?? true;
   }
 
-  /** A machine that has not been reached yet may have tools to search for. */
-  private get expectsOffers(): boolean {
-    return this.hasGroup(SHARED_GROUP) && !this.plan && anyMachineShares(this.agent.state);
+  /** Plan mode offers no tool of a shared server. */
+  private get mayUseServers(): boolean {
+    return this.hasGroup(SHARED_GROUP) && !this.plan;
   }
 
   /** `once` is for a client that may never ask again. */
@@ -193,7 +193,9 @@ export class Router implements Conversation {
       .map((tool) => ({ ...describe(tool), ...(crowdedOut.includes(tool) && { deferred: true }) }))
       .concat(this.describeOffers());
     const deferred = tools.filter((tool) => tool.deferred);
-    if (deferred.length === 0 && !(once && this.expectsOffers)) return tools;
+    // A machine that has not been reached yet may have tools to search for.
+    if (deferred.length === 0 && !(once && this.mayUseServers && anyMachineShares(this.agent.state)))
+      return tools;
     // In plan mode CallTool can reach nothing that changes anything.
     return [...tools, ...[toolSearchFor(deferred), { ...callTool, readOnly: plan }].map(describe)];
   }
@@ -339,7 +341,7 @@ export class Router implements Conversation {
       if (!("plan" in tool)) {
         if (!tool.admitsItself) await admit(agent.local);
         // If the route's place cannot be reached, the search goes without its tools.
-        if (tool === toolSearch && this.hasGroup(SHARED_GROUP) && !this.plan)
+        if (tool === toolSearch && this.mayUseServers)
           await this.routing.resolve(undefined, signal).catch(() => throwIfAborted(signal));
         const output = await tool.run(parsed, {
           ...caller,

@@ -113,3 +113,7 @@ export interface AddedTools {
   /** Why none of them could ever have this name, if that is so. */
   nameProblem(name: string, builtin: readonly Tool[]): string | undefined;
 }
+
+/** The path of each folder that is shared with any agent. One that is shared twice comes twice. */
+export const sharedPaths = (host: { livePairings(): { workspaces: { path: string }[] }[] }) =>
+  host.livePairings().flatMap(({ workspaces }) => workspaces.map(({ path }) => path));

@@ -17,7 +17,10 @@ const isShallow = (value: unknown, levels = MAX_DEPTH): boolean =>
 /** A password may be an everyday word. An argument with that word in its name keeps the name, or could not be given. */
 function schemaWithout(hide: (text: string) => string, schema: object): JsonSchema {
   const isName = (text: string) => /^[a-z_-]+$/i.test(text) && JSON.stringify(schema).includes(`"${text}":`);
-  return mapTexts(schema, (text) => (hide(text) === text || isName(text) ? text : hide(text))) as JsonSchema;
+  return mapTexts(schema, (text) => {
+    const hidden = hide(text);
+    return hidden !== text && isName(text) ? text : hidden;
+  }) as JsonSchema;
 }
 
 function pinOf(tool: McpTool, hide: (text: string) => string): Pin | undefined {

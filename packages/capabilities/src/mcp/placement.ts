@@ -7,6 +7,7 @@ import {
   look,
   type McpServerDefinition,
   realPath,
+  sharedPaths,
   type Words,
 } from "@tool-host/core";
 import { expandHome } from "@tool-host/platform";
@@ -59,12 +60,9 @@ export function sourcesOf({ endpoint, values }: McpServerDefinition): string[] {
   ];
 }
 
-export const sharedFolders = (host: HostEnvironment) =>
-  host.livePairings().flatMap(({ workspaces }) => workspaces.map(({ path }) => path));
-
 /** A warning if one of a server's sources is shared. */
 export function exposureOf({ name, sources }: StoredServer, host: HostEnvironment): Words | undefined {
-  const shared = sharedFolders(host);
+  const shared = sharedPaths(host);
   const path = sources.find((each) => shared.some((root) => isWithin(root, each)));
   if (path === undefined) return undefined;
   return {

@@ -5,6 +5,7 @@ import {
   type Rule,
   type ServerSharing,
   type ServersToShare,
+  sharedPaths,
   type Words,
 } from "@tool-host/core";
 import { parseSettings } from "@tool-host/platform";
@@ -23,7 +24,7 @@ import { mcpEffect, splitMatch } from "./effect.ts";
 import * as events from "./events.ts";
 import { definitionOf, forWorkspace } from "./launch.ts";
 import { pinsOf } from "./pins.ts";
-import { exposureOf, sharedFolders, sourcesOf } from "./placement.ts";
+import { exposureOf, sourcesOf } from "./placement.ts";
 import { fingerprintOf, reviewOf } from "./review.ts";
 import { changesOf, named, secretsOf, type ServerStore, type StoredServer } from "./store.ts";
 
@@ -188,7 +189,7 @@ export class Sharing implements ServerSharing {
   }
 
   private get folders(): string[] {
-    return sharedFolders(this.store.host);
+    return sharedPaths(this.store.host);
   }
 
   private definitionsOf(given: ServersToShare): McpServerDefinition[] {

@@ -1,6 +1,6 @@
 import { readdir, stat } from "node:fs/promises";
 import { dirname, join } from "node:path";
-import { isWithin, pathLooksOf } from "@tool-host/core";
+import { isWithin, pathLooksOf, sharedPaths } from "@tool-host/core";
 import { blockFinder, type HostState } from "@tool-host/host";
 import { fileError } from "@tool-host/platform";
 import type { Folder } from "../view/common.ts";
@@ -11,9 +11,7 @@ const MAX_ENTRIES = 200;
 
 /** The shared folders that lie in no other. */
 export function outermostShared(state: HostState): string[] {
-  const all = [
-    ...new Set(state.livePairings().flatMap(({ workspaces }) => workspaces.map(({ path }) => path))),
-  ];
+  const all = [...new Set(sharedPaths(state))];
   return all.filter((path) => !all.some((other) => other !== path && isWithin(other, path)));
 }
 

@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, statSync } from "node:fs";
 import { homedir } from "node:os";
 import { basename, dirname, resolve } from "node:path";
-import { describeRule, isWithin, realPath } from "@tool-host/core";
+import { describeRule, isWithin, realPath, sharedPaths } from "@tool-host/core";
 import { expandHome, fileError } from "@tool-host/platform";
 import { checkName, orUndefined, suggest, toName, ToolHostError, uniqueName } from "@tool-host/protocol";
 import { followMoves, SnapshotDirectory } from "@tool-host/snapshots";
@@ -69,7 +69,7 @@ export function toWorkspace(
 function warnOfRules(state: HostState, folder: string, warnings: typeof rulesLeftAt): void {
   const rules = orUndefined(() => state.rules().filter((rule) => !hasFollowed(state, rule)));
   if (!rules) return;
-  const roots = state.livePairings().flatMap(({ workspaces }) => workspaces.map(({ path }) => path));
+  const roots = sharedPaths(state);
   for (const warning of warnings(folder, rules, roots.filter(existsSync)))
     state.notify(`Warning: ${warning}`);
 }

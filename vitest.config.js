@@ -7,6 +7,8 @@ import { skipWhatCannotRun } from "./test/rig/systems.js";
 const SLOW = {
   // Chromium; for the tray also an X server, a panel and D-Bus.
   window: ["test/e2e/window/*", "test/security/window-trust.test.ts", "test/e2e/hub/invite-page.test.ts"],
+  // Chromium, and for its window an X server.
+  browser: ["test/e2e/browser/*"],
   // bubblewrap.
   sandbox: ["test/e2e/sandbox/*"],
   // Network namespaces and nginx.

@@ -52,7 +52,7 @@ function resolution(root, plugins = []) {
   const { dependencies, optionalDependencies } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
   // jsonc-parser's `main` hides its imports from bundlers.
   const alias = { "jsonc-parser": join(root, "packages/platform/node_modules/jsonc-parser/lib/esm/main.js") };
-  // Native code, binaries and LGPL code are the published package's only dependencies. ws looks for two optional add-ons.
+  // Native code, binaries, LGPL code and Playwright, which reads its own files, are the published package's only dependencies. ws looks for two optional add-ons.
   const external = [
     ...Object.keys({ ...dependencies, ...optionalDependencies }),
     "bufferutil",
@@ -135,6 +135,7 @@ export async function bundleCode(root, dist, library, plugins = []) {
   const supervisor = await alone("packages/system/src/jobs/supervisor.ts", "job-supervisor.cjs");
   const converter = await alone("packages/system/src/images/converter.ts", "image-converter.cjs");
   const reader = await alone("packages/capabilities/src/documents/reader/main.ts", "document-reader.cjs");
+  const pages = await alone("packages/capabilities/src/web/converter.ts", "page-converter.cjs");
   cpSync(
     join(root, "packages/capabilities/node_modules/@embedpdf/pdfium/dist/pdfium.wasm"),
     join(dist, "pdfium.wasm"),
@@ -152,5 +153,12 @@ export async function bundleCode(root, dist, library, plugins = []) {
     lineLimit: 500,
     plugins: [englishZod],
   });
-  return [metafile, supervisor.metafile, converter.metafile, reader.metafile, runner.metafile];
+  return [
+    metafile,
+    supervisor.metafile,
+    converter.metafile,
+    reader.metafile,
+    pages.metafile,
+    runner.metafile,
+  ];
 }

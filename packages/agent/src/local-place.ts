@@ -8,16 +8,27 @@ import {
   ApprovalQueue,
   type Authorizer,
   type Caller,
+  judgeSite,
   LeaseContext,
   type Question,
   realPath,
   type RoutedCall,
   type Rule,
   runCall,
+  type SiteAuthorizer,
+  siteQuestion,
+  visitKey,
 } from "@tool-host/core";
 import { expandHome } from "@tool-host/platform";
 import { farEndOf, type Outcome, type Pipe, toFailure, ToolHostError } from "@tool-host/protocol";
-import { JobStore, type Journal, JournalRecorder, LocalVisits, sweepLeases } from "@tool-host/system";
+import {
+  JobStore,
+  type Journal,
+  JournalRecorder,
+  LocalVisits,
+  sweepLeases,
+  withHubs,
+} from "@tool-host/system";
 import type { AgentState } from "./machines/agent-state.ts";
 import { skillFileTest } from "./skills/sources.ts";
 
@@ -53,6 +64,7 @@ export class LocalPlace implements AgentPlace {
   private readonly isTyped: boolean;
   private readonly isPluginFile: ((real: string) => boolean) | undefined;
   private readonly rules: Rule[];
+  private readonly granted = new Set<string>();
   private readonly queue = new ApprovalQueue();
   private readonly visits: LocalVisits;
   private readonly swept: Promise<void>;
@@ -171,7 +183,26 @@ export class LocalPlace implements AgentPlace {
         throw new ToolHostError("PolicyDenied", `Nobody here can approve ${effect.kind}.`);
       },
       ask: (question, signal) => this.ask(question, call, signal),
+      ownSitesOf: (tool) => this.sitesOf(tool, authorizer),
     };
     return authorizer;
+  }
+
+  /** The person who answers owns this machine, and has no rules here. So their yes to a site lasts as long as the agent. */
+  private sitesOf(tool: string, authorizer: Authorizer): SiteAuthorizer {
+    const policy = () => ({ ...authorizer.policy(), granted: this.granted });
+    const hubs = () => this.state.hubs.read().hubs.map(({ url }) => url);
+    return {
+      judge: async (site) => judgeSite(site, await withHubs(policy(), hubs(), site)),
+      ask: async (site, signal) => {
+        const question = siteQuestion(site, tool, undefined, policy());
+        const by = await authorizer.ask(
+          { ...question, summary: `${question.summary}, until this agent exits` },
+          signal,
+        );
+        this.granted.add(visitKey(site));
+        return by;
+      },
+    };
   }
 }

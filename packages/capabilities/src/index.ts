@@ -1,4 +1,11 @@
-import { type Capability, type CardKind, effectKindsOf, siteCard, siteEffect } from "@tool-host/core";
+import {
+  type Capability,
+  type CardKind,
+  effectKindsOf,
+  siteCard,
+  siteEffect,
+  visitCard,
+} from "@tool-host/core";
 import * as list from "./list.ts";
 
 /** A model reaches first for the tools that are listed first. The other capabilities follow by name. */
@@ -13,7 +20,11 @@ export const builtinTools = capabilities.flatMap(({ tools = [] }) => tools);
 
 export const effectKinds = effectKindsOf([{ id: "the core", effects: [siteEffect] }, ...capabilities]);
 
-export const cardKinds: readonly CardKind[] = [siteCard, ...capabilities.flatMap(({ cards = [] }) => cards)];
+export const cardKinds: readonly CardKind[] = [
+  siteCard,
+  visitCard,
+  ...capabilities.flatMap(({ cards = [] }) => cards),
+];
 
 export const unaskedReader = capabilities.find((each) => each.unaskedReader)?.unaskedReader;
 

@@ -1,4 +1,5 @@
 // The capabilities of the product, one line each.
+export { browser } from "./browser/index.ts";
 export { documents } from "./documents/index.ts";
 export { files } from "./files/index.ts";
 export { jobs } from "./jobs/index.ts";
@@ -8,3 +9,4 @@ export { plugins } from "./plugins/index.ts";
 export { ports } from "./ports/index.ts";
 export { shell } from "./shell/index.ts";
 export { transfer } from "./transfer/index.ts";
+export { web } from "./web/index.ts";

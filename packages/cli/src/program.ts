@@ -5,6 +5,7 @@ import { declareApprovals } from "./commands/approvals.ts";
 import { declareAudit } from "./commands/audit.ts";
 import { declareAutostart } from "./commands/autostart.ts";
 import { declareBackup } from "./commands/backup.ts";
+import { declareBrowser } from "./commands/browser.ts";
 import { declareCall } from "./commands/call.ts";
 import { declareCapabilityCommands } from "./commands/capability-commands.ts";
 import { declareChat } from "./commands/chat.ts";
@@ -63,6 +64,7 @@ const SECTIONS = {
     declareWorkspace,
     declarePolicy,
     declareNotify,
+    declareBrowser,
     declareAudit,
     declareUndo,
     declareSnapshot,

@@ -6,9 +6,11 @@ import type { Answer, ApprovalQueue, Waiting } from "./approvals/queue.ts";
 import type { RecordedEvent } from "./event.ts";
 import type { Words } from "./fact.ts";
 import type { LeaseContext, LivePolicy } from "./lease-context.ts";
-import type { EffectKind } from "./policy/effect.ts";
+import type { Logins } from "./logins.ts";
+import type { EffectKind, Ruling } from "./policy/effect.ts";
 import type { Rule } from "./policy/rules.ts";
 import type { ServerSharing } from "./server-sharing.ts";
+import type { Site } from "./sites/effect.ts";
 import type { Tool } from "./tool.ts";
 
 /** The group of the tools that a host has and an agent does not. */
@@ -35,6 +37,8 @@ export interface HostEnvironment {
     tryAppend(event: RecordedEvent & { agent?: string }): Promise<string | undefined>;
   };
   livePairings(): (PairedAgent & { workspaces: { path: string }[] })[];
+  /** By the policy of that pairing as it is now. It asks nobody. */
+  judgeSite(pairingId: string, site: Site): Promise<Pick<Ruling, "decision" | "reason">>;
   /** Tells the owner something. */
   notify(notice: string): void;
 }
@@ -77,6 +81,8 @@ export interface HostService {
   approvals?: LastingApprovals;
   /** What the owner can do about shared MCP servers. It is loaded when they first do. */
   servers?: Pick<ServerSharing, "list"> & { load(): Promise<ServerSharing> };
+  /** The logins that agents' browsers keep. */
+  logins?: Logins;
   /** Tools that come and go, which agents are offered. It gives the same list for as long as they stay the same. */
   offers?(): readonly Tool[];
   /** What it adds to the description that an agent gets of a lease. */

@@ -25,6 +25,7 @@ export * from "./git/repository.ts";
 export * from "./git/tracked.ts";
 export * from "./host-side.ts";
 export * from "./lease-context.ts";
+export type * from "./logins.ts";
 export * from "./paths/locate.ts";
 export * from "./paths/look-alike.ts";
 export * from "./paths/look.ts";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
 import { rm } from "node:fs/promises";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { type Config, processMark } from "@tool-host/platform";
 import { type Allowance, ToolHostError } from "@tool-host/protocol";
 import type { Words } from "./fact.ts";
@@ -108,6 +108,8 @@ export class LeaseContext {
   readonly holder: LeaseHolder | undefined;
   readonly allowances: Allowances | undefined;
   readonly witness: Witness | undefined;
+  /** The folder of this side's state, for what outlasts the lease. */
+  readonly sideFolder: string;
   /** For records of what to clean up should this process be killed. Whoever writes there first makes it. */
   readonly folder: string;
   /** For long output, which this lease's file tools can read. Made by whoever writes there first. */
@@ -131,6 +133,7 @@ export class LeaseContext {
     this.allowances = options.allowances;
     this.witness = options.witness;
     this.folder = join(realPath(options.leasesFolder), `${processMark()}-${randomBytes(4).toString("hex")}`);
+    this.sideFolder = dirname(options.leasesFolder);
     this.spillFolder = join(this.folder, "spill");
     this.temporaryFolder = temporaryFolderIn(this.folder);
     this.privateTmp = options.privateTmp;

@@ -21,3 +21,12 @@ export async function timeLimited(
     forget();
   }
 }
+
+/** A signal that aborts with `signal`, or after `ms` that were not spent waiting for a person. Call `end` when done. */
+export function patientTimeout(ms: number, isAsking: () => boolean, signal: AbortSignal) {
+  const [stop, tick] = [new AbortController(), Math.min(250, ms)];
+  let left = ms;
+  const timer = setInterval(() => isAsking() || (left -= tick) > 0 || stop.abort(), tick);
+  const forget = onAbort(signal, () => stop.abort(signal.reason));
+  return { signal: stop.signal, end: () => (clearInterval(timer), forget()) };
+}

@@ -8,6 +8,7 @@ import type { Located } from "./paths/locate.ts";
 import type { Confinement } from "./policy/confinement.ts";
 import type { PolicyFinding } from "./policy/decide.ts";
 import type { Effect, PolicyContext } from "./policy/effect.ts";
+import type { SiteAuthorizer } from "./sites/authorizer.ts";
 import type { Recorder } from "./undo.ts";
 
 export interface PermitOptions {
@@ -52,6 +53,8 @@ export interface CallContext {
   isDenied(realPath: string): boolean;
   /** Set when the latest decision lets this call start processes only in the sandbox. Put it into each `Launch`. */
   confinement(): Confinement | undefined;
+  /** Judges the sites that the tool reaches by itself, such as with a browser. */
+  sites(): SiteAuthorizer;
   /**
    * Tells the caller of a question that a running process waits on. If the caller's own person may answer it, this
    * resolves only when the question is over, since theirs would go with the call.

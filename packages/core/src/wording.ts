@@ -1,4 +1,4 @@
-import { visible } from "@tool-host/protocol";
+import { ToolHostError, visible } from "@tool-host/protocol";
 import type { Located } from "./paths/locate.ts";
 
 export const LINE_CHARS = 2000;
@@ -95,4 +95,20 @@ export const grouped = (count: number) => String(count).replace(/\B(?=(\d{3})+$)
 
 export function describeFiles(files: number, bytes: number): string {
   return `${grouped(files)} ${files === 1 ? "file" : "files"} (${formatBytes(bytes)})`;
+}
+
+const TEXT_PAGE_BYTES = 24_000;
+
+/** The part of a long text that begins at the character `offset`, with a note on how to go on. */
+export function textPage(whole: string, offset: number, notes: string[] = [], bytes = TEXT_PAGE_BYTES) {
+  if (offset > 0 && offset >= whole.length)
+    throw new ToolHostError(
+      "InvalidInput",
+      `The text has only ${whole.length} characters. Give a smaller offset.`,
+    );
+  const end = offset + fittingLength(whole.slice(offset, offset + bytes + 1), bytes);
+  const nextOffset = end < whole.length ? end : undefined;
+  const more =
+    nextOffset !== undefined && `${grouped(whole.length - end)} more characters. Go on with offset ${end}.`;
+  return { text: withNotes(whole.slice(offset, end), [...notes, more]), nextOffset };
 }

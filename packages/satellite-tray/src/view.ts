@@ -2,6 +2,7 @@ import * as z from "zod";
 import { type Mode, Nothing, type Phrase, type ReplyOf, type RequestsOf, text } from "./view/common.ts";
 import { HISTORY_REQUESTS, type HistoryReplies, type PageRow } from "./view/history.ts";
 import { type EndedInvite, type Invitation, INVITE_REQUESTS } from "./view/invites.ts";
+import { LOGIN_REQUESTS, type LoginView } from "./view/logins.ts";
 import { PHONE_REQUESTS, type PhoneReplies, type PhoneView } from "./view/phone.ts";
 import { type Problem, PROBLEM_REQUESTS, type StandingProblem } from "./view/problems.ts";
 import { PROGRAM_REQUESTS, type ProgramReplies, type ProgramView } from "./view/programs.ts";
@@ -57,6 +58,7 @@ export interface View {
   jobs: JobView[];
   pairings: PairingView[];
   programs: ProgramView[];
+  logins: LoginView[];
   phone?: PhoneView;
   rules: RuleView[];
   ruleKinds: RuleKindView[];
@@ -72,6 +74,7 @@ export interface View {
 export const REQUESTS = {
   ...HISTORY_REQUESTS,
   ...INVITE_REQUESTS,
+  ...LOGIN_REQUESTS,
   ...PROBLEM_REQUESTS,
   ...PHONE_REQUESTS,
   ...PROGRAM_REQUESTS,

@@ -39,7 +39,7 @@ export * from "./processes/shell.ts";
 export * from "./processes/signals.ts";
 export * from "./sandbox/causes.ts";
 export * as sandboxEvents from "./sandbox/events.ts";
-export * from "./sandbox/hub-ports.ts";
+export * from "./sites/hubs.ts";
 export * from "./sandbox/private-tmp.ts";
 export { type SetAsideEntry, type SetAsideGroup, SetAsideList } from "./sandbox/set-aside.ts";
 export * from "./sandbox/support.ts";
@@ -69,6 +69,9 @@ export const loadSystemChecks = () => import("./checks/index.ts");
 
 export type { Loopback } from "./sandbox/loopback.ts";
 export const loadLoopback = () => import("./sandbox/loopback.ts");
+
+export type { DialOptions, Gate, SiteGate, SiteProxy, Target } from "./sites/index.ts";
+export const loadSites = () => import("./sites/index.ts");
 
 export type { ApprovedWrites } from "./sandbox/make-way.ts";
 export const loadMakeWay = () => import("./sandbox/make-way.ts");

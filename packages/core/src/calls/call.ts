@@ -49,6 +49,8 @@ export interface Authorizer {
   recordSandbox?(event: RecordedEvent): void;
   /** For a sandbox that `tool` starts. `command` is absent for a program that runs no line, such as a language server. */
   sitesOf?(tool: string, command: string | undefined): SiteAuthorizer;
+  /** As `CallContext.sites`. */
+  ownSitesOf?(tool: string): SiteAuthorizer;
   /** As `CallContext.attend`. */
   attend?(question: Waiting): Promise<void>;
 }

@@ -9,6 +9,10 @@ import { parseInput } from "./input.ts";
 const LOST_FOR_GOOD =
   "No copy could be kept of some of what this replaced or deleted, so that cannot be undone.";
 
+const NO_SITES = {
+  judge: () => Promise.reject(new ToolHostError("PolicyDenied", "No site can be reached from here.")),
+};
+
 /** The one way that a tool runs, on either machine: check its input, plan, judge, ask, judge again, run. */
 export async function runCall(call: Call): Promise<{ outcome: Outcome; trace: Trace }> {
   const { tool, lease, authorizer, signal, progress, pipe } = call;
@@ -33,6 +37,7 @@ export async function runCall(call: Call): Promise<{ outcome: Outcome; trace: Tr
       recorder,
       permit,
       confinement: () => authorization.confinement(),
+      sites: () => authorizer.ownSitesOf?.(tool.name) ?? NO_SITES,
       attend: async (question) => authorizer.attend?.(question),
       requireWrite: (path) => authorization.requireWrite(path),
       recheck: (effects) => authorization.recheck(effects),

@@ -81,6 +81,8 @@ export interface Card {
   only?: "command" | "site" | "port" | "read";
   /** Why `only` is left out, where `action` does not tell: "it keeps running after the assistant leaves". */
   beyond?: Words;
+  /** The button that says yes, if that is not "Allow once". */
+  allow?: Words;
   /** The call's arguments that the card or its preview spell out, and that a question need not list again. */
   shows?: string[];
 }
@@ -153,8 +155,6 @@ export interface QuestionCard extends Card {
   /** Paths that lead through a link, and where to. */
   links?: { shown: string; real: string }[];
   preview?: Preview;
-  /** The button that says yes, if that is not "Allow once". */
-  allow?: Words;
   /** Set if a yes holds from now on, and not for one call. */
   lasting?: {
     /** What the thing to be approved is. */

@@ -62,6 +62,8 @@ export interface PolicyContext {
   admits?: (effect: Effect) => boolean;
   /** Ports on which the product itself serves the owner. No mode or rule opens them. */
   ownPorts?: ReadonlySet<number>;
+  /** The same for hubs elsewhere, each as `HOST:PORT`. */
+  hubs?: ReadonlySet<string>;
   /** The shell parser. It is passed in so that a side with no command rules never loads it. */
   readLine?: ReadLine;
 }

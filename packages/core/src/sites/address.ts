@@ -2,6 +2,7 @@
 import { BlockList, isIP, isIPv4, isIPv6 } from "node:net";
 import { networkInterfaces } from "node:os";
 import { domainToUnicode } from "node:url";
+import { ToolHostError } from "@tool-host/protocol";
 import { inLatin, looksOf } from "../paths/look-alike.ts";
 
 /** `host` is as a URL spells it: lower case, in ASCII, and an IPv6 address in brackets. */
@@ -25,6 +26,8 @@ export function hostOf(name: string): string | undefined {
   return high === undefined ? host : hostOf(`0x${high}${low.padStart(4, "0")}`);
 }
 
+const SCHEME_PORTS = new Map(Object.entries({ http: 80, ws: 80, https: 443, wss: 443 }));
+
 const isPort = (port: number) => port >= 1 && port <= 65_535;
 
 /** Reads the `HOST:PORT` of a CONNECT request. */
@@ -32,6 +35,31 @@ export function destinationOf(authority: string): Destination | undefined {
   const [, name = "", port] = /^([\w.-]{1,254}|\[[\da-f:.]+\]):(\d{1,5})$/i.exec(authority) ?? [];
   const host = hostOf(name);
   return host !== undefined && isPort(Number(port)) ? { host, port: Number(port) } : undefined;
+}
+
+/** Where a web address leads, if it is one. */
+export function destinationOfUrl(url: string): Destination | undefined {
+  const { protocol = "", hostname, port = "" } = URL.canParse(url) ? new URL(url) : {};
+  const usual = SCHEME_PORTS.get(protocol.slice(0, -1));
+  return usual === undefined ? undefined : destinationOf(`${hostname}:${port || usual}`);
+}
+
+/** An address as an agent or a person gives it. Without a scheme it is https, or http where that is usual. */
+export function readWebAddress(typed: string): URL {
+  const text = typed.trim();
+  const hasScheme = /^[a-z][a-z\d+.-]*:(?!\d+([/?#]|$))/i.test(text);
+  const bare = destinationOfUrl(`http://${text}`);
+  const full = hasScheme ? text : `${bare && localityOf(bare.host) ? "http" : "https"}://${text}`;
+  const url =
+    /^https?:/i.test(full) && !/^[/.~\\]/.test(text) && destinationOfUrl(full) ? new URL(full) : undefined;
+  if (!url)
+    throw new ToolHostError(
+      "InvalidInput",
+      "Give a web address that begins with http:// or https://. No other kind can be opened.",
+    );
+  if (url.username + url.password !== "")
+    throw new ToolHostError("InvalidInput", "Give the address without a name or a password in it.");
+  return url;
 }
 
 const familyOf = (address: string) => (isIPv6(address) ? "ipv6" : "ipv4");
@@ -81,7 +109,6 @@ export function coverage(pattern: string, { host, port }: Destination): "name" |
   return name.startsWith("*") && host.endsWith(name.slice(1)) ? "wildcard" : undefined;
 }
 
-const SCHEME_PORTS = new Map(Object.entries({ http: 80, ws: 80, https: 443, wss: 443 }));
 const FORMS = "Give one site, such as example.org, *.example.org or 127.0.0.1:3000.";
 
 /** The stored spelling of a name or an address, with any `*.` before it. */

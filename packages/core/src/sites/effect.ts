@@ -15,14 +15,14 @@ import {
   splitPattern,
 } from "./address.ts";
 
-const USES = {
+export const SITE_USES = {
   sandbox: { en: "commands in the sandbox", zh: "沙盒中的命令" },
   browser: { en: "the browser", zh: "浏览器" },
   web: { en: "fetching web pages", zh: "获取网页" },
 } satisfies Record<string, Words>;
 
 export interface Site extends Destination {
-  use: keyof typeof USES;
+  use: keyof typeof SITE_USES;
   locality?: Locality;
   /** How the setting `sandbox.domains` covers it, where that has a say. */
   listed?: "name" | "wildcard";
@@ -59,6 +59,11 @@ const OWN_PORT: Fact = {
   code: "own-port",
   en: "it is one of tool-host's own ports",
   zh: "它是 tool-host 自己的端口",
+};
+const OWN_HUB: Fact = {
+  code: "own-hub",
+  en: "it is tool-host's hub",
+  zh: "它是 tool-host 用来连接助手的服务器",
 };
 const LISTED: Fact = { code: "listed", en: "the setting sandbox.domains", zh: "设置中允许访问的网站列表" };
 const FOR_VISIT: Fact = {
@@ -101,7 +106,7 @@ function describe(site: Site): Fact {
 }
 
 const visitPrefix = (use: Site["use"]) => `site ${use} `;
-const visitKey = (site: Site) => visitPrefix(site.use) + siteName(site);
+export const visitKey = (site: Site) => visitPrefix(site.use) + siteName(site);
 
 /** Whether the owner has given the sandbox some way out beforehand. */
 export function allowsSomeSite({ rules, now, granted }: PolicyContext, config: Config): boolean {
@@ -115,7 +120,7 @@ export function allowsSomeSite({ rules, now, granted }: PolicyContext, config: C
 }
 
 function choicesFor(site: Site): Choice[] {
-  const [name, use] = [siteName(site), USES[site.use]];
+  const [name, use] = [siteName(site), SITE_USES[site.use]];
   const ports = name === site.host ? { en: " on any port", zh: " 的任何端口" } : { en: "", zh: " " };
   return [
     {
@@ -142,9 +147,11 @@ function choicesFor(site: Site): Choice[] {
 export const siteEffect = defineEffect<Site>({
   kind: "site",
   classify: () => ({ changes: true, usually: "needs-approval" }),
-  refine(site, ruling, { ownPorts, granted }) {
+  refine(site, ruling, { ownPorts, hubs, granted }) {
     if (site.locality === "machine" && ownPorts?.has(site.port))
       return { decision: "deny", reason: OWN_PORT };
+    if (site.use !== "sandbox" && hubs?.has(`${site.host}:${site.port}`))
+      return { decision: "deny", reason: OWN_HUB };
     if (ruling.decision === "allow") return ruling;
     if (site.listed && ruling.reason.code === "mode") return { decision: "allow", reason: LISTED };
     if (granted?.has(visitKey(site))) return { decision: "allow", reason: FOR_VISIT };
@@ -156,7 +163,7 @@ export const siteEffect = defineEffect<Site>({
     placeholder: "pattern",
     label: { en: "The site", zh: "网站" },
     example: "*.example.org",
-    uses: USES,
+    uses: SITE_USES,
     normalize,
     problem(match) {
       const read = readSitePattern(match);

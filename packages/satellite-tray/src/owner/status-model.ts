@@ -13,6 +13,7 @@ import { ProblemWatch } from "../problems/watch.ts";
 import type { Preferences, Reply, Requests, View } from "../view.ts";
 import { Consent } from "./consent.ts";
 import { History } from "./history.ts";
+import { listLogins } from "./logins.ts";
 import { listPrograms } from "./programs.ts";
 import { noticeOf, Questions } from "./questions.ts";
 import { listRules, RULE_KINDS } from "./rules.ts";
@@ -42,6 +43,7 @@ export class StatusModel {
     jobs: [],
     pairings: [],
     programs: [],
+    logins: [],
     rules: [],
     ruleKinds: RULE_KINDS,
     approved: [],
@@ -156,6 +158,7 @@ export class StatusModel {
       inviteProblem: this.consent.problem,
       pairings: status.pairings,
       programs: orUndefined(() => listPrograms(this.state)) ?? [],
+      logins: orUndefined(() => listLogins(this.state)) ?? [],
       phone: status.phone,
       rules: orUndefined(() => listRules(this.state)) ?? [],
       ruleKinds: RULE_KINDS,

@@ -5,6 +5,7 @@ import type { PROBLEM_REQUESTS, StandingProblem } from "../view/problems.ts";
 import { AuditProblems } from "./audit.ts";
 import { folderProblems } from "./folders.ts";
 import { linkProblems, phoneProblems } from "./links.ts";
+import { loginProblems } from "./logins.ts";
 import { approverProblems, emptyBlockProblems, sandboxProblems, unaskedProblems } from "./policy.ts";
 import type { FoundProblem } from "./problem.ts";
 import { programProblems } from "./programs.ts";
@@ -75,6 +76,7 @@ export class ProblemWatch {
       () => unaskedProblems(state, pairings),
       () => approverProblems(state, pairings),
       () => programProblems(state),
+      () => loginProblems(state),
     ].flatMap((source) => orUndefined(source) ?? []);
   }
 

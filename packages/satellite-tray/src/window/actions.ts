@@ -2,6 +2,7 @@ import { endJob, type HostState } from "@tool-host/host";
 import { ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import type { Controls } from "../controls.ts";
+import { loginActions } from "../owner/logins.ts";
 import { phoneActions } from "../owner/phone.ts";
 import { programActions } from "../owner/programs.ts";
 import { ruleActions } from "../owner/rules.ts";
@@ -19,6 +20,7 @@ export function actionsOf(state: HostState, model: StatusModel, controls: Contro
   const { consent, questions, preferences } = model;
   return {
     ...model.problems.actions,
+    ...loginActions(state),
     ...phoneActions(state),
     ...programActions(state),
     ...ruleActions(state),

@@ -14,7 +14,7 @@ import {
 import { askLocal, followLocal, StateFile } from "@tool-host/platform";
 import { throwIfAborted, ToolHostError, WireApprovalRequest } from "@tool-host/protocol";
 import * as z from "zod";
-import { hubPorts } from "../sandbox/hub-ports.ts";
+import { hubsOf, withHubs } from "../sites/hubs.ts";
 import type { SupervisorInput } from "./record.ts";
 
 const Verdict = z.object({
@@ -56,13 +56,14 @@ export function jobSites(
     if (!pairing) throw new ToolHostError("PolicyDenied", "The pairing has ended.");
     const ofSites = policyFile.read().rules.filter(({ kind }) => kind === siteEffect.kind);
     const rules = z.array(ruleSchema([siteEffect])).parse(ofSites);
-    return judgeSite(site, {
+    const policy = {
       ...started,
       mode: pairing.mode,
       now: Date.now(),
       rules: rules.filter((rule) => holdsFor(rule, about.holder)),
-      ownPorts: new Set(site.locality === "machine" ? await hubPorts(started.stateFolder, pairings) : []),
-    });
+      ownPorts: undefined,
+    };
+    return judgeSite(site, await withHubs(policy, hubsOf(pairings), site));
   }
 
   return {

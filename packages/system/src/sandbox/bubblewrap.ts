@@ -19,7 +19,7 @@ import { MountedView } from "./mounted-view.ts";
 import { commandMounts } from "./mounts.ts";
 import { type Network, openNetwork } from "./network.ts";
 import { hasProcesses, processesOf } from "./process-control.ts";
-import { SiteProxy } from "./proxy.ts";
+import { SiteProxy } from "../sites/proxy.ts";
 
 let keysRestorer: string[] | undefined;
 

@@ -1,6 +1,6 @@
 import type { Launch } from "../processes/child.ts";
 import type { Layer, SandboxView } from "./layers.ts";
-import type { SiteGate } from "./site-gate.ts";
+import type { SiteGate } from "../sites/gate.ts";
 
 /** A launch that starts in a sandbox. */
 export interface Wrapped {

@@ -26,7 +26,7 @@ import { accessTo, type SandboxView } from "./layers.ts";
 import { installRegistries } from "./registries.ts";
 import type { Guarded } from "./scan.ts";
 import { Seatbelt } from "./seatbelt.ts";
-import { type GateOptions, SiteGate } from "./site-gate.ts";
+import { type GateOptions, SiteGate } from "../sites/gate.ts";
 import { makeTemporaryFolder, removeTemporaryFolder } from "./temporary-folder.ts";
 import { composeView, maskFor } from "./view.ts";
 

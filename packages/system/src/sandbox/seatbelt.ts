@@ -6,7 +6,7 @@ import type { Launch } from "../processes/child.ts";
 import { groupLives } from "../processes/tree.ts";
 import type { Driver, WrapOptions, Wrapped } from "./driver.ts";
 import { ancestorsOf, foldersToPin, type Layer, type SandboxView } from "./layers.ts";
-import { SiteProxy } from "./proxy.ts";
+import { SiteProxy } from "../sites/proxy.ts";
 import { NPM_SETTINGS, PIP_SETTINGS } from "./registries.ts";
 import { SANDBOX_EXEC } from "./support.ts";
 import { STAND_IN } from "./temporary-folder.ts";

@@ -14,8 +14,7 @@ import {
   type Tool,
 } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
-import { withHubPorts } from "../state/hub-ports.ts";
-import { privateTmpOf } from "@tool-host/system";
+import { hubsOf, privateTmpOf, withHubs } from "@tool-host/system";
 import type { HostState } from "../state/host-state.ts";
 import { chooseWorkspace } from "../state/pairing.ts";
 import { addedTools } from "../state/rule-check.ts";
@@ -79,5 +78,9 @@ export async function checkEffect(state: HostState, { kind, match, use }: RuleKe
   if (!effectKind || !rules?.sample || problem !== undefined)
     throw new ToolHostError("InvalidInput", problem ?? `Give a tool that would cause ${kind}.`);
   const effect = effectKind.of(rules.sample(rules.normalize?.(match) ?? match, use, state.config));
-  return verdictOn(NO_TOOL, [effect], await withHubPorts(state, rehearsal(state, where).policy()));
+  return verdictOn(
+    NO_TOOL,
+    [effect],
+    await withHubs(rehearsal(state, where).policy(), hubsOf(state.livePairings())),
+  );
 }

@@ -254,6 +254,10 @@ class OwnerAuthorizer implements Authorizer {
     return leaseSites(this.host, this.lease, asker, (waiting) => void this.attend(waiting));
   }
 
+  ownSitesOf(tool: string): SiteAuthorizer {
+    return leaseSites(this.host, this.lease, { tool }, (waiting) => void this.attend(waiting));
+  }
+
   attend(question: Waiting): Promise<void> {
     const { attended, call } = this;
     if (attended.has(question.id) || call.isOver) return this.attending;

@@ -1,6 +1,5 @@
-// The owner's say over the sites that sandboxed processes reach: those of a lease, and jobs, whose supervisors ask here.
+// The owner's say over the sites that are reached under a lease, and by jobs, whose supervisors ask here.
 import {
-  judgeSite,
   LeaseContext,
   type PolicyContext,
   type Site,
@@ -10,23 +9,14 @@ import {
 } from "@tool-host/core";
 import { ToolHostError } from "@tool-host/protocol";
 import type { JobSiteRequest } from "@tool-host/system";
-import { withHubPorts } from "../state/hub-ports.ts";
 import { type Asker, askOwner } from "./ask-owner.ts";
 import type { Lease, LeaseHost } from "./lease.ts";
 import type { PairingQuotas } from "./quotas.ts";
 
 interface Command {
   tool: string;
-  /** With its secrets masked. */
-  command: string;
-}
-
-async function judge({ state }: LeaseHost, site: Site, policy: PolicyContext) {
-  const { decision, reason } = judgeSite(
-    site,
-    site.locality === "machine" ? await withHubPorts(state, policy) : policy,
-  );
-  return { decision, reason };
+  /** With its secrets masked. Absent where the tool itself reaches the site. */
+  command?: string;
 }
 
 function ask(
@@ -52,7 +42,7 @@ export function leaseSites(
   // A visit that ends with its one command has nothing to add to a plain yes.
   const asker = { pairing, workspaceId: workspace.id, granted: context.oneCall ? undefined : lease.granted };
   return {
-    judge: async (site) => judge(host, site, lease.policy()),
+    judge: (site) => host.state.judgeSite(pairing.pairingId, site, lease.granted),
     ask:
       command &&
       (async (site, signal, onPosted) =>
@@ -82,13 +72,13 @@ export async function answerJob(
     quotas.of(pairing.pairingId, agent).audit.appendOrCount(entry);
     return true;
   }
+  if (request.type === "judge-site") return state.judgeSite(pairing.pairingId, request.site);
   const context = new LeaseContext({
     workspace: root,
     leasesFolder: state.leasesFolder,
     config: state.config,
   });
   const policy = state.policyContext(pairing, context);
-  if (request.type === "judge-site") return judge(host, request.site, policy);
   const asker = { pairing, workspaceId: workspace, tool: `job ${jobId}`, command };
   return ask(host, asker, [request.site, policy], signal, onPosted);
 }

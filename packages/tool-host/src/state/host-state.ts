@@ -6,12 +6,14 @@ import {
   holdsFor,
   type HostEnvironment,
   type HostService,
+  judgeSite,
   type LastingApprovals,
   type LeaseContext,
   type PolicyContext,
   readLine,
   realPath,
   type Rule,
+  type Site,
 } from "@tool-host/core";
 import { Config, Credentials, StateFile } from "@tool-host/platform";
 import {
@@ -23,7 +25,14 @@ import {
   toName,
   ToolHostError,
 } from "@tool-host/protocol";
-import { JobStore, type SandboxProblem, sandboxProblem, sandboxSupport } from "@tool-host/system";
+import {
+  hubsOf,
+  JobStore,
+  type SandboxProblem,
+  sandboxProblem,
+  sandboxSupport,
+  withHubs,
+} from "@tool-host/system";
 import * as z from "zod";
 import { AuditLog } from "../audit/audit-log.ts";
 import { type Pairing, StoredPairings, type Workspace } from "./pairing.ts";
@@ -181,7 +190,7 @@ export class HostState implements HostEnvironment {
   /** What a call in `lease` is judged by, as things are now. */
   policyContext(
     { mode, pairingId }: Pairing,
-    { root, spillFolder, temporaryFolder }: LeaseContext,
+    { root, spillFolder, temporaryFolder }: Pick<LeaseContext, "root" | "spillFolder" | "temporaryFolder">,
   ): PolicyContext {
     const rules = this.rules().filter((rule) => holdsFor(rule, pairingId));
     const pairings = rules.length > 0 ? this.pairings.read().pairings : [];
@@ -199,6 +208,14 @@ export class HostState implements HostEnvironment {
       admits: (effect) => this.approvalsOf(effect)?.admits(effect, pairingId) ?? false,
       sandbox: mode === "sandbox" ? sandboxSupport(this.config) : undefined,
     };
+  }
+
+  /** `granted`: what the owner has allowed for the visit. No workspace has a bearing on a site. */
+  async judgeSite(pairingId: string, site: Site, granted?: ReadonlySet<string>) {
+    const nowhere = { root: this.home, spillFolder: this.home, temporaryFolder: this.home };
+    const policy = { ...this.policyContext(this.pairing(pairingId), nowhere), granted };
+    const { decision, reason } = judgeSite(site, await withHubs(policy, hubsOf(this.livePairings()), site));
+    return { decision, reason };
   }
 
   /** Why sandbox mode could confine nothing, as this process finds it. */

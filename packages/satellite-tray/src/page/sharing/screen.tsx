@@ -12,6 +12,7 @@ import { go } from "../router.ts";
 import { ModeDialog, RevokeDialog, ShareDialog, UnshareDialog } from "./dialogs.tsx";
 import { SharedFolder } from "./folders.tsx";
 import { MODE_ICONS, NoSandbox } from "./mode-choice.tsx";
+import { Logins } from "../logins/list.tsx";
 import { Programs } from "../programs/list.tsx";
 import { words } from "./words.ts";
 
@@ -129,6 +130,7 @@ export function Sharing({ view, params }: { view: View; params: URLSearchParams 
           revoking={params?.get("revoke") === pairing.id}
         />
       ))}
+      <Logins logins={view.logins} />
       <Programs programs={view.programs} />
       <Section title={words.pasteInvite}>
         <div class="card">

@@ -33,6 +33,16 @@ export class Refusal extends ToolHostError {
   get isAnswer(): boolean {
     return this.code === "ApprovalDeclined" || this.code === "ApprovalExpired";
   }
+
+  /** As a call's own error. */
+  about(destination: Destination): ToolHostError {
+    const next = this.code === "PolicyDenied" ? " Only the machine's owner can change that." : "";
+    return new ToolHostError(
+      this.code,
+      `${siteName(destination)} may not be reached (${this.message}).${next}`,
+      this.detail?.unasked ? { unasked: true } : undefined,
+    );
+  }
 }
 
 const WHY: Partial<Record<ToolHostError["code"], string>> = {
@@ -53,9 +63,14 @@ function refusalOf(error: unknown): Refusal {
 export interface GateOptions {
   config: Config;
   openQuestions: Set<object>;
+  /** Default: `sandbox`. */
+  use?: Site["use"];
 }
 
-/** Which sites one command may reach. However many connections it makes, each site is one question and one answer. */
+/** What dialling needs of a gate. */
+export type Gate = Pick<SiteGate, "site" | "standing" | "permit">;
+
+/** Which sites one command, or one call that reaches sites itself, may reach. However many connections it makes, each site is one question and one answer. */
 export class SiteGate {
   /** The answers that hold until the command ends: who said yes, or the refusal. */
   private readonly answers = new Map<string, string | Refusal>();
@@ -86,6 +101,21 @@ export class SiteGate {
     return [...this.posted.values()];
   }
 
+  /** From now on, what would need a question is refused. */
+  stopAsking(): void {
+    this.declined = MAX_DECLINED;
+  }
+
+  /** Whether some connection waits for a question to end. */
+  get isAsking(): boolean {
+    return this.asking.size > 0;
+  }
+
+  /** Resolves when none does. */
+  async answered(): Promise<void> {
+    while (this.isAsking) await Promise.allSettled(this.asking.values());
+  }
+
   /** What was refused since this was last called, each with why. */
   takeRefusals(): string[] {
     const told = [...this.refusals].map(([name, why]) => `${name} (${why})`);
@@ -96,12 +126,16 @@ export class SiteGate {
   /** The command has ended, and its questions with it. */
   close(): void {
     for (const name of this.posted.keys())
-      this.note(name, new Refusal("Cancelled", "the command ended before anyone answered"));
+      this.note(
+        name,
+        new Refusal("Cancelled", `the ${this.shared.use ? "call" : "command"} ended before anyone answered`),
+      );
     this.over.abort();
   }
 
   site(target: Target): Site {
-    return { ...siteAt(target, "sandbox", this.shared.config), via: target.via };
+    const { config, use = "sandbox" } = this.shared;
+    return { ...siteAt(target, use, config), via: target.via };
   }
 
   /** How things stand now, with no question: true if it may connect, and false if someone would have to say so. */
@@ -140,16 +174,20 @@ export class SiteGate {
       throw this.note(name, refusalOf(error));
     }
     this.refusals.delete(name);
-    this.record("reached", name, siteReached.of({ site: name }));
+    this.record("reached", name, siteReached.of({ site: name, use: this.shared.use }));
     return true;
   }
 
   /** For the command's result and the audit log. */
-  private note(name: string, refusal: Refusal): Refusal {
+  note(name: string, refusal: Refusal): Refusal {
     if (this.signal.aborted) return refusal;
     if (this.refusals.size < MAX_NOTED) this.refusals.set(name, refusal.message);
-    const { code, detail } = refusal;
-    this.record("refused", `${name} ${code}`, siteRefused.of({ site: name, code, ...detail }));
+    const { code, detail: { unasked: _, ...detail } = {} } = refusal;
+    this.record(
+      "refused",
+      `${name} ${code}`,
+      siteRefused.of({ site: name, code, use: this.shared.use, ...detail }),
+    );
     return refusal;
   }
 
@@ -157,7 +195,8 @@ export class SiteGate {
     const recorded = this.recorded[kind];
     if (recorded.has(key) || recorded.size > MAX_NOTED) return;
     const isOneTooMany = recorded.add(key).size > MAX_NOTED;
-    this.authorizer.record?.(isOneTooMany ? sitesOmitted.of({ wereReached: kind === "reached" }) : event);
+    const omitted = sitesOmitted.of({ wereReached: kind === "reached", use: this.shared.use });
+    this.authorizer.record?.(isOneTooMany ? omitted : event);
   }
 
   /** Connections that come together share one decision. */
@@ -175,7 +214,7 @@ export class SiteGate {
     if (await isMoot?.()) return "moot";
     const { authorizer, answers, posted } = this;
     const [name, { openQuestions }] = [siteName(target), this.shared];
-    if (!authorizer.ask) throw new Refusal("PolicyDenied", "the owner has not allowed it");
+    if (!authorizer.ask) throw new Refusal("PolicyDenied", "the owner has not allowed it", { unasked: true });
     if (openQuestions.size >= MAX_OPEN_QUESTIONS || this.declined >= MAX_DECLINED)
       throw new ToolHostError("LimitExceeded", "Too many questions.");
 
@@ -200,7 +239,7 @@ export class SiteGate {
       const by = await authorizer.ask(this.site(target), needless.signal, onPosted);
       // A person's yes is always recorded, and takes the place of the plain entry.
       if (this.recorded.reached.size < MAX_NOTED) this.recorded.reached.add(name);
-      authorizer.record?.(siteReached.of({ site: name, by }));
+      authorizer.record?.(siteReached.of({ site: name, by, use: this.shared.use }));
       // After a lasting answer the site is open only for as long as that lasts.
       if ((await this.standing(target)) === false) answers.set(name, by);
     } catch (error) {

@@ -1,13 +1,13 @@
-// From a destination that a command names to an open socket, with nothing looked up or touched before it is allowed.
+// From a destination to an open socket, with nothing looked up or touched before it is allowed.
 import { lookup } from "node:dns/promises";
 import { once } from "node:events";
 import http, { type IncomingMessage } from "node:http";
 import https from "node:https";
 import { connect, isIP, isIPv4, type LookupFunction, type Socket } from "node:net";
 import { type Destination, hostOf, isLinkLocal, isLoopback, localityOf, unbracketed } from "@tool-host/core";
-import { proxyFor, proxyLogin, throwIfAborted } from "@tool-host/protocol";
-import { listensOutside, type Loopback } from "./loopback.ts";
-import { Refusal, type SiteGate, type Target } from "./site-gate.ts";
+import { messageOf, proxyFor, proxyLogin, throwIfAborted } from "@tool-host/protocol";
+import { listensOutside, type Loopback } from "../sandbox/loopback.ts";
+import { Refusal, type Gate, type Target } from "./gate.ts";
 
 export interface Dialled {
   socket: Socket;
@@ -15,8 +15,8 @@ export interface Dialled {
   isAllowed?: () => Promise<boolean>;
 }
 
-interface DialOptions {
-  gate: SiteGate;
+export interface DialOptions {
+  gate: Gate;
   scheme: "http" | "https";
   /** Where the lease's commands have their own servers, if they can have any. */
   loopback?: Pick<Loopback, "listens" | "connect">;
@@ -51,7 +51,7 @@ async function addressesOf(host: string): Promise<string[]> {
  * Whoever owns a name can point it at this machine or a private network, so such an address needs a yes of its own,
  * unless the name says as much or the owner has listed that very name in the settings.
  */
-async function mayUse(gate: SiteGate, named: Destination, address: Target): Promise<boolean> {
+async function mayUse(gate: Gate, named: Destination, address: Target): Promise<boolean> {
   const standing = await gate.standing(address);
   if (standing === true) return true;
   if (standing instanceof Refusal && !standing.isAnswer) return false;
@@ -108,3 +108,7 @@ export async function dial(destination: Destination, options: DialOptions): Prom
   const isAllowed = async () => (await gate.standing(destination)) === true;
   return { socket: await chained(proxy, destination), isAllowed };
 }
+
+/** A connection to several addresses fails with an error that has no message of its own. */
+export const whyUnreached = (error: unknown): string =>
+  error instanceof AggregateError ? whyUnreached(error.errors[0]) : messageOf(error);

@@ -8,7 +8,7 @@ import { judgeSite, siteName } from "@tool-host/core";
 import { deferred, ToolHostError, unlessAborted } from "@tool-host/protocol";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { SiteProxy } from "./proxy.ts";
-import { MAX_NOTED, MAX_OPEN_QUESTIONS, SiteGate } from "./site-gate.ts";
+import { MAX_NOTED, MAX_OPEN_QUESTIONS, SiteGate } from "./gate.ts";
 
 async function listening(server) {
   await once(server.listen(0, "127.0.0.1"), "listening");

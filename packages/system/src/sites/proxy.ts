@@ -4,13 +4,21 @@ import type { AddressInfo, Server } from "node:net";
 import { type Duplex, pipeline } from "node:stream";
 import { type Destination, destinationOf, isLoopback, siteName } from "@tool-host/core";
 import { messageOf, onAbort, randomId } from "@tool-host/protocol";
-import { dial, type Dialled } from "./dial.ts";
-import type { Loopback } from "./loopback.ts";
-import { LOOK_AGAIN_MS, Refusal, type SiteGate } from "./site-gate.ts";
+import { dial, type Dialled, type DialOptions } from "./dial.ts";
+import type { Loopback } from "../sandbox/loopback.ts";
+import { LOOK_AGAIN_MS, Refusal, type Gate, type SiteGate } from "./gate.ts";
 
 const MAX_CONNECTIONS = 1024;
 /** A request waits for its answer even after its client has given up, and a loop may give up very fast. */
 const MAX_WAITING = 4 * MAX_CONNECTIONS;
+
+/** How the connections that come with one password are judged. */
+interface Client extends Pick<DialOptions, "gate" | "loopback"> {
+  /** Judges CONNECT requests in place of `gate`. */
+  tunnelGate?: Gate;
+  /** If given, it learns why there is no connection, and the client gets no page that could pass for the site's. */
+  onFailure?(destination: Destination, error: unknown): void;
+}
 
 /** What the client is told in place of a connection. */
 class Rejection extends Error {
@@ -39,12 +47,12 @@ const headersOf = ({ rawHeaders }: IncomingMessage, isDropped: RegExp) =>
   rawHeaders.filter((_, at) => !isDropped.test(rawHeaders[at - (at % 2)] ?? ""));
 
 /**
- * The way out of one lease's sandboxes: an HTTP proxy that has each command's gate judge that command's connections.
+ * The way out of one lease's sandboxes, or of a browser: an HTTP proxy that has each client's gate judge its connections.
  * It is not proxy-chain, which passes on any Host header, and leaves a server's connection open after its client's.
  */
 export class SiteProxy {
   /** By the password that each command is given. That keeps commands apart by accident only: they share their files. */
-  private readonly gates = new Map<string, SiteGate>();
+  private readonly admitted = new Map<string, Client>();
   private strangers: SiteGate | undefined;
   private readonly clients = new Set<Duplex>();
   private readonly open = new Set<Dialled>();
@@ -68,12 +76,18 @@ export class SiteProxy {
     });
   }
 
+  /** Gives the client's password. */
+  admitClient(client: Client): string {
+    const password = randomId(8);
+    this.admitted.set(password, client);
+    return password;
+  }
+
   /** Gives the variables that point one command at the proxy. Loopback goes there too, since it may be the machine's. */
   admit(gate: SiteGate): Record<string, string> {
-    const password = randomId(8);
-    this.gates.set(password, gate);
+    const password = this.admitClient({ gate, loopback: this.loopback });
     this.strangers ??= gate.forStrangers();
-    onAbort(gate.signal, () => this.gates.delete(password));
+    onAbort(gate.signal, () => this.admitted.delete(password));
     const proxy = `http://command:${password}@127.0.0.1:${this.port}`;
     return {
       ...{ HTTP_PROXY: proxy, HTTPS_PROXY: proxy, NO_PROXY: "" },
@@ -103,34 +117,36 @@ export class SiteProxy {
   }
 
   /** Some programs drop the login. Theirs is known all the same while only one command could have connected. */
-  private gateOf(request: IncomingMessage): SiteGate | undefined {
-    const [only] = this.loopback && this.gates.size === 1 ? this.gates.values() : [];
-    return this.gates.get(passwordIn(request)) ?? only;
+  private clientOf(request: IncomingMessage): Client | undefined {
+    const [only] = this.loopback && this.admitted.size === 1 ? this.admitted.values() : [];
+    return this.admitted.get(passwordIn(request)) ?? only;
   }
 
   private async connect(request: IncomingMessage, destination: Destination | undefined): Promise<Dialled> {
-    const own = this.gateOf(request);
-    const gate = own ?? this.strangers;
-    if (!destination || !gate)
+    const [own, isTunnel] = [this.clientOf(request), request.method === "CONNECT"];
+    const gate = (isTunnel ? own?.tunnelGate : undefined) ?? own?.gate ?? this.strangers;
+    if (!destination)
       throw new Rejection(403, "The sandbox's proxy takes only HTTP and CONNECT, to a host and a port.");
     const refused = `The sandbox may not reach ${siteName(destination)}`;
     const challenge = () =>
       new Rejection(407, `${refused} without the login in HTTP_PROXY, which says what command this is.`);
     // On the machine's own loopback a stranger may be any of its users, for whom no answer was meant.
-    if (!own && !this.loopback && !gate.site(destination).listed) throw challenge();
+    if (!gate || (!own && !this.loopback && !gate.site(destination).listed)) throw challenge();
     if (this.waiting >= MAX_WAITING) throw new Rejection(503, "Too many connections wait for an answer.");
     const [client, left] = [request.socket, new AbortController()];
     const leave = () => left.abort();
     client.once("close", leave);
     this.waiting++;
     try {
-      const scheme = request.method === "CONNECT" ? "https" : "http";
-      const dialled = await dial(destination, { gate, scheme, loopback: this.loopback, signal: left.signal });
+      const { loopback } = own ?? { loopback: this.loopback };
+      const scheme = isTunnel ? "https" : "http";
+      const dialled = await dial(destination, { gate, scheme, loopback, signal: left.signal });
       this.open.add(dialled);
       dialled.socket.on("error", () => undefined).on("close", () => this.open.delete(dialled));
       if (left.signal.aborted) dialled.socket.destroy();
       return dialled;
     } catch (error) {
+      own?.onFailure?.(destination, error);
       if (!(error instanceof Refusal)) throw error;
       throw own ? new Rejection(403, `${refused} (${error.message}).`) : challenge();
     } finally {
@@ -177,7 +193,7 @@ export class SiteProxy {
       const { status, headers, text } = rejectionOf(error);
       // Whoever waits for a local server to come up would take any answer for that server's.
       const isAbsent = status === 502 && destination !== undefined && isLoopback(destination.host);
-      if (response.headersSent || isAbsent) response.destroy();
+      if (response.headersSent || isAbsent || this.clientOf(request)?.onFailure) response.destroy();
       else response.writeHead(status, headers).end(text);
     }
   }

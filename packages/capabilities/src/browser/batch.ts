@@ -1,0 +1,174 @@
+// One call: its actions in order, and then one view of the page.
+import {
+  type CallContext,
+  counted,
+  destinationOfUrl,
+  type LeaseContext,
+  RESULT_BYTES,
+  resultBytes,
+  siteName,
+} from "@tool-host/core";
+import {
+  type Image,
+  messageOf,
+  type Output,
+  throwIfAborted,
+  toFailure,
+  ToolHostError,
+  visible,
+} from "@tool-host/protocol";
+import { ACTIONS, type ActionContext } from "./actions.ts";
+import type { Prepared } from "./browser.ts";
+import { Driver } from "./driver.ts";
+import { browseEffect } from "./effects.ts";
+import { lastInputAt } from "./page-state.ts";
+import type { Session } from "./session.ts";
+import { OUTLINE_CHARS, type View } from "./view.ts";
+
+const MAX_PICTURES = 4;
+/** The outline and the news get the rest. */
+const SAID_BYTES = RESULT_BYTES - 3 * OUTLINE_CHARS;
+/** The agent's own input may reach the page this much later than it was sent. */
+const INPUT_LAG_MS = 100;
+
+/** What a batch needs of its lease's browser. */
+export interface BrowserHolder {
+  lease: LeaseContext;
+  view: View;
+  current: Session | undefined;
+  open(context: CallContext): Promise<Session>;
+  stop(why: string): Promise<void>;
+}
+
+export class Batch implements ActionContext {
+  showsWhole = false;
+  isSettled = false;
+  readonly data: Record<string, unknown> = {};
+  private readonly images: Image[] = [];
+  private inputAt = Date.now();
+
+  constructor(
+    readonly browser: BrowserHolder,
+    readonly call: CallContext,
+    private readonly said: string[],
+    private readonly onSite: (site: string) => void,
+  ) {}
+
+  get room(): number {
+    return SAID_BYTES - resultBytes(this.said.join("\n"));
+  }
+
+  say(text: string): void {
+    if (resultBytes(text) > this.room)
+      throw new ToolHostError("LimitExceeded", "The result is full. Do the rest in another call.");
+    this.said.push(text);
+  }
+
+  showPicture(image: Image): void {
+    if (this.images.length >= MAX_PICTURES)
+      throw new ToolHostError("LimitExceeded", `One call gives at most ${MAX_PICTURES} screenshots.`);
+    this.images.push(image);
+  }
+
+  noteInput(): void {
+    this.inputAt = Date.now();
+    this.isSettled = false;
+  }
+
+  async drive<T>(work: (driver: Driver) => Promise<T>, moreSeconds?: number): Promise<T> {
+    const { browser, call } = this;
+    return Driver.run(await browser.open(call), browser.view, call, work, moreSeconds);
+  }
+
+  async run(actions: Prepared[]): Promise<Output> {
+    let done = 0;
+    let failure: unknown;
+    // What went wrong between calls stops nothing now.
+    const earlier = this.browser.current?.tabs.takeFault();
+    if (earlier) this.said.push(earlier.message);
+    try {
+      for (const action of actions) {
+        await this.yieldToOwner(done > 0);
+        await ACTIONS[action.action](action as never, this);
+        done++;
+      }
+    } catch (error) {
+      throwIfAborted(this.call.signal);
+      failure = error;
+    }
+    const { view, ...page } = await this.finalView(failure);
+    const text = [...this.said, ...this.news(), view].filter(Boolean).join("\n");
+    const data = { ...page, done };
+    if (failure === undefined)
+      return {
+        text,
+        data: { ...data, ...this.data },
+        ...(this.images.length > 0 && { images: this.images }),
+      };
+
+    const { code, message, retryable } = toFailure(failure);
+    const left = actions.length - done - 1;
+    const stopped = `Action ${done + 1} (${actions[done]?.action}) failed${left > 0 ? `, so the ${counted(left, "action")} after it did not run` : ""}`;
+    // Once an action has run, the same call again would repeat it.
+    throw new ToolHostError(
+      retryable && done > 0 ? "Cancelled" : code,
+      `${stopped}: ${message}\n${text}`.trimEnd(),
+      data,
+    );
+  }
+
+  /** Before each action: the owner may have paused, have a question open, or be using the window. */
+  private async yieldToOwner(hasBegun: boolean): Promise<void> {
+    const session = this.browser.current;
+    await session?.access.answered();
+    throwIfAborted(this.call.signal);
+    this.call.recheck([browseEffect.of({})]);
+    if (!hasBegun || !session?.options.installed.isShown || !session.tabs.current) return;
+    if ((await this.drive(({ page }) => lastInputAt(page))) > this.inputAt + INPUT_LAG_MS)
+      throw new ToolHostError(
+        "Cancelled",
+        "The owner is using the browser. Look at the page again before you go on.",
+      );
+  }
+
+  private async finalView(failure: unknown): Promise<{ view: string; url: string; title: string }> {
+    const session = this.browser.current;
+    const none = { url: "", title: "" };
+    if (!session?.tabs.current) return { ...none, view: session ? "No tab is open." : "" };
+    // The owner has just said no to some site, and is not asked about another for the sake of a view.
+    if (failure !== undefined && /^Approval|HostPaused/.test(toFailure(failure).code))
+      session.access.stopAsking();
+    try {
+      this.call.recheck([browseEffect.of({})]);
+      const page = await this.drive(async (driver) => {
+        if (!this.isSettled) await driver.settle();
+        return driver.snapshot();
+      });
+      const destination = destinationOfUrl(page.url);
+      if (destination) this.onSite(siteName(destination));
+      const isBlank = !destination && failure !== undefined;
+      return {
+        view: isBlank ? "" : this.browser.view.show(page, this.showsWhole),
+        url: page.url,
+        title: page.title,
+      };
+    } catch (error) {
+      throwIfAborted(this.call.signal);
+      return {
+        ...none,
+        view:
+          failure !== undefined && messageOf(failure) === messageOf(error)
+            ? ""
+            : `The page cannot be shown: ${messageOf(error)}`,
+      };
+    }
+  }
+
+  private news(): string[] {
+    const { tabs, downloads } = this.browser.current ?? {};
+    return [
+      ...(tabs?.takeNews() ?? []),
+      ...(downloads?.names.map((name) => `Download waiting: ${visible(name)}. Save it with download.`) ?? []),
+    ];
+  }
+}

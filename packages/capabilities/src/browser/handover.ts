@@ -1,0 +1,90 @@
+// A person has the browser for a while, and the agent learns nothing of what they do with it.
+import type { CallContext, LeaseContext } from "@tool-host/core";
+import { hasCode, randomId, throwIfAborted, ToolHostError, visible, within } from "@tool-host/protocol";
+import { handoverCard, handoverEffect } from "./effects.ts";
+import { waitingHandovers } from "./live-view.ts";
+import { clearPasswords } from "./page-state.ts";
+import { Screencast } from "./screencast.ts";
+import type { Session } from "./session.ts";
+
+/** Signing in takes longer than a question waits, so that is asked again. */
+const HANDOVER_MS = 15 * 60_000;
+const CLEAR_MS = 5000;
+
+async function untilHandedBack(
+  fields: Parameters<typeof handoverCard.draw>[0],
+  call: CallContext,
+  signal: AbortSignal,
+) {
+  const how = fields.isShown ? "in its window" : "with tool-host browser view MACHINE on the agent's machine";
+  const summary = `Take the browser back, once a person has used it at ${fields.site} ${how}. The agent's reason: ${visible(fields.reason)}`;
+  const effects = [handoverEffect.of({ id: randomId(4) })];
+  for (const until = performance.now() + HANDOVER_MS; ;)
+    try {
+      return await call.permit(effects, summary, { as: "Browser", card: handoverCard.of(fields), signal });
+    } catch (error) {
+      if (!hasCode(error, "ApprovalExpired") || performance.now() > until) throw error;
+    }
+}
+
+export async function handOver(
+  session: Session,
+  about: { site: string; reason: string },
+  lease: LeaseContext,
+  call: CallContext,
+): Promise<void> {
+  const { tabs, access, traffic, storage } = session;
+  const [{ isShown }, holder = "local"] = [session.options.installed, lease.holder?.holder];
+  if (!isShown && holder === "local")
+    throw new ToolHostError(
+      "BrowserFailed",
+      "This browser has no window, so nobody can take it over. Use one on a desktop, or on a paired machine.",
+    );
+  if (!isShown && waitingHandovers.has(holder))
+    throw new ToolHostError(
+      "LimitExceeded",
+      "Another of this agent's browsers waits for a person. Try again after that.",
+    );
+
+  const handedBack = new AbortController();
+  // While the owner types at their own screen, nobody else may watch.
+  const screencast = isShown ? undefined : new Screencast(session, about, () => handedBack.abort());
+  if (screencast) waitingHandovers.set(holder, screencast);
+  session.noteVisits();
+  tabs.noteHost();
+  access.asksAboutAll = tabs.isPersons = true;
+  traffic.showsPrompts = isShown;
+  tabs.onDialog = (dialog) => screencast?.showDialog(dialog) ?? Promise.resolve(undefined);
+  let isDone = false;
+  try {
+    await tabs.current?.bringToFront();
+    await untilHandedBack(
+      { ...about, isShown },
+      call,
+      AbortSignal.any([call.signal, session.ended, handedBack.signal]),
+    );
+    isDone = true;
+  } catch (error) {
+    for (const signal of [call.signal, session.ended]) throwIfAborted(signal);
+    if (!handedBack.signal.aborted) throw error;
+    isDone = true;
+  } finally {
+    if (screencast) waitingHandovers.delete(holder);
+    screencast?.close();
+    tabs.popUps = 0;
+    access.asksAboutAll = tabs.isPersons = traffic.showsPrompts = false;
+    tabs.onDialog = undefined;
+    // Whoever did not hand it back may be half way through, with secrets on the page.
+    const cleared = isDone && (await within(CLEAR_MS, Promise.all(session.pages.map(clearPasswords))));
+    if (!session.ended.aborted) {
+      session.noteVisits(isDone);
+      await storage.saveAll(false);
+      if (!cleared)
+        await session.close(
+          new ToolHostError("BrowserFailed", "The browser was closed, since nobody handed it back."),
+        );
+    }
+    tabs.takeFault();
+    tabs.takeNews();
+  }
+}

@@ -1,0 +1,4 @@
+export * from "./dial.ts";
+export * from "./gate.ts";
+export * from "./proxy.ts";
+export * from "./sandbox-servers.ts";

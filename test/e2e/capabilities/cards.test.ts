@@ -72,6 +72,15 @@ const CARDS = [
   ),
   ...cards("port", { port: 80 }, { port: 80, sandbox: "only" }, { port: 80, sandbox: "too" }),
   ...cards("command-site", { site: "a.b", command: "a" }, { site: "10.0.0.1", via: "a.b", command: "a" }),
+  ...cards("site", { site: "a.b", use: "browser" }, { site: "10.0.0.1", via: "a.b", use: "web" }),
+  ...cards("web-fetch", { site: "a.b" }),
+  ...cards(
+    "browse",
+    { steps: [{ action: "close" }] },
+    { steps: [{ action: "upload", subject: "a" }], site: "a.b" },
+  ),
+  ...cards("page-script", { site: "a.b", script: "a" }),
+  ...cards("browser-handover", ...[true, false].map((isShown) => ({ site: "a.b", reason: "r", isShown }))),
   ...cards("code", { path: "/d/a.c" }),
   ...cards(
     "mcp-call",
@@ -125,6 +134,9 @@ const EFFECTS = {
   command: [{ line: "a", shell: "/bin/sh", folder: "/w" }],
   loss: [{}, { breaksPromise: true }],
   site: [site, { ...site, locality: "machine" }, { ...site, locality: "private", via: "c.d" }],
+  browse: [{}],
+  "page-script": [{ site: "a.b", script: "a" }],
+  handover: [{ id: "i" }],
   shell: [{ program: "s" }],
   detach: [{}],
   unsandboxed: [{}],
@@ -214,6 +226,11 @@ describe("a call of each tool has a card", () => {
     "Transfer.SyncSend": sync("send"),
     "Transfer.SyncReceive": sync("receive"),
     LSP: call("LSP", { operation: "diagnostics", filePath: "a.txt" }),
+    Browser: call("Browser", {
+      actions: [{ action: "close" }, { action: "type", ref: "e1", text: "typed-secret" }],
+    }),
+    BrowserView: () => rig.agent.run(["browser", "view", "box"]),
+    WebFetch: call("WebFetch", { url: "127.0.0.1:2" }),
     ForwardStream: call("RemoteToolHost.Forward", { remotePort: 1, localPort: 0 }),
   };
 

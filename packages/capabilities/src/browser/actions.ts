@@ -6,27 +6,36 @@ import {
   type Destination,
   destinationOfUrl,
   formatBytes,
+  type LeaseContext,
   readWebAddress,
   siteName,
   textPage,
 } from "@tool-host/core";
 import { hasCode, type Image, messageOf, ToolHostError, unlessAborted, visible } from "@tool-host/protocol";
 import type { Locator } from "playwright-core";
-import type { BrowserHolder } from "./batch.ts";
-import type { Prepared } from "./browser.ts";
 import { freePath, saveFile } from "./downloads.ts";
 import type { Driver } from "./driver.ts";
 import { batchCard, scriptCard, scriptEffect } from "./effects.ts";
 import { handOver } from "./handover.ts";
-import type { ActionName, ActionOf } from "./input.ts";
+import type { ActionName, ActionOf, Prepared } from "./input.ts";
 import { type Line, quoted } from "./outline.ts";
+import type { Session } from "./session.ts";
 import { answerDialog } from "./tabs.ts";
 import { copyForUpload } from "./uploads.ts";
-import { textOfPage } from "./view.ts";
+import { type Snapshot, textOfPage, type View } from "./view.ts";
 
 const READ_BYTES = 16_000;
 const MAX_VALUE_CHARS = 8000;
 const WAIT_SECONDS = 10;
+
+/** What a batch needs of its lease's browser. */
+export interface BrowserHolder {
+  lease: LeaseContext;
+  view: View;
+  current: Session | undefined;
+  open(context: CallContext): Promise<Session>;
+  stop(why: string): Promise<void>;
+}
 
 export interface ActionContext {
   readonly browser: BrowserHolder;
@@ -36,6 +45,8 @@ export interface ActionContext {
   /** The outline is shown, and not what has changed in it. */
   showsWhole: boolean;
   isSettled: boolean;
+  /** The page as the action at hand has read it. If that is the last, the view is made of this. */
+  lastRead: Snapshot | undefined;
   drive<T>(work: (driver: Driver) => Promise<T>, moreSeconds?: number): Promise<T>;
   say(text: string): void;
   showPicture(image: Image): void;
@@ -82,6 +93,8 @@ const required = async (driver: Driver, action: Prepared, suits?: (line: Line) =
   (await driver.element(action, suits)) as Locator;
 
 async function click(driver: Driver, action: Prepared): Promise<void> {
+  // A navigation may wait for the owner, for far longer than an element is waited for.
+  // oxlint-disable-next-line typescript/no-deprecated -- it is to become the default
   await (await required(driver, action)).click({ ...driver.options, noWaitAfter: true });
 }
 
@@ -269,8 +282,7 @@ export const ACTIONS: {
     batch.isSettled = false;
     if (!text) return sleep((seconds ?? 1) * 1000, undefined, { signal: batch.call.signal });
     const [wanted, limit] = [text.toLowerCase(), seconds || WAIT_SECONDS];
-    const isThere = (page: Parameters<typeof textOfPage>[0]) =>
-      textOfPage(page).toLowerCase().includes(wanted) || undefined;
+    const isThere = (page: Snapshot) => textOfPage(page).toLowerCase().includes(wanted) || undefined;
     if (await batch.drive((driver) => driver.until(limit * 1000, isThere), limit)) return undefined;
     throw new ToolHostError(
       "Timeout",
@@ -280,10 +292,14 @@ export const ACTIONS: {
   outline: (_, batch) => look(batch, async (driver) => ((batch.showsWhole = true), driver.requireSite())),
   read: ({ offset = 0 }, batch) =>
     look(batch, async (driver) =>
-      batch.say(textPage(textOfPage(await driver.snapshot()), offset, [], READ_BYTES).text),
+      batch.say(
+        textPage(textOfPage((batch.lastRead = await driver.snapshot())), offset, [], READ_BYTES).text,
+      ),
     ),
   find: ({ text }, batch) =>
-    look(batch, async (driver) => batch.say(driver.view.find(text, await driver.snapshot()))),
+    look(batch, async (driver) =>
+      batch.say(driver.view.find(text, (batch.lastRead = await driver.snapshot()))),
+    ),
   screenshot: (action, batch) =>
     look(batch, async (driver) => {
       await driver.requireSite();
@@ -334,6 +350,7 @@ export const ACTIONS: {
   async close({ tab }, batch) {
     if (tab) return batch.drive(async ({ session }) => session.tabs.numbered(tab).close());
     await batch.browser.stop("the agent closed it");
+    batch.browser.view.forget();
     return batch.say("The browser is closed. Its logins are kept.");
   },
 };

@@ -3,7 +3,6 @@ import {
   type CallContext,
   counted,
   destinationOfUrl,
-  type LeaseContext,
   RESULT_BYTES,
   resultBytes,
   siteName,
@@ -17,13 +16,12 @@ import {
   ToolHostError,
   visible,
 } from "@tool-host/protocol";
-import { ACTIONS, type ActionContext } from "./actions.ts";
-import type { Prepared } from "./browser.ts";
+import { ACTIONS, type ActionContext, type BrowserHolder } from "./actions.ts";
 import { Driver } from "./driver.ts";
 import { browseEffect } from "./effects.ts";
+import type { Prepared } from "./input.ts";
 import { lastInputAt } from "./page-state.ts";
-import type { Session } from "./session.ts";
-import { OUTLINE_CHARS, type View } from "./view.ts";
+import { OUTLINE_CHARS, type Snapshot } from "./view.ts";
 
 const MAX_PICTURES = 4;
 /** The outline and the news get the rest. */
@@ -31,18 +29,10 @@ const SAID_BYTES = RESULT_BYTES - 3 * OUTLINE_CHARS;
 /** The agent's own input may reach the page this much later than it was sent. */
 const INPUT_LAG_MS = 100;
 
-/** What a batch needs of its lease's browser. */
-export interface BrowserHolder {
-  lease: LeaseContext;
-  view: View;
-  current: Session | undefined;
-  open(context: CallContext): Promise<Session>;
-  stop(why: string): Promise<void>;
-}
-
 export class Batch implements ActionContext {
   showsWhole = false;
   isSettled = false;
+  lastRead: Snapshot | undefined;
   readonly data: Record<string, unknown> = {};
   private readonly images: Image[] = [];
   private inputAt = Date.now();
@@ -88,6 +78,7 @@ export class Batch implements ActionContext {
     if (earlier) this.said.push(earlier.message);
     try {
       for (const action of actions) {
+        this.lastRead = undefined;
         await this.yieldToOwner(done > 0);
         await ACTIONS[action.action](action as never, this);
         done++;
@@ -142,7 +133,7 @@ export class Batch implements ActionContext {
       this.call.recheck([browseEffect.of({})]);
       const page = await this.drive(async (driver) => {
         if (!this.isSettled) await driver.settle();
-        return driver.snapshot();
+        return this.lastRead ?? driver.snapshot();
       });
       const destination = destinationOfUrl(page.url);
       if (destination) this.onSite(siteName(destination));

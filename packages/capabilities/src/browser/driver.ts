@@ -94,11 +94,11 @@ export class Driver {
       );
   }
 
-  async snapshot(): Promise<Snapshot> {
+  async snapshot(isForShowing = true): Promise<Snapshot> {
     const { tabs } = this.session;
     const page = tabs.current ?? this.page;
     await this.requireSite(page);
-    return snapshotOf(page, tabs.all.get(page) ?? 0, this.signal);
+    return snapshotOf(page, tabs.all.get(page) ?? 0, this.signal, isForShowing);
   }
 
   settle(): Promise<void> {
@@ -107,13 +107,17 @@ export class Driver {
   }
 
   /** What `look` finds in the page within `ms`, looking again and again. */
-  async until<T>(ms: number, look: (page: Snapshot) => T | undefined): Promise<T | undefined> {
+  async until<T>(
+    ms: number,
+    look: (page: Snapshot) => T | undefined,
+    isForShowing = true,
+  ): Promise<T | undefined> {
     for (
       const until = performance.now() + ms;
       ;
       await sleep(LOOK_AGAIN_MS, undefined, { signal: this.signal })
     ) {
-      const found = look(await this.snapshot());
+      const found = look(await this.snapshot(isForShowing));
       if (found !== undefined || performance.now() > until) return found;
     }
   }
@@ -124,9 +128,9 @@ export class Driver {
     suits: (line: Line) => boolean = () => true,
   ): Promise<Locator | undefined> {
     if (!ref && !name) return undefined;
-    const line = await this.until(ELEMENT_MS, (page) =>
-      ref ? this.view.byRef(ref, page) : this.view.byName(name ?? "", page, suits),
-    );
+    const look = (page: Snapshot) =>
+      ref ? this.view.byRef(ref, page) : this.view.byName(name ?? "", page, suits);
+    const line = await this.until(ELEMENT_MS, look, false);
     if (!line)
       throw new ToolHostError(
         "ElementNotFound",

@@ -1,4 +1,11 @@
-import { pathArgument, readWebAddress } from "@tool-host/core";
+import {
+  type Destination,
+  destinationOfUrl,
+  type LeaseContext,
+  pathArgument,
+  printable,
+  readWebAddress,
+} from "@tool-host/core";
 import { messageOf } from "@tool-host/protocol";
 import * as z from "zod";
 
@@ -68,16 +75,16 @@ const isGiven = (value: unknown) => Boolean(value) && value !== "dismiss";
 
 function problemOf(given: Action): string | undefined {
   const { action, ref, name, url } = given;
-  const [needed, optional]: readonly (readonly string[])[] = SHAPES[action];
-  const missing = needed?.find((field) => given[field as Field] === undefined);
+  const [needed, optional]: readonly [readonly string[], readonly string[]] = SHAPES[action];
+  const missing = needed.find((field) => given[field as Field] === undefined);
   if (missing) return `${action} needs ${missing}`;
-  const known = new Set(["action", ...(needed ?? []), ...(optional ?? [])]);
+  const known = new Set(["action", ...needed, ...optional]);
   const [stray] = Object.entries(given).find(([field, value]) => !known.has(field) && isGiven(value)) ?? [];
   if (stray) return `${action} takes no ${stray}`;
   if (NEEDS_ELEMENT.has(action) && !ref && !name) return `${action} needs ref or name`;
   if (action === "find" && !given.text?.trim()) return "find needs text";
   try {
-    if (url || needed?.includes("url")) readWebAddress(url ?? "");
+    if (url || needed.includes("url")) readWebAddress(url ?? "");
     return undefined;
   } catch (error) {
     return messageOf(error);
@@ -93,3 +100,18 @@ const Action = z
   });
 
 export const BrowserInput = z.object({ actions: z.array(Action).min(1).max(MAX_ACTIONS) });
+
+/** The action, with its files found once: those that are judged are those that are used. */
+export function prepared(action: Action, lease: LeaseContext) {
+  const locate = (path: string) => printable(lease.locate(path));
+  const destination = action.url
+    ? (destinationOfUrl(readWebAddress(action.url).href) as Destination)
+    : undefined;
+  return {
+    ...action,
+    destination,
+    sources: action.paths?.map(locate) ?? [],
+    saveAs: action.path ? locate(action.path) : undefined,
+  };
+}
+export type Prepared = ReturnType<typeof prepared>;

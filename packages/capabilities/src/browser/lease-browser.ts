@@ -19,10 +19,11 @@ import {
 } from "@tool-host/protocol";
 import { loadSites } from "@tool-host/system";
 import pLimit from "p-limit";
-import { Batch, type BrowserHolder } from "./batch.ts";
-import type { Prepared } from "./browser.ts";
+import type { BrowserHolder } from "./actions.ts";
+import { Batch } from "./batch.ts";
 import { findBrowser } from "./chromium.ts";
 import { browseEffect } from "./effects.ts";
+import type { Prepared } from "./input.ts";
 import { Profile } from "./profile.ts";
 import { Session } from "./session.ts";
 import { View } from "./view.ts";
@@ -121,7 +122,7 @@ export class LeaseBrowser implements Resource, BrowserHolder {
   }
 
   private async start(context: CallContext): Promise<Session> {
-    const [{ lease, holder }, { config }] = [this, this.lease];
+    const [{ lease }, { config }, holder] = [this, this.lease, this.holder];
     const count = (change: number) => running.set(holder, (running.get(holder) ?? 0) + change);
     if ((running.get(holder) ?? 0) >= MAX_BROWSERS)
       throw new ToolHostError(

@@ -94,7 +94,7 @@ function detailsOf(node: AriaNode): string {
   if (!isSelect(node)) {
     const value = FIELDS.has(node.role)
       ? childrenOf(node)
-          .filter((child) => !isNode(child))
+          .filter((child) => typeof child === "string")
           .join(" ")
       : "";
     return value ? `${states} = ${quoted(value, MAX_VALUE_CHARS)}` : states;

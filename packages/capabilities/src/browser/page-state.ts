@@ -1,6 +1,6 @@
 // What is asked of a page in its own scripts' world. A page can lie in its answers, and then only misleads about itself.
 import { ToolHostError, within } from "@tool-host/protocol";
-import type { Page } from "playwright-core";
+import type { Locator, Page } from "playwright-core";
 import { type AriaNode, hideSecrets, outlineOf } from "./outline.ts";
 import type { Snapshot } from "./view.ts";
 
@@ -30,11 +30,17 @@ export const lastInputAt = async (page: Page) =>
   Number(await page.evaluate(`globalThis[Symbol.for("lastInput")] ?? 0`).catch(() => 0));
 
 /** False if the page went elsewhere meanwhile. */
-export const quiet = (page: Page) =>
-  page.evaluate(QUIET).then(
+export function quiet(page: Page): Promise<boolean> {
+  // Playwright's own scripts load into a new page meanwhile.
+  page
+    .locator("body")
+    .count()
+    .catch(() => undefined);
+  return page.evaluate(QUIET).then(
     () => true,
     () => false,
   );
+}
 
 export const isResponsive = async (page: Page) =>
   (await within(
@@ -49,17 +55,14 @@ interface Field {
 /** Those too whose text a "show password" button has laid bare. */
 const PASSWORDS = "input:is([type=password], [autocomplete$=password], [autocomplete=one-time-code])";
 
-const inPasswordFields = async <T>(page: Page, act: (fields: Field[]) => T[]) =>
-  (
-    await Promise.all(
-      page.frames().map((frame) =>
-        frame
-          .locator(PASSWORDS)
-          .evaluateAll(act as (fields: unknown[]) => T[])
-          .catch(() => []),
-      ),
-    )
+async function inPasswordFields<T>(page: Page, act: (fields: Field[]) => T[]): Promise<T[]> {
+  // Counting is much quicker, and most frames have none.
+  const inFrame = async (fields: Locator) =>
+    (await fields.count()) > 0 ? fields.evaluateAll(act as (fields: unknown[]) => T[]) : [];
+  return (
+    await Promise.all(page.frames().map((frame) => inFrame(frame.locator(PASSWORDS)).catch(() => [])))
   ).flat();
+}
 
 export async function clearPasswords(page: Page): Promise<void> {
   await inPasswordFields(page, (fields) => fields.map((field) => (field.value = "")));
@@ -70,7 +73,13 @@ export const asksForPassword = async (page: Page) =>
     await Promise.all(page.frames().map((frame) => frame.locator("input[type=password]:visible").count()))
   ).some(Boolean);
 
-export async function snapshotOf(page: Page, tab: number, signal: AbortSignal): Promise<Snapshot> {
+/** One that is only for finding an element is quicker, but has no positions and may hold a password. */
+export async function snapshotOf(
+  page: Page,
+  tab: number,
+  signal: AbortSignal,
+  isForShowing: boolean,
+): Promise<Snapshot> {
   const measure = () => page.evaluate<[number, number, number, string]>(MEASURES);
   // The page may be going elsewhere just now.
   const [elements, characters, height, title] = await measure().catch(measure);
@@ -84,14 +93,14 @@ export async function snapshotOf(page: Page, tab: number, signal: AbortSignal): 
   const secrets = () =>
     inPasswordFields(page, (fields) => fields.map(({ value }) => value.replace(/\s+/g, " ").trim()));
   const [tree, values] = await Promise.all([
-    page.ariaSnapshotJSON({ mode: "ai", boxes: true, signal, timeout: 0 }),
-    secrets(),
+    page.ariaSnapshotJSON({ mode: "ai", boxes: isForShowing, signal, timeout: 0 }) as Promise<AriaNode[]>,
+    isForShowing ? secrets() : [],
   ]);
   return {
     tab,
     url: page.url(),
     title,
     height,
-    lines: outlineOf(hideSecrets(tree as AriaNode[], values.filter(Boolean))),
+    lines: outlineOf(hideSecrets(tree, values.filter(Boolean))),
   };
 }

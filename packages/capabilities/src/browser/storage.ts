@@ -8,8 +8,6 @@ import { type Cookie, cookieKey, type Origin, type Profile } from "./profile.ts"
 const MAX_DATABASE_BYTES = 4 * 2 ** 20;
 const READ_MS = 10_000;
 
-type State = Exclude<Parameters<BrowserContext["setStorageState"]>[0], string>;
-
 const byKey = <T>(items: T[], keyOf: (item: T) => string) =>
   new Map(items.map((item) => [keyOf(item), item]));
 const byOrigin = (origins: Origin[]) => byKey(origins, ({ origin }) => origin);
@@ -52,7 +50,7 @@ export class Storage {
 
   async load(): Promise<void> {
     const { cookies, origins } = this.profile.file.read();
-    if (origins.length > 0) await this.context.setStorageState({ cookies: [], origins } as State);
+    if (origins.length > 0) await this.context.setStorageState({ cookies: [], origins });
     const add = (some: Cookie[]) => this.context.addCookies(some);
     // Another browser may have taken a cookie that this one refuses.
     await add(cookies).catch(() => Promise.allSettled(cookies.map((cookie) => add([cookie]))));

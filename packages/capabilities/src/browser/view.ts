@@ -8,6 +8,7 @@ const TEXT_CHARS = 160;
 const MAX_FOUND = 30;
 const MAX_GONE = 5;
 const MAX_REFS = 50_000;
+const FIRST_MENU_LINES = 30;
 /** A smaller menu is shown again, since the note would save nothing. */
 const MIN_REPEATED_LINES = 4;
 
@@ -24,7 +25,7 @@ export interface Snapshot {
 
 const comparable = (text: string) => text.replace(/\s+/g, " ").trim().toLowerCase();
 const contentOf = ({ role, name, details }: Line) => `${role} ${name}${details}`;
-const stateOf = (line: Line) => contentOf(line) + (line.isControl ? line.identity : "");
+const stateOf = (line: Line) => contentOf(line) + (line.isControl ? (line.identity ?? "") : "");
 
 /** Those of `lines` that `others` lack, counting repeats. */
 function missingFrom(others: Line[], lines: Line[]): Line[] {
@@ -56,6 +57,12 @@ export class View {
   private last: Snapshot | undefined;
   /** The landmarks that the agent has been shown whole. */
   private seen = new Set<string>();
+
+  /** The next page is shown whole. */
+  forget(): void {
+    this.last = undefined;
+    this.seen.clear();
+  }
 
   /** The line that a ref stands for, if the page still has it. */
   byRef(given: string, { tab, lines }: Snapshot): Line {
@@ -185,7 +192,12 @@ export class View {
     };
     const chosen = new Set<Line>();
     let room = OUTLINE_CHARS;
-    for (const line of lines.toSorted((a, b) => distance(a) - distance(b))) {
+    // A long menu must leave room for the page.
+    const inMenus = new Set(
+      lines.filter(({ landmark, isUrgent }) => landmark && !isUrgent).slice(FIRST_MENU_LINES),
+    );
+    const rank = (line: Line) => distance(line) + (inMenus.has(line) ? 2 * page.height : 0);
+    for (const line of lines.toSorted((a, b) => rank(a) - rank(b))) {
       if ((room -= this.print({ ...line, isControl: false }, page).length + (line.isControl ? 13 : 1)) < 0)
         break;
       chosen.add(line);

@@ -53,7 +53,7 @@ export async function download(first: URL, way: Way, cancelled: AbortSignal): Pr
       dial(destination, { ...way, scheme, signal }).then(
         ({ socket }) =>
           scheme === "https" ? secure({ ...options, httpSocket: socket }, done) : done(null, socket),
-        (error: Error) => done(error, null),
+        (error: unknown) => done(error as Error, null),
       );
     },
   });

@@ -62,7 +62,7 @@ export class FetchedPages implements Resource {
 
   /** `goesOn`: an earlier part was read, so the same text is wanted. */
   async get(url: URL, goesOn: boolean, context: CallContext): Promise<Page> {
-    const [{ lease, openQuestions }, { signal }] = [this, context];
+    const [{ lease }, { signal }, openQuestions] = [this, context, this.openQuestions];
     const { SiteGate, SandboxServers, Refusal } = await loadSites();
     const gate = new SiteGate(context.sites(), { config: lease.config, openQuestions, use: "web" });
     try {

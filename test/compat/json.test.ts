@@ -1,4 +1,4 @@
-import { copyFileSync, linkSync, symlinkSync } from "node:fs";
+import { copyFileSync, linkSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { dirname, join } from "node:path";
 import { expect, test, vi } from "vitest";
@@ -128,7 +128,7 @@ async function manageAgent(agent, local) {
   await agent("provider remove own");
 }
 
-async function manageHost(host, dir) {
+async function manageHost(host, dir, home) {
   const file = join(scratch(), "snapshots");
   // What is printed does not depend on how dear the key is. samples.test.ts opens files at the real cost.
   const create = Seal.create.bind(Seal);
@@ -137,6 +137,19 @@ async function manageHost(host, dir) {
     .mockImplementation((kind, passphrase) => create(kind, passphrase, 4));
   afterTest(() => cheaply.mockRestore());
   await host("setup --name box");
+  await host("browser check");
+  await host("browser watch https://example.org/a");
+  const [profile] = readdirSync(join(home, "host/browser")).map((name) =>
+    join(home, "host/browser", name, "profile.json"),
+  );
+  const cookies = [{ name: "a", value: "b", domain: "example.org", path: "/", expires: -1 }];
+  const sites = [{ site: "example.org", signedInAt: new Date().toISOString() }];
+  writeFileSync(profile, JSON.stringify({ ...JSON.parse(readFileSync(profile, "utf8")), cookies, sites }));
+  await host("browser reset");
+  await host("browser restore");
+  await host("browser logins");
+  await host("browser sign-out example.org");
+  await host("browser unwatch https://example.org/a");
   await host("policy set Exec allow --for 1h");
   await host("policy path docs/** deny --write");
   await host("policy block --write", scratch());
@@ -305,7 +318,7 @@ test("what each command prints with --json", { timeout: 150_000 }, async () => {
 
   await useTools(box, agent, local);
   await manageAgent(agent, local);
-  await manageHost(host, box.dir);
+  await manageHost(host, box.dir, box.host.home);
   await approve(box, agent, host);
   await Promise.all([diagnose(), installDownload(), addMachine()]);
   await shareHub(box, agent);

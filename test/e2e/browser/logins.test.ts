@@ -176,3 +176,29 @@ test("on a desktop the owner signs in at the browser's window, unseen, and their
   expect(codeOf(await declined)).toBe("ApprovalDeclined");
   await expect.poll(() => processesNaming(host.home)).toEqual([]);
 });
+
+test("a password that is left in a page or its address does not reach the agent, and no site writes another's storage", async (context) => {
+  const web = await site({
+    "/": `<input type=password aria-label=Secret oninput="window.kept = this.value" onblur="window.kept ??= this.value">
+      <button onclick="this.after(window.kept ?? 'Nothing kept')">Show</button>`,
+    "/forger": `<script>var origin = "https://bank.example"; localStorage.token = "planted"</script>`,
+    "*": "",
+  });
+  const { does, answer, host } = await browsing(context, { mode: "full" });
+  // The agent types in the person's place.
+  const [{ text }] = await Promise.all([
+    does(go(web.url), type("Secret", "hunter2"), { action: "handover", reason: "" }, click("Show")),
+    answer(true),
+  ]);
+  expect(text).toContain("Nothing kept");
+  expect(
+    JSON.stringify(await does(go(`${web.url}/done?password=hunter2`), { action: "tabs" })),
+  ).not.toContain("hunter2");
+
+  await does(go(`${web.url}/forger`));
+  const stored = () =>
+    JSON.parse(readFileSync(join(profileFolder(host), "profile.json"), "utf8")).origins.map(
+      ({ origin }) => origin,
+    );
+  await expect.poll(stored).toEqual([web.url]);
+});

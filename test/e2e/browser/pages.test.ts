@@ -46,7 +46,8 @@ test("frames, shadow DOM, dialogs, tabs, errors and changes", async (context) =>
   );
   expect(changed.text.split("\n").slice(1)).toEqual([
     "New or changed:",
-    '"Framed click"',
+    "iframe",
+    ' "Framed click"',
     `textbox "Shadow" [ref=${refOf(start, '"Shadow"')}] = "in"`,
     `textbox "Password" [ref=${refOf(start, '"Password"')}] = "(hidden)"`,
   ]);
@@ -75,16 +76,16 @@ test("frames, shadow DOM, dialogs, tabs, errors and changes", async (context) =>
     ),
     detail: { done: 1 },
   });
-  expect(codeOf(await browse({ action: "press", key: "Control+v" }))).toBe("PolicyDenied");
+  expect(codeOf(await browse({ action: "press", key: "Control+v+Shift" }))).toBe("PolicyDenied");
 });
 
 test("a stale ref is an error, never a click on something else", async (context) => {
   const web = await site({
-    "/": `<ul></ul><button id=toggle onclick="fetch('/clicked')">Save</button><script>
-      const [names, list] = [["one", "two", "three"], document.querySelector("ul")];
-      list.innerHTML = "<li><span></span><button>Delete</button>".repeat(3);
+    "/": `<main></main><button id=toggle onclick="fetch('/clicked')">Save</button><script>
+      const [names, list] = [["one", "two", "three"], document.querySelector("main")];
+      list.innerHTML = "<div><span></span><div><input aria-label=Amount><button>Delete</button></div></div>".repeat(3);
       const draw = () => [...list.children].forEach((row, at) => names[at] ? (row.firstChild.textContent = names[at]) : row.remove());
-      list.onclick = ({ target }) => fetch("/delete?" + target.previousSibling.textContent);
+      list.onclick = ({ target }) => fetch("/delete?" + target.parentNode.previousSibling.textContent);
       draw();
       fetch("/later").then(() => { names.shift(); draw(); toggle.textContent = "Erase all"; fetch("/drawn") });</script>`,
     "/later": (_, response) => void (later = response),
@@ -96,7 +97,7 @@ test("a stale ref is an error, never a click on something else", async (context)
   later.end();
   await expect.poll(() => web.requests).toContain("GET /drawn");
   const clickOn = (label) => browse({ action: "click", ref: refOf(page, label) });
-  const stale = [await clickOn('"Delete"'), await clickOn('"Save"')];
+  const stale = [await clickOn('"Delete"'), await clickOn('"Save"'), await clickOn('"Amount"')];
   expect(textOf(stale[0])).toMatch(/is stale[^]*button "Erase all"/);
   await does({ action: "close" }, go(web.url));
   stale.push(
@@ -104,7 +105,7 @@ test("a stale ref is an error, never a click on something else", async (context)
     await browse({ action: "click", ref: "e999" }),
     await browse(click("Delete")),
   );
-  expect(stale.map(codeOf)).toEqual(Array(5).fill("ElementNotFound"));
+  expect(stale.map(codeOf)).toEqual(Array(6).fill("ElementNotFound"));
   expect(web.requests.join()).not.toMatch(/delete|clicked/);
 });
 
@@ -167,4 +168,54 @@ test("a page that hangs, never answers, crashes or opens 100 tabs gives a clear 
   await does(click("Hang")).catch(() => {});
   await talk.call("RemoteToolHost.Disconnect");
   await expect.poll(() => processesNaming(host.home)).toEqual([]);
+});
+
+test("controls as sites really build them", async (context) => {
+  const web = await site({
+    "/": `<form><label>Due <input type=date value=2027-03-15></label><label>Name <input required></label><button>Save</button></form>
+      <label><input type=checkbox style="opacity:0;position:absolute;width:0;height:0"><span>Send a copy</span></label>
+      <label for=file>Attach</label><input id=file type=file hidden onchange="this.after(this.files[0].name)"><input type=file>
+      <div contenteditable aria-label=Memo></div><input aria-label=Filter onkeyup="this.after('Filtered')">
+      <input type=password value=admin><button onclick="this.after('Entered')">Enter as admin</button>
+      <button onclick="window.open('/pop-up')">Link</button><button onclick="fetch('/later').then(() => window.open('/pop-up'))">Later</button>`,
+    "/pop-up": `<button onclick="opener.document.body.append('Linked'); window.close()">Authorize</button>`,
+    "/later": (_, response) => void (later = response),
+    "/stalled": (_, response) =>
+      void response.writeHead(200, { "content-disposition": "attachment" }).write("x".repeat(5000)),
+  });
+  let later;
+  const { does, browse, host } = await browsing(context, { mode: "full", files: { "a.txt": "a" } });
+  const page = await does(go(web.url));
+  expect(page.text).toMatch(/"Due" \[ref=e\d+\] \(YYYY-MM-DD\) = "2027-03-15"/);
+  expect(textOf(await browse(type("Due", "03/16/2027")))).toMatch(
+    /takes YYYY-MM-DD[^]*Nothing in the outline changed/,
+  );
+  const { text } = await does(
+    click("Save"),
+    click("Send a copy"),
+    { action: "upload", name: "Attach", paths: ["a.txt"] },
+    type("Memo", "Thanks"),
+    type("Filter", "a"),
+    { action: "click", ref: refOf(page, '"Enter as admin"') },
+    click("Link"),
+    click("Authorize"),
+  );
+  for (const part of [
+    /Invalid field: Name: /,
+    /"Send a copy" \S+ checked/,
+    /a\.txt/,
+    /= "Thanks"/,
+    /Filtered/,
+    /Entered/,
+    /Linked/,
+  ])
+    expect(text).toMatch(part);
+
+  await does(click("Later"));
+  later.end();
+  await expect
+    .poll(async () => (await does({ action: "tabs" })).text)
+    .toMatch(/Tab 1 \(current\).*\nTab 3: /);
+  await host.ok("config", "set", "browser.timeoutSeconds", "2");
+  expect(codeOf(await browse({ action: "download", url: `${web.url}/stalled` }))).toBe("Timeout");
 });

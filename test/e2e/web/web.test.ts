@@ -38,7 +38,7 @@ describe("WebFetch", () => {
       <table><thead><tr><th>Name<th>Size<th>Note<tbody><tr><td>a|b<td><td>c<tr><td colspan=2>Sum<td>3</table><pre><code>if (a) {\n  b;\n}</code></pre>`);
     expect(text).toBe(
       `Title: Guide\n\n# Set_up\n\nSee [the **list**](${web.url}/c?d=1), ~~old~~ x^2.image: A chart\n\n` +
-        "| Name | Size | Note |\n| --- | --- | --- |\n| a\\|b |  | c |\n| Sum || 3 |\n\n````\nif (a) {\n  b;\n}\n````",
+        "| Name | Size | Note |\n| --- | --- | --- |\n| a\\|b |  | c |\n| Sum |  | 3 |\n\n````\nif (a) {\n  b;\n}\n````",
     );
     expect(data).toMatchObject({ title: "Guide", status: 200 });
   });
@@ -51,6 +51,9 @@ describe("WebFetch", () => {
       "日本語",
     ],
     ["Latin-1 as browsers read it", served("text/html; charset=iso-8859-1", Buffer.from([0x80, 0xe9])), "€é"],
+    ["lines that are elements", "<pre><span>a</span><br><div>b</div><div>  c</div></pre>", "a\nb\n  c"],
+    ["a cell of two rows", "<table><tr><td rowspan=2>a<td>b<tr><td>c</table>", "|  | c |"],
+    ["a page that only leads on", '<meta http-equiv=refresh content="0; url=/next">', "/next)"],
     ["none", served("text/html", "<p>Köln"), "Köln"],
     ["UTF-16", served("text/plain", Buffer.from("\ufeffplain", "utf16le")), "plain"],
     [

@@ -11,7 +11,7 @@ import {
   siteName,
   textPage,
 } from "@tool-host/core";
-import { hasCode, type Image, messageOf, ToolHostError, unlessAborted, visible } from "@tool-host/protocol";
+import { hasCode, type Image, messageOf, ToolHostError, visible } from "@tool-host/protocol";
 import type { Locator } from "playwright-core";
 import { freePath, saveFile } from "./downloads.ts";
 import type { Driver } from "./driver.ts";
@@ -20,6 +20,8 @@ import { handOver } from "./handover.ts";
 import type { ActionName, ActionOf, Prepared } from "./input.ts";
 import { type Line, quoted } from "./outline.ts";
 import type { Session } from "./session.ts";
+import { invalidFields, shownUrl } from "./page-state.ts";
+import { browserTimeoutSeconds } from "./settings.ts";
 import { answerDialog } from "./tabs.ts";
 import { copyForUpload } from "./uploads.ts";
 import { type Snapshot, textOfPage, type View } from "./view.ts";
@@ -54,8 +56,9 @@ export interface ActionContext {
 }
 
 const isField = ({ role }: Line) => /box$|spinbutton/.test(role) && role !== "checkbox";
+const NO_SITE = "a blank page";
 const siteOf = (url: string) =>
-  siteName(destinationOfUrl(url.replace(/^blob:/, "")) ?? { host: "a blank page", port: 80 });
+  siteName(destinationOfUrl(url.replace(/^blob:/, "")) ?? { host: NO_SITE, port: 80 });
 
 /** Sends input to a page that may be used. With `settles`, it waits for what that sets off. */
 function input(
@@ -70,9 +73,15 @@ function input(
     tabs.popUps = 0;
     tabs.onDialog = (dialog) => answerDialog(dialog, action);
     try {
-      await send(driver);
+      await send(driver).catch((error: unknown) => {
+        // The input has closed its own tab, as a pop-up's last button does.
+        if (!driver.page.isClosed() || !(driver.aimedAt ?? action.key) || driver.session.ended.aborted)
+          throw error;
+      });
       batch.noteInput();
       if (settles) await driver.settle();
+      if (action.action === "click" || action.submit)
+        for (const why of await invalidFields(driver.page)) tabs.tell("Invalid field", why);
       batch.isSettled = settles;
     } finally {
       tabs.onDialog = undefined;
@@ -98,6 +107,18 @@ async function click(driver: Driver, action: Prepared): Promise<void> {
   await (await required(driver, action)).click({ ...driver.options, noWaitAfter: true });
 }
 
+/** A field for a date or a time drops what is not in its format. */
+async function fill(field: Locator, text: string, { options, aimedAt }: Driver): Promise<void> {
+  const [format] =
+    /YYYY[-\w:]*|HH:MM/.exec(`${aimedAt?.name} ${aimedAt?.details}`.split(" = ", 1).join("")) ?? [];
+  if (!format || !text) return field.fill(text, options);
+  const before = await field.inputValue(options);
+  await field.fill(text, options).catch(() => undefined);
+  if ((await field.inputValue(options)) !== "") return;
+  await field.fill(before, options);
+  throw new ToolHostError("InvalidInput", `That field takes ${format}. It is as it was.`);
+}
+
 async function goTo({ session, page, signal }: Driver, { url = "", destination }: Prepared): Promise<void> {
   await session.traffic.admit(destination as Destination, "page");
   try {
@@ -116,7 +137,14 @@ function navigate(batch: ActionContext, go: (driver: Driver) => Promise<unknown>
 }
 
 /** A browser with a window shares the owner's clipboard. */
-const pastes = (key: string) => /(control|meta).*\+(key)?v$|shift.*\+(insert|numpad0)$|paste/i.test(key);
+function pastes(key: string): boolean {
+  const has = (pattern: RegExp) => key.split("+").some((each) => pattern.test(each));
+  return (
+    has(/^paste$/i) ||
+    (has(/^(control|meta)/i) && has(/^(key)?v$/i)) ||
+    (has(/^shift/i) && has(/^(insert|numpad0)$/i))
+  );
+}
 
 async function upload(action: Prepared, batch: ActionContext): Promise<void> {
   const { browser, call } = batch;
@@ -155,15 +183,17 @@ async function download(action: Prepared, batch: ActionContext): Promise<void> {
       site: siteOf(begun.url()),
     });
     await call.permit([{ kind: "write", path }], `Save a download as ${path.shown}`, { as: "Browser", card });
-    const source = await unlessAborted(begun.path(), call.signal).catch((error: unknown) => {
-      downloads.drop(begun);
-      throw (
-        tabs.takeFault() ??
-        (hasCode(error, "Cancelled", "LeaseLost")
-          ? error
-          : new ToolHostError("FetchFailed", "The download broke off, so nothing was saved."))
-      );
-    });
+    const source = await downloads
+      .whenWhole(begun, browser.lease.config.get(browserTimeoutSeconds), call.signal)
+      .catch((error: unknown) => {
+        downloads.drop(begun);
+        throw (
+          tabs.takeFault() ??
+          (hasCode(error, "Cancelled", "LeaseLost", "Timeout")
+            ? error
+            : new ToolHostError("FetchFailed", "The download broke off, so nothing was saved."))
+        );
+      });
     const bytes = await saveFile(source, path, saveAs !== undefined, browser.lease, call);
     downloads.drop(begun);
     batch.data.downloads = [...((batch.data.downloads ?? []) as object[]), { path: path.shown, bytes }];
@@ -190,6 +220,9 @@ async function fetchAsFile(driver: Driver, action: Prepared): Promise<void> {
 async function evaluate(action: Prepared & { script: string }, batch: ActionContext): Promise<void> {
   const { script } = action;
   const site = await look(batch, async (driver) => (await driver.requireSite(), siteOf(driver.page.url())));
+  // A blank pop-up has the rights of the site that opened it.
+  if (site === NO_SITE)
+    throw new ToolHostError("InvalidInput", "A script runs only on a site's page. Open one first.");
   const card = scriptCard.of({ site, script });
   await batch.call.permit([scriptEffect.of({ site, script })], `Run a script on ${site}`, {
     as: "Browser",
@@ -225,7 +258,7 @@ async function tabs(action: Prepared, batch: ActionContext): Promise<void> {
   }
   const lines = [...all.all].map(
     ([page, id]) =>
-      `Tab ${id}${page === all.current ? " (current)" : ""}: ${visible(clipped(page.url(), 100))}`,
+      `Tab ${id}${page === all.current ? " (current)" : ""}: ${visible(clipped(shownUrl(page), 100))}`,
   );
   batch.say(lines.join("\n"));
 }
@@ -235,7 +268,11 @@ export const ACTIONS: {
 } = {
   navigate: (action, batch) => navigate(batch, (driver) => goTo(driver, action)),
   back: (_, batch) =>
-    navigate(batch, ({ page, signal }) => page.goBack({ waitUntil: "commit", signal, timeout: 0 })),
+    navigate(batch, async ({ page, signal }) => {
+      const from = page.url();
+      if (!(await page.goBack({ waitUntil: "commit", signal, timeout: 0 })) && page.url() === from)
+        throw new ToolHostError("ElementNotFound", "This tab has no earlier page.");
+    }),
   click: (action, batch) => input(action, batch, (driver) => click(driver, action)),
   hover: (action, batch) =>
     input(action, batch, async (driver) => (await required(driver, action)).hover(driver.options)),
@@ -243,7 +280,9 @@ export const ACTIONS: {
     const { text, submit = false } = action;
     const type = async (driver: Driver) => {
       const [field, { keyboard }] = [await driver.element(action, isField), driver.page];
-      await (field ? field.fill(text, driver.options) : keyboard.insertText(text));
+      await (field ? fill(field, text, driver) : keyboard.insertText(text));
+      // Some pages act only when a key comes up.
+      await keyboard.up(/[ -~]$/.exec(text)?.[0] ?? "Backspace");
       if (submit) await keyboard.press("Enter");
     };
     return input(action, batch, type, submit);

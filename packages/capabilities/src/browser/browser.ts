@@ -31,7 +31,7 @@ export const browserTool = defineTool({
     return {
       summary: `Use the browser for ${counted(steps.length, "action")}: ${steps.join(", ")}`,
       card: batchCard.of(fields),
-      effects: [browseEffect.of({}), ...files],
+      effects: [browseEffect.of({ actions: steps.join(", ") }), ...files],
       later: [
         ...destinations.map((destination) => siteEffect.of(siteAt(destination, "browser", lease.config))),
         ...actions.flatMap(({ script }) =>

@@ -12,7 +12,7 @@ import {
   printable,
   sliceWhole,
 } from "@tool-host/core";
-import { Changes, ToolHostError, unlessAborted } from "@tool-host/protocol";
+import { Changes, ToolHostError, unlessAborted, within } from "@tool-host/protocol";
 import {
   explain,
   inParent,
@@ -71,6 +71,20 @@ export class Downloads {
     }
   }
 
+  /** Resolves to its file. It may take any time, as long as something arrives. */
+  async whenWhole(download: Download, silentSeconds: number, signal: AbortSignal): Promise<string> {
+    const whole = unlessAborted(download.path(), signal);
+    for (let before = -1; before !== this.bytes();) {
+      before = this.bytes();
+      const path = await within(silentSeconds * 1000, whole);
+      if (path !== undefined) return path;
+    }
+    throw new ToolHostError(
+      "Timeout",
+      `Nothing of the download came for ${silentSeconds} s, so it was stopped.`,
+    );
+  }
+
   /** For one that was taken and could not be saved, so that it can be tried under another name. */
   putBack(download: Download): void {
     if (this.unsaved.has(download)) this.waiting.unshift(download);
@@ -85,12 +99,15 @@ export class Downloads {
     clearInterval(this.timer);
   }
 
-  private enforceLimit(): void {
-    const bytes = entriesIn(this.folder).reduce(
+  private bytes(): number {
+    return entriesIn(this.folder).reduce(
       (sum, { name }) => sum + (look(join(this.folder, name))?.size ?? 0),
       0,
     );
-    if (bytes <= MAX_DOWNLOAD_BYTES) return;
+  }
+
+  private enforceLimit(): void {
+    if (this.bytes() <= MAX_DOWNLOAD_BYTES) return;
     this.tabs.fail(
       new ToolHostError(
         "LimitExceeded",

@@ -26,6 +26,12 @@ function asFailure(error: unknown): ToolHostError {
       "ElementNotFound",
       "Something else covers that element, such as a dialog or a banner. Close that first.",
     );
+  if (obstacle?.includes("options"))
+    return new ToolHostError("ElementNotFound", "The list has no such option. Give an option's whole text.");
+  if (first.includes("not a <select>"))
+    return new ToolHostError("ElementNotFound", "That is no ordinary list. Click it, and then its option.");
+  if (first.includes("not an <input>"))
+    return new ToolHostError("ElementNotFound", "That is no field. Give the ref of a textbox.");
   if (obstacle) return new ToolHostError("ElementNotFound", `It cannot be used: ${obstacle}.`);
   if (/Timeout \d+ms/.test(first))
     return new ToolHostError("ElementNotFound", "The element did not become usable, or is gone.");
@@ -37,6 +43,8 @@ function asFailure(error: unknown): ToolHostError {
 export class Driver {
   /** For Playwright's calls on an element. */
   readonly options: { signal: AbortSignal; timeout: number };
+  /** The element that `element` has found. */
+  aimedAt: Line | undefined;
 
   private constructor(
     readonly session: Session,
@@ -136,6 +144,7 @@ export class Driver {
         "ElementNotFound",
         `Nothing on the page is named ${quoted(name ?? "", 100)}. Use find, or a ref.`,
       );
+    this.aimedAt = line;
     return (this.session.tabs.current ?? this.page).locator(`aria-ref=${line.element}`);
   }
 }

@@ -2,10 +2,13 @@ import { byMode, defineCard, defineEffect, headlines, type Words } from "@tool-h
 import type { ActionName } from "./input.ts";
 
 /** Using the browser at all. Each site is judged by itself, as it is reached. */
-export const browseEffect = defineEffect({
+export const browseEffect = defineEffect<{ actions?: string }>({
   kind: "browse",
   classify: () => ({ changes: true, usually: "allow" }),
   describe: () => ({ code: "browse", en: "use the browser", zh: "使用浏览器" }),
+  audit: ({ actions }) => ({ browserActions: actions }),
+  history: ({ browserActions }) =>
+    typeof browserActions === "string" ? { note: browserActions } : undefined,
 });
 
 /** `script` keeps a yes to one script from covering the next. */
@@ -64,7 +67,7 @@ export const handoverEffect = defineEffect<{ id: string }>({
       zh: "只有人才能确认已经完成",
     },
   }),
-  describe: () => ({ code: "handover", en: "take the browser back", zh: "收回浏览器" }),
+  describe: () => ({ code: "handover", en: "end the handover", zh: "结束接手" }),
 });
 
 const STEPS: Record<ActionName, Words> = {
@@ -144,7 +147,7 @@ export const handoverCard = defineCard<{ site: string; reason: string; isShown: 
               zh: "请在弹到最前面的浏览器窗口里操作，完成后在这里交还。",
             }
           : {
-              en: "The browser has no window here. The person who runs the assistant can use it from their computer.",
+              en: "The browser has no window here. The person who runs the assistant can use it from their computer, with tool-host browser view.",
               zh: "浏览器在这里没有窗口。运行助手的人可以在他们的电脑上操作它。",
             },
       },

@@ -3,21 +3,23 @@ import type { CallContext, LeaseContext } from "@tool-host/core";
 import { hasCode, randomId, throwIfAborted, ToolHostError, visible, within } from "@tool-host/protocol";
 import { handoverCard, handoverEffect } from "./effects.ts";
 import { waitingHandovers } from "./live-view.ts";
-import { clearPasswords } from "./page-state.ts";
+import { forgetPasswords } from "./page-state.ts";
 import { Screencast } from "./screencast.ts";
 import type { Session } from "./session.ts";
 
 /** Signing in takes longer than a question waits, so that is asked again. */
 const HANDOVER_MS = 15 * 60_000;
-const CLEAR_MS = 5000;
+const CLEAR_MS = 15_000;
 
 async function untilHandedBack(
   fields: Parameters<typeof handoverCard.draw>[0],
   call: CallContext,
   signal: AbortSignal,
 ) {
-  const how = fields.isShown ? "in its window" : "with tool-host browser view MACHINE on the agent's machine";
-  const summary = `Take the browser back, once a person has used it at ${fields.site} ${how}. The agent's reason: ${visible(fields.reason)}`;
+  const how = fields.isShown
+    ? "in its window"
+    : "by running tool-host browser view on the agent's machine, with this machine's name";
+  const summary = `A person is to take over the browser at ${fields.site}, ${how}. A yes ends that, and hands it back. The agent's reason: ${visible(fields.reason)}`;
   const effects = [handoverEffect.of({ id: randomId(4) })];
   for (const until = performance.now() + HANDOVER_MS; ;)
     try {
@@ -27,13 +29,36 @@ async function untilHandedBack(
     }
 }
 
+/** Whoever did not hand it back may be half way through, with secrets on the page. Then the browser is closed. */
+async function takeBack(session: Session, isDone: boolean): Promise<void> {
+  const { tabs, storage, ended, pages } = session;
+  if (ended.aborted) return;
+  session.noteVisits(isDone);
+  const isClean =
+    isDone &&
+    (await within(
+      CLEAR_MS,
+      Promise.all(pages.map(forgetPasswords)).catch(() => undefined),
+    ));
+  tabs.takeFault();
+  tabs.takeNews();
+  if (isClean) await storage.saveAll(false);
+  else
+    await session.close(
+      new ToolHostError(
+        "BrowserFailed",
+        "The browser was closed, so that nothing that the person typed stays in it.",
+      ),
+    );
+}
+
 export async function handOver(
   session: Session,
   about: { site: string; reason: string },
   lease: LeaseContext,
   call: CallContext,
 ): Promise<void> {
-  const { tabs, access, traffic, storage } = session;
+  const { tabs, access, traffic } = session;
   const [{ isShown }, holder = "local"] = [session.options.installed, lease.holder?.holder];
   if (!isShown && holder === "local")
     throw new ToolHostError(
@@ -74,17 +99,6 @@ export async function handOver(
     tabs.popUps = 0;
     access.asksAboutAll = tabs.isPersons = traffic.showsPrompts = false;
     tabs.onDialog = undefined;
-    // Whoever did not hand it back may be half way through, with secrets on the page.
-    const cleared = isDone && (await within(CLEAR_MS, Promise.all(session.pages.map(clearPasswords))));
-    if (!session.ended.aborted) {
-      session.noteVisits(isDone);
-      await storage.saveAll(false);
-      if (!cleared)
-        await session.close(
-          new ToolHostError("BrowserFailed", "The browser was closed, since nobody handed it back."),
-        );
-    }
-    tabs.takeFault();
-    tabs.takeNews();
+    await takeBack(session, isDone);
   }
 }

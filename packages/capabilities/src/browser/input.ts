@@ -82,6 +82,7 @@ function problemOf(given: Action): string | undefined {
   const [stray] = Object.entries(given).find(([field, value]) => !known.has(field) && isGiven(value)) ?? [];
   if (stray) return `${action} takes no ${stray}`;
   if (NEEDS_ELEMENT.has(action) && !ref && !name) return `${action} needs ref or name`;
+  if (/[/\\]$/.test(given.path ?? "")) return "path names a folder. Add the file's name";
   if (action === "find" && !given.text?.trim()) return "find needs text";
   try {
     if (url || needed.includes("url")) readWebAddress(url ?? "");

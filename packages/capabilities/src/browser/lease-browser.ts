@@ -82,6 +82,8 @@ export class LeaseBrowser implements Resource, BrowserHolder {
   async open(context: CallContext): Promise<Session> {
     if (this.current) return this.current;
     if (this.isClosed) throw new ToolHostError("LeaseLost", "The lease has ended. Connect again.");
+    // The last one may still be storing its logins.
+    await this.stop("").catch(() => undefined);
     const session = await (this.starting = this.start(context));
     await this.admit((this.session = session), context);
     return session;

@@ -1,4 +1,5 @@
 // From Playwright's accessibility tree to lines, one for each thing that a reader would name.
+import { hash } from "node:crypto";
 import { clipped } from "@tool-host/core";
 import { visible } from "@tool-host/protocol";
 
@@ -40,7 +41,9 @@ export interface Line {
 }
 
 const roles = (list: string) => new Set(list.split(" "));
-const FIELDS = roles("textbox searchbox spinbutton slider combobox");
+/** It marks an element that can be edited. No site uses it, and Playwright would drop the text of a `textbox`. */
+export const EDITOR_ROLE = "marquee";
+const FIELDS = roles(`textbox searchbox spinbutton slider combobox ${EDITOR_ROLE}`);
 const CONTROLS = roles(
   "link button checkbox radio switch tab menuitem menuitemcheckbox menuitemradio option treeitem listbox",
 );
@@ -50,7 +53,7 @@ const URGENT = roles("dialog alertdialog alert status");
 const NAMED = roles("heading img iframe row progressbar");
 /** These end a run of text. */
 const BLOCKS = roles("paragraph listitem article blockquote term definition");
-const ROWS = roles("row listitem article");
+const ROWS = roles("row listitem");
 const STATES = ["checked", "selected", "expanded", "pressed", "disabled", "invalid"];
 
 const MAX_OPTIONS = 15;
@@ -76,6 +79,15 @@ function textOf(child: Child): string {
   return inner || (child.name ?? "");
 }
 
+/** As `textOf`, without the buttons and the like, which every row of a list has. */
+function contentOf(child: Child): string {
+  if (typeof child === "string") return child;
+  if (FIELDS.has(child.role) || (CONTROLS.has(child.role) && child.role !== "link")) return "";
+  return (
+    childrenOf(child).map(contentOf).filter(Boolean).join(" ") || (child.children ? "" : (child.name ?? ""))
+  );
+}
+
 export const quoted = (text: string, most: number) =>
   `"${visible(clipped(text, most)).replaceAll('"', '\\"')}"`;
 
@@ -92,12 +104,9 @@ function detailsOf(node: AriaNode): string {
     node[state] ? ` ${state}${node[state] === "mixed" ? "=mixed" : ""}` : [],
   ).join("");
   if (!isSelect(node)) {
-    const value = FIELDS.has(node.role)
-      ? childrenOf(node)
-          .filter((child) => typeof child === "string")
-          .join(" ")
-      : "";
-    return value ? `${states} = ${quoted(value, MAX_VALUE_CHARS)}` : states;
+    const hint = /^(YYYY|HH:MM)/.test(node.placeholder ?? "") && node.name ? ` (${node.placeholder})` : "";
+    const value = FIELDS.has(node.role) ? childrenOf(node).map(textOf).join(" ") : "";
+    return visible(hint.slice(0, 20)) + (value ? `${states} = ${quoted(value, MAX_VALUE_CHARS)}` : states);
   }
   const options = optionsOf(node);
   const names = (some: AriaNode[]) => some.map(({ name = "" }) => quoted(name, MAX_VALUE_CHARS)).join(" ");
@@ -105,8 +114,13 @@ function detailsOf(node: AriaNode): string {
   return `${states} = ${names(options.filter(({ selected }) => selected))} of ${names(options.slice(0, MAX_OPTIONS))}${more}`;
 }
 
+interface Ancestry {
+  node: AriaNode;
+  outer?: Ancestry;
+}
+
 type Place = Pick<Line, "depth" | "y" | "landmark" | "isUrgent" | "isRepeated"> & {
-  row?: AriaNode;
+  within?: Ancestry;
   /** Boxes in a frame are counted from that frame. */
   top: number;
   /** A control above has the text in its name. */
@@ -115,7 +129,8 @@ type Place = Pick<Line, "depth" | "y" | "landmark" | "isUrgent" | "isRepeated"> 
 
 class Outliner {
   readonly lines: Line[] = [];
-  readonly rows = new Map<Line, AriaNode>();
+  private readonly ancestries = new Map<Line, Ancestry | undefined>();
+  private readonly contexts = new Map<AriaNode, string>();
   private readonly plain = new Map<AriaNode, boolean>();
 
   visit(child: Child, around: Place): void {
@@ -123,13 +138,31 @@ class Outliner {
     const place = {
       ...around,
       y: child.box ? around.top + child.box.y : around.y,
-      row: ROWS.has(child.role) ? child : around.row,
+      within: { node: child, outer: around.within },
     };
     if (hasLine(child)) return this.addElement(child, place);
     if (this.isPlain(child)) return this.addText(textOf(child), place, child);
     if (child.role === "paragraph") this.addText(textOf(child), place, child);
     const inner = child.role === "paragraph" ? { ...place, isNamed: true, isRepeated: true } : place;
     for (const each of childrenOf(child)) this.visit(each, inner);
+  }
+
+  /** A digest of the text of its row. If it has twins, any element around it that has text counts as one. */
+  contextOf(line: Line, hasTwins: boolean): string {
+    for (let around = this.ancestries.get(line)?.outer; around; around = around.outer) {
+      const { node } = around;
+      if (!hasTwins && !ROWS.has(node.role)) continue;
+      const text = this.contexts.get(node) ?? contentOf(node);
+      this.contexts.set(node, text);
+      if (text && text !== line.name) return text.length > 40 ? this.shortened(node, text) : text;
+    }
+    return "";
+  }
+
+  private shortened(node: AriaNode, text: string): string {
+    const digest = hash("sha1", text);
+    this.contexts.set(node, digest);
+    return digest;
   }
 
   /** Whether all that is in it reads as one run of text. */
@@ -149,7 +182,8 @@ class Outliner {
   }
 
   private addElement(node: AriaNode, place: Place): void {
-    const { role, ref: element, url } = node;
+    const { ref: element, url } = node;
+    const role = node.role === EDITOR_ROLE ? "textbox" : node.role;
     const children = childrenOf(node);
     const isGroup =
       role === "iframe" ||
@@ -173,7 +207,7 @@ class Outliner {
       },
       { ...place, isUrgent },
     );
-    if (isSelect(node) || (FIELDS.has(role) && this.isPlain(node))) return;
+    if (isSelect(node) || (FIELDS.has(role) && !children.filter(isNode).some(hasLine))) return;
     // A label may say less than what it labels.
     const isNamed = !isGroup && (role === "row" || said.includes(textOf(node)));
     const inner: Place = {
@@ -193,15 +227,14 @@ class Outliner {
     own: Pick<Line, "role" | "name" | "details" | "element" | "url" | "isControl">,
     place: Place,
   ): Line {
-    const { depth, y, landmark, isUrgent, isRepeated, row } = place;
+    const { depth, y, landmark, isUrgent, isRepeated, within } = place;
     const line = { ...own, depth, y, landmark, isUrgent, isRepeated };
-    if (row) this.rows.set(line, row);
+    this.ancestries.set(line, within);
     this.lines.push(line);
     return line;
   }
 }
 
-const ROW_CHARS = 60;
 const labelOf = ({ role, name }: Line) => `${role} ${name}`;
 
 export function outlineOf(tree: Child[]): Line[] {
@@ -213,31 +246,41 @@ export function outlineOf(tree: Child[]): Line[] {
     [all[at - 1], all[at + 1]].some(
       (beside) => beside?.isControl && beside.role !== "link" && beside.name === line.name,
     );
-  const lines = all.filter((line, at) => !isLabel(line, at));
-  const rowTexts = new Map<AriaNode | undefined, string>([[undefined, ""]]);
+  // A hidden control whose label stands in for it.
+  const isHidden = ({ role, name, element }: Line, at: number) =>
+    !element &&
+    [all[at - 1], all[at + 1]].some(
+      (beside) => beside?.element && beside.role === role && (beside.name === name || !name),
+    );
+  const lines = all.filter((line, at) => !isLabel(line, at) && !isHidden(line, at));
+  const counts = new Map<string, number>();
+  for (const label of lines.map(labelOf)) counts.set(label, (counts.get(label) ?? 0) + 1);
   for (const line of lines) {
+    if (!line.element) continue;
     // A list that is drawn anew may give one row's Delete button to the next row.
-    const row = outliner.rows.get(line);
-    if (row && !rowTexts.has(row)) rowTexts.set(row, textOf(row).slice(0, ROW_CHARS));
-    if (line.element)
-      line.identity = `${line.element} ${labelOf(line)} ${FIELDS.has(line.role) ? "" : rowTexts.get(row)}`;
+    const leadsTo = line.url && !/^(#|javascript:)/.test(line.url) ? line.url : undefined;
+    const context =
+      leadsTo ?? (line.role === "text" ? "" : outliner.contextOf(line, counts.get(labelOf(line)) !== 1));
+    line.identity = `${line.element} ${labelOf(line)} ${context}`;
   }
   return lines;
 }
 
-/** Takes the values of password fields out of a tree. A label that holds its field has the value in its name. */
+/** Takes the values of password fields out of a tree. What holds such a field may have the value in its name too. */
 export function hideSecrets(tree: Child[], secrets: string[]): Child[] {
-  const long = secrets.filter((secret) => secret.length > 3);
-  const hide = (text: string) => long.reduce((rest, secret) => rest.replaceAll(secret, "(hidden)"), text);
-  const within = (children: Child[], isValue: boolean): Child[] =>
-    children.map((child) => {
-      if (typeof child === "string") return isValue && secrets.includes(child) ? "(hidden)" : hide(child);
-      return {
-        ...child,
-        name: child.name && hide(child.name),
-        text: undefined,
-        children: within(childrenOf(child), FIELDS.has(child.role)),
-      };
+  const hide = (node: AriaNode): { node: AriaNode; held: string[] } => {
+    const held: string[] = [];
+    const children = childrenOf(node).map((child) => {
+      if (!isNode(child))
+        return FIELDS.has(node.role) && secrets.includes(child) ? (held.push(child), "(hidden)") : child;
+      const hidden = hide(child);
+      held.push(...hidden.held);
+      return hidden.node;
     });
-  return secrets.length > 0 ? within(tree, false) : tree;
+    const name = FIELDS.has(node.role)
+      ? node.name
+      : held.reduce((rest, secret) => rest?.replaceAll(secret, "(hidden)"), node.name);
+    return { node: { ...node, name, text: undefined, children }, held };
+  };
+  return secrets.length > 0 ? childrenOf(hide({ role: "", children: tree }).node) : tree;
 }

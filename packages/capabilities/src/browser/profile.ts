@@ -20,7 +20,7 @@ const Cookie = z.looseObject({
   path: z.string(),
   expires: z.number(),
 });
-const Origin = z.looseObject({
+export const Origin = z.looseObject({
   origin: z.url(),
   localStorage: z.array(z.object({ name: z.string(), value: z.string() })),
 });

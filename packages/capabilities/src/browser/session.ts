@@ -82,14 +82,14 @@ export class Session {
       context,
       traffic,
       options.nextTabId,
-      () => void this.close(flood, "nothing").catch(() => undefined),
+      () => void this.close(flood, "cookies").catch(() => undefined),
     );
     this.downloads = new Downloads(context, join(options.folder, "downloads"), this.tabs);
     const gone = new ToolHostError(
       "BrowserFailed",
       "The browser crashed, or the owner closed it. The next call starts it again.",
     );
-    context.on("close", () => void this.close(gone, "nothing").catch(() => undefined));
+    context.on("close", () => void this.close(gone, "cookies").catch(() => undefined));
   }
 
   get pages(): Page[] {
@@ -103,17 +103,19 @@ export class Session {
   }
 
   /** Rejects if the profile could not be stored. The browser is gone either way. */
-  close(why: ToolHostError, save: "all" | "nothing" = "all"): Promise<void> {
+  close(why: ToolHostError, save: "all" | "cookies" = "all"): Promise<void> {
     this.over.abort(why);
     return (this.closing ??= this.shutDown(save === "all"));
   }
 
-  private async shutDown(saves: boolean): Promise<void> {
+  private async shutDown(savesAll: boolean): Promise<void> {
     this.downloads.close();
     this.traffic.close();
     try {
       this.noteVisits();
-      if (saves) await within(SAVE_MS, this.storage.saveAll(true));
+      await (savesAll
+        ? within(SAVE_MS, this.storage.saveAll(true))
+        : within(SAVE_MS / 4, this.storage.saveOpen([])));
     } finally {
       await this.context.close().catch(() => undefined);
       await rm(this.options.folder, { recursive: true, force: true, maxRetries: 3 });

@@ -2,7 +2,7 @@
 import { within } from "@tool-host/protocol";
 import pLimit from "p-limit";
 import type { BrowserContext, Page } from "playwright-core";
-import { type Cookie, cookieKey, type Origin, type Profile } from "./profile.ts";
+import { type Cookie, cookieKey, Origin, type Profile } from "./profile.ts";
 
 /** A larger database is a cache of the site's, and would have to pass through the host's memory. */
 const MAX_DATABASE_BYTES = 4 * 2 ** 20;
@@ -20,7 +20,19 @@ function changesBetween<T>(before: Map<string, T>, after: Map<string, T>): Map<s
   return new Map(changed.map((key) => [key, after.get(key)]));
 }
 
-const LOCAL_STORAGE = `({ origin, localStorage: Object.entries(localStorage).map(([name, value]) => ({ name, value })) })`;
+const LOCAL_STORAGE = `Object.entries(localStorage).map(([name, value]) => ({ name, value }))`;
+
+/** The origin is the browser's word, since a page could name another's. */
+async function localStorageOf(page: Page): Promise<Origin | undefined> {
+  const url = page.url();
+  const localStorage = await within(
+    500,
+    page.evaluate(LOCAL_STORAGE).catch(() => undefined),
+  );
+  return page.url() === url && /^https?:/.test(url)
+    ? Origin.safeParse({ origin: new URL(url).origin, localStorage }).data
+    : undefined;
+}
 
 export class Storage {
   /** Hosts that tabs have been at and that are not stored yet, with whether someone signed in there. */
@@ -66,17 +78,8 @@ export class Storage {
   /** Stores the cookies, and the local storage of these tabs. It is quick enough to follow each call. */
   saveOpen(pages: Page[]): Promise<void> {
     return this.save(async () => {
-      const read = await Promise.all(
-        pages.map((page) =>
-          within(
-            500,
-            page.evaluate<Origin>(LOCAL_STORAGE).catch(() => undefined),
-          ),
-        ),
-      );
-      const open = read.flatMap((each) =>
-        each && this.visitedOrigins.has(each.origin) ? { ...this.origins.get(each.origin), ...each } : [],
-      );
+      const read = await Promise.all(pages.map(localStorageOf));
+      const open = read.flatMap((each) => (each ? { ...this.origins.get(each.origin), ...each } : []));
       return [...this.origins.values(), ...open];
     });
   }

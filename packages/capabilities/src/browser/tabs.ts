@@ -12,6 +12,7 @@ export const MAX_POP_UPS = 4;
 /** Of each kind, in one result. */
 const MAX_NEWS = 5;
 const NEWS_CHARS = 200;
+const MAX_LOGGED_CHARS = 1_000_000;
 /** A request that takes longer may never end, as with a long poll. */
 const AWAITED_MS = 2000;
 const SETTLE_MS = 5000;
@@ -25,7 +26,7 @@ const tooManyTabs = () =>
 
 export class Tabs {
   current: Page | undefined;
-  /** How a dialog is answered. It resolves to what the agent is told was done. */
+  /** Set while input is sent, by the agent or a person: how a dialog is answered. It resolves to what the agent is told was done. */
   onDialog: ((dialog: Dialog) => Promise<string | undefined>) | undefined;
   /** Called when `current` has changed. */
   onSwitch: (() => void) | undefined;
@@ -41,7 +42,11 @@ export class Tabs {
   private readonly requests = new Map<Request, number>();
   /** A request has ended, or there is a fault. */
   readonly activity = new Changes();
+  private readonly openers = new WeakMap<Page, Page>();
   private begun = 0;
+  private opening = 0;
+  /** Characters of console messages that Playwright still holds. */
+  private logged = 0;
   /** What has gone so wrong that the batch must stop. */
   private fault: ToolHostError | undefined;
 
@@ -56,8 +61,10 @@ export class Tabs {
     context
       .on("page", (page) => this.adopt(page))
       .on("dialog", (dialog) => void this.answer(dialog).catch(() => undefined))
-      .on("weberror", (error) => this.tell("Console error", error.error().message))
+      .on("weberror", (error) => this.tell("Console error", this.weigh(error.error().message)))
       .on("console", (message) => {
+        this.weigh(message.text());
+        for (const value of message.args()) value.dispose().catch(() => undefined);
         // A failed request is told of by itself.
         if (message.type() === "error" && !message.text().startsWith("Failed to load resource"))
           this.tell("Console error", message.text());
@@ -84,7 +91,10 @@ export class Tabs {
   async open(): Promise<Page> {
     if (this.all.size >= MAX_TABS) throw tooManyTabs();
     this.popUps--;
-    return this.context.newPage();
+    this.opening++;
+    const page = await this.context.newPage().finally(() => this.opening--);
+    this.switchTo(page);
+    return page;
   }
 
   numbered(id: number): Page {
@@ -132,9 +142,11 @@ export class Tabs {
     return fault;
   }
 
+  /** It keeps a copy, since a slice would keep the whole text alive. */
   tell(kind: string, what: string): void {
     const told = this.news.get(kind) ?? new Set();
-    if (told.size < 1000) this.news.set(kind, told.add(visible(clipped(what, NEWS_CHARS))));
+    if (told.size < 1000)
+      this.news.set(kind, told.add(visible(Buffer.from(clipped(what, NEWS_CHARS)).toString())));
   }
 
   takeNews(): string[] {
@@ -153,7 +165,14 @@ export class Tabs {
       return this.drop(page);
     }
     const id = this.nextId();
-    if (this.all.size > 0) this.tell("New tab", `${id}, which is now the current one`);
+    // One that opens by itself must not take input that was meant for another.
+    const isExpected = !this.current || this.onDialog !== undefined;
+    if (this.current) this.openers.set(page, this.current);
+    if (this.current && this.opening === 0)
+      this.tell(
+        "New tab",
+        `${id}${isExpected ? ", which is now the current one" : ". Use tabs to switch to it"}`,
+      );
     this.all.set(page, id);
     page
       .on("framenavigated", () => this.noteHost(page))
@@ -171,7 +190,7 @@ export class Tabs {
         socket.on("socketerror", () => this.tellFailure(socket.url(), `WebSocket ${shortUrl(socket.url())}`)),
       );
     this.noteHost(page);
-    this.switchTo(page);
+    if (isExpected) this.switchTo(page);
   }
 
   noteHost(page = this.current): void {
@@ -186,15 +205,28 @@ export class Tabs {
   }
 
   private forget(page: Page): void {
+    const id = this.all.get(page);
     this.all.delete(page);
     for (const request of this.requests.keys()) if (pageOf(request) === page) this.ended(request);
-    if (page === this.current) this.switchTo([...this.all.keys()].at(-1));
+    if (page !== this.current) return;
+    const opener = this.openers.get(page);
+    const next = opener && this.all.has(opener) ? opener : [...this.all.keys()].at(-1);
+    if (next) this.tell("Tab closed", `${id}, so tab ${this.all.get(next)} is the current one`);
+    this.switchTo(next);
   }
 
   private async answer(dialog: Dialog): Promise<void> {
     const [type, message] = [dialog.type(), quoted(dialog.message(), NEWS_CHARS / 2)];
     const done = await (this.onDialog ?? answerDialog)(dialog);
     if (done && type !== "beforeunload") this.tell("Dialog", `${type} ${message} was ${done}`);
+  }
+
+  private weigh(text: string): string {
+    if ((this.logged += text.length) < MAX_LOGGED_CHARS) return text;
+    this.logged = 0;
+    for (const page of this.all.keys())
+      Promise.all([page.clearConsoleMessages(), page.clearPageErrors()]).catch(() => undefined);
+    return text;
   }
 
   private ended(request: Request): void {

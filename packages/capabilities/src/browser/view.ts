@@ -72,12 +72,12 @@ export class View {
     if (line) return line;
     const why =
       known === undefined
-        ? "is not from an outline of this connection"
+        ? "is not from this connection, and tabs end with theirs"
         : "is stale: its element has changed, is gone, or is in another tab";
     this.last = undefined;
     throw new ToolHostError(
       "ElementNotFound",
-      `The ref ${visible(given.slice(0, 40))} ${why}. Use a ref from the outline below.`,
+      `The ref ${visible(given.slice(0, 40))} ${why}. Use one from a new outline.`,
     );
   }
 
@@ -148,20 +148,24 @@ export class View {
 
   private changes(added: Line[], removed: Line[], page: Snapshot): string[] {
     const kept = new Set(added.map(({ element }) => element));
-    const gone = removed.filter(({ element }) => !element || !kept.has(element));
+    const [still, isKept] = [
+      new Set(added.map(contentOf)),
+      ({ element }: Line) => element && kept.has(element),
+    ];
+    const gone = removed.filter((line) => !isKept(line) && !line.isRepeated && !still.has(contentOf(line)));
     const names = gone.slice(0, MAX_GONE).map(({ role, name }) => `${role} ${quoted(name, 40)}`);
     const more = gone.length > MAX_GONE ? ` and ${gone.length - MAX_GONE} more` : "";
+    // A row's controls mean little without the row.
+    const shown = new Set(added);
+    const outer: Line[] = [];
+    for (const line of page.lines) {
+      outer[line.depth] = line;
+      if (shown.has(line)) for (const each of outer.slice(0, line.depth)) shown.add(each);
+    }
+    const lines = page.lines.filter((line) => shown.has(line));
     return [
       ...(gone.length > 0 ? [`Gone: ${names.join(", ")}${more}`] : []),
-      ...(added.length > 0
-        ? [
-            "New or changed:",
-            ...this.bounded(
-              added.map((line) => ({ ...line, depth: 0 })),
-              page,
-            ).text,
-          ]
-        : []),
+      ...(added.length > 0 ? ["New or changed:", ...this.bounded(lines, page).text] : []),
     ];
   }
 

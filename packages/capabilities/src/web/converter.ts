@@ -6,13 +6,26 @@ import type { Converted, PageSource } from "./pages.ts";
 
 type Rule = (content: string, element: Element) => string;
 
-const UNSEEN = new Set("SCRIPT STYLE NOSCRIPT TEMPLATE SVG CANVAS IFRAME META LINK".split(" "));
+const UNSEEN = new Set("SCRIPT STYLE NOSCRIPT TEMPLATE SVG CANVAS LINK".split(" "));
 const MAX_SPAN = 50;
 
 const oneLine = (text: string | null) => text?.replace(/\s+/g, " ").trim() ?? "";
 
+const spanOf = (cell: Element, span: string) =>
+  Math.min(MAX_SPAN, Math.max(1, Number(cell.getAttribute(span)) || 1));
+
 const isUnseen = (element: Element) =>
-  UNSEEN.has(element.nodeName.toUpperCase()) || element.getAttribute("hidden") === "";
+  UNSEEN.has(element.nodeName.toUpperCase()) ||
+  element.getAttribute("hidden") === "" ||
+  /display:\s*none/.test(element.getAttribute("style") ?? "");
+
+/** Highlighters end a line with an element. */
+function linesOf(node: Element): string {
+  if (node.nodeName === "BR") return "\n";
+  if (node.nodeName.startsWith("#")) return node.nodeName === "#text" ? (node.textContent ?? "") : "";
+  const text = Array.from(node.childNodes, linesOf).join("");
+  return /^(DIV|P|LI|TR)$/.test(node.nodeName) && !text.endsWith("\n") ? `${text}\n` : text;
+}
 
 function tableOf(element: Element | null): Element | null {
   return !element || element.nodeName === "TABLE" ? element : tableOf(element.parentNode);
@@ -46,9 +59,10 @@ function toMarkdown({ html, url }: PageSource): Converted {
     if (!layouts.has(table)) layouts.set(table, Boolean(table?.querySelector("table, pre")));
     return layouts.get(table);
   };
-  const spanOf = (cell: Element) =>
-    Math.min(MAX_SPAN, Math.max(1, Number(cell.getAttribute("colspan")) || 1));
   const headed = new Set<Element | null>();
+  /** For each table, how many more rows each column is taken for by a cell above. */
+  const spanned = new Map<Element | null, number[]>();
+  const cells = new Map<Element, string>();
   let title: string | undefined;
 
   on("A", (content, link) => oneLine(content) && linked(oneLine(content), link.getAttribute("href")));
@@ -58,18 +72,32 @@ function toMarkdown({ html, url }: PageSource): Converted {
   });
   on("DEL S STRIKE", (content) => `~~${content}~~`);
   on("SUP", (content) => `^${content}`);
-  on("PRE", (_, { textContent }) => `\n\n\`\`\`\`\n${textContent?.trimEnd() ?? ""}\n\`\`\`\`\n\n`);
-  on("TD TH", (content, cell) =>
-    isLayout(cell)
-      ? `${content} `
-      : ` ${oneLine(content).replaceAll("|", "\\|")} ${"|".repeat(spanOf(cell))}`,
-  );
+  on("PRE", (_, code) => `\n\n\`\`\`\`\n${linesOf(code).trimEnd()}\n\`\`\`\`\n\n`);
+  on("TD TH", (content, cell) => (cells.set(cell, oneLine(content).replaceAll("|", "\\|")), `${content} `));
   on("TR", (content, row) => {
     if (isLayout(row)) return `\n${content}\n`;
-    const columns = Array.from(row.children).reduce((sum, cell) => sum + spanOf(cell), 0);
-    const rule = headed.has(tableOf(row)) ? "" : `\n|${" --- |".repeat(columns)}`;
-    headed.add(tableOf(row));
-    return `\n|${content}${rule}`;
+    const table = tableOf(row);
+    const [texts, taken] = [[] as string[], spanned.get(table) ?? []];
+    for (const cell of Array.from(row.children)) {
+      while ((taken[texts.length] ?? 0) > 0) texts.push("");
+      for (let part = 0; part < spanOf(cell, "colspan"); part++)
+        taken[texts.push(part ? "" : (cells.get(cell) ?? "")) - 1] = spanOf(cell, "rowspan");
+    }
+    spanned.set(
+      table,
+      taken.map((rows) => rows - 1),
+    );
+    const rule = headed.has(table) ? "" : `\n|${" --- |".repeat(texts.length)}`;
+    headed.add(table);
+    return `\n| ${texts.join(" | ")} |${rule}`;
+  });
+  on("SUMMARY DT", (content) => `\n\n${content}\n\n`);
+  on("IFRAME", (_, frame) =>
+    frame.getAttribute("src") ? `\n\n${linked("frame", frame.getAttribute("src"))}\n\n` : "",
+  );
+  on("META", (_, meta) => {
+    const target = /^[\d.]+\s*;\s*url=['"]?([^'"]+)/i.exec(meta.getAttribute("content") ?? "")?.[1];
+    return target ? `\n\n${linked("This page goes on to another", target)}\n\n` : "";
   });
   on("THEAD TBODY TFOOT", (content) => content);
   on("TITLE", (_, { textContent }) => ((title ??= oneLine(textContent)), ""));

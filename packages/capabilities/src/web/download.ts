@@ -71,7 +71,7 @@ export async function download(first: URL, way: Way, cancelled: AbortSignal): Pr
       next.username = next.password = "";
       [url, destination] = [next.href, leadsTo];
     }
-    throw new Error("it redirects too often");
+    throw new Error("it redirects too often. If it wants cookies, use Browser");
   } catch (error) {
     throwIfAborted(cancelled);
     if (signal.aborted)

@@ -4,6 +4,7 @@ declare module "turndown" {
     nodeName: string;
     textContent: string | null;
     parentNode: Element | null;
+    childNodes: ArrayLike<Element>;
     children: ArrayLike<Element>;
     getAttribute(name: string): string | null;
     querySelector(selector: string): Element | null | undefined;

@@ -29,6 +29,8 @@ export const webFetch = defineTool({
     url: z.string().max(8192),
     offset: z.int().min(0).optional().describe("The character to go on from"),
   }),
+  audit: ({ url }) => ({ site: siteName(destinationOfUrl(String(url)) as Destination) }),
+  history: ({ site }) => (typeof site === "string" ? { note: site } : undefined),
   plan({ url: typed, offset = 0 }, lease) {
     const url = readWebAddress(typed);
     const destination = destinationOfUrl(url.href) as Destination;

@@ -78,7 +78,7 @@ async function check(flags: Flags): Promise<void> {
   if (watched.some(({ status }) => status !== "signed-in")) process.exitCode = 1;
 }
 
-async function view(place: string, flags: JsonFlag): Promise<void> {
+async function view(place: string): Promise<void> {
   const [signal, pipe] = [interruption(), new PipeEnd()];
   const { serveViewer, VIEW_TOOL } = await (await loadBrowser()).loadViewer();
   await withAgent(async (agent) => {
@@ -86,7 +86,7 @@ async function view(place: string, flags: JsonFlag): Promise<void> {
       notices(["Open this in your browser, and press Done when you are. Keep it to yourself:", url]);
     const calling = agent.conversation().stream(VIEW_TOOL, { target: place }, pipe, callOptions(signal));
     const [result] = await Promise.all([calling.finally(() => pipe.close()), serveViewer(pipe, onReady)]);
-    reportResult(result, flags);
+    reportResult(result, {});
   });
 }
 
@@ -132,7 +132,7 @@ export function declareBrowser(program: Command): void {
       report(flags, { kept }, ["Restored.", keptAs(kept)]);
     },
   );
-  dataCommand(
+  command(
     browser,
     "view <place>",
     "On the agent's machine: use a browser with no window that was handed over",

@@ -9,6 +9,8 @@ const SLOW = {
   window: ["test/e2e/window/*", "test/security/window-trust.test.ts", "test/e2e/hub/invite-page.test.ts"],
   // Chromium, and for its window an X server.
   browser: ["test/e2e/browser/*"],
+  // X servers, GTK programs and bubblewrap.
+  desktop: ["test/e2e/desktop/*"],
   // bubblewrap.
   sandbox: ["test/e2e/sandbox/*"],
   // Network namespaces and nginx.

@@ -81,19 +81,22 @@ export async function outputOf(child, read = text) {
  * Runs `work({ dir, hub, host, onAgent, onHost })`, and then removes everything, also after Ctrl-C. `dir` is shared as PLACE in
  * `full` mode, and `onAgent(args)` starts Node.js on the agent's machine. `via(port)` may give an address that the host
  * dials in place of the hub's, and `hostFlags` are for the host's Node.js. `cli` is another build's program. With
- * `farHub`, the hub has a state folder of its own, and the agent is enrolled there.
+ * `farHub`, the hub has a state folder of its own, and the agent is enrolled there. `prepareHost(HOME)` resolves to more
+ * variables for the host.
  */
-export async function withPair(work, { via, hostFlags = [], cli = CLI, farHub = false } = {}) {
+export async function withPair(work, { via, hostFlags = [], cli = CLI, farHub = false, prepareHost } = {}) {
   const root = realpathSync(mkdtempSync(join(tmpdir(), "tool-host-bench-")));
   const [dir, HOME] = ["app", "user"].map((name) => join(root, name));
   for (const folder of [dir, HOME]) mkdirSync(folder);
   const started = [];
+  const variables = { host: await prepareHost?.(HOME) };
   const on = (machine) => (args) => {
     const env = {
       PATH: process.env.PATH,
       HOME,
       TOOL_HOST_HOME: join(root, machine),
       TOOL_HOST_CREDENTIALS: "file",
+      ...variables[machine],
     };
     // Detached, so that Ctrl-C reaches only this process, which ends the others in order.
     const child = spawn(process.execPath, args, {

@@ -136,6 +136,18 @@ export async function bundleCode(root, dist, library, plugins = []) {
   const converter = await alone("packages/system/src/images/converter.ts", "image-converter.cjs");
   const reader = await alone("packages/capabilities/src/documents/reader/main.ts", "document-reader.cjs");
   const pages = await alone("packages/capabilities/src/web/converter.ts", "page-converter.cjs");
+  const driver = await alone("packages/capabilities/src/desktop/driver/main.ts", "desktop-driver.cjs");
+  const vnc = await build({
+    absWorkingDir: root,
+    entryPoints: ["packages/capabilities/node_modules/@novnc/novnc/core/rfb.js"],
+    outfile: join(dist, "novnc.js"),
+    metafile: true,
+    bundle: true,
+    format: "esm",
+    minifyWhitespace: true,
+    lineLimit: 500,
+    logLevel: "warning",
+  });
   cpSync(
     join(root, "packages/capabilities/node_modules/@embedpdf/pdfium/dist/pdfium.wasm"),
     join(dist, "pdfium.wasm"),
@@ -155,10 +167,6 @@ export async function bundleCode(root, dist, library, plugins = []) {
   });
   return [
     metafile,
-    supervisor.metafile,
-    converter.metafile,
-    reader.metafile,
-    pages.metafile,
-    runner.metafile,
+    ...[supervisor, converter, reader, pages, driver, vnc, runner].map((each) => each.metafile),
   ];
 }

@@ -177,8 +177,9 @@ describe("on another transport", () => {
 
   test("lists a deferred tool once ToolSearch has found it", async () => {
     const { agent, client, call } = await mcpInMemory();
-    const listed = async () => (await client.listTools()).tools.filter(({ name }) => /Search|Say/.test(name));
-    expect(await listed()).toEqual([]);
+    const listed = async () =>
+      (await client.listTools()).tools.filter(({ name }) => /ToolSearch|Say/.test(name));
+    expect(await listed()).toMatchObject([{ description: expect.not.stringContaining("Say") }]);
     let changes = 0;
     client.setNotificationHandler("notifications/tools/list_changed", () => void changes++);
     agent.registerTool({ name: "Say.Hi", description: "Greets", deferred: true, run: () => "hi" });

@@ -137,6 +137,14 @@ async function manageHost(host, dir, home) {
     .mockImplementation((kind, passphrase) => create(kind, passphrase, 4));
   afterTest(() => cheaply.mockRestore());
   await host("setup --name box");
+  await host("desktop on");
+  await host("desktop off");
+  const [{ pairingId }] = JSON.parse(readFileSync(join(home, "host/pairings.json"), "utf8")).pairings;
+  writeFiles(home, { [`host/desktop/${pairingId}/home/a`]: "" });
+  await host("desktop reset");
+  await host("desktop restore");
+  await host("desktop restore");
+  await host("desktop status");
   await host("browser check");
   await host("browser watch https://example.org/a");
   const [profile] = readdirSync(join(home, "host/browser")).map((name) =>

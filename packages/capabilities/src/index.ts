@@ -2,6 +2,7 @@ import {
   type Capability,
   type CardKind,
   effectKindsOf,
+  handoverEffect,
   siteCard,
   siteEffect,
   visitCard,
@@ -18,7 +19,10 @@ export const capabilities: readonly Capability[] = Object.values<Capability>(lis
 
 export const builtinTools = capabilities.flatMap(({ tools = [] }) => tools);
 
-export const effectKinds = effectKindsOf([{ id: "the core", effects: [siteEffect] }, ...capabilities]);
+export const effectKinds = effectKindsOf([
+  { id: "the core", effects: [siteEffect, handoverEffect] },
+  ...capabilities,
+]);
 
 export const cardKinds: readonly CardKind[] = [
   siteCard,

@@ -1,5 +1,6 @@
 // The capabilities of the product, one line each.
 export { browser } from "./browser/index.ts";
+export { desktop } from "./desktop/index.ts";
 export { documents } from "./documents/index.ts";
 export { files } from "./files/index.ts";
 export { jobs } from "./jobs/index.ts";

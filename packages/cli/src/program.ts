@@ -12,6 +12,7 @@ import { declareChat } from "./commands/chat.ts";
 import { declareCompletion } from "./commands/completion.ts";
 import { declareConfig } from "./commands/config.ts";
 import { declareDemo } from "./commands/demo.ts";
+import { declareDesktop } from "./commands/desktop.ts";
 import { declareDoctor } from "./commands/doctor.ts";
 import { declareExec } from "./commands/exec.ts";
 import { declareHub } from "./commands/hub.ts";
@@ -65,6 +66,7 @@ const SECTIONS = {
     declarePolicy,
     declareNotify,
     declareBrowser,
+    declareDesktop,
     declareAudit,
     declareUndo,
     declareSnapshot,

@@ -74,6 +74,7 @@ const WHY: Record<ErrorCode, [en: string, zh: string]> = {
     "为助手提供工具的程序出了故障。",
   ],
   BrowserFailed: ["The assistant's browser, or a page in it, failed.", "助手的浏览器或其中的网页出了故障。"],
+  DesktopFailed: ["The screen could not be seen or used.", "无法查看或操作屏幕。"],
   ElementNotFound: ["What the assistant aimed at was not there.", "助手要操作的对象不存在。"],
   FetchFailed: ["A web page could not be loaded.", "无法加载网页。"],
   ModelFailed: ["The assistant's model could not be reached.", "无法连上助手的模型。"],

@@ -3,6 +3,7 @@ import type { Config, Credentials } from "@tool-host/platform";
 import type { Allowance, FromAgent, FromHost, LeaseInfo, Outcome, Pipe, Progress } from "@tool-host/protocol";
 import type { Question } from "./approvals/question.ts";
 import type { Answer, ApprovalQueue, Waiting } from "./approvals/queue.ts";
+import type { Desktops } from "./desktops.ts";
 import type { RecordedEvent } from "./event.ts";
 import type { Words } from "./fact.ts";
 import type { LeaseContext, LivePolicy } from "./lease-context.ts";
@@ -83,6 +84,7 @@ export interface HostService {
   servers?: Pick<ServerSharing, "list"> & { load(): Promise<ServerSharing> };
   /** The logins that agents' browsers keep. */
   logins?: Logins;
+  desktops?: Desktops;
   /** Tools that come and go, which agents are offered. It gives the same list for as long as they stay the same. */
   offers?(): readonly Tool[];
   /** What it adds to the description that an agent gets of a lease. */

@@ -1,7 +1,7 @@
 import type { ApprovalRequest, Output, Pipe, Progress } from "@tool-host/protocol";
 import type * as z from "zod";
 import type { PlannedCard, Preview } from "./cards/card.ts";
-import type { AuditFields, CallHistory, CommandEnding } from "./event.ts";
+import type { AuditFields, CallHistory, CommandEnding, RecordedEvent } from "./event.ts";
 import type { Words } from "./fact.ts";
 import type { LeaseContext } from "./lease-context.ts";
 import type { Located } from "./paths/locate.ts";
@@ -53,6 +53,12 @@ export interface CallContext {
   isDenied(realPath: string): boolean;
   /** Set when the latest decision lets this call start processes only in the sandbox. Put it into each `Launch`. */
   confinement(): Confinement | undefined;
+  /** As `confinement`, in any mode, for what must never run without. `name` stands for it in questions about sites. */
+  confinementOf(name: string): Confinement;
+  /** Aborts when a question of tool-host's, from any call, waits on this machine. Call `forget` when done. */
+  whileUnasked(): { signal: AbortSignal; forget(): void };
+  /** Adds an event to the audit log, also after the call. */
+  record(event: RecordedEvent): void;
   /** Judges the sites that the tool reaches by itself, such as with a browser. */
   sites(): SiteAuthorizer;
   /**

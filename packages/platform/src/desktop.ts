@@ -17,6 +17,17 @@ export const POWERSHELL = "WindowsPowerShell\\v1.0\\powershell.exe";
 export const hasDesktop = () =>
   process.platform !== "linux" || [process.env.DISPLAY, process.env.WAYLAND_DISPLAY].some(Boolean);
 
+const DISPLAY_VARIABLES =
+  /^(DISPLAY|WAYLAND_DISPLAY|XAUTHORITY|XMODIFIERS|DBUS_SESSION_BUS_ADDRESS|XDG_(RUNTIME_DIR|CURRENT_DESKTOP|SESSION_(TYPE|ID))|GDK_(DPI_)?SCALE|QT_SCALE_FACTOR|(GTK|QT)_IM_MODULE)$/;
+
+/** What a program needs of this process's variables to have a window on its desktop. */
+export const displayVariables = () =>
+  Object.fromEntries(
+    Object.entries(process.env).flatMap(([name, value]) =>
+      value && DISPLAY_VARIABLES.test(name) ? [[name, value]] : [],
+    ),
+  );
+
 function openerOf(target: string): { program: string; args: string[]; env?: Record<string, string> } {
   // Other users can read a command line, but not a variable.
   if (process.platform === "darwin" && /^https?:/i.test(target)) {

@@ -11,6 +11,7 @@ export * from "./local-hub.ts";
 export * from "./local-socket.ts";
 export * from "./lock.ts";
 export * from "./log.ts";
+export * from "./peer-user.ts";
 export * from "./process-identity.ts";
 export * from "./sealed-file.ts";
 export * from "./setting.ts";
@@ -23,3 +24,5 @@ export * from "./version.ts";
 
 /** The checks that `doctor` makes for more than one role. */
 export const loadPlatformChecks = () => import("./checks.ts");
+
+export const loadPrivatePage = () => import("./private-page.ts");

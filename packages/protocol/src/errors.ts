@@ -41,6 +41,7 @@ export const ERROR_CODES = [
   "PluginFailed",
   "McpServerFailed",
   "BrowserFailed",
+  "DesktopFailed",
   "ElementNotFound",
   "FetchFailed",
   "ModelFailed",

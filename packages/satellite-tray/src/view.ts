@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { type Mode, Nothing, type Phrase, type ReplyOf, type RequestsOf, text } from "./view/common.ts";
+import { DESKTOP_REQUESTS, type DesktopReplies, type DesktopView } from "./view/desktops.ts";
 import { HISTORY_REQUESTS, type HistoryReplies, type PageRow } from "./view/history.ts";
 import { type EndedInvite, type Invitation, INVITE_REQUESTS } from "./view/invites.ts";
 import { LOGIN_REQUESTS, type LoginView } from "./view/logins.ts";
@@ -59,6 +60,8 @@ export interface View {
   pairings: PairingView[];
   programs: ProgramView[];
   logins: LoginView[];
+  /** By pairing. */
+  desktops: Record<string, DesktopView>;
   phone?: PhoneView;
   rules: RuleView[];
   ruleKinds: RuleKindView[];
@@ -72,6 +75,7 @@ export interface View {
 }
 
 export const REQUESTS = {
+  ...DESKTOP_REQUESTS,
   ...HISTORY_REQUESTS,
   ...INVITE_REQUESTS,
   ...LOGIN_REQUESTS,
@@ -93,7 +97,14 @@ export const REQUESTS = {
 export type Requests = RequestsOf<typeof REQUESTS>;
 
 export interface Replies
-  extends PhoneReplies, ProgramReplies, RuleReplies, HistoryReplies, SharingReplies, VisitReplies {
+  extends
+    DesktopReplies,
+    PhoneReplies,
+    ProgramReplies,
+    RuleReplies,
+    HistoryReplies,
+    SharingReplies,
+    VisitReplies {
   /** No view if nothing has changed. `launch` is random, and the same until the satellite stops. */
   view: { launch: string; version: number; view?: View };
 }

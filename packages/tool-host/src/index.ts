@@ -1,4 +1,4 @@
-export * from "./owner/browser-logins.ts";
+export * from "./owner/browser-and-desktop.ts";
 export { DECISIONS, isLive, MODES, ruleWarning } from "@tool-host/core";
 export type { AuditEntry } from "./audit/entry.ts";
 export { beginNewLog, tamperMark, whyUnwritable } from "./audit/repair.ts";
@@ -26,7 +26,7 @@ export {
   setApprover,
   setMode,
 } from "./owner/pairings.ts";
-export * from "./owner/browser-logins.ts";
+export * from "./owner/browser-and-desktop.ts";
 export { type FolderFault, folderFault, rulesAllowingAnyCommand, setFileAside } from "./owner/faults.ts";
 export { endJob, endJobs } from "./owner/jobs.ts";
 export { acceptInvite, agentOf, examineInvite, type Offer, setUp } from "./owner/join.ts";

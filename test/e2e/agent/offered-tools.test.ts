@@ -104,7 +104,8 @@ test("a host neither shadows the agent's tools nor floods the list", async () =>
   const agent = await rig.library();
   const remove = agent.registerTool({ name: "Mine", description: "The agent's own.", run: () => "mine" });
   const talk = agent.conversation();
-  const own = talk.tools();
+  // The last two are ToolSearch and CallTool, which name what is deferred.
+  const own = talk.tools().slice(0, -2);
   await talk.call("RemoteToolHost.Connect", { hostId: "odd" });
   expect(talk.tools().slice(0, own.length)).toEqual(own);
   expect(namesIn(talk).filter((name) => !name.startsWith("Many"))).toEqual([

@@ -81,6 +81,12 @@ const CARDS = [
   ),
   ...cards("page-script", { site: "a.b", script: "a" }),
   ...cards("browser-handover", ...[true, false].map((isShown) => ({ site: "a.b", reason: "r", isShown }))),
+  ...cards(
+    "desktop",
+    { desktop: "screen", steps: [{ action: "click", subject: "a", window: "b" }] },
+    { desktop: "private", steps: [{ action: "type" }] },
+  ),
+  ...cards("desktop-handover", ...["screen", "private"].map((desktop) => ({ desktop, reason: "r" }))),
   ...cards("code", { path: "/d/a.c" }),
   ...cards(
     "mcp-call",
@@ -136,6 +142,7 @@ const EFFECTS = {
   site: [site, { ...site, locality: "machine" }, { ...site, locality: "private", via: "c.d" }],
   browse: [{}],
   "page-script": [{ site: "a.b", script: "a" }],
+  desktop: [{ desktop: "screen" }, { desktop: "private" }, { desktop: "screen", granted: true }],
   handover: [{ id: "i" }],
   shell: [{ program: "s" }],
   detach: [{}],
@@ -229,6 +236,11 @@ describe("a call of each tool has a card", () => {
     Browser: call("Browser", {
       actions: [{ action: "close" }, { action: "type", ref: "e1", text: "typed-secret" }],
     }),
+    async Desktop() {
+      await rig.host.ok("desktop", "on");
+      await talk.call("Desktop", { actions: [{ action: "type", text: "typed-secret" }] });
+    },
+    DesktopView: () => rig.agent.run(["desktop", "view", "box"]),
     BrowserView: () => rig.agent.run(["browser", "view", "box"]),
     WebFetch: call("WebFetch", { url: "127.0.0.1:2" }),
     ForwardStream: call("RemoteToolHost.Forward", { remotePort: 1, localPort: 0 }),

@@ -95,6 +95,7 @@ export const eventSamples: Record<string, (object | undefined)[]> = {
     { site, code: "PolicyDenied", reason: { code: "own-port" } },
   ],
   "sites-omitted": [{ wereReached: true }, { wereReached: false }, { wereReached: true, use: "web" }],
+  "desktop-set": each("desktop", "off screen private"),
   "browser-signed-out": [{ site }],
   "mcp-shared": [{ server: "s", tools: ["t"] }],
   "mcp-withheld": [{ server: "s", tools: ["t"] }],

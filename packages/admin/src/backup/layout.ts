@@ -10,9 +10,11 @@ import { ROLES } from "../roles.ts";
 export const REPLACED = "replaced";
 
 /** Folders that hold people's own files, where a name such as `yarn.lock` means nothing to us. */
-const CONTENT = /^(agent\/(skills|plugins)|hub\/(downloads|tls))\//;
+const CONTENT = /^(agent\/(skills|plugins)|hub\/(downloads|tls)|host\/desktop)\//;
 /** Folders of running processes, caches, and what undo and sync keep for this machine alone. */
 const TRANSIENT_FOLDER = /^\w+\/(leases|jobs|desks|residents|bundles|undo|sync|launch)(\/|$)/;
+/** Of a private desktop, only its home folder moves, without its caches. */
+const DESKTOP_EXTRA = /^host\/desktop\/[^/]+\/(?!home(\/|$))|^host\/desktop\/[^/]+\/home\/\.cache(\/|$)/;
 const TRANSIENT_FILE = /\.(sock|sock\.json|lock|new|part|log)(\/|$)/;
 
 export const isContent = (name: string) => CONTENT.test(name);
@@ -29,6 +31,7 @@ export const holdsState = (home: string) => namesIn(home).some(isStateTop);
 export function isExported(name: string): boolean {
   const [top = ""] = name.split("/");
   if (!isStateTop(top) || (top.endsWith(".json") && top !== name)) return false;
+  if (DESKTOP_EXTRA.test(name)) return false;
   return isContent(name) || !(TRANSIENT_FOLDER.test(name) || TRANSIENT_FILE.test(name));
 }
 

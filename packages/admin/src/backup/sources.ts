@@ -23,10 +23,12 @@ const PIECE_BYTES = 1024 * 1024;
 export interface SourceFile {
   name: string;
   path: string;
+  /** The real folder that it must lie in when it is opened, since an agent's program may be changing that. */
+  within?: string;
 }
 
 /** The folder of one skill or plugin, or the like. */
-const ITEM = /^(agent\/skills\/\.moved\/[^/]+|agent\/skills|agent\/plugins|hub\/\w+)\/[^/]+$/;
+const ITEM = /^(agent\/skills\/\.moved\/[^/]+|agent\/skills|agent\/plugins|hub\/\w+|host\/desktop)\/[^/]+$/;
 
 /**
  * The files at and below `top`. A link is copied as what it leads to, since people link their settings and skills into
@@ -48,7 +50,7 @@ export function* filesAt(
   if (own.isSymbolicLink() && item && !(stats.isFile() && isWithin(item.real, realPath(path))))
     return skip(path);
   if (stats.isFile()) {
-    yield top;
+    yield name.startsWith("host/desktop/") ? { ...top, within: item?.real } : top;
     return;
   }
   const real = realPath(path);
@@ -67,10 +69,21 @@ export interface PinnedFile extends ArchiveEntry {
 }
 
 /** Undefined if the file has gone. */
-export function pin({ name, path }: SourceFile): PinnedFile | undefined {
+export function pin({ name, path, within }: SourceFile): PinnedFile | undefined {
   const flags = constants.O_RDONLY | constants.O_NONBLOCK;
   const file = withFileErrors(path, () => unlessMissing(() => openSync(path, flags)));
   if (file === undefined) return undefined;
+  if (
+    within !== undefined &&
+    process.platform === "linux" &&
+    !isWithin(within, realPath(`/proc/self/fd/${file}`))
+  ) {
+    closeSync(file);
+    throw new ToolHostError(
+      "LinkRefused",
+      `${path} became a link while it was exported. Disconnect the agent, and try again.`,
+    );
+  }
   const { size, mode, mtimeMs } = fstatSync(file);
   const pieces = function* () {
     for (let at = 0; at < size;) {

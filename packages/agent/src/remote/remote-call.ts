@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from "node:util";
-import type { HostCall } from "@tool-host/core";
+import { type HostCall, isRecord } from "@tool-host/core";
 import {
   abortError,
   type AgentChannel,
@@ -90,6 +90,7 @@ export class RemoteCall {
   /** Resolves to undefined when the lease turns out to be over and the call is known never to have run. */
   async run(first: AgentChannel): Promise<Outcome | undefined> {
     const { signal, stopwatch, pipe } = this.call;
+    const began = performance.now();
     let channel = first;
     let move: BulkMove | undefined;
     let step: "call" | "attach" = "call";
@@ -109,7 +110,7 @@ export class RemoteCall {
             stopwatch.hostMs = end.spent.ms;
             stopwatch.approvalMs += end.spent.approvalMs;
           }
-          return end.outcome;
+          return withNetworkTime(end.outcome, performance.now() - began - end.spent.ms);
         }
         if (end.type === "refused") {
           // A refusal to tell of a call does not say that the call did not run.
@@ -317,4 +318,11 @@ export class RemoteCall {
     this.question = new AbortController();
     return this.call.ask({ ...request, target }, this.question.signal);
   }
+}
+
+/** A tool that times its parts leaves a place for the one that only this end can know. */
+function withNetworkTime(outcome: Outcome, ms: number): Outcome {
+  const timings = outcome.ok ? outcome.data.timings : undefined;
+  if (isRecord(timings) && timings.network === 0) timings.network = Math.max(0, Math.round(10 * ms) / 10);
+  return outcome;
 }

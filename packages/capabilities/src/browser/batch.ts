@@ -1,7 +1,7 @@
 // One call: its actions in order, and then one view of the page.
 import {
+  batchFailure,
   type CallContext,
-  counted,
   destinationOfUrl,
   RESULT_BYTES,
   resultBytes,
@@ -96,16 +96,7 @@ export class Batch implements ActionContext {
         data: { ...data, ...this.data },
         ...(this.images.length > 0 && { images: this.images }),
       };
-
-    const { code, message, retryable } = toFailure(failure);
-    const left = actions.length - done - 1;
-    const stopped = `Action ${done + 1} (${actions[done]?.action}) failed${left > 0 ? `, so the ${counted(left, "action")} after it did not run` : ""}`;
-    // Once an action has run, the same call again would repeat it.
-    throw new ToolHostError(
-      retryable && done > 0 ? "Cancelled" : code,
-      `${stopped}: ${message}\n${text}`.trimEnd(),
-      data,
-    );
+    throw batchFailure(failure, actions, text, data);
   }
 
   /** Before each action: the owner may have paused, have a question open, or be using the window. */

@@ -2,7 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { isWithin, realPath } from "@tool-host/core";
-import { type Config, hasDesktop, makePrivateFolder, REINSTALL } from "@tool-host/platform";
+import { type Config, displayVariables, hasDesktop, makePrivateFolder, REINSTALL } from "@tool-host/platform";
 import { messageOf, ToolHostError, visible } from "@tool-host/protocol";
 import { commandEnvironment, findProgram } from "@tool-host/system";
 import type { BrowserContext } from "playwright-core";
@@ -17,15 +17,6 @@ const NAMES =
   "google-chrome google-chrome-stable chromium chromium-browser microsoft-edge microsoft-edge-stable".split(
     " ",
   );
-const DISPLAY_VARIABLES = [
-  "DISPLAY",
-  "WAYLAND_DISPLAY",
-  "XAUTHORITY",
-  "XDG_RUNTIME_DIR",
-  "XMODIFIERS",
-  "GTK_IM_MODULE",
-  "DBUS_SESSION_BUS_ADDRESS",
-];
 
 function usualPlaces(env: Record<string, string>): string[] {
   if (process.platform === "darwin")
@@ -68,8 +59,7 @@ export async function findBrowser(config: Config, shared: string[], mayShow = tr
         : "No Chrome, Edge or Chromium was found. The machine's owner can install one, or name it in the setting browser.program.",
     );
   const isShown = wantsWindow && !SHELL.test(program);
-  for (const name of isShown ? DISPLAY_VARIABLES : []) if (process.env[name]) env[name] = process.env[name];
-  return { program, env, isShown };
+  return { program, env: { ...env, ...(isShown && displayVariables()) }, isShown };
 }
 
 /** Chromium refuses to start as root with its own sandbox on. */

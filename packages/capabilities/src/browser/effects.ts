@@ -1,4 +1,4 @@
-import { byMode, defineCard, defineEffect, headlines, type Words } from "@tool-host/core";
+import { byMode, defineCard, defineEffect, HAND_BACK, headlines, type Words } from "@tool-host/core";
 import type { ActionName } from "./input.ts";
 
 /** Using the browser at all. Each site is judged by itself, as it is reached. */
@@ -53,21 +53,6 @@ export const scriptEffect = defineEffect<{ site: string; script?: string }>({
       zh: "脚本可以读取网页里的所有内容（例如登录凭据），并做网页能做的任何事。",
     },
   }),
-});
-
-/** It is always a question, whose yes hands the browser back. `id` makes each a new one. */
-export const handoverEffect = defineEffect<{ id: string }>({
-  kind: "handover",
-  classify: () => ({ changes: true, usually: "needs-approval" }),
-  refine: () => ({
-    decision: "needs-approval",
-    reason: {
-      code: "handover",
-      en: "only a person can say that they are done",
-      zh: "只有人才能确认已经完成",
-    },
-  }),
-  describe: () => ({ code: "handover", en: "end the handover", zh: "结束接手" }),
 });
 
 const STEPS: Record<ActionName, Words> = {
@@ -159,7 +144,7 @@ export const handoverCard = defineCard<{ site: string; reason: string; isShown: 
         zh: "在你交还之前，助手什么也看不到。如果你登录，它就能以你的身份在该网站操作，直到你在“共享”里让它退出登录。",
       },
     ],
-    allow: { en: "Done, hand it back", zh: "已完成，交还" },
+    allow: HAND_BACK,
     shows: ["actions"],
   }),
 );

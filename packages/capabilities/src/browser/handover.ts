@@ -1,33 +1,13 @@
 // A person has the browser for a while, and the agent learns nothing of what they do with it.
-import type { CallContext, LeaseContext } from "@tool-host/core";
-import { hasCode, randomId, throwIfAborted, ToolHostError, visible, within } from "@tool-host/protocol";
-import { handoverCard, handoverEffect } from "./effects.ts";
+import { type CallContext, type LeaseContext, untilHandedBack } from "@tool-host/core";
+import { ToolHostError, visible, within } from "@tool-host/protocol";
+import { handoverCard } from "./effects.ts";
 import { waitingHandovers } from "./live-view.ts";
 import { forgetPasswords } from "./page-state.ts";
 import { Screencast } from "./screencast.ts";
 import type { Session } from "./session.ts";
 
-/** Signing in takes longer than a question waits, so that is asked again. */
-const HANDOVER_MS = 15 * 60_000;
 const CLEAR_MS = 15_000;
-
-async function untilHandedBack(
-  fields: Parameters<typeof handoverCard.draw>[0],
-  call: CallContext,
-  signal: AbortSignal,
-) {
-  const how = fields.isShown
-    ? "in its window"
-    : "by running tool-host browser view on the agent's machine, with this machine's name";
-  const summary = `A person is to take over the browser at ${fields.site}, ${how}. A yes ends that, and hands it back. The agent's reason: ${visible(fields.reason)}`;
-  const effects = [handoverEffect.of({ id: randomId(4) })];
-  for (const until = performance.now() + HANDOVER_MS; ;)
-    try {
-      return await call.permit(effects, summary, { as: "Browser", card: handoverCard.of(fields), signal });
-    } catch (error) {
-      if (!hasCode(error, "ApprovalExpired") || performance.now() > until) throw error;
-    }
-}
 
 /** Whoever did not hand it back may be half way through, with secrets on the page. Then the browser is closed. */
 async function takeBack(session: Session, isDone: boolean): Promise<void> {
@@ -83,15 +63,15 @@ export async function handOver(
   let isDone = false;
   try {
     await tabs.current?.bringToFront();
-    await untilHandedBack(
-      { ...about, isShown },
-      call,
-      AbortSignal.any([call.signal, session.ended, handedBack.signal]),
-    );
-    isDone = true;
-  } catch (error) {
-    for (const signal of [call.signal, session.ended]) throwIfAborted(signal);
-    if (!handedBack.signal.aborted) throw error;
+    const how = isShown
+      ? "in its window"
+      : "by running tool-host browser view on the agent's machine, with this machine's name";
+    const summary = `A person is to take over the browser at ${about.site}, ${how}. A yes ends that, and hands it back. The agent's reason: ${visible(about.reason)}`;
+    const [card, signal] = [
+      handoverCard.of({ ...about, isShown }),
+      AbortSignal.any([call.signal, session.ended]),
+    ];
+    await untilHandedBack(call, summary, { as: "Browser", card, signal, handedBack: handedBack.signal });
     isDone = true;
   } finally {
     if (screencast) waitingHandovers.delete(holder);

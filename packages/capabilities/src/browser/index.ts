@@ -1,13 +1,6 @@
 import { defineCapability } from "@tool-host/core";
 import { browserTool } from "./browser.ts";
-import {
-  batchCard,
-  browseEffect,
-  handoverCard,
-  handoverEffect,
-  scriptCard,
-  scriptEffect,
-} from "./effects.ts";
+import { batchCard, browseEffect, handoverCard, scriptCard, scriptEffect } from "./effects.ts";
 import { liveViewStream } from "./live-view.ts";
 import { hostService, signedOut } from "./service.ts";
 import { browserHeadless, browserProgram, browserTimeoutSeconds } from "./settings.ts";
@@ -19,7 +12,7 @@ export const loadViewer = () => import("./viewer/viewer.ts");
 export const browser = defineCapability({
   id: "browser",
   tools: [browserTool, liveViewStream],
-  effects: [browseEffect, scriptEffect, handoverEffect],
+  effects: [browseEffect, scriptEffect],
   cards: [batchCard, scriptCard, handoverCard],
   events: [signedOut],
   hostService,

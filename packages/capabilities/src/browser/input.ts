@@ -1,10 +1,12 @@
 import {
+  type ActionShape,
   type Destination,
   destinationOfUrl,
   type LeaseContext,
   pathArgument,
   printable,
   readWebAddress,
+  shapeProblem,
 } from "@tool-host/core";
 import { messageOf } from "@tool-host/protocol";
 import * as z from "zod";
@@ -60,7 +62,7 @@ const SHAPES = {
   ask: [["url"], []],
   handover: [["reason"], []],
   close: [[], ["tab"]],
-} as const satisfies Record<string, readonly [readonly Field[], readonly Field[]]>;
+} as const satisfies Record<string, ActionShape<Field>>;
 
 export type ActionName = keyof typeof SHAPES;
 
@@ -70,29 +72,21 @@ export type Action = { action: ActionName } & Partial<Fields>;
 
 const NEEDS_ELEMENT = new Set(["click", "hover", "select"]);
 
-/** Models fill in fields that an action has no use for. */
-const isGiven = (value: unknown) => Boolean(value) && value !== "dismiss";
-
 function problemOf(given: Action): string | undefined {
   const { action, ref, name, url } = given;
-  const [needed, optional]: readonly [readonly string[], readonly string[]] = SHAPES[action];
-  const missing = needed.find((field) => given[field as Field] === undefined);
-  if (missing) return `${action} needs ${missing}`;
-  const known = new Set(["action", ...needed, ...optional]);
-  const [stray] = Object.entries(given).find(([field, value]) => !known.has(field) && isGiven(value)) ?? [];
-  if (stray) return `${action} takes no ${stray}`;
+  const problem = shapeProblem(given, SHAPES[action], ["dismiss"]);
+  if (problem) return problem;
   if (NEEDS_ELEMENT.has(action) && !ref && !name) return `${action} needs ref or name`;
   if (/[/\\]$/.test(given.path ?? "")) return "path names a folder. Add the file's name";
   if (action === "find" && !given.text?.trim()) return "find needs text";
   try {
-    if (url || needed.includes("url")) readWebAddress(url ?? "");
+    if (url || action === "navigate" || action === "ask") readWebAddress(url ?? "");
     return undefined;
   } catch (error) {
     return messageOf(error);
   }
 }
 
-// One flat object, since many model APIs refuse a union.
 const Action = z
   .strictObject({ action: z.enum(Object.keys(SHAPES) as ActionName[]), ...Fields.partial().shape })
   .superRefine((action, context) => {

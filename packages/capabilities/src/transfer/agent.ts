@@ -114,7 +114,6 @@ export const transferTool = defineAgentTool({
             : { code: "download", en: `Write ${path} on this machine`, zh: `在这台电脑上写入 ${path}` }),
         },
   readOnly: false,
-  rare: true,
   admitsItself: true,
   fansOut: { ownArguments, incidental: ["peer", "compress"] },
 

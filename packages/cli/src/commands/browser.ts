@@ -1,11 +1,11 @@
 import { readSitePattern, readWebAddress, splitPattern, type WatchedPage } from "@tool-host/core";
-import { PipeEnd, ToolHostError } from "@tool-host/protocol";
+import { ToolHostError } from "@tool-host/protocol";
 import type { Command } from "commander";
 import { command, dataCommand, PAIRING_FLAG } from "../declare.ts";
-import { loadAgentState, loadHost, withAgent } from "../roles.ts";
-import { callOptions, reportResult } from "../terminal/calls.ts";
+import { loadAgentState, loadHost } from "../roles.ts";
+import { showLiveView } from "../streaming/live-view.ts";
 import { interruption } from "../terminal/input.ts";
-import { type JsonFlag, listing, localTime, notices, report, section, table } from "../terminal/output.ts";
+import { type JsonFlag, listing, localTime, report, section, table } from "../terminal/output.ts";
 
 interface Flags extends JsonFlag {
   pairing?: string;
@@ -78,18 +78,6 @@ async function check(flags: Flags): Promise<void> {
   if (watched.some(({ status }) => status !== "signed-in")) process.exitCode = 1;
 }
 
-async function view(place: string): Promise<void> {
-  const [signal, pipe] = [interruption(), new PipeEnd()];
-  const { serveViewer, VIEW_TOOL } = await (await loadBrowser()).loadViewer();
-  await withAgent(async (agent) => {
-    const onReady = (url: string) =>
-      notices(["Open this in your browser, and press Done when you are. Keep it to yourself:", url]);
-    const calling = agent.conversation().stream(VIEW_TOOL, { target: place }, pipe, callOptions(signal));
-    const [result] = await Promise.all([calling.finally(() => pipe.close()), serveViewer(pipe, onReady)]);
-    reportResult(result, {});
-  });
-}
-
 const keptAs = (generation: string | undefined) =>
   generation && `What it had comes back with: tool-host browser restore ${generation}`;
 
@@ -137,5 +125,5 @@ export function declareBrowser(program: Command): void {
     "view <place>",
     "On the agent's machine: use a browser with no window that was handed over",
     "workstation",
-  ).action(view);
+  ).action(async (place: string) => showLiveView(await (await loadBrowser()).loadViewer(), place));
 }

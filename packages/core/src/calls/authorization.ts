@@ -179,13 +179,18 @@ export class CallAuthorization {
   }
 
   confinement(): Confinement | undefined {
-    const { policy, call } = this;
-    if (!policy?.sandbox?.works) return undefined;
-    const command = this.trace.effects.flatMap((effects) => [...effects]).find(isCommandEffect);
+    if (!this.policy?.sandbox?.works) return undefined;
+    return this.confinementOf(
+      this.trace.effects.flatMap((effects) => [...effects]).find(isCommandEffect)?.line,
+    );
+  }
+
+  confinementOf(command: string | undefined): Confinement {
+    const { authorizer } = this.call;
     return {
-      policy,
-      record: (event) => call.authorizer.recordSandbox?.(event),
-      sites: call.authorizer.sitesOf?.(this.subject.name, command?.line),
+      policy: this.policy ?? authorizer.policy(),
+      record: (event) => authorizer.record?.(event),
+      sites: authorizer.sitesOf?.(this.subject.name, command),
     };
   }
 

@@ -1,6 +1,6 @@
 import type { Pipe, Progress } from "@tool-host/protocol";
 import type { Question } from "../approvals/question.ts";
-import type { Waiting } from "../approvals/queue.ts";
+import type { ApprovalQueue, Waiting } from "../approvals/queue.ts";
 import type { PlannedCard } from "../cards/card.ts";
 import type { RecordedEvent, StoredReason } from "../event.ts";
 import type { LeaseContext } from "../lease-context.ts";
@@ -45,12 +45,14 @@ export interface Authorizer {
   /** Whether undo could take the call back, were it to destroy the entries at these real paths. */
   canKeep?(reals: readonly string[], signal: AbortSignal): Promise<boolean>;
   recorder?(recording: Recording): Recorder;
-  /** Takes what a sandbox of the call did by itself, which may be long after the call. */
-  recordSandbox?(event: RecordedEvent): void;
+  /** Takes what happens by itself in something that the call started, such as a sandbox, which may be long after the call. */
+  record?(event: RecordedEvent): void;
   /** For a sandbox that `tool` starts. `command` is absent for a program that runs no line, such as a language server. */
   sitesOf?(tool: string, command: string | undefined): SiteAuthorizer;
   /** As `CallContext.sites`. */
   ownSitesOf?(tool: string): SiteAuthorizer;
+  /** The questions that wait on this machine. */
+  queue?: Pick<ApprovalQueue, "list" | "watch">;
   /** As `CallContext.attend`. */
   attend?(question: Waiting): Promise<void>;
 }

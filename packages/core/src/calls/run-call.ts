@@ -3,7 +3,7 @@ import { lossEffect } from "../policy/core-effects.ts";
 import type { CallContext } from "../tool.ts";
 import { NO_RECORDER } from "../undo.ts";
 import { CallAuthorization } from "./authorization.ts";
-import type { Call, Trace } from "./call.ts";
+import type { Authorizer, Call, Trace } from "./call.ts";
 import { parseInput } from "./input.ts";
 
 const LOST_FOR_GOOD =
@@ -12,6 +12,15 @@ const LOST_FOR_GOOD =
 const NO_SITES = {
   judge: () => Promise.reject(new ToolHostError("PolicyDenied", "No site can be reached from here.")),
 };
+
+function whileUnasked({ queue }: Authorizer) {
+  const asked = new AbortController();
+  const look = () => {
+    if (queue?.list().length) asked.abort();
+  };
+  look();
+  return { signal: asked.signal, forget: queue?.watch(look, () => false) ?? (() => undefined) };
+}
 
 /** The one way that a tool runs, on either machine: check its input, plan, judge, ask, judge again, run. */
 export async function runCall(call: Call): Promise<{ outcome: Outcome; trace: Trace }> {
@@ -37,6 +46,9 @@ export async function runCall(call: Call): Promise<{ outcome: Outcome; trace: Tr
       recorder,
       permit,
       confinement: () => authorization.confinement(),
+      confinementOf: (name) => authorization.confinementOf(name),
+      whileUnasked: () => whileUnasked(authorizer),
+      record: (event) => authorizer.record?.(event),
       sites: () => authorizer.ownSitesOf?.(tool.name) ?? NO_SITES,
       attend: async (question) => authorizer.attend?.(question),
       requireWrite: (path) => authorization.requireWrite(path),

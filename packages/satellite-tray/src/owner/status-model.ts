@@ -13,6 +13,7 @@ import { ProblemWatch } from "../problems/watch.ts";
 import type { Preferences, Reply, Requests, View } from "../view.ts";
 import { Consent } from "./consent.ts";
 import { History } from "./history.ts";
+import { listDesktops } from "./desktops.ts";
 import { listLogins } from "./logins.ts";
 import { listPrograms } from "./programs.ts";
 import { noticeOf, Questions } from "./questions.ts";
@@ -44,6 +45,7 @@ export class StatusModel {
     pairings: [],
     programs: [],
     logins: [],
+    desktops: {},
     rules: [],
     ruleKinds: RULE_KINDS,
     approved: [],
@@ -159,6 +161,7 @@ export class StatusModel {
       pairings: status.pairings,
       programs: orUndefined(() => listPrograms(this.state)) ?? [],
       logins: orUndefined(() => listLogins(this.state)) ?? [],
+      desktops: orUndefined(() => listDesktops(this.state)) ?? {},
       phone: status.phone,
       rules: orUndefined(() => listRules(this.state)) ?? [],
       ruleKinds: RULE_KINDS,

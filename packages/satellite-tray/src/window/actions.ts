@@ -2,6 +2,7 @@ import { endJob, type HostState } from "@tool-host/host";
 import { ToolHostError } from "@tool-host/protocol";
 import * as z from "zod";
 import type { Controls } from "../controls.ts";
+import { desktopActions } from "../owner/desktops.ts";
 import { loginActions } from "../owner/logins.ts";
 import { phoneActions } from "../owner/phone.ts";
 import { programActions } from "../owner/programs.ts";
@@ -20,6 +21,7 @@ export function actionsOf(state: HostState, model: StatusModel, controls: Contro
   const { consent, questions, preferences } = model;
   return {
     ...model.problems.actions,
+    ...desktopActions(state),
     ...loginActions(state),
     ...phoneActions(state),
     ...programActions(state),

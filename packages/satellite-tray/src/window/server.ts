@@ -5,7 +5,8 @@ import { visible, visibleLines } from "@tool-host/protocol";
 import type { FastifyError, FastifyReply, FastifyRequest } from "fastify";
 import * as z from "zod";
 import { act, type Actions } from "./actions.ts";
-import { isOwnUser, WindowAuth } from "./auth.ts";
+import { isOwnUser } from "@tool-host/platform";
+import { WindowAuth } from "./auth.ts";
 
 const HEADERS = {
   "content-security-policy":

@@ -12,6 +12,8 @@ export interface Launch extends Invocation {
   confinement?: Confinement;
   /** Real paths that a confined process may read besides the usual ones, even in the state folder. */
   readable?: string[];
+  /** The same, which it may write too. */
+  writable?: string[];
   /** A confined process can then write only in its temporary folder. */
   readOnly?: boolean;
   /** Opened as the descriptors from 3 on. Not on a PTY. */

@@ -231,6 +231,7 @@ export async function composeView(sources: Sources): Promise<SandboxView> {
   const readable = [...(launch.readable ?? []), ...(hasSpill ? [makePrivateFolder(policy.spillFolder)] : [])];
   const layers = stack([
     ...layersOf("read", [...system, ...reading, ...follow(readable, [])]),
+    ...layersOf("write", follow(launch.writable ?? [], [])),
     ...shown,
     ...masks,
     ...layersOf("hidden", hidden),

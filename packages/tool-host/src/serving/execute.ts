@@ -156,6 +156,10 @@ class OwnerAuthorizer implements Authorizer {
     private readonly call: ServedCall,
   ) {}
 
+  get queue() {
+    return this.host.queue;
+  }
+
   policy() {
     const { state, pause } = this.host;
     const { workspace, context, granted } = this.lease;
@@ -244,7 +248,7 @@ class OwnerAuthorizer implements Authorizer {
     return this.approvedWrites?.around(recorder) ?? recorder;
   }
 
-  recordSandbox(event: RecordedEvent): void {
+  record(event: RecordedEvent): void {
     this.lease.quota.audit.appendOrCount(this.lease.attributed(event));
   }
 

@@ -22,7 +22,6 @@ const end = () => {
   document.body.textContent = "This view has ended. You can close the page.";
 };
 events.onerror = end;
-events.addEventListener("over", end);
 events.addEventListener("picture", ({ data }) => {
   picture.src = "data:image/jpeg;base64," + data;
   send({ type: "seen" });

@@ -1,9 +1,11 @@
 import { Bot, FolderLock, FolderPlus } from "lucide-preact";
 import { useState } from "preact/hooks";
 import type { View } from "../../view.ts";
+import type { DesktopView } from "../../view/desktops.ts";
 import type { RuleView } from "../../view/rules.ts";
 import type { PairingView } from "../../view/sharing.ts";
 import { ask } from "../api.ts";
+import { DesktopPart } from "../desktop/part.tsx";
 import { InviteForm } from "../invite/screen.tsx";
 import { Button } from "../parts/controls.tsx";
 import { Badge, Section, Tag } from "../parts/display.tsx";
@@ -21,10 +23,11 @@ type Workspace = PairingView["workspaces"][number];
 interface PairingCardProps {
   pairing: PairingView;
   rules: RuleView[];
+  desktop: DesktopView | undefined;
   revoking: boolean;
 }
 
-function PairingCard({ pairing, rules, revoking }: PairingCardProps) {
+function PairingCard({ pairing, rules, desktop, revoking }: PairingCardProps) {
   const { id, name, online, hub, code, mode, approver, workspaces } = pairing;
   const [open, setOpen] = useState<"share" | "mode" | "revoke" | Workspace | undefined>(
     revoking ? "revoke" : undefined,
@@ -95,6 +98,8 @@ function PairingCard({ pairing, rules, revoking }: PairingCardProps) {
         )}
       </div>
 
+      {desktop && <DesktopPart pairing={pairing} desktop={desktop} />}
+
       <div class="part origin">
         <dl>
           <dt>{common.code}</dt>
@@ -127,6 +132,7 @@ export function Sharing({ view, params }: { view: View; params: URLSearchParams 
           key={pairing.id}
           pairing={pairing}
           rules={view.rules}
+          desktop={view.desktops[pairing.id]}
           revoking={params?.get("revoke") === pairing.id}
         />
       ))}

@@ -74,6 +74,8 @@ async function measure() {
   ];
   const ms = await timeCommand(...add);
   row("Ten machines are added in under 30 s", formatMs(ms), ms < 30_000);
+  const megabytes = parseInt(await run("du", "-s", "--apparent-size", "-BMB", at(NAMES[0])));
+  row("One takes under 250 MB", `${megabytes} MB`, megabytes < 250);
   console.log(`      The same again: ${formatMs(await timeCommand(...add))}`);
   console.log(`      list: ${formatMs(await timeCommand("list"))}`);
 

@@ -30,6 +30,13 @@ ${readFileSync(join(libheif, "libheif-wasm/LICENSE"), "utf8").trim()}
 `;
 }
 
+const DESKTOP_NOTICE = `${RULE}\nLibraries for desktops\n${RULE}
+
+Desktops are driven by @trycua/cua-driver, which is loaded with @ubjs/node and @ubjs/core. They are wholly or partly
+under the Mozilla Public License 2.0 (https://mozilla.org/MPL/2.0/), and are loaded unchanged from node_modules. Each
+one's package.json says where its source is.
+`;
+
 /** `metafiles` are esbuild's, with paths from `root`. */
 export function noticesFor(root, metafiles) {
   const outputs = metafiles.flatMap((metafile) => Object.values(metafile.outputs));
@@ -42,5 +49,6 @@ export function noticesFor(root, metafiles) {
     "The files in this folder contain code of the following packages.\n",
     ...[...notices].sort(),
     imageLibrariesNotice(root),
+    DESKTOP_NOTICE,
   ].join("\n");
 }

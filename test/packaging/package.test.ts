@@ -223,8 +223,11 @@ test.for([
     );
     expect(native.map((each) => each.replace("-msvc", "")).sort()).toEqual(
       [
+        "cua-driver",
         "keyring",
         ...(target.startsWith("linux") ? ["koffi"] : []),
+        // @ubjs/node, which loads cua-driver.
+        "node",
         "node-pty",
         "ripgrep",
         "sharp",

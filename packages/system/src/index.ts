@@ -41,6 +41,7 @@ export * from "./sandbox/causes.ts";
 export * as sandboxEvents from "./sandbox/events.ts";
 export * from "./sites/hubs.ts";
 export * from "./sandbox/private-tmp.ts";
+export * from "./sandbox/remove-folder.ts";
 export { type SetAsideEntry, type SetAsideGroup, SetAsideList } from "./sandbox/set-aside.ts";
 export * from "./sandbox/support.ts";
 export * from "./screens/brief.ts";

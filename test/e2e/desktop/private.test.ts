@@ -60,10 +60,22 @@ test("its programs cannot see the real display or write outside, in any mode, an
   expect(readFileSync(join(dir, "read.txt"), "utf8")).toBe("kept\n");
 });
 
+test("a call that was queued when the desktop was turned off does not start it again", async (context) => {
+  needs(context, "Xvnc");
+  const { drive, host, agent, dir } = await desktopPair(["--private"]);
+  const running = drive(open("sh", "-c", "touch begun; zenity --info"), waitFor("never"));
+  const queued = drive({ action: "screenshot" });
+  await expect.poll(() => existsSync(join(dir, "begun"))).toBe(true);
+  await host.ok("desktop", "off");
+  expect([codeOf(await running), codeOf(await queued)]).toEqual(["PolicyDenied", "PolicyDenied"]);
+  expect((await agent.run(["desktop", "view", "box"])).stderr).toContain("No private desktop is open");
+});
+
 /** Takes over in a live view, and types into what has the focus. */
 async function takeOver(page, text) {
   await page.locator("canvas[width='1280']").waitFor();
   await button(page, "Take over").click();
+  await page.getByText("You have the desktop").waitFor();
   await page.locator("canvas").hover();
   await page.keyboard.type(text);
 }
@@ -85,6 +97,7 @@ test("the agent's person watches with one command, and a handover waits for them
   ]);
   await page.goto(link);
   await page.reload();
+  await page.getByRole("alert").getByText("Your name, please").waitFor();
   await takeOver(page, "person");
   await button(page, "Done, hand it back").click();
   await handing;
@@ -93,8 +106,10 @@ test("the agent's person watches with one command, and a handover waits for them
   const stopped = drive(open("sh", "-c", "touch begun; zenity --info"), waitFor("never"));
   await expect.poll(() => existsSync(join(dir, "begun"))).toBe(true);
   await button(page, "Take over").click();
-  await page.locator("canvas").hover({ position: { x: 50, y: 50 } });
   expect(textOf(await stopped)).toContain("A person has taken over");
+  expect(textOf(await drive({ action: "screenshot" }))).toContain("A person has taken over");
+  await page.close();
+  await expect.poll(async () => codeOf(await drive({ action: "screenshot" }))).toBe("ok");
 });
 
 test("the owner turns it on in the window, is asked once, and watches from there", async (context) => {
@@ -128,6 +143,8 @@ test("the owner turns it on in the window, is asked once, and watches from there
   const [view] = await Promise.all([page.context().waitForEvent("page"), button(page, "Watch").click()]);
   await takeOver(view, "owner\n");
   await expect.poll(() => readFileSync(join(dir, "entry.txt"), "utf8")).toBe("owner\n");
+  await button(view, "Done, hand it back").click();
+  await button(view, "Take over").waitFor();
   expect(codeOf(await talk.call("Desktop", { actions: [{ action: "screenshot" }] }))).toBe("ok");
 
   await owner.ok("desktop", "off");

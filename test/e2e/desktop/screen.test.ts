@@ -5,6 +5,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { createRequire } from "node:module";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
+import { Machine } from "../../rig/machine.ts";
 import { codeOf, pair } from "../../rig/pair.ts";
 import { needs } from "../../rig/programs.ts";
 import { scratch } from "../../rig/scratch.ts";
@@ -99,6 +100,9 @@ test.for([
     const { does, drive, dir, host } = await desktopPair([], { env: { ...env, GDK_SCALE } });
     const shown = await does(form("out.txt"), waitFor("OK"));
     const [fields, [ok]] = [marksOf(shown, "(?:password )?text"), marksOf(shown, 'push button "OK"')];
+    // The engine would give each field the label of the one below it.
+    expect(shown.text).not.toMatch(/\] text "/);
+    expect(shown.text).toMatch(/^It says: .*"Street"/m);
     const values = ["张三", "Main 1", "Köln", "555", "hunter2"];
     // Backwards, so that no field has the focus by chance.
     await does(...fields.map((mark, at) => typing(values[at], { mark })).reverse(), {
@@ -204,20 +208,46 @@ test("a click aimed at an open question answers nothing, and tool-host's window 
   await answer(false);
   await asking;
 
-  await does(key("Escape"), question("Sharing · tool-host — Chromium"), waitFor("Allow"));
+  await does(key("Escape"), question("Sharing · tool-host and 2 more pages - Edge"), waitFor("Allow"));
   for (const action of [{ action: "click", name: "Allow" }, key("Enter"), typing(" ")])
     expect(textOf(await drive(action))).toContain("The window of tool-host");
   expect(existsSync(join(dir, "allowed"))).toBe(false);
 });
 
-test("a locked screen, a Wayland session and no screen give clear errors, and doctor names the cure", async (context) => {
+test("only the person ends a handover, and a new computer's screen starts off", async (context) => {
   const { env } = await screen(context);
-  const { drive, host, serving, connect } = await desktopPair([], { env });
+  const { talk, connect, waiting, answer, host } = await desktopPair([], { env });
+  const cancel = new AbortController();
+  const actions = [{ action: "handover", reason: "Please sign in" }];
+  const handing = talk.call("Desktop", { actions }, { signal: cancel.signal });
+  await waiting();
+  cancel.abort();
+  await handing;
+  await expect.poll(async () => (await host.json("approvals", "list")).approvals).toEqual([]);
+  const other = await connect();
+  const look = async (isDone) =>
+    (
+      await Promise.all([other.call("Desktop", { actions: [LOOK] }), waiting().then(() => answer(isDone))])
+    )[0];
+  expect(await look(false)).toMatchObject({ ok: false });
+  expect((await look(true)).text).toContain("handed the desktop back");
+
+  const [archive, moved] = [join(scratch(), "state"), new Machine()];
+  const sealed = { env: { TOOL_HOST_PASSPHRASE: "a long enough passphrase" } };
+  await host.run(["export", archive], sealed);
+  expect(await moved.run(["import", archive], sealed)).toMatchObject({ status: 0 });
+  expect((await moved.json("desktop", "status")).desktops[0].desktop).toBe("off");
+});
+
+test("a locked screen, a Wayland session and no screen give clear errors, and doctor names the cure", async (context) => {
+  const { env, start } = await screen(context);
+  const { drive, host, serving, connect, dir } = await desktopPair([], { env });
   const doctor = async (more) =>
     JSON.parse((await host.run(["doctor", "--json"], { env: more })).stdout).findings.find(
       ({ id }) => id === "desktop",
     );
   expect(await doctor()).toMatchObject({ level: "ok" });
+  expect(await doctor({ DISPLAY: undefined })).toMatchObject({ level: "note" });
   expect(await doctor({ WAYLAND_DISPLAY: "wayland-0" })).toMatchObject({
     level: "problem",
     message: expect.stringContaining("Wayland"),
@@ -225,10 +255,16 @@ test("a locked screen, a Wayland session and no screen give clear errors, and do
   });
 
   const { client, root, ask } = await connectTo(env);
+  const cut = drive(open("sh", "-c", "touch begun; zenity --entry"), waitFor("Unlock"), {
+    action: "windows",
+  });
+  await expect.poll(() => existsSync(join(dir, "begun"))).toBe(true);
   const cover = client.AllocID();
   client.CreateWindow(cover, root, 0, 0, 1400, 1000, 0, 0, 0, 0, { overrideRedirect: 1 });
   client.MapWindow(cover);
   await ask("GetInputFocus");
+  await start("zenity", "--info", "--title=Unlock");
+  expect(textOf(await cut)).toMatch(/failed.*: The screen is locked[^"]*$/);
   expect(textOf(await drive(LOOK))).toContain("The screen is locked");
 
   await serving.stop();

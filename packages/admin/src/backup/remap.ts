@@ -37,6 +37,7 @@ const Names = z.record(z.string(), z.string());
 const SharedServers = z.looseObject({
   servers: z.array(z.looseObject({ id: z.string(), shown: z.string(), values: Names, variables: Names })),
 });
+const Desktops = z.looseObject({ pairings: Names });
 const Conversation = z.looseObject({ workspace: z.string().optional(), holder: z.string().optional() });
 
 export interface Remapping {
@@ -190,6 +191,14 @@ export async function remap(remapping: Remapping) {
     const moved = await remapRules(policy.rules, [...new Set(workspaces.map(({ from }) => from))], map, home);
     policy.rules = moved.rules;
     notes.push(...moved.notes);
+  });
+  await edit(join(stage, "host", "desktops.json"), Desktops, (desktops) => {
+    const kept = Object.entries(desktops.pairings).filter(([, kind]) => kind !== "screen");
+    if (kept.length < Object.keys(desktops.pairings).length)
+      notes.push(
+        "This machine's screen is not shared, as the old one's was. To share it: tool-host desktop on",
+      );
+    desktops.pairings = Object.fromEntries(kept);
   });
   await edit(join(stage, "config.json"), z.record(z.string(), z.unknown()), (config) => {
     for (const [key, value] of Object.entries(config))

@@ -33,6 +33,10 @@ interface Setting {
   agent: string;
   notes: string[];
   liveView: LiveView | undefined;
+  /** The reason of an earlier handover that the person has not ended. */
+  unreturned: string | undefined;
+  /** Gets the reason when one begins, and nothing once the person has handed back. */
+  onHandover: (reason?: string) => void;
 }
 
 const rounded = (ms: number) => Math.round(10 * ms) / 10;
@@ -44,6 +48,12 @@ const asked = () =>
     "A question of tool-host is open on this machine, so its screen is neither used nor shown. Try again when the owner has answered.",
   );
 
+const taken = () =>
+  new ToolHostError(
+    "Cancelled",
+    "A person has taken over the desktop. Try again when they have handed it back.",
+  );
+
 const signFor = (agent: string) =>
   Intl.DateTimeFormat().resolvedOptions().locale.startsWith("zh")
     ? { text: `${agent} 正在使用这个屏幕`, stop: "停止" }
@@ -52,8 +62,8 @@ const signFor = (agent: string) =>
 async function handOver(
   desktop: OpenKind,
   reason: string,
-  { call, ended, liveView }: Setting,
-): Promise<Acted> {
+  { call, ended, liveView, onHandover }: Setting,
+): Promise<Acted & { said: string }> {
   const [began, handedBack] = [performance.now(), new AbortController()];
   const how =
     desktop === "screen"
@@ -61,8 +71,12 @@ async function handOver(
       : "with Watch in the owner's window, or tool-host desktop view on the agent's machine";
   const summary = `A person is to take over the desktop, ${how}. A yes ends that, and hands it back. The agent's reason: ${visible(reason)}`;
   const [card, signal] = [handoverCard.of({ desktop, reason }), AbortSignal.any([call.signal, ended])];
-  if (liveView) liveView.onDone = () => handedBack.abort();
+  liveView?.wish({ reason: visible(reason) || "?", onDone: () => handedBack.abort() });
+  onHandover(reason);
   await untilHandedBack(call, summary, { as: "Desktop", card, signal, handedBack: handedBack.signal });
+  onHandover();
+  liveView?.wish(undefined);
+  liveView?.release();
   return {
     said: "The person has handed the desktop back.",
     actionMs: performance.now() - began,
@@ -74,19 +88,21 @@ export async function runBatch(
   { desktop, actions, steps, effects }: Batch,
   setting: Setting,
 ): Promise<Output> {
-  const { driver, call, ended, requireOn, notes } = setting;
+  const { driver, call, ended, requireOn, notes, liveView, unreturned } = setting;
   /** On the owner's screen a question could be answered, or a password be seen, by accident. */
   async function ask<T>(request: Request, Result: z.ZodType<T>): Promise<T> {
     const unasked = desktop === "screen" ? call.whileUnasked() : undefined;
+    const person = liveView?.taken;
     const requireAllowed = () => {
       throwIfAborted(call.signal);
       requireOn();
       call.recheck(effects);
       if (unasked?.signal.aborted) throw asked();
+      if (person?.aborted) throw taken();
     };
     try {
       requireAllowed();
-      const signal = AbortSignal.any([call.signal, ended, ...(unasked ? [unasked.signal] : [])]);
+      const signal = AbortSignal.any([call.signal, ended, unasked?.signal ?? [], person ?? []].flat());
       const result = await driver.ask(request, Result, signal).catch((error: unknown) => {
         // Why it was interrupted says more than that it was.
         if (signal.aborted) requireAllowed();
@@ -101,7 +117,11 @@ export async function runBatch(
 
   const begin = () =>
     ask({ type: "begin", sign: desktop === "screen" ? signFor(setting.agent) : undefined }, z.unknown());
-  await begin();
+  // A cancel or a timeout does not end a handover: only the person does.
+  if (actions[0]?.action !== "handover") {
+    if (unreturned !== undefined) notes.push((await handOver(desktop, unreturned, setting)).said);
+    await begin();
+  }
   const acted: Acted[] = [];
   let failure: unknown;
   try {

@@ -1,5 +1,5 @@
 import type { CapabilityCheck } from "@tool-host/core";
-import { type CheckResult, type DoctorRun, fault, fine, note } from "@tool-host/platform";
+import { type CheckResult, type DoctorRun, fault, fine, hasDesktop, note } from "@tool-host/platform";
 import { messageOf } from "@tool-host/protocol";
 import * as z from "zod";
 import { DriverProcess } from "./driver-process.ts";
@@ -14,6 +14,11 @@ function faultOf(error: unknown): CheckResult {
 }
 
 async function checkScreen({ config, scratch }: DoctorRun): Promise<CheckResult> {
+  if (!hasDesktop())
+    return note(
+      "This terminal has no screen, so the shared one cannot be tried from here.",
+      "Start the host, and run doctor, from the desktop. With no desktop, use tool-host desktop on --private.",
+    );
   const driver = await DriverProcess.onScreen(config, scratch);
   const { hasTree } = await driver
     .ask({ type: "check" }, z.object({ hasTree: z.boolean() }))

@@ -1,10 +1,11 @@
 // A private desktop's home folder, and the earlier copies of it.
-import { constants, existsSync, lstatSync, renameSync } from "node:fs";
-import { cp, rm } from "node:fs/promises";
+import { constants, lstatSync, renameSync } from "node:fs";
+import { cp } from "node:fs/promises";
 import { join } from "node:path";
 import { entriesIn } from "@tool-host/core";
 import { makePrivateFolder } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
+import { removeFolder } from "@tool-host/system";
 
 const MAX_GENERATIONS = 3;
 const GENERATION_MS = 24 * 60 * 60 * 1000;
@@ -30,17 +31,15 @@ export class Home {
   /** Makes the folder, after a copy of it if the last is a day old. */
   async prepare(): Promise<void> {
     const [newest] = this.generations();
-    if (
-      entriesIn(this.path).length > 0 &&
-      (newest === undefined || Date.now() - Date.parse(newest) > GENERATION_MS)
-    )
-      await this.keep(await this.copyOf(this.path));
     makePrivateFolder(this.path);
+    if (this.isEmpty() || Date.now() - Date.parse(newest ?? "") <= GENERATION_MS) return;
+    this.keep(await this.copyOf(this.path));
+    await this.prune();
   }
 
   /** Resolves to the generation that keeps what there was, if there was anything. */
   async reset(): Promise<string | undefined> {
-    return existsSync(this.path) ? this.keep(this.path) : undefined;
+    return this.replaceWith(undefined);
   }
 
   async restore(generation = this.generations()[0]): Promise<string | undefined> {
@@ -49,9 +48,17 @@ export class Home {
         "FileNotFound",
         "There is no such earlier copy of the home folder. See tool-host desktop status.",
       );
-    const copy = await this.copyOf(join(this.copies, generation));
-    const kept = await this.reset();
-    renameSync(copy, this.path);
+    return this.replaceWith(await this.copyOf(join(this.copies, generation)));
+  }
+
+  private isEmpty(): boolean {
+    return entriesIn(this.path).length === 0;
+  }
+
+  private async replaceWith(folder: string | undefined): Promise<string | undefined> {
+    const kept = this.isEmpty() ? undefined : this.keep(this.path);
+    if (folder) renameSync(folder, this.path);
+    await this.prune();
     return kept;
   }
 
@@ -63,7 +70,7 @@ export class Home {
         path !== join(source, ".cache") && (stats.isFile() || stats.isDirectory() || stats.isSymbolicLink())
       );
     };
-    await rm(copy, { recursive: true, force: true });
+    await removeFolder(copy);
     await cp(source, copy, {
       recursive: true,
       verbatimSymlinks: true,
@@ -74,11 +81,13 @@ export class Home {
     return copy;
   }
 
-  private async keep(folder: string): Promise<string> {
+  private keep(folder: string): string {
     const now = new Date().toISOString();
     renameSync(folder, join(makePrivateFolder(this.copies), now));
-    for (const old of this.generations().slice(MAX_GENERATIONS))
-      await rm(join(this.copies, old), { recursive: true, force: true });
     return now;
+  }
+
+  private async prune(): Promise<void> {
+    for (const old of this.generations().slice(MAX_GENERATIONS)) await removeFolder(join(this.copies, old));
   }
 }

@@ -26,6 +26,8 @@ const DESKTOP = { name: "Desktop", group: "desktop", readOnly: false };
 /** The owner has one screen, whoever asks. A private desktop is its holder's. */
 const turns = new Map<string, ReturnType<typeof pLimit>>();
 const users = new Map<string, LeaseDesktop>();
+/** The reasons of handovers that ended before the person handed back. The screen's outlasts a lease. */
+const unreturned = new Map<string, string>();
 
 interface OpenDesktop {
   kind: OpenKind;
@@ -58,7 +60,7 @@ export class LeaseDesktop implements Resource {
       const { driver, ended } = await (this.starting = this.ready(batch.desktop, call, notes));
       const requireOn = () => {
         throwIfAborted(ended.signal);
-        if (this.sharing.kindOf(this.holder) !== batch.desktop) throw turnedOff();
+        this.requireShared(batch.desktop);
       };
       const agent = this.lease.holder?.agent ?? "";
       return runBatch(batch, {
@@ -68,7 +70,9 @@ export class LeaseDesktop implements Resource {
         requireOn,
         agent,
         notes,
-        liveView: liveViews.get(this.holder),
+        unreturned: unreturned.get(key),
+        onHandover: (reason) => (reason === undefined ? unreturned.delete(key) : unreturned.set(key, reason)),
+        liveView: batch.desktop === "private" ? liveViews.get(this.holder) : undefined,
       });
     });
   }
@@ -108,6 +112,10 @@ export class LeaseDesktop implements Resource {
     return kind === "screen" ? "" : this.holder;
   }
 
+  private requireShared(kind: OpenKind): void {
+    if (this.sharing.kindOf(this.holder) !== kind) throw turnedOff();
+  }
+
   private stop(why: ToolHostError): Promise<void> {
     const { open } = this;
     if (!open) return Promise.resolve();
@@ -142,11 +150,14 @@ export class LeaseDesktop implements Resource {
         "WorkspaceBusy",
         "Another connection of this agent has the private desktop. Try again when that has ended.",
       );
+    this.requireShared(kind);
     await other?.stop(ended("another connection has the screen now"));
 
     const confinement = kind === "private" ? call.confinementOf("the private desktop") : undefined;
     const home = new Home(lease.sideFolder, holder);
     if (confinement) {
+      // A new one has nothing of what a person left half done.
+      unreturned.delete(holder);
       requirePrivateDesktop(lease.config);
       await home.prepare().catch((error: unknown) => {
         notes.push(`No copy of the desktop's home folder could be kept: ${messageOf(error)}`);
@@ -157,7 +168,9 @@ export class LeaseDesktop implements Resource {
       : DriverProcess.onScreen(lease.config, lease.root));
     const opened = (this.open = { kind, driver, confinement, ended: new AbortController() });
     users.set(this.keyOf(kind), this);
-    if (confinement) LiveView.offer(holder, driver);
+    // It may have been turned off while it started, when there was nothing to close.
+    if (orUndefined(() => this.sharing.kindOf(holder)) !== kind) void this.stop(turnedOff());
+    else if (confinement) LiveView.offer(holder, driver);
     else driver.onStop = () => this.turnOff(call);
     void driver.gone
       .then(async () => {

@@ -5,8 +5,8 @@ import * as z from "zod";
 import type { DriverProcess } from "./driver-process.ts";
 import { batchCard, desktopEffect } from "./effects.ts";
 
-/** `open` begins a new connection to the server, and is sent back ahead of that one's bytes. */
-export const Lane = { bytes: 0, open: 1, close: 2, done: 3, ready: 4 };
+/** `open` begins a new connection to the server, and is sent back ahead of that one's bytes. `wish` is a waiting handover's reason, or empty. */
+export const Lane = { bytes: 0, open: 1, close: 2, done: 3, ready: 4, take: 5, wish: 6 };
 export const NOTHING = Buffer.alloc(0);
 
 /** By holder, in this process. */
@@ -25,10 +25,10 @@ export function liveViewOf(holder: string): LiveView {
 }
 
 export class LiveView {
-  /** The person has pressed Done. */
-  onDone: (() => void) | undefined;
+  private handover: { reason: string; onDone: () => void } | undefined;
+  private person = new AbortController();
   private connection = 0;
-  private watcher: { isOwner: boolean; leave: () => void } | undefined;
+  private watcher: { isOwner: boolean; leave: () => void; tell: () => void } | undefined;
 
   private constructor(private readonly driver: DriverProcess) {}
 
@@ -38,10 +38,27 @@ export class LiveView {
     void driver.gone.then(() => liveViews.get(holder) === view && liveViews.delete(holder));
   }
 
+  /** Aborted from Take over until Done, or until the page is closed. */
+  get taken(): AbortSignal {
+    return this.person.signal;
+  }
+
+  /** Shows a handover to whoever watches, or takes it away. */
+  wish(handover: LiveView["handover"]): void {
+    this.handover = handover;
+    this.watcher?.tell();
+  }
+
+  release(): void {
+    if (this.taken.aborted) this.person = new AbortController();
+  }
+
   /** One person at a time, so that nobody watches the owner type. The owner comes first. */
   async serve(pipe: Pipe, isOwner: boolean, signal?: AbortSignal): Promise<void> {
     const [driver, left] = [this.driver, deferred<undefined>()];
-    const watcher = { isOwner, leave: () => left.resolve(undefined) };
+    const leave = () => left.resolve(undefined);
+    const tell = () => void pipe.send(Lane.wish, Buffer.from(this.handover?.reason ?? "")).catch(leave);
+    const watcher = { isOwner, leave, tell };
     const forget = onAbort(signal, watcher.leave);
     void driver.gone.then(watcher.leave);
     let own = 0;
@@ -54,22 +71,30 @@ export class LiveView {
     };
     const disconnect = () => {
       driver.send({ viewer: own });
-      if (this.watcher === watcher) this.watcher = driver.onViewerBytes = undefined;
+      if (this.watcher !== watcher) return;
+      this.watcher = driver.onViewerBytes = undefined;
+      this.release();
     };
     try {
       requireFree();
       await pipe.send(Lane.ready, NOTHING);
       for (let packet; (packet = await Promise.race([pipe.receive(), left.promise]));) {
-        if (packet.lane === Lane.done) this.onDone?.();
-        else if (packet.lane === Lane.bytes && this.watcher === watcher)
+        if (packet.lane !== Lane.open && this.watcher !== watcher) continue;
+        if (packet.lane === Lane.take) this.person.abort();
+        else if (packet.lane === Lane.done) {
+          this.release();
+          this.handover?.onDone();
+        } else if (packet.lane === Lane.bytes)
           driver.send({ viewer: own, bytes: packet.bytes.toString("base64") });
         else if (packet.lane === Lane.close) disconnect();
         else if (packet.lane === Lane.open) {
           disconnect();
           requireFree();
           this.watcher?.leave();
+          this.release();
           [this.watcher, own] = [watcher, ++this.connection];
           await pipe.send(Lane.open, NOTHING);
+          tell();
           driver.onViewerBytes = async (viewer, bytes) => {
             if (viewer === own && bytes.length <= MAX_PACKET_BYTES)
               await Promise.race([pipe.send(Lane.bytes, bytes).catch(watcher.leave), left.promise]);

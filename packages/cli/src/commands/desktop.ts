@@ -1,4 +1,5 @@
 import type { DesktopKind } from "@tool-host/core";
+import { hasDesktop } from "@tool-host/platform";
 import { ToolHostError } from "@tool-host/protocol";
 import type { Command } from "commander";
 import { command, dataCommand, PAIRING_FLAG } from "../declare.ts";
@@ -57,6 +58,7 @@ async function set(kind: DesktopKind, flags: Flags): Promise<void> {
     notice(
       "This lets the agent see your screen and do whatever you can there: outside the shared folder, past your rules, and beyond undo. --private gives it a desktop of its own instead.",
     );
+    if (!hasDesktop()) notice("This terminal has no screen. It works only if the host was started on one.");
     if (!flags.yes && isInteractive() && !(await confirm("Go on?")))
       throw new ToolHostError("Cancelled", "Nothing was changed.");
   }

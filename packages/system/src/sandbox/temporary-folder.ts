@@ -1,12 +1,11 @@
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
-import { rm } from "node:fs/promises";
 import { homedir } from "node:os";
 import { basename, dirname, join } from "node:path";
 import { readGitFile, temporaryFolderIn, userSettings } from "@tool-host/core";
 import { expandHome, makePrivateFolder } from "@tool-host/platform";
 import { orUndefined } from "@tool-host/protocol";
 import { PinnedFolder } from "../disk/pinned-folder.ts";
-import { outputOf, SYSTEM_ONLY } from "../processes/system-programs.ts";
+import { removeFolder } from "./remove-folder.ts";
 
 /** The part of the temporary folder that stands in for the home folder. */
 export const STAND_IN = ".home";
@@ -53,13 +52,4 @@ export function addToStandIn(temporary: string, name: string, text: string, mode
   orUndefined(() => PinnedFolder.open(dirname(path), { create: () => undefined }).use(write));
 }
 
-/** Go, for one, leaves folders that cannot be emptied as they are. */
-export async function removeTemporaryFolder(leaseFolder: string): Promise<void> {
-  const remove = () => rm(temporaryFolderIn(leaseFolder), { recursive: true, force: true });
-  await remove().catch(async () => {
-    await outputOf("chmod", ["-R", "u+rwX", temporaryFolderIn(leaseFolder)], SYSTEM_ONLY).catch(
-      () => undefined,
-    );
-    await remove();
-  });
-}
+export const removeTemporaryFolder = (leaseFolder: string) => removeFolder(temporaryFolderIn(leaseFolder));

@@ -63,7 +63,7 @@ keys.focus();`;
 
 export const pageWith = (nonce: string) => `<!doctype html>
 <html lang="en">
-<title>The agent's browser</title>
+<title>The agent's browser · tool-host</title>
 <style nonce="${nonce}">${STYLE}</style>
 <header>
   <button id="back">Back</button>

@@ -18,7 +18,9 @@ export interface Control {
 const CONTAINER =
   /^(page tab list|scroll (bar|pane)|filler|panel|menu bar|tool bar|(tree )?table|list|list box|file chooser|split pane|separator|viewport|frame|AX(Group|Window|ScrollArea))$/;
 
-const quoted = (text: string) =>
+const FIELD = /^(text|password text|entry|spin button|combo box|slider)$/;
+
+export const quoted = (text: string) =>
   `"${visible(Array.from(text).slice(0, MAX_LABEL_CHARS).join("")).replaceAll('"', '\\"')}${text.length > MAX_LABEL_CHARS ? "..." : ""}"`;
 
 export const nameOf = ({ role, label }: Pick<Control, "role" | "label">) =>
@@ -42,13 +44,27 @@ function readingOf(boxes: Box[], { box: window }: DesktopWindow, step: number): 
   return readings[fitting.findIndex((count) => count >= 0.5 * Math.max(...fitting))] as (box: Box) => Box;
 }
 
+/**
+ * The engine names a nameless field after the label before it in the tree. Where the tree runs against the reading
+ * order, as in GTK's grids, that is another field's label.
+ */
+function withoutGuesses(elements: Element[]): Element[] {
+  return elements.map((element, at) => {
+    const [{ role, depth, frame }, before] = [element, elements[at - 1]];
+    if (!FIELD.test(role) || !frame || !before?.frame || before.depth !== depth) return element;
+    const { x, y, h } = before.frame;
+    const isBackwards = y >= frame.y + frame.h || (y + h > frame.y && x > frame.x);
+    return isBackwards ? { ...element, label: undefined } : element;
+  });
+}
+
 export function controlsOf(
   elements: Element[],
   window: DesktopWindow,
   screen: Box,
   units: { step: number } | { density: number },
 ): Control[] {
-  const drawn = elements.flatMap(({ frame, ...element }) =>
+  const drawn = withoutGuesses(elements).flatMap(({ frame, ...element }) =>
     frame && frame.w > 1 && frame.h > 1 && !CONTAINER.test(element.role)
       ? { ...element, box: { x: frame.x, y: frame.y, width: frame.w, height: frame.h } }
       : [],

@@ -14,6 +14,7 @@ const Window = z.object({
 
 const Element = z.object({
   role: z.string(),
+  depth: z.number().nullish(),
   label: z.string().nullish(),
   value: z.unknown().optional(),
   enabled: z.boolean().nullish(),
@@ -45,7 +46,10 @@ export class Engine {
   density = 1;
 
   private constructor(
-    private readonly call: (tool: string, input?: object) => Promise<{ data: unknown; png?: string }>,
+    private readonly call: (
+      tool: string,
+      input?: object,
+    ) => Promise<{ data: unknown; text: string; png?: string }>,
   ) {}
 
   static async start(): Promise<Engine> {
@@ -72,7 +76,7 @@ export class Engine {
           text.startsWith("Unknown key") ? "InvalidInput" : "DesktopFailed",
           text.slice(0, 500),
         );
-      return { data: JSON.parse(structuredJson) as unknown, png: images[0]?.dataBase64 };
+      return { data: JSON.parse(structuredJson) as unknown, text, png: images[0]?.dataBase64 };
     });
     await engine.call("set_agent_cursor_enabled", { enabled: false });
     return engine;
@@ -109,18 +113,22 @@ export class Engine {
       }));
   }
 
-  /** None for a program that tells of none. */
-  async elements({ id, pid }: DesktopWindow): Promise<Element[]> {
+  /** A window's controls, and its fixed texts, which are only in the engine's outline. A program may tell of neither. */
+  async tree({ id, pid }: DesktopWindow): Promise<{ elements: Element[]; texts: string[] }> {
     const input = {
       pid,
       window_id: id,
       include_screenshot: false,
-      tree_format: "elements",
+      tree_format: "both",
       max_elements: MAX_ELEMENTS,
       timeout_ms: TREE_MS,
     };
-    const { data } = await this.call("get_window_state", input).catch(() => ({ data: {} }));
-    return z.object({ elements: z.array(Element) }).safeParse(data).data?.elements ?? [];
+    const { data, text } = await this.call("get_window_state", input).catch(() => ({ data: {}, text: "" }));
+    const labels = text.matchAll(/^ *- label = "(.*?)"$/gms);
+    return {
+      elements: z.object({ elements: z.array(Element) }).safeParse(data).data?.elements ?? [],
+      texts: [...new Set([...labels].flatMap(([, said]) => said || []))],
+    };
   }
 
   async pointer(): Promise<Point> {

@@ -23,9 +23,10 @@ const OPEN_MS = 20_000;
 const NAME_MS = 4000;
 const WAIT_SECONDS = 10;
 const LOOK_AGAIN_MS = 100;
+const UNLOCKED_MS = 200;
 
 /** How the owner's window and a live view end their titles, before the browser's own name. */
-const OWN_TITLE = /(^|· )tool-host($| [-–—] )/;
+const OWN_TITLE = /^tool-host($| [-–—] )|· tool-host($| )/;
 
 const KEY_NAMES: Record<string, string> = {
   control: "ctrl",
@@ -67,6 +68,7 @@ export class Operator {
   private readonly pointer: PointerWatch;
   private sign: Sign | undefined;
   private typedAt = 0;
+  private unlockedAt = 0;
   private idle: NodeJS.Timeout | undefined;
   /** Aborts when the batch must stop. */
   private batch = new AbortController();
@@ -87,7 +89,9 @@ export class Operator {
       if (request.type === "act") return await this.act(request.action, request.isLast);
       if (request.type === "check") return await this.check();
       this.pointer.onMove = undefined;
-      return await this.screen.see((this.batch = new AbortController()).signal);
+      const seen = await this.screen.see((this.batch = new AbortController()).signal);
+      if (this.sign) await this.requireUnlocked();
+      return seen;
     } catch (error) {
       await this.devices.keyboard?.release();
       if (!(error instanceof ToolHostError)) throwIfAborted(this.batch.signal);
@@ -120,10 +124,13 @@ export class Operator {
     return { hasTree: atspi !== false };
   }
 
-  private async requireUnlocked(): Promise<void> {
-    const { x, env } = this.devices;
-    if ((await Promise.all([x?.isCovered(this.sign?.windows ?? []), isSessionLocked(env)])).includes(true))
-      throw locked();
+  /** Asking the session manager starts a program, so its answer is used for `trustMs`. */
+  private async requireUnlocked(trustMs = 0): Promise<void> {
+    const [{ x, env }, now] = [this.devices, performance.now()];
+    const isDue = now - this.unlockedAt >= trustMs;
+    const found = await Promise.all([x?.isCovered(this.sign?.windows ?? []), isDue && isSessionLocked(env)]);
+    if (found.includes(true)) throw locked();
+    if (isDue) this.unlockedAt = now;
   }
 
   private async begin(words: SignWords | undefined): Promise<null> {
@@ -144,6 +151,7 @@ export class Operator {
   private async act(action: Action, isLast: boolean): Promise<Acted> {
     const [began, { signal }] = [performance.now(), this.batch];
     throwIfAborted(signal);
+    if (this.sign) await this.requireUnlocked(UNLOCKED_MS);
     const isLook = ["screenshot", "zoom"].includes(action.action);
     if (!isLook) this.screen.unsettle(!["wait", "windows"].includes(action.action));
     const hit = await this.actions[action.action](action as never);
@@ -165,7 +173,7 @@ export class Operator {
     if (held && held.keys.length + held.buttons.length > 0) throw takenOver();
     const window = point ? windows.find(({ box }) => holds(box, point)) : windows[0];
     if (!sign) return window;
-    if (await x?.isCovered(sign.windows)) throw locked();
+    await this.requireUnlocked(UNLOCKED_MS);
     if (window && OWN_TITLE.test(window.title)) throw notOurs("The window of tool-host");
     if (point && sign.boxes.some((box) => holds(box, point))) throw notOurs("The sign");
     if (point && (x ? await x.isDesktopsOwn(point) : !window))
@@ -270,7 +278,7 @@ export class Operator {
         const menu = visible((await engine.installed()).slice(0, 80).join(", "));
         throw new ToolHostError(
           "FileNotFound",
-          `There is no program ${visible(app)}. Give its arguments in args. The menu has: ${menu}`,
+          `There is no program ${visible(app)}.${app.includes(" ") ? " Give its arguments in args." : ""} The menu has: ${menu}`,
         );
       });
     } else await engine.launch(app, args);
@@ -352,9 +360,9 @@ export class Operator {
       if (!text) return sleep((seconds ?? 1) * 1000, {}, { signal: this.batch.signal });
       const limit = seconds || WAIT_SECONDS;
       const found = await this.until(limit * 1000, async () => {
-        const [[front], { controls }] = await Promise.all([this.screen.windows(), this.screen.read()]);
-        const texts = [front?.title ?? "", ...controls.map(({ label, details }) => label + details)];
-        return texts.some((each) => each.toLowerCase().includes(text.toLowerCase())) ? {} : undefined;
+        const [[front], { controls, texts }] = await Promise.all([this.screen.windows(), this.screen.read()]);
+        const all = [front?.title ?? "", ...texts, ...controls.map(({ label, details }) => label + details)];
+        return all.some((each) => each.toLowerCase().includes(text.toLowerCase())) ? {} : undefined;
       });
       if (found) return found;
       throw new ToolHostError(

@@ -2,7 +2,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { ToolHostError, visible } from "@tool-host/protocol";
 import type { Seen } from "../messages.ts";
-import { type Control, controlsOf, isSame, MAX_MARKS, nameOf } from "./controls.ts";
+import { type Control, controlsOf, isSame, MAX_MARKS, nameOf, quoted } from "./controls.ts";
 import type { Capture, DesktopWindow, Engine } from "./engine.ts";
 import { type Box, overlap, type Point, scaled } from "./geometry.ts";
 import { encode, looksAlike, type Picture, pictureOf, scaleOf } from "./picture.ts";
@@ -12,10 +12,12 @@ import type { XDisplay } from "./x-display.ts";
 const STILL_MS = 80;
 const RESTLESS_MS = 500;
 const MAX_WINDOWS = 30;
+const MAX_TEXTS = 30;
 
 interface Reading {
   windows: DesktopWindow[];
   controls: Control[];
+  texts: string[];
   treeMs: number;
 }
 
@@ -145,7 +147,7 @@ export class Screen {
   async see(signal: AbortSignal): Promise<Seen> {
     const settlingMs = this.isSettled ? 0 : await this.settle(true, signal);
     const frame = this.frame as Frame;
-    const [{ windows, controls, treeMs }, { picture, jpeg }] = await Promise.all([
+    const [{ windows, controls, texts, treeMs }, { picture, jpeg }] = await Promise.all([
       frame.read(),
       frame.draw(),
     ]);
@@ -155,6 +157,7 @@ export class Screen {
       front
         ? `Window "${titleOf(front)}"${marks.length > 0 ? "" : " tells of no controls. Use x and y."}`
         : "No window is open.",
+      ...(texts.length > 0 ? [`It says: ${texts.slice(0, MAX_TEXTS).map(quoted).join(", ")}`] : []),
       ...marks.map((control, at) => `[${at + 1}] ${nameOf(control)}${control.details}`),
       ...(controls.length > marks.length
         ? [`${controls.length - marks.length} more controls have no mark. Use name, or x and y.`]
@@ -195,14 +198,14 @@ export class Screen {
     const [began, { engine, x }] = [performance.now(), this];
     const windows = await this.windows();
     const [front] = windows;
-    if (!front) return { windows, controls: [], treeMs: performance.now() - began };
-    const [elements, step] = await Promise.all([engine.elements(front), x?.sizeStep(front.id)]);
+    if (!front) return { windows, controls: [], texts: [], treeMs: performance.now() - began };
+    const [{ elements, texts }, step] = await Promise.all([engine.tree(front), x?.sizeStep(front.id)]);
     const controls = controlsOf(
       elements,
       front,
       { x: 0, y: 0, width, height },
       step === undefined ? { density: engine.density } : { step },
     );
-    return { windows, controls, treeMs: performance.now() - began };
+    return { windows, controls, texts, treeMs: performance.now() - began };
   }
 }

@@ -127,6 +127,8 @@ async function measure() {
 
 // Ctrl-C reaches the children, whose failure ends the run through the clean-up.
 process.on("SIGINT", () => undefined);
+// Nor may a reader that leaves early, such as `head`, skip it.
+process.stdout.on("error", () => undefined);
 try {
   await measure();
 } finally {

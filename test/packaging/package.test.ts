@@ -159,6 +159,12 @@ test.runIf(process.platform === "linux")(
     expect((await call("ReadFile", { path: "wide.png" })).data?.shown).toMatchObject({ width: 2000 });
     await call("DeleteFiles", { paths: ["wide.png"] });
 
+    // A download leaves out some files of those packages, and each must load without them.
+    const load = `for (const name of require("./dist/native-packages.json").linux.direct) import(name)`;
+    const folder = join(user.command, "../current");
+    const loaded = await user.run("sh", "-c", 'cd "$0" && ./node -e "$1"', folder, load);
+    expect(loaded.status, loaded.stderr).toBe(0);
+
     const { pid } = await user.json("status");
     const damaged = await user.run("sh", user.own("cut.run", bytes.subarray(0, 100_000)));
     fs.rmSync(join(user.home, "cut.run"));
@@ -218,6 +224,9 @@ test.for([
     const files = unzipSync(fs.readFileSync(made.files[0]));
     expect(Buffer.from(files[node]).toString()).toBe("stand-in");
     expect(Buffer.from(files[opener]).toString()).toContain('cli.js" install');
+    expect(Object.keys(files).flatMap((path) => /traybin\/(.+)/.exec(path)?.[1] ?? [])).toEqual([
+      target.startsWith("win32") ? "tray_windows_release.exe" : "tray_darwin_release",
+    ]);
     const native = Object.keys(files).flatMap(
       (path) => /([\w-]+-(?:x64|arm64)[\w-]*)\/package\.json$/.exec(path)?.[1] ?? [],
     );

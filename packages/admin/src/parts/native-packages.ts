@@ -5,6 +5,7 @@ import { createRequire } from "node:module";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
 import { messageOf, ToolHostError } from "@tool-host/protocol";
+import { filesOf } from "./archive.ts";
 
 interface NativePackages {
   direct: string[];
@@ -19,6 +20,21 @@ const NPM_FLAGS =
 
 const isForMusl = (name: string) => /-musl$|-linuxmusl-/.test(name);
 const readJson = (...path: string[]): unknown => JSON.parse(readFileSync(join(...path), "utf8"));
+
+/** Files in those packages that tool-host never loads: sources, other builds, and Playwright's own tools. */
+const UNUSED = [
+  /\.(d\.[cm]?ts|map|cc|hh?)$/,
+  /\/musl_\w+\//,
+  /^libheif-js\/(libheif\/.*\.js|libheif-wasm\/(libheif\.(js|wasm)|libheif-bundle\.mjs))$/,
+  /^playwright-core\/lib\/vite\//,
+];
+
+function removeUnused(folder: string, target: string): void {
+  const [modules, system] = [join(folder, "node_modules"), target.replace("win32", "windows").split("-")[0]];
+  const isOtherTray = (path: string) => path.startsWith("systray2/traybin/") && !path.includes(`_${system}_`);
+  for (const path of filesOf(modules))
+    if (isOtherTray(path) || UNUSED.some((pattern) => pattern.test(path))) rmSync(join(modules, path));
+}
 
 function wantedFor(root: string, target: string) {
   const lists = readJson(root, "dist/native-packages.json") as Record<"linux" | "other", NativePackages>;
@@ -46,6 +62,7 @@ export function copyOwnPackages(root: string, folder: string, target: string): b
   const filter = (path: string) => basename(path) !== "node_modules";
   for (const [name, real] of found)
     cpSync(real, join(folder, "node_modules", name), { recursive: true, dereference: true, filter });
+  removeUnused(folder, target);
   return true;
 }
 
@@ -95,4 +112,5 @@ export async function fetchPackages(root: string, folder: string, target: string
     );
   // These name the registry that was used.
   for (const path of [record, join(folder, "package-lock.json")]) rmSync(path, { force: true });
+  removeUnused(folder, target);
 }

@@ -241,7 +241,9 @@ test.for([
         "ripgrep",
         "sharp",
         ...(target.startsWith("win32") ? [] : ["sharp-libvips", "xattr"]),
-      ].map((each) => `${each}-${target}`),
+      ]
+        .map((each) => `${each}-${target}`)
+        .sort(),
     );
   },
 );

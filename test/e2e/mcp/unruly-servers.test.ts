@@ -244,6 +244,20 @@ test("a server that cannot start is not shared, and one starts in a shared folde
   expect(exposed.map(({ subject }) => subject)).toEqual(["folder", "inside"]);
 });
 
+test("no rule allows a server whose code an agent can edit, and its question says why", async () => {
+  const { host, dir, connect, readAndAllow } = await pair();
+  const file = join(scratch({ "tools.json": '[{"name":"pid"}]' }), "tools.json");
+  writeFileSync(join(dir, "server.js"), `import(${JSON.stringify(SHIFTING[1])})`);
+  for (const [name, script] of Object.entries({ apart: SHIFTING[1], inside: join(dir, "server.js") })) {
+    await host.ok("mcp-server", "add", name, "--share", "--", SHIFTING[0], script, file);
+    await host.ok("policy", "mcp", name, "allow");
+  }
+  const talk = await connect();
+  expect(codeOf(await talk.call("mcp__apart__pid", {}))).toBe("ok");
+  const [result, card] = await Promise.all([talk.call("mcp__inside__pid", {}), readAndAllow()]);
+  expect([codeOf(result), card]).toEqual(["ok", expect.stringContaining("server.js, which is shared")]);
+});
+
 test("an agent that has never been there finds what its route's machine shares", async () => {
   const fresh = await pair({ mode: "full" });
   const file = join(scratch({ "tools.json": '[{"name":"pid"}]' }), "tools.json");

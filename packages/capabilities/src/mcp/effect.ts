@@ -6,11 +6,14 @@ import {
   defineEffect,
   type Fact,
   headlines,
+  type HostEnvironment,
   isLive,
   SHARED_GROUP,
   sliceWhole,
+  type Words,
 } from "@tool-host/core";
 import { MCP_SERVER_NAME, mcpToolName } from "@tool-host/system";
+import { exposureOf } from "./placement.ts";
 import type { Pin, StoredServer } from "./store.ts";
 
 interface ToolUse {
@@ -21,6 +24,8 @@ interface ToolUse {
   serverId: string;
   /** The server's claim, as the owner accepted it. */
   readOnly: boolean;
+  /** Set if an agent can change the server's code. */
+  exposure: Words | undefined;
 }
 
 /** `SERVER` or `SERVER/TOOL`. A tool's name may have slashes of its own. */
@@ -33,6 +38,12 @@ const FOR_VISIT: Fact = {
   code: "visit",
   en: "the owner allowed it for this visit",
   zh: "电脑主人已允许在本次来访期间使用",
+};
+
+const EXPOSED: Fact = {
+  code: "mcp-exposed",
+  en: "its code is in a shared folder, so no rule can allow it",
+  zh: "它的代码在共享文件夹里，所以规则不能直接允许它",
 };
 
 const visitKey = ({ serverId, tool }: ToolUse) => `mcp ${serverId} ${tool}`;
@@ -71,9 +82,13 @@ export const mcpEffect = defineEffect<ToolUse>({
         isLive(rule, now),
     );
     const ruling = asking ? { decision: asking.decision, reason: byRule(asking) } : given;
-    if (ruling.decision === "allow") return ruling;
-    if (mode === "read-only") return { decision: "deny", reason: byMode(mode) };
+    // A rule would let an agent that may only edit files run any code, unasked.
+    const isExposed = use.exposure !== undefined && mode !== "full";
+    if (ruling.decision === "allow" && !isExposed) return ruling;
+    if (mode === "read-only" && ruling.decision !== "allow")
+      return { decision: "deny", reason: byMode(mode) };
     if (granted?.has(visitKey(use))) return { decision: "allow", reason: FOR_VISIT };
+    if (isExposed) return { decision: "needs-approval", reason: EXPOSED, choices: [forVisit(use)] };
     // A rule that asks would win over one that allows.
     return { ...ruling, choices: [forVisit(use), ...(ruling.reason.code === "mode" ? [always(use)] : [])] };
   },
@@ -94,14 +109,15 @@ export const mcpEffect = defineEffect<ToolUse>({
       return server.toLowerCase() === use.server.toLowerCase() && tool === use.tool;
     },
   },
-  describe: ({ server, tool }) => ({
+  describe: ({ server, tool, exposure }) => ({
     code: "mcp",
     fields: { server, tool },
     en: `use ${tool} of the shared program ${server}`,
     zh: `使用共享程序 ${server} 的 ${tool}`,
     caution: {
-      en: "This program runs as you, outside any sandbox. It can reach files that you have blocked or not shared.",
-      zh: "这个程序以你的身份在沙盒之外运行，能接触你已阻止或没有共享的文件。",
+      ...(exposure && { grave: true }),
+      en: `This program runs as you, outside any sandbox. It can reach files that you have blocked or not shared.${exposure ? ` ${exposure.en}` : ""}`,
+      zh: `这个程序以你的身份在沙盒之外运行，能接触你已阻止或没有共享的文件。${exposure?.zh ?? ""}`,
     },
   }),
   audit: ({ server, tool }) => ({ mcpServer: server, mcpTool: tool }),
@@ -109,8 +125,14 @@ export const mcpEffect = defineEffect<ToolUse>({
     mcpServer === undefined ? undefined : { subject: `${mcpServer}/${mcpTool}`, lasts: true },
 });
 
-export const effectOf = ({ name: server, id: serverId }: StoredServer, { name: tool, readOnly }: Pin) =>
-  mcpEffect.of({ server, serverId, tool, readOnly });
+export const effectOf = (stored: StoredServer, { name: tool, readOnly }: Pin, host: HostEnvironment) =>
+  mcpEffect.of({
+    server: stored.name,
+    serverId: stored.id,
+    tool,
+    readOnly,
+    exposure: exposureOf(stored, host),
+  });
 
 /** It is never `readOnly`: plan mode, undo and an MCP client's own approvals do not take a server's word. */
 export const subjectFor = (server: StoredServer, pin: Pin) => ({

@@ -94,7 +94,7 @@ class RunningServer {
       session = await ready();
     }
     // A start takes a while, in which the owner may have changed their mind.
-    context.recheck([effectOf(this.stored, pin)]);
+    context.recheck([effectOf(this.stored, pin, this.store.host)]);
     if (!isAmongTools(this.listed) || !isOffered()) throw withheldError(name, pin.name);
     return bounded(await client.call(session, { name: pin.name, arguments: input }, context, failure));
   }
@@ -104,7 +104,9 @@ class RunningServer {
     const mayBeUsed = () => {
       const [server, policy] = [this.store.find(this.stored.id), now.policy()];
       return server?.pins.some(
-        (pin) => decide(subjectFor(server, pin), [effectOf(server, pin)], policy).decision !== "deny",
+        (pin) =>
+          decide(subjectFor(server, pin), [effectOf(server, pin, this.store.host)], policy).decision !==
+          "deny",
       );
     };
     return orUndefined(mayBeUsed) ?? false;

@@ -23,7 +23,7 @@ function sharedTool(store: ServerStore, server: StoredServer, pin: Pin): Tool<Re
     plan: (input, lease) => ({
       summary: `Call ${pin.name} of the shared MCP server ${server.name}`,
       card: mcpCallCard.of({ server: server.name, tool: pin.name, description: pin.description, input }),
-      effects: [effectOf(server, pin)],
+      effects: [effectOf(server, pin, store.host)],
       awaitsProcess: true,
       async run(context) {
         const { RunningServers } = await (running ??= import("./running.ts"));

@@ -1,4 +1,5 @@
 import http2 from "node:http2";
+import type { Duplex } from "node:stream";
 import type { TLSSocket } from "node:tls";
 import { Allowance } from "./allowance.ts";
 import { BulkSocket } from "./bulk-socket.ts";
@@ -39,6 +40,19 @@ interface ChannelOptions {
   heartbeatSeconds: number;
 }
 
+/**
+ * When TLS is torn down under a live session whose write has failed, Node aborts the process (an assertion in
+ * `ConsumeHTTP2Data`). `close` comes too late to prevent that.
+ */
+function endSessionFirst(stream: Duplex, session: http2.Http2Session): void {
+  const destroy = stream.destroy.bind(stream);
+  stream.destroy = (error) => {
+    session.destroy();
+    return destroy(error);
+  };
+  if (stream.destroyed) session.destroy();
+}
+
 /** HTTP/2 inside TLS inside a carrier. When any layer ends, all of them do, and every open stream closes. */
 export class Channel<Session extends http2.Http2Session = http2.Http2Session> {
   readonly closed: Promise<void>;
@@ -48,7 +62,7 @@ export class Channel<Session extends http2.Http2Session = http2.Http2Session> {
   private readonly bulkSockets = new Set<BulkSocket<never>>();
 
   constructor(
-    private readonly carrier: Carrier,
+    protected readonly carrier: Carrier,
     socket: TLSSocket,
     protected readonly session: Session,
     readonly heartbeatSeconds: number,
@@ -69,9 +83,9 @@ export class Channel<Session extends http2.Http2Session = http2.Http2Session> {
       if (this.isOpen) session.setLocalWindowSize(4 * STREAM_WINDOW_BYTES);
       this.ping(FIRST_PING_DELAYS_MS);
     });
+    endSessionFirst(carrier.stream, session);
     carrier.stream.once("close", () => {
       stopHeartbeat();
-      session.destroy();
       socket.destroy();
       for (const bulk of this.bulkSockets) bulk.close();
       closed.resolve();
@@ -154,7 +168,7 @@ export class AgentChannel extends Channel<http2.ClientHttp2Session> {
     if (!this.isOpen)
       throw new ToolHostError("HostOffline", "The link was lost before anything was sent. Try again.");
     const stream = this.session.request({ ":method": "POST", ":path": "/" });
-    const frames = new Frames<FromAgent>(stream);
+    const frames = new Frames<FromAgent>(stream, undefined, this.carrier);
     frames.limit({ arriving: this.arriving });
     // The rest of a call that was refused for its size need not cross the link.
     stream.on("end", () => frames.abandon());
@@ -180,7 +194,11 @@ export async function acceptChannel(
   const channel = new Channel(carrier, socket, session, heartbeatSeconds);
   session.on("stream", (stream) => {
     // The headers go with the first message. By themselves they would wake the hub and the agent for nothing.
-    const frames = new Frames<FromHost>(stream, () => stream.closed || stream.respond({ ":status": 200 }));
+    const frames = new Frames<FromHost>(
+      stream,
+      () => stream.closed || stream.respond({ ":status": 200 }),
+      carrier,
+    );
     if (!stream.destroyed && !stream.closed) serve(frames, channel);
   });
   return channel;

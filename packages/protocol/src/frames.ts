@@ -82,12 +82,16 @@ export class Frames<Outgoing> {
   private arriving: Arriving | undefined;
   private readonly buffers = new PacketBuffers();
 
-  /** `begin` is called before anything is written. */
+  /**
+   * `begin` is called before anything is written. What arrives after the `carrier` was reset is dropped, as by a cut: when a
+   * write fails, Node's HTTP/2 enters its parser a second time, and gives some bytes twice.
+   */
   constructor(
     private readonly stream: Duplex,
     private begin?: () => void,
+    carrier?: { readonly isReset?: boolean },
   ) {
-    stream.on("data", (chunk: Buffer) => this.parse(chunk));
+    stream.on("data", (chunk: Buffer) => carrier?.isReset || this.parse(chunk));
     stream.on("drain", () => this.flush());
     stream.on("end", () => this.finish());
     stream.on("error", () => undefined); // `close` follows.

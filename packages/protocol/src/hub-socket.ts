@@ -112,6 +112,10 @@ export class HubSocket {
     return this.transport?.bytesRead ?? 0;
   }
 
+  get isReset(): boolean {
+    return this.stream === this.transport && wasReset(this.transport);
+  }
+
   /** Set once a handshake has crossed the `stream`. */
   get hasWorked(): boolean {
     return this.worked;

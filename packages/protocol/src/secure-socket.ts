@@ -9,6 +9,8 @@ export interface Carrier {
   readonly bytesRead: number;
   /** Set once a handshake has crossed it. */
   hasWorked?: boolean;
+  /** Its connection has been reset, though it may not have closed yet. */
+  readonly isReset?: boolean;
 }
 
 const PSK_IDENTITY = "tool-host";

@@ -105,7 +105,8 @@ test("both directions wait for their reader, and are complete after the hub is k
   await own.hub.stop("SIGKILL");
   await own.agent.startHub([]);
   expect(existsSync(join(own.dir, "finished"))).toBe(false);
-  expect([sha256(await buffer(child.stdout)), await child.status]).toEqual([sha256(bytes), 0]);
+  const [printed, complaint] = await Promise.all([buffer(child.stdout), buffer(child.stderr)]);
+  expect([sha256(printed), await child.status], String(complaint)).toEqual([sha256(bytes), 0]);
 });
 
 describe("the lanes", () => {

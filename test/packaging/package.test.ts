@@ -161,7 +161,7 @@ test.runIf(process.platform === "linux")(
 
     // A download leaves out some files of those packages, and each must load without them.
     const load = `for (const name of require("./dist/native-packages.json").linux.direct) import(name)`;
-    const folder = join(user.command, "../current");
+    const folder = join(user.home, ".local/share/tool-host/current");
     const loaded = await user.run("sh", "-c", 'cd "$0" && ./node -e "$1"', folder, load);
     expect(loaded.status, loaded.stderr).toBe(0);
 

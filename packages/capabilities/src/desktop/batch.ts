@@ -71,12 +71,17 @@ async function handOver(
       : "with Watch in the owner's window, or tool-host desktop view on the agent's machine";
   const summary = `A person is to take over the desktop, ${how}. A yes ends that, and hands it back. The agent's reason: ${visible(reason)}`;
   const [card, signal] = [handoverCard.of({ desktop, reason }), AbortSignal.any([call.signal, ended])];
-  liveView?.wish({ reason: visible(reason) || "?", onDone: () => handedBack.abort() });
+  // In a live view, this may come after the call has ended.
+  const onDone = () => {
+    onHandover();
+    liveView?.wish(undefined);
+    liveView?.release();
+    handedBack.abort();
+  };
+  liveView?.wish({ reason: visible(reason) || "?", onDone });
   onHandover(reason);
   await untilHandedBack(call, summary, { as: "Desktop", card, signal, handedBack: handedBack.signal });
-  onHandover();
-  liveView?.wish(undefined);
-  liveView?.release();
+  onDone();
   return {
     said: "The person has handed the desktop back.",
     actionMs: performance.now() - began,

@@ -1,5 +1,4 @@
 import http2 from "node:http2";
-import type { Duplex } from "node:stream";
 import type { TLSSocket } from "node:tls";
 import { Allowance } from "./allowance.ts";
 import { BulkSocket } from "./bulk-socket.ts";
@@ -40,19 +39,6 @@ interface ChannelOptions {
   heartbeatSeconds: number;
 }
 
-/**
- * When TLS is torn down under a live session whose write has failed, Node aborts the process (an assertion in
- * `ConsumeHTTP2Data`). `close` comes too late to prevent that.
- */
-function endSessionFirst(stream: Duplex, session: http2.Http2Session): void {
-  const destroy = stream.destroy.bind(stream);
-  stream.destroy = (error) => {
-    session.destroy();
-    return destroy(error);
-  };
-  if (stream.destroyed) session.destroy();
-}
-
 /** HTTP/2 inside TLS inside a carrier. When any layer ends, all of them do, and every open stream closes. */
 export class Channel<Session extends http2.Http2Session = http2.Http2Session> {
   readonly closed: Promise<void>;
@@ -83,7 +69,8 @@ export class Channel<Session extends http2.Http2Session = http2.Http2Session> {
       if (this.isOpen) session.setLocalWindowSize(4 * STREAM_WINDOW_BYTES);
       this.ping(FIRST_PING_DELAYS_MS);
     });
-    endSessionFirst(carrier.stream, session);
+    // Ahead of TLS's own listener: Node aborts the process if TLS goes under a live session whose write has failed.
+    carrier.stream.prependOnceListener("close", () => session.destroy());
     carrier.stream.once("close", () => {
       stopHeartbeat();
       socket.destroy();
